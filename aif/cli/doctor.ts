@@ -1,0 +1,91 @@
+import { execFile } from 'node:child_process';
+import { constants, existsSync } from 'node:fs';
+import { access, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { promisify } from 'node:util';
+import { Command } from 'commander';
+import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from '../control/broker.js';
+import { fileFault, messageOf } from '../errors.js';
+import { Children } from '../execution/children.js';
+import { aifHome } from '../paths.js';
+import { printJson } from './printing.js';
+
+export interface Check {
+  name: string;
+  /** Whether workflows run without it. */
+  isOptional?: boolean;
+  remedy: string;
+  /** Says what was found, or throws to say what is wrong. */
+  run(): string | Promise<string>;
+}
+
+const RUNTIME_CHECKS: Check[] = [
+  {
+    name: 'Node.js',
+    remedy: 'Install Node.js 20.19 or later.',
+    run() {
+      const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+      if (major > 20 || (major === 20 && minor >= 19)) return process.version;
+      throw new Error(`${process.version} is too old`);
+    },
+  },
+  {
+    name: 'nats-server',
+    remedy: `${HOW_TO_GET_BROKER} Until then, workflows run in one process.`,
+    async run() {
+      const executable = findNatsServer();
+      if (executable === undefined) throw new Error('not found');
+      const children = new Children();
+      await startBroker(children, executable).finally(() => children.close());
+      const { stdout } = await promisify(execFile)(executable, ['--version']);
+      return `${stdout.replace('nats-server:', '').trim()} at ${executable}`;
+    },
+  },
+  {
+    name: 'AIF_HOME',
+    remedy: 'Set AIF_HOME to a folder that you can write to.',
+    async run() {
+      let existing = aifHome();
+      while (!existsSync(existing)) existing = dirname(existing);
+      if (!(await stat(existing)).isDirectory()) throw new Error(`${existing} is a file`);
+      await access(existing, constants.W_OK).catch((error: unknown) => {
+        throw new Error(`${existing}: ${fileFault(error)}`);
+      });
+      return aifHome();
+    },
+  },
+];
+
+interface Outcome {
+  name: string;
+  status: 'ok' | 'missing' | 'optional';
+  detail: string;
+  remedy?: string;
+}
+
+async function perform(check: Check): Promise<Outcome> {
+  const { name, isOptional, remedy } = check;
+  try {
+    return { name, status: 'ok', detail: await check.run() };
+  } catch (error) {
+    return { name, status: isOptional ? 'optional' : 'missing', detail: messageOf(error), remedy };
+  }
+}
+
+export function doctorCommand(extraChecks: Check[]): Command {
+  return new Command('doctor')
+    .description('say what is missing on this machine, and how to get it')
+    .option('--json', 'print the checks as one JSON document')
+    .action(async ({ json }: { json?: boolean }) => {
+      const checks: Outcome[] = [];
+      for (const check of [...RUNTIME_CHECKS, ...extraChecks]) checks.push(await perform(check));
+      const ok = checks.every(({ status }) => status !== 'missing');
+      if (!ok) process.exitCode = 1;
+      if (json) return printJson({ ok, checks });
+      for (const { name, status, detail, remedy } of checks) {
+        process.stdout.write(
+          `${status.padEnd(9)}${name}: ${detail}\n${remedy ? `${' '.repeat(9)}${remedy}\n` : ''}`,
+        );
+      }
+    });
+}

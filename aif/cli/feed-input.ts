@@ -1,0 +1,51 @@
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import type { PortSpec } from '../communication/output-port.js';
+import type { WorkflowRun } from '../control/workflow-run.js';
+import { InputError, isInputError, messageOf } from '../errors.js';
+
+interface Addressed {
+  port: string;
+  message: unknown;
+  key?: string;
+}
+
+/** With one input, a line is the message: as it stands for a string, and as JSON otherwise. */
+function parseLine(line: string, ports: PortSpec[]): Addressed | undefined {
+  const only = ports.length === 1 && !ports[0]!.isKeyed ? ports[0] : undefined;
+  if (only?.type.kind === 'string') return { port: only.name, message: line };
+  if (line.trim() === '') return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch (error) {
+    throw new InputError(`not valid JSON: ${messageOf(error)}`, { cause: error });
+  }
+  if (only) return { port: only.name, message: value };
+  if (typeof (value as Partial<Addressed> | null)?.port === 'string') return value as Addressed;
+  throw new InputError(
+    'this workflow needs each line as {"port": NAME, "message": VALUE}, with a "key" if it is keyed',
+  );
+}
+
+/**
+ * Sends each line to the workflow, and then ends its input. A bad line ends it early, after all that came before,
+ * and is returned as an error.
+ */
+export async function feedInput(run: WorkflowRun, input: Readable): Promise<InputError | undefined> {
+  let number = 0;
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+      const addressed = parseLine(++number === 1 ? line.replace(/^\uFEFF/, '') : line, run.graph.inputs);
+      if (addressed) await run.write(addressed.port, addressed.message, addressed.key);
+    }
+    return undefined;
+  } catch (error) {
+    // Anything else means that the run has ended, and its result says why.
+    return isInputError(error)
+      ? new InputError(`standard input, line ${number}: ${messageOf(error)}`)
+      : undefined;
+  } finally {
+    run.endInput();
+  }
+}

@@ -1,0 +1,56 @@
+import { Console } from 'node:console';
+import { Command, CommanderError } from 'commander';
+import { isInputError, messageOf } from '../errors.js';
+import { readPackageJson } from '../paths.js';
+import { type Check, doctorCommand } from './doctor.js';
+import { type Presenters, printJson } from './printing.js';
+import { runCommand } from './run.js';
+import { validateCommand } from './validate.js';
+
+/** What a product on top of the runtime adds to the command line. */
+export interface Extension {
+  commands: Command[];
+  checks: Check[];
+  presenters: Presenters;
+}
+
+function createProgram({ commands, checks, presenters }: Extension): Command {
+  const program = new Command('aif')
+    .description('Runs MPAI-AIF workflows.')
+    .version((readPackageJson('package.json') as { version: string }).version)
+    .option('--stack', 'show stack traces with errors')
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  for (const command of [runCommand(presenters), validateCommand(), ...commands, doctorCommand(checks)]) {
+    program.addCommand(command.copyInheritedSettings(program));
+  }
+  return program;
+}
+
+function reportError(error: unknown, argv: string[]): void {
+  const isUsage = error instanceof CommanderError;
+  if (isUsage && error.exitCode === 0) return;
+  process.exitCode = isUsage || isInputError(error) ? 2 : 1;
+  if (argv.includes('--json')) printJson({ status: 'failed', error: messageOf(error) });
+  // Commander has printed its own.
+  if (!isUsage)
+    process.stderr.write(`${argv.includes('--stack') ? (error as Error).stack : messageOf(error)}\n`);
+}
+
+/** Runs the command line and exits: only here are signals and the exit status handled. */
+export async function main(argv: string[], extension: Extension): Promise<never> {
+  // Standard output holds results alone, whatever a library or an inline AIM prints.
+  globalThis.console = new Console(process.stderr);
+  process.stdout.on('error', () => undefined);
+  process.on('uncaughtException', (error) => {
+    reportError(error, argv);
+    process.exit();
+  });
+  await createProgram(extension)
+    .parseAsync(argv)
+    .catch((error: unknown) => reportError(error, argv));
+  // An inline AIM may have left a socket or a timer behind, so we do not wait for the event loop to empty.
+  for (const stream of [process.stdout, process.stderr])
+    await new Promise((resolve) => stream.write('', resolve));
+  process.exit();
+}

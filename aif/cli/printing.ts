@@ -1,0 +1,31 @@
+import type { PortSpec } from '../communication/output-port.js';
+import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
+
+/** Turns a message into the form that people should see, by the name of its type. */
+export type Presenters = Record<string, (message: never) => unknown>;
+
+export function present(presenters: Presenters, { typeName }: PortSpec, message: unknown): unknown {
+  return Object.hasOwn(presenters, typeName) ? presenters[typeName]!(message as never) : message;
+}
+
+function plain(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  if (ArrayBuffer.isView(original)) return Array.from(original as unknown as ArrayLike<unknown>);
+  if (typeof value !== 'bigint') return value;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}
+
+/** JSON in which a typed array is a list, and a 64-bit integer is text if a number cannot hold it. */
+export function toJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, plain, indent);
+}
+
+export function printJson(document: unknown): void {
+  process.stdout.write(`${toJson(document, 2)}\n`);
+}
+
+export function printLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): void {
+  const label = level >= LOG_LEVELS.error ? 'error: ' : level >= LOG_LEVELS.warn ? 'warning: ' : '';
+  const rest = Object.keys(fields).length > 0 ? ` ${toJson(fields)}` : '';
+  process.stderr.write(`[${aim}] ${label}${msg}${rest}\n`);
+}

@@ -1,0 +1,34 @@
+import { Command } from 'commander';
+import { formatFinding } from '../metadata/findings.js';
+import { validateWorkflow } from '../metadata/load-workflow.js';
+import { printJson } from './printing.js';
+
+function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+function execute(paths: string[], { json }: { json?: boolean }): void {
+  const files = paths.map((file) => {
+    const { errors, warnings } = validateWorkflow(file);
+    return { file, valid: errors.length === 0, errors, warnings };
+  });
+  if (files.some(({ valid }) => !valid)) process.exitCode = 1;
+  if (json) return printJson({ files });
+  for (const { file, valid, errors, warnings } of files) {
+    const lines = [
+      ...errors.map(formatFinding),
+      ...warnings.map((warning) => formatFinding({ ...warning, message: `warning: ${warning.message}` })),
+      `${file}: ${valid ? 'valid' : count(errors.length, 'error')}` +
+        (warnings.length > 0 ? `, with ${count(warnings.length, 'warning')}` : ''),
+    ];
+    process.stdout.write(`${lines.join('\n')}\n`);
+  }
+}
+
+export function validateCommand(): Command {
+  return new Command('validate')
+    .description('check descriptors and their sub-AIMs, and list every fault')
+    .argument('<file...>', 'descriptors, or the names of built-in workflows')
+    .option('--json', 'print the findings as one JSON document')
+    .action(execute);
+}

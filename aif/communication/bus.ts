@@ -1,0 +1,20 @@
+/** The largest message on any bus. Past the broker's own limit, a message travels in fragments. */
+export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+export interface Subscription {
+  unsubscribe(): void;
+}
+
+/**
+ * Publish and subscribe by subject, at most once and in the order of each publisher.
+ * Links add acknowledgement and flow control on top.
+ */
+export interface Bus {
+  /** The caller must not change `bytes` afterwards. */
+  publish(subject: string, bytes: Uint8Array): void;
+  /** `subject` may end in ".>" for all below it. The handler owns its bytes, which are 8-byte aligned. */
+  subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription;
+  /** Resolves once earlier subscriptions are in force. */
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,187 @@
+import { messageOf } from '../errors.js';
+import type { Subscription } from './bus.js';
+import { type Envelope, unseal } from './envelope.js';
+import { Fifo } from './fifo.js';
+import { decodeProbe, isSignal, type Link, type Overflow } from './link.js';
+import { type Delivery, LinkReceiver, type ReceiverCheckpoint, type ReceiverPort } from './link-receiver.js';
+import type { PortSpec } from './output-port.js';
+import { checkKey, keyedSubject } from './subjects.js';
+import type { Wiring } from './wiring.js';
+
+export interface InputSpec extends PortSpec {
+  depth: number;
+  overflow: Overflow;
+  /** A message older than this when its turn comes is dropped. */
+  maxAgeMs?: number;
+}
+
+export interface InputCheckpoint {
+  prefixes?: string[];
+  links: Record<number, ReceiverCheckpoint>;
+}
+
+/** Tells the AIM's runner of each message as it is queued, and gives it a place in the order of arrival. */
+export type ArrivalCounter = (envelope: Envelope) => number;
+
+/** An input: a bounded queue fed by one or more links. */
+export class InputPort implements ReceiverPort {
+  readonly receivers: LinkReceiver[];
+  readonly incarnation: number;
+  readonly isDurable: boolean;
+  selection = { version: 0, prefixes: [''] };
+  dropped = 0;
+
+  private readonly queue = new Fifo<{ delivery: Delivery; arrival: number }>();
+  private readonly subscriptions = new Map<string, Subscription>();
+  private readonly selectionWaiters: (() => void)[] = [];
+  private isOpen = false;
+
+  constructor(
+    readonly spec: InputSpec,
+    links: Link[],
+    private readonly wiring: Wiring,
+    private readonly countArrival: ArrivalCounter,
+    private readonly restored: InputCheckpoint,
+  ) {
+    this.incarnation = wiring.incarnation;
+    this.isDurable = wiring.isDurable;
+    this.receivers = links.map((link) => {
+      const subject = wiring.subjects.upstream(wiring.aim, link.id);
+      const sendAck = (bytes: Uint8Array): void => wiring.busOf(link).publish(subject, bytes);
+      return new LinkReceiver(link, this, sendAck, restored.links[link.id]);
+    });
+  }
+
+  /** When the oldest queued message came, among all of the AIM's inputs. */
+  get nextArrival(): number {
+    return this.queue.peek()?.arrival ?? Infinity;
+  }
+
+  get isIdle(): boolean {
+    return this.queue.length === 0 && this.selectionWaiters.length === 0;
+  }
+
+  open(): void {
+    this.isOpen = true;
+    if (this.restored.prefixes) this.selection = { version: 0, prefixes: this.restored.prefixes };
+    this.updateSubscriptions(true);
+  }
+
+  /** The next message. Pass it to its receiver's `release` when it has been handled. */
+  take(): Delivery | undefined {
+    return this.queue.shift()?.delivery;
+  }
+
+  drop(delivery: Delivery): void {
+    this.dropped++;
+    delivery.receiver.release(delivery);
+  }
+
+  countDropped(count: number): void {
+    this.dropped += count;
+  }
+
+  /** Resolves when every producer follows the new choice. */
+  async select(prefixes: readonly string[]): Promise<void> {
+    if (!this.spec.isKeyed) throw new Error(`cannot select on ${this.spec.name}: it needs "IsKeyed": true`);
+    for (const prefix of prefixes) if (prefix !== '') checkKey(prefix);
+    this.selection = { version: this.selection.version + 1, prefixes: [...prefixes] };
+    if (!this.isOpen) return;
+    // New subjects first and old ones last, so that nothing addressed to us goes unheard.
+    this.updateSubscriptions(false);
+    const confirmed = new Promise<void>((resolve) => this.selectionWaiters.push(resolve));
+    this.maintain();
+    return confirmed;
+  }
+
+  /** Call at a steady rate. Repeats what a producer has yet to confirm, which also announces a restarted reader. */
+  maintain(): void {
+    for (const receiver of this.unconfirmed()) receiver.acknowledge();
+    this.settleSelection();
+  }
+
+  /** Stops waiting for a producer that is gone for good. */
+  forget(aim: string): void {
+    for (const receiver of this.receivers) if (receiver.link.from.aim === aim) receiver.isOpen = false;
+    this.settleSelection();
+  }
+
+  checkpoint(): InputCheckpoint {
+    const links = this.receivers.map((receiver) => [receiver.link.id, receiver.checkpoint()]);
+    return {
+      prefixes: this.selection.prefixes,
+      links: Object.fromEntries(links) as InputCheckpoint['links'],
+    };
+  }
+
+  commit({ links }: InputCheckpoint): void {
+    for (const receiver of this.receivers) receiver.commit(links[receiver.link.id]!);
+  }
+
+  close(): void {
+    this.isOpen = false;
+    for (const subscription of this.subscriptions.values()) subscription.unsubscribe();
+    this.subscriptions.clear();
+  }
+
+  private unconfirmed(): LinkReceiver[] {
+    return this.receivers.filter((r) => r.isOpen && r.confirmedSelection < this.selection.version);
+  }
+
+  private settleSelection(): void {
+    if (this.selectionWaiters.length === 0 || this.unconfirmed().length > 0) return;
+    this.updateSubscriptions(true);
+    for (const resolve of this.selectionWaiters.splice(0)) resolve();
+    this.wiring.wake();
+  }
+
+  private updateSubscriptions(dropOld: boolean): void {
+    const { subjects } = this.wiring;
+    const wanted = new Set<string>();
+    for (const receiver of this.receivers) {
+      const { link } = receiver;
+      const direct = subjects.downstream(link.from.aim, link.id);
+      const port = subjects.port(link.from.aim, link.from.port);
+      const keyed = this.selection.prefixes.map((prefix) => keyedSubject(port, prefix));
+      const below = this.spec.isKeyed ? keyed.map((subject) => `${subject}.>`) : [];
+      for (const subject of [direct, ...keyed, ...below]) {
+        wanted.add(subject);
+        if (this.subscriptions.has(subject)) continue;
+        const receive = (bytes: Uint8Array): void => this.receive(receiver, bytes, subject === direct);
+        this.subscriptions.set(subject, this.wiring.busOf(link).subscribe(subject, receive));
+      }
+    }
+    for (const [subject, subscription] of dropOld ? this.subscriptions : []) {
+      if (wanted.has(subject)) continue;
+      subscription.unsubscribe();
+      this.subscriptions.delete(subject);
+    }
+  }
+
+  private receive(receiver: LinkReceiver, bytes: Uint8Array, isDirect: boolean): void {
+    try {
+      if (isDirect && isSignal(bytes)) {
+        receiver.answer(decodeProbe(bytes));
+        this.settleSelection();
+      } else {
+        const { envelope, payload } = unseal(bytes);
+        const delivery = receiver.accept(envelope, payload, isDirect);
+        if (delivery) this.enqueue(delivery);
+      }
+    } catch (error) {
+      this.dropped++;
+      this.wiring.warn(`input ${this.spec.name}: dropped a message that ${messageOf(error)}`);
+    }
+    this.wiring.wake();
+  }
+
+  private enqueue(delivery: Delivery): void {
+    const arrival = this.countArrival(delivery.envelope);
+    // Credit keeps a Block queue within its depth.
+    if (this.spec.overflow !== 'Block' && this.queue.length >= this.spec.depth) {
+      if (this.spec.overflow === 'DropNewest') return this.drop(delivery);
+      this.drop(this.take()!);
+    }
+    this.queue.push({ delivery, arrival });
+  }
+}

@@ -1,0 +1,139 @@
+import { type Cause, CauseSource, type Envelope } from './envelope.js';
+import { type Ack, encodeSignal, type Link, type Probe } from './link.js';
+
+export interface Delivery {
+  receiver: LinkReceiver;
+  /** The link's sequence number. */
+  sequence: number;
+  envelope: Envelope;
+  payload: Uint8Array;
+}
+
+export interface ReceiverCheckpoint {
+  consumed: number;
+  causes: Cause[];
+}
+
+/** What a receiver needs from the input port that it feeds. */
+export interface ReceiverPort {
+  readonly incarnation: number;
+  /** Whether the AIM takes checkpoints. If not, a message is committed as soon as it is handled. */
+  readonly isDurable: boolean;
+  readonly selection: { version: number; prefixes: string[] };
+  countDropped(count: number): void;
+}
+
+function noteCause(causes: Map<number, Cause>, cause: Cause): void {
+  if (cause.source !== CauseSource.none) causes.set(cause.source, cause);
+}
+
+/** The reader's end of one link: order, gaps, repeats and batched credit. It does no I/O. */
+export class LinkReceiver {
+  isOpen = true;
+  /** The newest selection that the producer is known to follow. */
+  confirmedSelection = -1;
+
+  private received: number;
+  private handled: number;
+  private committed: number;
+  private acknowledged: number;
+  /** Accepted, and neither handled nor dropped yet. */
+  private waiting = 0;
+  private producerIncarnation = -1;
+  private resendAskedAt = -1;
+  private readonly receivedCauses: Map<number, Cause>;
+  private readonly handledCauses: Map<number, Cause>;
+  private lastPayload: Uint8Array | undefined;
+
+  constructor(
+    readonly link: Link,
+    private readonly port: ReceiverPort,
+    private readonly sendAck: (bytes: Uint8Array) => void,
+    checkpoint?: ReceiverCheckpoint,
+  ) {
+    this.received = this.handled = this.committed = this.acknowledged = checkpoint?.consumed ?? 0;
+    this.handledCauses = new Map(checkpoint?.causes.map((cause) => [cause.source, cause]));
+    this.receivedCauses = new Map(this.handledCauses);
+  }
+
+  get consumed(): number {
+    return this.waiting === 0 ? this.received : this.handled;
+  }
+
+  /** The message, if it is for this link and the next in order. Each one must later be passed to `release`. */
+  accept(envelope: Envelope, payload: Uint8Array, isResent: boolean): Delivery | undefined {
+    const sequence = envelope.addressees.find(({ link }) => link === this.link.id)?.sequence ?? 0;
+    if (!Number.isSafeInteger(sequence) || sequence <= this.received) return undefined;
+    // Once a new incarnation has learned our position, stragglers from the old one would be numbered twice.
+    if (!isResent && envelope.incarnation < this.producerIncarnation) return undefined;
+    if (sequence > this.received + 1 && this.link.isLossless) {
+      if (this.resendAskedAt !== this.received) this.acknowledge({ wantsResend: true });
+      this.resendAskedAt = this.received;
+      return undefined;
+    }
+    this.skipTo(sequence - 1);
+    this.received = sequence;
+    this.waiting++;
+    this.lastPayload = payload;
+    noteCause(this.receivedCauses, envelope.cause);
+    return { receiver: this, sequence, envelope, payload };
+  }
+
+  /** The message was handled or dropped. Credit goes back once half the window is free. */
+  release({ sequence, envelope }: Delivery): void {
+    this.waiting--;
+    this.handled = Math.max(this.handled, sequence);
+    noteCause(this.handledCauses, envelope.cause);
+    if (this.link.isLossless && this.consumed - this.acknowledged >= this.link.window / 2) this.acknowledge();
+  }
+
+  answer(probe: Probe): void {
+    if (probe.producerIncarnation < this.producerIncarnation) return;
+    this.producerIncarnation = probe.producerIncarnation;
+    // A probe meant for our earlier incarnation says nothing about what we have been sent.
+    if (probe.readerIncarnation === this.port.incarnation) {
+      this.confirmedSelection = probe.selectionVersion;
+      this.skipTo(this.link.isLossless ? probe.lostUpTo : probe.transmitted);
+    }
+    this.acknowledge({
+      wantsResend: this.received < probe.transmitted,
+      ...(probe.isConnecting && {
+        resume: { causes: [...this.receivedCauses.values()], lastPayload: this.lastPayload },
+      }),
+    });
+  }
+
+  acknowledge(extra: Partial<Pick<Ack, 'wantsResend' | 'resume'>> = {}): void {
+    const { selection, incarnation, isDurable } = this.port;
+    this.acknowledged = this.consumed;
+    this.sendAck(
+      encodeSignal({
+        readerIncarnation: incarnation,
+        producerIncarnation: this.producerIncarnation,
+        received: this.received,
+        consumed: this.consumed,
+        committed: isDurable ? this.committed : this.consumed,
+        wantsResend: false,
+        selection: { ...selection, wantsProbe: this.confirmedSelection < selection.version },
+        ...extra,
+      }),
+    );
+  }
+
+  checkpoint(): ReceiverCheckpoint {
+    return { consumed: this.consumed, causes: [...this.handledCauses.values()] };
+  }
+
+  /** The controller holds this checkpoint now. */
+  commit({ consumed }: ReceiverCheckpoint): void {
+    if (consumed <= this.committed) return;
+    this.committed = consumed;
+    if (this.link.isLossless) this.acknowledge();
+  }
+
+  private skipTo(sequence: number): void {
+    if (sequence <= this.received) return;
+    this.port.countDropped(sequence - this.received);
+    this.received = sequence;
+  }
+}

@@ -1,0 +1,75 @@
+import { decode, encode } from '@msgpack/msgpack';
+import type { Cause } from './envelope.js';
+
+export type Overflow = 'Block' | 'DropOldest' | 'DropNewest';
+
+export interface Endpoint {
+  aim: string;
+  port: string;
+}
+
+/** One output port wired to one input port. */
+export interface Link {
+  id: number;
+  from: Endpoint;
+  to: Endpoint;
+  /** A `Block` link loses nothing. Any other never holds its producer back. */
+  isLossless: boolean;
+  /** How many messages the producer may be ahead of the reader: this link's share of the input's depth. */
+  window: number;
+}
+
+/** From a link's reader to its producer. Positions are the link's sequence numbers. */
+export interface Ack {
+  readerIncarnation: number;
+  /** The newest incarnation of the producer that the reader has heard a probe from, or -1. */
+  producerIncarnation: number;
+  received: number;
+  /** Handled or dropped. This is the producer's credit. */
+  consumed: number;
+  /** Covered by the reader's checkpoint, so the producer may forget it. */
+  committed: number;
+  /** Something after `received` went missing. */
+  wantsResend: boolean;
+  /** The key prefixes that the reader takes, and a count of their changes. */
+  selection: { version: number; prefixes: string[]; wantsProbe: boolean };
+  /** For a producer that is connecting: how far its earlier incarnation got. */
+  resume?: { causes: Cause[]; lastPayload?: Uint8Array };
+}
+
+/** From a link's producer to its reader, which answers with an `Ack`. It uncovers losses at the tail. */
+export interface Probe {
+  producerIncarnation: number;
+  readerIncarnation: number;
+  isConnecting: boolean;
+  transmitted: number;
+  /** The producer no longer has the messages up to here. */
+  lostUpTo: number;
+  selectionVersion: number;
+}
+
+export function encodeSignal(signal: Ack | Probe): Uint8Array {
+  return encode(signal, { ignoreUndefined: true });
+}
+
+/** A signal is a MessagePack map, whose first byte has its top bit set; an envelope's never does. */
+export function isSignal(bytes: Uint8Array): boolean {
+  return (bytes[0] ?? 0) >= 0x80;
+}
+
+export function decodeAck(bytes: Uint8Array): Ack {
+  const ack = decode(bytes) as Ack;
+  const positions = [ack.readerIncarnation, ack.received, ack.consumed, ack.committed, ack.selection.version];
+  if (!positions.every(Number.isSafeInteger) || !ack.selection.prefixes.every((p) => typeof p === 'string')) {
+    throw new Error('malformed acknowledgement');
+  }
+  return ack;
+}
+
+export function decodeProbe(bytes: Uint8Array): Probe {
+  const probe = decode(bytes) as Probe;
+  if (![probe.producerIncarnation, probe.transmitted, probe.lostUpTo].every(Number.isSafeInteger)) {
+    throw new Error('malformed probe');
+  }
+  return probe;
+}

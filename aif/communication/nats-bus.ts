@@ -1,0 +1,68 @@
+import { connect, headers, type NatsConnection } from 'nats';
+import type { Bus, Subscription } from './bus.js';
+import { alignedCopy } from './bytes.js';
+import { Joiner, split } from './fragments.js';
+
+const FRAGMENT_HEADER = 'Aif-Fragment';
+/** Headers count towards the broker's limit. */
+const HEADER_ROOM_BYTES = 256;
+const CONNECT_TIMEOUT_MS = 5000;
+const RECONNECT_WAIT_MS = 100;
+
+export class NatsBus implements Bus {
+  private readonly fragmentBytes: number;
+
+  private constructor(private readonly connection: NatsConnection) {
+    this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
+  }
+
+  static async connect(url: string, name: string): Promise<NatsBus> {
+    const connection = await connect({
+      servers: url,
+      name,
+      timeout: CONNECT_TIMEOUT_MS,
+      // The client's default is to give up after ten tries. Whether a run has failed is for liveness to say.
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: RECONNECT_WAIT_MS,
+    });
+    return new NatsBus(connection);
+  }
+
+  publish(subject: string, bytes: Uint8Array): void {
+    if (this.connection.isClosed()) return;
+    if (bytes.length <= this.fragmentBytes) return this.connection.publish(subject, bytes);
+    for (const fragment of split(bytes, this.fragmentBytes)) {
+      const header = headers();
+      header.set(FRAGMENT_HEADER, fragment.label);
+      this.connection.publish(subject, fragment.bytes, { headers: header });
+    }
+  }
+
+  subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
+    const joiner = new Joiner();
+    return this.connection.subscribe(subject, {
+      callback(error, message) {
+        if (error) return;
+        const label = message.headers?.get(FRAGMENT_HEADER);
+        const bytes = label ? joiner.add({ label, bytes: message.data }) : alignedCopy(message.data);
+        if (bytes) handler(bytes);
+      },
+    });
+  }
+
+  async flush(): Promise<void> {
+    // A flush fails when the connection drops. The client subscribes again on its return, so we ask again.
+    while (!this.connection.isClosed()) {
+      try {
+        return await this.connection.flush();
+      } catch {
+        await new Promise((resolve) => setTimeout(resolve, RECONNECT_WAIT_MS));
+      }
+    }
+  }
+
+  /** Closes at once. `drain()` can hang when the broker is gone, and links have settled by now. */
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+}

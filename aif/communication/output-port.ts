@@ -1,0 +1,195 @@
+import { messageOf } from '../errors.js';
+import { type Bus, MAX_MESSAGE_BYTES, type Subscription } from './bus.js';
+import { type Codec, compileCodec } from './codec.js';
+import { type Addressee, type Cause, seal } from './envelope.js';
+import { Fifo } from './fifo.js';
+import { decodeAck, type Link } from './link.js';
+import { LinkSender, type SenderCheckpoint } from './link-sender.js';
+import { checkKey, keyedSubject } from './subjects.js';
+import type { WireType } from './wire-type.js';
+import type { Wiring } from './wiring.js';
+
+export interface PortSpec {
+  name: string;
+  type: WireType;
+  /** The type as the descriptor wrote it. */
+  typeName: string;
+  isKeyed: boolean;
+}
+
+export interface OutputCheckpoint {
+  sequence: number;
+  links: Record<number, SenderCheckpoint>;
+}
+
+/** When a message is sent, and which event the AIM is handling. */
+export interface Stamp {
+  timeMs: number;
+  step: number;
+  event: Omit<Cause, 'index'>;
+}
+
+interface Outgoing {
+  subject: string;
+  bytes: Uint8Array;
+  senders: LinkSender[];
+  addressees: Addressee[];
+}
+
+/** How many messages one handler may send past its credit without waiting for `writable`. */
+export const MAX_BACKLOG = 100_000;
+
+/** An output: each message is encoded and published once, when all of its lossless readers have room. */
+export class OutputPort {
+  readonly senders: LinkSender[];
+  private readonly codec: Codec;
+  private readonly subject: string;
+  private readonly backlog = new Fifo<Outgoing>();
+  private subscriptions: Subscription[] = [];
+  private readonly waiters: (() => void)[] = [];
+  private sequence: number;
+  private event: Stamp['event'] | undefined;
+  private sentInEvent = 0;
+
+  constructor(
+    readonly spec: PortSpec,
+    links: Link[],
+    private readonly wiring: Wiring,
+    checkpoint?: OutputCheckpoint,
+  ) {
+    const { subjects, aim, incarnation } = wiring;
+    this.codec = compileCodec(spec.type);
+    this.subject = subjects.port(aim, spec.name);
+    this.sequence = checkpoint?.sequence ?? 0;
+    this.senders = links.map((link) => {
+      const subject = subjects.downstream(aim, link.id);
+      const sendDirect = (bytes: Uint8Array): void => wiring.busOf(link).publish(subject, bytes);
+      return new LinkSender(link, incarnation, sendDirect, checkpoint?.links[link.id]);
+    });
+  }
+
+  get isBlocked(): boolean {
+    return this.backlog.length > 0;
+  }
+
+  get isConnected(): boolean {
+    return this.senders.every((sender) => sender.isConnected);
+  }
+
+  open(): void {
+    this.subscriptions = this.senders.map((sender) => {
+      const { link } = sender;
+      return this.wiring
+        .busOf(link)
+        .subscribe(this.wiring.subjects.upstream(link.to.aim, link.id), (bytes) => {
+          try {
+            sender.acknowledge(decodeAck(bytes));
+          } catch (error) {
+            this.wiring.warn(
+              `output ${this.spec.name}: ignored a signal from ${link.to.aim}: ${messageOf(error)}`,
+            );
+          }
+          this.flush();
+          this.wiring.wake();
+        });
+    });
+  }
+
+  send(value: unknown, key: string | undefined, { timeMs, step, event }: Stamp): void {
+    const payload = this.encode(value, key);
+    this.sentInEvent = event === this.event ? this.sentInEvent + 1 : 0;
+    this.event = event;
+    const cause = { source: event.source, sequence: event.sequence, index: this.sentInEvent };
+    const sequence = ++this.sequence;
+    const senders: LinkSender[] = [];
+    const addressees: Addressee[] = [];
+    key ??= '';
+    for (const sender of this.senders) {
+      if (!sender.wants(key, cause)) continue;
+      sender.sequence++;
+      if (!sender.isOpen) continue;
+      senders.push(sender);
+      addressees.push({ link: sender.link.id, sequence: sender.sequence });
+    }
+    if (senders.length === 0) return;
+    const { index, incarnation } = this.wiring;
+    const bytes = seal(
+      { sender: index, incarnation, sequence, timeMs, step, key, cause, addressees },
+      payload,
+    );
+    for (const sender of senders) sender.retain(sender.sequence, bytes);
+    this.backlog.push({ subject: keyedSubject(this.subject, key), bytes, senders, addressees });
+    this.flush();
+  }
+
+  /** Resolves when all that was sent has left. */
+  writable(): Promise<void> {
+    return this.isBlocked ? new Promise((resolve) => this.waiters.push(resolve)) : Promise.resolve();
+  }
+
+  /** The newest message that a reader holds from before a restart. */
+  lastSent(): unknown {
+    const [newest] = this.senders
+      .filter((sender) => sender.lastPayload)
+      .sort((a, b) => b.sequence - a.sequence);
+    return newest && this.codec.decode(newest.lastPayload!);
+  }
+
+  maintain(): void {
+    for (const sender of this.senders) sender.maintain(this.isBlocked);
+  }
+
+  /** Stops waiting for a reader that is gone for good. */
+  forget(aim: string): void {
+    for (const sender of this.senders) if (sender.link.to.aim === aim) sender.close();
+    this.flush();
+  }
+
+  checkpoint(): OutputCheckpoint {
+    const links = this.senders.map((sender) => [
+      sender.link.id,
+      sender.checkpoint(this.wiring.isLocal(sender.link)),
+    ]);
+    return { sequence: this.sequence, links: Object.fromEntries(links) as OutputCheckpoint['links'] };
+  }
+
+  close(): void {
+    for (const subscription of this.subscriptions.splice(0)) subscription.unsubscribe();
+  }
+
+  private encode(value: unknown, key: string | undefined): Uint8Array {
+    try {
+      if (this.spec.isKeyed && key === undefined) throw new Error('the port is keyed, so give a key');
+      if (!this.spec.isKeyed && key !== undefined) throw new Error('a key needs "IsKeyed": true on the port');
+      if (key !== undefined) checkKey(key);
+      if (this.backlog.length >= MAX_BACKLOG) {
+        throw new Error(
+          `${MAX_BACKLOG} messages are waiting for a slow reader; await writable() between sends`,
+        );
+      }
+      const payload = this.codec.encodeTransient(value);
+      if (payload.length > MAX_MESSAGE_BYTES) {
+        throw new Error(`the message takes ${payload.length} bytes, and the limit is ${MAX_MESSAGE_BYTES}`);
+      }
+      return payload;
+    } catch (error) {
+      throw new Error(`cannot send on ${this.spec.name}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  private flush(): void {
+    for (let next = this.backlog.peek(); next; next = this.backlog.peek()) {
+      const { subject, bytes, senders, addressees } = next;
+      if (!senders.every((sender, at) => sender.mayPublish(addressees[at]!.sequence))) return;
+      this.backlog.shift();
+      const buses: Bus[] = [];
+      senders.forEach((sender, at) => {
+        sender.markPublished(addressees[at]!.sequence);
+        const bus = this.wiring.busOf(sender.link);
+        if (!buses.includes(bus)) buses.push(bus);
+      });
+      for (const bus of buses) bus.publish(subject, bytes);
+    }
+    if (this.waiters.length > 0) for (const resolve of this.waiters.splice(0)) resolve();
+  }
+}

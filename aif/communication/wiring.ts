@@ -1,0 +1,21 @@
+import type { Bus } from './bus.js';
+import type { Link } from './link.js';
+import type { Subjects } from './subjects.js';
+
+/** What the ports of one AIM share. */
+export interface Wiring {
+  subjects: Subjects;
+  /** The AIM's name, and its index in the run's graph. */
+  aim: string;
+  index: number;
+  incarnation: number;
+  /** Whether the AIM takes checkpoints, to be restarted from. */
+  isDurable: boolean;
+  /** Whether both ends of the link are in this worker. */
+  isLocal(link: Link): boolean;
+  /** The bus that carries the link. A local link skips the broker. */
+  busOf(link: Link): Bus;
+  /** Something arrived that may let the AIM go on. */
+  wake(): void;
+  warn(message: string): void;
+}

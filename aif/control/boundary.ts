@@ -1,0 +1,112 @@
+import type { InputSpec } from '../communication/input-port.js';
+import type { Link } from '../communication/link.js';
+import type { PortSpec } from '../communication/output-port.js';
+import { InputError, messageOf } from '../errors.js';
+import type { HostedDefinition } from '../execution/aim-runner.js';
+import { type AimNode, type Graph, WORKFLOW_INPUT, WORKFLOW_OUTPUT } from '../metadata/graph.js';
+import { DEFAULT_DEPTH } from '../metadata/instantiate.js';
+import { type Aim, defineAim, type MessageInfo } from '../sdk/aim.js';
+import type { TraceWriter } from '../storage/trace-writer.js';
+
+/** The worker inside the controller. */
+export const CONTROLLER_WORKER = '(controller)';
+const RECORDER = '(recorder)';
+/** Deep, so that writing a chunk does not hold the run up. */
+const RECORDER_DEPTH = 1024;
+
+export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo) => void | Promise<void>;
+
+function ownNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
+  const replica = { index: 0, count: 1 };
+  const policy = { restartLimit: 0, onDegraded: 'StopModule' } as const;
+  return {
+    name,
+    worker: CONTROLLER_WORKER,
+    replica,
+    params: {},
+    resources: {},
+    inputs: [],
+    outputs: [],
+    ...policy,
+    ...ports,
+  };
+}
+
+function lossless(spec: PortSpec, depth: number): InputSpec {
+  return { ...spec, depth, overflow: 'Block' };
+}
+
+/**
+ * The workflow's own ports and the recorder, as AIMs that the controller hosts. So they get the same delivery,
+ * back-pressure and accounting as any other.
+ */
+export class Boundary {
+  readonly aims: AimNode[];
+  readonly links: Link[];
+  /** The last message on each of the workflow's outputs. */
+  readonly outputs = new Map<string, unknown>();
+
+  private readonly definitions = new Map<string, HostedDefinition>();
+  private input: Aim | undefined;
+
+  constructor(graph: Graph, onOutput: OutputHandler | undefined, trace: TraceWriter | undefined) {
+    const inputs = graph.outputs.map((spec) => lossless(spec, DEFAULT_DEPTH));
+    this.aims = [
+      ...graph.aims,
+      ownNode(WORKFLOW_INPUT, { outputs: graph.inputs }),
+      ownNode(WORKFLOW_OUTPUT, { inputs }),
+    ];
+    this.links = [...graph.links];
+    this.definitions.set(
+      WORKFLOW_INPUT,
+      defineAim((aim) => void (this.input = aim)),
+    );
+    this.definitions.set(
+      WORKFLOW_OUTPUT,
+      defineAim((aim) => {
+        for (const port of graph.outputs) {
+          aim.on(port.name, (message, info) => {
+            this.outputs.set(port.name, message);
+            return onOutput?.(port, message, info);
+          });
+        }
+      }),
+    );
+    if (trace) this.addRecorder(trace);
+  }
+
+  definitionOf({ name }: AimNode): HostedDefinition {
+    return this.definitions.get(name)!;
+  }
+
+  async write(port: string, message: unknown, key: string | undefined): Promise<void> {
+    try {
+      this.input!.send(port, message, key);
+    } catch (error) {
+      throw new InputError(messageOf(error), { cause: error });
+    }
+    await this.input!.writable(port);
+  }
+
+  private addRecorder(trace: TraceWriter): void {
+    const ports = this.aims.flatMap(({ name, outputs }) => outputs.map((spec) => ({ aim: name, spec })));
+    const inputs = ports.map(({ aim, spec }, at) => {
+      const to = { aim: RECORDER, port: String(at) };
+      this.links.push({
+        id: this.links.length,
+        from: { aim, port: spec.name },
+        to,
+        isLossless: true,
+        window: RECORDER_DEPTH,
+      });
+      return lossless({ ...spec, name: to.port }, RECORDER_DEPTH);
+    });
+    this.aims.push(ownNode(RECORDER, { inputs }));
+    const recorder = defineAim((aim) => {
+      ports.forEach(({ spec }, at) =>
+        aim.on(String(at), (bytes, info) => trace.write(spec, info, bytes as Uint8Array)),
+      );
+    });
+    this.definitions.set(RECORDER, { ...recorder, takesBytes: true });
+  }
+}

@@ -1,0 +1,69 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { RunError } from '../errors.js';
+import type { Child, Children } from '../execution/children.js';
+import { packagePath } from '../paths.js';
+import { within } from './deadline.js';
+
+export const HOW_TO_GET_BROKER =
+  'On Debian or Ubuntu, "npm run setup" fetches it without root. Elsewhere, install it ' +
+  '("brew install nats-server", or https://nats.io/download) and put it on PATH, or set AIF_NATS_SERVER to its path.';
+
+const START_TIMEOUT_MS = 15_000;
+
+/** `max_pending` leaves room for several of the largest messages before a reader counts as slow. */
+const CONFIGURATION = 'host: 127.0.0.1\nport: -1\nmax_pending: 268435456\n';
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** `AIF_NATS_SERVER` if that is set; else the one on PATH, the one that set-up fetched, or Debian's. */
+export function findNatsServer(env: NodeJS.ProcessEnv = process.env): string | undefined {
+  const name = process.platform === 'win32' ? 'nats-server.exe' : 'nats-server';
+  const folders = [
+    ...(env['PATH'] ?? '').split(delimiter).filter(Boolean),
+    packagePath('.tools'),
+    '/usr/sbin',
+  ];
+  const chosen = env['AIF_NATS_SERVER'];
+  return (chosen ? [chosen] : folders.map((folder) => join(folder, name))).find(isExecutable);
+}
+
+export interface Broker {
+  url: string;
+  child: Child;
+}
+
+/** Starts nats-server on a loopback port of its own choosing, so that no other process can take it first. */
+export async function startBroker(children: Children, executable: string): Promise<Broker> {
+  const folder = await mkdtemp(join(tmpdir(), 'aif-nats-'));
+  try {
+    await writeFile(join(folder, 'nats.conf'), CONFIGURATION);
+    const child = children.spawn(executable, ['--config', join(folder, 'nats.conf')]);
+    let lastLine = '';
+    const listening = new Promise<{ url: string }>((resolve) => {
+      child.process.stdout.resume();
+      createInterface({ input: child.process.stderr }).on('line', (line) => {
+        lastLine = line;
+        const address = /Listening for client connections on (\S+)/.exec(line)?.[1];
+        if (address) resolve({ url: `nats://${address}` });
+      });
+    });
+    const outcome =
+      (await within(START_TIMEOUT_MS, Promise.race([listening, child.ended]))) ?? 'did not answer';
+    if (typeof outcome !== 'string') return { url: outcome.url, child };
+    await child.kill();
+    throw new RunError(`${executable} ${outcome}${lastLine && `: ${lastLine}`}.`);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

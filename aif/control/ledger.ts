@@ -1,0 +1,107 @@
+import type { Link } from '../communication/link.js';
+import type { Instant, Progress } from '../execution/protocol.js';
+
+interface Account {
+  /** Undefined until the worker's current incarnation has reported. */
+  progress?: Progress;
+  /** The last step that the worker was told to take. */
+  toldStep: number;
+}
+
+/**
+ * Works out from the workers' reports when no message is in flight, and keeps the stepped clock. Links keep
+ * their order, so when every worker was idle at its last report and the two ends of every link agree, nothing
+ * can be under way, although the reports were not made at one moment.
+ */
+export class Ledger {
+  now: Instant = { timeMs: 0, step: 0 };
+  /** Reports from before this round do not count. */
+  round = 0;
+
+  private readonly accounts = new Map<string, Account>();
+  private readonly sent: number[];
+  private readonly consumed: number[];
+  private openLinks: Link[];
+
+  constructor(
+    private readonly links: Link[],
+    workers: string[],
+  ) {
+    this.openLinks = links;
+    this.sent = links.map(() => 0);
+    this.consumed = links.map(() => 0);
+    for (const worker of workers) this.reset(worker);
+  }
+
+  get isQuiet(): boolean {
+    for (const { progress, toldStep } of this.accounts.values()) {
+      if (!progress?.isIdle || progress.step < toldStep || progress.round < this.round) return false;
+    }
+    return this.openLinks.every(({ id }) => this.sent[id] === this.consumed[id]);
+  }
+
+  /** How many messages are waiting, on links that can still deliver them. */
+  get backlog(): number {
+    return this.openLinks.reduce((sum, link) => sum + this.pendingOn(link), 0);
+  }
+
+  record(worker: string, progress: Progress): void {
+    const account = this.accounts.get(worker);
+    if (!account) return;
+    account.progress = progress;
+    const { sent, consumed } = progress;
+    for (let at = 0; at < sent.length; at += 2) this.sent[sent[at]!] = sent[at + 1]!;
+    for (let at = 0; at < consumed.length; at += 2) this.consumed[consumed[at]!] = consumed[at + 1]!;
+  }
+
+  /** The worker is being started. Nothing is quiet until it reports. */
+  reset(worker: string): void {
+    this.accounts.set(worker, { toldStep: 0 });
+  }
+
+  removeWorker(worker: string): void {
+    this.accounts.delete(worker);
+  }
+
+  removeAim(aim: string): void {
+    this.openLinks = this.openLinks.filter(({ from, to }) => from.aim !== aim && to.aim !== aim);
+  }
+
+  /** Whether the worker has yet to take a step that it was told to. */
+  isBehind(worker: string): boolean {
+    const account = this.accounts.get(worker);
+    return account?.progress !== undefined && account.progress.step < account.toldStep;
+  }
+
+  get nextTimerMs(): number {
+    let next = Infinity;
+    for (const { progress } of this.accounts.values())
+      next = Math.min(next, progress?.nextTimerMs ?? Infinity);
+    return next;
+  }
+
+  /** Moves the stepped clock to the next timer, and returns the workers that have one then. */
+  advance(): string[] {
+    this.now = { timeMs: Math.max(this.now.timeMs, this.nextTimerMs), step: this.now.step + 1 };
+    const due: string[] = [];
+    for (const [worker, account] of this.accounts) {
+      if ((account.progress?.nextTimerMs ?? Infinity) > this.now.timeMs) continue;
+      account.toldStep = this.now.step;
+      due.push(worker);
+    }
+    return due;
+  }
+
+  consumedOn(link: Link): number {
+    return this.consumed[link.id]!;
+  }
+
+  /** Messages sent to an AIM that it is not known to have read. */
+  undeliveredTo(aim: string): number {
+    return this.links.reduce((sum, link) => sum + (link.to.aim === aim ? this.pendingOn(link) : 0), 0);
+  }
+
+  private pendingOn({ id }: Link): number {
+    return Math.max(0, this.sent[id]! - this.consumed[id]!);
+  }
+}

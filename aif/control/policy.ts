@@ -1,0 +1,23 @@
+import type { AimNode } from '../metadata/graph.js';
+
+const FIRST_BACK_OFF_MS = 50;
+const MAX_BACK_OFF_MS = 5000;
+
+export interface FailureFacts {
+  phase: 'starting' | 'running' | 'stopping';
+  restarts: number;
+  restartLimit: number;
+  /** The AIM that threw, or all of a worker that died. */
+  lost: Pick<AimNode, 'onDegraded'>[];
+}
+
+export type Verdict = { action: 'restart'; delayMs: number } | { action: 'continue' } | { action: 'fail' };
+
+/** What to do about a failure. A failed start always ends the run, and nothing restarts once it is stopping. */
+export function judge({ phase, restarts, restartLimit, lost }: FailureFacts): Verdict {
+  if (phase === 'starting') return { action: 'fail' };
+  if (phase === 'running' && restarts < restartLimit) {
+    return { action: 'restart', delayMs: Math.min(MAX_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** restarts) };
+  }
+  return { action: lost.some(({ onDegraded }) => onDegraded === 'StopModule') ? 'fail' : 'continue' };
+}

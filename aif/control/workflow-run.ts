@@ -1,0 +1,222 @@
+import { randomBytes } from 'node:crypto';
+import { AccessServer } from '../access/access-server.js';
+import { fileFault, isInputError, messageOf, RunError } from '../errors.js';
+import { inlineLauncher } from '../execution/inline-launcher.js';
+import type { Failure } from '../execution/protocol.js';
+import { formatFinding } from '../metadata/findings.js';
+import type { Graph } from '../metadata/graph.js';
+import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
+import { aifHome } from '../paths.js';
+import { TraceWriter } from '../storage/trace-writer.js';
+import { Boundary, CONTROLLER_WORKER, type OutputHandler } from './boundary.js';
+import { within } from './deadline.js';
+import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
+import { createServices } from './services.js';
+import { type AimReport, Supervisor, type Timeouts } from './supervisor.js';
+import { checkBusChoice, openTransport, type Transport } from './transport.js';
+
+export interface RunOptions extends LoadOptions {
+  /** `auto` (the default), `nats`, `inline`, or the URL of a running NATS server. */
+  bus?: string;
+  /** Writes every message of the run to this MCAP file. */
+  record?: string;
+  /** Where Storage keeps its values; `AIF_HOME` by default. */
+  home?: string;
+  logLevel?: LogLevel;
+  timeouts?: Partial<Timeouts>;
+  /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
+  onOutput?: OutputHandler;
+  onLog?: (record: LogRecord) => void;
+}
+
+export type RunStatus = 'completed' | 'stopped' | 'failed';
+
+export interface RunResult {
+  status: RunStatus;
+  bus: Transport['kind'];
+  aims: AimReport[];
+  /** The last message on each of the workflow's outputs. */
+  outputs: Record<string, unknown>;
+  /** Why the run failed. */
+  error?: Failure;
+}
+
+const DEFAULT_TIMEOUTS: Timeouts = { startMs: 120_000, livenessMs: 10_000, stopMs: 5000 };
+
+/** One run of a workflow. It handles no signal and never exits the process. */
+export class WorkflowRun {
+  readonly graph: Graph;
+  /** Resolves when the run has ended and all its processes are gone. It never rejects. */
+  readonly result: Promise<RunResult>;
+
+  private readonly timeouts: Timeouts;
+  /** Writes that wait for room. The end of the run releases them. */
+  private readonly blockedWrites = new Set<() => void>();
+  private resolveResult!: (result: RunResult) => void;
+  private opening: Promise<void> | undefined;
+  private transport: Transport | undefined;
+  private trace: TraceWriter | undefined;
+  private boundary: Boundary | undefined;
+  private supervisor: Supervisor | undefined;
+  private status: RunStatus | undefined;
+  private error: Failure | undefined;
+  private isInputOpen: boolean;
+  private isBusLost = false;
+  private onQuiet = (): void => this.proceed();
+
+  /** Reads and checks the workflow, and throws an `InputError` if it cannot run. Nothing is started yet. */
+  constructor(
+    workflow: string,
+    private readonly options: RunOptions = {},
+  ) {
+    checkBusChoice(options.bus ?? 'auto');
+    const { graph, warnings } = loadWorkflow(workflow, options);
+    for (const warning of warnings) this.warn(formatFinding(warning));
+    this.graph = graph;
+    this.isInputOpen = graph.inputs.length > 0;
+    this.timeouts = { ...DEFAULT_TIMEOUTS, ...options.timeouts };
+    this.result = new Promise((resolve) => (this.resolveResult = resolve));
+  }
+
+  /** Each AIM's process and counts, as they are now. */
+  get aims(): AimReport[] {
+    return this.supervisor?.report() ?? [];
+  }
+
+  /** Resolves to true once every AIM is running, or to false if the run ended first; `result` then says why. */
+  async start(): Promise<boolean> {
+    if (this.opening) throw new Error('a run can be started only once');
+    if (this.status) return false;
+    this.opening = this.open().catch((error: unknown) => {
+      this.end('failed', { message: messageOf(error), isInputError: isInputError(error) });
+    });
+    await this.opening;
+    return !this.status && (await this.supervisor!.start());
+  }
+
+  /** Sends a message to one of the workflow's inputs. Resolves when there is room for the next. */
+  async write(port: string, message: unknown, key?: string): Promise<void> {
+    if (this.supervisor?.phase !== 'running' || this.status)
+      throw new RunError('the workflow is not running');
+    if (!this.isInputOpen) throw new RunError("the workflow's input has been ended");
+    const written = this.boundary!.write(port, message, key);
+    await new Promise<void>((resolve, reject) => {
+      this.blockedWrites.add(resolve);
+      void written.then(resolve, reject).finally(() => this.blockedWrites.delete(resolve));
+    });
+  }
+
+  /** No more input will come, so the run completes once no message or timer is left. */
+  endInput(): void {
+    this.isInputOpen = false;
+    this.supervisor?.watch();
+  }
+
+  /** Stops the run in order, whatever state it is in. */
+  stop(): Promise<RunResult> {
+    this.end('stopped');
+    return this.result;
+  }
+
+  private async open(): Promise<void> {
+    const { graph, options } = this;
+    const access = await AccessServer.pinAll(graph.aims);
+    const transport = await openTransport(options.bus ?? 'auto', {
+      onWarning: (message) => this.warn(message),
+      onBrokerExit: (reason) => {
+        if (!this.transport) return;
+        this.isBusLost = true;
+        this.end('failed', { message: `nats-server ${reason}` });
+      },
+    });
+    this.transport = transport;
+    if (options.record !== undefined) this.trace = await TraceWriter.create(options.record, graph);
+    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace));
+    const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
+    this.supervisor = new Supervisor({
+      run: randomBytes(6).toString('hex'),
+      clock: graph.clock,
+      logLevel: options.logLevel ?? 'info',
+      timeouts: this.timeouts,
+      aims: boundary.aims,
+      links: boundary.links,
+      bus: transport.bus,
+      access,
+      services: createServices(options.home ?? aifHome(), graph.name, access),
+      launcherFor: (worker) => (worker === CONTROLLER_WORKER ? ownLauncher : transport.launcher),
+      onQuiet: () => this.onQuiet(),
+      onFinish: () => this.end('completed'),
+      onFatal: (failure) => this.end('failed', failure),
+      onLog: (record) => options.onLog?.(record),
+      onWarning: (message) => this.warn(message),
+    });
+  }
+
+  /** Nothing is in flight: step the clock, or end a run that has nothing left to wait for. */
+  private proceed(): void {
+    const supervisor = this.supervisor!;
+    if (this.status || supervisor.phase !== 'running') return;
+    const isStepped = this.graph.clock === 'stepped';
+    if (supervisor.ledger.nextTimerMs < Infinity) {
+      if (isStepped) supervisor.advance();
+    } else if (this.graph.inputs.length > 0 ? !this.isInputOpen : isStepped) {
+      this.end('completed');
+    }
+  }
+
+  private end(status: RunStatus, error?: Failure): void {
+    const isFirst = this.status === undefined;
+    // A failure while the run winds down still fails it, and a stop cuts a long wind-down short.
+    if (isFirst || (this.status !== 'failed' && status !== 'completed'))
+      [this.status, this.error] = [status, error];
+    if (isFirst) void this.shutDown().then(this.resolveResult);
+  }
+
+  private async shutDown(): Promise<RunResult> {
+    await this.opening;
+    const { supervisor, transport } = this;
+    if (supervisor?.phase === 'running' && !this.isBusLost) {
+      supervisor.halt();
+      const isDrained = await this.drain(supervisor, this.timeouts.stopMs);
+      await within(this.timeouts.stopMs, supervisor.broadcast('stop', null));
+      await this.drain(supervisor, isDrained ? this.timeouts.stopMs : this.timeouts.stopMs / 5);
+      if (!isDrained)
+        this.warn('Some messages were still in flight at the end. They are counted as dropped.');
+    }
+    await supervisor?.close();
+    for (const resolve of this.blockedWrites) resolve();
+    await this.trace?.close().catch((error: unknown) => {
+      this.end('failed', { message: `${this.options.record}: cannot write the trace: ${fileFault(error)}` });
+    });
+    this.transport = undefined;
+    await transport?.close();
+    return {
+      status: this.status!,
+      bus: transport?.kind ?? (this.options.bus === 'inline' ? 'inline' : 'nats'),
+      aims: this.aims,
+      outputs: Object.fromEntries(this.boundary?.outputs ?? []),
+      ...(this.error && { error: this.error }),
+    };
+  }
+
+  /** Waits for quiet. A completed run gets more time for as long as its backlog keeps shrinking. */
+  private async drain(supervisor: Supervisor, patienceMs: number): Promise<boolean> {
+    const quiet = new Promise<true>((resolve) => (this.onQuiet = () => resolve(true)));
+    supervisor.watch();
+    for (let least = Infinity; !(await within(patienceMs, quiet)); least = supervisor.ledger.backlog) {
+      if (this.status !== 'completed' || supervisor.ledger.backlog >= least) return false;
+    }
+    return true;
+  }
+
+  private warn(msg: string): void {
+    this.options.onLog?.({ level: LOG_LEVELS.warn, time: Date.now(), msg });
+  }
+}
+
+/** Runs a workflow to its end, with no input. */
+export async function runWorkflow(workflow: string, options: RunOptions = {}): Promise<RunResult> {
+  const run = new WorkflowRun(workflow, options);
+  if ((await run.start()) && run.graph.inputs.length > 0) run.endInput();
+  return run.result;
+}

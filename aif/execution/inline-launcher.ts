@@ -1,0 +1,16 @@
+import type { Bus } from '../communication/bus.js';
+import type { Launcher } from './launcher.js';
+import { importAim } from './load-aim.js';
+import { Worker, type WorkerOptions } from './worker.js';
+
+/** Runs workers inside the controller's own process. */
+export function inlineLauncher(bus: Bus, loadAim: WorkerOptions['loadAim'] = importAim): Launcher {
+  return {
+    launch(identity, events) {
+      const logDestination = { write: (line: string): void => events.onLine(line.trimEnd()) };
+      const worker = new Worker({ identity, bus, logDestination, loadAim });
+      void worker.join();
+      return { pid: process.pid, kill: () => Promise.resolve(worker.close()) };
+    },
+  };
+}

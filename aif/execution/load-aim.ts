@@ -1,0 +1,22 @@
+import { pathToFileURL } from 'node:url';
+import type { AimNode } from '../metadata/graph.js';
+import { type AimDefinition, SDK_VERSION } from '../sdk/aim.js';
+
+interface Exports extends Partial<AimDefinition> {
+  default?: Exports;
+}
+
+export async function importAim({ module = '' }: AimNode): Promise<AimDefinition> {
+  const exports = (await import(pathToFileURL(module).href)) as Exports;
+  // TypeScript compiled to CommonJS has its default export one level further down.
+  const definition = exports.default?.setup ? exports.default : exports.default?.default;
+  if (typeof definition?.setup !== 'function') {
+    throw new Error(`${module} must have the result of defineAim(...) as its default export`);
+  }
+  if (definition.sdkVersion !== SDK_VERSION) {
+    throw new Error(
+      `${module} needs version ${definition.sdkVersion} of the SDK, and this is ${SDK_VERSION}`,
+    );
+  }
+  return definition as AimDefinition;
+}

@@ -1,0 +1,18 @@
+// The program that the process launcher starts.
+import { pino } from 'pino';
+import { NatsBus } from '../communication/nats-bus.js';
+import { importAim } from './load-aim.js';
+import { Worker } from './worker.js';
+
+// The launcher holds our standard input open, so its end means that the controller has gone.
+// This is armed before any AIM's code is loaded.
+process.stdin.on('close', () => process.exit(0)).resume();
+
+const { AIF_BUS_URL = '', AIF_RUN = '', AIF_WORKER = '', AIF_INCARNATION = '0' } = process.env;
+
+await new Worker({
+  identity: { run: AIF_RUN, worker: AIF_WORKER, incarnation: Number(AIF_INCARNATION) },
+  bus: await NatsBus.connect(AIF_BUS_URL, `aif worker ${AIF_WORKER}`),
+  logDestination: pino.destination({ fd: 2, sync: true }),
+  loadAim: importAim,
+}).join();

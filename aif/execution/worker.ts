@@ -1,0 +1,184 @@
+import { type DestinationStream, pino } from 'pino';
+import type { Bus } from '../communication/bus.js';
+import type { Link } from '../communication/link.js';
+import { MemoryBus } from '../communication/memory-bus.js';
+import { Peer } from '../communication/peer.js';
+import { Subjects } from '../communication/subjects.js';
+import { isInputError, messageOf } from '../errors.js';
+import type { AimNode } from '../metadata/graph.js';
+import { AimRunner, type HostedDefinition, type RunnerHost } from './aim-runner.js';
+import {
+  type ControllerApi,
+  HEARTBEAT_MS,
+  type Progress,
+  PROTOCOL_VERSION,
+  type WorkerApi,
+  type WorkerIdentity,
+  type WorkerPlan,
+} from './protocol.js';
+import { Scheduler } from './scheduler.js';
+
+export interface WorkerOptions {
+  identity: WorkerIdentity;
+  bus: Bus;
+  /** Takes pino's JSON lines. */
+  logDestination: DestinationStream;
+  loadAim(node: AimNode): HostedDefinition | Promise<HostedDefinition>;
+}
+
+const MAINTENANCE_MS = 100;
+
+/** Hosts one or more AIMs. It needs only the bus: its plan, Storage and Access all come from the controller. */
+export class Worker {
+  private readonly subjects: Subjects;
+  private readonly controller: Peer<ControllerApi>;
+  private readonly localBus = new MemoryBus();
+  private readonly intervals: NodeJS.Timeout[] = [];
+  private runners: AimRunner[] = [];
+  private scheduler = new Scheduler('realtime');
+  private onConnected: (() => void) | undefined;
+  private round = 0;
+  private isWatched = false;
+  private lastReport: Progress | undefined;
+  private isClosed = false;
+
+  constructor(private readonly options: WorkerOptions) {
+    const { run, worker, incarnation } = options.identity;
+    this.subjects = new Subjects(run);
+    const send = this.subjects.toController(worker, incarnation);
+    const receive = this.subjects.toWorker(worker, incarnation);
+    this.controller = new Peer(options.bus, { send, receive }, this.createApi());
+  }
+
+  /** Gets its plan, sets its AIMs up and reports ready. Any failure goes to the controller. */
+  async join(): Promise<void> {
+    let loading: string | undefined;
+    try {
+      const plan = await this.controller.call('join', { protocol: PROTOCOL_VERSION });
+      this.scheduler = new Scheduler(plan.clock);
+      this.isWatched = plan.clock === 'stepped';
+      const host = this.createHost(plan);
+      this.runners = plan.aims.map((aim) => new AimRunner(aim, host));
+      for (const [at, runner] of this.runners.entries()) {
+        loading = runner.name;
+        await runner.load(await this.options.loadAim(plan.aims[at]!.node));
+        if (this.isClosed) return;
+      }
+      loading = undefined;
+      // Subscribe, flush, and only then report ready: otherwise the first message can be lost.
+      await this.options.bus.flush();
+      await this.controller.call('ready', null);
+    } catch (error) {
+      this.reportFailure(loading, error);
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.intervals.forEach(clearInterval);
+    this.scheduler.halt();
+    for (const runner of this.runners) runner.close();
+    this.controller.close();
+    void this.localBus.close();
+  }
+
+  private createHost(plan: WorkerPlan): RunnerHost {
+    const own = new Set(plan.aims.map(({ node }) => node.name));
+    const localLinks = new Set(plan.links.filter(({ from, to }) => own.has(from.aim) && own.has(to.aim)));
+    const isLocal = (link: Link): boolean => localLinks.has(link);
+    return {
+      plan,
+      subjects: this.subjects,
+      incarnation: this.options.identity.incarnation,
+      scheduler: this.scheduler,
+      controller: this.controller,
+      log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
+      isLocal,
+      busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
+      onSettled: () => this.onSettled(),
+      onFailure: (aim, error) => this.reportFailure(aim, error),
+    };
+  }
+
+  private createApi(): WorkerApi {
+    const maintain = (): void => this.runners.forEach((runner) => runner.maintain());
+    return {
+      connect: () =>
+        new Promise((resolve) => {
+          this.onConnected = resolve;
+          this.intervals.push(setInterval(maintain, MAINTENANCE_MS));
+          maintain();
+          this.onSettled();
+        }),
+      start: (from) => {
+        for (const runner of this.runners) runner.start();
+        this.scheduler.start(from.epochMs);
+        this.scheduler.advance(from);
+        this.intervals.push(setInterval(() => this.report(true), HEARTBEAT_MS));
+      },
+      advance: (to) => {
+        this.scheduler.advance(to);
+        this.onSettled();
+      },
+      watch: (round) => {
+        this.round = round;
+        this.isWatched = true;
+        this.report(false);
+      },
+      forget: (aims) => {
+        for (const runner of this.runners) for (const aim of aims) runner.forget(aim);
+      },
+      halt: () => this.scheduler.halt(),
+      stop: async () => void (await Promise.all(this.runners.map((runner) => runner.stop()))),
+    };
+  }
+
+  private get isIdle(): boolean {
+    return this.localBus.isEmpty && this.runners.every((runner) => runner.isIdle);
+  }
+
+  private onSettled(): void {
+    if (this.onConnected && this.runners.every((runner) => runner.isConnected)) {
+      this.onConnected();
+      this.onConnected = undefined;
+    }
+    if (this.isWatched && this.isIdle) this.report(false);
+  }
+
+  private report(isHeartbeat: boolean): void {
+    const { step, nextTimerMs } = this.scheduler;
+    const { isIdle, round } = this;
+    const progress: Progress = {
+      isIdle,
+      isHeartbeat,
+      step,
+      round,
+      nextTimerMs,
+      sent: [],
+      consumed: [],
+      dropped: [],
+    };
+    for (const runner of this.runners) runner.ports.addProgress(progress);
+    if (!isHeartbeat && this.lastReport && isSameProgress(progress, this.lastReport)) return;
+    this.lastReport = progress;
+    this.controller.notify('progress', progress);
+  }
+
+  private reportFailure(aim: string | undefined, error: unknown): void {
+    if (this.isClosed) return;
+    const stack = (error as Error | undefined)?.stack;
+    const failure = { aim, message: messageOf(error), stack, isInputError: isInputError(error) };
+    this.controller.call('failed', failure).catch(() => undefined);
+  }
+}
+
+function isSameProgress(a: Progress, b: Progress): boolean {
+  return (
+    a.isIdle === b.isIdle &&
+    a.step === b.step &&
+    a.round === b.round &&
+    a.nextTimerMs === b.nextTimerMs &&
+    a.sent.every((value, at) => value === b.sent[at]) &&
+    a.consumed.every((value, at) => value === b.consumed[at])
+  );
+}

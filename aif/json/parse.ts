@@ -1,0 +1,84 @@
+import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
+import { InputError } from '../errors.js';
+import { compileSchema, formatPath, formatProblem, type Problem } from './schema.js';
+
+export const MAX_JSON_BYTES = 16 * 1024 * 1024;
+export const MAX_JSON_DEPTH = 100;
+
+export interface ParsedJson {
+  /** Undefined if there are errors. */
+  value: unknown;
+  errors: Problem[];
+  warnings: Problem[];
+}
+
+/** UTF-8 with or without a byte-order mark, or the UTF-16 that Windows tools write. */
+function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+}
+
+function describeSyntax(code: ParseErrorCode): string {
+  const words = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
+  return `not valid JSON: ${words.toLowerCase()}.`;
+}
+
+class Abort extends Error {}
+
+/** Reads JSON as people write it: comments and trailing commas pass, and a repeated key gets a warning. */
+export function parseJson(bytes: Uint8Array): ParsedJson {
+  const result: ParsedJson = { value: undefined, errors: [], warnings: [] };
+  if (bytes.length > MAX_JSON_BYTES) {
+    result.errors.push({ path: '', message: `larger than the limit of ${MAX_JSON_BYTES} bytes.` });
+    return result;
+  }
+  const root: unknown[] = [];
+  const open: (unknown[] | object)[] = [root];
+  let key = '';
+  const fail = (line: number, column: number, message: string): never => {
+    result.errors.push({ path: `line ${line + 1}, column ${column + 1}`, message });
+    throw new Abort();
+  };
+  const add = (value: unknown): void => {
+    const parent = open.at(-1)!;
+    if (Array.isArray(parent)) parent.push(value);
+    else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  };
+  const begin = (value: object, line: number, column: number): void => {
+    if (open.length > MAX_JSON_DEPTH) fail(line, column, `nested deeper than ${MAX_JSON_DEPTH} levels.`);
+    add(value);
+    open.push(value);
+  };
+  try {
+    visit(
+      decodeText(bytes),
+      {
+        onObjectBegin: (_offset, _length, line, column) => begin({}, line, column),
+        onArrayBegin: (_offset, _length, line, column) => begin([], line, column),
+        onObjectEnd: () => void open.pop(),
+        onArrayEnd: () => void open.pop(),
+        onLiteralValue: add,
+        onObjectProperty(name, _offset, _length, line, _column, pathOf) {
+          key = name;
+          if (!Object.hasOwn(open.at(-1)!, name)) return;
+          const message = `this key is repeated on line ${line + 1}, and only the last one counts.`;
+          result.warnings.push({ path: formatPath([...pathOf(), name]), message });
+        },
+        onError: (code, _offset, _length, line, column) => fail(line, column, describeSyntax(code)),
+      },
+      { allowTrailingComma: true },
+    );
+    result.value = root[0];
+  } catch (error) {
+    if (!(error instanceof Abort)) throw error;
+  }
+  return result;
+}
+
+/** Reads a JSON file that must fit a schema. Throws an `InputError` that lists every fault. */
+export function parseDocument<T>(file: string, bytes: Uint8Array, schema: object): T {
+  const { value, errors } = parseJson(bytes);
+  const problems = errors.length > 0 ? errors : compileSchema(schema)(value);
+  if (problems.length > 0)
+    throw new InputError(problems.map((problem) => formatProblem(file, problem)).join('\n'));
+  return value as T;
+}

@@ -1,0 +1,107 @@
+import { formatType, type WireType } from '../communication/wire-type.js';
+import { nearest, suggest } from '../errors.js';
+import type { AimType, Port } from './aim-type.js';
+
+type Side = 'Output' | 'Input';
+
+interface End {
+  AIMName: string;
+  PortName: string;
+}
+
+function endName({ AIMName, PortName }: End): string {
+  return AIMName === '' ? `this composite's ${PortName}` : `${AIMName}.${PortName}`;
+}
+
+function brief(type: WireType): string {
+  const text = formatType(type);
+  return text.length > 80 ? `${text.slice(0, 77)}...` : text;
+}
+
+/** Where two types first part, such as `at .x, float32 against float64`. */
+function firstDifference(a: WireType, b: WireType, path = ''): string {
+  if (a.kind === 'array' && b.kind === 'array') return firstDifference(a.element, b.element, `${path}[]`);
+  if ('fields' in a && 'fields' in b && a.kind === b.kind) {
+    for (const [at, field] of a.fields.entries()) {
+      const other = b.fields[at];
+      if (other?.name !== field.name) break;
+      if (formatType(field.type) === formatType(other.type)) continue;
+      return firstDifference(field.type, other.type, `${path}.${field.name}`);
+    }
+  }
+  return `${path && `at ${path}, `}${brief(a)} against ${brief(b)}`;
+}
+
+/** Why a link between these ports cannot work, if it cannot. */
+function mismatch(from: Port, to: Port, fromName: string, toName: string): string | undefined {
+  if (formatType(from.type) !== formatType(to.type)) {
+    const difference = firstDifference(from.type, to.type);
+    return (
+      `the types do not match: ${fromName} gives ${from.entry.RecordType}, but ${toName} takes ` +
+      `${to.entry.RecordType} (${difference}). Give both one type, or put a converting AIM between them.`
+    );
+  }
+  if (Boolean(from.entry.IsKeyed) === Boolean(to.entry.IsKeyed)) return undefined;
+  const [keyed, plain] = from.entry.IsKeyed ? [fromName, toName] : [toName, fromName];
+  return `${keyed} is keyed, but ${plain} is not. Give both the same "IsKeyed".`;
+}
+
+/** Checks a composite's links against its sub-AIMs' ports. */
+export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLink: boolean }): void {
+  const { report, subAims } = composite;
+  // A mistyped name counts as the one that it was most likely meant to be, so that one slip gives one error.
+  const fed = new Set<string>();
+
+  const findPort = (end: End, side: Side, path: string, isSlip = false): Port | undefined => {
+    const { AIMName, PortName } = end;
+    if (AIMName !== '' && !subAims.has(AIMName)) {
+      report.error(path, `there is no sub-AIM "${AIMName}". ${suggest(AIMName, subAims.keys())}`);
+      const meant = nearest(AIMName, subAims.keys());
+      if (meant !== undefined) findPort({ AIMName: meant, PortName }, side, path, true);
+      return undefined;
+    }
+    const owner = AIMName === '' ? composite : subAims.get(AIMName)?.type;
+    if (!owner) return undefined;
+    // Seen from inside, a composite's own inputs produce and its outputs read.
+    const isInput = (side === 'Input') === (AIMName !== '');
+    const [ports, opposite] = isInput ? [owner.inputs, owner.outputs] : [owner.outputs, owner.inputs];
+    const meant = ports.has(PortName) ? PortName : nearest(PortName, ports.keys());
+    if (side === 'Input') fed.add(`${AIMName}/${meant}`);
+    if (ports.has(PortName) || isSlip) return ports.get(PortName);
+    const hint = opposite.has(PortName)
+      ? `It has an ${isInput ? 'output' : 'input'} of that name: "Output" is the producer, and "Input" the reader.`
+      : suggest(PortName, ports.keys());
+    report.error(
+      path,
+      `${AIMName || 'this composite'} has no ${isInput ? 'input' : 'output'} "${PortName}". ${hint}`,
+    );
+    return undefined;
+  };
+
+  const seen = new Map<string, string>();
+  for (const { path, entry } of composite.links) {
+    const { Output, Input } = entry;
+    const from = findPort(Output, 'Output', `${path}.Output`);
+    const to = findPort(Input, 'Input', `${path}.Input`);
+    const problem = from && to && mismatch(from, to, endName(Output), endName(Input));
+    if (problem) report.error(path, problem);
+    const id = JSON.stringify([Output.AIMName, Output.PortName, Input.AIMName, Input.PortName]);
+    if (seen.has(id)) report.warn(path, `this repeats ${seen.get(id)}, and is ignored.`);
+    else seen.set(id, path);
+  }
+  if (hasEveryLink) reportOpenPorts(composite, fed);
+}
+
+function reportOpenPorts({ report, subAims, outputs }: AimType, fed: Set<string>): void {
+  for (const [aim, subAim] of subAims) {
+    for (const [name, port] of subAim?.type.inputs ?? []) {
+      if (!port || port.entry.IsOptional || fed.has(`${aim}/${name}`)) continue;
+      const remedy = `Add a link to it in "Topology", or mark the port "IsOptional".`;
+      report.error(subAim!.path, `${aim}'s required input "${name}" is not connected. ${remedy}`);
+    }
+  }
+  for (const [name, port] of outputs) {
+    if (!port || port.entry.IsOptional || fed.has(`/${name}`)) continue;
+    report.warn(port.path, `nothing feeds the output "${name}". Add a link to it in "Topology".`);
+  }
+}

@@ -1,0 +1,154 @@
+export type Name = string;
+export type Value = string | number | boolean;
+export type Depth = number;
+export type Overflow = 'Block' | 'DropOldest' | 'DropNewest';
+/**
+ * In milliseconds.
+ */
+export type MaxAge = number;
+export type RestartLimit = number;
+export type OnDegraded = 'StopModule' | 'StopAIM' | 'Continue';
+
+/**
+ * An AI Module (AIM) or a workflow, in MPAI's classic shape. docs/descriptors.md says which fields are additions.
+ */
+export interface Descriptor {
+  $schema?: string;
+  $id?: string;
+  $comment?: string;
+  title?: string;
+  /**
+   * Taken as 1 if absent.
+   */
+  FormatVersion?: number;
+  Identifier: Identifier;
+  APIProfile?: 'Main' | 'Basic' | 'Secure';
+  Description?: string;
+  /**
+   * Libraries of types: the name of a built-in one, or the path of a JSON file with a Types list.
+   */
+  ImportTypes?: string[];
+  Types?: TypeEntry[];
+  Parameters?: ParameterEntry[];
+  Ports?: PortEntry[];
+  SubAIMs?: SubAimEntry[];
+  Topology?: LinkEntry[];
+  Implementations?: ImplementationEntry[];
+  RestartLimit?: RestartLimit;
+  OnDegraded?: OnDegraded;
+  ResourcePolicies?: {
+    Name: string;
+    [k: string]: unknown;
+  }[];
+  Documentation?: {
+    Type?: string;
+    URI?: string;
+    [k: string]: unknown;
+  }[];
+}
+export interface Identifier {
+  ImplementerID?: string | number;
+  Specification: {
+    Standard?: string;
+    AIW?: string;
+    AIM?: string;
+    Name?: string;
+    Version?: string | number;
+  };
+}
+export interface TypeEntry {
+  Name: Name;
+  /**
+   * A type in MPAI's grammar, or a JSON Schema.
+   */
+  Type:
+    | string
+    | {
+        [k: string]: unknown;
+      };
+  Description?: string;
+}
+export interface ParameterEntry {
+  /**
+   * Start with a letter, and go on with letters, digits, - and _.
+   */
+  Name: string;
+  Type: 'string' | 'integer' | 'number' | 'boolean' | 'resource';
+  Default?: Value;
+  IsOptional?: boolean;
+  Minimum?: number;
+  Maximum?: number;
+  /**
+   * The values allowed. For a resource: names that stand for themselves and are not paths.
+   */
+  Enum?: Value[];
+  Description?: string;
+}
+export interface PortEntry {
+  Name: Name;
+  Direction: 'Input' | 'Output' | 'InputOutput' | 'OutputInput';
+  RecordType: string;
+  Technology?: string;
+  Protocol?: string;
+  IsRemote?: boolean;
+  IsOptional?: boolean;
+  IsKeyed?: boolean;
+  Depth?: Depth;
+  Overflow?: Overflow;
+  MaxAge?: MaxAge;
+  Description?: string;
+}
+export interface SubAimEntry {
+  /**
+   * Give 1 to 100 characters, none of them / [ ] ( or ).
+   */
+  Name: string;
+  Identifier?: Identifier;
+  /**
+   * Its descriptor, or a folder with an aim.json.
+   */
+  Path?: string;
+  Parameters?: {
+    [k: string]: Value;
+  };
+  Replicas?: number | string;
+  Worker?: string;
+  RestartLimit?: RestartLimit;
+  OnDegraded?: OnDegraded;
+  Description?: string;
+}
+export interface LinkEntry {
+  /**
+   * The producer. An empty AIMName is one of the composite's own inputs.
+   */
+  Output: {
+    AIMName: string;
+    PortName: string;
+  };
+  /**
+   * The reader. An empty AIMName is one of the composite's own outputs.
+   */
+  Input: {
+    AIMName: string;
+    PortName: string;
+    Depth?: Depth;
+    Overflow?: Overflow;
+    MaxAge?: MaxAge;
+  };
+  /**
+   * The most messages that the cycle through this link ever holds.
+   */
+  InFlight?: number;
+  Description?: string;
+}
+export interface ImplementationEntry {
+  /**
+   * A JavaScript module, relative to the descriptor.
+   */
+  BinaryName: string;
+  Architecture?: string;
+  OperatingSystem?: string;
+  Version?: string | number;
+  Source?: string;
+  Destination?: string;
+}

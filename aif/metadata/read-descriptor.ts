@@ -1,0 +1,86 @@
+import { readFileSync, statSync } from 'node:fs';
+import { fileFault, nearest } from '../errors.js';
+import { MAX_JSON_BYTES, parseJson } from '../json/parse.js';
+import { compileSchema, type SchemaProblem } from '../json/schema.js';
+import { readPackageJson } from '../paths.js';
+import type { Descriptor, Identifier } from './descriptor.generated.js';
+import type { Reporter } from './findings.js';
+
+const FORMAT_VERSION = 1;
+
+type ListField =
+  'ImportTypes' | 'Types' | 'Parameters' | 'Ports' | 'SubAIMs' | 'Topology' | 'Implementations';
+
+/** A row of one of a descriptor's lists. A row that breaks the schema keeps only its name, if it has one. */
+export interface Row<Entry> {
+  path: string;
+  name: string | undefined;
+  entry: Entry | undefined;
+}
+
+export type Rows<Field extends ListField> = Row<NonNullable<Descriptor[Field]>[number]>[];
+
+/** The sound parts of a descriptor, so that one fault does not hide the others. */
+export interface ReadDescriptor {
+  field<Field extends keyof Descriptor>(name: Field): Descriptor[Field] | undefined;
+  rows<Field extends ListField>(name: Field): Rows<Field>;
+}
+
+let check: ((value: unknown) => SchemaProblem[]) | undefined;
+
+/** The name by which a composite asks for an AIM. It takes any value, since it also sifts a folder's JSON files. */
+export function identifierName(identifier: Identifier | undefined): string | undefined {
+  const { AIM, Name, AIW } = identifier?.Specification ?? {};
+  return [AIM, Name, AIW].find((name) => typeof name === 'string' && name !== '');
+}
+
+export function readJsonFile(file: string, report: Reporter): unknown {
+  try {
+    if (statSync(file).size > MAX_JSON_BYTES)
+      throw new Error(`larger than the limit of ${MAX_JSON_BYTES} bytes`);
+    const { value, errors, warnings } = parseJson(readFileSync(file));
+    for (const { path, message } of errors) report.error(path, message);
+    for (const { path, message } of warnings) report.warn(path, message);
+    return value;
+  } catch (error) {
+    report.error('', `${fileFault(error)}.`);
+    return undefined;
+  }
+}
+
+/** Checks a JSON value against the descriptor schema. An unknown field is a warning, since published files have them. */
+export function checkDescriptor(value: unknown, report: Reporter): ReadDescriptor | undefined {
+  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
+  const descriptor = value as Descriptor;
+  if (isObject && Number(descriptor.FormatVersion) > FORMAT_VERSION) {
+    report.error('FormatVersion', `this release reads version ${FORMAT_VERSION} at most. Upgrade aif.`);
+    return undefined;
+  }
+  check ??= compileSchema(readPackageJson('schemas/descriptor.schema.json') as object);
+  const broken = new Set<string>();
+  for (const { path, message, unknownField } of check(value)) {
+    if (unknownField) {
+      const meant = nearest(unknownField.name, unknownField.known);
+      const hint = meant ? ` Did you mean "${meant}"?` : '';
+      report.warn(path, `"${unknownField.name}" is not a known field, and is ignored.${hint}`);
+    } else {
+      report.error(path, message);
+      broken.add(path.split('.')[0]!);
+    }
+  }
+  if (!isObject) return undefined;
+  const field: ReadDescriptor['field'] = (name) => (broken.has(name) ? undefined : descriptor[name]);
+  return {
+    field,
+    rows: <Field extends ListField>(list: Field) =>
+      (field(list) ?? []).map((entry, index) => {
+        const path = `${list}[${index}]`;
+        const name = (entry as { Name?: unknown } | null)?.Name;
+        return {
+          path,
+          name: typeof name === 'string' ? name : undefined,
+          entry: broken.has(path) ? undefined : entry,
+        };
+      }),
+  };
+}

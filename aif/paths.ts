@@ -1,0 +1,23 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+function findPackageRoot(folder: string): string {
+  return existsSync(join(folder, 'package.json')) ? folder : findPackageRoot(dirname(folder));
+}
+
+const PACKAGE_ROOT = findPackageRoot(dirname(fileURLToPath(import.meta.url)));
+
+/** A path inside this package, whether it runs from source or from its build. */
+export function packagePath(...parts: string[]): string {
+  return join(PACKAGE_ROOT, ...parts);
+}
+
+export function readPackageJson(...parts: string[]): unknown {
+  return JSON.parse(readFileSync(packagePath(...parts), 'utf8'));
+}
+
+/** Where state lives: `AIF_HOME`, or `.aif` in the current folder. */
+export function aifHome(): string {
+  return resolve(process.env['AIF_HOME'] || '.aif');
+}

@@ -1,0 +1,95 @@
+import type { Logger } from 'pino';
+import type { Access } from './access.js';
+import type { Clock } from './clock.js';
+import type { Storage } from './storage.js';
+
+/** The message type of each port and the type of each parameter, as the AIM's descriptor declares them. */
+export interface AimShape {
+  inputs?: object;
+  outputs?: object;
+  params?: object;
+}
+
+/** The shape of an AIM that declares none. */
+export interface AnyShape {
+  inputs: Record<string, unknown>;
+  outputs: Record<string, unknown>;
+  params: Record<string, unknown>;
+}
+
+export interface MessageInfo {
+  /** The name of the AIM that sent it, such as `Twin/PE-AI` or `Peer[2]`. */
+  sender: string;
+  /** Counts the messages of the sending port, from 1. */
+  sequence: number;
+  /** The run's clock when it was sent. */
+  timeMs: number;
+  /** Empty unless the port is keyed. */
+  key: string;
+}
+
+export type Handler<T> = (message: T, info: MessageInfo) => void | Promise<void>;
+
+type PortName<Ports> = keyof Ports & string;
+
+/** All that an AIM can reach. Its handlers and timers run one at a time, and an async one is awaited. */
+export interface Aim<Shape extends AimShape = AnyShape> {
+  /** This instance's name in the run. */
+  readonly name: string;
+  readonly replica: { index: number; count: number };
+  readonly params: Readonly<Shape['params']>;
+  readonly log: Logger;
+  readonly clock: Clock;
+  readonly storage: Storage;
+  readonly access: Access;
+
+  /** Handles each message of an input. Numeric arrays are views over the received bytes: copy before changing. */
+  on<Port extends PortName<Shape['inputs']>>(port: Port, handler: Handler<Shape['inputs'][Port]>): void;
+
+  /**
+   * Checks and encodes the message at once. If a `Block` reader is full, the message waits, and so does
+   * this AIM's next handler. Allowed from `start` on.
+   */
+  send<Port extends PortName<Shape['outputs']>>(
+    port: Port,
+    message: Shape['outputs'][Port],
+    key?: string,
+  ): void;
+
+  /** Resolves when the port has room. Await it between the sends of a long loop. */
+  writable(port: PortName<Shape['outputs']>): Promise<void>;
+
+  /** Takes only these key prefixes on a keyed input; `['']`, the default, takes all. Resolves when in force. */
+  select(port: PortName<Shape['inputs']>, prefixes: readonly string[]): Promise<void>;
+
+  /** In `start` after a restart: the last message that this port delivered before. Otherwise undefined. */
+  lastSent<Port extends PortName<Shape['outputs']>>(port: Port): Shape['outputs'][Port] | undefined;
+
+  /** Ends the whole workflow as completed, once the messages in flight have been handled. */
+  finish(): void;
+}
+
+export interface Hooks<State = unknown> {
+  /** Every AIM is ready, and messages may be sent. */
+  start?(): void | Promise<void>;
+  /** The run is ending and timers have stopped. What is sent here is still delivered. */
+  stop?(): void | Promise<void>;
+  /** The AIM's state between two events: anything that `structuredClone` takes. */
+  snapshot?(): State;
+  /** Runs before `start`, with the last snapshot of the instance that this one replaces. */
+  restore?(state: State): void;
+}
+
+export type Setup<Shape extends AimShape> = (aim: Aim<Shape>) => Hooks | void | Promise<Hooks | void>;
+
+export const SDK_VERSION = 1;
+
+export interface AimDefinition<Shape extends AimShape = AnyShape> {
+  readonly sdkVersion: number;
+  readonly setup: Setup<Shape>;
+}
+
+/** Makes an AIM, to be its module's default export. The AIM is ready when `setup` returns. */
+export function defineAim<Shape extends AimShape = AnyShape>(setup: Setup<Shape>): AimDefinition<Shape> {
+  return { sdkVersion: SDK_VERSION, setup };
+}

@@ -1,0 +1,16 @@
+// For programs that work on what runs leave behind, such as a trainer. An AIM needs none of this.
+export { openResource } from '../access/pin.js';
+export { fileFault, RunError } from '../errors.js';
+export {
+  type ModelFiles,
+  openModel,
+  prepareModelFolder,
+  saveModel,
+  type StoredModel,
+} from '../storage/models.js';
+export {
+  readTrace,
+  type TraceChannel,
+  type TraceMessage,
+  type TraceOptions,
+} from '../storage/trace-reader.js';

@@ -1,0 +1,120 @@
+import { mkdir, readFile, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { hashListing, sha256 } from '../access/resource.js';
+import { codeOf, fileFault, InputError, RunError } from '../errors.js';
+import { parseDocument } from '../json/parse.js';
+import type { Resource } from '../sdk/access.js';
+import { scratchPath, writeAtomically } from './atomic.js';
+
+// A model folder holds each version in a folder named by its hash, and an index that says which is current.
+
+const INDEX_FILE = 'index.json';
+const FORMAT_VERSION = 1;
+const NAME_LENGTH = 16;
+
+const INDEX_SCHEMA = {
+  type: 'object',
+  required: ['format', 'version', 'current', 'versions'],
+  properties: {
+    format: { enum: ['aif-model'] },
+    version: { type: 'integer' },
+    current: { type: 'string' },
+    versions: { type: 'array', items: { type: 'string' } },
+  },
+};
+
+interface Index {
+  format: 'aif-model';
+  version: number;
+  current: string;
+  /** Oldest first. */
+  versions: string[];
+}
+
+/** By file name. */
+export type ModelFiles = Record<string, Uint8Array | string>;
+
+export interface StoredModel {
+  /** The version's name: the start of the hash of its files. */
+  hash: string;
+  read(file: string): Promise<Uint8Array>;
+  describe(file?: string): string;
+}
+
+function parseIndex(name: string, bytes: Uint8Array): Index {
+  const index = parseDocument<Index>(name, bytes, INDEX_SCHEMA);
+  if (index.version === FORMAT_VERSION) return index;
+  throw new InputError(
+    `${name}: has version ${index.version}, and this release reads ${FORMAT_VERSION}. Upgrade aif.`,
+  );
+}
+
+/** The versions in a model folder so far. Throws if the folder cannot take another, so call it before long work. */
+export async function prepareModelFolder(folder: string): Promise<string[]> {
+  const path = join(folder, INDEX_FILE);
+  let bytes: Uint8Array;
+  try {
+    await mkdir(folder, { recursive: true });
+    bytes = await readFile(path);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw new InputError(`${folder}: cannot hold a model: ${fileFault(error)}.`, { cause: error });
+  }
+  return parseIndex(path, bytes).versions;
+}
+
+/** Adds a version and makes it current. Earlier versions stay, and a crash leaves the folder as it was. */
+export async function saveModel(folder: string, files: ModelFiles): Promise<string> {
+  const entries = Object.entries(files);
+  const hash = hashListing(entries.map(([path, data]) => ({ path, hash: sha256(data) }))).slice(
+    0,
+    NAME_LENGTH,
+  );
+  const versions = (await prepareModelFolder(folder)).filter((other) => other !== hash);
+  const scratch = scratchPath(folder);
+  try {
+    for (const [path, data] of entries) await writeAtomically(join(scratch, path), data);
+    await rename(scratch, join(folder, hash)).catch(async () => {
+      // The same version is there already. It is written again, in case it has been damaged.
+      for (const [path, data] of entries) await writeAtomically(join(folder, hash, path), data);
+    });
+    const index: Index = {
+      format: 'aif-model',
+      version: FORMAT_VERSION,
+      current: hash,
+      versions: [...versions, hash],
+    };
+    await writeAtomically(join(folder, INDEX_FILE), `${JSON.stringify(index, null, 2)}\n`);
+  } catch (error) {
+    throw new RunError(`${folder}: cannot save the model: ${fileFault(error)}.`, { cause: error });
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+  return hash;
+}
+
+/** Opens the current version of a model folder, or the one version whose own folder is given. */
+export async function openModel(resource: Resource): Promise<StoredModel> {
+  const hasIndex = resource.isFolder && resource.files.some(({ path }) => path === INDEX_FILE);
+  const expected = hasIndex
+    ? parseIndex(resource.describe(INDEX_FILE), await resource.read(INDEX_FILE)).current
+    : new RegExp(`(?:^|[/\\\\])([0-9a-f]{${NAME_LENGTH}})[/\\\\]*$`).exec(resource.name)?.[1];
+  if (expected === undefined || !resource.isFolder) {
+    throw new InputError(
+      `${resource.name}: is not a model folder: it has no ${INDEX_FILE}. Make one with "aif train".`,
+    );
+  }
+  const prefix = hasIndex ? `${expected}/` : '';
+  const own = resource.files.filter(({ path }) => path.startsWith(prefix));
+  const hash = hashListing(own.map((file) => ({ ...file, path: file.path.slice(prefix.length) })));
+  if (hash.slice(0, NAME_LENGTH) !== expected) {
+    throw new InputError(
+      `${resource.name}: the files of version ${expected} are missing or have been changed. Restore them, or train again.`,
+    );
+  }
+  return {
+    hash: expected,
+    read: (file) => resource.read(prefix + file),
+    describe: (file = '') => resource.describe(prefix + file),
+  };
+}

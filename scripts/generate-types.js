@@ -1,0 +1,61 @@
+// Derives TypeScript types from schemas/. With --check it changes nothing, and fails if a file is out of date.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { compile } from 'json-schema-to-typescript';
+import { format, resolveConfig } from 'prettier';
+import { ROOT } from './shell.js';
+
+const readJson = (path) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
+const OPTIONS = { bannerComment: '', ignoreMinAndMaxItems: true, cwd: join(ROOT, 'schemas') };
+const fromSchema = (schema, name) => compile(schema, name, OPTIONS);
+const identifier = (typeName) => typeName.replace(/^SPG-/, '');
+
+function scalar(kind) {
+  if (kind === 'boolean' || kind === 'string') return kind;
+  return kind.endsWith('int64') ? 'bigint' : 'number';
+}
+
+/** Each named type of a library, as the codec decodes it. */
+async function fromTypeLibrary({ Types }) {
+  const { parseType } = await import('../dist/aif/communication/type-grammar.js');
+  const { NUMBER_FORMATS } = await import('../dist/aif/communication/numbers.js');
+  const scope = { names: () => [], resolve: (name) => ({ kind: 'named', name }) };
+  const print = (type) => {
+    if (type.kind === 'named') return identifier(type.name);
+    if (type.kind === 'array')
+      return NUMBER_FORMATS[type.element.kind]?.array.name ?? `(${print(type.element)})[]`;
+    if (!type.fields) return scalar(type.kind);
+    const fields = type.fields.map((field) => `${field.name}: ${print(field.type)}`);
+    return type.kind === 'struct' ? `{\n${fields.join(';')}}` : fields.map((field) => `{${field}}`).join('|');
+  };
+  const declarations = Types.map(async ({ Name, Type, Description }) => {
+    if (typeof Type !== 'string') return fromSchema({ description: Description, ...Type }, identifier(Name));
+    return `/** ${Description} */\nexport type ${identifier(Name)} = ${print(parseType(Type, scope))};\n`;
+  });
+  return (await Promise.all(declarations)).join('\n');
+}
+
+const TARGETS = [
+  ['schemas/descriptor.schema.json', 'aif/metadata/descriptor.generated.ts', fromSchema],
+  ['schemas/controller.schema.json', 'spg/controllers/controller.generated.ts', fromSchema],
+  ['schemas/recording.schema.json', 'spg/game/layout.generated.ts', fromSchema],
+  ['schemas/arena-map.schema.json', 'games/arena/map.generated.ts', fromSchema],
+  ['schemas/controller-data.schema.json', 'spg/messages/controller-data.generated.ts', fromSchema],
+  ['schemas/game-state.schema.json', 'spg/messages/game-state.generated.ts', fromSchema],
+  ['schemas/types/spg.json', 'spg/messages/wire.generated.ts', fromTypeLibrary],
+];
+
+for (const [source, target, generate] of TARGETS) {
+  const path = join(ROOT, target);
+  const banner = `// Made from ${source} by "npm run generate". Do not edit.\n\n`;
+  const text = await format(banner + (await generate(readJson(source))), {
+    ...(await resolveConfig(path)),
+    filepath: path,
+  });
+  if (!process.argv.includes('--check')) {
+    writeFileSync(path, text);
+  } else if (readFileSync(path, 'utf8') !== text) {
+    process.stderr.write(`${target} is out of date. Run "npm run generate".\n`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,50 @@
+// Brings a fresh clone to a working state: dependencies, the build, and nats-server. It skips what is up to date.
+// It runs before anything is installed, so it uses Node's own modules alone.
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fetchNatsServer } from './fetch-nats-server.js';
+import { npm, ROOT, run, say } from './shell.js';
+
+function hashFiles(paths) {
+  const hash = createHash('sha256');
+  for (const path of paths) hash.update(path).update(readFileSync(join(ROOT, path)));
+  return hash.digest('hex');
+}
+
+/** Does `work` unless it was last done with the same files. */
+function whenChanged(stamp, paths, work) {
+  const [file, hash] = [join(ROOT, stamp), hashFiles(paths)];
+  if (existsSync(file) && readFileSync(file, 'utf8') === hash) return;
+  work();
+  writeFileSync(file, hash);
+}
+
+function sourceFiles() {
+  const { include } = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8'));
+  const below = (folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name));
+  return include
+    .flatMap(below)
+    .filter((path) => path.endsWith('.ts'))
+    .sort();
+}
+
+whenChanged('node_modules/.aif-installed', ['package-lock.json'], () => {
+  // After a user's own `npm install` there is nothing to do.
+  if (existsSync(join(ROOT, 'node_modules')) && npm(['ls', '--include=dev'], { isProbe: true })) return;
+  say('Installing dependencies');
+  npm(['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
+});
+
+whenChanged('dist/.aif-built', ['package-lock.json', 'tsconfig.json', ...sourceFiles()], () => {
+  say('Building');
+  rmSync(join(ROOT, 'dist'), { recursive: true, force: true });
+  run(process.execPath, ['node_modules/typescript/bin/tsc']);
+  chmodSync(join(ROOT, 'dist/bin/aif.js'), 0o755);
+});
+
+const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker.js');
+if (!findNatsServer() && !process.env.AIF_NATS_SERVER && !fetchNatsServer()) {
+  say(`No nats-server could be had, so workflows will run in one process. ${HOW_TO_GET_BROKER}`);
+}

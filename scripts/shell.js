@@ -1,0 +1,24 @@
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+export function say(text) {
+  process.stderr.write(`setup: ${text}\n`);
+}
+
+/**
+ * Runs a command, with its output on standard error. If it fails, so does the script, unless `isProbe` is set:
+ * a probe is silent, and returns whether it succeeded.
+ */
+export function run(command, args, { isProbe = false, ...options } = {}) {
+  const stdio = isProbe ? 'ignore' : ['ignore', 2, 2];
+  const { status, error } = spawnSync(command, args, { cwd: ROOT, stdio, ...options });
+  if (status === 0 || isProbe) return status === 0;
+  say(`"${command} ${args.join(' ')}" failed${error ? `: ${error.message}` : ''}`);
+  process.exit(1);
+}
+
+export function npm(args, options) {
+  return run('npm', args, { shell: process.platform === 'win32', ...options });
+}
