@@ -1,5 +1,5 @@
 export * from './sdk/index.js';
-export * from './sdk/tools.js';
+export { openResource } from './access/pin.js';
 export { type Codec, compileCodec } from './communication/codec.js';
 export type { PortSpec } from './communication/output-port.js';
 export { parseType } from './communication/type-grammar.js';
@@ -13,6 +13,14 @@ export {
   runWorkflow,
   WorkflowRun,
 } from './control/workflow-run.js';
+export { RunError } from './errors.js';
 export type { Descriptor } from './metadata/descriptor.generated.js';
 export type { Finding } from './metadata/findings.js';
 export { type Validation, validateWorkflow } from './metadata/load-workflow.js';
+export { type ModelFiles, saveModel } from './storage/models.js';
+export {
+  readTrace,
+  type TraceChannel,
+  type TraceMessage,
+  type TraceOptions,
+} from './storage/trace-reader.js';

@@ -24,9 +24,9 @@ function sourceFiles() {
   const { include } = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8'));
   const below = (folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name));
-  return include
+  return [...include, 'schemas']
     .flatMap(below)
-    .filter((path) => path.endsWith('.ts'))
+    .filter((path) => /\.(ts|json)$/.test(path))
     .sort();
 }
 

@@ -13,7 +13,7 @@ export interface ParsedJson {
 }
 
 /** UTF-8 with or without a byte-order mark, or the UTF-16 that Windows tools write. */
-function decodeText(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
 }
 

@@ -1,3 +1,5 @@
+// Made from schemas/descriptor.schema.json by "npm run generate". Do not edit.
+
 export type Name = string;
 export type Value = string | number | boolean;
 export type Depth = number;

@@ -1,5 +1,6 @@
 export { InputError, suggest } from '../errors.js';
-export { parseDocument } from '../json/parse.js';
+export { decodeText, parseDocument } from '../json/parse.js';
+export { openModel, type StoredModel } from '../storage/models.js';
 export type { Access, Resource, ResourceFile } from './access.js';
 export { defineAim } from './aim.js';
 export type { Aim, AimDefinition, AimShape, Handler, Hooks, MessageInfo } from './aim.js';

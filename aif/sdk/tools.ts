@@ -14,3 +14,6 @@ export {
   type TraceMessage,
   type TraceOptions,
 } from '../storage/trace-reader.js';
+export type { Check } from '../cli/doctor.js';
+export { withInterrupts } from '../cli/interrupts.js';
+export { printJson } from '../cli/printing.js';

@@ -1,0 +1,24 @@
+import { defineAim } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import type { CD, GMStar, GS } from '../../spg/messages/wire.generated.js';
+import { findGame } from '../../spg/open-game.js';
+import { InputPredictor } from '../../spg/twin/input-predictor.js';
+import { openNetwork, type TwinParams } from '../../spg/twin/open-network.js';
+
+interface Shape {
+  inputs: { CD: CD; GS: GS };
+  outputs: { GMStar: GMStar };
+  params: TwinParams & { players: number };
+}
+
+export default defineAim<Shape>(async (aim) => {
+  const definition = findGame(aim, GAMES);
+  const network = await openNetwork(aim, definition.layout, 'gse-ai');
+  const predictor = new InputPredictor(definition, aim.params.players, network?.run);
+  aim.on('GS', (state) => aim.send('GMStar', predictor.receiveState(state)));
+  aim.on('CD', (data) => {
+    const better = predictor.receiveControllerData(data);
+    if (better) aim.send('GMStar', better);
+  });
+  return { stop: () => network?.close() };
+});

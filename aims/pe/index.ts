@@ -1,0 +1,4 @@
+import { GAMES } from '../../games/index.js';
+import { defineEngineAim } from '../../spg/server/engine-aim.js';
+
+export default defineEngineAim('physics', GAMES);

@@ -1,0 +1,27 @@
+import { defineAim } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import type { Frame, GS, Refusals, TickReport, Truth } from '../../spg/messages/wire.generated.js';
+import { type MatchParams, openGame } from '../../spg/open-game.js';
+import { type MatchSummary, Scorer } from '../../spg/scoring/scorer.js';
+
+interface Shape {
+  inputs: { GS: GS; Report: TickReport; Truth: Truth; GSp: Frame; Refusals: Refusals };
+  outputs: { Summary: MatchSummary };
+  params: MatchParams & { ticks: number };
+}
+
+export default defineAim<Shape>(async (aim) => {
+  const { layout, game } = await openGame(aim, GAMES);
+  const scorer = new Scorer(layout, game);
+  const add: Scorer['add'] = (tick, part) => {
+    scorer.add(tick, part);
+    if (scorer.ticks === aim.params.ticks) aim.finish();
+  };
+  aim.on('GS', (state) => add(state.frame.tick, { state }));
+  aim.on('Report', (report) => add(report.tick, { report }));
+  aim.on('Truth', (truth) => add(truth.tick, { truth }));
+  aim.on('GSp', (prediction) => scorer.add(prediction.tick, { prediction }));
+  aim.on('Refusals', ({ rows }) => scorer.countRefused(rows));
+  // Sent at the end however it comes, so Ctrl-C gives the figures so far.
+  return { stop: () => aim.send('Summary', scorer.summary()) };
+});

@@ -1,0 +1,113 @@
+import {
+  columnsByName,
+  type EngineResult,
+  EVERYONE,
+  type Frame,
+  matchRows,
+  noise,
+  type Operation,
+  packOperations,
+} from '../../spg/game/index.js';
+import { Grid } from './grid.js';
+import { Action, type Actors, actorsOf, COOLDOWN_TICKS, FULL_HEALTH, type LAYOUT, SIGHT } from './layout.js';
+import { length, type Point, type World } from './world.js';
+
+/** What an actor wants this tick. It keeps its aim when `aim` is short. */
+interface Intent {
+  action: number;
+  thrust: Point;
+  aim: Point;
+  fires: boolean;
+}
+
+const DEAD_ZONE = 0.25;
+const CPU = { effort: 0.6, range: 220, cooldownTicks: 60, wanderTicks: 90, edge: 60 };
+
+export function towards(dx: number, dy: number, scale = 1): Point {
+  const distance = length(dx, dy);
+  return distance > 0 ? { x: (dx * scale) / distance, y: (dy * scale) / distance } : { x: 0, y: 0 };
+}
+
+function cpuIntent(
+  world: World,
+  actors: Actors,
+  row: number,
+  target: number,
+  id: number,
+  tick: number,
+): Intent {
+  const [x, y] = [actors.x[row]!, actors.y[row]!];
+  if (actors.margin[row]! < CPU.edge) {
+    const thrust = towards(world.centre - x, world.centre - y, CPU.effort);
+    return { action: Action.retreat, thrust, aim: thrust, fires: false };
+  }
+  if (target < 0) {
+    const leg = Math.floor(tick / CPU.wanderTicks);
+    const thrust = towards(
+      noise(world.seed, id, leg, -1) - 0.5,
+      noise(world.seed, id, leg, -2) - 0.5,
+      CPU.effort,
+    );
+    return { action: Action.move, thrust, aim: thrust, fires: false };
+  }
+  const aim = { x: actors.x[target]! - x, y: actors.y[target]! - y };
+  const isHurt = actors.health[row]! < FULL_HEALTH / 3;
+  const distance = length(aim.x, aim.y);
+  // It circles once it is close, and so stays a moving target.
+  const heading = isHurt
+    ? { x: -aim.x, y: -aim.y }
+    : distance > CPU.range / 2
+      ? aim
+      : { x: -aim.y, y: aim.x };
+  const thrust = towards(heading.x, heading.y, CPU.effort);
+  return { action: isHurt ? Action.flee : Action.chase, thrust, aim, fires: distance < CPU.range };
+}
+
+/** BE: turns input into thrust, aim and shots, and decides the same for CPU actors. Players aim where they steer. */
+export function behaviour(world: World, frame: Frame): EngineResult {
+  const { ids } = frame.actors;
+  const actors = actorsOf(frame);
+  const inputs = columnsByName<keyof typeof LAYOUT.inputs>(frame.inputs);
+  const inputRows = matchRows(ids, frame.inputs.ids);
+  const isTarget = actors.alive.map((alive, row) => alive * (1 - actors.isCpu[row]!));
+  const targets = new Grid(actors.x, actors.y, isTarget, SIGHT);
+  const thrustX = new Float32Array(ids.length);
+  const thrustY = new Float32Array(ids.length);
+  const action = new Float32Array(ids.length);
+  const [aimX, aimY] = [actors.aimX.slice(), actors.aimY.slice()];
+  const cooldown = actors.cooldown.map((ticks) => Math.max(0, ticks - 1));
+  const shots: Operation<'aimX' | 'aimY'>[] = [];
+
+  const playerIntent = (input: number): Intent => {
+    const thrust = { x: inputs.moveX[input] ?? 0, y: inputs.moveY[input] ?? 0 };
+    const isSteering = length(thrust.x, thrust.y) > DEAD_ZONE;
+    return {
+      action: isSteering ? Action.move : Action.idle,
+      thrust,
+      aim: thrust,
+      fires: inputs.fire[input] === 1,
+    };
+  };
+
+  ids.forEach((id, row) => {
+    if (actors.alive[row] === 0) return;
+    const isCpu = actors.isCpu[row] === 1;
+    const intent = isCpu
+      ? cpuIntent(world, actors, row, targets.nearest(actors.x[row]!, actors.y[row]!, row), id, frame.tick)
+      : playerIntent(inputRows[row]!);
+    thrustX[row] = intent.thrust.x;
+    thrustY[row] = intent.thrust.y;
+    action[row] = intent.action;
+    const isAiming = length(intent.aim.x, intent.aim.y) > DEAD_ZONE;
+    // The aim may have come from the twin, so a shot's direction is made a unit vector here in any case.
+    const aim = isAiming ? towards(intent.aim.x, intent.aim.y) : towards(aimX[row]!, aimY[row]!);
+    if (isAiming) [aimX[row], aimY[row]] = [aim.x, aim.y];
+    if (!intent.fires || cooldown[row]! > 0) return;
+    cooldown[row] = isCpu ? CPU.cooldownTicks : COOLDOWN_TICKS;
+    shots.push({ source: id, destination: EVERYONE, params: { aimX: aim.x, aimY: aim.y } });
+  });
+  return {
+    columns: { thrustX, thrustY, aimX, aimY, cooldown, action },
+    operations: packOperations('fire', shots),
+  };
+}

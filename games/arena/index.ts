@@ -1,0 +1,45 @@
+import mapSchema from '../../schemas/arena-map.schema.json' with { type: 'json' };
+import { type Game, type GameDefinition, sequentialIds } from '../../spg/game/index.js';
+import { behaviour } from './behaviour.js';
+import { bots } from './bots.js';
+import { CONTROLS, FULL_HEALTH, LAYOUT } from './layout.js';
+import { shotTable, zoneTable } from './objects.js';
+import { physics } from './physics.js';
+import { rules } from './rules.js';
+import { type Point, World } from './world.js';
+
+function initialState(world: World): ReturnType<Game['initialState']> {
+  const ids = sequentialIds(world.actors);
+  const points = [...ids].map((id) => world.spawnPoint(id, -1));
+  const each = (value: (point: Point, id: number) => number): Float32Array =>
+    Float32Array.from(points, value);
+  const columns = {
+    x: each(({ x }) => x),
+    y: each(({ y }) => y),
+    aimX: each(() => 1),
+    health: each(() => FULL_HEALTH),
+    alive: each(() => 1),
+    margin: each(({ x, y }) => world.margin(x, y, 0)),
+    isCpu: each((_, id) => (id < world.players ? 0 : 1)),
+  };
+  return { ids, columns, objects: [shotTable([]), zoneTable(world.centre, world.zoneRadius(0))] };
+}
+
+/** A top-down shooter with inertia, walls, CPU actors and a shrinking play area. */
+export const arena: GameDefinition = {
+  layout: LAYOUT,
+  controls: CONTROLS,
+  mapSchema,
+  create(options) {
+    const world = new World(options);
+    return {
+      initialState: () => initialState(world),
+      engines: {
+        behaviour: (frame) => behaviour(world, frame),
+        physics: (frame) => physics(world, frame),
+        rules: (frame) => rules(world, frame),
+      },
+      bots: (frame) => bots(world, frame),
+    };
+  },
+};

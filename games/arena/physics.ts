@@ -1,0 +1,90 @@
+import {
+  type EngineResult,
+  type Frame,
+  type Operation,
+  packOperations,
+  rowOf,
+  unpackOperations,
+} from '../../spg/game/index.js';
+import { Grid } from './grid.js';
+import { type Actors, actorsOf, RADIUS, RESPONSE, SHOT_SPEED, SHOT_TICKS, TOP_SPEED } from './layout.js';
+import { readShots, type Shot, shotTable } from './objects.js';
+import { length, type World } from './world.js';
+
+type Bodies = Pick<Actors, 'x' | 'y' | 'vx' | 'vy'>;
+
+const SHOT_RADIUS = 3;
+/** A shot's id is made of its tick and its owner, so it is the same after a rollback. No shot lasts this long. */
+const SHOT_ID_TICKS = 1024;
+
+function accelerate(actors: Actors): Bodies {
+  const step = (velocity: Float32Array, thrust: Float32Array): Float32Array =>
+    velocity.map(
+      (speed, row) => actors.alive[row]! * (speed + (thrust[row]! * TOP_SPEED - speed) * RESPONSE),
+    );
+  const [vx, vy] = [step(actors.vx, actors.thrustX), step(actors.vy, actors.thrustY)];
+  return { x: actors.x.map((x, row) => x + vx[row]!), y: actors.y.map((y, row) => y + vy[row]!), vx, vy };
+}
+
+/** Each of two overlapping actors gives way by half. Walls have the last word, and take the speed that goes into them. */
+function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
+  const bodies = { ...moved, x: moved.x.slice(), y: moved.y.slice() };
+  const { vx, vy } = bodies;
+  const grid = new Grid(moved.x, moved.y, alive, 2 * RADIUS);
+  for (let row = 0; row < alive.length; row++) {
+    if (alive[row] === 0) continue;
+    const point = { x: moved.x[row]!, y: moved.y[row]! };
+    grid.forEachNear(point.x, point.y, (other, dx, dy) => {
+      if (other === row) return;
+      const distance = length(dx, dy);
+      const push = RADIUS - distance / 2;
+      point.x -= distance > 0 ? (dx * push) / distance : Math.sign(other - row) * push;
+      point.y -= distance > 0 ? (dy * push) / distance : 0;
+    });
+    const { x, y } = point;
+    if (world.pushOut(point, RADIUS)) {
+      const [outX, outY] = [point.x - x, point.y - y];
+      const inward = Math.min(0, (vx[row]! * outX + vy[row]! * outY) / (outX * outX + outY * outY));
+      vx[row]! -= inward * outX;
+      vy[row]! -= inward * outY;
+    }
+    bodies.x[row] = point.x;
+    bodies.y[row] = point.y;
+  }
+  return bodies;
+}
+
+function newShots(world: World, frame: Frame, { x, y }: Bodies): Shot[] {
+  return unpackOperations<'aimX' | 'aimY'>(frame, 'fire').map(({ source, params: { aimX, aimY } }) => {
+    const row = rowOf(frame.actors.ids, source);
+    const id = (frame.tick % SHOT_ID_TICKS) * world.actors + source;
+    return {
+      id,
+      x: x[row]!,
+      y: y[row]!,
+      vx: aimX * SHOT_SPEED,
+      vy: aimY * SHOT_SPEED,
+      owner: source,
+      ticksLeft: SHOT_TICKS,
+    };
+  });
+}
+
+/** PE: moves actors and shots, and says who was hit. */
+export function physics(world: World, frame: Frame): EngineResult {
+  const { ids } = frame.actors;
+  const actors = actorsOf(frame);
+  const bodies = collide(world, actors.alive, accelerate(actors));
+  const victims = new Grid(bodies.x, bodies.y, actors.alive, RADIUS + SHOT_RADIUS);
+  const flying: Shot[] = [];
+  const hits: Operation<'x' | 'y'>[] = [];
+  for (const shot of [...readShots(frame), ...newShots(world, frame, bodies)]) {
+    shot.x += shot.vx;
+    shot.y += shot.vy;
+    if (--shot.ticksLeft < 0 || world.pushOut(shot, SHOT_RADIUS)) continue;
+    const victim = victims.nearest(shot.x, shot.y, rowOf(ids, shot.owner));
+    if (victim < 0) flying.push(shot);
+    else hits.push({ source: shot.owner, destination: ids[victim]!, params: { x: shot.x, y: shot.y } });
+  }
+  return { columns: bodies, objects: [shotTable(flying)], operations: packOperations('hit', hits) };
+}

@@ -1,0 +1,73 @@
+import type { Random } from './random.js';
+
+/** One direction of a simulated network link. */
+export interface LinkModel {
+  /** The delay that a client's clock synchronisation would settle on. */
+  typicalDelayMs: number;
+  /** The delay of a packet sent now, or undefined if it is lost. Call it once for each packet, in order. */
+  delayMs(nowMs: number): number | undefined;
+}
+
+export interface LinkPreset {
+  /** One way. */
+  latencyMs: number;
+  /** Each packet's delay is off by up to this much, either way. */
+  jitterMs: number;
+  lossRatio: number;
+  /** The mean length of a run of lost packets. */
+  burstPackets: number;
+}
+
+export const LINK_PRESETS = {
+  perfect: { latencyMs: 0, jitterMs: 0, lossRatio: 0, burstPackets: 1 },
+  good: { latencyMs: 40, jitterMs: 6, lossRatio: 0.002, burstPackets: 3 },
+  average: { latencyMs: 100, jitterMs: 15, lossRatio: 0.02, burstPackets: 4 },
+  poor: { latencyMs: 200, jitterMs: 30, lossRatio: 0.1, burstPackets: 8 },
+} as const satisfies Record<string, LinkPreset>;
+
+/** Loss comes in bursts, by Gilbert's model: a link is up or down, and may change with each packet. */
+export function presetLink(
+  { latencyMs, jitterMs, lossRatio, burstPackets }: LinkPreset,
+  random: Random,
+): LinkModel {
+  const recovery = 1 / burstPackets;
+  const breakdown = (recovery * lossRatio) / (1 - lossRatio);
+  let isDown = false;
+  return {
+    typicalDelayMs: latencyMs,
+    delayMs() {
+      isDown = isDown ? random() >= recovery : random() < breakdown;
+      const delayMs = Math.max(0, latencyMs + jitterMs * (2 * random() - 1));
+      return isDown ? undefined : delayMs;
+    },
+  };
+}
+
+/** Round trips measured on a real network, in order of time. NaN is a lost packet. */
+export interface NetworkTrace {
+  name: string;
+  sendMs: Float64Array;
+  rttMs: Float64Array;
+}
+
+/**
+ * A packet shares the fate of the trace's latest sample, with half its round trip as delay.
+ * `start`, from 0 to 1, says where in the trace to begin. At its end, the trace starts over.
+ */
+export function traceLink({ sendMs, rttMs }: NetworkTrace, start: number): LinkModel {
+  const firstMs = sendMs[0]!;
+  const spanMs = sendMs.at(-1)! - firstMs;
+  // The last sample lasts as long as an average one.
+  const periodMs = spanMs > 0 ? (spanMs * sendMs.length) / (sendMs.length - 1) : 1;
+  const answered = rttMs.filter((value) => !Number.isNaN(value)).sort();
+  let sample = 0;
+  return {
+    typicalDelayMs: (answered[answered.length >> 1] ?? 0) / 2,
+    delayMs(nowMs) {
+      const atMs = firstMs + ((start * periodMs + nowMs) % periodMs);
+      if (atMs < sendMs[sample]!) sample = 0;
+      while ((sendMs[sample + 1] ?? Infinity) <= atMs) sample++;
+      return Number.isNaN(rttMs[sample]) ? undefined : rttMs[sample]! / 2;
+    },
+  };
+}

@@ -1,0 +1,25 @@
+import type { Check } from '../../aif/sdk/tools.js';
+import type { Backend, BackendChoice } from '../learning/backend.js';
+
+async function tryBackend(choice: BackendChoice): Promise<Backend> {
+  return (await import('../learning/backend.js')).selectBackend(choice);
+}
+
+/** What `aif doctor` checks for SPG. */
+export const CHECKS: Check[] = [
+  {
+    name: 'TensorFlow.js on wasm',
+    remedy: 'Run "npm ci" to install it again.',
+    run: () => tryBackend('wasm').then(() => 'works'),
+  },
+  {
+    name: 'tfjs-node',
+    isOptional: true,
+    remedy: 'Training uses wasm without it. "npm run test:native" builds it where its download fails.',
+    async run() {
+      const { nativeProblem } = await tryBackend('auto');
+      if (nativeProblem) throw new Error(nativeProblem);
+      return 'works';
+    },
+  },
+];

@@ -1,0 +1,28 @@
+import { Presets, SingleBar } from 'cli-progress';
+
+export interface ProgressBar {
+  update(share: number, label: string): void;
+  stop(): void;
+}
+
+const STEPS = 1000;
+const LOG_EVERY_MS = 10_000;
+
+/** A bar on standard error. In a log, where it cannot be redrawn, it is a line every ten seconds. */
+export function startProgressBar(): ProgressBar {
+  const bar = new SingleBar(
+    {
+      format: '  {bar} {percentage}%  {label}',
+      barsize: 30,
+      noTTYOutput: true,
+      notTTYSchedule: LOG_EVERY_MS,
+      linewrap: true,
+    },
+    Presets.shades_classic,
+  );
+  bar.start(STEPS, 0, { label: '' });
+  return {
+    update: (share, label) => bar.update(Math.round(share * STEPS), { label }),
+    stop: () => bar.stop(),
+  };
+}

@@ -1,0 +1,66 @@
+import type { Controls, GameDefinition } from '../game/game.js';
+import { type InputSpec, inputSpecs, legalInput } from '../game/layout.js';
+import type { CD, ControllerBlock } from '../messages/wire.generated.js';
+
+/** One player's input for one tick, in the layout's order. */
+export interface TickInput {
+  player: number;
+  tick: number;
+  values: ArrayLike<number>;
+}
+
+/** Translates between Controller Data and a game's own inputs. */
+export class Bindings {
+  private readonly specs: InputSpec[];
+  private readonly controls: Controls[];
+
+  constructor({ layout, controls }: Pick<GameDefinition, 'layout' | 'controls'>) {
+    this.specs = inputSpecs(layout);
+    this.controls = controls;
+  }
+
+  /** Calls `take` with each row. `values` is used again for the next one. A controller with no bindings is skipped. */
+  read({ blocks }: CD, take: (player: number, tick: number, values: Float32Array) => void): void {
+    const { specs } = this;
+    const values = new Float32Array(specs.length);
+    for (const block of blocks) {
+      const controls = this.controls.find(({ controllerID }) => controllerID === block.controllerID);
+      if (!controls) continue;
+      const sources = controls.bindings.flatMap(({ inputID, input, scale = 1 }) => {
+        const readings = block.inputs.find((candidate) => candidate.inputID === inputID)?.values;
+        return readings ? [{ readings, scale, index: this.indexOf(input) }] : [];
+      });
+      for (let row = 0; row < block.ticks.length; row++) {
+        values.fill(0);
+        for (const { readings, scale, index } of sources) values[index]! += scale * (readings[row] || 0);
+        for (let index = 0; index < specs.length; index++)
+          values[index] = legalInput(specs[index]!, values[index]!);
+        take(block.playerIDs[row]!, block.ticks[row]!, values);
+      }
+    }
+  }
+
+  /** The Controller Data that gives these inputs on the game's first controller, with one client for each player. */
+  write(rows: TickInput[]): ControllerBlock {
+    const { controllerID, bindings } = this.controls[0]!;
+    const playerIDs = Uint32Array.from(rows.map(({ player }) => player));
+    const inputs = bindings.map(({ inputID, input, scale = 1 }) => {
+      const index = this.indexOf(input);
+      return { inputID, values: Float32Array.from(rows.map(({ values }) => values[index]! / scale)) };
+    });
+    return {
+      controllerID,
+      clientIDs: playerIDs,
+      playerIDs,
+      ticks: Int32Array.from(rows.map(({ tick }) => tick)),
+      inputs,
+    };
+  }
+
+  private indexOf(input: string): number {
+    const index = this.specs.findIndex(({ name }) => name === input);
+    if (index < 0)
+      throw new Error(`the game binds a controller to "${input}", which its layout does not declare`);
+    return index;
+  }
+}

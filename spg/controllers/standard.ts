@@ -1,0 +1,5 @@
+// The ids of the controllers in controller-db/ that games bind to most.
+
+export const DIGITAL_4_1 = { controllerID: 1, up: 1, down: 2, left: 3, right: 4, fire: 5 } as const;
+export const PADDLE = { controllerID: 2, fire: 1, axis: 2 } as const;
+export const GAMEPAD = { controllerID: 3, leftX: 1, leftY: 2, rightX: 3, rightY: 4, a: 7, b: 8 } as const;

@@ -1,0 +1,68 @@
+import { applyChanges, emptyRows, sequentialIds, toColumns } from '../messages/frame.js';
+import type { Changes, Frame, Operations, Table } from '../messages/wire.generated.js';
+import type { Engine, Layout } from './layout.generated.js';
+
+/** What an engine changed. It makes new arrays, and leaves those of its frame as they are. */
+export interface EngineResult {
+  /** The actors' columns that it replaces, by name. */
+  columns?: Record<string, Float32Array>;
+  objects?: Table[];
+  operations?: Operations[];
+}
+
+/**
+ * A pure function of the tick so far: this tick's inputs, and the state and operations that the engines before
+ * it left. It may be given only some of the actors, so it goes by their ids and never by their rows.
+ */
+export type EngineFunction = (frame: Frame) => EngineResult;
+
+/** How one kind of controller drives the game: each input of the layout is the sum of its bindings. */
+export interface Controls {
+  controllerID: number;
+  bindings: { inputID: number; input: string; scale?: number }[];
+}
+
+export interface MatchOptions {
+  /** Players have the ids 0 to `players - 1`. */
+  players: number;
+  seed: number;
+  /** A document that fits the game's `mapSchema`. */
+  map?: unknown;
+}
+
+/** A game, set up for one match. It keeps no state: all of that is in the frames. */
+export interface Game {
+  initialState(): { ids: Uint32Array; columns: Record<string, Float32Array>; objects: Table[] };
+  engines: Record<Engine, EngineFunction>;
+  /** Bots that see `frame`. The function gives one's input for a tick, in the layout's order. */
+  bots(frame: Frame): (player: number, tick: number) => number[];
+}
+
+export interface GameDefinition {
+  layout: Layout;
+  /** Simulated clients use the first, which must have one binding for each input. */
+  controls: Controls[];
+  mapSchema?: object;
+  create(options: MatchOptions): Game;
+}
+
+/** The state before the first tick, which is tick -1. */
+export function initialFrame(layout: Layout, game: Game, players: number): Frame {
+  const { ids, columns, objects } = game.initialState();
+  const inputs = emptyRows(sequentialIds(players), Object.keys(layout.inputs));
+  const empty = {
+    tick: -1,
+    revision: 0,
+    inputs,
+    actors: emptyRows(ids, Object.keys(layout.state)),
+    objects,
+    operations: [],
+  };
+  return applyChanges(empty, { columns: toColumns(columns), objects: [], operations: [] });
+}
+
+/** An engine's answer to a frame, as a message. */
+export function runEngine(game: Game, engine: Engine, frame: Frame): Changes {
+  const { columns = {}, objects = [], operations = [] } = game.engines[engine](frame);
+  return { tick: frame.tick, revision: frame.revision, columns: toColumns(columns), objects, operations };
+}

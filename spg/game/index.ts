@@ -1,0 +1,21 @@
+// All that a game imports. None of it needs Node, so a game also runs in a browser.
+export { noise } from '../../netcode/random.js';
+export { DIGITAL_4_1, GAMEPAD, PADDLE } from '../controllers/standard.js';
+export {
+  column,
+  columnsByName,
+  EVERYONE,
+  findTable,
+  matchRows,
+  type Operation,
+  Origin,
+  packOperations,
+  rowOf,
+  sequentialIds,
+  toColumns,
+  unpackOperations,
+} from '../messages/frame.js';
+export type { Column, Frame, Operations, Rows, Table } from '../messages/wire.generated.js';
+export type { Controls, EngineFunction, EngineResult, Game, GameDefinition, MatchOptions } from './game.js';
+export type { Engine, InputColumn, Layout, StateColumn } from './layout.generated.js';
+export { clamp } from './layout.js';

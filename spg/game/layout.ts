@@ -1,0 +1,74 @@
+import { column } from '../messages/frame.js';
+import type { Rows } from '../messages/wire.generated.js';
+import type { Engine, InputColumn, Layout, StateColumn } from './layout.generated.js';
+
+/** In the order in which they run. */
+export const ENGINES = ['behaviour', 'physics', 'rules'] as const satisfies Engine[];
+
+export interface InputSpec {
+  name: string;
+  isDigital: boolean;
+  isOneShot: boolean;
+  min: number;
+  max: number;
+  /** The value when the controller is let go. */
+  neutral: number;
+}
+
+export function clamp(value: number, min: number, max: number): number {
+  return value < min ? min : value > max ? max : value;
+}
+
+function inputSpec(name: string, { kind, min = -1, max = 1, oneShot = false }: InputColumn): InputSpec {
+  const range = kind === 'digital' ? { min: 0, max: 1 } : { min, max };
+  const neutral = range.min <= 0 && range.max >= 0 ? 0 : (range.min + range.max) / 2;
+  return { name, isDigital: kind === 'digital', isOneShot: oneShot, ...range, neutral };
+}
+
+export function inputSpecs(layout: Layout): InputSpec[] {
+  return Object.entries(layout.inputs).map(([name, declared]) => inputSpec(name, declared));
+}
+
+/** The nearest value that the input can really have. */
+export function legalInput({ isDigital, min, max }: InputSpec, value: number): number {
+  return isDigital ? Math.round(clamp(value, 0, 1)) : clamp(value, min, max);
+}
+
+/** What may stand in for a missing input, given a guess at it. */
+export function standInInput(spec: InputSpec, guess: number): number {
+  return spec.isOneShot ? spec.neutral : legalInput(spec, guess);
+}
+
+/** The engine that owns a column; none for context. */
+export function engineOf({ kind, engine }: StateColumn): Engine | undefined {
+  return kind === 'position' ? 'physics' : engine;
+}
+
+export function columnsOfEngine(layout: Layout, engine: Engine): string[] {
+  return Object.keys(layout.state).filter((name) => engineOf(layout.state[name]!) === engine);
+}
+
+export function positionColumns(layout: Layout): string[] {
+  return Object.keys(layout.state).filter((name) => layout.state[name]!.kind === 'position');
+}
+
+export function isAlive(layout: Layout, actors: Rows, row: number): boolean {
+  return row >= 0 && (layout.alive === undefined || column(actors, layout.alive)[row] !== 0);
+}
+
+/** The first way in which two layouts differ that matters to a model, if there is one. */
+export function layoutDifference(a: Layout, b: Layout): string | undefined {
+  const facts = (layout: Layout): string[] => [
+    `${layout.tickRate} ticks a second`,
+    ...inputSpecs(layout).map(
+      ({ name, isDigital, min, max }) => `input ${name} (${isDigital ? 'digital' : `${min} to ${max}`})`,
+    ),
+    ...Object.entries(layout.state).map(
+      ([name, state]) => `state ${name} (${state.kind}, ${engineOf(state) ?? 'context'})`,
+    ),
+    'no further column',
+  ];
+  const [first, second] = [facts(a), facts(b)];
+  const at = first.findIndex((fact, index) => fact !== second[index]);
+  return at < 0 ? undefined : `${first[at]} against ${second[at]}`;
+}

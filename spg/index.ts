@@ -1,0 +1,11 @@
+export * from './game/index.js';
+export { Bindings } from './controllers/bindings.js';
+export type { Controller, ControllerInput } from './controllers/controller.generated.js';
+export { initialFrame, runEngine } from './game/game.js';
+export { type TrainOptions, type TrainResult, trainTwin } from './learning/lazy.js';
+export type * from './messages/controller-data.generated.js';
+export { applyChanges } from './messages/frame.js';
+export type * from './messages/game-state.generated.js';
+export { controllerDataRecords, gameStateRecord } from './messages/records.js';
+export type { CD, Changes, ControllerBlock, GMStar, GS } from './messages/wire.generated.js';
+export type { MatchSummary } from './scoring/scorer.js';

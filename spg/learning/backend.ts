@@ -1,0 +1,47 @@
+import { createRequire } from 'node:module';
+import * as tf from '@tensorflow/tfjs-core';
+import { InputError } from '../../aif/sdk/index.js';
+
+export type BackendName = 'tfjs-node' | 'wasm';
+export type BackendChoice = BackendName | 'auto';
+
+export interface Backend {
+  name: BackendName;
+  /** Why `auto` did not get tfjs-node. */
+  nativeProblem?: string;
+}
+
+const require = createRequire(import.meta.url);
+
+async function activate(module: string, id: string): Promise<void> {
+  // Keeps TensorFlow from printing notes on the processor and on kernels that are registered twice.
+  process.env['TF_CPP_MIN_LOG_LEVEL'] ??= '2';
+  tf.env().set('PROD', true);
+  require(module);
+  if (!(await tf.setBackend(id))) throw new Error(`the ${id} backend did not start`);
+  // tfjs-node can load and still fail at its first operation, as it does on Node 23 and later.
+  const [product] = tf.tidy(() => tf.matMul([[2]], [[3]]).dataSync());
+  if (product !== 6) throw new Error(`the ${id} backend gives wrong results`);
+}
+
+function briefly(error: unknown): string {
+  const { code, message } = error as NodeJS.ErrnoException;
+  return code === 'MODULE_NOT_FOUND' ? 'it is not installed' : message.split('\n')[0]!;
+}
+
+/** Sets TensorFlow.js up for this process. `auto` takes tfjs-node where it loads and works, and wasm otherwise. */
+export async function selectBackend(choice: BackendChoice): Promise<Backend> {
+  let nativeProblem: string | undefined;
+  if (choice !== 'wasm') {
+    try {
+      await activate('@tensorflow/tfjs-node', 'tensorflow');
+      return { name: 'tfjs-node' };
+    } catch (error) {
+      nativeProblem = briefly(error);
+    }
+    if (choice === 'tfjs-node')
+      throw new InputError(`tfjs-node cannot be used: ${nativeProblem}. Use the wasm backend.`);
+  }
+  await activate('@tensorflow/tfjs-backend-wasm', 'wasm');
+  return { name: 'wasm', nativeProblem };
+}

@@ -1,0 +1,121 @@
+// Made from schemas/types/spg.json by "npm run generate". Do not edit.
+
+/** One value for each row. */
+export type Column = {
+  name: string;
+  values: Float32Array;
+};
+
+/** Entities of one kind, in ascending order of id. */
+export type Table = {
+  name: string;
+  ids: Uint32Array;
+  columns: Column[];
+};
+
+/** Inputs or actors, in ascending order of id. Each says where it came from, and how many ticks old its player's last real input is. */
+export type Rows = {
+  ids: Uint32Array;
+  origins: Uint8Array;
+  ages: Uint16Array;
+  columns: Column[];
+};
+
+/** Game Messages of the operation kind, all with one method. */
+export type Operations = {
+  methodName: string;
+  sourceIDs: Uint32Array;
+  destinationIDs: Uint32Array;
+  params: Column[];
+};
+
+/** One tick: its inputs, the state after it, and what happened in it. It is also the GM that an engine gets, and GSp. */
+export type Frame = {
+  tick: number;
+  revision: number;
+  inputs: Rows;
+  actors: Rows;
+  objects: Table[];
+  operations: Operations[];
+};
+
+/** An engine's answer, GM' or GMp: the actors' columns and the tables that it replaces, and the operations that it adds. */
+export type Changes = {
+  tick: number;
+  revision: number;
+  columns: Column[];
+  objects: Table[];
+  operations: Operations[];
+};
+
+/** The Game State, with the earlier frames that a rollback has just changed. Frames up to confirmedTick are final. */
+export type GS = {
+  frame: Frame;
+  revised: Frame[];
+  confirmedTick: number;
+};
+
+/** GM*: the inputs predicted for a tick, and the Game State before it. The revision counts predictions of that tick. */
+export type GMStar = {
+  tick: number;
+  revision: number;
+  inputs: Rows;
+  state: GS;
+};
+
+/** Readings of one kind of controller, a row for each player and tick. A motion input has several values a row. */
+export type ControllerBlock = {
+  controllerID: number;
+  clientIDs: Uint32Array;
+  playerIDs: Uint32Array;
+  ticks: Int32Array;
+  inputs: {
+    inputID: number;
+    values: Float32Array;
+  }[];
+};
+
+/** Controller Data: all that arrived in one tick. */
+export type CD = {
+  blocks: ControllerBlock[];
+};
+
+/** What the players really did, whether it arrived or not. */
+export type Truth = {
+  tick: number;
+  inputs: Rows;
+};
+
+/** How a tick went: how long after its deadline it was published, whether GSp was there, and what repeating the last input gives for each missing player. */
+export type TickReport = {
+  tick: number;
+  delayMs: number;
+  hadPrediction: boolean;
+  repeatLast: Rows;
+};
+
+/** How many rows of Controller Data the gateway has just refused. */
+export type Refusals = {
+  rows: number;
+};
+
+/**
+ * What is being played, so that a trace can be read without the game.
+ */
+export interface Match {
+  version: 1;
+  layout: {
+    [k: string]: unknown;
+  };
+  players: number;
+}
+
+/**
+ * How a match went. docs/spg.md lists its keys.
+ */
+export interface Summary {
+  ticks: number;
+  lateTicks: number;
+  stateHash: string;
+  [k: string]: unknown;
+}

@@ -1,0 +1,91 @@
+import { type Game, runEngine } from '../game/game.js';
+import type { Layout } from '../game/layout.generated.js';
+import { positionColumns } from '../game/layout.js';
+import { applyChanges, column, copyRow, matchRows, pickRows, rowOf } from '../messages/frame.js';
+import type { Frame, Rows, Table } from '../messages/wire.generated.js';
+import { beginFrame } from '../server/game-state-engine.js';
+
+/** How many actors, and rows of each other table, a ghost can bump into. It keeps a ghost's cost flat. */
+const NEIGHBOURS = 8;
+
+/** The rows nearest to a point, in ascending order. */
+function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
+  const best: { row: number; squared: number }[] = [];
+  for (let row = 0; row < (coordinates[0]?.length ?? 0); row++) {
+    let squared = 0;
+    for (let axis = 0; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
+    if (best.length === NEIGHBOURS && squared >= best.at(-1)!.squared) continue;
+    best.splice(best.findLastIndex((other) => other.squared <= squared) + 1, 0, { row, squared });
+    best.length = Math.min(best.length, NEIGHBOURS);
+  }
+  return best.map(({ row }) => row).sort((a, b) => a - b);
+}
+
+/** One player as they would be with other input. It moves among the real match's actors, and disturbs none. */
+export class Ghost {
+  /** A single row. */
+  actor: Rows;
+  private readonly axes: string[];
+
+  constructor(
+    layout: Layout,
+    private readonly game: Game,
+    from: Frame,
+    private readonly id: number,
+  ) {
+    this.axes = positionColumns(layout);
+    this.actor = pickRows(from.actors, [rowOf(from.actors.ids, id)]);
+  }
+
+  get position(): number[] {
+    return this.axes.map((axis) => column(this.actor, axis)[0]!);
+  }
+
+  /** Goes from `previous` to `frame` through the real BE and PE, with this player's row of `input` in place of theirs. */
+  step(previous: Frame, frame: Frame, input: Rows): void {
+    const { id, axes, position } = this;
+    const near = nearestRows(
+      axes.map((axis) => column(previous.actors, axis)),
+      position,
+    );
+    const rows = [...new Set([...near, rowOf(previous.actors.ids, id)])].sort((a, b) => a - b);
+    const actors = pickRows(previous.actors, rows);
+    const own = rowOf(actors.ids, id);
+    copyRow(this.actor, 0, actors, own);
+    const inputs = pickRows(
+      frame.inputs,
+      [...matchRows(actors.ids, frame.inputs.ids)].filter((row) => row >= 0),
+    );
+    copyRow(input, rowOf(input.ids, id), inputs, rowOf(inputs.ids, id));
+    const objects = previous.objects.map((table) => this.nearPart(table, position));
+    let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
+    for (const engine of ['behaviour', 'physics'] as const)
+      next = applyChanges(next, runEngine(this.game, engine, next));
+    this.actor = pickRows(next.actors, [own]);
+  }
+
+  /** Moves as the real player did from `previous` to `frame`, and takes on the rest of their state. */
+  follow(previous: Frame, frame: Frame): void {
+    const { position } = this;
+    const [before, after] = [rowOf(previous.actors.ids, this.id), rowOf(frame.actors.ids, this.id)];
+    this.actor = pickRows(frame.actors, [after]);
+    this.axes.forEach((axis, at) => {
+      const move = column(frame.actors, axis)[after]! - column(previous.actors, axis)[before]!;
+      column(this.actor, axis)[0] = position[at]! + move;
+    });
+  }
+
+  private nearPart(table: Table, position: number[]): Table {
+    const hasPositions = this.axes.every((axis) => table.columns.some(({ name }) => name === axis));
+    if (!hasPositions || table.ids.length <= NEIGHBOURS) return table;
+    const rows = nearestRows(
+      this.axes.map((axis) => column(table, axis)),
+      position,
+    );
+    const columns = table.columns.map(({ name, values }) => ({
+      name,
+      values: Float32Array.from(rows, (row) => values[row]!),
+    }));
+    return { name: table.name, ids: Uint32Array.from(rows, (row) => table.ids[row]!), columns };
+  }
+}

@@ -1,0 +1,65 @@
+import type { Layout } from '../game/layout.generated.js';
+import { columnsOfEngine, isAlive, positionColumns } from '../game/layout.js';
+import { applyChanges, column, Origin } from '../messages/frame.js';
+import type { Column, Frame, Rows } from '../messages/wire.generated.js';
+
+/**
+ * The columns that `correction=state` takes from GSp. The rules' columns are not among them: health and score
+ * stay with the real RE, so that dropping packets neither heals a player nor shields one.
+ */
+export function correctedColumns(layout: Layout): string[] {
+  return [...columnsOfEngine(layout, 'physics'), ...columnsOfEngine(layout, 'behaviour')];
+}
+
+function fits(predicted: Rows, real: Rows): boolean {
+  return (
+    predicted.ids.length === real.ids.length &&
+    predicted.ids.every((id, row) => id === real.ids[row]) &&
+    predicted.columns.length === real.columns.length &&
+    predicted.columns.every(
+      ({ name, values }, at) =>
+        name === real.columns[at]!.name && values.length === real.ids.length && values.every(Number.isFinite),
+    )
+  );
+}
+
+/** Whether GSp has the rows and columns of the real frame, and only finite values. The twin may be anyone's. */
+export function isSoundPrediction(prediction: Frame, real: Frame): boolean {
+  return fits(prediction.inputs, real.inputs) && fits(prediction.actors, real.actors);
+}
+
+/**
+ * What GSp says of each actor, with positions as moves from the frame that it was predicted from.
+ * Then a rollback that shifts the start of a gap shifts the rest of it too.
+ */
+export function toStateCorrection(layout: Layout, prediction: Frame, basis: Frame): Column[] {
+  const positions = positionColumns(layout);
+  return correctedColumns(layout).map((name) => {
+    const [values, from] = [column(prediction.actors, name), column(basis.actors, name)];
+    return {
+      name,
+      values: positions.includes(name) ? values.map((value, row) => value - from[row]!) : values,
+    };
+  });
+}
+
+/** Puts the twin's state in place of the engines' for each living actor that is marked for it. */
+export function applyStateCorrection(
+  layout: Layout,
+  frame: Frame,
+  previous: Frame,
+  correction: Column[],
+): Frame {
+  const rows = [...frame.actors.origins.keys()].filter(
+    (row) => frame.actors.origins[row] === Origin.twinState && isAlive(layout, previous.actors, row),
+  );
+  if (rows.length === 0) return frame;
+  const positions = positionColumns(layout);
+  const columns = correction.map(({ name, values: predicted }) => {
+    const values = column(frame.actors, name).slice();
+    const from = positions.includes(name) ? column(previous.actors, name) : undefined;
+    for (const row of rows) values[row] = (from?.[row] ?? 0) + predicted[row]!;
+    return { name, values };
+  });
+  return applyChanges(frame, { columns, objects: [], operations: [] });
+}

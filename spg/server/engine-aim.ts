@@ -1,0 +1,19 @@
+import { type AimDefinition, defineAim } from '../../aif/sdk/index.js';
+import { runEngine } from '../game/game.js';
+import type { Engine } from '../game/layout.generated.js';
+import type { Changes, Frame } from '../messages/wire.generated.js';
+import { type Games, type MatchParams, openGame } from '../open-game.js';
+
+export interface Shape {
+  inputs: { GM: Frame };
+  outputs: { GMPrime: Changes };
+  params: MatchParams;
+}
+
+/** BE, PE or RE: answers each GM with what one of the game's engines changes. It keeps no state. */
+export function defineEngineAim(engine: Engine, games: Games): AimDefinition<Shape> {
+  return defineAim<Shape>(async (aim) => {
+    const { game } = await openGame(aim, games);
+    aim.on('GM', (frame) => aim.send('GMPrime', runEngine(game, engine, frame)));
+  });
+}

@@ -1,0 +1,178 @@
+import { InputBuffer } from '../../netcode/input-buffer.js';
+import type { Engine, Layout } from '../game/layout.generated.js';
+import { ENGINES, type InputSpec, inputSpecs, standInInput } from '../game/layout.js';
+import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '../messages/frame.js';
+import type { Changes, Column, Frame, GS, Rows } from '../messages/wire.generated.js';
+import { applyStateCorrection, isSoundPrediction, toStateCorrection } from './correction.js';
+import { MAX_PREDICTED_TICKS } from './timeline.js';
+
+export interface GseOptions {
+  layout: Layout;
+  correction: 'input' | 'state';
+  /** How many ticks late an input may be and still be applied. */
+  rollbackTicks: number;
+}
+
+/** A GM for one engine. Its GM' must come back before anything else can be done. */
+export interface EngineRequest {
+  engine: Engine;
+  frame: Frame;
+}
+
+export interface TickResult {
+  state: GS;
+  hadPrediction: boolean;
+  /** For each player whose input is missing, what repeating the last one gives. */
+  repeatLast: Rows;
+}
+
+export type Simulation<Result> = Generator<EngineRequest, Result, Changes>;
+
+/** A simulated tick, with the prediction that it used, so that it can be simulated again without the twin. */
+interface Simulated {
+  frame: Frame;
+  stateCorrection?: Column[];
+}
+
+/**
+ * The GSE's logic, with no I/O and no clock: it buffers input, stands in for what is missing, and rolls back for
+ * what comes late. `advance` yields each request for an engine and is resumed with the answer.
+ */
+export class GameStateEngine {
+  private readonly specs: InputSpec[];
+  private readonly buffer: InputBuffer;
+  /** The confirmed tick first, then every tick that may still change. */
+  private readonly recent: Simulated[];
+  private revision: number;
+  private prediction: Frame | undefined;
+  /** The earliest tick for which input has come late. */
+  private staleFrom = Infinity;
+  /** The last tick whose inputs have been chosen. While the engines work on it, it is not in `recent` yet. */
+  private chosenTick: number;
+
+  constructor(
+    private readonly options: GseOptions,
+    from: Frame,
+  ) {
+    this.specs = inputSpecs(options.layout);
+    this.buffer = new InputBuffer(from.inputs.ids.length, this.specs.length);
+    this.recent = [{ frame: from }];
+    this.revision = from.revision;
+    this.chosenTick = from.tick;
+    from.inputs.ids.forEach((player, row) => {
+      const values = from.inputs.columns.map((input) => input.values[row]!);
+      if (from.inputs.origins[row] === Origin.real) this.buffer.put(player, from.tick, values, from.tick);
+    });
+  }
+
+  get latest(): Frame {
+    return this.recent.at(-1)!.frame;
+  }
+
+  /** Takes real input for any tick, however often it comes. */
+  receiveInput(player: number, tick: number, values: ArrayLike<number>): void {
+    const isNews = this.buffer.put(player, tick, values, this.latest.tick);
+    const canStillChange = tick > this.recent[0]!.frame.tick && tick <= this.chosenTick;
+    if (isNews && canStillChange) this.staleFrom = Math.min(this.staleFrom, tick);
+  }
+
+  /** Takes GSp, and returns false if it is unsound. One for any tick but the next is of no use, and is ignored. */
+  receivePrediction(prediction: Frame): boolean {
+    if (prediction.tick !== this.latest.tick + 1) return true;
+    const isSound = isSoundPrediction(prediction, this.latest);
+    if (isSound) this.prediction = prediction;
+    return isSound;
+  }
+
+  /** Simulates the next tick. A server that is behind passes `mayRollBack: false` to put that work off. */
+  *advance({ mayRollBack } = { mayRollBack: true }): Simulation<TickResult> {
+    const { layout, correction, rollbackTicks } = this.options;
+    const tick = ++this.chosenTick;
+    const prediction = this.prediction?.tick === tick ? this.prediction : undefined;
+    const { inputs, repeatLast } = this.chooseInputs(tick, prediction);
+    const usesState = prediction && correction === 'state' && repeatLast.ids.length > 0;
+    const stateCorrection = usesState ? toStateCorrection(layout, prediction, this.latest) : undefined;
+    const revised = mayRollBack && this.staleFrom < tick ? yield* this.rollBack() : [];
+    const frame = yield* this.simulate(this.latest, inputs, stateCorrection);
+    this.recent.push({ frame, stateCorrection });
+    if (this.recent.length > rollbackTicks + 1) this.recent.shift();
+    const state = { frame, revised, confirmedTick: this.recent[0]!.frame.tick };
+    return { state, hadPrediction: prediction !== undefined, repeatLast };
+  }
+
+  private chooseInputs(tick: number, prediction: Frame | undefined): { inputs: Rows; repeatLast: Rows } {
+    const { specs, buffer } = this;
+    const previous = this.latest.inputs;
+    const inputs = emptyRows(previous.ids, Object.keys(this.options.layout.inputs));
+    const missing: number[] = [];
+    previous.ids.forEach((player, row) => {
+      const age = buffer.ageAt(player, tick, MAX_PREDICTED_TICKS);
+      if (age === 0) return this.takeRealInput(inputs, row, tick);
+      missing.push(row);
+      inputs.origins[row] = age === undefined ? Origin.neutral : Origin.repeated;
+      inputs.ages[row] = age ?? Math.min(MAX_AGE, previous.ages[row]! + 1);
+      specs.forEach((spec, at) => {
+        const last = age === undefined ? spec.neutral : buffer.value(player, tick - age, at);
+        inputs.columns[at]!.values[row] = standInInput(spec, last);
+      });
+    });
+    const repeatLast = pickRows(inputs, missing);
+    for (const row of prediction ? missing : []) {
+      if (inputs.origins[row] === Origin.neutral) continue;
+      inputs.origins[row] = this.options.correction === 'state' ? Origin.twinState : Origin.twinInput;
+      specs.forEach((spec, at) => {
+        inputs.columns[at]!.values[row] = standInInput(spec, prediction!.inputs.columns[at]!.values[row]!);
+      });
+    }
+    return { inputs, repeatLast };
+  }
+
+  private takeRealInput(inputs: Rows, row: number, tick: number): void {
+    inputs.origins[row] = Origin.real;
+    inputs.ages[row] = 0;
+    inputs.columns.forEach(({ values }, at) => (values[row] = this.buffer.value(inputs.ids[row]!, tick, at)));
+  }
+
+  private *rollBack(): Simulation<Frame[]> {
+    const revised: Frame[] = [];
+    const { staleFrom } = this;
+    this.staleFrom = Infinity;
+    for (const [at, entry] of this.recent.entries()) {
+      const { tick, inputs: used } = entry.frame;
+      if (at === 0 || tick < staleFrom) continue;
+      if (revised.length === 0) this.revision++;
+      const inputs = pickRows(used, [...used.ids.keys()]);
+      used.ids.forEach((player, row) => {
+        if (used.origins[row] !== Origin.real && this.buffer.has(player, tick))
+          this.takeRealInput(inputs, row, tick);
+      });
+      entry.frame = yield* this.simulate(this.recent[at - 1]!.frame, inputs, entry.stateCorrection);
+      revised.push(entry.frame);
+    }
+    return revised;
+  }
+
+  private *simulate(previous: Frame, inputs: Rows, stateCorrection: Column[] | undefined): Simulation<Frame> {
+    let frame = beginFrame(previous, inputs, this.revision);
+    for (const engine of ENGINES) {
+      // The rules judge the corrected state, as they would any other.
+      if (engine === 'rules' && stateCorrection) {
+        frame = applyStateCorrection(this.options.layout, frame, previous, stateCorrection);
+      }
+      frame = applyChanges(frame, yield { engine, frame });
+    }
+    return frame;
+  }
+}
+
+/** The tick after `previous`, before any engine has run. Each player's actor is marked as its input is. */
+export function beginFrame(previous: Frame, inputs: Rows, revision: number): Frame {
+  const { ids, columns } = previous.actors;
+  const actors = { ...emptyRows(ids, []), columns };
+  matchRows(ids, inputs.ids).forEach((input, row) => {
+    if (input < 0) return;
+    actors.origins[row] = inputs.origins[input]!;
+    actors.ages[row] = inputs.ages[input]!;
+  });
+  return { tick: previous.tick + 1, revision, inputs, actors, objects: previous.objects, operations: [] };
+}

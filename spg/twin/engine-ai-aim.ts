@@ -1,0 +1,28 @@
+import { type AimDefinition, defineAim } from '../../aif/sdk/index.js';
+import type { Engine } from '../game/layout.generated.js';
+import { STATE_MODELS } from '../learning/twin-model.js';
+import type { Changes, GMStar } from '../messages/wire.generated.js';
+import { findGame, type Games } from '../open-game.js';
+import { openNetwork, type TwinParams } from './open-network.js';
+import { classicMethod, learnedMethod, StatePredictor } from './state-predictor.js';
+
+export interface Shape {
+  inputs: { GMStar: GMStar };
+  outputs: { GMp: Changes };
+  params: TwinParams;
+}
+
+/** PE-AI, BE-AI or RE-AI: answers each GM* with one engine's predicted columns. It uses only the game's layout. */
+export function defineEngineAiAim(engine: Engine, games: Games): AimDefinition<Shape> {
+  return defineAim<Shape>(async (aim) => {
+    const { layout } = findGame(aim, games);
+    const network = await openNetwork(aim, layout, STATE_MODELS[engine]);
+    const predictor = new StatePredictor(
+      network
+        ? learnedMethod(layout, engine, network.manifest.encodings, network.run)
+        : classicMethod(layout, engine),
+    );
+    aim.on('GMStar', (message) => aim.send('GMp', predictor.predict(message)));
+    return { stop: () => network?.close() };
+  });
+}
