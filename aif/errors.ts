@@ -39,12 +39,19 @@ export function fileFault(error: unknown): string {
   return FILE_FAULTS[codeOf(error) ?? ''] ?? messageOf(error);
 }
 
+/** Edit distance, in which two letters typed in the wrong order are one slip and not two. */
+function slipsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  const letters = (text: string): string => [...text].sort().join('');
+  return edits === 2 && letters(a) === letters(b) ? 1 : edits;
+}
+
 /** The candidate that `given` is most likely a slip for, if one is near enough. */
 export function nearest(given: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.max(1, Math.floor(given.length / 3)) + 1;
   for (const candidate of candidates) {
-    const apart = distance(given.slice(0, 200).toLowerCase(), candidate.toLowerCase());
+    const apart = slipsBetween(given.slice(0, 200).toLowerCase(), candidate.toLowerCase());
     if (apart < bestDistance) [best, bestDistance] = [candidate, apart];
   }
   return best;

@@ -18,6 +18,13 @@ export function alignedCopy(bytes: Uint8Array): Buffer {
   return copy;
 }
 
+/**
+ * Column names make up most of the strings in a message, and for text this short a call into Node's C++ costs
+ * more than the work. So short ASCII is written by a loop, and read through a small cache.
+ */
+const SHORT_TEXT = 24;
+const seenTexts = new Array<string>(1024).fill('');
+
 /** A buffer that grows. Call `claim` first and read `buffer` or `view` after it, since growth replaces them. */
 export class ByteWriter {
   buffer = Buffer.alloc(1024);
@@ -48,25 +55,45 @@ export class ByteWriter {
   }
 
   text(value: string): void {
+    if (value.length <= SHORT_TEXT && this.shortAscii(value)) return;
     const size = Buffer.byteLength(value);
     this.count(size);
     const at = this.claim(size);
     this.buffer.write(value, at);
   }
+
+  private shortAscii(value: string): boolean {
+    const start = this.claim(4 + value.length);
+    for (let at = 0; at < value.length; at++) {
+      const code = value.charCodeAt(at);
+      if (code > 0x7f) {
+        this.length = start;
+        return false;
+      }
+      this.buffer[start + 4 + at] = code;
+    }
+    this.view.setUint32(start, value.length, true);
+    return true;
+  }
 }
 
 export class ByteReader {
-  readonly buffer: Buffer;
+  readonly bytes: Uint8Array;
   readonly view: DataView;
+  /** The memory under `bytes`, and where in it they start. */
+  readonly memory: ArrayBuffer;
+  readonly base: number;
   offset = 0;
 
   constructor(bytes: Uint8Array) {
-    this.buffer = bytes.byteOffset % 8 === 0 ? asBuffer(bytes) : alignedCopy(bytes);
-    this.view = new DataView(this.buffer.buffer, this.buffer.byteOffset, this.buffer.length);
+    this.bytes = bytes.byteOffset % 8 === 0 ? bytes : alignedCopy(bytes);
+    this.memory = this.bytes.buffer as ArrayBuffer;
+    this.base = this.bytes.byteOffset;
+    this.view = new DataView(this.memory, this.base, bytes.length);
   }
 
   get remaining(): number {
-    return this.buffer.length - this.offset;
+    return this.bytes.length - this.offset;
   }
 
   /** Consumes `count` bytes and returns where they start. */
@@ -87,8 +114,17 @@ export class ByteReader {
     return this.view.getUint32(this.claim(4), true);
   }
 
-  text(): string {
-    const start = this.claim(this.count());
-    return this.buffer.toString('utf8', start, this.offset);
+  text(size = this.count()): string {
+    const start = this.claim(size);
+    if (size > SHORT_TEXT) return Buffer.from(this.memory, this.base + start, size).toString();
+    const { bytes } = this;
+    let hash = 0;
+    for (let at = 0; at < size; at++) hash = (hash * 31 + bytes[start + at]!) % seenTexts.length;
+    const seen = seenTexts[hash]!;
+    let same = 0;
+    while (same < size && bytes[start + same]! < 0x80 && bytes[start + same] === seen.charCodeAt(same))
+      same++;
+    if (same === size && seen.length === size) return seen;
+    return (seenTexts[hash] = Buffer.from(this.memory, this.base + start, size).toString());
   }
 }

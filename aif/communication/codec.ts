@@ -1,4 +1,5 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
+import { compileFunction } from 'node:vm';
 import { messageOf } from '../errors.js';
 import { compileSchema } from '../json/schema.js';
 import { alignedCopy, asBuffer, ByteReader, ByteWriter, DecodeError } from './bytes.js';
@@ -83,25 +84,33 @@ function writeItems(writer: ByteWriter, element: Part, items: ArrayLike<unknown>
 
 function numericArrayPart(format: NumberFormat): Part {
   const element = numberPart(format);
+  const { size, array: View } = format;
+  const { name } = View;
+  /** A view of this type over the whole of the writer's memory, kept so that a write makes no view of its own. */
+  let target = { over: undefined as Buffer | undefined, view: new Uint8Array() };
   return {
     write(writer, value) {
-      const isTyped = ArrayBuffer.isView(value) && 'length' in value;
-      if (!isTyped && !Array.isArray(value)) throw mismatch(`an array or a ${format.array.name}`, value);
       const items = value as Uint8Array;
+      const isOwnType = ArrayBuffer.isView(value) && items[Symbol.toStringTag] === name;
+      if (!isOwnType && !Array.isArray(value) && !types.isTypedArray(value))
+        throw mismatch(`an array or a ${name}`, value);
       writer.count(items.length);
-      writer.align(format.size);
-      if (isTyped && items[Symbol.toStringTag] === format.array.name) {
-        const at = writer.claim(items.byteLength);
-        writer.buffer.set(new Uint8Array(items.buffer, items.byteOffset, items.byteLength), at);
-      } else {
-        writeItems(writer, element, items);
+      writer.align(size);
+      if (!isOwnType) return writeItems(writer, element, items);
+      const at = writer.claim(items.length * size);
+      const over = writer.buffer;
+      if (target.over !== over) {
+        target = {
+          over,
+          view: new View(over.buffer, 0, Math.floor(over.length / size)) as Uint8Array<ArrayBuffer>,
+        };
       }
+      target.view.set(items, at / size);
     },
     read(reader) {
       const length = reader.count();
-      reader.align(format.size);
-      const at = reader.claim(length * format.size);
-      return new format.array(reader.buffer.buffer as ArrayBuffer, reader.buffer.byteOffset + at, length);
+      reader.align(size);
+      return new View(reader.memory, reader.base + reader.claim(length * size), length);
     },
   };
 }
@@ -129,26 +138,29 @@ interface FieldPart {
   part: Part;
 }
 
-function writeField(writer: ByteWriter, { name, part }: FieldPart, value: object): void {
-  try {
-    part.write(writer, (value as Record<string, unknown>)[name]);
-  } catch (error) {
-    throw within(`.${name}`, error);
-  }
-}
-
+/**
+ * A struct's reader and writer are generated, so that V8 sees fixed property names. Looking them up by a variable
+ * was the largest cost of a hop. Names enter the source only as JSON strings.
+ */
 function structPart(fields: FieldPart[]): Part {
-  return {
-    write(writer, value) {
-      if (typeof value !== 'object' || value === null) throw mismatch('an object', value);
-      for (const field of fields) writeField(writer, field, value);
-    },
-    read(reader) {
-      const value: Record<string, unknown> = {};
-      for (const { name, part } of fields) value[name] = part.read(reader);
-      return value;
-    },
-  };
+  const each = (code: (name: string, part: string, at: number) => string): string =>
+    fields.map(({ name }, at) => code(JSON.stringify(name), `part${at}`, at)).join('\n');
+  const source = `
+    ${each((_, part, at) => `const ${part} = fields[${at}].part;`)}
+    return {
+      write(writer, value) {
+        if (typeof value !== 'object' || value === null) throw mismatch('an object', value);
+        let name;
+        try {
+          ${each((name, part) => `name = ${name}; ${part}.write(writer, value[${name}]);`)}
+        } catch (error) {
+          throw within('.' + name, error);
+        }
+      },
+      read: (reader) => ({ ${each((name, part) => `${name}: ${part}.read(reader),`)} }),
+    };`;
+  const make = compileFunction(source, ['fields', 'mismatch', 'within']) as (...scope: unknown[]) => Part;
+  return make(fields, mismatch, within);
 }
 
 function variantPart(cases: FieldPart[]): Part {
@@ -159,7 +171,11 @@ function variantPart(cases: FieldPart[]): Part {
       const tag = keys.length === 1 ? names.indexOf(keys[0]!) : -1;
       if (tag < 0) throw mismatch(`an object with just one of ${names.join(', ')}`, value);
       writer.count(tag);
-      writeField(writer, cases[tag]!, value as object);
+      try {
+        cases[tag]!.part.write(writer, Object.values(value as object)[0]);
+      } catch (error) {
+        throw within(`.${names[tag]}`, error);
+      }
     },
     read(reader) {
       const tag = reader.count();

@@ -68,7 +68,7 @@ export function seal(envelope: Envelope, payload: Uint8Array): Uint8Array {
 
 export function unseal(bytes: Uint8Array): { envelope: Envelope; payload: Uint8Array } {
   const reader = new ByteReader(bytes);
-  const { view, buffer } = reader;
+  const { view } = reader;
   reader.claim(FIXED_BYTES);
   const version = view.getUint16(0, true);
   if (version !== ENVELOPE_VERSION) {
@@ -81,8 +81,7 @@ export function unseal(bytes: Uint8Array): { envelope: Envelope; payload: Uint8A
     const at = reader.claim(ADDRESSEE_BYTES);
     addressees.push({ link: view.getUint32(at, true), sequence: view.getFloat64(at + 4, true) });
   }
-  const keyAt = reader.claim(view.getUint16(50, true));
-  const key = buffer.toString('utf8', keyAt, reader.offset);
+  const key = reader.text(view.getUint16(50, true));
   reader.align(8);
   const envelope: Envelope = {
     sender: view.getUint16(2, true),
@@ -98,5 +97,5 @@ export function unseal(bytes: Uint8Array): { envelope: Envelope; payload: Uint8A
     },
     addressees,
   };
-  return { envelope, payload: buffer.subarray(reader.offset) };
+  return { envelope, payload: new Uint8Array(reader.memory, reader.base + reader.offset, reader.remaining) };
 }

@@ -1,10 +1,10 @@
 import type { Bus } from '../communication/bus.js';
 import type { Launcher } from './launcher.js';
-import { importAim } from './load-aim.js';
+import { importAimsInTurn } from './load-aim.js';
 import { Worker, type WorkerOptions } from './worker.js';
 
 /** Runs workers inside the controller's own process. */
-export function inlineLauncher(bus: Bus, loadAim: WorkerOptions['loadAim'] = importAim): Launcher {
+export function inlineLauncher(bus: Bus, loadAim: WorkerOptions['loadAim'] = importAimsInTurn()): Launcher {
   return {
     launch(identity, events) {
       const logDestination = { write: (line: string): void => events.onLine(line.trimEnd()) };

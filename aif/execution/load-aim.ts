@@ -1,4 +1,5 @@
 import { pathToFileURL } from 'node:url';
+import { takeTurns } from '../in-turn.js';
 import type { AimNode } from '../metadata/graph.js';
 import { type AimDefinition, SDK_VERSION } from '../sdk/aim.js';
 
@@ -19,4 +20,10 @@ export async function importAim({ module = '' }: AimNode): Promise<AimDefinition
     );
   }
   return definition as AimDefinition;
+}
+
+/** As `importAim`, one module at a time. Under jest, imports that overlap and share a dependency fail. */
+export function importAimsInTurn(): typeof importAim {
+  const inTurn = takeTurns();
+  return (node) => inTurn(() => importAim(node));
 }

@@ -2,6 +2,7 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sha256 } from '../access/resource.js';
 import { codeOf } from '../errors.js';
+import { takeTurns } from '../in-turn.js';
 import type { KeyValueStore } from '../sdk/storage.js';
 import { writeAtomically } from './atomic.js';
 
@@ -25,7 +26,7 @@ async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
 /** One file for each key, named by the key in hex. Calls take effect in the order in which they were made. */
 export class FileStore implements KeyValueStore {
   private readonly folder: string;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = takeTurns();
 
   /** `owner` is an AIM's name, or null for the workflow's shared store. */
   constructor(home: string, workflow: string, owner: string | null) {
@@ -58,12 +59,6 @@ export class FileStore implements KeyValueStore {
 
   delete(key: string): Promise<void> {
     return this.inTurn(() => rm(this.pathOf(key), { force: true }));
-  }
-
-  private inTurn<T>(action: () => Promise<T>): Promise<T> {
-    const result = this.last.then(action);
-    this.last = result.catch(() => undefined);
-    return result;
   }
 
   private pathOf(key: string): string {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import * as tf from '@tensorflow/tfjs-core';
-import { InputError } from '../../aif/sdk/index.js';
+import { InputError, takeTurns } from '../../aif/sdk/index.js';
+import { speedUpWasmGradients } from './wasm-matmul.js';
 
 export type BackendName = 'tfjs-node' | 'wasm';
 export type BackendChoice = BackendName | 'auto';
@@ -29,12 +30,11 @@ function briefly(error: unknown): string {
   return code === 'MODULE_NOT_FOUND' ? 'it is not installed' : message.split('\n')[0]!;
 }
 
-/** Sets TensorFlow.js up for this process. `auto` takes tfjs-node where it loads and works, and wasm otherwise. */
-export async function selectBackend(choice: BackendChoice): Promise<Backend> {
+async function select(choice: BackendChoice): Promise<Backend> {
   let nativeProblem: string | undefined;
   if (choice !== 'wasm') {
     try {
-      await activate('@tensorflow/tfjs-node', 'tensorflow');
+      await activate(process.env['AIF_TFJS_NODE'] || '@tensorflow/tfjs-node', 'tensorflow');
       return { name: 'tfjs-node' };
     } catch (error) {
       nativeProblem = briefly(error);
@@ -43,5 +43,14 @@ export async function selectBackend(choice: BackendChoice): Promise<Backend> {
       throw new InputError(`tfjs-node cannot be used: ${nativeProblem}. Use the wasm backend.`);
   }
   await activate('@tensorflow/tfjs-backend-wasm', 'wasm');
+  speedUpWasmGradients();
   return { name: 'wasm', nativeProblem };
+}
+
+const inTurn = takeTurns();
+
+/** Sets TensorFlow.js up for this process. `auto` takes tfjs-node where it loads and works, and wasm otherwise. */
+export function selectBackend(choice: BackendChoice): Promise<Backend> {
+  // AIMs that share a process take turns, since TensorFlow.js fails a start that another one overtakes.
+  return inTurn(() => select(choice));
 }

@@ -39,7 +39,11 @@ export class Samples {
   }
 
   /** `pick` gives each row's place among the samples, from 0 to 1. */
-  batch(rows: number, pick: (row: number) => number): [features: tf.Tensor2D, targets: tf.Tensor2D] {
+  batch(
+    rows: number,
+    pick: (row: number) => number,
+    random?: Random,
+  ): [features: tf.Tensor2D, targets: tf.Tensor2D] {
     const { task, pairs } = this;
     const batch = {
       features: new Float32Array(rows * task.featureCount),
@@ -47,7 +51,7 @@ export class Samples {
     };
     for (let row = 0; row < rows; row++) {
       const at = 2 * Math.floor(pick(row) * this.count);
-      task.fill(this.episodes[pairs[at]!]!, pairs[at + 1]!, batch, row);
+      task.fill(this.episodes[pairs[at]!]!, pairs[at + 1]!, batch, row, random);
     }
     return [
       tf.tensor2d(batch.features, [rows, task.featureCount]),
@@ -88,7 +92,7 @@ function step(
 ): void {
   const variables = network.trainableWeights.map((weight) => weight.read() as tf.Variable);
   tf.tidy(() => {
-    const [features, targets] = samples.batch(BATCH_SIZE, random);
+    const [features, targets] = samples.batch(BATCH_SIZE, random, random);
     optimizer.minimize(() => task.loss(network.apply(features) as tf.Tensor2D, targets), false, variables);
   });
 }

@@ -4,7 +4,7 @@ import type { Episode } from './episodes.js';
 /** Predictions are whole multiples of this or of something coarser, so that they replay exactly. */
 export const FINEST_STEP = 1 / 1024;
 const MAX_CATEGORIES = 32;
-const MAX_SAMPLES = 200_000;
+const MAX_SAMPLES = 50_000;
 
 /** What the training data says of one state column. It is stored with the model. */
 export interface ColumnEncoding {
@@ -14,6 +14,8 @@ export interface ColumnEncoding {
   max: number;
   /** The usual size of a change, when there is one. */
   change: number;
+  /** The usual size of the classic method's miss, when there is one. */
+  miss: number;
   /** Every change seen was a whole multiple of this. */
   step: number;
   /** A category's commonest values. */
@@ -30,12 +32,17 @@ function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
 }
 
-function encodeColumn(declared: StateColumn, pairs: [number, number][]): ColumnEncoding {
-  const values = pairs.map(([, value]) => value).sort((a, b) => a - b);
-  const changes = pairs
-    .map(([from, to]) => Math.abs(difference(declared, from, to)))
-    .filter((change) => change > 0);
-  changes.sort((a, b) => a - b);
+/** The upper quartile of the sizes that are not zero, which neither teleports nor rounding noise can sway. */
+function usualSize(values: number[]): number {
+  const sizes = Float64Array.from(values, Math.abs).filter((size) => size > 0);
+  return sizes.sort()[Math.floor(sizes.length * 0.75)] ?? 1;
+}
+
+/** `runs` are the column's values at three ticks in a row. */
+function encodeColumn(declared: StateColumn, runs: [number, number, number][]): ColumnEncoding {
+  const values = runs.map(([, , value]) => value).sort((a, b) => a - b);
+  const changes = runs.map(([, from, to]) => difference(declared, from, to));
+  const isPosition = declared.kind === 'position';
   const centre = mean(values);
   let step = 1;
   while (step > FINEST_STEP && changes.some((change) => change % step !== 0)) step /= 2;
@@ -48,9 +55,9 @@ function encodeColumn(declared: StateColumn, pairs: [number, number][]): ColumnE
     spread: Math.sqrt(mean(values.map((value) => (value - centre) ** 2))) || 1,
     min: values[0] ?? 0,
     max: values.at(-1) ?? 0,
-    // The upper quartile, which neither teleports nor rounding noise can sway.
-    change: changes[Math.floor(changes.length * 0.75)] ?? 1,
-    step: declared.kind === 'position' || changes.length === 0 ? FINEST_STEP : step,
+    change: usualSize(changes),
+    miss: usualSize(isPosition ? runs.map(([first, from, to]) => to - from - (from - first)) : changes),
+    step: isPosition || changes.every((change) => change === 0) ? FINEST_STEP : step,
     categories: commonest.map(([value]) => value),
   };
 }
@@ -59,10 +66,12 @@ function encodeColumn(declared: StateColumn, pairs: [number, number][]): ColumnE
 export function measureEncoding(layout: Layout, episodes: Episode[]): ColumnEncoding[] {
   const stride = Math.ceil(episodes.reduce((sum, { ticks }) => sum + ticks, 1) / MAX_SAMPLES);
   return Object.values(layout.state).map((declared, at) => {
-    const pairs: [number, number][] = [];
+    const runs: [number, number, number][] = [];
     for (const { state, ticks } of episodes) {
-      for (let tick = 1; tick < ticks; tick += stride) pairs.push([state[at]![tick - 1]!, state[at]![tick]!]);
+      const values = state[at]!;
+      for (let tick = 2; tick < ticks; tick += stride)
+        runs.push([values[tick - 2]!, values[tick - 1]!, values[tick]!]);
     }
-    return encodeColumn(declared, pairs);
+    return encodeColumn(declared, runs);
   });
 }

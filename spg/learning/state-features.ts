@@ -91,10 +91,12 @@ export class StateFeatures {
           put(Math.sin(radians));
           put(Math.cos(radians));
         } else {
-          put((value - mean) / spread);
+          // A score or a distance can grow far past anything seen in training, where a network's guess is wild.
+          const seen = clamp(value, min, max);
+          put((seen - mean) / spread);
           // Rules and timers tend to act just at a column's limits.
-          put(Math.max(0, 1 - (value - min) / (2 * change)));
-          put(Math.max(0, 1 - (max - value) / (2 * change)));
+          put(Math.max(0, 1 - (seen - min) / (2 * change)));
+          put(Math.max(0, 1 - (max - seen) / (2 * change)));
         }
       }
     });
@@ -112,7 +114,7 @@ export class StateFeatures {
     const { declared, encoding, column, offset } = target;
     const present = view.state(column, 0);
     if (declared.kind !== 'category') {
-      const change = this.classicChange(view, target) + outputs[start + offset]! * encoding.change;
+      const change = this.classicChange(view, target) + outputs[start + offset]! * encoding.miss;
       return present + Math.round(change / encoding.step) * encoding.step;
     }
     // A category never seen in training is left as it is.

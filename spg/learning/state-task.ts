@@ -1,9 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
+import type { Random } from '../../netcode/random.js';
 import type { Engine, Layout } from '../game/layout.generated.js';
 import type { Episode } from './episodes.js';
 import { DISTANCE_FLOOR } from './input-task.js';
-import { type ColumnEncoding, difference } from './state-encoding.js';
-import { type ActorView, StateFeatures, STAY_LOGIT } from './state-features.js';
+import { type ColumnEncoding, difference, FINEST_STEP } from './state-encoding.js';
+import { type ActorView, STATE_HISTORY_TICKS, StateFeatures, STAY_LOGIT } from './state-features.js';
 import type { Task } from './task.js';
 
 function viewAt({ state, inputs }: Episode, tick: number): ActorView {
@@ -11,6 +12,20 @@ function viewAt({ state, inputs }: Episode, tick: number): ActorView {
     state: (column, back) => state[column]![Math.max(0, tick - back)]!,
     input: inputs.length > 0 ? (input) => inputs[input]![tick + 1]! : undefined,
   };
+}
+
+/**
+ * Through a gap a network is fed its own predictions, whose columns never agree with each other as real ones do.
+ * Trained on clean states alone it drifts off, so training disturbs them, and the target stays the true state.
+ */
+function disturbed(view: ActorView, encodings: ColumnEncoding[], random: Random): ActorView {
+  // A third of the samples stay clean, and the rest are off by up to the column's usual miss.
+  const strength = Math.max(0, 1.5 * random() - 0.5);
+  const offsets = encodings.map(({ miss, step, categories }) => {
+    const size = step === FINEST_STEP && categories.length === 0 ? strength * miss : 0;
+    return Array.from({ length: STATE_HISTORY_TICKS }, () => size && size * (2 * random() - 1));
+  });
+  return { ...view, state: (column, back) => view.state(column, back) + offsets[column]![back]! };
 }
 
 /**
@@ -61,16 +76,18 @@ export function stateTask(layout: Layout, encodings: ColumnEncoding[], engine: E
         hasPositions && state[aliveColumn]?.[tick] === 0 && state[aliveColumn][tick + 1] !== 0;
       return tick + 1 < ticks && isReal[tick + 1] === 1 && !isRespawn;
     },
-    fill(episode, tick, batch, row) {
-      const view = viewAt(episode, tick);
+    fill(episode, tick, batch, row, random) {
+      const view = random ? disturbed(viewAt(episode, tick), encodings, random) : viewAt(episode, tick);
       features.write(view, batch.features, row * featureCount);
       for (const target of targets) {
         const { declared, encoding, column, offset } = target;
-        const [present, next] = [episode.state[column]![tick]!, episode.state[column]![tick + 1]!];
+        // A position is judged by its move, since nothing that the network sees could tell it of an offset.
+        const present = declared.kind === 'position' ? episode.state[column]![tick]! : view.state(column, 0);
+        const next = episode.state[column]![tick + 1]!;
         const at = 2 * row * outputCount + offset;
         if (declared.kind !== 'category') {
           batch.targets[at] =
-            (difference(declared, present, next) - features.classicChange(view, target)) / encoding.change;
+            (difference(declared, present, next) - features.classicChange(view, target)) / encoding.miss;
         }
         encoding.categories.forEach((category, index) => {
           batch.targets[at + index] = Number(category === next);

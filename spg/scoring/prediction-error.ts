@@ -1,7 +1,7 @@
 import type { Layout } from '../game/layout.generated.js';
 import { engineOf, isAlive } from '../game/layout.js';
 import { Origin } from '../messages/frame.js';
-import type { Frame, Rows } from '../messages/wire.generated.js';
+import type { Frame } from '../messages/wire.generated.js';
 import { isSoundPrediction } from '../server/correction.js';
 
 type Means = Record<string, number>;
@@ -15,12 +15,17 @@ export class PredictionError {
 
   constructor(private readonly layout: Layout) {}
 
-  /** Only real rows count, and a position only while its actor is alive, so that no respawn counts as a miss. */
+  /**
+   * `previous` is the frame that GSp came from. A row counts only if it is real in both, and a position only while
+   * its actor is alive, so that neither a correction nor a respawn counts as a miss.
+   */
   add(prediction: Frame, frame: Frame, previous: Frame): void {
     const { layout } = this;
     if (!isSoundPrediction(prediction, frame)) return;
-    const realRows = ({ ids, origins }: Rows): number[] =>
-      [...ids.keys()].filter((row) => origins[row] === Origin.real);
+    const realRows = (part: 'inputs' | 'actors'): number[] =>
+      [...frame[part].ids.keys()].filter((row) =>
+        [frame, previous].every((each) => each[part].origins[row] === Origin.real),
+      );
     const compare = (part: 'inputs' | 'actors', at: number, rows: number[], isCategory: boolean): void => {
       const [{ name, values }, predicted] = [frame[part].columns[at]!, prediction[part].columns[at]!.values];
       const sums = this.sums[part === 'inputs' ? 'inputs' : 'state'];
@@ -30,11 +35,11 @@ export class PredictionError {
       count += rows.length;
       sums.set(name, [sum, count]);
     };
-    const players = realRows(frame.inputs);
+    const players = realRows('inputs');
     Object.values(layout.inputs).forEach(
       ({ oneShot }, at) => oneShot || compare('inputs', at, players, false),
     );
-    const actors = realRows(frame.actors);
+    const actors = realRows('actors');
     const living = actors.filter((row) => isAlive(layout, previous.actors, row));
     Object.values(layout.state).forEach((declared, at) => {
       if (engineOf(declared))

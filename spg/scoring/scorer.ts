@@ -102,8 +102,7 @@ export class Scorer {
   private score(state: GS, report: TickReport, truth: Truth, prediction: Frame | undefined): void {
     const { frame, revised, confirmedTick } = state;
     const previous = this.history.at(frame.tick - 1);
-    // GSp came from the frame before the rollback, so it is judged only where there was none to mislead it.
-    if (prediction && previous && revised.length === 0) this.predictionError.add(prediction, frame, previous);
+    if (prediction && previous) this.predictionError.add(prediction, frame, previous);
     this.history.add(state);
     this.hash.confirm(confirmedTick);
     this.gaps.add(frame, truth.inputs, report.repeatLast);

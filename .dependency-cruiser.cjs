@@ -1,0 +1,39 @@
+const OURS = '^(aif|aims|bench|bin|games|netcode|spg)/';
+
+/** Modules under `from` may import, of our own code, only `allowed`. */
+function only(name, from, allowed) {
+  return { name, severity: 'error', from: { path: from }, to: { path: OURS, pathNot: allowed } };
+}
+
+module.exports = {
+  forbidden: [
+    only('runtime-knows-no-games', '^aif/', '^aif/'),
+    only('netcode-stands-alone', '^netcode/', '^netcode/'),
+    only('spg-uses-netcode-and-sdk', '^spg/', '^(spg|netcode|aif/sdk)/'),
+    only('games-use-spg', '^games/', '^(games|spg)/'),
+    // $1 is the AIM's own folder. It gets the SDK that a third party gets, and no other AIM.
+    only('aims-use-the-public-sdk', '^aims/([^/]+)/', '^(aims/$1/|spg/|netcode/|games/|aif/sdk/index\\.ts$)'),
+    {
+      name: 'games-and-netcode-run-in-a-browser',
+      severity: 'error',
+      from: { path: '^(games|netcode)/' },
+      to: { reachable: true, pathNot: '^(games|netcode|spg|schemas)/' },
+    },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
+    { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['import', 'require', 'node', 'default'],
+    },
+  },
+};

@@ -1,0 +1,48 @@
+import { Ledger } from '../../aif/control/ledger.js';
+import { createClock } from '../../aif/execution/aim-clock.js';
+import { Scheduler } from '../../aif/execution/scheduler.js';
+
+test('`every` keeps to absolute times, catches up on a short stall, and skips a long one', () => {
+  const scheduler = new Scheduler('stepped');
+  const tasks = [];
+  const fired = [];
+  createClock(scheduler, (task) => tasks.push(task)).every(10, (index) => void fired.push(index));
+  const passTo = (timeMs) => {
+    do {
+      scheduler.advance({ timeMs, step: scheduler.step + 1 });
+      tasks.splice(0).forEach((task) => task());
+    } while (scheduler.nextTimerMs <= timeMs);
+  };
+  passTo(13);
+  expect(scheduler.nextTimerMs).toBe(20);
+  passTo(45);
+  passTo(1005);
+  expect([fired, scheduler.nextTimerMs]).toEqual([[0, 1, 2, 3, 99], 1010]);
+});
+
+test('a timer that is cancelled after it fell due does not run', () => {
+  const scheduler = new Scheduler('stepped');
+  const [tasks, fired] = [[], []];
+  const clock = createClock(scheduler, (task) => tasks.push(task));
+  clock.at(5, () => second.cancel());
+  const second = clock.at(5, () => void fired.push('second'));
+  clock.at(5, () => void fired.push('third'));
+  scheduler.advance({ timeMs: 5, step: 1 });
+  tasks.forEach((task) => task());
+  expect(fired).toEqual(['third']);
+});
+
+test('the ledger is not fooled by counts that only add up', () => {
+  const link = (id, from, to) => ({ id, from: { aim: from }, to: { aim: to } });
+  const ledger = new Ledger([link(0, 'A', 'B'), link(1, 'B', 'C')], ['A', 'B', 'C']);
+  const report = (worker, sent, consumed, nextTimerMs = null) =>
+    ledger.record(worker, { isIdle: true, step: 0, round: 0, nextTimerMs, sent, consumed });
+  report('A', [0, 1], [], 7);
+  report('B', [1, 0], [0, 0]);
+  // One sent and one consumed in all, but B has not reported that it handled A's message.
+  report('C', [], [1, 1], 9);
+  expect(ledger.isQuiet).toBe(false);
+  report('B', [1, 1], [0, 1]);
+  expect(ledger.isQuiet).toBe(true);
+  expect([ledger.advance(), ledger.now, ledger.isQuiet]).toEqual([['A'], { timeMs: 7, step: 1 }, false]);
+});

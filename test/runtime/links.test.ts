@@ -1,0 +1,115 @@
+import fc from 'fast-check';
+import { InputPort } from '../../aif/communication/input-port.js';
+import { OutputPort } from '../../aif/communication/output-port.js';
+import { Subjects } from '../../aif/communication/subjects.js';
+import { SEEDED } from '../support/files.js';
+import { range } from '../support/workflows.js';
+
+/** Both ends of one link, over a bus that the test drives by hand and that loses or repeats what it is told to. */
+function rig({ depth, overflow }) {
+  const handlers = new Map();
+  const wire = [];
+  const bus = {
+    publish: (subject, bytes) => wire.push([subject, bytes]),
+    subscribe(subject, handler) {
+      handlers.set(subject, handler);
+      return { unsubscribe: () => handlers.delete(subject) };
+    },
+  };
+  const link = {
+    id: 0,
+    from: { aim: 'A', port: 'P' },
+    to: { aim: 'B', port: 'P' },
+    isLossless: overflow === 'Block',
+    window: depth,
+  };
+  const wiring = (aim) => ({
+    subjects: new Subjects('r'),
+    aim,
+    index: 0,
+    incarnation: 0,
+    isDurable: false,
+    isLocal: () => false,
+    busOf: () => bus,
+    wake() {},
+    warn() {},
+  });
+  const spec = { name: 'P', type: { kind: 'uint8' }, typeName: 'uint8', isKeyed: false };
+  const producer = new OutputPort(spec, [link], wiring('A'));
+  let [queued, mostQueued, sent] = [0, 0, 0];
+  const reader = new InputPort(
+    { ...spec, depth, overflow },
+    [link],
+    wiring('B'),
+    () => (mostQueued = Math.max(mostQueued, ++queued)),
+    { links: {} },
+  );
+  const handled = [];
+  const deliver = (item) => item && handlers.get(item[0])?.(Uint8Array.from(item[1]));
+  const actions = {
+    send: () => producer.send(sent++, undefined, { timeMs: 0, step: 0, event: { source: -1, sequence: 0 } }),
+    deliver: () => deliver(wire.shift()),
+    lose: () => wire.shift(),
+    repeat: () => deliver(wire[0]),
+    maintain: () => [producer, reader].forEach((port) => port.maintain()),
+    handle() {
+      const delivery = reader.take();
+      if (!delivery) return;
+      queued--;
+      handled.push(delivery.payload[0]);
+      delivery.receiver.release(delivery);
+    },
+  };
+  const settle = (rounds) => {
+    for (let round = 0; round < rounds; round++) {
+      actions.maintain();
+      while (wire.length > 0 || !reader.isIdle)
+        [actions.deliver, actions.handle].forEach((action) => action());
+    }
+  };
+  [producer, reader].forEach((port) => port.open());
+  settle(2);
+  return { actions, settle, handled, producer, reader, facts: () => ({ sent, mostQueued }) };
+}
+
+const script = fc.array(
+  fc.constantFrom('send', 'send', 'deliver', 'deliver', 'lose', 'repeat', 'maintain', 'handle'),
+  { maxLength: 200, size: 'max' },
+);
+const depths = fc.integer({ min: 1, max: 6 });
+
+test('a Block link delivers everything once and in order, within its depth, whatever the bus loses or repeats', () => {
+  const check = (depth, steps) => {
+    const { actions, settle, handled, facts, reader } = rig({ depth, overflow: 'Block' });
+    for (const step of steps) actions[step]();
+    settle(12);
+    expect(handled).toEqual(range(facts().sent));
+    expect(facts().mostQueued).toBeLessThanOrEqual(depth);
+    expect(reader.dropped).toBe(0);
+  };
+  fc.assert(fc.property(depths, script, check), SEEDED);
+});
+
+test('a Drop link never holds its producer back, keeps order, and counts all that it loses', () => {
+  const check = (depth, overflow, steps) => {
+    const { actions, settle, handled, facts, reader, producer } = rig({ depth, overflow });
+    for (const step of steps) {
+      actions[step]();
+      expect(producer.isBlocked).toBe(false);
+    }
+    settle(12);
+    expect(handled).toEqual([...new Set(handled)].sort((a, b) => a - b));
+    expect(handled.length + reader.dropped).toBe(facts().sent);
+  };
+  fc.assert(fc.property(depths, fc.constantFrom('DropOldest', 'DropNewest'), script, check), SEEDED);
+});
+
+test.each([
+  ['DropOldest', [3, 4]],
+  ['DropNewest', [0, 1]],
+])('a full %s queue keeps %j', (overflow, kept) => {
+  const { actions, settle, handled } = rig({ depth: 2, overflow });
+  for (const step of range(5).flatMap(() => ['send', 'deliver'])) actions[step]();
+  settle(1);
+  expect(handled).toEqual(kept);
+});

@@ -1,0 +1,127 @@
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { openResource } from '../../aif/index.js';
+import { packagePath, readPackageJson } from '../../aif/paths.js';
+import { arena } from '../../games/arena/index.js';
+import { Bindings } from '../../spg/controllers/bindings.js';
+import { checkControllerData } from '../../spg/controllers/check.js';
+import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/controllers/standard.js';
+import { readControllerTable } from '../../spg/controllers/table.js';
+import { controllerDataRecords, gameStateRecord } from '../../spg/messages/records.js';
+import { folderWith } from '../support/files.js';
+import { ALONE, newMatch } from '../support/match.js';
+
+const table = await readControllerTable(await openResource(packagePath('controller-db')));
+const ACCELEROMETER = 21;
+
+function block(controllerID, players, inputs) {
+  const playerIDs = Uint32Array.from(players);
+  const columns = Object.entries(inputs).map(([id, values]) => ({
+    inputID: Number(id),
+    values: Float32Array.from(values),
+  }));
+  return {
+    controllerID,
+    playerIDs,
+    clientIDs: playerIDs,
+    ticks: new Int32Array(players.length).fill(7),
+    inputs: columns,
+  };
+}
+
+test('the ids that games use are those of the table', () => {
+  for (const { controllerID, ...inputs } of [DIGITAL_4_1, PADDLE, GAMEPAD]) {
+    const nameOf = (id) =>
+      table
+        .get(controllerID)
+        .inputs.find(({ inputID }) => inputID === id)
+        .name.toLowerCase();
+    expect(Object.values(inputs).map(nameOf)).toEqual(Object.keys(inputs).map((name) => name.toLowerCase()));
+  }
+});
+
+test.each([
+  [block(9, [0], {}), 'there is no controller 9'],
+  [block(2, [0], { 9: [1] }), 'Paddle has no input 9'],
+  [block(2, [0], { 1: [0.5] }), 'player 0, tick 7: Fire cannot be 0.5'],
+  [block(2, [0], { 2: [1.5] }), 'player 0, tick 7: Axis cannot be 1.5'],
+  [block(2, [0], { 2: [NaN] }), 'player 0, tick 7: Axis cannot be NaN'],
+  [block(2, [4], { 2: [0] }), 'player 4, tick 7: there is no such player'],
+  [block(3, [0], { [ACCELEROMETER]: [1, 2] }), 'Accelerometer needs 3 values a row'],
+])('impossible Controller Data %# is refused', (data, reason) => {
+  const checked = checkControllerData({ blocks: [data] }, table, 4);
+  expect([checked.reason, checked.refusedRows, controllerDataRecords(checked.accepted)]).toEqual([
+    reason,
+    1,
+    [],
+  ]);
+});
+
+test('a bad row costs no other', () => {
+  const data = block(3, [0, 1, 2], { 1: [0.5, 0, -1], [ACCELEROMETER]: [1, 2, 3, 4, 999, 6, 7, 8, 9] });
+  expect(checkControllerData({ blocks: [data] }, table, 4).accepted.blocks).toEqual([
+    block(3, [0, 2], { 1: [0.5, -1], [ACCELEROMETER]: [1, 2, 3, 7, 8, 9] }),
+  ]);
+});
+
+test('a table with two controllers of one id is refused by file', async () => {
+  const paddle = readPackageJson('controller-db/paddle.json');
+  const folder = await openResource(folderWith({ 'a.json': paddle, 'b.json': paddle }));
+  await expect(readControllerTable(folder)).rejects.toThrow(/b\.json: controllerID: "Paddle" has 2 too/);
+});
+
+test('a gamepad and the digital controller drive the same inputs', () => {
+  const bindings = new Bindings(arena);
+  const digital = block(1, [1, 2], {
+    [DIGITAL_4_1.left]: [1, 1],
+    [DIGITAL_4_1.right]: [0, 1],
+    [DIGITAL_4_1.down]: [1, 0],
+    [DIGITAL_4_1.fire]: [0, 1],
+  });
+  const rows = [];
+  bindings.read(
+    { blocks: [bindings.write([{ player: 0, tick: 3, values: [0.5, -1, 1] }]), digital] },
+    (...[player, tick, values]) => rows.push([player, tick, ...values]),
+  );
+  expect(rows).toEqual([
+    [0, 3, 0.5, -1, 1],
+    [1, 7, -1, 1, 0],
+    [2, 7, 0, 0, 1],
+  ]);
+});
+
+test("the record forms are the standard's, and fit their schemas", () => {
+  const ajv = new Ajv2020({ strict: false });
+  for (const name of ['controller-data', 'game-message', 'game-state'])
+    ajv.addSchema(readPackageJson(`schemas/${name}.schema.json`), `${name}.schema.json`);
+  const records = controllerDataRecords({
+    blocks: [block(3, [2], { 1: [0.1], 7: [1], [ACCELEROMETER]: [1, 2, 3] })],
+  });
+  const who = { controllerID: 3, clientID: 2, playerID: 2, timestamp: 7 };
+  expect(records).toEqual([
+    { ...who, inputID: 1, value: 0.1 },
+    { ...who, inputID: 7, value: 1 },
+    { ...who, inputID: 21, valuesArray: [1, 2, 3] },
+  ]);
+  expect([...records, who].map((record) => ajv.validate('controller-data.schema.json', record))).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
+
+  const state = gameStateRecord(newMatch({ place: ALONE }).play([0, 0, 1]).state.frame);
+  expect(state.GMs.map((message) => message.state ?? `${message.methodName}()`)).toEqual([
+    'input',
+    'actor',
+    'actor',
+    'shot',
+    'zone',
+    'fire()',
+  ]);
+  expect(state.GMs[1]).toMatchObject({
+    timestamp: 0,
+    SourceID: 0,
+    params: { x: 2000, origin: 'real', age: 0 },
+  });
+  expect(ajv.validate('game-state.schema.json', state)).toBe(true);
+});

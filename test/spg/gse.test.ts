@@ -1,0 +1,199 @@
+import fc from 'fast-check';
+import { runEngine } from '../../spg/game/game.js';
+import { column, Origin } from '../../spg/messages/frame.js';
+import { FrameHistory } from '../../spg/messages/history.js';
+import { GapScorer } from '../../spg/scoring/gaps.js';
+import { TickLoop } from '../../spg/server/tick-loop.js';
+import { SEEDED } from '../support/files.js';
+import { ALONE, inputRows, layout, newMatch, predictionFor, tick } from '../support/match.js';
+import { range } from '../support/workflows.js';
+
+const used = ({ state: { frame } }) => [
+  frame.inputs.origins[0],
+  frame.inputs.ages[0],
+  ...frame.inputs.columns.map(({ values }) => values[0]),
+];
+
+describe('missing input', () => {
+  test('is repeated with no twin, never with Fire, and let go after 30 ticks', () => {
+    const { play } = newMatch({ place: ALONE });
+    expect(used(play([0.5, -1, 1]))).toEqual([Origin.real, 0, 0.5, -1, 1]);
+    const gap = range(32).map(() => used(play()));
+    expect(gap).toEqual(
+      range(32, 1).map((age) =>
+        age <= 30 ? [Origin.repeated, age, 0.5, -1, 0] : [Origin.neutral, age, 0, 0, 0],
+      ),
+    );
+  });
+
+  test('comes from the twin for 30 ticks, made legal, while real input always wins', () => {
+    const { play, gse } = newMatch({ place: ALONE });
+    const next = (input) => gse.receivePrediction(predictionFor(gse, [-7, 0.25, 1])) && used(play(input));
+    expect(next([1, 0, 0])).toEqual([Origin.real, 0, 1, 0, 0]);
+    expect(range(30).map(() => next())).toEqual(
+      range(30, 1).map((age) => [Origin.twinInput, age, -1, 0.25, 0]),
+    );
+    expect(next()).toEqual([Origin.neutral, 31, 0, 0, 0]);
+  });
+
+  test('is repeated when GSp is stale or unsound', () => {
+    const { play, gse } = newMatch({ place: ALONE });
+    gse.receivePrediction(predictionFor(gse, [-1, 0, 0]));
+    play([1, 0, 0]);
+    expect(gse.receivePrediction(predictionFor(gse, [NaN, 0, 0]))).toBe(false);
+    expect(gse.receivePrediction({ ...predictionFor(gse, [0, 0, 0]), actors: inputRows([0, 0, 0]) })).toBe(
+      false,
+    );
+    const result = play();
+    expect([result.hadPrediction, used(result)]).toEqual([false, [Origin.repeated, 1, 1, 0, 0]]);
+  });
+
+  test("with correction=state takes the twin's motion, and leaves health and score to the rules", () => {
+    const { play, gse, value } = newMatch({ place: { ...ALONE, health: [50] }, correction: 'state' });
+    play([1, 0, 0]);
+    gse.receivePrediction(predictionFor(gse, [1, 0, 0], { x: 1990, vx: -3, aimY: 1, health: 100, score: 9 }));
+    expect(play().state.frame.actors.origins[0]).toBe(Origin.twinState);
+    expect(['x', 'vx', 'aimY', 'health', 'score'].map((name) => value(name))).toEqual([
+      1990, -3, 1, 50.125, 0,
+    ]);
+  });
+});
+
+describe('late input', () => {
+  test.each(['input', 'state'])(
+    'inside the window leaves the match as if it had been on time, with correction=%s',
+    (correction) => {
+      const stick = fc.integer({ min: -4, max: 4 }).map((quarters) => quarters / 4);
+      const plays = fc.array(fc.record({ input: fc.tuple(stick, stick, fc.nat(1)), lateBy: fc.nat(8) }), {
+        minLength: 1,
+        maxLength: 30,
+      });
+      const check = (list) => {
+        const place = { x: [2000, 2100], y: [2000, 2000] };
+        const [prompt, late] = [newMatch({ place }), newMatch({ place, correction })];
+        const all = [...list, ...Array(8).fill({ input: [0, 0, 0], lateBy: 0 })];
+        all.forEach(({ input }, now) => {
+          prompt.play(input);
+          all.forEach((sent, at) => at + sent.lateBy <= now && late.gse.receiveInput(0, at, sent.input));
+          late.gse.receivePrediction(predictionFor(late.gse, [1, 1, 0], { x: 5 }));
+          late.play();
+        });
+        expect({ ...late.gse.latest, revision: 0 }).toEqual(prompt.gse.latest);
+      };
+      fc.assert(fc.property(plays, check), { ...SEEDED, numRuns: 40 });
+    },
+  );
+
+  test('makes a revision, which uses the stored predictions for what is still missing', () => {
+    const { play, gse } = newMatch({ place: ALONE });
+    play([0, 0, 0]);
+    for (const guess of [0.25, 0.5]) {
+      gse.receivePrediction(predictionFor(gse, [guess, 0, 0]));
+      play();
+    }
+    gse.receiveInput(0, 1, [-1, 0, 0]);
+    const { frame, revised } = play([0, 0, 0]).state;
+    expect(
+      [...revised, frame].map((each) => [each.tick, each.revision, column(each.inputs, 'moveX')[0]]),
+    ).toEqual([
+      [1, 1, -1],
+      [2, 1, 0.5],
+      [3, 1, 0],
+    ]);
+    gse.receiveInput(0, 1, [1, 0, 0]);
+    expect(play([0, 0, 0]).state.revised).toEqual([]);
+  });
+
+  test('past the window changes no tick, and is still the last input', () => {
+    const { play, gse } = newMatch({ place: ALONE, rollbackTicks: 2 });
+    range(4).forEach(() => play());
+    gse.receiveInput(0, 1, [0.5, 0, 0]);
+    const result = play();
+    expect([result.state.revised, result.state.confirmedTick, used(result)]).toEqual([
+      [],
+      2,
+      [Origin.repeated, 3, 0.5, 0, 0],
+    ]);
+  });
+
+  test('that comes while the engines are at work on its tick is not lost', () => {
+    const { gse, game } = newMatch({ place: ALONE });
+    const simulation = gse.advance();
+    let step = simulation.next();
+    gse.receiveInput(0, 0, [1, 0, 0]);
+    while (!step.done) step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
+    expect(tick(gse, game).state.revised.map(({ inputs }) => inputs.origins[0])).toEqual([Origin.real]);
+  });
+});
+
+test('the loop asks BE, PE and RE in turn, ignores stray answers, and catches up before it rolls back', () => {
+  const { gse, game } = newMatch({ place: ALONE });
+  const [open, asked] = [[], []];
+  const loop = new TickLoop(gse, {
+    ask: (request) => open.push(request),
+    publish: ({ state }) => asked.push(`GS${state.frame.tick}`),
+  });
+  const serve = () => {
+    for (let request = open.pop(); request; request = open.pop()) {
+      const changes = runEngine(game, request.engine, request.frame);
+      loop.answer(request.engine, { ...changes, revision: 99 });
+      expect(open).toEqual([]);
+      asked.push(request.engine[0] + request.frame.tick);
+      loop.answer(request.engine, changes);
+    }
+  };
+  loop.runUpTo(0);
+  serve();
+  gse.receiveInput(0, 0, [1, 0, 0]);
+  loop.runUpTo(2);
+  serve();
+  expect(asked.join(' ')).toBe('b0 p0 r0 GS0 b1 p1 r1 GS1 b0 p0 r0 b1 p1 r1 b2 p2 r2 GS2');
+});
+
+describe('the score of a gap', () => {
+  /** At top speed to the right, the player lets go just as a gap of `length` ticks begins. The twin says `guess`. */
+  function score(length, { guess, state, ...options }) {
+    const { play, gse, game } = newMatch({ place: { ...ALONE, vx: [4] }, ...options });
+    const history = new FrameHistory(40);
+    const scorer = new GapScorer(layout, game, history);
+    for (const isLost of [false, false, ...Array(length).fill(true), false]) {
+      gse.receivePrediction(predictionFor(gse, [guess, 0, 0], state?.(column(gse.latest.actors, 'x')[0])));
+      const result = play(isLost ? undefined : [1, 0, 0]);
+      history.add(result.state);
+      scorer.add(result.state.frame, inputRows([isLost ? 0 : 1, 0, 0]), result.repeatLast);
+    }
+    return scorer.scores();
+  }
+
+  test('is the distance from where the true input leads, for each method', () => {
+    // The truth coasts 3.2 and then 2.56. Repeating goes 4 a tick, and half a stick goes half-way between.
+    const { total, byGapLength } = score(2, { guess: 0.5 });
+    const repeated = (0.8 + 2.24) / 2;
+    const near = (value) => expect.closeTo(value, 3);
+    expect(total).toEqual({
+      gaps: 1,
+      scoredTicks: 2,
+      meanError: {
+        twin: near(repeated / 2),
+        repeatLast: near(repeated),
+        deadReckoning: near(repeated),
+        hold: near((3.2 + 5.76) / 2),
+      },
+    });
+    expect(byGapLength.map(({ gaps }) => gaps)).toEqual([1, 0, 0, 0, 0]);
+  });
+
+  test('follows the state, and not the input, with correction=state', () => {
+    const { meanError } = score(2, { guess: 0, correction: 'state', state: (x) => ({ x: x + 1 }) }).total;
+    expect(meanError.twin).toBeCloseTo((2.2 + 3.76) / 2, 3);
+  });
+
+  test("covers a gap's first 30 ticks", () => {
+    expect(score(45, { guess: 0 }).byGapLength.at(-1)).toMatchObject({
+      fromTicks: 31,
+      gaps: 1,
+      scoredTicks: 30,
+      meanError: { twin: 0 },
+    });
+  });
+});

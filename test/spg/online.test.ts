@@ -1,0 +1,158 @@
+import { join } from 'node:path';
+import { readTrace } from '../../aif/index.js';
+import { packagePath, readPackageJson } from '../../aif/paths.js';
+import { folderWith } from '../support/files.js';
+import { aif } from '../support/processes.js';
+import { playMatch } from '../support/spg.js';
+import { describeWithBroker, link, output, range, runToEnd, watchRun } from '../support/workflows.js';
+
+/** spg-online, with its Game State as a further output. */
+function observable(changes = {}) {
+  const workflow = readPackageJson('workflows/spg-online.json');
+  workflow.Ports.push(output('GS', 'SPG-GS'));
+  workflow.Topology.push(link('GSE.GS', '.GS'));
+  for (const sub of workflow.SubAIMs) Object.assign(sub, changes[sub.Name]);
+  return join(folderWith({ 'observable.json': workflow }), 'observable.json');
+}
+
+test('on a perfect link nothing is missing, even with no buffer and no redundancy', async () => {
+  const { summary } = await playMatch({ network: 'perfect', bufferTicks: 0, redundancy: 1 });
+  expect(summary).toMatchObject({
+    ticks: 300,
+    lateTicks: 0,
+    inputs: { expected: 2400, missing: 0 },
+    rollbacks: { count: 0 },
+    twin: { missedTicks: 0 },
+  });
+});
+
+test('with no model, the twin is repeat-last for input and dead reckoning for state', async () => {
+  const byInput = (await playMatch({ network: 'poor' })).summary;
+  expect(byInput.inputs.missing).toBeGreaterThan(50);
+  expect(byInput.meanError.twin).toBe(byInput.meanError.repeatLast);
+  const byState = (await playMatch({ network: 'poor', correction: 'state', rollbackTicks: 0 })).summary;
+  expect(byState.meanError.twin / byState.meanError.deadReckoning).toBeCloseTo(1, 1);
+});
+
+test('the buffer and the redundancy each leave less missing', async () => {
+  const missing = async (set) => (await playMatch({ network: 'poor', ...set })).summary.inputs.missing;
+  const usual = await missing({});
+  expect(await missing({ bufferTicks: 0 })).toBeGreaterThan(usual);
+  expect(await missing({ redundancy: 1 })).toBeGreaterThan(usual);
+});
+
+test('recorded people over a network trace miss just the ticks of its outage, and rollback mends them', async () => {
+  const stick = { kind: 'analogue', min: 0, max: 100 };
+  const folder = folderWith({
+    'people/recording.json': { tickRate: 60, inputs: { a: stick, b: stick }, state: {} },
+    'people/one.csv': [
+      'player,tick,a,b',
+      ...range(600).map((tick) => `p,${tick},${(tick * 7) % 100},${(tick * 3) % 100}`),
+    ].join('\n'),
+    // Six packets in every sixty are lost.
+    'net.csv': ['trace,send_ms,rtt_ms', ...range(10).map((at) => `t,${at * 100},${at === 5 ? '' : 0}`)].join(
+      '\n',
+    ),
+  });
+  const set = { inputs: join(folder, 'people'), players: 1, ticks: 600, redundancy: 8 };
+  const { summary } = await playMatch({ ...set, network: join(folder, 'net.csv') });
+  expect(summary.inputs).toMatchObject({ expected: 600, missing: 40, fromTwin: 40 });
+  expect(summary.stateHash).toBe((await playMatch({ ...set, network: 'perfect' })).summary.stateHash);
+});
+
+test('the seed and the map each change the match', async () => {
+  const sets = [{}, { seed: 2 }, { map: packagePath('games/arena/maps/lanes.json') }];
+  const hashes = [];
+  for (const set of sets) hashes.push((await playMatch({ ticks: 100, ...set })).summary.stateHash);
+  expect(new Set(hashes).size).toBe(3);
+  const map = join(folderWith({ 'map.json': { version: 1, tileSize: 5, walls: [] } }), 'map.json');
+  expect((await runToEnd('spg-online', { bus: 'inline', set: { map } })).result.error.message).toMatch(
+    'map.json: tileSize: must be >= 200',
+  );
+});
+
+test('the gateway checks against the table that Access serves', async () => {
+  const gamepad = readPackageJson('controller-db/gamepad.json');
+  gamepad.inputs[0].min = 0;
+  const { summary } = await playMatch({
+    network: 'perfect',
+    ticks: 60,
+    controllers: folderWith({ 'pad.json': gamepad }),
+  });
+  expect(summary.inputs.refused).toBeGreaterThan(0);
+  expect(summary.inputs.missing).toBeGreaterThan(0);
+});
+
+test('each link carries one message a tick, and a printed Game State is in record form', async () => {
+  const record = join(folderWith(), 'match.mcap');
+  const args = [
+    'run',
+    observable(),
+    '--bus',
+    'inline',
+    '--record',
+    record,
+    ...['clock=stepped', 'ticks=50', 'network=perfect'].flatMap((pair) => ['--set', pair]),
+  ];
+  const [first] = (await aif(args)).stdout.split('\n');
+  expect(JSON.parse(first.replace('GS: ', ''))).toMatchObject({
+    timestamp: -1,
+    GMs: expect.arrayContaining([expect.objectContaining({ state: 'actor', SourceID: 9 })]),
+  });
+  const counts = {};
+  for await (const { channel } of readTrace(record))
+    counts[`${channel.aim}.${channel.port}`] = (counts[`${channel.aim}.${channel.port}`] ?? 0) + 1;
+  expect(counts).toMatchObject({
+    'GSE.ToPE': 50,
+    'PE.GMPrime': 50,
+    'GSE.GS': 51,
+    'Twin/PE-AI.GMp': 51,
+    'Twin/GSEp.GSp': 51,
+  });
+});
+
+describeWithBroker('with a process for each AIM', () => {
+  const set = { clock: 'stepped', ticks: 300, network: 'poor' };
+
+  async function disturbed(file, victims, clock = 'stepped') {
+    const { run, outputs, until, pidOf } = watchRun(file, { bus: 'nats', set: { ...set, clock } });
+    await run.start();
+    for (const [at, victim] of victims.entries()) {
+      await until(() => outputs.length > 50 * (at + 1));
+      process.kill(pidOf(victim), 'SIGKILL');
+    }
+    const result = await run.result;
+    expect([result.status, result.error]).toEqual(['completed', undefined]);
+    return {
+      ...result,
+      summary: result.outputs.Summary,
+      ticks: outputs.flatMap(({ frame }) => frame?.tick ?? []),
+    };
+  }
+
+  test('a dead twin costs no tick', async () => {
+    const { summary, aims } = await disturbed(observable({ Twin: { RestartLimit: 0 } }), ['Twin/PE-AI']);
+    expect(summary).toMatchObject({
+      ticks: 300,
+      lateTicks: 0,
+      stateHash: (await playMatch(set)).summary.stateHash,
+    });
+    expect(summary.twin.missedTicks).toBeGreaterThan(100);
+    expect(summary.inputs.repeated).toBeGreaterThan(0);
+    expect(aims.filter(({ status }) => status === 'dead').map(({ name }) => name)).toEqual(['Twin/PE-AI']);
+  });
+
+  test('killed engines leave the state as in an undisturbed run', async () => {
+    const { summary, aims } = await disturbed(observable(), ['PE', 'BE', 'RE']);
+    expect(summary.stateHash).toBe((await playMatch(set)).summary.stateHash);
+    expect(aims.reduce((sum, { restarts }) => sum + restarts, 0)).toBe(3);
+  });
+
+  test.each(['stepped', 'realtime'])(
+    'a restarted GSE goes on from its last GS, on the %s clock',
+    async (clock) => {
+      const { ticks, summary } = await disturbed(observable(), ['GSE', 'Gateway', 'Twin/GSE-AI'], clock);
+      expect([ticks, summary.ticks]).toEqual([range(301, -1), 300]);
+    },
+  );
+});

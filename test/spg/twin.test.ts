@@ -1,0 +1,160 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { openResource } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+import { arena } from '../../games/arena/index.js';
+import { Bindings } from '../../spg/controllers/bindings.js';
+import { readEpisodes, splitEpisodes } from '../../spg/learning/episodes.js';
+import { openTwinModel } from '../../spg/learning/twin-model.js';
+import { InputPredictor } from '../../spg/twin/input-predictor.js';
+import { folderWith } from '../support/files.js';
+import { ALONE, layout, newMatch } from '../support/match.js';
+import { aif, startAif } from '../support/processes.js';
+import { recordBots, runMatch, train } from '../support/spg.js';
+import { describeWithBroker } from '../support/workflows.js';
+
+let trace;
+let trained;
+beforeAll(async () => {
+  trace = await recordBots({ players: 24 });
+  trained = await train(trace, '--backend', 'wasm', '--minutes', '1');
+});
+
+describe('aif train', () => {
+  test('says which backend it uses, and all four models beat their classic methods on held-out bots', () => {
+    expect(trained.stderr).toContain('Training on the wasm backend');
+    expect(Object.keys(trained.models).sort()).toEqual(['be-ai', 'gse-ai', 'pe-ai', 're-ai']);
+    for (const { learnedError, classicError } of Object.values(trained.models))
+      expect(learnedError).toBeLessThan(0.8 * classicError);
+  });
+
+  test('holds out whole players', async () => {
+    const { training, validation } = splitEpisodes((await readEpisodes(trace, () => {})).episodes, 1);
+    expect([training.length, validation.length]).toEqual([26, 4]);
+    expect(validation.filter(({ actor }) => training.some((other) => other.actor === actor))).toEqual([]);
+  });
+
+  test('saves the best so far at Ctrl-C', async () => {
+    const model = join(folderWith(), 'model');
+    const { child, printed, ended } = startAif([
+      'train',
+      trace,
+      '--model',
+      model,
+      '--minutes',
+      '60',
+      '--json',
+    ]);
+    await printed(/Training on/);
+    child.kill('SIGINT');
+    expect(JSON.parse((await ended).stdout).status).toBe('stopped');
+    expect((await runMatch({ model, ticks: 20 })).status).toBe('completed');
+  });
+
+  test('refuses a trace with no match, or too little of one', async () => {
+    const hello = join(folderWith(), 'hello.mcap');
+    await aif(['run', 'hello', '--bus', 'inline', '--record', hello], { stdin: 'x\n' });
+    for (const [source, message] of [
+      [hello, 'holds no match'],
+      [await recordBots({ ticks: 20 }), 'too little real play'],
+    ]) {
+      expect(await aif(['train', source, '--model', folderWith()])).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining(message),
+      });
+    }
+  });
+
+  test('learns a game that it has never seen, repeats from a seed, and leaks no tensor', () => {
+    const facts = JSON.parse(
+      execFileSync(process.execPath, [packagePath('test/fixtures/other-game.js'), folderWith()], {
+        encoding: 'utf8',
+      }),
+    );
+    expect(facts.versions[1]).toBe(facts.versions[0]);
+    expect(facts.versions[2]).not.toBe(facts.versions[0]);
+    expect(Object.keys(facts.ratios).sort()).toEqual(['be-ai', 'gse-ai', 'pe-ai']);
+    for (const ratio of Object.values(facts.ratios)) expect(ratio).toBeLessThan(0.7);
+    expect(facts.tensors).toEqual([0, 0]);
+  });
+});
+
+describe('a match with the model', () => {
+  const set = () => ({ model: trained.model, network: 'poor', seed: 9, players: 16, ticks: 500 });
+
+  test('beats repeat-last by input, and dead reckoning by state', async () => {
+    const byInput = (await runMatch(set())).summary.meanError;
+    expect(byInput.twin).toBeLessThan(0.9 * byInput.repeatLast);
+    const byState = (await runMatch({ ...set(), correction: 'state' })).summary.meanError;
+    expect(byState.twin).toBeLessThan(byState.deadReckoning);
+  });
+
+  test('has each of the four models feeding GSp', async () => {
+    const errors = async (classic) =>
+      (await runMatch({ ...set(), network: 'perfect', ticks: 400, classic })).summary.twin.oneTickError;
+    const all = await errors('');
+    for (const [name, part, key] of [
+      ['gse-ai', 'inputs', 'moveX'],
+      ['PE-AI', 'state', 'vx'],
+      ['be-ai', 'state', 'cooldown'],
+      ['re-ai', 'state', 'margin'],
+    ]) {
+      expect([name, all[part][key] < 0.9 * (await errors(name))[part][key]]).toEqual([name, true]);
+    }
+  });
+
+  test('on a perfect link is the match without it', async () => {
+    const perfect = { ...set(), network: 'perfect', ticks: 200 };
+    const { summary } = await runMatch({ ...perfect, correction: 'state' });
+    expect([summary.inputs.missing, summary.stateHash]).toEqual([
+      0,
+      (await runMatch({ ...perfect, model: '' })).summary.stateHash,
+    ]);
+  });
+
+  describeWithBroker('on any bus and in any placement', () => {
+    test.each(['input', 'state'])('gives the same summary with correction=%s', async (correction) => {
+      const short = { ...set(), correction, ticks: 200 };
+      const inline = await runMatch(short);
+      const apart = await runMatch(short, '--bus', 'nats');
+      const grouped = await runMatch(short, '--bus', 'nats', '--place', '*=server', '--place', 'Twin=twin');
+      expect([inline, apart, grouped].map(({ aims }) => new Set(aims.map(({ pid }) => pid)).size)).toEqual([
+        1, 12, 2,
+      ]);
+      expect(inline.summary.inputs.fromTwin).toBeGreaterThan(50);
+      expect([apart.summary, grouped.summary]).toEqual([inline.summary, inline.summary]);
+    });
+  });
+
+  test('is refused by name if the model is for another game', async () => {
+    const other = { ...layout, name: 'pong', inputs: { paddle: { kind: 'analogue' } } };
+    await expect(openTwinModel(await openResource(trained.model), other)).rejects.toThrow(
+      /trained for "arena", and does not fit "pong": input moveX .* against input paddle/,
+    );
+    const manifest = JSON.parse(readFileSync(join(trained.model, trained.version, 'twin.json'), 'utf8'));
+    expect(manifest).toMatchObject({ version: 1, layout, training: { seed: 1, backend: 'wasm' } });
+  });
+});
+
+test('GSE-AI never looks at the tick that it predicts, and predicts again when late input brings news', () => {
+  const predictor = new InputPredictor(arena, 1, undefined);
+  const hear = (tick, moveX) =>
+    predictor.receiveControllerData({
+      blocks: [new Bindings(arena).write([{ player: 0, tick, values: [moveX, 0, 1] }])],
+    });
+  const said = ({ tick, revision, inputs }) => [
+    tick,
+    revision,
+    inputs.ages[0],
+    ...inputs.columns.map(({ values }) => values[0]),
+  ];
+  const { play } = newMatch({ place: ALONE });
+  hear(0, 0.25);
+  hear(1, 0.5);
+  expect(said(predictor.receiveState(play().state))).toEqual([1, 0, 1, 0.25, 0, 0]);
+  play();
+  expect(said(predictor.receiveState(play().state))).toEqual([3, 0, 2, 0.5, 0, 0]);
+  expect(said(hear(2, 0.75))).toEqual([3, 1, 1, 0.75, 0, 0]);
+  expect([hear(2, 1), hear(3, 1)]).toEqual([undefined, undefined]);
+});

@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { findNatsServer, startBroker } from '../../aif/control/broker.js';
+import { Children } from '../../aif/execution/children.js';
+
+const cleanUps = [];
+afterAll(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
+
+/** A real nats-server behind a loopback proxy that can cut every connection, losing whatever is in flight. */
+export async function faultyBroker() {
+  const children = new Children();
+  const broker = await startBroker(children, findNatsServer());
+  const sockets = new Set();
+  let [budget, cuts] = [Infinity, 0];
+  const cut = () => {
+    cuts++;
+    sockets.forEach((socket) => socket.destroy());
+  };
+  const proxy = createServer({ noDelay: true }, (client) => {
+    const server = connect({ host: '127.0.0.1', port: Number(new URL(broker.url).port), noDelay: true });
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ]) {
+      sockets.add(from);
+      from.on('error', () => undefined).on('close', () => sockets.delete(from) && to.destroy());
+      from.on('data', (chunk) => {
+        if ((budget -= chunk.length) >= 0) return to.write(chunk);
+        budget = Infinity;
+        cut();
+      });
+    }
+  }).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
+  const close = () => {
+    proxy.close();
+    cut();
+    return children.close();
+  };
+  cleanUps.push(close);
+  return {
+    url: `nats://127.0.0.1:${proxy.address().port}`,
+    directUrl: broker.url,
+    cutAfter: (bytes) => (budget = bytes),
+    cuts: () => cuts,
+    close,
+  };
+}

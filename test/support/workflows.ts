@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { findNatsServer } from '../../aif/control/broker.js';
+import { WorkflowRun } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+import { folderWith } from './files.js';
+
+export const HAS_BROKER = findNatsServer() !== undefined;
+export const BUSES = HAS_BROKER ? ['inline', 'nats'] : ['inline'];
+export const describeWithBroker = (name, body) =>
+  HAS_BROKER ? describe(name, body) : describe.skip(`${name} (skipped: there is no nats-server)`, body);
+
+export const input = (Name, RecordType = 'int32', more = {}) => ({
+  Name,
+  Direction: 'Input',
+  RecordType,
+  ...more,
+});
+export const output = (Name, RecordType = 'int32', more = {}) => ({
+  Name,
+  Direction: 'Output',
+  RecordType,
+  ...more,
+});
+export const descriptor = (AIM, fields = {}) => ({
+  Identifier: { ImplementerID: 'test', Specification: { AIM } },
+  ...fields,
+});
+
+/** `link('A.Out', '.Result')`: an empty AIM is the composite itself. */
+export function link(from, to, { InFlight, ...policy } = {}) {
+  const end = (text) => ({ AIMName: text.split('.')[0], PortName: text.split('.')[1] });
+  return { Output: end(from), Input: { ...end(to), ...policy }, InFlight };
+}
+
+/**
+ * Writes a workflow and its AIMs to a new folder, and returns the workflow's path. Each AIM's `code` is the body
+ * of its set-up function, `sub` adds to its row in SubAIMs, and the rest goes into its descriptor.
+ */
+export function writeWorkflow({ aims, links = [], files = {}, ...fields }) {
+  const sdk = pathToFileURL(packagePath('dist/aif/sdk/index.js')).href;
+  const all = { ...files };
+  for (const [name, { code = '', sub, ...own }] of Object.entries(aims)) {
+    all[`${name}/aim.json`] = descriptor(name, { Implementations: [{ BinaryName: 'index.mjs' }], ...own });
+    all[`${name}/index.mjs`] ??=
+      `import { defineAim } from '${sdk}';\nexport default defineAim(async (aim) => {${code}});`;
+  }
+  const SubAIMs = Object.entries(aims).map(([Name, { sub }]) => ({ Name, ...sub }));
+  all['workflow.json'] = descriptor('Test', { SubAIMs, Topology: links, ...fields });
+  return join(folderWith(all), 'workflow.json');
+}
+
+const runs = [];
+afterEach(() => Promise.all(runs.splice(0).map((run) => run.stop())));
+
+/** A run that keeps its outputs and logs, and can wait for either. It is stopped after the test. */
+export function watchRun(file, options = {}) {
+  const [outputs, infos, logs, waiting] = [[], [], [], new Set()];
+  const check = () => waiting.forEach((poll) => poll());
+  const run = new WorkflowRun(file, {
+    home: folderWith(),
+    ...options,
+    onOutput(_port, message, info) {
+      outputs.push(message);
+      infos.push(info);
+      check();
+    },
+    onLog(record) {
+      logs.push(record);
+      check();
+    },
+  });
+  runs.push(run);
+  const until = (condition) =>
+    new Promise((resolve, reject) => {
+      const poll = () => condition() && waiting.delete(poll) && resolve(undefined);
+      waiting.add(poll);
+      poll();
+      run.result.then((result) => reject(new Error(`the run ended first: ${JSON.stringify(result)}`)));
+    });
+  const pidOf = (aim) => run.aims.find(({ name }) => name === aim).pid;
+  const logged = (pattern) => logs.some(({ msg }) => pattern.test(msg));
+  return { run, outputs, infos, logs, until, pidOf, logged };
+}
+
+export async function runToEnd(file, options = {}) {
+  const watched = watchRun(file, options);
+  if ((await watched.run.start()) && watched.run.graph.inputs.length > 0) watched.run.endInput();
+  return { ...watched, result: await watched.run.result };
+}
+
+export const range = (length, from = 0) => Array.from({ length }, (_, at) => from + at);
