@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 // The entry point, where SPG's commands are added to the runtime's.
 import { main } from '../aif/cli/main.js';
+import { runInForeground } from '../aif/cli/run.js';
 import { CHECKS } from '../spg/cli/checks.js';
+import { demoCommand } from '../spg/cli/demo.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/messages/records.js';
 
-await main(process.argv, { commands: [trainCommand()], checks: CHECKS, presenters: PRESENTERS });
+await main(process.argv, { commands: [trainCommand(), demoCommand(runInForeground)], checks: CHECKS, presenters: PRESENTERS });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
-import { type RunResult, WorkflowRun } from '../control/workflow-run.js';
+import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflow-run.js';
 import type { InputError } from '../errors.js';
 import { feedInput } from './feed-input.js';
 import { withInterrupts } from './interrupts.js';
@@ -51,6 +51,14 @@ async function runAndFeed(run: WorkflowRun): Promise<RunResult> {
   if (!badLine || result.error) return result;
   return { ...result, status: 'failed', error: { message: badLine.message, isInputError: true } };
 }
+
+export type RunWorkflow = (workflow: string, options: RunOptions) => Promise<RunResult>;
+
+/** Runs a workflow for another command, with its logs on standard error, until it ends or Ctrl-C. */
+export const runInForeground: RunWorkflow = (workflow, options) => {
+  const run = new WorkflowRun(workflow, { onLog: printLog, ...options });
+  return withInterrupts(() => void run.stop(), () => runAndFeed(run));
+};
 
 async function execute(workflow: string, flags: Flags, presenters: Presenters): Promise<void> {
   const run: WorkflowRun = new WorkflowRun(workflow, {

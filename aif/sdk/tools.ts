@@ -1,6 +1,5 @@
 // For programs that work on what runs leave behind, such as a trainer. An AIM needs none of this.
-export { openResource } from '../access/pin.js';
-export { fileFault, RunError } from '../errors.js';
+export { RunError } from '../errors.js';
 export {
   type ModelFiles,
   openModel,
@@ -17,3 +16,5 @@ export {
 export type { Check } from '../cli/doctor.js';
 export { withInterrupts } from '../cli/interrupts.js';
 export { printJson } from '../cli/printing.js';
+export type { RunWorkflow } from '../cli/run.js';
+export { aifHome } from '../paths.js';

@@ -1,0 +1,57 @@
+import { join, relative } from 'node:path';
+import { Command } from 'commander';
+import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
+import { METHODS } from '../scoring/gaps.js';
+import type { MatchSummary } from '../scoring/scorer.js';
+import { trainWithProgress } from './train.js';
+
+const PLAYERS = 24;
+const NETWORK = 'poor';
+const RECORDED_TICKS = 4000;
+const TRAINING_MINUTES = 1;
+const PLAYED_TICKS = 1500;
+
+const LABELS: Record<(typeof METHODS)[number], string> = {
+  twin: 'learned twin',
+  repeatLast: 'repeat last input',
+  deadReckoning: 'dead reckoning',
+  hold: 'hold still',
+};
+
+function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {
+  const rows = METHODS.map((method) => `  ${LABELS[method].padEnd(19)}${meanError[method].toFixed(2).padStart(6)}\n`);
+  return (
+    `\n${inputs.missing} of ${inputs.expected} inputs were missing at their deadline. ${lateTicks} of ${ticks} ticks were late.\n` +
+    `Mean position error while input was missing (bots; a player is 28 units wide):\n${rows.join('')}`
+  );
+}
+
+async function demo(run: RunWorkflow, { bus, json }: { bus: string; json?: boolean }): Promise<void> {
+  const [trace, model] = ['bots.mcap', 'model'].map((name) => relative('.', join(aifHome(), 'demo', name))) as [string, string];
+  const say = (text: string): void => void process.stderr.write(`${text}\n`);
+  const play = async (set: Record<string, string | number>, options: { bus: string; record?: string }): Promise<MatchSummary | undefined> => {
+    const { status, error, outputs } = await run('spg-online', { set: { players: PLAYERS, network: NETWORK, ...set }, ...options });
+    if (error) throw new RunError(error.message);
+    return status === 'completed' ? (outputs['Summary'] as MatchSummary) : undefined;
+  };
+  const steps = async (): Promise<MatchSummary | undefined> => {
+    say(`1/3 Recording ${PLAYERS} bots to ${trace}`);
+    if (!(await play({ clock: 'stepped', ticks: RECORDED_TICKS, seed: 1 }, { bus: 'inline', record: trace }))) return undefined;
+    say(`2/3 Training the twin into ${model}`);
+    if ((await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES })).status === 'stopped') return undefined;
+    say(`3/3 Playing a new match for ${PLAYED_TICKS / 60} s in real time, with 200 ms of delay and 10% loss`);
+    return play({ ticks: PLAYED_TICKS, seed: 2, model }, { bus });
+  };
+  const summary = await steps();
+  if (json) printJson({ status: summary ? 'completed' : 'stopped', summary });
+  else if (summary) process.stdout.write(describe(summary));
+}
+
+/** `run` comes from the entry point, since SPG itself uses only the runtime's SDK. */
+export function demoCommand(run: RunWorkflow): Command {
+  return new Command('demo')
+    .description('record bots, train the twin, and play a match over a bad link (about two minutes)')
+    .option('--bus <bus>', 'for the match: auto, nats, inline, or the URL of a running NATS server', 'auto')
+    .option('--json', "print the match's summary as one JSON document")
+    .action((flags: { bus: string; json?: boolean }) => demo(run, flags));
+}
