@@ -7,4 +7,8 @@ import { demoCommand } from '../spg/cli/demo.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/messages/records.js';
 
-await main(process.argv, { commands: [trainCommand(), demoCommand(runInForeground)], checks: CHECKS, presenters: PRESENTERS });
+await main(process.argv, {
+  commands: [trainCommand(), demoCommand(runInForeground)],
+  checks: CHECKS,
+  presenters: PRESENTERS,
+});

@@ -37,6 +37,15 @@ export class InputBuffer {
     return this.values[slotOf(player, tick) * this.width + index]!;
   }
 
+  /** Fills `into` with one value of each input from `tick` backwards, and NaN where there is none. */
+  copyHistory(player: number, tick: number, index: number, into: Float32Array): void {
+    const { ticks, values, width } = this;
+    for (let back = 0; back < into.length; back++) {
+      const slot = slotOf(player, tick - back);
+      into[back] = ticks[slot] === tick - back ? values[slot * width + index]! : NaN;
+    }
+  }
+
   /** How many ticks before `tick` the player's newest input lies, or undefined if that is over `maxAge`. */
   ageAt(player: number, tick: number, maxAge: number): number | undefined {
     for (let age = 0; age <= maxAge; age++) if (this.has(player, tick - age)) return age;

@@ -57,7 +57,10 @@ export type RunWorkflow = (workflow: string, options: RunOptions) => Promise<Run
 /** Runs a workflow for another command, with its logs on standard error, until it ends or Ctrl-C. */
 export const runInForeground: RunWorkflow = (workflow, options) => {
   const run = new WorkflowRun(workflow, { onLog: printLog, ...options });
-  return withInterrupts(() => void run.stop(), () => runAndFeed(run));
+  return withInterrupts(
+    () => void run.stop(),
+    () => runAndFeed(run),
+  );
 };
 
 async function execute(workflow: string, flags: Flags, presenters: Presenters): Promise<void> {

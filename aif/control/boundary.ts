@@ -18,7 +18,7 @@ export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo
 
 function ownNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
   const replica = { index: 0, count: 1 };
-  const policy = { restartLimit: 0, onDegraded: 'StopModule' } as const;
+  const policy = { restartLimit: 0, onDegraded: 'StopModule', isLowPriority: false } as const;
   return {
     name,
     worker: CONTROLLER_WORKER,

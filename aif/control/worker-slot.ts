@@ -110,6 +110,7 @@ export class WorkerSlot {
           if (isCurrent()) this.owner.onFailure(this, { message: reason + output });
         },
       },
+      { isLowPriority: this.aims.every((aim) => aim.isLowPriority) },
     );
     this.pid = this.launched.pid;
   }

@@ -15,5 +15,5 @@ export interface LaunchedWorker {
 
 /** One way to run workers. */
 export interface Launcher {
-  launch(identity: WorkerIdentity, events: WorkerEvents): LaunchedWorker;
+  launch(identity: WorkerIdentity, events: WorkerEvents, policy: { isLowPriority: boolean }): LaunchedWorker;
 }

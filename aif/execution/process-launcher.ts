@@ -2,11 +2,12 @@ import { createInterface } from 'node:readline';
 import { packagePath } from '../paths.js';
 import type { Children } from './children.js';
 import type { Launcher } from './launcher.js';
+import { lowerPriority } from './priority.js';
 
 /** Runs each worker as a Node process, which finds the broker and its own identity in its environment. */
 export function processLauncher(children: Children, busUrl: string): Launcher {
   return {
-    launch({ run, worker, incarnation }, events) {
+    launch({ run, worker, incarnation }, events, { isLowPriority }) {
       // The worker's name is an argument only so that `ps` shows it.
       const child = children.spawn(
         process.execPath,
@@ -19,6 +20,7 @@ export function processLauncher(children: Children, busUrl: string): Launcher {
           AIF_INCARNATION: String(incarnation),
         },
       );
+      if (isLowPriority) void lowerPriority(child.process);
       for (const input of [child.process.stdout, child.process.stderr]) {
         createInterface({ input }).on('line', (line) => events.onLine(line));
       }

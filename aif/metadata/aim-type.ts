@@ -38,4 +38,5 @@ export interface AimType {
   module: string | undefined;
   restartLimit: number | undefined;
   onDegraded: OnDegraded | undefined;
+  isLowPriority: boolean;
 }

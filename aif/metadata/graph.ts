@@ -32,6 +32,8 @@ export interface AimNode {
   outputs: PortSpec[];
   restartLimit: number;
   onDegraded: OnDegraded;
+  /** Whether its process gives way to others when the processor is short. */
+  isLowPriority: boolean;
 }
 
 /** A workflow with its composites, replicas and parameters resolved. */

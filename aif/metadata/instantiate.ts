@@ -15,6 +15,7 @@ interface Inherited {
   replica: AimNode['replica'];
   restartLimit: number;
   onDegraded: OnDegraded;
+  isLowPriority: boolean;
 }
 
 /** A composite with its parameters bound and its sub-AIMs made, or a leaf. */
@@ -86,8 +87,14 @@ export class Instantiator {
   private count = 0;
 
   root(type: AimType, scope: Map<string, Binding>): Instance {
-    const { restartLimit = 0, onDegraded = 'StopModule' } = type;
-    const inherited = { worker: undefined, replica: { index: 0, count: 1 }, restartLimit, onDegraded };
+    const { restartLimit = 0, onDegraded = 'StopModule', isLowPriority } = type;
+    const inherited = {
+      worker: undefined,
+      replica: { index: 0, count: 1 },
+      restartLimit,
+      onDegraded,
+      isLowPriority,
+    };
     return this.make(type.isComposite ? '' : type.name.replace(/[()]/g, ''), type, scope, inherited);
   }
 
@@ -136,6 +143,7 @@ export class Instantiator {
         replica: entry.Replicas === undefined ? above.replica : { index, count },
         restartLimit: entry.RestartLimit ?? type.restartLimit ?? above.restartLimit,
         onDegraded: entry.OnDegraded ?? type.onDegraded ?? above.onDegraded,
+        isLowPriority: type.isLowPriority || above.isLowPriority,
       });
     });
   }

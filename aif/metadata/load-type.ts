@@ -140,6 +140,9 @@ export class TypeLoader {
       module: module && resolve(dirname(file), module),
       restartLimit: descriptor.field('RestartLimit'),
       onDegraded: descriptor.field('OnDegraded'),
+      isLowPriority: descriptor
+        .rows('ResourcePolicies')
+        .some(({ name, entry }) => name === 'CPU:Class' && entry?.['Request'] === 'Low'),
     };
     for (const row of subAims) {
       const subAim = row.entry && this.readSubAim(row.path, row.entry, type);

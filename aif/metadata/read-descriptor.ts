@@ -9,7 +9,14 @@ import type { Reporter } from './findings.js';
 const FORMAT_VERSION = 1;
 
 type ListField =
-  'ImportTypes' | 'Types' | 'Parameters' | 'Ports' | 'SubAIMs' | 'Topology' | 'Implementations';
+  | 'ImportTypes'
+  | 'Types'
+  | 'Parameters'
+  | 'Ports'
+  | 'SubAIMs'
+  | 'Topology'
+  | 'Implementations'
+  | 'ResourcePolicies';
 
 /** A row of one of a descriptor's lists. A row that breaks the schema keeps only its name, if it has one. */
 export interface Row<Entry> {

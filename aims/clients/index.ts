@@ -4,10 +4,12 @@ import { Bindings } from '../../spg/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
 import type { CD, Frame, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
+import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { MAX_LEAD_TICKS, tickMs } from '../../spg/server/timeline.js';
 import { SimulatedClients } from '../../spg/simulation/clients.js';
 import { createLinks } from '../../spg/simulation/links.js';
 import { recordedPlayers } from '../../spg/simulation/recorded-players.js';
+import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { GS: Frame };
@@ -18,6 +20,7 @@ interface Shape {
 export default defineAim<Shape>(async (aim) => {
   const { players, seed, ticks, redundancy, network } = aim.params;
   const { layout, controls, game } = await openGame(aim, GAMES);
+  warmUp(aim.clock, rehearseMatch(layout, game, players));
   const links = await createLinks(aim.access.open('network') ?? network, players, seed);
   const recording = aim.access.open('inputs');
   const people = recording && (await recordedPlayers(recording, layout, players, seed));

@@ -2,8 +2,9 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { CD, GMStar, GS } from '../../spg/messages/wire.generated.js';
 import { findGame } from '../../spg/open-game.js';
-import { InputPredictor } from '../../spg/twin/input-predictor.js';
+import { InputPredictor, rehearseInputPrediction } from '../../spg/twin/input-predictor.js';
 import { openNetwork, type TwinParams } from '../../spg/twin/open-network.js';
+import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { CD: CD; GS: GS };
@@ -14,6 +15,7 @@ interface Shape {
 export default defineAim<Shape>(async (aim) => {
   const definition = findGame(aim, GAMES);
   const network = await openNetwork(aim, definition.layout, 'gse-ai');
+  warmUp(aim.clock, rehearseInputPrediction(definition, network?.run));
   const predictor = new InputPredictor(definition, aim.params.players, network?.run);
   aim.on('GS', (state) => aim.send('GMStar', predictor.receiveState(state)));
   aim.on('CD', (data) => {

@@ -19,7 +19,9 @@ const LABELS: Record<(typeof METHODS)[number], string> = {
 };
 
 function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {
-  const rows = METHODS.map((method) => `  ${LABELS[method].padEnd(19)}${meanError[method].toFixed(2).padStart(6)}\n`);
+  const rows = METHODS.map(
+    (method) => `  ${LABELS[method].padEnd(19)}${meanError[method].toFixed(2).padStart(6)}\n`,
+  );
   return (
     `\n${inputs.missing} of ${inputs.expected} inputs were missing at their deadline. ${lateTicks} of ${ticks} ticks were late.\n` +
     `Mean position error while input was missing (bots; a player is 28 units wide):\n${rows.join('')}`
@@ -27,18 +29,28 @@ function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string
 }
 
 async function demo(run: RunWorkflow, { bus, json }: { bus: string; json?: boolean }): Promise<void> {
-  const [trace, model] = ['bots.mcap', 'model'].map((name) => relative('.', join(aifHome(), 'demo', name))) as [string, string];
+  const [trace, model] = ['bots.mcap', 'model'].map((name) =>
+    relative('.', join(aifHome(), 'demo', name)),
+  ) as [string, string];
   const say = (text: string): void => void process.stderr.write(`${text}\n`);
-  const play = async (set: Record<string, string | number>, options: { bus: string; record?: string }): Promise<MatchSummary | undefined> => {
-    const { status, error, outputs } = await run('spg-online', { set: { players: PLAYERS, network: NETWORK, ...set }, ...options });
+  const play = async (
+    set: Record<string, string | number>,
+    options: { bus: string; record?: string },
+  ): Promise<MatchSummary | undefined> => {
+    const { status, error, outputs } = await run('spg-online', {
+      set: { players: PLAYERS, network: NETWORK, ...set },
+      ...options,
+    });
     if (error) throw new RunError(error.message);
     return status === 'completed' ? (outputs['Summary'] as MatchSummary) : undefined;
   };
   const steps = async (): Promise<MatchSummary | undefined> => {
     say(`1/3 Recording ${PLAYERS} bots to ${trace}`);
-    if (!(await play({ clock: 'stepped', ticks: RECORDED_TICKS, seed: 1 }, { bus: 'inline', record: trace }))) return undefined;
+    if (!(await play({ clock: 'stepped', ticks: RECORDED_TICKS, seed: 1 }, { bus: 'inline', record: trace })))
+      return undefined;
     say(`2/3 Training the twin into ${model}`);
-    if ((await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES })).status === 'stopped') return undefined;
+    if ((await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES })).status === 'stopped')
+      return undefined;
     say(`3/3 Playing a new match for ${PLAYED_TICKS / 60} s in real time, with 200 ms of delay and 10% loss`);
     return play({ ticks: PLAYED_TICKS, seed: 2, model }, { bus });
   };

@@ -44,25 +44,29 @@ export class InputFeatures {
   }
 
   /**
-   * `read` gives an input so many ticks before the last one heard, or NaN where none was.
+   * `read` fills an array with one input's values, from the last one heard backwards, and NaN where none was.
    * Such a hole takes the value that came after it.
    */
-  write(read: (input: number, ticksBack: number) => number, into: Float32Array, offset: number): void {
-    const { history } = this;
-    this.specs.forEach((spec, input) => {
-      const stretches = spec.isDigital ? DIGITAL_STRETCHES : ANALOGUE_STRETCHES;
+  write(read: (input: number, into: Float32Array) => void, into: Float32Array, offset: number): void {
+    const { history, specs } = this;
+    for (let input = 0; input < specs.length; input++) {
+      const spec = specs[input]!;
+      read(input, history);
+      const shift = normalise(spec, 0);
+      const scale = normalise(spec, 1) - shift;
       let back = 0;
-      for (const end of stretches) {
+      let held = 0;
+      for (const end of spec.isDigital ? DIGITAL_STRETCHES : ANALOGUE_STRETCHES) {
         const count = end - back;
         let sum = 0;
         for (; back < end; back++) {
-          const value = read(input, back);
-          sum += history[back] = Number.isNaN(value) ? (history[back - 1] ?? 0) : normalise(spec, value);
+          if (!Number.isNaN(history[back])) held = history[back]! * scale + shift;
+          sum += history[back] = held;
         }
         into[offset++] = sum / count;
       }
       if (!spec.isDigital) offset = writeMovement(history, into, offset);
-    });
+    }
   }
 
   outputAt(ticksAhead: number, predictedIndex: number): number {
@@ -83,7 +87,9 @@ function writeMovement(history: Float32Array, into: Float32Array, offset: number
     const change = history[back]! - history[back + 1]!;
     into[offset++] = Math.sign(change) * Math.sqrt(Math.abs(change)) * 2;
   }
-  let [stillTicks, reach, travel] = [1, Math.abs(now), 0];
+  let stillTicks = 1;
+  let reach = Math.abs(now);
+  let travel = 0;
   for (let back = 1; back < history.length; back++) {
     if (stillTicks === back && Math.abs(history[back]! - now) <= STILL) stillTicks++;
     reach += Math.abs(history[back]!);

@@ -49,11 +49,13 @@ export function inputTask(layout: Layout): Task {
       tick + MAX_PREDICTED_TICKS < ticks &&
       !isReal.subarray(tick, tick + MAX_PREDICTED_TICKS + 1).includes(0),
     fill({ inputs, isReal }, tick, batch, row) {
-      features.write(
-        (input, back) => (isReal[tick - back] ? inputs[input]![tick - back]! : NaN),
-        batch.features,
-        row * featureCount,
-      );
+      const read = (input: number, into: Float32Array): void => {
+        const values = inputs[input]!;
+        for (let back = 0; back < into.length; back++) {
+          into[back] = back <= tick && isReal[tick - back] === 1 ? values[tick - back]! : NaN;
+        }
+      };
+      features.write(read, batch.features, row * featureCount);
       predicted.forEach((input, at) => {
         const [spec, values] = [specs[input]!, inputs[input]!];
         const last = normalise(spec, values[tick]!);

@@ -75,33 +75,37 @@ export class StateFeatures {
   }
 
   write(view: ActorView, into: Float32Array, offset: number): void {
-    const put = (value: number): void => void (into[offset++] = clamp(value, -FEATURE_LIMIT, FEATURE_LIMIT));
-    this.columns.forEach((declared, column) => {
+    let at = offset;
+    for (let column = 0; column < this.columns.length; column++) {
+      const declared = this.columns[column]!;
       const { mean, spread, min, max, change, categories } = this.encodings[column]!;
       const value = view.state(column, 0);
       if (declared.kind === 'position') {
-        for (let back = 0; back < STATE_HISTORY_TICKS - 1; back++)
-          put(movement(view, column, this.aliveColumn, back) / change);
-      } else if (declared.kind === 'category') {
-        for (const category of categories) put(value === category ? 1 : 0);
-      } else {
-        put(difference(declared, view.state(column, 1), value) / change);
-        if (declared.kind === 'angle') {
-          const radians = (2 * Math.PI * value) / (declared.period ?? 2 * Math.PI);
-          put(Math.sin(radians));
-          put(Math.cos(radians));
-        } else {
-          // A score or a distance can grow far past anything seen in training, where a network's guess is wild.
-          const seen = clamp(value, min, max);
-          put((seen - mean) / spread);
-          // Rules and timers tend to act just at a column's limits.
-          put(Math.max(0, 1 - (seen - min) / (2 * change)));
-          put(Math.max(0, 1 - (max - seen) / (2 * change)));
+        for (let back = 0; back < STATE_HISTORY_TICKS - 1; back++) {
+          into[at++] = movement(view, column, this.aliveColumn, back) / change;
         }
+      } else if (declared.kind === 'category') {
+        for (const category of categories) into[at++] = value === category ? 1 : 0;
+      } else if (declared.kind === 'angle') {
+        const radians = (2 * Math.PI * value) / (declared.period ?? 2 * Math.PI);
+        into[at++] = difference(declared, view.state(column, 1), value) / change;
+        into[at++] = Math.sin(radians);
+        into[at++] = Math.cos(radians);
+      } else {
+        // A score or a distance can grow far past anything seen in training, where a network's guess is wild.
+        const seen = clamp(value, min, max);
+        into[at++] = (value - view.state(column, 1)) / change;
+        into[at++] = (seen - mean) / spread;
+        // Rules and timers tend to act just at a column's limits.
+        into[at++] = Math.max(0, 1 - (seen - min) / (2 * change));
+        into[at++] = Math.max(0, 1 - (max - seen) / (2 * change));
       }
-    });
-    put(view.input ? 1 : 0);
-    this.inputs.forEach((spec, at) => put(view.input ? normalise(spec, view.input(at)) : 0));
+    }
+    into[at++] = view.input ? 1 : 0;
+    this.inputs.forEach(
+      (spec, input) => (into[at + input] = view.input ? normalise(spec, view.input(input)) : 0),
+    );
+    for (let each = offset; each < at; each++) into[each] = clamp(into[each]!, -FEATURE_LIMIT, FEATURE_LIMIT);
   }
 
   /** The change that the classic method expects in a column that is not a category. */

@@ -3,6 +3,8 @@ import { runEngine } from '../game/game.js';
 import type { Engine } from '../game/layout.generated.js';
 import type { Changes, Frame } from '../messages/wire.generated.js';
 import { type Games, type MatchParams, openGame } from '../open-game.js';
+import { warmUp } from '../warm-up.js';
+import { rehearseMatch } from './rehearsal.js';
 
 export interface Shape {
   inputs: { GM: Frame };
@@ -13,7 +15,8 @@ export interface Shape {
 /** BE, PE or RE: answers each GM with what one of the game's engines changes. It keeps no state. */
 export function defineEngineAim(engine: Engine, games: Games): AimDefinition<Shape> {
   return defineAim<Shape>(async (aim) => {
-    const { game } = await openGame(aim, games);
+    const { layout, game } = await openGame(aim, games);
+    warmUp(aim.clock, rehearseMatch(layout, game, aim.params.players));
     aim.on('GM', (frame) => aim.send('GMPrime', runEngine(game, engine, frame)));
   });
 }

@@ -4,7 +4,7 @@ import { ENGINES, type InputSpec, inputSpecs, standInInput } from '../game/layou
 import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '../messages/frame.js';
 import type { Changes, Column, Frame, GS, Rows } from '../messages/wire.generated.js';
 import { applyStateCorrection, isSoundPrediction, toStateCorrection } from './correction.js';
-import { MAX_PREDICTED_TICKS } from './timeline.js';
+import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
 
 export interface GseOptions {
   layout: Layout;
@@ -36,7 +36,7 @@ interface Simulated {
 
 /**
  * The GSE's logic, with no I/O and no clock: it buffers input, stands in for what is missing, and rolls back for
- * what comes late. `advance` yields each request for an engine and is resumed with the answer.
+ * what comes late. `advance` and `rollBack` yield each request for an engine, and are resumed with the answer.
  */
 export class GameStateEngine {
   private readonly specs: InputSpec[];
@@ -49,6 +49,10 @@ export class GameStateEngine {
   private staleFrom = Infinity;
   /** The last tick whose inputs have been chosen. While the engines work on it, it is not in `recent` yet. */
   private chosenTick: number;
+  /** The first tick of the rollback under way. */
+  private mendingFrom = Infinity;
+  /** The last frame as it went out, which is what the twin predicts from. */
+  private published: Frame;
 
   constructor(
     private readonly options: GseOptions,
@@ -59,6 +63,7 @@ export class GameStateEngine {
     this.recent = [{ frame: from }];
     this.revision = from.revision;
     this.chosenTick = from.tick;
+    this.published = from;
     from.inputs.ids.forEach((player, row) => {
       const values = from.inputs.columns.map((input) => input.values[row]!);
       if (from.inputs.origins[row] === Origin.real) this.buffer.put(player, from.tick, values, from.tick);
@@ -84,20 +89,57 @@ export class GameStateEngine {
     return isSound;
   }
 
-  /** Simulates the next tick. A server that is behind passes `mayRollBack: false` to put that work off. */
-  *advance({ mayRollBack } = { mayRollBack: true }): Simulation<TickResult> {
+  /** Whether late input is waiting for a `rollBack`. */
+  get isStale(): boolean {
+    return this.staleFrom <= this.latest.tick;
+  }
+
+  /** Simulates the next tick. Its GS also carries the frames that rollbacks have changed since the last one. */
+  *advance(): Simulation<TickResult> {
     const { layout, correction, rollbackTicks } = this.options;
+    const { recent } = this;
     const tick = ++this.chosenTick;
     const prediction = this.prediction?.tick === tick ? this.prediction : undefined;
     const { inputs, repeatLast } = this.chooseInputs(tick, prediction);
     const usesState = prediction && correction === 'state' && repeatLast.ids.length > 0;
-    const stateCorrection = usesState ? toStateCorrection(layout, prediction, this.latest) : undefined;
-    const revised = mayRollBack && this.staleFrom < tick ? yield* this.rollBack() : [];
-    const frame = yield* this.simulate(this.latest, inputs, stateCorrection);
-    this.recent.push({ frame, stateCorrection });
-    if (this.recent.length > rollbackTicks + 1) this.recent.shift();
-    const state = { frame, revised, confirmedTick: this.recent[0]!.frame.tick };
+    const stateCorrection = usesState ? toStateCorrection(layout, prediction, this.published) : undefined;
+    const revised = recent
+      .map((entry) => entry.frame)
+      .filter((each) => each.revision > this.published.revision);
+    const frame = yield* this.simulate(this.latest, inputs, stateCorrection, this.latest.revision);
+    recent.push({ frame, stateCorrection });
+    this.published = frame;
+    // A rollback under way keeps its ticks from being confirmed, unless it never catches up.
+    if (recent.length > MAX_ROLLBACK_TICKS + 1) this.mendingFrom = Infinity;
+    while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < this.mendingFrom) recent.shift();
+    const state = { frame, revised, confirmedTick: recent[0]!.frame.tick };
     return { state, hadPrediction: prediction !== undefined, repeatLast };
+  }
+
+  /**
+   * Simulates again from the earliest late input, with the stored predictions for what is still missing.
+   * It works beside the match until it has caught up, so whole `advance`s may run between any two of its steps.
+   */
+  *rollBack(): Simulation<void> {
+    const entryAt = (tick: number): Simulated => this.recent[tick - this.recent[0]!.frame.tick]!;
+    const from = (this.mendingFrom = Math.max(this.staleFrom, this.recent[0]!.frame.tick + 1));
+    this.staleFrom = Infinity;
+    const revision = ++this.revision;
+    const frames: Frame[] = [];
+    for (let tick = from; tick <= this.latest.tick; tick++) {
+      const { frame, stateCorrection } = entryAt(tick);
+      const inputs = pickRows(frame.inputs, [...frame.inputs.ids.keys()]);
+      inputs.ids.forEach((player, row) => {
+        if (inputs.origins[row] !== Origin.real && this.buffer.has(player, tick))
+          this.takeRealInput(inputs, row, tick);
+      });
+      frames.push(
+        yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stateCorrection, revision),
+      );
+      if (this.mendingFrom !== from) return;
+    }
+    for (const frame of frames) entryAt(frame.tick).frame = frame;
+    this.mendingFrom = Infinity;
   }
 
   private chooseInputs(tick: number, prediction: Frame | undefined): { inputs: Rows; repeatLast: Rows } {
@@ -133,27 +175,13 @@ export class GameStateEngine {
     inputs.columns.forEach(({ values }, at) => (values[row] = this.buffer.value(inputs.ids[row]!, tick, at)));
   }
 
-  private *rollBack(): Simulation<Frame[]> {
-    const revised: Frame[] = [];
-    const { staleFrom } = this;
-    this.staleFrom = Infinity;
-    for (const [at, entry] of this.recent.entries()) {
-      const { tick, inputs: used } = entry.frame;
-      if (at === 0 || tick < staleFrom) continue;
-      if (revised.length === 0) this.revision++;
-      const inputs = pickRows(used, [...used.ids.keys()]);
-      used.ids.forEach((player, row) => {
-        if (used.origins[row] !== Origin.real && this.buffer.has(player, tick))
-          this.takeRealInput(inputs, row, tick);
-      });
-      entry.frame = yield* this.simulate(this.recent[at - 1]!.frame, inputs, entry.stateCorrection);
-      revised.push(entry.frame);
-    }
-    return revised;
-  }
-
-  private *simulate(previous: Frame, inputs: Rows, stateCorrection: Column[] | undefined): Simulation<Frame> {
-    let frame = beginFrame(previous, inputs, this.revision);
+  private *simulate(
+    previous: Frame,
+    inputs: Rows,
+    stateCorrection: Column[] | undefined,
+    revision: number,
+  ): Simulation<Frame> {
+    let frame = beginFrame(previous, inputs, revision);
     for (const engine of ENGINES) {
       // The rules judge the corrected state, as they would any other.
       if (engine === 'rules' && stateCorrection) {

@@ -7,10 +7,21 @@ export interface TickOutlets {
   publish(result: TickResult): void;
 }
 
-/** Drives a GSE by events: deadlines start ticks, and the engines' answers move them on, one request in flight. */
+/** A simulation, stopped at its next request. */
+interface Job<Result> {
+  simulation: Simulation<Result>;
+  request: EngineRequest;
+}
+
+/**
+ * Drives a GSE by events, with one request in flight. A tick that is due always goes first, and a rollback uses
+ * the time between ticks, so it can delay a tick by one request at most.
+ */
 export class TickLoop {
   private dueTick = -1;
-  private current: { simulation: Simulation<TickResult>; request: EngineRequest } | undefined;
+  private tick: Job<TickResult> | undefined;
+  private rollback: Job<void> | undefined;
+  private inFlight: EngineRequest | undefined;
 
   constructor(
     private readonly gse: GameStateEngine,
@@ -20,38 +31,38 @@ export class TickLoop {
   /** The deadline of this tick has come. */
   runUpTo(tick: number): void {
     this.dueTick = tick;
-    if (!this.current) this.startNext();
+    this.proceed();
   }
 
   /** An answer to anything but the open request, as one from before a restart would be, is ignored. */
   answer(engine: Engine, changes: Changes): void {
-    if (!this.current) return;
-    const { simulation, request } = this.current;
-    if (
-      engine !== request.engine ||
-      changes.tick !== request.frame.tick ||
-      changes.revision !== request.frame.revision
-    )
-      return;
-    this.proceed(simulation, simulation.next(changes));
+    const { inFlight } = this;
+    if (engine !== inFlight?.engine) return;
+    if (changes.tick !== inFlight.frame.tick || changes.revision !== inFlight.frame.revision) return;
+    this.inFlight = undefined;
+    if (this.tick)
+      this.tick = resume(this.tick.simulation, changes, (result) => this.outlets.publish(result));
+    else this.rollback = resume(this.rollback!.simulation, changes);
+    this.proceed();
   }
 
-  private startNext(): void {
-    const tick = this.gse.latest.tick + 1;
-    if (tick > this.dueTick) return;
-    // Catching up comes before mending the past.
-    const simulation = this.gse.advance({ mayRollBack: tick === this.dueTick });
-    this.proceed(simulation, simulation.next());
+  /** Sends the next request, if there is work and none is open. Call it when input has come. */
+  proceed(): void {
+    if (this.inFlight) return;
+    if (this.gse.latest.tick < this.dueTick) this.tick ??= resume(this.gse.advance());
+    else if (this.gse.isStale) this.rollback ??= resume(this.gse.rollBack());
+    this.inFlight = (this.tick ?? this.rollback)?.request;
+    if (this.inFlight) this.outlets.ask(this.inFlight);
   }
+}
 
-  private proceed(simulation: Simulation<TickResult>, step: IteratorResult<EngineRequest, TickResult>): void {
-    if (step.done) {
-      this.current = undefined;
-      this.outlets.publish(step.value);
-      this.startNext();
-    } else {
-      this.current = { simulation, request: step.value };
-      this.outlets.ask(step.value);
-    }
-  }
+function resume<Result>(
+  simulation: Simulation<Result>,
+  answer?: Changes,
+  onDone?: (result: Result) => void,
+): Job<Result> | undefined {
+  const step = answer ? simulation.next(answer) : simulation.next();
+  if (!step.done) return { simulation, request: step.value };
+  onDone?.(step.value);
+  return undefined;
 }

@@ -3,6 +3,7 @@ import type { Engine } from '../game/layout.generated.js';
 import { STATE_MODELS } from '../learning/twin-model.js';
 import type { Changes, GMStar } from '../messages/wire.generated.js';
 import { findGame, type Games } from '../open-game.js';
+import { rehearsalState, warmUp } from '../warm-up.js';
 import { openNetwork, type TwinParams } from './open-network.js';
 import { classicMethod, learnedMethod, StatePredictor } from './state-predictor.js';
 
@@ -17,11 +18,15 @@ export function defineEngineAiAim(engine: Engine, games: Games): AimDefinition<S
   return defineAim<Shape>(async (aim) => {
     const { layout } = findGame(aim, games);
     const network = await openNetwork(aim, layout, STATE_MODELS[engine]);
-    const predictor = new StatePredictor(
-      network
-        ? learnedMethod(layout, engine, network.manifest.encodings, network.run)
-        : classicMethod(layout, engine),
-    );
+    const method = network
+      ? learnedMethod(layout, engine, network.manifest.encodings, network.run)
+      : classicMethod(layout, engine);
+    const understudy = new StatePredictor(method);
+    warmUp(aim.clock, (tick) => {
+      const state = rehearsalState(layout, tick);
+      understudy.predict({ tick: tick + 1, revision: 0, inputs: state.frame.inputs, state });
+    });
+    const predictor = new StatePredictor(method);
     aim.on('GMStar', (message) => aim.send('GMp', predictor.predict(message)));
     return { stop: () => network?.close() };
   });

@@ -7,6 +7,7 @@ import { FINEST_STEP } from '../learning/state-encoding.js';
 import { emptyRows, Origin } from '../messages/frame.js';
 import type { CD, GMStar, GS, Rows } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../server/timeline.js';
+import { REHEARSAL_PLAYERS, rehearsalState } from '../warm-up.js';
 import type { Network } from './open-network.js';
 
 /**
@@ -65,8 +66,8 @@ export class InputPredictor {
       inputs.ages[row] = ahead;
       inputs.origins[row] = ahead > MAX_PREDICTED_TICKS ? Origin.neutral : Origin.twinInput;
       if (!this.network || ahead > MAX_PREDICTED_TICKS) return;
-      const read = (input: number, back: number): number =>
-        buffer.has(player, tick - ahead - back) ? buffer.value(player, tick - ahead - back, input) : NaN;
+      const read = (input: number, into: Float32Array): void =>
+        buffer.copyHistory(player, tick - ahead, input, into);
       features.write(read, batch, row * featureCount);
     });
     const outputs = this.network?.(batch, players.length);
@@ -86,4 +87,24 @@ export class InputPredictor {
     });
     return inputs;
   }
+}
+
+/** A predictor of its own, fed with noise one tick a call. */
+export function rehearseInputPrediction(
+  definition: Pick<GameDefinition, 'layout' | 'controls'>,
+  network: Network | undefined,
+): (tick: number) => void {
+  const predictor = new InputPredictor(definition, REHEARSAL_PLAYERS, network);
+  const bindings = new Bindings(definition);
+  return (tick) => {
+    const state = rehearsalState(definition.layout, tick);
+    const { ids, columns } = state.frame.inputs;
+    const rows = [...ids].map((player) => ({
+      player,
+      tick,
+      values: columns.map(({ values }) => values[player]!),
+    }));
+    predictor.receiveControllerData({ blocks: [bindings.write(rows)] });
+    predictor.receiveState(state);
+  };
 }

@@ -5,7 +5,7 @@ import { FrameHistory } from '../../spg/messages/history.js';
 import { GapScorer } from '../../spg/scoring/gaps.js';
 import { TickLoop } from '../../spg/server/tick-loop.js';
 import { SEEDED } from '../support/files.js';
-import { ALONE, inputRows, layout, newMatch, predictionFor, tick } from '../support/match.js';
+import { ALONE, finish, inputRows, layout, newMatch, predictionFor, tick } from '../support/match.js';
 import { range } from '../support/workflows.js';
 
 const used = ({ state: { frame } }) => [
@@ -116,17 +116,39 @@ describe('late input', () => {
     ]);
   });
 
+  test.each([
+    [10, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]],
+    [40, []],
+  ])(
+    'is still applied if %i ticks overtake its rollback, or given up past 30',
+    (overtaking, revisedTicks) => {
+      const { gse, game, play } = newMatch({ place: ALONE, rollbackTicks: 2 });
+      play();
+      gse.receiveInput(0, 0, [1, 0, 0]);
+      const rollback = gse.rollBack();
+      const step = rollback.next();
+      const confirmed = range(overtaking).map(() => play([0, 0, 0]).state.confirmedTick);
+      finish(rollback, game, step);
+      const { revised, confirmedTick } = play([0, 0, 0]).state;
+      expect([confirmed[9], revised.map((frame) => frame.tick), confirmedTick]).toEqual([
+        -1,
+        revisedTicks,
+        overtaking - 1,
+      ]);
+    },
+  );
+
   test('that comes while the engines are at work on its tick is not lost', () => {
     const { gse, game } = newMatch({ place: ALONE });
     const simulation = gse.advance();
-    let step = simulation.next();
+    const step = simulation.next();
     gse.receiveInput(0, 0, [1, 0, 0]);
-    while (!step.done) step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
+    finish(simulation, game, step);
     expect(tick(gse, game).state.revised.map(({ inputs }) => inputs.origins[0])).toEqual([Origin.real]);
   });
 });
 
-test('the loop asks BE, PE and RE in turn, ignores stray answers, and catches up before it rolls back', () => {
+test('the loop asks BE, PE and RE in turn, ignores stray answers, and lets a due tick overtake a rollback', () => {
   const { gse, game } = newMatch({ place: ALONE });
   const [open, asked] = [[], []];
   const loop = new TickLoop(gse, {
@@ -145,9 +167,11 @@ test('the loop asks BE, PE and RE in turn, ignores stray answers, and catches up
   loop.runUpTo(0);
   serve();
   gse.receiveInput(0, 0, [1, 0, 0]);
+  loop.proceed();
   loop.runUpTo(2);
   serve();
-  expect(asked.join(' ')).toBe('b0 p0 r0 GS0 b1 p1 r1 GS1 b0 p0 r0 b1 p1 r1 b2 p2 r2 GS2');
+  expect(asked.join(' ')).toBe('b0 p0 r0 GS0 b0 b1 p1 r1 GS1 b2 p2 r2 GS2 p0 r0 b1 p1 r1 b2 p2 r2');
+  expect(tick(gse, game).state.revised.map((frame) => frame.tick)).toEqual([0, 1, 2]);
 });
 
 describe('the score of a gap', () => {

@@ -6,12 +6,15 @@ import { GameStateEngine } from '../../spg/server/game-state-engine.js';
 export const { layout } = arena;
 const OPEN_MAP = { version: 1, tileSize: 2000, walls: [] };
 
-/** Runs a GSE's tick with the engines called in place. */
-export function tick(gse, game, options) {
-  const simulation = gse.advance(options);
-  let step = simulation.next();
+/** Runs a simulation to its end, with the engines called in place. */
+export function finish(simulation, game, step = simulation.next()) {
   while (!step.done) step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
   return step.value;
+}
+
+export function tick(gse, game) {
+  if (gse.isStale) finish(gse.rollBack(), game);
+  return finish(gse.advance(), game);
 }
 
 /** A match in one function. `place` sets the first rows of the actors' columns. */

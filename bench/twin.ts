@@ -1,0 +1,126 @@
+// The twin's error on people's play over real networks, as the Markdown tables of docs/results.md.
+import { availableParallelism } from 'node:os';
+import { basename } from 'node:path';
+import { parseArgs } from 'node:util';
+import { MODEL_NAMES } from '../spg/learning/twin-model.js';
+import { type Errors, type GapScore, METHODS } from '../spg/scoring/gaps.js';
+import type { MatchSummary } from '../spg/scoring/scorer.js';
+import { playMatch, recordAndTrain, type Settings } from './match.js';
+
+const MATCH = { players: 8, ticks: 20_000 };
+const SEEDS = [1, 2, 3, 4, 5];
+const ABLATION_SEEDS = [1, 2];
+/** One column of the arena for each AI AIM. */
+const WITNESSES = ['moveX', 'x', 'cooldown', 'respawnIn'];
+
+const { values } = parseArgs({
+  options: {
+    train: { type: 'string' },
+    model: { type: 'string' },
+    test: { type: 'string' },
+    network: { type: 'string', multiple: true },
+  },
+});
+const { train, test, network: networks = [] } = values;
+if (!test || networks.length === 0 || !(train ?? values.model)) {
+  process.stderr.write(
+    'Usage: npm run bench:twin -- (--train RECORDING | --model DIR) --test RECORDING --network TRACE...\n',
+  );
+  process.exit(2);
+}
+const model = values.model ?? (await recordAndTrain('people', { ...MATCH, inputs: train! }));
+
+// Stepped runs give the same figures on any bus and under any load, so these share the cores.
+const lanes: Promise<unknown>[] = Array.from({ length: availableParallelism() }, () => Promise.resolve());
+let started = 0;
+function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]> {
+  const each = (seed: number): Promise<MatchSummary> => {
+    const lane = started++ % lanes.length;
+    const all = { ...MATCH, ...settings, inputs: test!, model, seed, clock: 'stepped' };
+    return (lanes[lane] = lanes[lane]!.then(() => playMatch(all, '--bus', 'inline')));
+  };
+  return Promise.all(seeds.map(each));
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+
+/** Every scored tick weighs the same, whichever run it came from. */
+function pool(scores: Pick<GapScore, 'scoredTicks' | 'meanError'>[]): Errors {
+  const ticks = Math.max(1, sum(scores.map(({ scoredTicks }) => scoredTicks)));
+  const means = METHODS.map((method) => [
+    method,
+    sum(scores.map((s) => s.meanError[method] * s.scoredTicks)) / ticks,
+  ]);
+  return Object.fromEntries(means) as Errors;
+}
+
+function printTable(title: string, header: string[], rows: (string | number)[][]): void {
+  const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`);
+  process.stdout.write(`### ${title}\n\n${lines.join('')}\n`);
+}
+
+function errorCells(errors: Errors): string[] {
+  const ratios = [errors.twin / errors.repeatLast, errors.twin / errors.deadReckoning];
+  return [...METHODS.map((method) => errors[method]), ...ratios].map((value) => value.toFixed(2));
+}
+
+function printByGapLength(title: string, runs: MatchSummary[]): void {
+  const rowOf = (label: string, scores: GapScore[]): (string | number)[] => [
+    label,
+    sum(scores.map(({ gaps }) => gaps)),
+    ...errorCells(pool(scores)),
+  ];
+  const rows = runs[0]!.byGapLength.map(({ fromTicks, toTicks }, at) =>
+    rowOf(
+      toTicks === null ? `over ${fromTicks - 1}` : `${fromTicks} to ${toTicks}`,
+      runs.map(({ byGapLength }) => byGapLength[at]!),
+    ),
+  );
+  const header = [
+    'Gap, ticks',
+    'Gaps',
+    'Twin',
+    'Repeat-last',
+    'Dead reckoning',
+    'Hold',
+    'Twin / repeat-last',
+    'Twin / dead reckoning',
+  ];
+  printTable(title, header, [
+    ...rows,
+    rowOf(
+      '**all**',
+      runs.flatMap(({ byGapLength }) => byGapLength),
+    ),
+  ]);
+}
+
+function ablationRow(label: string, runs: MatchSummary[]): string[] {
+  const errors = pool(runs);
+  const oneTick = runs.map(({ twin }) => ({ ...twin.oneTickError.inputs, ...twin.oneTickError.state }));
+  const witnesses = WITNESSES.map((name) =>
+    (sum(oneTick.map((columns) => columns[name]!)) / runs.length).toFixed(3),
+  );
+  return [label, errors.twin.toFixed(2), (errors.twin / errors.deadReckoning).toFixed(2), ...witnesses];
+}
+
+const cases = networks.flatMap((network) =>
+  ['input', 'state'].map((correction) => ({
+    network,
+    correction,
+    runs: playSeeds({ network, correction }, SEEDS),
+  })),
+);
+const ablations = MODEL_NAMES.map((classic) => ({
+  classic,
+  runs: playSeeds({ network: networks[0]!, correction: 'state', classic }, ABLATION_SEEDS),
+}));
+for (const { network, correction, runs } of cases)
+  printByGapLength(`${basename(network)}, correction=${correction}`, await runs);
+const rows = [ablationRow('none', (await cases[1]!.runs).slice(0, ABLATION_SEEDS.length))];
+for (const { classic, runs } of ablations) rows.push(ablationRow(classic.toUpperCase(), await runs));
+printTable(
+  'Each model against its classic counterpart',
+  ['Swapped', 'Twin', 'Twin / dead reckoning', ...WITNESSES],
+  rows,
+);
