@@ -37,7 +37,9 @@ function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]>
   const each = (seed: number): Promise<MatchSummary> => {
     const lane = started++ % lanes.length;
     const all = { ...MATCH, ...settings, inputs: test!, model, seed, clock: 'stepped' };
-    return (lanes[lane] = lanes[lane]!.then(() => playMatch(all, '--bus', 'inline')));
+    const summary = lanes[lane]!.then(() => playMatch(all, '--bus', 'inline'));
+    lanes[lane] = summary;
+    return summary;
   };
   return Promise.all(seeds.map(each));
 }

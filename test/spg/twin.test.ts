@@ -17,7 +17,7 @@ import { describeWithBroker } from '../support/workflows.js';
 let trace;
 let trained;
 beforeAll(async () => {
-  trace = await recordBots({ players: 24 });
+  trace = await recordBots({ players: 24, network: 'poor', ticks: 2000 });
   trained = await train(trace, '--backend', 'wasm', '--minutes', '1');
 });
 
