@@ -43,6 +43,8 @@ export async function main(argv: string[], extension: Extension): Promise<never>
   globalThis.console = new Console(process.stderr);
   process.stdout.on('error', () => undefined);
   process.on('uncaughtException', (error) => {
+    // A run under way has a listener of its own, and ends in order.
+    if (process.listenerCount('uncaughtException') > 1) return;
     reportError(error, argv);
     process.exit();
   });

@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflow-run.js';
-import type { InputError } from '../errors.js';
+import { type InputError, messageOf } from '../errors.js';
 import { feedInput } from './feed-input.js';
 import { withInterrupts } from './interrupts.js';
 import { present, type Presenters, printJson, printLog, toJson } from './printing.js';
@@ -41,13 +41,30 @@ function printer(presenters: Presenters, isLabelled: () => boolean): OutputHandl
   };
 }
 
+/** AIMs that share our process can throw outside any handler, or call `process.exit`. Neither may pass for success. */
+async function resultOf(run: WorkflowRun): Promise<RunResult> {
+  const onStray = (error: unknown): void => {
+    const message = `An error was thrown outside any handler: ${messageOf(error)}. Add --stack to see where.`;
+    void run.abort({ message, stack: (error as Error | undefined)?.stack });
+  };
+  const onExit = (): void => {
+    process.stderr.write('The process was made to exit before the run had ended.\n');
+    process.exitCode ||= 1;
+  };
+  process.on('uncaughtException', onStray).on('exit', onExit);
+  const result = await run.result;
+  process.off('uncaughtException', onStray).off('exit', onExit);
+  return result;
+}
+
 async function runAndFeed(run: WorkflowRun): Promise<RunResult> {
+  const ending = resultOf(run);
   let badLine: InputError | undefined;
   if ((await run.start()) && run.graph.inputs.length > 0) {
     if (process.stdin.isTTY) process.stderr.write('Type one message a line. Ctrl-D ends the input.\n');
     void feedInput(run, process.stdin).then((error) => (badLine = error));
   }
-  const result = await run.result;
+  const result = await ending;
   if (!badLine || result.error) return result;
   return { ...result, status: 'failed', error: { message: badLine.message, isInputError: true } };
 }

@@ -20,7 +20,7 @@ function whole(size: number, signed: boolean): Range {
   const [low, high] = [Number(min), Number(max)];
   return {
     size,
-    expected: `a whole number from ${min} to ${max}`,
+    expected: `a whole number from ${min} to ${max}${size === 8 ? ' (as a bigint, if it is past 2^53)' : ''}`,
     accepts: (value) =>
       typeof value === 'bigint'
         ? size === 8 && value >= min && value <= max

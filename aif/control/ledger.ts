@@ -45,6 +45,10 @@ export class Ledger {
     return this.openLinks.reduce((sum, link) => sum + this.pendingOn(link), 0);
   }
 
+  get totalConsumed(): number {
+    return this.consumed.reduce((sum, position) => sum + position, 0);
+  }
+
   record(worker: string, progress: Progress): void {
     const account = this.accounts.get(worker);
     if (!account) return;

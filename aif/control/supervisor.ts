@@ -126,12 +126,25 @@ export class Supervisor {
   }
 
   /** Calls every running worker. One that dies meanwhile is dealt with by supervision, so this never rejects. */
-  async broadcast<K extends keyof WorkerApi>(
+  private async broadcast<K extends keyof WorkerApi>(
     method: K,
     argument: Parameters<WorkerApi[K]>[0],
   ): Promise<void> {
     const running = [...this.slots.values()].filter(({ state }) => state === 'running');
     await Promise.allSettled(running.map(({ peer }) => peer.call(method, argument)));
+  }
+
+  /** Runs every AIM's `stop` hook, and returns the workers that had not finished in time. */
+  async runStopHooks(): Promise<string[]> {
+    const running = [...this.slots.values()].filter(({ state }) => state === 'running');
+    const late = running.map(async ({ name, peer }) => {
+      const isDone = await within(
+        this.options.timeouts.stopMs,
+        Promise.allSettled([peer.call('stop', null)]),
+      );
+      return isDone ? [] : [name];
+    });
+    return (await Promise.all(late)).flat();
   }
 
   async close(): Promise<void> {

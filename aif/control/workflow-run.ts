@@ -41,6 +41,10 @@ export interface RunResult {
   error?: Failure;
 }
 
+/** For each period of `stopMs` in which the backlog of a completed run does not shrink. */
+const SPINNING_MESSAGES = 100;
+const MAX_STALLS = 12;
+
 const DEFAULT_TIMEOUTS: Timeouts = { startMs: 120_000, livenessMs: 10_000, stopMs: 5000 };
 
 /** One run of a workflow. It handles no signal and never exits the process. */
@@ -118,6 +122,12 @@ export class WorkflowRun {
     return this.result;
   }
 
+  /** Ends the run as failed, in order, for a fault that only the host can see. */
+  abort(error: Failure): Promise<RunResult> {
+    this.end('failed', error);
+    return this.result;
+  }
+
   private async open(): Promise<void> {
     const { graph, options } = this;
     const access = await AccessServer.pinAll(graph.aims);
@@ -175,14 +185,7 @@ export class WorkflowRun {
   private async shutDown(): Promise<RunResult> {
     await this.opening;
     const { supervisor, transport } = this;
-    if (supervisor?.phase === 'running' && !this.isBusLost) {
-      supervisor.halt();
-      const isDrained = await this.drain(supervisor, this.timeouts.stopMs);
-      await within(this.timeouts.stopMs, supervisor.broadcast('stop', null));
-      await this.drain(supervisor, isDrained ? this.timeouts.stopMs : this.timeouts.stopMs / 5);
-      if (!isDrained)
-        this.warn('Some messages were still in flight at the end. They are counted as dropped.');
-    }
+    if (supervisor?.phase === 'running' && !this.isBusLost) await this.windDown(supervisor);
     await supervisor?.close();
     for (const resolve of this.blockedWrites) resolve();
     await this.trace?.close().catch((error: unknown) => {
@@ -199,12 +202,35 @@ export class WorkflowRun {
     };
   }
 
-  /** Waits for quiet. A completed run gets more time for as long as its backlog keeps shrinking. */
+  private async windDown(supervisor: Supervisor): Promise<void> {
+    const { stopMs } = this.timeouts;
+    supervisor.halt();
+    const isDrained = await this.drain(supervisor, stopMs);
+    const late = await supervisor.runStopHooks();
+    if (late.length > 0) {
+      const message = `${late.join(', ')} did not stop within ${stopMs / 1000} s. Do long work before the stop hook.`;
+      // A run that was told to stop has done as it was told. One that would count as completed has lost work.
+      if (this.status === 'completed') this.end('failed', { message });
+      else this.warn(message);
+    }
+    if (await this.drain(supervisor, isDrained && late.length === 0 ? stopMs : stopMs / 5)) return;
+    this.warn('Some messages were still in flight at the end. They are counted as dropped.');
+  }
+
+  /**
+   * Waits for quiet. A completed run gets more time while its backlog shrinks, and some while a slow handler
+   * works. A cycle that spins without getting anywhere gets none.
+   */
   private async drain(supervisor: Supervisor, patienceMs: number): Promise<boolean> {
     const quiet = new Promise<true>((resolve) => (this.onQuiet = () => resolve(true)));
+    const { ledger } = supervisor;
     supervisor.watch();
-    for (let least = Infinity; !(await within(patienceMs, quiet)); least = supervisor.ledger.backlog) {
-      if (this.status !== 'completed' || supervisor.ledger.backlog >= least) return false;
+    let [least, consumed, stalls] = [Infinity, 0, 0];
+    while (!(await within(patienceMs, quiet))) {
+      stalls = ledger.backlog < least ? 0 : stalls + 1;
+      const isSpinning = stalls > 0 && ledger.totalConsumed - consumed > SPINNING_MESSAGES;
+      if (this.status !== 'completed' || isSpinning || stalls >= MAX_STALLS) return false;
+      [least, consumed] = [Math.min(least, ledger.backlog), ledger.totalConsumed];
     }
     return true;
   }

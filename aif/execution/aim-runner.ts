@@ -98,7 +98,7 @@ export class AimRunner {
     this.takesBytes = definition.takesBytes ?? false;
     this.hooks = (await definition.setup(this.createContext())) ?? {};
     const snapshot = this.plan.checkpoint?.snapshot;
-    if (snapshot) this.hooks.restore?.(deserialize(snapshot));
+    if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
     for (const port of this.ports.inputs) {
       if (port.receivers.length === 0 || this.handlers.has(port)) continue;
       this.log.warn(`input ${port.spec.name} has no handler, so its messages will be dropped`);
@@ -163,7 +163,10 @@ export class AimRunner {
       writable: (port) => this.ports.output(port).writable(),
       select: (port, prefixes) => this.ports.input(port).select(prefixes),
       lastSent: (port) => this.ports.output(port).lastSent(),
-      finish: () => void controller.call('finish', null).catch(() => undefined),
+      finish() {
+        scheduler.halt();
+        controller.call('finish', null).catch(() => undefined);
+      },
     };
   }
 

@@ -1,4 +1,5 @@
 import { pathToFileURL } from 'node:url';
+import { messageOf } from '../errors.js';
 import { takeTurns } from '../in-turn.js';
 import type { AimNode } from '../metadata/graph.js';
 import { type AimDefinition, SDK_VERSION } from '../sdk/aim.js';
@@ -8,7 +9,11 @@ interface Exports extends Partial<AimDefinition> {
 }
 
 export async function importAim({ module = '' }: AimNode): Promise<AimDefinition> {
-  const exports = (await import(pathToFileURL(module).href)) as Exports;
+  const exports = (await import(pathToFileURL(module).href).catch((error: unknown) => {
+    // Node keeps the line of a syntax error out of the error itself.
+    const hint = (error as Error).name === 'SyntaxError' ? `. For the line, run: node --check ${module}` : '';
+    throw new Error(`cannot load ${module}: ${messageOf(error)}${hint}`, { cause: error });
+  })) as Exports;
   // TypeScript compiled to CommonJS has its default export one level further down.
   const definition = exports.default?.setup ? exports.default : exports.default?.default;
   if (typeof definition?.setup !== 'function') {

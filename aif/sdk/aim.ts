@@ -74,10 +74,10 @@ export interface Hooks<State = unknown> {
   start?(): void | Promise<void>;
   /** The run is ending and timers have stopped. What is sent here is still delivered. */
   stop?(): void | Promise<void>;
-  /** The AIM's state between two events: anything that `structuredClone` takes. */
+  /** The AIM's state between two events: anything that `structuredClone` takes. It cannot be async. */
   snapshot?(): State;
   /** Runs before `start`, with the last snapshot of the instance that this one replaces. */
-  restore?(state: State): void;
+  restore?(state: State): void | Promise<void>;
 }
 
 export type Setup<Shape extends AimShape> = (aim: Aim<Shape>) => Hooks | void | Promise<Hooks | void>;

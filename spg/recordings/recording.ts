@@ -3,6 +3,7 @@ import schema from '../../schemas/recording.schema.json' with { type: 'json' };
 import type { Layout } from '../game/layout.generated.js';
 import { inputSpecs } from '../game/layout.js';
 import { isCsvFile, readCsv } from './csv.js';
+import { type Group, Groups } from './groups.js';
 
 const LAYOUT_FILE = 'recording.json';
 
@@ -33,8 +34,7 @@ export async function readLayout(recording: Resource): Promise<Layout> {
 }
 
 /** Of two rows for one tick, the later in the file counts. */
-function toTrack(id: string, cells: number[], width: number): Track {
-  const [match = '', player = ''] = JSON.parse(id) as string[];
+function toTrack({ names: [match = '', player = ''], items: cells }: Group<number>, width: number): Track {
   const starts = Array.from({ length: cells.length / width }, (_, row) => row * width);
   starts.sort((a, b) => cells[a]! - cells[b]!);
   const kept = starts.filter((start, at) => cells[start] !== cells[starts[at + 1] ?? -1]);
@@ -47,7 +47,7 @@ function toTrack(id: string, cells: number[], width: number): Track {
 
 /** Reads some numeric columns of a recording. Tracks come sorted by match and player, however the files are. */
 export async function readTracks(recording: Resource, columns: string[]): Promise<Track[]> {
-  const tracks = new Map<string, number[]>();
+  const groups = new Groups<number>();
   for (const { path } of recording.files.filter((file) => isCsvFile(file.path) && !file.path.includes('/'))) {
     const wanted = { required: ['player', 'tick', ...columns], optional: ['match'] };
     const fileMatch = path.replace(/\.[ct]sv(\.gz)?$/i, '');
@@ -57,14 +57,13 @@ export async function readTracks(recording: Resource, columns: string[]): Promis
       const tick = row.requiredNumber('tick');
       if (!Number.isSafeInteger(tick))
         row.fail('tick', `${row.text('tick')} is not a whole number. Write it like 1234`);
-      const id = JSON.stringify([row.text('match') || fileMatch, player]);
-      let cells = tracks.get(id);
-      if (!cells) tracks.set(id, (cells = []));
+      const cells = groups.itemsOf([row.text('match') || fileMatch, player], row, 'player');
       cells.push(tick);
       for (const name of columns) cells.push(row.number(name) ?? NaN);
     });
   }
-  if (tracks.size === 0)
+  const tracks = groups.sorted().map((group) => toTrack(group, columns.length + 1));
+  if (tracks.length === 0)
     throw new InputError(`${recording.name}: holds no rows. Add .csv or .csv.gz files to it.`);
-  return [...tracks.keys()].sort().map((id) => toTrack(id, tracks.get(id)!, columns.length + 1));
+  return tracks;
 }

@@ -109,9 +109,10 @@ export class GameStateEngine {
     const frame = yield* this.simulate(this.latest, inputs, stateCorrection, this.latest.revision);
     recent.push({ frame, stateCorrection });
     this.published = frame;
-    // A rollback under way keeps its ticks from being confirmed, unless it never catches up.
-    if (recent.length > MAX_ROLLBACK_TICKS + 1) this.mendingFrom = Infinity;
-    while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < this.mendingFrom) recent.shift();
+    // A rollback that is waiting or under way keeps its ticks from being confirmed, unless it never catches up.
+    if (recent.length > MAX_ROLLBACK_TICKS + 1) this.mendingFrom = this.staleFrom = Infinity;
+    const heldFrom = Math.min(this.mendingFrom, this.staleFrom);
+    while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < heldFrom) recent.shift();
     const state = { frame, revised, confirmedTick: recent[0]!.frame.tick };
     return { state, hadPrediction: prediction !== undefined, repeatLast };
   }
@@ -122,7 +123,7 @@ export class GameStateEngine {
    */
   *rollBack(): Simulation<void> {
     const entryAt = (tick: number): Simulated => this.recent[tick - this.recent[0]!.frame.tick]!;
-    const from = (this.mendingFrom = Math.max(this.staleFrom, this.recent[0]!.frame.tick + 1));
+    const from = (this.mendingFrom = this.staleFrom);
     this.staleFrom = Infinity;
     const revision = ++this.revision;
     const frames: Frame[] = [];

@@ -73,6 +73,26 @@ describe('aif run', () => {
     );
   });
 
+  test('an inline AIM that throws outside a handler, or exits, fails the run', async () => {
+    const run = (code) =>
+      aif([
+        'run',
+        writeWorkflow({ aims: { A: { code: `return { start() { ${code} } };` } } }),
+        '--bus',
+        'inline',
+        '--json',
+      ]);
+    const stray = await run(`Promise.reject(new Error('stray'));`);
+    expect([stray.status, JSON.parse(stray.stdout)]).toMatchObject([
+      1,
+      { status: 'failed', bus: 'inline', error: expect.stringContaining('stray') },
+    ]);
+    expect(await run('process.exit(0);')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('before the run had ended'),
+    });
+  });
+
   test('a failed run exits with 1, and shows a stack only when asked', async () => {
     const file = writeWorkflow({ aims: { A: { code: `throw new Error('boom');` } } });
     const plain = await aif(['run', file, '--json']);

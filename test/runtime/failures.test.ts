@@ -27,7 +27,7 @@ const summer = {
   RestartLimit: 5,
   code: `let sum = 0;
     aim.on('In', (n) => { sum += n; aim.send('Out', sum); });
-    return { snapshot: () => new Map([['sum', sum]]), restore(state) { sum = state.get('sum'); } };`,
+    return { snapshot: () => new Map([['sum', sum]]), async restore(state) { await aim.storage.list(); sum = state.get('sum'); } };`,
 };
 const runningSums = (count) => range(count).map((n) => (n * (n + 1)) / 2);
 
@@ -44,6 +44,7 @@ describe.each(BUSES)('on the %s bus', (bus) => {
       { code: `aim.send('Out', 1);` },
       /Bad failed to start: cannot send on Out before every AIM is ready/,
     ],
+    ['a syntax error', { code: ')' }, /Bad failed to start: cannot load .*index.mjs: .*node --check/],
     [
       'a module that is no AIM',
       { file: 'export default 1;' },
@@ -66,6 +67,12 @@ describe.each(BUSES)('on the %s bus', (bus) => {
       timeouts: { startMs: 1500 },
     });
     expect(result.error.message).toMatch(/Stuck failed to start: it was not ready after 1.5 s/);
+  });
+
+  test('a stop hook that does not end fails the run by name', async () => {
+    const file = through({ Slow: { Ports, code: 'return { stop: () => new Promise(() => {}) };' } });
+    const { result } = await runToEnd(file, { bus, timeouts: { stopMs: 1000 } });
+    expect(result.error.message).toMatch('Slow did not stop within 1 s');
   });
 
   test('a stop during the start ends the run', async () => {

@@ -193,6 +193,14 @@ describe.each(BUSES)('on the %s bus', (bus) => {
     );
   });
 
+  test('no timer fires after finish, even one that is overdue', async () => {
+    const Source = {
+      Ports: [output('Out')],
+      code: `aim.clock.every(0.01, () => { aim.send('Out', 1); aim.finish(); });`,
+    };
+    expect((await runToEnd(chain({ Source }), { bus })).outputs).toEqual([1]);
+  });
+
   test('the stop hook may still send', async () => {
     const Total = {
       ...relay(),

@@ -138,6 +138,14 @@ describe('late input', () => {
     },
   );
 
+  test("at the window's edge is applied although a tick goes first", () => {
+    const { gse, game, play } = newMatch({ place: ALONE, rollbackTicks: 1 });
+    play();
+    gse.receiveInput(0, 0, [1, 0, 0]);
+    expect(finish(gse.advance(), game).state.confirmedTick).toBe(-1);
+    expect(play().state.revised.map((frame) => frame.tick)).toEqual([0, 1]);
+  });
+
   test('that comes while the engines are at work on its tick is not lost', () => {
     const { gse, game } = newMatch({ place: ALONE });
     const simulation = gse.advance();

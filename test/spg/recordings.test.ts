@@ -52,6 +52,7 @@ describe('a recording', () => {
       'sy,note,sx,jump,tick,player\n80,"a,b",0,false,0,bob\n0,,,TRUE,1,ann\n\u221280,,4.05e1,0,0,ann',
     ],
     ['its header again', CLEAN.replace('bob', 'player,tick,jump,sx,sy\nbob')],
+    ['a name in full-width letters', CLEAN.replace('ann,1', 'ａｎｎ,1')],
     ['gzip', gzipSync(CLEAN)],
   ])('with %s gives the same as a clean one', async (_, csv) =>
     expect(await tracksOf(csv)).toEqual(await tracksOf(CLEAN)),
@@ -68,6 +69,7 @@ describe('a recording', () => {
     [CLEAN.replace('sy', 'sy,SX'), 'two columns are called "sx"'],
     [CLEAN.replace('bob', '"bob'), 'after line 3 opens a quote that is never closed'],
     [gzipSync(CLEAN).subarray(0, 30), 'cannot be unpacked'],
+    [CLEAN.replace('ann,1', 'ANN,1'), 'line 3, column "player": "ANN" and "ann" differ only in letter case'],
     ['', 'has no header'],
     ['player,tick,jump,sx,sy\n', 'holds no rows'],
   ])('with fault %# is refused by place', (csv, message) => expect(tracksOf(csv)).rejects.toThrow(message));
@@ -159,6 +161,9 @@ test('a network trace is read by name and time, with an empty round trip as a lo
     ],
     [[0], [10]],
   ]);
+  await expect(networkOf('trace,send_ms,rtt_ms\na,0,1\nTotal,0,1')).rejects.toThrow(
+    'line 3, column "trace": a row of totals',
+  );
   await expect(networkOf('trace,send_ms,rtt_ms\na,0,-1\n')).rejects.toThrow(
     'line 2, column "rtt_ms": a round trip cannot be -1',
   );

@@ -1,0 +1,30 @@
+import { validateWorkflow } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+import { readEpisodes } from '../../spg/learning/episodes.js';
+import { runMatch } from '../support/spg.js';
+
+const v1 = (name) => packagePath('test/fixtures/released/v1', name);
+
+test('a descriptor of version 1 is valid', () => {
+  expect(validateWorkflow(v1('hello.json'))).toEqual({ errors: [], warnings: [] });
+});
+
+test('a trace of version 1 opens whole', async () => {
+  const { layout, episodes } = await readEpisodes(v1('trace.mcap'), () => {});
+  expect([layout.name, episodes.map(({ ticks, inputs }) => [ticks, inputs.length])]).toEqual([
+    'arena',
+    [
+      [20, 3],
+      [20, 3],
+      [20, 0],
+    ],
+  ]);
+});
+
+test('a model of version 1 predicts as it did', async () => {
+  const { state } = (await runMatch({ model: v1('model'), network: 'perfect', ticks: 200 })).summary.twin
+    .oneTickError;
+  expect([state.x, state.thrustX, state.cooldown, state.margin]).toEqual(
+    [0.098, 0.112, 0.436, 0.407].map((error) => expect.closeTo(error, 2)),
+  );
+});
