@@ -1,4 +1,5 @@
 // The program that the process launcher starts.
+import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { NatsBus } from '../communication/nats-bus.js';
 import { importAim } from './load-aim.js';
@@ -7,6 +8,10 @@ import { Worker } from './worker.js';
 // The launcher holds our standard input open, so its end means that the controller has gone.
 // This is armed before any AIM's code is loaded.
 process.stdin.on('close', () => process.exit(0)).resume();
+
+// Workers all warm up at once. With V8's usual inlining, compiling took a third of the processor in a run's first
+// seconds, and made ticks late.
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
 
 const { AIF_BUS_URL = '', AIF_RUN = '', AIF_WORKER = '', AIF_INCARNATION = '0' } = process.env;
 

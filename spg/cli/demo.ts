@@ -7,7 +7,7 @@ import { trainWithProgress } from './train.js';
 
 const PLAYERS = 24;
 const NETWORK = 'poor';
-const RECORDED_TICKS = 4000;
+const RECORDED_TICKS = 5000;
 const TRAINING_MINUTES = 1;
 const PLAYED_TICKS = 1500;
 
