@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { formatFinding } from '../metadata/findings.js';
 import { validateWorkflow } from '../metadata/load-workflow.js';
+import { workflowFile } from '../metadata/locate.js';
 import { printJson } from './printing.js';
 
 function count(number: number, noun: string): string {
@@ -13,6 +15,7 @@ function execute(paths: string[], { json }: { json?: boolean }): void {
     return { file, valid: errors.length === 0, errors, warnings };
   });
   if (files.some(({ valid }) => !valid)) process.exitCode = 1;
+  if (paths.some((path) => !existsSync(workflowFile(path)))) process.exitCode = 2;
   if (json) return printJson({ files });
   for (const { file, valid, errors, warnings } of files) {
     const lines = [

@@ -164,7 +164,7 @@ test('aif validate reports on each file, and exits with 1 if any is invalid', as
   });
   const json = await aif(['validate', 'hello', 'mine.json', '--json'], { cwd });
   const error = { path: 'Topology[0].Input', message: 'Upper has no input "Txet". Did you mean "Text"?' };
-  expect(json.status).toBe(1);
+  expect([json.status, (await aif(['validate', 'absent.json'], { cwd })).status]).toEqual([1, 2]);
   expect(JSON.parse(json.stdout)).toMatchObject({
     files: [
       { file: 'hello', valid: true, errors: [], warnings: [] },
