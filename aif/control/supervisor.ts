@@ -130,14 +130,12 @@ export class Supervisor {
     method: K,
     argument: Parameters<WorkerApi[K]>[0],
   ): Promise<void> {
-    const running = [...this.slots.values()].filter(({ state }) => state === 'running');
-    await Promise.allSettled(running.map(({ peer }) => peer.call(method, argument)));
+    await Promise.allSettled(this.running.map(({ peer }) => peer.call(method, argument)));
   }
 
   /** Runs every AIM's `stop` hook, and returns the workers that had not finished in time. */
   async runStopHooks(): Promise<string[]> {
-    const running = [...this.slots.values()].filter(({ state }) => state === 'running');
-    const late = running.map(async ({ name, peer }) => {
+    const late = this.running.map(async ({ name, peer }) => {
       const isDone = await within(
         this.options.timeouts.stopMs,
         Promise.allSettled([peer.call('stop', null)]),
@@ -165,6 +163,10 @@ export class Supervisor {
         const [restarts, dropped] = [Math.max(0, slot.incarnation), slot.droppedBy(aim) + unread];
         return { name: aim.name, pid: slot.pid, restarts, dropped, status: isDead ? 'dead' : 'alive' };
       });
+  }
+
+  private get running(): WorkerSlot[] {
+    return [...this.slots.values()].filter(({ state }) => state === 'running');
   }
 
   private planFor(slot: WorkerSlot): WorkerPlan {

@@ -46,10 +46,6 @@ export function sequentialIds(count: number): Uint32Array {
   return Uint32Array.from({ length: count }, (_, id) => id);
 }
 
-export function copyColumns(columns: Column[]): Column[] {
-  return columns.map(({ name, values }) => ({ name, values: values.slice() }));
-}
-
 /** A copy of the chosen rows. */
 export function pickRows(rows: Rows, chosen: readonly number[]): Rows {
   const names = rows.columns.map(({ name }) => name);

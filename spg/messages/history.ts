@@ -2,11 +2,10 @@ import type { Frame, GS } from './wire.generated.js';
 
 /** The last frames as a reader of GS knows them, mended by each rollback. */
 export class FrameHistory {
-  constructor(
-    private readonly keptTicks: number,
-    /** By tick. */
-    readonly frames = new Map<number, Frame>(),
-  ) {}
+  /** By tick. */
+  private readonly frames = new Map<number, Frame>();
+
+  constructor(private readonly keptTicks: number) {}
 
   add({ frame, revised }: GS): void {
     for (const each of [...revised, frame]) this.frames.set(each.tick, each);

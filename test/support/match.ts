@@ -1,6 +1,6 @@
 import { arena } from '../../games/arena/index.js';
 import { initialFrame, runEngine } from '../../spg/game/game.js';
-import { column, copyColumns, emptyRows, sequentialIds } from '../../spg/messages/frame.js';
+import { column, emptyRows, pickRows, sequentialIds } from '../../spg/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/game-state-engine.js';
 
 export const { layout } = arena;
@@ -46,7 +46,7 @@ export function inputRows(values) {
 
 /** A GSp for the next tick of a one-player match: this input, and the last state with these values changed. */
 export function predictionFor({ latest }, input, state = {}) {
-  const actors = { ...latest.actors, columns: copyColumns(latest.actors.columns) };
+  const actors = pickRows(latest.actors, [...latest.actors.ids.keys()]);
   for (const [name, value] of Object.entries(state)) column(actors, name)[0] = value;
   return { ...latest, tick: latest.tick + 1, inputs: inputRows(input), actors };
 }
