@@ -46,13 +46,21 @@ export class Boundary {
   /** The last message on each of the workflow's outputs. */
   readonly outputs = new Map<string, unknown>();
 
-  private readonly definitions = new Map<string, HostedDefinition>();
+  private readonly definitions: Map<string, HostedDefinition>;
   private input: Aim | undefined;
 
-  constructor(graph: Graph, onOutput: OutputHandler | undefined, trace: TraceWriter | undefined) {
+  constructor(
+    graph: Graph,
+    onOutput: OutputHandler | undefined,
+    trace: TraceWriter | undefined,
+    hosted = new Map<string, HostedDefinition>(),
+  ) {
+    this.definitions = new Map(hosted);
     const inputs = graph.outputs.map((spec) => lossless(spec, DEFAULT_DEPTH));
     this.aims = [
-      ...graph.aims,
+      ...graph.aims.map((aim) =>
+        hosted.has(aim.name) ? { ...aim, worker: CONTROLLER_WORKER, restartLimit: 0 } : aim,
+      ),
       ownNode(WORKFLOW_INPUT, { outputs: graph.inputs }),
       ownNode(WORKFLOW_OUTPUT, { inputs }),
     ];

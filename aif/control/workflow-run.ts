@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { AccessServer } from '../access/access-server.js';
 import { fileFault, isInputError, messageOf, RunError } from '../errors.js';
+import type { HostedDefinition } from '../execution/aim-runner.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
 import type { Failure } from '../execution/protocol.js';
-import { formatFinding } from '../metadata/findings.js';
+import { type Finding, formatFinding } from '../metadata/findings.js';
 import type { Graph } from '../metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
 import { aifHome } from '../paths.js';
@@ -27,6 +28,12 @@ export interface RunOptions extends LoadOptions {
   /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
   onOutput?: OutputHandler;
   onLog?: (record: LogRecord) => void;
+}
+
+/** A graph that a tool has put together. Each AIM in `hosted` runs in the controller, with that definition. */
+export interface PreparedWorkflow {
+  graph: Graph;
+  hosted?: Map<string, HostedDefinition>;
 }
 
 export type RunStatus = 'completed' | 'stopped' | 'failed';
@@ -54,6 +61,7 @@ export class WorkflowRun {
   readonly result: Promise<RunResult>;
 
   private readonly timeouts: Timeouts;
+  private readonly hosted: PreparedWorkflow['hosted'];
   /** Writes that wait for room. The end of the run releases them. */
   private readonly blockedWrites = new Set<() => void>();
   private resolveResult!: (result: RunResult) => void;
@@ -70,11 +78,18 @@ export class WorkflowRun {
 
   /** Reads and checks the workflow, and throws an `InputError` if it cannot run. Nothing is started yet. */
   constructor(
-    workflow: string,
+    workflow: string | PreparedWorkflow,
     private readonly options: RunOptions = {},
   ) {
     checkBusChoice(options.bus ?? 'auto');
-    const { graph, warnings } = loadWorkflow(workflow, options);
+    const {
+      graph,
+      warnings = [],
+      hosted,
+    }: PreparedWorkflow & { warnings?: Finding[] } = typeof workflow === 'string'
+      ? loadWorkflow(workflow, options)
+      : workflow;
+    this.hosted = hosted;
     for (const warning of warnings) this.warn(formatFinding(warning));
     this.graph = graph;
     this.isInputOpen = graph.inputs.length > 0;
@@ -141,7 +156,7 @@ export class WorkflowRun {
     });
     this.transport = transport;
     if (options.record !== undefined) this.trace = await TraceWriter.create(options.record, graph);
-    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace));
+    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
     this.supervisor = new Supervisor({
       run: randomBytes(6).toString('hex'),

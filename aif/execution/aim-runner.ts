@@ -48,6 +48,7 @@ export class AimRunner {
   private readonly log: Logger;
   private readonly tasks = new Fifo<Task>();
   private readonly handlers = new Map<InputPort, { handle: Handler<unknown>; codec: Codec }>();
+  private readonly life = new AbortController();
   private hooks: Hooks = {};
   private takesBytes = false;
   private phase: 'setup' | 'running' | 'closed' = 'setup';
@@ -141,6 +142,7 @@ export class AimRunner {
   close(): void {
     this.phase = 'closed';
     this.ports.each((port) => port.close());
+    this.life.abort();
   }
 
   private createContext(): Aim {
@@ -154,6 +156,8 @@ export class AimRunner {
       clock: createClock(scheduler, (task) => this.enqueue(this.timerSource(), task)),
       storage: remoteStorage(controller, node.name),
       access: remoteAccess(controller, resources),
+      signal: this.life.signal,
+      fail: (error) => this.fail(error),
       on: (name, handle) => {
         const port = this.ports.input(name);
         if (this.handlers.has(port)) throw new Error(`input ${name} has a handler already`);

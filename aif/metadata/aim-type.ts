@@ -7,6 +7,7 @@ import type {
   SubAimEntry,
 } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
+import type { Program } from './graph.js';
 
 export interface Port {
   path: string;
@@ -36,7 +37,12 @@ export interface AimType {
   isComposite: boolean;
   /** Absolute. */
   module: string | undefined;
+  program: Program | undefined;
   restartLimit: number | undefined;
   onDegraded: OnDegraded | undefined;
   isLowPriority: boolean;
+  periodMs: number | undefined;
+  deadlineMs: number | undefined;
+  livenessMs: number | undefined;
+  memoryBytes: number | undefined;
 }

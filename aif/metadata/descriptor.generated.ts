@@ -10,6 +10,11 @@ export type Overflow = 'Block' | 'DropOldest' | 'DropNewest';
 export type MaxAge = number;
 export type RestartLimit = number;
 export type OnDegraded = 'StopModule' | 'StopAIM' | 'Continue';
+export type Milliseconds = number;
+/**
+ * In milliseconds.
+ */
+export type LivenessTimeout = number;
 
 /**
  * An AI Module (AIM) or a workflow, in MPAI's classic shape. docs/descriptors.md says which fields are additions.
@@ -38,6 +43,9 @@ export interface Descriptor {
   Implementations?: ImplementationEntry[];
   RestartLimit?: RestartLimit;
   OnDegraded?: OnDegraded;
+  Period?: Milliseconds;
+  Deadline?: Milliseconds;
+  LivenessTimeout?: LivenessTimeout;
   ResourcePolicies?: {
     Name: string;
     [k: string]: unknown;
@@ -117,6 +125,9 @@ export interface SubAimEntry {
   Worker?: string;
   RestartLimit?: RestartLimit;
   OnDegraded?: OnDegraded;
+  Period?: Milliseconds;
+  Deadline?: Milliseconds;
+  LivenessTimeout?: LivenessTimeout;
   Description?: string;
 }
 export interface LinkEntry {
@@ -145,9 +156,14 @@ export interface LinkEntry {
 }
 export interface ImplementationEntry {
   /**
-   * A JavaScript module, relative to the descriptor.
+   * A JavaScript module or an executable, relative to the descriptor.
    */
   BinaryName: string;
+  /**
+   * How an executable talks to the runtime; stdio by default.
+   */
+  Protocol?: 'stdio' | 'worker';
+  Arguments?: string[];
   Architecture?: string;
   OperatingSystem?: string;
   Version?: string | number;

@@ -17,12 +17,22 @@ export interface ResourcePath {
   absolute: string;
 }
 
+/** An implementation that is an executable, in any language. */
+export interface Program {
+  /** Absolute. */
+  file: string;
+  args: string[];
+  /** `stdio` is JSON lines on its standard streams. With `worker` it joins the bus itself. */
+  protocol: 'stdio' | 'worker';
+}
+
 /** One running instance of a leaf AIM. */
 export interface AimNode {
   /** Its path through the composites, such as `Twin/PE-AI` or `Peer[2]`. */
   name: string;
-  /** The module that implements it; absent for the AIMs that the controller provides. */
+  /** The module or the program that implements it. The AIMs that the controller provides have neither. */
   module?: string;
+  program?: Program;
   worker: string;
   replica: { index: number; count: number };
   params: Record<string, ParameterValue>;
@@ -34,6 +44,14 @@ export interface AimNode {
   onDegraded: OnDegraded;
   /** Whether its process gives way to others when the processor is short. */
   isLowPriority: boolean;
+  /** How often its `period` hook is called. */
+  periodMs?: number;
+  /** How long it may take over one event. */
+  deadlineMs?: number;
+  /** How long it may give no sign of life, in place of the run's default. */
+  livenessMs?: number;
+  /** How much memory it may take, beyond what an empty worker does. */
+  memoryBytes?: number;
 }
 
 /** A workflow with its composites, replicas and parameters resolved. */

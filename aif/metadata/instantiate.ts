@@ -10,7 +10,7 @@ export const MAX_INSTANCES = 4096;
 export const DEFAULT_DEPTH = 64;
 
 /** What a composite hands down to all within it. */
-interface Inherited {
+interface Inherited extends Pick<AimNode, 'periodMs' | 'deadlineMs' | 'livenessMs' | 'memoryBytes'> {
   worker: string | undefined;
   replica: AimNode['replica'];
   restartLimit: number;
@@ -74,6 +74,7 @@ function leafNode(name: string, type: AimType, scope: Map<string, Binding>, inhe
     ...inherited,
     name,
     module: type.module,
+    program: type.program,
     worker,
     params: valuesOf(scope),
     resources,
@@ -87,13 +88,25 @@ export class Instantiator {
   private count = 0;
 
   root(type: AimType, scope: Map<string, Binding>): Instance {
-    const { restartLimit = 0, onDegraded = 'StopModule', isLowPriority } = type;
+    const {
+      restartLimit = 0,
+      onDegraded = 'StopModule',
+      isLowPriority,
+      periodMs,
+      deadlineMs,
+      livenessMs,
+      memoryBytes,
+    } = type;
     const inherited = {
       worker: undefined,
       replica: { index: 0, count: 1 },
       restartLimit,
       onDegraded,
       isLowPriority,
+      periodMs,
+      deadlineMs,
+      livenessMs,
+      memoryBytes,
     };
     return this.make(type.isComposite ? '' : type.name.replace(/[()]/g, ''), type, scope, inherited);
   }
@@ -144,6 +157,10 @@ export class Instantiator {
         restartLimit: entry.RestartLimit ?? type.restartLimit ?? above.restartLimit,
         onDegraded: entry.OnDegraded ?? type.onDegraded ?? above.onDegraded,
         isLowPriority: type.isLowPriority || above.isLowPriority,
+        periodMs: entry.Period ?? type.periodMs ?? above.periodMs,
+        deadlineMs: entry.Deadline ?? type.deadlineMs ?? above.deadlineMs,
+        livenessMs: entry.LivenessTimeout ?? type.livenessMs ?? above.livenessMs,
+        memoryBytes: type.memoryBytes ?? above.memoryBytes,
       });
     });
   }

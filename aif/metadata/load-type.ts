@@ -2,6 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { messageOf, suggest } from '../errors.js';
 import type { AimType, ByName, Port, SubAim } from './aim-type.js';
 import { checkTopology } from './check-topology.js';
+import { chooseCode } from './choose-code.js';
 import type { ParameterEntry, SubAimEntry } from './descriptor.generated.js';
 import { displayPath, type Findings, type Reporter } from './findings.js';
 import type { ParameterValue } from './graph.js';
@@ -14,6 +15,7 @@ import {
   readJsonFile,
   type Row,
 } from './read-descriptor.js';
+import { readResourcePolicies } from './resource-policies.js';
 import { TypeTable } from './types.js';
 
 /** Far past real use; it keeps a chain of generated files from overflowing the stack. */
@@ -126,8 +128,7 @@ export class TypeLoader {
     const descriptor = json === undefined ? undefined : checkDescriptor(json, report);
     if (!descriptor) return undefined;
     const [subAims, links] = [descriptor.rows('SubAIMs'), descriptor.rows('Topology')];
-    const binaries = descriptor.rows('Implementations').map(({ entry }) => entry?.BinaryName ?? '');
-    const module = binaries.find((name) => /\.[cm]?[jt]s$/.test(name));
+    const implementations = descriptor.rows('Implementations').flatMap(({ entry }) => entry ?? []);
     const type: AimType = {
       file,
       name: identifierName(descriptor.field('Identifier')) ?? basename(file, '.json'),
@@ -137,12 +138,13 @@ export class TypeLoader {
       subAims: new Map(),
       links: links.flatMap(({ path, entry }) => (entry ? [{ path, entry }] : [])),
       isComposite: subAims.length + links.length > 0,
-      module: module && resolve(dirname(file), module),
+      ...chooseCode(implementations, dirname(file)),
       restartLimit: descriptor.field('RestartLimit'),
       onDegraded: descriptor.field('OnDegraded'),
-      isLowPriority: descriptor
-        .rows('ResourcePolicies')
-        .some(({ name, entry }) => name === 'CPU:Class' && entry?.['Request'] === 'Low'),
+      periodMs: descriptor.field('Period'),
+      deadlineMs: descriptor.field('Deadline'),
+      livenessMs: descriptor.field('LivenessTimeout'),
+      ...readResourcePolicies(descriptor.rows('ResourcePolicies'), report),
     };
     for (const row of subAims) {
       const subAim = row.entry && this.readSubAim(row.path, row.entry, type);

@@ -76,15 +76,16 @@ function checkRunnable(leaves: Instance[]): void {
       if (!isRequired(parameter!) || key in node!.params) continue;
       type.report.error('Parameters', `${name} got no value for its required parameter "${key}". Set one.`);
     }
-    if (type.module === undefined) {
+    const code = type.module ?? type.program?.file;
+    if (code === undefined) {
       type.report.error(
         'Implementations',
-        `${name} has no code. Add one whose "BinaryName" is a JavaScript module.`,
+        `${name} has no code. Add one whose "BinaryName" is a JavaScript module or an executable.`,
       );
-    } else if (!existsSync(type.module)) {
+    } else if (!existsSync(code)) {
       type.report.error(
         'Implementations',
-        `${displayPath(type.module)} does not exist. Build it, or mend "BinaryName".`,
+        `${displayPath(code)} does not exist. Build it, or mend "BinaryName".`,
       );
     }
   }

@@ -42,6 +42,8 @@ export interface Aim<Shape extends AimShape = AnyShape> {
   readonly clock: Clock;
   readonly storage: Storage;
   readonly access: Access;
+  /** Aborted when this instance is discarded, for whatever reason. Free sockets and processes then. */
+  readonly signal: AbortSignal;
 
   /** Handles each message of an input. Numeric arrays are views over the received bytes: copy before changing. */
   on<Port extends PortName<Shape['inputs']>>(port: Port, handler: Handler<Shape['inputs'][Port]>): void;
@@ -67,6 +69,9 @@ export interface Aim<Shape extends AimShape = AnyShape> {
 
   /** Ends the whole workflow as completed, once the messages in flight have been handled. */
   finish(): void;
+
+  /** Fails this AIM as an error in a handler does, for a fault that shows outside any handler. */
+  fail(error: unknown): void;
 }
 
 export interface Hooks<State = unknown> {
@@ -74,8 +79,13 @@ export interface Hooks<State = unknown> {
   start?(): void | Promise<void>;
   /** The run is ending and timers have stopped. What is sent here is still delivered. */
   stop?(): void | Promise<void>;
-  /** The AIM's state between two events: anything that `structuredClone` takes. It cannot be async. */
-  snapshot?(): State;
+  /** No handler or timer will run until `resume`. */
+  pause?(): void | Promise<void>;
+  resume?(): void | Promise<void>;
+  /** Called once in each `Period` of the descriptor, with the period's number from 0. */
+  period?(index: number): void | Promise<void>;
+  /** The AIM's state between two events: anything that `structuredClone` takes. */
+  snapshot?(): State | Promise<State>;
   /** Runs before `start`, with the last snapshot of the instance that this one replaces. */
   restore?(state: State): void | Promise<void>;
 }

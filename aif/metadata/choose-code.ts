@@ -1,0 +1,36 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { AimType } from './aim-type.js';
+import type { ImplementationEntry } from './descriptor.generated.js';
+
+function isModule({ BinaryName, Protocol }: ImplementationEntry): boolean {
+  return Protocol === undefined && /\.[cm]?[jt]s$/.test(BinaryName);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The first module, or else the first program. Published descriptors also list firmware for other machines. */
+export function chooseCode(
+  entries: ImplementationEntry[],
+  folder: string,
+): Pick<AimType, 'module' | 'program'> {
+  const module = entries.find(isModule);
+  if (module) return { module: resolve(folder, module.BinaryName), program: undefined };
+  const entry = entries.find(
+    ({ BinaryName, Protocol }) =>
+      Protocol !== undefined || BinaryName.endsWith('.py') || isExecutable(resolve(folder, BinaryName)),
+  );
+  const program = entry && {
+    file: resolve(folder, entry.BinaryName),
+    args: entry.Arguments ?? [],
+    protocol: entry.Protocol ?? 'stdio',
+  };
+  return { module: undefined, program };
+}
