@@ -1,0 +1,93 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, fileFault, InputError } from '../errors.js';
+import { parseDocument } from '../json/parse.js';
+import { aifHome } from '../paths.js';
+
+// AIF_HOME/store/NAME holds each version in a folder named by its hash, and a file that says which is current.
+// No file is shared between names, and a version never changes, so installs need no lock.
+
+export const STORE_VERSION = 1;
+export const CURRENT_FILE = 'current.json';
+export const MANIFEST_FILE = 'manifest.json';
+export const FILES_FOLDER = 'files';
+export const SHORT_HASH_LENGTH = 16;
+
+const TEXT = { type: 'string' };
+const CURRENT_FIELDS = { hash: TEXT };
+const MANIFEST_FIELDS = {
+  name: TEXT,
+  hash: TEXT,
+  entry: TEXT,
+  source: TEXT,
+  installedAt: TEXT,
+  files: { type: 'object', additionalProperties: TEXT },
+};
+
+export interface Manifest {
+  version: number;
+  name: string;
+  hash: string;
+  /** The descriptor, or the code if there is none, among `files`. */
+  entry: string;
+  source: string;
+  installedAt: string;
+  /** A `Listing`. */
+  files: Record<string, string>;
+}
+
+export function isValidName(name: string): boolean {
+  return /^[\p{L}\p{N}_][\p{L}\p{N}_. +-]{0,59}$/u.test(name);
+}
+
+export function storeFolder(...parts: string[]): string {
+  return join(aifHome(), 'store', ...parts);
+}
+
+export function shortHash(hash: string): string {
+  return hash.slice(0, SHORT_HASH_LENGTH);
+}
+
+/** Hidden folders are installs in progress. */
+export function foldersIn(folder: string): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
+      .map(({ name }) => name)
+      .sort();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
+    throw new InputError(`${folder}: ${fileFault(error)}.`, { cause: error });
+  }
+}
+
+function readVersioned<Document>(path: string, fields: object): Document {
+  let bytes: Uint8Array;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new InputError(`${path}: ${fileFault(error)}. Install the AIM again.`, { cause: error });
+  }
+  const schemaOf = (properties: object): object => ({
+    type: 'object',
+    required: Object.keys(properties),
+    properties,
+  });
+  const { version } = parseDocument<{ version: number }>(
+    path,
+    bytes,
+    schemaOf({ version: { type: 'integer' } }),
+  );
+  if (version === STORE_VERSION) return parseDocument<Document>(path, bytes, schemaOf(fields));
+  throw new InputError(
+    `${path}: has version ${version}, and this release reads ${STORE_VERSION}. Upgrade aif.`,
+  );
+}
+
+export function readManifest(versionFolder: string): Manifest {
+  return readVersioned(join(versionFolder, MANIFEST_FILE), MANIFEST_FIELDS);
+}
+
+export function readCurrentHash(name: string): string {
+  return readVersioned<{ hash: string }>(storeFolder(name, CURRENT_FILE), CURRENT_FIELDS).hash;
+}
