@@ -7,6 +7,7 @@ import { Command } from 'commander';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from '../control/broker.js';
 import { fileFault, messageOf } from '../errors.js';
 import { Children } from '../execution/children.js';
+import { HOW_TO_GET_PYTHON, pythonExecutable } from '../execution/stdio/command.js';
 import { aifHome } from '../paths.js';
 import { printJson } from './printing.js';
 
@@ -52,6 +53,19 @@ const RUNTIME_CHECKS: Check[] = [
         throw new Error(`${existing}: ${fileFault(error)}`);
       });
       return aifHome();
+    },
+  },
+  {
+    name: 'Python',
+    isOptional: true,
+    remedy: `${HOW_TO_GET_PYTHON} Only AIMs written in Python need it.`,
+    async run() {
+      const executable = pythonExecutable();
+      const { stdout } = await promisify(execFile)(executable, ['--version']).catch((error: unknown) => {
+        throw new Error(`${executable}: ${fileFault(error)}`);
+      });
+      if (!stdout.startsWith('Python 3')) throw new Error(`${executable} is not Python 3`);
+      return `${stdout.replace('Python', '').trim()} as ${executable}`;
     },
   },
 ];

@@ -8,7 +8,7 @@ interface Exports extends Partial<AimDefinition> {
   default?: Exports;
 }
 
-export async function importAim({ module = '' }: AimNode): Promise<AimDefinition> {
+async function importModule(module: string): Promise<AimDefinition> {
   const exports = (await import(pathToFileURL(module).href).catch((error: unknown) => {
     // Node keeps the line of a syntax error out of the error itself.
     const hint = (error as Error).name === 'SyntaxError' ? `. For the line, run: node --check ${module}` : '';
@@ -25,6 +25,12 @@ export async function importAim({ module = '' }: AimNode): Promise<AimDefinition
     );
   }
   return definition as AimDefinition;
+}
+
+export async function importAim(node: AimNode): Promise<AimDefinition> {
+  if (!node.program) return importModule(node.module!);
+  const { stdioAim } = await import('./stdio/stdio-aim.js');
+  return stdioAim(node, node.program);
 }
 
 /** As `importAim`, one module at a time. Under jest, imports that overlap and share a dependency fail. */

@@ -1,0 +1,33 @@
+const NEWLINE = 0x0a;
+
+export interface Line {
+  text: string;
+  /** Whether it ran past the limit. `text` is then its start, and the rest is passed over. */
+  isCut: boolean;
+}
+
+/** The lines of a stream, with no byte-order mark and no CR. It reads on only as fast as they are taken. */
+export async function* readLines(stream: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Line> {
+  const decoder = new TextDecoder();
+  let pieces: Buffer[] = [];
+  let size = 0;
+  const take = (): Line => {
+    const text = decoder.decode(Buffer.concat(pieces, Math.min(size, maxBytes))).replace(/\r$/, '');
+    pieces = [];
+    return { text, isCut: size > maxBytes };
+  };
+  for await (const chunk of stream) {
+    for (let from = 0; from < chunk.length;) {
+      const newline = chunk.indexOf(NEWLINE, from);
+      const to = newline < 0 ? chunk.length : newline;
+      if (size <= maxBytes) {
+        pieces.push(chunk.subarray(from, to));
+        size += to - from;
+        if (newline >= 0 || size > maxBytes) yield take();
+      }
+      if (newline >= 0) size = 0;
+      from = to + 1;
+    }
+  }
+  if (pieces.length > 0) yield take();
+}
