@@ -4,12 +4,14 @@ import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflow-run.js';
 import { type InputError, messageOf } from '../errors.js';
+import { assignment, setOption, swapOption } from './assignments.js';
 import { feedInput } from './feed-input.js';
 import { withInterrupts } from './interrupts.js';
 import { present, type Presenters, printJson, printLog, toJson } from './printing.js';
 
 interface Flags {
   set?: Record<string, string>;
+  swap?: Record<string, string>;
   place?: Record<string, string>;
   bus: string;
   record?: string;
@@ -17,12 +19,6 @@ interface Flags {
   startTimeout?: number;
   json?: boolean;
   stack?: boolean;
-}
-
-function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const at = text.indexOf('=');
-  if (at < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
-  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
 }
 
 function seconds(text: string): number {
@@ -108,7 +104,8 @@ export function runCommand(presenters: Presenters): Command {
   return new Command('run')
     .description('run a workflow to its end, or until Ctrl-C')
     .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
-    .option('--set <name=value>', "set one of the workflow's parameters (repeatable)", assignment)
+    .addOption(setOption())
+    .addOption(swapOption())
     .option('--bus <bus>', 'auto, nats, inline, or the URL of a running NATS server', 'auto')
     .option(
       '--place <aim=worker>',

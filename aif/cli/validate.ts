@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { formatFinding } from '../metadata/findings.js';
-import { validateWorkflow } from '../metadata/load-workflow.js';
+import { type LoadOptions, validateWorkflow } from '../metadata/load-workflow.js';
 import { workflowFile } from '../metadata/locate.js';
+import { setOption, swapOption } from './assignments.js';
 import { printJson } from './printing.js';
 
 function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
-function execute(paths: string[], { json }: { json?: boolean }): void {
+function execute(paths: string[], { json, ...options }: LoadOptions & { json?: boolean }): void {
   const files = paths.map((file) => {
-    const { errors, warnings } = validateWorkflow(file);
+    const { errors, warnings } = validateWorkflow(file, options);
     return { file, valid: errors.length === 0, errors, warnings };
   });
   if (files.some(({ valid }) => !valid)) process.exitCode = 1;
@@ -32,6 +33,8 @@ export function validateCommand(): Command {
   return new Command('validate')
     .description('check descriptors and their sub-AIMs, and list every fault')
     .argument('<file...>', 'descriptors, or the names of built-in workflows')
+    .addOption(setOption())
+    .addOption(swapOption())
     .option('--json', 'print the findings as one JSON document')
     .action(execute);
 }

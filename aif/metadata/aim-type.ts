@@ -1,13 +1,10 @@
+import { dirname } from 'node:path';
+import type { PortSpec } from '../communication/output-port.js';
 import type { WireType } from '../communication/wire-type.js';
-import type {
-  LinkEntry,
-  OnDegraded,
-  ParameterEntry,
-  PortEntry,
-  SubAimEntry,
-} from './descriptor.generated.js';
+import type { Problem } from '../json/schema.js';
+import type { LinkEntry, ParameterEntry, PortEntry, SubAimEntry } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
-import type { Program } from './graph.js';
+import type { Declared, Program, Supervision } from './graph.js';
 
 export interface Port {
   path: string;
@@ -24,25 +21,57 @@ export interface SubAim {
   type: AimType;
 }
 
+export type Ports = Pick<AimType, 'inputs' | 'outputs'>;
+
 /** One descriptor, read and checked, with its sub-AIMs found. Instances are made from it by `flatten`. */
 export interface AimType {
   file: string;
+  /** The file that gives this AIM when it is swapped in. */
+  origin?: string;
   name: string;
   report: Reporter;
   parameters: ByName<ParameterEntry>;
   inputs: ByName<Port>;
   outputs: ByName<Port>;
+  /** If not, its ports are whatever its place in a composite gives it. */
+  declaresPorts: boolean;
   subAims: ByName<SubAim>;
   links: { path: string; entry: LinkEntry }[];
   isComposite: boolean;
   /** Absolute. */
   module: string | undefined;
   program: Program | undefined;
-  restartLimit: number | undefined;
-  onDegraded: OnDegraded | undefined;
-  isLowPriority: boolean;
-  periodMs: number | undefined;
-  deadlineMs: number | undefined;
-  livenessMs: number | undefined;
-  memoryBytes: number | undefined;
+  supervision: Partial<Supervision>;
+  /** Set if it stands in for a descriptor that was not found. This is an error of its composite, unless it is swapped. */
+  missing?: Problem;
+}
+
+/** An AIM of which nothing is known but its name. */
+export function blankType(name: string, file: string, report: Reporter): AimType {
+  return {
+    file,
+    name,
+    report,
+    parameters: new Map(),
+    inputs: new Map(),
+    outputs: new Map(),
+    declaresPorts: false,
+    subAims: new Map(),
+    links: [],
+    isComposite: false,
+    module: undefined,
+    program: undefined,
+    supervision: {},
+  };
+}
+
+export function portSpec({ entry, type }: Port): PortSpec {
+  return { name: entry.Name, type, typeName: entry.RecordType, isKeyed: entry.IsKeyed ?? false };
+}
+
+export function declaredBy({ parameters, file }: AimType): Declared {
+  return {
+    parameters: [...parameters.values()].flatMap((parameter) => parameter ?? []),
+    folder: dirname(file),
+  };
 }

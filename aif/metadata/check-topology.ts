@@ -1,6 +1,6 @@
-import { formatType, type WireType } from '../communication/wire-type.js';
 import { nearest, suggest } from '../errors.js';
-import type { AimType, Port } from './aim-type.js';
+import { type AimType, type Port, portSpec } from './aim-type.js';
+import { linkMismatch } from './compare-ports.js';
 
 type Side = 'Output' | 'Input';
 
@@ -11,39 +11,6 @@ interface End {
 
 function endName({ AIMName, PortName }: End): string {
   return AIMName === '' ? `this composite's ${PortName}` : `${AIMName}.${PortName}`;
-}
-
-function brief(type: WireType): string {
-  const text = formatType(type);
-  return text.length > 80 ? `${text.slice(0, 77)}...` : text;
-}
-
-/** Where two types first part, such as `at .x, float32 against float64`. */
-function firstDifference(a: WireType, b: WireType, path = ''): string {
-  if (a.kind === 'array' && b.kind === 'array') return firstDifference(a.element, b.element, `${path}[]`);
-  if ('fields' in a && 'fields' in b && a.kind === b.kind) {
-    for (const [at, field] of a.fields.entries()) {
-      const other = b.fields[at];
-      if (other?.name !== field.name) break;
-      if (formatType(field.type) === formatType(other.type)) continue;
-      return firstDifference(field.type, other.type, `${path}.${field.name}`);
-    }
-  }
-  return `${path && `at ${path}, `}${brief(a)} against ${brief(b)}`;
-}
-
-/** Why a link between these ports cannot work, if it cannot. */
-function mismatch(from: Port, to: Port, fromName: string, toName: string): string | undefined {
-  if (formatType(from.type) !== formatType(to.type)) {
-    const difference = firstDifference(from.type, to.type);
-    return (
-      `the types do not match: ${fromName} gives ${from.entry.RecordType}, but ${toName} takes ` +
-      `${to.entry.RecordType} (${difference}). Give both one type, or put a converting AIM between them.`
-    );
-  }
-  if (Boolean(from.entry.IsKeyed) === Boolean(to.entry.IsKeyed)) return undefined;
-  const [keyed, plain] = from.entry.IsKeyed ? [fromName, toName] : [toName, fromName];
-  return `${keyed} is keyed, but ${plain} is not. Give both the same "IsKeyed".`;
 }
 
 /** Checks a composite's links against its sub-AIMs' ports. */
@@ -83,7 +50,7 @@ export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLi
     const { Output, Input } = entry;
     const from = findPort(Output, 'Output', `${path}.Output`);
     const to = findPort(Input, 'Input', `${path}.Input`);
-    const problem = from && to && mismatch(from, to, endName(Output), endName(Input));
+    const problem = from && to && linkMismatch(portSpec(from), portSpec(to), endName(Output), endName(Input));
     if (problem) report.error(path, problem);
     const id = JSON.stringify([Output.AIMName, Output.PortName, Input.AIMName, Input.PortName]);
     if (seen.has(id)) report.warn(path, `this repeats ${seen.get(id)}, and is ignored.`);

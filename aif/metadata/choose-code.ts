@@ -1,7 +1,8 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { AimType } from './aim-type.js';
 import type { ImplementationEntry } from './descriptor.generated.js';
+import { displayPath } from './findings.js';
 
 function isModule({ BinaryName, Protocol }: ImplementationEntry): boolean {
   return Protocol === undefined && /\.[cm]?[jt]s$/.test(BinaryName);
@@ -33,4 +34,21 @@ export function chooseCode(
     protocol: entry.Protocol ?? 'stdio',
   };
   return { module: undefined, program };
+}
+
+/** Why a leaf cannot be started, if it cannot. */
+export function codeFault(
+  name: string,
+  { module, program }: Pick<AimType, 'module' | 'program'>,
+): string | undefined {
+  const code = module ?? program?.file;
+  if (code === undefined) {
+    return (
+      `${name} has no code. Swap in an implementation, ` +
+      'or list one whose "BinaryName" is a JavaScript module or an executable.'
+    );
+  }
+  return existsSync(code)
+    ? undefined
+    : `${displayPath(code)} does not exist. Build it, or mend "BinaryName".`;
 }

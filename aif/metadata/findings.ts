@@ -1,4 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
+import { InputError, messageOf } from '../errors.js';
 import { formatProblem, type Problem } from '../json/schema.js';
 
 export interface Finding extends Problem {
@@ -14,6 +15,15 @@ export function displayPath(absolute: string): string {
 
 export function formatFinding(finding: Finding): string {
   return formatProblem(finding.file, finding);
+}
+
+/** Puts a place before the message of whatever `action` throws. */
+export function withPlace<T>(place: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw new InputError(`${place}: ${messageOf(error)}`, { cause: error });
+  }
 }
 
 /** Everything wrong with a workflow and its sub-AIMs, each thing once. */

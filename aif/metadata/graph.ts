@@ -2,6 +2,7 @@ import type { InputSpec } from '../communication/input-port.js';
 import type { Link } from '../communication/link.js';
 import type { PortSpec } from '../communication/output-port.js';
 import type { ClockMode } from '../sdk/clock.js';
+import type { ParameterEntry } from './descriptor.generated.js';
 
 export type ParameterValue = string | number | boolean;
 export type OnDegraded = 'StopModule' | 'StopAIM' | 'Continue';
@@ -26,20 +27,8 @@ export interface Program {
   protocol: 'stdio' | 'worker';
 }
 
-/** One running instance of a leaf AIM. */
-export interface AimNode {
-  /** Its path through the composites, such as `Twin/PE-AI` or `Peer[2]`. */
-  name: string;
-  /** The module or the program that implements it. The AIMs that the controller provides have neither. */
-  module?: string;
-  program?: Program;
-  worker: string;
-  replica: { index: number; count: number };
-  params: Record<string, ParameterValue>;
-  /** By parameter name. */
-  resources: Record<string, ResourcePath>;
-  inputs: InputSpec[];
-  outputs: PortSpec[];
+/** How the controller watches over an AIM. A composite hands it down. */
+export interface Supervision {
   restartLimit: number;
   onDegraded: OnDegraded;
   /** Whether its process gives way to others when the processor is short. */
@@ -52,6 +41,53 @@ export interface AimNode {
   livenessMs?: number;
   /** How much memory it may take, beyond what an empty worker does. */
   memoryBytes?: number;
+}
+
+/** A parameter's value, and the folder that it is relative to if it is a path. */
+export interface Binding {
+  value: ParameterValue;
+  folder: string;
+}
+
+/** An implementation's parameters, and the folder that their defaults are relative to. */
+export interface Declared {
+  parameters: ParameterEntry[];
+  folder: string;
+}
+
+/** An AIM's place in a workflow: what any implementation gets there, and what it must offer. */
+export interface Slot {
+  /** The name, the descriptor and the parameters of the AIM that the workflow itself puts here. */
+  name: string;
+  file?: string;
+  parameters: ParameterEntry[];
+  declaresPorts: boolean;
+  /** The values from its composite, and from the user. */
+  given: Record<string, Binding>;
+  /** The ports that an implementation cannot go without. */
+  needs: { inputs: string[]; outputs: string[] };
+  supervision: Supervision;
+}
+
+/** One running instance of a leaf AIM. */
+export interface AimNode extends Supervision {
+  /** Its path through the composites, such as `Twin/PE-AI` or `Peer[2]`. */
+  name: string;
+  /** The module or the program that implements it. The AIMs that the controller provides have neither. */
+  module?: string;
+  program?: Program;
+  /** For people: what the user swapped in, or else the AIM's name. */
+  implementation?: string;
+  worker: string;
+  replica: { index: number; count: number };
+  params: Record<string, ParameterValue>;
+  /** By parameter name. */
+  resources: Record<string, ResourcePath>;
+  inputs: InputSpec[];
+  outputs: PortSpec[];
+  /** What `replaceNode` works from. The AIMs that the controller provides have neither. */
+  slot?: Slot;
+  declared?: Declared;
 }
 
 /** A workflow with its composites, replicas and parameters resolved. */

@@ -1,85 +1,64 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
+import type { InputSpec } from '../communication/input-port.js';
 import type { PortSpec } from '../communication/output-port.js';
 import { InputError, messageOf } from '../errors.js';
-import type { AimType, ByName, Port, SubAim } from './aim-type.js';
+import { type AimType, type ByName, declaredBy, type Port, portSpec, type SubAim } from './aim-type.js';
 import type { ParameterEntry } from './descriptor.generated.js';
-import type { AimNode, OnDegraded, ResourcePath } from './graph.js';
-import { type Binding, coerce, REPLICAS, substitute } from './parameters.js';
+import type { AimNode, Binding, Slot, Supervision } from './graph.js';
+import { bindSlot, coerce, nodeValues, REPLICAS, type Scope, substitute } from './parameters.js';
+import { DEFAULT_SUPERVISION, overrule, readSupervision, supervisionOver } from './supervision.js';
 
 export const MAX_INSTANCES = 4096;
 export const DEFAULT_DEPTH = 64;
 
-/** What a composite hands down to all within it. */
-interface Inherited extends Pick<AimNode, 'periodMs' | 'deadlineMs' | 'livenessMs' | 'memoryBytes'> {
+/** Where an instance stands. None of it changes when its implementation does. */
+interface Place {
+  name: string;
+  /** The AIM that the descriptors put here. */
+  original: AimType;
+  slot: Slot;
   worker: string | undefined;
   replica: AimNode['replica'];
-  restartLimit: number;
-  onDegraded: OnDegraded;
-  isLowPriority: boolean;
 }
 
 /** A composite with its parameters bound and its sub-AIMs made, or a leaf. */
-export interface Instance {
-  name: string;
+export interface Instance extends Place {
   type: AimType;
+  implementation: string;
+  scope: Scope;
+  inputs: InputSpec[];
+  outputs: PortSpec[];
   /** The replicas of each sub-AIM, by its name. */
   children: Map<string, Instance[]>;
   /** Set for a leaf. */
-  node?: AimNode;
+  node: AimNode | undefined;
 }
 
 export function portSpecs(ports: ByName<Port>): PortSpec[] {
+  return [...ports.values()].map((port) => portSpec(port!));
+}
+
+export function inputSpecs(ports: ByName<Port>): InputSpec[] {
   return [...ports.values()].map((port) => {
-    const { entry, type } = port!;
-    return { name: entry.Name, type, typeName: entry.RecordType, isKeyed: entry.IsKeyed ?? false };
+    const { Depth = DEFAULT_DEPTH, Overflow = 'Block', MaxAge } = port!.entry;
+    return { ...portSpec(port!), depth: Depth, overflow: Overflow, maxAgeMs: MaxAge };
   });
 }
 
-function isPath({ Type, Enum }: ParameterEntry, { value }: Binding): boolean {
-  return Type === 'resource' && value !== '' && !Enum?.includes(value);
-}
-
-export function valuesOf(scope: Map<string, Binding>): AimNode['params'] {
-  return Object.fromEntries([...scope].map(([name, { value }]) => [name, value]));
-}
-
-/** Adds the defaults of the parameters that are not set. */
-export function withDefaults(
-  { parameters, file }: AimType,
-  given: Map<string, Binding>,
-): Map<string, Binding> {
-  const scope = new Map(given);
-  for (const [name, parameter] of parameters) {
-    if (scope.has(name) || parameter?.Default === undefined) continue;
-    scope.set(name, { value: coerce(parameter, parameter.Default), folder: dirname(file) });
-  }
-  return scope;
-}
-
-function leafNode(name: string, type: AimType, scope: Map<string, Binding>, inherited: Inherited): AimNode {
-  const resources: Record<string, ResourcePath> = {};
-  for (const [key, binding] of scope) {
-    const parameter = type.parameters.get(key);
-    const given = String(binding.value);
-    if (parameter && isPath(parameter, binding))
-      resources[key] = { given, absolute: resolve(binding.folder, given) };
-  }
-  const inputs = portSpecs(type.inputs).map((spec) => {
-    const { Depth = DEFAULT_DEPTH, Overflow = 'Block', MaxAge } = type.inputs.get(spec.name)!.entry;
-    return { ...spec, depth: Depth, overflow: Overflow, maxAgeMs: MaxAge };
-  });
-  const worker = inherited.worker ?? name;
-  const outputs = portSpecs(type.outputs);
+function slotOf(type: AimType, given: Scope, supervision: Supervision, linkedInputs: string[]): Slot {
+  const required = (ports: ByName<Port>): string[] =>
+    [...ports.keys()].filter((name) => !ports.get(name)!.entry.IsOptional);
   return {
-    ...inherited,
-    name,
-    module: type.module,
-    program: type.program,
-    worker,
-    params: valuesOf(scope),
-    resources,
-    inputs,
-    outputs,
+    name: type.name,
+    file: type.origin,
+    parameters: declaredBy(type).parameters,
+    given: Object.fromEntries(given),
+    needs: {
+      inputs: [...new Set([...required(type.inputs), ...linkedInputs])],
+      outputs: required(type.outputs),
+    },
+    declaresPorts: type.declaresPorts,
+    supervision,
   };
 }
 
@@ -87,47 +66,50 @@ function leafNode(name: string, type: AimType, scope: Map<string, Binding>, inhe
 export class Instantiator {
   private count = 0;
 
-  root(type: AimType, scope: Map<string, Binding>): Instance {
-    const {
-      restartLimit = 0,
-      onDegraded = 'StopModule',
-      isLowPriority,
-      periodMs,
-      deadlineMs,
-      livenessMs,
-      memoryBytes,
-    } = type;
-    const inherited = {
+  root(type: AimType, given: Scope): Instance {
+    const supervision = overrule(DEFAULT_SUPERVISION, type.supervision);
+    return this.make({
+      name: type.isComposite ? '' : type.name.replace(/[()]/g, ''),
+      original: type,
+      slot: slotOf(type, given, supervision, [...type.inputs.keys()]),
       worker: undefined,
       replica: { index: 0, count: 1 },
-      restartLimit,
-      onDegraded,
-      isLowPriority,
-      periodMs,
-      deadlineMs,
-      livenessMs,
-      memoryBytes,
-    };
-    return this.make(type.isComposite ? '' : type.name.replace(/[()]/g, ''), type, scope, inherited);
+    });
   }
 
-  private make(name: string, type: AimType, scope: Map<string, Binding>, inherited: Inherited): Instance {
+  /** Makes an instance and all within it anew, after a change to its type or its slot. */
+  remake(instance: Instance): void {
+    this.count -= [...allInstances(instance)].length;
+    Object.assign(instance, this.make(instance, instance.type, instance.implementation));
+  }
+
+  private make(place: Place, type = place.original, implementation = type.name): Instance {
     if (++this.count > MAX_INSTANCES)
       throw new InputError(`the workflow has over ${MAX_INSTANCES} AIMs. Use fewer.`);
-    const instance: Instance = { name, type, children: new Map() };
-    if (!type.isComposite) return { ...instance, node: leafNode(name, type, scope, inherited) };
+    const { name, slot, worker = name, replica } = place;
+    const declared = declaredBy(type);
+    const scope = bindSlot(slot, declared);
+    const supervision = supervisionOver(slot, type);
+    const shared = {
+      name,
+      slot,
+      implementation,
+      replica,
+      inputs: inputSpecs(type.inputs),
+      outputs: portSpecs(type.outputs),
+    };
+    const { module, program } = type;
+    const node = type.isComposite
+      ? undefined
+      : { ...shared, ...supervision, ...nodeValues(declared, scope), declared, module, program, worker };
+    const instance: Instance = { ...place, ...shared, type, scope, node, children: new Map() };
     for (const [key, subAim] of type.subAims)
-      instance.children.set(key, this.replicas(subAim!, instance, scope, inherited));
+      instance.children.set(key, this.replicas(subAim!, instance, supervision));
     return instance;
   }
 
-  private replicas(
-    subAim: SubAim,
-    parent: Instance,
-    scope: Map<string, Binding>,
-    above: Inherited,
-  ): Instance[] {
-    const { path, entry, type } = subAim;
+  private replicas({ path, entry, type }: SubAim, parent: Instance, above: Supervision): Instance[] {
+    const { scope } = parent;
     const folder = dirname(parent.type.file);
     const bind = (
       place: string,
@@ -142,25 +124,30 @@ export class Instantiator {
         return undefined;
       }
     };
-    const given = new Map<string, Binding>();
+    const given: Scope = new Map();
     for (const [key, template] of Object.entries(entry.Parameters ?? {})) {
       const binding = bind(`Parameters.${key}`, type.parameters.get(key)!, template);
       if (binding) given.set(key, binding);
     }
     const count = Number(bind('Replicas', REPLICAS, entry.Replicas ?? 1)?.value ?? 1);
     const worker = String(substitute(entry.Worker ?? '', scope, folder)?.value ?? '');
+    const supervision = overrule(
+      overrule(above, type.supervision),
+      readSupervision((name) => entry[name]),
+    );
+    const readers = parent.type.links.map((link) => link.entry.Input);
+    const linkedInputs = readers
+      .filter(({ AIMName }) => AIMName === entry.Name)
+      .map(({ PortName }) => PortName);
+    const slot = slotOf(type, given, supervision, linkedInputs);
     return Array.from({ length: count }, (_, index) => {
       const own = entry.Replicas === undefined ? entry.Name : `${entry.Name}[${index}]`;
-      return this.make(parent.name === '' ? own : `${parent.name}/${own}`, type, withDefaults(type, given), {
-        worker: above.worker ?? (worker || undefined),
-        replica: entry.Replicas === undefined ? above.replica : { index, count },
-        restartLimit: entry.RestartLimit ?? type.restartLimit ?? above.restartLimit,
-        onDegraded: entry.OnDegraded ?? type.onDegraded ?? above.onDegraded,
-        isLowPriority: type.isLowPriority || above.isLowPriority,
-        periodMs: entry.Period ?? type.periodMs ?? above.periodMs,
-        deadlineMs: entry.Deadline ?? type.deadlineMs ?? above.deadlineMs,
-        livenessMs: entry.LivenessTimeout ?? type.livenessMs ?? above.livenessMs,
-        memoryBytes: type.memoryBytes ?? above.memoryBytes,
+      return this.make({
+        name: parent.name === '' ? own : `${parent.name}/${own}`,
+        original: type,
+        slot,
+        worker: parent.worker ?? (worker || undefined),
+        replica: entry.Replicas === undefined ? parent.replica : { index, count },
       });
     });
   }

@@ -1,12 +1,14 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { messageOf, suggest } from '../errors.js';
-import type { AimType, ByName, Port, SubAim } from './aim-type.js';
+import { InputError, messageOf, suggest } from '../errors.js';
+import { verifyInstalled, versionHolding } from '../store/installed.js';
+import type { AimType, ByName, Port, Ports, SubAim } from './aim-type.js';
 import { checkTopology } from './check-topology.js';
 import { chooseCode } from './choose-code.js';
 import type { ParameterEntry, SubAimEntry } from './descriptor.generated.js';
 import { displayPath, type Findings, type Reporter } from './findings.js';
 import type { ParameterValue } from './graph.js';
-import { descriptorFile, Locator } from './locate.js';
+import { descriptorFile, isDescriptor, Locator } from './locate.js';
 import { coerce, isRequired, referencesIn, REPLICAS } from './parameters.js';
 import {
   checkDescriptor,
@@ -16,6 +18,8 @@ import {
   type Row,
 } from './read-descriptor.js';
 import { readResourcePolicies } from './resource-policies.js';
+import { standIn } from './stand-in.js';
+import { readSupervision } from './supervision.js';
 import { TypeTable } from './types.js';
 
 /** Far past real use; it keeps a chain of generated files from overflowing the stack. */
@@ -45,11 +49,7 @@ function readParameters(descriptor: ReadDescriptor, report: Reporter): ByName<Pa
   return parameters;
 }
 
-function readPorts(
-  descriptor: ReadDescriptor,
-  types: TypeTable,
-  report: Reporter,
-): Pick<AimType, 'inputs' | 'outputs'> {
+function readPorts(descriptor: ReadDescriptor, types: TypeTable, report: Reporter): Ports {
   const inputs: ByName<Port> = new Map();
   const outputs: ByName<Port> = new Map();
   const rows = descriptor.rows('Ports');
@@ -101,17 +101,28 @@ function checkArguments({ path, entry, type }: SubAim, { parameters, report }: A
   }
 }
 
+function subAimFile(path: string, composite: AimType): string {
+  const file = descriptorFile(resolve(dirname(composite.file), path));
+  if (existsSync(file)) return file;
+  throw new InputError(
+    `${displayPath(file)}: no such file or folder. Mend "Path", or give an implementation with --swap.`,
+  );
+}
+
 /** Reads a descriptor and all below it, each file once. */
 export class TypeLoader {
   private readonly loaded = new Map<string, AimType | undefined>();
+  private readonly verified = new Set<string | undefined>();
   private readonly open: string[] = [];
-  private readonly locator: Locator;
+  readonly locator: Locator;
+  /** The sub-AIMs whose descriptors were not found. */
+  readonly standIns: SubAim[] = [];
 
   constructor(
-    workflow: string,
-    private readonly findings: Findings,
+    workflowFolder: string,
+    readonly findings: Findings,
   ) {
-    this.locator = new Locator(workflow);
+    this.locator = new Locator(workflowFolder);
   }
 
   load(file: string, shownAs = displayPath(file)): AimType | undefined {
@@ -123,6 +134,13 @@ export class TypeLoader {
     return this.loaded.get(file);
   }
 
+  /** Throws an `InputError` if the file is part of an installed AIM that has been changed. */
+  verify(file: string): void {
+    const version = versionHolding(file);
+    if (!this.verified.has(version)) verifyInstalled(file);
+    this.verified.add(version);
+  }
+
   private read(file: string, report: Reporter): AimType | undefined {
     const json = readJsonFile(file, report);
     const descriptor = json === undefined ? undefined : checkDescriptor(json, report);
@@ -131,21 +149,26 @@ export class TypeLoader {
     const implementations = descriptor.rows('Implementations').flatMap(({ entry }) => entry ?? []);
     const type: AimType = {
       file,
+      origin: file,
       name: identifierName(descriptor.field('Identifier')) ?? basename(file, '.json'),
       report,
       parameters: readParameters(descriptor, report),
       ...readPorts(descriptor, new TypeTable(file, descriptor, report, this.findings), report),
+      declaresPorts: true,
       subAims: new Map(),
       links: links.flatMap(({ path, entry }) => (entry ? [{ path, entry }] : [])),
       isComposite: subAims.length + links.length > 0,
       ...chooseCode(implementations, dirname(file)),
-      restartLimit: descriptor.field('RestartLimit'),
-      onDegraded: descriptor.field('OnDegraded'),
-      periodMs: descriptor.field('Period'),
-      deadlineMs: descriptor.field('Deadline'),
-      livenessMs: descriptor.field('LivenessTimeout'),
-      ...readResourcePolicies(descriptor.rows('ResourcePolicies'), report),
+      supervision: {
+        ...readSupervision(descriptor.field),
+        ...readResourcePolicies(descriptor.rows('ResourcePolicies'), report),
+      },
     };
+    try {
+      for (const path of [file, type.module ?? type.program?.file ?? file]) this.verify(path);
+    } catch (error) {
+      report.error('', messageOf(error));
+    }
     for (const row of subAims) {
       const subAim = row.entry && this.readSubAim(row.path, row.entry, type);
       addOnce(type.subAims, row, subAim, report);
@@ -156,22 +179,32 @@ export class TypeLoader {
   }
 
   private readSubAim(path: string, entry: SubAimEntry, parent: AimType): SubAim | undefined {
+    const name = identifierName(entry.Identifier) ?? entry.Name;
     let file: string;
     try {
-      file =
-        entry.Path === undefined
-          ? this.locator.find(identifierName(entry.Identifier) ?? entry.Name, parent.file)
-          : descriptorFile(resolve(dirname(parent.file), entry.Path));
-      if (this.open.includes(file)) {
-        const loop = [...this.open.slice(this.open.indexOf(file)), file].map(displayPath);
-        throw new Error(`a composite cannot contain itself: ${loop.join(' -> ')}.`);
-      }
-      if (this.open.length > MAX_NESTING) throw new Error(`composites nest deeper than ${MAX_NESTING}.`);
+      file = entry.Path === undefined ? this.locator.find(name, parent.file) : subAimFile(entry.Path, parent);
+      this.verify(file);
     } catch (error) {
-      parent.report.error(path, messageOf(error));
-      return undefined;
+      const subAim = { path, entry, type: standIn(name, entry, parent, { path, message: messageOf(error) }) };
+      this.standIns.push(subAim);
+      return subAim;
     }
-    const type = this.load(file);
+    if (entry.Path === undefined && !isDescriptor(file))
+      return {
+        path,
+        entry,
+        type: { ...standIn(name, entry, parent), origin: file, ...chooseCode([{ BinaryName: file }], '') },
+      };
+    const fault = this.nestingFault(file);
+    if (fault !== undefined) parent.report.error(path, fault);
+    const type = fault === undefined ? this.load(file) : undefined;
     return type && { path, entry, type };
+  }
+
+  private nestingFault(file: string): string | undefined {
+    if (this.open.length > MAX_NESTING) return `composites nest deeper than ${MAX_NESTING}.`;
+    if (!this.open.includes(file)) return undefined;
+    const loop = [...this.open.slice(this.open.indexOf(file)), file].map(displayPath);
+    return `a composite cannot contain itself: ${loop.join(' -> ')}.`;
   }
 }

@@ -1,27 +1,22 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { InputError, isInputError, messageOf, suggest } from '../errors.js';
+import { dirname, resolve } from 'node:path';
+import { InputError, isInputError, messageOf } from '../errors.js';
 import type { ClockMode } from '../sdk/clock.js';
-import type { AimType } from './aim-type.js';
+import { adjust, type Adjustments, isAimSetting } from './adjust.js';
+import { type AimType, declaredBy, type SubAim } from './aim-type.js';
 import { checkCycles } from './check-cycles.js';
-import { displayPath, type Finding, Findings, formatFinding } from './findings.js';
-import { flattenLinks } from './flatten.js';
-import type { Graph, ParameterValue } from './graph.js';
-import {
-  allInstances,
-  type Instance,
-  Instantiator,
-  portSpecs,
-  valuesOf,
-  withDefaults,
-} from './instantiate.js';
+import { codeFault } from './choose-code.js';
+import { type Finding, Findings, formatFinding } from './findings.js';
+import { type FlatLink, flattenLinks } from './flatten.js';
+import type { Graph } from './graph.js';
+import { allInstances, type Instance, Instantiator } from './instantiate.js';
 import { TypeLoader } from './load-type.js';
 import { workflowFile } from './locate.js';
-import { type Binding, CLOCK_PARAMETER, coerce, isRequired } from './parameters.js';
+import { bindSetting, CLOCK_PARAMETER, coerce, isRequired, type Scope, valuesOf } from './parameters.js';
+import { selectAims, withoutReplicas } from './select-aims.js';
+import { settleTypes } from './settle-types.js';
+import { wire } from './wire.js';
 
-export interface LoadOptions {
-  /** Values of the workflow's parameters. Text is converted to each one's type. */
-  set?: Record<string, ParameterValue>;
+export interface LoadOptions extends Adjustments {
   /** The worker for an AIM, for all AIMs of a composite, or for `*`. It overrules the descriptor. */
   place?: Record<string, string>;
 }
@@ -31,21 +26,20 @@ export interface Validation {
   warnings: Finding[];
 }
 
-function bindSettings(root: AimType, set: Record<string, ParameterValue>): Map<string, Binding> {
-  const given = new Map<string, Binding>();
+/** A workflow's instances, and the links between its leaves. */
+interface Resolved {
+  root: Instance;
+  leaves: Instance[];
+  links: FlatLink[];
+}
+
+function bindSettings(root: AimType, { set = {} }: LoadOptions): Scope {
+  const given: Scope = new Map();
   for (const [name, text] of Object.entries(set)) {
-    const parameter = root.parameters.get(name);
+    const isBroken = root.parameters.has(name) && !root.parameters.get(name);
+    if (isAimSetting(name) || isBroken) continue;
     try {
-      if (!root.parameters.has(name))
-        throw new Error(`there is no such parameter. ${suggest(name, root.parameters.keys())}`);
-      if (!parameter) continue;
-      const value = coerce(parameter, text);
-      const { Type, Enum } = parameter;
-      if (Type === 'resource' && value !== '' && !Enum?.includes(value) && !existsSync(String(value))) {
-        const names = Enum ? ` Nor is it a built-in name. ${suggest(String(value), Enum.map(String))}` : '';
-        throw new Error(`"${value}": no such file or folder.${names}`);
-      }
-      given.set(name, { value, folder: resolve() });
+      given.set(name, bindSetting(declaredBy(root), name, text, resolve()));
     } catch (error) {
       root.report.error(`--set ${name}`, messageOf(error));
     }
@@ -53,101 +47,124 @@ function bindSettings(root: AimType, set: Record<string, ParameterValue>): Map<s
   return given;
 }
 
-function place(root: Instance, placement: Record<string, string>): void {
-  const instances = [...allInstances(root)].filter(({ name }) => name !== '');
-  for (const [pattern, worker] of Object.entries(placement)) {
-    const chosen = instances.filter(({ name }) =>
-      [name, name.replace(/\[\d+\]/g, ''), '*'].includes(pattern),
-    );
-    if (chosen.length === 0) {
-      const names = instances.map(({ name }) => name);
-      root.type.report.error(`--place ${pattern}`, `there is no such AIM. ${suggest(pattern, names)}`);
-    }
-    for (const { node } of chosen.flatMap((instance) => [...allInstances(instance)])) {
-      if (node) node.worker = worker || node.name;
-    }
-  }
+function reportMissing({ missing, report }: AimType): void {
+  if (missing) report.error(missing.path, missing.message);
 }
 
-/** What a run needs beyond a sound descriptor: a value for every required parameter, and code for every leaf. */
-function checkRunnable(leaves: Instance[]): void {
-  for (const { name, type, node } of leaves) {
-    for (const [key, parameter] of type.parameters) {
-      if (!isRequired(parameter!) || key in node!.params) continue;
-      type.report.error('Parameters', `${name} got no value for its required parameter "${key}". Set one.`);
-    }
-    const code = type.module ?? type.program?.file;
-    if (code === undefined) {
-      type.report.error(
-        'Implementations',
-        `${name} has no code. Add one whose "BinaryName" is a JavaScript module or an executable.`,
-      );
-    } else if (!existsSync(code)) {
-      type.report.error(
-        'Implementations',
-        `${displayPath(code)} does not exist. Build it, or mend "BinaryName".`,
-      );
-    }
-  }
+function isNamedIn(swap: LoadOptions['swap'] = {}, { entry }: SubAim): boolean {
+  return Object.keys(swap).some((pattern) => withoutReplicas(pattern).split('/').at(-1) === entry.Name);
 }
 
-function buildGraph(type: AimType, given: Map<string, Binding>, options: LoadOptions | undefined): Graph {
-  const scope = withDefaults(type, given);
-  const root = new Instantiator().root(type, scope);
-  const leaves = [...allInstances(root)].filter(({ node }) => node);
-  const links = flattenLinks(root);
+function checkFed({ root, leaves, links }: Resolved): void {
   const fed = new Set(links.map(({ to }) => `${to.aim}//${to.port}`));
   for (const leaf of leaves) {
     for (const [port, declared] of leaf.type.inputs) {
       if (declared!.entry.IsOptional || fed.has(`${leaf.name}//${port}`)) continue;
       const remedy = 'Connect the port of the composite that leads to it.';
-      type.report.error('Topology', `no producer reaches ${leaf.name}'s required input "${port}". ${remedy}`);
+      root.type.report.error(
+        'Topology',
+        `no producer reaches ${leaf.name}'s required input "${port}". ${remedy}`,
+      );
     }
   }
-  checkCycles(links);
-  if (options) {
-    place(root, options.place ?? {});
-    checkRunnable(leaves);
+}
+
+function instantiate(
+  type: AimType,
+  given: Scope,
+  options: LoadOptions,
+  loader: TypeLoader,
+): Resolved | undefined {
+  const instantiator = new Instantiator();
+  const root = instantiator.root(type, given);
+  adjust(root, options, instantiator, loader);
+  if (loader.findings.errors.length > 0) return undefined;
+  const vertices = wire(root);
+  settleTypes(vertices);
+  const leaves = [...allInstances(root)].filter(({ node }) => node);
+  const resolved = { root, leaves, links: flattenLinks(vertices) };
+  for (const leaf of leaves) reportMissing(leaf.type);
+  checkFed(resolved);
+  checkCycles(resolved.links);
+  return resolved;
+}
+
+/** Resolves as much of a workflow as its faults allow. */
+function examine(workflow: string, options: LoadOptions): Validation & { resolved?: Resolved } {
+  const findings = new Findings();
+  const { errors, warnings } = findings;
+  const file = workflowFile(workflow);
+  const loader = new TypeLoader(dirname(file), findings);
+  const loaded = loader.load(file, file === resolve(workflow) ? workflow : undefined);
+  if (!loaded) return { errors, warnings };
+  const parameters = new Map(loaded.parameters);
+  if (!parameters.has('clock')) parameters.set('clock', CLOCK_PARAMETER);
+  const type = { ...loaded, parameters };
+  const given = bindSettings(type, options);
+  let resolved: Resolved | undefined;
+  try {
+    if (errors.length === 0) resolved = instantiate(type, given, options, loader);
+  } catch (error) {
+    if (!isInputError(error)) throw error;
+    type.report.error('', messageOf(error));
   }
+  for (const subAim of resolved ? [] : loader.standIns) {
+    if (!isNamedIn(options.swap, subAim)) reportMissing(subAim.type);
+  }
+  return { errors, warnings, resolved };
+}
+
+function place({ root, leaves }: Resolved, placement: LoadOptions['place'] = {}): void {
+  for (const [pattern, worker] of Object.entries(placement)) {
+    try {
+      for (const { name, node } of selectAims(pattern, leaves)) node!.worker = worker || name;
+    } catch (error) {
+      root.type.report.error(`--place ${pattern}`, messageOf(error));
+    }
+  }
+}
+
+/** What a run needs beyond a sound descriptor: a value for every required parameter, and code for every leaf. */
+function checkRunnable({ root, leaves }: Resolved): void {
+  const unset = ({ type, scope }: Instance): string[] =>
+    declaredBy(type)
+      .parameters.filter(isRequired)
+      .map(({ Name }) => Name)
+      .filter((name) => !scope.has(name));
+  for (const name of unset(root))
+    root.type.report.error('Parameters', `"${name}" has no default. Give it with --set ${name}=VALUE.`);
+  for (const instance of unset(root).length > 0 ? [] : allInstances(root)) {
+    const aim = withoutReplicas(instance.name);
+    const isAsked = instance.node !== undefined || instance.type !== instance.original;
+    for (const name of isAsked ? unset(instance) : []) {
+      const message = `${aim} got no value for its required parameter "${name}". Give it with --set ${aim}.${name}=VALUE.`;
+      instance.type.report.error('Parameters', message);
+    }
+  }
+  for (const { name, type } of leaves) {
+    const fault = type.missing ? undefined : codeFault(withoutReplicas(name), type);
+    if (fault !== undefined) type.report.error('Implementations', fault);
+  }
+}
+
+function toGraph({ root, leaves, links }: Resolved): Graph {
   return {
-    name: type.name,
-    clock: coerce(CLOCK_PARAMETER, scope.get('clock')?.value ?? 'realtime') as ClockMode,
-    params: valuesOf(scope),
-    inputs: portSpecs(type.inputs),
-    outputs: portSpecs(type.outputs),
+    name: root.original.name,
+    clock: coerce(
+      CLOCK_PARAMETER,
+      root.slot.given['clock']?.value ?? root.scope.get('clock')?.value ?? 'realtime',
+    ) as ClockMode,
+    params: valuesOf(root.scope),
+    inputs: root.inputs.map(({ name, type, typeName, isKeyed }) => ({ name, type, typeName, isKeyed })),
+    outputs: root.outputs,
     aims: leaves.map(({ node }) => node!),
     links: links.map(({ id, from, to, isLossless, window }) => ({ id, from, to, isLossless, window })),
   };
 }
 
-/** With `options` the workflow is about to run, and without them it is only being checked. */
-function examine(workflow: string, options?: LoadOptions): Validation & { graph?: Graph } {
-  const findings = new Findings();
-  const { errors, warnings } = findings;
-  const file = workflowFile(workflow);
-  const loaded = new TypeLoader(file, findings).load(file, file === resolve(workflow) ? workflow : undefined);
-  if (!loaded) return { errors, warnings };
-  const parameters = new Map(loaded.parameters);
-  if (!parameters.has('clock')) parameters.set('clock', CLOCK_PARAMETER);
-  const type = { ...loaded, parameters };
-  const given = bindSettings(type, options?.set ?? {});
-  for (const [name, parameter] of options ? parameters : []) {
-    if (!parameter || !isRequired(parameter) || Object.hasOwn(options?.set ?? {}, name)) continue;
-    type.report.error('Parameters', `"${name}" has no default. Give it with --set ${name}=VALUE.`);
-  }
-  if (errors.length > 0) return { errors, warnings };
-  try {
-    return { graph: buildGraph(type, given, options), errors, warnings };
-  } catch (error) {
-    if (!isInputError(error)) throw error;
-    type.report.error('', messageOf(error));
-    return { errors, warnings };
-  }
-}
-
 /** Checks a descriptor and all its sub-AIMs, against the schema and then as a graph. */
-export function validateWorkflow(workflow: string): Validation {
-  const { errors, warnings } = examine(workflow);
+export function validateWorkflow(workflow: string, options: Adjustments = {}): Validation {
+  const { errors, warnings } = examine(workflow, options);
   return { errors, warnings };
 }
 
@@ -156,7 +173,11 @@ export function loadWorkflow(
   workflow: string,
   options: LoadOptions = {},
 ): { graph: Graph; warnings: Finding[] } {
-  const { graph, errors, warnings } = examine(workflow, options);
-  if (!graph || errors.length > 0) throw new InputError(errors.map(formatFinding).join('\n'));
-  return { graph, warnings };
+  const { resolved, errors, warnings } = examine(workflow, options);
+  if (resolved) {
+    place(resolved, options.place);
+    checkRunnable(resolved);
+  }
+  if (!resolved || errors.length > 0) throw new InputError(errors.map(formatFinding).join('\n'));
+  return { graph: toGraph(resolved), warnings };
 }

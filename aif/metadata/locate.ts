@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { InputError, suggest } from '../errors.js';
+import { InputError, nearest } from '../errors.js';
 import { aifHome, packagePath } from '../paths.js';
+import { findInstalled, installedNames } from '../store/installed.js';
 import type { Descriptor } from './descriptor.generated.js';
 import { displayPath, Findings } from './findings.js';
 import { identifierName, readJsonFile } from './read-descriptor.js';
@@ -18,12 +19,21 @@ function sizeOfFile(path: string): number {
   }
 }
 
+export function isFile(path: string): boolean {
+  return sizeOfFile(path) < Infinity;
+}
+
 function entriesOf(folder: string): string[] {
   try {
     return readdirSync(folder).sort();
   } catch {
     return [];
   }
+}
+
+/** Any other file that implements an AIM is code. */
+export function isDescriptor(file: string): boolean {
+  return /\.json$/i.test(file);
 }
 
 /** A descriptor's file, given that or its folder. */
@@ -35,7 +45,7 @@ export function descriptorFile(path: string): string {
 export function workflowFile(nameOrPath: string): string {
   const builtIn = packagePath('workflows', `${nameOrPath}.json`);
   const own = descriptorFile(nameOrPath);
-  return /^[\w-]+$/.test(nameOrPath) && sizeOfFile(own) === Infinity && existsSync(builtIn) ? builtIn : own;
+  return /^[\w-]+$/.test(nameOrPath) && !isFile(own) && existsSync(builtIn) ? builtIn : own;
 }
 
 function stem(file: string): string {
@@ -46,25 +56,51 @@ function stem(file: string): string {
 export class Locator {
   private readonly folders = new Map<string, Map<string, string[]>>();
 
-  /** Looks beside `composite`, then beside the workflow, then among the installed and the built-in AIMs. */
-  constructor(private readonly workflow: string) {}
+  constructor(private readonly workflowFolder: string) {}
 
+  /** Looks beside `composite`, then beside the workflow, then among the installed and the built-in AIMs. */
   find(name: string, composite: string): string {
-    const places = [dirname(composite), dirname(this.workflow), join(aifHome(), 'aims'), packagePath('aims')];
-    for (const folder of places) {
-      const files = (this.index(folder).get(name) ?? []).filter((file) => file !== composite);
-      const [first, second] = files;
-      if (first === undefined) continue;
-      const chosen = second === undefined ? first : files.find((file) => stem(file) === name.toLowerCase());
-      if (chosen !== undefined) return chosen;
-      throw new InputError(
-        `${files.map(displayPath).join(' and ')} both define "${name}". Choose one with "Path".`,
-      );
-    }
+    const near = [dirname(composite), this.workflowFolder];
+    const file =
+      this.within(near[0]!, name, composite) ??
+      this.within(near[1]!, name, composite) ??
+      this.installed(name, composite) ??
+      this.builtIn(name, composite);
+    if (file !== undefined) return file;
     if (this.index(dirname(composite)).get(name)) return composite;
-    const known = new Set(places.flatMap((folder) => [...this.index(folder).keys()]));
+    const meant = nearest(name, [
+      ...near.flatMap((folder) => [...this.index(folder).keys()]),
+      ...this.sharedNames(),
+    ]);
     throw new InputError(
-      `no AIM "${name}" was found beside this file, or among the installed and built-in ones. ${suggest(name, known)}`,
+      `no AIM "${name}" was found beside this file, or among the installed and built-in ones. ` +
+        (meant === undefined ? '' : `Did you mean "${meant}"? `) +
+        'Put its descriptor beside this file, or give it an implementation with --swap.',
+    );
+  }
+
+  installed(name: string, except?: string): string | undefined {
+    const file = findInstalled(name);
+    return file !== undefined && file !== except ? file : this.within(join(aifHome(), 'aims'), name, except);
+  }
+
+  builtIn(name: string, except?: string): string | undefined {
+    return this.within(packagePath('aims'), name, except);
+  }
+
+  /** The AIMs that any workflow can use. */
+  sharedNames(): string[] {
+    const folders = [join(aifHome(), 'aims'), packagePath('aims')];
+    return [...installedNames(), ...folders.flatMap((folder) => [...this.index(folder).keys()])];
+  }
+
+  private within(folder: string, name: string, except: string | undefined): string | undefined {
+    const files = (this.index(folder).get(name) ?? []).filter((file) => file !== except);
+    if (files.length < 2) return files[0];
+    const chosen = files.find((file) => stem(file) === name.toLowerCase());
+    if (chosen !== undefined) return chosen;
+    throw new InputError(
+      `${files.map(displayPath).join(' and ')} both define "${name}". Choose one with "Path".`,
     );
   }
 
@@ -74,7 +110,7 @@ export class Locator {
     this.folders.set(folder, (index = new Map<string, string[]>()));
     const ignored = new Findings().about('');
     for (const entry of entriesOf(folder)) {
-      const file = /\.json$/i.test(entry) ? join(folder, entry) : join(folder, entry, 'aim.json');
+      const file = isDescriptor(entry) ? join(folder, entry) : join(folder, entry, 'aim.json');
       if (sizeOfFile(file) > MAX_SIFTED_BYTES) continue;
       const descriptor = readJsonFile(file, ignored) as Partial<Descriptor> | null | undefined;
       // A file that does not parse goes by its own name, so that its fault is shown to whoever asks for it.

@@ -1,6 +1,11 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { InputError, suggest } from '../errors.js';
 import type { ParameterEntry } from './descriptor.generated.js';
-import type { ParameterValue } from './graph.js';
+import { withPlace } from './findings.js';
+import type { AimNode, Binding, Declared, ParameterValue, Slot } from './graph.js';
+
+export type Scope = Map<string, Binding>;
 
 /** Every workflow has this parameter, since the clock belongs to the runtime. */
 export const CLOCK_PARAMETER: ParameterEntry = {
@@ -49,21 +54,80 @@ export function referencesIn(value: ParameterValue): string[] {
   return typeof value === 'string' ? [...value.matchAll(REFERENCE)].map((match) => match[1]!) : [];
 }
 
-/** A parameter's value, and the folder that it is relative to if it is a path. */
-export interface Binding {
-  value: ParameterValue;
-  folder: string;
+/** The name in a value that is one `${name}` and nothing else. */
+export function loneReference(value: ParameterValue): string | undefined {
+  return referencesIn(value).find((name) => value === `\${${name}}`);
 }
 
 /** A lone `${name}` passes that parameter on as it is, set or not. Inside other text, it is spelled out. */
-export function substitute(
-  value: ParameterValue,
-  scope: Map<string, Binding>,
-  folder: string,
-): Binding | undefined {
-  const [name] = referencesIn(value);
-  if (name === undefined) return { value, folder };
-  if (value === `\${${name}}`) return scope.get(name);
+export function substitute(value: ParameterValue, scope: Scope, folder: string): Binding | undefined {
+  if (typeof value !== 'string') return { value, folder };
+  const name = loneReference(value);
+  if (name !== undefined) return scope.get(name);
   const spell = (_: string, inner: string): string => String(scope.get(inner)?.value ?? '');
-  return { value: String(value).replace(REFERENCE, spell), folder };
+  return { value: value.replace(REFERENCE, spell), folder };
+}
+
+function isPath({ Type, Enum }: ParameterEntry, value: ParameterValue): boolean {
+  return Type === 'resource' && value !== '' && !Enum?.includes(value);
+}
+
+/** Checks a value that a user gave in the folder `cwd`. Throws an `InputError` with no place in it. */
+export function bindSetting(
+  { parameters }: Declared,
+  name: string,
+  text: ParameterValue,
+  cwd: string,
+): Binding {
+  const parameter = parameters.find(({ Name }) => Name === name);
+  if (!parameter) {
+    const names = parameters.map(({ Name }) => Name);
+    throw new InputError(`there is no such parameter. ${suggest(name, names)}`);
+  }
+  const value = coerce(parameter, text);
+  if (isPath(parameter, value) && !existsSync(resolve(cwd, String(value)))) {
+    const { Enum } = parameter;
+    const names = Enum ? ` Nor is it a built-in name. ${suggest(String(value), Enum.map(String))}` : '';
+    throw new InputError(`"${value}": no such file or folder.${names}`);
+  }
+  return { value, folder: resolve(cwd) };
+}
+
+export function withSetting(
+  slot: Slot,
+  declared: Declared,
+  name: string,
+  text: ParameterValue,
+  cwd: string,
+): Slot {
+  return { ...slot, given: { ...slot.given, [name]: bindSetting(declared, name, text, cwd) } };
+}
+
+/** The slot's value for each declared parameter, or else its default. Throws an `InputError` if one is refused. */
+export function bindSlot({ given }: Slot, { parameters, folder }: Declared): Scope {
+  const scope: Scope = new Map();
+  for (const parameter of parameters) {
+    const { Name, Default } = parameter;
+    const fallback = Default === undefined ? undefined : { value: Default, folder };
+    const binding = Object.hasOwn(given, Name) ? given[Name] : fallback;
+    if (!binding) continue;
+    const value = withPlace(`its parameter "${Name}"`, () => coerce(parameter, binding.value));
+    scope.set(Name, { ...binding, value });
+  }
+  return scope;
+}
+
+export function valuesOf(scope: Scope): AimNode['params'] {
+  return Object.fromEntries([...scope].map(([name, { value }]) => [name, value]));
+}
+
+export function nodeValues({ parameters }: Declared, scope: Scope): Pick<AimNode, 'params' | 'resources'> {
+  const resources: AimNode['resources'] = {};
+  for (const parameter of parameters) {
+    const binding = scope.get(parameter.Name);
+    if (!binding || !isPath(parameter, binding.value)) continue;
+    const given = String(binding.value);
+    resources[parameter.Name] = { given, absolute: resolve(binding.folder, given) };
+  }
+  return { params: valuesOf(scope), resources };
 }

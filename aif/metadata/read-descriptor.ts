@@ -29,7 +29,7 @@ export type Rows<Field extends ListField> = Row<NonNullable<Descriptor[Field]>[n
 
 /** The sound parts of a descriptor, so that one fault does not hide the others. */
 export interface ReadDescriptor {
-  field<Field extends keyof Descriptor>(name: Field): Descriptor[Field] | undefined;
+  field: <Field extends keyof Descriptor>(name: Field) => Descriptor[Field] | undefined;
   rows<Field extends ListField>(name: Field): Rows<Field>;
 }
 

@@ -1,5 +1,5 @@
-import type { AimType } from './aim-type.js';
 import type { Reporter } from './findings.js';
+import type { Supervision } from './graph.js';
 import type { Rows } from './read-descriptor.js';
 
 /** Below this, a JavaScript worker's garbage alone would pass the limit. Microcontrollers' descriptors have less. */
@@ -33,7 +33,7 @@ function readMemory({ path, entry }: Rows<'ResourcePolicies'>[number], report: R
 export function readResourcePolicies(
   rows: Rows<'ResourcePolicies'>,
   report: Reporter,
-): Pick<AimType, 'isLowPriority' | 'memoryBytes'> {
+): Pick<Supervision, 'isLowPriority' | 'memoryBytes'> {
   const memory = rows.findLast(({ name }) => name?.toLowerCase() === 'memory');
   return {
     isLowPriority: rows.some(({ name, entry }) => name === 'CPU:Class' && entry?.['Request'] === 'Low'),

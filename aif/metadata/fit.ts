@@ -1,0 +1,69 @@
+import { InputError, nearest } from '../errors.js';
+import { type AimType, type ByName, type Port, type Ports, portSpec } from './aim-type.js';
+import { differInKeys, typeDifference } from './compare-ports.js';
+import type { Slot } from './graph.js';
+import { isOpaque } from './opaque.js';
+
+const SIDES = [
+  ['inputs', 'input'],
+  ['outputs', 'output'],
+] as const;
+
+function differences(port: Port, own: Port, title: string): string[] {
+  const [wanted, offered] = [portSpec(port), portSpec(own)];
+  const difference = typeDifference(offered.type, wanted.type);
+  if (difference !== undefined)
+    return [`its ${title} is ${offered.typeName}, where ${wanted.typeName} is needed (${difference})`];
+  return differInKeys(offered, wanted) ? [`its ${title} must ${wanted.isKeyed ? '' : 'not '}be keyed`] : [];
+}
+
+function misfits({ needs }: Slot, ports: Ports, newcomer: Ports): string[] {
+  const faults: string[] = [];
+  for (const [side, noun] of SIDES) {
+    const extras = [...newcomer[side].keys()].filter((name) => !ports[side].has(name));
+    for (const [name, port] of ports[side]) {
+      const own = newcomer[side].get(name);
+      if (own) faults.push(...differences(port!, own, `${noun} "${name}"`));
+      else if (needs[side].includes(name)) {
+        const meant = nearest(name, extras);
+        const type = isOpaque(port!.type) ? '' : ` of type ${port!.entry.RecordType}`;
+        faults.push(`it has no ${noun} "${name}"${type}${meant ? ` (it has "${meant}")` : ''}`);
+      }
+    }
+  }
+  for (const [name, own] of newcomer.inputs) {
+    if (!own!.entry.IsOptional && !needs.inputs.includes(name))
+      faults.push(`it needs an input "${name}", which nothing feeds`);
+  }
+  return faults;
+}
+
+/** Every port of either. Where both have one, the newcomer's word counts on whatever it declares. */
+function mergePorts(existing: ByName<Port>, offered: ByName<Port>): ByName<Port> {
+  const merged = new Map(existing);
+  for (const [name, own] of offered) {
+    const port = existing.get(name) ?? own!;
+    const { type, entry } = isOpaque(own!.type) ? port : own!;
+    const { RecordType, IsKeyed } = entry;
+    merged.set(name, { ...own!, type, entry: { ...port.entry, ...own!.entry, RecordType, IsKeyed } });
+  }
+  return merged;
+}
+
+/** The newcomer as it stands in a slot that has these ports. Throws an `InputError` that names each misfit. */
+export function fit(slot: Slot, ports: Ports, newcomer: AimType): AimType {
+  const isPortless = newcomer.inputs.size + newcomer.outputs.size === 0;
+  const takesOver = !newcomer.declaresPorts || (isPortless && !slot.declaresPorts);
+  const faults = takesOver ? [] : misfits(slot, ports, newcomer);
+  if (faults.length > 0) {
+    throw new InputError(
+      `${newcomer.name} does not fit in place of ${slot.name}: ${faults.join('; ')}. ` +
+        `Give it the ports of ${slot.name}, and mark any further input "IsOptional".`,
+    );
+  }
+  return {
+    ...newcomer,
+    inputs: mergePorts(ports.inputs, newcomer.inputs),
+    outputs: mergePorts(ports.outputs, newcomer.outputs),
+  };
+}

@@ -1,0 +1,41 @@
+import type { AimType } from './aim-type.js';
+import type { SubAimEntry } from './descriptor.generated.js';
+import type { Slot, Supervision } from './graph.js';
+
+export const DEFAULT_SUPERVISION: Supervision = {
+  restartLimit: 0,
+  onDegraded: 'StopModule',
+  isLowPriority: false,
+};
+
+type Fields = Pick<SubAimEntry, 'RestartLimit' | 'OnDegraded' | 'Period' | 'Deadline' | 'LivenessTimeout'>;
+
+/** What a descriptor, or a row of its `SubAIMs`, declares. */
+export function readSupervision(
+  field: <Name extends keyof Fields>(name: Name) => Fields[Name],
+): Partial<Supervision> {
+  return {
+    restartLimit: field('RestartLimit'),
+    onDegraded: field('OnDegraded'),
+    periodMs: field('Period'),
+    deadlineMs: field('Deadline'),
+    livenessMs: field('LivenessTimeout'),
+  };
+}
+
+export function overrule(base: Supervision, own: Partial<Supervision>): Supervision {
+  return {
+    restartLimit: own.restartLimit ?? base.restartLimit,
+    onDegraded: own.onDegraded ?? base.onDegraded,
+    isLowPriority: own.isLowPriority || base.isLowPriority,
+    periodMs: own.periodMs ?? base.periodMs,
+    deadlineMs: own.deadlineMs ?? base.deadlineMs,
+    livenessMs: own.livenessMs ?? base.livenessMs,
+    memoryBytes: own.memoryBytes ?? base.memoryBytes,
+  };
+}
+
+/** A replacement keeps the slot's supervision, but for what it declares itself. */
+export function supervisionOver(slot: Slot, { origin, supervision }: AimType): Supervision {
+  return overrule(slot.supervision, origin === slot.file ? {} : supervision);
+}
