@@ -30,7 +30,7 @@ interface OpenEvent {
 
 /** Runs a program, and gives it one event at a time. Every action but `done` goes to `perform`. */
 export class Conversation {
-  /** Whether it has exited as it may, after `stop`. */
+  /** Whether it has exited as it may, after `stop` or `finish`. */
   hasExited = false;
 
   private readonly child: Child;
@@ -40,7 +40,7 @@ export class Conversation {
   private eventCount = 0;
   private silentChecks = 0;
   private isPerforming = false;
-  private isStopped = false;
+  private mayExit = false;
   private failure: Error | undefined;
 
   constructor(
@@ -66,7 +66,9 @@ export class Conversation {
       this.read(stdout, MAX_LINE_BYTES, (line) => this.onOutput(line)),
       this.read(stderr, MAX_LOG_LINE_BYTES, (line) => this.onLog(line)),
     ])
-      .then(([reason]) => this.onExit(this.child.process.pid ? reason : `${reason}. ${remedy}`))
+      .then(([reason, isAllRead]) =>
+        this.onExit(this.child.process.pid ? reason : `${reason}. ${remedy}`, isAllRead),
+      )
       .catch((error: Error) => this.fail(error));
   }
 
@@ -79,7 +81,7 @@ export class Conversation {
           const id = ++this.eventCount;
           this.open = { id, name, resolve, reject };
           this.silentChecks = 0;
-          this.isStopped ||= name === 'stop';
+          this.mayExit ||= name === 'stop';
           if (this.hasExited) return this.answerForExited();
           const head = { event: JSON.stringify(name), id: String(id), nowMs: String(this.aim.clock.nowMs()) };
           this.write(printObject(Object.entries({ ...head, ...fields })));
@@ -97,16 +99,18 @@ export class Conversation {
     this.child.process.stdin.write(`${line}\n`);
   }
 
+  /** Resolves to whether it got to the end. The pipes of a program that has ended are closed soon, read or not. */
   private async read(
     stream: AsyncIterable<Buffer>,
     maxBytes: number,
     take: (line: Line) => unknown,
-  ): Promise<void> {
+  ): Promise<boolean> {
     try {
       for await (const line of readLines(stream, maxBytes)) if (!this.failure) await take(line);
+      return true;
     } catch (error) {
-      // The pipes of a program that has ended are closed after a moment, read or not.
-      if (codeOf(error) !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
+      if (codeOf(error) === 'ERR_STREAM_PREMATURE_CLOSE') return false;
+      throw error;
     }
   }
 
@@ -118,6 +122,7 @@ export class Conversation {
     if (!action) return this.onStray(text);
     this.silentChecks = 0;
     if (action.name === 'done') return this.onDone(action.required('id', 'number'));
+    this.mayExit ||= action.name === 'finish';
     this.isPerforming = true;
     await this.perform(action);
     this.isPerforming = false;
@@ -145,8 +150,8 @@ export class Conversation {
     if (this.tail.push(quote(text)) > TAIL_LINES) this.tail.shift();
   }
 
-  private onExit(reason: string): void {
-    if (!this.isStopped || this.child.process.exitCode !== 0) {
+  private onExit(reason: string, isAllRead: boolean): void {
+    if (!this.mayExit || this.child.process.exitCode !== 0 || (this.open && !isAllRead)) {
       const during = this.open && this.child.process.pid ? ` during "${this.open.name}"` : '';
       const output = this.tail.length > 0 ? `. Its last output:\n  ${this.tail.join('\n  ')}` : '';
       throw new Error(`${basename(this.program.file)} ${reason}${during}${output}`);
@@ -155,10 +160,10 @@ export class Conversation {
     this.answerForExited();
   }
 
-  /** A program may exit once it is told to stop. Only a message that it can no longer take is a loss. */
+  /** A program may exit once it is told to stop, or has said `finish`. Only a message that it can no longer take is a loss. */
   private answerForExited(): void {
     if (this.open?.name === 'message') {
-      throw new Error('it exited at "stop", and a message came after. Read until standard input ends.');
+      throw new Error('it has exited, and a message came after. Read until standard input ends.');
     }
     if (this.open) this.onDone(this.open.id);
   }
