@@ -1,17 +1,18 @@
-import { pathToFileURL } from 'node:url';
 import { messageOf } from '../errors.js';
 import { takeTurns } from '../in-turn.js';
 import type { AimNode } from '../metadata/graph.js';
 import { type AimDefinition, SDK_VERSION } from '../sdk/aim.js';
+import { importModule } from './modules/import-module.js';
 
 interface Exports extends Partial<AimDefinition> {
   default?: Exports;
 }
 
-async function importModule(module: string): Promise<AimDefinition> {
-  const exports = (await import(pathToFileURL(module).href).catch((error: unknown) => {
-    // Node keeps the line of a syntax error out of the error itself.
-    const hint = (error as Error).name === 'SyntaxError' ? `. For the line, run: node --check ${module}` : '';
+async function importDefinition(module: string): Promise<AimDefinition> {
+  const exports = (await importModule(module).catch((error: unknown) => {
+    // Node keeps the line of a syntax error out of the error itself. An error in TypeScript has its line.
+    const lacksLine = (error as Error).name === 'SyntaxError' && module.endsWith('js');
+    const hint = lacksLine ? `. For the line, run: node --check ${module}` : '';
     throw new Error(`cannot load ${module}: ${messageOf(error)}${hint}`, { cause: error });
   })) as Exports;
   // TypeScript compiled to CommonJS has its default export one level further down.
@@ -28,7 +29,7 @@ async function importModule(module: string): Promise<AimDefinition> {
 }
 
 export async function importAim(node: AimNode): Promise<AimDefinition> {
-  if (!node.program) return importModule(node.module!);
+  if (!node.program) return importDefinition(node.module!);
   const { stdioAim } = await import('./stdio/stdio-aim.js');
   return stdioAim(node, node.program);
 }
