@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { isInputError, messageOf } from '../errors.js';
 import { readPackageJson } from '../paths.js';
 import { type Check, doctorCommand } from './doctor.js';
+import { newCommand } from './new.js';
 import { type Presenters, printJson } from './printing.js';
 import { runCommand } from './run.js';
 import { validateCommand } from './validate.js';
@@ -21,7 +22,13 @@ function createProgram({ commands, checks, presenters }: Extension): Command {
     .option('--stack', 'show stack traces with errors')
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const command of [runCommand(presenters), validateCommand(), ...commands, doctorCommand(checks)]) {
+  for (const command of [
+    runCommand(presenters),
+    validateCommand(),
+    newCommand(),
+    ...commands,
+    doctorCommand(checks),
+  ]) {
     program.addCommand(command.copyInheritedSettings(program));
   }
   return program;
