@@ -1,6 +1,6 @@
 export { hermiteCorrection, type Motion } from './convergence.js';
 export { deadReckon, type PositionUpdate } from './dead-reckoning.js';
-export { InputBuffer } from './input-buffer.js';
+export { InputBuffer, type SavedInputs } from './input-buffer.js';
 export {
   LINK_PRESETS,
   type LinkModel,

@@ -3,6 +3,13 @@ export const INPUT_HORIZON_TICKS = 255;
 const SLOTS = 512;
 const EMPTY = -0x8000_0000;
 
+/** Some of a buffer's inputs, a row for each. */
+export interface SavedInputs {
+  players: Uint32Array;
+  ticks: Int32Array;
+  values: Float32Array;
+}
+
 /** Every player's real inputs around the current tick. Repeats are ignored: the first value for a tick stands. */
 export class InputBuffer {
   private readonly ticks: Int32Array;
@@ -50,6 +57,31 @@ export class InputBuffer {
   ageAt(player: number, tick: number, maxAge: number): number | undefined {
     for (let age = 0; age <= maxAge; age++) if (this.has(player, tick - age)) return age;
     return undefined;
+  }
+
+  /** A copy of the inputs for `fromTick` and later. */
+  snapshot(fromTick: number): SavedInputs {
+    const { ticks, width } = this;
+    const slots: number[] = [];
+    for (let slot = 0; slot < ticks.length; slot++) if (ticks[slot]! >= fromTick) slots.push(slot);
+    const saved = {
+      players: new Uint32Array(slots.length),
+      ticks: new Int32Array(slots.length),
+      values: new Float32Array(slots.length * width),
+    };
+    slots.forEach((slot, row) => {
+      saved.players[row] = Math.floor(slot / SLOTS);
+      saved.ticks[row] = ticks[slot]!;
+      for (let at = 0; at < width; at++) saved.values[row * width + at] = this.values[slot * width + at]!;
+    });
+    return saved;
+  }
+
+  restore({ players, ticks, values }: SavedInputs): void {
+    const { width } = this;
+    ticks.forEach((tick, row) =>
+      this.put(players[row]!, tick, values.subarray(row * width, (row + 1) * width), tick),
+    );
   }
 }
 

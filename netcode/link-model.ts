@@ -25,20 +25,23 @@ export const LINK_PRESETS = {
   poor: { latencyMs: 200, jitterMs: 30, lossRatio: 0.1, burstPackets: 8 },
 } as const satisfies Record<string, LinkPreset>;
 
-/** Loss comes in bursts, by Gilbert's model: a link is up or down, and may change with each packet. */
+/**
+ * Loss comes in bursts, by Gilbert's model: a link is up or down, and may change with each packet.
+ * It keeps which of the two in `state`, so that a caller can save it.
+ */
 export function presetLink(
   { latencyMs, jitterMs, lossRatio, burstPackets }: LinkPreset,
   random: Random,
+  state = { isDown: false },
 ): LinkModel {
   const recovery = 1 / burstPackets;
   const breakdown = (recovery * lossRatio) / (1 - lossRatio);
-  let isDown = false;
   return {
     typicalDelayMs: latencyMs,
     delayMs() {
-      isDown = isDown ? random() >= recovery : random() < breakdown;
+      state.isDown = state.isDown ? random() >= recovery : random() < breakdown;
       const delayMs = Math.max(0, latencyMs + jitterMs * (2 * random() - 1));
-      return isDown ? undefined : delayMs;
+      return state.isDown ? undefined : delayMs;
     },
   };
 }

@@ -14,10 +14,9 @@ export function noise(seed: number, a: number, b = 0, c = 0): number {
 /** Gives the next number in [0, 1). */
 export type Random = () => number;
 
-/** A seeded sequence. Different `stream`s of one seed are independent. */
-export function createRandom(seed: number, stream = 0): Random {
-  let count = 0;
-  return () => noise(seed, stream, count++);
+/** A seeded sequence. Different `stream`s of one seed are independent. It keeps its place in `state`. */
+export function createRandom(seed: number, stream = 0, state = { draws: 0 }): Random {
+  return () => noise(seed, stream, state.draws++);
 }
 
 export function shuffled<T>(items: readonly T[], random: Random): T[] {

@@ -6,8 +6,8 @@ import type { CD, Frame, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { MAX_LEAD_TICKS, tickMs } from '../../spg/server/timeline.js';
-import { SimulatedClients } from '../../spg/simulation/clients.js';
-import { createLinks } from '../../spg/simulation/links.js';
+import { type ClientsState, SimulatedClients } from '../../spg/simulation/clients.js';
+import { openLinks } from '../../spg/simulation/links.js';
 import { recordedPlayers } from '../../spg/simulation/recorded-players.js';
 import { warmUp } from '../../spg/warm-up.js';
 
@@ -17,28 +17,46 @@ interface Shape {
   params: MatchParams & { ticks: number; network: string; redundancy: number };
 }
 
+interface Snapshot {
+  state: ClientsState;
+  seen: Frame;
+}
+
 export default defineAim<Shape>(async (aim) => {
   const { players, seed, ticks, redundancy, network } = aim.params;
   const { layout, controls, game } = await openGame(aim, GAMES);
   warmUp(aim.clock, rehearseMatch(layout, game, players));
-  const links = await createLinks(aim.access.open('network') ?? network, players, seed);
+  const makeLink = await openLinks(aim.access.open('network') ?? network, seed);
   const recording = aim.access.open('inputs');
   const people = recording && (await recordedPlayers(recording, layout, players, seed));
-  const clients = new SimulatedClients({ layout, links, redundancy, ticks });
+  const options = { layout, players, makeLink, redundancy, ticks };
   const bindings = new Bindings({ layout, controls });
+  let clients = new SimulatedClients(options);
   let seen = initialFrame(layout, game, players);
+  aim.on('GS', (frame) => void (seen = frame));
 
-  const play = (index: number): void => {
-    const source = people ?? game.bots(seen);
-    while (clients.tick <= index - MAX_LEAD_TICKS) {
-      const { arrived, truth } = clients.step(source);
-      if (arrived.length > 0) aim.send('CD', { blocks: [bindings.write(arrived)] });
-      if (truth) aim.send('Truth', truth);
-    }
+  return {
+    start() {
+      // The steps between the last snapshot and a restart are taken again, but not sent again.
+      const sentTick = aim.lastSent('Truth')?.tick ?? -Infinity;
+      // The scorer gets over a lost Truth when the next one comes, and the last has no next.
+      if (clients.lastTruth && sentTick < ticks - 1) aim.send('Truth', clients.lastTruth);
+      const play = (index: number): void => {
+        if (seen.tick >= ticks - 1 && clients.lastTruth) return timer.cancel();
+        const source = people ?? game.bots(seen);
+        for (let tick = clients.state.tick; tick <= index - MAX_LEAD_TICKS; tick++) {
+          const { arrived, truth } = clients.step(source);
+          if (tick <= sentTick) continue;
+          if (arrived.length > 0) aim.send('CD', { blocks: [bindings.write(arrived)] });
+          if (truth) aim.send('Truth', truth);
+        }
+      };
+      const timer = aim.clock.every(tickMs(layout), play, 0);
+    },
+    snapshot: (): Snapshot => ({ state: clients.state, seen }),
+    restore(snapshot: Snapshot) {
+      clients = new SimulatedClients(options, snapshot.state);
+      seen = snapshot.seen;
+    },
   };
-  const timer = aim.clock.every(tickMs(layout), play, 0);
-  aim.on('GS', (frame) => {
-    seen = frame;
-    if (frame.tick >= ticks - 1 && clients.tick >= ticks) timer.cancel();
-  });
 });

@@ -2,7 +2,11 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { CD, GMStar, GS } from '../../spg/messages/wire.generated.js';
 import { findGame } from '../../spg/open-game.js';
-import { InputPredictor, rehearseInputPrediction } from '../../spg/twin/input-predictor.js';
+import {
+  InputPredictor,
+  type InputPredictorSnapshot,
+  rehearseInputPrediction,
+} from '../../spg/twin/input-predictor.js';
 import { openNetwork, type TwinParams } from '../../spg/twin/open-network.js';
 import { warmUp } from '../../spg/warm-up.js';
 
@@ -22,5 +26,9 @@ export default defineAim<Shape>(async (aim) => {
     const better = predictor.receiveControllerData(data);
     if (better) aim.send('GMStar', better);
   });
-  return { stop: () => network?.close() };
+  return {
+    stop: () => network?.close(),
+    snapshot: () => predictor.snapshot(),
+    restore: (snapshot: InputPredictorSnapshot) => predictor.restore(snapshot),
+  };
 });

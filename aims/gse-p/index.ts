@@ -8,10 +8,14 @@ interface Shape {
 }
 
 export default defineAim<Shape>((aim) => {
-  const engine = new PredictedStateEngine();
+  let engine = new PredictedStateEngine();
   const publish = (frame: Frame | undefined): void => frame && aim.send('GSp', frame);
   aim.on('GMStar', (star) => publish(engine.add(star, { star })));
   aim.on('FromBE', (behaviour) => publish(engine.add(behaviour, { behaviour })));
   aim.on('FromPE', (physics) => publish(engine.add(physics, { physics })));
   aim.on('FromRE', (rules) => publish(engine.add(rules, { rules })));
+  return {
+    snapshot: () => engine.pending,
+    restore: (pending: PredictedStateEngine['pending']) => void (engine = new PredictedStateEngine(pending)),
+  };
 });

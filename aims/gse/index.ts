@@ -2,12 +2,18 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { Bindings } from '../../spg/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
+import { pickRows } from '../../spg/messages/frame.js';
 import type { CD, Changes, Frame, GS, Match, TickReport } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { GameStateEngine, type GseOptions } from '../../spg/server/game-state-engine.js';
+import {
+  GameStateEngine,
+  type GseOptions,
+  type GseSnapshot,
+  type TickResult,
+} from '../../spg/server/game-state-engine.js';
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { TickLoop } from '../../spg/server/tick-loop.js';
-import { deadlineMs, tickMs } from '../../spg/server/timeline.js';
+import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
@@ -16,7 +22,6 @@ interface Shape {
   params: MatchParams & Omit<GseOptions, 'layout'> & { ticks: number; bufferTicks: number };
 }
 
-const REVISIONS_SKIPPED = 100;
 const ENGINE_PORTS = { behaviour: 'ToBE', physics: 'ToPE', rules: 'ToRE' } as const;
 
 export default defineAim<Shape>(async (aim) => {
@@ -24,13 +29,27 @@ export default defineAim<Shape>(async (aim) => {
   const { layout, controls, game } = await openGame(aim, GAMES);
   warmUp(aim.clock, rehearseMatch(layout, game, players));
   const bindings = new Bindings({ layout, controls });
-  let gse: GameStateEngine;
-  let loop: TickLoop;
+  const gse = new GameStateEngine({ ...aim.params, layout }, initialFrame(layout, game, players));
+  let isRestored = false;
   let hasWarned = false;
+
+  const publish = ({ state, hadPrediction, repeatLast }: TickResult): void => {
+    const { tick } = state.frame;
+    // The report goes first: if we die between the two, the tick is made again and nobody waits for it.
+    const delayMs = Math.max(0, aim.clock.nowMs() - deadlineMs(layout, tick, bufferTicks));
+    aim.send('Report', { tick, delayMs, hadPrediction, repeatLast });
+    aim.send('GS', state);
+  };
+  const loop = new TickLoop(gse, {
+    ask: ({ engine, frame }) => aim.send(ENGINE_PORTS[engine], frame),
+    publish,
+  });
+  const work = (): void => loop.runUpTo(Math.min(dueTick(layout, aim.clock.nowMs(), bufferTicks), ticks - 1));
 
   aim.on('CD', (data) => {
     bindings.read(data, (player, tick, values) => gse.receiveInput(player, tick, values));
-    loop.proceed();
+    // On a timer: after a restart CD is handled again, and a request sent from here would be dropped as a repeat.
+    if (gse.isStale) aim.clock.after(0, work);
   });
   aim.on('FromBE', (changes) => loop.answer('behaviour', changes));
   aim.on('FromPE', (changes) => loop.answer('physics', changes));
@@ -45,33 +64,27 @@ export default defineAim<Shape>(async (aim) => {
 
   return {
     start() {
-      // After a restart the match goes on from the last GS. Its revision is raised past any that the earlier
-      // instance can have used, so that no engine's answer to that one is taken for ours.
-      const last = aim.lastSent('GS')?.frame;
-      const frame = last
-        ? { ...last, revision: last.revision + REVISIONS_SKIPPED }
-        : initialFrame(layout, game, players);
-      gse = new GameStateEngine({ ...aim.params, layout }, frame);
-      loop = new TickLoop(gse, {
-        ask: ({ engine, frame: request }) => aim.send(ENGINE_PORTS[engine], request),
-        publish({ state, hadPrediction, repeatLast }) {
-          const { tick } = state.frame;
-          // The report goes first: if we die between the two, the tick is made again and nobody waits for it.
-          const delayMs = Math.max(0, aim.clock.nowMs() - deadlineMs(layout, tick, bufferTicks));
-          aim.send('Report', { tick, delayMs, hadPrediction, repeatLast });
-          aim.send('GS', state);
-        },
-      });
-      if (!last) {
+      const last = aim.lastSent('GS');
+      if (last || isRestored) {
+        gse.takeOver(last?.frame, aim.lastSent('ToBE'));
+        aim.clock.after(0, work);
+      } else {
         aim.send('Match', { version: 1, layout, players });
-        aim.send('GS', { frame, revised: [], confirmedTick: frame.tick });
+        aim.send('GS', { frame: gse.latest, revised: [], confirmedTick: gse.latest.tick });
       }
-      const first = frame.tick + 1;
-      const onDeadline = (index: number): void => {
-        if (first + index >= ticks - 1) timer.cancel();
-        loop.runUpTo(Math.min(first + index, ticks - 1));
+      // The scorer gets over a lost tick when the next one comes, and the last has no next.
+      if (last?.frame.tick === ticks - 1 && aim.lastSent('Report')?.tick !== ticks - 1)
+        publish({ state: last, hadPrediction: false, repeatLast: pickRows(last.frame.inputs, []) });
+      const onDeadline = (tick: number): void => {
+        if (tick >= ticks - 1) timer.cancel();
+        work();
       };
-      const timer = aim.clock.every(tickMs(layout), onDeadline, deadlineMs(layout, first, bufferTicks));
+      const timer = aim.clock.every(tickMs(layout), onDeadline, deadlineMs(layout, 0, bufferTicks));
+    },
+    snapshot: () => gse.snapshot(),
+    restore(snapshot: GseSnapshot) {
+      gse.restore(snapshot);
+      isRestored = true;
     },
   };
 });

@@ -1,8 +1,9 @@
+import { createSHA256 } from 'hash-wasm';
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { Frame, GS, Refusals, TickReport, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { type MatchSummary, Scorer } from '../../spg/scoring/scorer.js';
+import { type MatchSummary, Scorer, type ScorerSnapshot } from '../../spg/scoring/scorer.js';
 
 interface Shape {
   inputs: { GS: GS; Report: TickReport; Truth: Truth; GSp: Frame; Refusals: Refusals };
@@ -12,16 +13,31 @@ interface Shape {
 
 export default defineAim<Shape>(async (aim) => {
   const { layout, game } = await openGame(aim, GAMES);
-  const scorer = new Scorer(layout, game);
+  const sha256 = await createSHA256();
+  let scorer = new Scorer(layout, game, sha256);
+  const finishIfOver = (): void => {
+    if (scorer.ticks >= aim.params.ticks) aim.finish();
+  };
   const add: Scorer['add'] = (tick, part) => {
     scorer.add(tick, part);
-    if (scorer.ticks === aim.params.ticks) aim.finish();
+    finishIfOver();
   };
   aim.on('GS', (state) => add(state.frame.tick, { state }));
   aim.on('Report', (report) => add(report.tick, { report }));
   aim.on('Truth', (truth) => add(truth.tick, { truth }));
   aim.on('GSp', (prediction) => scorer.add(prediction.tick, { prediction }));
   aim.on('Refusals', ({ rows }) => scorer.countRefused(rows));
-  // Sent at the end however it comes, so Ctrl-C gives the figures so far.
-  return { stop: () => aim.send('Summary', scorer.summary()) };
+  return {
+    start: finishIfOver,
+    // Sent at the end however it comes, so Ctrl-C gives the figures so far.
+    stop() {
+      if (scorer.partialTicks > 0)
+        aim.log.warn(
+          `two faults at once lost messages of ${scorer.partialTicks} ticks, so the summary covers less than the whole match`,
+        );
+      aim.send('Summary', scorer.summary());
+    },
+    snapshot: () => scorer.snapshot(),
+    restore: (snapshot: ScorerSnapshot) => void (scorer = new Scorer(layout, game, sha256, snapshot)),
+  };
 });

@@ -2,10 +2,11 @@ import type { Frame, GS } from './wire.generated.js';
 
 /** The last frames as a reader of GS knows them, mended by each rollback. */
 export class FrameHistory {
-  /** By tick. */
-  private readonly frames = new Map<number, Frame>();
-
-  constructor(private readonly keptTicks: number) {}
+  constructor(
+    private readonly keptTicks: number,
+    /** By tick. */
+    readonly frames = new Map<number, Frame>(),
+  ) {}
 
   add({ frame, revised }: GS): void {
     for (const each of [...revised, frame]) this.frames.set(each.tick, each);

@@ -6,7 +6,7 @@ import { column, Origin, rowOf } from '../messages/frame.js';
 import type { FrameHistory } from '../messages/history.js';
 import type { Frame, Rows } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../server/timeline.js';
-import { Ghost } from './ghost.js';
+import { Ghosts } from './ghost.js';
 
 export const METHODS = ['twin', 'repeatLast', 'deadReckoning', 'hold'] as const;
 export type Errors = Record<(typeof METHODS)[number], number>;
@@ -45,9 +45,9 @@ function toScore({ gaps, scoredTicks, errors }: Sums): GapScore {
 
 /** Where each method has the player, and where the true input has. */
 interface Paths {
-  truth: Ghost;
-  twin: Ghost;
-  repeatLast: Ghost;
+  truth: Rows;
+  twin: Rows;
+  repeatLast: Rows;
   start: number[];
   reckoned: number[];
   velocity: number[];
@@ -60,28 +60,39 @@ interface Gap {
   paths?: Paths;
 }
 
+export interface GapsState {
+  /** By player. */
+  open: Map<number, Gap>;
+  /** For each class. */
+  closed: Sums[];
+}
+
 /** Follows each run of missing input, and measures every method against the true input from the gap's start. */
 export class GapScorer {
-  private readonly open = new Map<number, Gap>();
-  private readonly closed = CLASSES.map(noSums);
+  private readonly ghosts: Ghosts;
 
   constructor(
     private readonly layout: Layout,
-    private readonly game: Game,
+    game: Game,
     private readonly history: FrameHistory,
-  ) {}
+    readonly state: GapsState = { open: new Map(), closed: CLASSES.map(noSums) },
+  ) {
+    this.ghosts = new Ghosts(layout, game);
+  }
 
   /** `frame` is the tick as first published, and `repeatLast` has a row for each player who was missing in it. */
   add(frame: Frame, truth: Rows, repeatLast: Rows): void {
-    for (const [id, gap] of this.open) {
+    const { ghosts } = this;
+    const { open, closed } = this.state;
+    for (const [id, gap] of open) {
       if (rowOf(repeatLast.ids, id) >= 0) continue;
-      add(this.closed[classOf(gap)]!, gap.sums);
-      this.open.delete(id);
+      add(closed[classOf(gap)]!, gap.sums);
+      open.delete(id);
     }
     const previous = this.history.at(frame.tick - 1);
     for (const id of repeatLast.ids) {
-      const gap = this.open.get(id) ?? { ticks: 0, sums: { ...noSums(), gaps: 1 } };
-      this.open.set(id, gap);
+      const gap = open.get(id) ?? { ticks: 0, sums: { ...noSums(), gaps: 1 } };
+      open.set(id, gap);
       if (
         ++gap.ticks > MAX_PREDICTED_TICKS ||
         !previous ||
@@ -92,21 +103,22 @@ export class GapScorer {
         continue;
       }
       const paths = (gap.paths ??= this.startPaths(previous, id));
-      paths.truth.step(previous, frame, truth);
-      paths.repeatLast.step(previous, frame, repeatLast);
+      paths.truth = ghosts.step(paths.truth, previous, frame, truth);
+      paths.repeatLast = ghosts.step(paths.repeatLast, previous, frame, repeatLast);
       const isFromState = frame.inputs.origins[rowOf(frame.inputs.ids, id)] === Origin.twinState;
-      if (isFromState) paths.twin.follow(previous, frame);
-      else paths.twin.step(previous, frame, frame.inputs);
+      paths.twin = isFromState
+        ? ghosts.follow(paths.twin, previous, frame)
+        : ghosts.step(paths.twin, previous, frame, frame.inputs);
       paths.velocity = this.lastRealVelocity(id, frame.tick, gap.ticks) ?? paths.velocity;
       paths.reckoned = paths.reckoned.map((at, axis) => at + paths.velocity[axis]!);
-      add(gap.sums, { gaps: 0, scoredTicks: 1, errors: errorsOf(paths) });
+      add(gap.sums, { gaps: 0, scoredTicks: 1, errors: errorsOf(ghosts, paths) });
     }
   }
 
   /** Gaps still open count as if they ended now. */
   scores(): { total: GapScore; byGapLength: (GapScore & { fromTicks: number; toTicks: number | null })[] } {
-    const classes = this.closed.map((sums) => add(noSums(), sums));
-    for (const gap of this.open.values()) add(classes[classOf(gap)]!, gap.sums);
+    const classes = this.state.closed.map((sums) => add(noSums(), sums));
+    for (const gap of this.state.open.values()) add(classes[classOf(gap)]!, gap.sums);
     return {
       total: toScore(classes.reduce(add, noSums())),
       byGapLength: classes.map((sums, at) => {
@@ -127,12 +139,12 @@ export class GapScorer {
   }
 
   private startPaths(from: Frame, id: number): Paths {
-    const ghost = (): Ghost => new Ghost(this.layout, this.game, from, id);
+    const ghost = this.ghosts.create(from, id);
     const start = this.positionIn(from, id);
     return {
-      truth: ghost(),
-      twin: ghost(),
-      repeatLast: ghost(),
+      truth: ghost,
+      twin: ghost,
+      repeatLast: ghost,
       start,
       reckoned: start,
       velocity: start.map(() => 0),
@@ -160,12 +172,12 @@ function classOf({ ticks }: Gap): number {
   return CLASSES.findIndex((longest) => ticks <= longest);
 }
 
-function errorsOf({ truth, twin, repeatLast, reckoned, start }: Paths): Errors {
-  const target = truth.position;
+function errorsOf(ghosts: Ghosts, { truth, twin, repeatLast, reckoned, start }: Paths): Errors {
+  const target = ghosts.positionOf(truth);
   const off = (position: number[]): number => Math.hypot(...position.map((at, axis) => at - target[axis]!));
   return {
-    twin: off(twin.position),
-    repeatLast: off(repeatLast.position),
+    twin: off(ghosts.positionOf(twin)),
+    repeatLast: off(ghosts.positionOf(repeatLast)),
     deadReckoning: off(reckoned),
     hold: off(start),
   };

@@ -21,29 +21,33 @@ function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
   return best.map(({ row }) => row).sort((a, b) => a - b);
 }
 
-/** One player as they would be with other input. It moves among the real match's actors, and disturbs none. */
-export class Ghost {
-  /** A single row. */
-  actor: Rows;
+/**
+ * Moves ghosts. A ghost is a single row: one player as they would be with other input. It moves among the real
+ * match's actors, and disturbs none.
+ */
+export class Ghosts {
   private readonly axes: string[];
 
   constructor(
     layout: Layout,
     private readonly game: Game,
-    from: Frame,
-    private readonly id: number,
   ) {
     this.axes = positionColumns(layout);
-    this.actor = pickRows(from.actors, [rowOf(from.actors.ids, id)]);
   }
 
-  get position(): number[] {
-    return this.axes.map((axis) => column(this.actor, axis)[0]!);
+  /** The player as they are in `frame`. */
+  create(frame: Frame, id: number): Rows {
+    return pickRows(frame.actors, [rowOf(frame.actors.ids, id)]);
+  }
+
+  positionOf(ghost: Rows): number[] {
+    return this.axes.map((axis) => column(ghost, axis)[0]!);
   }
 
   /** Goes from `previous` to `frame` through the real BE and PE, with this player's row of `input` in place of theirs. */
-  step(previous: Frame, frame: Frame, input: Rows): void {
-    const { id, axes, position } = this;
+  step(ghost: Rows, previous: Frame, frame: Frame, input: Rows): Rows {
+    const { axes } = this;
+    const [id, position] = [ghost.ids[0]!, this.positionOf(ghost)];
     const near = nearestRows(
       axes.map((axis) => column(previous.actors, axis)),
       position,
@@ -51,7 +55,7 @@ export class Ghost {
     const rows = [...new Set([...near, rowOf(previous.actors.ids, id)])].sort((a, b) => a - b);
     const actors = pickRows(previous.actors, rows);
     const own = rowOf(actors.ids, id);
-    copyRow(this.actor, 0, actors, own);
+    copyRow(ghost, 0, actors, own);
     const inputs = pickRows(
       frame.inputs,
       [...matchRows(actors.ids, frame.inputs.ids)].filter((row) => row >= 0),
@@ -61,18 +65,18 @@ export class Ghost {
     let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
     for (const engine of ['behaviour', 'physics'] as const)
       next = applyChanges(next, runEngine(this.game, engine, next));
-    this.actor = pickRows(next.actors, [own]);
+    return pickRows(next.actors, [own]);
   }
 
   /** Moves as the real player did from `previous` to `frame`, and takes on the rest of their state. */
-  follow(previous: Frame, frame: Frame): void {
-    const { position } = this;
-    const [before, after] = [rowOf(previous.actors.ids, this.id), rowOf(frame.actors.ids, this.id)];
-    this.actor = pickRows(frame.actors, [after]);
-    this.axes.forEach((axis, at) => {
-      const move = column(frame.actors, axis)[after]! - column(previous.actors, axis)[before]!;
-      column(this.actor, axis)[0] = position[at]! + move;
-    });
+  follow(ghost: Rows, previous: Frame, frame: Frame): Rows {
+    const id = ghost.ids[0]!;
+    const [before, after] = [this.create(previous, id), this.create(frame, id)];
+    for (const axis of this.axes) {
+      const move = column(after, axis)[0]! - column(before, axis)[0]!;
+      column(after, axis)[0] = column(ghost, axis)[0]! + move;
+    }
+    return after;
   }
 
   private nearPart(table: Table, position: number[]): Table {

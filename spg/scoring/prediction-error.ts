@@ -5,15 +5,15 @@ import type { Frame } from '../messages/wire.generated.js';
 import { isSoundPrediction } from '../server/correction.js';
 
 type Means = Record<string, number>;
+/** Each column's sum of errors, and their count. */
+type Sums = Map<string, [number, number]>;
 
 /** How far GSp is from GS one tick ahead, column by column: the mean absolute error, or a category's share of misses. */
 export class PredictionError {
-  private readonly sums = {
-    inputs: new Map<string, [number, number]>(),
-    state: new Map<string, [number, number]>(),
-  };
-
-  constructor(private readonly layout: Layout) {}
+  constructor(
+    private readonly layout: Layout,
+    readonly sums: Record<'inputs' | 'state', Sums> = { inputs: new Map(), state: new Map() },
+  ) {}
 
   /**
    * `previous` is the frame that GSp came from. A row counts only if it is real in both, and a position only while
@@ -48,7 +48,7 @@ export class PredictionError {
   }
 
   means(): { inputs: Means; state: Means } {
-    const mean = (sums: Map<string, [number, number]>): Means =>
+    const mean = (sums: Sums): Means =>
       Object.fromEntries([...sums].map(([name, [sum, count]]) => [name, sum / Math.max(1, count)]));
     return { inputs: mean(this.sums.inputs), state: mean(this.sums.state) };
   }

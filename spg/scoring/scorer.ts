@@ -1,13 +1,14 @@
-import { createHistogram } from 'node:perf_hooks';
+import type { IHasher } from 'hash-wasm';
 import type { Game } from '../game/game.js';
 import type { Layout } from '../game/layout.generated.js';
 import { Origin } from '../messages/frame.js';
 import { FrameHistory } from '../messages/history.js';
 import type { Frame, GS, TickReport, Truth } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../server/timeline.js';
-import { type Errors, GapScorer } from './gaps.js';
+import { type Errors, GapScorer, type GapsState } from './gaps.js';
+import { type Histogram, quantile, record } from './histogram.js';
 import { PredictionError } from './prediction-error.js';
-import { StateHash } from './state-hash.js';
+import { type SavedHash, StateHash } from './state-hash.js';
 
 /** The `Summary` of spg-online. docs/spg.md explains each key. */
 export interface MatchSummary {
@@ -38,76 +39,137 @@ interface Parts {
   prediction?: Frame;
 }
 
+/** The parts that every tick has. */
+const AWAITED = ['state', 'report', 'truth'] as const;
+
+interface Tally extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'rollbacks'> {
+  missedTicks: number;
+  /** Ticks that lack a part. Only two faults at once lose one. */
+  partialTicks: number;
+  delaysMs: Histogram;
+  pending: Map<number, Parts>;
+  /** The newest tick that each part has come for. */
+  newest: Record<(typeof AWAITED)[number], number>;
+}
+
+export interface ScorerSnapshot {
+  tally: Tally;
+  frames: FrameHistory['frames'];
+  hash: SavedHash;
+  gaps: GapsState;
+  predictionError: PredictionError['sums'];
+}
+
+const KEPT_TICKS = Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3;
+
+function emptyTally(): Tally {
+  return {
+    ticks: 0,
+    lateTicks: 0,
+    inputs: { expected: 0, missing: 0, fromTwin: 0, repeated: 0, neutral: 0, refused: 0 },
+    rollbacks: { count: 0, ticks: 0 },
+    missedTicks: 0,
+    partialTicks: 0,
+    delaysMs: new Map(),
+    pending: new Map(),
+    newest: { state: -1, report: -1, truth: -1 },
+  };
+}
+
 /** Measures a match. It alone is given the input that was lost. */
 export class Scorer {
-  /** How many ticks have been scored. */
-  ticks = 0;
-
-  private readonly history = new FrameHistory(Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3);
-  private readonly hash = new StateHash(this.history);
+  private readonly tally: Tally;
+  private readonly history: FrameHistory;
+  private readonly hash: StateHash;
   private readonly gaps: GapScorer;
   private readonly predictionError: PredictionError;
-  private readonly pending = new Map<number, Parts>();
-  private readonly delayMicros = createHistogram();
-  private readonly inputs = { expected: 0, missing: 0, fromTwin: 0, repeated: 0, neutral: 0, refused: 0 };
-  private readonly rollbacks = { count: 0, ticks: 0 };
-  private lateTicks = 0;
-  private missedTicks = 0;
 
   constructor(
     private readonly layout: Layout,
     game: Game,
+    sha256: IHasher,
+    saved?: ScorerSnapshot,
   ) {
-    this.gaps = new GapScorer(layout, game, this.history);
-    this.predictionError = new PredictionError(layout);
+    this.tally = saved?.tally ?? emptyTally();
+    this.history = new FrameHistory(KEPT_TICKS, saved?.frames);
+    this.hash = new StateHash(sha256, this.history, saved?.hash);
+    this.gaps = new GapScorer(layout, game, this.history, saved?.gaps);
+    this.predictionError = new PredictionError(layout, saved?.predictionError);
   }
 
+  /** How many ticks have been scored. */
+  get ticks(): number {
+    return this.tally.ticks;
+  }
+
+  get partialTicks(): number {
+    return this.tally.partialTicks;
+  }
+
+  /** Each port keeps its order, so a part that a later tick has overtaken is lost, and is not waited for. */
   add(tick: number, part: Parts): void {
+    const { tally } = this;
+    const { pending, newest } = tally;
     if (tick === -1 && part.state) this.history.add(part.state);
-    if (tick < this.ticks) return;
-    this.pending.set(tick, { ...this.pending.get(tick), ...part });
-    for (
-      let next = this.pending.get(this.ticks);
-      next?.state && next.report && next.truth;
-      next = this.pending.get(this.ticks)
-    ) {
-      this.pending.delete(this.ticks++);
-      this.score(next.state, next.report, next.truth, next.prediction);
+    if (tick < tally.ticks) return;
+    pending.set(tick, { ...pending.get(tick), ...part });
+    for (const name of AWAITED) if (part[name]) newest[name] = Math.max(newest[name], tick);
+    while (AWAITED.every((name) => newest[name] >= tally.ticks)) {
+      this.score(pending.get(tally.ticks) ?? {});
+      pending.delete(tally.ticks++);
     }
   }
 
   countRefused(rows: number): void {
-    this.inputs.refused += rows;
+    this.tally.inputs.refused += rows;
   }
 
   summary(): MatchSummary {
-    const { ticks, lateTicks, missedTicks, delayMicros } = this;
+    const { ticks, lateTicks, inputs, rollbacks, missedTicks, delaysMs } = this.tally;
     const { total, byGapLength } = this.gaps.scores();
-    const delayMs = (percentile: number): number =>
-      ticks > 0 ? (delayMicros.percentile(percentile) - 1) / 1000 : 0;
     return {
       ticks,
       lateTicks,
       stateHash: this.hash.digest(ticks - 1),
-      inputs: { ...this.inputs },
+      inputs: { ...inputs },
       meanError: total.meanError,
       scoredTicks: total.scoredTicks,
       byGapLength,
-      rollbacks: { ...this.rollbacks },
+      rollbacks: { ...rollbacks },
       twin: { missedTicks, oneTickError: this.predictionError.means() },
-      tickDelayMs: { median: delayMs(50), p99: delayMs(99), max: delayMs(100) },
+      tickDelayMs: {
+        median: quantile(delaysMs, 0.5),
+        p99: quantile(delaysMs, 0.99),
+        max: quantile(delaysMs, 1),
+      },
     };
   }
 
-  private score(state: GS, report: TickReport, truth: Truth, prediction: Frame | undefined): void {
+  snapshot(): ScorerSnapshot {
+    return {
+      tally: this.tally,
+      frames: this.history.frames,
+      hash: this.hash.snapshot(),
+      gaps: this.gaps.state,
+      predictionError: this.predictionError.sums,
+    };
+  }
+
+  private score({ state, report, truth, prediction }: Parts): void {
+    if (state) this.scoreState(state, prediction);
+    if (report) this.scoreReport(report);
+    if (state && report && truth) this.gaps.add(state.frame, truth.inputs, report.repeatLast);
+    else this.tally.partialTicks++;
+  }
+
+  private scoreState(state: GS, prediction: Frame | undefined): void {
     const { frame, revised, confirmedTick } = state;
     const previous = this.history.at(frame.tick - 1);
     if (prediction && previous) this.predictionError.add(prediction, frame, previous);
     this.history.add(state);
     this.hash.confirm(confirmedTick);
-    this.gaps.add(frame, truth.inputs, report.repeatLast);
 
-    const { inputs, rollbacks } = this;
+    const { inputs, rollbacks } = this.tally;
     inputs.expected += frame.inputs.ids.length;
     for (const origin of frame.inputs.origins) {
       if (origin === Origin.real) continue;
@@ -116,9 +178,13 @@ export class Scorer {
     }
     rollbacks.count += Math.sign(revised.length);
     rollbacks.ticks += revised.length;
-    if (!report.hadPrediction) this.missedTicks++;
-    if (report.delayMs > tickMs(this.layout)) this.lateTicks++;
-    // The histogram takes whole numbers from 1.
-    this.delayMicros.record(1 + Math.max(0, Math.round(report.delayMs * 1000)));
+  }
+
+  private scoreReport({ hadPrediction, delayMs }: TickReport): void {
+    const { tally } = this;
+    if (!hadPrediction) tally.missedTicks++;
+    if (delayMs > tickMs(this.layout)) tally.lateTicks++;
+    // To the microsecond, which drops the rounding error of a stepped clock.
+    record(tally.delaysMs, Math.round(delayMs * 1000) / 1000);
   }
 }

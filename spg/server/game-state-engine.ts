@@ -1,4 +1,4 @@
-import { InputBuffer } from '../../netcode/input-buffer.js';
+import { InputBuffer, type SavedInputs } from '../../netcode/input-buffer.js';
 import type { Engine, Layout } from '../game/layout.generated.js';
 import { ENGINES, type InputSpec, inputSpecs, standInInput } from '../game/layout.js';
 import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '../messages/frame.js';
@@ -34,6 +34,18 @@ interface Simulated {
   stateCorrection?: Column[];
 }
 
+export interface GseSnapshot {
+  inputs: SavedInputs;
+  recent: Simulated[];
+  published: Frame;
+  revision: number;
+  prediction: Frame | undefined;
+  staleFrom: number;
+}
+
+/** More rollbacks than can have begun since the newest revision that an earlier instance is known to have used. */
+const REVISIONS_SKIPPED = 100;
+
 /**
  * The GSE's logic, with no I/O and no clock: it buffers input, stands in for what is missing, and rolls back for
  * what comes late. `advance` and `rollBack` yield each request for an engine, and are resumed with the answer.
@@ -42,8 +54,10 @@ export class GameStateEngine {
   private readonly specs: InputSpec[];
   private readonly buffer: InputBuffer;
   /** The confirmed tick first, then every tick that may still change. */
-  private readonly recent: Simulated[];
+  private recent: Simulated[];
   private revision: number;
+  /** No new frame gets a lower revision. */
+  private leastRevision = 0;
   private prediction: Frame | undefined;
   /** The earliest tick for which input has come late. */
   private staleFrom = Infinity;
@@ -64,14 +78,44 @@ export class GameStateEngine {
     this.revision = from.revision;
     this.chosenTick = from.tick;
     this.published = from;
-    from.inputs.ids.forEach((player, row) => {
-      const values = from.inputs.columns.map((input) => input.values[row]!);
-      if (from.inputs.origins[row] === Origin.real) this.buffer.put(player, from.tick, values, from.tick);
-    });
   }
 
   get latest(): Frame {
     return this.recent.at(-1)!.frame;
+  }
+
+  /** Simulations under way are not in it: the GSE that restores it begins them again. */
+  snapshot(): GseSnapshot {
+    const { recent, published, revision, prediction } = this;
+    const inputs = this.buffer.snapshot(recent[0]!.frame.tick - MAX_PREDICTED_TICKS);
+    const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
+    return { inputs, recent, published, revision, prediction, staleFrom };
+  }
+
+  restore(snapshot: GseSnapshot): void {
+    this.buffer.restore(snapshot.inputs);
+    this.recent = snapshot.recent;
+    this.published = snapshot.published;
+    this.revision = snapshot.revision;
+    this.prediction = snapshot.prediction;
+    this.staleFrom = snapshot.staleFrom;
+    this.chosenTick = this.latest.tick;
+  }
+
+  /**
+   * Takes over from an earlier instance, given the last frame that it published and the last that it sent to an
+   * engine. If it got further than its snapshot, the match goes on from its frame, and the ticks before are final.
+   */
+  takeOver(published = this.published, asked = published): void {
+    if (published.tick > this.latest.tick) {
+      this.recent = [{ frame: published }];
+      this.published = published;
+      this.chosenTick = published.tick;
+      this.staleFrom = Infinity;
+    }
+    // With a revision that is new, no engine's answer to the earlier instance is taken for ours.
+    this.revision = Math.max(this.revision, published.revision, asked.revision) + REVISIONS_SKIPPED;
+    this.leastRevision = this.revision;
   }
 
   /** Takes real input for any tick, however often it comes. */
@@ -106,7 +150,8 @@ export class GameStateEngine {
     const revised = recent
       .map((entry) => entry.frame)
       .filter((each) => each.revision > this.published.revision);
-    const frame = yield* this.simulate(this.latest, inputs, stateCorrection, this.latest.revision);
+    const revision = Math.max(this.latest.revision, this.leastRevision);
+    const frame = yield* this.simulate(this.latest, inputs, stateCorrection, revision);
     recent.push({ frame, stateCorrection });
     this.published = frame;
     // A rollback that is waiting or under way keeps its ticks from being confirmed, unless it never catches up.

@@ -28,7 +28,7 @@ export class TickLoop {
     private readonly outlets: TickOutlets,
   ) {}
 
-  /** The deadline of this tick has come. */
+  /** The deadline of this tick has come, or had already. */
   runUpTo(tick: number): void {
     this.dueTick = tick;
     this.proceed();
@@ -46,8 +46,8 @@ export class TickLoop {
     this.proceed();
   }
 
-  /** Sends the next request, if there is work and none is open. Call it when input has come. */
-  proceed(): void {
+  /** Sends the next request, if there is work and none is open. */
+  private proceed(): void {
     if (this.inFlight) return;
     if (this.gse.latest.tick < this.dueTick) this.tick ??= resume(this.gse.advance());
     else if (this.gse.isStale) this.rollback ??= resume(this.gse.rollBack());

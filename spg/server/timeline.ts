@@ -6,6 +6,9 @@ export const MAX_ROLLBACK_TICKS = 30;
 /** A client runs ahead of the server by its link's usual delay, up to this. A match starts this many ticks in. */
 export const MAX_LEAD_TICKS = 30;
 
+/** Keeps a time of exactly N ticks from being rounded down to N - 1, however long the match. */
+const ROUNDING_TICKS = 1e-3;
+
 export function tickMs({ tickRate }: Layout): number {
   return 1000 / tickRate;
 }
@@ -18,4 +21,9 @@ export function arrivalMs(layout: Layout, tick: number): number {
 /** When the GSE simulates a tick, with or without its input. The extra half tick is for the hop from the gateway. */
 export function deadlineMs(layout: Layout, tick: number, bufferTicks: number): number {
   return arrivalMs(layout, tick + bufferTicks + 0.5);
+}
+
+/** The last tick whose deadline has come. */
+export function dueTick(layout: Layout, nowMs: number, bufferTicks: number): number {
+  return Math.floor((nowMs - deadlineMs(layout, 0, bufferTicks)) / tickMs(layout) + ROUNDING_TICKS);
 }

@@ -4,11 +4,13 @@ import type { Layout } from '../game/layout.generated.js';
 import { emptyRows, sequentialIds } from '../messages/frame.js';
 import type { Truth } from '../messages/wire.generated.js';
 import { arrivalMs, MAX_LEAD_TICKS, tickMs } from '../server/timeline.js';
+import type { LinkMaker, LinkState } from './links.js';
 import type { InputSource } from './recorded-players.js';
 
 export interface ClientOptions {
   layout: Layout;
-  links: LinkModel[];
+  players: number;
+  makeLink: LinkMaker;
   /** How many of a client's latest inputs each packet carries. */
   redundancy: number;
   ticks: number;
@@ -21,60 +23,82 @@ export interface ClientStep {
   truth?: Truth;
 }
 
+export interface ClientsState {
+  /** The next tick that `step` takes. Clients start before tick 0, since they run ahead. */
+  tick: number;
+  links: LinkState[];
+  /** Each player's latest inputs. */
+  recent: TickInput[][];
+  /** By the tick in which they arrive. */
+  inFlight: Map<number, TickInput[]>;
+  /** Those still to be given out, and the match's last. */
+  truths: Map<number, Truth>;
+}
+
 /** Keeps a delay of exactly N ticks from being rounded up to N + 1. */
 const ROUNDING_TICKS = 1e-9;
 
+function firstState(players: number): ClientsState {
+  return {
+    tick: -MAX_LEAD_TICKS,
+    links: Array.from({ length: players }, () => ({ draws: 0, isDown: false })),
+    recent: Array.from({ length: players }, () => []),
+    inFlight: new Map(),
+    truths: new Map(),
+  };
+}
+
 /** Every player's client and uplink, one tick of the server's clock at a time. It does no I/O. */
 export class SimulatedClients {
-  /** The next tick that `step` takes. Clients start before tick 0, since they run ahead. */
-  tick = -MAX_LEAD_TICKS;
-
+  private readonly links: LinkModel[];
   /** How far each client runs ahead of the server, as clock synchronisation would set it. */
   private readonly leads: number[];
-  private readonly recent: TickInput[][];
-  /** By the tick in which they arrive. */
-  private readonly inFlight = new Map<number, TickInput[]>();
-  private readonly truths = new Map<number, Truth>();
 
-  constructor(private readonly options: ClientOptions) {
-    const { layout, links } = options;
-    this.leads = links.map((link) =>
-      Math.min(MAX_LEAD_TICKS, Math.round(link.typicalDelayMs / tickMs(layout))),
+  constructor(
+    private readonly options: ClientOptions,
+    readonly state = firstState(options.players),
+  ) {
+    this.links = state.links.map((link, player) => options.makeLink(player, link));
+    this.leads = this.links.map((link) =>
+      Math.min(MAX_LEAD_TICKS, Math.round(link.typicalDelayMs / tickMs(options.layout))),
     );
-    this.recent = links.map(() => []);
+  }
+
+  /** The Truth of the match's last tick, once `step` has given it out. */
+  get lastTruth(): Truth | undefined {
+    const { ticks } = this.options;
+    return this.state.tick >= ticks ? this.state.truths.get(ticks - 1) : undefined;
   }
 
   step(source: InputSource): ClientStep {
-    const now = this.tick++;
-    const { layout, links, redundancy, ticks } = this.options;
-    links.forEach((link, player) => {
+    const now = this.state.tick++;
+    const { recent, inFlight, truths } = this.state;
+    const { layout, redundancy, ticks } = this.options;
+    this.links.forEach((link, player) => {
       const tick = now + this.leads[player]!;
       if (tick < 0) return;
-      const packet = this.recent[player]!;
+      const packet = recent[player]!;
       // After its last input a client goes on sending, as it would in a longer match.
       if (tick < ticks && packet.push(this.play(player, tick, source)) > redundancy) packet.shift();
       const delayMs = link.delayMs(arrivalMs(layout, now));
       if (delayMs === undefined) return;
       const arrival = now + Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
-      if (!this.inFlight.has(arrival)) this.inFlight.set(arrival, []);
-      this.inFlight.get(arrival)!.push(...packet);
+      if (!inFlight.has(arrival)) inFlight.set(arrival, []);
+      inFlight.get(arrival)!.push(...packet);
     });
-    const result = { arrived: this.inFlight.get(now) ?? [], truth: this.truths.get(now) };
-    this.inFlight.delete(now);
-    this.truths.delete(now);
+    const result = { arrived: inFlight.get(now) ?? [], truth: truths.get(now) };
+    inFlight.delete(now);
+    if (now < ticks - 1) truths.delete(now);
     return result;
   }
 
   private play(player: number, tick: number, source: InputSource): TickInput {
-    const { layout, links } = this.options;
-    if (!this.truths.has(tick)) {
-      this.truths.set(tick, {
-        tick,
-        inputs: emptyRows(sequentialIds(links.length), Object.keys(layout.inputs)),
-      });
-    }
+    const { layout, players } = this.options;
+    const { truths } = this.state;
+    if (!truths.has(tick))
+      truths.set(tick, { tick, inputs: emptyRows(sequentialIds(players), Object.keys(layout.inputs)) });
     const values = source(player, tick);
-    this.truths.get(tick)!.inputs.columns.forEach((input, at) => (input.values[player] = values[at]!));
+    truths.get(tick)!.inputs.columns.forEach((input, at) => (input.values[player] = values[at]!));
     return { player, tick, values };
   }
 }

@@ -1,7 +1,7 @@
 import { type AimDefinition, defineAim } from '../../aif/sdk/index.js';
 import type { Engine } from '../game/layout.generated.js';
 import { STATE_MODELS } from '../learning/twin-model.js';
-import type { Changes, GMStar } from '../messages/wire.generated.js';
+import type { Changes, Frame, GMStar } from '../messages/wire.generated.js';
 import { findGame, type Games } from '../open-game.js';
 import { rehearsalState, warmUp } from '../warm-up.js';
 import { openNetwork, type TwinParams } from './open-network.js';
@@ -26,8 +26,12 @@ export function defineEngineAiAim(engine: Engine, games: Games): AimDefinition<S
       const state = rehearsalState(layout, tick);
       understudy.predict({ tick: tick + 1, revision: 0, inputs: state.frame.inputs, state });
     });
-    const predictor = new StatePredictor(method);
+    let predictor = new StatePredictor(method);
     aim.on('GMStar', (message) => aim.send('GMp', predictor.predict(message)));
-    return { stop: () => network?.close() };
+    return {
+      stop: () => network?.close(),
+      snapshot: () => predictor.history.frames,
+      restore: (frames: Map<number, Frame>) => void (predictor = new StatePredictor(method, frames)),
+    };
   });
 }

@@ -1,14 +1,19 @@
-import { InputBuffer } from '../../netcode/input-buffer.js';
+import { InputBuffer, type SavedInputs } from '../../netcode/input-buffer.js';
 import { Bindings } from '../controllers/bindings.js';
 import type { GameDefinition } from '../game/game.js';
 import { standInInput } from '../game/layout.js';
-import { InputFeatures } from '../learning/input-features.js';
+import { INPUT_HISTORY_TICKS, InputFeatures } from '../learning/input-features.js';
 import { FINEST_STEP } from '../learning/state-encoding.js';
 import { emptyRows, Origin } from '../messages/frame.js';
 import type { CD, GMStar, GS, Rows } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../server/timeline.js';
 import { REHEARSAL_PLAYERS, rehearsalState } from '../warm-up.js';
 import type { Network } from './open-network.js';
+
+export interface InputPredictorSnapshot {
+  inputs: SavedInputs;
+  last: GMStar | undefined;
+}
 
 /**
  * GSE-AI's logic: every player's input for the tick after the last GS, from real input up to that GS alone.
@@ -28,6 +33,19 @@ export class InputPredictor {
     this.features = new InputFeatures(definition.layout);
     this.bindings = new Bindings(definition);
     this.buffer = new InputBuffer(players, this.features.specs.length);
+  }
+
+  snapshot(): InputPredictorSnapshot {
+    const { last } = this;
+    return {
+      inputs: this.buffer.snapshot((last?.tick ?? 0) - MAX_PREDICTED_TICKS - INPUT_HISTORY_TICKS),
+      last,
+    };
+  }
+
+  restore({ inputs, last }: InputPredictorSnapshot): void {
+    this.buffer.restore(inputs);
+    this.last = last;
   }
 
   receiveState(state: GS): GMStar {

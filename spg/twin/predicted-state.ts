@@ -11,7 +11,7 @@ const MAX_PENDING = 32;
 
 /** The second GSE's logic: makes GSp from GM* and the three GMp, with the steps by which the first makes GS. */
 export class PredictedStateEngine {
-  private readonly pending = new Map<string, Parts>();
+  constructor(readonly pending = new Map<string, Parts>()) {}
 
   /** GSp, if this part completes it. */
   add({ tick, revision }: { tick: number; revision: number }, part: Parts): Frame | undefined {

@@ -43,9 +43,14 @@ export function learnedMethod(
 
 /** The logic of PE-AI, BE-AI and RE-AI: a short history, mended by each rollback, and one batch for all actors. */
 export class StatePredictor {
-  private readonly history = new FrameHistory(STATE_HISTORY_TICKS);
+  readonly history: FrameHistory;
 
-  constructor(private readonly method: StateMethod) {}
+  constructor(
+    private readonly method: StateMethod,
+    frames?: FrameHistory['frames'],
+  ) {
+    this.history = new FrameHistory(STATE_HISTORY_TICKS, frames);
+  }
 
   predict({ tick, revision, inputs, state }: GMStar): Changes {
     this.history.add(state);

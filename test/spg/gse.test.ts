@@ -175,7 +175,7 @@ test('the loop asks BE, PE and RE in turn, ignores stray answers, and lets a due
   loop.runUpTo(0);
   serve();
   gse.receiveInput(0, 0, [1, 0, 0]);
-  loop.proceed();
+  loop.runUpTo(0);
   loop.runUpTo(2);
   serve();
   expect(asked.join(' ')).toBe('b0 p0 r0 GS0 b0 b1 p1 r1 GS1 b2 p2 r2 GS2 p0 r0 b1 p1 r1 b2 p2 r2');

@@ -91,10 +91,16 @@ test("on a trace, a packet shares the latest sample's fate, with half its round 
 test('a client runs ahead by its usual delay, and repeats its last inputs in each packet', () => {
   let sent = 0;
   const link = { typicalDelayMs: 100, delayMs: () => (sent++ === 4 ? undefined : 100) };
-  const clients = new SimulatedClients({ layout, links: [link], redundancy: 3, ticks: 10 });
+  const clients = new SimulatedClients({
+    layout,
+    players: 1,
+    makeLink: () => link,
+    redundancy: 3,
+    ticks: 10,
+  });
   const arrivals = {};
-  while (clients.tick < 6) {
-    const now = clients.tick;
+  while (clients.state.tick < 6) {
+    const now = clients.state.tick;
     const { arrived, truth } = clients.step((_, tick) => [tick / 16, 0, 0]);
     if (arrived.length > 0) arrivals[now] = arrived.map(({ tick }) => tick);
     expect(truth?.inputs.columns[0].values[0]).toBe(now < 0 ? undefined : now / 16);

@@ -3,17 +3,8 @@ import { readTrace } from '../../aif/index.js';
 import { packagePath, readPackageJson } from '../../aif/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
-import { playMatch } from '../support/spg.js';
-import { describeWithBroker, link, output, range, runToEnd, watchRun } from '../support/workflows.js';
-
-/** spg-online, with its Game State as a further output. */
-function observable(changes = {}) {
-  const workflow = readPackageJson('workflows/spg-online.json');
-  workflow.Ports.push(output('GS', 'SPG-GS'));
-  workflow.Topology.push(link('GSE.GS', '.GS'));
-  for (const sub of workflow.SubAIMs) Object.assign(sub, changes[sub.Name]);
-  return join(folderWith({ 'observable.json': workflow }), 'observable.json');
-}
+import { observable, playMatch } from '../support/spg.js';
+import { range, runToEnd } from '../support/workflows.js';
 
 test('on a perfect link nothing is missing, even with no buffer and no redundancy', async () => {
   const { summary } = await playMatch({ network: 'perfect', bufferTicks: 0, redundancy: 1 });
@@ -109,50 +100,4 @@ test('each link carries one message a tick, and a printed Game State is in recor
     'Twin/PE-AI.GMp': 51,
     'Twin/GSEp.GSp': 51,
   });
-});
-
-describeWithBroker('with a process for each AIM', () => {
-  const set = { clock: 'stepped', ticks: 300, network: 'poor' };
-
-  async function disturbed(file, victims, clock = 'stepped') {
-    const { run, outputs, until, pidOf } = watchRun(file, { bus: 'nats', set: { ...set, clock } });
-    await run.start();
-    for (const [at, victim] of victims.entries()) {
-      await until(() => outputs.length > 50 * (at + 1));
-      process.kill(pidOf(victim), 'SIGKILL');
-    }
-    const result = await run.result;
-    expect([result.status, result.error]).toEqual(['completed', undefined]);
-    return {
-      ...result,
-      summary: result.outputs.Summary,
-      ticks: outputs.flatMap(({ frame }) => frame?.tick ?? []),
-    };
-  }
-
-  test('a dead twin costs no tick', async () => {
-    const { summary, aims } = await disturbed(observable({ Twin: { RestartLimit: 0 } }), ['Twin/PE-AI']);
-    expect(summary).toMatchObject({
-      ticks: 300,
-      lateTicks: 0,
-      stateHash: (await playMatch(set)).summary.stateHash,
-    });
-    expect(summary.twin.missedTicks).toBeGreaterThan(100);
-    expect(summary.inputs.repeated).toBeGreaterThan(0);
-    expect(aims.filter(({ status }) => status === 'dead').map(({ name }) => name)).toEqual(['Twin/PE-AI']);
-  });
-
-  test('killed engines leave the state as in an undisturbed run', async () => {
-    const { summary, aims } = await disturbed(observable(), ['PE', 'BE', 'RE']);
-    expect(summary.stateHash).toBe((await playMatch(set)).summary.stateHash);
-    expect(aims.reduce((sum, { restarts }) => sum + restarts, 0)).toBe(3);
-  });
-
-  test.each(['stepped', 'realtime'])(
-    'a restarted GSE goes on from its last GS, on the %s clock',
-    async (clock) => {
-      const { ticks, summary } = await disturbed(observable(), ['GSE', 'Gateway', 'Twin/GSE-AI'], clock);
-      expect([ticks, summary.ticks]).toEqual([range(301, -1), 300]);
-    },
-  );
 });

@@ -1,7 +1,17 @@
 import { join } from 'node:path';
+import { readPackageJson } from '../../aif/paths.js';
 import { folderWith } from './files.js';
 import { aif } from './processes.js';
-import { runToEnd } from './workflows.js';
+import { link, output, runToEnd } from './workflows.js';
+
+/** spg-online, with its Game State as a further output. `changes` adds to the rows of its SubAIMs, by name. */
+export function observable(changes = {}) {
+  const workflow = readPackageJson('workflows/spg-online.json');
+  workflow.Ports.push(output('GS', 'SPG-GS'));
+  workflow.Topology.push(link('GSE.GS', '.GS'));
+  for (const sub of workflow.SubAIMs) Object.assign(sub, changes[sub.Name]);
+  return join(folderWith({ 'observable.json': workflow }), 'observable.json');
+}
 
 /** The result of a stepped match of spg-online, which must complete. */
 export async function playMatch(set, options = {}) {

@@ -1,0 +1,14 @@
+/** How often each value came, to three significant digits. It is plain data, so a snapshot can hold it. */
+export type Histogram = Map<number, number>;
+
+export function record(histogram: Histogram, value: number): void {
+  const rounded = Number(value.toPrecision(3));
+  histogram.set(rounded, (histogram.get(rounded) ?? 0) + 1);
+}
+
+/** The least value that this share of all values do not pass, or 0 if there are none. */
+export function quantile(histogram: Histogram, share: number): number {
+  const counts = [...histogram].sort(([a], [b]) => a - b);
+  let left = share * counts.reduce((sum, [, count]) => sum + count, 0);
+  return counts.find(([, count]) => (left -= count) <= 0)?.[0] ?? 0;
+}
