@@ -33,17 +33,21 @@ export function link(from, to, { InFlight, ...policy } = {}) {
   return { Output: end(from), Input: { ...end(to), ...policy }, InFlight };
 }
 
+/** A module whose set-up function has this body. */
+export function aimModule(code) {
+  const sdk = pathToFileURL(packagePath('dist/aif/sdk/index.js')).href;
+  return `import { defineAim } from '${sdk}';\nexport default defineAim(async (aim) => {${code}});`;
+}
+
 /**
  * Writes a workflow and its AIMs to a new folder, and returns the workflow's path. Each AIM's `code` is the body
  * of its set-up function, `sub` adds to its row in SubAIMs, and the rest goes into its descriptor.
  */
 export function writeWorkflow({ aims, links = [], files = {}, ...fields }) {
-  const sdk = pathToFileURL(packagePath('dist/aif/sdk/index.js')).href;
   const all = { ...files };
   for (const [name, { code = '', sub, ...own }] of Object.entries(aims)) {
     all[`${name}/aim.json`] = descriptor(name, { Implementations: [{ BinaryName: 'index.mjs' }], ...own });
-    all[`${name}/index.mjs`] ??=
-      `import { defineAim } from '${sdk}';\nexport default defineAim(async (aim) => {${code}});`;
+    all[`${name}/index.mjs`] ??= aimModule(code);
   }
   const SubAIMs = Object.entries(aims).map(([Name, { sub }]) => ({ Name, ...sub }));
   all['workflow.json'] = descriptor('Test', { SubAIMs, Topology: links, ...fields });
@@ -87,6 +91,18 @@ export async function runToEnd(file, options = {}) {
   const watched = watchRun(file, options);
   if ((await watched.run.start()) && watched.run.graph.inputs.length > 0) watched.run.endInput();
   return { ...watched, result: await watched.run.result };
+}
+
+/** What a workflow gives for these messages on one input. */
+export async function answersOf(file, options, port, messages) {
+  const { run, outputs } = watchRun(file, { bus: 'inline', ...options });
+  if (await run.start()) {
+    for (const message of messages) await run.write(port, message);
+    run.endInput();
+  }
+  const { error } = await run.result;
+  if (error) throw new Error(error.message);
+  return outputs;
 }
 
 export const range = (length, from = 0) => Array.from({ length }, (_, at) => from + at);
