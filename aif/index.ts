@@ -5,7 +5,11 @@ export type { PortSpec } from './communication/output-port.js';
 export { parseType } from './communication/type-grammar.js';
 export type { WireType } from './communication/wire-type.js';
 export type { LogLevel, LogRecord } from './control/logs.js';
-export type { AimReport, Timeouts } from './control/supervisor.js';
+export type * from './control/operations.js';
+export type { AimReport, AimStats } from './control/reports.js';
+export type { ShadowReport } from './control/shadow.js';
+export type { Timeouts } from './control/supervisor.js';
+export type { SwapResult } from './control/swap.js';
 export {
   type RunOptions,
   type RunResult,

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { AimNode } from '../metadata/graph.js';
+import type { AimNode, ResourcePath } from '../metadata/graph.js';
 import { pin } from './pin.js';
 import type { PinnedResource } from './resource.js';
 
@@ -9,23 +9,39 @@ const PIECE_BYTES = 512 * 1024;
 
 /** Serves the files that a workflow's resource parameters name, and nothing else. They are asked for by hash. */
 export class AccessServer {
-  private readonly byPath = new Map<string, PinnedResource>();
+  private readonly byNode = new WeakMap<AimNode, Record<string, PinnedResource>>();
   private readonly byHash = new Map<string, string>();
 
   static async pinAll(aims: AimNode[]): Promise<AccessServer> {
     const server = new AccessServer();
-    for (const path of aims.flatMap((aim) => Object.values(aim.resources))) {
-      if (server.byPath.has(path.absolute)) continue;
-      const { pinned, root } = await pin(path);
-      server.byPath.set(path.absolute, pinned);
-      for (const file of pinned.files) server.byHash.set(file.hash, join(root, file.path));
-    }
+    await server.pin(aims);
     return server;
   }
 
+  /** Pins these AIMs' files as they are now, except those that `kept` gives for an AIM. Each path is read once. */
+  async pin(
+    aims: AimNode[],
+    kept?: (aim: AimNode, parameter: string) => PinnedResource | undefined,
+  ): Promise<void> {
+    const byPath = new Map<string, PinnedResource>();
+    const pinOnce = async (path: ResourcePath): Promise<PinnedResource> => {
+      if (byPath.has(path.absolute)) return byPath.get(path.absolute)!;
+      const { pinned, root } = await pin(path);
+      byPath.set(path.absolute, pinned);
+      for (const file of pinned.files) this.byHash.set(file.hash, join(root, file.path));
+      return pinned;
+    };
+    for (const aim of aims) {
+      const resources: Record<string, PinnedResource> = {};
+      for (const [name, path] of Object.entries(aim.resources))
+        resources[name] = kept?.(aim, name) ?? (await pinOnce(path));
+      this.byNode.set(aim, resources);
+    }
+  }
+
+  /** The controller's own AIMs have none. */
   resourcesOf(aim: AimNode): Record<string, PinnedResource> {
-    const entries = Object.entries(aim.resources);
-    return Object.fromEntries(entries.map(([name, { absolute }]) => [name, this.byPath.get(absolute)!]));
+    return this.byNode.get(aim) ?? {};
   }
 
   async read(hash: string, offset: number): Promise<Uint8Array> {

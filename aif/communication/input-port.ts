@@ -3,7 +3,13 @@ import type { Subscription } from './bus.js';
 import { type Envelope, unseal } from './envelope.js';
 import { Fifo } from './fifo.js';
 import { decodeProbe, isSignal, type Link, type Overflow } from './link.js';
-import { type Delivery, LinkReceiver, type ReceiverCheckpoint, type ReceiverPort } from './link-receiver.js';
+import {
+  type Delivery,
+  LinkReceiver,
+  type ReceiverCheckpoint,
+  type ReceiverHandover,
+  type ReceiverPort,
+} from './link-receiver.js';
 import type { PortSpec } from './output-port.js';
 import { checkKey, keyedSubject } from './subjects.js';
 import type { Wiring } from './wiring.js';
@@ -18,6 +24,15 @@ export interface InputSpec extends PortSpec {
 export interface InputCheckpoint {
   prefixes?: string[];
   links: Record<number, ReceiverCheckpoint>;
+}
+
+export interface InputHandover {
+  selection: InputPort['selection'];
+  dropped: number;
+  slack: number;
+  receivers: ReceiverHandover[];
+  /** `receiver` is a place in `receivers`. */
+  queue: (Omit<Delivery, 'receiver'> & { receiver: number; arrival: number })[];
 }
 
 /** Tells the AIM's runner of each message as it is queued, and gives it a place in the order of arrival. */
@@ -35,6 +50,8 @@ export class InputPort implements ReceiverPort {
   private readonly subscriptions = new Map<string, Subscription>();
   private readonly selectionWaiters: (() => void)[] = [];
   private isOpen = false;
+  /** Room beyond the depth, for what came while a swap held the AIM up. It shrinks as the queue is worked off. */
+  private slack = 0;
 
   constructor(
     readonly spec: InputSpec,
@@ -57,6 +74,10 @@ export class InputPort implements ReceiverPort {
     return this.queue.peek()?.arrival ?? Infinity;
   }
 
+  get queued(): number {
+    return this.queue.length;
+  }
+
   get isIdle(): boolean {
     return this.queue.length === 0 && this.selectionWaiters.length === 0;
   }
@@ -69,6 +90,7 @@ export class InputPort implements ReceiverPort {
 
   /** The next message. Pass it to its receiver's `release` when it has been handled. */
   take(): Delivery | undefined {
+    if (this.slack > 0) this.slack = this.queue.length > 1 ? this.slack - 0.5 : 0;
     return this.queue.shift()?.delivery;
   }
 
@@ -116,6 +138,26 @@ export class InputPort implements ReceiverPort {
 
   commit({ links }: InputCheckpoint): void {
     for (const receiver of this.receivers) receiver.commit(links[receiver.link.id]!);
+  }
+
+  handOver(): InputHandover {
+    const { selection, dropped, slack, receivers } = this;
+    const queue = this.queue
+      .toArray()
+      .map(({ delivery, arrival }) => ({
+        ...delivery,
+        receiver: receivers.indexOf(delivery.receiver),
+        arrival,
+      }));
+    return { selection, dropped, slack, queue, receivers: receivers.map((receiver) => receiver.handOver()) };
+  }
+
+  takeOver({ selection, dropped, slack, receivers, queue }: InputHandover): void {
+    [this.selection, this.dropped, this.slack] = [selection, dropped, slack];
+    this.receivers.forEach((receiver, at) => receiver.takeOver(receivers[at]!));
+    for (const { receiver, arrival, ...delivery } of queue)
+      this.queue.push({ delivery: { ...delivery, receiver: this.receivers[receiver]! }, arrival });
+    this.updateSubscriptions(true);
   }
 
   close(): void {
@@ -178,9 +220,10 @@ export class InputPort implements ReceiverPort {
   private enqueue(delivery: Delivery): void {
     const arrival = this.countArrival(delivery.envelope);
     // Credit keeps a Block queue within its depth.
-    if (this.spec.overflow !== 'Block' && this.queue.length >= this.spec.depth) {
-      if (this.spec.overflow === 'DropNewest') return this.drop(delivery);
-      this.drop(this.take()!);
+    if (this.spec.overflow !== 'Block' && this.queue.length >= this.spec.depth + this.slack) {
+      if (this.wiring.isHeld?.()) this.slack++;
+      else if (this.spec.overflow === 'DropNewest') return this.drop(delivery);
+      else while (this.queue.length >= this.spec.depth + this.slack) this.drop(this.queue.shift()!.delivery);
     }
     this.queue.push({ delivery, arrival });
   }

@@ -14,6 +14,21 @@ export interface ReceiverCheckpoint {
   causes: Cause[];
 }
 
+/** All of a receiver's state. With it a successor goes on as the same reader, and the producer notices nothing. */
+export interface ReceiverHandover {
+  isOpen: boolean;
+  confirmedSelection: number;
+  received: number;
+  handled: number;
+  committed: number;
+  acknowledged: number;
+  waiting: number;
+  producerIncarnation: number;
+  receivedCauses: Map<number, Cause>;
+  handledCauses: Map<number, Cause>;
+  lastPayload: Uint8Array | undefined;
+}
+
 /** What a receiver needs from the input port that it feeds. */
 export interface ReceiverPort {
   readonly incarnation: number;
@@ -129,6 +144,25 @@ export class LinkReceiver {
     if (consumed <= this.committed) return;
     this.committed = consumed;
     if (this.link.isLossless) this.acknowledge();
+  }
+
+  handOver(): ReceiverHandover {
+    const { isOpen, confirmedSelection, received, handled, committed, acknowledged, waiting } = this;
+    const { producerIncarnation, receivedCauses, handledCauses, lastPayload } = this;
+    const positions = { received, handled, committed, acknowledged, waiting };
+    return {
+      ...positions,
+      isOpen,
+      confirmedSelection,
+      producerIncarnation,
+      receivedCauses,
+      handledCauses,
+      lastPayload,
+    };
+  }
+
+  takeOver(state: ReceiverHandover): void {
+    Object.assign(this, state);
   }
 
   private skipTo(sequence: number): void {

@@ -13,6 +13,17 @@ export interface SenderCheckpoint {
   retained: Retained[];
 }
 
+/** All of a sender's state. With it a successor goes on as the same producer, and the reader notices nothing. */
+export interface SenderHandover extends SenderCheckpoint {
+  isConnected: boolean;
+  isOpen: boolean;
+  published: number;
+  transmitted: number;
+  reader: { incarnation: number; received: number; consumed: number; committed: number };
+  selection: { version: number; prefixes: string[] };
+  delivered: Map<number, Cause>;
+}
+
 /** Bounds what is retained for a reader that handles messages but fails to checkpoint. */
 const MAX_UNCOMMITTED = 4096;
 /** A link that is neither stuck nor connecting is probed only on every so many calls of `maintain`. */
@@ -47,6 +58,10 @@ export class LinkSender {
   ) {
     this.sequence = checkpoint?.sequence ?? 0;
     for (const message of checkpoint?.retained ?? []) this.retained.push(message);
+  }
+
+  get isDelivered(): boolean {
+    return !this.isOpen || this.reader.received >= this.sequence;
   }
 
   /** Whether the reader takes this key, and did not get this very message before we were restarted. */
@@ -111,6 +126,17 @@ export class LinkSender {
       .toArray()
       .filter(({ sequence }) => isReaderLocal || sequence > this.transmitted);
     return { sequence: this.sequence, retained };
+  }
+
+  handOver(): SenderHandover {
+    const { sequence, isConnected, isOpen, published, transmitted, reader, selection, delivered } = this;
+    const retained = this.retained.toArray();
+    return { sequence, isConnected, isOpen, published, transmitted, reader, selection, delivered, retained };
+  }
+
+  takeOver({ retained, ...state }: SenderHandover): void {
+    Object.assign(this, state);
+    for (const message of retained) this.retained.push(message);
   }
 
   private hasCredit(sequence: number): boolean {

@@ -1,10 +1,10 @@
 import { messageOf } from '../errors.js';
 import { type Bus, MAX_MESSAGE_BYTES, type Subscription } from './bus.js';
 import { type Codec, compileCodec } from './codec.js';
-import { type Addressee, type Cause, seal } from './envelope.js';
+import { type Addressee, type Cause, seal, unseal } from './envelope.js';
 import { Fifo } from './fifo.js';
 import { decodeAck, type Link } from './link.js';
-import { LinkSender, type SenderCheckpoint } from './link-sender.js';
+import { LinkSender, type SenderCheckpoint, type SenderHandover } from './link-sender.js';
 import { checkKey, keyedSubject } from './subjects.js';
 import type { WireType } from './wire-type.js';
 import type { Wiring } from './wiring.js';
@@ -36,18 +36,30 @@ interface Outgoing {
   addressees: Addressee[];
 }
 
+export interface OutputHandover {
+  sequence: number;
+  senders: SenderHandover[];
+  backlog: Omit<Outgoing, 'senders'>[];
+}
+
 /** How many messages one handler may send past its credit without waiting for `writable`. */
 export const MAX_BACKLOG = 100_000;
 
 /** An output: each message is encoded and published once, when all of its lossless readers have room. */
 export class OutputPort {
   readonly senders: LinkSender[];
+  /** How many messages the port has sent. */
+  sequence: number;
+
   private readonly codec: Codec;
   private readonly subject: string;
   private readonly backlog = new Fifo<Outgoing>();
   private subscriptions: Subscription[] = [];
   private readonly waiters: (() => void)[] = [];
-  private sequence: number;
+  /** The newest message that went out, sealed. */
+  private lastBytes: Uint8Array | undefined;
+  /** The last payload of the instance that this one took over from. */
+  private inherited: Uint8Array | undefined;
   private event: Stamp['event'] | undefined;
   private sentInEvent = 0;
 
@@ -76,6 +88,20 @@ export class OutputPort {
     return this.senders.every((sender) => sender.isConnected);
   }
 
+  get isDelivered(): boolean {
+    return this.senders.every((sender) => sender.isDelivered);
+  }
+
+  /** How many messages wait for a reader to have room. */
+  get waiting(): number {
+    return this.backlog.length;
+  }
+
+  /** The newest message that any instance of the AIM is known to have sent here. */
+  get lastPayload(): Uint8Array | undefined {
+    return this.lastBytes ? unseal(this.lastBytes).payload : this.earlierPayload();
+  }
+
   open(): void {
     this.subscriptions = this.senders.map((sender) => {
       const { link } = sender;
@@ -95,7 +121,8 @@ export class OutputPort {
     });
   }
 
-  send(value: unknown, key: string | undefined, { timeMs, step, event }: Stamp): void {
+  /** Returns the payload, which lasts until the next send. */
+  send(value: unknown, key: string | undefined, { timeMs, step, event }: Stamp): Uint8Array {
     const payload = this.encode(value, key);
     this.sentInEvent = event === this.event ? this.sentInEvent + 1 : 0;
     this.event = event;
@@ -111,7 +138,7 @@ export class OutputPort {
       senders.push(sender);
       addressees.push({ link: sender.link.id, sequence: sender.sequence });
     }
-    if (senders.length === 0) return;
+    if (senders.length === 0) return payload;
     const { index, incarnation } = this.wiring;
     const bytes = seal(
       { sender: index, incarnation, sequence, timeMs, step, key, cause, addressees },
@@ -119,7 +146,9 @@ export class OutputPort {
     );
     for (const sender of senders) sender.retain(sender.sequence, bytes);
     this.backlog.push({ subject: keyedSubject(this.subject, key), bytes, senders, addressees });
+    this.lastBytes = bytes;
     this.flush();
+    return payload;
   }
 
   /** Resolves when all that was sent has left. */
@@ -127,16 +156,15 @@ export class OutputPort {
     return this.isBlocked ? new Promise((resolve) => this.waiters.push(resolve)) : Promise.resolve();
   }
 
-  /** The newest message that a reader holds from before a restart. */
+  /** The newest message from before a restart or a swap. */
   lastSent(): unknown {
-    const [newest] = this.senders
-      .filter((sender) => sender.lastPayload)
-      .sort((a, b) => b.sequence - a.sequence);
-    return newest && this.codec.decode(newest.lastPayload!);
+    const payload = this.earlierPayload();
+    return payload && this.codec.decode(payload);
   }
 
-  maintain(): void {
-    for (const sender of this.senders) sender.maintain(this.isBlocked);
+  /** With `isUrgent`, readers are asked at once how far they are. */
+  maintain(isUrgent = false): void {
+    for (const sender of this.senders) sender.maintain(isUrgent || this.isBlocked);
   }
 
   /** Stops waiting for a reader that is gone for good. */
@@ -153,8 +181,29 @@ export class OutputPort {
     return { sequence: this.sequence, links: Object.fromEntries(links) as OutputCheckpoint['links'] };
   }
 
+  handOver(): OutputHandover {
+    return {
+      sequence: this.sequence,
+      senders: this.senders.map((sender) => sender.handOver()),
+      backlog: this.backlog.toArray().map(({ senders: _senders, ...outgoing }) => outgoing),
+    };
+  }
+
+  takeOver({ sequence, senders, backlog }: OutputHandover, lastPayload: Uint8Array | undefined): void {
+    [this.sequence, this.inherited] = [sequence, lastPayload];
+    this.senders.forEach((sender, at) => sender.takeOver(senders[at]!));
+    const senderOf = ({ link }: Addressee): LinkSender => this.senders.find((each) => each.link.id === link)!;
+    for (const outgoing of backlog)
+      this.backlog.push({ ...outgoing, senders: outgoing.addressees.map(senderOf) });
+  }
+
   close(): void {
     for (const subscription of this.subscriptions.splice(0)) subscription.unsubscribe();
+  }
+
+  private earlierPayload(): Uint8Array | undefined {
+    const holders = this.senders.filter((sender) => sender.lastPayload);
+    return this.inherited ?? holders.sort((a, b) => b.sequence - a.sequence)[0]?.lastPayload;
   }
 
   private encode(value: unknown, key: string | undefined): Uint8Array {

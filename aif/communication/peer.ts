@@ -43,7 +43,8 @@ export class Peer<Remote extends Api<Remote>> {
   private readonly resender = setInterval(() => this.resend(), RESEND_MS);
   private nextId = 0;
   private settledBelow = 0;
-  private isClosed = false;
+  /** Why calls fail, once it is closed. */
+  private closedBy: Error | undefined;
 
   constructor(
     private readonly bus: Bus,
@@ -58,7 +59,7 @@ export class Peer<Remote extends Api<Remote>> {
     argument: Argument<Remote, K>,
   ): Promise<Result<Remote, K>> {
     return new Promise((resolve, reject) => {
-      if (this.isClosed) throw new Error(`cannot call ${method}: the worker has ended`);
+      if (this.closedBy) throw this.closedBy;
       const id = this.nextId++;
       const [settledBelow = id] = this.pending.keys();
       const bytes = this.send({ method, argument, id, settledBelow });
@@ -71,17 +72,17 @@ export class Peer<Remote extends Api<Remote>> {
     this.send({ method, argument });
   }
 
-  close(): void {
-    this.isClosed = true;
+  close(reason = new Error('the worker has ended')): void {
+    this.closedBy ??= reason;
     clearInterval(this.resender);
     this.subscription.unsubscribe();
-    for (const call of this.pending.values()) call.reject(new Error('the worker has ended'));
+    for (const call of this.pending.values()) call.reject(reason);
     this.pending.clear();
   }
 
   private send(frame: Request | Answer): Uint8Array {
     const bytes = encoder.encode(frame);
-    if (!this.isClosed) this.bus.publish(this.subjects.send, bytes);
+    if (!this.closedBy) this.bus.publish(this.subjects.send, bytes);
     return bytes;
   }
 

@@ -15,6 +15,8 @@ export interface Wiring {
   isLocal(link: Link): boolean;
   /** The bus that carries the link. A local link skips the broker. */
   busOf(link: Link): Bus;
+  /** Whether the messages that arrive now had been kept waiting by a swap. */
+  isHeld?(): boolean;
   /** Something arrived that may let the AIM go on. */
   wake(): void;
   warn(message: string): void;

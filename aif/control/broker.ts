@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { RunError } from '../errors.js';
 import type { Child, Children } from '../execution/children.js';
 import { packagePath } from '../paths.js';
-import { within } from './deadline.js';
+import { within } from '../deadline.js';
 
 export const HOW_TO_GET_BROKER =
   'On Debian or Ubuntu, "npm run setup" fetches it without root. Elsewhere, install it ' +

@@ -17,6 +17,8 @@ export class Ledger {
   now: Instant = { timeMs: 0, step: 0 };
   /** Reports from before this round do not count. */
   round = 0;
+  /** While it is set, nothing counts as quiet. */
+  isHeld = false;
 
   private readonly accounts = new Map<string, Account>();
   private readonly sent: number[];
@@ -34,6 +36,7 @@ export class Ledger {
   }
 
   get isQuiet(): boolean {
+    if (this.isHeld) return false;
     for (const { progress, toldStep } of this.accounts.values()) {
       if (!progress?.isIdle || progress.step < toldStep || progress.round < this.round) return false;
     }

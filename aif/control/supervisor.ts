@@ -1,115 +1,114 @@
-import type { AccessServer } from '../access/access-server.js';
-import type { Bus } from '../communication/bus.js';
-import type { Link } from '../communication/link.js';
+import type { Peer } from '../communication/peer.js';
+import { within } from '../deadline.js';
 import { messageOf } from '../errors.js';
-import type { Launcher } from '../execution/launcher.js';
-import {
-  type Failure,
-  HEARTBEAT_MS,
-  type Progress,
-  type WorkerApi,
-  type WorkerPlan,
-} from '../execution/protocol.js';
-import { wallClockMs } from '../execution/scheduler.js';
-import type { AimNode } from '../metadata/graph.js';
-import type { ClockMode } from '../sdk/clock.js';
-import { CONTROLLER_WORKER } from './boundary.js';
-import { within } from './deadline.js';
-import { Ledger } from './ledger.js';
-import type { LogRecord } from './logs.js';
+import { usageOf } from '../execution/memory.js';
+import { type Failure, HEARTBEAT_MS, type LifecycleApi, type Progress } from '../execution/protocol.js';
+import type { Director } from './director.js';
+import type { Ledger } from './ledger.js';
 import { type FailureFacts, judge } from './policy.js';
-import type { Services } from './services.js';
-import { type SlotOwner, WorkerSlot } from './worker-slot.js';
+import type { Roster } from './roster.js';
+import { patrol } from './watchdog.js';
+import type { WorkerProcess } from './worker-process.js';
+import type { AimRecord, WorkerSlot } from './worker-slot.js';
 
 export interface Timeouts {
   /** For a worker to set its AIMs up. */
   startMs: number;
-  /** For a running worker to be silent. */
+  /** For a running worker to be silent. If given, it overrules each `LivenessTimeout`. */
   livenessMs: number;
-  /** For each stage of stopping. */
+  /** For each stage of stopping, and for an AIM to come to rest for a pause or a swap. */
   stopMs: number;
 }
 
-export interface AimReport {
-  name: string;
-  pid: number;
-  restarts: number;
-  /** Messages meant for this AIM that it never handled. */
-  dropped: number;
-  /** `dead` if it failed for good. */
-  status: 'alive' | 'dead';
-}
-
-export interface SupervisorOptions {
-  run: string;
-  clock: ClockMode;
-  logLevel: string;
-  timeouts: Timeouts;
-  aims: AimNode[];
-  links: Link[];
-  bus: Bus;
-  access: AccessServer;
-  services: Services;
-  launcherFor(worker: string): Launcher;
+export interface SupervisorEvents {
   /** No message is in flight. */
   onQuiet(): void;
   onFinish(): void;
   /** The run cannot go on. The message names the AIM. */
   onFatal(failure: Failure): void;
-  onLog(record: LogRecord): void;
   onWarning(message: string): void;
+  onInfo(message: string): void;
 }
 
-const EXIT_GRACE_MS = 1000;
-/** The broker may be away for this many liveness periods. */
-const BROKER_PATIENCE = 3;
+export const EXIT_GRACE_MS = 1000;
 
 /** Starts the workers behind a barrier, watches them, and restarts or writes off those that fail. */
 export class Supervisor {
   readonly ledger: Ledger;
   phase: FailureFacts['phase'] = 'starting';
 
-  private readonly slots = new Map<string, WorkerSlot>();
-  private readonly gone = new Set<string>();
   private readonly backOffs = new Set<NodeJS.Timeout>();
-  private liveness: NodeJS.Timeout | undefined;
-  private epochMs = 0;
+  private readonly retiring = new Map<AimRecord, Promise<void>>();
+  private watchdog: NodeJS.Timeout | undefined;
+  private isHalted = false;
 
-  constructor(private readonly options: SupervisorOptions) {
-    const owner: SlotOwner = {
-      ...options,
-      planFor: (slot) => this.planFor(slot),
-      onProgress: (slot, progress) => this.onProgress(slot, progress),
-      onFailure: (slot, failure) => this.onFailure(slot, failure),
-    };
-    for (const worker of new Set(options.aims.map((aim) => aim.worker))) {
-      const aims = options.aims.filter((aim) => aim.worker === worker);
-      this.slots.set(worker, new WorkerSlot(worker, aims, options.launcherFor(worker), owner));
-    }
-    this.ledger = new Ledger(options.links, [...this.slots.keys()]);
+  constructor(
+    readonly roster: Roster,
+    readonly director: Director,
+    readonly timeouts: Timeouts,
+    private readonly events: SupervisorEvents,
+  ) {
+    this.ledger = roster.ledger;
   }
 
   /** No message flows until every AIM is ready and every link connected. Resolves to whether the run is under way. */
   async start(): Promise<boolean> {
-    const slots = [...this.slots.values()];
+    const processes = this.roster.slots.map((slot) => this.launch(slot));
+    for (const { launch } of processes) {
+      if (launch.policy.memoryBytes !== undefined && !(launch.launcher.isIsolated && usageOf(process.pid)))
+        this.events.onWarning(
+          `${launch.worker}'s memory limit is not enforced: that needs Linux, and a process of its own.`,
+        );
+    }
+    this.watchdog = setInterval(() => {
+      if (!patrol(this.roster)) this.events.onFatal({ message: 'the broker is not answering' });
+    }, HEARTBEAT_MS);
     for (const stage of [
-      (slot: WorkerSlot) => slot.launch(),
-      (slot: WorkerSlot) => slot.peer.call('connect', null),
+      (each: WorkerProcess) => each.ready,
+      ({ peer }: WorkerProcess) => peer.call('connect', null),
     ]) {
-      const passed = await Promise.all(slots.map((slot) => this.attempt(slot, stage(slot))));
+      const passed = await Promise.all(processes.map((process) => this.attempt(process, stage(process))));
       if (passed.includes(false) || this.phase !== 'starting') return false;
     }
     this.phase = 'running';
-    this.epochMs = wallClockMs();
-    this.liveness = setInterval(() => this.checkLiveness(), HEARTBEAT_MS);
-    await Promise.all(slots.map((slot) => this.attempt(slot, this.begin(slot))));
+    this.director.startClock();
+    await Promise.all(processes.map((process) => this.attempt(process, this.begin(process))));
     return true;
+  }
+
+  /** Starts a connected worker's AIMs and clock, and brings it up to date with the run. */
+  async begin(process: WorkerProcess): Promise<void> {
+    process.state = 'running';
+    process.silentChecks = 0;
+    const { peer } = process;
+    if (this.isHalted) await peer.call('halt', null);
+    await this.director.tell(process);
+    await peer.call('start', { ...this.ledger.now, epochMs: this.director.epochMs });
+    if (this.ledger.round > 0) await peer.call('watch', this.ledger.round);
+  }
+
+  /** Makes a process the live one of its slot. */
+  install(slot: WorkerSlot, process: WorkerProcess): void {
+    const aims = slot.remaining;
+    const recordOf = (name: string): AimRecord => aims.find(({ node }) => node.name === name)!;
+    slot.process = process;
+    this.ledger.reset(slot.name);
+    process.reports = {
+      progress: (progress) => {
+        aims.forEach((aim, at) => (aim.dropped = progress.dropped[at] ?? aim.dropped));
+        this.onProgress(slot, progress);
+      },
+      failed: (failure) => this.onFailure(slot, failure),
+      finish: () => this.events.onFinish(),
+      checkpoint: ({ aim, checkpoint }) => void (recordOf(aim).checkpoint = checkpoint),
+      health: ({ aim, reason }) => this.onHealth(recordOf(aim), reason),
+    };
   }
 
   /** Moves the stepped clock to the next timer. */
   advance(): void {
     for (const worker of this.ledger.advance())
-      this.slots.get(worker)!.peer.notify('advance', this.ledger.now);
+      this.roster.slot(worker).process.peer.notify('advance', this.ledger.now);
   }
 
   /** From now on, only fresh reports count towards quiet. */
@@ -117,171 +116,167 @@ export class Supervisor {
     void this.broadcast('watch', ++this.ledger.round);
   }
 
-  /** Stops timers and restarts. Workers go on handling what is in flight. */
-  halt(): void {
-    this.phase = 'stopping';
-    this.backOffs.forEach(clearTimeout);
-    for (const slot of this.slots.values()) if (slot.state !== 'running') this.writeOff(slot, slot.aims);
-    void this.broadcast('halt', null);
+  /** Stops one AIM for good, in order. The rest of the run goes on. */
+  retire(aim: AimRecord): Promise<void> {
+    const retire = async (): Promise<void> => {
+      const { slot, node } = aim;
+      const { stopMs } = this.timeouts;
+      if (slot.process.state === 'running') {
+        const isDone = await within(
+          stopMs,
+          Promise.allSettled([slot.process.peer.call('retire', node.name)]),
+        );
+        if (!isDone)
+          this.events.onWarning(`${node.name} did not stop and deliver within ${stopMs / 1000} s.`);
+      }
+      this.writeOff(slot, [aim], 'stopped');
+    };
+    if (!this.retiring.has(aim)) this.retiring.set(aim, retire());
+    return this.retiring.get(aim)!;
   }
 
-  /** Calls every running worker. One that dies meanwhile is dealt with by supervision, so this never rejects. */
-  private async broadcast<K extends keyof WorkerApi>(
-    method: K,
-    argument: Parameters<WorkerApi[K]>[0],
-  ): Promise<void> {
-    await Promise.allSettled(this.running.map(({ peer }) => peer.call(method, argument)));
+  /** Stops timers. Workers go on handling what is in flight. */
+  halt(): void {
+    this.isHalted = true;
+    void this.broadcast('halt', null);
+    void this.director.resumeAll();
+  }
+
+  stopRestarting(): void {
+    this.phase = 'stopping';
+    this.backOffs.forEach(clearTimeout);
+    for (const slot of this.roster.slots)
+      if (slot.process.state !== 'running') this.writeOff(slot, slot.remaining, 'failed');
   }
 
   /** Runs every AIM's `stop` hook, and returns the workers that had not finished in time. */
   async runStopHooks(): Promise<string[]> {
-    const late = this.running.map(async ({ name, peer }) => {
-      const isDone = await within(
-        this.options.timeouts.stopMs,
-        Promise.allSettled([peer.call('stop', null)]),
-      );
-      return isDone ? [] : [name];
+    const late = this.roster.running.map(async ({ launch, peer }) => {
+      const isDone = await within(this.timeouts.stopMs, Promise.allSettled([peer.call('stop', null)]));
+      return isDone ? [] : [launch.worker];
     });
     return (await Promise.all(late)).flat();
+  }
+
+  /** Gives listeners what workers still hold for them. */
+  async drainTaps(processes: WorkerProcess[], limitMs: number): Promise<void> {
+    if (!this.director.hasTaps) return;
+    await within(limitMs, Promise.allSettled(processes.map(({ peer }) => peer.call('drainTaps', null))));
   }
 
   async close(): Promise<void> {
     this.phase = 'stopping';
     this.backOffs.forEach(clearTimeout);
-    clearInterval(this.liveness);
-    await Promise.all([...this.slots.values()].map((slot) => slot.kill(slot.isUp ? EXIT_GRACE_MS : 0)));
+    clearInterval(this.watchdog);
+    await this.roster.close(EXIT_GRACE_MS);
   }
 
-  report(): AimReport[] {
-    return this.options.aims
-      .filter(({ worker }) => worker !== CONTROLLER_WORKER)
-      .map((aim) => {
-        const slot = this.slots.get(aim.worker)!;
-        const isDead = this.gone.has(aim.name);
-        // While the run goes on, what a live AIM has not read yet is only waiting.
-        const unread = isDead || this.phase === 'stopping' ? this.ledger.undeliveredTo(aim.name) : 0;
-        const [restarts, dropped] = [Math.max(0, slot.incarnation), slot.droppedBy(aim) + unread];
-        return { name: aim.name, pid: slot.pid, restarts, dropped, status: isDead ? 'dead' : 'alive' };
-      });
+  /** Calls every running worker. One that dies meanwhile is dealt with by supervision, so this never rejects. */
+  private async broadcast<K extends keyof LifecycleApi>(
+    method: K,
+    argument: Parameters<LifecycleApi[K]>[0],
+  ): Promise<void> {
+    const peers: Peer<LifecycleApi>[] = this.roster.running.map(({ peer }) => peer);
+    await Promise.allSettled(peers.map((peer) => peer.call(method, argument)));
   }
 
-  private get running(): WorkerSlot[] {
-    return [...this.slots.values()].filter(({ state }) => state === 'running');
-  }
-
-  private planFor(slot: WorkerSlot): WorkerPlan {
-    const { clock, logLevel, aims, links, access } = this.options;
-    const own = new Set(slot.aims.map(({ name }) => name));
-    const lossy = links.filter(({ to, isLossless }) => own.has(to.aim) && !isLossless);
-    return {
-      clock,
-      logLevel,
-      isDurable: slot.incarnation < slot.restartLimit,
-      links: links.filter(({ from, to }) => own.has(from.aim) || own.has(to.aim)),
-      aims: slot.aims.map((node) => ({
-        node,
-        index: aims.indexOf(node),
-        resources: access.resourcesOf(node),
-        checkpoint: slot.checkpoints.get(node.name),
-        lossyPositions: Object.fromEntries(lossy.map((link) => [link.id, this.ledger.consumedOn(link)])),
-      })),
-    };
+  private launch(slot: WorkerSlot): WorkerProcess {
+    this.install(slot, this.roster.launch(slot));
+    return slot.process;
   }
 
   /** Whether a stage of a worker's start succeeded in time. If not, its failure has been dealt with. */
-  private async attempt(
-    slot: WorkerSlot,
-    stage: Promise<unknown>,
-    incarnation = slot.incarnation,
-  ): Promise<boolean> {
-    const { startMs } = this.options.timeouts;
+  private async attempt(process: WorkerProcess, stage: Promise<unknown>): Promise<boolean> {
+    const { startMs } = this.timeouts;
     const outcome = await within(
       startMs,
       stage.then(() => true as const, messageOf),
     );
-    if (outcome === true) return true;
-    if (slot.state !== 'down' && slot.incarnation === incarnation) {
-      this.onFailure(slot, { message: outcome ?? `it was not ready after ${startMs / 1000} s` });
-    }
-    return false;
-  }
-
-  private async begin(slot: WorkerSlot): Promise<void> {
-    slot.state = 'running';
-    slot.silentChecks = 0;
-    const { peer } = slot;
-    await peer.call('start', { ...this.ledger.now, epochMs: this.epochMs });
-    if (this.ledger.round > 0) await peer.call('watch', this.ledger.round);
+    if (outcome !== true) process.fail({ message: outcome ?? `it was not ready after ${startMs / 1000} s` });
+    return outcome === true;
   }
 
   private async restart(slot: WorkerSlot): Promise<void> {
-    await slot.kill();
-    if (this.phase !== 'running') return;
-    await slot.launch();
-    await slot.peer.call('forget', [...this.gone]);
-    await slot.peer.call('connect', null);
-    await this.begin(slot);
+    await slot.process.kill();
+    if (this.phase !== 'running' || slot.remaining.length === 0) return;
+    slot.restarts++;
+    for (const aim of slot.remaining)
+      Object.assign(aim, { droppedEarlier: aim.droppedEarlier + aim.dropped, dropped: 0, isDegraded: false });
+    const process = this.launch(slot);
+    const rejoin = async (): Promise<void> => {
+      await process.ready;
+      await process.peer.call('forget', this.roster.gone);
+      await process.peer.call('connect', null);
+      await this.begin(process);
+    };
+    await this.attempt(process, rejoin());
   }
 
   private onProgress(slot: WorkerSlot, progress: Progress): void {
     this.ledger.record(slot.name, progress);
-    if (progress.isHeartbeat && this.ledger.isBehind(slot.name)) slot.peer.notify('advance', this.ledger.now);
-    if (this.ledger.isQuiet) this.options.onQuiet();
+    if (progress.isHeartbeat && this.ledger.isBehind(slot.name))
+      slot.process.peer.notify('advance', this.ledger.now);
+    if (this.ledger.isQuiet) this.events.onQuiet();
+  }
+
+  private onHealth(aim: AimRecord, reason: string | undefined): void {
+    const { name, onDegraded } = aim.node;
+    if (this.isHalted || aim.isDegraded === (reason !== undefined)) return;
+    aim.isDegraded = reason !== undefined;
+    const message = `${name} is degraded: ${reason}.`;
+    if (!aim.isDegraded) return this.events.onInfo(`${name} meets its deadline again.`);
+    if (onDegraded === 'StopModule') return this.events.onFatal({ message });
+    this.events.onWarning(
+      onDegraded === 'StopAIM' ? `${message} It is stopped, and the run goes on.` : message,
+    );
+    if (onDegraded === 'StopAIM') void this.retire(aim);
   }
 
   private onFailure(slot: WorkerSlot, failure: Failure): void {
-    const lost = slot.aims.filter(({ name }) => (failure.aim ?? name) === name || slot.state !== 'running');
+    const { process, restarts, restartLimit } = slot;
+    const lost = slot.remaining.filter(
+      ({ node }) => (failure.aim ?? node.name) === node.name || process.state !== 'running',
+    );
+    if (lost.length === 0) return;
+    // One that fails while it is being stopped has done as it was told.
+    const nodes = lost.flatMap((aim) => (this.retiring.has(aim) ? [] : [aim.node]));
     const verdict = judge({
       phase: this.phase,
-      restarts: slot.incarnation,
-      restartLimit: slot.restartLimit,
-      lost,
+      restarts,
+      restartLimit: nodes.length > 0 ? restartLimit : 0,
+      lost: nodes,
     });
-    const who = failure.aim ?? lost.map(({ name }) => name).join(', ');
+    const who = failure.aim ?? lost.map(({ node }) => node.name).join(', ');
     const message = `${who} failed${this.phase === 'starting' ? ' to start' : ''}: ${failure.message}`;
     if (verdict.action === 'restart') {
-      this.options.onWarning(`${message}\nRestarting it (${slot.incarnation + 1} of ${slot.restartLimit}).`);
-      void slot.kill();
+      this.events.onWarning(`${message}\nRestarting it (${restarts + 1} of ${restartLimit}).`);
+      void process.kill(0, new Error(message));
       this.ledger.reset(slot.name);
       const backOff = setTimeout(() => {
         this.backOffs.delete(backOff);
-        void this.attempt(slot, this.restart(slot), slot.incarnation + 1);
+        void this.restart(slot);
       }, verdict.delayMs);
       this.backOffs.add(backOff);
       return;
     }
-    if (verdict.action === 'fail') this.options.onFatal({ ...failure, message });
-    else this.options.onWarning(`${message}\nThe run goes on without it.`);
-    this.writeOff(slot, lost);
+    if (verdict.action === 'fail') this.events.onFatal({ ...failure, message });
+    else this.events.onWarning(`${message}\nThe run goes on without it.`);
+    this.writeOff(slot, lost, 'failed');
   }
 
-  private writeOff(slot: WorkerSlot, aims: AimNode[]): void {
-    for (const { name } of aims) {
-      this.gone.add(name);
-      this.ledger.removeAim(name);
+  private writeOff(slot: WorkerSlot, aims: AimRecord[], end: AimRecord['end']): void {
+    if (aims.length === 0) return;
+    for (const aim of aims) {
+      aim.end ??= end;
+      this.ledger.removeAim(aim.node.name);
     }
-    if (slot.aims.every(({ name }) => this.gone.has(name))) {
-      void slot.kill();
+    if (slot.remaining.length === 0) {
+      void slot.process.kill(end === 'stopped' ? EXIT_GRACE_MS : 0);
       this.ledger.removeWorker(slot.name);
     }
-    for (const other of this.slots.values()) {
-      if (other.isUp) other.peer.call('forget', [...this.gone]).catch(() => undefined);
-    }
+    const { gone, slots } = this.roster;
+    for (const { process } of slots)
+      if (process.isUp) process.peer.call('forget', gone).catch(() => undefined);
     this.watch();
-  }
-
-  /** Counts checks and not time, so that a suspended machine or a busy controller condemns no one. */
-  private checkLiveness(): void {
-    const { livenessMs } = this.options.timeouts;
-    const limit = Math.max(2, livenessMs / HEARTBEAT_MS);
-    // Our own worker's heartbeats go through the broker too. While they are missing, no other worker is to blame.
-    const own = this.slots.get(CONTROLLER_WORKER)!;
-    if (++own.silentChecks > limit * BROKER_PATIENCE)
-      this.options.onFatal({ message: 'the broker is not answering' });
-    if (own.silentChecks > 2) return;
-    for (const slot of this.slots.values()) {
-      if (slot === own || slot.state !== 'running' || ++slot.silentChecks <= limit) continue;
-      this.onFailure(slot, { message: `it gave no sign of life for ${livenessMs / 1000} s` });
-    }
   }
 }

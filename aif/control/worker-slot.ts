@@ -1,142 +1,64 @@
-import type { Bus } from '../communication/bus.js';
-import { Peer } from '../communication/peer.js';
-import { Subjects } from '../communication/subjects.js';
-import type { LaunchedWorker, Launcher } from '../execution/launcher.js';
-import {
-  type Checkpoint,
-  type ControllerApi,
-  type Failure,
-  type Progress,
-  PROTOCOL_VERSION,
-  type WorkerApi,
-  type WorkerPlan,
-} from '../execution/protocol.js';
+import type { Launcher, LaunchPolicy } from '../execution/launcher.js';
+import type { Checkpoint } from '../execution/protocol.js';
 import type { AimNode } from '../metadata/graph.js';
-import { type LogRecord, parseLogLine } from './logs.js';
-import type { Services } from './services.js';
+import type { WorkerProcess } from './worker-process.js';
 
-/** What a slot needs from its supervisor. */
-export interface SlotOwner {
-  run: string;
-  bus: Bus;
-  services: Services;
-  planFor(slot: WorkerSlot): WorkerPlan;
-  onProgress(slot: WorkerSlot, progress: Progress): void;
-  onFailure(slot: WorkerSlot, failure: Failure): void;
-  onFinish(): void;
-  onLog(record: LogRecord): void;
+/** What the controller knows of one AIM, through its restarts and swaps. */
+export interface AimRecord {
+  /** As it runs now. */
+  node: AimNode;
+  /** Its place in the graph. */
+  readonly index: number;
+  readonly slot: WorkerSlot;
+  checkpoint?: Checkpoint;
+  /** Set once it is gone for good. */
+  end?: 'stopped' | 'failed';
+  isDegraded: boolean;
+  swaps: number;
+  /** By its instance of now, and by those that crashed. */
+  dropped: number;
+  droppedEarlier: number;
 }
 
-/** How much of what a process printed is shown when it dies. */
-const TAIL_LINES = 15;
+/** AIMs in one worker share its memory, so it has a limit only if each of them has. */
+export function policyFor(nodes: AimNode[]): LaunchPolicy {
+  const memoryBytes = nodes.reduce((sum, node) => sum + (node.memoryBytes ?? Infinity), 0);
+  return {
+    isLowPriority: nodes.every((node) => node.isLowPriority),
+    memoryBytes: memoryBytes < Infinity ? memoryBytes : undefined,
+    program: nodes.find(({ program }) => program?.protocol === 'worker')?.program,
+  };
+}
 
-/** The controller's side of one worker, through all of its incarnations. */
+/** The place of one worker in a run, which one process after another fills. */
 export class WorkerSlot {
-  state: 'starting' | 'ready' | 'running' | 'down' = 'down';
-  /** Counts launches from 0, so it is also the number of restarts. */
-  incarnation = -1;
-  pid = 0;
-  /** Liveness checks since the worker was last heard. */
-  silentChecks = 0;
-  peer!: Peer<WorkerApi>;
-  readonly checkpoints = new Map<string, Checkpoint>();
+  readonly aims: AimRecord[];
+  /** AIMs in one worker restart together, so the lowest of their limits counts. */
+  readonly restartLimit: number;
+  /** The live one, from the first launch on. */
+  process!: WorkerProcess;
+  restarts = 0;
+  /** The incarnation that its AIMs' links know them by. */
+  linkIncarnation = 0;
 
-  private launched: LaunchedWorker | undefined;
-  private abandonLaunch: (() => void) | undefined;
-  private dropped: number[] = [];
-  private droppedEarlier: number[] = [];
+  private launches = 0;
 
   constructor(
     readonly name: string,
-    readonly aims: AimNode[],
-    private readonly launcher: Launcher,
-    private readonly owner: SlotOwner,
-  ) {}
-
-  /** AIMs in one worker restart together, so the lowest of their limits counts. */
-  get restartLimit(): number {
-    return Math.min(...this.aims.map((aim) => aim.restartLimit));
+    readonly launcher: Launcher,
+    graph: AimNode[],
+  ) {
+    const fresh = { slot: this, isDegraded: false, swaps: 0, dropped: 0, droppedEarlier: 0 };
+    this.aims = graph.flatMap((node, index) => (node.worker === name ? [{ ...fresh, node, index }] : []));
+    this.restartLimit = Math.min(...this.aims.map(({ node }) => node.restartLimit));
   }
 
-  get isUp(): boolean {
-    return this.state === 'ready' || this.state === 'running';
+  get remaining(): AimRecord[] {
+    return this.aims.filter(({ end }) => !end);
   }
 
-  droppedBy(aim: AimNode): number {
-    const at = this.aims.indexOf(aim);
-    return (this.droppedEarlier[at] ?? 0) + (this.dropped[at] ?? 0);
-  }
-
-  /** Starts the next incarnation. Resolves when it is ready, and rejects if it is killed first. */
-  async launch(): Promise<void> {
-    const { run, bus } = this.owner;
-    const incarnation = ++this.incarnation;
-    this.state = 'starting';
-    this.droppedEarlier = this.aims.map((aim) => this.droppedBy(aim));
-    this.dropped = [];
-    const subjects = new Subjects(run);
-    const send = subjects.toWorker(this.name, incarnation);
-    const receive = subjects.toController(this.name, incarnation);
-    const isCurrent = (): boolean => this.incarnation === incarnation && this.state !== 'down';
-    await new Promise<void>((resolve, reject) => {
-      this.abandonLaunch = () => reject(new Error('the worker has ended'));
-      this.peer = new Peer(bus, { send, receive }, this.createApi(resolve));
-      bus
-        .flush()
-        .then(() => isCurrent() && this.spawn(isCurrent))
-        .catch(reject);
-    });
-  }
-
-  async kill(graceMs?: number): Promise<void> {
-    if (this.state !== 'down') this.peer.close();
-    this.state = 'down';
-    this.abandonLaunch?.();
-    await this.launched?.kill(graceMs);
-  }
-
-  private spawn(isCurrent: () => boolean): void {
-    const tail: string[] = [];
-    this.launched = this.launcher.launch(
-      { run: this.owner.run, worker: this.name, incarnation: this.incarnation },
-      {
-        onLine: (line) => {
-          const { record, isPrinted } = parseLogLine(line, this.name);
-          if (isPrinted && tail.push(line) > TAIL_LINES) tail.shift();
-          this.owner.onLog(record);
-        },
-        onExit: (reason) => {
-          const output = tail.length > 0 ? `. Its last output:\n  ${tail.join('\n  ')}` : '';
-          if (isCurrent()) this.owner.onFailure(this, { message: reason + output });
-        },
-      },
-      { isLowPriority: this.aims.every((aim) => aim.isLowPriority) },
-    );
-    this.pid = this.launched.pid;
-  }
-
-  private createApi(onReady: () => void): ControllerApi {
-    const { owner } = this;
-    return {
-      ...owner.services,
-      join: ({ protocol }) => {
-        if (protocol === PROTOCOL_VERSION) return owner.planFor(this);
-        throw new Error(
-          `the worker speaks protocol ${protocol}, and the controller speaks ${PROTOCOL_VERSION}`,
-        );
-      },
-      ready: () => {
-        this.state = 'ready';
-        onReady();
-      },
-      progress: (progress) => {
-        this.silentChecks = 0;
-        this.dropped = progress.dropped;
-        owner.onProgress(this, progress);
-      },
-      failed: (failure) => owner.onFailure(this, failure),
-      finish: () => owner.onFinish(),
-      checkpoint: ({ aim, checkpoint }) => void this.checkpoints.set(aim, checkpoint),
-    };
+  /** Each process has subjects of its own, candidates too. */
+  nextIncarnation(): number {
+    return this.launches++;
   }
 }

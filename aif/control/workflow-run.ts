@@ -4,17 +4,33 @@ import { fileFault, isInputError, messageOf, RunError } from '../errors.js';
 import type { HostedDefinition } from '../execution/aim-runner.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
 import type { Failure } from '../execution/protocol.js';
-import { type Finding, formatFinding } from '../metadata/findings.js';
+import { formatFinding } from '../metadata/findings.js';
 import type { Graph } from '../metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
+import { selectAims } from '../metadata/select-aims.js';
 import { aifHome } from '../paths.js';
 import { TraceWriter } from '../storage/trace-writer.js';
 import { Boundary, CONTROLLER_WORKER, type OutputHandler } from './boundary.js';
-import { within } from './deadline.js';
+import { Director } from './director.js';
 import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
+import type {
+  Echo,
+  EchoRequest,
+  Operations,
+  Replacement,
+  RunStats,
+  Session,
+  ShadowRequest,
+} from './operations.js';
+import { Operator } from './operator.js';
+import { type AimReport, gatherStats, reportOn } from './reports.js';
+import { Roster } from './roster.js';
 import { createServices } from './services.js';
-import { type AimReport, Supervisor, type Timeouts } from './supervisor.js';
+import type { ShadowReport } from './shadow.js';
+import { Supervisor, type Timeouts } from './supervisor.js';
+import type { SwapResult } from './swap.js';
 import { checkBusChoice, openTransport, type Transport } from './transport.js';
+import { windDown } from './wind-down.js';
 
 export interface RunOptions extends LoadOptions {
   /** `auto` (the default), `nats`, `inline`, or the URL of a running NATS server. */
@@ -48,14 +64,12 @@ export interface RunResult {
   error?: Failure;
 }
 
-/** For each period of `stopMs` in which the backlog of a completed run does not shrink. */
-const SPINNING_MESSAGES = 100;
-const MAX_STALLS = 12;
-
 const DEFAULT_TIMEOUTS: Timeouts = { startMs: 120_000, livenessMs: 10_000, stopMs: 5000 };
 
 /** One run of a workflow. It handles no signal and never exits the process. */
-export class WorkflowRun {
+export class WorkflowRun implements Operations {
+  readonly id = randomBytes(6).toString('hex');
+  /** As it was launched. Swaps do not change it. */
   readonly graph: Graph;
   /** Resolves when the run has ended and all its processes are gone. It never rejects. */
   readonly result: Promise<RunResult>;
@@ -70,6 +84,7 @@ export class WorkflowRun {
   private trace: TraceWriter | undefined;
   private boundary: Boundary | undefined;
   private supervisor: Supervisor | undefined;
+  private operating: Operator | undefined;
   private status: RunStatus | undefined;
   private error: Failure | undefined;
   private isInputOpen: boolean;
@@ -82,14 +97,9 @@ export class WorkflowRun {
     private readonly options: RunOptions = {},
   ) {
     checkBusChoice(options.bus ?? 'auto');
-    const {
-      graph,
-      warnings = [],
-      hosted,
-    }: PreparedWorkflow & { warnings?: Finding[] } = typeof workflow === 'string'
-      ? loadWorkflow(workflow, options)
-      : workflow;
-    this.hosted = hosted;
+    const { graph, warnings } =
+      typeof workflow === 'string' ? loadWorkflow(workflow, options) : { ...workflow, warnings: [] };
+    this.hosted = typeof workflow === 'string' ? undefined : workflow.hosted;
     for (const warning of warnings) this.warn(formatFinding(warning));
     this.graph = graph;
     this.isInputOpen = graph.inputs.length > 0;
@@ -99,7 +109,8 @@ export class WorkflowRun {
 
   /** Each AIM's process and counts, as they are now. */
   get aims(): AimReport[] {
-    return this.supervisor?.report() ?? [];
+    const { supervisor } = this;
+    return supervisor?.roster.aims.map((aim) => reportOn(aim, supervisor)) ?? [];
   }
 
   /** Resolves to true once every AIM is running, or to false if the run ended first; `result` then says why. */
@@ -110,7 +121,9 @@ export class WorkflowRun {
       this.end('failed', { message: messageOf(error), isInputError: isInputError(error) });
     });
     await this.opening;
-    return !this.status && (await this.supervisor!.start());
+    if (this.status || !(await this.supervisor!.start())) return false;
+    this.operating = new Operator(this.supervisor!, (message) => this.log('info', message));
+    return true;
   }
 
   /** Sends a message to one of the workflow's inputs. Resolves when there is room for the next. */
@@ -143,6 +156,61 @@ export class WorkflowRun {
     return this.result;
   }
 
+  async stats(): Promise<RunStats> {
+    const { id, graph, supervisor } = this;
+    const aims = supervisor ? await gatherStats(supervisor) : [];
+    const underWay = supervisor?.director.isPaused ? 'paused' : 'running';
+    const state = this.status ? 'stopping' : this.operating ? underWay : 'starting';
+    return { id, workflow: graph.name, state, clock: graph.clock, atMs: Date.now(), aims };
+  }
+
+  async pause(): Promise<void> {
+    await this.operator.setPaused(true);
+  }
+
+  async resume(): Promise<void> {
+    await this.operator.setPaused(false);
+  }
+
+  aimStatus(aim: string): Promise<AimReport[]> {
+    return new Promise((resolve) => resolve(selectAims(aim, this.aims)));
+  }
+
+  async pauseAim(aim: string): Promise<AimReport[]> {
+    return this.operator.setAimPaused(aim, true);
+  }
+
+  async resumeAim(aim: string): Promise<AimReport[]> {
+    return this.operator.setAimPaused(aim, false);
+  }
+
+  async stopAim(aim: string): Promise<AimReport[]> {
+    const stopped = await this.operator.stopAim(aim);
+    if (this.aims.every(({ status }) => status === 'dead')) this.end('stopped');
+    return stopped;
+  }
+
+  async swap(replacement: Replacement): Promise<SwapResult> {
+    return this.operator.swap(replacement);
+  }
+
+  async shadow(
+    request: ShadowRequest,
+    onReport?: (reports: ShadowReport[]) => void,
+  ): Promise<Session<ShadowReport[]>> {
+    return this.operator.shadow(request, onReport);
+  }
+
+  async echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
+    return this.operator.echo(request, listener);
+  }
+
+  private get operator(): Operator {
+    if (this.status) throw new RunError('the run has ended, or is ending.');
+    if (!this.operating) throw new RunError('the run is still starting. Try again when it runs.');
+    return this.operating;
+  }
+
   private async open(): Promise<void> {
     const { graph, options } = this;
     const access = await AccessServer.pinAll(graph.aims);
@@ -158,29 +226,34 @@ export class WorkflowRun {
     if (options.record !== undefined) this.trace = await TraceWriter.create(options.record, graph);
     const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
-    this.supervisor = new Supervisor({
-      run: randomBytes(6).toString('hex'),
+    const roster: Roster = new Roster({
+      run: this.id,
       clock: graph.clock,
       logLevel: options.logLevel ?? 'info',
-      timeouts: this.timeouts,
       aims: boundary.aims,
       links: boundary.links,
       bus: transport.bus,
       access,
       services: createServices(options.home ?? aifHome(), graph.name, access),
+      livenessOf: (node) => options.timeouts?.livenessMs ?? node.livenessMs ?? this.timeouts.livenessMs,
       launcherFor: (worker) => (worker === CONTROLLER_WORKER ? ownLauncher : transport.launcher),
+      tapped: (batch) => director.onTapped(batch),
+      onLog: (record) => options.onLog?.(record),
+    });
+    const director = new Director(roster, this.timeouts.stopMs);
+    this.supervisor = new Supervisor(roster, director, this.timeouts, {
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),
       onFatal: (failure) => this.end('failed', failure),
-      onLog: (record) => options.onLog?.(record),
       onWarning: (message) => this.warn(message),
+      onInfo: (message) => this.log('info', message),
     });
   }
 
   /** Nothing is in flight: step the clock, or end a run that has nothing left to wait for. */
   private proceed(): void {
     const supervisor = this.supervisor!;
-    if (this.status || supervisor.phase !== 'running') return;
+    if (this.status || supervisor.phase !== 'running' || supervisor.director.isPaused) return;
     const isStepped = this.graph.clock === 'stepped';
     if (supervisor.ledger.nextTimerMs < Infinity) {
       if (isStepped) supervisor.advance();
@@ -200,8 +273,17 @@ export class WorkflowRun {
   private async shutDown(): Promise<RunResult> {
     await this.opening;
     const { supervisor, transport } = this;
-    if (supervisor?.phase === 'running' && !this.isBusLost) await this.windDown(supervisor);
+    await this.operating?.refuseMore();
+    if (supervisor?.phase === 'running' && !this.isBusLost) {
+      await windDown(supervisor, {
+        isCompleted: () => this.status === 'completed',
+        nextQuiet: () => new Promise((resolve) => (this.onQuiet = () => resolve(true))),
+        fail: (message) => this.end('failed', { message }),
+        warn: (message) => this.warn(message),
+      });
+    }
     await supervisor?.close();
+    await this.operating?.close();
     for (const resolve of this.blockedWrites) resolve();
     await this.trace?.close().catch((error: unknown) => {
       this.end('failed', { message: `${this.options.record}: cannot write the trace: ${fileFault(error)}` });
@@ -217,41 +299,12 @@ export class WorkflowRun {
     };
   }
 
-  private async windDown(supervisor: Supervisor): Promise<void> {
-    const { stopMs } = this.timeouts;
-    supervisor.halt();
-    const isDrained = await this.drain(supervisor, stopMs);
-    const late = await supervisor.runStopHooks();
-    if (late.length > 0) {
-      const message = `${late.join(', ')} did not stop within ${stopMs / 1000} s. Do long work before the stop hook.`;
-      // A run that was told to stop has done as it was told. One that would count as completed has lost work.
-      if (this.status === 'completed') this.end('failed', { message });
-      else this.warn(message);
-    }
-    if (await this.drain(supervisor, isDrained && late.length === 0 ? stopMs : stopMs / 5)) return;
-    this.warn('Some messages were still in flight at the end. They are counted as dropped.');
+  private warn(message: string): void {
+    this.log('warn', message);
   }
 
-  /**
-   * Waits for quiet. A completed run gets more time while its backlog shrinks, and some while a slow handler
-   * works. A cycle that spins without getting anywhere gets none.
-   */
-  private async drain(supervisor: Supervisor, patienceMs: number): Promise<boolean> {
-    const quiet = new Promise<true>((resolve) => (this.onQuiet = () => resolve(true)));
-    const { ledger } = supervisor;
-    supervisor.watch();
-    let [least, consumed, stalls] = [Infinity, 0, 0];
-    while (!(await within(patienceMs, quiet))) {
-      stalls = ledger.backlog < least ? 0 : stalls + 1;
-      const isSpinning = stalls > 0 && ledger.totalConsumed - consumed > SPINNING_MESSAGES;
-      if (this.status !== 'completed' || isSpinning || stalls >= MAX_STALLS) return false;
-      [least, consumed] = [Math.min(least, ledger.backlog), ledger.totalConsumed];
-    }
-    return true;
-  }
-
-  private warn(msg: string): void {
-    this.options.onLog?.({ level: LOG_LEVELS.warn, time: Date.now(), msg });
+  private log(level: keyof typeof LOG_LEVELS, msg: string): void {
+    this.options.onLog?.({ level: LOG_LEVELS[level], time: Date.now(), msg });
   }
 }
 

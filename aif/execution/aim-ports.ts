@@ -1,30 +1,78 @@
-import { type ArrivalCounter, type InputCheckpoint, InputPort } from '../communication/input-port.js';
-import type { Link } from '../communication/link.js';
-import { OutputPort } from '../communication/output-port.js';
+import type { Envelope } from '../communication/envelope.js';
+import { Gate } from '../communication/gate.js';
+import { type InputCheckpoint, type InputHandover, InputPort } from '../communication/input-port.js';
+import { type OutputHandover, OutputPort } from '../communication/output-port.js';
 import type { Wiring } from '../communication/wiring.js';
-import { suggest } from '../errors.js';
-import type { AimPlan, Checkpoint, Progress } from './protocol.js';
+import { noSuchPort } from './aim-context.js';
+import type { AimPlan, Checkpoint, Progress, WorkerPlan } from './protocol.js';
+import type { AimState } from './tap.js';
 
 type PortsCheckpoint = Pick<Checkpoint, 'inputs' | 'outputs'>;
 
-function named<Port extends InputPort | OutputPort>(ports: Port[], name: string, direction: string): Port {
+/** By port name. */
+export interface PortsHandover {
+  arrivals: number;
+  inputs: Map<string, InputHandover>;
+  outputs: Map<string, OutputHandover>;
+}
+
+/** What ports need from the worker that hosts their AIM. */
+export interface PortsHost extends Pick<Wiring, 'subjects' | 'isLocal' | 'busOf'> {
+  plan: WorkerPlan;
+}
+
+export interface PortsOwner extends Pick<Wiring, 'wake' | 'warn'> {
+  onArrival(envelope: Envelope): unknown;
+}
+
+function named<Port extends InputPort | OutputPort>(
+  ports: Port[],
+  name: string,
+  side: 'input' | 'output',
+): Port {
   const port = ports.find(({ spec }) => spec.name === name);
   if (port) return port;
-  const names = ports.map(({ spec }) => spec.name);
-  throw new Error(`the descriptor declares no ${direction} "${name}". ${suggest(String(name), names)}`);
+  throw noSuchPort(
+    name,
+    ports.map(({ spec }) => spec),
+    side,
+  );
 }
 
 /** All the ports of one AIM. */
 export class AimPorts {
   readonly inputs: InputPort[];
   readonly outputs: OutputPort[];
+  readonly gate = new Gate();
+
+  private arrivals = 0;
+  private onDelivered: (() => void) | undefined;
 
   constructor(
-    { node, checkpoint, lossyPositions }: AimPlan,
-    links: Link[],
-    wiring: Wiring,
-    count: ArrivalCounter,
+    { node, index, incarnation, checkpoint, lossyPositions }: AimPlan,
+    host: PortsHost,
+    owner: PortsOwner,
   ) {
+    const { links, isDurable } = host.plan;
+    const wiring: Wiring = {
+      aim: node.name,
+      index,
+      incarnation,
+      isDurable,
+      subjects: host.subjects,
+      isLocal: (link) => host.isLocal(link),
+      busOf: (link) => this.gate.before(host.busOf(link)),
+      isHeld: () => this.gate.isShut,
+      warn: (message) => owner.warn(message),
+      wake: () => {
+        if (this.onDelivered && this.outputs.every((port) => port.isDelivered)) this.onDelivered();
+        owner.wake();
+      },
+    };
+    const count = (envelope: Envelope): number => {
+      owner.onArrival(envelope);
+      return this.arrivals++;
+    };
     this.outputs = node.outputs.map((spec) => {
       const own = links.filter(({ from }) => from.aim === node.name && from.port === spec.name);
       return new OutputPort(spec, own, wiring, checkpoint?.outputs[spec.name]);
@@ -42,6 +90,10 @@ export class AimPorts {
 
   get isBlocked(): boolean {
     return this.outputs.some((port) => port.isBlocked);
+  }
+
+  get isIdle(): boolean {
+    return !this.gate.isShut && !this.isBlocked && this.inputs.every((port) => port.isIdle);
   }
 
   get isConnected(): boolean {
@@ -68,6 +120,35 @@ export class AimPorts {
     this.outputs.forEach(action);
   }
 
+  open(): void {
+    this.each((port) => port.open());
+  }
+
+  /** Subscribes behind a shut gate, to every key, so that a successor has all that comes from now on. */
+  listen(): void {
+    this.gate.shut();
+    for (const port of this.inputs) port.selection = { version: 0, prefixes: [''] };
+    this.open();
+  }
+
+  maintain(): void {
+    for (const port of this.inputs) port.maintain();
+    for (const port of this.outputs) port.maintain(this.onDelivered !== undefined);
+  }
+
+  /** Resolves when every reader has received all that was sent. */
+  async delivered(): Promise<void> {
+    if (this.outputs.every((port) => port.isDelivered)) return;
+    await new Promise<void>((resolve) => {
+      this.onDelivered = resolve;
+      this.maintain();
+    });
+  }
+
+  close(): void {
+    this.each((port) => port.close());
+  }
+
   addProgress({ sent, consumed, dropped }: Progress): void {
     for (const port of this.outputs)
       for (const { link, sequence } of port.senders) sent.push(link.id, sequence);
@@ -85,5 +166,24 @@ export class AimPorts {
 
   commit({ inputs }: PortsCheckpoint): void {
     for (const port of this.inputs) port.commit(inputs[port.spec.name]!);
+  }
+
+  lastPayloads(): AimState['lastSent'] {
+    return this.outputs.flatMap(({ spec, lastPayload }) => (lastPayload ? [[spec.name, lastPayload]] : []));
+  }
+
+  handOver(): PortsHandover {
+    return {
+      arrivals: this.arrivals,
+      inputs: new Map(this.inputs.map((port) => [port.spec.name, port.handOver()])),
+      outputs: new Map(this.outputs.map((port) => [port.spec.name, port.handOver()])),
+    };
+  }
+
+  takeOver({ arrivals, inputs, outputs }: PortsHandover, lastSent: AimState['lastSent']): void {
+    this.arrivals = arrivals;
+    const payloads = new Map(lastSent);
+    for (const [name, state] of inputs) this.input(name).takeOver(state);
+    for (const [name, state] of outputs) this.output(name).takeOver(state, payloads.get(name));
   }
 }

@@ -1,30 +1,30 @@
+import { setImmediate } from 'node:timers/promises';
 import { deserialize, serialize } from 'node:v8';
 import type { Logger } from 'pino';
-import { type Codec, compileCodec } from '../communication/codec.js';
 import { CauseSource } from '../communication/envelope.js';
-import { Fifo } from '../communication/fifo.js';
 import type { InputPort } from '../communication/input-port.js';
 import type { Delivery } from '../communication/link-receiver.js';
-import type { Stamp } from '../communication/output-port.js';
 import type { Peer } from '../communication/peer.js';
-import type { Wiring } from '../communication/wiring.js';
 import { messageOf } from '../errors.js';
-import type { Aim, AimDefinition, Handler, Hooks } from '../sdk/aim.js';
-import { createClock } from './aim-clock.js';
-import { AimPorts } from './aim-ports.js';
-import type { AimPlan, ControllerApi, WorkerPlan } from './protocol.js';
+import type { Aim, AimDefinition, Hooks } from '../sdk/aim.js';
+import { AimClock } from './aim-clock.js';
+import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
+import { AimMeter, type Tally } from './aim-meter.js';
+import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
+import { Checkpointer } from './checkpointer.js';
+import { type AimEvent, EventLoop } from './event-loop.js';
+import type { AimPlan, Checkpoint, ControllerApi } from './protocol.js';
 import type { Scheduler } from './scheduler.js';
-import { remoteAccess, remoteStorage } from './services.js';
+import { type AimState, Tap, type TapRecord, type TapRequest } from './tap.js';
 
 /** What a runner needs from the worker that hosts it. */
-export interface RunnerHost extends Pick<Wiring, 'subjects' | 'incarnation' | 'isLocal' | 'busOf'> {
-  plan: WorkerPlan;
+export interface RunnerHost extends PortsHost {
   scheduler: Scheduler;
   controller: Peer<ControllerApi>;
   log: Logger;
   /** The runner has done all that it can for now. */
   onSettled(): void;
-  onFailure(aim: string, error: unknown): void;
+  onFailure(runner: AimRunner, error: unknown): void;
 }
 
 /** An AIM of the controller's own, which may take its inputs undecoded. */
@@ -32,269 +32,389 @@ export interface HostedDefinition extends AimDefinition {
   takesBytes?: boolean;
 }
 
-interface Task {
-  source: number;
-  run(): void | Promise<void>;
+/** All that a successor needs to stand exactly where an instance stood. */
+export interface Handover extends AimState {
+  ports: PortsHandover;
+  timersFired: number;
+  tally: Tally;
 }
 
-/** A checkpoint is taken after this much input, and otherwise every so many calls of `maintain`. */
-const CHECKPOINT_AFTER = { messages: 512, bytes: 4 * 1024 * 1024, maintenances: 10 };
+/** A loop of sends that never has to wait would starve its worker, so every so many `writable`s wait a turn. */
+const YIELD_EVERY = 256;
 
-/** Runs one AIM: one event at a time, timers first, then messages in order of arrival. */
+/** Runs one instance of an AIM: one event at a time, timers first, then messages in order of arrival. */
 export class AimRunner {
   readonly name: string;
   readonly ports: AimPorts;
+  readonly meter: AimMeter;
 
   private readonly log: Logger;
-  private readonly tasks = new Fifo<Task>();
-  private readonly handlers = new Map<InputPort, { handle: Handler<unknown>; codec: Codec }>();
+  private readonly loop: EventLoop;
+  private readonly timers: AimClock;
+  private readonly checkpointer: Checkpointer;
   private readonly life = new AbortController();
+  private readonly handlers: Handlers = new Map();
+  private readonly taps = new Map<number, Tap>();
   private hooks: Hooks = {};
   private takesBytes = false;
-  private phase: 'setup' | 'running' | 'closed' = 'setup';
-  private isWoken = false;
-  /** The event being handled, if any. */
-  private event: Stamp['event'] | undefined;
-  private arrivals = 0;
+  private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
+  private pause: { over: Promise<void>; end(): void } | undefined;
   private timersFired: number;
-  private unsaved = { events: 0, bytes: 0, maintenances: 0 };
-  private isSaving = false;
+  private writables = 0;
 
   constructor(
     private readonly plan: AimPlan,
     private readonly host: RunnerHost,
   ) {
-    this.name = plan.node.name;
-    this.log = host.log.child({ aim: this.name });
+    const aim = (this.name = plan.node.name);
+    const wake = (): void => this.loop.wake();
+    this.log = host.log.child({ aim });
     this.timersFired = plan.checkpoint?.timersFired ?? 0;
-    const wiring: Wiring = {
-      ...host,
-      aim: this.name,
-      index: plan.index,
-      isDurable: host.plan.isDurable,
-      wake: () => this.wake(),
+    this.timers = new AimClock(host.scheduler, wake);
+    this.checkpointer = new Checkpointer(host.plan.isDurable ? () => this.saveCheckpoint() : undefined);
+    this.meter = new AimMeter(plan.node, (reason) => {
+      host.controller.call('health', { aim, reason }).catch(() => undefined);
+    });
+    this.loop = new EventLoop({
+      next: () => this.nextEvent(),
+      onSettled: () => host.onSettled(),
+      onFailure: (error) => this.fail(error),
+    });
+    this.ports = new AimPorts(plan, host, {
+      wake,
       warn: (message) => this.log.warn(message),
-    };
-    this.ports = new AimPorts(plan, host.plan.links, wiring, (envelope) => {
-      if (this.phase === 'running') host.scheduler.advance(envelope);
-      return this.arrivals++;
+      onArrival: (envelope) => this.phase === 'running' && host.scheduler.advance(envelope),
     });
   }
 
   get isIdle(): boolean {
-    if (this.phase !== 'running') return this.phase === 'closed';
-    return (
-      !this.event &&
-      this.tasks.length === 0 &&
-      !this.ports.isBlocked &&
-      this.ports.inputs.every((p) => p.isIdle)
-    );
+    if (this.phase !== 'running') return this.isClosed;
+    return this.loop.isIdle && !this.timers.hasDue && this.ports.isIdle;
   }
 
-  get isConnected(): boolean {
-    return this.phase === 'closed' || this.ports.isConnected;
+  get isClosed(): boolean {
+    return this.phase === 'closed';
   }
 
+  /** Runs the AIM's set-up. Its ports are not open yet. */
   async load(definition: HostedDefinition): Promise<void> {
+    const { node, checkpoint } = this.plan;
     this.takesBytes = definition.takesBytes ?? false;
-    this.hooks = (await definition.setup(this.createContext())) ?? {};
-    const snapshot = this.plan.checkpoint?.snapshot;
-    if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
-    for (const port of this.ports.inputs) {
-      if (port.receivers.length === 0 || this.handlers.has(port)) continue;
-      this.log.warn(`input ${port.spec.name} has no handler, so its messages will be dropped`);
+    const hooks = (this.hooks = (await definition.setup(this.createContext())) ?? {});
+    if (node.periodMs && hooks.period)
+      this.timers.clock.every(node.periodMs, (index) => hooks.period!(index));
+    await this.restore(checkpoint?.snapshot);
+    for (const { receivers, spec } of this.ports.inputs) {
+      if (receivers.length === 0 || this.handlers.has(spec.name)) continue;
+      this.log.warn(`input ${spec.name} has no handler, so its messages will be dropped`);
     }
-    if (this.phase === 'setup') this.ports.each((port) => port.open());
   }
 
   start(): void {
-    if (this.phase !== 'setup') return;
-    this.phase = 'running';
     // With no checkpoint, `start` is a replay of the first one. After a checkpoint, what it sends is new.
-    this.enqueue(this.plan.checkpoint ? CauseSource.none : CauseSource.start, () => this.hooks.start?.());
+    void this.begin(this.plan.checkpoint ? CauseSource.none : CauseSource.start);
   }
 
   /** Resolves when the `stop` hook has had its turn. */
-  stop(): Promise<void> {
-    if (this.phase !== 'running') return Promise.resolve();
-    return new Promise((resolve) => {
-      this.enqueue(CauseSource.none, async () => {
-        try {
-          await this.hooks.stop?.();
-        } finally {
-          resolve();
-        }
+  async stop(): Promise<void> {
+    if (this.phase === 'running') await this.runHook('stop');
+  }
+
+  /** Takes no more events, runs the `stop` hook, and resolves when its readers have all that it sent. */
+  async retire(): Promise<void> {
+    if (this.phase !== 'running') return;
+    this.phase = 'retiring';
+    this.timers.close();
+    await this.runHook('stop');
+    await this.ports.delivered();
+  }
+
+  /** Resolves when the AIM has come to rest, or has been told to go on. */
+  async setPaused(isPaused: boolean): Promise<void> {
+    if (isPaused === (this.pause !== undefined) || this.phase !== 'running') return;
+    this.pause?.end();
+    let end!: () => void;
+    this.pause = isPaused ? { over: new Promise((resolve) => (end = resolve)), end } : undefined;
+    await this.loop.untilRest(this.runHook(isPaused ? 'pause' : 'resume'));
+  }
+
+  setTaps(requests: TapRequest[]): void {
+    for (const id of this.taps.keys())
+      if (!requests.some((request) => request.id === id)) this.taps.delete(id);
+    for (const request of requests.filter(({ id }) => !this.taps.has(id))) {
+      const tap = new Tap(request, {
+        send: (batch) => this.host.controller.call('tapped', batch),
+        withState: (take) => {
+          this.loop
+            .between(async () => take(await this.state(true)))
+            .catch((error: unknown) => {
+              if (!this.isClosed) this.log.warn(`its shadow cannot follow it: ${messageOf(error)}`);
+            });
+        },
       });
+      this.taps.set(request.id, tap);
+    }
+  }
+
+  async drainTaps(): Promise<void> {
+    await Promise.all([...this.taps.values()].map((tap) => tap.drained()));
+  }
+
+  /**
+   * Stops between two events, and says where it stands. Nothing changes until `carryOn` or `giveWay`.
+   * The handover may be called off while the current event runs, so `isWanted` is asked at the last moment.
+   */
+  async handOver(
+    withSnapshot: boolean,
+    isWanted: () => boolean,
+  ): Promise<{ handover: Handover; checkpoint: Checkpoint }> {
+    return this.loop.between(async () => {
+      const state = await this.state(withSnapshot);
+      // One turn lets what the AIM has sent to itself arrive.
+      await setImmediate();
+      if (!isWanted()) throw new Error('the swap was called off');
+      const { ports, timersFired } = this;
+      ports.gate.shut();
+      return {
+        handover: { ...state, ports: ports.handOver(), timersFired, tally: this.meter.tally },
+        checkpoint: { ...ports.checkpoint(), timersFired, snapshot: state.snapshot },
+      };
     });
   }
 
+  /** Restores and starts behind a shut gate, so that a failure leaves no trace. Returns whether it took the snapshot. */
+  async takeOver(handover: Handover): Promise<boolean> {
+    this.ports.takeOver(handover.ports, handover.lastSent);
+    this.timersFired = handover.timersFired;
+    this.meter.tally = handover.tally;
+    await this.restore(handover.snapshot).catch((error: unknown) => {
+      const remedy = 'Use --fresh to start it without that state';
+      throw new Error(`it could not restore the old instance's state: ${messageOf(error)}. ${remedy}`, {
+        cause: error,
+      });
+    });
+    await this.loop.untilRest(this.begin(CauseSource.none, handover.doneUpToMs));
+    return handover.snapshot !== undefined && this.hooks.restore !== undefined;
+  }
+
+  /** Opens the gate: for a successor whose swap stands, or for an instance whose swap was called off. */
+  carryOn(): void {
+    this.ports.gate.open();
+    this.checkpointer.count();
+    this.loop.wake();
+  }
+
+  /** Runs the `stop` hook of an instance that has been replaced. It can send nothing, and its failure harms no one. */
+  async giveWay(): Promise<void> {
+    this.disconnect();
+    try {
+      await this.hooks.stop?.();
+    } catch (error) {
+      this.log.warn(`the stop hook of the instance that was replaced failed: ${messageOf(error)}`);
+    }
+  }
+
   maintain(): void {
-    if (this.phase === 'closed') return;
-    this.ports.each((port) => port.maintain());
-    if (++this.unsaved.maintenances >= CHECKPOINT_AFTER.maintenances) this.checkpoint();
+    if (this.isClosed || this.ports.gate.isShut) return;
+    this.ports.maintain();
+    this.checkpointer.maintain();
+    const fault = this.loop.current?.hasParked ? undefined : this.meter.fault(performance.now());
+    if (fault) this.fail(new Error(fault));
   }
 
   forget(aim: string): void {
     this.ports.each((port) => port.forget(aim));
-    this.wake();
+    this.loop.wake();
   }
 
   close(): void {
-    this.phase = 'closed';
-    this.ports.each((port) => port.close());
+    this.disconnect();
     this.life.abort();
   }
 
-  private createContext(): Aim {
-    const { node, resources } = this.plan;
-    const { scheduler, controller } = this.host;
-    return {
-      name: node.name,
-      replica: node.replica,
-      params: node.params,
-      log: this.log,
-      clock: createClock(scheduler, (task) => this.enqueue(this.timerSource(), task)),
-      storage: remoteStorage(controller, node.name),
-      access: remoteAccess(controller, resources),
-      signal: this.life.signal,
-      fail: (error) => this.fail(error),
-      on: (name, handle) => {
-        const port = this.ports.input(name);
-        if (this.handlers.has(port)) throw new Error(`input ${name} has a handler already`);
-        this.handlers.set(port, { handle, codec: compileCodec(port.spec.type) });
-      },
-      send: (port, message, key) => this.send(port, message, key),
-      writable: (port) => this.ports.output(port).writable(),
-      select: (port, prefixes) => this.ports.input(port).select(prefixes),
-      lastSent: (port) => this.ports.output(port).lastSent(),
-      finish() {
-        scheduler.halt();
-        controller.call('finish', null).catch(() => undefined);
-      },
-    };
+  private disconnect(): void {
+    this.phase = 'closed';
+    this.loop.close();
+    this.timers.close();
+    this.ports.close();
   }
 
-  /** Timers replay the same way only where nothing else drives the AIM and its state is restored. */
-  private timerSource(): number {
-    const isReplayable =
-      this.hooks.snapshot && this.ports.inputs.every((port) => port.receivers.length === 0);
-    return isReplayable ? CauseSource.timer : CauseSource.none;
+  private createContext(): Aim {
+    const { scheduler, controller } = this.host;
+    const { log, handlers, ports } = this;
+    return createAim(
+      this.plan,
+      { controller, log, handlers },
+      {
+        clock: this.timers.clock,
+        signal: this.life.signal,
+        send: (port, message, key) => this.send(port, message, key),
+        writable: (port) => this.writable(port),
+        select: (port, prefixes) => this.loop.park(ports.input(port).select(prefixes)),
+        lastSent: (port) => ports.output(port).lastSent(),
+        fail: (error) => this.fail(error),
+        finish: () => {
+          if (this.isClosed) return;
+          scheduler.halt();
+          controller.call('finish', null).catch(() => undefined);
+        },
+      },
+    );
   }
 
   private send(port: string, message: unknown, key: string | undefined): void {
-    if (this.phase === 'closed') return;
-    if (this.phase === 'setup') {
-      throw new Error(
-        `cannot send on ${port} before every AIM is ready. Return { start() { ... } } and send there.`,
-      );
-    }
+    if (this.isClosed) return;
+    if (this.phase === 'setup') throw sentTooEarly(port);
     const { scheduler } = this.host;
-    const event = this.event ?? { source: CauseSource.none, sequence: 0 };
-    this.ports.output(port).send(message, key, { timeMs: scheduler.nowMs(), step: scheduler.step, event });
-    if (this.event) return;
-    this.unsaved.events++;
-    this.wake();
-  }
-
-  private enqueue(source: number, run: Task['run']): void {
-    this.tasks.push({ source, run });
-    this.wake();
-  }
-
-  private wake(): void {
-    if (this.isWoken) return;
-    this.isWoken = true;
-    queueMicrotask(() => {
-      this.isWoken = false;
-      while (this.phase === 'running' && !this.event && !this.ports.isBlocked && this.runNext());
-      this.host.onSettled();
-    });
-  }
-
-  private runNext(): boolean {
-    const task = this.tasks.shift();
-    if (task) {
-      const sequence = task.source === CauseSource.timer ? ++this.timersFired : 0;
-      this.run({ source: task.source, sequence }, () => task.run());
-      return true;
+    const [output, timeMs] = [this.ports.output(port), scheduler.nowMs()];
+    const event = this.loop.current ?? { source: CauseSource.none, sequence: 0 };
+    const payload = output.send(message, key, { timeMs, step: scheduler.step, event });
+    this.meter.countSent(port, payload.length);
+    if (this.taps.size > 0) {
+      const info = { sender: this.name, sequence: output.sequence, timeMs, key: key ?? '' };
+      this.tap({ kind: 'output', port, info, payload });
     }
-    const port = this.ports.nextInput();
-    if (port) this.deliver(port, port.take()!);
-    return port !== undefined;
+    if (this.loop.current) return;
+    this.checkpointer.count();
+    this.loop.wake();
   }
 
-  private deliver(port: InputPort, delivery: Delivery): void {
+  private async writable(port: string): Promise<void> {
+    const output = this.ports.output(port);
+    if (this.isClosed && this.life.signal.aborted) return new Promise(() => undefined);
+    if (output.isBlocked && !this.isClosed) await this.loop.park(output.writable());
+    else if (++this.writables % YIELD_EVERY === 0) await this.loop.park(setImmediate());
+    while (this.pause && this.phase === 'running') await this.loop.park(this.pause.over);
+  }
+
+  private tap(record: TapRecord): void {
+    for (const tap of this.taps.values()) tap.add(record);
+  }
+
+  private async begin(source: number, doneUpToMs?: number): Promise<void> {
+    if (this.phase !== 'setup') return;
+    this.phase = 'running';
+    this.timers.start(doneUpToMs);
+    this.loop.start();
+    await this.runHook('start', source);
+  }
+
+  private async runHook(name: 'start' | 'stop' | 'pause' | 'resume', source?: number): Promise<void> {
+    const run = async (): Promise<void> => {
+      try {
+        await this.hooks[name]?.();
+        this.checkpointer.count();
+      } catch (error) {
+        this.fail(error);
+      }
+    };
+    await this.loop.between(run, source).catch(() => undefined);
+  }
+
+  private nextEvent(): AimEvent | undefined {
+    if (this.phase !== 'running' || this.pause) return undefined;
+
+    while (!this.ports.isBlocked && !this.ports.gate.isShut) {
+      const timer = this.timers.takeDue();
+      if (timer) return this.timerEvent(timer);
+      const port = this.ports.nextInput();
+      if (!port) break;
+      const event = this.messageEvent(port, port.take()!);
+      if (event) return event;
+    }
+    return undefined;
+  }
+
+  private timerEvent(run: AimEvent['run']): AimEvent {
+    // Timers replay the same way only where nothing else drives the AIM and its state is restored.
+    const isReplayable =
+      this.hooks.snapshot && this.ports.inputs.every((port) => port.receivers.length === 0);
+    const [source, sequence] = isReplayable ? [CauseSource.timer, ++this.timersFired] : [CauseSource.none, 0];
+    const event: AimEvent = { source, sequence, run, done: () => void this.endEvent(event, 0) };
+    this.meter.begin(performance.now());
+    return event;
+  }
+
+  /** Undefined if the message is dropped: it is stale, it cannot be decoded, or nothing handles it. */
+  private messageEvent(port: InputPort, delivery: Delivery): AimEvent | undefined {
     const { envelope, payload, receiver, sequence } = delivery;
-    const handler = this.handlers.get(port);
-    const { maxAgeMs } = port.spec;
-    const isStale = maxAgeMs !== undefined && this.host.scheduler.nowMs() - envelope.timeMs > maxAgeMs;
+    const { name, maxAgeMs = Infinity } = port.spec;
+    const handler = this.handlers.get(name);
+    const ageMs = Math.max(0, this.host.scheduler.nowMs() - envelope.timeMs);
+    const sender = receiver.link.from.aim;
     let message: unknown;
     try {
-      if (handler && !isStale) message = this.takesBytes ? payload : handler.codec.decode(payload);
+      if (handler && ageMs <= maxAgeMs) message = this.takesBytes ? payload : handler.codec.decode(payload);
     } catch (error) {
-      this.log.warn(
-        `input ${port.spec.name}: dropped a message of ${receiver.link.from.aim} that ${messageOf(error)}`,
-      );
+      this.log.warn(`input ${name}: dropped a message of ${sender} that ${messageOf(error)}`);
     }
-    this.unsaved.bytes += payload.length;
     if (message === undefined) {
-      this.unsaved.events++;
-      return port.drop(delivery);
+      port.drop(delivery);
+      this.checkpointer.count(payload.length);
+      return undefined;
     }
-    const { key, timeMs } = envelope;
-    const info = { sender: receiver.link.from.aim, sequence: envelope.sequence, timeMs, key };
-    this.run({ source: receiver.link.id, sequence }, () => handler!.handle(message, info), delivery);
+    const info = { sender, sequence: envelope.sequence, timeMs: envelope.timeMs, key: envelope.key };
+    if (this.taps.size > 0) this.tap({ kind: 'input', port: name, info, payload });
+    const event: AimEvent = {
+      source: receiver.link.id,
+      sequence,
+      run: () => handler!.handle(message, info),
+      done: () => {
+        receiver.release(delivery);
+        this.meter.countHandled(name, ageMs + this.endEvent(event, payload.length));
+      },
+    };
+    this.meter.begin(performance.now());
+    return event;
   }
 
-  private run(event: Stamp['event'], action: Task['run'], delivery?: Delivery): void {
-    this.event = event;
-    try {
-      const result = action();
-      if (typeof result?.then !== 'function') return this.complete(delivery);
-      result.then(
-        () => {
-          this.complete(delivery);
-          this.wake();
-        },
-        (error: unknown) => this.fail(error),
-      );
-    } catch (error) {
-      this.fail(error);
+  private endEvent({ hasParked = false }: AimEvent, bytes: number): number {
+    const tookMs = this.meter.end(performance.now(), hasParked);
+    this.checkpointer.count(bytes);
+    if (this.taps.size > 0) {
+      const { doneUpToMs } = this.timers;
+      this.tap({ kind: 'done', tookMs, timeMs: this.host.scheduler.nowMs(), doneUpToMs });
     }
-  }
-
-  private complete(delivery: Delivery | undefined): void {
-    if (this.phase === 'closed') return;
-    this.event = undefined;
-    delivery?.receiver.release(delivery);
-    const { unsaved } = this;
-    if (++unsaved.events >= CHECKPOINT_AFTER.messages || unsaved.bytes >= CHECKPOINT_AFTER.bytes)
-      this.checkpoint();
+    return tookMs;
   }
 
   private fail(error: unknown): void {
-    if (this.phase === 'closed') return;
+    if (this.isClosed) return;
     this.close();
-    this.host.onFailure(this.name, error);
+    this.host.onFailure(this, error);
+  }
+
+  private async restore(snapshot: Uint8Array | undefined): Promise<void> {
+    if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
+  }
+
+  private async snapshot(): Promise<Uint8Array | undefined> {
+    try {
+      return this.hooks.snapshot && serialize(await this.hooks.snapshot());
+    } catch (error) {
+      throw new Error(`its snapshot failed: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  private async state(withSnapshot: boolean): Promise<AimState> {
+    const snapshot = withSnapshot ? await this.snapshot() : undefined;
+    const { doneUpToMs } = this.timers;
+    return { snapshot, timeMs: this.host.scheduler.nowMs(), doneUpToMs, lastSent: this.ports.lastPayloads() };
   }
 
   /** Producers keep what we have handled since the last checkpoint, so a restart can replay it. */
-  private checkpoint(): void {
-    if (!this.host.plan.isDurable || this.event || this.isSaving || this.unsaved.events === 0) return;
+  private async saveCheckpoint(): Promise<void> {
     try {
-      const snapshot = this.hooks.snapshot && serialize(this.hooks.snapshot());
-      const checkpoint = { ...this.ports.checkpoint(), timersFired: this.timersFired, snapshot };
-      this.unsaved = { events: 0, bytes: 0, maintenances: 0 };
-      this.isSaving = true;
-      this.host.controller.call('checkpoint', { aim: this.name, checkpoint }).then(
-        () => {
-          this.isSaving = false;
-          if (this.phase !== 'closed') this.ports.commit(checkpoint);
-        },
-        (error: unknown) => this.fail(error),
-      );
+      const checkpoint = await this.loop.between(async () => {
+        if (this.ports.gate.isShut) return undefined;
+        const snapshot = await this.snapshot();
+        return { ...this.ports.checkpoint(), timersFired: this.timersFired, snapshot };
+      });
+      if (!checkpoint) return;
+      await this.host.controller.call('checkpoint', { aim: this.name, checkpoint });
+      if (!this.isClosed) this.ports.commit(checkpoint);
     } catch (error) {
-      this.fail(new Error(`its snapshot failed: ${messageOf(error)}`, { cause: error }));
+      this.fail(error);
     }
   }
 }

@@ -6,7 +6,10 @@ import { Worker, type WorkerOptions } from './worker.js';
 /** Runs workers inside the controller's own process. */
 export function inlineLauncher(bus: Bus, loadAim: WorkerOptions['loadAim'] = importAimsInTurn()): Launcher {
   return {
-    launch(identity, events) {
+    isIsolated: false,
+    launch(identity, events, { program }) {
+      if (program)
+        throw new Error('it speaks the worker protocol itself, which needs a broker. Use --bus nats');
       const logDestination = { write: (line: string): void => events.onLine(line.trimEnd()) };
       const worker = new Worker({ identity, bus, logDestination, loadAim });
       void worker.join();

@@ -1,3 +1,4 @@
+import type { Program } from '../metadata/graph.js';
 import type { WorkerIdentity } from './protocol.js';
 
 export interface WorkerEvents {
@@ -13,7 +14,16 @@ export interface LaunchedWorker {
   kill(graceMs?: number): Promise<void>;
 }
 
+export interface LaunchPolicy {
+  isLowPriority: boolean;
+  memoryBytes?: number;
+  /** A program that is a worker itself, in place of ours. */
+  program?: Program;
+}
+
 /** One way to run workers. */
 export interface Launcher {
-  launch(identity: WorkerIdentity, events: WorkerEvents, policy: { isLowPriority: boolean }): LaunchedWorker;
+  /** Whether each worker is a process of its own. */
+  readonly isIsolated: boolean;
+  launch(identity: WorkerIdentity, events: WorkerEvents, policy: LaunchPolicy): LaunchedWorker;
 }

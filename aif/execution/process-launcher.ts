@@ -2,24 +2,28 @@ import { createInterface } from 'node:readline';
 import { packagePath } from '../paths.js';
 import type { Children } from './children.js';
 import type { Launcher } from './launcher.js';
+import { heapFlags } from './memory.js';
 import { lowerPriority } from './priority.js';
 
-/** Runs each worker as a Node process, which finds the broker and its own identity in its environment. */
+/** Runs each worker as a process, which finds the broker and its own identity in its environment. */
 export function processLauncher(children: Children, busUrl: string): Launcher {
   return {
-    launch({ run, worker, incarnation }, events, { isLowPriority }) {
+    isIsolated: true,
+    launch({ run, worker, incarnation }, events, { isLowPriority, memoryBytes, program }) {
       // The worker's name is an argument only so that `ps` shows it.
-      const child = children.spawn(
-        process.execPath,
-        [packagePath('dist/aif/execution/worker-main.js'), worker],
-        {
-          ...process.env,
-          AIF_BUS_URL: busUrl,
-          AIF_RUN: run,
-          AIF_WORKER: worker,
-          AIF_INCARNATION: String(incarnation),
-        },
-      );
+      const own = [
+        ...(memoryBytes ? heapFlags(memoryBytes) : []),
+        packagePath('dist/aif/execution/worker-main.js'),
+        worker,
+      ];
+      const child = children.spawn(program?.file ?? process.execPath, program?.args ?? own, {
+        ...process.env,
+        AIF_BUS_URL: busUrl,
+        AIF_RUN: run,
+        AIF_WORKER: worker,
+        AIF_INCARNATION: String(incarnation),
+        AIF_MEMORY_BYTES: memoryBytes?.toString(),
+      });
       if (isLowPriority) void lowerPriority(child.process);
       for (const input of [child.process.stdout, child.process.stderr]) {
         createInterface({ input }).on('line', (line) => events.onLine(line));

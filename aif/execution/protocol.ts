@@ -1,9 +1,12 @@
 import type { PinnedResource } from '../access/resource.js';
 import type { InputCheckpoint } from '../communication/input-port.js';
 import type { Link } from '../communication/link.js';
-import type { OutputCheckpoint } from '../communication/output-port.js';
+import type { OutputCheckpoint, PortSpec } from '../communication/output-port.js';
 import type { AimNode } from '../metadata/graph.js';
 import type { ClockMode } from '../sdk/clock.js';
+import type { ShadowFindings } from './shadow-comparison.js';
+import type { AimReadings } from './readings.js';
+import type { TapBatch, TapRequest } from './tap.js';
 
 export const PROTOCOL_VERSION = 1;
 export const HEARTBEAT_MS = 500;
@@ -27,6 +30,8 @@ export interface AimPlan {
   node: AimNode;
   /** Its place in the graph, which envelopes carry. */
   index: number;
+  /** What its envelopes and acknowledgements carry. A restart raises it, and a swap does not. */
+  incarnation: number;
   /** By parameter name. */
   resources: Record<string, PinnedResource>;
   checkpoint?: Checkpoint;
@@ -48,6 +53,22 @@ export interface WorkerPlan {
 export interface Instant {
   timeMs: number;
   step: number;
+}
+
+/** What operators have asked for. Each replaces any of a lower version. */
+export interface Directives {
+  version: number;
+  paused: string[];
+  isClockPaused: boolean;
+  /** The run's time 0, in milliseconds since 1970. A pause moves it. */
+  epochMs: number;
+  taps: TapRequest[];
+}
+
+/** One swap of one AIM. Ids rise, so a call that is late for its swap is refused. */
+export interface SwapStep {
+  id: number;
+  aim: string;
 }
 
 /** A worker's heartbeat, and its part in finding out when no message is in flight. */
@@ -89,6 +110,10 @@ export interface ControllerApi {
   failed(failure: Failure): void;
   finish(nothing: null): void;
   checkpoint(saved: { aim: string; checkpoint: Checkpoint }): void;
+  /** With a reason the AIM is degraded, and without one it has recovered. */
+  health(change: { aim: string; reason?: string }): void;
+  /** Resolves when the listener is ready for the next batch. */
+  tapped(batch: TapBatch): Promise<void>;
   storagePut(entry: StorageKey & { value: Uint8Array }): Promise<void>;
   storageGet(entry: StorageKey): Promise<Uint8Array | undefined>;
   storageList(entry: StorageKey): Promise<string[]>;
@@ -97,8 +122,8 @@ export interface ControllerApi {
   accessRead(piece: { hash: string; offset: number }): Promise<Uint8Array>;
 }
 
-/** What the controller may ask of a worker, in the order of a run. */
-export interface WorkerApi {
+/** What the controller asks of every worker, in the order of a run. */
+export interface LifecycleApi {
   /** Resolves when every output has heard from each of its readers. */
   connect(nothing: null): Promise<void>;
   /** `epochMs` is the run's time 0, in milliseconds since 1970. */
@@ -113,3 +138,47 @@ export interface WorkerApi {
   /** Run each AIM's `stop` hook. */
   stop(nothing: null): Promise<void>;
 }
+
+export interface OperatingApi {
+  /** Resolves when the AIMs that it pauses have come to rest. */
+  direct(directives: Directives): Promise<void>;
+  read(nothing: null): AimReadings[];
+  /** Resolves when listeners have had all that was tapped. */
+  drainTaps(nothing: null): Promise<void>;
+  /** Stops one AIM for good: resolves after its `stop` hook, when its readers have all that it sent. */
+  retire(aim: string): Promise<void>;
+}
+
+/** The steps of a swap, in order. The old and the new instance may be in one worker or in two. */
+export interface SwapApi {
+  /** New: set up. */
+  prepare(step: SwapStep & { plan: AimPlan }): Promise<void>;
+  /** New: subscribe, and keep what comes. */
+  listen(step: SwapStep): Promise<void>;
+  /** Old: stop between two events. A restart may begin from the checkpoint. */
+  cut(step: SwapStep & { withSnapshot: boolean }): Promise<{ checkpoint: Checkpoint; handoverBytes: number }>;
+  /** Old: the next piece of the handover, which only a worker of the same release can read. */
+  readHandover(step: SwapStep & { offset: number }): Uint8Array;
+  writeHandover(step: SwapStep & { piece: Uint8Array }): void;
+  /** New: restore and start, with nothing let out yet. Resolves to whether it took the snapshot. */
+  adopt(step: SwapStep & { now: Instant }): Promise<boolean>;
+  /** Both: the new instance goes on if the swap stands, and else the old one. */
+  settle(step: SwapStep & { stands: boolean }): void;
+  /** Old: run the `stop` hook of the instance that was replaced, and free it after `limitMs` at most. */
+  dismiss(step: SwapStep & { limitMs: number }): Promise<void>;
+}
+
+/** For a worker that hosts a shadow, and no AIM of the run. */
+export interface ShadowApi {
+  /** `compared` are the live AIM's outputs. */
+  shadow(request: {
+    plan: AimPlan;
+    compared: PortSpec[];
+    withSnapshot: boolean;
+    tolerance: number;
+  }): Promise<void>;
+  /** Resolves, when the candidate has had the batch, to all that has been found so far. */
+  feed(batch: TapBatch): Promise<ShadowFindings>;
+}
+
+export type WorkerApi = LifecycleApi & OperatingApi & SwapApi & ShadowApi;

@@ -19,32 +19,39 @@ export function wallClockMs(): number {
 /** One worker's view of the run's clock, and its timers. */
 export class Scheduler {
   step = 0;
-  private steppedMs = 0;
+  /** The stepped time, or in real time the reading at the last pause. */
+  private heldMs = 0;
   private epochMs: number | undefined;
   /** Sorted by time; equal times keep the order in which they were set. */
   private entries: Entry[] = [];
   private timeout: NodeJS.Timeout | undefined;
   private isHalted = false;
+  private isPaused = false;
 
   constructor(readonly mode: ClockMode) {}
+
+  get isStarted(): boolean {
+    return this.epochMs !== undefined;
+  }
 
   get nextTimerMs(): number | null {
     return this.entries[0]?.atMs ?? null;
   }
 
   nowMs(): number {
-    return this.mode === 'stepped' || this.epochMs === undefined
-      ? this.steppedMs
-      : wallClockMs() - this.epochMs;
+    if (this.mode === 'stepped' || this.epochMs === undefined || this.isPaused) return this.heldMs;
+    return Math.max(this.heldMs, wallClockMs() - this.epochMs);
   }
 
-  start(epochMs: number): void {
+  /** `epochMs` is when the run's time was 0, had it never been paused. */
+  start(epochMs: number, isPaused = false): void {
     this.epochMs = epochMs;
+    if (isPaused) this.heldMs = this.nowMs();
+    this.isPaused = isPaused;
     this.arm();
   }
 
   schedule(atMs: number, onDue: () => void): Timer {
-    if (!Number.isFinite(atMs)) throw new Error(`a timer needs a finite time, but got ${atMs}`);
     const entry = { atMs, setInStep: this.step, onDue };
     if (!this.isHalted) {
       const place = this.entries.findLastIndex((other) => other.atMs <= atMs) + 1;
@@ -61,7 +68,7 @@ export class Scheduler {
   advance({ timeMs, step }: Instant): void {
     if (this.mode !== 'stepped' || step <= this.step) return;
     this.step = step;
-    this.steppedMs = timeMs;
+    this.heldMs = timeMs;
     this.fire((entry) => entry.atMs <= timeMs && entry.setInStep < step);
   }
 
@@ -79,7 +86,7 @@ export class Scheduler {
     if (this.mode === 'stepped' || this.epochMs === undefined) return;
     clearTimeout(this.timeout);
     const [first] = this.entries;
-    if (!first) return;
+    if (!first || this.isPaused) return;
     const delayMs = Math.min(MAX_TIMEOUT_MS, Math.max(0, Math.ceil(first.atMs - this.nowMs())));
     this.timeout = setTimeout(() => {
       const nowMs = this.nowMs();

@@ -9,14 +9,21 @@ import type { AimNode } from '../metadata/graph.js';
 import { AimRunner, type HostedDefinition, type RunnerHost } from './aim-runner.js';
 import {
   type ControllerApi,
+  type Directives,
   HEARTBEAT_MS,
+  type LifecycleApi,
+  type OperatingApi,
+  type ShadowApi,
   type Progress,
   PROTOCOL_VERSION,
   type WorkerApi,
   type WorkerIdentity,
   type WorkerPlan,
 } from './protocol.js';
+import { readAim } from './readings.js';
 import { Scheduler } from './scheduler.js';
+import { ShadowRunner } from './shadow-runner.js';
+import { SwapStation } from './swap-station.js';
 
 export interface WorkerOptions {
   identity: WorkerIdentity;
@@ -34,7 +41,19 @@ export class Worker {
   private readonly controller: Peer<ControllerApi>;
   private readonly localBus = new MemoryBus();
   private readonly intervals: NodeJS.Timeout[] = [];
-  private runners: AimRunner[] = [];
+  private readonly runners: AimRunner[] = [];
+  private readonly station = new SwapStation({
+    runners: this.runners,
+    create: (plan) => new AimRunner(plan, this.host),
+    load: (node) => this.options.loadAim(node),
+    flush: () => this.options.bus.flush(),
+    advance: (to) => this.scheduler.advance(to),
+    onCarryOn: (runner) => void this.obey(runner),
+    onFailure: (aim, error) => this.reportFailure(aim, error),
+  });
+  private host!: RunnerHost;
+  private shadow: ShadowRunner | undefined;
+  private directives: Directives | undefined;
   private scheduler = new Scheduler('realtime');
   private onConnected: (() => void) | undefined;
   private round = 0;
@@ -47,7 +66,13 @@ export class Worker {
     this.subjects = new Subjects(run);
     const send = this.subjects.toController(worker, incarnation);
     const receive = this.subjects.toWorker(worker, incarnation);
-    this.controller = new Peer(options.bus, { send, receive }, this.createApi());
+    const api: WorkerApi = {
+      ...this.lifecycleApi(),
+      ...this.operatingApi(),
+      ...this.station.api,
+      ...this.shadowApi(),
+    };
+    this.controller = new Peer(options.bus, { send, receive }, api);
   }
 
   /** Gets its plan, sets its AIMs up and reports ready. Any failure goes to the controller. */
@@ -57,12 +82,13 @@ export class Worker {
       const plan = await this.controller.call('join', { protocol: PROTOCOL_VERSION });
       this.scheduler = new Scheduler(plan.clock);
       this.isWatched = plan.clock === 'stepped';
-      const host = this.createHost(plan);
-      this.runners = plan.aims.map((aim) => new AimRunner(aim, host));
+      this.host = this.createHost(plan);
+      this.runners.push(...plan.aims.map((aim) => new AimRunner(aim, this.host)));
       for (const [at, runner] of this.runners.entries()) {
         loading = runner.name;
         await runner.load(await this.options.loadAim(plan.aims[at]!.node));
         if (this.isClosed) return;
+        runner.ports.open();
       }
       loading = undefined;
       // Subscribe, flush, and only then report ready: otherwise the first message can be lost.
@@ -78,29 +104,35 @@ export class Worker {
     this.intervals.forEach(clearInterval);
     this.scheduler.halt();
     for (const runner of this.runners) runner.close();
+    this.station.close();
+    this.shadow?.close();
     this.controller.close();
     void this.localBus.close();
   }
 
   private createHost(plan: WorkerPlan): RunnerHost {
     const own = new Set(plan.aims.map(({ node }) => node.name));
-    const localLinks = new Set(plan.links.filter(({ from, to }) => own.has(from.aim) && own.has(to.aim)));
+    const localLinks = new Set(
+      plan.links.filter(({ from, to }) => from.aim === to.aim || (own.has(from.aim) && own.has(to.aim))),
+    );
     const isLocal = (link: Link): boolean => localLinks.has(link);
     return {
       plan,
       subjects: this.subjects,
-      incarnation: this.options.identity.incarnation,
       scheduler: this.scheduler,
       controller: this.controller,
       log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
       isLocal,
       busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
       onSettled: () => this.onSettled(),
-      onFailure: (aim, error) => this.reportFailure(aim, error),
+      onFailure: (runner, error) => {
+        if (this.runners.includes(runner)) this.reportFailure(runner.name, error);
+        else this.station.onCandidateFailure(runner, error);
+      },
     };
   }
 
-  private createApi(): WorkerApi {
+  private lifecycleApi(): LifecycleApi {
     const maintain = (): void => this.runners.forEach((runner) => runner.maintain());
     return {
       connect: () =>
@@ -112,8 +144,9 @@ export class Worker {
         }),
       start: (from) => {
         for (const runner of this.runners) runner.start();
-        this.scheduler.start(from.epochMs);
+        this.scheduler.start(from.epochMs, this.directives?.isClockPaused);
         this.scheduler.advance(from);
+        for (const runner of this.runners) void this.obey(runner);
         this.intervals.push(setInterval(() => this.report(true), HEARTBEAT_MS));
       },
       advance: (to) => {
@@ -126,11 +159,48 @@ export class Worker {
         this.report(false);
       },
       forget: (aims) => {
-        for (const runner of this.runners) for (const aim of aims) runner.forget(aim);
+        for (const runner of this.runners) {
+          if (aims.includes(runner.name)) runner.close();
+          for (const aim of aims) runner.forget(aim);
+        }
       },
       halt: () => this.scheduler.halt(),
       stop: async () => void (await Promise.all(this.runners.map((runner) => runner.stop()))),
     };
+  }
+
+  private operatingApi(): OperatingApi {
+    return {
+      direct: async (directives) => {
+        if (directives.version < (this.directives?.version ?? 0)) return;
+        this.directives = directives;
+        if (!this.scheduler.isStarted) return;
+        this.scheduler.start(directives.epochMs, directives.isClockPaused);
+        await Promise.all(this.runners.map((runner) => this.obey(runner)));
+      },
+      read: () => this.runners.map(readAim),
+      drainTaps: async () => void (await Promise.all(this.runners.map((runner) => runner.drainTaps()))),
+      retire: async (aim) => {
+        await this.runners.find(({ name }) => name === aim)?.retire();
+        this.report(true);
+      },
+    };
+  }
+
+  private shadowApi(): ShadowApi {
+    return {
+      shadow: async (request) => {
+        this.shadow = new ShadowRunner(request, this.host, await this.options.loadAim(request.plan.node));
+        await this.shadow.setUp();
+      },
+      feed: (batch) => this.shadow!.feed(batch),
+    };
+  }
+
+  private async obey(runner: AimRunner): Promise<void> {
+    const { paused = [], taps = [] } = this.directives ?? {};
+    runner.setTaps(taps.filter(({ aim }) => aim === runner.name));
+    await runner.setPaused(paused.includes(runner.name));
   }
 
   private get isIdle(): boolean {
@@ -138,7 +208,7 @@ export class Worker {
   }
 
   private onSettled(): void {
-    if (this.onConnected && this.runners.every((runner) => runner.isConnected)) {
+    if (this.onConnected && this.runners.every((runner) => runner.isClosed || runner.ports.isConnected)) {
       this.onConnected();
       this.onConnected = undefined;
     }

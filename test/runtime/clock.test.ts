@@ -1,16 +1,20 @@
 import { Ledger } from '../../aif/control/ledger.js';
-import { createClock } from '../../aif/execution/aim-clock.js';
+import { AimClock } from '../../aif/execution/aim-clock.js';
 import { Scheduler } from '../../aif/execution/scheduler.js';
+
+function runDue(timers) {
+  for (let task = timers.takeDue(); task; task = timers.takeDue()) task();
+}
 
 test('`every` keeps to absolute times, catches up on a short stall, and skips a long one', () => {
   const scheduler = new Scheduler('stepped');
-  const tasks = [];
-  const fired = [];
-  createClock(scheduler, (task) => tasks.push(task)).every(10, (index) => void fired.push(index));
+  const [timers, fired] = [new AimClock(scheduler, () => {}), []];
+  timers.start();
+  timers.clock.every(10, (index) => void fired.push(index));
   const passTo = (timeMs) => {
     do {
       scheduler.advance({ timeMs, step: scheduler.step + 1 });
-      tasks.splice(0).forEach((task) => task());
+      runDue(timers);
     } while (scheduler.nextTimerMs <= timeMs);
   };
   passTo(13);
@@ -22,13 +26,14 @@ test('`every` keeps to absolute times, catches up on a short stall, and skips a 
 
 test('a timer that is cancelled after it fell due does not run', () => {
   const scheduler = new Scheduler('stepped');
-  const [tasks, fired] = [[], []];
-  const clock = createClock(scheduler, (task) => tasks.push(task));
+  const [timers, fired] = [new AimClock(scheduler, () => {}), []];
+  const { clock } = timers;
+  timers.start();
   clock.at(5, () => second.cancel());
   const second = clock.at(5, () => void fired.push('second'));
   clock.at(5, () => void fired.push('third'));
   scheduler.advance({ timeMs: 5, step: 1 });
-  tasks.forEach((task) => task());
+  runDue(timers);
   expect(fired).toEqual(['third']);
 });
 

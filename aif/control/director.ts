@@ -1,0 +1,97 @@
+import { within } from '../deadline.js';
+import type { Directives } from '../execution/protocol.js';
+import { wallClockMs } from '../execution/scheduler.js';
+import type { TapBatch, TapRequest } from '../execution/tap.js';
+import type { Roster } from './roster.js';
+import type { WorkerProcess } from './worker-process.js';
+
+export type TapListener = (batch: TapBatch) => void | Promise<void>;
+
+/** Keeps what operators have asked for, pauses and taps, and tells it to each worker, also to one that comes later. */
+export class Director {
+  /** AIMs paused by name. They stay paused when the workflow is resumed. */
+  readonly paused = new Set<string>();
+
+  private readonly taps = new Map<number, { request: TapRequest; listener: TapListener }>();
+  private version = 0;
+  private startedAtMs = 0;
+  /** The run's time at which the whole workflow was paused. */
+  private pausedAtMs: number | undefined;
+
+  constructor(
+    private readonly roster: Roster,
+    private readonly patienceMs: number,
+  ) {}
+
+  get isPaused(): boolean {
+    return this.pausedAtMs !== undefined;
+  }
+
+  /** The run's time 0, in milliseconds since 1970. */
+  get epochMs(): number {
+    return this.pausedAtMs === undefined ? this.startedAtMs : wallClockMs() - this.pausedAtMs;
+  }
+
+  get hasTaps(): boolean {
+    return this.taps.size > 0;
+  }
+
+  startClock(): void {
+    this.startedAtMs = wallClockMs();
+  }
+
+  setPaused(isPaused: boolean): Promise<void> {
+    this.startedAtMs = this.epochMs;
+    this.pausedAtMs = isPaused ? (this.pausedAtMs ?? wallClockMs() - this.startedAtMs) : undefined;
+    return this.publish();
+  }
+
+  setAimsPaused(aims: string[], isPaused: boolean): Promise<void> {
+    for (const aim of aims) this.paused[isPaused ? 'add' : 'delete'](aim);
+    return this.publish();
+  }
+
+  /** A run that is ending must deliver what is in flight. */
+  async resumeAll(): Promise<void> {
+    if (!this.isPaused && this.paused.size === 0) return;
+    this.paused.clear();
+    await this.setPaused(false);
+  }
+
+  /** Resolves, once the tap is in force, to a function that takes it off. */
+  async addTap(request: Omit<TapRequest, 'id'>, listener: TapListener): Promise<() => Promise<void>> {
+    const id = ++this.version;
+    this.taps.set(id, { request: { ...request, id }, listener });
+    await this.publish();
+    return async () => {
+      if (this.taps.delete(id)) await this.publish();
+    };
+  }
+
+  async onTapped(batch: TapBatch): Promise<void> {
+    await this.taps.get(batch.id)?.listener(batch);
+  }
+
+  /** A worker that nobody has asked anything of is not called, so it need not know the call. */
+  async tell({ peer }: WorkerProcess): Promise<void> {
+    if (this.version > 0) await peer.call('direct', this.directives);
+  }
+
+  private get directives(): Directives {
+    const { version, isPaused, epochMs } = this;
+    const taps = [...this.taps.values()].map(({ request }) => request);
+    return {
+      version,
+      epochMs,
+      taps,
+      isClockPaused: isPaused,
+      paused: isPaused ? this.roster.aims.map(({ node }) => node.name) : [...this.paused],
+    };
+  }
+
+  /** A worker that is frozen or busy gets it late, and one that dies gets it at its restart. */
+  private async publish(): Promise<void> {
+    this.version++;
+    await within(this.patienceMs, Promise.allSettled(this.roster.running.map((each) => this.tell(each))));
+  }
+}

@@ -1,0 +1,82 @@
+import type { ParameterValue } from '../metadata/graph.js';
+import type { MessageInfo } from '../sdk/aim.js';
+import type { ClockMode } from '../sdk/clock.js';
+import type { AimReport, AimStats } from './reports.js';
+import type { ShadowReport } from './shadow.js';
+import type { SwapResult } from './swap.js';
+import type { RunResult } from './workflow-run.js';
+
+/** What is to take an AIM's place. Give an implementation, values of parameters, or both. */
+export interface Replacement {
+  /** An AIM, all replicas of one, or a composite. Without it, each AIM that has a parameter in `set`. */
+  aim?: string;
+  /** As for `--swap`. The code stays if it is absent. */
+  implementation?: string;
+  /** Such as `{ model: 'models/new' }`. */
+  set?: Record<string, ParameterValue>;
+  /** Starts without the old instance's snapshot. */
+  isFresh?: boolean;
+  /** The folder that relative paths start from; the current one by default. */
+  cwd?: string;
+}
+
+export interface ShadowRequest extends Replacement {
+  /** How far apart two numbers may be, and still agree. */
+  tolerance?: number;
+}
+
+/** Something that goes on beside a run, until it is stopped or the run ends. */
+export interface Session<Result> {
+  readonly ended: Promise<Result>;
+  stop(): Promise<Result>;
+}
+
+export type Echo =
+  | { kind: 'message'; aim: string; port: string; typeName: string; message: unknown; info: MessageInfo }
+  /** The listener was too slow for these. The run itself lost nothing. */
+  | { kind: 'skipped'; aim: string; port: string; count: number };
+
+export interface EchoRequest {
+  /** `AIM.PORT`, or the name of one of the workflow's own ports. */
+  port: string;
+  /** Picks the input where an input and an output share the name. */
+  isInput?: boolean;
+}
+
+export interface RunStats {
+  id: string;
+  workflow: string;
+  state: 'starting' | 'running' | 'paused' | 'stopping';
+  clock: ClockMode;
+  /** When these were read, in milliseconds since 1970. */
+  atMs: number;
+  aims: AimStats[];
+}
+
+/**
+ * What can be done to a running workflow, in this process or in another. A name that fits nothing throws an
+ * `InputError`, and anything else that cannot be done a `RunError`. The calls on AIMs return those that they meant.
+ */
+export interface Operations {
+  stats(): Promise<RunStats>;
+  /** Pauses every AIM, and the run's clock. */
+  pause(): Promise<void>;
+  resume(): Promise<void>;
+  stop(): Promise<RunResult>;
+  aimStatus(aim: string): Promise<AimReport[]>;
+  pauseAim(aim: string): Promise<AimReport[]>;
+  resumeAim(aim: string): Promise<AimReport[]>;
+  /** For good. What is sent to it afterwards is counted as dropped. */
+  stopAim(aim: string): Promise<AimReport[]>;
+  /** Replaces AIMs between two messages. If it rejects, the old ones are still running. */
+  swap(replacement: Replacement): Promise<SwapResult>;
+  /** Runs a candidate beside each AIM that is meant, and compares the two. */
+  shadow(
+    request: ShadowRequest,
+    onReport?: (reports: ShadowReport[]) => void,
+  ): Promise<Session<ShadowReport[]>>;
+  /** Copies a port's messages to a listener. A promise from it holds the next copy back, and never the run. */
+  echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>>;
+  write(port: string, message: unknown, key?: string): Promise<void>;
+  endInput(): void | Promise<void>;
+}

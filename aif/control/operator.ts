@@ -1,0 +1,163 @@
+import { setMaxListeners } from 'node:events';
+import { RunError } from '../errors.js';
+import { takeTurns } from '../in-turn.js';
+import { selectAims } from '../metadata/select-aims.js';
+import { echoTo, findPorts } from './echo.js';
+import type { Echo, EchoRequest, Replacement, Session, ShadowRequest } from './operations.js';
+import { planReplacements } from './replacements.js';
+import { type AimReport, reportOn } from './reports.js';
+import { Shadow, type ShadowReport } from './shadow.js';
+import type { Supervisor } from './supervisor.js';
+import { swapAims, type SwapResult } from './swap.js';
+import type { WorkerProcess } from './worker-process.js';
+import type { AimRecord } from './worker-slot.js';
+
+/** How long an echo or a shadow that is stopped may take to catch up. */
+const CATCH_UP_MS = 1000;
+
+/** Carries out operators' requests on a run that is under way, and keeps them out of each other's way. */
+export class Operator {
+  private readonly inTurn = takeTurns();
+  private readonly swapInTurn = takeTurns();
+  private readonly sessions = new Set<() => Promise<unknown>>();
+  private readonly ending = new AbortController();
+  private swaps = 0;
+
+  constructor(
+    private readonly supervisor: Supervisor,
+    private readonly log: (message: string) => void,
+  ) {
+    // Each AIM of a swap listens.
+    setMaxListeners(0, this.ending.signal);
+  }
+
+  setPaused(isPaused: boolean): Promise<void> {
+    return this.inTurn(async () => {
+      this.ending.signal.throwIfAborted();
+      await this.supervisor.director.setPaused(isPaused);
+      this.log(isPaused ? 'Paused.' : 'Resumed.');
+      if (!isPaused) this.supervisor.watch();
+    });
+  }
+
+  setAimPaused(pattern: string, isPaused: boolean): Promise<AimReport[]> {
+    return this.inTurn(async () => {
+      const { director } = this.supervisor;
+      const names = this.selectLiving(pattern).map(({ node }) => node.name);
+      if (!isPaused && director.isPaused)
+        throw new RunError('the whole workflow is paused. Resume it first.');
+      await director.setAimsPaused(names, isPaused);
+      this.log(`${isPaused ? 'Paused' : 'Resumed'} ${names.join(', ')}.`);
+      return this.status(pattern);
+    });
+  }
+
+  stopAim(pattern: string): Promise<AimReport[]> {
+    return this.inTurn(async () => {
+      const aims = this.selectLiving(pattern);
+      await Promise.all(aims.map((aim) => this.supervisor.retire(aim)));
+      this.log(`Stopped ${aims.map(({ node }) => node.name).join(', ')}.`);
+      return this.status(pattern);
+    });
+  }
+
+  swap(replacement: Replacement): Promise<SwapResult> {
+    const { supervisor, inTurn } = this;
+    return this.swapInTurn(async () => {
+      const replacements = await planReplacements(
+        this.selectLiving(replacement.aim),
+        replacement,
+        supervisor.roster,
+      );
+      const down = [...replacements.keys()].find(({ slot }) => slot.process.state !== 'running');
+      if (down) throw new RunError(`${down.node.name} is being restarted. Try again when it runs.`);
+      const context = { supervisor, inTurn, id: ++this.swaps, withSnapshot: !replacement.isFresh };
+      const result = await swapAims(replacements, { ...context, ending: this.ending.signal });
+      for (const { name, implementation } of result.aims) this.log(`Swapped ${name} for ${implementation}.`);
+      return result;
+    });
+  }
+
+  async shadow(
+    request: ShadowRequest,
+    onReport?: (reports: ShadowReport[]) => void,
+  ): Promise<Session<ShadowReport[]>> {
+    const { supervisor } = this;
+    const replacements = await planReplacements(this.selectLiving(request.aim), request, supervisor.roster);
+    this.ending.signal.throwIfAborted();
+    const shadows: Shadow[] = [...replacements].map(([aim, node]) => {
+      return new Shadow(aim, node, supervisor, {
+        withSnapshot: !request.isFresh,
+        tolerance: request.tolerance ?? 0,
+        onReport: () => onReport?.(shadows.map(({ report }) => report)),
+      });
+    });
+    const end = (): Promise<ShadowReport[]> => Promise.all(shadows.map((shadow) => shadow.end()));
+    this.sessions.add(end);
+    const ended = Promise.race(shadows.map((shadow) => shadow.ended)).then(end);
+    void ended.then(() => this.sessions.delete(end));
+    try {
+      await Promise.all(shadows.map((shadow) => shadow.start(this.inTurn)));
+    } catch (error) {
+      await end();
+      throw error;
+    }
+    const workers = (): WorkerProcess[] => [...replacements.keys()].map(({ slot }) => slot.process);
+    return { ended, stop: () => supervisor.drainTaps(workers(), CATCH_UP_MS).then(end) };
+  }
+
+  async echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
+    const { supervisor } = this;
+    const { roster, director } = supervisor;
+    const ports = findPorts(
+      request,
+      roster.slots.flatMap((slot) => slot.remaining.map(({ node }) => node)),
+    );
+    const untaps = await this.inTurn(() => {
+      this.ending.signal.throwIfAborted();
+      const taps = ports.map((port) => {
+        const { aim, spec, isInput } = port;
+        return director.addTap({ aim, port: { name: spec.name, isInput } }, echoTo(port, listener));
+      });
+      return Promise.all(taps);
+    });
+    let onEnded!: () => void;
+    const ended = new Promise<void>((resolve) => (onEnded = resolve));
+    const end = async (): Promise<void> => {
+      this.sessions.delete(end);
+      await Promise.all(untaps.map((untap) => untap()));
+      onEnded();
+    };
+    this.sessions.add(end);
+    return { ended, stop: () => supervisor.drainTaps(roster.running, CATCH_UP_MS).then(end) };
+  }
+
+  /** The run is ending: calls swaps off, and resolves when no request is under way. Sessions go on. */
+  async refuseMore(): Promise<void> {
+    this.ending.abort(new RunError('the run is ending'));
+    await this.swapInTurn(() => this.inTurn(() => Promise.resolve()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.sessions].map((end) => end()));
+  }
+
+  private status(pattern: string): AimReport[] {
+    return this.select(pattern).map((aim) => reportOn(aim, this.supervisor));
+  }
+
+  private select(pattern: string): AimRecord[] {
+    const { aims } = this.supervisor.roster;
+    return selectAims(
+      pattern,
+      aims.map((aim) => ({ name: aim.node.name, aim })),
+    ).map(({ aim }) => aim);
+  }
+
+  private selectLiving(pattern = '*'): AimRecord[] {
+    this.ending.signal.throwIfAborted();
+    const living = this.select(pattern).filter(({ end }) => !end);
+    if (living.length === 0) throw new RunError(`${pattern} has ended for good.`);
+    return living;
+  }
+}

@@ -1,0 +1,79 @@
+import { emptyHistogram, type Histogram, observe } from '../histogram.js';
+import type { AimNode } from '../metadata/graph.js';
+
+/** So many missed deadlines in a row make an AIM degraded. */
+export const MISSES_TO_DEGRADE = 3;
+
+/** What one AIM has done since its last restart. */
+export interface Tally {
+  /** How long its handlers and timers took. */
+  handling: Histogram;
+  deadlineMisses: number;
+  /** For each input: from the sending of a message to the end of its handler. */
+  latencies: Map<string, Histogram>;
+  outputs: Map<string, { sent: number; bytes: number }>;
+}
+
+/** Times an AIM's events, and holds them to its `Deadline`. Time is passed in. */
+export class AimMeter {
+  tally: Tally = { handling: emptyHistogram(), deadlineMisses: 0, latencies: new Map(), outputs: new Map() };
+
+  private readonly deadlineMs: number;
+  private readonly stuckMs: number;
+  private startedAtMs: number | undefined;
+  private missesInRow = 0;
+
+  constructor(
+    node: Pick<AimNode, 'deadlineMs' | 'periodMs' | 'livenessMs'>,
+    /** With a reason when the AIM becomes degraded, and with none when it recovers. */
+    private readonly onHealth: (reason?: string) => void,
+  ) {
+    this.deadlineMs = node.deadlineMs ?? node.periodMs ?? Infinity;
+    this.stuckMs = Math.max(node.livenessMs ?? 0, MISSES_TO_DEGRADE * this.deadlineMs);
+  }
+
+  begin(nowMs: number): void {
+    this.startedAtMs = nowMs;
+  }
+
+  /** Returns how long the event took. One that waited for a reader is not held to the deadline. */
+  end(nowMs: number, hasWaited: boolean): number {
+    const tookMs = nowMs - this.startedAtMs!;
+    this.startedAtMs = undefined;
+    observe(this.tally.handling, tookMs);
+    if (hasWaited) return tookMs;
+    if (tookMs <= this.deadlineMs) {
+      if (this.missesInRow >= MISSES_TO_DEGRADE) this.onHealth();
+      this.missesInRow = 0;
+      return tookMs;
+    }
+    this.tally.deadlineMisses++;
+    if (++this.missesInRow === MISSES_TO_DEGRADE) {
+      const last = `the last event took ${tookMs.toFixed(1)} ms`;
+      this.onHealth(
+        `it missed its deadline of ${this.deadlineMs} ms ${MISSES_TO_DEGRADE} times in a row (${last})`,
+      );
+    }
+    return tookMs;
+  }
+
+  /** An async handler that never ends does not stop the heartbeat, so an AIM with a deadline is asked here. */
+  fault(nowMs: number): string | undefined {
+    if (nowMs - (this.startedAtMs ?? nowMs) <= this.stuckMs) return undefined;
+    return `a handler has not ended after ${this.stuckMs / 1000} s, and its deadline is ${this.deadlineMs} ms`;
+  }
+
+  countHandled(port: string, latencyMs: number): void {
+    const { latencies } = this.tally;
+    if (!latencies.has(port)) latencies.set(port, emptyHistogram());
+    observe(latencies.get(port)!, latencyMs);
+  }
+
+  countSent(port: string, bytes: number): void {
+    const { outputs } = this.tally;
+    if (!outputs.has(port)) outputs.set(port, { sent: 0, bytes: 0 });
+    const counts = outputs.get(port)!;
+    counts.sent++;
+    counts.bytes += bytes;
+  }
+}

@@ -1,0 +1,112 @@
+import { CauseSource } from '../communication/envelope.js';
+import { Fifo } from '../communication/fifo.js';
+
+/** A message, a timer or a hook. `source` and `sequence` become the cause of what is sent meanwhile. */
+export interface AimEvent {
+  source: number;
+  sequence: number;
+  run(): void | Promise<void>;
+  done?(): void;
+  /** Set once it has waited for another AIM, after which its duration says nothing about this one. */
+  hasParked?: boolean;
+}
+
+export interface EventSource {
+  /** The next timer or message, unless the AIM must wait. */
+  next(): AimEvent | undefined;
+  /** Nothing more can be done for now. */
+  onSettled(): void;
+  onFailure(error: unknown): void;
+}
+
+/** Gives one AIM's events their turns, one at a time. */
+export class EventLoop {
+  current: AimEvent | undefined;
+
+  private readonly interludes = new Fifo<AimEvent & { abandon(): void }>();
+  private state: 'waiting' | 'running' | 'closed' = 'waiting';
+  private isWoken = false;
+  private parked = 0;
+  private readonly restWaiters = new Set<() => void>();
+
+  constructor(private readonly source: EventSource) {}
+
+  get isIdle(): boolean {
+    return !this.current && this.interludes.length === 0;
+  }
+
+  start(): void {
+    if (this.state === 'waiting') this.state = 'running';
+    this.wake();
+  }
+
+  wake(): void {
+    if (this.isWoken) return;
+    this.isWoken = true;
+    queueMicrotask(() => {
+      this.isWoken = false;
+      while (this.state === 'running' && !this.current) {
+        const event = this.interludes.shift() ?? this.source.next();
+        if (!event) break;
+        this.run(event);
+      }
+      this.source.onSettled();
+    });
+  }
+
+  /** Does `action` between two events, ahead of any that wait, and even while the AIM is paused or blocked. */
+  between<T>(action: () => T | Promise<T>, source: number = CauseSource.none): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const abandon = (): void => reject(new Error('the AIM has ended'));
+      if (this.state === 'closed') return abandon();
+      const run = (): Promise<void> => (async () => action())().then(resolve, reject);
+      this.interludes.push({ source, sequence: 0, run, abandon });
+      this.wake();
+    });
+  }
+
+  /** The AIM's code waits for the runtime, as for room on a port. */
+  async park(waiting: Promise<void>): Promise<void> {
+    if (this.current) this.current.hasParked = true;
+    this.parked++;
+    for (const resolve of this.restWaiters) resolve();
+    await waiting.finally(() => this.parked--);
+  }
+
+  /** Resolves when `work` is done, or sooner if the AIM parks: one that sends in an endless loop is never done. */
+  untilRest(work: Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.restWaiters.add(resolve);
+      if (this.parked > 0) resolve();
+      void work.then(resolve, reject).finally(() => this.restWaiters.delete(resolve));
+    });
+  }
+
+  close(): void {
+    this.state = 'closed';
+    while (this.interludes.length > 0) this.interludes.shift()!.abandon();
+    for (const resolve of this.restWaiters) resolve();
+  }
+
+  private run(event: AimEvent): void {
+    this.current = event;
+    try {
+      const result = event.run();
+      if (typeof result?.then !== 'function') return this.complete(event);
+      result.then(
+        () => {
+          this.complete(event);
+          this.wake();
+        },
+        (error: unknown) => this.source.onFailure(error),
+      );
+    } catch (error) {
+      this.source.onFailure(error);
+    }
+  }
+
+  private complete(event: AimEvent): void {
+    this.current = undefined;
+    if (this.state !== 'closed') event.done?.();
+  }
+}
