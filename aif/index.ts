@@ -28,3 +28,6 @@ export {
   type TraceMessage,
   type TraceOptions,
 } from './storage/trace-reader.js';
+export { type InstalledAim, listInstalled, uninstallAim } from './store/catalogue.js';
+export { installAim, type InstallOptions } from './store/install.js';
+export { findInstalled, verifyInstalled } from './store/installed.js';

@@ -4,8 +4,10 @@ import { isInputError, messageOf } from '../errors.js';
 import { readPackageJson } from '../paths.js';
 import { type Check, doctorCommand } from './doctor.js';
 import { newCommand } from './new.js';
+import { installCommand } from './install.js';
 import { type Presenters, printJson } from './printing.js';
 import { runCommand } from './run.js';
+import { uninstallCommand } from './uninstall.js';
 import { validateCommand } from './validate.js';
 
 /** What a product on top of the runtime adds to the command line. */
@@ -26,6 +28,8 @@ function createProgram({ commands, checks, presenters }: Extension): Command {
     runCommand(presenters),
     validateCommand(),
     newCommand(),
+    installCommand(),
+    uninstallCommand(),
     ...commands,
     doctorCommand(checks),
   ]) {

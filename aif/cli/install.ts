@@ -1,0 +1,55 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { InputError } from '../errors.js';
+import { displayPath } from '../metadata/findings.js';
+import { listInstalled } from '../store/catalogue.js';
+import { installAim, type InstallOptions } from '../store/install.js';
+import { shortHash } from '../store/layout.js';
+import { printJson } from './printing.js';
+
+interface Flags extends InstallOptions {
+  list?: boolean;
+  json?: boolean;
+}
+
+function sha256(text: string): string {
+  const hash = text.replace(/^sha256[:-]/i, '');
+  if (/^[0-9a-f]{64}$/i.test(hash)) return hash;
+  throw new InvalidArgumentError('Give the 64 hexadecimal digits that "aif install" printed.');
+}
+
+function list({ json }: Flags): void {
+  const installed = listInstalled();
+  if (json) return printJson({ installed });
+  const lines = installed.map(
+    ({ name, hash, source, isCurrent }) =>
+      `${name}@${shortHash(hash)}  ${isCurrent ? 'current' : 'earlier'}  from ${source}`,
+  );
+  process.stdout.write(`${lines.join('\n') || 'No AIM is installed.'}\n`);
+}
+
+async function execute(source: string | undefined, flags: Flags): Promise<void> {
+  if ((source === undefined) !== (flags.list ?? false))
+    throw new InputError('Give either a source to install, or --list.');
+  if (source === undefined) return list(flags);
+  const installed = await installAim(source, flags);
+  if (flags.json) return printJson(installed);
+  const { name, hash, path } = installed;
+  const lines = [
+    `Installed ${name}@${shortHash(hash)}`,
+    `  hash  ${hash}`,
+    `  path  ${displayPath(path)}`,
+    `Use it with --swap AIM=${name}. A workflow that asks for an AIM "${name}" now gets it before any built-in one.`,
+  ];
+  process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function installCommand(): Command {
+  return new Command('install')
+    .description('put an implementation in the local store, pinned by hash')
+    .argument('[source]', 'a folder, a tarball, an npm package, or one module or executable')
+    .option('--name <name>', "what to install it as (default: the AIM's own name)")
+    .option('--hash <sha256>', 'refuse it unless it has this hash', sha256)
+    .option('--list', 'list what is installed')
+    .option('--json', 'print the result as one JSON document')
+    .action(execute);
+}

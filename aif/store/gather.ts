@@ -1,0 +1,49 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { basename, dirname } from 'node:path';
+import { Copier } from './copy.js';
+import { copyWithDependencies, type Origin, unpackOrigin } from './dependencies.js';
+import { isExecutable } from './listing.js';
+import { fetchPackage, isRegistrySpec, RUNTIME_PACKAGE } from './npm.js';
+
+const ARCHIVE = /\.(tgz|tar|tar\.gz)$/i;
+const MODULE = /\.[cm]?[jt]s$/;
+const STATIC_IMPORT = /^(?:import\s*|(?:import|export)\s(?!type\s)[\w\s{},*$]*?\sfrom\s*)['"]([^'"]+)['"]/gm;
+
+function checkStandsAlone(file: string): void {
+  if (!MODULE.test(file)) {
+    if (file.endsWith('.py') || isExecutable(statSync(file).mode)) return;
+    throw new Error('it is no folder, tarball, module or executable. If it is a program, run chmod +x on it');
+  }
+  for (const [, name = ''] of readFileSync(file, 'utf8').matchAll(STATIC_IMPORT)) {
+    if (isBuiltin(name) || name.split('/')[0] === RUNTIME_PACKAGE) continue;
+    throw new Error(`it imports "${name}", so it cannot run alone. Install its folder, with an aim.json`);
+  }
+}
+
+async function openPackage(source: string, scratch: string): Promise<Origin | undefined> {
+  if (!existsSync(source)) {
+    const spec = source.replace(/^npm:/, '');
+    if (isRegistrySpec(spec) && !ARCHIVE.test(spec) && !/^[^@]+\.(json|mjs|py|ts)$/.test(source))
+      return unpackOrigin(await fetchPackage(spec, scratch), scratch);
+    throw new Error('no such file or folder. Give a folder, a tarball, a program, or an npm NAME[@VERSION]');
+  }
+  const folder = basename(source) === 'aim.json' ? dirname(source) : source;
+  const info = statSync(folder);
+  if (info.isDirectory()) return { folder: realpathSync(folder), boundary: '/' };
+  if (!info.isFile()) throw new Error('it is neither a file nor a folder');
+  return ARCHIVE.test(source) ? unpackOrigin(source, scratch) : undefined;
+}
+
+/** Copies all that a source needs into `target`. If it is one file of code, that file's name is returned. */
+export async function gather(source: string, target: string, scratch: string): Promise<string | undefined> {
+  const copier = new Copier(target);
+  const origin = await openPackage(source, scratch);
+  if (origin) {
+    await copyWithDependencies(origin, copier, scratch);
+    return undefined;
+  }
+  checkStandsAlone(source);
+  await copier.file(source, basename(source));
+  return basename(source);
+}

@@ -1,0 +1,73 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdtemp, readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { codeOf } from '../errors.js';
+
+/** The runtime gives an AIM its own copy of this package, so it is never fetched or stored. */
+export const RUNTIME_PACKAGE = 'aif-runtime';
+
+const NAME = String.raw`(?:@\w[\w.-]*/)?\w[\w.-]*`;
+const LOCK_FILES = ['npm-shrinkwrap.json', 'package-lock.json'];
+/** npm builds a git dependency with its own scripts, and some releases do so in spite of `--ignore-scripts`. */
+const NO_SCRIPTS = ['--ignore-scripts', '--git=false'];
+const MAX_ERROR_LINES = 6;
+
+export function isPackageName(text: string): boolean {
+  return new RegExp(`^${NAME}$`).test(text);
+}
+
+/** A name, with a version, a range or a tag if any. It cannot be read as an option, a path or a URL. */
+export function isRegistrySpec(text: string): boolean {
+  return new RegExp(String.raw`^${NAME}(?:@[\w^~<>=*][\w^~<>=*.+| -]*)?$`).test(text);
+}
+
+/** An empty project with the user's own npm settings, and none that a package brought. */
+async function createProject(scratch: string, packageJson: object): Promise<string> {
+  const folder = await mkdtemp(join(scratch, 'npm-'));
+  await writeFile(join(folder, 'package.json'), JSON.stringify(packageJson));
+  if (existsSync('.npmrc')) await copyFile('.npmrc', join(folder, '.npmrc'));
+  return folder;
+}
+
+async function npm(cwd: string, command: string, args: string[], failure: string): Promise<void> {
+  try {
+    const quiet = ['--loglevel=error', '--no-update-notifier'];
+    await promisify(execFile)('npm', [command, ...NO_SCRIPTS, ...quiet, ...args], { cwd });
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') throw new Error(`${failure}: npm is not on PATH`, { cause: error });
+    const lines = ((error as { stderr?: string }).stderr ?? '').split('\n');
+    const said = lines.filter((line) => line !== '' && !line.includes('complete log'));
+    throw new Error(`${failure}:\n${said.slice(0, MAX_ERROR_LINES).join('\n')}`, { cause: error });
+  }
+}
+
+/** Downloads a package below `scratch`, and returns its tarball. */
+export async function fetchPackage(spec: string, scratch: string): Promise<string> {
+  const folder = await createProject(scratch, {});
+  await npm(folder, 'pack', ['--', spec], 'there is no such file or folder, and npm could not fetch it');
+  return join(
+    folder,
+    (await readdir(folder)).find((name) => name.endsWith('.tgz'))!,
+  );
+}
+
+/** Installs dependencies below `scratch`, at the versions that `owner` has locked, and returns their project. */
+export async function fetchDependencies(
+  declared: { dependencies: Record<string, string>; optionalDependencies: Record<string, string> },
+  owner: string,
+  scratch: string,
+): Promise<string> {
+  const standIn = await createProject(scratch, { name: RUNTIME_PACKAGE, version: '0.0.0' });
+  const folder = await createProject(scratch, {
+    ...declared,
+    dependencies: { ...declared.dependencies, [RUNTIME_PACKAGE]: `file:${standIn}` },
+    overrides: { [RUNTIME_PACKAGE]: `$${RUNTIME_PACKAGE}` },
+  });
+  const lock = LOCK_FILES.find((name) => existsSync(join(owner, name)));
+  if (lock) await copyFile(join(owner, lock), join(folder, lock));
+  const args = ['--no-audit', '--no-fund', '--no-bin-links'];
+  await npm(folder, 'install', args, 'npm could not fetch its dependencies');
+  return folder;
+}
