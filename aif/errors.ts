@@ -32,6 +32,7 @@ const FILE_FAULTS: Record<string, string> = {
   EACCES: 'permission denied',
   EROFS: 'the file system is read-only',
   ENOSPC: 'the disk is full',
+  EFBIG: 'the file has reached the limit on its size',
 };
 
 /** The cause of a failed file operation, in words and without the system call. */

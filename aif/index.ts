@@ -31,3 +31,6 @@ export {
 export { type InstalledAim, listInstalled, uninstallAim } from './store/catalogue.js';
 export { installAim, type InstallOptions } from './store/install.js';
 export { findInstalled, verifyInstalled } from './store/installed.js';
+export { traceInfo, type TraceInfo, type TracePort } from './storage/trace-info.js';
+export type { ReplayDifference } from './replay/comparer.js';
+export { type ReplayOptions, type ReplayResult, replayTrace } from './replay/replay.js';

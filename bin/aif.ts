@@ -6,9 +6,11 @@ import { CHECKS } from '../spg/cli/checks.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/messages/records.js';
+import { exportRecording } from '../spg/recordings/from-trace.js';
 
 await main(process.argv, {
   commands: [trainCommand(), demoCommand(runInForeground)],
   checks: CHECKS,
   presenters: PRESENTERS,
+  exporters: { recording: exportRecording },
 });

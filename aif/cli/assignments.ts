@@ -7,6 +7,11 @@ export function assignment(text: string, earlier: Record<string, string> = {}): 
   return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
 }
 
+/** Gathers a repeatable option. */
+export function repeatable(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 export function setOption(): Option {
   const help = "set one of the workflow's parameters, or one AIM's as AIM.NAME (repeatable)";
   return new Option('--set <name=value>', help).argParser(assignment);

@@ -6,7 +6,10 @@ import { type Check, doctorCommand } from './doctor.js';
 import { newCommand } from './new.js';
 import { installCommand } from './install.js';
 import { type Presenters, printJson } from './printing.js';
+import { replayCommand } from './replay.js';
 import { runCommand } from './run.js';
+import { traceCommand } from './trace.js';
+import type { TraceExporters } from './trace-export.js';
 import { uninstallCommand } from './uninstall.js';
 import { validateCommand } from './validate.js';
 
@@ -15,9 +18,10 @@ export interface Extension {
   commands: Command[];
   checks: Check[];
   presenters: Presenters;
+  exporters: TraceExporters;
 }
 
-function createProgram({ commands, checks, presenters }: Extension): Command {
+function createProgram({ commands, checks, presenters, exporters }: Extension): Command {
   const program = new Command('aif')
     .description('Runs MPAI-AIF workflows.')
     .version((readPackageJson('package.json') as { version: string }).version)
@@ -30,6 +34,8 @@ function createProgram({ commands, checks, presenters }: Extension): Command {
     newCommand(),
     installCommand(),
     uninstallCommand(),
+    replayCommand(),
+    traceCommand(presenters, exporters),
     ...commands,
     doctorCommand(checks),
   ]) {

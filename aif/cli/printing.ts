@@ -4,7 +4,11 @@ import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
 /** Turns a message into the form that people should see, by the name of its type. */
 export type Presenters = Record<string, (message: never) => unknown>;
 
-export function present(presenters: Presenters, { typeName }: PortSpec, message: unknown): unknown {
+export function present(
+  presenters: Presenters,
+  { typeName }: Pick<PortSpec, 'typeName'>,
+  message: unknown,
+): unknown {
   return Object.hasOwn(presenters, typeName) ? presenters[typeName]!(message as never) : message;
 }
 

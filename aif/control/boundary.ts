@@ -16,7 +16,7 @@ const RECORDER_DEPTH = 1024;
 
 export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo) => void | Promise<void>;
 
-function ownNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
+export function ownNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
   const replica = { index: 0, count: 1 };
   const policy = { restartLimit: 0, onDegraded: 'StopModule', isLowPriority: false } as const;
   return {

@@ -9,6 +9,7 @@ import type { Graph } from '../metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { aifHome } from '../paths.js';
+import { describeOrigin } from '../storage/trace-origin.js';
 import { TraceWriter } from '../storage/trace-writer.js';
 import { Boundary, CONTROLLER_WORKER, type OutputHandler } from './boundary.js';
 import { Director } from './director.js';
@@ -93,7 +94,7 @@ export class WorkflowRun implements Operations {
 
   /** Reads and checks the workflow, and throws an `InputError` if it cannot run. Nothing is started yet. */
   constructor(
-    workflow: string | PreparedWorkflow,
+    private readonly workflow: string | PreparedWorkflow,
     private readonly options: RunOptions = {},
   ) {
     checkBusChoice(options.bus ?? 'auto');
@@ -223,7 +224,12 @@ export class WorkflowRun implements Operations {
       },
     });
     this.transport = transport;
-    if (options.record !== undefined) this.trace = await TraceWriter.create(options.record, graph);
+    if (options.record !== undefined) {
+      const { workflow } = this;
+      const origin =
+        typeof workflow === 'string' ? describeOrigin(workflow, options, graph, access) : undefined;
+      this.trace = await TraceWriter.create(options.record, graph, origin);
+    }
     const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
     const roster: Roster = new Roster({
@@ -285,7 +291,7 @@ export class WorkflowRun implements Operations {
     await supervisor?.close();
     await this.operating?.close();
     for (const resolve of this.blockedWrites) resolve();
-    await this.trace?.close().catch((error: unknown) => {
+    await this.trace?.close(this.aims).catch((error: unknown) => {
       this.end('failed', { message: `${this.options.record}: cannot write the trace: ${fileFault(error)}` });
     });
     this.transport = undefined;

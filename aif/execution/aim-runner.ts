@@ -27,7 +27,7 @@ export interface RunnerHost extends PortsHost {
   onFailure(runner: AimRunner, error: unknown): void;
 }
 
-/** An AIM of the controller's own, which may take its inputs undecoded. */
+/** An AIM of the controller's own, which may take its inputs undecoded, with their whole envelopes as `info`. */
 export interface HostedDefinition extends AimDefinition {
   takesBytes?: boolean;
 }
@@ -358,7 +358,7 @@ export class AimRunner {
     const event: AimEvent = {
       source: receiver.link.id,
       sequence,
-      run: () => handler!.handle(message, info),
+      run: () => handler!.handle(message, this.takesBytes ? { ...envelope, ...info } : info),
       done: () => {
         receiver.release(delivery);
         this.meter.countHandled(name, ageMs + this.endEvent(event, payload.length));

@@ -18,3 +18,5 @@ export { withInterrupts } from '../cli/interrupts.js';
 export { printJson } from '../cli/printing.js';
 export type { RunWorkflow } from '../cli/run.js';
 export { aifHome } from '../paths.js';
+export { scratchPath } from '../storage/atomic.js';
+export { cutOffNotice } from '../storage/trace-info.js';

@@ -3,69 +3,157 @@ import { dirname } from 'node:path';
 import { McapWriter } from '@mcap/core';
 import type { PortSpec } from '../communication/output-port.js';
 import { fileFault, InputError } from '../errors.js';
+import { takeTurns } from '../in-turn.js';
 import type { Graph } from '../metadata/graph.js';
 import type { MessageInfo } from '../sdk/aim.js';
+import { type Caused, inCausalOrder } from './causal-order.js';
 import {
+  type Compression,
+  type Disturbance,
+  END_METADATA,
   loadZstd,
   MESSAGE_ENCODING,
   SCHEMA_ENCODING,
+  type StepRun,
+  STEPS_METADATA,
   TRACE_METADATA,
   TRACE_VERSION,
 } from './trace-format.js';
+import type { TraceOrigin } from './trace-origin.js';
 
 const CHUNK_BYTES = 1024 * 1024;
+/** A message waits for between one and two of these, so that a late cause can still be put before it. */
+const FLUSH_MS = 500;
+/** What a waiting message costs beyond its payload. */
+const OVERHEAD_BYTES = 256;
 
-/** Writes a run's messages to an MCAP file. Await each call before the next. */
+type Stamped = MessageInfo & Caused & { step?: number };
+type Held = Stamped & { port: PortSpec; data: Uint8Array };
+
+function stepRuns(messages: Held[]): StepRun[] {
+  const runs: StepRun[] = [];
+  for (const { step = 0, timeMs } of messages) {
+    const last = runs.at(-1);
+    if (last?.[1] === step && last[2] === timeMs) last[0]++;
+    else runs.push([1, step, timeMs]);
+  }
+  return runs;
+}
+
+/** Writes a run's messages to an MCAP file, each within about a second. Await each call before the next. */
 export class TraceWriter {
+  private readonly mcap: McapWriter;
   private readonly schemas = new Map<string, number>();
   private readonly channels = new Map<string, number>();
+  private readonly inTurn = takeTurns();
+  private held: Held[] = [];
+  private heldBytes = 0;
+  /** How many of the held messages have waited through a flush already. */
+  private dueCount = 0;
+  private chunkLimit = CHUNK_BYTES;
+  private timer: NodeJS.Timeout | undefined;
+  /** Nothing is written after a failure, which leaves a file that is cut off and not one that is damaged. */
+  private failure: { cause: unknown } | undefined;
 
   private constructor(
     private readonly path: string,
     private readonly file: FileHandle,
-    private readonly mcap: McapWriter,
-  ) {}
+    private readonly isStepped: boolean,
+    zstd: Compression,
+  ) {
+    let position = 0n;
+    this.mcap = new McapWriter({
+      writable: {
+        position: () => position,
+        async write(bytes) {
+          await file.writeFile(bytes);
+          position += BigInt(bytes.length);
+        },
+      },
+      // The library has no call that closes a chunk, but it reads this limit after each message.
+      chunkSize: { valueOf: () => this.chunkLimit } as number,
+      compressChunk: (chunk) => ({ compression: 'zstd', compressedData: zstd.compress(chunk) }),
+    });
+  }
 
   static async create(
     path: string,
     { name, clock, params }: Pick<Graph, 'name' | 'clock' | 'params'>,
+    origin?: TraceOrigin,
   ): Promise<TraceWriter> {
     const zstd = await loadZstd();
     let file: FileHandle | undefined;
     try {
       await mkdir(dirname(path), { recursive: true });
-      const handle = (file = await open(path, 'w'));
-      let position = 0n;
-      const mcap = new McapWriter({
-        writable: {
-          position: () => position,
-          async write(bytes) {
-            await handle.writeFile(bytes);
-            position += BigInt(bytes.length);
-          },
-        },
-        chunkSize: CHUNK_BYTES,
-        compressChunk: (chunk) => ({ compression: 'zstd', compressedData: zstd.compress(chunk) }),
+      file = await open(path, 'w');
+      const writer = new TraceWriter(path, file, clock === 'stepped', zstd);
+      await writer.mcap.start({ profile: '', library: 'aif-runtime' });
+      await writer.addMetadata(TRACE_METADATA, {
+        version: String(TRACE_VERSION),
+        workflow: name,
+        clock,
+        params: JSON.stringify(params),
+        ...(origin && { origin: JSON.stringify(origin) }),
       });
-      await mcap.start({ profile: '', library: 'aif-runtime' });
-      const facts = { version: String(TRACE_VERSION), workflow: name, clock, params: JSON.stringify(params) };
-      await mcap.addMetadata({ name: TRACE_METADATA, metadata: new Map(Object.entries(facts)) });
-      return new TraceWriter(path, file, mcap);
+      // A failure here is kept, and thrown by the next call.
+      writer.timer = setInterval(
+        () => void writer.flush(writer.dueCount).catch(() => undefined),
+        FLUSH_MS,
+      ).unref();
+      return writer;
     } catch (error) {
       await file?.close();
       throw new InputError(`${path}: cannot write a trace: ${fileFault(error)}.`, { cause: error });
     }
   }
 
-  async write(
-    port: PortSpec,
-    { sender, key, sequence, timeMs }: MessageInfo,
-    data: Uint8Array,
-  ): Promise<void> {
-    const logTime = BigInt(Math.round(Math.max(0, timeMs) * 1e6));
+  async write(port: PortSpec, info: Stamped, data: Uint8Array): Promise<void> {
+    this.held.push({ ...info, port, data });
+    this.heldBytes += data.length + OVERHEAD_BYTES;
+    if (this.heldBytes < 2 * CHUNK_BYTES && !this.failure) return;
     try {
+      await this.flush(Math.ceil(this.held.length / 2));
+    } catch (error) {
+      throw new Error(`${this.path}: cannot write the trace: ${fileFault(error)}`, { cause: error });
+    }
+  }
+
+  async close(aims: Disturbance[] = []): Promise<void> {
+    clearInterval(this.timer);
+    const disturbed = aims
+      .filter(({ dropped, restarts, swaps }) => dropped + restarts + swaps > 0)
+      .map(({ name, dropped, restarts, swaps }) => ({ name, dropped, restarts, swaps }));
+    try {
+      await this.flush(Infinity);
+      await this.addMetadata(END_METADATA, { disturbed: JSON.stringify(disturbed) });
+      await this.mcap.end();
+    } finally {
+      await this.file.close();
+    }
+  }
+
+  /** Writes the first `count` held messages, and closes their chunk. */
+  private flush(count: number): Promise<void> {
+    this.held = inCausalOrder(this.held);
+    const messages = this.held.splice(0, count);
+    this.dueCount = this.held.length;
+    for (const { data } of messages) this.heldBytes -= data.length + OVERHEAD_BYTES;
+    return this.inTurn(async () => {
+      if (!this.failure)
+        await this.addMessages(messages).catch((cause: unknown) => (this.failure = { cause }));
+      if (this.failure) throw this.failure.cause;
+    });
+  }
+
+  private async addMessages(messages: Held[]): Promise<void> {
+    if (this.isStepped && messages.length > 0)
+      await this.addMetadata(STEPS_METADATA, { runs: JSON.stringify(stepRuns(messages)) });
+    for (const message of messages) {
+      const { sender, port, key, sequence, timeMs, data } = message;
       const name = JSON.stringify([sender, port.name, key]);
       const channelId = this.channels.get(name) ?? (await this.addChannel(name, sender, port, key));
+      const logTime = BigInt(Math.round(Math.max(0, timeMs) * 1e6));
+      this.chunkLimit = message === messages.at(-1) ? 0 : CHUNK_BYTES;
       await this.mcap.addMessage({
         channelId,
         sequence: sequence % 2 ** 32,
@@ -73,17 +161,11 @@ export class TraceWriter {
         publishTime: logTime,
         data,
       });
-    } catch (error) {
-      throw new Error(`${this.path}: cannot write the trace: ${fileFault(error)}`, { cause: error });
     }
   }
 
-  async close(): Promise<void> {
-    try {
-      await this.mcap.end();
-    } finally {
-      await this.file.close();
-    }
+  private addMetadata(name: string, facts: Record<string, string>): Promise<void> {
+    return this.mcap.addMetadata({ name, metadata: new Map(Object.entries(facts)) });
   }
 
   private async addChannel(name: string, aim: string, port: PortSpec, key: string): Promise<number> {

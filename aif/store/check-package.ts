@@ -63,7 +63,7 @@ function checkSelfContained(top: AimType, root: string): void {
     }
     if (!type.isComposite) checkCode(type, root);
     for (const subAim of type.subAims.values()) {
-      if (!subAim) continue;
+      if (!subAim || subAim.type.missing) continue;
       const { file } = subAim.type;
       if (isWithin(root, file)) types.add(subAim.type);
       else if (!isWithin(packagePath('aims'), file) && !versionHolding(file))
@@ -76,7 +76,7 @@ function checkSelfContained(top: AimType, root: string): void {
 export function checkPackage(root: string, entry: string, source: string): string {
   const file = join(root, entry);
   const findings = new Findings();
-  const type = new TypeLoader(file, findings).load(file);
+  const type = new TypeLoader(dirname(file), findings).load(file);
   if (type) checkSelfContained(type, root);
   const errors = findings.errors.length > 0 ? findings.errors : validateWorkflow(file).errors;
   if (type && errors.length === 0) return type.name;

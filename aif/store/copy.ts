@@ -4,9 +4,9 @@ import { dirname, join, relative } from 'node:path';
 import { aifHome } from '../paths.js';
 import { isWithin } from './files.js';
 import { Budget } from './limits.js';
-import { isExecutable, PYTHON_CACHE } from './listing.js';
+import { isExecutable } from './listing.js';
 
-const LEFT_OUT = new Set(['.git', '.aif', '.npmrc', PYTHON_CACHE]);
+const LEFT_OUT = new Set(['.git', '.aif', '.npmrc', '__pycache__']);
 
 /** Fills one package of the store, so that it needs nothing outside itself. */
 export class Copier {

@@ -3,9 +3,6 @@ import { closeSync, fstatSync, openSync, readdirSync, readlinkSync, readSync } f
 import { join } from 'node:path';
 import { sha256 } from '../access/resource.js';
 
-/** Python writes this beside whatever it imports, so it is never part of a package. */
-export const PYTHON_CACHE = '__pycache__';
-
 const BLOCK_BYTES = 1024 * 1024;
 
 /** By path: `file SHA256`, `executable SHA256` or `link TARGET`. */
@@ -33,7 +30,6 @@ export function listFiles(root: string): Listing {
   const walk = (prefix: string): void => {
     for (const entry of readdirSync(join(root, prefix), { withFileTypes: true })) {
       const path = prefix + entry.name;
-      if (entry.name === PYTHON_CACHE) continue;
       if (entry.isDirectory()) walk(`${path}/`);
       else if (entry.isSymbolicLink()) listing.set(path, `link ${readlinkSync(join(root, path))}`);
       else listing.set(path, entry.isFile() ? describeFile(join(root, path), block) : 'special');

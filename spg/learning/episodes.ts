@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { InputError } from '../../aif/sdk/index.js';
-import { readTrace, type TraceChannel } from '../../aif/sdk/tools.js';
 import { createRandom, shuffled } from '../../netcode/random.js';
 import type { Layout } from '../game/layout.generated.js';
 import { matchRows, Origin } from '../messages/frame.js';
-import type { Frame, GS, Match } from '../messages/wire.generated.js';
+import type { Frame } from '../messages/wire.generated.js';
+import { TracedMatch } from '../recordings/traced-match.js';
 
 /** One actor over ticks that follow each other, in the layout's order of columns. */
 export interface Episode {
@@ -87,38 +86,20 @@ class EpisodeBuilder {
  */
 export async function readEpisodes(path: string, warn: (message: string) => void): Promise<Dataset> {
   const builder = new EpisodeBuilder();
-  const unconfirmed = new Map<number, Frame>();
-  const confirm = (upTo: number): void => {
-    for (const [tick, frame] of unconfirmed) {
-      if (tick > upTo) break;
-      if (tick >= 0) builder.add(frame);
-      unconfirmed.delete(tick);
-    }
-  };
-  let match: (Match & { server: string }) | undefined;
-  const filter = ({ typeName, aim }: TraceChannel): boolean =>
-    typeName === 'SPG-Match' || (typeName === 'SPG-GS' && aim === (match?.server ?? aim));
-  const onCutOff = (): void => warn(`${path} is cut off, so only its whole chunks are used.`);
-  for await (const { channel, value } of readTrace(path, { filter, onCutOff })) {
-    if (channel.typeName === 'SPG-Match') match ??= { ...(value as Match), server: channel.aim };
-    if (channel.typeName !== 'SPG-GS') continue;
-    const { frame, revised, confirmedTick } = value as GS;
-    for (const each of [...revised, frame]) unconfirmed.set(each.tick, each);
-    confirm(confirmedTick);
+  const match = new TracedMatch(path, warn);
+  for await (const frame of match.finalFrames()) {
+    builder.add(frame);
     if (builder.actorTicks < MAX_ACTOR_TICKS) continue;
     warn(
       `${path} holds over ${MAX_ACTOR_TICKS} actor-ticks, so only its first ${frame.tick} ticks are used.`,
     );
     break;
   }
-  confirm(Infinity);
-  if (!match)
-    throw new InputError(`${path}: holds no match. Record one with "aif run spg-online --record FILE".`);
   const episodes = builder.episodes.map((episode) => withCapacity(episode, episode.ticks));
   const hash = createHash('sha256');
   for (const { state, inputs, isReal } of episodes)
     for (const values of [...state, ...inputs, isReal]) hash.update(values);
-  return { layout: match.layout as Layout, episodes, hash: hash.digest('hex') };
+  return { layout: match.layout, episodes, hash: hash.digest('hex') };
 }
 
 const HELD_OUT_SHARE = 1 / 8;

@@ -8,7 +8,7 @@ import type { CD, Changes, Column, Frame, GMStar, GS, Operations, Rows, Truth } 
 const ORIGIN_NAMES = Object.keys(Origin);
 
 /** The shortest decimal that is the same float32, so that 0.1 does not print as 0.10000000149. */
-function short(value: number): number {
+export function short(value: number): number {
   for (let digits = 6; digits < 9; digits++) {
     const rounded = Number(value.toPrecision(digits));
     if (Math.fround(rounded) === value) return rounded;

@@ -5,7 +5,7 @@ import { inputSpecs } from '../game/layout.js';
 import { isCsvFile, readCsv } from './csv.js';
 import { type Group, Groups } from './groups.js';
 
-const LAYOUT_FILE = 'recording.json';
+export const LAYOUT_FILE = 'recording.json';
 
 /** One player in one match, in order of tick. Ticks may be skipped, and an empty cell is NaN. */
 export interface Track {

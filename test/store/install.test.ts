@@ -2,7 +2,6 @@ import {
   appendFileSync,
   chmodSync,
   existsSync,
-  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -143,8 +142,6 @@ describe('the pin', () => {
   ])('refuses with "%s", until it is installed again', async (fault, damage) => {
     const source = folderWith(aimFiles());
     const { path } = await installAim(source);
-    mkdirSync(join(path, '../__pycache__'));
-    writeFileSync(join(path, '../__pycache__/x.pyc'), '');
     verifyInstalled(path);
     damage((name) => join(dirname(path), name));
     expect(() => verifyInstalled(path)).toThrow(fault);

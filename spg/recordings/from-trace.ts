@@ -1,0 +1,67 @@
+import { createWriteStream, existsSync } from 'node:fs';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { InputError } from '../../aif/sdk/index.js';
+import { scratchPath } from '../../aif/sdk/tools.js';
+import type { Layout } from '../game/layout.generated.js';
+import { column, matchRows, Origin } from '../messages/frame.js';
+import { short } from '../messages/records.js';
+import type { Frame } from '../messages/wire.generated.js';
+import { LAYOUT_FILE } from './recording.js';
+import { TracedMatch } from './traced-match.js';
+
+const ROWS_FILE = 'match.csv';
+
+function header({ inputs, state }: Layout): string {
+  const quoted = (name: string): string => (/^\w+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
+  return `${['player', 'tick', ...Object.keys(inputs), ...Object.keys(state)].map(quoted).join(',')}\n`;
+}
+
+function cell(value: number | undefined): string {
+  return Number.isFinite(value) ? String(short(value!)) : '';
+}
+
+/** One for each player. Where something stood in for the input, its cells are empty. */
+function rowsOf(layout: Layout, { tick, inputs, actors }: Frame): string[] {
+  const inputColumns = Object.keys(layout.inputs).map((name) => column(inputs, name));
+  const stateColumns = Object.keys(layout.state).map((name) => column(actors, name));
+  return Array.from(matchRows(inputs.ids, actors.ids), (actorRow, row) => {
+    const isReal = inputs.origins[row] === Origin.real;
+    const input = inputColumns.map((values) => (isReal ? cell(values[row]) : ''));
+    const state = stateColumns.map((values) => cell(values[actorRow]));
+    return `${[inputs.ids[row], tick, ...input, ...state].join(',')}\n`;
+  });
+}
+
+async function writeRecording(match: TracedMatch, folder: string): Promise<number> {
+  let count = 0;
+  async function* text(): AsyncGenerator<string> {
+    for await (const frame of match.finalFrames()) {
+      const rows = rowsOf(match.layout, frame);
+      if (count === 0 && rows.length > 0) yield header(match.layout);
+      count += rows.length;
+      yield rows.join('');
+    }
+  }
+  await pipeline(text, createWriteStream(join(folder, ROWS_FILE)));
+  await writeFile(join(folder, LAYOUT_FILE), `${JSON.stringify({ version: 1, ...match.layout }, null, 2)}\n`);
+  return count;
+}
+
+/** Writes the match in a trace as a recording, whole or not at all, and returns how many rows it holds. */
+export async function exportRecording(trace: string, folder: string): Promise<number> {
+  if (existsSync(folder) && (await readdir(folder)).length > 0)
+    throw new InputError(`${folder}: is not empty. Give a new folder for the recording.`);
+  const scratch = scratchPath(dirname(resolve(folder)));
+  await mkdir(scratch, { recursive: true });
+  try {
+    const count = await writeRecording(new TracedMatch(trace), scratch);
+    if (count === 0)
+      throw new InputError(`${trace}: ends before the first tick of its match. Record for longer.`);
+    await rename(scratch, resolve(folder));
+    return count;
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
