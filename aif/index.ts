@@ -5,6 +5,16 @@ export type { PortSpec } from './communication/output-port.js';
 export { parseType } from './communication/type-grammar.js';
 export type { WireType } from './communication/wire-type.js';
 export type { LogLevel, LogRecord } from './control/logs.js';
+export {
+  Controller,
+  type Ports,
+  type Workflow,
+  type WorkflowOptions,
+} from './control/management/controller.js';
+export type { Received } from './control/management/mailbox.js';
+export { type AimRates, ratesBetween } from './control/management/rates.js';
+export type { RemoteRun } from './control/management/remote-run.js';
+export type { ListedRecord } from './control/management/run-records.js';
 export type * from './control/operations.js';
 export type { AimReport, AimStats } from './control/reports.js';
 export type { ShadowReport } from './control/shadow.js';

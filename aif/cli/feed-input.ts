@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { PortSpec } from '../communication/output-port.js';
+import type { Operations } from '../control/operations.js';
 import type { WorkflowRun } from '../control/workflow-run.js';
 import { InputError, isInputError, messageOf } from '../errors.js';
 
@@ -28,23 +29,32 @@ function parseLine(line: string, ports: PortSpec[]): Addressed | undefined {
   );
 }
 
-/**
- * Sends each line to the workflow, and then ends its input. A bad line ends it early, after all that came before,
- * and is returned as an error.
- */
-export async function feedInput(run: WorkflowRun, input: Readable): Promise<InputError | undefined> {
+/** Sends each line to the workflow. A bad one throws an `InputError`, after all that came before it. */
+export async function feedLines(
+  run: Pick<Operations, 'write'>,
+  ports: PortSpec[],
+  input: Readable,
+): Promise<void> {
   let number = 0;
   try {
     for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-      const addressed = parseLine(++number === 1 ? line.replace(/^\uFEFF/, '') : line, run.graph.inputs);
+      const addressed = parseLine(++number === 1 ? line.replace(/^\uFEFF/, '') : line, ports);
       if (addressed) await run.write(addressed.port, addressed.message, addressed.key);
     }
+  } catch (error) {
+    if (!isInputError(error)) throw error;
+    throw new InputError(`standard input, line ${number}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Sends each line, and then ends the workflow's input. A bad line ends it early, and is returned as an error. */
+export async function feedInput(run: WorkflowRun, input: Readable): Promise<InputError | undefined> {
+  try {
+    await feedLines(run, run.graph.inputs, input);
     return undefined;
   } catch (error) {
     // Anything else means that the run has ended, and its result says why.
-    return isInputError(error)
-      ? new InputError(`standard input, line ${number}: ${messageOf(error)}`)
-      : undefined;
+    return isInputError(error) ? (error as InputError) : undefined;
   } finally {
     run.endInput();
   }

@@ -2,14 +2,23 @@ import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
 import { isInputError, messageOf } from '../errors.js';
 import { readPackageJson } from '../paths.js';
+import { completionCommand } from './completion.js';
 import { type Check, doctorCommand } from './doctor.js';
-import { newCommand } from './new.js';
+import { echoCommand } from './echo.js';
 import { installCommand } from './install.js';
+import { lifecycleCommand } from './lifecycle.js';
+import { logsCommand } from './logs.js';
+import { newCommand } from './new.js';
 import { type Presenters, printJson } from './printing.js';
+import { psCommand } from './ps.js';
 import { replayCommand } from './replay.js';
 import { runCommand } from './run.js';
-import { traceCommand } from './trace.js';
+import { sendCommand } from './send.js';
+import { shadowCommand } from './shadow.js';
+import { swapCommand } from './swap.js';
+import { topCommand } from './top.js';
 import type { TraceExporters } from './trace-export.js';
+import { traceCommand } from './trace.js';
 import { uninstallCommand } from './uninstall.js';
 import { validateCommand } from './validate.js';
 
@@ -30,6 +39,14 @@ function createProgram({ commands, checks, presenters, exporters }: Extension): 
     .exitOverride();
   for (const command of [
     runCommand(presenters),
+    psCommand(),
+    logsCommand(),
+    topCommand(),
+    echoCommand(presenters),
+    sendCommand(),
+    ...(['pause', 'resume', 'stop'] as const).map((verb) => lifecycleCommand(verb, presenters)),
+    swapCommand(),
+    shadowCommand(),
     validateCommand(),
     newCommand(),
     installCommand(),
@@ -38,6 +55,7 @@ function createProgram({ commands, checks, presenters, exporters }: Extension): 
     traceCommand(presenters, exporters),
     ...commands,
     doctorCommand(checks),
+    completionCommand(),
   ]) {
     program.addCommand(command.copyInheritedSettings(program));
   }

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import type { PortSpec } from '../communication/output-port.js';
 import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
+import type { RunResult } from '../control/workflow-run.js';
 
 /** Turns a message into the form that people should see, by the name of its type. */
 export type Presenters = Record<string, (message: never) => unknown>;
@@ -28,8 +30,30 @@ export function printJson(document: unknown): void {
   process.stdout.write(`${toJson(document, 2)}\n`);
 }
 
-export function printLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): void {
+/** Resolves when the reader is ready for more, or has gone. */
+export async function printLine(text: string): Promise<void> {
+  if (process.stdout.write(`${text}\n`) || process.stdout.destroyed) return;
+  await once(process.stdout, 'drain').catch(() => undefined);
+}
+
+/** What `--json` prints for a run that has ended. */
+export function resultDocument(
+  { error, ...result }: RunResult,
+  ports: PortSpec[],
+  presenters: Presenters,
+): object {
+  const outputs = ports
+    .filter(({ name }) => Object.hasOwn(result.outputs, name))
+    .map((port) => [port.name, present(presenters, port, result.outputs[port.name])] as const);
+  return { ...result, outputs: Object.fromEntries(outputs), error: error?.message };
+}
+
+export function printLog(record: LogRecord): void {
+  process.stderr.write(`${formatLog(record)}\n`);
+}
+
+export function formatLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): string {
   const label = level >= LOG_LEVELS.error ? 'error: ' : level >= LOG_LEVELS.warn ? 'warning: ' : '';
   const rest = Object.keys(fields).length > 0 ? ` ${toJson(fields)}` : '';
-  process.stderr.write(`[${aim}] ${label}${msg}${rest}\n`);
+  return `[${aim}] ${label}${msg}${rest}`;
 }

@@ -1,13 +1,26 @@
-import { once } from 'node:events';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
+import { Command, Option } from 'commander';
 import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
+import { type ListedOptions, ListedRun } from '../control/management/listed-run.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflow-run.js';
-import { type InputError, messageOf } from '../errors.js';
+import { type InputError, isInputError, messageOf } from '../errors.js';
+import { WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { assignment, setOption, swapOption } from './assignments.js';
+import { detach, type LineToParent, takeLineToParent } from './detach.js';
 import { feedInput } from './feed-input.js';
 import { withInterrupts } from './interrupts.js';
-import { present, type Presenters, printJson, printLog, toJson } from './printing.js';
+import {
+  present,
+  type Presenters,
+  printJson,
+  printLine,
+  printLog,
+  resultDocument,
+  toJson,
+} from './printing.js';
+import { seconds } from './target.js';
 
 interface Flags {
   set?: Record<string, string>;
@@ -17,23 +30,30 @@ interface Flags {
   record?: string;
   logLevel: LogLevel;
   startTimeout?: number;
+  name?: string;
+  metrics?: string;
+  detach?: boolean;
   json?: boolean;
   stack?: boolean;
 }
 
-function seconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= 86_400) return Number(text);
-  throw new InvalidArgumentError('Give a number of seconds, above 0 and at most 86400.');
-}
-
-function printer(presenters: Presenters, isLabelled: () => boolean): OutputHandler {
-  return async (port, message, { key }) => {
+function printer(
+  presenters: Presenters,
+  run: () => WorkflowRun,
+  print: (line: string) => void | Promise<void>,
+): OutputHandler {
+  return (port, message, { key }) => {
     const shown = present(presenters, port, message);
     const text = typeof shown === 'string' ? shown : toJson(shown, process.stdout.isTTY ? 2 : undefined);
-    const label = isLabelled() || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
-    if (!process.stdout.write(`${label}${text}\n`) && !process.stdout.destroyed) {
-      await once(process.stdout, 'drain').catch(() => undefined);
-    }
+    const label = run().graph.outputs.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
+    return print(`${label}${text}`);
+  };
+}
+
+function optionsFrom(flags: Flags): ListedOptions {
+  return {
+    ...flags,
+    timeouts: flags.startTimeout === undefined ? {} : { startMs: flags.startTimeout * 1000 },
   };
 }
 
@@ -76,24 +96,60 @@ export const runInForeground: RunWorkflow = (workflow, options) => {
   );
 };
 
+/** The process behind `--detach`. Its outputs go to its log, and its input stays open for `aif send`. */
+async function runDetached(
+  workflow: string,
+  flags: Flags,
+  presenters: Presenters,
+  tell: LineToParent,
+): Promise<void> {
+  let run: ListedRun;
+  const note = (msg: string, aim?: string): void =>
+    run.note({ level: LOG_LEVELS.info, time: Date.now(), aim, msg });
+  try {
+    run = new ListedRun(workflow, {
+      ...optionsFrom(flags),
+      isKept: true,
+      onLog: (log) => void tell({ log }),
+      onOutput: printer(
+        presenters,
+        () => run,
+        (line) => note(line, WORKFLOW_OUTPUT),
+      ),
+    });
+  } catch (error) {
+    return tell({ failure: { message: messageOf(error), isInputError: isInputError(error) } });
+  }
+  // What inline AIMs print has nowhere else to go.
+  globalThis.console = new Console(
+    new Writable({ write: (text, _encoding, done) => done(void note(String(text).trimEnd())) }),
+  );
+  await withInterrupts(
+    () => void run.stop(),
+    async () => {
+      const ending = resultOf(run);
+      if (await run.start()) await tell({ record: run.record!, aims: run.aims });
+      const { error } = await ending;
+      if (error) await tell({ failure: error });
+    },
+  );
+}
+
 async function execute(workflow: string, flags: Flags, presenters: Presenters): Promise<void> {
-  const run: WorkflowRun = new WorkflowRun(workflow, {
-    ...flags,
-    timeouts: flags.startTimeout === undefined ? {} : { startMs: flags.startTimeout * 1000 },
+  const tell = takeLineToParent();
+  if (tell) return runDetached(workflow, flags, presenters, tell);
+  if (flags.detach) return detach(flags.json);
+  const run: ListedRun = new ListedRun(workflow, {
+    ...optionsFrom(flags),
     onLog: printLog,
-    onOutput: flags.json ? undefined : printer(presenters, () => run.graph.outputs.length > 1),
+    onOutput: flags.json ? undefined : printer(presenters, () => run, printLine),
   });
   const stop = (): void => void run.stop();
   // As in `aif run ... | head`: nobody is reading any more.
   process.stdout.on('error', stop);
-  const { error, ...result } = await withInterrupts(stop, () => runAndFeed(run));
-  if (flags.json) {
-    const ports = run.graph.outputs.filter(({ name }) => Object.hasOwn(result.outputs, name));
-    const outputs = ports.map(
-      (port) => [port.name, present(presenters, port, result.outputs[port.name])] as const,
-    );
-    printJson({ ...result, outputs: Object.fromEntries(outputs), error: error?.message });
-  }
+  const result = await withInterrupts(stop, () => runAndFeed(run));
+  if (flags.json) printJson(resultDocument(result, run.graph.outputs, presenters));
+  const { error } = result;
   if (!error) return;
   process.stderr.write(`${error.message}\n${flags.stack && error.stack ? `${error.stack}\n` : ''}`);
   process.exitCode = error.isInputError ? 2 : 1;
@@ -113,6 +169,9 @@ export function runCommand(presenters: Presenters): Command {
       assignment,
     )
     .option('--record <file>', 'write every message to an MCAP trace')
+    .option('-d, --detach', 'run in the background, and return when every AIM runs')
+    .option('--name <name>', 'what "aif ps" and the other commands know this run by')
+    .option('--metrics <[host:]port>', 'serve Prometheus metrics; on loopback unless a host is given')
     .addOption(new Option('--log-level <level>', 'the least that AIMs log').choices(levels).default('info'))
     .option('--start-timeout <seconds>', 'how long an AIM may take to get ready (default: 120)', seconds)
     .option('--json', 'print the result as one JSON document')

@@ -142,13 +142,11 @@ export class InputPort implements ReceiverPort {
 
   handOver(): InputHandover {
     const { selection, dropped, slack, receivers } = this;
-    const queue = this.queue
-      .toArray()
-      .map(({ delivery, arrival }) => ({
-        ...delivery,
-        receiver: receivers.indexOf(delivery.receiver),
-        arrival,
-      }));
+    const queue = this.queue.toArray().map(({ delivery, arrival }) => ({
+      ...delivery,
+      receiver: receivers.indexOf(delivery.receiver),
+      arrival,
+    }));
     return { selection, dropped, slack, queue, receivers: receivers.map((receiver) => receiver.handOver()) };
   }
 

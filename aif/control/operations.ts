@@ -1,3 +1,4 @@
+import type { PortSpec } from '../communication/output-port.js';
 import type { ParameterValue } from '../metadata/graph.js';
 import type { MessageInfo } from '../sdk/aim.js';
 import type { ClockMode } from '../sdk/clock.js';
@@ -48,6 +49,9 @@ export interface RunStats {
   workflow: string;
   state: 'starting' | 'running' | 'paused' | 'stopping';
   clock: ClockMode;
+  /** The workflow's own ports. */
+  inputs: PortSpec[];
+  outputs: PortSpec[];
   /** When these were read, in milliseconds since 1970. */
   atMs: number;
   aims: AimStats[];

@@ -162,7 +162,8 @@ export class WorkflowRun implements Operations {
     const aims = supervisor ? await gatherStats(supervisor) : [];
     const underWay = supervisor?.director.isPaused ? 'paused' : 'running';
     const state = this.status ? 'stopping' : this.operating ? underWay : 'starting';
-    return { id, workflow: graph.name, state, clock: graph.clock, atMs: Date.now(), aims };
+    const { name: workflow, clock, inputs, outputs } = graph;
+    return { id, workflow, state, clock, inputs, outputs, atMs: Date.now(), aims };
   }
 
   async pause(): Promise<void> {
@@ -206,6 +207,10 @@ export class WorkflowRun implements Operations {
     return this.operator.echo(request, listener);
   }
 
+  /** For a subclass: called before anything is started, and before `result` resolves. */
+  protected onOpen?(): Promise<void>;
+  protected onEnd?(result: RunResult): Promise<void>;
+
   private get operator(): Operator {
     if (this.status) throw new RunError('the run has ended, or is ending.');
     if (!this.operating) throw new RunError('the run is still starting. Try again when it runs.');
@@ -214,6 +219,7 @@ export class WorkflowRun implements Operations {
 
   private async open(): Promise<void> {
     const { graph, options } = this;
+    await this.onOpen?.();
     const access = await AccessServer.pinAll(graph.aims);
     const transport = await openTransport(options.bus ?? 'auto', {
       onWarning: (message) => this.warn(message),
@@ -296,20 +302,22 @@ export class WorkflowRun implements Operations {
     });
     this.transport = undefined;
     await transport?.close();
-    return {
+    const result: RunResult = {
       status: this.status!,
       bus: transport?.kind ?? (this.options.bus === 'inline' ? 'inline' : 'nats'),
       aims: this.aims,
       outputs: Object.fromEntries(this.boundary?.outputs ?? []),
       ...(this.error && { error: this.error }),
     };
+    await this.onEnd?.(result);
+    return result;
   }
 
   private warn(message: string): void {
     this.log('warn', message);
   }
 
-  private log(level: keyof typeof LOG_LEVELS, msg: string): void {
+  protected log(level: keyof typeof LOG_LEVELS, msg: string): void {
     this.options.onLog?.({ level: LOG_LEVELS[level], time: Date.now(), msg });
   }
 }

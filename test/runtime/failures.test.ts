@@ -1,9 +1,9 @@
 import { judge } from '../../aif/control/policy.js';
+import { Ports, relay, runningSums, summer, through } from '../support/chains.js';
 import { descendantsOf, stillRunning } from '../support/processes.js';
 import {
   BUSES,
   describeWithBroker,
-  input,
   link,
   output,
   range,
@@ -11,25 +11,6 @@ import {
   watchRun,
   writeWorkflow,
 } from '../support/workflows.js';
-
-const Ports = [input('In'), output('Out')];
-const through = (aims, fields = {}) => {
-  const names = ['', ...Object.keys(aims), ''];
-  const links = names
-    .slice(1)
-    .map((name, at) => link(`${names[at]}.${at ? 'Out' : 'In'}`, `${name}.${name ? 'In' : 'Out'}`));
-  return writeWorkflow({ Ports, aims, links, ...fields });
-};
-const relay = { Ports, code: `aim.on('In', (n) => aim.send('Out', n));` };
-/** Its output depends on every input so far, so any loss, repeat or lost state shows. */
-const summer = {
-  Ports,
-  RestartLimit: 5,
-  code: `let sum = 0;
-    aim.on('In', (n) => { sum += n; aim.send('Out', sum); });
-    return { snapshot: () => new Map([['sum', sum]]), async restore(state) { await aim.storage.list(); sum = state.get('sum'); } };`,
-};
-const runningSums = (count) => range(count).map((n) => (n * (n + 1)) / 2);
 
 describe.each(BUSES)('on the %s bus', (bus) => {
   test.each([

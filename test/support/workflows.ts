@@ -87,6 +87,20 @@ export function watchRun(file, options = {}) {
   return { run, outputs, infos, logs, until, pidOf, logged };
 }
 
+export async function started(file, options) {
+  const watched = watchRun(file, options);
+  expect(await watched.run.start()).toBe(true);
+  return watched;
+}
+
+/** Ends the input, and returns the result, which must be a completed one. */
+export async function completed(run) {
+  run.endInput();
+  const result = await run.result;
+  expect([result.status, result.error]).toEqual(['completed', undefined]);
+  return result;
+}
+
 export async function runToEnd(file, options = {}) {
   const watched = watchRun(file, options);
   if ((await watched.run.start()) && watched.run.graph.inputs.length > 0) watched.run.endInput();

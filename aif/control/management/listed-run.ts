@@ -1,0 +1,140 @@
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileFault, InputError } from '../../errors.js';
+import { aifHome } from '../../paths.js';
+import { LOG_LEVELS, type LogRecord } from '../logs.js';
+import { type RunOptions, type RunResult, WorkflowRun } from '../workflow-run.js';
+import { parseAddress, serveMetrics } from './prometheus.js';
+import { LogWriter } from './run-log.js';
+import {
+  listRecords,
+  pruneRecords,
+  RECORD_VERSION,
+  removeRecord,
+  removeSocket,
+  runFolder,
+  type RunRecord,
+  writeRecord,
+} from './run-records.js';
+import { RunServer } from './run-server.js';
+
+export interface ListedOptions extends RunOptions {
+  /** What `aif ps` and the other commands know it by. The workflow's name in lower case by default. */
+  name?: string;
+  /** Serves Prometheus metrics on this port, or `HOST:PORT`. */
+  metrics?: string | number;
+  /** Keeps its record and its log when it ends. */
+  isKept?: boolean;
+}
+
+const NAME = /^\w[\w.-]{0,63}$/;
+/** The shortest limit on a socket's path among the systems that Node runs on. */
+const MAX_SOCKET_PATH_BYTES = 103;
+
+async function socketPath(folder: string, id: string): Promise<string> {
+  if (process.platform === 'win32') return `\\\\.\\pipe\\aif-${id}`;
+  const own = join(folder, 'socket');
+  return Buffer.byteLength(own) <= MAX_SOCKET_PATH_BYTES
+    ? own
+    : join(await mkdtemp(join(tmpdir(), 'aif-run-')), 'socket');
+}
+
+function freeName(workflow: string, taken: string[]): string {
+  const stem =
+    workflow
+      .toLowerCase()
+      .replace(/[^\w.-]+/g, '-')
+      .replace(/^\W+/, '')
+      .slice(0, 50) || 'run';
+  let name = stem;
+  for (let count = 2; taken.includes(name); count++) name = `${stem}-${count}`;
+  return name;
+}
+
+/** A run that is listed under `AIF_HOME`, so that commands and other processes of the same user can operate it. */
+export class ListedRun extends WorkflowRun {
+  /** Set once it is listed. */
+  record: RunRecord | undefined;
+
+  protected readonly home: string;
+  private readonly logFile: LogWriter;
+  private readonly server = new RunServer(this);
+  private metrics: Awaited<ReturnType<typeof serveMetrics>> | undefined;
+
+  constructor(
+    workflow: string,
+    private readonly listing: ListedOptions = {},
+    logFile = new LogWriter(),
+  ) {
+    const { name, metrics, onLog } = listing;
+    if (name !== undefined && !NAME.test(name))
+      throw new InputError(`--name: "${name}" is not allowed. Use up to 64 letters, digits, and . _ or -.`);
+    if (metrics !== undefined) parseAddress(String(metrics));
+    super(workflow, {
+      ...listing,
+      onLog(record) {
+        logFile.write(record);
+        onLog?.(record);
+      },
+    });
+    this.logFile = logFile;
+    this.home = listing.home ?? aifHome();
+  }
+
+  /** Adds to its log file alone. */
+  note(record: LogRecord): void {
+    this.logFile.write(record);
+  }
+
+  protected override async onOpen(): Promise<void> {
+    const { listing, home } = this;
+    const records = await listRecords(home);
+    const taken = records.flatMap(({ name, isLive }) => (isLive ? [name] : []));
+    const { name = freeName(this.graph.name, taken) } = listing;
+    if (taken.includes(name))
+      throw new InputError(`--name: a run called "${name}" is under way. Stop it, or choose another name.`);
+    if (listing.metrics !== undefined) {
+      this.metrics = await serveMetrics(String(listing.metrics), name, () => this.stats());
+      this.log('info', `Metrics are at ${this.metrics.url}`);
+    }
+    try {
+      await this.list(name);
+      await pruneRecords(home, records);
+    } catch (error) {
+      const message = `${home}: ${fileFault(error)}, so "aif ps" and the like cannot reach this run. Set AIF_HOME to a folder that you can write to.`;
+      // A run in the foreground can do without.
+      if (listing.isKept) throw new InputError(message, { cause: error });
+      this.logFile.close();
+      this.log('warn', message);
+    }
+  }
+
+  protected override async onEnd(result: RunResult): Promise<void> {
+    const { home, record } = this;
+    const { status, error, aims } = result;
+    this.metrics?.close();
+    if (error) this.note({ level: LOG_LEVELS.error, time: Date.now(), msg: error.message });
+    this.logFile.close();
+    const ending = { atMs: Date.now(), status, error: error?.message, aims };
+    const saving =
+      record && this.listing.isKept ? writeRecord(home, { ...record, ending }) : removeRecord(home, this.id);
+    await saving.catch(() => undefined);
+    await this.server.close(result);
+    if (record) await removeSocket(record.socket);
+  }
+
+  private async list(name: string): Promise<void> {
+    const { id, home, graph } = this;
+    const folder = runFolder(home, id);
+    await mkdir(join(folder, '..'), { recursive: true });
+    // Whoever can reach the socket can run code as us.
+    await mkdir(folder, { mode: 0o700 });
+    this.logFile.open(folder);
+    const socket = await socketPath(folder, id);
+    await this.server.listen(socket);
+    const facts = { id, name, workflow: graph.name, pid: process.pid, socket, startedAtMs: Date.now() };
+    this.record = { version: RECORD_VERSION, ...facts, metricsUrl: this.metrics?.url };
+    await writeRecord(home, this.record);
+  }
+}

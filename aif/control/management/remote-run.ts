@@ -1,0 +1,133 @@
+import { connect, type Socket } from 'node:net';
+import { within } from '../../deadline.js';
+import { codeOf, InputError, RunError } from '../../errors.js';
+import type {
+  Echo,
+  EchoRequest,
+  Operations,
+  Replacement,
+  RunStats,
+  Session,
+  ShadowRequest,
+} from '../operations.js';
+import type { AimReport } from '../reports.js';
+import type { ShadowReport } from '../shadow.js';
+import type { SwapResult } from '../swap.js';
+import type { RunResult } from '../workflow-run.js';
+import { CHANNEL_VERSION, readFrames, type Reply, sendFrame } from './channel.js';
+import type { RunRecord } from './run-records.js';
+import type { CallName, SessionName } from './run-server.js';
+
+/** A controller answers `stats` within a second, whatever its workers do. */
+const STATS_TIMEOUT_MS = 5000;
+
+/** A run of another process, or of another controller. Each call opens its own connection, so there is nothing to close. */
+export class RemoteRun implements Operations {
+  constructor(readonly record: RunRecord) {}
+
+  async stats(): Promise<RunStats> {
+    const socket = this.open('stats', []);
+    const stats = await within(STATS_TIMEOUT_MS, this.answer<RunStats>(socket)).finally(() =>
+      socket.destroy(),
+    );
+    if (stats) return stats;
+    throw new RunError(`${this.record.name} does not answer. Its controller is process ${this.record.pid}.`);
+  }
+
+  pause(): Promise<void> {
+    return this.call('pause');
+  }
+
+  resume(): Promise<void> {
+    return this.call('resume');
+  }
+
+  stop(): Promise<RunResult> {
+    return this.call('stop');
+  }
+
+  aimStatus(aim: string): Promise<AimReport[]> {
+    return this.call('aimStatus', aim);
+  }
+
+  pauseAim(aim: string): Promise<AimReport[]> {
+    return this.call('pauseAim', aim);
+  }
+
+  resumeAim(aim: string): Promise<AimReport[]> {
+    return this.call('resumeAim', aim);
+  }
+
+  stopAim(aim: string): Promise<AimReport[]> {
+    return this.call('stopAim', aim);
+  }
+
+  swap(replacement: Replacement): Promise<SwapResult> {
+    return this.call('swap', { cwd: process.cwd(), ...replacement });
+  }
+
+  shadow(
+    request: ShadowRequest,
+    onReport?: (reports: ShadowReport[]) => void,
+  ): Promise<Session<ShadowReport[]>> {
+    return this.session('shadow', { cwd: process.cwd(), ...request }, onReport);
+  }
+
+  echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
+    return this.session('echo', request, listener);
+  }
+
+  write(port: string, message: unknown, key?: string): Promise<void> {
+    return this.call('write', port, message, key);
+  }
+
+  endInput(): Promise<void> {
+    return this.call('endInput');
+  }
+
+  private open(method: CallName | SessionName, args: unknown[]): Socket {
+    const socket = connect(this.record.socket);
+    void sendFrame(socket, { version: CHANNEL_VERSION, method, args });
+    return socket;
+  }
+
+  private async call<Result>(method: CallName, ...args: unknown[]): Promise<Result> {
+    return this.answer(this.open(method, args));
+  }
+
+  private session<Event, Result>(
+    method: SessionName,
+    request: object,
+    onEvent?: (event: Event) => void | Promise<void>,
+  ): Promise<Session<Result>> {
+    return new Promise((resolve, reject) => {
+      const socket = this.open(method, [request]);
+      const stop = (): Promise<Result> => {
+        void sendFrame(socket, 'stop');
+        return ended;
+      };
+      const ended: Promise<Result> = this.answer<Result>(socket, 'ended', ({ kind, value }) =>
+        kind === 'event' ? onEvent?.(value as Event) : resolve({ ended, stop }),
+      );
+      ended.catch(reject);
+    });
+  }
+
+  /** The value of the frame that ends a call. */
+  private async answer<Result>(
+    socket: Socket,
+    last: Reply['kind'] = 'result',
+    onOther?: (reply: Exclude<Reply, { kind: 'error' }>) => void | Promise<void>,
+  ): Promise<Result> {
+    try {
+      for await (const reply of readFrames<Reply>(socket)) {
+        if (reply.kind === 'error') throw new (reply.isInputError ? InputError : RunError)(reply.message);
+        if (reply.kind === last) return reply.value as Result;
+        await onOther?.(reply);
+      }
+    } catch (error) {
+      if (!['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '')) throw error;
+    }
+    throw new RunError(`${this.record.name} has ended.`);
+  }
+}

@@ -1,0 +1,92 @@
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { within } from '../../deadline.js';
+import { isInputError, messageOf } from '../../errors.js';
+import type { Operations, Session } from '../operations.js';
+import type { RunResult } from '../workflow-run.js';
+import { type Call, CHANNEL_VERSION, readFrames, sendFrame } from './channel.js';
+
+const CALLS = [
+  'stats',
+  'pause',
+  'resume',
+  'aimStatus',
+  'pauseAim',
+  'resumeAim',
+  'stopAim',
+  'swap',
+  'write',
+  'endInput',
+] as const;
+const SESSIONS = ['echo', 'shadow'] as const;
+export type CallName = (typeof CALLS)[number] | 'stop';
+export type SessionName = (typeof SESSIONS)[number];
+
+/** How long the end of a run waits for its last answers to be read. */
+const FAREWELL_MS = 1000;
+
+type Method = (...args: unknown[]) => Promise<unknown>;
+
+/** Offers a run's operations on a local socket. Whoever can open its folder may call them. */
+export class RunServer {
+  private readonly server = createServer((socket) => this.accept(socket));
+  private readonly connections = new Map<Socket, Promise<void>>();
+  private resolveEnded!: (result: RunResult) => void;
+  private readonly ended = new Promise<RunResult>((resolve) => (this.resolveEnded = resolve));
+
+  constructor(private readonly run: Operations) {}
+
+  async listen(path: string): Promise<void> {
+    await once(this.server.listen(path), 'listening');
+  }
+
+  async close(result: RunResult): Promise<void> {
+    this.server.close();
+    this.resolveEnded(result);
+    await within(FAREWELL_MS, Promise.all(this.connections.values()));
+    for (const socket of this.connections.keys()) socket.destroy();
+  }
+
+  private accept(socket: Socket): void {
+    socket.on('error', () => undefined);
+    const served = this.serve(socket)
+      .catch((error: unknown) =>
+        sendFrame(socket, { kind: 'error', message: messageOf(error), isInputError: isInputError(error) }),
+      )
+      .finally(() => {
+        socket.destroySoon();
+        this.connections.delete(socket);
+      });
+    this.connections.set(socket, served);
+  }
+
+  private async serve(socket: Socket): Promise<void> {
+    const frames = readFrames<Call>(socket);
+    const { value: call } = await frames.next();
+    if (!call) return;
+    if (call.version !== CHANNEL_VERSION)
+      throw new Error('this run was started by another release of aif. Use that one.');
+    const reply = (kind: 'result' | 'event' | 'ended', value?: unknown): Promise<void> =>
+      sendFrame(socket, { kind, value });
+    if (call.method === 'stop') {
+      // The run's own promise waits for this server to close.
+      void this.run.stop();
+      return reply('result', await this.ended);
+    }
+    const isSession = SESSIONS.some((name) => name === call.method);
+    if (!isSession && !CALLS.some((name) => name === call.method))
+      throw new Error(`there is no call "${call.method}"`);
+    const method = (this.run[call.method as CallName] as Method).bind(this.run);
+    if (!isSession) return reply('result', await method(...call.args));
+    const session = (await method(call.args[0], (event: unknown) =>
+      reply('event', event),
+    )) as Session<unknown>;
+    await reply('result');
+    // Any further frame stops it, and so does a caller that has gone.
+    void frames
+      .next()
+      .catch(() => undefined)
+      .then(() => session.stop());
+    await reply('ended', await session.ended);
+  }
+}
