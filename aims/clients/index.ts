@@ -4,9 +4,10 @@ import { Bindings } from '../../spg/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
 import type { CD, Frame, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { MAX_LEAD_TICKS, tickMs } from '../../spg/server/timeline.js';
-import { type ClientsState, SimulatedClients } from '../../spg/simulation/clients.js';
+import { SimulatedClients } from '../../spg/simulation/clients.js';
 import { openLinks } from '../../spg/simulation/links.js';
 import { recordedPlayers } from '../../spg/simulation/recorded-players.js';
 import { warmUp } from '../../spg/warm-up.js';
@@ -15,11 +16,6 @@ interface Shape {
   inputs: { GS: Frame };
   outputs: { CD: CD; Truth: Truth };
   params: MatchParams & { ticks: number; network: string; redundancy: number };
-}
-
-interface Snapshot {
-  state: ClientsState;
-  seen: Frame;
 }
 
 export default defineAim<Shape>(async (aim) => {
@@ -53,10 +49,13 @@ export default defineAim<Shape>(async (aim) => {
       };
       const timer = aim.clock.every(tickMs(layout), play, 0);
     },
-    snapshot: (): Snapshot => ({ state: clients.state, seen }),
-    restore(snapshot: Snapshot) {
-      clients = new SimulatedClients(options, snapshot.state);
-      seen = snapshot.seen;
-    },
+    ...ownSnapshot(
+      'clients 1',
+      () => ({ state: clients.state, seen }),
+      (saved) => {
+        clients = new SimulatedClients(options, saved.state);
+        seen = saved.seen;
+      },
+    ),
   };
 });

@@ -2,11 +2,8 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { CD, GMStar, GS } from '../../spg/messages/wire.generated.js';
 import { findGame } from '../../spg/open-game.js';
-import {
-  InputPredictor,
-  type InputPredictorSnapshot,
-  rehearseInputPrediction,
-} from '../../spg/twin/input-predictor.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { InputPredictor, rehearseInputPrediction } from '../../spg/twin/input-predictor.js';
 import { openNetwork, type TwinParams } from '../../spg/twin/open-network.js';
 import { warmUp } from '../../spg/warm-up.js';
 
@@ -28,7 +25,10 @@ export default defineAim<Shape>(async (aim) => {
   });
   return {
     stop: () => network?.close(),
-    snapshot: () => predictor.snapshot(),
-    restore: (snapshot: InputPredictorSnapshot) => predictor.restore(snapshot),
+    ...ownSnapshot(
+      'gse-ai 1',
+      () => predictor.snapshot(),
+      (saved) => predictor.restore(saved),
+    ),
   };
 });

@@ -1,5 +1,6 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import type { Changes, Frame, GMStar } from '../../spg/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { PredictedStateEngine } from '../../spg/twin/predicted-state.js';
 
 interface Shape {
@@ -14,8 +15,9 @@ export default defineAim<Shape>((aim) => {
   aim.on('FromBE', (behaviour) => publish(engine.add(behaviour, { behaviour })));
   aim.on('FromPE', (physics) => publish(engine.add(physics, { physics })));
   aim.on('FromRE', (rules) => publish(engine.add(rules, { rules })));
-  return {
-    snapshot: () => engine.pending,
-    restore: (pending: PredictedStateEngine['pending']) => void (engine = new PredictedStateEngine(pending)),
-  };
+  return ownSnapshot(
+    'gse-p 1',
+    () => engine.pending,
+    (pending) => (engine = new PredictedStateEngine(pending)),
+  );
 });

@@ -5,12 +5,8 @@ import { initialFrame } from '../../spg/game/game.js';
 import { pickRows } from '../../spg/messages/frame.js';
 import type { CD, Changes, Frame, GS, Match, TickReport } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
-import {
-  GameStateEngine,
-  type GseOptions,
-  type GseSnapshot,
-  type TickResult,
-} from '../../spg/server/game-state-engine.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/server/game-state-engine.js';
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { TickLoop } from '../../spg/server/tick-loop.js';
 import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
@@ -81,10 +77,13 @@ export default defineAim<Shape>(async (aim) => {
       };
       const timer = aim.clock.every(tickMs(layout), onDeadline, deadlineMs(layout, 0, bufferTicks));
     },
-    snapshot: () => gse.snapshot(),
-    restore(snapshot: GseSnapshot) {
-      gse.restore(snapshot);
-      isRestored = true;
-    },
+    ...ownSnapshot(
+      'gse 1',
+      () => gse.snapshot(),
+      (saved) => {
+        gse.restore(saved);
+        isRestored = true;
+      },
+    ),
   };
 });

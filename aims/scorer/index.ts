@@ -3,7 +3,8 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { Frame, GS, Refusals, TickReport, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { type MatchSummary, Scorer, type ScorerSnapshot } from '../../spg/scoring/scorer.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { type MatchSummary, Scorer } from '../../spg/scoring/scorer.js';
 
 interface Shape {
   inputs: { GS: GS; Report: TickReport; Truth: Truth; GSp: Frame; Refusals: Refusals };
@@ -37,7 +38,10 @@ export default defineAim<Shape>(async (aim) => {
         );
       aim.send('Summary', scorer.summary());
     },
-    snapshot: () => scorer.snapshot(),
-    restore: (snapshot: ScorerSnapshot) => void (scorer = new Scorer(layout, game, sha256, snapshot)),
+    ...ownSnapshot(
+      'scorer 1',
+      () => scorer.snapshot(),
+      (saved) => (scorer = new Scorer(layout, game, sha256, saved)),
+    ),
   };
 });

@@ -1,8 +1,9 @@
 import { type AimDefinition, defineAim } from '../../aif/sdk/index.js';
 import type { Engine } from '../game/layout.generated.js';
 import { STATE_MODELS } from '../learning/twin-model.js';
-import type { Changes, Frame, GMStar } from '../messages/wire.generated.js';
+import type { Changes, GMStar } from '../messages/wire.generated.js';
 import { findGame, type Games } from '../open-game.js';
+import { ownSnapshot } from '../own-snapshot.js';
 import { rehearsalState, warmUp } from '../warm-up.js';
 import { openNetwork, type TwinParams } from './open-network.js';
 import { classicMethod, learnedMethod, StatePredictor } from './state-predictor.js';
@@ -30,8 +31,11 @@ export function defineEngineAiAim(engine: Engine, games: Games): AimDefinition<S
     aim.on('GMStar', (message) => aim.send('GMp', predictor.predict(message)));
     return {
       stop: () => network?.close(),
-      snapshot: () => predictor.history.frames,
-      restore: (frames: Map<number, Frame>) => void (predictor = new StatePredictor(method, frames)),
+      ...ownSnapshot(
+        'engine-ai 1',
+        () => predictor.history.frames,
+        (frames) => (predictor = new StatePredictor(method, frames)),
+      ),
     };
   });
 }
