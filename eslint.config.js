@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-const SOURCE = ['{aif,aims,bench,bin,games,netcode,spg}/**/*.ts'];
+const SOURCE = ['{aif,aims,bench,bin,examples,games,netcode,spg}/**/*.ts'];
 
 /** These may round differently from one JavaScript engine to the next. Math.sqrt may not. */
 const INEXACT =
@@ -61,6 +61,19 @@ export default defineConfig(
         'performance',
         'setTimeout',
         'setInterval',
+      ],
+    },
+  },
+  {
+    files: ['examples/**/*.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: '^(\\.\\./|aif-runtime/dist)', message: 'An example uses the public package alone.' },
+          ],
+        },
       ],
     },
   },

@@ -9,3 +9,4 @@ export type * from './messages/game-state.generated.js';
 export { controllerDataRecords, gameStateRecord } from './messages/records.js';
 export type { CD, Changes, ControllerBlock, GMStar, GS } from './messages/wire.generated.js';
 export type { MatchSummary } from './scoring/scorer.js';
+export { defineEngineAim } from './server/engine-aim.js';

@@ -71,6 +71,7 @@ export const RADIUS = 14;
 export const TOP_SPEED = 4;
 /** The share of the way to the stick's speed that the velocity goes each tick. */
 export const RESPONSE = 0.2;
+export const SHOT_RADIUS = 3;
 export const SHOT_SPEED = 12;
 export const SHOT_TICKS = 45;
 export const SHOT_DAMAGE = 20;

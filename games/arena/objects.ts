@@ -1,6 +1,18 @@
-import { columnsByName, findTable, type Frame, type Table, toColumns } from '../../spg/game/index.js';
+import {
+  columnsByName,
+  findTable,
+  type Frame,
+  rowOf,
+  type Table,
+  toColumns,
+  unpackOperations,
+} from '../../spg/game/index.js';
+import { type Actors, SHOT_SPEED, SHOT_TICKS } from './layout.js';
+import type { World } from './world.js';
 
 const FIELDS = ['x', 'y', 'vx', 'vy', 'owner', 'ticksLeft'] as const;
+/** A shot's id is made of its tick and its owner, so it is the same after a rollback. No shot lasts this long. */
+const SHOT_ID_TICKS = 1024;
 
 export type Shot = Record<(typeof FIELDS)[number] | 'id', number>;
 
@@ -16,6 +28,23 @@ export function readShots(frame: Frame): Shot[] {
     owner: owner[row]!,
     ticksLeft: ticksLeft[row]!,
   }));
+}
+
+/** The shots that BE has fired in this tick, from where their owners now stand. */
+export function newShots(world: World, frame: Frame, { x, y }: Pick<Actors, 'x' | 'y'>): Shot[] {
+  return unpackOperations<'aimX' | 'aimY'>(frame, 'fire').map(({ source, params: { aimX, aimY } }) => {
+    const row = rowOf(frame.actors.ids, source);
+    const id = (frame.tick % SHOT_ID_TICKS) * world.actors + source;
+    return {
+      id,
+      x: x[row]!,
+      y: y[row]!,
+      vx: aimX * SHOT_SPEED,
+      vy: aimY * SHOT_SPEED,
+      owner: source,
+      ticksLeft: SHOT_TICKS,
+    };
+  });
 }
 
 export function shotTable(shots: Shot[]): Table {

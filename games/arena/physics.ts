@@ -4,18 +4,13 @@ import {
   type Operation,
   packOperations,
   rowOf,
-  unpackOperations,
 } from '../../spg/game/index.js';
 import { Grid } from './grid.js';
-import { type Actors, actorsOf, RADIUS, RESPONSE, SHOT_SPEED, SHOT_TICKS, TOP_SPEED } from './layout.js';
-import { readShots, type Shot, shotTable } from './objects.js';
+import { type Actors, actorsOf, RADIUS, RESPONSE, SHOT_RADIUS, TOP_SPEED } from './layout.js';
+import { newShots, readShots, type Shot, shotTable } from './objects.js';
 import { length, type World } from './world.js';
 
 type Bodies = Pick<Actors, 'x' | 'y' | 'vx' | 'vy'>;
-
-const SHOT_RADIUS = 3;
-/** A shot's id is made of its tick and its owner, so it is the same after a rollback. No shot lasts this long. */
-const SHOT_ID_TICKS = 1024;
 
 function accelerate(actors: Actors): Bodies {
   const step = (velocity: Float32Array, thrust: Float32Array): Float32Array =>
@@ -52,22 +47,6 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
     bodies.y[row] = point.y;
   }
   return bodies;
-}
-
-function newShots(world: World, frame: Frame, { x, y }: Bodies): Shot[] {
-  return unpackOperations<'aimX' | 'aimY'>(frame, 'fire').map(({ source, params: { aimX, aimY } }) => {
-    const row = rowOf(frame.actors.ids, source);
-    const id = (frame.tick % SHOT_ID_TICKS) * world.actors + source;
-    return {
-      id,
-      x: x[row]!,
-      y: y[row]!,
-      vx: aimX * SHOT_SPEED,
-      vy: aimY * SHOT_SPEED,
-      owner: source,
-      ticksLeft: SHOT_TICKS,
-    };
-  });
 }
 
 /** PE: moves actors and shots, and says who was hit. */

@@ -54,6 +54,15 @@ export class World {
     return this.zoneRadius(tick) - length(x - this.centre, y - this.centre);
   }
 
+  /** The walls of every tile, in the map's coordinates. */
+  walls(): Wall[] {
+    const { tileSize, walls } = this.map;
+    const corners = Array.from({ length: Math.round(this.size / tileSize) }, (_, tile) => tile * tileSize);
+    return corners.flatMap((left) =>
+      corners.flatMap((top) => walls.map((wall) => ({ ...wall, x: left + wall.x, y: top + wall.y }))),
+    );
+  }
+
   /** Moves a circle out of the walls and inside the map's edge. Returns whether it touched either. */
   pushOut(point: Point, radius: number): boolean {
     const { x, y } = point;
