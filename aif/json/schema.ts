@@ -74,8 +74,21 @@ function explain(error: ErrorObject): SchemaProblem {
 const require = createRequire(import.meta.url);
 const OPTIONS: Options = { allErrors: true, verbose: true, strict: false, validateFormats: false };
 
+type Checker = (value: unknown) => SchemaProblem[];
+
+/** By the schema's text. Compiling one takes tens of milliseconds, and every descriptor that imports it asks. */
+const checkers = new Map<string, Checker>();
+const MAX_CHECKERS = 256;
+
 /** A checker that lists every fault of a value in plain words. Throws if the schema itself is unsound. */
-export function compileSchema(schema: object): (value: unknown) => SchemaProblem[] {
+export function compileSchema(schema: object): Checker {
+  const text = JSON.stringify(schema);
+  if (checkers.size >= MAX_CHECKERS) checkers.clear();
+  if (!checkers.has(text)) checkers.set(text, compile(schema));
+  return checkers.get(text)!;
+}
+
+function compile(schema: object): Checker {
   const isDraft7 = /draft-0[67]/.test(String((schema as { $schema?: string }).$schema));
   const { default: Validator } = require(isDraft7 ? 'ajv' : 'ajv/dist/2020.js') as { default: typeof Ajv };
   const validate = new Validator(OPTIONS).compile(schema);
