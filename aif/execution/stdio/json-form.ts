@@ -59,7 +59,7 @@ export function printState(value: unknown): string {
   return printObject(Object.entries(value).map(([name, member]) => [name, printState(member)]));
 }
 
-const MAY_BE_INEXACT = /NaN|Infinity|[^\d.]\d{16}/;
+const MAY_BE_INEXACT = /NaN|Infinity|(?<![\d.])\d{16}/;
 /** A string, which is passed over, or a number that `JSON.parse` would refuse or round. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity|(?<![\d.eE+-])-?\d{16,1000}(?![\d.eE])/g;
 const MARK = randomUUID();
