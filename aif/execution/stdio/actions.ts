@@ -14,18 +14,15 @@ export type Answerers = Record<string, (action: Action) => Promise<unknown>>;
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
 const MAX_READ_BYTES = 256 * 1024 * 1024;
 
-export function portActions(aim: Aim, { outputs }: AimNode): Performers {
+export function portActions(aim: Aim, { outputs }: AimNode, isFlooding: () => boolean): Performers {
   return {
     async send(action) {
       const port = action.required('port', 'string');
-      // Waiting here stops the reading of the pipe, and so holds the program back. It refuses an unknown port too.
-      await aim.writable(port);
-      const { type } = outputs.find(({ name }) => name === port)!;
-      aim.send(
-        port,
-        readMessage(type, action.fields['message']),
-        action.optional('key', 'string') || undefined,
-      );
+      // Waiting here stops the reading of the pipe, and so holds the program back.
+      if (isFlooding()) await aim.writable(port);
+      const { message } = action.fields;
+      const type = outputs.find(({ name }) => name === port)?.type;
+      aim.send(port, type && readMessage(type, message), action.optional('key', 'string') || undefined);
     },
     select(action) {
       const { prefixes } = action.fields;

@@ -32,6 +32,8 @@ interface OpenEvent {
 export class Conversation {
   /** Whether it has exited as it may, after `stop` or `finish`. */
   hasExited = false;
+  /** Since the last event began. */
+  actionCount = 0;
 
   private readonly child: Child;
   private readonly inTurn = takeTurns();
@@ -81,6 +83,7 @@ export class Conversation {
           const id = ++this.eventCount;
           this.open = { id, name, resolve, reject };
           this.silentChecks = 0;
+          this.actionCount = 0;
           this.mayExit ||= name === 'stop';
           if (this.hasExited) return this.answerForExited();
           const head = { event: JSON.stringify(name), id: String(id), nowMs: String(this.aim.clock.nowMs()) };
@@ -123,6 +126,7 @@ export class Conversation {
     this.silentChecks = 0;
     if (action.name === 'done') return this.onDone(action.required('id', 'number'));
     this.mayExit ||= action.name === 'finish';
+    this.actionCount++;
     this.isPerforming = true;
     await this.perform(action);
     this.isPerforming = false;

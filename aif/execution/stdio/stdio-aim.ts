@@ -9,6 +9,8 @@ import { printMessage, printObject, printState } from './json-form.js';
 
 export const STDIO_PROTOCOL_VERSION = 1;
 const DEFAULT_LIVENESS_MS = 10_000;
+/** A shorter answer never waits for a reader, so that a pause or a swap need not wait for one either. */
+const FLOOD_ACTIONS = 64;
 
 function printed(fields: object): EventFields {
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, JSON.stringify(value)]));
@@ -34,8 +36,8 @@ function describe(aim: Aim, node: AimNode): object {
 }
 
 /** One instance of a program, as the SDK sees it. */
-class ProgramAim {
-  private readonly conversation: Conversation;
+export class ProgramAim {
+  readonly conversation: Conversation;
   private readonly performers: Performers;
   private greeting: { hasSnapshot: boolean } | undefined;
   private saved: { state: unknown } | undefined;
@@ -50,7 +52,7 @@ class ProgramAim {
     this.performers = {
       hello: (action) => this.greet(action),
       state: ({ fields }) => (this.saved = { state: fields['state'] }),
-      ...portActions(aim, node),
+      ...portActions(aim, node, () => this.conversation.actionCount > FLOOD_ACTIONS),
       ...timerActions(aim, (name, index) => this.conversation.tell('timer', printed({ name, index }))),
       ...runActions(aim),
     };
