@@ -4,6 +4,8 @@ export { type Codec, compileCodec } from './communication/codec.js';
 export type { PortSpec } from './communication/output-port.js';
 export { parseType } from './communication/type-grammar.js';
 export type { WireType } from './communication/wire-type.js';
+export { conform, type ConformanceReport, type ConformOptions } from './conformance/conform.js';
+export type { CheckOutcome } from './conformance/outcome.js';
 export type { LogLevel, LogRecord } from './control/logs.js';
 export {
   Controller,

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { isInputError, messageOf } from '../errors.js';
 import { readPackageJson } from '../paths.js';
 import { completionCommand } from './completion.js';
+import { conformCommand } from './conform.js';
 import { type Check, doctorCommand } from './doctor.js';
 import { echoCommand } from './echo.js';
 import { installCommand } from './install.js';
@@ -53,6 +54,7 @@ function createProgram({ commands, checks, presenters, exporters }: Extension): 
     uninstallCommand(),
     replayCommand(),
     traceCommand(presenters, exporters),
+    conformCommand(),
     ...commands,
     doctorCommand(checks),
     completionCommand(),

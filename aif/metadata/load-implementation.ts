@@ -29,11 +29,16 @@ function packageFile(name: string, cwd: string): string | undefined {
   }
 }
 
-function implementationFile(given: string, slot: Slot, cwd: string, locator: Locator): string {
+export function implementationFile(
+  given: string,
+  slot: Slot | undefined,
+  cwd: string,
+  locator: Locator,
+): string {
   if (given === '') throw new InputError('name an implementation: a folder, a file, an AIM or a package.');
   const path = descriptorFile(resolve(cwd, given));
   if (isFile(path)) return path;
-  const original = given === slot.name ? slot.file : undefined;
+  const original = given === slot?.name ? slot.file : undefined;
   const file = locator.installed(given) ?? original ?? locator.builtIn(given) ?? packageFile(given, cwd);
   if (file !== undefined) return file;
   if (existsSync(path) && statSync(path).isDirectory())
