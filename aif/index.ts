@@ -29,6 +29,7 @@ export {
   runWorkflow,
   WorkflowRun,
 } from './control/workflow-run.js';
+export { type DrawingFormat, type DrawOptions, drawWorkflow } from './drawing/draw-workflow.js';
 export { RunError } from './errors.js';
 export type { Descriptor } from './metadata/descriptor.generated.js';
 export type { Finding } from './metadata/findings.js';

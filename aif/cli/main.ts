@@ -6,6 +6,7 @@ import { completionCommand } from './completion.js';
 import { conformCommand } from './conform.js';
 import { type Check, doctorCommand } from './doctor.js';
 import { echoCommand } from './echo.js';
+import { graphCommand } from './graph.js';
 import { installCommand } from './install.js';
 import { lifecycleCommand } from './lifecycle.js';
 import { logsCommand } from './logs.js';
@@ -49,6 +50,7 @@ function createProgram({ commands, checks, presenters, exporters }: Extension): 
     swapCommand(),
     shadowCommand(),
     validateCommand(),
+    graphCommand(),
     newCommand(),
     installCommand(),
     uninstallCommand(),

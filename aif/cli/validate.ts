@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
-import { formatFinding } from '../metadata/findings.js';
+import { formatFinding, formatWarning } from '../metadata/findings.js';
 import { type LoadOptions, validateWorkflow } from '../metadata/load-workflow.js';
 import { workflowFile } from '../metadata/locate.js';
 import { setOption, swapOption } from './assignments.js';
@@ -21,7 +21,7 @@ function execute(paths: string[], { json, ...options }: LoadOptions & { json?: b
   for (const { file, valid, errors, warnings } of files) {
     const lines = [
       ...errors.map(formatFinding),
-      ...warnings.map((warning) => formatFinding({ ...warning, message: `warning: ${warning.message}` })),
+      ...warnings.map(formatWarning),
       `${file}: ${valid ? 'valid' : count(errors.length, 'error')}` +
         (warnings.length > 0 ? `, with ${count(warnings.length, 'warning')}` : ''),
     ];

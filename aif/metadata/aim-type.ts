@@ -5,6 +5,7 @@ import type { Problem } from '../json/schema.js';
 import type { LinkEntry, ParameterEntry, PortEntry, SubAimEntry } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
 import type { Declared, Program, Supervision } from './graph.js';
+import type { Shape } from './shapes/normalise.js';
 
 export interface Port {
   path: string;
@@ -19,6 +20,11 @@ export interface SubAim {
   path: string;
   entry: SubAimEntry;
   type: AimType;
+}
+
+export interface LinkRow {
+  path: string;
+  entry: LinkEntry;
 }
 
 export type Ports = Pick<AimType, 'inputs' | 'outputs'>;
@@ -36,7 +42,10 @@ export interface AimType {
   /** If not, its ports are whatever its place in a composite gives it. */
   declaresPorts: boolean;
   subAims: ByName<SubAim>;
-  links: { path: string; entry: LinkEntry }[];
+  links: LinkRow[];
+  /** Whether a required input that no link reaches gets only a warning. */
+  allowsOpenInputs?: boolean;
+  shape?: Shape;
   isComposite: boolean;
   /** Absolute. */
   module: string | undefined;

@@ -59,12 +59,13 @@ export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLi
   if (hasEveryLink) reportOpenPorts(composite, fed);
 }
 
-function reportOpenPorts({ report, subAims, outputs }: AimType, fed: Set<string>): void {
+function reportOpenPorts({ report, subAims, outputs, allowsOpenInputs }: AimType, fed: Set<string>): void {
+  const reportInput = allowsOpenInputs ? report.warn : report.error;
   for (const [aim, subAim] of subAims) {
     for (const [name, port] of subAim?.type.inputs ?? []) {
       if (!port || port.entry.IsOptional || fed.has(`${aim}/${name}`)) continue;
       const remedy = `Add a link to it in "Topology", or mark the port "IsOptional".`;
-      report.error(subAim!.path, `${aim}'s required input "${name}" is not connected. ${remedy}`);
+      reportInput(subAim!.path, `${aim}'s required input "${name}" is not connected. ${remedy}`);
     }
   }
   for (const [name, port] of outputs) {

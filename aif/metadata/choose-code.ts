@@ -37,10 +37,9 @@ export function chooseCode(
 }
 
 /** Why a leaf cannot be started, if it cannot. */
-export function codeFault(
-  name: string,
-  { module, program }: Pick<AimType, 'module' | 'program'>,
-): string | undefined {
+export function codeFault(name: string, { module, program, shape }: AimType): string | undefined {
+  if (shape === 'framework')
+    return 'this describes an AI framework, which cannot be run. Give a workflow or an AIM.';
   const code = module ?? program?.file;
   if (code === undefined) {
     return (

@@ -1,7 +1,15 @@
 // Made from schemas/descriptor.schema.json by "npm run generate". Do not edit.
 
 export type Name = string;
+/**
+ * V3: data whose Output is this number feeds each port whose Input is the same.
+ */
+export type PortGroup = number;
 export type Value = string | number | boolean;
+/**
+ * V3: tells apart the ports of one direction and data type.
+ */
+export type PortNumber = number;
 export type Depth = number;
 export type Overflow = 'Block' | 'DropOldest' | 'DropNewest';
 /**
@@ -36,6 +44,14 @@ export interface Descriptor {
    */
   ImportTypes?: string[];
   Types?: TypeEntry[];
+  /**
+   * V3's labels for the data on a composite's inner links.
+   */
+  InternalTypes?: {
+    Name?: string;
+    DataType: string;
+    Output?: PortGroup;
+  }[];
   Parameters?: ParameterEntry[];
   Ports?: PortEntry[];
   SubAIMs?: SubAimEntry[];
@@ -63,6 +79,7 @@ export interface Identifier {
     AIW?: string;
     AIM?: string;
     Name?: string;
+    Profile?: string;
     Version?: string | number;
   };
 }
@@ -102,6 +119,9 @@ export interface PortEntry {
   Protocol?: string;
   IsRemote?: boolean;
   IsOptional?: boolean;
+  PortNumber?: PortNumber;
+  Input?: PortGroup;
+  Output?: PortGroup;
   IsKeyed?: boolean;
   Depth?: Depth;
   Overflow?: Overflow;
@@ -137,6 +157,8 @@ export interface LinkEntry {
   Output: {
     AIMName: string;
     PortName: string;
+    PortNumber?: PortNumber;
+    DataType?: string;
   };
   /**
    * The reader. An empty AIMName is one of the composite's own outputs.
@@ -144,6 +166,8 @@ export interface LinkEntry {
   Input: {
     AIMName: string;
     PortName: string;
+    PortNumber?: PortNumber;
+    DataType?: string;
     Depth?: Depth;
     Overflow?: Overflow;
     MaxAge?: MaxAge;

@@ -17,6 +17,10 @@ export function formatFinding(finding: Finding): string {
   return formatProblem(finding.file, finding);
 }
 
+export function formatWarning(finding: Finding): string {
+  return formatFinding({ ...finding, message: `warning: ${finding.message}` });
+}
+
 /** Puts a place before the message of whatever `action` throws. */
 export function withPlace<T>(place: string, action: () => T): T {
   try {

@@ -10,14 +10,12 @@ import { displayPath, type Findings, type Reporter } from './findings.js';
 import type { ParameterValue } from './graph.js';
 import { descriptorFile, isDescriptor, Locator } from './locate.js';
 import { coerce, isRequired, referencesIn, REPLICAS } from './parameters.js';
-import {
-  checkDescriptor,
-  identifierName,
-  type ReadDescriptor,
-  readJsonFile,
-  type Row,
-} from './read-descriptor.js';
+import { checkDescriptor, type ReadDescriptor, readJsonFile, type Row } from './read-descriptor.js';
 import { readResourcePolicies } from './resource-policies.js';
+import { identifierName } from './shapes/identifier.js';
+import { normalise } from './shapes/normalise.js';
+import { resolveLabels } from './shapes/v3-links.js';
+import { resolveChannels } from './shapes/zephyr.js';
 import { standIn } from './stand-in.js';
 import { readSupervision } from './supervision.js';
 import { TypeTable } from './types.js';
@@ -141,11 +139,14 @@ export class TypeLoader {
     this.verified.add(version);
   }
 
-  private read(file: string, report: Reporter): AimType | undefined {
-    const json = readJsonFile(file, report);
-    const descriptor = json === undefined ? undefined : checkDescriptor(json, report);
+  private read(file: string, fileReport: Reporter): AimType | undefined {
+    const parsed = readJsonFile(file, fileReport);
+    if (parsed === undefined) return undefined;
+    const { shape, json, templates, report } = normalise(parsed, fileReport);
+    const descriptor = checkDescriptor(json, report, templates);
     if (!descriptor) return undefined;
     const [subAims, links] = [descriptor.rows('SubAIMs'), descriptor.rows('Topology')];
+    const types = new TypeTable(file, descriptor, report, this.findings, { namesAreIds: shape === 'v3' });
     const implementations = descriptor.rows('Implementations').flatMap(({ entry }) => entry ?? []);
     const type: AimType = {
       file,
@@ -153,10 +154,13 @@ export class TypeLoader {
       name: identifierName(descriptor.field('Identifier')) ?? basename(file, '.json'),
       report,
       parameters: readParameters(descriptor, report),
-      ...readPorts(descriptor, new TypeTable(file, descriptor, report, this.findings), report),
+      ...readPorts(descriptor, types, report),
       declaresPorts: true,
       subAims: new Map(),
       links: links.flatMap(({ path, entry }) => (entry ? [{ path, entry }] : [])),
+      // V3's composites often use only some ports of a standard AIM.
+      allowsOpenInputs: shape === 'v3' || [...(templates ?? [])].some((path) => path.startsWith('Topology')),
+      shape,
       isComposite: subAims.length + links.length > 0,
       ...chooseCode(implementations, dirname(file)),
       supervision: {
@@ -174,7 +178,10 @@ export class TypeLoader {
       addOnce(type.subAims, row, subAim, report);
       if (subAim) checkArguments(subAim, type);
     }
-    if (type.isComposite) checkTopology(type, { hasEveryLink: type.links.length === links.length });
+    if (shape === 'v3') type.links = resolveLabels(type, descriptor, types);
+    if (shape === 'zephyr') Object.assign(type, resolveChannels(type));
+    const sound = new Set(type.links.map(({ path }) => path));
+    if (type.isComposite) checkTopology(type, { hasEveryLink: sound.size === links.length });
     return type;
   }
 

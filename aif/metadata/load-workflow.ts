@@ -5,7 +5,7 @@ import { adjust, type Adjustments, isAimSetting } from './adjust.js';
 import { type AimType, declaredBy, type SubAim } from './aim-type.js';
 import { checkCycles } from './check-cycles.js';
 import { codeFault } from './choose-code.js';
-import { type Finding, Findings, formatFinding } from './findings.js';
+import { type Finding, Findings, formatFinding, type Reporter } from './findings.js';
 import { type FlatLink, flattenLinks } from './flatten.js';
 import type { Graph } from './graph.js';
 import { allInstances, type Instance, Instantiator } from './instantiate.js';
@@ -27,7 +27,7 @@ export interface Validation {
 }
 
 /** A workflow's instances, and the links between its leaves. */
-interface Resolved {
+export interface Resolved {
   root: Instance;
   leaves: Instance[];
   links: FlatLink[];
@@ -47,8 +47,8 @@ function bindSettings(root: AimType, { set = {} }: LoadOptions): Scope {
   return given;
 }
 
-function reportMissing({ missing, report }: AimType): void {
-  if (missing) report.error(missing.path, missing.message);
+function reportMissing({ missing, report }: AimType, level: keyof Reporter): void {
+  if (missing) report[level](missing.path, missing.message);
 }
 
 function isNamedIn(swap: LoadOptions['swap'] = {}, { entry }: SubAim): boolean {
@@ -57,7 +57,12 @@ function isNamedIn(swap: LoadOptions['swap'] = {}, { entry }: SubAim): boolean {
 
 function checkFed({ root, leaves, links }: Resolved): void {
   const fed = new Set(links.map(({ to }) => `${to.aim}//${to.port}`));
-  for (const leaf of leaves) {
+  const excused = (instance: Instance): Instance[] =>
+    instance.type.allowsOpenInputs
+      ? [...allInstances(instance)]
+      : [...instance.children.values()].flat().flatMap(excused);
+  const open = new Set(excused(root));
+  for (const leaf of leaves.filter((other) => !open.has(other))) {
     for (const [port, declared] of leaf.type.inputs) {
       if (declared!.entry.IsOptional || fed.has(`${leaf.name}//${port}`)) continue;
       const remedy = 'Connect the port of the composite that leads to it.';
@@ -83,14 +88,17 @@ function instantiate(
   settleTypes(vertices);
   const leaves = [...allInstances(root)].filter(({ node }) => node);
   const resolved = { root, leaves, links: flattenLinks(vertices) };
-  for (const leaf of leaves) reportMissing(leaf.type);
   checkFed(resolved);
   checkCycles(resolved.links);
   return resolved;
 }
 
 /** Resolves as much of a workflow as its faults allow. */
-function examine(workflow: string, options: LoadOptions): Validation & { resolved?: Resolved } {
+function examine(
+  workflow: string,
+  options: LoadOptions,
+  missing: keyof Reporter = 'error',
+): Validation & { resolved?: Resolved } {
   const findings = new Findings();
   const { errors, warnings } = findings;
   const file = workflowFile(workflow);
@@ -108,9 +116,8 @@ function examine(workflow: string, options: LoadOptions): Validation & { resolve
     if (!isInputError(error)) throw error;
     type.report.error('', messageOf(error));
   }
-  for (const subAim of resolved ? [] : loader.standIns) {
-    if (!isNamedIn(options.swap, subAim)) reportMissing(subAim.type);
-  }
+  const unswapped = resolved?.leaves ?? loader.standIns.filter((subAim) => !isNamedIn(options.swap, subAim));
+  for (const aim of unswapped) reportMissing(aim.type, missing);
   return { errors, warnings, resolved };
 }
 
@@ -168,6 +175,20 @@ export function validateWorkflow(workflow: string, options: Adjustments = {}): V
   return { errors, warnings };
 }
 
+function refusal(errors: Finding[]): InputError {
+  return new InputError(errors.map(formatFinding).join('\n'));
+}
+
+/** What is known of a workflow's structure. It needs no code, and a missing sub-AIM is only a warning. */
+export function outlineWorkflow(
+  workflow: string,
+  options: Adjustments,
+): { resolved: Resolved; warnings: Finding[] } {
+  const { resolved, errors, warnings } = examine(workflow, options, 'warn');
+  if (!resolved || errors.length > 0) throw refusal(errors);
+  return { resolved, warnings };
+}
+
 /** Resolves a workflow, given by path or built-in name, to one flat graph. Throws an `InputError` with every fault. */
 export function loadWorkflow(
   workflow: string,
@@ -178,6 +199,6 @@ export function loadWorkflow(
     place(resolved, options.place);
     checkRunnable(resolved);
   }
-  if (!resolved || errors.length > 0) throw new InputError(errors.map(formatFinding).join('\n'));
+  if (!resolved || errors.length > 0) throw refusal(errors);
   return { graph: toGraph(resolved), warnings };
 }

@@ -5,7 +5,8 @@ import { aifHome, packagePath } from '../paths.js';
 import { findInstalled, installedNames } from '../store/installed.js';
 import type { Descriptor } from './descriptor.generated.js';
 import { displayPath, Findings } from './findings.js';
-import { identifierName, readJsonFile } from './read-descriptor.js';
+import { readJsonFile } from './read-descriptor.js';
+import { identifierName } from './shapes/identifier.js';
 
 /** Larger files in a folder are taken to be data. One can still be named by `Path`. */
 const MAX_SIFTED_BYTES = 1024 * 1024;

@@ -3,7 +3,7 @@ import { fileFault, nearest } from '../errors.js';
 import { MAX_JSON_BYTES, parseJson } from '../json/parse.js';
 import { compileSchema, type SchemaProblem } from '../json/schema.js';
 import { readPackageJson } from '../paths.js';
-import type { Descriptor, Identifier } from './descriptor.generated.js';
+import type { Descriptor } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
 
 const FORMAT_VERSION = 1;
@@ -11,6 +11,7 @@ const FORMAT_VERSION = 1;
 type ListField =
   | 'ImportTypes'
   | 'Types'
+  | 'InternalTypes'
   | 'Parameters'
   | 'Ports'
   | 'SubAIMs'
@@ -35,12 +36,6 @@ export interface ReadDescriptor {
 
 let check: ((value: unknown) => SchemaProblem[]) | undefined;
 
-/** The name by which a composite asks for an AIM. It takes any value, since it also sifts a folder's JSON files. */
-export function identifierName(identifier: Identifier | undefined): string | undefined {
-  const { AIM, Name, AIW } = identifier?.Specification ?? {};
-  return [AIM, Name, AIW].find((name) => typeof name === 'string' && name !== '');
-}
-
 export function readJsonFile(file: string, report: Reporter): unknown {
   try {
     if (statSync(file).size > MAX_JSON_BYTES)
@@ -55,8 +50,15 @@ export function readJsonFile(file: string, report: Reporter): unknown {
   }
 }
 
-/** Checks a JSON value against the descriptor schema. An unknown field is a warning, since published files have them. */
-export function checkDescriptor(value: unknown, report: Reporter): ReadDescriptor | undefined {
+/**
+ * Checks a JSON value against the descriptor schema, but for the rows at the paths in `templates`. An unknown field is
+ * a warning, since published files have them.
+ */
+export function checkDescriptor(
+  value: unknown,
+  report: Reporter,
+  templates = new Set<string>(),
+): ReadDescriptor | undefined {
   const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
   const descriptor = value as Descriptor;
   if (isObject && Number(descriptor.FormatVersion) > FORMAT_VERSION) {
@@ -66,6 +68,7 @@ export function checkDescriptor(value: unknown, report: Reporter): ReadDescripto
   check ??= compileSchema(readPackageJson('schemas/descriptor.schema.json') as object);
   const broken = new Set<string>();
   for (const { path, message, unknownField } of check(value)) {
+    if (templates.has(path)) continue;
     if (unknownField) {
       const meant = nearest(unknownField.name, unknownField.known);
       const hint = meant ? ` Did you mean "${meant}"?` : '';
@@ -80,8 +83,9 @@ export function checkDescriptor(value: unknown, report: Reporter): ReadDescripto
   return {
     field,
     rows: <Field extends ListField>(list: Field) =>
-      (field(list) ?? []).map((entry, index) => {
+      (field(list) ?? []).flatMap((entry, index) => {
         const path = `${list}[${index}]`;
+        if (templates.has(path)) return [];
         const name = (entry as { Name?: unknown } | null)?.Name;
         return {
           path,

@@ -7,6 +7,7 @@ import { compileSchema } from '../json/schema.js';
 import { packagePath } from '../paths.js';
 import type { TypeEntry } from './descriptor.generated.js';
 import { displayPath, type Findings, type Reporter } from './findings.js';
+import { ALTERNATIVE, opaqueType, parseOpaque } from './opaque.js';
 import { checkDescriptor, type ReadDescriptor, readJsonFile, type Row } from './read-descriptor.js';
 
 /** Thrown past a type that has had its own error, so that its users add none. */
@@ -31,7 +32,14 @@ export class TypeTable {
   private depth = 0;
   private lacksLibrary = false;
 
-  constructor(file: string, descriptor: ReadDescriptor, report: Reporter, findings: Findings) {
+  constructor(
+    file: string,
+    descriptor: ReadDescriptor,
+    report: Reporter,
+    findings: Findings,
+    /** In V3, a name that nothing defines is the id of an opaque type. */
+    private readonly options: { namesAreIds: boolean },
+  ) {
     for (const { path, entry } of descriptor.rows('ImportTypes')) {
       try {
         if (entry !== undefined) this.import(libraryFile(entry, file), findings);
@@ -81,7 +89,13 @@ export class TypeTable {
   private parseOrThrow(text: string): WireType {
     const scope = { names: () => this.definitions.keys(), resolve: (name: string) => this.resolve(name) };
     // A whole name may hold characters that the grammar does not, as in "OSD-TXO-V1.5".
-    return this.resolve(text) ?? parseType(text, scope);
+    const named = this.resolve(text) ?? parseOpaque(text);
+    try {
+      return named ?? parseType(text, scope);
+    } catch (error) {
+      if (!this.options.namesAreIds || error instanceof Reported || !/^[^{[]+$/.test(text)) throw error;
+      return opaqueType(text.split(ALTERNATIVE));
+    }
   }
 
   private resolve(name: string): WireType | undefined {

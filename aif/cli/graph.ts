@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { Command, Option } from 'commander';
+import {
+  DRAWING_FORMATS,
+  type DrawingFormat,
+  type DrawOptions,
+  drawWorkflow,
+} from '../drawing/draw-workflow.js';
+import { fileFault, InputError } from '../errors.js';
+import { formatWarning } from '../metadata/findings.js';
+import { isDescriptor } from '../metadata/locate.js';
+import { setOption, swapOption } from './assignments.js';
+import { printJson } from './printing.js';
+
+interface Flags extends DrawOptions {
+  output?: string;
+  json?: boolean;
+}
+
+const BY_EXTENSION: Record<string, DrawingFormat> = { '.svg': 'svg', '.dot': 'dot', '.gv': 'dot' };
+
+async function save(file: string, text: string): Promise<void> {
+  if (isDescriptor(file) && existsSync(file))
+    throw new InputError(`${file}: a drawing would overwrite this JSON file. Choose another name.`);
+  await writeFile(file, text).catch((error: unknown) => {
+    throw new InputError(`${file}: ${fileFault(error)}.`, { cause: error });
+  });
+}
+
+async function execute(workflow: string, { output, json, ...options }: Flags): Promise<void> {
+  const format = options.format ?? BY_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'mermaid';
+  const { text, warnings } = await drawWorkflow(workflow, { ...options, format });
+  if (output !== undefined) await save(output, text);
+  if (json) return printJson({ format, text, warnings });
+  for (const warning of warnings) process.stderr.write(`${formatWarning(warning)}\n`);
+  if (output === undefined) process.stdout.write(text);
+}
+
+export function graphCommand(): Command {
+  const formatHelp = "the language of the drawing (default: by the output's extension, or else mermaid)";
+  return new Command('graph')
+    .description('draw a workflow as Mermaid, DOT or SVG')
+    .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
+    .addOption(new Option('--format <format>', formatHelp).choices(DRAWING_FORMATS))
+    .option('-o, --output <file>', 'write the drawing to a file')
+    .addOption(setOption())
+    .addOption(swapOption())
+    .option('--json', 'print the drawing and the warnings as one JSON document')
+    .action(execute);
+}

@@ -1,0 +1,40 @@
+import { ALTERNATIVE } from '../opaque.js';
+import { classicIdentifier, identifierName } from './identifier.js';
+import { endsOf, isObject, type JsonObject, objectsIn } from './json-object.js';
+
+/** Fields of published files that describe an AIM or its download, and that no run depends on. */
+const DESCRIPTIVE = ['Header', 'DataXMData', 'DescrMetadata'];
+const DESCRIPTIVE_OF_CODE = ['ImplementationURI', 'MASPort', 'Firewall', 'OSVersion'];
+
+/** A list of ids, or a reference to a schema on the web, as the text of an opaque type. */
+export function typeText(type: unknown): unknown {
+  if (Array.isArray(type) && type.length > 0 && type.every((id) => typeof id === 'string'))
+    return type.join(ALTERNATIVE);
+  const reference = isObject(type) && type['$ref'];
+  return typeof reference === 'string' && /^https?:/.test(reference) ? reference : type;
+}
+
+function mendPort(port: JsonObject): void {
+  port['RecordType'] = typeText(port['RecordType']);
+  for (const flag of ['IsRemote', 'IsOptional']) {
+    const text = port[flag];
+    if (typeof text === 'string' && /^(true|false|)$/i.test(text)) port[flag] = text.toLowerCase() === 'true';
+  }
+}
+
+/** Brings the ways in which published files write the classic shape to the one that the schema has. */
+export function normaliseClassic(descriptor: JsonObject): void {
+  for (const field of DESCRIPTIVE) delete descriptor[field];
+  for (const code of objectsIn(descriptor['Implementations']))
+    for (const field of DESCRIPTIVE_OF_CODE) delete code[field];
+  if (descriptor['APIProfile'] === '') delete descriptor['APIProfile'];
+  for (const type of objectsIn(descriptor['Types'])) type['Type'] = typeText(type['Type']);
+  objectsIn(descriptor['Ports']).forEach(mendPort);
+  const subAims = objectsIn(descriptor['SubAIMs']);
+  for (const subAim of subAims) subAim['Name'] ??= identifierName(subAim['Identifier']);
+  for (const aim of [descriptor, ...subAims]) aim['Identifier'] = classicIdentifier(aim['Identifier']);
+  const own = identifierName(descriptor['Identifier']);
+  if (own === undefined || subAims.some(({ Name }) => Name === own)) return;
+  for (const end of objectsIn(descriptor['Topology']).flatMap(endsOf))
+    if (end['AIMName'] === own) end['AIMName'] = '';
+}

@@ -1,0 +1,112 @@
+import type { WireType } from '../../communication/wire-type.js';
+import { InputError, messageOf } from '../../errors.js';
+import type { AimType, LinkRow, Port } from '../aim-type.js';
+import { typeDifference } from '../compare-ports.js';
+import type { LinkEntry } from '../descriptor.generated.js';
+import type { ReadDescriptor } from '../read-descriptor.js';
+import type { TypeTable } from '../types.js';
+import { withoutNumber } from './v3.js';
+
+type Side = 'Output' | 'Input';
+type End = LinkEntry['Output'];
+
+/** What a composite declares of the data that a label stands for. */
+interface Flow {
+  type: WireType;
+  typeName: string;
+  /** It feeds each of a reader's ports whose `Input` is this number. */
+  group?: number;
+}
+
+function readLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): Map<string, Flow> {
+  const labels = new Map<string, Flow>();
+  for (const port of [...composite.outputs.values(), ...composite.inputs.values()]) {
+    if (!port) continue;
+    const { Name, RecordType, Output } = port.entry;
+    labels.set(Name, { type: port.type, typeName: RecordType, group: Output });
+  }
+  for (const { path, entry } of descriptor.rows('InternalTypes')) {
+    const type = entry && types.parse(entry.DataType, `${path}.DataType`, composite.report);
+    if (type && entry.Name !== undefined)
+      labels.set(entry.Name, { type, typeName: entry.DataType, group: entry.Output });
+  }
+  return labels;
+}
+
+/** Where none of the ports has a number, their order gives it. */
+function withNumber(ports: Port[], number: number): Port[] {
+  const areNumbered = ports.some(({ entry }) => entry.PortNumber !== undefined);
+  return ports.filter(({ entry }, at) => (areNumbered ? (entry.PortNumber ?? 1) : at + 1) === number);
+}
+
+/** The ports that one end of a link means. Throws an `InputError` if its label has a type that no port answers. */
+function portsMeant(
+  end: End,
+  ports: Port[],
+  flow: Flow | undefined,
+  group: number | undefined,
+  noun: string,
+): Port[] {
+  const { AIMName, PortName, PortNumber } = end;
+  const namesakes = ports.filter(
+    ({ entry }) => withoutNumber(entry.Name) === PortName || entry.Name === PortName,
+  );
+  const named = withNumber(namesakes, PortNumber ?? 1)[0] ?? namesakes[0];
+  const wanted = flow?.type ?? named?.type;
+  if (!wanted || (named && AIMName === '')) return named ? [named] : [];
+  const fitting = ports.filter(({ type }) => typeDifference(type, wanted) === undefined);
+  const members = fitting.filter(({ entry }) => group !== undefined && entry.Input === group);
+  if (members.length > 0) return members;
+  if (named && fitting.includes(named) && PortNumber === undefined) return [named];
+  const numbered =
+    PortNumber === undefined && fitting.length === 1 ? fitting : withNumber(fitting, PortNumber ?? 1);
+  const port = numbered.find((other) => other === named) ?? numbered[0] ?? named;
+  if (port) return [port];
+  const offered = ports.map(
+    ({ entry }) =>
+      `${entry.Name} (${entry.RecordType}${entry.PortNumber ? `, number ${entry.PortNumber}` : ''})`,
+  );
+  throw new InputError(
+    `${AIMName || 'this composite'} has no ${noun} "${PortName}", nor one of type ${flow!.typeName}` +
+      `${fitting.length > 0 ? ` with PortNumber ${PortNumber ?? 1}` : ''}. ` +
+      (offered.length > 0 ? `Choose from: ${offered.slice(0, 20).join(', ')}.` : 'There are none.'),
+  );
+}
+
+/**
+ * A V3 composite's links, with each label replaced by the port that has its type and number. A name that is neither
+ * a label nor a port stays, for the check of the topology to report. A row whose label matches nothing is left out.
+ */
+export function resolveLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): LinkRow[] {
+  const { report, subAims } = composite;
+  const labels = readLabels(composite, descriptor, types);
+  const flowOf = ({ PortName, DataType }: End, path: string): Flow | undefined => {
+    const type = DataType === undefined ? undefined : types.parse(DataType, `${path}.DataType`, report);
+    return type ? { type, typeName: DataType! } : labels.get(PortName);
+  };
+  const portNames = ({ path, entry }: LinkRow, side: Side): string[] => {
+    const end = entry[side];
+    const owner = end.AIMName === '' ? composite : subAims.get(end.AIMName)?.type;
+    const isInput = (side === 'Input') === (end.AIMName !== '');
+    const ports = [...((isInput ? owner?.inputs : owner?.outputs)?.values() ?? [])];
+    if (!owner?.declaresPorts || ports.includes(undefined)) return [end.PortName];
+    const flow = flowOf(end, `${path}.${side}`);
+    const group = side === 'Input' ? (labels.get(entry.Output.PortName)?.group ?? flow?.group) : undefined;
+    try {
+      const meant = portsMeant(end, ports as Port[], flow, group, isInput ? 'input' : 'output');
+      return meant.length > 0 ? meant.map((port) => port.entry.Name) : [end.PortName];
+    } catch (error) {
+      report.error(`${path}.${side}`, messageOf(error));
+      return [];
+    }
+  };
+  return composite.links.flatMap((row) => {
+    const { Output, Input } = row.entry;
+    const [[from], readers] = [portNames(row, 'Output'), portNames(row, 'Input')];
+    if (from === undefined) return [];
+    return readers.map((to) => ({
+      ...row,
+      entry: { ...row.entry, Output: { ...Output, PortName: from }, Input: { ...Input, PortName: to } },
+    }));
+  });
+}
