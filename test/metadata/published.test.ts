@@ -21,7 +21,16 @@ import {
   writePublished,
   zephyrFiles,
 } from '../support/published.js';
-import { aimModule, answersOf, descriptor, input, link, output, runToEnd } from '../support/workflows.js';
+import {
+  aimModule,
+  answersOf,
+  descriptor,
+  input,
+  link,
+  output,
+  runToEnd,
+  watchRun,
+} from '../support/workflows.js';
 
 const lines = (findings) => findings.map(({ path, message }) => `${path}: ${message}`);
 const containing = (texts) => texts.map((text) => expect.stringContaining(text));
@@ -354,7 +363,10 @@ describe('the Zephyr shape', () => {
 
   test('runs, and a bare module takes the type of its peer', async () => {
     const swap = {
-      Sensor: described([output('Raw', 'float32[]')], `return { start: () => aim.send('Raw', [1, 2]) };`),
+      Sensor: described(
+        [output('Raw', 'float32[]')],
+        `return { start() { aim.send('Raw', [1, 2]); aim.finish(); } };`,
+      ),
       Filter: bare(`aim.on('Raw', (raw) => aim.send('Clean', { kind: raw.constructor.name }));`),
     };
     const { result } = await runToEnd(writePublished(zephyrFiles()), { swap, bus: 'inline' });
@@ -439,11 +451,8 @@ describeWithData('IOT-REV', () => {
         `for (const port of ['MotionDataChannel', 'MicPeakDataChannel']) aim.on(port, (n) => aim.log.info(port + n));`,
       ),
     };
-    const { result, logged } = await runToEnd(join(folder, 'mpai_aiw_iot_rev.json'), { swap, bus: 'inline' });
-    expect([result.status, logged(/MotionDataChannel4/), logged(/MicPeakDataChannel9/)]).toEqual([
-      'completed',
-      true,
-      true,
-    ]);
+    const { run, until, logged } = watchRun(join(folder, 'mpai_aiw_iot_rev.json'), { swap, bus: 'inline' });
+    expect(await run.start()).toBe(true);
+    await until(() => logged(/MotionDataChannel4/) && logged(/MicPeakDataChannel9/));
   });
 });

@@ -1,11 +1,12 @@
 import { appendFileSync, chmodSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { decode, encode } from '@msgpack/msgpack';
-import { validateWorkflow } from '../../aif/index.js';
+import { installAim, validateWorkflow } from '../../aif/index.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { hasParameter, replaceNode } from '../../aif/metadata/replace-node.js';
 import { selectAims } from '../../aif/metadata/select-aims.js';
 import { folderWith } from '../support/files.js';
+import { useFreshStore } from '../support/store.js';
 import {
   aimModule,
   answersOf,
@@ -243,4 +244,39 @@ describe('replaceNode', () => {
   ])('refuses %j', (change, message) =>
     expect(() => replaceNode(nodeOf(workflow()), { ...change, cwd })).toThrow(message),
   );
+});
+
+describe('an installed AIM', () => {
+  useFreshStore();
+  const asSubAim = (AIM) =>
+    workflow({ sub: { Identifier: { Specification: { AIM } }, Parameters: { label: 'L' } } });
+  const routes = (name) => [
+    () => nodeOf(workflow(), { swap: { Step: name } }),
+    () => replaceNode(nodeOf(workflow()), { implementation: name, cwd: '.' }),
+    () => nodeOf(asSubAim(name)),
+  ];
+
+  test.each([
+    ['a folder', other],
+    ['a bare module', () => join(folderWith({ 'index.mjs': '' }), 'index.mjs')],
+  ])('that was %s is found by name, and refused on every route once it has changed', async (_, source) => {
+    const { name, path } = await installAim(source());
+    const module = join(dirname(path), 'index.mjs');
+    for (const route of routes(name)) expect(route()).toMatchObject({ module, params: { label: 'L' } });
+    const running = routes(name)[0]();
+    chmodSync(module, 0o644);
+    appendFileSync(module, '\n');
+    const byPath = [
+      () => nodeOf(workflow(), { swap: { Step: path } }),
+      () => nodeOf(workflow({ Implementations: [{ BinaryName: module }] })),
+      () => replaceNode(running, { set: { label: 'M' }, cwd: '.' }),
+    ];
+    for (const route of [...routes(name), ...byPath]) expect(route).toThrow('was changed after the install');
+  });
+
+  test('may be a plain descriptor in AIF_HOME/aims', () => {
+    process.env.AIF_HOME = folderWith(otherFiles({}, 'aims/any'));
+    for (const route of routes('Other'))
+      expect(route().module).toBe(join(process.env.AIF_HOME, 'aims/any/index.mjs'));
+  });
 });

@@ -1,6 +1,6 @@
 import type { WireType } from '../../communication/wire-type.js';
 import { InputError, messageOf } from '../../errors.js';
-import type { AimType, LinkRow, Port } from '../aim-type.js';
+import type { AimType, ByName, LinkRow, Port } from '../aim-type.js';
 import { typeDifference } from '../compare-ports.js';
 import type { LinkEntry } from '../descriptor.generated.js';
 import type { ReadDescriptor } from '../read-descriptor.js';
@@ -18,17 +18,13 @@ interface Flow {
   group?: number;
 }
 
-function readLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): Map<string, Flow> {
-  const labels = new Map<string, Flow>();
-  for (const port of [...composite.outputs.values(), ...composite.inputs.values()]) {
-    if (!port) continue;
-    const { Name, RecordType, Output } = port.entry;
-    labels.set(Name, { type: port.type, typeName: RecordType, group: Output });
-  }
-  for (const { path, entry } of descriptor.rows('InternalTypes')) {
+function readLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): ByName<Flow> {
+  const labels: ByName<Flow> = new Map();
+  for (const [name, port] of [...composite.outputs, ...composite.inputs])
+    labels.set(name, port && { type: port.type, typeName: port.entry.RecordType, group: port.entry.Output });
+  for (const { path, name, entry } of descriptor.rows('InternalTypes')) {
     const type = entry && types.parse(entry.DataType, `${path}.DataType`, composite.report);
-    if (type && entry.Name !== undefined)
-      labels.set(entry.Name, { type, typeName: entry.DataType, group: entry.Output });
+    if (name !== undefined) labels.set(name, type && { type, typeName: entry.DataType, group: entry.Output });
   }
   return labels;
 }
@@ -89,7 +85,9 @@ export function resolveLabels(composite: AimType, descriptor: ReadDescriptor, ty
     const owner = end.AIMName === '' ? composite : subAims.get(end.AIMName)?.type;
     const isInput = (side === 'Input') === (end.AIMName !== '');
     const ports = [...((isInput ? owner?.inputs : owner?.outputs)?.values() ?? [])];
-    if (!owner?.declaresPorts || ports.includes(undefined)) return [end.PortName];
+    if (!owner?.declaresPorts) return [end.PortName];
+    // A broken port or label has had its own error.
+    if (ports.includes(undefined) || (labels.has(end.PortName) && !labels.get(end.PortName))) return [];
     const flow = flowOf(end, `${path}.${side}`);
     const group = side === 'Input' ? (labels.get(entry.Output.PortName)?.group ?? flow?.group) : undefined;
     try {
