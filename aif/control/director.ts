@@ -78,13 +78,13 @@ export class Director {
   }
 
   private get directives(): Directives {
-    const { version, isPaused, epochMs } = this;
+    const { version, isPaused, epochMs, pausedAtMs } = this;
     const taps = [...this.taps.values()].map(({ request }) => request);
     return {
       version,
       epochMs,
       taps,
-      isClockPaused: isPaused,
+      pausedAtMs,
       paused: isPaused ? this.roster.aims.map(({ node }) => node.name) : [...this.paused],
     };
   }

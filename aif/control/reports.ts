@@ -61,6 +61,11 @@ export async function gatherStats(supervisor: Supervisor): Promise<AimStats[]> {
   return aims.map((aim) => {
     const report = reportOn(aim, supervisor);
     if (aim.end) return report;
-    return { ...report, readings: readings.get(report.name), usage: usageOf(report.pid) };
+    const own = readings.get(report.name);
+    // The report's count is that of the last heartbeat.
+    const dropped = own
+      ? own.inputs.reduce((sum, port) => sum + port.dropped, aim.droppedEarlier)
+      : report.dropped;
+    return { ...report, dropped, readings: own, usage: usageOf(report.pid) };
   });
 }

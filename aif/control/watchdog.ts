@@ -1,4 +1,4 @@
-import { usageOf } from '../execution/memory.js';
+import { megabytes, usageOf } from '../execution/memory.js';
 import { HEARTBEAT_MS } from '../execution/protocol.js';
 import { CONTROLLER_WORKER } from './boundary.js';
 import type { Roster } from './roster.js';
@@ -11,10 +11,6 @@ const FAR_OVER = 2;
 
 function checksIn(durationMs: number): number {
   return Math.max(2, durationMs / HEARTBEAT_MS);
-}
-
-function megabytes(bytes: number): string {
-  return `${Math.round(bytes / 1e6)} MB`;
 }
 
 function checkMemory(process: WorkerProcess): void {

@@ -3,7 +3,7 @@ import { Peer } from '../communication/peer.js';
 import { Subjects } from '../communication/subjects.js';
 import { InputError } from '../errors.js';
 import type { LaunchedWorker, Launcher, LaunchPolicy } from '../execution/launcher.js';
-import { usageOf } from '../execution/memory.js';
+import { megabytes, usageOf } from '../execution/memory.js';
 import {
   type ControllerApi,
   type Failure,
@@ -97,15 +97,22 @@ export class WorkerProcess {
   private spawn(): void {
     const { worker, incarnation, launcher, policy } = this.launch;
     const tail: string[] = [];
+    let isOutOfHeap = false;
     this.launched = launcher.launch(
       { run: this.context.run, worker, incarnation },
       {
         onLine: (line) => {
           const { record, isPrinted } = parseLogLine(line, worker);
           if (isPrinted && tail.push(line) > TAIL_LINES) tail.shift();
+          isOutOfHeap ||= line.includes('JavaScript heap out of memory');
           this.context.onLog(record);
         },
         onExit: (reason) => {
+          // V8 can give up between two of our checks.
+          if (policy.memoryBytes && isOutOfHeap)
+            return this.fail({
+              message: `it ran out of memory, and its limit is ${megabytes(policy.memoryBytes)}`,
+            });
           const output = tail.length > 0 ? `. Its last output:\n  ${tail.join('\n  ')}` : '';
           this.fail({ message: reason + output });
         },

@@ -19,6 +19,9 @@ export interface EventSource {
   onFailure(error: unknown): void;
 }
 
+/** A long queue is worked off in slices, so that heartbeats, operators and neighbours in the worker get their turns. */
+const SLICE_MS = 20;
+
 /** Gives one AIM's events their turns, one at a time. */
 export class EventLoop {
   current: AimEvent | undefined;
@@ -26,6 +29,7 @@ export class EventLoop {
   private readonly interludes = new Fifo<AimEvent & { abandon(): void }>();
   private state: 'waiting' | 'running' | 'closed' = 'waiting';
   private isWoken = false;
+  private sliceEndMs: number | undefined;
   private parked = 0;
   private readonly restWaiters = new Set<() => void>();
 
@@ -43,15 +47,7 @@ export class EventLoop {
   wake(): void {
     if (this.isWoken) return;
     this.isWoken = true;
-    queueMicrotask(() => {
-      this.isWoken = false;
-      while (this.state === 'running' && !this.current) {
-        const event = this.interludes.shift() ?? this.source.next();
-        if (!event) break;
-        this.run(event);
-      }
-      this.source.onSettled();
-    });
+    queueMicrotask(() => this.work());
   }
 
   /** Does `action` between two events, ahead of any that wait, and even while the AIM is paused or blocked. */
@@ -86,6 +82,26 @@ export class EventLoop {
     this.state = 'closed';
     while (this.interludes.length > 0) this.interludes.shift()!.abandon();
     for (const resolve of this.restWaiters) resolve();
+  }
+
+  private work(): void {
+    while (this.state === 'running' && !this.current) {
+      if (this.hasUsedSlice()) return void setImmediate(() => this.work());
+      const event = this.interludes.shift() ?? this.source.next();
+      if (event) this.run(event);
+      // Looking for an event can drop a message, and so make a checkpoint due.
+      else if (this.interludes.length === 0) break;
+    }
+    this.isWoken = false;
+    this.source.onSettled();
+  }
+
+  /** A slice lasts until the process has next looked at its sockets and timers. */
+  private hasUsedSlice(): boolean {
+    if (this.sliceEndMs !== undefined) return performance.now() > this.sliceEndMs;
+    this.sliceEndMs = performance.now() + SLICE_MS;
+    setImmediate(() => (this.sliceEndMs = undefined));
+    return false;
   }
 
   private run(event: AimEvent): void {

@@ -59,7 +59,8 @@ export interface Instant {
 export interface Directives {
   version: number;
   paused: string[];
-  isClockPaused: boolean;
+  /** Set while the whole run is paused: the time at which its clock stands. */
+  pausedAtMs?: number;
   /** The run's time 0, in milliseconds since 1970. A pause moves it. */
   epochMs: number;
   taps: TapRequest[];

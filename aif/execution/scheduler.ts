@@ -19,14 +19,13 @@ export function wallClockMs(): number {
 /** One worker's view of the run's clock, and its timers. */
 export class Scheduler {
   step = 0;
-  /** The stepped time, or in real time the reading at the last pause. */
-  private heldMs = 0;
+  private timeMs = 0;
   private epochMs: number | undefined;
   /** Sorted by time; equal times keep the order in which they were set. */
   private entries: Entry[] = [];
   private timeout: NodeJS.Timeout | undefined;
   private isHalted = false;
-  private isPaused = false;
+  private pausedAtMs: number | undefined;
 
   constructor(readonly mode: ClockMode) {}
 
@@ -39,15 +38,15 @@ export class Scheduler {
   }
 
   nowMs(): number {
-    if (this.mode === 'stepped' || this.epochMs === undefined || this.isPaused) return this.heldMs;
-    return Math.max(this.heldMs, wallClockMs() - this.epochMs);
+    // Word of a pause comes a little after it began, and the clock must not go back for that.
+    if (this.mode === 'realtime' && this.epochMs !== undefined)
+      this.timeMs = Math.max(this.timeMs, this.pausedAtMs ?? wallClockMs() - this.epochMs);
+    return this.timeMs;
   }
 
   /** `epochMs` is when the run's time was 0, had it never been paused. */
-  start(epochMs: number, isPaused = false): void {
-    this.epochMs = epochMs;
-    if (isPaused) this.heldMs = this.nowMs();
-    this.isPaused = isPaused;
+  start(epochMs: number, pausedAtMs?: number): void {
+    [this.epochMs, this.pausedAtMs] = [epochMs, pausedAtMs];
     this.arm();
   }
 
@@ -68,7 +67,7 @@ export class Scheduler {
   advance({ timeMs, step }: Instant): void {
     if (this.mode !== 'stepped' || step <= this.step) return;
     this.step = step;
-    this.heldMs = timeMs;
+    this.timeMs = timeMs;
     this.fire((entry) => entry.atMs <= timeMs && entry.setInStep < step);
   }
 
@@ -86,7 +85,7 @@ export class Scheduler {
     if (this.mode === 'stepped' || this.epochMs === undefined) return;
     clearTimeout(this.timeout);
     const [first] = this.entries;
-    if (!first || this.isPaused) return;
+    if (!first || this.pausedAtMs !== undefined) return;
     const delayMs = Math.min(MAX_TIMEOUT_MS, Math.max(0, Math.ceil(first.atMs - this.nowMs())));
     this.timeout = setTimeout(() => {
       const nowMs = this.nowMs();

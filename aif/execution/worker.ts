@@ -144,7 +144,7 @@ export class Worker {
         }),
       start: (from) => {
         for (const runner of this.runners) runner.start();
-        this.scheduler.start(from.epochMs, this.directives?.isClockPaused);
+        this.scheduler.start(from.epochMs, this.directives?.pausedAtMs);
         this.scheduler.advance(from);
         for (const runner of this.runners) void this.obey(runner);
         this.intervals.push(setInterval(() => this.report(true), HEARTBEAT_MS));
@@ -175,7 +175,7 @@ export class Worker {
         if (directives.version < (this.directives?.version ?? 0)) return;
         this.directives = directives;
         if (!this.scheduler.isStarted) return;
-        this.scheduler.start(directives.epochMs, directives.isClockPaused);
+        this.scheduler.start(directives.epochMs, directives.pausedAtMs);
         await Promise.all(this.runners.map((runner) => this.obey(runner)));
       },
       read: () => this.runners.map(readAim),

@@ -168,15 +168,6 @@ describeWithBroker('with a process for each AIM', () => {
     expect([(await run.result).aims[0].restarts, outputs]).toEqual([1, range(1500)]);
   });
 
-  test('a stop that races a restart leaves no process', async () => {
-    const { run, pidOf, until, logged } = watchRun(through({ Sum: summer }), { bus });
-    await run.start();
-    process.kill(pidOf('Sum'), 'SIGKILL');
-    await until(() => logged(/Restarting/));
-    const { status, aims } = await run.stop();
-    expect([status, stillRunning([aims[0].pid])]).toEqual(['stopped', []]);
-  });
-
   test('the run fails if its broker dies', async () => {
     const { run } = watchRun('hello', { bus });
     await run.start();

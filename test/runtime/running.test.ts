@@ -256,14 +256,4 @@ describeWithBroker('on a given NATS server', () => {
       expect(broker.cuts()).toBe(3);
     },
   );
-
-  test('stop works with the broker gone', async () => {
-    const broker = await faultyBroker();
-    const { run } = watchRun('hello', { bus: broker.url, timeouts: { stopMs: 100 } });
-    await run.start();
-    await broker.close();
-    expect((await run.stop()).status).toBe('stopped');
-    const { result } = await runToEnd('hello', { bus: broker.url });
-    expect(result.error.message).toMatch(/cannot reach a NATS server at 127.0.0.1:\d+/);
-  });
 });

@@ -41,3 +41,7 @@ export function moduleOf(code) {
 export async function writeAll(run, numbers, port = 'In') {
   for (const n of numbers) await run.write(port, n);
 }
+
+/** Blocks the thread, as a heavy computation does. */
+export const busyFor = (durationMs) =>
+  `Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${durationMs});`;

@@ -12,11 +12,16 @@ export async function faultyBroker() {
   const broker = await startBroker(children, findNatsServer());
   const sockets = new Set();
   let [budget, cuts] = [Infinity, 0];
+  let outage;
   const cut = () => {
     cuts++;
     sockets.forEach((socket) => socket.destroy());
   };
   const proxy = createServer({ noDelay: true }, (client) => {
+    if (outage) {
+      if (--outage.left === 0) outage = void outage.end();
+      return client.destroy();
+    }
     const server = connect({ host: '127.0.0.1', port: Number(new URL(broker.url).port), noDelay: true });
     for (const [from, to] of [
       [client, server],
@@ -42,6 +47,12 @@ export async function faultyBroker() {
     url: `nats://127.0.0.1:${proxy.address().port}`,
     directUrl: broker.url,
     cutAfter: (bytes) => (budget = bytes),
+    /** Cuts, and turns the next so many connections away. Resolves after the last of them. */
+    refuse: (left) =>
+      new Promise((end) => {
+        outage = { left, end };
+        cut();
+      }),
     cuts: () => cuts,
     close,
   };

@@ -120,3 +120,14 @@ export async function answersOf(file, options, port, messages) {
 }
 
 export const range = (length, from = 0) => Array.from({ length }, (_, at) => from + at);
+
+export const readingsOf = async (run, aim) =>
+  (await run.stats()).aims.find(({ name }) => name === aim).readings;
+
+/** Each reading is a round trip to the workers, so this needs no sleep. */
+export async function untilRead(run, aim, condition) {
+  for (;;) {
+    const readings = await readingsOf(run, aim);
+    if (readings && condition(readings)) return readings;
+  }
+}
