@@ -4,6 +4,7 @@ import type { Launcher } from '../execution/launcher.js';
 import type { AimPlan, ControllerApi, WorkerPlan } from '../execution/protocol.js';
 import type { AimNode } from '../metadata/graph.js';
 import type { ClockMode } from '../sdk/clock.js';
+import { verifyInstalled } from '../store/installed.js';
 import { CONTROLLER_WORKER } from './boundary.js';
 import { Ledger } from './ledger.js';
 import { type RunContext, WorkerProcess } from './worker-process.js';
@@ -63,6 +64,9 @@ export class Roster {
       slot.name,
       aims.map(({ node }) => node),
       () => {
+        // Installed code is read from disk again at each restart.
+        for (const { node } of slot.restarts > 0 ? aims : [])
+          verifyInstalled(node.module ?? node.program!.file);
         const plans = aims.map((aim) => ({ ...this.planAim(aim, aim.node), checkpoint: aim.checkpoint }));
         return this.planWorker(slot, plans);
       },

@@ -149,7 +149,8 @@ test('a log is followed across its rotation, and keeps its last two files', asyn
   let round = 0;
   expect(await numbersIn(() => round < 4 && !write(range(5, 1 + 5 * round++)))).toEqual(range(21));
   writer.close();
-  expect(await numbersIn(() => false)).toEqual(range(9, 12));
+  // Seven lines fill a file, so the third has just been put aside.
+  expect(await numbersIn(() => false)).toEqual(range(7, 14));
 });
 
 test('bash completes commands, options, runs and ports, and runs no name as code', async () => {

@@ -1,0 +1,33 @@
+// Swaps an engine of a real-time match over and over, and prints how long messages waited.
+import { WorkflowRun } from '../aif/index.js';
+import type { MatchSummary } from '../spg/index.js';
+
+const SWAPS = 100;
+
+const run = new WorkflowRun('spg-online', { bus: 'nats', set: { ticks: 2_000_000_000 } });
+if (!(await run.start())) throw new Error((await run.result).error?.message);
+const [heldMs, tookMs]: [number[], number[]] = [[], []];
+for (let count = 0; count < SWAPS; count++) {
+  const fromMs = performance.now();
+  heldMs.push((await run.swap({ aim: 'PE', implementation: 'PE' })).heldMs);
+  tookMs.push(performance.now() - fromMs);
+}
+const { aims, outputs } = await run.stop();
+const { ticks, lateTicks } = outputs['Summary'] as MatchSummary;
+const { dropped, restarts } = aims.find(({ name }) => name === 'PE')!;
+
+function spread(durationsMs: number[]): object {
+  const sorted = durationsMs.toSorted((a, b) => a - b).map(Math.round);
+  return { median: sorted[sorted.length >> 1], max: sorted.at(-1) };
+}
+
+const figures = {
+  swaps: SWAPS,
+  heldMs: spread(heldMs),
+  tookMs: spread(tookMs),
+  dropped,
+  restarts,
+  ticks,
+  lateTicks,
+};
+process.stdout.write(`${JSON.stringify(figures, null, 2)}\n`);
