@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { InputError } from '../errors.js';
 import { displayPath } from '../metadata/findings.js';
+import { Locator } from '../metadata/locate.js';
 import { listInstalled } from '../store/catalogue.js';
 import { installAim, type InstallOptions } from '../store/install.js';
 import { shortHash } from '../store/layout.js';
@@ -38,7 +39,9 @@ async function execute(source: string | undefined, flags: Flags): Promise<void> 
     `Installed ${name}@${shortHash(hash)}`,
     `  hash  ${hash}`,
     `  path  ${displayPath(path)}`,
-    `Use it with --swap AIM=${name}. A workflow that asks for an AIM "${name}" now gets it before any built-in one.`,
+    new Locator('.').builtIn(name) === undefined
+      ? `Use it with --swap AIM=${name}`
+      : `It takes the place of the built-in ${name} in every run. To undo that: aif uninstall ${name}`,
   ];
   process.stdout.write(`${lines.join('\n')}\n`);
 }

@@ -64,10 +64,13 @@ export async function changedResources(aims: AimNode[], { origin }: TraceInfo): 
   const changes = new Set<string>();
   for (const { name: aim, resources } of aims) {
     const recorded = origin?.resources[aim];
-    for (const [name, path] of recorded ? Object.entries(resources) : []) {
-      if (!hashes.has(path.absolute)) hashes.set(path.absolute, (await pin(path)).pinned.hash);
-      if (hashes.get(path.absolute) !== recorded![name])
-        changes.add(`The resource "${name}" (${path.given}) is not as it was in the recorded run.`);
+    for (const name of recorded ? Object.keys({ ...recorded, ...resources }) : []) {
+      const path = resources[name];
+      if (path && !hashes.has(path.absolute)) hashes.set(path.absolute, (await pin(path)).pinned.hash);
+      if ((path && hashes.get(path.absolute)) !== recorded![name])
+        changes.add(
+          `The resource "${name}" (${path?.given ?? 'now unset'}) is not as it was in the recorded run.`,
+        );
     }
   }
   return [...changes];

@@ -1,7 +1,6 @@
-import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { appendFile, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { InputError } from '../../aif/sdk/index.js';
 import { scratchPath } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
@@ -11,11 +10,14 @@ import type { Frame } from '../messages/wire.generated.js';
 import { LAYOUT_FILE } from './recording.js';
 import { TracedMatch } from './traced-match.js';
 
-const ROWS_FILE = 'match.csv';
+/** Well within what the reader of recordings takes in one file. */
+const ROWS_PER_FILE = 500_000;
+/** Without this column, each file would count as a match of its own. */
+const MATCH = 1;
 
 function header({ inputs, state }: Layout): string {
   const quoted = (name: string): string => (/^\w+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
-  return `${['player', 'tick', ...Object.keys(inputs), ...Object.keys(state)].map(quoted).join(',')}\n`;
+  return `${['match', 'player', 'tick', ...Object.keys(inputs), ...Object.keys(state)].map(quoted).join(',')}\n`;
 }
 
 function cell(value: number | undefined): string {
@@ -30,21 +32,18 @@ function rowsOf(layout: Layout, { tick, inputs, actors }: Frame): string[] {
     const isReal = inputs.origins[row] === Origin.real;
     const input = inputColumns.map((values) => (isReal ? cell(values[row]) : ''));
     const state = stateColumns.map((values) => cell(values[actorRow]));
-    return `${[inputs.ids[row], tick, ...input, ...state].join(',')}\n`;
+    return `${[MATCH, inputs.ids[row], tick, ...input, ...state].join(',')}\n`;
   });
 }
 
 async function writeRecording(match: TracedMatch, folder: string): Promise<number> {
   let count = 0;
-  async function* text(): AsyncGenerator<string> {
-    for await (const frame of match.finalFrames()) {
-      const rows = rowsOf(match.layout, frame);
-      if (count === 0 && rows.length > 0) yield header(match.layout);
-      count += rows.length;
-      yield rows.join('');
-    }
+  for await (const frame of match.finalFrames()) {
+    const rows = rowsOf(match.layout, frame);
+    const file = join(folder, `rows-${1 + Math.floor(count / ROWS_PER_FILE)}.csv`);
+    await appendFile(file, (existsSync(file) ? '' : header(match.layout)) + rows.join(''));
+    count += rows.length;
   }
-  await pipeline(text, createWriteStream(join(folder, ROWS_FILE)));
   await writeFile(join(folder, LAYOUT_FILE), `${JSON.stringify({ version: 1, ...match.layout }, null, 2)}\n`);
   return count;
 }

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findInstalled, installAim, listInstalled, uninstallAim, verifyInstalled } from '../../aif/index.js';
+import { Budget, PACKAGE_LIMITS } from '../../aif/store/limits.js';
 import { npmTarball, tarball } from '../support/archives.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
@@ -225,6 +226,12 @@ describe('an archive', () => {
     for (const bytes of [tarball(sound).subarray(0, 150), 'text', ''])
       await expect(installAim(archive(bytes))).rejects.toThrow('aim.tgz: cannot be installed');
   });
+});
+
+test('a package is refused at its first entry past the limit', () => {
+  const budget = new Budget();
+  for (let count = 0; count < PACKAGE_LIMITS.entries; count++) budget.spend('file', 0);
+  expect(() => budget.spend('last', 0)).toThrow('"last" is past the limit of 100000 entries');
 });
 
 test('the commands install, list and uninstall', async () => {

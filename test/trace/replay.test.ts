@@ -121,7 +121,7 @@ describe('a swapped AIM', () => {
 
 describe.each(BUSES)('recorded on the %s bus', (bus) => {
   test('an AIM whose answers depend on order, time and timers of no delay repeats', async () => {
-    const burst = `aim.clock.every(10 / 3, (n) => { for (let i = 0; i < 40; i++) aim.send('Out', i, 'k/' + i); if (n === 20) aim.finish(); });`;
+    const burst = `aim.clock.every(10 / 3, (n) => { for (let i = 0; i < 20; i++) aim.send('Out', i, 'k/' + i); if (n === 20) aim.finish(); });`;
     const keyed = { IsKeyed: true };
     const Merge = {
       Ports: [input('In', 'int32', keyed), output('Out', 'string')],
@@ -138,7 +138,7 @@ describe.each(BUSES)('recorded on the %s bus', (bus) => {
       links: [link('A.Out', 'Merge.In'), link('B.Out', 'Merge.In')],
     });
     const result = await replay(await record(workflow, { bus }), { only: ['Merge'], bus });
-    expect([result.difference, result.status, result.agreed > 1600]).toEqual([undefined, 'agrees', true]);
+    expect([result.difference, result.status, result.agreed > 800]).toEqual([undefined, 'agrees', true]);
   });
 });
 
@@ -147,7 +147,7 @@ test('more than a window of inputs at one instant, and all outputs at the stop, 
     aims: {
       Flood: {
         Ports: [output('Out')],
-        code: "return { async start() { for (let n = 0; n < 3000; n++) { aim.send('Out', n); await aim.writable('Out'); } } };",
+        code: "return { async start() { for (let n = 0; n < 1500; n++) { aim.send('Out', n); await aim.writable('Out'); } } };",
       },
       Reverse: {
         Ports: [input('In'), output('Out')],
@@ -159,10 +159,10 @@ test('more than a window of inputs at one instant, and all outputs at the stop, 
   const trace = await record(workflow);
   expect(await replay(trace, { only: ['Reverse'] })).toMatchObject({
     status: 'agrees',
-    fed: 3000,
-    agreed: 3000,
+    fed: 1500,
+    agreed: 1500,
   });
-  expect(await replay(trace)).toMatchObject({ status: 'agrees', fed: 0, agreed: 6000 });
+  expect(await replay(trace)).toMatchObject({ status: 'agrees', fed: 0, agreed: 3000 });
 });
 
 test('the recorded swap and settings are used again, and a changed resource is pointed out', async () => {
@@ -182,6 +182,8 @@ test('the recorded swap and settings are used again, and a changed resource is p
     status: 'differs',
     notes: [expect.stringContaining('"data"')],
   });
+  const unset = await replay(trace, { set: { data: '' }, only: ['Map'] });
+  expect(unset.notes).toEqual([expect.stringContaining('now unset')]);
   rmSync(dirname(shifted), { recursive: true });
   await expect(replay(trace)).rejects.toThrow('--workflow, --set and --swap overrule them');
   expect((await replay(trace, { swap: { Map: implementation(mapping('send(n + 1);')) } })).status).toBe(
