@@ -1,12 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { packagePath } from '../../aif/paths.js';
 import { playWhile } from '../support/disturb.js';
+import { describeWithPython } from '../support/programs.js';
 import { playMatch } from '../support/spg.js';
 
 const FOLDER = packagePath('examples/python-pe-ai');
-const hasPython = spawnSync(process.env.AIF_PYTHON ?? 'python3', ['--version']).status === 0;
-const describeWithPython = (name, body) =>
-  hasPython ? describe(name, body) : describe.skip(`${name} (skipped: there is no python3)`, body);
 
 describeWithPython('the PE-AI in Python', () => {
   test('inside spg-online, it answers every tick and learns to beat dead reckoning', async () => {

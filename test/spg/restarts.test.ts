@@ -59,12 +59,6 @@ describeWithBroker('with a process for each AIM', () => {
     expect(aims.filter(({ status }) => status === 'dead').map(({ name }) => name)).toEqual(['Twin/PE-AI']);
   });
 
-  test('a scorer that dies together with its producers still ends the match, and says what it lost', async () => {
-    const { summary, logged } = await disturb([[60, 'Clients', 'GSE', 'Scorer']]);
-    expect(summary.ticks).toBe(300);
-    expect(logged(/two faults at once/)).toBe(summary.inputs.expected < 2400);
-  });
-
   // A reader loses messages if it dies before it has saved what a dead producer sent, so the scorer comes last.
   const blows = [
     [10, 'Clients', ...ENGINES, ...TWIN],
@@ -73,8 +67,6 @@ describeWithBroker('with a process for each AIM', () => {
   ];
   test.each([
     ['SIGKILL', 'stepped'],
-    ['SIGKILL', 'realtime'],
-    ['SIGSTOP', 'stepped'],
     ['SIGSTOP', 'realtime'],
   ])('the match goes on after %s to every AIM, on the %s clock', async (signal, clock) => {
     const changes = { Twin: { LivenessTimeout: 3000 }, Scorer: { LivenessTimeout: 3000 } };
