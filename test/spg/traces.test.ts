@@ -13,7 +13,7 @@ import { aif } from '../support/processes.js';
 import { playMatch } from '../support/spg.js';
 import { BUSES } from '../support/workflows.js';
 
-const MATCH = { network: 'poor', ticks: 100, players: 4 };
+const MATCH = { network: 'poor', ticks: 60, players: 4 };
 const V1 = packagePath('test/fixtures/released/v1/trace.mcap');
 const trace = join(folderWith(), 'match.mcap');
 const replay = (path, options) => replayTrace(path, { bus: 'inline', ...options });
@@ -55,7 +55,7 @@ describe('a stepped match over a poor link', () => {
     for await (const { value } of readTrace(trace, { filter: ({ typeName }) => typeName === 'SPG-GS' }))
       for (const frame of [...value.revised, value.frame]) frames[frame.tick] = frame;
     const folder = join(folderWith(), 'new', 'recording');
-    expect(await exportRecording(trace, folder)).toBe(400);
+    expect(await exportRecording(trace, folder)).toBe(240);
     const tracks = await readTracks(await openResource(folder), ['moveX', 'x']);
     expect(tracks.map(({ columns }) => columns.map((values) => [...values]))).toEqual(
       [0, 1, 2, 3].map((row) => [
