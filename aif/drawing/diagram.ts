@@ -31,7 +31,10 @@ const MAX_TEXT_LENGTH = 120;
 
 function printable(text: string): string {
   const short = text.length > MAX_TEXT_LENGTH ? `...${text.slice(3 - MAX_TEXT_LENGTH)}` : text;
-  return short.replace(/\s/g, ' ').replace(/[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]/gu, '\uFFFD');
+  return short
+    .normalize()
+    .replace(/\s/g, ' ')
+    .replace(/[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]/gu, '\uFFFD');
 }
 
 /** The replicas of an AIM share one box, and their links one arrow. */

@@ -1,7 +1,7 @@
 import type { Arrow, Box, Diagram } from './diagram.js';
 
 /** Inside quotes Mermaid still reads HTML, Markdown, icons, formulas, and a line that says "direction TB". */
-const NOT_PLAIN = /[^\p{L}\p{N} _.,/()×→-]|(?<![\p{L}\p{N}])_|(?<=direction) |^ /gu;
+const NOT_PLAIN = /[^\p{L}\p{N} _.,/()×→-]|(?<![\p{L}\p{N}])_|(?<=direction) |^[ -]|(?<=^\d+)[.)]/gu;
 
 function quoted(...lines: string[]): string {
   const plain = lines.map((line) => line.replace(NOT_PLAIN, (character) => `#${character.codePointAt(0)};`));

@@ -69,10 +69,10 @@ export class Locator {
       this.builtIn(name, composite);
     if (file !== undefined) return file;
     if (this.index(dirname(composite)).get(name)) return composite;
-    const meant = nearest(name, [
-      ...near.flatMap((folder) => [...this.index(folder).keys()]),
-      ...this.sharedNames(),
-    ]);
+    const beside = near
+      .flatMap((folder) => [...this.index(folder)])
+      .filter(([, files]) => !files.includes(composite));
+    const meant = nearest(name, [...beside.map(([other]) => other), ...this.sharedNames()]);
     throw new InputError(
       `no AIM "${name}" was found beside this file, or among the installed and built-in ones. ` +
         (meant === undefined ? '' : `Did you mean "${meant}"? `) +
