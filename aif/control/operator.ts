@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { RunError } from '../errors.js';
+import { messageOf, RunError } from '../errors.js';
 import { takeTurns } from '../in-turn.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { echoTo, findPorts } from './echo.js';
@@ -113,11 +113,18 @@ export class Operator {
       request,
       roster.slots.flatMap((slot) => slot.remaining.map(({ node }) => node)),
     );
+    const guarded = async (echo: Echo): Promise<void> => {
+      try {
+        await listener(echo);
+      } catch (error) {
+        this.log(`The listener to ${request.port} failed: ${messageOf(error)}`);
+      }
+    };
     const untaps = await this.inTurn(() => {
       this.ending.signal.throwIfAborted();
       const taps = ports.map((port) => {
         const { aim, spec, isInput } = port;
-        return director.addTap({ aim, port: { name: spec.name, isInput } }, echoTo(port, listener));
+        return director.addTap({ aim, port: { name: spec.name, isInput } }, echoTo(port, guarded));
       });
       return Promise.all(taps);
     });

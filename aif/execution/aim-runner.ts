@@ -2,8 +2,6 @@ import { setImmediate } from 'node:timers/promises';
 import { deserialize, serialize } from 'node:v8';
 import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
-import type { InputPort } from '../communication/input-port.js';
-import type { Delivery } from '../communication/link-receiver.js';
 import type { Peer } from '../communication/peer.js';
 import { messageOf } from '../errors.js';
 import type { Aim, AimDefinition, Hooks } from '../sdk/aim.js';
@@ -12,10 +10,11 @@ import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
 import { AimMeter, type Tally } from './aim-meter.js';
 import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
 import { Checkpointer } from './checkpointer.js';
-import { type AimEvent, EventLoop } from './event-loop.js';
+import { Dispatcher } from './dispatcher.js';
+import { EventLoop } from './event-loop.js';
 import type { AimPlan, Checkpoint, ControllerApi } from './protocol.js';
 import type { Scheduler } from './scheduler.js';
-import { type AimState, Tap, type TapRecord, type TapRequest } from './tap.js';
+import { type AimState, Taps } from './tap.js';
 
 /** What a runner needs from the worker that hosts it. */
 export interface RunnerHost extends PortsHost {
@@ -42,11 +41,12 @@ export interface Handover extends AimState {
 /** A loop of sends that never has to wait would starve its worker, so every so many `writable`s wait a turn. */
 const YIELD_EVERY = 256;
 
-/** Runs one instance of an AIM: one event at a time, timers first, then messages in order of arrival. */
+/** Takes one instance of an AIM through its life: set-up, start, pauses, a handover or a stop. */
 export class AimRunner {
   readonly name: string;
   readonly ports: AimPorts;
   readonly meter: AimMeter;
+  readonly taps: Taps;
 
   private readonly log: Logger;
   private readonly loop: EventLoop;
@@ -54,12 +54,12 @@ export class AimRunner {
   private readonly checkpointer: Checkpointer;
   private readonly life = new AbortController();
   private readonly handlers: Handlers = new Map();
-  private readonly taps = new Map<number, Tap>();
+  private readonly dispatcher: Dispatcher;
   private hooks: Hooks = {};
-  private takesBytes = false;
+
   private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
   private pause: { over: Promise<void>; end(): void } | undefined;
-  private timersFired: number;
+
   private writables = 0;
 
   constructor(
@@ -69,14 +69,17 @@ export class AimRunner {
     const aim = (this.name = plan.node.name);
     const wake = (): void => this.loop.wake();
     this.log = host.log.child({ aim });
-    this.timersFired = plan.checkpoint?.timersFired ?? 0;
+    this.taps = new Taps({
+      send: (batch) => host.controller.call('tapped', batch),
+      withState: (take) => this.withState(take),
+    });
     this.timers = new AimClock(host.scheduler, wake);
     this.checkpointer = new Checkpointer(host.plan.isDurable ? () => this.saveCheckpoint() : undefined);
     this.meter = new AimMeter(plan.node, (reason) => {
       host.controller.call('health', { aim, reason }).catch(() => undefined);
     });
     this.loop = new EventLoop({
-      next: () => this.nextEvent(),
+      next: () => (this.phase === 'running' && !this.pause ? this.dispatcher.next() : undefined),
       onSettled: () => host.onSettled(),
       onFailure: (error) => this.fail(error),
     });
@@ -85,6 +88,9 @@ export class AimRunner {
       warn: (message) => this.log.warn(message),
       onArrival: (envelope) => this.phase === 'running' && host.scheduler.advance(envelope),
     });
+    const { ports, timers, handlers, meter, checkpointer, taps, log } = this;
+    const parts = { ports, timers, handlers, meter, checkpointer, taps, log };
+    this.dispatcher = new Dispatcher(parts, plan.checkpoint?.timersFired ?? 0);
   }
 
   get isIdle(): boolean {
@@ -99,8 +105,9 @@ export class AimRunner {
   /** Runs the AIM's set-up. Its ports are not open yet. */
   async load(definition: HostedDefinition): Promise<void> {
     const { node, checkpoint } = this.plan;
-    this.takesBytes = definition.takesBytes ?? false;
+    this.dispatcher.takesBytes = definition.takesBytes ?? false;
     const hooks = (this.hooks = (await definition.setup(this.createContext())) ?? {});
+    this.dispatcher.hasSnapshot = hooks.snapshot !== undefined;
     if (node.periodMs && hooks.period)
       this.timers.clock.every(node.periodMs, (index) => hooks.period!(index));
     await this.restore(checkpoint?.snapshot);
@@ -138,28 +145,6 @@ export class AimRunner {
     await this.loop.untilRest(this.runHook(isPaused ? 'pause' : 'resume'));
   }
 
-  setTaps(requests: TapRequest[]): void {
-    for (const id of this.taps.keys())
-      if (!requests.some((request) => request.id === id)) this.taps.delete(id);
-    for (const request of requests.filter(({ id }) => !this.taps.has(id))) {
-      const tap = new Tap(request, {
-        send: (batch) => this.host.controller.call('tapped', batch),
-        withState: (take) => {
-          this.loop
-            .between(async () => take(await this.state(true)))
-            .catch((error: unknown) => {
-              if (!this.isClosed) this.log.warn(`its shadow cannot follow it: ${messageOf(error)}`);
-            });
-        },
-      });
-      this.taps.set(request.id, tap);
-    }
-  }
-
-  async drainTaps(): Promise<void> {
-    await Promise.all([...this.taps.values()].map((tap) => tap.drained()));
-  }
-
   /**
    * Stops between two events, and says where it stands. Nothing changes until `carryOn` or `giveWay`.
    * The handover may be called off while the current event runs, so `isWanted` is asked at the last moment.
@@ -173,7 +158,8 @@ export class AimRunner {
       // One turn lets what the AIM has sent to itself arrive.
       await setImmediate();
       if (!isWanted()) throw new Error('the swap was called off');
-      const { ports, timersFired } = this;
+      const { ports } = this;
+      const { timersFired } = this.dispatcher;
       ports.gate.shut();
       return {
         handover: { ...state, ports: ports.handOver(), timersFired, tally: this.meter.tally },
@@ -185,7 +171,7 @@ export class AimRunner {
   /** Restores and starts behind a shut gate, so that a failure leaves no trace. Returns whether it took the snapshot. */
   async takeOver(handover: Handover): Promise<boolean> {
     this.ports.takeOver(handover.ports, handover.lastSent);
-    this.timersFired = handover.timersFired;
+    this.dispatcher.timersFired = handover.timersFired;
     this.meter.tally = handover.tally;
     await this.restore(handover.snapshot).catch((error: unknown) => {
       const remedy = 'Use --fresh to start it without that state';
@@ -270,9 +256,9 @@ export class AimRunner {
     const event = this.loop.current ?? { source: CauseSource.none, sequence: 0 };
     const payload = output.send(message, key, { timeMs, step: scheduler.step, event });
     this.meter.countSent(port, payload.length);
-    if (this.taps.size > 0) {
+    if (this.taps.isOn) {
       const info = { sender: this.name, sequence: output.sequence, timeMs, key: key ?? '' };
-      this.tap({ kind: 'output', port, info, payload });
+      this.taps.add({ kind: 'output', port, info, payload });
     }
     if (this.loop.current) return;
     this.checkpointer.count();
@@ -285,10 +271,6 @@ export class AimRunner {
     if (output.isBlocked && !this.isClosed) await this.loop.park(output.writable());
     else if (++this.writables % YIELD_EVERY === 0) await this.loop.park(setImmediate());
     while (this.pause && this.phase === 'running') await this.loop.park(this.pause.over);
-  }
-
-  private tap(record: TapRecord): void {
-    for (const tap of this.taps.values()) tap.add(record);
   }
 
   private async begin(source: number, doneUpToMs?: number): Promise<void> {
@@ -309,73 +291,6 @@ export class AimRunner {
       }
     };
     await this.loop.between(run, source).catch(() => undefined);
-  }
-
-  private nextEvent(): AimEvent | undefined {
-    if (this.phase !== 'running' || this.pause) return undefined;
-
-    while (!this.ports.isBlocked && !this.ports.gate.isShut) {
-      const timer = this.timers.takeDue();
-      if (timer) return this.timerEvent(timer);
-      const port = this.ports.nextInput();
-      if (!port) break;
-      const event = this.messageEvent(port, port.take()!);
-      if (event) return event;
-    }
-    return undefined;
-  }
-
-  private timerEvent(run: AimEvent['run']): AimEvent {
-    // Timers replay the same way only where nothing else drives the AIM and its state is restored.
-    const isReplayable =
-      this.hooks.snapshot && this.ports.inputs.every((port) => port.receivers.length === 0);
-    const [source, sequence] = isReplayable ? [CauseSource.timer, ++this.timersFired] : [CauseSource.none, 0];
-    const event: AimEvent = { source, sequence, run, done: () => void this.endEvent(event, 0) };
-    this.meter.begin(performance.now());
-    return event;
-  }
-
-  /** Undefined if the message is dropped: it is stale, it cannot be decoded, or nothing handles it. */
-  private messageEvent(port: InputPort, delivery: Delivery): AimEvent | undefined {
-    const { envelope, payload, receiver, sequence } = delivery;
-    const { name, maxAgeMs = Infinity } = port.spec;
-    const handler = this.handlers.get(name);
-    const ageMs = Math.max(0, this.host.scheduler.nowMs() - envelope.timeMs);
-    const sender = receiver.link.from.aim;
-    let message: unknown;
-    try {
-      if (handler && ageMs <= maxAgeMs) message = this.takesBytes ? payload : handler.codec.decode(payload);
-    } catch (error) {
-      this.log.warn(`input ${name}: dropped a message of ${sender} that ${messageOf(error)}`);
-    }
-    if (message === undefined) {
-      port.drop(delivery);
-      this.checkpointer.count(payload.length);
-      return undefined;
-    }
-    const info = { sender, sequence: envelope.sequence, timeMs: envelope.timeMs, key: envelope.key };
-    if (this.taps.size > 0) this.tap({ kind: 'input', port: name, info, payload });
-    const event: AimEvent = {
-      source: receiver.link.id,
-      sequence,
-      run: () => handler!.handle(message, this.takesBytes ? { ...envelope, ...info } : info),
-      done: () => {
-        receiver.release(delivery);
-        this.meter.countHandled(name, ageMs + this.endEvent(event, payload.length));
-      },
-    };
-    this.meter.begin(performance.now());
-    return event;
-  }
-
-  private endEvent({ hasParked = false }: AimEvent, bytes: number): number {
-    const tookMs = this.meter.end(performance.now(), hasParked);
-    this.checkpointer.count(bytes);
-    if (this.taps.size > 0) {
-      const { doneUpToMs } = this.timers;
-      this.tap({ kind: 'done', tookMs, timeMs: this.host.scheduler.nowMs(), doneUpToMs });
-    }
-    return tookMs;
   }
 
   private fail(error: unknown): void {
@@ -402,13 +317,20 @@ export class AimRunner {
     return { snapshot, timeMs: this.host.scheduler.nowMs(), doneUpToMs, lastSent: this.ports.lastPayloads() };
   }
 
+  private withState(take: (state: AimState) => void): void {
+    const taking = this.loop.between(async () => take(await this.state(true)));
+    taking.catch(
+      (error: unknown) => this.isClosed || this.log.warn(`its shadow cannot follow it: ${messageOf(error)}`),
+    );
+  }
+
   /** Producers keep what we have handled since the last checkpoint, so a restart can replay it. */
   private async saveCheckpoint(): Promise<void> {
     try {
       const checkpoint = await this.loop.between(async () => {
         if (this.ports.gate.isShut) return undefined;
         const snapshot = await this.snapshot();
-        return { ...this.ports.checkpoint(), timersFired: this.timersFired, snapshot };
+        return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
       });
       if (!checkpoint) return;
       await this.host.controller.call('checkpoint', { aim: this.name, checkpoint });

@@ -47,7 +47,7 @@ export interface TapOutlets {
 const MAX_HELD = { records: 8192, bytes: 16 * 1024 * 1024 };
 
 /** Copies what an AIM does to a listener, and never holds the AIM up: what the listener is too slow for is counted. */
-export class Tap {
+class Tap {
   private records: TapRecord[] = [];
   private bytes = 0;
   private skipped = 0;
@@ -71,7 +71,7 @@ export class Tap {
     if (this.records.length >= MAX_HELD.records || this.bytes >= MAX_HELD.bytes) this.phase = 'full';
     if (this.phase === 'following') {
       // An output's bytes last only until its next message is encoded.
-      this.records.push(isMessage ? { ...record, payload: Uint8Array.from(record.payload) } : record);
+      this.records.push(isMessage ? { ...record, payload: new Uint8Array(record.payload) } : record);
       this.bytes += isMessage ? record.payload.length : 0;
     } else if (this.phase !== 'new' && (port || record.kind === 'input')) {
       this.skipped++;
@@ -103,5 +103,32 @@ export class Tap {
       await this.outlets.send(batch).catch(() => undefined);
     }
     this.sending = undefined;
+  }
+}
+
+/** All the taps on one AIM. */
+export class Taps {
+  private readonly taps = new Map<number, Tap>();
+
+  constructor(private readonly outlets: TapOutlets) {}
+
+  /** Ask first, so that a record costs nothing while nobody listens. */
+  get isOn(): boolean {
+    return this.taps.size > 0;
+  }
+
+  set(requests: TapRequest[]): void {
+    for (const id of this.taps.keys())
+      if (!requests.some((request) => request.id === id)) this.taps.delete(id);
+    for (const request of requests)
+      if (!this.taps.has(request.id)) this.taps.set(request.id, new Tap(request, this.outlets));
+  }
+
+  add(record: TapRecord): void {
+    for (const tap of this.taps.values()) tap.add(record);
+  }
+
+  async drained(): Promise<void> {
+    await Promise.all([...this.taps.values()].map((tap) => tap.drained()));
   }
 }

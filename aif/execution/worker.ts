@@ -179,7 +179,7 @@ export class Worker {
         await Promise.all(this.runners.map((runner) => this.obey(runner)));
       },
       read: () => this.runners.map(readAim),
-      drainTaps: async () => void (await Promise.all(this.runners.map((runner) => runner.drainTaps()))),
+      drainTaps: async () => void (await Promise.all(this.runners.map((runner) => runner.taps.drained()))),
       retire: async (aim) => {
         await this.runners.find(({ name }) => name === aim)?.retire();
         this.report(true);
@@ -199,7 +199,7 @@ export class Worker {
 
   private async obey(runner: AimRunner): Promise<void> {
     const { paused = [], taps = [] } = this.directives ?? {};
-    runner.setTaps(taps.filter(({ aim }) => aim === runner.name));
+    runner.taps.set(taps.filter(({ aim }) => aim === runner.name));
     await runner.setPaused(paused.includes(runner.name));
   }
 

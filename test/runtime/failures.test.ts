@@ -1,6 +1,6 @@
 import { judge } from '../../aif/control/policy.js';
 import { Ports, relay, runningSums, summer, through } from '../support/chains.js';
-import { descendantsOf, stillRunning } from '../support/processes.js';
+import { descendantsOf } from '../support/processes.js';
 import {
   BUSES,
   describeWithBroker,
