@@ -139,13 +139,14 @@ export class Checker {
 
   private async checkPause(): Promise<Verdict> {
     const answers = await this.disturbed(async (trial) => {
-      await trial.step('pausing', () => trial.run.pause());
+      await trial.step('the pause', () => trial.run.pause());
       await setTimeout(PAUSE_WATCH_MS);
       trial.takeAnswers();
       await setTimeout(PAUSE_WATCH_MS);
       const [port] = trial.takeAnswers().keys();
       if (port) throw new Error(`it went on sending on ${port} while it was paused`);
-      await trial.step('resuming', () => trial.run.resume());
+      await trial.step('the pause', () => trial.run.resume());
+      await trial.pass(0, 'the pause');
     });
     return this.compare(answers, 'a pause');
   }
@@ -217,7 +218,7 @@ export class Checker {
       await trial.start();
       await this.feedFirstHalf(trial);
       await disturb(trial);
-      await trial.pass(0, 'what it sent next');
+      await trial.pass(0, 'halfway through the samples');
       trial.takeAnswers();
       return trial.isFinished ? undefined : await this.feedSecondHalf(trial);
     } finally {

@@ -41,7 +41,11 @@ const SCHEMA = {
   type: 'object',
   required: ['version', 'messages'],
   additionalProperties: false,
-  properties: { version: { enum: [1] }, messages: SAMPLE_LIST, badMessages: SAMPLE_LIST },
+  properties: {
+    version: { type: 'integer', minimum: 1, maximum: 1 },
+    messages: SAMPLE_LIST,
+    badMessages: SAMPLE_LIST,
+  },
 };
 
 function checkSample({ port, message, key }: Sample, inputs: PortSpec[]): Sample {

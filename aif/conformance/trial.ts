@@ -104,7 +104,11 @@ export class Trial {
       async (error: Error) => (await this.ending()) ?? error,
     );
     const outcome = await within(timeoutMs, Promise.race([done, this.run.result]));
-    if (outcome === undefined) throw new Error(`${what}: it was still busy after ${timeoutMs / 1000} s`);
+    if (outcome === undefined) {
+      const isFlooding = [...this.answers.values()].some(({ length }) => length >= MAX_KEPT_ANSWERS);
+      const note = isFlooding ? '. An AIM that sends in an endless loop cannot be checked.' : '';
+      throw new Error(`${what}: it was still busy after ${timeoutMs / 1000} s${note}`);
+    }
     if (outcome instanceof Error) throw new Error(`${what}: ${outcome.message}`);
     if (outcome !== true) this.onEnd(outcome, `${what}: `);
   }

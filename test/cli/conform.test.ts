@@ -121,6 +121,12 @@ describe('aif conform', () => {
       /^bad message: empty/,
     ],
     [
+      'sends while paused',
+      `${ECHO} return { pause() { setInterval(() => aim.send('Out', 1), 5); } }`,
+      {},
+      /^pause: .*while it was paused/,
+    ],
+    [
       'silence after a bad message',
       "let on = true; aim.on('In', (n) => { if ((on &&= n > 0)) aim.send('Out', n); })",
       samples(onIn(1, 2), { badMessages: onIn(-1) }),

@@ -36,7 +36,7 @@ test('TypeScript loads with no build and no install, and its errors have their l
     'a.ts': 'export enum A { One = 1 }\nexport type T = number;',
     'lib/b.ts': "export { b } from '../plain.mjs';",
     'plain.mjs': 'export const b = 2;',
-    'c.ts': 'export const c: number = 3;',
+    'c.ts': '\uFEFF// As Windows saves it.\r\nexport const c: number = 3;\r\n',
     'throws.ts': aim('interface I {\n  a: 1;\n}', '{ throw new Error("here"); }'),
     'syntax.ts': '\n\nconst x: = 1;',
     'subpath.mjs': "import 'aif-runtime/absent';",

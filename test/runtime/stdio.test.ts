@@ -221,6 +221,28 @@ describeWithPython('a program', () => {
     },
   );
 
+  test('sends on pausing, and is swapped while paused with its state and its queue', async () => {
+    const file = writeProgram({
+      hello: 'say("hello", protocol=1, snapshot=True)',
+      message: 'count += 1; send(count)',
+      pause: 'send(0)',
+      snapshot: 'say("state", state=count)',
+      restore: 'count = e["state"]',
+    });
+    const { run, outputs, until } = watchRun(file, { bus: 'inline' });
+    await run.start();
+    await run.write('In', 1);
+    await until(() => outputs.length === 1);
+    await run.pauseAim('Py');
+    await run.write('In', 2);
+    await run.swap({ aim: 'Py', implementation: file });
+    await run.resumeAim('Py');
+    run.endInput();
+    await run.result;
+    expect(outputs.slice(0, 2)).toEqual([1, 0]);
+    expect(outputs.filter((n) => n > 0)).toEqual([1, 2]);
+  });
+
   test.each(BUSES)('and its child end with a controller that gets SIGKILL (%s)', async (bus) => {
     const start =
       'subprocess.Popen(["sleep", "600"]); say("log", message="stuck")\nwhile True: time.sleep(1)';
