@@ -1,3 +1,4 @@
+import { InputError } from '../errors.js';
 import type { Launcher, LaunchPolicy } from '../execution/launcher.js';
 import type { Checkpoint } from '../execution/protocol.js';
 import type { AimNode } from '../metadata/graph.js';
@@ -50,6 +51,11 @@ export class WorkerSlot {
   ) {
     const fresh = { slot: this, isDegraded: false, swaps: 0, dropped: 0, droppedEarlier: 0 };
     this.aims = graph.flatMap((node, index) => (node.worker === name ? [{ ...fresh, node, index }] : []));
+    const foreign = this.aims.find(({ node }) => node.program?.protocol === 'worker');
+    if (foreign && this.aims.length > 1)
+      throw new InputError(
+        `${foreign.node.name} is a worker of its own, so it cannot share the worker "${name}". Place it alone.`,
+      );
     this.restartLimit = Math.min(...this.aims.map(({ node }) => node.restartLimit));
   }
 

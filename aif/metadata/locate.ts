@@ -42,11 +42,14 @@ export function descriptorFile(path: string): string {
   return existsSync(join(path, 'aim.json')) ? resolve(path, 'aim.json') : resolve(path);
 }
 
-/** A workflow's file, given a path or the name of a built-in workflow. */
+/** A workflow's file, given a path, or the name of a built-in workflow or an installed AIM. */
 export function workflowFile(nameOrPath: string): string {
   const builtIn = packagePath('workflows', `${nameOrPath}.json`);
   const own = descriptorFile(nameOrPath);
-  return /^[\w-]+$/.test(nameOrPath) && !isFile(own) && existsSync(builtIn) ? builtIn : own;
+  if (isFile(own)) return own;
+  if (/^[\w-]+$/.test(nameOrPath) && existsSync(builtIn)) return builtIn;
+  const installed = findInstalled(nameOrPath);
+  return installed !== undefined && isDescriptor(installed) ? installed : own;
 }
 
 function stem(file: string): string {

@@ -1,8 +1,21 @@
+import { appendFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { AimMeter } from '../../aif/execution/aim-meter.js';
 import { BUCKET_BOUNDS_MS, emptyHistogram, observe, quantileMs } from '../../aif/histogram.js';
-import { busyFor, Ports, relay, runningSums, summer, through, writeAll } from '../support/chains.js';
-import { SEEDED } from '../support/files.js';
+import { installAim } from '../../aif/index.js';
+import {
+  busyFor,
+  folderOf,
+  Ports,
+  relay,
+  runningSums,
+  summer,
+  through,
+  writeAll,
+} from '../support/chains.js';
+import { folderWith, SEEDED } from '../support/files.js';
 import {
   completed,
   describeWithBroker,
@@ -95,6 +108,16 @@ test("the period hook is called on the run's clock", async () => {
   const file = writeWorkflow({ Ports: [output('Out')], aims, links: [link('Beat.Out', '.Out')] });
   const { outputs, infos } = await runToEnd(file, { ...inline, set: { clock: 'stepped' } });
   expect([outputs, infos.map(({ timeMs }) => timeMs)]).toEqual([range(3), [60_000, 120_000, 180_000]]);
+});
+
+test('an installed AIM runs by its name, and is not restarted once a file of it has changed', async () => {
+  const home = jest.replaceProperty(process, 'env', { ...process.env, AIF_HOME: folderWith() });
+  const Fragile = { Ports, RestartLimit: 1, code: `aim.on('In', () => { throw new Error('crash'); });` };
+  const { path } = await installAim(folderOf(through({ Fragile }), 'Fragile'));
+  const { run } = await started('Fragile', inline).finally(() => home.restore());
+  appendFileSync(join(dirname(path), 'index.mjs'), '\n');
+  await run.write('In', 0);
+  expect((await run.result).error.message).toMatch('index.mjs: was changed after the install');
 });
 
 const limited = (code, Maximum = '64_MB') => ({
