@@ -1,6 +1,5 @@
-/** How far from the current tick an input may lie, either way. At 60 Hz it is over four seconds. */
+/** At 60 Hz it is over four seconds. */
 export const INPUT_HORIZON_TICKS = 255;
-const SLOTS = 512;
 const EMPTY = -0x8000_0000;
 
 /** Some of a buffer's inputs, a row for each. */
@@ -12,6 +11,8 @@ export interface SavedInputs {
 
 /** Every player's real inputs around the current tick. Repeats are ignored: the first value for a tick stands. */
 export class InputBuffer {
+  /** For each player. It is a power of two. */
+  private readonly slots: number;
   private readonly ticks: Int32Array;
   private readonly values: Float32Array;
 
@@ -19,36 +20,38 @@ export class InputBuffer {
     readonly players: number,
     /** How many values an input has. */
     readonly width: number,
+    /** How far from the current tick an input may lie, either way. */
+    private readonly horizonTicks = INPUT_HORIZON_TICKS,
   ) {
-    this.ticks = new Int32Array(players * SLOTS).fill(EMPTY);
-    this.values = new Float32Array(players * SLOTS * width);
+    this.slots = 1 << (32 - Math.clz32(2 * horizonTicks));
+    this.ticks = new Int32Array(players * this.slots).fill(EMPTY);
+    this.values = new Float32Array(players * this.slots * width);
   }
 
   /** Whether the input was news. One too far from `currentTick`, or for no player of ours, is not kept. */
   put(player: number, tick: number, values: ArrayLike<number>, currentTick: number): boolean {
-    if (player >= this.players || tick < 0 || Math.abs(tick - currentTick) > INPUT_HORIZON_TICKS)
-      return false;
+    if (player >= this.players || tick < 0 || Math.abs(tick - currentTick) > this.horizonTicks) return false;
     if (this.has(player, tick)) return false;
-    const slot = slotOf(player, tick);
+    const slot = this.slot(player, tick);
     this.ticks[slot] = tick;
     this.values.set(values, slot * this.width);
     return true;
   }
 
   has(player: number, tick: number): boolean {
-    return this.ticks[slotOf(player, tick)] === tick;
+    return this.ticks[this.slot(player, tick)] === tick;
   }
 
   /** One value of an input that `has` is true for. */
   value(player: number, tick: number, index: number): number {
-    return this.values[slotOf(player, tick) * this.width + index]!;
+    return this.values[this.slot(player, tick) * this.width + index]!;
   }
 
   /** Fills `into` with one value of each input from `tick` backwards, and NaN where there is none. */
   copyHistory(player: number, tick: number, index: number, into: Float32Array): void {
     const { ticks, values, width } = this;
     for (let back = 0; back < into.length; back++) {
-      const slot = slotOf(player, tick - back);
+      const slot = this.slot(player, tick - back);
       into[back] = ticks[slot] === tick - back ? values[slot * width + index]! : NaN;
     }
   }
@@ -62,15 +65,15 @@ export class InputBuffer {
   /** A copy of the inputs for `fromTick` and later. */
   snapshot(fromTick: number): SavedInputs {
     const { ticks, width } = this;
-    const slots: number[] = [];
-    for (let slot = 0; slot < ticks.length; slot++) if (ticks[slot]! >= fromTick) slots.push(slot);
+    const kept: number[] = [];
+    for (let slot = 0; slot < ticks.length; slot++) if (ticks[slot]! >= fromTick) kept.push(slot);
     const saved = {
-      players: new Uint32Array(slots.length),
-      ticks: new Int32Array(slots.length),
-      values: new Float32Array(slots.length * width),
+      players: new Uint32Array(kept.length),
+      ticks: new Int32Array(kept.length),
+      values: new Float32Array(kept.length * width),
     };
-    slots.forEach((slot, row) => {
-      saved.players[row] = Math.floor(slot / SLOTS);
+    kept.forEach((slot, row) => {
+      saved.players[row] = Math.floor(slot / this.slots);
       saved.ticks[row] = ticks[slot]!;
       for (let at = 0; at < width; at++) saved.values[row * width + at] = this.values[slot * width + at]!;
     });
@@ -83,8 +86,8 @@ export class InputBuffer {
       this.put(players[row]!, tick, values.subarray(row * width, (row + 1) * width), tick),
     );
   }
-}
 
-function slotOf(player: number, tick: number): number {
-  return player * SLOTS + (tick & (SLOTS - 1));
+  private slot(player: number, tick: number): number {
+    return player * this.slots + (tick & (this.slots - 1));
+  }
 }

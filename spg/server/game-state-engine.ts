@@ -43,6 +43,8 @@ export interface GseSnapshot {
   staleFrom: number;
 }
 
+/** Input keeps coming while an engine or the GSE is frozen, and must be there when the ticks are made up: 17 s at 60 Hz. */
+const HORIZON_TICKS = 1023;
 /** More rollbacks than can have begun since the newest revision that an earlier instance is known to have used. */
 const REVISIONS_SKIPPED = 100;
 
@@ -73,7 +75,7 @@ export class GameStateEngine {
     from: Frame,
   ) {
     this.specs = inputSpecs(options.layout);
-    this.buffer = new InputBuffer(from.inputs.ids.length, this.specs.length);
+    this.buffer = new InputBuffer(from.inputs.ids.length, this.specs.length, HORIZON_TICKS);
     this.recent = [{ frame: from }];
     this.revision = from.revision;
     this.chosenTick = from.tick;

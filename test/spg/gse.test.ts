@@ -229,3 +229,9 @@ describe('the score of a gap', () => {
     });
   });
 });
+
+test('input that came while the GSE was ten seconds behind is there when it catches up', () => {
+  const { gse, play } = newMatch({ place: ALONE });
+  for (const at of range(600)) gse.receiveInput(0, at, [0, 0, 0]);
+  expect(range(600).flatMap(() => [...play().repeatLast.ids])).toEqual([]);
+});
