@@ -1,6 +1,6 @@
 """Predicts each actor's next move from its velocity and its stick, and learns from each tick that was real."""
 
-from least_squares import LeastSquares
+from least_squares import USUAL_MISS, LeastSquares
 
 # The origin of a row that no one predicted.
 REAL = 0
@@ -23,15 +23,18 @@ class Predictor:
     def __init__(self):
         self.model = LeastSquares()
         self.last_frame = None
+        # By "player axis": the stick with which the last real move fell short, as it does at a wall.
+        self.blocked = {}
 
     def snapshot(self):
-        return {"sums": self.model.sums, "lastFrame": self.last_frame}
+        return {"sums": self.model.sums, "lastFrame": self.last_frame, "blocked": self.blocked}
 
     def restore(self, state):
         # After a swap, the state may be another implementation's.
         if isinstance(state, dict) and "sums" in state:
             self.model = LeastSquares(state["sums"])
             self.last_frame = state["lastFrame"]
+            self.blocked = state["blocked"]
 
     def predict(self, star):
         """GMp for a GM*: the position and velocity of every actor, one tick on."""
@@ -44,7 +47,10 @@ class Predictor:
             for actor_id, actor in actors.items():
                 # A CPU actor has no input, and is taken to keep its thrust.
                 push = inputs[actor_id][stick] if actor_id in inputs else actor[thrust]
-                moves.append(actor["alive"] * self.model.predict(actor[velocity], push))
+                # Whoever still pushes against what held them back gains no speed.
+                is_blocked = push * self.blocked.get(f"{actor_id} {position}", 0) > 0
+                move = actor[velocity] if is_blocked else self.model.predict(actor[velocity], push)
+                moves.append(actor["alive"] * move)
                 ends.append(actor[position] + moves[-1])
             columns += [{"name": position, "values": ends}, {"name": velocity, "values": moves}]
         return {
@@ -68,4 +74,7 @@ class Predictor:
             old, new = before[player], after[player]
             if pressed["origin"] == REAL and old["alive"] and new["alive"]:
                 for position, velocity, stick, _ in AXES:
-                    self.model.learn(old[velocity], pressed[stick], new[position] - old[position])
+                    push, move = pressed[stick], new[position] - old[position]
+                    shortfall = (self.model.predict(old[velocity], push) - move) * push
+                    self.blocked[f"{player} {position}"] = push if shortfall > USUAL_MISS else 0
+                    self.model.learn(old[velocity], push, move)

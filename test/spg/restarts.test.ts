@@ -31,13 +31,17 @@ describeWithBroker('with a process for each AIM', () => {
     expect(summary).toMatchObject(undisturbed);
   });
 
-  test('killed clients go on exactly as they would have, when a recording drives them', async () => {
+  test('killed clients and a killed gateway change nothing, when a recording drives the match', async () => {
     const set = { inputs: recording() };
     const { summary, restarted } = await disturb(
-      [-1, 20, 270].map((tick) => [tick, 'Clients']),
+      [
+        [-1, 'Clients'],
+        [260, 'Gateway'],
+        [280, 'Clients'],
+      ],
       { set },
     );
-    expect(restarted).toHaveLength(3);
+    expect(restarted).toEqual(['Clients', 'Clients', 'Gateway']);
     expect(summary).toEqual((await playMatch({ ...MATCH, ...set })).summary);
   });
 
