@@ -2,14 +2,14 @@
 
 export type Name = string;
 /**
+ * V3: tells apart the ports of one direction and data type.
+ */
+export type PortNumber = number;
+/**
  * V3: data whose Output is this number feeds each port whose Input is the same.
  */
 export type PortGroup = number;
 export type Value = string | number | boolean;
-/**
- * V3: tells apart the ports of one direction and data type.
- */
-export type PortNumber = number;
 export type Depth = number;
 export type Overflow = 'Block' | 'DropOldest' | 'DropNewest';
 /**
@@ -50,6 +50,7 @@ export interface Descriptor {
   InternalTypes?: {
     Name?: string;
     DataType: string;
+    PortNumber?: PortNumber;
     Output?: PortGroup;
   }[];
   Parameters?: ParameterEntry[];

@@ -72,6 +72,7 @@ describe('the classic shape', () => {
           { ImplementerID: '7', AIM: { const: 'Denoiser' } }),
       [],
     ],
+    ['a profile in lower case', (w) => (w.APIProfile = 'basic'), []],
     ['a numeric implementer', (w) => (w.Identifier.ImplementerID = 1), []],
     [
       'annotations',
@@ -102,7 +103,10 @@ describe('the classic shape', () => {
       (w) => {
         w.Types.unshift({ Name: '/* Name */', Type: '/* Type */' });
         w.Ports.unshift({ Name: '/* PortName */', Direction: '/* Direction */', RecordType: '/* Type */' });
-        w.SubAIMs.unshift({ Name: '/* AIMName */', Identifier: { Specification: { AIM: '/* AIM */' } } });
+        w.SubAIMs.unshift({
+          Name: '/* AIMName */',
+          Identifier: { Specification: { AIW: 'Demo', AIM: '/* AIM */' } },
+        });
         w.Topology.unshift(link('/* AIMName */./* PortName */', './* PortName */'));
         w.Implementations = [{ BinaryName: '/* file */' }];
       },
@@ -183,6 +187,20 @@ describe('the V3 shape', () => {
   test.each([
     ['labels, matched by type and number', () => undefined],
     ['no number, which means 1', (w) => delete w.Topology[2].Input.PortNumber],
+    [
+      'the number on the label',
+      (w) => {
+        w.InternalTypes[0].PortNumber = 2;
+        delete w.Topology[1].Input.PortNumber;
+      },
+    ],
+    [
+      'a number on its own port that no sub-AIM has',
+      (w) => {
+        w.ExternalPorts[1].PortNumber = 3;
+        delete w.Topology[2].Input.PortNumber;
+      },
+    ],
     ["a sub-AIM's own port name", (w) => (w.Topology[1] = v3Link([HEAR, 'Words'], [ANSWER, 'Asked']))],
     [
       'a data type in place of a name',
@@ -205,6 +223,14 @@ describe('the V3 shape', () => {
     const file = writePublished(v3Files(), edit);
     expectFindings(file, [], []);
     expect(wires(file)).toEqual(WIRES);
+  });
+
+  test("leads its own numbered port to the sub-AIM's of that number", () => {
+    const file = writePublished(v3Files(), (w) => {
+      w.ExternalPorts[1].PortNumber = 2;
+      for (const { Input } of w.Topology) delete Input.PortNumber;
+    });
+    expect(wires(file)).toContain(`(input).Typed > ${ANSWER}.Asked`);
   });
 
   test('tells apart ports of one name, and ports with none', () => {
@@ -247,14 +273,18 @@ describe('the V3 shape', () => {
     ));
 
   test('may be a leaf of template rows', () => {
-    const leaf = v3Aim(HEAR, [v3Port('Sound', 'Input', SPEECH, { PortNumber: '/* n */' })], {
+    const ports = [
+      v3Port('Sound', 'Input', SPEECH, { PortNumber: '/* n */' }),
+      v3Port('/* PortName */', '/* Direction */', '/* DataType */'),
+    ];
+    const leaf = v3Aim(HEAR, ports, {
       SubAIMs: [v3SubAim('/* AIMName */')],
       Topology: [v3Link(['/* AIMName */', '/* PortName */'], ['', '/* PortName */'])],
     });
     expectFindings(
       writePublished({ 'workflow.json': leaf }),
       [],
-      ['SubAIMs[0]', 'Topology[0]', 'ExternalPorts[0].PortNumber'],
+      ['ExternalPorts[1]', 'SubAIMs[0]', 'Topology[0]', 'ExternalPorts[0].PortNumber'],
     );
   });
 
@@ -273,6 +303,14 @@ describe('the V3 shape', () => {
       'a number that no port has',
       (w) => (w.Topology[1].Input.PortNumber = 3),
       `nor one of type ${TEXT} with PortNumber 3`,
+    ],
+    [
+      "a label's number that no port has",
+      (w) => {
+        w.InternalTypes[0].PortNumber = 3;
+        delete w.Topology[1].Input.PortNumber;
+      },
+      `Topology[1].Input: ${ANSWER} has no input "Question", nor one of type ${TEXT} with PortNumber 3`,
     ],
     [
       'a type mismatch',
@@ -360,6 +398,13 @@ describe('the Zephyr shape', () => {
   ])('has %s that does not exist named', (_, edit, error) =>
     expectFindings(writePublished(zephyrFiles(), edit), [error]),
   );
+
+  test('has a link between two channels pointed out', () =>
+    expectFindings(
+      writePublished(zephyrFiles(), (w) => (w.Topology[0].Output.PortName = 'Clean')),
+      [],
+      ['Topology[0]: its ends name two channels, "Clean" and "Raw"'],
+    ));
 
   test('runs, and a bare module takes the type of its peer', async () => {
     const swap = {

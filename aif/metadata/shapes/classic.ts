@@ -22,12 +22,19 @@ function mendPort(port: JsonObject): void {
   }
 }
 
+function mendProfile(descriptor: JsonObject): void {
+  const profile = descriptor['APIProfile'];
+  if (profile === '') delete descriptor['APIProfile'];
+  else if (typeof profile === 'string' && /^(main|basic|secure)$/i.test(profile))
+    descriptor['APIProfile'] = profile[0]!.toUpperCase() + profile.slice(1).toLowerCase();
+}
+
 /** Brings the ways in which published files write the classic shape to the one that the schema has. */
 export function normaliseClassic(descriptor: JsonObject): void {
   for (const field of DESCRIPTIVE) delete descriptor[field];
   for (const code of objectsIn(descriptor['Implementations']))
     for (const field of DESCRIPTIVE_OF_CODE) delete code[field];
-  if (descriptor['APIProfile'] === '') delete descriptor['APIProfile'];
+  mendProfile(descriptor);
   for (const type of objectsIn(descriptor['Types'])) type['Type'] = typeText(type['Type']);
   objectsIn(descriptor['Ports']).forEach(mendPort);
   const subAims = objectsIn(descriptor['SubAIMs']);

@@ -5,9 +5,11 @@ import { isObject } from './json-object.js';
 export function identifierName(identifier: unknown): string | undefined {
   if (!isObject(identifier)) return undefined;
   const { AIM, Name, AIW } = isObject(identifier['Specification']) ? identifier['Specification'] : {};
-  return [identifier['AIMName'], identifier['AIM'], AIM, Name, AIW]
+  const first = [identifier['AIMName'], identifier['AIM'], AIM, Name, AIW]
     .map((name) => (isObject(name) ? name['const'] : name))
-    .find((name): name is string => typeof name === 'string' && name !== '' && !isPlaceholder(name));
+    .find((name): name is string => typeof name === 'string' && name !== '');
+  // An AIM whose name is still to be filled in is not the workflow or the standard that it belongs to.
+  return isPlaceholder(first) ? undefined : first;
 }
 
 /** An identifier in the classic form. One that has it already stays as it is, for the schema to check. */

@@ -47,8 +47,8 @@ function removeFields(object: JsonObject, prefix: string): string[] {
 }
 
 /**
- * Takes out what an implementer was meant to fill in, and gives the paths of the template rows. Those become null,
- * so that the other rows keep their paths.
+ * Takes out what an implementer was meant to fill in, and gives the template rows' paths in the classic shape. Those
+ * rows become null, so that the others keep their paths.
  */
 export function removePlaceholders(descriptor: JsonObject, report: Reporter): Set<string> {
   const templates = new Set<string>();
@@ -63,7 +63,7 @@ export function removePlaceholders(descriptor: JsonObject, report: Reporter): Se
           'this row is a template, with a placeholder to fill in, and is ignored.',
         );
         rows[at] = null;
-        templates.add(`${list}[${at}]`);
+        templates.add(`${list === 'ExternalPorts' ? 'Ports' : list}[${at}]`);
       } else if (isObject(row)) for (const path of removeFields(row, `${list}[${at}].`)) removed.push(path);
     });
   }

@@ -16,15 +16,25 @@ interface Flow {
   typeName: string;
   /** It feeds each of a reader's ports whose `Input` is this number. */
   group?: number;
+  /** Which of several ports of its type it goes to, in order of preference, unless a link says so. */
+  numbers?: number[];
 }
 
 function readLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): ByName<Flow> {
   const labels: ByName<Flow> = new Map();
-  for (const [name, port] of [...composite.outputs, ...composite.inputs])
-    labels.set(name, port && { type: port.type, typeName: port.entry.RecordType, group: port.entry.Output });
+  for (const [name, port] of [...composite.outputs, ...composite.inputs]) {
+    // This number may do no more than tell the composite's own ports apart.
+    const numbers = [port?.entry.PortNumber ?? 1, 1];
+    labels.set(
+      name,
+      port && { type: port.type, typeName: port.entry.RecordType, group: port.entry.Output, numbers },
+    );
+  }
   for (const { path, name, entry } of descriptor.rows('InternalTypes')) {
     const type = entry && types.parse(entry.DataType, `${path}.DataType`, composite.report);
-    if (name !== undefined) labels.set(name, type && { type, typeName: entry.DataType, group: entry.Output });
+    const numbers = [entry?.PortNumber ?? 1];
+    if (name !== undefined)
+      labels.set(name, type && { type, typeName: entry.DataType, group: entry.Output, numbers });
   }
   return labels;
 }
@@ -54,8 +64,11 @@ function portsMeant(
   const members = fitting.filter(({ entry }) => group !== undefined && entry.Input === group);
   if (members.length > 0) return members;
   if (named && fitting.includes(named) && PortNumber === undefined) return [named];
+  const numbers = PortNumber === undefined ? (flow?.numbers ?? [1]) : [PortNumber];
   const numbered =
-    PortNumber === undefined && fitting.length === 1 ? fitting : withNumber(fitting, PortNumber ?? 1);
+    PortNumber === undefined && fitting.length === 1
+      ? fitting
+      : numbers.flatMap((number) => withNumber(fitting, number));
   const port = numbered.find((other) => other === named) ?? numbered[0] ?? named;
   if (port) return [port];
   const offered = ports.map(
@@ -64,7 +77,7 @@ function portsMeant(
   );
   throw new InputError(
     `${AIMName || 'this composite'} has no ${noun} "${PortName}", nor one of type ${flow!.typeName}` +
-      `${fitting.length > 0 ? ` with PortNumber ${PortNumber ?? 1}` : ''}. ` +
+      `${fitting.length > 0 ? ` with PortNumber ${numbers[0]}` : ''}. ` +
       (offered.length > 0 ? `Choose from: ${offered.slice(0, 20).join(', ')}.` : 'There are none.'),
   );
 }

@@ -50,6 +50,11 @@ function onChannel({ path, entry }: LinkRow, channels: ByName<Port>, { report }:
         `there is no channel "${PortName}" in "Ports". ${suggest(PortName, channels.keys())}`,
       );
   }
+  if (isSound && named.Input.PortName !== named.Output.PortName)
+    report.warn(
+      path,
+      `its ends name two channels, "${named.Input.PortName}" and "${named.Output.PortName}". Give both the same.`,
+    );
   return isSound ? [{ path, entry: named }] : [];
 }
 
