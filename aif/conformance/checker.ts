@@ -125,9 +125,12 @@ export class Checker {
     this.expected = await this.feedSecondHalf(this.first);
     const { messages, areOwn } = this.subject.samples;
     const samples = `${messages.length} ${areOwn ? `samples from ${SAMPLES_FILE}` : 'generated samples'}`;
-    return passed(
-      `it took ${samples}, and sent ${countOf(earlier) + countOf(this.expected)} messages that fit`,
-    );
+    const sent = countOf(earlier) + countOf(this.expected);
+    if (sent === 0 && this.subject.graph.outputs.length > 0)
+      this.tell({
+        warning: `it sent nothing, so its outputs are not checked. Give samples that it answers in ${SAMPLES_FILE}`,
+      });
+    return passed(`it took ${samples}, and sent ${sent} messages that fit`);
   }
 
   private async checkStop(): Promise<Verdict> {

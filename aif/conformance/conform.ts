@@ -102,7 +102,9 @@ async function runChecker(
         resolve(`it blocked its process for ${timeoutMs / 1000} s. Look for a loop that never ends.`);
     }, HEARTBEAT_MS);
     void child.ended.then((reason) =>
-      resolve(`its process ${reason}${tail && `. Its last output:\n${tail.trim()}`}`),
+      resolve(
+        `its process ${reason}. Look for a call of process.exit, or a crash.${tail && ` Its last output:\n${tail.trim()}`}`,
+      ),
     );
   });
   clearInterval(watch);

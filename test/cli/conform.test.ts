@@ -95,7 +95,12 @@ describe('aif conform', () => {
       {},
       /^types: sample 1, on In: .*Out/,
     ],
-    ['an exit', "aim.on('In', () => process.exit(0))", {}, /^types: its process exited with status 0/],
+    [
+      'an exit',
+      "aim.on('In', () => process.exit(0))",
+      {},
+      /^types: its process exited with status 0. Look for/,
+    ],
     [
       'a stop that throws',
       `${ECHO} return { stop() { throw new Error('no'); } }`,
@@ -152,6 +157,12 @@ describe('aif conform', () => {
     const code = "aim.on('In', (n) => aim.send('Out', n === 77 ? Math.floor(Math.random() * 1e9) : 'wrong'))";
     expect(await failuresOf(writeAim(code, samples(onIn(77, 77))))).toEqual([]);
   });
+
+  test('warns of an AIM that sends nothing', async () =>
+    expect(await conform(writeAim("aim.on('In', () => {})"), { bus: 'inline' })).toMatchObject({
+      ok: true,
+      warnings: [expect.stringContaining('it sent nothing')],
+    }));
 
   test('passes a built-in engine', async () => expect(await failuresOf('PE')).toEqual([]));
 
