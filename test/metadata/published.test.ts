@@ -250,6 +250,14 @@ describe('the V3 shape', () => {
     ]);
   });
 
+  test('tells apart its own input and output of one name', () => {
+    const file = writePublished(v3Files(), (w) => {
+      w.ExternalPorts[2].Name = 'Voice';
+      w.Topology[3] = v3Link([ANSWER, 'Voice'], ['', 'Voice']);
+    });
+    expect(wires(file)).toEqual([WIRES[0], WIRES[1], `${ANSWER}.Answer > (output).Voice`, WIRES[3]]);
+  });
+
   test('tells apart sub-AIMs of one name', () => {
     const file = writePublished(v3Files(), (w) => {
       w.SubAIMs.push(v3SubAim(HEAR, { AIMNumber: 2 }));
@@ -318,6 +326,12 @@ describe('the V3 shape', () => {
       `Topology[1]: the types do not match: ${HEAR}.Words gives ${TEXT}`,
     ],
     ['a wrong direction', (w) => (w.Topology[1].Output.PortName = 'Sound'), 'It has an input of that name'],
+    [
+      'its own output as a producer',
+      (w) => (w.Topology[2].Output.PortName = 'Reply'),
+      'Topology[2].Output: this composite has no input "Reply". It has an output of that name',
+    ],
+    ['no name of its own', (w) => delete w.Identifier.AIMName, 'Identifier: "AIMName" is missing'],
     [
       'an AIM that is not listed',
       (w) => (w.Topology[3].Output.AIMName = 'TST-ANS-V1.1'),

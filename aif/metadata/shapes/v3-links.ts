@@ -20,23 +20,34 @@ interface Flow {
   numbers?: number[];
 }
 
-function readLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): ByName<Flow> {
-  const labels: ByName<Flow> = new Map();
-  for (const [name, port] of [...composite.outputs, ...composite.inputs]) {
+function portLabels(ports: ByName<Port>): ByName<Flow> {
+  const flowOf = ({ type, entry }: Port): Flow => ({
+    type,
+    typeName: entry.RecordType,
+    group: entry.Output,
     // This number may do no more than tell the composite's own ports apart.
-    const numbers = [port?.entry.PortNumber ?? 1, 1];
-    labels.set(
-      name,
-      port && { type: port.type, typeName: port.entry.RecordType, group: port.entry.Output, numbers },
-    );
-  }
+    numbers: [entry.PortNumber ?? 1, 1],
+  });
+  return new Map([...ports].map(([name, port]) => [name, port && flowOf(port)]));
+}
+
+/** Gives a link's labels. Where an input and an output share a name, a link that leaves the composite means the output. */
+function readLabels(
+  composite: AimType,
+  descriptor: ReadDescriptor,
+  types: TypeTable,
+): (link: LinkEntry) => ByName<Flow> {
+  const internal: ByName<Flow> = new Map();
   for (const { path, name, entry } of descriptor.rows('InternalTypes')) {
     const type = entry && types.parse(entry.DataType, `${path}.DataType`, composite.report);
     const numbers = [entry?.PortNumber ?? 1];
     if (name !== undefined)
-      labels.set(name, type && { type, typeName: entry.DataType, group: entry.Output, numbers });
+      internal.set(name, type && { type, typeName: entry.DataType, group: entry.Output, numbers });
   }
-  return labels;
+  const [inputs, outputs] = [portLabels(composite.inputs), portLabels(composite.outputs)];
+  const leaving = new Map([...inputs, ...outputs, ...internal]);
+  const staying = new Map([...outputs, ...inputs, ...internal]);
+  return ({ Input }) => (Input.AIMName === '' ? leaving : staying);
 }
 
 /** Where none of the ports has a number, their order gives it. */
@@ -88,8 +99,8 @@ function portsMeant(
  */
 export function resolveLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): LinkRow[] {
   const { report, subAims } = composite;
-  const labels = readLabels(composite, descriptor, types);
-  const flowOf = ({ PortName, DataType }: End, path: string): Flow | undefined => {
+  const labelsOn = readLabels(composite, descriptor, types);
+  const flowOf = ({ PortName, DataType }: End, path: string, labels: ByName<Flow>): Flow | undefined => {
     const type = DataType === undefined ? undefined : types.parse(DataType, `${path}.DataType`, report);
     return type ? { type, typeName: DataType! } : labels.get(PortName);
   };
@@ -97,11 +108,14 @@ export function resolveLabels(composite: AimType, descriptor: ReadDescriptor, ty
     const end = entry[side];
     const owner = end.AIMName === '' ? composite : subAims.get(end.AIMName)?.type;
     const isInput = (side === 'Input') === (end.AIMName !== '');
-    const ports = [...((isInput ? owner?.inputs : owner?.outputs)?.values() ?? [])];
     if (!owner?.declaresPorts) return [end.PortName];
+    const [own, opposite] = isInput ? [owner.inputs, owner.outputs] : [owner.outputs, owner.inputs];
+    // The composite's own port at the wrong end of a link is a mistake, even if another port has its type.
+    if (owner === composite && opposite.has(end.PortName) && !own.has(end.PortName)) return [end.PortName];
+    const [ports, labels] = [[...own.values()], labelsOn(entry)];
     // A broken port or label has had its own error.
     if (ports.includes(undefined) || (labels.has(end.PortName) && !labels.get(end.PortName))) return [];
-    const flow = flowOf(end, `${path}.${side}`);
+    const flow = flowOf(end, `${path}.${side}`, labels);
     const group = side === 'Input' ? (labels.get(entry.Output.PortName)?.group ?? flow?.group) : undefined;
     try {
       const meant = portsMeant(end, ports as Port[], flow, group, isInput ? 'input' : 'output');

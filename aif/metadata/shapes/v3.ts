@@ -63,7 +63,10 @@ export function normaliseV3(descriptor: JsonObject): (problem: Problem) => Probl
   objectsIn(descriptor['Topology']).flatMap(endsOf).forEach(normaliseEnd);
   return ({ path, message }) => {
     if (!hasExternalPorts || !/^Ports\b/.test(path))
-      return { path: path.replace(/^(SubAIMs\[\d+\])\.Name$/, '$1'), message };
+      return {
+        path: path.replace(/^(SubAIMs\[\d+\])\.Name$/, '$1'),
+        message: message.replace(/^"Specification" is missing/, '"AIMName" is missing'),
+      };
     return {
       path: `External${path.replace(/\.RecordType$/, '.DataType')}`,
       message: message.replace(/^"RecordType"/, '"DataType"'),
