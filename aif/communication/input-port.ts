@@ -90,6 +90,7 @@ export class InputPort implements ReceiverPort {
 
   /** The next message. Pass it to its receiver's `release` when it has been handled. */
   take(): Delivery | undefined {
+    // Half a place for each message, so that what comes while the queue is worked off finds room too.
     if (this.slack > 0) this.slack = this.queue.length > 1 ? this.slack - 0.5 : 0;
     return this.queue.shift()?.delivery;
   }
@@ -104,11 +105,11 @@ export class InputPort implements ReceiverPort {
   }
 
   /** Resolves when every producer follows the new choice. */
-  async select(prefixes: readonly string[]): Promise<void> {
+  select(prefixes: readonly string[]): Promise<void> {
     if (!this.spec.isKeyed) throw new Error(`cannot select on ${this.spec.name}: it needs "IsKeyed": true`);
     for (const prefix of prefixes) if (prefix !== '') checkKey(prefix);
     this.selection = { version: this.selection.version + 1, prefixes: [...prefixes] };
-    if (!this.isOpen) return;
+    if (!this.isOpen) return Promise.resolve();
     // New subjects first and old ones last, so that nothing addressed to us goes unheard.
     this.updateSubscriptions(false);
     const confirmed = new Promise<void>((resolve) => this.selectionWaiters.push(resolve));

@@ -2,6 +2,7 @@ import { within } from '../deadline.js';
 import type { Directives } from '../execution/protocol.js';
 import { wallClockMs } from '../execution/scheduler.js';
 import type { TapBatch, TapRequest } from '../execution/tap.js';
+import { type InTurn, takeTurns } from '../in-turn.js';
 import type { Roster } from './roster.js';
 import type { WorkerProcess } from './worker-process.js';
 
@@ -12,7 +13,7 @@ export class Director {
   /** AIMs paused by name. They stay paused when the workflow is resumed. */
   readonly paused = new Set<string>();
 
-  private readonly taps = new Map<number, { request: TapRequest; listener: TapListener }>();
+  private readonly taps = new Map<number, { request: TapRequest; listener: TapListener; inTurn: InTurn }>();
   private version = 0;
   private startedAtMs = 0;
   /** The run's time at which the whole workflow was paused. */
@@ -61,15 +62,22 @@ export class Director {
   /** Resolves, once the tap is in force, to a function that takes it off. */
   async addTap(request: Omit<TapRequest, 'id'>, listener: TapListener): Promise<() => Promise<void>> {
     const id = ++this.version;
-    this.taps.set(id, { request: { ...request, id }, listener });
+    this.taps.set(id, { request: { ...request, id }, listener, inTurn: takeTurns() });
     await this.publish();
     return async () => {
       if (this.taps.delete(id)) await this.publish();
     };
   }
 
+  /** After a swap or a restart, two instances' batches can be under way at once. */
   async onTapped(batch: TapBatch): Promise<void> {
-    await this.taps.get(batch.id)?.listener(batch);
+    const tap = this.taps.get(batch.id);
+    await tap?.inTurn(async () => (this.taps.has(batch.id) ? tap.listener(batch) : undefined));
+  }
+
+  /** Resolves when listeners have had every batch that has come. */
+  async tapsHeard(): Promise<void> {
+    await Promise.all([...this.taps.values()].map(({ inTurn }) => inTurn(() => Promise.resolve())));
   }
 
   /** A worker that nobody has asked anything of is not called, so it need not know the call. */

@@ -80,13 +80,14 @@ export class Roster {
     return this.start(slot, name, [node], () => this.planWorker(slot, []));
   }
 
-  planAim({ index, slot }: AimRecord, node: AimNode): AimPlan {
+  planAim({ index, slot, swaps, node: current }: AimRecord, node: AimNode): AimPlan {
     const { links, access } = this.options;
     const lossy = links.filter(({ to, isLossless }) => to.aim === node.name && !isLossless);
     return {
       node: { ...node, livenessMs: this.options.livenessOf(node) },
       index,
       incarnation: slot.linkIncarnation,
+      swaps: node === current ? swaps : swaps + 1,
       resources: access.resourcesOf(node),
       lossyPositions: Object.fromEntries(lossy.map((link) => [link.id, this.ledger.consumedOn(link)])),
     };

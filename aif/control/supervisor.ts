@@ -77,8 +77,8 @@ export class Supervisor {
   }
 
   /** Starts a connected worker's AIMs and clock, and brings it up to date with the run. */
-  async begin(process: WorkerProcess): Promise<void> {
-    process.state = 'running';
+  async begin(process: WorkerProcess, state: 'running' | 'candidate' = 'running'): Promise<void> {
+    process.state = state;
     process.silentChecks = 0;
     const { peer } = process;
     if (this.isHalted) await peer.call('halt', null);
@@ -100,7 +100,10 @@ export class Supervisor {
       },
       failed: (failure) => this.onFailure(slot, failure),
       finish: () => this.events.onFinish(),
-      checkpoint: ({ aim, checkpoint }) => void (recordOf(aim).checkpoint = checkpoint),
+      checkpoint: ({ aim, swaps = Infinity, checkpoint }) => {
+        const record = recordOf(aim);
+        if (swaps >= record.swaps) record.checkpoint = checkpoint;
+      },
       health: ({ aim, reason }) => this.onHealth(recordOf(aim), reason),
     };
   }
@@ -135,6 +138,10 @@ export class Supervisor {
     return this.retiring.get(aim)!;
   }
 
+  isRetiring(aim: AimRecord): boolean {
+    return this.retiring.has(aim);
+  }
+
   /** Stops timers. Workers go on handling what is in flight. */
   halt(): void {
     this.isHalted = true;
@@ -161,7 +168,11 @@ export class Supervisor {
   /** Gives listeners what workers still hold for them. */
   async drainTaps(processes: WorkerProcess[], limitMs: number): Promise<void> {
     if (!this.director.hasTaps) return;
-    await within(limitMs, Promise.allSettled(processes.map(({ peer }) => peer.call('drainTaps', null))));
+    const sent = Promise.allSettled(processes.map(({ peer }) => peer.call('drainTaps', null)));
+    await within(
+      limitMs,
+      sent.then(() => this.director.tapsHeard()),
+    );
   }
 
   async close(): Promise<void> {

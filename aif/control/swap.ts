@@ -24,16 +24,11 @@ export interface SwapContext {
   ending: AbortSignal;
 }
 
-/** How long listeners may hold the change up, to get the old instance's last messages before the new one's first. */
-const TAP_PATIENCE_MS = 100;
-
 /** Brings a worker with no AIM to the point at which it can take one. */
 export async function readyCandidate(supervisor: Supervisor, process: WorkerProcess): Promise<void> {
   await process.ready;
   await process.peer.call('connect', null);
-  await supervisor.begin(process);
-  // Loading an AIM may block its thread, and only the start's deadline applies to that.
-  process.state = 'ready';
+  await supervisor.begin(process, 'candidate');
 }
 
 /** One AIM's part in a swap. An AIM with a worker to itself gets a new one; any other is replaced within its own. */
@@ -56,7 +51,8 @@ class Change {
   }
 
   get isIntact(): boolean {
-    return !this.aim.end && this.from.state === 'running' && this.to.state !== 'down';
+    const isLeaving = this.aim.end !== undefined || this.context.supervisor.isRetiring(this.aim);
+    return !isLeaving && this.from.state === 'running' && this.to.state !== 'down';
   }
 
   async prepare(): Promise<void> {
@@ -83,7 +79,7 @@ class Change {
       await this.to.peer.call('writeHandover', { ...this.step, piece });
       offset += piece.length;
     }
-    await supervisor.drainTaps([this.from], TAP_PATIENCE_MS);
+
     await supervisor.director.tell(this.to);
     this.keptState = await this.to.peer.call('adopt', { ...this.step, now: supervisor.ledger.now });
   }
@@ -122,14 +118,13 @@ class Change {
 
 /** A handler that waits for room cannot end once its reader has been cut, so producers are cut first. */
 function producersFirst(changes: Change[], { roster }: Supervisor): Change[] {
-  const [left, ordered] = [new Map(changes.map((change) => [change.node.name, change])), [] as Change[]];
+  const [seen, ordered] = [new Set<string>(), [] as Change[]];
   const visit = (name: string): void => {
-    const change = left.get(name);
-    if (!change) return;
-    left.delete(name);
+    if (seen.has(name)) return;
+    seen.add(name);
     for (const { from, to, isLossless } of roster.options.links)
       if (isLossless && to.aim === name) visit(from.aim);
-    ordered.push(change);
+    ordered.push(...changes.filter(({ node }) => node.name === name));
   };
   for (const { node } of changes) visit(node.name);
   return ordered;
@@ -174,7 +169,7 @@ export async function swapAims(
     );
   };
 
-  const change = async (): Promise<number> => {
+  const changeOver = async (): Promise<number> => {
     // No report counts towards quiet meanwhile, so a stepped clock stands still and the run does not complete.
     supervisor.ledger.isHeld = true;
     try {
@@ -196,7 +191,7 @@ export async function swapAims(
   let heldMs: number;
   try {
     await Promise.all(changes.map((each) => attempt(each, 'prepare')));
-    heldMs = await context.inTurn(change);
+    heldMs = await context.inTurn(changeOver);
   } catch (error) {
     await Promise.all(changes.map((each) => each.callOff()));
     throw error;

@@ -40,7 +40,8 @@ const TAIL_LINES = 15;
 
 /** The controller's side of one incarnation of a worker. */
 export class WorkerProcess {
-  state: 'starting' | 'ready' | 'running' | 'down' = 'starting';
+  /** A candidate need not be heard from: loading an AIM may block its thread, and has a deadline of its own. */
+  state: 'starting' | 'ready' | 'candidate' | 'running' | 'down' = 'starting';
   pid = 0;
   /** Liveness checks since it was last heard. */
   silentChecks = 0;

@@ -10,6 +10,13 @@ interface Entry {
   scheduled?: Timer;
 }
 
+/** How far an instance's timers have got, for the one that follows it. */
+export interface TimersDone {
+  upToMs: number;
+  /** The repeating timers of set-up. Of two that are due at one instant, one may have had its turn. */
+  repeating: { periodMs: number; firstAtMs: number; nextIndex: number }[];
+}
+
 const MAX_CATCH_UP_PERIODS = 8;
 const JUST_BEFORE_MS = 1e-6;
 
@@ -23,7 +30,8 @@ export class AimClock {
 
   private readonly pending = new Set<Entry>();
   private readonly due = new Fifo<Entry>();
-  private deferred: ((doneUpToMs: number) => void)[] | undefined = [];
+  private readonly repeating: TimersDone['repeating'] = [];
+  private deferred: ((earlier?: TimersDone) => void)[] | undefined = [];
   private isClosed = false;
 
   constructor(
@@ -52,11 +60,15 @@ export class AimClock {
     return timeMs;
   }
 
+  get done(): TimersDone {
+    return { upToMs: this.doneUpToMs, repeating: structuredClone(this.repeating) };
+  }
+
   /** Arms the timers of set-up. A repeating one leaves out the turns that an earlier instance has had. */
-  start(doneUpToMs = -Infinity): void {
+  start(earlier?: TimersDone): void {
     const { deferred = [] } = this;
     this.deferred = undefined;
-    for (const arm of deferred) arm(doneUpToMs);
+    for (const arm of deferred) arm(earlier);
   }
 
   takeDue(upToMs = Infinity): Task | undefined {
@@ -77,9 +89,9 @@ export class AimClock {
     return this.deferred ? 0 : this.scheduler.nowMs();
   }
 
-  private whenStarted(arm: (doneUpToMs: number) => void): void {
+  private whenStarted(arm: (earlier?: TimersDone) => void): void {
     if (this.deferred) this.deferred.push(arm);
-    else arm(-Infinity);
+    else arm();
   }
 
   private at(atMs: number, run: Task): Timer {
@@ -103,7 +115,10 @@ export class AimClock {
     const indexAt = (timeMs: number): number => Math.floor((timeMs - firstAtMs) / periodMs);
     let timer: Timer | undefined;
     let isCancelled = false;
+    const own = { periodMs, firstAtMs, nextIndex: 0 };
+    const place = this.deferred ? this.repeating.push(own) - 1 : -1;
     const arm = (index: number): void => {
+      own.nextIndex = index;
       timer = this.at(timeOf(index), () => {
         const current = indexAt(this.nowMs());
         const now = current - index > MAX_CATCH_UP_PERIODS ? current : index;
@@ -111,9 +126,12 @@ export class AimClock {
         return callback(now);
       });
     };
-    this.whenStarted((doneUpToMs) => {
-      let index = Math.max(0, indexAt(doneUpToMs));
-      while (timeOf(index) <= doneUpToMs) index++;
+    this.whenStarted(({ upToMs, repeating } = { upToMs: -Infinity, repeating: [] }) => {
+      const same = repeating[place];
+      let index = Math.max(0, indexAt(upToMs));
+      if (same?.periodMs === periodMs && same.firstAtMs === firstAtMs)
+        index = Math.max(index, same.nextIndex);
+      while (timeOf(index) <= upToMs) index++;
       if (!isCancelled) arm(index);
     });
     return {

@@ -124,9 +124,8 @@ export class AimPorts {
     this.each((port) => port.open());
   }
 
-  /** Subscribes behind a shut gate, to every key, so that a successor has all that comes from now on. */
+  /** Subscribes to every key, so that a successor has all that comes from now on, whatever the old one has picked. */
   listen(): void {
-    this.gate.shut();
     for (const port of this.inputs) port.selection = { version: 0, prefixes: [''] };
     this.open();
   }

@@ -5,7 +5,7 @@ import { CauseSource } from '../communication/envelope.js';
 import type { Peer } from '../communication/peer.js';
 import { messageOf } from '../errors.js';
 import type { Aim, AimDefinition, Hooks } from '../sdk/aim.js';
-import { AimClock } from './aim-clock.js';
+import { AimClock, type TimersDone } from './aim-clock.js';
 import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
 import { AimMeter, type Tally } from './aim-meter.js';
 import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
@@ -61,6 +61,8 @@ export class AimRunner {
   private pause: { over: Promise<void>; end(): void } | undefined;
 
   private writables = 0;
+  /** `finish` was called behind a shut gate, and waits there as a message does. */
+  private wantsFinish = false;
 
   constructor(
     private readonly plan: AimPlan,
@@ -131,6 +133,7 @@ export class AimRunner {
   async retire(): Promise<void> {
     if (this.phase !== 'running') return;
     this.phase = 'retiring';
+    this.pause?.end();
     this.timers.close();
     await this.runHook('stop');
     await this.ports.delivered();
@@ -154,10 +157,12 @@ export class AimRunner {
     isWanted: () => boolean,
   ): Promise<{ handover: Handover; checkpoint: Checkpoint }> {
     return this.loop.between(async () => {
-      const state = await this.state(withSnapshot);
-      // One turn lets what the AIM has sent to itself arrive.
+      // One turn lets what the AIM has sent to itself arrive. None may pass between the snapshot and the ports.
       await setImmediate();
+      const state = await this.state(withSnapshot);
+      if (this.phase !== 'running') throw new Error('it is being stopped');
       if (!isWanted()) throw new Error('the swap was called off');
+      this.taps.flush();
       const { ports } = this;
       const { timersFired } = this.dispatcher;
       ports.gate.shut();
@@ -179,13 +184,14 @@ export class AimRunner {
         cause: error,
       });
     });
-    await this.loop.untilRest(this.begin(CauseSource.none, handover.doneUpToMs));
+    await this.loop.untilRest(this.begin(CauseSource.none, handover.timers));
     return handover.snapshot !== undefined && this.hooks.restore !== undefined;
   }
 
   /** Opens the gate: for a successor whose swap stands, or for an instance whose swap was called off. */
   carryOn(): void {
     this.ports.gate.open();
+    if (this.wantsFinish) this.finish();
     this.checkpointer.count();
     this.loop.wake();
   }
@@ -226,7 +232,7 @@ export class AimRunner {
   }
 
   private createContext(): Aim {
-    const { scheduler, controller } = this.host;
+    const { controller } = this.host;
     const { log, handlers, ports } = this;
     return createAim(
       this.plan,
@@ -236,14 +242,10 @@ export class AimRunner {
         signal: this.life.signal,
         send: (port, message, key) => this.send(port, message, key),
         writable: (port) => this.writable(port),
-        select: (port, prefixes) => this.loop.park(ports.input(port).select(prefixes)),
+        select: (port, prefixes) => this.select(port, prefixes),
         lastSent: (port) => ports.output(port).lastSent(),
         fail: (error) => this.fail(error),
-        finish: () => {
-          if (this.isClosed) return;
-          scheduler.halt();
-          controller.call('finish', null).catch(() => undefined);
-        },
+        finish: () => this.finish(),
       },
     );
   }
@@ -267,16 +269,30 @@ export class AimRunner {
 
   private async writable(port: string): Promise<void> {
     const output = this.ports.output(port);
-    if (this.isClosed && this.life.signal.aborted) return new Promise(() => undefined);
+    // A loop of sends in an instance that is gone would otherwise spin for ever, in a process that may live on.
+    if (this.life.signal.aborted) return new Promise(() => undefined);
     if (output.isBlocked && !this.isClosed) await this.loop.park(output.writable());
     else if (++this.writables % YIELD_EVERY === 0) await this.loop.park(setImmediate());
     while (this.pause && this.phase === 'running') await this.loop.park(this.pause.over);
   }
 
-  private async begin(source: number, doneUpToMs?: number): Promise<void> {
+  /** Behind a shut gate no producer can confirm it, and a successor's `start` must be able to end. */
+  private async select(port: string, prefixes: readonly string[]): Promise<void> {
+    const confirmed = this.ports.input(port).select(prefixes);
+    if (!this.ports.gate.isShut) await this.loop.park(confirmed);
+  }
+
+  private finish(): void {
+    this.wantsFinish = true;
+    if (this.isClosed || this.ports.gate.isShut) return;
+    this.host.scheduler.halt();
+    this.host.controller.call('finish', null).catch(() => undefined);
+  }
+
+  private async begin(source: number, earlier?: TimersDone): Promise<void> {
     if (this.phase !== 'setup') return;
     this.phase = 'running';
-    this.timers.start(doneUpToMs);
+    this.timers.start(earlier);
     this.loop.start();
     await this.runHook('start', source);
   }
@@ -313,8 +329,12 @@ export class AimRunner {
 
   private async state(withSnapshot: boolean): Promise<AimState> {
     const snapshot = withSnapshot ? await this.snapshot() : undefined;
-    const { doneUpToMs } = this.timers;
-    return { snapshot, timeMs: this.host.scheduler.nowMs(), doneUpToMs, lastSent: this.ports.lastPayloads() };
+    return {
+      snapshot,
+      timeMs: this.host.scheduler.nowMs(),
+      timers: this.timers.done,
+      lastSent: this.ports.lastPayloads(),
+    };
   }
 
   private withState(take: (state: AimState) => void): void {
@@ -333,7 +353,7 @@ export class AimRunner {
         return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
       });
       if (!checkpoint) return;
-      await this.host.controller.call('checkpoint', { aim: this.name, checkpoint });
+      await this.host.controller.call('checkpoint', { aim: this.name, swaps: this.plan.swaps, checkpoint });
       if (!this.isClosed) this.ports.commit(checkpoint);
     } catch (error) {
       this.fail(error);

@@ -32,6 +32,8 @@ export interface AimPlan {
   index: number;
   /** What its envelopes and acknowledgements carry. A restart raises it, and a swap does not. */
   incarnation: number;
+  /** How many swaps of this AIM will have stood, once this instance runs. */
+  swaps: number;
   /** By parameter name. */
   resources: Record<string, PinnedResource>;
   checkpoint?: Checkpoint;
@@ -110,7 +112,8 @@ export interface ControllerApi {
   progress(progress: Progress): void;
   failed(failure: Failure): void;
   finish(nothing: null): void;
-  checkpoint(saved: { aim: string; checkpoint: Checkpoint }): void;
+  /** With the plan's `swaps`, one that comes late from a replaced instance is ignored. */
+  checkpoint(saved: { aim: string; swaps?: number; checkpoint: Checkpoint }): void;
   /** With a reason the AIM is degraded, and without one it has recovered. */
   health(change: { aim: string; reason?: string }): void;
   /** Resolves when the listener is ready for the next batch. */

@@ -65,7 +65,7 @@ export class ShadowInstance {
   }
 
   /** What `start` sends is dropped: the live AIM started long ago. */
-  async start({ snapshot, timeMs, doneUpToMs, lastSent }: AimState): Promise<void> {
+  async start({ snapshot, timeMs, timers, lastSent }: AimState): Promise<void> {
     this.lastSent = new Map(lastSent);
     try {
       if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
@@ -77,7 +77,7 @@ export class ShadowInstance {
     }
     this.isStarted = true;
     this.advance(timeMs);
-    this.timers.start(doneUpToMs);
+    this.timers.start(timers);
     await this.run(() => this.hooks.start?.());
   }
 

@@ -80,7 +80,7 @@ export class ShadowRunner {
     this.event = { outputs: [] };
     if (this.instance.isStarted) {
       if (!snapshot || !this.instance.takesSnapshots)
-        return void (await this.instance.runTimers(state.doneUpToMs));
+        return void (await this.instance.runTimers(state.timers.upToMs));
       this.instance.close();
       await this.setUp();
     }

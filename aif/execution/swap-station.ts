@@ -37,6 +37,7 @@ export class SwapStation {
     prepare: async ({ plan, ...step }) => {
       const swap = this.open(step);
       const candidate = (swap.candidate = this.host.create(plan));
+      candidate.ports.gate.shut();
       await Promise.race([swap.failed, (async () => candidate.load(await this.host.load(plan.node)))()]);
     },
     listen: async (step) => {

@@ -1,4 +1,5 @@
 import type { MessageInfo } from '../sdk/aim.js';
+import type { TimersDone } from './aim-clock.js';
 
 /** A request to be told what an AIM does: on one port, or with no port all that a shadow needs. */
 export interface TapRequest {
@@ -17,9 +18,8 @@ export interface TappedMessage {
 /** Where an AIM stands between two events. */
 export interface AimState {
   snapshot?: Uint8Array;
-  /** The run's clock, and how far the AIM's timers have had their turns. */
   timeMs: number;
-  doneUpToMs: number;
+  timers: TimersDone;
   /** The last message of each output that has sent one. */
   lastSent: [port: string, payload: Uint8Array][];
 }
@@ -84,6 +84,17 @@ class Tap {
     await this.sending;
   }
 
+  /** Sends what is held, whether the listener is ready or not. */
+  async flush(): Promise<void> {
+    const batch = { id: this.request.id, records: this.records, skipped: this.skipped };
+    [this.records, this.bytes, this.skipped] = [[], 0, 0];
+    if (this.phase === 'full') {
+      this.phase = this.request.port ? 'following' : 'rejoining';
+      if (!this.request.port) this.join();
+    }
+    await this.outlets.send(batch).catch(() => undefined);
+  }
+
   private join(): void {
     this.outlets.withState((state) => {
       this.phase = 'following';
@@ -93,15 +104,7 @@ class Tap {
 
   private async sendAll(): Promise<void> {
     await new Promise(setImmediate);
-    while (this.records.length > 0 || this.skipped > 0) {
-      const batch = { id: this.request.id, records: this.records, skipped: this.skipped };
-      [this.records, this.bytes, this.skipped] = [[], 0, 0];
-      if (this.phase === 'full') {
-        this.phase = this.request.port ? 'following' : 'rejoining';
-        if (!this.request.port) this.join();
-      }
-      await this.outlets.send(batch).catch(() => undefined);
-    }
+    while (this.records.length > 0 || this.skipped > 0) await this.flush();
     this.sending = undefined;
   }
 }
@@ -126,6 +129,11 @@ export class Taps {
 
   add(record: TapRecord): void {
     for (const tap of this.taps.values()) tap.add(record);
+  }
+
+  /** Before a handover, so that listeners have all of this instance's before any of the next one's. */
+  flush(): void {
+    for (const tap of this.taps.values()) void tap.flush();
   }
 
   async drained(): Promise<void> {

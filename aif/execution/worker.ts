@@ -154,7 +154,8 @@ export class Worker {
         this.onSettled();
       },
       watch: (round) => {
-        this.round = round;
+        // A call that was lost comes again after a later one.
+        this.round = Math.max(this.round, round);
         this.isWatched = true;
         this.report(false);
       },

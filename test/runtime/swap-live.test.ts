@@ -292,6 +292,107 @@ test('a handler that does not end calls the swap off, and the old one goes on af
   expect(outputs).toEqual([1, 2]);
 });
 
+describe('a source', () => {
+  const sourceOf = (code) =>
+    writeWorkflow({
+      Ports: [output('Out')],
+      aims: { Source: { Ports: [output('Out')], code } },
+      links: [link('Source.Out', '.Out')],
+    });
+
+  test.each([
+    [
+      'that sends outside any event',
+      'realtime',
+      `let n = 0;
+      const flow = async () => { for (;;) { aim.send('Out', n++); await aim.writable('Out'); } };
+      return { start: () => void flow(), snapshot: () => n, restore(saved) { n = saved; } };`,
+    ],
+    [
+      'with two slow timers that are due together',
+      'stepped',
+      `for (const own of [0, 1]) aim.clock.every(10, async (index) => { await aim.storage.list(); aim.send('Out', 2 * index + own); });`,
+    ],
+  ])('%s repeats nothing', async (_, clock, code) => {
+    const { run, outputs, until } = await started(sourceOf(code), {
+      bus: 'inline',
+      set: { clock },
+      timeouts: { stopMs: 2000 },
+    });
+    for (const swaps of range(15)) {
+      await run.swap({ aim: 'Source', implementation: 'Source' });
+      const seen = outputs.length;
+      await until(() => outputs.length > seen + (swaps % 3));
+    }
+    await run.pause();
+    expect(outputs.findIndex((n, at) => n !== at)).toBe(-1);
+    await run.stopAim('Source');
+  });
+});
+
+test.each([
+  ['alone', {}],
+  ['in a shared worker', { '*': 'all' }],
+])("a newcomer's finish, %s, counts only if its swap stands", async (_, place) => {
+  const { run } = await started(through({ A: relay, B: relay }), { bus: 'inline', place });
+  const finishing = (more) => moduleOf(`${relay.code} return { start() { aim.finish(); ${more} } };`);
+  await expect(run.swap({ aim: 'A', implementation: finishing(`throw new Error('no');`) })).rejects.toThrow(
+    'failed to start: no',
+  );
+  await run.swap({ aim: 'A', implementation: finishing('') });
+  expect((await run.result).status).toBe('completed');
+});
+
+test('a newcomer that selects keys and then fails leaves the old selection', async () => {
+  const Keyed = [input('In', 'int32', { IsKeyed: true }), output('Out')];
+  const { run, outputs } = await started(through({ A: { ...relay, Ports: Keyed } }, { Ports: Keyed }), {
+    bus: 'inline',
+  });
+  const implementation = moduleOf(
+    `return { async start() { await aim.select('In', ['x']); throw new Error('no'); } };`,
+  );
+  await expect(run.swap({ aim: 'A', implementation })).rejects.toThrow('failed to start: no');
+  await run.write('In', 1, 'y');
+  await completed(run);
+  expect(outputs).toEqual([1]);
+});
+
+test('a slow listener hears both instances, whole and in order', async () => {
+  const { run, outputs, until } = await started(through({ A: relay }), { bus: 'inline' });
+  let release;
+  const [heard, stuck] = [[], new Promise((resolve) => (release = resolve))];
+  await run.echo({ port: 'A.Out' }, ({ message }) => stuck.then(() => void heard.push(message)));
+  await writeAll(run, range(200));
+  await until(() => outputs.length === 200);
+  await run.swap({ aim: 'A', implementation: adding(0) });
+  await writeAll(run, range(10, 200));
+  await until(() => outputs.length === 210);
+  release();
+  await completed(run);
+  expect(heard).toEqual(range(210));
+});
+
+test('a producer is cut before a reader that it feeds through a third AIM', async () => {
+  const Parameters = [{ Name: 'gain', Type: 'integer', Default: 1 }];
+  const burst = `aim.on('In', async (from) => { aim.log.info('busy'); for (let n = 0; n < 2000; n++) { aim.send('Out', from + n); await aim.writable('Out'); } });`;
+  const file = writeWorkflow({
+    Ports,
+    aims: { Last: { ...relay, Parameters }, Middle: relay, First: { Ports, Parameters, code: burst } },
+    links: [
+      link('.In', 'First.In'),
+      link('First.Out', 'Middle.In'),
+      link('Middle.Out', 'Last.In'),
+      link('Last.Out', '.Out'),
+    ],
+  });
+  const { run, outputs, until, logged } = await started(file, { bus: 'inline' });
+  await writeAll(run, [0, 2000, 4000]);
+  await until(() => logged(/busy/));
+  await run.swap({ set: { gain: 2 } });
+  await completed(run);
+  expect(outputs).toEqual(range(6000));
+});
+
 describeWithBroker('with a process for each AIM', () => {
   const bus = 'nats';
 

@@ -1,0 +1,62 @@
+// A call that the bus loses is sent again a second or two later, by when newer ones have overtaken it.
+import { jest } from '@jest/globals';
+import { decode } from '@msgpack/msgpack';
+import { MemoryBus } from '../../aif/communication/memory-bus.js';
+import { Ports, relay, runningSums, summer, through, writeAll } from '../support/chains.js';
+import { completed, range, started } from '../support/workflows.js';
+
+afterEach(() => jest.restoreAllMocks());
+
+/** Loses the first call of a method to or from a worker. Its promises resolve then, and when it is sent again. */
+function loseOnce(method, worker) {
+  const { publish } = MemoryBus.prototype;
+  let [first, onLost, onResent] = [];
+  const promises = {
+    lost: new Promise((resolve) => (onLost = resolve)),
+    resent: new Promise((resolve) => (onResent = resolve)),
+  };
+  jest.spyOn(MemoryBus.prototype, 'publish').mockImplementation(function (subject, bytes) {
+    if (
+      !first &&
+      new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) &&
+      decode(bytes).method === method
+    ) {
+      first = bytes;
+      return onLost();
+    }
+    publish.call(this, subject, bytes);
+    // The bus delivers in its next turn.
+    if (bytes === first) setImmediate(onResent);
+  });
+  return promises;
+}
+
+test('a late watch does not keep a stepped clock from moving', async () => {
+  const code = `aim.on('In', (n) => void aim.clock.after(10, () => aim.send('Out', n)));`;
+  const { run, outputs, until } = await started(through({ A: { Ports, code } }), {
+    bus: 'inline',
+    set: { clock: 'stepped' },
+  });
+  const { resent } = loseOnce('watch', 'A');
+  await run.resume();
+  await run.resume();
+  await resent;
+  await run.write('In', 1);
+  await until(() => outputs.length > 0);
+  expect(outputs).toEqual([1]);
+});
+
+test("a replaced instance's late checkpoint does not undo its successor's", async () => {
+  const crash = `if (n === 600 && !(await aim.storage.get('crashed'))) { await aim.storage.put('crashed', ''); throw new Error('crash'); }`;
+  const Sum = { ...summer, code: summer.code.replace('(n) => {', `async (n) => { ${crash}`) };
+  const file = through({ Sum, After: { ...relay, RestartLimit: 1 } });
+  const { run, outputs } = await started(file, { bus: 'inline', place: { '*': 'all' } });
+  const { lost, resent } = loseOnce('checkpoint', 'all');
+  await run.write('In', 0);
+  await lost;
+  await run.swap({ aim: 'Sum', implementation: 'Sum' });
+  await writeAll(run, range(599, 1));
+  await resent;
+  await writeAll(run, range(10, 600));
+  expect([(await completed(run)).aims[0].restarts, outputs]).toEqual([1, runningSums(610)]);
+});
