@@ -35,9 +35,11 @@ export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLi
     const meant = ports.has(PortName) ? PortName : nearest(PortName, ports.keys());
     if (side === 'Input') fed.add(`${AIMName}/${meant}`);
     if (ports.has(PortName) || isSlip) return ports.get(PortName);
+    const asLabel =
+      composite.shape === 'v3' && AIMName !== '' ? ' Or declare it as a label in "InternalTypes".' : '';
     const hint = opposite.has(PortName)
       ? `It has an ${isInput ? 'output' : 'input'} of that name: "Output" is the producer, and "Input" the reader.`
-      : suggest(PortName, ports.keys());
+      : suggest(PortName, ports.keys()) + asLabel;
     report.error(
       path,
       `${AIMName || 'this composite'} has no ${isInput ? 'input' : 'output'} "${PortName}". ${hint}`,

@@ -300,7 +300,7 @@ describe('the V3 shape', () => {
     [
       'a name that is no label or port',
       (w) => (w.Topology[1].Output.PortName = 'Wrods'),
-      `Topology[1].Output: ${HEAR} has no output "Wrods". Did you mean "Words"?`,
+      `Topology[1].Output: ${HEAR} has no output "Wrods". Did you mean "Words"? Or declare it as a label`,
     ],
     [
       'a label whose type no port has',
