@@ -7,28 +7,22 @@ import { completed, range, started } from '../support/workflows.js';
 
 afterEach(() => jest.restoreAllMocks());
 
-/** Loses the first call of a method to or from a worker. Its promises resolve then, and when it is sent again. */
-function loseOnce(method, worker) {
+/** Loses the first call of a method to or from a worker, however often it is sent, until `letThrough`. */
+function holdBack(method, worker) {
   const { publish } = MemoryBus.prototype;
   let [first, onLost, onResent] = [];
-  const promises = {
-    lost: new Promise((resolve) => (onLost = resolve)),
-    resent: new Promise((resolve) => (onResent = resolve)),
-  };
   jest.spyOn(MemoryBus.prototype, 'publish').mockImplementation(function (subject, bytes) {
-    if (
-      !first &&
-      new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) &&
-      decode(bytes).method === method
-    ) {
-      first = bytes;
-      return onLost();
-    }
+    if (new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) && decode(bytes).method === method)
+      first ??= bytes;
+    if (bytes === first && !onResent) return onLost();
     publish.call(this, subject, bytes);
     // The bus delivers in its next turn.
     if (bytes === first) setImmediate(onResent);
   });
-  return promises;
+  return {
+    lost: new Promise((resolve) => (onLost = resolve)),
+    letThrough: () => new Promise((resolve) => (onResent = resolve)),
+  };
 }
 
 test('a late watch does not keep a stepped clock from moving', async () => {
@@ -37,10 +31,10 @@ test('a late watch does not keep a stepped clock from moving', async () => {
     bus: 'inline',
     set: { clock: 'stepped' },
   });
-  const { resent } = loseOnce('watch', 'A');
+  const { letThrough } = holdBack('watch', 'A');
   await run.resume();
   await run.resume();
-  await resent;
+  await letThrough();
   await run.write('In', 1);
   await until(() => outputs.length > 0);
   expect(outputs).toEqual([1]);
@@ -50,13 +44,14 @@ test("a replaced instance's late checkpoint does not undo its successor's", asyn
   const crash = `if (n === 600 && !(await aim.storage.get('crashed'))) { await aim.storage.put('crashed', ''); throw new Error('crash'); }`;
   const Sum = { ...summer, code: summer.code.replace('(n) => {', `async (n) => { ${crash}`) };
   const file = through({ Sum, After: { ...relay, RestartLimit: 1 } });
-  const { run, outputs } = await started(file, { bus: 'inline', place: { '*': 'all' } });
-  const { lost, resent } = loseOnce('checkpoint', 'all');
+  const { run, outputs, until } = await started(file, { bus: 'inline', place: { '*': 'all' } });
+  const { lost, letThrough } = holdBack('checkpoint', 'all');
   await run.write('In', 0);
   await lost;
   await run.swap({ aim: 'Sum', implementation: 'Sum' });
   await writeAll(run, range(599, 1));
-  await resent;
+  await until(() => outputs.length === 600);
+  await letThrough();
   await writeAll(run, range(10, 600));
   expect([(await completed(run)).aims[0].restarts, outputs]).toEqual([1, runningSums(610)]);
 });
