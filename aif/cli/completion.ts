@@ -42,7 +42,10 @@ if [[ $funcstack[1] == _aif ]]; then _aif "$@"; else compdef _aif aif; fi
     if set -q all[1]
         printf '%s\\n' $all
     else
-        __fish_complete_path "$word"
+        set -l kept (string match -r -- '^.*=' "$word")
+        for path in (__fish_complete_path (string replace -r -- '^.*=' '' "$word"))
+            printf '%s\\n' "$kept$path"
+        end
     end
 end
 complete -c aif -f -a '(__aif_complete)'

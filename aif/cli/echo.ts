@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import type { Echo } from '../control/operations.js';
+import { InputError } from '../errors.js';
 import { present, type Presenters, printJson, printLine, toJson } from './printing.js';
 import { printable } from './table.js';
 import { attach, follow, RUN_HELP, wholeNumber } from './target.js';
@@ -12,6 +13,9 @@ interface Flags {
 }
 
 async function execute(words: string[], flags: Flags, presenters: Presenters): Promise<void> {
+  const wanted = words.at(-1);
+  if (wanted === undefined)
+    throw new InputError('say which port, as AIM.PORT. "aif top --ports" lists them.');
   const run = await attach(words.at(-2));
   const { count = Infinity } = flags;
   const messages: object[] = [];
@@ -37,9 +41,9 @@ async function execute(words: string[], flags: Flags, presenters: Presenters): P
       );
     if (++seen >= count) void session.then((each) => each.stop()).catch(() => undefined);
   };
-  const session = run.echo({ port: words.at(-1)!, isInput: flags.input }, show);
+  const session = run.echo({ port: wanted, isInput: flags.input }, show);
   const started = await session;
-  process.stderr.write(`Listening to ${printable(words.at(-1)!)} of ${run.record.name}.\n`);
+  process.stderr.write(`Listening to ${printable(wanted)} of ${run.record.name}.\n`);
   await follow(started);
   if (flags.json) printJson({ messages, skipped });
 }
@@ -48,13 +52,11 @@ export function echoCommand(presenters: Presenters): Command {
   return new Command('echo')
     .description("print a port's messages as they pass, without holding the run up")
     .usage('[options] [run] <port>')
-    .argument('<run>', RUN_HELP)
+    .argument('[run]', RUN_HELP)
     .argument('[port]', "AIM.PORT, or one of the workflow's own ports")
-    .option('-n, --count <messages>', 'end after so many', wholeNumber)
+    .option('-n, --count <messages>', 'end after so many', wholeNumber(1))
     .option('--input', 'take the input, where an input and an output share the name')
     .option('--jsonl', 'print each as a line of JSON')
     .option('--json', 'print all at the end, as one JSON document')
-    .action((first: string, second: string | undefined, flags: Flags) =>
-      execute(second === undefined ? [first] : [first, second], flags, presenters),
-    );
+    .action((_run, _port, flags: Flags, { args }: Command) => execute(args, flags, presenters));
 }

@@ -11,6 +11,15 @@ interface Addressed {
   key?: string;
 }
 
+function takesAnything({ type }: PortSpec): boolean {
+  return type.kind === 'json' && Object.keys(type.schema).length === 0;
+}
+
+function howToAddress(ports: PortSpec[]): string {
+  const names = ports.map(({ name }) => name).join(', ');
+  return `this workflow needs each line as {"port": NAME, "message": VALUE}, with a "key" if it is keyed. Its inputs are ${names}`;
+}
+
 /** With one input, a line is the message: as it stands for a string, and as JSON otherwise. */
 function parseLine(line: string, ports: PortSpec[]): Addressed | undefined {
   const only = ports.length === 1 && !ports[0]!.isKeyed ? ports[0] : undefined;
@@ -20,13 +29,13 @@ function parseLine(line: string, ports: PortSpec[]): Addressed | undefined {
   try {
     value = JSON.parse(line);
   } catch (error) {
-    throw new InputError(`not valid JSON: ${messageOf(error)}`, { cause: error });
+    if (only && takesAnything(only)) return { port: only.name, message: line };
+    const remedy = only ? `${only.name} takes ${only.typeName}, as JSON` : howToAddress(ports);
+    throw new InputError(`not valid JSON (${messageOf(error)}): ${remedy}`, { cause: error });
   }
   if (only) return { port: only.name, message: value };
   if (typeof (value as Partial<Addressed> | null)?.port === 'string') return value as Addressed;
-  throw new InputError(
-    'this workflow needs each line as {"port": NAME, "message": VALUE}, with a "key" if it is keyed',
-  );
+  throw new InputError(howToAddress(ports));
 }
 
 /** Sends each line to the workflow. A bad one throws an `InputError`, after all that came before it. */

@@ -19,8 +19,11 @@ async function onWorkflow(
 ): Promise<{ state: string; document: object }> {
   if (verb !== 'stop') {
     await run[verb]();
-    const { state } = await run.stats();
-    return { state, document: { status: state } };
+    const { state, aims } = await run.stats();
+    const paused = aims.flatMap((aim) => (aim.state === 'paused' ? [aim.name] : []));
+    const rest =
+      state === 'running' && paused.length > 0 ? `, with ${paused.join(', ')} still paused by name` : '';
+    return { state: state + rest, document: { status: state, paused } };
   }
   const { outputs } = await run.stats();
   const result = await run.stop();

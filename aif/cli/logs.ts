@@ -43,7 +43,7 @@ async function execute(first: string | undefined, second: string | undefined, fl
       () => isFollowing && isLive(record),
     )) {
       const wanted = batch.filter((line) => line.level >= LOG_LEVELS[flags.level] && isAbout(line));
-      for (const line of wanted.slice(-(tail ?? Infinity))) {
+      for (const line of wanted.slice(Math.max(0, wanted.length - (tail ?? Infinity)))) {
         if (flags.json) records.push(line);
         else await printLine(`${new Date(line.time || 0).toISOString()} ${formatLog(line)}`);
       }
@@ -59,7 +59,7 @@ export function logsCommand(): Command {
     .argument('[run]', RUN_HELP)
     .argument('[aim]', 'an AIM or a composite')
     .option('-f, --follow', 'go on until the run ends, or Ctrl-C')
-    .option('-n, --tail <lines>', 'begin with so many of the last lines', wholeNumber)
+    .option('-n, --tail <lines>', 'begin with so many of the last lines', wholeNumber(0))
     .addOption(
       new Option('--level <level>', 'the least to show').choices(Object.keys(LOG_LEVELS)).default('trace'),
     )

@@ -31,8 +31,9 @@ export async function readReplacement(
   second: string | undefined,
   { model, set, fresh }: ReplacementFlags,
 ): Promise<{ run: RemoteRun; replacement: Replacement }> {
-  const target =
-    second === undefined && first?.includes('=') ? { aim: first } : await splitTarget(first, second);
+  if (second !== undefined && first?.includes('='))
+    throw new InputError('give one AIM=IMPLEMENTATION at a time.');
+  const target = first?.includes('=') ? { aim: first } : await splitTarget(first, second);
   const [, aim = target.aim, implementation] = /^([^=]+)=(.+)$/s.exec(target.aim ?? '') ?? [];
   const values = { ...set, ...(model !== undefined && { model }) };
   if (implementation === undefined && Object.keys(values).length === 0)

@@ -70,7 +70,7 @@ async function execute(first: string | undefined, second: string | undefined, fl
 export function shadowCommand(): Command {
   return withReplacement(new Command('shadow'))
     .description("give a candidate a running AIM's inputs, discard its outputs, and compare the two")
-    .option('-n, --count <messages>', 'end after so many', wholeNumber)
+    .option('-n, --count <messages>', 'end after so many', wholeNumber(1))
     .option('--seconds <seconds>', 'end after so long', seconds)
     .option('--tolerance <number>', 'how far apart two numbers may be, and still agree', between(0, Infinity))
     .option('--min-agreement <ratio>', 'exit with 1 if fewer outputs agree, as in 0.99', between(0, 1))

@@ -31,7 +31,9 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError('Give a number of seconds, above 0 and at most 86400.');
 }
 
-export function wholeNumber(text: string): number {
-  if (/^\d{1,15}$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('Give a whole number above 0.');
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+  };
 }

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { Controller } from '../control/management/controller.js';
 import { type AimRates, type Latency, ratesBetween } from '../control/management/rates.js';
 import { RemoteRun } from '../control/management/remote-run.js';
+import { isLive } from '../control/management/run-records.js';
 import type { RunStats } from '../control/operations.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson } from './printing.js';
@@ -17,7 +18,7 @@ interface Flags {
   json?: boolean;
 }
 
-type Reading = RunStats & { name: string };
+type Reading = Pick<RunStats, 'id' | 'workflow' | 'atMs' | 'aims'> & { name: string; state: string };
 type Rates = Pick<Reading, 'id' | 'name' | 'workflow' | 'state'> & { aims: AimRates[] };
 
 const HEADINGS = [
@@ -80,12 +81,24 @@ function formatRun({ name, id, state, aims }: Rates, withPorts = false): string 
   )}`;
 }
 
-/** A run that has ended meanwhile is left out. */
+/** A run that has ended meanwhile is left out, and one whose controller is frozen has no AIMs to show. */
 async function read(runs: RemoteRun[]): Promise<Reading[]> {
-  const readings = runs.map(async (run) => ({ name: run.record.name, ...(await run.stats()) }));
-  return (await Promise.allSettled(readings)).flatMap((outcome) =>
-    outcome.status === 'fulfilled' ? [outcome.value] : [],
-  );
+  const readings = runs.map(async (run): Promise<Reading[]> => {
+    const { id, name, workflow } = run.record;
+    const stats = await run.stats().catch(() => undefined);
+    if (stats) return [{ ...stats, name }];
+    return (await isLive(run.record))
+      ? [{ id, name, workflow, state: 'unresponsive', atMs: Date.now(), aims: [] }]
+      : [];
+  });
+  return (await Promise.all(readings)).flat();
+}
+
+/** A row that wraps would push the screen up each time. */
+function fitScreen(text: string): string {
+  const { columns, rows } = process.stdout;
+  const lines = text.split('\n').slice(0, rows || undefined);
+  return CLEAR_SCREEN + lines.map((line) => line.slice(0, columns || undefined)).join('\n');
 }
 
 async function liveRuns(): Promise<RemoteRun[]> {
@@ -111,7 +124,7 @@ async function execute(run: string | undefined, flags: Flags): Promise<void> {
         });
         if (flags.json) return printJson({ runs });
         const text = runs.map((each) => formatRun(each, flags.ports)).join('\n');
-        process.stdout.write(text ? `${isOnce ? '' : CLEAR_SCREEN}${text}` : 'No run answers any more.\n');
+        process.stdout.write(text === '' ? 'It has ended.\n' : isOnce ? text : fitScreen(text));
         earlier = later;
       } while (!isOnce && !quit.signal.aborted && earlier.length > 0);
     },

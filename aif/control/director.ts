@@ -41,13 +41,13 @@ export class Director {
     this.startedAtMs = wallClockMs();
   }
 
-  setPaused(isPaused: boolean): Promise<void> {
+  setPaused(isPaused: boolean): Promise<WorkerProcess[]> {
     this.startedAtMs = this.epochMs;
     this.pausedAtMs = isPaused ? (this.pausedAtMs ?? wallClockMs() - this.startedAtMs) : undefined;
     return this.publish();
   }
 
-  setAimsPaused(aims: string[], isPaused: boolean): Promise<void> {
+  setAimsPaused(aims: string[], isPaused: boolean): Promise<WorkerProcess[]> {
     for (const aim of aims) this.paused[isPaused ? 'add' : 'delete'](aim);
     return this.publish();
   }
@@ -97,9 +97,17 @@ export class Director {
     };
   }
 
-  /** A worker that is frozen or busy gets it late, and one that dies gets it at its restart. */
-  private async publish(): Promise<void> {
+  /**
+   * Resolves to the workers that refused the call. One that is frozen or busy gets it late, and one that dies gets it
+   * at its restart.
+   */
+  private async publish(): Promise<WorkerProcess[]> {
     this.version++;
-    await within(this.patienceMs, Promise.allSettled(this.roster.running.map((each) => this.tell(each))));
+    const refusing: WorkerProcess[] = [];
+    const told = this.roster.running.map((process) =>
+      this.tell(process).catch(() => process.isUp && refusing.push(process)),
+    );
+    await within(this.patienceMs, Promise.all(told));
+    return refusing;
   }
 }

@@ -30,6 +30,7 @@ function aimsOrNone(pattern: string, aims: AimNode[]): AimNode[] {
 
 /** The ports that `AIM.PORT` means. Either name may hold dots itself. `nodes` includes the workflow's own two. */
 export function findPorts({ port, isInput = false }: EchoRequest, nodes: AimNode[]): FoundPort[] {
+  if (typeof port !== 'string') throw new InputError('give the port as { port: "AIM.PORT" }.');
   const [input, output] = [WORKFLOW_INPUT, WORKFLOW_OUTPUT].map((name) =>
     nodes.find((node) => node.name === name)!,
   );

@@ -13,7 +13,7 @@ export interface Replacement {
   aim?: string;
   /** As for `--swap`. The code stays if it is absent. */
   implementation?: string;
-  /** Such as `{ model: 'models/new' }`. */
+  /** Such as `{ model: 'models/new' }`, or `{ 'PE-AI.gain': 2 }` for one AIM. */
   set?: Record<string, ParameterValue>;
   /** Starts without the old instance's snapshot. */
   isFresh?: boolean;
@@ -62,6 +62,8 @@ export interface RunStats {
  * `InputError`, and anything else that cannot be done a `RunError`. The calls on AIMs return those that they meant.
  */
 export interface Operations {
+  /** Resolves when the run has ended, and its processes are gone. */
+  readonly result: Promise<RunResult>;
   stats(): Promise<RunStats>;
   /** Pauses every AIM, and the run's clock. */
   pause(): Promise<void>;

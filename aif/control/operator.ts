@@ -34,7 +34,8 @@ export class Operator {
   setPaused(isPaused: boolean): Promise<void> {
     return this.inTurn(async () => {
       this.ending.signal.throwIfAborted();
-      await this.supervisor.director.setPaused(isPaused);
+      const { director, roster } = this.supervisor;
+      await this.direct(roster.aims, isPaused, (value) => director.setPaused(value));
       this.log(isPaused ? 'Paused.' : 'Resumed.');
       if (!isPaused) this.supervisor.watch();
     });
@@ -43,10 +44,11 @@ export class Operator {
   setAimPaused(pattern: string, isPaused: boolean): Promise<AimReport[]> {
     return this.inTurn(async () => {
       const { director } = this.supervisor;
-      const names = this.selectLiving(pattern).map(({ node }) => node.name);
+      const aims = this.selectLiving(pattern);
+      const names = aims.map(({ node }) => node.name);
       if (!isPaused && director.isPaused)
         throw new RunError('the whole workflow is paused. Resume it first.');
-      await director.setAimsPaused(names, isPaused);
+      await this.direct(aims, isPaused, (value) => director.setAimsPaused(names, value));
       this.log(`${isPaused ? 'Paused' : 'Resumed'} ${names.join(', ')}.`);
       return this.status(pattern);
     });
@@ -65,7 +67,7 @@ export class Operator {
     const { supervisor, inTurn } = this;
     return this.swapInTurn(async () => {
       const replacements = await planReplacements(
-        this.selectLiving(replacement.aim),
+        this.selectLiving(replacement.aim ?? '*'),
         replacement,
         supervisor.roster,
       );
@@ -83,7 +85,11 @@ export class Operator {
     onReport?: (reports: ShadowReport[]) => void,
   ): Promise<Session<ShadowReport[]>> {
     const { supervisor } = this;
-    const replacements = await planReplacements(this.selectLiving(request.aim), request, supervisor.roster);
+    const replacements = await planReplacements(
+      this.selectLiving(request.aim ?? '*'),
+      request,
+      supervisor.roster,
+    );
     this.ending.signal.throwIfAborted();
     const shadows: Shadow[] = [...replacements].map(([aim, node]) => {
       return new Shadow(aim, node, supervisor, {
@@ -149,6 +155,19 @@ export class Operator {
     await Promise.all([...this.sessions].map((end) => end()));
   }
 
+  /** A worker of a user's own need not know how to pause. Then nothing is paused. */
+  private async direct(
+    aims: AimRecord[],
+    isPaused: boolean,
+    set: (isPaused: boolean) => Promise<WorkerProcess[]>,
+  ): Promise<void> {
+    const refusing = await set(isPaused);
+    const deaf = aims.find(({ slot }) => refusing.includes(slot.process));
+    if (!deaf || !isPaused) return;
+    await set(false);
+    throw new RunError(`${deaf.node.name} is a worker of its own that cannot be paused.`);
+  }
+
   private status(pattern: string): AimReport[] {
     return this.select(pattern).map((aim) => reportOn(aim, this.supervisor));
   }
@@ -161,7 +180,7 @@ export class Operator {
     ).map(({ aim }) => aim);
   }
 
-  private selectLiving(pattern = '*'): AimRecord[] {
+  private selectLiving(pattern: string): AimRecord[] {
     this.ending.signal.throwIfAborted();
     const living = this.select(pattern).filter(({ end }) => !end);
     if (living.length === 0) throw new RunError(`${pattern} has ended for good.`);

@@ -1,6 +1,7 @@
 import { InputError, suggest } from '../errors.js';
 import type { AimNode } from '../metadata/graph.js';
 import { hasParameter, replaceNode } from '../metadata/replace-node.js';
+import { selectAims } from '../metadata/select-aims.js';
 import type { Replacement } from './operations.js';
 import type { Roster } from './roster.js';
 import type { AimRecord } from './worker-slot.js';
@@ -9,36 +10,60 @@ function withoutIndex({ node }: AimRecord): string {
   return node.name.replace(/\[\d+\]/g, '');
 }
 
-function valuesFor(node: AimNode, set: NonNullable<Replacement['set']>): typeof set {
-  return Object.fromEntries(Object.entries(set).filter(([name]) => hasParameter(node, name)));
+type Values = NonNullable<Replacement['set']>;
+
+/** `NAME` is for every AIM, and `AIM.NAME` for those that it names. A parameter's name holds no dot. */
+function splitKey(key: string, aims: AimNode[]): { name: string; meant: AimNode[] } {
+  const dot = key.lastIndexOf('.');
+  return { name: key.slice(dot + 1), meant: dot < 0 ? aims : selectAims(key.slice(0, dot), aims) };
+}
+
+/** The values for each AIM that gets any. With `declares`, an AIM gets only those that it passes. */
+function shareOut(
+  set: Values,
+  aims: AimNode[],
+  declares: (node: AimNode, name: string) => boolean,
+): Map<AimNode, Values> {
+  const shares = new Map<AimNode, Values>();
+  for (const [key, value] of Object.entries(set)) {
+    const { name, meant } = splitKey(key, aims);
+    const takers = meant.filter((node) => declares(node, name));
+    if (takers.length === 0) {
+      const known = new Set(
+        meant.flatMap(({ declared }) => declared?.parameters.map(({ Name }) => Name) ?? []),
+      );
+      throw new InputError(
+        `there is no AIM with a parameter "${name}" among those meant. ${suggest(name, known)}`,
+      );
+    }
+    for (const node of takers) shares.set(node, { ...shares.get(node), [name]: value });
+  }
+  return shares;
 }
 
 function replaceAll(
   aims: AimRecord[],
   { aim, implementation, set = {}, cwd = process.cwd() }: Replacement,
 ): Map<AimRecord, AimNode> {
-  if (implementation !== undefined) {
-    const kinds = new Set(aims.map(withoutIndex));
-    if (kinds.size === 1)
-      return new Map(aims.map((each) => [each, replaceNode(each.node, { implementation, set, cwd })]));
+  const kinds = new Set(aims.map(withoutIndex));
+  if (implementation !== undefined && kinds.size > 1) {
     throw new InputError(
       `an implementation replaces one AIM while it runs, and ${aim ?? 'the workflow'} has several. Name one of: ${[...kinds].join(', ')}.`,
     );
   }
-  if (Object.keys(set).length === 0)
-    throw new InputError('give an implementation, a model or a parameter to swap.');
-  const unknown = Object.keys(set).find((name) => !aims.some(({ node }) => hasParameter(node, name)));
-  if (unknown !== undefined) {
-    const known = new Set(
-      aims.flatMap(({ node }) => node.declared?.parameters.map(({ Name }) => Name) ?? []),
-    );
-    throw new InputError(
-      `${aim ?? 'the workflow'} has no AIM with a parameter "${unknown}". ${suggest(unknown, known)}`,
-    );
-  }
-  const changed = aims.filter(({ node }) => Object.keys(valuesFor(node, set)).length > 0);
+  // A new implementation's parameters are not known until it is read.
+  const shares = shareOut(
+    set,
+    aims.map(({ node }) => node),
+    implementation === undefined ? hasParameter : () => true,
+  );
+  const changed = aims.filter(({ node }) => implementation !== undefined || shares.has(node));
+  if (changed.length === 0) throw new InputError('give an implementation, a model or a parameter to swap.');
   return new Map(
-    changed.map((each) => [each, replaceNode(each.node, { set: valuesFor(each.node, set), cwd })]),
+    changed.map((each) => [
+      each,
+      replaceNode(each.node, { implementation, set: shares.get(each.node), cwd }),
+    ]),
   );
 }
 
@@ -49,17 +74,18 @@ export async function planReplacements(
   { options: { access } }: Roster,
 ): Promise<Map<AimRecord, AimNode>> {
   const replacements = replaceAll(aims, replacement);
+  const named = Object.keys(replacement.set ?? {}).map((key) => key.split('.').at(-1));
   const earlier = new Map([...replacements].map(([{ node }, next]) => [next, node]));
   const foreign = [...earlier].flat().find(({ program }) => program?.protocol === 'worker');
   if (foreign) {
     throw new InputError(
-      `${foreign.implementation} is a worker of its own, which can be swapped only at launch, with --swap.`,
+      `${foreign.implementation} is a worker of its own, which can be swapped only at launch, with --swap, and takes no part in a shadow.`,
     );
   }
   await access.pin([...earlier.keys()], (next, name) => {
     const old = earlier.get(next)!;
     const isSame = old.resources[name]?.absolute === next.resources[name]!.absolute;
-    return isSame && !Object.hasOwn(replacement.set ?? {}, name) ? access.resourcesOf(old)[name] : undefined;
+    return isSame && !named.includes(name) ? access.resourcesOf(old)[name] : undefined;
   });
   return replacements;
 }

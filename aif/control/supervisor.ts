@@ -82,7 +82,8 @@ export class Supervisor {
     process.silentChecks = 0;
     const { peer } = process;
     if (this.isHalted) await peer.call('halt', null);
-    await this.director.tell(process);
+    // A worker of a user's own may not know the call, and one that has ended fails the next.
+    await this.director.tell(process).catch(() => undefined);
     await peer.call('start', { ...this.ledger.now, epochMs: this.director.epochMs });
     if (this.ledger.round > 0) await peer.call('watch', this.ledger.round);
   }

@@ -1,7 +1,7 @@
 import type { Bus } from '../communication/bus.js';
 import { Peer } from '../communication/peer.js';
 import { Subjects } from '../communication/subjects.js';
-import { InputError } from '../errors.js';
+import { InputError, isInputError, messageOf } from '../errors.js';
 import type { LaunchedWorker, Launcher, LaunchPolicy } from '../execution/launcher.js';
 import { megabytes, usageOf } from '../execution/memory.js';
 import {
@@ -74,7 +74,7 @@ export class WorkerProcess {
     context.bus
       .flush()
       .then(() => this.state === 'starting' && this.spawn())
-      .catch(this.abandon);
+      .catch((error: unknown) => this.fail({ message: messageOf(error), isInputError: isInputError(error) }));
   }
 
   get isUp(): boolean {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { AccessServer } from '../access/access-server.js';
-import { fileFault, isInputError, messageOf, RunError } from '../errors.js';
+import { fileFault, InputError, isInputError, messageOf, RunError, suggest } from '../errors.js';
 import type { HostedDefinition } from '../execution/aim-runner.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
 import type { Failure } from '../execution/protocol.js';
@@ -132,6 +132,9 @@ export class WorkflowRun implements Operations {
     if (this.supervisor?.phase !== 'running' || this.status)
       throw new RunError('the workflow is not running');
     if (!this.isInputOpen) throw new RunError("the workflow's input has been ended");
+    const inputs = this.graph.inputs.map(({ name }) => name);
+    if (!inputs.includes(port))
+      throw new InputError(`the workflow has no input "${port}". ${suggest(String(port), inputs)}`);
     const written = this.boundary!.write(port, message, key);
     await new Promise<void>((resolve, reject) => {
       this.blockedWrites.add(resolve);
@@ -192,7 +195,7 @@ export class WorkflowRun implements Operations {
     return stopped;
   }
 
-  async swap(replacement: Replacement): Promise<SwapResult> {
+  async swap(replacement: Replacement = {}): Promise<SwapResult> {
     return this.operator.swap(replacement);
   }
 

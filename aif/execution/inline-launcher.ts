@@ -1,4 +1,5 @@
 import type { Bus } from '../communication/bus.js';
+import { InputError } from '../errors.js';
 import type { Launcher } from './launcher.js';
 import { importAimsInTurn } from './load-aim.js';
 import { Worker, type WorkerOptions } from './worker.js';
@@ -9,7 +10,7 @@ export function inlineLauncher(bus: Bus, loadAim: WorkerOptions['loadAim'] = imp
     isIsolated: false,
     launch(identity, events, { program }) {
       if (program)
-        throw new Error('it speaks the worker protocol itself, which needs a broker. Use --bus nats');
+        throw new InputError('it speaks the worker protocol itself, which needs a broker. Use --bus nats');
       const logDestination = { write: (line: string): void => events.onLine(line.trimEnd()) };
       const worker = new Worker({ identity, bus, logDestination, loadAim });
       void worker.join();

@@ -42,6 +42,7 @@ function pathsTo(name: string): string[] {
  * ambiguous.
  */
 export function selectAims<Node extends { name: string }>(pattern: string, nodes: readonly Node[]): Node[] {
+  if (typeof pattern !== 'string') throw new InputError('give the name of an AIM.');
   const chosen = new Set(selectNames(pattern, [...new Set(nodes.flatMap(({ name }) => pathsTo(name)))]));
   return nodes.filter(({ name }) => pathsTo(name).some((path) => chosen.has(path)));
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { through } from '../support/chains.js';
 import { folderWith } from '../support/files.js';
 import { aif, descendantsOf, startAif, untilGone } from '../support/processes.js';
 import {
@@ -70,6 +71,17 @@ describe('aif run', () => {
     expect([status, stdout]).toEqual([2, '[2]\n']);
     expect(stderr).toContain(
       'standard input, line 3: cannot send on In: message[0]: expected a whole number',
+    );
+  });
+
+  test('a port with no declared type takes a line as JSON, or else as text', async () => {
+    const Ports = [input('In', 'OSD-TXO-V1.5'), output('Out', 'string')];
+    const file = through(
+      { A: { Ports, code: `aim.on('In', (value) => aim.send('Out', typeof value));` } },
+      { Ports },
+    );
+    expect((await aif(['run', file, '--bus', 'inline'], { stdin: 'hi\n42\n' })).stdout).toBe(
+      'string\nnumber\n',
     );
   });
 

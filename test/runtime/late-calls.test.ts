@@ -7,12 +7,12 @@ import { completed, range, started } from '../support/workflows.js';
 
 afterEach(() => jest.restoreAllMocks());
 
-/** Loses the first call of a method to or from a worker, however often it is sent, until `letThrough`. */
-function holdBack(method, worker) {
+/** Loses the first such call to or from a worker, however often it is sent, until `letThrough`. */
+function holdBack(worker, isMeant) {
   const { publish } = MemoryBus.prototype;
   let [first, onLost, onResent] = [];
   jest.spyOn(MemoryBus.prototype, 'publish').mockImplementation(function (subject, bytes) {
-    if (new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) && decode(bytes).method === method)
+    if (new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) && isMeant(decode(bytes)))
       first ??= bytes;
     if (bytes === first && !onResent) return onLost();
     publish.call(this, subject, bytes);
@@ -31,7 +31,7 @@ test('a late watch does not keep a stepped clock from moving', async () => {
     bus: 'inline',
     set: { clock: 'stepped' },
   });
-  const { letThrough } = holdBack('watch', 'A');
+  const { letThrough } = holdBack('A', ({ method }) => method === 'watch');
   await run.resume();
   await run.resume();
   await letThrough();
@@ -45,7 +45,10 @@ test("a replaced instance's late checkpoint does not undo its successor's", asyn
   const Sum = { ...summer, code: summer.code.replace('(n) => {', `async (n) => { ${crash}`) };
   const file = through({ Sum, After: { ...relay, RestartLimit: 1 } });
   const { run, outputs, until } = await started(file, { bus: 'inline', place: { '*': 'all' } });
-  const { lost, letThrough } = holdBack('checkpoint', 'all');
+  const { lost, letThrough } = holdBack(
+    'all',
+    ({ method, argument }) => method === 'checkpoint' && argument.aim === 'Sum',
+  );
   await run.write('In', 0);
   await lost;
   await run.swap({ aim: 'Sum', implementation: 'Sum' });

@@ -129,6 +129,15 @@ test('stopping the last AIM stops the run, and a name that fits nothing is refus
   const { run } = await started('hello', inline);
   await expect(run.pauseAim('Uper')).rejects.toThrow('Did you mean "Upper"?');
   await expect(run.echo({ port: 'Upper.Txt' }, () => {})).rejects.toThrow('Did you mean "Upper.Text"?');
+  for (const call of [
+    () => run.pauseAim(),
+    () => run.stopAim(),
+    () => run.swap(),
+    () => run.echo('Upper.Text'),
+    () => run.write('Txt', ''),
+  ])
+    await expect(call()).rejects.toMatchObject({ name: 'InputError' });
+  expect(run.aims[0].state).toBe('running');
   await run.stopAim('Upper');
   expect((await run.result).status).toBe('stopped');
   await expect(run.pause()).rejects.toThrow('the run has ended');
@@ -239,12 +248,12 @@ describe('a Controller', () => {
     const Wide = [input('In', 'int64[]'), output('Out', 'int64[]')];
     await controllerAt(home).start(through({ A: { ...relay, Ports: Wide } }, { Ports: Wide }), inline);
     const remote = await controllerAt(home).attach();
-    const heard = [];
+    const [heard, { result }] = [[], remote];
     const session = await remote.echo({ port: 'Out' }, ({ message }) => void heard.push([...message]));
     await expect(remote.write('In', 'text')).rejects.toMatchObject({ name: 'InputError' });
     await remote.write('In', [2n ** 60n]);
     expect(await remote.pauseAim('A')).toMatchObject([{ state: 'paused' }]);
-    expect(await remote.stop()).toMatchObject({ status: 'stopped' });
+    expect([await remote.stop(), await result]).toMatchObject([{ status: 'stopped' }, { status: 'stopped' }]);
     await session.ended;
     expect(heard).toEqual([[2n ** 60n]]);
     await expect(remote.stats()).rejects.toThrow('test has ended');

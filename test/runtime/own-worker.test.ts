@@ -72,6 +72,13 @@ describeWithBroker('a worker that speaks version 1 of the protocol itself', () =
     expect(result.error.message).toContain('the worker speaks protocol 999');
   });
 
+  test('that does not know how to pause is not said to be paused', async () => {
+    const { run } = await started('hello', options);
+    await expect(run.pauseAim('Upper')).rejects.toThrow('cannot be paused');
+    await expect(run.pause()).rejects.toThrow('cannot be paused');
+    expect(run.aims[0].state).toBe('running');
+  });
+
   test('is refused in a shared worker', async () => {
     const { result } = await runToEnd(chain(), { ...options, place: { '*': 'one' } });
     expect(result.status).toBe('failed');

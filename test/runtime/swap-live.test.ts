@@ -238,6 +238,7 @@ test('a model is swapped in every AIM that takes one, or in none', async () => {
     expect.stringMatching('the new B failed to start: this model is for another'),
     201,
   ]);
+  expect((await run.swap({ set: { 'A.model': model } })).aims).toMatchObject([{ name: 'A' }]);
 });
 
 test('a swap that cannot be is refused by name, before anything starts', async () => {

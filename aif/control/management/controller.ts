@@ -94,7 +94,8 @@ export class Controller {
       throw new InputError(
         `no workflow is running under ${this.home}. "aif ps --all" lists those that have ended.`,
       );
-    throw new RunError(`${record.name} has ended. "aif logs ${record.id}" shows its log.`);
+    const fate = record.ending ? 'has ended' : 'has ended, since its controller was killed';
+    throw new RunError(`${record.name} ${fate}. "aif logs ${record.id}" shows its log.`);
   }
 
   /** Stops its own workflows, and resolves when their processes are gone. */

@@ -29,6 +29,8 @@ export interface AimRates extends AimReport {
   outputs: { name: string; perSecond: number; bytesPerSecond: number; waiting: number }[];
 }
 
+type Reading = Pick<RunStats, 'atMs' | 'aims'>;
+
 function latencyOf(histogram: Histogram): Latency {
   return { median: quantileMs(histogram, 0.5), p99: quantileMs(histogram, 0.99) };
 }
@@ -76,7 +78,7 @@ function aimRates(
 }
 
 /** What each AIM did between two readings of a run. */
-export function ratesBetween(earlier: RunStats, later: RunStats): AimRates[] {
+export function ratesBetween(earlier: Reading, later: Reading): AimRates[] {
   const seconds = Math.max(1, later.atMs - earlier.atMs) / 1000;
   return later.aims.map((aim, at) => aimRates(aim, earlier.aims[at], seconds));
 }

@@ -23,7 +23,14 @@ const STATS_TIMEOUT_MS = 5000;
 
 /** A run of another process, or of another controller. Each call opens its own connection, so there is nothing to close. */
 export class RemoteRun implements Operations {
+  private ending: Promise<RunResult> | undefined;
+
   constructor(readonly record: RunRecord) {}
+
+  /** Take it while the run is live. It rejects if the controller is killed. */
+  get result(): Promise<RunResult> {
+    return (this.ending ??= this.call('result'));
+  }
 
   async stats(): Promise<RunStats> {
     const socket = this.open('stats', []);

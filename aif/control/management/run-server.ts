@@ -19,7 +19,7 @@ const CALLS = [
   'endInput',
 ] as const;
 const SESSIONS = ['echo', 'shadow'] as const;
-export type CallName = (typeof CALLS)[number] | 'stop';
+export type CallName = (typeof CALLS)[number] | 'stop' | 'result';
 export type SessionName = (typeof SESSIONS)[number];
 
 /** How long the end of a run waits for its last answers to be read. */
@@ -68,11 +68,9 @@ export class RunServer {
       throw new Error('this run was started by another release of aif. Use that one.');
     const reply = (kind: 'result' | 'event' | 'ended', value?: unknown): Promise<void> =>
       sendFrame(socket, { kind, value });
-    if (call.method === 'stop') {
-      // The run's own promise waits for this server to close.
-      void this.run.stop();
-      return reply('result', await this.ended);
-    }
+    if (call.method === 'stop') void this.run.stop();
+    // The run's own promise waits for this server to close.
+    if (call.method === 'stop' || call.method === 'result') return reply('result', await this.ended);
     const isSession = SESSIONS.some((name) => name === call.method);
     if (!isSession && !CALLS.some((name) => name === call.method))
       throw new Error(`there is no call "${call.method}"`);
