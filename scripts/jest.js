@@ -19,7 +19,8 @@ export function runJest(env = {}) {
   const { status } = spawnSync(process.execPath, args, {
     cwd: ROOT,
     stdio: 'inherit',
-    env: { ...process.env, ...env },
+    // Tests talk to loopback alone, and reading a bundle of certificates would slow each of their processes' starts.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
   });
   if (existsSync(report)) {
     const results = JSON.parse(readFileSync(report, 'utf8'));

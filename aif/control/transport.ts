@@ -1,6 +1,5 @@
 import type { Bus } from '../communication/bus.js';
 import { MemoryBus } from '../communication/memory-bus.js';
-import { NatsBus } from '../communication/nats-bus.js';
 import { InputError, messageOf, RunError, suggest } from '../errors.js';
 import { Children } from '../execution/children.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
@@ -37,6 +36,8 @@ function openInline(): Transport {
 }
 
 async function openNats(children: Children, url: string): Promise<Transport> {
+  // Most commands need no broker, and its client is slow to load.
+  const { NatsBus } = await import('../communication/nats-bus.js');
   const bus = await NatsBus.connect(url, 'aif controller').catch((error: unknown) => {
     const remedy = 'Check that it is running, or use --bus nats to have one started.';
     throw new RunError(`cannot reach a NATS server at ${new URL(url).host}: ${messageOf(error)}. ${remedy}`);

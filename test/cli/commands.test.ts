@@ -30,7 +30,18 @@ describe('aif run', () => {
     expect(JSON.parse(auto.stdout)).toEqual({
       status: 'completed',
       bus: 'inline',
-      aims: [{ name: 'Upper', pid: expect.any(Number), restarts: 0, dropped: 0, status: 'alive' }],
+      aims: [
+        {
+          name: 'Upper',
+          pid: expect.any(Number),
+          restarts: 0,
+          dropped: 0,
+          status: 'alive',
+          state: 'stopped',
+          implementation: 'Upper',
+          swaps: 0,
+        },
+      ],
       outputs: { Upper: 'A' },
     });
     expect(auto.stderr).toMatch(/nats-server was not found.*one process/);

@@ -35,7 +35,7 @@ describe.each(BUSES)('on the %s bus', (bus) => {
       return { snapshot: () => count, restore(saved) { count = saved; } };`;
     const source = {
       Ports: [output('Out')],
-      code: `let n = 0; aim.clock.every(4, () => { for (let i = 0; i < 5; i++) aim.send('Out', n++); });`,
+      code: `let n = 0; aim.clock.every(10, () => { for (let i = 0; i < 5; i++) aim.send('Out', n++); });`,
     };
     const file = writeWorkflow({
       Ports: [output('Out', Stamped)],

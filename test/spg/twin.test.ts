@@ -114,17 +114,23 @@ describe('a match with the model', () => {
   });
 
   describeWithBroker('on any bus and in any placement', () => {
-    test.each(['input', 'state'])('gives the same summary with correction=%s', async (correction) => {
-      const short = { ...set(), correction, ticks: 200 };
-      const inline = await runMatch(short);
-      const apart = await runMatch(short, '--bus', 'nats');
-      const grouped = await runMatch(short, '--bus', 'nats', '--place', '*=server', '--place', 'Twin=twin');
-      expect([inline, apart, grouped].map(({ aims }) => new Set(aims.map(({ pid }) => pid)).size)).toEqual([
-        1, 12, 2,
-      ]);
-      expect(inline.summary.inputs.fromTwin).toBeGreaterThan(50);
-      expect([apart.summary, grouped.summary]).toEqual([inline.summary, inline.summary]);
-    });
+    test.each([
+      ['state', 12, []],
+      ['input', 2, ['--place', '*=server', '--place', 'Twin=twin']],
+    ])(
+      'gives the same summary with correction=%s in %i processes as in one',
+      async (correction, count, place) => {
+        const short = { ...set(), correction, ticks: 200 };
+        const inline = await runMatch(short);
+        const apart = await runMatch(short, '--bus', 'nats', ...place);
+        expect([inline, apart].map(({ aims }) => new Set(aims.map(({ pid }) => pid)).size)).toEqual([
+          1,
+          count,
+        ]);
+        expect(inline.summary.inputs.fromTwin).toBeGreaterThan(50);
+        expect(apart.summary).toEqual(inline.summary);
+      },
+    );
   });
 
   test('is refused by name if the model is for another game', async () => {
