@@ -1,6 +1,6 @@
 import { within } from '../deadline.js';
 import { InputError, isInputError, messageOf, RunError } from '../errors.js';
-import type { Checkpoint, SwapStep } from '../execution/protocol.js';
+import type { Cut, SwapStep } from '../execution/protocol.js';
 import type { InTurn } from '../in-turn.js';
 import type { AimNode } from '../metadata/graph.js';
 import { EXIT_GRACE_MS, type Supervisor } from './supervisor.js';
@@ -38,7 +38,7 @@ class Change {
   keptState = false;
 
   private readonly step: SwapStep;
-  private cutAt: { checkpoint: Checkpoint; handoverBytes: number } | undefined;
+  private cutAt: Cut | undefined;
 
   constructor(
     readonly aim: AimRecord,
@@ -64,8 +64,9 @@ class Change {
     });
   }
 
-  listen(): Promise<void> {
-    return this.to.peer.call('listen', this.step);
+  async listen(): Promise<void> {
+    await this.context.supervisor.director.tell(this.to);
+    await this.to.peer.call('listen', this.step);
   }
 
   async cut(): Promise<void> {
@@ -74,14 +75,17 @@ class Change {
 
   async adopt(): Promise<void> {
     const { supervisor } = this.context;
-    for (let offset = 0; offset < this.cutAt!.handoverBytes;) {
-      const piece = await this.from.peer.call('readHandover', { ...this.step, offset });
+    const { handoverBytes, firstPiece } = this.cutAt!;
+    let piece = firstPiece;
+    for (let offset = piece.length; offset < handoverBytes; offset += piece.length) {
       await this.to.peer.call('writeHandover', { ...this.step, piece });
-      offset += piece.length;
+      piece = await this.from.peer.call('readHandover', { ...this.step, offset });
     }
-
-    await supervisor.director.tell(this.to);
-    this.keptState = await this.to.peer.call('adopt', { ...this.step, now: supervisor.ledger.now });
+    this.keptState = await this.to.peer.call('adopt', {
+      ...this.step,
+      now: supervisor.ledger.now,
+      lastPiece: piece,
+    });
   }
 
   /** There is no way back from here: a failure is that of a live AIM, which restarts from the cut. */
@@ -99,7 +103,7 @@ class Change {
       context.supervisor.install(aim.slot, to);
     }
     await to.peer.call('settle', { ...this.step, stands: true });
-    await to.peer.call('forget', context.supervisor.roster.gone);
+    to.peer.call('forget', context.supervisor.roster.gone).catch(() => undefined);
   }
 
   async dismiss(): Promise<void> {

@@ -74,6 +74,13 @@ export interface SwapStep {
   aim: string;
 }
 
+/** Most handovers are one piece, which comes with the cut, since each further call keeps messages waiting. */
+export interface Cut {
+  checkpoint: Checkpoint;
+  handoverBytes: number;
+  firstPiece: Uint8Array;
+}
+
 /** A worker's heartbeat, and its part in finding out when no message is in flight. */
 export interface Progress {
   isIdle: boolean;
@@ -160,12 +167,12 @@ export interface SwapApi {
   /** New: subscribe, and keep what comes. */
   listen(step: SwapStep): Promise<void>;
   /** Old: stop between two events. A restart may begin from the checkpoint. */
-  cut(step: SwapStep & { withSnapshot: boolean }): Promise<{ checkpoint: Checkpoint; handoverBytes: number }>;
+  cut(step: SwapStep & { withSnapshot: boolean }): Promise<Cut>;
   /** Old: the next piece of the handover, which only a worker of the same release can read. */
   readHandover(step: SwapStep & { offset: number }): Uint8Array;
   writeHandover(step: SwapStep & { piece: Uint8Array }): void;
   /** New: restore and start, with nothing let out yet. Resolves to whether it took the snapshot. */
-  adopt(step: SwapStep & { now: Instant }): Promise<boolean>;
+  adopt(step: SwapStep & { now: Instant; lastPiece: Uint8Array }): Promise<boolean>;
   /** Both: the new instance goes on if the swap stands, and else the old one. */
   settle(step: SwapStep & { stands: boolean }): void;
   /** Old: run the `stop` hook of the instance that was replaced, and free it after `limitMs` at most. */

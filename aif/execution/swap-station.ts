@@ -49,14 +49,21 @@ export class SwapStation {
       swap.old = this.host.runners.find(({ name }) => name === step.aim)!;
       const { handover, checkpoint } = await swap.old.handOver(withSnapshot, () => !swap.isSettled);
       swap.written = serialize(handover);
-      return { checkpoint, handoverBytes: swap.written.length };
+      return {
+        checkpoint,
+        handoverBytes: swap.written.length,
+        firstPiece: swap.written.subarray(0, PIECE_BYTES),
+      };
     },
     readHandover: ({ offset, ...step }) => this.open(step).written!.subarray(offset, offset + PIECE_BYTES),
     writeHandover: ({ piece, ...step }) => void this.open(step).pieces.push(piece),
-    adopt: ({ now, ...step }) => {
+    adopt: ({ now, lastPiece, ...step }) => {
       const { candidate, pieces, failed } = this.open(step);
       this.host.advance(now);
-      return Promise.race([failed, candidate!.takeOver(deserialize(Buffer.concat(pieces)) as Handover)]);
+      return Promise.race([
+        failed,
+        candidate!.takeOver(deserialize(Buffer.concat([...pieces, lastPiece])) as Handover),
+      ]);
     },
     settle: ({ stands, ...step }) => this.settle(this.open(step), stands),
     dismiss: async ({ aim, limitMs }) => {
