@@ -92,16 +92,17 @@ export class EventLoop {
       // Looking for an event can drop a message, and so make a checkpoint due.
       else if (this.interludes.length === 0) break;
     }
+    if (!this.current) this.sliceEndMs = undefined;
     this.isWoken = false;
     this.source.onSettled();
   }
 
-  /** A slice lasts until the process has next looked at its sockets and timers. */
+  /** A slice goes on through async handlers, which may never have let the process do anything else. */
   private hasUsedSlice(): boolean {
-    if (this.sliceEndMs !== undefined) return performance.now() > this.sliceEndMs;
-    this.sliceEndMs = performance.now() + SLICE_MS;
-    setImmediate(() => (this.sliceEndMs = undefined));
-    return false;
+    const nowMs = performance.now();
+    if (nowMs <= (this.sliceEndMs ??= nowMs + SLICE_MS)) return false;
+    this.sliceEndMs = undefined;
+    return true;
   }
 
   private run(event: AimEvent): void {
