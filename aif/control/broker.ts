@@ -1,11 +1,10 @@
-import { accessSync, constants, statSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { RunError } from '../errors.js';
 import type { Child, Children } from '../execution/children.js';
-import { packagePath } from '../paths.js';
+import { isExecutable, packagePath } from '../paths.js';
 import { within } from '../deadline.js';
 
 export const HOW_TO_GET_BROKER =
@@ -16,15 +15,6 @@ const START_TIMEOUT_MS = 15_000;
 
 /** `max_pending` leaves room for several of the largest messages before a reader counts as slow. */
 const CONFIGURATION = 'host: 127.0.0.1\nport: -1\nmax_pending: 268435456\n';
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** `AIF_NATS_SERVER` if that is set; else the one on PATH, the one that set-up fetched, or Debian's. */
 export function findNatsServer(env: NodeJS.ProcessEnv = process.env): string | undefined {

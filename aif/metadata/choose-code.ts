@@ -1,20 +1,12 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isExecutable } from '../paths.js';
 import type { AimType } from './aim-type.js';
 import type { ImplementationEntry } from './descriptor.generated.js';
 import { displayPath } from './findings.js';
 
 function isModule({ BinaryName, Protocol }: ImplementationEntry): boolean {
   return Protocol === undefined && /\.[cm]?[jt]s$/.test(BinaryName);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** The first module, or else the first program. Published descriptors also list firmware for other machines. */

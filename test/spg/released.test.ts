@@ -1,12 +1,22 @@
+import { cpSync } from 'node:fs';
 import { validateWorkflow } from '../../aif/index.js';
 import { packagePath } from '../../aif/paths.js';
 import { readEpisodes } from '../../spg/learning/episodes.js';
+import { folderWith } from '../support/files.js';
+import { aif } from '../support/processes.js';
 import { runMatch } from '../support/spg.js';
 
 const v1 = (name) => packagePath('test/fixtures/released/v1', name);
 
 test('a descriptor of version 1 is valid', () => {
   expect(validateWorkflow(v1('hello.json'))).toEqual({ errors: [], warnings: [] });
+});
+
+test('a store of version 1 still gives its AIM', async () => {
+  const AIF_HOME = folderWith();
+  cpSync(v1('home'), AIF_HOME, { recursive: true });
+  const args = ['run', 'hello', '--swap', 'Upper=twice', '--bus', 'inline'];
+  expect((await aif(args, { stdin: 'ab\n', env: { AIF_HOME } })).stdout).toBe('abab\n');
 });
 
 test('a trace of version 1 opens whole', async () => {

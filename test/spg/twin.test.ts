@@ -94,13 +94,15 @@ describe('a match with the model', () => {
     const errors = async (classic) =>
       (await runMatch({ ...set(), network: 'perfect', ticks: 400, classic })).summary.twin.oneTickError;
     const all = await errors('');
-    for (const [name, part, key] of [
-      ['gse-ai', 'inputs', 'moveX'],
-      ['PE-AI', 'state', 'vx'],
-      ['be-ai', 'state', 'cooldown'],
-      ['re-ai', 'state', 'margin'],
+    // Neither model of a pair has any say in the other's column.
+    const [first, second] = [await errors('gse-ai,be-ai'), await errors('PE-AI,re-ai')];
+    for (const [without, part, key] of [
+      [first, 'inputs', 'moveX'],
+      [first, 'state', 'cooldown'],
+      [second, 'state', 'vx'],
+      [second, 'state', 'margin'],
     ]) {
-      expect([name, all[part][key] < 0.9 * (await errors(name))[part][key]]).toEqual([name, true]);
+      expect([key, all[part][key] < 0.9 * without[part][key]]).toEqual([key, true]);
     }
   });
 

@@ -26,7 +26,13 @@ export async function playMatch(set, options = {}) {
 
 export async function recordBots(set = {}) {
   const record = join(folderWith(), 'bots.mcap');
-  await playMatch({ players: 16, ticks: 1500, network: 'good', ...set }, { record });
+  // A long match is much faster outside jest's sandbox.
+  const { status } = await runMatch(
+    { players: 16, ticks: 1500, network: 'good', ...set },
+    '--record',
+    record,
+  );
+  expect(status).toBe('completed');
   return record;
 }
 
