@@ -1,4 +1,5 @@
 // For programs that work on what runs leave behind, such as a trainer. An AIM needs none of this.
+export { openResource } from '../access/pin.js';
 export { RunError } from '../errors.js';
 export {
   type ModelFiles,
