@@ -1,0 +1,120 @@
+import { categoryText, type RecordedMatch } from '../recordings/match.js';
+import type { Cell } from './forecast.js';
+import type { RowFormat } from './row-format.js';
+import { append, copyTrack, newTrack, type Track } from './track.js';
+
+export interface SavedMatch {
+  tracks: Track[];
+  unseen: string[][];
+}
+
+/** For one column of one match. Any further new category counts as an empty cell. */
+const MAX_UNSEEN = 65_536;
+
+const vocabularyCodes = new WeakMap<RowFormat, Map<string, number>[]>();
+
+function codesOf(texts: string[], first = 0): Map<string, number> {
+  return new Map(texts.map((text, at) => [text, first + at]));
+}
+
+/** A match's tracks. A category is stored as its place in the vocabulary, and one never seen in training comes after. */
+export class MatchTracks {
+  tracks: Track[];
+  private readonly byPlayer: Map<string, Track>;
+  private readonly known: Map<string, number>[];
+  private readonly unseen: string[][];
+  private readonly unseenCodes: Map<string, number>[];
+  private readonly values: Float32Array;
+
+  constructor(
+    private readonly format: RowFormat,
+    saved?: SavedMatch,
+  ) {
+    const { vocabularies } = format.outline;
+    this.known = vocabularyCodes.get(format) ?? vocabularies.map((texts) => codesOf(texts));
+    vocabularyCodes.set(format, this.known);
+    this.tracks = saved?.tracks ?? [];
+    this.byPlayer = new Map(this.tracks.map((track) => [track.player, track]));
+    this.unseen = saved?.unseen ?? vocabularies.map(() => []);
+    this.unseenCodes = this.unseen.map((texts, column) => codesOf(texts, vocabularies[column]!.length));
+    this.values = new Float32Array(format.columns.length);
+  }
+
+  trackOf(player: string): Track | undefined {
+    return this.byPlayer.get(player);
+  }
+
+  add(player: string, tick: number, cells: Cell[]): boolean {
+    const track = this.trackOf(player) ?? this.begin(newTrack(player, this.format));
+    if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
+    this.format.columns.forEach(({ kind }, column) => {
+      const cell = cells[column];
+      const value = kind === 'category' && cell !== undefined ? this.code(column, categoryText(cell)) : cell;
+      this.values[column] = Number.isFinite(Math.fround(Number(value))) ? Number(value) : NaN;
+    });
+    append(this.format, track, tick, this.values);
+    return true;
+  }
+
+  /** Adds a recorded match's rows, to tracks that are new. `Memory` may be one that threads share. */
+  addAll({ players, categories }: RecordedMatch, Memory?: new (bytes: number) => ArrayBufferLike): this {
+    const { format, values } = this;
+    const codes = categories.map((texts, column) => texts.map((text) => this.code(column, text)));
+    for (const { player, ticks, columns } of players) {
+      const track = this.begin(newTrack(player, format, ticks.length, Memory));
+      for (let row = 0; row < ticks.length; row++) {
+        for (let column = 0; column < values.length; column++) {
+          const value = columns[column]![row]!;
+          values[column] =
+            codes[column]!.length === 0 || Number.isNaN(value) ? value : codes[column]![value]!;
+        }
+        append(format, track, ticks[row]!, values);
+      }
+    }
+    return this;
+  }
+
+  /** The cell that a stored value stands for. */
+  cell(column: number, value: number): Cell {
+    if (Number.isNaN(value)) return undefined;
+    if (this.format.columns[column]!.kind !== 'category') return value;
+    const vocabulary = this.format.outline.vocabularies[column]!;
+    return vocabulary[value] ?? this.unseen[column]![value - vocabulary.length];
+  }
+
+  forget(tick: number): void {
+    const { maxAhead, lookBack } = this.format.timing;
+    const oldest = tick - maxAhead - lookBack;
+    // A silent player's rows stay a little longer, since a prediction for someone else may still look at them.
+    this.tracks = this.tracks.filter(
+      ({ player, ticks, length }) => ticks[length - 1]! >= oldest || !this.byPlayer.delete(player),
+    );
+    for (const track of this.tracks) {
+      // Half of the rows go at a time, so that few calls copy anything.
+      const half = track.length >>> 1;
+      if (half > 0 && track.ticks[half]! < oldest)
+        Object.assign(track, copyTrack(this.format, track, half, track.length));
+    }
+  }
+
+  save(): SavedMatch {
+    const tracks = this.tracks.map((track) => copyTrack(this.format, track, 0, track.length));
+    return { tracks, unseen: this.unseen.map((texts) => [...texts]) };
+  }
+
+  private begin(track: Track): Track {
+    this.tracks.push(track);
+    this.byPlayer.set(track.player, track);
+    return track;
+  }
+
+  private code(column: number, text: string): number {
+    const codes = this.unseenCodes[column]!;
+    const code = this.known[column]!.get(text) ?? codes.get(text);
+    if (code !== undefined) return code;
+    if (text === '' || codes.size >= MAX_UNSEEN) return NaN;
+    this.unseen[column]!.push(text);
+    codes.set(text, this.known[column]!.size + codes.size);
+    return codes.get(text)!;
+  }
+}
