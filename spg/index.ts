@@ -1,6 +1,7 @@
 export * from './game/index.js';
 export { Bindings } from './controllers/bindings.js';
 export type { Controller, ControllerInput } from './controllers/controller.generated.js';
+export * from './evaluation/lazy.js';
 export { initialFrame, runEngine } from './game/game.js';
 export { type TrainOptions, type TrainResult, trainTwin } from './learning/lazy.js';
 export type * from './messages/controller-data.generated.js';

@@ -1,0 +1,64 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { printJson } from '../../aif/sdk/tools.js';
+import { type EvaluateOptions, evaluateTwin, type Evaluation, renderReport } from '../evaluation/lazy.js';
+import { checkReportPath, saveReport } from '../evaluation/report/file.js';
+import { renderText } from '../evaluation/text.js';
+import { commaList, inForeground, twinCommand } from '../evaluation/twin-command.js';
+import { type ProgressBar, startProgressBar } from './progress.js';
+
+type Flags = Omit<EvaluateOptions, 'recording'> & { json?: boolean; report?: string };
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+async function evaluateWithProgress(options: EvaluateOptions): Promise<Evaluation> {
+  let bar: ProgressBar | undefined;
+  const onProgress = (share: number): void => (bar ??= startProgressBar()).update(share, 'Evaluating');
+  try {
+    return await inForeground((hooks) =>
+      evaluateTwin({ ...options, ...hooks, ...(process.stderr.isTTY && { onProgress }) }),
+    );
+  } finally {
+    bar?.stop();
+  }
+}
+
+export function evaluateCommand(): Command {
+  return twinCommand(
+    'evaluate',
+    'measure the twin on a recording, beside the classic methods',
+    "the model's own",
+  )
+    .option('--axes <columns>', 'measure distance on these position columns alone, as in x,z', commaList)
+    .option(
+      '--velocity-ticks <n>',
+      'the fewest ticks that the linear and quadratic baselines take a velocity over',
+      wholeNumber(1, 1_000_000),
+    )
+    .addOption(
+      new Option(
+        '--unit <unit>',
+        'whether an id is one player in all matches, or a seat in each (default: guessed)',
+      ).choices(['player', 'seat']),
+    )
+    .option(
+      '--sample-rows <n>',
+      'how many rows the columns other than positions are measured on (default: 5000)',
+      wholeNumber(1, 1e9),
+    )
+    .option('--seed <n>', 'decides the draws behind the confidence intervals', wholeNumber(0, 2 ** 32 - 1), 1)
+    .option('--report <file>', 'also write one self-contained HTML page')
+    .option('--json', 'print the result as one JSON document')
+    .action(async (recording: string, { json, report, ...options }: Flags) => {
+      if (report !== undefined) await checkReportPath(report);
+      const evaluation = await evaluateWithProgress({ recording, ...options });
+      // The text comes first, so that a full disk does not lose it. The JSON comes last, since a failure prints its own.
+      if (!json) process.stdout.write(renderText(evaluation));
+      if (report !== undefined) await saveReport(report, await renderReport(evaluation));
+      if (json) printJson(evaluation);
+    });
+}

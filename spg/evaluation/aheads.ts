@@ -1,0 +1,31 @@
+import { InputError } from '../../aif/sdk/index.js';
+
+/** A gap length: a whole number of ticks, or a time such as "200ms" or "0.5s". */
+export type Ahead = number | string;
+
+const MAX_AHEADS = 64;
+const MAX_TICKS = 1_000_000;
+const TIME = /^(\d+(?:\.\d+)?|\.\d+)\s*(ms|s)$/i;
+
+function ticksOf(ahead: Ahead, tickRate: number): number {
+  const text = String(ahead).trim();
+  const [, amount, unit] = TIME.exec(text) ?? [];
+  if (unit === undefined) return /^\d+$/.test(text) ? Number(text) : NaN;
+  const ticks = (Number(amount) * tickRate) / (unit.length === 2 ? 1000 : 1);
+  return ticks > 0 ? Math.max(1, Math.round(ticks)) : 0;
+}
+
+/** In ticks, rising, each once. A time becomes the nearest whole number of ticks, and at least one. */
+export function aheadsInTicks(aheads: readonly Ahead[], tickRate: number): number[] {
+  if (aheads.length === 0 || aheads.length > MAX_AHEADS)
+    throw new InputError(`--ahead: has ${aheads.length} gap lengths. Give from 1 to ${MAX_AHEADS}.`);
+  const all = aheads.map((ahead) => {
+    const ticks = ticksOf(ahead, tickRate);
+    if (ticks >= 1 && ticks <= MAX_TICKS) return ticks;
+    throw new InputError(
+      `--ahead: ${JSON.stringify(ahead)} is no gap length. ` +
+        `Give whole ticks from 1 to ${MAX_TICKS}, or a time, as in "6,12" or "200ms".`,
+    );
+  });
+  return [...new Set(all)].sort((a, b) => a - b);
+}

@@ -1,0 +1,91 @@
+import { change, type ColumnSpec, isDiscrete } from '../forecast/columns.js';
+import type { Cell } from '../forecast/forecast.js';
+import type { ModelName } from '../learning/twin-model.js';
+import { quotient, UnitSums } from './bootstrap.js';
+import type { AimFigures, ColumnErrors } from './evaluation.js';
+
+/** One sampled row at one gap length. Each list has a cell for every column. */
+export interface Outcome {
+  ahead: number;
+  last: Cell[];
+  predicted: Cell[];
+  truth: Cell[];
+}
+
+/** For each column: the moments, the twin's error and the baseline's. */
+const SUMS = 3;
+
+function errorOf(column: ColumnSpec, guess: number | string, truth: number | string): number {
+  if (isDiscrete(column)) return guess === truth ? 0 : 1;
+  return Math.abs(change(column, truth as number, guess as number));
+}
+
+function errorsAt(sums: Float64Array, place: number): ColumnErrors {
+  const [moments = 0, twin = 0, baseline = 0] = sums.subarray(place * SUMS);
+  return {
+    moments,
+    twin: quotient(twin, moments),
+    baseline: quotient(baseline, moments),
+    ratio: quotient(twin, baseline),
+  };
+}
+
+/** The errors of one AI AIM and of its baseline, in the columns that it predicts and that are no positions. */
+export class AimTally {
+  private readonly columns: ColumnSpec[];
+  private readonly byUnit: UnitSums;
+  private readonly byAhead: Map<number, Float64Array>;
+
+  constructor(
+    private readonly aim: ModelName,
+    columns: ColumnSpec[],
+    aheads: number[],
+  ) {
+    this.columns = columns.filter(({ owner, kind }) => owner === aim && kind !== 'position');
+    const width = this.columns.length * SUMS;
+    this.byUnit = new UnitSums(width);
+    this.byAhead = new Map(aheads.map((ahead) => [ahead, new Float64Array(width)]));
+  }
+
+  add(unit: number, { ahead, last, predicted, truth }: Outcome): void {
+    const targets = [this.byUnit.of(unit), this.byAhead.get(ahead)!];
+    this.columns.forEach((column, place) => {
+      const [heard, real] = [last[column.at], truth[column.at]];
+      if (heard === undefined || real === undefined) return;
+      // A server repeats no one-shot action either, so the twin gets no credit for leaving it out.
+      const baseline = column.input?.isOneShot ? column.input.neutral : heard;
+      const twinError = errorOf(column, predicted[column.at] ?? baseline, real);
+      const baselineError = errorOf(column, baseline, real);
+      for (const sums of targets) {
+        sums[place * SUMS]!++;
+        sums[place * SUMS + 1]! += twinError;
+        sums[place * SUMS + 2]! += baselineError;
+      }
+    });
+  }
+
+  /** Columns have different units, so it is their ratios that are averaged. */
+  private meanRatio(sums: Float64Array): number | null {
+    const ratios = this.columns.flatMap((_, place) => errorsAt(sums, place).ratio ?? []);
+    return quotient(
+      ratios.reduce((sum, ratio) => sum + ratio, 0),
+      ratios.length,
+    );
+  }
+
+  figures(seed: number): AimFigures {
+    const [total, gaps] = [this.byUnit.total(), [...this.byAhead]];
+    return {
+      baseline: this.aim === 'gse-ai' ? 'repeat-last' : 'no change',
+      ratio: this.byUnit.bootstrap(seed)((sums) => this.meanRatio(sums)),
+      gaps: gaps.map(([ahead, sums]) => ({ ahead, ratio: this.meanRatio(sums) })),
+      columns: this.columns.map((column, place) => ({
+        name: column.name,
+        kind: column.kind,
+        measure: isDiscrete(column) ? 'share wrong' : 'mean absolute error',
+        ...errorsAt(total, place),
+        gaps: gaps.map(([ahead, sums]) => ({ ahead, ...errorsAt(sums, place) })),
+      })),
+    };
+  }
+}

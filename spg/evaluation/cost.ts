@@ -1,0 +1,36 @@
+import type { Forecaster, Moment } from '../forecast/forecast.js';
+import type { TickCost } from './evaluation.js';
+import { atShare } from './quantiles.js';
+
+const MISSING_PLAYERS = [1, 8, 64];
+const WARM_UP_RUNS = 10;
+const RUNS = 200;
+/** A slow model or machine gets fewer runs. */
+const MAX_MS_EACH = 3000;
+
+/** Times all four AI AIMs for a tick's missing players, who are taken from `moments` in turn. */
+export function measureCost(
+  forecaster: Forecaster,
+  moments: Moment[],
+  ahead: number,
+  nowMs: () => number = () => performance.now(),
+): TickCost[] {
+  const tickMs = 1000 / forecaster.layout.tickRate;
+  let next = 0;
+  const timeTick = (length: number): number => {
+    const queries = Array.from({ length }, () => ({ moment: moments[next++ % moments.length]!, ahead }));
+    const startMs = nowMs();
+    forecaster.predict(queries);
+    return nowMs() - startMs;
+  };
+  return MISSING_PLAYERS.map((missingPlayers) => {
+    for (let run = 0; run < WARM_UP_RUNS; run++) timeTick(missingPlayers);
+    const times: number[] = [];
+    for (let spentMs = 0; times.length < RUNS && spentMs < MAX_MS_EACH; spentMs += times.at(-1)!)
+      times.push(timeTick(missingPlayers));
+    times.sort((a, b) => a - b);
+    const [medianMs, p99Ms] = [atShare(times, 0.5), atShare(times, 0.99)];
+    const shares = { medianShareOfTick: medianMs / tickMs, p99ShareOfTick: p99Ms / tickMs };
+    return { missingPlayers, runs: times.length, medianMs, p99Ms, ...shares };
+  });
+}

@@ -1,0 +1,147 @@
+import type { ColumnSpec } from '../forecast/columns.js';
+import {
+  CLASSIC_METHODS,
+  type ClassicMethod,
+  type ClassicTuning,
+  type MotionMethod,
+} from '../forecast/forecast.js';
+import type { ModelName } from '../learning/twin-model.js';
+
+// What `aif evaluate --json` prints. A figure that cannot be measured is null, never NaN.
+
+/** Raise it when a key is dropped or changes its meaning. Keys may be added. */
+export const EVALUATION_VERSION = 1;
+
+export const METHODS = ['twin', ...CLASSIC_METHODS] as const;
+export type Method = (typeof METHODS)[number];
+
+/** The ends of a 95% confidence interval. */
+export type Interval = [low: number, high: number];
+
+export interface Estimate {
+  value: number;
+  /** Null with a single player. */
+  interval: Interval | null;
+}
+
+export interface ErrorFigures {
+  mean: number;
+  interval: Interval | null;
+  p95: number;
+}
+
+/** How the twin's error compares with a baseline's. */
+export type Finding = 'better' | 'level' | 'worse';
+
+/** The position errors at one gap length, all from the same moments. */
+export interface GapFigures {
+  ahead: number;
+  ms: number;
+  moments: number;
+  /** What the twin used at most of them. */
+  method: MotionMethod;
+  errors: Record<Method, ErrorFigures>;
+  /** The classic method with the least mean error on this recording. */
+  bestClassic: ClassicMethod;
+  /** Null where that method makes no error. */
+  ratioToLinear: Estimate | null;
+  ratioToBestClassic: Estimate | null;
+  finding: Finding;
+  /** The share of moments at which the 90% radius held the truth, and its mean size. Null with no radius. */
+  radius: { coverage: Estimate; mean: number } | null;
+}
+
+export interface ColumnErrors {
+  moments: number;
+  twin: number | null;
+  baseline: number | null;
+  ratio: number | null;
+}
+
+/** Over all gap lengths together, and then at each. */
+export interface ColumnFigures extends ColumnErrors {
+  name: string;
+  kind: ColumnSpec['kind'];
+  measure: 'mean absolute error' | 'share wrong';
+  gaps: (ColumnErrors & { ahead: number })[];
+}
+
+export interface AimFigures {
+  baseline: 'repeat-last' | 'no change';
+  /** The mean of its columns' ratios. Null if none has one. */
+  ratio: Estimate | null;
+  gaps: { ahead: number; ratio: number | null }[];
+  columns: ColumnFigures[];
+}
+
+export interface TickCost {
+  missingPlayers: number;
+  runs: number;
+  medianMs: number;
+  p99Ms: number;
+  medianShareOfTick: number;
+  p99ShareOfTick: number;
+}
+
+export interface PathPoint {
+  /** Ticks after the gap's start. */
+  ahead: number;
+  /** On the examples' `axes`. */
+  position: number[];
+}
+
+export interface ExampleGap {
+  /** Its rank by the twin's error, among the gaps of moving players. */
+  percentile: number;
+  match: string;
+  player: string;
+  tick: number;
+  twinError: number;
+  linearError: number;
+  radius: number | null;
+  past: PathPoint[];
+  truth: PathPoint[];
+  twin: PathPoint[];
+  linear: PathPoint[];
+}
+
+export interface Examples {
+  ahead: number;
+  /** The two position columns of most movement, or the only one. */
+  axes: string[];
+  /** How many gaps they were picked from. */
+  candidates: number;
+  gaps: ExampleGap[];
+}
+
+/** What the bootstrap draws: a player across all their matches, or a player's seat in one match. */
+export type Unit = 'player' | 'seat';
+
+export interface Verdict {
+  outcome: 'helps' | 'mixed' | 'no-gain' | 'worse' | 'unknown';
+  headline: string;
+  reasons: string[];
+}
+
+export interface Evaluation {
+  format: 'aif-evaluation';
+  version: typeof EVALUATION_VERSION;
+  recording: { path: string; game: string | null; tickRate: number; matches: number; rows: number };
+  model: { path: string; version: string | null };
+  /** The gap lengths asked for. One at which no row has a true position is absent from `gaps`. */
+  aheads: number[];
+  /** The position columns that distance is measured on. */
+  axes: string[];
+  /** The baselines as they were run. */
+  tuning: ClassicTuning;
+  bootstrap: { unit: Unit; units: number; tooFew: boolean; resamples: number; seed: number };
+  gaps: GapFigures[];
+  /** How many rows `aims` was measured on. */
+  sampledRows: number;
+  aims: Record<ModelName, AimFigures>;
+  examples: Examples | null;
+  cost: { processor: string; tickMs: number; ticks: TickCost[] };
+  /** What could not be measured, and what to bear in mind. */
+  notes: string[];
+  verdict: Verdict;
+}

@@ -1,0 +1,114 @@
+import type { Forecaster, Moment, Path } from '../forecast/forecast.js';
+import type { PlayerRows, Recording } from '../recordings/match.js';
+import type { ExampleGap, Examples, PathPoint } from './evaluation.js';
+import { distance, type Ruler } from './gap-tally.js';
+import { atShare } from './quantiles.js';
+
+export interface RowAddress {
+  match: string;
+  player: string;
+  row: number;
+}
+
+interface Candidate extends RowAddress {
+  error: number;
+  travelled: number;
+}
+
+const PERCENTILES = [10, 30, 50, 70, 90, 99];
+const MAX_STEPS = 30;
+
+/** Picks a few gaps of one length to draw, at fixed percentiles of the twin's error among moving players. */
+export class ExamplePicker {
+  private readonly candidates: Candidate[] = [];
+  /** By place in a position. */
+  private readonly movement: number[] = [];
+
+  constructor(
+    readonly ahead: number,
+    private readonly ruler: Ruler,
+  ) {}
+
+  add(address: RowAddress, moment: Moment, path: Path): void {
+    const { ahead, ruler, movement } = this;
+    const [start, truth, place] = [
+      moment.classicPosition('hold', ahead),
+      moment.truePosition(ahead),
+      path(ahead),
+    ];
+    if (!start || !truth || !place) return;
+    const travelled = distance(start, truth, ruler.axes);
+    if (travelled === 0) return;
+    for (const axis of ruler.axes) movement[axis] = (movement[axis] ?? 0) + distance(start, truth, [axis]);
+    this.candidates.push({ ...address, travelled, error: distance(place.position, truth, ruler.axes) });
+  }
+
+  /** Loads the matches of the gaps that it picks again. Null if nobody moved. */
+  async pick(recording: Recording, forecaster: Forecaster): Promise<Examples | null> {
+    const { ahead, candidates, movement } = this;
+    if (candidates.length === 0) return null;
+    // A player who stands still is easy to predict, and shows nothing.
+    const least = atShare(Float64Array.from(candidates, ({ travelled }) => travelled).sort(), 0.25);
+    const moving = candidates.filter(({ travelled }) => travelled >= least).sort((a, b) => a.error - b.error);
+    const picked = new Map(PERCENTILES.map((percentile) => [atShare(moving, percentile / 100), percentile]));
+    const axes = this.ruler.axes
+      .toSorted((a, b) => movement[b]! - movement[a]!)
+      .slice(0, 2)
+      .sort((a, b) => a - b);
+
+    const gaps: ExampleGap[] = [];
+    for (const entry of recording.matches) {
+      const own = [...picked].filter(([{ match }]) => match === entry.name);
+      if (own.length === 0) continue;
+      const match = await entry.load();
+      const history = forecaster.replay(match);
+      for (const [candidate, percentile] of own) {
+        const { player, row, error } = candidate;
+        const moment = history.moment(player, row)!;
+        const rows = match.players.find((other) => other.player === player)!;
+        const past = this.pastRows(rows, row).map((at) => history.moment(player, at)!);
+        const about = { percentile, match: entry.name, player, tick: moment.tick, twinError: error };
+        gaps.push({ ...about, ...this.trace(moment, forecaster.paths([moment])[0]!, past, axes) });
+      }
+    }
+    const names = forecaster.columns.filter(({ kind }) => kind === 'position').map(({ name }) => name);
+    gaps.sort((a, b) => a.percentile - b.percentile);
+    return { ahead, axes: axes.map((axis) => names[axis]!), candidates: moving.length, gaps };
+  }
+
+  /** Rows from about a gap's length before `row`, up to it. */
+  private pastRows({ ticks }: PlayerRows, row: number): number[] {
+    let first = row;
+    while (first > 0 && ticks[row]! - ticks[first]! < this.ahead) first--;
+    return steps(row - first).map((step) => first + step);
+  }
+
+  private trace(
+    moment: Moment,
+    path: Path,
+    past: Moment[],
+    axes: number[],
+  ): Pick<ExampleGap, 'linearError' | 'radius' | 'past' | 'truth' | 'twin' | 'linear'> {
+    const point = (ahead: number, position: number[] | undefined): PathPoint[] =>
+      position ? [{ ahead, position: axes.map((axis) => position[axis]!) }] : [];
+    const heard = (at: Moment): number[] | undefined => at.classicPosition('hold', 1);
+    const line = (positionAt: (ahead: number) => number[] | undefined): PathPoint[] =>
+      steps(this.ahead).flatMap((ahead) => point(ahead, ahead === 0 ? heard(moment) : positionAt(ahead)));
+    const linear = (ahead: number): number[] | undefined =>
+      moment.classicPosition('linear', ahead, this.ruler.velocityTicks);
+    return {
+      linearError: distance(linear(this.ahead)!, moment.truePosition(this.ahead)!, this.ruler.axes),
+      radius: path(this.ahead)?.radius ?? null,
+      past: past.flatMap((earlier) => point(earlier.tick - moment.tick, heard(earlier))),
+      truth: line((ahead) => moment.truePosition(ahead)),
+      twin: line((ahead) => path(ahead)?.position),
+      linear: line(linear),
+    };
+  }
+}
+
+/** Whole numbers from 0 to `last`, thinned to what a small chart can show. */
+function steps(last: number): number[] {
+  const count = Math.min(last, MAX_STEPS);
+  return Array.from({ length: count + 1 }, (_, step) => Math.round((step * last) / Math.max(1, count)));
+}

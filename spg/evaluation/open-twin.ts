@@ -1,0 +1,52 @@
+import { openResource } from '../../aif/sdk/tools.js';
+import type { Forecaster } from '../forecast/forecast.js';
+import { openForecaster } from '../forecast/open-forecaster.js';
+import type { BackendChoice } from '../learning/backend.js';
+import type { Recording } from '../recordings/match.js';
+import { openRecording } from '../recordings/open-recording.js';
+import { type Ahead, aheadsInTicks } from './aheads.js';
+
+export interface TwinOptions {
+  /** A recording's folder. */
+  recording: string;
+  /** A model folder. */
+  model: string;
+  ahead?: readonly Ahead[];
+  backend?: BackendChoice;
+  /** Ends the work, which then throws the signal's reason. */
+  signal?: AbortSignal;
+  onWarning?: (message: string) => void;
+}
+
+/** A recording, and a twin that fits it. */
+export interface OpenTwin {
+  recording: Recording;
+  forecaster: Forecaster;
+  close(): Promise<void>;
+}
+
+export async function openTwin(options: TwinOptions): Promise<OpenTwin> {
+  const { ahead, backend, signal, onWarning } = options;
+  // A slip in these is told before the recording is read, which may take minutes.
+  if (ahead) aheadsInTicks(ahead, 1);
+  const folder = await openResource(options.model);
+  const recording = await openRecording(options.recording, { signal, onWarning });
+  try {
+    const forecaster = await openForecaster(folder, { layout: recording.layout, backend });
+    const close = (): Promise<void> => {
+      forecaster.close();
+      return recording.close();
+    };
+    return { recording, forecaster, close };
+  } catch (error) {
+    await recording.close();
+    throw error;
+  }
+}
+
+/** A caution, if a gap is longer than any that the model was trained on. */
+export function beyondTraining({ aheads: trained }: Forecaster, aheads: number[]): string | undefined {
+  const longest = trained.at(-1) ?? Infinity;
+  if (aheads.every((ahead) => ahead <= longest)) return undefined;
+  return `The model was trained and calibrated on gaps of up to ${longest} ticks, and extrapolates beyond them.`;
+}

@@ -1,0 +1,235 @@
+import * as Plot from '@observablehq/plot';
+import { parseHTML } from 'linkedom';
+import {
+  type Estimate,
+  type Evaluation,
+  type ExampleGap,
+  type GapFigures,
+  METHODS,
+  type PathPoint,
+} from '../evaluation.js';
+import { Markup, markup } from './html.js';
+
+// A chart is drawn at a phone's width, and scales up. A series differs from the others in dashes as well as in colour.
+
+const SERIES = {
+  twin: { label: 'Twin', dashes: 'none', width: 2.5 },
+  hold: { label: 'Hold', dashes: '0.1 4', width: 1.8 },
+  linear: { label: 'Linear', dashes: '6 4', width: 1.6 },
+  quadratic: { label: 'Quadratic', dashes: '9 4 0.1 4', width: 1.6 },
+  damped: { label: 'Damped', dashes: '2 3.5', width: 1.6 },
+  past: { label: 'Past', dashes: '0.1 4', width: 2 },
+  truth: { label: 'Truth', dashes: 'none', width: 1.2 },
+};
+type SeriesName = keyof typeof SERIES;
+
+interface Series {
+  style: SeriesName;
+  label?: string;
+  at: (gap: GapFigures) => Estimate | null;
+}
+
+const WIDTH = 380;
+const { document } = parseHTML('<html></html>') as unknown as { document: Plot.PlotOptions['document'] };
+
+function colour(name: SeriesName): string {
+  return `var(--${name})`;
+}
+
+function stroke(name: SeriesName): Plot.MarkOptions {
+  return { stroke: colour(name), strokeWidth: SERIES[name].width, strokeDasharray: SERIES[name].dashes };
+}
+
+function plainNumber(value: number): string {
+  return String(Number(value.toPrecision(7))).replace('-', '−');
+}
+
+function draw(description: string, options: Plot.PlotOptions): Markup {
+  const svg = Plot.plot({ document, className: 'plot', ariaLabel: description, ...options }) as unknown as {
+    outerHTML: string;
+    setAttribute(name: string, value: string): void;
+    querySelector(selector: string): { remove(): void } | null;
+  };
+  svg.setAttribute('role', 'img');
+  svg.querySelector('style')?.remove();
+  return new Markup(svg.outerHTML);
+}
+
+function key(name: SeriesName, label = SERIES[name].label, end: Markup | string = ''): Markup {
+  const { dashes, width } = SERIES[name];
+  return markup`<li><svg viewBox="0 0 36 14" aria-hidden="true" color="${colour(name)}"><path d="M2 7H30" stroke="currentColor" stroke-width="${width}" stroke-dasharray="${dashes}" stroke-linecap="round"/>${end}</svg>${label}</li>`;
+}
+
+function byGap(
+  title: string,
+  gaps: GapFigures[],
+  series: Series[],
+  y: Plot.ScaleOptions,
+  behind: Plot.Markish[] = [],
+): Markup {
+  // The first series is drawn last, on top.
+  const marks = series.toReversed().flatMap(({ style, at }): Plot.Markish[] => {
+    const points = gaps.flatMap((gap) => {
+      const estimate = at(gap);
+      if (!estimate) return [];
+      const [y1, y2] = estimate.interval ?? [estimate.value, estimate.value];
+      return { x: gap.ms, y: estimate.value, y1, y2 };
+    });
+    const [band, line] = [
+      { x: 'x', y1: 'y1', y2: 'y2', clip: true },
+      { x: 'x', y: 'y', clip: true },
+    ];
+    return [
+      points.length > 1
+        ? Plot.areaY(points, { ...band, fill: colour(style), fillOpacity: 0.14 })
+        : Plot.ruleX(points, { ...band, stroke: colour(style), strokeOpacity: 0.3, strokeWidth: 10 }),
+      Plot.line(points, { ...line, ...stroke(style) }),
+      // A line through one point shows no dashes, so the point is named.
+      points.length > 1
+        ? null
+        : Plot.text(points, { ...line, text: () => SERIES[style].label, dx: 9, textAnchor: 'start' }),
+      Plot.dot(points, {
+        ...line,
+        fill: colour(style),
+        r: style === 'twin' || points.length === 1 ? 3 : 1.8,
+      }),
+    ];
+  });
+  const chart = draw(title, {
+    width: WIDTH,
+    height: 260,
+    marginLeft: 46,
+    marginRight: 12,
+    marginTop: 26,
+    marginBottom: 38,
+    x: {
+      label: 'Gap (ms)',
+      domain: [0, gaps.at(-1)!.ms * (gaps.length > 1 ? 1.03 : 2)],
+      ticks: 6,
+      tickFormat: plainNumber,
+    },
+    y: { grid: true, ticks: 6, tickFormat: plainNumber, label: title, ...y },
+    marks: [...behind, ...marks],
+  });
+  return markup`<figure>${chart}<ul class="key">${series.map(({ style, label }) => key(style, label))}</ul></figure>`;
+}
+
+/** The scale fits the twin and the better baselines. One that is far worse leaves the chart. */
+function errorChart(
+  title: string,
+  gaps: GapFigures[],
+  of: (errors: GapFigures['errors']['twin']) => Estimate,
+): Markup {
+  const top = (method: (typeof METHODS)[number]): number =>
+    Math.max(...gaps.map(({ errors }) => of(errors[method]).interval?.[1] ?? of(errors[method]).value));
+  const highest = Math.min(Math.max(...METHODS.map(top)), 1.5 * Math.max(top('twin'), top('linear')));
+  const series = METHODS.map((method): Series => ({ style: method, at: ({ errors }) => of(errors[method]) }));
+  return byGap(title, gaps, series, { domain: [0, highest * 1.04 || 1] });
+}
+
+export function meanChart({ gaps }: Evaluation): Markup {
+  return errorChart('Mean error', gaps, ({ mean, interval }) => ({ value: mean, interval }));
+}
+
+export function tailChart({ gaps }: Evaluation): Markup {
+  return errorChart('95th percentile', gaps, ({ p95 }) => ({ value: p95, interval: null }));
+}
+
+export function ratioChart({ gaps }: Evaluation): Markup {
+  const series: Series[] = [
+    { style: 'twin', label: 'To the best classic method', at: (gap) => gap.ratioToBestClassic },
+    { style: 'linear', label: 'To linear', at: (gap) => gap.ratioToLinear },
+  ];
+  const highest = Math.max(1, ...series.flatMap(({ at }) => gaps.map((gap) => at(gap)?.value ?? 0)));
+  return byGap("Ratio of the twin's error", gaps, series, { domain: [0, highest * 1.15] }, [Plot.ruleY([1])]);
+}
+
+export function radiusChart({ gaps }: Evaluation): Markup {
+  const lowest = Math.min(
+    0.8,
+    ...gaps.map(({ radius }) => radius?.coverage.interval?.[0] ?? radius?.coverage.value ?? 1),
+  );
+  const series: Series[] = [
+    {
+      style: 'twin',
+      label: 'Held the truth (the aim is between the dashed lines)',
+      at: ({ radius }) => radius && radius.coverage,
+    },
+  ];
+  const y = { domain: [lowest - 0.01, 1.005], tickFormat: (share: number) => `${plainNumber(share * 100)}%` };
+  return byGap('Coverage', gaps, series, y, [Plot.ruleY([0.87, 0.93], { strokeDasharray: '4 3' })]);
+}
+
+export function pathKey(): Markup {
+  const ring = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><circle cx="26" cy="7" r="6" fill="var(--twin)" fill-opacity="0.12" stroke="var(--twin)" stroke-opacity="0.6"/></svg>90% radius</li>`;
+  return markup`<ul class="key">${[
+    key('past'),
+    key('truth', 'Truth', markup`<path d="M26 3l8 8m0-8l-8 8" stroke="currentColor" stroke-width="2"/>`),
+    key('twin', 'Twin', markup`<circle cx="30" cy="7" r="4" fill="currentColor"/>`),
+    key('linear', 'Linear', markup`<path d="M26 3h8v8h-8z" fill="currentColor"/>`),
+    ring,
+  ]}</ul>`;
+}
+
+type Point = [number, number];
+
+/** Two axes have one scale, so that the radius is round. A single axis is drawn against time. */
+export function pathChart(example: ExampleGap, axes: string[]): Markup {
+  const isPlane = axes.length === 2;
+  const flat = (points: PathPoint[]): Point[] =>
+    points.map(({ ahead, position }) => (isPlane ? (position as Point) : [ahead, position[0]!]));
+  const lines = {
+    past: flat(example.past),
+    linear: flat(example.linear),
+    twin: flat(example.twin),
+    truth: flat(example.truth),
+  };
+  const [endX, endY] = lines.twin.at(-1)!;
+  const radius = example.radius ?? 0;
+  const ring = Array.from({ length: 49 }, (_, step): Point => {
+    const angle = (step / 48) * 2 * Math.PI;
+    return [endX + (isPlane ? radius * Math.cos(angle) : 0), endY + radius * Math.sin(angle)];
+  });
+  const all = [...Object.values(lines).flat(), ...ring];
+  const ends = [0, 1].map((axis): Point => [
+    Math.min(...all.map((point) => point[axis]!)),
+    Math.max(...all.map((point) => point[axis]!)),
+  ]);
+  const spans = ends.map(([low, high]) => high - low);
+  const [x, y] = ends.map(([low, high], axis): Plot.ScaleOptions => {
+    const reach = 0.56 * (isPlane ? Math.max(...spans) : spans[axis]!) || 1;
+    const label = isPlane ? axes[axis] : ['Ticks', axes[0]][axis];
+    return {
+      domain: [(low + high) / 2 - reach, (low + high) / 2 + reach],
+      label,
+      grid: true,
+      ticks: 4,
+      tickFormat: plainNumber,
+    };
+  });
+  const side = 250;
+  return draw(`Paths at percentile ${example.percentile} of the twin's error`, {
+    width: side + 60,
+    height: side + 62,
+    marginLeft: 48,
+    marginRight: 12,
+    marginTop: 26,
+    marginBottom: 36,
+    x,
+    y,
+    marks: [
+      Plot.line(ring, {
+        fill: colour('twin'),
+        fillOpacity: 0.12,
+        stroke: colour('twin'),
+        strokeOpacity: 0.6,
+        strokeWidth: 1,
+      }),
+      ...Object.entries(lines).map(([name, points]) => Plot.line(points, stroke(name as SeriesName))),
+      Plot.dot(lines.truth.slice(0, 1), { stroke: colour('truth'), fill: 'var(--card)', r: 3 }),
+      Plot.dot(lines.linear.slice(-1), { fill: colour('linear'), symbol: 'square', r: 4.5 }),
+      Plot.dot(lines.twin.slice(-1), { fill: colour('twin'), r: 4.5 }),
+      Plot.dot(lines.truth.slice(-1), { stroke: colour('truth'), strokeWidth: 2, symbol: 'times', r: 5 }),
+    ],
+  });
+}

@@ -1,0 +1,124 @@
+import { MODEL_NAMES } from '../../learning/twin-model.js';
+import type { Evaluation } from '../evaluation.js';
+import {
+  aimSection,
+  aimsSection,
+  costSection,
+  describeRun,
+  meanSection,
+  radiusSection,
+  ratioSection,
+  type Section,
+  type Table,
+  tailSection,
+} from '../sections.js';
+import { amount, counted, milliseconds } from '../wording.js';
+import { meanChart, pathChart, pathKey, radiusChart, ratioChart, tailChart } from './charts.js';
+import { Markup, markup } from './html.js';
+import { STYLE } from './style.js';
+
+/** Should a name ever get past the escaping, it still could run nothing and fetch nothing. */
+const POLICY =
+  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+function tableOf({ headings, rows }: Table): Markup | string {
+  if (rows.length === 0) return '';
+  const align = (at: number): string => (headings[at]!.startsWith('>') ? 'number' : 'text');
+  const head = headings.map(
+    (heading, at) => markup`<th scope="col" class="${align(at)}">${heading.replace(/^>/, '')}</th>`,
+  );
+  const body = rows.map(
+    (row) => markup`<tr>${row.map((cell, at) => markup`<td class="${align(at)}">${cell}</td>`)}</tr>\n`,
+  );
+  return markup`<div class="scrolls" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>`;
+}
+
+function sectionOf({ title, caption }: Omit<Section, 'table'>, body: Markup): Markup {
+  return markup`<section><h2>${title}</h2><p>${caption}</p>\n${body}</section>\n`;
+}
+
+function charted(section: Section, chart: Markup, more = ''): Markup {
+  const caption = `${section.caption} ${more}`.trim();
+  return sectionOf(
+    { ...section, caption },
+    markup`<div class="beside">${chart}${tableOf(section.table)}</div>`,
+  );
+}
+
+function verdictSection({ verdict, notes }: Evaluation): Markup {
+  const reasons = verdict.reasons.map((reason) => markup`<li>${reason}</li>`);
+  const cautions = notes.map((note) => markup`<li class="note">${note}</li>`);
+  return markup`<section class="verdict ${verdict.outcome}"><h2>${verdict.headline}</h2><ul>${reasons}${cautions}</ul></section>\n`;
+}
+
+function gapSections(evaluation: Evaluation): Markup[] {
+  if (evaluation.gaps.length === 0) return [];
+  const bands = evaluation.bootstrap.units > 1 ? 'Bands are 95% confidence intervals. ' : '';
+  return [
+    charted(
+      meanSection(evaluation),
+      meanChart(evaluation),
+      `${bands}A method that is far worse leaves the chart.`,
+    ),
+    charted(ratioSection(evaluation), ratioChart(evaluation)),
+    charted(tailSection(evaluation), tailChart(evaluation)),
+    charted(radiusSection(evaluation), radiusChart(evaluation)),
+  ];
+}
+
+function pathsSection({ examples, recording }: Evaluation): Markup | string {
+  if (!examples) return '';
+  const { ahead, axes, candidates, gaps } = examples;
+  const caption =
+    `Gaps of ${counted(ahead, 'tick')} (${milliseconds(ahead, recording.tickRate)}), picked by rule: ` +
+    `those at fixed percentiles of the twin's error among ${counted(candidates, 'gap')} of moving players, ` +
+    'from an even sample of rows. A gap starts at the hollow dot, and each chart has its own scale.';
+  const figures = gaps.map(
+    (gap) =>
+      markup`<figure><figcaption><b>Percentile ${gap.percentile}: twin ${amount(gap.twinError)}, linear ${amount(gap.linearError)}</b>Player <bdi>${gap.player}</bdi>, match <bdi>${gap.match}</bdi>, tick ${gap.tick}</figcaption>${pathChart(gap, axes)}</figure>\n`,
+  );
+  return sectionOf(
+    { title: 'True and predicted paths', caption },
+    markup`${pathKey()}<div class="cards paths">${figures}</div>`,
+  );
+}
+
+function aimSections(evaluation: Evaluation): Markup {
+  const overall = aimsSection(evaluation);
+  const each = MODEL_NAMES.map((name) => {
+    const { title, caption, table } = aimSection(evaluation, name);
+    return markup`<div><h3>${title}</h3><p>${caption}</p>${tableOf(table)}</div>\n`;
+  });
+  return sectionOf(
+    overall,
+    markup`<div class="narrow">${tableOf(overall.table)}</div><div class="cards aims">${each}</div>`,
+  );
+}
+
+export function renderPage(evaluation: Evaluation): string {
+  const title = `The twin on ${evaluation.recording.game ?? evaluation.recording.path}`;
+  const cost = costSection(evaluation);
+  return markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>${title}</title>
+<style>${new Markup(STYLE)}</style>
+</head>
+<body>
+<main>
+<header><h1>${title}</h1><p>${describeRun(evaluation)}</p></header>
+${[
+  verdictSection(evaluation),
+  gapSections(evaluation),
+  pathsSection(evaluation),
+  aimSections(evaluation),
+  sectionOf(cost, markup`<div class="narrow">${tableOf(cost.table)}</div>`),
+]}</main>
+</body>
+</html>
+`.text;
+}

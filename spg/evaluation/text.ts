@@ -1,0 +1,59 @@
+import { MODEL_NAMES } from '../learning/twin-model.js';
+import type { Evaluation } from './evaluation.js';
+import {
+  aimSection,
+  aimsSection,
+  costSection,
+  describeRun,
+  meanSection,
+  radiusSection,
+  ratioSection,
+  type Section,
+  type Table,
+  tailSection,
+} from './sections.js';
+
+const LINE = /\S.{0,99}(?=\s|$)|\S+/g;
+
+/** A name may hold anything, and must not move the cursor. */
+function plain(text: string): string {
+  return text.replace(/\p{Cc}/gu, '?');
+}
+
+function wrapped(text: string): string[] {
+  return plain(text).match(LINE) ?? [];
+}
+
+function tableLines({ headings, rows }: Table): string[] {
+  if (rows.length === 0) return [];
+  const columns = headings.map((heading, at) => {
+    const cells = [heading.replace(/^>/, ''), ...rows.map((row) => plain(row[at]!))];
+    const width = Math.max(...cells.map(({ length }) => length));
+    return cells.map((cell) => (heading.startsWith('>') ? cell.padStart(width) : cell.padEnd(width)));
+  });
+  return columns[0]!.map((_, line) => `  ${columns.map((cells) => cells[line]).join('  ')}`.trimEnd());
+}
+
+function sectionLines({ title, caption, table }: Section): string[] {
+  return [title, ...wrapped(caption), ...tableLines(table)];
+}
+
+/** What `aif evaluate` prints. It ends with the verdict. */
+export function renderText(evaluation: Evaluation): string {
+  const { gaps, notes, verdict } = evaluation;
+  const byGap = gaps.length > 0 ? [meanSection, ratioSection, tailSection, radiusSection] : [];
+  const sections = [
+    ...[...byGap, aimsSection].map((section) => section(evaluation)),
+    ...MODEL_NAMES.map((name) => aimSection(evaluation, name)),
+    costSection(evaluation),
+  ];
+  return [
+    wrapped(describeRun(evaluation)),
+    ...sections.map(sectionLines),
+    notes.flatMap((note) => wrapped(`Note: ${note}`)),
+    [verdict.headline, ...verdict.reasons].flatMap(wrapped),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join('\n')}\n`)
+    .join('\n');
+}
