@@ -1,6 +1,6 @@
 // For programs that work on what runs leave behind, such as a trainer. An AIM needs none of this.
 export { openResource } from '../access/pin.js';
-export { RunError } from '../errors.js';
+export { fileFault, RunError } from '../errors.js';
 export {
   type ModelFiles,
   openModel,

@@ -1,186 +1,119 @@
-import { gunzipSync } from 'node:zlib';
-import { CsvError, parse } from 'csv-parse/sync';
-import { decodeText, InputError, suggest } from '../../aif/sdk/index.js';
+import Papa from 'papaparse';
+import { InputError } from '../../aif/sdk/index.js';
+import { type CsvColumns, findHeader, type Header, MAX_LINES_BEFORE_HEADER } from './csv-header.js';
+import { CsvRow } from './csv-row.js';
+import { type Bytes, streamText } from './text.js';
 
-/** For one file, unpacked. It is about the longest string that Node can hold. */
-export const MAX_CSV_BYTES = 500 * 1024 * 1024;
-const MAX_ROW_BYTES = 1024 * 1024;
-const MAX_LINES_BEFORE_HEADER = 20;
-const DELIMITERS = [',', ';', '\t', '|'];
-const LINE_ENDS = ['\r\n', '\n', '\r'];
+const MAX_ROW_LENGTH = 1024 * 1024;
+const CSV_ENDING = /\.[ct]sv(\.gz)?$/i;
 
 export function isCsvFile(path: string): boolean {
-  return /\.[ct]sv(\.gz)?$/i.test(path);
+  return CSV_ENDING.test(path);
 }
 
-function normalise(name: string): string {
-  return name
-    .trim()
-    .toLowerCase()
-    .replace(/[\s-]+/g, '_');
+export function withoutCsvEnding(path: string): string {
+  return path.replace(CSV_ENDING, '');
 }
 
-function unpack(file: string, bytes: Uint8Array): string {
-  const tooLarge = `${file}: holds over ${MAX_CSV_BYTES} bytes. Split it into several files.`;
-  if (bytes.length > MAX_CSV_BYTES) throw new InputError(tooLarge);
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return decodeText(bytes);
-  try {
-    return decodeText(gunzipSync(bytes, { maxOutputLength: MAX_CSV_BYTES }));
-  } catch (error) {
-    const damaged = `${file}: cannot be unpacked (${(error as Error).message}). Copy or export it again.`;
-    throw new InputError((error as Error).name === 'RangeError' ? tooLarge : damaged, { cause: error });
-  }
+/** Called once the header is known. It gives the function to call whenever `row` holds the next row. */
+export type RowReader = (row: CsvRow) => () => void;
+
+function isBlank(cell: string): boolean {
+  return cell.trim() === '';
 }
 
-interface Header {
-  line: number;
-  delimiter: string;
-  names: string[];
+function lineEndsIn(cells: string[]): number {
+  return cells.reduce((sum, cell) => sum + (cell.includes('\n') ? cell.split('\n').length - 1 : 0), 0);
 }
 
-/** The first line that has the required columns, whatever comes above it and whatever separates them. */
-function findHeader(file: string, text: string, required: string[]): Header {
-  let best: Header & { missing: string[] } = { line: 1, delimiter: ',', names: [], missing: required };
-  const lines = text.slice(0, MAX_ROW_BYTES).split(/\r\n|\n|\r/, MAX_LINES_BEFORE_HEADER + 1);
-  for (const [at, line] of lines.entries()) {
-    for (const delimiter of DELIMITERS) {
-      const names = line.split(delimiter).map((cell) => normalise(cell.trim().replace(/^"(.*)"$/, '$1')));
-      const missing = required.filter((name) => !names.includes(normalise(name)));
-      if (missing.length < best.missing.length) best = { line: at + 1, delimiter, names, missing };
-    }
-  }
-  const [missing] = best.missing;
-  if (missing === undefined) return best;
-  if (best.names.length === 0)
-    throw new InputError(`${file}: has no header. Start it with: ${required.join(',')}`);
-  const others = best.names.filter((name) => name !== '' && !required.map(normalise).includes(name));
-  const hint =
-    others.length > 0 ? suggest(missing, others).replace('Choose from', 'The others are') : 'Add it.';
-  throw new InputError(`${file}: line ${best.line}: there is no column "${missing}". ${hint}`);
-}
-
-const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-const TRUTH_VALUES: Record<string, number> = { true: 1, yes: 1, false: 0, no: 0 };
-
-/** The cells of one row, by column name. A bad one is named by file, line and column. */
-export class CsvRow {
-  cells: string[] = [];
-  line = 0;
+/** A file from its header on. It counts lines, which the parser does not. */
+class CsvBody {
+  private readonly parser: Papa.Parser;
+  private line: number;
+  private reading: { row: CsvRow; names: string[]; take: () => void } | undefined;
 
   constructor(
     private readonly file: string,
-    private readonly places: Map<string, number>,
-    private readonly hasDecimalCommas: boolean,
-  ) {}
-
-  /** Empty for an optional column that the file does not have. */
-  text(column: string): string {
-    const place = this.places.get(column);
-    if (place === undefined) return '';
-    return (
-      this.cells[place]?.trim() ?? this.fail(column, 'the row ends before this column. Complete or remove it')
-    );
+    private readonly header: Header,
+    private readonly start: RowReader,
+  ) {
+    this.parser = new Papa.Parser({ delimiter: header.delimiter, newline: '\n' });
+    this.line = header.line;
   }
 
-  /** Undefined for an empty cell. */
-  number(column: string): number | undefined {
-    const text = this.text(column);
-    if (text === '') return undefined;
-    const plain = DECIMAL.test(text)
-      ? text
-      : text.replace('\u2212', '-').replace(',', this.hasDecimalCommas ? '.' : ',');
-    const value = DECIMAL.test(plain) ? Number(plain) : TRUTH_VALUES[text.toLowerCase()];
-    if (Number.isFinite(value)) return value;
-    return this.fail(
-      column,
-      `"${text.slice(0, 40)}" is not a number. Write it like 1234.5, or leave the cell empty`,
-    );
+  /** Takes the rows that are complete, and gives back the rest of the text. */
+  feed(text: string): string {
+    const lines = text.slice(0, text.lastIndexOf('\n') + 1);
+    const { data, errors, meta } = this.parser.parse(lines, 0, true) as Papa.ParseResult<string[]>;
+    const hasQuotes = lines.includes('"');
+    for (let at = 0; at < data.length; at++) {
+      const inner = hasQuotes ? lineEndsIn(data[at]!) : 0;
+      // The parser went on to a later row's quote, and would have us lose the rows between.
+      if (inner > 0 && errors.some(({ row }) => row === at)) this.refuse(true);
+      this.take(data[at]!);
+      this.line += 1 + inner;
+    }
+    const rest = text.slice(meta.cursor);
+    if (rest.length > MAX_ROW_LENGTH) this.refuse(rest.includes('\n'));
+    return rest;
   }
 
-  requiredNumber(column: string): number {
-    return this.number(column) ?? this.fail(column, 'the cell is empty. Fill it in, or remove the row');
+  finish(text: string): void {
+    if (this.feed(`${text}\n`) !== '') this.refuse(true);
+    this.reading?.row.checkDecimalMarks();
   }
 
-  fail(column: string, problem: string): never {
-    throw new InputError(`${this.file}: line ${this.line}, column "${column}": ${problem}.`);
+  private refuse(isOpenQuote: boolean): never {
+    const problem = isOpenQuote
+      ? 'opens a quote that is never closed'
+      : `is over ${MAX_ROW_LENGTH} characters long`;
+    throw new InputError(`${this.file}: the row after line ${this.line - 1} ${problem}. Mend it.`);
   }
-}
 
-export interface CsvColumns {
-  required: string[];
-  optional?: string[];
-}
-
-/**
- * Calls `take` with each row of a CSV file, packed or not, as people and spreadsheets save it.
- * The row object is used again for the next one.
- */
-export function readCsv(
-  file: string,
-  bytes: Uint8Array,
-  columns: CsvColumns,
-  take: (row: CsvRow) => void,
-): void {
-  const text = unpack(file, bytes);
-  const { line: headerLine, delimiter } = findHeader(file, text, columns.required);
-  let header: string[] | undefined;
-  let row = new CsvRow(file, new Map(), false);
-
-  const readHeader = (cells: string[]): void => {
-    const names = cells.map(normalise);
-    const wanted = [...columns.required, ...(columns.optional ?? [])].filter((name) =>
-      names.includes(normalise(name)),
-    );
-    const repeated = wanted.find(
-      (name) => names.indexOf(normalise(name)) !== names.lastIndexOf(normalise(name)),
-    );
-    if (repeated)
-      throw new InputError(`${file}: line ${headerLine}: two columns are called "${repeated}". Rename one.`);
-    row = new CsvRow(
-      file,
-      new Map(wanted.map((name) => [name, names.indexOf(normalise(name))])),
-      delimiter !== ',',
-    );
-    header = cells;
-  };
-
-  const readRow = (cells: string[], line: number, names: string[]): void => {
-    // An empty row, or the header again where files were joined.
-    if (cells.every((cell) => cell.trim() === '') || cells.every((cell, at) => cell === names[at])) return;
-    if (cells.length > names.length && cells.slice(names.length).some((cell) => cell.trim() !== '')) {
-      const remedy = `Put quotes around any cell that holds "${delimiter}".`;
+  private take(cells: string[]): void {
+    if (!this.reading) {
+      const row = new CsvRow(this.file, this.header, cells);
+      this.reading = { row, names: cells, take: this.start(row) };
+      return;
+    }
+    const { row, names, take } = this.reading;
+    if (cells.every(isBlank)) return;
+    // The header again, where files were joined.
+    if (cells[0] === names[0] && cells.every((cell, at) => cell === names[at])) return;
+    if (cells.length > names.length && !cells.slice(names.length).every(isBlank)) {
+      const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
       throw new InputError(
-        `${file}: line ${line}: has ${cells.length} cells for ${names.length} columns. ${remedy}`,
+        `${this.file}: line ${this.line}: has ${cells.length} cells for ${names.length} columns. ${remedy}`,
       );
     }
     row.cells = cells;
-    row.line = line;
-    take(row);
-  };
-
-  // The lines above the header are cut off here, since a title may hold a stray quote.
-  const body = text.replace(new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\n|\\r)){${headerLine - 1}}`), '');
-  try {
-    parse(body, {
-      delimiter,
-      record_delimiter: LINE_ENDS,
-      relax_column_count: true,
-      relax_quotes: true,
-      max_record_size: MAX_ROW_BYTES,
-      on_record(cells: string[], { lines }) {
-        if (header) readRow(cells, lines + headerLine - 1, header);
-        else readHeader(cells);
-        return null;
-      },
-    });
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const problem =
-      error.code === 'CSV_MAX_RECORD_SIZE'
-        ? `is over ${MAX_ROW_BYTES} bytes long`
-        : 'opens a quote that is never closed';
-    throw new InputError(`${file}: the row after line ${row.line || headerLine} ${problem}. Mend it.`, {
-      cause: error,
-    });
+    row.line = this.line;
+    take();
   }
+}
+
+/** Reads a CSV file, packed or not, as people and spreadsheets save it. Little more than a row is held at a time. */
+export async function readCsv(
+  file: string,
+  bytes: Bytes,
+  columns: CsvColumns,
+  start: RowReader,
+): Promise<void> {
+  let text = '';
+  let body: CsvBody | undefined;
+  const firstLines = (): string[] => text.split('\n', MAX_LINES_BEFORE_HEADER + 2);
+  const begin = (): CsvBody => {
+    const lines = firstLines().slice(0, MAX_LINES_BEFORE_HEADER + 1);
+    const header = findHeader(file, lines, columns);
+    // The lines above the header never reach the parser, since a title may hold a stray quote.
+    text = text.slice(lines.slice(0, header.line - 1).reduce((sum, line) => sum + line.length + 1, 0));
+    return new CsvBody(file, header, start);
+  };
+  for await (const piece of streamText(file, bytes)) {
+    text += piece;
+    if (!body && (text.length > MAX_ROW_LENGTH || firstLines().length > MAX_LINES_BEFORE_HEADER + 1))
+      body = begin();
+    if (body) text = body.feed(text);
+  }
+  (body ?? begin()).finish(text);
 }

@@ -1,55 +1,59 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../aif/sdk/index.js';
-import { openResource } from '../../aif/sdk/tools.js';
-import { isCsvFile, readCsv } from './csv.js';
-import { Groups } from './groups.js';
-import { categoryText, type PlayerRows, type RecordedMatch, type Recording } from './match.js';
-import { readLayout } from './recording.js';
+import type { Layout } from '../game/layout.generated.js';
+import { inputSpecs } from '../game/layout.js';
+import type { Wanted } from './collect-rows.js';
+import { isCsvFile } from './csv.js';
+import { checkColumns, LAYOUT_FILE, likelySlips, parseLayout } from './layout-file.js';
+import { csvFilesIn, isFolder, listFolder, localFile } from './local-files.js';
+import type { Recording } from './match.js';
+import { readMatches, type ReadOptions } from './read-matches.js';
 
-export interface ReadOptions {
-  /** Reading then rejects with the signal's reason. */
-  signal?: AbortSignal | undefined;
-  /** With the share of the recording's bytes that has been read, from 0 to 1. */
-  onProgress?: ((share: number) => void) | undefined;
-  onWarning?: ((message: string) => void) | undefined;
+export type { ReadOptions };
+
+const MAX_LAYOUT_BYTES = 16 * 1024 * 1024;
+
+/** What to do about a path that is no recording. */
+async function remedyFor(path: string): Promise<string> {
+  const isFile = !(await isFolder(path));
+  const names = isFile ? [] : await listFolder(path);
+  const nearby = isFile ? [dirname(path)] : names.map((name) => join(path, name));
+  const meant = nearby.filter((folder) => existsSync(join(folder, LAYOUT_FILE))).slice(0, 5);
+  if (meant.length > 0) return `Did you mean ${meant.map((folder) => `"${folder}"`).join(' or ')}?`;
+  const hasCsv = isFile ? isCsvFile(path) : names.some(isCsvFile);
+  return `Give a folder with ${LAYOUT_FILE} and CSV files.${hasCsv ? ` To draft ${LAYOUT_FILE}: aif recording init ${path}` : ''}`;
 }
 
-/** Reads and checks a recording. Close it when done. */
+/** Reads and checks a recording's `recording.json` alone. */
+export async function openLayout(path: string, { onWarning }: ReadOptions = {}): Promise<Layout> {
+  if (!existsSync(join(path, LAYOUT_FILE)))
+    throw new InputError(`${path}: is not a recording. ${await remedyFor(path)}`);
+  const file = await localFile(join(path, LAYOUT_FILE));
+  if (file.size > MAX_LAYOUT_BYTES)
+    throw new InputError(`${file.shownAs}: is larger than the limit of ${MAX_LAYOUT_BYTES} bytes.`);
+  const layout = parseLayout(file.shownAs, await buffer(file.bytes()));
+  checkColumns(file.shownAs, layout);
+  for (const slip of likelySlips(file.shownAs, layout)) onWarning?.(slip);
+  return layout;
+}
+
+function wantedBy(layout: Layout): Wanted {
+  const inputs = inputSpecs(layout).map((input) => ({ name: input.name, input }));
+  const state = Object.entries(layout.state).map(([name, { kind }]) => ({
+    name,
+    isCategory: kind === 'category',
+  }));
+  return { columns: [...inputs, ...state], label: layout.label || undefined };
+}
+
+/** Reads and checks a recording, of any size. Close it when done. */
 export async function openRecording(path: string, options: ReadOptions = {}): Promise<Recording> {
-  const source = await openResource(path);
-  const layout = await readLayout(source);
-  const names = [...Object.keys(layout.inputs), ...Object.keys(layout.state)];
-  const isCategory = names.map((name) => layout.state[name]?.kind === 'category');
-  const groups = new Groups<(number | string)[]>();
-  const files = source.files.filter((file) => isCsvFile(file.path) && !file.path.includes('/'));
-  for (const [done, { path: file }] of files.entries()) {
-    options.signal?.throwIfAborted();
-    const wanted = { required: ['player', 'tick', ...names], optional: ['match'] };
-    readCsv(source.describe(file), await source.read(file), wanted, (row) => {
-      const match = row.text('match') || file.replace(/\.[ct]sv(\.gz)?$/i, '');
-      const cells = names.map((name, at) =>
-        isCategory[at] ? categoryText(row.text(name)) : (row.number(name) ?? NaN),
-      );
-      groups.itemsOf([match, row.text('player')], row, 'player').push([...cells, row.requiredNumber('tick')]);
-    });
-    options.onProgress?.((done + 1) / files.length);
-  }
-  const tracks = groups.sorted();
-  if (tracks.length === 0) throw new InputError(`${path}: holds no rows. Add .csv or .csv.gz files to it.`);
-  const matches = [...new Set(tracks.map(({ names }) => names[0]!))].map((name) => {
-    const own = tracks.filter(({ names }) => names[0] === name);
-    const all = own.flatMap(({ items }) => items);
-    const categories = names.map((_, at) =>
-      isCategory[at] ? [...new Set(all.map((row) => row[at] as string))].filter(Boolean).sort() : [],
-    );
-    const players = own.map(({ names: [, player], items }): PlayerRows => {
-      items.sort((a, b) => (a.at(-1) as number) - (b.at(-1) as number));
-      const value = (cell: number | string, at: number): number =>
-        typeof cell === 'number' ? cell : cell === '' ? NaN : categories[at]!.indexOf(cell);
-      const columns = names.map((_, at) => Float32Array.from(items, (row) => value(row[at]!, at)));
-      return { player: player!, ticks: Float64Array.from(items, (row) => row.at(-1) as number), columns };
-    });
-    const load = (): Promise<RecordedMatch> => Promise.resolve({ name, players, categories });
-    return { name, players: players.map(({ player }) => player), rows: all.length, load };
-  });
-  return { name: path, layout, matches, close: () => Promise.resolve() };
+  const layout = await openLayout(path, options);
+  return {
+    name: path,
+    layout,
+    ...(await readMatches(path, await csvFilesIn(path), wantedBy(layout), options)),
+  };
 }

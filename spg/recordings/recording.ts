@@ -1,11 +1,12 @@
-import { InputError, parseDocument, type Resource } from '../../aif/sdk/index.js';
-import schema from '../../schemas/recording.schema.json' with { type: 'json' };
+// A recording as an AIM gets it, through Access. Commands use open-recording.ts.
+import { InputError, type Resource } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-import { inputSpecs } from '../game/layout.js';
-import { isCsvFile, readCsv } from './csv.js';
-import { type Group, Groups } from './groups.js';
+import { isCsvFile } from './csv.js';
+import { LAYOUT_FILE, parseLayout } from './layout-file.js';
+import { inDealingOrder } from './names.js';
+import { readMatches, type SourceFile } from './read-matches.js';
 
-export const LAYOUT_FILE = 'recording.json';
+export { LAYOUT_FILE };
 
 /** One player in one match, in order of tick. Ticks may be skipped, and an empty cell is NaN. */
 export interface Track {
@@ -26,44 +27,34 @@ export async function readLayout(recording: Resource): Promise<Layout> {
       : `Give a folder with ${LAYOUT_FILE} and CSV files.`;
     throw new InputError(`${recording.name}: is not a recording. ${remedy}`);
   }
-  const name = recording.describe(LAYOUT_FILE);
-  const layout = parseDocument<Layout>(name, await recording.read(LAYOUT_FILE), schema);
-  const flat = inputSpecs(layout).find(({ min, max }) => !(min < max));
-  if (flat) throw new InputError(`${name}: inputs.${flat.name}: "min" must be below "max".`);
-  return layout;
+  return parseLayout(recording.describe(LAYOUT_FILE), await recording.read(LAYOUT_FILE));
 }
 
-/** Of two rows for one tick, the later in the file counts. */
-function toTrack({ names: [match = '', player = ''], items: cells }: Group<number>, width: number): Track {
-  const starts = Array.from({ length: cells.length / width }, (_, row) => row * width);
-  starts.sort((a, b) => cells[a]! - cells[b]!);
-  const kept = starts.filter((start, at) => cells[start] !== cells[starts[at + 1] ?? -1]);
-  const columns = Array.from(
-    { length: width - 1 },
-    (_, at) => new Float32Array(kept.map((start) => cells[start + 1 + at]!)),
-  );
-  return { match, player, ticks: new Float64Array(kept.map((start) => cells[start]!)), columns };
+function csvFilesOf(recording: Resource): SourceFile[] {
+  return recording.files
+    .filter(({ path }) => isCsvFile(path) && !path.includes('/'))
+    .map(({ path, size }) => ({
+      name: path,
+      shownAs: recording.describe(path),
+      size,
+      async *bytes() {
+        yield await recording.read(path);
+      },
+    }));
 }
 
-/** Reads some numeric columns of a recording. Tracks come sorted by match and player, however the files are. */
+/**
+ * Reads some numeric columns of a recording. Tracks come sorted by match and player, however the files are. Of two
+ * rows for one tick, the later counts.
+ */
 export async function readTracks(recording: Resource, columns: string[]): Promise<Track[]> {
-  const groups = new Groups<number>();
-  for (const { path } of recording.files.filter((file) => isCsvFile(file.path) && !file.path.includes('/'))) {
-    const wanted = { required: ['player', 'tick', ...columns], optional: ['match'] };
-    const fileMatch = path.replace(/\.[ct]sv(\.gz)?$/i, '');
-    readCsv(recording.describe(path), await recording.read(path), wanted, (row) => {
-      const player =
-        row.text('player') || row.fail('player', 'the cell is empty. Fill it in, or remove the row');
-      const tick = row.requiredNumber('tick');
-      if (!Number.isSafeInteger(tick))
-        row.fail('tick', `${row.text('tick')} is not a whole number. Write it like 1234`);
-      const cells = groups.itemsOf([row.text('match') || fileMatch, player], row, 'player');
-      cells.push(tick);
-      for (const name of columns) cells.push(row.number(name) ?? NaN);
-    });
+  const wanted = { columns: columns.map((name) => ({ name })), onConflict: 'later' as const };
+  // They all end up in memory, and a worker may have no disk.
+  const options = { limits: { memoryBytes: Infinity } };
+  const { matches } = await readMatches(recording.name, csvFilesOf(recording), wanted, options);
+  const tracks: Track[] = [];
+  for (const entry of matches) {
+    for (const rows of (await entry.load()).players) tracks.push({ match: entry.name, ...rows });
   }
-  const tracks = groups.sorted().map((group) => toTrack(group, columns.length + 1));
-  if (tracks.length === 0)
-    throw new InputError(`${recording.name}: holds no rows. Add .csv or .csv.gz files to it.`);
-  return tracks;
+  return inDealingOrder(tracks, ({ match, player }) => [match, player]);
 }

@@ -1,0 +1,150 @@
+import {
+  type CollectedMatch,
+  FIRST_COLUMN,
+  LABEL,
+  NO_TEXT,
+  PLAYER,
+  type RowCollector,
+  TICK,
+} from './collect-rows.js';
+import type { PlayerRows, RecordedMatch } from './match.js';
+import type { Piece } from './row-store.js';
+
+/** What becomes of a cell that two rows for one tick fill differently. Only `empty` ignores the order of the rows. */
+export type OnConflict = 'empty' | 'later';
+
+/** Marks a cell whose rows disagree. The reader lets no such value in. */
+const CONFLICT = Infinity;
+
+export interface Conflicts {
+  /** The ticks at which a player has rows that disagree. */
+  count: number;
+  first?: { player: string; tick: number; column: string };
+}
+
+/** Where each row goes, with the players end to end and each in order of tick. Rows for one tick share a place. */
+interface Placing {
+  places: Uint32Array;
+  ticks: Float64Array;
+  /** For each player in order of name, and one more for the end. */
+  starts: number[];
+}
+
+function joined<Values extends Uint32Array | Float64Array>(
+  pieces: Piece[],
+  column: number,
+  whole: Values,
+): Values {
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece[column]!, at);
+    at += piece[column]!.length;
+  }
+  return whole;
+}
+
+function placeRows(match: CollectedMatch, pieces: Piece[]): Placing {
+  const players = match.players.sorted();
+  const ticks = joined(pieces, TICK, new Float64Array(match.rows));
+  const next = new Uint32Array(players.length);
+  let total = 0;
+  for (const { id, rows } of players) [next[id], total] = [total, total + rows];
+  const order = new Uint32Array(match.rows);
+  joined(pieces, PLAYER, new Uint32Array(match.rows)).forEach((id, row) => (order[next[id]!++] = row));
+
+  const placing = { places: new Uint32Array(match.rows), ticks: new Float64Array(match.rows), starts: [0] };
+  let count = 0;
+  for (const { id, rows } of players) {
+    const own = order.subarray(next[id]! - rows, next[id]);
+    if (!match.isInOrder) own.sort((a, b) => ticks[a]! - ticks[b]!);
+    for (let at = 0; at < rows; at++) {
+      const tick = ticks[own[at]!]!;
+      if (at === 0 || tick !== placing.ticks[count - 1]) placing.ticks[count++] = tick;
+      placing.places[own[at]!] = count - 1;
+    }
+    placing.starts.push(count);
+  }
+  return placing;
+}
+
+/** Puts one column in order. `merge` gives a cell's value from the one it has, at first NaN, and a further row's. */
+function arrange(
+  pieces: Piece[],
+  column: number,
+  { places, starts }: Placing,
+  merge: (held: number, value: number) => number,
+): Float32Array {
+  const arranged = new Float32Array(starts.at(-1)!).fill(NaN);
+  const hasRepeats = arranged.length < places.length;
+  let row = 0;
+  for (const piece of pieces) {
+    const values = new Float32Array(piece[column]!);
+    for (let at = 0; at < values.length; at++) {
+      const place = places[row++]!;
+      arranged[place] = hasRepeats ? merge(arranged[place]!, values[at]!) : values[at]!;
+    }
+  }
+  return arranged;
+}
+
+function mergeOf(onConflict: OnConflict, empty: number): (held: number, value: number) => number {
+  if (onConflict === 'later') return (_, value) => value;
+  const isEmpty = (value: number): boolean => Number.isNaN(value) || value === empty;
+  return (held, value) => (isEmpty(held) ? value : isEmpty(value) || held === value ? held : CONFLICT);
+}
+
+/** Turns places in `texts` into places among this column's own values, and gives those, sorted. */
+function numberCategories(values: Float32Array, texts: string[]): string[] {
+  const used = new Set<number>();
+  for (let row = 0; row < values.length; row++) {
+    if (values[row] !== values[row - 1] && values[row]! >= 0) used.add(values[row]!);
+  }
+  const ids = [...used].sort((a, b) => (texts[a]! < texts[b]! ? -1 : 1));
+  const places = new Map(ids.map((id, place) => [id, place]));
+  for (let row = 0; row < values.length; row++) values[row] = places.get(values[row]!) ?? NaN;
+  return ids.map((id) => texts[id]!);
+}
+
+/** Fetches a match's rows, and sorts them by player and tick. */
+export function assembleMatch(
+  { store, texts, wanted }: RowCollector,
+  match: CollectedMatch,
+  onConflict: OnConflict,
+): { match: RecordedMatch; conflicts: Conflicts } {
+  const pieces = store.piecesOf(match.id);
+  const placing = placeRows(match, pieces);
+  const { starts, ticks } = placing;
+  const labels = arrange(pieces, LABEL, placing, (held, id) =>
+    held >= 0 && (id === NO_TEXT || texts[held]! < texts[id]!) ? held : id,
+  );
+  const players = match.players.sorted().map(({ name }, at): PlayerRows => {
+    const label = labels.subarray(starts[at], starts[at + 1]).find((id) => id !== NO_TEXT);
+    const rows = { player: name, ticks: ticks.slice(starts[at], starts[at + 1]), columns: [] };
+    return label === undefined ? rows : { ...rows, label: texts[label]! };
+  });
+
+  const conflicts: Conflicts = { count: 0 };
+  const isConflicting = new Uint8Array(labels.length);
+  const categories = wanted.columns.map(({ name, isCategory }, column) => {
+    const values = arrange(
+      pieces,
+      FIRST_COLUMN + column,
+      placing,
+      mergeOf(onConflict, isCategory ? NO_TEXT : NaN),
+    );
+    for (let row = values.indexOf(CONFLICT); row >= 0; row = values.indexOf(CONFLICT, row + 1)) {
+      values[row] = NaN;
+      conflicts.count += 1 - isConflicting[row]!;
+      isConflicting[row] = 1;
+      conflicts.first ??= {
+        player: players[starts.findIndex((start) => start > row) - 1]!.player,
+        tick: ticks[row]!,
+        column: name,
+      };
+    }
+    const own = isCategory ? numberCategories(values, texts) : [];
+    players.forEach(({ columns }, at) => columns.push(values.slice(starts[at], starts[at + 1])));
+    return own;
+  });
+  return { match: { name: match.name, players, categories }, conflicts };
+}

@@ -1,0 +1,146 @@
+import { InputError } from '../../aif/sdk/index.js';
+import { columnKey, type Header, headerName } from './csv-header.js';
+
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+/** Either 1234 or a little over 1. */
+const TWO_WAYS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+/** How R, pandas, databases and spreadsheets write an empty cell. */
+const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|\\n)$/i;
+const WORDS = new Map([
+  ['true', 1],
+  ['yes', 1],
+  ['false', 0],
+  ['no', 0],
+  ['none', NaN],
+  ['undefined', NaN],
+]);
+const [MINUS, POINT, COMMA, ZERO] = [45, 46, 44, 48];
+/** A double holds this many digits exactly, so one division rounds as `Number` does. */
+const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+
+/** A column of one file. `place` is -1 if the file does not have it. */
+export interface CsvColumn {
+  name: string;
+  place: number;
+}
+
+export function meansEmpty(text: string): boolean {
+  return NO_VALUE.test(text);
+}
+
+/** A copy to keep. A cell is a view of the text around it, and would keep all of that in memory. */
+export function detached(cell: string): string {
+  return structuredClone(cell);
+}
+
+/** The cells of a file's current row. A bad one is named by file, line and column. */
+export class CsvRow {
+  cells: string[] = [];
+  line = 0;
+  /** The file's columns, as its header spells them. */
+  readonly names: string[];
+  private readonly keys: string[];
+  /** The marks that have been seen where they can only be decimal ones. */
+  private hasPoints = false;
+  private hasCommas = false;
+  /** By mark, the error for the first number that could be read two ways. */
+  private readonly doubts = new Map<string, InputError>();
+
+  constructor(
+    readonly file: string,
+    readonly header: Header,
+    headerCells: string[],
+  ) {
+    this.names = headerCells.map((cell) => detached(headerName(cell)));
+    this.keys = headerCells.map(columnKey);
+  }
+
+  column(name: string): CsvColumn {
+    const place = this.keys.indexOf(columnKey(name));
+    if (place === this.keys.lastIndexOf(columnKey(name))) return { name, place };
+    throw new InputError(
+      `${this.file}: line ${this.header.line}: two columns are called "${name}". Rename one.`,
+    );
+  }
+
+  /** As it is written. Empty for a column that the file does not have. */
+  cell(column: CsvColumn): string {
+    if (column.place < 0) return '';
+    return (
+      this.cells[column.place] ?? this.fail(column, 'the row ends before this column. Complete or remove it')
+    );
+  }
+
+  /** NaN for an empty cell, and undefined for text. */
+  tryNumber(column: CsvColumn): number | undefined {
+    const cell = this.cell(column);
+    // Nearly every cell is a few digits, which this loop reads several times as fast as the general way.
+    const start = cell.charCodeAt(0) === MINUS ? 1 : 0;
+    if (cell.length === start || cell.length > EXACT_DIGITS) return this.anyNumber(column, cell);
+    let digits = 0;
+    let decimals = 0;
+    for (let at = start; at < cell.length; at++) {
+      const code = cell.charCodeAt(at);
+      if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + code - ZERO;
+      else if (decimals > 0 || at === cell.length - 1) return this.anyNumber(column, cell);
+      else if (code === POINT ? this.hasPoints : code === COMMA && this.hasCommas)
+        decimals = cell.length - 1 - at;
+      else return this.anyNumber(column, cell);
+    }
+    return (start === 0 ? digits : 0 - digits) / POWERS_OF_TEN[decimals]!;
+  }
+
+  private anyNumber(column: CsvColumn, cell: string): number | undefined {
+    const text = cell.trim().replace('\u2212', '-');
+    const plain = text.replace(',', '.');
+    if (!DECIMAL.test(plain)) return meansEmpty(text) ? NaN : WORDS.get(text.toLowerCase());
+    const mark = plain === text ? '.' : ',';
+    if (!TWO_WAYS.test(text)) {
+      this.hasPoints ||= text.includes('.');
+      this.hasCommas ||= mark === ',';
+    } else if (!this.doubts.has(mark)) {
+      const problem = `"${text}" is not a number, or has a thousands separator. Write it like 1234.5`;
+      this.doubts.set(mark, new InputError(this.describe(column, problem)));
+    }
+    return Number.isFinite(Number(plain)) ? Number(plain) + 0 : undefined;
+  }
+
+  /** At the end of the file: throws if the rest of it suggests that a number such as 1,234 was not a decimal one. */
+  checkDecimalMarks(): void {
+    const [point, comma] = [this.doubts.get('.'), this.doubts.get(',')];
+    if (point && this.hasCommas && !this.hasPoints) throw point;
+    if (comma && !this.hasCommas && (this.hasPoints || this.header.delimiter === ',')) throw comma;
+  }
+
+  /** NaN for an empty cell. */
+  number(column: CsvColumn): number {
+    return (
+      this.tryNumber(column) ??
+      this.fail(
+        column,
+        `${this.quote(column)} is not a number. Write it like 1234.5, or leave the cell empty`,
+      )
+    );
+  }
+
+  requiredNumber(column: CsvColumn): number {
+    const value = this.number(column);
+    return Number.isNaN(value)
+      ? this.fail(column, 'the cell is empty. Fill it in, or remove the row')
+      : value;
+  }
+
+  /** The start of a cell, for a message. */
+  quote(column: CsvColumn): string {
+    return JSON.stringify(this.cell(column).trim().slice(0, 40));
+  }
+
+  describe(column: CsvColumn, problem: string): string {
+    return `${this.file}: line ${this.line}, column "${column.name}": ${problem}.`;
+  }
+
+  fail(column: CsvColumn, problem: string): never {
+    throw new InputError(this.describe(column, problem));
+  }
+}

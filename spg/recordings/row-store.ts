@@ -1,0 +1,97 @@
+import { type Kept, Scratch } from './scratch.js';
+
+const BATCH_CELLS = 2 ** 21;
+/** From narrow to wide. A column is kept in the first that holds all its values exactly. */
+const TYPES = [Int8Array, Int16Array, Float32Array, Float64Array];
+
+/** Some rows of one match, column by column. */
+export type Piece = (Int8Array | Int16Array | Float32Array | Float64Array)[];
+
+function narrowest(values: Float64Array): number {
+  let type = 0;
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at]!;
+    if (type === 0 && (value << 24) >> 24 !== value) type = 1;
+    if (type === 1 && (value << 16) >> 16 !== value) type = 2;
+    if (type === 2 && Math.fround(value) !== value && !Number.isNaN(value)) return 3;
+  }
+  return type;
+}
+
+function aligned(bytes: number): number {
+  return Math.ceil(bytes / 8) * 8;
+}
+
+/** Rows of numbers, which come in any order and are fetched by match. Its memory does not grow with their count. */
+export class RowStore {
+  /** Write a row here, from the place that `addRow` gives. */
+  readonly batch: Float64Array;
+  private batchRows = 0;
+  /** For each match, where its rows start in the batch. */
+  private readonly starts = new Map<number, number[]>();
+  private readonly pieces = new Map<number, { rows: number; kept: Kept }[]>();
+  private readonly scratch: Scratch;
+
+  constructor(
+    private readonly width: number,
+    memoryBytes: number,
+  ) {
+    this.batch = new Float64Array(BATCH_CELLS);
+    this.scratch = new Scratch(memoryBytes);
+  }
+
+  addRow(match: number): number {
+    if ((this.batchRows + 1) * this.width > this.batch.length) this.flush();
+    const start = this.batchRows++ * this.width;
+    const starts = this.starts.get(match);
+    if (starts) starts.push(start);
+    else this.starts.set(match, [start]);
+    return start;
+  }
+
+  /** Call it after the last row. */
+  flush(): void {
+    for (const [match, starts] of this.starts) {
+      if (!this.pieces.has(match)) this.pieces.set(match, []);
+      this.pieces.get(match)!.push({ rows: starts.length, kept: this.scratch.put(this.pack(starts)) });
+    }
+    this.starts.clear();
+    this.batchRows = 0;
+  }
+
+  /** A byte for each column's type, and then the columns. */
+  private pack(starts: number[]): Uint8Array {
+    const { batch, width } = this;
+    const bytes = new Uint8Array(aligned(width) + width * starts.length * 8);
+    const values = new Float64Array(starts.length);
+    let offset = aligned(width);
+    for (let column = 0; column < width; column++) {
+      for (let row = 0; row < starts.length; row++) values[row] = batch[starts[row]! + column]!;
+      bytes[column] = narrowest(values);
+      const packed = new TYPES[bytes[column]!]!(bytes.buffer, offset, values.length);
+      packed.set(values);
+      offset += aligned(packed.byteLength);
+    }
+    return bytes.slice(0, offset);
+  }
+
+  /** A match's rows, in the order in which they came. */
+  piecesOf(match: number): Piece[] {
+    const pieces = this.pieces.get(match);
+    if (!pieces) throw new Error('The recording has been closed.');
+    return pieces.map(({ rows, kept }) => {
+      const bytes = this.scratch.get(kept);
+      let offset = aligned(this.width);
+      return Array.from(bytes.subarray(0, this.width), (type) => {
+        const values = new TYPES[type]!(bytes.buffer as ArrayBuffer, offset, rows);
+        offset += aligned(values.byteLength);
+        return values;
+      });
+    });
+  }
+
+  close(): void {
+    this.scratch.close();
+    this.pieces.clear();
+  }
+}
