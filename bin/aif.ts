@@ -6,12 +6,19 @@ import { CHECKS } from '../spg/cli/checks.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { evaluateCommand } from '../spg/cli/evaluate.js';
 import { predictCommand } from '../spg/cli/predict.js';
+import { recordingCommand } from '../spg/cli/recording.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/messages/records.js';
 import { exportRecording } from '../spg/recordings/from-trace.js';
 
 await main(process.argv, {
-  commands: [trainCommand(), predictCommand(), evaluateCommand(), demoCommand(runInForeground)],
+  commands: [
+    recordingCommand(),
+    trainCommand(),
+    predictCommand(),
+    evaluateCommand(),
+    demoCommand(runInForeground),
+  ],
   checks: CHECKS,
   presenters: PRESENTERS,
   exporters: { recording: exportRecording },

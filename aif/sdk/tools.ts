@@ -18,6 +18,7 @@ export type { Check } from '../cli/doctor.js';
 export { withInterrupts } from '../cli/interrupts.js';
 export { printJson } from '../cli/printing.js';
 export type { RunWorkflow } from '../cli/run.js';
+export { formatTable, printable } from '../cli/table.js';
 export { aifHome } from '../paths.js';
-export { scratchPath } from '../storage/atomic.js';
+export { scratchPath, writeAtomically } from '../storage/atomic.js';
 export { cutOffNotice } from '../storage/trace-info.js';

@@ -105,13 +105,13 @@ export class RowCollector {
       if (tick <= player.lastTick) match.isInOrder = false;
       player.lastTick = tick;
       player.rows++;
-      const start = this.store.addRow(match.id);
-      batch[start + PLAYER] = player.id;
-      batch[start + TICK] = tick;
-      batch[start + LABEL] = label();
+      const place = this.store.addRow(match.id);
+      batch[PLAYER]![place] = player.id;
+      batch[TICK]![place] = tick;
+      batch[LABEL]![place] = label();
       for (let at = 0; at < columns.length; at++) {
         const { column, category, input } = columns[at]!;
-        batch[start + FIRST_COLUMN + at] = category
+        batch[FIRST_COLUMN + at]![place] = category
           ? category(row.cell(column))
           : this.number(row, column, input);
       }

@@ -25,6 +25,11 @@ export interface CsvColumn {
   place: number;
 }
 
+function finite(decimal: string): number | undefined {
+  const value = Number(decimal);
+  return Number.isFinite(value) ? value + 0 : undefined;
+}
+
 export function meansEmpty(text: string): boolean {
   return NO_VALUE.test(text);
 }
@@ -75,6 +80,7 @@ export class CsvRow {
   /** NaN for an empty cell, and undefined for text. */
   tryNumber(column: CsvColumn): number | undefined {
     const cell = this.cell(column);
+    if (cell === '') return NaN;
     // Nearly every cell is a few digits, which this loop reads several times as fast as the general way.
     const start = cell.charCodeAt(0) === MINUS ? 1 : 0;
     if (cell.length === start || cell.length > EXACT_DIGITS) return this.anyNumber(column, cell);
@@ -92,6 +98,7 @@ export class CsvRow {
   }
 
   private anyNumber(column: CsvColumn, cell: string): number | undefined {
+    if (cell.length > EXACT_DIGITS && this.hasPoints && DECIMAL.test(cell)) return finite(cell);
     const text = cell.trim().replace('\u2212', '-');
     const plain = text.replace(',', '.');
     if (!DECIMAL.test(plain)) return meansEmpty(text) ? NaN : WORDS.get(text.toLowerCase());
@@ -103,7 +110,7 @@ export class CsvRow {
       const problem = `"${text}" is not a number, or has a thousands separator. Write it like 1234.5`;
       this.doubts.set(mark, new InputError(this.describe(column, problem)));
     }
-    return Number.isFinite(Number(plain)) ? Number(plain) + 0 : undefined;
+    return finite(plain);
   }
 
   /** At the end of the file: throws if the rest of it suggests that a number such as 1,234 was not a decimal one. */

@@ -1,6 +1,6 @@
 import { type Kept, Scratch } from './scratch.js';
 
-const BATCH_CELLS = 2 ** 21;
+const BATCH_CELLS = 2_000_000;
 /** From narrow to wide. A column is kept in the first that holds all its values exactly. */
 const TYPES = [Int8Array, Int16Array, Float32Array, Float64Array];
 
@@ -24,11 +24,12 @@ function aligned(bytes: number): number {
 
 /** Rows of numbers, which come in any order and are fetched by match. Its memory does not grow with their count. */
 export class RowStore {
-  /** Write a row here, from the place that `addRow` gives. */
-  readonly batch: Float64Array;
+  /** By column. Write a row here, at the place that `addRow` gives. */
+  readonly batch: Float64Array[];
+  private readonly capacity: number;
   private batchRows = 0;
-  /** For each match, where its rows start in the batch. */
-  private readonly starts = new Map<number, number[]>();
+  /** For each match, its places in the batch. */
+  private readonly places = new Map<number, number[]>();
   private readonly pieces = new Map<number, { rows: number; kept: Kept }[]>();
   private readonly scratch: Scratch;
 
@@ -36,37 +37,39 @@ export class RowStore {
     private readonly width: number,
     memoryBytes: number,
   ) {
-    this.batch = new Float64Array(BATCH_CELLS);
+    this.capacity = Math.ceil(BATCH_CELLS / width);
+    this.batch = Array.from({ length: width }, () => new Float64Array(this.capacity));
     this.scratch = new Scratch(memoryBytes);
   }
 
   addRow(match: number): number {
-    if ((this.batchRows + 1) * this.width > this.batch.length) this.flush();
-    const start = this.batchRows++ * this.width;
-    const starts = this.starts.get(match);
-    if (starts) starts.push(start);
-    else this.starts.set(match, [start]);
-    return start;
+    if (this.batchRows === this.capacity) this.flush();
+    const place = this.batchRows++;
+    const places = this.places.get(match);
+    if (places) places.push(place);
+    else this.places.set(match, [place]);
+    return place;
   }
 
   /** Call it after the last row. */
   flush(): void {
-    for (const [match, starts] of this.starts) {
+    for (const [match, places] of this.places) {
       if (!this.pieces.has(match)) this.pieces.set(match, []);
-      this.pieces.get(match)!.push({ rows: starts.length, kept: this.scratch.put(this.pack(starts)) });
+      this.pieces.get(match)!.push({ rows: places.length, kept: this.scratch.put(this.pack(places)) });
     }
-    this.starts.clear();
+    this.places.clear();
     this.batchRows = 0;
   }
 
   /** A byte for each column's type, and then the columns. */
-  private pack(starts: number[]): Uint8Array {
+  private pack(places: number[]): Uint8Array {
     const { batch, width } = this;
-    const bytes = new Uint8Array(aligned(width) + width * starts.length * 8);
-    const values = new Float64Array(starts.length);
+    const bytes = new Uint8Array(aligned(width) + width * places.length * 8);
+    const values = new Float64Array(places.length);
     let offset = aligned(width);
     for (let column = 0; column < width; column++) {
-      for (let row = 0; row < starts.length; row++) values[row] = batch[starts[row]! + column]!;
+      const all = batch[column]!;
+      for (let row = 0; row < places.length; row++) values[row] = all[places[row]!]!;
       bytes[column] = narrowest(values);
       const packed = new TYPES[bytes[column]!]!(bytes.buffer, offset, values.length);
       packed.set(values);

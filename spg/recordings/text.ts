@@ -85,7 +85,7 @@ export async function* streamText(file: string, bytes: Bytes): AsyncGenerator<st
     const rest = endedInReturn && text.startsWith('\n') ? text.slice(1) : text;
     if (text !== '') endedInReturn = text.endsWith('\r');
     // Files that were joined have byte-order marks further on, too.
-    return rest.replace(/\r\n?/g, '\n').replaceAll('\uFEFF', '');
+    return rest.replaceAll('\r\n', '\n').replaceAll('\r', '\n').replaceAll('\uFEFF', '');
   };
   for await (const chunk of unpacked(file, bytes)) yield tidy((decode ??= decoderFor(chunk))(chunk));
   if (decode) yield tidy(decode());

@@ -1,0 +1,119 @@
+import { dirname } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { formatTable, printable, printJson } from '../../aif/sdk/tools.js';
+import { type Draft, draftLayout } from '../recordings/draft/draft-layout.js';
+import type { Guess } from '../recordings/draft/guess.js';
+import { type ColumnInfo, type RecordingInfo, recordingInfo } from '../recordings/info.js';
+import { MAX_COUNTED } from '../recordings/measure.js';
+import type { ReadOptions } from '../recordings/open-recording.js';
+import { startProgressBar } from './progress.js';
+
+/** Reads with a progress bar on a terminal, and then prints the warnings. */
+async function reading<T>(work: (options: ReadOptions) => Promise<T>): Promise<T & { warnings: string[] }> {
+  const warnings: string[] = [];
+  const bar = process.stderr.isTTY ? startProgressBar() : undefined;
+  try {
+    const result = await work({
+      onProgress: (share) => bar?.update(share, 'reading'),
+      onWarning: (message) => warnings.push(message),
+    });
+    return { ...result, warnings };
+  } finally {
+    bar?.stop();
+    for (const message of warnings) process.stderr.write(`warning: ${printable(message)}\n`);
+  }
+}
+
+function describeGuess({ input, state }: Guess): string {
+  if (input)
+    return input.kind === 'digital' ? 'digital input' : `analogue input, ${input.min} to ${input.max}`;
+  if (!state) return 'left out';
+  if (state.kind === 'position') return 'position';
+  const period = state.period === undefined ? '' : ` of period ${Number(state.period.toFixed(3))}`;
+  return `${state.kind}${period}, ${state.engine ?? 'context'}`;
+}
+
+/** Each question once, after the columns that it is about. */
+function questionsAbout(guesses: Guess[]): string[] {
+  return [...new Set(guesses.flatMap(({ check }) => check ?? []))].map((question) => {
+    const columns = guesses.filter(({ check }) => check === question).map(({ column }) => column);
+    return `${columns.join(', ')}: ${question}`;
+  });
+}
+
+function describeDraft({ file, layout, guesses, checks }: Draft): string {
+  const rows = guesses.map((guess) => [guess.column, describeGuess(guess), guess.reason]);
+  if (layout.label) rows.push([layout.label, 'label', 'named like a label; never a feature']);
+  const questions = [...checks, ...questionsAbout(guesses)];
+  const folder = /^[\w./-]+$/.test(dirname(file))
+    ? dirname(file)
+    : `'${dirname(file).replaceAll("'", "'\\''")}'`;
+  return [
+    formatTable(['COLUMN', 'GUESS', 'WHY'], rows),
+    ...(questions.length > 0
+      ? [`To check:\n${questions.map((text) => `  ${printable(text)}\n`).join('')}`]
+      : []),
+    `Wrote ${file}. Next: aif train ${folder} --model model\n`,
+  ].join('\n');
+}
+
+function describeValues({ min, max, values }: ColumnInfo): string {
+  if (values !== undefined) return `${values}${values === MAX_COUNTED ? ' or more' : ''} different`;
+  return min === undefined ? '' : `${min} to ${max}`;
+}
+
+function describeInfo(info: RecordingInfo): string {
+  const facts = [
+    ['Matches', info.matches],
+    ['Players', info.players],
+    ['Rows', `${info.rows}, one for every ${Number(info.ticksBetweenRows.toFixed(1))} ticks`],
+    ['Play', `${info.playerMinutes.toFixed(1)} player-minutes at ${info.tickRate} ticks a second`],
+    ...(info.labelled === undefined ? [] : [['Labelled', `${info.labelled} (a player counts once a match)`]]),
+  ];
+  const columns = info.columns.map((column) => [
+    column.name,
+    column.kind,
+    column.predictedBy?.toUpperCase() ?? '-',
+    column.emptyCells,
+    describeValues(column),
+  ]);
+  const lines = facts.map(([name, value]) => `${String(name).padEnd(10)}${value}\n`);
+  return `${lines.join('')}\n${formatTable(['COLUMN', 'KIND', 'PREDICTED BY', '>EMPTY', 'VALUES'], columns)}`;
+}
+
+function tickRate(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError('Give the number of ticks in a second, such as 60.');
+}
+
+export function recordingCommand(): Command {
+  const recording = new Command('recording')
+    .description('describe and check play that was exported as CSV')
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  recording
+    .command('init')
+    .description('draft recording.json from the names and values of the columns')
+    .argument('<csv>', 'a CSV file, or a folder of them')
+    .option('--tick-rate <n>', 'ticks in a second (default: 60)', tickRate)
+    .option('--force', 'replace a recording.json that is there')
+    .option('--json', 'print the result as one JSON document')
+    .action(
+      async (path: string, { json, ...given }: { tickRate?: number; force?: boolean; json?: boolean }) => {
+        const draft = await reading((options) => draftLayout(path, { ...options, ...given }));
+        if (json) printJson(draft);
+        else process.stdout.write(describeDraft(draft));
+      },
+    );
+  recording
+    .command('info')
+    .description('check every row of a recording, and say what it holds')
+    .argument('<recording>', 'a folder with recording.json and CSV files')
+    .option('--json', 'print the result as one JSON document')
+    .action(async (path: string, { json }: { json?: boolean }) => {
+      const info = await reading((options) => recordingInfo(path, options));
+      if (json) printJson(info);
+      else process.stdout.write(describeInfo(info));
+    });
+  return recording;
+}
