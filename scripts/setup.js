@@ -1,8 +1,10 @@
 // Brings a fresh clone to a working state: dependencies, the build, and nats-server. It skips what is up to date.
+// With --browser it also gets the Chromium that a test needs.
 // It runs before anything is installed, so it uses Node's own modules alone.
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fetchChromium, findChromium } from './fetch-chromium.js';
 import { fetchNatsServer } from './fetch-nats-server.js';
 import { npm, ROOT, run, say } from './shell.js';
 
@@ -47,4 +49,10 @@ whenChanged('dist/.aif-built', ['package-lock.json', 'tsconfig.json', ...sourceF
 const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker.js');
 if (!findNatsServer() && !process.env.AIF_NATS_SERVER && !fetchNatsServer()) {
   say(`No nats-server could be had, so workflows will run in one process. ${HOW_TO_GET_BROKER}`);
+}
+
+if (process.argv.includes('--browser') && !findChromium() && !fetchChromium()) {
+  say(
+    'No Chromium could be had, so the browser tests will be skipped. Install it, or name one in AIF_CHROMIUM.',
+  );
 }
