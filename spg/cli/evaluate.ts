@@ -3,7 +3,7 @@ import { printJson } from '../../aif/sdk/tools.js';
 import { type EvaluateOptions, evaluateTwin, type Evaluation, renderReport } from '../evaluation/lazy.js';
 import { checkReportPath, saveReport } from '../evaluation/report/file.js';
 import { renderText } from '../evaluation/text.js';
-import { commaList, inForeground, twinCommand } from '../evaluation/twin-command.js';
+import { commaList, onWarning, twinCommand } from '../evaluation/twin-command.js';
 import { type ProgressBar, startProgressBar } from './progress.js';
 
 type Flags = Omit<EvaluateOptions, 'recording'> & { json?: boolean; report?: string };
@@ -19,9 +19,7 @@ async function evaluateWithProgress(options: EvaluateOptions): Promise<Evaluatio
   let bar: ProgressBar | undefined;
   const onProgress = (share: number): void => (bar ??= startProgressBar()).update(share, 'Evaluating');
   try {
-    return await inForeground((hooks) =>
-      evaluateTwin({ ...options, ...hooks, ...(process.stderr.isTTY && { onProgress }) }),
-    );
+    return await evaluateTwin({ ...options, onWarning, ...(process.stderr.isTTY && { onProgress }) });
   } finally {
     bar?.stop();
   }

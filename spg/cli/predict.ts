@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { RunError } from '../../aif/sdk/tools.js';
 import { type PredictOptions, predictRecording } from '../evaluation/lazy.js';
 import { PredictionCsv } from '../evaluation/prediction-csv.js';
-import { inForeground, twinCommand } from '../evaluation/twin-command.js';
+import { onWarning, twinCommand } from '../evaluation/twin-command.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
 
@@ -47,6 +47,6 @@ export function predictCommand(): Command {
       (
         recording: string,
         { radius = false, ...options }: Omit<PredictOptions, 'recording'> & { radius?: boolean },
-      ) => inForeground((hooks) => printPredictions({ recording, ...options, ...hooks }, radius)),
+      ) => printPredictions({ recording, ...options, onWarning }, radius),
     );
 }

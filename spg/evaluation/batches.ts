@@ -24,7 +24,7 @@ export async function* batchesOf(
     const history = forecaster.replay(match);
     for (const { player, ticks } of match.players) {
       for (let firstRow = 0; firstRow < ticks.length; firstRow += BATCH_ROWS) {
-        // A turn of the event loop, in which a Ctrl-C can be heard.
+        // A turn of the event loop, so that the caller's timers and signals are not starved.
         await setImmediate();
         signal?.throwIfAborted();
         const length = Math.min(BATCH_ROWS, ticks.length - firstRow);

@@ -23,11 +23,14 @@ function total(width: number, groups: Float64Array[]): Float64Array {
 export class UnitSums {
   private readonly groups = new Map<number, Float64Array>();
 
-  constructor(private readonly width: number) {}
+  constructor(
+    private readonly width: number,
+    private readonly maxGroups = MAX_GROUPS,
+  ) {}
 
   /** The unit's sums, to add to. */
   of(unit: number): Float64Array {
-    const group = unit % MAX_GROUPS;
+    const group = unit % this.maxGroups;
     if (!this.groups.has(group)) this.groups.set(group, new Float64Array(this.width));
     return this.groups.get(group)!;
   }

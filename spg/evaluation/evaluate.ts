@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { InputError, suggest } from '../../aif/sdk/index.js';
 import type { ClassicTuning, Forecaster, Moment } from '../forecast/forecast.js';
+import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
 import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
 import type { Recording } from '../recordings/match.js';
@@ -45,13 +46,13 @@ const TYPICAL_GAP_SECONDS = 0.25;
 const ENOUGH_UNITS = 10;
 const COST_MOMENTS = 4096;
 
-function chooseAxes({ layout, name }: Recording, wanted: readonly string[] | undefined): string[] {
+function chooseAxes(layout: Layout, wanted: readonly string[] | undefined): string[] {
   const all = positionColumns(layout);
   if (!wanted) return all;
   const stray = wanted.length === 0 ? '' : wanted.find((axis) => !all.includes(axis));
   if (stray === undefined) return all.filter((axis) => wanted.includes(axis));
   throw new InputError(
-    `--axes: ${name} has no position column ${JSON.stringify(stray)}. ${suggest(stray, all)}`,
+    `--axes: the game has no position column ${JSON.stringify(stray)}. ${suggest(stray, all)}`,
   );
 }
 
@@ -126,7 +127,7 @@ export async function evaluateForecaster(
   const { layout, matches } = recording;
   const { tickRate } = layout;
   const aheads = aheadsInTicks(options.ahead ?? forecaster.aheads, tickRate);
-  const axes = chooseAxes(recording, options.axes);
+  const axes = chooseAxes(layout, options.axes);
   const ruler = { axes: axes.map((axis) => positionColumns(layout).indexOf(axis)), velocityTicks };
   const rows = matches.reduce((sum, match) => sum + match.rows, 0);
   const offTypical = (ahead: number): number => Math.abs(ahead / tickRate - TYPICAL_GAP_SECONDS);
@@ -192,7 +193,7 @@ export async function evaluateTwin(options: EvaluateOptions): Promise<Evaluation
     if (value !== undefined && !(Number.isInteger(value) && value >= 1))
       throw new InputError(`${name}: is ${value}. Give a whole number of at least 1.`);
   }
-  const twin = await openTwin(options);
+  const twin = await openTwin(options, (layout) => chooseAxes(layout, options.axes));
   try {
     return await evaluateForecaster(twin.recording, twin.forecaster, options);
   } finally {

@@ -76,10 +76,10 @@ export class ExamplePicker {
     return { ahead, axes: axes.map((axis) => names[axis]!), candidates: moving.length, gaps };
   }
 
-  /** Rows from about a gap's length before `row`, up to it. */
+  /** Rows from about half a gap's length before `row`, up to it. */
   private pastRows({ ticks }: PlayerRows, row: number): number[] {
     let first = row;
-    while (first > 0 && ticks[row]! - ticks[first]! < this.ahead) first--;
+    while (first > 0 && ticks[row]! - ticks[first]! < this.ahead / 2) first--;
     return steps(row - first).map((step) => first + step);
   }
 

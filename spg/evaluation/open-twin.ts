@@ -1,9 +1,10 @@
 import { openResource } from '../../aif/sdk/tools.js';
 import type { Forecaster } from '../forecast/forecast.js';
 import { openForecaster } from '../forecast/open-forecaster.js';
+import type { Layout } from '../game/layout.generated.js';
 import type { BackendChoice } from '../learning/backend.js';
 import type { Recording } from '../recordings/match.js';
-import { openRecording } from '../recordings/open-recording.js';
+import { openLayout, openRecording } from '../recordings/open-recording.js';
 import { type Ahead, aheadsInTicks } from './aheads.js';
 
 export interface TwinOptions {
@@ -25,21 +26,22 @@ export interface OpenTwin {
   close(): Promise<void>;
 }
 
-export async function openTwin(options: TwinOptions): Promise<OpenTwin> {
+/** Reading a recording may take minutes, so all else is checked first. `check` throws if the game will not do. */
+export async function openTwin(options: TwinOptions, check: (layout: Layout) => unknown): Promise<OpenTwin> {
   const { ahead, backend, signal, onWarning } = options;
-  // A slip in these is told before the recording is read, which may take minutes.
-  if (ahead) aheadsInTicks(ahead, 1);
-  const folder = await openResource(options.model);
-  const recording = await openRecording(options.recording, { signal, onWarning });
+  const layout = await openLayout(options.recording);
+  if (ahead) aheadsInTicks(ahead, layout.tickRate);
+  const forecaster = await openForecaster(await openResource(options.model), { layout, backend });
   try {
-    const forecaster = await openForecaster(folder, { layout: recording.layout, backend });
+    check(layout);
+    const recording = await openRecording(options.recording, { signal, onWarning });
     const close = (): Promise<void> => {
       forecaster.close();
       return recording.close();
     };
     return { recording, forecaster, close };
   } catch (error) {
-    await recording.close();
+    forecaster.close();
     throw error;
   }
 }

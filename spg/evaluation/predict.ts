@@ -57,15 +57,16 @@ function wholeRows(
 }
 
 export async function* predictRecording(options: PredictOptions): AsyncGenerator<PredictedRow> {
-  const twin = await openTwin(options);
+  const twin = await openTwin(options, (layout) => {
+    if (options.all || positionColumns(layout).length > 0) return;
+    throw new InputError(
+      `${options.recording}: has no position column. Add --all to predict its other columns.`,
+    );
+  });
   try {
     const { recording, forecaster } = twin;
     const aheads = aheadsInTicks(options.ahead ?? DEFAULT_AHEADS, recording.layout.tickRate);
     const positions = positionColumns(recording.layout);
-    if (positions.length === 0 && !options.all)
-      throw new InputError(
-        `${recording.name}: has no position column. Add --all to predict its other columns.`,
-      );
     const caution = beyondTraining(forecaster, aheads);
     if (caution) options.onWarning?.(caution);
 

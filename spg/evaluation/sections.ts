@@ -159,15 +159,13 @@ export function aimSection({ aims }: Evaluation, name: ModelName): Section {
 export function costSection({ cost }: Evaluation): Section {
   return {
     title: 'Cost per tick',
-    caption: `All four AI AIMs, measured on ${cost.processor}. A tick lasts ${amount(cost.tickMs)} ms.`,
+    caption: `All four AI AIMs, measured on ${cost.processor}. In brackets is the share of a tick of ${amount(cost.tickMs)} ms.`,
     table: {
-      headings: ['>Missing players', '>Median', '>Of a tick', '>99th percentile', '>Of a tick'],
+      headings: ['>Missing players', '>Median', '>99th percentile'],
       rows: cost.ticks.map((tick) => [
         String(tick.missingPlayers),
-        `${amount(tick.medianMs)} ms`,
-        percent(tick.medianShareOfTick),
-        `${amount(tick.p99Ms)} ms`,
-        percent(tick.p99ShareOfTick),
+        `${amount(tick.medianMs)} ms (${percent(tick.medianShareOfTick)})`,
+        `${amount(tick.p99Ms)} ms (${percent(tick.p99ShareOfTick)})`,
       ]),
     },
   };

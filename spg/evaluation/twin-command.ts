@@ -1,6 +1,4 @@
 import { Command, Option } from 'commander';
-import { RunError, withInterrupts } from '../../aif/sdk/tools.js';
-import type { TwinOptions } from './open-twin.js';
 
 // What `aif predict` and `aif evaluate` share.
 
@@ -23,14 +21,6 @@ export function twinCommand(name: string, description: string, defaultAheads: st
     );
 }
 
-/** Does `work` with warnings on standard error. Ctrl-C ends it in order, so that its scratch files are deleted. */
-export function inForeground<T>(
-  work: (hooks: Pick<TwinOptions, 'signal' | 'onWarning'>) => Promise<T>,
-): Promise<T> {
-  const interruption = new AbortController();
-  const onWarning = (message: string): void => void process.stderr.write(`warning: ${message}\n`);
-  return withInterrupts(
-    () => interruption.abort(new RunError('Stopped before the end.')),
-    () => work({ signal: interruption.signal, onWarning }),
-  );
+export function onWarning(message: string): void {
+  process.stderr.write(`warning: ${message}\n`);
 }

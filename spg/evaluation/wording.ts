@@ -37,7 +37,7 @@ export function withInterval(estimate: Estimate | null, format: (value: number) 
 
 export function milliseconds(ahead: number, tickRate: number): string {
   const ms = (ahead * 1000) / tickRate;
-  return `${ms < 10 ? Number(ms.toPrecision(2)) : whole(ms)} ms`;
+  return `${ms < 10 ? Number(ms.toPrecision(2)) : Math.round(ms)} ms`;
 }
 
 export function listed(items: (string | number)[]): string {

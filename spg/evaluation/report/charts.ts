@@ -97,7 +97,7 @@ function byGap(
   });
   const chart = draw(title, {
     width: WIDTH,
-    height: 260,
+    height: 300,
     marginLeft: 46,
     marginRight: 12,
     marginTop: 26,

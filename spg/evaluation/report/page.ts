@@ -21,6 +21,12 @@ import { STYLE } from './style.js';
 const POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
+/** What a figure has in brackets is set small. */
+function figureOf(cell: string): Markup {
+  const [figure = '', aside] = cell.split(/ (?=\()/);
+  return aside ? markup`${figure} <small>${aside}</small>` : markup`${figure}`;
+}
+
 function tableOf({ headings, rows }: Table): Markup | string {
   if (rows.length === 0) return '';
   const align = (at: number): string => (headings[at]!.startsWith('>') ? 'number' : 'text');
@@ -28,7 +34,8 @@ function tableOf({ headings, rows }: Table): Markup | string {
     (heading, at) => markup`<th scope="col" class="${align(at)}">${heading.replace(/^>/, '')}</th>`,
   );
   const body = rows.map(
-    (row) => markup`<tr>${row.map((cell, at) => markup`<td class="${align(at)}">${cell}</td>`)}</tr>\n`,
+    (row) =>
+      markup`<tr>${row.map((cell, at) => markup`<td class="${align(at)}">${align(at) === 'number' ? figureOf(cell) : cell}</td>`)}</tr>\n`,
   );
   return markup`<div class="scrolls" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>`;
 }

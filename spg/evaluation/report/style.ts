@@ -14,7 +14,7 @@ export const STYLE = `
 }
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--ink); font: 16px/1.5 system-ui, sans-serif; }
-main { max-width: 1160px; margin: 0 auto; padding: clamp(8px, 2.5vw, 32px); }
+main { max-width: 1240px; margin: 0 auto; padding: clamp(8px, 2.5vw, 32px); }
 header { padding: 12px 4px 4px; }
 h1, h2, h3, p, li, figcaption { overflow-wrap: anywhere; }
 h1 { margin: 0; font-size: 1.7rem; line-height: 1.2; }
@@ -35,7 +35,7 @@ section {
 .cards { margin-top: 16px; grid-template-columns: repeat(auto-fill, minmax(min(100%, var(--least)), 1fr)); }
 .paths { --least: 290px; }
 .aims { --least: 440px; }
-@media (min-width: 1000px) { .beside { grid-template-columns: 420px minmax(0, 1fr); } }
+@media (min-width: 1100px) { .beside { grid-template-columns: 400px minmax(0, 1fr); } }
 figure { margin: 0; max-width: 480px; }
 figcaption { font-size: 0.85rem; color: var(--muted); }
 figcaption b { display: block; color: var(--ink); font-size: 0.95rem; }
@@ -48,9 +48,11 @@ figcaption b { display: block; color: var(--ink); font-size: 0.95rem; }
     linear-gradient(to left, var(--card) 50%, transparent) right / 48px 100% no-repeat local,
     linear-gradient(to left, #8886, transparent) right / 16px 100% no-repeat scroll;
 }
-table { width: 100%; border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
-th, td { padding: 6px 7px; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap; }
+table { width: 100%; border-collapse: collapse; font-size: 0.8rem; font-variant-numeric: tabular-nums; }
+th, td { padding: 3px 6px; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap; }
 thead th { color: var(--muted); font-weight: 600; white-space: normal; vertical-align: bottom; }
+tr > :first-child { position: sticky; left: 0; background: var(--card); }
+small { color: var(--muted); font-size: 0.85em; }
 .number { text-align: right; }
 .narrow { max-width: 620px; }
 `;

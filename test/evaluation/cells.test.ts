@@ -1,0 +1,81 @@
+import fc from 'fast-check';
+import Papa from 'papaparse';
+import { aheadsInTicks } from '../../spg/evaluation/aheads.js';
+import { numberCell, PredictionCsv, textCell } from '../../spg/evaluation/prediction-csv.js';
+import { SEEDED } from '../support/files.js';
+
+const parse = (text) => Papa.parse(text, { delimiter: ',', newline: '\n' }).data;
+
+describe('--ahead', () => {
+  test('takes ticks and times, and gives each length once, rising', () => {
+    expect(aheadsInTicks(['12', 6, '200ms', '0.5 s', '1MS', '110ms'], 60)).toEqual([1, 6, 7, 12, 30]);
+  });
+
+  test.each(['', '0', '-1', '1.5', '0ms', 'soon', '6;12', '1e3', '1000001'])('refuses "%s"', (text) => {
+    expect(() => aheadsInTicks([text], 60)).toThrow(`--ahead: "${text}" is no gap length. Give whole ticks`);
+  });
+
+  test('refuses more than 64 lengths', () => {
+    expect(() => aheadsInTicks(new Array(65).fill(1), 60)).toThrow('Give from 1 to 64');
+  });
+
+  test('gives whole ticks or an InputError, whatever the text', () => {
+    const text = fc.string({ unit: fc.constantFrom(...'0123456789.-e ms') });
+    fc.assert(
+      fc.property(text, fc.integer({ min: 1, max: 1000 }), (ahead, tickRate) => {
+        try {
+          const [ticks] = aheadsInTicks([ahead], tickRate);
+          return Number.isInteger(ticks) && ticks >= 1;
+        } catch (error) {
+          return error.name === 'InputError';
+        }
+      }),
+      SEEDED,
+    );
+  });
+});
+
+describe("a prediction's cells", () => {
+  test.each(['p1', '-1', '+2.5', '-1e3', '-', '007', 'a-b', 'a=b', 'Zoë', 'two words'])(
+    'keep the name %s',
+    (name) => {
+      expect(textCell(name)).toBe(name);
+    },
+  );
+
+  test.each(['=1+1', '+SUM(A1)', '-2+3', '@cmd', '\t=1', ' =1', '＝1', '=A1&","'])(
+    'keep %j from running',
+    (name) => {
+      expect(parse(textCell(name))).toEqual([[`'${name}`]]);
+    },
+  );
+
+  test('read back as the name that they hold', () => {
+    const names = fc.string({ unit: fc.constantFrom(...'ab ,;"\'\n\r\t=-é'), minLength: 1 });
+    fc.assert(
+      fc.property(names, (name) => {
+        const [[read]] = parse(`${textCell(name)},1\n`);
+        return read === name || (/^\s*[=-]/.test(name) && read === `'${name}`);
+      }),
+      SEEDED,
+    );
+  });
+
+  test('hold the same float32 in at most nine digits', () => {
+    const values = [0.1, -0, 12, 1000.00006, NaN, undefined];
+    expect(values.map(numberCell)).toEqual(['0.1', '0', '12', '1000.00006', '', '']);
+    fc.assert(
+      fc.property(fc.float({ noNaN: true, noDefaultInfinity: true }), (value) => {
+        const text = numberCell(value);
+        const digits = text.replace(/e.*|\D/g, '').replace(/^0+|0+$/g, '');
+        return Math.fround(Number(text)) === value && digits.length <= 9;
+      }),
+      { ...SEEDED, numRuns: 2000 },
+    );
+  });
+
+  test('have a header with no name twice', () => {
+    const csv = new PredictionCsv({ positions: ['x'], others: ['radius'] }, true);
+    expect(csv.header()).toBe('match,player,tick,ahead,x,twin_radius,radius\n');
+  });
+});
