@@ -1,0 +1,51 @@
+import { defineAim } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { Desk } from '../../spg/sidecar/desk.js';
+import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
+import { openTwin, type TwinParams } from '../../spg/sidecar/open-twin.js';
+import type { Answers, Heard, Requests } from '../../spg/sidecar/wire.generated.js';
+
+interface Shape {
+  inputs: { Requests: Requests };
+  outputs: { Answers: Answers; Heard: Heard };
+  params: TwinParams & MatchLimits & { record: string };
+}
+
+const LOG_EVERY_MS = 5000;
+
+export default defineAim<Shape>(async (aim) => {
+  const forecaster = await openTwin(aim, GAMES);
+  aim.signal.addEventListener('abort', () => forecaster.close());
+  let loggedAtMs = -Infinity;
+  const desk = new Desk(forecaster, {
+    ...aim.params,
+    isRecording: aim.params.record !== '',
+    onFault(error) {
+      if (aim.clock.nowMs() - loggedAtMs < LOG_EVERY_MS) return;
+      loggedAtMs = aim.clock.nowMs();
+      aim.log.error(`failed on a request: ${(error as Error).stack}`);
+    },
+  });
+
+  // The sender's time, so that a batch that is handled again after a restart ends the same matches.
+  aim.on('Requests', (requests, { timeMs }) => {
+    const { answers, heard } = desk.answer(requests, timeMs);
+    aim.send('Answers', answers);
+    if (heard.matches.length > 0) aim.send('Heard', heard);
+  });
+
+  return {
+    ...ownSnapshot(
+      'sidecar-forecaster/1',
+      () => desk.snapshot(),
+      (saved) => desk.restore(saved),
+    ),
+    start() {
+      const { layout, version } = forecaster;
+      aim.log.info(
+        `serving "${layout.name ?? 'a game'}" with ${version ? `model ${version}` : 'classic methods'}`,
+      );
+    },
+  };
+});

@@ -1,0 +1,51 @@
+import { defineAim, type Timer } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { openTwin, type TwinParams } from '../../spg/sidecar/open-twin.js';
+import { RecordingWriter } from '../../spg/sidecar/recording-writer.js';
+import type { Heard } from '../../spg/sidecar/wire.generated.js';
+
+interface Shape {
+  inputs: { Heard: Heard };
+  params: TwinParams & { record: string };
+}
+
+const WRITE_AFTER_MS = 250;
+
+export default defineAim<Shape>(async (aim) => {
+  if (aim.params.record === '') return aim.on('Heard', () => undefined);
+  const twin = await openTwin(aim, GAMES);
+  twin.close();
+  const writer = await RecordingWriter.open(aim.params.record, twin.layout);
+  let timer: Timer | undefined;
+  let isStopping = false;
+
+  const flush = (): void => {
+    timer?.cancel();
+    timer = undefined;
+    writer.flush();
+  };
+
+  aim.on('Heard', (heard) => {
+    writer.add(heard);
+    if (isStopping) flush();
+    else timer ??= aim.clock.after(WRITE_AFTER_MS, flush);
+  });
+
+  return {
+    ...ownSnapshot(
+      'sidecar-recorder/1',
+      () => {
+        flush();
+        return writer.files;
+      },
+      (files) => (writer.files = files),
+    ),
+    start: () => aim.log.info(`recording to ${aim.params.record}`),
+    pause: flush,
+    stop() {
+      isStopping = true;
+      flush();
+    },
+  };
+});

@@ -1,0 +1,48 @@
+import type { ErrorReply } from './protocol.generated.js';
+
+export const PROTOCOL_VERSION = 1;
+
+/** The same as a NATS server's default, so that a request that fits one transport fits the other. */
+export const MAX_REQUEST_BYTES = 1024 * 1024;
+
+const MAX_ECHO_LENGTH = 200;
+
+/** Why one request is not served. `path` is a place in it, such as `players[2].state.x`. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly code: ErrorReply['code'],
+    readonly path: string,
+    cause: string,
+  ) {
+    super(path === '' ? cause : `${path}: ${cause}`);
+  }
+}
+
+/** Undefined if it is not JSON. */
+export function tryParse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Repeats whatever of the request's id, match and tick is sound, so that its sender can tell which it was. */
+export function errorReply({ code, path, message }: Refusal, request?: unknown): string {
+  const { id, match, tick } = (request ?? {}) as Record<string, unknown>;
+  const isShort = (value: unknown): value is string =>
+    typeof value === 'string' && value.length <= MAX_ECHO_LENGTH;
+  const reply: ErrorReply = {
+    version: PROTOCOL_VERSION,
+    type: 'error',
+    id: isShort(id) || Number.isFinite(id) ? (id as string | number) : undefined,
+    match: isShort(match) ? match : undefined,
+    tick: Number.isSafeInteger(tick) ? (tick as number) : undefined,
+    code,
+    path,
+    message,
+  };
+  return JSON.stringify(reply);
+}

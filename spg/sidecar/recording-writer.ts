@@ -1,0 +1,164 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../../aif/sdk/index.js';
+import { fileFault, writeAtomically } from '../../aif/sdk/tools.js';
+import type { Layout } from '../game/layout.generated.js';
+import { isCsvFile } from '../recordings/csv.js';
+import { LAYOUT_FILE } from '../recordings/layout-file.js';
+import { openLayout } from '../recordings/open-recording.js';
+import { csvLine } from './csv-line.js';
+import { columnDifference } from './same-columns.js';
+import type { Heard, MatchLines } from './wire.generated.js';
+
+/** Where the rows of one live match go. */
+export interface MatchFile {
+  serial: string;
+  header: string;
+  /** In the `match` column. */
+  name: string;
+  /** The player who has each folded name. */
+  owners: Map<string, string>;
+}
+
+type Pending = MatchLines & Pick<Heard, 'header'>;
+
+const OWN_FILE = /^match-[a-z0-9-]*[0-9a-f]{16}\.csv$/;
+const MAX_STEM_LENGTH = 40;
+
+/** A recording cannot hold two names for which this is the same. */
+function folded(name: string): string {
+  return name.normalize('NFKC').toLowerCase();
+}
+
+/** Safe on any file system, whatever the name holds. */
+function fileNameOf(name: string): string {
+  const stem = folded(name)
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, MAX_STEM_LENGTH);
+  const hash = createHash('sha256').update(folded(name)).digest('hex').slice(0, 16);
+  return `match-${stem}-${hash}.csv`.replace(/-+/g, '-');
+}
+
+/** "bob" after "Bob" is recorded as "bob#2". */
+function recordedName(player: string, { owners }: MatchFile): string {
+  for (let use = 1; ; use++) {
+    const name = use === 1 ? player : `${player}#${use}`;
+    if (!owners.has(folded(name))) owners.set(folded(name), player);
+    if (owners.get(folded(name)) === player) return name;
+  }
+}
+
+function rowsOf({ players, lines }: Pending, file: MatchFile): string {
+  return lines
+    .map((line, at) => `${csvLine([file.name, recordedName(players[at]!, file)])},${line}\n`)
+    .join('');
+}
+
+/** All of the text or none, so that a full disk leaves no half row. */
+function append(path: string, text: string, flags: 'ax' | 'a'): void {
+  const file = fs.openSync(path, flags);
+  const { size } = fs.fstatSync(file);
+  try {
+    fs.writeFileSync(file, text);
+  } catch (error) {
+    if (size === 0) fs.rmSync(path);
+    else fs.ftruncateSync(file, size);
+    throw error;
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+async function prepare(folder: string, layout: Layout): Promise<string[]> {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.accessSync(folder, fs.constants.W_OK);
+  const files = fs.readdirSync(folder);
+  const path = join(folder, LAYOUT_FILE);
+  if (files.includes(LAYOUT_FILE)) {
+    const difference = columnDifference(await openLayout(folder), layout);
+    if (difference === undefined) return files;
+    throw new InputError(`${path}: is not the layout being served: ${difference}. Record to another folder.`);
+  }
+  if (files.some(isCsvFile))
+    throw new InputError(`${folder}: has CSV files and no ${LAYOUT_FILE}. Record to another folder.`);
+  await writeAtomically(path, `${JSON.stringify({ version: 1, ...layout }, null, 2)}\n`);
+  return files;
+}
+
+/** Adds matches to a recording, one file each. It never writes to a file that it did not make. */
+export class RecordingWriter {
+  /** By the servers' id. */
+  files = new Map<string, MatchFile>();
+
+  private readonly pending = new Map<string, Pending>();
+  private readonly taken: Set<string>;
+  /** The matches in someone else's files may have any id, so ours are then all numbered. */
+  private readonly numbersAll: boolean;
+
+  private constructor(
+    private readonly folder: string,
+    files: string[],
+  ) {
+    this.taken = new Set(files);
+    this.numbersAll = files.some((file) => isCsvFile(file) && !OWN_FILE.test(file));
+  }
+
+  /** Makes the folder a recording, unless it is one with this layout already. */
+  static async open(folder: string, layout: Layout): Promise<RecordingWriter> {
+    try {
+      return new RecordingWriter(folder, await prepare(folder, layout));
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      throw new InputError(`${folder}: cannot hold a recording: ${fileFault(error)}.`, { cause: error });
+    }
+  }
+
+  add({ header, matches }: Heard): void {
+    for (const each of matches) {
+      const key = `${each.serial}\n${header}`;
+      const pending = this.pending.get(key) ?? { ...each, header, players: [], lines: [] };
+      each.lines.forEach((line, at) => {
+        pending.players.push(each.players[at]!);
+        pending.lines.push(line);
+      });
+      this.pending.set(key, { ...pending, hasEnded: each.hasEnded });
+    }
+  }
+
+  flush(): void {
+    for (const [key, pending] of this.pending) {
+      this.pending.delete(key);
+      try {
+        if (pending.lines.length > 0) this.write(pending);
+      } catch (error) {
+        throw new Error(`${this.folder}: cannot be written to: ${fileFault(error)}.`, { cause: error });
+      }
+      if (pending.hasEnded) this.files.delete(pending.match);
+    }
+  }
+
+  private write(pending: Pending): void {
+    const { match: id, serial, header } = pending;
+    const known = this.files.get(id);
+    if (known?.serial === serial && known.header === header) {
+      const path = join(this.folder, fileNameOf(known.name));
+      // A file that has been moved away is not made again without its header.
+      if (fs.existsSync(path)) return append(path, rowsOf(pending, known), 'a');
+    }
+    for (let use = 1; ; use++) {
+      const name = use === 1 && !this.numbersAll ? id : `${id}#${use}`;
+      const fileName = fileNameOf(name);
+      if (this.taken.has(fileName)) continue;
+      this.taken.add(fileName);
+      const file: MatchFile = { serial, header, name, owners: new Map() };
+      try {
+        append(join(this.folder, fileName), `match,player,${header}\n${rowsOf(pending, file)}`, 'ax');
+        return void this.files.set(id, file);
+      } catch (error) {
+        // Another sidecar records here too.
+        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+// Made from schemas/types/sidecar.json by "npm run generate". Do not edit.
+
+/** Servers' requests that waited together, as they came. */
+export type Requests = {
+  batch: string;
+  texts: string[];
+  waitedMs: Float64Array;
+};
+
+/** What a batch adds to the summary. */
+export type Tally = {
+  matches: number;
+  rows: number;
+  predictions: number;
+  refusals: number;
+  hash: bigint;
+};
+
+/** The replies to a batch's first requests. Any that are left are to be sent again. */
+export type Answers = {
+  batch: string;
+  texts: string[];
+  areTicks: Uint8Array;
+  tickMs: number;
+  tally: Tally;
+};
+
+/** Real rows of one match: whose each is, and its CSV from the tick on. A match id that is used again has another serial. */
+export type MatchLines = {
+  match: string;
+  serial: string;
+  players: string[];
+  lines: string[];
+  hasEnded: boolean;
+};
+
+/** What a batch adds to the recording. */
+export type Heard = {
+  header: string;
+  matches: MatchLines[];
+};
+
+/**
+ * What a sidecar has served.
+ */
+export interface SidecarSummary {
+  /**
+   * Ticks answered, over all matches.
+   */
+  ticks: number;
+  /**
+   * Those that spent longer than one tick of the game in the sidecar.
+   */
+  lateTicks: number;
+  /**
+   * Of every real row taken, whatever the order of the matches.
+   */
+  stateHash: string;
+  matches: number;
+  rows: number;
+  predictions: number;
+  /**
+   * Requests answered with an error, and connections turned away.
+   */
+  refusals: number;
+  batches: {
+    count: number;
+    meanSize: number;
+    maxSize: number;
+  };
+}
