@@ -1,0 +1,136 @@
+import type { ErrorReply, Reply, Request } from '../protocol.generated.js';
+import { MAX_REQUEST_BYTES, tryParse } from '../protocol.js';
+import { type Link, type LinkOptions, openLink } from './link.js';
+
+/** `unreachable` means that there is no sidecar to ask just now. The other codes are those of its error replies. */
+export class SidecarError extends Error {
+  override readonly name = 'SidecarError';
+
+  constructor(
+    readonly code: ErrorReply['code'] | 'unreachable',
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export interface ConnectionOptions extends LinkOptions {
+  nowMs(): number;
+  /** It must not throw. */
+  onError(error: SidecarError): void;
+}
+
+interface Unanswered {
+  sentAtMs: number;
+  length: number;
+  onReply(reply: Reply): void;
+}
+
+/** One try at a connection. What is sent before it opens waits in `unsent`. */
+interface Attempt {
+  link?: Link;
+  unsent: string[];
+}
+
+export const RETRY_MS = { first: 100, most: 2000 };
+/** A sidecar that leaves a request unanswered for so long is taken to be gone. */
+export const SILENCE_MS = 5000;
+const MAX_UNANSWERED = { requests: 8192, length: 16 * 1024 * 1024 };
+
+/** Sends requests when there is a sidecar to take them, and otherwise drops them. Sending drives it, not a timer. */
+export class Connection {
+  private attempt: Attempt | undefined;
+  /** By id, oldest first. */
+  private readonly unanswered = new Map<unknown, Unanswered>();
+  private unansweredLength = 0;
+  private readonly waiters: (() => void)[] = [];
+  private lastId = 0;
+  private retry = { atMs: -Infinity, waitMs: RETRY_MS.first };
+  private isClosed = false;
+
+  constructor(private readonly options: ConnectionOptions) {
+    this.connect();
+  }
+
+  send(request: Request, onReply: Unanswered['onReply'] = () => undefined): void {
+    const nowMs = this.options.nowMs();
+    const [oldest] = this.unanswered.values();
+    if (oldest && nowMs - oldest.sentAtMs > SILENCE_MS) this.lose(`no answer for ${SILENCE_MS} ms`);
+    if (!this.attempt && !this.isClosed && nowMs >= this.retry.atMs) this.connect();
+    const { attempt } = this;
+    const isFull =
+      this.unanswered.size >= MAX_UNANSWERED.requests || this.unansweredLength >= MAX_UNANSWERED.length;
+    if (!attempt || isFull) return;
+    const text = JSON.stringify({ ...request, id: ++this.lastId });
+    // The sidecar would not read its id, so it would look unanswered.
+    if (Buffer.byteLength(text) > MAX_REQUEST_BYTES)
+      throw new SidecarError(
+        'limit',
+        `a tick takes over ${MAX_REQUEST_BYTES} bytes. Send fewer rows at once.`,
+      );
+    if (attempt.link) attempt.link.send(text);
+    else attempt.unsent.push(text);
+    this.unanswered.set(this.lastId, { sentAtMs: nowMs, length: text.length, onReply });
+    this.unansweredLength += text.length;
+  }
+
+  answered(): Promise<void> {
+    return new Promise((resolve) => (this.unanswered.size === 0 ? resolve() : this.waiters.push(resolve)));
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.attempt?.link?.close();
+    this.giveUp();
+  }
+
+  private connect(): void {
+    const attempt: Attempt = (this.attempt = { unsent: [] });
+    const onLost = (cause: unknown): void => void (this.attempt === attempt && this.lose(cause));
+    openLink(this.options, { onLost, onReply: (text) => this.attempt === attempt && this.receive(text) })
+      .then((link) => {
+        if (this.attempt !== attempt && !this.isClosed) return link.destroy();
+        attempt.link = link;
+        for (const text of attempt.unsent.splice(0)) link.send(text);
+        if (this.isClosed) link.close();
+      })
+      .catch(onLost);
+  }
+
+  private receive(text: string): void {
+    const reply = tryParse(text) as Reply | null | undefined;
+    const request = this.unanswered.get(reply?.id);
+    if (reply?.type === 'error') {
+      const place = reply.match === undefined ? '' : `match ${JSON.stringify(reply.match)}: `;
+      this.options.onError(new SidecarError(reply.code, `${place}${reply.message}`));
+    }
+    if (!reply || !request) return;
+    this.retry.waitMs = RETRY_MS.first;
+    this.unanswered.delete(reply.id);
+    this.unansweredLength -= request.length;
+    try {
+      request.onReply(reply);
+    } catch (cause) {
+      return this.lose(new Error('what answers is not a sidecar', { cause }));
+    }
+    if (this.unanswered.size === 0) for (const resolve of this.waiters.splice(0)) resolve();
+  }
+
+  private lose(cause: unknown): void {
+    this.attempt?.link?.destroy();
+    this.giveUp();
+    const { waitMs } = this.retry;
+    this.retry = { atMs: this.options.nowMs() + waitMs, waitMs: Math.min(RETRY_MS.most, 2 * waitMs) };
+    const { message, code } = cause as NodeJS.ErrnoException;
+    const text = `no sidecar at ${new URL(this.options.url).host}: ${message || code || String(cause)}.`;
+    this.options.onError(new SidecarError('unreachable', text, { cause }));
+  }
+
+  private giveUp(): void {
+    this.attempt = undefined;
+    this.unanswered.clear();
+    this.unansweredLength = 0;
+    for (const resolve of this.waiters.splice(0)) resolve();
+  }
+}

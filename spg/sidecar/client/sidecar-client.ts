@@ -1,0 +1,83 @@
+import { DEFAULT_SUBJECT } from '../nats-address.js';
+import { Connection, type SidecarError } from './connection.js';
+import { isSidecarUrl } from './link.js';
+import { type MatchOptions, SidecarMatch } from './sidecar-match.js';
+
+export interface SidecarOptions {
+  /** `ws://`, `wss://`, `nats://` or `tls://`. */
+  url: string;
+  /** The position columns, which dead reckoning needs when there is no sidecar to ask. */
+  positions: readonly string[];
+  /** Inputs such as Fire, which dead reckoning does not repeat. */
+  oneShot?: readonly string[];
+  /** For a WebSocket. NATS takes its credentials in the URL. */
+  token?: string;
+  subject?: string;
+  /** How many ticks ahead each step asks for, which is the time that the sidecar has to answer. 1 by default. */
+  leadTicks?: number;
+  /** A player who is silent for longer stays where they last were put. 120 by default. */
+  maxGapTicks?: number;
+  /** Hears of refusals and of a lost sidecar. By default, each kind is a process warning at most once a minute. */
+  onError?: (error: SidecarError) => void;
+  /** A clock that never goes back. It times reconnection. */
+  nowMs?: () => number;
+}
+
+const WARN_EVERY_MS = 60_000;
+
+function warnNowAndThen(nowMs: () => number): (error: SidecarError) => void {
+  const warnedAtMs = new Map<string, number>();
+  return (error) => {
+    if (nowMs() - (warnedAtMs.get(error.code) ?? -Infinity) < WARN_EVERY_MS) return;
+    warnedAtMs.set(error.code, nowMs());
+    process.emitWarning(error.message, error.name);
+  };
+}
+
+function checkOptions({ url, positions, leadTicks = 0, maxGapTicks = 0 }: SidecarOptions): void {
+  if (!isSidecarUrl(url))
+    throw new TypeError('url: write it like ws://127.0.0.1:7474 or nats://127.0.0.1:4222.');
+  if (!Array.isArray(positions))
+    throw new TypeError('positions: list the position columns, as in ["x", "y"].');
+  for (const [name, value] of Object.entries({ leadTicks, maxGapTicks })) {
+    if (!Number.isSafeInteger(value) || value < 0)
+      throw new RangeError(`${name}: must be a whole number, 0 or more, but is ${value}.`);
+  }
+}
+
+/** One connection to a sidecar, for any number of matches. Only its constructor throws, on a bad option. */
+export class SidecarClient {
+  private readonly connection: Connection;
+  private readonly options: MatchOptions;
+
+  constructor(options: SidecarOptions) {
+    checkOptions(options);
+    const { url, token, subject = DEFAULT_SUBJECT, nowMs = () => performance.now() } = options;
+    const { positions, oneShot = [], leadTicks = 1, maxGapTicks = 120 } = options;
+    const warn = warnNowAndThen(nowMs);
+    const onError = (error: SidecarError): void => {
+      try {
+        (options.onError ?? warn)(error);
+      } catch {
+        warn(error);
+      }
+    };
+    this.options = { positions, oneShot, leadTicks, maxGapTicks, onError };
+    this.connection = new Connection({ url, token, subject, nowMs, onError });
+  }
+
+  /** Keep it for as long as the match lasts. The id must be unique among all servers that share the sidecar. */
+  match(id: string): SidecarMatch {
+    return new SidecarMatch(id, this.connection, this.options);
+  }
+
+  /** Resolves when all that was sent is answered, or the connection is lost. It has no deadline of its own. */
+  answered(): Promise<void> {
+    return this.connection.answered();
+  }
+
+  /** Its matches go on with dead reckoning alone. */
+  close(): void {
+    this.connection.close();
+  }
+}
