@@ -1,0 +1,118 @@
+// Plays a recording to a sidecar as 1, 16 and 64 matches at 60 Hz, and prints the round trips.
+// node dist/bench/sidecar.js RECORDING [--model DIR] [--seconds 20] [--matches 1,16,64]
+import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { WebSocket } from 'ws';
+import { WorkflowRun } from '../aif/index.js';
+import { type ColumnSpec, columnSpecs } from '../spg/forecast/columns.js';
+import type { RecordedMatch } from '../spg/recordings/match.js';
+import { openRecording } from '../spg/recordings/open-recording.js';
+import type { PlayerRow, Reply, TickRequest } from '../spg/sidecar/protocol.generated.js';
+import type { SidecarSummary } from '../spg/sidecar/wire.generated.js';
+
+const TICK_MS = 1000 / 60;
+const WARM_UP_TICKS = 120;
+/** Each player's rows are withheld for the first of every so many requests. */
+const SILENCE = { length: 15, every: 60 };
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    model: { type: 'string' },
+    seconds: { type: 'string', default: '20' },
+    matches: { type: 'string', default: '1,16,64' },
+  },
+});
+const [path] = positionals;
+if (!path) throw new Error('Give a recording.');
+const steps = WARM_UP_TICKS + Math.round((Number(values.seconds) * 1000) / TICK_MS);
+
+/** The match's first ticks, over again if it is short. They are printed now, so that the clock measures none of it. */
+function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[], index: number): string[] {
+  const ticks = [...new Set(players.flatMap((each) => [...each.ticks.subarray(0, steps)]))].sort(
+    (a, b) => a - b,
+  );
+  return Array.from({ length: steps }, (_, step) => {
+    const tick = ticks[step % ticks.length]!;
+    const rows = players.flatMap((each, at): PlayerRow[] => {
+      const row = each.ticks.subarray(0, steps).indexOf(tick);
+      if (row < 0 || (step + 7 * index + 23 * at) % SILENCE.every < SILENCE.length) return [];
+      const parts: Required<Pick<PlayerRow, 'inputs' | 'state'>> = { inputs: {}, state: {} };
+      for (const { name, at: column, kind, input } of columns) {
+        const value = each.columns[column]![row]!;
+        if (Number.isNaN(value)) continue;
+        parts[input ? 'inputs' : 'state'][name] =
+          kind === 'category' ? categories[column]![value]! : Number(value.toPrecision(7));
+      }
+      return [{ player: each.player, ...parts }];
+    });
+    const request: TickRequest = { version: 1, type: 'tick', match: `m${index}`, tick, players: rows };
+    return JSON.stringify(request);
+  });
+}
+
+/** Each match has a connection of its own, and their ticks are spread evenly, as those of separate servers are. */
+async function play(url: string, matches: string[][]): Promise<number[]> {
+  const tripsMs: number[] = [];
+  const lines = matches.map(() => ({ socket: new WebSocket(url), sentAtMs: [] as number[], answered: 0 }));
+  await Promise.all(lines.map(({ socket }) => once(socket, 'open')));
+  const ends = lines.map(
+    (line) =>
+      new Promise<void>((resolve, reject) => {
+        line.socket.on('message', (bytes: Buffer) => {
+          const tookMs = performance.now() - line.sentAtMs[line.answered]!;
+          const reply = JSON.parse(bytes.toString()) as Reply;
+          if (reply.type === 'error') reject(new Error(reply.message));
+          if (++line.answered > WARM_UP_TICKS) tripsMs.push(tookMs);
+          if (line.answered === steps) resolve(line.socket.close());
+        });
+      }),
+  );
+  const startMs = performance.now();
+  for (let step = 0; step < steps; step++) {
+    for (const [at, { socket, sentAtMs }] of lines.entries()) {
+      const waitMs = startMs + (step + at / lines.length) * TICK_MS - performance.now();
+      if (waitMs > 0) await setTimeout(waitMs);
+      sentAtMs.push(performance.now());
+      socket.send(matches[at]![step]!);
+    }
+  }
+  await Promise.all(ends);
+  return tripsMs.sort((a, b) => a - b);
+}
+
+async function measure(matches: string[][]): Promise<object> {
+  let onListening!: (url: string) => void;
+  const listening = new Promise<string>((resolve) => (onListening = resolve));
+  const run = new WorkflowRun('spg-sidecar', {
+    bus: 'nats',
+    set: { port: 0, ...(values.model ? { model: values.model } : { layout: path! }) },
+    onLog: ({ msg }) => msg?.startsWith('listening on ') && onListening(msg.split(' ')[2]!),
+  });
+  if (!(await run.start())) throw new Error((await run.result).error?.message);
+  const tripsMs = await play(await listening, matches).finally(() => run.stop());
+  const { ticks, lateTicks, predictions, batches } = (await run.result).outputs['Summary'] as SidecarSummary;
+  const at = (share: number): number => Number(tripsMs[Math.floor(share * (tripsMs.length - 1))]!.toFixed(2));
+  return {
+    matches: matches.length,
+    medianMs: at(0.5),
+    p99Ms: at(0.99),
+    ticks,
+    lateTicks,
+    predictions,
+    batches,
+  };
+}
+
+const counts = values.matches.split(',').map(Number);
+const recording = await openRecording(path);
+const columns = columnSpecs(recording.layout);
+const matches: string[][] = [];
+for (let at = 0; at < Math.max(...counts); at++)
+  matches.push(requestsOf(await recording.matches[at % recording.matches.length]!.load(), columns, at));
+await recording.close();
+
+const figures = [];
+for (const count of counts) figures.push(await measure(matches.slice(0, count)));
+process.stdout.write(`${JSON.stringify(figures, null, 2)}\n`);

@@ -1,0 +1,124 @@
+import { execFileSync } from 'node:child_process';
+import { packagePath } from '../../aif/paths.js';
+import { RETRY_MS, SILENCE_MS } from '../../spg/sidecar/client/connection.js';
+import { SidecarClient } from '../../spg/sidecar/client/index.js';
+import { folderWith } from '../support/files.js';
+import { HAS_BROKER } from '../support/workflows.js';
+import { closedAfterTest, newBroker, row, startSidecar } from './support.js';
+
+/** "a" moves 2 a tick. `play` is one tick, with or without their row, and waits for the sidecar's reply. */
+function playing(url, options = {}) {
+  const [errors, time] = [[], { ms: 0 }];
+  const client = new SidecarClient({
+    ...{ url, positions: ['x', 'y'], nowMs: () => time.ms, onError: (error) => errors.push(error) },
+    ...options,
+  });
+  closedAfterTest(() => client.close());
+  const match = client.match('m');
+  let tick = 0;
+  const step = (isHeard) => match.step(++tick, isHeard ? [row('a', 2 * tick, { inputs: { fire: 1 } })] : []);
+  async function play(pattern) {
+    const seen = [];
+    for (const mark of pattern) {
+      seen.push(...step(mark === 'a').map(({ source, state }) => `${source} ${state.x}`));
+      await client.answered();
+    }
+    return seen;
+  }
+  return { client, match, errors, time, step, play };
+}
+
+describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])('over %s', (transport) => {
+  test('it uses the sidecar, dead-reckons while that is gone, and comes back to it', async () => {
+    const set = transport === 'NATS' ? { nats: (await newBroker()).url } : {};
+    const first = await startSidecar(set);
+    const { play, errors, time } = playing(set.nats ?? first.url);
+    expect(await play('aa---')).toEqual(['dead-reckoning 6', 'sidecar 8', 'sidecar 10']);
+    await first.run.stop();
+    expect(await play('a---')).toEqual(['dead-reckoning 14', 'dead-reckoning 16', 'dead-reckoning 18']);
+    expect(errors).toMatchObject([{ code: 'unreachable' }]);
+
+    await startSidecar({ ...set, port: new URL(first.url).port });
+    time.ms += RETRY_MS.most;
+    expect(await play('aa--')).toEqual(['dead-reckoning 24', 'sidecar 26']);
+  });
+});
+
+test('it never waits for a sidecar that is stuck, and gives the connection up in the end', async () => {
+  const { url, run } = await startSidecar();
+  const { client, play, step, errors, time } = playing(url, { oneShot: ['fire'] });
+  await play('aa');
+  await run.pauseAim('Forecaster');
+  step(false);
+  expect(step(false)).toMatchObject([
+    { source: 'dead-reckoning', gap: 2, inputs: { fire: 0 }, state: { x: 8 } },
+  ]);
+  time.ms += SILENCE_MS + 1;
+  step(false);
+  await client.answered();
+  expect(errors).toMatchObject([{ code: 'unreachable', message: expect.stringMatching(/no answer/) }]);
+});
+
+test('a prediction from before the latest row is not used', async () => {
+  const { client, match, play } = playing((await startSidecar()).url, { leadTicks: 3 });
+  await play('aa');
+  match.step(3, []);
+  match.step(4, [row('a', 100)]);
+  await client.answered();
+  expect(match.standIns(6)).toMatchObject([{ source: 'dead-reckoning', state: { x: 196 } }]);
+});
+
+test('a server that can wait gets the first missing tick from the sidecar too', async () => {
+  const { match, play } = playing((await startSidecar()).url, { leadTicks: 0 });
+  await play('aa-');
+  expect(match.standIns(3)).toMatchObject([{ source: 'sidecar', gap: 1, method: 'linear', state: { x: 6 } }]);
+});
+
+test('a long gap holds, and leaving or starting over ends the stand-ins', async () => {
+  const { match, play, errors } = playing((await startSidecar({ players: 1 })).url, { maxGapTicks: 2 });
+  expect(await play('aa----')).toEqual(['dead-reckoning 6', 'sidecar 8', 'hold 8', 'hold 8']);
+  match.leave('a');
+  expect(match.step(7, [row('b', 0)])).toEqual([]);
+  expect([match.step(0, []), await play('-'), errors]).toEqual([[], [], []]);
+});
+
+test('no bad row, tick or error handler throws into a tick', async () => {
+  const { url } = await startSidecar();
+  const { client, match, errors } = playing(url);
+  for (const [tick, rows] of [
+    [1.5, []],
+    [1, undefined],
+    [2, [null]],
+    [3, [row('a', 1n)]],
+    [4, [row('a', 'far')]],
+  ])
+    match.step(tick, rows);
+  await client.answered();
+  expect(errors.map(({ code }) => code)).toEqual(Array(5).fill('invalid'));
+  expect(errors[4].message).toMatch(/^match "m": players\[0\]\.state\.x: /);
+  expect(playing(url, { onError: () => JSON.parse('') }).match.step(NaN, [])).toEqual([]);
+  expect(() => new SidecarClient({ url: 'localhost:7474', positions: [] })).toThrow(/write it like ws:/);
+});
+
+test('it sends its token, and says when one is refused', async () => {
+  const token = '0123456789abcdef';
+  const { url } = await startSidecar({ tokenFile: `${folderWith({ token })}/token` });
+  expect(await playing(url, { token }).play('aa--')).toContain('sidecar 8');
+  const { play, errors } = playing(url);
+  await play('a');
+  expect(errors[0].message).toMatch(/401/);
+});
+
+test('the public entry point loads no package until it connects', () => {
+  const hook = `export function resolve(name, context, next) {
+    if (!/^(\\.|file:|aif-runtime)/.test(name)) throw new Error(name);
+    return next(name, context);
+  }`;
+  const script = `import { register } from 'node:module';
+    register('data:text/javascript,' + encodeURIComponent(${JSON.stringify(hook)}));
+    console.log(Object.keys(await import('aif-runtime/sidecar')).join());`;
+  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', script], {
+    cwd: packagePath(),
+  });
+  expect(String(printed)).toBe('PROTOCOL_VERSION,SidecarClient,SidecarError\n');
+});
