@@ -2,6 +2,7 @@
 // The entry point, where SPG's commands are added to the runtime's.
 import { main } from '../aif/cli/main.js';
 import { runInForeground } from '../aif/cli/run.js';
+import { GAMES } from '../games/index.js';
 import { CHECKS } from '../spg/cli/checks.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { evaluateCommand } from '../spg/cli/evaluate.js';
@@ -14,7 +15,7 @@ import { exportRecording } from '../spg/recordings/from-trace.js';
 await main(process.argv, {
   commands: [
     recordingCommand(),
-    trainCommand(),
+    trainCommand(GAMES),
     predictCommand(),
     evaluateCommand(),
     demoCommand(runInForeground),

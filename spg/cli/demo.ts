@@ -49,7 +49,10 @@ async function demo(run: RunWorkflow, { bus, json }: { bus: string; json?: boole
     if (!(await play({ clock: 'stepped', ticks: RECORDED_TICKS, seed: 1 }, { bus: 'inline', record: trace })))
       return undefined;
     say(`2/3 Training the twin into ${model}`);
-    if ((await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES })).status === 'stopped')
+    if (
+      (await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES, for: 'server' })).status ===
+      'stopped'
+    )
       return undefined;
     say(`3/3 Playing a new match for ${PLAYED_TICKS / 60} s in real time, with 200 ms of delay and 10% loss`);
     return play({ ticks: PLAYED_TICKS, seed: 2, model }, { bus });

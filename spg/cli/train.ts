@@ -1,18 +1,11 @@
-import { statSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { InputError } from '../../aif/sdk/index.js';
 import { printJson, withInterrupts } from '../../aif/sdk/tools.js';
 import type { Backend } from '../learning/backend.js';
 import { type TrainOptions, type TrainResult, trainTwin } from '../learning/lazy.js';
-import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
+import { PURPOSES } from '../learning/twin-model.js';
+import type { Games } from '../open-game.js';
 import { type ProgressBar, startProgressBar } from './progress.js';
-
-const CLASSIC_METHODS: Record<ModelName, string> = {
-  'gse-ai': 'repeat-last',
-  'pe-ai': 'dead reckoning',
-  'be-ai': 'no change',
-  're-ai': 'no change',
-};
+import { describeTraining } from './train-summary.js';
 
 function describeBackend({ name, nativeProblem }: Backend): string {
   return `the ${name} backend${nativeProblem ? ` (tfjs-node cannot be used: ${nativeProblem})` : ''}`;
@@ -33,7 +26,7 @@ export async function trainWithProgress(
         process.stderr.write(`Training on ${describeBackend(backend)}\n`);
         bar = startProgressBar();
       },
-      onProgress: (share, model) => bar?.update(share, model.toUpperCase()),
+      onProgress: (share) => bar?.update(share, ''),
     });
   try {
     const result = await withInterrupts(() => interruption.abort(), train);
@@ -41,16 +34,6 @@ export async function trainWithProgress(
   } finally {
     bar?.stop();
   }
-}
-
-function describe({ model, version, backend, seconds, models }: TrainResult): string {
-  const lines = MODEL_NAMES.flatMap((name) => {
-    const figures = models[name];
-    if (!figures) return [];
-    const ratio = figures.classicError > 0 ? figures.learnedError / figures.classicError : 1;
-    return `  ${name.toUpperCase().padEnd(7)}${ratio.toFixed(2)} of the error of ${CLASSIC_METHODS[name]}\n`;
-  });
-  return `On play held out of training:\n${lines.join('')}Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s)\n`;
 }
 
 function minutes(text: string): number {
@@ -63,26 +46,42 @@ function seed(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 0 to 4294967295.');
 }
 
-export function trainCommand(): Command {
+function samples(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1e10) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1 to 10000000000.');
+}
+
+export function trainCommand(games: Games): Command {
   return new Command('train')
-    .description("train the twin's four models on a recorded match")
-    .argument('<source>', 'a trace, from "aif run spg-online --record FILE"')
+    .description("train the twin's four models on recorded play")
+    .argument(
+      '<source>',
+      'a recording (a folder of CSV files), or a trace from "aif run spg-online --record FILE"',
+    )
     .requiredOption('--model <dir>', 'the model folder, which gets a new version')
     .option('--minutes <n>', 'the most time to take', minutes, 2)
+    .option('--samples <n>', 'how many each network is trained on (default: what the minutes allow)', samples)
     .option('--seed <n>', 'decides the split, the first weights and the batches', seed, 1)
+    .addOption(
+      new Option(
+        '--for <use>',
+        'sidecar (with predict and evaluate), server (spg-online) or both (default: all that can run the game)',
+      ).choices(PURPOSES),
+    )
     .addOption(
       new Option('--backend <name>', 'what trains').choices(['auto', 'tfjs-node', 'wasm']).default('auto'),
     )
     .option('--json', 'print the result as one JSON document')
     .action(
       async (source: string, { json, ...options }: Omit<TrainOptions, 'source'> & { json?: boolean }) => {
-        if (statSync(source, { throwIfNoEntry: false })?.isDirectory()) {
-          const remedy = `To learn from a recording's people, first: aif run spg-online --set inputs=${source} --set clock=stepped --set ticks=20000 --record FILE`;
-          throw new InputError(`${source}: is a folder, and a trace is needed. ${remedy}`);
-        }
-        const result = await trainWithProgress({ source, ...options });
+        const serverLayouts = Object.values(games).map(({ layout }) => layout);
+        const result = await trainWithProgress({ source, serverLayouts, ...options });
+        if (!result.isRepeatable && result.status === 'completed')
+          process.stderr.write(
+            'note: the clock cut training short, so the same seed may give another model. More --minutes, or fewer --samples, avoid that.\n',
+          );
         if (json) printJson(result);
-        else process.stdout.write(describe(result));
+        else process.stdout.write(describeTraining(result));
       },
     );
 }

@@ -36,3 +36,9 @@ export function change({ kind, period }: ColumnSpec, from: number, to: number): 
 export function isDiscrete({ kind }: ColumnSpec): boolean {
   return kind === 'category' || kind === 'digital';
 }
+
+/** How wrong a value is: the distance for a number or an angle, and else 0 or 1. */
+export function missOf(spec: ColumnSpec, value: number, truth: number): number {
+  const distance = Math.abs(change(spec, value, truth));
+  return isDiscrete(spec) ? Math.sign(distance) : distance;
+}

@@ -1,19 +1,34 @@
-import { InputError, type Resource } from '../../aif/sdk/index.js';
+import { InputError, openModel, type Resource } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
+
 import type { BackendChoice } from '../learning/backend.js';
+import { checkFit, hasPart } from '../learning/twin-model.js';
 import type { Forecaster } from './forecast.js';
 import { createForecaster } from './forecaster.js';
+import { FORECAST_FILE, readForecastManifest } from './manifest.js';
 
 /** Linear dead reckoning, repeat-last and no change: what runs before any model exists. */
 export function classicForecaster(layout: Layout): Forecaster {
   return createForecaster(layout);
 }
 
-export function openForecaster(
+/** Opens a model's forecast. Given a game's `layout`, it refuses a model that was trained for another. */
+export async function openForecaster(
   folder: Resource,
   options: { layout?: Layout; backend?: BackendChoice } = {},
 ): Promise<Forecaster> {
-  return Promise.reject(
-    new InputError(`${folder.name}: holds no forecast for ${options.layout?.name ?? 'a game'}.`),
-  );
+  const stored = await openModel(folder);
+  if (!hasPart(folder, stored, FORECAST_FILE)) {
+    throw new InputError(
+      `${folder.name}: the model was trained for spg-online alone, and holds no forecast. Train it again, with "--for both".`,
+    );
+  }
+  const manifest = await readForecastManifest(stored);
+  const { layout = manifest.layout, backend = 'wasm' } = options;
+  checkFit(folder, manifest.layout, layout, 'any order');
+  // Loaded only now, since TensorFlow.js costs a process time and memory.
+  const { selectBackend } = await import('../learning/backend.js');
+  const { loadLearned } = await import('./learned.js');
+  await selectBackend(backend);
+  return createForecaster(layout, await loadLearned(stored, manifest));
 }

@@ -56,19 +56,25 @@ export function isAlive(layout: Layout, actors: Rows, row: number): boolean {
   return row >= 0 && (layout.alive === undefined || column(actors, layout.alive)[row] !== 0);
 }
 
-/** The first way in which two layouts differ that matters to a model, if there is one. */
-export function layoutDifference(a: Layout, b: Layout): string | undefined {
-  const facts = (layout: Layout): string[] => [
+function factsOf(layout: Layout): string[] {
+  return [
     `${layout.tickRate} ticks a second`,
     ...inputSpecs(layout).map(
       ({ name, isDigital, min, max }) => `input ${name} (${isDigital ? 'digital' : `${min} to ${max}`})`,
     ),
-    ...Object.entries(layout.state).map(
-      ([name, state]) => `state ${name} (${state.kind}, ${engineOf(state) ?? 'context'})`,
-    ),
-    'no further column',
+    ...Object.entries(layout.state).map(([name, state]) => {
+      const period =
+        state.kind === 'angle' ? ` of ${Number((state.period ?? 2 * Math.PI).toPrecision(4))}` : '';
+      return `state ${name} (${state.kind}${period}, ${engineOf(state) ?? 'context'})`;
+    }),
   ];
-  const [first, second] = [facts(a), facts(b)];
-  const at = first.findIndex((fact, index) => fact !== second[index]);
-  return at < 0 ? undefined : `${first[at]} against ${second[at]}`;
+}
+
+/** The first way in which two layouts differ that matters to a model, if there is one. */
+export function layoutDifference(a: Layout, b: Layout, order?: 'any order'): string | undefined {
+  const [first, second] = [factsOf(a), factsOf(b)];
+  const unmatched = (facts: string[], others: string[]): string | undefined =>
+    facts.find((fact, at) => (order ? !others.includes(fact) : fact !== others[at]));
+  const [own, other] = [unmatched(first, second), unmatched(second, first)];
+  return (own ?? other) && `${own ?? 'no further column'} against ${other ?? 'no further column'}`;
 }

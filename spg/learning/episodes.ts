@@ -8,6 +8,7 @@ import { TracedMatch } from '../recordings/traced-match.js';
 /** One actor over ticks that follow each other, in the layout's order of columns. */
 export interface Episode {
   actor: number;
+  firstTick: number;
   ticks: number;
   state: Float32Array[];
   /** Empty for a CPU actor. */
@@ -57,7 +58,7 @@ class EpisodeBuilder {
       const episode =
         earlier?.lastTick === tick - 1
           ? earlier.episode
-          : this.begin(actor, actors.columns.length, inputCount);
+          : this.begin(actor, tick, actors.columns.length, inputCount);
       this.open.set(actor, { episode, lastTick: tick });
       const at = episode.ticks++;
       if (at === episode.isReal.length) withCapacity(episode, Math.max(FIRST_CAPACITY, Math.ceil(at * 1.5)));
@@ -67,10 +68,11 @@ class EpisodeBuilder {
     });
   }
 
-  private begin(actor: number, stateCount: number, inputCount: number): Episode {
+  private begin(actor: number, firstTick: number, stateCount: number, inputCount: number): Episode {
     const columns = (length: number): Float32Array[] => Array.from({ length }, () => new Float32Array(0));
     this.episodes.push({
       actor,
+      firstTick,
       ticks: 0,
       state: columns(stateCount),
       inputs: columns(inputCount),
@@ -95,11 +97,17 @@ export async function readEpisodes(path: string, warn: (message: string) => void
     );
     break;
   }
-  const episodes = builder.episodes.map((episode) => withCapacity(episode, episode.ticks));
+  return datasetOf(
+    match.layout,
+    builder.episodes.map((episode) => withCapacity(episode, episode.ticks)),
+  );
+}
+
+export function datasetOf(layout: Layout, episodes: Episode[]): Dataset {
   const hash = createHash('sha256');
   for (const { state, inputs, isReal } of episodes)
     for (const values of [...state, ...inputs, isReal]) hash.update(values);
-  return { layout: match.layout, episodes, hash: hash.digest('hex') };
+  return { layout, episodes, hash: hash.digest('hex') };
 }
 
 const HELD_OUT_SHARE = 1 / 8;
@@ -110,6 +118,7 @@ function part(episode: Episode, from: number, to: number): Episode {
   const { actor, state, inputs, isReal } = episode;
   return {
     actor,
+    firstTick: episode.firstTick + from,
     ticks: to - from,
     state: state.map(cut),
     inputs: inputs.map(cut),

@@ -73,6 +73,8 @@ export interface Fit {
   network: LayersModel;
   samples: number;
   steps: number;
+  /** Whether the clock played no part. */
+  isWhole: boolean;
   /** On the validation data. */
   learnedError: number;
   classicError: number;
@@ -122,11 +124,13 @@ export async function fit(
     Math.max(FEWEST_STEPS, Math.ceil((task.maxEpochs * training.count) / BATCH_SIZE)),
   );
   let steps = 0;
+  let isWhole = true;
   for (let share = 0, validations = 0; share < 1;) {
     setRate(optimizer, task.learningRate * Math.min((share + 1 / planned) / WARM_UP_SHARE, 1 - share));
     step(task, network, optimizer, training, random);
     // On a slow machine the clock takes over, but only in the second half, so that a slow start changes nothing.
     share = Math.min(1, Math.max(++steps / planned, 2 * options.timeShare() - 1));
+    isWhole &&= share === steps / planned;
     if (Math.floor(share * VALIDATIONS) > validations) {
       validations = Math.floor(share * VALIDATIONS);
       const error = validate();
@@ -142,5 +146,5 @@ export async function fit(
   network.setWeights(best.weights);
   tf.dispose([features, targets, ...best.weights]);
   optimizer.dispose();
-  return { network, samples: training.count, steps, learnedError: best.error, classicError };
+  return { network, samples: training.count, steps, isWhole, learnedError: best.error, classicError };
 }

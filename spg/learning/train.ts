@@ -1,30 +1,31 @@
-import { InputError } from '../../aif/sdk/index.js';
-import { type ModelFiles, prepareModelFolder, saveModel } from '../../aif/sdk/tools.js';
-import { ENGINES } from '../game/layout.js';
+import { prepareModelFolder, saveModel } from '../../aif/sdk/tools.js';
+import { type ForecastFigures, forecastFigures } from '../forecast/figures.js';
+import { type Lane, localLane, threadLane } from '../forecast/training/lanes.js';
+import { DEFAULT_RECIPE, type Recipe } from '../forecast/training/recipe.js';
+import { prepareForecast, trainForecast } from '../forecast/training/train-forecast.js';
+import type { Layout } from '../game/layout.generated.js';
+import { layoutDifference } from '../game/layout.js';
 import { type Backend, type BackendChoice, selectBackend } from './backend.js';
-import { readEpisodes, splitEpisodes } from './episodes.js';
-import { BATCH_SIZE, fit, Samples } from './fit.js';
-import { inputTask } from './input-task.js';
-import { networkFiles } from './network.js';
-import { measureEncoding } from './state-encoding.js';
-import { stateTask } from './state-task.js';
-import type { Task } from './task.js';
-import {
-  type Manifest,
-  MANIFEST_FILE,
-  MANIFEST_VERSION,
-  type ModelName,
-  STATE_MODELS,
-} from './twin-model.js';
+import { openSource, type Source } from './source.js';
+import { prepareSteps, trainSteps } from './train-steps.js';
+import type { Manifest, ModelName, Purpose } from './twin-model.js';
 
 export interface TrainOptions {
-  /** A trace of a match. */
+  /** A recording's folder, or a trace of a match. */
   source: string;
   /** The model folder, which gets a new version. */
   model: string;
   minutes?: number;
+  /** How many samples each network is trained on. By default, as many as `minutes` should allow. */
+  samples?: number;
   seed?: number;
   backend?: BackendChoice;
+  /** By default `both` for a trace, or for a recording of one of `serverLayouts`, and else `sidecar`. */
+  for?: Purpose;
+  /** The games that spg-online can run. */
+  serverLayouts?: Layout[];
+  /** What the forecast's networks may use. */
+  recipe?: Recipe;
   /** Ends training early. The best weights so far are still saved. */
   signal?: AbortSignal;
   onBackend?: (backend: Backend) => void;
@@ -38,79 +39,107 @@ export interface TrainResult {
   version: string;
   backend: Backend['name'];
   seconds: number;
+  /** False if the clock or a stop cut training short, so that the same seed may give another model. */
+  isRepeatable: boolean;
+  /** Of spg-online's networks if they were trained, and else of the forecast's. */
   models: Manifest['models'];
+  forecast?: ForecastFigures;
 }
 
-/** Of the time allowed. A person's next input is the hardest to learn, and both ways of correcting rest on it. */
-const SHARES: Record<ModelName, number> = { 'gse-ai': 0.2, 'pe-ai': 0.4, 'be-ai': 0.25, 're-ai': 0.15 };
-/** About half of what one core does on wasm, so that most machines finish the plan in time. */
-const PLANNED_SAMPLES_PER_SECOND = 25_000;
-/** Of the time allowed, left for saving. */
-const RESERVE = 0.05;
+/** Of the time allowed, left for calibrating and saving. */
+const RESERVE = { share: 0.05, seconds: 2 };
+/** What the plan expects starting and reading to take. It cannot use the time that they did take, and still repeat. */
+const START = { seconds: 4, cellsPerSecond: 2_000_000 };
 
-/** Trains the twin's four networks on a trace, and saves them as a new version of a model. */
-export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
-  const { source, model, minutes = 2, seed = 1, nowMs = () => performance.now() } = options;
-  const startMs = nowMs();
-  const endMs = startMs + minutes * 60_000 * (1 - RESERVE);
-  const backend = await selectBackend(options.backend ?? 'auto');
-  const { layout, episodes, hash } = await readEpisodes(source, (message) => options.onWarning?.(message));
-  const split = splitEpisodes(episodes, seed);
-  const encodings = measureEncoding(layout, split.training);
-  const tasks: [ModelName, Task][] = [
-    ...ENGINES.map((engine): [ModelName, Task] => [
-      STATE_MODELS[engine],
-      stateTask(layout, encodings, engine),
-    ]),
-    ['gse-ai', inputTask(layout)],
-  ];
-  const jobs = tasks
-    .filter(([, task]) => task.outputCount > 0)
-    .map(([name, task]) => {
-      const samples = {
-        training: new Samples(task, split.training),
-        validation: new Samples(task, split.validation),
-      };
-      if (samples.training.count > 0 && samples.validation.count > 0) return { name, task, samples };
-      throw new InputError(
-        `${source}: holds too little real play to train ${name} on. Record a longer match, on a better link.`,
-      );
-    });
+async function trainOn(
+  source: Source,
+  options: TrainOptions & Required<Pick<TrainOptions, 'nowMs' | 'onWarning'>>,
+  startMs: number,
+): Promise<TrainResult> {
+  const {
+    model,
+    minutes = 2,
+    samples,
+    seed = 1,
+    recipe = DEFAULT_RECIPE,
+    signal,
+    nowMs,
+    onWarning,
+  } = options;
+  const { layout } = source;
+  const served = options.serverLayouts?.find(
+    (other) => layoutDifference(other, layout, 'any order') === undefined,
+  );
+  const purpose = options.for ?? (source.isTrace || served ? 'both' : 'sidecar');
+  const course =
+    purpose === 'sidecar'
+      ? undefined
+      : prepareSteps(source.name, await source.episodes(served ?? layout), seed);
+  const dataset =
+    purpose === 'server' ? undefined : await prepareForecast(source, { seed, recipe, onWarning });
   await prepareModelFolder(model);
+  const backend = await selectBackend(options.backend ?? 'auto');
   options.onBackend?.(backend);
 
-  const files: ModelFiles = {};
-  const models: Manifest['models'] = {};
-  const total = jobs.reduce((sum, { name }) => sum + SHARES[name], 0);
-  let done = 0;
-  for (const { name, task, samples } of jobs) {
-    const [fromMs, share] = [nowMs(), SHARES[name]];
-    // Time that an earlier network left over goes to the later ones.
-    const allowedMs = Math.max(1, ((endMs - fromMs) * share) / (total - done));
-    const { network, ...figures } = await fit(task, samples, {
-      seed,
-      maxSteps: Math.ceil((minutes * 60 * share * PLANNED_SAMPLES_PER_SECOND) / BATCH_SIZE),
-      timeShare: () => (options.signal?.aborted ? 1 : (nowMs() - fromMs) / allowedMs),
-      onProgress: (part) => options.onProgress?.((done + part * share) / total, name),
-    });
-    done += share;
-    options.onProgress?.(done / total, name);
-    models[name] = figures;
-    Object.assign(files, await networkFiles(name, network));
-    network.dispose();
-  }
-  const training = { dataHash: hash, seed, backend: backend.name };
-  const manifest: Manifest = {
-    format: 'aif-twin',
-    version: MANIFEST_VERSION,
-    layout,
-    encodings,
-    training,
-    models,
+  const seconds = minutes * 60;
+  const usable = seconds - Math.max(RESERVE.share * seconds, Math.min(RESERVE.seconds, seconds / 2));
+  const cells =
+    source.matches.reduce((sum, { rows }) => sum + rows, 0) *
+    Object.keys({ ...layout.inputs, ...layout.state }).length;
+  const left = Math.max(usable / 10, usable - START.seconds - cells / START.cellsPerSecond);
+  const common = { seed, nowMs, endMs: startMs + usable * 1000 };
+  const progress = { shares: [course && 0, dataset && 0], name: 'pe-ai' as ModelName };
+  const report = (part: number, share: number, name = progress.name): void => {
+    progress.shares[part] = share;
+    progress.name = name;
+    const shares = progress.shares.filter((each) => each !== undefined);
+    options.onProgress?.(shares.reduce((sum, each) => sum + each, 0) / shares.length, name);
   };
-  const version = await saveModel(model, {
-    ...files,
-    [MANIFEST_FILE]: `${JSON.stringify(manifest, null, 2)}\n`,
-  });
-  return { model, version, backend: backend.name, seconds: (nowMs() - startMs) / 1000, models };
+
+  // Two cores: one for spg-online's networks and one for the forecast, or both for the forecast.
+  const thread = dataset && threadLane({ nowMs, signal });
+  const lanes = thread && ([course ? thread : localLane({ nowMs, signal }), thread] satisfies [Lane, Lane]);
+  const [steps, forecast] = await Promise.all([
+    course &&
+      trainSteps(course, {
+        ...common,
+        backend: backend.name,
+        budget: samples === undefined ? { seconds } : { samples },
+        signal,
+        onProgress: (share, name) => report(0, share, name),
+      }),
+    lanes &&
+      trainForecast(layout, dataset, {
+        ...common,
+        backend: course ? 'wasm' : backend.name,
+        budget: samples === undefined ? { seconds: left } : { samples },
+        recipe,
+        lanes,
+        onProgress: (share) => report(1, share),
+      }),
+  ]).finally(() => thread?.close());
+
+  const version = await saveModel(model, { ...steps?.files, ...forecast?.files });
+  const figures = forecast && forecastFigures(forecast.manifest);
+  return {
+    model,
+    version,
+    backend: backend.name,
+    seconds: (nowMs() - startMs) / 1000,
+    isRepeatable: !steps?.wasCut && !forecast?.wasCut,
+    models: steps?.models ?? figures!.models,
+    forecast: figures,
+  };
+}
+
+/** Trains the twin on a recording or a trace, and saves it as a new version of a model. */
+export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
+  const { signal, nowMs = () => performance.now(), onWarning = () => {} } = options;
+  const startMs = nowMs();
+  const source = await openSource(options.source, { signal, onWarning });
+  try {
+    return await trainOn(source, { ...options, nowMs, onWarning }, startMs);
+  } finally {
+    await source.close();
+  }
 }

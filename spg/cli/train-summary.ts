@@ -1,0 +1,61 @@
+import type { ForecastFigures } from '../forecast/figures.js';
+import type { TrainResult } from '../learning/lazy.js';
+import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
+
+const CLASSIC_METHODS: Record<ModelName, string> = {
+  'gse-ai': 'repeat-last',
+  'pe-ai': 'dead reckoning',
+  'be-ai': 'no change',
+  're-ai': 'no change',
+};
+
+const HELD_OUT: Record<ForecastFigures['heldOut'], string> = {
+  matches: 'matches held out of training',
+  players: 'players held out of training',
+  ends: "the end of each player's rows, held out of training",
+};
+
+function describeModels(models: TrainResult['models'], hasMotion: boolean): string {
+  const lines = MODEL_NAMES.flatMap((name) => {
+    const figures = models[name];
+    if (!figures) return [];
+    const ratio = figures.classicError > 0 ? figures.learnedError / figures.classicError : 1;
+    const classic = name === 'pe-ai' && !hasMotion ? 'no change' : CLASSIC_METHODS[name];
+    return `  ${name.toUpperCase().padEnd(7)}${ratio.toFixed(2)} of the error of ${classic}\n`;
+  });
+  return lines.join('');
+}
+
+function describeForecast({ heldOut, heldOutRows, models, gaps, columns }: ForecastFigures): string {
+  const classic = [
+    ...gaps
+      .filter(({ method }) => method !== 'learned')
+      .map(({ ahead, method }) => `${method} at a gap of ${ahead}`),
+    ...columns
+      .filter(({ learnedError, classicError }) => !(learnedError < classicError))
+      .map(({ name }) => name),
+  ];
+  return (
+    `The forecast, over gaps of all lengths, on ${HELD_OUT[heldOut]} (${heldOutRows} rows):\n` +
+    describeModels(models, gaps.length > 0) +
+    (classic.length > 0 ? `  Left to classic methods, which did no worse: ${classic.join(', ')}\n` : '')
+  );
+}
+
+/** What `aif train` prints at its end. */
+export function describeTraining({
+  model,
+  version,
+  backend,
+  seconds,
+  models,
+  forecast,
+}: TrainResult): string {
+  return (
+    (models === forecast?.models
+      ? ''
+      : `For spg-online, on play held out of training:\n${describeModels(models, true)}`) +
+    (forecast ? describeForecast(forecast) : '') +
+    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s)\n`
+  );
+}

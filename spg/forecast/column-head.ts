@@ -1,0 +1,79 @@
+import { legalInput } from '../game/layout.js';
+import type { ColumnSpec } from './columns.js';
+
+/** What training measured of a column that is predicted, and is no position. */
+export interface ColumnScale {
+  /** The usual size of a change, when there is one, at each of the timing's gap lengths. */
+  changes: number[];
+  min: number;
+  max: number;
+  isWhole: boolean;
+}
+
+/** A column's place among a network's outputs. */
+export interface ColumnTarget extends ColumnScale {
+  spec: ColumnSpec;
+  offset: number;
+  width: number;
+}
+
+/** The first of the gap lengths that is not below `ahead`, or else the last. */
+export function knotAbove(aheads: number[], ahead: number): number {
+  const knot = aheads.findIndex((each) => each >= ahead);
+  return knot < 0 ? aheads.length - 1 : knot;
+}
+
+/**
+ * What the outputs of a network for columns mean. Each column starts with two logits, for staying as it is and for
+ * changing. A category has one for each value that it may change to, and a number has the size of its change last.
+ * Outputs of zero are no change.
+ */
+export class ColumnHead {
+  readonly targets: ColumnTarget[];
+  readonly outputCount: number;
+
+  constructor(
+    columns: (ColumnScale & { spec: ColumnSpec })[],
+    vocabularies: string[][],
+    private readonly aheads: number[],
+  ) {
+    let count = 0;
+    this.targets = columns.map((column) => {
+      const { kind, at } = column.spec;
+      const width = kind === 'category' ? 1 + vocabularies[at]!.length : kind === 'digital' ? 2 : 3;
+      return { ...column, offset: (count += width) - width, width };
+    });
+    this.outputCount = count;
+  }
+
+  /** What an output of 1 adds to a number. */
+  unit({ changes }: ColumnTarget, ahead: number): number {
+    const { aheads } = this;
+    const knot = knotAbove(aheads, ahead);
+    const from = aheads[knot - 1] ?? 0;
+    const below = changes[knot - 1] ?? 0;
+    return below + (changes[knot]! - below) * Math.min(1, (ahead - from) / (aheads[knot]! - from));
+  }
+
+  /** The column's stored value so many ticks on. `start` is where the query's outputs begin. */
+  value(target: ColumnTarget, present: number, ahead: number, outputs: Float32Array, start: number): number {
+    const { spec, width, min, max, isWhole } = target;
+    const at = start + target.offset;
+    if (Number.isNaN(present) || ahead === 0) return present;
+    if (spec.kind === 'category') {
+      let best = 0;
+      for (let each = 1; each < width; each++) if (outputs[at + each]! > outputs[at + best]!) best = each;
+      return best === 0 ? present : best - 1;
+    }
+    if (!(outputs[at + 1]! > outputs[at]!)) return present;
+    if (spec.kind === 'digital') return present === 0 ? 1 : 0;
+    const exact = present + outputs[at + 2]! * this.unit(target, ahead);
+    const value = isWhole && Number.isInteger(present) ? Math.round(exact) : exact;
+    if (spec.input) return legalInput(spec.input, value);
+    if (spec.kind !== 'angle') return value;
+    // An angle is written as the game writes it: from zero, about zero, or never wrapped.
+    const lowest = min >= 0 ? 0 : -spec.period / 2;
+    const isWrapped = min >= lowest - spec.period / 1000 && max <= lowest + spec.period * 1.001;
+    return isWrapped ? value - spec.period * Math.floor((value - lowest) / spec.period) : value;
+  }
+}

@@ -1,0 +1,162 @@
+// Finds, from the training rows alone, the ways in which a game might best be seen.
+import { change } from '../columns.js';
+import { type Scene, Scenes } from '../features/scene.js';
+import type { Frame, Mirror, View } from '../features/view.js';
+import type { RowFormat } from '../row-format.js';
+import { rowAt, type Spot } from '../track.js';
+import { truePosition } from '../truth.js';
+
+/** How strongly an angle must go with the direction of motion to be a heading, from 0 to 1. */
+const MIN_COUPLING = 0.1;
+/** The correlation with sideways motion from which a column tells left from right. */
+const MIN_SIDEDNESS = 0.08;
+const MAX_SIDED_VALUES = 16;
+/** How far an axis's velocities may be from their mirror image, as a share of their size. */
+const MAX_LOPSIDEDNESS = 0.35;
+/** Players share a space on an axis if less than this share of its variance lies between them. */
+const MAX_APARTNESS = 0.25;
+
+function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
+}
+
+/** The share of the values' variance that lies between their groups. */
+function shareBetween<Key>(pairs: [Key, number][]): number {
+  const groups = new Map<Key, number[]>();
+  for (const [key, value] of pairs) (groups.get(key) ?? groups.set(key, []).get(key)!).push(value);
+  const centre = mean(pairs.map(([, value]) => value));
+  const between = [...groups.values()].reduce(
+    (sum, values) => sum + values.length * (mean(values) - centre) ** 2,
+    0,
+  );
+  return between / pairs.reduce((sum, [, value]) => sum + (value - centre) ** 2, 0);
+}
+
+function correlation(pairs: [number, number][]): number {
+  const [meanA, meanB] = [mean(pairs.map(([a]) => a)), mean(pairs.map(([, b]) => b))];
+  const moment = (of: (a: number, b: number) => number): number =>
+    mean(pairs.map(([a, b]) => of(a - meanA, b - meanB)));
+  return moment((a, b) => a * b) / Math.sqrt(moment((a) => a * a) * moment((_, b) => b * b)) || 0;
+}
+
+function scenesIn(format: RowFormat, frame: Frame, spots: Spot[]): Scene[] {
+  const scenes = new Scenes(format, { frame, mirror: null, places: [], lagCount: 4, others: 0 });
+  return spots.map((spot) => scenes.at(spot, false));
+}
+
+function cellOf({ width }: RowFormat, { track, row }: Spot, column: number): number {
+  return track.cells[row * width + column]!;
+}
+
+/** The world's frame, then one of the player's own: that of their heading if they have one, or else of their motion. */
+export function candidateFrames(format: RowFormat, spots: Spot[]): Frame[] {
+  const world: Frame = { kind: 'world' };
+  if (format.axes.length < 2) return [world];
+  const scenes = scenesIn(format, world, spots);
+  const speeds = format.axes.map((_, axis) => mean(scenes.map(({ velocity }) => Math.abs(velocity[axis]!))));
+  const [a, b] = [...speeds.keys()]
+    .sort((one, other) => speeds[other]! - speeds[one]!)
+    .slice(0, 2)
+    .sort() as [number, number];
+  const moving = scenes.filter(({ velocity }) => velocity[a] !== 0 || velocity[b] !== 0);
+  let best: { frame: Frame; coupling: number } = {
+    frame: { kind: 'motion', plane: [a, b] },
+    coupling: MIN_COUPLING,
+  };
+  for (const { at: column, period } of format.columns.filter(({ kind }) => kind === 'angle')) {
+    for (const sign of [1, -1]) {
+      const offsets = moving
+        .map(
+          ({ spot, velocity }) =>
+            Math.atan2(velocity[b]!, velocity[a]!) -
+            (sign * 2 * Math.PI * cellOf(format, spot, column)) / period,
+        )
+        .filter(Number.isFinite);
+      const [cos, sin] = [mean(offsets.map(Math.cos)), mean(offsets.map(Math.sin))];
+      const coupling = Math.hypot(cos, sin);
+      // An angle is measured from one of the axes, and the mean is only near that.
+      const offset = (Math.round(Math.atan2(sin, cos) / (Math.PI / 2)) * Math.PI) / 2;
+      if (coupling > best.coupling)
+        best = { frame: { kind: 'heading', plane: [a, b], column, sign, offset }, coupling };
+    }
+  }
+  return [world, best.frame];
+}
+
+/** Keeps teleports from deciding anything. */
+function tamed(value: number): number {
+  return Math.sign(value) * Math.sqrt(Math.abs(value));
+}
+
+function lopsidedness(values: number[]): number {
+  const sorted = Float64Array.from(values).sort();
+  const gaps = Array.from(sorted, (value, at) => Math.abs(value + sorted[sorted.length - 1 - at]!));
+  return mean(gaps) / mean(values.map(Math.abs));
+}
+
+/**
+ * The axis along which the game looks most alike both ways, if any does. A mistake here costs little, since the
+ * networks are told which samples are mirrored, and are never asked about one.
+ */
+export function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirror | null {
+  const { axes, columns, timing, outline } = format;
+  const move = new Float64Array(axes.length);
+  const moves = scenesIn(format, frame, spots).flatMap(({ spot, pose, velocity }) => {
+    if (!truePosition(format, spot, timing.aheads[4]!, move)) return [];
+    const own = pose.toOwn(move.map((to, axis) => to - cellOf(format, spot, axes[axis]!)));
+    const turn = own.map((value, axis) => value - velocity[axis]! * timing.aheads[4]!);
+    return own.every(Number.isFinite) ? [{ spot, own: own.map(tamed), turn: turn.map(tamed) }] : [];
+  });
+  const [best] = (frame.kind === 'world' ? [...axes.keys()] : [frame.plane[1]])
+    .map((axis) => ({ axis, lopsided: lopsidedness(moves.map(({ own }) => own[axis]!)) }))
+    .filter(({ lopsided }) => lopsided < MAX_LOPSIDEDNESS)
+    .sort((one, other) => one.lopsided - other.lopsided);
+  if (!best) return null;
+  const sided = columns.filter((spec) => {
+    if (spec.kind === 'position' || !spec.owner) return false;
+    const valueOf = (spot: Spot): number => {
+      if (spec.kind !== 'angle') return cellOf(format, spot, spec.at);
+      const row = Math.max(0, rowAt(spot.track, spot.track.ticks[spot.row]! - timing.lags[3]!));
+      return Math.sign(
+        change(spec, cellOf(format, { ...spot, row }, spec.at), cellOf(format, spot, spec.at)),
+      );
+    };
+    // A skidding car steers one way and slides the other, so both the move and its change are looked at.
+    return (['own', 'turn'] as const).some((measure) => {
+      const pairs = moves
+        .map((each): [number, number] => [valueOf(each.spot), each[measure][best.axis]!])
+        .filter(([value]) => !Number.isNaN(value));
+      if (spec.kind !== 'category') return Math.abs(correlation(pairs)) > MIN_SIDEDNESS;
+      return (
+        outline.vocabularies[spec.at]!.length <= MAX_SIDED_VALUES &&
+        Math.sqrt(shareBetween(pairs)) > MIN_SIDEDNESS
+      );
+    });
+  });
+  return { axis: best.axis, sided: sided.map(({ at }) => at) };
+}
+
+/**
+ * Where each match has a map of its own, a network would learn those maps by heart. Validation would not show it,
+ * since its matches may be on the same maps, so the rule goes by how the players are spread.
+ */
+export function findPlaces(format: RowFormat, spots: Spot[]): View['places'] {
+  const places = format.axes.map((column, axis) => {
+    const pairs = spots
+      .map((spot): [unknown, number] => [spot.track, cellOf(format, spot, column)])
+      .filter(([, value]) => !Number.isNaN(value));
+    const middle = mean(pairs.map(([, value]) => value));
+    const spread = Math.sqrt(mean(pairs.map(([, value]) => (value - middle) ** 2)));
+    // A map that is built around zero is mirrored about exactly that.
+    return {
+      axis,
+      centre: Math.abs(middle) < spread / 2 ? 0 : middle,
+      spread,
+      apartness: shareBetween(pairs),
+    };
+  });
+
+  return places
+    .filter(({ apartness }) => apartness < MAX_APARTNESS)
+    .map(({ axis, centre, spread }) => ({ axis, centre, spread }));
+}

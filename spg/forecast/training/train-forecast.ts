@@ -1,0 +1,153 @@
+import { InputError } from '../../../aif/sdk/index.js';
+import type { ModelFiles } from '../../../aif/sdk/tools.js';
+import type { Recording } from '../../recordings/match.js';
+import { UNTUNED } from '../classic.js';
+import { Features } from '../features/features.js';
+import type { View } from '../features/view.js';
+import { FORECAST_FILE, FORECAST_VERSION, type ForecastManifest, weightsFile } from '../manifest.js';
+import { RowFormat } from '../row-format.js';
+import { type Dataset, loadDataset } from './dataset.js';
+import { type Job, spotCount } from './jobs.js';
+import type { Lane } from './lanes.js';
+import { MOTION_SHARE, planFor, planOf } from './plan.js';
+import { candidateViews, type Recipe, tracesOf } from './recipe.js';
+import { Samples } from './samples.js';
+import { tuneClassic } from './tune-classic.js';
+
+const FEWEST_ROWS = 100;
+/** The most of the time that trying views may take, on a machine too slow for the plan. */
+const TRIAL_TIME = 0.2;
+
+/** Reads the rows that a forecast is trained on, and refuses too few. */
+export async function prepareForecast(
+  recording: Pick<Recording, 'name' | 'layout' | 'matches'>,
+  { seed, recipe, onWarning }: { seed: number; recipe: Recipe; onWarning(message: string): void },
+): Promise<Dataset> {
+  const { name, layout, matches } = recording;
+  const dataset = await loadDataset(recording, { seed, traces: tracesOf(recipe) });
+  if (new RowFormat(layout, dataset.outline).columns.every(({ owner }) => !owner))
+    throw new InputError(
+      `${name}: declares nothing to predict. Give it a position, an input, or a column with an "engine".`,
+    );
+  if (dataset.rows < FEWEST_ROWS || new Samples(dataset.training).count === 0)
+    throw new InputError(
+      `${name}: holds too little real play to train on (${dataset.rows} rows). Record for longer.`,
+    );
+  const rows = matches.reduce((sum, match) => sum + match.rows, 0);
+  if (dataset.rows < rows)
+    onWarning(
+      `${name} holds ${rows} rows, and training keeps ${dataset.rows} in memory: matches that the seed picks.`,
+    );
+  return dataset;
+}
+
+export interface ForecastOptions {
+  seed: number;
+  backend: string;
+  recipe: Recipe;
+  /** What the plan is made from: a number of samples, or the seconds that are expected to be left. */
+  budget: { samples: number } | { seconds: number };
+  nowMs(): number;
+  endMs: number;
+  /** For motion, and for the other columns. They may be the same. */
+  lanes: [Lane, Lane];
+  onProgress(share: number): void;
+}
+
+export interface TrainedForecast {
+  files: ModelFiles;
+  manifest: ForecastManifest;
+  /** Whether the clock, or a stop, cut the plan short. */
+  wasCut: boolean;
+}
+
+/** Finds how best to see the game, then trains and calibrates the networks of a forecast. */
+export async function trainForecast(
+  layout: Recording['layout'],
+  dataset: Dataset,
+  options: ForecastOptions,
+): Promise<TrainedForecast> {
+  const { seed, budget, lanes, nowMs, endMs } = options;
+  const format = new RowFormat(layout, dataset.outline);
+  const training = new Samples(dataset.training);
+  const effort = 'samples' in budget ? budget.samples : budget.seconds * 10_000;
+  const spots = training.spread(spotCount(effort, 1 / 50, 16_000));
+  const hasMotion = format.axes.length > 0;
+  const tuning = hasMotion ? tuneClassic(format, training.spread(spotCount(effort, 1 / 400, 5000))) : UNTUNED;
+  const candidates = candidateViews(format, spots, options.recipe).map(
+    (view: View) => new Features(format, view, spots),
+  );
+  const isParallel = lanes[0] !== lanes[1];
+  const trials = candidates.length > 1 ? candidates.length : 0;
+  const owners = new Set(
+    format.columns.flatMap(({ kind, owner }) => (owner && kind !== 'position' ? [owner] : [])),
+  );
+  const work = {
+    rows: training.count,
+    numberCount: candidates[0]!.numberCount,
+    columnNetworks: owners.size,
+    trials,
+    isParallel,
+  };
+  const plan = 'samples' in budget ? planOf(budget.samples) : planFor(budget.seconds, work);
+  const jobOf = ({ view, scaling }: Features, samples: number): Job => ({
+    layout,
+    dataset,
+    view,
+    scaling,
+    tuning,
+    samples,
+    seed,
+  });
+  const partOfRest = (share: number): number => nowMs() + share * (endMs - nowMs());
+
+  const ends: string[] = [];
+  let chosen = { features: candidates[0]!, error: Infinity };
+  for (const features of candidates.slice(0, trials)) {
+    const allowance = { endMs: partOfRest(TRIAL_TIME / trials), onProgress: () => options.onProgress(0) };
+    const { error, end } = await lanes[0].run('trial', jobOf(features, plan.trial), allowance);
+    ends.push(end);
+    if (error < chosen.error) chosen = { features, error };
+  }
+
+  const shares = [hasMotion ? 0 : 1, 0];
+  const progressOf = (lane: number) => (share: number) => {
+    shares[lane] = share;
+    options.onProgress(MOTION_SHARE * shares[0]! + (1 - MOTION_SHARE) * shares[1]!);
+  };
+  const moving = hasMotion
+    ? lanes[0].run('motion', jobOf(chosen.features, plan.motion), {
+        endMs: partOfRest(isParallel ? 1 : MOTION_SHARE),
+        onProgress: progressOf(0),
+      })
+    : undefined;
+  if (!isParallel) await moving;
+  const [motion, columns] = await Promise.all([
+    moving,
+    lanes[1].run('columns', jobOf(chosen.features, plan.columns), { endMs, onProgress: progressOf(1) }),
+  ]);
+
+  const files: ModelFiles = {};
+  function stored<Part extends { weights: Float32Array }>(
+    name: Parameters<typeof weightsFile>[0],
+    { weights, ...part }: Part,
+  ): Omit<Part, 'weights'> {
+    files[weightsFile(name)] = new Uint8Array(weights.buffer, weights.byteOffset, weights.byteLength);
+    return part;
+  }
+  const { hash: dataHash, rows, heldOut, outline } = dataset;
+  const manifest: ForecastManifest = {
+    format: 'aif-forecast',
+    version: FORECAST_VERSION,
+    layout,
+    training: { dataHash, seed, backend: options.backend, rows, heldOut, heldOutRows: rows - training.count },
+    outline,
+    view: chosen.features.view,
+    scaling: chosen.features.scaling,
+    tuning,
+    motion: motion ? stored('motion', motion.part) : null,
+    columns: columns.parts.map((part) => stored(part.owner, part)),
+  };
+  files[FORECAST_FILE] = `${JSON.stringify(manifest, null, 2)}\n`;
+  return { files, manifest, wasCut: [...ends, motion?.end, columns.end].includes('clock') };
+}
