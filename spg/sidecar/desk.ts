@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Cell, Forecaster, Moment, Prediction } from '../forecast/forecast.js';
 import { csvLine } from './csv-line.js';
 import type { LiveMatch } from './live-match.js';
@@ -159,9 +159,9 @@ export class Desk {
       if (kind === 'category' && values[at] !== undefined) this.spellings[at]!.note(values[at]);
     const line = csvLine([tick, ...values]);
     const { tally } = batch;
-    const hash = createHash('sha256').update(`${name}\n${player}\n${line}`).digest().readBigUInt64BE();
+    const own = BigInt(`0x${hash('sha256', `${name}\n${player}\n${line}`).slice(0, 16)}`);
     // A sum, so that it depends neither on the batches nor on how the matches' requests were mixed.
-    [tally.rows, tally.hash] = [tally.rows + 1, BigInt.asUintN(64, tally.hash + hash)];
+    [tally.rows, tally.hash] = [tally.rows + 1, BigInt.asUintN(64, tally.hash + own)];
     const heard = this.linesOf(name, match, batch);
     heard?.players.push(player);
     heard?.lines.push(line);

@@ -1,12 +1,12 @@
 import { InputError } from '../../aif/sdk/index.js';
 import type { Forecaster } from '../forecast/forecast.js';
 import type { Layout } from '../game/layout.generated.js';
+import { layoutDifference } from '../game/layout.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
 import type { TickRequest } from './protocol.generated.js';
 import { Refusal } from './protocol.js';
 import type { Row } from './read-request.js';
 import { rowBytes } from './recent-rows.js';
-import { columnDifference } from './same-columns.js';
 
 export interface MatchLimits {
   matches: number;
@@ -86,7 +86,7 @@ export class LiveMatches {
   }
 
   restore({ layout, names, begun, matches }: SavedMatches): void {
-    const difference = columnDifference(layout, this.forecaster.layout);
+    const difference = layoutDifference(layout, this.forecaster.layout, 'any order');
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
     this.begun = begun;
     for (const [id, saved] of matches) this.byId.set(id, LiveMatch.restore(this.forecaster, saved, names));

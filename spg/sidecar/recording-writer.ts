@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
 import { fileFault, writeAtomically } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
+import { layoutDifference } from '../game/layout.js';
 import { isCsvFile } from '../recordings/csv.js';
 import { LAYOUT_FILE } from '../recordings/layout-file.js';
 import { openLayout } from '../recordings/open-recording.js';
 import { csvLine } from './csv-line.js';
-import { columnDifference } from './same-columns.js';
 import type { Heard, MatchLines } from './wire.generated.js';
 
 /** Where the rows of one live match go. */
@@ -76,7 +76,7 @@ async function prepare(folder: string, layout: Layout): Promise<string[]> {
   const files = fs.readdirSync(folder);
   const path = join(folder, LAYOUT_FILE);
   if (files.includes(LAYOUT_FILE)) {
-    const difference = columnDifference(await openLayout(folder), layout);
+    const difference = layoutDifference(await openLayout(folder), layout, 'any order');
     if (difference === undefined) return files;
     throw new InputError(`${path}: is not the layout being served: ${difference}. Record to another folder.`);
   }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { packagePath } from '../../aif/paths.js';
 import { RETRY_MS, SILENCE_MS } from '../../spg/sidecar/client/connection.js';
+import { HeardPlayer } from '../../spg/sidecar/client/heard-player.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
 import { folderWith } from '../support/files.js';
 import { HAS_BROKER } from '../support/workflows.js';
@@ -66,6 +67,18 @@ test('a prediction from before the latest row is not used', async () => {
   match.step(4, [row('a', 100)]);
   await client.answered();
   expect(match.standIns(6)).toMatchObject([{ source: 'dead-reckoning', state: { x: 196 } }]);
+});
+
+test('dead reckoning goes on from predictions that came too late for their own tick', () => {
+  const player = new HeardPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
+  for (const tick of [1, 2]) player.hear({ state: { x: 10 * tick, move: 'run' } }, tick);
+  for (const tick of [3, 4, 5])
+    player.offer({ tick, gap: tick - 2, state: { x: 20 + tick, move: 'skid' } }, tick + 1);
+  expect(player.standIn(7)).toMatchObject({
+    source: 'dead-reckoning',
+    gap: 5,
+    state: { x: 27, move: 'skid' },
+  });
 });
 
 test('a server that can wait gets the first missing tick from the sidecar too', async () => {

@@ -29,6 +29,10 @@ function merge(into: Record<string, Value>, cells: Record<string, Value> = {}): 
     if (value !== null && value !== undefined && !Number.isNaN(value)) into[name] = value;
 }
 
+function copy<Cells extends Pick<StandIn, 'inputs' | 'state'>>(cells: Cells): Cells {
+  return { ...cells, inputs: { ...cells.inputs }, state: { ...cells.state } };
+}
+
 /** What a client knows of one player: their last rows, and the sidecar's predictions from those. */
 export class HeardPlayer {
   tick = -Infinity;
@@ -51,14 +55,14 @@ export class HeardPlayer {
     this.predictions.clear();
     merge(this.inputs, inputs);
     merge(this.state, state);
-    const position = this.reckoning.positions.map((name) => state?.[name]) as number[];
-    if (position.every(Number.isFinite)) this.updates = [...this.updates.slice(-1), { time: tick, position }];
+    this.updates = [...this.updates, ...this.updateOf({ tick, state })].slice(-2);
   }
 
-  /** One that was made before the player's latest row is of no use, and nor is one for a tick before `now`. */
+  /** One that was made before the player's latest row is of no use. One that is late still guides dead reckoning. */
   offer(prediction: PlayerPrediction, now: number): void {
-    if (prediction.tick - prediction.gap === this.tick) this.predictions.set(prediction.tick, prediction);
-    for (const tick of this.predictions.keys()) if (tick < now) this.predictions.delete(tick);
+    if (prediction.gap > 0 && prediction.tick - prediction.gap === this.tick)
+      this.predictions.set(prediction.tick, prediction);
+    for (const { tick } of this.predictedBefore(now).slice(0, -2)) this.predictions.delete(tick);
   }
 
   standIn(tick: number): StandIn {
@@ -66,20 +70,33 @@ export class HeardPlayer {
     const { maxGapTicks } = this.reckoning;
     if (gap > maxGapTicks) {
       const last = this.latest ?? this.reckon(this.tick + maxGapTicks);
-      return { ...structuredClone(last), tick, gap, source: 'hold', method: 'hold', radius: null };
+      return { ...copy(last), tick, gap, source: 'hold', method: 'hold', radius: null };
     }
     const prediction = this.predictions.get(tick);
     this.latest = prediction ? { ...prediction, source: 'sidecar' } : this.reckon(tick);
-    return { ...this.latest, inputs: { ...this.latest.inputs }, state: { ...this.latest.state } };
+    return copy(this.latest);
   }
 
+  private predictedBefore(tick: number): PlayerPrediction[] {
+    return [...this.predictions.values()].filter((each) => each.tick < tick).sort((a, b) => a.tick - b.tick);
+  }
+
+  /** None if an axis is empty. */
+  private updateOf({ tick, state }: Pick<PlayerRow, 'state'> & { tick: number }): PositionUpdate[] {
+    const position = this.reckoning.positions.map((name) => state?.[name]) as number[];
+    return position.every(Number.isFinite) ? [{ time: tick, position }] : [];
+  }
+
+  /** It goes on from the sidecar's last predictions, if there are any, so that one late reply causes no jump. */
   private reckon(tick: number): StandIn {
     const { positions, oneShot } = this.reckoning;
-    const [inputs, state] = [{ ...this.inputs }, { ...this.state }];
+    const predicted = this.predictedBefore(tick);
+    const { inputs, state } = copy(predicted.at(-1) ?? { inputs: this.inputs, state: this.state });
     for (const name of oneShot) inputs[name] = 0;
     const known = { player: this.player, tick, gap: tick - this.tick, radius: null, inputs, state };
-    if (this.updates.length === 0) return { ...known, source: 'hold', method: null };
-    deadReckon(this.updates, tick, 1).forEach((value, axis) => (state[positions[axis]!] = value));
+    const updates = [...this.updates, ...predicted.flatMap((each) => this.updateOf(each))];
+    if (updates.length === 0) return { ...known, source: 'hold', method: null };
+    deadReckon(updates, tick, 1).forEach((value, axis) => (state[positions[axis]!] = value));
     return { ...known, source: 'dead-reckoning', method: 'linear' };
   }
 }
