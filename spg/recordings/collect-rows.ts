@@ -119,8 +119,7 @@ export class RowCollector {
   }
 
   private number(row: CsvRow, column: CsvColumn, input: InputSpec | undefined): number {
-    const exact = row.number(column);
-    const value = Math.fround(exact) + 0;
+    const value = Math.fround(row.number(column)) + 0;
     if (Math.abs(value) === Infinity)
       row.fail(column, `${row.quote(column)} is too large. Keep it within 3e38, or leave the cell empty`);
     if (!input || Number.isNaN(value)) return value;
@@ -133,7 +132,7 @@ export class RowCollector {
       );
       return legalInput(input, value);
     }
-    if (exact < input.min || exact > input.max)
+    if (value < Math.fround(input.min) || value > Math.fround(input.max))
       this.warnOnce(
         row,
         column,

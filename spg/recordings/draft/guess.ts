@@ -19,6 +19,8 @@ type Rule = (column: SurveyedColumn, isAmongInputs: boolean) => Omit<Guess, 'col
 const FEW_VALUES = 16;
 /** A column is smooth if its mean change is under this share of its range. */
 const SMOOTH = 0.05;
+/** A control that came near one of these is taken to reach it. */
+const USUAL_RANGES = [100, 127, 255, 1000, 32_767];
 const RADIANS = 2 * Math.PI;
 const BINARY_TURNS = [256, 1024, 2048, 4096, 65_536];
 
@@ -70,7 +72,8 @@ function findPositions(columns: SurveyedColumn[]): Guess[] {
 }
 
 function analogue({ facts }: SurveyedColumn, reason: string): Omit<Guess, 'column'> {
-  const max = Math.max(1, Math.ceil(Math.max(-facts.min, facts.max)));
+  const seen = Math.max(1, Math.ceil(Math.max(-facts.min, facts.max)));
+  const max = USUAL_RANGES.find((usual) => seen <= usual && seen >= usual * 0.95) ?? seen;
   const input: InputColumn = { kind: 'analogue', min: facts.min < 0 ? -max : 0, max };
   const check = max === 1 ? undefined : "Is that the control's full range?";
   return { input, reason: `${reason}; ${bounds(facts)}`, check };

@@ -37,6 +37,8 @@ class Tally {
   empty = 0;
   numbers = 0;
   texts = 0;
+  /** The texts that have letters. The others may be numbers in a form that is not read, such as (4.50). */
+  words = 0;
   hasFractions = false;
   isFreeText = false;
   private readonly spellings = new Set<string>();
@@ -47,6 +49,7 @@ class Tally {
     if (Number.isNaN(value)) this.empty++;
     else if (value === undefined) this.texts++;
     else this.numbers++;
+    if (value === undefined && /\p{L}/u.test(cell)) this.words++;
     if (value !== undefined && value % 1) this.hasFractions = true;
     if (this.isFreeText || this.spellings.has(cell)) return;
     this.spellings.add(detached(cell));
@@ -54,8 +57,9 @@ class Tally {
   }
 
   get isText(): boolean {
-    const isMeasured = this.hasFractions || this.isFreeText || looksLike(this.name, 'axis');
-    return this.texts > (isMeasured ? this.numbers * STRAY_TEXT_SHARE : 0);
+    const isMeasured =
+      this.hasFractions || (this.isFreeText && this.numbers > this.texts) || looksLike(this.name, 'axis');
+    return isMeasured ? this.words > this.numbers * STRAY_TEXT_SHARE : this.texts > 0;
   }
 
   whyLeftOut(files: number): string | undefined {

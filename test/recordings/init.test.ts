@@ -1,0 +1,175 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { createRandom, shuffled } from '../../netcode/random.js';
+import { draftLayout } from '../../spg/recordings/draft/draft-layout.js';
+import { recordingInfo } from '../../spg/recordings/info.js';
+import { folderWith, SEEDED } from '../support/files.js';
+import { driveGame, hopGame } from '../support/made-games.js';
+import { aif } from '../support/processes.js';
+
+const hop = hopGame({ matches: 2, ticks: 400 });
+const drive = driveGame({ matches: 3, ticks: 600 });
+
+/** A file with one player, and a function of the tick for each column. */
+function csvOf(columns) {
+  const rows = Array.from({ length: 300 }, (_, tick) => [
+    'p',
+    tick,
+    ...Object.values(columns).map((cell) => cell(tick)),
+  ]);
+  return [['player', 'tick', ...Object.keys(columns)], ...rows].join('\n');
+}
+const wave = (tick) => (50 * Math.sin(tick / 30)).toFixed(2);
+const draftOf = (csv) => draftLayout(folderWith({ 'a.csv': csv }));
+
+test.each([hop, drive])(
+  'the draft for $layout.name is its layout, however the CSV is saved',
+  async (game) => {
+    const { inputs, state } = game.layout;
+    const saved = `Export\n${game
+      .csv(shuffled(game.rows, createRandom(1)))
+      .replaceAll(',', ';')
+      .replaceAll('.', ',')}`;
+    for (const csv of [game.csv(), saved]) {
+      const { layout } = await draftOf(csv);
+      expect([layout.inputs, layout.state]).toEqual([inputs, state]);
+    }
+  },
+);
+
+test('names and values both count', async () => {
+  const { layout, guesses } = await draftOf(
+    csvOf({
+      MoveX: (tick) => ((tick >> 4) % 3) - 1,
+      grab: (tick) => (tick >> 3) % 2,
+      TargetX: wave,
+      TargetY: wave,
+      'Pos.X (m)': wave,
+      posy: wave,
+      VelX: wave,
+      q: (tick) => (tick * 5) % 256,
+      Pitch: (tick) => wave(tick) / 50,
+      HP: (tick) => 100 - (tick >> 5),
+      mood: (tick) => ['calm', 'wild'][(tick >> 6) % 2],
+      Team: () => 'red',
+      uptime: (tick) => tick / 60,
+      Timestamp: (tick) => `2020-01-01T00:00:${tick}`,
+      spare: () => '',
+      Cheat: (tick) => (tick > 9 ? 'bot' : ''),
+    }),
+  );
+  const number = (engine) => ({ kind: 'number', engine });
+  expect(layout).toMatchObject({ label: 'Cheat', tickRate: 60 });
+  expect(layout.inputs).toEqual({ MoveX: { kind: 'analogue', min: -1, max: 1 }, grab: { kind: 'digital' } });
+  expect(layout.state).toEqual({
+    TargetX: number('physics'),
+    TargetY: number('physics'),
+    'Pos.X (m)': { kind: 'position' },
+    posy: { kind: 'position' },
+    VelX: number('physics'),
+    q: { kind: 'angle', period: 256, engine: 'physics' },
+    Pitch: { kind: 'angle', period: 2 * Math.PI, engine: 'physics' },
+    HP: number('rules'),
+    mood: { kind: 'category', engine: 'behaviour' },
+    Team: { kind: 'category' },
+  });
+  expect(guesses.filter(({ input, state }) => !input && !state).map(({ column }) => column)).toEqual([
+    'uptime',
+    'Timestamp',
+    'spare',
+  ]);
+});
+
+test('with no name to go by, the smoothest columns are the position, to be checked', async () => {
+  const { guesses } = await draftOf(csvOf({ noise: (tick) => ((tick * 7919) % 101) / 3, a: wave, b: wave }));
+  expect(
+    guesses.filter(({ state, check }) => state.kind === 'position' && check).map(({ column }) => column),
+  ).toEqual(['a', 'b']);
+});
+
+test('whatever the columns, a draft that is written can be read with no warning', async () => {
+  const name = fc.constantFrom(
+    'y',
+    'steer',
+    'jump',
+    'buttons',
+    'yaw',
+    'score',
+    'label',
+    'other',
+    '__proto__',
+    'toString',
+    '7',
+  );
+  const cells = fc.array(fc.constantFrom('', 0, 1, -0.5, 1.0000001, 300, 16_777_217, 'run', 'TRUE'), {
+    minLength: 1,
+    maxLength: 3,
+  });
+  const check = async (named) => {
+    const columns = Object.fromEntries(
+      named.map(([key, values]) => [key, (tick) => values[tick % values.length]]),
+    );
+    const folder = folderWith({ 'a.csv': csvOf({ x: wave, ...columns }) });
+    await draftLayout(folder);
+    const warnings = [];
+    await recordingInfo(folder, { onWarning: (message) => warnings.push(message) });
+    expect(warnings).toEqual([]);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(fc.tuple(name, cells)), check), { ...SEEDED, numRuns: 40 });
+});
+
+test.each([
+  [csvOf({ x: (tick) => (tick === 5 ? 'oops' : wave(tick)) }), 'line 7, column "x": "oops" is not a number'],
+  [
+    csvOf({ x: wave, lean: (tick) => wave(tick).replace(/-(.*)/, '($1)') }),
+    /column "lean": "\(.*\)" is not a number/,
+  ],
+  [csvOf({ mood: () => 'calm' }), 'no column looks like a position'],
+  ['frame;player_id;x\n1;a;0', /rename that to "player".*\n.*rename that to "tick"/],
+  ['tick,x,y\n1,0,0', 'there is no column "player". Add it'],
+])('fault %# is named, and nothing is written', async (csv, message) => {
+  const folder = folderWith({ 'a.csv': csv });
+  await expect(draftLayout(folder)).rejects.toThrow(message);
+  expect(existsSync(join(folder, 'recording.json'))).toBe(false);
+});
+
+test('a column that some files lack is left out, and a draft from one file points to the others', async () => {
+  const files = { 'a.csv': csvOf({ x: wave, lean: wave }), 'b.csv': csvOf({ x: wave }) };
+  expect((await draftLayout(folderWith(files))).guesses[1]).toEqual({
+    column: 'lean',
+    reason: 'some files do not have it',
+  });
+  expect((await draftLayout(join(folderWith(files), 'a.csv'), { tickRate: 30 })).checks).toEqual([
+    expect.stringContaining('(b.csv)'),
+  ]);
+});
+
+test('the commands draft, keep a file that is there, and describe', async () => {
+  const folder = folderWith({ 'play.csv': drive.csv() });
+  const tickRate = () => JSON.parse(readFileSync(join(folder, 'recording.json'), 'utf8')).tickRate;
+  const first = await aif(['recording', 'init', join(folder, 'play.csv')]);
+  expect(first.stdout).toMatch(
+    /heading +angle of period 360, physics +named like an angle[^]*Are there 60 ticks a second/,
+  );
+
+  const again = ['recording', 'init', folder, '--tick-rate', '30', '--json'];
+  expect([await aif(again), tickRate()]).toMatchObject([
+    { status: 2, stderr: expect.stringContaining('--force') },
+    60,
+  ]);
+  expect([JSON.parse((await aif([...again, '--force'])).stdout).layout.tickRate, tickRate()]).toEqual([
+    30, 30,
+  ]);
+
+  const info = JSON.parse((await aif(['recording', 'info', folder, '--json'])).stdout);
+  expect(info).toMatchObject({
+    matches: 3,
+    players: 3,
+    rows: drive.rows.length,
+    playerMinutes: expect.closeTo(2.5, 1),
+  });
+  expect(info.columns.map(({ emptyCells }) => emptyCells)).toEqual(
+    drive.columns.map((_, at) => drive.rows.filter(({ cells }) => cells[at] === undefined).length),
+  );
+});
