@@ -1,5 +1,8 @@
 import type { Scene } from './features/scene.js';
 
+/** In misses: the most that one unit of the share's output moves a player. */
+const SHARE_LIMIT = 5;
+
 /**
  * What the motion network's outputs mean. For each gap length it gives a move in the player's own frame, as so much
  * of linear dead reckoning's plus an offset, and the logarithm of its radius. Outputs of zero are dead reckoning.
@@ -9,7 +12,7 @@ export class MotionHead {
   readonly stride: number;
   readonly outputCount: number;
 
-  /** `misses` has linear dead reckoning's mean error at each gap length, which is the unit of the outputs. */
+  /** `misses` has damped dead reckoning's mean error at each gap length, which is the unit of the outputs. */
   constructor(
     readonly axisCount: number,
     readonly aheads: number[],
@@ -43,5 +46,3 @@ export class MotionHead {
     return this.misses[knot]! * Math.exp(Math.min(outputs[start + (knot + 1) * this.stride - 1]!, 20));
   }
 }
-
-const SHARE_LIMIT = Number(process.env['SL'] ?? 3);

@@ -14,7 +14,15 @@ test.each([
   ['auto', 'tfjs-node'],
   ['wasm', 'wasm'],
 ])('--backend %s trains on %s, and the model runs alike on both backends', async (choice, name) => {
-  const { backend, model, models, stderr } = await train(trace, '--backend', choice, '--minutes', '0.7');
+  const { backend, model, models, stderr } = await train(
+    trace,
+    '--backend',
+    choice,
+    '--for',
+    'server',
+    '--samples',
+    '200000',
+  );
   expect([backend, stderr]).toEqual([name, expect.stringContaining(`Training on the ${name} backend`)]);
   for (const { learnedError, classicError } of Object.values(models))
     expect(learnedError).toBeLessThan(0.9 * classicError);

@@ -36,7 +36,7 @@ export async function recordBots(set = {}) {
   return record;
 }
 
-/** Trains through the command, and returns its JSON with its standard error. */
+/** Trains through the command, and returns its JSON with its standard error. Give `--samples`: the clock plays no part. */
 export async function train(trace, ...args) {
   const { status, stdout, stderr } = await aif([
     'train',
@@ -44,6 +44,8 @@ export async function train(trace, ...args) {
     '--model',
     join(folderWith(), 'model'),
     '--json',
+    '--minutes',
+    '60',
     ...args,
   ]);
   expect([status, stderr]).toEqual([0, expect.stringContaining('Training on')]);

@@ -5,26 +5,25 @@ import type { Spot } from '../track.js';
 import type { Scene } from './scene.js';
 import type { View } from './view.js';
 
-const K = (name: string, value: number): number => Number(process.env[name] ?? value);
 /** The tokens of a bag are summed into one vector. */
 export const Bag = { present: 0, before: 1, place: 2, others: 3 } as const;
 export const BAG_COUNT = 4;
 /** Combinations of values share this many vectors, by a hash. */
-const HASHED = 2 ** K('HB', 15);
+const HASHED = 2 ** 15;
 const AGES = 48;
-const PLACE_STEPS_PER_SPREAD = K('PS', 24);
+const PLACE_STEPS_PER_SPREAD = 24;
 /** How often training hides a category, which teaches the networks what to make of one never seen. */
-const HIDDEN_SHARE = K('HS', 0.05);
-const HIDDEN_CONTEXT = K('HC', 0.1);
-const CROSS = K('CROSS', 7);
-/** Only the columns with the most values are combined with others. */
+const HIDDEN_SHARE = 0.05;
+const HIDDEN_CONTEXT = 0.1;
+
+/** Of the context columns, so many are combined with others: those with the most values. */
 const MAX_COMBINED = 3;
 
-function hash(a: number, b: number, c: number, d: number): number {
+function hash(a: number, b: number, c: number): number {
   let bits = Math.imul(a + 1, 0x9e3779b1) ^ Math.imul(b + 1, 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 15), 0x2c1b3c6d) ^ Math.imul(c + 1, 0xc2b2ae35);
-  bits = Math.imul(bits ^ (bits >>> 13), 0x297a2d39) ^ Math.imul(d + 1, 0x27d4eb2f);
-  bits = Math.imul(bits ^ (bits >>> 16), 0x7feb352d);
+  bits = Math.imul(bits ^ (bits >>> 13), 0x297a2d39);
+
   return ((bits ^ (bits >>> 15)) >>> 0) % HASHED;
 }
 
@@ -40,7 +39,8 @@ export class Tokens {
   private at = 0;
   private nextRow = 0;
   private readonly categories: ColumnSpec[];
-  private readonly changing: ColumnSpec[];
+  /** The predicted category with the most values, if there is one. In most games it is the animation. */
+  private readonly richest: ColumnSpec[];
   private readonly context: ColumnSpec[];
   private readonly sizes: number[];
   private readonly isSided: boolean[];
@@ -56,7 +56,7 @@ export class Tokens {
     this.sizes = outline.vocabularies.map(({ length }, at) => 1 + length * (this.isSided[at] ? 2 : 1));
     this.categories = columns.filter(({ kind }) => kind === 'category');
     const largest = this.categories.toSorted((a, b) => this.sizes[b.at]! - this.sizes[a.at]!);
-    this.changing = largest.filter(({ owner }) => owner).slice(0, 1);
+    this.richest = largest.filter(({ owner }) => owner).slice(0, 1);
     this.context = largest.filter(({ owner }) => !owner).slice(0, MAX_COMBINED);
     this.codes = columns.map(() => 0);
     this.plainRows = 0;
@@ -81,21 +81,17 @@ export class Tokens {
       this.plain(Bag.before, this.sizes[at]!, before);
       this.plain(Bag.before, AGES, this.age(spot, at));
     }
-    for (const { at } of this.changing) {
-      const age = this.age(spot, at);
-      this.combined(Bag.present, codes[at] && CROSS & 1, codes[at]!, age >> 1, 0);
-      for (const context of this.context) {
-        const isKnown = codes[at] && codes[context.at];
-        this.combined(Bag.present, isKnown && CROSS & 2, codes[at]!, codes[context.at]!, 0);
-        this.combined(Bag.present, isKnown && CROSS & 8, codes[at]!, codes[context.at]!, age >> 2);
-      }
+    for (const { at } of this.richest) {
+      const code = codes[at]!;
+      this.combined(Bag.present, code > 0, code, this.age(spot, at) >> 1);
+      for (const context of this.context)
+        this.combined(Bag.present, code > 0 && codes[context.at]! > 0, code, codes[context.at]!);
     }
     for (const place of scene.place) {
       const step = Math.floor(Math.asinh(place) * PLACE_STEPS_PER_SPREAD);
-      const isKnown = Number(Number.isFinite(step));
-      this.combined(Bag.place, isKnown, step, 0, 0);
+      this.combined(Bag.place, Number.isFinite(step), step, 0);
       for (const { at } of this.context)
-        this.combined(Bag.place, isKnown && codes[at] && CROSS & 4, step, codes[at]!, 0);
+        this.combined(Bag.place, Number.isFinite(step) && codes[at]! > 0, step, codes[at]!);
     }
     if (view.others === 0) return this.at - offset;
     const [other] = scene.others;
@@ -124,8 +120,8 @@ export class Tokens {
     this.nextRow += size;
   }
 
-  private combined(bag: number, isKnown: number | undefined, a: number, b: number, c: number): void {
-    const row = this.plainRows + hash(this.nextRow++, a, b, c);
+  private combined(bag: number, isKnown: boolean, a: number, b: number): void {
+    const row = this.plainRows + hash(this.nextRow++, a, b);
     this.out[this.at++] = isKnown ? row * BAG_COUNT + bag : -1;
   }
 }

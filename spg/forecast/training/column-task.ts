@@ -120,7 +120,7 @@ export function columnTask(features: Features, head: ColumnHead): Task<Questions
   const { format } = features;
   const lesson = (questions: Questions): Lesson => ({
     batch: questions.batch,
-    // Each column counts alike, and the loss does too, since a rare change may take long to show in the error.
+    // Each column counts alike, whatever its unit.
     error: (outputs) =>
       columnErrors(format, head, questions, outputs).reduce(
         (sum, { learned, classic }) => sum + learned / (classic || 1),

@@ -4,15 +4,15 @@ import type { Batch } from '../features/features.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import { Network, type NetworkShape, weightPlaces } from '../network.js';
 import type { Lesson } from './task.js';
+import { Whitener } from './whitener.js';
 
-const K = (name: string, value: number): number => Number(process.env[name] ?? value);
 const MOMENTUM = 0.9;
 const SMOOTHING = 0.99;
-const DECAY = K('WD', 0.05);
+const DECAY = 0.05;
 /** Against the layers' rate. */
-const VECTOR_RATE = K('VR', 20);
-const VECTOR_DECAY = K('VD', 0);
-const VECTOR_FLOOR = K('VF', 0.01);
+const VECTOR_RATE = 70;
+
+const VECTOR_FLOOR = 0.01;
 
 /** The last layer starts at zero, which every task takes to mean its classic method. */
 export function firstWeights(shape: NetworkShape, random: Random): Float32Array {
@@ -24,7 +24,7 @@ export function firstWeights(shape: NetworkShape, random: Random): Float32Array 
 }
 
 /**
- * Gradient descent on one network's weights, in place: AdamW for the layers, and Adagrad for the few token vectors
+ * Gradient descent on one network's weights, in place: AdamW on whitened gradients for the layers, and Adagrad for the few token vectors
  * that a batch uses. TensorFlow.js's optimisers would go through every vector at every step.
  */
 export class Descent {
@@ -32,6 +32,7 @@ export class Descent {
   private readonly means: Float32Array;
   private readonly squares: Float32Array;
   private readonly vectorSquares: Float32Array;
+  private readonly whiteners: Whitener[];
   private steps = 0;
 
   constructor(
@@ -39,6 +40,7 @@ export class Descent {
     private readonly weights: Float32Array,
   ) {
     this.places = weightPlaces(shape);
+    this.whiteners = this.places.layers.map(({ inputs }) => new Whitener(inputs));
     this.means = new Float32Array(this.places.vectorsAt);
     this.squares = new Float32Array(this.places.vectorsAt);
     this.vectorSquares = new Float32Array(shape.vectors).fill(VECTOR_FLOOR);
@@ -55,7 +57,8 @@ export class Descent {
       let slope = tf.tensor2d(lesson.slopes(outputs.dataSync<'float32'>()), outputs.shape);
       for (let layer = network.kernels.length - 1; layer >= 0; layer--) {
         const { kernel, bias } = this.places.layers[layer]!;
-        this.move(kernel, tf.matMul(values[layer]!, slope, true).dataSync<'float32'>(), rate, DECAY);
+        const gradient = this.whiteners[layer]!.gradient(values[layer]!, slope);
+        this.move(kernel, gradient.dataSync<'float32'>(), rate, DECAY);
         this.move(bias, tf.matMul(ones, slope).dataSync<'float32'>(), rate, 0);
         if (layer > 0)
           slope = tf.mul(tf.matMul(slope, network.kernels[layer]!, false, true), tf.step(values[layer]!));
@@ -98,10 +101,9 @@ export class Descent {
       if (token < 0 || vector >= vectorSquares.length) continue;
       const bag = ((each / tokenCount) | 0) * BAG_COUNT + (token % BAG_COUNT);
       const stride = rate / Math.sqrt((vectorSquares[vector]! += squares[bag]!));
-      const kept = 1 - stride * VECTOR_DECAY;
+
       const to = this.places.vectorsAt + vector * size;
-      for (let at = 0, from = bag * size; at < size; at++)
-        weights[to + at] = kept * weights[to + at]! - stride * slopes[from + at]!;
+      for (let at = 0, from = bag * size; at < size; at++) weights[to + at]! -= stride * slopes[from + at]!;
     }
   }
 }

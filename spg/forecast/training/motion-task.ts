@@ -8,12 +8,13 @@ import { truePosition } from '../truth.js';
 import { motionLayers } from './plan.js';
 import type { Task } from './task.js';
 
-const K = (name: string, value: number): number => Number(process.env[name] ?? value);
 export const COVERAGE = 0.9;
 /** In units of dead reckoning's mean error. It keeps the gradient of a distance finite at zero. */
-const FLOOR = K('FL', 0.02);
-const RADIUS_WEIGHT = K('RW', 0.2);
-const LONG = K('LONG', 0.3);
+const FLOOR = 0.02;
+const RADIUS_WEIGHT = 0.2;
+/** Of gaps over a third of a second, which are mostly chance, and of the shortest, which are mostly rounding. */
+const OUTER_WEIGHT = 0.3;
+const VECTOR_SIZE = 24;
 
 /** Samples for the motion network, with each one's true move at each gap length, or NaN. */
 export interface Moves {
@@ -48,20 +49,19 @@ export function showMotion(features: Features, spots: Spot[], random?: Random): 
 /** PE-AI's positions. The loss is distance and not its square, so a teleport or a hit pulls no harder than any miss. */
 export function motionTask(features: Features, head: MotionHead, samples: number): Task<Moves> {
   const { aheads, misses, axisCount, stride, outputCount } = head;
-  const vectorSize = K('VS', 24);
-  // Long gaps are mostly chance, and would take the network's attention from the short ones that are most common.
+
   const weights = aheads.map((ahead) =>
-    ahead > aheads.at(-1)! / 3 || ahead < aheads.at(-1)! / 20 ? LONG : 1,
+    ahead > aheads.at(-1)! / 3 || ahead < aheads.at(-1)! / 20 ? OUTER_WEIGHT : 1,
   );
   const vector = new Float64Array(axisCount);
 
   return {
     shape: {
       vectors: features.tokens.rows,
-      vectorSize,
-      widths: [BAG_COUNT * vectorSize + features.numberCount, ...motionLayers(samples), outputCount],
+      vectorSize: VECTOR_SIZE,
+      widths: [BAG_COUNT * VECTOR_SIZE + features.numberCount, ...motionLayers(samples), outputCount],
     },
-    rate: K('LR', 0.006),
+    rate: 0.005,
     lesson({ batch, scenes, truths }) {
       const mark = (outputs: Float32Array, slopes?: Float32Array): number => {
         let error = 0;

@@ -9,7 +9,6 @@ export interface Plan {
 
 /** The layers of the motion network. A wider one pays only with the samples to train it. */
 export function motionLayers(samples: number): number[] {
-  if (process.env['H']) return process.env['H'].split(',').map(Number);
   return samples < 2_000_000 ? [128, 128, 128] : [192, 192, 192];
 }
 
