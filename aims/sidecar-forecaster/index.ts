@@ -1,10 +1,12 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { Desk } from '../../spg/sidecar/desk.js';
+import { Desk, type DeskOptions } from '../../spg/sidecar/desk.js';
 import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
 import { openTwin, type TwinParams } from '../../spg/sidecar/open-twin.js';
+import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
 import type { Answers, Heard, Requests } from '../../spg/sidecar/wire.generated.js';
+import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { Requests: Requests };
@@ -18,7 +20,7 @@ export default defineAim<Shape>(async (aim) => {
   const forecaster = await openTwin(aim, GAMES);
   aim.signal.addEventListener('abort', () => forecaster.close());
   let loggedAtMs = -Infinity;
-  const desk = new Desk(forecaster, {
+  const options: DeskOptions = {
     ...aim.params,
     isRecording: aim.params.record !== '',
     onFault(error) {
@@ -26,7 +28,12 @@ export default defineAim<Shape>(async (aim) => {
       loggedAtMs = aim.clock.nowMs();
       aim.log.error(`failed on a request: ${(error as Error).stack}`);
     },
-  });
+  };
+  if (forecaster.version) {
+    const scratch = new Desk(forecaster, { ...options, players: Infinity });
+    warmUp(aim.clock, (round) => scratch.answer(rehearsalBatch(forecaster.columns, round), 0));
+  }
+  const desk = new Desk(forecaster, options);
 
   // The sender's time, so that a batch that is handled again after a restart ends the same matches.
   aim.on('Requests', (requests, { timeMs }) => {

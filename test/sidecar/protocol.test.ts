@@ -2,6 +2,7 @@ import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
 import { classicForecaster } from '../../spg/forecast/open-forecaster.js';
 import { MAX_REMEMBERED } from '../../spg/sidecar/live-matches.js';
+import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
 import { MAX_WAITING, Switchboard } from '../../spg/sidecar/switchboard.js';
 import { SEEDED } from '../support/files.js';
 import { driveGame } from '../support/made-games.js';
@@ -226,6 +227,11 @@ describe('a batch', () => {
     }
     expect(whole.tally.predictions).toBeGreaterThan(300);
     expect([replies, hash]).toEqual([whole.replies, whole.tally.hash]);
+  });
+
+  test('of the warm-up is one that gets predictions', () => {
+    const { texts } = rehearsalBatch(classicForecaster(LAYOUT).columns, 0);
+    expect(newDesk().batch(texts).tally).toMatchObject({ predictions: 4, refusals: 0 });
   });
 
   test('that asks for too much at once is answered in part', () => {
