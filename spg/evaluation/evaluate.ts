@@ -143,11 +143,13 @@ export async function evaluateForecaster(
     const unit = units.numberOf(match, player);
     const sampled = moments.filter((_, at) => isSampled(done + at, sampleRows, rows));
     let hasTruth = tallyAims(forecaster, aimTallies, unit, sampled, aheads);
-    for (const [at, path] of (axes.length > 0 ? forecaster.paths(moments) : []).entries()) {
-      for (const tally of gapTallies) if (tally.add(unit, moments[at]!, path)) hasTruth = true;
+    const paths = axes.length > 0 ? forecaster.paths(moments) : [];
+    for (const tally of gapTallies)
+      paths.forEach((path, at) => (hasTruth = tally.add(unit, moments[at]!, path) || hasTruth));
+    paths.forEach((path, at) => {
       if (isSampled(done + at, EXAMPLE_ROWS, rows))
         picker.add({ match, player, row: firstRow + at }, moments[at]!, path);
-    }
+    });
     if (hasTruth) measured.add(unit);
     done += moments.length;
     options.onProgress?.(done / rows);

@@ -30,7 +30,8 @@ interface Series {
 }
 
 const WIDTH = 380;
-const { document } = parseHTML('<html></html>') as unknown as { document: Plot.PlotOptions['document'] };
+/** Plot builds its SVG in a DOM, whose types this package does not load. */
+const { document } = parseHTML('<html></html>') as unknown as { document: never };
 
 function colour(name: SeriesName): string {
   return `var(--${name})`;
