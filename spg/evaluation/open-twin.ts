@@ -28,7 +28,7 @@ export interface OpenTwin {
 
 /** Reading a recording may take minutes, so all else is checked first. `check` throws if the game will not do. */
 export async function openTwin(options: TwinOptions, check: (layout: Layout) => unknown): Promise<OpenTwin> {
-  const { ahead, backend, signal, onWarning } = options;
+  const { ahead, backend = 'auto', signal, onWarning } = options;
   const layout = await openLayout(options.recording);
   if (ahead) aheadsInTicks(ahead, layout.tickRate);
   const forecaster = await openForecaster(await openResource(options.model), { layout, backend });

@@ -1,3 +1,4 @@
+import { formatTable, printable } from '../../aif/sdk/tools.js';
 import { MODEL_NAMES } from '../learning/twin-model.js';
 import type { Evaluation } from './evaluation.js';
 import {
@@ -15,23 +16,17 @@ import {
 
 const LINE = /\S.{0,99}(?=\s|$)|\S+/g;
 
-/** A name may hold anything, and must not move the cursor. */
-function plain(text: string): string {
-  return text.replace(/\p{Cc}/gu, '?');
-}
-
 function wrapped(text: string): string[] {
-  return plain(text).match(LINE) ?? [];
+  return printable(text).match(LINE) ?? [];
 }
 
 function tableLines({ headings, rows }: Table): string[] {
-  if (rows.length === 0) return [];
-  const columns = headings.map((heading, at) => {
-    const cells = [heading.replace(/^>/, ''), ...rows.map((row) => plain(row[at]!))];
-    const width = Math.max(...cells.map(({ length }) => length));
-    return cells.map((cell) => (heading.startsWith('>') ? cell.padStart(width) : cell.padEnd(width)));
-  });
-  return columns[0]!.map((_, line) => `  ${columns.map((cells) => cells[line]).join('  ')}`.trimEnd());
+  return rows.length === 0
+    ? []
+    : formatTable(headings, rows)
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => `  ${line}`);
 }
 
 function sectionLines({ title, caption, table }: Section): string[] {
