@@ -47,8 +47,8 @@ export interface GapFigures {
   ratioToLinear: Estimate | null;
   ratioToBestClassic: Estimate | null;
   finding: Finding;
-  /** The share of moments at which the 90% radius held the truth, and its mean size. Null with no radius. */
-  radius: { coverage: Estimate; mean: number } | null;
+  /** The share of moments at which the 90% radius held the truth, and its size. Null with no radius. */
+  radius: { coverage: Estimate; mean: number; median: number } | null;
 }
 
 export interface ColumnErrors {

@@ -17,7 +17,8 @@ export function distance(a: number[], b: number[], axes?: number[]): number {
   let squares = 0;
   for (let at = 0; at < (axes ?? a).length; at++) {
     const axis = axes ? axes[at]! : at;
-    squares += (Math.fround(a[axis]!) - Math.fround(b[axis]!)) ** 2;
+    const apart = Math.fround(a[axis]!) - Math.fround(b[axis]!);
+    squares += apart * apart;
   }
   return Math.sqrt(squares);
 }
@@ -32,6 +33,7 @@ const RADIUS = MOMENTS + 3;
 export class GapTally {
   private readonly sums = new UnitSums(RADIUS + 1);
   private readonly quantiles = METHODS.map(() => new Quantiles());
+  private readonly radii = new Quantiles();
   private readonly uses = new Map<MotionMethod, number>();
   private readonly errors = new Float64Array(METHODS.length);
 
@@ -68,6 +70,7 @@ export class GapTally {
     if (place.radius !== undefined) {
       sums[WITH_RADIUS]!++;
       sums[RADIUS]! += place.radius;
+      this.radii.add(place.radius);
       if (distance(place.position, truth) <= place.radius) sums[COVERED]!++;
     }
     return true;
@@ -98,7 +101,11 @@ export class GapTally {
       ratioToLinear: over(0, METHODS.indexOf('linear')),
       ratioToBestClassic,
       finding: ratioToBestClassic ? findingOf(ratioToBestClassic) : errors.twin.mean > 0 ? 'worse' : 'level',
-      radius: coverage && { coverage, mean: total[RADIUS]! / total[WITH_RADIUS]! },
+      radius: coverage && {
+        coverage,
+        mean: total[RADIUS]! / total[WITH_RADIUS]!,
+        median: this.radii.at(0.5),
+      },
     };
   }
 }

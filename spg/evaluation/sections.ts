@@ -98,9 +98,10 @@ export function radiusSection(evaluation: Evaluation): Section {
   return {
     title: 'The 90% radius',
     caption: 'A well calibrated radius holds the truth 87% to 93% of the time. It is measured on all axes.',
-    table: byGap(evaluation, ['>Held the truth', '>Mean radius'], ({ radius }) => [
+    table: byGap(evaluation, ['>Held the truth', '>Mean radius', '>Median radius'], ({ radius }) => [
       withInterval(radius && radius.coverage, percent),
       amount(radius && radius.mean),
+      amount(radius && radius.median),
     ]),
   };
 }

@@ -45,7 +45,7 @@ describe('position errors', () => {
         bestClassic: 'quadratic',
         ratioToLinear: { value: 1.875 / 5.5, interval: null },
         ratioToBestClassic: { value: 1.875 / 3.5 },
-        radius: { coverage: { value: 0.75 }, mean: 2.5 },
+        radius: { coverage: { value: 0.75 }, mean: 2.5, median: 2.5 },
       },
     ]);
   });
@@ -269,6 +269,7 @@ test.each([
   ['one axis', { state: { x: PLANE.x } }, 20, (tick) => [tick * tick], /Distance on x,/],
   ['no inputs', {}, 20, (tick) => [tick, 0], /GSE-AI: inputs\nThe game has no such column/],
   ['a single row', {}, 1, () => [0, 0], /No row has a true position 1 and 5 ticks later/],
+  ['one axis and one gap', { state: { x: PLANE.x } }, 4, (tick) => [tick * tick], /Distance on x,/],
   ['too few rows for one gap', {}, 3, (tick) => [tick, 0], /No row has a true position 5 ticks later/],
   ['nobody moving', {}, 20, () => [0.1, 0.2], /no clear gain/],
   ['empty cells alone', {}, 20, () => [undefined, undefined], /cannot show whether/],

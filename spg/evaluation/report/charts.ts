@@ -30,6 +30,7 @@ interface Series {
 }
 
 const WIDTH = 380;
+const GUIDE = { strokeDasharray: '4 3' };
 /** Plot builds its SVG in a DOM, whose types this package does not load. */
 const { document } = parseHTML('<html></html>') as unknown as { document: never };
 
@@ -61,61 +62,86 @@ function key(name: SeriesName, label = SERIES[name].label, end: Markup | string 
   return markup`<li><svg viewBox="0 0 36 14" aria-hidden="true" color="${colour(name)}"><path d="M2 7H30" stroke="currentColor" stroke-width="${width}" stroke-dasharray="${dashes}" stroke-linecap="round"/>${end}</svg>${label}</li>`;
 }
 
-function byGap(
-  title: string,
+interface Chart {
+  title: string;
+  series: Series[];
+  /** Of the values. */
+  scale: Plot.ScaleOptions;
+  /** Values to mark with a line. */
+  guides?: number[];
+}
+
+function pointsOf(
+  { at }: Series,
   gaps: GapFigures[],
-  series: Series[],
-  y: Plot.ScaleOptions,
-  behind: Plot.Markish[] = [],
-): Markup {
-  // The first series is drawn last, on top.
-  const marks = series.toReversed().flatMap(({ style, at }): Plot.Markish[] => {
-    const points = gaps.flatMap((gap) => {
-      const estimate = at(gap);
-      if (!estimate) return [];
-      const [y1, y2] = estimate.interval ?? [estimate.value, estimate.value];
-      return { x: gap.ms, y: estimate.value, y1, y2 };
-    });
-    const [band, line] = [
-      { x: 'x', y1: 'y1', y2: 'y2', clip: true },
-      { x: 'x', y: 'y', clip: true },
-    ];
+): { ms: number; value: number; low: number; high: number }[] {
+  return gaps.flatMap((gap) => {
+    const estimate = at(gap);
+    if (!estimate) return [];
+    const [low, high] = estimate.interval ?? [estimate.value, estimate.value];
+    return { ms: gap.ms, value: estimate.value, low, high };
+  });
+}
+
+/** One gap length makes no line, so each series gets a row. */
+function rowChart({ title, series, scale, guides = [] }: Chart, gaps: GapFigures[]): Markup {
+  const labels = series.map(({ style, label }) => label ?? SERIES[style].label);
+  const marks = series.flatMap((one, at) => {
+    const [points, y, paint] = [pointsOf(one, gaps), (): string => labels[at]!, colour(one.style)];
     return [
-      points.length > 1
-        ? Plot.areaY(points, { ...band, fill: colour(style), fillOpacity: 0.14 })
-        : Plot.ruleX(points, { ...band, stroke: colour(style), strokeOpacity: 0.3, strokeWidth: 10 }),
-      Plot.line(points, { ...line, ...stroke(style) }),
-      // A line through one point shows no dashes, so the point is named.
-      points.length > 1
-        ? null
-        : Plot.text(points, { ...line, text: () => SERIES[style].label, dx: 9, textAnchor: 'start' }),
-      Plot.dot(points, {
-        ...line,
-        fill: colour(style),
-        r: style === 'twin' || points.length === 1 ? 3 : 1.8,
+      Plot.ruleY(points, {
+        y,
+        x1: 'low',
+        x2: 'high',
+        stroke: paint,
+        strokeOpacity: 0.3,
+        strokeWidth: 12,
+        clip: true,
       }),
+      Plot.dot(points, { y, x: 'value', fill: paint, r: 4 }),
     ];
   });
-  const chart = draw(title, {
+  return markup`<figure>${draw(title, {
+    width: WIDTH,
+    height: 48 + 28 * series.length,
+    marginLeft: 92,
+    marginRight: 16,
+    marginTop: 4,
+    marginBottom: 38,
+    x: { grid: true, ticks: 5, tickFormat: plainNumber, label: title, ...scale },
+    y: { domain: labels, label: null, tickSize: 0 },
+    marks: [Plot.ruleX(guides, GUIDE), ...marks],
+  })}</figure>`;
+}
+
+function byGap(chart: Chart, gaps: GapFigures[]): Markup {
+  if (gaps.length === 1) return rowChart(chart, gaps);
+  const { title, series, scale, guides = [] } = chart;
+  // The first series is drawn last, on top.
+  const marks = series.toReversed().flatMap((one) => {
+    const [points, fill] = [pointsOf(one, gaps), colour(one.style)];
+    const place = { x: 'ms', y: 'value', clip: true };
+    return [
+      Plot.areaY(points, { x: 'ms', y1: 'low', y2: 'high', clip: true, fill, fillOpacity: 0.14 }),
+      Plot.line(points, { ...place, ...stroke(one.style) }),
+      Plot.dot(points, { ...place, fill, r: one.style === 'twin' ? 3 : 1.8 }),
+    ];
+  });
+  const svg = draw(title, {
     width: WIDTH,
     height: 300,
     marginLeft: 46,
     marginRight: 12,
     marginTop: 26,
     marginBottom: 38,
-    x: {
-      label: 'Gap (ms)',
-      domain: [0, gaps.at(-1)!.ms * (gaps.length > 1 ? 1.03 : 2)],
-      ticks: 6,
-      tickFormat: plainNumber,
-    },
-    y: { grid: true, ticks: 6, tickFormat: plainNumber, label: title, ...y },
-    marks: [...behind, ...marks],
+    x: { label: 'Gap (ms)', domain: [0, gaps.at(-1)!.ms * 1.03], ticks: 6, tickFormat: plainNumber },
+    y: { grid: true, ticks: 6, tickFormat: plainNumber, label: title, ...scale },
+    marks: [Plot.ruleY(guides, GUIDE), ...marks],
   });
-  return markup`<figure>${chart}<ul class="key">${series.map(({ style, label }) => key(style, label))}</ul></figure>`;
+  return markup`<figure>${svg}<ul class="key">${series.map(({ style, label }) => key(style, label))}</ul></figure>`;
 }
 
-/** The scale fits the twin and the better baselines. One that is far worse leaves the chart. */
+/** The scale fits the twin and the better baselines. A line that is far worse leaves the chart. */
 function errorChart(
   title: string,
   gaps: GapFigures[],
@@ -123,9 +149,10 @@ function errorChart(
 ): Markup {
   const top = (method: (typeof METHODS)[number]): number =>
     Math.max(...gaps.map(({ errors }) => of(errors[method]).interval?.[1] ?? of(errors[method]).value));
-  const highest = Math.min(Math.max(...METHODS.map(top)), 1.5 * Math.max(top('twin'), top('linear')));
+  const room = gaps.length > 1 ? 1.15 * Math.max(top('twin'), top('linear')) : Infinity;
+  const highest = Math.min(room, Math.max(...METHODS.map(top)));
   const series = METHODS.map((method): Series => ({ style: method, at: ({ errors }) => of(errors[method]) }));
-  return byGap(title, gaps, series, { domain: [0, highest * 1.04 || 1] });
+  return byGap({ title, series, scale: { domain: [0, highest * 1.04 || 1] } }, gaps);
 }
 
 export function meanChart({ gaps }: Evaluation): Markup {
@@ -138,11 +165,14 @@ export function tailChart({ gaps }: Evaluation): Markup {
 
 export function ratioChart({ gaps }: Evaluation): Markup {
   const series: Series[] = [
-    { style: 'twin', label: 'To the best classic method', at: (gap) => gap.ratioToBestClassic },
+    { style: 'twin', label: 'To the best', at: (gap) => gap.ratioToBestClassic },
     { style: 'linear', label: 'To linear', at: (gap) => gap.ratioToLinear },
   ];
   const highest = Math.max(1, ...series.flatMap(({ at }) => gaps.map((gap) => at(gap)?.value ?? 0)));
-  return byGap("Ratio of the twin's error", gaps, series, { domain: [0, highest * 1.15] }, [Plot.ruleY([1])]);
+  return byGap(
+    { title: "Ratio of the twin's error", series, scale: { domain: [0, highest * 1.15] }, guides: [1] },
+    gaps,
+  );
 }
 
 export function radiusChart({ gaps }: Evaluation): Markup {
@@ -153,12 +183,15 @@ export function radiusChart({ gaps }: Evaluation): Markup {
   const series: Series[] = [
     {
       style: 'twin',
-      label: 'Held the truth (the aim is between the dashed lines)',
+      label: 'Held the truth',
       at: ({ radius }) => radius && radius.coverage,
     },
   ];
-  const y = { domain: [lowest - 0.01, 1.005], tickFormat: (share: number) => `${plainNumber(share * 100)}%` };
-  return byGap('Coverage', gaps, series, y, [Plot.ruleY([0.87, 0.93], { strokeDasharray: '4 3' })]);
+  const scale = {
+    domain: [lowest - 0.01, 1.005],
+    tickFormat: (share: number) => `${plainNumber(share * 100)}%`,
+  };
+  return byGap({ title: 'Coverage', series, scale, guides: [0.87, 0.93] }, gaps);
 }
 
 export function pathKey(): Markup {

@@ -61,12 +61,9 @@ function verdictSection({ verdict, notes }: Evaluation): Markup {
 function gapSections(evaluation: Evaluation): Markup[] {
   if (evaluation.gaps.length === 0) return [];
   const bands = evaluation.bootstrap.units > 1 ? 'Bands are 95% confidence intervals. ' : '';
+  const clipping = evaluation.gaps.length > 1 ? 'A method that is far worse leaves the chart.' : '';
   return [
-    charted(
-      meanSection(evaluation),
-      meanChart(evaluation),
-      `${bands}A method that is far worse leaves the chart.`,
-    ),
+    charted(meanSection(evaluation), meanChart(evaluation), bands + clipping),
     charted(ratioSection(evaluation), ratioChart(evaluation)),
     charted(tailSection(evaluation), tailChart(evaluation)),
     charted(radiusSection(evaluation), radiusChart(evaluation)),
@@ -86,7 +83,7 @@ function pathsSection({ examples, recording }: Evaluation): Markup | string {
   );
   return sectionOf(
     { title: 'True and predicted paths', caption },
-    markup`${pathKey()}<div class="cards paths">${figures}</div>`,
+    markup`${pathKey()}<div class="paths">${figures}</div>`,
   );
 }
 
@@ -96,10 +93,7 @@ function aimSections(evaluation: Evaluation): Markup {
     const { title, caption, table } = aimSection(evaluation, name);
     return markup`<div><h3>${title}</h3><p>${caption}</p>${tableOf(table)}</div>\n`;
   });
-  return sectionOf(
-    overall,
-    markup`<div class="narrow">${tableOf(overall.table)}</div><div class="cards aims">${each}</div>`,
-  );
+  return sectionOf(overall, markup`<div class="aims">${tableOf(overall.table)}${each}</div>`);
 }
 
 export function renderPage(evaluation: Evaluation): string {

@@ -31,13 +31,14 @@ section {
 .verdict h2 { font-size: 1.45rem; line-height: 1.25; }
 .verdict ul { margin: 8px 0 0; padding-left: 20px; }
 .verdict .note { color: var(--muted); }
-.beside, .cards { display: grid; gap: 16px 28px; align-items: start; grid-template-columns: minmax(0, 1fr); }
-.cards { margin-top: 16px; grid-template-columns: repeat(auto-fill, minmax(min(100%, var(--least)), 1fr)); }
-.paths { --least: 290px; }
-.aims { --least: 440px; }
+.beside, .paths { display: grid; gap: 16px 28px; align-items: start; grid-template-columns: minmax(0, 1fr); }
+.paths { margin-top: 16px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); }
+.aims { columns: 440px; column-gap: 32px; }
+.aims > * { margin-bottom: 20px; break-inside: avoid; }
+.aims p, figure > .key { font-size: 0.8rem; }
 @media (min-width: 1100px) { .beside { grid-template-columns: 400px minmax(0, 1fr); } }
 figure { margin: 0; max-width: 480px; }
-figcaption { font-size: 0.85rem; color: var(--muted); }
+figcaption { margin-bottom: 6px; font-size: 0.85rem; color: var(--muted); }
 figcaption b { display: block; color: var(--ink); font-size: 0.95rem; }
 .plot { display: block; width: 100%; height: auto; overflow: visible; font: 11px system-ui, sans-serif; }
 .key { display: flex; flex-wrap: wrap; gap: 2px 14px; margin: 6px 0 0; padding: 0; list-style: none; font-size: 0.85rem; }
