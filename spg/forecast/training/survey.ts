@@ -16,6 +16,9 @@ const MAX_LOPSIDEDNESS = 0.35;
 /** Players share a space on an axis if less than this share of its variance lies between them. */
 const MAX_APARTNESS = 0.25;
 
+/** A move in the player's frame, and how it differs from dead reckoning's. */
+const MEASURES = ['own', 'turn'] as const;
+
 function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
 }
@@ -108,7 +111,8 @@ export function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirr
     return own.every(Number.isFinite) ? [{ spot, own: own.map(tamed), turn: turn.map(tamed) }] : [];
   });
   const [best] = (frame.kind === 'world' ? [...axes.keys()] : [frame.plane[1]])
-    .map((axis) => ({ axis, lopsided: lopsidedness(moves.map(({ own }) => own[axis]!)) }))
+    // A jump goes up as fast as it comes down, so the change of velocity must be even too.
+    .map((axis) => ({ axis, lopsided: Math.max(...MEASURES.map((measure) => lopsidedness(moves.map((each) => each[measure][axis]!)))) }))
     .filter(({ lopsided }) => lopsided < MAX_LOPSIDEDNESS)
     .sort((one, other) => one.lopsided - other.lopsided);
   if (!best) return null;
@@ -122,7 +126,7 @@ export function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirr
       );
     };
     // A skidding car steers one way and slides the other, so both the move and its change are looked at.
-    return (['own', 'turn'] as const).some((measure) => {
+    return MEASURES.some((measure) => {
       const pairs = moves
         .map((each): [number, number] => [valueOf(each.spot), each[measure][best.axis]!])
         .filter(([value]) => !Number.isNaN(value));

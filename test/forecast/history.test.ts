@@ -1,0 +1,175 @@
+import fc from 'fast-check';
+import { deadReckon } from '../../netcode/index.js';
+import { UNTUNED } from '../../spg/forecast/classic.js';
+import { createForecaster } from '../../spg/forecast/forecaster.js';
+import { classicForecaster } from '../../spg/forecast/open-forecaster.js';
+import { RowFormat } from '../../spg/forecast/row-format.js';
+import { layoutDifference } from '../../spg/game/layout.js';
+import { SEEDED } from '../support/files.js';
+
+const position = { kind: 'position' };
+const layout = {
+  tickRate: 20,
+  inputs: { fire: { kind: 'digital', oneShot: true } },
+  state: {
+    x: position,
+    y: position,
+    aim: { kind: 'angle', period: 360, engine: 'physics' },
+    move: { kind: 'category', engine: 'behaviour' },
+  },
+};
+
+/** A forecaster that stores rows as a model with this outline would. */
+function outlined(outline, order = layout) {
+  const format = new RowFormat(layout, {
+    spacing: 1,
+    teleportSpeed: null,
+    vocabularies: [[], [], [], [], []],
+    traces: [],
+    ...outline,
+  });
+  return createForecaster(order, { format, tuning: UNTUNED });
+}
+
+function heard(rows, forecaster = classicForecaster(layout)) {
+  const history = forecaster.newMatch();
+  for (const [tick, x, y = 0, aim = 0, move = 'run'] of rows) history.add('a', tick, [1, x, y, aim, move]);
+  return history;
+}
+
+test('hold, linear and quadratic are the dead reckoning of the netcode library', () => {
+  const step = fc.tuple(fc.integer({ min: 1, max: 8 }), fc.integer({ min: -500, max: 500 }));
+  fc.assert(
+    fc.property(fc.array(step, { minLength: 1, maxLength: 6 }), fc.nat(40), (steps, ahead) => {
+      let tick = -10;
+      const rows = steps.map(([ticks, x]) => [(tick += ticks), x / 4]);
+      const updates = rows.map(([time, x]) => ({ time, position: [x, 0] }));
+      ['hold', 'linear', 'quadratic'].forEach((method, order) => {
+        const [x] = heard(rows).moment('a').classicPosition(method, ahead);
+        expect(x).toBeCloseTo(deadReckon(updates, tick + ahead, order)[0], 6);
+      });
+    }),
+    SEEDED,
+  );
+});
+
+test('a velocity can be taken over a least number of ticks', () => {
+  const moment = heard([
+    [0, 0],
+    [5, 10],
+    [9, 10],
+    [10, 20],
+  ]).moment('a');
+  expect([1, 2, 8].map((ticks) => moment.classicPosition('linear', 1, ticks)[0])).toEqual([30, 22, 22]);
+});
+
+test('an empty position is reckoned on from the last one given, axis by axis', () => {
+  const moment = heard([
+    [0, 0, 0],
+    [1, 2, 1],
+    [2, undefined, 2],
+    [3, undefined, 4],
+  ]).moment('a');
+  expect(moment.classicPosition('linear', 2)).toEqual([10, 8]);
+  expect(
+    heard([[0, undefined]])
+      .moment('a')
+      .classicPosition('hold', 1),
+  ).toBeUndefined();
+});
+
+test('a teleport is no velocity to the damped method, and a long silence is none to any', () => {
+  const jumped = heard(
+    [
+      [0, 0],
+      [1, 1],
+      [2, 500],
+    ],
+    outlined({ teleportSpeed: 10 }),
+  ).moment('a');
+  expect(['damped', 'linear'].map((method) => jumped.classicPosition(method, 1)[0])).toEqual([500, 999]);
+  expect(
+    heard([
+      [0, 0],
+      [50, 100],
+    ])
+      .moment('a')
+      .classicPosition('linear', 5),
+  ).toEqual([100, 0]);
+});
+
+test('the truth lies between rows, an angle the short way round, and ends where the player leaves', () => {
+  const first = heard([
+    [0, 0, 0, 350, 'run'],
+    [4, 8, 4, 30, 'jump'],
+    [60, 0],
+  ]).moment('a', 0);
+  expect(first.trueCells(1)).toEqual([1, 2, 1, 360, 'run']);
+  expect([4, 5, 61].map((ahead) => first.truePosition(ahead))).toEqual([[8, 4], undefined, undefined]);
+});
+
+test('with no model, inputs repeat except a one-shot, and a category never seen stays as it is', () => {
+  const forecaster = classicForecaster(layout);
+  const moment = heard(
+    [
+      [0, 0],
+      [1, 3, 0, 90, 'Moonwalk'],
+    ],
+    forecaster,
+  ).moment('a');
+  expect(forecaster.predict([{ moment, ahead: 2 }])[0].cells).toEqual([0, 9, 0, 90, 'moonwalk']);
+});
+
+test('a row that is not the latest is refused, and a player who stays silent is dropped', () => {
+  const forecaster = classicForecaster(layout);
+  const history = heard([[5, 1]], forecaster);
+  expect([5, 4].map((tick) => history.add('a', tick, [0, 9, 9, 0, 'run']))).toEqual([false, false]);
+  history.forget(5 + forecaster.maxAhead);
+  expect(history.moment('a').cells()).toEqual([1, 1, 0, 0, 'run']);
+  history.forget(6 + forecaster.maxAhead);
+  expect([history.players(), history.moment('a')]).toEqual([[], undefined]);
+});
+
+test('a long match keeps a bounded history', () => {
+  const history = classicForecaster(layout).newMatch();
+  for (let tick = 0; tick < 20_000; tick++) {
+    history.add('a', tick, [0, tick, 0, 0, 'run']);
+    history.add(`guest ${Math.floor(tick / 100)}`, tick, [0, 0, 0, 0, 'run']);
+    history.forget(tick);
+  }
+  const { tracks } = history.snapshot();
+  expect(tracks.reduce((rows, { length }) => rows + length, 0)).toBeLessThan(1000);
+});
+
+test('a snapshot opens under another model, whose categories have other codes', () => {
+  const vocabularies = (moves) => ({ vocabularies: [[], [], [], [], moves] });
+  const history = heard(
+    [
+      [0, 0, 0, 0, 'jump'],
+      [1, 2, 0, 0, 'slide'],
+    ],
+    outlined(vocabularies(['run', 'jump'])),
+  );
+  const again = outlined(vocabularies(['slide'])).newMatch(history.snapshot());
+  expect([0, 1].map((row) => again.moment('a', row).cells()[4])).toEqual(['jump', 'slide']);
+  expect(again.moment('a').classicPosition('linear', 1)).toEqual([4, 0]);
+});
+
+test("columns may be declared in another order than the model's, and in no other way", () => {
+  const { x, y, aim, move } = layout.state;
+  const shuffled = { ...layout, state: { move, y, aim, x } };
+  const history = outlined({}, shuffled).newMatch();
+  history.add('a', 0, [0, 'run', 10, 0, 1]);
+  history.add('a', 1, [0, 'run', 20, 0, 2]);
+  expect(history.moment('a').classicPosition('linear', 1)).toEqual([30, 3]);
+  const against = (state) => layoutDifference(layout, { ...layout, state }, 'any order');
+  expect([
+    against(shuffled.state),
+    against({ x, y, move }),
+    against({ ...layout.state, aim: { ...aim, period: 256 } }),
+  ]).toEqual([
+    undefined,
+    'state aim (angle of 360, physics) against no further column',
+    'state aim (angle of 360, physics) against state aim (angle of 256, physics)',
+  ]);
+});
