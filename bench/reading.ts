@@ -1,51 +1,61 @@
-// How the time and the memory of reading grow when a recording is ten times as large.
-import { execFile } from 'node:child_process';
+// How time and memory grow when a recording is ten times as large, as JSON.
+// node dist/bench/reading.js RECORDING
 import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { parseArgs, promisify } from 'node:util';
+import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
+import { trainTwin } from '../spg/index.js';
 import { readCsv } from '../spg/recordings/csv.js';
 import { LAYOUT_FILE } from '../spg/recordings/layout-file.js';
 import { csvFilesIn } from '../spg/recordings/local-files.js';
 import { openLayout, openRecording } from '../spg/recordings/open-recording.js';
 import { KEY_COLUMNS, type SourceFile } from '../spg/recordings/read-matches.js';
+import { runScript } from './match.js';
 
 const TIMES = 10;
 const ROWS_A_WRITE = 10_000;
 
+/** Enough for the wider motion network, which takes the most memory. */
+const TRAINING_SAMPLES = 2_000_000;
+
 interface Figures {
   rows: number;
-  /** To read and check every row, and then to load each match once. */
   seconds: number;
-  cpuSeconds: number;
   peakMegabytes: number;
 }
 
-async function read(path: string): Promise<Figures> {
-  const [startMs, startCpu] = [performance.now(), process.cpuUsage()];
-  const recording = await openRecording(path);
-  for (const match of recording.matches) await match.load();
-  await recording.close();
-  const { user, system } = process.cpuUsage(startCpu);
+export type Scale = Record<'once' | 'tenfold' | 'training', Figures>;
+
+/** Each gives the rows that it took in. */
+const WORK = {
+  /** Reads and checks every row, and then loads each match once. */
+  async read(path: string): Promise<number> {
+    const recording = await openRecording(path);
+    for (const match of recording.matches) await match.load();
+    await recording.close();
+    return recording.matches.reduce((sum, { rows }) => sum + rows, 0);
+  },
+  async train(source: string): Promise<number> {
+    const options = { source, model: join(source, '..', 'model'), samples: TRAINING_SAMPLES, minutes: 3 };
+    return (await trainTwin(options)).forecast!.rows;
+  },
+};
+
+async function measure(work: keyof typeof WORK, path: string): Promise<Figures> {
+  const startMs = performance.now();
+  const rows = await WORK[work](path);
   return {
-    rows: recording.matches.reduce((sum, { rows }) => sum + rows, 0),
+    rows,
     seconds: (performance.now() - startMs) / 1000,
-    cpuSeconds: (user + system) / 1e6,
     peakMegabytes: process.resourceUsage().maxRSS / 1024,
   };
 }
 
-/** In a process of its own, so that the peak of memory is that of one reading. */
-async function readApart(path: string): Promise<Figures> {
-  const { stdout } = await promisify(execFile)(process.execPath, [
-    fileURLToPath(import.meta.url),
-    '--once',
-    path,
-  ]);
-  return JSON.parse(stdout) as Figures;
+/** In a process of its own, so that the peak of memory is that of this work alone. */
+async function apart(work: keyof typeof WORK, path: string): Promise<Figures> {
+  return (await runScript('bench/reading.js', '--work', work, path)) as Figures;
 }
 
 /** Copies a file so that its matches have new names: by the file's name, or else in every row. */
@@ -78,7 +88,7 @@ async function copyAs(prefix: string, file: SourceFile, folder: string): Promise
   }
 }
 
-async function compare(path: string): Promise<{ once: Figures; tenfold: Figures; ratio: number }> {
+async function compare(path: string): Promise<Scale> {
   await openLayout(path);
   const scratch = mkdtempSync(join(tmpdir(), 'aif-bench-'));
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
@@ -93,29 +103,15 @@ async function compare(path: string): Promise<{ once: Figures; tenfold: Figures;
     return folder;
   };
   const [small, large] = [await multiplied(1), await multiplied(TIMES)];
-  const [once, tenfold] = [await readApart(small), await readApart(large)];
-  return { once, tenfold, ratio: tenfold.seconds / once.seconds };
+  return {
+    once: await apart('read', small),
+    tenfold: await apart('read', large),
+    training: await apart('train', large),
+  };
 }
 
-function tableRow(name: string, { rows, seconds, cpuSeconds, peakMegabytes }: Figures): string {
-  return `| ${name} | ${rows} | ${seconds.toFixed(1)} | ${cpuSeconds.toFixed(1)} | ${peakMegabytes.toFixed(0)} |\n`;
-}
-
-const { values, positionals } = parseArgs({
-  options: { json: { type: 'boolean' }, once: { type: 'boolean' } },
-  allowPositionals: true,
-});
+const { values, positionals } = parseArgs({ options: { work: { type: 'string' } }, allowPositionals: true });
 const [path] = positionals;
-if (!path) {
-  process.stderr.write('Usage: npm run bench:reading -- RECORDING [--json]\n');
-  process.exit(2);
-}
-const result = values.once ? await read(path) : await compare(path);
-if (values.json || !('ratio' in result)) process.stdout.write(`${JSON.stringify(result, null, 2)}\n`);
-else {
-  process.stdout.write(
-    '| Size | Rows | Seconds | CPU seconds | Peak memory, MB |\n| --- | --- | --- | --- | --- |\n',
-  );
-  process.stdout.write(tableRow('As it is', result.once) + tableRow('Tenfold', result.tenfold));
-  process.stdout.write(`\nTen times the rows take ${result.ratio.toFixed(1)} times as long.\n`);
-}
+if (!path) throw new Error('Give a recording.');
+const result = values.work ? await measure(values.work as keyof typeof WORK, path) : await compare(path);
+process.stdout.write(`${JSON.stringify(result, null, 2)}\n`);

@@ -6,6 +6,7 @@ import { MODEL_NAMES } from '../spg/learning/twin-model.js';
 import { type Errors, type GapScore, METHODS } from '../spg/scoring/gaps.js';
 import type { MatchSummary } from '../spg/scoring/scorer.js';
 import { playMatch, recordAndTrain, type Settings } from './match.js';
+import { markdownTable } from './tables.js';
 
 const MATCH = { players: 8, ticks: 20_000 };
 const SEEDS = [1, 2, 3, 4, 5];
@@ -57,8 +58,7 @@ function pool(scores: Pick<GapScore, 'scoredTicks' | 'meanError'>[]): Errors {
 }
 
 function printTable(title: string, header: string[], rows: (string | number)[][]): void {
-  const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`);
-  process.stdout.write(`### ${title}\n\n${lines.join('')}\n`);
+  process.stdout.write(`### ${title}\n\n${markdownTable(header, rows)}\n`);
 }
 
 function errorCells(errors: Errors): string[] {

@@ -31,8 +31,6 @@ export interface MatchHistory {
   moment(player: string, row?: number): Moment | undefined;
   /** Frees what no prediction at this tick or later needs, and drops players silent for over `maxAhead` ticks. */
   forget(tick: number): void;
-  /** Anything that structuredClone takes, for `Forecaster.newMatch`. */
-  snapshot(): unknown;
 }
 
 export interface Place {
@@ -63,7 +61,7 @@ export interface Forecaster {
   readonly maxAhead: number;
   /** How each classic method was tuned: the fewest ticks that a velocity is taken over, and how fast it fades. */
   readonly tuning: ClassicTuning;
-  newMatch(snapshot?: unknown): MatchHistory;
+  newMatch(): MatchHistory;
   /** The history that adding each of the match's rows gives. */
   replay(match: RecordedMatch): MatchHistory;
   /** Positions alone. One run of the network for all moments, whatever their match. */

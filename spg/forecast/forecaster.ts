@@ -79,7 +79,7 @@ export function createForecaster(layout: Layout, learned?: Learned): Forecaster 
     aheads: format.timing.aheads,
     maxAhead: format.timing.maxAhead,
     tuning,
-    newMatch: (snapshot): MatchHistory => History.from(setting, snapshot),
+    newMatch: (): MatchHistory => new History(setting),
     replay: (match: RecordedMatch): MatchHistory => History.of(setting, match),
     paths: (moments) => model.paths(moments.map(spotOf)).map(ordered),
     predict,

@@ -1,11 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { Layout } from '../game/layout.generated.js';
 import type { RecordedMatch } from '../recordings/match.js';
 import { classicPosition } from './classic.js';
 import type { Cell, ClassicMethod, ClassicTuning, MatchHistory, Moment } from './forecast.js';
-import { MatchTracks, type SavedMatch } from './match-tracks.js';
-import { type Outline, RowFormat } from './row-format.js';
-import { type Spot, type Track, wasEmpty } from './track.js';
+import { MatchTracks } from './match-tracks.js';
+import type { RowFormat } from './row-format.js';
+import type { Spot, Track } from './track.js';
 import { truePosition, trueValue, truthRow } from './truth.js';
 
 /** What a forecaster's histories share. */
@@ -16,11 +14,6 @@ export interface Setting {
   order: number[];
   /** For each of the caller's position columns, its axis. */
   axisOrder: number[];
-}
-
-interface Snapshot extends SavedMatch {
-  layout: Layout;
-  outline: Outline;
 }
 
 class TrackMoment implements Moment, Spot {
@@ -74,43 +67,15 @@ export function spotOf(moment: Moment): Spot & { rows: MatchTracks } {
   throw new TypeError('a moment must come from a history that this forecaster made');
 }
 
-/** The rows of a snapshot that another model took, stored again for this one. */
-function convert(format: RowFormat, snapshot: Snapshot): MatchTracks {
-  const before = new RowFormat(snapshot.layout, snapshot.outline);
-  const [from, to] = [new MatchTracks(before, snapshot), new MatchTracks(format)];
-  const places = format.columns.map(({ name }) => before.columns.findIndex((other) => other.name === name));
-  for (const track of snapshot.tracks) {
-    for (let row = 0; row < track.length; row++) {
-      const cells = places.map((column) =>
-        column < 0 || (row > 0 && wasEmpty(before, track, row, column))
-          ? undefined
-          : from.cell(column, track.cells[row * before.width + column]!),
-      );
-      to.add(track.player, track.ticks[row]!, cells);
-    }
-    to.trackOf(track.player)!.forgotten = track.forgotten;
-  }
-  return to;
-}
-
 /** A match's tracks, as a forecaster's caller sees them. */
 export class History implements MatchHistory {
-  private constructor(
-    private readonly setting: Setting,
-    private readonly rows: MatchTracks,
-    /** The latest tick that `forget` was told of. */
-    private now = -Infinity,
-  ) {}
+  /** The latest tick that `forget` was told of. */
+  private now = -Infinity;
 
-  static from(setting: Setting, saved: unknown): History {
-    const { format } = setting;
-    if (saved === undefined) return new History(setting, new MatchTracks(format));
-    const snapshot = structuredClone(saved) as Snapshot;
-    const isOwn =
-      JSON.stringify(snapshot.layout) === JSON.stringify(format.layout) &&
-      isDeepStrictEqual(snapshot.outline, structuredClone(format.outline));
-    return new History(setting, isOwn ? new MatchTracks(format, snapshot) : convert(format, snapshot));
-  }
+  constructor(
+    private readonly setting: Setting,
+    private readonly rows = new MatchTracks(setting.format),
+  ) {}
 
   static of(setting: Setting, { name, players, categories }: RecordedMatch): History {
     const stored = <T>(items: T[]): T[] => inStoredOrder(setting, items);
@@ -140,11 +105,6 @@ export class History implements MatchHistory {
   forget(tick: number): void {
     this.now = Math.max(this.now, tick);
     this.rows.forget(tick);
-  }
-
-  snapshot(): Snapshot {
-    const { layout, outline } = this.setting.format;
-    return { layout, outline, ...this.rows.save() };
   }
 
   private isPresent({ ticks, length }: Track): boolean {

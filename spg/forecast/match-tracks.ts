@@ -3,40 +3,28 @@ import type { Cell } from './forecast.js';
 import type { RowFormat } from './row-format.js';
 import { append, copyTrack, newTrack, type Track } from './track.js';
 
-export interface SavedMatch {
-  tracks: Track[];
-  unseen: string[][];
-}
-
 /** For one column of one match. Any further new category counts as an empty cell. */
 const MAX_UNSEEN = 65_536;
 
 const vocabularyCodes = new WeakMap<RowFormat, Map<string, number>[]>();
 
-function codesOf(texts: string[], first = 0): Map<string, number> {
-  return new Map(texts.map((text, at) => [text, first + at]));
-}
-
 /** A match's tracks. A category is stored as its place in the vocabulary, and one never seen in training comes after. */
 export class MatchTracks {
-  tracks: Track[];
-  private readonly byPlayer: Map<string, Track>;
+  tracks: Track[] = [];
+  private readonly byPlayer = new Map<string, Track>();
   private readonly known: Map<string, number>[];
   private readonly unseen: string[][];
   private readonly unseenCodes: Map<string, number>[];
   private readonly values: Float32Array;
 
-  constructor(
-    private readonly format: RowFormat,
-    saved?: SavedMatch,
-  ) {
+  constructor(private readonly format: RowFormat) {
     const { vocabularies } = format.outline;
-    this.known = vocabularyCodes.get(format) ?? vocabularies.map((texts) => codesOf(texts));
+    this.known =
+      vocabularyCodes.get(format) ??
+      vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
     vocabularyCodes.set(format, this.known);
-    this.tracks = saved?.tracks ?? [];
-    this.byPlayer = new Map(this.tracks.map((track) => [track.player, track]));
-    this.unseen = saved?.unseen ?? vocabularies.map(() => []);
-    this.unseenCodes = this.unseen.map((texts, column) => codesOf(texts, vocabularies[column]!.length));
+    this.unseen = vocabularies.map(() => []);
+    this.unseenCodes = vocabularies.map(() => new Map<string, number>());
     this.values = new Float32Array(format.columns.length);
   }
 
@@ -95,11 +83,6 @@ export class MatchTracks {
       if (half > 0 && track.ticks[half]! < oldest)
         Object.assign(track, copyTrack(this.format, track, half, track.length));
     }
-  }
-
-  save(): SavedMatch {
-    const tracks = this.tracks.map((track) => copyTrack(this.format, track, 0, track.length));
-    return { tracks, unseen: this.unseen.map((texts) => [...texts]) };
   }
 
   private begin(track: Track): Track {

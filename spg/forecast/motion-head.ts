@@ -2,6 +2,8 @@ import type { Scene } from './features/scene.js';
 
 /** In misses: the most that one unit of the share's output moves a player. */
 const SHARE_LIMIT = 5;
+/** A radius of 150 misses already says that nothing is known, and the network overshoots where a teleport is due. */
+const MAX_LOG_RADIUS = 5;
 
 /**
  * What the motion network's outputs mean. For each gap length it gives a move in the player's own frame, as so much
@@ -43,6 +45,8 @@ export class MotionHead {
 
   /** Before calibration. */
   radius(outputs: Float32Array, start: number, knot: number): number {
-    return this.misses[knot]! * Math.exp(Math.min(outputs[start + (knot + 1) * this.stride - 1]!, 20));
+    return (
+      this.misses[knot]! * Math.exp(Math.min(outputs[start + (knot + 1) * this.stride - 1]!, MAX_LOG_RADIUS))
+    );
   }
 }

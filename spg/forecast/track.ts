@@ -1,6 +1,6 @@
 import { FLAGS_PER_CELL, type RowFormat } from './row-format.js';
 
-/** One player's rows in one match. It is plain data, so it can go to a thread or into a snapshot. */
+/** One player's rows in one match. It is plain data, so it can go to a thread. */
 export interface Track {
   player: string;
   length: number;

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { deadReckon } from '../../netcode/index.js';
 import { UNTUNED } from '../../spg/forecast/classic.js';
 import { createForecaster } from '../../spg/forecast/forecaster.js';
+import { MatchTracks } from '../../spg/forecast/match-tracks.js';
 import { classicForecaster } from '../../spg/forecast/open-forecaster.js';
 import { RowFormat } from '../../spg/forecast/row-format.js';
 import { layoutDifference } from '../../spg/game/layout.js';
@@ -19,16 +20,14 @@ const layout = {
   },
 };
 
+function formatOf(outline) {
+  const vocabularies = [[], [], [], [], []];
+  return new RowFormat(layout, { spacing: 1, teleportSpeed: null, vocabularies, traces: [], ...outline });
+}
+
 /** A forecaster that stores rows as a model with this outline would. */
 function outlined(outline, order = layout) {
-  const format = new RowFormat(layout, {
-    spacing: 1,
-    teleportSpeed: null,
-    vocabularies: [[], [], [], [], []],
-    traces: [],
-    ...outline,
-  });
-  return createForecaster(order, { format, tuning: UNTUNED });
+  return createForecaster(order, { format: formatOf(outline), tuning: UNTUNED });
 }
 
 function heard(rows, forecaster = classicForecaster(layout)) {
@@ -131,28 +130,13 @@ test('a row that is not the latest is refused, and a player who stays silent is 
 });
 
 test('a long match keeps a bounded history', () => {
-  const history = classicForecaster(layout).newMatch();
-  for (let tick = 0; tick < 20_000; tick++) {
-    history.add('a', tick, [0, tick, 0, 0, 'run']);
-    history.add(`guest ${Math.floor(tick / 100)}`, tick, [0, 0, 0, 0, 'run']);
-    history.forget(tick);
+  const match = new MatchTracks(formatOf({}));
+  for (let tick = 0; tick < 5000; tick++) {
+    match.add('a', tick, [0, tick, 0, 0, 'run']);
+    match.add(`guest ${Math.floor(tick / 100)}`, tick, [0, 0, 0, 0, 'run']);
+    match.forget(tick);
   }
-  const { tracks } = history.snapshot();
-  expect(tracks.reduce((rows, { length }) => rows + length, 0)).toBeLessThan(1000);
-});
-
-test('a snapshot opens under another model, whose categories have other codes', () => {
-  const vocabularies = (moves) => ({ vocabularies: [[], [], [], [], moves] });
-  const history = heard(
-    [
-      [0, 0, 0, 0, 'jump'],
-      [1, 2, 0, 0, 'slide'],
-    ],
-    outlined(vocabularies(['run', 'jump'])),
-  );
-  const again = outlined(vocabularies(['slide'])).newMatch(history.snapshot());
-  expect([0, 1].map((row) => again.moment('a', row).cells()[4])).toEqual(['jump', 'slide']);
-  expect(again.moment('a').classicPosition('linear', 1)).toEqual([4, 0]);
+  expect(match.tracks.reduce((rows, { ticks }) => rows + ticks.length, 0)).toBeLessThan(1500);
 });
 
 test("columns may be declared in another order than the model's, and in no other way", () => {

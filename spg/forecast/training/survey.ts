@@ -112,7 +112,12 @@ export function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirr
   });
   const [best] = (frame.kind === 'world' ? [...axes.keys()] : [frame.plane[1]])
     // A jump goes up as fast as it comes down, so the change of velocity must be even too.
-    .map((axis) => ({ axis, lopsided: Math.max(...MEASURES.map((measure) => lopsidedness(moves.map((each) => each[measure][axis]!)))) }))
+    .map((axis) => ({
+      axis,
+      lopsided: Math.max(
+        ...MEASURES.map((measure) => lopsidedness(moves.map((each) => each[measure][axis]!))),
+      ),
+    }))
     .filter(({ lopsided }) => lopsided < MAX_LOPSIDEDNESS)
     .sort((one, other) => one.lopsided - other.lopsided);
   if (!best) return null;

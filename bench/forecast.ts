@@ -1,0 +1,214 @@
+// Every figure of the forecast in docs/results.md. It prints the tables, and with --write puts them in that page.
+import { availableParallelism } from 'node:os';
+import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { aifHome, openModel, openResource } from '../aif/sdk/tools.js';
+import { readForecastManifest } from '../spg/forecast/manifest.js';
+import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
+import { MODEL_NAMES } from '../spg/learning/twin-model.js';
+import { aif, runScript } from './match.js';
+import type { Scale } from './reading.js';
+import { markdownTable, writeResults } from './tables.js';
+
+const USAGE = `Usage: npm run bench:forecast -- "FOLDER [OPTIONS OF aif evaluate]"... [--only PART,...] [--write]
+Each folder has train/ and test/. The parts are train, accuracy, ingredients, scale and sidecar.
+`;
+const AHEADS = '50ms,100ms,200ms,300ms,500ms';
+const TRIAL_SAMPLES = '600000';
+const CHANGES = {
+  none: 'None',
+  seed: 'None, from other first weights',
+  history: 'Four steps of history, not 32',
+  others: 'Without the nearest other player',
+  'own-frame': 'The frame that training turned down',
+  mirror: 'Without mirroring',
+  place: 'Without the place on the map',
+  carried: 'With a recurrent state: running means over a second',
+  habits: "With the player's habits: running means over 30 s",
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    only: { type: 'string' },
+    write: { type: 'boolean' },
+    minutes: { type: 'string', default: '10' },
+  },
+});
+if (positionals.length === 0) {
+  process.stderr.write(USAGE);
+  process.exit(2);
+}
+const cases = positionals.map((text) => {
+  const [folder, ...options] = text.split(' ') as [string, ...string[]];
+  const name = basename(folder);
+  return {
+    name,
+    options,
+    train: join(folder, 'train'),
+    test: join(folder, 'test'),
+    model: join(aifHome(), 'bench', name),
+  };
+});
+const games = cases.filter(({ name }, at) => cases.findIndex((other) => other.name === name) === at);
+
+function estimate(figure: Estimate | null): string {
+  if (!figure) return '';
+  return `${figure.value.toFixed(3)}${figure.interval ? ` (${figure.interval.map((end) => end.toFixed(2)).join(' to ')})` : ''}`;
+}
+
+async function train(): Promise<string> {
+  const rows = [];
+  for (const { name, train: source, model } of games) {
+    const { seconds, forecast, isRepeatable } = (await aif(
+      'train',
+      source,
+      '--model',
+      model,
+      '--minutes',
+      values.minutes,
+    )) as TrainResult;
+    const { rows: count, heldOutRows, frame, models } = forecast!;
+    rows.push([
+      name,
+      count,
+      heldOutRows,
+      frame,
+      models['pe-ai']!.steps,
+      seconds.toFixed(0),
+      isRepeatable ? 'no' : 'yes',
+    ]);
+  }
+  return markdownTable(
+    ['Game', 'Rows', 'Held out', 'Frame', 'Steps of motion', 'Seconds', 'Cut by the clock'],
+    rows,
+  );
+}
+
+function gapTable({ gaps }: Evaluation): string {
+  const rows = gaps.map(({ ahead, ms, errors, ratioToLinear, ratioToBestClassic, radius }) => [
+    `${ahead} (${ms.toFixed(0)} ms)`,
+    ...[errors.twin, errors.hold, errors.linear, errors.quadratic, errors.damped].map(({ mean }) =>
+      mean.toPrecision(3),
+    ),
+    estimate(ratioToLinear),
+    ratioToBestClassic?.value.toFixed(2) ?? '',
+    radius ? `${(100 * radius.coverage.value).toFixed(1)}%` : '',
+  ]);
+  return markdownTable(
+    [
+      'Gap, ticks',
+      'Twin',
+      'Hold',
+      'Linear',
+      'Quadratic',
+      'Damped',
+      'Twin / linear',
+      'Twin / best classic',
+      'In the radius',
+    ],
+    rows,
+  );
+}
+
+async function accuracy(): Promise<string> {
+  const tables = [];
+  const byGame = new Map<string, Evaluation>();
+  for (const [at, { name, options, test, model }] of cases.entries()) {
+    const report = `${model}-${at + 1}.html`;
+    const evaluation = (await aif(
+      'evaluate',
+      test,
+      '--model',
+      model,
+      '--ahead',
+      AHEADS,
+      '--sample-rows',
+      '20000',
+      '--report',
+      report,
+      ...options,
+    )) as Evaluation;
+    const { axes, tuning, recording, bootstrap } = evaluation;
+    tables.push(
+      `**${name}**, on ${axes.join(', ')}: ${recording.rows} rows of ${bootstrap.units} ${bootstrap.unit}s. Linear takes its velocity over at least ${tuning.linear.velocityTicks} of the ${recording.tickRate} ticks a second.\n\n${gapTable(evaluation)}`,
+    );
+    byGame.set(name, evaluation);
+  }
+  const rows = [...byGame].map(([name, { aims, cost }]) => [
+    name,
+    ...MODEL_NAMES.map((aim) => aims[aim].ratio?.value.toFixed(2) ?? ''),
+    cost.ticks.map(({ medianMs }) => medianMs.toFixed(1)).join(', '),
+  ]);
+  const header = [
+    'Game',
+    'GSE-AI / repeat-last',
+    "PE-AI's other columns / no change",
+    'BE-AI / no change',
+    'RE-AI / no change',
+    'Median ms a tick for 1, 8 and 64 missing players',
+  ];
+  return [...tables, markdownTable(header, rows)].join('\n');
+}
+
+async function ingredients(): Promise<string> {
+  const columns: string[][] = [];
+  for (const { train: source, model } of games) {
+    const { view } = await readForecastManifest(await openModel(await openResource(model)));
+    const waiting = Object.keys(CHANGES).entries();
+    const cells: string[] = [];
+    // These go by samples and not by the clock, so they can share the cores.
+    const lane = async (): Promise<void> => {
+      for (const [at, change] of waiting) {
+        const { ratio } = (await runScript(
+          'bench/ingredients.js',
+          source,
+          TRIAL_SAMPLES,
+          view.frame.kind,
+          change,
+        )) as { ratio: number | null };
+        cells[at] = ratio?.toFixed(3) ?? 'not used';
+      }
+    };
+    await Promise.all(Array.from({ length: availableParallelism() }, lane));
+    columns.push(cells);
+  }
+  const rows = Object.values(CHANGES).map((label, at) => [label, ...columns.map((cells) => cells[at]!)]);
+  return markdownTable(['Change', ...games.map(({ name }) => name)], rows);
+}
+
+async function scale(): Promise<string> {
+  const { once, tenfold, training } = (await runScript('bench/reading.js', games[0]!.train)) as Scale;
+  const rows = Object.entries({
+    'Reading it once': once,
+    'Reading ten copies': tenfold,
+    'Training on ten copies': training,
+  });
+  return markdownTable(
+    ['Work', 'Rows', 'Seconds', 'Peak memory, MB'],
+    rows.map(([work, figures]) => [
+      work,
+      figures.rows,
+      figures.seconds.toFixed(1),
+      figures.peakMegabytes.toFixed(0),
+    ]),
+  );
+}
+
+async function sidecar(): Promise<string> {
+  const { test, model } = games[0]!;
+  const runs = (await runScript('bench/sidecar.js', test, '--model', model)) as Record<string, number>[];
+  return markdownTable(
+    ['Matches', 'Round trip, median ms', '99th percentile', 'Ticks answered', 'Late', 'Batches'],
+    runs.map((run) =>
+      ['matches', 'medianMs', 'p99Ms', 'ticks', 'lateTicks', 'batches'].map((key) => run[key]!),
+    ),
+  );
+}
+
+for (const [name, part] of Object.entries({ train, accuracy, ingredients, scale, sidecar })) {
+  if (values.only && !values.only.split(',').includes(name)) continue;
+  const text = await part();
+  process.stdout.write(`${text}\n`);
+  if (values.write) writeResults(name, text);
+}
