@@ -4,6 +4,7 @@ import { Features } from '../spg/forecast/features/features.js';
 import { RowFormat } from '../spg/forecast/row-format.js';
 import { loadDataset } from '../spg/forecast/training/dataset.js';
 import { JOBS } from '../spg/forecast/training/jobs.js';
+import { planOf } from '../spg/forecast/training/plan.js';
 import { candidateViews, DEFAULT_RECIPE, INGREDIENTS, tracesOf } from '../spg/forecast/training/recipe.js';
 import { Samples } from '../spg/forecast/training/samples.js';
 import { tuneClassic } from '../spg/forecast/training/tune-classic.js';
@@ -39,7 +40,7 @@ if (view && !isUnchanged) {
     view,
     scaling,
     tuning,
-    samples: Number(samples),
+    ...planOf(Number(samples)).motion,
     seed: change === 'seed' ? 2 : 1,
   };
   const { gaps } = (await JOBS.motion(job, { timeShare: () => 0, onProgress() {} })).part;

@@ -137,7 +137,7 @@ test('Ctrl-C saves a model that predicts', async () => {
   expect(JSON.parse((await ended).stdout)).toMatchObject({ status: 'stopped', isRepeatable: false });
   const { stdout } = await aif(['predict', recording, '--model', model, '--ahead', '6']);
   expect(stdout.match(/^m\d+,p\d,\d+,6,[-\d.e]+,[-\d.e]+$/gm)).toHaveLength(2400);
-  expect((await runMatch({ model })).error.message).toMatch(/trained for "hop", and does not fit "arena"/);
+  expect((await runMatch({ model })).error).toMatch(/trained for "hop", and does not fit "arena"/);
 });
 
 test('too little play, and nothing to predict, are refused by name', async () => {

@@ -3,14 +3,14 @@ import type { ColumnHead, ColumnScale } from '../column-head.js';
 import { change, type ColumnSpec, isDiscrete, missOf } from '../columns.js';
 import type { Batch, Features } from '../features/features.js';
 import { BAG_COUNT } from '../features/tokens.js';
-import type { NetworkShape } from '../network.js';
+
 import type { RowFormat } from '../row-format.js';
 import type { Spot } from '../track.js';
 import { trueValue, truthRow } from '../truth.js';
 import type { Lesson, Task } from './task.js';
 
 const VECTOR_SIZE = 12;
-const HIDDEN = [96, 96];
+
 /** Against telling whether a number changes at all. */
 const SIZE_WEIGHT = 2;
 
@@ -110,13 +110,8 @@ export function columnErrors(
   });
 }
 
-export function columnShape({ tokens, numberCount }: Features, { outputCount }: ColumnHead): NetworkShape {
-  const widths = [BAG_COUNT * VECTOR_SIZE + numberCount, ...HIDDEN, outputCount];
-  return { vectors: tokens.plainRows, vectorSize: VECTOR_SIZE, widths };
-}
-
 /** The task of GSE-AI, BE-AI or RE-AI, and of PE-AI for its columns that are no positions. */
-export function columnTask(features: Features, head: ColumnHead): Task<Questions> {
+export function columnTask(features: Features, head: ColumnHead, layers: number[]): Task<Questions> {
   const { format } = features;
   const lesson = (questions: Questions): Lesson => ({
     batch: questions.batch,
@@ -149,5 +144,10 @@ export function columnTask(features: Features, head: ColumnHead): Task<Questions
       return slopes;
     },
   });
-  return { shape: columnShape(features, head), rate: 0.005, lesson };
+  const widths = [BAG_COUNT * VECTOR_SIZE + features.numberCount, ...layers, head.outputCount];
+  return {
+    shape: { vectors: features.tokens.plainRows, vectorSize: VECTOR_SIZE, widths },
+    rate: 0.005,
+    lesson,
+  };
 }

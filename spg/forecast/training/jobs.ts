@@ -14,16 +14,16 @@ import { askAbout, columnErrors, columnTask, measureColumn } from './column-task
 import type { Dataset } from './dataset.js';
 import { type Fit, fit, inBatches, type Pace } from './fit.js';
 import { motionTask, showMotion } from './motion-task.js';
+import type { Effort } from './plan.js';
 import { Samples } from './samples.js';
 import { classicError, withTruth } from './tune-classic.js';
 
-export interface Job {
+export interface Job extends Effort {
   layout: Layout;
   dataset: Dataset;
   view: View;
   scaling: Scaling;
   tuning: ClassicTuning;
-  samples: number;
   seed: number;
 }
 
@@ -63,7 +63,7 @@ async function fitMotion(
     (ahead) => classicError(format, withTruth(format, spots, ahead), 'damped', tuning, ahead) || 1,
   );
   const head = new MotionHead(format.axes.length, format.timing.aheads, misses);
-  const task = motionTask(features, head, samples);
+  const task = motionTask(features, head, job.layers);
   const course = {
     tasks: [task],
     prepare: showMotion.bind(undefined, features),
@@ -105,7 +105,7 @@ async function columns(job: Job, pace: Pace): Promise<JobResults['columns']> {
       : [];
   });
   if (heads.length === 0) return { parts: [], end: 'planned' };
-  const tasks = heads.map(({ head }) => columnTask(features, head));
+  const tasks = heads.map(({ head }) => columnTask(features, head, job.layers));
   const prepare = askAbout.bind(undefined, features);
   const checked = validation.spread(spotCount(samples, 1 / 100, 12_000));
   const { best, steps, end } = await fit(

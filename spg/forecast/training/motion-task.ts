@@ -5,7 +5,7 @@ import { BAG_COUNT } from '../features/tokens.js';
 import type { MotionHead } from '../motion-head.js';
 import type { Spot } from '../track.js';
 import { truePosition } from '../truth.js';
-import { motionLayers } from './plan.js';
+
 import type { Task } from './task.js';
 
 export const COVERAGE = 0.9;
@@ -15,6 +15,8 @@ const RADIUS_WEIGHT = 0.2;
 /** Of gaps over a third of a second, which are mostly chance, and of the shortest, which are mostly rounding. */
 const OUTER_WEIGHT = 0.3;
 const VECTOR_SIZE = 24;
+/** Over the root of the layers' width. */
+const RATE = 0.056;
 
 /** Samples for the motion network, with each one's true move at each gap length, or NaN. */
 export interface Moves {
@@ -47,7 +49,7 @@ export function showMotion(features: Features, spots: Spot[], random?: Random): 
 }
 
 /** PE-AI's positions. The loss is distance and not its square, so a teleport or a hit pulls no harder than any miss. */
-export function motionTask(features: Features, head: MotionHead, samples: number): Task<Moves> {
+export function motionTask(features: Features, head: MotionHead, layers: number[]): Task<Moves> {
   const { aheads, misses, axisCount, stride, outputCount } = head;
 
   const weights = aheads.map((ahead) =>
@@ -59,9 +61,9 @@ export function motionTask(features: Features, head: MotionHead, samples: number
     shape: {
       vectors: features.tokens.rows,
       vectorSize: VECTOR_SIZE,
-      widths: [BAG_COUNT * VECTOR_SIZE + features.numberCount, ...motionLayers(samples), outputCount],
+      widths: [BAG_COUNT * VECTOR_SIZE + features.numberCount, ...layers, outputCount],
     },
-    rate: 0.005,
+    rate: RATE / Math.sqrt(layers[0]!),
     lesson({ batch, scenes, truths }) {
       const mark = (outputs: Float32Array, slopes?: Float32Array): number => {
         let error = 0;

@@ -1,26 +1,30 @@
 // How much to train. It never looks at a clock, so that the same seed gives the same model.
 
-export interface Plan {
-  /** Samples for each view that is tried. */
-  trial: number;
-  motion: number;
-  columns: number;
+export interface Effort {
+  samples: number;
+  /** The widths of each network's hidden layers. */
+  layers: number[];
 }
 
-/** The layers of the motion network. A wider one pays only with the samples to train it. */
-export function motionLayers(samples: number): number[] {
-  return samples < 2_000_000 ? [128, 128, 128] : [192, 192, 192];
-}
+/** `trial` is for each view that is tried. */
+export type Plan = Record<'trial' | 'motion' | 'columns', Effort>;
 
-/** What a sample costs on wasm, in microseconds, on a core about two thirds as fast as a recent server's. */
-const COST = { number: 0.3, weight: 0.00065, columnNetwork: 18 };
+const SMALL = [96, 96];
+const NARROW = [128, 128, 128];
+const WIDE = [192, 192, 192];
+/** A wide network pays only with the samples to train it. */
+const WIDE_FROM_SAMPLES = 2_000_000;
+/** What a sample costs on wasm, in microseconds, on a slow virtual core whose twin is busy. A fast one takes half. */
+const COST = { number: 0.33, weight: 0.00105, columnNetwork: 50 };
 /** Past this many passes over the data, more training only fits its noise. */
 const MAX_EPOCHS = 24;
 /** Even a few seconds of play get this many, if there is time for them. */
 const FEWEST_SAMPLES = 150_000;
-const TRIAL_SHARE = 0.03;
+const TRIAL_SHARE = 0.025;
 /** Of a job's time, for validation. */
 const CHECKING_SHARE = 0.08;
+/** Where one core does both, motion has this share of the time. */
+export const MOTION_SHARE = 0.6;
 
 export interface Workload {
   rows: number;
@@ -32,31 +36,40 @@ export interface Workload {
   isParallel: boolean;
 }
 
-/** Where one core does both, motion has this share of the time. */
-export const MOTION_SHARE = 0.6;
-
-export function planFor(seconds: number, work: Workload): Plan {
+export function planFor(
+  seconds: number,
+  { rows, numberCount, columnNetworks, trials, isParallel }: Workload,
+): Plan {
   const micros = 1e6 * seconds * (1 - CHECKING_SHARE);
-  const featureCost = COST.number * (work.numberCount + 30);
-  const fitting = (samples: number): number => {
-    const widths = [100 + work.numberCount, ...motionLayers(samples), 60];
+  const left = micros * (1 - TRIAL_SHARE * trials);
+  const most = Math.max(FEWEST_SAMPLES, MAX_EPOCHS * rows);
+  // The tokens, the bags and the outputs are of about one size in any game.
+  const featureCost = COST.number * (numberCount + 30);
+  const motionIn = (time: number, layers: number[]): Effort => {
+    const widths = [100 + numberCount, ...layers, 60];
     const weights = widths.slice(1).reduce((sum, width, at) => sum + width * widths[at]!, 0);
-    return ((work.isParallel ? 1 : MOTION_SHARE) * micros) / (featureCost + COST.weight * weights);
+    return { samples: Math.min(most, time / (featureCost + COST.weight * weights)), layers };
   };
-  const most = Math.max(FEWEST_SAMPLES, MAX_EPOCHS * work.rows);
-  const left = 1 - TRIAL_SHARE * work.trials;
-  const motion = Math.min(most, left * fitting(Math.min(most, left * fitting(0))));
+  const motionTime = isParallel ? left : left * MOTION_SHARE;
+  const wide = motionIn(motionTime, WIDE);
+  const motion = wide.samples >= WIDE_FROM_SAMPLES ? wide : motionIn(motionTime, NARROW);
   const columns =
-    ((work.isParallel ? left : 1 - MOTION_SHARE) * micros) /
-    (featureCost + COST.columnNetwork * work.columnNetworks);
+    (isParallel ? left : left - motionTime) / (featureCost + COST.columnNetwork * columnNetworks);
   return {
-    trial: Math.min(motion / 4, TRIAL_SHARE * fitting(0)),
+    trial: {
+      samples: Math.min(motion.samples / 10, motionIn(micros * TRIAL_SHARE, NARROW).samples),
+      layers: NARROW,
+    },
     motion,
-    columns: Math.min(most / 2, columns),
+    columns: { samples: Math.min(most / 2, columns), layers: SMALL },
   };
 }
 
 /** The plan for a user who gives the samples. */
 export function planOf(samples: number): Plan {
-  return { trial: samples / 10, motion: samples, columns: samples };
+  return {
+    trial: { samples: Math.min(samples / 10, FEWEST_SAMPLES), layers: NARROW },
+    motion: { samples, layers: samples >= WIDE_FROM_SAMPLES ? WIDE : NARROW },
+    columns: { samples, layers: SMALL },
+  };
 }

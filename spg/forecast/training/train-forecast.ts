@@ -3,13 +3,12 @@ import type { ModelFiles } from '../../../aif/sdk/tools.js';
 import type { Recording } from '../../recordings/match.js';
 import { UNTUNED } from '../classic.js';
 import { Features } from '../features/features.js';
-import type { View } from '../features/view.js';
 import { FORECAST_FILE, FORECAST_VERSION, type ForecastManifest, weightsFile } from '../manifest.js';
 import { RowFormat } from '../row-format.js';
 import { type Dataset, loadDataset } from './dataset.js';
 import { type Job, spotCount } from './jobs.js';
 import type { Lane } from './lanes.js';
-import { MOTION_SHARE, planFor, planOf } from './plan.js';
+import { type Effort, MOTION_SHARE, planFor, planOf } from './plan.js';
 import { candidateViews, type Recipe, tracesOf } from './recipe.js';
 import { Samples } from './samples.js';
 import { tuneClassic } from './tune-classic.js';
@@ -70,12 +69,12 @@ export async function trainForecast(
   const { seed, budget, lanes, nowMs, endMs } = options;
   const format = new RowFormat(layout, dataset.outline);
   const training = new Samples(dataset.training);
-  const effort = 'samples' in budget ? budget.samples : budget.seconds * 10_000;
-  const spots = training.spread(spotCount(effort, 1 / 50, 16_000));
+  const scale = 'samples' in budget ? budget.samples : budget.seconds * 10_000;
+  const spots = training.spread(spotCount(scale, 1 / 50, 16_000));
   const hasMotion = format.axes.length > 0;
-  const tuning = hasMotion ? tuneClassic(format, training.spread(spotCount(effort, 1 / 400, 5000))) : UNTUNED;
+  const tuning = hasMotion ? tuneClassic(format, training.spread(spotCount(scale, 1 / 400, 5000))) : UNTUNED;
   const candidates = candidateViews(format, spots, options.recipe).map(
-    (view: View) => new Features(format, view, spots),
+    (view) => new Features(format, view, spots),
   );
   const isParallel = lanes[0] !== lanes[1];
   const trials = candidates.length > 1 ? candidates.length : 0;
@@ -90,14 +89,14 @@ export async function trainForecast(
     isParallel,
   };
   const plan = 'samples' in budget ? planOf(budget.samples) : planFor(budget.seconds, work);
-  const jobOf = ({ view, scaling }: Features, samples: number): Job => ({
+  const jobOf = ({ view, scaling }: Features, effort: Effort): Job => ({
     layout,
     dataset,
     view,
     scaling,
     tuning,
-    samples,
     seed,
+    ...effort,
   });
   const partOfRest = (share: number): number => nowMs() + share * (endMs - nowMs());
 
