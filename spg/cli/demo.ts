@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
 import { METHODS } from '../scoring/gaps.js';
 import type { MatchSummary } from '../scoring/scorer.js';
@@ -28,7 +28,13 @@ function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string
   );
 }
 
-async function demo(run: RunWorkflow, { bus, json }: { bus: string; json?: boolean }): Promise<void> {
+interface Flags {
+  bus: string;
+  clock: string;
+  json?: boolean;
+}
+
+async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void> {
   const [trace, model] = ['bots.mcap', 'model'].map((name) =>
     relative('.', join(aifHome(), 'demo', name)),
   ) as [string, string];
@@ -54,8 +60,8 @@ async function demo(run: RunWorkflow, { bus, json }: { bus: string; json?: boole
       'stopped'
     )
       return undefined;
-    say(`3/3 Playing a new match for ${PLAYED_TICKS / 60} s in real time, with 200 ms of delay and 10% loss`);
-    return play({ ticks: PLAYED_TICKS, seed: 2, model }, { bus });
+    say(`3/3 Playing a new match of ${PLAYED_TICKS / 60} s, with 200 ms of delay and 10% loss`);
+    return play({ ticks: PLAYED_TICKS, seed: 2, model, clock }, { bus });
   };
   const summary = await steps();
   if (json) printJson({ status: summary ? 'completed' : 'stopped', summary });
@@ -67,6 +73,11 @@ export function demoCommand(run: RunWorkflow): Command {
   return new Command('demo')
     .description('record bots, train the twin, and play a match over a bad link (about two minutes)')
     .option('--bus <bus>', 'for the match: auto, nats, inline, or the URL of a running NATS server', 'auto')
+    .addOption(
+      new Option('--clock <clock>', 'for the match; on a slow machine, a realtime twin comes too late')
+        .choices(['stepped', 'realtime'])
+        .default('stepped'),
+    )
     .option('--json', "print the match's summary as one JSON document")
-    .action((flags: { bus: string; json?: boolean }) => demo(run, flags));
+    .action((flags: Flags) => demo(run, flags));
 }

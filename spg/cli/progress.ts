@@ -1,7 +1,7 @@
 import { Presets, SingleBar } from 'cli-progress';
 
 export interface ProgressBar {
-  update(share: number, label: string): void;
+  update(share: number): void;
   stop(): void;
 }
 
@@ -12,7 +12,7 @@ const LOG_EVERY_MS = 10_000;
 export function startProgressBar(): ProgressBar {
   const bar = new SingleBar(
     {
-      format: '  {bar} {percentage}%  {label}',
+      format: '  {bar} {percentage}%',
       barsize: 30,
       noTTYOutput: true,
       notTTYSchedule: LOG_EVERY_MS,
@@ -20,9 +20,9 @@ export function startProgressBar(): ProgressBar {
     },
     Presets.shades_classic,
   );
-  bar.start(STEPS, 0, { label: '' });
+  bar.start(STEPS, 0);
   return {
-    update: (share, label) => bar.update(Math.round(share * STEPS), { label }),
+    update: (share) => bar.update(Math.round(share * STEPS)),
     stop: () => bar.stop(),
   };
 }

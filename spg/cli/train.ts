@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { printJson, withInterrupts } from '../../aif/sdk/tools.js';
+import { printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
 import type { Backend } from '../learning/backend.js';
 import { type TrainOptions, type TrainResult, trainTwin } from '../learning/lazy.js';
 import { PURPOSES } from '../learning/twin-model.js';
@@ -26,11 +26,15 @@ export async function trainWithProgress(
         process.stderr.write(`Training on ${describeBackend(backend)}\n`);
         bar = startProgressBar();
       },
-      onProgress: (share) => bar?.update(share, ''),
+      onProgress: (share) => bar?.update(share),
     });
+  process.stderr.write(`Reading ${options.source}\n`);
   try {
     const result = await withInterrupts(() => interruption.abort(), train);
     return { status: interruption.signal.aborted ? 'stopped' : 'completed', ...result };
+  } catch (error) {
+    if (!interruption.signal.aborted || error !== interruption.signal.reason) throw error;
+    throw new RunError(`stopped while reading ${options.source}. No model was saved.`, { cause: error });
   } finally {
     bar?.stop();
   }

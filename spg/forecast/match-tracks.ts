@@ -1,3 +1,4 @@
+import { meansEmpty } from '../recordings/csv-row.js';
 import { categoryText, type RecordedMatch } from '../recordings/match.js';
 import type { Cell } from './forecast.js';
 import type { RowFormat } from './row-format.js';
@@ -95,7 +96,7 @@ export class MatchTracks {
     const codes = this.unseenCodes[column]!;
     const code = this.known[column]!.get(text) ?? codes.get(text);
     if (code !== undefined) return code;
-    if (text === '' || codes.size >= MAX_UNSEEN) return NaN;
+    if (meansEmpty(text) || codes.size >= MAX_UNSEEN) return NaN;
     this.unseen[column]!.push(text);
     codes.set(text, this.known[column]!.size + codes.size);
     return codes.get(text)!;

@@ -39,7 +39,7 @@ export function showMotion(features: Features, spots: Spot[], random?: Random): 
       if (!truePosition(format, spot, timing.aheads[knot]!, move)) continue;
       for (let axis = 0; axis < axes.length; axis++)
         move[axis]! -= spot.track.cells[spot.row * width + axes[axis]!]!;
-      scene.pose.toOwn(move);
+      if (!scene.pose.toOwn(move).every(Number.isFinite)) continue;
       for (let axis = 0; axis < axes.length; axis++)
         truths[(row * timing.aheads.length + knot) * axes.length + axis] = move[axis]!;
     }
@@ -70,14 +70,15 @@ export function motionTask(features: Features, head: MotionHead, layers: number[
         for (let row = 0; row < scenes.length; row++) {
           const scene = scenes[row]!;
           for (let knot = 0; knot < aheads.length; knot++) {
+            const truth = (row * aheads.length + knot) * axisCount;
+            if (Number.isNaN(truths[truth])) continue;
             head.move(scene, outputs, row * outputCount, knot, vector);
             let squared = 0;
             for (let axis = 0; axis < axisCount; axis++) {
-              vector[axis] =
-                (vector[axis]! - truths[(row * aheads.length + knot) * axisCount + axis]!) / misses[knot]!;
+              vector[axis] = (vector[axis]! - truths[truth + axis]!) / misses[knot]!;
               squared += vector[axis]! ** 2;
             }
-            if (!Number.isFinite(squared)) continue;
+
             error += weights[knot]! * Math.sqrt(squared);
             if (!slopes) continue;
             const at = row * outputCount + knot * stride;
