@@ -47,6 +47,11 @@ export class Director {
     return this.publish();
   }
 
+  /** Whether it was paused by name. */
+  isAimPaused(aim: string): boolean {
+    return this.paused.has(aim);
+  }
+
   setAimsPaused(aims: string[], isPaused: boolean): Promise<WorkerProcess[]> {
     for (const aim of aims) this.paused[isPaused ? 'add' : 'delete'](aim);
     return this.publish();

@@ -48,7 +48,9 @@ export class Operator {
       const names = aims.map(({ node }) => node.name);
       if (!isPaused && director.isPaused)
         throw new RunError('the whole workflow is paused. Resume it first.');
-      await this.direct(aims, isPaused, (value) => director.setAimsPaused(names, value));
+      // A pause that is refused is taken back, and must not take earlier ones with it.
+      const changed = names.filter((name) => director.isAimPaused(name) !== isPaused);
+      await this.direct(aims, isPaused, (value) => director.setAimsPaused(changed, value));
       this.log(`${isPaused ? 'Paused' : 'Resumed'} ${names.join(', ')}.`);
       return this.status(pattern);
     });

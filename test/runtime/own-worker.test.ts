@@ -79,6 +79,13 @@ describeWithBroker('a worker that speaks version 1 of the protocol itself', () =
     expect(run.aims[0].state).toBe('running');
   });
 
+  test('that refuses a pause leaves an earlier one in force', async () => {
+    const { run } = await started(chain(), options);
+    await run.pauseAim('Before');
+    await expect(run.pauseAim('*')).rejects.toThrow('cannot be paused');
+    expect(run.aims.map(({ state }) => state)).toEqual(['paused', 'running', 'running']);
+  });
+
   test('is refused in a shared worker', async () => {
     const { result } = await runToEnd(chain(), { ...options, place: { '*': 'one' } });
     expect(result.status).toBe('failed');
