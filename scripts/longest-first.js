@@ -1,0 +1,22 @@
+import Sequencer from '@jest/test-sequencer';
+
+/** The slowest test files. Jest would go by file size on a fresh clone, and leave one of these to run alone at the end. */
+const SLOWEST = [
+  'spg/twin',
+  'runtime/swap-hundred',
+  'spg/restarts',
+  'forecast/training',
+  'cli/conform',
+  'spg/online',
+];
+
+function rank({ path }) {
+  const at = SLOWEST.findIndex((name) => path.endsWith(`/${name}.test.ts`));
+  return at < 0 ? SLOWEST.length : at;
+}
+
+export default class extends Sequencer {
+  async sort(tests) {
+    return (await super.sort(tests)).sort((a, b) => rank(a) - rank(b));
+  }
+}
