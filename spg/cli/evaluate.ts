@@ -17,7 +17,7 @@ function wholeNumber(least: number, most: number): (text: string) => number {
 
 async function evaluateWithProgress(options: EvaluateOptions): Promise<Evaluation> {
   let bar: ProgressBar | undefined;
-  const onProgress = (share: number): void => (bar ??= startProgressBar()).update(share, 'Evaluating');
+  const onProgress = (share: number): void => (bar ??= startProgressBar()).update(share);
   try {
     return await evaluateTwin({ ...options, onWarning, ...(process.stderr.isTTY && { onProgress }) });
   } finally {

@@ -14,7 +14,7 @@ async function reading<T>(work: (options: ReadOptions) => Promise<T>): Promise<T
   const bar = process.stderr.isTTY ? startProgressBar() : undefined;
   try {
     const result = await work({
-      onProgress: (share) => bar?.update(share, 'reading'),
+      onProgress: (share) => bar?.update(share),
       onWarning: (message) => warnings.push(message),
     });
     return { ...result, warnings };
