@@ -23,6 +23,10 @@ export function knotAbove(aheads: number[], ahead: number): number {
   return knot < 0 ? aheads.length - 1 : knot;
 }
 
+export function outputsFor({ kind, at }: ColumnSpec, vocabularies: string[][]): number {
+  return kind === 'category' ? 1 + vocabularies[at]!.length : kind === 'digital' ? 2 : 3;
+}
+
 /**
  * What the outputs of a network for columns mean. Each column starts with two logits, for staying as it is and for
  * changing. A category has one for each value that it may change to, and a number has the size of its change last.
@@ -39,8 +43,7 @@ export class ColumnHead {
   ) {
     let count = 0;
     this.targets = columns.map((column) => {
-      const { kind, at } = column.spec;
-      const width = kind === 'category' ? 1 + vocabularies[at]!.length : kind === 'digital' ? 2 : 3;
+      const width = outputsFor(column.spec, vocabularies);
       return { ...column, offset: (count += width) - width, width };
     });
     this.outputCount = count;

@@ -1,7 +1,8 @@
 // The parts of a forecast's training. A job and its result are plain data, so either thread can do any.
 import type { Layout } from '../../game/layout.generated.js';
-import { MODEL_NAMES } from '../../learning/twin-model.js';
+import { MODEL_NAMES, type ModelName } from '../../learning/twin-model.js';
 import { ColumnHead } from '../column-head.js';
+import type { ColumnSpec } from '../columns.js';
 import { Features, type Scaling } from '../features/features.js';
 import type { View } from '../features/view.js';
 import type { ClassicTuning } from '../forecast.js';
@@ -39,6 +40,15 @@ export interface JobResults {
 /** So many spots, for a job of `samples`: a share of them, within bounds. Measuring must not take a short job's time. */
 export function spotCount(samples: number, share: number, most: number): number {
   return Math.round(Math.min(most, Math.max(most / 10, samples * share)));
+}
+
+/** The AIMs that get a network for columns, each with the columns that it learns. */
+export function learnedColumns({ columns }: RowFormat): { owner: ModelName; specs: ColumnSpec[] }[] {
+  const learned = columns.filter(({ kind, input }) => kind !== 'position' && !input?.isOneShot);
+  return MODEL_NAMES.map((owner) => ({
+    owner,
+    specs: learned.filter((spec) => spec.owner === owner),
+  })).filter(({ specs }) => specs.length > 0);
 }
 
 function open({ layout, dataset, view, scaling }: Job): {
@@ -95,14 +105,9 @@ async function columns(job: Job, pace: Pace): Promise<JobResults['columns']> {
   const { features, training, validation } = open(job);
   const { format } = features;
   const spots = training.spread(spotCount(samples, 1 / 100, 10_000));
-  const heads = MODEL_NAMES.flatMap((owner) => {
-    const specs = format.columns.filter(
-      (spec) => spec.owner === owner && spec.kind !== 'position' && !spec.input?.isOneShot,
-    );
+  const heads = learnedColumns(format).map(({ owner, specs }) => {
     const scales = specs.map((spec) => ({ spec, ...measureColumn(format, spec, spots) }));
-    return specs.length > 0
-      ? [{ owner, head: new ColumnHead(scales, format.outline.vocabularies, format.timing.aheads) }]
-      : [];
+    return { owner, head: new ColumnHead(scales, format.outline.vocabularies, format.timing.aheads) };
   });
   if (heads.length === 0) return { parts: [], end: 'planned' };
   const tasks = heads.map(({ head }) => columnTask(features, head, job.layers));

@@ -2,11 +2,12 @@ import { InputError } from '../../../aif/sdk/index.js';
 import type { ModelFiles } from '../../../aif/sdk/tools.js';
 import type { Recording } from '../../recordings/match.js';
 import { UNTUNED } from '../classic.js';
+import { outputsFor } from '../column-head.js';
 import { Features } from '../features/features.js';
 import { FORECAST_FILE, FORECAST_VERSION, type ForecastManifest, weightsFile } from '../manifest.js';
 import { RowFormat } from '../row-format.js';
 import { type Dataset, loadDataset } from './dataset.js';
-import { type Job, spotCount } from './jobs.js';
+import { type Job, learnedColumns, spotCount } from './jobs.js';
 import type { Lane } from './lanes.js';
 import { type Effort, MOTION_SHARE, planFor, planOf } from './plan.js';
 import { candidateViews, type Recipe, tracesOf } from './recipe.js';
@@ -78,13 +79,13 @@ export async function trainForecast(
   );
   const isParallel = lanes[0] !== lanes[1];
   const trials = candidates.length > 1 ? candidates.length : 0;
-  const owners = new Set(
-    format.columns.flatMap(({ kind, owner }) => (owner && kind !== 'position' ? [owner] : [])),
-  );
   const work = {
     rows: training.count,
     numberCount: candidates[0]!.numberCount,
-    columnNetworks: owners.size,
+    players: dataset.training.reduce((most, { match }) => Math.max(most, match.length), 1),
+    columnOutputs: learnedColumns(format).map(({ specs }) =>
+      specs.reduce((sum, spec) => sum + outputsFor(spec, format.outline.vocabularies), 0),
+    ),
     trials,
     isParallel,
   };

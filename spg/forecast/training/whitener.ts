@@ -6,6 +6,8 @@ const DAMPING = 0.3;
 const KEPT = 0.8;
 const STEPS_BETWEEN_LOOKS = 8;
 const STEPS_BETWEEN_INVERSIONS = 64;
+/** An inversion takes time by the cube of the size, so more inputs than this are whitened in blocks. */
+const MAX_BLOCK = 320;
 
 /** Inverts a symmetric, positive definite matrix in place, by Gauss-Jordan elimination, which needs no pivoting for one. */
 function invert(matrix: Float64Array, size: number): Float64Array {
@@ -24,21 +26,17 @@ function invert(matrix: Float64Array, size: number): Float64Array {
   return matrix;
 }
 
-/**
- * The inverse of the covariance of a layer's inputs. Inputs such as velocities at several lags are nearly alike, and
- * what counts is how they differ. A gradient multiplied by this learns those differences as fast as the rest.
- */
-export class Whitener {
+/** The inverse of the covariance of some of a layer's inputs. */
+class Block {
   private readonly covariance: Float64Array;
   private readonly inverse: Float32Array;
   private steps = 0;
 
-  constructor(private readonly size: number) {
+  constructor(readonly size: number) {
     this.covariance = new Float64Array(size * size);
     this.inverse = new Float32Array(size * size);
   }
 
-  /** The whitened gradient of the layer's kernel, given the gradient at its outputs. */
   gradient(inputs: tf.Tensor2D, slopes: tf.Tensor2D): tf.Tensor2D {
     const step = this.steps++;
     if (step % STEPS_BETWEEN_LOOKS === 0) {
@@ -62,5 +60,28 @@ export class Whitener {
     const damped = this.covariance.map((value) => (value * size) / (trace || 1));
     for (let at = 0; at < size; at++) damped[at * (size + 1)]! += DAMPING;
     this.inverse.set(invert(damped, size));
+  }
+}
+
+/**
+ * Inputs such as velocities at several lags are nearly alike, and what counts is how they differ. A gradient that is
+ * divided by their covariance learns those differences as fast as the rest.
+ */
+export class Whitener {
+  private readonly blocks: Block[];
+
+  constructor(inputs: number) {
+    const count = Math.ceil(inputs / MAX_BLOCK);
+    const edge = (at: number): number => Math.round((inputs * at) / count);
+    this.blocks = Array.from({ length: count }, (_, at) => new Block(edge(at + 1) - edge(at)));
+  }
+
+  /** The whitened gradient of the layer's kernel, given the gradient at its outputs. */
+  gradient(inputs: tf.Tensor2D, slopes: tf.Tensor2D): tf.Tensor2D {
+    const { blocks } = this;
+    if (blocks.length === 1) return blocks[0]!.gradient(inputs, slopes);
+    const sizes = blocks.map(({ size }) => size);
+    const parts = tf.split<tf.Tensor2D>(inputs, sizes, 1);
+    return tf.concat(blocks.map((block, at) => block.gradient(parts[at]!, slopes)));
   }
 }
