@@ -8,6 +8,7 @@ import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
 import { MODEL_NAMES } from '../spg/learning/twin-model.js';
 import { aif, runScript } from './match.js';
 import type { Scale } from './reading.js';
+import type { SidecarLoad } from './sidecar.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const USAGE = `Usage: npm run bench:forecast -- "FOLDER [OPTIONS OF aif evaluate]"... [--only PART,...] [--write]
@@ -197,12 +198,10 @@ async function scale(): Promise<string> {
 
 async function sidecar(): Promise<string> {
   const { test, model } = games[0]!;
-  const runs = (await runScript('bench/sidecar.js', test, '--model', model)) as Record<string, number>[];
+  const runs = (await runScript('bench/sidecar.js', test, '--model', model)) as SidecarLoad[];
   return markdownTable(
-    ['Matches', 'Round trip, median ms', '99th percentile', 'Ticks answered', 'Late', 'Batches'],
-    runs.map((run) =>
-      ['matches', 'medianMs', 'p99Ms', 'ticks', 'lateTicks', 'batches'].map((key) => run[key]!),
-    ),
+    ['Matches', 'Round trip, median ms', '99th percentile', 'Ticks answered', 'Late', 'Mean batch'],
+    runs.map((run) => [run.matches, run.medianMs, run.p99Ms, run.ticks, run.lateTicks, run.batches.meanSize]),
   );
 }
 

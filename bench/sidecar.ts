@@ -82,7 +82,13 @@ async function play(url: string, matches: string[][]): Promise<number[]> {
   return tripsMs.sort((a, b) => a - b);
 }
 
-async function measure(matches: string[][]): Promise<object> {
+export interface SidecarLoad extends Pick<SidecarSummary, 'ticks' | 'lateTicks' | 'predictions' | 'batches'> {
+  matches: number;
+  medianMs: number;
+  p99Ms: number;
+}
+
+async function measure(matches: string[][]): Promise<SidecarLoad> {
   let onListening!: (url: string) => void;
   const listening = new Promise<string>((resolve) => (onListening = resolve));
   const run = new WorkflowRun('spg-sidecar', {
