@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { validateWorkflow } from '../../aif/index.js';
 import { packagePath } from '../../aif/paths.js';
 import { readEpisodes } from '../../spg/learning/episodes.js';
@@ -36,5 +36,14 @@ test('a model of version 1 predicts as it did', async () => {
     .oneTickError;
   expect([state.x, state.thrustX, state.cooldown, state.margin]).toEqual(
     [0.098, 0.112, 0.436, 0.407].map((error) => expect.closeTo(error, 2)),
+  );
+});
+
+test('a forecast of version 1 predicts as it did', async () => {
+  const args = ['--model', v1('forecast'), '--ahead', '5,70', '--radius', '--all', '--backend', 'wasm'];
+  const cellsOf = (text) => text.split(/[,\n]/).map((cell) => (/^-?\d/.test(cell) ? Number(cell) : cell));
+  const expected = cellsOf(readFileSync(v1('predictions.csv'), 'utf8'));
+  expect(cellsOf((await aif(['predict', v1('recording'), ...args])).stdout)).toEqual(
+    expected.map((cell) => (typeof cell === 'number' ? expect.closeTo(cell, 2) : cell)),
   );
 });
