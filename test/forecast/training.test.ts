@@ -116,6 +116,19 @@ test('a game of angles alone is learned across their wrap, and repeats from a se
   expect(yaws.filter((yaw) => !(yaw >= -180 && yaw <= 180))).toEqual([]);
 });
 
+test('context that steers is found and mirrored, behind more columns than are whitened at once', async () => {
+  const flat = Array.from({ length: 120 }, (_, at) => [`n${at}`, { kind: 'number' }]);
+  const state = { x: { kind: 'position' }, ...Object.fromEntries(flat), wind: { kind: 'number' } };
+  const recording = recordingOf(state, (random) => {
+    let [x, wind] = [0, 0];
+    return () => [(x += wind), ...flat.map(() => 1), (wind = random() < 0.5 ? 1 : -1)];
+  });
+  const { view, motion } = manifestOf(await train(recording, '--samples', '20000'));
+  expect(view.mirror).toEqual({ axis: 0, sided: [121] });
+  expect(motion.shape.widths[0]).toBeGreaterThan(320);
+  expect(motion.gaps[0].errors.learned / motion.gaps[0].errors.hold).toBeLessThan(0.3);
+});
+
 test('Ctrl-C saves a model that predicts', async () => {
   const [recording, model] = [
     hopGame({ matches: 4, ticks: 200 }).write(folderWith()),

@@ -16,7 +16,7 @@ const WIDE = [192, 192, 192];
 const WIDE_FROM_SAMPLES = 2_000_000;
 /**
  * What a sample costs on wasm, in microseconds, for each of these that it takes. A 2 GHz virtual core whose neighbour
- * is busy needs about three quarters of this, and a fast one a third.
+ * is busy needs about three quarters of this, and a fast one a quarter.
  */
 const COST = { number: 0.45, otherPlayer: 0.3, network: 12, weight: 0.0015, output: 0.15 };
 /** Past this many passes over the data, more training only fits its noise. */

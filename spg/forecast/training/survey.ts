@@ -122,7 +122,7 @@ export function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirr
     .sort((one, other) => one.lopsided - other.lopsided);
   if (!best) return null;
   const sided = columns.filter((spec) => {
-    if (spec.kind === 'position' || !spec.owner) return false;
+    if (spec.kind === 'position') return false;
     const valueOf = (spot: Spot): number => {
       if (spec.kind !== 'angle') return cellOf(format, spot, spec.at);
       const row = Math.max(0, rowAt(spot.track, spot.track.ticks[spot.row]! - timing.lags[3]!));
