@@ -39,7 +39,7 @@ section {
 @media (min-width: 1100px) { .beside { grid-template-columns: 400px minmax(0, 1fr); } }
 figure { margin: 0; max-width: 480px; }
 figcaption { margin-bottom: 6px; font-size: 0.85rem; color: var(--muted); }
-figcaption b { display: block; color: var(--ink); font-size: 0.95rem; }
+figcaption b { display: block; color: var(--ink); }
 .plot { display: block; width: 100%; height: auto; overflow: visible; font: 11px system-ui, sans-serif; }
 .key { display: flex; flex-wrap: wrap; gap: 2px 14px; margin: 6px 0 0; padding: 0; list-style: none; font-size: 0.85rem; }
 .key svg { width: 36px; height: 14px; margin-right: 4px; vertical-align: -2px; }
