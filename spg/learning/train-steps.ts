@@ -56,10 +56,10 @@ export interface StepOptions {
   seed: number;
   backend: string;
   budget: { samples: number } | { seconds: number };
-  nowMs(): number;
+  nowMs: () => number;
   endMs: number;
   signal?: AbortSignal;
-  onProgress(share: number, model: ModelName): void;
+  onProgress: (share: number, model: ModelName) => void;
 }
 
 /** Trains the networks that work one tick at a time, in turn. */

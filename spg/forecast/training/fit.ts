@@ -17,8 +17,8 @@ const STEPS_BETWEEN_BREATHS = 4;
 
 export interface Pace {
   /** How much of the time allowed has gone, from 0 to 1. */
-  timeShare(): number;
-  onProgress(share: number): void;
+  timeShare: () => number;
+  onProgress: (share: number) => void;
 }
 
 export interface Course<Material> {

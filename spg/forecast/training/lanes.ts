@@ -4,7 +4,7 @@ import { type Job, type JobResults, JOBS } from './jobs.js';
 export interface Allowance {
   /** When the job must be over, on the lane's clock. */
   endMs: number;
-  onProgress(share: number): void;
+  onProgress: (share: number) => void;
 }
 
 /** Somewhere for jobs to run, one at a time. */
@@ -14,7 +14,7 @@ export interface Lane {
 }
 
 export interface LaneOptions {
-  nowMs(): number;
+  nowMs: () => number;
   /** Ends each job early, with its best weights so far. */
   signal?: AbortSignal;
 }

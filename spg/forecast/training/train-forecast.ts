@@ -21,7 +21,7 @@ const TRIAL_TIME = 0.2;
 /** Reads the rows that a forecast is trained on, and refuses too few. */
 export async function prepareForecast(
   recording: Pick<Recording, 'name' | 'layout' | 'matches'>,
-  { seed, recipe, onWarning }: { seed: number; recipe: Recipe; onWarning(message: string): void },
+  { seed, recipe, onWarning }: { seed: number; recipe: Recipe; onWarning: (message: string) => void },
 ): Promise<Dataset> {
   const { name, layout, matches } = recording;
   const dataset = await loadDataset(recording, { seed, traces: tracesOf(recipe) });
@@ -47,11 +47,11 @@ export interface ForecastOptions {
   recipe: Recipe;
   /** What the plan is made from: a number of samples, or the seconds that are expected to be left. */
   budget: { samples: number } | { seconds: number };
-  nowMs(): number;
+  nowMs: () => number;
   endMs: number;
   /** For motion, and for the other columns. They may be the same. */
   lanes: [Lane, Lane];
-  onProgress(share: number): void;
+  onProgress: (share: number) => void;
 }
 
 export interface TrainedForecast {
