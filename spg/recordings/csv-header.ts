@@ -6,6 +6,8 @@ const DELIMITERS = [',', ';', '\t', '|'];
 
 export interface CsvColumns {
   required: string[];
+  /** Read where they are there, so no error suggests renaming one. */
+  optional?: string[];
   /** What else a required column is often called. It is never read by such a name, but the error points to it. */
   otherNames?: Map<string, RegExp>;
 }
@@ -55,8 +57,8 @@ function candidate(text: string, line: number, delimiter: string, columns: CsvCo
 }
 
 function remedy(columns: CsvColumns, missing: string, names: string[]): string {
-  const required = new Set(columns.required.map(columnKey));
-  const others = names.filter((name) => !required.has(columnKey(name)));
+  const known = new Set([...columns.required, ...(columns.optional ?? [])].map(columnKey));
+  const others = names.filter((name) => !known.has(columnKey(name)));
   const other = otherName(columns, missing, others);
   if (other) return `If "${other}" holds it, rename that to "${missing}" in the header.`;
   const hint = suggest(

@@ -26,6 +26,7 @@ export interface ReadOptions {
 
 export const KEY_COLUMNS: CsvColumns = {
   required: ['player', 'tick'],
+  optional: ['match'],
   otherNames: new Map([
     [
       'player',

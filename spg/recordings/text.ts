@@ -37,7 +37,8 @@ async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
     else yield* inChunks(pipeline(all, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined));
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (!code?.startsWith('Z_')) throw error;
+    // The code of an abort is a number.
+    if (!String(code).startsWith('Z_')) throw error;
     throw new InputError(`${file}: cannot be unpacked (${message}). Copy or export it again.`, {
       cause: error,
     });

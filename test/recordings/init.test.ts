@@ -128,6 +128,7 @@ test.each([
   [csvOf({ mood: () => 'calm' }), 'no column looks like a position'],
   ['frame;player_id;x\n1;a;0', /rename that to "player".*\n.*rename that to "tick"/],
   ['tick,x,y\n1,0,0', 'there is no column "player". Add it'],
+  ['match,tick,x\nm,1,0', 'there is no column "player". Add it, or rename one of: x.'],
 ])('fault %# is named, and nothing is written', async (csv, message) => {
   const folder = folderWith({ 'a.csv': csv });
   await expect(draftLayout(folder)).rejects.toThrow(message);

@@ -240,8 +240,8 @@ test('progress rises to 1, and a signal ends the reading', async () => {
   const [files, shares, stop] = [{ 'a.csv': CLEAN, 'b.csv': CLEAN }, [], new AbortController()];
   await read(files, LAYOUT, { onProgress: (share) => shares.push(share) });
   expect(shares).toEqual([0.5, 1]);
-  const options = { signal: stop.signal, onProgress: () => stop.abort(new Error('enough')) };
-  await expect(read(files, LAYOUT, options)).rejects.toThrow('enough');
+  const options = { signal: stop.signal, onProgress: () => stop.abort() };
+  expect(await read(files, LAYOUT, options).catch((error) => error === stop.signal.reason)).toBe(true);
 });
 
 test('a closed recording loads nothing', async () => {
