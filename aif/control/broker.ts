@@ -8,8 +8,8 @@ import { isExecutable, packagePath } from '../paths.js';
 import { within } from '../deadline.js';
 
 export const HOW_TO_GET_BROKER =
-  'On Debian or Ubuntu, "npm run setup" fetches it without root. Elsewhere, install it ' +
-  '("brew install nats-server", or https://nats.io/download) and put it on PATH, or set AIF_NATS_SERVER to its path.';
+  'Install it ("apt install nats-server", "brew install nats-server", or https://nats.io/download) and put it on ' +
+  'PATH, or set AIF_NATS_SERVER to its path. In a clone of aif on Debian or Ubuntu, "npm run setup" fetches it without root.';
 
 const START_TIMEOUT_MS = 15_000;
 

@@ -15,7 +15,8 @@ export const CHECKS: Check[] = [
   {
     name: 'tfjs-node',
     isOptional: true,
-    remedy: 'Training uses wasm without it. "npm run test:native" builds it where its download fails.',
+    remedy:
+      'Training uses wasm without it. In a clone of aif, "npm run test:native" builds it where its download fails.',
     async run() {
       const { nativeProblem } = await tryBackend('auto');
       if (nativeProblem) throw new Error(nativeProblem);

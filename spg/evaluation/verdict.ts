@@ -71,7 +71,9 @@ export function verdictOf({
     );
   }
   if (outcome === 'unknown')
-    reasons.push('Record longer play in which something changes, or give shorter gaps with --ahead.');
+    reasons.push(
+      'Record longer play in which something changes, or give shorter gaps with --ahead. "aif recording info" shows whether a position is empty.',
+    );
   else if (bootstrap.tooFew)
     reasons.push(
       `This rests on only ${counted(bootstrap.units, bootstrap.unit)}, and may not hold for others.`,

@@ -78,7 +78,9 @@ async function prepare(folder: string, layout: Layout): Promise<string[]> {
   if (files.includes(LAYOUT_FILE)) {
     const difference = layoutDifference(await openLayout(folder), layout, 'any order');
     if (difference === undefined) return files;
-    throw new InputError(`${path}: is not the layout being served: ${difference}. Record to another folder.`);
+    throw new InputError(
+      `${path}: is not the layout being served: ${difference}. Serve a model of that game, or record to another folder.`,
+    );
   }
   if (files.some(isCsvFile))
     throw new InputError(`${folder}: has CSV files and no ${LAYOUT_FILE}. Record to another folder.`);
