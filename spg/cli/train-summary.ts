@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { ForecastFigures } from '../forecast/figures.js';
 import type { TrainResult } from '../learning/lazy.js';
 import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
@@ -26,11 +27,23 @@ function describeModels(models: TrainResult['models'], hasMotion: boolean): stri
   return lines.join('');
 }
 
+/** The gap lengths at which no network is used, with neighbours joined. */
+function classicGaps(gaps: ForecastFigures['gaps']): string[] {
+  const spans: ForecastFigures['gaps'] = [];
+  for (const gap of gaps) {
+    if (spans.at(-1)?.method === gap.method) spans.at(-1)!.ahead = gap.ahead;
+    else spans.push({ ...gap });
+  }
+  return spans
+    .filter(({ method }) => method !== 'learned')
+    .map(({ from, ahead, method }) =>
+      from === ahead ? `${method} at a gap of ${ahead}` : `${method} at gaps of ${from} to ${ahead}`,
+    );
+}
+
 function describeForecast({ heldOut, heldOutRows, models, gaps, columns }: ForecastFigures): string {
   const classic = [
-    ...gaps
-      .filter(({ method }) => method !== 'learned')
-      .map(({ ahead, method }) => `${method} at a gap of ${ahead}`),
+    ...classicGaps(gaps),
     ...columns
       .filter(({ learnedError, classicError }) => !(learnedError < classicError))
       .map(({ name }) => name),
@@ -46,6 +59,7 @@ function describeForecast({ heldOut, heldOutRows, models, gaps, columns }: Forec
 export function describeTraining({
   model,
   version,
+  previous,
   backend,
   seconds,
   models,
@@ -56,6 +70,9 @@ export function describeTraining({
       ? ''
       : `For spg-online, on play held out of training:\n${describeModels(models, true)}`) +
     (forecast ? describeForecast(forecast) : '') +
-    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s)\n`
+    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s)\n` +
+    (previous
+      ? `It is now the current one. The one before is still there, as the model ${join(model, previous)}\n`
+      : '')
   );
 }

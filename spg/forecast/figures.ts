@@ -42,7 +42,7 @@ export function forecastFigures({ training, view, motion, columns }: ForecastMan
     heldOut,
     heldOutRows,
     frame: view.frame.kind,
-    gaps: (motion?.gaps ?? []).map(({ ahead, errors, method }) => ({ ahead, errors, method })),
+    gaps: (motion?.gaps ?? []).map(({ from, ahead, errors, method }) => ({ from, ahead, errors, method })),
     columns: columns.flatMap(({ owner: aim, columns: own }) =>
       own.map(({ name, learnedError, classicError }) => ({ aim, name, learnedError, classicError })),
     ),

@@ -12,8 +12,9 @@ export const FORECAST_FILE = 'forecast.json';
 /** Raise it when features, outputs or files change, and keep reading the older ones. */
 export const FORECAST_VERSION = 1;
 
-/** How motion is predicted over one gap length, and how each method did at it on validation. */
+/** How motion is predicted over gaps of `from` to `ahead` ticks, and how each method did at them on validation. */
 export interface GapFigures {
+  from: number;
   ahead: number;
   errors: Record<MotionMethod, number>;
   /** The one with the least error. */

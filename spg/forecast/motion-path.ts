@@ -10,7 +10,7 @@ export interface MotionModel {
   format: RowFormat;
   tuning: ClassicTuning;
   head: MotionHead;
-  gaps: Pick<GapFigures, 'method' | 'radiusFactor'>[];
+  gaps: Pick<GapFigures, 'ahead' | 'method' | 'radiusFactor'>[];
 }
 
 /**
@@ -33,18 +33,18 @@ export function motionPath(
         ? scene.velocity.map((velocity, axis) => velocity * scene.stale[axis]!)
         : head.move(scene, outputs, start, knot, new Float64Array(here.length)),
     );
-  const radiusAt = (knot: number): number =>
-    knot < 0 ? 0 : gaps[knot]!.radiusFactor * head.radius(outputs, start, knot);
+  const radiusAt = (knot: number): number => (knot < 0 ? 0 : head.radius(outputs, start, knot));
 
   return (ahead) => {
     const knot = knotAbove(aheads, ahead);
-    const { method } = gaps[knot]!;
+    const { method, radiusFactor } = gaps.find((gap) => gap.ahead >= ahead) ?? gaps.at(-1)!;
     const from = aheads[knot - 1] ?? 0;
     const to = aheads[knot]!;
     const radius =
-      ahead > to
+      radiusFactor *
+      (ahead > to
         ? (radiusAt(knot) * ahead) / to
-        : radiusAt(knot - 1) + ((radiusAt(knot) - radiusAt(knot - 1)) * (ahead - from)) / (to - from);
+        : radiusAt(knot - 1) + ((radiusAt(knot) - radiusAt(knot - 1)) * (ahead - from)) / (to - from));
     if (method !== 'learned')
       return { position: classicPosition(format, spot, method, tuning, ahead)!, radius, method };
     const share = ((ahead > to ? to + fadingReach(ahead - to, to / 2) : ahead) - from) / (to - from);

@@ -1,8 +1,9 @@
 import { prepareModelFolder, saveModel } from '../../aif/sdk/tools.js';
 import { type ForecastFigures, forecastFigures } from '../forecast/figures.js';
 import { type Lane, localLane, threadLane } from '../forecast/training/lanes.js';
+import { prepareForecast } from '../forecast/training/prepare.js';
 import { DEFAULT_RECIPE, type Recipe } from '../forecast/training/recipe.js';
-import { prepareForecast, trainForecast } from '../forecast/training/train-forecast.js';
+import { trainForecast } from '../forecast/training/train-forecast.js';
 import type { Layout } from '../game/layout.generated.js';
 import { layoutDifference } from '../game/layout.js';
 import { type Backend, type BackendChoice, selectBackend } from './backend.js';
@@ -37,6 +38,8 @@ export interface TrainOptions {
 export interface TrainResult {
   model: string;
   version: string;
+  /** The version that was current until now, which stays in the folder. */
+  previous?: string;
   backend: Backend['name'];
   seconds: number;
   /** False if the clock or a stop cut training short, so that the same seed may give another model. */
@@ -77,7 +80,7 @@ async function trainOn(
       : prepareSteps(source.name, await source.episodes(served ?? layout), seed);
   const dataset =
     purpose === 'server' ? undefined : await prepareForecast(source, { seed, recipe, onWarning });
-  await prepareModelFolder(model);
+  const previous = (await prepareModelFolder(model)).at(-1);
   const backend = await selectBackend(options.backend ?? 'auto');
   options.onBackend?.(backend);
 
@@ -124,6 +127,7 @@ async function trainOn(
   return {
     model,
     version,
+    previous: previous === version ? undefined : previous,
     backend: backend.name,
     seconds: (nowMs() - startMs) / 1000,
     isRepeatable: !steps?.wasCut && !forecast?.wasCut,

@@ -129,6 +129,50 @@ test('context that steers is found and mirrored, behind more columns than are wh
   expect(motion.gaps[0].errors.learned / motion.gaps[0].errors.hold).toBeLessThan(0.3);
 });
 
+test('the radius holds between the gap lengths that were learned, where positions come in steps', async () => {
+  const recording = recordingOf({ x: { kind: 'position' } }, (random) => {
+    let x = 0;
+    return (tick) => (x += tick % 4 === 0 ? 4 + random() : 0);
+  });
+  const { gaps } = await evaluate(recording, await train(recording, '--samples', '40000'), '4,5,6');
+  for (const { radius } of gaps) expect(Math.abs(radius.coverage.value - 0.9)).toBeLessThan(0.05);
+});
+
+test('rare walking is no teleport, and teleports do not tune dead reckoning', async () => {
+  const trainOn = async (play) =>
+    manifestOf(await train(recordingOf({ x: { kind: 'position' } }, play), '--samples', '1'));
+  let matches = 0;
+  const idle = await trainOn((random) => {
+    const walks = matches++ % 3 === 0;
+    return (tick) => (walks ? Math.min(9, Math.max(0, tick - 100)) : 0) + random() / 1000;
+  });
+  expect(idle.outline.teleportSpeed).toBeCloseTo(1.5);
+  const jumpy = await trainOn((random) => {
+    let [x, speed] = [0, 0];
+    return () => (x += (speed += random() - 0.5) + (random() < 0.005 ? 1e5 : 0));
+  });
+  expect(jumpy.tuning.linear.velocityTicks).toBe(1);
+});
+
+test('training warns of positions far from zero, and says what it left to classic methods and what it replaced', async () => {
+  const recording = recordingOf({ x: { kind: 'position' } }, () => (tick) => 2e6 + tick);
+  const { model, version } = await train(recording, '--samples', '1');
+  const { stdout, stderr } = await aif([
+    'train',
+    recording,
+    '--model',
+    model,
+    '--samples',
+    '1',
+    '--seed',
+    '2',
+  ]);
+  expect(stderr).toContain('position "x" is about 2000000 from zero, where it is rounded by up to 0.2.');
+  expect(stdout).toContain('did no worse: linear at gaps of 1 to 60\n');
+  expect(stdout).toContain(`as the model ${join(model, version)}\n`);
+  expect((await aif(['predict', recording, '--model', join(model, version)])).status).toBe(0);
+});
+
 test('Ctrl-C saves a model that predicts', async () => {
   const [recording, model] = [
     hopGame({ matches: 4, ticks: 200 }).write(folderWith()),
@@ -153,10 +197,12 @@ test('Ctrl-C saves a model that predicts', async () => {
   expect((await runMatch({ model })).error).toMatch(/trained for "hop", and does not fit "arena"/);
 });
 
-test('too little play, and nothing to predict, are refused by name', async () => {
+test('too little play, an empty axis, and nothing to predict, are refused by name', async () => {
   const few = hopGame({ matches: 1, ticks: 10 }).write(folderWith());
   const idle = recordingOf({ map: { kind: 'category' } }, () => () => 'dust');
+  const flat = recordingOf({ x: { kind: 'position' }, z: { kind: 'position' } }, () => (tick) => [tick, '']);
   for (const [recording, message] of [
+    [flat, 'position "z" is empty'],
     [few, 'too little real play to train on (30 rows)'],
     [idle, 'declares nothing to predict'],
   ])

@@ -13,10 +13,24 @@ import { distance, withTruth } from './tune-classic.js';
 
 /** A tie goes to the simpler method. */
 const METHODS: MotionMethod[] = [...CLASSIC_METHODS, 'learned'];
+/** Deals a span's lengths out to the spots in no rhythm that a game could share. */
+const UNEVEN_STEP = Math.sqrt(3);
+
+type Span = Pick<GapFigures, 'from' | 'ahead'>;
+
+/** Each gap length that was learned, and the lengths between two of them, where the path is only a straight line. */
+function spansOf(aheads: number[]): Span[] {
+  return aheads
+    .flatMap((ahead, knot) => [
+      { from: (aheads[knot - 1] ?? 0) + 1, ahead: ahead - 1 },
+      { from: ahead, ahead },
+    ])
+    .filter(({ from, ahead }) => from <= ahead);
+}
 
 /**
- * For each gap length: every method's error on the validation spots, the best method, and the factor with which the
- * network's radius holds nine tenths of that method's misses.
+ * For each span of gap lengths: every method's error on the validation spots, the best method, and the factor with
+ * which the network's radius holds nine tenths of that method's misses.
  */
 export function calibrate(
   features: Features,
@@ -30,7 +44,7 @@ export function calibrate(
     format,
     tuning,
     head,
-    gaps: head.aheads.map(() => ({ method: 'learned' as const, radiusFactor: 1 })),
+    gaps: [{ ahead: Infinity, method: 'learned' as const, radiusFactor: 1 }],
   };
   const paths = inBatches(spots).flatMap((part) => {
     const batch = features.newBatch(part.length);
@@ -39,13 +53,20 @@ export function calibrate(
     return scenes.map((scene, row) => motionPath(model, scene, outputs, row * head.outputCount));
   });
   let last: Pick<GapFigures, 'method' | 'radiusFactor'> = { method: 'damped', radiusFactor: 1 };
-  return head.aheads.map((ahead) => {
-    const cases = withTruth(format, spots, ahead);
-    const places = cases.map(({ at }) => paths[at]!(ahead)!);
+  return spansOf(head.aheads).map((span) => {
+    const cases = spots.flatMap((spot, at) => {
+      const ahead = span.from + Math.floor(((at * UNEVEN_STEP) % 1) * (span.ahead - span.from + 1));
+      return withTruth(format, [spot], ahead).map(({ truth }) => ({
+        spot,
+        truth,
+        ahead,
+        ...paths[at]!(ahead)!,
+      }));
+    });
     const misses = METHODS.map((method) =>
-      cases.map(({ spot, truth }, at) =>
+      cases.map(({ spot, truth, ahead, position }) =>
         distance(
-          method === 'learned' ? places[at]!.position : classicPosition(format, spot, method, tuning, ahead)!,
+          method === 'learned' ? position : classicPosition(format, spot, method, tuning, ahead)!,
           truth,
         ),
       ),
@@ -53,13 +74,13 @@ export function calibrate(
     const errors = misses.map((each) => each.reduce((sum, miss) => sum + miss, 0) / Math.max(1, each.length));
     const best = errors.reduce((least, error, at) => (error < errors[least]! ? at : least), 0);
     const radiusFactor = quantile(
-      misses[best]!.map((miss, at) => miss / places[at]!.radius!),
+      misses[best]!.map((miss, at) => miss / cases[at]!.radius!),
       COVERAGE,
     );
     // Where no player stays so long, what held for the gap before goes on.
     if (radiusFactor !== undefined) last = { method: METHODS[best]!, radiusFactor };
     return {
-      ahead,
+      ...span,
       errors: Object.fromEntries(METHODS.map((method, at) => [method, errors[at]])) as GapFigures['errors'],
       ...last,
     };

@@ -9,6 +9,8 @@ const MIN_SIGHTINGS = 8;
 const MAX_STEPS = 500_000;
 /** A teleport is this many times faster than all but the fastest hundredth of moves. */
 const TELEPORT_FACTOR = 6;
+/** It is also this many times faster than any speed that was kept up over so many moves, however rare those are. */
+const KEPT_UP = { factor: 1.5, moves: 8 };
 
 export function quantile(values: ArrayLike<number>, share: number): number | undefined {
   return Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))];
@@ -21,6 +23,7 @@ export class OutlineSurvey {
   private readonly spacings: number[] = [];
   private readonly speeds: number[] = [];
   private readonly stride: number;
+  private keptUp = 0;
 
   /** `rows` is how many there will be in all. */
   constructor(layout: Layout, rows: number) {
@@ -50,20 +53,24 @@ export class OutlineSurvey {
         .slice(0, MAX_VOCABULARY)
         .map(([text]) => text),
     );
-    const teleportSpeed = fast === undefined ? null : TELEPORT_FACTOR * fast;
+    const teleportSpeed =
+      fast === undefined ? null : Math.max(TELEPORT_FACTOR * fast, KEPT_UP.factor * this.keptUp);
     return { spacing: quantile(this.spacings, 0.5) ?? 1, teleportSpeed, vocabularies, traces };
   }
 
   private addSteps({ ticks, columns }: PlayerRows): void {
     const positions = this.axes.map((axis) => columns[axis]!);
-    for (let row = 1, placed = 0; row < ticks.length; row++) {
+    const latest = new Float64Array(KEPT_UP.moves);
+    for (let row = 1, placed = 0, moves = 0; row < ticks.length; row++) {
       const isSampled = row % this.stride === 0;
       if (isSampled) this.spacings.push(ticks[row]! - ticks[row - 1]!);
       if (positions.some((values) => Number.isNaN(values[row]))) continue;
-      const distance = isSampled
-        ? Math.hypot(...positions.map((values) => values[row]! - values[placed]!))
-        : 0;
-      if (distance > 0) this.speeds.push(distance / (ticks[row]! - ticks[placed]!));
+      let squared = 0;
+      for (const values of positions) squared += (values[row]! - values[placed]!) ** 2;
+      const speed = Math.sqrt(squared) / (ticks[row]! - ticks[placed]!) || 0;
+      if (isSampled && speed > 0) this.speeds.push(speed);
+      latest[moves++ % latest.length] = speed;
+      if (speed > this.keptUp) this.keptUp = Math.max(this.keptUp, Math.min(...latest));
       placed = row;
     }
   }

@@ -1,4 +1,3 @@
-import { InputError } from '../../../aif/sdk/index.js';
 import type { ModelFiles } from '../../../aif/sdk/tools.js';
 import type { Recording } from '../../recordings/match.js';
 import { UNTUNED } from '../classic.js';
@@ -6,40 +5,16 @@ import { outputsFor } from '../column-head.js';
 import { Features } from '../features/features.js';
 import { FORECAST_FILE, FORECAST_VERSION, type ForecastManifest, weightsFile } from '../manifest.js';
 import { RowFormat } from '../row-format.js';
-import { type Dataset, loadDataset } from './dataset.js';
+import type { Dataset } from './dataset.js';
 import { type Job, learnedColumns, spotCount } from './jobs.js';
 import type { Lane } from './lanes.js';
 import { type Effort, MOTION_SHARE, planFor, planOf } from './plan.js';
-import { candidateViews, type Recipe, tracesOf } from './recipe.js';
+import { candidateViews, type Recipe } from './recipe.js';
 import { Samples } from './samples.js';
 import { tuneClassic } from './tune-classic.js';
 
-const FEWEST_ROWS = 100;
 /** The most of the time that trying views may take, on a machine too slow for the plan. */
 const TRIAL_TIME = 0.2;
-
-/** Reads the rows that a forecast is trained on, and refuses too few. */
-export async function prepareForecast(
-  recording: Pick<Recording, 'name' | 'layout' | 'matches'>,
-  { seed, recipe, onWarning }: { seed: number; recipe: Recipe; onWarning: (message: string) => void },
-): Promise<Dataset> {
-  const { name, layout, matches } = recording;
-  const dataset = await loadDataset(recording, { seed, traces: tracesOf(recipe) });
-  if (new RowFormat(layout, dataset.outline).columns.every(({ owner }) => !owner))
-    throw new InputError(
-      `${name}: declares nothing to predict. Give it a position, an input, or a column with an "engine".`,
-    );
-  if (dataset.rows < FEWEST_ROWS || new Samples(dataset.training).count === 0)
-    throw new InputError(
-      `${name}: holds too little real play to train on (${dataset.rows} rows). Record for longer.`,
-    );
-  const rows = matches.reduce((sum, match) => sum + match.rows, 0);
-  if (dataset.rows < rows)
-    onWarning(
-      `${name} holds ${rows} rows, and training keeps ${dataset.rows} in memory: matches that the seed picks.`,
-    );
-  return dataset;
-}
 
 export interface ForecastOptions {
   seed: number;

@@ -21,12 +21,12 @@ export function withTruth(
   format: RowFormat,
   spots: Spot[],
   ahead: number,
-): { spot: Spot; at: number; truth: number[] }[] {
-  return spots.flatMap((spot, at) => {
+): { spot: Spot; truth: number[] }[] {
+  return spots.flatMap((spot) => {
     const truth: number[] = [];
     const isKnown =
       truePosition(format, spot, ahead, truth) && classicPosition(format, spot, 'hold', UNTUNED, 0);
-    return isKnown ? [{ spot, at, truth }] : [];
+    return isKnown ? [{ spot, truth }] : [];
   });
 }
 
@@ -46,11 +46,14 @@ export function classicError(
 /** Gives each classic method the settings with which it does best on these spots, one setting at a time. */
 export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
   const { aheads, lags } = format.timing;
-  const exams = TUNED_KNOTS.map((knot) => ({
-    ahead: aheads[knot]!,
-    cases: withTruth(format, spots, aheads[knot]!),
-  }));
   const windows = [...new Set([1, ...lags.slice(0, 7)])];
+  const examsOn = (some: Spot[]): { ahead: number; cases: ReturnType<typeof withTruth> }[] =>
+    TUNED_KNOTS.map((knot) => ({ ahead: aheads[knot]!, cases: withTruth(format, some, aheads[knot]!) }));
+  const all = examsOn(spots);
+  // A teleport costs linear the same in all with any window, but in a sample a few such moments would decide.
+  const calm = examsOn(
+    spots.filter(({ track, row }) => track.cells[row * format.width + format.runAt]! >= windows.at(-1)!),
+  );
   let tuning = UNTUNED;
   function tune<Method extends keyof ClassicTuning>(
     method: Method,
@@ -59,7 +62,7 @@ export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
   ): void {
     const tries = values.map((value) => {
       const tried = { ...tuning, [method]: { ...tuning[method], [setting]: value } };
-      const error = exams.reduce(
+      const error = (method === 'linear' ? calm : all).reduce(
         (sum, { ahead, cases }) => sum + classicError(format, cases, method, tried, ahead) / ahead,
         0,
       );
@@ -67,7 +70,7 @@ export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
     });
     tuning = tries.reduce((best, each) => (each.error < best.error ? each : best)).tried;
   }
-  const halfLives = HALF_LIVES.map((count) => count * exams[0]!.ahead);
+  const halfLives = HALF_LIVES.map((count) => count * all[0]!.ahead);
   tune('linear', 'velocityTicks', windows);
   tune('quadratic', 'velocityTicks', [...windows, ...lags.slice(7)]);
   tune('damped', 'halfLifeTicks', halfLives);

@@ -1,0 +1,59 @@
+import { InputError } from '../../../aif/sdk/index.js';
+import type { Recording } from '../../recordings/match.js';
+import { RowFormat } from '../row-format.js';
+import { type Dataset, loadDataset } from './dataset.js';
+import { quantile } from './outline.js';
+import { type Recipe, tracesOf } from './recipe.js';
+import { Samples } from './samples.js';
+
+const FEWEST_ROWS = 100;
+/** The most that neighbouring 32-bit floats are apart, as a share of their size. */
+const FLOAT_STEP = 2 ** -23;
+/** Of a teleport's speed, which is several times a player's. Rounding past this shows in the errors. */
+const MAX_ROUNDING = 0.001;
+
+/** Refuses an axis that is empty, and warns of one so far from zero that rounding hides its motion. */
+function checkAxes(name: string, format: RowFormat, rows: Samples, warn: (message: string) => void): void {
+  const spots = rows.spread(10_000);
+  for (const axis of format.axes) {
+    const column = `${name}: position "${format.columns[axis]!.name}"`;
+    const sizes = spots.map(({ track, row }) => Math.abs(track.cells[row * format.width + axis]!));
+    const usual = quantile(
+      sizes.filter((size) => !Number.isNaN(size)),
+      0.5,
+    );
+    if (usual === undefined)
+      throw new InputError(`${column} is empty. Fill it, or take it out of recording.json.`);
+    if (usual * FLOAT_STEP > MAX_ROUNDING * (format.outline.teleportSpeed ?? Infinity))
+      warn(
+        `${column} is about ${Number(usual.toPrecision(2))} from zero, where it is rounded by up to ` +
+          `${(usual * FLOAT_STEP).toPrecision(1)}. Export it relative to the map, for a better twin.`,
+      );
+  }
+}
+
+/** Reads the rows that a forecast is trained on, and refuses what it cannot learn from. */
+export async function prepareForecast(
+  recording: Pick<Recording, 'name' | 'layout' | 'matches'>,
+  { seed, recipe, onWarning }: { seed: number; recipe: Recipe; onWarning: (message: string) => void },
+): Promise<Dataset> {
+  const { name, layout, matches } = recording;
+  const dataset = await loadDataset(recording, { seed, traces: tracesOf(recipe) });
+  const format = new RowFormat(layout, dataset.outline);
+  const training = new Samples(dataset.training);
+  if (format.columns.every(({ owner }) => !owner))
+    throw new InputError(
+      `${name}: declares nothing to predict. Give it a position, an input, or a column with an "engine".`,
+    );
+  if (dataset.rows < FEWEST_ROWS || training.count === 0)
+    throw new InputError(
+      `${name}: holds too little real play to train on (${dataset.rows} rows). Record for longer.`,
+    );
+  checkAxes(name, format, training, onWarning);
+  const rows = matches.reduce((sum, match) => sum + match.rows, 0);
+  if (dataset.rows < rows)
+    onWarning(
+      `${name} holds ${rows} rows, and training keeps ${dataset.rows} in memory: matches that the seed picks.`,
+    );
+  return dataset;
+}
