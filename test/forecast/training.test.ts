@@ -134,7 +134,7 @@ test('the radius holds between the gap lengths that were learned, where position
     let x = 0;
     return (tick) => (x += tick % 4 === 0 ? 4 + random() : 0);
   });
-  const { gaps } = await evaluate(recording, await train(recording, '--samples', '40000'), '4,5,6');
+  const { gaps } = await evaluate(recording, await train(recording, '--samples', '40000'), '4,5,7,8');
   for (const { radius } of gaps) expect(Math.abs(radius.coverage.value - 0.9)).toBeLessThan(0.05);
 });
 

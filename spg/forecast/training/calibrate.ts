@@ -15,17 +15,22 @@ import { distance, withTruth } from './tune-classic.js';
 const METHODS: MotionMethod[] = [...CLASSIC_METHODS, 'learned'];
 /** Deals a span's lengths out to the spots in no rhythm that a game could share. */
 const UNEVEN_STEP = Math.sqrt(3);
+/** More lengths than this between two learned ones are measured together, to save time. */
+const MOST_APART = 2;
 
 type Span = Pick<GapFigures, 'from' | 'ahead'>;
 
-/** Each gap length that was learned, and the lengths between two of them, where the path is only a straight line. */
+/** Each gap length that was learned, and those between two of them, where the path is only a straight line. */
 function spansOf(aheads: number[]): Span[] {
-  return aheads
-    .flatMap((ahead, knot) => [
-      { from: (aheads[knot - 1] ?? 0) + 1, ahead: ahead - 1 },
-      { from: ahead, ahead },
-    ])
-    .filter(({ from, ahead }) => from <= ahead);
+  return aheads.flatMap((ahead, knot) => {
+    const from = (aheads[knot - 1] ?? 0) + 1;
+    if (ahead - from > MOST_APART)
+      return [
+        { from, ahead: ahead - 1 },
+        { from: ahead, ahead },
+      ];
+    return Array.from({ length: ahead - from + 1 }, (_, at) => ({ from: from + at, ahead: from + at }));
+  });
 }
 
 /**
