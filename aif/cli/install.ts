@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
 import { InputError } from '../errors.js';
 import { displayPath } from '../metadata/findings.js';
@@ -35,12 +36,14 @@ async function execute(source: string | undefined, flags: Flags): Promise<void> 
   const installed = await installAim(source, flags);
   if (flags.json) return printJson(installed);
   const { name, hash, path } = installed;
+  // A file or a folder of that name comes before the store.
+  const reference = existsSync(name) ? `${name}@${shortHash(hash)}` : name;
   const lines = [
     `Installed ${name}@${shortHash(hash)}`,
     `  hash  ${hash}`,
     `  path  ${displayPath(path)}`,
     new Locator('.').builtIn(name) === undefined
-      ? `Use it with --swap AIM=${name}`
+      ? `Use it with --swap AIM=${reference}`
       : `It takes the place of the built-in ${name} in every run. To undo that: aif uninstall ${name}`,
   ];
   process.stdout.write(`${lines.join('\n')}\n`);

@@ -1,7 +1,7 @@
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** npm passes on a Ctrl-C that the terminal has sent us too, so signals this close together are one. */
 const SAME_SIGNAL_MS = 300;
-const EXIT_INTERRUPTED = 130;
+export const EXIT_INTERRUPTED = 130;
 
 /** Does `work`, calling `onInterrupt` at the first Ctrl-C. A second one exits at once. */
 export async function withInterrupts<T>(onInterrupt: () => void, work: () => Promise<T>): Promise<T> {

@@ -10,6 +10,7 @@ import { WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { assignment, setOption, swapOption } from './assignments.js';
 import { detach, type LineToParent, takeLineToParent } from './detach.js';
 import { feedInput } from './feed-input.js';
+import { guardedResult } from './guard.js';
 import { withInterrupts } from './interrupts.js';
 import {
   present,
@@ -57,24 +58,8 @@ function optionsFrom(flags: Flags): ListedOptions {
   };
 }
 
-/** AIMs that share our process can throw outside any handler, or call `process.exit`. Neither may pass for success. */
-async function resultOf(run: WorkflowRun): Promise<RunResult> {
-  const onStray = (error: unknown): void => {
-    const message = `An error was thrown outside any handler: ${messageOf(error)}. Add --stack to see where.`;
-    void run.abort({ message, stack: (error as Error | undefined)?.stack });
-  };
-  const onExit = (): void => {
-    process.stderr.write('The process was made to exit before the run had ended.\n');
-    process.exitCode ||= 1;
-  };
-  process.on('uncaughtException', onStray).on('exit', onExit);
-  const result = await run.result;
-  process.off('uncaughtException', onStray).off('exit', onExit);
-  return result;
-}
-
-async function runAndFeed(run: WorkflowRun): Promise<RunResult> {
-  const ending = resultOf(run);
+async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult> {
+  const ending = guardedResult(run, isJson);
   let badLine: InputError | undefined;
   if ((await run.start()) && run.graph.inputs.length > 0) {
     if (process.stdin.isTTY) process.stderr.write('Type one message a line. Ctrl-D ends the input.\n');
@@ -127,7 +112,7 @@ async function runDetached(
   await withInterrupts(
     () => void run.stop(),
     async () => {
-      const ending = resultOf(run);
+      const ending = guardedResult(run);
       if (await run.start()) await tell({ record: run.record!, aims: run.aims });
       const { error } = await ending;
       if (error) await tell({ failure: error });
@@ -147,7 +132,7 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   const stop = (): void => void run.stop();
   // As in `aif run ... | head`: nobody is reading any more.
   process.stdout.on('error', stop);
-  const result = await withInterrupts(stop, () => runAndFeed(run));
+  const result = await withInterrupts(stop, () => runAndFeed(run, flags.json));
   if (flags.json) printJson(resultDocument(result, run.graph.outputs, presenters));
   const { error } = result;
   if (!error) return;

@@ -74,8 +74,8 @@ export interface Operations {
   resumeAim(aim: string): Promise<AimReport[]>;
   /** For good. What is sent to it afterwards is counted as dropped. */
   stopAim(aim: string): Promise<AimReport[]>;
-  /** Replaces AIMs between two messages. If it rejects, the old ones are still running. */
-  swap(replacement: Replacement): Promise<SwapResult>;
+  /** Replaces AIMs between two messages. If it rejects, the old ones are still running. `signal` calls it off. */
+  swap(replacement: Replacement, signal?: AbortSignal): Promise<SwapResult>;
   /** Runs a candidate beside each AIM that is meant, and compares the two. */
   shadow(
     request: ShadowRequest,

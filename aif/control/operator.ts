@@ -4,7 +4,7 @@ import { takeTurns } from '../in-turn.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { echoTo, findPorts } from './echo.js';
 import type { Echo, EchoRequest, Replacement, Session, ShadowRequest } from './operations.js';
-import { planReplacements } from './replacements.js';
+import { describeSettings, keepForLater, planReplacements } from './replacements.js';
 import { type AimReport, reportOn } from './reports.js';
 import { Shadow, type ShadowReport } from './shadow.js';
 import type { Supervisor } from './supervisor.js';
@@ -22,14 +22,12 @@ export class Operator {
   private readonly sessions = new Set<() => Promise<unknown>>();
   private readonly ending = new AbortController();
   private swaps = 0;
+  private unfinishedSwaps = 0;
 
   constructor(
     private readonly supervisor: Supervisor,
     private readonly log: (message: string) => void,
-  ) {
-    // Each AIM of a swap listens.
-    setMaxListeners(0, this.ending.signal);
-  }
+  ) {}
 
   setPaused(isPaused: boolean): Promise<void> {
     return this.inTurn(async () => {
@@ -65,21 +63,24 @@ export class Operator {
     });
   }
 
-  swap(replacement: Replacement): Promise<SwapResult> {
-    const { supervisor, inTurn } = this;
-    return this.swapInTurn(async () => {
-      const replacements = await planReplacements(
-        this.selectLiving(replacement.aim ?? '*'),
-        replacement,
-        supervisor.roster,
-      );
-      const down = [...replacements.keys()].find(({ slot }) => slot.process.state !== 'running');
-      if (down) throw new RunError(`${down.node.name} is being restarted. Try again when it runs.`);
-      const context = { supervisor, inTurn, id: ++this.swaps, withSnapshot: !replacement.isFresh };
-      const result = await swapAims(replacements, { ...context, ending: this.ending.signal });
-      for (const { name, implementation } of result.aims) this.log(`Swapped ${name} for ${implementation}.`);
-      return result;
-    });
+  async swap(replacement: Replacement, signal?: AbortSignal): Promise<SwapResult> {
+    const stop = new AbortController();
+    const callOff = (): void => stop.abort(new RunError('the swap was called off.\nNothing was swapped.'));
+    if (signal?.aborted) callOff();
+    signal?.addEventListener('abort', callOff);
+    const ending = AbortSignal.any([this.ending.signal, stop.signal]);
+    // Each AIM of a swap listens.
+    setMaxListeners(0, ending);
+    if (this.unfinishedSwaps++ > 0) this.log('A swap waits for the one before it.');
+    try {
+      return await this.swapInTurn(() => this.swapNow(replacement, ending));
+    } catch (error) {
+      this.log(`A swap failed: ${messageOf(error).replaceAll('\n', ' ')}`);
+      throw error;
+    } finally {
+      this.unfinishedSwaps--;
+      signal?.removeEventListener('abort', callOff);
+    }
   }
 
   async shadow(
@@ -155,6 +156,22 @@ export class Operator {
 
   async close(): Promise<void> {
     await Promise.all([...this.sessions].map((end) => end()));
+  }
+
+  private async swapNow(replacement: Replacement, ending: AbortSignal): Promise<SwapResult> {
+    const { supervisor, inTurn } = this;
+    const meant = this.selectLiving(replacement.aim ?? '*');
+    const replacements = await planReplacements(meant, replacement, supervisor.roster);
+    const down = [...replacements.keys()].find(({ slot }) => slot.process.state !== 'running');
+    if (down) throw new RunError(`${down.node.name} is being restarted. Try again when it runs.`);
+    const onDecided = (): void => {
+      keepForLater(meant, replacement);
+      for (const { name, implementation = name } of replacements.values())
+        this.log(`Swapped ${name} for ${implementation}.`);
+      for (const line of describeSettings(replacement)) this.log(line);
+    };
+    const withSnapshot = !replacement.isFresh;
+    return swapAims(replacements, { supervisor, inTurn, id: ++this.swaps, withSnapshot, ending, onDecided });
   }
 
   /** A worker of a user's own need not know how to pause. Then nothing is paused. */

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { InputError, suggest } from '../errors.js';
 import type { AimNode } from '../metadata/graph.js';
 import { hasParameter, replaceNode } from '../metadata/replace-node.js';
@@ -88,4 +89,24 @@ export async function planReplacements(
     return isSame && !named.includes(name) ? access.resourcesOf(old)[name] : undefined;
   });
   return replacements;
+}
+
+/**
+ * A stranger may stand in for an AIM while a parameter of that AIM's is changed. The value is kept in its place, so
+ * that the AIM does not come back with an older model than its neighbours'.
+ */
+export function keepForLater(aims: AimRecord[], { set = {}, cwd = process.cwd() }: Replacement): void {
+  const nodes = aims.map(({ node }) => node);
+  for (const [key, value] of Object.entries(set)) {
+    const { name, meant } = splitKey(key, nodes);
+    for (const node of meant) {
+      const { slot } = node;
+      if (hasParameter(node, name) || !slot?.parameters.some(({ Name }) => Name === name)) continue;
+      node.slot = { ...slot, given: { ...slot.given, [name]: { value, folder: resolve(cwd) } } };
+    }
+  }
+}
+
+export function describeSettings({ set = {} }: Replacement): string[] {
+  return Object.entries(set).map(([key, value]) => `Set ${key} to ${value}.`);
 }

@@ -20,8 +20,10 @@ export interface SwapContext {
   withSnapshot: boolean;
   /** Keeps pauses and stops out of the moment of the change. */
   inTurn: InTurn;
-  /** Aborted when the run begins to end. */
+  /** Aborted when the run begins to end, or the swap is called off. */
   ending: AbortSignal;
+  /** Called when there is no way back, before anything of a new instance's gets out. */
+  onDecided: () => void;
 }
 
 /** Brings a worker with no AIM to the point at which it can take one. */
@@ -184,6 +186,7 @@ export async function swapAims(
 
       const broken = changes.find(({ isIntact }) => !isIntact);
       if (broken) throw new RunError(`${broken.node.name} ended during the swap.\nNothing was swapped.`);
+      context.onDecided();
       await within(stopMs, Promise.allSettled(changes.map((each) => each.commit())));
       return performance.now() - cutAtMs;
     } finally {

@@ -195,8 +195,8 @@ export class WorkflowRun implements Operations {
     return stopped;
   }
 
-  async swap(replacement: Replacement = {}): Promise<SwapResult> {
-    return this.operator.swap(replacement);
+  async swap(replacement: Replacement = {}, signal?: AbortSignal): Promise<SwapResult> {
+    return this.operator.swap(replacement, signal);
   }
 
   async shadow(
@@ -225,7 +225,8 @@ export class WorkflowRun implements Operations {
     await this.onOpen?.();
     const access = await AccessServer.pinAll(graph.aims);
     const transport = await openTransport(options.bus ?? 'auto', {
-      onWarning: (message) => this.warn(message),
+      // With no broker, AIMs share the host's process, which its author must get to know.
+      onWarning: (message) => (options.onLog ? this.warn(message) : process.emitWarning(message)),
       onBrokerExit: (reason) => {
         if (!this.transport) return;
         this.isBusLost = true;

@@ -2,6 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, suggest } from '../errors.js';
+import { isInstalled } from '../store/installed.js';
+import { isArchive } from '../store/layout.js';
 import { type AimType, blankType } from './aim-type.js';
 import { chooseCode } from './choose-code.js';
 import { displayPath } from './findings.js';
@@ -37,6 +39,10 @@ export function implementationFile(
 ): string {
   if (given === '') throw new InputError('name an implementation: a folder, a file, an AIM or a package.');
   const path = descriptorFile(resolve(cwd, given));
+  if (isFile(path) && isArchive(path))
+    throw new InputError(
+      `${displayPath(path)} is an archive. Install it with "aif install", and give its name.`,
+    );
   if (isFile(path)) return path;
   const original = given === slot?.name ? slot.file : undefined;
   const file = locator.installed(given) ?? original ?? locator.builtIn(given) ?? packageFile(given, cwd);
@@ -81,6 +87,14 @@ export function loadImplementation(
 ): AimType | undefined {
   const file = implementationFile(given, slot, resolve(cwd), loader.locator);
   loader.verify(file);
+  if (isInstalled(given) && file === descriptorFile(resolve(cwd, given))) {
+    loader.findings
+      .about(displayPath(file))
+      .warn(
+        '',
+        `this is used, and not the installed "${given}". For that one, give ${given}@HASH from "aif install --list".`,
+      );
+  }
   if (!isDescriptor(file)) return bareType(file, slot, loader);
   const type = loader.load(file);
   return loader.findings.errors.length > 0 ? undefined : type;

@@ -3,10 +3,10 @@ import { isBuiltin } from 'node:module';
 import { basename, dirname } from 'node:path';
 import { Copier } from './copy.js';
 import { copyWithDependencies, type Origin, unpackOrigin } from './dependencies.js';
+import { isArchive } from './layout.js';
 import { isExecutable } from './listing.js';
 import { fetchPackage, isRegistrySpec, RUNTIME_PACKAGE } from './npm.js';
 
-const ARCHIVE = /\.(tgz|tar|tar\.gz)$/i;
 const MODULE = /\.[cm]?[jt]s$/;
 const STATIC_IMPORT = /^(?:import\s*|(?:import|export)\s(?!type\s)[\w\s{},*$]*?\sfrom\s*)['"]([^'"]+)['"]/gm;
 
@@ -24,7 +24,7 @@ function checkStandsAlone(file: string): void {
 async function openPackage(source: string, scratch: string): Promise<Origin | undefined> {
   if (!existsSync(source)) {
     const spec = source.replace(/^npm:/, '');
-    if (isRegistrySpec(spec) && !ARCHIVE.test(spec) && !/^[^@]+\.(json|mjs|py|ts)$/.test(source))
+    if (isRegistrySpec(spec) && !isArchive(spec) && !/^[^@]+\.(json|mjs|py|ts)$/.test(source))
       return unpackOrigin(await fetchPackage(spec, scratch), scratch);
     throw new Error('no such file or folder. Give a folder, a tarball, a program, or an npm NAME[@VERSION]');
   }
@@ -32,7 +32,7 @@ async function openPackage(source: string, scratch: string): Promise<Origin | un
   const info = statSync(folder);
   if (info.isDirectory()) return { folder: realpathSync(folder), boundary: '/' };
   if (!info.isFile()) throw new Error('it is neither a file nor a folder');
-  return ARCHIVE.test(source) ? unpackOrigin(source, scratch) : undefined;
+  return isArchive(source) ? unpackOrigin(source, scratch) : undefined;
 }
 
 /** Copies all that a source needs into `target`. If it is one file of code, that file's name is returned. */

@@ -18,7 +18,7 @@ import { firstChange, hashPackage, type Listing, listFiles } from './listing.js'
 
 const IN_A_STORE = new RegExp(`^(.*?/store/[^/]+/[0-9a-f]{${SHORT_HASH_LENGTH}})/${FILES_FOLDER}(?:/|$)`);
 
-function isInstalled(name: string): boolean {
+export function isInstalled(name: string): boolean {
   return isValidName(name) && existsSync(storeFolder(name, CURRENT_FILE));
 }
 

@@ -91,3 +91,7 @@ export function readManifest(versionFolder: string): Manifest {
 export function readCurrentHash(name: string): string {
   return readVersioned<{ hash: string }>(storeFolder(name, CURRENT_FILE), CURRENT_FIELDS).hash;
 }
+
+export function isArchive(name: string): boolean {
+  return /\.(tgz|tar|tar\.gz)$/i.test(name);
+}

@@ -110,10 +110,14 @@ describe('aif run', () => {
       1,
       { status: 'failed', bus: 'inline', error: expect.stringContaining('stray') },
     ]);
-    expect(await run('process.exit(0);')).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining('before the run had ended'),
-    });
+    for (const status of [0, 3]) {
+      const exited = await run(`process.stdout.write('raw'); process.exit(${status});`);
+      expect([exited.status, JSON.parse(exited.stdout).status, exited.stderr]).toEqual([
+        1,
+        'failed',
+        expect.stringMatching(/raw.*before the run had ended/),
+      ]);
+    }
   });
 
   test('a failed run exits with 1, and shows a stack only when asked', async () => {
@@ -138,7 +142,8 @@ describe('aif run', () => {
     ],
     [['run', 'spg-online', '--set', 'game=arina', '--bus', 'inline'], 'Did you mean "arena"?'],
     [['run', 'spg-online', '--set', 'model=docs', '--bus', 'inline'], 'docs: is not a model folder'],
-    [['train', 'package.json', '--model', join(folderWith(), 'm')], 'package.json: is not a trace'],
+    [['train', 'package.json', '--model', join(folderWith(), 'm')], 'package.json: is not a recording'],
+    [['train', 'README.md', '--model', join(folderWith(), 'm')], 'README.md: is not a trace'],
     [['train', 'x', '--model', 'y', '--minutes', '0'], 'number of minutes'],
     [['validat'], 'Did you mean validate?'],
   ])('%j is bad usage', async (args, message) => {

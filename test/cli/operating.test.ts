@@ -26,6 +26,29 @@ afterEach(async () => {
       if (isLive) await (await controller.attach(id)).stop();
 });
 
+test.each(['SIGINT', 'SIGKILL'])(
+  '%s to aif swap calls it off, and lets the next one through',
+  async (signal) => {
+    const { env, run, json } = newHome();
+    await run('run hello --detach');
+    const log = startAif(['logs', '-f'], { env });
+    const stuck = moduleOf(`aim.log.info('loading'); await new Promise(() => {});`);
+    const first = startAif(['swap', `Upper=${stuck}`], { env });
+    await log.printed(/loading/);
+    const second = json('swap Upper=Upper');
+    await log.printed(/A swap waits for the one before it/);
+    first.child.kill(signal);
+    if (signal === 'SIGINT')
+      expect(await first.ended).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('Nothing was swapped'),
+      });
+    expect((await second).status).toBe('swapped');
+    expect((await json('stop')).aims).toMatchObject([{ implementation: 'Upper', swaps: 1 }]);
+    expect((await log.ended).stdout).toContain('A swap failed: the swap was called off.');
+  },
+);
+
 test('a detached run is listed, fed, watched, paused, swapped and stopped', async () => {
   const { env, run, json } = newHome();
   const { id, pid, status } = await json('run hello --detach');

@@ -188,6 +188,21 @@ test('a model is swapped in every AIM that takes one, or in none', async () => {
   expect((await run.swap({ set: { 'A.model': model } })).aims).toMatchObject([{ name: 'A' }]);
 });
 
+test('an AIM that comes back gets the value that was set while a stranger stood in for it', async () => {
+  const adder = {
+    Ports,
+    Parameters: [{ Name: 'amount', Type: 'integer', Default: 1 }],
+    code: `aim.on('In', (n) => aim.send('Out', n + aim.params.amount));`,
+  };
+  const { run, outputs, logged } = await started(through({ A: adder, B: adder }), { bus: 'inline' });
+  await run.swap({ aim: 'A', implementation: folderOf(through({ Plain: relay }), 'Plain') });
+  expect((await run.swap({ set: { amount: '10' } })).aims).toMatchObject([{ name: 'B' }]);
+  await run.swap({ aim: 'A', implementation: 'A' });
+  await run.write('In', 0);
+  await completed(run);
+  expect([outputs, Boolean(logged(/^Set amount to 10\.$/))]).toEqual([[20], true]);
+});
+
 test('a swap that cannot be is refused by name, before anything starts', async () => {
   const file = through({ A: relay, B: relay });
   const text = folderOf(

@@ -242,3 +242,14 @@ test('the commands install, list and uninstall', async () => {
   expect(await json('uninstall', 'mine')).toEqual({ removed: [`mine@${installed.hash.slice(0, 16)}`] });
   expect(await aif(['uninstall', 'mine'], options)).toMatchObject({ status: 2, stdout: '' });
 });
+
+test('where a folder hides an installed AIM, install names the pin and --swap warns', async () => {
+  const cwd = folderWith({ 'mine.tgz': 'x' });
+  const run = (...args) => aif(args, { cwd, env: { AIF_HOME: process.env.AIF_HOME }, stdin: 'a\n' });
+  const swapped = (name) => run('run', 'hello', '--bus', 'inline', '--swap', `Upper=${name}`);
+  await run('new', 'mine');
+  const [, pinned] = /--swap AIM=(mine@\w+)/.exec((await run('install', './mine')).stdout);
+  expect(await swapped(pinned)).toMatchObject({ stdout: '1: A\n', stderr: '' });
+  expect((await swapped('mine')).stderr).toContain('this is used, and not the installed "mine"');
+  expect((await swapped('mine.tgz')).stderr).toContain('is an archive. Install it with "aif install"');
+});

@@ -69,8 +69,12 @@ export class RemoteRun implements Operations {
     return this.call('stopAim', aim);
   }
 
-  swap(replacement: Replacement): Promise<SwapResult> {
-    return this.call('swap', { cwd: process.cwd(), ...replacement });
+  async swap(replacement: Replacement, signal?: AbortSignal): Promise<SwapResult> {
+    const socket = this.open('swap', [{ cwd: process.cwd(), ...replacement }]);
+    const callOff = (): void => void sendFrame(socket, 'stop');
+    if (signal?.aborted) callOff();
+    signal?.addEventListener('abort', callOff);
+    return this.answer<SwapResult>(socket).finally(() => signal?.removeEventListener('abort', callOff));
   }
 
   shadow(

@@ -75,16 +75,19 @@ export class RunServer {
     if (!isSession && !CALLS.some((name) => name === call.method))
       throw new Error(`there is no call "${call.method}"`);
     const method = (this.run[call.method as CallName] as Method).bind(this.run);
+    // Any further frame stops a session or calls a swap off, and so does a caller that has gone.
+    const stopped = (): Promise<unknown> => frames.next().catch(() => undefined);
+    if (call.method === 'swap') {
+      const stop = new AbortController();
+      void stopped().then(() => stop.abort());
+      return reply('result', await method(call.args[0], stop.signal));
+    }
     if (!isSession) return reply('result', await method(...call.args));
     const session = (await method(call.args[0], (event: unknown) =>
       reply('event', event),
     )) as Session<unknown>;
     await reply('result');
-    // Any further frame stops it, and so does a caller that has gone.
-    void frames
-      .next()
-      .catch(() => undefined)
-      .then(() => session.stop());
+    void stopped().then(() => session.stop());
     await reply('ended', await session.ended);
   }
 }
