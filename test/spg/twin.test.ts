@@ -18,7 +18,7 @@ let trace;
 let trained;
 beforeAll(async () => {
   trace = await recordBots({ players: 24, network: 'poor', ticks: 2000 });
-  trained = await train(trace, '--backend', 'wasm', '--for', 'server', '--samples', '400000');
+  trained = await train(trace, '--backend', 'wasm', '--for', 'server', '--samples', '150000');
 });
 
 describe('aif train', () => {
