@@ -44,7 +44,10 @@ if (view && !isUnchanged) {
     seed: change === 'seed' ? 2 : 1,
   };
   const { gaps } = (await JOBS.motion(job, { timeShare: () => 0, onProgress() {} })).part;
-  const ratios = gaps.slice(4, 7).map(({ errors }) => errors.learned / errors.linear);
+  const judged = [0.1, 0.15, 0.2].map((seconds) => Math.round(seconds * layout.tickRate));
+  const ratios = judged
+    .map((ticks) => gaps.find(({ ahead }) => ahead >= ticks)!)
+    .map(({ errors }) => errors.learned / errors.linear);
   ratio = ratios.reduce((sum, each) => sum + each, 0) / ratios.length;
 }
 process.stdout.write(`${JSON.stringify({ ratio })}\n`);

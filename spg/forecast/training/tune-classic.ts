@@ -9,6 +9,8 @@ const TUNED_KNOTS = [4, 6, 10];
 const GAINS = [0.5, 0.65, 0.8, 0.9, 0.95, 1, 1.05];
 /** In the shortest of those gaps. */
 const HALF_LIVES = [0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 16, 32, 128, 1024];
+/** Linear is the yardstick, so it keeps the shorter window unless a longer one is better by more than chance. */
+const LINEAR_SLACK = 1.02;
 
 export function distance(a: ArrayLike<number>, b: ArrayLike<number>): number {
   let squared = 0;
@@ -68,7 +70,8 @@ export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
       );
       return { tried, error };
     });
-    tuning = tries.reduce((best, each) => (each.error < best.error ? each : best)).tried;
+    const enough = Math.min(...tries.map(({ error }) => error)) * (method === 'linear' ? LINEAR_SLACK : 1);
+    tuning = (tries.find(({ error }) => error <= enough) ?? tries[0]!).tried;
   }
   const halfLives = HALF_LIVES.map((count) => count * all[0]!.ahead);
   tune('linear', 'velocityTicks', windows);
