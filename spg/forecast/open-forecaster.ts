@@ -1,22 +1,21 @@
-import { InputError, openModel, type Resource } from '../../aif/sdk/index.js';
+import { InputError, openModel, type Resource, type StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-
 import type { BackendChoice } from '../learning/backend.js';
 import { checkFit, hasPart } from '../learning/twin-model.js';
 import type { Forecaster } from './forecast.js';
 import { createForecaster } from './forecaster.js';
-import { FORECAST_FILE, readForecastManifest } from './manifest.js';
+import { FORECAST_FILE, type ForecastManifest, readForecastManifest } from './manifest.js';
 
 /** Linear dead reckoning, repeat-last and no change: what runs before any model exists. */
 export function classicForecaster(layout: Layout): Forecaster {
   return createForecaster(layout);
 }
 
-/** Opens a model's forecast. Given a game's `layout`, it refuses a model that was trained for another. */
-export async function openForecaster(
+/** Reads what a model says of its forecast. Given a game's `layout`, it refuses a model that was trained for another. */
+export async function findForecast(
   folder: Resource,
-  options: { layout?: Layout; backend?: BackendChoice } = {},
-): Promise<Forecaster> {
+  wanted?: Layout,
+): Promise<{ stored: StoredModel; manifest: ForecastManifest; layout: Layout }> {
   const stored = await openModel(folder);
   if (!hasPart(folder, stored, FORECAST_FILE)) {
     throw new InputError(
@@ -24,11 +23,20 @@ export async function openForecaster(
     );
   }
   const manifest = await readForecastManifest(stored);
-  const { layout = manifest.layout, backend = 'wasm' } = options;
+  const layout = wanted ?? manifest.layout;
   checkFit(folder, manifest.layout, layout, 'any order');
+  return { stored, manifest, layout };
+}
+
+/** Opens a model's forecast, ready to predict. */
+export async function openForecaster(
+  folder: Resource,
+  options: { layout?: Layout; backend?: BackendChoice } = {},
+): Promise<Forecaster> {
+  const { stored, manifest, layout } = await findForecast(folder, options.layout);
   // Loaded only now, since TensorFlow.js costs a process time and memory.
   const { selectBackend } = await import('../learning/backend.js');
   const { loadLearned } = await import('./learned.js');
-  await selectBackend(backend);
+  await selectBackend(options.backend ?? 'wasm');
   return createForecaster(layout, await loadLearned(stored, manifest));
 }
