@@ -1,19 +1,13 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
 import { type EvaluateOptions, evaluateTwin, type Evaluation, renderReport } from '../evaluation/lazy.js';
 import { checkReportPath, saveReport } from '../evaluation/report/file.js';
 import { renderText } from '../evaluation/text.js';
 import { commaList, onWarning, twinCommand } from '../evaluation/twin-command.js';
 import { type ProgressBar, startProgressBar } from './progress.js';
+import { wholeNumber } from './whole-number.js';
 
 type Flags = Omit<EvaluateOptions, 'recording'> & { json?: boolean; report?: string };
-
-function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
 
 async function evaluateWithProgress(options: EvaluateOptions): Promise<Evaluation> {
   let bar: ProgressBar | undefined;

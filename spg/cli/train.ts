@@ -6,6 +6,7 @@ import { PURPOSES } from '../learning/twin-model.js';
 import type { Games } from '../open-game.js';
 import { type ProgressBar, startProgressBar } from './progress.js';
 import { describeTraining } from './train-summary.js';
+import { wholeNumber } from './whole-number.js';
 
 function describeBackend({ name, nativeProblem }: Backend): string {
   return `the ${name} backend${nativeProblem ? ` (tfjs-node cannot be used: ${nativeProblem})` : ''}`;
@@ -45,16 +46,6 @@ function minutes(text: string): number {
   throw new InvalidArgumentError('Give a number of minutes, above 0 and at most 10000.');
 }
 
-function seed(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) < 2 ** 32) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 0 to 4294967295.');
-}
-
-function samples(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1e10) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 1 to 10000000000.');
-}
-
 export function trainCommand(games: Games): Command {
   return new Command('train')
     .description("train the twin's four models on recorded play")
@@ -64,8 +55,17 @@ export function trainCommand(games: Games): Command {
     )
     .requiredOption('--model <dir>', 'the model folder, which gets a new version')
     .option('--minutes <n>', 'the most time to take', minutes, 2)
-    .option('--samples <n>', 'how many each network is trained on (default: what the minutes allow)', samples)
-    .option('--seed <n>', 'decides the split, the first weights and the batches', seed, 1)
+    .option(
+      '--samples <n>',
+      'how many each network is trained on (default: what the minutes allow)',
+      wholeNumber(1, 1e10),
+    )
+    .option(
+      '--seed <n>',
+      'decides the split, the first weights and the batches',
+      wholeNumber(0, 2 ** 32 - 1),
+      1,
+    )
     .addOption(
       new Option(
         '--for <use>',

@@ -5,6 +5,7 @@ import type { ClassicTuning, Path } from './forecast.js';
 import type { GapFigures } from './manifest.js';
 import type { MotionHead } from './motion-head.js';
 import type { RowFormat } from './row-format.js';
+import { cellOf } from './track.js';
 
 export interface MotionModel {
   format: RowFormat;
@@ -25,7 +26,7 @@ export function motionPath(
 ): Path {
   const { aheads } = head;
   const { spot, pose } = scene;
-  const here = format.axes.map((column) => spot.track.cells[spot.row * format.width + column]!);
+  const here = format.axes.map((column) => cellOf(format, spot, column));
   if (here.some(Number.isNaN)) return () => undefined;
   const moveAt = (knot: number): Float64Array =>
     pose.toWorld(

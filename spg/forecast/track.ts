@@ -61,6 +61,10 @@ export function rowAt({ ticks, length }: Track, tick: number, near = 0): number 
   return low - 1;
 }
 
+export function cellOf({ width }: RowFormat, { track, row }: Spot, column: number): number {
+  return track.cells[row * width + column]!;
+}
+
 export function wasEmpty(
   { width, emptyAt }: RowFormat,
   { cells }: Track,

@@ -1,5 +1,6 @@
 import type { Layout, StateColumn } from '../game/layout.generated.js';
 import type { Episode } from './episodes.js';
+import { mean } from './statistics.js';
 
 /** Predictions are whole multiples of this or of something coarser, so that they replay exactly. */
 export const FINEST_STEP = 1 / 1024;
@@ -26,10 +27,6 @@ export interface ColumnEncoding {
 export function difference({ kind, period = 2 * Math.PI }: StateColumn, from: number, to: number): number {
   const change = to - from;
   return kind === 'angle' ? change - period * Math.round(change / period) : change;
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
 }
 
 /** The upper quartile of the sizes that are not zero, which neither teleports nor rounding noise can sway. */

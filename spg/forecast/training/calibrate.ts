@@ -1,3 +1,4 @@
+import { mean, quantile } from '../../learning/statistics.js';
 import { classicPosition } from '../classic.js';
 import type { Features } from '../features/features.js';
 import { CLASSIC_METHODS, type ClassicTuning, type MotionMethod } from '../forecast.js';
@@ -8,7 +9,6 @@ import type { Network } from '../network.js';
 import type { Spot } from '../track.js';
 import { inBatches } from './fit.js';
 import { COVERAGE } from './motion-task.js';
-import { quantile } from './outline.js';
 import { distance, withTruth } from './tune-classic.js';
 
 /** A tie goes to the simpler method. */
@@ -76,7 +76,7 @@ export function calibrate(
         ),
       ),
     );
-    const errors = misses.map((each) => each.reduce((sum, miss) => sum + miss, 0) / Math.max(1, each.length));
+    const errors = misses.map(mean);
     const best = errors.reduce((least, error, at) => (error < errors[least]! ? at : least), 0);
     const radiusFactor = quantile(
       misses[best]!.map((miss, at) => miss / cases[at]!.radius!),

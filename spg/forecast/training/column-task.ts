@@ -1,11 +1,12 @@
 import type { Random } from '../../../netcode/random.js';
+import { mean } from '../../learning/statistics.js';
 import type { ColumnHead, ColumnScale } from '../column-head.js';
 import { change, type ColumnSpec, isDiscrete, missOf } from '../columns.js';
 import type { Batch, Features } from '../features/features.js';
 import { BAG_COUNT } from '../features/tokens.js';
 
 import type { RowFormat } from '../row-format.js';
-import type { Spot } from '../track.js';
+import { cellOf, type Spot } from '../track.js';
 import { trueValue, truthRow } from '../truth.js';
 import type { Lesson, Task } from './task.js';
 
@@ -23,20 +24,18 @@ function presentAndTrue(
 ): [number, number] {
   const { track, row } = spot;
   const truth = at < 0 ? NaN : trueValue(format, track, at, track.ticks[row]! + ahead, spec);
-  return [track.cells[row * format.width + spec.at]!, truth];
+  return [cellOf(format, spot, spec.at), truth];
 }
 
 export function measureColumn(format: RowFormat, spec: ColumnSpec, spots: Spot[]): ColumnScale {
-  const values = spots
-    .map(({ track, row }) => track.cells[row * format.width + spec.at]!)
-    .filter(Number.isFinite);
+  const values = spots.map((spot) => cellOf(format, spot, spec.at)).filter(Number.isFinite);
   const changes = format.timing.aheads.map((ahead) => {
     const sizes = (isDiscrete(spec) ? [] : spots)
       .map((spot) =>
         missOf(spec, ...presentAndTrue(format, spot, ahead, truthRow(format, spot, ahead), spec)),
       )
       .filter((size) => size > 0);
-    return sizes.reduce((sum, size) => sum + size, 0) / sizes.length || 1;
+    return mean(sizes) || 1;
   });
   return {
     changes,

@@ -1,4 +1,5 @@
 import type { Layout } from '../../game/layout.generated.js';
+import { quantile } from '../../learning/statistics.js';
 import type { PlayerRows, RecordedMatch } from '../../recordings/match.js';
 import { columnSpecs } from '../columns.js';
 import type { Outline } from '../row-format.js';
@@ -11,10 +12,6 @@ const MAX_STEPS = 500_000;
 const TELEPORT_FACTOR = 6;
 /** It is also this many times faster than any speed that was kept up over so many moves, however rare those are. */
 const KEPT_UP = { factor: 1.5, moves: 8 };
-
-export function quantile(values: ArrayLike<number>, share: number): number | undefined {
-  return Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))];
-}
 
 /** Measures a game's outline, one match at a time. */
 export class OutlineSurvey {

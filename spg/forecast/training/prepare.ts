@@ -1,8 +1,9 @@
 import { InputError } from '../../../aif/sdk/index.js';
+import { quantile } from '../../learning/statistics.js';
 import type { Recording } from '../../recordings/match.js';
 import { RowFormat } from '../row-format.js';
+import { cellOf } from '../track.js';
 import { type Dataset, loadDataset } from './dataset.js';
-import { quantile } from './outline.js';
 import { type Recipe, tracesOf } from './recipe.js';
 import { Samples } from './samples.js';
 
@@ -17,7 +18,7 @@ function checkAxes(name: string, format: RowFormat, rows: Samples, warn: (messag
   const spots = rows.spread(10_000);
   for (const axis of format.axes) {
     const column = `${name}: position "${format.columns[axis]!.name}"`;
-    const sizes = spots.map(({ track, row }) => Math.abs(track.cells[row * format.width + axis]!));
+    const sizes = spots.map((spot) => Math.abs(cellOf(format, spot, axis)));
     const usual = quantile(
       sizes.filter((size) => !Number.isNaN(size)),
       0.5,

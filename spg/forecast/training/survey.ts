@@ -1,9 +1,10 @@
 // Finds, from the training rows alone, the ways in which a game might best be seen.
+import { mean } from '../../learning/statistics.js';
 import { change } from '../columns.js';
 import { type Scene, Scenes } from '../features/scene.js';
 import type { Frame, Mirror, View } from '../features/view.js';
 import type { RowFormat } from '../row-format.js';
-import { rowAt, type Spot } from '../track.js';
+import { cellOf, rowAt, type Spot } from '../track.js';
 import { truePosition } from '../truth.js';
 
 /** How strongly an angle must go with the direction of motion to be a heading, from 0 to 1. */
@@ -18,10 +19,6 @@ const MAX_APARTNESS = 0.25;
 
 /** A move in the player's frame, and how it differs from dead reckoning's. */
 const MEASURES = ['own', 'turn'] as const;
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
-}
 
 /** The share of the values' variance that lies between their groups. */
 function shareBetween<Key>(pairs: [Key, number][]): number {
@@ -45,10 +42,6 @@ function correlation(pairs: [number, number][]): number {
 function scenesIn(format: RowFormat, frame: Frame, spots: Spot[]): Scene[] {
   const scenes = new Scenes(format, { frame, mirror: null, places: [], lagCount: 4, others: 0 });
   return spots.map((spot) => scenes.at(spot, false));
-}
-
-function cellOf({ width }: RowFormat, { track, row }: Spot, column: number): number {
-  return track.cells[row * width + column]!;
 }
 
 /** The world's frame, then one of the player's own: that of their heading if they have one, or else of their motion. */

@@ -1,7 +1,7 @@
 import { classicPosition, UNTUNED } from '../classic.js';
 import type { ClassicMethod, ClassicTuning } from '../forecast.js';
 import type { RowFormat } from '../row-format.js';
-import type { Spot } from '../track.js';
+import { cellOf, type Spot } from '../track.js';
 import { truePosition } from '../truth.js';
 
 /** Among the timing's gap lengths: a tenth, a fifth and half of a second, in a game of 60 ticks. */
@@ -53,9 +53,7 @@ export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
     TUNED_KNOTS.map((knot) => ({ ahead: aheads[knot]!, cases: withTruth(format, some, aheads[knot]!) }));
   const all = examsOn(spots);
   // A teleport costs linear the same in all with any window, but in a sample a few such moments would decide.
-  const calm = examsOn(
-    spots.filter(({ track, row }) => track.cells[row * format.width + format.runAt]! >= windows.at(-1)!),
-  );
+  const calm = examsOn(spots.filter((spot) => cellOf(format, spot, format.runAt) >= windows.at(-1)!));
   let tuning = UNTUNED;
   function tune<Method extends keyof ClassicTuning>(
     method: Method,
