@@ -18,7 +18,7 @@ import {
 
 /** Of the time allowed. A person's next input is the hardest to learn, and both ways of correcting rest on it. */
 const SHARES: Record<ModelName, number> = { 'gse-ai': 0.2, 'pe-ai': 0.4, 'be-ai': 0.25, 're-ai': 0.15 };
-/** About half of what one core does on wasm, so that most machines finish the plan in time. */
+/** Near what a virtual core does on wasm, so on one the clock may cut the plan short. */
 const PLANNED_SAMPLES_PER_SECOND = 25_000;
 
 export interface StepCourse extends Pick<Manifest, 'layout' | 'encodings'> {
