@@ -17,6 +17,18 @@ export interface ColumnTarget extends ColumnScale {
   width: number;
 }
 
+/** How what became of a column compares with what a network expected. */
+export interface Odds {
+  /** The chance that it gave to any change. */
+  change: number;
+  /** In nats: how unlikely what happened was, and the mean and variance of that if the network is right. */
+  surprise: number;
+  expected: number;
+  variance: number;
+}
+
+const NEGLIGIBLE_NATS = 12;
+
 /** The first of the gap lengths that is not below `ahead`, or else the last. */
 export function knotAbove(aheads: number[], ahead: number): number {
   const knot = aheads.findIndex((each) => each >= ahead);
@@ -56,6 +68,38 @@ export class ColumnHead {
     const from = aheads[knot - 1] ?? 0;
     const below = changes[knot - 1] ?? 0;
     return below + (changes[knot]! - below) * Math.min(1, (ahead - from) / (aheads[knot]! - from));
+  }
+
+  /** Of a number, it weighs only whether that changed. Undefined for a category that the network does not know. */
+  odds(
+    { spec, width, offset }: ColumnTarget,
+    present: number,
+    truth: number,
+    outputs: Float32Array,
+    start: number,
+  ): Odds | undefined {
+    const isCategory = spec.kind === 'category';
+    const count = isCategory ? width : 2;
+    if (Number.isNaN(present + truth) || (isCategory && Math.max(present, truth) >= count - 1)) return undefined;
+    const at = start + offset;
+    let most = -Infinity;
+    for (let each = at; each < at + count; each++) most = Math.max(most, outputs[each]!);
+    let [total, first, second] = [0, 0, 0];
+    for (let each = at; each < at + count; each++) {
+      const below = most - outputs[each]!;
+      if (below > NEGLIGIBLE_NATS) continue;
+      const weight = Math.exp(-below);
+      total += weight;
+      first += weight * below;
+      second += weight * below * below;
+    }
+    const happened = truth === present ? 0 : isCategory ? 1 + truth : 1;
+    return {
+      change: 1 - Math.exp(outputs[at]! - most) / total,
+      surprise: most - outputs[at + happened]! + Math.log(total),
+      expected: first / total + Math.log(total),
+      variance: second / total - (first / total) ** 2,
+    };
   }
 
   /** The column's stored value so many ticks on. `start` is where the query's outputs begin. */

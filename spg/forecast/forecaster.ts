@@ -2,11 +2,19 @@ import type { Layout } from '../game/layout.generated.js';
 import { standInInput } from '../game/layout.js';
 import type { RecordedMatch } from '../recordings/match.js';
 import { classicPosition, UNTUNED } from './classic.js';
+import type { Odds } from './column-head.js';
 import { columnSpecs } from './columns.js';
 import type { Forecaster, MatchHistory, Moment, Path, Prediction } from './forecast.js';
 import { History, type Setting, spotOf } from './history.js';
 import { type Outline, RowFormat } from './row-format.js';
 import type { Spot } from './track.js';
+
+/** What the networks expected of one player, some ticks on. */
+export interface Outlook {
+  path: Path;
+  /** Undefined for a column that no network predicts. */
+  odds(column: number, truth: number): Odds | undefined;
+}
 
 /** A trained model's part in a forecast. Everything is in the order of the model's own layout. */
 export interface Learned extends Pick<Setting, 'format' | 'tuning'> {
@@ -14,11 +22,12 @@ export interface Learned extends Pick<Setting, 'format' | 'tuning'> {
   paths(spots: Spot[]): Path[];
   /** Each query's path, and its stored value of every column but the positions. */
   predict(spots: Spot[], aheads: number[]): { path: Path; values: Float32Array }[];
+  outlooks(spots: Spot[], aheads: number[]): Outlook[];
   close(): void;
 }
 
 /** Linear dead reckoning, repeat-last and no change, in the shape of a model. */
-function unlearned(layout: Layout): Omit<Learned, 'version'> {
+function unlearned(layout: Layout): Omit<Learned, 'version' | 'outlooks'> {
   const vocabularies = columnSpecs(layout).map(() => []);
   const outline: Outline = { spacing: 1, teleportSpeed: null, vocabularies, traces: [] };
   const format = new RowFormat(layout, outline);

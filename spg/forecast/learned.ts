@@ -9,22 +9,34 @@ import { MotionHead } from './motion-head.js';
 import { motionPath } from './motion-path.js';
 import { Network } from './network.js';
 import { RowFormat } from './row-format.js';
-import type { Spot } from './track.js';
+import { cellOf, type Spot } from './track.js';
 
-/** A stored forecast's networks, ready to run on the backend that has been selected. */
-export async function loadLearned(stored: StoredModel, manifest: ForecastManifest): Promise<Learned> {
+/** A forecast as plain data, which can go to a thread. */
+export interface ForecastData {
+  version: string;
+  manifest: ForecastManifest;
+  /** By `weightsFile`. */
+  weights: Record<string, Float32Array>;
+}
+
+export async function readForecastData(stored: StoredModel, manifest: ForecastManifest): Promise<ForecastData> {
+  const networks = [...(manifest.motion ? (['motion'] as const) : []), ...manifest.columns.map(({ owner }) => owner)];
+  const read = async (file: string): Promise<[string, Float32Array]> => [
+    file,
+    new Float32Array(Uint8Array.from(await stored.read(file)).buffer),
+  ];
+  const weights = Object.fromEntries(await Promise.all(networks.map(weightsFile).map(read)));
+  return { version: stored.hash, manifest, weights };
+}
+
+/** A forecast's networks, ready to run on the backend that has been selected. */
+export function loadLearned({ version, manifest, weights }: ForecastData): Learned {
   const { layout, outline, view, scaling, tuning, motion } = manifest;
   const format = new RowFormat(layout, outline);
   const features = new Features(format, view, scaling);
   const { aheads: knots } = format.timing;
-  const read = async (name: Parameters<typeof weightsFile>[0]): Promise<Float32Array> =>
-    new Float32Array(Uint8Array.from(await stored.read(weightsFile(name))).buffer);
-  const [motionWeights, columnWeights] = await Promise.all([
-    motion && read('motion'),
-    Promise.all(manifest.columns.map(({ owner }) => read(owner))),
-  ]);
   const mover = motion && {
-    network: new Network(motion.shape, motionWeights!),
+    network: new Network(motion.shape, weights[weightsFile('motion')]!),
     model: {
       format,
       tuning,
@@ -32,7 +44,7 @@ export async function loadLearned(stored: StoredModel, manifest: ForecastManifes
       gaps: motion.gaps,
     },
   };
-  const parts = manifest.columns.flatMap(({ shape, columns }, at) => {
+  const parts = manifest.columns.map(({ owner, shape, columns }) => {
     const specs = columns.map((column) => ({
       ...column,
       spec: format.columns.find(({ name }) => name === column.name)!,
@@ -41,7 +53,12 @@ export async function loadLearned(stored: StoredModel, manifest: ForecastManifes
     const targets = head.targets.filter(
       (_, each) => columns[each]!.learnedError < columns[each]!.classicError,
     );
-    return targets.length > 0 ? [{ network: new Network(shape, columnWeights[at]!), head, targets }] : [];
+    return { network: new Network(shape, weights[weightsFile(owner)]!), head, targets };
+  });
+  const predictors = format.columns.map(({ at }) => {
+    const part = parts.findIndex(({ head }) => head.targets.some(({ spec }) => spec.at === at));
+    const head = parts[part]?.head;
+    return head && { part, head, target: head.targets.find(({ spec }) => spec.at === at)! };
   });
 
   function look(spots: Spot[]): { batch: Batch; paths: Path[] } {
@@ -57,7 +74,7 @@ export async function loadLearned(stored: StoredModel, manifest: ForecastManifes
   }
 
   return {
-    version: stored.hash,
+    version,
     format,
     tuning,
     paths: (spots) => look(spots).paths,
@@ -66,6 +83,7 @@ export async function loadLearned(stored: StoredModel, manifest: ForecastManifes
       const answers = spots.map((spot, row) => ({ path: paths[row]!, values: presentValues(format, spot) }));
       aheads.forEach((ahead, row) => features.writeAhead(ahead, batch, row));
       for (const { network, head, targets } of parts) {
+        if (targets.length === 0) continue;
         const outputs = network.run(batch);
         answers.forEach(({ values }, row) => {
           for (const target of targets) {
@@ -75,6 +93,20 @@ export async function loadLearned(stored: StoredModel, manifest: ForecastManifes
         });
       }
       return answers;
+    },
+    outlooks(spots, aheads) {
+      const { batch, paths } = look(spots);
+      aheads.forEach((ahead, row) => features.writeAhead(ahead, batch, row));
+      const outputs = parts.map(({ network }) => network.run(batch));
+      return spots.map((spot, row) => ({
+        path: paths[row]!,
+        odds(column, truth) {
+          const predictor = predictors[column];
+          if (!predictor) return undefined;
+          const { part, head, target } = predictor;
+          return head.odds(target, cellOf(format, spot, column), truth, outputs[part]!, row * head.outputCount);
+        },
+      }));
     },
     close() {
       for (const part of [mover, ...parts]) part?.network.dispose();

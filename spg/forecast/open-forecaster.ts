@@ -36,7 +36,7 @@ export async function openForecaster(
   const { stored, manifest, layout } = await findForecast(folder, options.layout);
   // Loaded only now, since TensorFlow.js costs a process time and memory.
   const { selectBackend } = await import('../learning/backend.js');
-  const { loadLearned } = await import('./learned.js');
+  const { loadLearned, readForecastData } = await import('./learned.js');
   await selectBackend(options.backend ?? 'wasm');
-  return createForecaster(layout, await loadLearned(stored, manifest));
+  return createForecaster(layout, loadLearned(await readForecastData(stored, manifest)));
 }
