@@ -3,6 +3,7 @@
 import { main } from '../aif/cli/main.js';
 import { runInForeground } from '../aif/cli/run.js';
 import { GAMES } from '../games/index.js';
+import { auditCommand } from '../spg/cli/audit.js';
 import { CHECKS } from '../spg/cli/checks.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { evaluateCommand } from '../spg/cli/evaluate.js';
@@ -18,6 +19,7 @@ await main(process.argv, {
     trainCommand(GAMES),
     predictCommand(),
     evaluateCommand(),
+    auditCommand(),
     demoCommand(runInForeground),
   ],
   checks: CHECKS,

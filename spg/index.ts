@@ -1,4 +1,5 @@
 export * from './game/index.js';
+export * from './audit/lazy.js';
 export { Bindings } from './controllers/bindings.js';
 export type { Controller, ControllerInput } from './controllers/controller.generated.js';
 export * from './evaluation/lazy.js';

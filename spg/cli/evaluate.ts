@@ -1,23 +1,13 @@
 import { type Command, Option } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
-import { type EvaluateOptions, evaluateTwin, type Evaluation, renderReport } from '../evaluation/lazy.js';
+import { type EvaluateOptions, evaluateTwin, renderReport } from '../evaluation/lazy.js';
 import { checkReportPath, saveReport } from '../evaluation/report/file.js';
 import { renderText } from '../evaluation/text.js';
 import { commaList, onWarning, twinCommand } from '../evaluation/twin-command.js';
-import { type ProgressBar, startProgressBar } from './progress.js';
+import { withProgress } from './progress.js';
 import { wholeNumber } from './whole-number.js';
 
 type Flags = Omit<EvaluateOptions, 'recording'> & { json?: boolean; report?: string };
-
-async function evaluateWithProgress(options: EvaluateOptions): Promise<Evaluation> {
-  let bar: ProgressBar | undefined;
-  const onProgress = (share: number): void => (bar ??= startProgressBar()).update(share);
-  try {
-    return await evaluateTwin({ ...options, onWarning, ...(process.stderr.isTTY && { onProgress }) });
-  } finally {
-    bar?.stop();
-  }
-}
 
 export function evaluateCommand(): Command {
   return twinCommand(
@@ -47,7 +37,9 @@ export function evaluateCommand(): Command {
     .option('--json', 'print the result as one JSON document')
     .action(async (recording: string, { json, report, ...options }: Flags) => {
       if (report !== undefined) await checkReportPath(report);
-      const evaluation = await evaluateWithProgress({ recording, ...options });
+      const evaluation = await withProgress((onProgress) =>
+        evaluateTwin({ recording, ...options, onWarning, onProgress }),
+      );
       // The text comes first, so that a full disk does not lose it. The JSON comes last, since a failure prints its own.
       if (!json) process.stdout.write(renderText(evaluation));
       if (report !== undefined) await saveReport(report, await renderReport(evaluation));

@@ -26,3 +26,17 @@ export function startProgressBar(): ProgressBar {
     stop: () => bar.stop(),
   };
 }
+
+/** Does some work with a progress bar, if there is a terminal to show one. */
+export async function withProgress<T>(
+  work: (onProgress?: (share: number) => void) => Promise<T>,
+): Promise<T> {
+  let bar: ProgressBar | undefined;
+  try {
+    return await work(
+      process.stderr.isTTY ? (share) => (bar ??= startProgressBar()).update(share) : undefined,
+    );
+  } finally {
+    bar?.stop();
+  }
+}

@@ -1,12 +1,15 @@
 import { dirname } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { formatTable, printable, printJson } from '../../aif/sdk/tools.js';
+import { type CheatOptions, cheatRecording } from '../cheats/cheat-recording.js';
+import { RECORDED_CHEATS } from '../cheats/recorded.js';
 import { type Draft, draftLayout } from '../recordings/draft/draft-layout.js';
 import type { Guess } from '../recordings/draft/guess.js';
 import { type ColumnInfo, type RecordingInfo, recordingInfo } from '../recordings/info.js';
 import { MAX_COUNTED } from '../recordings/measure.js';
 import type { ReadOptions } from '../recordings/open-recording.js';
 import { startProgressBar } from './progress.js';
+import { wholeNumber } from './whole-number.js';
 
 /** Reads with a progress bar on a terminal, and then prints the warnings. */
 async function reading<T>(work: (options: ReadOptions) => Promise<T>): Promise<T & { warnings: string[] }> {
@@ -86,9 +89,16 @@ function tickRate(text: string): number {
   throw new InvalidArgumentError('Give the number of ticks in a second, such as 60.');
 }
 
+function share(text: string): number {
+  if (Number(text) > 0 && Number(text) <= 1) return Number(text);
+  throw new InvalidArgumentError('Give a share above 0 and at most 1.');
+}
+
+type CheatFlags = Pick<CheatOptions, 'cheat' | 'strength' | 'share' | 'seed'> & { json?: boolean };
+
 export function recordingCommand(): Command {
   const recording = new Command('recording')
-    .description('describe and check play that was exported as CSV')
+    .description('describe, check and falsify play that was exported as CSV')
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   recording
@@ -114,6 +124,33 @@ export function recordingCommand(): Command {
       const info = await reading((options) => recordingInfo(path, options));
       if (json) printJson(info);
       else process.stdout.write(describeInfo(info));
+    });
+  const units = Object.entries(RECORDED_CHEATS).map(
+    ([name, { unit, strength }]) => `${name}: ${unit} (${strength.usual})`,
+  );
+  recording
+    .command('cheat')
+    .description('copy a recording, with a simulated cheat and its label on some players')
+    .argument('<recording>', 'a folder with recording.json and CSV files')
+    .argument('<output>', 'a new folder')
+    .addOption(
+      new Option('--cheat <kind>', 'what they do')
+        .choices(Object.keys(RECORDED_CHEATS))
+        .makeOptionMandatory(),
+    )
+    .option('--strength <n>', units.join('; '), Number)
+    .option('--share <n>', 'of the honest players, who are made to cheat (default: 0.5)', share)
+    .option('--seed <n>', 'decides who, and where teleports lead', wholeNumber(0, 2 ** 32 - 1), 1)
+    .option('--json', 'print the result as one JSON document')
+    .action(async (path: string, output: string, { json, ...given }: CheatFlags) => {
+      const made = await reading((options) =>
+        cheatRecording({ recording: path, output, ...given, ...options }),
+      );
+      if (json) printJson(made);
+      else
+        process.stdout.write(
+          `Wrote ${output}, in which ${made.cheaters} of ${made.players} players use ${given.cheat}.\n`,
+        );
     });
   return recording;
 }

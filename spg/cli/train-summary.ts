@@ -55,6 +55,18 @@ function describeForecast({ heldOut, heldOutRows, models, gaps, columns }: Forec
   );
 }
 
+function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainResult['detector']>): string {
+  return (
+    `The cheat detector, set for one false flag in ${falseAlarmHours} player-hours:\n` +
+    (twin
+      ? `  Honest play   ${twin.minutes.toFixed(0)} minutes, ${twin.heldOutMinutes.toFixed(0)} of them held out\n`
+      : '') +
+    (labels
+      ? `  Labels        ${labels.labelled} labelled and ${labels.honest} honest players, AUC ${labels.auc.toFixed(2)} out of bag\n`
+      : '')
+  );
+}
+
 /** What `aif train` prints at its end. */
 export function describeTraining({
   model,
@@ -64,12 +76,14 @@ export function describeTraining({
   seconds,
   models,
   forecast,
+  detector,
 }: TrainResult): string {
   return (
-    (models === forecast?.models
+    (models === forecast?.models || Object.keys(models).length === 0
       ? ''
       : `For spg-online, on play held out of training:\n${describeModels(models, true)}`) +
     (forecast ? describeForecast(forecast) : '') +
+    (detector ? describeDetector(detector) : '') +
     `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s)\n` +
     (previous
       ? `It is now the current one. The one before is still there, as the model ${join(model, previous)}\n`

@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
+import { DEFAULT_FALSE_ALARM_HOURS } from '../audit/training/budget.js';
 import type { Backend } from '../learning/backend.js';
 import { type TrainOptions, type TrainResult, trainTwin } from '../learning/lazy.js';
 import { PURPOSES } from '../learning/twin-model.js';
@@ -48,7 +49,7 @@ function minutes(text: string): number {
 
 export function trainCommand(games: Games): Command {
   return new Command('train')
-    .description("train the twin's four models on recorded play")
+    .description("train the twin's four models, and its cheat detector, on recorded play")
     .argument(
       '<source>',
       'a recording (a folder of CSV files), or a trace from "aif run spg-online --record FILE"',
@@ -69,11 +70,17 @@ export function trainCommand(games: Games): Command {
     .addOption(
       new Option(
         '--for <use>',
-        'sidecar (with predict and evaluate), server (spg-online) or both (default: all that can run the game)',
+        'sidecar (with predict, evaluate and the cheat detector), server (spg-online) or both (default: all that can run the game)',
       ).choices(PURPOSES),
     )
     .addOption(
       new Option('--backend <name>', 'what trains').choices(['auto', 'tfjs-node', 'wasm']).default('auto'),
+    )
+    .option(
+      '--false-alarm-hours <n>',
+      "the cheat detector's budget: one false flag in so many player-hours",
+      wholeNumber(1, 1_000_000),
+      DEFAULT_FALSE_ALARM_HOURS,
     )
     .option('--json', 'print the result as one JSON document')
     .action(

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 
-// What `aif predict` and `aif evaluate` share.
+// What the commands that run a model share.
 
 /** Splits at commas. An option that is given again adds to its list. */
 export function commaList(text: string, earlier: string[] = []): string[] {
@@ -14,11 +14,13 @@ export function twinCommand(name: string, description: string, defaultAheads: st
     .argument('<recording>', 'a folder with recording.json and CSV files')
     .requiredOption('--model <dir>', 'a model folder, from "aif train"')
     .option('--ahead <gaps>', aheads, commaList)
-    .addOption(
-      new Option('--backend <name>', 'what runs the model')
-        .choices(['auto', 'tfjs-node', 'wasm'])
-        .default('auto'),
-    );
+    .addOption(backendOption());
+}
+
+export function backendOption(): Option {
+  return new Option('--backend <name>', 'what runs the model')
+    .choices(['auto', 'tfjs-node', 'wasm'])
+    .default('auto');
 }
 
 export function onWarning(message: string): void {

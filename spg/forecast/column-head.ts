@@ -19,12 +19,9 @@ export interface ColumnTarget extends ColumnScale {
 
 /** How what became of a column compares with what a network expected. */
 export interface Odds {
-  /** The chance that it gave to any change. */
-  change: number;
-  /** In nats: how unlikely what happened was, and the mean and variance of that if the network is right. */
+  /** In nats: how unlikely what happened was, and how unlikely the network expected it to be. */
   surprise: number;
   expected: number;
-  variance: number;
 }
 
 const NEGLIGIBLE_NATS = 12;
@@ -80,25 +77,23 @@ export class ColumnHead {
   ): Odds | undefined {
     const isCategory = spec.kind === 'category';
     const count = isCategory ? width : 2;
-    if (Number.isNaN(present + truth) || (isCategory && Math.max(present, truth) >= count - 1)) return undefined;
+    if (Number.isNaN(present + truth) || (isCategory && Math.max(present, truth) >= count - 1))
+      return undefined;
     const at = start + offset;
     let most = -Infinity;
     for (let each = at; each < at + count; each++) most = Math.max(most, outputs[each]!);
-    let [total, first, second] = [0, 0, 0];
+    let [total, first] = [0, 0];
     for (let each = at; each < at + count; each++) {
       const below = most - outputs[each]!;
       if (below > NEGLIGIBLE_NATS) continue;
       const weight = Math.exp(-below);
       total += weight;
       first += weight * below;
-      second += weight * below * below;
     }
     const happened = truth === present ? 0 : isCategory ? 1 + truth : 1;
     return {
-      change: 1 - Math.exp(outputs[at]! - most) / total,
       surprise: most - outputs[at + happened]! + Math.log(total),
       expected: first / total + Math.log(total),
-      variance: second / total - (first / total) ** 2,
     };
   }
 

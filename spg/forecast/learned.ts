@@ -19,8 +19,14 @@ export interface ForecastData {
   weights: Record<string, Float32Array>;
 }
 
-export async function readForecastData(stored: StoredModel, manifest: ForecastManifest): Promise<ForecastData> {
-  const networks = [...(manifest.motion ? (['motion'] as const) : []), ...manifest.columns.map(({ owner }) => owner)];
+export async function readForecastData(
+  stored: StoredModel,
+  manifest: ForecastManifest,
+): Promise<ForecastData> {
+  const networks = [
+    ...(manifest.motion ? (['motion'] as const) : []),
+    ...manifest.columns.map(({ owner }) => owner),
+  ];
   const read = async (file: string): Promise<[string, Float32Array]> => [
     file,
     new Float32Array(Uint8Array.from(await stored.read(file)).buffer),
@@ -104,7 +110,13 @@ export function loadLearned({ version, manifest, weights }: ForecastData): Learn
           const predictor = predictors[column];
           if (!predictor) return undefined;
           const { part, head, target } = predictor;
-          return head.odds(target, cellOf(format, spot, column), truth, outputs[part]!, row * head.outputCount);
+          return head.odds(
+            target,
+            cellOf(format, spot, column),
+            truth,
+            outputs[part]!,
+            row * head.outputCount,
+          );
         },
       }));
     },

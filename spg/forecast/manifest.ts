@@ -1,5 +1,6 @@
-import { InputError, parseDocument, type StoredModel } from '../../aif/sdk/index.js';
+import type { StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
+import { readModelPart } from '../learning/model-part.js';
 import type { ModelName } from '../learning/twin-model.js';
 import type { ColumnScale } from './column-head.js';
 import type { Scaling } from './features/features.js';
@@ -73,17 +74,6 @@ export function weightsFile(network: ModelName | 'motion'): string {
   return `forecast-${network}.bin`;
 }
 
-const SCHEMA = {
-  type: 'object',
-  required: ['format', 'version'],
-  properties: { format: { enum: ['aif-forecast'] }, version: { type: 'integer' } },
-};
-
-export async function readForecastManifest(stored: StoredModel): Promise<ForecastManifest> {
-  const name = stored.describe(FORECAST_FILE);
-  const manifest = parseDocument<ForecastManifest>(name, await stored.read(FORECAST_FILE), SCHEMA);
-  if (manifest.version === FORECAST_VERSION) return manifest;
-  throw new InputError(
-    `${name}: has version ${manifest.version}, and this release reads ${FORECAST_VERSION}. Upgrade aif.`,
-  );
+export function readForecastManifest(stored: StoredModel): Promise<ForecastManifest> {
+  return readModelPart(stored, FORECAST_FILE, 'aif-forecast', FORECAST_VERSION);
 }

@@ -1,10 +1,8 @@
-import { statSync } from 'node:fs';
 import { InputError } from '../../aif/sdk/index.js';
 import { columnSpecs } from '../forecast/columns.js';
 import type { Layout } from '../game/layout.generated.js';
-import { isCsvFile } from '../recordings/csv.js';
 import type { PlayerRows, RecordedMatch, Recording } from '../recordings/match.js';
-import { openRecording } from '../recordings/open-recording.js';
+import { isRecordingPath, openRecording } from '../recordings/open-recording.js';
 import { type Dataset, datasetOf, type Episode, MAX_ACTOR_TICKS, readEpisodes } from './episodes.js';
 
 /** A recording or a trace, in the forms that both kinds of network learn from. */
@@ -117,7 +115,7 @@ export async function openSource(
   path: string,
   options: { signal?: AbortSignal; onWarning: (message: string) => void },
 ): Promise<Source> {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() || isCsvFile(path) || /\.json$/i.test(path)) {
+  if (isRecordingPath(path)) {
     const recording = await openRecording(path, options);
     const { name, layout, matches } = recording;
     const episodes = (wanted: Layout): Promise<Dataset> =>

@@ -1,7 +1,15 @@
 import { prepareModelFolder, saveModel } from '../../aif/sdk/tools.js';
+import { sortByLabels, type SortedPlay } from '../audit/training/honest-play.js';
+import { type DetectorFigures, DetectorTraining } from '../audit/training/train-detector.js';
+import { DEFAULT_FALSE_ALARM_HOURS } from '../audit/training/budget.js';
 import { type ForecastFigures, forecastFigures } from '../forecast/figures.js';
 import { type Lane, localLane, threadLane } from '../forecast/training/lanes.js';
-import { prepareForecast } from '../forecast/training/prepare.js';
+import {
+  FEWEST_ROWS,
+  hasPredictedColumns,
+  nothingToPredict,
+  prepareForecast,
+} from '../forecast/training/prepare.js';
 import { DEFAULT_RECIPE, type Recipe } from '../forecast/training/recipe.js';
 import { trainForecast } from '../forecast/training/train-forecast.js';
 import type { Layout } from '../game/layout.generated.js';
@@ -27,6 +35,8 @@ export interface TrainOptions {
   serverLayouts?: Layout[];
   /** What the forecast's networks may use. */
   recipe?: Recipe;
+  /** The cheat detector's budget: one false flag in so many player-hours. */
+  falseAlarmHours?: number;
   /** Ends training early. The best weights so far are still saved. */
   signal?: AbortSignal;
   onBackend?: (backend: Backend) => void;
@@ -47,12 +57,32 @@ export interface TrainResult {
   /** Of spg-online's networks if they were trained, and else of the forecast's. */
   models: Manifest['models'];
   forecast?: ForecastFigures;
+  /** Absent with too little play, or for `server` alone. */
+  detector?: DetectorFigures;
 }
 
 /** Of the time allowed, left for calibrating and saving. */
 const RESERVE = { share: 0.05, seconds: 2 };
 /** What the plan expects starting and reading to take. It cannot use the time that they did take, and still repeat. */
 const START = { seconds: 4, cellsPerSecond: 2_000_000 };
+
+/** Of the time allowed: the most for the classifier beside a forecast, and what is kept for the detector's twin layer. */
+const DETECTOR_SHARE = { labels: 0.25, twin: 0.1 };
+
+/** The play that the forecast learns from, which leaves out labelled players if there is enough without them. */
+async function playToLearn(
+  source: Source,
+  warn: (message: string) => void,
+): Promise<SortedPlay & { isHonest: boolean }> {
+  const { honest, labelled } = await sortByLabels(source);
+  const isHonest = labelled === 0 || honest.reduce((sum, { rows }) => sum + rows, 0) >= FEWEST_ROWS;
+  if (!isHonest)
+    warn(
+      `${source.name}: nearly every player has a label in "${source.layout.label}", so no cheat detector is trained. Leave it empty for honest play.`,
+    );
+  if (!hasPredictedColumns(source.layout) && !(isHonest && labelled > 0)) throw nothingToPredict(source.name);
+  return { honest: isHonest ? honest : source.matches, labelled, isHonest };
+}
 
 async function trainOn(
   source: Source,
@@ -65,6 +95,7 @@ async function trainOn(
     samples,
     seed = 1,
     recipe = DEFAULT_RECIPE,
+    falseAlarmHours = DEFAULT_FALSE_ALARM_HOURS,
     signal,
     nowMs,
     onWarning,
@@ -78,8 +109,9 @@ async function trainOn(
     purpose === 'sidecar'
       ? undefined
       : prepareSteps(source.name, await source.episodes(served ?? layout), seed);
+  const play = purpose === 'server' ? undefined : await playToLearn(source, onWarning);
   const dataset =
-    purpose === 'server' ? undefined : await prepareForecast(source, { seed, recipe, onWarning });
+    play && (await prepareForecast({ ...source, matches: play.honest }, { seed, recipe, onWarning }));
   const previous = (await prepareModelFolder(model)).at(-1);
   const backend = await selectBackend(options.backend ?? 'auto');
   options.onBackend?.(backend);
@@ -91,6 +123,16 @@ async function trainOn(
     Object.keys({ ...layout.inputs, ...layout.state }).length;
   const left = Math.max(usable / 10, usable - START.seconds - cells / START.cellsPerSecond);
   const common = { seed, nowMs, endMs: startMs + usable * 1000 };
+  const hasForecast = dataset !== undefined && hasPredictedColumns(layout);
+  const budget = samples === undefined ? { seconds: left } : { samples };
+  const detection =
+    dataset && play.isHonest
+      ? new DetectorTraining(source, dataset, { seed, falseAlarmHours, budget, nowMs, signal, onWarning })
+      : undefined;
+  if (play?.labelled)
+    await detection?.learnLabels(
+      nowMs() + (common.endMs - nowMs()) * (hasForecast ? DETECTOR_SHARE.labels : 1),
+    );
   const progress = { shares: [course && 0, dataset && 0], name: 'pe-ai' as ModelName };
   const report = (part: number, share: number, name = progress.name): void => {
     progress.shares[part] = share;
@@ -100,7 +142,7 @@ async function trainOn(
   };
 
   // Two cores: one for spg-online's networks and one for the forecast, or both for the forecast.
-  const thread = dataset && threadLane({ nowMs, signal });
+  const thread = hasForecast ? threadLane({ nowMs, signal }) : undefined;
   const lanes = thread && ([course ? thread : localLane({ nowMs, signal }), thread] satisfies [Lane, Lane]);
   const [steps, forecast] = await Promise.all([
     course &&
@@ -112,27 +154,34 @@ async function trainOn(
         onProgress: (share, name) => report(0, share, name),
       }),
     lanes &&
-      trainForecast(layout, dataset, {
+      trainForecast(layout, dataset!, {
         ...common,
+        endMs: common.endMs - DETECTOR_SHARE.twin * usable * 1000,
         backend: course ? 'wasm' : backend.name,
-        budget: samples === undefined ? { seconds: left } : { samples },
+        budget,
         recipe,
         lanes,
         onProgress: (share) => report(1, share),
+      }).then(async (trained) => {
+        await detection?.learnTwin(trained.data, thread, common.endMs);
+        return trained;
       }),
   ]).finally(() => thread?.close());
 
-  const version = await saveModel(model, { ...steps?.files, ...forecast?.files });
-  const figures = forecast && forecastFigures(forecast.manifest);
+  const detector = detection?.result();
+  if (!steps && !forecast && !detector) throw nothingToPredict(source.name);
+  const version = await saveModel(model, { ...steps?.files, ...forecast?.files, ...detector?.files });
+  const figures = forecast && forecastFigures(forecast.data.manifest);
   return {
     model,
     version,
     previous: previous === version ? undefined : previous,
     backend: backend.name,
     seconds: (nowMs() - startMs) / 1000,
-    isRepeatable: !steps?.wasCut && !forecast?.wasCut,
-    models: steps?.models ?? figures!.models,
+    isRepeatable: !steps?.wasCut && !forecast?.wasCut && !detection?.wasCut,
+    models: steps?.models ?? figures?.models ?? {},
     forecast: figures,
+    detector: detector?.figures,
   };
 }
 

@@ -1,13 +1,8 @@
-import {
-  InputError,
-  openModel,
-  parseDocument,
-  type Resource,
-  type StoredModel,
-} from '../../aif/sdk/index.js';
+import { InputError, openModel, type Resource, type StoredModel } from '../../aif/sdk/index.js';
 import { FORECAST_FILE, readForecastManifest } from '../forecast/manifest.js';
 import type { Engine, Layout } from '../game/layout.generated.js';
 import { layoutDifference } from '../game/layout.js';
+import { readModelPart } from './model-part.js';
 import type { ColumnEncoding } from './state-encoding.js';
 
 export const MANIFEST_FILE = 'twin.json';
@@ -45,12 +40,6 @@ export interface Manifest {
   models: Partial<Record<ModelName, ModelFigures>>;
 }
 
-const SCHEMA = {
-  type: 'object',
-  required: ['format', 'version'],
-  properties: { format: { enum: ['aif-twin'] }, version: { type: 'integer' } },
-};
-
 /** Whether a model's version has the part with this manifest. */
 export function hasPart(folder: Resource, { hash }: StoredModel, manifest: string): boolean {
   return folder.files.some(({ path }) => path === manifest || path === `${hash}/${manifest}`);
@@ -83,13 +72,7 @@ export async function openTwinModel(
       `${folder.name}: the model was trained for the sidecar alone. Train it again, with "--for both".`,
     );
   }
-  const name = stored.describe(MANIFEST_FILE);
-  const manifest = parseDocument<Manifest>(name, await stored.read(MANIFEST_FILE), SCHEMA);
-  if (manifest.version !== MANIFEST_VERSION) {
-    throw new InputError(
-      `${name}: has version ${manifest.version}, and this release reads ${MANIFEST_VERSION}. Upgrade aif.`,
-    );
-  }
+  const manifest = await readModelPart<Manifest>(stored, MANIFEST_FILE, 'aif-twin', MANIFEST_VERSION);
   checkFit(folder, manifest.layout, layout);
   return { stored, manifest };
 }

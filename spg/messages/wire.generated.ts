@@ -99,6 +99,42 @@ export type Refusals = {
   rows: number;
 };
 
+/** The rows that the gateway has just refused or clamped, by the player whose client sent them and the rule that they broke. */
+export type Violations = {
+  tick: number;
+  offences: {
+    player: number;
+    rule: string;
+    rows: number;
+  }[];
+};
+
+/** A player has been flagged or cleared, on the evidence of these ticks. The action is report, correct, kick or clear. */
+export type Verdict = {
+  player: number;
+  score: number;
+  flagged: boolean;
+  fromTick: number;
+  toTick: number;
+  reasons: string[];
+  action: string;
+};
+
+/**
+ * What was found against each player of a match. docs/cheats.md lists its keys.
+ */
+export interface Audit {
+  policy: string;
+  layers: string[];
+  players: {
+    [k: string]: unknown;
+  }[];
+  violations: {
+    [k: string]: unknown;
+  };
+  [k: string]: unknown;
+}
+
 /**
  * What is being played, so that a trace can be read without the game.
  */

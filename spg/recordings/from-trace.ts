@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
-import { appendFile, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { appendFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
-import { scratchPath } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
 import { column, matchRows, Origin } from '../messages/frame.js';
 import { short } from '../messages/records.js';
 import type { Frame } from '../messages/wire.generated.js';
-import { LAYOUT_FILE } from './recording.js';
 import { TracedMatch } from './traced-match.js';
+import { writeRecordingFolder } from './write-folder.js';
 
 /** Well within what the reader of recordings takes in one file. */
 const ROWS_PER_FILE = 500_000;
@@ -36,7 +35,7 @@ function rowsOf(layout: Layout, { tick, inputs, actors }: Frame): string[] {
   });
 }
 
-async function writeRecording(match: TracedMatch, folder: string): Promise<number> {
+async function writeRows(match: TracedMatch, folder: string): Promise<number> {
   let count = 0;
   for await (const frame of match.finalFrames()) {
     const rows = rowsOf(match.layout, frame);
@@ -44,23 +43,19 @@ async function writeRecording(match: TracedMatch, folder: string): Promise<numbe
     await appendFile(file, (existsSync(file) ? '' : header(match.layout)) + rows.join(''));
     count += rows.length;
   }
-  await writeFile(join(folder, LAYOUT_FILE), `${JSON.stringify({ version: 1, ...match.layout }, null, 2)}\n`);
   return count;
 }
 
 /** Writes the match in a trace as a recording, whole or not at all, and returns how many rows it holds. */
 export async function exportRecording(trace: string, folder: string): Promise<number> {
-  if (existsSync(folder) && (await readdir(folder)).length > 0)
-    throw new InputError(`${folder}: is not empty. Give a new folder for the recording.`);
-  const scratch = scratchPath(dirname(resolve(folder)));
-  await mkdir(scratch, { recursive: true });
-  try {
-    const count = await writeRecording(new TracedMatch(trace), scratch);
+  let count = 0;
+  await writeRecordingFolder(folder, async (scratch) => {
+    const match = new TracedMatch(trace);
+    count = await writeRows(match, scratch);
+    const { layout } = match;
     if (count === 0)
       throw new InputError(`${trace}: ends before the first tick of its match. Record for longer.`);
-    await rename(scratch, resolve(folder));
-    return count;
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+    return layout;
+  });
+  return count;
 }

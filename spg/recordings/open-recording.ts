@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../aif/sdk/index.js';
@@ -24,6 +24,11 @@ async function remedyFor(path: string): Promise<string> {
   if (meant.length > 0) return `Did you mean ${meant.map((folder) => `"${folder}"`).join(' or ')}?`;
   const hasCsv = isFile ? isCsvFile(path) : names.some(isCsvFile);
   return `Give a folder with ${LAYOUT_FILE} and CSV files.${hasCsv ? ` To draft ${LAYOUT_FILE}: aif recording init ${path}` : ''}`;
+}
+
+/** Whether a path is meant as a recording, or as part of one, and not as a trace. */
+export function isRecordingPath(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() || isCsvFile(path) || /\.json$/i.test(path);
 }
 
 /** Reads and checks a recording's `recording.json` alone. */

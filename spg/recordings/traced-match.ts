@@ -1,7 +1,8 @@
 import { InputError } from '../../aif/sdk/index.js';
 import { cutOffNotice, readTrace, type TraceChannel } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { Frame, GS, Match } from '../messages/wire.generated.js';
+import { FinalFrames } from '../messages/final-frames.js';
+import type { Frame, GS, Match, Violations } from '../messages/wire.generated.js';
 
 /** The match in a trace, as the server came to know it. */
 export class TracedMatch {
@@ -20,24 +21,25 @@ export class TracedMatch {
 
   /** Each tick after its last rollback, in order. */
   async *finalFrames(): AsyncGenerator<Frame> {
-    const unconfirmed = new Map<number, Frame>();
-    function* confirm(upTo: number): Generator<Frame> {
-      for (const [tick, frame] of unconfirmed) {
-        if (tick > upTo) break;
-        if (tick >= 0) yield frame;
-        unconfirmed.delete(tick);
-      }
-    }
+    for await (const event of this.events()) if ('inputs' in event) yield event;
+  }
+
+  /** Those frames, and between them what the gateway refused or clamped. */
+  async *events(): AsyncGenerator<Frame | Violations> {
+    const frames = new FinalFrames();
     const filter = ({ typeName, aim }: TraceChannel): boolean =>
-      typeName === 'SPG-Match' || (typeName === 'SPG-GS' && aim === (this.match?.server ?? aim));
+      typeName === 'SPG-Match' ||
+      typeName === 'SPG-Violations' ||
+      (typeName === 'SPG-GS' && aim === (this.match?.server ?? aim));
     const onCutOff = (): void => this.warn?.(cutOffNotice(this.path));
+    // Clients send before the match's first tick.
+    const early: Violations[] = [];
     for await (const { channel, value } of readTrace(this.path, { filter, onCutOff })) {
       if (channel.typeName === 'SPG-Match') this.match ??= { ...(value as Match), server: channel.aim };
-      if (channel.typeName !== 'SPG-GS') continue;
-      const { frame, revised, confirmedTick } = value as GS;
-      for (const each of [...revised, frame]) unconfirmed.set(each.tick, each);
-      yield* confirm(confirmedTick);
+      else if (channel.typeName === 'SPG-Violations') early.push(value as Violations);
+      else yield* frames.add(value as GS);
+      if (this.match) yield* early.splice(0);
     }
-    yield* confirm(Infinity);
+    yield* frames.upTo();
   }
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Cell, Forecaster, Moment, Prediction } from '../forecast/forecast.js';
-import { csvLine } from './csv-line.js';
+import { csvLine } from '../recordings/csv-line.js';
 import type { LiveMatch } from './live-match.js';
 import { LiveMatches, type MatchLimits, type SavedMatches } from './live-matches.js';
 import type { PlayerPrediction, Reply, Request, TickReply, TickRequest } from './protocol.generated.js';

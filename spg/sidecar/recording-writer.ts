@@ -8,7 +8,7 @@ import { layoutDifference } from '../game/layout.js';
 import { isCsvFile } from '../recordings/csv.js';
 import { LAYOUT_FILE } from '../recordings/layout-file.js';
 import { openLayout } from '../recordings/open-recording.js';
-import { csvLine } from './csv-line.js';
+import { csvLine } from '../recordings/csv-line.js';
 import type { Heard, MatchLines } from './wire.generated.js';
 
 /** Where the rows of one live match go. */

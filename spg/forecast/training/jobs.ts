@@ -1,4 +1,5 @@
 // The parts of a forecast's training. A job and its result are plain data, so either thread can do any.
+import { learnTwinLayer, type TwinLayerJob } from '../../audit/training/twin-layer.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { MODEL_NAMES, type ModelName } from '../../learning/twin-model.js';
 import { ColumnHead } from '../column-head.js';
@@ -35,7 +36,10 @@ export interface JobResults {
   trial: { error: number; end: Fit['end'] };
   motion: { part: Trained<MotionPart>; end: Fit['end'] };
   columns: { parts: Trained<ColumnPart>[]; end: Fit['end'] };
+  twinLayer: Awaited<ReturnType<typeof learnTwinLayer>>;
 }
+
+export type JobOf<Name extends keyof JobResults> = Name extends 'twinLayer' ? TwinLayerJob : Job;
 
 /** So many spots, for a job of `samples`: a share of them, within bounds. Measuring must not take a short job's time. */
 export function spotCount(samples: number, share: number, most: number): number {
@@ -143,8 +147,11 @@ async function columns(job: Job, pace: Pace): Promise<JobResults['columns']> {
   return { parts, end };
 }
 
-export const JOBS: { [Name in keyof JobResults]: (job: Job, pace: Pace) => Promise<JobResults[Name]> } = {
+export const JOBS: {
+  [Name in keyof JobResults]: (job: JobOf<Name>, pace: Pace) => Promise<JobResults[Name]>;
+} = {
   trial,
   motion,
   columns,
+  twinLayer: learnTwinLayer,
 };

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { type Job, type JobResults, JOBS } from './jobs.js';
+import { type JobOf, type JobResults, JOBS } from './jobs.js';
 
 export interface Allowance {
   /** When the job must be over, on the lane's clock. */
@@ -9,7 +9,11 @@ export interface Allowance {
 
 /** Somewhere for jobs to run, one at a time. */
 export interface Lane {
-  run<Name extends keyof JobResults>(name: Name, job: Job, allowance: Allowance): Promise<JobResults[Name]>;
+  run<Name extends keyof JobResults>(
+    name: Name,
+    job: JobOf<Name>,
+    allowance: Allowance,
+  ): Promise<JobResults[Name]>;
   close(): Promise<void>;
 }
 
@@ -19,9 +23,9 @@ export interface LaneOptions {
   signal?: AbortSignal;
 }
 
-export interface ThreadRequest {
-  name: keyof JobResults;
-  job: Job;
+export interface ThreadRequest<Name extends keyof JobResults = keyof JobResults> {
+  name: Name;
+  job: JobOf<Name>;
   allowedMs: number;
 }
 
@@ -58,7 +62,7 @@ export function threadLane({ nowMs, signal }: LaneOptions): Lane {
           else resolve(report.result as JobResults[typeof name]);
         });
       });
-      worker.postMessage({ name, job, allowedMs: endMs - nowMs() } satisfies ThreadRequest);
+      worker.postMessage({ name, job, allowedMs: endMs - nowMs() } satisfies ThreadRequest<typeof name>);
       return Promise.race([done, failed]);
     },
     async close() {

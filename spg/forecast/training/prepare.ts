@@ -1,13 +1,15 @@
 import { InputError } from '../../../aif/sdk/index.js';
+import type { Layout } from '../../game/layout.generated.js';
 import { quantile } from '../../learning/statistics.js';
 import type { Recording } from '../../recordings/match.js';
+import { columnSpecs } from '../columns.js';
 import { RowFormat } from '../row-format.js';
 import { cellOf } from '../track.js';
 import { type Dataset, loadDataset } from './dataset.js';
 import { type Recipe, tracesOf } from './recipe.js';
 import { Samples } from './samples.js';
 
-const FEWEST_ROWS = 100;
+export const FEWEST_ROWS = 100;
 /** The most that neighbouring 32-bit floats are apart, as a share of their size. */
 const FLOAT_STEP = 2 ** -23;
 /** Of a teleport's speed, which is several times a player's. Rounding past this shows in the errors. */
@@ -33,6 +35,16 @@ function checkAxes(name: string, format: RowFormat, rows: Samples, warn: (messag
   }
 }
 
+export function hasPredictedColumns(layout: Layout): boolean {
+  return columnSpecs(layout).some(({ owner }) => owner);
+}
+
+export function nothingToPredict(name: string): InputError {
+  return new InputError(
+    `${name}: declares nothing to predict. Give it a position, an input, or a column with an "engine".`,
+  );
+}
+
 /** Reads the rows that a forecast is trained on, and refuses what it cannot learn from. */
 export async function prepareForecast(
   recording: Pick<Recording, 'name' | 'layout' | 'matches'>,
@@ -42,10 +54,6 @@ export async function prepareForecast(
   const dataset = await loadDataset(recording, { seed, traces: tracesOf(recipe) });
   const format = new RowFormat(layout, dataset.outline);
   const training = new Samples(dataset.training);
-  if (format.columns.every(({ owner }) => !owner))
-    throw new InputError(
-      `${name}: declares nothing to predict. Give it a position, an input, or a column with an "engine".`,
-    );
   if (dataset.rows < FEWEST_ROWS || training.count === 0)
     throw new InputError(
       `${name}: holds too little real play to train on (${dataset.rows} rows). Record for longer.`,

@@ -3,6 +3,7 @@ import type { Recording } from '../../recordings/match.js';
 import { UNTUNED } from '../classic.js';
 import { outputsFor } from '../column-head.js';
 import { Features } from '../features/features.js';
+import type { ForecastData } from '../learned.js';
 import { FORECAST_FILE, FORECAST_VERSION, type ForecastManifest, weightsFile } from '../manifest.js';
 import { RowFormat } from '../row-format.js';
 import type { Dataset } from './dataset.js';
@@ -31,7 +32,7 @@ export interface ForecastOptions {
 
 export interface TrainedForecast {
   files: ModelFiles;
-  manifest: ForecastManifest;
+  data: ForecastData;
   /** Whether the clock, or a stop, cut the plan short. */
   wasCut: boolean;
 }
@@ -103,11 +104,13 @@ export async function trainForecast(
   ]);
 
   const files: ModelFiles = {};
+  const allWeights: ForecastData['weights'] = {};
   function stored<Part extends { weights: Float32Array }>(
     name: Parameters<typeof weightsFile>[0],
     { weights, ...part }: Part,
   ): Omit<Part, 'weights'> {
     files[weightsFile(name)] = new Uint8Array(weights.buffer, weights.byteOffset, weights.byteLength);
+    allWeights[weightsFile(name)] = weights;
     return part;
   }
   const { hash: dataHash, rows, heldOut, outline } = dataset;
@@ -124,5 +127,6 @@ export async function trainForecast(
     columns: columns.parts.map((part) => stored(part.owner, part)),
   };
   files[FORECAST_FILE] = `${JSON.stringify(manifest, null, 2)}\n`;
-  return { files, manifest, wasCut: [...ends, motion?.end, columns.end].includes('clock') };
+  const data = { version: '', manifest, weights: allWeights };
+  return { files, data, wasCut: [...ends, motion?.end, columns.end].includes('clock') };
 }

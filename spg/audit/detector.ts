@@ -1,0 +1,67 @@
+import type { Learned } from '../forecast/forecaster.js';
+import { RowFormat } from '../forecast/row-format.js';
+import { deviation, type Norm } from './evidence.js';
+import { type Block, Footing, type Rows } from './footing.js';
+import { forestVote } from './labels/forest.js';
+import { Windows } from './labels/windows.js';
+import type { DetectorManifest } from './manifest.js';
+import { allSigns } from './signs/all.js';
+import type { Reading, Side, Signs } from './signs/sign.js';
+
+/** Where one sign stands for a player. At a score of 1 it flags them. */
+export interface Finding {
+  sign: string;
+  score: number;
+  reason: () => string;
+}
+
+/** A model's two learned layers, ready to run. It keeps nothing of any player. */
+export class Detector {
+  readonly footing: Footing;
+  readonly windows: Windows | undefined;
+  private readonly signs: Signs | undefined;
+  private readonly norms: (Norm | undefined)[];
+
+  /** `networks` are those of the forecast that the twin's layer was learned with. */
+  constructor(
+    readonly version: string,
+    readonly manifest: DetectorManifest,
+    readonly networks: Learned | undefined,
+  ) {
+    const { layout, outline, cadence, twin, labels } = manifest;
+    this.footing = new Footing(networks?.format ?? new RowFormat(layout, outline), cadence);
+    this.signs = twin && networks ? allSigns(this.footing, networks, twin.tables) : undefined;
+    this.norms = this.signs?.signs.map(({ name }) => twin!.norms[name]) ?? [];
+    this.windows = labels ? new Windows(this.footing, labels.switches) : undefined;
+  }
+
+  /** The evidence of a player who has not played yet. */
+  blank(): Reading {
+    return new Float64Array(2 * this.norms.length);
+  }
+
+  /** One run of the networks serves many blocks, whatever their match. */
+  read(blocks: Block[]): Reading[] {
+    return this.signs?.read(blocks) ?? blocks.map(() => this.blank());
+  }
+
+  findings(sums: Reading): Finding[] {
+    return this.norms.flatMap((norm, at) => {
+      if (!norm) return [];
+      const { name, reasons } = this.signs!.signs[at]!;
+      const above = deviation(sums, at, norm);
+      const side: Side = above > 0 ? 'high' : 'low';
+      const value = sums[2 * at]! / sums[2 * at + 1]!;
+      const score = Math.abs(above) / (norm.limits[side] ?? Infinity);
+      return { sign: name, score, reason: () => reasons[side]!(value, norm.mean) };
+    });
+  }
+
+  /** The classifier's vote on a window, unless too little of it is real. */
+  vote(rows: Rows): { vote: number; weight: number } | undefined {
+    const window = this.windows?.describe(rows);
+    return (
+      window && { vote: forestVote(this.manifest.labels!.trees, window.features), weight: window.weight }
+    );
+  }
+}

@@ -1,0 +1,112 @@
+// Which rows may be evidence. Nothing else in the detector decides that.
+import type { RowFormat } from '../forecast/row-format.js';
+import { rowAt, type Track, wasEmpty } from '../forecast/track.js';
+
+/** What training measured of the way that rows come. */
+export interface Cadence {
+  /** Rows further apart than this many ticks have lost rows between them. */
+  longestStep: number;
+  /** Whether a row with no input is one that the server stood in for. It is not where most rows have none. */
+  needsInput: boolean;
+}
+
+/** Some of a player's rows: from `from`, and before `to`. */
+export interface Rows {
+  track: Track;
+  match: readonly Track[];
+  from: number;
+  to: number;
+}
+
+/** About a second of play, which is the unit of evidence. */
+export interface Block extends Rows {
+  /** For each row, how many real rows lead up to it with no break, itself included, and at most `LONGEST_RUN`. */
+  runs: Uint8Array;
+}
+
+export const LONGEST_RUN = 48;
+const FEWEST_ROWS = 8;
+
+export function hasInput(format: RowFormat, track: Track, row: number): boolean {
+  for (let input = 0; input < format.inputCount; input++)
+    if (!wasEmpty(format, track, row, input)) return true;
+  return false;
+}
+
+export class Footing {
+  readonly blockTicks: number;
+  /** How many rows a block has when none is missing. */
+  readonly blockRows: number;
+  private readonly isInPlay: (track: Track, row: number) => boolean;
+
+  constructor(
+    readonly format: RowFormat,
+    readonly cadence: Cadence,
+  ) {
+    const { layout, outline, columns, width } = format;
+    this.blockTicks = Math.max(Math.round(layout.tickRate), FEWEST_ROWS * outline.spacing);
+    this.blockRows = this.blockTicks / outline.spacing;
+    const alive = columns.find(({ name }) => name === layout.alive);
+    const values = alive?.kind === 'category' ? outline.vocabularies[alive.at]! : undefined;
+    this.isInPlay = ({ cells }, row) => {
+      const cell = alive ? cells[row * width + alive.at]! : NaN;
+      return Number.isNaN(cell) || (values ? (values[cell] ?? '0') !== '0' : cell !== 0);
+    };
+  }
+
+  /** Whether the player was in play, and the row is of their own doing. */
+  isReal(track: Track, row: number): boolean {
+    return this.isInPlay(track, row) && (!this.cadence.needsInput || hasInput(this.format, track, row));
+  }
+
+  /** The rows from `from` that lie within so many ticks of it. */
+  rowsFrom(track: Track, match: readonly Track[], from: number, ticks: number): Rows {
+    return { track, match, from, to: rowAt(track, track.ticks[from]! + ticks - 1, from) + 1 };
+  }
+
+  blockOf(rows: Rows, longestStep = this.cadence.longestStep): Block {
+    const { track, from, to } = rows;
+    const runs = new Uint8Array(to - from);
+    for (let row = Math.max(0, from - LONGEST_RUN), run = 0; row < to; row++) {
+      const follows = track.ticks[row]! - track.ticks[row - 1]! <= longestStep;
+      run = this.isReal(track, row) ? Math.min(LONGEST_RUN, follows ? run + 1 : 1) : 0;
+      if (row >= from) runs[row - from] = run;
+    }
+    return { ...rows, runs };
+  }
+
+  /** All of some rows, block after block. */
+  *blocksOf({ track, match, from, to }: Rows): Generator<Block> {
+    while (from < to) {
+      const end = Math.min(to, this.rowsFrom(track, match, from, this.blockTicks).to);
+      yield this.blockOf({ track, match, from, to: end });
+      from = end;
+    }
+  }
+}
+
+/** Calls `visit` with each row that ends a run of at least `fewest` real rows, and with that run's length. */
+export function forEachStep(
+  { from, runs }: Block,
+  visit: (row: number, run: number) => void,
+  fewest = 2,
+): void {
+  for (let at = 0; at < runs.length; at++) if (runs[at]! >= fewest) visit(from + at, runs[at]!);
+}
+
+/** The distance a tick from the row before, or NaN if either lacks a position. */
+export function speedAt(format: RowFormat, track: Track, row: number): number {
+  const { axes, width, staleAt } = format;
+  const { cells, ticks } = track;
+  let squared = axes.length > 0 ? 0 : NaN;
+  for (let axis = 0, at = row * width; axis < axes.length; axis++) {
+    if (cells[at + staleAt + axis] !== 0 || cells[at - width + staleAt + axis] !== 0) return NaN;
+    squared += (cells[at + axes[axis]!]! - cells[at - width + axes[axis]!]!) ** 2;
+  }
+  return Math.sqrt(squared) / (ticks[row]! - ticks[row - 1]!);
+}
+
+/** Whether a column has another value than in the row before. */
+export function changesAt({ width }: RowFormat, { cells }: Track, row: number, column: number): boolean {
+  return Math.abs(cells[row * width + column]! - cells[(row - 1) * width + column]!) > 0;
+}

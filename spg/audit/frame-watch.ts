@@ -1,0 +1,58 @@
+import { MatchTracks } from '../forecast/match-tracks.js';
+import type { Layout } from '../game/layout.generated.js';
+import { column, matchRows, Origin } from '../messages/frame.js';
+import type { Frame, Violations } from '../messages/wire.generated.js';
+import type { Detector } from './detector.js';
+import { type Review, type SavedWatch, Watch } from './watch.js';
+
+/** All players' blocks end at about one tick. They are read over so many, which spreads the work. */
+const SPREAD_TICKS = 30;
+
+/** Watches a match of spg-online, as it is played or from its trace. */
+export class FrameWatch {
+  readonly watch: Watch;
+  private readonly rows: MatchTracks | undefined;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly detector: Detector | undefined,
+    saved?: SavedWatch,
+  ) {
+    this.watch = new Watch(layout.tickRate, detector, saved);
+    this.rows = detector && new MatchTracks(detector.footing.format);
+  }
+
+  /** Takes a tick that no rollback will change. The reviews' blocks hold until the next call. */
+  addFrame(frame: Frame): Review[] {
+    const { rows, watch } = this;
+    const { tick } = frame;
+    if (rows) this.addRows(rows, frame);
+    const reviews = rows ? watch.judge(rows.tracks, tick, Math.ceil(rows.tracks.length / SPREAD_TICKS)) : [];
+    // With no blocks to read, nothing else would let the rules' evidence fade.
+    const isDue = !rows && tick % Math.ceil(this.layout.tickRate) === 0;
+    return isDue ? [...watch.dossiers.keys()].map((player) => watch.review(player, tick)) : reviews;
+  }
+
+  addViolations({ tick, offences }: Violations): Review[] {
+    return offences.map(({ player, rule, rows }) => this.watch.offend(String(player), tick, rule, rows));
+  }
+
+  /** Reads what is left at the match's end. */
+  finish(): Review[] {
+    return this.rows ? this.watch.judge(this.rows.tracks, Infinity) : [];
+  }
+
+  /** Where anything stood in for a player's input, its cells are empty. */
+  private addRows(rows: MatchTracks, { tick, inputs, actors }: Frame): void {
+    const { columns } = this.detector!.footing.format;
+    const sources = columns.map(({ name, input }) => column(input ? inputs : actors, name));
+    rows.forget(tick);
+    matchRows(inputs.ids, actors.ids).forEach((actor, row) => {
+      const isReal = inputs.origins[row] === Origin.real;
+      const cells = columns.map(({ input, at }) =>
+        input ? (isReal ? sources[at]![row] : undefined) : sources[at]![actor],
+      );
+      rows.add(String(inputs.ids[row]), tick, cells);
+    });
+  }
+}

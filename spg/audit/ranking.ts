@@ -1,0 +1,49 @@
+import { createRandom } from '../../netcode/random.js';
+import { RESAMPLES } from '../evaluation/bootstrap.js';
+import type { Estimate } from '../evaluation/evaluation.js';
+import { atShare } from '../evaluation/quantiles.js';
+
+export interface Ranked {
+  score: number;
+  isLabelled: boolean;
+  /** Those who share it are drawn together, since one person's plays are alike. */
+  group: string;
+}
+
+/** The chance that a labelled player outranks an honest one, with a tie as half. `sorted` is in rising order of score. */
+function areaOf(sorted: Ranked[], weightOf: (at: number) => number): number {
+  let [honest, labelled, wins] = [0, 0, 0];
+  for (let from = 0, to = 0; from < sorted.length; from = to) {
+    const tied = { honest: 0, labelled: 0 };
+    for (; sorted[to]?.score === sorted[from]!.score; to++)
+      tied[sorted[to]!.isLabelled ? 'labelled' : 'honest'] += weightOf(to);
+    wins += tied.labelled * (honest + tied.honest / 2);
+    [honest, labelled] = [honest + tied.honest, labelled + tied.labelled];
+  }
+  return wins / (honest * labelled);
+}
+
+/** The AUC, with a 95% interval from drawing the groups again. Null unless both kinds of player are there. */
+export function areaUnderCurve(players: Ranked[], resamples = RESAMPLES): Estimate | null {
+  const sorted = players.toSorted((a, b) => a.score - b.score);
+  const value = areaOf(sorted, () => 1);
+  if (Number.isNaN(value)) return null;
+  const groups = new Map([...new Set(players.map(({ group }) => group))].map((group, at) => [group, at]));
+  const places = sorted.map(({ group }) => groups.get(group)!);
+  const random = createRandom(1);
+  const areas = Float64Array.from({ length: resamples }, () => {
+    const draws = new Uint32Array(groups.size);
+    for (let draw = 0; draw < groups.size; draw++) draws[Math.floor(random() * groups.size)]!++;
+    return areaOf(sorted, (at) => draws[places[at]!]!);
+  });
+  const known = areas.filter(Number.isFinite).sort();
+  return { value, interval: known.length > 0 ? [atShare(known, 0.025), atShare(known, 0.975)] : null };
+}
+
+/** With fewer ids than this, they are more likely seats than people. */
+const FEWEST_PEOPLE = 8;
+
+/** For each player of a match, a name for the person, as far as the ids tell. */
+export function peopleOf(ids: string[]): string[] {
+  return new Set(ids).size >= FEWEST_PEOPLE ? ids : ids.map((_, at) => String(at));
+}

@@ -1,0 +1,55 @@
+import type { Block } from '../footing.js';
+
+export type Side = 'high' | 'low';
+
+/** A figure of play that cheating may move. What is usual for it is learned from honest players. */
+export interface Sign {
+  name: string;
+  /** Signs of one family share one part of the false-alarm budget. */
+  family: string;
+  /** The furthest that one block can be from the usual. No block alone may raise a flag. */
+  reach: number;
+  /** Honest players are taken to differ by at least this, however alike those in training were. */
+  leastSpread: number;
+  /** The reason, in plain words, for each side on which the sign counts. */
+  reasons: Partial<Record<Side, (value: number, usual: number) => string>>;
+}
+
+/** Adds to what a block says of a sign, by its place in the reader's `signs`. A whole block weighs about 1. */
+export type Note = (block: number, sign: number, value: number, weight: number) => void;
+
+export interface SignReader {
+  readonly signs: Sign[];
+  read(blocks: Block[], note: Note): void;
+}
+
+/** For each sign in turn, the weighted sum of its values and then the sum of their weights. */
+export type Reading = Float64Array;
+
+/** Several readers as one. */
+export class Signs {
+  readonly signs: Sign[];
+
+  constructor(private readonly readers: SignReader[]) {
+    this.signs = readers.flatMap(({ signs }) => signs);
+  }
+
+  read(blocks: Block[]): Reading[] {
+    const readings = blocks.map(() => new Float64Array(2 * this.signs.length));
+    let first = 0;
+    for (const reader of this.readers) {
+      reader.read(blocks, (block, sign, value, weight) => {
+        if (!Number.isFinite(value)) return;
+        readings[block]![2 * (first + sign)]! += value * weight;
+        readings[block]![2 * (first + sign) + 1]! += weight;
+      });
+      first += reader.signs.length;
+    }
+    return readings;
+  }
+}
+
+/** A share, as a reason gives it. */
+export function inPercent(share: number): string {
+  return `${Math.round(100 * Math.max(0, share))}%`;
+}

@@ -1,0 +1,150 @@
+// What happened, against what the forecast's networks expected and how sure they were.
+import { noise } from '../../../netcode/random.js';
+import type { Learned, Outlook } from '../../forecast/forecaster.js';
+import { type Spot, wasEmpty } from '../../forecast/track.js';
+import { clamp } from '../../game/layout.js';
+import { type Block, changesAt, type Footing, forEachStep, speedAt } from '../footing.js';
+import type { Note, Sign, SignReader } from './sign.js';
+
+/** After a gap, the networks need this many real rows to go by. */
+const SETTLING_ROWS = 9;
+/** Neighbouring rows say much the same, so the networks look at about so many of a block. */
+const ROWS_LOOKED_AT = 15;
+const BATCH_ROWS = 512;
+/** In radii. A respawn is then no worse than any other clear miss. */
+const MISS = { least: 0.05, most: 4 };
+/** The networks are too sure of a character that they never saw, so its misses count for so much less. */
+const STRANGER_FACTOR = 1.2;
+const MAX_SURPRISE_NATS = 6;
+/** Someone who rests, or holds one direction, is easy to predict and yet honest. */
+const FEWEST_INPUT_CHANGES = 2;
+
+const [MOTION, PUSH, INPUT, STATE] = [0, 1, 2, 3];
+const SIGNS: Sign[] = [
+  {
+    name: 'motion',
+    family: 'motion',
+    reach: 2.5,
+    leastSpread: 0.08,
+    reasons: {
+      high: (value, usual) =>
+        `strayed from the twin's predicted path ${Math.exp(value - usual).toFixed(1)} times as far as honest players do`,
+      low: (value, usual) =>
+        `moved too perfectly: ${Math.exp(usual - value).toFixed(1)} times as close to the twin's predicted path as honest players`,
+    },
+  },
+  {
+    name: 'push',
+    family: 'push',
+    reach: 0.5,
+    leastSpread: 0.05,
+    reasons: { high: () => 'sped up, slowed down and turned harder than the twin predicted' },
+  },
+  {
+    name: 'input',
+    family: 'input',
+    reach: 2,
+    leastSpread: 0.03,
+    reasons: {
+      high: () => 'gave input that the twin finds far less likely than that of honest players',
+      low: () => 'gave input that is far more regular than that of honest players',
+    },
+  },
+  {
+    name: 'state',
+    family: 'state',
+    reach: 2,
+    leastSpread: 0.03,
+    reasons: { high: () => 'changed state in ways that the twin did not expect' },
+  },
+];
+
+interface Look extends Spot {
+  block: number;
+}
+
+export class Surprises implements SignReader {
+  readonly signs = SIGNS;
+  private readonly share: number;
+  private readonly weight: number;
+
+  constructor(
+    private readonly footing: Footing,
+    private readonly networks: Learned,
+    /** The column that says who a player is, such as their character. */
+    private readonly context: number | null,
+  ) {
+    this.share = Math.min(1, ROWS_LOOKED_AT / footing.blockRows);
+    this.weight = 1 / (this.share * footing.blockRows);
+  }
+
+  read(blocks: Block[], note: Note): void {
+    const looks = blocks.flatMap((block, at) => this.looksAt(block, at));
+    for (let from = 0; from < looks.length; from += BATCH_ROWS) {
+      const batch = looks.slice(from, from + BATCH_ROWS);
+      const aheads = batch.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
+      this.networks.outlooks(batch, aheads).forEach((outlook, at) => {
+        this.readMotion(batch[at]!, outlook, aheads[at]!, note);
+        this.readColumns(batch[at]!, outlook, note);
+      });
+    }
+  }
+
+  /** Each is at the row before the one that is judged. They are picked unevenly, so that no rhythm can miss them. */
+  private looksAt(block: Block, at: number): Look[] {
+    const { format, cadence } = this.footing;
+    const { track, match } = block;
+    const looks: Look[] = [];
+    let changes = 0;
+    const look = (row: number): void => {
+      for (let input = 0; input < format.inputCount; input++)
+        if (changesAt(format, track, row, input)) changes++;
+      if (noise(0, track.ticks[row]! % 2 ** 31) < this.share)
+        looks.push({ track, match, row: row - 1, block: at });
+    };
+    forEachStep(block, look, SETTLING_ROWS);
+    return cadence.needsInput && changes < FEWEST_INPUT_CHANGES ? [] : looks;
+  }
+
+  private readMotion({ track, row, block }: Look, { path }: Outlook, ahead: number, note: Note): void {
+    const { format } = this.footing;
+    const { width, axes } = format;
+    const place = speedAt(format, track, row + 1) > 0 ? path(ahead) : undefined;
+    if (!place?.radius) return;
+    const stretch = ahead / (track.ticks[row]! - track.ticks[row - 1]!);
+    let [missed, turned, along] = [0, 0, 0];
+    axes.forEach((column, axis) => {
+      const here = track.cells[row * width + column]!;
+      const miss = track.cells[(row + 1) * width + column]! - place.position[axis]!;
+      const turn = place.position[axis]! - here - stretch * (here - track.cells[(row - 1) * width + column]!);
+      missed += miss * miss;
+      turned += turn * turn;
+      along += miss * turn;
+    });
+    const { context } = this;
+    const isStranger =
+      context !== null &&
+      !(track.cells[row * width + context]! < format.outline.vocabularies[context]!.length);
+    const miss = clamp(Math.sqrt(missed) / place.radius, MISS.least, MISS.most);
+    note(block, MOTION, Math.log(isStranger ? miss / STRANGER_FACTOR : miss), this.weight);
+    if (Math.sqrt(turned) > place.radius)
+      note(block, PUSH, clamp(along / Math.sqrt(turned) / place.radius, -1, 1), this.weight);
+  }
+
+  /** How much more surprising the row was than the networks themselves expected it to be. */
+  private readColumns({ track, row, block }: Look, outlook: Outlook, note: Note): void {
+    const { format } = this.footing;
+    for (const { at, input, kind } of format.columns) {
+      if (!(input || kind === 'category') || wasEmpty(format, track, row + 1, at)) continue;
+      const odds = outlook.odds(at, track.cells[(row + 1) * format.width + at]!);
+      const weight = input ? this.weight / format.inputCount : this.weight;
+      if (odds)
+        note(
+          block,
+          input ? INPUT : STATE,
+          Math.min(MAX_SURPRISE_NATS, odds.surprise) - odds.expected,
+          weight,
+        );
+    }
+  }
+}

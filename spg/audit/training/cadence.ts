@@ -1,0 +1,28 @@
+import type { RowFormat } from '../../forecast/row-format.js';
+import { cellOf, type Spot } from '../../forecast/track.js';
+import { quantile } from '../../learning/statistics.js';
+import { type Cadence, hasInput } from '../footing.js';
+
+const MAX_SWITCHES = 3;
+const MOST_VALUES_OF_A_SWITCH = 3;
+
+export function measureCadence(format: RowFormat, spots: Spot[]): Cadence {
+  const steps = spots
+    .filter(({ row }) => row > 0)
+    .map(({ track: { ticks }, row }) => ticks[row]! - ticks[row - 1]!);
+  const withInput = spots.filter(({ track, row }) => hasInput(format, track, row)).length;
+  return {
+    longestStep: Math.min(format.timing.maxGap, Math.floor(1.5 * (quantile(steps, 0.9) ?? 1))),
+    needsInput: withInput > spots.length / 4,
+  };
+}
+
+/** The state's columns that rest at one value and now and then take another, as a gun's trigger does. */
+export function findSwitches(format: RowFormat, spots: Spot[]): number[] {
+  const switches = format.columns.filter(({ kind, at }) => {
+    if (kind !== 'category' && kind !== 'number') return false;
+    const values = new Set(spots.map((spot) => cellOf(format, spot, at)).filter(Number.isFinite));
+    return values.has(0) && values.size > 1 && values.size <= MOST_VALUES_OF_A_SWITCH;
+  });
+  return switches.slice(0, MAX_SWITCHES).map(({ at }) => at);
+}

@@ -1,0 +1,152 @@
+import { rowAt, type Track } from '../forecast/track.js';
+import type { Detector } from './detector.js';
+import { type Dossier, newDossier, type Standing, standingOf } from './dossier.js';
+import { accumulate } from './evidence.js';
+import type { Block, Rows } from './footing.js';
+import { addVote } from './labels/classifier.js';
+import { addOffence } from './rules.js';
+
+/** A player's standing after some new evidence. */
+export interface Review extends Standing {
+  player: string;
+  /** From when the evidence has built up, and the last tick that it covers. */
+  fromTick: number;
+  toTick: number;
+  isFlagged: boolean;
+  /** Whether they have just been flagged, or cleared. */
+  isNews: boolean;
+  /** The rows that were read. They hold until the match's history is next cut. */
+  block?: Block;
+}
+
+export interface SavedWatch {
+  /** Of the model that the evidence is in the terms of. */
+  version: string | undefined;
+  dossiers: Map<string, Dossier>;
+}
+
+/** A flag is lifted below this score, so that one at the limit does not come and go. */
+const CLEARED_BELOW = 0.75;
+const CALM_BELOW = 0.3;
+/** Past this many players, the one who has been away longest is forgotten. */
+const MAX_DOSSIERS = 4096;
+
+/**
+ * Watches one match. A live match, the sidecar and `aif audit` all run this, and how often they ask it to `judge`
+ * changes when it answers, but not what.
+ */
+export class Watch {
+  /** The one with the oldest news comes first. */
+  readonly dossiers = new Map<string, Dossier>();
+
+  /** With no detector, it knows only the rules. Evidence in the terms of another model is not taken over. */
+  constructor(
+    private readonly tickRate: number,
+    private readonly detector: Detector | undefined,
+    saved?: SavedWatch,
+  ) {
+    const isOwn = saved?.version === detector?.version;
+    for (const [player, dossier] of saved?.dossiers ?? []) {
+      const { sums, votes } = newDossier(detector, 0);
+      this.dossiers.set(player, isOwn ? dossier : { ...dossier, sums, votes });
+    }
+  }
+
+  snapshot(): SavedWatch {
+    return { version: this.detector?.version, dossiers: this.dossiers };
+  }
+
+  /** The gateway has refused or clamped so many of a player's rows. */
+  offend(player: string, tick: number, rule: string, rows: number): Review {
+    const { offences } = this.dossierOf(player, tick);
+    if (!offences.has(rule)) offences.set(rule, { rows: 0, level: 0, second: 0 });
+    addOffence(offences.get(rule)!, rows, tick / this.tickRate);
+    return this.review(player, tick);
+  }
+
+  /** Reads the blocks that are whole at the match's `tick`, and at most so many. */
+  judge(tracks: readonly Track[], tick: number, most = Infinity): Review[] {
+    const { detector } = this;
+    if (!detector) return [];
+    const { footing } = detector;
+    const due = tracks.flatMap((track) => {
+      const readTick = this.dossiers.get(track.player)?.readTick ?? -Infinity;
+      return this.wholeRows(track, tracks, readTick, footing.blockTicks, tick);
+    });
+    const startOf = ({ track, from }: Rows): number => track.ticks[from]!;
+    const blocks = due
+      .sort((a, b) => startOf(a) - startOf(b))
+      .slice(0, most)
+      .map((rows) => footing.blockOf(rows));
+    return detector.read(blocks).map((reading, at) => {
+      const block = blocks[at]!;
+      const { track, to, runs } = block;
+      const toTick = track.ticks[to - 1]!;
+      const dossier = this.dossierOf(track.player, startOf(block));
+      accumulate(dossier.sums, reading, (toTick - dossier.readTick) / this.tickRate);
+      dossier.readTick = toTick;
+      const real = runs.filter((run) => run > 0).length;
+      dossier.seconds +=
+        ((real / Math.max(runs.length, footing.blockRows)) * footing.blockTicks) / this.tickRate;
+      this.classify(dossier, block, tick);
+      return { ...this.review(track.player, toTick), block };
+    });
+  }
+
+  /** Where a player stands at a tick, once the rules' evidence has faded to it. */
+  review(player: string, tick: number): Review {
+    const dossier = this.dossierOf(player, tick);
+    const standing = standingOf(dossier, this.detector, tick / this.tickRate);
+    const isFlagged = standing.score >= (dossier.isFlagged ? CLEARED_BELOW : 1);
+    const isNews = isFlagged !== dossier.isFlagged;
+    const fromTick = Math.min(tick, dossier.calmTick);
+    dossier.isFlagged = isFlagged;
+    if (standing.score < CALM_BELOW || (isNews && !isFlagged)) dossier.calmTick = tick;
+    return { ...standing, player, fromTick, toTick: tick, isFlagged, isNews };
+  }
+
+  /** Lets the classifier vote on each window that ends by the end of this block. */
+  private classify(dossier: Dossier, { track, match, to }: Block, tick: number): void {
+    const { windows } = this.detector!;
+    for (const rows of windows
+      ? this.wholeRows(track, match, dossier.votedTick, windows.ticks, tick, to)
+      : []) {
+      const cast = this.detector!.vote(rows);
+      const toTick = track.ticks[rows.to - 1]!;
+      if (cast) addVote(dossier.votes, cast.vote, cast.weight, (toTick - dossier.votedTick) / this.tickRate);
+      dossier.votedTick = toTick;
+    }
+  }
+
+  /** A player's rows after `afterTick` and before row `end`, in spans of `ticks` that no further row will join. */
+  private wholeRows(
+    track: Track,
+    match: readonly Track[],
+    afterTick: number,
+    ticks: number,
+    now: number,
+    end = track.length,
+  ): Rows[] {
+    const { footing } = this.detector!;
+    const lastTick = track.ticks[track.length - 1]!;
+    // Rows may come late, so the match's tick alone closes a span only after a while.
+    const knownTick = Math.max(lastTick, now - footing.format.timing.maxGap);
+    const spans: Rows[] = [];
+    for (let from = rowAt(track, afterTick) + 1; from < end && track.ticks[from]! + ticks - 1 <= knownTick;) {
+      const rows = footing.rowsFrom(track, match, from, ticks);
+      if (rows.to > end) break;
+      spans.push(rows);
+      from = rows.to;
+    }
+    return spans;
+  }
+
+  private dossierOf(player: string, tick: number): Dossier {
+    const { dossiers } = this;
+    const dossier = dossiers.get(player) ?? newDossier(this.detector, tick);
+    dossiers.delete(player);
+    dossiers.set(player, dossier);
+    if (dossiers.size > MAX_DOSSIERS) dossiers.delete(dossiers.keys().next().value!);
+    return dossier;
+  }
+}

@@ -1,0 +1,42 @@
+import { Command } from 'commander';
+import { printJson } from '../../aif/sdk/tools.js';
+import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../audit/lazy.js';
+import { renderText } from '../audit/text.js';
+import { checkReportPath, saveReport } from '../evaluation/report/file.js';
+import { backendOption, onWarning } from '../evaluation/twin-command.js';
+import { withProgress } from './progress.js';
+
+type Flags = Pick<AuditOptions, 'model' | 'backend'> & { json?: boolean; report?: string };
+
+/** So that `--report` changes nothing in the JSON. */
+function withoutDetails(audit: Audit): Audit {
+  const players = audit.players.map((player) => ({
+    ...player,
+    timeline: undefined,
+    flags: player.flags.map((flag) => ({ ...flag, excerpt: undefined })),
+  }));
+  return { ...audit, players };
+}
+
+export function auditCommand(): Command {
+  return new Command('audit')
+    .description('look for cheating in recorded play, and rank the players')
+    .argument(
+      '<source>',
+      'a recording (a folder of CSV files), or a trace from "aif run spg-online --record FILE"',
+    )
+    .requiredOption('--model <dir>', 'a model folder, from "aif train"')
+    .addOption(backendOption())
+    .option('--report <file>', 'also write one self-contained HTML page')
+    .option('--json', 'print the result as one JSON document')
+    .action(async (source: string, { json, report, ...options }: Flags) => {
+      const details = report !== undefined;
+      if (details) await checkReportPath(report);
+      const audit = await withProgress((onProgress) =>
+        auditPlay({ source, ...options, details, onWarning, onProgress }),
+      );
+      if (!json) process.stdout.write(renderText(audit));
+      if (details) await saveReport(report, await renderAuditReport(audit));
+      if (json) printJson(withoutDetails(audit));
+    });
+}
