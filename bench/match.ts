@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { aifHome, packagePath } from '../aif/paths.js';
@@ -18,19 +19,33 @@ export function aif(...args: string[]): Promise<unknown> {
   return runScript('bin/aif.js', ...args, '--json');
 }
 
-export async function playMatch(settings: Settings, ...args: string[]): Promise<MatchSummary> {
+async function outputsOf<Outputs>(settings: Settings, args: string[]): Promise<Outputs> {
   const flags = Object.entries(settings).flatMap((pair) => ['--set', pair.join('=')]);
-  const result = (await aif('run', 'spg-online', ...flags, ...args)) as {
-    outputs: { Summary: MatchSummary };
-  };
-  return result.outputs.Summary;
+  return ((await aif('run', 'spg-online', ...flags, ...args)) as { outputs: Outputs }).outputs;
 }
 
-/** Records a match, trains spg-online's networks on it, and returns the model's folder. */
-export async function recordAndTrain(name: string, settings: Settings): Promise<string> {
+export async function playMatch(settings: Settings, ...args: string[]): Promise<MatchSummary> {
+  return (await outputsOf<{ Summary: MatchSummary }>(settings, args)).Summary;
+}
+
+const lanes: Promise<unknown>[] = Array.from({ length: availableParallelism() }, () => Promise.resolve());
+let started = 0;
+
+/** The outputs of a stepped match. Those give the same figures on any bus and under any load, so they share the cores. */
+export function playSideBySide<Outputs>(settings: Settings, ...args: string[]): Promise<Outputs> {
+  const lane = started++ % lanes.length;
+  const outputs = lanes[lane]!.then(() =>
+    outputsOf<Outputs>({ ...settings, clock: 'stepped' }, ['--bus', 'inline', ...args]),
+  );
+  lanes[lane] = outputs;
+  return outputs;
+}
+
+/** Records a match, trains a model on it, and returns the model's folder. */
+export async function recordAndTrain(name: string, settings: Settings, purpose = 'server'): Promise<string> {
   const model = join(aifHome(), 'bench', name);
   await playMatch({ ...settings, clock: 'stepped' }, '--bus', 'inline', '--record', `${model}.mcap`);
-  await aif('train', `${model}.mcap`, '--model', model, '--for', 'server');
+  await aif('train', `${model}.mcap`, '--model', model, '--for', purpose);
   return model;
 }
 

@@ -1,11 +1,11 @@
 // The twin's error on people's play over real networks, as the Markdown tables of docs/results.md.
-import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
+import { sum } from '../spg/learning/statistics.js';
 import { MODEL_NAMES } from '../spg/learning/twin-model.js';
 import { type Errors, type GapScore, METHODS } from '../spg/scoring/gaps.js';
 import type { MatchSummary } from '../spg/scoring/scorer.js';
-import { playMatch, recordAndTrain, type Settings } from './match.js';
+import { playSideBySide, recordAndTrain, type Settings } from './match.js';
 import { markdownTable } from './tables.js';
 
 const MATCH = { players: 8, ticks: 20_000 };
@@ -31,21 +31,12 @@ if (!test || networks.length === 0 || !(train ?? values.model)) {
 }
 const model = values.model ?? (await recordAndTrain('people', { ...MATCH, inputs: train! }));
 
-// Stepped runs give the same figures on any bus and under any load, so these share the cores.
-const lanes: Promise<unknown>[] = Array.from({ length: availableParallelism() }, () => Promise.resolve());
-let started = 0;
 function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]> {
-  const each = (seed: number): Promise<MatchSummary> => {
-    const lane = started++ % lanes.length;
-    const all = { ...MATCH, ...settings, inputs: test!, model, seed, clock: 'stepped' };
-    const summary = lanes[lane]!.then(() => playMatch(all, '--bus', 'inline'));
-    lanes[lane] = summary;
-    return summary;
-  };
+  const each = async (seed: number): Promise<MatchSummary> =>
+    (await playSideBySide<{ Summary: MatchSummary }>({ ...MATCH, ...settings, inputs: test!, model, seed }))
+      .Summary;
   return Promise.all(seeds.map(each));
 }
-
-const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 /** Every scored tick weighs the same, whichever run it came from. */
 function pool(scores: Pick<GapScore, 'scoredTicks' | 'meanError'>[]): Errors {

@@ -1,4 +1,5 @@
 export * from './game/index.js';
+export type { MatchAudit } from './audit/auditor.js';
 export * from './audit/lazy.js';
 export { Bindings } from './controllers/bindings.js';
 export type { Controller, ControllerInput } from './controllers/controller.generated.js';
@@ -9,6 +10,14 @@ export type * from './messages/controller-data.generated.js';
 export { applyChanges } from './messages/frame.js';
 export type * from './messages/game-state.generated.js';
 export { controllerDataRecords, gameStateRecord } from './messages/records.js';
-export type { CD, Changes, ControllerBlock, GMStar, GS } from './messages/wire.generated.js';
+export type {
+  CD,
+  Changes,
+  ControllerBlock,
+  GMStar,
+  GS,
+  Verdict,
+  Violations,
+} from './messages/wire.generated.js';
 export type { MatchSummary } from './scoring/scorer.js';
 export { defineEngineAim } from './server/engine-aim.js';

@@ -44,9 +44,11 @@ function printer(
   print: (line: string) => void | Promise<void>,
 ): OutputHandler {
   return (port, message, { key }) => {
+    if (port.isAuxiliary) return undefined;
     const shown = present(presenters, port, message);
     const text = typeof shown === 'string' ? shown : toJson(shown, process.stdout.isTTY ? 2 : undefined);
-    const label = run().graph.outputs.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
+    const printed = run().graph.outputs.filter(({ isAuxiliary }) => !isAuxiliary);
+    const label = printed.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
     return print(`${label}${text}`);
   };
 }

@@ -15,6 +15,8 @@ export interface PortSpec {
   /** The type as the descriptor wrote it. */
   typeName: string;
   isKeyed: boolean;
+  /** It is beside the main flow, so what was written before it existed still works. */
+  isAuxiliary?: true;
 }
 
 export interface OutputCheckpoint {

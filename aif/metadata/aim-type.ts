@@ -75,7 +75,13 @@ export function blankType(name: string, file: string, report: Reporter): AimType
 }
 
 export function portSpec({ entry, type }: Port): PortSpec {
-  return { name: entry.Name, type, typeName: entry.RecordType, isKeyed: entry.IsKeyed ?? false };
+  return {
+    name: entry.Name,
+    type,
+    typeName: entry.RecordType,
+    isKeyed: entry.IsKeyed ?? false,
+    ...(entry.IsAuxiliary && { isAuxiliary: true }),
+  };
 }
 
 export function declaredBy({ parameters, file }: AimType): Declared {

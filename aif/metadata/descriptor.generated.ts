@@ -124,6 +124,10 @@ export interface PortEntry {
   Input?: PortGroup;
   Output?: PortGroup;
   IsKeyed?: boolean;
+  /**
+   * A replacement may lack the port, and aif run does not print it.
+   */
+  IsAuxiliary?: boolean;
   Depth?: Depth;
   Overflow?: Overflow;
   MaxAge?: MaxAge;

@@ -17,7 +17,7 @@ function differences(port: Port, own: Port, title: string): string[] {
   return differInKeys(offered, wanted) ? [`its ${title} must ${wanted.isKeyed ? '' : 'not '}be keyed`] : [];
 }
 
-function misfits({ needs }: Slot, ports: Ports, newcomer: Ports): string[] {
+function misfits({ needs, fedInputs }: Slot, ports: Ports, newcomer: Ports): string[] {
   const faults: string[] = [];
   for (const [side, noun] of SIDES) {
     const extras = [...newcomer[side].keys()].filter((name) => !ports[side].has(name));
@@ -32,7 +32,7 @@ function misfits({ needs }: Slot, ports: Ports, newcomer: Ports): string[] {
     }
   }
   for (const [name, own] of newcomer.inputs) {
-    if (!own!.entry.IsOptional && !needs.inputs.includes(name))
+    if (!own!.entry.IsOptional && !needs.inputs.includes(name) && !fedInputs.includes(name))
       faults.push(`it needs an input "${name}", which nothing feeds`);
   }
   return faults;

@@ -66,6 +66,8 @@ export interface Slot {
   given: Record<string, Binding>;
   /** The ports that an implementation cannot go without. */
   needs: { inputs: string[]; outputs: string[] };
+  /** The inputs that a link leads to. */
+  fedInputs: string[];
   supervision: Supervision;
 }
 

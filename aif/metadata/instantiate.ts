@@ -47,16 +47,20 @@ export function inputSpecs(ports: ByName<Port>): InputSpec[] {
 
 function slotOf(type: AimType, given: Scope, supervision: Supervision, linkedInputs: string[]): Slot {
   const required = (ports: ByName<Port>): string[] =>
-    [...ports.keys()].filter((name) => !ports.get(name)!.entry.IsOptional);
+    [...ports.keys()].filter(
+      (name) => !ports.get(name)!.entry.IsOptional && !ports.get(name)!.entry.IsAuxiliary,
+    );
+  const fed = linkedInputs.filter((name) => !type.inputs.get(name)?.entry.IsAuxiliary);
   return {
     name: type.name,
     file: type.origin,
     parameters: declaredBy(type).parameters,
     given: Object.fromEntries(given),
     needs: {
-      inputs: [...new Set([...required(type.inputs), ...linkedInputs])],
+      inputs: [...new Set([...required(type.inputs), ...fed])],
       outputs: required(type.outputs),
     },
+    fedInputs: linkedInputs,
     declaresPorts: type.declaresPorts,
     supervision,
   };

@@ -69,7 +69,9 @@ export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
   for (const { name: aim, outputs: specs } of aims) {
     for (const spec of specs) {
       const name = inTrace({ aim, port: spec.name });
-      if (name !== undefined) outputs.set(name, { aim, spec });
+      // A trace may be older than an auxiliary port.
+      const isNew = spec.isAuxiliary && !workflow.recordedLinks.some(({ from }) => portName(from) === name);
+      if (name !== undefined && !isNew) outputs.set(name, { aim, spec });
     }
   }
   const outgoing = [...outputs].map(([port, { aim, spec }]) => ({

@@ -1,5 +1,6 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import { type CheatParams, ClientCheat } from '../../spg/cheats/clients.js';
 import { Bindings } from '../../spg/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
 import type { CD, Frame, Truth } from '../../spg/messages/wire.generated.js';
@@ -15,7 +16,7 @@ import { warmUp } from '../../spg/warm-up.js';
 interface Shape {
   inputs: { GS: Frame };
   outputs: { CD: CD; Truth: Truth };
-  params: MatchParams & { ticks: number; network: string; redundancy: number };
+  params: MatchParams & CheatParams & { ticks: number; network: string; redundancy: number };
 }
 
 export default defineAim<Shape>(async (aim) => {
@@ -25,10 +26,12 @@ export default defineAim<Shape>(async (aim) => {
   const makeLink = await openLinks(aim.access.open('network') ?? network, seed);
   const recording = aim.access.open('inputs');
   const people = recording && (await recordedPlayers(recording, layout, players, seed));
-  const options = { layout, players, makeLink, redundancy, ticks };
+  const cheat = new ClientCheat(layout, aim.params);
+  const options = { layout, players, makeLink, redundancy, ticks, sending: cheat.sending.bind(cheat) };
   const bindings = new Bindings({ layout, controls });
   let clients = new SimulatedClients(options);
   let seen = initialFrame(layout, game, players);
+  const steady = people ?? game.bots(seen);
   aim.on('GS', (frame) => void (seen = frame));
 
   return {
@@ -39,7 +42,7 @@ export default defineAim<Shape>(async (aim) => {
       if (clients.lastTruth && sentTick < ticks - 1) aim.send('Truth', clients.lastTruth);
       const play = (index: number): void => {
         if (seen.tick >= ticks - 1 && clients.lastTruth) return timer.cancel();
-        const source = people ?? game.bots(seen);
+        const source = cheat.source(people ?? game.bots(seen), steady, () => game.aimbot?.(seen));
         for (let tick = clients.state.tick; tick <= index - MAX_LEAD_TICKS; tick++) {
           const { arrived, truth } = clients.step(source);
           if (tick <= sentTick) continue;

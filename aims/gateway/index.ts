@@ -1,29 +1,44 @@
 import { defineAim, InputError } from '../../aif/sdk/index.js';
-import { checkControllerData } from '../../spg/controllers/check.js';
+import { GAMES } from '../../games/index.js';
 import { readControllerTable } from '../../spg/controllers/table.js';
-import type { CD, Frame, GS, Refusals } from '../../spg/messages/wire.generated.js';
+import { Gate } from '../../spg/gateway/gate.js';
+import type { CD, Frame, GS, Refusals, Verdict, Violations } from '../../spg/messages/wire.generated.js';
+import { findGame, type GameParams } from '../../spg/open-game.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { arrivingTick } from '../../spg/server/timeline.js';
 
 interface Shape {
-  inputs: { FromClients: CD; GS: GS };
-  outputs: { CD: CD; ToClients: Frame; Refusals: Refusals };
-  params: { players: number };
+  inputs: { FromClients: CD; GS: GS; Verdict: Verdict };
+  outputs: { CD: CD; ToClients: Frame; Refusals: Refusals; Violations: Violations };
+  params: GameParams & { players: number };
 }
 
 const WARN_EVERY_MS = 5000;
 
 export default defineAim<Shape>(async (aim) => {
+  const { layout } = findGame(aim, GAMES);
   const folder = aim.access.open('controllers');
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
   const table = await readControllerTable(folder);
+  let gate = new Gate(table, aim.params.players);
   let warnedAtMs = -Infinity;
   aim.on('FromClients', (data) => {
-    const { accepted, refusedRows, reason } = checkControllerData(data, table, aim.params.players);
+    const tick = arrivingTick(layout, aim.clock.nowMs());
+    const { accepted, refusedRows, reason, offences } = gate.check(data, tick);
     aim.send('CD', accepted);
-    if (refusedRows === 0) return;
-    aim.send('Refusals', { rows: refusedRows });
-    if (aim.clock.nowMs() - warnedAtMs < WARN_EVERY_MS) return;
+    if (offences.length > 0) aim.send('Violations', { tick: Math.max(0, tick), offences });
+    if (refusedRows > 0) aim.send('Refusals', { rows: refusedRows });
+    if (reason === undefined || aim.clock.nowMs() - warnedAtMs < WARN_EVERY_MS) return;
     warnedAtMs = aim.clock.nowMs();
     aim.log.warn(`refused Controller Data: ${reason}`);
   });
   aim.on('GS', ({ frame }) => aim.send('ToClients', frame));
+  aim.on('Verdict', ({ player, action }) => {
+    if (action === 'kick') gate.kick(player);
+  });
+  return ownSnapshot(
+    'gateway 1',
+    () => gate.state,
+    (state) => (gate = new Gate(table, aim.params.players, state)),
+  );
 });

@@ -3,7 +3,15 @@ import { GAMES } from '../../games/index.js';
 import { Bindings } from '../../spg/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
 import { pickRows } from '../../spg/messages/frame.js';
-import type { CD, Changes, Frame, GS, Match, TickReport } from '../../spg/messages/wire.generated.js';
+import type {
+  CD,
+  Changes,
+  Frame,
+  GS,
+  Match,
+  TickReport,
+  Verdict,
+} from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/server/game-state-engine.js';
@@ -13,7 +21,7 @@ import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
-  inputs: { CD: CD; GSp: Frame; FromBE: Changes; FromPE: Changes; FromRE: Changes };
+  inputs: { CD: CD; GSp: Frame; FromBE: Changes; FromPE: Changes; FromRE: Changes; Verdict: Verdict };
   outputs: { GS: GS; ToBE: Frame; ToPE: Frame; ToRE: Frame; Report: TickReport; Match: Match };
   params: MatchParams & Omit<GseOptions, 'layout'> & { ticks: number; bufferTicks: number };
 }
@@ -50,6 +58,7 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('FromBE', (changes) => loop.answer('behaviour', changes));
   aim.on('FromPE', (changes) => loop.answer('physics', changes));
   aim.on('FromRE', (changes) => loop.answer('rules', changes));
+  aim.on('Verdict', ({ player, action }) => gse.setCorrected(player, action === 'correct'));
   aim.on('GSp', (prediction) => {
     if (gse.receivePrediction(prediction) || hasWarned) return;
     hasWarned = true;

@@ -1,28 +1,33 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import { describeRuling, type Policy } from '../../spg/audit/policy.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { Desk, type DeskOptions } from '../../spg/sidecar/desk.js';
 import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
 import { openTwin, type TwinParams } from '../../spg/sidecar/open-twin.js';
 import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
-import type { Answers, Heard, Requests } from '../../spg/sidecar/wire.generated.js';
+import type { Answers, Heard, MatchVerdict, Requests } from '../../spg/sidecar/wire.generated.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { Requests: Requests };
-  outputs: { Answers: Answers; Heard: Heard };
-  params: TwinParams & MatchLimits & { record: string };
+  outputs: { Answers: Answers; Heard: Heard; Verdict: MatchVerdict };
+  params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off' };
 }
 
 const LOG_EVERY_MS = 5000;
 
 export default defineAim<Shape>(async (aim) => {
-  const forecaster = await openTwin(aim, GAMES);
+  const { forecaster, detector } = await openTwin(aim, GAMES);
   aim.signal.addEventListener('abort', () => forecaster.close());
+  const { policy } = aim.params;
+  if (!detector && (policy === 'correct' || policy === 'kick'))
+    aim.log.warn(`no model with a cheat detector is given, so policy=${policy} does nothing`);
   let loggedAtMs = -Infinity;
   const options: DeskOptions = {
     ...aim.params,
     isRecording: aim.params.record !== '',
+    scrutiny: detector && policy !== 'off' ? { detector, policy } : undefined,
     onFault(error) {
       if (aim.clock.nowMs() - loggedAtMs < LOG_EVERY_MS) return;
       loggedAtMs = aim.clock.nowMs();
@@ -37,9 +42,14 @@ export default defineAim<Shape>(async (aim) => {
 
   // The sender's time, so that a batch that is handled again after a restart ends the same matches.
   aim.on('Requests', (requests, { timeMs }) => {
-    const { answers, heard } = desk.answer(requests, timeMs);
+    const { answers, heard, verdicts } = desk.answer(requests, timeMs);
     aim.send('Answers', answers);
     if (heard.matches.length > 0) aim.send('Heard', heard);
+    for (const verdict of verdicts) {
+      aim.send('Verdict', verdict);
+      const whom = `player ${JSON.stringify(verdict.player)} of match ${JSON.stringify(verdict.match)}`;
+      aim.log[verdict.flagged ? 'warn' : 'info'](`${whom} ${describeRuling(verdict)}`);
+    }
   });
 
   return {

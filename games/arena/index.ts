@@ -1,5 +1,6 @@
 import mapSchema from '../../schemas/arena-map.schema.json' with { type: 'json' };
 import { type Game, type GameDefinition, sequentialIds } from '../../spg/game/index.js';
+import { aimbot } from './aimbot.js';
 import { behaviour } from './behaviour.js';
 import { bots } from './bots.js';
 import { CONTROLS, FULL_HEALTH, LAYOUT } from './layout.js';
@@ -40,6 +41,7 @@ export const arena: GameDefinition = {
         rules: (frame) => rules(world, frame),
       },
       bots: (frame) => bots(world, frame),
+      aimbot,
     };
   },
 };

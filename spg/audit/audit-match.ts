@@ -6,7 +6,7 @@ import type { RecordedMatch } from '../recordings/match.js';
 import { TracedMatch } from '../recordings/traced-match.js';
 import type { Detector } from './detector.js';
 import { FrameWatch } from './frame-watch.js';
-import { Ledger } from './ledger.js';
+import { Ledger, LIVE_MATCH } from './ledger.js';
 import type { PlayerAudit } from './result.js';
 import { type Review, Watch } from './watch.js';
 
@@ -18,8 +18,6 @@ export interface MatchOptions {
 }
 
 const BLOCKS_AT_ONCE = 2048;
-/** A trace holds one match, which its export names so too. */
-const TRACED_MATCH = '1';
 
 /** `layout` is the recording's, which may order its columns otherwise than the model. */
 export async function auditMatch(
@@ -57,7 +55,7 @@ export async function auditTrace(
   const match = new TracedMatch(path, onWarning);
   const begin = async (): Promise<[FrameWatch, Ledger]> => {
     const detector = await open(match.layout);
-    return [new FrameWatch(match.layout, detector), new Ledger(TRACED_MATCH, details ? detector : undefined)];
+    return [new FrameWatch(match.layout, detector), new Ledger(LIVE_MATCH, details ? detector : undefined)];
   };
   let judges: [FrameWatch, Ledger] | undefined;
   for await (const event of match.events()) {

@@ -33,6 +33,7 @@ export function excerptOf({ footing, networks }: Detector, block: Block, reasons
         .slice(start - from, start - from + stride + 1)
         .map((row) => path(track.ticks[row]! - track.ticks[start]!)!);
       return {
+        row: start - from,
         path: places.map(({ position }) => position.map(short)),
         radius: short(places.at(-1)!.radius ?? 0),
       };

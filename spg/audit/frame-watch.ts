@@ -3,10 +3,7 @@ import type { Layout } from '../game/layout.generated.js';
 import { column, matchRows, Origin } from '../messages/frame.js';
 import type { Frame, Violations } from '../messages/wire.generated.js';
 import type { Detector } from './detector.js';
-import { type Review, type SavedWatch, Watch } from './watch.js';
-
-/** All players' blocks end at about one tick. They are read over so many, which spreads the work. */
-const SPREAD_TICKS = 30;
+import { type Review, type SavedWatch, SPREAD_SECONDS, Watch } from './watch.js';
 
 /** Watches a match of spg-online, as it is played or from its trace. */
 export class FrameWatch {
@@ -27,7 +24,8 @@ export class FrameWatch {
     const { rows, watch } = this;
     const { tick } = frame;
     if (rows) this.addRows(rows, frame);
-    const reviews = rows ? watch.judge(rows.tracks, tick, Math.ceil(rows.tracks.length / SPREAD_TICKS)) : [];
+    const most = Math.ceil(frame.inputs.ids.length / (SPREAD_SECONDS * this.layout.tickRate));
+    const reviews = rows ? watch.judge(rows.tracks, tick, most) : [];
     // With no blocks to read, nothing else would let the rules' evidence fade.
     const isDue = !rows && tick % Math.ceil(this.layout.tickRate) === 0;
     return isDue ? [...watch.dossiers.keys()].map((player) => watch.review(player, tick)) : reviews;

@@ -4,6 +4,8 @@ import { excerptOf } from './excerpt.js';
 import type { PlayerAudit } from './result.js';
 import type { Review, Watch } from './watch.js';
 
+/** The name of a live match, and of a trace's. Its export has the same. */
+export const LIVE_MATCH = '1';
 /** For each player. Past that, a flag is joined to the one before. */
 const MAX_FLAGS = 100;
 const MAX_EXCERPTS = 3;
@@ -22,6 +24,7 @@ function blank(match: string, player: string): PlayerAudit {
     firstTick: 0,
     lastTick: 0,
     seconds: 0,
+    violations: {},
     flags: [],
   };
 }
@@ -39,7 +42,7 @@ export function rounded(score: number): number {
   return Math.floor(score * 1e4) / 1e4;
 }
 
-/** Sums a match's reviews up, for each player. It is plain data but for `detailed`, which adds what a report shows. */
+/** Sums a match's reviews up, for each player. Given the detector, it also keeps what a report shows. */
 export class Ledger {
   constructor(
     private readonly match: string,
@@ -77,7 +80,9 @@ export class Ledger {
     return [...this.entries.values()].map((entry) => {
       while (entry.timeline && entry.timeline.length > MAX_TIMELINE_POINTS)
         entry.timeline = halved(entry.timeline);
-      return { ...entry, seconds: Number((dossiers.get(entry.player)?.seconds ?? 0).toFixed(1)) };
+      const { seconds = 0, offences = [] } = dossiers.get(entry.player) ?? {};
+      const violations = Object.fromEntries([...offences].map(([rule, { rows }]) => [rule, rows]));
+      return { ...entry, seconds: Number(seconds.toFixed(1)), violations };
     });
   }
 

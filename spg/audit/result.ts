@@ -9,7 +9,7 @@ export interface Excerpt {
   axes: string[];
   path: (number[] | null)[];
   /** What the twin expected from some of those places, for the ticks up to the next of them. */
-  predictions: { path: number[][]; radius: number }[];
+  predictions: { row: number; path: number[][]; radius: number }[];
   /** The other columns that changed most. */
   columns: { name: string; values: (number | null)[] }[];
 }
@@ -39,6 +39,8 @@ export interface PlayerAudit {
   lastTick: number;
   /** The real play that was judged. */
   seconds: number;
+  /** The rows that the gateway refused or clamped, by rule. */
+  violations: Record<string, number>;
   flags: Flag[];
   /** The recording's. It plays no part in the score. */
   label?: string;

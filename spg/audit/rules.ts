@@ -1,4 +1,5 @@
 // The exact rules, and what breaking them counts for. The gateway applies them.
+import { counted } from '../evaluation/wording.js';
 import { fading } from './evidence.js';
 
 /** What a player did who broke each. Lag alone can make a tick stale, so that is refused but is no evidence. */
@@ -44,6 +45,6 @@ export function ruleFinding(
   if (deed === undefined) return undefined;
   return {
     score: (level * fading(Math.floor(seconds) - second)) / FLAGGED_LEVEL,
-    reason: () => `${deed} (${rows} ${rows === 1 ? 'row' : 'rows'})`,
+    reason: () => `${deed} (${counted(rows, 'row')})`,
   };
 }

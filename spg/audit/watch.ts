@@ -25,6 +25,8 @@ export interface SavedWatch {
   dossiers: Map<string, Dossier>;
 }
 
+/** All players' blocks end at about one tick. A live match reads them over so long, which spreads the work. */
+export const SPREAD_SECONDS = 0.5;
 /** A flag is lifted below this score, so that one at the limit does not come and go. */
 const CLEARED_BELOW = 0.75;
 const CALM_BELOW = 0.3;

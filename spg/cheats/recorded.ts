@@ -5,6 +5,7 @@ import { type ColumnSpec, columnSpecs } from '../forecast/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { quantile } from '../learning/statistics.js';
 import type { PlayerRows } from '../recordings/match.js';
+import { type Strength, strengthOf } from './strength.js';
 
 interface Setting {
   strength: number;
@@ -14,10 +15,7 @@ interface Setting {
   random: Random;
 }
 
-interface RecordedCheat {
-  /** What its strength is. */
-  unit: string;
-  strength: { usual: number; least: number; most: number };
+interface RecordedCheat extends Strength {
   needs?: ColumnSpec['kind'];
   apply: (rows: PlayerRows, setting: Setting) => PlayerRows;
 }
@@ -120,23 +118,26 @@ function clock(rows: PlayerRows, { strength, columns: axes }: Setting): PlayerRo
 export const RECORDED_CHEATS = {
   scale: {
     unit: 'times as far',
-    strength: { usual: 1.25, least: 0.01, most: 100 },
+    usual: 1.25,
+    range: [0.01, 100],
     needs: 'position',
     apply: scale,
   },
   teleport: {
     unit: "seconds of the player's usual movement",
-    strength: { usual: 0.5, least: 0.001, most: 100 },
+    usual: 0.5,
+    range: [0.001, 100],
     needs: 'position',
     apply: teleport,
   },
   turbo: {
     unit: 'changes of the first button a second',
-    strength: { usual: 60, least: 0.1, most: 10_000 },
+    usual: 60,
+    range: [0.1, 10_000],
     needs: 'digital',
     apply: turbo,
   },
-  clock: { unit: 'times as fast', strength: { usual: 1.25, least: 1, most: 100 }, apply: clock },
+  clock: { unit: 'times as fast', usual: 1.25, range: [1, 100], apply: clock },
 } satisfies Record<string, RecordedCheat>;
 
 export type RecordedCheatName = keyof typeof RECORDED_CHEATS;
@@ -148,10 +149,9 @@ export function recordedCheat(
   given: number | undefined,
   random: Random,
 ): (rows: PlayerRows) => PlayerRows {
-  const { unit, strength: range, needs, apply }: RecordedCheat = RECORDED_CHEATS[name];
-  const strength = given ?? range.usual;
-  if (!(strength >= range.least && strength <= range.most))
-    throw new InputError(`the strength of ${name} is in ${unit}. Give ${range.least} to ${range.most}.`);
+  const cheat: RecordedCheat = RECORDED_CHEATS[name];
+  const { needs, apply } = cheat;
+  const strength = strengthOf(name, cheat, given);
   const columns = columnSpecs(layout)
     .filter(({ kind }) => kind === (needs ?? 'position'))
     .map(({ at }) => at);

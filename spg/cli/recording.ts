@@ -126,7 +126,7 @@ export function recordingCommand(): Command {
       else process.stdout.write(describeInfo(info));
     });
   const units = Object.entries(RECORDED_CHEATS).map(
-    ([name, { unit, strength }]) => `${name}: ${unit} (${strength.usual})`,
+    ([name, { unit, usual }]) => `${name}: ${unit} (${usual})`,
   );
   recording
     .command('cheat')

@@ -1,13 +1,6 @@
-import type { CD, ControllerBlock } from '../messages/wire.generated.js';
+// Controller Data against the table of controllers.
+import type { ControllerBlock } from '../messages/wire.generated.js';
 import type { Controller, ControllerInput } from './controller.generated.js';
-import type { ControllerTable } from './table.js';
-
-export interface Checked {
-  accepted: CD;
-  refusedRows: number;
-  /** Why the first refused row was. */
-  reason: string | undefined;
-}
 
 function sizeOf({ kind, size = 3 }: ControllerInput): number {
   return kind === 'motion' ? size : 1;
@@ -20,7 +13,7 @@ function isLegal({ kind, min = -1, max = 1 }: ControllerInput, value: number): b
 }
 
 /** The table's entry for each of the block's inputs, or why the block as a whole is unsound. */
-function declaredInputs(
+export function declaredInputs(
   block: ControllerBlock,
   controller: Controller | undefined,
 ): ControllerInput[] | string {
@@ -39,7 +32,7 @@ function declaredInputs(
   return declared;
 }
 
-function withoutRows(block: ControllerBlock, refused: Set<number>): ControllerBlock {
+export function withoutRows(block: ControllerBlock, refused: Set<number>): ControllerBlock {
   const isKept = (_: number, row: number): boolean => !refused.has(row);
   return {
     controllerID: block.controllerID,
@@ -53,30 +46,36 @@ function withoutRows(block: ControllerBlock, refused: Set<number>): ControllerBl
   };
 }
 
-/** Keeps the rows that a real controller of a player in the match could have sent. One bad row costs no other. */
-export function checkControllerData({ blocks }: CD, table: ControllerTable, players: number): Checked {
-  const result: Checked = { accepted: { blocks: [] }, refusedRows: 0, reason: undefined };
-  for (const block of blocks) {
-    const declared = declaredInputs(block, table.get(block.controllerID));
-    if (typeof declared === 'string') {
-      result.refusedRows += block.ticks.length;
-      result.reason ??= declared;
-      continue;
-    }
-    const refused = new Set<number>();
-    const refuse = (row: number, reason: string): void => {
-      refused.add(row);
-      result.reason ??= `player ${block.playerIDs[row]}, tick ${block.ticks[row]}: ${reason}`;
-    };
-    block.playerIDs.forEach((player, row) => player < players || refuse(row, 'there is no such player'));
-    declared.forEach((input, index) => {
-      block.inputs[index]!.values.forEach((value, at) => {
-        if (!isLegal(input, value))
-          refuse(Math.floor(at / sizeOf(input)), `${input.name} cannot be ${value}`);
-      });
+/** For each row with a value that its input cannot have, what that is. */
+export function badValues(block: ControllerBlock, declared: ControllerInput[]): Map<number, string> {
+  const faults = new Map<number, string>();
+  declared.forEach((input, index) => {
+    block.inputs[index]!.values.forEach((value, at) => {
+      const row = Math.floor(at / sizeOf(input));
+      if (!isLegal(input, value) && !faults.has(row)) faults.set(row, `${input.name} cannot be ${value}`);
     });
-    result.refusedRows += refused.size;
-    result.accepted.blocks.push(refused.size === 0 ? block : withoutRows(block, refused));
+  });
+  return faults;
+}
+
+/** Lets go of buttons that are pressed together and exclude each other. `onRow` hears of each such row once. */
+export function withoutExcluded(
+  block: ControllerBlock,
+  { exclusive = [] }: Controller,
+  onRow: (row: number) => void,
+): ControllerBlock {
+  const rows = new Set<number>();
+  let { inputs } = block;
+  for (const ids of exclusive) {
+    const group = block.inputs.filter(({ inputID }) => ids.includes(inputID));
+    if (group.length < 2) continue;
+    const clashes = (row: number): boolean => group.filter(({ values }) => values[row] === 1).length > 1;
+    block.ticks.forEach((_, row) => clashes(row) && rows.add(row));
+    inputs = inputs.map(({ inputID, values }) => ({
+      inputID,
+      values: ids.includes(inputID) ? values.map((value, row) => (clashes(row) ? 0 : value)) : values,
+    }));
   }
-  return result;
+  rows.forEach((row) => onRow(row));
+  return rows.size === 0 ? block : { ...block, inputs };
 }

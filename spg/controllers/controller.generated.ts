@@ -13,6 +13,10 @@ export interface Controller {
    * @minItems 1
    */
   inputs: ControllerInput[];
+  /**
+   * Groups of digital inputs, by inputID, of which only one can be pressed at a time.
+   */
+  exclusive?: number[][];
 }
 export interface ControllerInput {
   inputID: number;

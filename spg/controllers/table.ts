@@ -20,6 +20,15 @@ export async function readControllerTable(folder: Resource): Promise<ControllerT
     );
     if (twin >= 0)
       throw new InputError(`${name}: inputs[${twin}].inputID: an earlier input has it too. Change one.`);
+    controller.exclusive?.forEach((ids, at) => {
+      const stray = ids.find(
+        (id) => !inputs.some(({ inputID, kind }) => inputID === id && kind === 'digital'),
+      );
+      if (stray !== undefined)
+        throw new InputError(
+          `${name}: exclusive[${at}]: no digital input has the inputID ${stray}. Take it out.`,
+        );
+    });
     table.set(controllerID, controller);
   }
   if (table.size === 0)

@@ -74,7 +74,7 @@ export class History implements MatchHistory {
 
   constructor(
     private readonly setting: Setting,
-    private readonly rows = new MatchTracks(setting.format),
+    readonly rows = new MatchTracks(setting.format),
   ) {}
 
   static of(setting: Setting, { name, players, categories }: RecordedMatch): History {
@@ -110,6 +110,11 @@ export class History implements MatchHistory {
   private isPresent({ ticks, length }: Track): boolean {
     return this.now - ticks[length - 1]! <= this.setting.format.timing.maxAhead;
   }
+}
+
+export function tracksOf(history: MatchHistory): readonly Track[] {
+  if (history instanceof History) return history.rows.tracks;
+  throw new TypeError('a history must come from a forecaster');
 }
 
 function inStoredOrder<T>({ order }: Setting, items: T[]): T[] {

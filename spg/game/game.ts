@@ -30,12 +30,17 @@ export interface MatchOptions {
   map?: unknown;
 }
 
+/** Gives a player's own input with its aim made perfect, or undefined if they have no target. */
+export type Aimbot = (player: number, own: ArrayLike<number>) => number[] | undefined;
+
 /** A game, set up for one match. It keeps no state: all of that is in the frames. */
 export interface Game {
   initialState(): { ids: Uint32Array; columns: Record<string, Float32Array>; objects: Table[] };
   engines: Record<Engine, EngineFunction>;
   /** Bots that see `frame`. The function gives one's input for a tick, in the layout's order. */
   bots(frame: Frame): (player: number, tick: number) => number[];
+  /** For the simulated cheat of that name, which does nothing in a game without one. */
+  aimbot?: (frame: Frame) => Aimbot;
 }
 
 export interface GameDefinition {

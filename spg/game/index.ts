@@ -16,6 +16,14 @@ export {
   unpackOperations,
 } from '../messages/frame.js';
 export type { Column, Frame, Operations, Rows, Table } from '../messages/wire.generated.js';
-export type { Controls, EngineFunction, EngineResult, Game, GameDefinition, MatchOptions } from './game.js';
+export type {
+  Controls,
+  EngineFunction,
+  Aimbot,
+  EngineResult,
+  Game,
+  GameDefinition,
+  MatchOptions,
+} from './game.js';
 export type { Engine, InputColumn, Layout, StateColumn } from './layout.generated.js';
 export { clamp } from './layout.js';

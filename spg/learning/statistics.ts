@@ -1,6 +1,10 @@
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
 /** 0 if there are no values. */
 export function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
+  return sum(values) / Math.max(1, values.length);
 }
 
 export function quantile(values: ArrayLike<number>, share: number): number | undefined {

@@ -11,6 +11,8 @@ export const Origin = {
   repeated: 3,
   /** The last real input is too old to go by, so the controller counts as let go. */
   neutral: 4,
+  /** The player is flagged as a cheat, so the twin stands in for them, whatever they sent. */
+  corrected: 5,
 } as const;
 
 export const MAX_AGE = 0xffff;

@@ -172,7 +172,7 @@ export class Scorer {
     const { inputs, rollbacks } = this.tally;
     inputs.expected += frame.inputs.ids.length;
     for (const origin of frame.inputs.origins) {
-      if (origin === Origin.real) continue;
+      if (origin === Origin.real || origin === Origin.corrected) continue;
       inputs.missing++;
       inputs[origin === Origin.repeated ? 'repeated' : origin === Origin.neutral ? 'neutral' : 'fromTwin']++;
     }

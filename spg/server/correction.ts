@@ -3,6 +3,9 @@ import { columnsOfEngine, isAlive, positionColumns } from '../game/layout.js';
 import { applyChanges, column, Origin } from '../messages/frame.js';
 import type { Column, Frame, Rows } from '../messages/wire.generated.js';
 
+/** Of GSp's move. */
+const MAX_DISAGREEMENT = 0.25;
+
 /**
  * The columns that `correction=state` takes from GSp. The rules' columns are not among them: health and score
  * stay with the real RE, so that dropping packets neither heals a player nor shields one.
@@ -43,6 +46,26 @@ export function toStateCorrection(layout: Layout, prediction: Frame, basis: Fram
   });
 }
 
+/**
+ * Whether the engines, on the twin's input, move an actor about as GSp does. The twin sees no walls, and a cheat is
+ * corrected for long enough to walk through one.
+ */
+function isPossible(
+  positions: string[],
+  frame: Frame,
+  previous: Frame,
+  correction: Column[],
+  row: number,
+): boolean {
+  let [moved, apart] = [0, 0];
+  for (const name of positions) {
+    const move = column({ columns: correction }, name)[row]!;
+    moved += move ** 2;
+    apart += (column(frame.actors, name)[row]! - column(previous.actors, name)[row]! - move) ** 2;
+  }
+  return apart <= moved * MAX_DISAGREEMENT ** 2;
+}
+
 /** Puts the twin's state in place of the engines' for each living actor that is marked for it. */
 export function applyStateCorrection(
   layout: Layout,
@@ -50,11 +73,15 @@ export function applyStateCorrection(
   previous: Frame,
   correction: Column[],
 ): Frame {
-  const rows = [...frame.actors.origins.keys()].filter(
-    (row) => frame.actors.origins[row] === Origin.twinState && isAlive(layout, previous.actors, row),
-  );
-  if (rows.length === 0) return frame;
   const positions = positionColumns(layout);
+  const rows = [...frame.actors.origins.keys()].filter((row) => {
+    const origin = frame.actors.origins[row];
+    const isMarked =
+      origin === Origin.twinState ||
+      (origin === Origin.corrected && isPossible(positions, frame, previous, correction, row));
+    return isMarked && isAlive(layout, previous.actors, row);
+  });
+  if (rows.length === 0) return frame;
   const columns = correction.map(({ name, values: predicted }) => {
     const values = column(frame.actors, name).slice();
     const from = positions.includes(name) ? column(previous.actors, name) : undefined;

@@ -41,6 +41,7 @@ export interface GseSnapshot {
   revision: number;
   prediction: Frame | undefined;
   staleFrom: number;
+  corrected?: number[];
 }
 
 /** Input keeps coming while an engine or the GSE is frozen, and must be there when the ticks are made up: 17 s at 60 Hz. */
@@ -69,6 +70,8 @@ export class GameStateEngine {
   private mendingFrom = Infinity;
   /** The last frame as it went out, which is what the twin predicts from. */
   private published: Frame;
+  /** The players whose state is taken from GSp although their input is there. */
+  private corrected = new Set<number>();
 
   constructor(
     private readonly options: GseOptions,
@@ -91,7 +94,7 @@ export class GameStateEngine {
     const { recent, published, revision, prediction } = this;
     const inputs = this.buffer.snapshot(recent[0]!.frame.tick - MAX_PREDICTED_TICKS);
     const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
-    return { inputs, recent, published, revision, prediction, staleFrom };
+    return { inputs, recent, published, revision, prediction, staleFrom, corrected: [...this.corrected] };
   }
 
   restore(snapshot: GseSnapshot): void {
@@ -101,6 +104,7 @@ export class GameStateEngine {
     this.revision = snapshot.revision;
     this.prediction = snapshot.prediction;
     this.staleFrom = snapshot.staleFrom;
+    this.corrected = new Set(snapshot.corrected);
     this.chosenTick = this.latest.tick;
   }
 
@@ -124,7 +128,14 @@ export class GameStateEngine {
   receiveInput(player: number, tick: number, values: ArrayLike<number>): void {
     const isNews = this.buffer.put(player, tick, values, this.latest.tick);
     const canStillChange = tick > this.recent[0]!.frame.tick && tick <= this.chosenTick;
-    if (isNews && canStillChange) this.staleFrom = Math.min(this.staleFrom, tick);
+    if (isNews && canStillChange && !this.corrected.has(player))
+      this.staleFrom = Math.min(this.staleFrom, tick);
+  }
+
+  /** It holds from the next tick on. */
+  setCorrected(player: number, isCorrected: boolean): void {
+    if (isCorrected) this.corrected.add(player);
+    else this.corrected.delete(player);
   }
 
   /** Takes GSp, and returns false if it is unsound. One for any tick but the next is of no use, and is ignored. */
@@ -147,7 +158,8 @@ export class GameStateEngine {
     const tick = ++this.chosenTick;
     const prediction = this.prediction?.tick === tick ? this.prediction : undefined;
     const { inputs, repeatLast } = this.chooseInputs(tick, prediction);
-    const usesState = prediction && correction === 'state' && repeatLast.ids.length > 0;
+    const usesState =
+      prediction && ((correction === 'state' && repeatLast.ids.length > 0) || this.corrected.size > 0);
     const stateCorrection = usesState ? toStateCorrection(layout, prediction, this.published) : undefined;
     const revised = recent
       .map((entry) => entry.frame)
@@ -178,8 +190,8 @@ export class GameStateEngine {
       const { frame, stateCorrection } = entryAt(tick);
       const inputs = pickRows(frame.inputs, [...frame.inputs.ids.keys()]);
       inputs.ids.forEach((player, row) => {
-        if (inputs.origins[row] !== Origin.real && this.buffer.has(player, tick))
-          this.takeRealInput(inputs, row, tick);
+        const wasMissing = inputs.origins[row] !== Origin.real && inputs.origins[row] !== Origin.corrected;
+        if (wasMissing && this.buffer.has(player, tick)) this.takeRealInput(inputs, row, tick);
       });
       frames.push(
         yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stateCorrection, revision),
@@ -194,12 +206,17 @@ export class GameStateEngine {
     const { specs, buffer } = this;
     const previous = this.latest.inputs;
     const inputs = emptyRows(previous.ids, Object.keys(this.options.layout.inputs));
-    const missing: number[] = [];
+    const [missing, corrected]: [number[], number[]] = [[], []];
     previous.ids.forEach((player, row) => {
       const age = buffer.ageAt(player, tick, MAX_PREDICTED_TICKS);
-      if (age === 0) return this.takeRealInput(inputs, row, tick);
-      missing.push(row);
-      inputs.origins[row] = age === undefined ? Origin.neutral : Origin.repeated;
+      const isCorrected = age !== undefined && this.corrected.has(player);
+      if (age === 0 && !isCorrected) return this.takeRealInput(inputs, row, tick);
+      (isCorrected ? corrected : missing).push(row);
+      inputs.origins[row] = isCorrected
+        ? Origin.corrected
+        : age === undefined
+          ? Origin.neutral
+          : Origin.repeated;
       inputs.ages[row] = age ?? Math.min(MAX_AGE, previous.ages[row]! + 1);
       specs.forEach((spec, at) => {
         const last = age === undefined ? spec.neutral : buffer.value(player, tick - age, at);
@@ -207,9 +224,10 @@ export class GameStateEngine {
       });
     });
     const repeatLast = pickRows(inputs, missing);
-    for (const row of prediction ? missing : []) {
+    for (const row of prediction ? [...missing, ...corrected] : []) {
       if (inputs.origins[row] === Origin.neutral) continue;
-      inputs.origins[row] = this.options.correction === 'state' ? Origin.twinState : Origin.twinInput;
+      if (inputs.origins[row] === Origin.repeated)
+        inputs.origins[row] = this.options.correction === 'state' ? Origin.twinState : Origin.twinInput;
       specs.forEach((spec, at) => {
         inputs.columns[at]!.values[row] = standInInput(spec, prediction!.inputs.columns[at]!.values[row]!);
       });

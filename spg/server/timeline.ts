@@ -27,3 +27,8 @@ export function deadlineMs(layout: Layout, tick: number, bufferTicks: number): n
 export function dueTick(layout: Layout, nowMs: number, bufferTicks: number): number {
   return Math.floor((nowMs - deadlineMs(layout, 0, bufferTicks)) / tickMs(layout) + ROUNDING_TICKS);
 }
+
+/** The tick whose input is meant to reach the gateway at this time. It is negative before the match. */
+export function arrivingTick(layout: Layout, nowMs: number): number {
+  return Math.floor(nowMs / tickMs(layout) + ROUNDING_TICKS) - MAX_LEAD_TICKS;
+}

@@ -3,14 +3,24 @@ import type { Cell, Forecaster, Moment, Prediction } from '../forecast/forecast.
 import { csvLine } from '../recordings/csv-line.js';
 import type { LiveMatch } from './live-match.js';
 import { LiveMatches, type MatchLimits, type SavedMatches } from './live-matches.js';
-import type { PlayerPrediction, Reply, Request, TickReply, TickRequest } from './protocol.generated.js';
+import type { Scrutiny } from './match-audit.js';
+import type {
+  PlayerPrediction,
+  PlayerVerdict,
+  Reply,
+  Request,
+  TickReply,
+  TickRequest,
+} from './protocol.generated.js';
 import { errorReply, PROTOCOL_VERSION, Refusal } from './protocol.js';
 import { checkRequest, parseRequest, type Row, RowReader } from './read-request.js';
 import { Spellings } from './spellings.js';
-import type { Answers, Heard, MatchLines, Requests, Tally } from './wire.generated.js';
+import type { Answers, Heard, MatchLines, MatchVerdict, Requests, Tally } from './wire.generated.js';
 
 export interface DeskOptions extends MatchLimits {
   isRecording: boolean;
+  /** Absent if no cheats are looked for. */
+  scrutiny?: Scrutiny;
   /** Hears of a fault of our own, which its request's sender is told of too. */
   onFault(error: unknown): void;
 }
@@ -38,6 +48,7 @@ interface Batch {
   tally: Tally;
   touched: Set<LiveMatch>;
   lines: Map<LiveMatch, MatchLines>;
+  verdicts: MatchVerdict[];
 }
 
 /** A batch takes no further request once it is to predict, or to record, so many values. */
@@ -65,15 +76,18 @@ export class Desk {
     private readonly options: DeskOptions,
   ) {
     const { columns } = forecaster;
-    this.matches = new LiveMatches(forecaster, options);
+    this.matches = new LiveMatches(forecaster, options, options.scrutiny);
     this.reader = new RowReader(columns);
     this.spellings = columns.map(() => new Spellings());
     this.header = csvLine(['tick', ...columns.map(({ name }) => name)]);
   }
 
-  answer({ batch: id, texts, waitedMs }: Requests, nowMs: number): { answers: Answers; heard: Heard } {
+  answer(
+    { batch: id, texts, waitedMs }: Requests,
+    nowMs: number,
+  ): { answers: Answers; heard: Heard; verdicts: MatchVerdict[] } {
     const tally = { matches: 0, rows: 0, predictions: 0, refusals: 0, hash: 0n };
-    const batch: Batch = { nowMs, tally, touched: new Set(), lines: new Map() };
+    const batch: Batch = { nowMs, tally, touched: new Set(), lines: new Map(), verdicts: [] };
     for (const idle of this.matches.idleAt(nowMs)) this.end(idle, batch);
 
     const jobs: Job[] = [];
@@ -93,6 +107,7 @@ export class Desk {
     return {
       answers: { batch: id, texts: replies, areTicks, tickMs: 1000 / this.forecaster.layout.tickRate, tally },
       heard: { header: this.header, matches: [...batch.lines.values()] },
+      verdicts: batch.verdicts,
     };
   }
 
@@ -125,8 +140,7 @@ export class Desk {
       const { layout, version = null, maxAhead } = this.forecaster;
       return { ...head, type: 'hello', layout, model: version, maxAhead };
     }
-    this.end(request.match, batch);
-    return { ...head, type: 'ended', match: request.match };
+    return { ...head, type: 'ended', match: request.match, ...this.end(request.match, batch) };
   }
 
   /** Takes all of a request or, if it is refused, none of it. */
@@ -151,7 +165,16 @@ export class Desk {
       else (reply.ignored ??= []).push(row.at);
     }
     for (const player of left) match.leave(player);
+    Object.assign(reply, this.publish(name, match.judge(), batch));
+    const { flagged } = match;
+    if (flagged.length > 0) reply.flagged = flagged;
     return { match, reply };
+  }
+
+  /** Sends verdicts to the port, and gives the field that tells the server of them. */
+  private publish(match: string, verdicts: PlayerVerdict[], batch: Batch): { verdicts?: PlayerVerdict[] } {
+    for (const verdict of verdicts) batch.verdicts.push({ match, ...verdict });
+    return verdicts.length > 0 ? { verdicts } : {};
   }
 
   private keep(name: string, match: LiveMatch, { player, tick, values }: Row, batch: Batch): void {
@@ -167,10 +190,11 @@ export class Desk {
     heard?.lines.push(line);
   }
 
-  private end(name: string, batch: Batch): void {
+  private end(name: string, batch: Batch): { verdicts?: PlayerVerdict[] } {
     const match = this.matches.end(name);
     const lines = match && this.linesOf(name, match, batch);
     if (lines) lines.hasEnded = true;
+    return this.publish(name, match?.judge(true) ?? [], batch);
   }
 
   private linesOf(name: string, match: LiveMatch, { lines }: Batch): MatchLines | undefined {

@@ -1,4 +1,7 @@
 import type { Cell, Forecaster, MatchHistory, Moment } from '../forecast/forecast.js';
+import { tracksOf } from '../forecast/history.js';
+import type { MatchAudit, SavedAudit } from './match-audit.js';
+import type { PlayerVerdict } from './protocol.generated.js';
 import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
 
 export interface SavedMatch {
@@ -7,6 +10,7 @@ export interface SavedMatch {
   heardAtMs: number;
   left: string[];
   rows: SavedRows;
+  audit?: SavedAudit | null;
 }
 
 /** One match of a server: who is in it, and what has been heard of them. */
@@ -24,13 +28,19 @@ export class LiveMatch {
   constructor(
     private readonly forecaster: Forecaster,
     readonly serial: string,
+    private readonly audit?: MatchAudit,
   ) {
     this.history = forecaster.newMatch();
     this.recent = new RecentRows(forecaster.columns);
   }
 
-  static restore(forecaster: Forecaster, saved: SavedMatch, savedNames: string[]): LiveMatch {
-    const match = new LiveMatch(forecaster, saved.serial);
+  static restore(
+    forecaster: Forecaster,
+    saved: SavedMatch,
+    savedNames: string[],
+    audit?: MatchAudit,
+  ): LiveMatch {
+    const match = new LiveMatch(forecaster, saved.serial, audit);
     for (const row of readSavedRows(saved.rows, savedNames, forecaster.columns)) match.add(...row);
     for (const player of saved.left) match.leave(player);
     [match.tick, match.heardAtMs] = [saved.tick, saved.heardAtMs];
@@ -79,6 +89,16 @@ export class LiveMatch {
     return this.history.moment(player);
   }
 
+  /** The players who have just been flagged or cleared. */
+  judge(hasEnded = false): PlayerVerdict[] {
+    return this.audit?.judge(tracksOf(this.history), hasEnded ? Infinity : this.tick) ?? [];
+  }
+
+  /** Those of the flagged players who are here. */
+  get flagged(): string[] {
+    return [...(this.audit?.flagged ?? [])].filter((player) => this.roster.get(player)?.hasLeft === false);
+  }
+
   /** Ends every moment that was taken of it. */
   forget(): void {
     this.history.forget(this.tick);
@@ -92,6 +112,13 @@ export class LiveMatch {
   snapshot(rowsEach: number): SavedMatch {
     const { serial, tick, heardAtMs } = this;
     const left = [...this.roster].filter(([, { hasLeft }]) => hasLeft).map(([player]) => player);
-    return { serial, tick, heardAtMs, left, rows: this.recent.save(rowsEach) };
+    return {
+      serial,
+      tick,
+      heardAtMs,
+      left,
+      rows: this.recent.save(rowsEach),
+      audit: this.audit?.snapshot() ?? null,
+    };
   }
 }

@@ -3,6 +3,7 @@ import type { Forecaster } from '../forecast/forecast.js';
 import type { Layout } from '../game/layout.generated.js';
 import { layoutDifference } from '../game/layout.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
+import { MatchAudit, type Scrutiny } from './match-audit.js';
 import type { TickRequest } from './protocol.generated.js';
 import { Refusal } from './protocol.js';
 import type { Row } from './read-request.js';
@@ -36,6 +37,7 @@ export class LiveMatches {
   constructor(
     private readonly forecaster: Forecaster,
     private readonly limits: MatchLimits,
+    private readonly scrutiny?: Scrutiny,
   ) {}
 
   /**
@@ -51,7 +53,7 @@ export class LiveMatches {
     }
     const going = known && request.tick >= known.tick ? known : undefined;
     this.checkRoom(request, rows, going);
-    const match = going ?? new LiveMatch(this.forecaster, `${nowMs}/${++this.begun}`);
+    const match = going ?? new LiveMatch(this.forecaster, `${nowMs}/${++this.begun}`, this.auditFrom());
     [match.tick, match.heardAtMs] = [request.tick, nowMs];
     this.byId.delete(request.match);
     this.byId.set(request.match, match);
@@ -89,7 +91,12 @@ export class LiveMatches {
     const difference = layoutDifference(layout, this.forecaster.layout, 'any order');
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
     this.begun = begun;
-    for (const [id, saved] of matches) this.byId.set(id, LiveMatch.restore(this.forecaster, saved, names));
+    for (const [id, saved] of matches)
+      this.byId.set(id, LiveMatch.restore(this.forecaster, saved, names, this.auditFrom(saved)));
+  }
+
+  private auditFrom(saved?: SavedMatch): MatchAudit | undefined {
+    return this.scrutiny && new MatchAudit(this.scrutiny, saved?.audit ?? undefined);
   }
 
   private remembered(): number {

@@ -1,6 +1,9 @@
 import type { Aim } from '../../aif/sdk/index.js';
+import type { Detector } from '../audit/detector.js';
+import { openDetector } from '../audit/open-detector.js';
 import type { Forecaster } from '../forecast/forecast.js';
-import { classicForecaster, findForecast, openForecaster } from '../forecast/open-forecaster.js';
+import { createForecaster } from '../forecast/forecaster.js';
+import { classicForecaster, findForecast, openNetworks } from '../forecast/open-forecaster.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { BackendChoice } from '../learning/backend.js';
 import { findGame, type GameParams, type Games } from '../open-game.js';
@@ -22,11 +25,18 @@ async function givenLayout({ access }: TwinAim): Promise<Layout | undefined> {
   return layout;
 }
 
-/** The forecaster that an AIM's `model`, `layout` and `game` parameters stand for. */
-export async function openTwin(aim: TwinAim, games: Games): Promise<Forecaster> {
-  const [model, layout] = [aim.access.open('model'), await givenLayout(aim)];
-  if (model) return openForecaster(model, { layout, backend: aim.params.backend });
-  return classicForecaster(layout ?? findGame(aim, games).layout);
+/** The forecaster that an AIM's `model`, `layout` and `game` parameters stand for, and the model's cheat detector. */
+export async function openTwin(
+  aim: TwinAim,
+  games: Games,
+): Promise<{ forecaster: Forecaster; detector?: Detector }> {
+  const [model, given] = [aim.access.open('model'), await givenLayout(aim)];
+  if (!model) return { forecaster: classicForecaster(given ?? findGame(aim, games).layout) };
+  const { networks, layout } = await openNetworks(model, { layout: given, backend: aim.params.backend });
+  return {
+    forecaster: createForecaster(layout, networks),
+    detector: await openDetector(model, { layout, networks }),
+  };
 }
 
 /** That forecaster's layout, without loading TensorFlow.js or any weights. */

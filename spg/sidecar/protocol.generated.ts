@@ -117,6 +117,11 @@ export interface TickReply {
   match: Name;
   tick: Tick;
   predictions: PlayerPrediction[];
+  verdicts?: PlayerVerdict[];
+  /**
+   * The players who are here and flagged now, in case a verdict was missed.
+   */
+  flagged?: Name[];
   /**
    * The sidecar knew nothing of this match before.
    */
@@ -162,6 +167,24 @@ export interface PlayerPrediction {
   };
 }
 /**
+ * A player has been flagged as a cheat, or cleared.
+ */
+export interface PlayerVerdict {
+  player: Name;
+  /**
+   * Higher is more suspect, and 1 is a flag.
+   */
+  score: number;
+  flagged: boolean;
+  fromTick: Tick;
+  toTick: Tick;
+  reasons: string[];
+  /**
+   * What the sidecar's policy asks of the server.
+   */
+  action: 'report' | 'correct' | 'kick' | 'clear';
+}
+/**
  * The answer to an end.
  */
 export interface EndReply {
@@ -170,6 +193,7 @@ export interface EndReply {
    */
   version: 1;
   type: 'ended';
+  verdicts?: PlayerVerdict[];
   id?: RequestId;
   match: Name;
 }

@@ -40,6 +40,18 @@ export type Heard = {
   matches: MatchLines[];
 };
 
+/** A player has been flagged or cleared. Their server is told the same in its reply. */
+export type MatchVerdict = {
+  match: string;
+  player: string;
+  score: number;
+  flagged: boolean;
+  fromTick: number;
+  toTick: number;
+  reasons: string[];
+  action: string;
+};
+
 /**
  * What a sidecar has served.
  */

@@ -1,4 +1,5 @@
 import type { LinkModel } from '../../netcode/link-model.js';
+import { HONEST_SENDING, type Sending } from '../cheats/clients.js';
 import type { TickInput } from '../controllers/bindings.js';
 import type { Layout } from '../game/layout.generated.js';
 import { emptyRows, sequentialIds } from '../messages/frame.js';
@@ -14,6 +15,8 @@ export interface ClientOptions {
   /** How many of a client's latest inputs each packet carries. */
   redundancy: number;
   ticks: number;
+  /** What each client does with a tick's packet. By default it sends it. */
+  sending?: (player: number, tick: number) => Sending;
 }
 
 export interface ClientStep {
@@ -73,18 +76,23 @@ export class SimulatedClients {
   step(source: InputSource): ClientStep {
     const now = this.state.tick++;
     const { recent, inFlight, truths } = this.state;
-    const { layout, redundancy, ticks } = this.options;
+    const { layout, redundancy, ticks, sending } = this.options;
     this.links.forEach((link, player) => {
       const tick = now + this.leads[player]!;
       if (tick < 0) return;
       const packet = recent[player]!;
+      const { copies, heldTicks, backdatedTicks } = sending?.(player, tick) ?? HONEST_SENDING;
       // After its last input a client goes on sending, as it would in a longer match.
-      if (tick < ticks && packet.push(this.play(player, tick, source)) > redundancy) packet.shift();
+      if (tick < ticks) {
+        const input = this.play(player, tick, source);
+        if (tick >= backdatedTicks && packet.push({ ...input, tick: tick - backdatedTicks }) > redundancy)
+          packet.shift();
+      }
       const delayMs = link.delayMs(arrivalMs(layout, now));
       if (delayMs === undefined) return;
-      const arrival = now + Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
+      const arrival = now + heldTicks + Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
       if (!inFlight.has(arrival)) inFlight.set(arrival, []);
-      inFlight.get(arrival)!.push(...packet);
+      for (let copy = 0; copy < copies; copy++) inFlight.get(arrival)!.push(...packet);
     });
     const result = { arrived: inFlight.get(now) ?? [], truth: truths.get(now) };
     inFlight.delete(now);

@@ -9,9 +9,13 @@ import { inPercent, type Note, type Sign, type SignReader } from './sign.js';
 const LEAST_RATE_SPREAD = 1.5;
 /** A loop of fewer changes a block may be chance. */
 const FEWEST_LOOPED_CHANGES = 4;
-const AIM = { cosine: Math.cos((8 * Math.PI) / 180), leastTilt: 0.25, others: 3, weight: 0.5 };
+const AIM = { cosine: Math.cos((8 * Math.PI) / 180), leastTilt: 0.25, others: 3 };
+/** A snap moves the stick this far in one row, where full tilt is 1. */
+const SNAP_TILT = 0.5;
+/** What one press weighs, where a block weighs 1. */
+const PRESS_WEIGHT = 0.5;
 
-const [LOOP, AIMING, FIRST_RATE] = [0, 1, 2];
+const [LOOP, AIMING, SNAP, FIRST_RATE] = [0, 1, 2, 3];
 
 function rateSign({ name, kind }: ColumnSpec, rowsASecond: number): Sign {
   const verb = kind === 'digital' ? 'pressed or released' : 'swept the whole range of';
@@ -41,9 +45,12 @@ export class Habits implements SignReader {
     const loop = (value: number): string => `repeated earlier input exactly, ${inPercent(value)} of the time`;
     const aim = (value: number, usual: number): string =>
       `pointed straight at another player on ${inPercent(value)} of presses, where honest players do on ${inPercent(usual)}`;
+    const snap = (value: number, usual: number): string =>
+      `snapped the stick at the very tick of ${inPercent(value)} of presses, where honest players do at ${inPercent(usual)}`;
     this.signs = [
       { name: 'loop', family: 'loop', reach: 1, leastSpread: 0.03, reasons: { high: loop } },
       { name: 'aim', family: 'aim', reach: 1, leastSpread: 0.04, reasons: { high: aim } },
+      { name: 'snap', family: 'snap', reach: 1, leastSpread: 0.04, reasons: { high: snap } },
       ...this.inputs.map((spec) => rateSign(spec, layout.tickRate / outline.spacing)),
     ];
   }
@@ -66,19 +73,27 @@ export class Habits implements SignReader {
           isPress ||= input!.isDigital && move > 0;
         }
         if (hasChanged) changed.push(row);
-        if (isPress) note(at, AIMING, this.aimAt(block, row), AIM.weight);
+        if (!isPress || this.stick.length === 0) return;
+        const [before, now] = [this.stickAt(track, row - 1), this.stickAt(track, row)];
+        note(at, AIMING, this.aimAt(block, row, now), PRESS_WEIGHT);
+        note(at, SNAP, Number(Math.hypot(now[0] - before[0], now[1] - before[1]) > SNAP_TILT), PRESS_WEIGHT);
       });
       if (changed.length >= FEWEST_LOOPED_CHANGES) note(at, LOOP, Number(this.isLooped(track, changed)), 1);
     });
   }
 
+  private stickAt({ cells }: Track, row: number): [number, number] {
+    const { width } = this.footing.format;
+    const [x = 0, y = 0] = this.stick.map(
+      ({ at, input }) => (2 * (cells[row * width + at]! - input!.neutral)) / (input!.max - input!.min),
+    );
+    return [x, y];
+  }
+
   /** 1 if the stick points at one of the nearest players, 0 if not, and NaN if it rests or nobody is there. */
-  private aimAt({ track, match }: Block, row: number): number {
+  private aimAt({ track, match }: Block, row: number, [x, y]: [number, number]): number {
     const { format } = this.footing;
     const { width, axes } = format;
-    const [x = 0, y = 0] = this.stick.map(
-      ({ at, input }) => (2 * (track.cells[row * width + at]! - input!.neutral)) / (input!.max - input!.min),
-    );
     const tilt = Math.hypot(x, y);
     const others = tilt > AIM.leastTilt ? nearestOthers(format, { track, match, row }, AIM.others) : [];
     const isOnTarget = others.some((other) => {

@@ -1,5 +1,4 @@
 import * as Plot from '@observablehq/plot';
-import { parseHTML } from 'linkedom';
 import {
   type Estimate,
   type Evaluation,
@@ -8,7 +7,8 @@ import {
   METHODS,
   type PathPoint,
 } from '../evaluation.js';
-import { Markup, markup } from './html.js';
+import { type Markup, markup } from './html.js';
+import { draw, plainNumber, type Point, RING, ringAround, squareFor } from './plot.js';
 
 // A chart is drawn at a phone's width, and scales up. A series differs from the others in dashes as well as in colour.
 
@@ -31,8 +31,6 @@ interface Series {
 
 const WIDTH = 380;
 const GUIDE = { strokeDasharray: '4 3' };
-/** Plot builds its SVG in a DOM, whose types this package does not load. */
-const { document } = parseHTML('<html></html>') as unknown as { document: never };
 
 function colour(name: SeriesName): string {
   return `var(--${name})`;
@@ -42,22 +40,7 @@ function stroke(name: SeriesName): Plot.MarkOptions {
   return { stroke: colour(name), strokeWidth: SERIES[name].width, strokeDasharray: SERIES[name].dashes };
 }
 
-function plainNumber(value: number): string {
-  return String(Number(value.toPrecision(7))).replace('-', '−');
-}
-
-function draw(description: string, options: Plot.PlotOptions): Markup {
-  const svg = Plot.plot({ document, className: 'plot', ariaLabel: description, ...options }) as unknown as {
-    outerHTML: string;
-    setAttribute(name: string, value: string): void;
-    querySelector(selector: string): { remove(): void } | null;
-  };
-  svg.setAttribute('role', 'img');
-  svg.querySelector('style')?.remove();
-  return new Markup(svg.outerHTML);
-}
-
-function key(name: SeriesName, label = SERIES[name].label, end: Markup | string = ''): Markup {
+export function key(name: SeriesName, label = SERIES[name].label, end: Markup | string = ''): Markup {
   const { dashes, width } = SERIES[name];
   return markup`<li><svg viewBox="0 0 36 14" aria-hidden="true" color="${colour(name)}"><path d="M2 7H30" stroke="currentColor" stroke-width="${width}" stroke-dasharray="${dashes}" stroke-linecap="round"/>${end}</svg>${label}</li>`;
 }
@@ -194,20 +177,18 @@ export function radiusChart({ gaps }: Evaluation): Markup {
   return byGap({ title: 'Coverage', series, scale, guides: [0.87, 0.93] }, gaps);
 }
 
+export const RING_KEY = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><circle cx="26" cy="7" r="6" fill="var(--twin)" fill-opacity="0.12" stroke="var(--twin)" stroke-opacity="0.6"/></svg>90% radius</li>`;
+
 export function pathKey(): Markup {
-  const ring = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><circle cx="26" cy="7" r="6" fill="var(--twin)" fill-opacity="0.12" stroke="var(--twin)" stroke-opacity="0.6"/></svg>90% radius</li>`;
   return markup`<ul class="key">${[
     key('past'),
     key('truth', 'Truth', markup`<path d="M26 3l8 8m0-8l-8 8" stroke="currentColor" stroke-width="2"/>`),
     key('twin', 'Twin', markup`<circle cx="30" cy="7" r="4" fill="currentColor"/>`),
     key('linear', 'Linear', markup`<path d="M26 3h8v8h-8z" fill="currentColor"/>`),
-    ring,
+    RING_KEY,
   ]}</ul>`;
 }
 
-type Point = [number, number];
-
-/** Two axes have one scale, so that the radius is round. A single axis is drawn against time. */
 export function pathChart(example: ExampleGap, axes: string[]): Markup {
   const isPlane = axes.length === 2;
   const flat = (points: PathPoint[]): Point[] =>
@@ -218,47 +199,11 @@ export function pathChart(example: ExampleGap, axes: string[]): Markup {
     twin: flat(example.twin),
     truth: flat(example.truth),
   };
-  const [endX, endY] = lines.twin.at(-1)!;
-  const radius = example.radius ?? 0;
-  const ring = Array.from({ length: 49 }, (_, step): Point => {
-    const angle = (step / 48) * 2 * Math.PI;
-    return [endX + (isPlane ? radius * Math.cos(angle) : 0), endY + radius * Math.sin(angle)];
-  });
-  const all = [...Object.values(lines).flat(), ...ring];
-  const ends = [0, 1].map((axis): Point => [
-    Math.min(...all.map((point) => point[axis]!)),
-    Math.max(...all.map((point) => point[axis]!)),
-  ]);
-  const spans = ends.map(([low, high]) => high - low);
-  const [x, y] = ends.map(([low, high], axis): Plot.ScaleOptions => {
-    const reach = 0.56 * (isPlane ? Math.max(...spans) : spans[axis]!) || 1;
-    const label = isPlane ? axes[axis] : ['Ticks', axes[0]][axis];
-    return {
-      domain: [(low + high) / 2 - reach, (low + high) / 2 + reach],
-      label,
-      grid: true,
-      ticks: 4,
-      tickFormat: plainNumber,
-    };
-  });
-  const side = 250;
+  const ring = ringAround(lines.twin.at(-1)!, example.radius ?? 0, isPlane);
   return draw(`Paths at percentile ${example.percentile} of the twin's error`, {
-    width: side + 60,
-    height: side + 62,
-    marginLeft: 48,
-    marginRight: 12,
-    marginTop: 26,
-    marginBottom: 36,
-    x,
-    y,
+    ...squareFor([...Object.values(lines).flat(), ...ring], axes),
     marks: [
-      Plot.line(ring, {
-        fill: colour('twin'),
-        fillOpacity: 0.12,
-        stroke: colour('twin'),
-        strokeOpacity: 0.6,
-        strokeWidth: 1,
-      }),
+      Plot.line(ring, RING),
       ...Object.entries(lines).map(([name, points]) => Plot.line(points, stroke(name as SeriesName))),
       Plot.dot(lines.truth.slice(0, 1), { stroke: colour('truth'), fill: 'var(--card)', r: 3 }),
       Plot.dot(lines.linear.slice(-1), { fill: colour('linear'), symbol: 'square', r: 4.5 }),

@@ -14,12 +14,8 @@ import {
 } from '../sections.js';
 import { amount, counted, milliseconds } from '../wording.js';
 import { meanChart, pathChart, pathKey, radiusChart, ratioChart, tailChart } from './charts.js';
-import { Markup, markup } from './html.js';
-import { STYLE } from './style.js';
-
-/** Should a name ever get past the escaping, it still could run nothing and fetch nothing. */
-const POLICY =
-  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+import { documentOf } from './document.js';
+import { type Markup, markup } from './html.js';
 
 /** What a figure has in brackets is set small. */
 function figureOf(cell: string): Markup {
@@ -99,27 +95,12 @@ function aimSections(evaluation: Evaluation): Markup {
 export function renderPage(evaluation: Evaluation): string {
   const title = `The twin on ${evaluation.recording.game ?? evaluation.recording.path}`;
   const cost = costSection(evaluation);
-  return markup`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>${title}</title>
-<style>${new Markup(STYLE)}</style>
-</head>
-<body>
-<main>
-<header><h1>${title}</h1><p>${describeRun(evaluation)}</p></header>
-${[
-  verdictSection(evaluation),
-  gapSections(evaluation),
-  pathsSection(evaluation),
-  aimSections(evaluation),
-  sectionOf(cost, markup`<div class="narrow">${tableOf(cost.table)}</div>`),
-]}</main>
-</body>
-</html>
-`.text;
+  const sections = [
+    verdictSection(evaluation),
+    gapSections(evaluation),
+    pathsSection(evaluation),
+    aimSections(evaluation),
+    sectionOf(cost, markup`<div class="narrow">${tableOf(cost.table)}</div>`),
+  ];
+  return documentOf(title, describeRun(evaluation), markup`${sections}`);
 }

@@ -1,7 +1,7 @@
 import { DEFAULT_SUBJECT } from '../nats-address.js';
 import { Connection, type SidecarError } from './connection.js';
 import { isSidecarUrl } from './link.js';
-import { type MatchOptions, SidecarMatch } from './sidecar-match.js';
+import { type MatchOptions, type MatchVerdict, SidecarMatch } from './sidecar-match.js';
 
 export interface SidecarOptions {
   /** `ws://`, `wss://`, `nats://` or `tls://`. */
@@ -19,6 +19,8 @@ export interface SidecarOptions {
   maxGapTicks?: number;
   /** Hears of refusals and of a lost sidecar. By default, each kind is a process warning at most once a minute. */
   onError?: (error: SidecarError) => void;
+  /** Hears when a player is flagged as a cheat, or cleared. Acting on it is up to the server. */
+  onVerdict?: (verdict: MatchVerdict) => void;
   /** A clock that never goes back. It times reconnection. */
   nowMs?: () => number;
 }
@@ -62,7 +64,7 @@ export class SidecarClient {
         warn(error);
       }
     };
-    this.options = { positions, oneShot, leadTicks, maxGapTicks, onError };
+    this.options = { positions, oneShot, leadTicks, maxGapTicks, onError, onVerdict: options.onVerdict };
     this.connection = new Connection({ url, token, subject, nowMs, onError });
   }
 

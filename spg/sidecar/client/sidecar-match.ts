@@ -1,11 +1,14 @@
-import type { PlayerRow, Reply, TickRequest } from '../protocol.generated.js';
+import type { PlayerRow, PlayerVerdict, Reply, TickRequest } from '../protocol.generated.js';
 import { PROTOCOL_VERSION } from '../protocol.js';
 import { type Connection, SidecarError } from './connection.js';
 import { HeardPlayer, type Reckoning, type StandIn } from './heard-player.js';
 
+export type MatchVerdict = PlayerVerdict & { match: string };
+
 export interface MatchOptions extends Reckoning {
   leadTicks: number;
   onError(error: SidecarError): void;
+  onVerdict?: (verdict: MatchVerdict) => void;
 }
 
 /** A prediction that has waited this long in the sidecar is for a tick long past, and only slows its recovery. */
@@ -44,7 +47,11 @@ export class SidecarMatch {
 
   end(): void {
     this.reset();
-    this.guard(() => this.connection.send({ version: PROTOCOL_VERSION, type: 'end', match: this.id }));
+    this.guard(() =>
+      this.connection.send({ version: PROTOCOL_VERSION, type: 'end', match: this.id }, (reply) =>
+        this.passVerdicts(reply),
+      ),
+    );
   }
 
   private send(tick: number, rows: readonly PlayerRow[]): void {
@@ -69,12 +76,20 @@ export class SidecarMatch {
       ...{ left, want, ahead, timeoutMs: TIMEOUT_MS },
     };
     const { round } = this;
-    this.connection.send(request, (reply) => round === this.round && this.receive(reply));
+    this.connection.send(request, (reply) => {
+      if (round === this.round) this.receive(reply);
+      this.passVerdicts(reply);
+    });
   }
 
   private receive(reply: Reply): void {
     if (reply.type !== 'predictions') return;
     for (const each of reply.predictions) this.players.get(each.player)?.offer(each, this.tick);
+  }
+
+  private passVerdicts(reply: Reply): void {
+    for (const verdict of ('verdicts' in reply && reply.verdicts) || [])
+      this.guard(() => this.options.onVerdict?.({ match: this.id, ...verdict }));
   }
 
   private reset(): void {

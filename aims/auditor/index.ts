@@ -1,0 +1,54 @@
+import { defineAim, InputError } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { Auditor, type MatchAudit } from '../../spg/audit/auditor.js';
+import { openDetector } from '../../spg/audit/open-detector.js';
+import { describeRuling, type Policy } from '../../spg/audit/policy.js';
+import type { BackendChoice } from '../../spg/learning/backend.js';
+import type { GS, Verdict, Violations } from '../../spg/messages/wire.generated.js';
+import { findGame, type GameParams } from '../../spg/open-game.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+
+interface Shape {
+  inputs: { GS: GS; Violations: Violations };
+  outputs: { Verdict: Verdict; Audit: MatchAudit };
+  params: GameParams & { players: number; policy: Policy; backend: BackendChoice };
+}
+
+export default defineAim<Shape>(async (aim) => {
+  const { layout } = findGame(aim, GAMES);
+  const { policy, backend } = aim.params;
+  const model = aim.access.open('model');
+  const detector = await (model && openDetector(model, { layout, backend }))?.catch((error: unknown) => {
+    // The model may be meant for someone else's twin. If it is meant for ours, the twin says what is wrong with it.
+    if (policy !== 'report' || !(error instanceof InputError)) throw error;
+    aim.log.warn(`only the gateway's rules are applied: ${error.message}`);
+    return undefined;
+  });
+  aim.signal.addEventListener('abort', () => detector?.networks?.close());
+  if (!detector && policy !== 'report')
+    aim.log.warn(
+      `no model with a cheat detector is given, so policy=${policy} acts on the gateway's rules alone`,
+    );
+
+  let auditor = new Auditor(layout, detector, aim.params);
+  const publish = (verdicts: Verdict[]): void => {
+    for (const verdict of verdicts) {
+      aim.send('Verdict', verdict);
+      aim.log[verdict.flagged ? 'warn' : 'info'](`player ${verdict.player} ${describeRuling(verdict)}`);
+    }
+  };
+  aim.on('GS', (state) => publish(auditor.addState(state)));
+  aim.on('Violations', (violations) => publish(auditor.addViolations(violations)));
+  return {
+    // Sent at the end however it comes, so Ctrl-C gives the findings so far.
+    stop() {
+      publish(auditor.finish());
+      aim.send('Audit', auditor.audit());
+    },
+    ...ownSnapshot(
+      'auditor 1',
+      () => auditor.snapshot(),
+      (saved) => (auditor = new Auditor(layout, detector, aim.params, saved)),
+    ),
+  };
+});

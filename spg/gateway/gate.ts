@@ -1,0 +1,128 @@
+import { type Rule, RULES } from '../audit/rules.js';
+import { badValues, declaredInputs, withoutExcluded, withoutRows } from '../controllers/check.js';
+import type { ControllerTable } from '../controllers/table.js';
+import type { CD, ControllerBlock, Violations } from '../messages/wire.generated.js';
+import { claimSeat, playerOf, type Seats } from './seats.js';
+import { TickBook } from './tick-book.js';
+
+export interface Checked {
+  accepted: CD;
+  refusedRows: number;
+  /** Why the first refused row was. A kicked player's rows need no reason. */
+  reason: string | undefined;
+  /** Each is laid to the sender, and never to the player whom a forged row names. */
+  offences: Violations['offences'];
+}
+
+/** The books of ticks are not in it. They fill again, and meanwhile err on the player's side. */
+export interface GateState {
+  seats: Seats;
+  kicked: Map<number, true>;
+}
+
+const float = new Float32Array(1);
+const bits = new Int32Array(float.buffer);
+
+/** It is the same whether an input at rest is sent or left out, and in whatever order they come. */
+function hashOf({ ticks, inputs }: ControllerBlock, row: number): number {
+  let hash = 0;
+  for (const { inputID, values } of inputs) {
+    const size = values.length / ticks.length;
+    for (let each = 0; each < size; each++) {
+      float[0] = values[row * size + each]!;
+      const mixed = Math.imul(
+        bits[0]! ^ (bits[0]! >>> 16) ^ Math.imul(64 * inputID + each + 1, 0x9e3779b1),
+        0x85ebca6b,
+      );
+      if (float[0] !== 0) hash = (hash + Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35)) | 0;
+    }
+  }
+  return hash;
+}
+
+/** The gateway's exact rules. It keeps the rows that a real controller could have sent, and one bad row costs no other. */
+export class Gate {
+  /** By player, and then by controller. */
+  private readonly books = new Map<number, Map<number, TickBook>>();
+
+  constructor(
+    private readonly table: ControllerTable,
+    private readonly players: number,
+    readonly state: GateState = { seats: new Map(), kicked: new Map() },
+  ) {}
+
+  /** All of their input is refused from now on. */
+  kick(player: number): void {
+    this.state.kicked.set(player, true);
+  }
+
+  /** `serverTick` is the tick whose input is due now. */
+  check({ blocks }: CD, serverTick: number): Checked {
+    const result: Checked = { accepted: { blocks: [] }, refusedRows: 0, reason: undefined, offences: [] };
+    const offences = new Map<string, Violations['offences'][number]>();
+    const blame = (player: number | undefined, rule: Rule): void => {
+      if (player === undefined || this.state.kicked.has(player)) return;
+      const key = `${player} ${rule}`;
+      if (!offences.has(key)) offences.set(key, { player, rule, rows: 0 });
+      offences.get(key)!.rows++;
+    };
+    for (const block of blocks) this.checkBlock(block, serverTick, result, blame);
+    return { ...result, offences: [...offences.values()] };
+  }
+
+  private checkBlock(
+    block: ControllerBlock,
+    serverTick: number,
+    result: Checked,
+    blame: (player: number | undefined, rule: Rule) => void,
+  ): void {
+    const { seats, kicked } = this.state;
+    const controller = this.table.get(block.controllerID);
+    const declared = declaredInputs(block, controller);
+    if (typeof declared === 'string') {
+      result.refusedRows += block.ticks.length;
+      result.reason ??= declared;
+      for (const client of block.clientIDs)
+        blame(playerOf(seats, client) ?? this.seatOfOwnId(client), 'value');
+      return;
+    }
+    const faults = badValues(block, declared);
+    const refused = new Set<number>();
+    block.playerIDs.forEach((player, row) => {
+      const [client, tick] = [block.clientIDs[row]!, block.ticks[row]!];
+      const refuse = (culprit: number | undefined, rule: Rule, reason: string): void => {
+        refused.add(row);
+        result.reason ??= `player ${player}, tick ${tick}: ${reason}`;
+        blame(culprit, rule);
+      };
+      const seat = player < this.players ? claimSeat(seats, player, client, serverTick) : 'none';
+      if (seat === 'none') return refuse(playerOf(seats, client), 'impersonation', 'there is no such player');
+      if (seat === 'refused')
+        return refuse(playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
+      if (seat === 'taken') this.books.delete(player);
+      if (kicked.has(player)) return void refused.add(row);
+      if (faults.has(row)) return refuse(player, 'value', faults.get(row)!);
+      const rule = this.bookOf(player, block.controllerID, serverTick).enter(
+        tick,
+        hashOf(block, row),
+        serverTick,
+      );
+      if (rule) refuse(player, rule, RULES[rule] ?? 'it is too old to be of use');
+    });
+    result.refusedRows += refused.size;
+    const kept = refused.size === 0 ? block : withoutRows(block, refused);
+    result.accepted.blocks.push(
+      withoutExcluded(kept, controller!, (row) => blame(kept.playerIDs[row], 'combination')),
+    );
+  }
+
+  private seatOfOwnId(client: number): number | undefined {
+    return client < this.players && !this.state.seats.has(client) ? client : undefined;
+  }
+
+  private bookOf(player: number, controllerID: number, serverTick: number): TickBook {
+    const books = this.books.get(player) ?? new Map<number, TickBook>();
+    if (!books.has(controllerID)) this.books.set(player, books.set(controllerID, new TickBook(serverTick)));
+    return books.get(controllerID)!;
+  }
+}
