@@ -34,7 +34,7 @@ export function findChromium() {
 /** Unpacks Debian's headless Chromium, and what it needs that the system lacks, into .tools/. Returns whether it worked. */
 export function fetchChromium() {
   if (!run('apt-get', ['--version'], { isProbe: true })) return false;
-  say("Fetching Debian's Chromium, for the test of the evaluation's page");
+  say("Fetching Debian's Chromium, for the tests of the reports");
   mkdirSync(join(ROOT, '.tools'), { recursive: true });
   const scratch = mkdtempSync(join(ROOT, '.tools/apt-'));
   const attempt = (command, ...args) =>

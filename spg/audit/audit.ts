@@ -39,13 +39,13 @@ export function checkLabels(players: PlayerAudit[]): LabelCheck | null {
   return labelled.players > 0 ? { honest: tally(false), labelled, auc: areaUnderCurve(ranked) } : null;
 }
 
-function notesOn(players: PlayerAudit[]): string[] {
+function notesOn(players: PlayerAudit[], needsInput: boolean): string[] {
   const unjudged = players.filter(({ seconds }) => seconds < FEWEST_SECONDS).length;
   const unlabelled = players.filter(({ label }) => label === undefined);
   const flagged = unlabelled.filter((player) => player.flagged).length;
   const notes = [
     unjudged > 0 &&
-      `${counted(unjudged, 'player')} had under ${FEWEST_SECONDS} s of real play, so a low score says little. A row with no input is never evidence.`,
+      `${counted(unjudged, 'player')} had under ${FEWEST_SECONDS} s of real play, so a low score says little.${needsInput ? ' A row with no input is never evidence.' : ''}`,
     flagged >= CROWD.players &&
       flagged > CROWD.share * unlabelled.length &&
       'Most players are flagged. Check that the model was trained on this version of the game, and on players like these.',
@@ -98,7 +98,7 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       model: { path: model, version, falseAlarmHours: manifest.falseAlarmHours, layers },
       players: players.toSorted((a, b) => b.score - a.score),
       labels: checkLabels(players),
-      notes: notesOn(players),
+      notes: notesOn(players, manifest.cadence.needsInput),
     };
   } finally {
     detector?.networks?.close();

@@ -1,16 +1,9 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { findChromium } from '../../scripts/fetch-chromium.js';
 import { renderReport } from '../../spg/index.js';
+import { describeWithBrowser, launchBrowser } from '../support/browser.js';
 import { folderWith } from '../support/files.js';
 import { evaluated, offBy, recordingOf, track } from './support.js';
-
-const executablePath = findChromium();
-const describeWithBrowser = (name, body) =>
-  executablePath
-    ? describe(name, body)
-    : describe.skip(`${name} (skipped: there is no Chromium; install one, or name it in AIF_CHROMIUM)`, body);
 
 const NAMES = {
   game: '</title><script>document.title="ran"</script>',
@@ -41,7 +34,7 @@ describeWithBrowser('the report, in a browser', () => {
     url = pathToFileURL(
       join(folderWith({ 'report.html': await renderReport(evaluation) }), 'report.html'),
     ).href;
-    browser = await chromium.launch({ executablePath });
+    browser = await launchBrowser();
   });
   afterAll(() => browser?.close());
 

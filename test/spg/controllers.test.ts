@@ -1,32 +1,14 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { openResource } from '../../aif/index.js';
-import { packagePath, readPackageJson } from '../../aif/paths.js';
+import { readPackageJson } from '../../aif/paths.js';
 import { arena } from '../../games/arena/index.js';
 import { Bindings } from '../../spg/controllers/bindings.js';
-import { checkControllerData } from '../../spg/controllers/check.js';
 import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/controllers/standard.js';
 import { readControllerTable } from '../../spg/controllers/table.js';
 import { controllerDataRecords, gameStateRecord } from '../../spg/messages/records.js';
+import { ACCELEROMETER, block, table } from '../support/controller-data.js';
 import { folderWith } from '../support/files.js';
 import { ALONE, newMatch } from '../support/match.js';
-
-const table = await readControllerTable(await openResource(packagePath('controller-db')));
-const ACCELEROMETER = 21;
-
-function block(controllerID, players, inputs) {
-  const playerIDs = Uint32Array.from(players);
-  const columns = Object.entries(inputs).map(([id, values]) => ({
-    inputID: Number(id),
-    values: Float32Array.from(values),
-  }));
-  return {
-    controllerID,
-    playerIDs,
-    clientIDs: playerIDs,
-    ticks: new Int32Array(players.length).fill(7),
-    inputs: columns,
-  };
-}
 
 test('the ids that games use are those of the table', () => {
   for (const { controllerID, ...inputs } of [DIGITAL_4_1, PADDLE, GAMEPAD]) {
@@ -37,30 +19,6 @@ test('the ids that games use are those of the table', () => {
         .name.toLowerCase();
     expect(Object.values(inputs).map(nameOf)).toEqual(Object.keys(inputs).map((name) => name.toLowerCase()));
   }
-});
-
-test.each([
-  [block(9, [0], {}), 'there is no controller 9'],
-  [block(2, [0], { 9: [1] }), 'Paddle has no input 9'],
-  [block(2, [0], { 1: [0.5] }), 'player 0, tick 7: Fire cannot be 0.5'],
-  [block(2, [0], { 2: [1.5] }), 'player 0, tick 7: Axis cannot be 1.5'],
-  [block(2, [0], { 2: [NaN] }), 'player 0, tick 7: Axis cannot be NaN'],
-  [block(2, [4], { 2: [0] }), 'player 4, tick 7: there is no such player'],
-  [block(3, [0], { [ACCELEROMETER]: [1, 2] }), 'Accelerometer needs 3 values a row'],
-])('impossible Controller Data %# is refused', (data, reason) => {
-  const checked = checkControllerData({ blocks: [data] }, table, 4);
-  expect([checked.reason, checked.refusedRows, controllerDataRecords(checked.accepted)]).toEqual([
-    reason,
-    1,
-    [],
-  ]);
-});
-
-test('a bad row costs no other', () => {
-  const data = block(3, [0, 1, 2], { 1: [0.5, 0, -1], [ACCELEROMETER]: [1, 2, 3, 4, 999, 6, 7, 8, 9] });
-  expect(checkControllerData({ blocks: [data] }, table, 4).accepted.blocks).toEqual([
-    block(3, [0, 2], { 1: [0.5, -1], [ACCELEROMETER]: [1, 2, 3, 7, 8, 9] }),
-  ]);
 });
 
 test('a table with two controllers of one id is refused by file', async () => {

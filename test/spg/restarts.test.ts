@@ -65,7 +65,7 @@ describeWithBroker('with a process for each AIM', () => {
 
   // A reader loses messages if it dies before it has saved what a dead producer sent, so the scorer comes last.
   const blows = [
-    [10, 'Clients', ...ENGINES, ...TWIN],
+    [10, 'Clients', 'Auditor', ...ENGINES, ...TWIN],
     [40, 'GSE'],
     [250, 'Gateway', 'Scorer'],
   ];
@@ -73,7 +73,9 @@ describeWithBroker('with a process for each AIM', () => {
     ['SIGKILL', 'stepped'],
     ['SIGSTOP', 'realtime'],
   ])('the match goes on after %s to every AIM, on the %s clock', async (signal, clock) => {
-    const changes = { Twin: { LivenessTimeout: 3000 }, Scorer: { LivenessTimeout: 3000 } };
+    const changes = Object.fromEntries(
+      ['Twin', 'Auditor', 'Scorer'].map((name) => [name, { LivenessTimeout: 3000 }]),
+    );
     const { summary, restarted } = await disturb(blows, { signal, set: { clock }, changes });
     expect(summary).toMatchObject({ ticks: 300, inputs: { expected: 2400 } });
     expect(new Set(restarted)).toEqual(new Set(EVERY_AIM));

@@ -117,7 +117,7 @@ describe('a match with the model', () => {
 
   describeWithBroker('on any bus and in any placement', () => {
     test.each([
-      ['state', 12, []],
+      ['state', 13, []],
       ['input', 2, ['--place', '*=server', '--place', 'Twin=twin']],
     ])(
       'gives the same summary with correction=%s in %i processes as in one',

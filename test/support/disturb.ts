@@ -3,7 +3,7 @@ import { range, watchRun } from './workflows.js';
 
 export const ENGINES = ['BE', 'PE', 'RE'];
 export const TWIN = ['GSE-AI', 'BE-AI', 'PE-AI', 'RE-AI', 'GSEp'].map((name) => `Twin/${name}`);
-export const EVERY_AIM = ['Clients', 'Gateway', 'GSE', ...ENGINES, ...TWIN, 'Scorer'];
+export const EVERY_AIM = ['Clients', 'Gateway', 'GSE', ...ENGINES, ...TWIN, 'Auditor', 'Scorer'];
 export const MATCH = { clock: 'stepped', ticks: 300, network: 'poor' };
 
 /** Plays a match while `meddle` works on it. The match must complete, with every tick published once and in order. */

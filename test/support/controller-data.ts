@@ -1,0 +1,25 @@
+import { openResource } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+import { readControllerTable } from '../../spg/controllers/table.js';
+
+export const table = await readControllerTable(await openResource(packagePath('controller-db')));
+export const ACCELEROMETER = 21;
+
+/** A row for each of `players`. `inputs` has the values by inputID. Unless told, each sends for themselves. */
+export function block(
+  controllerID,
+  players,
+  inputs,
+  { clients = players, ticks = players.map(() => 7) } = {},
+) {
+  return {
+    controllerID,
+    playerIDs: Uint32Array.from(players),
+    clientIDs: Uint32Array.from(clients),
+    ticks: Int32Array.from(ticks),
+    inputs: Object.entries(inputs).map(([id, values]) => ({
+      inputID: Number(id),
+      values: Float32Array.from(values),
+    })),
+  };
+}
