@@ -47,3 +47,15 @@ test('a forecast of version 1 predicts as it did', async () => {
     expected.map((cell) => (typeof cell === 'number' ? expect.closeTo(cell, 2) : cell)),
   );
 });
+
+test('a detector of version 1 scores as it did', async () => {
+  const args = ['--model', v1('detector'), '--backend', 'wasm', '--json'];
+  const { players } = JSON.parse((await aif(['audit', v1('cheated'), ...args])).stdout);
+  const scoresOf = ({ layers, signs }) => [layers.labels, signs.motion, signs.input, signs.speed, signs.loop];
+  expect(players.map(scoresOf)).toEqual(
+    [
+      [0.669, 0.194, 0.291, 0.038, 0.463],
+      [0.068, 0.177, 0.021, 0.029, 0],
+    ].map((scores) => scores.map((score) => expect.closeTo(score, 2))),
+  );
+});
