@@ -2,7 +2,7 @@
 import { counted } from '../evaluation/wording.js';
 import { fading } from './evidence.js';
 
-/** What a player did who broke each. Lag alone can make a tick stale, so that is refused but is no evidence. */
+/** What a player did who broke each. Lag can make a tick stale, and a real stick can overshoot, so those are no evidence. */
 export const RULES = {
   value: 'sent values that the controller cannot give',
   combination: 'pressed buttons together that exclude each other',
@@ -11,6 +11,7 @@ export const RULES = {
   flood: 'sent far more input than time allows',
   forgery: 'sent different input for one tick, or input for a tick that does not exist',
   stale: undefined,
+  rounding: undefined,
 } as const;
 
 export type Rule = keyof typeof RULES;

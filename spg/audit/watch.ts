@@ -3,7 +3,7 @@ import type { Detector } from './detector.js';
 import { type Dossier, newDossier, type Standing, standingOf } from './dossier.js';
 import { accumulate } from './evidence.js';
 import type { Block, Rows } from './footing.js';
-import { addVote } from './labels/classifier.js';
+import { addVote, fadeVotes } from './labels/classifier.js';
 import { addOffence } from './rules.js';
 
 /** A player's standing after some new evidence. */
@@ -30,7 +30,7 @@ export const SPREAD_SECONDS = 0.5;
 /** A flag is lifted below this score, so that one at the limit does not come and go. */
 const CLEARED_BELOW = 0.75;
 const CALM_BELOW = 0.3;
-/** Past this many players, the one who has been away longest is forgotten. */
+/** Past this many players, the one who has been away longest is forgotten, unless the match holds more at once. */
 const MAX_DOSSIERS = 4096;
 
 /**
@@ -40,6 +40,7 @@ const MAX_DOSSIERS = 4096;
 export class Watch {
   /** The one with the oldest news comes first. */
   readonly dossiers = new Map<string, Dossier>();
+  private mostDossiers = MAX_DOSSIERS;
 
   /** With no detector, it knows only the rules. Evidence in the terms of another model is not taken over. */
   constructor(
@@ -70,6 +71,7 @@ export class Watch {
   judge(tracks: readonly Track[], tick: number, most = Infinity): Review[] {
     const { detector } = this;
     if (!detector) return [];
+    this.mostDossiers = Math.max(MAX_DOSSIERS, tracks.length);
     const { footing } = detector;
     const due = tracks.flatMap((track) => {
       const readTick = this.dossiers.get(track.player)?.readTick ?? -Infinity;
@@ -115,7 +117,9 @@ export class Watch {
       : []) {
       const cast = this.detector!.vote(rows);
       const toTick = track.ticks[rows.to - 1]!;
-      if (cast) addVote(dossier.votes, cast.vote, cast.weight, (toTick - dossier.votedTick) / this.tickRate);
+      const seconds = (toTick - dossier.votedTick) / this.tickRate;
+      if (cast) addVote(dossier.votes, cast.vote, cast.weight, seconds);
+      else if (dossier.isFlagged) fadeVotes(dossier.votes, seconds);
       dossier.votedTick = toTick;
     }
   }
@@ -148,7 +152,7 @@ export class Watch {
     const dossier = dossiers.get(player) ?? newDossier(this.detector, tick);
     dossiers.delete(player);
     dossiers.set(player, dossier);
-    if (dossiers.size > MAX_DOSSIERS) dossiers.delete(dossiers.keys().next().value!);
+    if (dossiers.size > this.mostDossiers) dossiers.delete(dossiers.keys().next().value!);
     return dossier;
   }
 }

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { InputError } from '../../aif/sdk/index.js';
 import { createRandom } from '../../netcode/random.js';
 import { columnSpecs } from '../forecast/columns.js';
 import { short } from '../messages/records.js';
@@ -70,6 +71,10 @@ export async function cheatRecording(options: CheatOptions): Promise<CheatedReco
     } finally {
       await recording.close();
     }
+    if (result.cheaters === 0)
+      throw new InputError(
+        `${options.recording}: none of its ${result.players} players would cheat. Raise --share, or give a recording with more players who have no label.`,
+      );
     return { ...layout, label };
   });
   return result;

@@ -94,6 +94,11 @@ function share(text: string): number {
   throw new InvalidArgumentError('Give a share above 0 and at most 1.');
 }
 
+function strength(text: string): number {
+  if (text.trim() !== '' && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError('Give a number, such as 1.25.');
+}
+
 type CheatFlags = Pick<CheatOptions, 'cheat' | 'strength' | 'share' | 'seed'> & { json?: boolean };
 
 export function recordingCommand(): Command {
@@ -138,7 +143,7 @@ export function recordingCommand(): Command {
         .choices(Object.keys(RECORDED_CHEATS))
         .makeOptionMandatory(),
     )
-    .option('--strength <n>', units.join('; '), Number)
+    .option('--strength <n>', units.join('; '), strength)
     .option('--share <n>', 'of the honest players, who are made to cheat (default: 0.5)', share)
     .option('--seed <n>', 'decides who, and where teleports lead', wholeNumber(0, 2 ** 32 - 1), 1)
     .option('--json', 'print the result as one JSON document')

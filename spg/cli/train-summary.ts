@@ -59,7 +59,7 @@ function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainRe
   return (
     `The cheat detector, set for one false flag in ${falseAlarmHours} player-hours:\n` +
     (twin
-      ? `  Honest play   ${twin.minutes.toFixed(0)} minutes, ${twin.heldOutMinutes.toFixed(0)} of them held out\n`
+      ? `  Honest play   ${twin.minutes.toFixed(1)} minutes, ${twin.heldOutMinutes.toFixed(1)} of them held out\n`
       : '') +
     (labels
       ? `  Labels        ${labels.labelled} labelled and ${labels.honest} honest players, AUC ${labels.auc.toFixed(2)} out of bag\n`

@@ -1,6 +1,10 @@
 // Controller Data against the table of controllers.
+import { clamp } from '../game/layout.js';
 import type { ControllerBlock } from '../messages/wire.generated.js';
 import type { Controller, ControllerInput } from './controller.generated.js';
+
+/** Of an input's range. An eight-bit stick that is read as -128 / 127 is within it. */
+const OVERSHOOT = 0.004;
 
 function sizeOf({ kind, size = 3 }: ControllerInput): number {
   return kind === 'motion' ? size : 1;
@@ -44,6 +48,28 @@ export function withoutRows(block: ControllerBlock, refused: Set<number>): Contr
       return { inputID, values: values.filter((value, at) => isKept(value, Math.floor(at / size))) };
     }),
   };
+}
+
+/** Clamps the analogue values that are only just out of range. `onRow` hears of each one's row. */
+export function withoutOvershoot(
+  block: ControllerBlock,
+  declared: ControllerInput[],
+  onRow: (row: number) => void,
+): ControllerBlock {
+  const inputs = block.inputs.map((given, index) => {
+    const input = declared[index]!;
+    const { kind, min = -1, max = 1 } = input;
+    const overshoots = (value: number): boolean =>
+      !isLegal(input, value) && Math.abs(value - clamp(value, min, max)) <= OVERSHOOT * (max - min);
+    if (kind === 'digital' || !given.values.some(overshoots)) return given;
+    const values = given.values.map((value, at) => {
+      if (!overshoots(value)) return value;
+      onRow(Math.floor(at / sizeOf(input)));
+      return clamp(value, min, max);
+    });
+    return { ...given, values };
+  });
+  return { ...block, inputs };
 }
 
 /** For each row with a value that its input cannot have, what that is. */

@@ -1,8 +1,14 @@
 import { type Rule, RULES } from '../audit/rules.js';
-import { badValues, declaredInputs, withoutExcluded, withoutRows } from '../controllers/check.js';
+import {
+  badValues,
+  declaredInputs,
+  withoutExcluded,
+  withoutOvershoot,
+  withoutRows,
+} from '../controllers/check.js';
 import type { ControllerTable } from '../controllers/table.js';
 import type { CD, ControllerBlock, Violations } from '../messages/wire.generated.js';
-import { claimSeat, playerOf, type Seats } from './seats.js';
+import { claimSeat, hasOwnSeat, playerOf, type Seats } from './seats.js';
 import { TickBook } from './tick-book.js';
 
 export interface Checked {
@@ -71,21 +77,25 @@ export class Gate {
   }
 
   private checkBlock(
-    block: ControllerBlock,
+    given: ControllerBlock,
     serverTick: number,
     result: Checked,
     blame: (player: number | undefined, rule: Rule) => void,
   ): void {
     const { seats, kicked } = this.state;
-    const controller = this.table.get(block.controllerID);
-    const declared = declaredInputs(block, controller);
+    const controller = this.table.get(given.controllerID);
+    const declared = declaredInputs(given, controller);
     if (typeof declared === 'string') {
-      result.refusedRows += block.ticks.length;
+      result.refusedRows += given.ticks.length;
       result.reason ??= declared;
-      for (const client of block.clientIDs)
+      for (const client of given.clientIDs)
         blame(playerOf(seats, client) ?? this.seatOfOwnId(client), 'value');
       return;
     }
+    const senderOf = ({ clientIDs, playerIDs }: ControllerBlock, row: number): number =>
+      hasOwnSeat(seats, clientIDs[row]!) ? clientIDs[row]! : playerIDs[row]!;
+    const rounded = new Set<number>();
+    const block = withoutOvershoot(given, declared, (row) => rounded.add(row));
     const faults = badValues(block, declared);
     const refused = new Set<number>();
     block.playerIDs.forEach((player, row) => {
@@ -101,18 +111,19 @@ export class Gate {
         return refuse(playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
       if (seat === 'taken') this.books.delete(player);
       if (kicked.has(player)) return void refused.add(row);
-      if (faults.has(row)) return refuse(player, 'value', faults.get(row)!);
+      if (faults.has(row)) return refuse(senderOf(block, row), 'value', faults.get(row)!);
       const rule = this.bookOf(player, block.controllerID, serverTick).enter(
         tick,
         hashOf(block, row),
         serverTick,
       );
-      if (rule) refuse(player, rule, RULES[rule] ?? 'it is too old to be of use');
+      if (rule) refuse(senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
+      else if (rounded.has(row)) blame(senderOf(block, row), 'rounding');
     });
     result.refusedRows += refused.size;
     const kept = refused.size === 0 ? block : withoutRows(block, refused);
     result.accepted.blocks.push(
-      withoutExcluded(kept, controller!, (row) => blame(kept.playerIDs[row], 'combination')),
+      withoutExcluded(kept, controller!, (row) => blame(senderOf(kept, row), 'combination')),
     );
   }
 

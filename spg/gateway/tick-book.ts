@@ -23,7 +23,7 @@ export class TickBook {
     this.serverTick = serverTick;
     if (tick < 0) return 'forgery';
     if (tick > serverTick + MAX_AHEAD_TICKS) return 'speed';
-    if (tick <= this.newestTick - REMEMBERED_TICKS) return 'stale';
+    if (tick <= this.newestTick - REMEMBERED_TICKS) return this.repeat() ?? 'stale';
     const slot = tick % REMEMBERED_TICKS;
     if (this.ticks[slot] !== tick) {
       [this.ticks[slot], this.hashes[slot]] = [tick, hash];
@@ -32,7 +32,10 @@ export class TickBook {
       this.allow(1);
       return undefined;
     }
-    if (this.hashes[slot] !== hash) return 'forgery';
+    return this.hashes[slot] === hash ? this.repeat() : 'forgery';
+  }
+
+  private repeat(): 'flood' | undefined {
     if (this.repeatsLeft < 1) return 'flood';
     this.repeatsLeft--;
     return undefined;

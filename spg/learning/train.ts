@@ -80,6 +80,10 @@ async function playToLearn(
     warn(
       `${source.name}: nearly every player has a label in "${source.layout.label}", so no cheat detector is trained. Leave it empty for honest play.`,
     );
+  if (source.layout.label && labelled === 0)
+    warn(
+      `${source.name}: no player has a label in "${source.layout.label}", so all play is learned as honest. If some is not, check that column's name in the files.`,
+    );
   if (!hasPredictedColumns(source.layout) && !(isHonest && labelled > 0)) throw nothingToPredict(source.name);
   return { honest: isHonest ? honest : source.matches, labelled, isHonest };
 }

@@ -19,6 +19,9 @@ export type RecordingLimits = typeof RECORDING_LIMITS;
 
 /** A stored row starts with these, and goes on with the wanted columns. Text is stored as its place in `texts`. */
 export const [PLAYER, TICK, LABEL, FIRST_COLUMN] = [0, 1, 2, 3];
+
+/** What people write in a label's column in place of nothing. */
+const MEANS_HONEST = /^(0([.,]0+)?|false|no|none|honest)$/i;
 export const NO_TEXT = -1;
 
 export interface WantedColumn {
@@ -174,7 +177,7 @@ export class RowCollector {
   private labelReader(row: CsvRow): () => number {
     const column = this.wanted.label === undefined ? undefined : row.column(this.wanted.label);
     if (!column || column.place < 0) return () => NO_TEXT;
-    const idOf = this.textReader(row, column, (text) => text);
+    const idOf = this.textReader(row, column, (text) => (MEANS_HONEST.test(text) ? undefined : text));
     // Being empty so often, it is the cell that a writer leaves off the end of a row.
     return () => idOf(row.cells[column.place] ?? '');
   }
@@ -191,13 +194,14 @@ export class RowCollector {
   private textReader(
     row: CsvRow,
     column: CsvColumn,
-    spell: (text: string) => string,
+    spell: (text: string) => string | undefined,
   ): (cell: string) => number {
     const ids = new Map<string, number>();
     const add = (cell: string): number => {
       if (cell.length > MAX_NAME_LENGTH)
         row.fail(column, `the cell is over ${MAX_NAME_LENGTH} characters long. Shorten it`);
-      const id = meansEmpty(cell.trim()) ? NO_TEXT : this.textId(spell(cell.trim()), row, column);
+      const text = meansEmpty(cell.trim()) ? undefined : spell(cell.trim());
+      const id = text === undefined ? NO_TEXT : this.textId(text, row, column);
       if (ids.size < 4096) ids.set(detached(cell), id);
       return id;
     };

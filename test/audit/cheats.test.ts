@@ -67,6 +67,7 @@ describe('on a recording', () => {
   test.each([
     [{ cheat: 'turbo' }, 'turbo needs a digital column, and the recording declares none'],
     [{ cheat: 'clock', strength: 0.5 }, 'the strength of clock cannot be 0.5. Give 1 to 100'],
+    [{ cheat: 'scale', share: 1e-9 }, 'none of its 3 players would cheat. Raise --share'],
   ])('%j is refused, and nothing is written', async (options, message) => {
     const recording = driveGame({ matches: 1, ticks: 20, inputs: false }).write(folderWith());
     const parent = folderWith();

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { RULES } from '../../spg/audit/rules.js';
 import { DIGITAL_4_1 } from '../../spg/controllers/standard.js';
 import { Gate } from '../../spg/gateway/gate.js';
 import { controllerDataRecords } from '../../spg/messages/records.js';
@@ -40,6 +41,14 @@ test('a bad row costs no other', () => {
   ]);
 });
 
+test('a stick that overshoots by its rounding is clamped, and that is no evidence', () => {
+  expect(check(block(2, [0, 1], { 2: [-128 / 127, 0.5] }))).toMatchObject({
+    accepted: { blocks: [block(2, [0, 1], { 2: [-1, 0.5] })] },
+    offences: [{ player: 0, rule: 'rounding', rows: 1 }],
+  });
+  expect(RULES.rounding).toBeUndefined();
+});
+
 test('left with right is let go, and the rest of the row stands', () => {
   const { left, right, fire } = DIGITAL_4_1;
   expect(check(block(1, [0, 1], { [left]: [1, 1], [right]: [1, 0], [fire]: [1, 1] }))).toMatchObject({
@@ -62,6 +71,7 @@ test('an old packet that is played again is refused', () => {
   const gate = new Gate(table, 4);
   check(paddle([2000]), gate, 2000);
   expect(check(paddle([7, 1999]), gate, 2001).offences).toEqual([{ player: 0, rule: 'stale', rows: 1 }]);
+  expect(check(paddle(Array(9000).fill(7)), gate, 2001).offences.at(-1).rule).toBe('flood');
 });
 
 test('a tick may be repeated with an input at rest left out', () => {
@@ -95,17 +105,36 @@ describe('input for another player', () => {
     expect(check(paddle([7]), gate)).toMatchObject({ refusedRows: 0, offences: [] });
   });
 
-  test('is taken from a client that reconnects under a new id, once the old one is silent', () => {
+  test('who has not joined yet is laid to the sender too, when it breaks a rule', () => {
     const gate = new Gate(table, 4);
-    const refused = ([client, tick]) => check(paddle([tick], { client }), gate, tick).refusedRows;
-    const turns = [
-      [50, 0],
-      [51, 299],
-      [51, 300],
-      [50, 301],
+    check(paddle([7], { player: 1 }), gate);
+    const { left, right } = DIGITAL_4_1;
+    const framing = [
+      paddle([7], { player: 2, client: 1, axis: () => 9 }),
+      paddle([500], { player: 2, client: 1 }),
+      block(1, [2], { [left]: [1], [right]: [1] }, { clients: [1] }),
     ];
-    expect(turns.map(refused)).toEqual([0, 1, 0, 1]);
+    expect(framing.flatMap((data) => check(data, gate).offences)).toEqual(
+      ['value', 'speed', 'combination'].map((rule) => ({ player: 1, rule, rows: 1 })),
+    );
   });
+
+  test.each([0, 50])(
+    'is taken from a new client once client %i is silent, but not from a player',
+    (first) => {
+      const gate = new Gate(table, 4);
+      check(paddle([0], { player: 1 }), gate, 0);
+      const refused = ([client, tick]) => check(paddle([tick], { client }), gate, tick).refusedRows;
+      const turns = [
+        [first, 0],
+        [51, 299],
+        [1, 300],
+        [51, 300],
+        [52, 301],
+      ];
+      expect(turns.map(refused)).toEqual([0, 1, 1, 0, 1]);
+    },
+  );
 });
 
 test('a kicked player is refused, and is blamed no further', () => {

@@ -1,12 +1,14 @@
 // The classifier, on a made shooter that has angles and no inputs.
 import { createRandom } from '../../netcode/random.js';
+import { Watch } from '../../spg/audit/watch.js';
+import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith } from '../support/files.js';
 import { train } from '../support/spg.js';
 import { range } from '../support/workflows.js';
 import { audit } from './support.js';
 
 /** Each third player's aim is pulled to the target once it is near. Fights are short, and far apart. */
-function shooter({ seed, players, engine, labels = true }) {
+function shooter({ seed, players, engine, labels = true, honest = '' }) {
   const random = createRandom(seed);
   const lines = range(players).flatMap((player) => {
     const [isCheat, gain] = [player % 3 === 0, 0.04 + 0.06 * random()];
@@ -19,7 +21,7 @@ function shooter({ seed, players, engine, labels = true }) {
       const pull = isCheat && Math.abs(target[0] - aim[0]) < 5 ? 0.7 : gain;
       aim = aim.map((angle, at) => angle + pull * (target[at] - angle) + 0.2 * (random() - 0.5));
       const angles = aim.map((angle) => ((angle + 3600) % 360).toFixed(2));
-      const label = labels ? [isCheat ? 'aimbot' : ''] : [];
+      const label = labels ? [isCheat ? 'aimbot' : honest] : [];
       return [
         `m${player}`,
         `${seed}-${player}`,
@@ -56,7 +58,40 @@ test.each([
   },
 );
 
-test('one labelled player is too few, and training says so', async () => {
-  const { stderr } = await train(shooter({ seed: 1, players: 3, engine: 'physics' }), '--samples', '2000');
-  expect(stderr).toMatch('its labels were not learned. That takes two labelled players and two honest ones.');
+test.each([
+  [{}, 'its labels were not learned. That takes two labelled players and two honest ones.'],
+  [{ labels: false }, 'no player has a label in "cheat", so all play is learned as honest.'],
+])('too few labels (%j), and training says so', async (options, warning) => {
+  const recording = shooter({ seed: 1, players: 3, engine: 'physics', ...options });
+  expect((await train(recording, '--samples', '2000')).stderr).toMatch(warning);
+});
+
+test.each(['0', '0.0', 'False', 'NO', 'none', 'Honest'])('the label %s marks honest play', async (honest) => {
+  const recording = await openRecording(shooter({ seed: 1, players: 2, honest }));
+  const matches = await Promise.all(recording.matches.map((entry) => entry.load()));
+  await recording.close();
+  expect(matches.map(({ players }) => players[0].label)).toEqual(['aimbot', undefined]);
+});
+
+test("a flag of the classifier's fades while the player is corrected, and casts no vote", () => {
+  const rows = (track, match, from, ticks) => ({ track, match, from, to: from + ticks });
+  const detector = {
+    manifest: { labels: { usual: 0.1, limit: 0.5 } },
+    windows: { ticks: 4 },
+    footing: {
+      blockTicks: 4,
+      blockRows: 4,
+      format: { timing: { maxGap: 1 } },
+      rowsFrom: rows,
+      blockOf: (block) => ({ ...block, runs: [] }),
+    },
+    blank: () => [],
+    read: (blocks) => blocks.map(() => []),
+    findings: () => [],
+    vote: ({ from }) => (from < 60 ? { vote: 1, weight: 1 } : undefined),
+  };
+  const track = { player: 'p', length: 600, ticks: Float64Array.from(range(600)) };
+  const news = new Watch(1, detector).judge([track], Infinity).filter(({ isNews }) => isNews);
+  expect(news.map(({ isFlagged }) => isFlagged)).toEqual([true, false]);
+  expect(news[1].toTick).toBeLessThan(300);
 });

@@ -9,7 +9,7 @@ import { folderWith } from '../support/files.js';
 import { hopGame } from '../support/made-games.js';
 import { aif } from '../support/processes.js';
 import { train } from '../support/spg.js';
-import { describeWithBroker } from '../support/workflows.js';
+import { describeWithBroker, range } from '../support/workflows.js';
 import { audit, withCheat } from './support.js';
 
 const [STICK, JUMP, X] = [0, 1, 2];
@@ -91,6 +91,12 @@ test('the order of columns and rows, and how the file was saved, change nothing'
   });
   const [usual, unusual] = await Promise.all([audit(honest, model), audit(other, model)]);
   expect(unusual.players).toEqual(usual.players);
+});
+
+test('a match of over 4,096 players is read to its end', async () => {
+  const own = fresh.rows.filter(({ player, tick }) => player === 'p1' && tick < 60 && tick % 59 === 0);
+  const rows = range(4200).flatMap((at) => own.map((row) => ({ ...row, player: `p${at}` })));
+  expect((await audit(fresh.write(folderWith(), rows), model)).players).toHaveLength(4200);
 });
 
 test('a model of another game, or with no detector, is refused with the remedy', async () => {

@@ -29,6 +29,12 @@ export function addVote(votes: Votes, vote: number, weight: number, seconds: num
   votes.weight = votes.weight * kept + weight;
 }
 
+/** A corrected player casts no vote, so their flag fades as one of the twin's layer does. */
+export function fadeVotes(votes: Votes, seconds: number): void {
+  votes.sum *= fading(seconds);
+  votes.weight *= fading(seconds);
+}
+
 /** From 0 to 1: how like the labelled cheats a player's windows are. */
 export function likeness({ sum, weight }: Votes, usual: number): number {
   return (sum + PRESUMED_WINDOWS * usual) / (weight + PRESUMED_WINDOWS);
