@@ -3,6 +3,8 @@ import { RESAMPLES } from '../evaluation/bootstrap.js';
 import type { Estimate } from '../evaluation/evaluation.js';
 import { atShare } from '../evaluation/quantiles.js';
 
+const Z_95 = 1.96;
+
 export interface Ranked {
   score: number;
   isLabelled: boolean;
@@ -23,7 +25,27 @@ function areaOf(sorted: Ranked[], weightOf: (at: number) => number): number {
   return wins / (honest * labelled);
 }
 
-/** The AUC, with a 95% interval from drawing the groups again. Null unless both kinds of player are there. */
+/**
+ * The score interval on Hanley and McNeil's variance, in Newcombe's symmetric form. Unlike resampling, it still has
+ * a width when every labelled player outranks every honest one.
+ */
+function scoreInterval(area: number, labelled: number, honest: number): [number, number] {
+  const mean = (labelled + honest) / 2;
+  const variance = (at: number): number =>
+    (at * (1 - at) * (1 + (mean - 1) * ((1 - at) / (2 - at) + at / (1 + at)))) / (labelled * honest);
+  const limit = (outside: number): number => {
+    let inside = area;
+    for (let step = 0; step < 40; step++) {
+      const middle = (inside + outside) / 2;
+      if ((middle - area) ** 2 <= Z_95 ** 2 * variance(middle)) inside = middle;
+      else outside = middle;
+    }
+    return inside;
+  };
+  return [limit(0), limit(1)];
+}
+
+/** The AUC, with a 95% interval that covers both the score interval and that of drawing the groups again. Null unless both kinds of player are there. */
 export function areaUnderCurve(players: Ranked[], resamples = RESAMPLES): Estimate | null {
   const sorted = players.toSorted((a, b) => a.score - b.score);
   const value = areaOf(sorted, () => 1);
@@ -37,7 +59,11 @@ export function areaUnderCurve(players: Ranked[], resamples = RESAMPLES): Estima
     return areaOf(sorted, (at) => draws[places[at]!]!);
   });
   const known = areas.filter(Number.isFinite).sort();
-  return { value, interval: known.length > 0 ? [atShare(known, 0.025), atShare(known, 0.975)] : null };
+  if (known.length === 0) return { value, interval: null };
+  const people = (kind: boolean): number =>
+    new Set(players.flatMap(({ isLabelled, group }) => (isLabelled === kind ? group : []))).size;
+  const [low, high] = scoreInterval(value, people(true), people(false));
+  return { value, interval: [Math.min(low, atShare(known, 0.025)), Math.max(high, atShare(known, 0.975))] };
 }
 
 /** With fewer ids than this, they are more likely seats than people. */

@@ -124,6 +124,17 @@ describe('the AUC', () => {
     fc.assert(property, SEEDED);
   });
 
+  test('of 1 is not certain, and less so from fewer players', () => {
+    const lowest = (count) =>
+      areaUnderCurve(
+        range(count).map((at) => ({ score: at % 2, isLabelled: at % 2 === 1, group: `${at}` })),
+        20,
+      ).interval[0];
+    // For one pair it is Wilson's interval for one success in one trial.
+    expect(lowest(2)).toBeCloseTo(1 / (1 + 1.96 ** 2), 6);
+    expect([lowest(20) < lowest(200), lowest(200) < 1]).toEqual([true, true]);
+  });
+
   test("has an interval that copies of one person's play do not narrow", () => {
     const random = createRandom(1);
     const people = range(40).map((at) => ({
