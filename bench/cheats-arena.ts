@@ -21,13 +21,14 @@ const { values } = parseArgs({
   options: {
     game: { type: 'string' },
     model: { type: 'string' },
+    only: { type: 'string' },
     network: { type: 'string', multiple: true },
   },
 });
 const { game, network: traces = [] } = values;
 if (!game) {
   process.stderr.write(
-    'Usage: npm run bench:arena -- --game GAME [--model DIR] [--network TRACE]...\nA game is a folder with train/ and test/.\n',
+    'Usage: npm run bench:arena -- --game GAME [--model DIR] [--only TABLE] [--network TRACE]...\nA game is a folder with train/ and test/.\n',
   );
   process.exit(2);
 }
@@ -129,7 +130,7 @@ async function gainRow(name: string, settings: Settings): Promise<(string | numb
   ];
 }
 
-async function gains(cases: Record<string, Settings>): Promise<string> {
+async function gains(cases: Record<string, Settings>, hasFlags = true): Promise<string> {
   const header = [
     'Cheat',
     "Others' hits",
@@ -139,32 +140,39 @@ async function gains(cases: Record<string, Settings>): Promise<string> {
     'Cheaters and others flagged',
     'First flag, median s',
   ];
-  return markdownTable(
-    header,
-    await Promise.all(Object.entries(cases).map(([name, settings]) => gainRow(name, settings))),
-  );
+  const rows = await Promise.all(Object.entries(cases).map(([name, settings]) => gainRow(name, settings)));
+  const shown = <Cell>(cells: Cell[]): Cell[] => (hasFlags ? cells : cells.slice(0, -2));
+  return markdownTable(shown(header), rows.map(shown));
 }
 
 const tables = {
-  'false flags': falseFlags(),
-  gains: gains({
-    None: { inputs },
-    Aimbot: { inputs, cheat: 'aimbot' },
-    'Aimbot, `correct`': { inputs, cheat: 'aimbot', policy: 'correct' },
-    'Aimbot on half of the shots': { inputs, cheat: 'aimbot', cheatStrength: 0.5 },
-    Turbo: { inputs, cheat: 'turbo' },
-    'Turbo, `correct`': { inputs, cheat: 'turbo', policy: 'correct' },
-    Macro: { inputs, cheat: 'macro' },
-  }),
-  // Bots, since a recording cannot make use of what it sees.
-  withholding: gains({
-    None: {},
-    'Drop 150 ms in 2 s': { cheat: 'drop', cheatStrength: 150 },
-    'Drop 500 ms in 2 s': { cheat: 'drop' },
-    'The same, `correction=state`': { cheat: 'drop', correction: 'state' },
-    'Lag switch of 150 ms, within rollback': { cheat: 'lag-switch', cheatStrength: 150 },
-    'Lag switch of 500 ms': { cheat: 'lag-switch' },
-    'Backdate by 8 ticks, within rollback': { cheat: 'backdate' },
-  }),
+  'false flags': falseFlags,
+  gains: () =>
+    gains({
+      None: { inputs },
+      Aimbot: { inputs, cheat: 'aimbot' },
+      'Aimbot, `correct`': { inputs, cheat: 'aimbot', policy: 'correct' },
+      'Aimbot on half of the shots': { inputs, cheat: 'aimbot', cheatStrength: 0.5 },
+      Turbo: { inputs, cheat: 'turbo' },
+      'Turbo, `correct`': { inputs, cheat: 'turbo', policy: 'correct' },
+      Macro: { inputs, cheat: 'macro' },
+    }),
+  // Bots, since a recording cannot make use of what it sees. A model of people cannot judge them.
+  withholding: () =>
+    gains(
+      {
+        None: {},
+        'Drop 150 ms in 2 s': { cheat: 'drop', cheatStrength: 150 },
+        'Drop 500 ms in 2 s': { cheat: 'drop' },
+        'The same, `correction=state`': { cheat: 'drop', correction: 'state' },
+        'Lag switch of 150 ms, within rollback': { cheat: 'lag-switch', cheatStrength: 150 },
+        'Lag switch of 500 ms': { cheat: 'lag-switch' },
+        'Backdate by 2 ticks, within the buffer': { cheat: 'backdate', cheatStrength: 2 },
+        'Backdate by 8 ticks, within rollback': { cheat: 'backdate' },
+      },
+      false,
+    ),
 };
-for (const [name, table] of Object.entries(tables)) writeResults(name, await table);
+const chosen = Object.entries(tables).filter(([name]) => name === (values.only ?? name));
+for (const [name, table] of chosen.map(([name, make]) => [name, make()] as const))
+  writeResults(name, await table);

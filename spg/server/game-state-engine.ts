@@ -4,10 +4,12 @@ import { ENGINES, type InputSpec, inputSpecs, standInInput } from '../game/layou
 import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '../messages/frame.js';
 import type { Changes, Column, Frame, GS, Rows } from '../messages/wire.generated.js';
 import { applyStateCorrection, isSoundPrediction, toStateCorrection } from './correction.js';
+import { Lateness } from './lateness.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
 
 export interface GseOptions {
   layout: Layout;
+  bufferTicks?: number;
   correction: 'input' | 'state';
   /** How many ticks late an input may be and still be applied. */
   rollbackTicks: number;
@@ -41,6 +43,7 @@ export interface GseSnapshot {
   revision: number;
   prediction: Frame | undefined;
   staleFrom: number;
+  lateness?: Lateness['owedUpTo'];
   corrected?: number[];
 }
 
@@ -56,6 +59,7 @@ const REVISIONS_SKIPPED = 100;
 export class GameStateEngine {
   private readonly specs: InputSpec[];
   private readonly buffer: InputBuffer;
+  private readonly lateness: Lateness;
   /** The confirmed tick first, then every tick that may still change. */
   private recent: Simulated[];
   private revision: number;
@@ -79,6 +83,7 @@ export class GameStateEngine {
   ) {
     this.specs = inputSpecs(options.layout);
     this.buffer = new InputBuffer(from.inputs.ids.length, this.specs.length, HORIZON_TICKS);
+    this.lateness = new Lateness(options.bufferTicks);
     this.recent = [{ frame: from }];
     this.revision = from.revision;
     this.chosenTick = from.tick;
@@ -94,7 +99,8 @@ export class GameStateEngine {
     const { recent, published, revision, prediction } = this;
     const inputs = this.buffer.snapshot(recent[0]!.frame.tick - MAX_PREDICTED_TICKS);
     const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
-    return { inputs, recent, published, revision, prediction, staleFrom, corrected: [...this.corrected] };
+    const [lateness, corrected] = [this.lateness.owedUpTo, [...this.corrected]];
+    return { inputs, recent, published, revision, prediction, staleFrom, lateness, corrected };
   }
 
   restore(snapshot: GseSnapshot): void {
@@ -104,6 +110,7 @@ export class GameStateEngine {
     this.revision = snapshot.revision;
     this.prediction = snapshot.prediction;
     this.staleFrom = snapshot.staleFrom;
+    this.lateness.owedUpTo = new Map(snapshot.lateness);
     this.corrected = new Set(snapshot.corrected);
     this.chosenTick = this.latest.tick;
   }
@@ -126,9 +133,11 @@ export class GameStateEngine {
 
   /** Takes real input for any tick, however often it comes. */
   receiveInput(player: number, tick: number, values: ArrayLike<number>): void {
-    const isNews = this.buffer.put(player, tick, values, this.latest.tick);
-    const canStillChange = tick > this.recent[0]!.frame.tick && tick <= this.chosenTick;
-    if (isNews && canStillChange && !this.corrected.has(player))
+    if (this.buffer.has(player, tick)) return;
+    const needsRollback =
+      tick > this.recent[0]!.frame.tick && tick <= this.chosenTick && !this.corrected.has(player);
+    if (needsRollback && !this.lateness.admit(player, tick, this.chosenTick)) return;
+    if (this.buffer.put(player, tick, values, this.latest.tick) && needsRollback)
       this.staleFrom = Math.min(this.staleFrom, tick);
   }
 

@@ -235,3 +235,20 @@ test('input that came while the GSE was ten seconds behind is there when it catc
   for (const at of range(600)) gse.receiveInput(0, at, [0, 0, 0]);
   expect(range(600).flatMap(() => [...play().repeatLast.ids])).toEqual([]);
 });
+
+test.each([
+  ['always 4 ticks late', 2, 4, () => true, 12],
+  ['late a tenth of the time', 2, 4, (tick) => tick % 50 < 5, 100],
+  ['always 2 ticks late, with no buffer', 0, 2, () => true, 100],
+])('a player who is %s has so much of their input rolled back in', (_, bufferTicks, late, isLate, real) => {
+  const match = newMatch({ place: ALONE, bufferTicks });
+  const origins = new Map();
+  for (let tick = 0; tick < 420; tick++) {
+    if (tick >= late) match.gse.receiveInput(0, tick - late, [0, 0, 0]);
+    const { frame, revised } = match.play(isLate(tick) ? undefined : [0, 0, 0]).state;
+    for (const each of [...revised, frame]) origins.set(each.tick, each.inputs.origins[0]);
+  }
+  const count = (from) =>
+    [...origins].filter(([tick, origin]) => tick >= from && tick < from + 100 && origin === 0);
+  expect([count(0).length, Math.abs(count(300).length - real) <= 1]).toEqual([100, true]);
+});
