@@ -1,0 +1,8 @@
+export function distance(a: number[], b: number[]): number {
+  return Math.sqrt(a.reduce((sum, value, axis) => sum + (value - b[axis]!) * (value - b[axis]!), 0));
+}
+
+/** The point that share of the way from one to the other. */
+export function between(from: number[], to: number[], share: number): number[] {
+  return from.map((value, axis) => value + share * (to[axis]! - value));
+}
