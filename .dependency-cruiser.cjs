@@ -1,4 +1,4 @@
-const OURS = '^(aif|aims|bench|bin|games|netcode|spg)/';
+const OURS = '^(aif|aims|bench|bin|games|netcode|spg|web)/';
 
 /** Modules under `from` may import, of our own code, only `allowed`. */
 function only(name, from, allowed) {

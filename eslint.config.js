@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-const SOURCE = ['{aif,aims,bench,bin,examples,games,netcode,spg}/**/*.ts'];
+const SOURCE = ['{aif,aims,bench,bin,examples,games,netcode,spg,web}/**/*.ts'];
 
 /** These may round differently from one JavaScript engine to the next. Math.sqrt may not. */
 const INEXACT =
@@ -43,6 +43,7 @@ export default defineConfig(
   },
   {
     files: ['games/**/*.ts', 'netcode/**/*.ts', 'spg/game/**/*.ts', 'spg/messages/frame.ts'],
+    ignores: ['games/*/view.ts', 'games/*/view/**'],
     rules: {
       'no-restricted-properties': [
         'error',
@@ -77,5 +78,17 @@ export default defineConfig(
       ],
     },
   },
-  { files: ['test/**'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['web/**/*.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({
+          property,
+          message: "Users' text must stay text.",
+        })),
+      ],
+    },
+  },
+  { files: ['test/**'], languageOptions: { globals: { ...globals.jest, ...globals.browser } } },
 );

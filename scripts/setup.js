@@ -26,7 +26,7 @@ function sourceFiles() {
   const { include } = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8'));
   const below = (folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name));
-  return [...include, 'schemas']
+  return [...include, 'schemas', 'web']
     .flatMap(below)
     .filter((path) => /\.(ts|json)$/.test(path))
     .sort();
@@ -42,7 +42,9 @@ whenChanged('node_modules/.aif-installed', ['package-lock.json'], () => {
 whenChanged('dist/.aif-built', ['package-lock.json', 'tsconfig.json', ...sourceFiles()], () => {
   say('Building');
   rmSync(join(ROOT, 'dist'), { recursive: true, force: true });
-  run(process.execPath, ['node_modules/typescript/bin/tsc']);
+  // The pages have the browser's types in place of Node's.
+  for (const project of ['web', '.'])
+    run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', project]);
   chmodSync(join(ROOT, 'dist/bin/aif.js'), 0o755);
 });
 

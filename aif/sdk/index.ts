@@ -1,4 +1,5 @@
 export { InputError, suggest } from '../errors.js';
+export { readToken } from '../http/guards.js';
 export { takeTurns } from '../in-turn.js';
 export { decodeText, parseDocument } from '../json/parse.js';
 export { openModel, type StoredModel } from '../storage/models.js';

@@ -1,4 +1,4 @@
-import { decodeText, defineAim, InputError, type Resource } from '../../aif/sdk/index.js';
+import { defineAim, readToken } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import type { Door, Reception } from '../../spg/sidecar/door.js';
 import { openNatsDoor } from '../../spg/sidecar/nats-door.js';
@@ -13,15 +13,6 @@ interface Shape {
 }
 
 const WARN_EVERY_MS = 5000;
-const TOKEN = /^[!-~]{16,1024}$/;
-
-async function readToken(file: Resource): Promise<string> {
-  const token = decodeText(await file.read()).trim();
-  if (TOKEN.test(token)) return token;
-  throw new InputError(
-    `${file.name}: a token is 16 to 1,024 ASCII characters with no space. Make one with "openssl rand -hex 16".`,
-  );
-}
 
 export default defineAim<Shape>(async (aim) => {
   const { params, clock } = aim;

@@ -1,6 +1,7 @@
 import { applyChanges, emptyRows, sequentialIds, toColumns } from '../messages/frame.js';
 import type { Changes, Frame, Operations, Table } from '../messages/wire.generated.js';
 import type { Engine, Layout } from './layout.generated.js';
+import type { View } from './view.js';
 
 /** What an engine changed. It makes new arrays, and leaves those of its frame as they are. */
 export interface EngineResult {
@@ -41,6 +42,8 @@ export interface Game {
   bots(frame: Frame): (player: number, tick: number) => number[];
   /** For the simulated cheat of that name, which does nothing in a game without one. */
   aimbot?: (frame: Frame) => Aimbot;
+  /** Without one, a person sees dots. */
+  view?: View;
 }
 
 export interface GameDefinition {

@@ -27,3 +27,4 @@ export type {
 } from './game.js';
 export type { Engine, InputColumn, Layout, StateColumn } from './layout.generated.js';
 export { clamp } from './layout.js';
+export type { Camera, Pen, Scene, View } from './view.js';

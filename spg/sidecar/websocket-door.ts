@@ -1,9 +1,13 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
-import { type AddressInfo, isIPv4 } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { InputError } from '../../aif/sdk/index.js';
+import {
+  hasForeignOrigin,
+  hasLoopbackHost,
+  isLoopback,
+  isSameSecret,
+  listen,
+} from '../../aif/sdk/servers.js';
 import type { Door, Reception } from './door.js';
 import { MAX_REQUEST_BYTES } from './protocol.js';
 
@@ -22,34 +26,18 @@ const MAX_AHEAD_OF_OTHERS = 256;
 const KEEP_ALIVE_MS = 30_000;
 const GOING_AWAY = 1001;
 
-const LISTEN_FAULTS: Record<string, string> = {
-  EADDRINUSE: 'the port is in use. Set "port" to another, or to 0 for any that is free',
-  EACCES: 'permission denied. Set "port" to one above 1023',
-  EADDRNOTAVAIL: 'this machine has no such address. Set "host" to one of its own',
-};
-
-function isLoopback(host: string): boolean {
-  return /^(localhost|::1|\[::1\])$/i.test(host) || (isIPv4(host) && host.startsWith('127.'));
-}
-
-function isSame(given: string, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(secret));
-}
-
 /** Some libraries send the server's own address as their origin. A page whose name was pointed at loopback does too. */
-function isForeignPage({ headers: { origin, host } }: IncomingMessage, hasToken: boolean): boolean {
-  if (origin === undefined) return false;
-  if (!URL.canParse(origin)) return true;
-  const page = new URL(origin);
-  return page.host !== host?.toLowerCase() || !(hasToken || isLoopback(page.hostname));
+function isForeignPage({ headers }: IncomingMessage, hasToken: boolean): boolean {
+  return (
+    headers.origin !== undefined && (hasForeignOrigin(headers) || !(hasToken || hasLoopbackHost(headers)))
+  );
 }
 
 function objection(request: IncomingMessage, token: string | undefined): [number, string] | undefined {
   if (isForeignPage(request, token !== undefined))
     return [403, 'a web page may not connect. Connect from a server, with no Origin header'];
   const given = /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
-  if (token === undefined || isSame(given, token)) return undefined;
+  if (token === undefined || isSameSecret(given, token)) return undefined;
   return [401, 'the token is missing or wrong. Send the header "Authorization: Bearer TOKEN"'];
 }
 
@@ -98,18 +86,10 @@ export async function openWebSocketDoor(
   server.on('upgrade', (request, stream, head) =>
     sockets.handleUpgrade(request, stream, head, (socket) => serve(socket, reception)),
   );
-  try {
-    await once(server.listen(port, host), 'listening');
-  } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new InputError(`cannot listen on ${host}:${port}: ${LISTEN_FAULTS[code] ?? message}.`, {
-      cause: error,
-    });
-  }
+  const bound = await listen(server, host, port);
   server.on('error', ({ message }) => reception.turnedAway(message));
-  const bound = server.address() as AddressInfo;
   return {
-    address: `ws://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    address: `ws://${bound}`,
     close() {
       server.close();
       for (const socket of sockets.clients) socket.close(GOING_AWAY, 'the sidecar is stopping');
