@@ -1,4 +1,5 @@
 import { type Aim, InputError, parseDocument, suggest } from '../aif/sdk/index.js';
+import { readGame } from './game-files/read-game.js';
 import type { Game, GameDefinition } from './game/game.js';
 
 export interface GameParams {
@@ -12,10 +13,18 @@ export interface MatchParams extends GameParams {
 
 export type Games = Record<string, GameDefinition>;
 
-/** The definition that an AIM's `game` parameter names. */
-export function findGame({ params }: { params: GameParams }, games: Games): GameDefinition {
+/** The definition that an AIM's `game` parameter stands for: the files that Access serves, or one of `games`. */
+export async function loadGame(
+  { params, access }: Pick<Aim<{ params: GameParams }>, 'params' | 'access'>,
+  games: Games,
+): Promise<GameDefinition> {
+  const files = access.open('game');
+  if (files) return readGame(files);
   if (Object.hasOwn(games, params.game)) return games[params.game]!;
-  throw new InputError(`there is no game "${params.game}". ${suggest(params.game, Object.keys(games))}`);
+  const remedy = /[./\\]/.test(params.game)
+    ? 'To take a path, this AIM must declare "game" with the Type "resource".'
+    : suggest(params.game, Object.keys(games));
+  throw new InputError(`there is no game "${params.game}". ${remedy}`);
 }
 
 /** The game as an AIM's parameters set it up, on the map that Access serves if `map` is set. */
@@ -23,7 +32,7 @@ export async function openGame(
   aim: Pick<Aim<{ params: MatchParams }>, 'params' | 'access'>,
   games: Games,
 ): Promise<GameDefinition & { game: Game }> {
-  const definition = findGame(aim, games);
+  const definition = await loadGame(aim, games);
   const { players, seed } = aim.params;
   const file = aim.access.open('map');
   const map = file && parseDocument(file.name, await file.read(), definition.mapSchema ?? {});

@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AimNode, ResourcePath } from '../metadata/graph.js';
+import { checkExists } from '../metadata/parameters.js';
 import { pin } from './pin.js';
 import type { PinnedResource } from './resource.js';
 
@@ -33,8 +34,13 @@ export class AccessServer {
     };
     for (const aim of aims) {
       const resources: Record<string, PinnedResource> = {};
-      for (const [name, path] of Object.entries(aim.resources))
-        resources[name] = kept?.(aim, name) ?? (await pinOnce(path));
+      for (const [name, path] of Object.entries(aim.resources)) {
+        const earlier = kept?.(aim, name);
+        // A workflow may pass a mistyped name down as a string, which nothing has checked yet.
+        const parameter = aim.declared?.parameters.find(({ Name }) => Name === name);
+        if (!earlier && parameter?.Enum) checkExists(parameter, path);
+        resources[name] = earlier ?? (await pinOnce(path));
+      }
       this.byNode.set(aim, resources);
     }
   }

@@ -14,14 +14,17 @@ export const RESOURCE_LIMITS = {
   totalBytes: 8 * 1024 ** 3,
 };
 
-/** Hidden files are left out: they are an editor's, a version control system's, or a write in progress. */
+/**
+ * Hidden files are left out: they are an editor's, a version control system's, or a write in progress.
+ * So is `node_modules`, which beside a game's few files would pass the limits.
+ */
 async function listFolder(root: string): Promise<Omit<ResourceFile, 'hash'>[]> {
   const files: Omit<ResourceFile, 'hash'>[] = [];
   let entries = 0;
   const walk = async (prefix: string, depth: number): Promise<void> => {
     if (depth > RESOURCE_LIMITS.depth) throw new Error(`folders nest deeper than ${RESOURCE_LIMITS.depth}`);
     for (const name of (await readdir(join(root, prefix))).sort()) {
-      if (name.startsWith('.')) continue;
+      if (name.startsWith('.') || name === 'node_modules') continue;
       if (++entries > RESOURCE_LIMITS.entries) throw new Error(`holds over ${RESOURCE_LIMITS.entries} files`);
       const info = await stat(join(root, prefix, name));
       if (info.isDirectory()) await walk(`${prefix}${name}/`, depth + 1);

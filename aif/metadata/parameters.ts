@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { InputError, suggest } from '../errors.js';
 import type { ParameterEntry } from './descriptor.generated.js';
 import { withPlace } from './findings.js';
-import type { AimNode, Binding, Declared, ParameterValue, Slot } from './graph.js';
+import type { AimNode, Binding, Declared, ParameterValue, ResourcePath, Slot } from './graph.js';
 
 export type Scope = Map<string, Binding>;
 
@@ -72,6 +72,13 @@ function isPath({ Type, Enum }: ParameterEntry, value: ParameterValue): boolean 
   return Type === 'resource' && value !== '' && !Enum?.includes(value);
 }
 
+/** Throws an `InputError` for a path that is not there, with the name that it may be a slip for. */
+export function checkExists({ Enum }: ParameterEntry, { given, absolute }: ResourcePath): void {
+  if (existsSync(absolute)) return;
+  const names = Enum ? ` Nor is it a built-in name. ${suggest(given, Enum.map(String))}` : '';
+  throw new InputError(`"${given}": no such file or folder.${names}`);
+}
+
 /** Checks a value that a user gave in the folder `cwd`. Throws an `InputError` with no place in it. */
 export function bindSetting(
   { parameters }: Declared,
@@ -85,11 +92,8 @@ export function bindSetting(
     throw new InputError(`there is no such parameter. ${suggest(name, names)}`);
   }
   const value = coerce(parameter, text);
-  if (isPath(parameter, value) && !existsSync(resolve(cwd, String(value)))) {
-    const { Enum } = parameter;
-    const names = Enum ? ` Nor is it a built-in name. ${suggest(String(value), Enum.map(String))}` : '';
-    throw new InputError(`"${value}": no such file or folder.${names}`);
-  }
+  if (isPath(parameter, value))
+    checkExists(parameter, { given: String(value), absolute: resolve(cwd, String(value)) });
   return { value, folder: resolve(cwd) };
 }
 

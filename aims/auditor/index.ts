@@ -5,7 +5,7 @@ import { openDetector } from '../../spg/audit/open-detector.js';
 import { describeRuling, type Policy } from '../../spg/audit/policy.js';
 import type { BackendChoice } from '../../spg/learning/backend.js';
 import type { GS, Verdict, Violations } from '../../spg/messages/wire.generated.js';
-import { findGame, type GameParams } from '../../spg/open-game.js';
+import { loadGame, type GameParams } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 
 interface Shape {
@@ -15,7 +15,7 @@ interface Shape {
 }
 
 export default defineAim<Shape>(async (aim) => {
-  const { layout } = findGame(aim, GAMES);
+  const { layout } = await loadGame(aim, GAMES);
   const { policy, backend } = aim.params;
   const model = aim.access.open('model');
   const detector = await (model && openDetector(model, { layout, backend }))?.catch((error: unknown) => {

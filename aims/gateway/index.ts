@@ -3,7 +3,7 @@ import { GAMES } from '../../games/index.js';
 import { readControllerTable } from '../../spg/controllers/table.js';
 import { Gate } from '../../spg/gateway/gate.js';
 import type { CD, Frame, GS, Refusals, Verdict, Violations } from '../../spg/messages/wire.generated.js';
-import { findGame, type GameParams } from '../../spg/open-game.js';
+import { loadGame, type GameParams } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { arrivingTick } from '../../spg/server/timeline.js';
 
@@ -16,7 +16,7 @@ interface Shape {
 const WARN_EVERY_MS = 5000;
 
 export default defineAim<Shape>(async (aim) => {
-  const { layout } = findGame(aim, GAMES);
+  const { layout } = await loadGame(aim, GAMES);
   const folder = aim.access.open('controllers');
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
   const table = await readControllerTable(folder);

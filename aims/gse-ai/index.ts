@@ -1,7 +1,7 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { CD, GMStar, GS } from '../../spg/messages/wire.generated.js';
-import { findGame } from '../../spg/open-game.js';
+import { loadGame } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { InputPredictor, rehearseInputPrediction } from '../../spg/twin/input-predictor.js';
 import { openNetwork, type TwinParams } from '../../spg/twin/open-network.js';
@@ -14,7 +14,7 @@ interface Shape {
 }
 
 export default defineAim<Shape>(async (aim) => {
-  const definition = findGame(aim, GAMES);
+  const definition = await loadGame(aim, GAMES);
   const network = await openNetwork(aim, definition.layout, 'gse-ai');
   warmUp(aim.clock, rehearseInputPrediction(definition, network?.run));
   const predictor = new InputPredictor(definition, aim.params.players, network?.run);

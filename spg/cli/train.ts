@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
+import { InputError, suggest } from '../../aif/sdk/index.js';
+import { openResource, printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
 import { DEFAULT_FALSE_ALARM_HOURS } from '../audit/training/budget.js';
+import { readGame } from '../game-files/read-game.js';
+import type { Layout } from '../game/layout.generated.js';
 import type { Backend } from '../learning/backend.js';
 import { type TrainOptions, type TrainResult, trainTwin } from '../learning/lazy.js';
 import { PURPOSES } from '../learning/twin-model.js';
@@ -47,6 +51,16 @@ function minutes(text: string): number {
   throw new InvalidArgumentError('Give a number of minutes, above 0 and at most 10000.');
 }
 
+async function layoutOf(game: string, games: Games): Promise<Layout> {
+  if (Object.hasOwn(games, game)) return games[game]!.layout;
+  if (existsSync(game)) return (await readGame(await openResource(game))).layout;
+  throw new InputError(
+    `--game: "${game}": no such file or folder. Nor is it a built-in name. ${suggest(game, Object.keys(games))}`,
+  );
+}
+
+type Flags = Omit<TrainOptions, 'source'> & { game?: string; json?: boolean };
+
 export function trainCommand(games: Games): Command {
   return new Command('train')
     .description("train the twin's four models, and its cheat detector, on recorded play")
@@ -73,6 +87,7 @@ export function trainCommand(games: Games): Command {
         'sidecar (with predict, evaluate and the cheat detector), server (spg-online) or both (default: all that can run the game)',
       ).choices(PURPOSES),
     )
+    .option('--game <game>', 'the game that the source is of, by name or path (default: any built-in one)')
     .addOption(
       new Option('--backend <name>', 'what trains').choices(['auto', 'tfjs-node', 'wasm']).default('auto'),
     )
@@ -83,16 +98,15 @@ export function trainCommand(games: Games): Command {
       DEFAULT_FALSE_ALARM_HOURS,
     )
     .option('--json', 'print the result as one JSON document')
-    .action(
-      async (source: string, { json, ...options }: Omit<TrainOptions, 'source'> & { json?: boolean }) => {
-        const serverLayouts = Object.values(games).map(({ layout }) => layout);
-        const result = await trainWithProgress({ source, serverLayouts, ...options });
-        if (!result.isRepeatable && result.status === 'completed')
-          process.stderr.write(
-            'note: the clock cut training short, so the same seed may give another model. More --minutes, or fewer --samples, avoid that.\n',
-          );
-        if (json) printJson(result);
-        else process.stdout.write(describeTraining(result));
-      },
-    );
+    .action(async (source: string, { game, json, ...options }: Flags) => {
+      const serverLayouts = Object.values(games).map(({ layout }) => layout);
+      const gameLayout = game === undefined ? undefined : await layoutOf(game, games);
+      const result = await trainWithProgress({ source, serverLayouts, gameLayout, ...options });
+      if (!result.isRepeatable && result.status === 'completed')
+        process.stderr.write(
+          'note: the clock cut training short, so the same seed may give another model. More --minutes, or fewer --samples, avoid that.\n',
+        );
+      if (json) printJson(result);
+      else process.stdout.write(describeTraining(result));
+    });
 }

@@ -48,7 +48,7 @@ export interface Game {
 
 export interface GameDefinition {
   layout: Layout;
-  /** Simulated clients use the first, which must have one binding for each input. */
+  /** Simulated clients use the first, which binds each input at most once. Bots leave any other input at 0. */
   controls: Controls[];
   mapSchema?: object;
   create(options: MatchOptions): Game;

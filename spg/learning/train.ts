@@ -1,3 +1,4 @@
+import { InputError } from '../../aif/sdk/index.js';
 import { prepareModelFolder, saveModel } from '../../aif/sdk/tools.js';
 import { sortByLabels, type SortedPlay } from '../audit/training/honest-play.js';
 import { type DetectorFigures, DetectorTraining } from '../audit/training/train-detector.js';
@@ -33,6 +34,8 @@ export interface TrainOptions {
   for?: Purpose;
   /** The games that spg-online can run. */
   serverLayouts?: Layout[];
+  /** The one game that the source must be of, in place of `serverLayouts`. */
+  gameLayout?: Layout;
   /** What the forecast's networks may use. */
   recipe?: Recipe;
   /** The cheat detector's budget: one false flag in so many player-hours. */
@@ -88,6 +91,16 @@ async function playToLearn(
   return { honest: isHonest ? honest : source.matches, labelled, isHonest };
 }
 
+/** The layout of the game that the source is of, if spg-online can run it. */
+function servedLayout(source: Source, { gameLayout, serverLayouts }: TrainOptions): Layout | undefined {
+  const differenceFrom = (game: Layout): string | undefined =>
+    layoutDifference(source.layout, game, 'any order');
+  if (!gameLayout) return serverLayouts?.find((game) => differenceFrom(game) === undefined);
+  const difference = differenceFrom(gameLayout);
+  if (difference === undefined) return gameLayout;
+  throw new InputError(`${source.name}: is of another game: ${difference}. Give its own game, or none.`);
+}
+
 async function trainOn(
   source: Source,
   options: TrainOptions & Required<Pick<TrainOptions, 'nowMs' | 'onWarning'>>,
@@ -105,9 +118,7 @@ async function trainOn(
     onWarning,
   } = options;
   const { layout } = source;
-  const served = options.serverLayouts?.find(
-    (other) => layoutDifference(other, layout, 'any order') === undefined,
-  );
+  const served = servedLayout(source, options);
   const purpose = options.for ?? (source.isTrace || served ? 'both' : 'sidecar');
   const course =
     purpose === 'sidecar'

@@ -6,7 +6,7 @@ import { createForecaster } from '../forecast/forecaster.js';
 import { classicForecaster, findForecast, openNetworks } from '../forecast/open-forecaster.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { BackendChoice } from '../learning/backend.js';
-import { findGame, type GameParams, type Games } from '../open-game.js';
+import { loadGame, type GameParams, type Games } from '../open-game.js';
 import { checkColumns, LAYOUT_FILE, parseLayout } from '../recordings/layout-file.js';
 import { readLayout } from '../recordings/recording.js';
 
@@ -31,7 +31,7 @@ export async function openTwin(
   games: Games,
 ): Promise<{ forecaster: Forecaster; detector?: Detector }> {
   const [model, given] = [aim.access.open('model'), await givenLayout(aim)];
-  if (!model) return { forecaster: classicForecaster(given ?? findGame(aim, games).layout) };
+  if (!model) return { forecaster: classicForecaster(given ?? (await loadGame(aim, games)).layout) };
   const { networks, layout } = await openNetworks(model, { layout: given, backend: aim.params.backend });
   return {
     forecaster: createForecaster(layout, networks),
@@ -42,5 +42,5 @@ export async function openTwin(
 /** That forecaster's layout, without loading TensorFlow.js or any weights. */
 export async function servedLayout(aim: TwinAim, games: Games): Promise<Layout> {
   const [model, layout] = [aim.access.open('model'), await givenLayout(aim)];
-  return model ? (await findForecast(model, layout)).layout : (layout ?? findGame(aim, games).layout);
+  return model ? (await findForecast(model, layout)).layout : (layout ?? (await loadGame(aim, games)).layout);
 }

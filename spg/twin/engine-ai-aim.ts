@@ -2,7 +2,7 @@ import { type AimDefinition, defineAim } from '../../aif/sdk/index.js';
 import type { Engine } from '../game/layout.generated.js';
 import { STATE_MODELS } from '../learning/twin-model.js';
 import type { Changes, GMStar } from '../messages/wire.generated.js';
-import { findGame, type Games } from '../open-game.js';
+import { loadGame, type Games } from '../open-game.js';
 import { ownSnapshot } from '../own-snapshot.js';
 import { rehearsalState, warmUp } from '../warm-up.js';
 import { openNetwork, type TwinParams } from './open-network.js';
@@ -17,7 +17,7 @@ export interface Shape {
 /** PE-AI, BE-AI or RE-AI: answers each GM* with one engine's predicted columns. It uses only the game's layout. */
 export function defineEngineAiAim(engine: Engine, games: Games): AimDefinition<Shape> {
   return defineAim<Shape>(async (aim) => {
-    const { layout } = findGame(aim, games);
+    const { layout } = await loadGame(aim, games);
     const network = await openNetwork(aim, layout, STATE_MODELS[engine]);
     const method = network
       ? learnedMethod(layout, engine, network.manifest.encodings, network.run)
