@@ -1,6 +1,7 @@
 import { type Aim, InputError, parseDocument, suggest } from '../aif/sdk/index.js';
 import { readGame } from './game-files/read-game.js';
 import type { Game, GameDefinition } from './game/game.js';
+import type { Frame } from './messages/wire.generated.js';
 
 export interface GameParams {
   game: string;
@@ -43,4 +44,15 @@ export async function openGame(
       throw new InputError(`${file.name}: ${error.message}`, { cause: error });
     throw error;
   }
+}
+
+/** Throws unless a game that is swapped in, and would begin with `first`, has the columns of the match under way. */
+export function checkCarriesOn(game: string, first: Frame, latest: Frame): void {
+  const [own, running] = [first, latest].map(({ inputs, actors }) =>
+    [...inputs.columns, ...actors.columns].map(({ name }) => name).join(', '),
+  );
+  if (own !== running)
+    throw new InputError(
+      `${game}: has the columns ${own}, and the match under way has ${running}. Start a new match for it.`,
+    );
 }

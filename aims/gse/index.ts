@@ -12,7 +12,7 @@ import type {
   TickReport,
   Verdict,
 } from '../../spg/messages/wire.generated.js';
-import { type MatchParams, openGame } from '../../spg/open-game.js';
+import { checkCarriesOn, type MatchParams, openGame } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/server/game-state-engine.js';
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
@@ -90,6 +90,7 @@ export default defineAim<Shape>(async (aim) => {
       'gse 1',
       () => gse.snapshot(),
       (saved) => {
+        checkCarriesOn(aim.params.game, gse.latest, saved.published);
         gse.restore(saved);
         isRestored = true;
       },
