@@ -5,6 +5,7 @@ import { runInForeground } from '../aif/cli/run.js';
 import { GAMES } from '../games/index.js';
 import { auditCommand } from '../spg/cli/audit.js';
 import { CHECKS } from '../spg/cli/checks.js';
+import { controllersCommand } from '../spg/cli/controllers.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { evaluateCommand } from '../spg/cli/evaluate.js';
 import { predictCommand } from '../spg/cli/predict.js';
@@ -20,6 +21,7 @@ await main(process.argv, {
     predictCommand(),
     evaluateCommand(),
     auditCommand(),
+    controllersCommand(),
     demoCommand(runInForeground),
   ],
   checks: CHECKS,

@@ -38,6 +38,7 @@ async function fromTypeLibrary({ Types }) {
 const TARGETS = [
   ['schemas/descriptor.schema.json', 'aif/metadata/descriptor.generated.ts', fromSchema],
   ['schemas/controller.schema.json', 'spg/controllers/controller.generated.ts', fromSchema],
+  ['schemas/sdl-mappings.schema.json', 'spg/controllers/sdl/mappings.generated.ts', fromSchema],
   ['schemas/recording.schema.json', 'spg/game/layout.generated.ts', fromSchema],
   ['schemas/arena-map.schema.json', 'games/arena/map.generated.ts', fromSchema],
   ['schemas/controller-data.schema.json', 'spg/messages/controller-data.generated.ts', fromSchema],

@@ -19,6 +19,6 @@ export { withInterrupts } from '../cli/interrupts.js';
 export { printJson } from '../cli/printing.js';
 export type { RunWorkflow } from '../cli/run.js';
 export { formatTable, printable } from '../cli/table.js';
-export { aifHome } from '../paths.js';
+export { aifHome, packagePath } from '../paths.js';
 export { scratchPath, writeAtomically } from '../storage/atomic.js';
 export { cutOffNotice } from '../storage/trace-info.js';

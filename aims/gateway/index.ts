@@ -1,5 +1,6 @@
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import { tableForGame } from '../../spg/controllers/plays-as.js';
 import { readControllerTable } from '../../spg/controllers/table.js';
 import { Gate } from '../../spg/gateway/gate.js';
 import type { CD, Frame, GS, Refusals, Verdict, Violations } from '../../spg/messages/wire.generated.js';
@@ -16,10 +17,10 @@ interface Shape {
 const WARN_EVERY_MS = 5000;
 
 export default defineAim<Shape>(async (aim) => {
-  const { layout } = await loadGame(aim, GAMES);
+  const { layout, controls } = await loadGame(aim, GAMES);
   const folder = aim.access.open('controllers');
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
-  const table = await readControllerTable(folder);
+  const table = tableForGame(await readControllerTable(folder), controls);
   let gate = new Gate(table, aim.params.players);
   let warnedAtMs = -Infinity;
   aim.on('FromClients', (data) => {

@@ -9,6 +9,7 @@ import { type ColumnInfo, type RecordingInfo, recordingInfo } from '../recording
 import { MAX_COUNTED } from '../recordings/measure.js';
 import type { ReadOptions } from '../recordings/open-recording.js';
 import { startProgressBar } from './progress.js';
+import { shellWord } from './shell-word.js';
 import { wholeNumber } from './whole-number.js';
 
 /** Reads with a progress bar on a terminal, and then prints the warnings. */
@@ -48,9 +49,7 @@ function describeDraft({ file, layout, guesses, checks }: Draft): string {
   const rows = guesses.map((guess) => [guess.column, describeGuess(guess), guess.reason]);
   if (layout.label) rows.push([layout.label, 'label', 'named like a label; never a feature']);
   const questions = [...checks, ...questionsAbout(guesses)];
-  const folder = /^[\w./-]+$/.test(dirname(file))
-    ? dirname(file)
-    : `'${dirname(file).replaceAll("'", "'\\''")}'`;
+  const folder = shellWord(dirname(file));
   return [
     formatTable(['COLUMN', 'GUESS', 'WHY'], rows),
     ...(questions.length > 0

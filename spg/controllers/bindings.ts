@@ -26,13 +26,16 @@ export class Bindings {
     for (const block of blocks) {
       const controls = this.controls.find(({ controllerID }) => controllerID === block.controllerID);
       if (!controls) continue;
-      const sources = controls.bindings.flatMap(({ inputID, input, scale = 1 }) => {
+      const sources = controls.bindings.flatMap(({ inputID, input, scale = 1, component = 0 }) => {
         const readings = block.inputs.find((candidate) => candidate.inputID === inputID)?.values;
-        return readings ? [{ readings, scale, index: this.indexOf(input) }] : [];
+        if (!readings) return [];
+        const size = Math.max(1, Math.floor(readings.length / block.ticks.length));
+        return component < size ? [{ readings, size, component, scale, index: this.indexOf(input) }] : [];
       });
       for (let row = 0; row < block.ticks.length; row++) {
         values.fill(0);
-        for (const { readings, scale, index } of sources) values[index]! += scale * (readings[row] || 0);
+        for (const { readings, size, component, scale, index } of sources)
+          values[index]! += scale * (readings[row * size + component] || 0);
         for (let index = 0; index < specs.length; index++)
           values[index] = legalInput(specs[index]!, values[index]!);
         take(block.playerIDs[row]!, block.ticks[row]!, values);
@@ -44,10 +47,14 @@ export class Bindings {
   write(rows: TickInput[]): ControllerBlock {
     const { controllerID, bindings } = this.controls[0]!;
     const playerIDs = Uint32Array.from(rows.map(({ player }) => player));
-    const inputs = bindings.map(({ inputID, input, scale = 1 }) => {
+    const inputs: ControllerBlock['inputs'] = [];
+    for (const { inputID, input, scale = 1, component, size = component === undefined ? 1 : 3 } of bindings) {
       const index = this.indexOf(input);
-      return { inputID, values: Float32Array.from(rows.map(({ values }) => values[index]! / scale)) };
-    });
+      let column = inputs.find((other) => other.inputID === inputID);
+      if (!column) inputs.push((column = { inputID, values: new Float32Array(rows.length * size) }));
+      for (const [row, { values }] of rows.entries())
+        column.values[row * size + (component ?? 0)] = values[index]! / scale;
+    }
     return {
       controllerID,
       clientIDs: playerIDs,

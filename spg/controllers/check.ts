@@ -6,7 +6,7 @@ import type { Controller, ControllerInput } from './controller.generated.js';
 /** Of an input's range. An eight-bit stick that is read as -128 / 127 is within it. */
 const OVERSHOOT = 0.004;
 
-function sizeOf({ kind, size = 3 }: ControllerInput): number {
+export function sizeOf({ kind, size = 3 }: ControllerInput): number {
   return kind === 'motion' ? size : 1;
 }
 

@@ -10,6 +10,10 @@ export interface Controller {
   name: string;
   description?: string;
   /**
+   * A controller whose inputIDs this one shares. In a game with no bindings for this one, it counts as that one.
+   */
+  playsAs?: number;
+  /**
    * @minItems 1
    */
   inputs: ControllerInput[];

@@ -20,7 +20,8 @@ export type EngineFunction = (frame: Frame) => EngineResult;
 /** How one kind of controller drives the game: each input of the layout is the sum of its bindings. */
 export interface Controls {
   controllerID: number;
-  bindings: { inputID: number; input: string; scale?: number }[];
+  /** `component` picks one value of a motion input, from 0, and `size` is how many it has: 3 if absent. */
+  bindings: { inputID: number; input: string; scale?: number; component?: number; size?: number }[];
 }
 
 export interface MatchOptions {

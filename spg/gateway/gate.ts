@@ -6,6 +6,7 @@ import {
   withoutOvershoot,
   withoutRows,
 } from '../controllers/check.js';
+import { asPlayed } from '../controllers/plays-as.js';
 import type { ControllerTable } from '../controllers/table.js';
 import type { CD, ControllerBlock, Violations } from '../messages/wire.generated.js';
 import { claimSeat, hasOwnSeat, playerOf, type Seats } from './seats.js';
@@ -98,6 +99,8 @@ export class Gate {
     const block = withoutOvershoot(given, declared, (row) => rounded.add(row));
     const faults = badValues(block, declared);
     const refused = new Set<number>();
+    // Pads that play as one share a book, or a player could pass its rules by naming another pad.
+    const playedID = controller!.playsAs ?? block.controllerID;
     block.playerIDs.forEach((player, row) => {
       const [client, tick] = [block.clientIDs[row]!, block.ticks[row]!];
       const refuse = (culprit: number | undefined, rule: Rule, reason: string): void => {
@@ -112,19 +115,14 @@ export class Gate {
       if (seat === 'taken') this.books.delete(player);
       if (kicked.has(player)) return void refused.add(row);
       if (faults.has(row)) return refuse(senderOf(block, row), 'value', faults.get(row)!);
-      const rule = this.bookOf(player, block.controllerID, serverTick).enter(
-        tick,
-        hashOf(block, row),
-        serverTick,
-      );
+      const rule = this.bookOf(player, playedID, serverTick).enter(tick, hashOf(block, row), serverTick);
       if (rule) refuse(senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
       else if (rounded.has(row)) blame(senderOf(block, row), 'rounding');
     });
     result.refusedRows += refused.size;
     const kept = refused.size === 0 ? block : withoutRows(block, refused);
-    result.accepted.blocks.push(
-      withoutExcluded(kept, controller!, (row) => blame(senderOf(kept, row), 'combination')),
-    );
+    const legal = withoutExcluded(kept, controller!, (row) => blame(senderOf(kept, row), 'combination'));
+    result.accepted.blocks.push(asPlayed(legal, this.table));
   }
 
   private seatOfOwnId(client: number): number | undefined {

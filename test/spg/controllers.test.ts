@@ -3,7 +3,7 @@ import { openResource } from '../../aif/index.js';
 import { readPackageJson } from '../../aif/paths.js';
 import { arena } from '../../games/arena/index.js';
 import { Bindings } from '../../spg/controllers/bindings.js';
-import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/controllers/standard.js';
+import { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from '../../spg/controllers/standard.js';
 import { readControllerTable } from '../../spg/controllers/table.js';
 import { controllerDataRecords, gameStateRecord } from '../../spg/messages/records.js';
 import { ACCELEROMETER, block, table } from '../support/controller-data.js';
@@ -11,7 +11,7 @@ import { folderWith } from '../support/files.js';
 import { ALONE, newMatch } from '../support/match.js';
 
 test('the ids that games use are those of the table', () => {
-  for (const { controllerID, ...inputs } of [DIGITAL_4_1, PADDLE, GAMEPAD]) {
+  for (const { controllerID, ...inputs } of [DIGITAL_4_1, PADDLE, GAMEPAD, WHEEL, MOTION]) {
     const nameOf = (id) =>
       table
         .get(controllerID)
