@@ -1,0 +1,27 @@
+import { defineAim } from 'aif-runtime/sdk';
+import { applyChanges, type Changes, type Frame } from 'aif-runtime/spg';
+import { blow } from './wind.js';
+
+interface Shape {
+  inputs: { GM: Frame; Earlier: Changes };
+  outputs: { GMPrime: Changes };
+  params: { seed: number; gust: number };
+}
+
+export default defineAim<Shape>((aim) => {
+  // The GSE has one request in flight. It and RE's answer come on two links, so either may be first.
+  let latest: Partial<Shape['inputs']> = {};
+
+  const take = (message: typeof latest): void => {
+    latest = { ...latest, ...message };
+    const { GM: frame, Earlier: earlier } = latest;
+    if (!frame || earlier?.tick !== frame.tick || earlier.revision !== frame.revision) return;
+    const balls = blow(applyChanges(frame, earlier), aim.params.seed, aim.params.gust);
+    const others = earlier.objects.filter(({ name }) => name !== balls.name);
+    aim.send('GMPrime', { ...earlier, objects: [...others, balls] });
+    latest = {};
+  };
+  aim.on('GM', (GM) => take({ GM }));
+  aim.on('Earlier', (Earlier) => take({ Earlier }));
+  return { snapshot: () => latest, restore: (saved: typeof latest) => void (latest = saved) };
+});
