@@ -1,0 +1,211 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { openResource } from '../../aif/access/pin.js';
+import { respond, servePackageFile } from '../../aif/http/pages.js';
+import { browserModules } from '../../spg/game-files/browser-modules.js';
+import { parseModule } from '../../spg/game-files/parse-module.js';
+import { readGame } from '../../spg/game-files/read-game.js';
+import { describeWithBrowser, launchBrowser } from '../support/browser.js';
+import { folderWith, SEEDED } from '../support/files.js';
+import { copyOfPong, RACE } from '../support/games.js';
+
+/** Loads a folder of these files, or one of them, under the name "game", and sets a match up. */
+async function open(files, path = '') {
+  const resource = await openResource(join(folderWith(files), path));
+  const describe = (file) => (path === '' && file ? `game/${file}` : path || 'game');
+  const definition = await readGame({ ...resource, name: describe(), describe });
+  return { ...definition, game: definition.create({ players: 2, seed: 1 }) };
+}
+
+const race = (from, to) => {
+  expect(RACE).toContain(from);
+  return { 'index.js': RACE.replace(from, to) };
+};
+const importing = (line, more) => ({ 'index.js': `${line}\n${RACE}`, ...more });
+const named = (line, more) => ({ 'index.js': `${line}\n${RACE.replace("'race'", 'name')}`, ...more });
+
+const TANGLE = {
+  'package.json': { exports: { '.': { types: './x.d.ts', import: './src/main.js' } } },
+  'src/main.ts': `import { name, type Name } from './a part';\n${RACE.replace("'race'", 'name as Name')}`,
+  'src/a part/index.mts': `export * from '../cycle.mjs';\nexport type Name = string;\nexport const end = () => 'ce';`,
+  'src/cycle.mjs': `import data from '../Data.json'\nimport { end } from './a part';\nexport const name = data.name;\nexport const later = () => end();`,
+  'data.json': '\ufeff{ "name": "race", // as people write it\r\n}',
+  'notes.js': 'this is not reached',
+  'node_modules/aif-runtime/index.js': 'nor is this',
+};
+
+test.each([
+  ['one file', { 'race.mjs': RACE }, 'race.mjs'],
+  ['a BOM and CRLF', { 'index.js': `\ufeff${RACE.replaceAll('\n', '\r\n')}` }],
+  ['UTF-16, under a name in capitals', { 'INDEX.TS': Buffer.from(`\ufeff${RACE}`, 'utf16le') }],
+  ['the name aif-runtime/spg', race('aif-runtime/game', 'aif-runtime/spg')],
+  ['the import of a built-in game', race('aif-runtime/game', '../../spg/game/index.js')],
+  ['a package with a main', { 'package.json': { main: 'lib/race' }, 'lib/race.js': RACE }],
+  ['a default export passed on', { 'index.ts': "export { default } from './race.js';", 'race.ts': RACE }],
+  [
+    'JSON with its attribute',
+    named("import name from './n.json' with { type: 'json' };", { 'n.json': '"race"' }),
+  ],
+  ['TypeScript, JSON and a cycle in several folders', TANGLE],
+])('a game loads from %s', async (_, files, path = '') => {
+  const { layout, game } = await open(files, path);
+  expect([layout.name, [...game.initialState().columns.y]]).toEqual(['race', [0, 40]]);
+});
+
+test.each([
+  [{ 'race.py': '' }, 'race.py: is not a game', 'race.py'],
+  [{ 'race.js': RACE }, 'game: has no index.js'],
+  [{ 'package.json': { main: 'dist/index.js' } }, 'game/package.json: names "dist/index.js"'],
+  [importing("import './a.js';", { 'a.js': '\n\nlet = = 1;' }), 'game/a.js: line 3: syntax error'],
+  [{ 'index.ts': 'type A = 1;\nconst a: = 1;' }, 'game/index.ts: line 2: syntax error'],
+  [race('export default', 'module.exports ='), 'game/index.js: has no default export'],
+  [{ 'index.js': 'export default null;' }, 'its default export has no function "create"'],
+  [importing("import 'node:fs';"), 'line 1: cannot import "node:fs": a game also runs in a browser'],
+  [importing("import './rules.js';", { 'rule.js': '' }), 'no such file. Did you mean "rule.js"?'],
+  [importing("import './a.js';", { 'a.js': '' }), 'given as one file. Give its folder', 'index.js'],
+  [importing("import '../a.js';"), 'it is outside game'],
+  [importing("import './a.png';", { 'a.png': '' }), 'only .json, .js'],
+  [importing("import './a.json';", { 'a.json': '{\n"a" 1}' }), 'game/a.json: line 2'],
+  [
+    importing("import './a.json';", { 'a.json': ' '.repeat(2 ** 23) }),
+    'game/a.json: takes the game past its limit',
+  ],
+  [importing("const a = () => import('./a.js');"), 'line 1: a game cannot use import()'],
+  [importing('await 1;'), 'line 1: a game cannot use "await"'],
+  [importing("require('fs');"), 'line 1: loading failed: a game cannot use require()'],
+  [race('noise,', 'noize,'), 'line 1: "aif-runtime/game" gives a game no "noize". Did you mean "noise"?'],
+  [race('500', 'length'), 'game/index.js: line 3: loading failed: length is not defined'],
+  [race("x: { kind: 'position'", "x: { kind: 'positon'"), 'layout: state.x.kind: "positon" is not allowed'],
+  [race("engine: 'rules'", "engin: 'rules'"), 'layout: state.laps.engin: is not a known field'],
+  [race('tickRate: 60', 'tickRate: 1e6'), 'layout: tickRate: must be from 1 to 1000'],
+  [
+    race("input: 'run'", "input: 'rum'"),
+    'controls[0].bindings[0]: the layout has no input "rum". Did you mean "run"?',
+  ],
+  [race('GAMEPAD.leftX', 'GAMEPAD.leftx'), 'controls[0].bindings[0]: "inputID" is missing'],
+  [race('bindings: [', "bindings: [{ inputID: 9, input: 'run' }, "), 'Bots play on the first controller'],
+  [race('behaviour({', 'behavior({'), 'has no function "engines.behaviour"'],
+  [race('engines: {', 'engines: { wind() {},'), 'engines.wind: would never run'],
+  [
+    race('sequentialIds(players)', 'sequentialIds(1)'),
+    'initialState returned no actor for one of the 2 players',
+  ],
+  [
+    race('{ laps, x', '{ lap: laps, x'),
+    'rules engine, at tick 0, returned a column "lap", which is not in the layout\'s state. Did you mean "laps"?',
+  ],
+  [race('{ speed } }', '{ speed: [...speed] } }'), 'a column "speed" of the actors that is no Float32Array'],
+  [
+    race('{ speed } }', '{ speed: speed.slice(1) } }'),
+    '1 values in the column "speed" of the actors, for 2 rows',
+  ],
+  [race('speed[row]', 'speed[row + 1]'), 'NaN in the column "x" of the actors, for the id 1'],
+  [race('{ columns: { speed } }', '{ speed }'), 'returned a field "speed"'],
+  [
+    race('{ speed } }', "{}, objects: [{ name: 'a', ids: Uint32Array.of(2, 1), columns: [] }] }"),
+    'ids of the table "a" that do not ascend',
+  ],
+  [race('{ speed } }', '{}, operations: [{ source: 1 }] }'), 'Give [...packOperations'],
+  [
+    race("column(actors, 'laps')", "column(actors, 'lap')"),
+    /index.js: line 3\d: the rules engine, at tick 0, failed: there is no column "lap"/,
+  ],
+  [
+    race('=> [noise', '=> [0, noise'),
+    'a bot returned something other than one finite number for each input. Return [run]',
+  ],
+  [race('4 * (', 'Math.random() * ('), 'the behaviour engine gave two answers to one frame'],
+  [race('40 * id', 'Math.random()'), 'initialState gave two different states'],
+  [race('const laps =', 'x[0]++; const laps ='), 'the rules engine changed the frame that it was given'],
+])('fault %# is refused with its place and cause', async (files, message, path = '') => {
+  const error = await open(files, path).catch((thrown) => thrown);
+  expect(error.message).toMatch(message);
+  expect(error.name).toBe('InputError');
+});
+
+test('Access leaves the node_modules beside a game out', async () => {
+  const { files } = await openResource(folderWith({ 'index.js': RACE, 'node_modules/a/index.js': '' }));
+  expect(files.map(({ path }) => path)).toEqual(['index.js']);
+});
+
+test('a damaged module is read, or refused with its line', () => {
+  const scraps = fc.constantFrom('', '{', '`', '"', '/*', '<', 'import ', 'export ', 'await ', ': ', '\0');
+  fc.assert(
+    fc.property(fc.nat(RACE.length), fc.nat(20), scraps, fc.boolean(), (at, cut, scrap, isTypeScript) => {
+      const text = RACE.slice(0, at) + scrap + RACE.slice(at + cut);
+      let parsed;
+      try {
+        parsed = parseModule('a', text, isTypeScript);
+      } catch (error) {
+        return error.name === 'InputError' && /^a: line \d+: /.test(error.message);
+      }
+      return parsed.requests.every(({ start }) => `'"`.includes(parsed.code[start]));
+    }),
+    SEEDED,
+  );
+});
+
+test('a browser gets only the files that the entry reaches, as JavaScript and JSON', async () => {
+  const { entry, files } = await browserModules(await openResource(folderWith(TANGLE)));
+  expect([entry, ...files.keys()]).toEqual([
+    'src/main.js',
+    'src/main.js',
+    'src/a part/index.js',
+    'src/cycle.js',
+    'data.json',
+  ]);
+  const twins = importing("import './a.mjs'; import './a.ts';", { 'a.mjs': '', 'a.ts': '' });
+  await expect(browserModules(await openResource(folderWith(twins)))).rejects.toThrow('Rename one');
+});
+
+describeWithBrowser('in Chromium', () => {
+  test("a game's modules load under the pages' policy, and Pong's view shows the viewer's court", async () => {
+    const games = {
+      race: await browserModules(await openResource(folderWith(TANGLE))),
+      pong: await browserModules(await openResource(copyOfPong())),
+    };
+    const server = createServer(({ url }, response) => {
+      const [, name, ...path] = decodeURIComponent(url).split('/');
+      const text = games[name]?.files.get(path.join('/'));
+      if (url === '/') respond(response, 200, 'index.html', '<canvas width="960" height="540"></canvas>');
+      else if (text) respond(response, 200, url, text);
+      else void servePackageFile(response, url, ['spg', 'netcode']);
+    }).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const browser = await launchBrowser();
+    try {
+      const page = await browser.newPage();
+      await page.goto(`http://127.0.0.1:${server.address().port}/`);
+      const seen = await page.evaluate(
+        async (urls) => {
+          const [race, pong, { initialFrame }, { drawPicture }] = await Promise.all(
+            urls.map((url) => import(url)),
+          );
+          const game = pong.default.create({ players: 3, seed: 1 });
+          const scene = {
+            frame: initialFrame(pong.default.layout, game, 3),
+            player: 2,
+            names: [],
+            events: [],
+          };
+          const pen = document.querySelector('canvas').getContext('2d');
+          drawPicture(pen, game.view, scene, pen.canvas);
+          const colourAt = (x, y) => pen.getImageData(x, y, 1, 1).data.join();
+          return [race.default.layout.name, colourAt(55, 240), colourAt(904, 240), colourAt(75, 270)];
+        },
+        [
+          `/race/${games.race.entry}`,
+          `/pong/${games.pong.entry}`,
+          '/spg/game/game.js',
+          '/spg/game/picture.js',
+        ],
+      );
+      expect(seen).toEqual(['race', '34,211,238,255', '251,113,133,255', '255,255,255,255']);
+    } finally {
+      await browser.close();
+      server.close();
+    }
+  });
+});
