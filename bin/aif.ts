@@ -11,6 +11,7 @@ import { evaluateCommand } from '../spg/cli/evaluate.js';
 import { predictCommand } from '../spg/cli/predict.js';
 import { recordingCommand } from '../spg/cli/recording.js';
 import { trainCommand } from '../spg/cli/train.js';
+import { spgInstruments } from '../spg/dashboard/instruments.js';
 import { PRESENTERS } from '../spg/messages/records.js';
 import { exportRecording } from '../spg/recordings/from-trace.js';
 
@@ -27,4 +28,5 @@ await main(process.argv, {
   checks: CHECKS,
   presenters: PRESENTERS,
   exporters: { recording: exportRecording },
+  instruments: spgInstruments,
 });

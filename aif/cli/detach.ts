@@ -5,12 +5,13 @@ import type { AimReport } from '../control/reports.js';
 import { InputError, RunError } from '../errors.js';
 import type { Failure } from '../execution/protocol.js';
 import { withInterrupts } from './interrupts.js';
-import { printJson, printLog } from './printing.js';
+import { printDashboardLink, printJson, printLog } from './printing.js';
 
 const MARK = 'AIF_IS_DETACHED';
 
 /** From the detached controller to the command that waits for it to start. */
-type News = { log: LogRecord } | { failure: Failure } | { record: RunRecord; aims: AimReport[] };
+type News =
+  { log: LogRecord } | { failure: Failure } | { record: RunRecord; aims: AimReport[]; dashboardUrl?: string };
 
 export type LineToParent = (news: News) => Promise<void>;
 
@@ -40,12 +41,13 @@ export async function detach(isJson = false): Promise<void> {
       .on('error', reject)
       .on('disconnect', () => reject(new RunError('the run ended before it had started.')));
   });
-  const { record, aims } = await withInterrupts(
+  const { record, aims, dashboardUrl } = await withInterrupts(
     () => child.kill('SIGTERM'),
     () => starting,
   );
   const { id, name, pid, metricsUrl } = record;
-  if (isJson) return printJson({ status: 'running', id, name, pid, metricsUrl, aims });
+  if (isJson) return printJson({ status: 'running', id, name, pid, metricsUrl, dashboardUrl, aims });
   process.stderr.write(`${name} is running. See "aif ps", "aif logs ${name}" and "aif stop ${name}".\n`);
+  printDashboardLink(dashboardUrl);
   process.stdout.write(`${id}\n`);
 }

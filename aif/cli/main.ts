@@ -1,5 +1,6 @@
 import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
+import type { Instruments } from '../dashboard/instrument.js';
 import { isInputError, messageOf } from '../errors.js';
 import { readPackageJson } from '../paths.js';
 import { completionCommand } from './completion.js';
@@ -30,9 +31,10 @@ export interface Extension {
   checks: Check[];
   presenters: Presenters;
   exporters: TraceExporters;
+  instruments: Instruments;
 }
 
-function createProgram({ commands, checks, presenters, exporters }: Extension): Command {
+function createProgram({ commands, checks, presenters, exporters, instruments }: Extension): Command {
   const program = new Command('aif')
     .description('Runs MPAI-AIF workflows.')
     .version((readPackageJson('package.json') as { version: string }).version)
@@ -40,7 +42,7 @@ function createProgram({ commands, checks, presenters, exporters }: Extension): 
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   for (const command of [
-    runCommand(presenters),
+    runCommand(presenters, instruments),
     psCommand(),
     logsCommand(),
     topCommand(),

@@ -52,6 +52,11 @@ export function printLog(record: LogRecord): void {
   process.stderr.write(`${formatLog(record)}\n`);
 }
 
+/** Not through the log, since the link holds the token. */
+export function printDashboardLink(url: string | undefined): void {
+  if (url !== undefined) process.stderr.write(`The dashboard is at ${url}\n`);
+}
+
 export function formatLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): string {
   const label = level >= LOG_LEVELS.error ? 'error: ' : level >= LOG_LEVELS.warn ? 'warning: ' : '';
   const rest = Object.keys(fields).length > 0 ? ` ${toJson(fields)}` : '';

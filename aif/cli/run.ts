@@ -1,10 +1,11 @@
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
-import { Command, Option } from 'commander';
+import { Command, Option, type ParseOptionsResult } from 'commander';
 import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
 import { type ListedOptions, ListedRun } from '../control/management/listed-run.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflow-run.js';
+import type { Instruments } from '../dashboard/instrument.js';
 import { type InputError, isInputError, messageOf } from '../errors.js';
 import { WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { assignment, setOption, swapOption } from './assignments.js';
@@ -15,6 +16,7 @@ import { withInterrupts } from './interrupts.js';
 import {
   present,
   type Presenters,
+  printDashboardLink,
   printJson,
   printLine,
   printLog,
@@ -33,6 +35,8 @@ interface Flags {
   startTimeout?: number;
   name?: string;
   metrics?: string;
+  ui?: true | string;
+  instruments?: Instruments;
   detach?: boolean;
   json?: boolean;
   stack?: boolean;
@@ -63,7 +67,9 @@ function optionsFrom(flags: Flags): ListedOptions {
 async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult> {
   const ending = guardedResult(run, isJson);
   let badLine: InputError | undefined;
-  if ((await run.start()) && run.graph.inputs.length > 0) {
+  const isStarted = await run.start();
+  if (isStarted && run instanceof ListedRun) printDashboardLink(run.dashboardUrl);
+  if (isStarted && run.graph.inputs.length > 0) {
     if (process.stdin.isTTY) process.stderr.write('Type one message a line. Ctrl-D ends the input.\n');
     void feedInput(run, process.stdin).then((error) => (badLine = error));
   }
@@ -115,7 +121,8 @@ async function runDetached(
     () => void run.stop(),
     async () => {
       const ending = guardedResult(run);
-      if (await run.start()) await tell({ record: run.record!, aims: run.aims });
+      if (await run.start())
+        await tell({ record: run.record!, aims: run.aims, dashboardUrl: run.dashboardUrl });
       const { error } = await ending;
       if (error) await tell({ failure: error });
     },
@@ -142,9 +149,18 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   process.exitCode = error.isInputError ? 2 : 1;
 }
 
-export function runCommand(presenters: Presenters): Command {
+class RunCommand extends Command {
+  /** In `--ui hello`, "hello" is the workflow and not a port. */
+  override parseOptions(args: string[]): ParseOptionsResult {
+    const isBare = (at: number): boolean =>
+      args[at] === '--ui' && !/^([\d.-]+|.*:\d+)$/.test(args[at + 1] ?? '');
+    return super.parseOptions(args.map((arg, at) => (isBare(at) ? '--ui=0' : arg)));
+  }
+}
+
+export function runCommand(presenters: Presenters, instruments?: Instruments): Command {
   const levels = [...Object.keys(LOG_LEVELS), 'silent'];
-  return new Command('run')
+  return new RunCommand('run')
     .description('run a workflow to its end, or until Ctrl-C')
     .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
     .addOption(setOption())
@@ -159,10 +175,11 @@ export function runCommand(presenters: Presenters): Command {
     .option('-d, --detach', 'run in the background, and return when every AIM runs')
     .option('--name <name>', 'what "aif ps" and the other commands know this run by')
     .option('--metrics <[host:]port>', 'serve Prometheus metrics; on loopback unless a host is given')
+    .option('--ui [port]', 'serve the dashboard on loopback, and print its link')
     .addOption(new Option('--log-level <level>', 'the least that AIMs log').choices(levels).default('info'))
     .option('--start-timeout <seconds>', 'how long an AIM may take to get ready (default: 120)', seconds)
     .option('--json', 'print the result as one JSON document')
     .action((workflow: string, _flags, command: Command) =>
-      execute(workflow, command.optsWithGlobals(), presenters),
+      execute(workflow, { ...command.optsWithGlobals<Flags>(), instruments }, presenters),
     );
 }

@@ -13,6 +13,7 @@ import { describeOrigin } from '../storage/trace-origin.js';
 import { TraceWriter } from '../storage/trace-writer.js';
 import { Boundary, CONTROLLER_WORKER, type OutputHandler } from './boundary.js';
 import { Director } from './director.js';
+import { echoTo, findPorts } from './echo.js';
 import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
 import type {
   Echo,
@@ -213,6 +214,8 @@ export class WorkflowRun implements Operations {
   /** For a subclass: called before anything is started, and before `result` resolves. */
   protected onOpen?(): Promise<void>;
   protected onEnd?(result: RunResult): Promise<void>;
+  /** For a subclass: listeners that get a port's messages from the very first, as `echo` cannot. They must not throw. */
+  protected standingEchoes?(): [EchoRequest, (echo: Echo) => void][];
 
   private get operator(): Operator {
     if (this.status) throw new RunError('the run has ended, or is ending.');
@@ -257,6 +260,12 @@ export class WorkflowRun implements Operations {
       onLog: (record) => options.onLog?.(record),
     });
     const director = new Director(roster, this.timeouts.stopMs);
+    for (const [request, listener] of this.standingEchoes?.() ?? []) {
+      for (const port of findPorts(request, boundary.aims)) {
+        const tap = { aim: port.aim, port: { name: port.spec.name, isInput: port.isInput } };
+        await director.addTap(tap, echoTo(port, listener));
+      }
+    }
     this.supervisor = new Supervisor(roster, director, this.timeouts, {
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),

@@ -25,14 +25,18 @@ const HEADERS = {
 const PLAIN_PATH = /^(\/[\w-]+(\.[\w-]+)*)+$/;
 
 /** The ending of `name` gives the type, and is plain text if unknown. */
+export function beginResponse(response: ServerResponse, status: number, name: string): ServerResponse {
+  const type = TYPES[extname(name)] ?? 'text/plain';
+  return response.writeHead(status, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` });
+}
+
 export function respond(
   response: ServerResponse,
   status: number,
   name: string,
   body: string | Uint8Array,
 ): void {
-  const type = TYPES[extname(name)] ?? 'text/plain';
-  response.writeHead(status, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` }).end(body);
+  beginResponse(response, status, name).end(body);
 }
 
 /** Answers with the file of this package at `path`, such as `/web/player/main.js`, if it is inside one of `folders`. */

@@ -1,9 +1,13 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Dashboard, dashboardPort } from '../../dashboard/dashboard.js';
+import type { Instruments } from '../../dashboard/instrument.js';
+import { LogTail } from '../../dashboard/log-tail.js';
 import { fileFault, InputError } from '../../errors.js';
 import { aifHome } from '../../paths.js';
 import { LOG_LEVELS, type LogRecord } from '../logs.js';
+import type { Echo, EchoRequest } from '../operations.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../workflow-run.js';
 import { parseAddress, serveMetrics } from './prometheus.js';
 import { LogWriter } from './run-log.js';
@@ -24,6 +28,10 @@ export interface ListedOptions extends RunOptions {
   name?: string;
   /** Serves Prometheus metrics on this port, or `HOST:PORT`. */
   metrics?: string | number;
+  /** Serves the dashboard on this port of loopback, or with `true` on any that is free. */
+  ui?: boolean | number | string;
+  /** What the dashboard shows beyond what it does for any workflow. */
+  instruments?: Instruments;
   /** Keeps its record and its log when it ends. */
   isKept?: boolean;
 }
@@ -56,35 +64,44 @@ function freeName(workflow: string, taken: string[]): string {
 export class ListedRun extends WorkflowRun {
   /** Set once it is listed. */
   record: RunRecord | undefined;
+  /** With `ui`, set once it has started. It holds the token, so it is for the user's eyes and for no log. */
+  dashboardUrl: string | undefined;
 
   protected readonly home: string;
   private readonly logFile: LogWriter;
+  private readonly logTail: LogTail | undefined;
   private readonly server = new RunServer(this);
   private metrics: Awaited<ReturnType<typeof serveMetrics>> | undefined;
+  private dashboard: Dashboard | undefined;
 
   constructor(
     workflow: string,
     private readonly listing: ListedOptions = {},
     logFile = new LogWriter(),
   ) {
-    const { name, metrics, onLog } = listing;
+    const { name, metrics, ui = false, onLog } = listing;
     if (name !== undefined && !NAME.test(name))
       throw new InputError(`--name: "${name}" is not allowed. Use up to 64 letters, digits, and . _ or -.`);
     if (metrics !== undefined) parseAddress(String(metrics));
+    if (ui !== false) dashboardPort(ui);
+    const logTail = ui === false ? undefined : new LogTail();
     super(workflow, {
       ...listing,
       onLog(record) {
         logFile.write(record);
+        logTail?.add(record);
         onLog?.(record);
       },
     });
     this.logFile = logFile;
+    this.logTail = logTail;
     this.home = listing.home ?? aifHome();
   }
 
-  /** Adds to its log file alone. */
+  /** Adds to its log, and does not call `onLog`. */
   note(record: LogRecord): void {
     this.logFile.write(record);
+    this.logTail?.add(record);
   }
 
   protected override async onOpen(): Promise<void> {
@@ -98,6 +115,11 @@ export class ListedRun extends WorkflowRun {
       this.metrics = await serveMetrics(String(listing.metrics), name, () => this.stats());
       this.log('info', `Metrics are at ${this.metrics.url}`);
     }
+    const { ui = false, instruments } = listing;
+    if (ui !== false) {
+      this.dashboard = new Dashboard(this, { name, logs: this.logTail!, instruments });
+      this.dashboardUrl = await this.dashboard.listen(dashboardPort(ui));
+    }
     try {
       await this.list(name);
       await pruneRecords(home, records);
@@ -110,6 +132,10 @@ export class ListedRun extends WorkflowRun {
     }
   }
 
+  protected override standingEchoes(): [EchoRequest, (echo: Echo) => void][] {
+    return this.dashboard?.probes.standing ?? [];
+  }
+
   protected override async onEnd(result: RunResult): Promise<void> {
     const { home, record } = this;
     const { status, error, aims } = result;
@@ -120,7 +146,7 @@ export class ListedRun extends WorkflowRun {
     const saving =
       record && this.listing.isKept ? writeRecord(home, { ...record, ending }) : removeRecord(home, this.id);
     await saving.catch(() => undefined);
-    await this.server.close(result);
+    await Promise.all([this.server.close(result), this.dashboard?.close(result)]);
     if (record) await removeSocket(record.socket);
   }
 

@@ -1,0 +1,86 @@
+import type { AimView, Chart } from '../../aif/dashboard/protocol.js';
+import { byId, element } from '../common/dom.js';
+import { drawChart, drawSpark } from './charts.js';
+import { History } from './history.js';
+import { setText, TONES } from './parts.js';
+import { TableView } from './table.js';
+
+const HEADINGS = [
+  'AIM',
+  'State',
+  '>In/s',
+  '>Out/s',
+  '>Queue',
+  '>Dropped',
+  '>p99 ms',
+  'p99, a minute',
+  '>CPU %',
+  '>MB',
+];
+const PORT_HEADINGS = ['Port', '>Msg/s', '>kB/s', '>Waiting', '>Dropped', '>p99 ms'];
+
+function latencies({ latencyMs }: AimView): Chart['values'] {
+  return [
+    ['median', latencyMs.median],
+    ['p99', latencyMs.p99],
+  ];
+}
+
+/** The table of AIMs, and a closer look at one. */
+export class AimsView {
+  private readonly table = new TableView();
+  private readonly ports = new TableView();
+  private readonly known = new Map<string, { history: History; button: HTMLElement }>();
+
+  constructor(private readonly choose: (aim: string) => void) {
+    byId('aims').append(this.table.root);
+    byId('aim-ports').append(this.ports.root);
+  }
+
+  record(aims: AimView[], atMs: number): void {
+    for (const aim of aims) this.partsOf(aim.name).history.add(atMs, latencies(aim));
+  }
+
+  show(aims: AimView[], chosen: AimView | undefined): void {
+    const rows = aims.map((aim) => {
+      const { history, button } = this.partsOf(aim.name);
+      const state = element('span', { className: TONES[aim.state] }, aim.state);
+      const flow = [aim.inPerSecond, aim.outPerSecond, aim.queued, aim.dropped];
+      const usage = [aim.cpuPercent, aim.memoryBytes && aim.memoryBytes / 1e6];
+      const cells = [button, state, ...flow, aim.latencyMs.p99, drawSpark(history, 'p99'), ...usage];
+      return { cells, tone: aim === chosen ? 'chosen' : '' };
+    });
+    this.table.show({ headings: HEADINGS, rows, whenEmpty: 'None has started yet.' });
+    byId('aim').hidden = !chosen;
+    if (chosen) this.showCloser(chosen);
+  }
+
+  private showCloser(aim: AimView): void {
+    const { name, state, implementation, restarts, swaps, inputs, outputs } = aim;
+    setText(byId('aim-name'), name);
+    setText(byId('aim-state'), state);
+    byId('aim-state').className = `pill ${TONES[state]}`;
+    setText(byId('aim-facts'), `runs ${implementation} · restarts ${restarts} · swaps ${swaps}`);
+    byId('aim-latency').replaceChildren(
+      drawChart({ unit: 'ms', values: latencies(aim) }, this.partsOf(name).history),
+    );
+    const rows = [
+      ...inputs.map(({ name, perSecond, queued, depth, dropped, latencyMs }) => ({
+        cells: [`← ${name}`, perSecond, '', `${queued} of ${depth}`, dropped, latencyMs.p99],
+      })),
+      ...outputs.map(({ name, perSecond, bytesPerSecond, waiting }) => ({
+        cells: [`→ ${name}`, perSecond, bytesPerSecond / 1000, waiting, '', ''],
+        tone: waiting > 0 ? 'warn' : '',
+      })),
+    ];
+    this.ports.show({ headings: PORT_HEADINGS, rows, whenEmpty: 'It reports no ports.' });
+  }
+
+  private partsOf(name: string): { history: History; button: HTMLElement } {
+    if (!this.known.has(name)) {
+      const button = element('button', { className: 'plain', onclick: () => this.choose(name) }, name);
+      this.known.set(name, { history: new History(), button });
+    }
+    return this.known.get(name)!;
+  }
+}

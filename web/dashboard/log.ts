@@ -1,0 +1,58 @@
+import type { LogLine } from '../../aif/dashboard/protocol.js';
+import { byId, element } from '../common/dom.js';
+
+const MAX_LINES = 1000;
+const [WARN, ERROR] = [40, 50];
+
+/** The run's log. It follows the end, unless the reader has scrolled up. */
+export class LogView {
+  private readonly root = byId('log');
+  private readonly filter = byId<HTMLInputElement>('log-filter');
+  private readonly level = byId<HTMLSelectElement>('log-level');
+  private readonly rows: { level: number; row: HTMLElement }[] = [];
+  private next = 0;
+
+  constructor() {
+    this.filter.oninput = this.level.oninput = () => this.rows.forEach((each) => this.sift(each));
+  }
+
+  add(lines: LogLine[]): void {
+    const { root } = this;
+    // After a break, the server sends all that it has again.
+    const news = lines.filter(({ index }) => index >= this.next);
+    if (news.length === 0) return;
+    const isAtEnd = root.scrollHeight - root.scrollTop - root.clientHeight < 20;
+    const missed = news[0]!.index - this.next;
+    if (missed > 0)
+      this.append({
+        ...news[0]!,
+        level: 0,
+        aim: '',
+        text: `(${missed} lines are left out. "aif logs" has them.)`,
+      });
+    for (const line of news) this.append(line);
+    this.next = news.at(-1)!.index + 1;
+    for (const { row } of this.rows.splice(0, Math.max(0, this.rows.length - MAX_LINES))) row.remove();
+    if (isAtEnd) root.scrollTop = root.scrollHeight;
+  }
+
+  private append({ atMs, level, aim, text }: LogLine): void {
+    const row = element(
+      'div',
+      { className: level >= ERROR ? 'bad' : level >= WARN ? 'warn' : '' },
+      element('time', {}, new Date(atMs).toTimeString().slice(0, 8)),
+      ' ',
+      element('b', {}, aim),
+      ' ',
+      element('bdi', {}, text),
+    );
+    this.rows.push({ level, row });
+    this.sift({ level, row });
+    this.root.append(row);
+  }
+
+  private sift({ level, row }: { level: number; row: HTMLElement }): void {
+    const fits = row.textContent.toLowerCase().includes(this.filter.value.toLowerCase());
+    row.hidden = !fits || level < Number(this.level.value);
+  }
+}

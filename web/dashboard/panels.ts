@@ -1,0 +1,55 @@
+import type { Figure, Panel } from '../../aif/dashboard/protocol.js';
+import { element } from '../common/dom.js';
+import { drawBar, drawChart } from './charts.js';
+import { History } from './history.js';
+import { figure, setText } from './parts.js';
+import { TableView } from './table.js';
+
+function drawFigure({ label, value, unit = '', tone }: Figure): HTMLElement {
+  const amount = element('b', { className: tone ?? '' }, figure(value), element('small', {}, ` ${unit}`));
+  return element('div', {}, amount, element('span', { className: 'note' }, label));
+}
+
+class PanelView {
+  readonly root: HTMLElement;
+
+  private readonly history = new History();
+  private readonly drawn = element('div');
+  private readonly table = new TableView();
+  private readonly note = element('p', { className: 'note' });
+
+  constructor({ title, table }: Panel) {
+    const className = table ? 'card listing' : 'card';
+    const parts = [element('h2', {}, title), this.drawn, ...(table ? [this.table.root] : []), this.note];
+    this.root = element('section', { className, ariaLabel: title }, ...parts);
+  }
+
+  show({ note, figures, chart, bar, table }: Panel, atMs: number): void {
+    if (chart) this.history.add(atMs, chart.values);
+    this.drawn.replaceChildren(
+      figures ? element('div', { className: 'figures' }, ...figures.map(drawFigure)) : '',
+      chart ? drawChart(chart, this.history) : '',
+      bar ? drawBar(bar) : '',
+    );
+    if (table) this.table.show(table);
+    setText(this.note, note);
+  }
+}
+
+/** The cards that the server describes. */
+export class PanelsView {
+  private readonly views = new Map<string, PanelView>();
+
+  constructor(private readonly root: HTMLElement) {}
+
+  /** At the run's end, charts and figures stay as they last were, and only tables change. */
+  show(panels: Panel[], atMs: number, hasEnded: boolean): void {
+    for (const panel of panels) {
+      let view = this.views.get(panel.title);
+      if (view && hasEnded && !panel.table) continue;
+      if (!view) this.views.set(panel.title, (view = new PanelView(panel)));
+      if (!view.root.isConnected) this.root.append(view.root);
+      view.show(panel, atMs);
+    }
+  }
+}
