@@ -7,7 +7,7 @@ import { folderWith } from '../support/files.js';
 import { copyOfPong, RACE } from '../support/games.js';
 import { aif } from '../support/processes.js';
 import { playMatch, runMatch, train } from '../support/spg.js';
-import { HAS_BROKER, runToEnd } from '../support/workflows.js';
+import { describeWithBroker, HAS_BROKER, runToEnd } from '../support/workflows.js';
 
 const MATCH = { clock: 'stepped', game: 'pong', players: 3, ticks: 200, network: 'poor' };
 
@@ -114,4 +114,20 @@ test('an extra engine changes the match, and takes part in rollback', async () =
   const late = await hashOf({ inputs, network, bufferTicks: 0, redundancy: 10 }, 0.1);
   expect([late[0], inTime[1], late[1] > 5]).toEqual([inTime[0], 0, true]);
   expect(inTime[0]).not.toBe((await playMatch({ ...MATCH, inputs, network: 'perfect' })).summary.stateHash);
+});
+
+describeWithBroker('in a process of its own', () => {
+  test('an extra engine that is killed costs the match nothing', async () => {
+    const options = {
+      bus: 'nats',
+      set: { ...MATCH, 'RE.gust': 0 },
+      swap: { RE: packagePath('examples/pong-wind') },
+      place: { '*': 'all', 'RE/Wind': 'wind' },
+    };
+    const { summary, restarted } = await playWhile(options, async ({ untilTick, pidOf }) => {
+      await untilTick(50);
+      process.kill(pidOf('RE/Wind'), 'SIGKILL');
+    });
+    expect([summary.stateHash, restarted]).toEqual([byName.stateHash, ['RE/Wind']]);
+  });
 });
