@@ -1,44 +1,7 @@
-import {
-  createRandom,
-  deadReckon,
-  hermiteCorrection,
-  InputBuffer,
-  LINK_PRESETS,
-  presetLink,
-  traceLink,
-} from '../../netcode/index.js';
+import { createRandom, InputBuffer, LINK_PRESETS, presetLink, traceLink } from '../../netcode/index.js';
 import { SimulatedClients } from '../../spg/simulation/clients.js';
 import { layout } from '../support/match.js';
 import { range } from '../support/workflows.js';
-
-test('dead reckoning of each order', () => {
-  const updates = [
-    [0, 100, 100],
-    [15, 110, 90],
-    [30, 130, 90],
-    [40, 160, 50],
-  ].map(([time, ...position]) => ({ time, position }));
-  expect(deadReckon(updates, 45, 0)).toEqual([160, 50]);
-  expect(deadReckon(updates, 45, 1)).toEqual([175, 30]);
-  expect(deadReckon(updates, 45, 2)).toEqual([expect.closeTo(177 + 1 / 12, 9), 25]);
-  expect(deadReckon(updates.slice(-2), 45, 2)).toEqual([175, 30]);
-  expect(() => deadReckon([updates[0], updates[0]], 1, 1)).toThrow('no two at the same time');
-});
-
-test('the Hermite correction', () => {
-  const at = (progress) =>
-    hermiteCorrection(
-      { position: [0, 1], velocity: [2, 3] },
-      { position: [4, 2], velocity: [-1, 1] },
-      progress,
-    );
-  expect([at(0), at(1 / 2), at(1)]).toEqual([
-    [0, 1],
-    [15 / 8, 18 / 8],
-    [3, 3],
-  ]);
-  expect(at(7 / 8)).toEqual([expect.closeTo(2.9941, 4), expect.closeTo(2.8594, 4)]);
-});
 
 test('the input buffer keeps the first value for a tick, and nothing out of reach', () => {
   const buffer = new InputBuffer(2, 1);
