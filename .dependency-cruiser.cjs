@@ -20,6 +20,12 @@ module.exports = {
       to: { reachable: true, pathNot: '^(games|netcode|spg|schemas)/' },
     },
     {
+      name: 'pages-load-only-what-is-served',
+      severity: 'error',
+      from: { path: '^web/player/' },
+      to: { reachable: true, pathNot: '^(games|netcode|spg|schemas|web)/' },
+    },
+    {
       name: 'no-cycles',
       severity: 'error',
       from: {},

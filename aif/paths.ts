@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 function findPackageRoot(folder: string): string {
@@ -20,6 +20,21 @@ export function readPackageJson(...parts: string[]): unknown {
 /** Where state lives: `AIF_HOME`, or `.aif` in the current folder. */
 export function aifHome(): string {
   return resolve(process.env['AIF_HOME'] || '.aif');
+}
+
+/** The program that the user has `chosen`; else the first of those `before` PATH, on it, and `after` it. */
+export function findProgram(
+  name: string,
+  chosen: string | undefined,
+  {
+    before = [],
+    after = [],
+    path = process.env['PATH'],
+  }: { before?: string[]; after?: string[]; path?: string },
+): string | undefined {
+  const file = process.platform === 'win32' ? `${name}.exe` : name;
+  const onPath = (path ?? '').split(delimiter).flatMap((folder) => (folder ? join(folder, file) : []));
+  return (chosen ? [chosen] : [...before, ...onPath, ...after]).find(isExecutable);
 }
 
 export function isExecutable(path: string): boolean {

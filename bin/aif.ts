@@ -2,12 +2,14 @@
 // The entry point, where SPG's commands are added to the runtime's.
 import { main } from '../aif/cli/main.js';
 import { runInForeground } from '../aif/cli/run.js';
+import { ListedRun } from '../aif/control/management/listed-run.js';
 import { GAMES } from '../games/index.js';
 import { auditCommand } from '../spg/cli/audit.js';
 import { CHECKS } from '../spg/cli/checks.js';
 import { controllersCommand } from '../spg/cli/controllers.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { evaluateCommand } from '../spg/cli/evaluate.js';
+import { playCommand } from '../spg/cli/play.js';
 import { predictCommand } from '../spg/cli/predict.js';
 import { recordingCommand } from '../spg/cli/recording.js';
 import { trainCommand } from '../spg/cli/train.js';
@@ -24,6 +26,10 @@ await main(process.argv, {
     auditCommand(),
     controllersCommand(),
     demoCommand(runInForeground),
+    playCommand(
+      (workflow, options) => new ListedRun(workflow, { ...options, instruments: spgInstruments }),
+      GAMES,
+    ),
   ],
   checks: CHECKS,
   presenters: PRESENTERS,

@@ -1,9 +1,10 @@
-// Brings a fresh clone to a working state: dependencies, the build, and nats-server. It skips what is up to date.
-// With --browser it also gets the Chromium that a test needs.
+// Brings a fresh clone to a working state: dependencies, the build, nats-server and ffmpeg. It skips what is up to date.
+// With --browser it also gets the Chromium that tests need.
 // It runs before anything is installed, so it uses Node's own modules alone.
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unpackFromDebian } from './debian.js';
 import { fetchChromium, findChromium } from './fetch-chromium.js';
 import { fetchNatsServer } from './fetch-nats-server.js';
 import { npm, ROOT, run, say } from './shell.js';
@@ -51,6 +52,13 @@ whenChanged('dist/.aif-built', ['package-lock.json', 'tsconfig.json', ...sourceF
 const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker.js');
 if (!findNatsServer() && !process.env.AIF_NATS_SERVER && !fetchNatsServer()) {
   say(`No nats-server could be had, so workflows will run in one process. ${HOW_TO_GET_BROKER}`);
+}
+
+const { findFfmpeg, HOW_TO_GET_FFMPEG } = await import('../dist/spg/video/find-ffmpeg.js');
+if (!findFfmpeg() && !process.env.AIF_FFMPEG) {
+  const ffmpeg = { name: 'ffmpeg', purpose: 'cloud play', folder: 'ffmpeg', program: 'usr/bin/ffmpeg' };
+  if (!unpackFromDebian({ ...ffmpeg, probe: '-version' }))
+    say(`No ffmpeg could be had, so spg-cloud cannot run. ${HOW_TO_GET_FFMPEG}`);
 }
 
 if (process.argv.includes('--browser') && !findChromium() && !fetchChromium()) {

@@ -1,6 +1,6 @@
 import { type Aim, InputError, parseDocument, suggest } from '../aif/sdk/index.js';
 import { readGame } from './game-files/read-game.js';
-import type { Game, GameDefinition } from './game/game.js';
+import type { Game, GameDefinition, MatchOptions } from './game/game.js';
 import type { Frame } from './messages/wire.generated.js';
 
 export interface GameParams {
@@ -10,6 +10,11 @@ export interface GameParams {
 export interface MatchParams extends GameParams {
   players: number;
   seed: number;
+}
+
+export interface OpenedGame extends GameDefinition {
+  options: MatchOptions;
+  game: Game;
 }
 
 export type Games = Record<string, GameDefinition>;
@@ -32,13 +37,14 @@ export async function loadGame(
 export async function openGame(
   aim: Pick<Aim<{ params: MatchParams }>, 'params' | 'access'>,
   games: Games,
-): Promise<GameDefinition & { game: Game }> {
+): Promise<OpenedGame> {
   const definition = await loadGame(aim, games);
   const { players, seed } = aim.params;
   const file = aim.access.open('map');
   const map = file && parseDocument(file.name, await file.read(), definition.mapSchema ?? {});
   try {
-    return { ...definition, game: definition.create({ players, seed, map }) };
+    const options = { players, seed, map };
+    return { ...definition, options, game: definition.create(options) };
   } catch (error) {
     if (file && error instanceof RangeError)
       throw new InputError(`${file.name}: ${error.message}`, { cause: error });

@@ -80,6 +80,9 @@ async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult
 
 export type RunWorkflow = (workflow: string, options: RunOptions) => Promise<RunResult>;
 
+/** Makes a run for another command, which starts and operates it. */
+export type StartWorkflow = (workflow: string, options: ListedOptions) => ListedRun;
+
 /** Runs a workflow for another command, with its logs on standard error, until it ends or Ctrl-C. */
 export const runInForeground: RunWorkflow = (workflow, options) => {
   const run = new WorkflowRun(workflow, { onLog: printLog, ...options });

@@ -1,10 +1,10 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { RunError } from '../errors.js';
 import type { Child, Children } from '../execution/children.js';
-import { isExecutable, packagePath } from '../paths.js';
+import { findProgram, packagePath } from '../paths.js';
 import { within } from '../deadline.js';
 
 export const HOW_TO_GET_BROKER =
@@ -18,14 +18,8 @@ const CONFIGURATION = 'host: 127.0.0.1\nport: -1\nmax_pending: 268435456\n';
 
 /** `AIF_NATS_SERVER` if that is set; else the one on PATH, the one that set-up fetched, or Debian's. */
 export function findNatsServer(env: NodeJS.ProcessEnv = process.env): string | undefined {
-  const name = process.platform === 'win32' ? 'nats-server.exe' : 'nats-server';
-  const folders = [
-    ...(env['PATH'] ?? '').split(delimiter).filter(Boolean),
-    packagePath('.tools'),
-    '/usr/sbin',
-  ];
-  const chosen = env['AIF_NATS_SERVER'];
-  return (chosen ? [chosen] : folders.map((folder) => join(folder, name))).find(isExecutable);
+  const after = [packagePath('.tools/nats-server'), '/usr/sbin/nats-server'];
+  return findProgram('nats-server', env['AIF_NATS_SERVER'], { path: env['PATH'] ?? '', after });
 }
 
 export interface Broker {

@@ -109,6 +109,11 @@ export class WorkflowRun implements Operations {
     this.result = new Promise((resolve) => (this.resolveResult = resolve));
   }
 
+  private get busChoice(): string {
+    const { bus = 'auto' } = this.options;
+    return bus === 'auto' ? (this.graph.bus ?? bus) : bus;
+  }
+
   /** Each AIM's process and counts, as they are now. */
   get aims(): AimReport[] {
     const { supervisor } = this;
@@ -227,7 +232,7 @@ export class WorkflowRun implements Operations {
     const { graph, options } = this;
     await this.onOpen?.();
     const access = await AccessServer.pinAll(graph.aims);
-    const transport = await openTransport(options.bus ?? 'auto', {
+    const transport = await openTransport(this.busChoice, {
       // With no broker, AIMs share the host's process, which its author must get to know.
       onWarning: (message) => (options.onLog ? this.warn(message) : process.emitWarning(message)),
       onBrokerExit: (reason) => {
@@ -317,7 +322,7 @@ export class WorkflowRun implements Operations {
     await transport?.close();
     const result: RunResult = {
       status: this.status!,
-      bus: transport?.kind ?? (this.options.bus === 'inline' ? 'inline' : 'nats'),
+      bus: transport?.kind ?? (this.busChoice === 'inline' ? 'inline' : 'nats'),
       aims: this.aims,
       outputs: Object.fromEntries(this.boundary?.outputs ?? []),
       ...(this.error && { error: this.error }),

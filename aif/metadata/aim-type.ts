@@ -46,6 +46,7 @@ export interface AimType {
   /** Whether a required input that no link reaches gets only a warning. */
   allowsOpenInputs?: boolean;
   shape?: Shape;
+  bus?: 'inline';
   isComposite: boolean;
   /** Absolute. */
   module: string | undefined;

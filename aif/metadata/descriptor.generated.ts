@@ -40,6 +40,10 @@ export interface Descriptor {
   APIProfile?: 'Main' | 'Basic' | 'Secure';
   Description?: string;
   /**
+   * What --bus auto means for this workflow.
+   */
+  Bus?: 'inline';
+  /**
    * Libraries of types: the name of a built-in one, or the path of a JSON file with a Types list.
    */
   ImportTypes?: string[];

@@ -95,6 +95,8 @@ export interface AimNode extends Supervision {
 /** A workflow with its composites, replicas and parameters resolved. */
 export interface Graph {
   name: string;
+  /** What `--bus auto` means for it. */
+  bus?: 'inline';
   clock: ClockMode;
   params: Record<string, ParameterValue>;
   /** The workflow's own ports. */

@@ -161,6 +161,7 @@ export class TypeLoader {
       // V3's composites often use only some ports of a standard AIM.
       allowsOpenInputs: shape === 'v3' || [...(templates ?? [])].some((path) => path.startsWith('Topology')),
       shape,
+      bus: descriptor.field('Bus'),
       isComposite: subAims.length + links.length > 0,
       ...chooseCode(implementations, dirname(file)),
       supervision: {

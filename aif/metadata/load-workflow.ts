@@ -157,6 +157,7 @@ function checkRunnable({ root, leaves }: Resolved): void {
 function toGraph({ root, leaves, links }: Resolved): Graph {
   return {
     name: root.original.name,
+    bus: root.original.bus,
     clock: coerce(
       CLOCK_PARAMETER,
       root.slot.given['clock']?.value ?? root.scope.get('clock')?.value ?? 'realtime',

@@ -16,8 +16,9 @@ export {
 } from '../storage/trace-reader.js';
 export type { Check } from '../cli/doctor.js';
 export { withInterrupts } from '../cli/interrupts.js';
-export { printJson } from '../cli/printing.js';
-export type { RunWorkflow } from '../cli/run.js';
+export { setOption } from '../cli/assignments.js';
+export { printDashboardLink, printJson, printLog } from '../cli/printing.js';
+export type { RunWorkflow, StartWorkflow } from '../cli/run.js';
 export { formatTable, printable } from '../cli/table.js';
 export { aifHome, packagePath } from '../paths.js';
 export { scratchPath, writeAtomically } from '../storage/atomic.js';

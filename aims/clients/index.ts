@@ -3,7 +3,7 @@ import { GAMES } from '../../games/index.js';
 import { type CheatParams, ClientCheat } from '../../spg/cheats/clients.js';
 import { Bindings } from '../../spg/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
-import type { CD, Frame, Truth } from '../../spg/messages/wire.generated.js';
+import type { CD, Frame, GS, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
@@ -14,7 +14,7 @@ import { recordedPlayers } from '../../spg/simulation/recorded-players.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
-  inputs: { GS: Frame };
+  inputs: { GS: Frame; FromGSE: GS };
   outputs: { CD: CD; Truth: Truth };
   params: MatchParams & CheatParams & { ticks: number; network: string; redundancy: number };
 }
@@ -33,6 +33,8 @@ export default defineAim<Shape>(async (aim) => {
   let seen = initialFrame(layout, game, players);
   const steady = people ?? game.bots(seen);
   aim.on('GS', (frame) => void (seen = frame));
+  // Offline, there is no gateway between.
+  aim.on('FromGSE', ({ frame }) => void (seen = frame));
 
   return {
     start() {

@@ -1,45 +1,104 @@
-import { defineAim, InputError } from '../../aif/sdk/index.js';
+import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import { withoutRows } from '../../spg/controllers/check.js';
 import { tableForGame } from '../../spg/controllers/plays-as.js';
 import { readControllerTable } from '../../spg/controllers/table.js';
 import { Gate } from '../../spg/gateway/gate.js';
-import type { CD, Frame, GS, Refusals, Verdict, Violations } from '../../spg/messages/wire.generated.js';
-import { loadGame, type GameParams } from '../../spg/open-game.js';
+import type { Host } from '../../spg/gateway/host.js';
+import type * as Wire from '../../spg/messages/wire.generated.js';
+import { type MatchParams, openGame } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { arrivingTick } from '../../spg/server/timeline.js';
+import { arrivalMs, arrivingTick } from '../../spg/server/timeline.js';
 
 interface Shape {
-  inputs: { FromClients: CD; GS: GS; Verdict: Verdict };
-  outputs: { CD: CD; ToClients: Frame; Refusals: Refusals; Violations: Violations };
-  params: GameParams & { players: number };
+  inputs: { FromClients: Wire.CD; GS: Wire.GS; Verdict: Wire.Verdict; Video: Wire.Video };
+  outputs: {
+    CD: Wire.CD;
+    ToClients: Wire.Frame;
+    Refusals: Wire.Refusals;
+    Violations: Wire.Violations;
+    People: Wire.People;
+    Invitation: Wire.Invitation;
+  };
+  params: MatchParams &
+    Record<'people' | 'port' | 'rewindTicks' | 'redundancy' | 'ticks', number> & {
+      host: string;
+      setting: 'online' | 'cloud';
+    };
 }
 
 const WARN_EVERY_MS = 5000;
 
 export default defineAim<Shape>(async (aim) => {
-  const { layout, controls } = await loadGame(aim, GAMES);
+  const { players, people, redundancy, setting } = aim.params;
+  const opened = await openGame(aim, GAMES);
+  const { layout } = opened;
   const folder = aim.access.open('controllers');
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
-  const table = tableForGame(await readControllerTable(folder), controls);
-  let gate = new Gate(table, aim.params.players);
+  const table = tableForGame(await readControllerTable(folder), opened.controls);
+  let gate = new Gate(table, players);
   let warnedAtMs = -Infinity;
-  aim.on('FromClients', (data) => {
+
+  const check = (blocks: Wire.ControllerBlock[]): void => {
     const tick = arrivingTick(layout, aim.clock.nowMs());
-    const { accepted, refusedRows, reason, offences } = gate.check(data, tick);
+    const { accepted, refusedRows, reason, offences } = gate.check({ blocks }, tick);
     aim.send('CD', accepted);
     if (offences.length > 0) aim.send('Violations', { tick: Math.max(0, tick), offences });
     if (refusedRows > 0) aim.send('Refusals', { rows: refusedRows });
     if (reason === undefined || aim.clock.nowMs() - warnedAtMs < WARN_EVERY_MS) return;
     warnedAtMs = aim.clock.nowMs();
     aim.log.warn(`refused Controller Data: ${reason}`);
+  };
+
+  const openHost = async (): Promise<Host | undefined> => {
+    if (people > players)
+      throw new InputError(
+        `people: ${people} is more than the ${players} players. Lower it, or raise "players".`,
+      );
+    if (aim.clock.mode === 'stepped')
+      return void aim.log.warn('a stepped clock waits for nobody, so no person can join');
+    // Most matches have no people, and a WebSocket server is slow to load.
+    const { Host } = await import('../../spg/gateway/host.js');
+    const { describeMatch } = await import('../../spg/gateway/match-facts.js');
+    const tokenFile = aim.access.open('tokenFile');
+    const { facts, gameFiles } = await describeMatch(aim, opened, setting);
+    return new Host(aim, {
+      facts: { ...facts, redundancy, startMs: arrivalMs(layout, 0) },
+      gameFiles,
+      token: tokenFile && (await readToken(tokenFile)),
+      onInput: check,
+      onHandOver: (player) => gate.forget(player),
+    });
+  };
+  const host = people > 0 ? await openHost() : undefined;
+
+  // A simulated client goes on sending for a player whom a person has taken.
+  const withoutPeople = (block: Wire.ControllerBlock): Wire.ControllerBlock => {
+    const rows = [...block.playerIDs.keys()].filter((row) => host!.hall.isHeld(block.playerIDs[row]!));
+    return rows.length > 0 ? withoutRows(block, new Set(rows)) : block;
+  };
+  aim.on('FromClients', ({ blocks }) => check(host ? blocks.map(withoutPeople) : blocks));
+  aim.on('GS', (state) => {
+    host?.hall.publish(state);
+    aim.send('ToClients', state.frame);
+    if (state.frame.tick >= aim.params.ticks - 1) host?.hall.close('The match is over.');
   });
-  aim.on('GS', ({ frame }) => aim.send('ToClients', frame));
+  aim.on('Video', ({ player, ...video }) => host?.hall.sendTo(player, { kind: 'video', ...video }));
   aim.on('Verdict', ({ player, action }) => {
-    if (action === 'kick') gate.kick(player);
+    if (action !== 'kick') return;
+    gate.kick(player);
+    host?.hall.kick(player);
   });
-  return ownSnapshot(
-    'gateway 1',
-    () => gate.state,
-    (state) => (gate = new Gate(table, aim.params.players, state)),
-  );
+  return {
+    start: () => host?.start(),
+    stop: () => host?.stop(),
+    ...ownSnapshot(
+      'gateway 1',
+      () => ({ gate: gate.state, host: host?.snapshot() }),
+      (saved) => {
+        gate = new Gate(table, players, saved.gate);
+        if (saved.host) host?.restore(saved.host);
+      },
+    ),
+  };
 });

@@ -9,6 +9,7 @@ import type {
   Frame,
   GS,
   Match,
+  People,
   TickReport,
   Verdict,
 } from '../../spg/messages/wire.generated.js';
@@ -21,7 +22,15 @@ import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
-  inputs: { CD: CD; GSp: Frame; FromBE: Changes; FromPE: Changes; FromRE: Changes; Verdict: Verdict };
+  inputs: {
+    CD: CD;
+    GSp: Frame;
+    FromBE: Changes;
+    FromPE: Changes;
+    FromRE: Changes;
+    Verdict: Verdict;
+    People: People;
+  };
   outputs: { GS: GS; ToBE: Frame; ToPE: Frame; ToRE: Frame; Report: TickReport; Match: Match };
   params: MatchParams & Omit<GseOptions, 'layout'> & { ticks: number; bufferTicks: number };
 }
@@ -33,7 +42,10 @@ export default defineAim<Shape>(async (aim) => {
   const { layout, controls, game } = await openGame(aim, GAMES);
   warmUp(aim.clock, rehearseMatch(layout, game, players));
   const bindings = new Bindings({ layout, controls });
-  const gse = new GameStateEngine({ ...aim.params, layout }, initialFrame(layout, game, players));
+  const gse = new GameStateEngine(
+    { ...aim.params, layout, longestStep: game.longestStep },
+    initialFrame(layout, game, players),
+  );
   let isRestored = false;
   let hasWarned = false;
 
@@ -59,6 +71,7 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('FromPE', (changes) => loop.answer('physics', changes));
   aim.on('FromRE', (changes) => loop.answer('rules', changes));
   aim.on('Verdict', ({ player, action }) => gse.setCorrected(player, action === 'correct'));
+  aim.on('People', ({ people }) => gse.setPeople(people));
   aim.on('GSp', (prediction) => {
     if (gse.receivePrediction(prediction) || hasWarned) return;
     hasWarned = true;

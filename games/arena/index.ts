@@ -3,10 +3,11 @@ import { type Game, type GameDefinition, sequentialIds } from '../../spg/game/in
 import { aimbot } from './aimbot.js';
 import { behaviour } from './behaviour.js';
 import { bots } from './bots.js';
-import { CONTROLS, FULL_HEALTH, LAYOUT } from './layout.js';
+import { CONTROLS, FULL_HEALTH, LAYOUT, RADIUS } from './layout.js';
 import { shotTable, zoneTable } from './objects.js';
 import { physics } from './physics.js';
 import { rules } from './rules.js';
+import { arenaView } from './view/index.js';
 import { type Point, World } from './world.js';
 
 function initialState(world: World): ReturnType<Game['initialState']> {
@@ -42,6 +43,8 @@ export const arena: GameDefinition = {
       },
       bots: (frame) => bots(world, frame),
       aimbot,
+      longestStep: 3 * RADIUS,
+      view: arenaView(world),
     };
   },
 };

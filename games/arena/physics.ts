@@ -1,9 +1,12 @@
 import {
+  column,
   type EngineResult,
   type Frame,
+  matchRows,
   type Operation,
   packOperations,
   rowOf,
+  seenBy,
 } from '../../spg/game/index.js';
 import { Grid } from './grid.js';
 import { type Actors, actorsOf, RADIUS, RESPONSE, SHOT_RADIUS, TOP_SPEED } from './layout.js';
@@ -49,19 +52,35 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
   return bodies;
 }
 
+/** The actors that each shooter's shots can hit: where that shooter saw them, or else where they are. */
+function targets(frame: Frame, bodies: Bodies, alive: Float32Array): (shooter: number) => Grid {
+  const gridOf = (x: Float32Array, y: Float32Array): Grid => new Grid(x, y, alive, RADIUS + SHOT_RADIUS);
+  const present = gridOf(bodies.x, bodies.y);
+  const grids = new Map<number, Grid>();
+  return (shooter) => {
+    const seen = !grids.has(shooter) && seenBy(frame, shooter);
+    if (!seen) return grids.get(shooter) ?? present;
+    const rows = matchRows(frame.actors.ids, seen.ids);
+    const along = (axis: 'x' | 'y'): Float32Array =>
+      bodies[axis].map((at, row) => column(seen, axis)[rows[row]!] ?? at);
+    grids.set(shooter, gridOf(along('x'), along('y')));
+    return grids.get(shooter)!;
+  };
+}
+
 /** PE: moves actors and shots, and says who was hit. */
 export function physics(world: World, frame: Frame): EngineResult {
   const { ids } = frame.actors;
   const actors = actorsOf(frame);
   const bodies = collide(world, actors.alive, accelerate(actors));
-  const victims = new Grid(bodies.x, bodies.y, actors.alive, RADIUS + SHOT_RADIUS);
+  const targetsOf = targets(frame, bodies, actors.alive);
   const flying: Shot[] = [];
   const hits: Operation<'x' | 'y'>[] = [];
   for (const shot of [...readShots(frame), ...newShots(world, frame, bodies)]) {
     shot.x += shot.vx;
     shot.y += shot.vy;
     if (--shot.ticksLeft < 0 || world.pushOut(shot, SHOT_RADIUS)) continue;
-    const victim = victims.nearest(shot.x, shot.y, rowOf(ids, shot.owner));
+    const victim = targetsOf(shot.owner).nearest(shot.x, shot.y, rowOf(ids, shot.owner));
     if (victim < 0) flying.push(shot);
     else hits.push({ source: shot.owner, destination: ids[victim]!, params: { x: shot.x, y: shot.y } });
   }

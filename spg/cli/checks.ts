@@ -1,5 +1,6 @@
 import type { Check } from '../../aif/sdk/tools.js';
 import type { Backend, BackendChoice } from '../learning/backend.js';
+import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../video/find-ffmpeg.js';
 
 async function tryBackend(choice: BackendChoice): Promise<Backend> {
   return (await import('../learning/backend.js')).selectBackend(choice);
@@ -11,6 +12,12 @@ export const CHECKS: Check[] = [
     name: 'TensorFlow.js on wasm',
     remedy: 'Run "npm ci" to install it again.',
     run: () => tryBackend('wasm').then(() => 'works'),
+  },
+  {
+    name: 'ffmpeg',
+    isOptional: true,
+    remedy: `Only spg-cloud needs it. ${HOW_TO_GET_FFMPEG}`,
+    run: checkFfmpeg,
   },
   {
     name: 'tfjs-node',

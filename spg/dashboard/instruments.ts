@@ -1,9 +1,9 @@
 import type { AimNode, Graph, Instrument, Probe } from '../../aif/sdk/dashboard.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { Frame, GS, Match, TickReport, Verdict } from '../messages/wire.generated.js';
+import type { Frame, GS, Match, People, TickReport, Verdict } from '../messages/wire.generated.js';
 import type { MatchVerdict } from '../sidecar/wire.generated.js';
 import { MissingInput } from './missing-input.js';
-import { type People, Players } from './players.js';
+import { Players } from './players.js';
 import { TickBudget } from './tick-budget.js';
 import { TwinError } from './twin-error.js';
 import { Verdicts } from './verdicts.js';

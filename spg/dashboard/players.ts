@@ -1,12 +1,7 @@
 import type { Panel, Table } from '../../aif/sdk/dashboard.js';
-import type { Rows } from '../messages/wire.generated.js';
+import type { People, Rows } from '../messages/wire.generated.js';
 import { clipped, percent } from './figures.js';
 import { isMissing } from './missing-input.js';
-
-/** What is read of a message of the type SPG-People. */
-export interface People {
-  people: { player: number; name: string; isConnected: boolean }[];
-}
 
 type Counts = Map<number, { expected: number; missing: number }>;
 
@@ -18,7 +13,7 @@ const KEPT_READINGS = 10;
 
 /** Who plays, how much of their input is missing, and whether they are flagged. */
 export class Players {
-  private people = new Map<number, People['people'][number]>();
+  private people = new Map<number, { name: string; isConnected: boolean }>();
   private readonly flagged = new Set<number>();
   /** One for each reading, the newest last. */
   private counts: Counts[] = [new Map() as Counts];
@@ -27,7 +22,7 @@ export class Players {
 
   seat({ people }: People): void {
     const seated = people.slice(0, MAX_PLAYERS).map(({ player, name, isConnected }) => {
-      return [player, { player, name: clipped(name, MAX_NAME_LENGTH), isConnected }] as const;
+      return [player, { name: clipped(name, MAX_NAME_LENGTH), isConnected }] as const;
     });
     this.people = new Map(seated);
   }

@@ -81,6 +81,7 @@ export function guardGame(
         );
     },
     aimbot: game.aimbot?.bind(game),
+    longestStep: game.longestStep,
     view: game.view,
   };
 }

@@ -43,6 +43,8 @@ export interface Game {
   bots(frame: Frame): (player: number, tick: number) => number[];
   /** For the simulated cheat of that name, which does nothing in a game without one. */
   aimbot?: (frame: Frame) => Aimbot;
+  /** The furthest that anything moves in a tick. More is a teleport, which is neither smoothed nor rewound across. */
+  longestStep?: number;
   /** Without one, a person sees dots. */
   view?: View;
 }

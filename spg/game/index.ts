@@ -11,6 +11,7 @@ export {
   Origin,
   packOperations,
   rowOf,
+  seenBy,
   sequentialIds,
   toColumns,
   unpackOperations,

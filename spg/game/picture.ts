@@ -10,17 +10,28 @@ const BACKGROUND = '#0b1020';
 /** For a game with no view of its own: a dot for each actor, and for each object that has a position. */
 function plainView(layout: Layout, game: Game): View {
   const [across = '', down = across] = positionColumns(layout);
+  const around = (columnOf: (axis: string) => Float32Array | undefined): Camera => {
+    const [[x, width], [y, height]] = [across, down].map((axis) => {
+      const values = [...(columnOf(axis) ?? [0])];
+      const [least, most] = [Math.min(...values), Math.max(...values)];
+      return [(least + most) / 2, most - least];
+    }) as [[number, number], [number, number]];
+    return { x, y, width, height };
+  };
   const { columns } = game.initialState();
-  const [[left, right], [top, bottom]] = [across, down].map((axis) => {
-    const values = [...(columns[axis] ?? [0])];
-    return [Math.min(...values), Math.max(...values)];
-  }) as [[number, number], [number, number]];
-  const side = 2 * (Math.max(right - left, bottom - top) || 50);
-  const radius = side / 60;
+  const start = around((axis) => columns[axis]);
+  const side = 2 * (Math.max(start.width, start.height) || 50);
+  const radius = side / 40;
   return {
     help: 'This game has no view of its own, so it is shown as dots. Yours is the green one.',
     radius,
-    camera: () => ({ x: (left + right) / 2, y: (top + bottom) / 2, width: side, height: side }),
+    // It keeps the start in the picture, so that a lone actor is seen to move.
+    camera({ frame }) {
+      const all = around((axis) =>
+        Float32Array.of(axis === across ? start.x : start.y, ...column(frame.actors, axis)),
+      );
+      return { ...all, width: all.width + side / 2, height: all.height + side / 2 };
+    },
     draw(pen, { frame, player }) {
       for (const table of [frame.actors, ...frame.objects]) {
         if (![across, down].every((axis) => table.columns.some(({ name }) => name === axis))) continue;

@@ -63,6 +63,11 @@ export class Gate {
     this.state.kicked.set(player, true);
   }
 
+  /** Another client has the player now, and may send other input for the ticks that the last one sent. */
+  forget(player: number): void {
+    this.books.delete(player);
+  }
+
   /** `serverTick` is the tick whose input is due now. */
   check({ blocks }: CD, serverTick: number): Checked {
     const result: Checked = { accepted: { blocks: [] }, refusedRows: 0, reason: undefined, offences: [] };

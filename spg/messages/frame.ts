@@ -118,6 +118,19 @@ export function findTable({ objects }: Frame, name: string): Table {
   throw new Error(`there is no table "${name}"`);
 }
 
+export function seenTableName(player: number): string {
+  return `seen by ${player}`;
+}
+
+/**
+ * Lag compensation, for the physics engine: where a player saw the living actors as they played this tick, in the
+ * layout's position columns. Undefined for one who is judged in the present.
+ */
+export function seenBy({ objects }: Frame, player: number): Table | undefined {
+  const name = seenTableName(player);
+  return objects.find((table) => table.name === name);
+}
+
 export interface Operation<Param extends string> {
   source: number;
   destination: number;

@@ -120,6 +120,40 @@ export type Verdict = {
   action: string;
 };
 
+/** The players whom people have taken, with how far back each one's shots are judged. */
+export type People = {
+  people: {
+    player: number;
+    name: string;
+    isConnected: boolean;
+    lagTicks: number;
+    wantsTwin: boolean;
+  }[];
+};
+
+/** Where people join. The port is that of the page, of WebSocket and of UDP. */
+export type Invitation = {
+  url: string;
+  port: number;
+};
+
+/** One VP8 frame of a player's picture, which shows this tick. */
+export type Video = {
+  player: number;
+  frameNumber: number;
+  tick: number;
+  isKey: boolean;
+  bytes: Uint8Array;
+};
+
+/** The video that has been made: its frames, those left out for lack of time, and the mean rate of one stream. */
+export type Streams = {
+  frames: number;
+  skipped: number;
+  bytes: number;
+  kilobitsPerSecond: number;
+};
+
 /**
  * What was found against each player of a match. docs/cheats.md lists its keys.
  */

@@ -1,9 +1,9 @@
 import type { IHasher } from 'hash-wasm';
 import type { Game } from '../game/game.js';
 import type { Layout } from '../game/layout.generated.js';
-import { Origin } from '../messages/frame.js';
+import { Origin, pickRows } from '../messages/frame.js';
 import { FrameHistory } from '../messages/history.js';
-import type { Frame, GS, TickReport, Truth } from '../messages/wire.generated.js';
+import type { Frame, GS, Rows, TickReport, Truth } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../server/timeline.js';
 import { type Errors, GapScorer, type GapsState } from './gaps.js';
 import { type Histogram, quantile, record } from './histogram.js';
@@ -47,6 +47,8 @@ interface Tally extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'r
   /** Ticks that lack a part. Only two faults at once lose one. */
   partialTicks: number;
   delaysMs: Histogram;
+  /** The players whom people have taken. */
+  people?: number[];
   pending: Map<number, Parts>;
   /** The newest tick that each part has come for. */
   newest: Record<(typeof AWAITED)[number], number>;
@@ -120,6 +122,11 @@ export class Scorer {
     }
   }
 
+  /** Only a person's own client knows the input that was lost, so their gaps are counted but not scored. */
+  setPeople(players: number[]): void {
+    this.tally.people = players;
+  }
+
   countRefused(rows: number): void {
     this.tally.inputs.refused += rows;
   }
@@ -158,8 +165,18 @@ export class Scorer {
   private score({ state, report, truth, prediction }: Parts): void {
     if (state) this.scoreState(state, prediction);
     if (report) this.scoreReport(report);
-    if (state && report && truth) this.gaps.add(state.frame, truth.inputs, report.repeatLast);
+    if (state && report && truth)
+      this.gaps.add(state.frame, truth.inputs, this.withoutPeople(report.repeatLast));
     else this.tally.partialTicks++;
+  }
+
+  private withoutPeople(rows: Rows): Rows {
+    const { people = [] } = this.tally;
+    if (people.length === 0) return rows;
+    return pickRows(
+      rows,
+      [...rows.ids.keys()].filter((row) => !people.includes(rows.ids[row]!)),
+    );
   }
 
   private scoreState(state: GS, prediction: Frame | undefined): void {

@@ -2,10 +2,11 @@ import { InputBuffer, type SavedInputs } from '../../netcode/input-buffer.js';
 import type { Engine, Layout } from '../game/layout.generated.js';
 import { ENGINES, type InputSpec, inputSpecs, standInInput } from '../game/layout.js';
 import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '../messages/frame.js';
-import type { Changes, Column, Frame, GS, Rows } from '../messages/wire.generated.js';
+import type { Changes, Column, Frame, GS, People, Rows } from '../messages/wire.generated.js';
 import { applyStateCorrection, isSoundPrediction, toStateCorrection } from './correction.js';
+import { Hindsight } from './hindsight.js';
 import { Lateness } from './lateness.js';
-import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
+import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
 
 export interface GseOptions {
   layout: Layout;
@@ -13,6 +14,8 @@ export interface GseOptions {
   correction: 'input' | 'state';
   /** How many ticks late an input may be and still be applied. */
   rollbackTicks: number;
+  /** The game's own. */
+  longestStep?: number;
 }
 
 /** A GM for one engine. Its GM' must come back before anything else can be done. */
@@ -34,6 +37,8 @@ export type Simulation<Result> = Generator<EngineRequest, Result, Changes>;
 interface Simulated {
   frame: Frame;
   stateCorrection?: Column[];
+  /** By player: how far back their shots are judged. */
+  lags?: ReadonlyMap<number, number>;
 }
 
 export interface GseSnapshot {
@@ -45,6 +50,7 @@ export interface GseSnapshot {
   staleFrom: number;
   lateness?: Lateness['owedUpTo'];
   corrected?: number[];
+  people?: People['people'];
 }
 
 /** Input keeps coming while an engine or the GSE is frozen, and must be there when the ticks are made up: 17 s at 60 Hz. */
@@ -76,6 +82,8 @@ export class GameStateEngine {
   private published: Frame;
   /** The players whose state is taken from GSp although their input is there. */
   private corrected = new Set<number>();
+  private people: People['people'] = [];
+  private readonly hindsight: Hindsight;
 
   constructor(
     private readonly options: GseOptions,
@@ -88,6 +96,7 @@ export class GameStateEngine {
     this.revision = from.revision;
     this.chosenTick = from.tick;
     this.published = from;
+    this.hindsight = new Hindsight(options.layout, options.longestStep);
   }
 
   get latest(): Frame {
@@ -96,11 +105,11 @@ export class GameStateEngine {
 
   /** Simulations under way are not in it: the GSE that restores it begins them again. */
   snapshot(): GseSnapshot {
-    const { recent, published, revision, prediction } = this;
+    const { recent, published, revision, prediction, people } = this;
     const inputs = this.buffer.snapshot(recent[0]!.frame.tick - MAX_PREDICTED_TICKS);
     const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
     const [lateness, corrected] = [this.lateness.owedUpTo, [...this.corrected]];
-    return { inputs, recent, published, revision, prediction, staleFrom, lateness, corrected };
+    return { inputs, recent, published, revision, prediction, staleFrom, lateness, corrected, people };
   }
 
   restore(snapshot: GseSnapshot): void {
@@ -112,6 +121,7 @@ export class GameStateEngine {
     this.staleFrom = snapshot.staleFrom;
     this.lateness.owedUpTo = new Map(snapshot.lateness);
     this.corrected = new Set(snapshot.corrected);
+    this.people = snapshot.people ?? [];
     this.chosenTick = this.latest.tick;
   }
 
@@ -147,6 +157,11 @@ export class GameStateEngine {
     else this.corrected.delete(player);
   }
 
+  /** How far back each person is judged, and whether they want the twin. It holds from the next tick on. */
+  setPeople(people: People['people']): void {
+    this.people = people;
+  }
+
   /** Takes GSp, and returns false if it is unsound. One for any tick but the next is of no use, and is ignored. */
   receivePrediction(prediction: Frame): boolean {
     if (prediction.tick !== this.latest.tick + 1) return true;
@@ -174,8 +189,13 @@ export class GameStateEngine {
       .map((entry) => entry.frame)
       .filter((each) => each.revision > this.published.revision);
     const revision = Math.max(this.latest.revision, this.leastRevision);
-    const frame = yield* this.simulate(this.latest, inputs, stateCorrection, revision);
-    recent.push({ frame, stateCorrection });
+    const lagging = this.people.filter(({ lagTicks }) => lagTicks > 0);
+    const lags = new Map(
+      lagging.map(({ player, lagTicks }) => [player, Math.min(MAX_REWIND_TICKS, lagTicks)]),
+    );
+    const frame = yield* this.simulate(this.latest, inputs, { stateCorrection, lags }, revision);
+    recent.push({ frame, stateCorrection, lags });
+    this.hindsight.add(frame);
     this.published = frame;
     // A rollback that is waiting or under way keeps its ticks from being confirmed, unless it never catches up.
     if (recent.length > MAX_ROLLBACK_TICKS + 1) this.mendingFrom = this.staleFrom = Infinity;
@@ -196,15 +216,13 @@ export class GameStateEngine {
     const revision = ++this.revision;
     const frames: Frame[] = [];
     for (let tick = from; tick <= this.latest.tick; tick++) {
-      const { frame, stateCorrection } = entryAt(tick);
+      const { frame, ...stored } = entryAt(tick);
       const inputs = pickRows(frame.inputs, [...frame.inputs.ids.keys()]);
       inputs.ids.forEach((player, row) => {
         const wasMissing = inputs.origins[row] !== Origin.real && inputs.origins[row] !== Origin.corrected;
         if (wasMissing && this.buffer.has(player, tick)) this.takeRealInput(inputs, row, tick);
       });
-      frames.push(
-        yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stateCorrection, revision),
-      );
+      frames.push(yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stored, revision));
       if (this.mendingFrom !== from) return;
     }
     for (const frame of frames) entryAt(frame.tick).frame = frame;
@@ -233,7 +251,9 @@ export class GameStateEngine {
       });
     });
     const repeatLast = pickRows(inputs, missing);
-    for (const row of prediction ? [...missing, ...corrected] : []) {
+    const wantsTwin = (row: number): boolean =>
+      !this.people.some((person) => person.player === inputs.ids[row] && !person.wantsTwin);
+    for (const row of prediction ? [...missing.filter(wantsTwin), ...corrected] : []) {
       if (inputs.origins[row] === Origin.neutral) continue;
       if (inputs.origins[row] === Origin.repeated)
         inputs.origins[row] = this.options.correction === 'state' ? Origin.twinState : Origin.twinInput;
@@ -253,7 +273,7 @@ export class GameStateEngine {
   private *simulate(
     previous: Frame,
     inputs: Rows,
-    stateCorrection: Column[] | undefined,
+    { stateCorrection, lags }: Omit<Simulated, 'frame'>,
     revision: number,
   ): Simulation<Frame> {
     let frame = beginFrame(previous, inputs, revision);
@@ -262,7 +282,9 @@ export class GameStateEngine {
       if (engine === 'rules' && stateCorrection) {
         frame = applyStateCorrection(this.options.layout, frame, previous, stateCorrection);
       }
-      frame = applyChanges(frame, yield { engine, frame });
+      const seen = engine === 'physics' && lags ? this.hindsight.tables(previous, lags) : [];
+      const asked = seen.length > 0 ? { ...frame, objects: [...frame.objects, ...seen] } : frame;
+      frame = applyChanges(frame, yield { engine, frame: asked });
     }
     return frame;
   }

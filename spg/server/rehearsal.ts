@@ -1,8 +1,15 @@
 import { type Game, initialFrame, runEngine } from '../game/game.js';
 import type { Layout } from '../game/layout.generated.js';
-import { GameStateEngine } from './game-state-engine.js';
+import { GameStateEngine, type Simulation } from './game-state-engine.js';
 
-/** A private match of bots, one tick a call, with the engines called in place. */
+/** Runs a simulation to its end, with the engines called in place. */
+export function runInPlace<Result>(simulation: Simulation<Result>, game: Game): Result {
+  let step = simulation.next();
+  while (!step.done) step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
+  return step.value;
+}
+
+/** A private match of bots, one tick a call. */
 export function rehearseMatch(layout: Layout, game: Game, players: number): (tick: number) => void {
   const gse = new GameStateEngine(
     { layout, correction: 'input', rollbackTicks: 0 },
@@ -14,8 +21,6 @@ export function rehearseMatch(layout: Layout, game: Game, players: number): (tic
     for (let player = 0; player < players; player++) {
       if (player !== tick % players) gse.receiveInput(player, tick, bots(player, tick));
     }
-    const simulation = gse.advance();
-    for (let step = simulation.next(); !step.done;)
-      step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
+    runInPlace(gse.advance(), game);
   };
 }

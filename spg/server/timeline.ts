@@ -3,6 +3,8 @@ import type { Layout } from '../game/layout.generated.js';
 /** For how many ticks after a player's last real input something else may stand in. */
 export const MAX_PREDICTED_TICKS = 30;
 export const MAX_ROLLBACK_TICKS = 30;
+/** The furthest back that a shot is judged. */
+export const MAX_REWIND_TICKS = 30;
 /** A client runs ahead of the server by its link's usual delay, up to this. A match starts this many ticks in. */
 export const MAX_LEAD_TICKS = 30;
 

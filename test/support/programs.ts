@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { pythonExecutable } from '../../aif/execution/stdio/command.js';
+import { findFfmpeg } from '../../spg/video/find-ffmpeg.js';
 
 const HAS_PYTHON = spawnSync(pythonExecutable(), ['--version']).status === 0;
 export const describeWithPython = (name, body) =>
@@ -21,3 +22,6 @@ ${Object.entries(all)
     say("done", id=e["id"])
 `;
 }
+
+export const describeWithFfmpeg = (name, body) =>
+  findFfmpeg() ? describe(name, body) : describe.skip(`${name} (skipped: there is no ffmpeg)`, body);

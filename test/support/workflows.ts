@@ -89,7 +89,7 @@ export function watchRun(file, options = {}) {
 
 export async function started(file, options) {
   const watched = watchRun(file, options);
-  expect(await watched.run.start()).toBe(true);
+  expect((await watched.run.start()) || (await watched.run.result).error).toBe(true);
   return watched;
 }
 

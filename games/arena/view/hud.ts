@@ -1,0 +1,105 @@
+import { type Pen, rowOf, type Scene } from '../../../spg/game/index.js';
+import { actorsOf, FULL_HEALTH, LAYOUT } from '../layout.js';
+import { ROUND_TICKS, type World } from '../world.js';
+import { box, colourOf, COLOURS, disc, font, nameOf, recent } from './paint.js';
+
+const [PAD, LINE, LEADERS, MAP] = [12, 19, 5, 104];
+const TICKS = { feed: 280, hurt: 20, streak: 280, cheer: 80 };
+const CHEERS = ['', 'Got one!', 'Double!', 'Triple!', 'Unstoppable!'];
+
+function text(
+  pen: Pen,
+  words: string,
+  x: number,
+  y: number,
+  colour: string,
+  align: string,
+  most = 600,
+): void {
+  [pen.fillStyle, pen.textAlign] = [colour, align];
+  pen.fillText(words, x, y, most);
+}
+
+function drawScores(pen: Pen, scene: Scene): void {
+  const { score } = actorsOf(scene.frame);
+  const ranked = scene.names
+    .map((name, id) => ({ name, id, points: score[rowOf(scene.frame.actors.ids, id)]! }))
+    .sort((a, b) => b.points - a.points);
+  const shown = [...ranked.entries()].filter(([place, { id }]) => place < LEADERS || id === scene.player);
+  box(pen, [PAD, PAD, 170, LINE * shown.length + 12], COLOURS.panel, 0.65);
+  shown.forEach(([place, { name, id, points }], at) => {
+    const y = PAD + 16 + LINE * at;
+    text(pen, String(place + 1), PAD + 24, y, COLOURS.faint, 'right', 20);
+    text(pen, name, PAD + 32, y, colourOf(scene, id), 'left', 100);
+    text(pen, String(points), PAD + 160, y, COLOURS.text, 'right');
+  });
+}
+
+function drawFeed(pen: Pen, scene: Scene, width: number): void {
+  recent(scene, 'eliminate', TICKS.feed)
+    .slice(-4)
+    .forEach(({ source, destination, progress }, at) => {
+      const victim = nameOf(scene, destination);
+      const words =
+        source === destination ? `${victim} strayed outside` : `${nameOf(scene, source)} got ${victim}`;
+      pen.globalAlpha = Math.min(1, 4 * (1 - progress));
+      text(pen, words, width - PAD, PAD + 12 + LINE * at, colourOf(scene, source), 'right', 240);
+    });
+  pen.globalAlpha = 1;
+}
+
+function drawMap(pen: Pen, world: World, scene: Scene, left: number, top: number): void {
+  const { x, y, alive } = actorsOf(scene.frame);
+  const scale = MAP / world.size;
+  const radius = scale * world.zoneRadius(scene.frame.tick);
+  box(pen, [left, top, MAP, MAP], COLOURS.panel, 0.7);
+  [pen.strokeStyle, pen.lineWidth] = [COLOURS.danger, 1];
+  // While the circle reaches past the map's sides, only its arcs in the corners are drawn.
+  const hidden = Math.acos(Math.min(1, MAP / 2 / radius));
+  for (let corner = 0; corner < 4 && hidden < Math.PI / 4; corner++) {
+    pen.beginPath();
+    const from = (corner * Math.PI) / 2;
+    pen.arc(left + MAP / 2, top + MAP / 2, radius, from + hidden, from + Math.PI / 2 - hidden);
+    pen.stroke();
+  }
+  scene.frame.actors.ids.forEach((id, row) => {
+    const size = id === scene.player ? 3.5 : 2;
+    if (alive[row]) disc(pen, left + scale * x[row]!, top + scale * y[row]!, size, colourOf(scene, id));
+  });
+}
+
+/** The one thing that the player most needs to know, if any. */
+function headline(scene: Scene, row: number): [words: string, colour: string] {
+  const { alive, respawnIn, margin } = actorsOf(scene.frame);
+  if (!alive[row]) return [`Back in ${(respawnIn[row]! / LAYOUT.tickRate).toFixed(1)}`, COLOURS.text];
+  if (margin[row]! < 0) return ['Get back inside the circle', COLOURS.danger];
+  const streak = recent(scene, 'eliminate', TICKS.streak).filter(
+    ({ source, destination }) => source === scene.player && destination !== source,
+  );
+  const isFresh = streak.some(({ progress }) => progress < TICKS.cheer / TICKS.streak);
+  return [isFresh ? CHEERS[Math.min(streak.length, CHEERS.length - 1)]! : '', COLOURS.own];
+}
+
+export function drawHud(pen: Pen, world: World, scene: Scene, width: number, height: number): void {
+  const { frame, player } = scene;
+  const row = rowOf(frame.actors.ids, player);
+  const hurt = recent(scene, 'hit', TICKS.hurt).findLast(({ destination }) => destination === player);
+  if (hurt)
+    box(pen, [-PAD, -PAD, width + 2 * PAD, height + 2 * PAD], COLOURS.danger, 0.14 * (1 - hurt.progress));
+  [pen.font, pen.textBaseline] = [font(13), 'middle'];
+  drawScores(pen, scene);
+  drawFeed(pen, scene, width);
+  drawMap(pen, world, scene, width - PAD - MAP, height - PAD - MAP);
+  const health = actorsOf(frame).health[row]! / FULL_HEALTH;
+  box(pen, [width / 2 - 103, height - PAD - 16, 206, 16], COLOURS.panel, 0.75);
+  box(
+    pen,
+    [width / 2 - 100, height - PAD - 13, 200 * health, 10],
+    health < 0.35 ? COLOURS.danger : COLOURS.own,
+  );
+  const seconds = Math.ceil((ROUND_TICKS - (Math.max(0, frame.tick) % ROUND_TICKS)) / LAYOUT.tickRate);
+  text(pen, `The circle opens in ${seconds} s`, width / 2, height - PAD - 28, COLOURS.faint, 'center');
+  const [words, colour] = headline(scene, row);
+  pen.font = font(26, 700);
+  text(pen, words, width / 2, height / 4, colour, 'center');
+}

@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { InputError, type Resource, suggest } from '../../aif/sdk/index.js';
+import { listen } from '../../aif/sdk/servers.js';
+import { openResource, withInterrupts } from '../../aif/sdk/tools.js';
+import { describeMatch } from '../gateway/match-facts.js';
+import { createSite } from '../gateway/site.js';
+import { type Games, openGame } from '../open-game.js';
+import { wholeNumber } from './whole-number.js';
+
+const DEFAULTS = { game: 'arena', map: '', players: '8', seed: '1', host: '127.0.0.1', port: '0' };
+
+/** Serves the page, which then plays by itself, until Ctrl-C. */
+export async function serveOffline(
+  set: Record<string, string>,
+  games: Games,
+  onLink: (link: string) => void,
+): Promise<void> {
+  const stray = Object.keys(set).find((name) => !Object.hasOwn(DEFAULTS, name));
+  if (stray !== undefined)
+    throw new InputError(
+      `--set ${stray}: offline play has no such parameter. ${suggest(stray, Object.keys(DEFAULTS))}`,
+    );
+  const given = { ...DEFAULTS, ...set };
+  const whole = (name: keyof typeof given, least: number, most: number): number => {
+    try {
+      return wholeNumber(least, most)(given[name]);
+    } catch (cause) {
+      throw new InputError(`--set ${name}: ${(cause as Error).message}`, { cause });
+    }
+  };
+  const { game, map, host } = given;
+  const resources: Record<string, Resource | undefined> = {
+    game:
+      Object.hasOwn(games, game) || (/^[\w-]+$/.test(game) && !existsSync(game))
+        ? undefined
+        : await openResource(game),
+    map: map ? await openResource(map) : undefined,
+  };
+  const params = { game, players: whole('players', 1, 1000), seed: whole('seed', 0, 2 ** 32 - 1) };
+  const aim = { params, access: { open: (name: string) => resources[name] } };
+  const site = createSite({ host, ...(await describeMatch(aim, await openGame(aim, games), 'offline')) });
+  const address = await listen(site, host, whole('port', 0, 65_535));
+  await withInterrupts(
+    () => site.close().closeAllConnections(),
+    () => new Promise((resolve) => site.on('close', resolve) && onLink(`http://${address}/`)),
+  );
+}

@@ -1,0 +1,54 @@
+// The game's own engines, run on the player's surroundings.
+import { distance } from '../../netcode/vectors.js';
+import { runEngine } from '../game/game.js';
+import { ENGINES, inputSpecs, standInInput } from '../game/layout.js';
+import { applyChanges, matchRows, pickRows, rowOf } from '../messages/frame.js';
+import type { Frame, Table } from '../messages/wire.generated.js';
+import { beginFrame } from '../server/game-state-engine.js';
+import type { Stage } from './stage.js';
+
+/** It keeps the cost flat in a large match. */
+const NEIGHBOURS = 12;
+
+/** The frame with only the player and the actors nearest to them. */
+export function surroundings(stage: Stage, frame: Frame): Frame {
+  const { actors, inputs } = frame;
+  if (actors.ids.length <= NEIGHBOURS) return frame;
+  const own = rowOf(actors.ids, stage.player);
+  const centre = stage.positionAt(actors, own);
+  const rows = Array.from(actors.ids, (_, row) => ({
+    row,
+    away: row === own ? -1 : distance(centre, stage.positionAt(actors, row)),
+  }))
+    .sort((a, b) => a.away - b.away)
+    .slice(0, NEIGHBOURS)
+    .map(({ row }) => row);
+  const near = pickRows(
+    actors,
+    rows.sort((a, b) => a - b),
+  );
+  const inputRows = [...matchRows(near.ids, inputs.ids)].filter((row) => row >= 0);
+  return { ...frame, actors: near, inputs: pickRows(inputs, inputRows) };
+}
+
+/** The next tick, with the player's own input. The others go on as they were, and so does a player with none. */
+export function foresee(
+  stage: Stage,
+  previous: Frame,
+  own: ArrayLike<number> | undefined,
+  seen?: Table,
+): Frame {
+  const inputs = pickRows(previous.inputs, [...previous.inputs.ids.keys()]);
+  inputSpecs(stage.layout).forEach((spec, at) => {
+    const { values } = inputs.columns[at]!;
+    inputs.ids.forEach((id, row) => {
+      values[row] = own && id === stage.player ? own[at]! : standInInput(spec, values[row]!);
+    });
+  });
+  let frame = beginFrame(previous, inputs, previous.revision);
+  for (const engine of ENGINES) {
+    const asked = seen && engine === 'physics' ? { ...frame, objects: [...frame.objects, seen] } : frame;
+    frame = applyChanges(frame, runEngine(stage.game, engine, asked));
+  }
+  return frame;
+}

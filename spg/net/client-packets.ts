@@ -1,0 +1,107 @@
+// What a client sends. docs/packets.md has the format.
+import { PacketError, Reader, Writer } from './bytes.js';
+
+export const PROTOCOL_VERSION = 1;
+/** It fits any path's MTU. */
+export const MAX_DATAGRAM_BYTES = 1200;
+export const COOKIE_BYTES = 16;
+export const KEY_BYTES = 8;
+export const MAX_INPUT_TICKS = 30;
+/** In place of a tick: no state. */
+export const NO_TICK = -0x8000_0000;
+
+export interface Hello {
+  kind: 'hello';
+  version: number;
+  cookie: Uint8Array;
+  token: string;
+  name: string;
+}
+
+/** One controller at some ticks in a row. It names no player: the gateway knows who sent it. */
+export interface Input {
+  kind: 'input';
+  key: Uint8Array;
+  /** The newest state that the client has. */
+  ackTick: number;
+  /** How far behind its own player the client shows the others. 0 asks for no lag compensation. */
+  lagTicks: number;
+  wantsTwin: boolean;
+  wantsDeltas: boolean;
+  controllerID: number;
+  firstTick: number;
+  tickCount: number;
+  /** The values go tick by tick. A motion input has several for each. */
+  inputs: { inputID: number; values: Float32Array }[];
+}
+
+export type ClientPacket =
+  Hello | Input | { kind: 'ping'; key: Uint8Array; clientMs: number } | { kind: 'leave'; key: Uint8Array };
+
+const KINDS = [undefined, 'hello', 'input', 'ping', 'leave'] as const;
+const [TWIN, DELTAS] = [1, 2];
+
+function writeInput(writer: Writer, input: Input): void {
+  writer
+    .number('Int32', input.ackTick)
+    .number('Uint8', input.lagTicks)
+    .number('Uint8', (input.wantsTwin ? TWIN : 0) | (input.wantsDeltas ? DELTAS : 0))
+    .number('Uint16', input.controllerID)
+    .number('Int32', input.firstTick)
+    .number('Uint8', input.tickCount)
+    .number('Uint8', input.inputs.length);
+  for (const { inputID, values } of input.inputs) {
+    writer.number('Uint16', inputID).number('Uint8', values.length / input.tickCount);
+    for (const value of values) writer.number('Float32', value);
+  }
+}
+
+function readInput(reader: Reader, key: Uint8Array): Input {
+  const [ackTick, lagTicks, flags] = [reader.number('Int32'), reader.number('Uint8'), reader.number('Uint8')];
+  const [controllerID, firstTick] = [reader.number('Uint16'), reader.number('Int32')];
+  const tickCount = reader.number('Uint8');
+  if (tickCount < 1 || tickCount > MAX_INPUT_TICKS)
+    throw new PacketError(`it must carry 1 to ${MAX_INPUT_TICKS} ticks`);
+  const inputs = Array.from({ length: reader.number('Uint8') }, () => {
+    const [inputID, length] = [reader.number('Uint16'), reader.number('Uint8') * tickCount];
+    reader.need(4 * length);
+    return { inputID, values: Float32Array.from({ length }, () => reader.number('Float32')) };
+  });
+  const wishes = { wantsTwin: (flags & TWIN) > 0, wantsDeltas: (flags & DELTAS) > 0 };
+  return { kind: 'input', key, ackTick, lagTicks, ...wishes, controllerID, firstTick, tickCount, inputs };
+}
+
+export function encodeClientPacket(packet: ClientPacket): Uint8Array {
+  const writer = new Writer().number('Uint8', KINDS.indexOf(packet.kind));
+  if (packet.kind === 'hello')
+    writer.number('Uint8', packet.version).bytes(packet.cookie).text(packet.token).text(packet.name);
+  else writer.bytes(packet.key);
+  if (packet.kind === 'input') writeInput(writer, packet);
+  if (packet.kind === 'ping') writer.number('Float64', packet.clientMs);
+  return writer.finish();
+}
+
+function read(reader: Reader): ClientPacket {
+  const kind = KINDS[reader.number('Uint8')];
+  if (kind === undefined) throw new PacketError('its first byte is no kind of packet');
+  if (kind === 'hello') {
+    const [version, cookie] = [reader.number('Uint8'), reader.bytes(COOKIE_BYTES)];
+    if (version === PROTOCOL_VERSION)
+      return { kind, version, cookie, token: reader.text(), name: reader.text() };
+    // Only so much is the same in every version, and it is enough to say why the client is refused.
+    reader.bytes();
+    return { kind, version, cookie, token: '', name: '' };
+  }
+  const key = reader.bytes(KEY_BYTES);
+  if (kind === 'input') return readInput(reader, key);
+  return kind === 'ping' ? { kind, key, clientMs: reader.number('Float64') } : { kind, key };
+}
+
+/** Throws a `PacketError`, and nothing else, whatever the bytes. */
+export function decodeClientPacket(bytes: Uint8Array): ClientPacket {
+  if (bytes.length > MAX_DATAGRAM_BYTES) throw new PacketError(`it is over ${MAX_DATAGRAM_BYTES} bytes long`);
+  const reader = new Reader(bytes);
+  const packet = read(reader);
+  reader.end();
+  return packet;
+}

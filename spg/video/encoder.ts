@@ -1,0 +1,99 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { IvfReader } from './ivf.js';
+
+export interface VideoFormat {
+  width: number;
+  height: number;
+  framesPerSecond: number;
+  kilobitsPerSecond: number;
+}
+
+export interface EncodedFrame {
+  frameNumber: number;
+  tick: number;
+  isKey: boolean;
+  bytes: Uint8Array;
+}
+
+/** The longest that a client waits after it has lost a frame. */
+const KEY_FRAME_SECONDS = 0.5;
+
+function argumentsFor({ width, height, framesPerSecond, kilobitsPerSecond }: VideoFormat): string[] {
+  const rate = `${kilobitsPerSecond}k`;
+  return [
+    '-loglevel error -probesize 32 -analyzeduration 0 -filter_threads 1',
+    `-f rawvideo -pixel_format rgba -video_size ${width}x${height} -framerate ${framesPerSecond} -i pipe:0`,
+    // No frame is held back, left out or made up, so each that comes out is the next that went in.
+    '-pix_fmt yuv420p -c:v libvpx -deadline realtime -cpu-used -8 -threads 1 -lag-in-frames 0 -auto-alt-ref 0',
+    `-b:v ${rate} -maxrate ${rate} -bufsize ${rate} -qmin 8 -qmax 56`,
+    `-g ${Math.ceil(KEY_FRAME_SECONDS * framesPerSecond)} -f ivf -flush_packets 1 pipe:1`,
+  ].flatMap((line) => line.split(' '));
+}
+
+/** One ffmpeg, which turns pictures into VP8. It ends when its input does, so it cannot outlive its worker. */
+export class Encoder {
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly ticks: number[] = [];
+  private readonly progress = new EventEmitter();
+  private readonly ended: Promise<void>;
+  private isClosing = false;
+
+  constructor(
+    ffmpeg: string,
+    format: VideoFormat,
+    events: { onFrame(frame: EncodedFrame): void; onFailure(error: Error): void },
+  ) {
+    // In a group of its own, Ctrl-C does not reach it before the run has stopped.
+    const child = (this.child = spawn(ffmpeg, argumentsFor(format), { detached: true }));
+    const reader = new IvfReader();
+    let [frameNumber, complaint] = [0, ''];
+    child.stdout.on('data', (chunk: Buffer) => {
+      for (const bytes of reader.add(chunk))
+        events.onFrame({
+          frameNumber: frameNumber++,
+          tick: this.ticks.shift()!,
+          isKey: !(bytes[0]! & 1),
+          bytes,
+        });
+      this.progress.emit('made');
+    });
+    child.stderr.on('data', (chunk) => (complaint = `${complaint}${chunk}`.slice(-500)));
+    child.stdin.on('error', () => {});
+    child.on('error', ({ message }) => (complaint = message));
+    this.ended = new Promise((resolve) => child.on('close', () => resolve()));
+    void this.ended.then(() => {
+      this.ticks.length = 0;
+      this.progress.emit('made');
+      if (!this.isClosing)
+        events.onFailure(new Error(`ffmpeg ended: ${complaint.trim() || 'it gave no reason'}`));
+    });
+  }
+
+  /** How many pictures have gone in, and not come out. */
+  get backlog(): number {
+    return this.ticks.length;
+  }
+
+  write(rgba: Uint8Array, tick: number): void {
+    this.ticks.push(tick);
+    this.child.stdin.write(rgba);
+  }
+
+  async untilBacklogUnder(count: number): Promise<void> {
+    while (this.backlog >= count) await once(this.progress, 'made');
+  }
+
+  /** Resolves when the last frame is out. */
+  finish(): Promise<void> {
+    this.isClosing = true;
+    this.child.stdin.end();
+    return this.ended;
+  }
+
+  kill(): void {
+    this.isClosing = true;
+    this.child.stdout.removeAllListeners('data').resume();
+    this.child.kill('SIGKILL');
+  }
+}

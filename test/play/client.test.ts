@@ -1,0 +1,270 @@
+// The client against the gateway's hall, with no sockets, and time passed in.
+import { arena } from '../../games/arena/index.js';
+import { createRandom, LINK_PRESETS } from '../../netcode/index.js';
+import { BadLink } from '../../spg/client/bad-link.js';
+import { Connection } from '../../spg/client/connection.js';
+import { GameClient } from '../../spg/client/game-client.js';
+import { allTechniques } from '../../spg/client/techniques.js';
+import { GAMEPAD } from '../../spg/controllers/standard.js';
+import { findTable, Origin } from '../../spg/messages/frame.js';
+import { encodeClientPacket } from '../../spg/net/client-packets.js';
+import { range } from '../support/workflows.js';
+import { apart, placeIn, steppedServer, stepsOf, TICK_MS, TOKEN } from './stepped-server.js';
+
+const LATE = { ...LINK_PRESETS.perfect, latencyMs: 100 };
+
+function join(server, { faults = LINK_PRESETS.perfect, token = TOKEN, name = '', ...switches } = {}) {
+  const { hall } = server;
+  const person = { stick: [0, 0], fires: 0, techniques: { ...allTechniques(), ...switches }, sent: [] };
+  const line = { send: (packet) => person.down.send(packet, server.nowMs), close: () => {} };
+  person.up = new BadLink(faults, createRandom(1), (packet) => hall.receive(line, hall.read(packet)));
+  person.down = new BadLink(faults, createRandom(2), (packet, nowMs) =>
+    person.connection.receive(packet, nowMs),
+  );
+  const read = () => ({
+    controllerID: GAMEPAD.controllerID,
+    values: [GAMEPAD.leftX, GAMEPAD.leftY, GAMEPAD.a].map((id, at) => [
+      id,
+      [...person.stick, person.fires][at],
+    ]),
+  });
+  person.connection = new Connection({
+    token,
+    name,
+    send: (packet) => person.sent.push(packet) && person.up.send(packet, server.nowMs),
+    onAdmitted: () => (person.client ??= new GameClient(arena, person.connection, person.techniques, read)),
+    onFrame: (frame, nowMs) => person.client?.addFrame(frame, nowMs),
+  });
+  return Object.assign(person, { line });
+}
+
+/** Gives what the first person saw at each tick. */
+function play(server, people, ticks, each = () => {}) {
+  return range(ticks).map((at) => {
+    each(at);
+    server.step();
+    for (const { up, down, connection, client } of people)
+      for (const part of [up, down, connection, client]) part?.update(server.nowMs);
+    return people.map(({ client }) => client?.scene(server.nowMs))[0]?.frame;
+  });
+}
+
+function started(...options) {
+  const server = steppedServer({ x: [4000, 5000] });
+  const people = [];
+  // One at a time, so that they get their players in this order.
+  for (const each of options) {
+    people.push(join(server, each));
+    play(server, people, 10);
+  }
+  play(server, people, 90);
+  return { server, people, person: people[0], run: (...args) => play(server, people, ...args) };
+}
+
+const weave = (person) => (at) => (person.stick = [Math.cos(at / 15), Math.sin(at / 15)]);
+const missing = (frames) => frames.filter(({ inputs }) => inputs.origins[0] !== Origin.real).length;
+
+test.each([
+  [0, true, 0],
+  [100, true, 0],
+  [300, true, 0],
+  [100, false, 60],
+])(
+  'at %i ms of latency, with clock synchronisation %s, %i of 60 inputs are missing',
+  (latencyMs, clockSync, count) => {
+    const { server, run } = started({ faults: { ...LATE, latencyMs }, clockSync });
+    run(120);
+    expect(missing(server.frames.slice(-60))).toBe(count);
+  },
+);
+
+test('prediction shows input at once, local lag after 100 ms, and neither after a round trip', () => {
+  const ticksToMove = (switches) => {
+    const { person, run } = started({ faults: LATE, ...switches });
+    person.stick = [1, 0];
+    return run(30).findIndex((frame) => placeIn(frame, 0)[0] > 4000);
+  };
+  const [atOnce, lagged, unpredicted] = [{}, { localLag: true }, { prediction: false }].map(ticksToMove);
+  expect([atOnce <= 1, Math.abs(lagged - atOnce - 6) <= 1, unpredicted > 12]).toEqual([true, true, true]);
+});
+
+test('the predicted player is where the server later has them, and their shot shows at once', () => {
+  const { server, person, run } = started({ faults: LATE });
+  const seen = run(120, weave(person)).map((frame) => placeIn(frame, 0));
+  person.fires = 1;
+  expect(findTable(run(1)[0], 'shot').ids).toHaveLength(1);
+  run(20);
+  const path = server.frames.map((frame) => placeIn(frame, 0));
+  // It is shown between two ticks, so it lies on the path: going by way of it is no detour.
+  const detour = (place) =>
+    Math.min(...stepsOf(path).map((step, at) => apart(path[at], place) + apart(place, path[at + 1]) - step));
+  expect(Math.max(...seen.map(detour))).toBeLessThan(0.01);
+});
+
+test('under jitter the others move evenly with interpolation, and jerk without', () => {
+  const jerk = (switches) => {
+    const { people, run } = started({ faults: { ...LATE, jitterMs: 40 }, ...switches }, {});
+    people[1].stick = [0, 1];
+    const steps = stepsOf(run(300).map((frame) => placeIn(frame, 1))).slice(120);
+    return Math.max(...steps.map((step) => Math.abs(step - 4)));
+  };
+  expect(jerk({})).toBeLessThan(0.5);
+  expect(jerk({ interpolation: false, convergence: 'snap' })).toBeGreaterThan(3);
+});
+
+test.each([
+  [0, 0],
+  [1, 4],
+  [2, 4],
+])('with no states, dead reckoning of order %i moves the others %i a tick', (order, speed) => {
+  const { server, people, run } = started({ order }, {});
+  people[1].stick = [0, 1];
+  run(90);
+  people[0].down.cut(300, server.nowMs);
+  expect(stepsOf(run(15).map((frame) => placeIn(frame, 1))).slice(5)).toEqual(
+    Array(9).fill(expect.closeTo(speed, 1)),
+  );
+});
+
+test('after a gap in which the player turned, convergence hides the jump, and the ghosts show the three paths', () => {
+  const [snap, line, hermite] = ['snap', 'line', 'hermite'].map((convergence) => {
+    const { server, person, run } = started({ faults: LATE, convergence });
+    person.stick = [1, 0];
+    run(60);
+    person.up.cut(300, server.nowMs);
+    person.stick = [0, 1];
+    person.down.cut(400, server.nowMs);
+    const longest = Math.max(...stepsOf(run(60).map((frame) => placeIn(frame, 0))));
+    return { longest, ghosts: person.client.ghosts };
+  });
+  expect([snap.longest > 40, line.longest < 15, hermite.longest < 20]).toEqual([true, true, true]);
+  const [{ standIn, server, deadReckoning, truth }] = snap.ghosts.trails;
+  // Repeating "right" and extrapolating it agree, and the truth has gone down.
+  expect([standIn, apart(server[0], deadReckoning[0]) < 0.1, truth[0][1] > 4020]).toEqual([
+    'twin',
+    true,
+    true,
+  ]);
+  expect(snap.ghosts.errors.twin.server).toBeGreaterThan(20 * snap.ghosts.errors.twin.ticks);
+});
+
+test.each([
+  [true, Origin.twinInput],
+  [false, Origin.repeated],
+])('with the twin %s, a gap has the origin %i, and only for that player', (twin, origin) => {
+  const { server, people, run } = started({ twin }, {});
+  for (const { up } of people) up.cut(300, server.nowMs);
+  run(15);
+  expect([...server.frames.at(-1).inputs.origins]).toEqual([origin, Origin.twinInput]);
+});
+
+test('redundancy covers single losses, and deltas save bytes', () => {
+  const [all, none] = [true, false].map((isOn) => {
+    const { server, person, run } = started({
+      faults: { ...LATE, lossRatio: 0.1 },
+      redundancy: isOn,
+      deltas: isOn,
+    });
+    run(300, weave(person));
+    return { missing: missing(server.frames.slice(-240)), bytes: person.down.bytes };
+  });
+  expect([all.missing, none.missing > 10, all.bytes < none.bytes / 2]).toEqual([0, true, true]);
+});
+
+test('no link, switch or reconnection makes an honest client break a rule', () => {
+  const faults = { ...LINK_PRESETS.poor };
+  const { server, person, run } = started({ faults });
+  const random = createRandom(3);
+  run(1500, (at) => {
+    weave(person)(at);
+    if (at % 100 > 0) return;
+    faults.latencyMs = 300 * random();
+    for (const name of ['clockSync', 'localLag', 'redundancy', 'prediction'])
+      person.techniques[name] = random() < 0.7;
+    if (at % 500 === 0) for (const link of [person.up, person.down]) link.cut(4000, server.nowMs);
+  });
+  expect([server.offences, server.dropped, person.connection.isLive(server.nowMs)]).toEqual([[], [], true]);
+});
+
+describe('places', () => {
+  test('a wrong token and a full match are refused, with the reason', () => {
+    const { people } = started({ token: 'guess' }, {}, {}, {});
+    expect(people.map(({ connection }) => connection.goodbye?.reason ?? connection.admission.player)).toEqual(
+      [expect.stringContaining('The token is wrong'), 0, 1, 'The match is full.'],
+    );
+  });
+
+  test("a player's own token brings them back, and sends their other client away", () => {
+    const { server, people, run } = started({}, { name: 'Bo' });
+    people.push(join(server, { token: people[1].connection.admission.token, name: 'Bo' }));
+    people[2].stick = [1, 0];
+    run(60);
+    expect([
+      people[1].connection.goodbye.reason,
+      people[2].connection.admission.player,
+      server.offences,
+    ]).toEqual(['You have joined from somewhere else.', 1, []]);
+    expect(placeIn(server.frames.at(-1), 1)[0]).toBeGreaterThan(5100);
+  });
+
+  test('one who leaves frees their place at once, and one who falls silent after ten seconds', () => {
+    const { server, people } = started({ name: 'Al' }, { name: 'Bo' });
+    people[0].connection.leave();
+    const heldAfter = (ticks) => play(server, [], ticks) && server.hall.people().map(({ name }) => name);
+    expect([heldAfter(9900 / TICK_MS), heldAfter(12)]).toEqual([['Bo'], []]);
+    expect(server.logs.slice(-2)).toEqual(['Al left', 'Bo fell silent']);
+  });
+
+  test('a kicked player is told, and their place stays shut', () => {
+    const { server, people, run } = started({}, {});
+    server.hall.kick(0);
+    people.push(join(server, { token: people[0].connection.admission.token }), join(server));
+    run(2);
+    expect([0, 2, 3].map((at) => people[at].connection.goodbye.reason)).toEqual([
+      ...Array(2).fill('You were removed from this match.'),
+      'The match is full.',
+    ]);
+  });
+
+  test('a name is one short line', () =>
+    expect([
+      ...started({ name: ` a\n\u001b[2J\u202eb${'c'.repeat(50)}` }, {}).person.connection.names.values(),
+    ]).toEqual([`a [2J b${'c'.repeat(25)}`, 'Player 2']));
+});
+
+describe('a client cannot', () => {
+  const lastInput = ({ hall }, { sent }) =>
+    sent.map((packet) => hall.read(packet)).findLast(({ kind }) => kind === 'input');
+
+  test("use another's packet, or send without its key", () => {
+    const { server, people } = started({}, {});
+    server.hall.collect();
+    const stolen = lastInput(server, people[0]);
+    server.hall.receive(people[1].line, stolen);
+    server.hall.receive(people[0].line, { ...stolen, key: new Uint8Array(8) });
+    expect([server.hall.collect(), server.dropped]).toEqual([[], Array(2).fill('its sender has not joined')]);
+  });
+
+  test('send more than its allowance', () => {
+    const { server, person } = started({});
+    const packet = encodeClientPacket(lastInput(server, person));
+    for (let count = 0; count < 5000; count++) person.up.send(packet, server.nowMs);
+    expect(server.hall.collect().length).toBeLessThanOrEqual(750);
+    expect(server.dropped.at(-1)).toBe('player 0 sends over 250 a second');
+  });
+
+  test('be judged further back than it can have seen', () => {
+    const { server, person } = started({});
+    const input = lastInput(server, person);
+    const granted = (changes) => {
+      server.hall.receive(person.line, { ...input, ...changes });
+      return server.hall.people()[0].lagTicks;
+    };
+    const measured = input.firstTick + input.tickCount - 1 - input.ackTick + 3;
+    expect([{ lagTicks: 10 }, { lagTicks: 29 }, { lagTicks: 200, ackTick: -120 }].map(granted)).toEqual([
+      10,
+      measured,
+      30,
+    ]);
+  });
+});

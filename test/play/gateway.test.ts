@@ -1,0 +1,170 @@
+// The real gateway of a running workflow, on real sockets.
+import { once } from 'node:events';
+import { get } from 'node:http';
+import { join } from 'node:path';
+import { WebSocket } from 'ws';
+import { createRandom } from '../../netcode/index.js';
+import { encodeClientPacket, NO_TICK } from '../../spg/net/client-packets.js';
+import { decodeServerPacket } from '../../spg/net/server-packets.js';
+import { folderWith } from '../support/files.js';
+import { aif } from '../support/processes.js';
+import { describeWithBroker, range } from '../support/workflows.js';
+import { dial, hostMatch, joinOver } from './sockets.js';
+
+const hello = (fields) =>
+  encodeClientPacket({
+    kind: 'hello',
+    version: 1,
+    cookie: new Uint8Array(16),
+    token: '',
+    name: '',
+    ...fields,
+  });
+
+test('people join in mid-match over WebSocket and UDP, get the same states as deltas, and give way to bots', async () => {
+  // A whole state of this many players is several datagrams long.
+  const match = await hostMatch({ players: 16, people: 2 });
+  const [web, udp] = [await joinOver('ws', match), await joinOver('udp', match)];
+  await Promise.all([web.untilHeard(0.25), udp.untilHeard(0.75)]);
+  const common = () => udp.frames.findLast(({ tick }) => tick === web.frames.at(-1).tick);
+  await udp.until(common);
+  expect(common()).toEqual(web.frames.at(-1));
+  const bases = () => web.packets.map(decodeServerPacket).flatMap(({ baseTick }) => baseTick ?? []);
+  await web.until(() => bases().at(-1) >= 0);
+  expect(bases()[0]).toBe(NO_TICK);
+  expect(udp.packets.some((packet) => decodeServerPacket(packet).kind === 'fragment')).toBe(true);
+  expect((await joinOver('udp', match)).connection.goodbye.reason).toBe('The match is full.');
+
+  web.line.socket.terminate();
+  await web.untilHeard(0.5);
+  udp.connection.leave();
+  await web.until(({ inputs }) => inputs.origins[1] === 0 && inputs.columns[1].values[1] !== 0);
+  const { outputs, aims } = await match.run.stop();
+  expect([outputs.Audit.violations, aims.filter(({ restarts }) => restarts > 0)]).toEqual([{}, []]);
+});
+
+test('ten thousand malformed packets end no match, and leave an honest player be', async () => {
+  const match = await hostMatch();
+  const honest = await joinOver('ws', match);
+  const vandals = [await joinOver('ws', match), await joinOver('udp', match)];
+  const strangers = [await dial('ws', match.port, () => {}), await dial('udp', match.port, () => {})];
+  const random = createRandom(6);
+  const below = (count) => Math.floor(random() * count);
+  const pick = (list) => list[below(list.length)];
+  const wild = () => pick([0, 1, -1, 2, 3, 0.5, 255, 2 ** 31 - 1, -(2 ** 31), 1e30, NaN, below(1000)]);
+  const sample = (key) => {
+    const tickCount = 1 + below(30);
+    const inputs = range(below(4)).map(() => ({
+      inputID: wild(),
+      values: Float32Array.from(range(tickCount * below(3)), wild),
+    }));
+    const fields = {
+      ackTick: wild(),
+      lagTicks: wild(),
+      controllerID: wild(),
+      firstTick: wild(),
+      tickCount,
+      inputs,
+    };
+    return pick([
+      encodeClientPacket({ kind: 'input', key, ...fields }),
+      encodeClientPacket({ kind: 'ping', key, clientMs: wild() }).subarray(0, below(17)),
+      hello({ token: String(wild()) }).subarray(0, below(22)),
+    ]);
+  };
+  const damages = [
+    (packet) => packet,
+    (packet) => packet.subarray(0, below(packet.length)),
+    (packet) => packet.map((byte, at) => (at > 8 && random() < 0.1 ? below(256) : byte)),
+    (packet) => Buffer.concat([packet, Buffer.alloc(1 + below(100), below(256))]),
+    () => Uint8Array.from(range(below(300)), () => below(256)),
+  ];
+  const keys = vandals.map(({ packets }) => packets.map(decodeServerPacket).find(({ key }) => key).key);
+  for (let count = 0; count < 10_000; count++) {
+    const line = [...vandals.map((vandal) => vandal.line), ...strangers][count % 4];
+    await line.send(pick(damages)(sample(keys[count % 2])));
+    // A socket's buffer holds only so many, and each should reach the gateway.
+    if (count % 200 === 199) await honest.nextPong();
+  }
+  await Promise.all(strangers.map((line) => line.send(Buffer.alloc(60_000))));
+  await honest.untilHeard(0.25);
+  const { status, aims, outputs } = await match.run.stop();
+  expect([status, aims.filter(({ restarts }) => restarts > 0)]).toEqual(['stopped', []]);
+  const violations = (player) =>
+    outputs.Audit.players.find((each) => each.player === String(player)).violations;
+  expect([violations(honest.player), violations(vandals[0].player).value > 0]).toEqual([{}, true]);
+  expect(match.logs.filter(({ msg }) => msg.startsWith('dropped a packet')).length).toBeLessThan(40);
+});
+
+test('an unverified UDP sender gets only a cookie, which is shorter than its hello and holds for its own address', async () => {
+  const match = await hostMatch();
+  const sender = async () => {
+    let onReply;
+    const { send } = await dial('udp', match.port, (reply) => onReply(reply));
+    const ask = (packet) => new Promise((resolve) => (onReply = resolve) && send(packet));
+    return { send, ask };
+  };
+  const [first, second] = [await sender(), await sender()];
+  // These get no answer, so the first that comes is the cookie.
+  await first.send(Uint8Array.of(1));
+  await first.send(encodeClientPacket({ kind: 'ping', key: new Uint8Array(8), clientMs: 0 }));
+  const shortest = hello({ version: 2 }).subarray(0, 18);
+  const reply = await first.ask(shortest);
+  const { cookie } = decodeServerPacket(reply);
+  expect([reply.length, shortest.length]).toEqual([17, 18]);
+  const answer = async ({ ask }, fields) =>
+    decodeServerPacket(await ask(hello({ cookie, token: match.token, ...fields })));
+  expect((await answer(second)).kind).toBe('challenge');
+  expect((await answer(first, { version: 2 })).reason).toBe(
+    'This gateway speaks version 1, and the client 2.',
+  );
+  expect((await answer(first)).kind).toBe('welcome');
+});
+
+test('the page is served only by its own address, holds no secret, and takes no socket from another site', async () => {
+  const { port, token } = await hostMatch();
+  const fetchRaw = async (path, headers) => {
+    const [response] = await once(get({ host: '127.0.0.1', port, path, headers }), 'response');
+    return [response.statusCode, (await response.toArray()).join('').includes(token)];
+  };
+  const paths = ['/', '/match.json', '/spg/game/index.js', '/spg/../../package.json', '/aif/paths.js', '/%'];
+  expect(
+    await Promise.all([...paths.map((path) => fetchRaw(path)), fetchRaw('/', { Host: 'other.test' })]),
+  ).toEqual([200, 200, 200, 404, 404, 404, 403].map((status) => [status, false]));
+  const foreign = new WebSocket(`ws://127.0.0.1:${port}`, { origin: 'http://other.test' });
+  expect((await once(foreign, 'error'))[0].message).toMatch('403');
+});
+
+test("the user's own token is never printed, and people are told when the match is over", async () => {
+  const token = 'a-secret-of-my-very-own';
+  const match = await hostMatch({ tokenFile: join(folderWith({ token: `\ufeff${token}\r\n` }), 'token') });
+  const person = await joinOver('ws', { ...match, token });
+  await match.run.swap({ aim: 'Gateway', set: { ticks: 1 } });
+  await person.until(() => person.connection.goodbye);
+  expect([person.player, person.connection.goodbye.reason]).toEqual([0, 'The match is over.']);
+  expect(JSON.stringify([match.logs, match.outputs])).not.toMatch(token);
+});
+
+test('a port that is taken, and too many people, are refused with the remedy', async () => {
+  const { port } = await hostMatch();
+  const run = (...set) =>
+    aif(['run', 'spg-online', '--bus', 'inline', ...set.flatMap((each) => ['--set', each])]);
+  expect(await Promise.all([run('people=1', `port=${port}`), run('people=9')])).toMatchObject([
+    { status: 2, stderr: expect.stringContaining('the port is in use. Set "port" to another') },
+    { status: 2, stderr: expect.stringContaining('people: 9 is more than the 8 players') },
+  ]);
+});
+
+describeWithBroker('a gateway in a process of its own', () => {
+  test('keeps its people across a swap and a crash', async () => {
+    const match = await hostMatch({}, { bus: 'nats', place: { '*': 'rest', Gateway: 'gateway' } });
+    const people = [await joinOver('ws', match), await joinOver('udp', match)];
+    const allHeard = (x) => Promise.all(people.map((person) => person.untilHeard(x)));
+    await match.run.swap({ aim: 'Gateway', set: { rewindTicks: 10 } });
+    await allHeard(0.25);
+    process.kill(match.pidOf('Gateway'), 'SIGKILL');
+    await match.until(() => match.run.aims.find(({ name }) => name === 'Gateway').restarts === 1);
+    await allHeard(0.75);
+    expect(people.map(({ connection }) => connection.admission.player)).toEqual([0, 1]);
+  });
+});

@@ -1,0 +1,181 @@
+// `aif play` in Chromium, in real time. Each wait is for something that a page shows, so a slow machine only takes longer.
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { packagePath } from '../../aif/paths.js';
+import { describeWithBrowser, launchBrowser } from '../support/browser.js';
+import { folderWith } from '../support/files.js';
+import { aif, startAif } from '../support/processes.js';
+import { describeWithFfmpeg } from '../support/programs.js';
+import { hostMatch, joinOver } from './sockets.js';
+
+const HOSTILE = '<img src=x onerror=alert(1)>';
+const MODEL = packagePath('test/fixtures/released/v1/model');
+
+describeWithBrowser('in Chromium', () => {
+  let browser, faults;
+  beforeAll(async () => (browser = await launchBrowser()));
+  beforeEach(() => (faults = []));
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(faults).toEqual([]);
+  });
+  afterAll(() => browser.close());
+
+  async function play(...args) {
+    const { child, printed, ended } = startAif(['play', ...args]);
+    let text = '';
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (text += chunk));
+    const find = async (pattern) => printed(pattern).then(() => pattern.exec(text)[1]);
+    const stop = () => child.kill('SIGINT') && ended;
+    return { link: await find(/^(http\S+)\n/m), find, stop };
+  }
+
+  /** Any error, dialog or request to another host fails the test. */
+  async function open(link, name) {
+    const page = await browser.newPage({ viewport: { width: 240, height: 200 } });
+    page.setDefaultTimeout(120_000);
+    page.on('pageerror', ({ message }) => faults.push(message));
+    page.on('dialog', () => faults.push('a dialog'));
+    page.on(
+      'request',
+      (request) => request.url().startsWith(new URL(link).origin) || faults.push(request.url()),
+    );
+    await page.addInitScript(() =>
+      addEventListener('scene', ({ detail }) => {
+        const { frame } = (window.scene = detail);
+        window.at = (name, id, rows = frame.actors) =>
+          rows.columns.find((each) => each.name === name).values[id];
+      }),
+    );
+    await page.goto(link);
+    if (name === undefined) return page;
+    await page.fill('#name', name);
+    await page.keyboard.press('Enter');
+    return page;
+  }
+
+  /** In a function, since the pages allow no `eval`. */
+  const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 20 });
+
+  test('two players see each other move, a reload keeps the player, and a name stays text on both pages', async () => {
+    const set = ['players=2', `model=${MODEL}`].flatMap((each) => ['--set', each]);
+    const match = await play('--bus', 'inline', '--ui', ...set);
+    const pages = [];
+    for (const name of [HOSTILE, 'Bo']) {
+      pages.push(await open(match.link, name));
+      await until(pages.at(-1), () => window.scene);
+    }
+    for (const [id, page] of pages.entries()) {
+      // One way may be blocked by a wall, and both cannot be.
+      const moved = [];
+      for (const [key, way] of [
+        ['ArrowLeft', -1],
+        ['KeyD', 1],
+      ]) {
+        await page.keyboard.down(key);
+        const steers = ([id, way]) =>
+          window.at('thrustX', id) === way &&
+          window.at('thrustY', id) === 0 &&
+          way * window.at('vx', id) >= 0 && [window.at('x', id)];
+        moved.push((await (await until(pages[1 - id], steers, [id, way])).jsonValue())[0]);
+        if (way === 1)
+          await until(pages[1 - id], ([id, from]) => Math.abs(window.at('x', id) - from) > 5, [id, moved[0]]);
+        await page.keyboard.up(key);
+      }
+    }
+    await pages[1].reload();
+    await until(pages[1], (name) => window.scene?.names[0] === name, HOSTILE);
+    expect(await pages[1].evaluate(() => [window.scene.player, window.scene.names])).toEqual([
+      1,
+      [HOSTILE, 'Bo'],
+    ]);
+
+    const dashboard = await open(await match.find(/dashboard is at (\S+)\n/));
+    await dashboard.getByRole('cell', { name: HOSTILE, exact: true }).waitFor();
+    await dashboard.getByText(`${HOSTILE} joined as player 0`).waitFor();
+    await pages[1].getByText(`${HOSTILE}, Bo`).waitFor();
+    for (const page of [...pages, dashboard]) expect(await page.locator('img[onerror]').count()).toBe(0);
+    expect(await match.stop()).toMatchObject({ status: 0, stdout: `${match.link}\n` });
+    await pages[0].getByText('Reconnecting').waitFor();
+  });
+
+  test('a link with no token, or a wrong one, says so', async () => {
+    const { url } = await hostMatch();
+    const [bare, wrong] = [await open(url.split('#')[0]), await open(`${url}x`, '')];
+    expect(await bare.locator('#status:not(:empty)').innerText()).toMatch('This link has no token');
+    await wrong.getByText('The token is wrong').waitFor();
+  });
+
+  test('a page whose own token is no longer known tries the link, and waits for a place', async () => {
+    const token = 'with&all%kinds<of>"signs';
+    const match = await hostMatch({ people: 1, tokenFile: join(folderWith({ token }), 'token') });
+    const holder = await joinOver('ws', { ...match, token });
+    const page = await open(`${match.url}#token=${token}`);
+    await page.evaluate((key) => sessionStorage.setItem(key, 'forgotten'), `token for ${token}`);
+    await page.getByRole('button', { name: 'Play' }).click();
+    await page.getByText('The match is full. Waiting for a place').waitFor();
+    holder.connection.leave();
+    await page.getByText('Keyboard', { exact: true }).waitFor();
+  });
+
+  test('offline, a game from outside the package plays on with no server, with the mouse as its paddle', async () => {
+    const game = folderWith();
+    cpSync(packagePath('games/pong'), game, { recursive: true });
+    const match = await play('--offline', '--set', `game=${game}`, '--set', 'players=1');
+    const page = await open(match.link, '');
+    await until(page, () => window.scene);
+    expect((await match.stop()).status).toBe(0);
+    const middle = await page.evaluate(() => window.at('y', 0));
+    for (const [y, way] of [
+      [2, -1],
+      [128, 1],
+    ]) {
+      await page.mouse.move(50, y);
+      await until(page, ([from, way]) => way * (window.at('y', 0) - from) > 100, [middle, way]);
+    }
+    await page.getByText('Mouse, as a paddle').waitFor();
+  });
+
+  describeWithFfmpeg('the Thin Client', () => {
+    test('shows decoded frames that follow its input, also after some were lost', async () => {
+      const set = { game: 'pong', players: 2, people: 1, botStreams: 0, width: 160, height: 90 };
+      const page = await open((await hostMatch(set, { workflow: 'spg-cloud' })).url, '');
+      const paddleFollows = async (mouseY, way) => {
+        await page.mouse.move(50, mouseY);
+        // The left paddle is the brightest thing in its strip of the court.
+        const isThere = (way) => {
+          const { data } = document.getElementById('picture').getContext('2d').getImageData(7, 10, 6, 72);
+          const rows = Array.from({ length: 72 }, (_, row) =>
+            data.subarray(24 * row, 24 * row + 24).reduce((a, b) => a + b),
+          );
+          const bright = [...rows.keys()].filter((row) => rows[row] > 2600);
+          return bright.length > 6 && way * (bright[bright.length >> 1] - 36) > 18;
+        };
+        await until(page, isThere, way);
+      };
+      await page.getByText('Input to picture').waitFor();
+      await paddleFollows(2, -1);
+      await page.fill('#burstPackets', '1');
+      await page.fill('#lossRatio', '0.4');
+      await until(page, () =>
+        /passed over\s*\d+, [1-9]/.test(document.getElementById('figures').textContent),
+      );
+      await page.fill('#lossRatio', '0');
+      await page.locator('#picture').scrollIntoViewIfNeeded();
+      await paddleFollows(128, 1);
+      const scripts = await page.evaluate(() =>
+        performance.getEntriesByType('resource').map(({ name }) => name),
+      );
+      expect(scripts.filter((name) => name.includes('/games/'))).toEqual([]);
+    });
+  });
+});
+
+test.each([
+  [['--offline', '--set', 'player=2'], 'offline play has no such parameter. Did you mean "players"?'],
+  [['--offline', '--set', 'game=pnog'], 'there is no game "pnog"'],
+  [['--set', 'clock=stepped'], 'people play in real time'],
+  [['--set', 'players=none'], 'players'],
+])('aif play %j is refused', async (args, message) =>
+  expect(await aif(['play', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) }),
+);

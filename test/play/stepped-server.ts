@@ -1,0 +1,72 @@
+// The gateway's hall and rules, the GSE and the arena, on a clock that the test moves.
+import { arena } from '../../games/arena/index.js';
+import { Bindings } from '../../spg/controllers/bindings.js';
+import { Gate } from '../../spg/gateway/gate.js';
+import { Hall } from '../../spg/gateway/hall.js';
+import { newLobby } from '../../spg/gateway/lobby.js';
+import { column } from '../../spg/messages/frame.js';
+import { arrivalMs, arrivingTick, dueTick } from '../../spg/server/timeline.js';
+import { table } from '../support/controller-data.js';
+import { layout, newMatch, tick } from '../support/match.js';
+
+export const TOKEN = 'an-invitation-for-tests';
+export const TICK_MS = 1000 / 60;
+const MAP = { version: 1, tileSize: 4000, walls: [] };
+
+/** Two people in an empty arena, with its CPU actor far away. The twin repeats the last input. */
+export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks = 30 } = {}) {
+  const match = newMatch({ players: 2, map: MAP, place: { x: [...x, 2000], y: [...y, 2000] } });
+  const { gse, game } = match;
+  const [gate, bindings] = [new Gate(table, 2), new Bindings(arena)];
+  const server = { nowMs: arrivalMs(layout, 0), frames: [], offences: [], dropped: [], logs: [], gse };
+  const { controls } = arena;
+  const facts = {
+    setting: 'online',
+    game: 'arena',
+    players: 2,
+    seed: 1,
+    map: MAP,
+    help: '',
+    controls,
+    tickRate: 60,
+  };
+  const hall = new Hall(
+    {
+      facts: { ...facts, redundancy: 5, startMs: server.nowMs },
+      rewindTicks,
+      matchMs: () => server.nowMs,
+      wallMs: () => server.nowMs,
+      onHandOver: (player) => gate.forget(player),
+      log: (text) => server.logs.push(text),
+      onDropped: (why) => server.dropped.push(why),
+    },
+    newLobby(2, TOKEN),
+  );
+  return Object.assign(server, {
+    hall,
+    facts,
+    step() {
+      server.nowMs += TICK_MS;
+      const { accepted, offences } = gate.check(
+        { blocks: hall.collect() },
+        arrivingTick(layout, server.nowMs),
+      );
+      server.offences.push(...offences);
+      bindings.read(accepted, (...input) => gse.receiveInput(...input));
+      hall.sweep();
+      gse.setPeople(hall.people());
+      while (gse.latest.tick < dueTick(layout, server.nowMs, 2)) {
+        gse.receivePrediction({ ...gse.latest, tick: gse.latest.tick + 1 });
+        const { state } = tick(gse, game);
+        server.frames.push(state.frame);
+        hall.publish(state);
+      }
+    },
+  });
+}
+
+export const placeIn = ({ actors }, id) => ['x', 'y'].map((axis) => column(actors, axis)[id]);
+export const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+export const stepsOf = (places) => places.slice(1).map((place, at) => apart(place, places[at]));
+export const operationsOf = (frames, method) =>
+  frames.flatMap(({ operations }) => operations.filter(({ methodName }) => methodName === method));

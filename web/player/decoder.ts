@@ -1,0 +1,61 @@
+import type { Video } from '../../spg/net/server-packets.js';
+
+/** A decoder that is further behind waits for the next key frame, so that delay never builds up. */
+const MAX_QUEUED = 8;
+/** A frame may be overtaken by so many, before it counts as lost. */
+const MAX_EARLY = 2;
+
+/** Decodes a stream that may lose frames. After a loss it shows nothing new until a key frame. */
+export class Decoder {
+  readonly counts = { shown: 0, lost: 0 };
+  private decoder: VideoDecoder | undefined;
+  /** The frame that the decoder can take next; undefined if only a key frame will do. */
+  private next: number | undefined;
+  private newestTick = -Infinity;
+  private readonly early = new Map<number, Video>();
+
+  constructor(private readonly show: (frame: VideoFrame, tick: number) => void) {}
+
+  add(video: Video): void {
+    const { early } = this;
+    if (video.tick <= this.newestTick) return;
+    if (video.isKey) {
+      this.next = video.frameNumber;
+      for (const [number, { tick }] of early) if (tick < video.tick) this.lose(number);
+    }
+    early.set(video.frameNumber, video);
+    for (let due; this.next !== undefined && (due = early.get(this.next));) this.decode(due);
+    if (early.size <= MAX_EARLY) return;
+    this.next = undefined;
+    this.lose(early.keys().next().value!);
+  }
+
+  private lose(frameNumber: number): void {
+    this.early.delete(frameNumber);
+    this.counts.lost++;
+  }
+
+  private decode({ frameNumber, tick, isKey, bytes }: Video): void {
+    if (isKey && this.decoder?.state !== 'configured') this.decoder = this.open();
+    const { decoder } = this;
+    const isAble = decoder?.state === 'configured' && decoder.decodeQueueSize < MAX_QUEUED;
+    [this.next, this.newestTick] = [isAble ? frameNumber + 1 : undefined, tick];
+    if (!isAble) return this.lose(frameNumber);
+    this.early.delete(frameNumber);
+    decoder.decode(new EncodedVideoChunk({ type: isKey ? 'key' : 'delta', timestamp: tick, data: bytes }));
+  }
+
+  private open(): VideoDecoder {
+    const decoder = new VideoDecoder({
+      output: (frame) => {
+        this.counts.shown++;
+        this.show(frame, frame.timestamp);
+        frame.close();
+      },
+      // It has closed itself, and the next key frame opens another.
+      error: () => (this.next = undefined),
+    });
+    decoder.configure({ codec: 'vp8', optimizeForLatency: true });
+    return decoder;
+  }
+}

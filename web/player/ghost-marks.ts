@@ -1,0 +1,55 @@
+import { type Ghosts, STAND_INS } from '../../spg/client/ghosts.js';
+import type { Stage } from '../../spg/client/stage.js';
+import type { Pen, Scene } from '../../spg/game/view.js';
+import type { Figures } from './panel.js';
+
+/** As in the legend. */
+const COLOURS = { twin: '#e879f9', repeatLast: '#60a5fa', deadReckoning: '#fbbf24', truth: '#ffffff' };
+const LINGER_MS = 2000;
+
+function ring(pen: Pen, [x = 0, y = x]: number[], radius: number): void {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.stroke();
+}
+
+/** The player's own trails, and a dashed ring round anybody else who is being stood in for. */
+export function drawGhosts(
+  pen: Pen,
+  stage: Stage,
+  { trails }: Ghosts,
+  { frame }: Scene,
+  nowMs: number,
+): void {
+  const { radius } = stage.view;
+  pen.lineWidth = radius / 7;
+  for (const trail of trails) {
+    pen.globalAlpha = Math.max(0, Math.min(1, 2 - (2 * (nowMs - trail.endedAtMs)) / LINGER_MS));
+    const paths = { deadReckoning: trail.deadReckoning, [trail.standIn]: trail.server, truth: trail.truth };
+    Object.entries(paths).forEach(([method, path], at) => {
+      pen.strokeStyle = COLOURS[method as keyof typeof COLOURS];
+      pen.beginPath();
+      for (const [x = 0, y = x] of path) pen.lineTo(x, y);
+      pen.stroke();
+      // Each is smaller than the last, so that all show where they agree.
+      ring(pen, path.at(-1)!, radius * (1.2 - 0.2 * at));
+    });
+  }
+  pen.globalAlpha = 1;
+  pen.setLineDash([radius / 3, radius / 3]);
+  frame.actors.ids.forEach((id, row) => {
+    const [standIn, position] = [STAND_INS[frame.actors.origins[row]!], stage.positionOf(frame, id)];
+    if (!standIn || !position || id === stage.player) return;
+    pen.strokeStyle = COLOURS[standIn];
+    ring(pen, position, 1.7 * radius);
+  });
+  pen.setLineDash([]);
+}
+
+export function ghostFigures({ errors }: Ghosts): Figures {
+  const of = ({ ticks, server, deadReckoning }: typeof errors.twin): string =>
+    ticks > 0
+      ? `${(server / ticks).toFixed(1)} (${(deadReckoning / ticks).toFixed(1)}), ${ticks} ticks`
+      : 'no gap yet';
+  return { 'Mean error': '(of dead reckoning)', Twin: of(errors.twin), 'Repeat last': of(errors.repeatLast) };
+}

@@ -1,0 +1,67 @@
+// The Thin Client. It has none of the game's code: it sends input, and shows the video that comes back.
+import { allTechniques } from '../../spg/client/techniques.js';
+import { Uplink } from '../../spg/client/uplink.js';
+import type { Admission } from '../../spg/net/server-packets.js';
+import { byId } from '../common/dom.js';
+import { Controllers } from './controllers.js';
+import { Decoder } from './decoder.js';
+import { Link } from './link.js';
+import { showFigures, showSwitches } from './panel.js';
+import { picture } from './screen.js';
+
+const KEPT_TICKS = 600;
+
+export async function playThin(token: string, name: string): Promise<void> {
+  if (!('VideoDecoder' in window))
+    throw new Error('This page has no WebCodecs. A browser gives them only to localhost, and over HTTPS.');
+  const settings = { ...allTechniques(), ghosts: false };
+  const pen = picture.getContext('2d', { alpha: false })!;
+  const now: { uplink?: Uplink; controllers?: Controllers; shownTick: number } = { shownTick: 0 };
+  /** When each tick's input was read, until a picture has shown it. */
+  const readAtMs = new Map<number, number>();
+  const delaysMs: number[] = [];
+  const decoder = new Decoder((frame, tick) => {
+    if (picture.width !== frame.displayWidth || picture.height !== frame.displayHeight)
+      Object.assign(picture, { width: frame.displayWidth, height: frame.displayHeight });
+    pen.drawImage(frame, 0, 0);
+    now.shownTick = tick;
+    const shown = [...readAtMs].filter(([read]) => read <= tick);
+    const delays = shown.map(([, atMs]) => performance.now() - atMs);
+    for (const [read] of shown) readAtMs.delete(read);
+    delaysMs.push(...delays);
+    dispatchEvent(new CustomEvent('picture', { detail: { tick, delaysMs: delays } }));
+  });
+  let onAdmitted!: (admission: Admission) => void;
+  const admitted = new Promise<Admission>((resolve) => (onAdmitted = resolve));
+  const link: Link = new Link(
+    {
+      token,
+      name,
+      onAdmitted,
+      onVideo: (video) => decoder.add(video),
+      onRumble: (strength) => now.controllers?.rumble(strength),
+    },
+    (nowMs) => {
+      const due = link.connection.inputTick(nowMs);
+      if (due === undefined || !now.uplink) return;
+      for (const { tick } of now.uplink.playUpTo(Math.floor(due) + 1, due - now.shownTick))
+        readAtMs.set(tick, nowMs);
+      for (const tick of readAtMs.keys()) if (readAtMs.size > KEPT_TICKS) readAtMs.delete(tick);
+    },
+  );
+  const { help, controls } = await admitted;
+  const controllers = (now.controllers = new Controllers(controls, picture));
+  now.uplink = new Uplink(link.connection, settings, () => controllers.read());
+  byId('help').textContent = help;
+  showSwitches(settings, ['twin', 'lagCompensation', 'redundancy']);
+  setInterval(() => {
+    const median = delaysMs.sort((a, b) => a - b)[delaysMs.length >> 1];
+    delaysMs.length = 0;
+    showFigures('figures', {
+      Controller: controllers.name,
+      ...link.figures(),
+      'Input to picture': `${median?.toFixed(0) ?? '-'} ms`,
+      'Frames shown, passed over': `${decoder.counts.shown}, ${decoder.counts.lost}`,
+    });
+  }, 1000);
+}
