@@ -48,6 +48,8 @@ async function playOnline(
   const defaults = { people, ticks: ENDLESS, ...(cloud && { botStreams: 0 }) };
   const run = start(cloud ? 'spg-cloud' : 'spg-online', {
     ...flags,
+    // With a process for each AIM and a browser beside them, a small machine leaves the twin no time.
+    place: { '*': 'match', Twin: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
     set: { ...defaults, ...(practice?.isTrained && { model: practice.folder }), ...set },
     // The link is printed once, and by itself.
     onLog: (record) => void (record.msg?.startsWith('people may join') || printLog(record)),
