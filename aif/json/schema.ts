@@ -72,13 +72,21 @@ function explain(error: ErrorObject): SchemaProblem {
 
 // Loaded on first use: most workers have no JSON type, and ajv would add a tenth of a second to their start.
 const require = createRequire(import.meta.url);
-const OPTIONS: Options = { allErrors: true, verbose: true, strict: false, validateFormats: false };
+const OPTIONS: Options = {
+  allErrors: true,
+  verbose: true,
+  strict: false,
+  validateFormats: false,
+  code: { optimize: false },
+};
 
 type Checker = (value: unknown) => SchemaProblem[];
 
 /** By the schema's text. Compiling one takes tens of milliseconds, and every descriptor that imports it asks. */
 const checkers = new Map<string, Checker>();
 const MAX_CHECKERS = 256;
+/** By draft, what checks a schema itself. Most of the cost of a new validator is in compiling that check. */
+const inspectors = new Map<typeof Ajv, Ajv>();
 
 /** A checker that lists every fault of a value in plain words. Throws if the schema itself is unsound. */
 export function compileSchema(schema: object): Checker {
@@ -91,7 +99,10 @@ export function compileSchema(schema: object): Checker {
 function compile(schema: object): Checker {
   const isDraft7 = /draft-0[67]/.test(String((schema as { $schema?: string }).$schema));
   const { default: Validator } = require(isDraft7 ? 'ajv' : 'ajv/dist/2020.js') as { default: typeof Ajv };
-  const validate = new Validator(OPTIONS).compile(schema);
+  if (!inspectors.has(Validator)) inspectors.set(Validator, new Validator(OPTIONS));
+  void inspectors.get(Validator)!.validateSchema(schema, true);
+  // A validator of its own keeps one schema's ids from clashing with another's.
+  const validate = new Validator({ ...OPTIONS, validateSchema: false }).compile(schema);
   return (value) =>
     validate(value) ? [] : validate.errors!.filter(({ keyword }) => keyword !== 'if').map(explain);
 }
