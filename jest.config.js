@@ -7,8 +7,8 @@ const transform = {
 
 export default {
   roots: ['<rootDir>/test'],
-  // `npm run test:native` sets AIF_TEST_NATIVE, once it has built tfjs-node.
-  testMatch: [process.env.AIF_TEST_NATIVE ? '**/*.native.ts' : '**/*.test.ts'],
+  // `npm run test:slow` and `npm run test:native` set AIF_TEST_KIND.
+  testMatch: [`**/*.${process.env.AIF_TEST_KIND ?? 'test'}.ts`],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^(\\.{1,2}/.*)\\.js$': '$1',

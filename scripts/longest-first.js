@@ -2,16 +2,18 @@ import Sequencer from '@jest/test-sequencer';
 
 /** The slowest test files. Jest would go by file size on a fresh clone, and leave one of these to run alone at the end. */
 const SLOWEST = [
-  'spg/twin',
-  'runtime/swap-hundred',
-  'spg/restarts',
-  'forecast/training',
-  'cli/conform',
-  'spg/online',
+  'spg/twin.slow',
+  'forecast/training.slow',
+  'runtime/swap-hundred.test',
+  'games/playing.test',
+  'audit/twin.test',
+  'play/pages.test',
+  'cli/conform.test',
+  'spg/online.test',
 ];
 
 function rank({ path }) {
-  const at = SLOWEST.findIndex((name) => path.endsWith(`/${name}.test.ts`));
+  const at = SLOWEST.findIndex((name) => path.endsWith(`/${name}.ts`));
   return at < 0 ? SLOWEST.length : at;
 }
 

@@ -68,4 +68,4 @@ if (env === BUILT_ENV) {
   const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   say(`To train with tfjs-node, set ${settings.join(' ')}`);
 }
-runJest({ ...env, AIF_TEST_NATIVE: '1' });
+runJest({ ...env, AIF_TEST_KIND: 'native' });

@@ -1,0 +1,3 @@
+import { runJest } from './jest.js';
+
+runJest({ AIF_TEST_KIND: 'slow' });
