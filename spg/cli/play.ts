@@ -67,7 +67,10 @@ async function playOnline(
     say('The twin has its model now, and will have it at once next time.');
   };
   const { error } = await withInterrupts(
-    () => void Promise.all([ending.abort(), run.stop()]),
+    () => {
+      ending.abort();
+      void run.stop();
+    },
     async () => {
       const isStarted = await run.start();
       if (isStarted) printDashboardLink(run.dashboardUrl);
