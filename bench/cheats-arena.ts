@@ -167,7 +167,7 @@ const tables = {
         'The same, `correction=state`': { cheat: 'drop', correction: 'state' },
         'Lag switch of 150 ms, within rollback': { cheat: 'lag-switch', cheatStrength: 150 },
         'Lag switch of 500 ms': { cheat: 'lag-switch' },
-        'Backdate by 2 ticks, within the buffer': { cheat: 'backdate', cheatStrength: 2 },
+        'Backdate by 3 ticks, which is free': { cheat: 'backdate', cheatStrength: 3 },
         'Backdate by 8 ticks, within rollback': { cheat: 'backdate' },
       },
       false,

@@ -5,7 +5,7 @@ import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '.
 import type { Changes, Column, Frame, GS, People, Rows } from '../messages/wire.generated.js';
 import { applyStateCorrection, isSoundPrediction, toStateCorrection } from './correction.js';
 import { Hindsight } from './hindsight.js';
-import { Lateness } from './lateness.js';
+import { Lateness, type Rations } from './lateness.js';
 import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
 
 export interface GseOptions {
@@ -48,7 +48,7 @@ export interface GseSnapshot {
   revision: number;
   prediction: Frame | undefined;
   staleFrom: number;
-  lateness?: Lateness['owedUpTo'];
+  lateness?: Rations;
   corrected?: number[];
   people?: People['people'];
 }
@@ -108,7 +108,7 @@ export class GameStateEngine {
     const { recent, published, revision, prediction, people } = this;
     const inputs = this.buffer.snapshot(recent[0]!.frame.tick - MAX_PREDICTED_TICKS);
     const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
-    const [lateness, corrected] = [this.lateness.owedUpTo, [...this.corrected]];
+    const [lateness, corrected] = [this.lateness.rations, [...this.corrected]];
     return { inputs, recent, published, revision, prediction, staleFrom, lateness, corrected, people };
   }
 
@@ -119,7 +119,7 @@ export class GameStateEngine {
     this.revision = snapshot.revision;
     this.prediction = snapshot.prediction;
     this.staleFrom = snapshot.staleFrom;
-    this.lateness.owedUpTo = new Map(snapshot.lateness);
+    this.lateness.rations = new Map(snapshot.lateness);
     this.corrected = new Set(snapshot.corrected);
     this.people = snapshot.people ?? [];
     this.chosenTick = this.latest.tick;
@@ -143,11 +143,14 @@ export class GameStateEngine {
 
   /** Takes real input for any tick, however often it comes. */
   receiveInput(player: number, tick: number, values: ArrayLike<number>): void {
-    if (this.buffer.has(player, tick)) return;
-    const needsRollback =
-      tick > this.recent[0]!.frame.tick && tick <= this.chosenTick && !this.corrected.has(player);
-    if (needsRollback && !this.lateness.admit(player, tick, this.chosenTick)) return;
-    if (this.buffer.put(player, tick, values, this.latest.tick) && needsRollback)
+    const isNews = this.buffer.put(player, tick, values, this.latest.tick);
+    const canStillChange = tick > this.recent[0]!.frame.tick && tick <= this.chosenTick;
+    if (
+      isNews &&
+      canStillChange &&
+      !this.corrected.has(player) &&
+      this.lateness.admit(player, tick, this.chosenTick)
+    )
       this.staleFrom = Math.min(this.staleFrom, tick);
   }
 
@@ -220,7 +223,8 @@ export class GameStateEngine {
       const inputs = pickRows(frame.inputs, [...frame.inputs.ids.keys()]);
       inputs.ids.forEach((player, row) => {
         const wasMissing = inputs.origins[row] !== Origin.real && inputs.origins[row] !== Origin.corrected;
-        if (wasMissing && this.buffer.has(player, tick)) this.takeRealInput(inputs, row, tick);
+        if (wasMissing && this.buffer.has(player, tick) && !this.lateness.wasRefused(player, tick))
+          this.takeRealInput(inputs, row, tick);
       });
       frames.push(yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stored, revision));
       if (this.mendingFrom !== from) return;

@@ -239,7 +239,8 @@ test('input that came while the GSE was ten seconds behind is there when it catc
 test.each([
   ['always 4 ticks late', 2, 4, () => true, 12],
   ['late a tenth of the time', 2, 4, (tick) => tick % 50 < 5, 100],
-  ['always 2 ticks late, with no buffer', 0, 2, () => true, 100],
+  ['always 1 tick late', 2, 1, () => true, 100],
+  ['always 3 ticks late, with no buffer', 0, 3, () => true, 100],
 ])('a player who is %s has so much of their input rolled back in', (_, bufferTicks, late, isLate, real) => {
   const match = newMatch({ place: ALONE, bufferTicks });
   const origins = new Map();
@@ -251,4 +252,17 @@ test.each([
   const count = (from) =>
     [...origins].filter(([tick, origin]) => tick >= from && tick < from + 100 && origin === 0);
   expect([count(0).length, Math.abs(count(300).length - real) <= 1]).toEqual([100, true]);
+});
+
+test("input past the ration is left out of another player's rollback, and is still what gets repeated", () => {
+  const match = newMatch({ players: 2 });
+  let state;
+  for (let tick = 0; tick <= 400; tick++) {
+    if (tick >= 4) match.gse.receiveInput(0, tick - 4, [(tick - 4) / 512, 0, 0]);
+    if (tick === 400) match.gse.receiveInput(1, 393, [0, 0, 0]);
+    ({ state } = match.play(undefined, tick === 393 ? undefined : [0, 0, 0]));
+  }
+  const applied = state.revised.filter(({ inputs }) => inputs.origins[0] === 0);
+  expect([state.revised.length, applied.length <= 1]).toEqual([7, true]);
+  expect(state.frame.inputs.columns[0].values[0]).toBe(396 / 512);
 });
