@@ -22,7 +22,7 @@ export interface LobbyState {
 const MAX_NAME_CHARACTERS = 32;
 export const REMOVED: Goodbye = { cause: 'final', reason: 'You were removed from this match.' };
 
-export function newToken(): string {
+function newToken(): string {
   return randomBytes(16).toString('base64url');
 }
 

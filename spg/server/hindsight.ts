@@ -6,7 +6,7 @@ import type { Frame, Table } from '../messages/wire.generated.js';
 import { MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
 
 /** Where each actor is in a frame, by id. One who is out of play is nowhere. */
-export function positionsIn(layout: Layout, { actors }: Frame): Map<number, number[]> {
+function positionsIn(layout: Layout, { actors }: Frame): Map<number, number[]> {
   const axes = positionColumns(layout).map((name) => column(actors, name));
   const living = [...actors.ids.entries()].filter(([row]) => isAlive(layout, actors, row));
   return new Map(living.map(([row, id]) => [id, axes.map((values) => values[row]!)]));
