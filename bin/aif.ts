@@ -14,6 +14,7 @@ import { predictCommand } from '../spg/cli/predict.js';
 import { recordingCommand } from '../spg/cli/recording.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { spgInstruments } from '../spg/dashboard/instruments.js';
+import { LOCKSTEP_PRESENTERS } from '../spg/lockstep/present.js';
 import { PRESENTERS } from '../spg/messages/records.js';
 import { exportRecording } from '../spg/recordings/from-trace.js';
 
@@ -32,7 +33,7 @@ await main(process.argv, {
     ),
   ],
   checks: CHECKS,
-  presenters: PRESENTERS,
+  presenters: { ...PRESENTERS, ...LOCKSTEP_PRESENTERS },
   exporters: { recording: exportRecording },
   instruments: spgInstruments,
 });

@@ -44,6 +44,7 @@ const TARGETS = [
   ['schemas/controller-data.schema.json', 'spg/messages/controller-data.generated.ts', fromSchema],
   ['schemas/game-state.schema.json', 'spg/messages/game-state.generated.ts', fromSchema],
   ['schemas/types/spg.json', 'spg/messages/wire.generated.ts', fromTypeLibrary],
+  ['schemas/types/lockstep.json', 'spg/lockstep/wire.generated.ts', fromTypeLibrary],
   ['schemas/sidecar.schema.json', 'spg/sidecar/protocol.generated.ts', fromSchema],
   ['schemas/types/sidecar.json', 'spg/sidecar/wire.generated.ts', fromTypeLibrary],
 ];

@@ -44,6 +44,7 @@ export const arena: GameDefinition = {
       bots: (frame) => bots(world, frame),
       aimbot,
       longestStep: 3 * RADIUS,
+      key: { operations: ['eliminate'], columns: ['score'] },
       view: arenaView(world),
     };
   },

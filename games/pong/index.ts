@@ -32,6 +32,7 @@ const pong: GameDefinition = {
       rules: (frame) => rules(options.players, frame),
     },
     bots: (frame) => bots(options.seed, frame),
+    key: { operations: ['point', 'win'], columns: ['score', 'wins'] },
     view: pongView(options.players),
   }),
 };

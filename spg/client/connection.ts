@@ -31,6 +31,8 @@ export interface ConnectionOptions {
   onFrame?(frame: Frame, nowMs: number): void;
   onVideo?(video: Video, nowMs: number): void;
   onRumble?(strength: number): void;
+  /** In lockstep: another node's packet. */
+  onRelay?(bytes: Uint8Array): void;
 }
 
 const HELLO_EVERY_MS = 300;
@@ -58,12 +60,24 @@ export class Connection {
   private readonly pieces = new Reassembler();
   private readonly lead = new Slew(LEAD.rate, LEAD.jumpMs);
   private ackTick = NO_TICK;
-  private lastMs = { heard: -Infinity, hello: -Infinity, ping: -Infinity, server: -Infinity };
+  private lastMs = {
+    heard: -Infinity,
+    hello: -Infinity,
+    ping: -Infinity,
+    server: -Infinity,
+    welcome: 0,
+    pong: -Infinity,
+  };
 
   constructor(private readonly options: ConnectionOptions) {}
 
   isLive(nowMs: number): boolean {
     return this.key !== undefined && nowMs - this.lastMs.heard < SILENCE_MS;
+  }
+
+  /** A time that the run's clock has shown since the last welcome. */
+  get heardServerMs(): number | undefined {
+    return this.lastMs.pong >= this.lastMs.welcome ? this.lastMs.server : undefined;
   }
 
   /** The transport has closed. It joins again at the next `update`. */
@@ -102,6 +116,10 @@ export class Connection {
     if (this.key) this.send({ kind: 'input', key: this.key, ackTick: this.ackTick, ...input });
   }
 
+  sendRelay(bytes: Uint8Array): void {
+    if (this.key) this.send({ kind: 'relay', key: this.key, bytes });
+  }
+
   leave(): void {
     if (this.key) this.send({ kind: 'leave', key: this.key });
     [this.key, this.goodbye] = [undefined, { cause: 'final', reason: 'You have left.' }];
@@ -124,19 +142,22 @@ export class Connection {
         [this.cookie, lastMs.hello] = [packet.cookie, -Infinity];
         return;
       case 'welcome':
-        [this.key, this.admission] = [packet.key, packet.admission];
+        [this.key, this.admission, lastMs.welcome] = [packet.key, packet.admission, nowMs];
         return options.onAdmitted?.(packet.admission);
       case 'goodbye':
         [this.key, this.goodbye] = [undefined, packet];
         return;
       case 'pong':
         lastMs.server = Math.max(lastMs.server, packet.serverMs);
+        lastMs.pong = Math.max(lastMs.pong, packet.clientMs);
         return this.clock.add(packet.clientMs, packet.serverMs, nowMs);
       case 'roster':
         this.names = new Map(packet.people.map(({ player, name }) => [player, name]));
         return;
       case 'rumble':
         return options.onRumble?.(packet.strength);
+      case 'relay':
+        return options.onRelay?.(packet.bytes);
       case 'video':
         this.ackTick = Math.max(this.ackTick, packet.tick);
         return options.onVideo?.(packet, nowMs);

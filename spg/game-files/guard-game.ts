@@ -1,6 +1,6 @@
-import { InputError } from '../../aif/sdk/index.js';
+import { InputError, suggest } from '../../aif/sdk/index.js';
 import type { EngineFunction, Game, GameDefinition, MatchOptions } from '../game/game.js';
-import type { Engine } from '../game/layout.generated.js';
+import type { Engine, Layout } from '../game/layout.generated.js';
 import { ENGINES } from '../game/layout.js';
 import type { Blame } from './blame.js';
 import { botFault, engineFault, stateFault } from './result-faults.js';
@@ -26,6 +26,20 @@ function checkParts(file: string, game: Game | undefined): void {
     );
 }
 
+function checkKey(file: string, layout: Layout, key: Game['key']): void {
+  if (key === undefined) return;
+  const isNames = ([part, names]: [string, unknown]): boolean =>
+    ['operations', 'columns'].includes(part) &&
+    (names === undefined || (Array.isArray(names) && names.every((name) => typeof name === 'string')));
+  if (typeof key !== 'object' || key === null || !Object.entries(key).every(isNames))
+    throw new InputError(`${file}: key: must be like { operations: ['goal'], columns: ['score'] }.`);
+  const stray = key.columns?.find((name) => !Object.hasOwn(layout.state, name));
+  if (stray !== undefined)
+    throw new InputError(
+      `${file}: key.columns: the layout's state has no "${stray}". ${suggest(stray, Object.keys(layout.state))}`,
+    );
+}
+
 /** Sets a game up, and checks all that it returns from then on, so that a fault is told where it is made. */
 export function guardGame(
   file: string,
@@ -36,6 +50,7 @@ export function guardGame(
   const { layout } = definition;
   const game = blame('create', () => definition.create(options));
   checkParts(file, game);
+  checkKey(file, layout, game.key);
   const checked = <Result>(
     part: string,
     run: () => Result,
@@ -82,6 +97,7 @@ export function guardGame(
     },
     aimbot: game.aimbot?.bind(game),
     longestStep: game.longestStep,
+    key: game.key,
     view: game.view,
   };
 }

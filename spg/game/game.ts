@@ -45,6 +45,8 @@ export interface Game {
   aimbot?: (frame: Frame) => Aimbot;
   /** The furthest that anything moves in a tick. More is a teleport, which is neither smoothed nor rewound across. */
   longestStep?: number;
+  /** What the server alone decides in mixed lockstep: operations by method name, and the actors' columns. */
+  key?: { operations?: string[]; columns?: string[] };
   /** Without one, a person sees dots. */
   view?: View;
 }

@@ -1,13 +1,15 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { trustedLag } from '../../netcode/lag-compensation.js';
 import type { ControllerBlock, GS, People } from '../messages/wire.generated.js';
-import { PacketError } from '../net/bytes.js';
+import { unlessMalformed } from '../net/bytes.js';
 import {
   type ClientPacket,
   decodeClientPacket,
   type Hello,
   type Input,
   KEY_BYTES,
+  MAX_DATAGRAM_BYTES,
+  MAX_RELAY_BYTES,
   NO_TICK,
   PROTOCOL_VERSION,
 } from '../net/client-packets.js';
@@ -30,7 +32,9 @@ export interface HallOptions {
   matchMs: () => number;
   wallMs: () => number;
   /** A player has passed between a simulated client and a person, or from one of a person's clients to another. */
-  onHandOver: (player: number) => void;
+  onHandOver?: (player: number) => void;
+  /** In lockstep: what a person's peer sends. It may throw a `PacketError`. */
+  onRelay?: (player: number, bytes: Uint8Array) => void;
   log: (message: string) => void;
   onDropped: (why: string) => void;
 }
@@ -51,6 +55,7 @@ interface Session {
 const PACKETS = { aSecond: 250, burst: 750 };
 /** A welcome may hold a map. */
 const HELLO_COST = 25;
+const RELAYED_BYTES_A_PACKET = 4096;
 /** Input waits only while the run is paused. */
 const MAX_WAITING = 750;
 /** So long, a silent player is the twin's and then stands still. After that a bot has them. */
@@ -74,13 +79,12 @@ export class Hall implements Reception {
     this.heardMs = lobby.places.map(() => options.wallMs());
   }
 
+  get maxBytes(): number {
+    return this.options.onRelay ? MAX_RELAY_BYTES : MAX_DATAGRAM_BYTES;
+  }
+
   read(bytes: Uint8Array): ClientPacket | undefined {
-    try {
-      return decodeClientPacket(bytes);
-    } catch (error) {
-      if (!(error instanceof PacketError)) throw error;
-      return void this.options.onDropped(error.message);
-    }
+    return unlessMalformed(() => decodeClientPacket(bytes), this.options.onDropped);
   }
 
   receive(line: Line, packet: ClientPacket): void {
@@ -89,10 +93,11 @@ export class Hall implements Reception {
     // The key comes first, so that a forged address spends nobody's allowance.
     if (!session || !(packet.kind === 'hello' || timingSafeEqual(packet.key, session.key)))
       return this.options.onDropped('its sender has not joined');
-    if (!this.hear(session.player, packet.kind === 'hello' ? HELLO_COST : 1)) return;
+    if (!this.hear(session.player, costOf(packet))) return;
     if (packet.kind === 'hello') this.welcome(session);
     else if (packet.kind === 'input') this.takeInput(session, packet);
     else if (packet.kind === 'leave') this.release(session.player, 'left');
+    else if (packet.kind === 'relay') this.takeRelay(session, packet.bytes);
     else send(line, { kind: 'pong', clientMs: packet.clientMs, serverMs: this.options.matchMs() });
   }
 
@@ -181,7 +186,7 @@ export class Hall implements Reception {
       waiting: [],
     };
     this.sessions.set(line, session);
-    this.options.onHandOver(player);
+    this.options.onHandOver?.(player);
     this.options.log(`${this.lobby.places[player]!.name} joined as player ${player}`);
     this.welcome(session);
     this.sendRoster();
@@ -218,6 +223,12 @@ export class Hall implements Reception {
     Object.assign(session, { newestTick, ackTick, lagTicks, wantsTwin, wantsDeltas });
   }
 
+  private takeRelay({ player }: Session, bytes: Uint8Array): void {
+    const { onRelay, onDropped } = this.options;
+    if (onRelay) unlessMalformed(() => onRelay(player, bytes), onDropped);
+    else onDropped('it is for a lockstep match');
+  }
+
   private sessionOf(player: number): Session | undefined {
     return [...this.sessions.values()].find((session) => session.player === player);
   }
@@ -227,7 +238,7 @@ export class Hall implements Reception {
     if (!place?.isHeld) return;
     place.isHeld = false;
     if (session) this.dismiss(session.line, reason);
-    this.options.onHandOver(player);
+    this.options.onHandOver?.(player);
     this.options.log(`${place.name} ${how}`);
   }
 
@@ -238,6 +249,11 @@ export class Hall implements Reception {
       send(line, { kind: 'goodbye', ...(typeof why === 'string' ? { cause: 'final', reason: why } : why) });
     line.close();
   }
+}
+
+function costOf(packet: ClientPacket): number {
+  if (packet.kind === 'relay') return 1 + Math.floor(packet.bytes.length / RELAYED_BYTES_A_PACKET);
+  return packet.kind === 'hello' ? HELLO_COST : 1;
 }
 
 function send(line: Line, packet: ServerPacket): void {

@@ -8,13 +8,16 @@ import type { Site } from './site.js';
 
 interface Shape {
   outputs: { People: People; Invitation: Invitation };
-  params: { people: number; host: string; port: number; rewindTicks: number };
+  params: { people: number; host: string; port: number; rewindTicks?: number };
 }
 
-export interface HostOptions extends Pick<HallOptions, 'facts' | 'onHandOver'>, Pick<Site, 'gameFiles'> {
+export interface HostOptions
+  extends Pick<HallOptions, 'facts' | 'onHandOver' | 'onRelay'>, Pick<Site, 'gameFiles'> {
   /** The user's own. Without one, a token is made, and printed with the link. */
   token: string | undefined;
-  onInput(blocks: ControllerBlock[]): void;
+  /** The first of the players that people may take. */
+  firstPlace?: number;
+  onInput?(blocks: ControllerBlock[]): void;
 }
 
 export interface SavedHost {
@@ -39,7 +42,7 @@ export class Host {
     private readonly aim: Pick<Aim<Shape>, 'params' | 'clock' | 'log' | 'send' | 'signal'>,
     private readonly options: HostOptions,
   ) {
-    this.hall = this.newHall(newLobby(aim.params.people, options.token));
+    this.hall = this.newHall(newLobby(aim.params.people, options.token, options.firstPlace));
     aim.signal.addEventListener('abort', () => this.stop());
   }
 
@@ -81,7 +84,7 @@ export class Host {
       log.warn(`dropped a packet (${this.dropped.packets} so far): ${why}`);
     };
     const clocks = { wallMs, matchMs: () => clock.nowMs() };
-    const { rewindTicks } = params;
+    const { rewindTicks = 0 } = params;
     return new Hall(
       { ...this.options, ...clocks, rewindTicks, onDropped, log: (text) => log.info(text) },
       lobby,
@@ -111,7 +114,7 @@ export class Host {
   private everyTick(): void {
     const { hall, told } = this;
     const blocks = hall.collect();
-    if (blocks.length > 0) this.options.onInput(blocks);
+    if (blocks.length > 0) this.options.onInput?.(blocks);
     hall.sweep();
     // Both are said again now and then, for whoever has lost a packet or been restarted.
     const isDue = wallMs() - told.atMs >= REMIND_MS;

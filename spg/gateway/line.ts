@@ -9,6 +9,8 @@ export interface Line {
 
 /** What a door tells of its clients. */
 export interface Reception {
+  /** Of a packet. A datagram's if absent. */
+  readonly maxBytes?: number;
   /** Undefined for bytes that are no packet, which it counts. */
   read(bytes: Uint8Array): ClientPacket | undefined;
   receive(line: Line, packet: ClientPacket): void;

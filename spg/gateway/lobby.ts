@@ -26,8 +26,12 @@ function newToken(): string {
   return randomBytes(16).toString('base64url');
 }
 
-export function newLobby(people: number, invitation = newToken()): LobbyState {
-  const places = Array.from({ length: people }, () => ({ name: '', isHeld: false, isBarred: false }));
+export function newLobby(people: number, invitation = newToken(), firstPlace = 0): LobbyState {
+  const places = Array.from({ length: firstPlace + people }, (_, player) => ({
+    name: '',
+    isHeld: false,
+    isBarred: player < firstPlace,
+  }));
   return { invitation, places };
 }
 

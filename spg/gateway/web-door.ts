@@ -51,7 +51,7 @@ export function openWebDoor(
 ): { close(): void } {
   const sockets = new WebSocketServer({
     noServer: true,
-    maxPayload: MAX_DATAGRAM_BYTES,
+    maxPayload: reception.maxBytes ?? MAX_DATAGRAM_BYTES,
     verifyClient: ({ req }, decide) =>
       decide(!hasForeignOrigin(req.headers) && !isMisdirected(host, req), 403),
   });

@@ -5,6 +5,19 @@ export class PacketError extends Error {
   override readonly name = 'PacketError';
 }
 
+/** Undefined if `read` finds that its bytes make no sense, which `onFault` is told. */
+export function unlessMalformed<Result>(
+  read: () => Result,
+  onFault?: (why: string) => void,
+): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof PacketError)) throw error;
+    return void onFault?.(error.message);
+  }
+}
+
 const SIZES = { Uint8: 1, Uint16: 2, Uint32: 4, Int32: 4, Float32: 4, Float64: 8 } as const;
 type Kind = keyof typeof SIZES;
 

@@ -4,6 +4,8 @@ import { PacketError, Reader, Writer } from './bytes.js';
 export const PROTOCOL_VERSION = 1;
 /** It fits any path's MTU. */
 export const MAX_DATAGRAM_BYTES = 1200;
+/** Of a lockstep peer's packets of one frame, which may hold a snapshot. Only a WebSocket carries so much. */
+export const MAX_RELAY_BYTES = 256 * 1024;
 export const COOKIE_BYTES = 16;
 export const KEY_BYTES = 8;
 export const MAX_INPUT_TICKS = 30;
@@ -36,9 +38,13 @@ export interface Input {
 }
 
 export type ClientPacket =
-  Hello | Input | { kind: 'ping'; key: Uint8Array; clientMs: number } | { kind: 'leave'; key: Uint8Array };
+  | Hello
+  | Input
+  | { kind: 'ping'; key: Uint8Array; clientMs: number }
+  | { kind: 'leave'; key: Uint8Array }
+  | { kind: 'relay'; key: Uint8Array; bytes: Uint8Array };
 
-const KINDS = [undefined, 'hello', 'input', 'ping', 'leave'] as const;
+const KINDS = [undefined, 'hello', 'input', 'ping', 'leave', 'relay'] as const;
 const [TWIN, DELTAS] = [1, 2];
 
 function writeInput(writer: Writer, input: Input): void {
@@ -78,6 +84,7 @@ export function encodeClientPacket(packet: ClientPacket): Uint8Array {
   else writer.bytes(packet.key);
   if (packet.kind === 'input') writeInput(writer, packet);
   if (packet.kind === 'ping') writer.number('Float64', packet.clientMs);
+  if (packet.kind === 'relay') writer.bytes(packet.bytes);
   return writer.finish();
 }
 
@@ -94,12 +101,14 @@ function read(reader: Reader): ClientPacket {
   }
   const key = reader.bytes(KEY_BYTES);
   if (kind === 'input') return readInput(reader, key);
+  if (kind === 'relay') return { kind, key, bytes: reader.bytes() };
   return kind === 'ping' ? { kind, key, clientMs: reader.number('Float64') } : { kind, key };
 }
 
 /** Throws a `PacketError`, and nothing else, whatever the bytes. */
 export function decodeClientPacket(bytes: Uint8Array): ClientPacket {
-  if (bytes.length > MAX_DATAGRAM_BYTES) throw new PacketError(`it is over ${MAX_DATAGRAM_BYTES} bytes long`);
+  const most = KINDS[bytes[0]!] === 'relay' ? MAX_RELAY_BYTES : MAX_DATAGRAM_BYTES;
+  if (bytes.length > most) throw new PacketError(`it is over ${most} bytes long`);
   const reader = new Reader(bytes);
   const packet = read(reader);
   reader.end();

@@ -82,7 +82,7 @@ function writeTable(writer: Writer, table: Table, base: Table): void {
   });
 }
 
-function readTable(reader: Reader, given: Table): Table {
+function readTable(reader: Reader, given: Table, room: { cells: number }): Table {
   const flags = reader.number('Uint8');
   const base = flags & HAS_NAMES ? NO_TABLE : given;
   const [name, ...names] =
@@ -90,6 +90,7 @@ function readTable(reader: Reader, given: Table): Table {
       ? [reader.text(), ...Array.from({ length: reader.number('Uint16') }, () => reader.text())]
       : namesOf(base);
   const ids = flags & HAS_IDS ? readIds(reader) : base.ids;
+  if ((room.cells -= ids.length * names.length) < 0) throw new PacketError('its state is too large');
   const rows = matchRows(ids, base.ids);
   const changed = reader.bytes(Math.ceil(names.length / 8));
   const columns = names.map((columnName, at): Column => {
@@ -135,11 +136,13 @@ export function encodeDelta(frame: Frame, base?: Frame): Uint8Array {
   return writer.finish();
 }
 
-export function decodeDelta(delta: Uint8Array, tick: number, base?: Frame): Frame {
+/** `maxCells` bounds the values in all tables, for bytes from somebody who is not trusted. */
+export function decodeDelta(delta: Uint8Array, tick: number, base?: Frame, maxCells = Infinity): Frame {
+  const room = { cells: maxCells };
   const [reader, bases] = [new Reader(delta), base ? tablesOf(base) : []];
   const revision = reader.number('Uint32');
   const [inputs, actors, ...objects] = Array.from({ length: reader.number('Uint16') }, (_, at) =>
-    readTable(reader, bases[at] ?? NO_TABLE),
+    readTable(reader, bases[at] ?? NO_TABLE, room),
   );
   const operations = Array.from({ length: reader.number('Uint16') }, () => readOperations(reader));
   return { tick, revision, inputs: asRows(inputs), actors: asRows(actors), objects, operations };

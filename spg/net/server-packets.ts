@@ -1,11 +1,14 @@
 // What the gateway sends. docs/packets.md has the format.
 import type { Controls, MatchOptions } from '../game/game.js';
+import type { Terms } from '../lockstep/match.js';
 import { PacketError, Reader, Writer } from './bytes.js';
 import { COOKIE_BYTES, KEY_BYTES } from './client-packets.js';
 
 /** What a client must know to set the game up as the server has. */
 export interface MatchFacts extends MatchOptions {
-  setting: 'offline' | 'online' | 'cloud';
+  setting: 'offline' | 'online' | 'cloud' | 'lockstep';
+  /** In lockstep. */
+  terms?: Terms;
   /** The name of a built-in game, or the address of the module of any other. */
   game: string;
   help: string;
@@ -56,6 +59,7 @@ export type ServerPacket =
   | { kind: 'pong'; clientMs: number; serverMs: number }
   | { kind: 'roster'; people: { player: number; name: string }[] }
   | { kind: 'rumble'; strength: number }
+  | { kind: 'relay'; bytes: Uint8Array }
   | Video
   | Fragment;
 
@@ -70,6 +74,7 @@ const KINDS = [
   'rumble',
   'video',
   'fragment',
+  'relay',
 ] as const;
 
 function write(writer: Writer, packet: ServerPacket): Writer {
@@ -88,6 +93,8 @@ function write(writer: Writer, packet: ServerPacket): Writer {
       return writer.json(packet.people);
     case 'rumble':
       return writer.number('Float32', packet.strength);
+    case 'relay':
+      return writer.bytes(packet.bytes);
     case 'video':
       writer.number('Uint32', packet.frameNumber).number('Int32', packet.tick);
       return writer.number('Uint8', Number(packet.isKey)).bytes(packet.bytes);
@@ -114,6 +121,8 @@ function read(reader: Reader): ServerPacket {
       return { kind, people: reader.json() as { player: number; name: string }[] };
     case 'rumble':
       return { kind, strength: reader.number('Float32') };
+    case 'relay':
+      return { kind, bytes: reader.bytes() };
     case 'video': {
       const [frameNumber, tick] = [reader.number('Uint32'), reader.number('Int32')];
       return { kind, frameNumber, tick, isKey: reader.number('Uint8') > 0, bytes: reader.bytes() };

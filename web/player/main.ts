@@ -25,11 +25,14 @@ async function main(): Promise<void> {
   if (facts.setting === 'offline') return (await import('./offline.js')).playOffline(facts, await askName());
   if (!token)
     throw new Error('This link has no token. Open the whole of the one that was printed, with its #token=…');
-  const play =
-    facts.setting === 'cloud'
-      ? (await import('./thin.js')).playThin
-      : (await import('./online.js')).playOnline;
-  await play(token, await askName());
+  const players = {
+    online: async () => (await import('./online.js')).playOnline,
+    cloud: async () => (await import('./thin.js')).playThin,
+    lockstep: async () => (await import('./lockstep.js')).playLockstep,
+  };
+  await (
+    await players[facts.setting]()
+  )(token, await askName());
 }
 
 addEventListener('hashchange', () => location.reload());

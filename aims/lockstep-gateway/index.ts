@@ -1,0 +1,77 @@
+import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { ALL, LEAD_IN_MS } from '../../spg/lockstep/match.js';
+import { keyOf, type LockstepParams, openMatch } from '../../spg/lockstep/open-match.js';
+import { progressOfVote, REPORT_EVERY_MS } from '../../spg/lockstep/progress.js';
+import { readBundle } from '../../spg/lockstep/relay.js';
+import type { Packet, Progress } from '../../spg/lockstep/wire.generated.js';
+import type { Invitation, People } from '../../spg/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+
+interface Shape {
+  inputs: { In: Packet };
+  outputs: { Out: Packet; Progress: Progress; People: People; Invitation: Invitation };
+  params: LockstepParams & { people: number; host: string; port: number };
+}
+
+export default defineAim<Shape>(async (aim) => {
+  const { players, people, topology } = aim.params;
+  const most = topology === 'client-host' || topology === 'mixed' ? players - 1 : players;
+  if (people > most) {
+    const limit = most < players ? `${most}, since one of the players must host` : `the ${players} players`;
+    throw new InputError(`people: ${people} is more than ${limit}. Lower it, or raise "players".`);
+  }
+  if (people > 0 && aim.clock.mode === 'stepped')
+    aim.log.warn('a stepped clock waits for nobody, so no person can join');
+  if (people === 0 || aim.clock.mode === 'stepped') {
+    aim.on('In', () => {});
+    return aim.select('In', []);
+  }
+
+  const opened = await openMatch(aim, GAMES);
+  const { match } = opened;
+  const seats = match.peers.slice(players - people);
+  await aim.select('In', [ALL, ...seats].map(keyOf));
+  const { Host } = await import('../../spg/gateway/host.js');
+  const { describeMatch } = await import('../../spg/gateway/match-facts.js');
+  const { facts, gameFiles } = await describeMatch(aim, opened, 'lockstep');
+  const tokenFile = aim.access.open('tokenFile');
+  const progress = new Map<number, Progress>();
+  const sentBytes = match.peers.map(() => 0);
+
+  const relay = (to: number, bytes: Uint8Array, from?: number): void => {
+    for (const seat of seats)
+      if (seat !== from && (to === ALL || to === seat)) host.hall.sendTo(seat, { kind: 'relay', bytes });
+  };
+  const host = new Host(aim, {
+    facts: { ...facts, terms: match.terms, redundancy: 1, startMs: LEAD_IN_MS },
+    gameFiles,
+    firstPlace: players - people,
+    token: tokenFile && (await readToken(tokenFile)),
+    onRelay(player, bundle) {
+      for (const { to, bytes, packet } of readBundle(bundle, player, aim.clock.nowMs())) {
+        aim.send('Out', { bytes }, keyOf(to));
+        relay(to, bytes, player);
+        sentBytes[player]! += bytes.length * (to === ALL ? match.nodes.length - 1 : 1);
+        progress.set(player, progressOfVote(player, packet.vote, sentBytes[player]!));
+      }
+    },
+  });
+  aim.on('In', ({ bytes }, { key }) => relay(key === keyOf(ALL) ? ALL : Number(key), bytes));
+  const report = (): void => {
+    for (const each of progress.values()) aim.send('Progress', each);
+    progress.clear();
+  };
+  return {
+    start() {
+      aim.clock.every(REPORT_EVERY_MS, report);
+      return host.start();
+    },
+    stop: () => host.stop(),
+    ...ownSnapshot(
+      'lockstep gateway 1',
+      () => host.snapshot(),
+      (saved) => host.restore(saved),
+    ),
+  };
+});

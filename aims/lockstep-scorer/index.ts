@@ -1,0 +1,52 @@
+import { defineAim } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { parseFaults } from '../../spg/lockstep/faults.js';
+import { type LockstepParams, openMatch } from '../../spg/lockstep/open-match.js';
+import { REPORT_EVERY_MS } from '../../spg/lockstep/progress.js';
+import { LockstepScorer, type LockstepSummary } from '../../spg/lockstep/scorer.js';
+import type { Progress } from '../../spg/lockstep/wire.generated.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+
+interface Shape {
+  inputs: { Progress: Progress };
+  outputs: { Summary: LockstepSummary };
+  params: LockstepParams & { correction: string; faults: string };
+}
+
+export default defineAim<Shape>(async (aim) => {
+  const { match, game } = await openMatch(aim, GAMES);
+  parseFaults(aim.params.faults, match);
+  if (aim.params.correction === 'state')
+    aim.log.warn(
+      'correction=state has no effect: a predicted state would end determinism, so only inputs are filled',
+    );
+  if (aim.params.topology === 'mixed' && !game.key)
+    aim.log.warn('this game marks nothing as "key", so the server only checks the peers');
+  let scorer = new LockstepScorer(match, aim.log);
+  aim.on('Progress', (progress) => scorer.hear(progress, aim.clock.nowMs()));
+  const check = (): void => {
+    const outcome = scorer.outcome(aim.clock.nowMs());
+    if (!outcome.isOver) return;
+    if (outcome.failure === undefined) return aim.finish();
+    aim.send('Summary', scorer.summary(aim.clock.nowMs()));
+    throw new Error(outcome.failure);
+  };
+  return {
+    start() {
+      // Between two frames, so that a stepped run sees the same reports on any bus.
+      const periodMs = match.framesIn(REPORT_EVERY_MS) * match.frameMs;
+      aim.clock.every(
+        periodMs,
+        check,
+        Math.ceil(aim.clock.nowMs() / periodMs) * periodMs + match.frameMs / 2,
+      );
+    },
+    // Sent at the end however it comes, so Ctrl-C gives the figures so far.
+    stop: () => aim.send('Summary', scorer.summary(aim.clock.nowMs())),
+    ...ownSnapshot(
+      'lockstep scorer 1',
+      () => scorer.state,
+      (saved) => (scorer = new LockstepScorer(match, aim.log, saved)),
+    ),
+  };
+});

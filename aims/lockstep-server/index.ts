@@ -1,0 +1,4 @@
+import { GAMES } from '../../games/index.js';
+import { defineNodeAim } from '../../spg/lockstep/node-aim.js';
+
+export default defineNodeAim(GAMES, 'server');

@@ -1,0 +1,30 @@
+import type { InputSource } from '../simulation/recorded-players.js';
+import type { Match } from './match.js';
+import type { NodeOptions } from './node.js';
+
+/** Plays a peer: with the people of a recording, or with a bot that sees the peer's own state. */
+export function handsOf(
+  match: Match,
+  player: number,
+  people?: InputSource,
+): NonNullable<NodeOptions['read']> {
+  const { specs, game, layout, logicRate } = match;
+  if (!people) {
+    return (_, { simulation }) => {
+      const { state } = simulation.latest;
+      return game.bots(state)(player, state.tick + 1);
+    };
+  }
+  const tickOf = (frame: number): number => Math.floor((frame * layout.tickRate) / logicRate);
+  return (frame) => {
+    const values = Array.from(people(player, tickOf(frame)));
+    // A press between two frames is not lost.
+    for (let tick = tickOf(frame) + 1; tick < tickOf(frame + 1); tick++) {
+      const later = people(player, tick);
+      specs.forEach(
+        ({ isOneShot, neutral }, at) => isOneShot && later[at] !== neutral && (values[at] = later[at]!),
+      );
+    }
+    return values;
+  };
+}

@@ -1,0 +1,68 @@
+import type { Game } from '../game/game.js';
+import type { Layout } from '../game/layout.generated.js';
+import { type InputSpec, inputSpecs } from '../game/layout.js';
+
+export type Topology = 'hostless' | 'client-host' | 'server-host' | 'mixed';
+
+/** What all nodes of a match agree on before it starts, beside the game. */
+export interface Terms {
+  topology: Topology;
+  /** A peer has the number of its player. */
+  players: number;
+  ticks: number;
+  /** Logic frames a second. */
+  logicRate: number;
+  /** How long a host waits for an input beyond its usual delay, and how far a picture stays behind. */
+  bufferFrames: number;
+}
+
+/** In place of a peer's number. */
+export const [SERVER, ALL] = [254, 255];
+/** The first frame is due then, so that the first inputs have reached the host. */
+export const LEAD_IN_MS = 500;
+
+export function nodeName(id: number): string {
+  return id === SERVER ? 'the server' : `peer ${id}`;
+}
+
+/** A game, cut into logic frames. A frame plays the game's ticks that fall into it, all with one input. */
+export class Match {
+  readonly specs: InputSpec[];
+  readonly logicRate: number;
+  readonly frameMs: number;
+  readonly frames: number;
+  readonly peers: readonly number[];
+  readonly hasServer: boolean;
+
+  constructor(
+    readonly layout: Layout,
+    readonly game: Game,
+    readonly terms: Terms,
+  ) {
+    this.specs = inputSpecs(layout);
+    this.logicRate = Math.min(terms.logicRate, layout.tickRate);
+    this.frameMs = 1000 / this.logicRate;
+    this.frames = Math.floor((terms.ticks * this.logicRate) / layout.tickRate);
+    while (this.ticksIn(this.frames) < terms.ticks) this.frames++;
+    this.peers = Array.from({ length: terms.players }, (_, id) => id);
+    this.hasServer = terms.topology === 'server-host' || terms.topology === 'mixed';
+  }
+
+  get nodes(): readonly number[] {
+    return this.hasServer ? [...this.peers, SERVER] : this.peers;
+  }
+
+  /** The ticks that so many frames play, which is also the first tick of the frame with that number. */
+  ticksIn(frames: number): number {
+    return Math.min(this.terms.ticks, Math.floor((frames * this.layout.tickRate) / this.logicRate));
+  }
+
+  framesIn(durationMs: number): number {
+    return Math.ceil(durationMs / this.frameMs - 1e-6);
+  }
+
+  /** The frame that is due at this time in a match that is never held back. It is negative during the lead-in. */
+  dueFrame(nowMs: number): number {
+    return Math.round(nowMs / this.frameMs) - this.framesIn(LEAD_IN_MS);
+  }
+}

@@ -1,0 +1,34 @@
+// A person's packets, between their page and the gateway.
+import { PacketError, Reader, Writer } from '../net/bytes.js';
+import { bytes, list, record, uint8 } from '../net/fields.js';
+import type { Outgoing } from './node.js';
+import { decodePacket, type Packet } from './packets.js';
+
+const BUNDLE = list(record({ to: uint8, bytes }));
+/** One to all, one to the host, one to the server, and a snapshot for each peer that asks. */
+const MAX_PACKETS = 70;
+
+/** All that a page sends in one frame. */
+export function encodeBundle(outgoing: Outgoing[]): Uint8Array {
+  const writer = new Writer();
+  BUNDLE.write(writer, outgoing);
+  return writer.finish();
+}
+
+/** Throws a `PacketError` unless this player may send all of it now. */
+export function readBundle(
+  bundle: Uint8Array,
+  player: number,
+  nowMs: number,
+): (Outgoing & { packet: Packet })[] {
+  const outgoing = BUNDLE.read(new Reader(bundle));
+  if (outgoing.length > MAX_PACKETS) throw new PacketError(`it holds over ${MAX_PACKETS} packets`);
+  return outgoing.map((each) => {
+    const packet = decodePacket(each.bytes);
+    if (packet.from !== player) throw new PacketError(`player ${player} speaks for ${packet.from}`);
+    // It would outrank whoever has the seat next.
+    if (packet.life > nowMs + 1) throw new PacketError(`player ${player} has started in the future`);
+    if (packet.parts.order || packet.parts.seeking?.canHost) throw new PacketError('a person never hosts');
+    return { ...each, packet };
+  });
+}

@@ -1,0 +1,103 @@
+// A packet's format, written down once for both directions.
+import { PacketError, type Reader, type Writer } from './bytes.js';
+
+export interface Field<Value> {
+  write(writer: Writer, value: Value): unknown;
+  read(reader: Reader): Value;
+}
+
+export type ValueOf<Kind> = Kind extends Field<infer Value> ? Value : never;
+type ValuesOf<Fields> = { [Name in keyof Fields]: ValueOf<Fields[Name]> };
+
+function number(kind: Parameters<Reader['number']>[0]): Field<number> {
+  return { write: (writer, value) => writer.number(kind, value), read: (reader) => reader.number(kind) };
+}
+
+export const [uint8, uint32, float32] = [number('Uint8'), number('Uint32'), number('Float32')];
+
+/** A whole number below 2^49, seven bits a byte and the lowest first. The eighth bit says that more follow. */
+export const count: Field<number> = {
+  write(writer, value) {
+    for (; value >= 128; value = Math.floor(value / 128)) writer.number('Uint8', 128 + (value % 128));
+    writer.number('Uint8', value);
+  },
+  read(reader) {
+    for (let [value, scale] = [0, 1]; scale < 0x2_0000_0000_0000; scale *= 128) {
+      const byte = reader.number('Uint8');
+      value += (byte & 127) * scale;
+      if (byte < 128) return value;
+    }
+    throw new PacketError('a number is too long');
+  },
+};
+
+export const flag: Field<boolean> = {
+  write: (writer, value) => writer.number('Uint8', Number(value)),
+  read: (reader) => reader.number('Uint8') > 0,
+};
+
+export const text: Field<string> = {
+  write: (writer, value) => writer.text(value),
+  read: (reader) => reader.text(),
+};
+
+/** What is read is a view. */
+export const bytes: Field<Uint8Array> = {
+  write: (writer, value) => (count.write(writer, value.length), writer.bytes(value)),
+  read: (reader) => reader.bytes(count.read(reader)),
+};
+
+/** Each item must take at least a byte. */
+export function list<Item>(item: Field<Item>): Field<Item[]> {
+  return {
+    write(writer, items) {
+      count.write(writer, items.length);
+      for (const each of items) item.write(writer, each);
+    },
+    read(reader) {
+      const [length, items] = [count.read(reader), [] as Item[]];
+      reader.need(length);
+      while (items.length < length) items.push(item.read(reader));
+      return items;
+    },
+  };
+}
+
+export function record<Fields extends Record<string, Field<unknown>>>(
+  fields: Fields,
+): Field<ValuesOf<Fields>> {
+  const entries = Object.entries(fields);
+  return {
+    write(writer, values) {
+      for (const [name, field] of entries) field.write(writer, values[name]);
+    },
+    read(reader) {
+      const values: Record<string, unknown> = {};
+      for (const [name, field] of entries) values[name] = field.read(reader);
+      return values as ValuesOf<Fields>;
+    },
+  };
+}
+
+/** A `count` with a bit for each field that is there, and then those fields. */
+export function someOf<Fields extends Record<string, Field<unknown>>>(
+  fields: Fields,
+): Field<Partial<ValuesOf<Fields>>> {
+  const entries = Object.entries(fields);
+  return {
+    write(writer, values) {
+      const bits = entries.reduce(
+        (sum, [name], at) => (values[name] === undefined ? sum : sum | (1 << at)),
+        0,
+      );
+      count.write(writer, bits);
+      for (const [name, field] of entries) if (values[name] !== undefined) field.write(writer, values[name]);
+    },
+    read(reader) {
+      const [bits, values] = [count.read(reader), {} as Record<string, unknown>];
+      if (bits >= 1 << entries.length) throw new PacketError('it has a part that is not known');
+      entries.forEach(([name, field], at) => bits & (1 << at) && (values[name] = field.read(reader)));
+      return values as Partial<ValuesOf<Fields>>;
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import { PagePeer } from '../../spg/lockstep/page-peer.js';
+import type { Admission } from '../../spg/net/server-packets.js';
+import { byId } from '../common/dom.js';
+import { Controllers } from './controllers.js';
+import { Link } from './link.js';
+import { showFigures } from './panel.js';
+import { animate, importGame, picture } from './screen.js';
+
+/** The page is a peer: it runs the whole match, and the gateway only passes its packets on. */
+export async function playLockstep(token: string, name: string): Promise<void> {
+  const now: { peer?: PagePeer } = {};
+  let onAdmitted!: (admission: Admission) => void;
+  const admitted = new Promise<Admission>((resolve) => (onAdmitted = resolve));
+  const link = new Link(
+    {
+      token,
+      name,
+      onAdmitted(admission) {
+        now.peer?.rejoin();
+        onAdmitted(admission);
+      },
+      onRelay: (bytes) => now.peer?.receive(bytes),
+    },
+    (nowMs) => now.peer?.update(nowMs),
+  );
+  const admission = await admitted;
+  const controllers = new Controllers(admission.controls, picture);
+  const peer = (now.peer = new PagePeer(await importGame(admission.game), link.connection, controllers));
+  byId('help').textContent = admission.help;
+  animate(peer.stage.view, (nowMs) => peer.scene(nowMs));
+  setInterval(
+    () => showFigures('figures', { Controller: controllers.name, ...link.figures(), ...peer.figures() }),
+    500,
+  );
+}
