@@ -12,6 +12,7 @@ import { evaluateCommand } from '../spg/cli/evaluate.js';
 import { playCommand } from '../spg/cli/play.js';
 import { predictCommand } from '../spg/cli/predict.js';
 import { recordingCommand } from '../spg/cli/recording.js';
+import { syncTestCommand } from '../spg/cli/sync-test.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { spgInstruments } from '../spg/dashboard/instruments.js';
 import { LOCKSTEP_PRESENTERS } from '../spg/lockstep/present.js';
@@ -26,6 +27,7 @@ await main(process.argv, {
     evaluateCommand(),
     auditCommand(),
     controllersCommand(),
+    syncTestCommand(GAMES),
     demoCommand(runInForeground),
     playCommand(
       (workflow, options) => new ListedRun(workflow, { ...options, instruments: spgInstruments }),

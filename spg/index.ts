@@ -6,6 +6,8 @@ export type { Controller, ControllerInput } from './controllers/controller.gener
 export * from './evaluation/lazy.js';
 export { initialFrame, runEngine } from './game/game.js';
 export { type TrainOptions, type TrainResult, trainTwin } from './learning/lazy.js';
+export type { LockstepSummary } from './lockstep/scorer.js';
+export { type SyncFault, syncTest, type SyncTestOptions, type SyncTestResult } from './lockstep/sync-test.js';
 export type * from './messages/controller-data.generated.js';
 export { applyChanges } from './messages/frame.js';
 export type * from './messages/game-state.generated.js';

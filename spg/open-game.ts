@@ -1,5 +1,5 @@
 import { type Aim, InputError, parseDocument, suggest } from '../aif/sdk/index.js';
-import { readGame } from './game-files/read-game.js';
+import { readGame, type Trial } from './game-files/read-game.js';
 import type { Game, GameDefinition, MatchOptions } from './game/game.js';
 import type { Frame } from './messages/wire.generated.js';
 
@@ -23,9 +23,10 @@ export type Games = Record<string, GameDefinition>;
 export async function loadGame(
   { params, access }: Pick<Aim<{ params: GameParams }>, 'params' | 'access'>,
   games: Games,
+  trial?: Trial,
 ): Promise<GameDefinition> {
   const files = access.open('game');
-  if (files) return readGame(files);
+  if (files) return readGame(files, trial);
   if (Object.hasOwn(games, params.game)) return games[params.game]!;
   const remedy = /[./\\]/.test(params.game)
     ? 'To take a path, this AIM must declare "game" with the Type "resource".'
@@ -37,8 +38,9 @@ export async function loadGame(
 export async function openGame(
   aim: Pick<Aim<{ params: MatchParams }>, 'params' | 'access'>,
   games: Games,
+  trial?: Trial,
 ): Promise<OpenedGame> {
-  const definition = await loadGame(aim, games);
+  const definition = await loadGame(aim, games, trial);
   const { players, seed } = aim.params;
   const file = aim.access.open('map');
   const map = file && parseDocument(file.name, await file.read(), definition.mapSchema ?? {});

@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
-import { InputError, type Resource, suggest } from '../../aif/sdk/index.js';
+import { InputError, suggest } from '../../aif/sdk/index.js';
 import { listen } from '../../aif/sdk/servers.js';
-import { openResource, withInterrupts } from '../../aif/sdk/tools.js';
+import { withInterrupts } from '../../aif/sdk/tools.js';
 import { describeMatch } from '../gateway/match-facts.js';
 import { createSite } from '../gateway/site.js';
 import { type Games, openGame } from '../open-game.js';
+import { gameAccess } from './game-access.js';
 import { wholeNumber } from './whole-number.js';
 
 const DEFAULTS = { game: 'arena', map: '', players: '8', seed: '1', host: '127.0.0.1', port: '0' };
@@ -29,15 +29,8 @@ export async function serveOffline(
     }
   };
   const { game, map, host } = given;
-  const resources: Record<string, Resource | undefined> = {
-    game:
-      Object.hasOwn(games, game) || (/^[\w-]+$/.test(game) && !existsSync(game))
-        ? undefined
-        : await openResource(game),
-    map: map ? await openResource(map) : undefined,
-  };
   const params = { game, players: whole('players', 1, 1000), seed: whole('seed', 0, 2 ** 32 - 1) };
-  const aim = { params, access: { open: (name: string) => resources[name] } };
+  const aim = { params, access: await gameAccess(games, game, map) };
   const site = createSite({ host, ...(await describeMatch(aim, await openGame(aim, games), 'offline')) });
   const address = await listen(site, host, whole('port', 0, 65_535));
   await withInterrupts(

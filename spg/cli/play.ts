@@ -15,6 +15,7 @@ import { PracticeModel } from './practice-model.js';
 interface Flags {
   offline?: boolean;
   cloud?: boolean;
+  lockstep?: boolean;
   set?: Record<string, string>;
   bus: string;
   record?: string;
@@ -36,7 +37,7 @@ function invite(link: string): void {
 async function playOnline(
   start: StartWorkflow,
   games: Games,
-  { cloud, set = {}, ...flags }: Flags,
+  { cloud, lockstep, set = {}, ...flags }: Flags,
 ): Promise<void> {
   if (set['clock'] === 'stepped' || Number(set['people']) === 0)
     throw new InputError(
@@ -44,12 +45,20 @@ async function playOnline(
     );
   const practice =
     set['model'] === undefined ? await PracticeModel.of(set['game'] ?? 'arena', games) : undefined;
-  const people = Math.min(PEOPLE, Math.floor(Number(set['players'] ?? PLAYERS)) || PEOPLE);
-  const defaults = { people, ticks: ENDLESS, ...(cloud && { botStreams: 0 }) };
-  const run = start(cloud ? 'spg-cloud' : 'spg-online', {
+  // In lockstep a player may have to host, which a person never does.
+  const places = Math.floor(Number(set['players'] ?? PLAYERS)) - (lockstep ? 1 : 0);
+  const people = Math.max(1, Math.min(PEOPLE, Number.isNaN(places) ? PEOPLE : places));
+  const defaults = {
+    people,
+    ticks: ENDLESS,
+    ...(cloud && { botStreams: 0 }),
+    ...(lockstep && { network: 'perfect' }),
+  };
+  const twin = lockstep ? 'GSE-AI' : 'Twin';
+  const run = start(lockstep ? 'lockstep' : cloud ? 'spg-cloud' : 'spg-online', {
     ...flags,
     // With a process for each AIM and a browser beside them, a small machine leaves the twin no time.
-    place: { '*': 'match', Twin: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
+    place: { '*': 'match', [twin]: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
     set: { ...defaults, ...(practice?.isTrained && { model: practice.folder }), ...set },
     // The link is printed once, and by itself.
     onLog: (record) => void (record.msg?.startsWith('people may join') || printLog(record)),
@@ -63,7 +72,7 @@ async function playOnline(
   const learn = async (model: PracticeModel): Promise<void> => {
     say('The twin is being trained beside the match. Until then it repeats the last input.');
     await model.train(ending.signal);
-    await run.swap({ aim: 'Twin', set: { model: model.folder } }, ending.signal);
+    await run.swap({ aim: twin, set: { model: model.folder } }, ending.signal);
     say('The twin has its model now, and will have it at once next time.');
   };
   const { error } = await withInterrupts(
@@ -94,6 +103,9 @@ export function playCommand(start: StartWorkflow, games: Games): Command {
     .description('start a match, and print a link to play it in a browser')
     .addOption(alone.conflicts(['cloud', 'record', 'ui', 'bus']))
     .option('--cloud', 'as video from a Virtual Client (needs ffmpeg)')
+    .addOption(
+      new Option('--lockstep', 'as a peer that runs the whole match').conflicts(['offline', 'cloud']),
+    )
     .addOption(setOption())
     .option('--bus <bus>', 'auto, nats, inline, or the URL of a running NATS server', 'auto')
     .option('--record <file>', 'write every message to an MCAP trace, which "aif train" learns from')

@@ -30,8 +30,7 @@ async function setUp(aim: Aim<Shape>, games: Games, id: number): Promise<Hooks |
   const { players, seed, network, fill } = aim.params;
   const { match, layout, controls, game } = await openMatch(aim, games);
   const isInMatch = match.nodes.includes(id);
-  for (const port of LINK_PORTS)
-    await aim.select(port, isInMatch ? [keyOf(ALL), keyOf(id)] : []);
+  for (const port of LINK_PORTS) await aim.select(port, isInMatch ? [keyOf(ALL), keyOf(id)] : []);
   const twin = new TwinFill(match.specs, new Bindings({ layout, controls }), (data, state) => {
     aim.send('CD', data);
     if (state) aim.send('GS', state);

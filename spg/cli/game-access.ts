@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs';
+import type { Access, Resource } from '../../aif/sdk/index.js';
+import { openResource } from '../../aif/sdk/tools.js';
+import type { Games } from '../open-game.js';
+
+/** Serves a game and its map to a command, as a run would to an AIM. A bare word that is no file is a game's name. */
+export async function gameAccess(games: Games, game: string, map?: string): Promise<Access> {
+  const isName = Object.hasOwn(games, game) || (/^[\w-]+$/.test(game) && !existsSync(game));
+  const resources: Record<string, Resource | undefined> = {
+    game: isName ? undefined : await openResource(game),
+    map: map ? await openResource(map) : undefined,
+  };
+  return { open: (name) => resources[name] };
+}
