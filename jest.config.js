@@ -16,6 +16,7 @@ export default {
     '^aif-runtime/spg$': '<rootDir>/spg/index.ts',
   },
   transform,
+  testEnvironment: '<rootDir>/scripts/jest-environment.js',
   testSequencer: '<rootDir>/scripts/longest-first.js',
   // Only a limit on hangs: no test measures time.
   testTimeout: 180_000,

@@ -43,7 +43,7 @@ export type Outcome = { isOver: false } | { isOver: true; failure?: string };
 
 const GONE_MS = 10_000;
 const GIVE_UP_MS = { standing: 120_000, disagreeing: 30_000 };
-const MAX_DESYNCS = { listed: 100, known: 1000 };
+const MAX_DESYNCS = { byChance: 10, listed: 100, known: 1000 };
 
 /** Follows the nodes' progress, says when the match is over, and sums it up. It takes no part in the match. */
 export class LockstepScorer {
@@ -162,6 +162,8 @@ export class LockstepScorer {
       this.state.forgottenDesyncs++;
     }
     if (desyncs.size > MAX_DESYNCS.listed) return;
+    if (!known && desyncs.size === MAX_DESYNCS.byChance)
+      this.log.warn('so many desyncs suggest a game that is not deterministic. Try it with "aif synctest".');
     if (field !== '')
       this.log.warn(
         `desync at frame ${frames - 1}: ${nodeName(peer)} was outvoted and has been restored. Its ${describeDifference(desync)}`,
