@@ -41,6 +41,10 @@ export class PagePeer {
     this.display = new Display(this.stage);
   }
 
+  get isOver(): boolean {
+    return this.node?.simulation.latest.frames === this.match.frames;
+  }
+
   /** It has been admitted again, and a bot may have had its seat in between. */
   rejoin(): void {
     this.isStarting = true;

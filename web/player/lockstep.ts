@@ -3,7 +3,7 @@ import type { Admission } from '../../spg/net/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
 import { Link } from './link.js';
-import { showFigures } from './panel.js';
+import { showFigures, showStatus } from './panel.js';
 import { animate, importGame, picture } from './screen.js';
 
 /** The page is a peer: it runs the whole match, and the gateway only passes its packets on. */
@@ -28,8 +28,8 @@ export async function playLockstep(token: string, name: string): Promise<void> {
   const peer = (now.peer = new PagePeer(await importGame(admission.game), link.connection, controllers));
   byId('help').textContent = admission.help;
   animate(peer.stage.view, (nowMs) => peer.scene(nowMs));
-  setInterval(
-    () => showFigures('figures', { Controller: controllers.name, ...link.figures(), ...peer.figures() }),
-    500,
-  );
+  setInterval(() => {
+    showFigures('figures', { Controller: controllers.name, ...link.figures(), ...peer.figures() });
+    if (peer.isOver) showStatus('The match is over.', true);
+  }, 500);
 }
