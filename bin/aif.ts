@@ -1,41 +1,12 @@
 #!/usr/bin/env node
-// The entry point, where SPG's commands are added to the runtime's.
-import { main } from '../aif/cli/main.js';
-import { runInForeground } from '../aif/cli/run.js';
-import { ListedRun } from '../aif/control/management/listed-run.js';
-import { GAMES } from '../games/index.js';
-import { auditCommand } from '../spg/cli/audit.js';
-import { CHECKS } from '../spg/cli/checks.js';
-import { controllersCommand } from '../spg/cli/controllers.js';
-import { demoCommand } from '../spg/cli/demo.js';
-import { evaluateCommand } from '../spg/cli/evaluate.js';
-import { playCommand } from '../spg/cli/play.js';
-import { predictCommand } from '../spg/cli/predict.js';
-import { recordingCommand } from '../spg/cli/recording.js';
-import { syncTestCommand } from '../spg/cli/sync-test.js';
-import { trainCommand } from '../spg/cli/train.js';
-import { spgInstruments } from '../spg/dashboard/instruments.js';
-import { LOCKSTEP_PRESENTERS } from '../spg/lockstep/present.js';
-import { PRESENTERS } from '../spg/messages/records.js';
-import { exportRecording } from '../spg/recordings/from-trace.js';
-
-await main(process.argv, {
-  commands: [
-    recordingCommand(),
-    trainCommand(GAMES),
-    predictCommand(),
-    evaluateCommand(),
-    auditCommand(),
-    controllersCommand(),
-    syncTestCommand(GAMES),
-    demoCommand(runInForeground),
-    playCommand(
-      (workflow, options) => new ListedRun(workflow, { ...options, instruments: spgInstruments }),
-      GAMES,
-    ),
-  ],
-  checks: CHECKS,
-  presenters: { ...PRESENTERS, ...LOCKSTEP_PRESENTERS },
-  exporters: { recording: exportRecording },
-  instruments: spgInstruments,
-});
+// The entry point. Each container runs one of these two, so they load nothing of the rest.
+if (['worker', 'health'].includes(process.argv[2] ?? '')) {
+  const [{ runProgram }, { workerCommand }, { healthCommand }] = await Promise.all([
+    import('../aif/cli/program.js'),
+    import('../aif/cli/worker.js'),
+    import('../aif/cli/health.js'),
+  ]);
+  await runProgram(process.argv, [workerCommand(), healthCommand()]);
+} else {
+  await import('./commands.js');
+}

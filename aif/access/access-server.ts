@@ -3,10 +3,7 @@ import { join } from 'node:path';
 import type { AimNode, ResourcePath } from '../metadata/graph.js';
 import { checkExists } from '../metadata/parameters.js';
 import { pin } from './pin.js';
-import type { PinnedResource } from './resource.js';
-
-/** Fits a broker's default limit of 1 MB. */
-const PIECE_BYTES = 512 * 1024;
+import { PIECE_BYTES, type PinnedResource } from './resource.js';
 
 /** Serves the files that a workflow's resource parameters name, and nothing else. They are asked for by hash. */
 export class AccessServer {
@@ -43,6 +40,11 @@ export class AccessServer {
       }
       this.byNode.set(aim, resources);
     }
+  }
+
+  /** For an AIM that an earlier controller had pinned. Its files are in JetStream, and are not served from here. */
+  adopt(aim: AimNode, resources: Record<string, PinnedResource>): void {
+    this.byNode.set(aim, resources);
   }
 
   /** The controller's own AIMs have none. */

@@ -2,6 +2,9 @@ import { createHash } from 'node:crypto';
 import { InputError, suggest } from '../errors.js';
 import type { Resource, ResourceFile } from '../sdk/access.js';
 
+/** Files travel in pieces. Even as base64, one fits a broker's default limit of 1 MB. */
+export const PIECE_BYTES = 512 * 1024;
+
 /** A resource's listing, as it travels to a worker. */
 export type PinnedResource = Pick<Resource, 'name' | 'isFolder' | 'hash' | 'files'>;
 

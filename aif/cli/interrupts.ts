@@ -4,10 +4,13 @@ const SAME_SIGNAL_MS = 300;
 export const EXIT_INTERRUPTED = 130;
 
 /** Does `work`, calling `onInterrupt` at the first Ctrl-C. A second one exits at once. */
-export async function withInterrupts<T>(onInterrupt: () => void, work: () => Promise<T>): Promise<T> {
+export async function withInterrupts<T>(
+  onInterrupt: (signal: NodeJS.Signals) => void,
+  work: () => Promise<T>,
+): Promise<T> {
   let firstAtMs: number | undefined;
-  const listener = (): void => {
-    if (firstAtMs === undefined) onInterrupt();
+  const listener = (signal: NodeJS.Signals): void => {
+    if (firstAtMs === undefined) onInterrupt(signal);
     else if (performance.now() - firstAtMs > SAME_SIGNAL_MS) process.exit(EXIT_INTERRUPTED);
     firstAtMs ??= performance.now();
   };

@@ -1,6 +1,7 @@
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
 import { Command, Option, type ParseOptionsResult } from 'commander';
+import type { BusFiles } from '../communication/bus-address.js';
 import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
 import { type ListedOptions, ListedRun } from '../control/management/listed-run.js';
@@ -8,7 +9,8 @@ import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflo
 import type { Instruments } from '../dashboard/instrument.js';
 import { type InputError, isInputError, messageOf } from '../errors.js';
 import { WORKFLOW_OUTPUT } from '../metadata/graph.js';
-import { assignment, setOption, swapOption } from './assignments.js';
+import { assignment, repeatable, setOption, swapOption } from './assignments.js';
+import { accessOptions, warnOfPasswordIn } from './bus-options.js';
 import { detach, type LineToParent, takeLineToParent } from './detach.js';
 import { feedInput } from './feed-input.js';
 import { guardedResult } from './guard.js';
@@ -25,7 +27,7 @@ import {
 } from './printing.js';
 import { seconds } from './target.js';
 
-interface Flags {
+interface Flags extends Pick<RunOptions, keyof BusFiles | 'env' | 'remote' | 'finishedBy'> {
   set?: Record<string, string>;
   swap?: Record<string, string>;
   place?: Record<string, string>;
@@ -60,8 +62,14 @@ function printer(
 function optionsFrom(flags: Flags): ListedOptions {
   return {
     ...flags,
+    bus: flags.remote && flags.bus === 'auto' ? process.env['AIF_BUS_URL'] : flags.bus,
     timeouts: flags.startTimeout === undefined ? {} : { startMs: flags.startTimeout * 1000 },
   };
+}
+
+/** An orchestrator sends SIGTERM to move or replace a controller, which need not end the match. */
+function interrupt(run: WorkflowRun, signal: NodeJS.Signals): void {
+  void (signal === 'SIGTERM' ? run.leave() : run.stop());
 }
 
 async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult> {
@@ -121,7 +129,7 @@ async function runDetached(
     new Writable({ write: (text, _encoding, done) => done(void note(String(text).trimEnd())) }),
   );
   await withInterrupts(
-    () => void run.stop(),
+    (signal) => interrupt(run, signal),
     async () => {
       const ending = guardedResult(run);
       if (await run.start())
@@ -135,6 +143,7 @@ async function runDetached(
 async function execute(workflow: string, flags: Flags, presenters: Presenters): Promise<void> {
   const tell = takeLineToParent();
   if (tell) return runDetached(workflow, flags, presenters, tell);
+  warnOfPasswordIn(process.argv, flags.bus);
   if (flags.detach) return detach(flags.json);
   const run: ListedRun = new ListedRun(workflow, {
     ...optionsFrom(flags),
@@ -144,7 +153,10 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   const stop = (): void => void run.stop();
   // As in `aif run ... | head`: nobody is reading any more.
   process.stdout.on('error', stop);
-  const result = await withInterrupts(stop, () => runAndFeed(run, flags.json));
+  const result = await withInterrupts(
+    (signal) => interrupt(run, signal),
+    () => runAndFeed(run, flags.json),
+  );
   if (flags.json) printJson(resultDocument(result, run.graph.outputs, presenters));
   const { error } = result;
   if (!error) return;
@@ -163,7 +175,7 @@ class RunCommand extends Command {
 
 export function runCommand(presenters: Presenters, instruments?: Instruments): Command {
   const levels = [...Object.keys(LOG_LEVELS), 'silent'];
-  return new RunCommand('run')
+  const command = new RunCommand('run')
     .description('run a workflow to its end, or until Ctrl-C')
     .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
     .addOption(setOption())
@@ -174,6 +186,8 @@ export function runCommand(presenters: Presenters, instruments?: Instruments): C
       'put an AIM, a composite or * in a shared worker (repeatable)',
       assignment,
     )
+    .option('--remote <aim>', 'leave an AIM, a composite or * to "aif worker" (repeatable)', repeatable)
+    .option('--finished-by <aim>', 'let only these AIMs complete the run (repeatable)', repeatable)
     .option('--record <file>', 'write every message to an MCAP trace')
     .option('-d, --detach', 'run in the background, and return when every AIM runs')
     .option('--name <name>', 'what "aif ps" and the other commands know this run by')
@@ -181,8 +195,9 @@ export function runCommand(presenters: Presenters, instruments?: Instruments): C
     .option('--ui [port]', 'serve the dashboard on loopback, and print its link')
     .addOption(new Option('--log-level <level>', 'the least that AIMs log').choices(levels).default('info'))
     .option('--start-timeout <seconds>', 'how long an AIM may take to get ready (default: 120)', seconds)
-    .option('--json', 'print the result as one JSON document')
-    .action((workflow: string, _flags, command: Command) =>
-      execute(workflow, { ...command.optsWithGlobals<Flags>(), instruments }, presenters),
-    );
+    .option('--json', 'print the result as one JSON document');
+  for (const option of accessOptions()) command.addOption(option);
+  return command.action((workflow: string) =>
+    execute(workflow, { ...command.optsWithGlobals<Flags>(), instruments }, presenters),
+  );
 }

@@ -1,31 +1,30 @@
-import { connect, headers, type NatsConnection } from 'nats';
+import { headers, type NatsConnection } from 'nats';
 import type { Bus, Subscription } from './bus.js';
+import type { BusAddress } from './bus-address.js';
 import { alignedCopy } from './bytes.js';
 import { Joiner, split } from './fragments.js';
+import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
 
 const FRAGMENT_HEADER = 'Aif-Fragment';
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM_BYTES = 256;
-const CONNECT_TIMEOUT_MS = 5000;
-const RECONNECT_WAIT_MS = 100;
 
 export class NatsBus implements Bus {
   private readonly fragmentBytes: number;
 
-  private constructor(private readonly connection: NatsConnection) {
+  private constructor(readonly connection: NatsConnection) {
     this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
   }
 
-  static async connect(url: string, name: string): Promise<NatsBus> {
-    const connection = await connect({
-      servers: url,
-      name,
-      timeout: CONNECT_TIMEOUT_MS,
-      // The client's default is to give up after ten tries. Whether a run has failed is for liveness to say.
-      maxReconnectAttempts: -1,
-      reconnectTimeWait: RECONNECT_WAIT_MS,
-    });
-    return new NatsBus(connection);
+  static async connect(address: BusAddress, options: ConnectOptions): Promise<NatsBus> {
+    return new NatsBus(await connectTo(address, options));
+  }
+
+  /** Resolves to the first subject that the broker refuses us. */
+  async refusal(): Promise<string | undefined> {
+    for await (const { permissionContext } of this.connection.status())
+      if (permissionContext) return permissionContext.subject;
+    return undefined;
   }
 
   publish(subject: string, bytes: Uint8Array): void {

@@ -30,6 +30,9 @@ interface PendingCall {
   reject(error: Error): void;
 }
 
+/** The calling half of a peer. */
+export type Caller<Remote extends Api<Remote>> = Pick<Peer<Remote>, 'call'>;
+
 const RESEND_MS = 1000;
 const encoder = new Encoder({ ignoreUndefined: true });
 const decoder = new Decoder();
@@ -41,7 +44,6 @@ export class Peer<Remote extends Api<Remote>> {
   private readonly served = new Map<number, Uint8Array | undefined>();
   private readonly subscription: Subscription;
   private readonly resender = setInterval(() => this.resend(), RESEND_MS);
-  private nextId = 0;
   private settledBelow = 0;
   /** Why calls fail, once it is closed. */
   private closedBy: Error | undefined;
@@ -50,6 +52,8 @@ export class Peer<Remote extends Api<Remote>> {
     private readonly bus: Bus,
     private readonly subjects: { send: string; receive: string },
     private readonly local: object,
+    /** One that takes another's place must begin above all that one's ids. */
+    private nextId = 0,
   ) {
     this.subscription = bus.subscribe(subjects.receive, (bytes) => this.receive(bytes));
   }

@@ -35,6 +35,14 @@ export class Subjects {
     this.root = `aif.${token(run)}`;
   }
 
+  get all(): string {
+    return `${this.root}.>`;
+  }
+
+  allOf(aim: string): string {
+    return `${this.root}.${token(aim)}.>`;
+  }
+
   port(aim: string, port: string): string {
     return `${this.root}.${token(aim)}.${token(port)}`;
   }
@@ -45,15 +53,39 @@ export class Subjects {
   }
 
   /** Acknowledgements, from a link's reader to its producer. */
-  upstream(reader: string, link: number): string {
+  upstream(reader: string, link: number | '*'): string {
     return `${this.root}.${token(reader)}._ack.${link}`;
   }
 
-  toController(worker: string, incarnation: number): string {
+  toController(worker: string, incarnation: number | '*'): string {
     return `${this.root}._controller.${token(worker)}.${incarnation}`;
   }
 
-  toWorker(worker: string, incarnation: number): string {
+  toWorker(worker: string, incarnation: number | '*'): string {
     return `${this.root}._worker.${token(worker)}.${incarnation}`;
+  }
+
+  /** With no worker, from an agent that takes any. */
+  fromAgent(worker?: string): string {
+    return `${this.root}._agent.${worker === undefined ? '_any' : token(worker)}`;
+  }
+
+  /** With no worker, the orders for all. */
+  toAgents(worker?: string): string {
+    return `${this.root}._orders.${worker === undefined ? '>' : token(worker)}`;
+  }
+
+  /** For JetStream's answers. With no worker, the controller's. */
+  inbox(worker?: string): string {
+    return `${this.root}._inbox.${worker === undefined ? '_controller' : token(worker)}`;
+  }
+
+  stream(id: string): string {
+    return `${this.root}._stream.${id}`;
+  }
+
+  /** Its name at the broker. With no worker, the controller's. */
+  user(worker?: string): string {
+    return `${this.root}.${worker === undefined ? '_controller' : token(worker)}`;
   }
 }

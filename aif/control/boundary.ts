@@ -10,7 +10,7 @@ import type { TraceWriter } from '../storage/trace-writer.js';
 
 /** The worker inside the controller. */
 export const CONTROLLER_WORKER = '(controller)';
-const RECORDER = '(recorder)';
+export const RECORDER = '(recorder)';
 /** Deep, so that writing a chunk does not hold the run up. */
 const RECORDER_DEPTH = 1024;
 

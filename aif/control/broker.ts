@@ -6,6 +6,7 @@ import { RunError } from '../errors.js';
 import type { Child, Children } from '../execution/children.js';
 import { findProgram, packagePath } from '../paths.js';
 import { within } from '../deadline.js';
+import { brokerConfig, type BrokerSettings } from './broker-config.js';
 
 export const HOW_TO_GET_BROKER =
   'Install it ("apt install nats-server", "brew install nats-server", or https://nats.io/download) and put it on ' +
@@ -13,8 +14,7 @@ export const HOW_TO_GET_BROKER =
 
 const START_TIMEOUT_MS = 15_000;
 
-/** `max_pending` leaves room for several of the largest messages before a reader counts as slow. */
-const CONFIGURATION = 'host: 127.0.0.1\nport: -1\nmax_pending: 268435456\n';
+const VIOLATION = /(?:Publish|Subscription) Violation - User "([^"]*)", Subject (".{0,200}?")/;
 
 /** `AIF_NATS_SERVER` if that is set; else the one on PATH, the one that set-up fetched, or Debian's. */
 export function findNatsServer(env: NodeJS.ProcessEnv = process.env): string | undefined {
@@ -27,17 +27,30 @@ export interface Broker {
   child: Child;
 }
 
+export interface BrokerOptions extends Partial<BrokerSettings> {
+  /** A user has been refused a subject. */
+  onViolation?: (user: string, subject: string) => void;
+}
+
 /** Starts nats-server on a loopback port of its own choosing, so that no other process can take it first. */
-export async function startBroker(children: Children, executable: string): Promise<Broker> {
+export async function startBroker(
+  children: Children,
+  executable: string,
+  { onViolation, ...settings }: BrokerOptions = {},
+): Promise<Broker> {
   const folder = await mkdtemp(join(tmpdir(), 'aif-nats-'));
   try {
-    await writeFile(join(folder, 'nats.conf'), CONFIGURATION);
+    await writeFile(join(folder, 'nats.conf'), brokerConfig({ listen: '127.0.0.1:-1', ...settings }), {
+      mode: 0o600,
+    });
     const child = children.spawn(executable, ['--config', join(folder, 'nats.conf')]);
     let lastLine = '';
     const listening = new Promise<{ url: string }>((resolve) => {
       child.process.stdout.resume();
       createInterface({ input: child.process.stderr }).on('line', (line) => {
         lastLine = line;
+        const [, user, subject] = VIOLATION.exec(line) ?? [];
+        if (user) onViolation?.(user, subject!);
         const address = /Listening for client connections on (\S+)/.exec(line)?.[1];
         if (address) resolve({ url: `nats://${address}` });
       });

@@ -8,6 +8,16 @@ import type { WorkerProcess } from './worker-process.js';
 
 export type TapListener = (batch: TapBatch) => void | Promise<void>;
 
+export interface SavedDirector {
+  version: number;
+  startedAtMs: number;
+  pausedAtMs?: number;
+  paused: string[];
+}
+
+/** More directives than can have been given since they were saved. */
+const UNSAVED_VERSIONS = 1000;
+
 /** Keeps what operators have asked for, pauses and taps, and tells it to each worker, also to one that comes later. */
 export class Director {
   /** AIMs paused by name. They stay paused when the workflow is resumed. */
@@ -35,6 +45,17 @@ export class Director {
 
   get hasTaps(): boolean {
     return this.taps.size > 0;
+  }
+
+  save(): SavedDirector {
+    const { version, startedAtMs, pausedAtMs } = this;
+    return { version, startedAtMs, pausedAtMs, paused: [...this.paused] };
+  }
+
+  /** Taps are not kept, since their listeners were the earlier controller's. */
+  restore({ version, startedAtMs, pausedAtMs, paused }: SavedDirector): void {
+    [this.version, this.startedAtMs, this.pausedAtMs] = [version + UNSAVED_VERSIONS, startedAtMs, pausedAtMs];
+    for (const aim of paused) this.paused.add(aim);
   }
 
   startClock(): void {
@@ -75,9 +96,10 @@ export class Director {
   }
 
   /** After a swap or a restart, two instances' batches can be under way at once. */
-  async onTapped(batch: TapBatch): Promise<void> {
+  async onTapped(batch: TapBatch, aims: ReadonlySet<string>): Promise<void> {
     const tap = this.taps.get(batch.id);
-    await tap?.inTurn(async () => (this.taps.has(batch.id) ? tap.listener(batch) : undefined));
+    if (!tap || !aims.has(tap.request.aim)) return;
+    await tap.inTurn(async () => (this.taps.has(batch.id) ? tap.listener(batch) : undefined));
   }
 
   /** Resolves when listeners have had every batch that has come. */

@@ -8,6 +8,16 @@ interface Account {
   toldStep: number;
 }
 
+export interface SavedLedger {
+  now: Instant;
+  round: number;
+  sent: number[];
+  consumed: number[];
+}
+
+/** More rounds than can have begun since a ledger was saved. */
+const UNSAVED_ROUNDS = 1000;
+
 /**
  * Works out from the workers' reports when no message is in flight, and keeps the stepped clock. Links keep
  * their order, so when every worker was idle at its last report and the two ends of every link agree, nothing
@@ -52,13 +62,30 @@ export class Ledger {
     return this.consumed.reduce((sum, position) => sum + position, 0);
   }
 
-  record(worker: string, progress: Progress): void {
+  save(): SavedLedger {
+    const { now, round, sent, consumed } = this;
+    return { now, round, sent, consumed };
+  }
+
+  restore({ now, round, sent, consumed }: SavedLedger): void {
+    [this.now, this.round] = [now, round + UNSAVED_ROUNDS];
+    Object.assign(this.sent, sent);
+    Object.assign(this.consumed, consumed);
+  }
+
+  /** A worker speaks only for the ends of links that its own `aims` hold. */
+  record(worker: string, progress: Progress, aims: ReadonlySet<string>): void {
     const account = this.accounts.get(worker);
     if (!account) return;
     account.progress = progress;
-    const { sent, consumed } = progress;
-    for (let at = 0; at < sent.length; at += 2) this.sent[sent[at]!] = sent[at + 1]!;
-    for (let at = 0; at < consumed.length; at += 2) this.consumed[consumed[at]!] = consumed[at + 1]!;
+    const note = (pairs: number[], end: 'from' | 'to', positions: number[]): void => {
+      for (let at = 0; at < pairs.length; at += 2) {
+        const link = this.links[pairs[at]!];
+        if (link && aims.has(link[end].aim)) positions[link.id] = pairs[at + 1]!;
+      }
+    };
+    note(progress.sent, 'from', this.sent);
+    note(progress.consumed, 'to', this.consumed);
   }
 
   /** The worker is being started. Nothing is quiet until it reports. */

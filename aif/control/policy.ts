@@ -7,6 +7,8 @@ export interface FailureFacts {
   phase: 'starting' | 'running' | 'stopping';
   restarts: number;
   restartLimit: number;
+  /** Those that the wait before the next one grows with: all, by default. */
+  recentRestarts?: number;
   /** The AIM that threw, or all of a worker that died. */
   lost: Pick<AimNode, 'onDegraded'>[];
 }
@@ -14,10 +16,16 @@ export interface FailureFacts {
 export type Verdict = { action: 'restart'; delayMs: number } | { action: 'continue' } | { action: 'fail' };
 
 /** What to do about a failure. A failed start always ends the run, and nothing restarts once it is stopping. */
-export function judge({ phase, restarts, restartLimit, lost }: FailureFacts): Verdict {
+export function judge({
+  phase,
+  restarts,
+  recentRestarts = restarts,
+  restartLimit,
+  lost,
+}: FailureFacts): Verdict {
   if (phase === 'starting') return { action: 'fail' };
   if (phase === 'running' && restarts < restartLimit) {
-    return { action: 'restart', delayMs: Math.min(MAX_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** restarts) };
+    return { action: 'restart', delayMs: Math.min(MAX_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** recentRestarts) };
   }
   return { action: lost.some(({ onDegraded }) => onDegraded === 'StopModule') ? 'fail' : 'continue' };
 }

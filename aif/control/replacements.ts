@@ -72,7 +72,7 @@ function replaceAll(
 export async function planReplacements(
   aims: AimRecord[],
   replacement: Replacement,
-  { options: { access } }: Roster,
+  { options: { access, deployment } }: Roster,
 ): Promise<Map<AimRecord, AimNode>> {
   const replacements = replaceAll(aims, replacement);
   const named = Object.keys(replacement.set ?? {}).map((key) => key.split('.').at(-1));
@@ -88,6 +88,7 @@ export async function planReplacements(
     const isSame = old.resources[name]?.absolute === next.resources[name]!.absolute;
     return isSame && !named.includes(name) ? access.resourcesOf(old)[name] : undefined;
   });
+  await deployment?.supply([...earlier.keys()]);
   return replacements;
 }
 

@@ -1,5 +1,5 @@
 import { within } from '../deadline.js';
-import { type Usage, usageOf } from '../execution/memory.js';
+import type { Usage } from '../execution/memory.js';
 import type { AimReadings } from '../execution/readings.js';
 import type { Supervisor } from './supervisor.js';
 import type { AimRecord } from './worker-slot.js';
@@ -7,6 +7,8 @@ import type { AimRecord } from './worker-slot.js';
 export interface AimReport {
   name: string;
   pid: number;
+  /** The machine of a remote worker, where its process id holds. */
+  host?: string;
   restarts: number;
   /** Messages meant for this AIM that it never handled. */
   dropped: number;
@@ -41,6 +43,7 @@ export function reportOn(aim: AimRecord, supervisor: Supervisor): AimReport {
   return {
     name: node.name,
     pid: slot.process?.pid ?? 0,
+    ...(slot.process?.host !== undefined && { host: slot.process.host }),
     restarts: slot.restarts,
     dropped: aim.droppedEarlier + aim.dropped + unread,
     status: end ? 'dead' : aim.isDegraded ? 'degraded' : 'alive',
@@ -66,6 +69,6 @@ export async function gatherStats(supervisor: Supervisor): Promise<AimStats[]> {
     const dropped = own
       ? own.inputs.reduce((sum, port) => sum + port.dropped, aim.droppedEarlier)
       : report.dropped;
-    return { ...report, dropped, readings: own, usage: usageOf(report.pid) };
+    return { ...report, dropped, readings: own, usage: aim.slot.process?.usage };
   });
 }

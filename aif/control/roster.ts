@@ -1,13 +1,16 @@
 import type { AccessServer } from '../access/access-server.js';
 import type { Link } from '../communication/link.js';
 import type { Launcher } from '../execution/launcher.js';
-import type { AimPlan, ControllerApi, WorkerPlan } from '../execution/protocol.js';
+import type { AimPlan, WorkerPlan } from '../execution/protocol.js';
+import type { TapBatch } from '../execution/tap.js';
 import type { AimNode } from '../metadata/graph.js';
+import type { Deployment } from '../remote/deployment.js';
 import type { ClockMode } from '../sdk/clock.js';
 import { verifyInstalled } from '../store/installed.js';
 import { CONTROLLER_WORKER } from './boundary.js';
 import { Ledger } from './ledger.js';
-import { type RunContext, WorkerProcess } from './worker-process.js';
+import { restrictServices, type Services } from './services.js';
+import { type Launch, type RunContext, WorkerProcess } from './worker-process.js';
 import { type AimRecord, policyFor, WorkerSlot } from './worker-slot.js';
 
 export interface RosterOptions extends RunContext {
@@ -18,7 +21,10 @@ export interface RosterOptions extends RunContext {
   access: AccessServer;
   livenessOf(node: AimNode): number;
   launcherFor(worker: string): Launcher;
-  tapped: ControllerApi['tapped'];
+  services: Services;
+  /** If some workers are remote. */
+  deployment?: Deployment;
+  tapped(batch: TapBatch, aims: ReadonlySet<string>): Promise<void>;
 }
 
 /** The workers and AIMs of a run, and the plans that they are started with. */
@@ -63,7 +69,9 @@ export class Roster {
       slot,
       slot.name,
       aims.map(({ node }) => node),
-      () => {
+      async () => {
+        // The next controller must know of this process before it saves a checkpoint.
+        await this.options.deployment?.keeper.save();
         // Installed code is read from disk again at each restart.
         for (const { node } of slot.restarts > 0 ? aims : [])
           verifyInstalled(node.module ?? node.program!.file);
@@ -75,6 +83,15 @@ export class Roster {
     return process;
   }
 
+  /** Takes back the process that an earlier controller left in a slot. It fails by itself if that has gone. */
+  adopt(slot: WorkerSlot, incarnation: number, term: number): WorkerProcess {
+    const nodes = slot.aims.map((aim) => this.planAim(aim, aim.node).node);
+    return this.start(slot, slot.name, nodes, () => this.planWorker(slot, []), {
+      incarnation,
+      adoptedIn: term,
+    });
+  }
+
   /** Starts a process with no AIM yet, to try `node` out in. */
   launchCandidate({ slot }: AimRecord, node: AimNode, name = slot.name): WorkerProcess {
     return this.start(slot, name, [node], () => this.planWorker(slot, []));
@@ -83,12 +100,14 @@ export class Roster {
   planAim({ index, slot, swaps, node: current }: AimRecord, node: AimNode): AimPlan {
     const { links, access } = this.options;
     const lossy = links.filter(({ to, isLossless }) => to.aim === node.name && !isLossless);
+    const resources = access.resourcesOf(node);
+    for (const { hash } of Object.values(resources).flatMap(({ files }) => files)) slot.hashes.add(hash);
     return {
       node: { ...node, livenessMs: this.options.livenessOf(node) },
       index,
       incarnation: slot.linkIncarnation,
       swaps: node === current ? swaps : swaps + 1,
-      resources: access.resourcesOf(node),
+      resources,
       lossyPositions: Object.fromEntries(lossy.map((link) => [link.id, this.ledger.consumedOn(link)])),
     };
   }
@@ -98,27 +117,39 @@ export class Roster {
   }
 
   private planWorker(slot: WorkerSlot, aims: AimPlan[]): WorkerPlan {
-    const { clock, logLevel, links } = this.options;
-    const own = new Set(slot.aims.map(({ node }) => node.name));
+    const { clock, logLevel, links, deployment } = this.options;
+    const own = slot.names;
     return {
       clock,
       logLevel,
       isDurable: slot.restarts < slot.restartLimit,
       links: links.filter(({ from, to }) => own.has(from.aim) || own.has(to.aim)),
       aims,
+      streams: deployment?.streamsOf(slot.name, [...own]),
     };
   }
 
-  private start(slot: WorkerSlot, worker: string, nodes: AimNode[], plan: () => WorkerPlan): WorkerProcess {
+  private start(
+    slot: WorkerSlot,
+    worker: string,
+    nodes: AimNode[],
+    plan: Launch['plan'],
+    adopted?: Pick<Launch, 'incarnation' | 'adoptedIn'>,
+  ): WorkerProcess {
     for (const old of this.launched) if (old.state === 'down') this.launched.delete(old);
     const process = new WorkerProcess(this.options, {
       worker,
-      incarnation: slot.nextIncarnation(),
+      ...(adopted ?? { incarnation: slot.nextIncarnation() }),
+      services: restrictServices(this.options.services, {
+        aims: [...slot.names],
+        hashes: slot.hashes,
+        mayWrite: worker === slot.name,
+      }),
       launcher: slot.launcher,
       policy: policyFor(nodes),
       livenessMs: Math.max(...nodes.map((node) => this.options.livenessOf(node))),
       plan,
-      tapped: this.options.tapped,
+      tapped: (batch) => this.options.tapped(batch, slot.names),
     });
     this.launched.add(process);
     return process;

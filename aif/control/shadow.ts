@@ -4,6 +4,7 @@ import { ShadowComparison, type ShadowFindings } from '../execution/shadow-compa
 import type { TapBatch } from '../execution/tap.js';
 import type { InTurn } from '../in-turn.js';
 import type { AimNode } from '../metadata/graph.js';
+import { shadowName } from './rights.js';
 import { type Supervisor } from './supervisor.js';
 import { readyCandidate } from './swap.js';
 import type { WorkerProcess } from './worker-process.js';
@@ -44,7 +45,7 @@ export class Shadow {
   ) {
     this.findings = new ShadowComparison([], 0).findings;
     this.ended = new Promise((resolve) => (this.resolveEnded = resolve));
-    this.process = supervisor.roster.launchCandidate(aim, node, `${node.name} (shadow)`);
+    this.process = supervisor.roster.launchCandidate(aim, node, shadowName(node.name));
   }
 
   get report(): ShadowReport {

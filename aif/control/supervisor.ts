@@ -3,6 +3,7 @@ import { within } from '../deadline.js';
 import { messageOf } from '../errors.js';
 import { usageOf } from '../execution/memory.js';
 import { type Failure, HEARTBEAT_MS, type LifecycleApi, type Progress } from '../execution/protocol.js';
+import { CONTROLLER_WORKER } from './boundary.js';
 import type { Director } from './director.js';
 import type { Ledger } from './ledger.js';
 import { type FailureFacts, judge } from './policy.js';
@@ -24,6 +25,8 @@ export interface SupervisorEvents {
   /** No message is in flight. */
   onQuiet(): void;
   onFinish(): void;
+  /** The run that was taken over was being stopped. */
+  onHalted(): void;
   /** The run cannot go on. The message names the AIM. */
   onFatal(failure: Failure): void;
   onWarning(message: string): void;
@@ -31,6 +34,8 @@ export interface SupervisorEvents {
 }
 
 export const EXIT_GRACE_MS = 1000;
+/** A worker that has run so long is restarted at once, however often it failed before. */
+const SOUND_AFTER_MS = 5000;
 
 /** Starts the workers behind a barrier, watches them, and restarts or writes off those that fail. */
 export class Supervisor {
@@ -55,14 +60,13 @@ export class Supervisor {
   async start(): Promise<boolean> {
     const processes = this.roster.slots.map((slot) => this.launch(slot));
     for (const { launch } of processes) {
-      if (launch.policy.memoryBytes !== undefined && !(launch.launcher.isIsolated && usageOf(process.pid)))
+      const { isIsolated, isRemote } = launch.launcher;
+      if (launch.policy.memoryBytes !== undefined && !isRemote && !(isIsolated && usageOf(process.pid)))
         this.events.onWarning(
           `${launch.worker}'s memory limit is not enforced: that needs Linux, and a process of its own.`,
         );
     }
-    this.watchdog = setInterval(() => {
-      if (!patrol(this.roster)) this.events.onFatal({ message: 'the broker is not answering' });
-    }, HEARTBEAT_MS);
+    this.startWatchdog();
     for (const stage of [
       (each: WorkerProcess) => each.ready,
       ({ peer }: WorkerProcess) => peer.call('connect', null),
@@ -76,10 +80,34 @@ export class Supervisor {
     return true;
   }
 
+  /** Goes on with a run whose workers an earlier controller left, in these incarnations. Those that are gone restart. */
+  async takeOver(incarnations: Map<string, number>, term: number): Promise<boolean> {
+    const { roster, ledger } = this;
+    const own = roster.slot(CONTROLLER_WORKER);
+    const others = roster.slots.filter((slot) => slot !== own);
+    this.phase = 'running';
+    ledger.isHeld = true;
+    for (const slot of others) this.install(slot, roster.adopt(slot, incarnations.get(slot.name)!, term));
+    const process = this.launch(own);
+    for (const slot of others)
+      this.writeOff(
+        slot,
+        slot.aims.filter(({ end }) => end),
+        'stopped',
+      );
+    this.startWatchdog();
+    const rejoining = others.map((slot) => this.rejoin(slot));
+    await this.attempt(process, this.bringUp(process));
+    await Promise.all(rejoining);
+    ledger.isHeld = false;
+    this.watch();
+    return process.state === 'running';
+  }
+
   /** Starts a connected worker's AIMs and clock, and brings it up to date with the run. */
   async begin(process: WorkerProcess, state: 'running' | 'candidate' = 'running'): Promise<void> {
     process.state = state;
-    process.silentChecks = 0;
+    [process.silentChecks, process.runningSinceMs] = [0, performance.now()];
     const { peer } = process;
     if (this.isHalted) await peer.call('halt', null);
     // A worker of a user's own may not know the call, and one that has ended fails the next.
@@ -100,10 +128,13 @@ export class Supervisor {
         this.onProgress(slot, progress);
       },
       failed: (failure) => this.onFailure(slot, failure),
-      finish: () => this.events.onFinish(),
+      finish: () => {
+        if (aims.some(({ node }) => node.mayFinish !== false)) this.events.onFinish();
+      },
       checkpoint: ({ aim, swaps = Infinity, checkpoint }) => {
         const record = recordOf(aim);
         if (swaps >= record.swaps) record.checkpoint = checkpoint;
+        return this.roster.options.deployment?.keeper.save();
       },
       health: ({ aim, reason }) => this.onHealth(recordOf(aim), reason),
     };
@@ -210,22 +241,44 @@ export class Supervisor {
 
   private async restart(slot: WorkerSlot): Promise<void> {
     await slot.process.kill();
+    await this.roster.options.deployment?.keeper.collect(slot).catch(() => undefined);
     if (this.phase !== 'running' || slot.remaining.length === 0) return;
     slot.restarts++;
+    slot.recentRestarts++;
     for (const aim of slot.remaining)
       Object.assign(aim, { droppedEarlier: aim.droppedEarlier + aim.dropped, dropped: 0, isDegraded: false });
     const process = this.launch(slot);
-    const rejoin = async (): Promise<void> => {
-      await process.ready;
-      await process.peer.call('forget', this.roster.gone);
-      await process.peer.call('connect', null);
-      await this.begin(process);
-    };
-    await this.attempt(process, rejoin());
+    await this.attempt(process, this.bringUp(process));
+  }
+
+  /** Takes a new process into a run that is under way. */
+  private async bringUp(process: WorkerProcess): Promise<void> {
+    await process.ready;
+    await process.peer.call('forget', this.roster.gone);
+    await process.peer.call('connect', null);
+    await this.begin(process);
+  }
+
+  /** A worker of a user's own need not know the call. One that is frozen fails its liveness check. */
+  private async rejoin({ process }: WorkerSlot): Promise<void> {
+    const standing = await process.peer.call('rejoin', null).catch(() => undefined);
+    if (!standing) return;
+    if (!standing.isStarted) return process.fail({ message: 'its controller went while it was starting' });
+    if (standing.now.step > this.ledger.now.step) this.ledger.now = standing.now;
+    this.director.tell(process).catch(() => undefined);
+    for (const failure of standing.failures) process.fail(failure);
+    if (standing.wantsFinish) process.reports?.finish(null);
+    else if (standing.isHalted) this.events.onHalted();
+  }
+
+  private startWatchdog(): void {
+    this.watchdog = setInterval(() => {
+      if (!patrol(this.roster)) this.events.onFatal({ message: 'the broker is not answering' });
+    }, HEARTBEAT_MS);
   }
 
   private onProgress(slot: WorkerSlot, progress: Progress): void {
-    this.ledger.record(slot.name, progress);
+    this.ledger.record(slot.name, progress, slot.names);
     if (progress.isHeartbeat && this.ledger.isBehind(slot.name))
       slot.process.peer.notify('advance', this.ledger.now);
     if (this.ledger.isQuiet) this.events.onQuiet();
@@ -252,9 +305,11 @@ export class Supervisor {
     if (lost.length === 0) return;
     // One that fails while it is being stopped has done as it was told.
     const nodes = lost.flatMap((aim) => (this.retiring.has(aim) ? [] : [aim.node]));
+    if (performance.now() - process.runningSinceMs > SOUND_AFTER_MS) slot.recentRestarts = 0;
     const verdict = judge({
       phase: this.phase,
       restarts,
+      recentRestarts: slot.recentRestarts,
       restartLimit: nodes.length > 0 ? restartLimit : 0,
       lost: nodes,
     });

@@ -104,6 +104,7 @@ class Change {
       to.state = 'running';
       context.supervisor.install(aim.slot, to);
     }
+    await context.supervisor.roster.options.deployment?.keeper.save();
     await to.peer.call('settle', { ...this.step, stands: true });
     to.peer.call('forget', context.supervisor.roster.gone).catch(() => undefined);
   }

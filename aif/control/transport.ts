@@ -1,22 +1,38 @@
 import type { Bus } from '../communication/bus.js';
+import {
+  type BusAddress,
+  type BusFiles,
+  isBusUrl,
+  readBusAddress,
+  withoutPassword,
+} from '../communication/bus-address.js';
 import { MemoryBus } from '../communication/memory-bus.js';
+import type { NatsBus } from '../communication/nats-bus.js';
+import type { ConnectOptions } from '../communication/nats-connection.js';
+import { Subjects } from '../communication/subjects.js';
 import { InputError, messageOf, RunError, suggest } from '../errors.js';
 import { Children } from '../execution/children.js';
+import { minimalEnvironment } from '../execution/environment.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
 import type { Launcher } from '../execution/launcher.js';
 import { processLauncher } from '../execution/process-launcher.js';
+import type { Graph } from '../metadata/graph.js';
+import { newPassword } from './broker-config.js';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from './broker.js';
+import { localAccounts } from './rights.js';
 
 /** A run's bus, and the way its workers are started. */
-export interface Transport {
-  kind: 'nats' | 'inline';
-  bus: Bus;
+export type Transport = ({ kind: 'nats'; bus: NatsBus } | { kind: 'inline'; bus: Bus }) & {
   launcher: Launcher;
   /** Ends every process that the run started. */
   close(): Promise<void>;
-}
+};
 
-export interface TransportEvents {
+export interface TransportOptions extends BusFiles, Pick<ConnectOptions, 'waiting'> {
+  run: string;
+  graph: Graph;
+  /** The variables that workers get, beyond the usual ones. */
+  env?: string[];
   onWarning(message: string): void;
   onBrokerExit(reason: string): void;
 }
@@ -24,10 +40,9 @@ export interface TransportEvents {
 const BUS_NAMES = ['auto', 'nats', 'inline'];
 
 export function checkBusChoice(choice: string): void {
-  if (BUS_NAMES.includes(choice) || (/^(nats|tls):\/\//.test(choice) && URL.canParse(choice))) return;
-  throw new InputError(
-    `--bus: "${choice}" is neither a bus nor a nats:// URL. ${suggest(choice, BUS_NAMES)}`,
-  );
+  if (BUS_NAMES.includes(choice) || isBusUrl(choice)) return;
+  const shown = withoutPassword(choice);
+  throw new InputError(`--bus: "${shown}" is neither a bus nor a nats:// URL. ${suggest(shown, BUS_NAMES)}`);
 }
 
 function openInline(): Transport {
@@ -35,17 +50,26 @@ function openInline(): Transport {
   return { kind: 'inline', bus, launcher: inlineLauncher(bus), close: () => bus.close() };
 }
 
-async function openNats(children: Children, url: string): Promise<Transport> {
+/** `addressOf` gives a worker's, and with none the controller's. */
+async function openNats(
+  children: Children,
+  addressOf: (worker?: string) => BusAddress,
+  { run, env, waiting }: TransportOptions,
+): Promise<Transport> {
   // Most commands need no broker, and its client is slow to load.
   const { NatsBus } = await import('../communication/nats-bus.js');
-  const bus = await NatsBus.connect(url, 'aif controller').catch((error: unknown) => {
-    const remedy = 'Check that it is running, or use --bus nats to have one started.';
-    throw new RunError(`cannot reach a NATS server at ${new URL(url).host}: ${messageOf(error)}. ${remedy}`);
+  const bus = await NatsBus.connect(addressOf(), {
+    name: 'aif controller',
+    inbox: new Subjects(run).inbox(),
+    waiting,
   });
   return {
     kind: 'nats',
     bus,
-    launcher: processLauncher(children, url),
+    launcher: processLauncher(children, {
+      admissionOf: (worker) => ({ address: addressOf(worker) }),
+      env: minimalEnvironment(env),
+    }),
     async close() {
       await bus.close();
       await children.close();
@@ -53,23 +77,44 @@ async function openNats(children: Children, url: string): Promise<Transport> {
   };
 }
 
+async function openOwnBroker(children: Children, options: TransportOptions): Promise<Transport> {
+  const executable = findNatsServer();
+  if (executable === undefined) throw new RunError('nats-server was not found.');
+  const users = localAccounts(options.run, options.graph).map((account) => ({
+    ...account,
+    password: newPassword(),
+  }));
+  const warned = new Set<string>();
+  const onViolation = (user: string, subject: string): void => {
+    if (warned.size === warned.add(user).size) return;
+    const worker = users.find((each) => each.user === user)?.worker ?? user;
+    options.onWarning(
+      `${worker} tried to use the subject ${subject}, which is not its own, and was refused.`,
+    );
+  };
+  const { url, child } = await startBroker(children, executable, { users, onViolation });
+  const addressOf = (worker?: string): BusAddress => {
+    const { user, password } = users.find((each) => each.worker === worker)!;
+    return { url, credentials: { user, password } };
+  };
+  const transport = await openNats(children, addressOf, options);
+  void child.ended.then((reason) => options.onBrokerExit(reason));
+  return transport;
+}
+
 /** `choice` is `auto`, `nats`, `inline`, or the URL of a running NATS server. */
-export async function openTransport(choice: string, events: TransportEvents): Promise<Transport> {
+export async function openTransport(choice: string, options: TransportOptions): Promise<Transport> {
   if (choice === 'inline') return openInline();
   const children = new Children();
   try {
-    if (!BUS_NAMES.includes(choice)) return await openNats(children, choice);
-    const executable = findNatsServer();
-    if (executable === undefined) throw new RunError('nats-server was not found.');
-    const { url, child } = await startBroker(children, executable);
-    const transport = await openNats(children, url);
-    void child.ended.then((reason) => events.onBrokerExit(reason));
-    return transport;
+    if (BUS_NAMES.includes(choice)) return await openOwnBroker(children, options);
+    const address = await readBusAddress(choice, options);
+    return await openNats(children, () => address, options);
   } catch (error) {
     await children.close();
     if (!BUS_NAMES.includes(choice)) throw error;
     if (choice === 'nats') throw new RunError(`${messageOf(error)} ${HOW_TO_GET_BROKER}`, { cause: error });
-    events.onWarning(
+    options.onWarning(
       `${messageOf(error)} With no broker, every AIM runs in this one process. ${HOW_TO_GET_BROKER}`,
     );
     return openInline();

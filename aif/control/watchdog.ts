@@ -1,4 +1,4 @@
-import { megabytes, usageOf } from '../execution/memory.js';
+import { megabytes } from '../execution/memory.js';
 import { HEARTBEAT_MS } from '../execution/protocol.js';
 import { CONTROLLER_WORKER } from './boundary.js';
 import type { Roster } from './roster.js';
@@ -16,7 +16,7 @@ function checksIn(durationMs: number): number {
 function checkMemory(process: WorkerProcess): void {
   const { memoryBytes: limit } = process.launch.policy;
   if (limit === undefined || process.emptyBytes === undefined) return;
-  const used = (usageOf(process.pid)?.memoryBytes ?? 0) - process.emptyBytes;
+  const used = (process.usage?.memoryBytes ?? 0) - process.emptyBytes;
   process.heavyChecks = used > limit ? process.heavyChecks + 1 : 0;
   if (process.heavyChecks < 2 && used < limit * FAR_OVER) return;
   process.fail({ message: `it took ${megabytes(used)} of memory, and its limit is ${megabytes(limit)}` });

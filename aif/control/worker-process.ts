@@ -3,7 +3,7 @@ import { Peer } from '../communication/peer.js';
 import { Subjects } from '../communication/subjects.js';
 import { InputError, isInputError, messageOf } from '../errors.js';
 import type { LaunchedWorker, Launcher, LaunchPolicy } from '../execution/launcher.js';
-import { megabytes, usageOf } from '../execution/memory.js';
+import { megabytes, type Usage, usageOf } from '../execution/memory.js';
 import {
   type ControllerApi,
   type Failure,
@@ -18,7 +18,6 @@ import type { Services } from './services.js';
 export interface RunContext {
   run: string;
   bus: Bus;
-  services: Services;
   onLog(record: LogRecord): void;
 }
 
@@ -31,7 +30,10 @@ export interface Launch {
   launcher: Launcher;
   policy: LaunchPolicy;
   livenessMs: number;
-  plan(): WorkerPlan;
+  services: Services;
+  /** For one that an earlier controller launched: the term of this one. */
+  adoptedIn?: number;
+  plan(): WorkerPlan | Promise<WorkerPlan>;
   tapped: ControllerApi['tapped'];
 }
 
@@ -42,7 +44,8 @@ const TAIL_LINES = 15;
 export class WorkerProcess {
   /** A candidate need not be heard from: loading an AIM may block its thread, and has a deadline of its own. */
   state: 'starting' | 'ready' | 'candidate' | 'running' | 'down' = 'starting';
-  pid = 0;
+  /** When it began to run, by `performance.now()`. */
+  runningSinceMs = Infinity;
   /** Liveness checks since it was last heard. */
   silentChecks = 0;
   /** Memory checks in a row that found it over its limit. */
@@ -70,11 +73,35 @@ export class WorkerProcess {
     ];
     let onReady!: () => void;
     this.ready = new Promise((resolve, reject) => ([onReady, this.abandon] = [resolve, reject]));
-    this.peer = new Peer(context.bus, { send, receive }, this.createApi(onReady));
+    this.peer = new Peer(
+      context.bus,
+      { send, receive },
+      this.createApi(onReady),
+      (launch.adoptedIn ?? 0) * 2 ** 32,
+    );
+    this.ready.catch(() => undefined);
+    if (launch.adoptedIn !== undefined) {
+      this.state = 'running';
+      this.spawn();
+      return;
+    }
     context.bus
       .flush()
       .then(() => this.state === 'starting' && this.spawn())
       .catch((error: unknown) => this.fail({ message: messageOf(error), isInputError: isInputError(error) }));
+  }
+
+  get pid(): number {
+    return this.launched?.pid ?? 0;
+  }
+
+  get host(): string | undefined {
+    return this.launched?.host;
+  }
+
+  /** Undefined where it cannot be measured, as on another machine. */
+  get usage(): Usage | undefined {
+    return this.launch.launcher.isRemote ? undefined : usageOf(this.pid);
   }
 
   get isUp(): boolean {
@@ -96,10 +123,10 @@ export class WorkerProcess {
   }
 
   private spawn(): void {
-    const { worker, incarnation, launcher, policy } = this.launch;
+    const { worker, incarnation, launcher, policy, adoptedIn } = this.launch;
     const tail: string[] = [];
     let isOutOfHeap = false;
-    this.launched = launcher.launch(
+    this.launched = launcher[adoptedIn === undefined ? 'launch' : 'adopt']?.(
       { run: this.context.run, worker, incarnation },
       {
         onLine: (line) => {
@@ -120,22 +147,24 @@ export class WorkerProcess {
       },
       policy,
     );
-    this.pid = this.launched.pid;
+    if (!this.launched) setImmediate(() => this.fail({ message: 'it ended while there was no controller' }));
   }
 
   private createApi(onReady: () => void): ControllerApi {
     return {
-      ...this.context.services,
+      ...this.launch.services,
       join: ({ protocol }) => {
         if (protocol !== PROTOCOL_VERSION)
           throw new Error(
             `the worker speaks protocol ${protocol}, and the controller speaks ${PROTOCOL_VERSION}`,
           );
-        if (this.launch.launcher.isIsolated) this.emptyBytes = usageOf(this.pid)?.memoryBytes;
+        if (this.state !== 'starting') throw new Error('the worker has joined already');
+        this.launched?.onJoin?.();
+        if (this.launch.launcher.isIsolated) this.emptyBytes ??= this.usage?.memoryBytes;
         return this.launch.plan();
       },
       ready: () => {
-        this.state = 'ready';
+        if (this.state === 'starting') this.state = 'ready';
         onReady();
       },
       progress: (progress) => {

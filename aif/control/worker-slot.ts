@@ -24,16 +24,19 @@ export interface AimRecord {
 /** AIMs in one worker share its memory, so it has a limit only if each of them has. */
 export function policyFor(nodes: AimNode[]): LaunchPolicy {
   const memoryBytes = nodes.reduce((sum, node) => sum + (node.memoryBytes ?? Infinity), 0);
+  const foreign = nodes.find(({ program }) => program?.protocol === 'worker');
   return {
     isLowPriority: nodes.every((node) => node.isLowPriority),
     memoryBytes: memoryBytes < Infinity ? memoryBytes : undefined,
-    program: nodes.find(({ program }) => program?.protocol === 'worker')?.program,
+    program: foreign?.program,
+    shipped: foreign?.shipped,
   };
 }
 
 /** The place of one worker in a run, which one process after another fills. */
 export class WorkerSlot {
   readonly aims: AimRecord[];
+  readonly names: ReadonlySet<string>;
   /** AIMs in one worker restart together, so the lowest of their limits counts. */
   readonly restartLimit: number;
   /** The live one, from the first launch on. */
@@ -41,8 +44,11 @@ export class WorkerSlot {
   restarts = 0;
   /** The incarnation that its AIMs' links know them by. */
   linkIncarnation = 0;
-
-  private launches = 0;
+  launches = 0;
+  /** Restarts since a process last ran for a good while. */
+  recentRestarts = 0;
+  /** Of the files that Access may serve it. */
+  readonly hashes = new Set<string>();
 
   constructor(
     readonly name: string,
@@ -51,6 +57,7 @@ export class WorkerSlot {
   ) {
     const fresh = { slot: this, isDegraded: false, swaps: 0, dropped: 0, droppedEarlier: 0 };
     this.aims = graph.flatMap((node, index) => (node.worker === name ? [{ ...fresh, node, index }] : []));
+    this.names = new Set(this.aims.map(({ node }) => node.name));
     const foreign = this.aims.find(({ node }) => node.program?.protocol === 'worker');
     if (foreign && this.aims.length > 1)
       throw new InputError(

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { AccessServer } from '../access/access-server.js';
+import type { BusFiles } from '../communication/bus-address.js';
 import { fileFault, InputError, isInputError, messageOf, RunError, suggest } from '../errors.js';
 import type { HostedDefinition } from '../execution/aim-runner.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
@@ -9,9 +10,11 @@ import type { Graph } from '../metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { aifHome } from '../paths.js';
+import type { Deployment } from '../remote/deployment.js';
+import { laterTrace, remoteWorkers, widenLinksTo } from '../remote/remote-workers.js';
 import { describeOrigin } from '../storage/trace-origin.js';
 import { TraceWriter } from '../storage/trace-writer.js';
-import { Boundary, CONTROLLER_WORKER, type OutputHandler } from './boundary.js';
+import { Boundary, CONTROLLER_WORKER, type OutputHandler, RECORDER } from './boundary.js';
 import { Director } from './director.js';
 import { echoTo, findPorts } from './echo.js';
 import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
@@ -34,9 +37,14 @@ import type { SwapResult } from './swap.js';
 import { checkBusChoice, openTransport, type Transport } from './transport.js';
 import { windDown } from './wind-down.js';
 
-export interface RunOptions extends LoadOptions {
+export interface RunOptions extends LoadOptions, BusFiles {
   /** `auto` (the default), `nats`, `inline`, or the URL of a running NATS server. */
   bus?: string;
+  /** The environment variables that workers get, beyond the usual ones. */
+  env?: string[];
+  /** AIMs that `aif worker` runs elsewhere, or `*`. It needs a `name`, and a URL as `bus`. */
+  remote?: string[];
+  name?: string;
   /** Writes every message of the run to this MCAP file. */
   record?: string;
   /** Where Storage keeps its values; `AIF_HOME` by default. */
@@ -80,6 +88,9 @@ export class WorkflowRun implements Operations {
   private readonly hosted: PreparedWorkflow['hosted'];
   /** Writes that wait for room. The end of the run releases them. */
   private readonly blockedWrites = new Set<() => void>();
+  private readonly remoteWorkers: string[];
+  private readonly ending = new AbortController();
+  private deployment: Deployment | undefined;
   private resolveResult!: (result: RunResult) => void;
   private opening: Promise<void> | undefined;
   private transport: Transport | undefined;
@@ -90,7 +101,8 @@ export class WorkflowRun implements Operations {
   private status: RunStatus | undefined;
   private error: Failure | undefined;
   private isInputOpen: boolean;
-  private isBusLost = false;
+  /** Workers can no longer be told to stop: the broker has gone, or they are left to another controller. */
+  private isOutOfTouch = false;
   private onQuiet = (): void => this.proceed();
 
   /** Reads and checks the workflow, and throws an `InputError` if it cannot run. Nothing is started yet. */
@@ -104,6 +116,7 @@ export class WorkflowRun implements Operations {
     this.hosted = typeof workflow === 'string' ? undefined : workflow.hosted;
     for (const warning of warnings) this.warn(formatFinding(warning));
     this.graph = graph;
+    this.remoteWorkers = remoteWorkers(graph, options);
     this.isInputOpen = graph.inputs.length > 0;
     this.timeouts = { ...DEFAULT_TIMEOUTS, ...options.timeouts };
     this.result = new Promise((resolve) => (this.resolveResult = resolve));
@@ -125,10 +138,11 @@ export class WorkflowRun implements Operations {
     if (this.opening) throw new Error('a run can be started only once');
     if (this.status) return false;
     this.opening = this.open().catch((error: unknown) => {
+      if (this.ending.signal.aborted) return;
       this.end('failed', { message: messageOf(error), isInputError: isInputError(error) });
     });
     await this.opening;
-    if (this.status || !(await this.supervisor!.start())) return false;
+    if (this.status || !(await this.startWorkers())) return false;
     this.operating = new Operator(this.supervisor!, (message) => this.log('info', message));
     return true;
   }
@@ -158,6 +172,16 @@ export class WorkflowRun implements Operations {
   stop(): Promise<RunResult> {
     this.end('stopped');
     return this.result;
+  }
+
+  /** Ends this controller, and leaves remote workers running for the next. With none, it is `stop`. */
+  leave(): Promise<RunResult> {
+    if (this.deployment && !this.status) {
+      this.isOutOfTouch = true;
+      this.deployment.close();
+      this.log('info', 'The remote workers are left running, for the next controller.');
+    }
+    return this.stop();
   }
 
   /** Ends the run as failed, in order, for a fault that only the host can see. */
@@ -232,36 +256,47 @@ export class WorkflowRun implements Operations {
     const { graph, options } = this;
     await this.onOpen?.();
     const access = await AccessServer.pinAll(graph.aims);
+    const isDeployed = this.remoteWorkers.length > 0;
+    const run = isDeployed ? options.name! : this.id;
+    const { signal } = this.ending;
     const transport = await openTransport(this.busChoice, {
+      ...{ ...options, run, graph },
+      waiting: isDeployed ? { signal, onWait: (message) => this.log('info', message) } : undefined,
       // With no broker, AIMs share the host's process, which its author must get to know.
       onWarning: (message) => (options.onLog ? this.warn(message) : process.emitWarning(message)),
       onBrokerExit: (reason) => {
         if (!this.transport) return;
-        this.isBusLost = true;
+        this.isOutOfTouch = true;
         this.end('failed', { message: `nats-server ${reason}` });
       },
     });
     this.transport = transport;
+    const deployment = isDeployed ? await this.deploy(run, transport, access) : undefined;
     if (options.record !== undefined) {
       const { workflow } = this;
       const origin =
         typeof workflow === 'string' ? describeOrigin(workflow, options, graph, access) : undefined;
-      this.trace = await TraceWriter.create(options.record, graph, origin);
+      const file = deployment?.isTakenOver ? laterTrace(options.record, deployment.term) : options.record;
+      this.trace = await TraceWriter.create(file, graph, origin);
     }
     const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
     const roster: Roster = new Roster({
-      run: this.id,
+      run,
+      deployment,
       clock: graph.clock,
       logLevel: options.logLevel ?? 'info',
       aims: boundary.aims,
-      links: boundary.links,
+      links: deployment ? widenLinksTo(boundary.links, RECORDER) : boundary.links,
       bus: transport.bus,
       access,
-      services: createServices(options.home ?? aifHome(), graph.name, access),
+      services: deployment?.services ?? createServices(options.home ?? aifHome(), graph.name, access),
       livenessOf: (node) => options.timeouts?.livenessMs ?? node.livenessMs ?? this.timeouts.livenessMs,
-      launcherFor: (worker) => (worker === CONTROLLER_WORKER ? ownLauncher : transport.launcher),
-      tapped: (batch) => director.onTapped(batch),
+      launcherFor: (worker) =>
+        worker === CONTROLLER_WORKER
+          ? ownLauncher
+          : (deployment?.agents.posts.get(worker) ?? transport.launcher),
+      tapped: (batch, aims) => director.onTapped(batch, aims),
       onLog: (record) => options.onLog?.(record),
     });
     const director = new Director(roster, this.timeouts.stopMs);
@@ -274,10 +309,37 @@ export class WorkflowRun implements Operations {
     this.supervisor = new Supervisor(roster, director, this.timeouts, {
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),
+      onHalted: () => this.end('completed'),
       onFatal: (failure) => this.end('failed', failure),
       onWarning: (message) => this.warn(message),
       onInfo: (message) => this.log('info', message),
     });
+  }
+
+  private async deploy(run: string, transport: Transport, access: AccessServer): Promise<Deployment> {
+    const { Deployment } = await import('../remote/deployment.js');
+    this.deployment = new Deployment({
+      ...{ run, graph: this.graph, workers: this.remoteWorkers, access, signal: this.ending.signal },
+      bus: (transport as Transport & { kind: 'nats' }).bus,
+      isRecorded: this.options.record !== undefined,
+      log: (level, message) => this.log(level, message),
+      onSuperseded: () => {
+        void this.leave();
+        this.end('failed', { message: `another controller has taken ${run} over` });
+      },
+    });
+    await this.deployment.open();
+    return this.deployment;
+  }
+
+  private async startWorkers(): Promise<boolean> {
+    const [supervisor, { deployment }] = [this.supervisor!, this];
+    const incarnations = await deployment?.keeper.attach(supervisor).catch(() => undefined);
+    if (this.status) return false;
+    if (!deployment || !incarnations) return supervisor.start();
+    deployment.decide();
+    this.log('info', 'Took the run over from an earlier controller.');
+    return supervisor.takeOver(incarnations, deployment.term);
   }
 
   /** Nothing is in flight: step the clock, or end a run that has nothing left to wait for. */
@@ -297,6 +359,7 @@ export class WorkflowRun implements Operations {
     // A failure while the run winds down still fails it, and a stop cuts a long wind-down short.
     if (isFirst || (this.status !== 'failed' && status !== 'completed'))
       [this.status, this.error] = [status, error];
+    this.ending.abort();
     if (isFirst) void this.shutDown().then(this.resolveResult);
   }
 
@@ -304,7 +367,7 @@ export class WorkflowRun implements Operations {
     await this.opening;
     const { supervisor, transport } = this;
     await this.operating?.refuseMore();
-    if (supervisor?.phase === 'running' && !this.isBusLost) {
+    if (supervisor?.phase === 'running' && !this.isOutOfTouch) {
       await windDown(supervisor, {
         isCompleted: () => this.status === 'completed',
         nextQuiet: () => new Promise((resolve) => (this.onQuiet = () => resolve(true))),
@@ -313,6 +376,7 @@ export class WorkflowRun implements Operations {
       });
     }
     await supervisor?.close();
+    this.deployment?.close();
     await this.operating?.close();
     for (const resolve of this.blockedWrites) resolve();
     await this.trace?.close(this.aims).catch((error: unknown) => {

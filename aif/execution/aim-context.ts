@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { type Codec, compileCodec } from '../communication/codec.js';
 import type { PortSpec } from '../communication/output-port.js';
-import type { Peer } from '../communication/peer.js';
+import type { Caller } from '../communication/peer.js';
 import { suggest } from '../errors.js';
 import type { Aim, Handler } from '../sdk/aim.js';
 import type { AimPlan, ControllerApi } from './protocol.js';
@@ -29,7 +29,7 @@ export function sentTooEarly(port: string): Error {
 /** The object that an AIM's set-up gets. What it passes to `on` goes into `handlers`. */
 export function createAim(
   { node, resources }: AimPlan,
-  { controller, log, handlers }: { controller: Peer<ControllerApi>; log: Logger; handlers: Handlers },
+  { controller, log, handlers }: { controller: Caller<ControllerApi>; log: Logger; handlers: Handlers },
   reach: Reach,
 ): Aim {
   return {

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { deserialize, serialize } from 'node:v8';
 import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
-import type { Peer } from '../communication/peer.js';
+import type { Caller } from '../communication/peer.js';
 import { messageOf } from '../errors.js';
 import type { Aim, AimDefinition, Hooks } from '../sdk/aim.js';
 import { AimClock, type TimersDone } from './aim-clock.js';
@@ -19,7 +19,7 @@ import { type AimState, Taps } from './tap.js';
 /** What a runner needs from the worker that hosts it. */
 export interface RunnerHost extends PortsHost {
   scheduler: Scheduler;
-  controller: Peer<ControllerApi>;
+  controller: Caller<ControllerApi>;
   log: Logger;
   /** The runner has done all that it can for now. */
   onSettled(): void;
@@ -47,6 +47,8 @@ export class AimRunner {
   readonly ports: AimPorts;
   readonly meter: AimMeter;
   readonly taps: Taps;
+  /** It has called `finish`. Behind a shut gate that waits, as a message does. */
+  wantsFinish = false;
 
   private readonly log: Logger;
   private readonly loop: EventLoop;
@@ -61,8 +63,6 @@ export class AimRunner {
   private pause: { over: Promise<void>; end(): void } | undefined;
 
   private writables = 0;
-  /** `finish` was called behind a shut gate, and waits there as a message does. */
-  private wantsFinish = false;
 
   constructor(
     private readonly plan: AimPlan,
@@ -283,6 +283,10 @@ export class AimRunner {
   }
 
   private finish(): void {
+    if (this.plan.node.mayFinish === false)
+      return this.log.warn(
+        `finish() is ignored, since the workflow leaves that to other AIMs. To allow it, use --finished-by.`,
+      );
     this.wantsFinish = true;
     if (this.isClosed || this.ports.gate.isShut) return;
     this.host.scheduler.halt();

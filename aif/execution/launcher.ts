@@ -1,4 +1,4 @@
-import type { Program } from '../metadata/graph.js';
+import type { Program, Shipped } from '../metadata/graph.js';
 import type { WorkerIdentity } from './protocol.js';
 
 export interface WorkerEvents {
@@ -9,7 +9,12 @@ export interface WorkerEvents {
 }
 
 export interface LaunchedWorker {
-  pid: number;
+  /** 0 until it has been started. */
+  readonly pid: number;
+  /** Of a remote one. */
+  readonly host?: string;
+  /** It has asked for its plan. */
+  onJoin?(): void;
   /** Ends the worker, and resolves when it is gone. With `graceMs` it may first flush its output and exit. */
   kill(graceMs?: number): Promise<void>;
 }
@@ -19,11 +24,16 @@ export interface LaunchPolicy {
   memoryBytes?: number;
   /** A program that is a worker itself, in place of ours. */
   program?: Program;
+  shipped?: Shipped;
 }
 
 /** One way to run workers. */
 export interface Launcher {
   /** Whether each worker is a process of its own. */
   readonly isIsolated: boolean;
+  /** Then a process id means nothing on this machine. */
+  readonly isRemote?: boolean;
   launch(identity: WorkerIdentity, events: WorkerEvents, policy: LaunchPolicy): LaunchedWorker;
+  /** Takes back one that an earlier controller launched, if it still runs. */
+  adopt?(identity: WorkerIdentity, events: WorkerEvents, policy: LaunchPolicy): LaunchedWorker | undefined;
 }

@@ -1,42 +1,94 @@
 import { createInterface } from 'node:readline';
+import type { BusAddress } from '../communication/bus-address.js';
+import { messageOf } from '../errors.js';
 import { packagePath } from '../paths.js';
-import type { Children } from './children.js';
-import type { Launcher } from './launcher.js';
+import type { Child, Children } from './children.js';
+import type { Launcher, LaunchPolicy } from './launcher.js';
 import { heapFlags } from './memory.js';
 import { lowerPriority } from './priority.js';
+import type { WorkerIdentity } from './protocol.js';
+import type { Usher } from './usher.js';
 
-/** Runs each worker as a process, which finds the broker and its own identity in its environment. */
-export function processLauncher(children: Children, busUrl: string): Launcher {
+/** The first line of our own worker's standard input, where no other process can read it. */
+export interface Admission {
+  address: BusAddress;
+  inbox?: string;
+}
+
+export interface ProcessOptions {
+  admissionOf(worker: string): Admission;
+  env: NodeJS.ProcessEnv;
+}
+
+/** A program that is a worker itself may use the usher's door, or go straight to the broker. */
+function variablesForProgram({ address }: Admission, usher: Usher | undefined): NodeJS.ProcessEnv {
+  return usher
+    ? { AIF_BUS_URL: usher.url, AIF_BROKER: JSON.stringify(address) }
+    : { AIF_BUS_URL: address.url };
+}
+
+/** Runs each worker as a process, which finds its own identity in its environment. */
+export function processLauncher(children: Children, options: ProcessOptions): Launcher {
+  const spawn = (
+    { run, worker, incarnation }: WorkerIdentity,
+    policy: LaunchPolicy,
+    usher?: Usher,
+  ): Child => {
+    const { isLowPriority, memoryBytes, program } = policy;
+    const admission = options.admissionOf(worker);
+    // The worker's name is an argument only so that `ps` shows it.
+    const own = [
+      ...(memoryBytes ? heapFlags(memoryBytes) : []),
+      packagePath('dist/aif/execution/worker-main.js'),
+      worker,
+    ];
+    const child = children.spawn(program?.file ?? process.execPath, program?.args ?? own, {
+      ...options.env,
+      ...(program ? variablesForProgram(admission, usher) : { AIF_BUS_URL: admission.address.url }),
+      AIF_RUN: run,
+      AIF_WORKER: worker,
+      AIF_INCARNATION: String(incarnation),
+      AIF_MEMORY_BYTES: memoryBytes?.toString(),
+    });
+    if (!program) child.process.stdin.write(`${JSON.stringify(admission)}\n`);
+    if (isLowPriority) void lowerPriority(child.process);
+    return child;
+  };
+
   return {
     isIsolated: true,
-    launch({ run, worker, incarnation }, events, { isLowPriority, memoryBytes, program }) {
-      // The worker's name is an argument only so that `ps` shows it.
-      const own = [
-        ...(memoryBytes ? heapFlags(memoryBytes) : []),
-        packagePath('dist/aif/execution/worker-main.js'),
-        worker,
+    launch(identity, events, policy) {
+      let [child, usher, isDismissed]: [Child | undefined, Usher | undefined, boolean] = [
+        undefined,
+        undefined,
+        false,
       ];
-      const child = children.spawn(program?.file ?? process.execPath, program?.args ?? own, {
-        ...process.env,
-        AIF_BUS_URL: busUrl,
-        AIF_RUN: run,
-        AIF_WORKER: worker,
-        AIF_INCARNATION: String(incarnation),
-        AIF_MEMORY_BYTES: memoryBytes?.toString(),
-      });
-      if (isLowPriority) void lowerPriority(child.process);
-      for (const input of [child.process.stdout, child.process.stderr]) {
-        createInterface({ input }).on('line', (line) => events.onLine(line));
-      }
-      let isDismissed = false;
-      void child.ended.then((reason) => isDismissed || events.onExit(`its process ${reason}`));
+      const run = async (): Promise<string> => {
+        const { address } = options.admissionOf(identity.worker);
+        if (policy.program && (address.credentials || address.tls))
+          usher = await (await import('./usher.js')).openUsher(address);
+        if (isDismissed) return 'was not started';
+        child = spawn(identity, policy, usher);
+        for (const input of [child.process.stdout, child.process.stderr])
+          createInterface({ input }).on('line', (line) => events.onLine(line));
+        return child.ended;
+      };
+      const ended = run()
+        .catch((error: unknown) => `could not be started: ${messageOf(error)}`)
+        .then((reason) => {
+          usher?.close();
+          if (!isDismissed) events.onExit(`its process ${reason}`);
+        });
       return {
-        pid: child.process.pid ?? 0,
+        get pid() {
+          return child?.process.pid ?? 0;
+        },
+        onJoin: () => usher?.shutDoor(),
         async kill(graceMs = 0) {
           isDismissed = true;
-          child.process.stdin.end();
-          const timeout = setTimeout(() => void child.kill(), graceMs);
-          await child.ended;
+          child?.process.stdin.end();
+          const timeout = setTimeout(() => void child?.kill(), graceMs);
+          await ended;
           clearTimeout(timeout);
         },
       };

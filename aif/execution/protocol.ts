@@ -3,6 +3,7 @@ import type { InputCheckpoint } from '../communication/input-port.js';
 import type { Link } from '../communication/link.js';
 import type { OutputCheckpoint, PortSpec } from '../communication/output-port.js';
 import type { AimNode } from '../metadata/graph.js';
+import type { WorkerStreams } from '../remote/stream-names.js';
 import type { ClockMode } from '../sdk/clock.js';
 import type { ShadowFindings } from './shadow-comparison.js';
 import type { AimReadings } from './readings.js';
@@ -49,6 +50,8 @@ export interface WorkerPlan {
   aims: AimPlan[];
   /** Each link with an end in this worker. */
   links: Link[];
+  /** For a remote worker, which can use these in place of the controller's Storage, Access and `checkpoint`. */
+  streams?: WorkerStreams;
 }
 
 /** A reading of the stepped clock. */
@@ -105,6 +108,15 @@ export interface Failure {
   isInputError?: boolean;
 }
 
+/** What a worker had told its earlier controller, or been told by it. */
+export interface Standing {
+  isStarted: boolean;
+  now: Instant;
+  wantsFinish: boolean;
+  isHalted: boolean;
+  failures: Failure[];
+}
+
 export interface StorageKey {
   /** The AIM whose store it is; null for the shared one. */
   owner: string | null;
@@ -113,14 +125,14 @@ export interface StorageKey {
 
 /** What a worker may ask of the controller. */
 export interface ControllerApi {
-  join(hello: { protocol: number }): WorkerPlan;
+  join(hello: { protocol: number }): WorkerPlan | Promise<WorkerPlan>;
   /** Every AIM is set up, and every subscription is in force. */
   ready(nothing: null): void;
   progress(progress: Progress): void;
   failed(failure: Failure): void;
   finish(nothing: null): void;
   /** With the plan's `swaps`, one that comes late from a replaced instance is ignored. */
-  checkpoint(saved: { aim: string; swaps?: number; checkpoint: Checkpoint }): void;
+  checkpoint(saved: { aim: string; swaps?: number; checkpoint: Checkpoint }): void | Promise<void>;
   /** With a reason the AIM is degraded, and without one it has recovered. */
   health(change: { aim: string; reason?: string }): void;
   /** Resolves when the listener is ready for the next batch. */
@@ -144,6 +156,8 @@ export interface LifecycleApi {
   watch(round: number): void;
   /** These AIMs are gone for good. */
   forget(aims: string[]): void;
+  /** From a controller that takes the run over. A swap that was under way is called off. */
+  rejoin(nothing: null): Standing;
   /** Fire no more timers. */
   halt(nothing: null): void;
   /** Run each AIM's `stop` hook. */

@@ -1,13 +1,13 @@
 import { createResource, type PinnedResource } from '../access/resource.js';
 import { MAX_MESSAGE_BYTES } from '../communication/bus.js';
-import type { Peer } from '../communication/peer.js';
+import type { Caller } from '../communication/peer.js';
 import type { Access, ResourceFile } from '../sdk/access.js';
 import type { KeyValueStore, Storage } from '../sdk/storage.js';
 import type { ControllerApi } from './protocol.js';
 
-// Storage and Access as an AIM sees them. Both are served by the controller over the bus.
+// Storage and Access as an AIM sees them. Both are served over the bus, by the controller or by JetStream.
 
-function remoteStore(controller: Peer<ControllerApi>, owner: string | null): KeyValueStore {
+function remoteStore(controller: Caller<ControllerApi>, owner: string | null): KeyValueStore {
   return {
     async put(key, given) {
       const value = typeof given === 'string' ? Buffer.from(given) : given;
@@ -24,12 +24,12 @@ function remoteStore(controller: Peer<ControllerApi>, owner: string | null): Key
   };
 }
 
-export function remoteStorage(controller: Peer<ControllerApi>, aim: string): Storage {
+export function remoteStorage(controller: Caller<ControllerApi>, aim: string): Storage {
   return { ...remoteStore(controller, aim), shared: remoteStore(controller, null) };
 }
 
 export function remoteAccess(
-  controller: Peer<ControllerApi>,
+  controller: Caller<ControllerApi>,
   resources: Record<string, PinnedResource>,
 ): Access {
   const fetchFile = async ({ hash, size }: ResourceFile): Promise<Uint8Array> => {

@@ -85,6 +85,15 @@ export class SwapStation {
     if (swap?.candidate === runner) swap.fail(error);
   }
 
+  /** The controller that began them has gone, and the next one counts from the start. */
+  callOff(): void {
+    for (const swap of this.swaps.values()) {
+      if (!swap.isSettled) this.settle(swap, false);
+      else if (swap.old && !this.host.runners.includes(swap.old)) swap.old.close();
+    }
+    this.swaps.clear();
+  }
+
   close(): void {
     for (const { candidate, old } of this.swaps.values())
       [candidate, old].forEach((runner) => runner?.close());

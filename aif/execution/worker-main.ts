@@ -1,31 +1,33 @@
 // The program that the process launcher starts.
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { NatsBus } from '../communication/nats-bus.js';
 import { importAim } from './load-aim.js';
 import { collectNear } from './memory.js';
+import type { Admission } from './process-launcher.js';
 import { Worker } from './worker.js';
 
-// The launcher holds our standard input open, so its end means that the controller has gone.
+// The launcher holds our standard input open, so its end means that the launcher has gone.
 // This is armed before any AIM's code is loaded.
-process.stdin.on('close', () => process.exit(0)).resume();
+const lines = createInterface({ input: process.stdin }).on('close', () => process.exit(0));
+const { address, inbox } = JSON.parse(((await once(lines, 'line')) as [string])[0]) as Admission;
 
 // Workers all warm up at once. With V8's usual inlining, compiling took a third of the processor in a run's first
 // seconds, and made ticks late.
 setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
 
-const {
-  AIF_BUS_URL = '',
-  AIF_RUN = '',
-  AIF_WORKER = '',
-  AIF_INCARNATION = '0',
-  AIF_MEMORY_BYTES,
-} = process.env;
+const { AIF_RUN = '', AIF_WORKER = '', AIF_INCARNATION = '0', AIF_MEMORY_BYTES } = process.env;
 if (AIF_MEMORY_BYTES) collectNear(Number(AIF_MEMORY_BYTES));
 
+const identity = { run: AIF_RUN, worker: AIF_WORKER, incarnation: Number(AIF_INCARNATION) };
+const bus = await NatsBus.connect(address, { name: `aif worker ${AIF_WORKER}`, inbox, waiting: {} });
 await new Worker({
-  identity: { run: AIF_RUN, worker: AIF_WORKER, incarnation: Number(AIF_INCARNATION) },
-  bus: await NatsBus.connect(AIF_BUS_URL, `aif worker ${AIF_WORKER}`),
+  identity,
+  bus,
   logDestination: pino.destination({ fd: 2, sync: true }),
   loadAim: importAim,
+  openStreams: async (streams) =>
+    (await import('../remote/services.js')).directServices(bus.connection, streams, identity.incarnation),
 }).join();

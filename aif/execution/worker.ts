@@ -2,14 +2,16 @@ import { type DestinationStream, pino } from 'pino';
 import type { Bus } from '../communication/bus.js';
 import type { Link } from '../communication/link.js';
 import { MemoryBus } from '../communication/memory-bus.js';
-import { Peer } from '../communication/peer.js';
+import { type Caller, Peer } from '../communication/peer.js';
 import { Subjects } from '../communication/subjects.js';
 import { isInputError, messageOf } from '../errors.js';
 import type { AimNode } from '../metadata/graph.js';
+import type { WorkerStreams } from '../remote/stream-names.js';
 import { AimRunner, type HostedDefinition, type RunnerHost } from './aim-runner.js';
 import {
   type ControllerApi,
   type Directives,
+  type Failure,
   HEARTBEAT_MS,
   type LifecycleApi,
   type OperatingApi,
@@ -31,11 +33,19 @@ export interface WorkerOptions {
   /** Takes pino's JSON lines. */
   logDestination: DestinationStream;
   loadAim(node: AimNode): HostedDefinition | Promise<HostedDefinition>;
+  openStreams?(streams: WorkerStreams): Promise<DirectServices>;
+}
+
+/** What a remote worker has of its own. */
+export interface DirectServices {
+  /** These are not sent to the controller. */
+  calls: Partial<ControllerApi>;
+  withLocalCode(node: AimNode): Promise<AimNode>;
 }
 
 const MAINTENANCE_MS = 100;
 
-/** Hosts one or more AIMs. It needs only the bus: its plan, Storage and Access all come from the controller. */
+/** Hosts one or more AIMs. It needs only the bus: its plan, Storage and Access all come over that. */
 export class Worker {
   private readonly subjects: Subjects;
   private readonly controller: Peer<ControllerApi>;
@@ -45,13 +55,15 @@ export class Worker {
   private readonly station = new SwapStation({
     runners: this.runners,
     create: (plan) => new AimRunner(plan, this.host),
-    load: (node) => this.options.loadAim(node),
+    load: (node) => this.load(node),
     flush: () => this.options.bus.flush(),
     advance: (to) => this.scheduler.advance(to),
     onCarryOn: (runner) => void this.obey(runner),
     onFailure: (aim, error) => this.reportFailure(aim, error),
   });
   private host!: RunnerHost;
+  private direct: DirectServices | undefined;
+  private readonly failures: Failure[] = [];
   private shadow: ShadowRunner | undefined;
   private directives: Directives | undefined;
   private scheduler = new Scheduler('realtime');
@@ -59,6 +71,7 @@ export class Worker {
   private round = 0;
   private isWatched = false;
   private lastReport: Progress | undefined;
+  private isHalted = false;
   private isClosed = false;
 
   constructor(private readonly options: WorkerOptions) {
@@ -80,13 +93,14 @@ export class Worker {
     let loading: string | undefined;
     try {
       const plan = await this.controller.call('join', { protocol: PROTOCOL_VERSION });
+      if (plan.streams) this.direct = await this.options.openStreams?.(plan.streams);
       this.scheduler = new Scheduler(plan.clock);
       this.isWatched = plan.clock === 'stepped';
       this.host = this.createHost(plan);
       this.runners.push(...plan.aims.map((aim) => new AimRunner(aim, this.host)));
       for (const [at, runner] of this.runners.entries()) {
         loading = runner.name;
-        await runner.load(await this.options.loadAim(plan.aims[at]!.node));
+        await runner.load(await this.load(plan.aims[at]!.node));
         if (this.isClosed) return;
         runner.ports.open();
       }
@@ -110,6 +124,17 @@ export class Worker {
     void this.localBus.close();
   }
 
+  private async load(node: AimNode): Promise<HostedDefinition> {
+    return this.options.loadAim((await this.direct?.withLocalCode(node)) ?? node);
+  }
+
+  private createCaller(): Caller<ControllerApi> {
+    const { controller, direct } = this;
+    if (!direct) return controller;
+    const calls = direct.calls as Record<string, ((argument: unknown) => Promise<never>) | undefined>;
+    return { call: (method, argument) => calls[method]?.(argument) ?? controller.call(method, argument) };
+  }
+
   private createHost(plan: WorkerPlan): RunnerHost {
     const own = new Set(plan.aims.map(({ node }) => node.name));
     const localLinks = new Set(
@@ -120,7 +145,7 @@ export class Worker {
       plan,
       subjects: this.subjects,
       scheduler: this.scheduler,
-      controller: this.controller,
+      controller: this.createCaller(),
       log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
       isLocal,
       busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
@@ -165,7 +190,17 @@ export class Worker {
           for (const aim of aims) runner.forget(aim);
         }
       },
-      halt: () => this.scheduler.halt(),
+      rejoin: () => {
+        this.station.callOff();
+        const { scheduler, isHalted, failures } = this;
+        const now = { timeMs: scheduler.mode === 'stepped' ? scheduler.nowMs() : 0, step: scheduler.step };
+        const wantsFinish = this.runners.some((runner) => runner.wantsFinish);
+        return { isStarted: scheduler.isStarted, now, wantsFinish, isHalted, failures };
+      },
+      halt: () => {
+        this.isHalted = true;
+        this.scheduler.halt();
+      },
       stop: async () => void (await Promise.all(this.runners.map((runner) => runner.stop()))),
     };
   }
@@ -191,7 +226,7 @@ export class Worker {
   private shadowApi(): ShadowApi {
     return {
       shadow: async (request) => {
-        this.shadow = new ShadowRunner(request, this.host, await this.options.loadAim(request.plan.node));
+        this.shadow = new ShadowRunner(request, this.host, await this.load(request.plan.node));
         await this.shadow.setUp();
       },
       feed: (batch) => this.shadow!.feed(batch),
@@ -239,6 +274,7 @@ export class Worker {
     if (this.isClosed) return;
     const stack = (error as Error | undefined)?.stack;
     const failure = { aim, message: messageOf(error), stack, isInputError: isInputError(error) };
+    this.failures.push(failure);
     this.controller.call('failed', failure).catch(() => undefined);
   }
 }

@@ -47,6 +47,7 @@ export interface AimType {
   allowsOpenInputs?: boolean;
   shape?: Shape;
   bus?: 'inline';
+  finishedBy?: string[];
   isComposite: boolean;
   /** Absolute. */
   module: string | undefined;

@@ -61,6 +61,10 @@ export interface Descriptor {
   Ports?: PortEntry[];
   SubAIMs?: SubAimEntry[];
   Topology?: LinkEntry[];
+  /**
+   * The only sub-AIMs that may complete the run. Any may, if it is absent.
+   */
+  FinishedBy?: Name[];
   Implementations?: ImplementationEntry[];
   RestartLimit?: RestartLimit;
   OnDegraded?: OnDegraded;

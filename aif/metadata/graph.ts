@@ -27,6 +27,12 @@ export interface Program {
   protocol: 'stdio' | 'worker';
 }
 
+/** Where a remote worker finds an AIM's code: in this archive, or with none in its own copy of the package. */
+export interface Shipped {
+  entry: string;
+  archive?: { hash: string; size: number };
+}
+
 /** How the controller watches over an AIM. A composite hands it down. */
 export interface Supervision {
   restartLimit: number;
@@ -78,6 +84,9 @@ export interface AimNode extends Supervision {
   /** The module or the program that implements it. The AIMs that the controller provides have neither. */
   module?: string;
   program?: Program;
+  shipped?: Shipped;
+  /** False if its workflow leaves `finish` to other AIMs. */
+  mayFinish?: boolean;
   /** For people: what the user swapped in, or else the AIM's name. */
   implementation?: string;
   worker: string;

@@ -6,6 +6,7 @@ import { type AimType, declaredBy, type SubAim } from './aim-type.js';
 import { checkCycles } from './check-cycles.js';
 import { codeFault } from './choose-code.js';
 import { type Finding, Findings, formatFinding, type Reporter } from './findings.js';
+import { markFinishers } from './finishers.js';
 import { type FlatLink, flattenLinks } from './flatten.js';
 import type { Graph } from './graph.js';
 import { allInstances, type Instance, Instantiator } from './instantiate.js';
@@ -19,6 +20,8 @@ import { wire } from './wire.js';
 export interface LoadOptions extends Adjustments {
   /** The worker for an AIM, for all AIMs of a composite, or for `*`. It overrules the descriptor. */
   place?: Record<string, string>;
+  /** The only AIMs that may complete the run. It overrules the descriptor. */
+  finishedBy?: string[];
 }
 
 export interface Validation {
@@ -88,6 +91,7 @@ function instantiate(
   settleTypes(vertices);
   const leaves = [...allInstances(root)].filter(({ node }) => node);
   const resolved = { root, leaves, links: flattenLinks(vertices) };
+  markFinishers(root, options.finishedBy);
   checkFed(resolved);
   checkCycles(resolved.links);
   return resolved;

@@ -9,6 +9,12 @@ import { writeAtomically } from './atomic.js';
 /** In hex, this still fits a file name. */
 export const MAX_KEY_BYTES = 120;
 
+export function keyInHex(key: string): string {
+  const bytes = Buffer.from(key);
+  if (bytes.length > 0 && bytes.length <= MAX_KEY_BYTES) return bytes.toString('hex');
+  throw new Error(`a storage key takes 1 to ${MAX_KEY_BYTES} bytes, and this one takes ${bytes.length}`);
+}
+
 /** Readable where it can be, and distinct on any file system whatever the name holds. */
 function folderFor(name: string): string {
   return `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${sha256(name).slice(0, 12)}`;
@@ -62,10 +68,6 @@ export class FileStore implements KeyValueStore {
   }
 
   private pathOf(key: string): string {
-    const bytes = Buffer.from(key);
-    if (bytes.length === 0 || bytes.length > MAX_KEY_BYTES) {
-      throw new Error(`a storage key takes 1 to ${MAX_KEY_BYTES} bytes, and this one takes ${bytes.length}`);
-    }
-    return join(this.folder, bytes.toString('hex'));
+    return join(this.folder, keyInHex(key));
   }
 }

@@ -1,0 +1,48 @@
+import { Console } from 'node:console';
+import { Command, CommanderError } from 'commander';
+import { isInputError, messageOf } from '../errors.js';
+import { readPackageJson } from '../paths.js';
+import { showHealth } from './health.js';
+import { printJson } from './printing.js';
+
+function createProgram(commands: Command[]): Command {
+  const program = new Command('aif')
+    .description('Runs MPAI-AIF workflows.')
+    .version((readPackageJson('package.json') as { version: string }).version)
+    .option('--stack', 'show stack traces with errors')
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
+  return program;
+}
+
+function reportError(error: unknown, argv: string[]): void {
+  const isUsage = error instanceof CommanderError;
+  if (isUsage && error.exitCode === 0) return;
+  process.exitCode = isUsage || isInputError(error) ? 2 : 1;
+  if (argv.includes('--json')) printJson({ status: 'failed', error: messageOf(error) });
+  // Commander has printed its own.
+  if (!isUsage)
+    process.stderr.write(`${argv.includes('--stack') ? (error as Error).stack : messageOf(error)}\n`);
+}
+
+/** Runs the command line and exits: only here are signals and the exit status handled. */
+export async function runProgram(argv: string[], commands: Command[]): Promise<never> {
+  // Standard output holds results alone, whatever a library or an inline AIM prints.
+  globalThis.console = new Console(process.stderr);
+  process.stdout.on('error', () => undefined);
+  process.on('uncaughtException', (error) => {
+    // A run under way has a listener of its own, and ends in order.
+    if (process.listenerCount('uncaughtException') > 1) return;
+    reportError(error, argv);
+    process.exit();
+  });
+  showHealth();
+  await createProgram(commands)
+    .parseAsync(argv)
+    .catch((error: unknown) => reportError(error, argv));
+  // An inline AIM may have left a socket or a timer behind, so we do not wait for the event loop to empty.
+  for (const stream of [process.stdout, process.stderr])
+    await new Promise((resolve) => stream.write('', resolve));
+  process.exit();
+}

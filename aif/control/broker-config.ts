@@ -1,0 +1,40 @@
+import { randomBytes } from 'node:crypto';
+import type { Account } from './rights.js';
+
+export interface BrokerSettings {
+  /** `HOST:PORT`. The port -1 is any that is free. */
+  listen: string;
+  /** JetStream's folder. Without one there is no JetStream. */
+  store?: string;
+  /** Without these, anyone may connect. */
+  users?: (Account & { password: string })[];
+}
+
+/** It leaves room for several of the largest messages before a reader counts as slow. */
+const MAX_PENDING_BYTES = 256 * 1024 * 1024;
+/** A worker that starts on a busy machine may be slow to say who it is. */
+const LOGIN_SECONDS = 30;
+
+export function newPassword(): string {
+  return randomBytes(24).toString('hex');
+}
+
+/** The text of a `nats.conf`. */
+export function brokerConfig({ listen, store, users }: BrokerSettings): string {
+  const quoted = (value: string | string[]): string => JSON.stringify(value);
+  const colon = listen.lastIndexOf(':');
+  const userLines = users?.map(({ user, password, publish, subscribe }) => {
+    const permissions = `{ publish: { allow: ${quoted(publish)} }, subscribe: { allow: ${quoted(subscribe)} } }`;
+    return `    { user: ${quoted(user)}, password: ${quoted(password)}, permissions: ${permissions} }`;
+  });
+  return [
+    `host: ${quoted(listen.slice(0, colon).replace(/[[\]]/g, ''))}`,
+    `port: ${Number(listen.slice(colon + 1))}`,
+    `max_pending: ${MAX_PENDING_BYTES}`,
+    ...(store === undefined ? [] : [`jetstream { store_dir: ${quoted(store)} }`]),
+    ...(userLines
+      ? ['authorization {', `  timeout: ${LOGIN_SECONDS}`, '  users: [', ...userLines, '  ]', '}']
+      : []),
+    '',
+  ].join('\n');
+}

@@ -1,0 +1,21 @@
+/** What programs need in order to be found, to start and to speak the user's language. None holds a secret as a rule. */
+const USUAL = new RegExp(
+  `^(${[
+    'PATH|HOME|USER|LOGNAME|TMPDIR|TZ|LANG|LANGUAGE|LC_\\w+|XDG_\\w+',
+    'LD_LIBRARY_PATH|LD_PRELOAD|DYLD_LIBRARY_PATH|FONTCONFIG_\\w+|SSL_CERT_FILE|SSL_CERT_DIR',
+    'NODE_OPTIONS|NODE_PATH|NODE_ENV|NODE_EXTRA_CA_CERTS|NODE_V8_COVERAGE',
+    'PYTHONPATH|PYTHONHOME|VIRTUAL_ENV|CONDA_PREFIX|PYENV_ROOT|PYENV_VERSION|JAVA_HOME',
+    'CUDA_VISIBLE_DEVICES|OMP_NUM_THREADS|TF_CPP_MIN_LOG_LEVEL|DOCKER_HOST|DOCKER_CONTEXT|CONTAINER_HOST|CONTAINERS_\\w+',
+    'SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|TEMP|TMP|USERPROFILE',
+    'AIF_(HOME|FFMPEG|PYTHON|TFJS_NODE|CONTAINER_\\w+)',
+  ].join('|')})$`,
+  'i',
+);
+
+/** A worker's environment: the usual variables, and those that the user has named, here or in `AIF_ENV`. */
+export function minimalEnvironment(named: readonly string[] = [], env = process.env): NodeJS.ProcessEnv {
+  const wanted = [...named, ...(env['AIF_ENV'] ?? '').split(/[\s,]+/)];
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => USUAL.test(name) || wanted.includes(name)),
+  );
+}

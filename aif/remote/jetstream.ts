@@ -1,0 +1,98 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { DiscardPolicy, type JetStreamManager, nanos, type NatsConnection, type NatsError } from 'nats';
+import { messageOf, RunError } from '../errors.js';
+import type { Stream } from './stream-names.js';
+
+const REQUEST_MS = 3000;
+const RETRY_MS = 200;
+/** A write that is sent again within this time takes effect once. */
+const REPEAT_WINDOW_MS = 120_000;
+const Code = { noMessage: 10037, noStream: 10059 };
+
+function apiCodeOf(error: unknown): number | undefined {
+  return (error as NatsError).api_error?.err_code;
+}
+
+async function unless<Result>(code: number, request: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (apiCodeOf(error) === code) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * The last message on each subject of a stream. A call is tried again while the broker restarts or elects a leader.
+ *
+ * JetStream answers on any subject that a request names, whatever the asker's rights. So that no such answer can do
+ * harm, a stream refuses to purge or delete, and listens below a random token that only its users are told.
+ */
+export class JetStream {
+  private readonly manager: Promise<JetStreamManager>;
+
+  constructor(
+    private readonly connection: NatsConnection,
+    private readonly patienceMs: number,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.manager = connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_MS });
+  }
+
+  /** The stream as it is, or newly made, with its token in its subject. */
+  open({ name, subject }: Stream, kind: 'replaceable' | 'write once'): Promise<Stream> {
+    const wanted = {
+      name,
+      subjects: [`${subject}.${randomBytes(12).toString('hex')}.>`],
+      max_msgs_per_subject: 1,
+      duplicate_window: nanos(REPEAT_WINDOW_MS),
+      deny_delete: true,
+      deny_purge: true,
+      num_replicas: this.connection.info?.cluster ? 3 : 1,
+      ...(kind === 'write once' && { discard: DiscardPolicy.New, discard_new_per_subject: true }),
+    };
+    return this.patiently(async ({ streams }) => {
+      const { config } = (await unless(Code.noStream, streams.info(name))) ?? (await streams.add(wanted));
+      return { name, subject: config.subjects[0]!.slice(0, -'.>'.length) };
+    });
+  }
+
+  async remove({ name }: Stream): Promise<void> {
+    await this.patiently(({ streams }) => unless(Code.noStream, streams.delete(name)));
+  }
+
+  /** Resolves when the broker has stored it. */
+  async write({ subject }: Stream, path: string, bytes: Uint8Array): Promise<void> {
+    const options = { msgID: randomUUID(), timeout: REQUEST_MS };
+    await this.patiently((manager) => manager.jetstream().publish(`${subject}.${path}`, bytes, options));
+  }
+
+  async read({ name, subject }: Stream, path: string): Promise<Uint8Array | undefined> {
+    const request = { last_by_subj: `${subject}.${path}` };
+    return (await this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request))))
+      ?.data;
+  }
+
+  /** The last token of each subject just below `path`. */
+  async list({ name, subject }: Stream, path: string): Promise<string[]> {
+    const request = { subjects_filter: `${subject}.${path}.*` };
+    const { state } = await this.patiently(({ streams }) => streams.info(name, request));
+    return Object.keys(state.subjects ?? {}).map((each) => each.slice(each.lastIndexOf('.') + 1));
+  }
+
+  private async patiently<Result>(request: (manager: JetStreamManager) => Promise<Result>): Promise<Result> {
+    for (const endMs = performance.now() + this.patienceMs; ; await setTimeout(RETRY_MS)) {
+      this.signal?.throwIfAborted();
+      try {
+        return await request(await this.manager);
+      } catch (cause) {
+        const isRefused = /permissions violation/i.test(messageOf(cause));
+        if (!isRefused && !this.connection.isClosed() && performance.now() < endMs) continue;
+        const fault =
+          messageOf(cause) === '503' ? 'it is not running, or its disk is full' : messageOf(cause);
+        throw new RunError(`the broker's JetStream failed: ${fault}`, { cause });
+      }
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { decode, encode } from '@msgpack/msgpack';
+import type { Supervisor } from '../control/supervisor.js';
+import type { AimRecord, WorkerSlot } from '../control/worker-slot.js';
+import { RunError } from '../errors.js';
+import type { Checkpoint } from '../execution/protocol.js';
+import { takeTurns } from '../in-turn.js';
+import type { KeyValueStore } from '../sdk/storage.js';
+import { restoreState, STATE_VERSION, stateOf, type StoredRun } from './run-state.js';
+import { checkpointKey } from './services.js';
+
+const RUN_KEY = 'run';
+const SAVE_EVERY_MS = 500;
+
+const pack = (value: unknown): Uint8Array => encode(value, { ignoreUndefined: true });
+/** The checkpoint that an AIM would be restarted from, had its live process saved none. */
+const heldKey = ({ index }: AimRecord): string => `checkpoint/${index}`;
+
+export async function readStoredRun(store: KeyValueStore): Promise<StoredRun | undefined> {
+  const bytes = await store.get(RUN_KEY);
+  const stored = bytes && (decode(bytes) as StoredRun);
+  if (!stored || stored.version <= STATE_VERSION) return stored;
+  throw new RunError(
+    `the broker holds a run of version ${stored.version}, and this release reads ${STATE_VERSION}. Use another --name.`,
+  );
+}
+
+export function storeRun(store: KeyValueStore, run: StoredRun): Promise<void> {
+  return store.put(RUN_KEY, pack(run));
+}
+
+/** Keeps a run's state in JetStream, and gets the checkpoints that its workers have left there. */
+export class Keeper {
+  private readonly inTurn = takeTurns();
+  private readonly saved = new Map<AimRecord, Checkpoint | undefined>();
+  /** Each may go once the stored run names the process that follows its own. */
+  private readonly collected = new Set<{
+    slot: WorkerSlot;
+    process: unknown;
+    store: KeyValueStore;
+    key: string;
+  }>();
+  private last: Uint8Array = new Uint8Array(0);
+  private supervisor: Supervisor | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly store: KeyValueStore,
+    private readonly checkpointsOf: (worker: string) => KeyValueStore | undefined,
+    private readonly run: StoredRun,
+  ) {}
+
+  /** If there is a run to take over, it gives the incarnation of each worker's live process. */
+  async attach(supervisor: Supervisor): Promise<Map<string, number> | undefined> {
+    const { state } = this.run;
+    for (const aim of supervisor.roster.aims) {
+      const bytes = state && (await this.store.get(heldKey(aim)));
+      if (state) this.saved.set(aim, (aim.checkpoint = bytes && (decode(bytes) as Checkpoint)));
+    }
+    this.supervisor = supervisor;
+    const again = (): void => {
+      if (!this.isClosed) this.timer = setTimeout(() => void this.save().then(again, again), SAVE_EVERY_MS);
+    };
+    again();
+    return state && restoreState(supervisor, state);
+  }
+
+  /** Resolves when all that the controller knows now is stored. */
+  save(): Promise<void> {
+    return this.inTurn(async () => {
+      const { supervisor, store, saved } = this;
+      if (this.isClosed) return;
+      const isUnderWay = supervisor !== undefined && supervisor.phase !== 'starting';
+      const bytes = pack({ ...this.run, ...(isUnderWay && { state: stateOf(supervisor) }) });
+      const held = (isUnderWay ? supervisor.roster.aims : []).map((aim) => [aim, aim.checkpoint] as const);
+      const obsolete = [...this.collected].filter(({ slot, process }) => slot.process !== process);
+      for (const [aim, checkpoint] of held) {
+        if (saved.has(aim) && saved.get(aim) === checkpoint) continue;
+        await (checkpoint ? store.put(heldKey(aim), pack(checkpoint)) : store.delete(heldKey(aim)));
+        saved.set(aim, checkpoint);
+      }
+      if (Buffer.compare(bytes, this.last) !== 0) await store.put(RUN_KEY, (this.last = bytes));
+      for (const each of obsolete) if (this.collected.delete(each)) await each.store.delete(each.key);
+    });
+  }
+
+  /** A worker's process has ended. Its AIMs are to go on from what it saved last. */
+  async collect(slot: WorkerSlot): Promise<void> {
+    const { name, process, remaining } = slot;
+    const store = this.checkpointsOf(name);
+    for (const aim of store ? remaining : []) {
+      const key = checkpointKey(aim.node.name, process.launch.incarnation, aim.swaps);
+      const bytes = await store!.get(key);
+      if (!bytes) continue;
+      aim.checkpoint = decode(bytes) as Checkpoint;
+      this.collected.add({ slot, process, store: store!, key });
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+  }
+}
