@@ -8,18 +8,17 @@ export function handsOf(
   player: number,
   people?: InputSource,
 ): NonNullable<NodeOptions['read']> {
-  const { specs, game, layout, logicRate } = match;
+  const { specs, game } = match;
   if (!people) {
     return (_, { simulation }) => {
       const { state } = simulation.latest;
       return game.bots(state)(player, state.tick + 1);
     };
   }
-  const tickOf = (frame: number): number => Math.floor((frame * layout.tickRate) / logicRate);
   return (frame) => {
-    const values = Array.from(people(player, tickOf(frame)));
+    const values = Array.from(people(player, match.firstTickOf(frame)));
     // A press between two frames is not lost.
-    for (let tick = tickOf(frame) + 1; tick < tickOf(frame + 1); tick++) {
+    for (let tick = match.firstTickOf(frame) + 1; tick < match.firstTickOf(frame + 1); tick++) {
       const later = people(player, tick);
       specs.forEach(
         ({ isOneShot, neutral }, at) => isOneShot && later[at] !== neutral && (values[at] = later[at]!),

@@ -52,9 +52,13 @@ export class Match {
     return this.hasServer ? [...this.peers, SERVER] : this.peers;
   }
 
-  /** The ticks that so many frames play, which is also the first tick of the frame with that number. */
+  firstTickOf(frame: number): number {
+    return Math.floor((frame * this.layout.tickRate) / this.logicRate + 1e-6);
+  }
+
+  /** The ticks that so many frames play. */
   ticksIn(frames: number): number {
-    return Math.min(this.terms.ticks, Math.floor((frames * this.layout.tickRate) / this.logicRate));
+    return Math.min(this.terms.ticks, this.firstTickOf(frames));
   }
 
   framesIn(durationMs: number): number {

@@ -50,6 +50,13 @@ test.each([
   expect(table.node(1).simulation.latest.state.tick).toBe(ticks - 1);
 });
 
+test('at a tick rate that is no whole number, no frame is left without a tick', () => {
+  const game = { ...GAMES.pong, layout: { ...GAMES.pong.layout, tickRate: 29.97 } };
+  const match = matchOf({ game, ticks: 1000 });
+  const frames = [...sequentialIds(1001)];
+  expect(frames.map((frame) => match.ticksIn(frame))).toEqual(frames);
+});
+
 describe.each(TOPOLOGIES)('%s', (topology) => {
   test('on the worst preset, all end with one hash, and no state travels', () => {
     const parts = new Set();
