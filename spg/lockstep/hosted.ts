@@ -103,7 +103,16 @@ export class Hosted implements Ordering<Reign> {
     const behind = confirmed - simulation.confirmed;
     const isFarBehind =
       simulation.confirmed < oldest || (id !== SERVER && behind > match.framesIn(FAR_BEHIND_MS));
-    if (isFarBehind || behind < 0 || !this.takeFrames(order)) snapshots.want(host, 'behind', nowMs);
+    const isForked = !isFarBehind && (behind < 0 || !this.takeFrames(order));
+    if (isFarBehind || (isForked && !(id === SERVER && this.backUp()))) snapshots.want(host, 'behind', nowMs);
+  }
+
+  /** Towards a fork at the start of a term that it missed. False if it can go back no further. */
+  private backUp(): boolean {
+    const { match, simulation } = this.core;
+    const { confirmed } = simulation;
+    simulation.rewind(Math.max(0, confirmed - match.framesIn(GRANT_MS)));
+    return simulation.confirmed < confirmed;
   }
 
   /** False if the host's frames do not follow from ours. */

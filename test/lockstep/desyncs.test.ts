@@ -92,6 +92,15 @@ describe('in a mixed match', () => {
     expect([scores, points > 0]).toEqual([scoresOf(table.node(SERVER).simulation.latest.state), true]);
   });
 
+  test('a server that missed two elections takes back the frames that only it got, and voids no point', () => {
+    const optionsOf = (id) => (id === SERVER ? {} : { read: (frame) => [2 * (id % 2) - 1, frame % 2, 0, 0] });
+    const faults =
+      'cut:1@60-160,cut:2@60-160,cut:3@60-160,kill:0@130-1000,cut:server@130-900,kill:host@500-1000';
+    const table = mixed({ network: 'good', logicRate: 10, ticks: 1200, faults, optionsOf });
+    const { hosts, desyncs } = agreed(table);
+    expect([hosts.length, desyncs, table.node(SERVER).snapshots.counts.snapshots]).toEqual([3, [], 0]);
+  });
+
   test('a server that must take a snapshot from a client keeps its own score', () => {
     const optionsOf = (id) => (id === SERVER ? {} : { read: () => [0, 0, 0, 0] });
     const table = mixed({
