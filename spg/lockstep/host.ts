@@ -47,12 +47,13 @@ export class Host {
   }
 
   hear(from: number, { term, have, grant, newest, inputs }: Part<'ack'>, nowMs: number): void {
-    const { match } = this.core;
+    const { match, simulation } = this.core;
     this.heardMs.set(from, nowMs);
     this.feeds[from]?.put(newest, inputs, Math.round(nowMs / match.frameMs));
     if (term !== this.term) return;
     this.have.set(from, have);
-    if (from !== SERVER) this.grant = Math.max(this.grant, grant);
+    const most = simulation.confirmed + match.framesIn(GRANT_MS);
+    if (from !== SERVER) this.grant = Math.max(this.grant, Math.min(grant, most));
   }
 
   update(post: Post, nowMs: number): void {

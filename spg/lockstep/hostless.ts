@@ -34,6 +34,8 @@ export class Hostless implements Ordering<SavedHostless> {
   readonly members: readonly number[];
   private readonly tapes: Tape<Uint8Array>[];
   private readonly others = new Map<number, Other>();
+  /** From then on the others wait for this peer, so it never needs anyone's snapshot to catch up. */
+  private hasGivenInput = false;
 
   constructor(
     private readonly core: Core,
@@ -62,7 +64,7 @@ export class Hostless implements Ordering<SavedHostless> {
       const isResumer = player === id ? this.isResuming : this.others.get(player)?.isResuming;
       if (!tape || !(player === from || isResumer)) continue;
       if (first > tape.end) {
-        if (player === from) snapshots.want(from, 'behind', nowMs);
+        if (player === from && !this.hasGivenInput) snapshots.want(from, 'behind', nowMs);
         continue;
       }
       for (const input of inputs.slice(tape.end - first, this.limit() - first)) {
@@ -116,6 +118,7 @@ export class Hostless implements Ordering<SavedHostless> {
     );
     for (const end = Math.min(most, own.end + (furthest > own.end ? 2 : 1)); own.end < end;) {
       own.push(encodeOwnInput(read!(own.end)));
+      this.hasGivenInput = true;
       this.core.onIssued(own.end, nowMs);
     }
   }

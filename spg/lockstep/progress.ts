@@ -28,6 +28,10 @@ export function progressOf({ node, sentBytes }: Station): Progress | undefined {
   };
 }
 
+export function isOfPerson({ origins }: Progress): boolean {
+  return origins.length === 0;
+}
+
 /** Of a peer that is known only by its packets. */
 export function progressOfVote(node: number, { frames, checksum }: Vote, sentBytes: number): Progress {
   return {

@@ -7,12 +7,21 @@ import { decodePacket, type Packet } from './packets.js';
 const BUNDLE = list(record({ to: uint8, bytes }));
 /** One to all, one to the host, one to the server, and a snapshot for each peer that asks. */
 const MAX_PACKETS = 70;
+const MAX_FINDING_LENGTH = 1000;
 
 /** All that a page sends in one frame. */
 export function encodeBundle(outgoing: Outgoing[]): Uint8Array {
   const writer = new Writer();
   BUNDLE.write(writer, outgoing);
   return writer.finish();
+}
+
+/** These end up in the judge's reports, and in the log. */
+function isReportable({ vote, parts: { finding } }: Packet): boolean {
+  const { frames = 1, field = '', found = '', expected = '' } = finding ?? {};
+  const text = field + found + expected;
+  const fits = Math.max(vote.frames, vote.restores, frames) < 2 ** 32 && text.length <= MAX_FINDING_LENGTH;
+  return fits && !/\p{Cc}/u.test(text);
 }
 
 /** Throws a `PacketError` unless this player may send all of it now. */
@@ -29,6 +38,9 @@ export function readBundle(
     // It would outrank whoever has the seat next.
     if (packet.life > nowMs + 1) throw new PacketError(`player ${player} has started in the future`);
     if (packet.parts.order || packet.parts.seeking?.canHost) throw new PacketError('a person never hosts');
+    // The next host's term is one more. No honest term outruns the clock.
+    if ((packet.parts.seeking?.term ?? 0) > nowMs + 1) throw new PacketError('its term has not begun');
+    if (!isReportable(packet)) throw new PacketError('its vote or its finding is out of bounds');
     return { ...each, packet };
   });
 }

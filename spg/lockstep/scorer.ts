@@ -2,6 +2,7 @@ import { Origin } from '../messages/frame.js';
 import { short } from '../messages/records.js';
 import { describeDifference, type Difference } from './difference.js';
 import { type Match, nodeName, SERVER, type Topology } from './match.js';
+import { isOfPerson } from './progress.js';
 import type { Desync, Progress } from './wire.generated.js';
 
 export interface DesyncSummary extends Partial<Difference> {
@@ -60,7 +61,7 @@ export class LockstepScorer {
     const { state } = this;
     const { node, frames, term } = progress;
     state.heard.set(node, { progress, atMs: nowMs });
-    if (frames > state.furthest.frames) state.furthest = { frames, atMs: nowMs };
+    if (frames > state.furthest.frames && !isOfPerson(progress)) state.furthest = { frames, atMs: nowMs };
     if (progress.isHost && term > (state.terms.at(-1)?.term ?? -1)) {
       if (state.terms.push({ term, host: node }) > 1) this.log.info(`${nodeName(node)} is the host now`);
     }
@@ -101,10 +102,10 @@ export class LockstepScorer {
     const all = [...state.heard.values()].map(({ progress }) => progress).sort((a, b) => a.node - b.node);
     const support = ({ hash }: Progress): number => all.filter((other) => other.hash === hash).length;
     const rank = (each: Progress): number[] => [
+      Number(!isOfPerson(each)),
       each.frames,
       Number(each.node === SERVER),
       support(each),
-      each.origins.length,
     ];
     const { frames = 0, hash = '', origins = [] } = greatest(all, rank) ?? {};
     const lateFrames = greatest(all, (each) => [each.issued, each.term, each.lateFrames])?.lateFrames ?? 0;

@@ -5,7 +5,7 @@ import { decodeDelta, encodeDelta } from '../net/delta.js';
 import { firstDifference } from './difference.js';
 import { type Match, SERVER } from './match.js';
 import type { Part, Post } from './packets.js';
-import type { Mark, Simulation } from './simulation.js';
+import { type Mark, playTick, type Simulation } from './simulation.js';
 
 const ASK_EVERY_MS = 200;
 const ANSWER_EVERY_MS = 100;
@@ -117,6 +117,11 @@ export class Snapshots {
     const fits = frames <= match.frames && origins.length === own.origins.length;
     if (!fits || shapeOf(state) !== shapeOf(own.state))
       throw new PacketError('its snapshot is of another match');
+    try {
+      playTick(match.game, state, state.inputs);
+    } catch (cause) {
+      throw new PacketError(`its snapshot cannot be played: ${String(cause)}`, { cause });
+    }
     return { frames, chain, checksum, origins, state, events: [] };
   }
 

@@ -110,6 +110,15 @@ test('a person speaks for their own seat alone, and never as a host', () => {
   expect(read({ from: 254 })).toThrow('player 2 speaks for 254');
   expect(read({ life: 5000 })).toThrow('in the future');
   expect(read({ parts: packet.parts })).toThrow('never hosts');
+
+  const finding = { restores: 0, frames: 9, field: 'actors[2].x', found: '1', expected: '0' };
+  const seeking = { term: 1000, have: 0, canHost: false };
+  expect(read({ parts: { finding, seeking } })()).toHaveLength(1);
+  expect(read({ parts: { seeking: { ...seeking, term: 2 ** 49 - 1 } } })).toThrow('term has not begun');
+  for (const change of [{ frames: 2 ** 32 }, { restores: 2 ** 32 }])
+    expect(read({ vote: { ...packet.vote, ...change } })).toThrow('out of bounds');
+  for (const change of [{ frames: 2 ** 32 }, { field: '\x1b[2J' }, { found: '9'.repeat(2000) }])
+    expect(read({ parts: { finding: { ...finding, ...change } } })).toThrow('out of bounds');
 });
 
 test('a change of any one value changes the checksum, and is the difference that is named', () => {
