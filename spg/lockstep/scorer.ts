@@ -2,7 +2,7 @@ import { Origin } from '../messages/frame.js';
 import { short } from '../messages/records.js';
 import { describeDifference, type Difference } from './difference.js';
 import { type Match, nodeName, SERVER, type Topology } from './match.js';
-import { isOfPerson } from './progress.js';
+import { isOfPerson, REPORT_EVERY_MS } from './progress.js';
 import type { Desync, Progress } from './wire.generated.js';
 
 export interface DesyncSummary extends Partial<Difference> {
@@ -48,6 +48,8 @@ const MAX_DESYNCS = { byChance: 10, listed: 100, known: 1000 };
 
 /** Follows the nodes' progress, says when the match is over, and sums it up. It takes no part in the match. */
 export class LockstepScorer {
+  private listeningSinceMs: number | undefined;
+
   constructor(
     private readonly match: Match,
     private readonly log: Record<'info' | 'warn', (text: string) => void>,
@@ -70,6 +72,8 @@ export class LockstepScorer {
 
   outcome(nowMs: number): Outcome {
     const { match, state } = this;
+    // After a restart, a node that it has not heard yet would seem gone.
+    if (nowMs - (this.listeningSinceMs ??= nowMs) < 2 * REPORT_EVERY_MS) return { isOver: false };
     const present = match.nodes
       .filter((node) => !this.isGone(node, nowMs))
       .map((node) => state.heard.get(node)?.progress);

@@ -7,6 +7,8 @@ import { InputFeed } from '../../spg/lockstep/input-feed.js';
 import { decodeInputs, encodeOwnInput } from '../../spg/lockstep/inputs.js';
 import { SERVER } from '../../spg/lockstep/match.js';
 import { decodePacket } from '../../spg/lockstep/packets.js';
+import { progressOf } from '../../spg/lockstep/progress.js';
+import { LockstepScorer } from '../../spg/lockstep/scorer.js';
 import { emptyRows, Origin, sequentialIds } from '../../spg/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/game-state-engine.js';
 import { runInPlace } from '../../spg/server/rehearsal.js';
@@ -55,6 +57,21 @@ test('at a tick rate that is no whole number, no frame is left without a tick', 
   const match = matchOf({ game, ticks: 1000 });
   const frames = [...sequentialIds(1001)];
   expect(frames.map((frame) => match.ticksIn(frame))).toEqual(frames);
+});
+
+test.each([
+  ['its checkpoint', ({ state }) => state],
+  ['nothing', () => undefined],
+])('a scorer that starts again late, with %s, hears everyone before it judges', (_, savedOf) => {
+  const table = tableOf({ players: 3, ticks: 60 }).playUntil(30);
+  const scorer = new LockstepScorer(table.match, console, structuredClone(savedOf(table.scorer)));
+  agreed(table);
+  const outcomes = [...table.stations.values()].map((station, at) => {
+    const outcome = scorer.outcome(200_000 + 100 * at);
+    scorer.hear(progressOf(station), 200_000 + 100 * at);
+    return outcome.isOver;
+  });
+  expect([outcomes, scorer.outcome(200_500)]).toEqual([[false, false, false], { isOver: true }]);
 });
 
 describe.each(TOPOLOGIES)('%s', (topology) => {
