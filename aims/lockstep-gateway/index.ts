@@ -16,9 +16,11 @@ interface Shape {
 
 export default defineAim<Shape>(async (aim) => {
   const { players, people, topology } = aim.params;
-  const most = topology === 'client-host' || topology === 'mixed' ? players - 1 : players;
+  const most = topology === 'server-host' ? players : players - 1;
   if (people > most) {
-    const limit = most < players ? `${most}, since one of the players must host` : `the ${players} players`;
+    const duty = topology === 'hostless' ? 'keep the match while pages reload' : 'host';
+    const limit =
+      most < players ? `${most}, since one of the players must ${duty}` : `the ${players} players`;
     throw new InputError(`people: ${people} is more than ${limit}. Lower it, or raise "players".`);
   }
   if (people > 0 && aim.clock.mode === 'stepped')

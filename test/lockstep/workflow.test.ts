@@ -41,10 +41,11 @@ test("GSE-AI's model fills missing inputs, and the peers still agree", async () 
 
 test("a user's game runs, and bad settings are refused by name", async () => {
   const game = join(folderWith({ 'race.js': RACE }), 'race.js');
-  const [own, fault, people] = await Promise.all([
+  const [own, fault, people, pagesAlone] = await Promise.all([
     run({ game, topology: 'mixed', faults: 'edit:1@100' }),
     run({ faults: 'kill:7@10' }),
     run({ people: 3 }),
+    run({ people: 1, players: 1, topology: 'hostless' }),
   ]);
   expectOneHash(own.summary);
   expect(own.summary.desyncs).toMatchObject([{ peer: 1, field: 'actors[1].x' }]);
@@ -54,6 +55,7 @@ test("a user's game runs, and bad settings are refused by name", async () => {
     2,
     expect.stringContaining('one of the players must host'),
   ]);
+  expect([pagesAlone.status, pagesAlone.stderr]).toEqual([2, expect.stringContaining('must keep the match')]);
 });
 
 describeWithBroker('with a process for each peer', () => {
