@@ -5,6 +5,7 @@ import type { Part } from './packets.js';
 import type { Simulation, TickEvents } from './simulation.js';
 
 type Ruling = Part<'ruling'>;
+type RuledOperations = Ruling['events'][number]['operations'][number];
 
 /** An operation is told for so long, since nobody acknowledges it. */
 const TELL_MS = 2000;
@@ -21,7 +22,7 @@ export function keyColumns({ game }: Match, { actors }: Frame): Ruling['columns'
 
 export function rulingOf(match: Match, simulation: Simulation): Ruling {
   const { frames, state } = simulation.latest;
-  const plain = ({ methodName, sourceIDs, destinationIDs, params }: Operations) => ({
+  const plain = ({ methodName, sourceIDs, destinationIDs, params }: Operations): RuledOperations => ({
     methodName,
     sourceIDs: [...sourceIDs],
     destinationIDs: [...destinationIDs],
