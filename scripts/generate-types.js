@@ -8,7 +8,7 @@ import { ROOT } from './shell.js';
 const readJson = (path) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
 const OPTIONS = { bannerComment: '', ignoreMinAndMaxItems: true, cwd: join(ROOT, 'schemas') };
 const fromSchema = (schema, name) => compile(schema, name, OPTIONS);
-const identifier = (typeName) => typeName.replace(/^SPG-/, '');
+const identifier = (typeName) => typeName.replace(/^(SPG|Shard)-/, '');
 
 function scalar(kind) {
   if (kind === 'boolean' || kind === 'string') return kind;
@@ -46,6 +46,7 @@ const TARGETS = [
   ['schemas/types/spg.json', 'spg/messages/wire.generated.ts', fromTypeLibrary],
   ['schemas/sidecar.schema.json', 'spg/sidecar/protocol.generated.ts', fromSchema],
   ['schemas/types/sidecar.json', 'spg/sidecar/wire.generated.ts', fromTypeLibrary],
+  ['schemas/types/shards.json', 'spg/shards/wire.generated.ts', fromTypeLibrary],
 ];
 
 for (const [source, target, generate] of TARGETS) {

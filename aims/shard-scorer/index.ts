@@ -1,0 +1,72 @@
+import { defineAim } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { noticesFor } from '../../spg/shards/notices.js';
+import { openWorld, type WorldParams } from '../../spg/shards/open-world.js';
+import { ShardScorer, type ShardsSummary } from '../../spg/shards/scorer.js';
+import type { Report } from '../../spg/shards/wire.generated.js';
+import { tickAt, timeOf } from '../../spg/shards/world.js';
+
+interface Shape {
+  inputs: { Report: Report };
+  outputs: { End: boolean; Summary: ShardsSummary };
+  params: WorldParams & { correction: string; settleSeconds: number };
+}
+
+const CHECK_TICKS = 4;
+
+export default defineAim<Shape>(async (aim) => {
+  const { params, clock, log } = aim;
+  const world = await openWorld(aim, GAMES);
+  const isSet = (name: string): boolean => aim.access.open(name) !== undefined;
+  const has = {
+    changes: isSet('changes'),
+    inputs: isSet('inputs'),
+    model: isSet('model'),
+    map: isSet('map'),
+  };
+  for (const notice of noticesFor({ ...params, has }, world)) log.warn(notice);
+  const seconds = Math.round(timeOf(world, world.ticks) / 1000);
+  if (has.changes && clock.mode === 'realtime' && seconds > 60)
+    log.warn(`the replay takes ${seconds} s in real time. With clock=stepped it goes as fast as it can`);
+
+  let scorer = new ShardScorer(world);
+  let hadAllEnded = false;
+  aim.on('Report', (report) => scorer.add(report));
+
+  const check = (): void => {
+    const { state } = scorer;
+    const tick = tickAt(world, clock.nowMs());
+    if (!state.verdict) {
+      const comparison = scorer.compare(tick);
+      const isOverdue = comparison.settleTicks * world.tickMs >= 1000 * params.settleSeconds;
+      if (!comparison.isSettled && !isOverdue) return;
+      state.verdict = comparison;
+    }
+    aim.send('End', true);
+    // One more round, for messages that were on their way when the last server ended.
+    if (hadAllEnded) aim.finish();
+    hadAllEnded = scorer.haveAllEnded;
+  };
+  // Between two ticks, when a stepped run has every report of the one and none of the next.
+  clock.every(
+    Math.max(CHECK_TICKS, world.snapshotTicks) * world.tickMs,
+    check,
+    timeOf(world, world.ticks + 0.5),
+  );
+
+  return {
+    // Sent at the end however it comes, so Ctrl-C gives the counts so far.
+    stop() {
+      aim.send('Summary', scorer.summary());
+      // Only here does a failure end the run, and not restart the scorer.
+      const fault = scorer.state.verdict && scorer.fault(params.settleSeconds);
+      if (fault) throw new Error(fault);
+    },
+    ...ownSnapshot(
+      'shard scorer 1',
+      () => scorer.state,
+      (saved) => (scorer = new ShardScorer(world, saved)),
+    ),
+  };
+});

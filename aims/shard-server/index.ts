@@ -1,0 +1,75 @@
+import { defineAim, type Timer } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import type { CD } from '../../spg/messages/wire.generated.js';
+import { GameWorld } from '../../spg/shards/game/game-world.js';
+import { openWorld, type WorldParams } from '../../spg/shards/open-world.js';
+import { parseCutOffs, parseMoves } from '../../spg/shards/schedule.js';
+import { ShardServer } from '../../spg/shards/server.js';
+import type { Sync } from '../../spg/shards/sync/methods.js';
+import type { Message, Report } from '../../spg/shards/wire.generated.js';
+import { tickAt, timeOf } from '../../spg/shards/world.js';
+import { openLinks } from '../../spg/simulation/links.js';
+
+interface Shape {
+  inputs: { FromServers: Message; CD: CD; End: boolean };
+  outputs: { ToServers: Message; Report: Report };
+  params: WorldParams & {
+    sync: Sync;
+    reach: number;
+    network: string;
+    loss: number;
+    moves: string;
+    cutOff: string;
+  };
+}
+
+export default defineAim<Shape>(async (aim) => {
+  const { params, clock } = aim;
+  const world = await openWorld(aim, GAMES);
+  const bounds = { servers: params.servers, ticks: world.ticks };
+  const options = {
+    ...params,
+    server: aim.replica.index,
+    moves: parseMoves(params.moves, bounds),
+    cutOffs: parseCutOffs(params.cutOff, bounds),
+    makeLink: await openLinks(aim.access.open('network') ?? params.network, params.seed),
+  };
+  let server = new ShardServer(world, options);
+  let selected: string[] | undefined;
+  const select = async (): Promise<void> => {
+    if (selected !== server.subscriptions) await aim.select('FromServers', (selected = server.subscriptions));
+  };
+  await select();
+
+  let alarm: { tick: number; timer: Timer } | undefined;
+  const wakeAt = (tick = Infinity): void => {
+    if (tick >= (alarm?.tick ?? Infinity)) return;
+    alarm?.timer.cancel();
+    alarm = { tick, timer: clock.at(timeOf(world, tick), turn) };
+  };
+  const turn = (): void => {
+    const { report, messages } = server.turn(clock.nowMs());
+    aim.send('Report', report);
+    for (const { key, message } of messages) aim.send('ToServers', message, key);
+    // Between two ticks, when no server sends, so that a stepped run repeats exactly.
+    if (selected !== server.subscriptions) clock.after(world.tickMs / 4, select);
+    alarm = undefined;
+    wakeAt(server.nextTick);
+  };
+
+  aim.on('FromServers', (message) => wakeAt(server.deliver(message, clock.nowMs())));
+  aim.on('CD', (data) => {
+    if (world instanceof GameWorld) world.inputs.receive(data, tickAt(world, clock.nowMs()));
+  });
+  aim.on('End', () => server.end());
+
+  return {
+    // It goes on from its last report, and not from a snapshot, which could be older than a handover.
+    async start() {
+      const last = aim.lastSent('Report');
+      if (last) server = new ShardServer(world, options, last);
+      await select();
+      wakeAt(server.nextTick);
+    },
+  };
+});
