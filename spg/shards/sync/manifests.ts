@@ -34,16 +34,16 @@ export class Manifests implements Method {
     this.sendManifest(Key.manifest(region), region, since);
   }
 
-  receive(message: Message): void {
+  receive(message: Message, tick: number): void {
     const { kind, from, region, since } = message;
     if (kind === Kind.manifest) this.read(message);
     else if (kind === Kind.gap) this.sendManifest(Key.inbox(from), region, since);
-    else this.named.answer(message);
+    else this.named.answer(message, tick);
   }
 
   flush(tick: number): void {
     const { station, named, behind } = this;
-    named.flush();
+    named.flush(tick);
     const [fresh, overdue]: [number[], number[]] = [[], []];
     for (const [chunk, wish] of behind) {
       if (station.store.versions[chunk]! >= wish.version) behind.delete(chunk);

@@ -2,6 +2,9 @@ import { Key, Kind } from '../messages.js';
 import type { Message } from '../wire.generated.js';
 import { sendChunks, type Station, versionsOf } from './method.js';
 
+/** A request that comes within this share of `retryTicks` after its answer went out has only crossed it. */
+const CROSSING = 2 / 3;
+
 /**
  * Chunks by name, for every method but unicast. A request names chunks, and the version of each that the reader has.
  * The owner publishes a version once, on its name, however many ask. A reader that asks again has missed that, and
@@ -9,7 +12,8 @@ import { sendChunks, type Station, versionsOf } from './method.js';
  */
 export class NamedChunks {
   readonly subscriptions: string[];
-  private readonly published: Uint32Array;
+  /** By chunk, the last version that was published, and when. */
+  private readonly published = new Map<number, { version: number; tick: number }>();
   private readonly toAll = new Set<number>();
   private readonly toOne = new Map<number, Set<number>>();
 
@@ -19,7 +23,6 @@ export class NamedChunks {
       ...atlas.nodesOf(readTiles).map(Key.chunks),
       ...atlas.nodesOf(ownTiles).map(Key.want),
     ];
-    this.published = new Uint32Array(atlas.chunks.length);
   }
 
   ask(chunks: number[], kind: typeof Kind.request | typeof Kind.repeat): void {
@@ -29,14 +32,15 @@ export class NamedChunks {
   }
 
   /** Takes a request, and returns whether the message was one for this server. */
-  answer({ kind, from, region, chunks, versions }: Message): boolean {
-    const { store, ownRegions } = this.station;
+  answer({ kind, from, region, chunks, versions }: Message, tick: number): boolean {
+    const { store, ownRegions, retryTicks } = this.station;
     if ((kind !== Kind.request && kind !== Kind.repeat) || !ownRegions.has(region)) return false;
     chunks.forEach((chunk, at) => {
       const version = store.versions[chunk]!;
       if (version <= versions[at]!) return;
-      if (version > this.published[chunk]!) this.offer(chunk);
-      else if (kind === Kind.repeat)
+      const last = this.published.get(chunk);
+      if (!last || version > last.version) this.offer(chunk);
+      else if (kind === Kind.repeat && tick - last.tick >= CROSSING * retryTicks)
         this.toOne.set(from, (this.toOne.get(from) ?? new Set<number>()).add(chunk));
     });
     return true;
@@ -51,10 +55,10 @@ export class NamedChunks {
     return this.toAll.has(chunk);
   }
 
-  flush(): void {
+  flush(tick: number): void {
     const { station, toAll, toOne } = this;
     sendChunks(station, toAll, ({ path }) => Key.chunks(path));
-    for (const chunk of toAll) this.published[chunk] = station.store.versions[chunk]!;
+    for (const chunk of toAll) this.published.set(chunk, { version: station.store.versions[chunk]!, tick });
     for (const [server, chunks] of toOne) {
       const rest = [...chunks].filter((chunk) => !toAll.has(chunk));
       sendChunks(station, rest, () => Key.inbox(server));

@@ -23,18 +23,18 @@ export class PerChunk implements Method {
     for (const chunk of changed) if (this.awaited.delete(chunk)) this.named.offer(chunk);
   }
 
-  receive(message: Message): void {
+  receive(message: Message, tick: number): void {
     const { named } = this;
     if (message.kind === Kind.chunks) {
       for (const chunk of message.chunks) if (this.renewals.has(chunk)) this.answered.add(chunk);
-    } else if (named.answer(message)) {
+    } else if (named.answer(message, tick)) {
       for (const chunk of message.chunks) if (!named.isOffered(chunk)) this.awaited.add(chunk);
     }
   }
 
   flush(tick: number): void {
     const { named, renewals, answered } = this;
-    named.flush();
+    named.flush(tick);
     const expired: number[] = [];
     for (const [chunk, dueTick] of renewals) if (dueTick <= tick && !answered.has(chunk)) expired.push(chunk);
     named.ask([...answered], Kind.request);

@@ -1,0 +1,175 @@
+// Messages and bytes of each way to share a world: npm run bench:shards -- CHANGES.csv [--write]
+import { writeFileSync } from 'node:fs';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
+import * as Plot from '@observablehq/plot';
+import { packagePath } from '../aif/paths.js';
+import { draw } from '../spg/evaluation/report/plot.js';
+import type { ShardsSummary } from '../spg/shards/scorer.js';
+import { METHODS } from '../spg/shards/sync/methods.js';
+import { countAtBroker } from './broker-counts.js';
+import { aif, type Settings } from './match.js';
+import { markdownTable, writeResults } from './tables.js';
+
+const SYNCS = Object.keys(METHODS);
+const SERVERS = [2, 3, 4, 16];
+const WAYS = ['published', 'delivered'] as const;
+/** The broker carries every byte, so it is given only the start of the file. */
+const BROKER_TICKS = 4000;
+
+const { values, positionals } = parseArgs({
+  options: { write: { type: 'boolean' } },
+  allowPositionals: true,
+});
+const [changes] = positionals;
+if (!changes) {
+  process.stderr.write('Give a chunk-change file: npm run bench:shards -- CHANGES.csv [--write]\n');
+  process.exit(2);
+}
+const REPLAY = { changes, clock: 'stepped' };
+
+const whole = (count: number): string => count.toLocaleString('en');
+const megabytes = (bytes: number): string => whole(Math.round(bytes / 1e6));
+const percent = (ratio: number): string => `${(100 * ratio).toFixed(1)}%`;
+
+const runs = new Map<string, Promise<ShardsSummary>>();
+
+/** A run whose replicas do not end equal to their owners fails, and so does this script. */
+function run(settings: Settings): Promise<ShardsSummary> {
+  const flags = Object.entries(settings).flatMap((pair) => ['--set', pair.join('=')]);
+  const start = async (): Promise<ShardsSummary> =>
+    ((await aif('run', 'shards', '--bus', 'inline', ...flags)) as { outputs: { Summary: ShardsSummary } })
+      .outputs.Summary;
+  if (!runs.has(flags.join())) runs.set(flags.join(), start());
+  return runs.get(flags.join())!;
+}
+
+function replay(servers: number, sync: string, more: Settings = {}): Promise<ShardsSummary> {
+  return run({ ...REPLAY, servers, sync, ...more });
+}
+
+const TRAFFIC_HEADER = ['Published: messages', 'MB', 'of unicast', 'Delivered: messages', 'MB', 'of unicast'];
+
+function trafficCells(own: ShardsSummary, unicast: ShardsSummary): string[] {
+  return WAYS.flatMap((way) => [
+    whole(own[way].messages),
+    megabytes(own[way].bytes),
+    percent(own[way].bytes / unicast[way].bytes),
+  ]);
+}
+
+interface Bar {
+  servers: string;
+  sync: string;
+  way: string;
+  share: number;
+}
+
+function chart(bars: Bar[]): string {
+  const at = { x: 'share', y: 'sync', fx: 'way', fy: 'servers' };
+  const { text } = draw("Each method's bytes as a share of unicast's, by the number of servers", {
+    width: 760,
+    height: 560,
+    marginLeft: 70,
+    marginRight: 80,
+    marginTop: 34,
+    marginBottom: 44,
+    x: { domain: [0, 1.2], ticks: [0, 0.5, 1], tickFormat: '.0%', label: "Bytes, as a share of unicast's" },
+    y: { domain: SYNCS, label: null, tickSize: 0 },
+    fx: { domain: WAYS, label: null },
+    fy: { domain: SERVERS.map((servers) => `${servers} servers`), label: null, padding: 0.15 },
+    marks: [
+      Plot.ruleX([0.5], { stroke: '#888', strokeDasharray: '3 3' }),
+      Plot.barX(bars, { ...at, fill: ({ sync }: Bar) => (sync === 'unicast' ? '#9aa0a6' : '#2a6fbb') }),
+      Plot.text(bars, {
+        ...at,
+        text: ({ share }: Bar) => percent(share),
+        textAnchor: 'start',
+        dx: 4,
+        stroke: 'white',
+        fill: '#222',
+      }),
+    ],
+  });
+  const page =
+    '<svg xmlns="http://www.w3.org/2000/svg" color="#222"$1><rect width="100%" height="100%" fill="white"/>';
+  return `${text.replace(/^<svg([^>]*)>/, page).replace('font-size="10"', 'font-size="12"')}\n`;
+}
+
+async function methods(): Promise<string> {
+  const [rows, bars] = [[] as string[][], [] as Bar[]];
+  for (const servers of SERVERS) {
+    const unicast = await replay(servers, 'unicast');
+    for (const sync of SYNCS) {
+      const own = await replay(servers, sync);
+      rows.push([String(servers), `\`${sync}\``, ...trafficCells(own, unicast)]);
+      for (const way of WAYS)
+        bars.push({ servers: `${servers} servers`, sync, way, share: own[way].bytes / unicast[way].bytes });
+    }
+  }
+  if (values.write) writeFileSync(packagePath('docs/shards.svg'), chart(bars));
+  return markdownTable(['Servers', 'Method', ...TRAFFIC_HEADER], rows);
+}
+
+/** Each against unicast in the same setting. */
+async function settings(): Promise<string> {
+  const cases: [Settings, string[]][] = [
+    [{ loss: 0.05 }, SYNCS],
+    [{ chunkBytes: 64 }, SYNCS],
+    [{ tileSide: 1 }, ['unicast', 'manifest', 'border']],
+  ];
+  const rows: string[][] = [];
+  const add = async (more: Settings, sync: string, unicast: ShardsSummary): Promise<void> => {
+    const setting = Object.entries(more).flat().join('=');
+    rows.push([`\`${setting}\``, `\`${sync}\``, ...trafficCells(await replay(4, sync, more), unicast)]);
+  };
+  for (const [more, syncs] of cases)
+    for (const sync of syncs) await add(more, sync, await replay(4, 'unicast', more));
+  for (const reach of [8, 12]) await add({ reach }, 'border', await replay(4, 'unicast'));
+  return markdownTable(['Setting', 'Method', ...TRAFFIC_HEADER], rows);
+}
+
+async function broker(): Promise<string> {
+  const rows: string[][] = [];
+  for (const sync of SYNCS) {
+    const counts = await countAtBroker({ ...REPLAY, servers: 4, sync, ticks: BROKER_TICKS });
+    const { published, delivered } = counts.summary;
+    if (!isDeepStrictEqual(published, counts.published) || delivered.messages !== counts.deliveredMessages)
+      throw new Error(`the broker counts otherwise for ${sync}: ${JSON.stringify(counts)}`);
+    rows.push([
+      `\`${sync}\``,
+      ...[published.messages, counts.in.messages].map(whole),
+      percent(counts.in.bytes / published.bytes - 1),
+      ...[delivered.messages, counts.out.messages].map(whole),
+      percent(counts.out.bytes / delivered.bytes - 1),
+    ]);
+  }
+  const header = [
+    'Published',
+    'All into the broker',
+    'Extra bytes',
+    'Delivered',
+    'All out of it',
+    'Extra bytes',
+  ];
+  return markdownTable(['Method', ...header], rows);
+}
+
+async function arena(): Promise<string> {
+  const rows: (string | number)[][] = [];
+  for (const servers of [2, 3, 4]) {
+    const match = { clock: 'stepped', servers, players: 32, ticks: 1800, loss: 0.05, sync: 'border' };
+    const { handovers, objects, effects } = await run(match);
+    const passages = [handovers!, objects!, effects!].map(({ sent, received }) => `${received} of ${sent}`);
+    rows.push([servers, ...passages, handovers!.duplicated, handovers!.lost]);
+  }
+  return markdownTable(
+    ['Servers', 'Actors handed over', 'Shots', 'Hits and points', 'Actors duplicated', 'Lost'],
+    rows,
+  );
+}
+
+for (const [name, measure] of Object.entries({ broker, arena, methods, settings })) {
+  const table = await measure();
+  process.stdout.write(`${table}\n`);
+  if (values.write) writeResults(`shards-${name}`, table);
+}
