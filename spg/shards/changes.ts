@@ -23,9 +23,10 @@ export interface Changes {
 }
 
 function wholeNumber(row: CsvRow, column: CsvColumn, min: number, max: number): number {
-  const value = row.requiredNumber(column);
-  // 1,000 and 1.000 would be read as 1.
-  if (!Number.isInteger(value) || /[.,]\d{3}\s*$/.test(row.cell(column)))
+  const [value = NaN, text] = [row.tryNumber(column), row.cell(column).trim()];
+  if (text === '') row.fail(column, 'the cell is empty. Fill it in, or remove the row');
+  // Both "1,000" and "yes" would be read as 1.
+  if (!Number.isInteger(value) || /[.,]\d{3}$|\D$/.test(text))
     row.fail(column, `${row.quote(column)} is not a plain whole number. Write it like 1234`);
   if (value < min || value > max) row.fail(column, `${value} is out of range. Give ${min} to ${max}`);
   return value;

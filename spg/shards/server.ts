@@ -3,7 +3,7 @@ import { ChunkStore } from './chunk-store.js';
 import { InboundLinks, type NetworkOptions } from './inbound-links.js';
 import { count, type Draft, Key, Kind, messageFrom, pack, unpack } from './messages.js';
 import type { Move } from './schedule.js';
-import type { Method } from './sync/method.js';
+import { type Method, regionsOf } from './sync/method.js';
 import { METHODS, type Sync } from './sync/methods.js';
 import { Tenancy, type TenancyState } from './tenancy.js';
 import type { Message, Report } from './wire.generated.js';
@@ -146,12 +146,18 @@ export class ShardServer implements Host {
     const { store, retryTicks } = this;
     const ownRegions = new Set(this.tenancy.regions.keys());
     const ownTiles = new Set(atlas.tiles.filter(({ region }) => ownRegions.has(region)));
-    const readTiles = (this.readTiles = METHODS[sync].readsAll
+    const { readsAll, open } = METHODS[sync];
+    const readTiles = (this.readTiles = readsAll
       ? new Set(atlas.tiles.filter((tile) => !ownTiles.has(tile)))
       : atlas.near(ownTiles, reach));
+    // Whoever owns a tile near ours reads those of ours that are near it.
+    const nearOthers = readsAll ? ownTiles : atlas.near(readTiles, reach);
+    const sharedRegions = new Set(
+      servers > 1 ? regionsOf(nearOthers).filter((at) => ownRegions.has(at)) : [],
+    );
     const send = (key: string, draft: Draft): void => this.send(key, draft);
     const facts = { server, servers, atlas, store, snapshotTicks, retryTicks, generation };
-    this.method = METHODS[sync].open({ ...facts, ownRegions, ownTiles, readTiles, send });
+    this.method = open({ ...facts, ownRegions, sharedRegions, ownTiles, readTiles, send });
     this.held = [...ownTiles, ...readTiles].flatMap(({ chunks }) => chunks);
     this.subscriptions = [
       Key.inbox(server),

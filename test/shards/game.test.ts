@@ -153,7 +153,7 @@ test('handover is exactly once under any mix of loss, delay, cut-offs, moves and
     expectEqualReplicas(summary, options.sync);
     expectExactlyOnce(summary);
   });
-  await fc.assert(property, { ...SEEDED, numRuns: Number(process.env.RUNS ?? 8) });
+  await fc.assert(property, { ...SEEDED, numRuns: 8 });
 });
 
 test('the roll call finds an actor with two owners, and one with none', () => {

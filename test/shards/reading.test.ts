@@ -56,6 +56,7 @@ describe('a chunk-change file', () => {
     ['tick,x,chunk_z\n0,1,2', /line 1: there is no column "chunk_x". If "x" holds it/],
     [`${HEADER}0,1,2\n1,1.5,2`, /line 3, column "chunk_x": "1.5" is not a plain whole number/],
     ['tick;chunk_x;chunk_z\n1.000;1;2', /line 2, column "tick": "1.000" is not a plain whole number/],
+    [`${HEADER}0,yes,2`, /line 2, column "chunk_x": "yes" is not a plain whole number/],
     [`${HEADER}0,1,`, /line 2, column "chunk_z": the cell is empty/],
     [`${HEADER}-1,1,2`, /line 2, column "tick": -1 is out of range/],
     [`${HEADER}0,1,2147483648`, /line 2, column "chunk_z": 2147483648 is out of range/],

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DATA, describeWithData } from '../support/files.js';
 import { aif } from '../support/processes.js';
-import { describeWithBroker, HAS_BROKER } from '../support/workflows.js';
+import { describeWithBroker, HAS_BROKER, untilRead } from '../support/workflows.js';
 import { runWithKills } from './kills.js';
 import {
   changesFile,
@@ -34,6 +34,19 @@ test.each([2, 3, 4, 16])(
     expect(hashes.size).toBe(1);
   },
 );
+
+test('a server is swapped in a match, and handover stays exactly once', async () => {
+  const set = { clock: 'realtime', servers: 2, players: 16, ticks: 240 };
+  const { summary, aims } = await runShards(set, {}, async ({ run }) => {
+    await untilRead(run, 'Server[1]', ({ outputs }) =>
+      outputs.some(({ name, sent }) => name === 'Report' && sent > 60),
+    );
+    await run.swap({ aim: 'Server[1]', implementation: 'Shard-Server' });
+  });
+  expect(aims.find(({ name }) => name === 'Server[1]').swaps).toBe(1);
+  expectEqualReplicas(summary);
+  expectExactlyOnce(summary);
+});
 
 describeWithBroker('on NATS', () => {
   test.each(['arena', 'pong'])('a stepped match of %s, with faults, is the same as inline', async (game) => {

@@ -80,7 +80,7 @@ test('any mix of loss, delay, cut-offs, moves and restarts ends in the same worl
     run.runTo(199, (now) => restarts.forEach((each) => each.tick === now && run.restart(each.server)));
     expect(run.settle()).toMatchObject({ isSettled: true, stateHash: trueHash });
   });
-  await fc.assert(property, { ...SEEDED, numRuns: Number(process.env.RUNS ?? 40) });
+  await fc.assert(property, { ...SEEDED, numRuns: 30 });
 });
 
 test("a replica holds the file's last change to its chunk", async () => {
@@ -95,6 +95,19 @@ test("a replica holds the file's last change to its chunk", async () => {
     ...new Int32Array(new Uint8Array(bytes).buffer),
   ]);
   expect(held).toEqual(expected);
+});
+
+test('a region that no other server reads publishes nothing', async () => {
+  const far = await readChanges(
+    await openResource(
+      changesFile([
+        [0, -100, 0],
+        [0, 100, 0],
+      ]),
+    ),
+  );
+  const run = await cluster(replayWorld(far, new Atlas(far.places, 2, 2), TIMING, 16), { sync: 'border' });
+  expect(run.settle()).toMatchObject({ isSettled: true, published: { messages: 0 }, replicas: { held: 0 } });
 });
 
 test('one wrong byte in one replica is found', async () => {

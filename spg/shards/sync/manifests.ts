@@ -63,9 +63,9 @@ export class Manifests implements Method {
 
   private sendManifest(key: string, region: number, since: number): void {
     const { station } = this;
-    const [upTo, all] = [this.announced.get(region), station.atlas.regions[region]!];
-    if (upTo === undefined || all.length === 0) return;
-    const listed = all.filter((chunk) => station.store.versions[chunk]! > since);
+    const upTo = this.announced.get(region);
+    if (upTo === undefined || !station.sharedRegions.has(region)) return;
+    const listed = station.atlas.regions[region]!.filter((chunk) => station.store.versions[chunk]! > since);
     station.send(key, { kind: Kind.manifest, region, since, upTo, ...versionsOf(station, listed) });
   }
 

@@ -15,6 +15,8 @@ export interface Station {
   readonly generation: number;
   readonly ownRegions: ReadonlySet<number>;
   readonly ownTiles: ReadonlySet<Tile>;
+  /** Those of its regions that another server reads. */
+  readonly sharedRegions: ReadonlySet<number>;
   /** The tiles of which it keeps replicas. */
   readonly readTiles: ReadonlySet<Tile>;
   send(key: string, message: Draft): void;

@@ -10,6 +10,6 @@ export const METHODS = {
   manifest: { readsAll: true, open: (station) => new Manifests(station, false) },
   delta: { readsAll: true, open: (station) => new Manifests(station, true) },
   border: { readsAll: false, open: (station) => new Manifests(station, true) },
-} satisfies Record<string, { readsAll: boolean; open(station: Station): Method }>;
+} satisfies Record<string, { readsAll: boolean; open: (station: Station) => Method }>;
 
 export type Sync = keyof typeof METHODS;
