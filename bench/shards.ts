@@ -1,4 +1,4 @@
-// Messages and bytes of each way to share a world: npm run bench:shards -- CHANGES.csv [--write]
+// Messages and bytes of each way to share a world: npm run bench:shards -- CHANGES.csv [--write] [--only TABLE]
 import { writeFileSync } from 'node:fs';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import * as Plot from '@observablehq/plot';
@@ -17,7 +17,7 @@ const WAYS = ['published', 'delivered'] as const;
 const BROKER_TICKS = 4000;
 
 const { values, positionals } = parseArgs({
-  options: { write: { type: 'boolean' } },
+  options: { write: { type: 'boolean' }, only: { type: 'string' } },
   allowPositionals: true,
 });
 const [changes] = positionals;
@@ -85,7 +85,6 @@ function chart(bars: Bar[]): string {
         text: ({ share }: Bar) => percent(share),
         textAnchor: 'start',
         dx: 4,
-        stroke: 'white',
         fill: '#222',
       }),
     ],
@@ -114,8 +113,7 @@ async function methods(): Promise<string> {
 async function settings(): Promise<string> {
   const cases: [Settings, string[]][] = [
     [{ loss: 0.05 }, SYNCS],
-    [{ chunkBytes: 64 }, SYNCS],
-    [{ tileSide: 1 }, ['unicast', 'manifest', 'border']],
+    [{ chunkBytes: 64 }, ['unicast', 'manifest', 'delta']],
   ];
   const rows: string[][] = [];
   const add = async (more: Settings, sync: string, unicast: ShardsSummary): Promise<void> => {
@@ -169,6 +167,7 @@ async function arena(): Promise<string> {
 }
 
 for (const [name, measure] of Object.entries({ broker, arena, methods, settings })) {
+  if (values.only && values.only !== name) continue;
   const table = await measure();
   process.stdout.write(`${table}\n`);
   if (values.write) writeResults(`shards-${name}`, table);
