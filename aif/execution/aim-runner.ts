@@ -114,7 +114,7 @@ export class AimRunner {
       this.timers.clock.every(node.periodMs, (index) => hooks.period!(index));
     await this.restore(checkpoint?.snapshot);
     for (const { receivers, spec } of this.ports.inputs) {
-      if (receivers.length === 0 || this.handlers.has(spec.name)) continue;
+      if (receivers.length === 0 || spec.isAuxiliary || this.handlers.has(spec.name)) continue;
       this.log.warn(`input ${spec.name} has no handler, so its messages will be dropped`);
     }
   }

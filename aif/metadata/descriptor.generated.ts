@@ -151,6 +151,10 @@ export interface SubAimEntry {
     [k: string]: Value;
   };
   Replicas?: number | string;
+  /**
+   * Its replicas stand in for each other. The run goes on without one of several, and a lone one has no index in its name.
+   */
+  IsPool?: boolean;
   Worker?: string;
   RestartLimit?: RestartLimit;
   OnDegraded?: OnDegraded;

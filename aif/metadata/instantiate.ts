@@ -139,19 +139,21 @@ export class Instantiator {
       overrule(above, type.supervision),
       readSupervision((name) => entry[name]),
     );
+    if (entry.IsPool && count > 1) supervision.onDegraded = entry.OnDegraded ?? 'Continue';
+    const isPlain = entry.Replicas === undefined || (entry.IsPool && count === 1);
     const readers = parent.type.links.map((link) => link.entry.Input);
     const linkedInputs = readers
       .filter(({ AIMName }) => AIMName === entry.Name)
       .map(({ PortName }) => PortName);
     const slot = slotOf(type, given, supervision, linkedInputs);
     return Array.from({ length: count }, (_, index) => {
-      const own = entry.Replicas === undefined ? entry.Name : `${entry.Name}[${index}]`;
+      const own = isPlain ? entry.Name : `${entry.Name}[${index}]`;
       return this.make({
         name: parent.name === '' ? own : `${parent.name}/${own}`,
         original: type,
         slot,
         worker: parent.worker ?? (worker || undefined),
-        replica: entry.Replicas === undefined ? parent.replica : { index, count },
+        replica: isPlain ? parent.replica : { index, count },
       });
     });
   }

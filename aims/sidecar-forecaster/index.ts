@@ -1,17 +1,19 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { describeRuling, type Policy } from '../../spg/audit/policy.js';
+import type { Policy } from '../../spg/audit/policy.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { Desk, type DeskOptions } from '../../spg/sidecar/desk.js';
 import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
 import { openTwin, type TwinParams } from '../../spg/sidecar/open-twin.js';
 import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
-import type { Answers, Heard, MatchVerdict, Requests } from '../../spg/sidecar/wire.generated.js';
+import { Replica } from '../../spg/sidecar/replica.js';
+import { sendFindings } from '../../spg/sidecar/send-findings.js';
+import type { Answers, Heard, MatchVerdict, Requests, Share, ShareResult } from '../../spg/sidecar/wire.generated.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
-  inputs: { Requests: Requests };
-  outputs: { Answers: Answers; Heard: Heard; Verdict: MatchVerdict };
+  inputs: { Requests: Requests; Shares: Share };
+  outputs: { Answers: Answers; Heard: Heard; Verdict: MatchVerdict; Results: ShareResult };
   params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off' };
 }
 
@@ -27,6 +29,7 @@ export default defineAim<Shape>(async (aim) => {
   const options: DeskOptions = {
     ...aim.params,
     isRecording: aim.params.record !== '',
+    replica: aim.replica.count > 1 ? aim.replica.index : undefined,
     scrutiny: detector && policy !== 'off' ? { detector, policy } : undefined,
     onFault(error) {
       if (aim.clock.nowMs() - loggedAtMs < LOG_EVERY_MS) return;
@@ -39,24 +42,23 @@ export default defineAim<Shape>(async (aim) => {
     warmUp(aim.clock, (round) => scratch.answer(rehearsalBatch(forecaster.columns, round), 0));
   }
   const desk = new Desk(forecaster, options);
+  const replica = new Replica(desk, options.onFault);
 
   // The sender's time, so that a batch that is handled again after a restart ends the same matches.
   aim.on('Requests', (requests, { timeMs }) => {
-    const { answers, heard, verdicts } = desk.answer(requests, timeMs);
-    aim.send('Answers', answers);
-    if (heard.matches.length > 0) aim.send('Heard', heard);
-    for (const verdict of verdicts) {
-      aim.send('Verdict', verdict);
-      const whom = `player ${JSON.stringify(verdict.player)} of match ${JSON.stringify(verdict.match)}`;
-      aim.log[verdict.flagged ? 'warn' : 'info'](`${whom} ${describeRuling(verdict)}`);
-    }
+    const done = desk.answer(requests, timeMs);
+    aim.send('Answers', done.answers);
+    sendFindings(aim, done);
   });
+
+  await aim.select('Shares', [String(aim.replica.index)]);
+  aim.on('Shares', (share, { timeMs }) => aim.send('Results', replica.work(share, timeMs)));
 
   return {
     ...ownSnapshot(
       'sidecar-forecaster/1',
-      () => desk.snapshot(),
-      (saved) => desk.restore(saved),
+      () => replica.snapshot(),
+      (saved) => replica.restore(saved),
     ),
     start() {
       const { layout, version } = forecaster;

@@ -2,14 +2,16 @@ import { defineAim, readToken } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import type { Door, Reception } from '../../spg/sidecar/door.js';
 import { openNatsDoor } from '../../spg/sidecar/nats-door.js';
+import { CHECK_MS, Pool } from '../../spg/sidecar/pool.js';
+import { sendFindings } from '../../spg/sidecar/send-findings.js';
 import { Switchboard } from '../../spg/sidecar/switchboard.js';
 import { openWebSocketDoor } from '../../spg/sidecar/websocket-door.js';
-import type { Answers, Requests, SidecarSummary } from '../../spg/sidecar/wire.generated.js';
+import type * as Wire from '../../spg/sidecar/wire.generated.js';
 
 interface Shape {
-  inputs: { Answers: Answers };
-  outputs: { Requests: Requests; Summary: SidecarSummary };
-  params: { host: string; port: number; nats: string; subject: string; rate: number; ticks?: number };
+  inputs: { Answers: Wire.Answers; Results: Wire.ShareResult };
+  outputs: { Requests: Wire.Requests; Summary: Wire.SidecarSummary; Shares: Wire.Share; Heard: Wire.Heard; Verdict: Wire.MatchVerdict };
+  params: { host: string; port: number; nats: string; subject: string; rate: number; replicas: number; failoverMs: number; ticks?: number };
 }
 
 const WARN_EVERY_MS = 5000;
@@ -17,8 +19,11 @@ const WARN_EVERY_MS = 5000;
 export default defineAim<Shape>(async (aim) => {
   const { params, clock } = aim;
   const board = new Switchboard(params);
+  const pool = params.replicas > 1 ? new Pool(board, params, aim.log) : undefined;
   const doors: Door[] = [];
   let [isServing, isDue, warnedAtMs] = [false, false, -Infinity];
+
+  const sendShare = ([replica, share]: [number, Wire.Share]): void => aim.send('Shares', share, String(replica));
 
   // At the end of this turn of the event loop, which has then read all that came together. It is no timer of the
   // run's, since those wait a millisecond.
@@ -27,13 +32,22 @@ export default defineAim<Shape>(async (aim) => {
     isDue = true;
     setImmediate(() => {
       isDue = false;
-      const batch = isServing && board.nextBatch(clock.nowMs());
+      if (!isServing) return;
+      if (pool) return pool.nextShares(clock.nowMs()).forEach(sendShare);
+      const batch = board.nextBatch(clock.nowMs());
       if (batch) aim.send('Requests', batch);
     });
   };
 
+  // One check sets the next, so that after a stall of our own they do not come all at once and condemn a replica.
+  const watch = (watched: Pool): void => {
+    watched.check(clock.nowMs()).forEach(sendShare);
+    sendSoon();
+    clock.after(CHECK_MS, () => watch(watched));
+  };
+
   const reception: Reception = {
-    newLine: () => board.newLine(clock.nowMs()),
+    newLine: (isOrdered) => board.newLine(clock.nowMs(), isOrdered),
     submit(line, bytes, reply) {
       board.submit(line, bytes, clock.nowMs(), reply);
       sendSoon();
@@ -65,6 +79,13 @@ export default defineAim<Shape>(async (aim) => {
     else sendSoon();
   });
 
+  aim.on('Results', (result) => {
+    const done = pool?.settle(result, clock.nowMs());
+    if (done) sendFindings(aim, done);
+    if (board.isDone) aim.finish();
+    else sendSoon();
+  });
+
   return {
     ...ownSnapshot(
       'sidecar-gateway/1',
@@ -77,6 +98,7 @@ export default defineAim<Shape>(async (aim) => {
         return aim.finish();
       }
       isServing = true;
+      if (pool) watch(pool);
       sendSoon();
       for (const { address } of doors) aim.log.info(`listening on ${address}`);
     },

@@ -19,10 +19,12 @@ import type { Answers, Heard, MatchLines, MatchVerdict, Requests, Tally } from '
 
 export interface DeskOptions extends MatchLimits {
   isRecording: boolean;
+  /** Absent if there is only one. */
+  replica?: number;
   /** Absent if no cheats are looked for. */
   scrutiny?: Scrutiny;
   /** Hears of a fault of our own, which its request's sender is told of too. */
-  onFault(error: unknown): void;
+  onFault: (error: unknown) => void;
 }
 
 export interface SavedDesk extends SavedMatches {
@@ -49,6 +51,13 @@ interface Batch {
   touched: Set<LiveMatch>;
   lines: Map<LiveMatch, MatchLines>;
   verdicts: MatchVerdict[];
+  /** The ids of the matches that began or ended. */
+  turnover: string[];
+}
+
+function newBatch(nowMs: number): Batch {
+  const tally = { matches: 0, rows: 0, predictions: 0, refusals: 0, hash: 0n };
+  return { nowMs, tally, touched: new Set(), lines: new Map(), verdicts: [], turnover: [] };
 }
 
 /** A batch takes no further request once it is to predict, or to record, so many values. */
@@ -85,9 +94,9 @@ export class Desk {
   answer(
     { batch: id, texts, waitedMs }: Requests,
     nowMs: number,
-  ): { answers: Answers; heard: Heard; verdicts: MatchVerdict[] } {
-    const tally = { matches: 0, rows: 0, predictions: 0, refusals: 0, hash: 0n };
-    const batch: Batch = { nowMs, tally, touched: new Set(), lines: new Map(), verdicts: [] };
+  ): { answers: Answers; heard: Heard; verdicts: MatchVerdict[]; turnover: string[] } {
+    const batch = newBatch(nowMs);
+    const { tally } = batch;
     for (const idle of this.matches.idleAt(nowMs)) this.end(idle, batch);
 
     const jobs: Job[] = [];
@@ -108,11 +117,35 @@ export class Desk {
       answers: { batch: id, texts: replies, areTicks, tickMs: 1000 / this.forecaster.layout.tickRate, tally },
       heard: { header: this.header, matches: [...batch.lines.values()] },
       verdicts: batch.verdicts,
+      turnover: batch.turnover,
     };
   }
 
-  snapshot(): SavedDesk {
-    return { ...this.matches.snapshot(), spellings: this.spellings.map((each) => each.snapshot()) };
+  /** Takes the rows of requests that another desk has answered. Their verdicts and their lines have gone out already. */
+  catchUp(texts: string[], nowMs: number): void {
+    const batch = newBatch(nowMs);
+    for (const text of texts) {
+      try {
+        const request = checkRequest(parseRequest(text));
+        if (request.type === 'tick') this.hear(request, batch);
+      } catch (error) {
+        if (!(error instanceof Refusal)) this.options.onFault(error);
+      }
+    }
+    for (const match of batch.touched) match.forget();
+  }
+
+  get matchIds(): string[] {
+    return this.matches.ids;
+  }
+
+  /** Forgets every match, and does not end it. */
+  clear(): void {
+    this.matches.clear();
+  }
+
+  snapshot(ids?: string[]): SavedDesk {
+    return { ...this.matches.snapshot(ids), spellings: this.spellings.map((each) => each.snapshot()) };
   }
 
   restore(saved: SavedDesk): void {
@@ -158,7 +191,9 @@ export class Desk {
       match: name,
       tick,
       predictions: [],
+      replica: this.options.replica,
     };
+    if (isNew) batch.turnover.push(name);
     if (isNew) [reply.isNew, batch.tally.matches] = [true, batch.tally.matches + 1];
     for (const row of rows) {
       if (match.add(row.player, row.tick, this.reader.cellsOf(row))) this.keep(name, match, row, batch);
@@ -192,6 +227,7 @@ export class Desk {
 
   private end(name: string, batch: Batch): { verdicts?: PlayerVerdict[] } {
     const match = this.matches.end(name);
+    if (match) batch.turnover.push(name);
     const lines = match && this.linesOf(name, match, batch);
     if (lines) lines.hasEnded = true;
     return this.publish(name, match?.judge(true) ?? [], batch);

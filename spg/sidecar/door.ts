@@ -2,7 +2,7 @@ import type { Line } from './switchboard.js';
 
 /** What a transport needs of the gateway. */
 export interface Reception {
-  newLine(): Line;
+  newLine(isOrdered: boolean): Line;
   submit(line: Line, bytes: Buffer, reply: (text: string) => void): void;
   /** A connection was refused or cut off. */
   turnedAway(why: string): void;

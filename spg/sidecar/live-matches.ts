@@ -75,7 +75,16 @@ export class LiveMatches {
     return idle;
   }
 
-  snapshot(): SavedMatches {
+  clear(): void {
+    this.byId.clear();
+  }
+
+  get ids(): string[] {
+    return [...this.byId.keys()];
+  }
+
+  /** Of those among these matches that exist. */
+  snapshot(ids = this.ids): SavedMatches {
     const { layout, columns } = this.forecaster;
     const share = SNAPSHOT_ROWS_BYTES / rowBytes(columns) / Math.max(1, this.remembered());
     const rowsEach = Math.max(MIN_SAVED_ROWS, Math.floor(share));
@@ -83,14 +92,15 @@ export class LiveMatches {
       layout,
       names: columns.map(({ name }) => name),
       begun: this.begun,
-      matches: [...this.byId].map(([id, match]) => [id, match.snapshot(rowsEach)]),
+      matches: ids.filter((id) => this.byId.has(id)).map((id) => [id, this.byId.get(id)!.snapshot(rowsEach)]),
     };
   }
 
+  /** Adds to the matches that are here, whatever the limits. */
   restore({ layout, names, begun, matches }: SavedMatches): void {
     const difference = layoutDifference(layout, this.forecaster.layout, 'any order');
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
-    this.begun = begun;
+    this.begun = Math.max(this.begun, begun);
     for (const [id, saved] of matches)
       this.byId.set(id, LiveMatch.restore(this.forecaster, saved, names, this.auditFrom(saved)));
   }

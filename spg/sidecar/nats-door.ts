@@ -46,7 +46,7 @@ export async function openNatsDoor(
   if (!SUBJECT.test(subject))
     throw new InputError(`subject: "${subject}" is not one NATS subject. Write it like aif.sidecar.`);
   const connection = await join(url);
-  const line = reception.newLine();
+  const line = reception.newLine(false);
   const lose = (error: Error | void): void =>
     error && onLost(new Error(`nats: ${error.message}`, { cause: error }));
   connection.subscribe(subject, {

@@ -123,6 +123,10 @@ export interface TickReply {
    */
   flagged?: Name[];
   /**
+   * The replica that has the match, from 0. Absent if there is only one.
+   */
+  replica?: number;
+  /**
    * The sidecar knew nothing of this match before.
    */
   isNew?: true;

@@ -118,7 +118,7 @@ export class RecordingWriter {
 
   add({ header, matches }: Heard): void {
     for (const each of matches) {
-      const key = `${each.serial}\n${header}`;
+      const key = `${each.match}\n${each.serial}\n${header}`;
       const pending = this.pending.get(key) ?? { ...each, header, players: [], lines: [] };
       each.lines.forEach((line, at) => {
         pending.players.push(each.players[at]!);

@@ -9,13 +9,17 @@ export interface Line {
   /** How many more it may send at once. */
   allowance: number;
   allowedAtMs: number;
+  /** If its replies must come in order: the requests that have had none. */
+  order?: Waiting[];
 }
 
-interface Waiting {
+export interface Waiting {
   line: Line;
   text: string;
   atMs: number;
   reply(text: string): void;
+  /** Set while it waits for the replies before it. */
+  answer?: { text: string; lateAfterMs: number };
 }
 
 export interface Totals extends Omit<SidecarSummary, 'stateHash' | 'batches'> {
@@ -26,9 +30,23 @@ export interface Totals extends Omit<SidecarSummary, 'stateHash' | 'batches'> {
 }
 
 export const MAX_WAITING = { line: 8192, length: 64 * 1024 * 1024 };
-const MAX_BATCH = { requests: 512, length: 2 * 1024 * 1024 };
+export const MAX_BATCH_LENGTH = 2 * 1024 * 1024;
+const MAX_BATCH_REQUESTS = 512;
 /** A line may send this many seconds' worth at once, as it does after a stall. */
 const BURST_SECONDS = 2;
+
+/** As many of a queue's first requests as fit in one batch, and at most `room`. */
+export function batchOf(queue: Waiting[], room: number, nowMs: number): Requests {
+  const taken: Waiting[] = [];
+  const most = Math.min(MAX_BATCH_REQUESTS, room, queue.length);
+  for (let length = 0; taken.length < most && length < MAX_BATCH_LENGTH;) {
+    taken.push(queue[taken.length]!);
+    length += taken.at(-1)!.text.length;
+  }
+  const waitedMs = Float64Array.from(taken, ({ atMs }) => nowMs - atMs);
+  // Not a count, since a restarted gateway may still get the answers to its predecessor's.
+  return { batch: randomUUID(), texts: taken.map(({ text }) => text), waitedMs };
+}
 
 /**
  * Queues requests, and keeps one batch of them with the forecaster. So a request to an idle sidecar goes at once, and
@@ -48,7 +66,11 @@ export class Switchboard {
   constructor(private readonly limits: { rate: number; ticks?: number }) {}
 
   get isDone(): boolean {
-    return this.totals.ticks >= (this.limits.ticks ?? Infinity);
+    return this.ticksLeft <= 0;
+  }
+
+  get ticksLeft(): number {
+    return (this.limits.ticks ?? Infinity) - this.totals.ticks;
   }
 
   get isEmpty(): boolean {
@@ -62,8 +84,9 @@ export class Switchboard {
     return { ticks, lateTicks, stateHash, ...counts, batches: { count, meanSize, maxSize } };
   }
 
-  newLine(nowMs: number): Line {
-    return { waiting: 0, allowance: this.limits.rate * BURST_SECONDS, allowedAtMs: nowMs };
+  newLine(nowMs: number, isOrdered = true): Line {
+    const order = isOrdered ? [] : undefined;
+    return { waiting: 0, allowance: this.limits.rate * BURST_SECONDS, allowedAtMs: nowMs, order };
   }
 
   /** `reply` is called once: now if the request is refused here, or else by `settle`. */
@@ -79,40 +102,57 @@ export class Switchboard {
     }
     line.waiting++;
     this.queuedLength += text.length;
-    this.queue.push({ line, text, atMs: nowMs, reply });
+    const request = { line, text, atMs: nowMs, reply };
+    line.order?.push(request);
+    this.queue.push(request);
   }
 
   /** Undefined while a batch is out, or nothing waits. */
   nextBatch(nowMs: number): Requests | undefined {
     if (this.batchOut !== undefined || this.isEmpty || this.isDone) return undefined;
-    const room = Math.min(MAX_BATCH.requests, (this.limits.ticks ?? Infinity) - this.totals.ticks);
-    const taken: Waiting[] = [];
-    for (let length = 0; taken.length < Math.min(room, this.queue.length) && length < MAX_BATCH.length;) {
-      taken.push(this.queue[taken.length]!);
-      length += taken.at(-1)!.text.length;
-    }
-    // Not a count, since a restarted gateway may still get the answers to its predecessor's.
-    this.batchOut = randomUUID();
-    const waitedMs = Float64Array.from(taken, ({ atMs }) => nowMs - atMs);
-    return { batch: this.batchOut, texts: taken.map(({ text }) => text), waitedMs };
+    const requests = batchOf(this.queue, this.ticksLeft, nowMs);
+    this.batchOut = requests.batch;
+    return requests;
   }
 
-  settle({ batch, texts, areTicks, tickMs, tally }: Answers, nowMs: number): void {
+  settle(answers: Answers, nowMs: number): void {
+    const isOurs = answers.batch === this.batchOut;
+    if (isOurs) this.batchOut = undefined;
+    this.answer(isOurs ? this.queue.splice(0, answers.texts.length) : [], answers, nowMs);
+  }
+
+  /** For a caller that makes the batches itself. It must pass each request to `answer` or `refuse`. */
+  takeAll(): Waiting[] {
+    return this.queue.splice(0);
+  }
+
+  answer(requests: Waiting[], { texts, areTicks, tickMs, tally }: Answers, nowMs: number): void {
     const { totals } = this;
     for (const name of ['matches', 'rows', 'predictions', 'refusals'] as const) totals[name] += tally[name];
     totals.hash = BigInt.asUintN(64, totals.hash + tally.hash);
     totals.ticks += areTicks.reduce((sum, isTick) => sum + isTick, 0);
-    totals.batches++;
+    if (texts.length > 0) totals.batches++;
     totals.batched += texts.length;
     totals.largestBatch = Math.max(totals.largestBatch, texts.length);
-    if (batch !== this.batchOut) return;
-    this.batchOut = undefined;
-    this.queue.splice(0, texts.length).forEach((request, at) => {
-      request.line.waiting--;
-      this.queuedLength -= request.text.length;
-      if (areTicks[at] && nowMs - request.atMs > tickMs) totals.lateTicks++;
-      request.reply(texts[at]!);
-    });
+    requests.forEach((request, at) => this.finish(request, texts[at]!, areTicks[at] ? tickMs : Infinity, nowMs));
+  }
+
+  refuse(request: Waiting, refusal: Refusal, nowMs: number): void {
+    this.totals.refusals++;
+    this.finish(request, errorReply(refusal, tryParse(request.text)), Infinity, nowMs);
+  }
+
+  private finish(request: Waiting, text: string, lateAfterMs: number, nowMs: number): void {
+    request.answer = { text, lateAfterMs };
+    const { line } = request;
+    const order = line.order ?? [request];
+    while (order[0]?.answer) {
+      const next = order.shift()!;
+      line.waiting--;
+      this.queuedLength -= next.text.length;
+      if (nowMs - next.atMs > next.answer!.lateAfterMs) this.totals.lateTicks++;
+      next.reply(next.answer!.text);
+    }
   }
 
   private admit(line: Line, nowMs: number): Refusal | undefined {

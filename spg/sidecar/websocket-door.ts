@@ -42,7 +42,7 @@ function objection(request: IncomingMessage, token: string | undefined): [number
 }
 
 function serve(socket: WebSocket, reception: Reception): void {
-  const line = reception.newLine();
+  const line = reception.newLine(true);
   const reply = (text: string): void => {
     if (socket.readyState !== socket.OPEN) return void socket.resume();
     if (socket.bufferedAmount > MAX_UNREAD_BYTES) {

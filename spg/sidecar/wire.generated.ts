@@ -52,6 +52,39 @@ export type MatchVerdict = {
   action: string;
 };
 
+/** All that a replica needs to go on with a match, in its own form. The state is empty if there is no such match. */
+export type MatchCopy = {
+  match: string;
+  heardAtMs: number;
+  state: Uint8Array;
+};
+
+/** A match that comes to a replica: its last copy, and the requests that have been answered since. */
+export type Arrival = {
+  state: Uint8Array;
+  since: string[];
+};
+
+/** One replica's batch, and the matches of which a copy is wanted after it. The step is work, probe or report. */
+export type Share = {
+  step: string;
+  follows: string;
+  arrivals: Arrival[];
+  wanted: string[];
+  requests: Requests;
+};
+
+/** All that a replica's batch yields. */
+export type ShareDone = {
+  answers: Answers;
+  heard: Heard;
+  verdicts: MatchVerdict[];
+  copies: MatchCopy[];
+};
+
+/** What came of a share, or the id of a batch that the replica will not do. */
+export type ShareResult = { done: ShareDone } | { missed: string };
+
 /**
  * What a sidecar has served.
  */

@@ -1,0 +1,61 @@
+import { deserialize, serialize } from 'node:v8';
+import type { Desk, SavedDesk } from './desk.js';
+import type { Arrival, MatchCopy, Share, ShareResult } from './wire.generated.js';
+
+const COPY_FORMAT = 'sidecar-match/1';
+/** For each column. A copy of every match would otherwise hold those of all the others. */
+const MAX_COPIED_SPELLINGS = 64;
+
+type SavedReplica = SavedDesk & { lastBatch?: string };
+
+/** A desk as one of several, doing the shares that the gateway's pool gives it. */
+export class Replica {
+  private lastBatch = '';
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly onFault: (error: unknown) => void,
+  ) {}
+
+  work({ step, follows, arrivals, wanted, requests }: Share, nowMs: number): ShareResult {
+    const { desk } = this;
+    // After a restart our matches are as old as the checkpoint, and the gateway has newer copies.
+    const isBehind = follows !== '' && follows !== this.lastBatch;
+    if (step === 'probe' || isBehind) return { missed: requests.batch };
+    if (step === 'work' && follows === '') desk.clear();
+    for (const arrival of arrivals) this.adopt(arrival, nowMs);
+    const { turnover, ...done } = desk.answer(requests, nowMs);
+    this.lastBatch = requests.batch;
+    const copied = step === 'report' ? desk.matchIds : [...new Set([...wanted, ...turnover])];
+    return { done: { ...done, copies: copied.map((match) => this.copy(match)) } };
+  }
+
+  snapshot(): SavedReplica {
+    return { ...this.desk.snapshot(), lastBatch: this.lastBatch };
+  }
+
+  restore(saved: SavedReplica): void {
+    this.desk.restore(saved);
+    this.lastBatch = saved.lastBatch ?? '';
+  }
+
+  private copy(match: string): MatchCopy {
+    const saved = this.desk.snapshot([match]);
+    const heardAtMs = saved.matches[0]?.[1].heardAtMs;
+    if (heardAtMs === undefined) return { match, heardAtMs: 0, state: new Uint8Array() };
+    const spellings = saved.spellings.map((each) => each.slice(0, MAX_COPIED_SPELLINGS));
+    return { match, heardAtMs, state: serialize({ format: COPY_FORMAT, saved: { ...saved, spellings } }) };
+  }
+
+  /** A copy that another implementation made costs the match its history, and no more. */
+  private adopt({ state, since }: Arrival, nowMs: number): void {
+    try {
+      const { format, saved } = deserialize(state) as { format: string; saved: SavedDesk };
+      if (format !== COPY_FORMAT) throw new Error(`a match came in a form other than ${COPY_FORMAT}`);
+      this.desk.restore(saved);
+    } catch (error) {
+      this.onFault(error);
+    }
+    this.desk.catchUp(since, nowMs);
+  }
+}
