@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { PortSpec } from '../communication/output-port.js';
 import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
 import type { RunResult } from '../control/workflow-run.js';
+import { printable } from './table.js';
 
 /** Turns a message into the form that people should see, by the name of its type. */
 export type Presenters = Record<string, (message: never) => unknown>;
@@ -55,6 +56,19 @@ export function printLog(record: LogRecord): void {
 /** Not through the log, since the link holds the token. */
 export function printDashboardLink(url: string | undefined): void {
   if (url !== undefined) process.stderr.write(`The dashboard is at ${url}\n`);
+}
+
+/** A record's fields stand apart, so that a terminal finds a link among them. */
+export function formatSecret(port: string, message: unknown): string {
+  const text = (value: unknown): string => (typeof value === 'string' ? value : toJson(value));
+  const isRecord = typeof message === 'object' && message !== null && !('length' in message);
+  const fields = isRecord ? Object.entries(message).map(([name, value]) => `${name} ${text(value)}`) : [text(message)];
+  return printable(`${port}: ${fields.join('  ')}`);
+}
+
+/** Only to a terminal. Anything else that takes standard error is somebody's log. */
+export function printSecret(port: string, message: unknown): void {
+  if (process.stderr.isTTY) process.stderr.write(`${formatSecret(port, message)}\n`);
 }
 
 export function formatLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): string {

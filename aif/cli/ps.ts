@@ -2,8 +2,9 @@ import { Command } from 'commander';
 import { Controller } from '../control/management/controller.js';
 import { RemoteRun } from '../control/management/remote-run.js';
 import { chooseRecord, type ListedRecord } from '../control/management/run-records.js';
+import type { Secrets } from '../control/management/run-server.js';
 import type { AimReport } from '../control/reports.js';
-import { printJson } from './printing.js';
+import { formatSecret, printJson } from './printing.js';
 import { formatTable } from './table.js';
 
 interface Row extends Pick<ListedRecord, 'id' | 'name' | 'workflow' | 'pid' | 'metricsUrl'> {
@@ -12,9 +13,10 @@ interface Row extends Pick<ListedRecord, 'id' | 'name' | 'workflow' | 'pid' | 'm
   seconds: number | null;
   error?: string;
   aims: AimReport[];
+  secrets?: Secrets;
 }
 
-async function describe(record: ListedRecord): Promise<Row> {
+async function describe(record: ListedRecord, withSecrets: boolean): Promise<Row> {
   const { id, name, workflow, pid, metricsUrl, startedAtMs, ending, isLive } = record;
   const stats = isLive ? await new RemoteRun(record).stats().catch(() => undefined) : undefined;
   const endMs = isLive ? Date.now() : ending?.atMs;
@@ -30,6 +32,7 @@ async function describe(record: ListedRecord): Promise<Row> {
     error: ending?.error,
     aims:
       stats?.aims.map(({ readings: _readings, usage: _usage, ...report }) => report) ?? ending?.aims ?? [],
+    secrets: withSecrets && stats ? await new RemoteRun(record).secrets() : undefined,
   };
 }
 
@@ -78,9 +81,16 @@ function aimsTable({ aims }: Row): string {
   return formatTable(['AIM', 'STATE', '>PID', '>RESTARTS', '>SWAPS', '>DROPPED', 'IMPLEMENTATION'], rows);
 }
 
+function secretLines({ name, secrets }: Row): string[] {
+  if (!secrets) return [`${name} is not running, or does not answer, and no secret is stored.`];
+  const { outputs, dashboardUrl } = secrets;
+  const shown = Object.entries({ ...outputs, ...(dashboardUrl && { dashboard: dashboardUrl }) });
+  return shown.length > 0 ? shown.map(([port, message]) => `${name} ${formatSecret(port, message)}`) : [`${name} has no secret to show.`];
+}
+
 async function execute(
   run: string | undefined,
-  { all, json }: { all?: boolean; json?: boolean },
+  { all, json, secrets = false }: { all?: boolean; json?: boolean; secrets?: boolean },
 ): Promise<void> {
   const controller = new Controller();
   const records = await controller.list();
@@ -88,11 +98,12 @@ async function execute(
     run === undefined
       ? records.filter(({ isLive }) => all || isLive)
       : [chooseRecord(controller.home, records, run)];
-  const runs = await Promise.all(chosen.map(describe));
+  const runs = await Promise.all(chosen.map((record) => describe(record, secrets)));
   if (json) return printJson({ runs });
   process.stdout.write(runsTable(runs));
   if (run !== undefined)
     process.stdout.write(`\n${aimsTable(runs[0]!)}${runs[0]!.error ? `\n${runs[0]!.error}\n` : ''}`);
+  if (secrets) process.stdout.write(['', ...runs.flatMap(secretLines), ''].join('\n'));
 }
 
 export function psCommand(): Command {
@@ -100,6 +111,7 @@ export function psCommand(): Command {
     .description("list the workflows that are running, or one's AIMs")
     .argument('[run]', "a run's name or id")
     .option('-a, --all', 'also list detached runs that have ended')
+    .option('--secrets', "also show what no log holds: the links to join a match and to the dashboard")
     .option('--json', 'print them as one JSON document')
     .action(execute);
 }

@@ -12,6 +12,7 @@ import { assignment, setOption, swapOption } from './assignments.js';
 import { detach, type LineToParent, takeLineToParent } from './detach.js';
 import { feedInput } from './feed-input.js';
 import { guardedResult } from './guard.js';
+import { hideArguments } from './hide-arguments.js';
 import { withInterrupts } from './interrupts.js';
 import {
   present,
@@ -20,6 +21,7 @@ import {
   printJson,
   printLine,
   printLog,
+  printSecret,
   resultDocument,
   toJson,
 } from './printing.js';
@@ -48,10 +50,10 @@ function printer(
   print: (line: string) => void | Promise<void>,
 ): OutputHandler {
   return (port, message, { key }) => {
-    if (port.isAuxiliary) return undefined;
+    if (port.isAuxiliary || port.isSecret) return undefined;
     const shown = present(presenters, port, message);
     const text = typeof shown === 'string' ? shown : toJson(shown, process.stdout.isTTY ? 2 : undefined);
-    const printed = run().graph.outputs.filter(({ isAuxiliary }) => !isAuxiliary);
+    const printed = run().graph.outputs.filter(({ isAuxiliary, isSecret }) => !isAuxiliary && !isSecret);
     const label = printed.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
     return print(`${label}${text}`);
   };
@@ -116,6 +118,7 @@ async function runDetached(
   } catch (error) {
     return tell({ failure: { message: messageOf(error), isInputError: isInputError(error) } });
   }
+  hideArguments(run.graph.secrets?.values);
   // What inline AIMs print has nowhere else to go.
   globalThis.console = new Console(
     new Writable({ write: (text, _encoding, done) => done(void note(String(text).trimEnd())) }),
@@ -139,8 +142,10 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   const run: ListedRun = new ListedRun(workflow, {
     ...optionsFrom(flags),
     onLog: printLog,
+    onSecret: printSecret,
     onOutput: flags.json ? undefined : printer(presenters, () => run, printLine),
   });
+  hideArguments(run.graph.secrets?.values);
   const stop = (): void => void run.stop();
   // As in `aif run ... | head`: nobody is reading any more.
   process.stdout.on('error', stop);

@@ -17,6 +17,8 @@ export interface PortSpec {
   isKeyed: boolean;
   /** It is beside the main flow, so what was written before it existed still works. */
   isAuxiliary?: true;
+  /** Its messages are never recorded, echoed or logged. */
+  isSecret?: true;
 }
 
 export interface OutputCheckpoint {

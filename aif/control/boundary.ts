@@ -11,10 +11,14 @@ import type { TraceWriter } from '../storage/trace-writer.js';
 /** The worker inside the controller. */
 export const CONTROLLER_WORKER = '(controller)';
 const RECORDER = '(recorder)';
+const CONFIDANT = '(secrets)';
 /** Deep, so that writing a chunk does not hold the run up. */
 const RECORDER_DEPTH = 1024;
 
 export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo) => void | Promise<void>;
+
+/** `port` is an AIM's output, as `AIM.PORT`. */
+export type SecretHandler = (port: string, message: unknown) => void;
 
 export function ownNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
   const replica = { index: 0, count: 1 };
@@ -36,6 +40,10 @@ function lossless(spec: PortSpec, depth: number): InputSpec {
   return { ...spec, depth, overflow: 'Block' };
 }
 
+function outputsOf(aims: AimNode[]): { aim: string; spec: PortSpec }[] {
+  return aims.flatMap(({ name, outputs }) => outputs.map((spec) => ({ aim: name, spec })));
+}
+
 /**
  * The workflow's own ports and the recorder, as AIMs that the controller hosts. So they get the same delivery,
  * back-pressure and accounting as any other.
@@ -54,6 +62,7 @@ export class Boundary {
     onOutput: OutputHandler | undefined,
     trace: TraceWriter | undefined,
     hosted = new Map<string, HostedDefinition>(),
+    onSecret?: SecretHandler,
   ) {
     this.definitions = new Map(hosted);
     const inputs = graph.outputs.map((spec) => lossless(spec, DEFAULT_DEPTH));
@@ -81,6 +90,7 @@ export class Boundary {
       }),
     );
     if (trace) this.addRecorder(trace);
+    if (onSecret) this.addConfidant(graph, onSecret);
   }
 
   definitionOf({ name }: AimNode): HostedDefinition {
@@ -97,24 +107,40 @@ export class Boundary {
   }
 
   private addRecorder(trace: TraceWriter): void {
-    const ports = this.aims.flatMap(({ name, outputs }) => outputs.map((spec) => ({ aim: name, spec })));
-    const inputs = ports.map(({ aim, spec }, at) => {
-      const to = { aim: RECORDER, port: String(at) };
-      this.links.push({
-        id: this.links.length,
-        from: { aim, port: spec.name },
-        to,
-        isLossless: true,
-        window: RECORDER_DEPTH,
-      });
-      return lossless({ ...spec, name: to.port }, RECORDER_DEPTH);
-    });
-    this.aims.push(ownNode(RECORDER, { inputs }));
+    const ports = outputsOf(this.aims).filter(({ spec }) => !spec.isSecret);
+    this.addReader(RECORDER, ports, RECORDER_DEPTH);
     const recorder = defineAim((aim) => {
       ports.forEach(({ spec }, at) =>
         aim.on(String(at), (bytes, info) => trace.write(spec, info, bytes as Uint8Array)),
       );
     });
     this.definitions.set(RECORDER, { ...recorder, takesBytes: true });
+  }
+
+  /** A secret has no other way to the user if the workflow leaves its port unconnected. */
+  private addConfidant(graph: Graph, onSecret: SecretHandler): void {
+    const ports = outputsOf(graph.aims).filter(({ spec }) => spec.isSecret);
+    if (ports.length === 0) return;
+    this.addReader(CONFIDANT, ports, DEFAULT_DEPTH);
+    const confidant = defineAim((aim) => {
+      ports.forEach((port, at) => aim.on(String(at), (message) => onSecret(`${port.aim}.${port.spec.name}`, message)));
+    });
+    this.definitions.set(CONFIDANT, confidant);
+  }
+
+  /** Its inputs are named by their places in `ports`. */
+  private addReader(name: string, ports: { aim: string; spec: PortSpec }[], depth: number): void {
+    const inputs = ports.map(({ aim, spec }, at) => {
+      const to = { aim: name, port: String(at) };
+      this.links.push({
+        id: this.links.length,
+        from: { aim, port: spec.name },
+        to,
+        isLossless: true,
+        window: depth,
+      });
+      return lossless({ ...spec, name: to.port }, depth);
+    });
+    this.aims.push(ownNode(name, { inputs }));
   }
 }

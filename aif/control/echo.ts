@@ -29,7 +29,14 @@ function aimsOrNone(pattern: string, aims: AimNode[]): AimNode[] {
 }
 
 /** The ports that `AIM.PORT` means. Either name may hold dots itself. `nodes` includes the workflow's own two. */
-export function findPorts({ port, isInput = false }: EchoRequest, nodes: AimNode[]): FoundPort[] {
+export function findPorts(request: EchoRequest, nodes: AimNode[]): FoundPort[] {
+  const ports = portsMeant(request, nodes);
+  if (ports.some(({ spec }) => spec.isSecret))
+    throw new InputError(`"${request.port}" is secret, and is not echoed. "aif ps --secrets" shows its last message.`);
+  return ports;
+}
+
+function portsMeant({ port, isInput = false }: EchoRequest, nodes: AimNode[]): FoundPort[] {
   if (typeof port !== 'string') throw new InputError('give the port as { port: "AIM.PORT" }.');
   const [input, output] = [WORKFLOW_INPUT, WORKFLOW_OUTPUT].map((name) =>
     nodes.find((node) => node.name === name)!,

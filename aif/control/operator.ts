@@ -168,7 +168,7 @@ export class Operator {
       keepForLater(meant, replacement);
       for (const { name, implementation = name } of replacements.values())
         this.log(`Swapped ${name} for ${implementation}.`);
-      for (const line of describeSettings(replacement)) this.log(line);
+      for (const line of describeSettings(replacement, [...replacements.values()])) this.log(line);
     };
     const withSnapshot = !replacement.isFresh;
     return swapAims(replacements, { supervisor, inTurn, id: ++this.swaps, withSnapshot, ending, onDecided });

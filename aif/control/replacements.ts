@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { InputError, suggest } from '../errors.js';
 import type { AimNode } from '../metadata/graph.js';
 import { hasParameter, replaceNode } from '../metadata/replace-node.js';
+import { isSecretParameter } from '../metadata/secrets.js';
 import { selectAims } from '../metadata/select-aims.js';
 import type { Replacement } from './operations.js';
 import type { Roster } from './roster.js';
@@ -107,6 +108,8 @@ export function keepForLater(aims: AimRecord[], { set = {}, cwd = process.cwd() 
   }
 }
 
-export function describeSettings({ set = {} }: Replacement): string[] {
-  return Object.entries(set).map(([key, value]) => `Set ${key} to ${value}.`);
+/** It leaves out the values that are secret for one of these AIMs. */
+export function describeSettings({ set = {} }: Replacement, nodes: AimNode[] = []): string[] {
+  const isSecret = (key: string): boolean => nodes.some((node) => isSecretParameter(node, key.split('.').at(-1)!));
+  return Object.entries(set).map(([key, value]) => `Set ${key} to ${isSecret(key) ? 'a secret' : value}.`);
 }

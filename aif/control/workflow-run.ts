@@ -11,7 +11,7 @@ import { selectAims } from '../metadata/select-aims.js';
 import { aifHome } from '../paths.js';
 import { describeOrigin } from '../storage/trace-origin.js';
 import { TraceWriter } from '../storage/trace-writer.js';
-import { Boundary, CONTROLLER_WORKER, type OutputHandler } from './boundary.js';
+import { Boundary, CONTROLLER_WORKER, type OutputHandler, type SecretHandler } from './boundary.js';
 import { Director } from './director.js';
 import { echoTo, findPorts } from './echo.js';
 import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
@@ -45,6 +45,8 @@ export interface RunOptions extends LoadOptions {
   timeouts?: Partial<Timeouts>;
   /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
   onOutput?: OutputHandler;
+  /** Takes each message on an AIM's secret outputs, whether or not they lead to the workflow's. */
+  onSecret?: SecretHandler;
   onLog?: (record: LogRecord) => void;
 }
 
@@ -248,7 +250,7 @@ export class WorkflowRun implements Operations {
         typeof workflow === 'string' ? describeOrigin(workflow, options, graph, access) : undefined;
       this.trace = await TraceWriter.create(options.record, graph, origin);
     }
-    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted));
+    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted, options.onSecret));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
     const roster: Roster = new Roster({
       run: this.id,

@@ -82,6 +82,7 @@ export function portSpec({ entry, type }: Port): PortSpec {
     typeName: entry.RecordType,
     isKeyed: entry.IsKeyed ?? false,
     ...(entry.IsAuxiliary && { isAuxiliary: true }),
+    ...(entry.IsSecret && { isSecret: true }),
   };
 }
 

@@ -108,6 +108,10 @@ export interface ParameterEntry {
   Type: 'string' | 'integer' | 'number' | 'boolean' | 'resource';
   Default?: Value;
   IsOptional?: boolean;
+  /**
+   * Its value, or a resource's hash, is kept out of logs, traces and the list of processes.
+   */
+  IsSecret?: boolean;
   Minimum?: number;
   Maximum?: number;
   /**
@@ -128,6 +132,10 @@ export interface PortEntry {
   Input?: PortGroup;
   Output?: PortGroup;
   IsKeyed?: boolean;
+  /**
+   * Its messages are never recorded, echoed or logged. That holds for every port that it is linked to.
+   */
+  IsSecret?: boolean;
   /**
    * A replacement may lack the port, and aif run does not print it.
    */

@@ -10,9 +10,10 @@ export interface FlatLink extends Link {
   report: Reporter;
 }
 
-/** Follows each producer through the composites to the leaves that read it, and settles each input's queue. */
+/** Follows each producer through the composites to the leaves that read it, and settles each input's queue and each port's secrecy. */
 export function flattenLinks(vertices: Vertex[]): FlatLink[] {
   const found: { from: Endpoint; reader: Vertex; policy: Policy; first: Hop }[] = [];
+  const secret: Vertex[] = [];
   for (const start of vertices) {
     if (!start.source) continue;
     const visited = new Set<Vertex>();
@@ -24,7 +25,10 @@ export function flattenLinks(vertices: Vertex[]): FlatLink[] {
       for (const next of hop.to.hops) pending.push({ hop: next, first, policy: merge(policy, next.policy) });
     }
     checkLinkCount(found.length);
+    const reached = [start, ...visited];
+    if (reached.some(({ spec }) => spec.isSecret)) secret.push(...reached);
   }
+  for (const { spec } of secret) spec.isSecret = true;
   const producers = new Map<Vertex, number>();
   for (const { reader, policy } of found) {
     producers.set(reader, (producers.get(reader) ?? 0) + 1);

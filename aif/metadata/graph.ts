@@ -92,6 +92,13 @@ export interface AimNode extends Supervision {
   declared?: Declared;
 }
 
+/** What the parameters with `IsSecret` are set to. */
+export interface SecretSettings {
+  values: string[];
+  /** Of resources, absolute. A path is no secret, but a hash lets a weak one be guessed. */
+  paths: string[];
+}
+
 /** A workflow with its composites, replicas and parameters resolved. */
 export interface Graph {
   name: string;
@@ -99,6 +106,7 @@ export interface Graph {
   bus?: 'inline';
   clock: ClockMode;
   params: Record<string, ParameterValue>;
+  secrets?: SecretSettings;
   /** The workflow's own ports. */
   inputs: PortSpec[];
   outputs: PortSpec[];

@@ -12,6 +12,7 @@ import { allInstances, type Instance, Instantiator } from './instantiate.js';
 import { TypeLoader } from './load-type.js';
 import { workflowFile } from './locate.js';
 import { bindSetting, CLOCK_PARAMETER, coerce, isRequired, type Scope, valuesOf } from './parameters.js';
+import { secretSettings } from './secrets.js';
 import { selectAims, withoutReplicas } from './select-aims.js';
 import { settleTypes } from './settle-types.js';
 import { wire } from './wire.js';
@@ -163,7 +164,8 @@ function toGraph({ root, leaves, links }: Resolved): Graph {
       root.slot.given['clock']?.value ?? root.scope.get('clock')?.value ?? 'realtime',
     ) as ClockMode,
     params: valuesOf(root.scope),
-    inputs: root.inputs.map(({ name, type, typeName, isKeyed }) => ({ name, type, typeName, isKeyed })),
+    secrets: secretSettings(root),
+    inputs: root.inputs.map(({ name, type, typeName, isKeyed, isSecret }) => ({ name, type, typeName, isKeyed, ...(isSecret && { isSecret }) })),
     outputs: root.outputs,
     aims: leaves.map(({ node }) => node!),
     links: links.map(({ id, from, to, isLossless, window }) => ({ id, from, to, isLossless, window })),

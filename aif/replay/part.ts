@@ -71,7 +71,7 @@ export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
       const name = inTrace({ aim, port: spec.name });
       // A trace may be older than an auxiliary port.
       const isNew = spec.isAuxiliary && !workflow.recordedLinks.some(({ from }) => portName(from) === name);
-      if (name !== undefined && !isNew) outputs.set(name, { aim, spec });
+      if (name !== undefined && !isNew && !spec.isSecret) outputs.set(name, { aim, spec });
     }
   }
   const outgoing = [...outputs].map(([port, { aim, spec }]) => ({

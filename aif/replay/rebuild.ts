@@ -5,6 +5,7 @@ import type { AimNode, Graph } from '../metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
 import { selectAims } from '../metadata/select-aims.js';
 import type { TraceInfo } from '../storage/trace-info.js';
+import { SECRET_HASH } from '../storage/trace-origin.js';
 
 export interface RebuildOptions extends Pick<LoadOptions, 'set' | 'swap'> {
   /** The workflow, in place of the one that the trace names. */
@@ -65,6 +66,7 @@ export async function changedResources(aims: AimNode[], { origin }: TraceInfo): 
   for (const { name: aim, resources } of aims) {
     const recorded = origin?.resources[aim];
     for (const name of recorded ? Object.keys({ ...recorded, ...resources }) : []) {
+      if (recorded![name] === SECRET_HASH) continue;
       const path = resources[name];
       if (path && !hashes.has(path.absolute)) hashes.set(path.absolute, (await pin(path)).pinned.hash);
       if ((path && hashes.get(path.absolute)) !== recorded![name])

@@ -5,6 +5,7 @@ import type { Link } from '../communication/link.js';
 import type { Graph, ParameterValue } from '../metadata/graph.js';
 import type { LoadOptions } from '../metadata/load-workflow.js';
 import { workflowFile } from '../metadata/locate.js';
+import { withoutSecrets } from '../metadata/secrets.js';
 import { findVersion } from '../store/installed.js';
 
 /** What replay needs to build a recorded workflow again, from any folder. Paths are absolute. */
@@ -18,8 +19,11 @@ export interface TraceOrigin {
   links: Pick<Link, 'from' | 'to'>[];
 }
 
-function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
+/** Stands for the hash of a secret resource. */
+export const SECRET_HASH = 'secret';
+
+function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
 
 /** An installed AIM is named with its hash, since its name may come to stand for another version. */
@@ -41,12 +45,13 @@ export function describeOrigin(
       Object.values(resources).map(({ given, absolute }) => [given, absolute] as const),
     ),
   );
-  const hashes = graph.aims.map(
-    (aim) => [aim.name, mapValues(access.resourcesOf(aim), ({ hash }) => hash)] as const,
-  );
+  const hashes = graph.aims.map((aim) => {
+    const isSecret = (name: string): boolean => graph.secrets?.paths.includes(aim.resources[name]!.absolute) ?? false;
+    return [aim.name, mapValues(access.resourcesOf(aim), ({ hash }, name) => (isSecret(name) ? SECRET_HASH : hash))] as const;
+  });
   return {
     workflow: file.startsWith(resolve(workflow)) ? file : workflow,
-    set: mapValues(set, (value) => paths.get(value) ?? value),
+    set: mapValues(withoutSecrets(set, graph.secrets), (value) => paths.get(value) ?? value),
     swap: mapValues(swap, pinned),
     resources: Object.fromEntries(hashes),
     links: graph.links.map(({ from, to }) => ({ from, to })),

@@ -5,6 +5,7 @@ import type { PortSpec } from '../communication/output-port.js';
 import { fileFault, InputError } from '../errors.js';
 import { takeTurns } from '../in-turn.js';
 import type { Graph } from '../metadata/graph.js';
+import { withoutSecrets } from '../metadata/secrets.js';
 import type { MessageInfo } from '../sdk/aim.js';
 import { type Caused, inCausalOrder } from './causal-order.js';
 import {
@@ -78,7 +79,7 @@ export class TraceWriter {
 
   static async create(
     path: string,
-    { name, clock, params }: Pick<Graph, 'name' | 'clock' | 'params'>,
+    { name, clock, params, secrets }: Pick<Graph, 'name' | 'clock' | 'params' | 'secrets'>,
     origin?: TraceOrigin,
   ): Promise<TraceWriter> {
     const zstd = await loadZstd();
@@ -92,7 +93,7 @@ export class TraceWriter {
         version: String(TRACE_VERSION),
         workflow: name,
         clock,
-        params: JSON.stringify(params),
+        params: JSON.stringify(withoutSecrets(params, secrets)),
         ...(origin && { origin: JSON.stringify(origin) }),
       });
       // A failure here is kept, and thrown by the next call.

@@ -1,7 +1,7 @@
 import { defineAim, readToken } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import type { Door, Reception } from '../../spg/sidecar/door.js';
-import { openNatsDoor } from '../../spg/sidecar/nats-door.js';
+import { natsUrl, openNatsDoor } from '../../spg/sidecar/nats-door.js';
 import { CHECK_MS, Pool } from '../../spg/sidecar/pool.js';
 import { sendFindings } from '../../spg/sidecar/send-findings.js';
 import { Switchboard } from '../../spg/sidecar/switchboard.js';
@@ -62,11 +62,12 @@ export default defineAim<Shape>(async (aim) => {
 
   const tokenFile = aim.access.open('tokenFile');
   const token = tokenFile && (await readToken(tokenFile));
+  const nats = await natsUrl(params.nats, aim.access.open('natsFile'));
   const destroy = (): void => doors.forEach((door) => door.destroy());
   aim.signal.addEventListener('abort', destroy);
   try {
     doors.push(await openWebSocketDoor({ ...params, token }, reception));
-    if (params.nats) doors.push(await openNatsDoor(params, reception, (error) => aim.fail(error)));
+    if (nats) doors.push(await openNatsDoor({ ...params, nats }, reception, (error) => aim.fail(error)));
     aim.signal.throwIfAborted();
   } catch (error) {
     destroy();

@@ -13,7 +13,7 @@ interface Shape {
 
 export interface HostOptions
   extends Pick<HallOptions, 'facts' | 'onHandOver' | 'onRelay'>, Pick<Site, 'gameFiles'> {
-  /** The user's own. Without one, a token is made, and printed with the link. */
+  /** The user's own. Without one, a token is made, and sent in the link on the secret port `Invitation`. */
   token: string | undefined;
   /** The first of the players that people may take. */
   firstPlace?: number;
@@ -66,7 +66,8 @@ export class Host {
     const { url, port } = await this.open(aim.params.port);
     const link = options.token === undefined ? `${url}#token=${this.hall.lobby.invitation}` : url;
     aim.send('Invitation', { url: link, port });
-    aim.log.info(`people may join at ${link}`);
+    const where = options.token === undefined ? 'in the link that "aif ps --secrets" shows' : 'of tokenFile';
+    aim.log.info(`people may join at ${url} with the token ${where}`);
   }
 
   /** With no reason, the clients try again, and so find the instance that follows this one. */

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { connect, type Msg, type NatsConnection } from 'nats';
-import { InputError } from '../../aif/sdk/index.js';
+import { decodeText, InputError, type Resource } from '../../aif/sdk/index.js';
 import type { Door, Reception } from './door.js';
 import { isNatsUrl, natsOptions } from './nats-address.js';
 import { errorReply, Refusal, tryParse } from './protocol.js';
@@ -19,8 +19,20 @@ function respond(connection: NatsConnection, request: Msg, text: string): void {
   if (refusal.length <= limit) request.respond(refusal);
 }
 
+/** The URL that the parameters `nats` and `natsFile` give, or '' if they give none. */
+export async function natsUrl(given: string, file: Resource | undefined): Promise<string> {
+  if (!file) return given;
+  if (given !== '') throw new InputError('natsFile: "nats" is set too. Set one of them.');
+  const url = decodeText(await file.read()).trim();
+  if (isNatsUrl(url)) return url;
+  throw new InputError(`${file.name}: does not hold a URL. Write one like nats://USER:PASSWORD@127.0.0.1:4222.`);
+}
+
 async function join(url: string): Promise<NatsConnection> {
   if (!isNatsUrl(url)) throw new InputError('nats: is not a URL. Write it like nats://127.0.0.1:4222.');
+  // Part of the password would pass for the host, and be shown in the error below.
+  if (/\/\/.*[/?#].*@/.test(url))
+    throw new InputError('nats: write "/", "?" and "#" in a password or a token as %2F, %3F and %23.');
   try {
     return await connect({
       ...natsOptions(url),

@@ -21,7 +21,7 @@ import {
   type RunRecord,
   writeRecord,
 } from './run-records.js';
-import { RunServer } from './run-server.js';
+import { RunServer, type Secrets } from './run-server.js';
 
 export interface ListedOptions extends RunOptions {
   /** What `aif ps` and the other commands know it by. The workflow's name in lower case by default. */
@@ -70,6 +70,7 @@ export class ListedRun extends WorkflowRun {
   protected readonly home: string;
   private readonly logFile: LogWriter;
   private readonly logTail: LogTail | undefined;
+  private readonly secretOutputs: Map<string, unknown>;
   private readonly server = new RunServer(this);
   private metrics: Awaited<ReturnType<typeof serveMetrics>> | undefined;
   private dashboard: Dashboard | undefined;
@@ -79,14 +80,19 @@ export class ListedRun extends WorkflowRun {
     private readonly listing: ListedOptions = {},
     logFile = new LogWriter(),
   ) {
-    const { name, metrics, ui = false, onLog } = listing;
+    const { name, metrics, ui = false, onLog, onSecret } = listing;
     if (name !== undefined && !NAME.test(name))
       throw new InputError(`--name: "${name}" is not allowed. Use up to 64 letters, digits, and . _ or -.`);
     if (metrics !== undefined) parseAddress(String(metrics));
     if (ui !== false) dashboardPort(ui);
     const logTail = ui === false ? undefined : new LogTail();
+    const secretOutputs = new Map<string, unknown>();
     super(workflow, {
       ...listing,
+      onSecret(port, message) {
+        secretOutputs.set(port, message);
+        onSecret?.(port, message);
+      },
       onLog(record) {
         logFile.write(record);
         logTail?.add(record);
@@ -95,7 +101,12 @@ export class ListedRun extends WorkflowRun {
     });
     this.logFile = logFile;
     this.logTail = logTail;
+    this.secretOutputs = secretOutputs;
     this.home = listing.home ?? aifHome();
+  }
+
+  secrets(): Promise<Secrets> {
+    return Promise.resolve({ outputs: Object.fromEntries(this.secretOutputs), dashboardUrl: this.dashboardUrl });
   }
 
   /** Adds to its log, and does not call `onLog`. */

@@ -16,7 +16,7 @@ import type { SwapResult } from '../swap.js';
 import type { RunResult } from '../workflow-run.js';
 import { CHANNEL_VERSION, readFrames, type Reply, sendFrame } from './channel.js';
 import type { RunRecord } from './run-records.js';
-import type { CallName, SessionName } from './run-server.js';
+import type { CallName, Secrets, SessionName } from './run-server.js';
 
 /** A controller answers `stats` within a second, whatever its workers do. */
 const STATS_TIMEOUT_MS = 5000;
@@ -94,6 +94,10 @@ export class RemoteRun implements Operations {
 
   endInput(): Promise<void> {
     return this.call('endInput');
+  }
+
+  secrets(): Promise<Secrets> {
+    return this.call('secrets');
   }
 
   private open(method: CallName | SessionName, args: unknown[]): Socket {

@@ -17,6 +17,7 @@ const CALLS = [
   'swap',
   'write',
   'endInput',
+  'secrets',
 ] as const;
 const SESSIONS = ['echo', 'shadow'] as const;
 export type CallName = (typeof CALLS)[number] | 'stop' | 'result';
@@ -24,6 +25,13 @@ export type SessionName = (typeof SESSIONS)[number];
 
 /** How long the end of a run waits for its last answers to be read. */
 const FAREWELL_MS = 1000;
+
+/** What a run tells its user, and stores nowhere. */
+export interface Secrets {
+  /** The last message on each secret output, by `AIM.PORT`. */
+  outputs: Record<string, unknown>;
+  dashboardUrl?: string;
+}
 
 type Method = (...args: unknown[]) => Promise<unknown>;
 
@@ -34,7 +42,7 @@ export class RunServer {
   private resolveEnded!: (result: RunResult) => void;
   private readonly ended = new Promise<RunResult>((resolve) => (this.resolveEnded = resolve));
 
-  constructor(private readonly run: Operations) {}
+  constructor(private readonly run: Operations & { secrets(): Promise<Secrets> }) {}
 
   async listen(path: string): Promise<void> {
     await once(this.server.listen(path), 'listening');

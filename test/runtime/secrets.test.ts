@@ -1,0 +1,140 @@
+// Runs with every kind of token, and looks for each wherever a run leaves text.
+import { execFileSync, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { inspect } from 'node:util';
+import { connect } from 'nats';
+import { findNatsServer } from '../../aif/control/broker.js';
+import { Controller } from '../../aif/control/management/controller.js';
+import { packagePath } from '../../aif/paths.js';
+import { replayTrace } from '../../aif/replay/replay.js';
+import { traceInfo } from '../../aif/storage/trace-info.js';
+import { TraceFile } from '../../aif/storage/trace-file.js';
+import { joinOver } from '../play/sockets.js';
+import { closedAfterTest, dial, textOf, tick } from '../sidecar/support.js';
+import { folderWith } from '../support/files.js';
+import { aif, descendantsOf } from '../support/processes.js';
+import { describeWithBroker, link, output, runToEnd, started, writeWorkflow } from '../support/workflows.js';
+
+async function traceText(path) {
+  const parts = [readFileSync(path, 'latin1')];
+  for await (const { data } of new TraceFile(path).entries()) parts.push(Buffer.from(data).toString('latin1'));
+  expect(parts.length).toBeGreaterThan(1);
+  return parts.join('\n');
+}
+
+/** A recorded run in the background. `leaks` stops it, and names the places that hold any of these secrets. */
+async function detached(workflow, set) {
+  const [home, trace] = [folderWith(), join(folderWith(), 'run.mcap')];
+  const settings = Object.entries(set).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
+  const flags = ['--detach', '--json', '--ui', '--log-level', 'trace', '--place', '*=all', '--record', trace];
+  const { stdout, stderr, status } = await aif(['run', workflow, ...flags, ...settings], { env: { AIF_HOME: home } });
+  expect([status, stderr]).toEqual([0, expect.any(String)]);
+  const { pid, dashboardUrl } = JSON.parse(stdout);
+  const run = await new Controller({ home }).attach();
+  closedAfterTest(() => run.stop().catch(() => undefined));
+  const leaks = async (secrets) => {
+    const own = execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8' });
+    const commands = [own, ...descendantsOf(pid).map(({ command }) => command)].join('\n');
+    await run.stop();
+    const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const stored = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1')).join('\n');
+    expect([stored, commands]).toEqual([expect.stringMatching(/may join|listening/), expect.stringContaining(workflow)]);
+    const places = Object.entries({ stderr, commands, stored, trace: await traceText(trace) });
+    return [...secrets, dashboardUrl.split('#token=')[1]].flatMap((secret) =>
+      places.filter(([, text]) => text.includes(secret)).map(([place]) => `${secret} is in ${place}`),
+    );
+  };
+  return { run, home, stderr, dashboardUrl, leaks };
+}
+
+async function brokerWith(password) {
+  const configuration = `host: 127.0.0.1\nport: -1\nauthorization { user: ann, password: "${password}" }\n`;
+  const broker = spawn(findNatsServer(), ['--config', join(folderWith({ 'nats.conf': configuration }), 'nats.conf')]);
+  closedAfterTest(() => broker.kill('SIGKILL'));
+  for await (const text of broker.stderr.iterator({ destroyOnReturn: false })) {
+    const address = /client connections on (\S+)/.exec(text)?.[1];
+    if (address) return address;
+  }
+}
+
+describeWithBroker('no token is in a log, a trace or a command line', () => {
+  test.each(['spg-online', 'lockstep'])("%s: the link's, a person's and the dashboard's", async (workflow) => {
+    const { home, dashboardUrl, leaks } = await detached(workflow, { players: 3, people: 1, ticks: 1e6, network: 'perfect' });
+    const { stdout } = await aif(['ps', '--secrets'], { env: { AIF_HOME: home } });
+    expect(stdout).toContain(`dashboard: ${dashboardUrl}\n`);
+    const [, port, token] = /Gateway\.Invitation: url \S+:(\d+)\/#token=(\S+) /.exec(stdout);
+    const { connection } = await joinOver('ws', { port, token });
+    expect(await leaks([token, connection.admission.token])).toEqual([]);
+  });
+
+  test("spg-sidecar: its own, and its NATS server's password, given or swapped in", async () => {
+    const [token, password] = ['a-token-for-the-sidecar', 'the-password-of-ann'];
+    const address = await brokerWith(password);
+    const nats = `nats://ann:${password}@${address}`;
+    const folder = folderWith({ token });
+    const { run, stderr, leaks } = await detached('spg-sidecar', { port: 0, nats, tokenFile: join(folder, 'token') });
+    const { ask } = await dial(/ws:\S+/.exec(stderr)[0], { headers: { Authorization: `Bearer ${token}` } });
+    expect(await ask(tick('m', 1))).toMatchObject({ isNew: true });
+    await run.swap({ set: { nats } });
+    expect(await leaks([token, password, createHash('sha256').update(token).digest('hex')])).toEqual([]);
+  });
+
+  test('natsFile holds the URL, and no error shows a password', async () => {
+    const address = await brokerWith('right');
+    const folder = folderWith({ good: `nats://ann:right@${address}\n`, bad: 'ann:right' });
+    await started('spg-sidecar', { bus: 'inline', set: { port: 0, natsFile: join(folder, 'good') } });
+    const client = await connect({ servers: address, user: 'ann', pass: 'right' });
+    closedAfterTest(() => client.close());
+    expect((await client.request('aif.sidecar', textOf(tick('m', 1)), { timeout: 60_000 })).json()).toMatchObject({ isNew: true });
+    for (const [set, error] of [
+      [{ natsFile: join(folder, 'bad') }, /bad: does not hold a URL/],
+      [{ nats: `nats://ann:not-right@${address}` }, /cannot connect/],
+      [{ nats: `nats://right/x@${address}` }, /%2F/],
+    ]) {
+      const { result, logs } = await runToEnd('spg-sidecar', { bus: 'inline', set: { port: 0, ...set } });
+      expect(result.error).toMatchObject({ message: expect.stringMatching(error), isInputError: true });
+      expect(inspect([result.error.message, logs])).not.toContain('right');
+    }
+  });
+});
+
+describe('a secret port of any workflow', () => {
+  const workflow = (links) =>
+    writeWorkflow({
+      Parameters: [{ Name: 'word', Type: 'string', Default: '' }],
+      Ports: [output('Key', 'string', { IsOptional: true }), output('Plain')],
+      aims: {
+        Maker: {
+          Parameters: [{ Name: 'seed', Type: 'string', IsSecret: true }],
+          Ports: [output('Key', 'string', { IsSecret: true }), output('Plain')],
+          sub: { Parameters: { seed: '${word}' } },
+          code: `return { start() { aim.send('Key', 'key-' + aim.params.seed); aim.send('Plain', 1); } };`,
+        },
+      },
+      links: [link('Maker.Plain', '.Plain'), ...links],
+    });
+
+  test('makes all that it is linked to secret, and its trace replays', async () => {
+    const [file, record] = [workflow([link('Maker.Key', '.Key')]), join(folderWith(), 'run.mcap')];
+    const { run, until, outputs } = await started(file, { bus: 'inline', record, set: { word: 'sesame' } });
+    for (const port of ['Key', 'Maker.Key']) await expect(run.echo({ port }, () => {})).rejects.toThrow(/is secret/);
+    await until(() => outputs.length === 2);
+    expect((await run.stop()).outputs).toEqual({ Key: 'key-sesame', Plain: 1 });
+    expect(await traceText(record)).not.toContain('sesame');
+    expect((await traceInfo(record)).ports).toMatchObject([{ port: 'Plain' }]);
+    expect(await replayTrace(record, { bus: 'inline' })).toMatchObject({ status: 'agrees', agreed: 1 });
+  });
+
+  const onLinux = process.platform === 'linux' ? test : test.skip;
+  onLinux('is shown on a terminal though it is unconnected, and not in a pipe', async () => {
+    const args = ['run', workflow([]), '--bus', 'inline', '--set', 'clock=stepped', '--set', 'word=sesame'];
+    const command = [process.execPath, packagePath('dist/bin/aif.js'), ...args].map((each) => `'${each}'`).join(' ');
+    const terminal = spawn('script', ['-qec', command, '/dev/null'], { env: { ...process.env, AIF_HOME: folderWith() } });
+    const [shown, piped] = await Promise.all([terminal.stdout.toArray(), aif(args), once(terminal, 'close')]);
+    expect(shown.join('')).toContain('Maker.Key: key-sesame');
+    expect(piped).toEqual({ status: 0, stdout: 'Plain: 1\n', stderr: '' });
+  });
+});

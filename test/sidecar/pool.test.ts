@@ -1,0 +1,169 @@
+// The pool and its replicas with no I/O, so that each fault comes at a chosen moment.
+import fc from 'fast-check';
+import { CHECK_MS, LAST_HOPE_MS, Pool } from '../../spg/sidecar/pool.js';
+import { Replica } from '../../spg/sidecar/replica.js';
+import { Switchboard } from '../../spg/sidecar/switchboard.js';
+import { range } from '../support/workflows.js';
+import { newDesk, row, textOf, tick } from './support.js';
+
+function newPool({ replicas = 3, ticks, ...limits } = {}) {
+  const [replies, lines, logs] = [[], [], []];
+  const fresh = (replica) =>
+    new Replica(newDesk({ replica, ...limits }).desk, (error) => {
+      throw error;
+    });
+  const members = range(replicas).map((index) => ({ replica: fresh(index), inbox: [], isFrozen: false }));
+  let works = 0;
+  const log = (text) => logs.push(text);
+  let [board, pool, line, nowMs] = [undefined, undefined, undefined, 0];
+  const post = (shares) => shares.forEach(([index, share]) => members[index].inbox.push(structuredClone(share)));
+  const flow = () => {
+    for (;;) {
+      post(pool.nextShares(nowMs));
+      const member = members.find(({ inbox, isFrozen }) => inbox.length > 0 && !isFrozen);
+      if (!member) return;
+      const done = pool.settle(member.replica.work(member.inbox.shift(), nowMs + ++works / 1e6), nowMs);
+      for (const each of done?.heard.matches ?? []) lines.push(...each.lines.map((text) => [each.match, each.serial, text]));
+    }
+  };
+  const startGateway = () => {
+    board = new Switchboard({ rate: 1e6, ticks });
+    [pool, line] = [new Pool(board, { replicas, failoverMs: 1000 }, { info: log, warn: log }), board.newLine(nowMs)];
+    flow();
+  };
+  startGateway();
+  return {
+    ...{ members, replies, lines, logs, startGateway },
+    summary: () => board.summary,
+    send(...requests) {
+      for (const each of requests) board.submit(line, Buffer.from(textOf(each)), nowMs, (text) => replies.push(JSON.parse(text)));
+      flow();
+    },
+    pass(ms) {
+      for (const endMs = nowMs + ms; nowMs < endMs; flow()) post(pool.check((nowMs += CHECK_MS)));
+    },
+    checkpoint: (index) => (members[index].saved = structuredClone(members[index].replica.snapshot())),
+    restart(index) {
+      const member = Object.assign(members[index], { replica: fresh(index), inbox: [], isFrozen: false });
+      if (member.saved) member.replica.restore(member.saved);
+    },
+  };
+}
+
+/** Player a is silent for three ticks in seven. */
+const play = (match, at) => tick(match, at, [row('b', -at), ...(at % 7 < 4 ? [row('a', at * at)] : [])]);
+const MATCHES = ['m0', 'm1', 'm2', 'm3', 'm4', 'm5'];
+const round = (at) => MATCHES.map((match) => play(match, at));
+const places = (replies) => replies.slice(-MATCHES.length).map(({ replica }) => replica);
+
+test('a lost replica loses its matches and no other does, and it takes new ones when it is back', () => {
+  const { send, pass, members, replies, logs } = newPool();
+  for (const at of range(80)) send(...round(at));
+  expect(places(replies)).toEqual([0, 1, 2, 0, 1, 2]);
+  members[1].isFrozen = true;
+  send(...round(80));
+  pass(900);
+  // Replies keep their order, so those behind m1's wait with it.
+  expect(replies).toHaveLength(80 * 6 + 1);
+  pass(100);
+  expect(places(replies)).toEqual([0, 0, 2, 0, 2, 2]);
+  members[1].isFrozen = false;
+  send();
+  send(play('new', 1), ...round(81));
+  expect([replies.at(-7).replica, places(replies)]).toEqual([1, [0, 0, 2, 0, 2, 2]]);
+  expect(logs.slice(6)).toEqual([
+    'replica 1 is lost: it has not answered for 1000 ms',
+    'replica 0 takes over "m1"',
+    'replica 2 takes over "m4"',
+    'replica 1 is back, and takes new matches',
+    'match "new" is on replica 1',
+  ]);
+});
+
+test('whatever befalls the replicas, replies and recorded rows are those of one Forecaster that never fails', () => {
+  const event = fc.record({
+    kind: fc.constantFrom('play', 'play', 'play', 'end', 'again', 'bad', 'freeze', 'thaw', 'restart', 'checkpoint', 'drop', 'pass'),
+    index: fc.nat(2),
+    count: fc.integer({ min: 1, max: 40 }),
+  });
+  const property = fc.property(fc.array(event, { minLength: 15, maxLength: 30 }), (events) => {
+    const [pool, alone, expected, rows, ticks] = [newPool(), newDesk(), [], [], [0, 0, 0]];
+    let passedMs = 0;
+    const send = (request) => {
+      const { answers, heard } = alone.desk.answer({ batch: '', texts: [textOf(request)], waitedMs: [0] }, 0);
+      expected.push(JSON.parse(answers.texts[0]));
+      for (const each of heard.matches) rows.push(...each.lines.map((text) => [each.match, each.serial, text]));
+      pool.send(request);
+    };
+    for (const { kind, index, count } of events) {
+      const [match, member] = [MATCHES[index], pool.members[index]];
+      if (kind === 'play') for (const _ of range(count)) for (const at of range(3)) send(play(MATCHES[at], ++ticks[at]));
+      if (kind === 'end') send({ version: 1, type: 'end', match });
+      if (kind === 'again') send(play(match, (ticks[index] = 0)));
+      if (kind === 'bad') send([tick(match, ticks[index], [{ player: 'a', state: { z: 1 } }]), '{', 'null'][count % 3]);
+      if (kind === 'freeze' || kind === 'thaw') member.isFrozen = kind === 'freeze';
+      if (kind === 'restart' || kind === 'checkpoint') pool[kind](index);
+      if (kind === 'drop') member.inbox.shift();
+      if (kind === 'pass' && (passedMs += count * 50) < LAST_HOPE_MS / 2) pool.pass(count * 50);
+    }
+    for (const member of pool.members) member.isFrozen = false;
+    pool.pass(2000);
+    // A serial decides the file, so each match's rows are compared with the number of its serial.
+    const files = (lines) =>
+      MATCHES.map((name) => {
+        const own = lines.filter(([match]) => match === name);
+        const serials = [...new Set(own.map(([, serial]) => serial))];
+        return own.map(([, serial, text]) => `${serials.indexOf(serial)} ${text}`).join();
+      });
+    expect(pool.replies.map(({ replica: _, ...reply }) => JSON.stringify(reply))).toEqual(expected.map((reply) => JSON.stringify(reply)));
+    expect(files(pool.lines)).toEqual(files(rows));
+  });
+  fc.assert(property, { numRuns: 40, seed: 1 });
+});
+
+test('with every replica silent nothing moves, requests are refused in the end, and the matches are kept', () => {
+  const { send, pass, members, replies, logs, restart } = newPool({ replicas: 2 });
+  send(play('m', 1), play('m', 2));
+  for (const member of members) member.isFrozen = true;
+  send(play('m', 3));
+  pass(LAST_HOPE_MS);
+  expect([replies.length, logs.length]).toEqual([2, 1]);
+  pass(2000);
+  expect(replies[2]).toMatchObject({ code: 'busy', match: 'm', tick: 3 });
+  restart(1);
+  pass(200);
+  send(play('m', 4));
+  expect(replies[3]).toMatchObject({ replica: 1, predictions: [{ player: 'a', gap: 2, state: { x: 10 } }] });
+});
+
+test('a new gateway learns the matches from the replicas, and takes the newer of two copies', () => {
+  const { send, pass, members, replies, startGateway } = newPool({ replicas: 2 });
+  send(play('m0', 1), play('m1', 1));
+  members[1].isFrozen = true;
+  pass(1500);
+  send(play('m1', 2), play('m1', 3));
+  Object.assign(members[1], { isFrozen: false, inbox: [] });
+  startGateway();
+  send(play('m1', 4));
+  expect(replies.at(-1).predictions).toMatchObject([{ player: 'a', gap: 1, state: { x: 14 } }]);
+});
+
+test('a match that moves is taken past the limit, and one that ends or idles frees its place', () => {
+  const { send, pass, members, replies } = newPool({ replicas: 2, matches: 1, idleSeconds: 5 });
+  send(play('m0', 1), play('m1', 1));
+  members[1].isFrozen = true;
+  send(play('m1', 2), play('m2', 1));
+  pass(1000);
+  expect(replies.slice(2)).toMatchObject([{ replica: 0, match: 'm1' }, { code: 'limit' }]);
+  pass(6000);
+  members[1].isFrozen = false;
+  send();
+  send(play('m3', 1), play('m4', 1));
+  expect(replies.slice(4)).toMatchObject([{ replica: 0 }, { replica: 1 }]);
+});
+
+test('"ticks" counts over all replicas', () => {
+  const { send, summary } = newPool({ ticks: 8 });
+  send(...round(1), ...round(2));
+  expect(summary().ticks).toBe(8);
+});
