@@ -1,5 +1,5 @@
 // Plays a recording to a sidecar as 1, 16 and 64 matches at 60 Hz, and prints the round trips.
-// node dist/bench/sidecar.js RECORDING [--model DIR] [--seconds 20] [--matches 1,16,64]
+// node dist/bench/sidecar.js RECORDING [--model DIR] [--seconds 20] [--matches 1,16,64] [--replicas N] [--fault SIGNAL]
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -22,6 +22,8 @@ const { values, positionals } = parseArgs({
     model: { type: 'string' },
     seconds: { type: 'string', default: '20' },
     matches: { type: 'string', default: '1,16,64' },
+    replicas: { type: 'string', default: '1' },
+    fault: { type: 'string' },
   },
 });
 const [path] = positionals;
@@ -53,7 +55,7 @@ function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[
 }
 
 /** Each match has a connection of its own, and their ticks are spread evenly, as those of separate servers are. */
-async function play(url: string, matches: string[][]): Promise<number[]> {
+async function play(url: string, matches: string[][], onHalfway: () => void): Promise<number[]> {
   const tripsMs: number[] = [];
   const lines = matches.map(() => ({ socket: new WebSocket(url), sentAtMs: [] as number[], answered: 0 }));
   await Promise.all(lines.map(({ socket }) => once(socket, 'open')));
@@ -71,6 +73,7 @@ async function play(url: string, matches: string[][]): Promise<number[]> {
   );
   const startMs = performance.now();
   for (let step = 0; step < steps; step++) {
+    if (step === Math.floor((WARM_UP_TICKS + steps) / 2)) onHalfway();
     for (const [at, { socket, sentAtMs }] of lines.entries()) {
       const waitMs = startMs + (step + at / lines.length) * TICK_MS - performance.now();
       if (waitMs > 0) await setTimeout(waitMs);
@@ -86,6 +89,7 @@ export interface SidecarLoad extends Pick<SidecarSummary, 'ticks' | 'lateTicks' 
   matches: number;
   medianMs: number;
   p99Ms: number;
+  maxMs: number;
 }
 
 async function measure(matches: string[][]): Promise<SidecarLoad> {
@@ -93,17 +97,20 @@ async function measure(matches: string[][]): Promise<SidecarLoad> {
   const listening = new Promise<string>((resolve) => (onListening = resolve));
   const run = new WorkflowRun('spg-sidecar', {
     bus: 'nats',
-    set: { port: 0, ...(values.model ? { model: values.model } : { layout: path! }) },
+    set: { port: 0, replicas: values.replicas, ...(values.model ? { model: values.model } : { layout: path! }) },
     onLog: ({ msg }) => msg?.startsWith('listening on ') && onListening(msg.split(' ')[2]!),
   });
   if (!(await run.start())) throw new Error((await run.result).error?.message);
-  const tripsMs = await play(await listening, matches).finally(() => run.stop());
+  const { pid } = run.aims.find(({ name }) => name.startsWith('Forecaster'))!;
+  const strike = (): void => void (values.fault && process.kill(pid, values.fault));
+  const tripsMs = await play(await listening, matches, strike).finally(() => run.stop());
   const { ticks, lateTicks, predictions, batches } = (await run.result).outputs['Summary'] as SidecarSummary;
   const at = (share: number): number => Number(tripsMs[Math.floor(share * (tripsMs.length - 1))]!.toFixed(2));
   return {
     matches: matches.length,
     medianMs: at(0.5),
     p99Ms: at(0.99),
+    maxMs: at(1),
     ticks,
     lateTicks,
     predictions,

@@ -11,7 +11,7 @@ describeWithBroker('replicas with a model', () => {
     const { model } = await train(hopGame({ matches: 8, ticks: 2400, players: 2 }).write(folderWith()), '--samples', '30000');
     const fresh = hopGame({ matches: 1, ticks: 1200, players: 2, seed: 2 });
     const rows = fresh.rows.map((row) => (row.player === 'p1' ? { ...row, cells: row.cells.with(JUMP, row.tick % 2) } : row));
-    const requests = requestsOf({ ...fresh, rows }).map((request) => ({ ...request, ahead: 6, want: ['p0'] }));
+    const requests = requestsOf({ ...fresh, rows }).map((request) => ({ ...request, ahead: 6, want: ['p2'] }));
 
     const alone = await startSidecar({ model });
     const expected = await Promise.all(requests.map((await dial(alone.url)).ask));
@@ -40,11 +40,9 @@ describeWithBroker('replicas with a model', () => {
     ({ ask } = await dial(address()));
     await playTo(requests.length);
 
-    const gist = ({ isNew, flagged, verdicts }) => [isNew, flagged, verdicts?.map(({ fromTick, toTick }) => [fromTick, toTick])];
+    const gist = ({ isNew, predictions, flagged, verdicts }) => [isNew, predictions, flagged, verdicts?.map(({ fromTick, toTick }) => [fromTick, toTick])];
     expect(replies.map(gist)).toEqual(expected.map(gist));
     expect(outputs).toMatchObject([{ player: 'p1', flagged: true }]);
-    const errors = replies.map(({ predictions: [{ state }] }, at) => Math.abs(state.x - expected[at].predictions[0].state.x));
-    console.log(flaggedAt, Math.max(...errors), errors.filter((e) => e > 0).length, logs.map(({msg}) => msg));
     expect(replies.at(-1).predictions[0].method).toBe('learned');
   });
 });
