@@ -97,7 +97,11 @@ async function measure(matches: string[][]): Promise<SidecarLoad> {
   const listening = new Promise<string>((resolve) => (onListening = resolve));
   const run = new WorkflowRun('spg-sidecar', {
     bus: 'nats',
-    set: { port: 0, replicas: values.replicas, ...(values.model ? { model: values.model } : { layout: path! }) },
+    set: {
+      port: 0,
+      replicas: values.replicas,
+      ...(values.model ? { model: values.model } : { layout: path! }),
+    },
     onLog: ({ msg }) => msg?.startsWith('listening on ') && onListening(msg.split(' ')[2]!),
   });
   if (!(await run.start())) throw new Error((await run.result).error?.message);

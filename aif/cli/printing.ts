@@ -62,7 +62,9 @@ export function printDashboardLink(url: string | undefined): void {
 export function formatSecret(port: string, message: unknown): string {
   const text = (value: unknown): string => (typeof value === 'string' ? value : toJson(value));
   const isRecord = typeof message === 'object' && message !== null && !('length' in message);
-  const fields = isRecord ? Object.entries(message).map(([name, value]) => `${name} ${text(value)}`) : [text(message)];
+  const fields = isRecord
+    ? Object.entries(message).map(([name, value]) => `${name} ${text(value)}`)
+    : [text(message)];
   return printable(`${port}: ${fields.join('  ')}`);
 }
 

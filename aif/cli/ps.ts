@@ -85,7 +85,9 @@ function secretLines({ name, secrets }: Row): string[] {
   if (!secrets) return [`${name} is not running, or does not answer, and no secret is stored.`];
   const { outputs, dashboardUrl } = secrets;
   const shown = Object.entries({ ...outputs, ...(dashboardUrl && { dashboard: dashboardUrl }) });
-  return shown.length > 0 ? shown.map(([port, message]) => `${name} ${formatSecret(port, message)}`) : [`${name} has no secret to show.`];
+  return shown.length > 0
+    ? shown.map(([port, message]) => `${name} ${formatSecret(port, message)}`)
+    : [`${name} has no secret to show.`];
 }
 
 async function execute(
@@ -111,7 +113,7 @@ export function psCommand(): Command {
     .description("list the workflows that are running, or one's AIMs")
     .argument('[run]', "a run's name or id")
     .option('-a, --all', 'also list detached runs that have ended')
-    .option('--secrets', "also show what no log holds: the links to join a match and to the dashboard")
+    .option('--secrets', 'also show what no log holds: the links to join a match and to the dashboard')
     .option('--json', 'print them as one JSON document')
     .action(execute);
 }

@@ -123,7 +123,9 @@ export class Boundary {
     if (ports.length === 0) return;
     this.addReader(CONFIDANT, ports, DEFAULT_DEPTH);
     const confidant = defineAim((aim) => {
-      ports.forEach((port, at) => aim.on(String(at), (message) => onSecret(`${port.aim}.${port.spec.name}`, message)));
+      ports.forEach((port, at) =>
+        aim.on(String(at), (message) => onSecret(`${port.aim}.${port.spec.name}`, message)),
+      );
     });
     this.definitions.set(CONFIDANT, confidant);
   }

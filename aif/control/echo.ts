@@ -32,7 +32,9 @@ function aimsOrNone(pattern: string, aims: AimNode[]): AimNode[] {
 export function findPorts(request: EchoRequest, nodes: AimNode[]): FoundPort[] {
   const ports = portsMeant(request, nodes);
   if (ports.some(({ spec }) => spec.isSecret))
-    throw new InputError(`"${request.port}" is secret, and is not echoed. "aif ps --secrets" shows its last message.`);
+    throw new InputError(
+      `"${request.port}" is secret, and is not echoed. "aif ps --secrets" shows its last message.`,
+    );
   return ports;
 }
 

@@ -110,6 +110,7 @@ export function keepForLater(aims: AimRecord[], { set = {}, cwd = process.cwd() 
 
 /** It leaves out the values that are secret for one of these AIMs. */
 export function describeSettings({ set = {} }: Replacement, nodes: AimNode[] = []): string[] {
-  const isSecret = (key: string): boolean => nodes.some((node) => isSecretParameter(node, key.split('.').at(-1)!));
+  const isSecret = (key: string): boolean =>
+    nodes.some((node) => isSecretParameter(node, key.split('.').at(-1)!));
   return Object.entries(set).map(([key, value]) => `Set ${key} to ${isSecret(key) ? 'a secret' : value}.`);
 }

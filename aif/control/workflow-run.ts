@@ -250,7 +250,13 @@ export class WorkflowRun implements Operations {
         typeof workflow === 'string' ? describeOrigin(workflow, options, graph, access) : undefined;
       this.trace = await TraceWriter.create(options.record, graph, origin);
     }
-    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted, options.onSecret));
+    const boundary = (this.boundary = new Boundary(
+      graph,
+      options.onOutput,
+      this.trace,
+      this.hosted,
+      options.onSecret,
+    ));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
     const roster: Roster = new Roster({
       run: this.id,

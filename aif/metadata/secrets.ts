@@ -4,7 +4,10 @@ import { allInstances, type Instance } from './instantiate.js';
 import { nodeValues } from './parameters.js';
 
 /** A replacement cannot take back what the AIM that it stands in for declared. */
-export function isSecretParameter({ declared, slot }: Pick<AimNode, 'declared' | 'slot'>, name: string): boolean {
+export function isSecretParameter(
+  { declared, slot }: Pick<AimNode, 'declared' | 'slot'>,
+  name: string,
+): boolean {
   const parameters = [...(declared?.parameters ?? []), ...(slot?.parameters ?? [])];
   return parameters.some(({ Name, IsSecret }) => Name === name && IsSecret);
 }
@@ -28,5 +31,7 @@ export function withoutSecrets(
   settings: Record<string, ParameterValue>,
   secrets: SecretSettings | undefined,
 ): Record<string, ParameterValue> {
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => !secrets?.values.includes(String(value))));
+  return Object.fromEntries(
+    Object.entries(settings).filter(([, value]) => !secrets?.values.includes(String(value))),
+  );
 }

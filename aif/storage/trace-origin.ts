@@ -22,7 +22,10 @@ export interface TraceOrigin {
 /** Stands for the hash of a secret resource. */
 export const SECRET_HASH = 'secret';
 
-function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To): Record<string, To> {
+function mapValues<From, To>(
+  record: Record<string, From>,
+  map: (value: From, name: string) => To,
+): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
 
@@ -46,8 +49,12 @@ export function describeOrigin(
     ),
   );
   const hashes = graph.aims.map((aim) => {
-    const isSecret = (name: string): boolean => graph.secrets?.paths.includes(aim.resources[name]!.absolute) ?? false;
-    return [aim.name, mapValues(access.resourcesOf(aim), ({ hash }, name) => (isSecret(name) ? SECRET_HASH : hash))] as const;
+    const isSecret = (name: string): boolean =>
+      graph.secrets?.paths.includes(aim.resources[name]!.absolute) ?? false;
+    return [
+      aim.name,
+      mapValues(access.resourcesOf(aim), ({ hash }, name) => (isSecret(name) ? SECRET_HASH : hash)),
+    ] as const;
   });
   return {
     workflow: file.startsWith(resolve(workflow)) ? file : workflow,

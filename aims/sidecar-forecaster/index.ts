@@ -8,7 +8,14 @@ import { openTwin, type TwinParams } from '../../spg/sidecar/open-twin.js';
 import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
 import { Replica } from '../../spg/sidecar/replica.js';
 import { sendFindings } from '../../spg/sidecar/send-findings.js';
-import type { Answers, Heard, MatchVerdict, Requests, Share, ShareResult } from '../../spg/sidecar/wire.generated.js';
+import type {
+  Answers,
+  Heard,
+  MatchVerdict,
+  Requests,
+  Share,
+  ShareResult,
+} from '../../spg/sidecar/wire.generated.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {

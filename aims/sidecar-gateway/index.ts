@@ -10,8 +10,23 @@ import type * as Wire from '../../spg/sidecar/wire.generated.js';
 
 interface Shape {
   inputs: { Answers: Wire.Answers; Results: Wire.ShareResult };
-  outputs: { Requests: Wire.Requests; Summary: Wire.SidecarSummary; Shares: Wire.Share; Heard: Wire.Heard; Verdict: Wire.MatchVerdict };
-  params: { host: string; port: number; nats: string; subject: string; rate: number; replicas: number; failoverMs: number; ticks?: number };
+  outputs: {
+    Requests: Wire.Requests;
+    Summary: Wire.SidecarSummary;
+    Shares: Wire.Share;
+    Heard: Wire.Heard;
+    Verdict: Wire.MatchVerdict;
+  };
+  params: {
+    host: string;
+    port: number;
+    nats: string;
+    subject: string;
+    rate: number;
+    replicas: number;
+    failoverMs: number;
+    ticks?: number;
+  };
 }
 
 const WARN_EVERY_MS = 5000;
@@ -23,7 +38,8 @@ export default defineAim<Shape>(async (aim) => {
   const doors: Door[] = [];
   let [isServing, isDue, warnedAtMs] = [false, false, -Infinity];
 
-  const sendShare = ([replica, share]: [number, Wire.Share]): void => aim.send('Shares', share, String(replica));
+  const sendShare = ([replica, share]: [number, Wire.Share]): void =>
+    aim.send('Shares', share, String(replica));
 
   // At the end of this turn of the event loop, which has then read all that came together. It is no timer of the
   // run's, since those wait a millisecond.

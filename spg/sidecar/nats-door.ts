@@ -25,7 +25,9 @@ export async function natsUrl(given: string, file: Resource | undefined): Promis
   if (given !== '') throw new InputError('natsFile: "nats" is set too. Set one of them.');
   const url = decodeText(await file.read()).trim();
   if (isNatsUrl(url)) return url;
-  throw new InputError(`${file.name}: does not hold a URL. Write one like nats://USER:PASSWORD@127.0.0.1:4222.`);
+  throw new InputError(
+    `${file.name}: does not hold a URL. Write one like nats://USER:PASSWORD@127.0.0.1:4222.`,
+  );
 }
 
 async function join(url: string): Promise<NatsConnection> {

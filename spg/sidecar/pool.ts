@@ -66,7 +66,15 @@ export class Pool {
     private readonly log: Record<'info' | 'warn', (text: string) => void>,
   ) {
     this.members = Array.from({ length: options.replicas }, (_, index) => {
-      return { index, state: 'reporting', follows: '', checks: 0, matches: new Set(), arriving: [], queue: [] };
+      return {
+        index,
+        state: 'reporting',
+        follows: '',
+        checks: 0,
+        matches: new Set(),
+        arriving: [],
+        queue: [],
+      };
     });
   }
 
@@ -76,7 +84,8 @@ export class Pool {
       this.isReporting = false;
       this.rehome();
     }
-    if (!this.isReporting) for (const request of [...this.unrouted.splice(0), ...this.board.takeAll()]) this.route(request, nowMs);
+    if (!this.isReporting)
+      for (const request of [...this.unrouted.splice(0), ...this.board.takeAll()]) this.route(request, nowMs);
     return this.members.flatMap((member): [number, Share][] => {
       const out = member.out || this.board.isDone ? undefined : this.nextOut(member, nowMs);
       if (out) [member.out, member.checks] = [out, 0];
@@ -91,7 +100,9 @@ export class Pool {
       const { out, checks, index } = member;
       if (!out) return [];
       // When all are silent, the bus or the machine is more likely at fault, and a move would not help.
-      const hasStandIn = this.members.some((other) => other.state === 'up' && other.checks <= 2 * PROBE_CHECKS);
+      const hasStandIn = this.members.some(
+        (other) => other.state === 'up' && other.checks <= 2 * PROBE_CHECKS,
+      );
       const silentMs = checks * CHECK_MS;
       if (member.state !== 'lost' && silentMs >= out.patienceMs + (hasStandIn ? 0 : LAST_HOPE_MS))
         this.lose(member, `has not answered for ${silentMs} ms`);
@@ -131,18 +142,28 @@ export class Pool {
     const { failoverMs } = this.options;
     if (member.state === 'reporting')
       return { share: shareOf('report', batchOf([], 0, nowMs)), arriving: [], patienceMs: failoverMs };
-    const sent = this.members.reduce((sum, { state, out }) => sum + (state === 'up' ? (out?.share.requests.texts.length ?? 0) : 0), 0);
+    const sent = this.members.reduce(
+      (sum, { state, out }) => sum + (state === 'up' ? (out?.share.requests.texts.length ?? 0) : 0),
+      0,
+    );
     const room = Math.min(member.queue.length, this.board.ticksLeft - sent);
     if (room <= 0 && member.arriving.length === 0 && member.checks < PROBE_CHECKS) return undefined;
     const arriving: KeptMatch[] = [];
-    for (let length = 0; member.arriving.length > 0 && length < MAX_BATCH_LENGTH; length += arriving.at(-1)!.length)
+    for (
+      let length = 0;
+      member.arriving.length > 0 && length < MAX_BATCH_LENGTH;
+      length += arriving.at(-1)!.length
+    )
       arriving.push(member.arriving.shift()!);
     const requests = batchOf(member.queue, member.arriving.length > 0 ? 0 : room, nowMs);
     const asked = new Set(member.queue.slice(0, requests.texts.length).map(({ match }) => match));
     const wanted = [...asked].flatMap((match) => (match?.wantsCopy ? [match.id] : []));
     const arrivals = arriving.map(({ arrival }) => arrival);
     // Taking matches in is slow work. On a slow machine they would otherwise go to and fro for ever.
-    const doublings = Math.min(MAX_DOUBLINGS, Math.max(0, ...arriving.map(({ failedMoves }) => failedMoves + 1)));
+    const doublings = Math.min(
+      MAX_DOUBLINGS,
+      Math.max(0, ...arriving.map(({ failedMoves }) => failedMoves + 1)),
+    );
     const share = { ...shareOf('work', requests), follows: member.follows, arrivals, wanted };
     return { share, arriving, patienceMs: failoverMs * 2 ** doublings };
   }
@@ -153,7 +174,8 @@ export class Pool {
     for (const copy of copies) {
       const match = this.matches.get(copy.match);
       if (match?.replica !== member.index) continue;
-      if (!match.copy && copy.state.length > 0) this.log.info(`match ${listed([match])} is on replica ${member.index}`);
+      if (!match.copy && copy.state.length > 0)
+        this.log.info(`match ${listed([match])} is on replica ${member.index}`);
       match.keep(copy);
       if (match.copy || match.waiting > 0) continue;
       this.matches.delete(match.id);
@@ -181,7 +203,8 @@ export class Pool {
     }
     // Any replica can answer a hello, or say what is wrong with a request.
     const id = (tryParse(request.text) as { match?: unknown } | null | undefined)?.match;
-    const match = (request.match = typeof id === 'string' && MATCH_ID.test(id) ? this.matchOf(id) : undefined);
+    const match = (request.match =
+      typeof id === 'string' && MATCH_ID.test(id) ? this.matchOf(id) : undefined);
     if (match) {
       match.waiting++;
       if (match.replica === undefined) this.give(match, idlest);
@@ -203,7 +226,8 @@ export class Pool {
   }
 
   private lose(member: Member, why: string): void {
-    const hint = member.state === 'reporting' ? '. A Forecaster of your own needs the ports Shares and Results' : '';
+    const hint =
+      member.state === 'reporting' ? '. A Forecaster of your own needs the ports Shares and Results' : '';
     this.log.warn(`replica ${member.index} is lost: it ${why}${hint}`);
     for (const match of member.out!.arriving) match.failedMoves++;
     for (const match of member.matches) {

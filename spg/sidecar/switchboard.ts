@@ -134,7 +134,9 @@ export class Switchboard {
     if (texts.length > 0) totals.batches++;
     totals.batched += texts.length;
     totals.largestBatch = Math.max(totals.largestBatch, texts.length);
-    requests.forEach((request, at) => this.finish(request, texts[at]!, areTicks[at] ? tickMs : Infinity, nowMs));
+    requests.forEach((request, at) =>
+      this.finish(request, texts[at]!, areTicks[at] ? tickMs : Infinity, nowMs),
+    );
   }
 
   refuse(request: Waiting, refusal: Refusal, nowMs: number): void {

@@ -20,7 +20,8 @@ import { describeWithBroker, link, output, runToEnd, started, writeWorkflow } fr
 
 async function traceText(path) {
   const parts = [readFileSync(path, 'latin1')];
-  for await (const { data } of new TraceFile(path).entries()) parts.push(Buffer.from(data).toString('latin1'));
+  for await (const { data } of new TraceFile(path).entries())
+    parts.push(Buffer.from(data).toString('latin1'));
   expect(parts.length).toBeGreaterThan(1);
   return parts.join('\n');
 }
@@ -30,7 +31,9 @@ async function detached(workflow, set) {
   const [home, trace] = [folderWith(), join(folderWith(), 'run.mcap')];
   const settings = Object.entries(set).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
   const flags = ['--detach', '--json', '--ui', '--log-level', 'trace', '--place', '*=all', '--record', trace];
-  const { stdout, stderr, status } = await aif(['run', workflow, ...flags, ...settings], { env: { AIF_HOME: home } });
+  const { stdout, stderr, status } = await aif(['run', workflow, ...flags, ...settings], {
+    env: { AIF_HOME: home },
+  });
   expect([status, stderr]).toEqual([0, expect.any(String)]);
   const { pid, dashboardUrl } = JSON.parse(stdout);
   const run = await new Controller({ home }).attach();
@@ -39,20 +42,38 @@ async function detached(workflow, set) {
     const own = execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8' });
     const commands = [own, ...descendantsOf(pid).map(({ command }) => command)].join('\n');
     await run.stop();
-    const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    const stored = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1')).join('\n');
-    expect([stored, commands]).toEqual([expect.stringMatching(/may join|listening/), expect.stringContaining(workflow)]);
+    const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) =>
+      entry.isFile(),
+    );
+    const stored = files
+      .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'))
+      .join('\n');
+    expect([stored, commands]).toEqual([
+      expect.stringMatching(/may join|listening/),
+      expect.stringContaining(workflow),
+    ]);
     const places = Object.entries({ stderr, commands, stored, trace: await traceText(trace) });
     return [...secrets, dashboardUrl.split('#token=')[1]].flatMap((secret) =>
       places.filter(([, text]) => text.includes(secret)).map(([place]) => `${secret} is in ${place}`),
     );
   };
-  return { run, home, stderr, dashboardUrl, leaks };
+  /** A gateway may open its doors a moment after the command has returned. */
+  const untilPrinted = async (args, pattern) => {
+    for (;;) {
+      const { stdout: text, status: code } = await aif(args, { env: { AIF_HOME: home } });
+      expect(code).toBe(0);
+      if (pattern.test(text)) return pattern.exec(text);
+    }
+  };
+  return { run, dashboardUrl, leaks, untilPrinted };
 }
 
 async function brokerWith(password) {
   const configuration = `host: 127.0.0.1\nport: -1\nauthorization { user: ann, password: "${password}" }\n`;
-  const broker = spawn(findNatsServer(), ['--config', join(folderWith({ 'nats.conf': configuration }), 'nats.conf')]);
+  const broker = spawn(findNatsServer(), [
+    '--config',
+    join(folderWith({ 'nats.conf': configuration }), 'nats.conf'),
+  ]);
   closedAfterTest(() => broker.kill('SIGKILL'));
   for await (const text of broker.stderr.iterator({ destroyOnReturn: false })) {
     const address = /client connections on (\S+)/.exec(text)?.[1];
@@ -61,22 +82,35 @@ async function brokerWith(password) {
 }
 
 describeWithBroker('no token is in a log, a trace or a command line', () => {
-  test.each(['spg-online', 'lockstep'])("%s: the link's, a person's and the dashboard's", async (workflow) => {
-    const { home, dashboardUrl, leaks } = await detached(workflow, { players: 3, people: 1, ticks: 1e6, network: 'perfect' });
-    const { stdout } = await aif(['ps', '--secrets'], { env: { AIF_HOME: home } });
-    expect(stdout).toContain(`dashboard: ${dashboardUrl}\n`);
-    const [, port, token] = /Gateway\.Invitation: url \S+:(\d+)\/#token=(\S+) /.exec(stdout);
-    const { connection } = await joinOver('ws', { port, token });
-    expect(await leaks([token, connection.admission.token])).toEqual([]);
-  });
+  test.each(['spg-online', 'lockstep'])(
+    "%s: the link's, a person's and the dashboard's",
+    async (workflow) => {
+      const { dashboardUrl, leaks, untilPrinted } = await detached(workflow, {
+        players: 3,
+        people: 1,
+        ticks: 1e6,
+        network: 'perfect',
+      });
+      const shown = /Gateway\.Invitation: url \S+:(\d+)\/#token=(\S+) .*\n.* dashboard: (\S+)/;
+      const [, port, token, dashboard] = await untilPrinted(['ps', '--secrets'], shown);
+      expect(dashboard).toBe(dashboardUrl);
+      const { connection } = await joinOver('ws', { port, token });
+      expect(await leaks([token, connection.admission.token])).toEqual([]);
+    },
+  );
 
   test("spg-sidecar: its own, and its NATS server's password, given or swapped in", async () => {
     const [token, password] = ['a-token-for-the-sidecar', 'the-password-of-ann'];
     const address = await brokerWith(password);
     const nats = `nats://ann:${password}@${address}`;
     const folder = folderWith({ token });
-    const { run, stderr, leaks } = await detached('spg-sidecar', { port: 0, nats, tokenFile: join(folder, 'token') });
-    const { ask } = await dial(/ws:\S+/.exec(stderr)[0], { headers: { Authorization: `Bearer ${token}` } });
+    const { run, leaks, untilPrinted } = await detached('spg-sidecar', {
+      port: 0,
+      nats,
+      tokenFile: join(folder, 'token'),
+    });
+    const [url] = await untilPrinted(['logs'], /ws:\S+/);
+    const { ask } = await dial(url, { headers: { Authorization: `Bearer ${token}` } });
     expect(await ask(tick('m', 1))).toMatchObject({ isNew: true });
     await run.swap({ set: { nats } });
     expect(await leaks([token, password, createHash('sha256').update(token).digest('hex')])).toEqual([]);
@@ -88,7 +122,9 @@ describeWithBroker('no token is in a log, a trace or a command line', () => {
     await started('spg-sidecar', { bus: 'inline', set: { port: 0, natsFile: join(folder, 'good') } });
     const client = await connect({ servers: address, user: 'ann', pass: 'right' });
     closedAfterTest(() => client.close());
-    expect((await client.request('aif.sidecar', textOf(tick('m', 1)), { timeout: 60_000 })).json()).toMatchObject({ isNew: true });
+    expect(
+      (await client.request('aif.sidecar', textOf(tick('m', 1)), { timeout: 60_000 })).json(),
+    ).toMatchObject({ isNew: true });
     for (const [set, error] of [
       [{ natsFile: join(folder, 'bad') }, /bad: does not hold a URL/],
       [{ nats: `nats://ann:not-right@${address}` }, /cannot connect/],
@@ -120,7 +156,8 @@ describe('a secret port of any workflow', () => {
   test('makes all that it is linked to secret, and its trace replays', async () => {
     const [file, record] = [workflow([link('Maker.Key', '.Key')]), join(folderWith(), 'run.mcap')];
     const { run, until, outputs } = await started(file, { bus: 'inline', record, set: { word: 'sesame' } });
-    for (const port of ['Key', 'Maker.Key']) await expect(run.echo({ port }, () => {})).rejects.toThrow(/is secret/);
+    for (const port of ['Key', 'Maker.Key'])
+      await expect(run.echo({ port }, () => {})).rejects.toThrow(/is secret/);
     await until(() => outputs.length === 2);
     expect((await run.stop()).outputs).toEqual({ Key: 'key-sesame', Plain: 1 });
     expect(await traceText(record)).not.toContain('sesame');
@@ -131,8 +168,12 @@ describe('a secret port of any workflow', () => {
   const onLinux = process.platform === 'linux' ? test : test.skip;
   onLinux('is shown on a terminal though it is unconnected, and not in a pipe', async () => {
     const args = ['run', workflow([]), '--bus', 'inline', '--set', 'clock=stepped', '--set', 'word=sesame'];
-    const command = [process.execPath, packagePath('dist/bin/aif.js'), ...args].map((each) => `'${each}'`).join(' ');
-    const terminal = spawn('script', ['-qec', command, '/dev/null'], { env: { ...process.env, AIF_HOME: folderWith() } });
+    const command = [process.execPath, packagePath('dist/bin/aif.js'), ...args]
+      .map((each) => `'${each}'`)
+      .join(' ');
+    const terminal = spawn('script', ['-qec', command, '/dev/null'], {
+      env: { ...process.env, AIF_HOME: folderWith() },
+    });
     const [shown, piped] = await Promise.all([terminal.stdout.toArray(), aif(args), once(terminal, 'close')]);
     expect(shown.join('')).toContain('Maker.Key: key-sesame');
     expect(piped).toEqual({ status: 0, stdout: 'Plain: 1\n', stderr: '' });

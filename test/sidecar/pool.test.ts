@@ -16,19 +16,24 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
   let works = 0;
   const log = (text) => logs.push(text);
   let [board, pool, line, nowMs] = [undefined, undefined, undefined, 0];
-  const post = (shares) => shares.forEach(([index, share]) => members[index].inbox.push(structuredClone(share)));
+  const post = (shares) =>
+    shares.forEach(([index, share]) => members[index].inbox.push(structuredClone(share)));
   const flow = () => {
     for (;;) {
       post(pool.nextShares(nowMs));
       const member = members.find(({ inbox, isFrozen }) => inbox.length > 0 && !isFrozen);
       if (!member) return;
       const done = pool.settle(member.replica.work(member.inbox.shift(), nowMs + ++works / 1e6), nowMs);
-      for (const each of done?.heard.matches ?? []) lines.push(...each.lines.map((text) => [each.match, each.serial, text]));
+      for (const each of done?.heard.matches ?? [])
+        lines.push(...each.lines.map((text) => [each.match, each.serial, text]));
     }
   };
   const startGateway = () => {
     board = new Switchboard({ rate: 1e6, ticks });
-    [pool, line] = [new Pool(board, { replicas, failoverMs: 1000 }, { info: log, warn: log }), board.newLine(nowMs)];
+    [pool, line] = [
+      new Pool(board, { replicas, failoverMs: 1000 }, { info: log, warn: log }),
+      board.newLine(nowMs),
+    ];
     flow();
   };
   startGateway();
@@ -36,7 +41,8 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
     ...{ members, replies, lines, logs, startGateway },
     summary: () => board.summary,
     send(...requests) {
-      for (const each of requests) board.submit(line, Buffer.from(textOf(each)), nowMs, (text) => replies.push(JSON.parse(text)));
+      for (const each of requests)
+        board.submit(line, Buffer.from(textOf(each)), nowMs, (text) => replies.push(JSON.parse(text)));
       flow();
     },
     pass(ms) {
@@ -82,7 +88,20 @@ test('a lost replica loses its matches and no other does, and it takes new ones 
 
 test('whatever befalls the replicas, replies and recorded rows are those of one Forecaster that never fails', () => {
   const event = fc.record({
-    kind: fc.constantFrom('play', 'play', 'play', 'end', 'again', 'bad', 'freeze', 'thaw', 'restart', 'checkpoint', 'drop', 'pass'),
+    kind: fc.constantFrom(
+      'play',
+      'play',
+      'play',
+      'end',
+      'again',
+      'bad',
+      'freeze',
+      'thaw',
+      'restart',
+      'checkpoint',
+      'drop',
+      'pass',
+    ),
     index: fc.nat(2),
     count: fc.integer({ min: 1, max: 40 }),
   });
@@ -92,15 +111,17 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
     const send = (request) => {
       const { answers, heard } = alone.desk.answer({ batch: '', texts: [textOf(request)], waitedMs: [0] }, 0);
       expected.push(JSON.parse(answers.texts[0]));
-      for (const each of heard.matches) rows.push(...each.lines.map((text) => [each.match, each.serial, text]));
+      for (const each of heard.matches)
+        rows.push(...each.lines.map((text) => [each.match, each.serial, text]));
       pool.send(request);
     };
     for (const { kind, index, count } of events) {
       const [match, member] = [MATCHES[index], pool.members[index]];
-      if (kind === 'play') for (const _ of range(count)) for (const at of range(3)) send(play(MATCHES[at], ++ticks[at]));
+      if (kind === 'play') for (const at of range(3 * count)) send(play(MATCHES[at % 3], ++ticks[at % 3]));
       if (kind === 'end') send({ version: 1, type: 'end', match });
       if (kind === 'again') send(play(match, (ticks[index] = 0)));
-      if (kind === 'bad') send([tick(match, ticks[index], [{ player: 'a', state: { z: 1 } }]), '{', 'null'][count % 3]);
+      if (kind === 'bad')
+        send([tick(match, ticks[index], [{ player: 'a', state: { z: 1 } }]), '{', 'null'][count % 3]);
       if (kind === 'freeze' || kind === 'thaw') member.isFrozen = kind === 'freeze';
       if (kind === 'restart' || kind === 'checkpoint') pool[kind](index);
       if (kind === 'drop') member.inbox.shift();
@@ -115,7 +136,9 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
         const serials = [...new Set(own.map(([, serial]) => serial))];
         return own.map(([, serial, text]) => `${serials.indexOf(serial)} ${text}`).join();
       });
-    expect(pool.replies.map(({ replica: _, ...reply }) => JSON.stringify(reply))).toEqual(expected.map((reply) => JSON.stringify(reply)));
+    expect(pool.replies.map(({ replica: _, ...reply }) => JSON.stringify(reply))).toEqual(
+      expected.map((reply) => JSON.stringify(reply)),
+    );
     expect(files(pool.lines)).toEqual(files(rows));
   });
   fc.assert(property, { numRuns: 40, seed: 1 });

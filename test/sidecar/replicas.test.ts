@@ -7,7 +7,9 @@ import { dial, newDesk, row, startSidecar, tick } from './support.js';
 
 test('one replica keeps its name and fails the run, and one of several does not', () => {
   const forecasters = (set) =>
-    loadWorkflow('spg-sidecar', { set }).graph.aims.slice(1, -1).map(({ name, onDegraded }) => `${name} ${onDegraded}`);
+    loadWorkflow('spg-sidecar', { set })
+      .graph.aims.slice(1, -1)
+      .map(({ name, onDegraded }) => `${name} ${onDegraded}`);
   expect(forecasters({})).toEqual(['Forecaster StopModule']);
   expect(forecasters({ replicas: 2 })).toEqual(['Forecaster[0] Continue', 'Forecaster[1] Continue']);
 });
@@ -16,7 +18,11 @@ test('a Forecaster with only the ports of the first release still serves, with n
   const own = folderWith({
     'aim.json': descriptor('Mine', {
       ImportTypes: ['sidecar'],
-      Ports: [input('Requests', 'SPG-Requests'), output('Answers', 'SPG-Answers'), output('Heard', 'SPG-Heard')],
+      Ports: [
+        input('Requests', 'SPG-Requests'),
+        output('Answers', 'SPG-Answers'),
+        output('Heard', 'SPG-Heard'),
+      ],
       Implementations: [{ BinaryName: 'index.mjs' }],
     }),
     'index.mjs': aimModule(`
@@ -39,13 +45,16 @@ describeWithBroker('with a process for each replica', () => {
     /** Gives each match's replica. */
     const play = async (ticks) => {
       const requests = range(ticks, (at += ticks) - ticks).flatMap((now) =>
-        matches.map((match) => tick(match, now, [row('b', now), ...(now % 9 < 2 ? [row('a', now * now)] : [])])),
+        matches.map((match) =>
+          tick(match, now, [row('b', now), ...(now % 9 < 2 ? [row('a', now * now)] : [])]),
+        ),
       );
       const replies = await Promise.all(requests.map(ask));
       expect(replies.map(({ replica: _, ...reply }) => reply)).toEqual(alone.batch(requests).replies);
       return replies.slice(-matches.length).map(({ replica }) => replica);
     };
-    const untilBack = (index) => until(() => logs.some(({ msg }) => msg.startsWith(`replica ${index} is back`)));
+    const untilBack = (index) =>
+      until(() => logs.some(({ msg }) => msg.startsWith(`replica ${index} is back`)));
 
     await play(70);
     expect(await play(5)).toEqual([0, 1, 2]);

@@ -106,7 +106,10 @@ export class ListedRun extends WorkflowRun {
   }
 
   secrets(): Promise<Secrets> {
-    return Promise.resolve({ outputs: Object.fromEntries(this.secretOutputs), dashboardUrl: this.dashboardUrl });
+    return Promise.resolve({
+      outputs: Object.fromEntries(this.secretOutputs),
+      dashboardUrl: this.dashboardUrl,
+    });
   }
 
   /** Adds to its log, and does not call `onLog`. */
