@@ -1,11 +1,11 @@
 // Runs with every kind of token, and looks for each wherever a run leaves text.
 import { execFileSync, spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { connect } from 'nats';
+import { pin } from '../../aif/access/pin.js';
 import { findNatsServer } from '../../aif/control/broker.js';
 import { Controller } from '../../aif/control/management/controller.js';
 import { packagePath } from '../../aif/paths.js';
@@ -113,7 +113,8 @@ describeWithBroker('no token is in a log, a trace or a command line', () => {
     const { ask } = await dial(url, { headers: { Authorization: `Bearer ${token}` } });
     expect(await ask(tick('m', 1))).toMatchObject({ isNew: true });
     await run.swap({ set: { nats } });
-    expect(await leaks([token, password, createHash('sha256').update(token).digest('hex')])).toEqual([]);
+    const { pinned } = await pin({ given: 'token', absolute: join(folder, 'token') });
+    expect(await leaks([token, password, pinned.hash])).toEqual([]);
   });
 
   test('natsFile holds the URL, and no error shows a password', async () => {
