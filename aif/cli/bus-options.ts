@@ -18,6 +18,6 @@ export function accessOptions(): Option[] {
 export function warnOfPasswordIn(argv: string[], bus: string): void {
   if (withoutPassword(bus) !== bus && argv.some((argument) => argument.includes(bus)))
     process.stderr.write(
-      'warning: anyone on this machine can read a password in --bus. Put it in the file of --creds.\n',
+      'warning: anyone on this machine could read the password in --bus as this started. Put it in the file of --creds.\n',
     );
 }

@@ -11,10 +11,10 @@ import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { aifHome } from '../paths.js';
 import type { Deployment } from '../remote/deployment.js';
-import { laterTrace, remoteWorkers, widenLinksTo } from '../remote/remote-workers.js';
+import { laterTrace, remoteWorkers, widenOwnLinks } from '../remote/remote-workers.js';
 import { describeOrigin } from '../storage/trace-origin.js';
 import { TraceWriter } from '../storage/trace-writer.js';
-import { Boundary, CONTROLLER_WORKER, type OutputHandler, RECORDER } from './boundary.js';
+import { Boundary, CONTROLLER_WORKER, type OutputHandler, type SecretHandler } from './boundary.js';
 import { Director } from './director.js';
 import { echoTo, findPorts } from './echo.js';
 import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
@@ -53,6 +53,8 @@ export interface RunOptions extends LoadOptions, BusFiles {
   timeouts?: Partial<Timeouts>;
   /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
   onOutput?: OutputHandler;
+  /** Takes each message on an AIM's secret outputs, whether or not they lead to the workflow's. */
+  onSecret?: SecretHandler;
   onLog?: (record: LogRecord) => void;
 }
 
@@ -279,7 +281,13 @@ export class WorkflowRun implements Operations {
       const file = deployment?.isTakenOver ? laterTrace(options.record, deployment.term) : options.record;
       this.trace = await TraceWriter.create(file, graph, origin);
     }
-    const boundary = (this.boundary = new Boundary(graph, options.onOutput, this.trace, this.hosted));
+    const boundary = (this.boundary = new Boundary(
+      graph,
+      options.onOutput,
+      this.trace,
+      this.hosted,
+      options.onSecret,
+    ));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
     const roster: Roster = new Roster({
       run,
@@ -287,7 +295,7 @@ export class WorkflowRun implements Operations {
       clock: graph.clock,
       logLevel: options.logLevel ?? 'info',
       aims: boundary.aims,
-      links: deployment ? widenLinksTo(boundary.links, RECORDER) : boundary.links,
+      links: deployment ? widenOwnLinks(boundary.links) : boundary.links,
       bus: transport.bus,
       access,
       services: deployment?.services ?? createServices(options.home ?? aifHome(), graph.name, access),
@@ -321,7 +329,7 @@ export class WorkflowRun implements Operations {
     this.deployment = new Deployment({
       ...{ run, graph: this.graph, workers: this.remoteWorkers, access, signal: this.ending.signal },
       bus: (transport as Transport & { kind: 'nats' }).bus,
-      isRecorded: this.options.record !== undefined,
+      taps: [this.options.record, this.options.onSecret].map((each) => each !== undefined),
       log: (level, message) => this.log(level, message),
       onSuperseded: () => {
         void this.leave();
