@@ -326,10 +326,11 @@ export class WorkflowRun implements Operations {
 
   private async deploy(run: string, transport: Transport, access: AccessServer): Promise<Deployment> {
     const { Deployment } = await import('../remote/deployment.js');
+    const hasSecrets = this.graph.aims.some(({ outputs }) => outputs.some(({ isSecret }) => isSecret));
     this.deployment = new Deployment({
       ...{ run, graph: this.graph, workers: this.remoteWorkers, access, signal: this.ending.signal },
       bus: (transport as Transport & { kind: 'nats' }).bus,
-      taps: [this.options.record, this.options.onSecret].map((each) => each !== undefined),
+      taps: [this.options.record !== undefined, this.options.onSecret !== undefined && hasSecrets],
       log: (level, message) => this.log(level, message),
       onSuperseded: () => {
         void this.leave();

@@ -1,0 +1,105 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { connectTo } from '../../aif/communication/nats-connection.js';
+import { Subjects } from '../../aif/communication/subjects.js';
+import { messageOf } from '../../aif/errors.js';
+import { type AimReport, type KeyValueStore, readTrace } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+import { JetStream } from '../../aif/remote/jetstream.js';
+import { streamOf } from '../../aif/remote/stream-names.js';
+import { StreamStore } from '../../aif/remote/stream-store.js';
+import { FileStore } from '../../aif/storage/key-value.js';
+import { Breach } from './processes.js';
+import { type Rig, RUN } from './rig.js';
+
+type EntryOf = (n: number) => { key: string; value: Buffer };
+type Witnessed = Pick<Rig, 'witnessed'>;
+
+const PRODUCERS = { Adder: 'Source', Writer: 'Adder', Sink: 'Writer', Sampler: 'Source' };
+
+/** Every message that a producer sent was handled by its reader, or is in that one's `dropped`. */
+export function checkPorts(
+  rig: Witnessed,
+  aims: Pick<AimReport, 'name' | 'dropped'>[],
+): Record<'messages' | 'lostOnBlock' | 'lostOnDrop', number> {
+  const seen = (aim: string): Set<number> =>
+    new Set(rig.witnessed(aim, aim === 'Source' ? 'sent' : 'got').map(([n]) => n!));
+  const counts = { messages: 0, lostOnBlock: 0, lostOnDrop: 0 };
+  for (const [reader, producer] of Object.entries(PRODUCERS)) {
+    const [sent, got] = [seen(producer), seen(reader)];
+    const lost = [...sent].filter((n) => !got.has(n));
+    const { dropped } = aims.find(({ name }) => name === reader)!;
+    if (lost.length > dropped)
+      throw new Breach(
+        'uncounted loss',
+        `${reader} missed ${lost.length} messages (${lost.slice(-20).join()}), and counted ${dropped}`,
+      );
+    counts.messages += sent.size;
+    counts[reader === 'Sampler' ? 'lostOnDrop' : 'lostOnBlock'] += lost.length;
+  }
+  const wrong = rig.witnessed('Sink', 'got').find(([n, sum]) => sum !== (n! * (n! + 1)) / 2);
+  if (wrong && aims.find(({ name }) => name === 'Adder')!.dropped === 0)
+    throw new Breach(
+      'uncounted loss',
+      `the sum up to ${wrong[0]} is ${wrong[1]}, although the Adder counted no loss`,
+    );
+  return counts;
+}
+
+/** Each acknowledged write is there whole. The key that is written over holds the last such, or another that was tried. */
+export async function checkWrites(rig: Witnessed, store: Pick<KeyValueStore, 'get'>): Promise<number> {
+  const { entryOf } = (await import(pathToFileURL(packagePath('bench/chaos/workflow/witness.mjs')).href)) as {
+    entryOf: EntryOf;
+  };
+  const stored = rig.witnessed('Writer', 'stored').map(([n]) => n!);
+  for (const [key, last] of new Map(stored.map((n) => [entryOf(n).key, n]))) {
+    const value = Buffer.from((await store.get(key)) ?? []);
+    const n = parseInt(value.toString('latin1', 0, 12));
+    if (!(n >= last && entryOf(n).key === key && value.equals(entryOf(n).value)))
+      throw new Breach(
+        'lost write',
+        `"${key}" was acknowledged for ${last}, and holds ${value.length} bytes for ${n}`,
+      );
+  }
+  return stored.length;
+}
+
+export async function checkStorage(rig: Rig): Promise<number> {
+  if (rig.shape === 'local') return checkWrites(rig, new FileStore(rig.home, 'Chaos', 'Writer'));
+  const connection = await connectTo(rig.address, {
+    name: 'chaos',
+    inbox: new Subjects(RUN).inbox(),
+    waiting: {},
+  });
+  try {
+    const jetStream = new JetStream(connection, 60_000);
+    return await checkWrites(
+      rig,
+      new StreamStore(jetStream, await jetStream.open(streamOf(RUN, 'values', 'Writer'), 'replaceable')),
+    );
+  } finally {
+    await connection.close();
+  }
+}
+
+/** Each controller's trace opens, up to where it was killed, and holds the Source's numbers in order. */
+export async function checkTraces({ folder }: Rig): Promise<number> {
+  const files = readdirSync(folder).filter((name) => name.endsWith('.mcap'));
+  for (const file of files) {
+    let last = 0;
+    try {
+      for await (const { value } of readTrace(join(folder, file), {
+        onCutOff: () => {},
+        filter: ({ aim }) => aim === 'Source',
+      })) {
+        const { n } = value as { n: number };
+        if (!(n > last)) throw new Error(`${file}: ${n} follows ${last}`);
+        last = n;
+      }
+    } catch (error) {
+      throw new Breach('corrupt file', messageOf(error));
+    }
+  }
+  return files.length;
+}

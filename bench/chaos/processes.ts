@@ -1,0 +1,84 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+
+/** A check that did not hold. */
+export class Breach extends Error {
+  constructor(
+    readonly kind: 'hang' | 'orphan' | 'lost write' | 'corrupt file' | 'uncounted loss' | 'failed run',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const HANG_MS = 90_000;
+const KEPT_CHARACTERS = 20_000;
+
+export async function until(what: string, condition: () => unknown): Promise<void> {
+  for (const endMs = performance.now() + HANG_MS; !(await condition()); await setTimeout(40))
+    if (performance.now() > endMs) throw new Breach('hang', `${what}: not within ${HANG_MS / 1000} s`);
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A program that is started again in the same way after each kill. */
+export class Service {
+  stdout = '';
+  /** The end of what all its lives have printed there. */
+  stderr = '';
+  status: number | null = null;
+  private child: ChildProcess | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly command: string[],
+    private readonly options: { cwd: string; env: NodeJS.ProcessEnv },
+  ) {}
+
+  get isRunning(): boolean {
+    return this.child !== undefined;
+  }
+
+  start(): this {
+    const child = (this.child = spawn(this.command[0]!, this.command.slice(1), {
+      ...this.options,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    }));
+    this.stdout = '';
+    child.stdout.on('data', (text) => (this.stdout += String(text)));
+    child.stderr.on('data', (text) => (this.stderr = (this.stderr + String(text)).slice(-KEPT_CHARACTERS)));
+    child.on('close', (status) => ([this.child, this.status] = [undefined, status]));
+    return this;
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.child?.kill(signal);
+  }
+
+  async end(signal: NodeJS.Signals): Promise<void> {
+    this.signal(signal);
+    await until(`${this.name} ends on ${signal}`, () => !this.isRunning);
+  }
+}
+
+/** The live processes that have this in their environment, which all that a round starts inherit. */
+export function processesMarked(mark: string): number[] {
+  return readdirSync('/proc').flatMap((name) => {
+    try {
+      return /^\d+$/.test(name) && readFileSync(`/proc/${name}/environ`, 'latin1').includes(mark)
+        ? Number(name)
+        : [];
+    } catch {
+      return [];
+    }
+  });
+}

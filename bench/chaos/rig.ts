@@ -1,0 +1,163 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { BusAddress } from '../../aif/communication/bus-address.js';
+import { brokerConfig, newPassword } from '../../aif/control/broker-config.js';
+import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker.js';
+import { deployedAccounts } from '../../aif/control/rights.js';
+import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
+import { packagePath } from '../../aif/paths.js';
+import { saveModel } from '../../aif/storage/models.js';
+import { Disk } from './disk.js';
+import { freePort, processesMarked, Service, until } from './processes.js';
+
+/** `local` is `aif run` on an outside broker. The others have an `aif worker` for each AIM, and one broker or three. */
+export type Shape = 'local' | 'deployed' | 'cluster';
+
+export const AIMS = ['Source', 'Adder', 'Writer', 'Sink', 'Sampler'];
+export const RUN = 'chaos';
+const WORKFLOW = packagePath('bench/chaos/workflow/chaos.json');
+
+/** One round's brokers, controller and workers, as a user would start them, and what its AIMs have witnessed. */
+export class Rig {
+  readonly folder = mkdtempSync(join(tmpdir(), 'aif-chaos-'));
+  /** It holds Storage and the models that are being saved. */
+  readonly disk: Disk;
+  readonly brokers: Service[] = [];
+  readonly agents = new Map<string, Service>();
+  controller!: Service;
+  /** Whether two faults are under way at once. */
+  hasOtherFault = false;
+  /** The controller's. */
+  address!: BusAddress;
+
+  private readonly mark = randomUUID();
+  private readonly others: Service[] = [];
+
+  constructor(
+    readonly shape: Shape,
+    canFill: boolean,
+  ) {
+    this.disk = new Disk(join(this.folder, 'disk'), canFill);
+    mkdirSync(join(this.folder, 'witness'));
+  }
+
+  get home(): string {
+    return join(this.disk.path, 'home');
+  }
+
+  /** Ours alone: they carry this round's mark. */
+  get processes(): number[] {
+    return processesMarked(this.mark);
+  }
+
+  get logs(): string {
+    const services = [this.controller, ...this.brokers, ...this.agents.values()];
+    return services
+      .map(({ name, stderr }) => `--- ${name}\n${stderr.slice(name === 'controller' ? -4000 : -1200)}`)
+      .join('\n');
+  }
+
+  async start(): Promise<void> {
+    const set = { witness: join(this.folder, 'witness'), model: join(this.folder, 'model') };
+    await saveModel(set.model, { 'weights.bin': randomBytes(1_200_000) });
+    const users = deployedAccounts(RUN, loadWorkflow(WORKFLOW, { set }).graph).map((account) => ({
+      ...account,
+      password: newPassword(),
+    }));
+    const url = await this.startBrokers(this.shape === 'local' ? undefined : users);
+    const aif = (name: string, worker: string | undefined, args: string[]): Service => {
+      const { user, password } = users.find((account) => account.worker === worker)!;
+      const creds = join(this.folder, `${name}.creds`);
+      writeFileSync(creds, `${user}:${password}`);
+      if (!worker) this.address = { url, credentials: { user, password } };
+      const env = this.shape === 'local' ? { AIF_HOME: this.home } : { AIF_BUS_CREDS: creds };
+      return this.service(
+        name,
+        [process.execPath, packagePath('dist/bin/aif.js'), ...args, '--bus', url],
+        env,
+      ).start();
+    };
+    const settings = Object.entries(set).flatMap((pair) => ['--set', pair.join('=')]);
+    const remote = this.shape === 'local' ? [] : ['--remote', '*'];
+    const flags = [
+      '--name',
+      RUN,
+      '--json',
+      '--record',
+      join(this.folder, 'trace.mcap'),
+      ...settings,
+      ...remote,
+    ];
+    this.controller = aif('controller', undefined, ['run', WORKFLOW, ...flags]);
+    for (const aim of this.shape === 'local' ? [] : AIMS)
+      this.agents.set(aim, aif(aim, aim, ['worker', RUN, aim]));
+  }
+
+  /** In an empty folder of its own. */
+  service(name: string, command: string[], env: NodeJS.ProcessEnv = {}): Service {
+    const cwd = mkdtempSync(join(this.folder, 'cwd-'));
+    const service = new Service(name, command, {
+      cwd,
+      env: { PATH: process.env['PATH'], AIF_ENV: 'CHAOS', CHAOS: this.mark, ...env },
+    });
+    this.others.push(service);
+    return service;
+  }
+
+  /** The numbers after a word, in each whole line that an AIM has written with it. */
+  witnessed(aim: string, word: string): number[][] {
+    const file = join(this.folder, 'witness', aim);
+    const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
+    return lines
+      .filter((line) => line.startsWith(`${word} `))
+      .map((line) => line.split(' ').slice(1).map(Number));
+  }
+
+  highest(aim: string, word: string): number {
+    return this.witnessed(aim, word).reduce((most, [n]) => Math.max(most, n!), 0);
+  }
+
+  async close(): Promise<void> {
+    for (const service of this.others) service.signal('SIGKILL');
+    for (const pid of this.processes) signalIfAlive(pid, 'SIGKILL');
+    await until('the round is cleared away', () => this.processes.length === 0);
+    this.disk.close();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private async startBrokers(users: Parameters<typeof brokerConfig>[0]['users']): Promise<string> {
+    const executable = findNatsServer();
+    if (!executable) throw new Error(`nats-server was not found. ${HOW_TO_GET_BROKER}`);
+    const nodes = await Promise.all(
+      Array.from({ length: this.shape === 'cluster' ? 3 : 1 }, async () => ({
+        port: await freePort(),
+        route: await freePort(),
+      })),
+    );
+    const routes = JSON.stringify(nodes.map(({ route }) => `nats://127.0.0.1:${route}`));
+    nodes.forEach(({ port, route }, at) => {
+      const store = users && join(nodes.length > 1 ? this.folder : this.disk.path, `store-${at}`);
+      const cluster = `server_name: node${at}\ncluster { name: chaos, listen: "127.0.0.1:${route}", routes: ${routes} }\n`;
+      const file = join(this.folder, `nats-${at}.conf`);
+      writeFileSync(
+        file,
+        brokerConfig({ listen: `127.0.0.1:${port}`, store, users }) + (nodes.length > 1 ? cluster : ''),
+      );
+      this.brokers.push(this.service(`broker ${at}`, [executable, '--config', file]).start());
+    });
+    await until('the broker starts', () =>
+      this.brokers.every(({ stderr }) => stderr.includes('Server is ready')),
+    );
+    return nodes.map(({ port }) => `nats://127.0.0.1:${port}`).join();
+  }
+}
+
+export function signalIfAlive(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended by itself.
+  }
+}
