@@ -74,14 +74,14 @@ export class Ledger {
   }
 
   /** A worker speaks only for the ends of links that its own `aims` hold. */
-  record(worker: string, progress: Progress, aims: ReadonlySet<string>): void {
+  record(worker: string, progress: Progress, aims?: ReadonlySet<string>): void {
     const account = this.accounts.get(worker);
     if (!account) return;
     account.progress = progress;
     const note = (pairs: number[], end: 'from' | 'to', positions: number[]): void => {
       for (let at = 0; at < pairs.length; at += 2) {
         const link = this.links[pairs[at]!];
-        if (link && aims.has(link[end].aim)) positions[link.id] = pairs[at + 1]!;
+        if (link && aims?.has(link[end].aim) !== false) positions[link.id] = pairs[at + 1]!;
       }
     };
     note(progress.sent, 'from', this.sent);

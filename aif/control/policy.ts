@@ -1,7 +1,16 @@
-import type { AimNode } from '../metadata/graph.js';
+import type { AimNode, OnDegraded } from '../metadata/graph.js';
 
 const FIRST_BACK_OFF_MS = 50;
 const MAX_BACK_OFF_MS = 5000;
+
+type Failing = Pick<AimNode, 'onDegraded' | 'mayFinish' | 'slot'>;
+
+/** An AIM that may not end the run cannot do so by declaring `StopModule` in a place that has another policy. */
+export function onDegradedOf({ onDegraded, mayFinish, slot }: Failing): OnDegraded {
+  return mayFinish === false && onDegraded === 'StopModule' && slot
+    ? slot.supervision.onDegraded
+    : onDegraded;
+}
 
 export interface FailureFacts {
   phase: 'starting' | 'running' | 'stopping';
@@ -10,7 +19,7 @@ export interface FailureFacts {
   /** Those that the wait before the next one grows with: all, by default. */
   recentRestarts?: number;
   /** The AIM that threw, or all of a worker that died. */
-  lost: Pick<AimNode, 'onDegraded'>[];
+  lost: Failing[];
 }
 
 export type Verdict = { action: 'restart'; delayMs: number } | { action: 'continue' } | { action: 'fail' };
@@ -27,5 +36,5 @@ export function judge({
   if (phase === 'running' && restarts < restartLimit) {
     return { action: 'restart', delayMs: Math.min(MAX_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** recentRestarts) };
   }
-  return { action: lost.some(({ onDegraded }) => onDegraded === 'StopModule') ? 'fail' : 'continue' };
+  return { action: lost.some((node) => onDegradedOf(node) === 'StopModule') ? 'fail' : 'continue' };
 }

@@ -3,10 +3,9 @@ import { within } from '../deadline.js';
 import { messageOf } from '../errors.js';
 import { usageOf } from '../execution/memory.js';
 import { type Failure, HEARTBEAT_MS, type LifecycleApi, type Progress } from '../execution/protocol.js';
-import { CONTROLLER_WORKER } from './boundary.js';
 import type { Director } from './director.js';
 import type { Ledger } from './ledger.js';
-import { type FailureFacts, judge } from './policy.js';
+import { type FailureFacts, judge, onDegradedOf } from './policy.js';
 import type { Roster } from './roster.js';
 import { patrol } from './watchdog.js';
 import type { WorkerProcess } from './worker-process.js';
@@ -25,8 +24,6 @@ export interface SupervisorEvents {
   /** No message is in flight. */
   onQuiet(): void;
   onFinish(): void;
-  /** The run that was taken over was being stopped. */
-  onHalted(): void;
   /** The run cannot go on. The message names the AIM. */
   onFatal(failure: Failure): void;
   onWarning(message: string): void;
@@ -76,32 +73,31 @@ export class Supervisor {
     }
     this.phase = 'running';
     this.director.startClock();
+    if (this.roster.options.deployment) {
+      // From the first message on, another controller can take the run over.
+      await this.roster.options.deployment.keeper.save().catch(() => undefined);
+      this.director.startClock();
+    }
     await Promise.all(processes.map((process) => this.attempt(process, this.begin(process))));
     return true;
   }
 
-  /** Goes on with a run whose workers an earlier controller left, in these incarnations. Those that are gone restart. */
-  async takeOver(incarnations: Map<string, number>, term: number): Promise<boolean> {
-    const { roster, ledger } = this;
-    const own = roster.slot(CONTROLLER_WORKER);
-    const others = roster.slots.filter((slot) => slot !== own);
-    this.phase = 'running';
-    ledger.isHeld = true;
-    for (const slot of others) this.install(slot, roster.adopt(slot, incarnations.get(slot.name)!, term));
-    const process = this.launch(own);
-    for (const slot of others)
-      this.writeOff(
-        slot,
-        slot.aims.filter(({ end }) => end),
-        'stopped',
-      );
-    this.startWatchdog();
-    const rejoining = others.map((slot) => this.rejoin(slot));
-    await this.attempt(process, this.bringUp(process));
-    await Promise.all(rejoining);
-    ledger.isHeld = false;
-    this.watch();
-    return process.state === 'running';
+  startWatchdog(): void {
+    this.watchdog = setInterval(() => {
+      if (!patrol(this.roster)) this.events.onFatal({ message: 'the broker is not answering' });
+    }, HEARTBEAT_MS);
+  }
+
+  /** Takes a new process of a slot into a run that is under way. Resolves to whether it runs. */
+  relaunch(slot: WorkerSlot): Promise<boolean> {
+    const process = this.launch(slot);
+    const bringUp = async (): Promise<void> => {
+      await process.ready;
+      await process.peer.call('forget', this.roster.gone);
+      await process.peer.call('connect', null);
+      await this.begin(process);
+    };
+    return this.attempt(process, bringUp());
   }
 
   /** Starts a connected worker's AIMs and clock, and brings it up to date with the run. */
@@ -247,34 +243,7 @@ export class Supervisor {
     slot.recentRestarts++;
     for (const aim of slot.remaining)
       Object.assign(aim, { droppedEarlier: aim.droppedEarlier + aim.dropped, dropped: 0, isDegraded: false });
-    const process = this.launch(slot);
-    await this.attempt(process, this.bringUp(process));
-  }
-
-  /** Takes a new process into a run that is under way. */
-  private async bringUp(process: WorkerProcess): Promise<void> {
-    await process.ready;
-    await process.peer.call('forget', this.roster.gone);
-    await process.peer.call('connect', null);
-    await this.begin(process);
-  }
-
-  /** A worker of a user's own need not know the call. One that is frozen fails its liveness check. */
-  private async rejoin({ process }: WorkerSlot): Promise<void> {
-    const standing = await process.peer.call('rejoin', null).catch(() => undefined);
-    if (!standing) return;
-    if (!standing.isStarted) return process.fail({ message: 'its controller went while it was starting' });
-    if (standing.now.step > this.ledger.now.step) this.ledger.now = standing.now;
-    this.director.tell(process).catch(() => undefined);
-    for (const failure of standing.failures) process.fail(failure);
-    if (standing.wantsFinish) process.reports?.finish(null);
-    else if (standing.isHalted) this.events.onHalted();
-  }
-
-  private startWatchdog(): void {
-    this.watchdog = setInterval(() => {
-      if (!patrol(this.roster)) this.events.onFatal({ message: 'the broker is not answering' });
-    }, HEARTBEAT_MS);
+    await this.relaunch(slot);
   }
 
   private onProgress(slot: WorkerSlot, progress: Progress): void {
@@ -285,7 +254,7 @@ export class Supervisor {
   }
 
   private onHealth(aim: AimRecord, reason: string | undefined): void {
-    const { name, onDegraded } = aim.node;
+    const [{ name }, onDegraded] = [aim.node, onDegradedOf(aim.node)];
     if (this.isHalted || aim.isDegraded === (reason !== undefined)) return;
     aim.isDegraded = reason !== undefined;
     const message = `${name} is degraded: ${reason}.`;
@@ -331,7 +300,7 @@ export class Supervisor {
     this.writeOff(slot, lost, 'failed');
   }
 
-  private writeOff(slot: WorkerSlot, aims: AimRecord[], end: AimRecord['end']): void {
+  writeOff(slot: WorkerSlot, aims: AimRecord[], end: AimRecord['end']): void {
     if (aims.length === 0) return;
     for (const aim of aims) {
       aim.end ??= end;

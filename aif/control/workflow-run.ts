@@ -1,23 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { AccessServer } from '../access/access-server.js';
-import type { BusFiles } from '../communication/bus-address.js';
 import { fileFault, InputError, isInputError, messageOf, RunError, suggest } from '../errors.js';
-import type { HostedDefinition } from '../execution/aim-runner.js';
 import { inlineLauncher } from '../execution/inline-launcher.js';
 import type { Failure } from '../execution/protocol.js';
 import { formatFinding } from '../metadata/findings.js';
 import type { Graph } from '../metadata/graph.js';
-import { type LoadOptions, loadWorkflow } from '../metadata/load-workflow.js';
+import { loadWorkflow } from '../metadata/load-workflow.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { aifHome } from '../paths.js';
 import type { Deployment } from '../remote/deployment.js';
 import { laterTrace, remoteWorkers, widenOwnLinks } from '../remote/remote-workers.js';
 import { describeOrigin } from '../storage/trace-origin.js';
 import { TraceWriter } from '../storage/trace-writer.js';
-import { Boundary, CONTROLLER_WORKER, type OutputHandler, type SecretHandler } from './boundary.js';
+import { Boundary, CONTROLLER_WORKER } from './boundary.js';
 import { Director } from './director.js';
 import { echoTo, findPorts } from './echo.js';
-import { LOG_LEVELS, type LogLevel, type LogRecord } from './logs.js';
+import { LOG_LEVELS } from './logs.js';
 import type {
   Echo,
   EchoRequest,
@@ -30,6 +28,7 @@ import type {
 import { Operator } from './operator.js';
 import { type AimReport, gatherStats, reportOn } from './reports.js';
 import { Roster } from './roster.js';
+import type { PreparedWorkflow, RunOptions, RunResult, RunStatus } from './run-options.js';
 import { createServices } from './services.js';
 import type { ShadowReport } from './shadow.js';
 import { Supervisor, type Timeouts } from './supervisor.js';
@@ -37,44 +36,7 @@ import type { SwapResult } from './swap.js';
 import { checkBusChoice, openTransport, type Transport } from './transport.js';
 import { windDown } from './wind-down.js';
 
-export interface RunOptions extends LoadOptions, BusFiles {
-  /** `auto` (the default), `nats`, `inline`, or the URL of a running NATS server. */
-  bus?: string;
-  /** The environment variables that workers get, beyond the usual ones. */
-  env?: string[];
-  /** AIMs that `aif worker` runs elsewhere, or `*`. It needs a `name`, and a URL as `bus`. */
-  remote?: string[];
-  name?: string;
-  /** Writes every message of the run to this MCAP file. */
-  record?: string;
-  /** Where Storage keeps its values; `AIF_HOME` by default. */
-  home?: string;
-  logLevel?: LogLevel;
-  timeouts?: Partial<Timeouts>;
-  /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
-  onOutput?: OutputHandler;
-  /** Takes each message on an AIM's secret outputs, whether or not they lead to the workflow's. */
-  onSecret?: SecretHandler;
-  onLog?: (record: LogRecord) => void;
-}
-
-/** A graph that a tool has put together. Each AIM in `hosted` runs in the controller, with that definition. */
-export interface PreparedWorkflow {
-  graph: Graph;
-  hosted?: Map<string, HostedDefinition>;
-}
-
-export type RunStatus = 'completed' | 'stopped' | 'failed';
-
-export interface RunResult {
-  status: RunStatus;
-  bus: Transport['kind'];
-  aims: AimReport[];
-  /** The last message on each of the workflow's outputs. */
-  outputs: Record<string, unknown>;
-  /** Why the run failed. */
-  error?: Failure;
-}
+export type { PreparedWorkflow, RunOptions, RunResult, RunStatus };
 
 const DEFAULT_TIMEOUTS: Timeouts = { startMs: 120_000, livenessMs: 10_000, stopMs: 5000 };
 
@@ -144,7 +106,11 @@ export class WorkflowRun implements Operations {
       this.end('failed', { message: messageOf(error), isInputError: isInputError(error) });
     });
     await this.opening;
-    if (this.status || !(await this.startWorkers())) return false;
+    if (this.status) return false;
+    const starting = this.deployment
+      ?.start(this.supervisor!)
+      .catch((error: unknown) => this.end('failed', { message: messageOf(error) }));
+    if (!(await (starting ?? this.supervisor!.start()))) return false;
     this.operating = new Operator(this.supervisor!, (message) => this.log('info', message));
     return true;
   }
@@ -317,7 +283,6 @@ export class WorkflowRun implements Operations {
     this.supervisor = new Supervisor(roster, director, this.timeouts, {
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),
-      onHalted: () => this.end('completed'),
       onFatal: (failure) => this.end('failed', failure),
       onWarning: (message) => this.warn(message),
       onInfo: (message) => this.log('info', message),
@@ -339,16 +304,6 @@ export class WorkflowRun implements Operations {
     });
     await this.deployment.open();
     return this.deployment;
-  }
-
-  private async startWorkers(): Promise<boolean> {
-    const [supervisor, { deployment }] = [this.supervisor!, this];
-    const incarnations = await deployment?.keeper.attach(supervisor).catch(() => undefined);
-    if (this.status) return false;
-    if (!deployment || !incarnations) return supervisor.start();
-    deployment.decide();
-    this.log('info', 'Took the run over from an earlier controller.');
-    return supervisor.takeOver(incarnations, deployment.term);
   }
 
   /** Nothing is in flight: step the clock, or end a run that has nothing left to wait for. */

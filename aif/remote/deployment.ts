@@ -5,6 +5,7 @@ import { PIECE_BYTES, sha256 } from '../access/resource.js';
 import type { NatsBus } from '../communication/nats-bus.js';
 import { Subjects } from '../communication/subjects.js';
 import type { Services } from '../control/services.js';
+import type { Supervisor } from '../control/supervisor.js';
 import { RunError } from '../errors.js';
 import type { AimNode, Graph } from '../metadata/graph.js';
 import { Agents } from './agents.js';
@@ -16,6 +17,7 @@ import { PATIENCE_MS, streamServices } from './services.js';
 import { StreamFiles } from './stream-files.js';
 import { type Stream, streamOf, type WorkerStreams } from './stream-names.js';
 import { StreamStore } from './stream-store.js';
+import { takeOver } from './take-over.js';
 
 export interface DeploymentOptions {
   run: string;
@@ -35,6 +37,8 @@ export interface DeploymentOptions {
 
 /** So long, it only listens: for a controller that is still alive, and for what the agents run. */
 const SURVEY_MS = 1200;
+/** A run is not given up for an agent that is only slow to be heard, as after the broker's restart. */
+const SLOW_AGENT_MS = 10_000;
 const POLL_MS = 50;
 const REMIND_MS = { first: 3000, later: 30_000 };
 
@@ -80,7 +84,16 @@ export class Deployment {
     const untiring = new JetStream(bus.connection, Infinity, this.closing.signal);
     const earlier = await readStoredRun(new StreamStore(this.jetStream, recordStream));
     const fingerprint = this.fingerprint();
-    this.isTakenOver = earlier?.fingerprint === fingerprint && this.canGoOn(earlier);
+    const isSame = earlier?.fingerprint === fingerprint;
+    const patientUntilMs = performance.now() + SLOW_AGENT_MS;
+    const areHeard = (): boolean =>
+      [...agents.posts.values()].every(({ agent }) => agent) || performance.now() > patientUntilMs;
+    await this.until(() =>
+      !isSame || this.canGoOn(earlier) || areHeard()
+        ? undefined
+        : 'Waiting for the workers of an earlier controller.',
+    );
+    this.isTakenOver = isSame && this.canGoOn(earlier);
     this.term = Math.max(earlier?.term ?? 0, agents.rivalTerm) + 1;
     const kept = this.isTakenOver ? earlier! : { generation: randomUUID(), fingerprint };
     const stored: StoredRun = { ...kept, version: STATE_VERSION, term: this.term };
@@ -97,9 +110,14 @@ export class Deployment {
     if (!this.isTakenOver) await this.upload(graph.aims, archives);
   }
 
-  /** From now on, agents end every process that has been neither adopted nor launched. */
-  decide(): void {
-    for (const post of this.agents.posts.values()) post.generation = this.generation;
+  /** Starts the workers, or takes them back. Resolves to whether the run is under way. */
+  async start(supervisor: Supervisor): Promise<boolean> {
+    const incarnations = await this.keeper.attach(supervisor);
+    if (this.options.signal.aborted) return false;
+    if (!incarnations) return supervisor.start();
+    this.decide();
+    this.options.log('info', 'Took the run over from an earlier controller.');
+    return takeOver(supervisor, incarnations, this.term);
   }
 
   /** Undefined for a worker that runs beside the controller. */
@@ -126,6 +144,11 @@ export class Deployment {
     this.closing.abort();
     this.keeper?.close();
     this.agents.close();
+  }
+
+  /** From now on, agents end every process that has been neither adopted nor launched. */
+  private decide(): void {
+    for (const post of this.agents.posts.values()) post.generation = this.generation;
   }
 
   /** With nothing left running, a run begins anew. */

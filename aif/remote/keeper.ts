@@ -54,8 +54,9 @@ export class Keeper {
   async attach(supervisor: Supervisor): Promise<Map<string, number> | undefined> {
     const { state } = this.run;
     for (const aim of supervisor.roster.aims) {
-      const bytes = state && (await this.store.get(heldKey(aim)));
-      if (state) this.saved.set(aim, (aim.checkpoint = bytes && (decode(bytes) as Checkpoint)));
+      const bytes = await this.store.get(heldKey(aim));
+      if (bytes && !state) await this.store.delete(heldKey(aim));
+      this.saved.set(aim, (aim.checkpoint = bytes && state && (decode(bytes) as Checkpoint)));
     }
     this.supervisor = supervisor;
     const again = (): void => {
@@ -75,8 +76,8 @@ export class Keeper {
       const held = (isUnderWay ? supervisor.roster.aims : []).map((aim) => [aim, aim.checkpoint] as const);
       const obsolete = [...this.collected].filter(({ slot, process }) => slot.process !== process);
       for (const [aim, checkpoint] of held) {
-        if (saved.has(aim) && saved.get(aim) === checkpoint) continue;
-        await (checkpoint ? store.put(heldKey(aim), pack(checkpoint)) : store.delete(heldKey(aim)));
+        if (!checkpoint || saved.get(aim) === checkpoint) continue;
+        await store.put(heldKey(aim), pack(checkpoint));
         saved.set(aim, checkpoint);
       }
       if (Buffer.compare(bytes, this.last) !== 0) await store.put(RUN_KEY, (this.last = bytes));

@@ -37,7 +37,12 @@ describeWithBroker('a third-party AIM', () => {
       },
     ];
     return folderWith({
-      'aim.json': { ...readPackageJson('aims/pe-ai/aim.json'), Implementations, RestartLimit: 0 },
+      'aim.json': {
+        ...readPackageJson('aims/pe-ai/aim.json'),
+        Implementations,
+        RestartLimit: 0,
+        OnDegraded: 'StopModule',
+      },
     });
   };
 

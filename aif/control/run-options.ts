@@ -1,0 +1,49 @@
+import type { BusFiles } from '../communication/bus-address.js';
+import type { HostedDefinition } from '../execution/aim-runner.js';
+import type { Failure } from '../execution/protocol.js';
+import type { Graph } from '../metadata/graph.js';
+import type { LoadOptions } from '../metadata/load-workflow.js';
+import type { OutputHandler, SecretHandler } from './boundary.js';
+import type { LogLevel, LogRecord } from './logs.js';
+import type { AimReport } from './reports.js';
+import type { Timeouts } from './supervisor.js';
+import type { Transport } from './transport.js';
+
+export interface RunOptions extends LoadOptions, BusFiles {
+  /** `auto` (the default), `nats`, `inline`, or the URL of a running NATS server. */
+  bus?: string;
+  /** The environment variables that workers get, beyond the usual ones. */
+  env?: string[];
+  /** AIMs that `aif worker` runs elsewhere, or `*`. It needs a `name`, and a URL as `bus`. */
+  remote?: string[];
+  name?: string;
+  /** Writes every message of the run to this MCAP file. */
+  record?: string;
+  /** Where Storage keeps its values; `AIF_HOME` by default. */
+  home?: string;
+  logLevel?: LogLevel;
+  timeouts?: Partial<Timeouts>;
+  /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
+  onOutput?: OutputHandler;
+  /** Takes each message on an AIM's secret outputs, whether or not they lead to the workflow's. */
+  onSecret?: SecretHandler;
+  onLog?: (record: LogRecord) => void;
+}
+
+/** A graph that a tool has put together. Each AIM in `hosted` runs in the controller, with that definition. */
+export interface PreparedWorkflow {
+  graph: Graph;
+  hosted?: Map<string, HostedDefinition>;
+}
+
+export type RunStatus = 'completed' | 'stopped' | 'failed';
+
+export interface RunResult {
+  status: RunStatus;
+  bus: Transport['kind'];
+  aims: AimReport[];
+  /** The last message on each of the workflow's outputs. */
+  outputs: Record<string, unknown>;
+  /** Why the run failed. */
+  error?: Failure;
+}
