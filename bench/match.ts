@@ -48,7 +48,3 @@ export async function recordAndTrain(name: string, settings: Settings, purpose =
   await aif('train', `${model}.mcap`, '--model', model, '--for', purpose);
   return model;
 }
-
-export function modelOnBots(): Promise<string> {
-  return recordAndTrain('bots', { players: 24, ticks: 4000 });
-}

@@ -1,0 +1,61 @@
+// Measures us and the peers, and writes docs/performance.md. Run it on an otherwise idle machine.
+import { Command } from 'commander';
+import { messageOf } from '../aif/errors.js';
+import { type CapacitySize, measureCapacity } from './speed/capacity.js';
+import { trainOnBots } from './speed/live.js';
+import { measureMessaging, type MessagingSize } from './speed/messaging.js';
+import { benchText, soakText, targetsTable } from './speed/page.js';
+import { reportOn } from './speed/report.js';
+import { Site } from './speed/site.js';
+import { measureSoak, type SoakSize } from './speed/soak.js';
+import { measureTicks, type TicksSize } from './speed/ticks.js';
+import { writeFormatted } from './tables.js';
+
+const PAGE = 'docs/performance.md';
+const MESSAGING: MessagingSize = {
+  players: 256,
+  burst: 10_000,
+  roundMs: 150,
+  warmUps: 10,
+  rounds: 20,
+  serializers: ['JSON', 'MsgPack', 'Notepack', 'CBOR'],
+  trialRounds: 3,
+};
+const TICKS: TicksSize = { players: 256, few: 100, many: 1000, roundTicks: 30, warmUps: 6, rounds: 20, growthRounds: 8 };
+const CAPACITY: CapacitySize = { ladder: [16, 32, 64, 96, 128, 192, 256, 512, 1000], first: 64, ticks: 720 };
+const SOAK: SoakSize = { players: 8, minutes: 20, warmUpMinutes: 4 };
+
+const { json, soak } = new Command('npm run bench --')
+  .option('--json', 'print the figures as one JSON document')
+  .option('--soak', 'measure only the growth of memory, over twenty minutes')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts<{ json?: true; soak?: true }>();
+
+async function measure(site: Site): Promise<{ figures: object; text: string }> {
+  const model = await trainOnBots(site.folder);
+  if (soak) {
+    const figures = await measureSoak(model, SOAK);
+    await writeFormatted(PAGE, 'soak', soakText(figures));
+    return { figures: { version: 1, soak: figures }, text: soakText(figures) };
+  }
+  const figures = reportOn(
+    await measureMessaging(site, MESSAGING),
+    await measureTicks(site, model, TICKS),
+    await measureCapacity(model, CAPACITY),
+  );
+  await writeFormatted(PAGE, 'bench', benchText(figures));
+  return { figures, text: targetsTable(figures) };
+}
+
+const site = new Site();
+try {
+  await site.open();
+  const { figures, text } = await measure(site);
+  process.stdout.write(json ? `${JSON.stringify(figures, undefined, 2)}\n` : `${text}\nThe details are in ${PAGE}.\n`);
+} catch (error) {
+  process.stderr.write(`${messageOf(error)}\n`);
+  process.exitCode = 1;
+} finally {
+  await site.close();
+}

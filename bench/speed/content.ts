@@ -1,0 +1,50 @@
+// What goes round the ring.
+import { GAMES } from '../../games/index.js';
+import { initialFrame } from '../../spg/game/game.js';
+import { short } from '../../spg/messages/records.js';
+import type { Column, Frame } from '../../spg/messages/wire.generated.js';
+import { GameStateEngine } from '../../spg/server/game-state-engine.js';
+import { runInPlace } from '../../spg/server/rehearsal.js';
+
+const PLAYED_TICKS = 60;
+
+/** The arena after a second of play by bots, with shots in the air. */
+export function playedFrame(players: number): Frame {
+  const { layout } = GAMES['arena']!;
+  const game = GAMES['arena']!.create({ players, seed: 1 });
+  const options = { layout, correction: 'input', rollbackTicks: 0 } as const;
+  const gse = new GameStateEngine(options, initialFrame(layout, game, players));
+  for (let tick = 0; tick < PLAYED_TICKS; tick++) {
+    const bots = game.bots(gse.latest);
+    for (let player = 0; player < players; player++) gse.receiveInput(player, tick, bots(player, tick));
+    runInPlace(gse.advance(), game);
+  }
+  return gse.latest;
+}
+
+function recordsOf(keys: Record<string, ArrayLike<number>>, columns: Column[]): object[] {
+  const all = [...Object.entries(keys), ...columns.map(({ name, values }) => [name, values] as const)];
+  return Array.from(all[0]![1], (_, row) =>
+    Object.fromEntries(
+      all.map(([name, values]) => [name, values instanceof Float32Array ? short(values[row]!) : values[row]]),
+    ),
+  );
+}
+
+/** The same content as one flat object for each row, with the shortest decimals that lose nothing. */
+export function asRecords({ tick, revision, inputs, actors, objects, operations }: Frame): object {
+  const [ofInputs, ofActors] = [inputs, actors].map(({ ids, origins, ages, columns }) =>
+    recordsOf({ id: ids, origin: origins, age: ages }, columns),
+  );
+  return {
+    tick,
+    revision,
+    inputs: ofInputs,
+    actors: ofActors,
+    objects: objects.map(({ name, ids, columns }) => ({ name, rows: recordsOf({ id: ids }, columns) })),
+    operations: operations.map(({ methodName, sourceIDs, destinationIDs, params }) => ({
+      methodName,
+      rows: recordsOf({ source: sourceIDs, destination: destinationIDs }, params),
+    })),
+  };
+}

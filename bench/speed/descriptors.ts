@@ -1,0 +1,84 @@
+// The bench's workflows, written into a scratch folder.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packagePath } from '../../aif/paths.js';
+import { HOPS } from './laps.js';
+
+/** Of the input that takes the small messages. */
+export const FLOOD_DEPTH = 4096;
+const SMALL = '{uint32 player; int32 tick; float32 x; float32 y}';
+const RING = '{float64 forMs; SPG-Frame frame}';
+
+const identifier = (AIM: string): object => ({ ImplementerID: 'aif', Specification: { AIM, Version: '1' } });
+const input = (Name: string, RecordType: string): object => ({ Name, Direction: 'Input', RecordType });
+const output = (Name: string, RecordType: string): object => ({ Name, Direction: 'Output', RecordType });
+
+/** Each end is "AIM.PORT", with no AIM for the workflow's own. */
+function link(from: string, to: string): object {
+  const [Output, Input] = [from, to].map((end) => ({ AIMName: end.split('.')[0], PortName: end.split('.')[1] }));
+  return { Output, Input, InFlight: 1 };
+}
+
+function write(folder: string, name: string, descriptor: object): string {
+  const file = join(folder, `${name}.json`);
+  writeFileSync(file, JSON.stringify({ ...descriptor, Identifier: identifier(name), ImportTypes: ['spg'] }));
+  return file;
+}
+
+function writeAim(folder: string, name: string, parameters: string[], Ports: object[]): void {
+  write(folder, name, {
+    Parameters: parameters.map((Name) => ({ Name, Type: 'integer' })),
+    Ports,
+    Implementations: [{ BinaryName: packagePath(`dist/bench/speed/aims/${name}.js`) }],
+  });
+}
+
+/** Four stations in a ring. The first also floods the second. */
+export function writeRing(folder: string, burst: number): string {
+  const inputs = [input('Ring', RING), input('Flood', 'float64'), input('Whole', 'boolean')];
+  const optional = [...inputs, { ...input('Small', SMALL), Depth: FLOOD_DEPTH }];
+  writeAim(
+    folder,
+    'station',
+    ['place', 'burst'],
+    [
+      ...optional.map((port) => ({ ...port, IsOptional: true })),
+      input('In', 'SPG-Frame'),
+      output('Out', 'SPG-Frame'),
+      output('ToSink', SMALL),
+      output('ToSource', 'boolean'),
+      output('Round', 'float64[]'),
+    ],
+  );
+  const places = [...Array(HOPS).keys()];
+  return write(folder, 'ring', {
+    Ports: [input('Ring', RING), input('Flood', 'float64'), output('Round', 'float64[]')],
+    SubAIMs: places.map((place) => ({
+      Name: `S${place}`,
+      Identifier: identifier('station'),
+      Parameters: { place, burst },
+    })),
+    Topology: [
+      ...places.map((place) => link(`S${place}.Out`, `S${(place + 1) % HOPS}.In`)),
+      link('.Ring', 'S0.Ring'),
+      link('.Flood', 'S0.Flood'),
+      link('S0.ToSink', 'S1.Small'),
+      link('S1.ToSource', 'S0.Whole'),
+      link('S0.Round', '.Round'),
+    ],
+  });
+}
+
+/** spg-online as it is, with a stopwatch on its ticks. */
+export function writeTimedMatch(folder: string, roundTicks: number): string {
+  const round = output('Round', 'float64[]');
+  writeAim(folder, 'stopwatch', ['roundTicks'], [input('Report', 'SPG-TickReport'), round]);
+  const text = readFileSync(packagePath('workflows/spg-online.json'), 'utf8');
+  const match = JSON.parse(text) as Record<'Ports' | 'SubAIMs' | 'Topology', object[]>;
+  match.Ports.push(round);
+  // Like the others it may be restarted: a worker has the lowest limit of its AIMs, and with none takes no checkpoint.
+  const stopwatch = { Name: 'Stopwatch', Identifier: identifier('stopwatch'), RestartLimit: 5 };
+  match.SubAIMs.push({ ...stopwatch, Parameters: { roundTicks } });
+  match.Topology.push(link('GSE.Report', 'Stopwatch.Report'), link('Stopwatch.Round', '.Round'));
+  return write(folder, 'timed-match', match);
+}

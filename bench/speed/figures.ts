@@ -1,0 +1,70 @@
+// The arithmetic of the performance page.
+import { atShare } from '../../spg/evaluation/quantiles.js';
+import { mean } from '../../spg/learning/statistics.js';
+
+/** One contestant's durations in ms, round by round. */
+export type Rounds = number[][];
+
+export interface Timing {
+  samples: number;
+  meanMs: number;
+  medianMs: number;
+  p99Ms: number;
+  /** The lowest and the highest of the rounds' medians. */
+  spreadMs: [number, number];
+}
+
+/** The median of the rounds' ratios, and their quartiles. */
+export interface Ratio {
+  value: number;
+  spread: [number, number];
+}
+
+export function quantile(values: number[], share: number): number {
+  if (values.length === 0) throw new Error('nothing was measured');
+  return atShare(Float64Array.from(values).sort(), share);
+}
+
+export function median(values: number[]): number {
+  const descending = values.map((value) => -value);
+  return (quantile(values, 0.5) - quantile(descending, 0.5)) / 2;
+}
+
+export function timingOf(rounds: Rounds): Timing {
+  const [all, medians] = [rounds.flat(), rounds.map(median)];
+  return {
+    samples: all.length,
+    meanMs: mean(all),
+    medianMs: median(all),
+    p99Ms: quantile(all, 0.99),
+    spreadMs: [Math.min(...medians), Math.max(...medians)],
+  };
+}
+
+/** Each round is set against the other's of the same moment, so that a machine whose speed drifts favours neither. */
+export function ratioOf(over: Rounds, under: Rounds, typical: (values: number[]) => number): Ratio {
+  const ratios = over.map((round, at) => typical(round) / typical(under[at]!));
+  return { value: median(ratios), spread: [quantile(ratios, 0.25), quantile(ratios, 0.75)] };
+}
+
+export type Target = { atMost: number } | { atLeast: number } | { under: number };
+
+export function verdictOn(value: number, target: Target): 'met' | 'missed' {
+  if ('atMost' in target) return value <= target.atMost ? 'met' : 'missed';
+  if ('atLeast' in target) return value >= target.atLeast ? 'met' : 'missed';
+  return value < target.under ? 'met' : 'missed';
+}
+
+export const TARGETS = {
+  ringVsBareNats: { atMost: 1.25 },
+  ringVsMoleculer: { atLeast: 4 },
+  throughputVsMoleculer: { atLeast: 2 },
+  tickVsPlainLoop: { atMost: 1.2 },
+  tickGrowth: { atMost: 11 },
+  playersInProcesses: { atLeast: 256 },
+  playersAtBest: { atLeast: 1000 },
+  megabytesInProcesses: { under: 1000 },
+  megabytesInOneWorker: { under: 400 },
+  memoryGrowth: { under: 0.05 },
+  lateRatio: { under: 0.01 },
+} satisfies Record<string, Target>;

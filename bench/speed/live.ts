@@ -1,0 +1,64 @@
+// Real-time matches, run by the command as a user would, with the broker that it starts.
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import type { RunResult } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+import type { MatchAudit } from '../../spg/audit/auditor.js';
+import type { MatchSummary } from '../../spg/index.js';
+import { aif, playMatch } from '../match.js';
+import { say } from './contest.js';
+import { type Footprint, footprintOf } from './footprint.js';
+
+/** The `--place` flags of each. */
+export const PLACEMENTS = {
+  processes: [],
+  oneWorker: ['*=all'],
+  split: ['*=server', 'Twin=twin', 'Auditor=audit', 'Scorer=score'],
+} satisfies Record<string, string[]>;
+export type Placement = keyof typeof PLACEMENTS;
+
+export interface LiveMatch {
+  placement: Placement;
+  players: number;
+  ticks: number;
+  model: string;
+  sampleMs: number;
+  /** It is then stopped, and its summary covers the ticks so far. */
+  limitMs?: number;
+}
+
+export interface Played {
+  result: RunResult & { outputs: { Summary?: MatchSummary; Audit?: MatchAudit } };
+  memory: Footprint[];
+}
+
+/** The twin and the cheat detector, trained on bots. The networks' size, and so their cost, is that of any model. */
+export async function trainOnBots(folder: string): Promise<string> {
+  const [trace, model] = [join(folder, 'bots.mcap'), join(folder, 'model')];
+  await playMatch({ players: 16, ticks: 2400, clock: 'stepped' }, '--bus', 'inline', '--record', trace);
+  await aif('train', trace, '--model', model, '--for', 'both', '--samples', '40000');
+  return model;
+}
+
+export async function playLive({ placement, sampleMs, limitMs, ...set }: LiveMatch): Promise<Played> {
+  say(`${set.players} players in real time: ${placement}`);
+  const args = [
+    ...[packagePath('dist/bin/aif.js'), 'run', 'spg-online', '--bus', 'nats', '--json'],
+    ...Object.entries(set).flatMap((pair) => ['--set', pair.join('=')]),
+    ...PLACEMENTS[placement].flatMap((flag) => ['--place', flag]),
+  ];
+  const running = promisify(execFile)(process.execPath, args, { timeout: limitMs, maxBuffer: 2 ** 28 });
+  const memory: Footprint[] = [];
+  const sampler = setInterval(() => memory.push(footprintOf(running.child.pid!)), sampleMs);
+  try {
+    // A match that fails under its load has still been measured.
+    const { stdout } = await running.catch((error: Error & { stdout?: string }) => {
+      if (!error.stdout) throw error;
+      return { stdout: error.stdout };
+    });
+    return { result: JSON.parse(stdout) as Played['result'], memory };
+  } finally {
+    clearInterval(sampler);
+  }
+}

@@ -1,0 +1,156 @@
+// The text of docs/performance.md.
+import { markdownTable } from '../tables.js';
+import type { Capacity, Trial } from './capacity.js';
+import { FLOOD_DEPTH } from './descriptors.js';
+import { type Ratio, type Target, TARGETS, type Timing, verdictOn } from './figures.js';
+import { type Placement, PLACEMENTS } from './live.js';
+import type { Messaging } from './messaging.js';
+import { describeMachine, type FigureKey, type Report } from './report.js';
+import type { Soak } from './soak.js';
+import type { Ticks } from './ticks.js';
+
+const PLACEMENT_NAMES: Record<Placement, string> = {
+  processes: 'A process for each AIM',
+  oneWorker: 'One worker',
+  split: 'Four workers',
+};
+const TIMING_HEADER = ['Median, ms', '99th percentile', "Rounds' medians", 'Samples'];
+
+const whole = (value: number): string => Math.round(value).toLocaleString('en');
+const figure = (value: number): string => (value >= 100 ? whole(value) : value.toPrecision(3));
+const percent = (ratio: number): string => `${(100 * ratio).toFixed(1)}%`;
+const range = ([low, high]: [number, number]): string => `${figure(low)} to ${figure(high)}`;
+const withSpread = ({ value, spread }: Ratio): string => `${figure(value)} (${range(spread)})`;
+
+function timingCells({ medianMs, p99Ms, spreadMs, samples }: Timing): string[] {
+  return [figure(medianMs), figure(p99Ms), range(spreadMs), whole(samples)];
+}
+
+function describeTarget(target: Target): string {
+  if ('atMost' in target) return `at most ${target.atMost}`;
+  return 'atLeast' in target ? `at least ${target.atLeast.toLocaleString('en')}` : `under ${whole(target.under)}`;
+}
+
+export function targetsTable(report: Report): string {
+  const { messaging, ticks, capacity, verdicts } = report;
+  const ratios: Partial<Record<FigureKey, Ratio>> = { ...messaging.ratios, ...ticks.ratios };
+  const { players, few, many } = ticks.size;
+  const works: Record<FigureKey, string> = {
+    ringVsBareNats: "The ring: our time over the bare `nats` client's",
+    ringVsMoleculer: "The ring: Moleculer's time, with records, over ours",
+    throughputVsMoleculer: "Small messages a second: ours over Moleculer's",
+    tickVsPlainLoop: `A tick of ${players} players: one worker's time over a plain loop's`,
+    tickGrowth: `A tick of ${whole(many)} players over one of ${few}`,
+    playersInProcesses: 'Most players at 60 Hz, with a process for each AIM',
+    playersAtBest: 'Most players at 60 Hz, in the best placement',
+    megabytesInProcesses: `Peak MB with ${capacity.size.first} players and a process for each AIM`,
+    megabytesInOneWorker: `Peak MB with ${capacity.size.first} players in one worker`,
+  };
+  const rows = (Object.keys(verdicts) as FigureKey[]).map((key) => {
+    const measured = ratios[key] ? withSpread(ratios[key]) : whole(report[key]!);
+    return [works[key], measured, describeTarget(TARGETS[key]), verdicts[key]!, `\`${key}\``];
+  });
+  return markdownTable(['Work', 'Measured', 'Target', 'Verdict', 'JSON key'], rows);
+}
+
+function messagingSection({ players, burst, ringBytes, serializers, ring, flood, ratios }: Messaging): string {
+  const { records, packed, small } = serializers;
+  const rings = [
+    ['aif', ...timingCells(ring.aif)],
+    ['Bare `nats`', ...timingCells(ring.bareNats)],
+    [`Moleculer, records (${records.fastest})`, ...timingCells(ring.moleculer)],
+    [`Moleculer, our packed bytes (${packed.fastest})`, ...timingCells(ring.moleculerPacked)],
+  ];
+  const floods = Object.entries({
+    aif: flood.aif,
+    'Bare `nats`': flood.bareNats,
+    [`Moleculer (${small.fastest})`]: flood.moleculer,
+  }).map(([name, timing]) => [name, whole(timing.perSecond), ...timingCells(timing)]);
+  const trials = Object.keys(records.trialMs).map((name) => [
+    name,
+    ...[records, packed, small].map(({ trialMs }) => (trialMs[name] ? figure(trialMs[name]) : 'not tried')),
+  ]);
+  return `## The ring
+
+One frame of the arena with ${players} players goes round four processes, one lap at a time. It takes ${whole(ringBytes)} bytes with our envelope. Each of our hops decodes it, checks and encodes it again, and acknowledges on a \`Block\` link. The bare client passes the same bytes on unread. Moleculer 0.14 sends events, with its logger, validator and middlewares off. Its records are one flat object for each row.
+
+${markdownTable(['A lap', ...TIMING_HEADER], rings)}
+With our packed bytes, which it does not read, Moleculer takes ${withSpread(ratios.ringVsMoleculerPacked)} times our time.
+
+## Small messages
+
+One process sends another bursts of ${whole(burst)} messages of four numbers. A burst is timed until the reader has answered that it has them all, in order. Our input has a \`Depth\` of ${whole(FLOOD_DEPTH)}, and the sender awaits \`writable\` after each message. The peers have no flow control.
+
+${markdownTable(['A burst', 'Messages a second', ...TIMING_HEADER], floods)}
+Moleculer gets its fastest serializer for each work, by a trial in the same run. Its Avro, ProtoBuf and Thrift serializers are left out, since they carry an event's content as JSON text.
+
+${markdownTable(['Median in the trial, ms', 'A lap of records', 'A lap of bytes', 'A burst'], trials)}`;
+}
+
+function ticksSection({ size, timings, stateHash }: Ticks): string {
+  const rows = Object.entries({
+    [`${size.players} players, one worker`]: timings.aif,
+    [`${size.players} players, plain loop`]: timings.plainLoop,
+    [`${size.few} players, one worker`]: timings.few,
+    [`${whole(size.many)} players, one worker`]: timings.many,
+  }).map(([name, timing]) => [name, figure(timing.meanMs), ...timingCells(timing)]);
+  return `## A tick
+
+All thirteen AIMs of \`spg-online\` play a stepped match on the \`average\` link, with the twin's networks and the cheat detector. A tick includes its rollbacks, the bots and the Scorer. The worker is a process of its own, which takes checkpoints and has its clock moved by the controller. The plain loop calls the same handlers, and passes objects with no check, copy or checkpoint. Both end with the state hash \`${stateHash}\`. The map grows with the players, so density stays about the same. The ratios are of the means of ${size.roundTicks} ticks, since a median would hide the checkpoints.
+
+${markdownTable(['A tick', 'Mean, ms', ...TIMING_HEADER], rows)}`;
+}
+
+function trialRow({ placement, players, tickDelayMs, peak, ...trial }: Trial): string[] {
+  return [
+    PLACEMENT_NAMES[placement],
+    whole(players),
+    trial.holds ? 'yes' : 'no',
+    percent(trial.lateRatio),
+    tickDelayMs ? `${figure(tickDelayMs.median)}, ${figure(tickDelayMs.p99)}` : '',
+    percent(trial.unpredictedRatio),
+    whole(trial.unaudited),
+    peak ? `${whole(peak.megabytes)} (${whole(peak.residentMegabytes)})` : '',
+  ];
+}
+
+function capacitySection({ size, trials }: Capacity): string {
+  const header = ['Placement', 'Players', 'Holds', 'Late ticks', 'Deadline to GS, ms: median, 99th'];
+  const rows = Object.keys(PLACEMENTS).flatMap((wanted) =>
+    trials.filter(({ placement }) => placement === wanted).sort((a, b) => a.players - b.players),
+  );
+  const split = PLACEMENTS.split.map((flag) => `--place '${flag}'`).join(' ');
+  return `## Real time
+
+Each row is one match of ${whole(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. It holds if under 1% of its ticks are late, its first seconds included. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The bots and the Scorer share the cores with the server. "Four workers" is \`${split}\`.
+
+In processes of their own, the twin and the Auditor give way to the server. So a match can hold while they fall behind, which the columns on GSp and the Auditor show.
+
+${markdownTable([...header, 'No GSp in time', 'Dropped by the Auditor', 'Peak MB (resident)'], rows.map(trialRow))}
+Memory is that of the controller, the broker and all workers. A page that several share, such as Node's own code, counts once (Linux's PSS), and the targets are held to that. In brackets it counts once for each process.
+`;
+}
+
+export function benchText(report: Report): string {
+  return `Measured on ${report.machine}. Every player is a bot, and the model is trained on bots. In the ring, the small messages and the tick, the contestants share one broker and take turns in short rounds, after a warm-up. A ratio is the median of the rounds' ratios, with its quartiles in brackets.
+
+${targetsTable(report)}
+${messagingSection(report.messaging)}
+${ticksSection(report.ticks)}
+${capacitySection(report.capacity)}`;
+}
+
+export function soakText({ size, ...placements }: Soak): string {
+  const rows = Object.entries(placements).map(([placement, each]) => [
+    PLACEMENT_NAMES[placement as Placement],
+    whole(each.firstMegabytes),
+    whole(each.lastMegabytes),
+    percent(each.growth),
+    verdictOn(each.growth, TARGETS.memoryGrowth),
+    `${whole(each.peakMegabytes)} (${whole(each.peakResidentMegabytes)})`,
+  ]);
+  const header = ['Placement', 'After warm-up, MB', 'At the end', 'Growth', 'Under 5%', 'Peak MB (resident)'];
+  return `Two real-time matches of ${size.players} bots play side by side for ${size.minutes} minutes, with the twin's networks and the cheat detector, on ${describeMachine()}. The first ${size.warmUpMinutes} minutes are the warm-up. The figures are the medians of the first and the last tenth of the rest.
+
+${markdownTable(header, rows)}`;
+}

@@ -1,0 +1,56 @@
+// The bench's JSON document.
+import { cpus } from 'node:os';
+import type { Capacity } from './capacity.js';
+import { TARGETS, verdictOn } from './figures.js';
+import type { Placement } from './live.js';
+import type { Messaging } from './messaging.js';
+import type { Ticks } from './ticks.js';
+
+export const RATIO_KEYS = [
+  'ringVsBareNats',
+  'ringVsMoleculer',
+  'throughputVsMoleculer',
+  'tickVsPlainLoop',
+  'tickGrowth',
+] as const;
+export type RatioKey = (typeof RATIO_KEYS)[number];
+
+interface Figures extends Record<RatioKey, number> {
+  playersInProcesses: number;
+  playersAtBest: number;
+  /** Absent where there is no /proc. */
+  megabytesInProcesses?: number;
+  megabytesInOneWorker?: number;
+}
+export type FigureKey = keyof Figures;
+
+export interface Report extends Figures {
+  version: 1;
+  verdicts: Partial<Record<FigureKey, 'met' | 'missed'>>;
+  machine: string;
+  messaging: Messaging;
+  ticks: Ticks;
+  capacity: Capacity;
+}
+
+export function describeMachine(): string {
+  return `${cpus().length} cores (${cpus()[0]?.model.trim()}) with Node.js ${process.versions.node}`;
+}
+
+export function reportOn(messaging: Messaging, ticks: Ticks, capacity: Capacity): Report {
+  const ratios = { ...messaging.ratios, ...ticks.ratios };
+  const peakOf = (wanted: Placement): number | undefined =>
+    capacity.trials.find(({ placement, players }) => placement === wanted && players === capacity.size.first)?.peak
+      ?.megabytes;
+  const figures: Figures = {
+    ...(Object.fromEntries(RATIO_KEYS.map((key) => [key, ratios[key].value])) as Record<RatioKey, number>),
+    playersInProcesses: capacity.mostPlayers.processes,
+    playersAtBest: Math.max(...Object.values(capacity.mostPlayers)),
+    megabytesInProcesses: peakOf('processes'),
+    megabytesInOneWorker: peakOf('oneWorker'),
+  };
+  const verdicts: Report['verdicts'] = {};
+  for (const [key, value] of Object.entries(figures) as [FigureKey, number | undefined][])
+    if (value !== undefined) verdicts[key] = verdictOn(value, TARGETS[key]);
+  return { version: 1, ...figures, verdicts, machine: describeMachine(), messaging, ticks, capacity };
+}

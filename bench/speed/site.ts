@@ -1,0 +1,105 @@
+import { fork } from 'node:child_process';
+import { EventEmitter, on } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker.js';
+import { Children } from '../../aif/execution/children.js';
+import { RunError, type RunOptions, WorkflowRun } from '../../aif/index.js';
+import { packagePath } from '../../aif/paths.js';
+
+/** A process of the bench. It ends when we do. */
+export interface Program {
+  /** Sends a message, and gives the next one that comes back. */
+  ask<Answer>(message: object): Promise<Answer>;
+  close(): void;
+}
+
+function nextOf<T>(events: AsyncIterator<unknown[]>): Promise<T> {
+  return events.next().then(({ value }) => (value as T[])[0]!);
+}
+
+/** What all contestants share: one broker on loopback, and a scratch folder. */
+export class Site {
+  readonly folder = mkdtempSync(join(tmpdir(), 'aif-bench-'));
+  url = '';
+  private readonly children = new Children();
+  private readonly closers: (() => unknown)[] = [];
+
+  async open(): Promise<void> {
+    const executable = findNatsServer();
+    if (!executable) throw new RunError(`nats-server was not found. ${HOW_TO_GET_BROKER}`);
+    const broker = this.children.spawn(executable, ['--addr', '127.0.0.1', '--port', '-1']);
+    for await (const line of createInterface({ input: broker.process.stderr })) {
+      const address = /Listening for client connections on (\S+)/.exec(line)?.[1];
+      if (!address) continue;
+      this.url = `nats://${address}`;
+      break;
+    }
+    broker.process.stderr.resume();
+    if (!this.url) throw new RunError(`${executable} ${await broker.ended}`);
+  }
+
+  fork(script: string): Program {
+    const child = fork(packagePath(`dist/bench/speed/${script}.js`), {
+      serialization: 'advanced',
+      execArgv: [],
+      stdio: ['ignore', 2, 2, 'ipc'],
+    });
+    const answers = on(child, 'message');
+    const onExit = (): void => void child.emit('error', new RunError(`${script} has ended`));
+    const close = (): void => void child.off('exit', onExit).kill();
+    child.once('exit', onExit).on('error', () => undefined);
+    this.closers.push(close);
+    return {
+      ask(message) {
+        child.send(message);
+        return nextOf(answers);
+      },
+      close,
+    };
+  }
+
+  /** Starts a workflow whose output `Round` carries durations. It is held at each of those until the next is wanted. */
+  async start(
+    workflow: string,
+    options: RunOptions = {},
+  ): Promise<{ run: WorkflowRun; nextRound: () => Promise<number[]>; release: () => void }> {
+    const events = new EventEmitter().on('error', () => undefined);
+    const rounds = on(events, 'round');
+    let release = (): void => undefined;
+    const run = new WorkflowRun(workflow, {
+      ...options,
+      bus: this.url,
+      home: this.folder,
+      onOutput({ name }, durations) {
+        if (name !== 'Round') return undefined;
+        events.emit('round', Array.from(durations as Float64Array));
+        return new Promise((resolve) => (release = resolve));
+      },
+    });
+    void run.result.then(({ error }) => events.emit('error', new RunError(error?.message ?? 'the run has ended')));
+    this.closers.push(() => {
+      release();
+      return run.stop();
+    });
+    await run.start();
+    const nextRound = (): Promise<number[]> => {
+      release();
+      return nextOf(rounds);
+    };
+    return { run, nextRound, release: () => release() };
+  }
+
+  /** Ends every contestant. */
+  async clear(): Promise<void> {
+    await Promise.all(this.closers.splice(0).map((close) => close()));
+  }
+
+  async close(): Promise<void> {
+    await this.clear();
+    await this.children.close();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}

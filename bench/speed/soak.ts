@@ -1,0 +1,57 @@
+// Whether memory grows over a long match.
+import { RunError } from '../../aif/errors.js';
+import { median } from './figures.js';
+import { CAN_WEIGH, type Footprint } from './footprint.js';
+import { playLive } from './live.js';
+
+export interface SoakSize {
+  players: number;
+  warmUpMinutes: number;
+  minutes: number;
+}
+
+export interface Growth {
+  /** The medians of the first and the last tenth of the time after the warm-up. */
+  firstMegabytes: number;
+  lastMegabytes: number;
+  growth: number;
+  peakMegabytes: number;
+  peakResidentMegabytes: number;
+}
+
+export interface Soak {
+  size: SoakSize;
+  processes: Growth;
+  oneWorker: Growth;
+}
+
+const SAMPLES = 400;
+
+export function growthOf(samples: Footprint[], warmUpSamples: number): Growth {
+  const settled = samples.slice(warmUpSamples).map(({ megabytes }) => megabytes);
+  const tenth = Math.ceil(settled.length / 10);
+  const [firstMegabytes, lastMegabytes] = [median(settled.slice(0, tenth)), median(settled.slice(-tenth))];
+  return {
+    firstMegabytes,
+    lastMegabytes,
+    growth: lastMegabytes / firstMegabytes - 1,
+    peakMegabytes: Math.max(...samples.map(({ megabytes }) => megabytes)),
+    peakResidentMegabytes: Math.max(...samples.map(({ residentMegabytes }) => residentMegabytes)),
+  };
+}
+
+/** The two placements play side by side. */
+export async function measureSoak(model: string, size: SoakSize): Promise<Soak> {
+  if (!CAN_WEIGH) throw new RunError("the soak reads memory from Linux's /proc, which this system lacks");
+  const { players, minutes, warmUpMinutes } = size;
+  const [ticks, sampleMs] = [Math.ceil(minutes * 3600), (minutes * 60_000) / SAMPLES];
+  const play = async (placement: 'processes' | 'oneWorker'): Promise<Growth> => {
+    const { result, memory } = await playLive({ placement, players, ticks, model, sampleMs });
+    // A restart would give memory back.
+    if (result.status !== 'completed' || result.aims.some(({ restarts }) => restarts > 0))
+      throw new RunError(`the soak (${placement}) did not play through: ${result.error?.message ?? 'an AIM was restarted'}`);
+    return growthOf(memory.slice(0, SAMPLES), Math.round((SAMPLES * warmUpMinutes) / minutes));
+  };
+  const [processes, oneWorker] = await Promise.all([play('processes'), play('oneWorker')]);
+  return { size, processes, oneWorker };
+}

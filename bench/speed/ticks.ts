@@ -1,0 +1,77 @@
+// A whole tick of spg-online in one worker, against the plain loop and at two sizes.
+import { RunError } from '../../aif/errors.js';
+import type { MatchSummary } from '../../spg/index.js';
+import { mean } from '../../spg/learning/statistics.js';
+import { type Contestant, interleave, say } from './contest.js';
+import { writeTimedMatch } from './descriptors.js';
+import { type Ratio, ratioOf, type Timing, timingOf } from './figures.js';
+import type { Site } from './site.js';
+
+export interface TicksSize {
+  players: number;
+  few: number;
+  many: number;
+  roundTicks: number;
+  warmUps: number;
+  rounds: number;
+  /** Of the matches of `few` and `many`. */
+  growthRounds: number;
+}
+
+export interface Ticks {
+  size: TicksSize;
+  /** Ours and the plain loop's, which must be the same. */
+  stateHash: string;
+  timings: Record<'aif' | 'plainLoop' | 'few' | 'many', Timing>;
+  ratios: Record<'tickVsPlainLoop' | 'tickGrowth', Ratio>;
+}
+
+interface Match {
+  nextRound: Contestant;
+  /** Plays the last tick. */
+  end(): Promise<MatchSummary>;
+}
+
+export async function measureTicks(site: Site, model: string, size: TicksSize): Promise<Ticks> {
+  const { roundTicks, warmUps } = size;
+  const workflow = writeTimedMatch(site.folder, roundTicks);
+  const settings = (players: number, rounds: number): Record<string, string | number> => {
+    return { players, model, clock: 'stepped', ticks: (warmUps + rounds) * (roundTicks + 1) + 1 };
+  };
+  const inWorker = async (players: number, rounds: number): Promise<Match> => {
+    const options = { set: settings(players, rounds), place: { '*': 'all' } };
+    const { run, nextRound, release } = await site.start(workflow, options);
+    const end = async (): Promise<MatchSummary> => {
+      release();
+      return (await run.result).outputs['Summary'] as MatchSummary;
+    };
+    return { nextRound, end };
+  };
+
+  say('A tick, against the plain loop');
+  const program = site.fork('plain-loop');
+  const order = { workflow, set: settings(size.players, size.rounds) };
+  const ours = await inWorker(size.players, size.rounds);
+  const { aif, plainLoop } = await interleave(
+    { aif: ours.nextRound, plainLoop: () => program.ask(order) },
+    size,
+  );
+  const [{ stateHash }, plain] = [await ours.end(), await program.ask<MatchSummary>(order)];
+  if (stateHash !== plain.stateHash)
+    throw new RunError(`the plain loop played another match: its hash is ${plain.stateHash}, not ${stateHash}`);
+  await site.clear();
+
+  say("A tick's growth");
+  const rounds = size.growthRounds;
+  const [small, large] = [await inWorker(size.few, rounds), await inWorker(size.many, rounds)];
+  const { few, many } = await interleave({ few: small.nextRound, many: large.nextRound }, { warmUps, rounds });
+  await Promise.all([small.end(), large.end()]);
+  await site.clear();
+  return {
+    size,
+    stateHash,
+    timings: { aif: timingOf(aif), plainLoop: timingOf(plainLoop), few: timingOf(few), many: timingOf(many) },
+    // By means, since a median would leave out the checkpoints and all else that few ticks pay for.
+    ratios: { tickVsPlainLoop: ratioOf(aif, plainLoop, mean), tickGrowth: ratioOf(many, few, mean) },
+  };
+}
