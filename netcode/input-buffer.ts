@@ -15,6 +15,7 @@ export class InputBuffer {
   private readonly slots: number;
   private readonly ticks: Int32Array;
   private readonly values: Float32Array;
+  private newestTick = -1;
 
   constructor(
     readonly players: number,
@@ -34,7 +35,8 @@ export class InputBuffer {
     if (this.has(player, tick)) return false;
     const slot = this.slot(player, tick);
     this.ticks[slot] = tick;
-    this.values.set(values, slot * this.width);
+    this.newestTick = Math.max(this.newestTick, tick);
+    for (let at = 0; at < values.length; at++) this.values[slot * this.width + at] = values[at]!;
     return true;
   }
 
@@ -50,8 +52,10 @@ export class InputBuffer {
   /** Fills `into` with one value of each input from `tick` backwards, and NaN where there is none. */
   copyHistory(player: number, tick: number, index: number, into: Float32Array): void {
     const { ticks, values, width } = this;
+    const first = player * this.slots;
+    const mask = this.slots - 1;
     for (let back = 0; back < into.length; back++) {
-      const slot = this.slot(player, tick - back);
+      const slot = first + ((tick - back) & mask);
       into[back] = ticks[slot] === tick - back ? values[slot * width + index]! : NaN;
     }
   }
@@ -66,7 +70,11 @@ export class InputBuffer {
   snapshot(fromTick: number): SavedInputs {
     const { ticks, width } = this;
     const kept: number[] = [];
-    for (let slot = 0; slot < ticks.length; slot++) if (ticks[slot]! >= fromTick) kept.push(slot);
+    const span = Math.min(this.slots, this.newestTick - fromTick + 1);
+    for (let player = 0; player < this.players; player++) {
+      for (let tick = this.newestTick - span + 1; tick <= this.newestTick; tick++)
+        if (ticks[this.slot(player, tick)]! >= fromTick) kept.push(this.slot(player, tick));
+    }
     const saved = {
       players: new Uint32Array(kept.length),
       ticks: new Int32Array(kept.length),

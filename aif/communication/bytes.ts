@@ -23,29 +23,32 @@ export function alignedCopy(bytes: Uint8Array): Buffer {
  * more than the work. So short ASCII is written by a loop, and read through a small cache.
  */
 const SHORT_TEXT = 24;
-const seenTexts = new Array<string>(1024).fill('');
+const SEEN_TEXTS = 1024;
+const seenTexts = new Array<string>(SEEN_TEXTS).fill('');
 
 /** A buffer that grows. Call `claim` first and read `buffer` or `view` after it, since growth replaces them. */
 export class ByteWriter {
   buffer = Buffer.alloc(1024);
-  view = new DataView(this.buffer.buffer);
+  private memory = this.buffer.buffer;
+  view = new DataView(this.memory);
   length = 0;
 
   /** Reserves `count` bytes and returns where they start. */
   claim(count: number): number {
     const start = this.length;
     this.length += count;
-    if (this.length > this.buffer.length) {
-      const grown = Buffer.alloc(Math.max(this.length, this.buffer.length * 2));
-      this.buffer.copy(grown, 0, 0, start);
-      this.buffer = grown;
-      this.view = new DataView(grown.buffer);
-    }
+    if (this.length > this.buffer.length) this.grow(start);
     return start;
   }
 
+  /** What has been written. It lasts until the next write. */
+  written(): Uint8Array {
+    return new Uint8Array(this.memory, 0, this.length);
+  }
+
+  /** `alignment` is a power of two. */
   align(alignment: number): void {
-    let at = this.claim(alignUp(this.length, alignment) - this.length);
+    let at = this.claim(-this.length & (alignment - 1));
     while (at < this.length) this.buffer[at++] = 0;
   }
 
@@ -60,6 +63,14 @@ export class ByteWriter {
     this.count(size);
     const at = this.claim(size);
     this.buffer.write(value, at);
+  }
+
+  private grow(kept: number): void {
+    const grown = Buffer.alloc(Math.max(this.length, this.buffer.length * 2));
+    this.buffer.copy(grown, 0, 0, kept);
+    this.buffer = grown;
+    this.memory = grown.buffer;
+    this.view = new DataView(this.memory);
   }
 
   private shortAscii(value: string): boolean {
@@ -77,37 +88,56 @@ export class ByteWriter {
   }
 }
 
-export class ByteReader {
-  readonly bytes: Uint8Array;
-  readonly view: DataView;
-  /** The memory under `bytes`, and where in it they start. */
-  readonly memory: ArrayBuffer;
-  readonly base: number;
-  offset = 0;
+interface Views {
+  memory: ArrayBufferLike;
+  view: DataView;
+  bytes: Uint8Array;
+}
 
-  constructor(bytes: Uint8Array) {
-    this.bytes = bytes.byteOffset % 8 === 0 ? bytes : alignedCopy(bytes);
-    this.memory = this.bytes.buffer as ArrayBuffer;
-    this.base = this.bytes.byteOffset;
-    this.view = new DataView(this.memory, this.base, bytes.length);
+let pooled: Views | undefined;
+
+/** Views over all of the memory under `bytes`. Small messages share Node's pool, and making its views for each cost more than reading them. */
+export function viewsUnder({ buffer: memory }: Uint8Array): Views {
+  if (memory === pooled?.memory) return pooled;
+  const views = { memory, view: new DataView(memory), bytes: new Uint8Array(memory) };
+  if (views.bytes.length <= Buffer.poolSize) pooled = views;
+  return views;
+}
+
+/** Its positions are in the whole of `memory`, of which the message may be a part. */
+export class ByteReader {
+  readonly memory: ArrayBuffer;
+  readonly view: DataView;
+  private readonly bytes: Uint8Array;
+  private readonly start: number;
+  private readonly end: number;
+  private at: number;
+
+  constructor(message: Uint8Array) {
+    const aligned = message.byteOffset % 8 === 0 ? message : alignedCopy(message);
+    const { memory, view, bytes } = viewsUnder(aligned);
+    this.memory = memory as ArrayBuffer;
+    this.view = view;
+    this.bytes = bytes;
+    this.at = this.start = aligned.byteOffset;
+    this.end = this.start + aligned.length;
   }
 
   get remaining(): number {
-    return this.bytes.length - this.offset;
+    return this.end - this.at;
   }
 
   /** Consumes `count` bytes and returns where they start. */
   claim(count: number): number {
-    if (count > this.remaining) {
-      throw new DecodeError(`needs ${count} bytes at offset ${this.offset}, and has ${this.remaining}`);
-    }
-    const start = this.offset;
-    this.offset += count;
-    return start;
+    const { at } = this;
+    if (count > this.end - at) throw this.tooShortFor(count);
+    this.at = at + count;
+    return at;
   }
 
+  /** `alignment` is a power of two. */
   align(alignment: number): void {
-    this.claim(alignUp(this.offset, alignment) - this.offset);
+    this.claim(-this.at & (alignment - 1));
   }
 
   count(): number {
@@ -116,15 +146,19 @@ export class ByteReader {
 
   text(size = this.count()): string {
     const start = this.claim(size);
-    if (size > SHORT_TEXT) return Buffer.from(this.memory, this.base + start, size).toString();
+    if (size > SHORT_TEXT) return Buffer.from(this.memory, start, size).toString();
     const { bytes } = this;
     let hash = 0;
-    for (let at = 0; at < size; at++) hash = (hash * 31 + bytes[start + at]!) % seenTexts.length;
+    for (let at = 0; at < size; at++) hash = (hash * 31 + bytes[start + at]!) & (SEEN_TEXTS - 1);
     const seen = seenTexts[hash]!;
     let same = 0;
     while (same < size && bytes[start + same]! < 0x80 && bytes[start + same] === seen.charCodeAt(same))
       same++;
     if (same === size && seen.length === size) return seen;
-    return (seenTexts[hash] = Buffer.from(this.memory, this.base + start, size).toString());
+    return (seenTexts[hash] = Buffer.from(this.memory, start, size).toString());
+  }
+
+  private tooShortFor(count: number): DecodeError {
+    return new DecodeError(`needs ${count} bytes at offset ${this.at - this.start}, and has ${this.remaining}`);
   }
 }

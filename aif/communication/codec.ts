@@ -110,7 +110,7 @@ function numericArrayPart(format: NumberFormat): Part {
     read(reader) {
       const length = reader.count();
       reader.align(size);
-      return new View(reader.memory, reader.base + reader.claim(length * size), length);
+      return new View(reader.memory, reader.claim(length * size), length);
     },
   };
 }
@@ -260,7 +260,7 @@ export function compileCodec<T = unknown>(type: WireType): Codec<T> {
   const encodeTransient = (value: T): Uint8Array => {
     writer.length = 0;
     part.write(writer, value);
-    return writer.buffer.subarray(0, writer.length);
+    return writer.written();
   };
   return {
     encodeTransient,

@@ -1,4 +1,4 @@
-import { alignUp, ByteReader, DecodeError } from './bytes.js';
+import { alignUp, ByteReader, DecodeError, viewsUnder } from './bytes.js';
 
 export const ENVELOPE_VERSION = 1;
 export const MAX_KEY_BYTES = 256;
@@ -46,21 +46,25 @@ export function seal(envelope: Envelope, payload: Uint8Array): Uint8Array {
   const keyBytes = key === '' ? 0 : Buffer.byteLength(key);
   const keyAt = FIXED_BYTES + addressees.length * ADDRESSEE_BYTES;
   const payloadAt = alignUp(keyAt + keyBytes, 8);
-  const bytes = Buffer.allocUnsafe(payloadAt + payload.length).fill(0, keyAt, payloadAt);
-  bytes.writeUInt16LE(ENVELOPE_VERSION, 0);
-  bytes.writeUInt16LE(envelope.sender, 2);
-  bytes.writeUInt32LE(envelope.incarnation, 4);
-  bytes.writeDoubleLE(envelope.sequence, 8);
-  bytes.writeDoubleLE(envelope.timeMs, 16);
-  bytes.writeDoubleLE(envelope.step, 24);
-  bytes.writeDoubleLE(cause.sequence, 32);
-  bytes.writeInt32LE(cause.source, 40);
-  bytes.writeUInt32LE(cause.index, 44);
-  bytes.writeUInt16LE(addressees.length, 48);
-  bytes.writeUInt16LE(keyBytes, 50);
-  let at = FIXED_BYTES;
-  for (const { link, sequence } of addressees)
-    at = bytes.writeDoubleLE(sequence, bytes.writeUInt32LE(link, at));
+  const bytes = Buffer.allocUnsafe(payloadAt + payload.length);
+  const { view } = viewsUnder(bytes);
+  const start = bytes.byteOffset;
+  view.setUint16(start, ENVELOPE_VERSION, true);
+  view.setUint16(start + 2, envelope.sender, true);
+  view.setUint32(start + 4, envelope.incarnation, true);
+  view.setFloat64(start + 8, envelope.sequence, true);
+  view.setFloat64(start + 16, envelope.timeMs, true);
+  view.setFloat64(start + 24, envelope.step, true);
+  view.setFloat64(start + 32, cause.sequence, true);
+  view.setInt32(start + 40, cause.source, true);
+  view.setUint32(start + 44, cause.index, true);
+  view.setUint16(start + 48, addressees.length, true);
+  view.setUint16(start + 50, keyBytes, true);
+  for (let each = 0, at = start + FIXED_BYTES; each < addressees.length; each++, at += ADDRESSEE_BYTES) {
+    view.setUint32(at, addressees[each]!.link, true);
+    view.setFloat64(at + 4, addressees[each]!.sequence, true);
+  }
+  for (let at = keyAt + keyBytes; at < payloadAt; at++) bytes[at] = 0;
   if (keyBytes > 0) bytes.write(key, keyAt);
   bytes.set(payload, payloadAt);
   return bytes;
@@ -69,33 +73,33 @@ export function seal(envelope: Envelope, payload: Uint8Array): Uint8Array {
 export function unseal(bytes: Uint8Array): { envelope: Envelope; payload: Uint8Array } {
   const reader = new ByteReader(bytes);
   const { view } = reader;
-  reader.claim(FIXED_BYTES);
-  const version = view.getUint16(0, true);
+  const start = reader.claim(FIXED_BYTES);
+  const version = view.getUint16(start, true);
   if (version !== ENVELOPE_VERSION) {
     throw new DecodeError(
       `has an envelope of version ${version}, and this release reads ${ENVELOPE_VERSION}`,
     );
   }
-  const addressees: Addressee[] = [];
-  for (let left = view.getUint16(48, true); left > 0; left--) {
+  const addressees = new Array<Addressee>(view.getUint16(start + 48, true));
+  for (let each = 0; each < addressees.length; each++) {
     const at = reader.claim(ADDRESSEE_BYTES);
-    addressees.push({ link: view.getUint32(at, true), sequence: view.getFloat64(at + 4, true) });
+    addressees[each] = { link: view.getUint32(at, true), sequence: view.getFloat64(at + 4, true) };
   }
-  const key = reader.text(view.getUint16(50, true));
+  const key = reader.text(view.getUint16(start + 50, true));
   reader.align(8);
   const envelope: Envelope = {
-    sender: view.getUint16(2, true),
-    incarnation: view.getUint32(4, true),
-    sequence: view.getFloat64(8, true),
-    timeMs: view.getFloat64(16, true),
-    step: view.getFloat64(24, true),
+    sender: view.getUint16(start + 2, true),
+    incarnation: view.getUint32(start + 4, true),
+    sequence: view.getFloat64(start + 8, true),
+    timeMs: view.getFloat64(start + 16, true),
+    step: view.getFloat64(start + 24, true),
     key,
     cause: {
-      sequence: view.getFloat64(32, true),
-      source: view.getInt32(40, true),
-      index: view.getUint32(44, true),
+      sequence: view.getFloat64(start + 32, true),
+      source: view.getInt32(start + 40, true),
+      index: view.getUint32(start + 44, true),
     },
     addressees,
   };
-  return { envelope, payload: new Uint8Array(reader.memory, reader.base + reader.offset, reader.remaining) };
+  return { envelope, payload: new Uint8Array(reader.memory, reader.claim(0), reader.remaining) };
 }

@@ -42,6 +42,12 @@ function noteCause(causes: Map<number, Cause>, cause: Cause): void {
   if (cause.source !== CauseSource.none) causes.set(cause.source, cause);
 }
 
+/** 0 if the message is not for this link. */
+function sequenceOn({ id }: Link, { addressees }: Envelope): number {
+  for (const { link, sequence } of addressees) if (link === id) return sequence;
+  return 0;
+}
+
 /** The reader's end of one link: order, gaps, repeats and batched credit. It does no I/O. */
 export class LinkReceiver {
   isOpen = true;
@@ -77,7 +83,7 @@ export class LinkReceiver {
 
   /** The message, if it is for this link and the next in order. Each one must later be passed to `release`. */
   accept(envelope: Envelope, payload: Uint8Array, isResent: boolean): Delivery | undefined {
-    const sequence = envelope.addressees.find(({ link }) => link === this.link.id)?.sequence ?? 0;
+    const sequence = sequenceOn(this.link, envelope);
     if (!Number.isSafeInteger(sequence) || sequence <= this.received) return undefined;
     // Once a new incarnation has learned our position, stragglers from the old one would be numbered twice.
     if (!isResent && envelope.incarnation < this.producerIncarnation) return undefined;

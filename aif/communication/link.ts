@@ -1,4 +1,5 @@
-import { decode, encode } from '@msgpack/msgpack';
+import { Decoder, Encoder } from '@msgpack/msgpack';
+import { alignedCopy } from './bytes.js';
 import type { Cause } from './envelope.js';
 
 export type Overflow = 'Block' | 'DropOldest' | 'DropNewest';
@@ -48,8 +49,12 @@ export interface Probe {
   selectionVersion: number;
 }
 
+// Each new one allocates its buffers, which took longer than the signal itself.
+const encoder = new Encoder({ ignoreUndefined: true });
+const decoder = new Decoder();
+
 export function encodeSignal(signal: Ack | Probe): Uint8Array {
-  return encode(signal, { ignoreUndefined: true });
+  return alignedCopy(encoder.encodeSharedRef(signal));
 }
 
 /** A signal is a MessagePack map, whose first byte has its top bit set; an envelope's never does. */
@@ -58,7 +63,7 @@ export function isSignal(bytes: Uint8Array): boolean {
 }
 
 export function decodeAck(bytes: Uint8Array): Ack {
-  const ack = decode(bytes) as Ack;
+  const ack = decoder.decode(bytes) as Ack;
   const positions = [ack.readerIncarnation, ack.received, ack.consumed, ack.committed, ack.selection.version];
   if (!positions.every(Number.isSafeInteger) || !ack.selection.prefixes.every((p) => typeof p === 'string')) {
     throw new Error('malformed acknowledgement');
@@ -67,7 +72,7 @@ export function decodeAck(bytes: Uint8Array): Ack {
 }
 
 export function decodeProbe(bytes: Uint8Array): Probe {
-  const probe = decode(bytes) as Probe;
+  const probe = decoder.decode(bytes) as Probe;
   if (![probe.producerIncarnation, probe.transmitted, probe.lostUpTo].every(Number.isSafeInteger)) {
     throw new Error('malformed probe');
   }

@@ -55,6 +55,7 @@ export class OutputPort {
 
   private readonly codec: Codec;
   private readonly subject: string;
+  private readonly buses: Map<LinkSender, Bus>;
   private readonly backlog = new Fifo<Outgoing>();
   private subscriptions: Subscription[] = [];
   private readonly waiters: (() => void)[] = [];
@@ -80,6 +81,7 @@ export class OutputPort {
       const sendDirect = (bytes: Uint8Array): void => wiring.busOf(link).publish(subject, bytes);
       return new LinkSender(link, incarnation, sendDirect, checkpoint?.links[link.id]);
     });
+    this.buses = new Map(this.senders.map((sender) => [sender, wiring.busOf(sender.link)]));
   }
 
   get isBlocked(): boolean {
@@ -147,9 +149,9 @@ export class OutputPort {
       payload,
     );
     for (const sender of senders) sender.retain(sender.sequence, bytes);
-    this.backlog.push({ subject: keyedSubject(this.subject, key), bytes, senders, addressees });
     this.lastBytes = bytes;
-    this.flush();
+    const outgoing = { subject: keyedSubject(this.subject, key), bytes, senders, addressees };
+    if (this.isBlocked || !this.publish(outgoing)) this.backlog.push(outgoing);
     return payload;
   }
 
@@ -229,18 +231,25 @@ export class OutputPort {
   }
 
   private flush(): void {
-    for (let next = this.backlog.peek(); next; next = this.backlog.peek()) {
-      const { subject, bytes, senders, addressees } = next;
-      if (!senders.every((sender, at) => sender.mayPublish(addressees[at]!.sequence))) return;
+    while (this.isBlocked) {
+      if (!this.publish(this.backlog.peek()!)) return;
       this.backlog.shift();
-      const buses: Bus[] = [];
-      senders.forEach((sender, at) => {
-        sender.markPublished(addressees[at]!.sequence);
-        const bus = this.wiring.busOf(sender.link);
-        if (!buses.includes(bus)) buses.push(bus);
-      });
-      for (const bus of buses) bus.publish(subject, bytes);
     }
     if (this.waiters.length > 0) for (const resolve of this.waiters.splice(0)) resolve();
+  }
+
+  /** Once on each bus that has a reader of it, unless one of them has no room. */
+  private publish({ subject, bytes, senders, addressees }: Outgoing): boolean {
+    for (let at = 0; at < senders.length; at++)
+      if (!senders[at]!.mayPublish(addressees[at]!.sequence)) return false;
+    let buses: Bus[] | undefined;
+    for (let at = 0; at < senders.length; at++) {
+      senders[at]!.markPublished(addressees[at]!.sequence);
+      const bus = this.buses.get(senders[at]!)!;
+      if (!buses) buses = [bus];
+      else if (!buses.includes(bus)) buses.push(bus);
+    }
+    for (const bus of buses ?? []) bus.publish(subject, bytes);
+    return true;
   }
 }

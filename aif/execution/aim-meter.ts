@@ -64,15 +64,14 @@ export class AimMeter {
   }
 
   countHandled(port: string, latencyMs: number): void {
-    const { latencies } = this.tally;
-    if (!latencies.has(port)) latencies.set(port, emptyHistogram());
-    observe(latencies.get(port)!, latencyMs);
+    let histogram = this.tally.latencies.get(port);
+    if (!histogram) this.tally.latencies.set(port, (histogram = emptyHistogram()));
+    observe(histogram, latencyMs);
   }
 
   countSent(port: string, bytes: number): void {
-    const { outputs } = this.tally;
-    if (!outputs.has(port)) outputs.set(port, { sent: 0, bytes: 0 });
-    const counts = outputs.get(port)!;
+    let counts = this.tally.outputs.get(port);
+    if (!counts) this.tally.outputs.set(port, (counts = { sent: 0, bytes: 0 }));
     counts.sent++;
     counts.bytes += bytes;
   }

@@ -30,8 +30,7 @@ function named<Port extends InputPort | OutputPort>(
   name: string,
   side: 'input' | 'output',
 ): Port {
-  const port = ports.find(({ spec }) => spec.name === name);
-  if (port) return port;
+  for (const port of ports) if (port.spec.name === name) return port;
   throw noSuchPort(
     name,
     ports.map(({ spec }) => spec),
@@ -89,7 +88,8 @@ export class AimPorts {
   }
 
   get isBlocked(): boolean {
-    return this.outputs.some((port) => port.isBlocked);
+    for (const port of this.outputs) if (port.isBlocked) return true;
+    return false;
   }
 
   get isIdle(): boolean {
@@ -111,7 +111,8 @@ export class AimPorts {
   /** The input whose waiting message came first. */
   nextInput(): InputPort | undefined {
     let next: InputPort | undefined;
-    for (const port of this.inputs) if (port.nextArrival < (next?.nextArrival ?? Infinity)) next = port;
+    for (const port of this.inputs)
+      if (port.queued > 0 && (!next || port.nextArrival < next.nextArrival)) next = port;
     return next;
   }
 

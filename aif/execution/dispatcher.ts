@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
 import type { InputPort } from '../communication/input-port.js';

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { CauseSource } from '../communication/envelope.js';
 import { Fifo } from '../communication/fifo.js';
 
@@ -21,6 +22,8 @@ export interface EventSource {
 
 /** A long queue is worked off in slices, so that heartbeats, operators and neighbours in the worker get their turns. */
 const SLICE_MS = 20;
+/** For a microtask. Node's `queueMicrotask` makes an async resource for each. */
+const RESOLVED = Promise.resolve();
 
 /** Gives one AIM's events their turns, one at a time. */
 export class EventLoop {
@@ -47,7 +50,7 @@ export class EventLoop {
   wake(): void {
     if (this.isWoken) return;
     this.isWoken = true;
-    queueMicrotask(() => this.work());
+    void RESOLVED.then(this.work);
   }
 
   /** Does `action` between two events, ahead of any that wait, and even while the AIM is paused or blocked. */
@@ -84,9 +87,9 @@ export class EventLoop {
     for (const resolve of this.restWaiters) resolve();
   }
 
-  private work(): void {
+  private readonly work = (): void => {
     while (this.state === 'running' && !this.current) {
-      if (this.hasUsedSlice()) return void setImmediate(() => this.work());
+      if (this.hasUsedSlice()) return void setImmediate(this.work);
       const event = this.interludes.shift() ?? this.source.next();
       if (event) this.run(event);
       // Looking for an event can drop a message, and so make a checkpoint due.
@@ -95,7 +98,7 @@ export class EventLoop {
     if (!this.current) this.sliceEndMs = undefined;
     this.isWoken = false;
     this.source.onSettled();
-  }
+  };
 
   /** A slice goes on through async handlers, which may never have let the process do anything else. */
   private hasUsedSlice(): boolean {

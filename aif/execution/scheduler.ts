@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { ClockMode, Timer } from '../sdk/clock.js';
 import type { Instant } from './protocol.js';
 
@@ -11,9 +12,11 @@ interface Entry {
 /** The longest delay that `setTimeout` takes. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
+const { timeOrigin } = performance;
+
 /** Milliseconds since 1970, from a clock that never goes back. */
 export function wallClockMs(): number {
-  return performance.timeOrigin + performance.now();
+  return timeOrigin + performance.now();
 }
 
 /** One worker's view of the run's clock, and its timers. */

@@ -69,13 +69,17 @@ export function behaviour(world: World, frame: Frame): EngineResult {
   const actors = actorsOf(frame);
   const inputs = columnsByName<keyof typeof LAYOUT.inputs>(frame.inputs);
   const inputRows = matchRows(ids, frame.inputs.ids);
-  const isTarget = actors.alive.map((alive, row) => alive * (1 - actors.isCpu[row]!));
+  const isTarget = actors.alive.slice();
+  const cooldown = actors.cooldown.slice();
+  for (let row = 0; row < ids.length; row++) {
+    isTarget[row]! *= 1 - actors.isCpu[row]!;
+    cooldown[row] = Math.max(0, cooldown[row]! - 1);
+  }
   const targets = new Grid(actors.x, actors.y, isTarget, SIGHT);
   const thrustX = new Float32Array(ids.length);
   const thrustY = new Float32Array(ids.length);
   const action = new Float32Array(ids.length);
   const [aimX, aimY] = [actors.aimX.slice(), actors.aimY.slice()];
-  const cooldown = actors.cooldown.map((ticks) => Math.max(0, ticks - 1));
   const shots: Operation<'aimX' | 'aimY'>[] = [];
 
   const playerIntent = (input: number): Intent => {
@@ -101,7 +105,10 @@ export function behaviour(world: World, frame: Frame): EngineResult {
     const isAiming = length(intent.aim.x, intent.aim.y) > DEAD_ZONE;
     // The aim may have come from the twin, so a shot's direction is made a unit vector here in any case.
     const aim = isAiming ? towards(intent.aim.x, intent.aim.y) : towards(aimX[row]!, aimY[row]!);
-    if (isAiming) [aimX[row], aimY[row]] = [aim.x, aim.y];
+    if (isAiming) {
+      aimX[row] = aim.x;
+      aimY[row] = aim.y;
+    }
     if (!intent.fires || cooldown[row]! > 0) return;
     cooldown[row] = isCpu ? CPU.cooldownTicks : COOLDOWN_TICKS;
     shots.push({ source: id, destination: EVERYONE, params: { aimX: aim.x, aimY: aim.y } });

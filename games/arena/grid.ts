@@ -1,5 +1,6 @@
 /** Finds the actors near a point in constant time, so that a tick's cost grows only as their number does. */
 export class Grid {
+  private readonly shift: number;
   private readonly heads: Int32Array;
   private readonly next: Int32Array;
   private readonly cells: Int32Array;
@@ -11,14 +12,15 @@ export class Grid {
     isIncluded: Float32Array,
     private readonly reach: number,
   ) {
-    this.heads = new Int32Array(2 * x.length + 1).fill(-1);
+    this.shift = Math.clz32(4 * x.length + 1);
+    this.heads = new Int32Array(1 << (32 - this.shift)).fill(-1);
     this.next = new Int32Array(x.length);
     this.cells = new Int32Array(x.length);
     for (let row = 0; row < x.length; row++) {
       if (isIncluded[row] === 0) continue;
       const cell = (this.cells[row] = cellAt(Math.floor(x[row]! / reach), Math.floor(y[row]! / reach)));
-      this.next[row] = this.heads[cell % this.heads.length]!;
-      this.heads[cell % this.heads.length] = row;
+      this.next[row] = this.heads[this.bucketOf(cell)]!;
+      this.heads[this.bucketOf(cell)] = row;
     }
   }
 
@@ -28,11 +30,12 @@ export class Grid {
     const column = Math.floor(x / reach);
     const line = Math.floor(y / reach);
     for (let around = 0; around < 9; around++) {
-      const cell = cellAt(column + (around % 3) - 1, line + Math.floor(around / 3) - 1);
-      for (let row = heads[cell % heads.length]!; row >= 0; row = next[row]!) {
+      const cell = cellAt(column + (around % 3) - 1, line + ((around / 3) | 0) - 1);
+      for (let row = heads[this.bucketOf(cell)]!; row >= 0; row = next[row]!) {
+        if (cells[row] !== cell) continue;
         const dx = this.x[row]! - x;
         const dy = this.y[row]! - y;
-        if (cells[row] === cell && dx * dx + dy * dy < reach * reach) visit(row, dx, dy);
+        if (dx * dx + dy * dy < reach * reach) visit(row, dx, dy);
       }
     }
   }
@@ -47,6 +50,10 @@ export class Grid {
       bestSquared = dx * dx + dy * dy;
     });
     return best;
+  }
+
+  private bucketOf(cell: number): number {
+    return Math.imul(cell, 0x9e3779b1) >>> this.shift;
   }
 }
 

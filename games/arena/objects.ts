@@ -49,11 +49,19 @@ export function newShots(world: World, frame: Frame, { x, y }: Pick<Actors, 'x' 
 
 export function shotTable(shots: Shot[]): Table {
   const sorted = shots.toSorted((a, b) => a.id - b.id);
-  const columns = FIELDS.map((name) => ({
-    name,
-    values: Float32Array.from(sorted.map((shot) => shot[name])),
-  }));
-  return { name: 'shot', ids: Uint32Array.from(sorted.map(({ id }) => id)), columns };
+  const ids = new Uint32Array(sorted.length);
+  const table = { name: 'shot', ids, columns: FIELDS.map((name) => ({ name, values: new Float32Array(ids.length) })) };
+  const { x, y, vx, vy, owner, ticksLeft } = columnsByName<(typeof FIELDS)[number]>(table);
+  sorted.forEach((shot, row) => {
+    ids[row] = shot.id;
+    x[row] = shot.x;
+    y[row] = shot.y;
+    vx[row] = shot.vx;
+    vy[row] = shot.vy;
+    owner[row] = shot.owner;
+    ticksLeft[row] = shot.ticksLeft;
+  });
+  return table;
 }
 
 /** The play area, for whoever draws the state. */

@@ -16,12 +16,15 @@ import { length, type World } from './world.js';
 type Bodies = Pick<Actors, 'x' | 'y' | 'vx' | 'vy'>;
 
 function accelerate(actors: Actors): Bodies {
-  const step = (velocity: Float32Array, thrust: Float32Array): Float32Array =>
-    velocity.map(
-      (speed, row) => actors.alive[row]! * (speed + (thrust[row]! * TOP_SPEED - speed) * RESPONSE),
-    );
-  const [vx, vy] = [step(actors.vx, actors.thrustX), step(actors.vy, actors.thrustY)];
-  return { x: actors.x.map((x, row) => x + vx[row]!), y: actors.y.map((y, row) => y + vy[row]!), vx, vy };
+  const { alive, thrustX, thrustY } = actors;
+  const [x, y, vx, vy] = [actors.x.slice(), actors.y.slice(), actors.vx.slice(), actors.vy.slice()];
+  for (let row = 0; row < alive.length; row++) {
+    vx[row] = alive[row]! * (vx[row]! + (thrustX[row]! * TOP_SPEED - vx[row]!) * RESPONSE);
+    vy[row] = alive[row]! * (vy[row]! + (thrustY[row]! * TOP_SPEED - vy[row]!) * RESPONSE);
+    x[row]! += vx[row]!;
+    y[row]! += vy[row]!;
+  }
+  return { x, y, vx, vy };
 }
 
 /** Each of two overlapping actors gives way by half. Walls have the last word, and take the speed that goes into them. */

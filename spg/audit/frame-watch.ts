@@ -1,3 +1,4 @@
+import { markInStep } from '../forecast/features/crowd.js';
 import { MatchTracks } from '../forecast/match-tracks.js';
 import type { Layout } from '../game/layout.generated.js';
 import { column, matchRows, Origin } from '../messages/frame.js';
@@ -45,12 +46,14 @@ export class FrameWatch {
     const { columns } = this.detector!.footing.format;
     const sources = columns.map(({ name, input }) => column(input ? inputs : actors, name));
     rows.forget(tick);
-    matchRows(inputs.ids, actors.ids).forEach((actor, row) => {
+    markInStep(rows.tracks);
+    const actorRows = matchRows(inputs.ids, actors.ids);
+    const cells = new Array<number | undefined>(columns.length);
+    for (let row = 0; row < actorRows.length; row++) {
       const isReal = inputs.origins[row] === Origin.real;
-      const cells = columns.map(({ input, at }) =>
-        input ? (isReal ? sources[at]![row] : undefined) : sources[at]![actor],
-      );
+      for (const { input, at } of columns)
+        cells[at] = input ? (isReal ? sources[at]![row] : undefined) : sources[at]![actorRows[row]!];
       rows.add(String(inputs.ids[row]), tick, cells);
-    });
+    }
   }
 }

@@ -33,9 +33,11 @@ export class Bindings {
         return component < size ? [{ readings, size, component, scale, index: this.indexOf(input) }] : [];
       });
       for (let row = 0; row < block.ticks.length; row++) {
-        values.fill(0);
-        for (const { readings, size, component, scale, index } of sources)
+        for (let index = 0; index < specs.length; index++) values[index] = 0;
+        for (let each = 0; each < sources.length; each++) {
+          const { readings, size, component, scale, index } = sources[each]!;
           values[index]! += scale * (readings[row * size + component] || 0);
+        }
         for (let index = 0; index < specs.length; index++)
           values[index] = legalInput(specs[index]!, values[index]!);
         take(block.playerIDs[row]!, block.ticks[row]!, values);
@@ -46,20 +48,20 @@ export class Bindings {
   /** The Controller Data that gives these inputs on the game's first controller, with one client for each player. */
   write(rows: TickInput[]): ControllerBlock {
     const { controllerID, bindings } = this.controls[0]!;
-    const playerIDs = Uint32Array.from(rows.map(({ player }) => player));
+    const playerIDs = new Uint32Array(rows.map(({ player }) => player));
     const inputs: ControllerBlock['inputs'] = [];
     for (const { inputID, input, scale = 1, component, size = component === undefined ? 1 : 3 } of bindings) {
       const index = this.indexOf(input);
       let column = inputs.find((other) => other.inputID === inputID);
       if (!column) inputs.push((column = { inputID, values: new Float32Array(rows.length * size) }));
-      for (const [row, { values }] of rows.entries())
-        column.values[row * size + (component ?? 0)] = values[index]! / scale;
+      for (let row = 0; row < rows.length; row++)
+        column.values[row * size + (component ?? 0)] = rows[row]!.values[index]! / scale;
     }
     return {
       controllerID,
       clientIDs: playerIDs,
       playerIDs,
-      ticks: Int32Array.from(rows.map(({ tick }) => tick)),
+      ticks: new Int32Array(rows.map(({ tick }) => tick)),
       inputs,
     };
   }

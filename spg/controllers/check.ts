@@ -10,10 +10,17 @@ export function sizeOf({ kind, size = 3 }: ControllerInput): number {
   return kind === 'motion' ? size : 1;
 }
 
-function isLegal({ kind, min = -1, max = 1 }: ControllerInput, value: number): boolean {
+function isLegal({ kind, min = -1, max = 1 }: Pick<ControllerInput, 'kind' | 'min' | 'max'>, value: number): boolean {
   return kind === 'digital'
     ? value === 0 || value === 1
     : value >= Math.fround(min) && value <= Math.fround(max);
+}
+
+/** Nearly all are, and this says so quickly. */
+function areLegal({ kind, min, max }: ControllerInput, values: Float32Array): boolean {
+  const input = { kind, min, max };
+  for (let at = 0; at < values.length; at++) if (!isLegal(input, values[at]!)) return false;
+  return true;
 }
 
 /** The table's entry for each of the block's inputs, or why the block as a whole is unsound. */
@@ -61,7 +68,7 @@ export function withoutOvershoot(
     const { kind, min = -1, max = 1 } = input;
     const overshoots = (value: number): boolean =>
       !isLegal(input, value) && Math.abs(value - clamp(value, min, max)) <= OVERSHOOT * (max - min);
-    if (kind === 'digital' || !given.values.some(overshoots)) return given;
+    if (kind === 'digital' || areLegal(input, given.values) || !given.values.some(overshoots)) return given;
     const values = given.values.map((value, at) => {
       if (!overshoots(value)) return value;
       onRow(Math.floor(at / sizeOf(input)));
@@ -76,7 +83,9 @@ export function withoutOvershoot(
 export function badValues(block: ControllerBlock, declared: ControllerInput[]): Map<number, string> {
   const faults = new Map<number, string>();
   declared.forEach((input, index) => {
-    block.inputs[index]!.values.forEach((value, at) => {
+    const { values } = block.inputs[index]!;
+    if (areLegal(input, values)) return;
+    values.forEach((value, at) => {
       const row = Math.floor(at / sizeOf(input));
       if (!isLegal(input, value) && !faults.has(row)) faults.set(row, `${input.name} cannot be ${value}`);
     });

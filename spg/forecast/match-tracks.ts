@@ -16,6 +16,7 @@ export class MatchTracks {
   private readonly known: Map<string, number>[];
   private readonly unseen: string[][];
   private readonly unseenCodes: Map<string, number>[];
+  private readonly smallCodes: number[][];
   private readonly values: Float32Array;
 
   constructor(private readonly format: RowFormat) {
@@ -26,6 +27,7 @@ export class MatchTracks {
     vocabularyCodes.set(format, this.known);
     this.unseen = vocabularies.map(() => []);
     this.unseenCodes = vocabularies.map(() => new Map<string, number>());
+    this.smallCodes = vocabularies.map(() => []);
     this.values = new Float32Array(format.columns.length);
   }
 
@@ -36,11 +38,13 @@ export class MatchTracks {
   add(player: string, tick: number, cells: Cell[]): boolean {
     const track = this.trackOf(player) ?? this.begin(newTrack(player, this.format));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
-    this.format.columns.forEach(({ kind }, column) => {
+    const { columns } = this.format;
+    for (let column = 0; column < columns.length; column++) {
       const cell = cells[column];
-      const value = kind === 'category' && cell !== undefined ? this.code(column, categoryText(cell)) : cell;
-      this.values[column] = Number.isFinite(Math.fround(Number(value))) ? Number(value) : NaN;
-    });
+      const isCoded = cell !== undefined && columns[column]!.kind === 'category';
+      const value = isCoded ? this.codeOfCell(column, cell) : Number(cell);
+      this.values[column] = Number.isFinite(Math.fround(value)) ? value : NaN;
+    }
     append(this.format, track, tick, this.values);
     return true;
   }
@@ -75,9 +79,11 @@ export class MatchTracks {
     const { maxAhead, lookBack } = this.format.timing;
     const oldest = tick - maxAhead - lookBack;
     // A silent player's rows stay a little longer, since a prediction for someone else may still look at them.
-    this.tracks = this.tracks.filter(
+    const kept = this.tracks.filter(
       ({ player, ticks, length }) => ticks[length - 1]! >= oldest || !this.byPlayer.delete(player),
     );
+    // What is remembered of a match goes by this very array.
+    if (kept.length < this.tracks.length) this.tracks = kept;
     for (const track of this.tracks) {
       // Half of the rows go at a time, so that few calls copy anything.
       const half = track.length >>> 1;
@@ -90,6 +96,12 @@ export class MatchTracks {
     this.tracks.push(track);
     this.byPlayer.set(track.player, track);
     return track;
+  }
+
+  /** Spelling a value out is slow, and most categories are small whole numbers. */
+  private codeOfCell(column: number, cell: NonNullable<Cell>): number {
+    if (typeof cell !== 'number' || (cell & 0xff) !== cell) return this.code(column, categoryText(cell));
+    return (this.smallCodes[column]![cell] ??= this.code(column, categoryText(cell)));
   }
 
   private code(column: number, text: string): number {

@@ -106,22 +106,23 @@ export class Gate {
     const refused = new Set<number>();
     // Pads that play as one share a book, or a player could pass its rules by naming another pad.
     const playedID = controller!.playsAs ?? block.controllerID;
+    const refuse = (row: number, culprit: number | undefined, rule: Rule, reason: string): void => {
+      refused.add(row);
+      result.reason ??= `player ${block.playerIDs[row]}, tick ${block.ticks[row]}: ${reason}`;
+      blame(culprit, rule);
+    };
     block.playerIDs.forEach((player, row) => {
-      const [client, tick] = [block.clientIDs[row]!, block.ticks[row]!];
-      const refuse = (culprit: number | undefined, rule: Rule, reason: string): void => {
-        refused.add(row);
-        result.reason ??= `player ${player}, tick ${tick}: ${reason}`;
-        blame(culprit, rule);
-      };
+      const client = block.clientIDs[row]!;
+      const tick = block.ticks[row]!;
       const seat = player < this.players ? claimSeat(seats, player, client, serverTick) : 'none';
-      if (seat === 'none') return refuse(playerOf(seats, client), 'impersonation', 'there is no such player');
+      if (seat === 'none') return refuse(row, playerOf(seats, client), 'impersonation', 'there is no such player');
       if (seat === 'refused')
-        return refuse(playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
+        return refuse(row, playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
       if (seat === 'taken') this.books.delete(player);
       if (kicked.has(player)) return void refused.add(row);
-      if (faults.has(row)) return refuse(senderOf(block, row), 'value', faults.get(row)!);
+      if (faults.has(row)) return refuse(row, senderOf(block, row), 'value', faults.get(row)!);
       const rule = this.bookOf(player, playedID, serverTick).enter(tick, hashOf(block, row), serverTick);
-      if (rule) refuse(senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
+      if (rule) refuse(row, senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
       else if (rounded.has(row)) blame(senderOf(block, row), 'rounding');
     });
     result.refusedRows += refused.size;
@@ -135,8 +136,10 @@ export class Gate {
   }
 
   private bookOf(player: number, controllerID: number, serverTick: number): TickBook {
+    const known = this.books.get(player)?.get(controllerID);
+    if (known) return known;
     const books = this.books.get(player) ?? new Map<number, TickBook>();
-    if (!books.has(controllerID)) this.books.set(player, books.set(controllerID, new TickBook(serverTick)));
+    this.books.set(player, books.set(controllerID, new TickBook(serverTick)));
     return books.get(controllerID)!;
   }
 }

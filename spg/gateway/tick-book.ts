@@ -26,7 +26,8 @@ export class TickBook {
     if (tick <= this.newestTick - REMEMBERED_TICKS) return this.repeat() ?? 'stale';
     const slot = tick % REMEMBERED_TICKS;
     if (this.ticks[slot] !== tick) {
-      [this.ticks[slot], this.hashes[slot]] = [tick, hash];
+      this.ticks[slot] = tick;
+      this.hashes[slot] = hash;
       this.newestTick = Math.max(this.newestTick, tick);
       // Packets that an outage held back come all at once, and each brings a new tick.
       this.allow(1);

@@ -32,6 +32,7 @@ export class InputFeatures {
   readonly featureCount: number;
   readonly outputCount: number;
   private readonly history = new Float32Array(INPUT_HISTORY_TICKS);
+  private readonly digitalHistory = new Float32Array(DIGITAL_STRETCHES.at(-1)!);
 
   constructor(layout: Layout) {
     this.specs = inputSpecs(layout);
@@ -48,9 +49,10 @@ export class InputFeatures {
    * Such a hole takes the value that came after it.
    */
   write(read: (input: number, into: Float32Array) => void, into: Float32Array, offset: number): void {
-    const { history, specs } = this;
+    const { specs } = this;
     for (let input = 0; input < specs.length; input++) {
       const spec = specs[input]!;
+      const history = spec.isDigital ? this.digitalHistory : this.history;
       read(input, history);
       const shift = normalise(spec, 0);
       const scale = normalise(spec, 1) - shift;
@@ -60,8 +62,10 @@ export class InputFeatures {
         const count = end - back;
         let sum = 0;
         for (; back < end; back++) {
-          if (!Number.isNaN(history[back])) held = history[back]! * scale + shift;
-          sum += history[back] = held;
+          const value = history[back]!;
+          if (!Number.isNaN(value)) held = value * scale + shift;
+          history[back] = held;
+          sum += held;
         }
         into[offset++] = sum / count;
       }
@@ -90,10 +94,12 @@ function writeMovement(history: Float32Array, into: Float32Array, offset: number
   let stillTicks = 1;
   let reach = Math.abs(now);
   let travel = 0;
-  for (let back = 1; back < history.length; back++) {
-    if (stillTicks === back && Math.abs(history[back]! - now) <= STILL) stillTicks++;
-    reach += Math.abs(history[back]!);
-    travel += Math.abs(history[back]! - history[back - 1]!);
+  while (stillTicks < history.length && Math.abs(history[stillTicks]! - now) <= STILL) stillTicks++;
+  for (let back = 1, later = now; back < history.length; back++) {
+    const value = history[back]!;
+    reach += Math.abs(value);
+    travel += Math.abs(value - later);
+    later = value;
   }
   const stillness = Math.sqrt(Math.sqrt(stillTicks)) - 1.5;
   into[offset++] = Math.abs(now);

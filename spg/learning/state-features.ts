@@ -57,7 +57,8 @@ export class StateFeatures {
     private readonly encodings: ColumnEncoding[],
     engine: Engine,
   ) {
-    this.columns = Object.values(layout.state);
+    // Of one shape, which V8 reads several times faster than the layout's own.
+    this.columns = Object.values(layout.state).map(({ kind, period }) => ({ kind, period }));
     this.inputs = inputSpecs(layout);
     this.aliveColumn = Object.keys(layout.state).indexOf(layout.alive ?? '');
     const stateCount = this.columns.reduce(
@@ -85,7 +86,7 @@ export class StateFeatures {
           into[at++] = movement(view, column, this.aliveColumn, back) / change;
         }
       } else if (declared.kind === 'category') {
-        for (const category of categories) into[at++] = value === category ? 1 : 0;
+        for (let each = 0; each < categories.length; each++) into[at++] = value === categories[each] ? 1 : 0;
       } else if (declared.kind === 'angle') {
         const radians = (2 * Math.PI * value) / (declared.period ?? 2 * Math.PI);
         into[at++] = difference(declared, view.state(column, 1), value) / change;
@@ -102,10 +103,10 @@ export class StateFeatures {
       }
     }
     into[at++] = view.input ? 1 : 0;
-    this.inputs.forEach(
-      (spec, input) => (into[at + input] = view.input ? normalise(spec, view.input(input)) : 0),
-    );
-    for (let each = offset; each < at; each++) into[each] = clamp(into[each]!, -FEATURE_LIMIT, FEATURE_LIMIT);
+    for (let input = 0; input < this.inputs.length; input++)
+      into[at + input] = view.input ? normalise(this.inputs[input]!, view.input(input)) : 0;
+    for (let each = offset; each < at; each++)
+      if (Math.abs(into[each]!) > FEATURE_LIMIT) into[each] = Math.sign(into[each]!) * FEATURE_LIMIT;
   }
 
   /** The change that the classic method expects in a column that is not a category. */
@@ -123,11 +124,15 @@ export class StateFeatures {
     }
     // A category never seen in training is left as it is.
     if (!encoding.categories.includes(present)) return present;
-    let [best, bestLogit] = [present, -Infinity];
-    encoding.categories.forEach((category, at) => {
+    let best = present;
+    let bestLogit = -Infinity;
+    for (let at = 0; at < encoding.categories.length; at++) {
+      const category = encoding.categories[at]!;
       const logit = outputs[start + offset + at]! + (category === present ? STAY_LOGIT : 0);
-      if (logit > bestLogit) [best, bestLogit] = [category, logit];
-    });
+      if (!(logit > bestLogit)) continue;
+      best = category;
+      bestLogit = logit;
+    }
     return best;
   }
 }

@@ -45,7 +45,9 @@ export function emptyRows(ids: Uint32Array, names: readonly string[]): Rows {
 }
 
 export function sequentialIds(count: number): Uint32Array {
-  return Uint32Array.from({ length: count }, (_, id) => id);
+  const ids = new Uint32Array(count);
+  for (let id = 0; id < count; id++) ids[id] = id;
+  return ids;
 }
 
 /** A copy of the chosen rows. */
@@ -56,7 +58,10 @@ export function pickRows(rows: Rows, chosen: readonly number[]): Rows {
     picked.ids[to] = rows.ids[from]!;
     picked.origins[to] = rows.origins[from]!;
     picked.ages[to] = rows.ages[from]!;
-    copyRow(rows, from, picked, to);
+  });
+  rows.columns.forEach(({ values }, at) => {
+    const target = picked.columns[at]!.values;
+    for (let to = 0; to < chosen.length; to++) target[to] = values[chosen[to]!]!;
   });
   return picked;
 }
@@ -80,7 +85,8 @@ export function matchRows(ids: Uint32Array, others: Uint32Array): Int32Array {
 
 /** The row of an id among ascending ids, or -1. */
 export function rowOf(ids: Uint32Array, id: number): number {
-  let [low, high] = [0, ids.length];
+  let low = 0;
+  let high = ids.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (ids[middle]! < id) low = middle + 1;
@@ -150,11 +156,11 @@ export function packOperations<Param extends string>(
   return [
     {
       methodName,
-      sourceIDs: Uint32Array.from(list.map(({ source }) => source)),
-      destinationIDs: Uint32Array.from(list.map(({ destination }) => destination)),
+      sourceIDs: new Uint32Array(list.map(({ source }) => source)),
+      destinationIDs: new Uint32Array(list.map(({ destination }) => destination)),
       params: names.map((name) => ({
         name,
-        values: Float32Array.from(list.map(({ params }) => params[name])),
+        values: new Float32Array(list.map(({ params }) => params[name])),
       })),
     },
   ];
@@ -165,16 +171,14 @@ export function unpackOperations<Param extends string>(
   { operations }: Pick<Frame, 'operations'>,
   methodName: string,
 ): Operation<Param>[] {
-  return operations
-    .filter((group) => group.methodName === methodName)
-    .flatMap(({ sourceIDs, destinationIDs, params }) =>
-      [...sourceIDs].map((source, row) => ({
-        source,
-        destination: destinationIDs[row]!,
-        params: Object.fromEntries(params.map(({ name, values }) => [name, values[row]!])) as Record<
-          Param,
-          number
-        >,
-      })),
-    );
+  const list: Operation<Param>[] = [];
+  for (const group of operations) {
+    if (group.methodName !== methodName) continue;
+    for (let row = 0; row < group.sourceIDs.length; row++) {
+      const params: Record<string, number> = {};
+      for (const { name, values } of group.params) params[name] = values[row]!;
+      list.push({ source: group.sourceIDs[row]!, destination: group.destinationIDs[row]!, params });
+    }
+  }
+  return list;
 }

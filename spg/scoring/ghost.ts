@@ -11,12 +11,16 @@ const NEIGHBOURS = 8;
 /** The rows nearest to a point, in ascending order. */
 function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
   const best: { row: number; squared: number }[] = [];
-  for (let row = 0; row < (coordinates[0]?.length ?? 0); row++) {
+  const [first = []] = coordinates;
+  let furthest = NaN;
+  for (let row = 0; row < first.length; row++) {
+    if ((first[row]! - point[0]!) ** 2 >= furthest) continue;
     let squared = 0;
     for (let axis = 0; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
-    if (best.length === NEIGHBOURS && squared >= best.at(-1)!.squared) continue;
+    if (squared >= furthest) continue;
     best.splice(best.findLastIndex((other) => other.squared <= squared) + 1, 0, { row, squared });
     best.length = Math.min(best.length, NEIGHBOURS);
+    if (best.length === NEIGHBOURS) furthest = best[NEIGHBOURS - 1]!.squared;
   }
   return best.map(({ row }) => row).sort((a, b) => a - b);
 }
@@ -88,8 +92,8 @@ export class Ghosts {
     );
     const columns = table.columns.map(({ name, values }) => ({
       name,
-      values: Float32Array.from(rows, (row) => values[row]!),
+      values: new Float32Array(rows.map((row) => values[row]!)),
     }));
-    return { name: table.name, ids: Uint32Array.from(rows, (row) => table.ids[row]!), columns };
+    return { name: table.name, ids: new Uint32Array(rows.map((row) => table.ids[row]!)), columns };
   }
 }

@@ -24,7 +24,7 @@ export class PredictionError {
     if (!isSoundPrediction(prediction, frame)) return;
     const realRows = (part: 'inputs' | 'actors'): number[] =>
       [...frame[part].ids.keys()].filter((row) =>
-        [frame, previous].every((each) => each[part].origins[row] === Origin.real),
+        frame[part].origins[row] === Origin.real && previous[part].origins[row] === Origin.real,
       );
     const compare = (part: 'inputs' | 'actors', at: number, rows: number[], isCategory: boolean): void => {
       const [{ name, values }, predicted] = [frame[part].columns[at]!, prediction[part].columns[at]!.values];

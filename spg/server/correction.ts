@@ -14,6 +14,11 @@ export function correctedColumns(layout: Layout): string[] {
   return [...columnsOfEngine(layout, 'physics'), ...columnsOfEngine(layout, 'behaviour')];
 }
 
+function areFinite(values: Float32Array): boolean {
+  for (let row = 0; row < values.length; row++) if (!Number.isFinite(values[row])) return false;
+  return true;
+}
+
 function fits(predicted: Rows, real: Rows): boolean {
   return (
     predicted.ids.length === real.ids.length &&
@@ -21,7 +26,7 @@ function fits(predicted: Rows, real: Rows): boolean {
     predicted.columns.length === real.columns.length &&
     predicted.columns.every(
       ({ name, values }, at) =>
-        name === real.columns[at]!.name && values.length === real.ids.length && values.every(Number.isFinite),
+        name === real.columns[at]!.name && values.length === real.ids.length && areFinite(values),
     )
   );
 }

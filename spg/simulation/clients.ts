@@ -84,8 +84,8 @@ export class SimulatedClients {
       const { copies, heldTicks, backdatedTicks } = sending?.(player, tick) ?? HONEST_SENDING;
       // After its last input a client goes on sending, as it would in a longer match.
       if (tick < ticks) {
-        const input = this.play(player, tick, source);
-        if (tick >= backdatedTicks && packet.push({ ...input, tick: tick - backdatedTicks }) > redundancy)
+        const values = this.play(player, tick, source);
+        if (tick >= backdatedTicks && packet.push({ player, tick: tick - backdatedTicks, values }) > redundancy)
           packet.shift();
       }
       const delayMs = link.delayMs(arrivalMs(layout, now));
@@ -100,13 +100,13 @@ export class SimulatedClients {
     return result;
   }
 
-  private play(player: number, tick: number, source: InputSource): TickInput {
+  private play(player: number, tick: number, source: InputSource): ArrayLike<number> {
     const { layout, players } = this.options;
     const { truths } = this.state;
     if (!truths.has(tick))
       truths.set(tick, { tick, inputs: emptyRows(sequentialIds(players), Object.keys(layout.inputs)) });
     const values = source(player, tick);
     truths.get(tick)!.inputs.columns.forEach((input, at) => (input.values[player] = values[at]!));
-    return { player, tick, values };
+    return values;
   }
 }

@@ -35,10 +35,35 @@ export function learnedMethod(
     views.forEach((view, row) => features.write(view, batch, row * featureCount));
     const outputs = network(batch, views.length);
     return targets.map((target) => {
-      const next = views.map((view, row) => features.toValue(view, target, outputs, row * outputCount));
-      return { name: target.name, values: new Float32Array(next) };
+      const values = new Float32Array(views.length);
+      for (let row = 0; row < views.length; row++)
+        values[row] = features.toValue(views[row]!, target, outputs, row * outputCount);
+      return { name: target.name, values };
     });
   };
+}
+
+/** The latest frames' actors, the newest first, and where each of the present rows is in them. */
+type Past = { columns: Float32Array[]; rows: Int32Array }[];
+
+class PastView implements ActorView {
+  readonly input: ActorView['input'];
+  private oldest = 0;
+
+  constructor(
+    private readonly past: Past,
+    private readonly row: number,
+    inputs: Float32Array[],
+    inputRow: number,
+  ) {
+    while (this.oldest + 1 < past.length && past[this.oldest + 1]!.rows[row]! >= 0) this.oldest++;
+    this.input = inputRow < 0 ? undefined : (input) => inputs[input]![inputRow]!;
+  }
+
+  state(column: number, ticksBack: number): number {
+    const { columns, rows } = this.past[ticksBack < this.oldest ? ticksBack : this.oldest]!;
+    return columns[column]![rows[this.row]!]!;
+  }
 }
 
 /** The logic of PE-AI, BE-AI and RE-AI: a short history, mended by each rollback, and one batch for all actors. */
@@ -65,22 +90,16 @@ export class StatePredictor {
 
   private viewsOf(frame: Frame, inputs: Rows): ActorView[] {
     const { ids } = frame.actors;
-    const past: { columns: Float32Array[]; rows: Int32Array }[] = [];
+    const past: Past = [];
     for (let back = 0; back < STATE_HISTORY_TICKS; back++) {
       const actors = this.history.at(frame.tick - back)?.actors;
       if (!actors) break;
       past.push({ columns: actors.columns.map(({ values }) => values), rows: matchRows(ids, actors.ids) });
     }
-    return [...matchRows(ids, inputs.ids)].map((inputRow, row) => {
-      let oldest = 0;
-      while ((past[oldest + 1]?.rows[row] ?? -1) >= 0) oldest++;
-      return {
-        state(column, back) {
-          const { columns, rows } = past[Math.min(back, oldest)]!;
-          return columns[column]![rows[row]!]!;
-        },
-        input: inputRow < 0 ? undefined : (input) => inputs.columns[input]!.values[inputRow]!,
-      };
-    });
+    const inputRows = matchRows(ids, inputs.ids);
+    const given = inputs.columns.map(({ values }) => values);
+    const views = new Array<ActorView>(ids.length);
+    for (let row = 0; row < ids.length; row++) views[row] = new PastView(past, row, given, inputRows[row]!);
+    return views;
   }
 }

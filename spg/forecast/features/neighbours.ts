@@ -1,16 +1,16 @@
 import type { RowFormat } from '../row-format.js';
-import { rowAt, type Spot } from '../track.js';
+import type { Spot } from '../track.js';
+import { candidatesNear, rowSeenAt } from './crowd.js';
 
 /** The nearest other players, each at their last row up to the spot's tick. The order of the tracks plays no part. */
-export function nearestOthers({ axes, width, timing }: RowFormat, spot: Spot, count: number): Spot[] {
+export function nearestOthers(format: RowFormat, spot: Spot, count: number): Spot[] {
+  const { axes, width } = format;
   const { track: own, match } = spot;
   const tick = own.ticks[spot.row]!;
   const nearest: (Spot & { squared: number })[] = [];
-  for (const track of match) {
-    if (track === own || track.ticks[0]! > tick || track.ticks[track.length - 1]! < tick - timing.maxGap)
-      continue;
-    const row = rowAt(track, tick);
-    if (tick - track.ticks[row]! > timing.maxGap) continue;
+  for (const track of candidatesNear(format, spot, count)) {
+    const row = track === own ? -1 : rowSeenAt(format, track, tick);
+    if (row < 0) continue;
     let squared = 0;
     for (const column of axes)
       squared += (track.cells[row * width + column]! - own.cells[spot.row * width + column]!) ** 2;
