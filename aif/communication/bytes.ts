@@ -18,6 +18,22 @@ export function alignedCopy(bytes: Uint8Array): Buffer {
   return copy;
 }
 
+/** The most that may lie around a message for it to keep the memory that it came in: the broker's line about it. */
+const FRAMING_BYTES = 512;
+
+/**
+ * As `alignedCopy`, but a large message that has a socket's buffer to itself is moved within that, which saves an
+ * allocation. It may write over the seven bytes before it, which are the end of the broker's line.
+ */
+export function alignedWithin(bytes: Uint8Array): Uint8Array {
+  const { length } = bytes;
+  if (length <= Buffer.poolSize || bytes.buffer.byteLength > length + FRAMING_BYTES) return alignedCopy(bytes);
+  const { buffer, byteOffset } = bytes;
+  const start = byteOffset - (byteOffset % 8);
+  if (start < byteOffset) new Uint8Array(buffer).copyWithin(start, byteOffset, byteOffset + length);
+  return Buffer.from(buffer, start, length);
+}
+
 /**
  * Column names make up most of the strings in a message, and for text this short a call into Node's C++ costs
  * more than the work. So short ASCII is written by a loop, and read through a small cache.

@@ -1,7 +1,8 @@
 import { headers, type NatsConnection } from 'nats';
 import type { Bus, Subscription } from './bus.js';
 import type { BusAddress } from './bus-address.js';
-import { alignedCopy } from './bytes.js';
+import { BurstBuffer } from './burst-buffer.js';
+import { alignedWithin } from './bytes.js';
 import { Joiner, split } from './fragments.js';
 import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
 
@@ -11,6 +12,7 @@ const HEADER_ROOM_BYTES = 256;
 
 export class NatsBus implements Bus {
   private readonly fragmentBytes: number;
+  private readonly bursts = new BurstBuffer((subject, bytes) => this.send(subject, bytes));
 
   private constructor(readonly connection: NatsConnection) {
     this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
@@ -28,13 +30,7 @@ export class NatsBus implements Bus {
   }
 
   publish(subject: string, bytes: Uint8Array): void {
-    if (this.connection.isClosed()) return;
-    if (bytes.length <= this.fragmentBytes) return this.connection.publish(subject, bytes);
-    for (const fragment of split(bytes, this.fragmentBytes)) {
-      const header = headers();
-      header.set(FRAGMENT_HEADER, fragment.label);
-      this.connection.publish(subject, fragment.bytes, { headers: header });
-    }
+    this.bursts.publish(subject, bytes);
   }
 
   subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
@@ -43,13 +39,14 @@ export class NatsBus implements Bus {
       callback(error, message) {
         if (error) return;
         const label = message.headers?.get(FRAGMENT_HEADER);
-        const bytes = label ? joiner.add({ label, bytes: message.data }) : alignedCopy(message.data);
+        const bytes = label ? joiner.add({ label, bytes: message.data }) : alignedWithin(message.data);
         if (bytes) handler(bytes);
       },
     });
   }
 
   async flush(): Promise<void> {
+    this.bursts.release();
     // A flush fails when the connection drops. The client subscribes again on its return, so we ask again.
     while (!this.connection.isClosed()) {
       try {
@@ -62,6 +59,17 @@ export class NatsBus implements Bus {
 
   /** Closes at once. `drain()` can hang when the broker is gone, and links have settled by now. */
   close(): Promise<void> {
+    this.bursts.release();
     return this.connection.close();
+  }
+
+  private send(subject: string, bytes: Uint8Array): void {
+    if (this.connection.isClosed()) return;
+    if (bytes.length <= this.fragmentBytes) return this.connection.publish(subject, bytes);
+    for (const fragment of split(bytes, this.fragmentBytes)) {
+      const header = headers();
+      header.set(FRAGMENT_HEADER, fragment.label);
+      this.connection.publish(subject, fragment.bytes, { headers: header });
+    }
   }
 }

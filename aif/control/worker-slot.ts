@@ -26,6 +26,7 @@ export function policyFor(nodes: AimNode[]): LaunchPolicy {
   const memoryBytes = nodes.reduce((sum, node) => sum + (node.memoryBytes ?? Infinity), 0);
   const foreign = nodes.find(({ program }) => program?.protocol === 'worker');
   return {
+    aimCount: nodes.length,
     isLowPriority: nodes.every((node) => node.isLowPriority),
     memoryBytes: memoryBytes < Infinity ? memoryBytes : undefined,
     program: foreign?.program,

@@ -22,6 +22,8 @@ export interface LaunchedWorker {
 export interface LaunchPolicy {
   isLowPriority: boolean;
   memoryBytes?: number;
+  /** How many AIMs the worker hosts; 1 if absent. */
+  aimCount?: number;
   /** A program that is a worker itself, in place of ours. */
   program?: Program;
   shipped?: Shipped;

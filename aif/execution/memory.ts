@@ -2,21 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-const MEGABYTE = 1024 * 1024;
-/** The heap of a worker with no AIM, and some to spare, so that the limit is met before V8 gives up. */
-const OWN_HEAP_MB = 48;
 const COLLECT_EVERY_MS = 200;
 const COLLECT_FROM = 0.7;
 
 export function megabytes(bytes: number): string {
   return `${Math.round(bytes / 1e6)} MB`;
-}
-
-/** V8 lets garbage pile up according to the size of its heap, so that has to fit the limit. */
-export function heapFlags(limitBytes: number): string[] {
-  const limitMb = Math.ceil(limitBytes / MEGABYTE);
-  const youngMb = Math.min(16, Math.ceil(limitMb / 32));
-  return [`--max-old-space-size=${limitMb + OWN_HEAP_MB}`, `--max-semi-space-size=${youngMb}`];
 }
 
 /** Collects garbage whenever this process has grown near the limit. Buffers lie outside the heap, and its flags. */

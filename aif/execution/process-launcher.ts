@@ -4,10 +4,10 @@ import { messageOf } from '../errors.js';
 import { packagePath } from '../paths.js';
 import type { Child, Children } from './children.js';
 import type { Launcher, LaunchPolicy } from './launcher.js';
-import { heapFlags } from './memory.js';
 import { lowerPriority } from './priority.js';
 import type { WorkerIdentity } from './protocol.js';
 import type { Usher } from './usher.js';
+import { v8Flags } from './v8-flags.js';
 
 /** The first line of our own worker's standard input, where no other process can read it. */
 export interface Admission {
@@ -38,7 +38,7 @@ export function processLauncher(children: Children, options: ProcessOptions): La
     const admission = options.admissionOf(worker);
     // The worker's name is an argument only so that `ps` shows it.
     const own = [
-      ...(memoryBytes ? heapFlags(memoryBytes) : []),
+      ...v8Flags(policy),
       packagePath('dist/aif/execution/worker-main.js'),
       worker,
     ];

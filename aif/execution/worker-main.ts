@@ -1,7 +1,6 @@
 // The program that the process launcher starts.
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { NatsBus } from '../communication/nats-bus.js';
 import { importAim } from './load-aim.js';
@@ -13,10 +12,6 @@ import { Worker } from './worker.js';
 // This is armed before any AIM's code is loaded.
 const lines = createInterface({ input: process.stdin }).on('close', () => process.exit(0));
 const { address, inbox } = JSON.parse(((await once(lines, 'line')) as [string])[0]) as Admission;
-
-// Workers all warm up at once. With V8's usual inlining, compiling took a third of the processor in a run's first
-// seconds, and made ticks late.
-setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
 
 const { AIF_RUN = '', AIF_WORKER = '', AIF_INCARNATION = '0', AIF_MEMORY_BYTES } = process.env;
 if (AIF_MEMORY_BYTES) collectNear(Number(AIF_MEMORY_BYTES));

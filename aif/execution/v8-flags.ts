@@ -1,0 +1,20 @@
+import type { LaunchPolicy } from './launcher.js';
+
+const MEGABYTE = 1024 * 1024;
+/** The heap of a worker with no AIM, and some to spare, so that the limit is met before V8 gives up. */
+const OWN_HEAP_MB = 48;
+/** A process takes up to three times this for young objects. At V8's own size that was a third of a worker's memory. */
+const YOUNG_MB = { eachAim: 2, most: 16 };
+
+/** What the process of one of our own workers is started with. */
+export function v8Flags({ memoryBytes = Infinity, aimCount = 1 }: LaunchPolicy): string[] {
+  const limitMb = Math.ceil(memoryBytes / MEGABYTE);
+  const youngMb = Math.min(YOUNG_MB.most, YOUNG_MB.eachAim * aimCount, Math.ceil(limitMb / 32));
+  const flags = [`--max-semi-space-size=${youngMb}`];
+  // V8 lets garbage pile up according to the size of its heap, so that has to fit the limit.
+  if (limitMb < Infinity) flags.push(`--max-old-space-size=${limitMb + OWN_HEAP_MB}`);
+  // With V8's usual inlining, a dozen workers that warm up at once spent a third of the processor on compiling, and
+  // made ticks late. AIMs that share a worker compile their common code once, and run faster with it.
+  if (aimCount === 1) flags.push('--max-inlined-bytecode-size-cumulative=100');
+  return flags;
+}
