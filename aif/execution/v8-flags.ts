@@ -5,12 +5,15 @@ const MEGABYTE = 1024 * 1024;
 const OWN_HEAP_MB = 48;
 /** A process takes up to three times this for young objects. At V8's own size that was a third of a worker's memory. */
 const YOUNG_MB = { eachAim: 2, most: 16 };
+const OLD = { firstMb: 24, growthPercent: 100 };
 
 /** What the process of one of our own workers is started with. */
 export function v8Flags({ memoryBytes = Infinity, aimCount = 1 }: LaunchPolicy): string[] {
   const limitMb = Math.ceil(memoryBytes / MEGABYTE);
   const youngMb = Math.min(YOUNG_MB.most, YOUNG_MB.eachAim * aimCount, Math.ceil(limitMb / 32));
   const flags = [`--max-semi-space-size=${youngMb}`];
+  // Left alone, V8 lets some 64 MB of dead messages pile up in each process before it collects them.
+  flags.push(`--initial-old-space-size=${OLD.firstMb}`, `--heap-growing-percent=${OLD.growthPercent}`);
   // V8 lets garbage pile up according to the size of its heap, so that has to fit the limit.
   if (limitMb < Infinity) flags.push(`--max-old-space-size=${limitMb + OWN_HEAP_MB}`);
   // With V8's usual inlining, a dozen workers that warm up at once spent a third of the processor on compiling, and

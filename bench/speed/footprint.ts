@@ -1,31 +1,37 @@
 // The memory of a process and all that it has started, from Linux's /proc.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 export interface Footprint {
   processes: number;
-  /** The sum of proportional set sizes, in which a page that several share, such as Node's own code, counts once. */
+  /** Resident memory, in which a program's code counts once, however many processes share it. */
   megabytes: number;
   /** The sum of resident sizes, in which it counts once for each. */
   residentMegabytes: number;
 }
 
-export const CAN_WEIGH = existsSync('/proc/self/smaps_rollup');
+export const CAN_WEIGH = existsSync('/proc/self/status');
 
 export function footprintOf(pid: number): Footprint {
   const sum = { processes: 0, megabytes: 0, residentMegabytes: 0 };
+  /** By executable. Linux's own proportional size would also share it out among processes that are not ours. */
+  const code = new Map<string, number>();
   const waiting = [String(pid)];
   for (const each of waiting) {
     try {
-      const sizes = readFileSync(`/proc/${each}/smaps_rollup`, 'utf8');
+      const sizes = readFileSync(`/proc/${each}/status`, 'utf8');
       const megabytes = (field: RegExp): number => (1024 * Number(field.exec(sizes)?.[1] ?? 0)) / 1e6;
+      const [resident, files] = [megabytes(/^VmRSS:\s*(\d+)/m), megabytes(/^RssFile:\s*(\d+)/m)];
+      const program = readlinkSync(`/proc/${each}/exe`);
       sum.processes++;
-      sum.megabytes += megabytes(/^Pss:\s*(\d+)/m);
-      sum.residentMegabytes += megabytes(/^Rss:\s*(\d+)/m);
+      sum.megabytes += resident - files;
+      sum.residentMegabytes += resident;
+      code.set(program, Math.max(files, code.get(program) ?? 0));
       for (const thread of readdirSync(`/proc/${each}/task`))
         waiting.push(...(readFileSync(`/proc/${each}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? []));
     } catch {
       // It has just ended.
     }
   }
+  for (const files of code.values()) sum.megabytes += files;
   return sum;
 }

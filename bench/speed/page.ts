@@ -126,8 +126,8 @@ Each row is one match of ${whole(size.ticks)} ticks by \`aif run spg-online\`, o
 
 In processes of their own, the twin and the Auditor give way to the server. So a match can hold while they fall behind, which the columns on GSp and the Auditor show.
 
-${markdownTable([...header, 'No GSp in time', 'Dropped by the Auditor', 'Peak MB (resident)'], rows.map(trialRow))}
-Memory is that of the controller, the broker and all workers. A page that several share, such as Node's own code, counts once (Linux's PSS), and the targets are held to that. In brackets it counts once for each process.
+${markdownTable([...header, 'No GSp in time', 'Dropped by the Auditor', 'Peak MB (plain sum)'], rows.map(trialRow))}
+Memory is what the controller, the broker and all workers have resident. Node's own code, which they share, counts once, and the targets are held to that. In brackets is the plain sum, as \`ps\` gives it, which counts that code once for each process.
 `;
 }
 
@@ -149,7 +149,7 @@ export function soakText({ size, ...placements }: Soak): string {
     verdictOn(each.growth, TARGETS.memoryGrowth),
     `${whole(each.peakMegabytes)} (${whole(each.peakResidentMegabytes)})`,
   ]);
-  const header = ['Placement', 'After warm-up, MB', 'At the end', 'Growth', 'Under 5%', 'Peak MB (resident)'];
+  const header = ['Placement', 'After warm-up, MB', 'At the end', 'Growth', 'Under 5%', 'Peak MB (plain sum)'];
   return `Two real-time matches of ${size.players} bots play side by side for ${size.minutes} minutes, with the twin's networks and the cheat detector, on ${describeMachine()}. The first ${size.warmUpMinutes} minutes are the warm-up. The figures are the medians of the first and the last tenth of the rest.
 
 ${markdownTable(header, rows)}`;
