@@ -34,8 +34,8 @@ export interface Capacity {
 }
 
 const TICK_MS = 1000 / 60;
-const SAMPLE_MS = 2000;
-const START_MS = 30_000;
+const SAMPLE_MS = 1000;
+const START_MS = 20_000;
 
 /** The highest rung that holds, by bisection from `first`, or 0. It takes all below a rung that holds to hold too. */
 export async function climb(
@@ -51,7 +51,7 @@ export async function climb(
   return ladder[held] ?? 0;
 }
 
-export async function tryMatch(placement: Placement, players: number, ticks: number, model: string): Promise<Trial> {
+export async function tryMatch(placement: Placement, players: number, ticks: number, model: string | undefined): Promise<Trial> {
   const limitMs = Math.ceil(START_MS + ticks * TICK_MS);
   const { result, memory } = await playLive({ placement, players, ticks, model, sampleMs: SAMPLE_MS, limitMs });
   const { Summary: summary, Audit: audit } = result.outputs;

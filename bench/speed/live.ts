@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { RunResult } from '../../aif/index.js';
+import { RunError, type RunResult } from '../../aif/index.js';
 import { packagePath } from '../../aif/paths.js';
 import type { MatchAudit } from '../../spg/audit/auditor.js';
 import type { MatchSummary } from '../../spg/index.js';
@@ -22,7 +22,7 @@ export interface LiveMatch {
   placement: Placement;
   players: number;
   ticks: number;
-  model: string;
+  model: string | undefined;
   sampleMs: number;
   /** It is then stopped, and its summary covers the ticks so far. */
   limitMs?: number;
@@ -37,7 +37,8 @@ export interface Played {
 export async function trainOnBots(folder: string): Promise<string> {
   const [trace, model] = [join(folder, 'bots.mcap'), join(folder, 'model')];
   await playMatch({ players: 16, ticks: 2400, clock: 'stepped' }, '--bus', 'inline', '--record', trace);
-  await aif('train', trace, '--model', model, '--for', 'both', '--samples', '40000');
+  const trained = await aif('train', trace, '--model', model, '--for', 'both', '--samples', '40000');
+  if (!(trained as { detector?: { twin?: object } }).detector?.twin) throw new RunError('no cheat detector was trained');
   return model;
 }
 
@@ -45,7 +46,7 @@ export async function playLive({ placement, sampleMs, limitMs, ...set }: LiveMat
   say(`${set.players} players in real time: ${placement}`);
   const args = [
     ...[packagePath('dist/bin/aif.js'), 'run', 'spg-online', '--bus', 'nats', '--json'],
-    ...Object.entries(set).flatMap((pair) => ['--set', pair.join('=')]),
+    ...Object.entries(set).flatMap((pair) => (pair[1] === undefined ? [] : ['--set', pair.join('=')])),
     ...PLACEMENTS[placement].flatMap((flag) => ['--place', flag]),
   ];
   const running = promisify(execFile)(process.execPath, args, { timeout: limitMs, maxBuffer: 2 ** 28 });

@@ -32,11 +32,11 @@ interface Match {
   end(): Promise<MatchSummary>;
 }
 
-export async function measureTicks(site: Site, model: string, size: TicksSize): Promise<Ticks> {
+export async function measureTicks(site: Site, model: string | undefined, size: TicksSize): Promise<Ticks> {
   const { roundTicks, warmUps } = size;
   const workflow = writeTimedMatch(site.folder, roundTicks);
   const settings = (players: number, rounds: number): Record<string, string | number> => {
-    return { players, model, clock: 'stepped', ticks: (warmUps + rounds) * (roundTicks + 1) + 1 };
+    return { players, ...(model && { model }), clock: 'stepped', ticks: (warmUps + rounds) * (roundTicks + 1) + 1 };
   };
   const inWorker = async (players: number, rounds: number): Promise<Match> => {
     const options = { set: settings(players, rounds), place: { '*': 'all' } };

@@ -1,0 +1,68 @@
+import { climb } from '../../bench/speed/capacity.js';
+import { interleave } from '../../bench/speed/contest.js';
+import { median, ratioOf, timingOf, verdictOn } from '../../bench/speed/figures.js';
+import { countBursts, smallMessage } from '../../bench/speed/laps.js';
+import { growthOf } from '../../bench/speed/soak.js';
+
+test('a timing has the median, the 99th percentile and the spread of its rounds', () => {
+  const hundred = Array.from({ length: 100 }, (_, at) => 100 - at);
+  expect(timingOf([hundred.slice(0, 50), hundred.slice(50)])).toEqual({
+    samples: 100,
+    meanMs: 50.5,
+    medianMs: 50.5,
+    p99Ms: 99,
+    spreadMs: [25.5, 75.5],
+  });
+  expect(() => timingOf([[]])).toThrow('nothing was measured');
+});
+
+test('a ratio pairs the rounds, so neither a drift in speed nor one bad round moves it', () => {
+  const ours = [[2], [20], [200], [9000], [4]];
+  const theirs = [[1], [10], [100], [100], [4]];
+  expect(ratioOf(ours, theirs, median)).toEqual({ value: 2, spread: [2, 2] });
+});
+
+test.each([
+  [1.25, { atMost: 1.25 }, 'met'],
+  [1.251, { atMost: 1.25 }, 'missed'],
+  [4, { atLeast: 4 }, 'met'],
+  [3.999, { atLeast: 4 }, 'missed'],
+  [0.009, { under: 0.01 }, 'met'],
+  [0.01, { under: 0.01 }, 'missed'],
+  [NaN, { atMost: 1 }, 'missed'],
+])('%d against %j is %s', (value, target, verdict) => {
+  expect(verdictOn(value, target)).toBe(verdict);
+});
+
+test('contestants take turns to go first, and the warm-up is left out', async () => {
+  const order = [];
+  const contestant = (name) => async () => [order.push(name)];
+  const rounds = await interleave({ a: contestant('a'), b: contestant('b') }, { warmUps: 1, rounds: 2 });
+  expect(order.join('')).toBe('abbaab');
+  expect(rounds).toEqual({ a: [[4], [5]], b: [[3], [6]] });
+});
+
+test('the climb finds the highest rung that holds, wherever that is', async () => {
+  const ladder = [16, 32, 64, 128, 256, 1000];
+  for (const most of [0, ...ladder]) expect(await climb(ladder, 64, async (n) => n <= most)).toBe(most);
+});
+
+test('a burst that lacks a message is never counted', () => {
+  let bursts = 0;
+  const take = countBursts(2, () => bursts++);
+  for (const tick of [0, 1]) take(smallMessage(tick));
+  expect(() => take(smallMessage(1))).toThrow('message 1 came in place of 0');
+  expect(bursts).toBe(1);
+});
+
+test('growth is from the first tenth after the warm-up to the last', () => {
+  const sizes = [10, 500, 100, 100, ...Array(16).fill(105), 125, 125];
+  const samples = sizes.map((megabytes) => ({ processes: 1, megabytes, residentMegabytes: 2 * megabytes }));
+  expect(growthOf(samples, 2)).toEqual({
+    firstMegabytes: 100,
+    lastMegabytes: 125,
+    growth: 0.25,
+    peakMegabytes: 500,
+    peakResidentMegabytes: 1000,
+  });
+});
