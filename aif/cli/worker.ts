@@ -12,6 +12,7 @@ import { parseLogLine } from '../control/logs.js';
 import { InputError } from '../errors.js';
 import { minimalEnvironment } from '../execution/environment.js';
 import { accessOptions, warnOfPasswordIn } from './bus-options.js';
+import { hideArguments } from './hide-arguments.js';
 import { withInterrupts } from './interrupts.js';
 import { printLog } from './printing.js';
 
@@ -27,6 +28,7 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
       `--bus: give the URL of the controller's broker, such as nats://broker:4222${url && `, and not "${withoutPassword(url)}"`}.`,
     );
   warnOfPasswordIn(process.argv, url);
+  hideArguments();
   const address = await readBusAddress(url, flags);
   const say = (message: string): void => void process.stderr.write(`${message}\n`);
   const [{ NatsBus }, { Agent }] = await Promise.all([
