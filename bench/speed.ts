@@ -21,7 +21,15 @@ const MESSAGING: MessagingSize = {
   serializers: ['JSON', 'MsgPack', 'Notepack', 'CBOR'],
   trialRounds: 3,
 };
-const TICKS: TicksSize = { players: 256, few: 100, many: 1000, roundTicks: 30, warmUps: 6, rounds: 20, growthRounds: 8 };
+const TICKS: TicksSize = {
+  players: 256,
+  few: 100,
+  many: 1000,
+  roundTicks: 30,
+  warmUps: 6,
+  rounds: 20,
+  growthRounds: 8,
+};
 const CAPACITY: CapacitySize = { ladder: [16, 32, 64, 96, 128, 192, 256, 512, 1000], first: 64, ticks: 720 };
 const SOAK: SoakSize = { players: 8, minutes: 20, warmUpMinutes: 4 };
 
@@ -52,7 +60,9 @@ const site = new Site();
 try {
   await site.open();
   const { figures, text } = await measure(site);
-  process.stdout.write(json ? `${JSON.stringify(figures, undefined, 2)}\n` : `${text}\nThe details are in ${PAGE}.\n`);
+  process.stdout.write(
+    json ? `${JSON.stringify(figures, undefined, 2)}\n` : `${text}\nThe details are in ${PAGE}.\n`,
+  );
 } catch (error) {
   process.stderr.write(`${messageOf(error)}\n`);
   process.exitCode = 1;

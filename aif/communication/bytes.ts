@@ -27,7 +27,8 @@ const FRAMING_BYTES = 512;
  */
 export function alignedWithin(bytes: Uint8Array): Uint8Array {
   const { length } = bytes;
-  if (length <= Buffer.poolSize || bytes.buffer.byteLength > length + FRAMING_BYTES) return alignedCopy(bytes);
+  if (length <= Buffer.poolSize || bytes.buffer.byteLength > length + FRAMING_BYTES)
+    return alignedCopy(bytes);
   const { buffer, byteOffset } = bytes;
   const start = byteOffset - (byteOffset % 8);
   if (start < byteOffset) new Uint8Array(buffer).copyWithin(start, byteOffset, byteOffset + length);
@@ -175,6 +176,8 @@ export class ByteReader {
   }
 
   private tooShortFor(count: number): DecodeError {
-    return new DecodeError(`needs ${count} bytes at offset ${this.at - this.start}, and has ${this.remaining}`);
+    return new DecodeError(
+      `needs ${count} bytes at offset ${this.at - this.start}, and has ${this.remaining}`,
+    );
   }
 }

@@ -37,11 +37,7 @@ export function processLauncher(children: Children, options: ProcessOptions): La
     const { isLowPriority, memoryBytes, program } = policy;
     const admission = options.admissionOf(worker);
     // The worker's name is an argument only so that `ps` shows it.
-    const own = [
-      ...v8Flags(policy),
-      packagePath('dist/aif/execution/worker-main.js'),
-      worker,
-    ];
+    const own = [...v8Flags(policy), packagePath('dist/aif/execution/worker-main.js'), worker];
     const child = children.spawn(program?.file ?? process.execPath, program?.args ?? own, {
       ...options.env,
       ...(program ? variablesForProgram(admission, usher) : { AIF_BUS_URL: admission.address.url }),

@@ -51,9 +51,21 @@ export async function climb(
   return ladder[held] ?? 0;
 }
 
-export async function tryMatch(placement: Placement, players: number, ticks: number, model: string | undefined): Promise<Trial> {
+export async function tryMatch(
+  placement: Placement,
+  players: number,
+  ticks: number,
+  model: string | undefined,
+): Promise<Trial> {
   const limitMs = Math.ceil(START_MS + ticks * TICK_MS);
-  const { result, memory } = await playLive({ placement, players, ticks, model, sampleMs: SAMPLE_MS, limitMs });
+  const { result, memory } = await playLive({
+    placement,
+    players,
+    ticks,
+    model,
+    sampleMs: SAMPLE_MS,
+    limitMs,
+  });
   const { Summary: summary, Audit: audit } = result.outputs;
   const unplayed = ticks - (summary?.ticks ?? 0);
   const lateRatio = (unplayed + (summary?.lateTicks ?? 0)) / ticks;

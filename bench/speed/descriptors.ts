@@ -15,7 +15,10 @@ const output = (Name: string, RecordType: string): object => ({ Name, Direction:
 
 /** Each end is "AIM.PORT", with no AIM for the workflow's own. */
 function link(from: string, to: string): object {
-  const [Output, Input] = [from, to].map((end) => ({ AIMName: end.split('.')[0], PortName: end.split('.')[1] }));
+  const [Output, Input] = [from, to].map((end) => ({
+    AIMName: end.split('.')[0],
+    PortName: end.split('.')[1],
+  }));
   return { Output, Input, InFlight: 1 };
 }
 

@@ -32,7 +32,10 @@ export interface Messaging {
   serializers: Record<Work, { trialMs: Record<string, number>; fastest: string }>;
   ring: Record<'aif' | 'bareNats' | 'moleculer' | 'moleculerPacked', Timing>;
   flood: Record<'aif' | 'bareNats' | 'moleculer', Timing & { perSecond: number }>;
-  ratios: Record<'ringVsBareNats' | 'ringVsMoleculer' | 'ringVsMoleculerPacked' | 'throughputVsMoleculer', Ratio>;
+  ratios: Record<
+    'ringVsBareNats' | 'ringVsMoleculer' | 'ringVsMoleculerPacked' | 'throughputVsMoleculer',
+    Ratio
+  >;
 }
 
 export function mapValues<Key extends string, From, To>(
@@ -82,7 +85,10 @@ export async function measureMessaging(site: Site, size: MessagingSize): Promise
     const contestants = mapValues(Object.fromEntries(fit), (peer) => turn(peer, work));
     const trial = await interleave(contestants, { warmUps: size.trialRounds, rounds: size.trialRounds });
     const trialMs = mapValues(trial, (rounds) => median(rounds.flat()));
-    serializers[work] = { trialMs, fastest: Object.keys(trialMs).sort((a, b) => trialMs[a]! - trialMs[b]!)[0]! };
+    serializers[work] = {
+      trialMs,
+      fastest: Object.keys(trialMs).sort((a, b) => trialMs[a]! - trialMs[b]!)[0]!,
+    };
   }
   const moleculer = (work: Work): Contestant => turn(moleculers[serializers[work].fastest]!, work);
 

@@ -28,7 +28,9 @@ function timingCells({ medianMs, p99Ms, spreadMs, samples }: Timing): string[] {
 
 function describeTarget(target: Target): string {
   if ('atMost' in target) return `at most ${target.atMost}`;
-  return 'atLeast' in target ? `at least ${target.atLeast.toLocaleString('en')}` : `under ${whole(target.under)}`;
+  return 'atLeast' in target
+    ? `at least ${target.atLeast.toLocaleString('en')}`
+    : `under ${whole(target.under)}`;
 }
 
 export function targetsTable(report: Report): string {
@@ -53,7 +55,15 @@ export function targetsTable(report: Report): string {
   return markdownTable(['Work', 'Measured', 'Target', 'Verdict', 'JSON key'], rows);
 }
 
-function messagingSection({ players, burst, ringBytes, serializers, ring, flood, ratios }: Messaging): string {
+function messagingSection({
+  players,
+  burst,
+  ringBytes,
+  serializers,
+  ring,
+  flood,
+  ratios,
+}: Messaging): string {
   const { records, packed, small } = serializers;
   const rings = [
     ['aif', ...timingCells(ring.aif)],
@@ -149,7 +159,14 @@ export function soakText({ size, ...placements }: Soak): string {
     verdictOn(each.growth, TARGETS.memoryGrowth),
     `${whole(each.peakMegabytes)} (${whole(each.peakResidentMegabytes)})`,
   ]);
-  const header = ['Placement', 'After warm-up, MB', 'At the end', 'Growth', 'Under 5%', 'Peak MB (plain sum)'];
+  const header = [
+    'Placement',
+    'After warm-up, MB',
+    'At the end',
+    'Growth',
+    'Under 5%',
+    'Peak MB (plain sum)',
+  ];
   return `Two real-time matches of ${size.players} bots play side by side for ${size.minutes} minutes, with the twin's networks and the cheat detector, on ${describeMachine()}. The first ${size.warmUpMinutes} minutes are the warm-up. The figures are the medians of the first and the last tenth of the rest.
 
 ${markdownTable(header, rows)}`;

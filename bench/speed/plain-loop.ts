@@ -63,7 +63,8 @@ async function setUp(node: AimNode): Promise<Hooks> {
     signal: new AbortController().signal,
     access: { open: (name) => resources.get(name) },
     on: (port, handler) => listen(node.name, port, handler as Take),
-    send: (port, message) => readers.get(`${node.name}.${port}`)?.forEach((take) => calls.push([take, message])),
+    send: (port, message) =>
+      readers.get(`${node.name}.${port}`)?.forEach((take) => calls.push([take, message])),
     lastSent: () => undefined,
     finish: () => (isFinished = true),
   };

@@ -40,8 +40,8 @@ export function describeMachine(): string {
 export function reportOn(messaging: Messaging, ticks: Ticks, capacity: Capacity): Report {
   const ratios = { ...messaging.ratios, ...ticks.ratios };
   const peakOf = (wanted: Placement): number | undefined =>
-    capacity.trials.find(({ placement, players }) => placement === wanted && players === capacity.size.first)?.peak
-      ?.megabytes;
+    capacity.trials.find(({ placement, players }) => placement === wanted && players === capacity.size.first)
+      ?.peak?.megabytes;
   const figures: Figures = {
     ...(Object.fromEntries(RATIO_KEYS.map((key) => [key, ratios[key].value])) as Record<RatioKey, number>),
     playersInProcesses: capacity.mostPlayers.processes,

@@ -79,7 +79,9 @@ export class Site {
         return new Promise((resolve) => (release = resolve));
       },
     });
-    void run.result.then(({ error }) => events.emit('error', new RunError(error?.message ?? 'the run has ended')));
+    void run.result.then(({ error }) =>
+      events.emit('error', new RunError(error?.message ?? 'the run has ended')),
+    );
     this.closers.push(() => {
       release();
       return run.stop();

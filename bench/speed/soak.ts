@@ -49,7 +49,9 @@ export async function measureSoak(model: string, size: SoakSize): Promise<Soak> 
     const { result, memory } = await playLive({ placement, players, ticks, model, sampleMs });
     // A restart would give memory back.
     if (result.status !== 'completed' || result.aims.some(({ restarts }) => restarts > 0))
-      throw new RunError(`the soak (${placement}) did not play through: ${result.error?.message ?? 'an AIM was restarted'}`);
+      throw new RunError(
+        `the soak (${placement}) did not play through: ${result.error?.message ?? 'an AIM was restarted'}`,
+      );
     return growthOf(memory.slice(0, SAMPLES), Math.round((SAMPLES * warmUpMinutes) / minutes));
   };
   const [processes, oneWorker] = await Promise.all([play('processes'), play('oneWorker')]);

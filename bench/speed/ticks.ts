@@ -36,7 +36,12 @@ export async function measureTicks(site: Site, model: string | undefined, size: 
   const { roundTicks, warmUps } = size;
   const workflow = writeTimedMatch(site.folder, roundTicks);
   const settings = (players: number, rounds: number): Record<string, string | number> => {
-    return { players, ...(model && { model }), clock: 'stepped', ticks: (warmUps + rounds) * (roundTicks + 1) + 1 };
+    return {
+      players,
+      ...(model && { model }),
+      clock: 'stepped',
+      ticks: (warmUps + rounds) * (roundTicks + 1) + 1,
+    };
   };
   const inWorker = async (players: number, rounds: number): Promise<Match> => {
     const options = { set: settings(players, rounds), place: { '*': 'all' } };
@@ -58,13 +63,18 @@ export async function measureTicks(site: Site, model: string | undefined, size: 
   );
   const [{ stateHash }, plain] = [await ours.end(), await program.ask<MatchSummary>(order)];
   if (stateHash !== plain.stateHash)
-    throw new RunError(`the plain loop played another match: its hash is ${plain.stateHash}, not ${stateHash}`);
+    throw new RunError(
+      `the plain loop played another match: its hash is ${plain.stateHash}, not ${stateHash}`,
+    );
   await site.clear();
 
   say("A tick's growth");
   const rounds = size.growthRounds;
   const [small, large] = [await inWorker(size.few, rounds), await inWorker(size.many, rounds)];
-  const { few, many } = await interleave({ few: small.nextRound, many: large.nextRound }, { warmUps, rounds });
+  const { few, many } = await interleave(
+    { few: small.nextRound, many: large.nextRound },
+    { warmUps, rounds },
+  );
   await Promise.all([small.end(), large.end()]);
   await site.clear();
   return {

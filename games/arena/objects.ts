@@ -50,7 +50,11 @@ export function newShots(world: World, frame: Frame, { x, y }: Pick<Actors, 'x' 
 export function shotTable(shots: Shot[]): Table {
   const sorted = shots.toSorted((a, b) => a.id - b.id);
   const ids = new Uint32Array(sorted.length);
-  const table = { name: 'shot', ids, columns: FIELDS.map((name) => ({ name, values: new Float32Array(ids.length) })) };
+  const table = {
+    name: 'shot',
+    ids,
+    columns: FIELDS.map((name) => ({ name, values: new Float32Array(ids.length) })),
+  };
   const { x, y, vx, vy, owner, ticksLeft } = columnsByName<(typeof FIELDS)[number]>(table);
   sorted.forEach((shot, row) => {
     ids[row] = shot.id;

@@ -10,7 +10,10 @@ export function sizeOf({ kind, size = 3 }: ControllerInput): number {
   return kind === 'motion' ? size : 1;
 }
 
-function isLegal({ kind, min = -1, max = 1 }: Pick<ControllerInput, 'kind' | 'min' | 'max'>, value: number): boolean {
+function isLegal(
+  { kind, min = -1, max = 1 }: Pick<ControllerInput, 'kind' | 'min' | 'max'>,
+  value: number,
+): boolean {
   return kind === 'digital'
     ? value === 0 || value === 1
     : value >= Math.fround(min) && value <= Math.fround(max);

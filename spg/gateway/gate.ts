@@ -115,7 +115,8 @@ export class Gate {
       const client = block.clientIDs[row]!;
       const tick = block.ticks[row]!;
       const seat = player < this.players ? claimSeat(seats, player, client, serverTick) : 'none';
-      if (seat === 'none') return refuse(row, playerOf(seats, client), 'impersonation', 'there is no such player');
+      if (seat === 'none')
+        return refuse(row, playerOf(seats, client), 'impersonation', 'there is no such player');
       if (seat === 'refused')
         return refuse(row, playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
       if (seat === 'taken') this.books.delete(player);

@@ -23,8 +23,8 @@ export class PredictionError {
     const { layout } = this;
     if (!isSoundPrediction(prediction, frame)) return;
     const realRows = (part: 'inputs' | 'actors'): number[] =>
-      [...frame[part].ids.keys()].filter((row) =>
-        frame[part].origins[row] === Origin.real && previous[part].origins[row] === Origin.real,
+      [...frame[part].ids.keys()].filter(
+        (row) => frame[part].origins[row] === Origin.real && previous[part].origins[row] === Origin.real,
       );
     const compare = (part: 'inputs' | 'actors', at: number, rows: number[], isCategory: boolean): void => {
       const [{ name, values }, predicted] = [frame[part].columns[at]!, prediction[part].columns[at]!.values];

@@ -85,7 +85,10 @@ export class SimulatedClients {
       // After its last input a client goes on sending, as it would in a longer match.
       if (tick < ticks) {
         const values = this.play(player, tick, source);
-        if (tick >= backdatedTicks && packet.push({ player, tick: tick - backdatedTicks, values }) > redundancy)
+        if (
+          tick >= backdatedTicks &&
+          packet.push({ player, tick: tick - backdatedTicks, values }) > redundancy
+        )
           packet.shift();
       }
       const delayMs = link.delayMs(arrivalMs(layout, now));

@@ -8,7 +8,10 @@ import { nearestOthers } from '../../spg/forecast/features/neighbours.js';
 test('the neighbours in a crowd are those of a full search, with ties, absences and unknown places', () => {
   const format = { axes: [0, 1], width: 2, timing: { maxGap: 8 } };
   const place = fc.oneof({ weight: 20, arbitrary: fc.integer({ min: -4, max: 4 }) }, fc.constant(NaN));
-  const players = fc.array(fc.tuple(place, place, fc.constantFrom(0, 15, 20, 20, 25)), { minLength: 16, maxLength: 60 });
+  const players = fc.array(fc.tuple(place, place, fc.constantFrom(0, 15, 20, 20, 25)), {
+    minLength: 16,
+    maxLength: 60,
+  });
   fc.assert(
     fc.property(players, fc.integer({ min: 1, max: 4 }), (rows, count) => {
       const plain = rows.map(([x, y, tick], at) => {
@@ -17,14 +20,19 @@ test('the neighbours in a crowd are those of a full search, with ties, absences 
       const crowd = [...plain];
       markInStep(crowd);
       const search = (match) =>
-        match.map((track) => nearestOthers(format, { track, row: 0, match }, count).map((near) => near.track.player));
+        match.map((track) =>
+          nearestOthers(format, { track, row: 0, match }, count).map((near) => near.track.player),
+        );
       expect(search(crowd)).toEqual(search(plain));
     }),
   );
 });
 
 test('a message is aligned where it is only if it has its memory to itself, and what follows it stays', () => {
-  for (const [spare, isInPlace] of [[64, true], [9000, false]]) {
+  for (const [spare, isInPlace] of [
+    [64, true],
+    [9000, false],
+  ]) {
     for (let offset = 0; offset < 16; offset++) {
       const chunk = Uint8Array.from({ length: Buffer.poolSize + 1 + spare }, (_, at) => at % 251);
       const [before, end] = [chunk.slice(), offset + Buffer.poolSize + 1];
@@ -40,7 +48,10 @@ describe('the burst buffer', () => {
   const publish = (gapsMs) => {
     const sent = [];
     let nowMs = 0;
-    const buffer = new BurstBuffer((subject) => sent.push(Number(subject)), () => nowMs);
+    const buffer = new BurstBuffer(
+      (subject) => sent.push(Number(subject)),
+      () => nowMs,
+    );
     gapsMs.forEach((gapMs, at) => {
       nowMs += gapMs;
       buffer.publish(String(at), new Uint8Array());

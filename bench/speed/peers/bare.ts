@@ -14,7 +14,12 @@ await serve(async ({ url, place, burst }, laps) => {
   if (place === 1) {
     on('bare.small', ({ buffer, byteOffset }) => {
       const view = new DataView(buffer, byteOffset);
-      count({ player: view.getUint32(0), tick: view.getInt32(4), x: view.getFloat32(8), y: view.getFloat32(12) });
+      count({
+        player: view.getUint32(0),
+        tick: view.getInt32(4),
+        x: view.getFloat32(8),
+        y: view.getFloat32(12),
+      });
     });
   }
   await nats.flush();

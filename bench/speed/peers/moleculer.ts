@@ -24,7 +24,8 @@ await serve(async ({ url, place, burst, serializer }, laps) => {
   broker.createService({
     name: `s${place}`,
     events: {
-      [`ring${place}`]: (context: Context) => (place === 0 ? laps.end() : void broker.emit(next, context.params)),
+      [`ring${place}`]: (context: Context) =>
+        place === 0 ? laps.end() : void broker.emit(next, context.params),
       ...(place === 0 && { whole: () => laps.end() }),
       ...(place === 1 && { small: (context: Context<Small>) => count(context.params) }),
     },

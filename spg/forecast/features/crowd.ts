@@ -37,7 +37,8 @@ function gather(format: RowFormat, match: readonly Track[], tick: number): Crowd
   seen.sort((a, b) => a.along - b.along);
   const positions = new Float32Array(seen.length * axes.length);
   let at = 0;
-  for (const { track, start } of seen) for (const column of axes) positions[at++] = track.cells[start + column]!;
+  for (const { track, start } of seen)
+    for (const column of axes) positions[at++] = track.cells[start + column]!;
   return { tracks: seen.map(({ track }) => track), positions };
 }
 
