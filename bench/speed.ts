@@ -16,7 +16,7 @@ const MESSAGING: MessagingSize = {
   players: 256,
   burst: 10_000,
   roundMs: 150,
-  warmUps: 10,
+  warmUps: 16,
   rounds: 20,
   serializers: ['JSON', 'MsgPack', 'Notepack', 'CBOR'],
   trialRounds: 3,

@@ -25,7 +25,7 @@ export class BurstBuffer {
     this.inRow =
       nowMs - this.lastMs < BURST.gapMs ? Math.min(this.inRow + 1, 4 * BURST.messages) : this.inRow >> 1;
     this.lastMs = nowMs;
-    if (this.inRow <= BURST.messages) {
+    if (this.inRow < BURST.messages) {
       this.release();
       this.send(subject, bytes);
     } else if (this.held.push([subject, bytes]) === 1) {

@@ -35,7 +35,7 @@ export interface Capacity {
 
 const TICK_MS = 1000 / 60;
 const SAMPLE_MS = 1000;
-const START_MS = 20_000;
+const START_MS = 25_000;
 
 /** The highest rung that holds, by bisection from `first`, or 0. It takes all below a rung that holds to hold too. */
 export async function climb(
@@ -76,7 +76,7 @@ export async function tryMatch(
     holds: isWhole && verdictOn(lateRatio, TARGETS.lateRatio) === 'met',
     lateRatio,
     unpredictedRatio: (unplayed + (summary?.twin.missedTicks ?? 0)) / ticks,
-    unaudited: result.aims.find(({ name }) => name === 'Auditor')!.dropped,
+    unaudited: result.aims.find(({ name }) => name === 'Auditor')?.dropped ?? 0,
     auditLayers: audit?.layers ?? [],
     tickDelayMs: summary?.tickDelayMs,
     peak: CAN_WEIGH ? memory.sort((a, b) => b.megabytes - a.megabytes)[0] : undefined,

@@ -50,7 +50,9 @@ export async function playLive({ placement, sampleMs, limitMs, ...set }: LiveMat
     ...Object.entries(set).flatMap((pair) => (pair[1] === undefined ? [] : ['--set', pair.join('=')])),
     ...PLACEMENTS[placement].flatMap((flag) => ['--place', flag]),
   ];
-  const running = promisify(execFile)(process.execPath, args, { timeout: limitMs, maxBuffer: 2 ** 28 });
+  const running = promisify(execFile)(process.execPath, args, { maxBuffer: 2 ** 28 });
+  // With its own timeout, execFile would throw away what a stopped run prints.
+  const limit = limitMs && setTimeout(() => running.child.kill('SIGINT'), limitMs);
   const memory: Footprint[] = [];
   const sampler = setInterval(() => memory.push(footprintOf(running.child.pid!)), sampleMs);
   try {
@@ -62,5 +64,6 @@ export async function playLive({ placement, sampleMs, limitMs, ...set }: LiveMat
     return { result: JSON.parse(stdout) as Played['result'], memory };
   } finally {
     clearInterval(sampler);
+    clearTimeout(limit);
   }
 }
