@@ -23,6 +23,7 @@ export interface Trial {
   unaudited: number;
   auditLayers: string[];
   tickDelayMs?: MatchSummary['tickDelayMs'];
+  /** Absent unless the match was played through. */
   peak?: Footprint;
 }
 
@@ -79,7 +80,7 @@ export async function tryMatch(
     unaudited: result.aims.find(({ name }) => name === 'Auditor')?.dropped ?? 0,
     auditLayers: audit?.layers ?? [],
     tickDelayMs: summary?.tickDelayMs,
-    peak: CAN_WEIGH ? memory.sort((a, b) => b.megabytes - a.megabytes)[0] : undefined,
+    peak: CAN_WEIGH && isWhole ? memory.sort((a, b) => b.megabytes - a.megabytes)[0] : undefined,
   };
 }
 

@@ -18,7 +18,7 @@ export type RatioKey = (typeof RATIO_KEYS)[number];
 interface Figures extends Record<RatioKey, number> {
   playersInProcesses: number;
   playersAtBest: number;
-  /** Absent where there is no /proc. */
+  /** Absent where there is no /proc, or if the match was not played through. */
   megabytesInProcesses?: number;
   megabytesInOneWorker?: number;
 }
