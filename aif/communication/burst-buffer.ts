@@ -23,7 +23,7 @@ export class BurstBuffer {
     const nowMs = this.nowMs();
     // A pause costs the burst half its length, so it outlives the write of its last part, but not slow work.
     this.inRow =
-      nowMs - this.lastMs < BURST.gapMs ? Math.min(this.inRow + 1, 4 * BURST.messages) : this.inRow >> 1;
+      nowMs - this.lastMs < BURST.gapMs ? Math.min(this.inRow + 1, 3 * BURST.messages) : this.inRow >> 1;
     this.lastMs = nowMs;
     if (this.inRow < BURST.messages) {
       this.release();
