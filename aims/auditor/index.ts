@@ -7,6 +7,7 @@ import type { BackendChoice } from '../../spg/learning/backend.js';
 import type { GS, Verdict, Violations } from '../../spg/messages/wire.generated.js';
 import { loadGame, type GameParams } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { REHEARSAL_PLAYERS, rehearsalState, warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { GS: GS; Violations: Violations };
@@ -30,6 +31,10 @@ export default defineAim<Shape>(async (aim) => {
       `no model with a cheat detector is given, so policy=${policy} acts on the gateway's rules alone`,
     );
 
+  if (detector) {
+    const understudy = new Auditor(layout, detector, { players: REHEARSAL_PLAYERS, policy });
+    warmUp(aim.clock, (tick) => understudy.addState(rehearsalState(layout, tick)));
+  }
   let auditor = new Auditor(layout, detector, aim.params);
   const publish = (verdicts: Verdict[]): void => {
     for (const verdict of verdicts) {
