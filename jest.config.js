@@ -7,7 +7,7 @@ const transform = {
 
 export default {
   roots: ['<rootDir>/test'],
-  // `npm run test:slow` and `npm run test:native` set AIF_TEST_KIND.
+  // Each `npm run test:KIND` sets AIF_TEST_KIND.
   testMatch: [`**/*.${process.env.AIF_TEST_KIND ?? 'test'}.ts`],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {

@@ -1,37 +1,13 @@
 // Brings a fresh clone to a working state: dependencies, the build, nats-server and ffmpeg. It skips what is up to date.
 // With --browser it also gets the Chromium that tests need.
 // It runs before anything is installed, so it uses Node's own modules alone.
-import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { build, whenChanged } from './build.js';
 import { unpackFromDebian } from './debian.js';
 import { fetchChromium, findChromium } from './fetch-chromium.js';
 import { fetchNatsServer } from './fetch-nats-server.js';
-import { npm, ROOT, run, say } from './shell.js';
-
-function hashFiles(paths) {
-  const hash = createHash('sha256');
-  for (const path of paths) hash.update(path).update(readFileSync(join(ROOT, path)));
-  return hash.digest('hex');
-}
-
-/** Does `work` unless it was last done with the same files. */
-function whenChanged(stamp, paths, work) {
-  const [file, hash] = [join(ROOT, stamp), hashFiles(paths)];
-  if (existsSync(file) && readFileSync(file, 'utf8') === hash) return;
-  work();
-  writeFileSync(file, hash);
-}
-
-function sourceFiles() {
-  const { include } = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8'));
-  const below = (folder) =>
-    readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name));
-  return [...include, 'schemas', 'web']
-    .flatMap(below)
-    .filter((path) => /\.(ts|json)$/.test(path))
-    .sort();
-}
+import { npm, ROOT, say } from './shell.js';
 
 whenChanged('node_modules/.aif-installed', ['package-lock.json'], () => {
   // After a user's own `npm install` there is nothing to do.
@@ -40,14 +16,7 @@ whenChanged('node_modules/.aif-installed', ['package-lock.json'], () => {
   npm(['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
 });
 
-whenChanged('dist/.aif-built', ['package-lock.json', 'tsconfig.json', ...sourceFiles()], () => {
-  say('Building');
-  rmSync(join(ROOT, 'dist'), { recursive: true, force: true });
-  // The pages have the browser's types in place of Node's.
-  for (const project of ['web', '.'])
-    run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', project]);
-  chmodSync(join(ROOT, 'dist/bin/aif.js'), 0o755);
-});
+build();
 
 const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker.js');
 if (!findNatsServer() && !process.env.AIF_NATS_SERVER && !fetchNatsServer()) {

@@ -1,0 +1,9 @@
+// npm runs this before it packs, and when it installs from git. It also runs it in an installed copy that another
+// package links to, as one from `aif new` does. That copy is built already, and has no other script.
+import { existsSync } from 'node:fs';
+
+if (existsSync(new URL('build.js', import.meta.url))) {
+  const { build, COMPILER } = await import('./build.js');
+  if (existsSync(COMPILER)) build();
+  else if (process.env.npm_command === 'pack') throw new Error('Run "npm run build" before "npm pack".');
+}
