@@ -20,7 +20,8 @@ export function runJest(env = {}) {
     cwd: ROOT,
     stdio: 'inherit',
     // Tests talk to loopback alone, and reading a bundle of certificates would slow each of their processes' starts.
-    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
+    // Nor do they touch the machine's container engine, unless they name one.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, AIF_CONTAINER_ENGINE: 'false', ...env },
   });
   if (existsSync(report)) {
     const results = JSON.parse(readFileSync(report, 'utf8'));

@@ -7,6 +7,7 @@ import { Command } from 'commander';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from '../control/broker.js';
 import { fileFault, messageOf } from '../errors.js';
 import { Children } from '../execution/children.js';
+import { engineFault, findEngine, HOW_TO_GET_ENGINE } from '../execution/containers/engine.js';
 import { HOW_TO_GET_PYTHON, pythonExecutable } from '../execution/stdio/command.js';
 import { aifHome } from '../paths.js';
 import { printJson } from './printing.js';
@@ -66,6 +67,17 @@ const RUNTIME_CHECKS: Check[] = [
       });
       if (!stdout.startsWith('Python 3')) throw new Error(`${executable} is not Python 3`);
       return `${stdout.replace('Python', '').trim()} as ${executable}`;
+    },
+  },
+  {
+    name: 'Containers',
+    isOptional: true,
+    remedy: `${HOW_TO_GET_ENGINE} Only AIMs that are images need it.`,
+    run() {
+      const engine = findEngine();
+      const fault = engine === undefined ? 'no engine was found' : engineFault(engine);
+      if (fault !== undefined) throw new Error(fault);
+      return engine!;
     },
   },
 ];

@@ -51,6 +51,7 @@ export interface AimType {
   /** Absolute. */
   module: string | undefined;
   program: Program | undefined;
+  image?: string;
   supervision: Partial<Supervision>;
   /** Set if it stands in for a descriptor that was not found. This is an error of its composite, unless it is swapped. */
   missing?: Problem;

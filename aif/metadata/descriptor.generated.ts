@@ -191,7 +191,11 @@ export interface ImplementationEntry {
   /**
    * A JavaScript module or an executable, relative to the descriptor.
    */
-  BinaryName: string;
+  BinaryName?: string;
+  /**
+   * Name a container image, such as example.com/team/aim:1.0.
+   */
+  Image?: string;
   /**
    * How an executable talks to the runtime; stdio by default.
    */

@@ -20,8 +20,10 @@ export interface ResourcePath {
 
 /** An implementation that is an executable, in any language. */
 export interface Program {
-  /** Absolute. */
+  /** Absolute, or the name of an image. */
   file: string;
+  /** Whether it is a container image's own entry point, which runs in a sandbox. */
+  isImage?: boolean;
   args: string[];
   /** `stdio` is JSON lines on its standard streams. With `worker` it joins the bus itself. */
   protocol: 'stdio' | 'worker';
@@ -41,6 +43,10 @@ export interface Supervision {
   livenessMs?: number;
   /** How much memory it may take, beyond what an empty worker does. */
   memoryBytes?: number;
+  /** How many processors it may keep busy. Only a container is held to it. */
+  cpus?: number;
+  /** What an orchestrator should set aside for it. */
+  requested?: { memoryBytes?: number; cpus?: number };
 }
 
 /** A parameter's value, and the folder that it is relative to if it is a path. */
@@ -78,6 +84,8 @@ export interface AimNode extends Supervision {
   /** The module or the program that implements it. The AIMs that the controller provides have neither. */
   module?: string;
   program?: Program;
+  /** An image that is built from ours. The module or the program is then a path inside it, and its worker runs there. */
+  image?: string;
   /** For people: what the user swapped in, or else the AIM's name. */
   implementation?: string;
   worker: string;

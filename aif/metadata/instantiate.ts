@@ -102,10 +102,10 @@ export class Instantiator {
       inputs: inputSpecs(type.inputs),
       outputs: portSpecs(type.outputs),
     };
-    const { module, program } = type;
+    const { module, program, image } = type;
     const node = type.isComposite
       ? undefined
-      : { ...shared, ...supervision, ...nodeValues(declared, scope), declared, module, program, worker };
+      : { ...shared, ...supervision, ...nodeValues(declared, scope), declared, module, program, image, worker };
     const instance: Instance = { ...place, ...shared, type, scope, node, children: new Map() };
     for (const [key, subAim] of type.subAims)
       instance.children.set(key, this.replicas(subAim!, instance, supervision));

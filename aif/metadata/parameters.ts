@@ -68,7 +68,7 @@ export function substitute(value: ParameterValue, scope: Scope, folder: string):
   return { value: value.replace(REFERENCE, spell), folder };
 }
 
-function isPath({ Type, Enum }: ParameterEntry, value: ParameterValue): boolean {
+export function isPath({ Type, Enum }: ParameterEntry, value: ParameterValue): boolean {
   return Type === 'resource' && value !== '' && !Enum?.includes(value);
 }
 

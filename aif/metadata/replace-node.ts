@@ -60,6 +60,7 @@ function withImplementation(node: AimNode, slot: Slot, implementation: string, c
     implementation,
     module: type.module,
     program: type.program,
+    image: type.image,
     declared: declaredBy(type),
     inputs: withExtras(node.inputs, inputSpecs(type.inputs)),
     outputs: withExtras(node.outputs, portSpecs(type.outputs)),

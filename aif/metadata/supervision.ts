@@ -32,6 +32,8 @@ export function overrule(base: Supervision, own: Partial<Supervision>): Supervis
     deadlineMs: own.deadlineMs ?? base.deadlineMs,
     livenessMs: own.livenessMs ?? base.livenessMs,
     memoryBytes: own.memoryBytes ?? base.memoryBytes,
+    cpus: own.cpus ?? base.cpus,
+    requested: own.requested ?? base.requested,
   };
 }
 

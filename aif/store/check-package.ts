@@ -37,7 +37,8 @@ export function findDescriptor(root: string, listing: Listing): string {
   );
 }
 
-function checkCode({ module, program, report }: AimType, root: string): void {
+function checkCode({ module, program, image, report }: AimType, root: string): void {
+  if (image !== undefined || program?.isImage) return;
   const code = module ?? program?.file;
   if (program && SYSTEM_PROGRAM.test(program.file) && !isWithin(root, program.file)) return;
   const refuse = (message: string): void => report.error('Implementations', message);

@@ -1,5 +1,8 @@
 import { extname } from 'node:path';
-import type { Program } from '../../metadata/graph.js';
+import type { Program, Supervision } from '../../metadata/graph.js';
+import type { Child, Children } from '../children.js';
+import { spawnContainer } from '../containers/container.js';
+import { HOW_TO_GET_ENGINE } from '../containers/engine.js';
 
 export const HOW_TO_GET_PYTHON = 'Install Python 3, or set AIF_PYTHON to its executable.';
 
@@ -15,20 +18,26 @@ const PYTHON_SETTINGS = {
   PYTHONDONTWRITEBYTECODE: '1',
 };
 
-export interface Command {
-  executable: string;
-  args: string[];
-  env: NodeJS.ProcessEnv;
-  /** What to do if it cannot be started. */
+export interface Started {
+  child: Child;
+  /** What to do if it could not be started. */
   remedy: string;
 }
 
-export function commandFor({ file, args }: Program): Command {
-  const env = { ...process.env, ...PYTHON_SETTINGS };
-  if (extname(file).toLowerCase() === '.py') {
-    return { executable: pythonExecutable(), args: [file, ...args], env, remedy: HOW_TO_GET_PYTHON };
+/** An image gets no network and nothing of our environment, and its engine holds it to the limits. */
+export function startProgram(
+  children: Children,
+  { file, args, isImage }: Program,
+  { memoryBytes, cpus }: Supervision,
+): Started {
+  if (isImage) {
+    const spec = { image: file, args, env: PYTHON_SETTINGS, memoryBytes, cpus };
+    return { child: spawnContainer(children, { ...spec, network: 'none' }), remedy: HOW_TO_GET_ENGINE };
   }
+  const env = { ...process.env, ...PYTHON_SETTINGS };
+  if (extname(file).toLowerCase() === '.py')
+    return { child: children.spawn(pythonExecutable(), [file, ...args], env), remedy: HOW_TO_GET_PYTHON };
   const remedy =
     'It needs its execute bit (chmod +x). A script also needs a first line of #! and an interpreter that is installed, with no CR after it.';
-  return { executable: file, args, env, remedy };
+  return { child: children.spawn(file, args, env), remedy };
 }

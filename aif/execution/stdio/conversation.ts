@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import { codeOf } from '../../errors.js';
 import { takeTurns } from '../../in-turn.js';
-import type { Program } from '../../metadata/graph.js';
+import type { Program, Supervision } from '../../metadata/graph.js';
 import type { Aim } from '../../sdk/aim.js';
 import { type Child, Children } from '../children.js';
 import { Action, quote } from './action.js';
-import { commandFor } from './command.js';
+import { startProgram } from './command.js';
 import { printObject } from './json-form.js';
 import { type Line, readLines } from './lines.js';
 
@@ -48,14 +48,15 @@ export class Conversation {
   constructor(
     private readonly aim: Aim,
     private readonly program: Program,
+    limits: Supervision,
     private readonly livenessMs: number,
     private readonly perform: (action: Action) => unknown,
   ) {
     aim.signal.throwIfAborted();
-    const { executable, args, env, remedy } = commandFor(program);
     // Its own reaper ends the program even when this process gets SIGKILL.
     const children = new Children();
-    this.child = children.spawn(executable, args, env);
+    const { child, remedy } = startProgram(children, program, limits);
+    this.child = child;
     const watch = setInterval(() => this.checkSilence(), livenessMs / SILENT_CHECKS);
     aim.signal.addEventListener('abort', () => {
       clearInterval(watch);

@@ -48,7 +48,7 @@ export class ProgramAim {
     program: Program,
   ) {
     const livenessMs = node.livenessMs ?? DEFAULT_LIVENESS_MS;
-    this.conversation = new Conversation(aim, program, livenessMs, (action) => this.perform(action));
+    this.conversation = new Conversation(aim, program, node, livenessMs, (action) => this.perform(action));
     this.performers = {
       hello: (action) => this.greet(action),
       state: ({ fields }) => (this.saved = { state: fields['state'] }),

@@ -1,0 +1,35 @@
+# The image of every service that `aif deploy` describes. docs/deploying.md has its arguments.
+ARG BASE=docker.io/library/node:24-slim
+
+FROM ${BASE} AS build
+WORKDIR /source
+COPY package.json package-lock.json .npmrc ./
+# Models run on wasm, so the optional tfjs-node stays out.
+RUN npm pkg delete optionalDependencies \
+ && npm install --include=dev --ignore-scripts --no-audit --no-fund --no-update-notifier
+COPY . .
+RUN node scripts/prepare.js \
+ && npm pkg delete optionalDependencies scripts.prepare \
+ && npm pack --silent \
+ && tar -xzf aif-runtime-*.tgz \
+ && npm prune --omit=dev --ignore-scripts --no-audit --no-fund --no-update-notifier \
+ && mv node_modules package/
+
+FROM ${BASE} AS system
+# Debian's packages to add: ffmpeg for spg-cloud, python3 for AIMs in Python.
+ARG PACKAGES=""
+RUN if [ -n "$PACKAGES" ]; then \
+      apt-get update && apt-get install -y --no-install-recommends $PACKAGES && rm -rf /var/lib/apt/lists/*; \
+    fi \
+ && mkdir -p /state /work /usr/local/bin \
+ && chown 1000:1000 /state \
+ && ln -s /opt/aif/dist/bin/aif.js /usr/local/bin/aif
+
+FROM system
+COPY --from=build /source/package /opt/aif
+ENV NODE_ENV=production AIF_HOME=/state AIF_HEALTH_FILE=/tmp/aif-health
+WORKDIR /work
+USER 1000:1000
+HEALTHCHECK --interval=30s --timeout=15s --start-period=30s CMD ["aif", "health"]
+ENTRYPOINT ["aif"]
+CMD ["--help"]

@@ -1,0 +1,72 @@
+import { chmod, mkdir, readdir, readFile } from 'node:fs/promises';
+import { join, relative, sep } from 'node:path';
+import { parseCredentials } from '../communication/bus-address.js';
+import { brokerConfig, newPassword } from '../control/broker-config.js';
+import { deployedAccounts } from '../control/rights.js';
+import { codeOf, fileFault, InputError, isInputError } from '../errors.js';
+import { displayPath } from '../metadata/findings.js';
+import { writeAtomically } from '../storage/atomic.js';
+import { isWithin } from '../store/files.js';
+import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type Plan } from './plan.js';
+
+/** Hidden, so that git and the sending of an AIM's folder pass it by. */
+export const DEFAULT_SECRETS = '.aif/secrets';
+
+const OUR_FILES = /^nats\.conf$|\.(creds|secret)$|^\./;
+
+export function checkNotSent({ sent }: Plan, folder: string): void {
+  const isHiddenIn = (path: string): boolean =>
+    relative(path, folder).split(sep).some((part) => part.startsWith('.'));
+  const holder = sent.find((path) => isWithin(path, folder) && !isHiddenIn(path));
+  if (holder === undefined) return;
+  throw new InputError(
+    `--secrets: ${folder} lies in ${displayPath(holder)}, which is sent to workers. Choose a folder outside it.`,
+  );
+}
+
+async function passwordIn(file: string): Promise<string> {
+  const text = await readFile(file, 'utf8').catch((error: unknown) => {
+    if (codeOf(error) !== 'ENOENT') throw error;
+  });
+  if (text === undefined) return newPassword();
+  const credentials = parseCredentials(file, text);
+  if ('password' in credentials && credentials.password !== '') return credentials.password;
+  throw new InputError(`${file}: must be USER:PASSWORD. Remove it to get a new one.`);
+}
+
+async function contentsFor({ name, graph, workers, copies }: Plan, folder: string): Promise<Map<string, string | Uint8Array>> {
+  const contents = new Map<string, string | Uint8Array>();
+  const users = [];
+  for (const account of deployedAccounts(name, graph)) {
+    const file = credentialsFile(workers.find(({ worker }) => worker === account.worker)?.name ?? CONTROLLER);
+    const password = await passwordIn(join(folder, file));
+    contents.set(file, `${account.user}:${password}\n`);
+    users.push({ ...account, password });
+  }
+  contents.set(BROKER.config, brokerConfig({ listen: `0.0.0.0:${BROKER.port}`, store: BROKER_STORE, users }));
+  for (const [file, source] of Object.entries(copies)) {
+    const bytes = await readFile(source).catch((error: unknown) => {
+      throw new InputError(`--secret: ${displayPath(source)}: ${fileFault(error)}.`);
+    });
+    contents.set(file, bytes);
+  }
+  return contents;
+}
+
+/** Writes the broker's configuration, each service's credentials and the user's own secrets. Passwords are kept. */
+export async function writeSecrets(plan: Plan, folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true });
+    const foreign = (await readdir(folder)).find((file) => !OUR_FILES.test(file));
+    if (foreign !== undefined)
+      throw new InputError(`--secrets: ${folder} holds other things, such as ${foreign}. Give it a folder of its own.`);
+    // The folder keeps other users out. A container's user is not the files' owner, and must read them.
+    await chmod(folder, 0o700);
+    for (const [file, content] of await contentsFor(plan, folder)) {
+      await writeAtomically(join(folder, file), content);
+      await chmod(join(folder, file), 0o644);
+    }
+  } catch (error) {
+    throw isInputError(error) ? error : new InputError(`--secrets: ${folder}: ${fileFault(error)}.`, { cause: error });
+  }
+}

@@ -1,0 +1,87 @@
+import { execFile, spawn, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { availableParallelism } from 'node:os';
+import { basename } from 'node:path';
+import type { Child, Children } from '../children.js';
+import { findEngine } from './engine.js';
+
+export interface ContainerSpec {
+  image: string;
+  /** In place of the image's own. */
+  entrypoint?: string;
+  args: string[];
+  network: 'none' | 'host';
+  /** All of the environment that it gets. The values stay off the command line. */
+  env: NodeJS.ProcessEnv;
+  memoryBytes?: number;
+  cpus?: number;
+}
+
+/**
+ * A container is no child of the engine's client, so killing that does not end it. This shell does, when its input
+ * ends with no word that the container is gone. It tries twice, as the engine may still have been making it.
+ */
+const GUARD_SCRIPT = 'read -r gone || { "$@"; sleep 3; "$@"; }';
+const REMOVE_TIMEOUT_MS = 10_000;
+
+const SANDBOX = [
+  '--read-only',
+  '--tmpfs=/tmp:rw,exec,mode=1777,size=1g',
+  '--cap-drop=ALL',
+  '--security-opt=no-new-privileges',
+  '--pids-limit=512',
+  '--no-healthcheck',
+  // The engine would otherwise keep a copy of every message on disk.
+  '--log-driver=none',
+  // Or else removing one takes ten seconds.
+  '--stop-signal=SIGKILL',
+];
+
+function runArguments(engine: string, name: string, spec: ContainerSpec): string[] {
+  const { image, entrypoint, args, network, env, memoryBytes, cpus } = spec;
+  return [
+    ...['run', '--rm', '--interactive', `--name=${name}`, `--network=${network}`, ...SANDBOX],
+    // Podman hands its proxy settings on, with any password in them.
+    ...(basename(engine).includes('podman') ? ['--http-proxy=false'] : []),
+    ...(memoryBytes ? ['--memory', '--memory-swap'].map((flag) => `${flag}=${Math.ceil(memoryBytes)}`) : []),
+    // Docker refuses more than the machine has.
+    ...(cpus ? [`--cpus=${Math.min(cpus, availableParallelism())}`] : []),
+    ...Object.keys(env).flatMap((variable) => (env[variable] === undefined ? [] : `--env=${variable}`)),
+    ...(entrypoint === undefined ? [] : [`--entrypoint=${entrypoint}`]),
+    image,
+    ...args,
+  ];
+}
+
+/** Runs an image as if it were a child process. The container ends with the child, and with this process. */
+export function spawnContainer(children: Children, spec: ContainerSpec): Child {
+  // With none, the start fails as that of any missing program does.
+  const engine = findEngine() ?? 'podman';
+  const name = `aif-${randomUUID()}`;
+  const removal = ['rm', '--force', '--volumes', name];
+  const guard = spawn('/bin/sh', ['-c', GUARD_SCRIPT, 'aif-container-guard', engine, ...removal], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  guard.on('error', () => undefined).stdin.on('error', () => undefined);
+  guard.unref();
+  const child = children.spawn(engine, runArguments(engine, name, spec), { ...process.env, ...spec.env });
+  const removeNow = (): void => {
+    child.process.kill('SIGKILL');
+    if (spawnSync(engine, removal, { timeout: REMOVE_TIMEOUT_MS }).status === 0) guard.stdin.end('gone\n');
+  };
+  process.once('exit', removeNow);
+  const ended = child.ended.then(async (reason) => {
+    const { exitCode, pid } = child.process;
+    const isGone =
+      exitCode === 0 ||
+      pid === undefined ||
+      (await new Promise((resolve) =>
+        execFile(engine, removal, { timeout: REMOVE_TIMEOUT_MS }, (error) => resolve(!error)),
+      ));
+    process.off('exit', removeNow);
+    guard.stdin.end(isGone ? 'gone\n' : '');
+    return exitCode === 137 && spec.memoryBytes ? `${reason}, as it does when it passes its memory limit` : reason;
+  });
+  return { process: child.process, ended, kill: () => child.kill().then(async () => void (await ended)) };
+}

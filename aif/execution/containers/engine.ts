@@ -1,0 +1,23 @@
+import { spawnSync } from 'node:child_process';
+import { fileFault } from '../../errors.js';
+import { findProgram } from '../../paths.js';
+
+export const HOW_TO_GET_ENGINE = 'Install Podman or Docker, or set AIF_CONTAINER_ENGINE to its executable.';
+
+const PROBE_TIMEOUT_MS = 8000;
+
+/** Why an engine cannot run containers, if it cannot. Docker's client is often there with no daemon. */
+export function engineFault(engine: string): string | undefined {
+  const { status, error, stderr } = spawnSync(engine, ['ps'], { encoding: 'utf8', timeout: PROBE_TIMEOUT_MS });
+  if (status === 0) return undefined;
+  return `${engine}: ${error ? fileFault(error) : stderr.trim().split('\n')[0]}`;
+}
+
+/** `AIF_CONTAINER_ENGINE` if that is set; else Podman if it works, or else Docker. */
+export function findEngine(): string | undefined {
+  const chosen = process.env['AIF_CONTAINER_ENGINE'];
+  if (chosen) return chosen;
+  const found = ['podman', 'docker'].flatMap((name) => findProgram(name, undefined, {}) ?? []);
+  // The last needs no probe: if it does not work, its own error is the one to show.
+  return found.find((path) => path === found.at(-1) || engineFault(path) === undefined);
+}

@@ -1,0 +1,10 @@
+/** Where the Dockerfile puts things, and who runs them. */
+export const IN_IMAGE = {
+  package: '/opt/aif',
+  home: '/state',
+  work: '/work',
+  user: 1000,
+} as const;
+
+/** What a container needs beside its AIMs' own memory: an agent, an empty worker and a health check. */
+export const WORKER_OVERHEAD_BYTES = 192 * 2 ** 20;
