@@ -1,0 +1,151 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { parse, parseAllDocuments } from 'yaml';
+import { composeFile } from '../../aif/deploy/compose.js';
+import { kubernetesManifests } from '../../aif/deploy/kubernetes.js';
+import { uniqueLabels } from '../../aif/deploy/names.js';
+import { planDeployment } from '../../aif/deploy/plan.js';
+import { checkNotSent, writeSecrets } from '../../aif/deploy/secrets.js';
+import { packagePath } from '../../aif/paths.js';
+import { folderWith } from '../support/files.js';
+import { aif } from '../support/processes.js';
+import { deploy, OWN_ARGUMENTS, ownProject, upper } from './support.js';
+
+const require = createRequire(import.meta.url);
+const WHERE = { secrets: 'secrets' };
+const compose = (workflow, options = {}) => parse(composeFile(planDeployment(workflow, options), WHERE));
+const documents = (text) => parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS());
+const kubernetes = (workflow, options = {}) => documents(kubernetesManifests(planDeployment(workflow, options), WHERE));
+const swapped = (...descriptor) => ({
+  swap: { Upper: folderWith({ 'aim.json': upper(...descriptor), 'a.mjs': '', 'a.py': '' }) },
+});
+
+function checkSchema(resource) {
+  const Model = require(`kubernetes-models/${resource.apiVersion}/${resource.kind}`)[resource.kind];
+  new Model(resource).validate();
+}
+
+test('docker-compose.yml is current', async () => {
+  // To renew it: npx aif deploy spg-online --build . > docker-compose.yml
+  expect(readFileSync(packagePath('docker-compose.yml'), 'utf8')).toBe(await deploy(packagePath(), ['spg-online', '--build', '.']));
+});
+
+test('each AIM has a hardened service with its own credentials, unless it is placed with others', () => {
+  const { services } = compose('spg-online');
+  expect(Object.keys(services)).toHaveLength(15);
+  expect(services['twin-pe-ai']).toMatchObject({
+    command: ['worker', 'spg-online', 'Twin/PE-AI'],
+    secrets: ['twin-pe-ai.creds'],
+    cpu_shares: 256,
+  });
+  for (const service of Object.values(services))
+    expect(service).toMatchObject({ user: '1000:1000', read_only: true, cap_drop: ['ALL'] });
+  const placed = compose('spg-online', { place: { '*': 'game', Twin: 'twin' } });
+  expect(Object.keys(placed.services)).toEqual(['broker', 'controller', 'game', 'twin']);
+});
+
+test.each(readdirSync(packagePath('workflows')))("the manifests of %s fit Kubernetes' schemas", (file) => {
+  const resources = kubernetes(file.replace('.json', ''));
+  resources.forEach(checkSchema);
+  const job = resources.find(({ kind }) => kind === 'Job');
+  job.spec.template.spec.containers[0].args = 'run';
+  expect(() => checkSchema(job)).toThrow(/args must be array/);
+});
+
+test("the controller alone gets the user's files, limits come from the descriptor, and text stays text", async () => {
+  const cwd = ownProject();
+  const [text, manifests] = await Promise.all(
+    ['compose', 'kubernetes'].map((target) => deploy(cwd, [...OWN_ARGUMENTS, '--target', target])),
+  );
+  const { controller, mine, upper } = parse(text).services;
+  expect(controller.volumes.slice(1).map(({ source, target }) => [source, target])).toEqual([
+    ['./data/ending.txt', '/work/project/data/ending.txt'],
+    ['./flow.json', '/work/project/flow.json'],
+    ['./mine', '/work/project/mine'],
+    ['../types.json', '/work/types.json'],
+  ]);
+  expect(controller.command).toContain('--set=Mine.note=$${HOME} $$(x): no');
+  expect([controller.secrets, mine.volumes, upper.deploy]).toEqual([['controller.creds', 'mine-key.secret'], ['/state'], undefined]);
+  expect(mine.deploy.resources).toEqual({ limits: { memory: '448M', cpus: '2' }, reservations: { memory: '256M', cpus: '0.5' } });
+
+  const resources = documents(manifests);
+  resources.forEach(checkSchema);
+  const container = (name) => resources.find(({ metadata }) => metadata.name === name).spec.template.spec.containers[0];
+  expect(container('my-flow-controller').args).toEqual(controller.command);
+  expect(container('my-flow-mine').resources).toEqual({ limits: { memory: '448Mi', cpu: '2000m' }, requests: { memory: '256Mi', cpu: '500m' } });
+  expect(readdirSync(cwd)).not.toContain('.aif');
+});
+
+test('secrets go to a private folder and not into a manifest, and passwords are kept', async () => {
+  const root = folderWith({ token: 'a-token-of-my-own' });
+  const folder = join(root, 'secrets');
+  const plan = planDeployment('spg-online', { secret: { tokenFile: join(root, 'token') } });
+  const read = () => Object.fromEntries(readdirSync(folder).map((file) => [file, readFileSync(join(folder, file), 'utf8')]));
+  await writeSecrets(plan, folder);
+  const files = read();
+  await writeSecrets(plan, folder);
+  expect([read(), statSync(folder).mode & 0o777]).toEqual([files, 0o700]);
+  const manifests = [composeFile(plan, WHERE), kubernetesManifests(plan, WHERE)];
+  expect(Object.keys(parse(manifests[0]).secrets).sort()).toEqual(Object.keys(files).sort());
+  const passwords = Object.keys(files).flatMap((file) => (file.endsWith('.creds') ? files[file].trim().split(':')[1] : []));
+  expect(new Set(passwords.filter((password) => files['nats.conf'].includes(password))).size).toBe(14);
+  expect([...passwords, files['tokenfile.secret']].filter((secret) => manifests.join().includes(secret))).toEqual([]);
+
+  await expect(writeSecrets(plan, root)).rejects.toThrow(/holds other things/);
+  writeFileSync(join(folder, 'pe.creds'), 'nonsense');
+  await expect(writeSecrets(plan, folder)).rejects.toThrow(/pe.creds: must be USER:PASSWORD/);
+});
+
+test('secrets may not lie in a folder that is sent to workers', () => {
+  const options = swapped([{ BinaryName: 'a.mjs' }]);
+  const plan = planDeployment('hello', options);
+  expect(() => checkNotSent(plan, join(options.swap.Upper, 'secrets'))).toThrow(/sent to workers/);
+  checkNotSent(plan, join(options.swap.Upper, '.aif/secrets'));
+});
+
+test("a published port is opened on its AIM's service, and the AIM is told to listen there", () => {
+  const options = { publish: { Gateway: '7777' } };
+  const { controller, gateway } = compose('spg-online', options).services;
+  expect(controller.command).toEqual(expect.arrayContaining(['--set=Gateway.host=0.0.0.0', '--set=Gateway.port=7777']));
+  expect(gateway.ports).toEqual(['tcp', 'udp'].map((protocol) => ({ published: '7777', target: 7777, protocol })));
+  const service = kubernetes('spg-online', options).findLast(({ kind }) => kind === 'Service');
+  checkSchema(service);
+  expect(service.spec).toMatchObject({ type: 'LoadBalancer', selector: { 'app.kubernetes.io/component': 'gateway' } });
+  expect(compose('spg-online', { publish: { Gateway: '[::1]:7777' } }).services.gateway.ports[0].host_ip).toBe('::1');
+});
+
+test('an AIM in an image that is built from ours gets that image, and none of its code is mounted', () => {
+  const { services } = compose('hello', swapped([{ Image: 'example.com/mine:1', BinaryName: '/aim/a.js' }]));
+  expect(services.upper).toMatchObject({ image: 'example.com/mine:1', environment: { AIF_IMAGE: 'example.com/mine:1' } });
+  expect(services.controller.volumes.slice(1)).toMatchObject([{ source: expect.stringMatching(/aim.json$/) }]);
+  expect(planDeployment('hello', swapped([{ BinaryName: 'a.py' }])).warnings).toEqual([expect.stringContaining('PACKAGES=python3')]);
+});
+
+test('names that would clash, or that are no DNS label, get labels of their own', () => {
+  const names = ['Peer[1]', 'peer 1', 'Broker', '物理', '行動', '9', 'x'.repeat(40), `${'x'.repeat(40)}y`, 'PE'];
+  const labels = [...uniqueLabels(names, ['broker']).values()];
+  expect(new Set([...labels, 'broker']).size).toBe(names.length + 1);
+  for (const label of labels) expect(label).toMatch(/^[a-z]([a-z\d-]{0,28}[a-z\d])?$/);
+  expect(labels.at(-1)).toBe('pe');
+});
+
+test.each([
+  ['hello', () => swapped([{ Image: 'mine:1' }]), /Upper: the image mine:1 .* Build it FROM aif-runtime/],
+  ['hello', () => swapped([{ BinaryName: process.execPath }]), /aim.json: .* is an absolute path/],
+  ['hello', () => ({ name: 'My game' }), /--name: .* such as "my-game"/],
+  ['hello', () => ({ secret: { clock: 'stepped' } }), /--secret clock: only a parameter of the type "resource"/],
+  ['spg-sidecar', () => ({ set: { nats: 'nats://me:pass@example.com' } }), /--set nats: this URL has a password/],
+  ['spg-online', () => ({ publish: { Gateway: '80' } }), /--publish Gateway: .* from 1024/],
+  ['spg-online', () => ({ publish: { Gatway: '8000' } }), /Did you mean "Gateway"/],
+  ['spg-online', () => ({ publish: { Twin: '8000' } }), /this means 5 AIMs/],
+  ['spg-online', () => ({ publish: { PE: '8000', RE: '8000' } }), /published twice/],
+])('what cannot be deployed is refused with a remedy (%#)', (workflow, options, message) => {
+  expect(() => planDeployment(workflow, options())).toThrow(message);
+});
+
+test('a refusal exits with 2, and writes no secret', async () => {
+  const cwd = folderWith();
+  const { status, stdout } = await aif(['deploy', 'hello', '--secrets', '--set', 'nothing=1'], { cwd });
+  expect([status, stdout, readdirSync(cwd)]).toEqual([2, '', []]);
+});
