@@ -29,6 +29,12 @@ export interface Program {
   protocol: 'stdio' | 'worker';
 }
 
+/** Where a remote worker finds an AIM's code: in this archive, or with none in its own copy of the package. */
+export interface Shipped {
+  entry: string;
+  archive?: { hash: string; size: number };
+}
+
 /** How the controller watches over an AIM. A composite hands it down. */
 export interface Supervision {
   restartLimit: number;
@@ -86,6 +92,9 @@ export interface AimNode extends Supervision {
   program?: Program;
   /** An image that is built from ours. The module or the program is then a path inside it, and its worker runs there. */
   image?: string;
+  shipped?: Shipped;
+  /** False if its workflow leaves `finish` to other AIMs. */
+  mayFinish?: boolean;
   /** For people: what the user swapped in, or else the AIM's name. */
   implementation?: string;
   worker: string;
