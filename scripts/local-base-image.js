@@ -1,6 +1,15 @@
 // A base image made of this machine's own programs, so that the Dockerfile can be built with no image registry.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { run, say } from './shell.js';
@@ -15,7 +24,8 @@ function fill(root, programs) {
   for (const program of programs) {
     copy(program, `/usr/bin/${basename(program)}`);
     // ldd fails on a static program, which needs nothing.
-    for (const library of spawnSync('ldd', [program], { encoding: 'utf8' }).stdout.match(/\/\S+/g) ?? []) copy(library);
+    for (const library of spawnSync('ldd', [program], { encoding: 'utf8' }).stdout.match(/\/\S+/g) ?? [])
+      copy(library);
   }
   copy(dirname(dirname(realpathSync(pathOf('npm')))), '/usr/lib/npm');
   symlinkSync('../lib/npm/bin/npm-cli.js', join(root, 'usr/bin/npm'));
@@ -39,7 +49,10 @@ export function localBaseImage(natsServer) {
   const scratch = mkdtempSync(join(tmpdir(), 'aif-base-'));
   try {
     fill(join(scratch, 'root'), [process.execPath, natsServer, ...PROGRAMS.map(pathOf)]);
-    writeFileSync(join(scratch, 'Dockerfile'), 'FROM scratch\nCOPY root /\nENV PATH=/usr/local/bin:/usr/bin\n');
+    writeFileSync(
+      join(scratch, 'Dockerfile'),
+      'FROM scratch\nCOPY root /\nENV PATH=/usr/local/bin:/usr/bin\n',
+    );
     run('podman', ['build', '--quiet', '--network=host', `--tag=${name}`, scratch]);
   } finally {
     rmSync(scratch, { recursive: true, force: true });

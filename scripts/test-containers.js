@@ -17,10 +17,22 @@ if (process.platform !== 'linux' || !natsServer || !run('podman', ['ps'], { isPr
 const localBase = localBaseImage(natsServer);
 const base = process.env.AIF_BASE_IMAGE || localBase;
 // Only Docker's format has a health check.
-run('podman', ['build', '--format=docker', '--network=host', ...ULIMITS, `--build-arg=BASE=${base}`, `--tag=${IMAGE}`, '.']);
+run('podman', [
+  'build',
+  '--format=docker',
+  '--network=host',
+  ...ULIMITS,
+  `--build-arg=BASE=${base}`,
+  `--tag=${IMAGE}`,
+  '.',
+]);
 
 runJest({
   AIF_TEST_KIND: 'containers',
   AIF_TEST_IMAGES: JSON.stringify({ image: IMAGE, brokerImage: localBase, ulimits: ULIMITS }),
-  AIF_TEST_KUBERNETES: fromConda('kubernetes', 'kube-apiserver', ['kubernetes-server', 'kubernetes-client', 'etcd']),
+  AIF_TEST_KUBERNETES: fromConda('kubernetes', 'kube-apiserver', [
+    'kubernetes-server',
+    'kubernetes-client',
+    'etcd',
+  ]),
 });

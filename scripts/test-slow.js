@@ -1,4 +1,7 @@
 import { fromConda } from './conda.js';
 import { runJest } from './jest.js';
 
-runJest({ AIF_TEST_KIND: 'slow', AIF_TEST_COMPOSE: fromConda('compose', 'docker-compose', ['docker-compose']) });
+runJest({
+  AIF_TEST_KIND: 'slow',
+  AIF_TEST_COMPOSE: fromConda('compose', 'docker-compose', ['docker-compose']),
+});

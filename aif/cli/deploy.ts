@@ -38,22 +38,36 @@ async function execute(workflow: string, flags: Flags): Promise<void> {
 }
 
 export function deployCommand(): Command {
-  const target = new Option('--target <orchestrator>', 'what is to run it').choices(['compose', 'kubernetes']);
+  const target = new Option('--target <orchestrator>', 'what is to run it').choices([
+    'compose',
+    'kubernetes',
+  ]);
   return new Command('deploy')
     .description('print a workflow as a Compose file or as Kubernetes manifests')
     .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
     .addOption(target.default('compose'))
     .addOption(setOption())
     .addOption(swapOption())
-    .option('--place <aim=worker>', 'put an AIM, a composite or * in a shared service (repeatable)', assignment)
+    .option(
+      '--place <aim=worker>',
+      'put an AIM, a composite or * in a shared service (repeatable)',
+      assignment,
+    )
     .option('--finished-by <aim>', 'let only these AIMs complete the run (repeatable)', repeatable)
     .option('--name <name>', "the deployment's name (default: the workflow's)")
     .option('--image <image>', "the Dockerfile's image (default: aif-runtime:VERSION)", imageName)
     .option('--broker-image <image>', "nats-server's image", imageName)
     .option('--build <folder>', 'let Compose build the image from the Dockerfile in this folder')
     .option('--publish <aim=[ip:]port>', "publish an AIM's port, for TCP and UDP (repeatable)", assignment)
-    .option('--secret <name=file>', 'set a parameter to a file that travels as a secret (repeatable)', assignment)
-    .option('--secrets [folder]', 'write the secrets that the manifest refers to (default: .aif/secrets/NAME)')
+    .option(
+      '--secret <name=file>',
+      'set a parameter to a file that travels as a secret (repeatable)',
+      assignment,
+    )
+    .option(
+      '--secrets [folder]',
+      'write the secrets that the manifest refers to (default: .aif/secrets/NAME)',
+    )
     .option('--json', 'print the manifest and the warnings as one JSON document')
     .action(execute);
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Instruments } from '../dashboard/instrument.js';
 import { completionCommand } from './completion.js';
 import { conformCommand } from './conform.js';
+import { deployCommand } from './deploy.js';
 import { type Check, doctorCommand } from './doctor.js';
 import { echoCommand } from './echo.js';
 import { graphCommand } from './graph.js';
@@ -56,6 +57,7 @@ export function main(
     replayCommand(),
     traceCommand(presenters, exporters),
     conformCommand(),
+    deployCommand(),
     workerCommand(),
     healthCommand(),
     ...commands,

@@ -77,7 +77,7 @@ export async function planReplacements(
   const replacements = replaceAll(aims, replacement);
   const named = Object.keys(replacement.set ?? {}).map((key) => key.split('.').at(-1));
   const earlier = new Map([...replacements].map(([{ node }, next]) => [next, node]));
-  const foreign = [...earlier].flat().find(({ program }) => program?.protocol === 'worker');
+  const foreign = [...earlier].flat().find(({ program, image }) => program?.protocol === 'worker' || image);
   if (foreign) {
     throw new InputError(
       `${foreign.implementation} is a worker of its own, which can be swapped only at launch, with --swap, and takes no part in a shadow.`,

@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import { containerFor } from '../execution/containers/worker-image.js';
 import type { Launcher, LaunchPolicy } from '../execution/launcher.js';
 import type { Checkpoint } from '../execution/protocol.js';
 import type { AimNode } from '../metadata/graph.js';
@@ -23,13 +24,16 @@ export interface AimRecord {
 
 /** AIMs in one worker share its memory, so it has a limit only if each of them has. */
 export function policyFor(nodes: AimNode[]): LaunchPolicy {
-  const memoryBytes = nodes.reduce((sum, node) => sum + (node.memoryBytes ?? Infinity), 0);
+  // An image's own program is held to its limit by its engine, whose client is all that the worker holds.
+  const limits = nodes.map(({ program, memoryBytes }) => (program?.isImage ? undefined : memoryBytes));
+  const memoryBytes = limits.reduce<number>((sum, limit) => sum + (limit ?? Infinity), 0);
   const foreign = nodes.find(({ program }) => program?.protocol === 'worker');
   return {
     isLowPriority: nodes.every((node) => node.isLowPriority),
     memoryBytes: memoryBytes < Infinity ? memoryBytes : undefined,
     program: foreign?.program,
     shipped: foreign?.shipped,
+    container: containerFor(nodes),
   };
 }
 
@@ -63,6 +67,7 @@ export class WorkerSlot {
       throw new InputError(
         `${foreign.node.name} is a worker of its own, so it cannot share the worker "${name}". Place it alone.`,
       );
+    containerFor(this.aims.map(({ node }) => node));
     this.restartLimit = Math.min(...this.aims.map(({ node }) => node.restartLimit));
   }
 

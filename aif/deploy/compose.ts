@@ -26,7 +26,9 @@ function amounts({ memoryMib, cpus }: Amounts): object | undefined {
 function common(service: Service, env: Record<string, string> = {}): object {
   const { image, program, args, secrets, ports, limits, requests, isLowPriority } = service;
   const resources = unlessEmpty({ limits: amounts(limits), reservations: amounts(requests) });
-  const variables = Object.entries({ ...env, ...service.env }).map(([name, value]) => [name, literal(value)] as const);
+  const variables = Object.entries({ ...env, ...service.env }).map(
+    ([name, value]) => [name, literal(value)] as const,
+  );
   return {
     image: literal(image),
     pull_policy: image === defaultImage() ? 'never' : undefined,
@@ -36,7 +38,12 @@ function common(service: Service, env: Record<string, string> = {}): object {
     secrets,
     ports: unlessEmpty(
       ports.flatMap(({ address, port }) =>
-        ['tcp', 'udp'].map((protocol) => ({ host_ip: address, published: String(port), target: port, protocol })),
+        ['tcp', 'udp'].map((protocol) => ({
+          host_ip: address,
+          published: String(port),
+          target: port,
+          protocol,
+        })),
       ),
     ),
     restart: 'unless-stopped',
@@ -84,8 +91,12 @@ export function composeFile(plan: Plan, { secrets, build }: ComposeOptions): str
       name,
       services,
       volumes: { [STORE_VOLUME]: {} },
-      secrets: Object.fromEntries(files.map((file) => [file, { file: literal(nearPath(join(secrets, file))) }])),
+      secrets: Object.fromEntries(
+        files.map((file) => [file, { file: literal(nearPath(join(secrets, file))) }]),
+      ),
     },
-    [`Made by "aif deploy". Its option --secrets writes the files in ${nearPath(secrets)}, which this needs.`],
+    [
+      `Made by "aif deploy". Its option --secrets writes the files in ${nearPath(secrets)}, which this needs.`,
+    ],
   );
 }

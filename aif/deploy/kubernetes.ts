@@ -29,14 +29,24 @@ function amounts({ memoryMib, cpus }: Amounts): object {
 }
 
 function resourcesOf({ limits, requests, isLowPriority }: Service): object {
-  const usualCpus = Math.min(isLowPriority ? USUAL_REQUEST.lowCpus : USUAL_REQUEST.cpus, limits.cpus ?? Infinity);
+  const usualCpus = Math.min(
+    isLowPriority ? USUAL_REQUEST.lowCpus : USUAL_REQUEST.cpus,
+    limits.cpus ?? Infinity,
+  );
   return {
-    requests: amounts({ memoryMib: requests.memoryMib ?? USUAL_REQUEST.memoryMib, cpus: requests.cpus ?? usualCpus }),
+    requests: amounts({
+      memoryMib: requests.memoryMib ?? USUAL_REQUEST.memoryMib,
+      cpus: requests.cpus ?? usualCpus,
+    }),
     limits: (limits.memoryMib ?? limits.cpus) && amounts(limits),
   };
 }
 
-function pod(plan: Plan, service: Service, own: { container: object; volumes: Volume[]; restartPolicy?: string }): object {
+function pod(
+  plan: Plan,
+  service: Service,
+  own: { container: object; volumes: Volume[]; restartPolicy?: string },
+): object {
   const items = service.secrets.map((file) => ({ key: file, path: file }));
   const secrets: Volume = {
     name: 'secrets',
@@ -52,7 +62,11 @@ function pod(plan: Plan, service: Service, own: { container: object; volumes: Vo
     ...own.container,
     resources: resourcesOf(service),
     volumeMounts: volumes.flatMap(({ name, mounts }) => mounts.map((mount) => ({ name, ...mount }))),
-    securityContext: { readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+    securityContext: {
+      readOnlyRootFilesystem: true,
+      allowPrivilegeEscalation: false,
+      capabilities: { drop: ['ALL'] },
+    },
   };
   const { user } = IN_IMAGE;
   return {
@@ -78,11 +92,20 @@ function pod(plan: Plan, service: Service, own: { container: object; volumes: Vo
 
 function ofAif(plan: Plan, service: Service): { container: object; volumes: Volume[] } {
   const env = { AIF_BUS_URL: `nats://${plan.name}-${BROKER.name}:${BROKER.port}`, ...service.env };
-  const scratch = (name: string, mountPath: string): Volume => ({ name, source: { emptyDir: {} }, mounts: [{ mountPath }] });
+  const scratch = (name: string, mountPath: string): Volume => ({
+    name,
+    source: { emptyDir: {} },
+    mounts: [{ mountPath }],
+  });
   return {
     container: {
       env: Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
-      livenessProbe: { exec: { command: ['aif', 'health'] }, initialDelaySeconds: 30, periodSeconds: 30, timeoutSeconds: 15 },
+      livenessProbe: {
+        exec: { command: ['aif', 'health'] },
+        initialDelaySeconds: 30,
+        periodSeconds: 30,
+        timeoutSeconds: 15,
+      },
     },
     volumes: [scratch('tmp', '/tmp'), scratch('state', IN_IMAGE.home)],
   };
@@ -90,7 +113,12 @@ function ofAif(plan: Plan, service: Service): { container: object; volumes: Volu
 
 function deployment(plan: Plan, { name }: Service, template: object): object {
   const selector = { matchLabels: labelsOf(plan, name) };
-  return resource(plan, name, 'apps/v1', 'Deployment', { replicas: 1, strategy: { type: 'Recreate' }, selector, template });
+  return resource(plan, name, 'apps/v1', 'Deployment', {
+    replicas: 1,
+    strategy: { type: 'Recreate' },
+    selector,
+    template,
+  });
 }
 
 function brokerResources(plan: Plan): object[] {
@@ -106,7 +134,10 @@ function brokerResources(plan: Plan): object[] {
       accessModes: ['ReadWriteOnce'],
       resources: { requests: { storage: STORE_SIZE } },
     }),
-    resource(plan, broker.name, 'v1', 'Service', { selector: labelsOf(plan, broker.name), ports: [{ port: BROKER.port }] }),
+    resource(plan, broker.name, 'v1', 'Service', {
+      selector: labelsOf(plan, broker.name),
+      ports: [{ port: BROKER.port }],
+    }),
     deployment(plan, broker, pod(plan, broker, { container, volumes: [store] })),
   ];
 }
@@ -135,7 +166,10 @@ function workerResources(plan: Plan, worker: Service): object[] {
     ['TCP', 'UDP'].map((protocol) => ({ name: `${protocol.toLowerCase()}-${port}`, port, protocol })),
   );
   const type = worker.ports.some(({ address }) => address !== undefined) ? 'ClusterIP' : 'LoadBalancer';
-  return [own, resource(plan, worker.name, 'v1', 'Service', { type, selector: labelsOf(plan, worker.name), ports })];
+  return [
+    own,
+    resource(plan, worker.name, 'v1', 'Service', { type, selector: labelsOf(plan, worker.name), ports }),
+  ];
 }
 
 export function kubernetesManifests(plan: Plan, { secrets }: { secrets: string }): string {
@@ -146,6 +180,10 @@ export function kubernetesManifests(plan: Plan, { secrets }: { secrets: string }
     ...(mounts.length > 0 ? [`It also needs a PersistentVolumeClaim ${name}-files, which holds:`] : []),
     ...mounts.map(({ source, target }) => `  ${source} as ${target.slice(1)}`),
   ];
-  const resources = [...brokerResources(plan), controllerJob(plan), ...workers.flatMap((worker) => workerResources(plan, worker))];
+  const resources = [
+    ...brokerResources(plan),
+    controllerJob(plan),
+    ...workers.flatMap((worker) => workerResources(plan, worker)),
+  ];
   return resources.map((each, at) => printYaml(each, at === 0 ? header : [])).join('---\n');
 }

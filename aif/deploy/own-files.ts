@@ -56,7 +56,10 @@ function refuseAbsolute(place: string, written: string): void {
 
 function instancesMeant(pattern: string, root: Instance): Instance[] {
   const instances = [...allInstances(root)].filter(({ name }) => name !== '');
-  const names = selectNames(pattern, instances.map(({ name }) => name));
+  const names = selectNames(
+    pattern,
+    instances.map(({ name }) => name),
+  );
   return instances.filter(({ name }) => names.includes(name));
 }
 

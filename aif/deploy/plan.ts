@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { InputError } from '../errors.js';
-import { imageOf } from '../execution/containers/worker-image.js';
+import { containerFor } from '../execution/containers/worker-image.js';
 import { formatWarning } from '../metadata/findings.js';
 import type { AimNode, Graph } from '../metadata/graph.js';
 import type { Instance } from '../metadata/instantiate.js';
@@ -87,7 +87,9 @@ function checkDeployable(aims: AimNode[]): void {
 function checkSettings(root: Instance, { set = {}, secret = {} }: DeployOptions): void {
   for (const [key, value] of Object.entries(set)) {
     if (PASSWORD_IN_URL.test(value))
-      throw new InputError(`--set ${key}: this URL has a password, which would be in the manifest. Leave it out.`);
+      throw new InputError(
+        `--set ${key}: this URL has a password, which would be in the manifest. Leave it out.`,
+      );
   }
   for (const [key, file] of Object.entries(secret)) {
     if (!setsPath(root, key, file))
@@ -120,9 +122,13 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
   for (const pattern of finishedBy) selectAims(pattern, graph.aims);
 
   const name = checkName(options.name ?? labelFor(graph.name));
-  const secretFiles = [...uniqueLabels(Object.keys(secret))].map(([key, label]) => [key, `${label}.secret`] as const);
+  const secretFiles = [...uniqueLabels(Object.keys(secret))].map(
+    ([key, label]) => [key, `${label}.secret`] as const,
+  );
   const copies = Object.fromEntries(secretFiles.map(([key, file]) => [file, resolve(secret[key]!)]));
-  const open = Object.entries({ ...listening, ...options.set }).filter(([key]) => !Object.hasOwn(secret, key));
+  const open = Object.entries({ ...listening, ...options.set }).filter(
+    ([key]) => !Object.hasOwn(secret, key),
+  );
   const files = ownFiles(root, { workflow, swap, set: Object.fromEntries(open) }, Object.values(copies));
   const aif = (service: string, args: string[]): Service => ({
     ...NO_RESOURCES,
@@ -144,13 +150,22 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
     ...finishedBy.map((aim) => `--finished-by=${aim}`),
   ]);
   controller.secrets.push(...Object.keys(copies));
-  const labels = uniqueLabels([...new Set(graph.aims.map(({ worker }) => worker))], [BROKER.name, CONTROLLER]);
+  const labels = uniqueLabels(
+    [...new Set(graph.aims.map(({ worker }) => worker))],
+    [BROKER.name, CONTROLLER],
+  );
   const workers = [...labels].map(([worker, label]): Service => {
     const aims = graph.aims.filter((aim) => aim.worker === worker);
     const service = aif(label, ['worker', name, ...(worker.startsWith('-') ? ['--'] : []), worker]);
-    const own = imageOf(aims);
+    const own = containerFor(aims)?.image;
     const inImage = own !== undefined && { image: own, env: { ...service.env, AIF_IMAGE: own } };
-    return { ...service, ...resourcesOf(aims), ...inImage, worker, ports: published.filter((each) => each.worker === worker) };
+    return {
+      ...service,
+      ...resourcesOf(aims),
+      ...inImage,
+      worker,
+      ports: published.filter((each) => each.worker === worker),
+    };
   });
   const broker: Service = {
     ...NO_RESOURCES,
@@ -163,5 +178,15 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
     ports: [],
   };
   const notes = [...warnings.map(formatWarning), ...graph.aims.flatMap(needsOfImage)];
-  return { name, graph, broker, controller, workers, copies, mounts: files.mounts, sent: files.sent, warnings: notes };
+  return {
+    name,
+    graph,
+    broker,
+    controller,
+    workers,
+    copies,
+    mounts: files.mounts,
+    sent: files.sent,
+    warnings: notes,
+  };
 }

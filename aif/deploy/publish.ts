@@ -24,8 +24,12 @@ function readOne(pattern: string, text: string, aims: AimNode[]): Published {
     throw new InputError(`"${text}" must be PORT or IP:PORT, with a port from ${LOWEST_PORT} to 65535.`);
   const [aim, ...others] = selectAims(pattern, aims) as [AimNode, ...AimNode[]];
   if (others.length > 0)
-    throw new InputError(`this means ${others.length + 1} AIMs. Give each its own port, as in ${aim.name}=${port}.`);
-  const settings = Object.entries({ host: '0.0.0.0', port: String(port) }).filter(([name]) => hasParameter(aim, name));
+    throw new InputError(
+      `this means ${others.length + 1} AIMs. Give each its own port, as in ${aim.name}=${port}.`,
+    );
+  const settings = Object.entries({ host: '0.0.0.0', port: String(port) }).filter(([name]) =>
+    hasParameter(aim, name),
+  );
   const set = Object.fromEntries(settings.map(([name, value]) => [`${aim.name}.${name}`, value]));
   return { worker: aim.worker, address, port, set };
 }

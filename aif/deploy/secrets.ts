@@ -16,7 +16,9 @@ const OUR_FILES = /^nats\.conf$|\.(creds|secret)$|^\./;
 
 export function checkNotSent({ sent }: Plan, folder: string): void {
   const isHiddenIn = (path: string): boolean =>
-    relative(path, folder).split(sep).some((part) => part.startsWith('.'));
+    relative(path, folder)
+      .split(sep)
+      .some((part) => part.startsWith('.'));
   const holder = sent.find((path) => isWithin(path, folder) && !isHiddenIn(path));
   if (holder === undefined) return;
   throw new InputError(
@@ -34,7 +36,10 @@ async function passwordIn(file: string): Promise<string> {
   throw new InputError(`${file}: must be USER:PASSWORD. Remove it to get a new one.`);
 }
 
-async function contentsFor({ name, graph, workers, copies }: Plan, folder: string): Promise<Map<string, string | Uint8Array>> {
+async function contentsFor(
+  { name, graph, workers, copies }: Plan,
+  folder: string,
+): Promise<Map<string, string | Uint8Array>> {
   const contents = new Map<string, string | Uint8Array>();
   const users = [];
   for (const account of deployedAccounts(name, graph)) {
@@ -59,7 +64,9 @@ export async function writeSecrets(plan: Plan, folder: string): Promise<void> {
     await mkdir(folder, { recursive: true });
     const foreign = (await readdir(folder)).find((file) => !OUR_FILES.test(file));
     if (foreign !== undefined)
-      throw new InputError(`--secrets: ${folder} holds other things, such as ${foreign}. Give it a folder of its own.`);
+      throw new InputError(
+        `--secrets: ${folder} holds other things, such as ${foreign}. Give it a folder of its own.`,
+      );
     // The folder keeps other users out. A container's user is not the files' owner, and must read them.
     await chmod(folder, 0o700);
     for (const [file, content] of await contentsFor(plan, folder)) {
@@ -67,6 +74,8 @@ export async function writeSecrets(plan: Plan, folder: string): Promise<void> {
       await chmod(join(folder, file), 0o644);
     }
   } catch (error) {
-    throw isInputError(error) ? error : new InputError(`--secrets: ${folder}: ${fileFault(error)}.`, { cause: error });
+    throw isInputError(error)
+      ? error
+      : new InputError(`--secrets: ${folder}: ${fileFault(error)}.`, { cause: error });
   }
 }

@@ -14,5 +14,8 @@ export function printYaml(value: object, comment: string[] = []): string {
     },
   });
   const header = comment.map((line) => `# ${line.replace(/[\p{Cc}\u2028\u2029]/gu, ' ')}\n`).join('');
-  return header + document.toString({ lineWidth: 0, flowCollectionPadding: false, singleQuote: true, blockQuote: false });
+  return (
+    header +
+    document.toString({ lineWidth: 0, flowCollectionPadding: false, singleQuote: true, blockQuote: false })
+  );
 }

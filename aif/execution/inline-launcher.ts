@@ -8,7 +8,9 @@ import { Worker, type WorkerOptions } from './worker.js';
 export function inlineLauncher(bus: Bus, loadAim: WorkerOptions['loadAim'] = importAimsInTurn()): Launcher {
   return {
     isIsolated: false,
-    launch(identity, events, { program }) {
+    launch(identity, events, { program, container }) {
+      if (container)
+        throw new InputError(`it runs in the image ${container.image}, which needs a broker. Use --bus nats`);
       if (program)
         throw new InputError('it speaks the worker protocol itself, which needs a broker. Use --bus nats');
       const logDestination = { write: (line: string): void => events.onLine(line.trimEnd()) };

@@ -25,6 +25,8 @@ export interface LaunchPolicy {
   /** A program that is a worker itself, in place of ours. */
   program?: Program;
   shipped?: Shipped;
+  /** The image that it runs in, and how many processors it may use there. */
+  container?: { image: string; cpus?: number };
 }
 
 /** One way to run workers. */

@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { BusAddress } from '../communication/bus-address.js';
 import { messageOf } from '../errors.js';
 import { packagePath } from '../paths.js';
 import type { Child, Children } from './children.js';
+import { IN_IMAGE } from './containers/layout.js';
+import { needsContainer, spawnInImage } from './containers/worker-image.js';
 import type { Launcher, LaunchPolicy } from './launcher.js';
 import { heapFlags } from './memory.js';
 import { lowerPriority } from './priority.js';
@@ -37,19 +40,24 @@ export function processLauncher(children: Children, options: ProcessOptions): La
     const { isLowPriority, memoryBytes, program } = policy;
     const admission = options.admissionOf(worker);
     // The worker's name is an argument only so that `ps` shows it.
-    const own = [
+    const own = (root: string): string[] => [
       ...(memoryBytes ? heapFlags(memoryBytes) : []),
-      packagePath('dist/aif/execution/worker-main.js'),
+      join(root, 'dist/aif/execution/worker-main.js'),
       worker,
     ];
-    const child = children.spawn(program?.file ?? process.execPath, program?.args ?? own, {
-      ...options.env,
+    const env = {
       ...(program ? variablesForProgram(admission, usher) : { AIF_BUS_URL: admission.address.url }),
       AIF_RUN: run,
       AIF_WORKER: worker,
       AIF_INCARNATION: String(incarnation),
       AIF_MEMORY_BYTES: memoryBytes?.toString(),
-    });
+    };
+    const child = needsContainer(policy)
+      ? spawnInImage(children, policy, program ?? { file: 'node', args: own(IN_IMAGE.package) }, env)
+      : children.spawn(program?.file ?? process.execPath, program?.args ?? own(packagePath()), {
+          ...options.env,
+          ...env,
+        });
     if (!program) child.process.stdin.write(`${JSON.stringify(admission)}\n`);
     if (isLowPriority) void lowerPriority(child.process);
     return child;

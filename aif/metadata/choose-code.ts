@@ -16,7 +16,9 @@ export function chooseCode(
   folder: string,
 ): Pick<AimType, 'module' | 'program' | 'image'> {
   const isProgram = ({ BinaryName = '', Protocol, Image }: ImplementationEntry): boolean =>
-    (Protocol ?? Image) !== undefined || BinaryName.endsWith('.py') || isExecutable(resolve(folder, BinaryName));
+    (Protocol ?? Image) !== undefined ||
+    BinaryName.endsWith('.py') ||
+    isExecutable(resolve(folder, BinaryName));
   const entry = entries.find(isModule) ?? entries.find(isProgram);
   if (!entry) return { module: undefined, program: undefined };
   const { BinaryName, Image: image, Arguments: args = [], Protocol: protocol = 'stdio' } = entry;
@@ -29,7 +31,11 @@ export function chooseCode(
 }
 
 /** The file on this machine that holds an AIM's code. One that is in an image has none. */
-export function localCode({ module, program, image }: Pick<AimNode, 'module' | 'program' | 'image'>): string | undefined {
+export function localCode({
+  module,
+  program,
+  image,
+}: Pick<AimNode, 'module' | 'program' | 'image'>): string | undefined {
   return image !== undefined || program?.isImage ? undefined : (module ?? program?.file);
 }
 

@@ -105,7 +105,16 @@ export class Instantiator {
     const { module, program, image } = type;
     const node = type.isComposite
       ? undefined
-      : { ...shared, ...supervision, ...nodeValues(declared, scope), declared, module, program, image, worker };
+      : {
+          ...shared,
+          ...supervision,
+          ...nodeValues(declared, scope),
+          declared,
+          module,
+          program,
+          image,
+          worker,
+        };
     const instance: Instance = { ...place, ...shared, type, scope, node, children: new Map() };
     for (const [key, subAim] of type.subAims)
       instance.children.set(key, this.replicas(subAim!, instance, supervision));

@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { PIECE_BYTES, sha256 } from '../access/resource.js';
 import { InputError } from '../errors.js';
+import { localCode } from '../metadata/choose-code.js';
 import type { AimNode, Shipped } from '../metadata/graph.js';
 import { aifHome, packagePath } from '../paths.js';
 import type { StreamFiles } from './stream-files.js';
@@ -16,7 +17,7 @@ export interface PackedCode {
 }
 
 /** The nearest folder that is an AIM's or a package's. Ours does not count, and then it is the file's own. */
-function folderOf(file: string): string {
+export function folderOf(file: string): string {
   for (
     let folder = dirname(file);
     folder !== dirname(folder) && folder !== packagePath();
@@ -46,8 +47,8 @@ async function packFolder(folder: string): Promise<Uint8Array> {
 export function codePacker(): (node: AimNode) => Promise<PackedCode | undefined> {
   const packed = new Map<string, Promise<Uint8Array>>();
   const entryIn = (folder: string, file: string): string => relative(folder, file).split(sep).join('/');
-  return async ({ module, program }) => {
-    const file = module ?? program?.file;
+  return async (node) => {
+    const file = localCode(node);
     if (file === undefined || !existsSync(file)) return undefined;
     if (file.startsWith(packagePath('dist') + sep))
       return { shipped: { entry: entryIn(packagePath(), file) } };

@@ -41,7 +41,10 @@ test('a program in an image can write only to /tmp, and has no capability and no
 });
 
 test('it is held to the memory of its descriptor', async () => {
-  const { status, stderr } = await aif(hello('program'), { ...hostEngine(), stdin: 'Buffer.alloc(2e8, 1).length\n' });
+  const { status, stderr } = await aif(hello('program'), {
+    ...hostEngine(),
+    stdin: 'Buffer.alloc(2e8, 1).length\n',
+  });
   expect([status, stderr]).toEqual([1, expect.stringMatching(/passes its memory limit/)]);
 });
 

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { policyFor } from '../../aif/control/worker-slot.js';
 import { loadWorkflow, validateWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';
@@ -13,17 +14,29 @@ const aimWith = (...descriptor) => folderWith({ 'aim.json': upper(...descriptor)
 function notingEngine() {
   const folder = folderWith({
     'aim.py': python({ message: 'say("send", port="Upper", message=e["message"] + "!")' }),
-    engine: '#!/bin/sh\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${AIF_PYTHON:-python3}" aim.py\n',
+    engine:
+      '#!/bin/sh\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${AIF_PYTHON:-python3}" aim.py\n',
   });
   chmodSync(join(folder, 'engine'), 0o755);
   const file = join(folder, 'asked');
-  const asked = () => (existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : []).map((line) => line.split(' '));
+  const asked = () =>
+    (existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : []).map((line) => line.split(' '));
   return { env: { AIF_CONTAINER_ENGINE: join(folder, 'engine') }, asked };
 }
 
 describeWithPython('an AIM that is an image', () => {
-  const ResourcePolicies = [{ Name: 'Memory', Maximum: '64_MB' }, { Name: 'CPU:Number', Maximum: '500m' }];
-  const args = () => ['run', 'hello', '--bus', 'inline', '--swap', `Upper=${aimWith([{ Image: 'mine:1', Arguments: ['-v'] }], { ResourcePolicies })}`];
+  const ResourcePolicies = [
+    { Name: 'Memory', Maximum: '64_MB' },
+    { Name: 'CPU:Number', Maximum: '500m' },
+  ];
+  const args = () => [
+    'run',
+    'hello',
+    '--bus',
+    'inline',
+    '--swap',
+    `Upper=${aimWith([{ Image: 'mine:1', Arguments: ['-v'] }], { ResourcePolicies })}`,
+  ];
 
   test('is run in a sandbox, and its container is removed even after SIGKILL', async () => {
     const { env, asked } = notingEngine();
@@ -36,29 +49,49 @@ describeWithPython('an AIM that is an image', () => {
     child.kill('SIGKILL');
     // The guard is not our child, so it gives no event.
     for (let tries = 0; tries < 500 && asked().length < 2; tries++) await setTimeout(20);
-    expect(asked()[1]).toEqual(['rm', '--force', '--volumes', run.find((arg) => arg.startsWith('--name=')).slice(7)]);
+    expect(asked()[1]).toEqual([
+      'rm',
+      '--force',
+      '--volumes',
+      run.find((arg) => arg.startsWith('--name=')).slice(7),
+    ]);
   });
 
   test('says how to get an engine when there is none', async () => {
     const { status, stderr } = await aif(args(), { env: { AIF_CONTAINER_ENGINE: '/nowhere' } });
-    expect([status, stderr]).toEqual([1, expect.stringMatching(/could not be started.*Install Podman or Docker/)]);
+    expect([status, stderr]).toEqual([
+      1,
+      expect.stringMatching(/could not be started.*Install Podman or Docker/),
+    ]);
   });
 });
 
 test.each([
   [{ Image: '--privileged' }, 'Implementations[0].Image', /Name a container image/],
-  [{ Image: 'mine', BinaryName: 'index.js' }, 'Implementations[0].BinaryName', /absolute path inside that image/],
+  [
+    { Image: 'mine', BinaryName: 'index.js' },
+    'Implementations[0].BinaryName',
+    /absolute path inside that image/,
+  ],
   [{ Arguments: [] }, 'Implementations[0]', /"BinaryName" is missing/],
 ])('%j is refused', (row, path, message) => {
-  expect(validateWorkflow(aimWith([row])).errors).toMatchObject([{ path, message: expect.stringMatching(message) }]);
+  expect(validateWorkflow(aimWith([row])).errors).toMatchObject([
+    { path, message: expect.stringMatching(message) },
+  ]);
 });
 
 test('an image that joins the bus must name its program', () => {
-  expect(() => loadWorkflow(aimWith([{ Image: 'mine', Protocol: 'worker' }]))).toThrow(/needs a "BinaryName"/);
+  expect(() => loadWorkflow(aimWith([{ Image: 'mine', Protocol: 'worker' }]))).toThrow(
+    /needs a "BinaryName"/,
+  );
 });
 
 test('an AIM that runs in its own image needs a broker, and a worker to itself', async () => {
   const swap = ['--swap', `Upper=${aimWith([{ Image: 'mine', BinaryName: '/a.js' }])}`];
   const { stderr } = await aif(['run', 'hello', ...swap, '--bus', 'inline']);
   expect(stderr).toMatch(/runs in the image mine.*--bus nats/);
+  const [aim] = loadWorkflow('hello', { swap: { Upper: swap[1].slice('Upper='.length) } }).graph.aims;
+  expect(() => policyFor([aim, { ...aim, name: 'Other', image: undefined }])).toThrow(
+    /Other does not.*Place them apart/,
+  );
 });

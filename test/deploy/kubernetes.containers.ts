@@ -10,41 +10,70 @@ const PROGRAMS = process.env.AIF_TEST_KUBERNETES;
 async function startApiServer() {
   const token = randomUUID();
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-  const cwd = folderWith({ key: privateKey.export({ type: 'pkcs1', format: 'pem' }), tokens: `${token},me,1,system:masters` });
+  const cwd = folderWith({
+    key: privateKey.export({ type: 'pkcs1', format: 'pem' }),
+    tokens: `${token},me,1,system:masters`,
+  });
   const [store, peer, port] = [await freePort(), await freePort(), await freePort()];
   const [storeUrl, url] = [`http://127.0.0.1:${store}`, `https://127.0.0.1:${port}`];
   const options = { cwd, env: { HOME: cwd } };
-  start(join(PROGRAMS, 'etcd'), [`--listen-client-urls=${storeUrl}`, `--advertise-client-urls=${storeUrl}`, `--listen-peer-urls=http://127.0.0.1:${peer}`], options);
+  start(
+    join(PROGRAMS, 'etcd'),
+    [
+      `--listen-client-urls=${storeUrl}`,
+      `--advertise-client-urls=${storeUrl}`,
+      `--listen-peer-urls=http://127.0.0.1:${peer}`,
+    ],
+    options,
+  );
   const server = start(
     join(PROGRAMS, 'kube-apiserver'),
     [
       ...[`--etcd-servers=${storeUrl}`, '--bind-address=127.0.0.1', `--secure-port=${port}`, '--cert-dir=.'],
       ...['--advertise-address=127.0.0.1', '--endpoint-reconciler-type=none', '--token-auth-file=tokens'],
-      ...[`--service-account-issuer=${url}`, '--service-account-key-file=key', '--service-account-signing-key-file=key'],
+      ...[
+        `--service-account-issuer=${url}`,
+        '--service-account-key-file=key',
+        '--service-account-signing-key-file=key',
+      ],
     ],
     options,
   );
   await server.printed(/Serving securely/);
-  const access = [`--server=${url}`, `--token=${token}`, '--certificate-authority=apiserver.crt', '--warnings-as-errors'];
+  const access = [
+    `--server=${url}`,
+    `--token=${token}`,
+    '--certificate-authority=apiserver.crt',
+    '--warnings-as-errors',
+  ];
   const kubectl = (args, stdin = '') => {
     const { child, ended } = start(join(PROGRAMS, 'kubectl'), [...access, ...args], options);
     child.stdin.on('error', () => undefined).end(stdin);
     return ended;
   };
-  for (let tries = 0; tries < 100 && (await kubectl(['get', '--raw=/readyz'])).status !== 0; tries++) await setTimeout(200);
+  for (let tries = 0; tries < 100 && (await kubectl(['get', '--raw=/readyz'])).status !== 0; tries++)
+    await setTimeout(200);
   return kubectl;
 }
 
-(PROGRAMS ? test : test.skip)('an API server takes the manifests, strictly, under the "restricted" Pod Security Standard', async () => {
-  const kubectl = await startApiServer();
-  await kubectl(['create', 'namespace', 'game']);
-  await kubectl(['label', 'namespace', 'game', 'pod-security.kubernetes.io/warn=restricted']);
-  const apply = (text) => kubectl(['apply', '--namespace=game', '--validate=strict', '--filename=-'], text);
-  const cwd = ownProject();
-  const manifests = (...args) => deploy(cwd, [...args, '--target', 'kubernetes']);
-  for (const args of [['spg-online', '--publish', 'Gateway=7777'], ['lockstep'], OWN_ARGUMENTS])
-    expect(await apply(await manifests(...args))).toMatchObject({ status: 0, stderr: '' });
-  const [misspelt, root] = [await manifests('hello', '--name', 'a'), await manifests('hello', '--name', 'b')];
-  expect((await apply(misspelt.replace('fsGroup', 'fsGrup'))).stderr).toMatch(/unknown field/);
-  expect((await apply(root.replace('runAsNonRoot: true', 'runAsNonRoot: false'))).stderr).toMatch(/PodSecurity/);
-});
+(PROGRAMS ? test : test.skip)(
+  'an API server takes the manifests, strictly, under the "restricted" Pod Security Standard',
+  async () => {
+    const kubectl = await startApiServer();
+    await kubectl(['create', 'namespace', 'game']);
+    await kubectl(['label', 'namespace', 'game', 'pod-security.kubernetes.io/warn=restricted']);
+    const apply = (text) => kubectl(['apply', '--namespace=game', '--validate=strict', '--filename=-'], text);
+    const cwd = ownProject();
+    const manifests = (...args) => deploy(cwd, [...args, '--target', 'kubernetes']);
+    for (const args of [['spg-online', '--publish', 'Gateway=7777'], ['lockstep'], OWN_ARGUMENTS])
+      expect(await apply(await manifests(...args))).toMatchObject({ status: 0, stderr: '' });
+    const [misspelt, root] = [
+      await manifests('hello', '--name', 'a'),
+      await manifests('hello', '--name', 'b'),
+    ];
+    expect((await apply(misspelt.replace('fsGroup', 'fsGrup'))).stderr).toMatch(/unknown field/);
+    expect((await apply(root.replace('runAsNonRoot: true', 'runAsNonRoot: false'))).stderr).toMatch(
+      /PodSecurity/,
+    );
+  },
+);

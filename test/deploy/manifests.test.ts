@@ -16,7 +16,8 @@ const require = createRequire(import.meta.url);
 const WHERE = { secrets: 'secrets' };
 const compose = (workflow, options = {}) => parse(composeFile(planDeployment(workflow, options), WHERE));
 const documents = (text) => parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS());
-const kubernetes = (workflow, options = {}) => documents(kubernetesManifests(planDeployment(workflow, options), WHERE));
+const kubernetes = (workflow, options = {}) =>
+  documents(kubernetesManifests(planDeployment(workflow, options), WHERE));
 const swapped = (...descriptor) => ({
   swap: { Upper: folderWith({ 'aim.json': upper(...descriptor), 'a.mjs': '', 'a.py': '' }) },
 });
@@ -28,7 +29,9 @@ function checkSchema(resource) {
 
 test('docker-compose.yml is current', async () => {
   // To renew it: npx aif deploy spg-online --build . > docker-compose.yml
-  expect(readFileSync(packagePath('docker-compose.yml'), 'utf8')).toBe(await deploy(packagePath(), ['spg-online', '--build', '.']));
+  expect(readFileSync(packagePath('docker-compose.yml'), 'utf8')).toBe(
+    await deploy(packagePath(), ['spg-online', '--build', '.']),
+  );
 });
 
 test('each AIM has a hardened service with its own credentials, unless it is placed with others', () => {
@@ -66,14 +69,25 @@ test("the controller alone gets the user's files, limits come from the descripto
     ['../types.json', '/work/types.json'],
   ]);
   expect(controller.command).toContain('--set=Mine.note=$${HOME} $$(x): no');
-  expect([controller.secrets, mine.volumes, upper.deploy]).toEqual([['controller.creds', 'mine-key.secret'], ['/state'], undefined]);
-  expect(mine.deploy.resources).toEqual({ limits: { memory: '448M', cpus: '2' }, reservations: { memory: '256M', cpus: '0.5' } });
+  expect([controller.secrets, mine.volumes, upper.deploy]).toEqual([
+    ['controller.creds', 'mine-key.secret'],
+    ['/state'],
+    undefined,
+  ]);
+  expect(mine.deploy.resources).toEqual({
+    limits: { memory: '448M', cpus: '2' },
+    reservations: { memory: '256M', cpus: '0.5' },
+  });
 
   const resources = documents(manifests);
   resources.forEach(checkSchema);
-  const container = (name) => resources.find(({ metadata }) => metadata.name === name).spec.template.spec.containers[0];
+  const container = (name) =>
+    resources.find(({ metadata }) => metadata.name === name).spec.template.spec.containers[0];
   expect(container('my-flow-controller').args).toEqual(controller.command);
-  expect(container('my-flow-mine').resources).toEqual({ limits: { memory: '448Mi', cpu: '2000m' }, requests: { memory: '256Mi', cpu: '500m' } });
+  expect(container('my-flow-mine').resources).toEqual({
+    limits: { memory: '448Mi', cpu: '2000m' },
+    requests: { memory: '256Mi', cpu: '500m' },
+  });
   expect(readdirSync(cwd)).not.toContain('.aif');
 });
 
@@ -81,16 +95,21 @@ test('secrets go to a private folder and not into a manifest, and passwords are 
   const root = folderWith({ token: 'a-token-of-my-own' });
   const folder = join(root, 'secrets');
   const plan = planDeployment('spg-online', { secret: { tokenFile: join(root, 'token') } });
-  const read = () => Object.fromEntries(readdirSync(folder).map((file) => [file, readFileSync(join(folder, file), 'utf8')]));
+  const read = () =>
+    Object.fromEntries(readdirSync(folder).map((file) => [file, readFileSync(join(folder, file), 'utf8')]));
   await writeSecrets(plan, folder);
   const files = read();
   await writeSecrets(plan, folder);
   expect([read(), statSync(folder).mode & 0o777]).toEqual([files, 0o700]);
   const manifests = [composeFile(plan, WHERE), kubernetesManifests(plan, WHERE)];
   expect(Object.keys(parse(manifests[0]).secrets).sort()).toEqual(Object.keys(files).sort());
-  const passwords = Object.keys(files).flatMap((file) => (file.endsWith('.creds') ? files[file].trim().split(':')[1] : []));
+  const passwords = Object.keys(files).flatMap((file) =>
+    file.endsWith('.creds') ? files[file].trim().split(':')[1] : [],
+  );
   expect(new Set(passwords.filter((password) => files['nats.conf'].includes(password))).size).toBe(14);
-  expect([...passwords, files['tokenfile.secret']].filter((secret) => manifests.join().includes(secret))).toEqual([]);
+  expect(
+    [...passwords, files['tokenfile.secret']].filter((secret) => manifests.join().includes(secret)),
+  ).toEqual([]);
 
   await expect(writeSecrets(plan, root)).rejects.toThrow(/holds other things/);
   writeFileSync(join(folder, 'pe.creds'), 'nonsense');
@@ -107,23 +126,49 @@ test('secrets may not lie in a folder that is sent to workers', () => {
 test("a published port is opened on its AIM's service, and the AIM is told to listen there", () => {
   const options = { publish: { Gateway: '7777' } };
   const { controller, gateway } = compose('spg-online', options).services;
-  expect(controller.command).toEqual(expect.arrayContaining(['--set=Gateway.host=0.0.0.0', '--set=Gateway.port=7777']));
-  expect(gateway.ports).toEqual(['tcp', 'udp'].map((protocol) => ({ published: '7777', target: 7777, protocol })));
+  expect(controller.command).toEqual(
+    expect.arrayContaining(['--set=Gateway.host=0.0.0.0', '--set=Gateway.port=7777']),
+  );
+  expect(gateway.ports).toEqual(
+    ['tcp', 'udp'].map((protocol) => ({ published: '7777', target: 7777, protocol })),
+  );
   const service = kubernetes('spg-online', options).findLast(({ kind }) => kind === 'Service');
   checkSchema(service);
-  expect(service.spec).toMatchObject({ type: 'LoadBalancer', selector: { 'app.kubernetes.io/component': 'gateway' } });
-  expect(compose('spg-online', { publish: { Gateway: '[::1]:7777' } }).services.gateway.ports[0].host_ip).toBe('::1');
+  expect(service.spec).toMatchObject({
+    type: 'LoadBalancer',
+    selector: { 'app.kubernetes.io/component': 'gateway' },
+  });
+  expect(
+    compose('spg-online', { publish: { Gateway: '[::1]:7777' } }).services.gateway.ports[0].host_ip,
+  ).toBe('::1');
 });
 
 test('an AIM in an image that is built from ours gets that image, and none of its code is mounted', () => {
   const { services } = compose('hello', swapped([{ Image: 'example.com/mine:1', BinaryName: '/aim/a.js' }]));
-  expect(services.upper).toMatchObject({ image: 'example.com/mine:1', environment: { AIF_IMAGE: 'example.com/mine:1' } });
-  expect(services.controller.volumes.slice(1)).toMatchObject([{ source: expect.stringMatching(/aim.json$/) }]);
-  expect(planDeployment('hello', swapped([{ BinaryName: 'a.py' }])).warnings).toEqual([expect.stringContaining('PACKAGES=python3')]);
+  expect(services.upper).toMatchObject({
+    image: 'example.com/mine:1',
+    environment: { AIF_IMAGE: 'example.com/mine:1' },
+  });
+  expect(services.controller.volumes.slice(1)).toMatchObject([
+    { source: expect.stringMatching(/aim.json$/) },
+  ]);
+  expect(planDeployment('hello', swapped([{ BinaryName: 'a.py' }])).warnings).toEqual([
+    expect.stringContaining('PACKAGES=python3'),
+  ]);
 });
 
 test('names that would clash, or that are no DNS label, get labels of their own', () => {
-  const names = ['Peer[1]', 'peer 1', 'Broker', '物理', '行動', '9', 'x'.repeat(40), `${'x'.repeat(40)}y`, 'PE'];
+  const names = [
+    'Peer[1]',
+    'peer 1',
+    'Broker',
+    '物理',
+    '行動',
+    '9',
+    'x'.repeat(40),
+    `${'x'.repeat(40)}y`,
+    'PE',
+  ];
   const labels = [...uniqueLabels(names, ['broker']).values()];
   expect(new Set([...labels, 'broker']).size).toBe(names.length + 1);
   for (const label of labels) expect(label).toMatch(/^[a-z]([a-z\d-]{0,28}[a-z\d])?$/);
@@ -134,8 +179,16 @@ test.each([
   ['hello', () => swapped([{ Image: 'mine:1' }]), /Upper: the image mine:1 .* Build it FROM aif-runtime/],
   ['hello', () => swapped([{ BinaryName: process.execPath }]), /aim.json: .* is an absolute path/],
   ['hello', () => ({ name: 'My game' }), /--name: .* such as "my-game"/],
-  ['hello', () => ({ secret: { clock: 'stepped' } }), /--secret clock: only a parameter of the type "resource"/],
-  ['spg-sidecar', () => ({ set: { nats: 'nats://me:pass@example.com' } }), /--set nats: this URL has a password/],
+  [
+    'hello',
+    () => ({ secret: { clock: 'stepped' } }),
+    /--secret clock: only a parameter of the type "resource"/,
+  ],
+  [
+    'spg-sidecar',
+    () => ({ set: { nats: 'nats://me:pass@example.com' } }),
+    /--set nats: this URL has a password/,
+  ],
   ['spg-online', () => ({ publish: { Gateway: '80' } }), /--publish Gateway: .* from 1024/],
   ['spg-online', () => ({ publish: { Gatway: '8000' } }), /Did you mean "Gateway"/],
   ['spg-online', () => ({ publish: { Twin: '8000' } }), /this means 5 AIMs/],

@@ -3,7 +3,11 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderWith } from '../support/files.js';
 
-export const { image: IMAGE, brokerImage: BROKER_IMAGE, ulimits: ULIMITS } = JSON.parse(process.env.AIF_TEST_IMAGES);
+export const {
+  image: IMAGE,
+  brokerImage: BROKER_IMAGE,
+  ulimits: ULIMITS,
+} = JSON.parse(process.env.AIF_TEST_IMAGES);
 
 export const podman = (...args) => execFileSync('podman', args, { encoding: 'utf8', stdio: 'pipe' }).trim();
 
@@ -29,7 +33,11 @@ exec podman run --pull=never ${ULIMITS.join(' ')} "$@"
 `,
   });
   chmodSync(join(folder, 'podman'), 0o755);
-  const names = () => (existsSync(join(folder, 'names')) ? readFileSync(join(folder, 'names'), 'utf8').trim().split('\n') : []);
-  const left = () => podman('ps', '--all', '--format={{.Names}}').split('\n').filter((name) => names().includes(name));
+  const names = () =>
+    existsSync(join(folder, 'names')) ? readFileSync(join(folder, 'names'), 'utf8').trim().split('\n') : [];
+  const left = () =>
+    podman('ps', '--all', '--format={{.Names}}')
+      .split('\n')
+      .filter((name) => names().includes(name));
   return { env: { AIF_CONTAINER_ENGINE: join(folder, 'podman') }, names, left };
 }

@@ -6,21 +6,41 @@ import { findProgram, packagePath } from '../../aif/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { describeWithBroker } from '../support/workflows.js';
-import { deploy, deployOnLoopback, freePort, moduleThat, OWN_ANSWER, OWN_ARGUMENTS, ownProject, start, unescaped } from './support.js';
+import {
+  deploy,
+  deployOnLoopback,
+  freePort,
+  moduleThat,
+  OWN_ANSWER,
+  OWN_ARGUMENTS,
+  ownProject,
+  start,
+  unescaped,
+} from './support.js';
 
-const COMPOSE = findProgram('docker-compose', undefined, { before: [join(process.env.AIF_TEST_COMPOSE ?? '/', 'docker-compose')] });
+const COMPOSE = findProgram('docker-compose', undefined, {
+  before: [join(process.env.AIF_TEST_COMPOSE ?? '/', 'docker-compose')],
+});
 
 /** Starts a service as a plain process, with an empty folder in place of its container's file system. */
 function startService(cwd, { secrets: files }, { entrypoint, command, environment = {}, secrets, volumes }) {
   const root = folderWith();
-  const inRoot = (text) => unescaped(text).replace(/(?<=^|[="])\/(run\/secrets|work|state|var\/tmp)/g, `${root}/$1`);
-  for (const folder of ['run/secrets', 'work', 'state', 'tmp']) mkdirSync(join(root, folder), { recursive: true });
+  const inRoot = (text) =>
+    unescaped(text).replace(/(?<=^|[="])\/(run\/secrets|work|state|var\/tmp)/g, `${root}/$1`);
+  for (const folder of ['run/secrets', 'work', 'state', 'tmp'])
+    mkdirSync(join(root, folder), { recursive: true });
   for (const name of secrets)
     writeFileSync(join(root, 'run/secrets', name), inRoot(readFileSync(join(cwd, files[name].file), 'utf8')));
   for (const { source, target } of volumes.filter(({ type }) => type === 'bind'))
     cpSync(resolve(cwd, source), join(root, target), { recursive: true });
-  const variables = Object.entries({ AIF_HOME: '/state', ...environment }).map(([name, value]) => [name, inRoot(value)]);
-  const [program, ...first] = { aif: [process.execPath, packagePath('dist/bin/aif.js')], 'nats-server': [findNatsServer()] }[entrypoint[0]];
+  const variables = Object.entries({ AIF_HOME: '/state', ...environment }).map(([name, value]) => [
+    name,
+    inRoot(value),
+  ]);
+  const [program, ...first] = {
+    aif: [process.execPath, packagePath('dist/bin/aif.js')],
+    'nats-server': [findNatsServer()],
+  }[entrypoint[0]];
   const env = { TMPDIR: join(root, 'tmp'), ...Object.fromEntries(variables) };
   return start(program, [...first, ...command.map(inRoot)], { cwd: join(root, 'work'), env });
 }
@@ -36,15 +56,23 @@ describeWithBroker("every service's command, as a plain process in its own empty
   test('spg-online plays the match that it plays in one process', async () => {
     const match = ['spg-online', '--set', 'ticks=120', '--set', 'clock=stepped'];
     const { controller } = await up(folderWith(), match);
-    const [deployed, local] = await Promise.all([controller.ended, aif(['run', ...match, '--bus', 'inline'])]);
+    const [deployed, local] = await Promise.all([
+      controller.ended,
+      aif(['run', ...match, '--bus', 'inline']),
+    ]);
     expect(deployed).toMatchObject({ status: 0 });
-    expect(JSON.parse(deployed.stdout)).toMatchObject({ ticks: 120, stateHash: JSON.parse(local.stdout).stateHash });
+    expect(JSON.parse(deployed.stdout)).toMatchObject({
+      ticks: 120,
+      stateHash: JSON.parse(local.stdout).stateHash,
+    });
   });
 
   test("the user's own descriptors, code, data, secret and installed AIM all arrive", async () => {
     const [cwd, env] = [ownProject(), { AIF_HOME: folderWith() }];
     const installed = folderWith({ 'shout.mjs': moduleThat('text.toUpperCase()') });
-    expect(await aif(['install', join(installed, 'shout.mjs'), '--name', 'shout'], { env })).toMatchObject({ status: 0 });
+    expect(await aif(['install', join(installed, 'shout.mjs'), '--name', 'shout'], { env })).toMatchObject({
+      status: 0,
+    });
     const { controller } = await up(cwd, [...OWN_ARGUMENTS, '--swap', 'Upper=shout'], env);
     controller.child.stdin.end('hi\n');
     expect(await controller.ended).toMatchObject({ status: 0, stdout: OWN_ANSWER });
@@ -61,25 +89,33 @@ describeWithBroker("every service's command, as a plain process in its own empty
   });
 });
 
-(COMPOSE ? describe : describe.skip)(`docker-compose config${COMPOSE ? '' : ' (skipped: there is no docker-compose)'}`, () => {
-  const config = (cwd, text) => {
-    writeFileSync(join(cwd, 'docker-compose.yml'), text);
-    return JSON.parse(execFileSync(COMPOSE, ['config', '--format', 'json'], { cwd, encoding: 'utf8', stdio: 'pipe' }));
-  };
+(COMPOSE ? describe : describe.skip)(
+  `docker-compose config${COMPOSE ? '' : ' (skipped: there is no docker-compose)'}`,
+  () => {
+    const config = (cwd, text) => {
+      writeFileSync(join(cwd, 'docker-compose.yml'), text);
+      return JSON.parse(
+        execFileSync(COMPOSE, ['config', '--format', 'json'], { cwd, encoding: 'utf8', stdio: 'pipe' }),
+      );
+    };
 
-  test("takes the root's file before any secret exists, and would refuse a wrong one", () => {
-    const text = readFileSync(packagePath('docker-compose.yml'), 'utf8');
-    expect(Object.keys(config(folderWith(), text).services)).toHaveLength(15);
-    expect(() => config(folderWith(), text.replace('read_only', 'readonly'))).toThrow(/readonly/);
-  });
-
-  test("takes mounts, limits and ports, and expands none of the user's text", async () => {
-    const cwd = ownProject();
-    const { controller, mine } = config(cwd, await deploy(cwd, [...OWN_ARGUMENTS, '--publish', 'Mine=127.0.0.1:7777'])).services;
-    expect(controller.command.map(unescaped)).toContain('--set=Mine.note=${HOME} $(x): no');
-    expect(mine).toMatchObject({
-      deploy: { resources: { limits: { memory: String(448 * 2 ** 20) } } },
-      ports: [{ protocol: 'tcp' }, { protocol: 'udp' }],
+    test("takes the root's file before any secret exists, and would refuse a wrong one", () => {
+      const text = readFileSync(packagePath('docker-compose.yml'), 'utf8');
+      expect(Object.keys(config(folderWith(), text).services)).toHaveLength(15);
+      expect(() => config(folderWith(), text.replace('read_only', 'readonly'))).toThrow(/readonly/);
     });
-  });
-});
+
+    test("takes mounts, limits and ports, and expands none of the user's text", async () => {
+      const cwd = ownProject();
+      const { controller, mine } = config(
+        cwd,
+        await deploy(cwd, [...OWN_ARGUMENTS, '--publish', 'Mine=127.0.0.1:7777']),
+      ).services;
+      expect(controller.command.map(unescaped)).toContain('--set=Mine.note=${HOME} $(x): no');
+      expect(mine).toMatchObject({
+        deploy: { resources: { limits: { memory: String(448 * 2 ** 20) } } },
+        ports: [{ protocol: 'tcp' }, { protocol: 'udp' }],
+      });
+    });
+  },
+);

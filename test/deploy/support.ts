@@ -18,11 +18,13 @@ afterEach(async () => {
 export function start(program, args, options = {}) {
   const child = spawn(program, args, options);
   const text = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (chunk) => (text[name] += chunk));
+  for (const name of ['stdout', 'stderr'])
+    child[name].setEncoding('utf8').on('data', (chunk) => (text[name] += chunk));
   const ended = once(child, 'close').then(([status]) => ({ status, ...text }));
   const printed = (pattern) =>
     new Promise((resolve, reject) => {
-      const check = () => pattern.test(text.stdout + text.stderr) && resolve(pattern.exec(text.stdout + text.stderr));
+      const check = () =>
+        pattern.test(text.stdout + text.stderr) && resolve(pattern.exec(text.stdout + text.stderr));
       for (const stream of [child.stdout, child.stderr]) stream.on('data', check);
       check();
       ended.then(() => reject(new Error(`${program} ended without printing ${pattern}: ${text.stderr}`)));
@@ -59,7 +61,8 @@ export async function deployOnLoopback(cwd, args, env) {
 export const TEXT_PORTS = [input('Text', 'string'), output('Upper', 'string')];
 
 /** An AIM that fits in the place of Upper, in the workflow `hello`. */
-export const upper = (Implementations, more = {}) => descriptor('Mine', { Ports: TEXT_PORTS, Implementations, ...more });
+export const upper = (Implementations, more = {}) =>
+  descriptor('Mine', { Ports: TEXT_PORTS, Implementations, ...more });
 
 export const moduleThat = (expression) => `import { defineAim } from 'aif-runtime/sdk';
 export default defineAim(async (aim) => {
@@ -89,7 +92,9 @@ export function ownProject() {
         { Name: 'CPUNumber', Minimum: '0.5', Maximum: '2' },
       ],
     }),
-    'project/mine/index.mjs': moduleThat("[text, aim.params.note, await read('ending'), await read('key')].join(' ')"),
+    'project/mine/index.mjs': moduleThat(
+      "[text, aim.params.note, await read('ending'), await read('key')].join(' ')",
+    ),
     'project/data/ending.txt': 'end',
     'project/key.txt': 'open-sesame',
     'project/unrelated.txt': '',
@@ -98,7 +103,13 @@ export function ownProject() {
 }
 
 /** What `ownProject` is deployed with, and what it then makes of "hi". */
-export const OWN_ARGUMENTS = ['flow.json', '--set', 'Mine.note=${HOME} $(x): no', '--secret', 'Mine.key=key.txt'];
+export const OWN_ARGUMENTS = [
+  'flow.json',
+  '--set',
+  'Mine.note=${HOME} $(x): no',
+  '--secret',
+  'Mine.key=key.txt',
+];
 export const OWN_ANSWER = 'HI ${HOME} $(X): NO END OPEN-SESAME\n';
 
 /** As Compose reads it. */

@@ -12,7 +12,8 @@ const BROKER = findNatsServer();
 
 /** A user's shell has nothing of ours, and nothing of the npm that runs these tests. */
 function shellEnv(nodeFolder) {
-  const isOurs = (name) => /^(AIF_|GIT_|npm_(package|lifecycle|command|.*execpath|config_.*prefix))/.test(name);
+  const isOurs = (name) =>
+    /^(AIF_|GIT_|npm_(package|lifecycle|command|.*execpath|config_.*prefix))/.test(name);
   const path = process.env.PATH.split(delimiter).filter((folder) => !folder.includes('node_modules'));
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOurs(name))),
@@ -42,7 +43,15 @@ export async function commitCopy() {
   const listed = await sh(packagePath(), ['git', 'ls-files', '-z', '-co', '--exclude-standard']);
   for (const file of listed.split('\0').filter((name) => name && existsSync(packagePath(name))))
     cpSync(packagePath(file), join(copy, file));
-  const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+  const git = [
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.com',
+    '-c',
+    'commit.gpgsign=false',
+  ];
   for (const args of [['init'], ['add', '--all', '--force'], ['commit', '-q', '-m', 'All']])
     await sh(copy, [...git, ...args]);
   return copy;
@@ -74,7 +83,9 @@ function worksOnceInstalled(release, nodeFolder, source) {
     const source = readFileSync(join(project, 'mine/index.ts'), 'utf8');
     const entries = Object.keys(MANIFEST.exports).filter((entry) => !entry.endsWith('.json'));
     const files = {
-      'entries.mts': entries.map((entry, at) => `export * as e${at} from 'aif-runtime${entry.slice(1)}';`).join('\n'),
+      'entries.mts': entries
+        .map((entry, at) => `export * as e${at} from 'aif-runtime${entry.slice(1)}';`)
+        .join('\n'),
       'good.mts': source,
       // Were the types missing or `any`, these directives would be the errors.
       'bad.mts': source
@@ -83,7 +94,16 @@ function worksOnceInstalled(release, nodeFolder, source) {
     };
     expect(files['bad.mts']).not.toBe(source);
     for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
-    await tsc('--strict', '--module', 'nodenext', '--target', 'es2023', '--outDir', 'out', ...Object.keys(files));
+    await tsc(
+      '--strict',
+      '--module',
+      'nodenext',
+      '--target',
+      'es2023',
+      '--outDir',
+      'out',
+      ...Object.keys(files),
+    );
     await run(['node', 'out/entries.mjs']);
     const args = ['run', 'hello', '--bus', 'inline', '--swap', 'Upper=out/good.mjs'];
     expect(await aif(args, { stdin: 'hi\n' })).toBe('1: HI\n');
@@ -98,9 +118,13 @@ function worksOnceInstalled(release, nodeFolder, source) {
     const installed = join(project, 'node_modules/aif-runtime');
     const data = ['aims', 'controller-db', 'games', 'schemas', 'templates', 'web', 'workflows'];
     const tracked = (await sh(packagePath(), ['git', 'ls-files', ...data])).trim().split('\n');
-    const needed = tracked.filter((file) => file.startsWith('templates/') || !/(\.ts|\.md|tsconfig\.json)$/.test(file));
+    const needed = tracked.filter(
+      (file) => file.startsWith('templates/') || !/(\.ts|\.md|tsconfig\.json)$/.test(file),
+    );
     expect(needed.filter((file) => !existsSync(join(installed, file)))).toEqual([]);
-    expect(readdirSync(installed).filter((name) => ['aif', 'spg', 'test', '.tools'].includes(name))).toEqual([]);
+    expect(readdirSync(installed).filter((name) => ['aif', 'spg', 'test', '.tools'].includes(name))).toEqual(
+      [],
+    );
   });
 }
 

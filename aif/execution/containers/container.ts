@@ -81,7 +81,9 @@ export function spawnContainer(children: Children, spec: ContainerSpec): Child {
       ));
     process.off('exit', removeNow);
     guard.stdin.end(isGone ? 'gone\n' : '');
-    return exitCode === 137 && spec.memoryBytes ? `${reason}, as it does when it passes its memory limit` : reason;
+    return exitCode === 137 && spec.memoryBytes
+      ? `${reason}, as it does when it passes its memory limit`
+      : reason;
   });
   return { process: child.process, ended, kill: () => child.kill().then(async () => void (await ended)) };
 }

@@ -8,7 +8,10 @@ const PROBE_TIMEOUT_MS = 8000;
 
 /** Why an engine cannot run containers, if it cannot. Docker's client is often there with no daemon. */
 export function engineFault(engine: string): string | undefined {
-  const { status, error, stderr } = spawnSync(engine, ['ps'], { encoding: 'utf8', timeout: PROBE_TIMEOUT_MS });
+  const { status, error, stderr } = spawnSync(engine, ['ps'], {
+    encoding: 'utf8',
+    timeout: PROBE_TIMEOUT_MS,
+  });
   if (status === 0) return undefined;
   return `${engine}: ${error ? fileFault(error) : stderr.trim().split('\n')[0]}`;
 }

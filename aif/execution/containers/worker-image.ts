@@ -1,12 +1,43 @@
+// A worker in an image that is built from ours.
 import { InputError } from '../../errors.js';
-import type { AimNode } from '../../metadata/graph.js';
+import type { AimNode, Program } from '../../metadata/graph.js';
+import type { Child, Children } from '../children.js';
+import type { LaunchPolicy } from '../launcher.js';
+import { spawnContainer } from './container.js';
+import { WORKER_OVERHEAD_BYTES } from './layout.js';
 
-/** The image that the worker of these AIMs runs in, if they name one. Throws an `InputError` if they differ. */
-export function imageOf(aims: AimNode[]): string | undefined {
+/** For the worker of these AIMs, if they name an image. Throws an `InputError` unless they all name the same. */
+export function containerFor(aims: AimNode[]): LaunchPolicy['container'] {
   const named = aims.find(({ image }) => image !== undefined);
-  const other = named && aims.find(({ image }) => image !== named.image);
-  if (!other) return named?.image;
-  throw new InputError(
-    `${named.name} runs in the image ${named.image}, and ${other.name} does not, so they cannot share the worker "${named.worker}". Place them apart.`,
-  );
+  if (!named) return undefined;
+  const other = aims.find(({ image }) => image !== named.image);
+  if (other) {
+    throw new InputError(
+      `${named.name} runs in the image ${named.image}, and ${other.name} does not, so they cannot share the worker "${named.worker}". Place them apart.`,
+    );
+  }
+  const cpus = aims.reduce((sum, aim) => sum + (aim.cpus ?? Infinity), 0);
+  return { image: named.image!, cpus: cpus < Infinity ? cpus : undefined };
+}
+
+/** A deployed agent is in its AIM's image already, and `AIF_IMAGE` tells it so. */
+export function needsContainer({ container }: LaunchPolicy): boolean {
+  return container !== undefined && container.image !== process.env['AIF_IMAGE'];
+}
+
+/** It has the host's network, since the broker may listen on loopback. */
+export function spawnInImage(
+  children: Children,
+  { container, memoryBytes }: LaunchPolicy,
+  { file, args }: Pick<Program, 'file' | 'args'>,
+  env: NodeJS.ProcessEnv,
+): Child {
+  return spawnContainer(children, {
+    ...container!,
+    entrypoint: file,
+    args,
+    network: 'host',
+    env: { ...env, AIF_HOME: '/tmp' },
+    memoryBytes: memoryBytes && memoryBytes + WORKER_OVERHEAD_BYTES,
+  });
 }
