@@ -102,8 +102,8 @@ function sentFor({ node, scope, type }: Instance, given: string[]): string[] {
 
 /** An installed AIM is found by its name, and checked as a whole. */
 function whole(path: string): string {
-  const version = versionHolding(path);
-  return version === undefined ? path : isInstalled(path) ? dirname(version) : version;
+  if (isWithin(storeFolder(), path)) return storeFolder(relative(storeFolder(), path).split(sep)[0]!);
+  return versionHolding(path) ?? path;
 }
 
 function commonFolder(paths: string[], folder = resolve()): string {

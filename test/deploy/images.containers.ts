@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import { folderWith } from '../support/files.js';
 import { aif, descendantsOf, startAif } from '../support/processes.js';
 import { hostEngine, imageWith } from './podman.js';
@@ -55,9 +54,11 @@ test('a module in an image that is built from ours runs in that image', async ()
   expect(left()).toEqual([]);
 });
 
-test('an image passes aif conform', async () => {
-  const { stdout } = await aif(['conform', kinds.program, '--json', '--timeout', '60'], hostEngine());
+test('an image passes aif conform, which leaves no container', async () => {
+  const { env, leftInTheEnd } = hostEngine();
+  const { stdout } = await aif(['conform', kinds.program, '--json', '--timeout', '60'], { env });
   expect(JSON.parse(stdout)).toMatchObject({ ok: true });
+  expect(await leftInTheEnd()).toEqual([]);
 }, 400_000);
 
 test.each([
@@ -65,14 +66,12 @@ test.each([
   ['program', 'worker'],
   ['module', 'controller'],
 ])('the container of a %s does not outlive SIGKILL of its %s', async (kind, victim) => {
-  const { env, left } = hostEngine();
+  const { env, left, leftInTheEnd } = hostEngine();
   const { child, printed } = startAif(hello(kind), { env });
   child.stdin.write('6 * 7 + "!"\n');
   await printed(/42!/);
   expect(left()).toHaveLength(1);
   const worker = descendantsOf(child.pid).find(({ command }) => command.includes('worker-main'));
   process.kill(victim === 'worker' ? worker.pid : child.pid, 'SIGKILL');
-  // A container that is not our child gives no event when it goes.
-  for (let tries = 0; tries < 200 && left().length > 0; tries++) await setTimeout(100);
-  expect(left()).toEqual([]);
+  expect(await leftInTheEnd()).toEqual([]);
 });

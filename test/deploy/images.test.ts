@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { policyFor } from '../../aif/control/worker-slot.js';
+import { pythonExecutable } from '../../aif/execution/stdio/command.js';
 import { loadWorkflow, validateWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';
@@ -14,8 +15,7 @@ const aimWith = (...descriptor) => folderWith({ 'aim.json': upper(...descriptor)
 function notingEngine() {
   const folder = folderWith({
     'aim.py': python({ message: 'say("send", port="Upper", message=e["message"] + "!")' }),
-    engine:
-      '#!/bin/sh\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${AIF_PYTHON:-python3}" aim.py\n',
+    engine: `#!/bin/sh\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${pythonExecutable()}" aim.py\n`,
   });
   chmodSync(join(folder, 'engine'), 0o755);
   const file = join(folder, 'asked');

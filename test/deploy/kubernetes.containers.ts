@@ -65,7 +65,7 @@ async function startApiServer() {
     const apply = (text) => kubectl(['apply', '--namespace=game', '--validate=strict', '--filename=-'], text);
     const cwd = ownProject();
     const manifests = (...args) => deploy(cwd, [...args, '--target', 'kubernetes']);
-    for (const args of [['spg-online', '--publish', 'Gateway=7777'], ['lockstep'], OWN_ARGUMENTS])
+    for (const args of [['spg-online', '--publish', 'Gateway=7777'], ['lockstep'], ['shards'], OWN_ARGUMENTS])
       expect(await apply(await manifests(...args))).toMatchObject({ status: 0, stderr: '' });
     const [misspelt, root] = [
       await manifests('hello', '--name', 'a'),

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { folderWith } from '../support/files.js';
 
 export const {
@@ -39,5 +40,10 @@ exec podman run --pull=never ${ULIMITS.join(' ')} "$@"
     podman('ps', '--all', '--format={{.Names}}')
       .split('\n')
       .filter((name) => names().includes(name));
-  return { env: { AIF_CONTAINER_ENGINE: join(folder, 'podman') }, names, left };
+  // A container that is not our child gives no event when it goes.
+  const leftInTheEnd = async () => {
+    for (let tries = 0; tries < 200 && left().length > 0; tries++) await setTimeout(100);
+    return left();
+  };
+  return { env: { AIF_CONTAINER_ENGINE: join(folder, 'podman') }, names, left, leftInTheEnd };
 }

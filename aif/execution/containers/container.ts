@@ -59,13 +59,16 @@ export function spawnContainer(children: Children, spec: ContainerSpec): Child {
   const engine = findEngine() ?? 'podman';
   const name = `aif-${randomUUID()}`;
   const removal = ['rm', '--force', '--volumes', name];
+  // Without our variables, since `aif conform` kills every process that has its mark, and the guard must outlive it.
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('AIF_')));
   const guard = spawn('/bin/sh', ['-c', GUARD_SCRIPT, 'aif-container-guard', engine, ...removal], {
+    env,
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   guard.on('error', () => undefined).stdin.on('error', () => undefined);
   guard.unref();
-  const child = children.spawn(engine, runArguments(engine, name, spec), { ...process.env, ...spec.env });
+  const child = children.spawn(engine, runArguments(engine, name, spec), { ...env, ...spec.env });
   const removeNow = (): void => {
     child.process.kill('SIGKILL');
     if (spawnSync(engine, removal, { timeout: REMOVE_TIMEOUT_MS }).status === 0) guard.stdin.end('gone\n');
