@@ -1,7 +1,7 @@
 import { Subjects } from '../communication/subjects.js';
 import type { Graph } from '../metadata/graph.js';
 import { streamsOf } from '../remote/stream-names.js';
-import { RECORDER } from './boundary.js';
+import { OWN_READERS } from './boundary.js';
 
 /** A user of the broker, and the only subjects that it may use. */
 export interface Account {
@@ -48,7 +48,7 @@ function portRights(subjects: Subjects, worker: string, wiring: Wiring): Rights 
   });
   return {
     publish: own.map((aim) => subjects.allOf(aim)),
-    subscribe: [...heard, subjects.upstream(RECORDER, '*')],
+    subscribe: [...heard, ...OWN_READERS.map((reader) => subjects.upstream(reader, '*'))],
   };
 }
 

@@ -112,6 +112,10 @@ export interface ParameterEntry {
   Type: 'string' | 'integer' | 'number' | 'boolean' | 'resource';
   Default?: Value;
   IsOptional?: boolean;
+  /**
+   * Its value, or a resource's hash, is kept out of logs, traces and the list of processes.
+   */
+  IsSecret?: boolean;
   Minimum?: number;
   Maximum?: number;
   /**
@@ -132,6 +136,10 @@ export interface PortEntry {
   Input?: PortGroup;
   Output?: PortGroup;
   IsKeyed?: boolean;
+  /**
+   * Its messages are never recorded, echoed or logged. That holds for every port that it is linked to.
+   */
+  IsSecret?: boolean;
   /**
    * A replacement may lack the port, and aif run does not print it.
    */
@@ -155,6 +163,10 @@ export interface SubAimEntry {
     [k: string]: Value;
   };
   Replicas?: number | string;
+  /**
+   * Its replicas stand in for each other. The run goes on without one of several, and a lone one has no index in its name.
+   */
+  IsPool?: boolean;
   Worker?: string;
   RestartLimit?: RestartLimit;
   OnDegraded?: OnDegraded;

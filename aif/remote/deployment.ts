@@ -22,8 +22,8 @@ export interface DeploymentOptions {
   graph: Graph;
   /** Those that agents run. */
   workers: string[];
-  /** Whether a recorder reads the ports, which adds links. */
-  isRecorded: boolean;
+  /** Which of its own readers the controller has, since each adds links. */
+  taps: boolean[];
   bus: NatsBus;
   access: AccessServer;
   /** Aborted when the run begins to end, which calls off a wait. */
@@ -140,13 +140,13 @@ export class Deployment {
   }
 
   private fingerprint(): string {
-    const { graph, workers, isRecorded, access } = this.options;
+    const { graph, workers, taps, access } = this.options;
     const aims = graph.aims.map((node) => {
       const { name, worker, params, shipped, restartLimit, inputs, outputs } = node;
       const files = Object.values(access.resourcesOf(node)).map(({ hash }) => hash);
       return [name, worker, params, shipped, restartLimit, inputs, outputs, files];
     });
-    return sha256(JSON.stringify([graph.clock, graph.links, aims, workers, isRecorded]));
+    return sha256(JSON.stringify([graph.clock, graph.links, aims, workers, taps]));
   }
 
   /** No process of an earlier run may be left, since it would speak on this one's subjects. */

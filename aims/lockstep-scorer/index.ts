@@ -24,12 +24,12 @@ export default defineAim<Shape>(async (aim) => {
     aim.log.warn('this game marks nothing as "key", so the server only checks the peers');
   let scorer = new LockstepScorer(match, aim.log);
   aim.on('Progress', (progress) => scorer.hear(progress, aim.clock.nowMs()));
+  let failure: string | undefined;
   const check = (): void => {
     const outcome = scorer.outcome(aim.clock.nowMs());
     if (!outcome.isOver) return;
-    if (outcome.failure === undefined) return aim.finish();
-    aim.send('Summary', scorer.summary(aim.clock.nowMs()));
-    throw new Error(outcome.failure);
+    failure = outcome.failure;
+    aim.finish();
   };
   return {
     start() {
@@ -42,7 +42,11 @@ export default defineAim<Shape>(async (aim) => {
       );
     },
     // Sent at the end however it comes, so Ctrl-C gives the figures so far.
-    stop: () => aim.send('Summary', scorer.summary(aim.clock.nowMs())),
+    stop() {
+      aim.send('Summary', scorer.summary(aim.clock.nowMs()));
+      // Anywhere else, it would only have this AIM restarted.
+      if (failure !== undefined) throw new Error(failure);
+    },
     ...ownSnapshot(
       'lockstep scorer 1',
       () => scorer.state,
