@@ -84,11 +84,11 @@ function checkDeployable(aims: AimNode[]): void {
   );
 }
 
-function checkSettings(root: Instance, { set = {}, secret = {} }: DeployOptions): void {
+function checkSettings(root: Instance, { secrets }: Graph, { set = {}, secret = {} }: DeployOptions): void {
   for (const [key, value] of Object.entries(set)) {
-    if (PASSWORD_IN_URL.test(value))
+    if (secrets?.values.includes(value) || PASSWORD_IN_URL.test(value))
       throw new InputError(
-        `--set ${key}: this URL has a password, which would be in the manifest. Leave it out.`,
+        `--set ${key}: this is a secret, and would be in the manifest. Put it in a file, and give that to a "resource" parameter with --secret.`,
       );
   }
   for (const [key, file] of Object.entries(secret)) {
@@ -118,7 +118,7 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
   const { graph, warnings } = loadWorkflow(workflow, { ...given, set: { ...listening, ...given.set } });
   const { root } = outlineWorkflow(workflow, given).resolved;
   checkDeployable(graph.aims);
-  checkSettings(root, options);
+  checkSettings(root, graph, options);
   for (const pattern of finishedBy) selectAims(pattern, graph.aims);
 
   const name = checkName(options.name ?? labelFor(graph.name));

@@ -26,7 +26,7 @@ beforeAll(() => {
 
 const hello = (kind) => ['run', 'hello', '--swap', `Upper=${kinds[kind]}`];
 
-test('a program in an image can write only to /tmp, and has no capability and none of our environment', async () => {
+test('a program in an image has a read-only root, no capability and none of our environment', async () => {
   const { env, names, left } = hostEngine();
   const questions = {
     'fs.writeFileSync("/state/x", "")': 'EROFS',

@@ -184,11 +184,8 @@ test.each([
     () => ({ secret: { clock: 'stepped' } }),
     /--secret clock: only a parameter of the type "resource"/,
   ],
-  [
-    'spg-sidecar',
-    () => ({ set: { nats: 'nats://me:pass@example.com' } }),
-    /--set nats: this URL has a password/,
-  ],
+  ['spg-sidecar', () => ({ set: { nats: 'nats://example.com' } }), /--set nats: this is a secret/],
+  ['spg-online', () => ({ set: { host: 'ws://me:pass@example.com' } }), /--set host: this is a secret/],
   ['spg-online', () => ({ publish: { Gateway: '80' } }), /--publish Gateway: .* from 1024/],
   ['spg-online', () => ({ publish: { Gatway: '8000' } }), /Did you mean "Gateway"/],
   ['spg-online', () => ({ publish: { Twin: '8000' } }), /this means 5 AIMs/],
