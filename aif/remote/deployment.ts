@@ -165,9 +165,9 @@ export class Deployment {
   private fingerprint(): string {
     const { graph, workers, taps, access } = this.options;
     const aims = graph.aims.map((node) => {
-      const { name, worker, params, shipped, restartLimit, inputs, outputs } = node;
+      const { name, worker, params, shipped, image, restartLimit, inputs, outputs } = node;
       const files = Object.values(access.resourcesOf(node)).map(({ hash }) => hash);
-      return [name, worker, params, shipped, restartLimit, inputs, outputs, files];
+      return [name, worker, params, shipped, image, restartLimit, inputs, outputs, files];
     });
     return sha256(JSON.stringify([graph.clock, graph.links, aims, workers, taps]));
   }
