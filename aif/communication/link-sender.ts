@@ -124,7 +124,7 @@ export class LinkSender {
   checkpoint(isReaderLocal: boolean): SenderCheckpoint {
     const retained = this.retained
       .toArray()
-      .filter(({ sequence }) => isReaderLocal || sequence > this.transmitted);
+      .filter(({ sequence }) => isReaderLocal || this.link.isHeldByProducer || sequence > this.transmitted);
     return { sequence: this.sequence, retained };
   }
 

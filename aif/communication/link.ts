@@ -18,6 +18,8 @@ export interface Link {
   isLossless: boolean;
   /** How many messages the producer may be ahead of the reader: this link's share of the input's depth. */
   window: number;
+  /** Its reader may be away for long, so the producer's checkpoints hold all that has not been read. */
+  isHeldByProducer?: boolean;
 }
 
 /** From a link's reader to its producer. Positions are the link's sequence numbers. */

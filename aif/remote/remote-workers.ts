@@ -2,7 +2,7 @@ import { isBusUrl } from '../communication/bus-address.js';
 import type { Link } from '../communication/link.js';
 import { OWN_READERS } from '../control/boundary.js';
 import { InputError } from '../errors.js';
-import type { Graph } from '../metadata/graph.js';
+import { type Graph, WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { selectAims } from '../metadata/select-aims.js';
 
 /** How many messages may wait for a controller that is away, on each of the links that it reads. */
@@ -24,7 +24,9 @@ export function remoteWorkers(
 /** So that a producer does not stop when the controller does. */
 export function widenOwnLinks(links: Link[]): Link[] {
   return links.map((link) =>
-    OWN_READERS.includes(link.to.aim) ? { ...link, window: CONTROLLER_WINDOW } : link,
+    OWN_READERS.includes(link.to.aim)
+      ? { ...link, window: CONTROLLER_WINDOW, isHeldByProducer: link.to.aim === WORKFLOW_OUTPUT }
+      : link,
   );
 }
 
