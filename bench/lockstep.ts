@@ -15,7 +15,7 @@ async function killHalfway(run: WorkflowRun, victim: string): Promise<void> {
     if (8 * (readings?.outputs.find(({ name }) => name === 'Progress')?.sent ?? 0) >= FRAMES / 2) break;
     await setTimeout(200);
   }
-  process.kill(run.aims.find(({ name }) => name === victim)!.pid!, 'SIGKILL');
+  process.kill(run.aims.find(({ name }) => name === victim)!.pid, 'SIGKILL');
 }
 
 async function play(topology: string, victim?: string): Promise<(string | number)[]> {

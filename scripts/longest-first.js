@@ -10,6 +10,9 @@ const SLOWEST = [
   'play/pages.test',
   'cli/conform.test',
   'spg/online.test',
+  'remote/chaos.slow',
+  'lockstep/long.slow',
+  'remote/workers.test',
 ];
 
 function rank({ path }) {

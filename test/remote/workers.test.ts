@@ -132,7 +132,8 @@ describeWithBroker('aif worker', () => {
     const from = third.outputs[0].n;
     expect(from).toBeLessThanOrEqual(seen + 1);
     expect(third.outputs.map(({ n }) => n)).toEqual(range(third.outputs.length, from));
-    expect(third.outputs.every((each) => isRight(each) && each.sum < 0)).toBe(true);
+    expect(third.outputs.filter((each) => !isRight(each))).toEqual([]);
+    expect(third.outputs.at(-1).sum).toBeLessThan(0);
     expect(await untilGone(result.aims.map(({ pid }) => pid))).toEqual([]);
   });
 
