@@ -16,7 +16,8 @@ const MESSAGING: MessagingSize = {
   players: 256,
   burst: 10_000,
   roundMs: 150,
-  warmUps: 16,
+  // Code that runs once for each message takes V8 some 3,000 laps to compile, for us and for the peers.
+  warmUps: 50,
   rounds: 20,
   serializers: ['JSON', 'MsgPack', 'Notepack', 'CBOR'],
   trialRounds: 3,
