@@ -123,6 +123,8 @@ export class Roster {
       clock,
       logLevel,
       isDurable: slot.restarts < slot.restartLimit,
+      // JetStream holds each AIM's checkpoint under a key of its own.
+      storesTogether: !deployment,
       links: links.filter(({ from, to }) => own.has(from.aim) || own.has(to.aim)),
       aims,
       streams: deployment?.streamsOf(slot.name, [...own]),

@@ -127,9 +127,11 @@ export class Supervisor {
       finish: () => {
         if (aims.some(({ node }) => node.mayFinish !== false)) this.events.onFinish();
       },
-      checkpoint: ({ aim, swaps = Infinity, checkpoint }) => {
-        const record = recordOf(aim);
-        if (swaps >= record.swaps) record.checkpoint = checkpoint;
+      checkpoint: (saved) => {
+        for (const { aim, swaps = Infinity, checkpoint } of [saved, ...(saved.others ?? [])]) {
+          const record = recordOf(aim);
+          if (swaps >= record.swaps) record.checkpoint = checkpoint;
+        }
         return this.roster.options.deployment?.keeper.save();
       },
       health: ({ aim, reason }) => this.onHealth(recordOf(aim), reason),

@@ -9,6 +9,7 @@ import { AimClock, type TimersDone } from './aim-clock.js';
 import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
 import { AimMeter, type Tally } from './aim-meter.js';
 import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
+import type { CheckpointBatcher } from './checkpoint-batcher.js';
 import { Checkpointer } from './checkpointer.js';
 import { Dispatcher } from './dispatcher.js';
 import { EventLoop } from './event-loop.js';
@@ -20,6 +21,7 @@ import { type AimState, Taps } from './tap.js';
 export interface RunnerHost extends PortsHost {
   scheduler: Scheduler;
   controller: Caller<ControllerApi>;
+  checkpoints: CheckpointBatcher;
   log: Logger;
   /** The runner has done all that it can for now. */
   onSettled(): void;
@@ -47,13 +49,13 @@ export class AimRunner {
   readonly ports: AimPorts;
   readonly meter: AimMeter;
   readonly taps: Taps;
+  readonly checkpointer: Checkpointer;
   /** It has called `finish`. Behind a shut gate that waits, as a message does. */
   wantsFinish = false;
 
   private readonly log: Logger;
   private readonly loop: EventLoop;
   private readonly timers: AimClock;
-  private readonly checkpointer: Checkpointer;
   private readonly life = new AbortController();
   private readonly handlers: Handlers = new Map();
   private readonly dispatcher: Dispatcher;
@@ -76,7 +78,9 @@ export class AimRunner {
       withState: (take) => this.withState(take),
     });
     this.timers = new AimClock(host.scheduler, wake);
-    this.checkpointer = new Checkpointer(host.plan.isDurable ? () => this.saveCheckpoint() : undefined);
+    this.checkpointer = new Checkpointer(host.plan.isDurable ? () => this.saveCheckpoint() : undefined, () =>
+      host.checkpoints.want(this.checkpointer),
+    );
     this.meter = new AimMeter(plan.node, (reason) => {
       host.controller.call('health', { aim, reason }).catch(() => undefined);
     });
@@ -357,7 +361,8 @@ export class AimRunner {
         return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
       });
       if (!checkpoint) return;
-      await this.host.controller.call('checkpoint', { aim: this.name, swaps: this.plan.swaps, checkpoint });
+      this.checkpointer.snapshotBytes = checkpoint.snapshot?.length ?? 0;
+      await this.host.checkpoints.save({ aim: this.name, swaps: this.plan.swaps, checkpoint });
       if (!this.isClosed) this.ports.commit(checkpoint);
     } catch (error) {
       this.fail(error);

@@ -27,6 +27,13 @@ export interface Checkpoint {
   outputs: Record<string, OutputCheckpoint>;
 }
 
+export interface SavedCheckpoint {
+  aim: string;
+  /** With the plan's `swaps`, one that comes late from a replaced instance is ignored. */
+  swaps?: number;
+  checkpoint: Checkpoint;
+}
+
 export interface AimPlan {
   node: AimNode;
   /** Its place in the graph, which envelopes carry. */
@@ -47,6 +54,8 @@ export interface WorkerPlan {
   logLevel: string;
   /** Whether the worker may be restarted, and so takes checkpoints. */
   isDurable: boolean;
+  /** Whether one `checkpoint` call may be for several AIMs. */
+  storesTogether?: boolean;
   aims: AimPlan[];
   /** Each link with an end in this worker. */
   links: Link[];
@@ -131,8 +140,8 @@ export interface ControllerApi {
   progress(progress: Progress): void;
   failed(failure: Failure): void;
   finish(nothing: null): void;
-  /** With the plan's `swaps`, one that comes late from a replaced instance is ignored. */
-  checkpoint(saved: { aim: string; swaps?: number; checkpoint: Checkpoint }): void | Promise<void>;
+  /** If the plan `storesTogether`, it may bring those of `others` of the worker's AIMs. All are stored, or none. */
+  checkpoint(saved: SavedCheckpoint & { others?: SavedCheckpoint[] }): void | Promise<void>;
   /** With a reason the AIM is degraded, and without one it has recovered. */
   health(change: { aim: string; reason?: string }): void;
   /** Resolves when the listener is ready for the next batch. */

@@ -8,6 +8,7 @@ import { isInputError, messageOf } from '../errors.js';
 import type { AimNode } from '../metadata/graph.js';
 import type { WorkerStreams } from '../remote/stream-names.js';
 import { AimRunner, type HostedDefinition, type RunnerHost } from './aim-runner.js';
+import { CheckpointBatcher } from './checkpoint-batcher.js';
 import {
   type ControllerApi,
   type Directives,
@@ -141,11 +142,18 @@ export class Worker {
       plan.links.filter(({ from, to }) => from.aim === to.aim || (own.has(from.aim) && own.has(to.aim))),
     );
     const isLocal = (link: Link): boolean => localLinks.has(link);
+    const controller = this.createCaller();
+    const checkpoints = new CheckpointBatcher(
+      plan.storesTogether ? [...localLinks].filter(({ isLossless }) => isLossless) : [],
+      (aim) => this.runners.find(({ name }) => name === aim)?.checkpointer,
+      (saved) => controller.call('checkpoint', saved),
+    );
     return {
       plan,
       subjects: this.subjects,
       scheduler: this.scheduler,
-      controller: this.createCaller(),
+      controller,
+      checkpoints,
       log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
       isLocal,
       busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
