@@ -6,6 +6,8 @@ import { append, copyTrack, newTrack, type Track } from './track.js';
 
 /** For one column of one match. Any further new category counts as an empty cell. */
 const MAX_UNSEEN = 65_536;
+/** Tracks that begin together grow and are cut at so many different ticks, or one tick would copy them all. */
+const STAGGER = 32;
 
 const vocabularyCodes = new WeakMap<RowFormat, Map<string, number>[]>();
 
@@ -36,7 +38,9 @@ export class MatchTracks {
   }
 
   add(player: string, tick: number, cells: Cell[]): boolean {
-    const track = this.trackOf(player) ?? this.begin(newTrack(player, this.format));
+    const track =
+      this.trackOf(player) ??
+      this.begin(newTrack(player, this.format, STAGGER + (this.tracks.length % STAGGER)));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
     const { columns } = this.format;
     for (let column = 0; column < columns.length; column++) {
@@ -84,12 +88,12 @@ export class MatchTracks {
     );
     // What is remembered of a match goes by this very array.
     if (kept.length < this.tracks.length) this.tracks = kept;
-    for (const track of this.tracks) {
+    this.tracks.forEach((track, at) => {
       // Half of the rows go at a time, so that few calls copy anything.
       const half = track.length >>> 1;
-      if (half > 0 && track.ticks[half]! < oldest)
+      if (half > 0 && track.ticks[half]! < oldest - (at % STAGGER))
         Object.assign(track, copyTrack(this.format, track, half, track.length));
-    }
+    });
   }
 
   private begin(track: Track): Track {

@@ -43,17 +43,6 @@ export function createNetwork(
   return model({ name: 'twin', inputs: features, outputs: outputs as SymbolicTensor });
 }
 
-/** Runs a batch of rows, and leaves no tensor behind. */
-export function runNetwork(network: LayersModel, features: Float32Array, rows: number): Float32Array {
-  if (rows === 0) return new Float32Array(0);
-  const batch = (): tf.Tensor => tf.tensor2d(features, [rows, features.length / rows]);
-  // The values are read outside `tidy`, which would walk through each of them in search of tensors.
-  const outputs = tf.tidy(() => network.apply(batch()) as tf.Tensor);
-  const values = outputs.dataSync<'float32'>();
-  outputs.dispose();
-  return values;
-}
-
 /** The network in TensorFlow.js's own Layers format, as NAME.json and NAME.bin, which any backend loads. */
 export async function networkFiles(name: string, network: LayersModel): Promise<ModelFiles> {
   const files: ModelFiles = {};

@@ -42,11 +42,12 @@ export async function openNetwork(
   if (!manifest.models[name]) return undefined;
   // Loaded only now, since TensorFlow.js costs a process time and memory.
   const { selectBackend } = await import('../learning/backend.js');
-  const { loadNetwork, runNetwork } = await import('../learning/network.js');
+  const { loadNetwork } = await import('../learning/network.js');
+  const { runnerOf } = await import('../learning/run-network.js');
   const backend = await selectBackend(aim.params.backend);
   const network = await loadNetwork(stored, name);
   aim.log.debug(`running ${name} of model ${stored.hash} on ${backend.name}`);
-  const run: Network = (features, rows) => runNetwork(network, features, rows);
+  const run = runnerOf(network);
   // The first run compiles the kernels, and would otherwise make the first tick late.
   run(new Float32Array(network.inputs[0]!.shape[1]!), 1);
   return { run, manifest, close: () => void network.dispose() };
