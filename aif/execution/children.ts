@@ -37,10 +37,10 @@ export class Children {
   private readonly live = new Set<Child>();
   private reaper: ChildProcess | undefined;
 
-  spawn(command: string, args: string[], env: NodeJS.ProcessEnv = process.env): Child {
+  spawn(command: string, args: string[], env: NodeJS.ProcessEnv = process.env, cwd?: string): Child {
     if (HAS_PROCESS_GROUPS) this.reaper ??= startReaper();
     // A group of its own keeps Ctrl-C for the controller, which then stops the run in order.
-    const spawned = spawn(command, args, { env, detached: HAS_PROCESS_GROUPS });
+    const spawned = spawn(command, args, { env, cwd, detached: HAS_PROCESS_GROUPS });
     spawned.stdin.on('error', () => undefined);
     const ended = new Promise<string>((resolve) => {
       spawned.once('error', (error) => resolve(`could not be started: ${error.message}`));

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { folderWith } from '../support/files.js';
 import { aif, descendantsOf, startAif } from '../support/processes.js';
 import { hostEngine, imageWith } from './podman.js';
@@ -39,12 +40,15 @@ test('a program in an image has a read-only root, no capability and none of our 
   expect([names().length, left()]).toEqual([1, []]);
 });
 
-test('it is held to the memory of its descriptor', async () => {
+test('it is held to the memory of its descriptor, and leaves no file in our folder', async () => {
+  const cwd = folderWith();
   const { status, stderr } = await aif(hello('program'), {
     ...hostEngine(),
+    cwd,
     stdin: 'Buffer.alloc(2e8, 1).length\n',
   });
   expect([status, stderr]).toEqual([1, expect.stringMatching(/passes its memory limit/)]);
+  expect(readdirSync(cwd)).toEqual([]);
 });
 
 test('a module in an image that is built from ours runs in that image', async () => {

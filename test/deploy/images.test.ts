@@ -1,5 +1,5 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { policyFor } from '../../aif/control/worker-slot.js';
 import { pythonExecutable } from '../../aif/execution/stdio/command.js';
@@ -11,11 +11,14 @@ import { upper } from './support.js';
 
 const aimWith = (...descriptor) => folderWith({ 'aim.json': upper(...descriptor) });
 
-/** In place of an engine: it notes what it is asked, and runs a program for any image. `test:containers` has a real one. */
+/**
+ * In place of an engine: it notes what it is asked, and runs a program for any image. It leaves a file `oom` where it
+ * is started, as Podman's monitor may. `test:containers` has a real one.
+ */
 function notingEngine() {
   const folder = folderWith({
     'aim.py': python({ message: 'say("send", port="Upper", message=e["message"] + "!")' }),
-    engine: `#!/bin/sh\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${pythonExecutable()}" aim.py\n`,
+    engine: `#!/bin/sh\n[ "$1" != run ] || touch oom\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${pythonExecutable()}" aim.py\n`,
   });
   chmodSync(join(folder, 'engine'), 0o755);
   const file = join(folder, 'asked');
@@ -55,6 +58,18 @@ describeWithPython('an AIM that is an image', () => {
       '--volumes',
       run.find((arg) => arg.startsWith('--name=')).slice(7),
     ]);
+  });
+
+  test.each([
+    ['an absolute path', (engine) => ({ AIF_CONTAINER_ENGINE: engine })],
+    ['a relative path', () => ({ AIF_CONTAINER_ENGINE: './engine' })],
+    ['a name on a relative PATH', () => ({ AIF_CONTAINER_ENGINE: 'engine', PATH: `.:${process.env.PATH}` })],
+  ])('leaves no file of an engine that is given as %s', async (_way, choose) => {
+    const engine = notingEngine().env.AIF_CONTAINER_ENGINE;
+    const [cwd, TMPDIR] = [dirname(engine), folderWith()];
+    const { status, stdout } = await aif(args(), { cwd, env: { ...choose(engine), TMPDIR }, stdin: 'hi\n' });
+    expect([status, stdout]).toEqual([0, 'hi!\n']);
+    expect([readdirSync(cwd).sort(), readdirSync(TMPDIR)]).toEqual([['aim.py', 'asked', 'engine'], []]);
   });
 
   test('says how to get an engine when there is none', async () => {

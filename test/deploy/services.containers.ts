@@ -55,7 +55,10 @@ async function up(cwd, args) {
     containers.push(name);
     return [
       service,
-      { name, ...start('podman', ['run', `--name=${name}`, ...runArguments(cwd, compose, settings)]) },
+      {
+        name,
+        ...start('podman', ['run', `--name=${name}`, ...runArguments(cwd, compose, settings)], { cwd }),
+      },
     ];
   };
   return Object.fromEntries(Object.entries(compose.services).map(run));

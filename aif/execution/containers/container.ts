@@ -1,7 +1,9 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { availableParallelism } from 'node:os';
-import { basename } from 'node:path';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { basename, resolve } from 'node:path';
 import type { Child, Children } from '../children.js';
 import { findEngine } from './engine.js';
 
@@ -20,8 +22,9 @@ export interface ContainerSpec {
 /**
  * A container is no child of the engine's client, so killing that does not end it. This shell does, when its input
  * ends with no word that the container is gone. It tries twice, as the engine may still have been making it.
+ * Its first argument is the client's folder, and the rest is the command that removes the container.
  */
-const GUARD_SCRIPT = 'read -r gone || { "$@"; sleep 3; "$@"; }';
+const GUARD_SCRIPT = 'folder=$1; shift; read -r gone || { "$@"; sleep 3; "$@"; }; rm -rf -- "$folder"';
 const REMOVE_TIMEOUT_MS = 10_000;
 
 const SANDBOX = [
@@ -61,14 +64,16 @@ export function spawnContainer(children: Children, spec: ContainerSpec): Child {
   const removal = ['rm', '--force', '--volumes', name];
   // Without our variables, since `aif conform` kills every process that has its mark, and the guard must outlive it.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('AIF_')));
-  const guard = spawn('/bin/sh', ['-c', GUARD_SCRIPT, 'aif-container-guard', engine, ...removal], {
+  // Podman's monitor leaves a file named `oom` in the client's folder when the container runs out of memory.
+  const folder = mkdtempSync(resolve(tmpdir(), 'aif-container-'));
+  const guard = spawn('/bin/sh', ['-c', GUARD_SCRIPT, 'aif-container-guard', folder, engine, ...removal], {
     env,
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   guard.on('error', () => undefined).stdin.on('error', () => undefined);
   guard.unref();
-  const child = children.spawn(engine, runArguments(engine, name, spec), { ...env, ...spec.env });
+  const child = children.spawn(engine, runArguments(engine, name, spec), { ...env, ...spec.env }, folder);
   const removeNow = (): void => {
     child.process.kill('SIGKILL');
     if (spawnSync(engine, removal, { timeout: REMOVE_TIMEOUT_MS }).status === 0) guard.stdin.end('gone\n');
@@ -79,11 +84,13 @@ export function spawnContainer(children: Children, spec: ContainerSpec): Child {
     const isGone =
       exitCode === 0 ||
       pid === undefined ||
-      (await new Promise((resolve) =>
-        execFile(engine, removal, { timeout: REMOVE_TIMEOUT_MS }, (error) => resolve(!error)),
+      (await new Promise((settle) =>
+        execFile(engine, removal, { timeout: REMOVE_TIMEOUT_MS }, (error) => settle(!error)),
       ));
     process.off('exit', removeNow);
     guard.stdin.end(isGone ? 'gone\n' : '');
+    // On Windows there is no guard to do it.
+    if (isGone) await rm(folder, { recursive: true, force: true }).catch(() => undefined);
     return exitCode === 137 && spec.memoryBytes
       ? `${reason}, as it does when it passes its memory limit`
       : reason;

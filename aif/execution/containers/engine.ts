@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { basename, resolve } from 'node:path';
 import { fileFault } from '../../errors.js';
 import { findProgram } from '../../paths.js';
 
@@ -16,11 +17,16 @@ export function engineFault(engine: string): string | undefined {
   return `${engine}: ${error ? fileFault(error) : stderr.trim().split('\n')[0]}`;
 }
 
-/** `AIF_CONTAINER_ENGINE` if that is set; else Podman if it works, or else Docker. */
+function onPath(name: string): string | undefined {
+  const path = findProgram(name, undefined, {});
+  return path && resolve(path);
+}
+
+/** `AIF_CONTAINER_ENGINE` if that is set; else Podman if it works, or else Docker. It holds in any folder. */
 export function findEngine(): string | undefined {
   const chosen = process.env['AIF_CONTAINER_ENGINE'];
-  if (chosen) return chosen;
-  const found = ['podman', 'docker'].flatMap((name) => findProgram(name, undefined, {}) ?? []);
+  if (chosen) return basename(chosen) === chosen ? (onPath(chosen) ?? chosen) : resolve(chosen);
+  const found = ['podman', 'docker'].flatMap((name) => onPath(name) ?? []);
   // The last needs no probe: if it does not work, its own error is the one to show.
   return found.find((path) => path === found.at(-1) || engineFault(path) === undefined);
 }
