@@ -8,7 +8,6 @@ import { printJson } from './printing.js';
 interface Flags extends DeployOptions {
   target: 'compose' | 'kubernetes';
   secrets?: true | string;
-  build?: string;
   json?: boolean;
 }
 
@@ -21,6 +20,8 @@ async function execute(workflow: string, flags: Flags): Promise<void> {
   const { target, build, json } = flags;
   if (build !== undefined && target !== 'compose')
     throw new InputError('--build: only Compose builds images. Push yours, and name it with --image.');
+  if (flags.secrets === '')
+    throw new InputError("--secrets: the folder's name is empty. Give one, or none for the default.");
   const { planDeployment } = await import('../deploy/plan.js');
   const { checkNotSent, DEFAULT_SECRETS, writeSecrets } = await import('../deploy/secrets.js');
   const plan = planDeployment(workflow, flags);

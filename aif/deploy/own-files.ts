@@ -47,6 +47,15 @@ export function nearPath(path: string, from = '.'): string {
   return /^\.\.(\/|$)/.test(way) ? way : `./${way}`;
 }
 
+/** The one of `sent` that takes this path to a worker. Hidden files and folders stay behind. */
+export function senderOf(path: string, sent: string[]): string | undefined {
+  const isHiddenIn = (folder: string): boolean =>
+    relative(folder, path)
+      .split(sep)
+      .some((part) => part.startsWith('.'));
+  return sent.find((folder) => isWithin(folder, path) && !isHiddenIn(folder));
+}
+
 function refuseAbsolute(place: string, written: string): void {
   if (!isAbsolute(written)) return;
   throw new InputError(

@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { InputError } from '../errors.js';
+import { fileFault, InputError } from '../errors.js';
 import { containerFor } from '../execution/containers/worker-image.js';
 import { formatWarning } from '../metadata/findings.js';
 import type { AimNode, Graph } from '../metadata/graph.js';
@@ -11,6 +12,7 @@ import { NO_RESOURCES, type Resources, resourcesOf } from './limits.js';
 import { checkName, labelFor, uniqueLabels } from './names.js';
 import { type Mount, ownFiles, setsPath } from './own-files.js';
 import { type Published, readPublished } from './publish.js';
+import { needsOfImage, nothingToBuild, outOfReach, secretsSent } from './warnings.js';
 
 export const BROKER = { name: 'broker', port: 4222, config: 'nats.conf' };
 export const CONTROLLER = 'controller';
@@ -19,7 +21,12 @@ export const SECRETS_MOUNT = '/run/secrets';
 export const BROKER_STORE = '/var/tmp';
 
 const BROKER_IMAGE = 'docker.io/library/nats:2.11-alpine';
-const PASSWORD_IN_URL = /\/\/[^/\s]*@/;
+const PASSWORDS_IN_URL = [
+  /\/\/[^/\s]*@/,
+  // One with a slash that was not escaped. Digits up to the slash are a port.
+  /\/\/[^/\s:[]*:(?!\d*[/?#])\S*@/,
+  /\/\/\S*[?&;][\w-]*(password|passwd|pwd|secret|token|api[_-]?key)=[^&\s]/i,
+];
 
 type Assignments = Record<string, string>;
 
@@ -34,6 +41,8 @@ export interface DeployOptions {
   /** Files for resource parameters, which travel as secrets. */
   secret?: Assignments;
   finishedBy?: string[];
+  /** The folder of the Dockerfile, if Compose is to build the image. */
+  build?: string;
 }
 
 export interface Service extends Resources {
@@ -86,7 +95,7 @@ function checkDeployable(aims: AimNode[]): void {
 
 function checkSettings(root: Instance, { secrets }: Graph, { set = {}, secret = {} }: DeployOptions): void {
   for (const [key, value] of Object.entries(set)) {
-    if (secrets?.values.includes(value) || PASSWORD_IN_URL.test(value))
+    if (secrets?.values.includes(value) || PASSWORDS_IN_URL.some((form) => form.test(value)))
       throw new InputError(
         `--set ${key}: this is a secret, and would be in the manifest. Put it in a file, and give that to a "resource" parameter with --secret.`,
       );
@@ -97,12 +106,19 @@ function checkSettings(root: Instance, { secrets }: Graph, { set = {}, secret = 
   }
 }
 
-function needsOfImage({ name, program, image }: AimNode): string[] {
-  if (!program || image !== undefined) return [];
-  const need = program.file.endsWith('.py')
-    ? 'needs Python, so build the image with --build-arg PACKAGES=python3'
-    : 'is a program, so the image must have all that it needs';
-  return [`warning: ${name} ${need}.`];
+/** Before the workflow is loaded, which would blame `--set`. */
+function checkSecretFiles(secret: Assignments): void {
+  for (const [key, file] of Object.entries(secret)) {
+    let fault: string | undefined;
+    try {
+      if (statSync(file).isDirectory()) fault = fileFault({ code: 'EISDIR' });
+    } catch (error) {
+      fault = fileFault(error);
+    }
+    // What was given may be the secret itself, so it is not repeated.
+    if (fault)
+      throw new InputError(`--secret ${key}: ${fault}. Give the path of a file that holds the secret.`);
+  }
 }
 
 function flags(flag: string, assignments: Assignments = {}): string[] {
@@ -112,6 +128,7 @@ function flags(flag: string, assignments: Assignments = {}): string[] {
 /** Throws an `InputError` for what cannot be deployed. */
 export function planDeployment(workflow: string, options: DeployOptions): Plan {
   const { swap = {}, place, secret = {}, finishedBy = [], image = defaultImage() } = options;
+  checkSecretFiles(secret);
   const given = { swap, place, set: { ...options.set, ...secret } };
   const published = readPublished(options.publish ?? {}, loadWorkflow(workflow, given).graph.aims);
   const listening = Object.assign({}, ...published.map(({ set }) => set)) as Assignments;
@@ -177,7 +194,16 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
     secrets: [BROKER.config],
     ports: [],
   };
-  const notes = [...warnings.map(formatWarning), ...graph.aims.flatMap(needsOfImage)];
+  const notes = [
+    ...warnings.map(formatWarning),
+    ...graph.aims.flatMap(needsOfImage),
+    ...graph.aims.flatMap((aim) => outOfReach(aim, published)),
+    ...secretsSent(
+      secretFiles.map(([key, file]) => [key, copies[file]!]),
+      files.sent,
+    ),
+    ...nothingToBuild(options.build),
+  ];
   return {
     name,
     graph,

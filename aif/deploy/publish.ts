@@ -6,6 +6,7 @@ import { hasParameter } from '../metadata/replace-node.js';
 import { selectAims } from '../metadata/select-aims.js';
 
 export interface Published {
+  aim: string;
   worker: string;
   /** The machine's address that it is published on. All of them, if there is none. */
   address?: string;
@@ -31,7 +32,7 @@ function readOne(pattern: string, text: string, aims: AimNode[]): Published {
     hasParameter(aim, name),
   );
   const set = Object.fromEntries(settings.map(([name, value]) => [`${aim.name}.${name}`, value]));
-  return { worker: aim.worker, address, port, set };
+  return { aim: aim.name, worker: aim.worker, address, port, set };
 }
 
 /** Reads each `--publish AIM=[IP:]PORT`. */

@@ -1,12 +1,12 @@
 import { chmod, mkdir, readdir, readFile } from 'node:fs/promises';
-import { join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import { parseCredentials } from '../communication/bus-address.js';
 import { brokerConfig, newPassword } from '../control/broker-config.js';
 import { deployedAccounts } from '../control/rights.js';
 import { codeOf, fileFault, InputError, isInputError } from '../errors.js';
 import { displayPath } from '../metadata/findings.js';
 import { writeAtomically } from '../storage/atomic.js';
-import { isWithin } from '../store/files.js';
+import { senderOf } from './own-files.js';
 import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type Plan } from './plan.js';
 
 /** Hidden, so that git and the sending of an AIM's folder pass it by. */
@@ -15,11 +15,7 @@ export const DEFAULT_SECRETS = '.aif/secrets';
 const OUR_FILES = /^nats\.conf$|\.(creds|secret)$|^\./;
 
 export function checkNotSent({ sent }: Plan, folder: string): void {
-  const isHiddenIn = (path: string): boolean =>
-    relative(path, folder)
-      .split(sep)
-      .some((part) => part.startsWith('.'));
-  const holder = sent.find((path) => isWithin(path, folder) && !isHiddenIn(path));
+  const holder = senderOf(folder, sent);
   if (holder === undefined) return;
   throw new InputError(
     `--secrets: ${folder} lies in ${displayPath(holder)}, which is sent to workers. Choose a folder outside it.`,

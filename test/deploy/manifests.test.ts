@@ -7,6 +7,7 @@ import { kubernetesManifests } from '../../aif/deploy/kubernetes.js';
 import { uniqueLabels } from '../../aif/deploy/names.js';
 import { planDeployment } from '../../aif/deploy/plan.js';
 import { checkNotSent, writeSecrets } from '../../aif/deploy/secrets.js';
+import { printYaml } from '../../aif/deploy/yaml.js';
 import { packagePath } from '../../aif/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
@@ -180,18 +181,83 @@ test.each([
   ['hello', () => swapped([{ BinaryName: process.execPath }]), /aim.json: .* is an absolute path/],
   ['hello', () => ({ name: 'My game' }), /--name: .* such as "my-game"/],
   [
-    'hello',
-    () => ({ secret: { clock: 'stepped' } }),
-    /--secret clock: only a parameter of the type "resource"/,
+    'spg-online',
+    () => ({ secret: { host: packagePath('package.json') } }),
+    /--secret host: only a parameter of the type "resource"/,
   ],
   ['spg-sidecar', () => ({ set: { nats: 'nats://example.com' } }), /--set nats: this is a secret/],
   ['spg-online', () => ({ set: { host: 'ws://me:pass@example.com' } }), /--set host: this is a secret/],
+  ['spg-online', () => ({ set: { host: 'db://me:pa/ss@example.com' } }), /--set host: this is a secret/],
+  [
+    'spg-online',
+    () => ({ set: { host: 'db://example.com?a=1&Password=x' } }),
+    /--set host: this is a secret/,
+  ],
+  [
+    'spg-online',
+    () => ({ set: { host: 'ws://example.com/?access_token=x' } }),
+    /--set host: this is a secret/,
+  ],
+  [
+    'spg-online',
+    () => ({ secret: { tokenFile: 'hunter2' } }),
+    /^--secret tokenFile: no such file or folder. Give/,
+  ],
+  ['spg-online', () => ({ secret: { tokenFile: folderWith() } }), /^--secret tokenFile: this is a folder/],
   ['spg-online', () => ({ publish: { Gateway: '80' } }), /--publish Gateway: .* from 1024/],
   ['spg-online', () => ({ publish: { Gatway: '8000' } }), /Did you mean "Gateway"/],
   ['spg-online', () => ({ publish: { Twin: '8000' } }), /this means 5 AIMs/],
   ['spg-online', () => ({ publish: { PE: '8000', RE: '8000' } }), /published twice/],
 ])('what cannot be deployed is refused with a remedy (%#)', (workflow, options, message) => {
   expect(() => planDeployment(workflow, options())).toThrow(message);
+});
+
+test.each(['http://example.com:8080/@me?page=2', 'http://[::1]/a@b'])('%s is no secret', (host) => {
+  expect(compose('spg-online', { set: { host } }).services.controller.command).toContain(
+    `--set=host=${host}`,
+  );
+});
+
+test.each([
+  ['spg-sidecar', {}, /Gateway listens on its container's loopback.*--publish Gateway=7474/],
+  [
+    'spg-online',
+    { publish: { Gateway: '7777' }, set: { 'Gateway.port': '8000' } },
+    /7777 does not reach Gateway, whose port is 8000/,
+  ],
+  [
+    'spg-online',
+    { publish: { Gateway: '7777' }, set: { 'Gateway.host': 'localhost' } },
+    /whose host is localhost/,
+  ],
+  ['hello', { build: 'nowhere' }, /--build: nowhere has no Dockerfile/],
+])('%s with %j would not work, and gets a warning', (workflow, options, warning) => {
+  expect(planDeployment(workflow, options).warnings).toEqual([expect.stringMatching(warning)]);
+});
+
+test("a secret gets a warning if it would travel with an AIM's code", () => {
+  const project = ownProject();
+  const warningsFor = (name) => {
+    writeFileSync(join(project, name), 'open-sesame');
+    return planDeployment(join(project, 'flow.json'), { secret: { 'Mine.key': join(project, name) } })
+      .warnings;
+  };
+  expect(['mine/key', 'mine/.key', 'key'].map(warningsFor)).toEqual([
+    [expect.stringMatching(/--secret Mine.key: .*key is also sent to the workers that use .*mine/)],
+    [],
+    [],
+  ]);
+});
+
+test.each([
+  ['http://a/?b=1', "'http://a/?b=1'"],
+  [':a', "':a'"],
+  ['=', "'='"],
+  ['a\nb\tc ', '"a\\nb\\tc "'],
+  ['a\u2028b\x85c\x7f', '"a\\u2028b\\u0085c\\u007f"'],
+])('%j is printed so that readers of YAML 1.1 take it', (text, printed) => {
+  expect(printYaml({ args: [text] })).toBe(`args: [${printed}]\n`);
+  expect(parse(printYaml({ args: [text] })).args).toEqual([text]);
 });
 
 test('a refusal exits with 2, and writes no secret', async () => {
