@@ -5,7 +5,7 @@ import { findNatsServer } from '../../aif/control/broker.js';
 import { findProgram, packagePath } from '../../aif/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
-import { describeWithBroker } from '../support/workflows.js';
+import { describeWithBroker, descriptor, link } from '../support/workflows.js';
 import {
   deploy,
   deployOnLoopback,
@@ -15,7 +15,9 @@ import {
   OWN_ARGUMENTS,
   ownProject,
   start,
+  TEXT_PORTS,
   unescaped,
+  upper,
 } from './support.js';
 
 const COMPOSE = findProgram('docker-compose', undefined, {
@@ -76,6 +78,41 @@ describeWithBroker("every service's command, as a plain process in its own empty
     const { controller } = await up(cwd, [...OWN_ARGUMENTS, '--swap', 'Upper=shout'], env);
     controller.child.stdin.end('hi\n');
     expect(await controller.ended).toMatchObject({ status: 0, stdout: OWN_ANSWER });
+  });
+
+  test('AIMs whose names are odd, or alike once lower-cased, each get their own rights', async () => {
+    const names = ['UPPER', 'upper', 'Broker', '-x', 'a b:$c"', 'Ünï_*>', 'L'.repeat(100)];
+    const ends = ['', ...names, ''];
+    const cwd = folderWith({
+      'flow.json': descriptor('9 Odd_names', {
+        Ports: TEXT_PORTS,
+        SubAIMs: names.map((Name) => ({ Name, Path: 'mine' })),
+        Topology: ends
+          .slice(1)
+          .map((to, at) => link(ends[at] ? `${ends[at]}.Upper` : '.Text', to ? `${to}.Text` : '.Upper')),
+      }),
+      'mine/aim.json': upper([{ BinaryName: 'index.mjs' }]),
+      'mine/index.mjs': moduleThat("text + '!'"),
+    });
+    const { controller } = await up(cwd, ['flow.json']);
+    controller.child.stdin.end('hi\n');
+    expect(await controller.ended).toMatchObject({ status: 0, stdout: 'hi!!!!!!!\n' });
+  });
+
+  test('shards ends as it does in one process', async () => {
+    const cwd = folderWith({ 'changes.csv': 'tick,chunk_x,chunk_z\n0,-9,-2\n10,4,7\n25,-9,-2\n' });
+    const replay = ['shards', '--set', 'servers=2', '--set', 'changes=changes.csv', '--set', 'moves=0:1@15'];
+    const { controller } = await up(cwd, replay);
+    const [deployed, local] = await Promise.all([
+      controller.ended,
+      aif(['run', ...replay, '--bus', 'inline'], { cwd }),
+    ]);
+    expect(deployed).toMatchObject({ status: 0 });
+    const { stateHash } = JSON.parse(local.stdout);
+    expect(JSON.parse(deployed.stdout)).toMatchObject({
+      serverHashes: [stateHash, stateHash],
+      owners: [1, 1],
+    });
   });
 
   test('a published gateway serves its page', async () => {
