@@ -239,7 +239,7 @@ export class Supervisor {
 
   private async restart(slot: WorkerSlot): Promise<void> {
     await slot.process.kill();
-    await this.roster.options.deployment?.keeper.collect(slot).catch(() => undefined);
+    await this.roster.options.deployment?.keeper.collect(slot);
     if (this.phase !== 'running' || slot.remaining.length === 0) return;
     slot.restarts++;
     slot.recentRestarts++;

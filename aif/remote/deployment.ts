@@ -101,7 +101,9 @@ export class Deployment {
       const stream = this.streams.checkpoints.get(worker);
       return stream && new StreamStore(untiring, stream);
     };
-    this.keeper = new Keeper(new StreamStore(untiring, recordStream), checkpointsOf, stored);
+    this.keeper = new Keeper(new StreamStore(untiring, recordStream), checkpointsOf, stored, (message) =>
+      options.log('warn', message),
+    );
     await storeRun(new StreamStore(this.jetStream, recordStream), stored);
     agents.command(this.term);
     this.generation = stored.generation;

@@ -1,6 +1,13 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { DiscardPolicy, type JetStreamManager, nanos, type NatsConnection, type NatsError } from 'nats';
+import {
+  DiscardPolicy,
+  type JetStreamManager,
+  nanos,
+  type NatsConnection,
+  type NatsError,
+  type StoredMsg,
+} from 'nats';
 import { messageOf, RunError } from '../errors.js';
 import type { Stream } from './stream-names.js';
 
@@ -68,10 +75,13 @@ export class JetStream {
     await this.patiently((manager) => manager.jetstream().publish(`${subject}.${path}`, bytes, options));
   }
 
-  async read({ name, subject }: Stream, path: string): Promise<Uint8Array | undefined> {
-    const request = { last_by_subj: `${subject}.${path}` };
-    return (await this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request))))
-      ?.data;
+  async read(stream: Stream, path: string): Promise<Uint8Array | undefined> {
+    return (await this.last(stream, path))?.data;
+  }
+
+  /** The path of the last message that matches one with wildcards. */
+  async find(stream: Stream, pattern: string): Promise<string | undefined> {
+    return (await this.last(stream, pattern))?.subject.slice(stream.subject.length + 1);
   }
 
   /** The last token of each subject just below `path`. */
@@ -79,6 +89,11 @@ export class JetStream {
     const request = { subjects_filter: `${subject}.${path}.*` };
     const { state } = await this.patiently(({ streams }) => streams.info(name, request));
     return Object.keys(state.subjects ?? {}).map((each) => each.slice(each.lastIndexOf('.') + 1));
+  }
+
+  private last({ name, subject }: Stream, path: string): Promise<StoredMsg | undefined> {
+    const request = { last_by_subj: `${subject}.${path}` };
+    return this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request)));
   }
 
   private async patiently<Result>(request: (manager: JetStreamManager) => Promise<Result>): Promise<Result> {

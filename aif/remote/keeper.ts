@@ -1,12 +1,13 @@
 import { decode, encode } from '@msgpack/msgpack';
 import type { Supervisor } from '../control/supervisor.js';
 import type { AimRecord, WorkerSlot } from '../control/worker-slot.js';
-import { RunError } from '../errors.js';
+import { messageOf } from '../errors.js';
 import type { Checkpoint } from '../execution/protocol.js';
 import { takeTurns } from '../in-turn.js';
 import type { KeyValueStore } from '../sdk/storage.js';
 import { restoreState, STATE_VERSION, stateOf, type StoredRun } from './run-state.js';
 import { checkpointKey } from './services.js';
+import { checkVersion, packCheckpoint, unpackCheckpoint } from './versions.js';
 
 const RUN_KEY = 'run';
 const SAVE_EVERY_MS = 500;
@@ -18,10 +19,9 @@ const heldKey = ({ index }: AimRecord): string => `checkpoint/${index}`;
 export async function readStoredRun(store: KeyValueStore): Promise<StoredRun | undefined> {
   const bytes = await store.get(RUN_KEY);
   const stored = bytes && (decode(bytes) as StoredRun);
-  if (!stored || stored.version <= STATE_VERSION) return stored;
-  throw new RunError(
-    `the broker holds a run of version ${stored.version}, and this release reads ${STATE_VERSION}. Use another --name.`,
-  );
+  if (stored)
+    checkVersion("this run's record in JetStream", stored.version, STATE_VERSION, ', or use another --name');
+  return stored;
 }
 
 export function storeRun(store: KeyValueStore, run: StoredRun): Promise<void> {
@@ -48,6 +48,7 @@ export class Keeper {
     private readonly store: KeyValueStore,
     private readonly checkpointsOf: (worker: string) => KeyValueStore | undefined,
     private readonly run: StoredRun,
+    private readonly onWarning: (message: string) => void,
   ) {}
 
   /** If there is a run to take over, it gives the incarnation of each worker's live process. */
@@ -56,7 +57,8 @@ export class Keeper {
     for (const aim of supervisor.roster.aims) {
       const bytes = await this.store.get(heldKey(aim));
       if (bytes && !state) await this.store.delete(heldKey(aim));
-      this.saved.set(aim, (aim.checkpoint = bytes && state && (decode(bytes) as Checkpoint)));
+      aim.checkpoint = bytes && state && unpackCheckpoint(aim.node.name, bytes);
+      this.saved.set(aim, aim.checkpoint);
     }
     this.supervisor = supervisor;
     const again = (): void => {
@@ -77,7 +79,7 @@ export class Keeper {
       const obsolete = [...this.collected].filter(({ slot, process }) => slot.process !== process);
       for (const [aim, checkpoint] of held) {
         if (!checkpoint || saved.get(aim) === checkpoint) continue;
-        await store.put(heldKey(aim), pack(checkpoint));
+        await store.put(heldKey(aim), packCheckpoint(checkpoint));
         saved.set(aim, checkpoint);
       }
       if (Buffer.compare(bytes, this.last) !== 0) await store.put(RUN_KEY, (this.last = bytes));
@@ -91,10 +93,15 @@ export class Keeper {
     const store = this.checkpointsOf(name);
     for (const aim of store ? remaining : []) {
       const key = checkpointKey(aim.node.name, process.launch.incarnation, aim.swaps);
-      const bytes = await store!.get(key);
-      if (!bytes) continue;
-      aim.checkpoint = decode(bytes) as Checkpoint;
-      this.collected.add({ slot, process, store: store!, key });
+      try {
+        const bytes = await store!.get(key);
+        if (!bytes) continue;
+        aim.checkpoint = unpackCheckpoint(aim.node.name, bytes);
+        this.collected.add({ slot, process, store: store!, key });
+      } catch (error) {
+        if (!this.isClosed)
+          this.onWarning(`${aim.node.name} restarts without its last checkpoint: ${messageOf(error)}`);
+      }
     }
   }
 

@@ -1,4 +1,3 @@
-import { encode } from '@msgpack/msgpack';
 import type { NatsConnection } from 'nats';
 import { sha256 } from '../access/resource.js';
 import { type Services, servicesOver } from '../control/services.js';
@@ -9,6 +8,7 @@ import { JetStream } from './jetstream.js';
 import { StreamFiles } from './stream-files.js';
 import type { Stream, WorkerStreams } from './stream-names.js';
 import { StreamStore } from './stream-store.js';
+import { packCheckpoint } from './versions.js';
 
 /** An AIM's call fails after so long. The runtime's own wait for as long as it takes. */
 export const PATIENCE_MS = 30_000;
@@ -41,10 +41,7 @@ export function directServices(
     calls: {
       ...streamServices(jetStream, streams),
       checkpoint: ({ aim, swaps = 0, checkpoint }) =>
-        checkpoints.put(
-          checkpointKey(aim, incarnation, swaps),
-          encode(checkpoint, { ignoreUndefined: true }),
-        ),
+        checkpoints.put(checkpointKey(aim, incarnation, swaps), packCheckpoint(checkpoint)),
     },
     async withLocalCode(node) {
       if (!node.shipped) return node;

@@ -2,11 +2,12 @@ import { createCipheriv } from 'node:crypto';
 import { PIECE_BYTES, sha256 } from '../access/resource.js';
 import type { JetStream } from './jetstream.js';
 import type { Stream } from './stream-names.js';
+import { checkVersion } from './versions.js';
 
 const VERSION = 1;
 
-function pathOf(hash: string, offset: number): string {
-  return `${VERSION}.${sha256(`name ${hash}`)}.${offset / PIECE_BYTES}`;
+function pathOf(hash: string, offset: number, version: number | '*' = VERSION): string {
+  return `${version}.${sha256(`name ${hash}`)}.${offset / PIECE_BYTES}`;
 }
 
 /** Counter mode undoes itself. Whoever reads a file checks it against its hash. */
@@ -39,6 +40,8 @@ export class StreamFiles {
     const start = offset - (offset % PIECE_BYTES);
     const piece = await this.jetStream.read(this.stream, pathOf(hash, start));
     if (piece) return cipher(hash, start, piece).subarray(offset - start);
+    const other = await this.jetStream.find(this.stream, pathOf(hash, start, '*'));
+    if (other) checkVersion(`a file in the stream ${this.stream.name}`, parseInt(other), VERSION);
     throw new Error(`Access serves no file with the hash ${hash}`);
   }
 }

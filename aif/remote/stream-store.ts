@@ -5,6 +5,7 @@ import type { KeyValueStore } from '../sdk/storage.js';
 import { keyInHex } from '../storage/key-value.js';
 import type { JetStream } from './jetstream.js';
 import type { Stream } from './stream-names.js';
+import { checkVersion } from './versions.js';
 
 const VERSION = 1;
 const [WHOLE, IN_PIECES] = [0, 1];
@@ -13,10 +14,10 @@ const READS_AT_ONCE = 32;
 /** A reader starts again when a value is replaced under it. */
 const MAX_READS = 20;
 
+const pathOf = (key: string): string => `key.${keyInHex(key)}`;
+
 /** The subjects of a value's pieces. A head is its version, its kind, and then the value or these as JSON. */
 function piecesOf(head: Uint8Array | undefined): string[] {
-  if (head?.length && head[0] !== VERSION)
-    throw new Error(`a stored value has version ${head[0]}, and this release reads ${VERSION}`);
   return head?.[1] === IN_PIECES ? (JSON.parse(Buffer.from(head.subarray(2)).toString()) as string[]) : [];
 }
 
@@ -37,16 +38,17 @@ export class StreamStore implements KeyValueStore {
   put(key: string, given: Uint8Array | string): Promise<void> {
     const value = Buffer.from(given);
     return this.inTurn(async () => {
-      const path = `key.${keyInHex(key)}`;
       if (value.length <= PIECE_BYTES)
-        return this.replace(path, Buffer.concat([Uint8Array.of(VERSION, WHOLE), value]));
+        return this.replace(key, Buffer.concat([Uint8Array.of(VERSION, WHOLE), value]));
+      // A key that is too long is refused before any piece is written.
+      pathOf(key);
       const [id, pieces] = [randomBytes(8).toString('hex'), [] as string[]];
       for (let offset = 0; offset < value.length; offset += PIECE_BYTES) {
         pieces.push(`piece.${id}.${pieces.length}`);
         await this.jetStream.write(this.stream, pieces.at(-1)!, value.subarray(offset, offset + PIECE_BYTES));
       }
       await this.replace(
-        path,
+        key,
         Buffer.concat([Uint8Array.of(VERSION, IN_PIECES), Buffer.from(JSON.stringify(pieces))]),
       );
     });
@@ -55,7 +57,7 @@ export class StreamStore implements KeyValueStore {
   get(key: string): Promise<Uint8Array | undefined> {
     return this.inTurn(async () => {
       for (let reads = 0; reads < MAX_READS; reads++) {
-        const head = await this.read(`key.${keyInHex(key)}`);
+        const head = await this.headOf(key);
         const paths = piecesOf(head);
         if (paths.length === 0) return head && Buffer.from(head.subarray(2));
         const pieces: (Uint8Array | undefined)[] = [];
@@ -74,7 +76,7 @@ export class StreamStore implements KeyValueStore {
       const [candidates, keys] = [all.filter((key) => key.startsWith(prefix)), [] as string[]];
       while (candidates.length > 0) {
         const check = async (key: string): Promise<unknown> =>
-          (await this.read(`key.${keyInHex(key)}`)) && keys.push(key);
+          (await this.read(pathOf(key))) && keys.push(key);
         await Promise.all(candidates.splice(0, READS_AT_ONCE).map(check));
       }
       return keys.sort();
@@ -82,7 +84,7 @@ export class StreamStore implements KeyValueStore {
   }
 
   delete(key: string): Promise<void> {
-    return this.inTurn(() => this.replace(`key.${keyInHex(key)}`, NOTHING));
+    return this.inTurn(() => this.replace(key, NOTHING));
   }
 
   private async read(path: string): Promise<Uint8Array | undefined> {
@@ -90,8 +92,15 @@ export class StreamStore implements KeyValueStore {
     return bytes?.length ? bytes : undefined;
   }
 
-  private async replace(path: string, head: Uint8Array): Promise<void> {
-    const stale = this.last?.path === path ? this.last.pieces : piecesOf(await this.read(path));
+  private async headOf(key: string): Promise<Uint8Array | undefined> {
+    const head = await this.read(pathOf(key));
+    if (head) checkVersion(`the value of "${key}" in the stream ${this.stream.name}`, head[0], VERSION);
+    return head;
+  }
+
+  private async replace(key: string, head: Uint8Array): Promise<void> {
+    const path = pathOf(key);
+    const stale = this.last?.path === path ? this.last.pieces : piecesOf(await this.headOf(key));
     await this.jetStream.write(this.stream, path, head);
     this.last = { path, pieces: piecesOf(head) };
     for (const piece of stale) await this.jetStream.write(this.stream, piece, NOTHING);

@@ -1,0 +1,76 @@
+import { encode } from '@msgpack/msgpack';
+import { connect } from 'nats';
+import { sha256 } from '../../aif/access/resource.js';
+import { fetchCode } from '../../aif/remote/code.js';
+import { JetStream } from '../../aif/remote/jetstream.js';
+import { Keeper } from '../../aif/remote/keeper.js';
+import { checkpointKey } from '../../aif/remote/services.js';
+import { StreamFiles } from '../../aif/remote/stream-files.js';
+import { streamOf } from '../../aif/remote/stream-names.js';
+import { StreamStore } from '../../aif/remote/stream-store.js';
+import { packCheckpoint, unpackCheckpoint } from '../../aif/remote/versions.js';
+import { keyInHex } from '../../aif/storage/key-value.js';
+import { folderWith } from '../support/files.js';
+import { aif } from '../support/processes.js';
+import { describeWithBroker } from '../support/workflows.js';
+import { brokerWith } from './support.js';
+
+const LATER = 'has version 2, and this release reads 1. Upgrade aif';
+
+describeWithBroker('what a later release has left in JetStream', () => {
+  let url, connection, jetStream;
+  beforeAll(async () => {
+    ({ url } = await brokerWith({ store: folderWith() }));
+    connection = await connect({ servers: url });
+    jetStream = new JetStream(connection, 30_000);
+  });
+  afterAll(() => connection.close());
+  const open = (kind) => jetStream.open(streamOf('later', kind), 'replaceable');
+
+  test('a value is refused, and not overwritten', async () => {
+    const stream = await open('shared');
+    await jetStream.write(stream, `key.${keyInHex('score')}`, Uint8Array.of(2, 0, 7));
+    const store = new StreamStore(jetStream, stream);
+    const refusal = `the value of "score" in the stream ${stream.name} ${LATER}`;
+    await expect(store.get('score')).rejects.toThrow(refusal);
+    await expect(store.put('score', 'x')).rejects.toThrow(refusal);
+    await expect(store.delete('score')).rejects.toThrow(refusal);
+  });
+
+  test('a file or an archive of code is refused, and is not taken for a missing one', async () => {
+    const [stream, hash] = [await open('files'), sha256('later')];
+    await jetStream.write(stream, `2.${sha256(`name ${hash}`)}.0`, Uint8Array.of(1));
+    const files = new StreamFiles(jetStream, stream);
+    const refusal = `a file in the stream ${stream.name} ${LATER}`;
+    await expect(files.read(hash, 0)).rejects.toThrow(refusal);
+    await expect(fetchCode({ entry: 'a.js', archive: { hash, size: 1 } }, files)).rejects.toThrow(refusal);
+    await expect(files.read(sha256('absent'), 0)).rejects.toThrow('Access serves no file');
+  });
+
+  test('a checkpoint is refused, and one with no version is of the first', async () => {
+    const checkpoint = { timersFired: 3, inputs: {}, outputs: {} };
+    for (const bytes of [packCheckpoint(checkpoint), encode(checkpoint)])
+      expect(unpackCheckpoint('Adder', bytes)).toEqual(checkpoint);
+
+    const store = new StreamStore(jetStream, await open('checkpoints'));
+    await store.put(checkpointKey('Adder', 0, 0), encode({ version: 2 }));
+    const [aim, warnings] = [{ node: { name: 'Adder' }, swaps: 0, checkpoint }, []];
+    const keeper = new Keeper(
+      store,
+      () => store,
+      {},
+      (message) => warnings.push(message),
+    );
+    await keeper.collect({ name: 'Adder', process: { launch: { incarnation: 0 } }, remaining: [aim] });
+    expect(aim.checkpoint).toBe(checkpoint);
+    expect(warnings).toEqual([expect.stringContaining(`the checkpoint of Adder in JetStream ${LATER}`)]);
+  });
+
+  test("a run's record is refused, and not overwritten", async () => {
+    const [store, record] = [new StreamStore(jetStream, await open('record')), encode({ version: 2 })];
+    await store.put('run', record);
+    const { status, stderr } = await aif(['run', 'hello', '--name', 'later', '--remote', '*', '--bus', url]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining(`${LATER}, or use another --name.`)]);
+    expect([...(await store.get('run'))]).toEqual([...record]);
+  });
+});
