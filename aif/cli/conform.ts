@@ -3,6 +3,7 @@ import type { CheckOutcome } from '../conformance/outcome.js';
 import { setOption } from './assignments.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson } from './printing.js';
+import { plainText } from './table.js';
 import { seconds } from './target.js';
 
 interface Flags {
@@ -16,7 +17,7 @@ const STATUS_WIDTH = 9;
 
 function printLine(status: string, text: string): void {
   process.stdout.write(
-    `${status.padEnd(STATUS_WIDTH)}${text.replaceAll('\n', `\n${' '.repeat(STATUS_WIDTH)}`)}\n`,
+    `${status.padEnd(STATUS_WIDTH)}${plainText(text).replaceAll('\n', `\n${' '.repeat(STATUS_WIDTH)}`)}\n`,
   );
 }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { PortSpec } from '../communication/output-port.js';
 import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
 import type { RunResult } from '../control/workflow-run.js';
-import { printable } from './table.js';
+import { plainText, printable } from './table.js';
 
 /** Turns a message into the form that people should see, by the name of its type. */
 export type Presenters = Record<string, (message: never) => unknown>;
@@ -24,7 +24,9 @@ function plain(this: Record<string, unknown>, key: string, value: unknown): unkn
 
 /** JSON in which a typed array is a list, and a 64-bit integer is text if a number cannot hold it. */
 export function toJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, plain, indent);
+  const json = JSON.stringify(value, plain, indent);
+  // JSON itself escapes only the controls below a space. There is none for `undefined`.
+  return json && plainText(json);
 }
 
 export function printJson(document: unknown): void {
@@ -73,8 +75,9 @@ export function printSecret(port: string, message: unknown): void {
   if (process.stderr.isTTY) process.stderr.write(`${formatSecret(port, message)}\n`);
 }
 
+/** A record's later lines are indented, so that none can pass for another record. */
 export function formatLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): string {
   const label = level >= LOG_LEVELS.error ? 'error: ' : level >= LOG_LEVELS.warn ? 'warning: ' : '';
   const rest = Object.keys(fields).length > 0 ? ` ${toJson(fields)}` : '';
-  return `[${aim}] ${label}${msg}${rest}`;
+  return plainText(`[${aim}] ${label}${msg}${rest}`).replace(/\n(?![ \t])/g, '\n  ');
 }

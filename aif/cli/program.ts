@@ -4,6 +4,7 @@ import { isInputError, messageOf } from '../errors.js';
 import { readPackageJson } from '../paths.js';
 import { showHealth } from './health.js';
 import { printJson } from './printing.js';
+import { plainText } from './table.js';
 
 function createProgram(commands: Command[]): Command {
   const program = new Command('aif')
@@ -23,7 +24,9 @@ function reportError(error: unknown, argv: string[]): void {
   if (argv.includes('--json')) printJson({ status: 'failed', error: messageOf(error) });
   // Commander has printed its own.
   if (!isUsage)
-    process.stderr.write(`${argv.includes('--stack') ? (error as Error).stack : messageOf(error)}\n`);
+    process.stderr.write(
+      plainText(`${argv.includes('--stack') ? (error as Error).stack : messageOf(error)}\n`),
+    );
 }
 
 /** Runs the command line and exits: only here are signals and the exit status handled. */

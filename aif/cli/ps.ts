@@ -5,7 +5,7 @@ import { chooseRecord, type ListedRecord } from '../control/management/run-recor
 import type { Secrets } from '../control/management/run-server.js';
 import type { AimReport } from '../control/reports.js';
 import { formatSecret, printJson } from './printing.js';
-import { formatTable } from './table.js';
+import { formatTable, plainText } from './table.js';
 
 interface Row extends Pick<ListedRecord, 'id' | 'name' | 'workflow' | 'pid' | 'metricsUrl'> {
   state: string;
@@ -104,7 +104,9 @@ async function execute(
   if (json) return printJson({ runs });
   process.stdout.write(runsTable(runs));
   if (run !== undefined)
-    process.stdout.write(`\n${aimsTable(runs[0]!)}${runs[0]!.error ? `\n${runs[0]!.error}\n` : ''}`);
+    process.stdout.write(
+      `\n${aimsTable(runs[0]!)}${runs[0]!.error ? `\n${plainText(runs[0]!.error)}\n` : ''}`,
+    );
   if (secrets) process.stdout.write(['', ...runs.flatMap(secretLines), ''].join('\n'));
 }
 

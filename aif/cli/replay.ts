@@ -5,6 +5,7 @@ import { portName } from '../storage/trace-info.js';
 import { repeatable, setOption, swapOption } from './assignments.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson, printLog } from './printing.js';
+import { plainText } from './table.js';
 
 type Flags = ReplayOptions & { json?: boolean };
 
@@ -46,8 +47,8 @@ async function execute(trace: string, flags: Flags): Promise<void> {
     () => replayTrace(trace, { ...flags, onLog: printLog, signal: interrupt.signal }),
   );
   if (flags.json) printJson(result);
-  else process.stdout.write(`${describe(result).join('\n')}\n`);
-  if (result.error !== undefined) process.stderr.write(`${result.error}\n`);
+  else process.stdout.write(plainText(`${describe(result).join('\n')}\n`));
+  if (result.error !== undefined) process.stderr.write(`${plainText(result.error)}\n`);
   if (result.status !== 'agrees') process.exitCode = 1;
 }
 

@@ -27,6 +27,7 @@ import {
   resultDocument,
   toJson,
 } from './printing.js';
+import { plainText } from './table.js';
 import { seconds } from './target.js';
 
 interface Flags extends Pick<RunOptions, keyof BusFiles | 'env' | 'remote' | 'finishedBy'> {
@@ -57,7 +58,8 @@ function printer(
     const text = typeof shown === 'string' ? shown : toJson(shown, process.stdout.isTTY ? 2 : undefined);
     const printed = run().graph.outputs.filter(({ isAuxiliary, isSecret }) => !isAuxiliary && !isSecret);
     const label = printed.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
-    return print(`${label}${text}`);
+    // A pipe gets a text output as it is.
+    return print(process.stdout.isTTY ? plainText(label + text) : label + text);
   };
 }
 
@@ -165,7 +167,9 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   if (flags.json) printJson(resultDocument(result, run.graph.outputs, presenters));
   const { error } = result;
   if (!error) return;
-  process.stderr.write(`${error.message}\n${flags.stack && error.stack ? `${error.stack}\n` : ''}`);
+  process.stderr.write(
+    plainText(`${error.message}\n${flags.stack && error.stack ? `${error.stack}\n` : ''}`),
+  );
   process.exitCode = error.isInputError ? 2 : 1;
 }
 

@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import type { ShadowReport } from '../control/shadow.js';
 import { printJson } from './printing.js';
 import { readReplacement, type ReplacementFlags, withReplacement } from './replacement.js';
-import { formatTable } from './table.js';
+import { formatTable, plainText } from './table.js';
 import { follow, seconds, wholeNumber } from './target.js';
 
 interface Flags extends ReplacementFlags {
@@ -64,7 +64,7 @@ async function execute(first: string | undefined, second: string | undefined, fl
     minAgreement !== undefined && (agreement ?? -1) < minAgreement;
   if (shadows.some((report) => report.error !== undefined || fallsShort(report))) process.exitCode = 1;
   if (flags.json) printJson({ shadows });
-  else process.stdout.write(shadows.map(formatShadow).join('\n'));
+  else process.stdout.write(plainText(shadows.map(formatShadow).join('\n')));
 }
 
 export function shadowCommand(): Command {

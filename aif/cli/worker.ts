@@ -15,6 +15,7 @@ import { accessOptions, warnOfPasswordIn } from './bus-options.js';
 import { hideArguments } from './hide-arguments.js';
 import { withInterrupts } from './interrupts.js';
 import { printLog } from './printing.js';
+import { plainText } from './table.js';
 
 interface Flags extends BusFiles {
   bus?: string;
@@ -30,7 +31,7 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
   warnOfPasswordIn(process.argv, url);
   hideArguments();
   const address = await readBusAddress(url, flags);
-  const say = (message: string): void => void process.stderr.write(`${message}\n`);
+  const say = (message: string): void => void process.stderr.write(`${plainText(message)}\n`);
   const [{ NatsBus }, { Agent }] = await Promise.all([
     import('../communication/nats-bus.js'),
     import('../remote/agent.js'),

@@ -11,11 +11,20 @@ export interface LogRecord {
   [field: string]: unknown;
 }
 
+/** An AIM can print anything, and can give its logger fields with these names. */
+function isSound({ level, time = 0, aim = '', msg = '' }: Record<string, unknown>): boolean {
+  const isTime = typeof time === 'number' && !Number.isNaN(new Date(time).getTime());
+  return typeof level === 'number' && isTime && typeof aim === 'string' && typeof msg !== 'object';
+}
+
 /** A worker's line as a record, and whether it was one already and not just something printed. */
 export function parseLogLine(line: string, worker: string): { record: LogRecord; isPrinted: boolean } {
   try {
     const record = (line.startsWith('{"level":') ? JSON.parse(line) : undefined) as LogRecord | undefined;
-    if (typeof record?.level === 'number') return { record, isPrinted: false };
+    if (record && isSound(record)) {
+      if (record.msg !== undefined) record.msg = String(record.msg);
+      return { record, isPrinted: false };
+    }
   } catch {
     // It only looked like a record.
   }
