@@ -1,14 +1,9 @@
 import { once } from 'node:events';
 import { Command, Option } from 'commander';
-import {
-  type BusFiles,
-  hostsOf,
-  isBusUrl,
-  readBusAddress,
-  withoutPassword,
-} from '../communication/bus-address.js';
+import { type BusFiles, hostsOf, isBusUrl, withoutPassword } from '../communication/bus-address.js';
 import { Subjects } from '../communication/subjects.js';
 import { parseLogLine } from '../control/logs.js';
+import { checkPasswordIn, readOutsideAddress } from '../control/outside-broker.js';
 import { InputError } from '../errors.js';
 import { minimalEnvironment } from '../execution/environment.js';
 import { accessOptions, warnOfPasswordIn } from './bus-options.js';
@@ -24,20 +19,24 @@ interface Flags extends BusFiles {
 
 async function serve(run: string, workers: string[], flags: Flags, signal: AbortSignal): Promise<void> {
   const { bus: url = '' } = flags;
+  checkPasswordIn(url);
   if (!isBusUrl(url))
     throw new InputError(
       `--bus: give the URL of the controller's broker, such as nats://broker:4222${url && `, and not "${withoutPassword(url)}"`}.`,
     );
   warnOfPasswordIn(process.argv, url);
   hideArguments();
-  const address = await readBusAddress(url, flags);
+  const address = await readOutsideAddress(url, flags);
   const say = (message: string): void => void process.stderr.write(`${plainText(message)}\n`);
-  const [{ NatsBus }, { Agent }] = await Promise.all([
+  const [{ NatsBus }, { Agent }, { brokerFault }] = await Promise.all([
     import('../communication/nats-bus.js'),
     import('../remote/agent.js'),
+    import('../remote/jetstream.js'),
   ]);
   const inbox = new Subjects(run).inbox(workers[0]);
   const bus = await NatsBus.connect(address, { name: 'aif agent', inbox, waiting: { signal, onWait: say } });
+  const fault = brokerFault(bus.connection);
+  if (fault) say(`warning: ${fault}`);
   const agent = new Agent(bus, {
     ...{ run, workers, address, env: minimalEnvironment(flags.env), onNews: say },
     onLine: (worker, line) => printLog(parseLogLine(line, worker).record),

@@ -1,11 +1,5 @@
 import type { Bus } from '../communication/bus.js';
-import {
-  type BusAddress,
-  type BusFiles,
-  isBusUrl,
-  readBusAddress,
-  withoutPassword,
-} from '../communication/bus-address.js';
+import { type BusAddress, type BusFiles, isBusUrl, withoutPassword } from '../communication/bus-address.js';
 import { MemoryBus } from '../communication/memory-bus.js';
 import type { NatsBus } from '../communication/nats-bus.js';
 import type { ConnectOptions } from '../communication/nats-connection.js';
@@ -19,6 +13,7 @@ import { processLauncher } from '../execution/process-launcher.js';
 import type { Graph } from '../metadata/graph.js';
 import { newPassword } from './broker-config.js';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from './broker.js';
+import { checkPasswordIn, describeRefusal, readOutsideAddress } from './outside-broker.js';
 import { localAccounts } from './rights.js';
 
 /** A run's bus, and the way its workers are started. */
@@ -35,11 +30,14 @@ export interface TransportOptions extends BusFiles, Pick<ConnectOptions, 'waitin
   env?: string[];
   onWarning(message: string): void;
   onBrokerExit(reason: string): void;
+  /** An outside broker has refused the controller a subject. Only the first is told. */
+  onRefusal(message: string): void;
 }
 
 const BUS_NAMES = ['auto', 'nats', 'inline'];
 
 export function checkBusChoice(choice: string): void {
+  checkPasswordIn(choice);
   if (BUS_NAMES.includes(choice) || isBusUrl(choice)) return;
   const shown = withoutPassword(choice);
   throw new InputError(`--bus: "${shown}" is neither a bus nor a nats:// URL. ${suggest(shown, BUS_NAMES)}`);
@@ -55,7 +53,7 @@ async function openNats(
   children: Children,
   addressOf: (worker?: string) => BusAddress,
   { run, env, waiting }: TransportOptions,
-): Promise<Transport> {
+): Promise<Transport & { kind: 'nats' }> {
   // Most commands need no broker, and its client is slow to load.
   const { NatsBus } = await import('../communication/nats-bus.js');
   const bus = await NatsBus.connect(addressOf(), {
@@ -108,8 +106,10 @@ export async function openTransport(choice: string, options: TransportOptions): 
   const children = new Children();
   try {
     if (BUS_NAMES.includes(choice)) return await openOwnBroker(children, options);
-    const address = await readBusAddress(choice, options);
-    return await openNats(children, () => address, options);
+    const address = await readOutsideAddress(choice, options);
+    const transport = await openNats(children, () => address, options);
+    void transport.bus.refusal().then((subject) => subject && options.onRefusal(describeRefusal(subject)));
+    return transport;
   } catch (error) {
     await children.close();
     if (!BUS_NAMES.includes(choice)) throw error;

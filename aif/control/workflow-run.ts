@@ -232,6 +232,8 @@ export class WorkflowRun implements Operations {
       waiting: isDeployed ? { signal, onWait: (message) => this.log('info', message) } : undefined,
       // With no broker, AIMs share the host's process, which its author must get to know.
       onWarning: (message) => (options.onLog ? this.warn(message) : process.emitWarning(message)),
+      onRefusal: (message) =>
+        this.operating || this.status ? this.warn(message) : this.end('failed', { message }),
       onBrokerExit: (reason) => {
         if (!this.transport) return;
         this.isOutOfTouch = true;

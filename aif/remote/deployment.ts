@@ -10,7 +10,7 @@ import { RunError } from '../errors.js';
 import type { AimNode, Graph } from '../metadata/graph.js';
 import { Agents } from './agents.js';
 import { codePacker } from './code.js';
-import { JetStream } from './jetstream.js';
+import { brokerFault, JetStream } from './jetstream.js';
 import { Keeper, readStoredRun, storeRun } from './keeper.js';
 import { STATE_VERSION, type StoredRun } from './run-state.js';
 import { PATIENCE_MS, streamServices } from './services.js';
@@ -70,10 +70,8 @@ export class Deployment {
     const { agents, options } = this;
     const { run, bus, graph } = options;
     const sinceMs = performance.now();
-    if (!bus.connection.info?.jetstream)
-      throw new RunError(
-        'the broker has no JetStream, which remote workers need. Start nats-server with --jetstream.',
-      );
+    const fault = brokerFault(bus.connection);
+    if (fault) throw new RunError(fault);
     const archives = await this.pack(graph.aims);
     const rival = `Another controller runs ${run}. This one takes over if that goes.`;
     await this.until(() =>

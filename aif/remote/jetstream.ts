@@ -8,14 +8,26 @@ import {
   type NatsError,
   type StoredMsg,
 } from 'nats';
+import { PIECE_BYTES } from '../access/resource.js';
 import { messageOf, RunError } from '../errors.js';
 import type { Stream } from './stream-names.js';
 
 const REQUEST_MS = 3000;
 const RETRY_MS = 200;
+const HEADER_BYTES = 1024;
 /** A write that is sent again within this time takes effect once. */
 const REPEAT_WINDOW_MS = 120_000;
-const Code = { noMessage: 10037, noStream: 10059 };
+const Code = { noMessage: 10037, notForAccount: 10039, noStream: 10059 };
+
+/** Why remote workers cannot use this broker, as far as its greeting tells. */
+export function brokerFault({ info }: NatsConnection): string | undefined {
+  if (!info?.jetstream)
+    return 'the broker has no JetStream, which remote workers need. Start nats-server with --jetstream.';
+  // A piece goes in one message, with a header.
+  if (info.max_payload < PIECE_BYTES + HEADER_BYTES)
+    return `the broker's max_payload is ${info.max_payload} bytes, which is too little for remote workers. Raise it to 1MB.`;
+  return undefined;
+}
 
 function apiCodeOf(error: unknown): number | undefined {
   return (error as NatsError).api_error?.err_code;
@@ -102,10 +114,13 @@ export class JetStream {
       try {
         return await request(await this.manager);
       } catch (cause) {
-        const isRefused = /permissions violation/i.test(messageOf(cause));
+        const isRefused =
+          /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === Code.notForAccount;
         if (!isRefused && !this.connection.isClosed() && performance.now() < endMs) continue;
         const fault =
-          messageOf(cause) === '503' ? 'it is not running, or its disk is full' : messageOf(cause);
+          messageOf(cause) === '503'
+            ? "it is not running, is not enabled for this user's account, or its disk is full"
+            : messageOf(cause);
         throw new RunError(`the broker's JetStream failed: ${fault}`, { cause });
       }
     }

@@ -35,6 +35,8 @@ async function join(url: string): Promise<NatsConnection> {
   // Part of the password would pass for the host, and be shown in the error below.
   if (/\/\/.*[/?#].*@/.test(url))
     throw new InputError('nats: write "/", "?" and "#" in a password or a token as %2F, %3F and %23.');
+  if (/%(?![0-9a-f]{2}).*@/i.test(url))
+    throw new InputError('nats: write "%" in a password or a token as %25.');
   try {
     return await connect({
       ...natsOptions(url),

@@ -8,6 +8,7 @@ import { connect, nkeys } from 'nats';
 import { sha256 } from '../../aif/access/resource.js';
 import { parseCredentials, readBusAddress } from '../../aif/communication/bus-address.js';
 import { findNatsServer } from '../../aif/control/broker.js';
+import { checkPasswordIn, readOutsideAddress } from '../../aif/control/outside-broker.js';
 import { validateWorkflow } from '../../aif/index.js';
 import { packagePath, readPackageJson } from '../../aif/paths.js';
 import { streamOf } from '../../aif/remote/stream-names.js';
@@ -269,6 +270,66 @@ describeWithBroker('an outside broker', () => {
       ]),
     );
     expect(wrong.stderr).not.toContain('guess');
+  });
+
+  test('that gives too few rights, or too little, is named as the cause at once', async () => {
+    const user = (name, subject) =>
+      `{ user: ${name}, password: p, permissions: { publish: "${subject}", subscribe: "${subject}" } }`;
+    const cwd = folderWith({ stranger: 'stranger:p', local: 'local:p', plain: 'plain:p' });
+    const [port, small] = await Promise.all([
+      serve(
+        cwd,
+        `jetstream { store_dir: a }
+        accounts { A { jetstream: enabled, users: [${user('stranger', 'x.>')}, ${user('local', 'aif.>')}] }
+          B { users: [${user('plain', '>')}] } }`,
+      ),
+      serve(cwd, 'jetstream { store_dir: b }\nmax_payload: 65536'),
+    ]);
+    const run = (at, ...args) => aif(['run', 'hello', '--bus', `nats://127.0.0.1:${at}`, ...args], { cwd });
+    const remote = ['--name', 'a', '--remote', '*'];
+    const ends = await Promise.all([
+      run(port, '--creds', 'stranger'),
+      run(port, '--creds', 'local', ...remote),
+      run(port, '--creds', 'plain', ...remote),
+      run(small, ...remote),
+    ]);
+    expect(ends.map(({ status, stderr }) => [status, stderr])).toEqual(
+      [/subscribe on aif\.>/, /\$JS\.API\.STREAM\./, /not enabled for/, /max_payload is 65536/].map(
+        (cause) => [1, expect.stringMatching(cause)],
+      ),
+    );
+  });
+
+  test('a certificate and a key that do not go together are refused by name', async () => {
+    const cwd = folderWith();
+    const openssl = (words) => execFileSync('openssl', words.split(' '), { cwd, stdio: 'ignore' });
+    for (const name of ['a', 'b'])
+      openssl(`req -x509 -newkey ed25519 -nodes -keyout ${name}.key -out ${name}.crt -subj /CN=${name}`);
+    openssl('pkey -in a.key -aes256 -passout pass:x -out locked.key');
+    const read = (...names) => {
+      const [tlsCa, tlsCert, tlsKey] = names.map((name) => join(cwd, name));
+      return readOutsideAddress('tls://127.0.0.1', { tlsCa, tlsCert, tlsKey });
+    };
+    await read('b.crt', 'a.crt', 'a.key');
+    await expect(read('b.key', 'a.crt', 'a.key')).rejects.toThrow('--tls-ca: its file holds no certificate');
+    await expect(read('b.crt', 'a.key', 'a.crt')).rejects.toThrow(
+      '--tls-cert: its file holds no certificate',
+    );
+    await expect(read('b.crt', 'a.crt', 'a.crt')).rejects.toThrow('--tls-key: its file holds no private key');
+    await expect(read('b.crt', 'a.crt', 'b.key')).rejects.toThrow('--tls-key: is not the key');
+    await expect(read('b.crt', 'a.crt', 'locked.key')).rejects.toThrow('has a passphrase');
+  });
+
+  test('a password that breaks its URL is refused, and not shown', async () => {
+    for (const password of ['hid/den', 'hid?den', 'hid#den', 'hid,den', 'hid%den%', '12/hid', 'h@id/den'])
+      expect(() => checkPasswordIn(`nats://me:${password}@127.0.0.1`)).toThrow('%2F, %3F');
+    checkPasswordIn('nats://me:p%2F@ss@127.0.0.1:1, tls://127.0.0.1:2/');
+    const bus = ['--bus', 'nats://me:hid/den@127.0.0.1'];
+    for (const { status, stderr } of await Promise.all([
+      aif(['run', 'hello', ...bus]),
+      aif(['worker', 'a', ...bus]),
+    ]))
+      expect([status, stderr.includes('%2F'), stderr.includes('hid')]).toEqual([2, true, false]);
   });
 
   test('takes a password in its URL, and passes it on nowhere', async () => {
