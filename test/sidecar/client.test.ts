@@ -116,10 +116,10 @@ test('no bad row, tick or error handler throws into a tick', async () => {
 test('it sends its token, and says when one is refused', async () => {
   const token = '0123456789abcdef';
   const { url } = await startSidecar({ tokenFile: `${folderWith({ token })}/token` });
-  expect(await playing(url, { token }).play('aa--')).toContain('sidecar 8');
+  expect(await playing(url, { token: `\ufeff${token}\r\n` }).play('aa--')).toContain('sidecar 8');
   const { play, errors } = playing(url);
   await play('a');
-  expect(errors[0].message).toMatch(/401/);
+  expect(errors[0].message).toMatch(/401.*"token"/);
 });
 
 test('the public entry point loads no package until it connects', () => {

@@ -83,6 +83,7 @@ test('a bad setting stops it at the start, with the remedy', async () => {
   const { port } = new URL((await startSidecar()).url);
   const files = folderWith({ short: 'abc', 'bad.json': { inputs: {}, state: {} } });
   for (const [set, message] of [
+    [{ nats: 'nats://me:100%@127.0.0.1:1' }, /as %25/],
     [{ host: '0.0.0.0' }, /Set "tokenFile"/],
     [{ tokenFile: join(files, 'short') }, /a token is 16/],
     [{ port }, /the port is in use/],

@@ -26,13 +26,18 @@ const NO_RESPONDERS = 503;
 
 async function openWebSocket({ url, token }: LinkOptions, events: LinkEvents): Promise<Link> {
   const { WebSocket } = await import('ws');
-  const headers = token === undefined ? {} : { Authorization: `Bearer ${token}` };
+  const headers = token === undefined ? {} : { Authorization: `Bearer ${token.trim()}` };
   const socket = new WebSocket(url, {
     headers,
     handshakeTimeout: CONNECT_TIMEOUT_MS,
     perMessageDeflate: false,
   });
-  await new Promise((resolve, reject) => socket.once('open', resolve).on('error', reject));
+  await new Promise((resolve, reject) => socket.once('open', resolve).on('error', reject)).catch(
+    (cause: Error) => {
+      if (!cause.message.endsWith(': 401')) throw cause;
+      throw new Error('it answers 401. Give the client the "token" that is in its tokenFile', { cause });
+    },
+  );
   socket.on('message', (bytes: Buffer) => events.onReply(bytes.toString()));
   socket.on('close', (code) => events.onLost(new Error(`the connection closed with code ${code}`)));
   return {

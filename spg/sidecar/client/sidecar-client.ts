@@ -10,7 +10,7 @@ export interface SidecarOptions {
   positions: readonly string[];
   /** Inputs such as Fire, which dead reckoning does not repeat. */
   oneShot?: readonly string[];
-  /** For a WebSocket. NATS takes its credentials in the URL. */
+  /** For a WebSocket. Space around it, as from a file, is ignored. NATS takes its credentials in the URL. */
   token?: string;
   subject?: string;
   /** How many ticks ahead each step asks for, which is the time that the sidecar has to answer. 1 by default. */
