@@ -1,6 +1,15 @@
 import { Option } from 'commander';
 import { withoutPassword } from '../communication/bus-address.js';
+import { InputError } from '../errors.js';
 import { repeatable } from './assignments.js';
+
+/** Commander's own kind of error would quote the value, which may be a secret. */
+function variableName(name: string, earlier?: string[]): string[] {
+  if (!name.includes('=')) return repeatable(name, earlier);
+  throw new InputError(
+    `--env: give only the name, ${name.split('=')[0]}, and set the variable in the environment.`,
+  );
+}
 
 /** How a command gets into an outside broker, and what its workers get of its environment. */
 export function accessOptions(): Option[] {
@@ -10,7 +19,7 @@ export function accessOptions(): Option[] {
     new Option('--tls-cert <file>', 'our own certificate, if the broker asks for one'),
     new Option('--tls-key <file>', "that certificate's key"),
     new Option('--env <name>', 'pass this environment variable on to the workers (repeatable)').argParser(
-      repeatable,
+      variableName,
     ),
   ];
 }

@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { type BusFiles, hostsOf, isBusUrl, withoutPassword } from '../communication/bus-address.js';
 import { Subjects } from '../communication/subjects.js';
 import { parseLogLine } from '../control/logs.js';
+import { checkRunName } from '../control/management/run-name.js';
 import { checkPasswordIn, readOutsideAddress } from '../control/outside-broker.js';
 import { InputError } from '../errors.js';
 import { minimalEnvironment } from '../execution/environment.js';
@@ -19,6 +20,8 @@ interface Flags extends BusFiles {
 
 async function serve(run: string, workers: string[], flags: Flags, signal: AbortSignal): Promise<void> {
   const { bus: url = '' } = flags;
+  // It may be a URL that has lost its --bus, password and all.
+  checkRunName("the run's name", run.replace(/.*@/s, '...@'));
   checkPasswordIn(url);
   if (!isBusUrl(url))
     throw new InputError(

@@ -102,6 +102,8 @@ async function openOwnBroker(children: Children, options: TransportOptions): Pro
 
 /** `choice` is `auto`, `nats`, `inline`, or the URL of a running NATS server. */
 export async function openTransport(choice: string, options: TransportOptions): Promise<Transport> {
+  if (BUS_NAMES.includes(choice) && (options.creds ?? options.tlsCa ?? options.tlsCert) !== undefined)
+    options.onWarning('--creds and the --tls options are not used, since --bus gives no URL.');
   if (choice === 'inline') return openInline();
   const children = new Children();
   try {

@@ -188,11 +188,15 @@ describeWithBroker('aif worker', () => {
 
   test('says what is missing or wrong', async () => {
     const [{ url }, { start }] = await Promise.all([brokerWith(), deploymentOf('hello')]);
+    await startAif(['worker', 'a', '--bus', url]).printed(/warning: the broker has no JetStream/);
     const ends = await Promise.all([
       aif(['run', 'hello', '--remote', '*', '--bus', url]),
       aif(['run', 'hello', '--remote', '*', '--name', 'a']),
       aif(['run', 'hello', '--remote', '*', '--name', 'a', '--bus', url]),
       aif(['worker', 'a']),
+      aif(['worker', 'nats://me:hidden@127.0.0.1']),
+      aif(['worker', 'a', '--env', 'KEY=hidden']),
+      aif(['run', 'hello', '--bus', 'inline', '--creds', 'mine']),
       start('Upper', 'worker', 'other', 'Upper').ended,
       aif(['health'], { env: { AIF_HEALTH_FILE: join(folderWith(), 'none') } }),
       aif(['health'], { env: { AIF_HEALTH_FILE: join(folderWith({ fresh: '' }), 'fresh') } }),
@@ -203,6 +207,9 @@ describeWithBroker('aif worker', () => {
         [2, 'with --bus'],
         [1, 'no JetStream'],
         [2, '--bus: give the URL'],
+        [2, `the run's name: "...@127.0.0.1" is not allowed`],
+        [2, '--env: give only the name, KEY,'],
+        [0, '--creds and the --tls options are not used'],
         [2, 'the broker refuses the subject aif.other.'],
         [1, 'no aif process'],
         [0, ''],

@@ -11,6 +11,7 @@ import type { Echo, EchoRequest } from '../operations.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../workflow-run.js';
 import { parseAddress, serveMetrics } from './prometheus.js';
 import { LogWriter } from './run-log.js';
+import { checkRunName } from './run-name.js';
 import {
   listRecords,
   pruneRecords,
@@ -36,7 +37,6 @@ export interface ListedOptions extends RunOptions {
   isKept?: boolean;
 }
 
-const NAME = /^\w[\w.-]{0,63}$/;
 /** The shortest limit on a socket's path among the systems that Node runs on. */
 const MAX_SOCKET_PATH_BYTES = 103;
 
@@ -81,8 +81,7 @@ export class ListedRun extends WorkflowRun {
     logFile = new LogWriter(),
   ) {
     const { name, metrics, ui = false, onLog, onSecret } = listing;
-    if (name !== undefined && !NAME.test(name))
-      throw new InputError(`--name: "${name}" is not allowed. Use up to 64 letters, digits, and . _ or -.`);
+    if (name !== undefined) checkRunName('--name', name);
     if (metrics !== undefined) parseAddress(String(metrics));
     if (ui !== false) dashboardPort(ui);
     const logTail = ui === false ? undefined : new LogTail();
