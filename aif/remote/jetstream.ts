@@ -1,14 +1,33 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { DiscardPolicy, type JetStreamManager, nanos, type NatsConnection, type NatsError } from 'nats';
+import {
+  DiscardPolicy,
+  type JetStreamManager,
+  nanos,
+  type NatsConnection,
+  type NatsError,
+  type StoredMsg,
+} from 'nats';
+import { PIECE_BYTES } from '../access/resource.js';
 import { messageOf, RunError } from '../errors.js';
 import type { Stream } from './stream-names.js';
 
 const REQUEST_MS = 3000;
 const RETRY_MS = 200;
+const HEADER_BYTES = 1024;
 /** A write that is sent again within this time takes effect once. */
 const REPEAT_WINDOW_MS = 120_000;
-const Code = { noMessage: 10037, noStream: 10059 };
+const Code = { noMessage: 10037, notForAccount: 10039, noStream: 10059 };
+
+/** Why remote workers cannot use this broker, as far as its greeting tells. */
+export function brokerFault({ info }: NatsConnection): string | undefined {
+  if (!info?.jetstream)
+    return 'the broker has no JetStream, which remote workers need. Start nats-server with --jetstream.';
+  // A piece goes in one message, with a header.
+  if (info.max_payload < PIECE_BYTES + HEADER_BYTES)
+    return `the broker's max_payload is ${info.max_payload} bytes, which is too little for remote workers. Raise it to 1MB.`;
+  return undefined;
+}
 
 function apiCodeOf(error: unknown): number | undefined {
   return (error as NatsError).api_error?.err_code;
@@ -68,10 +87,13 @@ export class JetStream {
     await this.patiently((manager) => manager.jetstream().publish(`${subject}.${path}`, bytes, options));
   }
 
-  async read({ name, subject }: Stream, path: string): Promise<Uint8Array | undefined> {
-    const request = { last_by_subj: `${subject}.${path}` };
-    return (await this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request))))
-      ?.data;
+  async read(stream: Stream, path: string): Promise<Uint8Array | undefined> {
+    return (await this.last(stream, path))?.data;
+  }
+
+  /** The path of the last message that matches one with wildcards. */
+  async find(stream: Stream, pattern: string): Promise<string | undefined> {
+    return (await this.last(stream, pattern))?.subject.slice(stream.subject.length + 1);
   }
 
   /** The last token of each subject just below `path`. */
@@ -81,16 +103,24 @@ export class JetStream {
     return Object.keys(state.subjects ?? {}).map((each) => each.slice(each.lastIndexOf('.') + 1));
   }
 
+  private last({ name, subject }: Stream, path: string): Promise<StoredMsg | undefined> {
+    const request = { last_by_subj: `${subject}.${path}` };
+    return this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request)));
+  }
+
   private async patiently<Result>(request: (manager: JetStreamManager) => Promise<Result>): Promise<Result> {
     for (const endMs = performance.now() + this.patienceMs; ; await setTimeout(RETRY_MS)) {
       this.signal?.throwIfAborted();
       try {
         return await request(await this.manager);
       } catch (cause) {
-        const isRefused = /permissions violation/i.test(messageOf(cause));
+        const isRefused =
+          /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === Code.notForAccount;
         if (!isRefused && !this.connection.isClosed() && performance.now() < endMs) continue;
         const fault =
-          messageOf(cause) === '503' ? 'it is not running, or its disk is full' : messageOf(cause);
+          messageOf(cause) === '503'
+            ? "it is not running, is not enabled for this user's account, or its disk is full"
+            : messageOf(cause);
         throw new RunError(`the broker's JetStream failed: ${fault}`, { cause });
       }
     }
