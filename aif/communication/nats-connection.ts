@@ -25,6 +25,8 @@ const CONNECT_TIMEOUT_MS = 5000;
 const RETRY_MS = 300;
 /** A broker whose machine has gone closes no socket. Two pings without an answer move us to another. */
 const PING_MS = 2500;
+const SILENT_TLS =
+  'A broker that asks for our certificate, and gets none that it trusts, gives no answer either: check --tls-cert and --tls-key.';
 
 export function authenticatorOf(credentials: Credentials): Authenticator {
   if ('token' in credentials) return tokenAuthenticator(credentials.token);
@@ -70,7 +72,8 @@ export async function connectTo(address: BusAddress, options: ConnectOptions): P
     try {
       return await connectOnce(address, options);
     } catch (cause) {
-      const fault = `cannot reach a NATS server at ${hostsOf(address)}: ${messageOf(cause)}.`;
+      const hint = address.tls && codeOf(cause) === 'TIMEOUT' ? ` ${SILENT_TLS}` : '';
+      const fault = `cannot reach a NATS server at ${hostsOf(address)}: ${messageOf(cause)}.${hint}`;
       const remedy = remedyFor(cause, address);
       if (remedy || !waiting)
         throw new RunError(

@@ -254,20 +254,20 @@ describeWithBroker('an outside broker', () => {
     const tls = ['--tls-ca', 'cert.pem', '--tls-cert', 'cert.pem', '--tls-key', 'key.pem'];
     const run = (...args) =>
       aif(['run', 'hello', '--bus', `tls://127.0.0.1:${port}`, ...args], { cwd, stdin: 'hi\n' });
-    const [ours, own, untrusted, nobody, wrong] = await Promise.all([
+    const [ours, own, untrusted, nobody, wrong, nameless] = await Promise.all([
       run(...tls, '--creds', 'me.creds', '--record', 'hi.mcap', '--log-level', 'trace'),
       run(...tls, '--creds', 'me.creds', '--swap', `Upper=${packagePath('test/fixtures/own-worker')}`),
       run('--creds', 'me.creds'),
       run(...tls),
       run(...tls, '--creds', 'wrong'),
+      run('--tls-ca', 'cert.pem', '--creds', 'me.creds'),
     ]);
     expect([ours, own].map(({ stdout, stderr }) => stdout || stderr)).toEqual(['HI\n', 'HI\n']);
     expect(ours.stderr + readFileSync(join(cwd, 'hi.mcap'), 'latin1')).not.toContain(seed);
-    expect([untrusted, nobody, wrong].map(({ status, stderr }) => [status, stderr])).toEqual(
-      ['with --tls-ca', 'It needs credentials', 'Check the file of --creds'].map((remedy) => [
-        1,
-        expect.stringContaining(remedy),
-      ]),
+    expect([untrusted, nobody, wrong, nameless].map(({ status, stderr }) => [status, stderr])).toEqual(
+      ['with --tls-ca', 'It needs credentials', 'Check the file of --creds', '--tls-cert and'].map(
+        (remedy) => [1, expect.stringContaining(remedy)],
+      ),
     );
     expect(wrong.stderr).not.toContain('guess');
   });
