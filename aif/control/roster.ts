@@ -148,7 +148,7 @@ export class Roster {
         mayWrite: worker === slot.name,
       }),
       launcher: slot.launcher,
-      policy: policyFor(nodes),
+      policy: { ...policyFor(nodes), workerCount: this.slots.length },
       livenessMs: Math.max(...nodes.map((node) => this.options.livenessOf(node))),
       plan,
       tapped: (batch) => this.options.tapped(batch, slot.names),

@@ -24,6 +24,8 @@ export interface LaunchPolicy {
   memoryBytes?: number;
   /** How many AIMs the worker hosts; 1 if absent. */
   aimCount?: number;
+  /** How many workers the run has. */
+  workerCount?: number;
   /** A program that is a worker itself, in place of ours. */
   program?: Program;
   shipped?: Shipped;

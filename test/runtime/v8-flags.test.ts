@@ -1,0 +1,25 @@
+import { execFileSync } from 'node:child_process';
+import { v8Flags } from '../../aif/execution/v8-flags.js';
+
+const flagsOf = (policy, cores) => v8Flags({ isLowPriority: false, ...policy }, cores);
+const inlinesLess = (...given) => flagsOf(...given).some((flag) => flag.includes('inlined'));
+
+test("V8's helper threads leave a core to the AIMs", () => {
+  const helpers = (cores) => flagsOf({}, cores).find((flag) => flag.startsWith('--v8-pool-size'));
+  expect([1, 2, 4, 64].map(helpers)).toEqual([1, 1, 3, 4].map((size) => `--v8-pool-size=${size}`));
+});
+
+test('inlining is cut only where workers of one AIM crowd the cores', () => {
+  expect(inlinesLess({ workerCount: 14 }, 2)).toBe(true);
+  expect(inlinesLess({ workerCount: 14 }, 8)).toBe(false);
+  expect(inlinesLess({ workerCount: 14, aimCount: 5 }, 2)).toBe(false);
+  expect(inlinesLess({}, 1)).toBe(false);
+});
+
+test('this Node takes every flag, and collects garbage with them', () => {
+  const flags = flagsOf({ workerCount: 14, memoryBytes: 2 ** 27 }, 2);
+  const script = 'gc({ type: "minor" }); gc(); "collected"';
+  expect(execFileSync(process.execPath, [...flags, '--expose-gc', '-p', script], { encoding: 'utf8' })).toBe(
+    'collected\n',
+  );
+});
