@@ -31,7 +31,7 @@ const TICKS: TicksSize = {
   rounds: 20,
   growthRounds: 8,
 };
-const CAPACITY: CapacitySize = { ladder: [16, 32, 64, 96, 128, 192, 256, 512, 1000], first: 64, ticks: 720 };
+const CAPACITY: CapacitySize = { ladder: [16, 32, 64, 96, 128, 192, 256, 512, 1000], first: 64, ticks: 1800 };
 const SOAK: SoakSize = { players: 8, minutes: 20, warmUpMinutes: 4 };
 
 const { json, soak } = new Command('npm run bench --')
