@@ -4,8 +4,8 @@ import Sequencer from '@jest/test-sequencer';
 const SLOWEST = [
   'spg/twin.slow',
   'forecast/training.slow',
-  'runtime/swap-hundred.test',
-  'games/playing.test',
+  'runtime/swap-hundred.slow',
+  'games/playing.slow',
   'audit/twin.test',
   'play/pages.test',
   'cli/conform.test',
