@@ -1,4 +1,5 @@
 import { alignUp, ByteReader, DecodeError, viewsUnder } from './bytes.js';
+import type { Slabs } from './slabs.js';
 
 export const ENVELOPE_VERSION = 1;
 export const MAX_KEY_BYTES = 256;
@@ -41,12 +42,13 @@ const FIXED_BYTES = 52;
 const ADDRESSEE_BYTES = 12;
 
 /** One buffer holding the envelope and then the payload, which starts on an 8-byte boundary. */
-export function seal(envelope: Envelope, payload: Uint8Array): Uint8Array {
+export function seal(envelope: Envelope, payload: Uint8Array, slabs?: Slabs): Uint8Array {
   const { addressees, cause, key } = envelope;
   const keyBytes = key === '' ? 0 : Buffer.byteLength(key);
   const keyAt = FIXED_BYTES + addressees.length * ADDRESSEE_BYTES;
   const payloadAt = alignUp(keyAt + keyBytes, 8);
-  const bytes = Buffer.allocUnsafe(payloadAt + payload.length);
+  const size = payloadAt + payload.length;
+  const bytes = slabs ? slabs.allocate(size) : Buffer.allocUnsafe(size);
   const { view } = viewsUnder(bytes);
   const start = bytes.byteOffset;
   view.setUint16(start, ENVELOPE_VERSION, true);

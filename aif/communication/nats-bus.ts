@@ -5,17 +5,25 @@ import { BurstBuffer } from './burst-buffer.js';
 import { alignedWithin } from './bytes.js';
 import { Joiner, split } from './fragments.js';
 import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
+import { framedInPlace } from './slabs.js';
 
 const FRAGMENT_HEADER = 'Aif-Fragment';
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM_BYTES = 256;
 
+/** The client's queue of commands, which is not in its public types. `publish` copies each message into a new buffer. */
+interface Commands {
+  sendCommand?(command: Uint8Array): void;
+}
+
 export class NatsBus implements Bus {
   private readonly fragmentBytes: number;
+  private readonly commands: Commands;
   private readonly bursts = new BurstBuffer((subject, bytes) => this.send(subject, bytes));
 
   private constructor(readonly connection: NatsConnection) {
     this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
+    this.commands = (connection as { protocol?: Commands }).protocol ?? {};
   }
 
   static async connect(address: BusAddress, options: ConnectOptions): Promise<NatsBus> {
@@ -65,11 +73,17 @@ export class NatsBus implements Bus {
 
   private send(subject: string, bytes: Uint8Array): void {
     if (this.connection.isClosed()) return;
-    if (bytes.length <= this.fragmentBytes) return this.connection.publish(subject, bytes);
+    if (bytes.length <= this.fragmentBytes) return this.sendWhole(subject, bytes);
     for (const fragment of split(bytes, this.fragmentBytes)) {
       const header = headers();
       header.set(FRAGMENT_HEADER, fragment.label);
       this.connection.publish(subject, fragment.bytes, { headers: header });
     }
+  }
+
+  private sendWhole(subject: string, bytes: Uint8Array): void {
+    const command = this.commands.sendCommand && framedInPlace(subject, bytes);
+    if (command) this.commands.sendCommand!(command);
+    else this.connection.publish(subject, bytes);
   }
 }

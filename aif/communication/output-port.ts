@@ -5,6 +5,7 @@ import { type Addressee, type Cause, seal, unseal } from './envelope.js';
 import { Fifo } from './fifo.js';
 import { decodeAck, type Link } from './link.js';
 import { LinkSender, type SenderCheckpoint, type SenderHandover } from './link-sender.js';
+import { Slabs } from './slabs.js';
 import { checkKey, keyedSubject } from './subjects.js';
 import type { WireType } from './wire-type.js';
 import type { Wiring } from './wiring.js';
@@ -58,6 +59,8 @@ export class OutputPort {
   private readonly codec: Codec;
   private readonly subject: string;
   private readonly buses: Map<LinkSender, Bus>;
+  /** Within a worker they would save nothing, and keep dead messages longer. */
+  private readonly slabs: Slabs | undefined;
   private readonly backlog = new Fifo<Outgoing>();
   private subscriptions: Subscription[] = [];
   private readonly waiters: (() => void)[] = [];
@@ -77,6 +80,7 @@ export class OutputPort {
     const { subjects, aim, incarnation } = wiring;
     this.codec = compileCodec(spec.type);
     this.subject = subjects.port(aim, spec.name);
+    this.slabs = links.every((link) => wiring.isLocal(link)) ? undefined : new Slabs();
     this.sequence = checkpoint?.sequence ?? 0;
     this.senders = links.map((link) => {
       const subject = subjects.downstream(aim, link.id);
@@ -149,6 +153,7 @@ export class OutputPort {
     const bytes = seal(
       { sender: index, incarnation, sequence, timeMs, step, key, cause, addressees },
       payload,
+      this.slabs,
     );
     for (const sender of senders) sender.retain(sender.sequence, bytes);
     this.lastBytes = bytes;
