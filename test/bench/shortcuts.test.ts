@@ -4,6 +4,7 @@ import { BurstBuffer } from '../../aif/communication/burst-buffer.js';
 import { alignedWithin } from '../../aif/communication/bytes.js';
 import { markInStep } from '../../spg/forecast/features/crowd.js';
 import { nearestOthers } from '../../spg/forecast/features/neighbours.js';
+import { SEEDED } from '../support/files.js';
 
 test('the neighbours in a crowd are those of a full search, with ties, absences and unknown places', () => {
   const format = { axes: [0, 1], width: 2, timing: { maxGap: 8 } };
@@ -25,6 +26,7 @@ test('the neighbours in a crowd are those of a full search, with ties, absences 
         );
       expect(search(crowd)).toEqual(search(plain));
     }),
+    SEEDED,
   );
 });
 

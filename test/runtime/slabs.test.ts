@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { NatsBus } from '../../aif/communication/nats-bus.js';
 import { framedInPlace, Slabs } from '../../aif/communication/slabs.js';
 import { brokerWith } from '../remote/support.js';
+import { SEEDED } from '../support/files.js';
 import { describeWithBroker } from '../support/workflows.js';
 
 const size = fc.oneof(fc.integer({ min: 0, max: 9000 }), fc.integer({ min: 0, max: 300_000 }));
@@ -27,7 +28,7 @@ test('messages are aligned, and no message or command writes over another', () =
         if (frame) expect(command.equals(frame)).toBe(true);
       });
     }),
-    { numRuns: 30 },
+    { ...SEEDED, numRuns: 30 },
   );
 });
 
@@ -54,7 +55,7 @@ describeWithBroker("the broker's bus", () => {
     try {
       send('a', filled(slabs.allocate(30_000), 0));
       expect(publishedByClient()).toBe(0);
-      fc.sample(size, 60).forEach((size, at) => {
+      fc.sample(size, { ...SEEDED, numRuns: 60 }).forEach((size, at) => {
         const bytes = filled(slabs.allocate(size), at);
         send(subjects[at % 5 === 4 ? 2 : 0], bytes);
         send('again', bytes);
