@@ -17,7 +17,7 @@ const RETRY_MS = 200;
 const HEADER_BYTES = 1024;
 /** A write that is sent again within this time takes effect once. */
 const REPEAT_WINDOW_MS = 120_000;
-const Code = { noMessage: 10037, notForAccount: 10039, noStream: 10059 };
+const Code = { noPeers: 10005, noMessage: 10037, notForAccount: 10039, noStream: 10059 };
 
 /** Why remote workers cannot use this broker, as far as its greeting tells. */
 export function brokerFault({ info }: NatsConnection): string | undefined {
@@ -31,6 +31,14 @@ export function brokerFault({ info }: NatsConnection): string | undefined {
 
 function apiCodeOf(error: unknown): number | undefined {
   return (error as NatsError).api_error?.err_code;
+}
+
+function explain(error: unknown): string {
+  const message = messageOf(error);
+  if (message === '503')
+    return "it is not running, is not enabled for this user's account, or its disk is full";
+  if (apiCodeOf(error) !== Code.noPeers) return message;
+  return `${message}. A new stream needs three nodes of the cluster that are up and have room: start any that is down.`;
 }
 
 async function unless<Result>(code: number, request: Promise<Result>): Promise<Result | undefined> {
@@ -117,11 +125,7 @@ export class JetStream {
         const isRefused =
           /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === Code.notForAccount;
         if (!isRefused && !this.connection.isClosed() && performance.now() < endMs) continue;
-        const fault =
-          messageOf(cause) === '503'
-            ? "it is not running, is not enabled for this user's account, or its disk is full"
-            : messageOf(cause);
-        throw new RunError(`the broker's JetStream failed: ${fault}`, { cause });
+        throw new RunError(`the broker's JetStream failed: ${explain(cause)}`, { cause });
       }
     }
   }

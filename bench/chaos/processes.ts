@@ -1,7 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 
 /** A check that did not hold. */
@@ -20,14 +18,6 @@ const KEPT_CHARACTERS = 20_000;
 export async function until(what: string, condition: () => unknown): Promise<void> {
   for (const endMs = performance.now() + HANG_MS; !(await condition()); await setTimeout(40))
     if (performance.now() > endMs) throw new Breach('hang', `${what}: not within ${HANG_MS / 1000} s`);
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** A program that is started again in the same way after each kill. */

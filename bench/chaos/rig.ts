@@ -10,7 +10,8 @@ import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/paths.js';
 import { saveModel } from '../../aif/storage/models.js';
 import { Disk } from './disk.js';
-import { freePort, processesMarked, Service, until } from './processes.js';
+import { freePort } from './ports.js';
+import { processesMarked, Service, until } from './processes.js';
 
 /** `local` is `aif run` on an outside broker. The others have an `aif worker` for each AIM, and one broker or three. */
 export type Shape = 'local' | 'deployed' | 'cluster';
@@ -127,7 +128,7 @@ export class Rig {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  private async startBrokers(users: Parameters<typeof brokerConfig>[0]['users']): Promise<string> {
+  async startBrokers(users: Parameters<typeof brokerConfig>[0]['users']): Promise<string> {
     const executable = findNatsServer();
     if (!executable) throw new Error(`nats-server was not found. ${HOW_TO_GET_BROKER}`);
     const nodes = await Promise.all(

@@ -1,12 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { freePort } from '../../bench/chaos/ports.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { descriptor, input, link, output } from '../support/workflows.js';
+
+export { freePort };
 
 const started = [];
 afterEach(async () => {
@@ -31,14 +33,6 @@ export function start(program, args, options = {}) {
     });
   started.push({ child, ended });
   return { child, ended, printed };
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
 }
 
 export async function deploy(cwd, args, env = {}) {

@@ -1,0 +1,35 @@
+import { connect } from 'nats';
+import { freePort } from '../../bench/chaos/ports.js';
+import { until } from '../../bench/chaos/processes.js';
+import { Rig } from '../../bench/chaos/rig.js';
+import { JetStream } from '../../aif/remote/jetstream.js';
+import { streamOf } from '../../aif/remote/stream-names.js';
+import { describeWithBroker, range } from '../support/workflows.js';
+
+test("ports for programs that are yet to start are all different, and below the system's own", async () => {
+  const ports = await Promise.all(range(300).map(() => freePort()));
+  expect([new Set(ports).size, Math.max(...ports) < 32_768]).toEqual([300, true]);
+});
+
+describeWithBroker('a cluster with a node down', () => {
+  test('says why it makes no new stream', async () => {
+    const rig = new Rig('cluster', false);
+    let connection;
+    try {
+      const user = { user: 'me', password: 'mine', publish: ['>'], subscribe: ['>'] };
+      const [url] = (await rig.startBrokers([user])).split(',');
+      await rig.brokers[2].end('SIGTERM');
+      connection = await connect({ servers: url, user: 'me', pass: 'mine' });
+      const refusal = () =>
+        new JetStream(connection, 0)
+          .open(streamOf('new', 'shared'), 'replaceable')
+          .catch(({ message }) => message);
+      let message;
+      await until('a leader answers', async () => /peers/.test((message = await refusal())));
+      expect(message).toContain('A new stream needs three nodes of the cluster that are up');
+    } finally {
+      await connection?.close();
+      await rig.close();
+    }
+  });
+});
