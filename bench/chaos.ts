@@ -72,5 +72,5 @@ process.stdout.write(
     ? `${JSON.stringify({ seed: flags.seed, faults, byKind, ...counts, recoveryMs, breaches }, null, 2)}\n`
     : text,
 );
-if (flags.write) writeResults('chaos', text);
+if (flags.write) await writeResults('chaos', text);
 process.exitCode = breaches.length > 0 ? 1 : 0;

@@ -175,4 +175,4 @@ const tables = {
 };
 const chosen = Object.entries(tables).filter(([name]) => name === (values.only ?? name));
 for (const [name, table] of chosen.map(([name, make]) => [name, make()] as const))
-  writeResults(name, await table);
+  await writeResults(name, await table);

@@ -125,5 +125,5 @@ async function real(game: string): Promise<string> {
   );
 }
 
-if (values.honest) writeResults('simulated cheats', await simulated(values.honest));
-if (values.labelled) writeResults('real cheats', await real(values.labelled));
+if (values.honest) await writeResults('simulated cheats', await simulated(values.honest));
+if (values.labelled) await writeResults('real cheats', await real(values.labelled));

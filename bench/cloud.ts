@@ -54,4 +54,4 @@ const rows = [];
 for (const [game, latencyMs] of CASES) rows.push(await measure(browser, game, latencyMs));
 await browser.close();
 const header = ['Game', 'Added latency, ms a way', 'Input to picture, median ms', '95th percentile'];
-writeResults('cloud', markdownTable([...header, 'Frames a second', 'Video, kbit/s'], rows));
+await writeResults('cloud', markdownTable([...header, 'Frames a second', 'Video, kbit/s'], rows));

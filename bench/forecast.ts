@@ -209,5 +209,5 @@ for (const [name, part] of Object.entries({ train, accuracy, ingredients, scale,
   if (values.only && !values.only.split(',').includes(name)) continue;
   const text = await part();
   process.stdout.write(`${text}\n`);
-  if (values.write) writeResults(name, text);
+  if (values.write) await writeResults(name, text);
 }

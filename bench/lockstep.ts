@@ -61,4 +61,4 @@ const header = [
 ];
 const table = markdownTable(header, rows);
 process.stdout.write(table);
-if (process.argv.includes('--write')) writeResults('lockstep', table);
+if (process.argv.includes('--write')) await writeResults('lockstep', table);

@@ -68,7 +68,7 @@ const table = markdownTable(
   ['Threshold', ...ORDERS.map((order) => `Order ${order}`)],
   THRESHOLDS.map((threshold) => [threshold, ...ORDERS.map((order) => measure(order, threshold))]),
 );
-writeResults(
+await writeResults(
   'sending',
   `${table}\nThat is over ${paths.length} runs, of ${(seconds / 60).toFixed(0)} minutes in all.\n`,
 );

@@ -170,5 +170,5 @@ for (const [name, measure] of Object.entries({ broker, arena, methods, settings 
   if (values.only && values.only !== name) continue;
   const table = await measure();
   process.stdout.write(`${table}\n`);
-  if (values.write) writeResults(`shards-${name}`, table);
+  if (values.write) await writeResults(`shards-${name}`, table);
 }

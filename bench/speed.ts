@@ -9,7 +9,7 @@ import { reportOn } from './speed/report.js';
 import { Site } from './speed/site.js';
 import { measureSoak, type SoakSize } from './speed/soak.js';
 import { measureTicks, type TicksSize } from './speed/ticks.js';
-import { writeFormatted } from './tables.js';
+import { writeResults } from './tables.js';
 
 const PAGE = 'docs/performance.md';
 const MESSAGING: MessagingSize = {
@@ -45,7 +45,7 @@ async function measure(site: Site): Promise<{ figures: object; text: string }> {
   const model = await trainOnBots(site.folder);
   if (soak) {
     const figures = await measureSoak(model, SOAK);
-    await writeFormatted(PAGE, 'soak', soakText(figures));
+    await writeResults('soak', soakText(figures), PAGE);
     return { figures: { version: 1, soak: figures }, text: soakText(figures) };
   }
   const figures = reportOn(
@@ -53,7 +53,7 @@ async function measure(site: Site): Promise<{ figures: object; text: string }> {
     await measureTicks(site, model, TICKS),
     await measureCapacity(model, CAPACITY),
   );
-  await writeFormatted(PAGE, 'bench', benchText(figures));
+  await writeResults('bench', benchText(figures), PAGE);
   return { figures, text: targetsTable(figures) };
 }
 
