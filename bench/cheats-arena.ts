@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { packagePath } from '../aif/paths.js';
 import { LINK_PRESETS } from '../netcode/link-model.js';
 import type { MatchAudit } from '../spg/index.js';
-import { mean, quantile, sum } from '../spg/learning/statistics.js';
+import { mean, quantile, sum } from '../spg/statistics.js';
 import { playSideBySide, recordAndTrain, type Settings } from './match.js';
 import { markdownTable, writeResults } from './tables.js';
 import type { PlayerTally, Tally } from './tally.js';
@@ -35,11 +35,7 @@ if (!game) {
 const inputs = join(game, 'test');
 const model =
   values.model ??
-  (await recordAndTrain(
-    'audited',
-    { players: PLAYERS, ticks: TRAINING_TICKS, inputs: join(game, 'train') },
-    'both',
-  ));
+  (await recordAndTrain('audited', { players: PLAYERS, ticks: TRAINING_TICKS, inputs: join(game, 'train') }));
 
 interface Outputs {
   Summary: Tally;

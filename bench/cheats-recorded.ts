@@ -10,7 +10,7 @@ import { lacksDetector, openDetector } from '../spg/audit/open-detector.js';
 import type { Audit, PlayerAudit } from '../spg/audit/result.js';
 import { recordedCheat, type RecordedCheatName } from '../spg/cheats/recorded.js';
 import { withInterval } from '../spg/evaluation/wording.js';
-import { quantile } from '../spg/learning/statistics.js';
+import { quantile } from '../spg/statistics.js';
 import type { PlayerRows } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
 import { aif } from './match.js';

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { WorkflowRun } from '../aif/index.js';
 import { packagePath } from '../aif/paths.js';
-import { quantile } from '../spg/learning/statistics.js';
+import { quantile } from '../spg/statistics.js';
 import type { Invitation, Streams } from '../spg/messages/wire.generated.js';
 import { markdownTable, writeResults } from './tables.js';
 

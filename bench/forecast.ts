@@ -1,11 +1,11 @@
-// Every figure of the forecast in docs/results.md. It prints the tables, and with --write puts them in that page.
+// Every figure of the twin on recordings in docs/results.md. It prints the tables, and with --write puts them in that page.
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { aifHome, openModel, openResource } from '../aif/sdk/tools.js';
-import { readForecastManifest } from '../spg/forecast/manifest.js';
+import { type Manifest, MANIFEST_FILE } from '../spg/twin/manifest.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
-import { MODEL_NAMES } from '../spg/learning/twin-model.js';
+import { AI_NAMES } from '../spg/twin/columns.js';
 import { aif, runScript } from './match.js';
 import type { Scale } from './reading.js';
 import type { SidecarLoad } from './sidecar.js';
@@ -15,7 +15,7 @@ const USAGE = `Usage: npm run bench:forecast -- "FOLDER [OPTIONS OF aif evaluate
 Each folder has train/ and test/. The parts are train, accuracy, ingredients, scale and sidecar.
 `;
 const AHEADS = '50ms,100ms,200ms,300ms,500ms';
-const TRIAL_SAMPLES = '600000';
+const TRIAL_SECONDS = '60';
 const CHANGES = {
   none: 'None',
   seed: 'None, from other first weights',
@@ -24,8 +24,9 @@ const CHANGES = {
   'own-frame': 'The frame that training turned down',
   mirror: 'Without mirroring',
   place: 'Without the place on the map',
-  carried: 'With a recurrent state: running means over a second',
-  habits: "With the player's habits: running means over 30 s",
+  map: 'Without the cell of a 2-D map',
+  whitener: 'Without the whitener',
+  tfjs: "With TensorFlow.js's own gradients and Adam",
 };
 
 const { values, positionals } = parseArgs({
@@ -61,7 +62,7 @@ function estimate(figure: Estimate | null): string {
 async function train(): Promise<string> {
   const rows = [];
   for (const { name, train: source, model } of games) {
-    const { seconds, forecast, isRepeatable } = (await aif(
+    const { seconds, forecast, samples } = (await aif(
       'train',
       source,
       '--model',
@@ -69,21 +70,10 @@ async function train(): Promise<string> {
       '--minutes',
       values.minutes,
     )) as TrainResult;
-    const { rows: count, heldOutRows, frame, models } = forecast!;
-    rows.push([
-      name,
-      count,
-      heldOutRows,
-      frame,
-      models['pe-ai']!.steps,
-      seconds.toFixed(0),
-      isRepeatable ? 'no' : 'yes',
-    ]);
+    const { rows: count, heldOutRows, frame } = forecast!;
+    rows.push([name, count, heldOutRows, frame, samples, seconds.toFixed(0)]);
   }
-  return markdownTable(
-    ['Game', 'Rows', 'Held out', 'Frame', 'Steps of motion', 'Seconds', 'Cut by the clock'],
-    rows,
-  );
+  return markdownTable(['Game', 'Rows', 'Held out', 'Frame', 'Samples', 'Seconds'], rows);
 }
 
 function gapTable({ gaps }: Evaluation): string {
@@ -138,7 +128,7 @@ async function accuracy(): Promise<string> {
   }
   const rows = [...byGame].map(([name, { aims, cost }]) => [
     name,
-    ...MODEL_NAMES.map((aim) => aims[aim].ratio?.value.toFixed(2) ?? ''),
+    ...AI_NAMES.map((aim) => aims[aim].ratio?.value.toFixed(2) ?? ''),
     cost.ticks.map(({ medianMs }) => medianMs.toFixed(1)).join(', '),
   ]);
   const header = [
@@ -155,16 +145,18 @@ async function accuracy(): Promise<string> {
 async function ingredients(): Promise<string> {
   const columns: string[][] = [];
   for (const { train: source, model } of games) {
-    const { view } = await readForecastManifest(await openModel(await openResource(model)));
+    const stored = await openModel(await openResource(model));
+    const { view } = (JSON.parse(new TextDecoder().decode(await stored.read(MANIFEST_FILE))) as Manifest)
+      .features;
     const waiting = Object.keys(CHANGES).entries();
     const cells: string[] = [];
-    // These go by samples and not by the clock, so they can share the cores.
+    // These go by processor time and not by the clock, so they can share the cores.
     const lane = async (): Promise<void> => {
       for (const [at, change] of waiting) {
         const { ratio } = (await runScript(
           'bench/ingredients.js',
           source,
-          TRIAL_SAMPLES,
+          TRIAL_SECONDS,
           view.frame.kind,
           change,
         )) as { ratio: number | null };

@@ -1,53 +1,67 @@
-// Trains the motion network once, with one change to its recipe, and prints how it did on validation as JSON.
-// node dist/bench/ingredients.js RECORDING SAMPLES FRAME CHANGE
-import { Features } from '../spg/forecast/features/features.js';
-import { RowFormat } from '../spg/forecast/row-format.js';
-import { loadDataset } from '../spg/forecast/training/dataset.js';
-import { JOBS } from '../spg/forecast/training/jobs.js';
-import { planOf } from '../spg/forecast/training/plan.js';
-import { candidateViews, DEFAULT_RECIPE, INGREDIENTS, tracesOf } from '../spg/forecast/training/recipe.js';
-import { Samples } from '../spg/forecast/training/samples.js';
-import { tuneClassic } from '../spg/forecast/training/tune-classic.js';
-import { selectBackend } from '../spg/learning/backend.js';
-import { openRecording } from '../spg/recordings/open-recording.js';
+// Trains the motion network once, with one change, for so many seconds of processor time. It prints its error on
+// validation as JSON.   node dist/bench/ingredients.js RECORDING SECONDS FRAME CHANGE
+import { openSource } from '../spg/recordings/source.js';
+import { mean } from '../spg/statistics.js';
+import { selectBackend } from '../spg/twin/backend.js';
+import type { View } from '../spg/twin/features/view.js';
+import { RowFormat } from '../spg/twin/history/row-format.js';
+import { loadDataset } from '../spg/twin/training/dataset.js';
+import { BATCH_SIZE } from '../spg/twin/training/examples.js';
+import { measureFeatures } from '../spg/twin/training/feature-set.js';
+import { Optimizer } from '../spg/twin/training/optimizer.js';
+import { planNetworks } from '../spg/twin/training/plan.js';
+import { Samples } from '../spg/twin/training/samples.js';
+import { candidateViews } from '../spg/twin/training/survey.js';
+import { Trainer } from '../spg/twin/training/trainer.js';
+import { tuneClassic } from '../spg/twin/training/tune-classic.js';
+import { TfjsAdam, Unwhitened } from './optimizers.js';
 
-const [path, samples, frame, change] = process.argv.slice(2);
-const isToggled = (name: string): boolean => name === change && name !== 'own-frame';
-const recipe = INGREDIENTS.filter((name) => DEFAULT_RECIPE.includes(name) !== isToggled(name));
+const [path = '', seconds, frame, change = 'none'] = process.argv.slice(2);
+const OPTIMIZERS: Record<string, typeof Optimizer> = { whitener: Unwhitened, tfjs: TfjsAdam };
+const WITHOUT: Record<string, (view: View) => Partial<View>> = {
+  history: ({ lags }) => ({ lags: lags.slice(0, 4) }),
+  others: () => ({ hasOthers: false }),
+  mirror: () => ({ mirror: null }),
+  place: () => ({ places: [] }),
+};
 
-const recording = await openRecording(path!);
+const recording = await openSource(path, { onWarning() {} });
 const { layout } = recording;
-const dataset = await loadDataset(recording, { seed: 1, traces: tracesOf(recipe) });
+const dataset = await loadDataset(recording, { seed: 1 });
 await recording.close();
 const format = new RowFormat(layout, dataset.outline);
 const training = new Samples(dataset.training);
-const spots = training.spread(16_000);
-const index = Number((frame !== 'world') !== (change === 'own-frame'));
-const view = candidateViews(format, spots, recipe)[index];
-const isUnchanged =
-  isToggled(change!) &&
-  DEFAULT_RECIPE.some((name) => name === change) &&
-  JSON.stringify(view) === JSON.stringify(candidateViews(format, spots, DEFAULT_RECIPE)[index]);
+const usual = candidateViews(format, training.spread(8000))[
+  Number((frame !== 'world') !== (change === 'own-frame'))
+];
+const view = usual && { ...usual, ...WITHOUT[change]?.(usual) };
 
-let ratio: number | null = null;
-if (view && !isUnchanged) {
+let [ratio, samples] = [null as number | null, 0];
+if (view && !(WITHOUT[change] && JSON.stringify(view) === JSON.stringify(usual))) {
   await selectBackend('wasm');
-  const { scaling } = new Features(format, view, spots);
-  const tuning = tuneClassic(format, training.spread(3000));
-  const job = {
-    layout,
-    dataset,
-    view,
-    scaling,
-    tuning,
-    ...planOf(Number(samples)).motion,
-    seed: change === 'seed' ? 2 : 1,
-  };
-  const { gaps } = (await JOBS.motion(job, { timeShare: () => 0, onProgress() {} })).part;
-  const judged = [0.1, 0.15, 0.2].map((seconds) => Math.round(seconds * layout.tickRate));
-  const ratios = judged
-    .map((ticks) => gaps.find(({ ahead }) => ahead >= ticks)!)
-    .map(({ errors }) => errors.learned / errors.linear);
-  ratio = ratios.reduce((sum, each) => sum + each, 0) / ratios.length;
+  const features = measureFeatures(format, view, training.spread(4000));
+  if (change === 'map')
+    features.tables = features.tables.filter(({ name }) => !name.startsWith('cell of the map'));
+  const networks = planNetworks(format, features, training.count).filter(({ name }) => name === 'motion');
+  const tuning = tuneClassic(format, training.spread(2000));
+  const job = { layout, dataset, features, tuning, networks, seed: change === 'seed' ? 2 : 1 };
+  const trainer = new Trainer(job, OPTIMIZERS[change] ?? Optimizer);
+  const endMicroseconds = process.cpuUsage().user + Number(seconds) * 1e6;
+  for (
+    let validateAt = 64 * BATCH_SIZE;
+    process.cpuUsage().user < endMicroseconds;
+    samples += 4 * BATCH_SIZE
+  ) {
+    trainer.train(4);
+    if (samples < validateAt) continue;
+    trainer.validate(2000);
+    validateAt *= 1.4;
+  }
+  trainer.validate(12_000);
+  const { gaps } = trainer.finish(30_000)[0]!.parts.motion!;
+  const judged = [0.1, 0.15, 0.2].map((gapSeconds) =>
+    gaps.find(({ ahead }) => ahead >= gapSeconds * layout.tickRate - 0.5)!,
+  );
+  ratio = mean(judged.map((gap) => gap.errors.learned / gap.errors.linear));
 }
-process.stdout.write(`${JSON.stringify({ ratio })}\n`);
+process.stdout.write(`${JSON.stringify({ ratio, samples })}\n`);

@@ -42,9 +42,9 @@ export function playSideBySide<Outputs>(settings: Settings, ...args: string[]): 
 }
 
 /** Records a match, trains a model on it, and returns the model's folder. */
-export async function recordAndTrain(name: string, settings: Settings, purpose = 'server'): Promise<string> {
+export async function recordAndTrain(name: string, settings: Settings, ...flags: string[]): Promise<string> {
   const model = join(aifHome(), 'bench', name);
   await playMatch({ ...settings, clock: 'stepped' }, '--bus', 'inline', '--record', `${model}.mcap`);
-  await aif('train', `${model}.mcap`, '--model', model, '--for', purpose);
+  await aif('train', `${model}.mcap`, '--model', model, ...flags);
   return model;
 }

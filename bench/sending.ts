@@ -7,9 +7,9 @@ import {
   ThresholdSender,
 } from '../netcode/index.js';
 import { distance } from '../netcode/vectors.js';
-import { columnSpecs } from '../spg/forecast/columns.js';
+import { columnSpecs } from '../spg/twin/columns.js';
 import { positionColumns } from '../spg/game/layout.js';
-import { mean, sum } from '../spg/learning/statistics.js';
+import { mean, sum } from '../spg/statistics.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
 import { markdownTable, writeResults } from './tables.js';
 

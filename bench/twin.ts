@@ -1,9 +1,9 @@
 // The twin's error on people's play over real networks, as the Markdown tables of docs/results.md.
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { sum } from '../spg/learning/statistics.js';
-import { MODEL_NAMES } from '../spg/learning/twin-model.js';
-import { type Errors, type GapScore, METHODS } from '../spg/scoring/gaps.js';
+import { sum } from '../spg/statistics.js';
+import { AI_NAMES } from '../spg/twin/columns.js';
+import { type Errors, METHODS } from '../spg/scoring/gaps.js';
 import type { MatchSummary } from '../spg/scoring/scorer.js';
 import { playSideBySide, recordAndTrain, type Settings } from './match.js';
 import { markdownTable } from './tables.js';
@@ -29,7 +29,9 @@ if (!test || networks.length === 0 || !(train ?? values.model)) {
   );
   process.exit(2);
 }
-const model = values.model ?? (await recordAndTrain('people', { ...MATCH, inputs: train! }));
+const model =
+  values.model ??
+  (await recordAndTrain('people', { ...MATCH, inputs: train! }, '--minutes', '5', '--no-detector'));
 
 function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]> {
   const each = async (seed: number): Promise<MatchSummary> =>
@@ -39,11 +41,11 @@ function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]>
 }
 
 /** Every scored tick weighs the same, whichever run it came from. */
-function pool(scores: Pick<GapScore, 'scoredTicks' | 'meanError'>[]): Errors {
+function pool(scores: Pick<MatchSummary, 'scoredTicks' | 'meanError'>[]): Errors {
   const ticks = Math.max(1, sum(scores.map(({ scoredTicks }) => scoredTicks)));
   const means = METHODS.map((method) => [
     method,
-    sum(scores.map((s) => s.meanError[method] * s.scoredTicks)) / ticks,
+    sum(scores.map((s) => (s.meanError[method] ?? NaN) * s.scoredTicks)) / ticks,
   ]);
   return Object.fromEntries(means) as Errors;
 }
@@ -58,7 +60,7 @@ function errorCells(errors: Errors): string[] {
 }
 
 function printByGapLength(title: string, runs: MatchSummary[]): void {
-  const rowOf = (label: string, scores: GapScore[]): (string | number)[] => [
+  const rowOf = (label: string, scores: MatchSummary['byGapLength']): (string | number)[] => [
     label,
     sum(scores.map(({ gaps }) => gaps)),
     ...errorCells(pool(scores)),
@@ -104,7 +106,7 @@ const cases = networks.flatMap((network) =>
     runs: playSeeds({ network, correction }, SEEDS),
   })),
 );
-const ablations = MODEL_NAMES.map((classic) => ({
+const ablations = AI_NAMES.map((classic) => ({
   classic,
   runs: playSeeds({ network: networks[0]!, correction: 'state', classic }, ABLATION_SEEDS),
 }));

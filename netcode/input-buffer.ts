@@ -49,17 +49,6 @@ export class InputBuffer {
     return this.values[this.slot(player, tick) * this.width + index]!;
   }
 
-  /** Fills `into` with one value of each input from `tick` backwards, and NaN where there is none. */
-  copyHistory(player: number, tick: number, index: number, into: Float32Array): void {
-    const { ticks, values, width } = this;
-    const first = player * this.slots;
-    const mask = this.slots - 1;
-    for (let back = 0; back < into.length; back++) {
-      const slot = first + ((tick - back) & mask);
-      into[back] = ticks[slot] === tick - back ? values[slot * width + index]! : NaN;
-    }
-  }
-
   /** How many ticks before `tick` the player's newest input lies, or undefined if that is over `maxAge`. */
   ageAt(player: number, tick: number, maxAge: number): number | undefined {
     for (let age = 0; age <= maxAge; age++) if (this.has(player, tick - age)) return age;

@@ -3,7 +3,8 @@ import Sequencer from '@jest/test-sequencer';
 /** The slowest test files. Jest would go by file size on a fresh clone, and leave one of these to run alone at the end. */
 const SLOWEST = [
   'spg/twin.slow',
-  'forecast/training.slow',
+  'twin/accuracy.slow',
+  'twin/training.slow',
   'runtime/swap-hundred.slow',
   'games/playing.slow',
   'audit/twin.test',

@@ -15,7 +15,7 @@ function works(env) {
   const args = [
     '--input-type=module',
     '-e',
-    "await (await import('./dist/spg/learning/backend.js')).selectBackend('tfjs-node')",
+    "await (await import('./dist/spg/twin/backend.js')).selectBackend('tfjs-node')",
   ];
   return run(process.execPath, args, { isProbe: true, env: { ...process.env, ...env } });
 }
@@ -51,7 +51,7 @@ function build() {
   );
   npm(['install', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'], { cwd: HOME });
   // It must register its kernels with the same TensorFlow.js that we use, and not with a copy of its own.
-  for (const name of ['tfjs-core', 'tfjs-layers', 'tfjs-backend-cpu']) {
+  for (const name of ['tfjs-core', 'tfjs-backend-cpu']) {
     rmSync(join(HOME, 'node_modules/@tensorflow', name), { recursive: true, force: true });
   }
   rmSync(join(PACKAGE, 'deps'), { recursive: true, force: true });

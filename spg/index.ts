@@ -5,7 +5,7 @@ export { Bindings } from './controllers/bindings.js';
 export type { Controller, ControllerInput } from './controllers/controller.generated.js';
 export * from './evaluation/lazy.js';
 export { initialFrame, runEngine } from './game/game.js';
-export { type TrainOptions, type TrainResult, trainTwin } from './learning/lazy.js';
+export { type TrainOptions, type TrainResult, trainTwin } from './twin/training/lazy.js';
 export type { LockstepSummary } from './lockstep/scorer.js';
 export { type SyncFault, syncTest, type SyncTestOptions, type SyncTestResult } from './lockstep/sync-test.js';
 export type * from './messages/controller-data.generated.js';
@@ -16,8 +16,11 @@ export type {
   CD,
   Changes,
   ControllerBlock,
+  GMp,
   GMStar,
   GS,
+  GSp,
+  Scenes,
   Verdict,
   Violations,
 } from './messages/wire.generated.js';

@@ -1,4 +1,4 @@
-import type { Hooks } from '../aif/sdk/index.js';
+import type { Hooks, SnapshotPurpose } from '../aif/sdk/index.js';
 
 /**
  * The hooks that save and restore an AIM's state. A swap hands one implementation's snapshot to the next, so each
@@ -6,11 +6,11 @@ import type { Hooks } from '../aif/sdk/index.js';
  */
 export function ownSnapshot<State>(
   format: string,
-  snapshot: () => State,
+  snapshot: (purpose: SnapshotPurpose) => State,
   restore: (state: State) => unknown,
 ): Hooks<{ format?: string; state: State } | null> {
   return {
-    snapshot: () => ({ format, state: snapshot() }),
+    snapshot: (purpose) => ({ format, state: snapshot(purpose) }),
     restore(saved) {
       if (saved?.format === format) restore(saved.state);
     },

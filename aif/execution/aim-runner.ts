@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
 import type { Caller } from '../communication/peer.js';
 import { messageOf } from '../errors.js';
-import type { Aim, AimDefinition, Hooks } from '../sdk/aim.js';
+import type { Aim, AimDefinition, Hooks, SnapshotPurpose } from '../sdk/aim.js';
 import { AimClock, type TimersDone } from './aim-clock.js';
 import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
 import { AimMeter, type Tally } from './aim-meter.js';
@@ -327,16 +327,16 @@ export class AimRunner {
     if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
   }
 
-  private async snapshot(): Promise<Uint8Array | undefined> {
+  private async snapshot(purpose: SnapshotPurpose): Promise<Uint8Array | undefined> {
     try {
-      return this.hooks.snapshot && serialize(await this.hooks.snapshot());
+      return this.hooks.snapshot && serialize(await this.hooks.snapshot(purpose));
     } catch (error) {
       throw new Error(`its snapshot failed: ${messageOf(error)}`, { cause: error });
     }
   }
 
   private async state(withSnapshot: boolean): Promise<AimState> {
-    const snapshot = withSnapshot ? await this.snapshot() : undefined;
+    const snapshot = withSnapshot ? await this.snapshot('handover') : undefined;
     return {
       snapshot,
       timeMs: this.host.scheduler.nowMs(),
@@ -357,7 +357,7 @@ export class AimRunner {
     try {
       const checkpoint = await this.loop.between(async () => {
         if (this.ports.gate.isShut) return undefined;
-        const snapshot = await this.snapshot();
+        const snapshot = await this.snapshot('checkpoint');
         return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
       });
       if (!checkpoint) return;

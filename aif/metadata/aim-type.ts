@@ -47,6 +47,8 @@ export interface AimType {
   allowsOpenInputs?: boolean;
   shape?: Shape;
   bus?: 'inline';
+  isOneWorker?: boolean;
+  upgradeNote?: string;
   finishedBy?: string[];
   isComposite: boolean;
   /** Absolute. */

@@ -19,6 +19,11 @@ export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLi
   // A mistyped name counts as the one that it was most likely meant to be, so that one slip gives one error.
   const fed = new Set<string>();
 
+  const notesOf = (...names: string[]): string =>
+    [...new Set(names.map((name) => subAims.get(name)?.type.upgradeNote))]
+      .map((note) => (note ? ` ${note}` : ''))
+      .join('');
+
   const findPort = (end: End, side: Side, path: string, isSlip = false): Port | undefined => {
     const { AIMName, PortName } = end;
     if (AIMName !== '' && !subAims.has(AIMName)) {
@@ -42,7 +47,7 @@ export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLi
       : suggest(PortName, ports.keys()) + asLabel;
     report.error(
       path,
-      `${AIMName || 'this composite'} has no ${isInput ? 'input' : 'output'} "${PortName}". ${hint}`,
+      `${AIMName || 'this composite'} has no ${isInput ? 'input' : 'output'} "${PortName}". ${hint}${notesOf(AIMName)}`,
     );
     return undefined;
   };
@@ -53,7 +58,7 @@ export function checkTopology(composite: AimType, { hasEveryLink }: { hasEveryLi
     const from = findPort(Output, 'Output', `${path}.Output`);
     const to = findPort(Input, 'Input', `${path}.Input`);
     const problem = from && to && linkMismatch(portSpec(from), portSpec(to), endName(Output), endName(Input));
-    if (problem) report.error(path, problem);
+    if (problem) report.error(path, problem + notesOf(Output.AIMName, Input.AIMName));
     const id = JSON.stringify([Output.AIMName, Output.PortName, Input.AIMName, Input.PortName]);
     if (seen.has(id)) report.warn(path, `this repeats ${seen.get(id)}, and is ignored.`);
     else seen.set(id, path);

@@ -44,6 +44,14 @@ export interface Descriptor {
    */
   Bus?: 'inline';
   /**
+   * Each instance of this composite runs in one worker, which has its name.
+   */
+  IsOneWorker?: boolean;
+  /**
+   * What to do about ports that have changed. It is added to an error about this AIM's ports.
+   */
+  UpgradeNote?: string;
+  /**
    * Libraries of types: the name of a built-in one, or the path of a JSON file with a Types list.
    */
   ImportTypes?: string[];

@@ -58,7 +58,8 @@ export function fit(slot: Slot, ports: Ports, newcomer: AimType): AimType {
   if (faults.length > 0) {
     throw new InputError(
       `${newcomer.name} does not fit in place of ${slot.name}: ${faults.join('; ')}. ` +
-        `Give it the ports of ${slot.name}, and mark any further input "IsOptional".`,
+        `Give it the ports of ${slot.name}, and mark any further input "IsOptional".` +
+        (slot.upgradeNote ? ` ${slot.upgradeNote}` : ''),
     );
   }
   return {

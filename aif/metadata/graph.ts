@@ -74,6 +74,7 @@ export interface Slot {
   file?: string;
   parameters: ParameterEntry[];
   declaresPorts: boolean;
+  upgradeNote?: string;
   /** The values from its composite, and from the user. */
   given: Record<string, Binding>;
   /** The ports that an implementation cannot go without. */

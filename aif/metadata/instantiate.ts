@@ -62,6 +62,7 @@ function slotOf(type: AimType, given: Scope, supervision: Supervision, linkedInp
     },
     fedInputs: linkedInputs,
     declaresPorts: type.declaresPorts,
+    upgradeNote: type.upgradeNote,
     supervision,
   };
 }
@@ -161,7 +162,8 @@ export class Instantiator {
         name: parent.name === '' ? own : `${parent.name}/${own}`,
         original: type,
         slot,
-        worker: parent.worker ?? (worker || undefined),
+        worker:
+          parent.worker ?? (parent.type.isOneWorker ? parent.name || parent.type.name : worker || undefined),
         replica: isPlain ? parent.replica : { index, count },
       });
     });

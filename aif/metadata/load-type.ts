@@ -162,6 +162,8 @@ export class TypeLoader {
       allowsOpenInputs: shape === 'v3' || [...(templates ?? [])].some((path) => path.startsWith('Topology')),
       shape,
       bus: descriptor.field('Bus'),
+      isOneWorker: descriptor.field('IsOneWorker'),
+      upgradeNote: descriptor.field('UpgradeNote'),
       finishedBy: descriptor.field('FinishedBy'),
       isComposite: subAims.length + links.length > 0,
       ...chooseCode(implementations, dirname(file)),

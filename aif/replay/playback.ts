@@ -80,9 +80,15 @@ export class Playback {
       await stage.send(this.part.feeds.get(port)!, message, entry.channel.key);
     } catch (error) {
       const place = `${this.trace}: message ${entry.sequence} of ${port}`;
-      throw new InputError(`${place} does not fit this workflow: ${messageOf(error)}. Check --workflow.`, {
-        cause: error,
-      });
+      const notes = new Set(
+        this.part.graph.aims.map(({ slot }) => (slot?.upgradeNote ? ` ${slot.upgradeNote}` : '')),
+      );
+      throw new InputError(
+        `${place} does not fit this workflow: ${messageOf(error)}. Check --workflow.${[...notes].join('')}`,
+        {
+          cause: error,
+        },
+      );
     }
     this.fed++;
   }

@@ -74,6 +74,8 @@ export interface Aim<Shape extends AimShape = AnyShape> {
   fail(error: unknown): void;
 }
 
+export type SnapshotPurpose = 'checkpoint' | 'handover';
+
 export interface Hooks<State = unknown> {
   /** Every AIM is ready, and messages may be sent. */
   start?(): void | Promise<void>;
@@ -84,8 +86,11 @@ export interface Hooks<State = unknown> {
   resume?(): void | Promise<void>;
   /** Called once in each `Period` of the descriptor, with the period's number from 0. */
   period?(index: number): void | Promise<void>;
-  /** The AIM's state between two events: anything that `structuredClone` takes. */
-  snapshot?(): State | Promise<State>;
+  /**
+   * The AIM's state between two events: anything that `structuredClone` takes. A checkpoint is taken often, for a
+   * restart, and may leave out what is large and soon refills. A handover is for a swap or a shadow.
+   */
+  snapshot?(purpose: SnapshotPurpose): State | Promise<State>;
   /** Runs before `start`, with the last snapshot of the instance that this one replaces. */
   restore?(state: State): void | Promise<void>;
 }

@@ -1,4 +1,6 @@
 // For programs that work on what runs leave behind, such as a trainer. An AIM needs none of this.
+import type { RunOptions, WorkflowRun } from '../control/workflow-run.js';
+
 export { openResource } from '../access/pin.js';
 export { fileFault, RunError } from '../errors.js';
 export {
@@ -16,10 +18,16 @@ export {
 } from '../storage/trace-reader.js';
 export type { Check } from '../cli/doctor.js';
 export { withInterrupts } from '../cli/interrupts.js';
-export { setOption } from '../cli/assignments.js';
+export { setOption, swapOption } from '../cli/assignments.js';
 export { printDashboardLink, printJson, printLog } from '../cli/printing.js';
 export type { RunWorkflow, StartWorkflow } from '../cli/run.js';
 export { formatTable, printable } from '../cli/table.js';
 export { aifHome, packagePath } from '../paths.js';
 export { scratchPath, writeAtomically } from '../storage/atomic.js';
 export { cutOffNotice } from '../storage/trace-info.js';
+export type { WorkflowRun };
+
+/** A run that has not been started. The controller is loaded at the first call, so that importing this costs nothing. */
+export async function openWorkflow(workflow: string, options: RunOptions): Promise<WorkflowRun> {
+  return new (await import('../control/workflow-run.js')).WorkflowRun(workflow, options);
+}

@@ -3,7 +3,7 @@ import { GAMES } from '../../games/index.js';
 import { Auditor, type MatchAudit } from '../../spg/audit/auditor.js';
 import { openDetector } from '../../spg/audit/open-detector.js';
 import { describeRuling, type Policy } from '../../spg/audit/policy.js';
-import type { BackendChoice } from '../../spg/learning/backend.js';
+import type { BackendChoice } from '../../spg/twin/backend.js';
 import type { GS, Verdict, Violations } from '../../spg/messages/wire.generated.js';
 import { loadGame, type GameParams } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
@@ -25,7 +25,7 @@ export default defineAim<Shape>(async (aim) => {
     aim.log.warn(`only the gateway's rules are applied: ${error.message}`);
     return undefined;
   });
-  aim.signal.addEventListener('abort', () => detector?.networks?.close());
+  aim.signal.addEventListener('abort', () => detector?.twin?.close());
   if (!detector && policy !== 'report')
     aim.log.warn(
       `no model with a cheat detector is given, so policy=${policy} acts on the gateway's rules alone`,

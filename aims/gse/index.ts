@@ -8,8 +8,10 @@ import type {
   Changes,
   Frame,
   GS,
+  GSp,
   Match,
   People,
+  Scenes,
   TickReport,
   Verdict,
 } from '../../spg/messages/wire.generated.js';
@@ -19,20 +21,29 @@ import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/ser
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { TickLoop } from '../../spg/server/tick-loop.js';
 import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
+import { TwinFeed } from '../../spg/twin/feed.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: {
     CD: CD;
-    GSp: Frame;
+    GSp: GSp;
     FromBE: Changes;
     FromPE: Changes;
     FromRE: Changes;
     Verdict: Verdict;
     People: People;
   };
-  outputs: { GS: GS; ToBE: Frame; ToPE: Frame; ToRE: Frame; Report: TickReport; Match: Match };
-  params: MatchParams & Omit<GseOptions, 'layout'> & { ticks: number; bufferTicks: number };
+  outputs: {
+    GS: GS;
+    ToBE: Frame;
+    ToPE: Frame;
+    ToRE: Frame;
+    Scenes: Scenes;
+    Report: TickReport;
+    Match: Match;
+  };
+  params: MatchParams & Omit<GseOptions, 'layout' | 'twin'> & { ticks: number; bufferTicks: number };
 }
 
 const ENGINE_PORTS = { behaviour: 'ToBE', physics: 'ToPE', rules: 'ToRE' } as const;
@@ -40,14 +51,16 @@ const ENGINE_PORTS = { behaviour: 'ToBE', physics: 'ToPE', rules: 'ToRE' } as co
 export default defineAim<Shape>(async (aim) => {
   const { players, ticks, bufferTicks } = aim.params;
   const { layout, controls, game } = await openGame(aim, GAMES);
-  warmUp(aim.clock, rehearseMatch(layout, game, players));
+  warmUp(aim.clock, rehearseMatch(layout, game, players, new TwinFeed(layout)));
   const bindings = new Bindings({ layout, controls });
+  const twin = new TwinFeed(layout);
   const gse = new GameStateEngine(
-    { ...aim.params, layout, longestStep: game.longestStep },
+    { ...aim.params, layout, twin, longestStep: game.longestStep },
     initialFrame(layout, game, players),
   );
   let isRestored = false;
-  let hasWarned = false;
+  const askTwin = (questions = gse.latest.tick < ticks - 1 ? gse.questions() : []): void =>
+    questions.forEach((scenes) => aim.send('Scenes', scenes));
 
   const publish = ({ state, hadPrediction, repeatLast }: TickResult): void => {
     const { tick } = state.frame;
@@ -55,6 +68,9 @@ export default defineAim<Shape>(async (aim) => {
     const delayMs = Math.max(0, aim.clock.nowMs() - deadlineMs(layout, tick, bufferTicks));
     aim.send('Report', { tick, delayMs, hadPrediction, repeatLast });
     aim.send('GS', state);
+    // A twin that is asked while ticks are being made up would answer too late.
+    if (delayMs < tickMs(layout)) askTwin();
+    askTwin(twin.check(gse));
   };
   const loop = new TickLoop(gse, {
     ask: ({ engine, frame }) => aim.send(ENGINE_PORTS[engine], frame),
@@ -66,19 +82,18 @@ export default defineAim<Shape>(async (aim) => {
     bindings.read(data, (player, tick, values) => gse.receiveInput(player, tick, values));
     // On a timer: after a restart CD is handled again, and a request sent from here would be dropped as a repeat.
     if (gse.isStale) aim.clock.after(0, work);
+    else if (loop.isIdle) askTwin();
   });
   aim.on('FromBE', (changes) => loop.answer('behaviour', changes));
   aim.on('FromPE', (changes) => loop.answer('physics', changes));
-  aim.on('FromRE', (changes) => loop.answer('rules', changes));
+  aim.on('FromRE', (changes) => {
+    loop.answer('rules', changes);
+    // A rollback may just have ended, with news of a player who is still missing.
+    if (loop.isIdle) askTwin();
+  });
   aim.on('Verdict', ({ player, action }) => gse.setCorrected(player, action === 'correct'));
   aim.on('People', ({ people }) => gse.setPeople(people));
-  aim.on('GSp', (prediction) => {
-    if (gse.receivePrediction(prediction) || hasWarned) return;
-    hasWarned = true;
-    aim.log.warn(
-      `GSp of tick ${prediction.tick} does not fit the game, or is not finite. Such predictions are ignored.`,
-    );
-  });
+  aim.on('GSp', (prediction) => twin.hear(prediction));
 
   return {
     start() {
@@ -101,7 +116,7 @@ export default defineAim<Shape>(async (aim) => {
     },
     ...ownSnapshot(
       'gse 1',
-      () => gse.snapshot(),
+      (purpose) => gse.snapshot(purpose === 'handover'),
       (saved) => {
         checkCarriesOn(aim.params.game, gse.latest, saved.published);
         gse.restore(saved);

@@ -1,4 +1,4 @@
 import { GAMES } from '../../games/index.js';
-import { defineEngineAiAim } from '../../spg/twin/engine-ai-aim.js';
+import { defineEngineAi } from '../../spg/twin/aims.js';
 
-export default defineEngineAiAim('physics', GAMES);
+export default defineEngineAi('pe-ai', GAMES);

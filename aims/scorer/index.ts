@@ -1,13 +1,13 @@
 import { createSHA256 } from 'hash-wasm';
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import type { Frame, GS, People, Refusals, TickReport, Truth } from '../../spg/messages/wire.generated.js';
+import type { GS, GSp, People, Refusals, TickReport, Truth } from '../../spg/messages/wire.generated.js';
 import { type MatchParams, openGame } from '../../spg/open-game.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { type MatchSummary, Scorer } from '../../spg/scoring/scorer.js';
 
 interface Shape {
-  inputs: { GS: GS; Report: TickReport; Truth: Truth; GSp: Frame; Refusals: Refusals; People: People };
+  inputs: { GS: GS; Report: TickReport; Truth: Truth; GSp: GSp; Refusals: Refusals; People: People };
   outputs: { Summary: MatchSummary };
   params: MatchParams & { ticks: number };
 }
@@ -26,7 +26,7 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('GS', (state) => add(state.frame.tick, { state }));
   aim.on('Report', (report) => add(report.tick, { report }));
   aim.on('Truth', (truth) => add(truth.tick, { truth }));
-  aim.on('GSp', (prediction) => scorer.add(prediction.tick, { prediction }));
+  aim.on('GSp', (prediction) => scorer.addPrediction(prediction));
   aim.on('Refusals', ({ rows }) => scorer.countRefused(rows));
   aim.on('People', ({ people }) => scorer.setPeople(people.map(({ player }) => player)));
   return {

@@ -1,7 +1,7 @@
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { servedLayout, type TwinParams } from '../../spg/sidecar/open-twin.js';
+import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
 import { RecordingWriter } from '../../spg/sidecar/recording-writer.js';
 import type { Heard } from '../../spg/sidecar/wire.generated.js';
 
@@ -14,7 +14,7 @@ const WRITE_AFTER_MS = 250;
 
 export default defineAim<Shape>(async (aim) => {
   if (aim.params.record === '') return aim.on('Heard', () => undefined);
-  const writer = await RecordingWriter.open(aim.params.record, await servedLayout(aim, GAMES));
+  const writer = await RecordingWriter.open(aim.params.record, (await openServedGame(aim, GAMES)).layout);
   let timer: Timer | undefined;
   let isStopping = false;
 

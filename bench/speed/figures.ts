@@ -1,6 +1,6 @@
 // The arithmetic of the performance page.
 import { atShare } from '../../spg/evaluation/quantiles.js';
-import { mean } from '../../spg/learning/statistics.js';
+import { mean } from '../../spg/statistics.js';
 
 /** One contestant's durations in ms, round by round. */
 export type Rounds = number[][];

@@ -37,7 +37,7 @@ export interface Played {
 export async function trainOnBots(folder: string): Promise<string> {
   const [trace, model] = [join(folder, 'bots.mcap'), join(folder, 'model')];
   await playMatch({ players: 16, ticks: 2400, clock: 'stepped' }, '--bus', 'inline', '--record', trace);
-  const trained = await aif('train', trace, '--model', model, '--for', 'both', '--samples', '40000');
+  const trained = await aif('train', trace, '--model', model, '--samples', '40000');
   if (!(trained as { detector?: { twin?: object } }).detector?.twin)
     throw new RunError('no cheat detector was trained');
   return model;

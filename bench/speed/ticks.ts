@@ -1,7 +1,7 @@
 // A whole tick of spg-online in one worker, against the plain loop and at two sizes.
 import { RunError } from '../../aif/errors.js';
 import type { MatchSummary } from '../../spg/index.js';
-import { mean } from '../../spg/learning/statistics.js';
+import { mean } from '../../spg/statistics.js';
 import { type Contestant, interleave, say } from './contest.js';
 import { writeTimedMatch } from './descriptors.js';
 import { type Ratio, ratioOf, type Timing, timingOf } from './figures.js';

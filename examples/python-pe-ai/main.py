@@ -3,26 +3,23 @@
 import json
 import sys
 
-from predictor import Predictor
+from predictor import predict
 
 
-def say(action, **fields):
+def say(action: str, **fields: object) -> None:
     print(json.dumps({"action": action, **fields}), flush=True)
 
 
-def main():
-    predictor = Predictor()
+def main() -> None:
     for line in sys.stdin:
         event = json.loads(line)
-        kind = event["event"]
-        if kind == "hello":
-            say("hello", protocol=1, snapshot=True)
-        elif kind == "message":
-            say("send", port="GMp", message=predictor.predict(event["message"]))
-        elif kind == "snapshot":
-            say("state", state=predictor.snapshot())
-        elif kind == "restore":
-            predictor.restore(event["state"])
+        if event["event"] == "hello":
+            say("hello", protocol=1)
+        elif event["event"] == "message":
+            try:
+                say("send", port="GMp", message=predict(event["message"]["scenes"]))
+            except (KeyError, TypeError) as error:
+                say("log", level="warn", message=f"skipped scenes that make no sense: {error!r}")
         say("done", id=event["id"])
 
 

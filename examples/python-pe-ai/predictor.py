@@ -1,80 +1,84 @@
-"""Predicts each actor's next move from its velocity and its stick, and learns from each tick that was real."""
+"""Dead reckoning whose velocity fades as fast as the player's own has lately. It knows no game."""
 
-from least_squares import USUAL_MISS, LeastSquares
+import math
+from typing import Any
 
-# The origin of a row that no one predicted.
-REAL = 0
-# For each axis: its position, its velocity, a player's stick, and a CPU actor's thrust.
-AXES = (("x", "vx", "moveX", "thrustX"), ("y", "vy", "moveY", "thrustY"))
+Json = dict[str, Any]
+Vector = list[float]
 
-
-def by_id(rows):
-    """Turns a message's columns into a record for each id."""
-    return {
-        row_id: {
-            "origin": rows["origins"][row],
-            **{column["name"]: float(column["values"][row]) for column in rows["columns"]},
-        }
-        for row, row_id in enumerate(rows["ids"])
-    }
+# The velocity is taken over at least this long, which evens out rows that come unevenly.
+VELOCITY_SECONDS = 1 / 60
+# How fast it fades is judged by how much of it was left after this long.
+MEMORY_SECONDS = 0.1
+# The share that is left is kept within these bounds. A short history says little.
+LEAST_KEPT, MOST_KEPT = 0.6, 0.98
+# The radius, as a multiple of how far the same method would lately have missed.
+RADIUS_FACTOR = 2.0
 
 
-class Predictor:
-    def __init__(self):
-        self.model = LeastSquares()
-        self.last_frame = None
-        # By "player axis": the stick with which the last real move fell short, as it does at a wall.
-        self.blocked = {}
+def heard_positions(scenes: Json, scene: int, axes: list[str]) -> list[tuple[float, Vector]]:
+    """A scene's rows that give a position, the newest first, each with how many ticks back it lies."""
+    window = scenes["own"]
+    rows = slice(scene * window["length"], (scene + 1) * window["length"])
+    values = {column["name"]: column["values"] for column in window["columns"]}
+    # JSON has no NaN, so a value that is not known comes as the text "NaN", which float() reads.
+    cells = zip(window["ticksBack"][rows], *(values[axis][rows] for axis in axes))
+    numbers = ([float(cell) for cell in row] for row in cells)
+    return [(row[0], row[1:]) for row in numbers if not any(map(math.isnan, row))]
 
-    def snapshot(self):
-        return {"sums": self.model.sums, "lastFrame": self.last_frame, "blocked": self.blocked}
 
-    def restore(self, state):
-        # After a swap, the state may be another implementation's.
-        if isinstance(state, dict) and "sums" in state:
-            self.model = LeastSquares(state["sums"])
-            self.last_frame = state["lastFrame"]
-            self.blocked = state["blocked"]
+def velocities_of(rows: list[tuple[float, Vector]], fewest_ticks: float) -> list[tuple[float, Vector]]:
+    """In units a tick, the newest first, each with how many ticks back it ends."""
+    velocities = []
+    later_back, later = rows[0] if rows else (0.0, [])
+    for back, position in rows[1:]:
+        if back - later_back >= fewest_ticks:
+            velocities.append((later_back, [(b - a) / (back - later_back) for a, b in zip(position, later)]))
+            later_back, later = back, position
+    return velocities
 
-    def predict(self, star):
-        """GMp for a GM*: the position and velocity of every actor, one tick on."""
-        self.learn(star["state"])
-        inputs = by_id(star["inputs"])
-        actors = by_id(star["state"]["frame"]["actors"])
-        columns = []
-        for position, velocity, stick, thrust in AXES:
-            moves, ends = [], []
-            for actor_id, actor in actors.items():
-                # A CPU actor has no input, and is taken to keep its thrust.
-                push = inputs[actor_id][stick] if actor_id in inputs else actor[thrust]
-                # Whoever still pushes against what held them back gains no speed.
-                is_blocked = push * self.blocked.get(f"{actor_id} {position}", 0) > 0
-                move = actor[velocity] if is_blocked else self.model.predict(actor[velocity], push)
-                moves.append(actor["alive"] * move)
-                ends.append(actor[position] + moves[-1])
-            columns += [{"name": position, "values": ends}, {"name": velocity, "values": moves}]
-        return {
-            "tick": star["tick"],
-            "revision": star["revision"],
-            "columns": columns,
-            "objects": [],
-            "operations": [],
-        }
 
-    def learn(self, state):
-        frame, last = state["frame"], self.last_frame
-        self.last_frame = frame
-        # A tick comes again when the twin has news of it, and one is skipped when the twin falls behind.
-        if last is None or last["tick"] != frame["tick"] - 1:
-            return
-        # If a rollback has just changed the tick before, this one was made from the changed frame.
-        before = by_id((state["revised"] or [last])[-1]["actors"])
-        after = by_id(frame["actors"])
-        for player, pressed in by_id(frame["inputs"]).items():
-            old, new = before[player], after[player]
-            if pressed["origin"] == REAL and old["alive"] and new["alive"]:
-                for position, velocity, stick, _ in AXES:
-                    push, move = pressed[stick], new[position] - old[position]
-                    shortfall = (self.model.predict(old[velocity], push) - move) * push
-                    self.blocked[f"{player} {position}"] = push if shortfall > USUAL_MISS else 0
-                    self.model.learn(old[velocity], push, move)
+def dot(a: Vector, b: Vector) -> float:
+    return sum(x * y for x, y in zip(a, b))
+
+
+def fit_fading(velocities: list[tuple[float, Vector]], memory_ticks: float) -> tuple[float, float]:
+    """By least squares: the share of a velocity that is left `memory_ticks` later, and the usual miss of that."""
+    pairs = []
+    earlier = 0
+    for back, velocity in velocities:
+        while earlier < len(velocities) and velocities[earlier][0] < back + memory_ticks:
+            earlier += 1
+        if earlier < len(velocities):
+            pairs.append((velocities[earlier][1], velocity))
+    size = sum(dot(before, before) for before, _ in pairs)
+    fitted = sum(dot(before, after) for before, after in pairs) / size if size > 0 else MOST_KEPT
+    kept = min(MOST_KEPT, max(LEAST_KEPT, fitted))
+    misses = [math.dist([kept * value for value in before], after) for before, after in pairs]
+    return kept, sum(misses) / max(1, len(misses))
+
+
+def predict(scenes: Json) -> Json:
+    """GMp for some scenes: each player's move from their last position at each gap, and its radius.
+
+    The other physics columns are left out, so the second GSE keeps them as they were.
+    """
+    axes = [axis["name"] for axis in scenes["place"]]
+    tick_rate = scenes["layout"]["tickRate"]
+    memory_ticks = max(1.0, MEMORY_SECONDS * tick_rate)
+    gaps_each = len(scenes["gaps"]) // max(1, len(scenes["players"]))
+    moves: list[Vector] = [[] for _ in axes]
+    radii = []
+    for scene in range(len(scenes["players"])):
+        velocities = velocities_of(heard_positions(scenes, scene, axes), VELOCITY_SECONDS * tick_rate)
+        stale_ticks, velocity = velocities[0] if velocities else (0.0, [0.0] * len(axes))
+        kept, usual_miss = fit_fading(velocities, memory_ticks)
+        rate = -math.log(kept) / memory_ticks
+        for gap in scenes["gaps"][scene * gaps_each : (scene + 1) * gaps_each]:
+            ticks = gap + stale_ticks
+            reach = -math.expm1(-rate * ticks) / rate
+            for values, speed in zip(moves, velocity):
+                values.append(speed * reach)
+            radii.append(RADIUS_FACTOR * usual_miss * ticks * min(1.0, math.sqrt(ticks / memory_ticks) / 2))
+    columns = [{"name": axis, "values": values, "categories": []} for axis, values in zip(axes, moves)]
+    return {"id": scenes["id"], "columns": columns, "radii": radii, "surprises": []}

@@ -1,16 +1,18 @@
 import { openResource } from '../../aif/sdk/tools.js';
-import { counted } from '../evaluation/wording.js';
-import type { Layout } from '../game/layout.generated.js';
-import type { BackendChoice } from '../learning/backend.js';
+import { counted, listed } from '../evaluation/wording.js';
+import { TracedMatch } from '../recordings/traced-match.js';
+import type { BackendChoice } from '../twin/backend.js';
 import { isRecordingPath, openLayout, openRecording } from '../recordings/open-recording.js';
+import { SwappedTwin, type SwapOptions } from '../twin/swapped-twin.js';
 import { auditMatch, auditTrace, type MatchOptions } from './audit-match.js';
 import type { Detector } from './detector.js';
 import { LAYERS } from './dossier.js';
 import { lacksDetector, openDetector } from './open-detector.js';
 import { areaUnderCurve, peopleOf } from './ranking.js';
 import type { Audit, LabelCheck, PlayerAudit } from './result.js';
+import { SwappedReader } from './swapped.js';
 
-export interface AuditOptions extends MatchOptions {
+export interface AuditOptions extends Omit<MatchOptions, 'read'>, SwapOptions {
   /** A recording's folder, or a trace of a match. */
   source: string;
   /** A model folder. */
@@ -54,12 +56,11 @@ function notesOn(players: PlayerAudit[], needsInput: boolean): string[] {
 }
 
 async function auditRecording(
-  options: AuditOptions,
-  open: (layout: Layout) => Promise<Detector>,
-): Promise<{ layout: Layout; players: PlayerAudit[] }> {
-  const { source, signal, onWarning, onProgress } = options;
-  // Reading a recording may take minutes, so the model is checked first.
-  const detector = await open(await openLayout(source));
+  source: string,
+  detector: Detector,
+  options: AuditOptions & MatchOptions,
+): Promise<PlayerAudit[]> {
+  const { signal, onWarning, onProgress } = options;
   const recording = await openRecording(source, { signal, onWarning });
   const { layout, matches } = recording;
   try {
@@ -69,27 +70,54 @@ async function auditRecording(
         players.push(player);
       onProgress?.((at + 1) / matches.length);
     }
-    return { layout, players };
+    return players;
   } finally {
     await recording.close();
   }
 }
 
+type Pass = (detector: Detector, options: Partial<AuditOptions & MatchOptions>) => Promise<PlayerAudit[]>;
+
+/** Goes through the play twice: to learn what is usual with the newcomers, and then to judge. */
+async function auditSwapped(
+  detector: Detector,
+  twin: SwappedTwin,
+  pass: Pass,
+): Promise<{ players: PlayerAudit[]; note: string }> {
+  const reader = new SwappedReader(detector, twin);
+  await pass(detector, { read: (blocks) => reader.survey(blocks), details: false });
+  const rebased = reader.rebased();
+  const players = await pass(rebased, { read: (blocks) => reader.read(blocks), onWarning: () => {} });
+  // The paths there would be those of the model's own twin.
+  for (const { excerpt } of players.flatMap(({ flags }) => flags)) if (excerpt) excerpt.predictions = [];
+  const used = reader.signs.filter((sign) => rebased.manifest.twin?.norms[sign]);
+  const unused = reader.signs.filter((sign) => !used.includes(sign));
+  const notes = [
+    `${listed(twin.swapped.map((name) => name.toUpperCase()))} came from --swap.`,
+    used.length > 0 &&
+      `What is usual for ${listed(used)} was measured on this play itself, so most of it must be honest.`,
+    unused.length > 0 && `There was too little evidence to use ${listed(unused)}.`,
+  ];
+  return { players, note: notes.filter(Boolean).join(' ') };
+}
+
 export async function auditPlay(options: AuditOptions): Promise<Audit> {
   const { source, model, backend = 'auto' } = options;
   const folder = await openResource(model);
-  let detector: Detector | undefined;
-  const open = async (layout: Layout): Promise<Detector> => {
-    detector = await openDetector(folder, { layout, backend });
-    if (!detector) throw lacksDetector(folder);
-    return detector;
-  };
+  const isRecording = isRecordingPath(source);
+  const layout = await (isRecording ? openLayout(source) : TracedMatch.layoutOf(source));
+  // Reading a recording may take minutes, so the model is checked first.
+  const detector = await openDetector(folder, { layout, backend });
+  if (!detector) throw lacksDetector(folder);
+  let swapped: SwappedTwin | undefined;
   try {
-    const isRecording = isRecordingPath(source);
-    const { layout, players } = await (isRecording
-      ? auditRecording(options, open)
-      : auditTrace(source, open, options));
-    const { version, manifest } = detector!;
+    const pass: Pass = (judge, more) =>
+      (isRecording ? auditRecording : auditTrace)(source, judge, { ...options, ...more });
+    swapped = await SwappedTwin.start(options);
+    const { players, note } = swapped
+      ? await auditSwapped(detector, swapped, pass)
+      : { players: await pass(detector, {}), note: undefined };
+    const { version, manifest } = detector;
     const layers = LAYERS.filter((layer) => (layer === 'rules' ? !isRecording : manifest[layer]));
     return {
       source,
@@ -98,9 +126,10 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       model: { path: model, version, falseAlarmHours: manifest.falseAlarmHours, layers },
       players: players.toSorted((a, b) => b.score - a.score),
       labels: checkLabels(players),
-      notes: notesOn(players, manifest.cadence.needsInput),
+      notes: [...notesOn(players, manifest.cadence.needsInput), ...(note ? [note] : [])],
     };
   } finally {
-    detector?.networks?.close();
+    await swapped?.close();
+    detector.twin?.close();
   }
 }

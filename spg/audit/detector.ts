@@ -1,12 +1,13 @@
-import type { Learned } from '../forecast/forecaster.js';
-import { RowFormat } from '../forecast/row-format.js';
+import type { GSp, Scenes } from '../messages/wire.generated.js';
+import { RowFormat } from '../twin/history/row-format.js';
+import type { InlineTwin } from '../twin/twin.js';
 import { deviation, type Norm } from './evidence.js';
 import { type Block, Footing, type Rows } from './footing.js';
 import { forestVote } from './labels/forest.js';
 import { Windows } from './labels/windows.js';
 import type { DetectorManifest } from './manifest.js';
-import { allSigns } from './signs/all.js';
-import type { Reading, Side, Signs } from './signs/sign.js';
+import { Signs } from './signs/all.js';
+import type { Reading, Side } from './signs/sign.js';
 
 /** Where one sign stands for a player. At a score of 1 it flags them. */
 export interface Finding {
@@ -19,19 +20,19 @@ export interface Finding {
 export class Detector {
   readonly footing: Footing;
   readonly windows: Windows | undefined;
-  private readonly signs: Signs | undefined;
+  readonly signs: Signs | undefined;
   private readonly norms: (Norm | undefined)[];
 
-  /** `networks` are those of the forecast that the twin's layer was learned with. */
+  /** `twin` is the one that the twin's layer was learned with. */
   constructor(
     readonly version: string,
     readonly manifest: DetectorManifest,
-    readonly networks: Learned | undefined,
+    readonly twin: InlineTwin | undefined,
   ) {
-    const { layout, outline, cadence, twin, labels } = manifest;
-    this.footing = new Footing(networks?.format ?? new RowFormat(layout, outline), cadence);
-    this.signs = twin && networks ? allSigns(this.footing, networks, twin.tables) : undefined;
-    this.norms = this.signs?.signs.map(({ name }) => twin!.norms[name]) ?? [];
+    const { layout, outline, cadence, twin: layer, labels } = manifest;
+    this.footing = new Footing(twin?.format ?? new RowFormat(layout, outline), cadence);
+    this.signs = layer && twin ? new Signs(this.footing, twin, layer.tables) : undefined;
+    this.norms = this.signs?.signs.map(({ name }) => layer!.norms[name]) ?? [];
     this.windows = labels ? new Windows(this.footing, labels.switches) : undefined;
   }
 
@@ -40,9 +41,17 @@ export class Detector {
     return new Float64Array(2 * this.norms.length);
   }
 
-  /** One run of the networks serves many blocks, whatever their match. */
-  read(blocks: Block[]): Reading[] {
-    return this.signs?.read(blocks) ?? blocks.map(() => this.blank());
+  /** What a twin must be asked before these blocks can be read. They may be of different matches. */
+  questions(blocks: Block[]): Iterable<Scenes> {
+    return this.signs?.questions(blocks) ?? [];
+  }
+
+  /** By default, the answers are those of the model's own twin. */
+  read(
+    blocks: Block[],
+    answers: GSp[] = Array.from(this.questions(blocks), (scenes) => this.twin!.predict(scenes)),
+  ): Reading[] {
+    return this.signs?.read(blocks, answers) ?? blocks.map(() => this.blank());
   }
 
   findings(sums: Reading): Finding[] {

@@ -1,6 +1,7 @@
-import { change } from '../forecast/columns.js';
-import { wasEmpty } from '../forecast/track.js';
+import { change } from '../twin/columns.js';
+import { wasEmpty } from '../twin/history/track.js';
 import { short } from '../messages/records.js';
+import { Prediction } from '../twin/prediction.js';
 import type { Detector } from './detector.js';
 import type { Block } from './footing.js';
 import type { Excerpt } from './result.js';
@@ -9,7 +10,7 @@ const PREDICTIONS = 6;
 const MAX_COLUMNS = 4;
 
 /** What a person needs to see of a block. A column that `reasons` name is always among those shown. */
-export function excerptOf({ footing, networks }: Detector, block: Block, reasons: string[]): Excerpt {
+export function excerptOf({ footing, twin }: Detector, block: Block, reasons: string[]): Excerpt {
   const { format } = footing;
   const { track, match } = block;
   // From the row before, since a jump may be the block's first step.
@@ -26,19 +27,19 @@ export function excerptOf({ footing, networks }: Detector, block: Block, reasons
   const stride = Math.ceil(rows.length / PREDICTIONS);
   const starts =
     format.axes.length > 0 ? rows.slice(0, -1).filter((row, at) => at % stride === 0 && placeAt(row)) : [];
-  const predictions = (networks?.paths(starts.map((row) => ({ track, match, row }))) ?? []).map(
-    (path, at) => {
-      const start = starts[at]!;
-      const places = rows
-        .slice(start - from, start - from + stride + 1)
-        .map((row) => path(track.ticks[row]! - track.ticks[start]!)!);
-      return {
-        row: start - from,
-        path: places.map(({ position }) => position.map(short)),
-        radius: short(places.at(-1)!.radius ?? 0),
-      };
-    },
-  );
+  const wanted = format.axes.map((at) => format.columns[at]!.name);
+  const predictions = (twin ? starts : []).map((start) => {
+    const gaps = rows
+      .slice(start - from, start - from + stride + 1)
+      .map((row) => track.ticks[row]! - track.ticks[start]!);
+    const answer = twin!.predict(twin!.scenes([{ track, match, row: start }], { gaps, wanted }));
+    const places = gaps.map((_, at) => new Prediction(answer, format.columns).place(at)!);
+    return {
+      row: start - from,
+      path: places.map(({ position }) => position.map(short)),
+      radius: short(places.at(-1)!.radius ?? 0),
+    };
+  });
   const columns = format.columns
     .filter(({ kind }) => kind !== 'position' && kind !== 'category')
     .map((spec) => {
@@ -53,7 +54,7 @@ export function excerptOf({ footing, networks }: Detector, block: Block, reasons
     .sort((a, b) => b.rank - a.rank || 0);
   return {
     ticks: rows.map((row) => track.ticks[row]!),
-    axes: format.axes.map((at) => format.columns[at]!.name),
+    axes: wanted,
     path: format.axes.length > 0 ? rows.map(placeAt) : [],
     predictions,
     columns: columns.slice(0, MAX_COLUMNS).map(({ name, values }) => ({ name, values })),

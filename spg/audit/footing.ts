@@ -1,6 +1,6 @@
 // Which rows may be evidence. Nothing else in the detector decides that.
-import type { RowFormat } from '../forecast/row-format.js';
-import { rowAt, type Track, wasEmpty } from '../forecast/track.js';
+import type { RowFormat } from '../twin/history/row-format.js';
+import { rowAt, type Track, wasEmpty } from '../twin/history/track.js';
 
 /** What training measured of the way that rows come. */
 export interface Cadence {
@@ -96,11 +96,12 @@ export function forEachStep(
 
 /** The distance a tick from the row before, or NaN if either lacks a position. */
 export function speedAt(format: RowFormat, track: Track, row: number): number {
-  const { axes, width, staleAt } = format;
+  const { axes, width } = format;
   const { cells, ticks } = track;
   let squared = axes.length > 0 ? 0 : NaN;
   for (let axis = 0, at = row * width; axis < axes.length; axis++) {
-    if (cells[at + staleAt + axis] !== 0 || cells[at - width + staleAt + axis] !== 0) return NaN;
+    if (wasEmpty(format, track, row, axes[axis]!) || wasEmpty(format, track, row - 1, axes[axis]!))
+      return NaN;
     squared += (cells[at + axes[axis]!]! - cells[at - width + axes[axis]!]!) ** 2;
   }
   return Math.sqrt(squared) / (ticks[row]! - ticks[row - 1]!);

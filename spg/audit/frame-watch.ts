@@ -1,9 +1,10 @@
-import { markInStep } from '../forecast/features/crowd.js';
-import { MatchTracks } from '../forecast/match-tracks.js';
+import { markInStep } from '../twin/history/crowd.js';
+import { MatchTracks } from '../twin/history/match-tracks.js';
 import type { Layout } from '../game/layout.generated.js';
 import { column, matchRows, Origin } from '../messages/frame.js';
 import type { Frame, Violations } from '../messages/wire.generated.js';
 import type { Detector } from './detector.js';
+import type { Block } from './footing.js';
 import { type Review, type SavedWatch, SPREAD_SECONDS, Watch } from './watch.js';
 
 /** Watches a match of spg-online, as it is played or from its trace. */
@@ -24,12 +25,24 @@ export class FrameWatch {
   addFrame(frame: Frame): Review[] {
     const { rows, watch } = this;
     const { tick } = frame;
-    if (rows) this.addRows(rows, frame);
-    const most = Math.ceil(frame.inputs.ids.length / (SPREAD_SECONDS * this.layout.tickRate));
-    const reviews = rows ? watch.judge(rows.tracks, tick, most) : [];
+    const blocks = this.dueAfter(frame);
+    const reviews = watch.weigh(blocks, this.detector?.read(blocks) ?? [], tick);
     // With no blocks to read, nothing else would let the rules' evidence fade.
     const isDue = !rows && tick % Math.ceil(this.layout.tickRate) === 0;
     return isDue ? [...watch.dossiers.keys()].map((player) => watch.review(player, tick)) : reviews;
+  }
+
+  /** Takes such a tick, and gives the blocks to read now. With none, it gives what is left at the match's end. */
+  dueAfter(frame?: Frame): Block[] {
+    const { rows, watch } = this;
+    if (!rows) return [];
+    if (!frame) return watch.due(rows.tracks, Infinity);
+    this.addRows(rows, frame);
+    return watch.due(
+      rows.tracks,
+      frame.tick,
+      Math.ceil(frame.inputs.ids.length / (SPREAD_SECONDS * this.layout.tickRate)),
+    );
   }
 
   addViolations({ tick, offences }: Violations): Review[] {

@@ -1,7 +1,7 @@
 import type { StoredModel } from '../../aif/sdk/index.js';
-import type { Outline } from '../forecast/row-format.js';
+import type { Outline } from '../twin/history/row-format.js';
 import type { Layout } from '../game/layout.generated.js';
-import { readModelPart } from '../learning/model-part.js';
+import { readModelPart } from '../twin/model-part.js';
 import type { Norm } from './evidence.js';
 import type { Cadence } from './footing.js';
 import type { Classifier } from './labels/classifier.js';
@@ -11,7 +11,7 @@ export const DETECTOR_FILE = 'detector.json';
 /** Raise it when a sign, a window's features or the file change, and keep reading the older ones. */
 export const DETECTOR_VERSION = 1;
 
-/** The layer that learns from honest play. It runs the networks of the forecast that it is stored with. */
+/** The layer that learns from honest play. It runs the twin that it is stored with. */
 export interface TwinLayer {
   tables: BoundTables;
   /** By the sign's name. One that honest play hardly showed has none, and never counts. */

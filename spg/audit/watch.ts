@@ -1,10 +1,11 @@
-import { rowAt, type Track } from '../forecast/track.js';
+import { rowAt, type Track } from '../twin/history/track.js';
 import type { Detector } from './detector.js';
 import { type Dossier, newDossier, type Standing, standingOf } from './dossier.js';
 import { accumulate } from './evidence.js';
 import type { Block, Rows } from './footing.js';
 import { addVote, fadeVotes } from './labels/classifier.js';
 import { addOffence } from './rules.js';
+import type { Reading } from './signs/sign.js';
 
 /** A player's standing after some new evidence. */
 export interface Review extends Standing {
@@ -32,6 +33,8 @@ const CLEARED_BELOW = 0.75;
 const CALM_BELOW = 0.3;
 /** Past this many players, the one who has been away longest is forgotten, unless the match holds more at once. */
 const MAX_DOSSIERS = 4096;
+
+const startOf = ({ track, from }: Rows): number => track.ticks[from]!;
 
 /**
  * Watches one match. A live match, the sidecar and `aif audit` all run this, and how often they ask it to `judge`
@@ -69,6 +72,12 @@ export class Watch {
 
   /** Reads the blocks that are whole at the match's `tick`, and at most so many. */
   judge(tracks: readonly Track[], tick: number, most = Infinity): Review[] {
+    const blocks = this.due(tracks, tick, most);
+    return this.weigh(blocks, this.detector?.read(blocks) ?? [], tick);
+  }
+
+  /** The first half of `judge`, for a caller whose twin answers later. */
+  due(tracks: readonly Track[], tick: number, most = Infinity): Block[] {
     const { detector } = this;
     if (!detector) return [];
     this.mostDossiers = Math.max(MAX_DOSSIERS, tracks.length);
@@ -77,12 +86,16 @@ export class Watch {
       const readTick = this.dossiers.get(track.player)?.readTick ?? -Infinity;
       return this.wholeRows(track, tracks, readTick, footing.blockTicks, tick);
     });
-    const startOf = ({ track, from }: Rows): number => track.ticks[from]!;
-    const blocks = due
+    return due
       .sort((a, b) => startOf(a) - startOf(b))
       .slice(0, most)
       .map((rows) => footing.blockOf(rows));
-    return detector.read(blocks).map((reading, at) => {
+  }
+
+  /** The second half: adds what the detector read in the blocks that were `due`. */
+  weigh(blocks: Block[], readings: Reading[], tick: number): Review[] {
+    return readings.map((reading, at) => {
+      const { footing } = this.detector!;
       const block = blocks[at]!;
       const { track, to, runs } = block;
       const toTick = track.ticks[to - 1]!;

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
 import { createRandom } from '../../netcode/random.js';
-import { columnSpecs } from '../forecast/columns.js';
+import { columnSpecs } from '../twin/columns.js';
 import { short } from '../messages/records.js';
 import { csvLine } from '../recordings/csv-line.js';
 import type { RecordedMatch } from '../recordings/match.js';

@@ -1,9 +1,9 @@
 // Simulated cheats on recorded play, as from games whose clients report their own state. Nothing is trained on them.
 import { InputError } from '../../aif/sdk/index.js';
 import type { Random } from '../../netcode/random.js';
-import { type ColumnSpec, columnSpecs } from '../forecast/columns.js';
+import { type ColumnSpec, columnSpecs } from '../twin/columns.js';
 import type { Layout } from '../game/layout.generated.js';
-import { quantile } from '../learning/statistics.js';
+import { quantile } from '../statistics.js';
 import type { PlayerRows } from '../recordings/match.js';
 import { type Strength, strengthOf } from './strength.js';
 

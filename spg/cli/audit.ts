@@ -3,10 +3,10 @@ import { printJson } from '../../aif/sdk/tools.js';
 import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../audit/lazy.js';
 import { renderText } from '../audit/text.js';
 import { checkReportPath, saveReport } from '../evaluation/report/file.js';
-import { backendOption, onWarning } from '../evaluation/twin-command.js';
+import { aiSetOption, aiSwapOption, backendOption, onWarning } from '../evaluation/twin-command.js';
 import { withProgress } from './progress.js';
 
-type Flags = Pick<AuditOptions, 'model' | 'backend'> & { json?: boolean; report?: string };
+type Flags = Pick<AuditOptions, 'model' | 'backend' | 'swap' | 'set'> & { json?: boolean; report?: string };
 
 /** So that `--report` changes nothing in the JSON. */
 function withoutDetails(audit: Audit): Audit {
@@ -27,6 +27,8 @@ export function auditCommand(): Command {
     )
     .requiredOption('--model <dir>', 'a model folder, from "aif train"')
     .addOption(backendOption())
+    .addOption(aiSwapOption())
+    .addOption(aiSetOption())
     .option('--report <file>', 'also write one self-contained HTML page')
     .option('--json', 'print the result as one JSON document')
     .action(async (source: string, { json, report, ...options }: Flags) => {

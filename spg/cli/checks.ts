@@ -1,9 +1,9 @@
 import type { Check } from '../../aif/sdk/tools.js';
-import type { Backend, BackendChoice } from '../learning/backend.js';
+import type { Backend, BackendChoice } from '../twin/backend.js';
 import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../video/find-ffmpeg.js';
 
 async function tryBackend(choice: BackendChoice): Promise<Backend> {
-  return (await import('../learning/backend.js')).selectBackend(choice);
+  return (await import('../twin/backend.js')).selectBackend(choice);
 }
 
 /** What `aif doctor` checks for SPG. */

@@ -20,7 +20,7 @@ const LABELS: Record<(typeof METHODS)[number], string> = {
 
 function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {
   const rows = METHODS.map(
-    (method) => `  ${LABELS[method].padEnd(19)}${meanError[method].toFixed(2).padStart(6)}\n`,
+    (method) => `  ${LABELS[method].padEnd(19)}${(meanError[method]?.toFixed(2) ?? 'failed').padStart(6)}\n`,
   );
   return (
     `\n${inputs.missing} of ${inputs.expected} inputs were missing at their deadline. ${lateTicks} of ${ticks} ticks were late.\n` +
@@ -56,8 +56,8 @@ async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void
       return undefined;
     say(`2/3 Training the twin into ${model}`);
     if (
-      (await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES, for: 'server' })).status ===
-      'stopped'
+      (await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES, detector: false }))
+        .status === 'stopped'
     )
       return undefined;
     say(`3/3 Playing a new match of ${PLAYED_TICKS / 60} s, with 200 ms of delay and 10% loss`);

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
+import { MAX_VELOCITY_TICKS } from '../evaluation/aheads.js';
 import { type EvaluateOptions, evaluateTwin, renderReport } from '../evaluation/lazy.js';
 import { checkReportPath, saveReport } from '../evaluation/report/file.js';
 import { renderText } from '../evaluation/text.js';
@@ -19,7 +20,7 @@ export function evaluateCommand(): Command {
     .option(
       '--velocity-ticks <n>',
       'the fewest ticks that the linear and quadratic baselines take a velocity over',
-      wholeNumber(1, 1_000_000),
+      wholeNumber(1, MAX_VELOCITY_TICKS),
     )
     .addOption(
       new Option(
@@ -29,7 +30,7 @@ export function evaluateCommand(): Command {
     )
     .option(
       '--sample-rows <n>',
-      'how many rows the columns other than positions are measured on (default: 5000)',
+      'how many rows a swapped AIM, and the columns other than positions, are measured on (default: 5000)',
       wholeNumber(1, 1e9),
     )
     .option('--seed <n>', 'decides the draws behind the confidence intervals', wholeNumber(0, 2 ** 32 - 1), 1)
@@ -44,5 +45,6 @@ export function evaluateCommand(): Command {
       if (!json) process.stdout.write(renderText(evaluation));
       if (report !== undefined) await saveReport(report, await renderReport(evaluation));
       if (json) printJson(evaluation);
+      if (evaluation.swap?.failure) process.exitCode = 1;
     });
 }

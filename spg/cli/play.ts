@@ -54,11 +54,10 @@ async function playOnline(
     ...(cloud && { botStreams: 0 }),
     ...(lockstep && { network: 'perfect' }),
   };
-  const twin = lockstep ? 'GSE-AI' : 'Twin';
   const run = start(lockstep ? 'lockstep' : cloud ? 'spg-cloud' : 'spg-online', {
     ...flags,
     // With a process for each AIM and a browser beside them, a small machine leaves the twin no time.
-    place: { '*': 'match', [twin]: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
+    place: { '*': 'match', Twin: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
     set: { ...defaults, ...(practice?.isTrained && { model: practice.folder }), ...set },
     // The link is printed once, and by itself.
     onLog: (record) => void (record.msg?.startsWith('people may join') || printLog(record)),
@@ -72,7 +71,7 @@ async function playOnline(
   const learn = async (model: PracticeModel): Promise<void> => {
     say('The twin is being trained beside the match. Until then it repeats the last input.');
     await model.train(ending.signal);
-    await run.swap({ aim: twin, set: { model: model.folder } }, ending.signal);
+    await run.swap({ aim: 'Twin', set: { model: model.folder } }, ending.signal);
     say('The twin has its model now, and will have it at once next time.');
   };
   const { error } = await withInterrupts(

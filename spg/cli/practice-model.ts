@@ -63,8 +63,8 @@ export class PracticeModel {
       const settings = Object.entries({ game: this.game, inputs, players, ticks, clock: 'stepped' });
       const flags = settings.flatMap((setting) => ['--set', setting.join('=')]);
       await inBackground(['run', 'offline', '--record', trace, ...flags], scratch, signal);
-      const effort = ['--samples', String(samples), '--minutes', '60'];
-      await inBackground(['train', trace, '--model', model, '--for', 'server', ...effort], scratch, signal);
+      const effort = ['--samples', String(samples), '--no-detector'];
+      await inBackground(['train', trace, '--model', model, ...effort], scratch, signal);
       // Another match may have been quicker.
       if (!this.isTrained) await rename(model, this.folder);
     } finally {

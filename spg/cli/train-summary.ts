@@ -1,23 +1,23 @@
 import { join } from 'node:path';
-import type { ForecastFigures } from '../forecast/figures.js';
-import type { TrainResult } from '../learning/lazy.js';
-import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
+import type { TwinFigures } from '../twin/training/figures.js';
+import type { TrainResult } from '../twin/training/lazy.js';
+import { AI_NAMES, type AiName } from '../twin/columns.js';
 
-const CLASSIC_METHODS: Record<ModelName, string> = {
+const CLASSIC_METHODS: Record<AiName, string> = {
   'gse-ai': 'repeat-last',
-  'pe-ai': 'dead reckoning',
+  'pe-ai': 'the best dead reckoning',
   'be-ai': 'no change',
   're-ai': 'no change',
 };
 
-const HELD_OUT: Record<ForecastFigures['heldOut'], string> = {
+const HELD_OUT: Record<TwinFigures['heldOut'], string> = {
   matches: 'matches held out of training',
   players: 'players held out of training',
   ends: "the end of each player's rows, held out of training",
 };
 
 function describeModels(models: TrainResult['models'], hasMotion: boolean): string {
-  const lines = MODEL_NAMES.flatMap((name) => {
+  const lines = AI_NAMES.flatMap((name) => {
     const figures = models[name];
     if (!figures) return [];
     const ratio = figures.classicError > 0 ? figures.learnedError / figures.classicError : 1;
@@ -28,8 +28,8 @@ function describeModels(models: TrainResult['models'], hasMotion: boolean): stri
 }
 
 /** The gap lengths at which no network is used, with neighbours joined. */
-function classicGaps(gaps: ForecastFigures['gaps']): string[] {
-  const spans: ForecastFigures['gaps'] = [];
+function classicGaps(gaps: TwinFigures['gaps']): string[] {
+  const spans: TwinFigures['gaps'] = [];
   for (const gap of gaps) {
     if (spans.at(-1)?.method === gap.method) spans.at(-1)!.ahead = gap.ahead;
     else spans.push({ ...gap });
@@ -41,7 +41,7 @@ function classicGaps(gaps: ForecastFigures['gaps']): string[] {
     );
 }
 
-function describeForecast({ heldOut, heldOutRows, models, gaps, columns }: ForecastFigures): string {
+function describeTwin({ heldOut, heldOutRows, models, gaps, columns }: TwinFigures): string {
   const classic = [
     ...classicGaps(gaps),
     ...columns
@@ -49,7 +49,7 @@ function describeForecast({ heldOut, heldOutRows, models, gaps, columns }: Forec
       .map(({ name }) => name),
   ];
   return (
-    `The forecast, over gaps of all lengths, on ${HELD_OUT[heldOut]} (${heldOutRows} rows):\n` +
+    `The twin, over gaps of all lengths, on ${HELD_OUT[heldOut]} (${heldOutRows} rows):\n` +
     describeModels(models, gaps.length > 0) +
     (classic.length > 0 ? `  Left to classic methods, which did no worse: ${classic.join(', ')}\n` : '')
   );
@@ -74,17 +74,14 @@ export function describeTraining({
   previous,
   backend,
   seconds,
-  models,
+  samples,
   forecast,
   detector,
 }: TrainResult): string {
   return (
-    (models === forecast?.models || Object.keys(models).length === 0
-      ? ''
-      : `For spg-online, on play held out of training:\n${describeModels(models, true)}`) +
-    (forecast ? describeForecast(forecast) : '') +
+    (forecast ? describeTwin(forecast) : '') +
     (detector ? describeDetector(detector) : '') +
-    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s)\n` +
+    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s, ${samples} samples)\n` +
     (previous
       ? `It is now the current one. The one before is still there, as the model ${join(model, previous)}\n`
       : '')

@@ -5,9 +5,8 @@ import { openResource, printJson, RunError, withInterrupts } from '../../aif/sdk
 import { DEFAULT_FALSE_ALARM_HOURS } from '../audit/training/budget.js';
 import { readGame } from '../game-files/read-game.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { Backend } from '../learning/backend.js';
-import { type TrainOptions, type TrainResult, trainTwin } from '../learning/lazy.js';
-import { PURPOSES } from '../learning/twin-model.js';
+import type { Backend } from '../twin/backend.js';
+import { type TrainOptions, type TrainResult, trainTwin } from '../twin/training/lazy.js';
 import type { Games } from '../open-game.js';
 import { type ProgressBar, startProgressBar } from './progress.js';
 import { describeTraining } from './train-summary.js';
@@ -69,10 +68,10 @@ export function trainCommand(games: Games): Command {
       'a recording (a folder of CSV files), or a trace from "aif run spg-online --record FILE"',
     )
     .requiredOption('--model <dir>', 'the model folder, which gets a new version')
-    .option('--minutes <n>', 'the most time to take', minutes, 2)
+    .option('--minutes <n>', 'the time to take (default: 2, or what --samples need)', minutes)
     .option(
       '--samples <n>',
-      'how many each network is trained on (default: what the minutes allow)',
+      'stop after so many. The number that a training reports gives its model again',
       wholeNumber(1, 1e10),
     )
     .option(
@@ -81,13 +80,7 @@ export function trainCommand(games: Games): Command {
       wholeNumber(0, 2 ** 32 - 1),
       1,
     )
-    .addOption(
-      new Option(
-        '--for <use>',
-        'sidecar (with predict, evaluate and the cheat detector), server (spg-online) or both (default: all that can run the game)',
-      ).choices(PURPOSES),
-    )
-    .option('--game <game>', 'the game that the source is of, by name or path (default: any built-in one)')
+    .option('--game <game>', 'refuse a source that is not of this game, given by name or path')
     .addOption(
       new Option('--backend <name>', 'what trains').choices(['auto', 'tfjs-node', 'wasm']).default('auto'),
     )
@@ -97,14 +90,14 @@ export function trainCommand(games: Games): Command {
       wholeNumber(1, 1_000_000),
       DEFAULT_FALSE_ALARM_HOURS,
     )
+    .option('--no-detector', 'leave the cheat detector out, and give the twin its time')
     .option('--json', 'print the result as one JSON document')
     .action(async (source: string, { game, json, ...options }: Flags) => {
-      const serverLayouts = Object.values(games).map(({ layout }) => layout);
       const gameLayout = game === undefined ? undefined : await layoutOf(game, games);
-      const result = await trainWithProgress({ source, serverLayouts, gameLayout, ...options });
+      const result = await trainWithProgress({ source, gameLayout, ...options });
       if (!result.isRepeatable && result.status === 'completed')
         process.stderr.write(
-          'note: the clock cut training short, so the same seed may give another model. More --minutes, or fewer --samples, avoid that.\n',
+          'note: time ran out for the cheat detector, so --samples will give another one. The twin will be the same.\n',
         );
       if (json) printJson(result);
       else process.stdout.write(describeTraining(result));

@@ -1,6 +1,6 @@
 import type { AimNode, Graph, Instrument, Probe } from '../../aif/sdk/dashboard.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { Frame, GS, Match, People, TickReport, Verdict } from '../messages/wire.generated.js';
+import type { GS, GSp, Match, People, TickReport, Verdict } from '../messages/wire.generated.js';
 import type { MatchVerdict } from '../sidecar/wire.generated.js';
 import { MissingInput } from './missing-input.js';
 import { Players } from './players.js';
@@ -32,8 +32,8 @@ function tickInstrument(graph: Graph, gse: AimNode, players: Players): Instrumen
   const own = (type: string): Place[] => outputsOf([gse], type).slice(0, 1);
   const [report] = own('SPG-TickReport');
   const engines = linksTo(graph, gse, 'SPG-Changes').map(({ from }) => from.aim);
-  // A frame that comes to the GSE is GSp. It is heard there, in step with GS.
-  const predictions = linksTo(graph, gse, 'SPG-Frame').map(({ to }) => ({ ...to, isInput: true }));
+  // GSp is heard at the GSE, in step with GS.
+  const predictions = linksTo(graph, gse, 'SPG-GSp').map(({ to }) => ({ ...to, isInput: true }));
   const budget = report && new TickBudget(report, [...new Set(engines)], graph.clock === 'stepped');
   const twin = predictions.length > 0 ? new TwinError() : undefined;
   const missing = new MissingInput();
@@ -53,7 +53,7 @@ function tickInstrument(graph: Graph, gse: AimNode, players: Players): Instrumen
       ...probes(own('SPG-Match'), (match: Match) => (layout = match.layout as unknown as Layout), true),
       ...probes(own('SPG-GS'), onState),
       ...probes(own('SPG-TickReport'), onReport),
-      ...probes(predictions.slice(0, 1), (frame: Frame) => twin?.addPrediction(frame, layout)),
+      ...probes(predictions.slice(0, 1), (message: GSp) => twin?.addPrediction(message, layout)),
     ],
     read: (aims) => [budget?.read(aims, layout) ?? [], missing.read(), twin?.read(layout) ?? []].flat(),
     rest() {

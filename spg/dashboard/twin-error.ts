@@ -1,32 +1,34 @@
 import type { Measure, Panel } from '../../aif/sdk/dashboard.js';
 import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
-import type { Frame, TickReport } from '../messages/wire.generated.js';
+import type { Frame, GSp, TickReport } from '../messages/wire.generated.js';
 import { PredictionError } from '../scoring/prediction-error.js';
+import { checkedTick } from '../twin/checks.js';
 import { percent } from './figures.js';
 
 /** How far apart the copies of GS and of GSp may come, and still be matched. */
 const KEPT_TICKS = 32;
 
-function keep(frames: Map<number, Frame>, frame: Frame): void {
-  frames.set(frame.tick, frame);
-  if (frames.size > KEPT_TICKS) frames.delete(frames.keys().next().value!);
+function keep<Message>(messages: Map<number, Message>, tick: number, message: Message): void {
+  messages.set(tick, message);
+  if (messages.size > KEPT_TICKS) messages.delete(messages.keys().next().value!);
 }
 
 /** The summary's `twin.oneTickError` for the position columns, second by second. */
 export class TwinError {
   private readonly frames = new Map<number, Frame>();
-  private readonly predictions = new Map<number, Frame>();
+  private readonly predictions = new Map<number, GSp>();
   private error: PredictionError | undefined;
   private ticks = { all: 0, predicted: 0 };
 
   addFrame(frame: Frame, layout: Layout | undefined): void {
-    keep(this.frames, frame);
+    keep(this.frames, frame.tick, frame);
     if (layout) this.score(layout);
   }
 
-  addPrediction(prediction: Frame, layout: Layout | undefined): void {
-    keep(this.predictions, prediction);
+  addPrediction(prediction: GSp, layout: Layout | undefined): void {
+    const tick = checkedTick(prediction);
+    if (tick !== undefined) keep(this.predictions, tick, prediction);
     if (layout) this.score(layout);
   }
 
@@ -51,7 +53,7 @@ export class TwinError {
     const inTime = percent(ticks.predicted, ticks.all);
     return {
       title: "The twin's error, one tick ahead",
-      note: 'The mean absolute difference between GSp and GS in each position column, over living actors whose input was real. It is not the error through a gap, which needs the lost input.',
+      note: 'The mean absolute difference between GSp and GS in each position column, for a few living players whose input was real, twice a second. It is not the error through a gap, which needs the lost input.',
       figures: [
         ...values.map(([name, value]) => ({ label: `error in ${name}`, value, unit: 'units' })),
         { label: 'GSp in time', value: inTime, unit: '%', tone: (inTime ?? 100) < 90 ? 'warn' : undefined },
@@ -65,9 +67,8 @@ export class TwinError {
     this.ticks = { all: 0, predicted: 0 };
   }
 
-  /** The twin may predict a tick again, so a prediction counts once one for a later tick has come. */
   private score(layout: Layout): void {
-    for (const tick of [...this.predictions.keys()].slice(0, -1)) {
+    for (const tick of this.predictions.keys()) {
       const [frame, previous] = [this.frames.get(tick), this.frames.get(tick - 1)];
       if (!frame || !previous) continue;
       (this.error ??= new PredictionError(layout)).add(this.predictions.get(tick)!, frame, previous);

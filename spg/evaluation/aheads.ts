@@ -3,6 +3,8 @@ import { InputError } from '../../aif/sdk/index.js';
 /** A gap length: a whole number of ticks, or a time such as "200ms" or "0.5s". */
 export type Ahead = number | string;
 
+/** The baselines need a window of twice as many rows. */
+export const MAX_VELOCITY_TICKS = 1000;
 const MAX_AHEADS = 64;
 const MAX_TICKS = 1_000_000;
 const TIME = /^(\d+(?:\.\d+)?|\.\d+)\s*(ms|s)$/i;

@@ -1,8 +1,6 @@
-import { change, type ColumnSpec, isDiscrete } from '../forecast/columns.js';
-import type { Cell } from '../forecast/forecast.js';
-import type { ModelName } from '../learning/twin-model.js';
+import { type AiName, type Cell, change, type ColumnSpec, isDiscrete } from '../twin/columns.js';
 import { quotient, UnitSums } from './bootstrap.js';
-import type { AimFigures, ColumnErrors } from './evaluation.js';
+import type { AimFigures, ColumnErrors, SwapColumns } from './evaluation.js';
 
 /** One sampled row at one gap length. Each list has a cell for every column. */
 export interface Outcome {
@@ -37,7 +35,7 @@ export class AimTally {
   private readonly byAhead: Map<number, Float64Array>;
 
   constructor(
-    private readonly aim: ModelName,
+    private readonly aim: AiName,
     columns: ColumnSpec[],
     aheads: number[],
   ) {
@@ -71,6 +69,15 @@ export class AimTally {
       ratios.reduce((sum, ratio) => sum + ratio, 0),
       ratios.length,
     );
+  }
+
+  /** Against the tally of another twin, which was given the same moments. */
+  compare(other: AimTally, seed: number): SwapColumns {
+    const estimate = this.byUnit.beside(other.byUnit).bootstrap(seed);
+    const own = (sums: Float64Array): number | null => this.meanRatio(sums);
+    const swapped = (sums: Float64Array): number | null => this.meanRatio(sums.subarray(sums.length / 2));
+    const difference = estimate((sums) => (own(sums) === null ? null : swapped(sums)! - own(sums)!));
+    return { twin: estimate(own), swapped: estimate(swapped), difference };
   }
 
   figures(seed: number): AimFigures {

@@ -1,35 +1,42 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Forecaster, Moment } from '../forecast/forecast.js';
 import type { Recording } from '../recordings/match.js';
+import { MatchTracks } from '../twin/history/match-tracks.js';
+import type { Spot, Track } from '../twin/history/track.js';
+import type { SceneWriter } from '../twin/twin.js';
 
-/** Rows of one player that follow one another, for one run of the network. */
+/** Rows of one player that follow one another, for one question to the twin. */
 export interface Batch {
   match: string;
   player: string;
-  /** The first moment's row, counted from the player's first. */
-  firstRow: number;
-  moments: Moment[];
+  spots: Spot[];
 }
 
-const BATCH_ROWS = 256;
+export async function loadTracks(
+  { layout }: Recording,
+  entry: Recording['matches'][number],
+  { format }: SceneWriter,
+): Promise<Track[]> {
+  return new MatchTracks(format, layout).addAll(await entry.load()).tracks;
+}
+
+export function spotsOf(track: Track, match: Track[]): Spot[] {
+  return Array.from({ length: track.length }, (_, row) => ({ track, match, row }));
+}
 
 /** Every row, by match, player and tick. One match is in memory at a time. */
 export async function* batchesOf(
   recording: Recording,
-  forecaster: Forecaster,
+  writer: SceneWriter,
   signal?: AbortSignal,
 ): AsyncGenerator<Batch> {
   for (const entry of recording.matches) {
-    const match = await entry.load();
-    const history = forecaster.replay(match);
-    for (const { player, ticks } of match.players) {
-      for (let firstRow = 0; firstRow < ticks.length; firstRow += BATCH_ROWS) {
+    const tracks = await loadTracks(recording, entry, writer);
+    for (const track of tracks) {
+      for (const spots of writer.inMessages(spotsOf(track, tracks))) {
         // A turn of the event loop, so that the caller's timers and signals are not starved.
         await setImmediate();
         signal?.throwIfAborted();
-        const length = Math.min(BATCH_ROWS, ticks.length - firstRow);
-        const moments = Array.from({ length }, (_, at) => history.moment(player, firstRow + at)!);
-        yield { match: match.name, player, firstRow, moments };
+        yield { match: entry.name, player: track.player, spots };
       }
     }
   }

@@ -35,6 +35,13 @@ export class UnitSums {
     return this.groups.get(group)!;
   }
 
+  /** Each unit's sums, followed by the other's for the same unit. Both are then drawn together. */
+  beside(other: UnitSums): UnitSums {
+    const both = new UnitSums(this.width + other.width, this.maxGroups);
+    for (const [unit, sums] of this.groups) both.of(unit).set([...sums, ...other.of(unit)]);
+    return both;
+  }
+
   total(): Float64Array {
     return total(this.width, [...this.groups.values()]);
   }

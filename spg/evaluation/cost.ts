@@ -1,4 +1,5 @@
-import type { Forecaster, Moment } from '../forecast/forecast.js';
+import type { Spot } from '../twin/history/track.js';
+import type { InlineTwin } from '../twin/twin.js';
 import type { TickCost } from './evaluation.js';
 import { atShare } from './quantiles.js';
 
@@ -8,19 +9,20 @@ const RUNS = 200;
 /** A slow model or machine gets fewer runs. */
 const MAX_MS_EACH = 3000;
 
-/** Times all four AI AIMs for a tick's missing players, who are taken from `moments` in turn. */
+/** Times all four AI AIMs for a tick's missing players, who are taken from `spots` in turn. */
 export function measureCost(
-  forecaster: Forecaster,
-  moments: Moment[],
+  twin: InlineTwin,
+  spots: Spot[],
   ahead: number,
   nowMs: () => number = () => performance.now(),
 ): TickCost[] {
-  const tickMs = 1000 / forecaster.layout.tickRate;
+  const tickMs = 1000 / twin.format.layout.tickRate;
+  const wanted = twin.format.columns.map(({ name }) => name);
   let next = 0;
   const timeTick = (length: number): number => {
-    const queries = Array.from({ length }, () => ({ moment: moments[next++ % moments.length]!, ahead }));
+    const missing = Array.from({ length }, () => spots[next++ % spots.length]!);
     const startMs = nowMs();
-    forecaster.predict(queries);
+    twin.predict(twin.scenes(missing, { gaps: missing.map(() => ahead), wanted }));
     return nowMs() - startMs;
   };
   return MISSING_PLAYERS.map((missingPlayers) => {

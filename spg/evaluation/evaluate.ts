@@ -1,25 +1,21 @@
 import { cpus } from 'node:os';
 import { InputError, suggest } from '../../aif/sdk/index.js';
-import type { ClassicTuning, Forecaster, Moment } from '../forecast/forecast.js';
 import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
-import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
 import type { Recording } from '../recordings/match.js';
-import { aheadsInTicks } from './aheads.js';
-import { AimTally } from './aim-tally.js';
-import { batchesOf, isSampled } from './batches.js';
+import type { ClassicTuning } from '../twin/classic.js';
+import { NoAnswer } from '../twin/swapped-twin.js';
+import type { InlineTwin } from '../twin/twin.js';
+import { aheadsInTicks, MAX_VELOCITY_TICKS } from './aheads.js';
+import { batchesOf, isSampled, loadTracks, spotsOf } from './batches.js';
 import { RESAMPLES } from './bootstrap.js';
 import { measureCost } from './cost.js';
-import {
-  type AimFigures,
-  type Evaluation,
-  EVALUATION_VERSION,
-  type TickCost,
-  type Unit,
-} from './evaluation.js';
+import { type Evaluation, EVALUATION_VERSION, type TickCost, type Unit } from './evaluation.js';
 import { ExamplePicker } from './examples.js';
 import { GapTally } from './gap-tally.js';
-import { beyondTraining, openTwin, type TwinOptions } from './open-twin.js';
+import { Examiner } from './moments.js';
+import { beyondTraining, type OpenTwin, openTwin, type TwinOptions } from './open-twin.js';
+import { SampleTally } from './sample-tally.js';
 import { guessUnit, Units } from './units.js';
 import { verdictOf } from './verdict.js';
 import { counted, ticksListed } from './wording.js';
@@ -33,7 +29,7 @@ export interface EvaluateOptions extends TwinOptions {
   unit?: Unit;
   /** Of the bootstrap. */
   seed?: number;
-  /** How many rows the columns that are no positions are measured on. */
+  /** How many rows a swapped twin, and the columns that are no positions, are measured on. */
   sampleRows?: number;
   onProgress?: (share: number) => void;
 }
@@ -62,43 +58,18 @@ function tuningAsRun(tuning: ClassicTuning, velocityTicks: number | undefined): 
     : { ...tuning, linear: { velocityTicks }, quadratic: { velocityTicks } };
 }
 
-/** Runs all four AI AIMs on some of a player's moments. Returns whether any had a truth. */
-function tallyAims(
-  forecaster: Forecaster,
-  tallies: AimTally[],
-  unit: number,
-  moments: Moment[],
-  aheads: number[],
-): boolean {
-  const queries = moments.flatMap((moment) =>
-    aheads.flatMap((ahead) => {
-      const truth = moment.trueCells(ahead);
-      return truth ? { moment, ahead, truth } : [];
-    }),
-  );
-  if (queries.length === 0) return false;
-  forecaster.predict(queries).forEach(({ cells }, at) => {
-    const { moment, ahead, truth } = queries[at]!;
-    const outcome = { ahead, last: moment.cells(), predicted: cells, truth };
-    for (const tally of tallies) tally.add(unit, outcome);
-  });
-  return true;
-}
-
 /** On the match with the most players, where looking at the others costs most. */
-async function costOn({ matches }: Recording, forecaster: Forecaster, ahead: number): Promise<TickCost[]> {
+async function costOn(recording: Recording, twin: InlineTwin, ahead: number): Promise<TickCost[]> {
+  const { matches } = recording;
   if (matches.length === 0) return [];
   const entry = matches.reduce((a, b) =>
     (b.players.length - a.players.length || b.rows - a.rows) > 0 ? b : a,
   );
-  const match = await entry.load();
-  const history = forecaster.replay(match);
-  const moments: Moment[] = [];
-  let index = 0;
-  for (const { player, ticks } of match.players)
-    for (let row = 0; row < ticks.length; row++)
-      if (isSampled(index++, COST_MOMENTS, entry.rows)) moments.push(history.moment(player, row)!);
-  return moments.length > 0 ? measureCost(forecaster, moments, ahead) : [];
+  const tracks = await loadTracks(recording, entry, twin);
+  const spots = tracks
+    .flatMap((track) => spotsOf(track, tracks))
+    .filter((_, at) => isSampled(at, COST_MOMENTS, entry.rows));
+  return spots.length > 0 ? measureCost(twin, spots, ahead) : [];
 }
 
 function notesOn({ axes, aheads, gaps, bootstrap }: Omit<Evaluation, 'notes' | 'verdict'>): string[] {
@@ -118,52 +89,69 @@ function notesOn({ axes, aheads, gaps, bootstrap }: Omit<Evaluation, 'notes' | '
 }
 
 /** As `evaluateTwin`, for a recording and a twin that are open. */
-export async function evaluateForecaster(
-  recording: Recording,
-  forecaster: Forecaster,
+export async function evaluateOpenTwin(
+  { recording, twin, swapped }: Omit<OpenTwin, 'close'>,
   options: Omit<EvaluateOptions, 'recording'>,
 ): Promise<Evaluation> {
   const { velocityTicks, seed = 1, sampleRows = SAMPLE_ROWS } = options;
   const { layout, matches } = recording;
   const { tickRate } = layout;
-  const aheads = aheadsInTicks(options.ahead ?? forecaster.aheads, tickRate);
+  const aheads = aheadsInTicks(options.ahead ?? twin.format.timing.aheads, tickRate);
   const axes = chooseAxes(layout, options.axes);
-  const ruler = { axes: axes.map((axis) => positionColumns(layout).indexOf(axis)), velocityTicks };
+  const places = axes.map((axis) => positionColumns(twin.format.layout).indexOf(axis));
+  const examiner = new Examiner(twin, tuningAsRun(twin.tuning, velocityTicks));
   const rows = matches.reduce((sum, match) => sum + match.rows, 0);
   const offTypical = (ahead: number): number => Math.abs(ahead / tickRate - TYPICAL_GAP_SECONDS);
   const typical = aheads.reduce((a, b) => (offTypical(b) < offTypical(a) ? b : a));
 
   const units = new Units(options.unit ?? guessUnit(matches));
   const measured = new Set<number>();
-  const gapTallies = aheads.map((ahead) => new GapTally(ahead, ruler));
-  const aimTallies = MODEL_NAMES.map((aim) => new AimTally(aim, forecaster.columns, aheads));
-  const picker = new ExamplePicker(typical, ruler);
-  let done = 0;
-  for await (const { match, player, firstRow, moments } of batchesOf(recording, forecaster, options.signal)) {
+  const gapTallies = aheads.map((ahead) => new GapTally(ahead, places));
+  const [own, newcomer] = [0, 1].map(() => new SampleTally(twin.format.columns, aheads, places)) as [
+    SampleTally,
+    SampleTally,
+  ];
+  const picker = new ExamplePicker(typical, places);
+  let [done, failure] = [0, null as string | null];
+  for await (const { match, player, spots } of batchesOf(recording, twin, options.signal)) {
     const unit = units.numberOf(match, player);
-    const sampled = moments.filter((_, at) => isSampled(done + at, sampleRows, rows));
-    let hasTruth = tallyAims(forecaster, aimTallies, unit, sampled, aheads);
-    const paths = axes.length > 0 ? forecaster.paths(moments) : [];
-    for (const tally of gapTallies)
-      paths.forEach((path, at) => (hasTruth = tally.add(unit, moments[at]!, path) || hasTruth));
-    paths.forEach((path, at) => {
-      if (isSampled(done + at, EXAMPLE_ROWS, rows))
-        picker.add({ match, player, row: firstRow + at }, moments[at]!, path);
-    });
-    if (hasTruth) measured.add(unit);
-    done += moments.length;
+    if (axes.length > 0) {
+      const scenes = examiner.scenes(spots, aheads, 'positions');
+      const expected = await examiner.expectations(scenes, aheads);
+      examiner.moments(spots, scenes).forEach((moment, at) => {
+        const { path } = expected[at]!;
+        for (const tally of gapTallies) if (tally.add(unit, moment, path)) measured.add(unit);
+        if (isSampled(done + at, EXAMPLE_ROWS, rows))
+          picker.add({ match, player, row: moment.spot.row }, moment, path);
+      });
+    }
+    const sampled = spots.filter((_, at) => isSampled(done + at, sampleRows, rows));
+    done += spots.length;
     options.onProgress?.(done / rows);
+    if (sampled.length === 0) continue;
+    const scenes = examiner.scenes(sampled, aheads, 'all');
+    const moments = examiner.moments(sampled, scenes);
+    for (const [at, expected] of (await examiner.expectations(scenes, aheads)).entries())
+      if (own.add(unit, moments[at]!, expected)) measured.add(unit);
+    try {
+      if (swapped && failure === null)
+        (await examiner.expectations(scenes, aheads, swapped)).forEach((expected, at) =>
+          newcomer.add(unit, moments[at]!, expected),
+        );
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      failure = error.message;
+    }
   }
 
-  const aims = MODEL_NAMES.map((aim, at) => [aim, aimTallies[at]!.figures(seed)]);
   const figures: Omit<Evaluation, 'notes' | 'verdict'> = {
     format: 'aif-evaluation',
     version: EVALUATION_VERSION,
     recording: { path: recording.name, game: layout.name ?? null, tickRate, matches: matches.length, rows },
-    model: { path: options.model, version: forecaster.version ?? null },
+    model: { path: options.model, version: twin.version ?? null },
     aheads,
     axes,
-    tuning: tuningAsRun(forecaster.tuning, velocityTicks),
+    tuning: examiner.tuning,
     bootstrap: {
       unit: units.unit,
       units: measured.size,
@@ -173,15 +161,22 @@ export async function evaluateForecaster(
     },
     gaps: gapTallies.flatMap((tally) => tally.figures(tickRate, seed) ?? []),
     sampledRows: Math.min(sampleRows, rows),
-    aims: Object.fromEntries(aims) as Record<ModelName, AimFigures>,
-    examples: await picker.pick(recording, forecaster),
+    aims: own.figures(seed),
+    ...(swapped && {
+      swap: {
+        implementations: options.swap!,
+        failure,
+        ...own.compare(failure === null ? newcomer : undefined, seed),
+      },
+    }),
+    examples: await picker.pick(recording, examiner),
     cost: {
       processor: cpus()[0]?.model.trim() || 'an unknown processor',
       tickMs: 1000 / tickRate,
-      ticks: await costOn(recording, forecaster, typical),
+      ticks: await costOn(recording, twin, typical),
     },
   };
-  const caution = beyondTraining(forecaster, aheads);
+  const caution = beyondTraining(twin, aheads);
   return {
     ...figures,
     notes: [...notesOn(figures), ...(caution ? [caution] : [])],
@@ -190,14 +185,17 @@ export async function evaluateForecaster(
 }
 
 export async function evaluateTwin(options: EvaluateOptions): Promise<Evaluation> {
-  for (const name of ['velocityTicks', 'sampleRows'] as const) {
+  for (const [name, most] of [
+    ['velocityTicks', MAX_VELOCITY_TICKS],
+    ['sampleRows', 1e9],
+  ] as const) {
     const value = options[name];
-    if (value !== undefined && !(Number.isInteger(value) && value >= 1))
-      throw new InputError(`${name}: is ${value}. Give a whole number of at least 1.`);
+    if (value !== undefined && !(Number.isInteger(value) && value >= 1 && value <= most))
+      throw new InputError(`${name}: is ${value}. Give a whole number of at least 1, and at most ${most}.`);
   }
   const twin = await openTwin(options, (layout) => chooseAxes(layout, options.axes));
   try {
-    return await evaluateForecaster(twin.recording, twin.forecaster, options);
+    return await evaluateOpenTwin(twin, options);
   } finally {
     await twin.close();
   }

@@ -1,11 +1,10 @@
-import type { ColumnSpec } from '../forecast/columns.js';
 import {
   CLASSIC_METHODS,
   type ClassicMethod,
   type ClassicTuning,
   type MotionMethod,
-} from '../forecast/forecast.js';
-import type { ModelName } from '../learning/twin-model.js';
+} from '../twin/classic.js';
+import type { AiName, ColumnSpec } from '../twin/columns.js';
 
 // What `aif evaluate --json` prints. A figure that cannot be measured is null, never NaN.
 
@@ -123,6 +122,35 @@ export interface Verdict {
   reasons: string[];
 }
 
+/** The mean position errors at one gap length, all from the same moments. */
+export interface SwapGap {
+  ahead: number;
+  moments: number;
+  /** `twin` is the model's own. `swapped` is null if a newcomer failed. */
+  errors: Record<Method, number> & { swapped: number | null };
+  /** The swapped twin's error less that of the model's own. */
+  difference: Estimate | null;
+  /** The share of moments at which the swapped twin's radius held the truth. Null if it gave none. */
+  coverage: number | null;
+}
+
+/** One AI AIM's columns other than positions, as the mean of their errors' ratios to the baseline's. */
+export interface SwapColumns {
+  twin: Estimate | null;
+  swapped: Estimate | null;
+  difference: Estimate | null;
+}
+
+/** A twin with other people's AI AIMs, beside the model's own, on the sampled rows. */
+export interface SwapFigures {
+  /** Each implementation, by the AIM that it replaces. */
+  implementations: Record<string, string>;
+  /** Why the newcomers have no figures, if they have none. */
+  failure: string | null;
+  gaps: SwapGap[];
+  aims: Record<AiName, SwapColumns>;
+}
+
 export interface Evaluation {
   format: 'aif-evaluation';
   version: typeof EVALUATION_VERSION;
@@ -138,7 +166,9 @@ export interface Evaluation {
   gaps: GapFigures[];
   /** How many rows `aims` was measured on. */
   sampledRows: number;
-  aims: Record<ModelName, AimFigures>;
+  aims: Record<AiName, AimFigures>;
+  /** Only with `--swap`. All other figures are of the model's own twin. */
+  swap?: SwapFigures;
   examples: Examples | null;
   cost: { processor: string; tickMs: number; ticks: TickCost[] };
   /** What could not be measured, and what to bear in mind. */

@@ -1,7 +1,9 @@
-import type { Forecaster, Moment, Path } from '../forecast/forecast.js';
-import type { PlayerRows, Recording } from '../recordings/match.js';
+import type { Recording } from '../recordings/match.js';
+import type { Spot } from '../twin/history/track.js';
+import { loadTracks } from './batches.js';
 import type { ExampleGap, Examples, PathPoint } from './evaluation.js';
-import { distance, type Ruler } from './gap-tally.js';
+import { distance } from './gap-tally.js';
+import type { Examiner, Moment, Path } from './moments.js';
 import { atShare } from './quantiles.js';
 
 export interface RowAddress {
@@ -26,32 +28,32 @@ export class ExamplePicker {
 
   constructor(
     readonly ahead: number,
-    private readonly ruler: Ruler,
+    private readonly axes: number[],
   ) {}
 
   add(address: RowAddress, moment: Moment, path: Path): void {
-    const { ahead, ruler, movement } = this;
+    const { ahead, axes, movement } = this;
     const [start, truth, place] = [
       moment.classicPosition('hold', ahead),
       moment.truePosition(ahead),
       path(ahead),
     ];
     if (!start || !truth || !place) return;
-    const travelled = distance(start, truth, ruler.axes);
+    const travelled = distance(start, truth, axes);
     if (travelled === 0) return;
-    for (const axis of ruler.axes) movement[axis] = (movement[axis] ?? 0) + distance(start, truth, [axis]);
-    this.candidates.push({ ...address, travelled, error: distance(place.position, truth, ruler.axes) });
+    for (const axis of axes) movement[axis] = (movement[axis] ?? 0) + distance(start, truth, [axis]);
+    this.candidates.push({ ...address, travelled, error: distance(place.position, truth, axes) });
   }
 
   /** Loads the matches of the gaps that it picks again. Null if nobody moved. */
-  async pick(recording: Recording, forecaster: Forecaster): Promise<Examples | null> {
+  async pick(recording: Recording, examiner: Examiner): Promise<Examples | null> {
     const { ahead, candidates, movement } = this;
     if (candidates.length === 0) return null;
     // A player who stands still is easy to predict, and shows nothing.
     const least = atShare(Float64Array.from(candidates, ({ travelled }) => travelled).sort(), 0.25);
     const moving = candidates.filter(({ travelled }) => travelled >= least).sort((a, b) => a.error - b.error);
     const picked = new Map(PERCENTILES.map((percentile) => [atShare(moving, percentile / 100), percentile]));
-    const axes = this.ruler.axes
+    const axes = this.axes
       .toSorted((a, b) => movement[b]! - movement[a]!)
       .slice(0, 2)
       .sort((a, b) => a - b);
@@ -60,27 +62,32 @@ export class ExamplePicker {
     for (const entry of recording.matches) {
       const own = [...picked].filter(([{ match }]) => match === entry.name);
       if (own.length === 0) continue;
-      const match = await entry.load();
-      const history = forecaster.replay(match);
-      for (const [candidate, percentile] of own) {
-        const { player, row, error } = candidate;
-        const moment = history.moment(player, row)!;
-        const rows = match.players.find((other) => other.player === player)!;
-        const past = this.pastRows(rows, row).map((at) => history.moment(player, at)!);
+      const tracks = await loadTracks(recording, entry, examiner.twin);
+      for (const [{ player, row, error }, percentile] of own) {
+        const spot = { track: tracks.find((track) => track.player === player)!, match: tracks, row };
+        const past = examiner.moments(this.pastSpots(spot));
+        const [expected] = await examiner.expectations(
+          examiner.scenes([spot], steps(ahead), 'positions'),
+          steps(ahead),
+        );
+        const moment = past.at(-1)!;
         const about = { percentile, match: entry.name, player, tick: moment.tick, twinError: error };
-        gaps.push({ ...about, ...this.trace(moment, forecaster.paths([moment])[0]!, past, axes) });
+        gaps.push({ ...about, ...this.trace(moment, expected!.path, past, axes) });
       }
     }
-    const names = forecaster.columns.filter(({ kind }) => kind === 'position').map(({ name }) => name);
+    const names = examiner.twin.format.columns
+      .filter(({ kind }) => kind === 'position')
+      .map(({ name }) => name);
     gaps.sort((a, b) => a.percentile - b.percentile);
     return { ahead, axes: axes.map((axis) => names[axis]!), candidates: moving.length, gaps };
   }
 
-  /** Rows from about half a gap's length before `row`, up to it. */
-  private pastRows({ ticks }: PlayerRows, row: number): number[] {
+  /** Rows from about half a gap's length before the spot, up to it. */
+  private pastSpots(spot: Spot): Spot[] {
+    const [{ ticks }, row] = [spot.track, spot.row];
     let first = row;
     while (first > 0 && ticks[row]! - ticks[first]! < this.ahead / 2) first--;
-    return steps(row - first).map((step) => first + step);
+    return steps(row - first).map((step) => ({ ...spot, row: first + step }));
   }
 
   private trace(
@@ -94,10 +101,9 @@ export class ExamplePicker {
     const heard = (at: Moment): number[] | undefined => at.classicPosition('hold', 1);
     const line = (positionAt: (ahead: number) => number[] | undefined): PathPoint[] =>
       steps(this.ahead).flatMap((ahead) => point(ahead, ahead === 0 ? heard(moment) : positionAt(ahead)));
-    const linear = (ahead: number): number[] | undefined =>
-      moment.classicPosition('linear', ahead, this.ruler.velocityTicks);
+    const linear = (ahead: number): number[] | undefined => moment.classicPosition('linear', ahead);
     return {
-      linearError: distance(linear(this.ahead)!, moment.truePosition(this.ahead)!, this.ruler.axes),
+      linearError: distance(linear(this.ahead)!, moment.truePosition(this.ahead)!, this.axes),
       radius: path(this.ahead)?.radius ?? null,
       past: past.flatMap((earlier) => point(earlier.tick - moment.tick, heard(earlier))),
       truth: line((ahead) => moment.truePosition(ahead)),

@@ -1,16 +1,16 @@
-import { CLASSIC_METHODS, type Moment, type MotionMethod, type Path } from '../forecast/forecast.js';
+import { CLASSIC_METHODS, type MotionMethod } from '../twin/classic.js';
 import { quotient, UnitSums } from './bootstrap.js';
-import { type ErrorFigures, type Estimate, type GapFigures, type Method, METHODS } from './evaluation.js';
+import {
+  type ErrorFigures,
+  type Estimate,
+  type GapFigures,
+  type Method,
+  METHODS,
+  type SwapGap,
+} from './evaluation.js';
+import type { Moment, Path } from './moments.js';
 import { Quantiles } from './quantiles.js';
 import { findingOf } from './verdict.js';
-
-/** How positions are compared. */
-export interface Ruler {
-  /** The places, in a position, of the axes that count. */
-  axes: number[];
-  /** Overrides the tuning of the linear and quadratic baselines. */
-  velocityTicks: number | undefined;
-}
 
 /** Over `axes`, or over all of them. Positions are float32, and no method wins by being rounded otherwise. */
 export function distance(a: number[], b: number[], axes?: number[]): number {
@@ -37,27 +37,23 @@ export class GapTally {
   private readonly uses = new Map<MotionMethod, number>();
   private readonly errors = new Float64Array(METHODS.length);
 
+  /** `axes` are the places, in a position, of those that count. */
   constructor(
     private readonly ahead: number,
-    private readonly ruler: Ruler,
+    private readonly axes: number[],
   ) {}
 
   /** Counts a moment for every method, or for none. Returns which. */
   add(unit: number, moment: Moment, path: Path): boolean {
-    const { ahead, errors, ruler } = this;
+    const { ahead, errors, axes } = this;
     const truth = moment.truePosition(ahead);
     const place = truth && path(ahead);
     if (!place) return false;
-    errors[0] = distance(place.position, truth, ruler.axes);
+    errors[0] = distance(place.position, truth, axes);
     for (let at = 0; at < CLASSIC_METHODS.length; at++) {
-      const method = CLASSIC_METHODS[at]!;
-      const guess = moment.classicPosition(
-        method,
-        ahead,
-        method === 'damped' ? undefined : ruler.velocityTicks,
-      );
+      const guess = moment.classicPosition(CLASSIC_METHODS[at]!, ahead);
       if (!guess) return false;
-      errors[at + 1] = distance(guess, truth, ruler.axes);
+      errors[at + 1] = distance(guess, truth, axes);
     }
 
     const sums = this.sums.of(unit);
@@ -74,6 +70,25 @@ export class GapTally {
       if (distance(place.position, truth) <= place.radius) sums[COVERED]!++;
     }
     return true;
+  }
+
+  /** Against the tally of another twin, which was given the same moments. Undefined if no moment had a truth. */
+  compare(other: GapTally | undefined, seed: number): SwapGap | undefined {
+    const [total, theirs] = [this.sums.total(), other?.sums.total()];
+    const moments = total[MOMENTS]!;
+    if (moments === 0) return undefined;
+    const errors = Object.fromEntries(METHODS.map((method, at) => [method, total[at]! / moments])) as Record<
+      Method,
+      number
+    >;
+    const estimate = other && this.sums.beside(other.sums).bootstrap(seed);
+    return {
+      ahead: this.ahead,
+      moments,
+      errors: { swapped: theirs ? theirs[0]! / moments : null, ...errors },
+      difference: estimate?.((sums) => quotient(sums[total.length]! - sums[0]!, sums[MOMENTS]!)) ?? null,
+      coverage: theirs ? quotient(theirs[COVERED]!, theirs[WITH_RADIUS]!) : null,
+    };
   }
 
   /** Undefined if no moment had a truth. */

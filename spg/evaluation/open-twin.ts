@@ -1,13 +1,13 @@
 import { openResource } from '../../aif/sdk/tools.js';
-import type { Forecaster } from '../forecast/forecast.js';
-import { openForecaster } from '../forecast/open-forecaster.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { BackendChoice } from '../learning/backend.js';
 import type { Recording } from '../recordings/match.js';
 import { openLayout, openRecording } from '../recordings/open-recording.js';
+import type { BackendChoice } from '../twin/backend.js';
+import { NoAnswer, SwappedTwin, type SwapOptions } from '../twin/swapped-twin.js';
+import { InlineTwin, type Predict } from '../twin/twin.js';
 import { type Ahead, aheadsInTicks } from './aheads.js';
 
-export interface TwinOptions {
+export interface TwinOptions extends SwapOptions {
   /** A recording's folder. */
   recording: string;
   /** A model folder. */
@@ -22,7 +22,9 @@ export interface TwinOptions {
 /** A recording, and a twin that fits it. */
 export interface OpenTwin {
   recording: Recording;
-  forecaster: Forecaster;
+  twin: InlineTwin;
+  /** The twin with the AIMs of `swap` in it. It throws `NoAnswer` if one of them has failed. */
+  swapped?: Predict;
   close(): Promise<void>;
 }
 
@@ -31,24 +33,30 @@ export async function openTwin(options: TwinOptions, check: (layout: Layout) => 
   const { ahead, backend = 'auto', signal, onWarning } = options;
   const layout = await openLayout(options.recording);
   if (ahead) aheadsInTicks(ahead, layout.tickRate);
-  const forecaster = await openForecaster(await openResource(options.model), { layout, backend });
+  const twin = await InlineTwin.open(await openResource(options.model), layout, backend);
+  let swapped: Pick<SwappedTwin, 'predict' | 'close'> | undefined;
+  let recording: Recording | undefined;
+  const close = async (): Promise<void> => {
+    twin.close();
+    await Promise.all([swapped?.close(), recording?.close()]);
+  };
   try {
     check(layout);
-    const recording = await openRecording(options.recording, { signal, onWarning });
-    const close = (): Promise<void> => {
-      forecaster.close();
-      return recording.close();
-    };
-    return { recording, forecaster, close };
+    swapped = await SwappedTwin.start(options).catch((error: unknown) => {
+      if (!(error instanceof NoAnswer)) throw error;
+      return { predict: () => Promise.reject(error), close: () => Promise.resolve() };
+    });
+    recording = await openRecording(options.recording, { signal, onWarning });
+    return { recording, twin, swapped: swapped?.predict, close };
   } catch (error) {
-    forecaster.close();
+    await close();
     throw error;
   }
 }
 
 /** A caution, if a gap is longer than any that the model was trained on. */
-export function beyondTraining({ aheads: trained }: Forecaster, aheads: number[]): string | undefined {
-  const longest = trained.at(-1) ?? Infinity;
+export function beyondTraining({ format }: InlineTwin, aheads: number[]): string | undefined {
+  const longest = format.timing.aheads.at(-1)!;
   if (aheads.every((ahead) => ahead <= longest)) return undefined;
   return `The model was trained and calibrated on gaps of up to ${longest} ticks, and extrapolates beyond them.`;
 }

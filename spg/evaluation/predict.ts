@@ -1,8 +1,11 @@
 import { InputError } from '../../aif/sdk/index.js';
-import type { Cell, Forecaster, Place } from '../forecast/forecast.js';
+
 import { positionColumns } from '../game/layout.js';
+import { type Cell, columnSpecs } from '../twin/columns.js';
+import { type Place, Prediction } from '../twin/prediction.js';
+import { gapsForEach } from '../twin/scenes.js';
 import { aheadsInTicks } from './aheads.js';
-import { type Batch, batchesOf } from './batches.js';
+import { batchesOf } from './batches.js';
 import { beyondTraining, openTwin, type TwinOptions } from './open-twin.js';
 
 export interface PredictOptions extends TwinOptions {
@@ -32,54 +35,41 @@ export interface PredictedRow {
 
 const DEFAULT_AHEADS = ['100ms', '200ms'];
 
-function placeRows(
-  forecaster: Forecaster,
-  { match, player, moments }: Batch,
-  aheads: number[],
-): PredictedRow[] {
-  return forecaster.paths(moments).flatMap((path, at) => {
-    const { tick } = moments[at]!;
-    return aheads.map((ahead) => ({ match, player, tick, ahead, place: path(ahead), cells: [] }));
-  });
-}
-
-function wholeRows(
-  forecaster: Forecaster,
-  { match, player, moments }: Batch,
-  aheads: number[],
-  others: number[],
-): PredictedRow[] {
-  const queries = moments.flatMap((moment) => aheads.map((ahead) => ({ moment, ahead })));
-  return forecaster.predict(queries).map(({ place, cells }, at) => {
-    const { moment, ahead } = queries[at]!;
-    return { match, player, tick: moment.tick, ahead, place, cells: others.map((column) => cells[column]) };
-  });
-}
-
 export async function* predictRecording(options: PredictOptions): AsyncGenerator<PredictedRow> {
-  const twin = await openTwin(options, (layout) => {
+  const opened = await openTwin(options, (layout) => {
     if (options.all || positionColumns(layout).length > 0) return;
     throw new InputError(
       `${options.recording}: has no position column. Add --all to predict its other columns.`,
     );
   });
   try {
-    const { recording, forecaster } = twin;
+    const { recording, twin, swapped: predict = twin.predict } = opened;
     const aheads = aheadsInTicks(options.ahead ?? DEFAULT_AHEADS, recording.layout.tickRate);
     const positions = positionColumns(recording.layout);
-    const caution = beyondTraining(forecaster, aheads);
+    const caution = beyondTraining(twin, aheads);
     if (caution) options.onWarning?.(caution);
 
-    const others = forecaster.columns.filter(
-      ({ owner, kind }) => options.all && owner && kind !== 'position',
-    );
+    const columns = columnSpecs(recording.layout);
+    const others = columns.filter(({ owner, kind }) => options.all && owner && kind !== 'position');
     options.onColumns?.({ positions, others: others.map(({ name }) => name) });
-    const places = others.map(({ at }) => at);
-    for await (const batch of batchesOf(recording, forecaster, options.signal))
-      yield* options.all
-        ? wholeRows(forecaster, batch, aheads, places)
-        : placeRows(forecaster, batch, aheads);
+    const wanted = [...positions, ...others.map(({ name }) => name)];
+    for await (const { match, player, spots } of batchesOf(recording, twin, options.signal)) {
+      const scenes = twin.scenes(spots, { gaps: gapsForEach(spots.length, aheads), wanted });
+      const prediction = new Prediction(await predict(scenes), columns);
+      for (const [at, ahead] of scenes.gaps.entries()) {
+        const cells = options.all ? prediction.cells(at) : [];
+        const tick = scenes.ticks[Math.floor(at / aheads.length)]!;
+        yield {
+          match,
+          player,
+          tick,
+          ahead,
+          place: prediction.place(at),
+          cells: others.map((spec) => cells[spec.at]),
+        };
+      }
+    }
   } finally {
-    await twin.close();
+    await opened.close();
   }
 }

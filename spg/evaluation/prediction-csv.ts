@@ -1,4 +1,4 @@
-import type { Cell } from '../forecast/forecast.js';
+import type { Cell } from '../twin/columns.js';
 import { short } from '../messages/records.js';
 import type { PredictedColumns, PredictedRow } from './predict.js';
 

@@ -1,4 +1,4 @@
-import { MODEL_NAMES, type ModelName } from '../learning/twin-model.js';
+import { AI_NAMES, type AiName } from '../twin/columns.js';
 import { type Evaluation, type GapFigures, METHODS } from './evaluation.js';
 import { amount, counted, listed, milliseconds, percent, ratio, whole, withInterval } from './wording.js';
 
@@ -18,7 +18,7 @@ export interface Section {
 }
 
 const METHOD_HEADINGS = ['>Twin', '>Hold', '>Linear', '>Quadratic', '>Damped'];
-const SUBJECTS: Record<ModelName, string> = {
+const SUBJECTS: Record<AiName, string> = {
   'gse-ai': 'inputs',
   'pe-ai': 'physics other than position',
   'be-ai': 'behaviour',
@@ -111,7 +111,7 @@ export function aimsSection({ aims, aheads, recording, sampledRows }: Evaluation
     sampledRows < recording.rows
       ? `an even sample of ${whole(sampledRows)} rows`
       : `all ${counted(sampledRows, 'row')}`;
-  const measured = MODEL_NAMES.filter((name) => aims[name].ratio);
+  const measured = AI_NAMES.filter((name) => aims[name].ratio);
   const cells = (at: number): string[] => measured.map((name) => ratio(aims[name].gaps[at]!.ratio));
   return {
     title: 'The four AI AIMs',
@@ -126,7 +126,7 @@ export function aimsSection({ aims, aheads, recording, sampledRows }: Evaluation
   };
 }
 
-export function aimSection({ aims }: Evaluation, name: ModelName): Section {
+export function aimSection({ aims }: Evaluation, name: AiName): Section {
   const { baseline, columns, ratio: overall } = aims[name];
   let caption = `${withInterval(overall, ratio)} of the error of ${baseline}, over all gap lengths.`;
   if (columns.length === 0) caption = 'The game has no such column.';

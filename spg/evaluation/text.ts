@@ -1,5 +1,5 @@
 import { formatTable, printable } from '../../aif/sdk/tools.js';
-import { MODEL_NAMES } from '../learning/twin-model.js';
+import { AI_NAMES } from '../twin/columns.js';
 import type { Evaluation } from './evaluation.js';
 import {
   aimSection,
@@ -13,6 +13,7 @@ import {
   type Table,
   tailSection,
 } from './sections.js';
+import { swapSections } from './swap-sections.js';
 
 const LINE = /\S.{0,99}(?=\s|$)|\S+/g;
 
@@ -39,8 +40,9 @@ export function renderText(evaluation: Evaluation): string {
   const byGap = gaps.length > 0 ? [meanSection, ratioSection, tailSection, radiusSection] : [];
   const sections = [
     ...[...byGap, aimsSection].map((section) => section(evaluation)),
-    ...MODEL_NAMES.map((name) => aimSection(evaluation, name)),
+    ...AI_NAMES.map((name) => aimSection(evaluation, name)),
     costSection(evaluation),
+    ...swapSections(evaluation),
   ];
   return [
     wrapped(describeRun(evaluation)),

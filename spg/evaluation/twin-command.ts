@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { setOption, swapOption } from '../../aif/sdk/tools.js';
 
 // What the commands that run a model share.
 
@@ -14,13 +15,27 @@ export function twinCommand(name: string, description: string, defaultAheads: st
     .argument('<recording>', 'a folder with recording.json and CSV files')
     .requiredOption('--model <dir>', 'a model folder, from "aif train"')
     .option('--ahead <gaps>', aheads, commaList)
-    .addOption(backendOption());
+    .addOption(backendOption())
+    .addOption(aiSwapOption())
+    .addOption(aiSetOption());
 }
 
 export function backendOption(): Option {
   return new Option('--backend <name>', 'what runs the model')
     .choices(['auto', 'tfjs-node', 'wasm'])
     .default('auto');
+}
+
+export function aiSwapOption(): Option {
+  const help =
+    'replace GSE-AI, PE-AI, BE-AI or RE-AI by a folder, a file, an installed AIM or a package (repeatable)';
+  return Object.assign(swapOption(), { description: help });
+}
+
+export function aiSetOption(): Option {
+  return Object.assign(setOption(), {
+    description: "set a swapped AIM's parameter, as PE-AI.NAME (repeatable)",
+  });
 }
 
 export function onWarning(message: string): void {

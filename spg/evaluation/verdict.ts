@@ -1,5 +1,6 @@
-import { MODEL_NAMES } from '../learning/twin-model.js';
+import { AI_NAMES } from '../twin/columns.js';
 import type { Estimate, Evaluation, Finding, GapFigures, Verdict } from './evaluation.js';
+import { swapReasons } from './swap-sections.js';
 import { counted, listed, ratio, ticksListed } from './wording.js';
 
 /** A smaller difference is no reason to run a network, however sure it is. */
@@ -55,8 +56,9 @@ export function verdictOf({
   aims,
   axes,
   bootstrap,
-}: Pick<Evaluation, 'gaps' | 'aims' | 'axes' | 'bootstrap'>): Verdict {
-  const others = MODEL_NAMES.flatMap((name) => {
+  swap,
+}: Pick<Evaluation, 'gaps' | 'aims' | 'axes' | 'bootstrap' | 'swap'>): Verdict {
+  const others = AI_NAMES.flatMap((name) => {
     const estimate = aims[name].ratio;
     return estimate ? { estimate, text: `${ratio(estimate.value)} for ${name.toUpperCase()}` } : [];
   });
@@ -78,5 +80,5 @@ export function verdictOf({
     reasons.push(
       `This rests on only ${counted(bootstrap.units, bootstrap.unit)}, and may not hold for others.`,
     );
-  return { outcome, headline: HEADLINES[outcome], reasons };
+  return { outcome, headline: HEADLINES[outcome], reasons: [...reasons, ...swapReasons(swap)] };
 }

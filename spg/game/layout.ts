@@ -70,11 +70,11 @@ function factsOf(layout: Layout): string[] {
   ];
 }
 
-/** The first way in which two layouts differ that matters to a model, if there is one. */
-export function layoutDifference(a: Layout, b: Layout, order?: 'any order'): string | undefined {
+/** The first way in which two layouts differ that matters to a model, if there is one. Their order does not. */
+export function layoutDifference(a: Layout, b: Layout): string | undefined {
   const [first, second] = [factsOf(a), factsOf(b)];
   const unmatched = (facts: string[], others: string[]): string | undefined =>
-    facts.find((fact, at) => (order ? !others.includes(fact) : fact !== others[at]));
+    facts.find((fact) => !others.includes(fact));
   const [own, other] = [unmatched(first, second), unmatched(second, first)];
   return (own ?? other) && `${own ?? 'no further column'} against ${other ?? 'no further column'}`;
 }

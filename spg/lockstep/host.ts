@@ -1,6 +1,5 @@
 import { standInInput } from '../game/layout.js';
 import { Origin } from '../messages/frame.js';
-import type { Rows } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../server/timeline.js';
 import { InputFeed } from './input-feed.js';
 import { encodeInputs, type Input } from './inputs.js';
@@ -81,19 +80,18 @@ export class Host {
     const { match, simulation, filler, id, read } = this.core;
     simulation.playUpTo(Infinity);
     const firstTick = simulation.latest.state.tick + 1;
-    const guesses = filler?.guess(firstTick);
+
     const inputs = match.peers.map((player) =>
       player === id
         ? { origin: Origin.real, values: read!(match.dueFrame(nowMs)) }
-        : this.inputOf(player, now, guesses),
+        : this.inputOf(player, now, firstTick),
     );
     simulation.confirm(encodeInputs(inputs));
     simulation.playUpTo(Infinity);
     this.core.onIssued(simulation.confirmed, nowMs);
-    const isNeeded = this.feeds.some(
-      (feed, player) => player !== id && !feed.has(now + 1) && this.mayStandIn(player),
-    );
-    filler?.observe(inputs, firstTick, simulation.latest.state, isNeeded);
+    const isMissing = (player: number): boolean =>
+      player !== id && !this.feeds[player]!.has(now + 1) && this.mayStandIn(player);
+    filler?.observe(simulation.latest.state, match.peers.filter(isMissing));
   }
 
   private mayStandIn(player: number): boolean {
@@ -101,25 +99,21 @@ export class Host {
     return this.feeds[player]!.last !== undefined && ages[player]! < MAX_PREDICTED_TICKS;
   }
 
-  private inputOf(player: number, now: number, guesses: Rows | undefined): Input {
+  private inputOf(player: number, now: number, tick: number): Input {
     const feed = this.feeds[player]!;
     const { values, owed } = feed.take(now);
-    const { origin, values: chosen } = values
-      ? { origin: Origin.real, values }
-      : this.standIn(player, guesses);
+    const { origin, values: chosen } = values ? { origin: Origin.real, values } : this.standIn(player, tick);
     return { origin, values: chosen.map((value, at) => owed.get(at) ?? value) };
   }
 
-  private standIn(player: number, guesses: Rows | undefined): Input {
+  private standIn(player: number, tick: number): Input {
     const { specs } = this.core.match;
     if (!this.mayStandIn(player))
       return { origin: Origin.neutral, values: specs.map(({ neutral }) => neutral) };
-    const guess =
-      guesses?.origins[player] === Origin.twinInput && guesses.columns.map(({ values }) => values[player]!);
-    const isSound = guess && guess.length === specs.length && guess.every(Number.isFinite);
-    const values = isSound ? guess : this.feeds[player]!.last!;
+    const guess = this.core.filler?.guess(player, tick);
+    const values = guess ?? this.feeds[player]!.last!;
     return {
-      origin: isSound ? Origin.twinInput : Origin.repeated,
+      origin: guess ? Origin.twinInput : Origin.repeated,
       values: specs.map((spec, at) => standInInput(spec, values[at]!)),
     };
   }

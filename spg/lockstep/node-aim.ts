@@ -1,6 +1,5 @@
 import { type Aim, type AimDefinition, defineAim, type Hooks } from '../../aif/sdk/index.js';
-import { Bindings } from '../controllers/bindings.js';
-import type { CD, GMStar, GS, People } from '../messages/wire.generated.js';
+import type { GSp, People, Scenes } from '../messages/wire.generated.js';
 import type { Games } from '../open-game.js';
 import { ownSnapshot } from '../own-snapshot.js';
 import { rehearseMatch } from '../server/rehearsal.js';
@@ -18,8 +17,8 @@ import { TwinFill } from './twin-fill.js';
 import type { Packet, Progress } from './wire.generated.js';
 
 export interface Shape {
-  inputs: { In: Packet; FromPeople: Packet; GMStar: GMStar; People: People };
-  outputs: { Out: Packet; Progress: Progress; CD: CD; GS: GS };
+  inputs: { In: Packet; FromPeople: Packet; GSp: GSp; People: People };
+  outputs: { Out: Packet; Progress: Progress; Scenes: Scenes };
   params: LockstepParams & { network: string; faults: string; fill: 'twin' | 'repeat' };
 }
 
@@ -28,14 +27,11 @@ const WARN_EVERY_MS = 5000;
 
 async function setUp(aim: Aim<Shape>, games: Games, id: number): Promise<Hooks | undefined> {
   const { players, seed, network, fill } = aim.params;
-  const { match, layout, controls, game } = await openMatch(aim, games);
+  const { match, layout, game } = await openMatch(aim, games);
   const isInMatch = match.nodes.includes(id);
   for (const port of LINK_PORTS) await aim.select(port, isInMatch ? [keyOf(ALL), keyOf(id)] : []);
-  const twin = new TwinFill(match.specs, new Bindings({ layout, controls }), (data, state) => {
-    aim.send('CD', data);
-    if (state) aim.send('GS', state);
-  });
-  aim.on('GMStar', (prediction) => twin.hear(prediction));
+  const twin = new TwinFill(layout, (scenes) => aim.send('Scenes', scenes));
+  aim.on('GSp', (prediction) => twin.hear(prediction));
   if (!isInMatch) return void LINK_PORTS.forEach((port) => aim.on(port, () => {}));
 
   warmUp(aim.clock, rehearseMatch(layout, game, players));

@@ -1,5 +1,4 @@
-import type { Frame, Rows } from '../messages/wire.generated.js';
-import type { Input } from './inputs.js';
+import type { Frame } from '../messages/wire.generated.js';
 import type { Match } from './match.js';
 import type { Packet, Post } from './packets.js';
 import type { Simulation } from './simulation.js';
@@ -7,10 +6,10 @@ import type { Snapshots } from './snapshots.js';
 
 /** Guesses missing inputs for a host. What it says is sent as the frame's input, so it need not be deterministic. */
 export interface Filler {
-  /** A frame has been played. `isNeeded` says that an input of the next one has not come yet. */
-  observe(inputs: readonly Input[], firstTick: number, state: Frame, isNeeded: boolean): void;
-  /** Every player's input for a tick, if it has been predicted by now. */
-  guess(tick: number): Rows | undefined;
+  /** A frame has been played. `missing` are the players whose input for the next one has not come yet. */
+  observe(state: Frame, missing: number[]): void;
+  /** A player's input for a tick, if it has been predicted by now. */
+  guess(player: number, tick: number): number[] | undefined;
 }
 
 /** What a node lends to the part of it that agrees on inputs with the others. */

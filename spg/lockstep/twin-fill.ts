@@ -1,44 +1,55 @@
-import type { Bindings, TickInput } from '../controllers/bindings.js';
-import type { InputSpec } from '../game/layout.js';
+import type { Layout } from '../game/layout.generated.js';
 import { Origin } from '../messages/frame.js';
-import type { CD, Frame, GMStar, GS, Rows } from '../messages/wire.generated.js';
-import type { Input } from './inputs.js';
+import type { Frame, GSp, Scenes } from '../messages/wire.generated.js';
+import type { MatchView } from '../server/twin-source.js';
+import { TwinFeed } from '../twin/feed.js';
 import type { Filler } from './ordering.js';
 
-/** GSE-AI takes input only near the last state that it knows, so it gets one this often even if nothing is missing. */
-const STATE_EVERY_TICKS = 60;
-
-/** The host's talk with GSE-AI. It asks a frame ahead and never waits, so a late or dead twin delays nothing. */
+/** The host's talk with the twin. It asks a frame ahead and never waits, so a late or dead twin delays nothing. */
 export class TwinFill implements Filler {
-  private prediction: GMStar | undefined;
-  private toldTick = -Infinity;
+  private readonly feed: TwinFeed;
+  /** The state at the end of each of the last logic frames, by its tick. */
+  private readonly states = new Map<number, Frame>();
+  /** For each player, the last of those ticks that had their own input. */
+  private readonly heardTicks = new Map<number, number>();
 
   constructor(
-    private readonly specs: readonly InputSpec[],
-    private readonly bindings: Bindings,
-    private readonly send: (data: CD, state?: GS) => void,
-  ) {}
-
-  hear(prediction: GMStar): void {
-    this.prediction = prediction;
+    layout: Layout,
+    private readonly send: (scenes: Scenes) => void,
+  ) {
+    this.feed = new TwinFeed(layout);
   }
 
-  guess(tick: number): Rows | undefined {
-    return this.prediction?.tick === tick ? this.prediction.inputs : undefined;
+  hear(prediction: GSp): void {
+    this.feed.hear(prediction);
   }
 
-  observe(inputs: readonly Input[], firstTick: number, frame: Frame, isNeeded: boolean): void {
-    const rows: TickInput[] = [];
-    inputs.forEach(({ origin, values }, player) => {
-      const held = values.map((value, at) => (this.specs[at]!.isOneShot ? this.specs[at]!.neutral : value));
-      for (let tick = firstTick; origin === Origin.real && tick <= frame.tick; tick++)
-        rows.push({ player, tick, values: tick === firstTick ? values : held });
-    });
-    const isDue = isNeeded || Math.abs(frame.tick - this.toldTick) >= STATE_EVERY_TICKS;
-    if (isDue) this.toldTick = frame.tick;
-    this.send(
-      { blocks: [this.bindings.write(rows)] },
-      isDue ? { frame, revised: [], confirmedTick: frame.tick } : undefined,
+  guess(player: number, tick: number): number[] | undefined {
+    return this.feed.guess(player, this.heardTicks.get(player) ?? NaN, tick)?.inputs;
+  }
+
+  observe(state: Frame, missing: number[]): void {
+    const { states, heardTicks, feed } = this;
+    states.set(state.tick, state);
+    for (const tick of states.keys())
+      if (tick > state.tick || tick < state.tick - feed.historyTicks) states.delete(tick);
+    state.inputs.origins.forEach(
+      (origin, player) => origin === Origin.real && heardTicks.set(player, state.tick),
     );
+    const match: MatchView = {
+      latest: state,
+      frameAt: (tick) => states.get(tick),
+      inputAt: (player, { inputs }) =>
+        inputs.origins[player] === Origin.real
+          ? inputs.columns.map(({ values }) => values[player]!)
+          : undefined,
+    };
+    const needs = missing.map((player) => ({
+      player,
+      tick: heardTicks.get(player) ?? NaN,
+      isMended: true,
+      wantsState: false,
+    }));
+    feed.ask(needs, match).forEach(this.send);
   }
 }

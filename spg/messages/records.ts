@@ -1,7 +1,7 @@
 import type { ControllerDataRecord } from './controller-data.generated.js';
 import { EVERYONE, Origin } from './frame.js';
 import type { GameMessageRecord, GameStateRecord } from './game-state.generated.js';
-import type { CD, Changes, Column, Frame, GMStar, GS, Operations, Rows, Truth } from './wire.generated.js';
+import type { CD, Changes, Column, Frame, GS, Operations, Rows, Truth } from './wire.generated.js';
 
 // The standard's record form, for wherever a person or a JSON reader sees a message.
 
@@ -106,6 +106,5 @@ export const PRESENTERS = {
   'SPG-Frame': gameStateRecord,
   'SPG-Changes': changeRecords,
   'SPG-GS': ({ frame }: GS): GameStateRecord => gameStateRecord(frame),
-  'SPG-GMStar': ({ tick, inputs }: GMStar): GameMessageRecord[] => stateRecords(tick, 'input', inputs),
   'SPG-Truth': ({ tick, inputs }: Truth): GameMessageRecord[] => stateRecords(tick, 'input', inputs),
 };

@@ -29,7 +29,7 @@ export type Operations = {
   params: Column[];
 };
 
-/** One tick: its inputs, the state after it, and what happened in it. It is also the GM that an engine gets, and GSp. */
+/** One tick: its inputs, the state after it, and what happened in it. It is also the GM that an engine gets. */
 export type Frame = {
   tick: number;
   revision: number;
@@ -39,7 +39,7 @@ export type Frame = {
   operations: Operations[];
 };
 
-/** An engine's answer, GM' or GMp: the actors' columns and the tables that it replaces, and the operations that it adds. */
+/** An engine's answer, GM': the actors' columns and the tables that it replaces, and the operations that it adds. */
 export type Changes = {
   tick: number;
   revision: number;
@@ -55,12 +55,75 @@ export type GS = {
   confirmedTick: number;
 };
 
-/** GM*: the inputs predicted for a tick, and the Game State before it. The revision counts predictions of that tick. */
+/** One column's values. NaN is a value that is not known. The value of a category is its place in `categories`. */
+export type Series = {
+  name: string;
+  values: Float32Array;
+  categories: string[];
+};
+
+/** `length` rows for each scene, the newest first, and NaN past the oldest. `ticksBack` counts from the scene's tick. Positions are relative to the scene's place, and NaN in a row that gave none. Any other empty cell repeats the last value heard. */
+export type Window = {
+  length: number;
+  ticksBack: Float32Array;
+  columns: Series[];
+};
+
+/** A position column's last value heard in each scene. */
+export type Place = {
+  name: string;
+  values: Float64Array;
+};
+
+/**
+ * The game's inputs and state, as in recording.json.
+ */
+export interface SceneLayout {
+  [k: string]: unknown;
+}
+
+/** A question to the twin. A scene is one player at their last row heard, and the nearest other player up to the same tick. Each scene has equally many `gaps`, at which the `wanted` columns are to be predicted. Only an audit gives `observed`, which is what happened at each gap. */
+export type Scenes = {
+  id: string;
+  layout: SceneLayout;
+  players: string[];
+  ticks: Float64Array;
+  place: Place[];
+  own: Window;
+  nearest: Window;
+  gaps: Uint32Array;
+  wanted: string[];
+  observed: Series[];
+  timeoutMs: number;
+};
+
+/** GM*: the scenes, and the inputs that GSE-AI predicts at each of their gaps. */
 export type GMStar = {
-  tick: number;
-  revision: number;
-  inputs: Rows;
-  state: GS;
+  scenes: Scenes;
+  inputs: Series[];
+  surprises: Series[];
+};
+
+/** An AI AIM's answer, with a value for each gap of each scene. A position is a move from the scene's place. What is left out, or is NaN, goes to the classic method. `radii` and `surprises` may be empty. */
+export type GMp = {
+  id: string;
+  columns: Series[];
+  radii: Float32Array;
+  surprises: Series[];
+};
+
+/** The twin's answer: every wanted column at each gap of each scene. `methods` says what gave each position: 0 hold, 1 linear, 2 quadratic, 3 damped, 4 learned. Classic methods stood in for the AI AIMs in `unanswered`. */
+export type GSp = {
+  id: string;
+  players: string[];
+  ticks: Float64Array;
+  place: Place[];
+  gaps: Uint32Array;
+  columns: Series[];
+  radii: Float32Array;
+  methods: Uint8Array;
+  surprises: Series[];
+  unanswered: string[];
 };
 
 /** Readings of one kind of controller, a row for each player and tick. A motion input has several values a row. */
@@ -86,7 +149,7 @@ export type Truth = {
   inputs: Rows;
 };
 
-/** How a tick went: how long after its deadline it was published, whether GSp was there, and what repeating the last input gives for each missing player. */
+/** How a tick went: how long after its deadline it was published, whether the twin had answered for every player who needed it, and what repeating the last input gives for each missing player. */
 export type TickReport = {
   tick: number;
   delayMs: number;

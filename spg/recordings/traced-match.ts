@@ -13,6 +13,15 @@ export class TracedMatch {
     private readonly warn?: (message: string) => void,
   ) {}
 
+  /** Reads no further than the first frame. */
+  static async layoutOf(path: string): Promise<Layout> {
+    const match = new TracedMatch(path);
+    const events = match.events();
+    await events.next();
+    await events.return(undefined);
+    return match.layout;
+  }
+
   /** Known from the first frame on. Throws if the trace has shown no match. */
   get layout(): Layout {
     if (this.match) return this.match.layout as Layout;

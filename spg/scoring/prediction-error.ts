@@ -1,8 +1,9 @@
 import type { Layout } from '../game/layout.generated.js';
-import { engineOf, isAlive } from '../game/layout.js';
-import { Origin } from '../messages/frame.js';
-import type { Frame } from '../messages/wire.generated.js';
-import { isSoundPrediction } from '../server/correction.js';
+import { isAlive } from '../game/layout.js';
+import { column, Origin, rowOf } from '../messages/frame.js';
+import type { Frame, GSp } from '../messages/wire.generated.js';
+import { type ColumnSpec, columnSpecs, missOf } from '../twin/columns.js';
+import { Prediction } from '../twin/prediction.js';
 
 type Means = Record<string, number>;
 /** Each column's sum of errors, and their count. */
@@ -10,46 +11,45 @@ type Sums = Map<string, [number, number]>;
 
 /** How far GSp is from GS one tick ahead, column by column: the mean absolute error, or a category's share of misses. */
 export class PredictionError {
+  private readonly columns: ColumnSpec[];
+
   constructor(
     private readonly layout: Layout,
     readonly sums: Record<'inputs' | 'state', Sums> = { inputs: new Map(), state: new Map() },
-  ) {}
+  ) {
+    this.columns = columnSpecs(layout);
+  }
 
   /**
-   * `previous` is the frame that GSp came from. A row counts only if it is real in both, and a position only while
-   * its actor is alive, so that neither a correction nor a respawn counts as a miss.
+   * `check` is the twin's answer to a check of `previous`. A player counts only if their input is real in both frames,
+   * and a position only while its actor is alive, so that neither a correction nor a respawn counts as a miss.
    */
-  add(prediction: Frame, frame: Frame, previous: Frame): void {
-    const { layout } = this;
-    if (!isSoundPrediction(prediction, frame)) return;
-    const realRows = (part: 'inputs' | 'actors'): number[] =>
-      [...frame[part].ids.keys()].filter(
-        (row) => frame[part].origins[row] === Origin.real && previous[part].origins[row] === Origin.real,
-      );
-    const compare = (part: 'inputs' | 'actors', at: number, rows: number[], isCategory: boolean): void => {
-      const [{ name, values }, predicted] = [frame[part].columns[at]!, prediction[part].columns[at]!.values];
-      const sums = this.sums[part === 'inputs' ? 'inputs' : 'state'];
-      let [sum, count] = sums.get(name) ?? [0, 0];
-      for (const row of rows)
-        sum += isCategory ? Number(values[row] !== predicted[row]) : Math.abs(values[row]! - predicted[row]!);
-      count += rows.length;
-      sums.set(name, [sum, count]);
-    };
-    const players = realRows('inputs');
-    Object.values(layout.inputs).forEach(
-      ({ oneShot }, at) => oneShot || compare('inputs', at, players, false),
-    );
-    const actors = realRows('actors');
-    const living = actors.filter((row) => isAlive(layout, previous.actors, row));
-    Object.values(layout.state).forEach((declared, at) => {
-      if (engineOf(declared))
-        compare('actors', at, declared.kind === 'position' ? living : actors, declared.kind === 'category');
+  add(check: GSp, frame: Frame, previous: Frame): void {
+    const prediction = new Prediction(check, this.columns);
+    check.players.map(Number).forEach((player, scene) => {
+      const [inputRow, actorRow] = [rowOf(frame.inputs.ids, player), rowOf(frame.actors.ids, player)];
+      if ([frame, previous].some(({ inputs }) => inputs.origins[inputRow] !== Origin.real)) return;
+      const cells = prediction.cells(scene);
+      for (const spec of this.columns) {
+        const { name, kind, owner, input, at } = spec;
+        if (
+          !owner ||
+          input?.isOneShot ||
+          (kind === 'position' && !isAlive(this.layout, previous.actors, actorRow))
+        )
+          continue;
+        const truth = input ? column(frame.inputs, name)[inputRow]! : column(frame.actors, name)[actorRow]!;
+        const miss = missOf(spec, Number(cells[at]), truth);
+        const sums = this.sums[input ? 'inputs' : 'state'];
+        const [sum, count] = sums.get(name) ?? [0, 0];
+        if (Number.isFinite(miss)) sums.set(name, [sum + miss, count + 1]);
+      }
     });
   }
 
   means(): { inputs: Means; state: Means } {
     const mean = (sums: Sums): Means =>
-      Object.fromEntries([...sums].map(([name, [sum, count]]) => [name, sum / Math.max(1, count)]));
+      Object.fromEntries([...sums].map(([name, [sum, count]]) => [name, sum / count]));
     return { inputs: mean(this.sums.inputs), state: mean(this.sums.state) };
   }
 }

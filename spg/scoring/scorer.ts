@@ -3,12 +3,16 @@ import type { Game } from '../game/game.js';
 import type { Layout } from '../game/layout.generated.js';
 import { Origin, pickRows } from '../messages/frame.js';
 import { FrameHistory } from '../messages/history.js';
-import type { Frame, GS, Rows, TickReport, Truth } from '../messages/wire.generated.js';
+import type { GS, GSp, Rows, TickReport, Truth } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../server/timeline.js';
-import { type Errors, GapScorer, type GapsState } from './gaps.js';
+import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../twin/checks.js';
+import { type Errors, type GapScore, GapScorer, type GapsState } from './gaps.js';
 import { type Histogram, quantile, record } from './histogram.js';
 import { PredictionError } from './prediction-error.js';
 import { type SavedHash, StateHash } from './state-hash.js';
+
+/** A twin with an AIM that has failed has no error of its own to show. */
+type ShownErrors = Omit<Errors, 'twin'> & { twin: number | null };
 
 /** The `Summary` of spg-online. docs/spg.md explains each key. */
 export interface MatchSummary {
@@ -23,9 +27,13 @@ export interface MatchSummary {
     neutral: number;
     refused: number;
   };
-  meanError: Errors;
+  meanError: ShownErrors;
   scoredTicks: number;
-  byGapLength: ReturnType<GapScorer['scores']>['byGapLength'];
+  byGapLength: (Omit<GapScore, 'meanError'> & {
+    fromTicks: number;
+    toTicks: number | null;
+    meanError: ShownErrors;
+  })[];
   rollbacks: { count: number; ticks: number };
   twin: { missedTicks: number; oneTickError: ReturnType<PredictionError['means']> };
   tickDelayMs: { median: number; p99: number; max: number };
@@ -36,7 +44,7 @@ interface Parts {
   state?: GS;
   report?: TickReport;
   truth?: Truth;
-  prediction?: Frame;
+  prediction?: GSp;
 }
 
 /** The parts that every tick has. */
@@ -44,6 +52,8 @@ const AWAITED = ['state', 'report', 'truth'] as const;
 
 interface Tally extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'rollbacks'> {
   missedTicks: number;
+  /** Of the last check that the whole twin answered. */
+  checkedTick?: number;
   /** Ticks that lack a part. Only two faults at once lose one. */
   partialTicks: number;
   delaysMs: Histogram;
@@ -63,6 +73,9 @@ export interface ScorerSnapshot {
 }
 
 const KEPT_TICKS = Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3;
+
+/** The twin has failed if it has answered none of so many checks in a row. One restart takes fewer. */
+const MISSED_CHECKS = 6;
 
 function emptyTally(): Tally {
   return {
@@ -122,6 +135,13 @@ export class Scorer {
     }
   }
 
+  addPrediction(prediction: GSp): void {
+    const tick = checkedTick(prediction);
+    if (tick === undefined) return;
+    this.tally.checkedTick = tick;
+    this.add(tick, { prediction });
+  }
+
   /** Only a person's own client knows the input that was lost, so their gaps are counted but not scored. */
   setPeople(players: number[]): void {
     this.tally.people = players;
@@ -134,14 +154,19 @@ export class Scorer {
   summary(): MatchSummary {
     const { ticks, lateTicks, inputs, rollbacks, missedTicks, delaysMs } = this.tally;
     const { total, byGapLength } = this.gaps.scores();
+    const { checkedTick: answered } = this.tally;
+    const hasFailed =
+      ticks >
+      (answered === undefined ? FIRST_CHECK_TICK + CHECK_TICKS : answered + MISSED_CHECKS * CHECK_TICKS);
+    const shown = (errors: Errors): ShownErrors => ({ ...errors, twin: hasFailed ? null : errors.twin });
     return {
       ticks,
       lateTicks,
       stateHash: this.hash.digest(ticks - 1),
       inputs: { ...inputs },
-      meanError: total.meanError,
+      meanError: shown(total.meanError),
       scoredTicks: total.scoredTicks,
-      byGapLength,
+      byGapLength: byGapLength.map((score) => ({ ...score, meanError: shown(score.meanError) })),
       rollbacks: { ...rollbacks },
       twin: { missedTicks, oneTickError: this.predictionError.means() },
       tickDelayMs: {
@@ -179,7 +204,7 @@ export class Scorer {
     );
   }
 
-  private scoreState(state: GS, prediction: Frame | undefined): void {
+  private scoreState(state: GS, prediction: GSp | undefined): void {
     const { frame, revised, confirmedTick } = state;
     const previous = this.history.at(frame.tick - 1);
     if (prediction && previous) this.predictionError.add(prediction, frame, previous);

@@ -1,7 +1,7 @@
 import type { Layout } from '../game/layout.generated.js';
 import { columnsOfEngine, isAlive, positionColumns } from '../game/layout.js';
-import { applyChanges, column, Origin } from '../messages/frame.js';
-import type { Column, Frame, Rows } from '../messages/wire.generated.js';
+import { applyChanges, column, Origin, rowOf } from '../messages/frame.js';
+import type { Column, Frame } from '../messages/wire.generated.js';
 
 /** Of GSp's move. */
 const MAX_DISAGREEMENT = 0.25;
@@ -14,45 +14,24 @@ export function correctedColumns(layout: Layout): string[] {
   return [...columnsOfEngine(layout, 'physics'), ...columnsOfEngine(layout, 'behaviour')];
 }
 
-function areFinite(values: Float32Array): boolean {
-  for (let row = 0; row < values.length; row++) if (!Number.isFinite(values[row])) return false;
-  return true;
-}
-
-function fits(predicted: Rows, real: Rows): boolean {
-  return (
-    predicted.ids.length === real.ids.length &&
-    predicted.ids.every((id, row) => id === real.ids[row]) &&
-    predicted.columns.length === real.columns.length &&
-    predicted.columns.every(
-      ({ name, values }, at) =>
-        name === real.columns[at]!.name && values.length === real.ids.length && areFinite(values),
-    )
-  );
-}
-
-/** Whether GSp has the rows and columns of the real frame, and only finite values. The twin may be anyone's. */
-export function isSoundPrediction(prediction: Frame, real: Frame): boolean {
-  return fits(prediction.inputs, real.inputs) && fits(prediction.actors, real.actors);
-}
-
 /**
- * What GSp says of each actor, with positions as moves from the frame that it was predicted from.
- * Then a rollback that shifts the start of a gap shifts the rest of it too.
+ * The twin's state for some of the actors, and NaN for the rest. Positions are moves in one tick, so a rollback that
+ * shifts the start of a gap shifts the rest of it too.
  */
-export function toStateCorrection(layout: Layout, prediction: Frame, basis: Frame): Column[] {
-  const positions = positionColumns(layout);
+export function toStateCorrection(
+  layout: Layout,
+  ids: Uint32Array,
+  states: Map<number, (column: string) => number>,
+): Column[] {
   return correctedColumns(layout).map((name) => {
-    const [values, from] = [column(prediction.actors, name), column(basis.actors, name)];
-    return {
-      name,
-      values: positions.includes(name) ? values.map((value, row) => value - from[row]!) : values,
-    };
+    const values = new Float32Array(ids.length).fill(NaN);
+    for (const [player, stateOf] of states) values[rowOf(ids, player)] = stateOf(name);
+    return { name, values };
   });
 }
 
 /**
- * Whether the engines, on the twin's input, move an actor about as GSp does. The twin sees no walls, and a cheat is
+ * Whether the engines, on the twin's input, move an actor about as GSp does. The twin knows walls only roughly, and a cheat is
  * corrected for long enough to walk through one.
  */
 function isPossible(
@@ -90,7 +69,8 @@ export function applyStateCorrection(
   const columns = correction.map(({ name, values: predicted }) => {
     const values = column(frame.actors, name).slice();
     const from = positions.includes(name) ? column(previous.actors, name) : undefined;
-    for (const row of rows) values[row] = (from?.[row] ?? 0) + predicted[row]!;
+    for (const row of rows)
+      if (!Number.isNaN(predicted[row])) values[row] = (from?.[row] ?? 0) + predicted[row]!;
     return { name, values };
   });
   return applyChanges(frame, { columns, objects: [], operations: [] });

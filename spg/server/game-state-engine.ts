@@ -1,12 +1,14 @@
 import { InputBuffer, type SavedInputs } from '../../netcode/input-buffer.js';
 import type { Engine, Layout } from '../game/layout.generated.js';
-import { ENGINES, type InputSpec, inputSpecs, standInInput } from '../game/layout.js';
-import { applyChanges, emptyRows, matchRows, MAX_AGE, Origin, pickRows } from '../messages/frame.js';
-import type { Changes, Column, Frame, GS, People, Rows } from '../messages/wire.generated.js';
-import { applyStateCorrection, isSoundPrediction, toStateCorrection } from './correction.js';
+import { ENGINES } from '../game/layout.js';
+import { applyChanges, emptyRows, matchRows, Origin, pickRows, rowOf } from '../messages/frame.js';
+import type { Changes, Column, Frame, GS, People, Rows, Scenes } from '../messages/wire.generated.js';
+import { applyStateCorrection } from './correction.js';
 import { Hindsight } from './hindsight.js';
 import { Lateness, type Rations } from './lateness.js';
+import { type Choice, StandIns } from './stand-ins.js';
 import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from './timeline.js';
+import type { FeedState, MatchView, TwinSource } from './twin-source.js';
 
 export interface GseOptions {
   layout: Layout;
@@ -16,6 +18,7 @@ export interface GseOptions {
   rollbackTicks: number;
   /** The game's own. */
   longestStep?: number;
+  twin?: TwinSource;
 }
 
 /** A GM for one engine. Its GM' must come back before anything else can be done. */
@@ -24,11 +27,8 @@ export interface EngineRequest {
   frame: Frame;
 }
 
-export interface TickResult {
+export interface TickResult extends Pick<Choice, 'hadPrediction' | 'repeatLast'> {
   state: GS;
-  hadPrediction: boolean;
-  /** For each player whose input is missing, what repeating the last one gives. */
-  repeatLast: Rows;
 }
 
 export type Simulation<Result> = Generator<EngineRequest, Result, Changes>;
@@ -46,11 +46,12 @@ export interface GseSnapshot {
   recent: Simulated[];
   published: Frame;
   revision: number;
-  prediction: Frame | undefined;
   staleFrom: number;
   lateness?: Rations;
   corrected?: number[];
   people?: People['people'];
+  /** Only in a handover. After a restart, the twin's history refills. */
+  twin?: { confirmed: Frame[]; feed: FeedState };
 }
 
 /** Input keeps coming while an engine or the GSE is frozen, and must be there when the ticks are made up: 17 s at 60 Hz. */
@@ -62,35 +63,34 @@ const REVISIONS_SKIPPED = 100;
  * The GSE's logic, with no I/O and no clock: it buffers input, stands in for what is missing, and rolls back for
  * what comes late. `advance` and `rollBack` yield each request for an engine, and are resumed with the answer.
  */
-export class GameStateEngine {
-  private readonly specs: InputSpec[];
+export class GameStateEngine implements MatchView {
+  private readonly standIns: StandIns;
   private readonly buffer: InputBuffer;
   private readonly lateness: Lateness;
   /** The confirmed tick first, then every tick that may still change. */
   private recent: Simulated[];
+  /** The ticks before those, as far back as the twin looks. */
+  private confirmed: Frame[] = [];
   private revision: number;
   /** No new frame gets a lower revision. */
   private leastRevision = 0;
-  private prediction: Frame | undefined;
+
   /** The earliest tick for which input has come late. */
   private staleFrom = Infinity;
   /** The last tick whose inputs have been chosen. While the engines work on it, it is not in `recent` yet. */
   private chosenTick: number;
   /** The first tick of the rollback under way. */
   private mendingFrom = Infinity;
-  /** The last frame as it went out, which is what the twin predicts from. */
+  /** The last frame as it went out. */
   private published: Frame;
-  /** The players whose state is taken from GSp although their input is there. */
-  private corrected = new Set<number>();
-  private people: People['people'] = [];
   private readonly hindsight: Hindsight;
 
   constructor(
     private readonly options: GseOptions,
     from: Frame,
   ) {
-    this.specs = inputSpecs(options.layout);
-    this.buffer = new InputBuffer(from.inputs.ids.length, this.specs.length, HORIZON_TICKS);
+    this.buffer = new InputBuffer(from.inputs.ids.length, from.inputs.columns.length, HORIZON_TICKS);
+    this.standIns = new StandIns(options, this.buffer);
     this.lateness = new Lateness(options.bufferTicks);
     this.recent = [{ frame: from }];
     this.revision = from.revision;
@@ -103,13 +103,32 @@ export class GameStateEngine {
     return this.recent.at(-1)!.frame;
   }
 
+  frameAt(tick: number): Frame | undefined {
+    const back = this.recent[0]!.frame.tick - tick;
+    return back > 0 ? this.confirmed[this.confirmed.length - back] : this.recent[-back]?.frame;
+  }
+
+  inputAt(player: number, { tick, inputs }: Frame): number[] | undefined {
+    if (this.buffer.has(player, tick))
+      return inputs.columns.map((_, at) => this.buffer.value(player, tick, at));
+    const row = rowOf(inputs.ids, player);
+    return inputs.origins[row] === Origin.real ? inputs.columns.map(({ values }) => values[row]!) : undefined;
+  }
+
   /** Simulations under way are not in it: the GSE that restores it begins them again. */
-  snapshot(): GseSnapshot {
-    const { recent, published, revision, prediction, people } = this;
-    const inputs = this.buffer.snapshot(recent[0]!.frame.tick - MAX_PREDICTED_TICKS);
+  snapshot(isHandover = false): GseSnapshot {
+    const { recent, confirmed, published, revision } = this;
+    const twin = isHandover && this.options.twin ? { confirmed, feed: this.options.twin.state } : undefined;
+    const inputs = this.buffer.snapshot(
+      recent[0]!.frame.tick - Math.max(MAX_PREDICTED_TICKS, twin?.confirmed.length ?? 0),
+    );
     const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
-    const [lateness, corrected] = [this.lateness.rations, [...this.corrected]];
-    return { inputs, recent, published, revision, prediction, staleFrom, lateness, corrected, people };
+    const [lateness, corrected, { people }] = [
+      this.lateness.rations,
+      [...this.standIns.corrected],
+      this.standIns,
+    ];
+    return { inputs, recent, published, revision, staleFrom, lateness, corrected, people, twin };
   }
 
   restore(snapshot: GseSnapshot): void {
@@ -117,11 +136,12 @@ export class GameStateEngine {
     this.recent = snapshot.recent;
     this.published = snapshot.published;
     this.revision = snapshot.revision;
-    this.prediction = snapshot.prediction;
+    this.confirmed = snapshot.twin?.confirmed ?? [];
+    if (snapshot.twin && this.options.twin) this.options.twin.state = snapshot.twin.feed;
     this.staleFrom = snapshot.staleFrom;
     this.lateness.rations = new Map(snapshot.lateness);
-    this.corrected = new Set(snapshot.corrected);
-    this.people = snapshot.people ?? [];
+    this.standIns.corrected = new Set(snapshot.corrected);
+    this.standIns.people = snapshot.people ?? [];
     this.chosenTick = this.latest.tick;
   }
 
@@ -131,7 +151,7 @@ export class GameStateEngine {
    */
   takeOver(published = this.published, asked = published): void {
     if (published.tick > this.latest.tick) {
-      this.recent = [{ frame: published }];
+      [this.recent, this.confirmed] = [[{ frame: published }], []];
       this.published = published;
       this.chosenTick = published.tick;
       this.staleFrom = Infinity;
@@ -148,7 +168,7 @@ export class GameStateEngine {
     if (
       isNews &&
       canStillChange &&
-      !this.corrected.has(player) &&
+      !this.standIns.corrected.has(player) &&
       this.lateness.admit(player, tick, this.chosenTick)
     )
       this.staleFrom = Math.min(this.staleFrom, tick);
@@ -156,21 +176,19 @@ export class GameStateEngine {
 
   /** It holds from the next tick on. */
   setCorrected(player: number, isCorrected: boolean): void {
-    if (isCorrected) this.corrected.add(player);
-    else this.corrected.delete(player);
+    if (isCorrected) this.standIns.corrected.add(player);
+    else this.standIns.corrected.delete(player);
   }
 
   /** How far back each person is judged, and whether they want the twin. It holds from the next tick on. */
   setPeople(people: People['people']): void {
-    this.people = people;
+    this.standIns.people = people;
   }
 
-  /** Takes GSp, and returns false if it is unsound. One for any tick but the next is of no use, and is ignored. */
-  receivePrediction(prediction: Frame): boolean {
-    if (prediction.tick !== this.latest.tick + 1) return true;
-    const isSound = isSoundPrediction(prediction, this.latest);
-    if (isSound) this.prediction = prediction;
-    return isSound;
+  /** What the twin should be asked now, so that its answer is there for the next tick. */
+  questions(): Scenes[] {
+    const isBetweenTicks = this.chosenTick === this.latest.tick;
+    return (isBetweenTicks && this.options.twin?.ask(this.standIns.needs(this), this)) || [];
   }
 
   /** Whether late input is waiting for a `rollBack`. */
@@ -180,19 +198,15 @@ export class GameStateEngine {
 
   /** Simulates the next tick. Its GS also carries the frames that rollbacks have changed since the last one. */
   *advance(): Simulation<TickResult> {
-    const { layout, correction, rollbackTicks } = this.options;
+    const { rollbackTicks, twin } = this.options;
     const { recent } = this;
-    const tick = ++this.chosenTick;
-    const prediction = this.prediction?.tick === tick ? this.prediction : undefined;
-    const { inputs, repeatLast } = this.chooseInputs(tick, prediction);
-    const usesState =
-      prediction && ((correction === 'state' && repeatLast.ids.length > 0) || this.corrected.size > 0);
-    const stateCorrection = usesState ? toStateCorrection(layout, prediction, this.published) : undefined;
+    this.chosenTick++;
+    const { inputs, repeatLast, hadPrediction, stateCorrection } = this.standIns.choose(this.latest);
     const revised = recent
       .map((entry) => entry.frame)
       .filter((each) => each.revision > this.published.revision);
     const revision = Math.max(this.latest.revision, this.leastRevision);
-    const lagging = this.people.filter(({ lagTicks }) => lagTicks > 0);
+    const lagging = this.standIns.people.filter(({ lagTicks }) => lagTicks > 0);
     const lags = new Map(
       lagging.map(({ player, lagTicks }) => [player, Math.min(MAX_REWIND_TICKS, lagTicks)]),
     );
@@ -203,9 +217,11 @@ export class GameStateEngine {
     // A rollback that is waiting or under way keeps its ticks from being confirmed, unless it never catches up.
     if (recent.length > MAX_ROLLBACK_TICKS + 1) this.mendingFrom = this.staleFrom = Infinity;
     const heldFrom = Math.min(this.mendingFrom, this.staleFrom);
-    while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < heldFrom) recent.shift();
+    while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < heldFrom)
+      this.confirmed.push(recent.shift()!.frame);
+    this.confirmed.splice(0, this.confirmed.length - (twin?.historyTicks ?? 0));
     const state = { frame, revised, confirmedTick: recent[0]!.frame.tick };
-    return { state, hadPrediction: prediction !== undefined, repeatLast };
+    return { state, hadPrediction, repeatLast };
   }
 
   /**
@@ -224,54 +240,13 @@ export class GameStateEngine {
       inputs.ids.forEach((player, row) => {
         const wasMissing = inputs.origins[row] !== Origin.real && inputs.origins[row] !== Origin.corrected;
         if (wasMissing && this.buffer.has(player, tick) && !this.lateness.wasRefused(player, tick))
-          this.takeRealInput(inputs, row, tick);
+          this.standIns.takeRealInput(inputs, row, tick);
       });
       frames.push(yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stored, revision));
       if (this.mendingFrom !== from) return;
     }
     for (const frame of frames) entryAt(frame.tick).frame = frame;
     this.mendingFrom = Infinity;
-  }
-
-  private chooseInputs(tick: number, prediction: Frame | undefined): { inputs: Rows; repeatLast: Rows } {
-    const { specs, buffer } = this;
-    const previous = this.latest.inputs;
-    const inputs = emptyRows(previous.ids, Object.keys(this.options.layout.inputs));
-    const [missing, corrected]: [number[], number[]] = [[], []];
-    previous.ids.forEach((player, row) => {
-      const age = buffer.ageAt(player, tick, MAX_PREDICTED_TICKS);
-      const isCorrected = age !== undefined && this.corrected.has(player);
-      if (age === 0 && !isCorrected) return this.takeRealInput(inputs, row, tick);
-      (isCorrected ? corrected : missing).push(row);
-      inputs.origins[row] = isCorrected
-        ? Origin.corrected
-        : age === undefined
-          ? Origin.neutral
-          : Origin.repeated;
-      inputs.ages[row] = age ?? Math.min(MAX_AGE, previous.ages[row]! + 1);
-      specs.forEach((spec, at) => {
-        const last = age === undefined ? spec.neutral : buffer.value(player, tick - age, at);
-        inputs.columns[at]!.values[row] = standInInput(spec, last);
-      });
-    });
-    const repeatLast = pickRows(inputs, missing);
-    const wantsTwin = (row: number): boolean =>
-      !this.people.some((person) => person.player === inputs.ids[row] && !person.wantsTwin);
-    for (const row of prediction ? [...missing.filter(wantsTwin), ...corrected] : []) {
-      if (inputs.origins[row] === Origin.neutral) continue;
-      if (inputs.origins[row] === Origin.repeated)
-        inputs.origins[row] = this.options.correction === 'state' ? Origin.twinState : Origin.twinInput;
-      specs.forEach((spec, at) => {
-        inputs.columns[at]!.values[row] = standInInput(spec, prediction!.inputs.columns[at]!.values[row]!);
-      });
-    }
-    return { inputs, repeatLast };
-  }
-
-  private takeRealInput(inputs: Rows, row: number, tick: number): void {
-    inputs.origins[row] = Origin.real;
-    inputs.ages[row] = 0;
-    inputs.columns.forEach(({ values }, at) => (values[row] = this.buffer.value(inputs.ids[row]!, tick, at)));
   }
 
   private *simulate(

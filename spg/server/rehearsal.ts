@@ -1,6 +1,7 @@
 import { type Game, initialFrame, runEngine } from '../game/game.js';
 import type { Layout } from '../game/layout.generated.js';
 import { GameStateEngine, type Simulation } from './game-state-engine.js';
+import type { TwinSource } from './twin-source.js';
 
 /** Runs a simulation to its end, with the engines called in place. */
 export function runInPlace<Result>(simulation: Simulation<Result>, game: Game): Result {
@@ -10,9 +11,14 @@ export function runInPlace<Result>(simulation: Simulation<Result>, game: Game): 
 }
 
 /** A private match of bots, one tick a call. */
-export function rehearseMatch(layout: Layout, game: Game, players: number): (tick: number) => void {
+export function rehearseMatch(
+  layout: Layout,
+  game: Game,
+  players: number,
+  twin?: TwinSource,
+): (tick: number) => void {
   const gse = new GameStateEngine(
-    { layout, correction: 'input', rollbackTicks: 0 },
+    { layout, correction: 'input', rollbackTicks: 0, twin },
     initialFrame(layout, game, players),
   );
   return (tick) => {
@@ -21,6 +27,7 @@ export function rehearseMatch(layout: Layout, game: Game, players: number): (tic
     for (let player = 0; player < players; player++) {
       if (player !== tick % players) gse.receiveInput(player, tick, bots(player, tick));
     }
+    gse.questions();
     runInPlace(gse.advance(), game);
   };
 }

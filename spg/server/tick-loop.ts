@@ -34,6 +34,11 @@ export class TickLoop {
     this.proceed();
   }
 
+  /** Whether no tick and no rollback is under way or waiting. */
+  get isIdle(): boolean {
+    return !this.inFlight && !this.gse.isStale;
+  }
+
   /** An answer to anything but the open request, as one from before a restart would be, is ignored. */
   answer(engine: Engine, changes: Changes): void {
     const { inFlight } = this;

@@ -1,19 +1,15 @@
 import { hash } from 'node:crypto';
-import type { Cell, Forecaster, Moment, Prediction } from '../forecast/forecast.js';
+import type { GSp, Scenes } from '../messages/wire.generated.js';
 import { csvLine } from '../recordings/csv-line.js';
+import type { Spot } from '../twin/history/track.js';
 import type { LiveMatch } from './live-match.js';
 import { LiveMatches, type MatchLimits, type SavedMatches } from './live-matches.js';
 import type { Scrutiny } from './match-audit.js';
-import type {
-  PlayerPrediction,
-  PlayerVerdict,
-  Reply,
-  Request,
-  TickReply,
-  TickRequest,
-} from './protocol.generated.js';
+import type { PlayerVerdict, Reply, Request, TickReply, TickRequest } from './protocol.generated.js';
 import { errorReply, PROTOCOL_VERSION, Refusal } from './protocol.js';
 import { checkRequest, parseRequest, type Row, RowReader } from './read-request.js';
+import { type Job, type OpenBatch, printAnswers } from './replies.js';
+import type { ServedGame } from './served-game.js';
 import { Spellings } from './spellings.js';
 import type { Answers, Heard, MatchLines, MatchVerdict, Requests, Tally } from './wire.generated.js';
 
@@ -31,20 +27,6 @@ export interface SavedDesk extends SavedMatches {
   spellings: ReturnType<Spellings['snapshot']>[];
 }
 
-interface Query {
-  player: string;
-  moment: Moment;
-  ahead: number;
-}
-
-/** One request on its way through a batch. It ends with a reply or a refusal. */
-interface Job {
-  request?: unknown;
-  reply?: Reply;
-  refusal?: Refusal;
-  queries: Query[];
-}
-
 interface Batch {
   nowMs: number;
   tally: Tally;
@@ -53,25 +35,19 @@ interface Batch {
   verdicts: MatchVerdict[];
   /** The ids of the matches that began or ended. */
   turnover: string[];
+  /** What the twin is to be asked, in the order of the jobs. */
+  queries: { spot: Spot; gap: number }[];
 }
 
 function newBatch(nowMs: number): Batch {
   const tally = { matches: 0, rows: 0, predictions: 0, refusals: 0, hash: 0n };
-  return { nowMs, tally, touched: new Set(), lines: new Map(), verdicts: [], turnover: [] };
+  return { nowMs, tally, touched: new Set(), lines: new Map(), verdicts: [], turnover: [], queries: [] };
 }
 
 /** A batch takes no further request once it is to predict, or to record, so many values. */
 const MAX_BATCH_CELLS = 100_000;
-/** At three bytes a character, it is still within a message's 32 MB. */
-const MAX_ANSWERS_LENGTH = 8 * 1024 * 1024;
-
-/** The shortest of the usual spellings that gives the same float: 0.1, and not 0.10000000149011612. */
-function tidy(value: number): number {
-  const single = Math.fround(value);
-  if (Number.isInteger(single)) return single;
-  const short = Number(single.toPrecision(7));
-  return Math.fround(short) === single ? short : Number(single.toPrecision(9));
-}
+/** Of the values in its scenes, which hold many rows each. */
+const MAX_SCENE_VALUES = 4_000_000;
 
 /** Answers batches of requests. It does no I/O, and is told the time. */
 export class Desk {
@@ -81,44 +57,51 @@ export class Desk {
   private readonly header: string;
 
   constructor(
-    private readonly forecaster: Forecaster,
+    private readonly game: ServedGame,
     private readonly options: DeskOptions,
   ) {
-    const { columns } = forecaster;
-    this.matches = new LiveMatches(forecaster, options, options.scrutiny);
+    const { columns } = game;
+    this.matches = new LiveMatches(game, options, options.scrutiny);
     this.reader = new RowReader(columns);
     this.spellings = columns.map(() => new Spellings());
     this.header = csvLine(['tick', ...columns.map(({ name }) => name)]);
   }
 
-  answer(
+  /** Takes a batch's rows, and writes what the twin must be asked before the batch can be finished. */
+  begin(
     { batch: id, texts, waitedMs }: Requests,
     nowMs: number,
-  ): { answers: Answers; heard: Heard; verdicts: MatchVerdict[]; turnover: string[] } {
+  ): { open: OpenBatch; heard: Heard; verdicts: MatchVerdict[]; turnover: string[] } {
     const batch = newBatch(nowMs);
     const { tally } = batch;
     for (const idle of this.matches.idleAt(nowMs)) this.end(idle, batch);
 
     const jobs: Job[] = [];
-    const width = this.forecaster.columns.length;
-    for (let asked = 0; jobs.length < texts.length && (asked + tally.rows) * width < MAX_BATCH_CELLS;) {
+    const { columns, classic } = this.game;
+    const hasRoom = (asked: number): boolean =>
+      (asked + tally.rows) * columns.length < MAX_BATCH_CELLS &&
+      asked * columns.length * classic.windowRows < MAX_SCENE_VALUES;
+    while (jobs.length < texts.length && hasRoom(batch.queries.length))
       jobs.push(this.take(texts[jobs.length]!, waitedMs[jobs.length]!, batch));
-      asked += jobs.at(-1)!.queries.length;
-    }
-    this.predict(jobs.filter(({ queries }) => queries.length > 0));
-    for (const match of batch.touched) match.forget();
-
-    const replies = this.print(jobs, tally);
-    const areTicks = Uint8Array.from(
-      jobs,
-      ({ reply, refusal }) => +(!refusal && reply?.type === 'predictions'),
+    const wanted = columns.map(({ name }) => name);
+    const questions = classic.inMessages(batch.queries).map((queries, at): Scenes =>
+      classic.scenes(
+        queries.map(({ spot }) => spot),
+        { id: `${id}/${at}`, gaps: queries.map(({ gap }) => gap), wanted },
+      ),
     );
+    for (const match of batch.touched) match.forget();
     return {
-      answers: { batch: id, texts: replies, areTicks, tickMs: 1000 / this.forecaster.layout.tickRate, tally },
+      open: { id, jobs, tally, questions },
       heard: { header: this.header, matches: [...batch.lines.values()] },
       verdicts: batch.verdicts,
       turnover: batch.turnover,
     };
+  }
+
+  /** `predictions` are the twin's answers to the batch's questions. */
+  finish(open: OpenBatch, predictions: GSp[]): Answers {
+    return printAnswers(this.game, this.spellings, open, predictions);
   }
 
   /** Takes the rows of requests that another desk has answered. Their verdicts and their lines have gone out already. */
@@ -150,28 +133,31 @@ export class Desk {
 
   restore(saved: SavedDesk): void {
     this.matches.restore(saved);
-    for (const { name, at } of this.forecaster.columns)
+    for (const { name, at } of this.game.columns)
       for (const value of saved.spellings[saved.names.indexOf(name)]!) this.spellings[at]!.note(value);
   }
 
   private take(text: string, waitedMs: number, batch: Batch): Job {
-    const job: Job = { queries: [] };
+    let parsed: unknown;
     try {
-      const request = checkRequest((job.request = parseRequest(text)));
-      if (request.type !== 'tick') return { ...job, reply: this.serve(request, batch) };
+      const request = checkRequest((parsed = parseRequest(text)));
+      if (request.type !== 'tick') return { reply: this.serve(request, batch), queries: 0 };
       const { match, reply } = this.hear(request, batch);
-      if (waitedMs > (request.timeoutMs ?? Infinity)) return { ...job, reply: { ...reply, isLate: true } };
-      return { ...job, reply, queries: this.ask(request, match, reply) };
+      if (waitedMs > (request.timeoutMs ?? Infinity))
+        return { reply: { ...reply, isLate: true }, queries: 0 };
+      const queries = this.ask(request, match, reply);
+      batch.queries.push(...queries);
+      return { reply, queries: queries.length };
     } catch (error) {
-      return { ...job, refusal: this.refusalOf(error) };
+      return { refusal: errorReply(this.refusalOf(error), parsed) };
     }
   }
 
   private serve(request: Exclude<Request, TickRequest>, batch: Batch): Reply {
     const head = { version: PROTOCOL_VERSION, id: request.id } as const;
     if (request.type === 'hello') {
-      const { layout, version = null, maxAhead } = this.forecaster;
-      return { ...head, type: 'hello', layout, model: version, maxAhead };
+      const { layout, classic, maxAhead } = this.game;
+      return { ...head, type: 'hello', layout, model: classic.version ?? null, maxAhead };
     }
     return { ...head, type: 'ended', match: request.match, ...this.end(request.match, batch) };
   }
@@ -179,7 +165,7 @@ export class Desk {
   /** Takes all of a request or, if it is refused, none of it. */
   private hear(request: TickRequest, batch: Batch): { match: LiveMatch; reply: TickReply } {
     const { id, match: name, tick, ahead = 0, left = [] } = request;
-    const { maxAhead } = this.forecaster;
+    const { maxAhead } = this.game;
     if (ahead > maxAhead) throw new Refusal('limit', 'ahead', `is ${ahead}. Send at most ${maxAhead}.`);
     const rows = this.reader.rowsOf(request);
     const { match, isNew } = this.matches.enter(request, rows, batch.nowMs);
@@ -213,7 +199,7 @@ export class Desk {
   }
 
   private keep(name: string, match: LiveMatch, { player, tick, values }: Row, batch: Batch): void {
-    for (const { kind, at } of this.forecaster.columns)
+    for (const { kind, at } of this.game.columns)
       if (kind === 'category' && values[at] !== undefined) this.spellings[at]!.note(values[at]);
     const line = csvLine([tick, ...values]);
     const { tally } = batch;
@@ -239,60 +225,14 @@ export class Desk {
     return lines.get(match);
   }
 
-  private ask({ tick, ahead = 0, want }: TickRequest, match: LiveMatch, reply: TickReply): Query[] {
-    const queries: Query[] = [];
-    for (const player of new Set(want ?? match.playersHeard(tick - this.forecaster.maxAhead, tick - 1))) {
-      const moment = match.momentFor(player, tick + ahead);
-      if (moment) queries.push({ player, moment, ahead: tick + ahead - moment.tick });
+  private ask({ tick, ahead = 0, want }: TickRequest, match: LiveMatch, reply: TickReply): Batch['queries'] {
+    const queries: Batch['queries'] = [];
+    for (const player of new Set(want ?? match.playersHeard(tick - this.game.maxAhead, tick - 1))) {
+      const spot = match.spotFor(player, tick + ahead);
+      if (spot) queries.push({ spot, gap: tick + ahead - spot.track.ticks[spot.row]! });
       else (reply.unknown ??= []).push(player);
     }
     return queries;
-  }
-
-  private predict(jobs: Job[]): void {
-    if (jobs.length === 0) return;
-    try {
-      const predictions = this.forecaster.predict(jobs.flatMap(({ queries }) => queries));
-      let next = 0;
-      for (const { reply, queries } of jobs)
-        (reply as TickReply).predictions = queries.map((query) => this.describe(query, predictions[next++]!));
-    } catch (error) {
-      // One at a time, so that only the match at fault goes without.
-      if (jobs.length > 1) for (const job of jobs) this.predict([job]);
-      else jobs[0]!.refusal = this.refusalOf(error);
-    }
-  }
-
-  private describe({ player, moment, ahead }: Query, { place, cells }: Prediction): PlayerPrediction {
-    const valueOf = (cell: Cell, at: number): PlayerPrediction['state'][string] =>
-      typeof cell === 'string' ? this.spellings[at]!.spell(cell) : cell === undefined ? null : tidy(cell);
-    const entries = this.forecaster.columns.map(({ name, at }) => [name, valueOf(cells[at], at)] as const);
-    const inputCount = Object.keys(this.forecaster.layout.inputs).length;
-    return {
-      player,
-      tick: moment.tick + ahead,
-      gap: ahead,
-      method: place?.method ?? null,
-      radius: place?.radius === undefined ? null : tidy(place.radius),
-      inputs: Object.fromEntries(entries.slice(0, inputCount)) as PlayerPrediction['inputs'],
-      state: Object.fromEntries(entries.slice(inputCount)),
-    };
-  }
-
-  private print(jobs: Job[], tally: Tally): string[] {
-    let length = 0;
-    return jobs.map((job) => {
-      const text = job.refusal ? '' : JSON.stringify(job.reply);
-      if (length + text.length > MAX_ANSWERS_LENGTH)
-        job.refusal = new Refusal('limit', '', 'the reply is too large. Ask for fewer players with "want".');
-      if (job.refusal) {
-        tally.refusals++;
-        return errorReply(job.refusal, job.request);
-      }
-      length += text.length;
-      tally.predictions += job.queries.length;
-      return text;
-    });
   }
 
   private refusalOf(error: unknown): Refusal {

@@ -1,8 +1,10 @@
-import type { Cell, Forecaster, MatchHistory, Moment } from '../forecast/forecast.js';
-import { tracksOf } from '../forecast/history.js';
+import type { Cell } from '../twin/columns.js';
+import { MatchTracks } from '../twin/history/match-tracks.js';
+import type { Spot } from '../twin/history/track.js';
 import type { MatchAudit, SavedAudit } from './match-audit.js';
 import type { PlayerVerdict } from './protocol.generated.js';
 import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
+import type { ServedGame } from './served-game.js';
 
 export interface SavedMatch {
   serial: string;
@@ -19,29 +21,24 @@ export class LiveMatch {
   tick = -Infinity;
   heardAtMs = 0;
 
-  private readonly history: MatchHistory;
+  private readonly history: MatchTracks;
   private readonly recent: RecentRows;
   /** One who has left stays until their history is forgotten, since others' predictions may look at it. */
   private readonly roster = new Map<string, { tick: number; hasLeft: boolean }>();
 
   /** `serial` tells it from any other match that has had its id. */
   constructor(
-    private readonly forecaster: Forecaster,
+    private readonly game: ServedGame,
     readonly serial: string,
     private readonly audit?: MatchAudit,
   ) {
-    this.history = forecaster.newMatch();
-    this.recent = new RecentRows(forecaster.columns);
+    this.history = new MatchTracks(game.classic.format, game.layout);
+    this.recent = new RecentRows(game.columns);
   }
 
-  static restore(
-    forecaster: Forecaster,
-    saved: SavedMatch,
-    savedNames: string[],
-    audit?: MatchAudit,
-  ): LiveMatch {
-    const match = new LiveMatch(forecaster, saved.serial, audit);
-    for (const row of readSavedRows(saved.rows, savedNames, forecaster.columns)) match.add(...row);
+  static restore(game: ServedGame, saved: SavedMatch, savedNames: string[], audit?: MatchAudit): LiveMatch {
+    const match = new LiveMatch(game, saved.serial, audit);
+    for (const row of readSavedRows(saved.rows, savedNames, game.columns)) match.add(...row);
     for (const player of saved.left) match.leave(player);
     [match.tick, match.heardAtMs] = [saved.tick, saved.heardAtMs];
     return match;
@@ -54,7 +51,7 @@ export class LiveMatch {
 
   /** How many of them still will at a later tick. */
   sizeAt(later: number): number {
-    return [...this.roster.values()].filter(({ tick }) => tick >= later - this.forecaster.maxAhead).length;
+    return [...this.roster.values()].filter(({ tick }) => tick >= later - this.game.maxAhead).length;
   }
 
   remembers(player: string): boolean {
@@ -71,7 +68,7 @@ export class LiveMatch {
 
   /** Returns false, and adds nothing, if the row is too old or not the player's latest. */
   add(player: string, tick: number, cells: Cell[]): boolean {
-    if (tick < this.tick - this.forecaster.maxAhead || !this.history.add(player, tick, cells)) return false;
+    if (tick < this.tick - this.game.maxAhead || !this.history.add(player, tick, cells)) return false;
     this.recent.add(player, tick, cells);
     this.roster.set(player, { tick, hasLeft: false });
     return true;
@@ -83,15 +80,15 @@ export class LiveMatch {
   }
 
   /** What to predict the player from, unless they are not here or that tick is too far from their last row. */
-  momentFor(player: string, tick: number): Moment | undefined {
+  spotFor(player: string, tick: number): Spot | undefined {
     const entry = this.roster.get(player);
-    if (!entry || entry.hasLeft || tick - entry.tick > this.forecaster.maxAhead) return undefined;
-    return this.history.moment(player);
+    if (!entry || entry.hasLeft || tick - entry.tick > this.game.maxAhead) return undefined;
+    return this.history.latest(player);
   }
 
   /** The players who have just been flagged or cleared. */
   judge(hasEnded = false): PlayerVerdict[] {
-    return this.audit?.judge(tracksOf(this.history), hasEnded ? Infinity : this.tick) ?? [];
+    return this.audit?.judge(this.history.tracks, hasEnded ? Infinity : this.tick) ?? [];
   }
 
   /** Those of the flagged players who are here. */
@@ -99,11 +96,11 @@ export class LiveMatch {
     return [...(this.audit?.flagged ?? [])].filter((player) => this.roster.get(player)?.hasLeft === false);
   }
 
-  /** Ends every moment that was taken of it. */
+  /** Ends every spot that was taken of it. */
   forget(): void {
     this.history.forget(this.tick);
     for (const [player, { tick }] of this.roster) {
-      if (tick >= this.tick - this.forecaster.maxAhead) continue;
+      if (tick >= this.tick - this.game.maxAhead) continue;
       this.roster.delete(player);
       this.recent.drop(player);
     }

@@ -1,5 +1,4 @@
 import { InputError } from '../../aif/sdk/index.js';
-import type { Forecaster } from '../forecast/forecast.js';
 import type { Layout } from '../game/layout.generated.js';
 import { layoutDifference } from '../game/layout.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
@@ -8,6 +7,7 @@ import type { TickRequest } from './protocol.generated.js';
 import { Refusal } from './protocol.js';
 import type { Row } from './read-request.js';
 import { rowBytes } from './recent-rows.js';
+import type { ServedGame } from './served-game.js';
 
 export interface MatchLimits {
   matches: number;
@@ -35,7 +35,7 @@ export class LiveMatches {
   private begun = 0;
 
   constructor(
-    private readonly forecaster: Forecaster,
+    private readonly game: ServedGame,
     private readonly limits: MatchLimits,
     private readonly scrutiny?: Scrutiny,
   ) {}
@@ -53,7 +53,7 @@ export class LiveMatches {
     }
     const going = known && request.tick >= known.tick ? known : undefined;
     this.checkRoom(request, rows, going);
-    const match = going ?? new LiveMatch(this.forecaster, `${nowMs}/${++this.begun}`, this.auditFrom());
+    const match = going ?? new LiveMatch(this.game, `${nowMs}/${++this.begun}`, this.auditFrom());
     [match.tick, match.heardAtMs] = [request.tick, nowMs];
     this.byId.delete(request.match);
     this.byId.set(request.match, match);
@@ -85,7 +85,7 @@ export class LiveMatches {
 
   /** Of those among these matches that exist. */
   snapshot(ids = this.ids): SavedMatches {
-    const { layout, columns } = this.forecaster;
+    const { layout, columns } = this.game;
     const share = SNAPSHOT_ROWS_BYTES / rowBytes(columns) / Math.max(1, this.remembered());
     const rowsEach = Math.max(MIN_SAVED_ROWS, Math.floor(share));
     return {
@@ -98,11 +98,11 @@ export class LiveMatches {
 
   /** Adds to the matches that are here, whatever the limits. */
   restore({ layout, names, begun, matches }: SavedMatches): void {
-    const difference = layoutDifference(layout, this.forecaster.layout, 'any order');
+    const difference = layoutDifference(layout, this.game.layout);
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
     this.begun = Math.max(this.begun, begun);
     for (const [id, saved] of matches)
-      this.byId.set(id, LiveMatch.restore(this.forecaster, saved, names, this.auditFrom(saved)));
+      this.byId.set(id, LiveMatch.restore(this.game, saved, names, this.auditFrom(saved)));
   }
 
   private auditFrom(saved?: SavedMatch): MatchAudit | undefined {
@@ -116,7 +116,7 @@ export class LiveMatches {
   }
 
   private checkRoom({ tick, left = [] }: TickRequest, rows: Row[], match: LiveMatch | undefined): void {
-    const present = new Set(match?.playersHeard(tick - this.forecaster.maxAhead));
+    const present = new Set(match?.playersHeard(tick - this.game.maxAhead));
     const joining = new Set(rows.map(({ player }) => player).filter((player) => !present.has(player)));
     if (joining.size === 0) return;
     const leaving = new Set(left.filter((player) => present.has(player) || joining.has(player)));

@@ -1,7 +1,7 @@
 import type { Detector } from '../audit/detector.js';
 import { type Policy, rulingOn } from '../audit/policy.js';
 import { type SavedWatch, SPREAD_SECONDS, Watch } from '../audit/watch.js';
-import type { Track } from '../forecast/track.js';
+import type { Track } from '../twin/history/track.js';
 import type { PlayerVerdict } from './protocol.generated.js';
 
 /** How a sidecar looks for cheats. */

@@ -1,8 +1,7 @@
 import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
 import { suggest } from '../../aif/sdk/index.js';
 import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
-import type { ColumnSpec } from '../forecast/columns.js';
-import type { Cell } from '../forecast/forecast.js';
+import type { Cell, ColumnSpec } from '../twin/columns.js';
 import { legalInput } from '../game/layout.js';
 import { meansEmpty } from '../recordings/csv-row.js';
 import type { PlayerRow, Request, TickRequest, Value } from './protocol.generated.js';

@@ -1,5 +1,4 @@
-import type { ColumnSpec } from '../forecast/columns.js';
-import type { Cell } from '../forecast/forecast.js';
+import type { Cell, ColumnSpec } from '../twin/columns.js';
 
 /** For each player. It covers all that the networks look back at. */
 export const MAX_RECENT_ROWS = 128;

@@ -76,7 +76,7 @@ async function prepare(folder: string, layout: Layout): Promise<string[]> {
   const files = fs.readdirSync(folder);
   const path = join(folder, LAYOUT_FILE);
   if (files.includes(LAYOUT_FILE)) {
-    const difference = layoutDifference(await openLayout(folder), layout, 'any order');
+    const difference = layoutDifference(await openLayout(folder), layout);
     if (difference === undefined) return files;
     throw new InputError(
       `${path}: is not the layout being served: ${difference}. Serve a model of that game, or record to another folder.`,

@@ -1,5 +1,5 @@
 import { noise } from '../../netcode/random.js';
-import type { ColumnSpec } from '../forecast/columns.js';
+import type { ColumnSpec } from '../twin/columns.js';
 import type { PlayerRow, TickRequest } from './protocol.generated.js';
 import { PROTOCOL_VERSION } from './protocol.js';
 import type { Requests } from './wire.generated.js';

@@ -1,6 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Desk, SavedDesk } from './desk.js';
-import type { Arrival, MatchCopy, Share, ShareResult } from './wire.generated.js';
+import type { OpenBatch } from './replies.js';
+import type { Arrival, MatchCopy, Share, ShareDone } from './wire.generated.js';
 
 const COPY_FORMAT = 'sidecar-match/1';
 /** For each column. A copy of every match would otherwise hold those of all the others. */
@@ -17,17 +18,21 @@ export class Replica {
     private readonly onFault: (error: unknown) => void,
   ) {}
 
-  work({ step, follows, arrivals, wanted, requests }: Share, nowMs: number): ShareResult {
+  /** Undefined for a share that it will not do. `rest` is what goes back with the batch's answers. */
+  begin(
+    { step, follows, arrivals, wanted, requests }: Share,
+    nowMs: number,
+  ): { open: OpenBatch; rest: Omit<ShareDone, 'answers'> } | undefined {
     const { desk } = this;
     // After a restart our matches are as old as the checkpoint, and the gateway has newer copies.
     const isBehind = follows !== '' && follows !== this.lastBatch;
-    if (step === 'probe' || isBehind) return { missed: requests.batch };
+    if (step === 'probe' || isBehind) return undefined;
     if (step === 'work' && follows === '') desk.clear();
     for (const arrival of arrivals) this.adopt(arrival, nowMs);
-    const { turnover, ...done } = desk.answer(requests, nowMs);
+    const { open, turnover, ...found } = desk.begin(requests, nowMs);
     this.lastBatch = requests.batch;
     const copied = step === 'report' ? desk.matchIds : [...new Set([...wanted, ...turnover])];
-    return { done: { ...done, copies: copied.map((match) => this.copy(match)) } };
+    return { open, rest: { ...found, copies: copied.map((match) => this.copy(match)) } };
   }
 
   snapshot(): SavedReplica {

@@ -62,6 +62,7 @@ export class Switchboard {
   private readonly queue: Waiting[] = [];
   private queuedLength = 0;
   private batchOut: string | undefined;
+  private hasSettled = false;
 
   constructor(private readonly limits: { rate: number; ticks?: number }) {}
 
@@ -117,7 +118,9 @@ export class Switchboard {
 
   settle(answers: Answers, nowMs: number): void {
     const isOurs = answers.batch === this.batchOut;
-    if (isOurs) this.batchOut = undefined;
+    // Before our first, the answers are to an earlier gateway's batch. After it, a restarted forecaster is repeating itself.
+    if (!isOurs && this.hasSettled) return;
+    if (isOurs) [this.batchOut, this.hasSettled] = [undefined, true];
     this.answer(isOurs ? this.queue.splice(0, answers.texts.length) : [], answers, nowMs);
   }
 

@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { BurstBuffer } from '../../aif/communication/burst-buffer.js';
 import { alignedWithin } from '../../aif/communication/bytes.js';
-import { markInStep } from '../../spg/forecast/features/crowd.js';
-import { nearestOthers } from '../../spg/forecast/features/neighbours.js';
+import { markInStep } from '../../spg/twin/history/crowd.js';
+import { nearestOthers } from '../../spg/twin/history/neighbours.js';
 import { SEEDED } from '../support/files.js';
 
 test('the neighbours in a crowd are those of a full search, with ties, absences and unknown places', () => {

@@ -157,9 +157,7 @@ describe('the four AI AIMs', () => {
     ['m', 'a', 1, 1, 0, 0, 0, 10, 'run', 3, 'hill'],
     ['m', 'a', 2, 0.5, 1, 0, 0, 20, 'jump', undefined, 'hill'],
   ];
-  const twin = {
-    predict: (queries) => queries.map(() => ({ cells: [0.75, 0, 0, 0, 355, 'jump', 2, 'hill'] })),
-  };
+  const twin = () => ({ stick: 0.75, heading: 355, pose: 'jump', lives: 2 });
 
   test('stand each beside its own baseline, with the errors worked out by hand', async () => {
     const { aims } = await evaluated(recordingOf(layout, rows), { ahead: [1] }, twin);
@@ -196,7 +194,12 @@ test('the cost is the median and the 99th percentile of the runs after the warm-
     const call = calls++ % 210;
     clockMs += (length / 8) * (call < 10 ? 50 : call < 13 ? 2 : 1);
   };
-  const costs = measureCost({ layout: { tickRate: 50 }, predict }, [{}], 1, () => clockMs);
+  const costs = measureCost(
+    { format: { layout: { tickRate: 50 }, columns: [] }, scenes: (spots) => spots, predict },
+    [{}],
+    1,
+    () => clockMs,
+  );
   expect(costs.map(({ missingPlayers }) => missingPlayers)).toEqual([1, 8, 64]);
   expect(costs[1]).toMatchObject({
     runs: 200,

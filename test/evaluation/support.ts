@@ -1,6 +1,7 @@
-import { evaluateForecaster } from '../../spg/evaluation/evaluate.js';
-import { classicForecaster } from '../../spg/forecast/open-forecaster.js';
+import { evaluateOpenTwin } from '../../spg/evaluation/evaluate.js';
+import { Examiner } from '../../spg/evaluation/moments.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
+import { InlineTwin } from '../../spg/twin/twin.js';
 import { folderWith } from '../support/files.js';
 
 export const PLANE = { x: { kind: 'position' }, y: { kind: 'position' } };
@@ -22,19 +23,55 @@ export function track(match, player, length, cellsAt) {
 
 /** A twin whose errors are known beforehand: it answers the truth, moved by `offset`. */
 export function offBy(offset, radius = 1) {
-  const path = (moment) => (ahead) => {
-    const position = moment.truePosition(ahead)?.map((value, axis) => value + offset(moment, ahead)[axis]);
-    return position && { position, radius, method: 'learned' };
+  return (moment, ahead, last) => {
+    const truth = moment.truePosition(ahead) ?? [];
+    const moves = truth.map((value, axis) => value + offset(moment, ahead)[axis] - last[axis]);
+    return { ...Object.fromEntries(moves.map((move, axis) => [axis, move])), radius };
   };
-  return { paths: (moments) => moments.map(path) };
 }
 
-/** Evaluates the classic forecaster, with the methods of `twin` in place of its own. */
-export async function evaluated(folder, options = {}, twin = {}) {
+/** A twin with no model, in whose answers `guess` replaces columns by name, and positions by their axis. */
+function guessing(layout, guess) {
+  const twin = new InlineTwin({ layout });
+  const [write, classic, spotsByWindow] = [twin.scenes.bind(twin), twin.predict, new WeakMap()];
+  twin.scenes = (spots, question) => {
+    const scenes = write(spots, question);
+    return spotsByWindow.set(scenes.own, spots) && scenes;
+  };
+  twin.predict = (scenes) => {
+    const answer = classic(scenes);
+    const moments = guess
+      ? new Examiner(twin, twin.tuning).moments(spotsByWindow.get(scenes.own), scenes)
+      : [];
+    const gapsEach = scenes.gaps.length / moments.length;
+    for (let at = 0; at < scenes.gaps.length && guess; at++) {
+      const scene = Math.floor(at / gapsEach);
+      const { radius, ...values } = guess(
+        moments[scene],
+        scenes.gaps[at],
+        scenes.place.map(({ values }) => values[scene]),
+      );
+      if (radius) [answer.radii[at], answer.methods[at]] = [radius, 4];
+      for (const series of answer.columns) {
+        const value =
+          values[series.name] ?? values[scenes.place.findIndex(({ name }) => name === series.name)];
+        if (value !== undefined)
+          series.values[at] = typeof value === 'string' ? series.categories.push(value) - 1 : value;
+      }
+    }
+    return answer;
+  };
+  return twin;
+}
+
+/** Evaluates a twin that answers as `guess` says. */
+export async function evaluated(folder, options = {}, guess = undefined) {
   const recording = await openRecording(folder);
   try {
-    const forecaster = { ...classicForecaster(recording.layout), ...twin };
-    return await evaluateForecaster(recording, forecaster, { model: 'model', ...options });
+    return await evaluateOpenTwin(
+      { recording, twin: guessing(recording.layout, guess) },
+      { model: 'model', ...options },
+    );
   } finally {
     await recording.close();
   }

@@ -9,7 +9,7 @@ import { SERVER } from '../../spg/lockstep/match.js';
 import { decodePacket } from '../../spg/lockstep/packets.js';
 import { progressOf } from '../../spg/lockstep/progress.js';
 import { LockstepScorer } from '../../spg/lockstep/scorer.js';
-import { emptyRows, Origin, sequentialIds } from '../../spg/messages/frame.js';
+import { Origin } from '../../spg/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/game-state-engine.js';
 import { runInPlace } from '../../spg/server/rehearsal.js';
 import { SEEDED } from '../support/files.js';
@@ -207,12 +207,7 @@ describe('an election', () => {
 
 describe('a missing input', () => {
   const fill = (guessed) => {
-    const guess = () => {
-      const rows = emptyRows(sequentialIds(3), ['aim', 'serve', 'up', 'down']);
-      rows.origins.fill(Origin.twinInput);
-      rows.columns.forEach(({ values }) => values.fill(guessed()));
-      return rows;
-    };
+    const guess = () => guessed() && Array.from({ length: 4 }, guessed);
     const optionsOf = () => ({ read: () => [0.25, 1, 0, 0], filler: { observe() {}, guess } });
     const table = tableOf({ players: 3, network: 'perfect', ticks: 300, faults: 'cut:2@100-200', optionsOf });
     agreed(table);
@@ -227,8 +222,8 @@ describe('a missing input', () => {
     expect(inputs[90]).toEqual({ origin: Origin.neutral, values: [0, 0, 0, 0] });
   });
 
-  test('is the last one if the guess is unsound', () => {
-    expect(fill(() => NaN)[60]).toEqual({ origin: Origin.repeated, values: [0.25, 0, 0, 0] });
+  test('is the last one if there is no guess', () => {
+    expect(fill(() => undefined)[60]).toEqual({ origin: Origin.repeated, values: [0.25, 0, 0, 0] });
   });
 
   test('still fires once if it comes late', () => {

@@ -64,16 +64,17 @@ describeWithBroker('with a process for each peer', () => {
     const [apart, together] = await Promise.all([run(set, '--bus', 'nats'), run(set)]);
     expectOneHash(apart.summary);
     expect(apart.summary).toEqual(together.summary);
-    expect(new Set(apart.aims.map(({ pid }) => pid)).size).toBe(apart.aims.length);
+    // The twin's five AIMs share a process.
+    expect(new Set(apart.aims.map(({ pid }) => pid)).size).toBe(apart.aims.length - 4);
   });
 
   test("the host's process is killed, another peer is elected, and the first comes back to the same hash", async () => {
     const set = { players: 3, ticks: 1000, game: 'pong', clock: 'stepped' };
     const place = Object.fromEntries(
-      ['Server', 'GSE-AI', 'Gateway', 'Scorer', 'Peer[1]', 'Peer[2]'].map((aim) => [aim, 'rest']),
+      ['Server', 'Twin', 'Gateway', 'Scorer', 'Peer[1]', 'Peer[2]'].map((aim) => [aim, 'rest']),
     );
     const { run: match, pidOf } = await started('lockstep', { bus: 'nats', set, place });
-    await untilRead(match, 'Peer[0]', ({ outputs }) => outputs.find(({ name }) => name === 'CD').sent > 60);
+    await untilRead(match, 'Peer[0]', ({ outputs }) => outputs.find(({ name }) => name === 'Out').sent > 60);
     process.kill(pidOf('Peer[0]'), 'SIGKILL');
     const { status, aims, outputs } = await match.result;
     expect([status, aims.find(({ name }) => name === 'Peer[0]').restarts]).toEqual(['completed', 1]);

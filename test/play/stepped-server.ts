@@ -7,14 +7,14 @@ import { newLobby } from '../../spg/gateway/lobby.js';
 import { column } from '../../spg/messages/frame.js';
 import { arrivalMs, arrivingTick, dueTick } from '../../spg/server/timeline.js';
 import { table } from '../support/controller-data.js';
-import { layout, newMatch, tick } from '../support/match.js';
+import { answer, layout, newMatch, tick } from '../support/match.js';
 
 export const TOKEN = 'an-invitation-for-tests';
 export const TICK_MS = 1000 / 60;
 const MAP = { version: 1, tileSize: 4000, walls: [] };
 
-/** Two people in an empty arena, with its CPU actor far away. The twin repeats the last input. */
-export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks = 30 } = {}) {
+/** Two people in an empty arena, with its CPU actor far away. The twin repeats the last input, unless `predict` is given. */
+export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks = 30, predict } = {}) {
   const match = newMatch({ players: 2, map: MAP, place: { x: [...x, 2000], y: [...y, 2000] } });
   const { gse, game } = match;
   const [gate, bindings] = [new Gate(table, 2), new Bindings(arena)];
@@ -56,7 +56,7 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
       hall.sweep();
       gse.setPeople(hall.people());
       while (gse.latest.tick < dueTick(layout, server.nowMs, 2)) {
-        gse.receivePrediction({ ...gse.latest, tick: gse.latest.tick + 1 });
+        answer(match, {}, predict);
         const { state } = tick(gse, game);
         server.frames.push(state.frame);
         hall.publish(state);

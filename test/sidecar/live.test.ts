@@ -34,7 +34,7 @@ describeWithBroker('with a process for each AIM', () => {
     ]);
     const { aims, outputs } = await run.stop();
     expect([aims.map(({ restarts }) => restarts), outputs.Summary]).toMatchObject([
-      [0, 1, 0],
+      [0, 1, 1, 1, 1, 1, 1, 0],
       { ticks: 601, rows: 1001 },
     ]);
     const warnings = [];

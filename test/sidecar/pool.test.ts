@@ -8,10 +8,19 @@ import { newDesk, row, textOf, tick } from './support.js';
 
 function newPool({ replicas = 3, ticks, ...limits } = {}) {
   const [replies, lines, logs] = [[], [], []];
-  const fresh = (replica) =>
-    new Replica(newDesk({ replica, ...limits }).desk, (error) => {
+  const fresh = (index) => {
+    const { desk, finish } = newDesk({ replica: index, ...limits });
+    const replica = new Replica(desk, (error) => {
       throw error;
     });
+    const work = (share, nowMs) => {
+      const begun = replica.begin(share, nowMs);
+      return begun
+        ? { done: { ...begun.rest, answers: finish(begun.open) } }
+        : { missed: share.requests.batch };
+    };
+    return Object.assign(replica, { work });
+  };
   const members = range(replicas).map((index) => ({ replica: fresh(index), inbox: [], isFrozen: false }));
   let works = 0;
   const log = (text) => logs.push(text);
@@ -109,7 +118,7 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
     const [pool, alone, expected, rows, ticks] = [newPool(), newDesk(), [], [], [0, 0, 0]];
     let passedMs = 0;
     const send = (request) => {
-      const { answers, heard } = alone.desk.answer({ batch: '', texts: [textOf(request)], waitedMs: [0] }, 0);
+      const { answers, heard } = alone.answer({ batch: '', texts: [textOf(request)], waitedMs: [0] }, 0);
       expected.push(JSON.parse(answers.texts[0]));
       for (const each of heard.matches)
         rows.push(...each.lines.map((text) => [each.match, each.serial, text]));

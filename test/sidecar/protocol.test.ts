@@ -1,15 +1,15 @@
 import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
-import { classicForecaster } from '../../spg/forecast/open-forecaster.js';
 import { MAX_REMEMBERED } from '../../spg/sidecar/live-matches.js';
 import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
+import { servedGame } from '../../spg/sidecar/served-game.js';
 import { MAX_WAITING, Switchboard } from '../../spg/sidecar/switchboard.js';
 import { SEEDED } from '../support/files.js';
 import { driveGame } from '../support/made-games.js';
 import { range } from '../support/workflows.js';
 import { LAYOUT, newDesk, readReply, requestsOf, row, textOf, tick } from './support.js';
 
-const { maxAhead } = classicForecaster(LAYOUT);
+const { maxAhead } = servedGame(LAYOUT);
 const placesOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
 const end = (match) => ({ version: 1, type: 'end', match });
 
@@ -194,23 +194,25 @@ describe('a refused request', () => {
 });
 
 describe('a batch', () => {
-  const spied = (check = () => undefined) => {
-    const [real, calls] = [classicForecaster(LAYOUT), []];
-    const predict = (queries) => (calls.push(queries.length), check(queries), real.predict(queries));
-    return { calls, forecaster: { ...real, predict } };
-  };
-
-  test('of many matches is one call of the forecaster', () => {
-    const [{ calls, forecaster }, matches] = [spied(), range(20).map(String)];
-    walking({ forecaster }, matches).batch(matches.map((match) => tick(match, 3)));
-    expect(calls).toEqual([40]);
+  test('of many matches is one question to the twin', () => {
+    const matches = range(20).map(String);
+    const { questions } = walking({}, matches).batch(matches.map((match) => tick(match, 3)));
+    expect(questions.map(({ players }) => players.length)).toEqual([40]);
   });
 
-  test('on which the forecaster fails costs only the match at fault its answer', () => {
-    const { forecaster } = spied((queries) => expect(queries.map(({ ahead }) => ahead)).not.toContain(7));
-    const { batch, faults } = walking({ forecaster }, ['m', 'n']);
-    const { replies } = batch([tick('m', 9), tick('n', 3)]);
-    expect([replies[0].code, replies[1].predictions.length, faults.length]).toEqual(['internal', 2, 1]);
+  test('of many wide rows is asked in several messages, each within the limit', () => {
+    const wide = Object.fromEntries(range(240).map((at) => [`n${at}`, { kind: 'number' }]));
+    const { batch } = newDesk({ layout: { ...LAYOUT, state: { ...LAYOUT.state, ...wide } } });
+    batch([
+      tick(
+        'm',
+        1,
+        range(250).map((at) => row(`p${at}`, at)),
+      ),
+    ]);
+    const { questions, replies } = batch([tick('m', 2)]);
+    expect(questions.length).toBe(5);
+    expect(replies[0].predictions.map(({ state }) => state.x)).toEqual(range(250));
   });
 
   test('gives the same replies and hash however it is cut, and across a snapshot', () => {
@@ -230,7 +232,7 @@ describe('a batch', () => {
   });
 
   test('of the warm-up is one that gets predictions', () => {
-    const { texts } = rehearsalBatch(classicForecaster(LAYOUT).columns, 0);
+    const { texts } = rehearsalBatch(servedGame(LAYOUT).columns, 0);
     expect(newDesk().batch(texts).tally).toMatchObject({ predictions: 4, refusals: 0 });
   });
 
@@ -272,7 +274,7 @@ describe('a snapshot', () => {
 
 describe('the switchboard', () => {
   function wired(limits = {}) {
-    const [board, { desk }, replies] = [new Switchboard({ rate: 1e6, ...limits }), newDesk(), []];
+    const [board, { answer }, replies] = [new Switchboard({ rate: 1e6, ...limits }), newDesk(), []];
     const line = board.newLine(0);
     const submit = (request, nowMs = 0, from = line) =>
       board.submit(from, Buffer.from(textOf(request)), nowMs, (text) => replies.push(readReply(text)));
@@ -280,7 +282,7 @@ describe('the switchboard', () => {
       board,
       replies,
       submit,
-      answer: (batch, nowMs) => board.settle(desk.answer(batch, 0).answers, nowMs),
+      answer: (batch, nowMs) => board.settle(answer(batch, 0).answers, nowMs),
     };
   }
 

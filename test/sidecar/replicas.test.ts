@@ -8,8 +8,8 @@ import { dial, newDesk, row, startSidecar, tick } from './support.js';
 test('one replica keeps its name and fails the run, and one of several does not', () => {
   const forecasters = (set) =>
     loadWorkflow('spg-sidecar', { set })
-      .graph.aims.slice(1, -1)
-      .map(({ name, onDegraded }) => `${name} ${onDegraded}`);
+      .graph.aims.filter(({ name }) => name.endsWith('/Handler'))
+      .map(({ worker, onDegraded }) => `${worker} ${onDegraded}`);
   expect(forecasters({})).toEqual(['Forecaster StopModule']);
   expect(forecasters({ replicas: 2 })).toEqual(['Forecaster[0] Continue', 'Forecaster[1] Continue']);
 });

@@ -5,8 +5,8 @@ import { findNatsServer, startBroker } from '../../aif/control/broker.js';
 import { Children } from '../../aif/execution/children.js';
 import { compileSchema } from '../../aif/json/schema.js';
 import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
-import { classicForecaster } from '../../spg/forecast/open-forecaster.js';
 import { Desk } from '../../spg/sidecar/desk.js';
+import { servedGame } from '../../spg/sidecar/served-game.js';
 import { folderWith } from '../support/files.js';
 import { started } from '../support/workflows.js';
 
@@ -43,17 +43,23 @@ export function readReply(text) {
   return reply;
 }
 
-/** The forecaster AIM's core. `batch` gives all that a batch yields, and `ask` the reply to one request. */
-export function newDesk({ layout = LAYOUT, forecaster = classicForecaster(layout), ...options } = {}) {
+/** The Handler's core, with the classic methods as its twin. `batch` gives all that a batch yields, and `ask` the reply to one request. */
+export function newDesk({ layout = LAYOUT, ...options } = {}) {
+  const game = servedGame(layout);
   const faults = [];
   const limits = { matches: 256, players: 256, idleSeconds: 60, isRecording: true };
-  const desk = new Desk(forecaster, { ...limits, onFault: (error) => faults.push(error), ...options });
+  const desk = new Desk(game, { ...limits, onFault: (error) => faults.push(error), ...options });
+  const finish = (open) => desk.finish(open, open.questions.map(game.classic.predict));
+  const answer = (requests, nowMs) => {
+    const { open, heard } = desk.begin(requests, nowMs);
+    return { answers: finish(open), heard, questions: open.questions };
+  };
   const batch = (requests, { nowMs = 0, waitedMs = 0 } = {}) => {
     const texts = requests.map(textOf);
-    const { answers, heard } = desk.answer({ batch: '', texts, waitedMs: texts.map(() => waitedMs) }, nowMs);
-    return { ...answers, heard, replies: answers.texts.map(readReply) };
+    const { answers, ...rest } = answer({ batch: '', texts, waitedMs: texts.map(() => waitedMs) }, nowMs);
+    return { ...answers, ...rest, replies: answers.texts.map(readReply) };
   };
-  return { desk, faults, batch, ask: (request, when) => batch([request], when).replies[0] };
+  return { desk, finish, answer, faults, batch, ask: (request, when) => batch([request], when).replies[0] };
 }
 
 /** A made game's rows as requests, with the matches side by side. */

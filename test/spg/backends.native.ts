@@ -18,10 +18,9 @@ test.each([
     trace,
     '--backend',
     choice,
-    '--for',
-    'server',
+    '--no-detector',
     '--samples',
-    '200000',
+    '100000',
   );
   expect([backend, stderr]).toEqual([name, expect.stringContaining(`Training on the ${name} backend`)]);
   for (const { learnedError, classicError } of Object.values(models))

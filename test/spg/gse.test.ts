@@ -5,7 +5,7 @@ import { FrameHistory } from '../../spg/messages/history.js';
 import { GapScorer } from '../../spg/scoring/gaps.js';
 import { TickLoop } from '../../spg/server/tick-loop.js';
 import { SEEDED } from '../support/files.js';
-import { ALONE, finish, inputRows, layout, newMatch, predictionFor, tick } from '../support/match.js';
+import { ALONE, answer, finish, inputRows, layout, newMatch, tick } from '../support/match.js';
 import { range } from '../support/workflows.js';
 
 const used = ({ state: { frame } }) => [
@@ -27,8 +27,8 @@ describe('missing input', () => {
   });
 
   test('comes from the twin for 30 ticks, made legal, while real input always wins', () => {
-    const { play, gse } = newMatch({ place: ALONE });
-    const next = (input) => gse.receivePrediction(predictionFor(gse, [-7, 0.25, 1])) && used(play(input));
+    const match = newMatch({ place: ALONE });
+    const next = (input) => answer(match, { moveX: -7, moveY: 0.25, fire: 1 }) && used(match.play(input));
     expect(next([1, 0, 0])).toEqual([Origin.real, 0, 1, 0, 0]);
     expect(range(30).map(() => next())).toEqual(
       range(30, 1).map((age) => [Origin.twinInput, age, -1, 0.25, 0]),
@@ -36,25 +36,60 @@ describe('missing input', () => {
     expect(next()).toEqual([Origin.neutral, 31, 0, 0, 0]);
   });
 
-  test('is repeated when GSp is stale or unsound', () => {
+  test('is repeated when GSp is of an earlier gap, or is unsound', () => {
+    const match = newMatch({ place: ALONE });
+    match.play([0, 0, 0]);
+    answer(match, { moveX: -1 });
+    match.play([1, 0, 0]);
+    const stale = match.play();
+    answer(match, { moveX: NaN });
+    expect([stale, match.play()].map((result) => [result.hadPrediction, used(result)])).toEqual([
+      [false, [Origin.repeated, 1, 1, 0, 0]],
+      [false, [Origin.repeated, 2, 1, 0, 0]],
+    ]);
+  });
+
+  test('is asked about once for a gap, again on news, and never from the tick that is predicted', () => {
+    const match = newMatch({ players: 2 });
+    const asked = () =>
+      answer(match).map(({ players, ticks, wanted, own }) => [
+        players,
+        [...ticks],
+        wanted,
+        own.columns[0].values[0],
+      ]);
+    for (const tick of range(9)) match.gse.receiveInput(1, tick, [0, 0, 0]);
+    match.gse.receiveInput(0, 1, [0.5, 0, 0]);
+    match.play([0.25, 0, 0]);
+    expect(asked()).toEqual([]);
+    match.play();
+    expect(asked()).toEqual([[['0'], [1], ['moveX', 'moveY', 'fire'], 0.5]]);
+    expect(range(3).flatMap(() => match.play() && asked())).toEqual([]);
+    match.gse.receiveInput(0, 3, [0.75, 0, 0]);
+    match.gse.receiveInput(0, 7, [1, 0, 0]);
+    expect(used(match.play())).toEqual([Origin.repeated, 2, 0.75, 0, 0]);
+    expect(asked()).toMatchObject([[['0'], [3], {}, 0.75]]);
+  });
+
+  test('is asked about again when no answer has come for ten ticks', () => {
     const { play, gse } = newMatch({ place: ALONE });
-    gse.receivePrediction(predictionFor(gse, [-1, 0, 0]));
     play([1, 0, 0]);
-    expect(gse.receivePrediction(predictionFor(gse, [NaN, 0, 0]))).toBe(false);
-    expect(gse.receivePrediction({ ...predictionFor(gse, [0, 0, 0]), actors: inputRows([0, 0, 0]) })).toBe(
-      false,
-    );
-    const result = play();
-    expect([result.hadPrediction, used(result)]).toEqual([false, [Origin.repeated, 1, 1, 0, 0]]);
+    const counts = range(25).map(() => [gse.questions().length, play()][0]);
+    expect(range(25).filter((at) => counts[at] > 0)).toEqual([0, 10, 20]);
   });
 
   test("with correction=state takes the twin's motion, and leaves health and score to the rules", () => {
-    const { play, gse, value } = newMatch({ place: { ...ALONE, health: [50] }, correction: 'state' });
-    play([1, 0, 0]);
-    gse.receivePrediction(predictionFor(gse, [1, 0, 0], { x: 1990, vx: -3, aimY: 1, health: 100, score: 9 }));
-    expect(play().state.frame.actors.origins[0]).toBe(Origin.twinState);
-    expect(['x', 'vx', 'aimY', 'health', 'score'].map((name) => value(name))).toEqual([
-      1990, -3, 1, 50.125, 0,
+    const match = newMatch({ place: { ...ALONE, health: [50] }, correction: 'state' });
+    match.play([1, 0, 0]);
+    const x = match.value('x');
+    answer(match, { x: -10, vx: -3, aimY: 1, health: 100, score: 9 });
+    expect(match.play().state.frame.actors.origins[0]).toBe(Origin.twinState);
+    expect(['x', 'vx', 'aimY', 'health', 'score'].map((name) => match.value(name))).toEqual([
+      x - 10,
+      -3,
+      1,
+      50.125,
+      0,
     ]);
   });
 });
@@ -75,7 +110,7 @@ describe('late input', () => {
         all.forEach(({ input }, now) => {
           prompt.play(input);
           all.forEach((sent, at) => at + sent.lateBy <= now && late.gse.receiveInput(0, at, sent.input));
-          late.gse.receivePrediction(predictionFor(late.gse, [1, 1, 0], { x: 5 }));
+          answer(late, { moveX: 1, moveY: 1, x: 5 });
           late.play();
         });
         expect({ ...late.gse.latest, revision: 0 }).toEqual(prompt.gse.latest);
@@ -85,12 +120,11 @@ describe('late input', () => {
   );
 
   test('makes a revision, which uses the stored predictions for what is still missing', () => {
-    const { play, gse } = newMatch({ place: ALONE });
+    const match = newMatch({ place: ALONE });
+    const { play, gse } = match;
     play([0, 0, 0]);
-    for (const guess of [0.25, 0.5]) {
-      gse.receivePrediction(predictionFor(gse, [guess, 0, 0]));
-      play();
-    }
+    answer(match, { moveX: 0.5 });
+    range(2).forEach(() => play());
     gse.receiveInput(0, 1, [-1, 0, 0]);
     const { frame, revised } = play([0, 0, 0]).state;
     expect(
@@ -185,11 +219,12 @@ test('the loop asks BE, PE and RE in turn, ignores stray answers, and lets a due
 describe('the score of a gap', () => {
   /** At top speed to the right, the player lets go just as a gap of `length` ticks begins. The twin says `guess`. */
   function score(length, { guess, state, ...options }) {
-    const { play, gse, game } = newMatch({ place: { ...ALONE, vx: [4] }, ...options });
+    const match = newMatch({ place: { ...ALONE, vx: [4] }, ...options });
+    const { play, game } = match;
     const history = new FrameHistory(40);
     const scorer = new GapScorer(layout, game, history);
     for (const isLost of [false, false, ...Array(length).fill(true), false]) {
-      gse.receivePrediction(predictionFor(gse, [guess, 0, 0], state?.(column(gse.latest.actors, 'x')[0])));
+      answer(match, { moveX: guess, ...state });
       const result = play(isLost ? undefined : [1, 0, 0]);
       history.add(result.state);
       scorer.add(result.state.frame, inputRows([isLost ? 0 : 1, 0, 0]), result.repeatLast);
@@ -216,7 +251,7 @@ describe('the score of a gap', () => {
   });
 
   test('follows the state, and not the input, with correction=state', () => {
-    const { meanError } = score(2, { guess: 0, correction: 'state', state: (x) => ({ x: x + 1 }) }).total;
+    const { meanError } = score(2, { guess: 0, correction: 'state', state: { x: 1 } }).total;
     expect(meanError.twin).toBeCloseTo((2.2 + 3.76) / 2, 3);
   });
 

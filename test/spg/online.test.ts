@@ -4,7 +4,7 @@ import { packagePath, readPackageJson } from '../../aif/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { observable, playMatch } from '../support/spg.js';
-import { range, runToEnd } from '../support/workflows.js';
+import { aimModule, range, runToEnd } from '../support/workflows.js';
 
 test('on a perfect link nothing is missing, even with no buffer and no redundancy', async () => {
   const { summary } = await playMatch({ network: 'perfect', bufferTicks: 0, redundancy: 1 });
@@ -97,7 +97,31 @@ test('each link carries one message a tick, and a printed Game State is in recor
     'GSE.ToPE': 50,
     'PE.GMPrime': 50,
     'GSE.GS': 51,
-    'Twin/PE-AI.GMp': 51,
-    'Twin/GSEp.GSp': 51,
+    // Nobody is missing, so the twin gets its two checks and no more.
+    'Twin/PE-AI.GMp': 2,
+    'Twin/GSEp.GSp': 2,
   });
+});
+
+test.each([
+  ['crashes', 'throw new Error("broken");'],
+  [
+    'answers nonsense',
+    "aim.send('GMp', { id: scenes.id, columns: [], radii: [1, 2, 3, 4, 5], surprises: [] });",
+  ],
+])('a twin whose PE-AI %s scores null, though no input be missing', async (_, body) => {
+  const swap = {
+    'PE-AI': join(
+      folderWith({ 'pe.mjs': aimModule(`aim.on('GMStar', ({ scenes }) => { ${body} });`) }),
+      'pe.mjs',
+    ),
+  };
+  for (const network of ['perfect', 'poor']) {
+    const { summary } = await playMatch({ game: 'pong', players: 2, network, correction: 'state' }, { swap });
+    expect([summary.meanError, summary.byGapLength[0].meanError]).toMatchObject([
+      { twin: null },
+      { twin: null },
+    ]);
+    expect(summary.inputs.repeated).toBe(0);
+  }
 });

@@ -4,10 +4,11 @@ import { pathToFileURL } from 'node:url';
 import { openResource, readTrace, replayTrace, traceInfo } from '../../aif/index.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/paths.js';
-import { readEpisodes } from '../../spg/learning/episodes.js';
+
 import { column, Origin } from '../../spg/messages/frame.js';
 import { exportRecording } from '../../spg/recordings/from-trace.js';
 import { readTracks } from '../../spg/recordings/recording.js';
+import { openSource } from '../../spg/recordings/source.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { playMatch } from '../support/spg.js';
@@ -75,7 +76,7 @@ describe('a stepped match over a poor link', () => {
     const [bytes, cut, warnings] = [readFileSync(trace), `${trace}.cut`, []];
     writeFileSync(cut, bytes.subarray(0, -100));
     expect(await replay(cut, { only: ['Scorer'] })).toMatchObject({ status: 'agrees', cutOff: true });
-    await readEpisodes(cut, (warning) => warnings.push(warning));
+    await openSource(cut, { onWarning: (warning) => warnings.push(warning) });
     expect(warnings).toEqual([expect.stringContaining('is cut off')]);
   });
 });
@@ -90,8 +91,12 @@ test('the engines replay exactly from a real-time trace', async () => {
 describe('a trace of the first release', () => {
   test('replays once it is given its workflow', async () => {
     await expect(replay(V1)).rejects.toThrow('Give it with --workflow');
-    for (const only of [['PE'], ['GSE']])
-      expect(await replay(V1, { workflow: 'spg-online', only })).toMatchObject({ status: 'agrees' });
+    expect(await replay(V1, { workflow: 'spg-online', only: ['BE', 'PE', 'RE'] })).toMatchObject({
+      status: 'agrees',
+    });
+    await expect(replay(V1, { workflow: 'spg-online', only: ['GSE'] })).rejects.toThrow(
+      /GSp does not fit this workflow.*CHANGELOG/,
+    );
   });
 
   test('is summed up, and exported in the record form', async () => {

@@ -1,7 +1,9 @@
 import { arena } from '../../games/arena/index.js';
 import { initialFrame, runEngine } from '../../spg/game/game.js';
-import { column, emptyRows, pickRows, sequentialIds } from '../../spg/messages/frame.js';
+import { column, emptyRows, sequentialIds } from '../../spg/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/game-state-engine.js';
+import { TwinFeed } from '../../spg/twin/feed.js';
+import { InlineTwin } from '../../spg/twin/twin.js';
 
 export const { layout } = arena;
 const OPEN_MAP = { version: 1, tileSize: 2000, walls: [] };
@@ -22,8 +24,10 @@ export function newMatch({ players = 1, seed = 1, map = OPEN_MAP, place = {}, ..
   const game = arena.create({ players, seed, map });
   const first = initialFrame(layout, game, players);
   for (const [name, values] of Object.entries(place)) column(first.actors, name).set(values);
-  const gse = new GameStateEngine({ layout, correction: 'input', rollbackTicks: 8, ...options }, first);
+  const twin = new TwinFeed(layout);
+  const gse = new GameStateEngine({ layout, correction: 'input', rollbackTicks: 8, twin, ...options }, first);
   return {
+    twin,
     game,
     gse,
     /** One tick, with an input for each player that has one. */
@@ -44,9 +48,23 @@ export function inputRows(values) {
   return rows;
 }
 
-/** A GSp for the next tick of a one-player match: this input, and the last state with these values changed. */
-export function predictionFor({ latest }, input, state = {}) {
-  const actors = pickRows(latest.actors, [...latest.actors.ids.keys()]);
-  for (const [name, value] of Object.entries(state)) column(actors, name)[0] = value;
-  return { ...latest, tick: latest.tick + 1, inputs: inputRows(input), actors };
+const CLASSIC = new InlineTwin({ layout });
+
+/**
+ * Answers the GSE's questions as a twin with no model does, but for the columns in `values`. A position there is the
+ * move in each tick. Gives the questions.
+ */
+export function answer({ gse, twin }, values = {}, predict = CLASSIC.predict) {
+  const questions = gse.questions();
+  for (const prediction of questions.map(predict)) {
+    for (const { name, values: all } of prediction.columns.filter((each) => each.name in values))
+      all.set(
+        Array.from(
+          prediction.gaps,
+          (gap) => values[name] * (layout.state[name]?.kind === 'position' ? gap : 1),
+        ),
+      );
+    twin.hear(prediction);
+  }
+  return questions;
 }

@@ -82,7 +82,7 @@ export function watchRun(file, options = {}) {
       poll();
       run.result.then((result) => reject(new Error(`the run ended first: ${JSON.stringify(result)}`)));
     });
-  const pidOf = (aim) => run.aims.find(({ name }) => name === aim).pid;
+  const pidOf = (aim) => run.aims.find(({ name }) => name === aim || name.startsWith(`${aim}/`)).pid;
   const logged = (pattern) => logs.some(({ msg }) => pattern.test(msg));
   return { run, outputs, infos, logs, until, pidOf, logged };
 }

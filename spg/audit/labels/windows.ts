@@ -1,6 +1,6 @@
 // What the classifier sees of a few seconds of play. It knows a game by its layout alone.
-import { change, type ColumnSpec } from '../../forecast/columns.js';
-import { wasEmpty } from '../../forecast/track.js';
+import { change, type ColumnSpec } from '../../twin/columns.js';
+import { wasEmpty } from '../../twin/history/track.js';
 import { type Block, changesAt, type Footing, forEachStep, type Rows, speedAt } from '../footing.js';
 import { average, differences, quantiles, regularity, texture } from './figures.js';
 

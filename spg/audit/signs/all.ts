@@ -1,15 +1,41 @@
-import type { Learned } from '../../forecast/forecaster.js';
-import type { Footing } from '../footing.js';
+import type { GSp, Scenes } from '../../messages/wire.generated.js';
+import type { SceneWriter } from '../../twin/twin.js';
+import type { Block, Footing } from '../footing.js';
 import { Bounds, type BoundTables } from './bounds.js';
 import { Habits } from './habits.js';
-import { Signs } from './sign.js';
+import type { Reading, Sign, SignReader } from './sign.js';
 import { Surprises } from './surprises.js';
 
 /** Every sign of the twin's layer. */
-export function allSigns(footing: Footing, networks: Learned, tables: BoundTables): Signs {
-  return new Signs([
-    new Surprises(footing, networks, tables.context),
-    new Bounds(footing, tables),
-    new Habits(footing),
-  ]);
+export class Signs {
+  readonly signs: Sign[];
+  private readonly surprises: Surprises;
+  private readonly readers: SignReader[];
+
+  constructor(footing: Footing, writer: SceneWriter, tables: BoundTables) {
+    this.surprises = new Surprises(footing, writer, tables.context);
+    this.readers = [this.surprises, new Bounds(footing, tables), new Habits(footing)];
+    this.signs = this.readers.flatMap(({ signs }) => signs);
+  }
+
+  /** What the twin must be asked before these blocks can be read. Each is written when it is taken. */
+  questions(blocks: Block[]): Iterable<Scenes> {
+    return this.surprises.questions(blocks);
+  }
+
+  /** `answers` are the twin's, to the blocks' `questions`. */
+  read(blocks: Block[], answers: GSp[]): Reading[] {
+    const readings = blocks.map(() => new Float64Array(2 * this.signs.length));
+    let first = 0;
+    for (const reader of this.readers) {
+      const note = (block: number, sign: number, value: number, weight: number): void => {
+        if (!Number.isFinite(value)) return;
+        readings[block]![2 * (first + sign)]! += value * weight;
+        readings[block]![2 * (first + sign) + 1]! += weight;
+      };
+      reader.read(blocks, note, answers);
+      first += reader.signs.length;
+    }
+    return readings;
+  }
 }

@@ -1,7 +1,7 @@
 // Play against what honest players did in the same state. A network adapts to a player who is always too fast, since
 // it sees their last moves, and these tables do not.
-import type { RowFormat } from '../../forecast/row-format.js';
-import { type Track, wasEmpty } from '../../forecast/track.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
+import { type Track, wasEmpty } from '../../twin/history/track.js';
 import { type Block, changesAt, type Footing, forEachStep, LONGEST_RUN, speedAt } from '../footing.js';
 import { inPercent, type Note, type Sign, type SignReader } from './sign.js';
 
@@ -70,11 +70,11 @@ export class Keys {
     return this.age(track, row - 1, run - 1) + track.ticks[row]! - track.ticks[row - 1]!;
   }
 
-  private age({ cells, ticks }: Track, row: number, run: number): number {
-    const { width, changeAt } = this.format;
-    if (this.columns.state === null) return NaN;
-    const age = cells[row * width + changeAt[this.columns.state]!]!;
-    return age < ticks[row]! - ticks[row - Math.min(run, LONGEST_RUN - 1) + 1]! ? age : NaN;
+  private age(track: Track, row: number, run: number): number {
+    const { state } = this.columns;
+    for (let from = row; state !== null && from > row - Math.min(run, LONGEST_RUN - 1) + 1; from--)
+      if (changesAt(this.format, track, from, state)) return track.ticks[row]! - track.ticks[from]!;
+    return NaN;
   }
 
   private code(track: Track, row: number, column: number | null): number {

@@ -1,7 +1,7 @@
 // What hands cannot keep up. No network predicts a one-shot input such as Fire, so these alone watch it.
-import type { ColumnSpec } from '../../forecast/columns.js';
-import { nearestOthers } from '../../forecast/features/neighbours.js';
-import { rowAt, type Track } from '../../forecast/track.js';
+import type { ColumnSpec } from '../../twin/columns.js';
+import { nearestOthers } from '../../twin/history/neighbours.js';
+import { rowAt, type Track } from '../../twin/history/track.js';
 import { type Block, changesAt, type Footing, forEachStep } from '../footing.js';
 import { inPercent, type Note, type Sign, type SignReader } from './sign.js';
 

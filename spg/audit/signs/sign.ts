@@ -1,3 +1,4 @@
+import type { GSp } from '../../messages/wire.generated.js';
 import type { Block } from '../footing.js';
 
 export type Side = 'high' | 'low';
@@ -20,34 +21,11 @@ export type Note = (block: number, sign: number, value: number, weight: number) 
 
 export interface SignReader {
   readonly signs: Sign[];
-  read(blocks: Block[], note: Note): void;
+  read(blocks: Block[], note: Note, answers: GSp[]): void;
 }
 
 /** For each sign in turn, the weighted sum of its values and then the sum of their weights. */
 export type Reading = Float64Array;
-
-/** Several readers as one. */
-export class Signs {
-  readonly signs: Sign[];
-
-  constructor(private readonly readers: SignReader[]) {
-    this.signs = readers.flatMap(({ signs }) => signs);
-  }
-
-  read(blocks: Block[]): Reading[] {
-    const readings = blocks.map(() => new Float64Array(2 * this.signs.length));
-    let first = 0;
-    for (const reader of this.readers) {
-      reader.read(blocks, (block, sign, value, weight) => {
-        if (!Number.isFinite(value)) return;
-        readings[block]![2 * (first + sign)]! += value * weight;
-        readings[block]![2 * (first + sign) + 1]! += weight;
-      });
-      first += reader.signs.length;
-    }
-    return readings;
-  }
-}
 
 /** A share, as a reason gives it. */
 export function inPercent(share: number): string {

@@ -1,8 +1,12 @@
-// What happened, against what the forecast's networks expected and how sure they were.
+// What happened, against what the twin expected and how sure it was.
 import { noise } from '../../../netcode/random.js';
-import type { Learned, Outlook } from '../../forecast/forecaster.js';
-import { type Spot, wasEmpty } from '../../forecast/track.js';
 import { clamp } from '../../game/layout.js';
+import type { GSp, Scenes } from '../../messages/wire.generated.js';
+import type { AiName } from '../../twin/columns.js';
+import type { Spot } from '../../twin/history/track.js';
+import { type Place, Prediction } from '../../twin/prediction.js';
+import { findSeries } from '../../twin/scenes.js';
+import type { SceneWriter } from '../../twin/twin.js';
 import { type Block, changesAt, type Footing, forEachStep, speedAt } from '../footing.js';
 import type { Note, Sign, SignReader } from './sign.js';
 
@@ -10,12 +14,10 @@ import type { Note, Sign, SignReader } from './sign.js';
 const SETTLING_ROWS = 9;
 /** Neighbouring rows say much the same, so the networks look at about so many of a block. */
 const ROWS_LOOKED_AT = 15;
-const BATCH_ROWS = 512;
 /** In radii. A respawn is then no worse than any other clear miss. */
 const MISS = { least: 0.05, most: 4 };
 /** The networks are too sure of a character that they never saw, so its misses count for so much less. */
 const STRANGER_FACTOR = 1.2;
-const MAX_SURPRISE_NATS = 6;
 /** Someone who rests, or holds one direction, is easy to predict and yet honest. */
 const FEWEST_INPUT_CHANGES = 2;
 
@@ -59,6 +61,14 @@ const SIGNS: Sign[] = [
   },
 ];
 
+/** The signs that rest on each AI AIM's answers. */
+export const SIGNS_OF_AIM: Record<AiName, string[]> = {
+  'gse-ai': ['input'],
+  'pe-ai': ['motion', 'push', 'state'],
+  'be-ai': ['state'],
+  're-ai': ['state'],
+};
+
 interface Look extends Spot {
   block: number;
 }
@@ -70,7 +80,7 @@ export class Surprises implements SignReader {
 
   constructor(
     private readonly footing: Footing,
-    private readonly networks: Learned,
+    private readonly writer: SceneWriter,
     /** The column that says who a player is, such as their character. */
     private readonly context: number | null,
   ) {
@@ -78,15 +88,31 @@ export class Surprises implements SignReader {
     this.weight = 1 / (this.share * footing.blockRows);
   }
 
-  read(blocks: Block[], note: Note): void {
+  *questions(blocks: Block[]): Generator<Scenes> {
+    const { writer } = this;
+    const { axes, columns } = writer.format;
+    const wanted = axes.map((axis) => columns[axis]!.name);
+    for (const looks of writer.inMessages(blocks.flatMap((block, at) => this.looksAt(block, at)))) {
+      const gaps = looks.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
+      yield writer.scenes(looks, { gaps, wanted, isAudit: true });
+    }
+  }
+
+  read(blocks: Block[], note: Note, answers: GSp[]): void {
+    const { columns, inputCount } = this.footing.format;
     const looks = blocks.flatMap((block, at) => this.looksAt(block, at));
-    for (let from = 0; from < looks.length; from += BATCH_ROWS) {
-      const batch = looks.slice(from, from + BATCH_ROWS);
-      const aheads = batch.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
-      this.networks.outlooks(batch, aheads).forEach((outlook, at) => {
-        this.readMotion(batch[at]!, outlook, aheads[at]!, note);
-        this.readColumns(batch[at]!, outlook, note);
-      });
+    let first = 0;
+    for (const answer of answers) {
+      const prediction = new Prediction(answer, columns);
+      answer.gaps.forEach((gap, at) => this.readMotion(looks[first + at]!, prediction.place(at), gap, note));
+      // How much more surprising each row was than the twin itself expected it to be.
+      for (const { name, input } of columns) {
+        const [sign, weight] = input ? [INPUT, this.weight / inputCount] : [STATE, this.weight];
+        findSeries(answer.surprises, name)?.values.forEach((value, at) =>
+          note(looks[first + at]!.block, sign, value, weight),
+        );
+      }
+      first += answer.gaps.length;
     }
   }
 
@@ -106,11 +132,10 @@ export class Surprises implements SignReader {
     return cadence.needsInput && changes < FEWEST_INPUT_CHANGES ? [] : looks;
   }
 
-  private readMotion({ track, row, block }: Look, { path }: Outlook, ahead: number, note: Note): void {
+  private readMotion({ track, row, block }: Look, place: Place | undefined, ahead: number, note: Note): void {
     const { format } = this.footing;
     const { width, axes } = format;
-    const place = speedAt(format, track, row + 1) > 0 ? path(ahead) : undefined;
-    if (!place?.radius) return;
+    if (!place?.radius || !(speedAt(format, track, row + 1) > 0)) return;
     const stretch = ahead / (track.ticks[row]! - track.ticks[row - 1]!);
     let [missed, turned, along] = [0, 0, 0];
     axes.forEach((column, axis) => {
@@ -129,22 +154,5 @@ export class Surprises implements SignReader {
     note(block, MOTION, Math.log(isStranger ? miss / STRANGER_FACTOR : miss), this.weight);
     if (Math.sqrt(turned) > place.radius)
       note(block, PUSH, clamp(along / Math.sqrt(turned) / place.radius, -1, 1), this.weight);
-  }
-
-  /** How much more surprising the row was than the networks themselves expected it to be. */
-  private readColumns({ track, row, block }: Look, outlook: Outlook, note: Note): void {
-    const { format } = this.footing;
-    for (const { at, input, kind } of format.columns) {
-      if (!(input || kind === 'category') || wasEmpty(format, track, row + 1, at)) continue;
-      const odds = outlook.odds(at, track.cells[(row + 1) * format.width + at]!);
-      const weight = input ? this.weight / format.inputCount : this.weight;
-      if (odds)
-        note(
-          block,
-          input ? INPUT : STATE,
-          Math.min(MAX_SURPRISE_NATS, odds.surprise) - odds.expected,
-          weight,
-        );
-    }
   }
 }

@@ -1,4 +1,4 @@
-import { mean } from '../../learning/statistics.js';
+import { mean } from '../../statistics.js';
 
 export const DEFAULT_FALSE_ALARM_HOURS = 20;
 const TAIL_SHARE = 0.1;

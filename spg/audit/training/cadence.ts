@@ -1,6 +1,6 @@
-import type { RowFormat } from '../../forecast/row-format.js';
-import { cellOf, type Spot } from '../../forecast/track.js';
-import { quantile } from '../../learning/statistics.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
+import { cellOf, type Spot } from '../../twin/history/track.js';
+import { quantile } from '../../statistics.js';
 import { type Cadence, hasInput } from '../footing.js';
 
 const MAX_SWITCHES = 3;

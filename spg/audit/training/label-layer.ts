@@ -1,9 +1,9 @@
 // Learns the classifier from a recording's labels.
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
-import { MatchTracks } from '../../forecast/match-tracks.js';
-import type { Track } from '../../forecast/track.js';
-import { mean } from '../../learning/statistics.js';
+import { MatchTracks } from '../../twin/history/match-tracks.js';
+import type { Track } from '../../twin/history/track.js';
+import { mean } from '../../statistics.js';
 import type { MatchEntry } from '../../recordings/match.js';
 import type { Footing } from '../footing.js';
 import { addVote, likeness } from '../labels/classifier.js';

@@ -1,5 +1,5 @@
 // From honest players' readings to what is usual for each sign, and where it raises a flag.
-import { mean, quantile } from '../../learning/statistics.js';
+import { mean, quantile } from '../../statistics.js';
 import { accumulate, deviation, type Norm } from '../evidence.js';
 import type { Reading, Side, Sign } from '../signs/sign.js';
 import { levelFor } from './budget.js';

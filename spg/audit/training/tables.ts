@@ -1,7 +1,7 @@
 // Builds the tables that `Bounds` looks play up in.
-import type { RowFormat } from '../../forecast/row-format.js';
-import type { Track } from '../../forecast/track.js';
-import { quantile } from '../../learning/statistics.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
+import type { Track } from '../../twin/history/track.js';
+import { quantile } from '../../statistics.js';
 import { type Block, changesAt, forEachStep, speedAt } from '../footing.js';
 import { type BoundTables, byKey, Keys, KEYS_A_CONTEXT, type Range } from '../signs/bounds.js';
 

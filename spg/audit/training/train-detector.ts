@@ -1,11 +1,10 @@
 import type { ModelFiles } from '../../../aif/sdk/tools.js';
-import type { ForecastData } from '../../forecast/learned.js';
-import { RowFormat } from '../../forecast/row-format.js';
-import type { Dataset } from '../../forecast/training/dataset.js';
-import type { Lane } from '../../forecast/training/lanes.js';
-import { Samples } from '../../forecast/training/samples.js';
 import { clamp } from '../../game/layout.js';
 import type { Recording } from '../../recordings/match.js';
+import { RowFormat } from '../../twin/history/row-format.js';
+import type { Dataset } from '../../twin/training/dataset.js';
+import { Samples } from '../../twin/training/samples.js';
+import type { InlineTwin } from '../../twin/twin.js';
 import { Footing } from '../footing.js';
 import {
   DETECTOR_FILE,
@@ -16,18 +15,19 @@ import {
 } from '../manifest.js';
 import { findSwitches, measureCadence } from './cadence.js';
 import { learnLabelLayer } from './label-layer.js';
-
-/** What is planned for each second of training. Like the forecast's plan, it leaves room for a slow machine. */
-const PLAN = { rows: 2000, windows: 60 };
-/** A plan of so many samples stands for a second. */
-const SAMPLES_A_SECOND = 2000;
-const WINDOWS = { fewest: 3000, most: 30_000 };
+import { learnTwinLayer } from './twin-layer.js';
 
 export interface DetectorOptions {
+  /** Undefined for a game that declares nothing to predict. */
+  twin: InlineTwin | undefined;
+  hasLabels: boolean;
+  /** Those that the twin was trained on. How much play the detector reads goes by them, and not by the clock. */
+  samples: number;
   seed: number;
   falseAlarmHours: number;
-  budget: { samples: number } | { seconds: number };
   nowMs: () => number;
+  /** It is cut short here, which should not happen. */
+  endMs: number;
   signal?: AbortSignal;
   onWarning: (message: string) => void;
 }
@@ -39,87 +39,86 @@ export interface DetectorFigures {
   labels: Pick<LabelLayer, 'honest' | 'labelled' | 'auc'> | null;
 }
 
-/** A detector's training, whose two layers are learned before and after the forecast's networks. */
-export class DetectorTraining {
-  wasCut = false;
-  private readonly footing: Footing;
-  private readonly switches: number[];
-  private readonly seconds: number;
-  private twin: TwinLayer | null = null;
-  private labels: LabelLayer | null = null;
+/** How many of the twin's training samples take as long as one of these, with room to spare. */
+const EFFORT = { row: 0.55, window: 40 };
 
-  constructor(
-    private readonly source: Pick<Recording, 'name' | 'layout' | 'matches'>,
-    private readonly dataset: Dataset,
-    private readonly options: DetectorOptions,
-  ) {
-    const { budget } = options;
-    const format = new RowFormat(source.layout, dataset.outline);
-    const spots = new Samples([...dataset.training, ...dataset.validation]).spread(20_000);
-    this.footing = new Footing(format, measureCadence(format, spots));
-    this.switches = findSwitches(format, spots);
-    this.seconds = 'seconds' in budget ? budget.seconds : budget.samples / SAMPLES_A_SECOND;
-  }
+/** The rows that the twin's layer reads, and the windows that the classifier learns from. */
+function planFor(samples: number): { rows: number; windows: number } {
+  return {
+    rows: Math.max(Math.min(samples, 150_000), samples / 4),
+    windows: clamp(samples / 60, 3000, 30_000),
+  };
+}
 
-  async learnLabels(endMs: number): Promise<void> {
-    const { seed, falseAlarmHours, nowMs, signal, onWarning } = this.options;
+/** About how long `trainDetector` takes after so many samples, in the time of one sample. */
+export function detectorEffort(samples: number, rowsInAll: number, hasLabels: boolean): number {
+  const { rows, windows } = planFor(samples);
+  return EFFORT.row * Math.min(rows, rowsInAll) + (hasLabels ? EFFORT.window * windows : 0);
+}
+
+/** It has no files and no figures if neither layer could be learned. */
+export async function trainDetector(
+  source: Pick<Recording, 'name' | 'layout' | 'matches'>,
+  dataset: Dataset,
+  {
+    twin: networks,
+    hasLabels,
+    samples,
+    seed,
+    falseAlarmHours,
+    nowMs,
+    endMs,
+    signal,
+    onWarning,
+  }: DetectorOptions,
+): Promise<{ files?: ModelFiles; figures?: DetectorFigures; wasCut: boolean }> {
+  const format = new RowFormat(source.layout, dataset.outline);
+  const spots = new Samples([...dataset.training, ...dataset.validation]).spread(20_000);
+  const cadence = measureCadence(format, spots);
+  const footing = new Footing(format, cadence);
+  const { rows, windows } = planFor(samples);
+  let wasCut = false;
+  /** Says whether a share of the time from now on is gone. */
+  const timer = (): ((share: number) => boolean) => {
     const startMs = nowMs();
-    this.labels = await learnLabelLayer(this.footing, this.source.matches, {
-      switches: this.switches,
-      falseAlarmHours,
-      windows: clamp(PLAN.windows * this.seconds, WINDOWS.fewest, WINDOWS.most),
-      seed,
-      isOverdue: (share) => {
-        const isOverdue = signal?.aborted === true || nowMs() > startMs + share * (endMs - startMs);
-        this.wasCut ||= isOverdue;
-        return isOverdue;
-      },
-    });
-    if (!this.labels)
-      onWarning(
-        `${this.source.name}: its labels were not learned. That takes two labelled players and two honest ones.`,
-      );
-  }
+    return (share) => {
+      const isOverdue = signal?.aborted === true || nowMs() > startMs + share * (endMs - startMs);
+      wasCut ||= isOverdue;
+      return isOverdue;
+    };
+  };
 
-  async learnTwin(forecast: ForecastData, lane: Lane, endMs: number): Promise<void> {
-    const { seed, falseAlarmHours } = this.options;
-    const { dataset, footing, seconds } = this;
-    const job = {
-      forecast,
-      dataset,
-      cadence: footing.cadence,
+  const common = { falseAlarmHours, seed };
+  const twin = networks
+    ? await learnTwinLayer(footing, networks, dataset, { ...common, rows, isOverdue: timer() })
+    : null;
+  const switches = findSwitches(format, spots);
+  const labels = hasLabels
+    ? await learnLabelLayer(footing, source.matches, { ...common, switches, windows, isOverdue: timer() })
+    : null;
+  if (hasLabels && !labels)
+    onWarning(
+      `${source.name}: its labels were not learned. That takes two labelled players and two honest ones.`,
+    );
+  if (!twin && !labels) return { wasCut };
+  const { layout, outline } = format;
+  const manifest: DetectorManifest = {
+    format: 'aif-detector',
+    version: DETECTOR_VERSION,
+    layout,
+    outline,
+    cadence,
+    falseAlarmHours,
+    twin,
+    labels,
+  };
+  return {
+    files: { [DETECTOR_FILE]: `${JSON.stringify(manifest)}\n` },
+    figures: {
       falseAlarmHours,
-      rows: PLAN.rows * seconds,
-      seed,
-    };
-    const { layer, end } = await lane.run('twinLayer', job, { endMs, onProgress: () => {} });
-    this.twin = layer;
-    this.wasCut ||= end === 'clock';
-  }
-
-  /** Undefined if neither layer was learned. */
-  result(): { files: ModelFiles; figures: DetectorFigures } | undefined {
-    const { twin, labels, footing } = this;
-    if (!twin && !labels) return undefined;
-    const { falseAlarmHours } = this.options;
-    const { layout, outline } = footing.format;
-    const manifest: DetectorManifest = {
-      format: 'aif-detector',
-      version: DETECTOR_VERSION,
-      layout,
-      outline,
-      cadence: footing.cadence,
-      falseAlarmHours,
-      twin,
-      labels,
-    };
-    return {
-      files: { [DETECTOR_FILE]: `${JSON.stringify(manifest)}\n` },
-      figures: {
-        falseAlarmHours,
-        twin: twin && { minutes: twin.minutes, heldOutMinutes: twin.heldOutMinutes },
-        labels: labels && { honest: labels.honest, labelled: labels.labelled, auc: labels.auc },
-      },
-    };
-  }
+      twin: twin && { minutes: twin.minutes, heldOutMinutes: twin.heldOutMinutes },
+      labels: labels && { honest: labels.honest, labelled: labels.labelled, auc: labels.auc },
+    },
+    wasCut,
+  };
 }

@@ -1,24 +1,22 @@
-// Learns the twin's layer from honest play. It is a job of a training lane, so it takes and gives plain data.
+// Learns the twin's layer from honest play.
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
-import { type ForecastData, loadLearned } from '../../forecast/learned.js';
-import type { Dataset } from '../../forecast/training/dataset.js';
-import type { Fit, Pace } from '../../forecast/training/fit.js';
-import { type Block, type Cadence, Footing } from '../footing.js';
+import type { Dataset } from '../../twin/training/dataset.js';
+import type { InlineTwin } from '../../twin/twin.js';
+import type { Block, Footing } from '../footing.js';
 import type { TwinLayer } from '../manifest.js';
 import { peopleOf } from '../ranking.js';
-import { allSigns } from '../signs/all.js';
+import { Signs } from '../signs/all.js';
 import { type Account, fitNorms } from './norms.js';
 import { buildTables, chooseColumns } from './tables.js';
 
-export interface TwinLayerJob {
-  forecast: ForecastData;
-  dataset: Dataset;
-  cadence: Cadence;
+export interface TwinLayerOptions {
   falseAlarmHours: number;
   /** How many rows the norms are measured on. The tables are built from several times as many. */
   rows: number;
   seed: number;
+  /** Asked with the share of the time that the work so far may have taken. */
+  isOverdue: (share: number) => boolean;
 }
 
 const FOLDS = 4;
@@ -61,14 +59,17 @@ function playersOf(footing: Footing, { training, validation }: Dataset, seed: nu
 
 /** Each player is read with tables that were built without them, as a stranger would be. */
 export async function learnTwinLayer(
-  job: TwinLayerJob,
-  pace: Pace,
-): Promise<{ layer: TwinLayer | null; end: Fit['end'] }> {
-  const networks = loadLearned(job.forecast);
-  const { format } = networks;
-  const footing = new Footing(format, job.cadence);
-  const everyone = playersOf(footing, job.dataset, job.seed);
-  const tabled = cutTo(everyone, Math.min(TABLE_ROWS.most, TABLE_ROWS.factor * job.rows) / footing.blockRows);
+  footing: Footing,
+  twin: InlineTwin,
+  dataset: Dataset,
+  options: TwinLayerOptions,
+): Promise<TwinLayer | null> {
+  const { format } = footing;
+  const everyone = playersOf(footing, dataset, options.seed);
+  const tabled = cutTo(
+    everyone,
+    Math.min(TABLE_ROWS.most, TABLE_ROWS.factor * options.rows) / footing.blockRows,
+  );
   const blocksOf = (isWanted: (fold: number) => boolean): Block[] =>
     tabled.filter(({ fold }) => isWanted(fold)).flatMap(({ blocks }) => blocks);
   const columns = chooseColumns(
@@ -81,43 +82,47 @@ export async function learnTwinLayer(
     blocksOf(() => true),
     columns,
   );
-  const readers = Array.from({ length: FOLDS }, (_, own) =>
-    allSigns(
-      footing,
-      networks,
-      buildTables(
-        format,
-        blocksOf((fold) => fold !== own),
-        columns,
+  const readers = Array.from(
+    { length: FOLDS },
+    (_, own) =>
+      new Signs(
+        footing,
+        twin,
+        buildTables(
+          format,
+          blocksOf((fold) => fold !== own),
+          columns,
+        ),
       ),
-    ),
   );
 
   const accounts: Account[] = [];
   const read = { all: 0, heldOut: 0 };
-  let end: Fit['end'] = 'planned';
+  let isCut = false;
   for (const { blocks, fold, isHeldOut } of cutTo(
     everyone,
-    Math.max(FEWEST_BLOCKS, job.rows / footing.blockRows),
+    Math.max(FEWEST_BLOCKS, options.rows / footing.blockRows),
   )) {
     const account: Account = { isHeldOut, readings: [], seconds: [] };
-    for (let from = 0; from < blocks.length && end === 'planned'; from += BLOCKS_AT_ONCE) {
+    for (let from = 0; from < blocks.length && !isCut; from += BLOCKS_AT_ONCE) {
       const some = blocks.slice(from, from + BLOCKS_AT_ONCE);
-      account.readings.push(...readers[fold]!.read(some));
+      account.readings.push(
+        ...readers[fold]!.read(some, Array.from(readers[fold]!.questions(some), twin.predict)),
+      );
       const real =
         some.reduce((sum, { runs }) => sum + runs.filter((run) => run > 0).length, 0) / footing.blockRows;
       [read.all, read.heldOut] = [read.all + real, read.heldOut + (isHeldOut ? real : 0)];
       await setImmediate();
-      if (read.all >= FEWEST_BLOCKS && pace.timeShare() >= 1) end = 'clock';
+      isCut = read.all >= FEWEST_BLOCKS && options.isOverdue(1);
     }
     const ends = blocks.map(({ track, to }) => track.ticks[to - 1]! / format.layout.tickRate);
     account.seconds = ends.map((time, at) => time - (ends[at - 1] ?? time));
     if (account.readings.length > 0) accounts.push(account);
   }
-  networks.close();
-  if (read.all < FEWEST_BLOCKS / 2) return { layer: null, end };
+
+  if (read.all < FEWEST_BLOCKS / 2) return null;
   const minutesOf = (blocks: number): number => (blocks * footing.blockTicks) / format.layout.tickRate / 60;
   const minutes = minutesOf(read.all);
-  const norms = fitNorms(readers[0]!.signs, accounts, minutes / 60 / job.falseAlarmHours);
-  return { layer: { tables, norms, minutes, heldOutMinutes: minutesOf(read.heldOut) }, end };
+  const norms = fitNorms(readers[0]!.signs, accounts, minutes / 60 / options.falseAlarmHours);
+  return { tables, norms, minutes, heldOutMinutes: minutesOf(read.heldOut) };
 }

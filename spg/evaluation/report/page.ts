@@ -1,4 +1,4 @@
-import { MODEL_NAMES } from '../../learning/twin-model.js';
+import { AI_NAMES } from '../../twin/columns.js';
 import type { Evaluation } from '../evaluation.js';
 import {
   aimSection,
@@ -12,6 +12,7 @@ import {
   type Table,
   tailSection,
 } from '../sections.js';
+import { swapSections } from '../swap-sections.js';
 import { amount, counted, milliseconds } from '../wording.js';
 import { meanChart, pathChart, pathKey, radiusChart, ratioChart, tailChart } from './charts.js';
 import { documentOf } from './document.js';
@@ -85,7 +86,7 @@ function pathsSection({ examples, recording }: Evaluation): Markup | string {
 
 function aimSections(evaluation: Evaluation): Markup {
   const overall = aimsSection(evaluation);
-  const each = MODEL_NAMES.map((name) => {
+  const each = AI_NAMES.map((name) => {
     const { title, caption, table } = aimSection(evaluation, name);
     return markup`<div><h3>${title}</h3><p>${caption}</p>${tableOf(table)}</div>\n`;
   });
@@ -97,6 +98,7 @@ export function renderPage(evaluation: Evaluation): string {
   const cost = costSection(evaluation);
   const sections = [
     verdictSection(evaluation),
+    swapSections(evaluation).map((section) => sectionOf(section, markup`${tableOf(section.table)}`)),
     gapSections(evaluation),
     pathsSection(evaluation),
     aimSections(evaluation),

@@ -1,0 +1,121 @@
+import { defineAim } from '../../aif/sdk/index.js';
+import { GAMES } from '../../games/index.js';
+import { openDetector } from '../../spg/audit/open-detector.js';
+import type { Policy } from '../../spg/audit/policy.js';
+import type { GSp, Scenes } from '../../spg/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { Desk, type DeskOptions } from '../../spg/sidecar/desk.js';
+import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
+
+import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
+import { Replica } from '../../spg/sidecar/replica.js';
+import type { OpenBatch } from '../../spg/sidecar/replies.js';
+import { sendFindings } from '../../spg/sidecar/send-findings.js';
+import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
+import { TwinExchange } from '../../spg/sidecar/twin-exchange.js';
+import type {
+  Answers,
+  Heard,
+  MatchVerdict,
+  Requests,
+  Share,
+  ShareDone,
+  ShareResult,
+} from '../../spg/sidecar/wire.generated.js';
+import { warmUp } from '../../spg/warm-up.js';
+
+interface Shape {
+  inputs: { Requests: Requests; Shares: Share; GSp: GSp };
+  outputs: { Answers: Answers; Heard: Heard; Verdict: MatchVerdict; Results: ShareResult; Scenes: Scenes };
+  params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off' };
+}
+
+/** `rest` is set for a batch that came as a replica's share. */
+interface Batch {
+  open: OpenBatch;
+  rest?: Omit<ShareDone, 'answers'>;
+}
+
+const LOG_EVERY_MS = 5000;
+
+export default defineAim<Shape>(async (aim) => {
+  const game = await openServedGame(aim, GAMES);
+  const [{ policy, backend }, { layout, classic }, model] = [aim.params, game, aim.access.open('model')];
+  const detector = model && policy !== 'off' ? await openDetector(model, { layout, backend }) : undefined;
+  aim.signal.addEventListener('abort', () => detector?.twin?.close());
+  if (!detector && (policy === 'correct' || policy === 'kick'))
+    aim.log.warn(`no model with a cheat detector is given, so policy=${policy} does nothing`);
+  let loggedAtMs = -Infinity;
+  const options: DeskOptions = {
+    ...aim.params,
+    isRecording: aim.params.record !== '',
+    replica: aim.replica.count > 1 ? aim.replica.index : undefined,
+    scrutiny: detector && policy !== 'off' ? { detector, policy } : undefined,
+    onFault(error) {
+      if (aim.clock.nowMs() - loggedAtMs < LOG_EVERY_MS) return;
+      loggedAtMs = aim.clock.nowMs();
+      aim.log.error(`failed on a request: ${(error as Error).stack}`);
+    },
+  };
+  if (model) {
+    const scratch = new Desk(game, { ...options, players: Infinity });
+    warmUp(aim.clock, (round) => {
+      const { open } = scratch.begin(rehearsalBatch(game.columns, round), 0);
+      scratch.finish(open, open.questions.map(classic.predict));
+    });
+  }
+  const desk = new Desk(game, options);
+  const replica = new Replica(desk, options.onFault);
+
+  // After a restart, what is sent from a handler may be dropped as a repeat of what the earlier instance sent.
+  let isRestarted = false;
+  const soon = (send: () => void): void => (isRestarted ? void aim.clock.after(0, send) : send());
+  const exchange = new TwinExchange<Batch>(game, aim.clock, {
+    ask: (scenes) => soon(() => aim.send('Scenes', scenes)),
+    finish({ open, rest }, predictions) {
+      const answers = desk.finish(open, predictions);
+      if (rest) aim.send('Results', { done: { ...rest, answers } });
+      else aim.send('Answers', answers);
+    },
+  });
+  aim.on('GSp', (answer) => soon(() => exchange.hear(answer)));
+
+  // The sender's time, so that a batch that is handled again after a restart ends the same matches.
+  aim.on('Requests', (requests, { timeMs }) => {
+    const { open, ...found } = desk.begin(requests, timeMs);
+    sendFindings(aim, found);
+    exchange.begin({ open }, open.questions);
+  });
+
+  await aim.select('Shares', [String(aim.replica.index)]);
+  aim.on('Shares', (share, { timeMs }) => {
+    // A probe asks after a batch. If that is still open, its result will be the answer.
+    if (share.requests.batch === exchange.open?.batch.open.id) return;
+    const batch = replica.begin(share, timeMs);
+    if (batch) exchange.begin(batch, batch.open.questions);
+    else aim.send('Results', { missed: share.requests.batch });
+  });
+
+  let isHandedOver = false;
+  return {
+    ...ownSnapshot(
+      'sidecar-forecaster/1',
+      (purpose) => ({
+        ...replica.snapshot(),
+        exchange: exchange.open,
+        isHandedOver: purpose === 'handover' && !isRestarted,
+      }),
+      (saved) => {
+        replica.restore(saved);
+        [exchange.open, isHandedOver] = [saved.exchange, saved.isHandedOver];
+      },
+    ),
+    start() {
+      isRestarted = !isHandedOver && (aim.lastSent('Answers') ?? aim.lastSent('Results')) !== undefined;
+      if (exchange.open) aim.clock.after(0, () => exchange.proceed());
+      aim.log.info(
+        `serving "${layout.name ?? 'a game'}" with ${classic.version ? `model ${classic.version}` : 'classic methods'}`,
+      );
+    },
+  };
+});

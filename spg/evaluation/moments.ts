@@ -1,0 +1,112 @@
+import type { Scenes } from '../messages/wire.generated.js';
+import { type ClassicMethod, type ClassicMove, type ClassicTuning, DeadReckoning } from '../twin/classic.js';
+import type { Cell } from '../twin/columns.js';
+import type { RowFormat } from '../twin/history/row-format.js';
+import { cellOf, type Spot, toCell } from '../twin/history/track.js';
+import { truePosition, trueValue, truthRow } from '../twin/history/truth.js';
+import { type Place, Prediction } from '../twin/prediction.js';
+import { gapsForEach } from '../twin/scenes.js';
+import type { InlineTwin, Predict } from '../twin/twin.js';
+
+/** A player's expected place at one of the gap lengths that were asked about. Undefined if no position is known. */
+export type Path = (ahead: number) => Place | undefined;
+
+/** A player at one of their rows, with what the classic methods expect and what really followed. */
+export class Moment {
+  constructor(
+    private readonly format: RowFormat,
+    readonly spot: Spot,
+    private readonly move: (method: ClassicMethod, axis: number, ahead: number) => number,
+  ) {}
+
+  get tick(): number {
+    return this.spot.track.ticks[this.spot.row]!;
+  }
+
+  /** The last value heard of each column. */
+  cells(): Cell[] {
+    const { format, spot } = this;
+    return format.columns.map((spec) => toCell(spec, spot.track, cellOf(format, spot, spec.at)));
+  }
+
+  classicPosition(method: ClassicMethod, ahead: number): number[] | undefined {
+    const { format, spot } = this;
+    const position = format.axes.map(
+      (column, axis) => cellOf(format, spot, column) + this.move(method, axis, ahead),
+    );
+    return position.some(Number.isNaN) ? undefined : position;
+  }
+
+  /** Between the rows around that tick. Undefined if the player had left, or the rows are far apart. */
+  truePosition(ahead: number): number[] | undefined {
+    const position: number[] = [];
+    return this.format.axes.length > 0 && truePosition(this.format, this.spot, ahead, position)
+      ? position
+      : undefined;
+  }
+
+  /** As `truePosition`, for every column. A cell that was empty is undefined. */
+  trueCells(ahead: number): Cell[] | undefined {
+    const { format, spot } = this;
+    const at = truthRow(format, spot, ahead);
+    if (at < 0) return undefined;
+    return format.columns.map((spec) =>
+      toCell(spec, spot.track, trueValue(format, spot.track, at, this.tick + ahead, spec)),
+    );
+  }
+}
+
+/** What one twin expects of one moment, at the gap lengths that were asked about. */
+export interface Expectation {
+  path: Path;
+  cells(ahead: number): Cell[];
+}
+
+/** Puts the same questions to twins and to the classic methods. All is in the order of the model's columns. */
+export class Examiner {
+  private readonly reckoning: DeadReckoning;
+  /** How many rows the baselines look back at. */
+  private readonly baselineRows: number;
+
+  constructor(
+    readonly twin: InlineTwin,
+    readonly tuning: ClassicTuning,
+  ) {
+    this.reckoning = new DeadReckoning(twin.format, tuning);
+    this.baselineRows = 2 * Math.ceil(tuning.quadratic.velocityTicks / twin.format.outline.spacing) + 1;
+  }
+
+  /** The spots must fit one message. */
+  scenes(spots: Spot[], aheads: number[], which: 'positions' | 'all'): Scenes {
+    const columns = this.twin.format.columns.filter(({ kind }) => which === 'all' || kind === 'position');
+    return this.twin.scenes(spots, {
+      gaps: gapsForEach(spots.length, aheads),
+      wanted: columns.map(({ name }) => name),
+    });
+  }
+
+  moments(spots: Spot[], scenes = this.twin.scenes(spots, {})): Moment[] {
+    const { twin, baselineRows: windowRows } = this;
+    let move: ClassicMove | undefined;
+    const reckon = (): ClassicMove =>
+      (move ??= this.reckoning.of(
+        windowRows > twin.windowRows ? twin.scenes(spots, { windowRows }) : scenes,
+      ));
+    return spots.map(
+      (spot, scene) =>
+        new Moment(twin.format, spot, (method, axis, ahead) => reckon()(method, scene, axis, ahead)),
+    );
+  }
+
+  async expectations(
+    scenes: Scenes,
+    aheads: number[],
+    predict: Predict = this.twin.predict,
+  ): Promise<Expectation[]> {
+    const prediction = new Prediction(await predict(scenes), this.twin.format.columns);
+    return scenes.players.map((_, scene) => ({
+      path: (ahead) => prediction.place(scene * aheads.length + aheads.indexOf(ahead)),
+      cells: (ahead) => prediction.cells(scene * aheads.length + aheads.indexOf(ahead)),
+    }));
+  }
+}

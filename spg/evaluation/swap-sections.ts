@@ -1,0 +1,95 @@
+// What the text and the page say of a twin with other people's AI AIMs.
+import { AI_NAMES } from '../twin/columns.js';
+import { type Estimate, type Evaluation, METHODS, type SwapFigures } from './evaluation.js';
+import type { Section } from './sections.js';
+import { amount, listed, milliseconds, percent, ratio, ticksListed, whole, withInterval } from './wording.js';
+
+const signed =
+  (format: (value: number) => string) =>
+  (value: number): string =>
+    `${value < 0 ? '-' : value > 0 ? '+' : ''}${format(Math.abs(value))}`;
+
+function newcomers({ implementations }: SwapFigures): string {
+  return listed(
+    Object.entries(implementations).map(([aim, implementation]) => `${implementation} as ${aim}`),
+  );
+}
+
+export function swapSections({ swap, recording, sampledRows }: Evaluation): Section[] {
+  if (!swap) return [];
+  const measured = AI_NAMES.filter((name) => swap.aims[name].twin);
+  const sections = [
+    {
+      title: "The swapped twin beside the model's own",
+      caption:
+        `Mean position error with ${newcomers(swap)}, at the same moments for every method, from ${whole(sampledRows)} rows. ` +
+        'A difference below 0 is in favour of the swapped twin. In brackets is its 95% confidence interval.',
+      table: {
+        headings: [
+          '>Ticks',
+          '>Gap',
+          '>Swapped',
+          '>Own',
+          '>Hold',
+          '>Linear',
+          '>Quadratic',
+          '>Damped',
+          '>Difference',
+          '>In its radius',
+        ],
+        rows: swap.gaps.map(({ ahead, errors, difference, coverage }) => [
+          String(ahead),
+          milliseconds(ahead, recording.tickRate),
+          ...(['swapped', ...METHODS] as const).map((method) => amount(errors[method])),
+          withInterval(difference, signed(amount)),
+          percent(coverage),
+        ]),
+      },
+    },
+    {
+      title: 'The swapped twin in the other columns',
+      caption: "Each AI AIM's error as a share of its baseline's, over all gap lengths.",
+      table: {
+        headings: ['AIM', '>Swapped', '>Own', '>Difference'],
+        rows: measured.map((name) => {
+          const { swapped, twin, difference } = swap.aims[name];
+          return [
+            name.toUpperCase(),
+            ratio(swapped?.value ?? null),
+            ratio(twin!.value),
+            withInterval(difference, signed(ratio)),
+          ];
+        }),
+      },
+    },
+  ];
+  return sections.filter(({ table }) => table.rows.length > 0);
+}
+
+/** One or two sentences for the verdict. A difference counts if its interval leaves 0 out. */
+export function swapReasons(swap: SwapFigures | undefined): string[] {
+  if (!swap) return [];
+  if (swap.failure !== null) return [`With ${newcomers(swap)} there are no figures: ${swap.failure}`];
+  const signOf = (difference: Estimate | null): number => {
+    const [low, high] = difference?.interval ?? [0, 0];
+    return Number(low > 0) - Number(high < 0);
+  };
+  const findings = (
+    [
+      [-1, 'lower'],
+      [1, 'higher'],
+    ] as const
+  ).flatMap(([sign, word]) => {
+    const aheads = swap.gaps
+      .filter(({ difference }) => signOf(difference) === sign)
+      .map(({ ahead }) => ahead);
+    const aims = AI_NAMES.filter((name) => signOf(swap.aims[name].difference) === sign);
+    const where = [
+      ...(aheads.length > 0 ? [`in position at ${ticksListed(aheads)}`] : []),
+      ...aims.map((name) => `in the other columns of ${name.toUpperCase()}`),
+    ];
+    return where.length > 0 ? `${word} ${where.join(', and ')}` : [];
+  });
+  const how = findings.length > 0 ? findings.join(', but ') : 'not clearly different';
+  return [`With ${newcomers(swap)} in place of the model's own, the error is ${how}.`];
+}

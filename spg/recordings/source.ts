@@ -1,0 +1,96 @@
+import type { Layout } from '../game/layout.generated.js';
+import { matchRows, Origin } from '../messages/frame.js';
+import type { Frame } from '../messages/wire.generated.js';
+import type { PlayerRows, RecordedMatch, Recording } from './match.js';
+import { isRecordingPath, openRecording } from './open-recording.js';
+import { TracedMatch } from './traced-match.js';
+
+/** About 400 MB for the arena, and 23 hours of one player. */
+const MAX_TRACE_ROWS = 5_000_000;
+
+/** One player's rows so far, in arrays that have room for more. */
+interface GrowingRows extends PlayerRows {
+  length: number;
+}
+
+function resized({ player, length, ticks, columns }: GrowingRows, capacity: number): GrowingRows {
+  const copy = {
+    player,
+    length,
+    ticks: new Float64Array(capacity),
+    columns: columns.map(() => new Float32Array(capacity)),
+  };
+  copy.ticks.set(ticks.subarray(0, length));
+  copy.columns.forEach((values, at) => values.set(columns[at]!.subarray(0, length)));
+  return copy;
+}
+
+/** Where something stood in for a player's input, its cells are empty. */
+function addFrame(players: Map<number, GrowingRows>, { tick, inputs, actors }: Frame): void {
+  const sources = [...inputs.columns, ...actors.columns];
+  matchRows(inputs.ids, actors.ids).forEach((actorRow, row) => {
+    const id = inputs.ids[row]!;
+    const empty = {
+      player: String(id),
+      length: 0,
+      ticks: new Float64Array(0),
+      columns: sources.map(() => new Float32Array(0)),
+    };
+    let rows = players.get(id) ?? empty;
+    if (rows.length === rows.ticks.length)
+      players.set(id, (rows = resized(rows, 256 + Math.ceil(1.5 * rows.length))));
+    const at = rows.length++;
+    rows.ticks[at] = tick;
+    const isReal = inputs.origins[row] === Origin.real;
+    sources.forEach(({ values }, column) => {
+      const isInput = column < inputs.columns.length;
+      rows.columns[column]![at] = (isInput ? (isReal ? values[row] : NaN) : values[actorRow]) ?? NaN;
+    });
+  });
+}
+
+/** Replaces each value of a category by its place in a list, and gives each column's list. */
+function codeCategories(layout: Layout, players: PlayerRows[]): string[][] {
+  return [...Object.values(layout.inputs), ...Object.values(layout.state)].map(({ kind }, column) => {
+    const codes = new Map<number, number>();
+    for (const { columns } of kind === 'category' ? players : []) {
+      columns[column] = columns[column]!.map((value) => {
+        if (!Number.isNaN(value) && !codes.has(value)) codes.set(value, codes.size);
+        return codes.get(value) ?? NaN;
+      });
+    }
+    return [...codes.keys()].map(String);
+  });
+}
+
+/** The match in a trace, as the server came to know it: each tick after its last rollback, and never the lost input. */
+async function readTracedMatch(path: string, warn: (message: string) => void): Promise<Recording> {
+  const traced = new TracedMatch(path, warn);
+  const growing = new Map<number, GrowingRows>();
+  let rows = 0;
+  for await (const frame of traced.finalFrames()) {
+    addFrame(growing, frame);
+    rows += frame.inputs.ids.length;
+    if (rows < MAX_TRACE_ROWS) continue;
+    warn(`${path} holds over ${MAX_TRACE_ROWS} rows, so only its first ${frame.tick} ticks are used.`);
+    break;
+  }
+  const { layout } = traced;
+  const players = [...growing.values()].map((each): PlayerRows => resized(each, each.length));
+  const match: RecordedMatch = { name: '1', players, categories: codeCategories(layout, players) };
+  const entry = {
+    name: match.name,
+    players: players.map(({ player }) => player),
+    rows,
+    load: () => Promise.resolve(match),
+  };
+  return { name: path, layout, matches: [entry], close: () => Promise.resolve() };
+}
+
+/** Reads and checks all of a recording's folder, or of a trace. */
+export function openSource(
+  path: string,
+  options: { signal?: AbortSignal; onWarning: (message: string) => void },
+): Promise<Recording> {
+  return isRecordingPath(path) ? openRecording(path, options) : readTracedMatch(path, options.onWarning);
+}

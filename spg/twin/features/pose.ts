@@ -1,0 +1,107 @@
+import type { RowFormat } from '../history/row-format.js';
+import {
+  apply,
+  chance,
+  constant,
+  isKnown,
+  max,
+  min,
+  not,
+  sqrt,
+  sumOfSquares,
+  Value,
+  where,
+} from './expression.js';
+import type { View } from './view.js';
+import { RowWindow } from './window.js';
+
+/** How often training hides where a player is, and the other player, so that the networks can do without. */
+const HIDDEN_SHARE = 0.1;
+
+/** A scene from the player's own point of view: their frame of reference, their motion in it, and their place. */
+export class Pose {
+  readonly own: RowWindow;
+  readonly nearest: RowWindow;
+  /** Training sees half of its samples in the mirror. */
+  readonly isMirrored: Value;
+  /** Of the direction that the networks call forward. */
+  readonly cos: Value;
+  readonly sin: Value;
+  /** For each axis of the world, its `pastOffsets` at the view's lags. */
+  readonly past: Value[][];
+  /** In the player's own frame. */
+  readonly velocity: Value[];
+  /** For each axis, the ticks since it was last given. */
+  readonly stale: Value[];
+  readonly hasPlace: Value;
+  /** For each of the view's places, in spreads from its centre. NaN without `hasPlace`. */
+  readonly place: Value[];
+  readonly hasOther: Value;
+
+  constructor(
+    readonly format: RowFormat,
+    readonly view: View,
+  ) {
+    const { axes, timing } = format;
+    const own = (this.own = new RowWindow(format, 'own'));
+    this.nearest = new RowWindow(format, 'nearest');
+    this.isMirrored = view.mirror ? chance(0.5) : constant(0);
+    this.past = axes.map((column) => own.pastOffsets(column, view.lags));
+    [this.cos, this.sin] = this.forward();
+    // Just after a teleport there is less past than the first lag.
+    const span = max(1, min(view.lags[0]!, own.run));
+    this.velocity = this.toOwn(this.past.map(([offset]) => offset!.div(span).mul(-1)));
+    this.stale = axes.map((column) =>
+      min(own.age(own.givenRow(column)), timing.maxGap).orElse(timing.maxGap),
+    );
+    // A map has no mirror image that a turning frame could be placed in.
+    const cannotBePlaced = view.frame.kind === 'world' ? 0 : this.isMirrored;
+    this.hasPlace = view.places.length > 0 ? not(chance(HIDDEN_SHARE).or(cannotBePlaced)) : constant(0);
+    this.place = view.places.map(({ axis, centre, spread }) => {
+      const offset = new Value({ kind: 'place', axis }).sub(centre).div(spread);
+      return where(this.hasPlace, axis === view.mirror?.axis ? this.flipped(offset) : offset, NaN);
+    });
+    this.hasOther = isKnown(this.nearest.cell('ticksBack')).and(not(chance(HIDDEN_SHARE)));
+  }
+
+  /** Turns a vector of the world into the player's own frame. */
+  toOwn(vector: Value[]): Value[] {
+    const { frame, mirror } = this.view;
+    const turned = [...vector];
+    if (frame.kind !== 'world') {
+      const [along, across] = frame.plane.map((axis) => vector[axis]!) as [Value, Value];
+      turned[frame.plane[0]] = along.mul(this.cos).add(across.mul(this.sin));
+      turned[frame.plane[1]] = across.mul(this.cos).sub(along.mul(this.sin));
+    }
+    if (mirror) turned[mirror.axis] = this.flipped(turned[mirror.axis]!);
+    return turned;
+  }
+
+  /** A column's value as the mirror shows it. */
+  sided(column: number, value: Value): Value {
+    return this.view.mirror?.sided.includes(column) ? this.flipped(value) : value;
+  }
+
+  private flipped(value: Value): Value {
+    return where(this.isMirrored, value.mul(-1), value);
+  }
+
+  private forward(): [cos: Value, sin: Value] {
+    const { frame } = this.view;
+    let [cos, sin] = [constant(1), constant(0)];
+    if (frame.kind === 'world') return [cos, sin];
+    // The shortest lag over which the player has moved has the last word.
+    for (const lag of [...this.view.lags.keys()].reverse()) {
+      const [along, across] = frame.plane.map((axis) => this.past[axis]![lag]!) as [Value, Value];
+      const back = sqrt(sumOfSquares([along, across])).mul(-1);
+      [cos, sin] = [where(back.less(0), along.div(back), cos), where(back.less(0), across.div(back), sin)];
+    }
+    if (frame.kind === 'motion') return [cos, sin];
+    const { period } = this.format.columns[frame.column]!;
+    const radians = this.own
+      .cell(frame.column)
+      .mul((frame.sign * 2 * Math.PI) / period)
+      .add(frame.offset);
+    return [apply('cos', radians).orElse(cos), apply('sin', radians).orElse(sin)];
+  }
+}

@@ -1,0 +1,27 @@
+/** The direction that the networks call forward, on the plane of two axes. */
+export type Frame =
+  | { kind: 'world' }
+  /** Where the player last moved. */
+  | { kind: 'motion'; plane: [number, number] }
+  /** Where an angle points: `sign` times its radians, plus `offset`. */
+  | { kind: 'heading'; plane: [number, number]; column: number; sign: number; offset: number };
+
+/** A way in which the game looks alike from both sides. */
+export interface Mirror {
+  /** In the frame. */
+  axis: number;
+  /** The columns that tell left from right. */
+  sided: number[];
+}
+
+/** How the networks see a game. Training finds it, and the model keeps it. */
+export interface View {
+  frame: Frame;
+  mirror: Mirror | null;
+  /** The axes on which all matches share one space, so that where a player is says something. */
+  places: { axis: number; centre: number; spread: number }[];
+  /** How many ticks back motion is looked at. */
+  lags: number[];
+  /** Whether the nearest other player is looked at. */
+  hasOthers: boolean;
+}

@@ -1,0 +1,116 @@
+import type { Layout } from '../../game/layout.generated.js';
+import { meansEmpty } from '../../recordings/csv-row.js';
+import { categoryText, type RecordedMatch } from '../../recordings/match.js';
+import type { Cell } from '../columns.js';
+import type { RowFormat } from './row-format.js';
+import { append, copyTrack, newTrack, type Spot, type Track } from './track.js';
+
+/** For one column of one match. Any further new category counts as an empty cell. */
+const MAX_CATEGORIES = 65_536;
+/** Tracks that begin together grow and are cut at so many different ticks, or one tick would copy them all. */
+const STAGGER = 32;
+
+/** A match's history. A category is stored as its place in the vocabulary, and one never seen in training comes after. */
+export class MatchTracks {
+  tracks: Track[] = [];
+  private readonly byPlayer = new Map<string, Track>();
+  private readonly categories: string[][];
+  private readonly unseen: Map<string, number>[];
+  private readonly smallCodes: number[][];
+  private readonly values: Float32Array;
+  /** For each stored column, its place in the rows that are given. */
+  private readonly sources: number[];
+
+  /** `given` is the layout of the rows that will be added, which may order its columns otherwise than the format. */
+  constructor(
+    private readonly format: RowFormat,
+    given: Layout = format.layout,
+  ) {
+    const { vocabularies } = format.outline;
+    const names = [...Object.keys(given.inputs), ...Object.keys(given.state)];
+    this.sources = format.columns.map(({ name }) => names.indexOf(name));
+    this.categories = vocabularies.map((texts) => [...texts]);
+    this.unseen = vocabularies.map(() => new Map<string, number>());
+    this.smallCodes = vocabularies.map(() => []);
+    this.values = new Float32Array(format.columns.length);
+  }
+
+  /** A player at their latest row. It holds until `forget`. */
+  latest(player: string): Spot | undefined {
+    const track = this.byPlayer.get(player);
+    return track && { track, row: track.length - 1, match: this.tracks };
+  }
+
+  /** Returns false, and adds nothing, unless the row is the player's latest. */
+  add(player: string, tick: number, cells: ArrayLike<Cell>): boolean {
+    const track = this.byPlayer.get(player) ?? this.begin(player, STAGGER + (this.tracks.length % STAGGER));
+    if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
+    const { columns } = this.format;
+    for (let column = 0; column < columns.length; column++) {
+      const cell = cells[this.sources[column]!];
+      const isCoded = cell !== undefined && columns[column]!.kind === 'category';
+      const value = isCoded ? this.codeOfCell(column, cell) : Number(cell);
+      this.values[column] = Number.isFinite(Math.fround(value)) ? value : NaN;
+    }
+    append(this.format, track, tick, this.values);
+    return true;
+  }
+
+  /** Adds a recorded match's rows, to tracks that are new. `Memory` may be one that threads share. */
+  addAll({ players, categories }: RecordedMatch, Memory?: new (bytes: number) => ArrayBufferLike): this {
+    const { format, values, sources } = this;
+    const codes = sources.map((source, column) => categories[source]!.map((text) => this.code(column, text)));
+    for (const { player, ticks, columns } of players) {
+      const track = this.begin(player, ticks.length, Memory);
+      for (let row = 0; row < ticks.length; row++) {
+        for (let column = 0; column < values.length; column++) {
+          const value = columns[sources[column]!]![row]!;
+          values[column] =
+            codes[column]!.length === 0 || Number.isNaN(value) ? value : codes[column]![value]!;
+        }
+        append(format, track, ticks[row]!, values);
+      }
+    }
+    return this;
+  }
+
+  /** Frees what no prediction at this tick or later needs. */
+  forget(tick: number): void {
+    const { maxAhead, lookBack } = this.format.timing;
+    const oldest = tick - maxAhead - lookBack;
+    // A silent player's rows stay a little longer, since a prediction for someone else may still look at them.
+    const kept = this.tracks.filter(
+      ({ player, ticks, length }) => ticks[length - 1]! >= oldest || !this.byPlayer.delete(player),
+    );
+    // What is remembered of a match goes by this very array.
+    if (kept.length < this.tracks.length) this.tracks = kept;
+    this.tracks.forEach((track, at) => {
+      // Half of the rows go at a time, so that few calls copy anything.
+      const half = track.length >>> 1;
+      if (half > 0 && track.ticks[half]! < oldest - (at % STAGGER))
+        Object.assign(track, copyTrack(this.format, track, half, track.length));
+    });
+  }
+
+  private begin(player: string, capacity: number, Memory?: new (bytes: number) => ArrayBufferLike): Track {
+    const track = newTrack({ player, categories: this.categories }, this.format, capacity, Memory);
+    this.tracks.push(track);
+    this.byPlayer.set(track.player, track);
+    return track;
+  }
+
+  /** Spelling a value out is slow, and most categories are small whole numbers. */
+  private codeOfCell(column: number, cell: NonNullable<Cell>): number {
+    if (typeof cell !== 'number' || (cell & 0xff) !== cell) return this.code(column, categoryText(cell));
+    return (this.smallCodes[column]![cell] ??= this.code(column, categoryText(cell)));
+  }
+
+  private code(column: number, text: string): number {
+    const [unseen, texts] = [this.unseen[column]!, this.categories[column]!];
+    const code = unseen.get(text) ?? this.format.codeOf(column, text);
+    if (!Number.isNaN(code)) return code;
+    if (meansEmpty(text) || texts.length >= MAX_CATEGORIES) return NaN;
+    unseen.set(text, texts.length);
+    return texts.push(text) - 1;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Layout } from '../../game/layout.generated.js';
+import { type ColumnSpec, columnSpecs } from '../columns.js';
+import { type Timing, timingOf } from '../timing.js';
+
+/** What training measures of a game's rows. The model keeps it. */
+export interface Outline {
+  /** The usual number of ticks between a player's rows. */
+  spacing: number;
+  /** A move faster than this, in units a tick, is a teleport. Null if none is known to be. */
+  teleportSpeed: number | null;
+  /** For each column, the categories that have a meaning to the networks, commonest first. */
+  vocabularies: string[][];
+}
+
+/** As many as a float holds exactly. */
+export const FLAGS_PER_CELL = 24;
+
+/** A stored row holds each column's last value heard, and then a bit for each column whose cell was empty. */
+export class RowFormat {
+  readonly outline: Outline;
+  readonly columns: ColumnSpec[];
+  /** The position columns' places. */
+  readonly axes: number[];
+  readonly timing: Timing;
+  readonly inputCount: number;
+  readonly width: number;
+  private readonly codes: Map<string, number>[];
+
+  /** With no outline, it is that of a game that nothing has been trained on. */
+  constructor(
+    readonly layout: Layout,
+    outline?: Outline,
+  ) {
+    this.columns = columnSpecs(layout);
+    this.outline = outline ?? { spacing: 1, teleportSpeed: null, vocabularies: this.columns.map(() => []) };
+    this.axes = this.columns.filter(({ kind }) => kind === 'position').map(({ at }) => at);
+    this.timing = timingOf(layout.tickRate, this.outline.spacing);
+    this.inputCount = Object.keys(layout.inputs).length;
+    this.width = this.columns.length + Math.ceil(this.columns.length / FLAGS_PER_CELL);
+    this.codes = this.outline.vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
+  }
+
+  /** A category's place in its column's vocabulary, or NaN for one that training did not see. */
+  codeOf(column: number, text: string): number {
+    return this.codes[column]!.get(text) ?? NaN;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Scenes } from '../messages/wire.generated.js';
+import { AI_NAMES, type AiName } from './columns.js';
+import { type Batch, Features } from './features/features.js';
+import { driftRunner } from './gse-ai/predict-drift.js';
+import { RowFormat } from './history/row-format.js';
+import { isLearned, type Manifest, type NetworkName } from './manifest.js';
+import type { NetworkShape } from './network-shape.js';
+import { Network } from './network.js';
+import { motionRunner } from './pe-ai/predict-motion.js';
+import { columnRunner } from './predict-columns.js';
+import { answerOf, type NetworkRunner, type Predictors } from './predictor.js';
+
+export type Weights = Partial<Record<NetworkName, Float32Array>>;
+
+/** Sets the networks that have weights up, on the backend that has been selected. */
+export function loadNetworks(manifest: Manifest, weights: Weights): Predictors {
+  const { layout, outline, motion, drift } = manifest;
+  const features = new Features(new RowFormat(layout, outline), manifest.features);
+  const networks: Network[] = [];
+  const open = (name: NetworkName, { shape }: { shape: NetworkShape }): Network => {
+    networks.push(new Network(shape, weights[name]!));
+    return networks.at(-1)!;
+  };
+  const runners = Object.fromEntries(AI_NAMES.map((name) => [name, [] as NetworkRunner[]])) as Record<
+    AiName,
+    NetworkRunner[]
+  >;
+  if (motion && weights.motion) runners['pe-ai'].push(motionRunner(features, motion, open('motion', motion)));
+  if (drift && weights.drift) runners['gse-ai'].push(driftRunner(features, drift, open('drift', drift)));
+  const drifting = drift?.columns.filter(isLearned).map(({ name }) => name) ?? [];
+  for (const part of manifest.columns.filter(({ owner }) => weights[owner]))
+    runners[part.owner].push(columnRunner(features, part, open(part.owner, part), drifting));
+
+  // Networks that are asked about the very same scenes work the features out once.
+  const batches = new WeakMap<Scenes['own'], Batch>();
+  const batchOf = (scenes: Scenes): Batch => {
+    if (!batches.has(scenes.own)) batches.set(scenes.own, features.of(scenes));
+    return batches.get(scenes.own)!;
+  };
+  const byName: Predictors['byName'] = {};
+  for (const name of AI_NAMES)
+    byName[name] = ({ scenes }) =>
+      answerOf(
+        scenes,
+        runners[name].map((run) => run(scenes, () => batchOf(scenes))),
+      );
+  return { byName, close: () => networks.forEach((network) => network.dispose()) };
+}

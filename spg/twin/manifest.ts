@@ -1,0 +1,93 @@
+import type { Layout } from '../game/layout.generated.js';
+import type { ClassicTuning, MotionMethod } from './classic.js';
+import type { ColumnScale } from './column-head.js';
+import type { AiName } from './columns.js';
+import type { FeatureSet } from './features/features.js';
+import type { Outline } from './history/row-format.js';
+import type { NetworkShape } from './network-shape.js';
+
+export const MANIFEST_FILE = 'twin.json';
+/** Raise it when features, outputs or files change, and add a migration. */
+export const MANIFEST_VERSION = 2;
+
+/** PE-AI's positions, GSE-AI's analogue inputs, and each AI AIM's other columns. */
+export type NetworkName = 'motion' | 'drift' | AiName;
+
+/** How motion is predicted over gaps of `from` to `ahead` ticks, and how each method did at them on validation. */
+export interface GapFigures {
+  from: number;
+  ahead: number;
+  errors: Record<MotionMethod, number>;
+  /** The one with the least error. */
+  method: MotionMethod;
+  /** What the network's radius is multiplied by, so that it holds the truth nine times in ten. */
+  radiusFactor: number;
+}
+
+export interface MotionPart {
+  shape: NetworkShape;
+  /** The unit of the network's outputs at each gap length. */
+  misses: number[];
+  gaps: GapFigures[];
+}
+
+/** A column's mean misses on validation. A network predicts it only if it did better than the classic method. */
+export interface ColumnErrors {
+  name: string;
+  learnedError: number;
+  classicError: number;
+}
+
+export interface DriftPart {
+  shape: NetworkShape;
+  /** Each with the unit of the network's outputs at each gap length. */
+  columns: (ColumnErrors & { misses: number[] })[];
+}
+
+export interface ColumnPart {
+  owner: AiName;
+  shape: NetworkShape;
+  columns: (ColumnErrors & ColumnScale)[];
+}
+
+/** What is stored beside a model's weights. */
+export interface Manifest {
+  format: 'aif-twin';
+  version: number;
+  layout: Layout;
+  training: {
+    dataHash: string;
+    seed: number;
+    backend: string;
+    /** What `--samples` repeats the model with. */
+    samples: number;
+    rows: number;
+    heldOut: 'matches' | 'players' | 'ends';
+    heldOutRows: number;
+  };
+  outline: Outline;
+  /** How many rows of a scene its features were made for. */
+  windowRows: number;
+  features: FeatureSet;
+  tuning: ClassicTuning;
+  /** Null for a game with no positions. */
+  motion: MotionPart | null;
+  /** Null for a game with no analogue inputs. */
+  drift: DriftPart | null;
+  /** One for each AI AIM that has other columns than positions to predict. */
+  columns: ColumnPart[];
+}
+
+/** The file of a network's weights, as little-endian floats. */
+export function weightsFile(network: NetworkName): string {
+  return `${network}.bin`;
+}
+
+export function isLearned({ learnedError, classicError }: ColumnErrors): boolean {
+  return learnedError < classicError;
+}
+
+/** The figures that hold for a gap. Past the longest, those of the longest do. */
+export function figuresAt<Figures extends { ahead: number }>(gaps: Figures[], gap: number): Figures {
+  return gaps.find(({ ahead }) => ahead >= gap) ?? gaps.at(-1)!;
+}

@@ -1,0 +1,128 @@
+// A forecast of version 1 has the networks of today's twin, less the one for drift. Its features had no names, its
+// motion network had two inputs that were always zero, and its pairs of tokens shared vectors by a hash.
+import type { StoredModel } from '../../../aif/sdk/index.js';
+import { sum } from '../../statistics.js';
+import { Pose } from '../features/pose.js';
+import { BAG_COUNT, namedTokens, PLACE_STEPS, type Token } from '../features/tokens.js';
+import type { View } from '../features/view.js';
+import { type Outline, RowFormat } from '../history/row-format.js';
+import { type Manifest, MANIFEST_VERSION, type NetworkName } from '../manifest.js';
+import { readFloats, readModelPart } from '../model-part.js';
+import type { StoredNetworks } from '../model.js';
+import { GAP_INPUTS, type NetworkShape, weightPlaces } from '../network-shape.js';
+import { numberNames } from './forecast-features.js';
+
+export const FORECAST_FILE = 'forecast.json';
+
+interface ForecastManifest extends Omit<
+  Manifest,
+  'format' | 'outline' | 'windowRows' | 'features' | 'drift'
+> {
+  format: 'aif-forecast';
+  outline: Outline & { traces: unknown[] };
+  view: Omit<View, 'lags' | 'hasOthers'> & { lagCount: number; others: number };
+  scaling: { means: number[]; spreads: number[] };
+}
+
+/** It knew the age of a state however old that was. With so many rows, no AIM was measured over 1.2% worse. */
+const WINDOW_ROWS = 512;
+const HASHED_VECTORS = 2 ** 15;
+
+function hash(a: number, b: number, c: number): number {
+  let bits = Math.imul(a + 1, 0x9e3779b1) ^ Math.imul(b + 1, 0x85ebca6b);
+  bits = Math.imul(bits ^ (bits >>> 15), 0x2c1b3c6d) ^ Math.imul(c + 1, 0xc2b2ae35);
+  bits = Math.imul(bits ^ (bits >>> 13), 0x297a2d39);
+  return ((bits ^ (bits >>> 15)) >>> 0) % HASHED_VECTORS;
+}
+
+/** Each table of tokens, those of single values first, with the stored vector of each of its rows. */
+function tablesOf(tokens: Token[]): { name: string; isPair: boolean; sources: Int32Array }[] {
+  const rowsOf = ({ size, secondSize }: Token): number => (secondSize ? 1 : size);
+  const hashedFrom = sum(tokens.map(rowsOf));
+  const tables = tokens.map(({ name, size, secondSize }, at) => {
+    const first = sum(tokens.slice(0, at).map(rowsOf));
+    const shift = name.startsWith('place') ? PLACE_STEPS.eachWay : 0;
+    const sources = new Int32Array(size).map((_, row) =>
+      secondSize
+        ? hashedFrom + hash(first, Math.floor(row / secondSize) - shift, row % secondSize)
+        : first + row,
+    );
+    return { name, isPair: secondSize !== undefined, sources };
+  });
+  return tables.sort((a, b) => Number(a.isPair) - Number(b.isPair));
+}
+
+/** `inputs` and `vectors` say which of the stored network's are kept, in their new order. */
+function rearranged(
+  stored: NetworkShape,
+  weights: Float32Array,
+  inputs: number[],
+  vectors: number[],
+): Float32Array {
+  const { layers, vectorsAt } = weightPlaces(stored);
+  const { outputs, bias } = layers[0]!;
+  const size = stored.vectorSize;
+  const moved = new Float32Array(inputs.length * outputs + vectorsAt - bias + vectors.length * size);
+  inputs.forEach((from, to) =>
+    moved.set(weights.subarray(from * outputs, (from + 1) * outputs), to * outputs),
+  );
+  moved.set(weights.subarray(bias, vectorsAt), inputs.length * outputs);
+  const start = moved.length - vectors.length * size;
+  vectors.forEach((from, to) =>
+    moved.set(weights.subarray(vectorsAt + from * size, vectorsAt + (from + 1) * size), start + to * size),
+  );
+  return moved;
+}
+
+export async function readForecast(stored: StoredModel): Promise<StoredNetworks> {
+  const old = await readModelPart<ForecastManifest>(stored, FORECAST_FILE, 'aif-forecast', 1);
+  const { traces, ...outline } = old.outline;
+  const format = new RowFormat(old.layout, outline);
+  const { lagCount, others, ...seen } = old.view;
+  const view = { ...seen, lags: format.timing.lags.slice(0, lagCount), hasOthers: others > 0 };
+  const numbers = numberNames(format, view, traces.length).flatMap((name, at) =>
+    name === undefined
+      ? []
+      : { at, feature: { name, mean: old.scaling.means[at]!, spread: old.scaling.spreads[at]! } },
+  );
+  const tables = tablesOf(
+    [...namedTokens(new Pose(format, view))].filter(({ name }) => !name.startsWith('cell of the map')),
+  );
+
+  const readers = new Map<NetworkName, () => Promise<Float32Array>>();
+  function migrated<Part extends { shape: NetworkShape }>(name: NetworkName, part: Part): Part {
+    const { shape } = part;
+    const isMotion = name === 'motion';
+    const [bags, width] = [BAG_COUNT * shape.vectorSize, shape.widths[0]!];
+    const gapInputs = isMotion ? [] : [width - GAP_INPUTS, width - GAP_INPUTS + 1];
+    const inputs = [...Array(bags).keys(), ...numbers.map(({ at }) => bags + at), ...gapInputs];
+    const vectors = tables.filter(({ isPair }) => isMotion || !isPair).flatMap(({ sources }) => [...sources]);
+    readers.set(name, async () =>
+      rearranged(shape, await readFloats(stored, `forecast-${name}.bin`), inputs, vectors),
+    );
+    const longestGap = isMotion ? undefined : format.timing.aheads.at(-1);
+    return {
+      ...part,
+      shape: { ...shape, vectors: vectors.length, widths: shape.widths.with(0, inputs.length), longestGap },
+    };
+  }
+
+  const manifest: Manifest = {
+    format: 'aif-twin',
+    version: MANIFEST_VERSION,
+    layout: old.layout,
+    training: old.training,
+    outline,
+    windowRows: WINDOW_ROWS,
+    features: {
+      view,
+      numbers: numbers.map(({ feature }) => feature),
+      tables: tables.map(({ name, sources }) => ({ name, rows: sources.length })),
+    },
+    tuning: old.tuning,
+    motion: old.motion && migrated('motion', old.motion),
+    drift: null,
+    columns: old.columns.map((part) => migrated(part.owner, part)),
+  };
+  return { manifest, read: (network) => readers.get(network)!() };
+}

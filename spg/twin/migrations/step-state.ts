@@ -1,0 +1,139 @@
+// The step networks of PE-AI, BE-AI and RE-AI. Each sees four ticks of an actor's state and its next input, and gives
+// how the next state differs from dead reckoning for a position, and from no change for the rest.
+import { clamp } from '../../game/layout.js';
+import type { GMStar } from '../../messages/wire.generated.js';
+import { AI_NAMES, type AiName, change, type ColumnSpec } from '../columns.js';
+import type { RowFormat } from '../history/row-format.js';
+import { answerOf, type Predictor } from '../predictor.js';
+import { CategoryTable, findSeries, gapCount } from '../scenes.js';
+import { normalised, type StepNetwork } from './step-inputs.js';
+
+/** What training measured of one state column. */
+export interface ColumnEncoding {
+  mean: number;
+  spread: number;
+  min: number;
+  max: number;
+  /** The usual size of a change, and of the classic method's miss. */
+  change: number;
+  miss: number;
+  /** Every change seen was a whole multiple of this. */
+  step: number;
+  categories: number[];
+}
+
+/** An actor's state columns at each of its last ticks, the newest first. */
+type Past = number[][];
+
+const HISTORY_TICKS = 4;
+const FEATURE_LIMIT = 6;
+/** A head start for a category's present value. */
+const STAY_LOGIT = 4;
+
+class Stepper {
+  readonly specs: ColumnSpec[];
+  private readonly alive: number;
+
+  constructor(
+    format: RowFormat,
+    private readonly encodings: ColumnEncoding[],
+    private readonly networks: Partial<Record<AiName, StepNetwork>>,
+  ) {
+    this.specs = format.columns.slice(format.inputCount);
+    this.alive = this.specs.findIndex(({ name }) => name === format.layout.alive);
+  }
+
+  /** All three networks run, since each sees what the others predicted a tick before. */
+  step(past: Past, inputs: number[]): Past {
+    const state = this.specs.flatMap((_, column) => this.featuresOf(past, column));
+    const features = [...state.map((value) => clamp(value, -FEATURE_LIMIT, FEATURE_LIMIT)), 1, ...inputs];
+    const next = [...past[0]!];
+    for (const name of AI_NAMES.slice(1)) {
+      let outputs = this.networks[name]?.(features);
+      for (const [column, { owner, kind }] of this.specs.entries()) {
+        if (owner !== name || !outputs) continue;
+        next[column] = this.valueOf(past, column, outputs);
+        outputs = outputs.subarray(kind === 'category' ? this.encodings[column]!.categories.length : 1);
+      }
+    }
+    return [next, ...past.slice(0, -1)];
+  }
+
+  /** Dying and respawning are not motion. */
+  private movement(past: Past, column: number, back: number): number {
+    const [to, from] = [past[back]!, past[back + 1]!];
+    return to[this.alive] === 0 || from[this.alive] === 0 ? 0 : to[column]! - from[column]!;
+  }
+
+  private featuresOf(past: Past, column: number): number[] {
+    const spec = this.specs[column]!;
+    const { mean, spread, min, max, change: usual, categories } = this.encodings[column]!;
+    const value = past[0]![column]!;
+    if (spec.kind === 'position') return [0, 1, 2].map((back) => this.movement(past, column, back) / usual);
+    if (spec.kind === 'category') return categories.map((category) => Number(category === value));
+    const rate = change(spec, past[1]![column]!, value) / usual;
+    const [radians, seen] = [(2 * Math.PI * value) / spec.period, clamp(value, min, max)];
+    if (spec.kind === 'angle') return [rate, Math.sin(radians), Math.cos(radians)];
+    const nearness = (distance: number): number => Math.max(0, 1 - distance / (2 * usual));
+    return [rate, (seen - mean) / spread, nearness(seen - min), nearness(max - seen)];
+  }
+
+  /** `outputs` starts with the column's own. */
+  private valueOf(past: Past, column: number, outputs: Float32Array): number {
+    const { kind } = this.specs[column]!;
+    const { miss, step, categories } = this.encodings[column]!;
+    const present = past[0]![column]!;
+    if (kind !== 'category') {
+      const move = (kind === 'position' ? this.movement(past, column, 0) : 0) + outputs[0]! * miss;
+      return present + Math.round(move / step) * step;
+    }
+    const logits = categories.map((category, at) => outputs[at]! + (category === present ? STAY_LOGIT : 0));
+    return categories.includes(present) ? categories[logits.indexOf(Math.max(...logits))]! : present;
+  }
+}
+
+export function statePredictor(
+  format: RowFormat,
+  encodings: ColumnEncoding[],
+  networks: Partial<Record<AiName, StepNetwork>>,
+  name: AiName,
+): Predictor {
+  const stepper = new Stepper(format, encodings, networks);
+  const inputSpecs = format.columns.flatMap(({ input }) => input ?? []);
+
+  /** The state at each of a scene's gaps, which a game server asks for in rising order. */
+  function statesOf({ scenes, inputs }: Pick<GMStar, 'scenes' | 'inputs'>, scene: number): number[][] {
+    const { own, gaps } = scenes;
+    const cell = (column: string, back: number): number => {
+      const { values, categories } = findSeries(own.columns, column)!;
+      const value = values[scene * own.length + back]!;
+      if (Number.isNaN(value)) return back > 0 ? cell(column, back - 1) : 0;
+      return categories.length > 0 ? Number(categories[value]) : value;
+    };
+    let past = Array.from({ length: HISTORY_TICKS }, (_, back) =>
+      stepper.specs.map((spec) => cell(spec.name, back)),
+    );
+    let ticks = 0;
+    return Array.from({ length: gapCount(scenes) }, (_, each) => {
+      const at = scene * gapCount(scenes) + each;
+      const assumed = inputSpecs.map((spec) =>
+        normalised(spec, findSeries(inputs, spec.name)?.values[at] ?? cell(spec.name, 0)),
+      );
+      for (; ticks < gaps[at]!; ticks++) past = stepper.step(past, assumed);
+      return past[0]!;
+    });
+  }
+
+  return (star) => {
+    const states = star.scenes.players.flatMap((_, scene) => statesOf(star, scene));
+    const columns = stepper.specs.flatMap((spec, column) => {
+      if (spec.owner !== name) return [];
+      const table = new CategoryTable();
+      const values = Float32Array.from(states, (state) =>
+        spec.kind === 'category' ? table.codeOf(String(state[column])) : state[column]!,
+      );
+      return { name: spec.name, values, categories: table.texts };
+    });
+    return answerOf(star.scenes, [{ columns }]);
+  };
+}

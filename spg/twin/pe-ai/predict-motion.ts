@@ -1,0 +1,38 @@
+import type { Features } from '../features/features.js';
+import { figuresAt, type MotionPart } from '../manifest.js';
+import type { Network } from '../network.js';
+import type { NetworkRunner } from '../predictor.js';
+import { gapCount } from '../scenes.js';
+import { MotionHead } from './motion-head.js';
+
+/** PE-AI's positions and radii. It leaves a gap to dead reckoning where that did better on validation. */
+export function motionRunner(
+  { format, set }: Features,
+  { misses, gaps }: MotionPart,
+  network: Network,
+): NetworkRunner {
+  const names = format.axes.map((axis) => format.columns[axis]!.name);
+  const head = new MotionHead(set.view, names.length, format.timing.aheads, misses);
+  const move = new Float64Array(names.length);
+  return (scenes, batchOf) => {
+    if (!names.some((name) => scenes.wanted.includes(name))) return {};
+    const batch = batchOf();
+    const outputs = network.run(batch);
+    const radii = new Float32Array(scenes.gaps.length);
+    const columns = names.map((name) => ({
+      name,
+      values: new Float32Array(radii.length).fill(NaN),
+      categories: [],
+    }));
+    const gapsEach = gapCount(scenes);
+    scenes.gaps.forEach((gap, at) => {
+      const scene = Math.floor(at / gapsEach);
+      const { method, radiusFactor } = figuresAt(gaps, gap);
+      radii[at] = radiusFactor * head.radius(outputs, scene, gap);
+      if (method !== 'learned') return;
+      head.move(batch, outputs, scene, gap, move);
+      columns.forEach(({ values }, axis) => (values[at] = move[axis]!));
+    });
+    return { columns, radii };
+  };
+}

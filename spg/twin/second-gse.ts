@@ -1,0 +1,124 @@
+// The second GSE's logic: it joins the AI AIMs' answers into GSp, and falls back on the classic methods. Any of those
+// AIMs may be a third party's, so nothing in an answer is trusted.
+import { standInInput } from '../game/layout.js';
+import type { GMp, GSp, Scenes, Series } from '../messages/wire.generated.js';
+import {
+  CLASSIC_METHODS,
+  type ClassicMethod,
+  type ClassicMove,
+  DeadReckoning,
+  MOTION_METHODS,
+  UNTUNED,
+} from './classic.js';
+import { AI_NAMES, type AiName, type ColumnSpec } from './columns.js';
+import { RowFormat } from './history/row-format.js';
+import { figuresAt } from './manifest.js';
+import type { TwinModel } from './model.js';
+import { CategoryTable, findSeries, gapCount } from './scenes.js';
+
+export type Answers = Partial<Record<AiName, GMp>>;
+
+const LEARNED = MOTION_METHODS.indexOf('learned');
+
+/** The AI AIMs that the scenes ask anything of. */
+export function askedOf(columns: ColumnSpec[], { wanted, observed }: Scenes): AiName[] {
+  const asked = columns.filter(({ name }) => wanted.includes(name) || findSeries(observed, name));
+  return AI_NAMES.filter((name) => asked.some(({ owner }) => owner === name));
+}
+
+/** Why an answer cannot be used, if it cannot. */
+export function faultOf({ gaps }: Scenes, { columns, radii, surprises }: GMp): string | undefined {
+  const lists = [...columns, ...surprises, ...(radii.length > 0 ? [{ name: 'radii', values: radii }] : [])];
+  const odd = lists.find(({ values }) => values.length !== gaps.length);
+  return (
+    odd && `"${odd.name}" has ${odd.values.length} values, where the scenes have ${gaps.length} gaps in all`
+  );
+}
+
+/** A column that is no position, at every gap: the answer's value where it has one, and else the last value heard. */
+export function completeColumn(scenes: Scenes, { name, kind, input }: ColumnSpec, answer?: GMp): Series {
+  const [heard, given] = [findSeries(scenes.own.columns, name)!, answer && findSeries(answer.columns, name)];
+  const [table, gapsEach] = [new CategoryTable(), gapCount(scenes)];
+  const values = new Float32Array(scenes.gaps.length);
+  for (let at = 0; at < values.length; at++) {
+    const [guess, last] = [
+      given?.values[at] ?? NaN,
+      heard.values[Math.floor(at / gapsEach) * scenes.own.length]!,
+    ];
+    if (kind === 'category') values[at] = table.codeOf(given?.categories[guess] ?? heard.categories[last]);
+    else if (Number.isFinite(guess)) values[at] = input ? standInInput(input, guess) : guess;
+    else values[at] = input?.isOneShot ? input.neutral : last;
+  }
+  return { name, values, categories: table.texts };
+}
+
+export class SecondGse {
+  readonly format: RowFormat;
+  private readonly reckoning: DeadReckoning;
+  /** For each span of gap lengths, the dead reckoning that did best in the game. */
+  private readonly fallbacks: { ahead: number; method: ClassicMethod }[];
+
+  constructor({ layout, measured }: Pick<TwinModel, 'layout' | 'measured'>) {
+    this.format = new RowFormat(layout, measured?.outline);
+    this.reckoning = new DeadReckoning(this.format, measured?.tuning ?? UNTUNED);
+    this.fallbacks = measured?.motion?.gaps.map(({ ahead, errors, method }) => ({
+      ahead,
+      method:
+        method === 'learned' ? CLASSIC_METHODS.reduce((a, b) => (errors[b] < errors[a] ? b : a)) : method,
+    })) ?? [{ ahead: Infinity, method: 'linear' }];
+  }
+
+  /** `answers` are those that have no fault. */
+  join(scenes: Scenes, answers: Answers): GSp {
+    const { id, players, ticks, place, gaps } = scenes;
+    const wanted = this.format.columns.filter(({ name }) => scenes.wanted.includes(name));
+    const others = wanted
+      .filter(({ kind }) => kind !== 'position')
+      .map((spec) => completeColumn(scenes, spec, spec.owner && answers[spec.owner]));
+    const { moves, radii, methods } = wanted.some(({ kind }) => kind === 'position')
+      ? this.completeMotion(scenes, answers['pe-ai'])
+      : { moves: [], radii: new Float32Array(0), methods: new Uint8Array(0) };
+    const surprises = this.format.columns.flatMap(
+      ({ name, owner }) => (owner && findSeries(answers[owner]?.surprises ?? [], name)) ?? [],
+    );
+    const unanswered = askedOf(this.format.columns, scenes).filter((name) => !answers[name]);
+    return {
+      id,
+      players,
+      ticks,
+      place,
+      gaps,
+      columns: [...moves, ...others],
+      radii,
+      methods,
+      surprises,
+      unanswered,
+    };
+  }
+
+  private completeMotion(scenes: Scenes, answer?: GMp): Pick<GSp, 'radii' | 'methods'> & { moves: Series[] } {
+    const { axes, columns } = this.format;
+    const { gaps } = scenes;
+    const moves = axes.map((column) => {
+      const { name } = columns[column]!;
+      const values =
+        findSeries(answer?.columns ?? [], name)?.values.slice() ?? new Float32Array(gaps.length).fill(NaN);
+      return { name, values, categories: [] };
+    });
+    const methods = new Uint8Array(gaps.length).fill(LEARNED);
+    const radii = new Float32Array(gaps.length);
+    const gapsEach = gapCount(scenes);
+    let reckon: ClassicMove | undefined;
+    gaps.forEach((gap, at) => {
+      const radius = answer?.radii[at] ?? NaN;
+      radii[at] = radius >= 0 && radius < Infinity ? radius : NaN;
+      if (moves.every(({ values }) => Number.isFinite(values[at]))) return;
+      const { method } = figuresAt(this.fallbacks, gap);
+      reckon ??= this.reckoning.of(scenes);
+      for (const [axis, { values }] of moves.entries())
+        values[at] = reckon(method, Math.floor(at / gapsEach), axis, gap);
+      methods[at] = MOTION_METHODS.indexOf(method);
+    });
+    return { moves, radii, methods };
+  }
+}

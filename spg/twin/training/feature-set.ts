@@ -1,0 +1,50 @@
+import { createRandom } from '../../../netcode/random.js';
+import { compile } from '../features/compile.js';
+import type { FeatureSet } from '../features/features.js';
+import { namedNumbers } from '../features/numbers.js';
+import { Pose } from '../features/pose.js';
+import { namedTokens } from '../features/tokens.js';
+import type { View } from '../features/view.js';
+import type { RowFormat } from '../history/row-format.js';
+import type { Spot } from '../history/track.js';
+import { writeScenes } from '../scenes.js';
+import { inBatches } from './examples.js';
+
+/** A prime, so that the pairs which share a row have nothing else in common. */
+const MAX_TABLE_ROWS = 16_381;
+
+export interface MeasuredFeatures extends FeatureSet {
+  /** The rows of the tables of single values, which come before those of pairs. */
+  singleRows: number;
+}
+
+/** Takes every number that varies among these spots, and every token. */
+export function measureFeatures(format: RowFormat, view: View, spots: Spot[]): MeasuredFeatures {
+  const pose = new Pose(format, view);
+  const named = [...namedNumbers(pose)];
+  const program = compile(format, { values: named.map(([, value]) => value) });
+  const sums = named.map(([name]) => ({ name, count: 0, mean: 0, squares: 0 }));
+  const random = createRandom(0);
+  for (const some of inBatches(spots)) {
+    program(writeScenes(format, some), random).values.forEach((value, at) => {
+      const sum = sums[at % sums.length]!;
+      const offset = value - sum.mean;
+      if (!Number.isFinite(offset)) return;
+      sum.mean += offset / ++sum.count;
+      sum.squares += offset * (value - sum.mean);
+    });
+  }
+  const numbers = sums
+    .filter(({ squares }) => squares > 0)
+    .map(({ name, mean, squares, count }) => ({ name, mean, spread: Math.sqrt(squares / count) }));
+  const tokens = [...namedTokens(pose)];
+  const [singles, pairs] = [
+    tokens.filter(({ secondSize }) => !secondSize),
+    tokens.filter(({ secondSize }) => secondSize),
+  ];
+  const tables = [...singles, ...pairs].map(({ name, size }) => ({
+    name,
+    rows: Math.min(size, MAX_TABLE_ROWS),
+  }));
+  return { view, numbers, tables, singleRows: singles.reduce((rows, { size }) => rows + size, 0) };
+}

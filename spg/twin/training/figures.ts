@@ -1,0 +1,62 @@
+import { mean } from '../../statistics.js';
+import { CLASSIC_METHODS } from '../classic.js';
+import type { AiName } from '../columns.js';
+import type { View } from '../features/view.js';
+import { type ColumnErrors, type GapFigures, isLearned, type Manifest } from '../manifest.js';
+import { BATCH_SIZE } from './examples.js';
+
+/** One AI AIM against its best classic method. Each gap length or column counts alike, with a classic error of 1. */
+export interface AimFigures {
+  samples: number;
+  steps: number;
+  learnedError: number;
+  classicError: number;
+}
+
+/** How a twin did on the play that was held out of its training. */
+export interface TwinFigures extends Pick<Manifest['training'], 'rows' | 'heldOut' | 'heldOutRows'> {
+  frame: View['frame']['kind'];
+  gaps: Omit<GapFigures, 'radiusFactor'>[];
+  columns: (ColumnErrors & { aim: AiName })[];
+  /** PE-AI's is of positions, where the game has any. */
+  models: Partial<Record<AiName, AimFigures>>;
+}
+
+export function twinFigures({ training, features, motion, drift, columns: parts }: Manifest): TwinFigures {
+  const { rows, heldOut, heldOutRows, samples } = training;
+  const drifting = drift?.columns.filter(isLearned) ?? [];
+  const columns = parts.flatMap(({ owner: aim, columns: own }) =>
+    own.map((column) => {
+      const { name, learnedError, classicError } =
+        drifting.find((each) => each.name === column.name) ?? column;
+      return { aim, name, learnedError, classicError };
+    }),
+  );
+  const sumUp = (errors: Omit<ColumnErrors, 'name'>[]): AimFigures => {
+    const ratios = errors.flatMap(({ learnedError, classicError }) =>
+      classicError > 0 ? Math.min(1, learnedError / classicError) : [],
+    );
+    return {
+      samples,
+      steps: samples / BATCH_SIZE,
+      learnedError: ratios.length > 0 ? mean(ratios) : 1,
+      classicError: 1,
+    };
+  };
+  const models: TwinFigures['models'] = {};
+  for (const { owner } of parts) models[owner] = sumUp(columns.filter(({ aim }) => aim === owner));
+  if (motion)
+    models['pe-ai'] = sumUp(
+      motion.gaps.map(({ errors }) => ({
+        learnedError: errors.learned,
+        classicError: Math.min(...CLASSIC_METHODS.map((method) => errors[method])),
+      })),
+    );
+  const gaps = (motion?.gaps ?? []).map(({ from, ahead, errors, method }) => ({
+    from,
+    ahead,
+    errors,
+    method,
+  }));
+  return { rows, heldOut, heldOutRows, frame: features.view.frame.kind, gaps, columns, models };
+}

@@ -1,0 +1,47 @@
+import type { Random } from '../../../netcode/random.js';
+import type { Spot, Track } from '../history/track.js';
+
+/** Some of a track's rows: from `from`, and before `to`. */
+export interface Stretch {
+  track: Track;
+  match: Track[];
+  from: number;
+  to: number;
+}
+
+/** The rows of some stretches, as one list. */
+export class Samples {
+  readonly count: number;
+  private readonly ends: number[];
+
+  constructor(readonly stretches: Stretch[]) {
+    let count = 0;
+    this.ends = stretches.map(({ from, to }) => (count += to - from));
+    this.count = count;
+  }
+
+  /** Gives their places in the list. */
+  drawn(count: number, random: Random): number[] {
+    return Array.from({ length: count }, () => Math.floor(random() * this.count));
+  }
+
+  /** At most so many, from all over the list. Their steps are uneven, so that no rhythm of the game can match them. */
+  spread(most: number): Spot[] {
+    const count = Math.min(most, this.count);
+    const step = this.count / count;
+    const offset = (at: number): number => (step >= 2 ? (at * Math.SQRT2) % 1 : 0);
+    return Array.from({ length: count }, (_, at) => this.at(Math.floor((at + offset(at)) * step)));
+  }
+
+  at(index: number): Spot {
+    const { ends } = this;
+    let low = 0;
+    for (let high = ends.length - 1; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (ends[middle]! <= index) low = middle + 1;
+      else high = middle;
+    }
+    const { track, match, to } = this.stretches[low]!;
+    return { track, match, row: to - (ends[low]! - index) };
+  }
+}

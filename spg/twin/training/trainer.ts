@@ -1,0 +1,176 @@
+import { createRandom, type Random } from '../../../netcode/random.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { sum } from '../../statistics.js';
+import type { ClassicTuning } from '../classic.js';
+import { Features, type FeatureSet } from '../features/features.js';
+import { RowFormat } from '../history/row-format.js';
+import type { Spot } from '../history/track.js';
+import type { NetworkName } from '../manifest.js';
+import { Network } from '../network.js';
+import { columnTask } from './column-task.js';
+import type { Dataset } from './dataset.js';
+import { driftTask } from './drift-task.js';
+import { BATCH_SIZE, type Examples, examplesOf, inBatches } from './examples.js';
+import { motionTask } from './motion-task.js';
+import { firstWeights, Optimizer } from './optimizer.js';
+import type { PlannedNetwork } from './plan.js';
+import { Samples } from './samples.js';
+import type { Task, TrainedParts } from './task.js';
+
+/** It is plain data, so it can go to a thread. */
+export interface TrainingJob {
+  layout: Layout;
+  dataset: Dataset;
+  features: FeatureSet;
+  tuning: ClassicTuning;
+  networks: PlannedNetwork[];
+  seed: number;
+}
+
+/** Examples as plain data, with each spot as its place among the training rows. */
+export type DrawnBatch = Omit<Examples, 'spots'> & { places: number[] };
+
+export interface TrainedNetwork {
+  name: NetworkName;
+  weights: Float32Array;
+  parts: TrainedParts;
+}
+
+/** Over the root of the layers' width. */
+const LEARNING_RATE = 0.04;
+const WARM_UP_STEPS = 20;
+/** The average leans on about the last so-manieth of the steps. */
+const AVERAGING_POWER = 8;
+const STEPS_BETWEEN_AVERAGES = 4;
+/** After their first steps, the networks for columns take turns, so that their thread keeps up with that of motion. */
+const COLUMNS = { fullSteps: 400, every: 3 };
+const MEASURED_SPOTS = 4000;
+
+/** One network in training. */
+class Learner {
+  /** The average of the weights so far is what is validated and kept. */
+  private readonly average: Float32Array;
+  private readonly weights: Float32Array;
+  private readonly optimizer: Optimizer;
+  private steps = 0;
+  best: Float32Array;
+
+  constructor(
+    readonly name: NetworkName,
+    readonly task: Task,
+    random: Random,
+    OptimizerClass: typeof Optimizer,
+  ) {
+    this.weights = firstWeights(task.shape, random);
+    [this.average, this.best] = [this.weights.slice(), this.weights.slice()];
+    this.optimizer = new OptimizerClass(task.shape, this.weights);
+  }
+
+  /**
+   * The rate goes by the step alone, and averaging takes the place of a rate that falls to zero. So training need not
+   * know its end: the clock can stop it at any step, and that number of steps gives the same weights again.
+   */
+  step(examples: Examples): void {
+    const { weights, average, task } = this;
+    const step = ++this.steps;
+    const rate = LEARNING_RATE / Math.sqrt(task.shape.widths[1]!);
+    this.optimizer.step(task, examples, rate * Math.min(1, step / WARM_UP_STEPS));
+    if (step % STEPS_BETWEEN_AVERAGES !== 0) return;
+    const share = (AVERAGING_POWER + 1) / (AVERAGING_POWER + step / STEPS_BETWEEN_AVERAGES);
+    for (let at = 0; at < weights.length; at++) average[at]! += share * (weights[at]! - average[at]!);
+  }
+
+  /** Keeps the average if it does better than the best so far, which at first is the classic method. */
+  validate(batches: Examples[]): number {
+    const [best, latest] = [this.best, this.average].map((weights) => {
+      const network = new Network(this.task.shape, weights);
+      const errors = batches.map((examples) =>
+        this.task.error(examples, network.run(examples.batch, examples.gaps)),
+      );
+      network.dispose();
+      return sum(errors);
+    }) as [number, number];
+    if (latest < best) this.best = this.average.slice();
+    return Math.min(best, latest);
+  }
+}
+
+/** Trains some networks on the same samples, in one thread. */
+export class Trainer {
+  private readonly features: Features;
+  private readonly training: Samples;
+  private readonly heldOut: Samples;
+  private readonly random: Random;
+  private readonly learners: Learner[];
+  private validation: Examples[] = [];
+  private steps = 0;
+
+  /** A benchmark passes another optimizer, to compare it with ours. */
+  constructor(
+    { layout, dataset, features, tuning, networks, seed }: TrainingJob,
+    OptimizerClass = Optimizer,
+  ) {
+    this.features = new Features(new RowFormat(layout, dataset.outline), features);
+    this.training = new Samples(dataset.training);
+    this.heldOut = new Samples(dataset.validation);
+    this.random = createRandom(seed, 3);
+    const spots = this.training.spread(MEASURED_SPOTS);
+    this.learners = networks.map(
+      (network) =>
+        new Learner(network.name, this.taskOf(network, spots, tuning), this.random, OptimizerClass),
+    );
+  }
+
+  /** Gives the batches that it drew, which another trainer of the same job may then learn from. */
+  train(steps: number): DrawnBatch[] {
+    return Array.from({ length: steps }, () => {
+      const places = this.training.drawn(BATCH_SIZE, this.random);
+      const { batch, gaps } = examplesOf(
+        this.features,
+        places.map((place) => this.training.at(place)),
+        this.random,
+      );
+      this.learn([{ places, batch, gaps }]);
+      return { places, batch, gaps };
+    });
+  }
+
+  learn(drawn: DrawnBatch[]): void {
+    for (const { places, batch, gaps } of drawn) {
+      const examples = { spots: places.map((place) => this.training.at(place)), batch, gaps };
+      this.steps++;
+      for (const [at, learner] of this.learners.entries()) {
+        const rests =
+          learner.task.shape.longestGap &&
+          this.steps > COLUMNS.fullSteps &&
+          (this.steps + at) % COLUMNS.every !== 0;
+        if (!rests) learner.step(examples);
+      }
+    }
+  }
+
+  /** Gives each network's least error so far, on so many held-out spots. */
+  validate(count: number): number[] {
+    const spots = this.heldOut.spread(count);
+    if (spots.length !== sum(this.validation.map(({ batch }) => batch.rows)))
+      this.validation = inBatches(spots).map((some) => examplesOf(this.features, some));
+    return this.learners.map((learner) => learner.validate(this.validation));
+  }
+
+  /** The best weights, measured on so many held-out spots. */
+  finish(spots: number): TrainedNetwork[] {
+    const heldOut = this.heldOut.spread(spots);
+    return this.learners.map(({ name, task, best: weights }) => {
+      const network = new Network(task.shape, weights);
+      const parts = task.describe(network, heldOut);
+      network.dispose();
+      return { name, weights, parts };
+    });
+  }
+
+  private taskOf({ name, shape }: PlannedNetwork, spots: Spot[], tuning: ClassicTuning): Task {
+    if (name === 'motion') return motionTask(this.features, shape, spots, tuning);
+    if (name === 'drift') return driftTask(this.features, shape, spots);
+    return columnTask(this.features, shape, spots, name);
+  }
+}

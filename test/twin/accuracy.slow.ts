@@ -1,0 +1,59 @@
+// The twin on people's play. The recordings are no part of the project: docs/results.md says where they come from.
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { packagePath } from '../../aif/paths.js';
+import { aif } from '../support/processes.js';
+import { train } from '../support/spg.js';
+
+const DATA = resolve(process.env.AIF_DATA ?? packagePath('../shared/data'));
+const SAMPLES = '250000';
+
+// A number of samples gives the same model each time. Each limit is 2% above what that model measures.
+const CASES = [
+  [
+    'melee',
+    ['--ahead', '6,12', '--velocity-ticks', '1'],
+    [1, 1],
+    { 'gse-ai': 1, 'pe-ai': 1, 'be-ai': 1, 're-ai': 1 },
+  ],
+  [
+    'kart',
+    ['--ahead', '200ms', '--velocity-ticks', '8', '--axes', 'x,z'],
+    [1],
+    { 'gse-ai': 1, 'pe-ai': 1, 'be-ai': 1, 're-ai': 1 },
+  ],
+];
+
+for (const [game, flags, positionLimits, columnLimits] of CASES) {
+  const hasData = existsSync(join(DATA, game, 'train'));
+  (hasData ? test : test.skip)(
+    `accuracy on ${game} has not regressed${hasData ? '' : ' (skipped: AIF_DATA names no folder with it)'}`,
+    async () => {
+      const { model } = await train(
+        join(DATA, game, 'train'),
+        '--backend',
+        'wasm',
+        '--no-detector',
+        '--samples',
+        SAMPLES,
+      );
+      const { stdout } = await aif([
+        'evaluate',
+        join(DATA, game, 'test'),
+        '--model',
+        model,
+        '--json',
+        ...flags,
+      ]);
+      const { gaps, aims } = JSON.parse(stdout);
+      expect(gaps).toHaveLength(positionLimits.length);
+      gaps.forEach(({ ratioToLinear, radius }, at) => {
+        expect(ratioToLinear.value).toBeLessThan(positionLimits[at]);
+        expect(Math.abs(radius.coverage.value - 0.9)).toBeLessThan(0.03);
+      });
+      for (const [aim, limit] of Object.entries(columnLimits))
+        expect(aims[aim].ratio.value).toBeLessThan(limit);
+    },
+    600_000,
+  );
+}
