@@ -24,7 +24,6 @@ const CHANGES = {
   'own-frame': 'The frame that training turned down',
   mirror: 'Without mirroring',
   place: 'Without the place on the map',
-  map: 'Without the cell of a 2-D map',
   whitener: 'Without the whitener',
   tfjs: "With TensorFlow.js's own gradients and Adam",
 };

@@ -40,8 +40,6 @@ let [ratio, samples] = [null as number | null, 0];
 if (view && !(WITHOUT[change] && JSON.stringify(view) === JSON.stringify(usual))) {
   await selectBackend('wasm');
   const features = measureFeatures(format, view, training.spread(4000));
-  if (change === 'map')
-    features.tables = features.tables.filter(({ name }) => !name.startsWith('cell of the map'));
   const networks = planNetworks(format, features, training.count).filter(({ name }) => name === 'motion');
   const tuning = tuneClassic(format, training.spread(2000));
   const job = { layout, dataset, features, tuning, networks, seed: change === 'seed' ? 2 : 1 };

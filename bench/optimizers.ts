@@ -1,5 +1,7 @@
 // What the twin's optimizer is measured against.
 import * as tf from '@tensorflow/tfjs-core';
+// It registers the gradients of the core's operations.
+import '@tensorflow/tfjs-layers';
 import { BAG_COUNT } from '../spg/twin/features/tokens.js';
 import { weightPlaces } from '../spg/twin/network-shape.js';
 import { Network } from '../spg/twin/network.js';

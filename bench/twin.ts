@@ -31,7 +31,7 @@ if (!test || networks.length === 0 || !(train ?? values.model)) {
 }
 const model =
   values.model ??
-  (await recordAndTrain('people', { ...MATCH, inputs: train! }, '--minutes', '5', '--no-detector'));
+  (await recordAndTrain('people', { ...MATCH, inputs: train! }, '--minutes', '2.5', '--no-detector'));
 
 function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]> {
   const each = async (seed: number): Promise<MatchSummary> =>

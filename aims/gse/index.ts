@@ -21,7 +21,7 @@ import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/ser
 import { rehearseMatch } from '../../spg/server/rehearsal.js';
 import { TickLoop } from '../../spg/server/tick-loop.js';
 import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
-import { TwinFeed } from '../../spg/twin/feed.js';
+import { TwinFeed } from '../../spg/server/twin-feed.js';
 import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {

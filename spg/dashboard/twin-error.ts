@@ -3,7 +3,7 @@ import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
 import type { Frame, GSp, TickReport } from '../messages/wire.generated.js';
 import { PredictionError } from '../scoring/prediction-error.js';
-import { checkedTick } from '../twin/checks.js';
+import { checkedTick } from '../server/twin-checks.js';
 import { percent } from './figures.js';
 
 /** How far apart the copies of GS and of GSp may come, and still be matched. */

@@ -2,7 +2,7 @@ import type { Layout } from '../game/layout.generated.js';
 import { Origin } from '../messages/frame.js';
 import type { Frame, GSp, Scenes } from '../messages/wire.generated.js';
 import type { MatchView } from '../server/twin-source.js';
-import { TwinFeed } from '../twin/feed.js';
+import { TwinFeed } from '../server/twin-feed.js';
 import type { Filler } from './ordering.js';
 
 /** The host's talk with the twin. It asks a frame ahead and never waits, so a late or dead twin delays nothing. */

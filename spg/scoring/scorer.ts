@@ -5,7 +5,7 @@ import { Origin, pickRows } from '../messages/frame.js';
 import { FrameHistory } from '../messages/history.js';
 import type { GS, GSp, Rows, TickReport, Truth } from '../messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../server/timeline.js';
-import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../twin/checks.js';
+import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../server/twin-checks.js';
 import { type Errors, type GapScore, GapScorer, type GapsState } from './gaps.js';
 import { type Histogram, quantile, record } from './histogram.js';
 import { PredictionError } from './prediction-error.js';

@@ -2,7 +2,7 @@ import type { Engine, Layout, StateColumn } from '../game/layout.generated.js';
 import { engineOf, type InputSpec, inputSpecs } from '../game/layout.js';
 
 /** The AI AIM that predicts each engine's columns. GSE-AI predicts the inputs. */
-export const AI_OF_ENGINE = {
+const AI_OF_ENGINE = {
   physics: 'pe-ai',
   behaviour: 'be-ai',
   rules: 're-ai',

@@ -83,16 +83,23 @@ test('a fault in the middle of a match ends it with status 2, and names its line
 test("the docs' game is recorded, trained on as a recording, and played with its model", async () => {
   const folder = folderWith({ 'race.js': RACE });
   const [game, trace, recording] = ['race.js', 'race.mcap', 'recording'].map((name) => join(folder, name));
-  await runMatch({ game, ticks: 1500, network: 'perfect' }, '--record', trace);
+  await runMatch({ game, ticks: 3000, network: 'perfect' }, '--record', trace);
   await aif(['trace', 'export', trace, '--format', 'recording', '-o', recording]);
   expect(await aif(['train', recording, '--model', join(folder, 'none'), '--game', 'pong'])).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('is of another game'),
   });
-  const { model } = await train(recording, '--game', game, '--no-detector', '--samples', '40000');
-  const { status, summary } = await runMatch({ game, model, ticks: 600, network: 'poor', seed: 2 });
+  const { model } = await train(recording, '--game', game, '--no-detector', '--samples', '100000');
+  const { status, summary } = await runMatch({
+    game,
+    model,
+    players: 32,
+    ticks: 1000,
+    network: 'poor',
+    seed: 2,
+  });
   expect(status).toBe('completed');
-  expect(summary.meanError.twin).toBeLessThan(summary.meanError.repeatLast);
+  expect(summary.meanError.twin).toBeLessThan(0.95 * summary.meanError.repeatLast);
 });
 
 test('an extra engine changes the match, and takes part in rollback', async () => {

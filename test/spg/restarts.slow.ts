@@ -56,11 +56,14 @@ describeWithBroker('with a process for each AIM', () => {
   });
 
   test('a twin that is dead for good costs no tick', async () => {
-    const { summary, aims } = await disturb([[50, 'Twin/PE-AI']], { changes: { Twin: { RestartLimit: 0 } } });
+    const { summary, aims } = await disturb([[50, 'Twin/GSE-AI']], {
+      changes: { Twin: { RestartLimit: 0 } },
+    });
     expect(summary).toMatchObject({ lateTicks: 0, stateHash: (await playMatch(MATCH)).summary.stateHash });
-    expect(summary.twin.missedTicks).toBeGreaterThan(100);
+    expect(summary.twin.missedTicks).toBeGreaterThan(50);
+    expect(summary.meanError.twin).toBeNull();
     expect(summary.inputs.repeated).toBeGreaterThan(0);
-    expect(aims.filter(({ status }) => status === 'dead').map(({ name }) => name)).toEqual(['Twin/PE-AI']);
+    expect(aims.filter(({ status }) => status === 'dead').map(({ name }) => name)).toEqual(['Twin/GSE-AI']);
   });
 
   // A reader loses messages if it dies before it has saved what a dead producer sent, so the scorer comes last.

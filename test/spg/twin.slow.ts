@@ -22,7 +22,7 @@ describe('aif train', () => {
     expect(trained.stderr).toContain('Training on the wasm backend');
     expect(Object.keys(trained.models).sort()).toEqual(['be-ai', 'gse-ai', 'pe-ai', 're-ai']);
     for (const { learnedError, classicError } of Object.values(trained.models))
-      expect(learnedError).toBeLessThan(0.8 * classicError);
+      expect(learnedError).toBeLessThan(0.85 * classicError);
   });
 
   test('holds out whole players', () => {

@@ -2,7 +2,7 @@ import { arena } from '../../games/arena/index.js';
 import { initialFrame, runEngine } from '../../spg/game/game.js';
 import { column, emptyRows, sequentialIds } from '../../spg/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/game-state-engine.js';
-import { TwinFeed } from '../../spg/twin/feed.js';
+import { TwinFeed } from '../../spg/server/twin-feed.js';
 import { InlineTwin } from '../../spg/twin/twin.js';
 
 export const { layout } = arena;

@@ -114,18 +114,15 @@ describe.each([
       live.forget(tick);
       for (const { player } of now) {
         const { track } = live.latest(player);
-        const recorded = {
-          track: whole.find((each) => each.player === player),
-          row: track.forgotten + track.length - 1,
-          match: whole,
-        };
+        const own = whole.find((each) => each.player === player);
+        const recorded = { track: own, row: own.ticks.indexOf(tick), match: whole };
         const values = seen(features, { track, row: track.length - 1, match: live.tracks });
         if (!values.every(Number.isFinite) || String(values) !== String(seen(features, recorded)))
           differing.push([player, tick]);
       }
     }
     expect(differing).toEqual([]);
-    expect(live.latest('p1').track.forgotten).toBeGreaterThan(0);
+    expect(live.latest('p1').track.ticks[0]).toBeGreaterThan(0);
   });
 });
 

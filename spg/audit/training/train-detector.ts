@@ -40,7 +40,7 @@ export interface DetectorFigures {
 }
 
 /** How many of the twin's training samples take as long as one of these, with room to spare. */
-const EFFORT = { row: 0.55, window: 40 };
+const EFFORT = { row: 0.38, window: 40 };
 
 /** The rows that the twin's layer reads, and the windows that the classifier learns from. */
 function planFor(samples: number): { rows: number; windows: number } {

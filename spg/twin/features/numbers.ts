@@ -20,7 +20,7 @@ import { changeOf } from './window.js';
 export type NamedNumber = [name: string, value: Value];
 
 /** Which of the view's lags each kind of column is looked back at. */
-export const LAGS_OF_KIND = {
+const LAGS_OF_KIND = {
   digital: [0, 1, 3, 5],
   analogue: [0, 1, 3, 5],
   number: [0, 3, 7],

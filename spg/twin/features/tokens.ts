@@ -5,7 +5,7 @@ import type { Pose } from './pose.js';
 import type { RowWindow } from './window.js';
 
 /** The vectors of a bag are summed into one. */
-export const Bag = { present: 0, before: 1, place: 2, others: 3 } as const;
+const Bag = { present: 0, before: 1, place: 2, others: 3 } as const;
 export const BAG_COUNT = 4;
 
 /** A whole number below `size`, or NaN where there is none. */
@@ -23,10 +23,6 @@ export interface Token extends Choice {
 
 const AGES = 48;
 export const PLACE_STEPS = { perSpread: 24, eachWay: 128 };
-const MAP_CELLS = {
-  perSpread: 8,
-  eachWay: 24,
-};
 /** How often training hides a category, which teaches the networks what to make of one never seen. */
 const HIDDEN_SHARE = { predicted: 0.05, context: 0.1 };
 /** Of the context columns, so many are paired with others: those with the most values. */
@@ -55,7 +51,8 @@ function age({ own, format }: Pose, column: number): Choice {
 }
 
 /** Finest near the centre of the map. */
-function stepOf(place: Value, { perSpread, eachWay }: typeof PLACE_STEPS): Choice {
+function stepOf(place: Value): Choice {
+  const { perSpread, eachWay } = PLACE_STEPS;
   const step = floor(apply('asinh', place).mul(perSpread));
   return { index: max(0, min(2 * eachWay - 1, step.add(eachWay))), size: 2 * eachWay };
 }
@@ -107,7 +104,7 @@ export function* namedTokens(pose: Pose): Generator<Token> {
     yield* inEachContext(`value of ${name}`, Bag.present, known(now));
   }
   for (const [at, { axis }] of view.places.entries()) {
-    const step = stepOf(pose.place[at]!, PLACE_STEPS);
+    const step = stepOf(pose.place[at]!);
     yield { name: `place on axis ${axis}`, bag: Bag.place, ...pair(step) };
     yield* inEachContext(`place on axis ${axis}`, Bag.place, step);
   }
@@ -115,9 +112,4 @@ export function* namedTokens(pose: Pose): Generator<Token> {
     const { index, size } = category(pose, nearest, at, 0);
     yield { name: `other's ${name}`, bag: Bag.others, index: where(pose.hasOther, index, NaN), size };
   }
-  if (view.places.length < 2) return;
-  const [across, along] = pose.place.map((place) => stepOf(place, MAP_CELLS));
-  const cell = pair(across!, along);
-  yield { name: 'cell of the map', bag: Bag.place, ...cell };
-  yield* inEachContext('cell of the map', Bag.place, cell);
 }

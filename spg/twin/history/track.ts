@@ -5,8 +5,6 @@ import { FLAGS_PER_CELL, type RowFormat } from './row-format.js';
 export interface Track {
   player: string;
   length: number;
-  /** How many earlier rows have been forgotten. */
-  forgotten: number;
   ticks: Float64Array;
   /** Row after row, in a `RowFormat`. */
   cells: Float32Array;
@@ -31,7 +29,7 @@ export function newTrack(
 ): Track {
   const ticks = new Float64Array(new Memory(8 * capacity));
   const cells = new Float32Array(new Memory(4 * capacity * width));
-  return { player, length: 0, forgotten: 0, ticks, cells, categories };
+  return { player, length: 0, ticks, cells, categories };
 }
 
 /** A copy that starts at row `from`, with room for `capacity` rows. */
@@ -39,7 +37,7 @@ export function copyTrack(format: RowFormat, track: Track, from: number, capacit
   const copy = newTrack(track, format, capacity);
   copy.ticks.set(track.ticks.subarray(from, track.length));
   copy.cells.set(track.cells.subarray(from * format.width, track.length * format.width));
-  return { ...copy, length: track.length - from, forgotten: track.forgotten + from };
+  return { ...copy, length: track.length - from };
 }
 
 /** The last row at or before a tick, or -1. `near` is a row to search from. */

@@ -85,9 +85,7 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
       ? []
       : { at, feature: { name, mean: old.scaling.means[at]!, spread: old.scaling.spreads[at]! } },
   );
-  const tables = tablesOf(
-    [...namedTokens(new Pose(format, view))].filter(({ name }) => !name.startsWith('cell of the map')),
-  );
+  const tables = tablesOf([...namedTokens(new Pose(format, view))]);
 
   const readers = new Map<NetworkName, () => Promise<Float32Array>>();
   function migrated<Part extends { shape: NetworkShape }>(name: NetworkName, part: Part): Part {

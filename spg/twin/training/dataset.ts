@@ -18,7 +18,7 @@ export interface Dataset {
   rows: number;
 }
 
-export const MAX_DATASET_BYTES = 512 * 1024 * 1024;
+const MAX_DATASET_BYTES = 512 * 1024 * 1024;
 const HELD_OUT_SHARE = 1 / 8;
 const FEWEST_TO_HOLD_OUT_WHOLE = 4;
 

@@ -26,8 +26,9 @@ export function firstWeights(shape: NetworkShape, random: Random): Float32Array 
 }
 
 /**
- * Gradient descent on one network's weights, in place: AdamW on whitened gradients for the layers, and Adagrad for the few token vectors
- * that a batch uses. TensorFlow.js's optimisers would go through every vector at every step.
+ * Gradient descent on one network's weights, in place: AdamW on whitened gradients for the layers, and Adagrad for the
+ * few token vectors that a batch uses. TensorFlow.js's optimizers cannot whiten, and would go through every vector at
+ * every step. At equal time, its own gradients and Adam leave TFJSGAIN more error (docs/results.md).
  */
 export class Optimizer {
   private readonly places: ReturnType<typeof weightPlaces>;

@@ -1,10 +1,10 @@
 // The program of training's second thread.
 import { parentPort } from 'node:worker_threads';
 import { selectBackend } from '../backend.js';
-import { type Call, localTrainer } from './threads.js';
+import { localTrainer, type TrainerHandle } from './threads.js';
 
 await selectBackend('wasm');
 const trainer = localTrainer();
-parentPort!.on('message', ({ method, argument }: Call) => {
-  void trainer[method](argument as never).then((result) => parentPort!.postMessage(result));
+parentPort!.on('message', (call: Parameters<TrainerHandle>) => {
+  void trainer(...call).then((result) => parentPort!.postMessage(result));
 });

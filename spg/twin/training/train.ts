@@ -60,7 +60,7 @@ export interface TrainResult {
 
 const DEFAULT_MINUTES = 2;
 /** What calibrating and saving take after the last step: as long as so many samples, and this share of those taken. */
-const FINISHING = { samples: 12_000, share: 0.03, mostSamples: 100_000 };
+const FINISHING = { samples: 25_000, share: 0.04, mostSamples: 110_000 };
 /** With no networks to train, the detector goes by this many samples for each minute. */
 const SAMPLES_A_MINUTE = 400_000;
 
@@ -115,10 +115,9 @@ async function trainOn(
   const wantsDetector = options.detector !== false && play.isHonest;
   const hasLabels = play.labelled > 0;
   const allowedMs = minutes * 60_000;
-  const timeShare = (samples: number, sampleMs: number, toCome = 0): number => {
+  const timeShare = (samples: number, sampleMs: number): number => {
     const finishing = Math.min(FINISHING.mostSamples, FINISHING.samples + FINISHING.share * samples);
-    const following =
-      toCome + finishing + (wantsDetector ? detectorEffort(samples, dataset.rows, hasLabels) : 0);
+    const following = finishing + (wantsDetector ? detectorEffort(samples, dataset.rows, hasLabels) : 0);
     return signal?.aborted ? Infinity : (nowMs() - startMs + following * sampleMs) / allowedMs;
   };
   const schedule = {

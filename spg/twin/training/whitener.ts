@@ -5,7 +5,8 @@ const DAMPING = 0.3;
 /** Of the covariance, each time that a batch is added to it. */
 const KEPT = 0.8;
 const STEPS_BETWEEN_LOOKS = 8;
-const STEPS_BETWEEN_INVERSIONS = 64;
+/** The inputs change ever more slowly, so the inverse is renewed whenever the steps have grown by this factor, or by this many. */
+const RENEWAL = { growth: 1.25, mostSteps: 256 };
 /** An inversion takes time by the cube of the size, so more inputs than this are whitened in blocks. */
 const MAX_BLOCK = 320;
 
@@ -31,6 +32,7 @@ class Block {
   private readonly covariance: Float64Array;
   private readonly inverse: Float32Array;
   private steps = 0;
+  private renewAt = 0;
 
   constructor(readonly size: number) {
     this.covariance = new Float64Array(size * size);
@@ -41,8 +43,10 @@ class Block {
     const step = this.steps++;
     if (step % STEPS_BETWEEN_LOOKS === 0) {
       this.observe(inputs);
-      // At first the inputs change fast.
-      if (step < STEPS_BETWEEN_INVERSIONS || step % STEPS_BETWEEN_INVERSIONS === 0) this.refresh();
+      if (step >= this.renewAt) {
+        this.refresh();
+        this.renewAt = Math.min(step * RENEWAL.growth, step + RENEWAL.mostSteps);
+      }
     }
     return tf.matMul(tf.tensor2d(this.inverse, [this.size, this.size]), tf.matMul(inputs, atOutputs, true));
   }

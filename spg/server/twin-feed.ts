@@ -3,13 +3,13 @@ import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
 import { column, rowOf } from '../messages/frame.js';
 import type { Frame, GSp, Scenes } from '../messages/wire.generated.js';
-import type { FeedState, Guess, MatchView, Need, TwinSource } from '../server/twin-source.js';
-import { MAX_PREDICTED_TICKS, tickMs } from '../server/timeline.js';
-import { CHECK_ID, CHECK_TICKS, isCheckTick } from './checks.js';
-import { MatchTracks } from './history/match-tracks.js';
-import type { Spot } from './history/track.js';
-import { findSeries, gapCount, gapsForEach } from './scenes.js';
-import { SceneWriter } from './twin.js';
+import type { FeedState, Guess, MatchView, Need, TwinSource } from './twin-source.js';
+import { MAX_PREDICTED_TICKS, tickMs } from './timeline.js';
+import { CHECK_ID, CHECK_TICKS, isCheckTick } from './twin-checks.js';
+import { MatchTracks } from '../twin/history/match-tracks.js';
+import type { Spot } from '../twin/history/track.js';
+import { findSeries, gapCount, gapsForEach } from '../twin/scenes.js';
+import { SceneWriter } from '../twin/twin.js';
 
 const GAPS = Array.from({ length: MAX_PREDICTED_TICKS }, (_, at) => at + 1);
 /** A question can be lost, as when an AIM restarts, so one with no answer is put again after so many ticks. */
