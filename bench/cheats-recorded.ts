@@ -24,18 +24,21 @@ const STRENGTHS: Record<RecordedCheatName, [describe: (strength: number) => stri
     teleport: [(seconds) => `Teleport of ${seconds} s of movement`, 0.5, 0.25, 0.15, 0.1, 0.05],
     turbo: [(changes) => `Button changed ${changes} times a second`, 60, 20, 10, 8, 5],
   };
-/** The signs that come from the forecast's networks. */
+/** The signs that come from the twin's networks. */
 const NETWORK_SIGNS = ['motion', 'push', 'input', 'state'];
 
-const { values } = parseArgs({ options: { honest: { type: 'string' }, labelled: { type: 'string' } } });
+const { values } = parseArgs({
+  options: { honest: { type: 'string' }, labelled: { type: 'string' }, model: { type: 'string' } },
+});
 if (!values.honest && !values.labelled) {
   process.stderr.write(
-    'Usage: npm run bench:cheats -- [--honest GAME] [--labelled GAME]\nA game is a folder with train/ and test/.\n',
+    'Usage: npm run bench:cheats -- [--honest GAME] [--labelled GAME] [--model DIR]\nA game is a folder with train/ and test/.\n',
   );
   process.exit(2);
 }
 
 async function trainedOn(game: string): Promise<string> {
+  if (values.model) return values.model;
   const model = join(aifHome(), 'bench', `detector-${basename(dirname(join(game, 'train')))}`);
   await aif('train', join(game, 'train'), '--model', model, '--minutes', MINUTES);
   return model;

@@ -20,12 +20,13 @@ const { values } = parseArgs({
     model: { type: 'string' },
     test: { type: 'string' },
     network: { type: 'string', multiple: true },
+    correction: { type: 'string', multiple: true, default: ['input', 'state'] },
   },
 });
 const { train, test, network: networks = [] } = values;
 if (!test || networks.length === 0 || !(train ?? values.model)) {
   process.stderr.write(
-    'Usage: npm run bench:twin -- (--train RECORDING | --model DIR) --test RECORDING --network TRACE...\n',
+    'Usage: npm run bench:twin -- (--train RECORDING | --model DIR) --test RECORDING --network TRACE... [--correction state]\n',
   );
   process.exit(2);
 }
@@ -100,7 +101,7 @@ function ablationRow(label: string, runs: MatchSummary[]): string[] {
 }
 
 const cases = networks.flatMap((network) =>
-  ['input', 'state'].map((correction) => ({
+  values.correction.map((correction) => ({
     network,
     correction,
     runs: playSeeds({ network, correction }, SEEDS),
@@ -112,7 +113,12 @@ const ablations = AI_NAMES.map((classic) => ({
 }));
 for (const { network, correction, runs } of cases)
   printByGapLength(`${basename(network)}, correction=${correction}`, await runs);
-const rows = [ablationRow('none', (await cases[1]!.runs).slice(0, ABLATION_SEEDS.length))];
+const rows = [
+  ablationRow(
+    'none',
+    (await cases.find(({ correction }) => correction === 'state')!.runs).slice(0, ABLATION_SEEDS.length),
+  ),
+];
 for (const { classic, runs } of ablations) rows.push(ablationRow(classic.toUpperCase(), await runs));
 printTable(
   'Each model against its classic counterpart',

@@ -201,7 +201,7 @@ export class GameStateEngine implements MatchView {
     const { rollbackTicks, twin } = this.options;
     const { recent } = this;
     this.chosenTick++;
-    const { inputs, repeatLast, hadPrediction, stateCorrection } = this.standIns.choose(this.latest);
+    const { inputs, repeatLast, hadPrediction, stateCorrection } = this.standIns.choose(this);
     const revised = recent
       .map((entry) => entry.frame)
       .filter((each) => each.revision > this.published.revision);

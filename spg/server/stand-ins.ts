@@ -1,7 +1,7 @@
 // Chooses a tick's inputs: the real one, or else the twin's, the last one again, or a controller that is let go.
 import type { InputBuffer } from '../../netcode/input-buffer.js';
 import type { Layout } from '../game/layout.generated.js';
-import { type InputSpec, inputSpecs, standInInput } from '../game/layout.js';
+import { type InputSpec, inputSpecs, isAlive, positionColumns, standInInput } from '../game/layout.js';
 import { emptyRows, MAX_AGE, Origin, pickRows, rowOf } from '../messages/frame.js';
 import type { Column, Frame, People, Rows } from '../messages/wire.generated.js';
 import { toStateCorrection } from './correction.js';
@@ -24,7 +24,12 @@ export class StandIns {
   private readonly specs: InputSpec[];
 
   constructor(
-    private readonly options: { layout: Layout; correction: 'input' | 'state'; twin?: TwinSource },
+    private readonly options: {
+      layout: Layout;
+      correction: 'input' | 'state';
+      longestStep?: number;
+      twin?: TwinSource;
+    },
     private readonly buffer: InputBuffer,
   ) {
     this.specs = inputSpecs(options.layout);
@@ -51,7 +56,8 @@ export class StandIns {
     return needs;
   }
 
-  choose(previous: Frame): Choice {
+  choose(match: MatchView): Choice {
+    const previous = match.latest;
     const { specs, buffer } = this;
     const { layout, correction, twin } = this.options;
     const [tick, { ids, ages }] = [previous.tick + 1, previous.inputs];
@@ -86,7 +92,8 @@ export class StandIns {
       const wantsState = isCorrected || correction === 'state';
       hadPrediction &&= guess !== undefined && (!wantsState || guess.stateOf !== undefined);
       if (!guess) continue;
-      if (wantsState && guess.stateOf) states.set(player, guess.stateOf);
+      if (wantsState && guess.stateOf && this.isMotion(match, player, heardTick, guess.stateOf))
+        states.set(player, guess.stateOf);
       if (!isCorrected) inputs.origins[row] = states.has(player) ? Origin.twinState : Origin.twinInput;
       this.standIn(inputs, row, guess.inputs);
     }
@@ -109,6 +116,23 @@ export class StandIns {
         ? undefined
         : this.buffer.ageAt(player, tick - 1, MAX_PREDICTED_TICKS - 1);
     return age === undefined ? undefined : tick - 1 - age;
+  }
+
+  /** Whether the twin's move is plain motion. A respawn or a teleport that it expects is for the real engines to make. */
+  private isMotion(
+    match: MatchView,
+    player: number,
+    heardTick: number,
+    stateOf: (column: string) => number,
+  ): boolean {
+    const { layout, longestStep = Infinity } = this.options;
+    for (let tick = heardTick; tick <= match.latest.tick; tick++) {
+      const actors = match.frameAt(tick)?.actors;
+      if (!actors || !isAlive(layout, actors, rowOf(actors.ids, player))) return false;
+    }
+    return (
+      positionColumns(layout).reduce((squared, axis) => squared + stateOf(axis) ** 2, 0) <= longestStep ** 2
+    );
   }
 
   private standIn({ columns }: Rows, row: number, values: number[]): void {

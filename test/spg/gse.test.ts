@@ -94,6 +94,19 @@ describe('missing input', () => {
   });
 });
 
+test('with correction=state, the jump that the twin expects of a respawn never moves a player', () => {
+  const dead = newMatch({ place: { ...ALONE, alive: [0], respawnIn: [3] }, correction: 'state' });
+  dead.play([0, 0, 0]);
+  answer(dead, { x: 20 });
+  const places = range(10).map(() => dead.play() && dead.value('x'));
+  expect([dead.value('alive'), places.at(-1)]).toEqual([1, places[4]]);
+
+  const living = newMatch({ place: ALONE, correction: 'state', longestStep: 10 });
+  living.play([0, 0, 0]);
+  answer(living, { x: 20 });
+  expect([used(living.play())[0], living.value('x')]).toEqual([Origin.twinInput, 2000]);
+});
+
 describe('late input', () => {
   test.each(['input', 'state'])(
     'inside the window leaves the match as if it had been on time, with correction=%s',
