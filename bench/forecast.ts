@@ -15,7 +15,7 @@ const USAGE = `Usage: npm run bench:forecast -- "FOLDER [OPTIONS OF aif evaluate
 Each folder has train/ and test/. The parts are train, accuracy, ingredients, scale and sidecar.
 `;
 const AHEADS = '50ms,100ms,200ms,300ms,500ms';
-const TRIAL_SECONDS = '60';
+const TRIAL_SECONDS = '40';
 const CHANGES = {
   none: 'None',
   seed: 'None, from other first weights',

@@ -1,8 +1,6 @@
-import type { Scenes } from '../messages/wire.generated.js';
 import { AI_NAMES, type AiName } from './columns.js';
-import { type Batch, Features } from './features/features.js';
+import { sharedFeatures } from './features/shared.js';
 import { driftRunner } from './gse-ai/predict-drift.js';
-import { RowFormat } from './history/row-format.js';
 import { isLearned, type Manifest, type NetworkName } from './manifest.js';
 import type { NetworkShape } from './network-shape.js';
 import { Network } from './network.js';
@@ -14,8 +12,8 @@ export type Weights = Partial<Record<NetworkName, Float32Array>>;
 
 /** Sets the networks that have weights up, on the backend that has been selected. */
 export function loadNetworks(manifest: Manifest, weights: Weights): Predictors {
-  const { layout, outline, motion, drift } = manifest;
-  const features = new Features(new RowFormat(layout, outline), manifest.features);
+  const { motion, drift } = manifest;
+  const features = sharedFeatures(manifest);
   const networks: Network[] = [];
   const open = (name: NetworkName, { shape }: { shape: NetworkShape }): Network => {
     networks.push(new Network(shape, weights[name]!));
@@ -31,18 +29,12 @@ export function loadNetworks(manifest: Manifest, weights: Weights): Predictors {
   for (const part of manifest.columns.filter(({ owner }) => weights[owner]))
     runners[part.owner].push(columnRunner(features, part, open(part.owner, part), drifting));
 
-  // Networks that are asked about the very same scenes work the features out once.
-  const batches = new WeakMap<Scenes['own'], Batch>();
-  const batchOf = (scenes: Scenes): Batch => {
-    if (!batches.has(scenes.own)) batches.set(scenes.own, features.of(scenes));
-    return batches.get(scenes.own)!;
-  };
   const byName: Predictors['byName'] = {};
   for (const name of AI_NAMES)
     byName[name] = ({ scenes }) =>
       answerOf(
         scenes,
-        runners[name].map((run) => run(scenes, () => batchOf(scenes))),
+        runners[name].map((run) => run(scenes)),
       );
   return { byName, close: () => networks.forEach((network) => network.dispose()) };
 }

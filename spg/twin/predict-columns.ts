@@ -22,11 +22,12 @@ function readerOf(
 
 /** `taken` names the columns that another network of the AIM predicts. */
 export function columnRunner(
-  { format }: Features,
+  features: Features,
   part: ColumnPart,
   network: Network,
   taken: string[],
 ): NetworkRunner {
+  const { format } = features;
   const { vocabularies } = format.outline;
   const scales = part.columns.map((column) => ({
     ...column,
@@ -65,11 +66,11 @@ export function columnRunner(
     return { name, values, categories: [] };
   }
 
-  return (scenes, batchOf) => {
+  return (scenes) => {
     const wanted = learned.filter(({ spec }) => scenes.wanted.includes(spec.name));
     const observed = head.targets.filter(({ spec }) => findSeries(scenes.observed, spec.name));
     if (wanted.length + observed.length === 0) return {};
-    const outputs = network.run(batchOf(), scenes.gaps);
+    const outputs = network.run(features.of(scenes), scenes.gaps);
     return {
       columns: wanted.map((target) => predict(scenes, target, outputs)),
       surprises: observed.map((target) => surprises(scenes, target, outputs)),

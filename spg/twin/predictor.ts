@@ -1,12 +1,11 @@
 import type { GMp, GMStar, Scenes } from '../messages/wire.generated.js';
 import type { AiName } from './columns.js';
-import type { Batch } from './features/features.js';
 
 /** An AI AIM's logic. It keeps no state, and what it leaves out goes to the classic method. */
 export type Predictor = (star: Pick<GMStar, 'scenes' | 'inputs'>) => GMp;
 
-/** One network's share of an answer. It takes the features only if the scenes ask anything of it. */
-export type NetworkRunner = (scenes: Scenes, batchOf: () => Batch) => Partial<GMp>;
+/** One network's share of an answer. It runs only if the scenes ask anything of it. */
+export type NetworkRunner = (scenes: Scenes) => Partial<GMp>;
 
 export interface Predictors {
   byName: Partial<Record<AiName, Predictor>>;

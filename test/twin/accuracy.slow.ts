@@ -13,14 +13,14 @@ const CASES = [
   [
     'melee',
     ['--ahead', '6,12', '--velocity-ticks', '1'],
-    [1, 1],
-    { 'gse-ai': 1, 'pe-ai': 1, 'be-ai': 1, 're-ai': 1 },
+    [0.482, 0.472],
+    { 'gse-ai': 0.807, 'pe-ai': 0.723, 'be-ai': 0.935, 're-ai': 0.953 },
   ],
   [
     'kart',
     ['--ahead', '200ms', '--velocity-ticks', '8', '--axes', 'x,z'],
-    [1],
-    { 'gse-ai': 1, 'pe-ai': 1, 'be-ai': 1, 're-ai': 1 },
+    [0.187],
+    { 'gse-ai': 0.797, 'pe-ai': 0.676, 'be-ai': 0.842, 're-ai': 0.762 },
   ],
 ];
 

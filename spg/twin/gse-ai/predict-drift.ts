@@ -11,13 +11,14 @@ import { knotAbove } from '../timing.js';
 const STEP = 1 / 128;
 
 /** GSE-AI's analogue inputs. The input at a gap is the slope of the drift there. */
-export function driftRunner({ format }: Features, { columns }: DriftPart, network: Network): NetworkRunner {
+export function driftRunner(features: Features, { columns }: DriftPart, network: Network): NetworkRunner {
+  const { format } = features;
   const knots = format.timing.aheads;
   const learned = [...columns.entries()].filter(([, column]) => isLearned(column));
-  return (scenes, batchOf) => {
+  return (scenes) => {
     const asked = learned.filter(([, { name }]) => scenes.wanted.includes(name));
     if (asked.length === 0) return {};
-    const outputs = network.run(batchOf());
+    const outputs = network.run(features.of(scenes));
     const gapsEach = gapCount(scenes);
     const series = asked.map(([column, { name, misses }]) => {
       const { min, max } = findSeries(format.columns, name)!.input!;

@@ -7,16 +7,17 @@ import { MotionHead } from './motion-head.js';
 
 /** PE-AI's positions and radii. It leaves a gap to dead reckoning where that did better on validation. */
 export function motionRunner(
-  { format, set }: Features,
+  features: Features,
   { misses, gaps }: MotionPart,
   network: Network,
 ): NetworkRunner {
+  const { format, set } = features;
   const names = format.axes.map((axis) => format.columns[axis]!.name);
   const head = new MotionHead(set.view, names.length, format.timing.aheads, misses);
   const move = new Float64Array(names.length);
-  return (scenes, batchOf) => {
+  return (scenes) => {
     if (!names.some((name) => scenes.wanted.includes(name))) return {};
-    const batch = batchOf();
+    const batch = features.of(scenes);
     const outputs = network.run(batch);
     const radii = new Float32Array(scenes.gaps.length);
     const columns = names.map((name) => ({

@@ -27,8 +27,11 @@ export function firstWeights(shape: NetworkShape, random: Random): Float32Array 
 
 /**
  * Gradient descent on one network's weights, in place: AdamW on whitened gradients for the layers, and Adagrad for the
- * few token vectors that a batch uses. TensorFlow.js's optimizers cannot whiten, and would go through every vector at
- * every step. At equal time, its own gradients and Adam leave TFJSGAIN more error (docs/results.md).
+ * few token vectors that a batch uses. TensorFlow.js's optimizers would go through every vector at every step.
+ *
+ * At equal time, TensorFlow.js's own gradients and Adam leave 3% to 6% more error (bench/ingredients.ts). Nearly all of
+ * that is the whitener's doing. The backward pass is written out since the whitener needs each layer's inputs, and since
+ * TensorFlow.js's gradients come only with its Layers package.
  */
 export class Optimizer {
   private readonly places: ReturnType<typeof weightPlaces>;
