@@ -9,7 +9,7 @@ import { SERVER } from '../../spg/lockstep/match.js';
 import { decodePacket } from '../../spg/lockstep/packets.js';
 import { progressOf } from '../../spg/lockstep/progress.js';
 import { LockstepScorer } from '../../spg/lockstep/scorer.js';
-import { Origin } from '../../spg/messages/frame.js';
+import { Origin, sequentialIds } from '../../spg/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/game-state-engine.js';
 import { runInPlace } from '../../spg/server/rehearsal.js';
 import { SEEDED } from '../support/files.js';
