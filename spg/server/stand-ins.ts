@@ -3,7 +3,7 @@ import type { InputBuffer } from '../../netcode/input-buffer.js';
 import type { Layout } from '../game/layout.generated.js';
 import { type InputSpec, inputSpecs, isAlive, positionColumns, standInInput } from '../game/layout.js';
 import { emptyRows, MAX_AGE, Origin, pickRows, rowOf } from '../messages/frame.js';
-import type { Column, Frame, People, Rows } from '../messages/wire.generated.js';
+import type { Column, People, Rows } from '../messages/wire.generated.js';
 import { toStateCorrection } from './correction.js';
 import { MAX_PREDICTED_TICKS } from './timeline.js';
 import type { Guess, MatchView, Need, TwinSource } from './twin-source.js';
