@@ -51,7 +51,7 @@ function build() {
   );
   npm(['install', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'], { cwd: HOME });
   // It must register its kernels with the same TensorFlow.js that we use, and not with a copy of its own.
-  for (const name of ['tfjs-core', 'tfjs-backend-cpu']) {
+  for (const name of ['tfjs-core', 'tfjs-layers', 'tfjs-backend-cpu']) {
     rmSync(join(HOME, 'node_modules/@tensorflow', name), { recursive: true, force: true });
   }
   rmSync(join(PACKAGE, 'deps'), { recursive: true, force: true });
