@@ -43,7 +43,7 @@ function usualSpeed(speeds: Float64Array): number {
 function changed(
   rows: PlayerRows,
   places: number[],
-  change: (values: Float32Array, nth: number) => Float32Array,
+  change: (values: Float64Array, nth: number) => Float64Array,
 ): PlayerRows {
   return {
     ...rows,
@@ -106,7 +106,7 @@ function clock(rows: PlayerRows, { strength, columns: axes }: Setting): PlayerRo
     return { row: before, share: speeds[before + 1]! <= respawn ? share : 0 };
   });
   const columns = rows.columns.map((values, at) =>
-    Float32Array.from(places, ({ row, share }) =>
+    Float64Array.from(places, ({ row, share }) =>
       share > 0 && axes.includes(at)
         ? values[row]! + share * (values[row + 1]! - values[row]!)
         : values[row]!,

@@ -20,6 +20,10 @@ export interface Layout {
    */
   label?: string;
   /**
+   * A column that is 1 where the server set the player's state itself, as in a correction or a stand-in.
+   */
+  corrected?: string;
+  /**
    * A state column that is 0 while the player is out of play.
    */
   alive?: string;

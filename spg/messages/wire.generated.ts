@@ -58,7 +58,7 @@ export type GS = {
 /** One column's values. NaN is a value that is not known. The value of a category is its place in `categories`. */
 export type Series = {
   name: string;
-  values: Float32Array;
+  values: Float64Array;
   categories: string[];
 };
 

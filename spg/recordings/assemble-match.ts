@@ -73,12 +73,12 @@ function arrange(
   column: number,
   { places, starts }: Placing,
   merge: (held: number, value: number) => number,
-): Float32Array {
-  const arranged = new Float32Array(starts.at(-1)!).fill(NaN);
+): Float64Array {
+  const arranged = new Float64Array(starts.at(-1)!).fill(NaN);
   const hasRepeats = arranged.length < places.length;
   let row = 0;
   for (const piece of pieces) {
-    const values = new Float32Array(piece[column]!);
+    const values = new Float64Array(piece[column]!);
     for (let at = 0; at < values.length; at++) {
       const place = places[row++]!;
       arranged[place] = hasRepeats ? merge(arranged[place]!, values[at]!) : values[at]!;
@@ -94,7 +94,7 @@ function mergeOf(onConflict: OnConflict, empty: number): (held: number, value: n
 }
 
 /** Turns places in `texts` into places among this column's own values, and gives those, sorted. */
-function numberCategories(values: Float32Array, texts: string[]): string[] {
+function numberCategories(values: Float64Array, texts: string[]): string[] {
   const used = new Set<number>();
   for (let row = 0; row < values.length; row++) {
     if (values[row] !== values[row - 1] && values[row]! >= 0) used.add(values[row]!);

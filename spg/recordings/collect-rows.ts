@@ -122,8 +122,8 @@ export class RowCollector {
   }
 
   private number(row: CsvRow, column: CsvColumn, input: InputSpec | undefined): number {
-    const value = Math.fround(row.number(column)) + 0;
-    if (Math.abs(value) === Infinity)
+    const value = row.number(column) + 0;
+    if (Math.abs(Math.fround(value)) === Infinity)
       row.fail(column, `${row.quote(column)} is too large. Keep it within 3e38, or leave the cell empty`);
     if (!input || Number.isNaN(value)) return value;
     if (input.isDigital) {
@@ -135,7 +135,7 @@ export class RowCollector {
       );
       return legalInput(input, value);
     }
-    if (value < Math.fround(input.min) || value > Math.fround(input.max))
+    if (Math.fround(value) < Math.fround(input.min) || Math.fround(value) > Math.fround(input.max))
       this.warnOnce(
         row,
         column,

@@ -5,7 +5,9 @@ export interface PlayerRows {
   player: string;
   ticks: Float64Array;
   /** The layout's inputs, then its state. An empty cell is NaN, and a category is its place in `categories`. */
-  columns: Float32Array[];
+  columns: Float64Array[];
+  /** 1 for each row whose state the server set itself, as in a correction. Absent if there is none. */
+  corrected?: Uint8Array;
   /** The first label that the player's rows have, in order of tick. Absent for honest play. */
   label?: string;
 }

@@ -22,7 +22,7 @@ export class ColumnFacts {
   }
 
   /** One player's cells, in order of tick. `texts` is empty unless the column is a category. */
-  add(cells: Float32Array, texts: string[]): void {
+  add(cells: Float64Array, texts: string[]): void {
     let last = NaN;
     for (const value of cells) {
       if (Number.isNaN(value)) continue;

@@ -14,7 +14,7 @@ export interface Track {
   player: string;
   ticks: Float64Array;
   /** In the order in which they were asked for. */
-  columns: Float32Array[];
+  columns: Float64Array[];
 }
 
 export async function readLayout(recording: Resource): Promise<Layout> {

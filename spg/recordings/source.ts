@@ -18,7 +18,7 @@ function resized({ player, length, ticks, columns }: GrowingRows, capacity: numb
     player,
     length,
     ticks: new Float64Array(capacity),
-    columns: columns.map(() => new Float32Array(capacity)),
+    columns: columns.map(() => new Float64Array(capacity)),
   };
   copy.ticks.set(ticks.subarray(0, length));
   copy.columns.forEach((values, at) => values.set(columns[at]!.subarray(0, length)));
@@ -34,7 +34,7 @@ function addFrame(players: Map<number, GrowingRows>, { tick, inputs, actors }: F
       player: String(id),
       length: 0,
       ticks: new Float64Array(0),
-      columns: sources.map(() => new Float32Array(0)),
+      columns: sources.map(() => new Float64Array(0)),
     };
     let rows = players.get(id) ?? empty;
     if (rows.length === rows.ticks.length)

@@ -47,7 +47,7 @@ export function columnRunner(
   function predict(scenes: Scenes, target: ColumnTarget, outputs: Float32Array): Series {
     const { name, kind, at: column } = target.spec;
     const [present, table] = [presentOf(scenes, target), new CategoryTable()];
-    const values = Float32Array.from(scenes.gaps, (gap, at) => {
+    const values = Float64Array.from(scenes.gaps, (gap, at) => {
       const value = head.value(target, present(at), gap, outputs, at * head.outputCount);
       return kind === 'category' ? table.codeOf(vocabularies[column]![value]) : value;
     });
@@ -60,7 +60,7 @@ export function columnRunner(
       presentOf(scenes, target),
       readerOf(format, target, findSeries(scenes.observed, name)!),
     ];
-    const values = Float32Array.from(scenes.gaps, (_, at) =>
+    const values = Float64Array.from(scenes.gaps, (_, at) =>
       head.surprise(target, present(at), truth(at), outputs, at * head.outputCount),
     );
     return { name, values, categories: [] };

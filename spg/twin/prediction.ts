@@ -53,6 +53,6 @@ export class Prediction {
   private value(column: number, at: number): number {
     const value = this.series[column]?.values[at] ?? NaN;
     const place = this.places[column]?.[Math.floor(at / this.gapsEach)];
-    return place === undefined ? value : Math.fround(place + value);
+    return place === undefined ? value : place + value;
   }
 }

@@ -58,11 +58,11 @@ function emptyWindow(
   tables: CategoryTable[],
 ): Window {
   const size = scenes * length;
-  const memory = new Float32Array(size * (columns.length + 1)).fill(NaN);
-  const part = (at: number): Float32Array => memory.subarray(at * size, (at + 1) * size);
+  const memory = new Float64Array(size * columns.length).fill(NaN);
+  const part = (at: number): Float64Array => memory.subarray(at * size, (at + 1) * size);
   return {
     length,
-    ticksBack: part(columns.length),
+    ticksBack: new Float32Array(size).fill(NaN),
     columns: columns.map(({ name, at }) => ({ name, values: part(at), categories: tables[at]!.texts })),
   };
 }
@@ -109,7 +109,7 @@ function observedSeries(format: RowFormat, spots: Spot[], spec: ColumnSpec, tabl
     const value = wasEmpty(format, track, row, at) ? NaN : track.cells[row * format.width + at]!;
     return kind === 'category' ? table.codeOf(track.categories[at]![value]) : value;
   };
-  const values = Float32Array.from(spots, ({ track, row }) => valueAt(track, row + 1));
+  const values = Float64Array.from(spots, ({ track, row }) => valueAt(track, row + 1));
   return { name, values, categories: table.texts };
 }
 

@@ -39,7 +39,7 @@ export function faultOf({ gaps }: Scenes, { columns, radii, surprises }: GMp): s
 export function completeColumn(scenes: Scenes, { name, kind, input }: ColumnSpec, answer?: GMp): Series {
   const [heard, given] = [findSeries(scenes.own.columns, name)!, answer && findSeries(answer.columns, name)];
   const [table, gapsEach] = [new CategoryTable(), gapCount(scenes)];
-  const values = new Float32Array(scenes.gaps.length);
+  const values = new Float64Array(scenes.gaps.length);
   for (let at = 0; at < values.length; at++) {
     const [guess, last] = [
       given?.values[at] ?? NaN,
@@ -102,7 +102,7 @@ export class SecondGse {
     const moves = axes.map((column) => {
       const { name } = columns[column]!;
       const values =
-        findSeries(answer?.columns ?? [], name)?.values.slice() ?? new Float32Array(gaps.length).fill(NaN);
+        findSeries(answer?.columns ?? [], name)?.values.slice() ?? new Float64Array(gaps.length).fill(NaN);
       return { name, values, categories: [] };
     });
     const methods = new Uint8Array(gaps.length).fill(LEARNED);

@@ -23,7 +23,7 @@ export function driftRunner(features: Features, { columns }: DriftPart, network:
     const series = asked.map(([column, { name, misses }]) => {
       const { min, max } = findSeries(format.columns, name)!.input!;
       const heard = findSeries(scenes.own.columns, name)!.values;
-      const values = Float32Array.from(scenes.gaps, (gap, at) => {
+      const values = Float64Array.from(scenes.gaps, (gap, at) => {
         const scene = Math.floor(at / gapsEach);
         const driftAt = (knot: number): number =>
           knot < 0 ? 0 : outputs[(scene * knots.length + knot) * columns.length + column]! * misses[knot]!;

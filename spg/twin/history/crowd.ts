@@ -5,7 +5,7 @@ import { rowAt, type Spot, type Track } from './track.js';
 /** The players at one tick, in order along the first axis, and their positions one after another. */
 interface Crowd {
   tracks: Track[];
-  positions: Float32Array;
+  positions: Float64Array;
 }
 
 /** With fewer, looking at all of them is as fast. */
@@ -35,7 +35,7 @@ function gather(format: RowFormat, match: readonly Track[], tick: number): Crowd
       seen.push({ track, start, along: track.cells[start + axes[0]!]! });
   }
   seen.sort((a, b) => a.along - b.along);
-  const positions = new Float32Array(seen.length * axes.length);
+  const positions = new Float64Array(seen.length * axes.length);
   let at = 0;
   for (const { track, start } of seen)
     for (const column of axes) positions[at++] = track.cells[start + column]!;

@@ -17,7 +17,7 @@ export class MatchTracks {
   private readonly categories: string[][];
   private readonly unseen: Map<string, number>[];
   private readonly smallCodes: number[][];
-  private readonly values: Float32Array;
+  private readonly values: Float64Array;
   /** For each stored column, its place in the rows that are given. */
   private readonly sources: number[];
 
@@ -32,7 +32,7 @@ export class MatchTracks {
     this.categories = vocabularies.map((texts) => [...texts]);
     this.unseen = vocabularies.map(() => new Map<string, number>());
     this.smallCodes = vocabularies.map(() => []);
-    this.values = new Float32Array(format.columns.length);
+    this.values = new Float64Array(format.columns.length);
   }
 
   /** A player at their latest row. It holds until `forget`. */
@@ -42,7 +42,7 @@ export class MatchTracks {
   }
 
   /** Returns false, and adds nothing, unless the row is the player's latest. */
-  add(player: string, tick: number, cells: ArrayLike<Cell>): boolean {
+  add(player: string, tick: number, cells: ArrayLike<Cell>, isCorrected = false): boolean {
     const track = this.byPlayer.get(player) ?? this.begin(player, STAGGER + (this.tracks.length % STAGGER));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
     const { columns } = this.format;
@@ -52,7 +52,7 @@ export class MatchTracks {
       const value = isCoded ? this.codeOfCell(column, cell) : Number(cell);
       this.values[column] = Number.isFinite(Math.fround(value)) ? value : NaN;
     }
-    append(this.format, track, tick, this.values);
+    append(this.format, track, tick, this.values, isCorrected);
     return true;
   }
 
@@ -60,7 +60,7 @@ export class MatchTracks {
   addAll({ players, categories }: RecordedMatch, Memory?: new (bytes: number) => ArrayBufferLike): this {
     const { format, values, sources } = this;
     const codes = sources.map((source, column) => categories[source]!.map((text) => this.code(column, text)));
-    for (const { player, ticks, columns } of players) {
+    for (const { player, ticks, columns, corrected } of players) {
       const track = this.begin(player, ticks.length, Memory);
       for (let row = 0; row < ticks.length; row++) {
         for (let column = 0; column < values.length; column++) {
@@ -68,7 +68,7 @@ export class MatchTracks {
           values[column] =
             codes[column]!.length === 0 || Number.isNaN(value) ? value : codes[column]![value]!;
         }
-        append(format, track, ticks[row]!, values);
+        append(format, track, ticks[row]!, values, corrected?.[row] === 1);
       }
     }
     return this;

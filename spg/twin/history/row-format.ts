@@ -12,15 +12,20 @@ export interface Outline {
   vocabularies: string[][];
 }
 
-/** As many as a float holds exactly. */
-export const FLAGS_PER_CELL = 24;
+/** As many as bitwise operators reach. */
+export const FLAGS_PER_CELL = 30;
 
-/** A stored row holds each column's last value heard, and then a bit for each column whose cell was empty. */
+/**
+ * A stored row holds each column's last value heard, then a bit for each column whose cell was empty, and last a bit
+ * for whether the server had corrected the player.
+ */
 export class RowFormat {
   readonly outline: Outline;
   readonly columns: ColumnSpec[];
   /** The position columns' places. */
   readonly axes: number[];
+  /** The category columns' places. */
+  readonly categories: number[];
   readonly timing: Timing;
   readonly inputCount: number;
   readonly width: number;
@@ -34,9 +39,10 @@ export class RowFormat {
     this.columns = columnSpecs(layout);
     this.outline = outline ?? { spacing: 1, teleportSpeed: null, vocabularies: this.columns.map(() => []) };
     this.axes = this.columns.filter(({ kind }) => kind === 'position').map(({ at }) => at);
+    this.categories = this.columns.filter(({ kind }) => kind === 'category').map(({ at }) => at);
     this.timing = timingOf(layout.tickRate, this.outline.spacing);
     this.inputCount = Object.keys(layout.inputs).length;
-    this.width = this.columns.length + Math.ceil(this.columns.length / FLAGS_PER_CELL);
+    this.width = this.columns.length + Math.ceil((this.columns.length + 1) / FLAGS_PER_CELL);
     this.codes = this.outline.vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
   }
 

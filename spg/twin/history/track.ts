@@ -7,7 +7,7 @@ export interface Track {
   length: number;
   ticks: Float64Array;
   /** Row after row, in a `RowFormat`. */
-  cells: Float32Array;
+  cells: Float64Array;
   /** For each column, the text that each stored category stands for. The tracks of a match share it. */
   categories: string[][];
 }
@@ -28,7 +28,7 @@ export function newTrack(
   Memory: new (bytes: number) => ArrayBufferLike = ArrayBuffer,
 ): Track {
   const ticks = new Float64Array(new Memory(8 * capacity));
-  const cells = new Float32Array(new Memory(4 * capacity * width));
+  const cells = new Float64Array(new Memory(8 * capacity * width));
   return { player, length: 0, ticks, cells, categories };
 }
 
@@ -65,14 +65,25 @@ export function toCell({ kind, at }: ColumnSpec, { categories }: Track, value: n
   return kind === 'category' ? categories[at]![value] : value;
 }
 
-export function wasEmpty(
-  { width, columns }: RowFormat,
-  { cells }: Track,
-  row: number,
-  column: number,
-): boolean {
-  const flags = cells[row * width + columns.length + Math.floor(column / FLAGS_PER_CELL)]!;
-  return ((flags >> (column % FLAGS_PER_CELL)) & 1) === 1;
+function flagCell({ width, columns }: RowFormat, row: number, flag: number): number {
+  return row * width + columns.length + Math.floor(flag / FLAGS_PER_CELL);
+}
+
+function setFlag(format: RowFormat, { cells }: Track, row: number, flag: number): void {
+  cells[flagCell(format, row, flag)]! += 1 << (flag % FLAGS_PER_CELL);
+}
+
+function hasFlag(format: RowFormat, { cells }: Track, row: number, flag: number): boolean {
+  return ((cells[flagCell(format, row, flag)]! >> (flag % FLAGS_PER_CELL)) & 1) === 1;
+}
+
+export function wasEmpty(format: RowFormat, track: Track, row: number, column: number): boolean {
+  return hasFlag(format, track, row, column);
+}
+
+/** Whether the server set the player's state itself at this row. */
+export function wasCorrected(format: RowFormat, track: Track, row: number): boolean {
+  return hasFlag(format, track, row, format.columns.length);
 }
 
 /** Whether the player was away for so long before this row that a live match had forgotten them. */
@@ -81,7 +92,13 @@ export function startsAfresh({ timing }: RowFormat, { ticks }: Track, row: numbe
 }
 
 /** Adds a row after the last. `values` has a number for each column, and NaN for an empty cell. */
-export function append(format: RowFormat, track: Track, tick: number, values: Float32Array): void {
+export function append(
+  format: RowFormat,
+  track: Track,
+  tick: number,
+  values: Float64Array,
+  isCorrected = false,
+): void {
   const { width, columns } = format;
   if (track.length === track.ticks.length)
     Object.assign(track, copyTrack(format, track, 0, Math.max(FIRST_CAPACITY, 2 * track.length)));
@@ -93,7 +110,7 @@ export function append(format: RowFormat, track: Track, tick: number, values: Fl
   for (let column = 0; column < columns.length; column++) {
     const isEmpty = Number.isNaN(values[column]);
     cells[start + column] = isEmpty && !isFirst ? cells[start - width + column]! : values[column]!;
-    if (isEmpty)
-      cells[start + columns.length + Math.floor(column / FLAGS_PER_CELL)]! += 1 << (column % FLAGS_PER_CELL);
+    if (isEmpty) setFlag(format, track, row, column);
   }
+  if (isCorrected) setFlag(format, track, row, columns.length);
 }

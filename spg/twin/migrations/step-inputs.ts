@@ -66,7 +66,7 @@ export function inputPredictor({ columns }: RowFormat, network: StepNetwork): Pr
     );
     const series = predicted.map(({ name, isDigital, min, max }, column) => {
       const heard = findSeries(own.columns, name)!.values;
-      const values = Float32Array.from(gaps, (gap, at) => {
+      const values = Float64Array.from(gaps, (gap, at) => {
         const scene = Math.floor(at / gapCount(scenes));
         const change = outputs[scene]![(Math.min(gap, PREDICTED_TICKS) - 1) * predicted.length + column] ?? 0;
         const [value, step] = [

@@ -129,7 +129,7 @@ export function statePredictor(
     const columns = stepper.specs.flatMap((spec, column) => {
       if (spec.owner !== name) return [];
       const table = new CategoryTable();
-      const values = Float32Array.from(states, (state) =>
+      const values = Float64Array.from(states, (state) =>
         spec.kind === 'category' ? table.codeOf(String(state[column])) : state[column]!,
       );
       return { name: spec.name, values, categories: table.texts };

@@ -22,7 +22,7 @@ export function motionRunner(
     const radii = new Float32Array(scenes.gaps.length);
     const columns = names.map((name) => ({
       name,
-      values: new Float32Array(radii.length).fill(NaN),
+      values: new Float64Array(radii.length).fill(NaN),
       categories: [],
     }));
     const gapsEach = gapCount(scenes);

@@ -18,7 +18,7 @@ export interface Dataset {
   rows: number;
 }
 
-const MAX_DATASET_BYTES = 512 * 1024 * 1024;
+const MAX_DATASET_BYTES = 1024 ** 3;
 const HELD_OUT_SHARE = 1 / 8;
 const FEWEST_TO_HOLD_OUT_WHOLE = 4;
 
@@ -60,11 +60,12 @@ function split(
 
 /** The start of each player's rows, so many in all. */
 function shortened(match: RecordedMatch, share: number): RecordedMatch {
-  const players = match.players.map(({ player, ticks, columns }) => {
+  const players = match.players.map(({ player, ticks, columns, corrected }) => {
     const end = Math.ceil(ticks.length * share);
     return {
       player,
       ticks: ticks.subarray(0, end),
+      corrected: corrected?.subarray(0, end),
       columns: columns.map((values) => values.subarray(0, end)),
     };
   });
@@ -77,7 +78,7 @@ export async function loadDataset(
   { seed, maxBytes = MAX_DATASET_BYTES }: { seed: number; maxBytes?: number },
 ): Promise<Dataset> {
   const { width } = new RowFormat(layout);
-  const room = Math.floor(maxBytes / (4 * width + 8));
+  const room = Math.floor(maxBytes / (8 * width + 8));
   const chosen: MatchEntry[] = [];
   let rows = 0;
   for (const entry of shuffled(matches, createRandom(seed, 1))) {
