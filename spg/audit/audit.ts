@@ -3,13 +3,14 @@ import { counted, listed } from '../evaluation/wording.js';
 import { TracedMatch } from '../recordings/traced-match.js';
 import type { BackendChoice } from '../twin/backend.js';
 import { isRecordingPath, openLayout, openRecording } from '../recordings/open-recording.js';
+import { addUnseen, nameUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import { SwappedTwin, type SwapOptions } from '../twin/swapped-twin.js';
 import { auditMatch, auditTrace, type MatchOptions } from './audit-match.js';
 import type { Detector } from './detector.js';
 import { LAYERS } from './dossier.js';
 import { lacksDetector, openDetector } from './open-detector.js';
 import { areaUnderCurve, peopleOf } from './ranking.js';
-import type { Audit, LabelCheck, PlayerAudit } from './result.js';
+import { type Audit, FEWEST_SECONDS, isJudged, type LabelCheck, type PlayerAudit } from './result.js';
 import { SwappedReader } from './swapped.js';
 
 export interface AuditOptions extends Omit<MatchOptions, 'read'>, SwapOptions {
@@ -21,8 +22,6 @@ export interface AuditOptions extends Omit<MatchOptions, 'read'>, SwapOptions {
   onProgress?: (share: number) => void;
 }
 
-/** A player with less real play has hardly been judged. */
-const FEWEST_SECONDS = 5;
 /** Where more than this share of many unlabelled players is flagged, the model is the likelier culprit. */
 const CROWD = { share: 0.5, players: 4 };
 
@@ -41,13 +40,15 @@ export function checkLabels(players: PlayerAudit[]): LabelCheck | null {
   return labelled.players > 0 ? { honest: tally(false), labelled, auc: areaUnderCurve(ranked) } : null;
 }
 
-function notesOn(players: PlayerAudit[], needsInput: boolean): string[] {
-  const unjudged = players.filter(({ seconds }) => seconds < FEWEST_SECONDS).length;
-  const unlabelled = players.filter(({ label }) => label === undefined);
+function notesOn(players: PlayerAudit[], unseen: UnseenValue[]): string[] {
+  const unjudged = players.filter((player) => !isJudged(player)).length;
+  const unlabelled = players.filter((player) => player.label === undefined && isJudged(player));
   const flagged = unlabelled.filter((player) => player.flagged).length;
   const notes = [
     unjudged > 0 &&
-      `${counted(unjudged, 'player')} had under ${FEWEST_SECONDS} s of real play, so a low score says little.${needsInput ? ' A row with no input is never evidence.' : ''}`,
+      `${counted(unjudged, 'player')} had under ${FEWEST_SECONDS} s of play that can be evidence, which is too little to judge.`,
+    unseen.length > 0 &&
+      `Play with a value never seen in training is no evidence: ${nameUnseen(unseen)}. Train on such play to have it judged.`,
     flagged >= CROWD.players &&
       flagged > CROWD.share * unlabelled.length &&
       'Most players are flagged. Check that the model was trained on this version of the game, and on players like these.',
@@ -119,14 +120,24 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       : { players: await pass(detector, {}), note: undefined };
     const { version, manifest } = detector;
     const layers = LAYERS.filter((layer) => (layer === 'rules' ? !isRecording : manifest[layer]));
+    const unseen: UnseenValue[] = [];
+    for (const value of players.flatMap((player) => player.unseen ?? [])) addUnseen(unseen, value);
     return {
       source,
       game: layout.name ?? null,
       tickRate: layout.tickRate,
-      model: { path: model, version, falseAlarmHours: manifest.falseAlarmHours, layers },
+      model: {
+        path: model,
+        version,
+        falseAlarmHours: manifest.falseAlarmHours,
+        honestMinutes: manifest.twin?.minutes ?? null,
+        layers,
+      },
       players: players.toSorted((a, b) => b.score - a.score),
+      judged: players.filter(isJudged).length,
+      unseen,
       labels: checkLabels(players),
-      notes: [...notesOn(players, manifest.cadence.needsInput), ...(note ? [note] : [])],
+      notes: [...notesOn(players, unseen), ...(note ? [note] : [])],
     };
   } finally {
     await swapped?.close();

@@ -1,13 +1,16 @@
 // Which rows may be evidence. Nothing else in the detector decides that.
 import type { RowFormat } from '../twin/history/row-format.js';
-import { rowAt, type Track, wasEmpty } from '../twin/history/track.js';
+import { rowAt, type Track, wasCorrected, wasEmpty } from '../twin/history/track.js';
+import { hasUnseen } from '../twin/history/unseen.js';
 
 /** What training measured of the way that rows come. */
 export interface Cadence {
   /** Rows further apart than this many ticks have lost rows between them. */
   longestStep: number;
-  /** Whether a row with no input is one that the server stood in for. It is not where most rows have none. */
+  /** Whether rows usually come with their input. Only the motion of one that lacks it can then be judged. */
   needsInput: boolean;
+  /** For each column, the difference below which two values may differ by rounding alone. */
+  resolutions: number[];
 }
 
 /** Some of a player's rows: from `from`, and before `to`. */
@@ -22,6 +25,8 @@ export interface Rows {
 export interface Block extends Rows {
   /** For each row, how many real rows lead up to it with no break, itself included, and at most `LONGEST_RUN`. */
   runs: Uint8Array;
+  /** The same, of rows that also have the input that rows usually have. */
+  inputRuns: Uint8Array;
 }
 
 export const LONGEST_RUN = 48;
@@ -37,6 +42,10 @@ export class Footing {
   readonly blockTicks: number;
   /** How many rows a block has when none is missing. */
   readonly blockRows: number;
+  /** The distance that rounding may account for. */
+  readonly rounding: number;
+  /** For each column, the last decimal place that its resolution lets count, or 0 for all of them. */
+  private readonly places: number[];
   private readonly isInPlay: (track: Track, row: number) => boolean;
 
   constructor(
@@ -46,6 +55,8 @@ export class Footing {
     const { layout, outline, columns, width } = format;
     this.blockTicks = Math.max(Math.round(layout.tickRate), FEWEST_ROWS * outline.spacing);
     this.blockRows = this.blockTicks / outline.spacing;
+    this.rounding = cadence.resolutions[format.axes[0] ?? -1] ?? 0;
+    this.places = cadence.resolutions.map((resolution) => 10 ** Math.floor(Math.log10(resolution)));
     const alive = columns.find(({ name }) => name === layout.alive);
     const values = alive?.kind === 'category' ? outline.vocabularies[alive.at]! : undefined;
     this.isInPlay = ({ cells }, row) => {
@@ -54,9 +65,20 @@ export class Footing {
     };
   }
 
-  /** Whether the player was in play, and the row is of their own doing. */
+  /** Whether the player was in play, the row is of their own doing, and training saw play of its kind. */
   isReal(track: Track, row: number): boolean {
-    return this.isInPlay(track, row) && (!this.cadence.needsInput || hasInput(this.format, track, row));
+    const { format } = this;
+    return this.isInPlay(track, row) && !wasCorrected(format, track, row) && !hasUnseen(format, track, row);
+  }
+
+  isRealWithInput(track: Track, row: number): boolean {
+    return this.isReal(track, row) && !this.lacksInput(track, row);
+  }
+
+  /** A value without the digits that one export has and another lacks. One that never had them stays as it is. */
+  rounded(column: number, value: number): number {
+    const place = this.places[column]!;
+    return place > 0 ? Math.round(value / place) * place : value;
   }
 
   /** The rows from `from` that lie within so many ticks of it. */
@@ -66,13 +88,17 @@ export class Footing {
 
   blockOf(rows: Rows, longestStep = this.cadence.longestStep): Block {
     const { track, from, to } = rows;
-    const runs = new Uint8Array(to - from);
-    for (let row = Math.max(0, from - LONGEST_RUN), run = 0; row < to; row++) {
+    const [runs, inputRuns] = [new Uint8Array(to - from), new Uint8Array(to - from)];
+    let [run, inputRun] = [0, 0];
+    for (let row = Math.max(0, from - LONGEST_RUN); row < to; row++) {
       const follows = track.ticks[row]! - track.ticks[row - 1]! <= longestStep;
       run = this.isReal(track, row) ? Math.min(LONGEST_RUN, follows ? run + 1 : 1) : 0;
-      if (row >= from) runs[row - from] = run;
+      inputRun = this.lacksInput(track, row) ? 0 : Math.min(run, inputRun + 1);
+      if (row < from) continue;
+      runs[row - from] = run;
+      inputRuns[row - from] = inputRun;
     }
-    return { ...rows, runs };
+    return { ...rows, runs, inputRuns };
   }
 
   /** All of some rows, block after block. */
@@ -83,6 +109,15 @@ export class Footing {
       from = end;
     }
   }
+
+  private lacksInput(track: Track, row: number): boolean {
+    return this.cadence.needsInput && !hasInput(this.format, track, row);
+  }
+}
+
+/** The block as whatever reads inputs must see it, where a row with none is a break. */
+export function withInput(block: Block): Block {
+  return { ...block, runs: block.inputRuns };
 }
 
 /** Calls `visit` with each row that ends a run of at least `fewest` real rows, and with that run's length. */

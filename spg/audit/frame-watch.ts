@@ -54,7 +54,7 @@ export class FrameWatch {
     return this.rows ? this.watch.judge(this.rows.tracks, Infinity) : [];
   }
 
-  /** Where anything stood in for a player's input, its cells are empty. */
+  /** Where anything stood in for a player's input, its cells are empty and the row counts as corrected. */
   private addRows(rows: MatchTracks, { tick, inputs, actors }: Frame): void {
     const { columns } = this.detector!.footing.format;
     const sources = columns.map(({ name, input }) => column(input ? inputs : actors, name));
@@ -66,7 +66,7 @@ export class FrameWatch {
       const isReal = inputs.origins[row] === Origin.real;
       for (const { input, at } of columns)
         cells[at] = input ? (isReal ? sources[at]![row] : undefined) : sources[at]![actorRows[row]!];
-      rows.add(String(inputs.ids[row]), tick, cells);
+      rows.add(String(inputs.ids[row]), tick, cells, !isReal);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { addUnseen } from '../twin/history/unseen.js';
 import type { Detector } from './detector.js';
 import { LAYERS } from './dossier.js';
 import { excerptOf } from './excerpt.js';
@@ -66,6 +67,7 @@ export class Ledger {
       entry.layers[layer] = Math.max(entry.layers[layer], rounded(review.layers[layer]));
     for (const [sign, each] of Object.entries(review.signs))
       entry.signs[sign] = Math.max(entry.signs[sign] ?? 0, rounded(each));
+    for (const value of review.unseen ?? []) addUnseen((entry.unseen ??= []), value);
     if (isFlagged) this.addFlag(entry, review);
     // The classifier's last word is its best, while the other layers' evidence fades.
     const isLastWord = !entry.flagged && review.layers.labels > 0;

@@ -9,7 +9,7 @@ import type { BoundTables } from './signs/bounds.js';
 
 export const DETECTOR_FILE = 'detector.json';
 /** Raise it when a sign, a window's features or the file change, and keep reading the older ones. */
-export const DETECTOR_VERSION = 1;
+export const DETECTOR_VERSION = 2;
 
 /** The layer that learns from honest play. It runs the twin that it is stored with. */
 export interface TwinLayer {
@@ -41,6 +41,22 @@ export interface DetectorManifest {
   labels: LabelLayer | null;
 }
 
-export function readDetectorManifest(stored: StoredModel): Promise<DetectorManifest> {
-  return readModelPart(stored, DETECTOR_FILE, 'aif-detector', DETECTOR_VERSION);
+/** Its norms were measured with no allowance for rounding or for unmarked respawns, and hold only with none. */
+function fromVersion1(manifest: DetectorManifest): DetectorManifest {
+  const { cadence, outline, twin } = manifest;
+  return {
+    ...manifest,
+    cadence: { ...cadence, resolutions: outline.vocabularies.map(() => 0) },
+    twin: twin && { ...twin, tables: { ...twin.tables, respawnSpeed: null } },
+  };
+}
+
+export async function readDetectorManifest(stored: StoredModel): Promise<DetectorManifest> {
+  const manifest = await readModelPart<DetectorManifest>(
+    stored,
+    DETECTOR_FILE,
+    'aif-detector',
+    DETECTOR_VERSION,
+  );
+  return manifest.version > 1 ? manifest : fromVersion1(manifest);
 }

@@ -1,5 +1,6 @@
 // What `aif audit --json` prints. docs/cheats.md explains each key.
 import type { Estimate } from '../evaluation/evaluation.js';
+import type { UnseenValue } from '../twin/history/unseen.js';
 import type { Layer } from './dossier.js';
 
 /** The second of play that raised a flag. */
@@ -42,10 +43,19 @@ export interface PlayerAudit {
   /** The rows that the gateway refused or clamped, by rule. */
   violations: Record<string, number>;
   flags: Flag[];
+  /** The category values in their play that training never saw. Absent if there are none. */
+  unseen?: UnseenValue[];
   /** The recording's. It plays no part in the score. */
   label?: string;
   /** Ticks and scores. */
   timeline?: [number, number][];
+}
+
+/** With less real play, a low score says nothing. */
+export const FEWEST_SECONDS = 5;
+
+export function isJudged({ flagged, seconds }: PlayerAudit): boolean {
+  return flagged || seconds >= FEWEST_SECONDS;
 }
 
 export interface LabelCheck {
@@ -58,9 +68,21 @@ export interface Audit {
   source: string;
   game: string | null;
   tickRate: number;
-  model: { path: string; version: string; falseAlarmHours: number; layers: Layer[] };
+  model: {
+    path: string;
+    version: string;
+    /** What the limits aim at. */
+    falseAlarmHours: number;
+    /** The honest play that they were set on, which bounds what can be known of that. Null with no twin's layer. */
+    honestMinutes: number | null;
+    layers: Layer[];
+  };
   /** The most suspect first. */
   players: PlayerAudit[];
+  /** How many of them had enough real play to be judged. */
+  judged: number;
+  /** Of all players. */
+  unseen: UnseenValue[];
   /** How the scores agree with the recording's labels, if it has any. */
   labels: LabelCheck | null;
   notes: string[];

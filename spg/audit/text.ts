@@ -1,6 +1,6 @@
 import { formatTable, printable } from '../../aif/sdk/tools.js';
 import { counted } from '../evaluation/wording.js';
-import type { Audit } from './result.js';
+import { type Audit, isJudged } from './result.js';
 import { clockOf, headline, remarks, scoreText } from './wording.js';
 
 /** Of the players who are not flagged. */
@@ -14,7 +14,7 @@ export function renderText(audit: Audit): string {
     each.player,
     scoreText(each.score),
     each.flags[0] ? clockOf(each, each.flags[0].tick, tickRate) : '-',
-    each.reasons.join('; '),
+    isJudged(each) ? each.reasons.join('; ') : 'not judged',
   ]);
   const rest = players.length - listed.length;
   return [

@@ -1,4 +1,5 @@
 import { rowAt, type Track } from '../twin/history/track.js';
+import { countUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import type { Detector } from './detector.js';
 import { type Dossier, newDossier, type Standing, standingOf } from './dossier.js';
 import { accumulate } from './evidence.js';
@@ -18,6 +19,8 @@ export interface Review extends Standing {
   isNews: boolean;
   /** The rows that were read. They hold until the match's history is next cut. */
   block?: Block;
+  /** The values in those rows that training never saw, which made them no evidence. */
+  unseen?: UnseenValue[];
 }
 
 export interface SavedWatch {
@@ -97,7 +100,7 @@ export class Watch {
     return readings.map((reading, at) => {
       const { footing } = this.detector!;
       const block = blocks[at]!;
-      const { track, to, runs } = block;
+      const { track, from, to, runs } = block;
       const toTick = track.ticks[to - 1]!;
       const dossier = this.dossierOf(track.player, startOf(block));
       accumulate(dossier.sums, reading, (toTick - dossier.readTick) / this.tickRate);
@@ -106,7 +109,10 @@ export class Watch {
       dossier.seconds +=
         ((real / Math.max(runs.length, footing.blockRows)) * footing.blockTicks) / this.tickRate;
       this.classify(dossier, block, tick);
-      return { ...this.review(track.player, toTick), block };
+      const unseen: UnseenValue[] = [];
+      for (let row = from; row < to; row++)
+        if (runs[row - from] === 0) countUnseen(unseen, footing.format, track, row);
+      return { ...this.review(track.player, toTick), block, unseen };
     });
   }
 

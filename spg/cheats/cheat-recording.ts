@@ -2,8 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
 import { createRandom } from '../../netcode/random.js';
+import { unusedName } from '../game/layout.js';
 import { columnSpecs } from '../twin/columns.js';
-import { short } from '../messages/records.js';
 import { csvLine } from '../recordings/csv-line.js';
 import type { RecordedMatch } from '../recordings/match.js';
 import { openLayout, openRecording, type ReadOptions } from '../recordings/open-recording.js';
@@ -30,12 +30,13 @@ export interface CheatedRecording {
 
 function* linesOf(header: string[], { name, players, categories }: RecordedMatch): Generator<string> {
   yield `${csvLine(header)}\n`;
-  for (const { player, ticks, columns, label } of players) {
+  for (const { player, ticks, columns, label, corrected } of players) {
     const lines = Array.from(ticks, (tick, row) => {
       const cells = columns.map(({ [row]: value }, at) =>
-        Number.isNaN(value) ? undefined : (categories[at]![value!] ?? short(value!)),
+        Number.isNaN(value) ? undefined : (categories[at]![value!] ?? value),
       );
-      return `${csvLine([name, player, tick, ...cells, label])}\n`;
+      const line = [name, player, tick, ...cells, label, corrected?.[row] || undefined];
+      return `${csvLine(line.slice(0, header.length))}\n`;
     });
     yield lines.join('');
   }
@@ -47,8 +48,15 @@ export async function cheatRecording(options: CheatOptions): Promise<CheatedReco
   const layout = await openLayout(options.recording);
   const cheat = recordedCheat(layout, options.cheat, options.strength, createRandom(seed, 1));
   const names = columnSpecs(layout).map(({ name }) => name);
-  let label = layout.label || 'cheat';
-  while (names.some((name) => name.toLowerCase() === label.toLowerCase())) label += '_';
+  const label = unusedName(layout, layout.label || 'cheat');
+  const header = [
+    'match',
+    'player',
+    'tick',
+    ...names,
+    label,
+    ...(layout.corrected ? [layout.corrected] : []),
+  ];
   const result = { output, players: 0, cheaters: 0 };
   await writeRecordingFolder(output, async (folder) => {
     const recording = await openRecording(options.recording, options);
@@ -63,10 +71,7 @@ export async function cheatRecording(options: CheatOptions): Promise<CheatedReco
           return cheat(rows);
         });
         result.players += players.length;
-        await writeFile(
-          join(folder, `match-${at + 1}.csv`),
-          linesOf(['match', 'player', 'tick', ...names, label], { ...match, players }),
-        );
+        await writeFile(join(folder, `match-${at + 1}.csv`), linesOf(header, { ...match, players }));
       }
     } finally {
       await recording.close();

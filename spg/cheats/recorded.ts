@@ -112,7 +112,8 @@ function clock(rows: PlayerRows, { strength, columns: axes }: Setting): PlayerRo
         : values[row]!,
     ),
   );
-  return { ...rows, ticks, columns };
+  const corrected = rows.corrected && Uint8Array.from(places, ({ row }) => rows.corrected![row]!);
+  return { ...rows, ticks, columns, corrected };
 }
 
 export const RECORDED_CHEATS = {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { describeBudget } from '../audit/wording.js';
 import type { TwinFigures } from '../twin/training/figures.js';
 import type { TrainResult } from '../twin/training/lazy.js';
 import { AI_NAMES, type AiName } from '../twin/columns.js';
@@ -57,13 +58,14 @@ function describeTwin({ heldOut, heldOutRows, models, gaps, columns }: TwinFigur
 
 function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainResult['detector']>): string {
   return (
-    `The cheat detector, set for one false flag in ${falseAlarmHours} player-hours:\n` +
+    'The cheat detector:\n' +
     (twin
       ? `  Honest play   ${twin.minutes.toFixed(1)} minutes, ${twin.heldOutMinutes.toFixed(1)} of them held out\n`
       : '') +
     (labels
       ? `  Labels        ${labels.labelled} labelled and ${labels.honest} honest players, AUC ${labels.auc.toFixed(2)} out of bag\n`
-      : '')
+      : '') +
+    `  ${describeBudget(falseAlarmHours, twin?.minutes ?? null)}\n`
   );
 }
 

@@ -3,6 +3,7 @@ import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
+import { unusedName } from '../game/layout.js';
 import { column, matchRows, Origin } from '../messages/frame.js';
 import { short } from '../messages/records.js';
 import type { Frame } from '../messages/wire.generated.js';
@@ -14,16 +15,17 @@ const ROWS_PER_FILE = 500_000;
 /** Without this column, each file would count as a match of its own. */
 const MATCH = 1;
 
-function header({ inputs, state }: Layout): string {
+function header(layout: Layout): string {
+  const { inputs, state } = layout;
   const quoted = (name: string): string => (/^\w+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
-  return `${['match', 'player', 'tick', ...Object.keys(inputs), ...Object.keys(state)].map(quoted).join(',')}\n`;
+  return `${['match', 'player', 'tick', ...Object.keys(inputs), ...Object.keys(state), unusedName(layout, 'corrected')].map(quoted).join(',')}\n`;
 }
 
 function cell(value: number | undefined): string {
   return Number.isFinite(value) ? String(short(value!)) : '';
 }
 
-/** One for each player. Where something stood in for the input, its cells are empty. */
+/** One for each player. Where something stood in for the input, its cells are empty and the row counts as corrected. */
 function rowsOf(layout: Layout, { tick, inputs, actors }: Frame): string[] {
   const inputColumns = Object.keys(layout.inputs).map((name) => column(inputs, name));
   const stateColumns = Object.keys(layout.state).map((name) => column(actors, name));
@@ -31,7 +33,7 @@ function rowsOf(layout: Layout, { tick, inputs, actors }: Frame): string[] {
     const isReal = inputs.origins[row] === Origin.real;
     const input = inputColumns.map((values) => (isReal ? cell(values[row]) : ''));
     const state = stateColumns.map((values) => cell(values[actorRow]));
-    return `${[MATCH, inputs.ids[row], tick, ...input, ...state].join(',')}\n`;
+    return `${[MATCH, inputs.ids[row], tick, ...input, ...state, isReal ? '' : 1].join(',')}\n`;
   });
 }
 
@@ -55,7 +57,7 @@ export async function exportRecording(trace: string, folder: string): Promise<nu
     const { layout } = match;
     if (count === 0)
       throw new InputError(`${trace}: ends before the first tick of its match. Record for longer.`);
-    return layout;
+    return { ...layout, corrected: unusedName(layout, 'corrected') };
   });
   return count;
 }

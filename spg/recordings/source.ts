@@ -11,21 +11,24 @@ const MAX_TRACE_ROWS = 5_000_000;
 /** One player's rows so far, in arrays that have room for more. */
 interface GrowingRows extends PlayerRows {
   length: number;
+  corrected: Uint8Array;
 }
 
-function resized({ player, length, ticks, columns }: GrowingRows, capacity: number): GrowingRows {
+function resized({ player, length, ticks, columns, corrected }: GrowingRows, capacity: number): GrowingRows {
   const copy = {
     player,
     length,
     ticks: new Float64Array(capacity),
+    corrected: new Uint8Array(capacity),
     columns: columns.map(() => new Float64Array(capacity)),
   };
   copy.ticks.set(ticks.subarray(0, length));
+  copy.corrected.set(corrected.subarray(0, length));
   copy.columns.forEach((values, at) => values.set(columns[at]!.subarray(0, length)));
   return copy;
 }
 
-/** Where something stood in for a player's input, its cells are empty. */
+/** Where something stood in for a player's input, its cells are empty and the row counts as corrected. */
 function addFrame(players: Map<number, GrowingRows>, { tick, inputs, actors }: Frame): void {
   const sources = [...inputs.columns, ...actors.columns];
   matchRows(inputs.ids, actors.ids).forEach((actorRow, row) => {
@@ -34,6 +37,7 @@ function addFrame(players: Map<number, GrowingRows>, { tick, inputs, actors }: F
       player: String(id),
       length: 0,
       ticks: new Float64Array(0),
+      corrected: new Uint8Array(0),
       columns: sources.map(() => new Float64Array(0)),
     };
     let rows = players.get(id) ?? empty;
@@ -42,6 +46,7 @@ function addFrame(players: Map<number, GrowingRows>, { tick, inputs, actors }: F
     const at = rows.length++;
     rows.ticks[at] = tick;
     const isReal = inputs.origins[row] === Origin.real;
+    rows.corrected[at] = Number(!isReal);
     sources.forEach(({ values }, column) => {
       const isInput = column < inputs.columns.length;
       rows.columns[column]![at] = (isInput ? (isReal ? values[row] : NaN) : values[actorRow]) ?? NaN;

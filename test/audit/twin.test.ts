@@ -12,7 +12,7 @@ import { train } from '../support/spg.js';
 import { describeWithBroker, range } from '../support/workflows.js';
 import { audit, withCheat } from './support.js';
 
-const [STICK, JUMP, X] = [0, 1, 2];
+const [JUMP, X] = [1, 2];
 const fresh = hopGame({ matches: 1, ticks: 2400, players: 2, seed: 2 });
 const HOSTILE = `<img src=gone.png onerror=alert(1)>`;
 
@@ -23,7 +23,6 @@ const variant = (match, change) =>
     return cells ? { ...row, match, cells } : [];
   });
 const turbo = (cells, tick) => cells.with(JUMP, tick % 2);
-const withNoInput = (cells) => cells.with(STICK, undefined).with(JUMP, undefined);
 const teleported = (cells, tick) => cells.with(X, cells[X] + 40 * (Math.floor(tick / 300) % 2));
 const isNearTeleport = (tick) => (tick + 2) % 300 < 4;
 
@@ -56,9 +55,6 @@ describe('what is evidence', () => {
       honest: (cells) => cells,
       teleports: teleported,
       'teleports in gaps': (cells, tick) => (isNearTeleport(tick) ? undefined : teleported(cells, tick)),
-      'teleports while stood in for': (cells, tick) =>
-        teleported(isNearTeleport(tick) ? withNoInput(cells) : cells, tick),
-      'is never heard': (cells, tick) => withNoInput(cells.with(X, 100 * Math.sin(tick))),
       lags: (cells, tick) => (tick % 47 < 15 || tick % 7 === 0 ? undefined : cells),
       rests: () => [0, 0, 5, 0, 'stand', 100, 'light'],
       loops: (_, tick) => looped[tick % 120].cells,
@@ -67,15 +63,11 @@ describe('what is evidence', () => {
     ({ of } = await audit(fresh.write(folderWith(), rows), model));
   });
 
-  test.each(['honest', 'teleports in gaps', 'teleports while stood in for', 'lags', 'rests'])(
-    'a player who %s is not flagged',
-    (match) => expect(of(match, 'p1').score).toBeLessThan(0.75),
+  test.each(['honest', 'teleports in gaps', 'lags', 'rests'])('a player who %s is not flagged', (match) =>
+    expect(of(match, 'p1').score).toBeLessThan(0.75),
   );
 
   test('the same teleports in plain sight are', () => expect(of('teleports', 'p1').flagged).toBe(true));
-
-  test('rows with no input count for nothing', () =>
-    expect(of('is never heard', 'p1')).toMatchObject({ score: 0, seconds: 0 }));
 
   test('play that is too perfect counts', () =>
     expect(of('loops', 'p1').reasons.join()).toMatch('repeated earlier input exactly'));

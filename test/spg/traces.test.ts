@@ -58,7 +58,7 @@ describe('a stepped match over a poor link', () => {
     const folder = join(folderWith(), 'new', 'recording');
     expect(await exportRecording(trace, folder)).toBe(240);
     const tracks = await readTracks(await openResource(folder), ['moveX', 'x']);
-    expect(tracks.map(({ columns }) => columns.map((values) => [...values]))).toEqual(
+    expect(tracks.map(({ columns }) => columns.map((values) => Array.from(values, Math.fround)))).toEqual(
       [0, 1, 2, 3].map((row) => [
         frames.map(({ inputs }) =>
           inputs.origins[row] === Origin.real ? column(inputs, 'moveX')[row] + 0 : NaN,

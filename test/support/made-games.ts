@@ -10,7 +10,7 @@ const matchName = (at) => `m${String(at + 1).padStart(3, '0')}`;
  * `rows` are `{match, player, tick, cells}`, in order of match, tick and player. The cells are the layout's inputs and
  * then its state; a category is text, and an empty cell is undefined. `write(folder)` gives the folder back.
  */
-function madeGame(layout, rows) {
+export function madeGame(layout, rows) {
   const columns = [...Object.keys(layout.inputs), ...Object.keys(layout.state)];
   const csv = (some = rows) =>
     [
@@ -43,7 +43,7 @@ const HOP_LAYOUT = {
 const GRAVITY = { light: 0.08, heavy: 0.16 };
 const CROUCH_TICKS = 4;
 
-function hopper(random) {
+function hopper(random, decimals) {
   const build = random() < 0.5 ? 'light' : 'heavy';
   let [x, y, vx, vy, stick, crouch, energy] = [random() * 80 - 40, 0, 0, 0, 0, 0, 100];
   return () => {
@@ -61,8 +61,8 @@ function hopper(random) {
     return [
       stick,
       jump,
-      rounded(x),
-      rounded(y),
+      rounded(x, decimals),
+      rounded(y, decimals),
       y === 0 ? onGround : vy > 0 ? 'rise' : 'fall',
       energy,
       build,
@@ -71,11 +71,11 @@ function hopper(random) {
 }
 
 /** In two dimensions, with gravity and drag. Every player has a full row at every tick. */
-export function hopGame({ matches = 6, ticks = 600, players = 3, seed = 1 } = {}) {
+export function hopGame({ matches = 6, ticks = 600, players = 3, seed = 1, decimals = 2 } = {}) {
   const rows = [];
   for (let match = 0; match < matches; match++) {
     const steps = Array.from({ length: players }, (_, at) =>
-      hopper(createRandom(seed, match * players + at)),
+      hopper(createRandom(seed, match * players + at), decimals),
     );
     for (let tick = 0; tick < ticks; tick++) {
       steps.forEach((step, at) =>

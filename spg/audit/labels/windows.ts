@@ -1,7 +1,15 @@
 // What the classifier sees of a few seconds of play. It knows a game by its layout alone.
 import { change, type ColumnSpec } from '../../twin/columns.js';
 import { wasEmpty } from '../../twin/history/track.js';
-import { type Block, changesAt, type Footing, forEachStep, type Rows, speedAt } from '../footing.js';
+import {
+  type Block,
+  changesAt,
+  type Footing,
+  forEachStep,
+  type Rows,
+  speedAt,
+  withInput,
+} from '../footing.js';
 import { average, differences, quantiles, regularity, texture } from './figures.js';
 
 export const BLOCKS_A_WINDOW = 4;
@@ -50,7 +58,7 @@ export class Windows {
   describe(rows: Rows): Window | undefined {
     const { format, blockRows } = this.footing;
     // The time between rows may itself be the sign of a cheat, so only a long silence is a break here.
-    const block = this.footing.blockOf(rows, format.timing.maxGap);
+    const block = withInput(this.footing.blockOf(rows, format.timing.maxGap));
     const { ticks } = rows.track;
     const spans = this.stepwise(block, (row) => ticks[row]! - ticks[row - 1]!);
     const steps = known(spans).length;
@@ -71,11 +79,15 @@ export class Windows {
     return values;
   }
 
+  private valueAt({ track }: Block, row: number, { at }: ColumnSpec): number {
+    return this.footing.rounded(at, track.cells[row * this.footing.format.width + at]!);
+  }
+
   private movesOf(block: Block, spec: ColumnSpec): number[] {
     const { format } = this.footing;
     const { track } = block;
     const at = (row: number): number =>
-      wasEmpty(format, track, row, spec.at) ? NaN : track.cells[row * format.width + spec.at]!;
+      wasEmpty(format, track, row, spec.at) ? NaN : this.valueAt(block, row, spec);
     return this.stepwise(block, (row) => change(spec, at(row - 1), at(row)));
   }
 
@@ -119,11 +131,8 @@ export class Windows {
 
   /** Adds the figures of each column, of its change, and of the change of that. Returns the first two of each. */
   private describeSeries(block: Block, features: number[]): number[][] {
-    const { width } = this.footing.format;
     return this.series.flatMap((spec) => {
-      const values = this.stepwise(block, (row) =>
-        change(spec, 0, block.track.cells[row * width + spec.at]!),
-      );
+      const values = this.stepwise(block, (row) => change(spec, 0, this.valueAt(block, row, spec)));
       const moves = this.movesOf(block, spec);
       features.push(...texture(values), ...texture(moves), ...texture(differences(moves)));
       return [values, moves];

@@ -3,7 +3,7 @@ import { documentOf } from '../../evaluation/report/document.js';
 import { type Markup, markup } from '../../evaluation/report/html.js';
 import { counted, whole } from '../../evaluation/wording.js';
 import type { Layer } from '../dossier.js';
-import type { Audit, Flag, PlayerAudit } from '../result.js';
+import { type Audit, type Flag, isJudged, type PlayerAudit } from '../result.js';
 import { clockOf, headline, remarks, scoreText } from '../wording.js';
 import { columnsChart, pathChart, timelineChart } from './charts.js';
 
@@ -29,7 +29,7 @@ function rankingSection({ players, model, labels, tickRate }: Audit, charted: nu
   const rows = players.slice(0, MAX_RANKED).map((each, at) => {
     const name = markup`<bdi>${each.player}</bdi>`;
     const first = each.flags[0];
-    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${scoreText(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${scoreText(each.layers[layer])}</td>`)}<td class="number">${whole(each.seconds)}</td><td class="number">${first ? clockOf(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${each.reasons[0] ?? ''}</td></tr>\n`;
+    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${scoreText(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${scoreText(each.layers[layer])}</td>`)}<td class="number">${whole(each.seconds)}</td><td class="number">${first ? clockOf(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${isJudged(each) ? (each.reasons[0] ?? '') : 'not judged'}</td></tr>\n`;
   });
   const numbers = [...model.layers.map((layer) => LAYER_HEADINGS[layer]), 'Seconds judged', 'Flagged at'];
   const heads = (names: string[], align = 'text'): Markup[] =>
@@ -61,7 +61,7 @@ function flagPart(player: PlayerAudit, flag: Flag, tickRate: number): Markup {
 function playerSection(player: PlayerAudit, at: number, tickRate: number): Markup {
   const reasons = player.flagged
     ? markup`<ul class="reasons">${player.reasons.map((reason) => markup`<li>${reason[0]!.toUpperCase()}${reason.slice(1)}.</li>`)}</ul>`
-    : markup`<p>Not flagged, and among the highest of those.</p>`;
+    : markup`<p>${isJudged(player) ? 'Not flagged, and among the highest of those.' : 'Too little of their play can be evidence, so they were not judged.'}</p>`;
   const timeline = player.timeline
     ? markup`<figure><figcaption>The dashed line is the limit${player.flagged ? ', and a flag is shaded' : ''}.</figcaption>${timelineChart(player, tickRate)}</figure>`
     : markup`<div></div>`;
@@ -79,7 +79,7 @@ export function renderPage(audit: Audit): string {
     flagged > CHARTED.flagged ? [`The first ${counted(CHARTED.flagged, 'flagged player')} have charts.`] : [];
   const notes = [...remarks(audit), caution, ...cut].map((remark) => markup`<li>${remark}</li>`);
   const sections = [
-    markup`<section class="verdict ${flagged > 0 ? 'worse' : 'helps'}"><h2>${headline(audit)}</h2><ul>${notes}</ul></section>\n`,
+    markup`<section class="verdict ${flagged > 0 ? 'worse' : audit.judged < players.length ? 'unknown' : 'helps'}"><h2>${headline(audit)}</h2><ul>${notes}</ul></section>\n`,
     rankingSection(audit, charted),
     players.slice(0, charted).map((player, at) => playerSection(player, at, tickRate)),
   ];

@@ -13,7 +13,7 @@ export class Signs {
   private readonly readers: SignReader[];
 
   constructor(footing: Footing, writer: SceneWriter, tables: BoundTables) {
-    this.surprises = new Surprises(footing, writer, tables.context);
+    this.surprises = new Surprises(footing, writer);
     this.readers = [this.surprises, new Bounds(footing, tables), new Habits(footing)];
     this.signs = this.readers.flatMap(({ signs }) => signs);
   }

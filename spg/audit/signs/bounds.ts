@@ -1,5 +1,8 @@
 // Play against what honest players did in the same state. A network adapts to a player who is always too fast, since
 // it sees their last moves, and these tables do not.
+import { counted } from '../../evaluation/wording.js';
+import { clamp } from '../../game/layout.js';
+import { extent } from '../../statistics.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { type Track, wasEmpty } from '../../twin/history/track.js';
 import { type Block, changesAt, type Footing, forEachStep, LONGEST_RUN, speedAt } from '../footing.js';
@@ -19,10 +22,12 @@ export interface BoundTables {
   speeds: Range[];
   /** In ticks, for each state that nearly always lasts as long. */
   durations: Range[];
-  /** For each state, the fastest step that led into it. One that few players were in has none. */
+  /** For each state, the fastest step that honest players took into it. One that few players were in has none. */
   fastest: (number | null)[];
   /** The columns that change when an honest player teleports, as at a respawn. */
   respawnMarks: number[];
+  /** Where honest players also teleport with no such mark, the speed from which a jump may be one of those. */
+  respawnSpeed: number | null;
 }
 
 const EXACT_AGES = 16;
@@ -32,6 +37,8 @@ export const KEYS_A_CONTEXT = 2 ** 20;
 const SPEED_TOLERANCE = 1.03;
 /** How many times as fast a jump is as the fastest honest step, and as the player's own steps beside it. */
 const LEAP = { overHonest: 1.5, overOwn: 2.5 };
+/** What a jump counts for if it may have been a respawn. Only a habit of those raises a flag. */
+const POSSIBLE_RESPAWN = 1 / 3;
 /** What the end of one state weighs, where a block weighs 1. */
 const ENDING_WEIGHT = 0.5;
 
@@ -90,6 +97,11 @@ export function byKey(ranges: Range[]): Map<number, Range> {
   return new Map(ranges.map((range) => [range[0], range]));
 }
 
+/** These signs are the share on one side of the usual less the share on the other, so the first is at least that. */
+function atLeast(share: number, things: string): string {
+  return share >= 0.01 ? `, on at least ${inPercent(share)} of ${things}` : '';
+}
+
 const [SPEED, TIMING, JUMP] = [0, 1, 2];
 
 export class Bounds implements SignReader {
@@ -97,6 +109,7 @@ export class Bounds implements SignReader {
   private readonly keys: Keys;
   private readonly speeds: Map<number, Range>;
   private readonly durations: Map<number, Range>;
+  private readonly topSpeed: number;
 
   constructor(
     private readonly footing: Footing,
@@ -106,15 +119,16 @@ export class Bounds implements SignReader {
     this.keys = new Keys(format, tables);
     this.speeds = byKey(tables.speeds);
     this.durations = byKey(tables.durations);
+    this.topSpeed = extent(tables.speeds.map(([, , high]) => high)).max || Infinity;
     const state = format.columns[tables.state ?? -1]?.name;
     const aMinute = (60 * format.layout.tickRate) / blockTicks;
     const high = {
-      speed: (value: number, usual: number) =>
-        `moved faster than honest players do${state ? ` in the same "${state}"` : ''}, on about ${inPercent(value - usual)} of moves`,
-      timing: (value: number, usual: number) =>
-        `got through "${state}" states of a fixed length too soon, about ${inPercent(value - usual)} of the time`,
+      speed: (value: number) =>
+        `moved faster than honest players do${state ? ` in the same "${state}"` : ''}${atLeast(value, 'moves')}`,
+      timing: (value: number) =>
+        `got through "${state}" states of a fixed length too soon${atLeast(value, 'them')}`,
       jump: (value: number) =>
-        `jumped further in one step than any honest player, about ${Math.max(1, Math.round(value * aMinute))} times a minute`,
+        `jumped further in one step than honest players do, at least ${counted(Math.max(1, Math.floor(value * aMinute)), 'time')} a minute`,
     };
     this.signs = [
       { name: 'speed', family: 'speed', reach: 1, leastSpread: 0.02, reasons: { high: high.speed } },
@@ -128,7 +142,7 @@ export class Bounds implements SignReader {
     const weight = 1 / footing.blockRows;
     blocks.forEach((block, at) => {
       const { track } = block;
-      let [steps, hasJumped] = [0, false];
+      let [steps, jump] = [0, 0];
       forEachStep(block, (row, run) => {
         const duration = keys.duration(track, row, run);
         const usual = duration > 0 ? this.durations.get(keys.state(track, row - 1)) : undefined;
@@ -136,19 +150,39 @@ export class Bounds implements SignReader {
         const speed = speedAt(footing.format, track, row);
         if (Number.isNaN(speed)) return;
         steps++;
-        hasJumped ||= run > 3 && this.isJump(track, row - 1);
-        if (speed <= tables.leastSpeed) return;
-        const [own, aged] = [keys.contextPart(track, row - 1), keys.agedKey(track, row - 1, run - 1)];
-        const { speeds } = this;
-        const range =
-          speeds.get(own + aged) ?? speeds.get(own + keys.speedKey(track, row - 1)) ?? speeds.get(aged);
-        if (!range) return;
-        const side = Number(speed > range[2] * SPEED_TOLERANCE) - Number(speed < range[1] / SPEED_TOLERANCE);
-        note(at, SPEED, side, weight);
+        if (run > 3 && this.isJump(track, row - 1)) {
+          const mayBeRespawn = speedAt(footing.format, track, row - 1) >= (tables.respawnSpeed ?? Infinity);
+          jump = Math.max(jump, mayBeRespawn ? POSSIBLE_RESPAWN : 1);
+        }
+        if (speed > tables.leastSpeed) note(at, SPEED, this.sideOf(track, row, run), weight);
       });
       // Several in one block count as one, so that one odd event is never a flag.
-      if (steps > 0) note(at, JUMP, Number(hasJumped) / (steps * weight), steps * weight);
+      if (steps > 0) note(at, JUMP, jump / (steps * weight), steps * weight);
     });
+  }
+
+  /**
+   * 1 for a move that is faster than is usual, -1 for one that is slower, and NaN if nothing is usual. Rounding that
+   * lengthens one move shortens the next, so a difference that it could explain counts only where it goes on.
+   */
+  private sideOf(track: Track, row: number, run: number): number {
+    const excess = this.excessAt(track, row, run);
+    if (!(excess !== 0 && Math.abs(excess) <= this.footing.rounding)) return Math.sign(excess);
+    return run > 2 && excess * this.excessAt(track, row - 1, run - 1) > 0 ? Math.sign(excess) : 0;
+  }
+
+  /** How much longer a move is than the longest that is usual, or if negative, how much shorter than the shortest. */
+  private excessAt(track: Track, row: number, run: number): number {
+    const { keys, speeds, footing } = this;
+    const [own, aged] = [keys.contextPart(track, row - 1), keys.agedKey(track, row - 1, run - 1)];
+    const range =
+      speeds.get(own + aged) ?? speeds.get(own + keys.speedKey(track, row - 1)) ?? speeds.get(aged);
+    const speed = speedAt(footing.format, track, row);
+    // In a state that is not known, a move counts only if it would be too fast in any.
+    const [, low, high] = range ?? [NaN, 0, this.topSpeed];
+    const usual = clamp(speed, low / SPEED_TOLERANCE, high * SPEED_TOLERANCE);
+    if (!range && usual === speed) return NaN;
+    return (speed - usual) * (track.ticks[row]! - track.ticks[row - 1]!);
   }
 
   /** One step that is far longer than any honest one into that state, and is no part of a dash. */

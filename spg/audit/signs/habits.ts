@@ -2,7 +2,7 @@
 import type { ColumnSpec } from '../../twin/columns.js';
 import { nearestOthers } from '../../twin/history/neighbours.js';
 import { rowAt, type Track } from '../../twin/history/track.js';
-import { type Block, changesAt, type Footing, forEachStep } from '../footing.js';
+import { type Block, changesAt, type Footing, forEachStep, withInput } from '../footing.js';
 import { inPercent, type Note, type Sign, type SignReader } from './sign.js';
 
 /** In changes a second. It keeps a button that nobody used in training from counting against whoever does. */
@@ -62,7 +62,7 @@ export class Habits implements SignReader {
       const { track } = block;
       const { cells, ticks } = track;
       const changed: number[] = [];
-      forEachStep(block, (row) => {
+      forEachStep(withInput(block), (row) => {
         const span = ticks[row]! - ticks[row - 1]!;
         let [hasChanged, isPress] = [false, false];
         for (const { at: column, input } of this.inputs) {
@@ -116,7 +116,11 @@ export class Habits implements SignReader {
       const fits = changed.every((row) => {
         const before = rowAt(track, ticks[row]! - period, start);
         // What was lost says nothing either way.
-        if (before < 1 || ticks[before] !== ticks[row]! - period || !this.footing.isReal(track, before))
+        if (
+          before < 1 ||
+          ticks[before] !== ticks[row]! - period ||
+          !this.footing.isRealWithInput(track, before)
+        )
           return true;
         if (!this.isSame(track, row, before)) return false;
         if (this.inputs.some(({ at }) => changesAt(this.footing.format, track, before, at))) repeated++;

@@ -1,3 +1,4 @@
+import { clamp } from '../../game/layout.js';
 import type { GSp } from '../../messages/wire.generated.js';
 import type { Block } from '../footing.js';
 
@@ -29,5 +30,5 @@ export type Reading = Float64Array;
 
 /** A share, as a reason gives it. */
 export function inPercent(share: number): string {
-  return `${Math.round(100 * Math.max(0, share))}%`;
+  return `${Math.round(100 * clamp(share, 0, 1))}%`;
 }

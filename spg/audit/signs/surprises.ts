@@ -7,7 +7,7 @@ import type { Spot } from '../../twin/history/track.js';
 import { type Place, Prediction } from '../../twin/prediction.js';
 import { findSeries } from '../../twin/scenes.js';
 import type { SceneWriter } from '../../twin/twin.js';
-import { type Block, changesAt, type Footing, forEachStep, speedAt } from '../footing.js';
+import { type Block, changesAt, type Footing, forEachStep, speedAt, withInput } from '../footing.js';
 import type { Note, Sign, SignReader } from './sign.js';
 
 /** After a gap, the networks need this many real rows to go by. */
@@ -16,8 +16,6 @@ const SETTLING_ROWS = 9;
 const ROWS_LOOKED_AT = 15;
 /** In radii. A respawn is then no worse than any other clear miss. */
 const MISS = { least: 0.05, most: 4 };
-/** The networks are too sure of a character that they never saw, so its misses count for so much less. */
-const STRANGER_FACTOR = 1.2;
 /** Someone who rests, or holds one direction, is easy to predict and yet honest. */
 const FEWEST_INPUT_CHANGES = 2;
 
@@ -81,8 +79,6 @@ export class Surprises implements SignReader {
   constructor(
     private readonly footing: Footing,
     private readonly writer: SceneWriter,
-    /** The column that says who a player is, such as their character. */
-    private readonly context: number | null,
   ) {
     this.share = Math.min(1, ROWS_LOOKED_AT / footing.blockRows);
     this.weight = 1 / (this.share * footing.blockRows);
@@ -94,7 +90,7 @@ export class Surprises implements SignReader {
     const wanted = axes.map((axis) => columns[axis]!.name);
     for (const looks of writer.inMessages(blocks.flatMap((block, at) => this.looksAt(block, at)))) {
       const gaps = looks.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
-      yield writer.scenes(looks, { gaps, wanted, isAudit: true });
+      yield this.rounded(writer.scenes(looks, { gaps, wanted, isAudit: true }));
     }
   }
 
@@ -116,6 +112,19 @@ export class Surprises implements SignReader {
     }
   }
 
+  /** The networks ask whether a value has changed at all, and the answer must not depend on its last digits. */
+  private rounded(scenes: Scenes): Scenes {
+    const { footing } = this;
+    for (const { name, kind, at } of footing.format.columns) {
+      if (kind === 'position' || kind === 'category' || kind === 'digital') continue;
+      for (const columns of [scenes.own.columns, scenes.observed]) {
+        const values = findSeries(columns, name)?.values ?? [];
+        for (let row = 0; row < values.length; row++) values[row] = footing.rounded(at, values[row]!);
+      }
+    }
+    return scenes;
+  }
+
   /** Each is at the row before the one that is judged. They are picked unevenly, so that no rhythm can miss them. */
   private looksAt(block: Block, at: number): Look[] {
     const { format, cadence } = this.footing;
@@ -128,14 +137,14 @@ export class Surprises implements SignReader {
       if (noise(0, track.ticks[row]! % 2 ** 31) < this.share)
         looks.push({ track, match, row: row - 1, block: at });
     };
-    forEachStep(block, look, SETTLING_ROWS);
+    forEachStep(withInput(block), look, SETTLING_ROWS);
     return cadence.needsInput && changes < FEWEST_INPUT_CHANGES ? [] : looks;
   }
 
   private readMotion({ track, row, block }: Look, place: Place | undefined, ahead: number, note: Note): void {
-    const { format } = this.footing;
+    const { format, rounding } = this.footing;
     const { width, axes } = format;
-    if (!place?.radius || !(speedAt(format, track, row + 1) > 0)) return;
+    if (!place?.radius || !(speedAt(format, track, row + 1) * ahead > rounding)) return;
     const stretch = ahead / (track.ticks[row]! - track.ticks[row - 1]!);
     let [missed, turned, along] = [0, 0, 0];
     axes.forEach((column, axis) => {
@@ -146,13 +155,10 @@ export class Surprises implements SignReader {
       turned += turn * turn;
       along += miss * turn;
     });
-    const { context } = this;
-    const isStranger =
-      context !== null &&
-      !(track.cells[row * width + context]! < format.outline.vocabularies[context]!.length);
-    const miss = clamp(Math.sqrt(missed) / place.radius, MISS.least, MISS.most);
-    note(block, MOTION, Math.log(isStranger ? miss / STRANGER_FACTOR : miss), this.weight);
-    if (Math.sqrt(turned) > place.radius)
-      note(block, PUSH, clamp(along / Math.sqrt(turned) / place.radius, -1, 1), this.weight);
+    // With rounding added to both, a miss and a radius that are far below it are alike, whatever their ratio.
+    const [miss, radius] = [Math.hypot(Math.sqrt(missed), rounding), Math.hypot(place.radius, rounding)];
+    note(block, MOTION, Math.log(clamp(miss / radius, MISS.least, MISS.most)), this.weight);
+    if (Math.sqrt(turned) > radius)
+      note(block, PUSH, clamp(along / Math.sqrt(turned) / radius, -1, 1), this.weight);
   }
 }

@@ -2,6 +2,7 @@ import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type Spot } from '../../twin/history/track.js';
 import { quantile } from '../../statistics.js';
 import { type Cadence, hasInput } from '../footing.js';
+import { measureResolutions } from './resolutions.js';
 
 const MAX_SWITCHES = 3;
 const MOST_VALUES_OF_A_SWITCH = 3;
@@ -14,6 +15,7 @@ export function measureCadence(format: RowFormat, spots: Spot[]): Cadence {
   return {
     longestStep: Math.min(format.timing.maxGap, Math.floor(1.5 * (quantile(steps, 0.9) ?? 1))),
     needsInput: withInput > spots.length / 4,
+    resolutions: measureResolutions(format, spots),
   };
 }
 

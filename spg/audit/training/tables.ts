@@ -4,6 +4,7 @@ import type { Track } from '../../twin/history/track.js';
 import { quantile } from '../../statistics.js';
 import { type Block, changesAt, forEachStep, speedAt } from '../footing.js';
 import { type BoundTables, byKey, Keys, KEYS_A_CONTEXT, type Range } from '../signs/bounds.js';
+import { usualSize } from './resolutions.js';
 
 /** A range holds all but this share of honest values on each side. */
 const TAIL = 0.1;
@@ -12,12 +13,18 @@ const MAX_RANGES = 100_000;
 /** A state has a fixed length if its range is no wider than this. */
 const FIXED_LENGTH = 1.1;
 const SHARED = { contexts: 4, width: 1.1 };
-/** Of the median speed. */
+/** Of the usual speed. */
 const STANDING = 0.15;
 const MAX_CONTEXTS_TRIED = 3;
 const CHOOSING_BLOCKS = 4000;
 /** Jumps are judged only in states that this share of players were in. A rarer one may be someone's special move. */
 const WITNESS_SHARE = 0.25;
+/** A state is one of teleporting if over this share of the steps into it are teleports. */
+const TELEPORT_SHARE = 0.005;
+/** The fastest step counts as at most this many times the next fastest. */
+const LONE_LEAD = 1.25;
+/** A respawn may be this much shorter than the short ones that training saw. */
+const SHORTER_RESPAWN = 0.5;
 /** A respawn's mark changes at most teleports, and seldom otherwise. */
 const MARK = { ofTeleports: 0.5, ofSteps: 0.02 };
 
@@ -43,6 +50,39 @@ class Tally {
         const cut = Math.floor(TAIL * sorted.length);
         return [key, short(sorted[cut]!), short(sorted.at(-1 - cut)!)];
       });
+  }
+}
+
+/** The steps into one state. */
+class Arrivals {
+  readonly teleports: number[] = [];
+  /** Each player's fastest, teleports apart. */
+  private readonly byPlayer = new Map<Track, number>();
+  private steps = 0;
+
+  constructor(private readonly teleportSpeed: number) {}
+
+  get players(): number {
+    return this.byPlayer.size;
+  }
+
+  add(track: Track, speed: number): void {
+    const isTeleport = speed >= this.teleportSpeed;
+    this.steps++;
+    if (isTeleport) this.teleports.push(speed);
+    this.byPlayer.set(track, Math.max(this.byPlayer.get(track) ?? 0, isTeleport ? 0 : speed));
+  }
+
+  /**
+   * No one step decides it. Teleports do only in a state that is made of them: elsewhere they count as jumps, and the
+   * sign learns how often honest players make one.
+   */
+  fastest(): number {
+    const isOfTeleports = this.teleports.length > Math.max(1, TELEPORT_SHARE * this.steps);
+    const [first = 0, second = first] = [...(isOfTeleports ? this.teleports : this.byPlayer.values())].sort(
+      (a, b) => b - a,
+    );
+    return Math.min(first, LONE_LEAD * second);
   }
 }
 
@@ -82,23 +122,22 @@ function thinned(blocks: Block[]): Block[] {
 export function buildTables(format: RowFormat, blocks: Block[], columns: Columns): BoundTables {
   const keys = new Keys(format, columns);
   const sample = speedsOf(format, thinned(blocks));
-  const leastSpeed = STANDING * (quantile(sample, 0.5) ?? 0);
+  const leastSpeed = STANDING * usualSize(sample);
   const fast = quantile(sample, 0.99) ?? Infinity;
   const [speeds, durations] = [new Tally(), new Tally()];
   const states = format.outline.vocabularies[columns.state ?? -1]?.length ?? 1;
-  const arrivals = Array.from({ length: states }, () => ({ players: new Set<Track>(), fastest: fast }));
+  const arrivals = Array.from(
+    { length: states },
+    () => new Arrivals(format.outline.teleportSpeed ?? Infinity),
+  );
   const respawnMarks = findRespawnMarks(format, blocks);
   for (const block of blocks) {
     const { track } = block;
     forEachStep(block, (row, run) => {
       durations.add(keys.state(track, row - 1), keys.duration(track, row, run));
       const speed = speedAt(format, track, row);
-      const arrival = arrivals[keys.state(track, row)];
       if (speed > fast && respawnMarks.some((column) => changesAt(format, track, row, column))) return;
-      if (arrival && speed >= 0) {
-        arrival.players.add(track);
-        arrival.fastest = Math.max(arrival.fastest, speed);
-      }
+      if (speed >= 0) arrivals[keys.state(track, row)]?.add(track, speed);
       if (!(speed > leastSpeed)) return;
       const own = keys.contextPart(track, row - 1);
       speeds.add(own + keys.speedKey(track, row - 1), speed);
@@ -106,15 +145,17 @@ export function buildTables(format: RowFormat, blocks: Block[], columns: Columns
     });
   }
   const witnesses = Math.ceil(WITNESS_SHARE * new Set(blocks.map(({ track }) => track)).size);
+  const unmarked = arrivals.flatMap(({ teleports }) => teleports);
   return {
     ...columns,
     leastSpeed,
     speeds: withShared(speeds.ranges()),
     durations: durations.ranges().filter(([, low, high]) => high <= FIXED_LENGTH * low),
-    fastest: arrivals.map(({ players, fastest }) =>
-      players.size >= witnesses && fastest < Infinity ? short(fastest) : null,
+    fastest: arrivals.map((each) =>
+      each.players >= witnesses && fast < Infinity ? short(Math.max(fast, each.fastest())) : null,
     ),
     respawnMarks,
+    respawnSpeed: unmarked.length > 1 ? short(SHORTER_RESPAWN * quantile(unmarked, TAIL)!) : null,
   };
 }
 

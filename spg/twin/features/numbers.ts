@@ -88,8 +88,8 @@ function* rowNumbers(pose: Pose): Generator<NamedNumber> {
   for (const { name, at } of physics.filter(({ kind }) => kind === 'number'))
     yield [
       `excess over the speed of ${name}`,
-      own
-        .cell(at)
+      pose
+        .level(at)
         .div(format.layout.tickRate)
         .sub(sqrt(sumOfSquares(velocityAt(0)))),
     ];
@@ -109,7 +109,7 @@ function* presentNumbers(pose: Pose, { kind, at, owner, input, period }: ColumnS
     yield ['cosine', apply('cos', radians)];
     yield ['sine', apply('sin', radians)];
   } else if (kind !== 'category') {
-    const offset = value.sub(input?.neutral ?? 0);
+    const offset = pose.level(at).sub(input?.neutral ?? 0);
     yield ['value', pose.sided(at, offset)];
     if (kind === 'analogue') yield ['size', abs(offset)];
     if (kind === 'number') yield ['absence', not(isKnown(value))];
@@ -164,8 +164,7 @@ function* placeNumbers(pose: Pose): Generator<NamedNumber> {
 }
 
 function* otherNumbers(pose: Pose): Generator<NamedNumber> {
-  const { nearest, format, view } = pose;
-  const offset = format.axes.map((column) => nearest.cell(column, nearest.givenRow(column)));
+  const { nearest, format, view, toOther: offset } = pose;
   const rootOfDistance = sqrt(sqrt(sumOfSquares(offset)));
   yield ['distance', rootOfDistance];
   // A step matters more the nearer they are.

@@ -1,5 +1,6 @@
 import type { RowFormat } from '../history/row-format.js';
 import {
+  abs,
   apply,
   chance,
   constant,
@@ -17,6 +18,9 @@ import { RowWindow } from './window.js';
 
 /** How often training hides where a player is, and the other player, so that the networks can do without. */
 const HIDDEN_SHARE = 0.1;
+/** The map reaches this many times as far from its centre as training saw, or if that is not known, so many spreads. */
+const MAP_MARGIN = 1.25;
+const MAP_SPREADS = 12;
 
 /** A scene from the player's own point of view: their frame of reference, their motion in it, and their place. */
 export class Pose {
@@ -36,6 +40,8 @@ export class Pose {
   readonly hasPlace: Value;
   /** For each of the view's places, in spreads from its centre. NaN without `hasPlace`. */
   readonly place: Value[];
+  /** In the world's frame. */
+  readonly toOther: Value[];
   readonly hasOther: Value;
 
   constructor(
@@ -56,12 +62,25 @@ export class Pose {
     );
     // A map has no mirror image that a turning frame could be placed in.
     const cannotBePlaced = view.frame.kind === 'world' ? 0 : this.isMirrored;
-    this.hasPlace = view.places.length > 0 ? not(chance(HIDDEN_SHARE).or(cannotBePlaced)) : constant(0);
+    const isOffTheMap = view.places.reduce((isOff, place) => isOff.or(this.isOffTheMap(place)), constant(0));
+    this.hasPlace =
+      view.places.length > 0 ? not(chance(HIDDEN_SHARE).or(cannotBePlaced).or(isOffTheMap)) : constant(0);
     this.place = view.places.map(({ axis, centre, spread }) => {
       const offset = new Value({ kind: 'place', axis }).sub(centre).div(spread);
       return where(this.hasPlace, axis === view.mirror?.axis ? this.flipped(offset) : offset, NaN);
     });
-    this.hasOther = isKnown(this.nearest.cell('ticksBack')).and(not(chance(HIDDEN_SHARE)));
+    this.toOther = axes.map((column) => this.nearest.cell(column, this.nearest.givenRow(column)));
+    const isTooFar = sqrt(sumOfSquares(this.toOther)).greater(2 * (view.farthestOther ?? Infinity));
+    this.hasOther = isKnown(this.nearest.cell('ticksBack')).and(not(chance(HIDDEN_SHARE).or(isTooFar)));
+  }
+
+  /** A number's present value, kept within what training saw. One that is far from that, as a clock may be, is unknown. */
+  level(column: number): Value {
+    const value = this.own.cell(column);
+    const range = this.view.ranges?.find((each) => each.column === column);
+    if (!range) return value;
+    const nearest = max(range.min, min(range.max, value));
+    return where(abs(value.sub(nearest)).greater(range.max - range.min), NaN, nearest);
   }
 
   /** Turns a vector of the world into the player's own frame. */
@@ -80,6 +99,14 @@ export class Pose {
   /** A column's value as the mirror shows it. */
   sided(column: number, value: Value): Value {
     return this.view.mirror?.sided.includes(column) ? this.flipped(value) : value;
+  }
+
+  private isOffTheMap({ axis, centre, spread }: View['places'][number]): Value {
+    const range = this.view.ranges?.find(({ column }) => column === this.format.axes[axis]);
+    const reach = range
+      ? MAP_MARGIN * Math.max(range.max - centre, centre - range.min)
+      : MAP_SPREADS * spread;
+    return abs(new Value({ kind: 'place', axis }).sub(centre)).greater(reach);
   }
 
   private flipped(value: Value): Value {

@@ -20,6 +20,10 @@ export interface View {
   mirror: Mirror | null;
   /** The axes on which all matches share one space, so that where a player is says something. */
   places: { axis: number; centre: number; spread: number }[];
+  /** What training saw of positions and numbers. A network's guess at anything far beyond that would be wild. */
+  ranges?: { column: number; min: number; max: number }[];
+  /** The same, of the distance to the nearest other player. */
+  farthestOther?: number;
   /** How many ticks back motion is looked at. */
   lags: number[];
   /** Whether the nearest other player is looked at. */

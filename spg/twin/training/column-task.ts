@@ -1,4 +1,4 @@
-import { mean, sum } from '../../statistics.js';
+import { extent, inliers, mean, sum } from '../../statistics.js';
 import { ColumnHead, type ColumnScale } from '../column-head.js';
 import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../columns.js';
 import type { Features } from '../features/features.js';
@@ -30,19 +30,14 @@ function presentAndTrue(format: RowFormat, spot: Spot, gap: number, spec: Column
 }
 
 function measureColumn(format: RowFormat, spec: ColumnSpec, spots: Spot[]): ColumnScale {
-  const values = spots.map((spot) => cellOf(format, spot, spec.at)).filter(Number.isFinite);
+  const values = inliers(spots.map((spot) => cellOf(format, spot, spec.at)));
   const changes = format.timing.aheads.map((gap) => {
     const sizes = (isDiscrete(spec) ? [] : spots).map((spot) =>
       missOf(spec, ...presentAndTrue(format, spot, gap, spec)),
     );
-    return mean(sizes.filter((size) => size > 0)) || 1;
+    return mean(inliers(sizes.filter((size) => size > 0))) || 1;
   });
-  return {
-    changes,
-    min: values.reduce((least, value) => Math.min(least, value), values[0] ?? 0),
-    max: values.reduce((most, value) => Math.max(most, value), values[0] ?? 0),
-    isWhole: values.every(Number.isInteger),
-  };
+  return { changes, ...extent(values), isWhole: values.every(Number.isInteger) };
 }
 
 /** Writes the gradient of the cross-entropy of `count` logits. */

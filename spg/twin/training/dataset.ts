@@ -20,19 +20,51 @@ export interface Dataset {
 
 const MAX_DATASET_BYTES = 1024 ** 3;
 const HELD_OUT_SHARE = 1 / 8;
+/** Of a player's rows. */
+const COMMON_SHARE = 0.2;
 const FEWEST_TO_HOLD_OUT_WHOLE = 4;
 
 /** The first of some shuffled items that come to the held-out share of the rows. One too large for that is passed over. */
-function holdOut<T>(items: T[], rowsOf: (item: T) => number): Set<T> {
+function holdOut<T>(
+  items: T[],
+  rowsOf: (item: T) => number,
+  canSpare: (item: T, chosen: Set<T>) => boolean = () => true,
+): Set<T> {
   const wanted = HELD_OUT_SHARE * items.reduce((sum, item) => sum + rowsOf(item), 0);
   const chosen = new Set<T>();
   let rows = 0;
   for (const item of items.length >= FEWEST_TO_HOLD_OUT_WHOLE ? items : []) {
-    if (rows >= wanted || rows + rowsOf(item) > 3 * wanted) continue;
+    if (rows >= wanted || rows + rowsOf(item) > 3 * wanted || !canSpare(item, chosen)) continue;
     chosen.add(item);
     rows += rowsOf(item);
   }
   return rows >= wanted / 2 ? chosen : new Set();
+}
+
+/** The category values that much of a match is played under, such as its map or a player's character. */
+function commonValues({ players, categories }: RecordedMatch): Set<string> {
+  const common = players.flatMap(({ ticks, columns }) =>
+    categories.flatMap((texts, column) => {
+      const counts = new Uint32Array(texts.length);
+      for (const code of texts.length > 0 ? columns[column]! : []) if (code >= 0) counts[code]!++;
+      return texts
+        .filter((_, code) => counts[code]! > COMMON_SHARE * ticks.length)
+        .map((text) => `${column} ${text}`);
+    }),
+  );
+  return new Set(common);
+}
+
+/** Where it can, it holds out no match that is the last with some common value, which would then be never seen. */
+async function holdOutMatches(matches: MatchEntry[]): Promise<Set<MatchEntry>> {
+  const values = new Map<MatchEntry, Set<string>>();
+  for (const entry of matches) values.set(entry, commonValues(await entry.load()));
+  const canSpare = (entry: MatchEntry, held: Set<MatchEntry>): boolean =>
+    [...values.get(entry)!].every((value) =>
+      matches.some((other) => other !== entry && !held.has(other) && values.get(other)!.has(value)),
+    );
+  const spared = holdOut(matches, ({ rows }) => rows, canSpare);
+  return spared.size > 0 ? spared : holdOut(matches, ({ rows }) => rows);
 }
 
 function split(
@@ -86,7 +118,7 @@ export async function loadDataset(
     chosen.push({ ...entry, rows: Math.min(entry.rows, room - rows), load: loader(entry, room - rows) });
     rows += chosen.at(-1)!.rows;
   }
-  const held = holdOut(chosen, (entry) => entry.rows);
+  const held = await holdOutMatches(chosen);
 
   // A category that only validation has must be as new to the networks as it would be in use.
   const survey = new OutlineSurvey(layout, rows);

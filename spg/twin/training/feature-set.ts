@@ -1,4 +1,5 @@
 import { createRandom } from '../../../netcode/random.js';
+import { inliers, mean, standardDeviation } from '../../statistics.js';
 import { compile } from '../features/compile.js';
 import type { FeatureSet } from '../features/features.js';
 import { namedNumbers } from '../features/numbers.js';
@@ -23,20 +24,17 @@ export function measureFeatures(format: RowFormat, view: View, spots: Spot[]): M
   const pose = new Pose(format, view);
   const named = [...namedNumbers(pose)];
   const program = compile(format, { values: named.map(([, value]) => value) });
-  const sums = named.map(([name]) => ({ name, count: 0, mean: 0, squares: 0 }));
+  const seen = named.map((): number[] => []);
   const random = createRandom(0);
-  for (const some of inBatches(spots)) {
-    program(writeScenes(format, some), random).values.forEach((value, at) => {
-      const sum = sums[at % sums.length]!;
-      const offset = value - sum.mean;
-      if (!Number.isFinite(offset)) return;
-      sum.mean += offset / ++sum.count;
-      sum.squares += offset * (value - sum.mean);
-    });
-  }
-  const numbers = sums
-    .filter(({ squares }) => squares > 0)
-    .map(({ name, mean, squares, count }) => ({ name, mean, spread: Math.sqrt(squares / count) }));
+  for (const some of inBatches(spots))
+    program(writeScenes(format, some), random).values.forEach((value, at) =>
+      seen[at % seen.length]!.push(value),
+    );
+  const numbers = named.flatMap(([name], at) => {
+    const values = inliers(seen[at]!);
+    const varies = values.some((value) => value !== values[0]);
+    return varies ? { name, mean: mean(values), spread: standardDeviation(values) } : [];
+  });
   const tokens = [...namedTokens(pose)];
   const [singles, pairs] = [
     tokens.filter(({ secondSize }) => !secondSize),

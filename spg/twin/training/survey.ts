@@ -1,8 +1,9 @@
 // Finds, from the training rows alone, the ways in which a game might best be seen.
-import { mean } from '../../statistics.js';
+import { extent, inliers, mean, standardDeviation } from '../../statistics.js';
 import { change } from '../columns.js';
 import { type Batch, Features, turn } from '../features/features.js';
 import type { Frame, Mirror, View } from '../features/view.js';
+import { nearestOthers } from '../history/neighbours.js';
 import type { RowFormat } from '../history/row-format.js';
 import { cellOf, rowAt, type Spot } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
@@ -162,11 +163,11 @@ function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirror | nu
  */
 function findPlaces(format: RowFormat, spots: Spot[]): View['places'] {
   const places = format.axes.map((column, axis) => {
+    const values = inliers(spots.map((spot) => cellOf(format, spot, column)));
+    const [middle, spread, { min, max }] = [mean(values), standardDeviation(values), extent(values)];
     const pairs = spots
       .map((spot): [unknown, number] => [spot.track, cellOf(format, spot, column)])
-      .filter(([, value]) => !Number.isNaN(value));
-    const middle = mean(pairs.map(([, value]) => value));
-    const spread = Math.sqrt(mean(pairs.map(([, value]) => (value - middle) ** 2)));
+      .filter(([, value]) => value >= min && value <= max);
     // A map that is built around zero is mirrored about exactly that.
     return {
       axis,
@@ -181,10 +182,27 @@ function findPlaces(format: RowFormat, spots: Spot[]): View['places'] {
     .map(({ axis, centre, spread }) => ({ axis, centre, spread }));
 }
 
+function findRanges(format: RowFormat, spots: Spot[]): View['ranges'] {
+  return format.columns
+    .filter(({ kind }) => kind === 'position' || kind === 'number')
+    .map(({ at }) => ({ column: at, ...extent(inliers(spots.map((spot) => cellOf(format, spot, at)))) }));
+}
+
+function findFarthestOther(format: RowFormat, spots: Spot[]): number {
+  const distances = spots.flatMap((spot) =>
+    nearestOthers(format, spot, 1).map((other) =>
+      Math.hypot(...format.axes.map((axis) => cellOf(format, other, axis) - cellOf(format, spot, axis))),
+    ),
+  );
+  return extent(inliers(distances)).max;
+}
+
 /** The views that are worth a try. */
 export function candidateViews(format: RowFormat, spots: Spot[]): View[] {
   const shared = {
     places: findPlaces(format, spots),
+    ranges: findRanges(format, spots),
+    farthestOther: findFarthestOther(format, spots),
     lags: format.timing.lags,
     hasOthers: spots.some(({ match }) => match.length > 1),
   };

@@ -1,0 +1,67 @@
+// How finely the detector may look at each column. Exports round their values and live servers do not, so anything
+// that rounding could change must not count.
+import { quantile, sum } from '../../statistics.js';
+import { change, type ColumnSpec } from '../../twin/columns.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
+import { cellOf, type Spot } from '../../twin/history/track.js';
+import { speedAt } from '../footing.js';
+
+/** Of a column's usual change from one row to the next. */
+const ROUNDING_SHARE = { position: 0.1, other: 0.2 };
+const MOST_DECIMALS = 8;
+
+/**
+ * The size at which half of all change happens. A median would depend on whether a player at rest is written as
+ * still, or as creeping by a billionth.
+ */
+export function usualSize(sizes: number[]): number {
+  const cap =
+    quantile(
+      sizes.filter((size) => size > 0),
+      0.99,
+    ) ?? 0;
+  const sorted = sizes.filter((size) => size <= cap).sort((a, b) => a - b);
+  let rest = sum(sorted) / 2;
+  return sorted.find((size) => (rest -= size) <= 0) ?? 0;
+}
+
+/** The last decimal place that a column's values use, or 0 if they are not rounded. */
+function lastDecimalPlace(format: RowFormat, spots: Spot[], column: number): number {
+  const values = spots.map((spot) => cellOf(format, spot, column)).filter(Number.isFinite);
+  for (let decimals = 0; decimals <= MOST_DECIMALS; decimals++)
+    if (values.every((value) => Number(value.toFixed(decimals)) === value)) return 10 ** -decimals;
+  return 0;
+}
+
+function positionResolution(format: RowFormat, spots: Spot[]): number {
+  const usual =
+    format.outline.spacing * usualSize(spots.map(({ track, row }) => speedAt(format, track, row)));
+  const rounding = Math.min(...format.axes.map((axis) => lastDecimalPlace(format, spots, axis)));
+  return Math.max(ROUNDING_SHARE.position * usual, 2 * rounding);
+}
+
+function columnResolution(format: RowFormat, spots: Spot[], spec: ColumnSpec): number {
+  const sizes = spots.map((spot) =>
+    Math.abs(
+      change(spec, cellOf(format, { ...spot, row: spot.row - 1 }, spec.at), cellOf(format, spot, spec.at)),
+    ),
+  );
+  // Rare leaps, such as a counter's reset, would otherwise hide its ordinary changes.
+  const least = usualSize(sizes) / 1000;
+  const usual =
+    quantile(
+      sizes.filter((size) => size > least),
+      0.5,
+    ) ?? 0;
+  return Math.max(ROUNDING_SHARE.other * usual, lastDecimalPlace(format, spots, spec.at));
+}
+
+/** For each column, the difference below which two values may differ by rounding alone. */
+export function measureResolutions(format: RowFormat, spots: Spot[]): number[] {
+  const steps = spots.filter(({ row }) => row > 0);
+  const position = positionResolution(format, steps);
+  return format.columns.map((spec) => {
+    if (spec.kind === 'position') return position;
+    return spec.kind === 'category' || spec.kind === 'digital' ? 0 : columnResolution(format, steps, spec);
+  });
+}
