@@ -1,7 +1,10 @@
-export interface PositionUpdate {
-  time: number;
-  position: number[];
-}
+import { isSteady, sinceLastTeleport } from './teleports.js';
+import { isFiniteUpdate, type PositionUpdate } from './vectors.js';
+
+export type { PositionUpdate };
+
+/** How many updates are looked at to tell a teleport from motion. A caller need keep no more. */
+export const HISTORY_UPDATES = 64;
 
 /** 0 holds the position, 1 keeps the velocity, and 2 the acceleration too. */
 export type Order = 0 | 1 | 2;
@@ -13,16 +16,40 @@ export interface Reckoning extends PositionUpdate {
 }
 
 function rateOfChange(from: number[], to: number[], interval: number): number[] {
-  if (!(interval > 0)) throw new RangeError('updates must be in order of time, and no two at the same time');
   return to.map((value, axis) => (value - from[axis]!) / interval);
 }
 
 /**
+ * The finite ones of the last `count` updates, back to a restart of their clock or a change in their axes.
+ * Those that the order needs must be in order of time.
+ */
+function comparableUpdates(updates: PositionUpdate[], count: number, order: Order): PositionUpdate[] {
+  const finite = updates.slice(-count).filter(isFiniteUpdate);
+  for (let at = finite.length - 1; at > 0; at--) {
+    const [earlier, later] = [finite[at - 1]!, finite[at]!];
+    const isInOrder = earlier.time < later.time;
+    if (!isInOrder && finite.length - at <= order)
+      throw new RangeError('updates must be in order of time, and no two at the same time');
+    if (!isInOrder || earlier.position.length !== later.position.length) return finite.slice(at);
+  }
+  return finite;
+}
+
+/** The updates that show the present motion. Ordinary motion is told from the last three alone. */
+function presentMotion(updates: PositionUpdate[], order: Order): PositionUpdate[] {
+  const lastThree = comparableUpdates(updates, 3, order);
+  if (isSteady(lastThree)) return lastThree;
+  return sinceLastTeleport(comparableUpdates(updates, HISTORY_UPDATES, order));
+}
+
+/**
  * Velocity is the last difference over its interval, and acceleration the change of velocity over that interval.
- * With too few updates for an order, the next lower one is used.
+ * Only finite updates since the last teleport count. With too few for an order, the next lower one is used.
  */
 export function reckoningOf(updates: PositionUpdate[], order: Order): Reckoning {
-  const [last, previous, earlier] = updates.slice(-(order + 1)).reverse();
+  const [last = updates.at(-1), previous, earlier] = presentMotion(updates, order)
+    .slice(-(order + 1))
+    .reverse();
   if (!last) throw new RangeError('dead reckoning needs at least one update');
   const { time, position } = last;
   if (!previous) return { time, position };

@@ -11,6 +11,7 @@ export {
 export {
   deadReckon,
   extrapolate,
+  HISTORY_UPDATES,
   type Order,
   type PositionUpdate,
   type Reckoning,

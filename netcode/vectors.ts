@@ -1,3 +1,12 @@
+export interface PositionUpdate {
+  time: number;
+  position: number[];
+}
+
+export function isFiniteUpdate({ time, position }: PositionUpdate): boolean {
+  return Number.isFinite(time) && position.every(Number.isFinite);
+}
+
 export function distance(a: number[], b: number[]): number {
   return Math.sqrt(a.reduce((sum, value, axis) => sum + (value - b[axis]!) * (value - b[axis]!), 0));
 }
