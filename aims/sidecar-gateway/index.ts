@@ -25,11 +25,13 @@ interface Shape {
     rate: number;
     replicas: number;
     failoverMs: number;
+    idleSeconds: number;
     ticks?: number;
   };
 }
 
 const WARN_EVERY_MS = 5000;
+const IDLE_CHECK_MS = 1000;
 
 export default defineAim<Shape>(async (aim) => {
   const { params, clock } = aim;
@@ -116,6 +118,7 @@ export default defineAim<Shape>(async (aim) => {
       }
       isServing = true;
       if (pool) watch(pool);
+      else clock.every(IDLE_CHECK_MS, sendSoon);
       sendSoon();
       for (const { address } of doors) aim.log.info(`listening on ${address}`);
     },

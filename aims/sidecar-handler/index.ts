@@ -6,7 +6,7 @@ import type { GSp, Scenes } from '../../spg/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/own-snapshot.js';
 import { Desk, type DeskOptions } from '../../spg/sidecar/desk.js';
 import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
-
+import type { PlayerIds } from '../../spg/sidecar/protocol.generated.js';
 import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
 import { Replica } from '../../spg/sidecar/replica.js';
 import type { OpenBatch } from '../../spg/sidecar/replies.js';
@@ -27,7 +27,7 @@ import { warmUp } from '../../spg/warm-up.js';
 interface Shape {
   inputs: { Requests: Requests; Shares: Share; GSp: GSp };
   outputs: { Answers: Answers; Heard: Heard; Verdict: MatchVerdict; Results: ShareResult; Scenes: Scenes };
-  params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off' };
+  params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off'; ids: PlayerIds };
 }
 
 /** `rest` is set for a batch that came as a replica's share. */
@@ -82,7 +82,8 @@ export default defineAim<Shape>(async (aim) => {
 
   // The sender's time, so that a batch that is handled again after a restart ends the same matches.
   aim.on('Requests', (requests, { timeMs }) => {
-    const { open, ...found } = desk.begin(requests, timeMs);
+    const { open, warnings, ...found } = desk.begin(requests, timeMs);
+    for (const text of warnings) aim.log.warn(text);
     sendFindings(aim, found);
     exchange.begin({ open }, open.questions);
   });
@@ -92,8 +93,10 @@ export default defineAim<Shape>(async (aim) => {
     // A probe asks after a batch. If that is still open, its result will be the answer.
     if (share.requests.batch === exchange.open?.batch.open.id) return;
     const batch = replica.begin(share, timeMs);
-    if (batch) exchange.begin(batch, batch.open.questions);
-    else aim.send('Results', { missed: share.requests.batch });
+    if (!batch) return aim.send('Results', { missed: share.requests.batch });
+    const { open, rest, warnings } = batch;
+    for (const text of warnings) aim.log.warn(text);
+    exchange.begin({ open, rest }, open.questions);
   });
 
   let isHandedOver = false;

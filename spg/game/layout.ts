@@ -52,6 +52,14 @@ export function positionColumns(layout: Layout): string[] {
   return Object.keys(layout.state).filter((name) => layout.state[name]!.kind === 'position');
 }
 
+/** A name for a further column of a recording, which no input or state column has in any letter case. */
+export function unusedName({ inputs, state }: Layout, wanted: string): string {
+  const taken = [...Object.keys(inputs), ...Object.keys(state)].map((name) => name.toLowerCase());
+  let name = wanted;
+  while (taken.includes(name.toLowerCase())) name += '_';
+  return name;
+}
+
 export function isAlive(layout: Layout, actors: Rows, row: number): boolean {
   return row >= 0 && (layout.alive === undefined || column(actors, layout.alive)[row] !== 0);
 }

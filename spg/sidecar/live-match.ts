@@ -1,47 +1,75 @@
 import type { Cell } from '../twin/columns.js';
 import { MatchTracks } from '../twin/history/match-tracks.js';
-import type { Spot } from '../twin/history/track.js';
-import type { MatchAudit, SavedAudit } from './match-audit.js';
-import type { PlayerVerdict } from './protocol.generated.js';
+import { rowAt, type Spot } from '../twin/history/track.js';
+import { countUnseen, hasUnseen, type UnseenValue } from '../twin/history/unseen.js';
+import { closingVerdict, type Ending, MatchAudit, type SavedAudit, type Scrutiny } from './match-audit.js';
+import { isNewcomer } from './newcomer.js';
+import type { PlayerId, PlayerIds, PlayerVerdict } from './protocol.generated.js';
+import type { Row } from './read-request.js';
 import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
 import type { ServedGame } from './served-game.js';
+import { type SavedCounter, TickCounter } from './tick-counter.js';
+
+/** What is known of an id, for as long as a late request could name it. */
+export interface Member {
+  id: PlayerId;
+  /** Of its latest row. */
+  tick: number;
+  hasLeft: boolean;
+  /** When it was last named in `left`, even if it is back. */
+  leftTick: number;
+}
 
 export interface SavedMatch {
   serial: string;
-  tick: number;
   heardAtMs: number;
-  left: string[];
+  ids: PlayerIds;
+  counter: Partial<SavedCounter>;
+  roster: Member[];
   rows: SavedRows;
-  audit?: SavedAudit | null;
+  audit: SavedAudit | undefined;
+  unsent: PlayerVerdict[];
+  unseen: { model: string | undefined; values: UnseenValue[] };
 }
 
-/** One match of a server: who is in it, and what has been heard of them. */
+/** One round of a server's match: who is in it, and what has been heard of them. Its ticks never wrap. */
 export class LiveMatch {
-  /** The server's latest. */
-  tick = -Infinity;
   heardAtMs = 0;
+  ids: PlayerIds = 'slots';
+  /** The category values in its rows that the model was not trained on. */
+  unseen: UnseenValue[] = [];
 
   private readonly history: MatchTracks;
   private readonly recent: RecentRows;
-  /** One who has left stays until their history is forgotten, since others' predictions may look at it. */
-  private readonly roster = new Map<string, { tick: number; hasLeft: boolean }>();
+  private readonly roster = new Map<string, Member>();
+  private unsent: PlayerVerdict[] = [];
 
-  /** `serial` tells it from any other match that has had its id. */
+  /** `serial` tells it from any other round or match that has had its id. */
   constructor(
     private readonly game: ServedGame,
     readonly serial: string,
+    readonly counter = new TickCounter(game.maxAhead),
     private readonly audit?: MatchAudit,
   ) {
     this.history = new MatchTracks(game.classic.format, game.layout);
     this.recent = new RecentRows(game.columns);
   }
 
-  static restore(game: ServedGame, saved: SavedMatch, savedNames: string[], audit?: MatchAudit): LiveMatch {
-    const match = new LiveMatch(game, saved.serial, audit);
-    for (const row of readSavedRows(saved.rows, savedNames, game.columns)) match.add(...row);
-    for (const player of saved.left) match.leave(player);
-    [match.tick, match.heardAtMs] = [saved.tick, saved.heardAtMs];
+  static restore(game: ServedGame, saved: SavedMatch, savedNames: string[], scrutiny?: Scrutiny): LiveMatch {
+    const audit = scrutiny && new MatchAudit(scrutiny, saved.audit);
+    const match = new LiveMatch(game, saved.serial, new TickCounter(game.maxAhead, saved.counter), audit);
+    for (const row of readSavedRows(saved.rows, savedNames, game.columns)) match.store(...row);
+    for (const member of saved.roster) match.roster.set(String(member.id), { ...member });
+    [match.heardAtMs, match.ids] = [saved.heardAtMs, saved.ids];
+    if (saved.unseen.model === game.classic.version) match.unseen = structuredClone(saved.unseen.values);
+    const lifted = (saved.audit?.flags ?? []).filter(({ player }) => !audit?.flags.has(String(player)));
+    match.unsent = [...saved.unsent, ...lifted.map((flag) => closingVerdict(flag, 'swap', match.tick))];
     return match;
+  }
+
+  /** The server's latest. */
+  get tick(): number {
+    return this.counter.tick;
   }
 
   /** How many players take memory, present or not. */
@@ -58,64 +86,151 @@ export class LiveMatch {
     return this.roster.has(player);
   }
 
-  /** Those who have not left, and were last heard between these ticks. */
-  playersHeard(from: number, to = Infinity): string[] {
+  /** Those who have not left, and have been heard since a tick. */
+  playersHeard(from: number): string[] {
     const players = [];
-    for (const [player, { tick, hasLeft }] of this.roster)
-      if (!hasLeft && tick >= from && tick <= to) players.push(player);
+    for (const [player, { tick, hasLeft }] of this.roster) if (!hasLeft && tick >= from) players.push(player);
     return players;
   }
 
-  /** Returns false, and adds nothing, if the row is too old or not the player's latest. */
-  add(player: string, tick: number, cells: Cell[]): boolean {
-    if (tick < this.tick - this.game.maxAhead || !this.history.add(player, tick, cells)) return false;
-    this.recent.add(player, tick, cells);
-    this.roster.set(player, { tick, hasLeft: false });
+  /** Those who were here at a tick, and have no row at it. */
+  missingAt(tick: number): PlayerId[] {
+    const players = [];
+    for (const [player, member] of this.roster) {
+      const spot = member.tick === tick ? undefined : this.spotFor(player, tick, 0);
+      if (spot && spot.track.ticks[spot.row]! < tick) players.push(member.id);
+    }
+    return players;
+  }
+
+  /** When the id was last named in `left`. */
+  leftTickOf(player: string): number {
+    return this.roster.get(player)?.leftTick ?? -Infinity;
+  }
+
+  /** Whether a row that comes with its player's `left` is already the next holder's of the id. */
+  isNewcomer(player: string, tick: number, cells: Cell[]): boolean {
+    const [latest, { format }] = [this.history.latest(player), this.game.classic];
+    const cellOf = (name: string): Cell => cells[this.game.columns.findIndex((each) => each.name === name)];
+    const position = format.axes.map((axis) => Number(cellOf(format.columns[axis]!.name)));
+    return latest !== undefined && isNewcomer(format, latest, { time: tick, position });
+  }
+
+  /** Returns false, and adds nothing, if the row is too old or its player has one at that tick. */
+  add({ player, id, isCorrected }: Row, tick: number, cells: Cell[]): boolean {
+    const member = this.roster.get(player);
+    const isReturning = this.ids === 'accounts' && member?.hasLeft !== false;
+    if (tick < this.tick - this.game.maxAhead || (isReturning && member && tick <= member.tick)) return false;
+    if (!this.store(player, tick, cells, isCorrected)) return false;
+    const isAfterSilence = member !== undefined && tick - member.tick > this.game.maxAhead;
+    if (isReturning || (this.ids === 'accounts' && isAfterSilence)) this.audit?.resume(player, tick);
+    const latest = member && !member.hasLeft ? Math.max(tick, member.tick) : tick;
+    this.roster.set(player, { id, tick: latest, hasLeft: false, leftTick: member?.leftTick ?? -Infinity });
+    this.countUnseen(player, tick);
     return true;
   }
 
-  leave(player: string): void {
-    const entry = this.roster.get(player);
-    if (entry) entry.hasLeft = true;
+  /** Their motion and inputs end here, and so does their evidence unless they are accounts. */
+  leave(players: string[], tick: number): void {
+    this.closeEvidence(players, this.ids === 'slots' ? 'left' : undefined);
+    for (const player of players) {
+      this.history.drop(player);
+      this.recent.drop(player);
+      const member = this.roster.get(player);
+      if (member) [member.hasLeft, member.leftTick] = [true, tick];
+    }
   }
 
-  /** What to predict the player from, unless they are not here or that tick is too far from their last row. */
-  spotFor(player: string, tick: number): Spot | undefined {
-    const entry = this.roster.get(player);
-    if (!entry || entry.hasLeft || tick - entry.tick > this.game.maxAhead) return undefined;
-    return this.history.latest(player);
+  /** Their last row up to a tick, unless they are not here or it is too old to predict so far ahead from. */
+  spotFor(player: string, tick: number, ahead: number): Spot | undefined {
+    const spot = this.history.latest(player);
+    if (!spot || this.roster.get(player)?.hasLeft !== false) return undefined;
+    const { ticks } = spot.track;
+    if (ticks[spot.row]! > tick) spot.row = rowAt(spot.track, tick);
+    return spot.row >= 0 && tick + ahead - ticks[spot.row]! <= this.game.maxAhead ? spot : undefined;
   }
 
-  /** The players who have just been flagged or cleared. */
-  judge(hasEnded = false): PlayerVerdict[] {
-    return this.audit?.judge(this.history.tracks, hasEnded ? Infinity : this.tick) ?? [];
+  /** All the verdicts that the server has not had yet. */
+  judge(): PlayerVerdict[] {
+    if (this.audit) this.unsent.push(...this.audit.judge(this.history.tracks, this.tick, this.idOf));
+    return this.takeVerdicts();
+  }
+
+  /** Judges all that is pending, and gives the last verdicts. Accounts keep their evidence for the next round. */
+  end(ending: Ending): PlayerVerdict[] {
+    const players = new Set([
+      ...this.history.tracks.map(({ player }) => player),
+      ...(this.audit?.flags.keys() ?? []),
+    ]);
+    this.closeEvidence([...players], ending === 'round' && this.ids === 'accounts' ? undefined : ending);
+    return this.takeVerdicts();
+  }
+
+  /** It must take no row until this one has had its `end`. */
+  nextRound(serial: string, scrutiny?: Scrutiny): LiveMatch {
+    const audit = this.ids === 'accounts' ? this.audit : scrutiny && new MatchAudit(scrutiny);
+    return Object.assign(new LiveMatch(this.game, serial, this.counter.nextRound(), audit), {
+      ids: this.ids,
+    });
   }
 
   /** Those of the flagged players who are here. */
-  get flagged(): string[] {
-    return [...(this.audit?.flagged ?? [])].filter((player) => this.roster.get(player)?.hasLeft === false);
+  get flagged(): PlayerId[] {
+    const players = [...(this.audit?.flags.keys() ?? [])];
+    return players.filter((player) => this.roster.get(player)?.hasLeft === false).map(this.idOf);
   }
 
   /** Ends every spot that was taken of it. */
   forget(): void {
     this.history.forget(this.tick);
-    for (const [player, { tick }] of this.roster) {
-      if (tick >= this.tick - this.game.maxAhead) continue;
+    for (const [player, { tick, leftTick }] of this.roster) {
+      if (Math.max(tick, leftTick) >= this.tick - this.game.maxAhead) continue;
       this.roster.delete(player);
       this.recent.drop(player);
     }
   }
 
   snapshot(rowsEach: number): SavedMatch {
-    const { serial, tick, heardAtMs } = this;
-    const left = [...this.roster].filter(([, { hasLeft }]) => hasLeft).map(([player]) => player);
+    const { serial, heardAtMs, ids, unsent } = this;
     return {
-      serial,
-      tick,
-      heardAtMs,
-      left,
+      ...{ serial, heardAtMs, ids, unsent },
+      counter: this.counter.snapshot(),
+      roster: [...this.roster.values()],
       rows: this.recent.save(rowsEach),
-      audit: this.audit?.snapshot() ?? null,
+      audit: this.audit?.snapshot(),
+      unseen: { model: this.game.classic.version, values: this.unseen },
     };
+  }
+
+  private readonly idOf = (player: string): PlayerId => this.roster.get(player)?.id ?? player;
+
+  private store(player: string, tick: number, cells: Cell[], isCorrected: boolean): boolean {
+    const { history } = this;
+    if (!history.add(player, tick, cells, isCorrected) && !history.insert(player, tick, cells, isCorrected))
+      return false;
+    this.recent.add(player, tick, cells, isCorrected);
+    return true;
+  }
+
+  private countUnseen(player: string, tick: number): void {
+    const { format, version } = this.game.classic;
+    if (version === undefined || format.categories.length === 0) return;
+    const { track, row } = this.spotFor(player, tick, 0)!;
+    if (hasUnseen(format, track, row)) countUnseen(this.unseen, format, track, row);
+  }
+
+  /** With no ending, what is pending is judged and the evidence stays. */
+  private closeEvidence(players: string[], ending: Ending | undefined): void {
+    if (!this.audit) return;
+    const settled = this.audit.settle(this.history.tracks, players, this.idOf);
+    this.unsent.push(...(ending ? this.audit.close(players, ending, this.tick, settled) : settled));
+  }
+
+  private takeVerdicts(): PlayerVerdict[] {
+    return this.unsent.splice(0).map((verdict) => ({
+      ...verdict,
+      fromTick: this.counter.wrap(verdict.fromTick),
+      toTick: this.counter.wrap(verdict.toTick),
+    }));
   }
 }

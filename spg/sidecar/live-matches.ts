@@ -3,11 +3,13 @@ import type { Layout } from '../game/layout.generated.js';
 import { layoutDifference } from '../game/layout.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
 import { MatchAudit, type Scrutiny } from './match-audit.js';
-import type { TickRequest } from './protocol.generated.js';
+import type { PlayerIds, PlayerVerdict, TickRequest } from './protocol.generated.js';
 import { Refusal } from './protocol.js';
 import type { Row } from './read-request.js';
 import { rowBytes } from './recent-rows.js';
 import type { ServedGame } from './served-game.js';
+import { type MatchesV1, upgradeMatches } from './snapshot-v1.js';
+import { type Step, TickCounter } from './tick-counter.js';
 
 export interface MatchLimits {
   matches: number;
@@ -15,11 +17,31 @@ export interface MatchLimits {
   idleSeconds: number;
 }
 
+/** The last verdicts of a match that fell idle, which had no reply to go in. */
+interface Undelivered {
+  heardAtMs: number;
+  verdicts: PlayerVerdict[];
+}
+
 export interface SavedMatches {
+  version: 2;
   layout: Layout;
   names: string[];
   begun: number;
   matches: [string, SavedMatch][];
+  undelivered: [string, Undelivered][];
+}
+
+/** What a request does to its match. */
+export interface Entry {
+  match: LiveMatch;
+  /** The round that `match` follows, if it has just begun. The caller ends it. */
+  past?: LiveMatch;
+  isNew: boolean;
+  /** The request's, as `match` counts. */
+  tick: number;
+  /** None if the request is held. */
+  steps: Step[];
 }
 
 /** These count players who have left, too, until they are forgotten. */
@@ -27,43 +49,63 @@ export const MAX_REMEMBERED = { match: 2048, all: 8192 };
 /** A snapshot is taken at least once a second, and holds predictions up meanwhile. */
 const SNAPSHOT_ROWS_BYTES = 1024 * 1024;
 const MIN_SAVED_ROWS = 3;
+/** Of matches. The log and the port have had these verdicts already. */
+const MAX_UNDELIVERED = 1024;
 
 /** Every match that is being served, by its id. */
 export class LiveMatches {
   /** The one that has been idle longest comes first. */
   private readonly byId = new Map<string, LiveMatch>();
+  private readonly undelivered = new Map<string, Undelivered>();
   private begun = 0;
 
   constructor(
     private readonly game: ServedGame,
-    private readonly limits: MatchLimits,
+    private readonly limits: MatchLimits & { ids: PlayerIds },
     private readonly scrutiny?: Scrutiny,
   ) {}
 
-  /**
-   * The match of a request, moved on to its tick. Ticks that start over are a new match. Throws a `Refusal`, and
-   * changes nothing, if the request would pass a limit.
-   */
-  enter(request: TickRequest, rows: Row[], nowMs: number): { match: LiveMatch; isNew: boolean } {
+  /** Moves a request's match on to its tick. Throws a `Refusal`, and changes nothing, if it would pass a limit. */
+  enter(request: TickRequest, rows: Row[], nowMs: number): Entry {
     const known = this.byId.get(request.match);
     const { matches } = this.limits;
     if (!known && this.byId.size >= matches) {
       const cause = `the sidecar has its limit of ${matches} matches. End those that are over, or raise "matches".`;
       throw new Refusal('limit', 'match', cause);
     }
-    const going = known && request.tick >= known.tick ? known : undefined;
-    this.checkRoom(request, rows, going);
-    const match = going ?? new LiveMatch(this.game, `${nowMs}/${++this.begun}`, this.auditFrom());
-    [match.tick, match.heardAtMs] = [request.tick, nowMs];
+    const counter = known?.counter ?? new TickCounter(this.game.maxAhead);
+    const placement = counter.place(request);
+    const past = placement.order === 'restart' ? known : undefined;
+    const going = past ? undefined : known;
+    const tick = Math.max(placement.tick, counter.tick);
+    this.checkRoom(tick, request, rows, placement.order === 'held' ? undefined : going);
+    const match = going ?? this.begin(`${nowMs}/${++this.begun}`, counter, past);
+    [match.heardAtMs, match.ids] = [nowMs, request.ids ?? match.ids];
     this.byId.delete(request.match);
     this.byId.set(request.match, match);
-    return { match, isNew: !going };
+    const steps = match.counter.accept(request, placement);
+    return { match, past, isNew: !going, tick: steps.at(-1)?.tick ?? placement.tick, steps };
   }
 
   end(id: string): LiveMatch | undefined {
     const match = this.byId.get(id);
     this.byId.delete(id);
     return match;
+  }
+
+  /** Keeps verdicts for the next request that names the match. Gives the id of a match whose own had to make room. */
+  keepVerdicts(id: string, { heardAtMs }: LiveMatch, verdicts: PlayerVerdict[]): string | undefined {
+    if (verdicts.length > 0) this.undelivered.set(id, { heardAtMs, verdicts });
+    if (this.undelivered.size <= MAX_UNDELIVERED) return undefined;
+    const [oldest] = this.undelivered.keys();
+    this.undelivered.delete(oldest!);
+    return oldest;
+  }
+
+  takeVerdicts(id: string): PlayerVerdict[] {
+    const kept = this.undelivered.get(id);
+    this.undelivered.delete(id);
+    return kept?.verdicts ?? [];
   }
 
   idleAt(nowMs: number): string[] {
@@ -77,10 +119,11 @@ export class LiveMatches {
 
   clear(): void {
     this.byId.clear();
+    this.undelivered.clear();
   }
 
   get ids(): string[] {
-    return [...this.byId.keys()];
+    return [...this.byId.keys(), ...this.undelivered.keys()];
   }
 
   /** Of those among these matches that exist. */
@@ -89,24 +132,32 @@ export class LiveMatches {
     const share = SNAPSHOT_ROWS_BYTES / rowBytes(columns) / Math.max(1, this.remembered());
     const rowsEach = Math.max(MIN_SAVED_ROWS, Math.floor(share));
     return {
+      version: 2,
       layout,
       names: columns.map(({ name }) => name),
       begun: this.begun,
       matches: ids.filter((id) => this.byId.has(id)).map((id) => [id, this.byId.get(id)!.snapshot(rowsEach)]),
+      undelivered: ids.filter((id) => this.undelivered.has(id)).map((id) => [id, this.undelivered.get(id)!]),
     };
   }
 
   /** Adds to the matches that are here, whatever the limits. */
-  restore({ layout, names, begun, matches }: SavedMatches): void {
+  restore(saved: SavedMatches | MatchesV1): void {
+    const { layout, names, begun, matches, undelivered } = saved.version ? saved : upgradeMatches(saved);
     const difference = layoutDifference(layout, this.game.layout);
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
     this.begun = Math.max(this.begun, begun);
-    for (const [id, saved] of matches)
-      this.byId.set(id, LiveMatch.restore(this.game, saved, names, this.auditFrom(saved)));
+    for (const [id, match] of matches)
+      this.byId.set(id, LiveMatch.restore(this.game, match, names, this.scrutiny));
+    for (const [id, kept] of undelivered) this.undelivered.set(id, kept);
   }
 
-  private auditFrom(saved?: SavedMatch): MatchAudit | undefined {
-    return this.scrutiny && new MatchAudit(this.scrutiny, saved?.audit ?? undefined);
+  private begin(serial: string, counter: TickCounter, past: LiveMatch | undefined): LiveMatch {
+    const { game, scrutiny } = this;
+    if (past) return past.nextRound(serial, scrutiny);
+    const match = new LiveMatch(game, serial, counter, scrutiny && new MatchAudit(scrutiny));
+    match.ids = this.limits.ids;
+    return match;
   }
 
   private remembered(): number {
@@ -115,11 +166,16 @@ export class LiveMatches {
     return count;
   }
 
-  private checkRoom({ tick, left = [] }: TickRequest, rows: Row[], match: LiveMatch | undefined): void {
+  private checkRoom(
+    tick: number,
+    { left = [] }: TickRequest,
+    rows: Row[],
+    match: LiveMatch | undefined,
+  ): void {
     const present = new Set(match?.playersHeard(tick - this.game.maxAhead));
     const joining = new Set(rows.map(({ player }) => player).filter((player) => !present.has(player)));
     if (joining.size === 0) return;
-    const leaving = new Set(left.filter((player) => present.has(player) || joining.has(player)));
+    const leaving = new Set(left.map(String).filter((player) => present.has(player) || joining.has(player)));
     const { players } = this.limits;
     if (present.size + joining.size - leaving.size > players) {
       const cause = `the match would pass its limit of ${players} players. Name those who have gone in "left", or raise "players".`;

@@ -1,8 +1,8 @@
 import type { Detector } from '../audit/detector.js';
 import { type Policy, rulingOn } from '../audit/policy.js';
-import { type SavedWatch, SPREAD_SECONDS, Watch } from '../audit/watch.js';
+import { type Review, type SavedWatch, SPREAD_SECONDS, Watch } from '../audit/watch.js';
 import type { Track } from '../twin/history/track.js';
-import type { PlayerVerdict } from './protocol.generated.js';
+import type { PlayerId, PlayerVerdict } from './protocol.generated.js';
 
 /** How a sidecar looks for cheats. */
 export interface Scrutiny {
@@ -12,41 +12,114 @@ export interface Scrutiny {
 
 export interface SavedAudit {
   watch: SavedWatch;
-  flagged: string[];
+  flags: PlayerVerdict[];
 }
 
-/** The verdicts of one live match. */
+/** Why evidence ends. */
+export type Ending = NonNullable<PlayerVerdict['ended']>;
+
+/** Gives a player's id as the server sent it. */
+type IdOf = (player: string) => PlayerId;
+
+const ENDINGS: Record<Ending, string> = {
+  left: 'the player left while flagged, and their id starts clean',
+  round: 'the round ended while the player was flagged, and their id starts clean',
+  end: 'the match ended while the player was flagged',
+  idle: 'the match fell idle while the player was flagged, and their id starts clean',
+  limit: 'the evidence against the flagged player was dropped to make room for newer players',
+  swap: 'the detector changed while the player was flagged, and their evidence starts afresh',
+};
+
+/** Says what became of a flag. It is lifted wherever its id may be used again. */
+export function closingVerdict(flag: PlayerVerdict, ended: Ending, tick: number): PlayerVerdict {
+  const flagged = ended === 'end';
+  return {
+    ...flag,
+    flagged,
+    fromTick: Math.min(flag.fromTick, tick),
+    toTick: tick,
+    reasons: [ENDINGS[ended], ...flag.reasons],
+    action: flagged ? 'report' : 'clear',
+    ended,
+  };
+}
+
+/** The verdicts of one live match. Their ticks are as the round counts. */
 export class MatchAudit {
-  readonly flagged: Set<string>;
+  /** The verdict that raised each flag that stands. */
+  readonly flags = new Map<string, PlayerVerdict>();
   private readonly watch: Watch;
   private judgedTick = -Infinity;
 
+  /** The flags of another detector are not taken over. */
   constructor(
     private readonly scrutiny: Scrutiny,
     saved?: SavedAudit,
   ) {
     const { detector } = scrutiny;
     this.watch = new Watch(detector.manifest.layout.tickRate, detector, saved?.watch);
-    this.flagged = new Set(saved?.flagged);
+    if (saved?.watch.version === detector.version)
+      for (const flag of saved.flags) this.flags.set(String(flag.player), flag);
+    else for (const dossier of this.watch.dossiers.values()) dossier.isFlagged = false;
   }
 
-  /** Reads a share of what is due, so that no reply waits for all of it. At a tick of Infinity it reads all. */
-  judge(tracks: readonly Track[], tick: number): PlayerVerdict[] {
-    const { detector, policy } = this.scrutiny;
-    const seconds = (tick - this.judgedTick) / detector.manifest.layout.tickRate;
+  /** Reads a share of what is due, so that no reply waits for all of it. */
+  judge(tracks: readonly Track[], tick: number, idOf: IdOf): PlayerVerdict[] {
+    const seconds = Math.max(0, tick - this.judgedTick) / this.scrutiny.detector.manifest.layout.tickRate;
     this.judgedTick = tick;
     const reviews = this.watch.judge(tracks, tick, Math.ceil((tracks.length * seconds) / SPREAD_SECONDS));
-    return reviews.flatMap((review) => {
-      const { player } = review;
-      const ruling = rulingOn(review, policy);
-      if (!ruling || (ruling.flagged && this.flagged.has(player))) return [];
-      if (ruling.flagged) this.flagged.add(player);
-      else this.flagged.delete(player);
-      return { player, ...ruling };
+    if (reviews.length === 0) return [];
+    const verdicts = this.rule(reviews, idOf);
+    const evicted = [...this.flags.keys()].filter((player) => !this.watch.dossiers.has(player));
+    return [...verdicts, ...this.close(evicted, 'limit', tick, [])];
+  }
+
+  /** Reads all that is pending of these players, who will have no further row on their tracks. */
+  settle(tracks: readonly Track[], players: readonly string[], idOf: IdOf): PlayerVerdict[] {
+    const settled = new Set(players);
+    if (!tracks.some(({ player }) => settled.has(player))) return [];
+    const blocks = this.watch.due(tracks, Infinity).filter(({ track }) => settled.has(track.player));
+    return this.rule(this.watch.weigh(blocks, this.scrutiny.detector.read(blocks), Infinity), idOf);
+  }
+
+  /** Ends the players' evidence. Gives the verdicts that `settle` has just given, then what became of each flag. */
+  close(players: readonly string[], ended: Ending, tick: number, settled: PlayerVerdict[]): PlayerVerdict[] {
+    // An action against an id that may be someone else's by now would hit the wrong person.
+    const verdicts = settled.map((verdict): PlayerVerdict => {
+      const action = verdict.flagged && ended !== 'end' ? 'report' : verdict.action;
+      return { ...verdict, action, ended };
     });
+    for (const player of players) {
+      const flag = this.flags.get(player);
+      if (flag && !(ended === 'end' && settled.includes(flag)))
+        verdicts.push(closingVerdict(flag, ended, tick));
+      this.flags.delete(player);
+      this.watch.dossiers.delete(player);
+    }
+    return verdicts;
+  }
+
+  /** An account is back, in this round or a later one. Its evidence goes on as if no time had passed. */
+  resume(player: string, tick: number): void {
+    const dossier = this.watch.dossiers.get(player);
+    if (!dossier) return;
+    dossier.readTick = dossier.votedTick = tick - 1;
+    dossier.calmTick = Math.min(dossier.calmTick, tick);
   }
 
   snapshot(): SavedAudit {
-    return { watch: this.watch.snapshot(), flagged: [...this.flagged] };
+    return { watch: this.watch.snapshot(), flags: [...this.flags.values()] };
+  }
+
+  private rule(reviews: Review[], idOf: IdOf): PlayerVerdict[] {
+    return reviews.flatMap((review) => {
+      const { player } = review;
+      const ruling = rulingOn(review, this.scrutiny.policy);
+      if (!ruling || (ruling.flagged && this.flags.has(player))) return [];
+      const verdict = { player: idOf(player), ...ruling };
+      if (ruling.flagged) this.flags.set(player, verdict);
+      else this.flags.delete(player);
+      return verdict;
+    });
   }
 }

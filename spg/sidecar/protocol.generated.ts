@@ -18,6 +18,14 @@ export type Name = string;
  */
 export type Tick = number;
 /**
+ * Either "slots", if the id of a player who has left may go to someone else, or "accounts", if an id is always one person.
+ */
+export type PlayerIds = 'slots' | 'accounts';
+/**
+ * Text of 1 to 100 characters, with no control character and no space at either end, or a whole number within 9007199254740991 of zero. A larger id must be text.
+ */
+export type PlayerId = string | number;
+/**
  * A number within 1e38 of zero, true, false, null, or text of up to 100 characters with no control character.
  */
 export type Value = number | boolean | string | null;
@@ -36,6 +44,11 @@ export interface TickRequest {
   match: Name;
   tick: Tick;
   /**
+   * A number, or text of up to 100 characters, that changes when the match's ticks start over.
+   */
+  round?: string | number;
+  ids?: PlayerIds;
+  /**
    * A list of up to 4,000 rows.
    *
    * @maxItems 4000
@@ -46,13 +59,13 @@ export interface TickRequest {
    *
    * @maxItems 1000
    */
-  left?: Name[];
+  left?: PlayerId[];
   /**
    * A list of up to 1,000 players to predict, in place of those who are missing.
    *
    * @maxItems 1000
    */
-  want?: Name[];
+  want?: PlayerId[];
   /**
    * A whole number, 0 or more: how many ticks after this one to predict.
    */
@@ -66,8 +79,12 @@ export interface TickRequest {
  * An object with one player's input at a tick, and their state after it.
  */
 export interface PlayerRow {
-  player: Name;
+  player: PlayerId;
   tick?: Tick;
+  /**
+   * The value true if the server set this state itself, which makes the row no evidence, or false.
+   */
+  corrected?: boolean;
   /**
    * An object of inputs, by column name.
    */
@@ -121,15 +138,23 @@ export interface TickReply {
   /**
    * The players who are here and flagged now, in case a verdict was missed.
    */
-  flagged?: Name[];
+  flagged?: PlayerId[];
   /**
    * The replica that has the match, from 0. Absent if there is only one.
    */
   replica?: number;
   /**
-   * The sidecar knew nothing of this match before.
+   * The values that have just come for the first time in this round.
+   */
+  unseen?: UnseenCategory[];
+  /**
+   * A match or a round begins with this request.
    */
   isNew?: true;
+  /**
+   * The tick is far from the match's. Its rows count only if the next requests go on from it.
+   */
+  isHeld?: true;
   /**
    * The request waited past its timeoutMs. Its rows were taken, and nothing was predicted.
    */
@@ -139,9 +164,9 @@ export interface TickReply {
    *
    * @maxItems 1000
    */
-  unknown?: Name[];
+  unknown?: PlayerId[];
   /**
-   * The places in players of rows that were too old, or not after the player's latest.
+   * The places in players of rows that were too old, or for a tick at which the player has one.
    */
   ignored?: number[];
 }
@@ -149,7 +174,7 @@ export interface TickReply {
  * Where a player is expected to be, and what they are expected to do.
  */
 export interface PlayerPrediction {
-  player: Name;
+  player: PlayerId;
   tick: Tick;
   /**
    * The ticks since the player's last row.
@@ -174,7 +199,7 @@ export interface PlayerPrediction {
  * A player has been flagged as a cheat, or cleared.
  */
 export interface PlayerVerdict {
-  player: Name;
+  player: PlayerId;
   /**
    * Higher is more suspect, and 1 is a flag.
    */
@@ -187,6 +212,18 @@ export interface PlayerVerdict {
    * What the sidecar's policy asks of the server.
    */
   action: 'report' | 'correct' | 'kick' | 'clear';
+  /**
+   * Why the evidence ends here, if it does.
+   */
+  ended?: 'left' | 'round' | 'end' | 'idle' | 'limit' | 'swap';
+}
+/**
+ * A category value that the model was not trained on, and how many of the match's rows have had it.
+ */
+export interface UnseenCategory {
+  column: string;
+  value: number | boolean | string;
+  rows: number;
 }
 /**
  * The answer to an end.
@@ -197,6 +234,7 @@ export interface EndReply {
    */
   version: 1;
   type: 'ended';
+  unseen?: UnseenCategory[];
   verdicts?: PlayerVerdict[];
   id?: RequestId;
   match: Name;

@@ -4,13 +4,18 @@ import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
 import type { Cell, ColumnSpec } from '../twin/columns.js';
 import { legalInput } from '../game/layout.js';
 import { meansEmpty } from '../recordings/csv-row.js';
-import type { PlayerRow, Request, TickRequest, Value } from './protocol.generated.js';
+import type { PlayerId, PlayerRow, Request, TickRequest, Value } from './protocol.generated.js';
 import { PROTOCOL_VERSION, Refusal } from './protocol.js';
+import { ageOf } from './tick-wrap.js';
 
 /** A player's row as it was sent, with a value for each column. */
 export interface Row {
+  /** The id as text, so that 7 and "7" are one player. */
   player: string;
-  tick: number;
+  id: PlayerId;
+  /** How many ticks before the request's it is. */
+  age: number;
+  isCorrected: boolean;
   values: (Exclude<Value, null> | undefined)[];
   /** Its place in the request's `players`. */
   at: number;
@@ -102,7 +107,7 @@ export class RowReader {
   /** In order of tick. Throws a `Refusal`. */
   rowsOf({ match, tick, players = [] }: TickRequest): Row[] {
     checkText(match, 'match');
-    return players.map((row, at) => this.read(row, at, tick)).sort((a, b) => a.tick - b.tick);
+    return players.map((row, at) => this.read(row, at, tick)).sort((a, b) => b.age - a.age);
   }
 
   /** What the forecaster takes. It is what a recording of the row would read as. */
@@ -111,14 +116,15 @@ export class RowReader {
       const { kind, input } = this.columns[at]!;
       if (value === undefined) return value;
       if (kind === 'category') return String(value);
-      return input?.isDigital ? legalInput(input, Math.fround(value as number)) : (value as number);
+      return input?.isDigital ? legalInput(input, value as number) : (value as number);
     });
   }
 
   private read(row: PlayerRow, at: number, latest: number): Row {
-    const { player, tick = latest } = row;
+    const { player: id, tick = latest, corrected: isCorrected = false } = row;
+    const [player, age] = [String(id), ageOf(tick, latest)];
     checkText(player, `players[${at}].player`);
-    if (tick > latest) {
+    if (age < 0) {
       const cause = `${tick} is after the request's tick, ${latest}. Send the row when its tick has come.`;
       throw new Refusal('invalid', `players[${at}].tick`, cause);
     }
@@ -138,7 +144,7 @@ export class RowReader {
         values[column.at] = column.kind === 'category' ? value : Number(value);
       }
     }
-    return { player, tick, values, at };
+    return { player, id, age, isCorrected, values, at };
   }
 
   private noColumn(part: 'inputs' | 'state', name: string): string {

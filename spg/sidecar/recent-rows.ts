@@ -10,7 +10,8 @@ const WORD_END = '\n';
 interface Ring {
   count: number;
   ticks: Float64Array;
-  cells: Float32Array;
+  corrected: Uint8Array;
+  cells: Float64Array;
 }
 
 /** A few large arrays, which cost a snapshot far less than many small ones would. */
@@ -18,12 +19,13 @@ export interface SavedRows {
   players: string[];
   counts: number[];
   ticks: Float64Array;
-  cells: Float32Array;
+  corrected: Uint8Array;
+  cells: Float64Array;
   words: string;
 }
 
 export function rowBytes(columns: ColumnSpec[]): number {
-  return Float64Array.BYTES_PER_ELEMENT + columns.length * Float32Array.BYTES_PER_ELEMENT;
+  return (1 + columns.length) * Float64Array.BYTES_PER_ELEMENT + Uint8Array.BYTES_PER_ELEMENT;
 }
 
 /**
@@ -37,10 +39,11 @@ export class RecentRows {
 
   constructor(private readonly columns: ColumnSpec[]) {}
 
-  add(player: string, tick: number, cells: Cell[]): void {
+  add(player: string, tick: number, cells: Cell[], isCorrected: boolean): void {
     const ring = this.rings.get(player) ?? this.begin(player);
     const row = ring.count++ % MAX_RECENT_ROWS;
     ring.ticks[row] = tick;
+    ring.corrected[row] = Number(isCorrected);
     cells.forEach((cell, at) => {
       ring.cells[row * cells.length + at] = typeof cell === 'string' ? this.code(cell) : (cell ?? NaN);
     });
@@ -55,23 +58,26 @@ export class RecentRows {
     const rings = [...this.rings.values()];
     const counts = rings.map(({ count }) => Math.min(count, rowsEach, MAX_RECENT_ROWS));
     const total = counts.reduce((sum, count) => sum + count, 0);
-    const [ticks, cells] = [new Float64Array(total), new Float32Array(total * width)];
+    const [ticks, cells] = [new Float64Array(total), new Float64Array(total * width)];
+    const corrected = new Uint8Array(total);
     let filled = 0;
     rings.forEach((ring, at) => {
       for (let next = ring.count - counts[at]!; next < ring.count;) {
         const from = next % MAX_RECENT_ROWS;
         const rows = Math.min(ring.count - next, MAX_RECENT_ROWS - from);
         ticks.set(ring.ticks.subarray(from, from + rows), filled);
+        corrected.set(ring.corrected.subarray(from, from + rows), filled);
         cells.set(ring.cells.subarray(from * width, (from + rows) * width), filled * width);
         [next, filled] = [next + rows, filled + rows];
       }
     });
-    return { players: [...this.rings.keys()], counts, ticks, cells, words: this.words };
+    return { players: [...this.rings.keys()], counts, ticks, corrected, cells, words: this.words };
   }
 
   private begin(player: string): Ring {
-    const cells = new Float32Array(MAX_RECENT_ROWS * this.columns.length);
-    const ring = { count: 0, ticks: new Float64Array(MAX_RECENT_ROWS), cells };
+    const cells = new Float64Array(MAX_RECENT_ROWS * this.columns.length);
+    const [ticks, corrected] = [new Float64Array(MAX_RECENT_ROWS), new Uint8Array(MAX_RECENT_ROWS)];
+    const ring = { count: 0, ticks, corrected, cells };
     this.rings.set(player, ring);
     return ring;
   }
@@ -85,12 +91,12 @@ export class RecentRows {
   }
 }
 
-/** Each player's saved rows in turn. `savedNames` are the columns as they were, which may be in another order. */
+/** Each player's saved rows in turn, as they came. `savedNames` are the columns as they were, which may be in another order. */
 export function* readSavedRows(
-  { players, counts, ticks, cells, words }: SavedRows,
+  { players, counts, ticks, corrected, cells, words }: SavedRows,
   savedNames: string[],
   columns: ColumnSpec[],
-): Generator<[player: string, tick: number, cells: Cell[]]> {
+): Generator<[player: string, tick: number, cells: Cell[], isCorrected: boolean]> {
   const texts = words.split(WORD_END);
   const places = columns.map(({ name }) => savedNames.indexOf(name));
   let row = 0;
@@ -100,7 +106,7 @@ export function* readSavedRows(
         const value = cells[row * savedNames.length + places[column]!]!;
         return Number.isNaN(value) ? undefined : kind === 'category' ? texts[value] : value;
       };
-      yield [player, ticks[row]!, columns.map(read)];
+      yield [player, ticks[row]!, columns.map(read), corrected[row] === 1];
     }
   }
 }

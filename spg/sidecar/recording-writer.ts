@@ -2,13 +2,16 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
-import { fileFault, writeAtomically } from '../../aif/sdk/tools.js';
+import { fileFault } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
-import { layoutDifference } from '../game/layout.js';
 import { isCsvFile } from '../recordings/csv.js';
-import { LAYOUT_FILE } from '../recordings/layout-file.js';
-import { openLayout } from '../recordings/open-recording.js';
 import { csvLine } from '../recordings/csv-line.js';
+import {
+  correctedColumn,
+  declareCorrected,
+  prepareFolder,
+  type RecordingFolder,
+} from './recording-folder.js';
 import type { Heard, MatchLines } from './wire.generated.js';
 
 /** Where the rows of one live match go. */
@@ -19,12 +22,16 @@ export interface MatchFile {
   name: string;
   /** The player who has each folded name. */
   owners: Map<string, string>;
+  /** The name under which each player is being recorded. It saves a search of `owners` for each row. */
+  names?: Map<string, string>;
 }
 
 type Pending = MatchLines & Pick<Heard, 'header'>;
 
 const OWN_FILE = /^match-[a-z0-9-]*[0-9a-f]{16}\.csv$/;
 const MAX_STEM_LENGTH = 40;
+/** The owner of a name whose player has left. No player has this id. */
+const NOBODY = '';
 
 /** A recording cannot hold two names for which this is the same. */
 function folded(name: string): string {
@@ -40,19 +47,32 @@ function fileNameOf(name: string): string {
   return `match-${stem}-${hash}.csv`.replace(/-+/g, '-');
 }
 
-/** "bob" after "Bob" is recorded as "bob#2". */
-function recordedName(player: string, { owners }: MatchFile): string {
+/** "bob" after "Bob", or after an earlier "bob" who left, is recorded as "bob#2". */
+function recordedName(player: string, file: MatchFile): string {
+  const known = (file.names ??= new Map<string, string>()).get(player);
+  if (known !== undefined) return known;
   for (let use = 1; ; use++) {
     const name = use === 1 ? player : `${player}#${use}`;
-    if (!owners.has(folded(name))) owners.set(folded(name), player);
-    if (owners.get(folded(name)) === player) return name;
+    if ((file.owners.get(folded(name)) ?? player) !== player) continue;
+    file.owners.set(folded(name), player);
+    file.names.set(player, name);
+    return name;
   }
 }
 
+function freeId(player: string, file: MatchFile): void {
+  const name = file.names?.get(player) ?? player;
+  if (file.owners.get(folded(name)) === player) file.owners.set(folded(name), NOBODY);
+  file.names?.delete(player);
+}
+
 function rowsOf({ players, lines }: Pending, file: MatchFile): string {
-  return lines
-    .map((line, at) => `${csvLine([file.name, recordedName(players[at]!, file)])},${line}\n`)
-    .join('');
+  let text = '';
+  lines.forEach((line, at) => {
+    if (line === '') freeId(players[at]!, file);
+    else text += `${csvLine([file.name, recordedName(players[at]!, file)])},${line}\n`;
+  });
+  return text;
 }
 
 /** All of the text or none, so that a full disk leaves no half row. */
@@ -70,24 +90,6 @@ function append(path: string, text: string, flags: 'ax' | 'a'): void {
   }
 }
 
-async function prepare(folder: string, layout: Layout): Promise<string[]> {
-  fs.mkdirSync(folder, { recursive: true });
-  fs.accessSync(folder, fs.constants.W_OK);
-  const files = fs.readdirSync(folder);
-  const path = join(folder, LAYOUT_FILE);
-  if (files.includes(LAYOUT_FILE)) {
-    const difference = layoutDifference(await openLayout(folder), layout);
-    if (difference === undefined) return files;
-    throw new InputError(
-      `${path}: is not the layout being served: ${difference}. Serve a model of that game, or record to another folder.`,
-    );
-  }
-  if (files.some(isCsvFile))
-    throw new InputError(`${folder}: has CSV files and no ${LAYOUT_FILE}. Record to another folder.`);
-  await writeAtomically(path, `${JSON.stringify({ version: 1, ...layout }, null, 2)}\n`);
-  return files;
-}
-
 /** Adds matches to a recording, one file each. It never writes to a file that it did not make. */
 export class RecordingWriter {
   /** By the servers' id. */
@@ -97,19 +99,24 @@ export class RecordingWriter {
   private readonly taken: Set<string>;
   /** The matches in someone else's files may have any id, so ours are then all numbered. */
   private readonly numbersAll: boolean;
+  /** How the header of rows that can be marked as corrected ends. */
+  private readonly headerEnd: string;
 
   private constructor(
     private readonly folder: string,
-    files: string[],
+    layout: Layout,
+    private readonly prepared: RecordingFolder,
   ) {
+    const { files } = prepared;
     this.taken = new Set(files);
+    this.headerEnd = `,${csvLine([correctedColumn(layout)])}`;
     this.numbersAll = files.some((file) => isCsvFile(file) && !OWN_FILE.test(file));
   }
 
   /** Makes the folder a recording, unless it is one with this layout already. */
   static async open(folder: string, layout: Layout): Promise<RecordingWriter> {
     try {
-      return new RecordingWriter(folder, await prepare(folder, layout));
+      return new RecordingWriter(folder, layout, await prepareFolder(folder, layout));
     } catch (error) {
       if (error instanceof InputError) throw error;
       throw new InputError(`${folder}: cannot hold a recording: ${fileFault(error)}.`, { cause: error });
@@ -140,14 +147,30 @@ export class RecordingWriter {
     }
   }
 
+  /** The folder may have its own name for the last column. */
+  private headerInFolder(header: string): string {
+    if (!header.endsWith(this.headerEnd)) return header;
+    return `${header.slice(0, -this.headerEnd.length)},${csvLine([this.prepared.corrected])}`;
+  }
+
+  private hasCorrections({ header, lines }: Pending): boolean {
+    return header.endsWith(this.headerEnd) && lines.some((line) => line.endsWith(',1'));
+  }
+
   private write(pending: Pending): void {
     const { match: id, serial, header } = pending;
+    const { prepared } = this;
+    if (!prepared.isDeclared && this.hasCorrections(pending)) {
+      declareCorrected(this.folder, prepared.corrected);
+      prepared.isDeclared = true;
+    }
     const known = this.files.get(id);
     if (known?.serial === serial && known.header === header) {
       const path = join(this.folder, fileNameOf(known.name));
       // A file that has been moved away is not made again without its header.
       if (fs.existsSync(path)) return append(path, rowsOf(pending, known), 'a');
     }
+    if (pending.lines.every((line) => line === '')) return;
     for (let use = 1; ; use++) {
       const name = use === 1 && !this.numbersAll ? id : `${id}#${use}`;
       const fileName = fileNameOf(name);
@@ -155,7 +178,11 @@ export class RecordingWriter {
       this.taken.add(fileName);
       const file: MatchFile = { serial, header, name, owners: new Map() };
       try {
-        append(join(this.folder, fileName), `match,player,${header}\n${rowsOf(pending, file)}`, 'ax');
+        append(
+          join(this.folder, fileName),
+          `match,player,${this.headerInFolder(header)}\n${rowsOf(pending, file)}`,
+          'ax',
+        );
         return void this.files.set(id, file);
       } catch (error) {
         // Another sidecar records here too.

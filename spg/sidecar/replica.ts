@@ -1,6 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
-import type { Desk, SavedDesk } from './desk.js';
-import type { OpenBatch } from './replies.js';
+import type { Begun, Desk, SavedDesk } from './desk.js';
 import type { Arrival, MatchCopy, Share, ShareDone } from './wire.generated.js';
 
 const COPY_FORMAT = 'sidecar-match/1';
@@ -22,17 +21,17 @@ export class Replica {
   begin(
     { step, follows, arrivals, wanted, requests }: Share,
     nowMs: number,
-  ): { open: OpenBatch; rest: Omit<ShareDone, 'answers'> } | undefined {
+  ): (Pick<Begun, 'open' | 'warnings'> & { rest: Omit<ShareDone, 'answers'> }) | undefined {
     const { desk } = this;
     // After a restart our matches are as old as the checkpoint, and the gateway has newer copies.
     const isBehind = follows !== '' && follows !== this.lastBatch;
     if (step === 'probe' || isBehind) return undefined;
     if (step === 'work' && follows === '') desk.clear();
     for (const arrival of arrivals) this.adopt(arrival, nowMs);
-    const { open, turnover, ...found } = desk.begin(requests, nowMs);
+    const { open, turnover, warnings, ...found } = desk.begin(requests, nowMs);
     this.lastBatch = requests.batch;
     const copied = step === 'report' ? desk.matchIds : [...new Set([...wanted, ...turnover])];
-    return { open, rest: { ...found, copies: copied.map((match) => this.copy(match)) } };
+    return { open, warnings, rest: { ...found, copies: copied.map((match) => this.copy(match)) } };
   }
 
   snapshot(): SavedReplica {
@@ -46,7 +45,7 @@ export class Replica {
 
   private copy(match: string): MatchCopy {
     const saved = this.desk.snapshot([match]);
-    const heardAtMs = saved.matches[0]?.[1].heardAtMs;
+    const heardAtMs = (saved.matches[0] ?? saved.undelivered[0])?.[1].heardAtMs;
     if (heardAtMs === undefined) return { match, heardAtMs: 0, state: new Uint8Array() };
     const spellings = saved.spellings.map((each) => each.slice(0, MAX_COPIED_SPELLINGS));
     return { match, heardAtMs, state: serialize({ format: COPY_FORMAT, saved: { ...saved, spellings } }) };

@@ -2,14 +2,20 @@
 import type { GSp, Scenes } from '../messages/wire.generated.js';
 import type { Cell } from '../twin/columns.js';
 import { Prediction } from '../twin/prediction.js';
-import type { PlayerPrediction, Reply } from './protocol.generated.js';
+import type { PlayerId, PlayerPrediction, Reply } from './protocol.generated.js';
 import { errorReply, Refusal } from './protocol.js';
 import type { ServedGame } from './served-game.js';
 import type { Spellings } from './spellings.js';
 import type { Answers, Tally } from './wire.generated.js';
 
-/** One request of a batch: its reply, which still lacks so many predictions, or the text of its refusal. */
-export type Job = { reply: Reply; queries: number } | { refusal: string };
+/** Whom a prediction is for, and at what tick, in the server's own terms. */
+export interface Asked {
+  player: PlayerId;
+  tick: number;
+}
+
+/** One request of a batch: its reply, which still lacks the predictions that were asked for, or the text of its refusal. */
+export type Job = { reply: Reply; asked: Asked[] } | { refusal: string };
 
 /** A batch that waits for the twin. It is plain data, so it can go into a snapshot. */
 export interface OpenBatch {
@@ -22,12 +28,18 @@ export interface OpenBatch {
 /** At three bytes a character, it is still within a message's 32 MB. */
 const MAX_ANSWERS_LENGTH = 8 * 1024 * 1024;
 
-/** The shortest of the usual spellings that gives the same float: 0.1, and not 0.10000000149011612. */
+/** No number in a reply is rounded by more than this, however large it is. */
+const MAX_ROUNDING = 1e-7;
+
+/** Leaves out the digits that a network's 32-bit floats add: 0.1, and not 0.10000000149011612. */
 function tidy(value: number): number {
-  const single = Math.fround(value);
-  if (Number.isInteger(single)) return single;
-  const short = Number(single.toPrecision(7));
-  return Math.fround(short) === single ? short : Number(single.toPrecision(9));
+  if (Number.isInteger(value)) return value;
+  const isClose = (short: number): boolean =>
+    Math.fround(short) === Math.fround(value) && Math.abs(short - value) <= MAX_ROUNDING;
+  const short = Number(value.toPrecision(7));
+  if (isClose(short)) return short;
+  const longer = Math.round(value * 1e8) / 1e8;
+  return isClose(longer) ? longer : value;
 }
 
 function describe(
@@ -35,17 +47,15 @@ function describe(
   spellings: Spellings[],
   scenes: Scenes,
   answer: GSp,
-): PlayerPrediction[] {
+): Omit<PlayerPrediction, keyof Asked>[] {
   const prediction = new Prediction(answer, columns);
   const inputCount = Object.keys(layout.inputs).length;
   const valueOf = (cell: Cell, at: number): PlayerPrediction['state'][string] =>
     typeof cell === 'string' ? spellings[at]!.spell(cell) : cell === undefined ? null : tidy(cell);
-  return scenes.players.map((player, scene) => {
+  return scenes.players.map((_, scene) => {
     const [place, cells, gap] = [prediction.place(scene), prediction.cells(scene), scenes.gaps[scene]!];
     const entries = columns.map(({ name, at }) => [name, valueOf(cells[at], at)] as const);
     return {
-      player,
-      tick: scenes.ticks[scene]! + gap,
       gap,
       method: place?.method ?? null,
       radius: place?.radius === undefined ? null : tidy(place.radius),
@@ -70,10 +80,9 @@ export function printAnswers(
   };
   const texts = open.jobs.map((job, at) => {
     if ('refusal' in job) return refused(job.refusal);
-    const { reply, queries } = job;
-    const text = JSON.stringify(
-      queries > 0 ? { ...reply, predictions: predictions.slice(next, (next += queries)) } : reply,
-    );
+    const { reply, asked } = job;
+    const own = asked.map(({ player, tick }) => ({ player, tick, ...predictions[next++] }));
+    const text = JSON.stringify(own.length > 0 ? { ...reply, predictions: own } : reply);
     if (length + text.length > MAX_ANSWERS_LENGTH)
       return refused(
         errorReply(
@@ -82,7 +91,7 @@ export function printAnswers(
         ),
       );
     length += text.length;
-    tally.predictions += queries;
+    tally.predictions += own.length;
     areTicks[at] = Number(reply.type === 'predictions');
     return text;
   });

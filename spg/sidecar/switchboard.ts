@@ -34,6 +34,8 @@ export const MAX_BATCH_LENGTH = 2 * 1024 * 1024;
 const MAX_BATCH_REQUESTS = 512;
 /** A line may send this many seconds' worth at once, as it does after a stall. */
 const BURST_SECONDS = 2;
+/** The forecaster times a batch from when it was sent, which is a little after it was made. */
+const IDLE_MARGIN_MS = 100;
 
 /** As many of a queue's first requests as fit in one batch, and at most `room`. */
 export function batchOf(queue: Waiting[], room: number, nowMs: number): Requests {
@@ -63,8 +65,10 @@ export class Switchboard {
   private queuedLength = 0;
   private batchOut: string | undefined;
   private hasSettled = false;
+  /** When the matches of the last batch will have fallen idle. */
+  private idleAtMs = Infinity;
 
-  constructor(private readonly limits: { rate: number; ticks?: number }) {}
+  constructor(private readonly limits: { rate: number; idleSeconds: number; ticks?: number }) {}
 
   get isDone(): boolean {
     return this.ticksLeft <= 0;
@@ -108,9 +112,11 @@ export class Switchboard {
     this.queue.push(request);
   }
 
-  /** Undefined while a batch is out, or nothing waits. */
+  /** Undefined while a batch is out, or nothing waits. One empty batch lets the forecaster end its idle matches. */
   nextBatch(nowMs: number): Requests | undefined {
-    if (this.batchOut !== undefined || this.isEmpty || this.isDone) return undefined;
+    if (this.batchOut !== undefined || this.isDone || (this.isEmpty && nowMs < this.idleAtMs))
+      return undefined;
+    this.idleAtMs = this.isEmpty ? Infinity : nowMs + this.limits.idleSeconds * 1000 + IDLE_MARGIN_MS;
     const requests = batchOf(this.queue, this.ticksLeft, nowMs);
     this.batchOut = requests.batch;
     return requests;

@@ -25,7 +25,7 @@ export type Answers = {
   tally: Tally;
 };
 
-/** Real rows of one match: whose each is, and its CSV from the tick on. A match id that is used again has another serial. */
+/** Real rows of one match: whose each is, and its CSV from the tick on. An empty line says that the player's id is free for someone else. A match id that is used again has another serial. */
 export type MatchLines = {
   match: string;
   serial: string;

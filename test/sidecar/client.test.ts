@@ -64,9 +64,9 @@ test('a prediction from before the latest row is not used', async () => {
   const { client, match, play } = playing((await startSidecar()).url, { leadTicks: 3 });
   await play('aa');
   match.step(3, []);
-  match.step(4, [row('a', 100)]);
+  match.step(4, [row('a', 20)]);
   await client.answered();
-  expect(match.standIns(6)).toMatchObject([{ source: 'dead-reckoning', state: { x: 196 } }]);
+  expect(match.standIns(6)).toMatchObject([{ source: 'dead-reckoning', state: { x: 36 } }]);
 });
 
 test('dead reckoning goes on from predictions that came too late for their own tick', () => {

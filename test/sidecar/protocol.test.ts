@@ -84,7 +84,10 @@ describe('a match', () => {
     const { ask } = walking({}, ['ended', 'again', 'idle', 'busy']);
     expect(ask(end('ended'))).toEqual({ version: 1, type: 'ended', match: 'ended' });
     expect(ask(tick('ended', 3))).toMatchObject({ isNew: true, predictions: [] });
-    expect(ask(tick('again', 1))).toMatchObject({ isNew: true, predictions: [] });
+    expect(ask(tick('again', 1, [row('a', 50), row('b', 60)]))).toMatchObject({
+      isNew: true,
+      predictions: [],
+    });
     ask(tick('busy', 3), { nowMs: 59_999 });
     expect(ask(tick('idle', 3), { nowMs: 60_000 })).toMatchObject({ isNew: true, predictions: [] });
     expect(ask(tick('busy', 4), { nowMs: 60_000 }).predictions).toHaveLength(2);

@@ -44,15 +44,15 @@ export function readReply(text) {
 }
 
 /** The Handler's core, with the classic methods as its twin. `batch` gives all that a batch yields, and `ask` the reply to one request. */
-export function newDesk({ layout = LAYOUT, ...options } = {}) {
-  const game = servedGame(layout);
+export function newDesk({ layout = LAYOUT, model, ...options } = {}) {
+  const game = servedGame(layout, model);
   const faults = [];
-  const limits = { matches: 256, players: 256, idleSeconds: 60, isRecording: true };
+  const limits = { matches: 256, players: 256, idleSeconds: 60, ids: 'slots', isRecording: true };
   const desk = new Desk(game, { ...limits, onFault: (error) => faults.push(error), ...options });
   const finish = (open) => desk.finish(open, open.questions.map(game.classic.predict));
   const answer = (requests, nowMs) => {
-    const { open, heard } = desk.begin(requests, nowMs);
-    return { answers: finish(open), heard, questions: open.questions };
+    const { open, ...found } = desk.begin(requests, nowMs);
+    return { answers: finish(open), ...found, questions: open.questions };
   };
   const batch = (requests, { nowMs = 0, waitedMs = 0 } = {}) => {
     const texts = requests.map(textOf);

@@ -25,6 +25,7 @@ interface Unanswered {
   sentAtMs: number;
   length: number;
   onReply(reply: Reply): void;
+  onDropped(): void;
 }
 
 /** One try at a connection. What is sent before it opens waits in `unsent`. */
@@ -53,7 +54,8 @@ export class Connection {
     this.connect();
   }
 
-  send(request: Request, onReply: Unanswered['onReply'] = () => undefined): void {
+  /** `onDropped` is called in place of `onReply` if the request is not sent, or is given up. */
+  send(request: Request, onReply: Unanswered['onReply'], onDropped = (): void => undefined): void {
     const nowMs = this.options.nowMs();
     const [oldest] = this.unanswered.values();
     if (oldest && nowMs - oldest.sentAtMs > SILENCE_MS) this.lose(`no answer for ${SILENCE_MS} ms`);
@@ -61,7 +63,7 @@ export class Connection {
     const { attempt } = this;
     const isFull =
       this.unanswered.size >= MAX_UNANSWERED.requests || this.unansweredLength >= MAX_UNANSWERED.length;
-    if (!attempt || isFull) return;
+    if (!attempt || isFull) return onDropped();
     const text = JSON.stringify({ ...request, id: ++this.lastId });
     // The sidecar would not read its id, so it would look unanswered.
     if (Buffer.byteLength(text) > MAX_REQUEST_BYTES)
@@ -71,7 +73,7 @@ export class Connection {
       );
     if (attempt.link) attempt.link.send(text);
     else attempt.unsent.push(text);
-    this.unanswered.set(this.lastId, { sentAtMs: nowMs, length: text.length, onReply });
+    this.unanswered.set(this.lastId, { sentAtMs: nowMs, length: text.length, onReply, onDropped });
     this.unansweredLength += text.length;
   }
 
@@ -129,6 +131,7 @@ export class Connection {
 
   private giveUp(): void {
     this.attempt = undefined;
+    for (const request of this.unanswered.values()) request.onDropped();
     this.unanswered.clear();
     this.unansweredLength = 0;
     for (const resolve of this.waiters.splice(0)) resolve();

@@ -1,9 +1,9 @@
-import { deadReckon, type PositionUpdate } from '../../../netcode/dead-reckoning.js';
-import type { PlayerPrediction, PlayerRow, Value } from '../protocol.generated.js';
+import { deadReckon, HISTORY_UPDATES, type PositionUpdate } from '../../../netcode/dead-reckoning.js';
+import type { PlayerId, PlayerPrediction, PlayerRow, Value } from '../protocol.generated.js';
 
 /** What to use in place of a player who was not heard at a tick. */
-export interface StandIn {
-  player: string;
+export interface StandIn<Id extends PlayerId = string> {
+  player: Id;
   tick: number;
   /** The ticks since the player's last row. */
   gap: number;
@@ -34,18 +34,18 @@ function copy<Cells extends Pick<StandIn, 'inputs' | 'state'>>(cells: Cells): Ce
 }
 
 /** What a client knows of one player: their last rows, and the sidecar's predictions from those. */
-export class HeardPlayer {
+export class HeardPlayer<Id extends PlayerId> {
   tick = -Infinity;
 
   private readonly inputs: Record<string, Value> = {};
   private readonly state: Record<string, Value> = {};
-  private updates: PositionUpdate[] = [];
+  private readonly updates: PositionUpdate[] = [];
   /** By tick. */
   private readonly predictions = new Map<number, PlayerPrediction>();
-  private latest: StandIn | undefined;
+  private latest: StandIn<Id> | undefined;
 
   constructor(
-    private readonly player: string,
+    readonly player: Id,
     private readonly reckoning: Reckoning,
   ) {}
 
@@ -55,7 +55,9 @@ export class HeardPlayer {
     this.predictions.clear();
     merge(this.inputs, inputs);
     merge(this.state, state);
-    this.updates = [...this.updates, ...this.updateOf({ tick, state })].slice(-2);
+    this.updates.push(...this.updateOf({ tick, state }));
+    // Dead reckoning needs so many to tell a teleport from motion.
+    if (this.updates.length > HISTORY_UPDATES) this.updates.shift();
   }
 
   /** One that was made before the player's latest row is of no use. One that is late still guides dead reckoning. */
@@ -65,7 +67,7 @@ export class HeardPlayer {
     for (const { tick } of this.predictedBefore(now).slice(0, -2)) this.predictions.delete(tick);
   }
 
-  standIn(tick: number): StandIn {
+  standIn(tick: number): StandIn<Id> {
     const gap = tick - this.tick;
     const { maxGapTicks } = this.reckoning;
     if (gap > maxGapTicks) {
@@ -73,7 +75,7 @@ export class HeardPlayer {
       return { ...copy(last), tick, gap, source: 'hold', method: 'hold', radius: null };
     }
     const prediction = this.predictions.get(tick);
-    this.latest = prediction ? { ...prediction, source: 'sidecar' } : this.reckon(tick);
+    this.latest = prediction ? { ...prediction, player: this.player, source: 'sidecar' } : this.reckon(tick);
     return copy(this.latest);
   }
 
@@ -88,7 +90,7 @@ export class HeardPlayer {
   }
 
   /** It goes on from the sidecar's last predictions, if there are any, so that one late reply causes no jump. */
-  private reckon(tick: number): StandIn {
+  private reckon(tick: number): StandIn<Id> {
     const { positions, oneShot } = this.reckoning;
     const predicted = this.predictedBefore(tick);
     const { inputs, state } = copy(predicted.at(-1) ?? { inputs: this.inputs, state: this.state });

@@ -3,4 +3,4 @@ export { PROTOCOL_VERSION } from '../protocol.js';
 export { SidecarError } from './connection.js';
 export type { StandIn } from './heard-player.js';
 export { SidecarClient, type SidecarOptions } from './sidecar-client.js';
-export type { MatchVerdict, SidecarMatch } from './sidecar-match.js';
+export type { MatchUnseen, MatchVerdict, SidecarMatch } from './sidecar-match.js';

@@ -1,9 +1,10 @@
 import { DEFAULT_SUBJECT } from '../nats-address.js';
+import type { PlayerId, PlayerIds } from '../protocol.generated.js';
 import { Connection, type SidecarError } from './connection.js';
 import { isSidecarUrl } from './link.js';
-import { type MatchOptions, type MatchVerdict, SidecarMatch } from './sidecar-match.js';
+import { type MatchOptions, type MatchUnseen, type MatchVerdict, SidecarMatch } from './sidecar-match.js';
 
-export interface SidecarOptions {
+export interface SidecarOptions<Id extends PlayerId = string> {
   /** `ws://`, `wss://`, `nats://` or `tls://`. */
   url: string;
   /** The position columns, which dead reckoning needs when there is no sidecar to ask. */
@@ -17,15 +18,20 @@ export interface SidecarOptions {
   leadTicks?: number;
   /** A player who is silent for longer stays where they last were put. 120 by default. */
   maxGapTicks?: number;
+  /** Whether a leaver's id may go to someone else, or is always one person. By default, the sidecar's `ids` says. */
+  ids?: PlayerIds;
   /** Hears of refusals and of a lost sidecar. By default, each kind is a process warning at most once a minute. */
   onError?: (error: SidecarError) => void;
   /** Hears when a player is flagged as a cheat, or cleared. Acting on it is up to the server. */
-  onVerdict?: (verdict: MatchVerdict) => void;
+  onVerdict?: (verdict: MatchVerdict<Id>) => void;
+  /** Hears of a category value that the model was not trained on. By default, each is a process warning once. */
+  onUnseen?: (unseen: MatchUnseen) => void;
   /** A clock that never goes back. It times reconnection. */
   nowMs?: () => number;
 }
 
 const WARN_EVERY_MS = 60_000;
+const MAX_UNSEEN_WARNINGS = 256;
 
 function warnNowAndThen(nowMs: () => number): (error: SidecarError) => void {
   const warnedAtMs = new Map<string, number>();
@@ -36,7 +42,24 @@ function warnNowAndThen(nowMs: () => number): (error: SidecarError) => void {
   };
 }
 
-function checkOptions({ url, positions, leadTicks = 0, maxGapTicks = 0 }: SidecarOptions): void {
+function warnOfEachOnce(): (unseen: MatchUnseen) => void {
+  const warned = new Set<string>();
+  return ({ column, value }) => {
+    const text = `the sidecar's model was not trained on ${JSON.stringify(value)} in ${column}, so such play is not judged.`;
+    if (warned.has(text) || warned.size >= MAX_UNSEEN_WARNINGS) return;
+    warned.add(text);
+    process.emitWarning(text, 'SidecarWarning');
+  };
+}
+
+function checkIds(ids: PlayerIds | undefined): void {
+  if (ids !== undefined && ids !== 'slots' && ids !== 'accounts')
+    throw new TypeError(`ids: must be "slots" or "accounts", but is ${String(ids)}.`);
+}
+
+function checkOptions<Id extends PlayerId>(options: SidecarOptions<Id>): void {
+  const { url, positions, ids, leadTicks = 0, maxGapTicks = 0 } = options;
+  checkIds(ids);
   if (!isSidecarUrl(url))
     throw new TypeError('url: write it like ws://127.0.0.1:7474 or nats://127.0.0.1:4222.');
   if (!Array.isArray(positions))
@@ -47,12 +70,12 @@ function checkOptions({ url, positions, leadTicks = 0, maxGapTicks = 0 }: Sideca
   }
 }
 
-/** One connection to a sidecar, for any number of matches. Only its constructor throws, on a bad option. */
-export class SidecarClient {
+/** One connection to a sidecar, for any number of matches. It throws only on a bad option. `Id` is the type of player ids. */
+export class SidecarClient<Id extends PlayerId = string> {
   private readonly connection: Connection;
-  private readonly options: MatchOptions;
+  private readonly options: MatchOptions<Id>;
 
-  constructor(options: SidecarOptions) {
+  constructor(options: SidecarOptions<Id>) {
     checkOptions(options);
     const { url, token, subject = DEFAULT_SUBJECT, nowMs = () => performance.now() } = options;
     const { positions, oneShot = [], leadTicks = 1, maxGapTicks = 120 } = options;
@@ -64,13 +87,15 @@ export class SidecarClient {
         warn(error);
       }
     };
-    this.options = { positions, oneShot, leadTicks, maxGapTicks, onError, onVerdict: options.onVerdict };
+    const { ids, onVerdict, onUnseen = warnOfEachOnce() } = options;
+    this.options = { positions, oneShot, leadTicks, maxGapTicks, ids, onError, onVerdict, onUnseen };
     this.connection = new Connection({ url, token, subject, nowMs, onError });
   }
 
   /** Keep it for as long as the match lasts. The id must be unique among all servers that share the sidecar. */
-  match(id: string): SidecarMatch {
-    return new SidecarMatch(id, this.connection, this.options);
+  match(id: string, { ids = this.options.ids }: { ids?: PlayerIds } = {}): SidecarMatch<Id> {
+    checkIds(ids);
+    return new SidecarMatch(id, this.connection, { ...this.options, ids });
   }
 
   /** Resolves when all that was sent is answered, or the connection is lost. It has no deadline of its own. */

@@ -1,100 +1,171 @@
-import type { PlayerRow, PlayerVerdict, Reply, TickRequest } from '../protocol.generated.js';
+import type {
+  PlayerId,
+  PlayerIds,
+  PlayerRow,
+  PlayerVerdict,
+  Reply,
+  TickRequest,
+  UnseenCategory,
+} from '../protocol.generated.js';
 import { PROTOCOL_VERSION } from '../protocol.js';
+import { type Step, TickCounter } from '../tick-counter.js';
+import { ageOf } from '../tick-wrap.js';
 import { type Connection, SidecarError } from './connection.js';
+import { Departures } from './departures.js';
 import { HeardPlayer, type Reckoning, type StandIn } from './heard-player.js';
 
-export type MatchVerdict = PlayerVerdict & { match: string };
+export type MatchVerdict<Id extends PlayerId = string> = Omit<PlayerVerdict, 'player'> & {
+  match: string;
+  player: Id;
+};
+export type MatchUnseen = UnseenCategory & { match: string };
 
-export interface MatchOptions extends Reckoning {
+export interface MatchOptions<Id extends PlayerId> extends Reckoning {
   leadTicks: number;
+  ids?: PlayerIds;
   onError(error: SidecarError): void;
-  onVerdict?: (verdict: MatchVerdict) => void;
+  onVerdict?: (verdict: MatchVerdict<Id>) => void;
+  onUnseen(unseen: MatchUnseen): void;
 }
 
 /** A prediction that has waited this long in the sidecar is for a tick long past, and only slows its recovery. */
 const TIMEOUT_MS = 1000;
+/** The sidecar's `maxAhead` at 60 ticks a second. The client does not know the game's rate. */
+const NEAR_TICKS = 300;
+
+const isId = (id: unknown): boolean => typeof id === 'string' || Number.isSafeInteger(id);
 
 /** One match, as its server sees it. No method waits or throws. */
-export class SidecarMatch {
-  private readonly players = new Map<string, HeardPlayer>();
-  private left: string[] = [];
-  private tick = -Infinity;
-  /** Rises when the match ends or its ticks start over, after which earlier replies no longer count. */
-  private round = 0;
+export class SidecarMatch<Id extends PlayerId = string> {
+  /** By their ids as text. A new round has a new map, and replies to the earlier one's requests do not reach it. */
+  private players = new Map<string, HeardPlayer<Id>>();
+  private counter = new TickCounter(NEAR_TICKS);
+  private readonly departures = new Departures();
+  private round: TickRequest['round'];
+  /** The players in the last step's rows, if its tick was too far off to take them. */
+  private held = new Set<string>();
 
   constructor(
     readonly id: string,
     private readonly connection: Connection,
-    private readonly options: MatchOptions,
+    private readonly options: MatchOptions<Id>,
   ) {}
 
   /** Sends the rows of the players who were heard, and gives a stand-in for each of the others. */
-  step(tick: number, rows: readonly PlayerRow[]): StandIn[] {
-    this.guard(() => this.send(tick, rows));
+  step(tick: number, rows: readonly PlayerRow[]): StandIn<Id>[] {
+    this.guard(() => this.take(tick, rows));
     return this.standIns(tick);
   }
 
   /** The stand-ins again, with any prediction that has come since `step`. */
-  standIns(tick: number): StandIn[] {
+  standIns(tick: number): StandIn<Id>[] {
     if (!Number.isSafeInteger(tick)) return [];
-    return [...this.players.values()].filter((each) => each.tick < tick).map((each) => each.standIn(tick));
+    const now = this.counter.unwrap(tick);
+    return [...this.players]
+      .filter(([player, heard]) => heard.tick < now && !this.held.has(player))
+      .map(([, heard]) => ({ ...heard.standIn(now), tick }));
   }
 
-  /** The player gets no more stand-ins, until they have a row again. */
-  leave(player: string): void {
-    if (this.players.delete(player)) this.left.push(player);
+  /** The player gets no more stand-ins. Whoever next has a row under their id starts afresh. */
+  leave(player: Id): void {
+    this.players.delete(String(player));
+    if (isId(player)) this.departures.add(player);
+  }
+
+  /** Says that the next step begins a round, which the sidecar must otherwise tell from its ticks. */
+  newRound(): void {
+    this.reset();
+    this.round = crypto.randomUUID();
   }
 
   end(): void {
     this.reset();
+    this.departures.clear();
     this.guard(() =>
       this.connection.send({ version: PROTOCOL_VERSION, type: 'end', match: this.id }, (reply) =>
-        this.passVerdicts(reply),
+        this.passOn(reply),
       ),
     );
   }
 
-  private send(tick: number, rows: readonly PlayerRow[]): void {
+  private take(tick: number, rows: readonly PlayerRow[]): void {
     if (!Number.isSafeInteger(tick))
       throw new SidecarError('invalid', `a tick must be a whole number, but is ${String(tick)}.`);
-    if (tick < this.tick) this.reset();
-    this.tick = tick;
-    const tickOf = (row: PlayerRow): number => row.tick ?? tick;
-    for (const row of rows.filter((row) => tickOf(row) <= tick).sort((a, b) => tickOf(a) - tickOf(b))) {
-      if (!this.players.has(row.player))
-        this.players.set(row.player, new HeardPlayer(row.player, this.options));
-      this.players.get(row.player)!.hear(row, tickOf(row));
-    }
-    const { leadTicks: ahead, maxGapTicks } = this.options;
+    const { leadTicks: ahead, maxGapTicks, ids } = this.options;
+    const head = {
+      version: PROTOCOL_VERSION,
+      type: 'tick',
+      match: this.id,
+      tick,
+      round: this.round,
+      ids,
+    } as const;
+    const request = { ...head, players: [...rows] };
+    const placement = this.counter.place(request);
+    if (placement.order === 'restart')
+      [this.players, this.counter] = [new Map<string, HeardPlayer<Id>>(), this.counter.nextRound()];
+    const steps = this.counter.accept(request, placement);
+    for (const step of steps) this.hear(step);
+    this.held = new Set(steps.length > 0 ? [] : rows.map(({ player }) => String(player)));
+
+    const now = this.counter.unwrap(tick);
     // Named, so that it does not matter if the sidecar has missed word of who left.
-    const want = [...this.players]
-      .filter(([, heard]) => heard.tick < tick && tick + ahead - heard.tick <= maxGapTicks)
-      .map(([player]) => player);
-    const left = this.left.splice(0).filter((player) => !this.players.has(player));
-    const request: TickRequest = {
-      ...{ version: PROTOCOL_VERSION, type: 'tick', match: this.id, tick, players: rows as PlayerRow[] },
-      ...{ left, want, ahead, timeoutMs: TIMEOUT_MS },
+    const want = [...this.players.values()]
+      .filter((heard) => heard.tick < now && now + ahead - heard.tick <= maxGapTicks)
+      .map(({ player }) => player);
+    // The rows of a request come before its `left`, so a newcomer's must go in the next.
+    if (rows.some(({ player }) => this.departures.has(player))) this.send({ ...head, want: [] }, now);
+    this.send({ ...request, want, ahead, timeoutMs: TIMEOUT_MS }, now);
+  }
+
+  private hear({ request, tick }: Step): void {
+    const rows = request.players!.map((row) => ({ row, age: ageOf(row.tick ?? request.tick, request.tick) }));
+    for (const { row, age } of rows.sort((a, b) => b.age - a.age)) {
+      if (!(age >= 0) || !isId(row.player)) continue;
+      const player = String(row.player);
+      if (!this.players.has(player))
+        this.players.set(player, new HeardPlayer(row.player as Id, this.options));
+      this.players.get(player)!.hear(row, tick - age);
+    }
+  }
+
+  /** `now` is the request's tick as the round counts. */
+  private send(request: TickRequest, now: number): void {
+    const { left, settle } = this.departures.take();
+    const { players, counter } = this;
+    const onReply = (reply: Reply): void => {
+      settle(reply);
+      for (const each of reply.type === 'predictions' ? reply.predictions : []) {
+        // Until the sidecar has heard that a player left, it speaks of them and not of their id's next holder.
+        if (this.departures.has(each.player)) continue;
+        players
+          .get(String(each.player))
+          ?.offer({ ...each, tick: now + each.tick - request.tick }, counter.tick);
+      }
+      this.passOn(reply);
     };
-    const { round } = this;
-    this.connection.send(request, (reply) => {
-      if (round === this.round) this.receive(reply);
-      this.passVerdicts(reply);
-    });
+    try {
+      this.connection.send({ ...request, left }, onReply, settle);
+    } catch (error) {
+      settle();
+      throw error;
+    }
   }
 
-  private receive(reply: Reply): void {
-    if (reply.type !== 'predictions') return;
-    for (const each of reply.predictions) this.players.get(each.player)?.offer(each, this.tick);
-  }
-
-  private passVerdicts(reply: Reply): void {
-    for (const verdict of ('verdicts' in reply && reply.verdicts) || [])
-      this.guard(() => this.options.onVerdict?.({ match: this.id, ...verdict }));
+  private passOn(reply: Reply): void {
+    if (reply.type !== 'predictions' && reply.type !== 'ended') return;
+    const { options, id: match } = this;
+    for (const verdict of reply.verdicts ?? []) {
+      const isOfLeaver = verdict.flagged && options.ids !== 'accounts' && this.departures.has(verdict.player);
+      const ending = isOfLeaver ? ({ action: 'report', ended: 'left' } as const) : {};
+      this.guard(() => options.onVerdict?.({ match, ...verdict, ...ending, player: verdict.player as Id }));
+    }
+    for (const unseen of (reply.type === 'predictions' && reply.unseen) || [])
+      this.guard(() => options.onUnseen({ match, ...unseen }));
   }
 
   private reset(): void {
-    this.players.clear();
-    [this.left, this.tick, this.round] = [[], -Infinity, this.round + 1];
+    [this.players, this.counter] = [new Map<string, HeardPlayer<Id>>(), new TickCounter(NEAR_TICKS)];
   }
 
   private guard(action: () => void): void {

@@ -3,7 +3,16 @@ import { meansEmpty } from '../../recordings/csv-row.js';
 import { categoryText, type RecordedMatch } from '../../recordings/match.js';
 import type { Cell } from '../columns.js';
 import type { RowFormat } from './row-format.js';
-import { append, copyTrack, newTrack, type Spot, type Track } from './track.js';
+import {
+  append,
+  copyTrack,
+  newTrack,
+  rowAt,
+  type Spot,
+  type Track,
+  wasCorrected,
+  wasEmpty,
+} from './track.js';
 
 /** For one column of one match. Any further new category counts as an empty cell. */
 const MAX_CATEGORIES = 65_536;
@@ -45,15 +54,35 @@ export class MatchTracks {
   add(player: string, tick: number, cells: ArrayLike<Cell>, isCorrected = false): boolean {
     const track = this.byPlayer.get(player) ?? this.begin(player, STAGGER + (this.tracks.length % STAGGER));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
-    const { columns } = this.format;
-    for (let column = 0; column < columns.length; column++) {
-      const cell = cells[this.sources[column]!];
-      const isCoded = cell !== undefined && columns[column]!.kind === 'category';
-      const value = isCoded ? this.codeOfCell(column, cell) : Number(cell);
-      this.values[column] = Number.isFinite(Math.fround(value)) ? value : NaN;
-    }
-    append(this.format, track, tick, this.values, isCorrected);
+    append(this.format, track, tick, this.encode(cells), isCorrected);
     return true;
+  }
+
+  /**
+   * Adds a row that came late, between two of the player's rows. Returns false, and adds nothing, if its tick is not in
+   * such a gap. Spots that were taken before do not change.
+   */
+  insert(player: string, tick: number, cells: ArrayLike<Cell>, isCorrected = false): boolean {
+    const { format, values } = this;
+    const old = this.byPlayer.get(player);
+    const before = old ? rowAt(old, tick) : -1;
+    if (!old || before < 0 || before === old.length - 1 || old.ticks[before] === tick) return false;
+    const track = copyTrack(format, { ...old, length: before + 1 }, 0, old.length + STAGGER);
+    append(format, track, tick, this.encode(cells), isCorrected);
+    // An empty cell holds the last value heard, so the later rows are stored again.
+    for (let row = before + 1; row < old.length; row++) {
+      for (let column = 0; column < values.length; column++)
+        values[column] = wasEmpty(format, old, row, column) ? NaN : old.cells[row * format.width + column]!;
+      append(format, track, old.ticks[row]!, values, wasCorrected(format, old, row));
+    }
+    this.tracks = this.tracks.map((each) => (each === old ? track : each));
+    this.byPlayer.set(player, track);
+    return true;
+  }
+
+  /** The player's next row begins a new track. Spots that were taken before do not change. */
+  drop(player: string): void {
+    if (this.byPlayer.delete(player)) this.tracks = this.tracks.filter((track) => track.player !== player);
   }
 
   /** Adds a recorded match's rows, to tracks that are new. `Memory` may be one that threads share. */
@@ -97,6 +126,18 @@ export class MatchTracks {
     this.tracks.push(track);
     this.byPlayer.set(track.player, track);
     return track;
+  }
+
+  /** The array is used again by the next call. */
+  private encode(cells: ArrayLike<Cell>): Float64Array {
+    const { columns } = this.format;
+    for (let column = 0; column < columns.length; column++) {
+      const cell = cells[this.sources[column]!];
+      const isCoded = cell !== undefined && columns[column]!.kind === 'category';
+      const value = isCoded ? this.codeOfCell(column, cell) : Number(cell);
+      this.values[column] = Number.isFinite(Math.fround(value)) ? value : NaN;
+    }
+    return this.values;
   }
 
   /** Spelling a value out is slow, and most categories are small whole numbers. */
