@@ -26,8 +26,18 @@ export function correctedColumn(layout: Layout): string {
 
 const printed = (layout: object): string => `${JSON.stringify(layout, null, 2)}\n`;
 
+function readAsWritten(folder: string): object {
+  const path = join(folder, LAYOUT_FILE);
+  return parseDocument<object>(path, fs.readFileSync(path), { type: 'object' });
+}
+
 async function checkRecording(folder: string, served: Layout): Promise<Layout> {
   const layout = await openLayout(folder);
+  if ('mapping' in readAsWritten(folder)) {
+    throw new InputError(
+      `${join(folder, LAYOUT_FILE)}: mapping: is for a logger's own files, and the sidecar writes plain ones. Record to another folder.`,
+    );
+  }
   const isOtherGame = layout.name !== undefined && served.name !== undefined && layout.name !== served.name;
   const difference =
     layoutDifference(layout, served) ??
@@ -57,14 +67,15 @@ export async function prepareFolder(folder: string, served: Layout): Promise<Rec
   }
   checkUnused(folder, entries);
   const corrected = correctedColumn(served);
-  await writeAtomically(join(folder, LAYOUT_FILE), printed({ version: 1, ...served, corrected }));
+  // The layout may be that of a logger's own files, whose mapping does not fit ours.
+  const { version: _version, mapping: _mapping, ...plain } = served as Layout & { mapping?: unknown };
+  await writeAtomically(join(folder, LAYOUT_FILE), printed({ version: 1, ...plain, corrected }));
   return { files, corrected, isDeclared: true };
 }
 
 /** Adds the one field to a recording.json that lacks it, since corrections would otherwise be read as play. */
 export function declareCorrected(folder: string, corrected: string): void {
   const [path, scratch] = [join(folder, LAYOUT_FILE), join(folder, `.${LAYOUT_FILE}.${process.pid}.tmp`)];
-  const layout = parseDocument<object>(path, fs.readFileSync(path), { type: 'object' });
-  fs.writeFileSync(scratch, printed({ ...layout, corrected }), { flush: true });
+  fs.writeFileSync(scratch, printed({ ...readAsWritten(folder), corrected }), { flush: true });
   fs.renameSync(scratch, path);
 }

@@ -66,7 +66,8 @@ const WEIGHTS = {
   unheard: 1,
   repeat: 0,
 };
-const MAX_HELD_REQUESTS = 8;
+/** So that none is lost if what was taken for stragglers was a skip. */
+const MAX_HELD_REQUESTS = PROOF / WEIGHTS.straggler;
 const MAX_PAST_ROUNDS = 8;
 /** A straggler is at most so many requests after the last that was heard of its round. */
 const MAX_STRAGGLER_STRIDES = 16;

@@ -4,7 +4,7 @@ import { RETRY_MS, SILENCE_MS } from '../../spg/sidecar/client/connection.js';
 import { HeardPlayer } from '../../spg/sidecar/client/heard-player.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
 import { folderWith } from '../support/files.js';
-import { HAS_BROKER } from '../support/workflows.js';
+import { HAS_BROKER, range } from '../support/workflows.js';
 import { closedAfterTest, newBroker, row, startSidecar } from './support.js';
 
 /** "a" moves 2 a tick. `play` is one tick, with or without their row, and waits for the sidecar's reply. */
@@ -93,6 +93,113 @@ test('a long gap holds, and leaving or starting over ends the stand-ins', async 
   match.leave('a');
   expect(match.step(7, [row('b', 0)])).toEqual([]);
   expect([match.step(0, []), await play('-'), errors]).toEqual([[], [], []]);
+});
+
+describe('a respawn at 90, and then silence', () => {
+  test.each([
+    ['walking', (at) => at / 4],
+    ['lying still', () => 9.75],
+  ])('leaves the stand-in there after %s, with the sidecar and without', async (_, xAt) => {
+    const { url } = await startSidecar();
+    for (const isAnswered of [false, true]) {
+      const { client, match } = playing(url);
+      for (const at of range(40)) match.step(at, [row('a', xAt(at))]);
+      match.step(40, [row('a', 90)]);
+      const standIns = [];
+      for (const at of range(12, 41)) {
+        standIns.push(...match.step(at, []));
+        if (isAnswered && at < 46) await client.answered();
+      }
+      expect(standIns.some(({ source }) => source === 'sidecar')).toBe(isAnswered);
+      expect(standIns.map(({ state }) => state.x)).toEqual(Array(12).fill(expect.closeTo(90, 0)));
+      match.end();
+      await client.answered();
+    }
+  });
+
+  test('leaves it there when dead reckoning goes on from predictions', () => {
+    const player = new HeardPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
+    for (const at of range(41)) player.hear({ state: { x: at < 40 ? at / 4 : 90 } }, at);
+    player.offer({ tick: 42, gap: 2, state: { x: 90 } }, 43);
+    expect(player.standIn(50).state.x).toBe(90);
+  });
+});
+
+describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])(
+  'ticks out of order over %s',
+  (transport) => {
+    test('neither a wrap, a late tick nor a wild one disturbs the stand-ins, and a new round ends them', async () => {
+      const set = transport === 'NATS' ? { nats: (await newBroker()).url } : {};
+      const { url, run } = await startSidecar({ ...set, replicas: 2 });
+      const { client, match, errors } = playing(set.nats ?? url);
+      const step = async (at, rows = []) => {
+        const standIns = match.step(at, rows);
+        await client.answered();
+        return standIns.map(({ tick, gap, source, state }) => `${tick} ${gap} ${source} ${state.x}`);
+      };
+      for (const at of [65531, 65533, 65532]) await step(at, [row(7, at - 65530)]);
+      const seen = [];
+      for (const at of [65534, 65535, 0, 65533, 1]) seen.push(...(await step(at)));
+      expect(await step(1e9, [row(7, 500)])).toEqual([]);
+      seen.push(...(await step(2)));
+      expect(seen).toEqual([
+        '65534 1 dead-reckoning 4',
+        '65535 2 sidecar 5',
+        '0 3 sidecar 6',
+        '1 4 sidecar 7',
+        '2 5 sidecar 8',
+      ]);
+      match.newRound();
+      expect([await step(3), errors]).toEqual([[], []]);
+      expect((await run.stop()).outputs.Summary).toMatchObject({ matches: 2, rows: 3 });
+    });
+  },
+);
+
+describe('a newcomer under the id of one who left', () => {
+  const comeBack = async ({ client, match }) => {
+    match.step(3, [row('a', 4.5)]);
+    const standIns = match.step(4, []);
+    await client.answered();
+    return [...standIns, ...match.step(5, [])].map(({ source, inputs, state }) => [
+      source,
+      inputs.fire,
+      state.x,
+    ]);
+  };
+  const CLEAN = [
+    ['dead-reckoning', undefined, 4.5],
+    ['sidecar', 0, 4.5],
+  ];
+
+  test('starts clean in the client and in the sidecar, even at the next step', async () => {
+    const played = playing((await startSidecar()).url);
+    await played.play('aa');
+    played.match.leave('a');
+    expect(await comeBack(played)).toEqual(CLEAN);
+  });
+
+  test('starts clean even if the request that named the leaver was refused', async () => {
+    const played = playing((await startSidecar()).url);
+    await played.play('aa');
+    played.match.leave('a');
+    played.match.step(2, [row('b', 'far')]);
+    played.match.leave('b');
+    await played.client.answered();
+    expect(await comeBack(played)).toEqual(CLEAN);
+  });
+});
+
+test('a numeric id comes back as a number, and an unsafe one costs only its own tick', async () => {
+  const { client, match, errors } = playing((await startSidecar()).url, { leadTicks: 0 });
+  match.step(1, [row(7, 1), row(2 ** 53, 0)]);
+  match.step(2, [row('7', 2)]);
+  match.step(3, []);
+  await client.answered();
+  expect(match.standIns(3)).toMatchObject([{ player: 7, source: 'sidecar' }]);
+  expect(errors).toMatchObject([
+    { message: expect.stringMatching(/players\[1\]\.player: is 9007199254740992/) },
+  ]);
 });
 
 test('no bad row, tick or error handler throws into a tick', async () => {

@@ -103,6 +103,9 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
       'play',
       'end',
       'again',
+      'late',
+      'wild',
+      'leave',
       'bad',
       'freeze',
       'thaw',
@@ -129,6 +132,9 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
       if (kind === 'play') for (const at of range(3 * count)) send(play(MATCHES[at % 3], ++ticks[at % 3]));
       if (kind === 'end') send({ version: 1, type: 'end', match });
       if (kind === 'again') send(play(match, (ticks[index] = 0)));
+      if (kind === 'late') send(play(match, ticks[index] - count));
+      if (kind === 'wild') send(play(match, ticks[index] + 1000 * count));
+      if (kind === 'leave') send(tick(match, ticks[index], [], { left: ['a'] }));
       if (kind === 'bad')
         send([tick(match, ticks[index], [{ player: 'a', state: { z: 1 } }]), '{', 'null'][count % 3]);
       if (kind === 'freeze' || kind === 'thaw') member.isFrozen = kind === 'freeze';

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
+import { packagePath } from '../../aif/paths.js';
 import { MAX_REMEMBERED } from '../../spg/sidecar/live-matches.js';
 import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
@@ -116,6 +118,15 @@ describe('a refused request', () => {
     [tick('m', 3, [], { want: range(1001).map(String) }), 'limit', 'want', /up to 1,000/],
     [withRow({ player: 'b\n' }), 'invalid', 'players[1].player', /no control character/],
     [withRow({ player: '\ud800' }), 'invalid', 'players[1].player', /surrogate/],
+    [
+      withRow({ player: 2 ** 53 }),
+      'invalid',
+      'players[1].player',
+      /is 9007199254740992.*larger id must be text/,
+    ],
+    [tick('m', 3, [], { left: [1.5] }), 'invalid', 'left[0]', /is 1.5.*whole number/],
+    [tick('m', 3, [], { ids: 'slot' }), 'invalid', 'ids', /Send either "slots"/],
+    [withRow({ corrected: 1 }), 'invalid', 'players[1].corrected', /is 1. Send the value true/],
     [withRow({ tick: 4 }), 'invalid', 'players[1].tick', /after the request's tick/],
     [withRow({ state: { x: '1,5' } }), 'invalid', 'players[1].state.x', /Send a number/],
     [withRow({ state: { x: 1e39 } }), 'invalid', 'players[1].state.x', /within 1e38/],
@@ -145,6 +156,8 @@ describe('a refused request', () => {
       'want',
       'ahead',
       'timeoutMs',
+      'round',
+      'ids',
     ];
     const cells = fc.dictionary(
       fc.constantFrom('x', 'move', 'fire', '__proto__'),
@@ -263,6 +276,16 @@ describe('a snapshot', () => {
     expect(serialize(desk.snapshot()).length).toBeLessThan(1.1 * 1024 * 1024);
   });
 
+  test('of the first release goes on, and says what became of its flags', () => {
+    // It has "a" and "b" at x = 2 * tick up to tick 451. "a" is flagged, and "b" has left.
+    const { desk, ask } = newDesk();
+    desk.restore(deserialize(readFileSync(packagePath('test/sidecar/snapshot-v1.bin'))));
+    expect(ask(tick('m', 452))).toMatchObject({
+      predictions: [{ player: 'a', gap: 1, state: { x: 904, move: 'Run' } }],
+      verdicts: [{ player: 'a', action: 'clear', ended: 'swap' }],
+    });
+  });
+
   test('fits the same columns in another order, and no other columns', () => {
     const saved = walking().desk.snapshot();
     const { x, ...rest } = LAYOUT.state;
@@ -277,7 +300,11 @@ describe('a snapshot', () => {
 
 describe('the switchboard', () => {
   function wired(limits = {}) {
-    const [board, { answer }, replies] = [new Switchboard({ rate: 1e6, ...limits }), newDesk(), []];
+    const [board, { answer }, replies] = [
+      new Switchboard({ rate: 1e6, idleSeconds: 60, ...limits }),
+      newDesk(),
+      [],
+    ];
     const line = board.newLine(0);
     const submit = (request, nowMs = 0, from = line) =>
       board.submit(from, Buffer.from(textOf(request)), nowMs, (text) => replies.push(readReply(text)));
@@ -303,6 +330,16 @@ describe('the switchboard', () => {
       lateTicks: 3,
       batches: { count: 2, meanSize: 2, maxSize: 3 },
     });
+  });
+
+  test('sends one empty batch once all matches have fallen idle', () => {
+    const { board, submit, answer } = wired();
+    submit(tick('a', 1));
+    answer(board.nextBatch(0), 0);
+    expect(board.nextBatch(59_000)).toBeUndefined();
+    const empty = board.nextBatch(61_000);
+    answer(empty, 61_000);
+    expect([empty.texts, board.nextBatch(200_000)]).toEqual([[], undefined]);
   });
 
   test('sends again what a batch left unanswered', () => {

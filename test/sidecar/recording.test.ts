@@ -158,6 +158,73 @@ test('a folder that cannot be added to is refused, and left as it was', async ()
   );
 });
 
+test.each([
+  ['a model', { 'abc/twin.json': '{}', 'index.json': '{}' }, /has "abc" and no recording\.json/],
+  ['other play', { 'play.parquet': '' }, /has "play\.parquet" and no recording\.json/],
+  [
+    'another game with the same columns',
+    { 'recording.json': { ...LAYOUT, name: 'run' } },
+    /"run" against "walk"/,
+  ],
+  ["a logger's own files", { 'recording.json': { ...LAYOUT, mapping: { player: 'peer' } } }, /mapping/],
+])('a folder with %s is refused', async (_, files, message) => {
+  await expect(RecordingWriter.open(folderWith(files), LAYOUT)).rejects.toThrow(message);
+});
+
+describe('the recording has', () => {
+  const linesOf = (folder) => filesOf(folder).map((file) => readFileSync(file, 'utf8').trim().split('\n'));
+  const layoutOf = (folder) => JSON.parse(readFileSync(join(folder, 'recording.json'), 'utf8'));
+  async function playersOf(requests) {
+    const folder = folderWith();
+    await record(folder, requests);
+    return (await readBack(folder)).map(({ players }) =>
+      Object.fromEntries(players.map(({ player, ticks }) => [player, [...ticks]])),
+    );
+  }
+  const walk = (ticks, more) => ticks.map((at) => tick('m', at, [row('a', at)], more));
+
+  test('one match, with each row once, whatever comes late or twice', async () => {
+    expect(await playersOf(walk([448, 449, 451, 450, 449, 1e9, 452]))).toEqual([
+      { a: [448, 449, 450, 451, 452] },
+    ]);
+  });
+
+  test('one match across a wrap, whose ticks go on rising', async () => {
+    expect(await playersOf(walk([65534, 0, 65535, 1]))).toEqual([{ a: [65534, 65535, 65536, 65537] }]);
+  });
+
+  test('a player for each holder of a slot, and one for an account', async () => {
+    const visits = (more) => [1, 2, 3].map((at) => tick('m', at, [row(7, 0)], { left: [7], ...more }));
+    expect(await playersOf(visits())).toEqual([{ 7: [1], '7#2': [2], '7#3': [3] }]);
+    expect(await playersOf(visits({ ids: 'accounts' }))).toEqual([{ 7: [1, 2, 3] }]);
+  });
+
+  test('large numbers as they were sent, and a column that marks corrections', async () => {
+    const folder = folderWith();
+    const rows = [row('a', 30_000_000.125), row('b', 0.1, { corrected: true })];
+    await record(folder, [tick('m', 2 ** 40 + 1, rows)]);
+    expect([layoutOf(folder).corrected, ...linesOf(folder)[0]]).toEqual([
+      'corrected',
+      'match,player,tick,stick,fire,x,y,move,corrected',
+      'm,a,1099511627777,,,30000000.125,0,,',
+      'm,b,1099511627777,,,0.1,0,,1',
+    ]);
+  });
+
+  test("that column under the folder's own name, which is declared only once there is a correction", async () => {
+    const correction = tick('m', 1, [row('a', 1, { corrected: true })]);
+    const [named, older] = [{ ...LAYOUT, corrected: 'snap' }, LAYOUT].map((layout) =>
+      folderWith({ 'recording.json': layout }),
+    );
+    await record(named, [correction]);
+    expect(linesOf(named)[0][0]).toMatch(/,move,snap$/);
+    await record(older, walk([1]));
+    expect(layoutOf(older)).toEqual(LAYOUT);
+    await record(older, [correction]);
+    expect(layoutOf(older)).toEqual({ ...LAYOUT, corrected: 'corrected' });
+  });
+});
+
 test('it is readable after the command is killed in the middle of a match', async () => {
   const folder = folderWith();
   const settings = ['port=0', `layout=${layoutFile()}`, `record=${folder}`].flatMap((each) => [
