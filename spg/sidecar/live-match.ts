@@ -118,14 +118,17 @@ export class LiveMatch {
 
   /** Returns false, and adds nothing, if the row is too old or its player has one at that tick. */
   add({ player, id, isCorrected }: Row, tick: number, cells: Cell[]): boolean {
-    const member = this.roster.get(player);
-    const isReturning = this.ids === 'accounts' && member?.hasLeft !== false;
-    if (tick < this.tick - this.game.maxAhead || (isReturning && member && tick <= member.tick)) return false;
+    const { maxAhead } = this.game;
+    const known = this.roster.get(player);
+    const member = known ?? { id, tick: -Infinity, hasLeft: true, leftTick: -Infinity };
+    const isAccountBack = this.ids === 'accounts' && (member.hasLeft || tick - member.tick > maxAhead);
+    if (tick < this.tick - maxAhead || (isAccountBack && tick <= member.tick)) return false;
     if (!this.store(player, tick, cells, isCorrected)) return false;
-    const isAfterSilence = member !== undefined && tick - member.tick > this.game.maxAhead;
-    if (isReturning || (this.ids === 'accounts' && isAfterSilence)) this.audit?.resume(player, tick);
-    const latest = member && !member.hasLeft ? Math.max(tick, member.tick) : tick;
-    this.roster.set(player, { id, tick: latest, hasLeft: false, leftTick: member?.leftTick ?? -Infinity });
+    if (isAccountBack) this.audit?.resume(player, tick);
+    if (!known) this.roster.set(player, member);
+    member.tick = member.hasLeft ? tick : Math.max(tick, member.tick);
+    member.id = id;
+    member.hasLeft = false;
     this.countUnseen(player, tick);
     return true;
   }
@@ -195,7 +198,7 @@ export class LiveMatch {
     return {
       ...{ serial, heardAtMs, ids, unsent },
       counter: this.counter.snapshot(),
-      roster: [...this.roster.values()],
+      roster: [...this.roster.values()].map((member) => ({ ...member })),
       rows: this.recent.save(rowsEach),
       audit: this.audit?.snapshot(),
       unseen: { model: this.game.classic.version, values: this.unseen },

@@ -38,7 +38,7 @@ function tidy(value: number): number {
     Math.fround(short) === Math.fround(value) && Math.abs(short - value) <= MAX_ROUNDING;
   const short = Number(value.toPrecision(7));
   if (isClose(short)) return short;
-  const longer = Math.round(value * 1e8) / 1e8;
+  const longer = Math.abs(value) < 1 ? Number(value.toPrecision(9)) : Math.round(value * 1e8) / 1e8;
   return isClose(longer) ? longer : value;
 }
 

@@ -25,7 +25,9 @@ export function takeStep(
   };
   const ignored = [];
   for (const row of rows) {
-    const [{ player }, rowTick, cells] = [row, tick - row.age, reader.cellsOf(row)];
+    const { player } = row;
+    const rowTick = tick - row.age;
+    const cells = reader.cellsOf(row);
     const leftTick = match.leftTickOf(player);
     const isLeavers = rowTick < leftTick || (rowTick === leftTick && (isLate || named.has(player)));
     if (row.age === 0 && leaving.has(player) && match.isNewcomer(player, tick, cells)) {
