@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import {
@@ -8,9 +6,9 @@ import {
   type DrawOptions,
   drawWorkflow,
 } from '../drawing/draw-workflow.js';
-import { fileFault, InputError } from '../errors.js';
+import { fileFault, InputError, isInputError } from '../errors.js';
 import { formatWarning } from '../metadata/findings.js';
-import { isDescriptor } from '../metadata/locate.js';
+import { type OutputKind, writeOutput } from '../storage/output-file.js';
 import { setOption, swapOption } from './assignments.js';
 import { printJson } from './printing.js';
 
@@ -21,11 +19,15 @@ interface Flags extends DrawOptions {
 
 const BY_EXTENSION: Record<string, DrawingFormat> = { '.svg': 'svg', '.dot': 'dot', '.gv': 'dot' };
 
+const DRAWING: OutputKind = {
+  name: 'a drawing',
+  option: '--output',
+  matches: (head) => /^(flowchart |digraph |<svg\b|<\?xml[^]*<svg\b)/.test(head),
+};
+
 async function save(file: string, text: string): Promise<void> {
-  if (isDescriptor(file) && existsSync(file))
-    throw new InputError(`${file}: a drawing would overwrite this JSON file. Choose another name.`);
-  await writeFile(file, text).catch((error: unknown) => {
-    throw new InputError(`${file}: ${fileFault(error)}.`, { cause: error });
+  await writeOutput(file, DRAWING, text).catch((error: unknown) => {
+    throw isInputError(error) ? error : new InputError(`${file}: ${fileFault(error)}.`, { cause: error });
   });
 }
 

@@ -1,4 +1,4 @@
-import { statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, statSync, utimesSync } from 'node:fs';
 import { Command } from 'commander';
 import { InputError, RunError } from '../errors.js';
 
@@ -10,7 +10,8 @@ export function showHealth(): void {
   const file = process.env['AIF_HEALTH_FILE'];
   const touch = (): void => {
     try {
-      writeFileSync(file!, '');
+      appendFileSync(file!, '');
+      utimesSync(file!, new Date(), new Date());
     } catch {
       // The check then fails, which is its job.
     }

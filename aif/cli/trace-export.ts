@@ -1,8 +1,9 @@
-import { createWriteStream, existsSync, mkdirSync, statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
 import { codeOf, fileFault, InputError, RunError, suggest } from '../errors.js';
+import { checkOutput, type OutputKind, writeOutput } from '../storage/output-file.js';
 import { cutOffNotice, portName, traceInfo, type TracePort } from '../storage/trace-info.js';
 import { readTrace, type TraceChannel } from '../storage/trace-reader.js';
 import { repeatable } from './assignments.js';
@@ -18,6 +19,12 @@ interface Flags {
   json?: boolean;
 }
 
+const EXPORTED_LINES: OutputKind = {
+  name: 'the JSON lines of a trace',
+  option: '--output',
+  matches: (head) => /^\{"aim":".*?","port":"/.test(head),
+};
+
 /** A pattern is `AIM.Port`, an AIM, or a composite. */
 function portFilter(patterns: string[] | undefined, ports: TracePort[]): (channel: TraceChannel) => boolean {
   const fits = (pattern: string, end: Pick<TracePort, 'aim' | 'port'>): boolean =>
@@ -28,14 +35,6 @@ function portFilter(patterns: string[] | undefined, ports: TracePort[]): (channe
       `--port ${unknown}: the trace holds no message of it. ${suggest(unknown, ports.map(portName))}`,
     );
   return (channel) => patterns?.some((pattern) => fits(pattern, channel)) ?? true;
-}
-
-function openOutput(path: string, trace: string): NodeJS.WritableStream {
-  const [source, target] = [statSync(trace), existsSync(path) ? statSync(path) : undefined];
-  if (source.dev === target?.dev && source.ino === target.ino)
-    throw new InputError(`${path}: is the trace itself. Give --output another file.`);
-  mkdirSync(dirname(path), { recursive: true });
-  return createWriteStream(path);
 }
 
 async function exportLines(
@@ -53,7 +52,10 @@ async function exportLines(
     }
   }
   if (output === undefined) await pipeline(lines, process.stdout, { end: false });
-  else await pipeline(lines, openOutput(output, trace));
+  else {
+    await mkdir(dirname(output), { recursive: true });
+    await writeOutput(output, EXPORTED_LINES, lines());
+  }
   return rows;
 }
 
@@ -71,10 +73,12 @@ async function execute(
     );
   if (exporter && flags.port)
     throw new InputError(`--port does not apply to --format ${format}. Leave it out.`);
-  // The whole trace is checked first, so that a bad one replaces no file.
-  const { ports, cutOff } = await traceInfo(trace);
-  if (cutOff) process.stderr.write(`warning: ${cutOffNotice(trace)}\n`);
   try {
+    if (!exporter && output !== undefined)
+      await checkOutput(output, EXPORTED_LINES, { 'the trace itself': trace });
+    // The whole trace is checked first, so that a bad one gives no output.
+    const { ports, cutOff } = await traceInfo(trace);
+    if (cutOff) process.stderr.write(`warning: ${cutOffNotice(trace)}\n`);
     const rows = await (exporter?.(trace, output!) ??
       exportLines(trace, output, portFilter(flags.port, ports), presenters));
     if (flags.json) printJson({ format, output, rows, cutOff });

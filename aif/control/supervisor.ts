@@ -21,6 +21,8 @@ export interface Timeouts {
 }
 
 export interface SupervisorEvents {
+  /** Every AIM is past its `start` hook, or the run goes on without it. */
+  onStarted(): void;
   /** No message is in flight. */
   onQuiet(): void;
   onFinish(): void;
@@ -41,6 +43,7 @@ export class Supervisor {
 
   private readonly backOffs = new Set<NodeJS.Timeout>();
   private readonly retiring = new Map<AimRecord, Promise<void>>();
+  private readonly starting: Set<string>;
   private watchdog: NodeJS.Timeout | undefined;
   private isHalted = false;
 
@@ -50,7 +53,12 @@ export class Supervisor {
     readonly timeouts: Timeouts,
     private readonly events: SupervisorEvents,
   ) {
+    this.starting = new Set(roster.aims.map(({ node }) => node.name));
     this.ledger = roster.ledger;
+  }
+
+  get haveAllStarted(): boolean {
+    return this.starting.size === 0;
   }
 
   /** No message flows until every AIM is ready and every link connected. Resolves to whether the run is under way. */
@@ -250,9 +258,17 @@ export class Supervisor {
 
   private onProgress(slot: WorkerSlot, progress: Progress): void {
     this.ledger.record(slot.name, progress, slot.names);
+    if (!this.haveAllStarted && slot.process.state === 'running')
+      this.markStarted([...slot.names].filter((name) => !progress.starting?.includes(name)));
     if (progress.isHeartbeat && this.ledger.isBehind(slot.name))
       slot.process.peer.notify('advance', this.ledger.now);
     if (this.ledger.isQuiet) this.events.onQuiet();
+  }
+
+  private markStarted(aims: string[]): void {
+    if (this.haveAllStarted) return;
+    for (const aim of aims) this.starting.delete(aim);
+    if (this.haveAllStarted) this.events.onStarted();
   }
 
   private onHealth(aim: AimRecord, reason: string | undefined): void {
@@ -298,7 +314,10 @@ export class Supervisor {
       return;
     }
     if (verdict.action === 'fail') this.events.onFatal({ ...failure, message });
-    else this.events.onWarning(`${message}\nThe run goes on without it.`);
+    else {
+      this.events.onWarning(`${message}\nThe run goes on without it.`);
+      this.markStarted(lost.map(({ node }) => node.name));
+    }
     this.writeOff(slot, lost, 'failed');
   }
 

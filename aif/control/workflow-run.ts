@@ -11,7 +11,7 @@ import { aifHome } from '../paths.js';
 import type { Deployment } from '../remote/deployment.js';
 import { laterTrace, remoteWorkers, widenOwnLinks } from '../remote/remote-workers.js';
 import { describeOrigin } from '../storage/trace-origin.js';
-import { TraceWriter } from '../storage/trace-writer.js';
+import { checkTracePath, TraceWriter } from '../storage/trace-writer.js';
 import { Boundary, CONTROLLER_WORKER } from './boundary.js';
 import { Director } from './director.js';
 import { echoTo, findPorts } from './echo.js';
@@ -222,6 +222,7 @@ export class WorkflowRun implements Operations {
 
   private async open(): Promise<void> {
     const { graph, options } = this;
+    if (options.record !== undefined) await checkTracePath(options.record, graph);
     await this.onOpen?.();
     const access = await AccessServer.pinAll(graph.aims);
     const isDeployed = this.remoteWorkers.length > 0;
@@ -283,6 +284,7 @@ export class WorkflowRun implements Operations {
       }
     }
     this.supervisor = new Supervisor(roster, director, this.timeouts, {
+      onStarted: () => void this.trace?.commit(),
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),
       onFatal: (failure) => this.end('failed', failure),
@@ -345,9 +347,7 @@ export class WorkflowRun implements Operations {
     this.deployment?.close();
     await this.operating?.close();
     for (const resolve of this.blockedWrites) resolve();
-    await this.trace?.close(this.aims).catch((error: unknown) => {
-      this.end('failed', { message: `${this.options.record}: cannot write the trace: ${fileFault(error)}` });
-    });
+    await this.closeTrace();
     this.transport = undefined;
     await transport?.close();
     const result: RunResult = {
@@ -359,6 +359,14 @@ export class WorkflowRun implements Operations {
     };
     await this.onEnd?.(result);
     return result;
+  }
+
+  /** A run that never got going has nothing to put in the place of an earlier trace. */
+  private async closeTrace(): Promise<void> {
+    const hasRun = this.supervisor?.haveAllStarted || (this.operating && this.status !== 'failed');
+    await (hasRun ? this.trace?.close(this.aims) : this.trace?.discard())?.catch((error: unknown) => {
+      this.end('failed', { message: `${this.options.record}: cannot write the trace: ${fileFault(error)}` });
+    });
   }
 
   private warn(message: string): void {

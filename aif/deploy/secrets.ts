@@ -6,6 +6,7 @@ import { deployedAccounts } from '../control/rights.js';
 import { codeOf, fileFault, InputError, isInputError } from '../errors.js';
 import { displayPath } from '../metadata/findings.js';
 import { writeAtomically } from '../storage/atomic.js';
+import { checkOutput, type OutputKind } from '../storage/output-file.js';
 import { senderOf } from './own-files.js';
 import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type Plan } from './plan.js';
 
@@ -13,6 +14,12 @@ import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type Plan } from './
 export const DEFAULT_SECRETS = '.aif/secrets';
 
 const OUR_FILES = /^nats\.conf$|\.(creds|secret)$|^\./;
+
+const OUR_BROKER_CONFIG: OutputKind = {
+  name: 'a configuration that "aif deploy" wrote',
+  option: '--secrets',
+  matches: (head) => /^host: "0\.0\.0\.0"\nport: \d+\nmax_pending: \d+\njetstream \{ store_dir: /.test(head),
+};
 
 export function checkNotSent({ sent }: Plan, folder: string): void {
   const holder = senderOf(folder, sent);
@@ -63,6 +70,7 @@ export async function writeSecrets(plan: Plan, folder: string): Promise<void> {
       throw new InputError(
         `--secrets: ${folder} holds other things, such as ${foreign}. Give it a folder of its own.`,
       );
+    await checkOutput(join(folder, BROKER.config), OUR_BROKER_CONFIG);
     // The folder keeps other users out. A container's user is not the files' owner, and must read them.
     await chmod(folder, 0o700);
     for (const [file, content] of await contentsFor(plan, folder)) {

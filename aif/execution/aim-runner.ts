@@ -3,6 +3,7 @@ import { deserialize, serialize } from 'node:v8';
 import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
 import type { Caller } from '../communication/peer.js';
+import { within } from '../deadline.js';
 import { messageOf } from '../errors.js';
 import type { Aim, AimDefinition, Hooks, SnapshotPurpose } from '../sdk/aim.js';
 import { AimClock, type TimersDone } from './aim-clock.js';
@@ -16,6 +17,9 @@ import { EventLoop } from './event-loop.js';
 import type { AimPlan, Checkpoint, ControllerApi } from './protocol.js';
 import type { Scheduler } from './scheduler.js';
 import { type AimState, Taps } from './tap.js';
+
+/** A `start` hook that is still going after so long is taken to be the AIM's main work. */
+const LONG_START_MS = 5000;
 
 /** What a runner needs from the worker that hosts it. */
 export interface RunnerHost extends PortsHost {
@@ -52,6 +56,8 @@ export class AimRunner {
   readonly checkpointer: Checkpointer;
   /** It has called `finish`. Behind a shut gate that waits, as a message does. */
   wantsFinish = false;
+  /** Whether its `start` hook has returned, or has turned out to be its main work. */
+  hasStarted = false;
 
   private readonly log: Logger;
   private readonly loop: EventLoop;
@@ -60,7 +66,6 @@ export class AimRunner {
   private readonly handlers: Handlers = new Map();
   private readonly dispatcher: Dispatcher;
   private hooks: Hooks = {};
-
   private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
   private pause: { over: Promise<void>; end(): void } | undefined;
 
@@ -123,9 +128,10 @@ export class AimRunner {
     }
   }
 
-  start(): void {
+  async start(): Promise<void> {
     // With no checkpoint, `start` is a replay of the first one. After a checkpoint, what it sends is new.
-    void this.begin(this.plan.checkpoint ? CauseSource.none : CauseSource.start);
+    await within(LONG_START_MS, this.begin(this.plan.checkpoint ? CauseSource.none : CauseSource.start));
+    this.hasStarted = !this.isClosed;
   }
 
   /** Resolves when the `stop` hook has had its turn. */
@@ -275,6 +281,8 @@ export class AimRunner {
     const output = this.ports.output(port);
     // A loop of sends in an instance that is gone would otherwise spin for ever, in a process that may live on.
     if (this.life.signal.aborted) return new Promise(() => undefined);
+    // A source's loop of sends may be all of its `start` hook.
+    this.hasStarted ||= this.writables > 0 || output.isBlocked;
     if (output.isBlocked && !this.isClosed) await this.loop.park(output.writable());
     else if (++this.writables % YIELD_EVERY === 0) await this.loop.park(setImmediate());
     while (this.pause && this.phase === 'running') await this.loop.park(this.pause.over);

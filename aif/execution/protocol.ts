@@ -106,6 +106,8 @@ export interface Progress {
   consumed: number[];
   /** For each AIM of the plan, in order. */
   dropped: number[];
+  /** The AIMs that are not yet past their `start` hook. None, if absent. */
+  starting?: string[];
 }
 
 export interface Failure {

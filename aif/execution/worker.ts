@@ -176,7 +176,9 @@ export class Worker {
           this.onSettled();
         }),
       start: (from) => {
-        for (const runner of this.runners) runner.start();
+        void Promise.all(this.runners.map((runner) => runner.start())).then(
+          () => this.isClosed || this.report(true),
+        );
         this.scheduler.start(from.epochMs, this.directives?.pausedAtMs);
         this.scheduler.advance(from);
         for (const runner of this.runners) void this.obey(runner);
@@ -272,7 +274,10 @@ export class Worker {
       consumed: [],
       dropped: [],
     };
-    for (const runner of this.runners) runner.ports.addProgress(progress);
+    for (const runner of this.runners) {
+      runner.ports.addProgress(progress);
+      if (!runner.hasStarted) (progress.starting ??= []).push(runner.name);
+    }
     if (!isHeartbeat && this.lastReport && isSameProgress(progress, this.lastReport)) return;
     this.lastReport = progress;
     this.controller.notify('progress', progress);

@@ -5,6 +5,7 @@ export { openResource } from '../access/pin.js';
 export { fileFault, RunError } from '../errors.js';
 export {
   type ModelFiles,
+  modelVersions,
   openModel,
   prepareModelFolder,
   saveModel,
@@ -24,6 +25,7 @@ export type { RunWorkflow, StartWorkflow } from '../cli/run.js';
 export { formatTable, printable } from '../cli/table.js';
 export { aifHome, packagePath } from '../paths.js';
 export { scratchPath, writeAtomically } from '../storage/atomic.js';
+export { checkOutput, OutputFile, type OutputKind, writeOutput } from '../storage/output-file.js';
 export { cutOffNotice } from '../storage/trace-info.js';
 export type { WorkflowRun };
 

@@ -49,18 +49,25 @@ function parseIndex(name: string, bytes: Uint8Array): Index {
   );
 }
 
-/** The versions in a model folder so far. Throws if the folder cannot take another, so call it before long work. */
-export async function prepareModelFolder(folder: string): Promise<string[]> {
+function refusal(folder: string, error: unknown): InputError {
+  return new InputError(`${folder}: cannot hold a model: ${fileFault(error)}.`, { cause: error });
+}
+
+/** The versions in a model folder so far. Throws if something else is at the path, and writes nothing. */
+export async function modelVersions(folder: string): Promise<string[]> {
   const path = join(folder, INDEX_FILE);
-  let bytes: Uint8Array;
-  try {
-    await mkdir(folder, { recursive: true });
-    bytes = await readFile(path);
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return [];
-    throw new InputError(`${folder}: cannot hold a model: ${fileFault(error)}.`, { cause: error });
-  }
-  return parseIndex(path, bytes).versions;
+  const bytes = await readFile(path).catch((error: unknown) => {
+    if (codeOf(error) !== 'ENOENT') throw refusal(folder, error);
+  });
+  return bytes ? parseIndex(path, bytes).versions : [];
+}
+
+/** Makes the folder, and gives its versions so far. Throws if it cannot take another, so call it before long work. */
+export async function prepareModelFolder(folder: string): Promise<string[]> {
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw refusal(folder, error);
+  });
+  return modelVersions(folder);
 }
 
 /** Adds a version and makes it current. Earlier versions stay, and a crash leaves the folder as it was. */

@@ -1,13 +1,14 @@
-import { type FileHandle, mkdir, open } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { McapWriter } from '@mcap/core';
+import { MCAP_MAGIC, McapWriter } from '@mcap/core';
 import type { PortSpec } from '../communication/output-port.js';
-import { fileFault, InputError } from '../errors.js';
+import { fileFault, InputError, isInputError } from '../errors.js';
 import { takeTurns } from '../in-turn.js';
 import type { Graph } from '../metadata/graph.js';
 import { withoutSecrets } from '../metadata/secrets.js';
 import type { MessageInfo } from '../sdk/aim.js';
 import { type Caused, inCausalOrder } from './causal-order.js';
+import { checkOutput, type Inputs, OutputFile, type OutputKind } from './output-file.js';
 import {
   type Compression,
   type Disturbance,
@@ -28,6 +29,17 @@ const FLUSH_MS = 500;
 /** What a waiting message costs beyond its payload. */
 const OVERHEAD_BYTES = 256;
 
+const LIBRARY = 'aif-runtime';
+/** Other programs write MCAP too, so the library that its header names is part of a trace's kind. */
+const TRACE: OutputKind = {
+  name: 'a trace',
+  option: '--record',
+  matches(head) {
+    const magic = String.fromCharCode(...MCAP_MAGIC);
+    return head === magic || (head.startsWith(magic) && head.includes(LIBRARY));
+  },
+};
+
 type Stamped = MessageInfo & Caused & { step?: number };
 type Held = Stamped & { port: PortSpec; data: Uint8Array };
 
@@ -41,7 +53,27 @@ function stepRuns(messages: Held[]): StepRun[] {
   return runs;
 }
 
-/** Writes a run's messages to an MCAP file, each within about a second. Await each call before the next. */
+function refusal(path: string, error: unknown): unknown {
+  if (isInputError(error)) return error;
+  return new InputError(`${path}: cannot write a trace: ${fileFault(error)}.`, { cause: error });
+}
+
+/** Refuses a path at which a trace would destroy something else. */
+export async function checkTracePath(path: string, { aims }: Pick<Graph, 'aims'>): Promise<void> {
+  const inputs: Inputs = {};
+  for (const { name, resources } of aims) {
+    for (const [parameter, resource] of Object.entries(resources))
+      inputs[`what ${name} reads as "${parameter}"`] = resource.absolute;
+  }
+  await checkOutput(path, TRACE, inputs).catch((error: unknown) => {
+    throw refusal(path, error);
+  });
+}
+
+/**
+ * Writes a run's messages to an MCAP file, each within about a second. Await each call before the next.
+ * An earlier trace at the path stays as it is until `commit` or `close`.
+ */
 export class TraceWriter {
   private readonly mcap: McapWriter;
   private readonly schemas = new Map<string, number>();
@@ -58,7 +90,7 @@ export class TraceWriter {
 
   private constructor(
     private readonly path: string,
-    private readonly file: FileHandle,
+    private readonly file: OutputFile,
     private readonly isStepped: boolean,
     zstd: Compression,
   ) {
@@ -67,7 +99,7 @@ export class TraceWriter {
       writable: {
         position: () => position,
         async write(bytes) {
-          await file.writeFile(bytes);
+          await file.write(bytes);
           position += BigInt(bytes.length);
         },
       },
@@ -83,12 +115,12 @@ export class TraceWriter {
     origin?: TraceOrigin,
   ): Promise<TraceWriter> {
     const zstd = await loadZstd();
-    let file: FileHandle | undefined;
+    let file: OutputFile | undefined;
     try {
       await mkdir(dirname(path), { recursive: true });
-      file = await open(path, 'w');
+      file = await OutputFile.open(path, TRACE);
       const writer = new TraceWriter(path, file, clock === 'stepped', zstd);
-      await writer.mcap.start({ profile: '', library: 'aif-runtime' });
+      await writer.mcap.start({ profile: '', library: LIBRARY });
       await writer.addMetadata(TRACE_METADATA, {
         version: String(TRACE_VERSION),
         workflow: name,
@@ -104,7 +136,7 @@ export class TraceWriter {
       return writer;
     } catch (error) {
       await file?.close();
-      throw new InputError(`${path}: cannot write a trace: ${fileFault(error)}.`, { cause: error });
+      throw refusal(path, error);
     }
   }
 
@@ -119,6 +151,19 @@ export class TraceWriter {
     }
   }
 
+  /** Puts the trace in the place of an earlier one. A failure is kept, and thrown by the next call. */
+  commit(): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.failure) await this.file.commit().catch((cause: unknown) => (this.failure = { cause }));
+    });
+  }
+
+  /** Closes it, and leaves the path as it was found. */
+  discard(): Promise<void> {
+    clearInterval(this.timer);
+    return this.inTurn(() => this.file.close());
+  }
+
   async close(aims: Disturbance[] = []): Promise<void> {
     clearInterval(this.timer);
     const disturbed = aims
@@ -128,6 +173,7 @@ export class TraceWriter {
       await this.flush(Infinity);
       await this.addMetadata(END_METADATA, { disturbed: JSON.stringify(disturbed) });
       await this.mcap.end();
+      await this.file.commit();
     } finally {
       await this.file.close();
     }

@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import { Command, Option } from 'commander';
+import { InputError } from '../../aif/sdk/index.js';
 import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
 import { METHODS } from '../scoring/gaps.js';
 import type { MatchSummary } from '../scoring/scorer.js';
@@ -47,7 +48,7 @@ async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void
       set: { players: PLAYERS, network: NETWORK, ...set },
       ...options,
     });
-    if (error) throw new RunError(error.message);
+    if (error) throw new (error.isInputError ? InputError : RunError)(error.message);
     return status === 'completed' ? (outputs['Summary'] as MatchSummary) : undefined;
   };
   const steps = async (): Promise<MatchSummary | undefined> => {

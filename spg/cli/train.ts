@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { InputError, suggest } from '../../aif/sdk/index.js';
-import { openResource, printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
+import { modelVersions, openResource, printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
 import { DEFAULT_FALSE_ALARM_HOURS } from '../audit/training/budget.js';
 import { readGame } from '../game-files/read-game.js';
 import type { Layout } from '../game/layout.generated.js';
@@ -93,6 +93,8 @@ export function trainCommand(games: Games): Command {
     .option('--no-detector', 'leave the cheat detector out, and give the twin its time')
     .option('--json', 'print the result as one JSON document')
     .action(async (source: string, { game, json, ...options }: Flags) => {
+      // A path that holds something else is refused before the recording is read.
+      await modelVersions(options.model);
       const gameLayout = game === undefined ? undefined : await layoutOf(game, games);
       const result = await trainWithProgress({ source, gameLayout, ...options });
       if (!result.isRepeatable && result.status === 'completed')

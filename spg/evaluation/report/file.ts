@@ -1,24 +1,30 @@
-import { rm, stat } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
-import { fileFault, scratchPath, writeAtomically } from '../../../aif/sdk/tools.js';
+import { checkOutput, fileFault, OutputFile, type OutputKind, writeOutput } from '../../../aif/sdk/tools.js';
+
+const PAGE: OutputKind = {
+  name: 'an HTML page',
+  option: '--report',
+  matches: (head) => /^\s*<(!doctype html|html)\b/i.test(head),
+};
 
 function refusal(path: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
   return new InputError(`${path}: cannot be written: ${fileFault(error)}. Give --report another path.`);
 }
 
-/** Refuses a path that a report cannot be saved at. The ending is asked for so that a slip overwrites no data. */
+/** Refuses a path that a report cannot be saved at. A browser goes by the ending. */
 export async function checkReportPath(path: string): Promise<void> {
   if (!/\.html?$/i.test(path))
     throw new InputError(`${path}: is no name for a page. Give --report a file that ends in .html.`);
   try {
-    const existing = await stat(path).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ENOENT') throw error;
-    });
-    if (existing && !existing.isFile()) throw new Error('it is a folder or a device');
-    const trial = scratchPath(dirname(path));
-    await writeAtomically(trial, '');
-    await rm(trial);
+    const existing = await checkOutput(path, PAGE);
+    if (existing?.isDirectory()) throw new Error('it is a folder');
+    // A pipe's reader would take a trial for the end of the page.
+    if (existing?.isFIFO()) return;
+    await mkdir(dirname(path), { recursive: true });
+    await (await OutputFile.open(path, PAGE)).close();
   } catch (error) {
     throw refusal(path, error);
   }
@@ -26,5 +32,5 @@ export async function checkReportPath(path: string): Promise<void> {
 
 /** An earlier report stays whole until this one is. */
 export async function saveReport(path: string, page: string): Promise<void> {
-  await writeAtomically(path, page).catch((error: unknown) => Promise.reject(refusal(path, error)));
+  await writeOutput(path, PAGE, page).catch((error: unknown) => Promise.reject(refusal(path, error)));
 }
