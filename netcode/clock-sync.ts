@@ -1,36 +1,89 @@
+import { quantile } from './quantile.js';
 import { Slew } from './slew.js';
 
 const SAMPLES = 16;
-const SLEW = { rate: 0.05, jumpMs: 250 };
+const SLEW = { rate: 0.05, jumpMs: 250, slackMs: 20 };
+const MAX_ROUND_TRIP_MS = 10_000;
+/** For the rounding of both clocks. */
+const PRECISION_MS = 2;
+/** When pings come at least so often, a jump can wait for a second ping to confirm it. */
+const CONFIRM_WITHIN_MS = 400;
+/** Answers that come so many times closer together than their pings left were held up by a stall. */
+const STALL_BUNCHING = 10;
+
+interface Sample {
+  sentMs: number;
+  receivedMs: number;
+  roundTripMs: number;
+  offsetMs: number;
+}
+
+function wasHeldUp(earlier: Sample, later: Sample): boolean {
+  const apartMs = later.receivedMs - earlier.receivedMs;
+  return apartMs >= 0 && STALL_BUNCHING * apartMs < later.sentMs - earlier.sentMs;
+}
+
+function quickest(samples: Sample[]): Sample {
+  return samples.reduce((a, b) => (b.roundTripMs <= a.roundTripMs ? b : a));
+}
+
+/** Whether the sample's offset differs from the quickest one's by no more than their delays can explain. */
+function agrees(sample: Sample, samples: Sample[]): boolean {
+  const best = quickest(samples);
+  const roundTrips = [...samples, sample].map(({ roundTripMs }) => roundTripMs);
+  const leastMs = Math.min(...roundTrips);
+  const jitterMs = quantile(roundTrips, 0.5)! - leastMs;
+  // The link's fixed delay shifts both offsets alike, so only the time in queues can set them apart.
+  const fixedMs = Math.max(0, leastMs - 2 * jitterMs);
+  const explainedMs = (sample.roundTripMs + best.roundTripMs) / 2 - fixedMs;
+  return Math.abs(sample.offsetMs - best.offsetMs) <= explainedMs + PRECISION_MS;
+}
 
 /**
  * The server's clock, as a client can know it from pings. Queues only ever add delay, so of the last samples the one
  * with the shortest round trip is trusted. A link that is slower one way leaves an error of half the difference.
  */
 export class ClockSync {
-  private samples: { roundTripMs: number; offsetMs: number }[] = [];
+  private samples: Sample[] = [];
+  /** The last sample, if it disagrees with the others. The next one tells a jump of either clock from a stray. */
+  private outlier: { sample: Sample; isFollowed: boolean } | undefined;
   private readonly slew = new Slew(SLEW.rate, SLEW.jumpMs);
 
   /** A ping left at `sentMs`, the server answered at its own `serverMs`, and the answer came at `receivedMs`. */
   add(sentMs: number, serverMs: number, receivedMs: number): void {
-    const sample = { roundTripMs: receivedMs - sentMs, offsetMs: serverMs - (sentMs + receivedMs) / 2 };
-    if (!(sample.roundTripMs >= 0 && Number.isFinite(sample.offsetMs))) return;
-    // If a sample cannot be squared with another by any split of their delays, the server's clock has been paused.
-    const agrees = ({ roundTripMs, offsetMs }: typeof sample): boolean =>
-      Math.abs(offsetMs - sample.offsetMs) <= (roundTripMs + sample.roundTripMs) / 2 + 2;
-    this.samples = [...this.samples.filter(agrees), sample].slice(-SAMPLES);
+    const [roundTripMs, offsetMs] = [receivedMs - sentMs, serverMs - (sentMs + receivedMs) / 2];
+    if (!(roundTripMs >= 0 && roundTripMs <= MAX_ROUND_TRIP_MS && Number.isFinite(offsetMs))) return;
+    const sample = { sentMs, receivedMs, roundTripMs, offsetMs };
+    const { samples, outlier } = this;
+    const last = samples.at(-1);
+    this.outlier = undefined;
+    if (!last || agrees(sample, samples)) {
+      if (last && wasHeldUp(last, sample)) samples.pop();
+      this.samples = [...samples, sample].slice(-SAMPLES);
+    } else if (outlier && agrees(sample, [outlier.sample])) {
+      this.samples = [outlier.sample, sample];
+    } else {
+      const sinceLastMs = Math.abs(receivedMs - last.receivedMs);
+      this.outlier = { sample, isFollowed: sinceLastMs > CONFIRM_WITHIN_MS };
+    }
   }
 
   /** The round trip that this share of the last pings kept within. Undefined before the first. */
   roundTripMs(share = 0.5): number | undefined {
-    const sorted = this.samples.map(({ roundTripMs }) => roundTripMs).sort((a, b) => a - b);
-    return sorted[Math.min(sorted.length - 1, Math.floor(share * sorted.length))];
+    return quantile(
+      this.samples.map(({ roundTripMs }) => roundTripMs),
+      share,
+    );
   }
 
-  /** It runs at most 5% fast or slow, unless it is a quarter of a second off. Undefined before the first ping. */
+  /**
+   * It runs at most 5% fast or slow while it is within 20 ms, and runs back only when it is a quarter of a second
+   * off. Undefined before the first ping.
+   */
   serverMs(nowMs: number): number | undefined {
-    if (this.samples.length === 0) return undefined;
-    const best = this.samples.reduce((a, b) => (b.roundTripMs <= a.roundTripMs ? b : a));
-    return nowMs + this.slew.towards(best.offsetMs, nowMs);
+    const { samples, outlier } = this;
+    if (samples.length === 0) return undefined;
+    const { offsetMs } = outlier?.isFollowed ? outlier.sample : quickest(samples);
+    return nowMs + this.slew.towards(offsetMs, nowMs, SLEW.slackMs);
   }
 }

@@ -1,11 +1,15 @@
+import { HighWaterMark } from './high-water-mark.js';
+
 /** At 60 Hz it is over four seconds. */
 export const INPUT_HORIZON_TICKS = 255;
-const EMPTY = -0x8000_0000;
+const EMPTY = NaN;
+/** The clock has restarted when two of its ticks in a row lie further back than a rollback goes. */
+const RESTART = { confirmations: 2, toleranceTicks: 32 };
 
 /** Some of a buffer's inputs, a row for each. */
 export interface SavedInputs {
   players: Uint32Array;
-  ticks: Int32Array;
+  ticks: Int32Array | Float64Array;
   values: Float32Array;
 }
 
@@ -13,8 +17,12 @@ export interface SavedInputs {
 export class InputBuffer {
   /** For each player. It is a power of two. */
   private readonly slots: number;
-  private readonly ticks: Int32Array;
+  private readonly ticks: Float64Array;
+  /** The current tick when each input came. */
+  private readonly arrivalTicks: Float64Array;
   private readonly values: Float32Array;
+  private readonly clock = new HighWaterMark(RESTART.confirmations, RESTART.toleranceTicks);
+  private currentTick = -Infinity;
   private newestTick = -1;
 
   constructor(
@@ -25,19 +33,21 @@ export class InputBuffer {
     private readonly horizonTicks = INPUT_HORIZON_TICKS,
   ) {
     this.slots = 1 << (32 - Math.clz32(2 * horizonTicks));
-    this.ticks = new Int32Array(players * this.slots).fill(EMPTY);
+    this.ticks = new Float64Array(players * this.slots).fill(EMPTY);
+    this.arrivalTicks = new Float64Array(players * this.slots);
     this.values = new Float32Array(players * this.slots * width);
   }
 
-  /** Whether the input was news. One too far from `currentTick`, or for no player of ours, is not kept. */
+  /**
+   * Whether the input was news. One too far from `currentTick`, for no player of ours, or that is not `width`
+   * finite values, is not kept.
+   */
   put(player: number, tick: number, values: ArrayLike<number>, currentTick: number): boolean {
-    if (player >= this.players || tick < 0 || Math.abs(tick - currentTick) > this.horizonTicks) return false;
-    if (this.has(player, tick)) return false;
-    const slot = this.slot(player, tick);
-    this.ticks[slot] = tick;
-    this.newestTick = Math.max(this.newestTick, tick);
-    for (let at = 0; at < values.length; at++) this.values[slot * this.width + at] = values[at]!;
-    return true;
+    if (!(Math.abs(tick - currentTick) <= this.horizonTicks) || !this.isSound(player, tick, values))
+      return false;
+    if (currentTick !== this.currentTick && this.clock.offer(currentTick)) this.forgetAfter(currentTick);
+    this.currentTick = currentTick;
+    return this.store(player, tick, values, currentTick);
   }
 
   has(player: number, tick: number): boolean {
@@ -51,8 +61,12 @@ export class InputBuffer {
 
   /** How many ticks before `tick` the player's newest input lies, or undefined if that is over `maxAge`. */
   ageAt(player: number, tick: number, maxAge: number): number | undefined {
-    for (let age = 0; age <= maxAge; age++) if (this.has(player, tick - age)) return age;
-    return undefined;
+    let least = Infinity;
+    for (let back = 0; back <= maxAge && back < Math.min(least, this.slots); back++) {
+      const age = tick - this.ticks[this.slot(player, tick - back)]!;
+      if (age >= 0 && age <= maxAge) least = Math.min(least, age);
+    }
+    return least < Infinity ? least : undefined;
   }
 
   /** A copy of the inputs for `fromTick` and later. */
@@ -66,7 +80,7 @@ export class InputBuffer {
     }
     const saved = {
       players: new Uint32Array(kept.length),
-      ticks: new Int32Array(kept.length),
+      ticks: new Float64Array(kept.length),
       values: new Float32Array(kept.length * width),
     };
     kept.forEach((slot, row) => {
@@ -79,9 +93,37 @@ export class InputBuffer {
 
   restore({ players, ticks, values }: SavedInputs): void {
     const { width } = this;
-    ticks.forEach((tick, row) =>
-      this.put(players[row]!, tick, values.subarray(row * width, (row + 1) * width), tick),
-    );
+    ticks.forEach((tick, row) => {
+      const input = values.subarray(row * width, (row + 1) * width);
+      if (this.isSound(players[row]!, tick, input)) this.store(players[row]!, tick, input, tick);
+    });
+  }
+
+  private isSound(player: number, tick: number, values: ArrayLike<number>): boolean {
+    if (!Number.isInteger(player) || player < 0 || player >= this.players) return false;
+    if (!Number.isSafeInteger(tick) || tick < 0 || values.length !== this.width) return false;
+    for (let at = 0; at < values.length; at++) if (!Number.isFinite(Math.fround(values[at]!))) return false;
+    return true;
+  }
+
+  private store(player: number, tick: number, values: ArrayLike<number>, arrivalTick: number): boolean {
+    if (this.has(player, tick)) return false;
+    const slot = this.slot(player, tick);
+    this.ticks[slot] = tick;
+    this.arrivalTicks[slot] = arrivalTick;
+    this.newestTick = Math.max(this.newestTick, tick);
+    for (let at = 0; at < values.length; at++) this.values[slot * this.width + at] = values[at]!;
+    return true;
+  }
+
+  /** What came before the clock went back would otherwise stand against the new inputs for the same ticks. */
+  private forgetAfter(currentTick: number): void {
+    const { ticks, arrivalTicks } = this;
+    this.newestTick = -1;
+    for (let slot = 0; slot < ticks.length; slot++) {
+      if (arrivalTicks[slot]! >= currentTick) ticks[slot] = EMPTY;
+      else if (ticks[slot]! > this.newestTick) this.newestTick = ticks[slot]!;
+    }
   }
 
   private slot(player: number, tick: number): number {

@@ -67,7 +67,8 @@ export function traceLink({ sendMs, rttMs }: NetworkTrace, start: number): LinkM
   return {
     typicalDelayMs: (answered[answered.length >> 1] ?? 0) / 2,
     delayMs(nowMs) {
-      const atMs = firstMs + ((start * periodMs + nowMs) % periodMs);
+      const intoMs = (start * periodMs + nowMs) % periodMs;
+      const atMs = firstMs + (intoMs < 0 ? intoMs + periodMs : intoMs);
       if (atMs < sendMs[sample]!) sample = 0;
       while ((sendMs[sample + 1] ?? Infinity) <= atMs) sample++;
       return Number.isNaN(rttMs[sample]) ? undefined : rttMs[sample]! / 2;

@@ -7,13 +7,33 @@ export interface TimedAction<Action> {
   action: Action;
 }
 
+/** Past so many waiting actions, the half that lies furthest ahead is dropped. */
+const MAX_WAITING = 16_384;
+/** A step forwards of so many lags is a jump of the clock. */
+const JUMP_LAGS = 1000;
+
+interface Waiting<Action> extends TimedAction<Action> {
+  /** One that a jump of the clock made due stays until its true time, so that its copies are still known. */
+  isApplied: boolean;
+}
+
+function inOrder<Action>(a: TimedAction<Action>, b: TimedAction<Action>): number {
+  return a.time - b.time || a.peer - b.peer;
+}
+
+function keyOf({ time, peer }: TimedAction<unknown>): string {
+  return `${time} ${peer}`;
+}
+
 /**
  * Every peer, the sender too, applies an action a fixed time after it was sent, in order of time and then of peer.
  * If the lag covers the slowest link, all see the same sequence, and nothing is ever undone.
  */
 export class LocalLag<State, Action> {
-  private waiting: TimedAction<Action>[] = [];
+  private readonly waiting = new Map<string, Waiting<Action>>();
   private now = -Infinity;
+  /** Where the clock seemed to jump to at the last `advance`. The next one tells a jump from a stray time. */
+  private jumpedTo: number | undefined;
 
   constructor(
     private current: State,
@@ -25,20 +45,45 @@ export class LocalLag<State, Action> {
     return this.current;
   }
 
-  /** False if its time has passed: unless it is a copy, this peer is then out of step. A waiting one's copy is dropped. */
+  /**
+   * False if its time has passed or is not finite: unless it is a copy, this peer is then out of step.
+   * A waiting one's copy is dropped.
+   */
   add(timed: TimedAction<Action>): boolean {
-    if (timed.time + this.lag <= this.now) return false;
-    if (!this.waiting.some(({ time, peer }) => time === timed.time && peer === timed.peer))
-      this.waiting.push(timed);
-    return true;
+    const { waiting } = this;
+    if (!Number.isFinite(timed.time) || timed.time + this.lag <= this.now) return false;
+    const key = keyOf(timed);
+    if (!waiting.has(key)) waiting.set(key, { ...timed, isApplied: false });
+    if (waiting.size > MAX_WAITING) {
+      for (const furthest of [...waiting.values()].sort(inOrder).slice(MAX_WAITING / 2))
+        waiting.delete(keyOf(furthest));
+    }
+    return waiting.has(key);
   }
 
-  /** Applies all that is due by `now`. */
+  /** Applies all that is due by `now`. A time that is not finite is passed over. */
   advance(now: number): State {
-    this.now = Math.max(this.now, now);
-    const isDue = ({ time }: TimedAction<Action>): boolean => time + this.lag <= this.now;
-    const due = this.waiting.filter(isDue).sort((a, b) => a.time - b.time || a.peer - b.peer);
-    this.waiting = this.waiting.filter((timed) => !isDue(timed));
-    return (this.current = due.reduce((state, { action }) => this.step(state, action), this.current));
+    if (!Number.isFinite(now)) return this.current;
+    const { lag, jumpedTo, now: before } = this;
+    const isJump = this.isJump(before, now);
+    const isConfirmed = isJump && jumpedTo !== undefined && !this.isJump(jumpedTo, now);
+    this.jumpedTo = isJump && !isConfirmed ? now : undefined;
+    if (isConfirmed) this.now = now;
+    else if (!isJump) this.now = Math.max(before, now);
+    // What was sent before the clock went back would otherwise wait for it to get there again.
+    const isStranded = (time: number): boolean => isConfirmed && time > now + lag && time <= before + lag;
+    const due = [...this.waiting.values()].filter(({ time }) => time + lag <= now || isStranded(time));
+    for (const timed of due.sort(inOrder)) {
+      const { time, action, isApplied } = timed;
+      timed.isApplied = true;
+      if (time + lag <= this.now || isStranded(time)) this.waiting.delete(keyOf(timed));
+      if (!isApplied) this.current = this.step(this.current, action);
+    }
+    return this.current;
+  }
+
+  private isJump(from: number, to: number): boolean {
+    const { lag } = this;
+    return to < from - lag || (lag > 0 && from > -Infinity && to > from + JUMP_LAGS * lag);
   }
 }

@@ -1,3 +1,6 @@
+/** Under 1, so that a clock which adds the offset still moves on. */
+const CATCH_UP_RATE = 0.9;
+
 /** An offset that follows a target at a bounded rate, so that a clock which adds it neither jumps nor runs back. */
 export class Slew {
   private offset: number | undefined;
@@ -9,11 +12,15 @@ export class Slew {
     private readonly jump: number,
   ) {}
 
-  towards(target: number, time: number): number {
+  /** As much of the gap as is over `slack` is closed quickly. A target or a time that is not finite changes nothing. */
+  towards(target: number, time: number, slack = Infinity): number {
+    if (!Number.isFinite(target) || !Number.isFinite(time)) return this.offset ?? target;
     const gap = target - (this.offset ?? Infinity);
-    const most = this.rate * Math.max(0, time - this.time);
+    const elapsed = Math.max(0, time - this.time);
+    const most = Math.max(this.rate * elapsed, Math.min(CATCH_UP_RATE * elapsed, Math.abs(gap) - slack));
     this.time = time;
-    this.offset = Math.abs(gap) > this.jump ? target : this.offset! + Math.max(-most, Math.min(most, gap));
+    const isReached = Math.abs(gap) > this.jump || Math.abs(gap) <= most;
+    this.offset = isReached ? target : this.offset! + Math.sign(gap) * most;
     return this.offset;
   }
 }

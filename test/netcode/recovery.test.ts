@@ -1,0 +1,191 @@
+import fc from 'fast-check';
+import {
+  ClientPrediction,
+  ClockSync,
+  Converger,
+  createRandom,
+  InputBuffer,
+  JitterBuffer,
+  LocalLag,
+} from '../../netcode/index.js';
+import { SEEDED } from '../support/files.js';
+import { range } from '../support/workflows.js';
+import { type Moment, PIECES, STEP_MS } from './pieces.js';
+
+const SECOND = 60;
+/** So that no sequence of jumps takes a tick below 0. */
+const START_MS = 1e12;
+
+const clocks = fc.constantFrom(['localMs'], ['senderMs'], ['localMs', 'senderMs']);
+const badNumber = fc.constantFrom(NaN, Infinity, -Infinity, 1e300, -1e300, 1e15, -1e15, 0, -1);
+const distanceMs = fc.oneof(...[40, 600, 20_000, 1e11].map((most) => fc.integer({ min: -most, max: most })));
+const steps = (most: number) => fc.integer({ min: 1, max: most });
+const badPosition = fc.oneof(
+  fc.array(badNumber, { maxLength: 4 }),
+  badNumber.map((x) => [x, 5]),
+);
+
+const fault = fc.oneof(
+  fc.record({ kind: fc.constant('jump'), clocks, byMs: distanceMs, steps: steps(30) }),
+  fc.record({ kind: fc.constant('frozen clock'), clocks, steps: steps(90) }),
+  fc.record({ kind: fc.constant('silence'), steps: steps(600) }),
+  fc.record({ kind: fc.constant('burst'), steps: steps(200) }),
+  fc.record({ kind: fc.constant('bad time'), clocks, value: badNumber, steps: steps(12) }),
+  fc.record({ kind: fc.constant('stray time'), clocks, byMs: distanceMs, steps: fc.constant(1) }),
+  fc.record({ kind: fc.constant('bad data'), position: badPosition, steps: steps(12) }),
+  fc.record({ kind: fc.constant('none'), steps: steps(130) }),
+);
+
+/** The moments of these faults in turn, and then of one sound second. */
+function momentsOf(faults): Moment[] {
+  const offsets = { localMs: START_MS, senderMs: 2 * START_MS };
+  const moments: Moment[] = [];
+  let step = 0;
+  for (const { kind, clocks = [], steps, byMs, value, position } of [
+    ...faults,
+    { kind: 'none', steps: SECOND },
+  ]) {
+    if (kind === 'jump') for (const clock of clocks) offsets[clock] += byMs;
+    for (let left = steps - 1; left >= 0; left--) {
+      step++;
+      if (kind === 'frozen clock') for (const clock of clocks) offsets[clock] -= STEP_MS;
+      const [localMs, senderMs] = [offsets.localMs + step * STEP_MS, offsets.senderMs + step * STEP_MS];
+      const moment = { step, localMs, senderMs, position: position ?? [step, 5] };
+      if (kind === 'burst') moment.localMs += left * STEP_MS;
+      if (kind === 'bad time') for (const clock of clocks) moment[clock] = value;
+      if (kind === 'stray time') for (const clock of clocks) moment[clock] += byMs;
+      if (kind !== 'silence') moments.push(moment);
+    }
+  }
+  return moments;
+}
+
+test.each(Object.keys(PIECES))('%s is right again a second after any faults', (name) => {
+  const property = fc.property(fc.array(fault, { maxLength: 6 }), (faults) => {
+    const piece = PIECES[name]!();
+    const moments = momentsOf(faults);
+    for (const moment of moments) piece.feed(moment);
+    piece.check(moments.at(-1)!);
+  });
+  fc.assert(property, SEEDED);
+});
+
+describe('the jitter buffer', () => {
+  /** Two seconds of states, then the fault, then one more second. Gives what is shown, as its age in milliseconds. */
+  function shownAge(intervalMs: number, { jumpMs = 0, stallMs = 0, isBurst = false }) {
+    const buffer = new JitterBuffer<number>({ intervalMs });
+    const endMs = 3000 + stallMs;
+    for (let atMs = 0; atMs <= endMs; atMs += intervalMs) {
+      const isStalled = atMs >= 2000 && atMs < 2000 + stallMs;
+      if (isStalled && !isBurst) continue;
+      const nowMs = isStalled ? 2000 + stallMs : atMs;
+      buffer.push(atMs + (atMs >= 2000 ? jumpMs : 0), atMs, nowMs);
+      buffer.sample(nowMs);
+    }
+    const { from, to, share } = buffer.sample(endMs)!;
+    return Math.round(endMs - (from + share * (to - from)));
+  }
+
+  describe.each([10, 50, 100])('with a state every %i ms', (intervalMs) => {
+    test.each([-1e9, -2000, -400, -120, -30, 30, 120, 400, 2000, 1e9])(
+      'has the delay of a new one a second after a jump of %i ms',
+      (jumpMs) => expect(shownAge(intervalMs, { jumpMs })).toBe(intervalMs),
+    );
+
+    test.each([false, true])('has that delay a second after a stall (with a burst: %s)', (isBurst) =>
+      expect([500, 5000].map((stallMs) => shownAge(intervalMs, { stallMs, isBurst }))).toEqual([
+        intervalMs,
+        intervalMs,
+      ]),
+    );
+  });
+
+  test('takes no jitter for a jump', () => {
+    const [buffer, random] = [new JitterBuffer({ intervalMs: 10 }), createRandom(1)];
+    const arrivals = range(3000)
+      .map((at) => ({ sentMs: 10 * at, nowMs: 10 * at + 60 * random() }))
+      .sort((a, b) => a.nowMs - b.nowMs);
+    const behind = arrivals.map(({ sentMs, nowMs }) => {
+      buffer.push(sentMs, sentMs, nowMs);
+      return nowMs - buffer.sample(nowMs)!.timeMs;
+    });
+    const rates = range(2800, 200).map(
+      (at) => Math.abs(behind[at]! - behind[at - 1]!) / (arrivals[at]!.nowMs - arrivals[at - 1]!.nowMs),
+    );
+    expect(Math.max(...rates)).toBeCloseTo(0.1, 3);
+  });
+});
+
+describe('clock synchronisation, with five pings a second', () => {
+  /** The errors of its reading at each 10 ms of the second after 4000. */
+  function errorsAfter(serverAt: (ms: number) => number, stampOf = serverAt) {
+    const clock = new ClockSync();
+    const errors = range(501).map((at) => {
+      const nowMs = 10 * at;
+      if (nowMs % 200 === 0) clock.add(nowMs - 100, stampOf(nowMs - 50), nowMs);
+      return clock.serverMs(nowMs)! - serverAt(nowMs);
+    });
+    return errors.slice(400);
+  }
+
+  test.each([-1e9, -240, -60, -8, 8, 60, 240, 1e9])(
+    'is within 3 ms a second after a jump of %i ms',
+    (jumpMs) => expect(Math.abs(errorsAfter((ms) => ms + (ms >= 4000 ? jumpMs : 0)).at(-1)!)).toBeLessThan(3),
+  );
+
+  test('is not moved by one stray answer', () =>
+    expect(new Set(errorsAfter(Number, (ms) => (ms === 4150 ? 1e12 : ms)))).toEqual(new Set([0])));
+});
+
+describe.each([NaN, Infinity, -Infinity, 1e15, -1e15])('one stray %d loses nothing in', (stray) => {
+  test('the jitter buffer', () => {
+    const buffer = new JitterBuffer({ intervalMs: 10 });
+    for (const atMs of [0, 10, 20, 30]) {
+      buffer.push(atMs, atMs, atMs);
+      buffer.push(stray, 'stray', atMs);
+      buffer.sample(stray);
+    }
+    expect(buffer.sample(35)).toEqual({ timeMs: 25, from: 20, to: 30, share: 0.5 });
+  });
+
+  test('a correction', () => {
+    const converger = new Converger({ method: 'line', duration: 100 });
+    converger.correct({ position: [10], velocity: [0] }, { position: [0], velocity: [0] }, 1000);
+    converger.shown([0], stray);
+    expect(converger.shown([0], 1050)).toEqual([5]);
+  });
+
+  test('client prediction', () => {
+    const client = new ClientPrediction('', (text: string, letter: string) => text + letter);
+    for (const letter of 'abc') client.act(letter);
+    client.reconcile('stray', stray);
+    client.act('d');
+    client.reconcile('A', 0);
+    expect(client.state).toBe('Abcd');
+  });
+
+  test('local lag', () => {
+    const peer = new LocalLag('', (text: string, letter: string) => text + letter, 4);
+    peer.advance(0);
+    peer.add({ time: 1, peer: 0, action: 'a' });
+    peer.advance(stray);
+    for (const [at, action] of [...'ab'].entries()) peer.add({ time: at + 1, peer: 0, action });
+    expect(peer.advance(6)).toBe('ab');
+  });
+
+  test('the input buffer', () => {
+    const buffer = new InputBuffer(1, 1);
+    buffer.put(0, 105, [1], 100);
+    buffer.put(0, stray, [9], stray);
+    for (const tick of [101, 102]) buffer.put(0, tick + 5, [2], tick);
+    expect([...buffer.snapshot(0).ticks]).toEqual([105, 106, 107]);
+  });
+});
+
+test('local lag keeps what is due soon under a flood of wild times', () => {
+  const peer = new LocalLag(0, (count: number) => count + 1, 4);
+  for (const at of range(50_000)) peer.add({ time: 1e9 + at, peer: 1, action: undefined });
+  peer.add({ time: 1, peer: 0, action: undefined });
+  expect(peer.advance(5)).toBe(1);
+  expect(peer.advance(2e9)).toBeLessThanOrEqual(16_385);
+});
