@@ -46,13 +46,10 @@ function columnResolution(format: RowFormat, spots: Spot[], spec: ColumnSpec): n
       change(spec, cellOf(format, { ...spot, row: spot.row - 1 }, spec.at), cellOf(format, spot, spec.at)),
     ),
   );
-  // Rare leaps, such as a counter's reset, would otherwise hide its ordinary changes.
-  const least = usualSize(sizes) / 1000;
-  const usual =
-    quantile(
-      sizes.filter((size) => size > least),
-      0.5,
-    ) ?? 0;
+  const large = usualSize(sizes);
+  // In the state, leaps such as a jump's velocity would hide the ordinary changes. In an input, they are what is meant.
+  const ordinary = sizes.filter((size) => size > large / 1000);
+  const usual = spec.input ? large : (quantile(ordinary, 0.5) ?? 0);
   return Math.max(ROUNDING_SHARE.other * usual, lastDecimalPlace(format, spots, spec.at));
 }
 
