@@ -3,6 +3,8 @@ import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { aifHome, openModel, openResource } from '../aif/sdk/tools.js';
+import { methodsOf } from '../spg/evaluation/evaluation.js';
+import { capitalised, METHOD_NAMES } from '../spg/evaluation/wording.js';
 import { type Manifest, MANIFEST_FILE } from '../spg/twin/manifest.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
 import { AI_NAMES } from '../spg/twin/columns.js';
@@ -75,28 +77,18 @@ async function train(): Promise<string> {
   return markdownTable(['Game', 'Rows', 'Held out', 'Frame', 'Samples', 'Seconds'], rows);
 }
 
-function gapTable({ gaps }: Evaluation): string {
-  const rows = gaps.map(({ ahead, ms, errors, ratioToLinear, ratioToBestClassic, radius }) => [
+function gapTable({ gaps, tuning }: Evaluation): string {
+  const methods = methodsOf(tuning);
+  const rows = gaps.map(({ ahead, ms, errors, bestClassic, ratioToBestClassic, radius }) => [
     `${ahead} (${ms.toFixed(0)} ms)`,
-    ...[errors.twin, errors.hold, errors.linear, errors.quadratic, errors.damped].map(({ mean }) =>
-      mean.toPrecision(3),
-    ),
-    estimate(ratioToLinear),
-    ratioToBestClassic?.value.toFixed(2) ?? '',
+    ...methods.map((method) => errors[method]!.mean.toPrecision(3)),
+    METHOD_NAMES[bestClassic],
+    estimate(ratioToBestClassic),
     radius ? `${(100 * radius.coverage.value).toFixed(1)}%` : '',
   ]);
+  const names = methods.map((method) => capitalised(METHOD_NAMES[method]));
   return markdownTable(
-    [
-      'Gap, ticks',
-      'Twin',
-      'Hold',
-      'Linear',
-      'Quadratic',
-      'Damped',
-      'Twin / linear',
-      'Twin / best classic',
-      'In the radius',
-    ],
+    ['Gap, ticks', ...names, 'Best classic', 'Twin / best classic', 'In the radius'],
     rows,
   );
 }

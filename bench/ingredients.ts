@@ -3,6 +3,7 @@
 import { openSource } from '../spg/recordings/source.js';
 import { mean } from '../spg/statistics.js';
 import { selectBackend } from '../spg/twin/backend.js';
+import { bestClassic } from '../spg/twin/classic.js';
 import type { View } from '../spg/twin/features/view.js';
 import { RowFormat } from '../spg/twin/history/row-format.js';
 import { loadDataset } from '../spg/twin/training/dataset.js';
@@ -60,6 +61,6 @@ if (view && !(WITHOUT[change] && JSON.stringify(view) === JSON.stringify(usual))
   const judged = [0.1, 0.15, 0.2].map((gapSeconds) =>
     gaps.find(({ ahead }) => ahead >= gapSeconds * layout.tickRate - 0.5)!,
   );
-  ratio = mean(judged.map((gap) => gap.errors.learned / gap.errors.linear));
+  ratio = mean(judged.map(({ errors }) => errors.learned / errors[bestClassic(errors)]!));
 }
 process.stdout.write(`${JSON.stringify({ ratio, samples })}\n`);

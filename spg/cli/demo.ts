@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { Command, Option } from 'commander';
 import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
+import { ratio } from '../evaluation/wording.js';
 import { METHODS } from '../scoring/gaps.js';
 import type { MatchSummary } from '../scoring/scorer.js';
 import { trainWithProgress } from './train.js';
@@ -18,13 +19,22 @@ const LABELS: Record<(typeof METHODS)[number], string> = {
   hold: 'hold still',
 };
 
+function headline(errors: MatchSummary['meanError']): string {
+  const best = METHODS.filter((method) => method !== 'twin').reduce((a, b) =>
+    errors[b] < errors[a] ? b : a,
+  );
+  if (errors.twin === null || !errors[best]) return '';
+  return `The twin has ${ratio(errors.twin / errors[best])} of the error of the best classic method (${LABELS[best]}).\n`;
+}
+
 function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {
   const rows = METHODS.map(
     (method) => `  ${LABELS[method].padEnd(19)}${(meanError[method]?.toFixed(2) ?? 'failed').padStart(6)}\n`,
   );
   return (
     `\n${inputs.missing} of ${inputs.expected} inputs were missing at their deadline. ${lateTicks} of ${ticks} ticks were late.\n` +
-    `Mean position error while input was missing (bots; a player is 28 units wide):\n${rows.join('')}`
+    `Mean position error while input was missing (bots; a player is 28 units wide):\n${rows.join('')}` +
+    headline(meanError)
   );
 }
 

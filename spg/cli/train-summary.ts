@@ -1,5 +1,8 @@
 import { join } from 'node:path';
+import { printable } from '../../aif/sdk/tools.js';
 import { describeBudget } from '../audit/wording.js';
+import { LEAST_PLAY } from '../evaluation/evidence.js';
+import { METHOD_NAMES, ratio, sourcesListed } from '../evaluation/wording.js';
 import type { TwinFigures } from '../twin/training/figures.js';
 import type { TrainResult } from '../twin/training/lazy.js';
 import { AI_NAMES, type AiName } from '../twin/columns.js';
@@ -21,9 +24,8 @@ function describeModels(models: TrainResult['models'], hasMotion: boolean): stri
   const lines = AI_NAMES.flatMap((name) => {
     const figures = models[name];
     if (!figures) return [];
-    const ratio = figures.classicError > 0 ? figures.learnedError / figures.classicError : 1;
     const classic = name === 'pe-ai' && !hasMotion ? 'no change' : CLASSIC_METHODS[name];
-    return `  ${name.toUpperCase().padEnd(7)}${ratio.toFixed(2)} of the error of ${classic}\n`;
+    return `  ${name.toUpperCase().padEnd(7)}${ratio(figures.learnedError / figures.classicError)} of the error of ${classic}\n`;
   });
   return lines.join('');
 }
@@ -38,11 +40,22 @@ function classicGaps(gaps: TwinFigures['gaps']): string[] {
   return spans
     .filter(({ method }) => method !== 'learned')
     .map(({ from, ahead, method }) =>
-      from === ahead ? `${method} at a gap of ${ahead}` : `${method} at gaps of ${from} to ${ahead}`,
+      from === ahead
+        ? `${METHOD_NAMES[method]} at a gap of ${ahead}`
+        : `${METHOD_NAMES[method]} at gaps of ${from} to ${ahead}`,
     );
 }
 
-function describeTwin({ heldOut, heldOutRows, models, gaps, columns }: TwinFigures): string {
+function describeTwin({
+  heldOut,
+  heldOutRows,
+  heldOutSeconds,
+  velocity,
+  models,
+  gaps,
+  columns,
+}: TwinFigures): string {
+  const isEnough = heldOutRows >= LEAST_PLAY.moments && heldOutSeconds >= LEAST_PLAY.seconds;
   const classic = [
     ...classicGaps(gaps),
     ...columns
@@ -51,8 +64,16 @@ function describeTwin({ heldOut, heldOutRows, models, gaps, columns }: TwinFigur
   ];
   return (
     `The twin, over gaps of all lengths, on ${HELD_OUT[heldOut]} (${heldOutRows} rows):\n` +
-    describeModels(models, gaps.length > 0) +
-    (classic.length > 0 ? `  Left to classic methods, which did no worse: ${classic.join(', ')}\n` : '')
+    (isEnough
+      ? describeModels(models, gaps.length > 0)
+      : '  That is too little play to tell whether it beats the classic methods.\n') +
+    (velocity.length > 0
+      ? `  Dead reckoning also goes by the logged velocity: ${printable(sourcesListed(velocity))}\n`
+      : '') +
+    (classic.length > 0 ? `  Left to classic methods, which did no worse: ${classic.join(', ')}\n` : '') +
+    (isEnough
+      ? '  That play also chose the weights, which flatters them. Run "aif evaluate" on other play.\n'
+      : '')
   );
 }
 

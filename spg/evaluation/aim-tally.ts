@@ -1,6 +1,7 @@
 import { type AiName, type Cell, change, type ColumnSpec, isDiscrete } from '../twin/columns.js';
 import { quotient, UnitSums } from './bootstrap.js';
 import type { AimFigures, ColumnErrors, SwapColumns } from './evaluation.js';
+import { evidenceOf } from './evidence.js';
 
 /** One sampled row at one gap length. Each list has a cell for every column. */
 export interface Outcome {
@@ -10,8 +11,10 @@ export interface Outcome {
   truth: Cell[];
 }
 
-/** For each column: the moments, the twin's error and the baseline's. */
-const SUMS = 3;
+/** For each column: the moments, the twin's error, the baseline's, and the moments at which either erred. */
+const SUMS = 4;
+/** A ratio from fewer errors is chance, and is left out of a mean that has sounder ones. */
+const FEWEST_ERRORS = 20;
 
 function errorOf(column: ColumnSpec, guess: number | string, truth: number | string): number {
   if (isDiscrete(column)) return guess === truth ? 0 : 1;
@@ -32,6 +35,8 @@ function errorsAt(sums: Float64Array, place: number): ColumnErrors {
 export class AimTally {
   private readonly columns: ColumnSpec[];
   private readonly byUnit: UnitSums;
+  /** For each unit, the sampled rows after which the twin or a baseline erred. */
+  private readonly eventful = new UnitSums(1);
   private readonly byAhead: Map<number, Float64Array>;
 
   constructor(
@@ -45,7 +50,15 @@ export class AimTally {
     this.byAhead = new Map(aheads.map((ahead) => [ahead, new Float64Array(width)]));
   }
 
-  add(unit: number, { ahead, last, predicted, truth }: Outcome): void {
+  /** The outcomes of one row, at each gap length that has a truth. */
+  add(unit: number, outcomes: Outcome[]): void {
+    const erred = outcomes.map((outcome) => this.addOutcome(unit, outcome));
+    if (erred.includes(true)) this.eventful.of(unit)[0]!++;
+  }
+
+  /** Returns whether the twin or a baseline erred. */
+  private addOutcome(unit: number, { ahead, last, predicted, truth }: Outcome): boolean {
+    let hasErred = false;
     const targets = [this.byUnit.of(unit), this.byAhead.get(ahead)!];
     this.columns.forEach((column, place) => {
       const [heard, real] = [last[column.at], truth[column.at]];
@@ -54,17 +67,23 @@ export class AimTally {
       const baseline = column.input?.isOneShot ? column.input.neutral : heard;
       const twinError = errorOf(column, predicted[column.at] ?? baseline, real);
       const baselineError = errorOf(column, baseline, real);
+      const errs = twinError > 0 || baselineError > 0;
+      hasErred ||= errs;
       for (const sums of targets) {
         sums[place * SUMS]!++;
         sums[place * SUMS + 1]! += twinError;
         sums[place * SUMS + 2]! += baselineError;
+        if (errs) sums[place * SUMS + 3]!++;
       }
     });
+    return hasErred;
   }
 
   /** Columns have different units, so it is their ratios that are averaged. */
   private meanRatio(sums: Float64Array): number | null {
-    const ratios = this.columns.flatMap((_, place) => errorsAt(sums, place).ratio ?? []);
+    const places = [...this.columns.keys()].filter((place) => errorsAt(sums, place).ratio !== null);
+    const sound = places.filter((place) => sums[place * SUMS + 3]! >= FEWEST_ERRORS);
+    const ratios = (sound.length > 0 ? sound : places).map((place) => errorsAt(sums, place).ratio!);
     return quotient(
       ratios.reduce((sum, ratio) => sum + ratio, 0),
       ratios.length,
@@ -80,11 +99,13 @@ export class AimTally {
     return { twin: estimate(own), swapped: estimate(swapped), difference };
   }
 
-  figures(seed: number): AimFigures {
+  /** A sampled row stands for `secondsEach` of play. */
+  figures(seed: number, secondsEach: number): AimFigures {
     const [total, gaps] = [this.byUnit.total(), [...this.byAhead]];
     return {
       baseline: this.aim === 'gse-ai' ? 'repeat-last' : 'no change',
       ratio: this.byUnit.bootstrap(seed)((sums) => this.meanRatio(sums)),
+      evidence: evidenceOf(this.eventful.each(0), secondsEach),
       gaps: gaps.map(([ahead, sums]) => ({ ahead, ratio: this.meanRatio(sums) })),
       columns: this.columns.map((column, place) => ({
         name: column.name,

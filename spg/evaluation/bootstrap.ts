@@ -42,6 +42,11 @@ export class UnitSums {
     return both;
   }
 
+  /** One of the sums, for each unit. */
+  each(at: number): number[] {
+    return Array.from(this.groups.values(), (sums) => sums[at]!);
+  }
+
   total(): Float64Array {
     return total(this.width, [...this.groups.values()]);
   }

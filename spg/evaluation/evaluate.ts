@@ -3,7 +3,8 @@ import { InputError, suggest } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
 import type { Recording } from '../recordings/match.js';
-import type { ClassicTuning } from '../twin/classic.js';
+import { sum } from '../statistics.js';
+import { classicMethods, type ClassicTuning } from '../twin/classic.js';
 import { NoAnswer } from '../twin/swapped-twin.js';
 import type { InlineTwin } from '../twin/twin.js';
 import { aheadsInTicks, MAX_VELOCITY_TICKS } from './aheads.js';
@@ -11,14 +12,16 @@ import { batchesOf, isSampled, loadTracks, spotsOf } from './batches.js';
 import { RESAMPLES } from './bootstrap.js';
 import { measureCost } from './cost.js';
 import { type Evaluation, EVALUATION_VERSION, type TickCost, type Unit } from './evaluation.js';
+import { ENOUGH_UNITS, secondsPerRow } from './evidence.js';
 import { ExamplePicker } from './examples.js';
 import { GapTally } from './gap-tally.js';
 import { Examiner } from './moments.js';
+import { notesOn } from './notes.js';
 import { beyondTraining, type OpenTwin, openTwin, type TwinOptions } from './open-twin.js';
 import { SampleTally } from './sample-tally.js';
+import { surveyRecording } from './survey.js';
 import { guessUnit, Units } from './units.js';
 import { verdictOf } from './verdict.js';
-import { counted, ticksListed } from './wording.js';
 
 export interface EvaluateOptions extends TwinOptions {
   /** The position columns that distance is measured on. All by default. */
@@ -38,9 +41,9 @@ const SAMPLE_ROWS = 5000;
 const EXAMPLE_ROWS = 10_000;
 /** The gap length nearest to this is drawn and timed. */
 const TYPICAL_GAP_SECONDS = 0.25;
-/** With fewer units than this, a bootstrap's intervals are too narrow. */
-const ENOUGH_UNITS = 10;
 const COST_MOMENTS = 4096;
+const UNTUNED_BASELINES =
+  'Linear and quadratic ran with --velocity-ticks, and may be weaker than as they were tuned.';
 
 function chooseAxes(layout: Layout, wanted: readonly string[] | undefined): string[] {
   const all = positionColumns(layout);
@@ -72,22 +75,6 @@ async function costOn(recording: Recording, twin: InlineTwin, ahead: number): Pr
   return spots.length > 0 ? measureCost(twin, spots, ahead) : [];
 }
 
-function notesOn({ axes, aheads, gaps, bootstrap }: Omit<Evaluation, 'notes' | 'verdict'>): string[] {
-  const unmeasured = aheads.filter((ahead) => !gaps.some((gap) => gap.ahead === ahead));
-  const notes: string[] = [];
-  if (axes.length === 0) notes.push('The game has no position column, so there is no position error.');
-  else if (unmeasured.length > 0)
-    notes.push(`No row has a true position ${ticksListed(unmeasured)} later, so those gaps are left out.`);
-  if (bootstrap.units === 1) notes.push(`One ${bootstrap.unit} is too few for confidence intervals.`);
-  else if (bootstrap.units > 1 && bootstrap.tooFew) {
-    const units = counted(bootstrap.units, bootstrap.unit);
-    notes.push(
-      `${units} are too few for sound confidence intervals: with under ${ENOUGH_UNITS}, they come out too narrow.`,
-    );
-  }
-  return notes;
-}
-
 /** As `evaluateTwin`, for a recording and a twin that are open. */
 export async function evaluateOpenTwin(
   { recording, twin, swapped }: Omit<OpenTwin, 'close'>,
@@ -99,21 +86,26 @@ export async function evaluateOpenTwin(
   const aheads = aheadsInTicks(options.ahead ?? twin.format.timing.aheads, tickRate);
   const axes = chooseAxes(layout, options.axes);
   const places = axes.map((axis) => positionColumns(twin.format.layout).indexOf(axis));
-  const examiner = new Examiner(twin, tuningAsRun(twin.tuning, velocityTicks));
-  const rows = matches.reduce((sum, match) => sum + match.rows, 0);
+  const units = new Units(options.unit ?? guessUnit(matches));
+  const survey = await surveyRecording(recording, twin, units.unit, options.signal);
+  const { rows, trainedOn, unseen } = survey;
+  const examiner = new Examiner(twin, tuningAsRun(survey.tuning, velocityTicks));
+  const classics = classicMethods(examiner.tuning);
+  const sampledRows = Math.min(sampleRows, rows);
+  const secondsEachSample = secondsPerRow(twin.format) * Math.max(1, rows / sampleRows);
   const offTypical = (ahead: number): number => Math.abs(ahead / tickRate - TYPICAL_GAP_SECONDS);
   const typical = aheads.reduce((a, b) => (offTypical(b) < offTypical(a) ? b : a));
 
-  const units = new Units(options.unit ?? guessUnit(matches));
   const measured = new Set<number>();
-  const gapTallies = aheads.map((ahead) => new GapTally(ahead, places));
-  const [own, newcomer] = [0, 1].map(() => new SampleTally(twin.format.columns, aheads, places)) as [
-    SampleTally,
-    SampleTally,
-  ];
+  const gapTallies = aheads.map((ahead) => new GapTally(ahead, places, classics));
+  const [own, newcomer] = [0, 1].map(
+    () => new SampleTally(twin.format.columns, aheads, places, classics, secondsEachSample),
+  ) as [SampleTally, SampleTally];
   const picker = new ExamplePicker(typical, places);
   let [done, failure] = [0, null as string | null];
-  for await (const { match, player, spots } of batchesOf(recording, twin, options.signal)) {
+  for await (const { match, player, spots: all } of batchesOf(recording, twin, options.signal)) {
+    const spots = all.filter((spot) => survey.isMeasured(match, spot));
+    if (spots.length === 0) continue;
     const unit = units.numberOf(match, player);
     if (axes.length > 0) {
       const scenes = examiner.scenes(spots, aheads, 'positions');
@@ -144,11 +136,20 @@ export async function evaluateOpenTwin(
     }
   }
 
+  const gaps = gapTallies.flatMap((tally) => tally.figures(twin.format, seed) ?? []);
   const figures: Omit<Evaluation, 'notes' | 'verdict'> = {
     format: 'aif-evaluation',
     version: EVALUATION_VERSION,
-    recording: { path: recording.name, game: layout.name ?? null, tickRate, matches: matches.length, rows },
+    recording: {
+      path: recording.name,
+      game: layout.name ?? null,
+      tickRate,
+      matches: matches.length,
+      rows: sum(matches.map((match) => match.rows)),
+    },
     model: { path: options.model, version: twin.version ?? null },
+    trainedOn,
+    unseen,
     aheads,
     axes,
     tuning: examiner.tuning,
@@ -159,8 +160,8 @@ export async function evaluateOpenTwin(
       resamples: RESAMPLES,
       seed,
     },
-    gaps: gapTallies.flatMap((tally) => tally.figures(tickRate, seed) ?? []),
-    sampledRows: Math.min(sampleRows, rows),
+    gaps,
+    sampledRows,
     aims: own.figures(seed),
     ...(swapped && {
       swap: {
@@ -169,17 +170,20 @@ export async function evaluateOpenTwin(
         ...own.compare(failure === null ? newcomer : undefined, seed),
       },
     }),
-    examples: await picker.pick(recording, examiner),
+    examples: await picker.pick(recording, examiner, gaps),
     cost: {
       processor: cpus()[0]?.model.trim() || 'an unknown processor',
       tickMs: 1000 / tickRate,
       ticks: await costOn(recording, twin, typical),
     },
   };
-  const caution = beyondTraining(twin, aheads);
+  const cautions = [
+    beyondTraining(twin, aheads),
+    velocityTicks === undefined ? undefined : UNTUNED_BASELINES,
+  ];
   return {
     ...figures,
-    notes: [...notesOn(figures), ...(caution ? [caution] : [])],
+    notes: [...notesOn(figures), ...cautions.filter((caution) => caution !== undefined)],
     verdict: verdictOf(figures),
   };
 }

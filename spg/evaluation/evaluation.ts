@@ -1,18 +1,25 @@
 import {
-  CLASSIC_METHODS,
+  type ByClassicMethod,
   type ClassicMethod,
+  classicMethods,
   type ClassicTuning,
   type MotionMethod,
 } from '../twin/classic.js';
 import type { AiName, ColumnSpec } from '../twin/columns.js';
+import type { UnseenValue } from '../twin/history/unseen.js';
 
 // What `aif evaluate --json` prints. A figure that cannot be measured is null, never NaN.
 
 /** Raise it when a key is dropped or changes its meaning. Keys may be added. */
 export const EVALUATION_VERSION = 1;
 
-export const METHODS = ['twin', ...CLASSIC_METHODS] as const;
-export type Method = (typeof METHODS)[number];
+export type Method = 'twin' | ClassicMethod;
+/** A figure for the twin, and for each classic method that the game has. */
+export type ByMethod<Figure> = { twin: Figure } & ByClassicMethod<Figure>;
+
+export function methodsOf(tuning: ClassicTuning): Method[] {
+  return ['twin', ...classicMethods(tuning)];
+}
 
 /** The ends of a 95% confidence interval. */
 export type Interval = [low: number, high: number];
@@ -32,6 +39,16 @@ export interface ErrorFigures {
 /** How the twin's error compares with a baseline's. */
 export type Finding = 'better' | 'level' | 'worse';
 
+/** The play that a comparison rests on: the moments at which the player moved, or the twin erred. */
+export interface Evidence {
+  /** Those with more than a trace of such play. */
+  units: number;
+  seconds: number;
+  moments: number;
+  /** If not, nothing is found better or worse. */
+  isEnough: boolean;
+}
+
 /** The position errors at one gap length, all from the same moments. */
 export interface GapFigures {
   ahead: number;
@@ -39,12 +56,13 @@ export interface GapFigures {
   moments: number;
   /** What the twin used at most of them. */
   method: MotionMethod;
-  errors: Record<Method, ErrorFigures>;
+  errors: ByMethod<ErrorFigures>;
   /** The classic method with the least mean error on this recording. */
   bestClassic: ClassicMethod;
   /** Null where that method makes no error. */
   ratioToLinear: Estimate | null;
   ratioToBestClassic: Estimate | null;
+  evidence: Evidence;
   finding: Finding;
   /** The share of moments at which the 90% radius held the truth, and its size. Null with no radius. */
   radius: { coverage: Estimate; mean: number; median: number } | null;
@@ -69,6 +87,7 @@ export interface AimFigures {
   baseline: 'repeat-last' | 'no change';
   /** The mean of its columns' ratios. Null if none has one. */
   ratio: Estimate | null;
+  evidence: Evidence;
   gaps: { ahead: number; ratio: number | null }[];
   columns: ColumnFigures[];
 }
@@ -97,17 +116,21 @@ export interface ExampleGap {
   tick: number;
   twinError: number;
   linearError: number;
+  classicError: number;
   radius: number | null;
   past: PathPoint[];
   truth: PathPoint[];
   twin: PathPoint[];
   linear: PathPoint[];
+  classic: PathPoint[];
 }
 
 export interface Examples {
   ahead: number;
   /** The two position columns of most movement, or the only one. */
   axes: string[];
+  /** The best classic method at this gap length, which `classic` and `classicError` are of. */
+  bestClassic: ClassicMethod;
   /** How many gaps they were picked from. */
   candidates: number;
   gaps: ExampleGap[];
@@ -115,6 +138,13 @@ export interface Examples {
 
 /** What the bootstrap draws: a player across all their matches, or a player's seat in one match. */
 export type Unit = 'player' | 'seat';
+
+/** The rows of a recording that the model was trained or validated on. */
+export interface TrainedOn {
+  rows: number;
+  /** Whether the figures leave them out. They do not if too little else would remain. */
+  leftOut: boolean;
+}
 
 export interface Verdict {
   outcome: 'helps' | 'mixed' | 'no-gain' | 'worse' | 'unknown';
@@ -127,7 +157,7 @@ export interface SwapGap {
   ahead: number;
   moments: number;
   /** `twin` is the model's own. `swapped` is null if a newcomer failed. */
-  errors: Record<Method, number> & { swapped: number | null };
+  errors: ByMethod<number> & { swapped: number | null };
   /** The swapped twin's error less that of the model's own. */
   difference: Estimate | null;
   /** The share of moments at which the swapped twin's radius held the truth. Null if it gave none. */
@@ -156,6 +186,10 @@ export interface Evaluation {
   version: typeof EVALUATION_VERSION;
   recording: { path: string; game: string | null; tickRate: number; matches: number; rows: number };
   model: { path: string; version: string | null };
+  /** Null for a model that keeps no fingerprints of its play. */
+  trainedOn: TrainedOn | null;
+  /** The category values that the model was not trained on, the commonest first. */
+  unseen: UnseenValue[];
   /** The gap lengths asked for. One at which no row has a true position is absent from `gaps`. */
   aheads: number[];
   /** The position columns that distance is measured on. */

@@ -1,7 +1,8 @@
 import type { Recording } from '../recordings/match.js';
+import type { ClassicMethod } from '../twin/classic.js';
 import type { Spot } from '../twin/history/track.js';
 import { loadTracks } from './batches.js';
-import type { ExampleGap, Examples, PathPoint } from './evaluation.js';
+import type { ExampleGap, Examples, GapFigures, PathPoint } from './evaluation.js';
 import { distance } from './gap-tally.js';
 import type { Examiner, Moment, Path } from './moments.js';
 import { atShare } from './quantiles.js';
@@ -46,9 +47,10 @@ export class ExamplePicker {
   }
 
   /** Loads the matches of the gaps that it picks again. Null if nobody moved. */
-  async pick(recording: Recording, examiner: Examiner): Promise<Examples | null> {
+  async pick(recording: Recording, examiner: Examiner, figures: GapFigures[]): Promise<Examples | null> {
     const { ahead, candidates, movement } = this;
     if (candidates.length === 0) return null;
+    const { bestClassic } = figures.find((gap) => gap.ahead === ahead)!;
     // A player who stands still is easy to predict, and shows nothing.
     const least = atShare(Float64Array.from(candidates, ({ travelled }) => travelled).sort(), 0.25);
     const moving = candidates.filter(({ travelled }) => travelled >= least).sort((a, b) => a.error - b.error);
@@ -72,14 +74,14 @@ export class ExamplePicker {
         );
         const moment = past.at(-1)!;
         const about = { percentile, match: entry.name, player, tick: moment.tick, twinError: error };
-        gaps.push({ ...about, ...this.trace(moment, expected!.path, past, axes) });
+        gaps.push({ ...about, ...this.trace(moment, expected!.path, past, axes, bestClassic) });
       }
     }
     const names = examiner.twin.format.columns
       .filter(({ kind }) => kind === 'position')
       .map(({ name }) => name);
     gaps.sort((a, b) => a.percentile - b.percentile);
-    return { ahead, axes: axes.map((axis) => names[axis]!), candidates: moving.length, gaps };
+    return { ahead, axes: axes.map((axis) => names[axis]!), bestClassic, candidates: moving.length, gaps };
   }
 
   /** Rows from about half a gap's length before the spot, up to it. */
@@ -95,20 +97,24 @@ export class ExamplePicker {
     path: Path,
     past: Moment[],
     axes: number[],
-  ): Pick<ExampleGap, 'linearError' | 'radius' | 'past' | 'truth' | 'twin' | 'linear'> {
+    bestClassic: ClassicMethod,
+  ): Omit<ExampleGap, 'percentile' | 'match' | 'player' | 'tick' | 'twinError'> {
     const point = (ahead: number, position: number[] | undefined): PathPoint[] =>
       position ? [{ ahead, position: axes.map((axis) => position[axis]!) }] : [];
     const heard = (at: Moment): number[] | undefined => at.classicPosition('hold', 1);
     const line = (positionAt: (ahead: number) => number[] | undefined): PathPoint[] =>
       steps(this.ahead).flatMap((ahead) => point(ahead, ahead === 0 ? heard(moment) : positionAt(ahead)));
-    const linear = (ahead: number): number[] | undefined => moment.classicPosition('linear', ahead);
+    const errorOf = (method: ClassicMethod): number =>
+      distance(moment.classicPosition(method, this.ahead)!, moment.truePosition(this.ahead)!, this.axes);
     return {
-      linearError: distance(linear(this.ahead)!, moment.truePosition(this.ahead)!, this.axes),
+      linearError: errorOf('linear'),
+      classicError: errorOf(bestClassic),
       radius: path(this.ahead)?.radius ?? null,
       past: past.flatMap((earlier) => point(earlier.tick - moment.tick, heard(earlier))),
       truth: line((ahead) => moment.truePosition(ahead)),
       twin: line((ahead) => path(ahead)?.position),
-      linear: line(linear),
+      linear: line((ahead) => moment.classicPosition('linear', ahead)),
+      classic: line((ahead) => moment.classicPosition(bestClassic, ahead)),
     };
   }
 }

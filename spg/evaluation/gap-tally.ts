@@ -1,65 +1,71 @@
-import { CLASSIC_METHODS, type MotionMethod } from '../twin/classic.js';
+import { bestClassic, type ClassicMethod, type MotionMethod } from '../twin/classic.js';
+import type { RowFormat } from '../twin/history/row-format.js';
 import { quotient, UnitSums } from './bootstrap.js';
-import {
-  type ErrorFigures,
-  type Estimate,
-  type GapFigures,
-  type Method,
-  METHODS,
-  type SwapGap,
-} from './evaluation.js';
+import type { ByMethod, Estimate, GapFigures, Method, SwapGap } from './evaluation.js';
+import { evidenceOf, findingOf, secondsPerRow } from './evidence.js';
 import type { Moment, Path } from './moments.js';
 import { Quantiles } from './quantiles.js';
-import { findingOf } from './verdict.js';
 
-/** Over `axes`, or over all of them. Positions are float32, and no method wins by being rounded otherwise. */
+/** Over `axes`, or over all of them. */
 export function distance(a: number[], b: number[], axes?: number[]): number {
   let squares = 0;
   for (let at = 0; at < (axes ?? a).length; at++) {
     const axis = axes ? axes[at]! : at;
-    const apart = Math.fround(a[axis]!) - Math.fround(b[axis]!);
+    const apart = a[axis]! - b[axis]!;
     squares += apart * apart;
   }
   return Math.sqrt(squares);
 }
 
-// A unit's sums: each method's error, in the order of METHODS, and then these.
-const MOMENTS = METHODS.length;
-const WITH_RADIUS = MOMENTS + 1;
-const COVERED = MOMENTS + 2;
-const RADIUS = MOMENTS + 3;
+// A unit's sums: these, and from TWIN on each method's error.
+const MOMENTS = 0;
+const EVENTFUL = 1;
+const WITH_RADIUS = 2;
+const COVERED = 3;
+const RADIUS = 4;
+const TWIN = 5;
+/** An error under this share of the distance moved is the rounding of floats, and no ratio is taken to it. */
+const ROUNDING = 1e-6;
 
 /** The position errors of the twin and the classic methods at one gap length. */
 export class GapTally {
-  private readonly sums = new UnitSums(RADIUS + 1);
-  private readonly quantiles = METHODS.map(() => new Quantiles());
+  private readonly methods: Method[];
+  private readonly sums: UnitSums;
+  private readonly quantiles: Quantiles[];
   private readonly radii = new Quantiles();
   private readonly uses = new Map<MotionMethod, number>();
-  private readonly errors = new Float64Array(METHODS.length);
+  private readonly errors: Float64Array;
 
   /** `axes` are the places, in a position, of those that count. */
   constructor(
     private readonly ahead: number,
     private readonly axes: number[],
-  ) {}
+    private readonly classics: ClassicMethod[],
+  ) {
+    this.methods = ['twin', ...classics];
+    this.sums = new UnitSums(TWIN + this.methods.length);
+    this.quantiles = this.methods.map(() => new Quantiles());
+    this.errors = new Float64Array(this.methods.length);
+  }
 
   /** Counts a moment for every method, or for none. Returns which. */
   add(unit: number, moment: Moment, path: Path): boolean {
-    const { ahead, errors, axes } = this;
+    const { ahead, errors, axes, classics } = this;
     const truth = moment.truePosition(ahead);
     const place = truth && path(ahead);
     if (!place) return false;
     errors[0] = distance(place.position, truth, axes);
-    for (let at = 0; at < CLASSIC_METHODS.length; at++) {
-      const guess = moment.classicPosition(CLASSIC_METHODS[at]!, ahead);
+    for (let at = 0; at < classics.length; at++) {
+      const guess = moment.classicPosition(classics[at]!, ahead);
       if (!guess) return false;
       errors[at + 1] = distance(guess, truth, axes);
     }
 
     const sums = this.sums.of(unit);
     sums[MOMENTS]!++;
+    if (errors.some((error) => error > 0)) sums[EVENTFUL]!++;
     for (let at = 0; at < errors.length; at++) {
-      sums[at]! += errors[at]!;
+      sums[TWIN + at]! += errors[at]!;
       this.quantiles[at]!.add(errors[at]!);
     }
     this.uses.set(place.method, (this.uses.get(place.method) ?? 0) + 1);
@@ -77,50 +83,60 @@ export class GapTally {
     const [total, theirs] = [this.sums.total(), other?.sums.total()];
     const moments = total[MOMENTS]!;
     if (moments === 0) return undefined;
-    const errors = Object.fromEntries(METHODS.map((method, at) => [method, total[at]! / moments])) as Record<
-      Method,
-      number
-    >;
     const estimate = other && this.sums.beside(other.sums).bootstrap(seed);
     return {
       ahead: this.ahead,
       moments,
-      errors: { swapped: theirs ? theirs[0]! / moments : null, ...errors },
-      difference: estimate?.((sums) => quotient(sums[total.length]! - sums[0]!, sums[MOMENTS]!)) ?? null,
+      errors: {
+        swapped: theirs ? theirs[TWIN]! / moments : null,
+        ...this.byMethod((at) => total[TWIN + at]! / moments),
+      },
+      difference:
+        estimate?.((sums) => quotient(sums[total.length + TWIN]! - sums[TWIN]!, sums[MOMENTS]!)) ?? null,
       coverage: theirs ? quotient(theirs[COVERED]!, theirs[WITH_RADIUS]!) : null,
     };
   }
 
   /** Undefined if no moment had a truth. */
-  figures(tickRate: number, seed: number): GapFigures | undefined {
+  figures(format: RowFormat, seed: number): GapFigures | undefined {
     const total = this.sums.total();
     if (total[MOMENTS] === 0) return undefined;
     const estimate = this.sums.bootstrap(seed);
     const over = (above: number, below: number): Estimate | null =>
       estimate((sums) => quotient(sums[above]!, sums[below]!));
-    const entries = METHODS.map((method, at): [Method, ErrorFigures] => {
-      const { value, interval } = over(at, MOMENTS)!;
-      return [method, { mean: value, interval, p95: this.quantiles[at]!.at(0.95) }];
+    const errors = this.byMethod((at) => {
+      const { value, interval } = over(TWIN + at, MOMENTS)!;
+      return { mean: value, interval, p95: this.quantiles[at]!.at(0.95) };
     });
-    const errors = Object.fromEntries(entries) as Record<Method, ErrorFigures>;
-    const bestClassic = CLASSIC_METHODS.reduce((a, b) => (errors[b].mean < errors[a].mean ? b : a));
-    const ratioToBestClassic = over(0, METHODS.indexOf(bestClassic));
+    const rounding = ROUNDING * total[TWIN + this.methods.indexOf('hold')]!;
+    const missed = this.byMethod((at) => (total[TWIN + at]! > rounding ? total[TWIN + at]! : 0));
+    const ratioTo = (method: ClassicMethod): Estimate | null =>
+      missed[method] ? over(TWIN, TWIN + this.methods.indexOf(method)) : null;
+    const best = bestClassic(missed);
+    const ratioToBestClassic = ratioTo(best);
+    const evidence = evidenceOf(this.sums.each(EVENTFUL), secondsPerRow(format));
+    const withNoRatio = evidence.isEnough && missed.twin > 0 ? 'worse' : 'level';
     const coverage = over(COVERED, WITH_RADIUS);
     return {
       ahead: this.ahead,
-      ms: (this.ahead * 1000) / tickRate,
+      ms: (this.ahead * 1000) / format.layout.tickRate,
       moments: total[MOMENTS]!,
       method: [...this.uses].reduce((a, b) => (b[1] > a[1] ? b : a))[0],
       errors,
-      bestClassic,
-      ratioToLinear: over(0, METHODS.indexOf('linear')),
+      bestClassic: best,
+      ratioToLinear: ratioTo('linear'),
       ratioToBestClassic,
-      finding: ratioToBestClassic ? findingOf(ratioToBestClassic) : errors.twin.mean > 0 ? 'worse' : 'level',
+      evidence,
+      finding: ratioToBestClassic ? findingOf(ratioToBestClassic, evidence) : withNoRatio,
       radius: coverage && {
         coverage,
         mean: total[RADIUS]! / total[WITH_RADIUS]!,
         median: this.radii.at(0.5),
       },
     };
+  }
+
+  private byMethod<Figure>(of: (at: number) => Figure): ByMethod<Figure> {
+    return Object.fromEntries(this.methods.map((method, at) => [method, of(at)])) as ByMethod<Figure>;
   }
 }

@@ -1,5 +1,4 @@
 import type { Cell } from '../twin/columns.js';
-import { short } from '../messages/records.js';
 import type { PredictedColumns, PredictedRow } from './predict.js';
 
 /** A spreadsheet runs what starts so, full-width forms too, unless it is a number or a lone sign. */
@@ -14,12 +13,20 @@ export function textCell(name: string): string {
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** The shortest text that reads back as the same float32. Nine digits always do. */
+const DECIMALS = 7;
+/** A 64-bit float holds no more, so any further ones are noise. */
+const MOST_DIGITS = 15;
+
+/** Seven decimals, however large the number, and more where it needs them to read back as the same float32. */
 export function numberCell(value: number | undefined): string {
-  const single = Math.fround(value ?? NaN);
-  if (!Number.isFinite(single)) return '';
-  const text = String(short(single));
-  return text.length > 10 ? String(Number(Number(text).toPrecision(9))) : text;
+  if (value === undefined || !Number.isFinite(value)) return '';
+  const wholeDigits = Math.max(0, Math.floor(Math.log10(Math.abs(value))) + 1);
+  if (wholeDigits >= MOST_DIGITS) return String(Math.round(value));
+  for (let digits = wholeDigits + DECIMALS; digits < MOST_DIGITS; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === Math.fround(value)) return String(rounded);
+  }
+  return String(Number(value.toPrecision(MOST_DIGITS)));
 }
 
 function anyCell(cell: Cell): string {

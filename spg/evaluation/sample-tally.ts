@@ -1,5 +1,6 @@
+import type { ClassicMethod } from '../twin/classic.js';
 import { AI_NAMES, type AiName, type ColumnSpec } from '../twin/columns.js';
-import { AimTally } from './aim-tally.js';
+import { AimTally, type Outcome } from './aim-tally.js';
 import type { AimFigures, SwapColumns, SwapFigures } from './evaluation.js';
 import { GapTally } from './gap-tally.js';
 import type { Expectation, Moment } from './moments.js';
@@ -13,27 +14,30 @@ export class SampleTally {
     columns: ColumnSpec[],
     private readonly aheads: number[],
     axes: number[],
+    classics: ClassicMethod[],
+    /** The play that each sampled row stands for. */
+    private readonly secondsEach: number,
   ) {
-    this.gaps = aheads.map((ahead) => new GapTally(ahead, axes));
+    this.gaps = aheads.map((ahead) => new GapTally(ahead, axes, classics));
     this.aims = AI_NAMES.map((aim) => new AimTally(aim, columns, aheads));
   }
 
   /** Returns whether the moment had a truth at any gap length. */
   add(unit: number, moment: Moment, expected: Expectation): boolean {
-    let hasTruth = false;
+    const outcomes: Outcome[] = [];
     for (const [at, ahead] of this.aheads.entries()) {
       const truth = moment.trueCells(ahead);
       if (!truth) continue;
-      hasTruth = true;
       this.gaps[at]!.add(unit, moment, expected.path);
-      const outcome = { ahead, last: moment.cells(), predicted: expected.cells(ahead), truth };
-      for (const tally of this.aims) tally.add(unit, outcome);
+      outcomes.push({ ahead, last: moment.cells(), predicted: expected.cells(ahead), truth });
     }
-    return hasTruth;
+    if (outcomes.length === 0) return false;
+    for (const tally of this.aims) tally.add(unit, outcomes);
+    return true;
   }
 
   figures(seed: number): Record<AiName, AimFigures> {
-    return this.byAim((tally) => tally.figures(seed));
+    return this.byAim((tally) => tally.figures(seed, this.secondsEach));
   }
 
   /** Against a swapped twin that was given the same moments, or that failed. */
@@ -43,7 +47,7 @@ export class SampleTally {
       aims: this.byAim((tally, at): SwapColumns =>
         other
           ? tally.compare(other.aims[at]!, seed)
-          : { twin: tally.figures(seed).ratio, swapped: null, difference: null },
+          : { twin: tally.figures(seed, this.secondsEach).ratio, swapped: null, difference: null },
       ),
     };
   }

@@ -1,6 +1,19 @@
 import { AI_NAMES, type AiName } from '../twin/columns.js';
-import { type Evaluation, type GapFigures, METHODS } from './evaluation.js';
-import { amount, counted, listed, milliseconds, percent, ratio, whole, withInterval } from './wording.js';
+import { type Evaluation, type GapFigures, methodsOf } from './evaluation.js';
+import {
+  amount,
+  capitalised,
+  counted,
+  listed,
+  METHOD_NAMES,
+  methodHeading,
+  milliseconds,
+  percent,
+  ratio,
+  sourcesListed,
+  whole,
+  withInterval,
+} from './wording.js';
 
 // The tables and their captions, which the text and the page share.
 
@@ -17,7 +30,6 @@ export interface Section {
   table: Table;
 }
 
-const METHOD_HEADINGS = ['>Twin', '>Hold', '>Linear', '>Quadratic', '>Damped'];
 const SUBJECTS: Record<AiName, string> = {
   'gse-ai': 'inputs',
   'pe-ai': 'physics other than position',
@@ -43,17 +55,19 @@ export function describeRun({ recording, model }: Evaluation): string {
 }
 
 export function meanSection(evaluation: Evaluation): Section {
-  const { linear, quadratic, damped } = evaluation.tuning;
+  const { linear, quadratic, damped, velocity } = evaluation.tuning;
+  const methods = methodsOf(evaluation.tuning);
   return {
     title: 'Mean position error',
     caption:
       `Distance on ${listed(evaluation.axes)}, at the same moments for every method. ` +
       `Linear takes its velocity over at least ${counted(linear.velocityTicks, 'tick')}, ` +
-      `quadratic over ${quadratic.velocityTicks} and damped over ${damped.velocityTicks}.`,
-    table: byGap(evaluation, [...METHOD_HEADINGS, '>Moments', 'Twin uses'], (gap) => [
-      ...METHODS.map((method) => amount(gap.errors[method].mean)),
+      `quadratic over ${quadratic.velocityTicks} and damped over ${damped.velocityTicks}.` +
+      (velocity ? ` Velocity goes by what the game logs: ${sourcesListed(velocity.sources)}.` : ''),
+    table: byGap(evaluation, [...methods.map(methodHeading), '>Moments', 'Twin uses'], (gap) => [
+      ...methods.map((method) => amount(gap.errors[method]!.mean)),
       whole(gap.moments),
-      gap.method,
+      METHOD_NAMES[gap.method],
     ]),
   };
 }
@@ -71,25 +85,21 @@ export function ratioSection(evaluation: Evaluation): Section {
   return {
     title: 'The twin against the classic methods',
     caption: `A ratio below 1 is in the twin's favour.${describeIntervals(evaluation)}`,
-    table: byGap(
-      evaluation,
-      ['>Ratio to linear', '>Ratio to the best', 'The best', ">Twin's error"],
-      (gap) => [
-        withInterval(gap.ratioToLinear, ratio),
-        withInterval(gap.ratioToBestClassic, ratio),
-        gap.bestClassic,
-        withInterval({ value: gap.errors.twin.mean, interval: gap.errors.twin.interval }, amount),
-      ],
-    ),
+    table: byGap(evaluation, ['>Ratio to the best', 'The best', ">Twin's error"], (gap) => [
+      withInterval(gap.ratioToBestClassic, ratio),
+      METHOD_NAMES[gap.bestClassic],
+      withInterval({ value: gap.errors.twin.mean, interval: gap.errors.twin.interval }, amount),
+    ]),
   };
 }
 
 export function tailSection(evaluation: Evaluation): Section {
+  const methods = methodsOf(evaluation.tuning);
   return {
     title: '95th percentile of the position error',
     caption: 'One error in twenty is larger.',
-    table: byGap(evaluation, METHOD_HEADINGS, ({ errors }) =>
-      METHODS.map((method) => amount(errors[method].p95)),
+    table: byGap(evaluation, methods.map(methodHeading), ({ errors }) =>
+      methods.map((method) => amount(errors[method]!.p95)),
     ),
   };
 }
@@ -127,22 +137,17 @@ export function aimsSection({ aims, aheads, recording, sampledRows }: Evaluation
 }
 
 export function aimSection({ aims }: Evaluation, name: AiName): Section {
-  const { baseline, columns, ratio: overall } = aims[name];
+  const { baseline, columns, ratio: overall, evidence } = aims[name];
   let caption = `${withInterval(overall, ratio)} of the error of ${baseline}, over all gap lengths.`;
   if (columns.length === 0) caption = 'The game has no such column.';
   else if (columns.every(({ moments }) => moments === 0)) caption = 'No row has a truth to compare with.';
   else if (!overall) caption = `There is no ratio, since ${baseline} makes no error.`;
+  else if (!evidence.isEnough) caption += ' That rests on too little play to go by.';
   return {
     title: `${name.toUpperCase()}: ${SUBJECTS[name]}`,
     caption,
     table: {
-      headings: [
-        'Column',
-        '>Twin',
-        `>${baseline[0]!.toUpperCase()}${baseline.slice(1)}`,
-        '>Ratio',
-        'Measure',
-      ],
+      headings: ['Column', '>Twin', `>${capitalised(baseline)}`, '>Ratio', 'Measure'],
       rows: columns.map((column) => {
         const format = column.measure === 'share wrong' ? percent : amount;
         return [

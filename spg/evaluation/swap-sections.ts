@@ -1,8 +1,20 @@
 // What the text and the page say of a twin with other people's AI AIMs.
+import { classicMethods } from '../twin/classic.js';
 import { AI_NAMES } from '../twin/columns.js';
-import { type Estimate, type Evaluation, METHODS, type SwapFigures } from './evaluation.js';
+import { type Estimate, type Evaluation, type Evidence, type SwapFigures } from './evaluation.js';
+import { sureSign } from './evidence.js';
 import type { Section } from './sections.js';
-import { amount, listed, milliseconds, percent, ratio, ticksListed, whole, withInterval } from './wording.js';
+import {
+  amount,
+  listed,
+  methodHeading,
+  milliseconds,
+  percent,
+  ratio,
+  ticksListed,
+  whole,
+  withInterval,
+} from './wording.js';
 
 const signed =
   (format: (value: number) => string) =>
@@ -15,8 +27,9 @@ function newcomers({ implementations }: SwapFigures): string {
   );
 }
 
-export function swapSections({ swap, recording, sampledRows }: Evaluation): Section[] {
+export function swapSections({ swap, recording, sampledRows, tuning }: Evaluation): Section[] {
   if (!swap) return [];
+  const classics = classicMethods(tuning);
   const measured = AI_NAMES.filter((name) => swap.aims[name].twin);
   const sections = [
     {
@@ -30,17 +43,14 @@ export function swapSections({ swap, recording, sampledRows }: Evaluation): Sect
           '>Gap',
           '>Swapped',
           '>Own',
-          '>Hold',
-          '>Linear',
-          '>Quadratic',
-          '>Damped',
+          ...classics.map(methodHeading),
           '>Difference',
           '>In its radius',
         ],
         rows: swap.gaps.map(({ ahead, errors, difference, coverage }) => [
           String(ahead),
           milliseconds(ahead, recording.tickRate),
-          ...(['swapped', ...METHODS] as const).map((method) => amount(errors[method])),
+          ...(['swapped', 'twin', ...classics] as const).map((method) => amount(errors[method] ?? null)),
           withInterval(difference, signed(amount)),
           percent(coverage),
         ]),
@@ -67,13 +77,11 @@ export function swapSections({ swap, recording, sampledRows }: Evaluation): Sect
 }
 
 /** One or two sentences for the verdict. A difference counts if its interval leaves 0 out. */
-export function swapReasons(swap: SwapFigures | undefined): string[] {
+export function swapReasons({ swap, gaps, aims }: Pick<Evaluation, 'swap' | 'gaps' | 'aims'>): string[] {
   if (!swap) return [];
   if (swap.failure !== null) return [`With ${newcomers(swap)} there are no figures: ${swap.failure}`];
-  const signOf = (difference: Estimate | null): number => {
-    const [low, high] = difference?.interval ?? [0, 0];
-    return Number(low > 0) - Number(high < 0);
-  };
+  const signOf = (difference: Estimate | null, evidence: Evidence): number =>
+    difference ? sureSign(difference, 0, evidence) : 0;
   const findings = (
     [
       [-1, 'lower'],
@@ -81,12 +89,15 @@ export function swapReasons(swap: SwapFigures | undefined): string[] {
     ] as const
   ).flatMap(([sign, word]) => {
     const aheads = swap.gaps
-      .filter(({ difference }) => signOf(difference) === sign)
+      .filter(
+        ({ ahead, difference }) =>
+          signOf(difference, gaps.find((gap) => gap.ahead === ahead)!.evidence) === sign,
+      )
       .map(({ ahead }) => ahead);
-    const aims = AI_NAMES.filter((name) => signOf(swap.aims[name].difference) === sign);
+    const names = AI_NAMES.filter((name) => signOf(swap.aims[name].difference, aims[name].evidence) === sign);
     const where = [
       ...(aheads.length > 0 ? [`in position at ${ticksListed(aheads)}`] : []),
-      ...aims.map((name) => `in the other columns of ${name.toUpperCase()}`),
+      ...names.map((name) => `in the other columns of ${name.toUpperCase()}`),
     ];
     return where.length > 0 ? `${word} ${where.join(', and ')}` : [];
   });

@@ -1,10 +1,10 @@
 import { AI_NAMES } from '../twin/columns.js';
-import type { Estimate, Evaluation, Finding, GapFigures, Verdict } from './evaluation.js';
+import type { Evaluation, Evidence, Finding, GapFigures, Verdict } from './evaluation.js';
+import { findingOf, LEAST_PLAY } from './evidence.js';
 import { swapReasons } from './swap-sections.js';
-import { counted, listed, ratio, ticksListed } from './wording.js';
+import { counted, listed, METHOD_NAMES, ratio, ticksListed, whole } from './wording.js';
 
-/** A smaller difference is no reason to run a network, however sure it is. */
-const LEAST_DIFFERENCE = 0.02;
+type Figures = Omit<Evaluation, 'notes' | 'verdict'>;
 
 const HEADLINES: Record<Verdict['outcome'], string> = {
   helps: 'The twin helps.',
@@ -14,71 +14,110 @@ const HEADLINES: Record<Verdict['outcome'], string> = {
   unknown: 'This recording cannot show whether the twin helps.',
 };
 
-/** From the ratio of the twin's error to a baseline's. A difference counts if its interval leaves 1 out. */
-export function findingOf({ value, interval }: Estimate): Finding {
-  const [low, high] = interval ?? [value, value];
-  if (value <= 1 - LEAST_DIFFERENCE && high < 1) return 'better';
-  return value >= 1 + LEAST_DIFFERENCE && low > 1 ? 'worse' : 'level';
-}
-
-function outcomeOf(findings: Finding[]): Verdict['outcome'] {
-  if (findings.length === 0) return 'unknown';
+function outcomeOf(findings: Finding[]): Exclude<Verdict['outcome'], 'unknown'> {
   if (findings.includes('better')) return findings.includes('worse') ? 'mixed' : 'helps';
   return findings.includes('worse') ? 'worse' : 'no-gain';
 }
 
-/** As in "12% to 40% ", or nothing if no ratio could be taken. */
+/** As in "12% to 40% ", or nothing if no ratio could be taken. An error that remains is never 100% below. */
 function differences(gaps: GapFigures[]): string {
   const shares = gaps.flatMap(({ ratioToBestClassic: to }) =>
-    to ? Math.round(Math.abs(1 - to.value) * 100) : [],
+    to
+      ? Math.min(Math.round(Math.abs(1 - to.value) * 100), to.value > 0 && to.value < 1 ? 99 : Infinity)
+      : [],
   );
   if (shares.length < gaps.length) return '';
-  return `${[...new Set([Math.min(...shares), Math.max(...shares)])].join('% to ')}% `;
+  return `${[...new Set([Math.min(...shares), Math.max(...shares)])].map(whole).join('% to ')}% `;
 }
 
 function gapReasons(gaps: GapFigures[]): string[] {
-  return (['better', 'worse', 'level'] as const).flatMap((finding) => {
-    const own = gaps.filter((gap) => gap.finding === finding);
+  const where = (some: GapFigures[]): string =>
+    some.length === gaps.length && some.length > 2
+      ? 'every gap length'
+      : ticksListed(some.map(({ ahead }) => ahead));
+  const reasons = (['better', 'worse', 'level'] as const).flatMap((finding) => {
+    const own = gaps.filter((gap) => gap.evidence.isEnough && gap.finding === finding);
     if (own.length === 0) return [];
-    const where =
-      own.length === gaps.length && own.length > 2
-        ? 'every gap length'
-        : ticksListed(own.map(({ ahead }) => ahead));
     const side = finding === 'better' ? 'below' : 'above';
     const how = finding === 'level' ? 'not clearly different from' : `${differences(own)}${side}`;
-    return `At ${where}, its mean position error is ${how} that of the best classic method.`;
+    const best = [...new Set(own.map(({ bestClassic }) => METHOD_NAMES[bestClassic]))].join(' or ');
+    return `At ${where(own)}, its mean position error is ${how} that of the best classic method (${best}).`;
   });
+  const unjudged = gaps.filter(({ evidence }) => !evidence.isEnough);
+  return [
+    ...reasons,
+    ...(unjudged.length > 0 ? [`At ${where(unjudged)}, there is too little play to tell.`] : []),
+  ];
+}
+
+/** A column whose baseline makes no error has no ratio, so the twin's errors in it would go unmentioned. */
+function spoiltColumns({ aims }: Figures): string[] {
+  return AI_NAMES.flatMap((name) => aims[name].columns)
+    .filter(({ twin, baseline }) => baseline === 0 && twin! > 0)
+    .map(({ name }) => name);
+}
+
+function columnReasons(figures: Figures): string[] {
+  const { aims, axes } = figures;
+  const shares = AI_NAMES.flatMap((name) => {
+    const { ratio: estimate, evidence } = aims[name];
+    return estimate && evidence.isEnough ? `${ratio(estimate.value)} for ${name.toUpperCase()}` : [];
+  });
+  const subject = axes.length > 0 ? 'In the other columns, its' : 'Its';
+  const spoilt = spoiltColumns(figures);
+  return [
+    ...(shares.length > 0 ? [`${subject} error as a share of the baseline's is ${listed(shares)}.`] : []),
+    ...(spoilt.length > 0 ? [`It errs in ${listed(spoilt)}, where the baseline never does.`] : []),
+  ];
+}
+
+function columnFindings(figures: Figures): Finding[] {
+  const findings = AI_NAMES.map((name) => figures.aims[name]).flatMap(({ ratio: estimate, evidence }) =>
+    estimate ? findingOf(estimate, evidence) : [],
+  );
+  return spoiltColumns(figures).length > 0 ? [...findings, 'worse'] : findings;
+}
+
+function tooLittlePlay({ bootstrap: { unit } }: Figures, evidence: Evidence[]): string[] {
+  const { units = 0, seconds = 0, moments = 0 } = evidence.toSorted((a, b) => b.moments - a.moments)[0] ?? {};
+  const needed = `${counted(LEAST_PLAY.units, unit)}, ${LEAST_PLAY.seconds} seconds and ${LEAST_PLAY.moments} moments`;
+  const given =
+    seconds >= LEAST_PLAY.seconds && moments >= LEAST_PLAY.moments
+      ? `enough from only ${counted(units, unit)}`
+      : `${counted(moments, 'moment')} in ${Math.floor(seconds * 10) / 10} s`;
+  return [
+    `A verdict needs ${needed} of play in which something changes, and this has ${given}.`,
+    'Record more, or give shorter gaps with --ahead. "aif recording info" shows whether a position is empty.',
+  ];
 }
 
 /** Positions decide it. The other columns do only in a game that has none. */
-export function verdictOf({
-  gaps,
-  aims,
-  axes,
-  bootstrap,
-  swap,
-}: Pick<Evaluation, 'gaps' | 'aims' | 'axes' | 'bootstrap' | 'swap'>): Verdict {
-  const others = AI_NAMES.flatMap((name) => {
-    const estimate = aims[name].ratio;
-    return estimate ? { estimate, text: `${ratio(estimate.value)} for ${name.toUpperCase()}` } : [];
+export function verdictOf(figures: Figures): Verdict {
+  const { gaps, aims, axes, bootstrap, recording, model, trainedOn } = figures;
+  const verdict = (outcome: Verdict['outcome'], reasons: string[]): Verdict => ({
+    outcome,
+    headline: HEADLINES[outcome],
+    reasons: [...reasons, ...swapReasons(figures)],
   });
-  const outcome = outcomeOf(
-    axes.length > 0 ? gaps.map(({ finding }) => finding) : others.map(({ estimate }) => findingOf(estimate)),
-  );
-  const reasons = gapReasons(gaps);
-  if (others.length > 0) {
-    const subject = axes.length > 0 ? 'In the other columns, its' : 'Its';
-    reasons.push(
-      `${subject} error as a share of the baseline's is ${listed(others.map(({ text }) => text))}.`,
-    );
-  }
-  if (outcome === 'unknown')
-    reasons.push(
-      'Record longer play in which something changes, or give shorter gaps with --ahead. "aif recording info" shows whether a position is empty.',
-    );
-  else if (bootstrap.tooFew)
+  if (trainedOn && trainedOn.rows > 0 && !trainedOn.leftOut)
+    return verdict('unknown', [
+      `The model was trained on ${whole(trainedOn.rows)} of its ${counted(recording.rows, 'row')}, so the figures flatter the twin.`,
+      'The play that training held out is among those, since it chose the weights. Evaluate on other play.',
+    ]);
+  const evidence = (axes.length > 0 ? gaps : Object.values(aims)).map((each) => each.evidence);
+  if (!evidence.some(({ isEnough }) => isEnough)) return verdict('unknown', tooLittlePlay(figures, evidence));
+
+  const reasons = [...gapReasons(gaps), ...columnReasons(figures)];
+  if (bootstrap.tooFew)
     reasons.push(
       `This rests on only ${counted(bootstrap.units, bootstrap.unit)}, and may not hold for others.`,
     );
-  return { outcome, headline: HEADLINES[outcome], reasons: [...reasons, ...swapReasons(swap)] };
+  if (!trainedOn && model.version !== null)
+    reasons.push(
+      'This holds only if the model was not trained on this play. It is too old to tell: train it again.',
+    );
+  return verdict(
+    outcomeOf(axes.length > 0 ? gaps.map(({ finding }) => finding) : columnFindings(figures)),
+    reasons,
+  );
 }

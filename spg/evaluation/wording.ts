@@ -1,9 +1,40 @@
-import type { Estimate } from './evaluation.js';
+import type { Estimate, Method } from './evaluation.js';
+import type { MotionMethod } from '../twin/classic.js';
+import type { VelocitySource } from '../twin/logged-velocity.js';
 
 // How figures read, in the text and on the page alike.
 
 /** Stands for a figure that could not be measured. */
 export const NONE = '-';
+
+export const METHOD_NAMES: Record<Method | MotionMethod, string> = {
+  twin: 'twin',
+  learned: 'learned',
+  hold: 'hold',
+  linear: 'linear',
+  quadratic: 'quadratic',
+  damped: 'damped',
+  velocity: 'velocity',
+  dampedVelocity: 'damped velocity',
+};
+
+export function capitalised(text: string): string {
+  return `${text[0]!.toUpperCase()}${text.slice(1)}`;
+}
+
+/** For a column of numbers. */
+export function methodHeading(method: Method): string {
+  return `>${capitalised(METHOD_NAMES[method])}`;
+}
+
+/** As in "vx for x, and speed with yaw for z". */
+export function sourcesListed(sources: VelocitySource[]): string {
+  return listed(
+    sources.map(
+      ({ axis, column, heading }) => `${column}${heading ? ` with ${heading.column}` : ''} for ${axis}`,
+    ),
+  );
+}
 
 export function whole(value: number): string {
   return Math.round(value).toLocaleString('en-US');
@@ -21,7 +52,9 @@ export function amount(value: number | null): string {
   return value >= 999.5 ? whole(value) : value.toPrecision(3);
 }
 
+/** One that is not zero never reads as 0.00. */
 export function ratio(value: number | null): string {
+  if (value !== null && value > 0 && value < 0.005) return value.toPrecision(1);
   return value === null || value >= 100 ? amount(value) : value.toFixed(2);
 }
 

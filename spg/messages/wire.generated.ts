@@ -112,7 +112,7 @@ export type GMp = {
   surprises: Series[];
 };
 
-/** The twin's answer: every wanted column at each gap of each scene. `methods` says what gave each position: 0 hold, 1 linear, 2 quadratic, 3 damped, 4 learned. Classic methods stood in for the AI AIMs in `unanswered`. */
+/** The twin's answer: every wanted column at each gap of each scene. `methods` says what gave each position: 0 hold, 1 linear, 2 quadratic, 3 damped, 4 learned, 5 velocity, 6 dampedVelocity. Classic methods stood in for the AI AIMs in `unanswered`. */
 export type GSp = {
   id: string;
   players: string[];

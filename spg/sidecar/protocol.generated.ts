@@ -183,7 +183,7 @@ export interface PlayerPrediction {
   /**
    * What gave the position. Null if none of theirs is known.
    */
-  method: 'learned' | 'damped' | 'quadratic' | 'linear' | 'hold' | null;
+  method: 'learned' | 'dampedVelocity' | 'velocity' | 'damped' | 'quadratic' | 'linear' | 'hold' | null;
   /**
    * The true position is within this distance nine times in ten. Null with no model.
    */

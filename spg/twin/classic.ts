@@ -1,38 +1,68 @@
-// Dead reckoning, as `deadReckon` of the netcode library does it, on rows at least `velocityTicks` apart.
-// Linear and quadratic are the textbook's. Damped also knows a teleport when it sees one.
+// Dead reckoning. Linear and quadratic are `deadReckon` of the netcode library, on rows at least `velocityTicks` apart.
+// No method takes a teleport, a death or a silence for motion.
 import type { Scenes } from '../messages/wire.generated.js';
 import { compile, type Program } from './features/compile.js';
-import { constant, isKnown, min, not, type Value, where } from './features/expression.js';
+import { abs, constant, isKnown, max, min, not, type Value, where } from './features/expression.js';
 import { RowWindow } from './features/window.js';
 import type { RowFormat } from './history/row-format.js';
+import { loggedVelocity, type VelocitySource } from './logged-velocity.js';
+import { ticksSinceTeleport } from './teleports.js';
 
-export const CLASSIC_METHODS = ['hold', 'linear', 'quadratic', 'damped'] as const;
-export type ClassicMethod = (typeof CLASSIC_METHODS)[number];
+const POSITION_METHODS = ['hold', 'linear', 'quadratic', 'damped'] as const;
+/** Only a game that logs its velocity has these. */
+const VELOCITY_METHODS = ['velocity', 'dampedVelocity'] as const;
 /** GSp gives a method as its place in this list. */
-export const MOTION_METHODS = [...CLASSIC_METHODS, 'learned'] as const;
+export const MOTION_METHODS = [...POSITION_METHODS, 'learned', ...VELOCITY_METHODS] as const;
 export type MotionMethod = (typeof MOTION_METHODS)[number];
+export type ClassicMethod = Exclude<MotionMethod, 'learned'>;
+
+/** A figure for each classic method that a game has. */
+export type ByClassicMethod<Figure> = Record<(typeof POSITION_METHODS)[number], Figure> &
+  Partial<Record<(typeof VELOCITY_METHODS)[number], Figure>>;
+
+/** A velocity starts at `gain` times the measured one, and halves in `halfLifeTicks`. */
+export interface Damping {
+  gain: number;
+  halfLifeTicks: number;
+}
 
 export interface ClassicTuning {
   linear: { velocityTicks: number };
   quadratic: { velocityTicks: number };
-  /** The velocity starts at `gain` times the measured one, and halves in `halfLifeTicks`. */
-  damped: { velocityTicks: number; gain: number; halfLifeTicks: number };
+  damped: { velocityTicks: number } & Damping;
+  /** The logged velocity, and the damping of its damped form. Null if the game logs none. */
+  velocity: ({ sources: VelocitySource[] } & Damping) | null;
 }
+
+export const UNTUNED_DAMPING: Damping = { gain: 1, halfLifeTicks: 30 };
 
 /** What runs before any training. */
 export const UNTUNED: ClassicTuning = {
   linear: { velocityTicks: 1 },
   quadratic: { velocityTicks: 1 },
-  damped: { velocityTicks: 1, gain: 1, halfLifeTicks: 30 },
+  damped: { velocityTicks: 1, ...UNTUNED_DAMPING },
+  velocity: null,
 };
 
-/** How far a method moves the player of one scene along an axis, in so many ticks. Tuning tries other `damping`. */
+/** The simplest come first. */
+export function classicMethods({ velocity }: ClassicTuning): ClassicMethod[] {
+  return [...POSITION_METHODS, ...(velocity ? VELOCITY_METHODS : [])];
+}
+
+/** The one with the least error. A tie goes to the simpler. */
+export function bestClassic(errors: ByClassicMethod<number>): ClassicMethod {
+  return [...POSITION_METHODS, ...VELOCITY_METHODS].reduce((a, b) =>
+    (errors[b] ?? Infinity) < errors[a]! ? b : a,
+  );
+}
+
+/** How far a method moves the player of one scene along an axis, in so many ticks. Tuning tries other dampings. */
 export type ClassicMove = (
   method: ClassicMethod,
   scene: number,
   axis: number,
   gap: number,
-  damping?: ClassicTuning['damped'],
+  dampings?: Pick<ClassicTuning, 'damped' | 'velocity'>,
 ) => number;
 
 /** How far a velocity of 1 carries in so many ticks, if it halves in `halfLifeTicks`. */
@@ -52,27 +82,49 @@ function lifetime({ columns, layout }: RowFormat, own: RowWindow): Value {
   return own.age(own.find(0, hasChanged).sub(1)).orElse(Infinity);
 }
 
-type Term = 'stale' | ClassicMethod | 'acceleration';
+/** The newest row that is `ticks` before `from`, or else the oldest within `reach` with no long gap after it. */
+function earlierRow(
+  { timing }: RowFormat,
+  own: RowWindow,
+  column: number,
+  from: Value,
+  ticks: number,
+  reach: Value,
+): Value {
+  return own.find(from, (row) => {
+    const before = own.age(own.givenRow(column, row.add(1)));
+    const goesOn = before
+      .sub(own.age(row))
+      .less(timing.maxGap + 1)
+      .and(not(before.greater(reach)));
+    const isTooNear = own.age(row).sub(own.age(from)).less(ticks);
+    return isKnown(own.cell(column, row)).and(not(isTooNear.and(goesOn)));
+  });
+}
 
+/** The ticks since the present motion began, as far back as any method looks. */
+function motionAge(format: RowFormat, { linear, quadratic, damped }: ClassicTuning, own: RowWindow): Value {
+  const life = lifetime(format, own);
+  const longest = Math.max(linear.velocityTicks, quadratic.velocityTicks, damped.velocityTicks);
+  const oldestRows = format.axes.map((column) => {
+    const previous = earlierRow(format, own, column, own.givenRow(column), longest, life);
+    return earlierRow(format, own, column, previous, quadratic.velocityTicks, life).orElse(0);
+  });
+  return min(life, ticksSinceTeleport(format, own, oldestRows.reduce(max)));
+}
+
+const TERMS = ['stale', 'linear', 'quadratic', 'acceleration', 'damped', 'logged'] as const;
+type Term = (typeof TERMS)[number];
+
+/** Along one axis. `logged` is NaN where the game gives no velocity that can be used. */
 function termsOf(
   format: RowFormat,
   tuning: ClassicTuning,
   own: RowWindow,
-  life: Value,
+  reach: Value,
   column: number,
 ): Record<Term, Value> {
-  const { maxGap } = format.timing;
-  /** The newest row that is `ticks` before `from`, or else the oldest within `reach` with no long gap after it. */
-  const earlier = (from: Value, ticks: number, reach: Value): Value =>
-    own.find(from, (row) => {
-      const before = own.age(own.givenRow(column, row.add(1)));
-      const goesOn = before
-        .sub(own.age(row))
-        .less(maxGap + 1)
-        .and(not(before.greater(reach)));
-      const isTooNear = own.age(row).sub(own.age(from)).less(ticks);
-      return isKnown(own.cell(column, row)).and(not(isTooNear.and(goesOn)));
-    });
+  const earlier = (from: Value, ticks: number): Value => earlierRow(format, own, column, from, ticks, reach);
   const slope = (from: Value, to: Value): Value =>
     own
       .cell(column, to)
@@ -80,17 +132,27 @@ function termsOf(
       .div(own.age(from).sub(own.age(to)));
   const latest = own.givenRow(column);
   const stale = own.age(latest).orElse(0);
-  const unlessStale = (value: Value): Value => where(stale.greater(maxGap), 0, value.orElse(0));
-  const previous = earlier(latest, tuning.quadratic.velocityTicks, life);
-  const velocityBefore = slope(earlier(previous, tuning.quadratic.velocityTicks, life), previous);
+  const isStale = stale.greater(format.timing.maxGap);
+  const unlessStale = (value: Value): Value => where(isStale, 0, value.orElse(0));
+  const previous = earlier(latest, tuning.quadratic.velocityTicks);
+  const velocityBefore = slope(earlier(previous, tuning.quadratic.velocityTicks), previous);
+
+  const source = tuning.velocity?.sources.find(({ axis }) => axis === format.columns[column]!.name);
+  const logged = source ? loggedVelocity(format, own, source) : constant(NaN);
+  // At a teleport, a logger that takes its velocity from the positions logs the jump.
+  const isMotion = reach.greater(stale).and(abs(logged).less(format.outline.teleportSpeed ?? Infinity));
   return {
     stale,
-    hold: constant(0),
-    linear: unlessStale(slope(earlier(latest, tuning.linear.velocityTicks, life), latest)),
+    linear: unlessStale(slope(earlier(latest, tuning.linear.velocityTicks), latest)),
     quadratic: unlessStale(slope(previous, latest)),
     acceleration: unlessStale(slope(previous, latest).sub(velocityBefore).div(own.age(previous).sub(stale))),
-    damped: unlessStale(slope(earlier(latest, tuning.damped.velocityTicks, min(life, own.run)), latest)),
+    damped: unlessStale(slope(earlier(latest, tuning.damped.velocityTicks), latest)),
+    logged: where(isMotion.and(not(isStale)), logged, NaN),
   };
+}
+
+function dampedMove(velocity: number, ticks: number, { gain, halfLifeTicks }: Damping): number {
+  return velocity * gain * fadingReach(ticks, halfLifeTicks);
 }
 
 export class DeadReckoning {
@@ -101,22 +163,35 @@ export class DeadReckoning {
     private readonly tuning: ClassicTuning,
   ) {
     const own = new RowWindow(format, 'own');
-    const life = lifetime(format, own);
-    const axes = format.axes.map((column) => termsOf(format, tuning, own, life, column));
-    const terms = (['stale', 'acceleration', ...CLASSIC_METHODS] as const).map((term) => [
-      term,
-      axes.map((axis) => axis[term]),
-    ]);
+    const reach = format.axes.length > 0 ? motionAge(format, tuning, own) : constant(0);
+    const axes = format.axes.map((column) => termsOf(format, tuning, own, reach, column));
+    const terms = TERMS.map((term) => [term, axes.map((axis) => axis[term])]);
     this.program = compile(format, Object.fromEntries(terms) as Record<Term, Value[]>);
   }
 
-  of(scenes: Scenes): ClassicMove {
+  /** `scales` multiply each scene's logged velocity, where no training has measured its scale. */
+  of(scenes: Scenes, scales?: number[]): ClassicMove {
     const terms = this.program(scenes);
-    return (method, scene, axis, gap, { gain, halfLifeTicks } = this.tuning.damped) => {
+    return (method, scene, axis, gap, dampings = this.tuning) => {
       const at = scene * this.format.axes.length + axis;
-      const [velocity, ticks] = [terms[method][at]!, gap + terms.stale[at]!];
-      if (method === 'damped') return velocity * gain * fadingReach(ticks, halfLifeTicks);
-      return (velocity + (method === 'quadratic' ? (terms.acceleration[at]! * ticks) / 2 : 0)) * ticks;
+      const ticks = gap + terms.stale[at]!;
+      const logged = terms.logged[at]! * (scales?.[scene] ?? 1);
+      switch (method) {
+        case 'hold':
+          return 0;
+        case 'linear':
+          return terms.linear[at]! * ticks;
+        case 'quadratic':
+          return (terms.quadratic[at]! + (terms.acceleration[at]! * ticks) / 2) * ticks;
+        case 'damped':
+          return dampedMove(terms.damped[at]!, ticks, dampings.damped);
+        case 'velocity':
+          return (Number.isNaN(logged) ? terms.linear[at]! : logged) * ticks;
+        case 'dampedVelocity':
+          return Number.isNaN(logged)
+            ? dampedMove(terms.damped[at]!, ticks, dampings.damped)
+            : dampedMove(logged, ticks, dampings.velocity!);
+      }
     };
   }
 }

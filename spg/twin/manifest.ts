@@ -1,14 +1,15 @@
 import type { Layout } from '../game/layout.generated.js';
-import type { ClassicTuning, MotionMethod } from './classic.js';
+import type { ByClassicMethod, ClassicTuning, MotionMethod } from './classic.js';
 import type { ColumnScale } from './column-head.js';
 import type { AiName } from './columns.js';
 import type { FeatureSet } from './features/features.js';
+import type { Fingerprints } from './fingerprints.js';
 import type { Outline } from './history/row-format.js';
 import type { NetworkShape } from './network-shape.js';
 
 export const MANIFEST_FILE = 'twin.json';
 /** Raise it when features, outputs or files change, and add a migration. */
-export const MANIFEST_VERSION = 2;
+export const MANIFEST_VERSION = 3;
 
 /** PE-AI's positions, GSE-AI's analogue inputs, and each AI AIM's other columns. */
 export type NetworkName = 'motion' | 'drift' | AiName;
@@ -17,7 +18,7 @@ export type NetworkName = 'motion' | 'drift' | AiName;
 export interface GapFigures {
   from: number;
   ahead: number;
-  errors: Record<MotionMethod, number>;
+  errors: ByClassicMethod<number> & { learned: number };
   /** The one with the least error. */
   method: MotionMethod;
   /** What the network's radius is multiplied by, so that it holds the truth nine times in ten. */
@@ -76,6 +77,8 @@ export interface Manifest {
   drift: DriftPart | null;
   /** One for each AI AIM that has other columns than positions to predict. */
   columns: ColumnPart[];
+  /** Of the play that it was trained and validated on. Null if the release that trained it kept none. */
+  fingerprints: Fingerprints | null;
 }
 
 /** The file of a network's weights, as little-endian floats. */

@@ -5,6 +5,7 @@ import type { BackendChoice } from './backend.js';
 import type { AiName } from './columns.js';
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, type NetworkName, weightsFile } from './manifest.js';
 import { findVersion1 } from './migrations/version-1.js';
+import { fromVersion2 } from './migrations/version-2.js';
 import { checkFit, hasPart, readFloats, readModelPart } from './model-part.js';
 import type { Predictors } from './predictor.js';
 
@@ -12,7 +13,7 @@ export interface TwinModel {
   version: string;
   layout: Layout;
   /** What training measured, which the classic methods and the scenes go by. */
-  measured?: Pick<Manifest, 'outline' | 'windowRows' | 'tuning' | 'motion'>;
+  measured?: Pick<Manifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'fingerprints'>;
   load(
     names: readonly AiName[],
     backend: BackendChoice,
@@ -65,7 +66,8 @@ async function findModel(folder: Resource, stored: StoredModel, options: ModelOp
     throw new InputError(
       `${folder.name}: the model holds no twin, since its game declares nothing to predict. It serves "aif audit" alone.`,
     );
-  const manifest = await readModelPart<Manifest>(stored, MANIFEST_FILE, 'aif-twin', MANIFEST_VERSION);
+  const read = await readModelPart<Manifest>(stored, MANIFEST_FILE, 'aif-twin', MANIFEST_VERSION);
+  const manifest = read.version === 2 ? fromVersion2(read) : read;
   return modelOf(stored.hash, { manifest, read: (network) => readFloats(stored, weightsFile(network)) });
 }
 

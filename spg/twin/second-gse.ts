@@ -3,15 +3,17 @@
 import { standInInput } from '../game/layout.js';
 import type { GMp, GSp, Scenes, Series } from '../messages/wire.generated.js';
 import {
-  CLASSIC_METHODS,
+  bestClassic,
   type ClassicMethod,
   type ClassicMove,
   DeadReckoning,
   MOTION_METHODS,
   UNTUNED,
+  UNTUNED_DAMPING,
 } from './classic.js';
 import { AI_NAMES, type AiName, type ColumnSpec } from './columns.js';
 import { RowFormat } from './history/row-format.js';
+import { confirmedScale, namedSources, type VelocitySource } from './logged-velocity.js';
 import { figuresAt } from './manifest.js';
 import type { TwinModel } from './model.js';
 import { CategoryTable, findSeries, gapCount } from './scenes.js';
@@ -52,19 +54,28 @@ export function completeColumn(scenes: Scenes, { name, kind, input }: ColumnSpec
   return { name, values, categories: table.texts };
 }
 
+/** The dead reckoning of one message's scenes. */
+interface Fallback {
+  methodAt(scene: number, gap: number): ClassicMethod;
+  move: ClassicMove;
+}
+
 export class SecondGse {
   readonly format: RowFormat;
   private readonly reckoning: DeadReckoning;
   /** For each span of gap lengths, the dead reckoning that did best in the game. */
   private readonly fallbacks: { ahead: number; method: ClassicMethod }[];
+  /** With no model, the columns that are named as velocities. */
+  private readonly named: VelocitySource[];
 
   constructor({ layout, measured }: Pick<TwinModel, 'layout' | 'measured'>) {
     this.format = new RowFormat(layout, measured?.outline);
-    this.reckoning = new DeadReckoning(this.format, measured?.tuning ?? UNTUNED);
+    this.named = measured ? [] : namedSources(this.format);
+    const untuned = { ...UNTUNED, velocity: { sources: this.named, ...UNTUNED_DAMPING } };
+    this.reckoning = new DeadReckoning(this.format, measured?.tuning ?? untuned);
     this.fallbacks = measured?.motion?.gaps.map(({ ahead, errors, method }) => ({
       ahead,
-      method:
-        method === 'learned' ? CLASSIC_METHODS.reduce((a, b) => (errors[b] < errors[a] ? b : a)) : method,
+      method: method === 'learned' ? bestClassic(errors) : method,
     })) ?? [{ ahead: Infinity, method: 'linear' }];
   }
 
@@ -96,6 +107,17 @@ export class SecondGse {
     };
   }
 
+  private classicOf(scenes: Scenes): Fallback {
+    const { format, named, reckoning, fallbacks } = this;
+    if (named.length === 0)
+      return { methodAt: (_, gap) => figuresAt(fallbacks, gap).method, move: reckoning.of(scenes) };
+    const scales = scenes.players.map((_, scene) => confirmedScale(format, scenes, scene, named));
+    return {
+      methodAt: (scene) => (Number.isNaN(scales[scene]) ? 'linear' : 'velocity'),
+      move: reckoning.of(scenes, scales),
+    };
+  }
+
   private completeMotion(scenes: Scenes, answer?: GMp): Pick<GSp, 'radii' | 'methods'> & { moves: Series[] } {
     const { axes, columns } = this.format;
     const { gaps } = scenes;
@@ -108,15 +130,15 @@ export class SecondGse {
     const methods = new Uint8Array(gaps.length).fill(LEARNED);
     const radii = new Float32Array(gaps.length);
     const gapsEach = gapCount(scenes);
-    let reckon: ClassicMove | undefined;
+    let classic: Fallback | undefined;
     gaps.forEach((gap, at) => {
       const radius = answer?.radii[at] ?? NaN;
       radii[at] = radius >= 0 && radius < Infinity ? radius : NaN;
       if (moves.every(({ values }) => Number.isFinite(values[at]))) return;
-      const { method } = figuresAt(this.fallbacks, gap);
-      reckon ??= this.reckoning.of(scenes);
-      for (const [axis, { values }] of moves.entries())
-        values[at] = reckon(method, Math.floor(at / gapsEach), axis, gap);
+      const scene = Math.floor(at / gapsEach);
+      classic ??= this.classicOf(scenes);
+      const method = classic.methodAt(scene, gap);
+      for (const [axis, { values }] of moves.entries()) values[at] = classic.move(method, scene, axis, gap);
       methods[at] = MOTION_METHODS.indexOf(method);
     });
     return { moves, radii, methods };

@@ -5,6 +5,7 @@ import type { GSp, Scenes } from '../messages/wire.generated.js';
 import type { BackendChoice } from './backend.js';
 import { type ClassicTuning, UNTUNED } from './classic.js';
 import { AI_NAMES } from './columns.js';
+import type { Fingerprints } from './fingerprints.js';
 import { RowFormat } from './history/row-format.js';
 import type { Spot } from './history/track.js';
 import { openTwinModel, type TwinModel } from './model.js';
@@ -25,12 +26,14 @@ export class SceneWriter {
   readonly version: string | undefined;
   readonly tuning: ClassicTuning;
   readonly windowRows: number;
+  readonly fingerprints: Fingerprints | null;
 
   constructor({ layout, measured, version }: Pick<TwinModel, 'layout' | 'measured'> & { version?: string }) {
     this.format = new RowFormat(layout, measured?.outline);
     this.version = version;
     this.tuning = measured?.tuning ?? UNTUNED;
     this.windowRows = measured?.windowRows ?? WINDOW_ROWS;
+    this.fingerprints = measured?.fingerprints ?? null;
   }
 
   /** Cuts a list into parts that each fit one message. */

@@ -61,16 +61,25 @@ describe("a prediction's cells", () => {
     );
   });
 
-  test('hold the same float32 in at most nine digits', () => {
-    const values = [0.1, -0, 12, 1000.00006, NaN, undefined];
-    expect(values.map(numberCell)).toEqual(['0.1', '0', '12', '1000.00006', '', '']);
+  test('are as exact far from zero as near it, with no digits of noise', () => {
+    const values = [0.1 + 0.2, -0, 12, Math.fround(0.3), 3e7 + 9.751, 2 ** 53 - 1, 1.5e-9, NaN, undefined];
+    expect(values.map(numberCell).join()).toBe('0.3,0,12,0.3,30000009.751,9007199254740991,1.5e-9,,');
+    fc.assert(
+      fc.property(fc.integer({ min: -4e7, max: 4e7 }), fc.nat(999_999), (whole, part) => {
+        const value = whole + part / 999_983;
+        expect(Math.abs(Number(numberCell(value)) - value)).toBeLessThan(6e-8);
+        expect(numberCell(value).length).toBeLessThanOrEqual(18);
+      }),
+      SEEDED,
+    );
+  });
+
+  test('read back as the same float32', () => {
     fc.assert(
       fc.property(fc.float({ noNaN: true, noDefaultInfinity: true }), (value) => {
-        const text = numberCell(value);
-        const digits = text.replace(/e.*|\D/g, '').replace(/^0+|0+$/g, '');
-        return Math.fround(Number(text)) === value && digits.length <= 9;
+        expect(Math.fround(Number(numberCell(value)))).toBe(value + 0);
       }),
-      { ...SEEDED, numRuns: 2000 },
+      { ...SEEDED, numRuns: 500 },
     );
   });
 

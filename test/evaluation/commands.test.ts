@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { packagePath } from '../../aif/paths.js';
+import { openModel, openResource, saveModel } from '../../aif/sdk/tools.js';
 import { folderWith } from '../support/files.js';
 import { driveGame, hopGame } from '../support/made-games.js';
 import { aif, startAif } from '../support/processes.js';
@@ -19,11 +20,11 @@ async function predicted(folder, ...flags) {
   return stdout.trimEnd().split('\n');
 }
 
+const source = driveGame().write(folderWith());
 let whole;
 beforeAll(async () => {
-  const source = driveGame().write(folderWith());
   const trained = await aif(['train', source, '--model', model, '--minutes', '60', '--samples', '30000']);
-  expect(trained).toMatchObject({ status: 0 });
+  expect(trained).toMatchObject({ status: 0, stdout: expect.stringMatching(/also chose the weights/) });
   whole = await predicted(recording, ...EVERYTHING);
 });
 
@@ -126,10 +127,40 @@ describe('aif evaluate', () => {
     const { status, stdout } = await aif(['evaluate', recording, '--model', model, '--ahead', '6,12']);
     expect(status).toBe(0);
     expect(stdout).toMatch(
-      /Ticks +Gap +Twin +Hold +Linear +Quadratic +Damped +Moments +Twin uses\n +6 +200 ms/,
+      /Ticks +Gap +Twin +Hold +Linear +Quadratic +Damped +Velocity +Damped velocity +Moments +Twin uses\n +6 +200 ms/,
     );
     expect(stdout).toMatch(/intervals over 6 seats/);
     expect(stdout.split('\n\n').at(-1)).toMatch(/^The twin helps\.\n/);
+  });
+
+  test('sees no gain in the play that the model was trained on', async () => {
+    const { stdout } = await aif(['evaluate', source, '--model', model, '--ahead', '6', '--json']);
+    const { recording, trainedOn, verdict } = JSON.parse(stdout);
+    expect(trainedOn).toEqual({ rows: recording.rows, leftOut: false });
+    expect(verdict.outcome).toBe('unknown');
+  });
+
+  test('finds the logged velocity for a model of version 2, and says that it cannot know its play', async () => {
+    const stored = await openModel(await openResource(model));
+    const names = readdirSync(join(model, stored.hash));
+    const files = Object.fromEntries(
+      names.map((name) => [name, readFileSync(join(model, stored.hash, name))]),
+    );
+    const added = ['fingerprints', 'velocity', 'dampedVelocity'];
+    const manifest = JSON.parse(files['twin.json'], (key, value) =>
+      added.includes(key) ? undefined : value,
+    );
+    for (const gap of manifest.motion.gaps) gap.method = 'learned';
+    const old = join(folderWith(), 'old');
+    await saveModel(old, { ...files, 'twin.json': JSON.stringify({ ...manifest, version: 2 }) });
+    const { stdout } = await aif(['evaluate', recording, '--model', old, '--ahead', '6', '--json']);
+    const { tuning, trainedOn, verdict } = JSON.parse(stdout);
+    expect(tuning.velocity.sources).toMatchObject([
+      { axis: 'x', column: 'speed', scale: 1 },
+      { axis: 'z', column: 'speed', scale: 1 },
+    ]);
+    expect(trainedOn).toBeNull();
+    expect(verdict.reasons.at(-1)).toMatch(/only if the model was not trained on this play/);
   });
 
   test.each([
@@ -164,7 +195,10 @@ test('the library predicts and evaluates, and loads TensorFlow.js only then', as
     console.log(JSON.stringify({ isLoadedEarly, isLoaded: '_tfGlobals' in globalThis, first, gaps }));`;
   const args = ['--input-type=module', '--eval', program, recording, model];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: packagePath() });
-  const position = whole[1].split(',').slice(4, 7).map(Math.fround);
+  const position = whole[1]
+    .split(',')
+    .slice(4, 7)
+    .map((cell) => expect.closeTo(Number(cell), 6));
   expect(JSON.parse(stdout)).toMatchObject({
     isLoadedEarly: false,
     isLoaded: true,

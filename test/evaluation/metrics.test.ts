@@ -5,7 +5,6 @@ import { Quantiles } from '../../spg/evaluation/quantiles.js';
 import { renderPage } from '../../spg/evaluation/report/page.js';
 import { renderText } from '../../spg/evaluation/text.js';
 import { guessUnit } from '../../spg/evaluation/units.js';
-import { findingOf } from '../../spg/evaluation/verdict.js';
 import { SEEDED } from '../support/files.js';
 import { evaluated, offBy, PLANE, recordingOf, track } from './support.js';
 
@@ -55,7 +54,7 @@ describe('position errors', () => {
     const { gaps, axes } = await evaluated(speedingUp(), { ahead: [1], axes: ['y'] }, twin);
     expect(axes).toEqual(['y']);
     expect(gaps[0]).toMatchObject({ errors: { twin: { mean: 4 } }, radius: { coverage: { value: 0 } } });
-    expect(gaps[0]).toMatchObject({ ratioToLinear: null, finding: 'worse' });
+    expect(gaps[0]).toMatchObject({ ratioToLinear: null });
     await expect(evaluated(speedingUp(), { axes: ['w'] })).rejects.toThrow(
       /--axes: .* no position column "w"/,
     );
@@ -229,37 +228,6 @@ test('example paths are at fixed percentiles among moving players, on the two ax
   ]);
 });
 
-describe('the verdict', () => {
-  test('needs a difference that is sure, and of 2% at least', () => {
-    expect(findingOf({ value: 0.9, interval: [0.8, 0.99] })).toBe('better');
-    expect(findingOf({ value: 0.9, interval: [0.8, 1.01] })).toBe('level');
-    expect(findingOf({ value: 0.99, interval: [0.985, 0.995] })).toBe('level');
-    expect(findingOf({ value: 1.1, interval: [1.01, 1.2] })).toBe('worse');
-  });
-
-  test.each([
-    ['helps', () => [1.75, 0], /At 2 ticks, its mean position error is 50% below/],
-    ['worse', () => [7, 0], /At 2 ticks, its mean position error is 100% above/],
-    ['no-gain', () => [3.5, 0], /not clearly different/],
-  ])('is "%s", and ends the text', async (outcome, offset, reason) => {
-    const evaluation = await evaluated(speedingUp(), { ahead: [2] }, offBy(offset));
-    expect(evaluation.verdict.outcome).toBe(outcome);
-    const last = renderText(evaluation).split('\n\n').at(-1);
-    expect(last.startsWith(evaluation.verdict.headline)).toBe(true);
-    expect(last).toMatch(reason);
-    expect(last).toMatch(/only 1 player/);
-  });
-
-  test('is "mixed" when gap lengths disagree', async () => {
-    const { verdict } = await evaluated(
-      speedingUp(),
-      { ahead: [1, 2] },
-      offBy(() => [2, 0]),
-    );
-    expect(verdict.outcome).toBe('mixed');
-  });
-});
-
 test.each([
   [
     'no positions',
@@ -274,7 +242,7 @@ test.each([
   ['a single row', {}, 1, () => [0, 0], /No row has a true position 1 and 5 ticks later/],
   ['one axis and one gap', { state: { x: PLANE.x } }, 4, (tick) => [tick * tick], /Distance on x,/],
   ['too few rows for one gap', {}, 3, (tick) => [tick, 0], /No row has a true position 5 ticks later/],
-  ['nobody moving', {}, 20, () => [0.1, 0.2], /no clear gain/],
+  ['nobody moving', {}, 20, () => [0.1, 0.2], /cannot show whether/],
   ['empty cells alone', {}, 20, () => [undefined, undefined], /cannot show whether/],
 ])('a recording with %s gives clear output and no NaN', async (_, layout, length, cellsAt, said) => {
   const evaluation = await evaluated(recordingOf(layout, track('m', 'a', length, cellsAt)), {

@@ -22,10 +22,10 @@ describeWithBrowser('the report, in a browser', () => {
       y: { kind: 'position' },
       [NAMES.column]: { kind: 'number', engine: 'rules' },
     };
-    const rows = [1, 2].flatMap((n) =>
-      track(NAMES.match, NAMES.player + n, 60, (tick) => [Math.sin(tick / 4) * n, tick / 5, tick]),
+    const rows = [1, 2, 3].flatMap((n) =>
+      track(NAMES.match, NAMES.player + n, 120, (tick) => [Math.sin(tick / 4) * n, tick / 5, tick]),
     );
-    const twin = offBy(({ tick }, ahead) => [(tick * ahead) / 2000, 0], 0.08);
+    const twin = offBy(({ tick }, ahead) => [(tick * ahead) / 8000, 0], 0.08);
     const evaluation = await evaluated(
       recordingOf({ name: NAMES.game, state }, rows),
       { model: NAMES.model, ahead: [1, 3, 6] },

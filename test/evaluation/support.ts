@@ -31,18 +31,17 @@ export function offBy(offset, radius = 1) {
 }
 
 /** A twin with no model, in whose answers `guess` replaces columns by name, and positions by their axis. */
-function guessing(layout, guess) {
-  const twin = new InlineTwin({ layout });
+function guessing(layout, guess, measured) {
+  const twin = new InlineTwin({ layout, measured, version: measured && 'made' });
   const [write, classic, spotsByWindow] = [twin.scenes.bind(twin), twin.predict, new WeakMap()];
+  const examiner = new Examiner(twin, twin.tuning);
   twin.scenes = (spots, question) => {
     const scenes = write(spots, question);
     return spotsByWindow.set(scenes.own, spots) && scenes;
   };
   twin.predict = (scenes) => {
     const answer = classic(scenes);
-    const moments = guess
-      ? new Examiner(twin, twin.tuning).moments(spotsByWindow.get(scenes.own), scenes)
-      : [];
+    const moments = guess ? examiner.moments(spotsByWindow.get(scenes.own), scenes) : [];
     const gapsEach = scenes.gaps.length / moments.length;
     for (let at = 0; at < scenes.gaps.length && guess; at++) {
       const scene = Math.floor(at / gapsEach);
@@ -64,12 +63,12 @@ function guessing(layout, guess) {
   return twin;
 }
 
-/** Evaluates a twin that answers as `guess` says. */
-export async function evaluated(folder, options = {}, guess = undefined) {
+/** Evaluates a twin that answers as `guess` says. `measured` is what its model would hold. */
+export async function evaluated(folder, options = {}, guess = undefined, measured = undefined) {
   const recording = await openRecording(folder);
   try {
     return await evaluateOpenTwin(
-      { recording, twin: guessing(recording.layout, guess) },
+      { recording, twin: guessing(recording.layout, guess, measured) },
       { model: 'model', ...options },
     );
   } finally {

@@ -136,6 +136,6 @@ describe('a match with the model', () => {
       /trained for "arena", and does not fit "pong": input moveX .* against input paddle/,
     );
     const manifest = JSON.parse(readFileSync(join(trained.model, trained.version, 'twin.json'), 'utf8'));
-    expect(manifest).toMatchObject({ version: 2, layout, training: { seed: 1, backend: 'wasm' } });
+    expect(manifest).toMatchObject({ version: 3, layout, training: { seed: 1, backend: 'wasm' } });
   });
 });

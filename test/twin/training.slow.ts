@@ -41,7 +41,7 @@ function recordingOf(state, play) {
 test('a side view is learned by all four AIMs, and its radius holds on new players', async () => {
   const trained = await train(hopGame({ matches: 16 }).write(folderWith()), '--samples', '100000');
   expect(manifestOf(trained)).toMatchObject({
-    version: 2,
+    version: 3,
     layout: { name: 'hop' },
     training: {
       dataHash: expect.stringMatching(/^[0-9a-f]{64}$/),

@@ -1,10 +1,13 @@
 import * as Plot from '@observablehq/plot';
+import type { ClassicMethod } from '../../twin/classic.js';
 import {
   type Estimate,
   type Evaluation,
   type ExampleGap,
+  type Examples,
   type GapFigures,
-  METHODS,
+  type Method,
+  methodsOf,
   type PathPoint,
 } from '../evaluation.js';
 import { type Markup, markup } from './html.js';
@@ -18,6 +21,8 @@ const SERIES = {
   linear: { label: 'Linear', dashes: '6 4', width: 1.6 },
   quadratic: { label: 'Quadratic', dashes: '9 4 0.1 4', width: 1.6 },
   damped: { label: 'Damped', dashes: '2 3.5', width: 1.6 },
+  velocity: { label: 'Velocity', dashes: '12 4', width: 1.6 },
+  dampedVelocity: { label: 'Damped velocity', dashes: '5 3 0.1 3 0.1 3', width: 1.6 },
   past: { label: 'Past', dashes: '0.1 4', width: 2 },
   truth: { label: 'Truth', dashes: 'none', width: 1.2 },
 };
@@ -87,7 +92,7 @@ function rowChart({ title, series, scale, guides = [] }: Chart, gaps: GapFigures
   return markup`<figure>${draw(title, {
     width: WIDTH,
     height: 48 + 28 * series.length,
-    marginLeft: 92,
+    marginLeft: 100,
     marginRight: 16,
     marginTop: 4,
     marginBottom: 38,
@@ -127,31 +132,32 @@ function byGap(chart: Chart, gaps: GapFigures[]): Markup {
 /** The scale fits the twin and the better baselines. A line that is far worse leaves the chart. */
 function errorChart(
   title: string,
-  gaps: GapFigures[],
+  { gaps, tuning }: Evaluation,
   of: (errors: GapFigures['errors']['twin']) => Estimate,
 ): Markup {
-  const top = (method: (typeof METHODS)[number]): number =>
-    Math.max(...gaps.map(({ errors }) => of(errors[method]).interval?.[1] ?? of(errors[method]).value));
+  const methods = methodsOf(tuning);
+  const top = (method: Method): number =>
+    Math.max(...gaps.map(({ errors }) => of(errors[method]!).interval?.[1] ?? of(errors[method]!).value));
   const room = gaps.length > 1 ? 1.15 * Math.max(top('twin'), top('linear')) : Infinity;
-  const highest = Math.min(room, Math.max(...METHODS.map(top)));
-  const series = METHODS.map((method): Series => ({ style: method, at: ({ errors }) => of(errors[method]) }));
+  const highest = Math.min(room, Math.max(...methods.map(top)));
+  const series = methods.map((method): Series => ({
+    style: method,
+    at: ({ errors }) => of(errors[method]!),
+  }));
   return byGap({ title, series, scale: { domain: [0, highest * 1.04 || 1] } }, gaps);
 }
 
-export function meanChart({ gaps }: Evaluation): Markup {
-  return errorChart('Mean error', gaps, ({ mean, interval }) => ({ value: mean, interval }));
+export function meanChart(evaluation: Evaluation): Markup {
+  return errorChart('Mean error', evaluation, ({ mean, interval }) => ({ value: mean, interval }));
 }
 
-export function tailChart({ gaps }: Evaluation): Markup {
-  return errorChart('95th percentile', gaps, ({ p95 }) => ({ value: p95, interval: null }));
+export function tailChart(evaluation: Evaluation): Markup {
+  return errorChart('95th percentile', evaluation, ({ p95 }) => ({ value: p95, interval: null }));
 }
 
 export function ratioChart({ gaps }: Evaluation): Markup {
-  const series: Series[] = [
-    { style: 'twin', label: 'To the best', at: (gap) => gap.ratioToBestClassic },
-    { style: 'linear', label: 'To linear', at: (gap) => gap.ratioToLinear },
-  ];
-  const highest = Math.max(1, ...series.flatMap(({ at }) => gaps.map((gap) => at(gap)?.value ?? 0)));
+  const series: Series[] = [{ style: 'twin', label: 'To the best', at: (gap) => gap.ratioToBestClassic }];
+  const highest = Math.max(1, ...gaps.map((gap) => gap.ratioToBestClassic?.value ?? 0));
   return byGap(
     { title: "Ratio of the twin's error", series, scale: { domain: [0, highest * 1.15] }, guides: [1] },
     gaps,
@@ -179,23 +185,27 @@ export function radiusChart({ gaps }: Evaluation): Markup {
 
 export const RING_KEY = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><circle cx="26" cy="7" r="6" fill="var(--twin)" fill-opacity="0.12" stroke="var(--twin)" stroke-opacity="0.6"/></svg>90% radius</li>`;
 
-export function pathKey(): Markup {
+export function pathKey(classic: ClassicMethod): Markup {
   return markup`<ul class="key">${[
     key('past'),
     key('truth', 'Truth', markup`<path d="M26 3l8 8m0-8l-8 8" stroke="currentColor" stroke-width="2"/>`),
     key('twin', 'Twin', markup`<circle cx="30" cy="7" r="4" fill="currentColor"/>`),
-    key('linear', 'Linear', markup`<path d="M26 3h8v8h-8z" fill="currentColor"/>`),
+    key(
+      classic,
+      `${SERIES[classic].label}, the best classic method`,
+      markup`<path d="M26 3h8v8h-8z" fill="currentColor"/>`,
+    ),
     RING_KEY,
   ]}</ul>`;
 }
 
-export function pathChart(example: ExampleGap, axes: string[]): Markup {
+export function pathChart(example: ExampleGap, { axes, bestClassic }: Examples): Markup {
   const isPlane = axes.length === 2;
   const flat = (points: PathPoint[]): Point[] =>
     points.map(({ ahead, position }) => (isPlane ? (position as Point) : [ahead, position[0]!]));
   const lines = {
     past: flat(example.past),
-    linear: flat(example.linear),
+    classic: flat(example.classic),
     twin: flat(example.twin),
     truth: flat(example.truth),
   };
@@ -204,9 +214,11 @@ export function pathChart(example: ExampleGap, axes: string[]): Markup {
     ...squareFor([...Object.values(lines).flat(), ...ring], axes),
     marks: [
       Plot.line(ring, RING),
-      ...Object.entries(lines).map(([name, points]) => Plot.line(points, stroke(name as SeriesName))),
+      ...Object.entries(lines).map(([name, points]) =>
+        Plot.line(points, stroke(name === 'classic' ? bestClassic : (name as SeriesName))),
+      ),
       Plot.dot(lines.truth.slice(0, 1), { stroke: colour('truth'), fill: 'var(--card)', r: 3 }),
-      Plot.dot(lines.linear.slice(-1), { fill: colour('linear'), symbol: 'square', r: 4.5 }),
+      Plot.dot(lines.classic.slice(-1), { fill: colour(bestClassic), symbol: 'square', r: 4.5 }),
       Plot.dot(lines.twin.slice(-1), { fill: colour('twin'), r: 4.5 }),
       Plot.dot(lines.truth.slice(-1), { stroke: colour('truth'), strokeWidth: 2, symbol: 'times', r: 5 }),
     ],

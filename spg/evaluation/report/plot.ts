@@ -38,6 +38,13 @@ export const RING: Plot.MarkOptions = {
   strokeWidth: 1,
 };
 
+/** Far from zero, an axis counts from a round number nearby, since its labels would not fit or differ. */
+function originFor(middle: number, reach: number): number {
+  if (Math.abs(middle) < 1000 * reach) return 0;
+  const round = 10 ** Math.ceil(Math.log10(10 * reach));
+  return Math.floor((middle - reach) / round - 0.1) * round;
+}
+
 /** A square that holds all the points. Two axes have one scale, so that a radius is round, and one is drawn against time. */
 export function squareFor(all: Point[], axes: string[]): Plot.PlotOptions {
   const isPlane = axes.length === 2;
@@ -49,12 +56,17 @@ export function squareFor(all: Point[], axes: string[]): Plot.PlotOptions {
   const [x, y] = ends.map(([low, high], axis): Plot.ScaleOptions => {
     const reach = 0.56 * (isPlane ? Math.max(...spans) : spans[axis]!) || 1;
     const label = isPlane ? axes[axis] : ['Ticks', axes[0]][axis];
+    const middle = (low + high) / 2;
+    const origin = originFor(middle, reach);
     return {
-      domain: [(low + high) / 2 - reach, (low + high) / 2 + reach],
-      label,
+      domain: [middle - reach, middle + reach],
+      label:
+        origin === 0
+          ? label
+          : `${label} ${origin > 0 ? '−' : '+'} ${Math.abs(origin).toLocaleString('en-US', { maximumSignificantDigits: 15 })}`,
       grid: true,
       ticks: 4,
-      tickFormat: plainNumber,
+      tickFormat: (value: number) => plainNumber(Number((value - origin).toPrecision(5))),
     };
   });
   const side = 250;

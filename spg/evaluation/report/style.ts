@@ -1,15 +1,16 @@
-/** The series' colours are Okabe and Ito's, which people with any common colour blindness can tell apart. */
+/** The series' colours are Okabe and Ito's and one of Tol's, which people with any common colour blindness can tell apart. */
 export const STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f4f5f7; --card: #fff; --ink: #1b1f24; --muted: #565f6b; --rule: #dfe2e7;
   --twin: #0072b2; --linear: #d55e00; --damped: #009e73; --quadratic: #cc79a7;
-  --hold: #6e7681; --past: #6e7681; --truth: #1b1f24;
+  --velocity: #e69f00; --dampedVelocity: #882255; --hold: #6e7681; --past: #6e7681; --truth: #1b1f24;
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     --page: #0f1216; --card: #191d23; --ink: #e8eaed; --muted: #a3acb8; --rule: #323943;
     --twin: #56b4e9; --linear: #e69f00; --hold: #9aa3ae; --past: #9aa3ae; --truth: #fff;
+    --velocity: #f0e442; --dampedVelocity: #d55e00;
   }
 }
 * { box-sizing: border-box; }

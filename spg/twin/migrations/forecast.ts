@@ -6,17 +6,18 @@ import { Pose } from '../features/pose.js';
 import { BAG_COUNT, namedTokens, PLACE_STEPS, type Token } from '../features/tokens.js';
 import type { View } from '../features/view.js';
 import { type Outline, RowFormat } from '../history/row-format.js';
-import { type Manifest, MANIFEST_VERSION, type NetworkName } from '../manifest.js';
+import { type Manifest, type NetworkName } from '../manifest.js';
 import { readFloats, readModelPart } from '../model-part.js';
 import type { StoredNetworks } from '../model.js';
 import { GAP_INPUTS, type NetworkShape, weightPlaces } from '../network-shape.js';
 import { numberNames } from './forecast-features.js';
+import { fromVersion2 } from './version-2.js';
 
 export const FORECAST_FILE = 'forecast.json';
 
 interface ForecastManifest extends Omit<
   Manifest,
-  'format' | 'outline' | 'windowRows' | 'features' | 'drift'
+  'format' | 'outline' | 'windowRows' | 'features' | 'drift' | 'fingerprints'
 > {
   format: 'aif-forecast';
   outline: Outline & { traces: unknown[] };
@@ -105,9 +106,9 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
     };
   }
 
-  const manifest: Manifest = {
+  const manifest = fromVersion2({
     format: 'aif-twin',
-    version: MANIFEST_VERSION,
+    version: 2,
     layout: old.layout,
     training: old.training,
     outline,
@@ -121,6 +122,6 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
     motion: old.motion && migrated('motion', old.motion),
     drift: null,
     columns: old.columns.map((part) => migrated(part.owner, part)),
-  };
+  });
   return { manifest, read: (network) => readers.get(network)!() };
 }

@@ -1,5 +1,5 @@
 import { mean, quantile } from '../../statistics.js';
-import { type ClassicTuning, DeadReckoning, MOTION_METHODS } from '../classic.js';
+import { classicMethods, type ClassicTuning, DeadReckoning } from '../classic.js';
 import type { Features } from '../features/features.js';
 import type { Spot } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
@@ -45,10 +45,11 @@ export function calibrate(
 ): GapFigures[] {
   const { format } = features;
   const reckoning = new DeadReckoning(format, tuning);
+  const methods = [...classicMethods(tuning), 'learned' as const];
   const spans = spansOf(head.knots).map((span) => ({
     span,
     radii: [] as number[],
-    misses: MOTION_METHODS.map((): number[] => []),
+    misses: methods.map((): number[] => []),
   }));
   const [truth, learned] = [new Float64Array(head.axisCount), new Float64Array(head.axisCount)];
   let count = 0;
@@ -63,7 +64,7 @@ export function calibrate(
         if (!trueMove(format, spot, gap, truth)) continue;
         head.move(batch, outputs, scene, gap, learned);
         radii.push(head.radius(outputs, scene, gap));
-        MOTION_METHODS.forEach((method, at) =>
+        methods.forEach((method, at) =>
           misses[at]!.push(
             missBy(truth, (axis) =>
               method === 'learned' ? learned[axis]! : classic(method, scene, axis, gap),
@@ -80,8 +81,8 @@ export function calibrate(
     const best = errors.indexOf(Math.min(...errors));
     const radiusFactor = quantile(misses[best]?.map((miss, at) => miss / radii[at]!) ?? [], COVERAGE);
     // Where no player stays so long, what held for the gap before goes on.
-    if (radiusFactor !== undefined) last = { method: MOTION_METHODS[best]!, radiusFactor };
-    const byMethod = Object.fromEntries(MOTION_METHODS.map((method, at) => [method, errors[at]]));
+    if (radiusFactor !== undefined) last = { method: methods[best]!, radiusFactor };
+    const byMethod = Object.fromEntries(methods.map((method, at) => [method, errors[at]]));
     return { ...span, errors: byMethod as GapFigures['errors'], ...last };
   });
 }

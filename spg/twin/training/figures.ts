@@ -1,7 +1,8 @@
 import { mean } from '../../statistics.js';
-import { CLASSIC_METHODS } from '../classic.js';
+import { bestClassic } from '../classic.js';
 import type { AiName } from '../columns.js';
 import type { View } from '../features/view.js';
+import type { VelocitySource } from '../logged-velocity.js';
 import { type ColumnErrors, type GapFigures, isLearned, type Manifest } from '../manifest.js';
 import { BATCH_SIZE } from './examples.js';
 
@@ -16,13 +17,18 @@ export interface AimFigures {
 /** How a twin did on the play that was held out of its training. */
 export interface TwinFigures extends Pick<Manifest['training'], 'rows' | 'heldOut' | 'heldOutRows'> {
   frame: View['frame']['kind'];
+  /** The rows held out, as seconds of one player's play. */
+  heldOutSeconds: number;
+  /** The columns that were found to be velocities. */
+  velocity: VelocitySource[];
   gaps: Omit<GapFigures, 'radiusFactor'>[];
   columns: (ColumnErrors & { aim: AiName })[];
   /** PE-AI's is of positions, where the game has any. */
   models: Partial<Record<AiName, AimFigures>>;
 }
 
-export function twinFigures({ training, features, motion, drift, columns: parts }: Manifest): TwinFigures {
+export function twinFigures(manifest: Manifest): TwinFigures {
+  const { layout, outline, training, tuning, features, motion, drift, columns: parts } = manifest;
   const { rows, heldOut, heldOutRows, samples } = training;
   const drifting = drift?.columns.filter(isLearned) ?? [];
   const columns = parts.flatMap(({ owner: aim, columns: own }) =>
@@ -49,7 +55,7 @@ export function twinFigures({ training, features, motion, drift, columns: parts 
     models['pe-ai'] = sumUp(
       motion.gaps.map(({ errors }) => ({
         learnedError: errors.learned,
-        classicError: Math.min(...CLASSIC_METHODS.map((method) => errors[method])),
+        classicError: errors[bestClassic(errors)]!,
       })),
     );
   const gaps = (motion?.gaps ?? []).map(({ from, ahead, errors, method }) => ({
@@ -58,5 +64,15 @@ export function twinFigures({ training, features, motion, drift, columns: parts 
     errors,
     method,
   }));
-  return { rows, heldOut, heldOutRows, frame: features.view.frame.kind, gaps, columns, models };
+  return {
+    rows,
+    heldOut,
+    heldOutRows,
+    heldOutSeconds: (heldOutRows * outline.spacing) / layout.tickRate,
+    frame: features.view.frame.kind,
+    velocity: tuning.velocity?.sources ?? [],
+    gaps,
+    columns,
+    models,
+  };
 }

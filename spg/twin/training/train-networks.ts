@@ -3,6 +3,7 @@
 import type { Layout } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
 import { UNTUNED } from '../classic.js';
+import { fingerprintsOf } from '../fingerprints.js';
 import { RowFormat } from '../history/row-format.js';
 import type { Weights } from '../load-networks.js';
 import { type Manifest, MANIFEST_VERSION } from '../manifest.js';
@@ -119,6 +120,7 @@ export async function trainNetworks(
     const parts = job.networks.map(({ name }) => trained.find((network) => network.name === name)!.parts);
     const { view, numbers, tables } = job.features;
     const [samples, heldOutRows] = [steps * BATCH_SIZE, rows - training.count];
+    const tracks = new Set([...dataset.training, ...dataset.validation].map(({ track }) => track));
     const manifest: Manifest = {
       format: 'aif-twin',
       version: MANIFEST_VERSION,
@@ -131,6 +133,7 @@ export async function trainNetworks(
       motion: parts.find(({ motion }) => motion)?.motion ?? null,
       drift: parts.find(({ drift }) => drift)?.drift ?? null,
       columns: parts.flatMap(({ columns = [] }) => columns),
+      fingerprints: fingerprintsOf(format, [...tracks]),
     };
     return { manifest, weights: Object.fromEntries(trained.map(({ name, weights }) => [name, weights])) };
   } finally {

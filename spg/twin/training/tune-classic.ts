@@ -5,20 +5,21 @@ import {
   type ClassicTuning,
   DeadReckoning,
   UNTUNED,
+  UNTUNED_DAMPING,
 } from '../classic.js';
-import { compile } from '../features/compile.js';
-import { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { Spot } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
+import { SPAN_STEPS } from '../logged-velocity.js';
 import { writeScenes } from '../scenes.js';
+import { findVelocity } from './find-velocity.js';
 
 /** Among the timing's gap lengths: a tenth, a fifth and half of a second, in a game of 60 ticks. */
 const TUNED_KNOTS = [4, 6, 10];
 const GAINS = [0.5, 0.65, 0.8, 0.9, 0.95, 1, 1.05];
 /** In the shortest of those gaps. */
 const HALF_LIVES = [0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 16, 32, 128, 1024];
-/** Linear is the yardstick, so it keeps the shorter window unless a longer one is better by more than chance. */
+/** Linear keeps the shorter window, as a game's would, unless a longer one is better by more than chance. */
 const LINEAR_SLACK = 1.02;
 
 /** The distance from a true move to the one that has these values on its axes. */
@@ -41,55 +42,74 @@ export function classicErrors(
       return trueMove(format, spot, gap, truth) ? { scene, truth } : [];
     }),
   );
-  const byWindow = new Map<number, ClassicMove>();
+  const moves = new Map<string, ClassicMove>();
   return (method, tuning) => {
-    const window = { velocityTicks: method === 'hold' ? 1 : tuning[method].velocityTicks };
-    const alike = { linear: window, quadratic: window, damped: { ...tuning.damped, ...window } };
-    const move = byWindow.get(window.velocityTicks) ?? new DeadReckoning(format, alike).of(scenes);
-    byWindow.set(window.velocityTicks, move);
+    // All methods share the reckoning of one window, and a damping needs no new one.
+    const { velocityTicks } = method === 'linear' || method === 'quadratic' ? tuning[method] : tuning.damped;
+    const window = { velocityTicks };
+    const alike = { ...tuning, linear: window, quadratic: window, damped: { ...tuning.damped, ...window } };
+    const key = JSON.stringify([velocityTicks, tuning.velocity?.sources]);
+    const move = moves.get(key) ?? new DeadReckoning(format, alike).of(scenes);
+    moves.set(key, move);
     return gaps.map((gap, at) =>
       mean(
-        cases[at]!.map(({ scene, truth }) =>
-          missBy(truth, (axis) => move(method, scene, axis, gap, tuning.damped)),
-        ),
+        cases[at]!.map(({ scene, truth }) => missBy(truth, (axis) => move(method, scene, axis, gap, tuning))),
       ),
     );
   };
 }
 
-/** Gives each classic method the settings with which it does best on these spots, one setting at a time. */
-export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
-  const { aheads, lags } = format.timing;
-  const windows = [...new Set([1, ...lags.slice(0, 7)])];
-  const gaps = TUNED_KNOTS.map((knot) => aheads[knot]!);
-  const onAll = classicErrors(format, spots, gaps);
-  // A teleport costs linear the same in all with any window, but in a sample a few such moments would decide.
-  const { runs } = compile(format, { runs: [new RowWindow(format, 'own').run] })(writeScenes(format, spots));
-  const onCalm = classicErrors(
-    format,
-    spots.filter((_, at) => runs[at]! >= windows.at(-1)!),
-    gaps,
-  );
-  let tuning = UNTUNED;
-  function tune<Method extends keyof ClassicTuning>(
-    method: Method,
-    setting: keyof ClassicTuning[Method],
+/** Finds the settings with which the classic methods do best on some spots, one setting at a time. */
+class Tuner {
+  readonly halfLives: number[];
+  private readonly gaps: number[];
+  private readonly errorsOf: ReturnType<typeof classicErrors>;
+
+  constructor(
+    format: RowFormat,
+    spots: Spot[],
+    public tuning: ClassicTuning,
+  ) {
+    this.gaps = TUNED_KNOTS.map((knot) => format.timing.aheads[knot]!);
+    this.halfLives = HALF_LIVES.map((count) => count * this.gaps[0]!);
+    this.errorsOf = classicErrors(format, spots, this.gaps);
+  }
+
+  tune<Part extends keyof ClassicTuning>(
+    part: Part,
+    setting: keyof NonNullable<ClassicTuning[Part]>,
     values: number[],
   ): void {
     const tries = values.map((value) => {
-      const tried = { ...tuning, [method]: { ...tuning[method], [setting]: value } };
-      const errors = (method === 'linear' ? onCalm : onAll)(method, tried);
-      return { tried, error: sum(errors.map((error, at) => error / gaps[at]!)) };
+      const tried = { ...this.tuning, [part]: { ...this.tuning[part], [setting]: value } };
+      const errors = this.errorsOf(part === 'velocity' ? 'dampedVelocity' : part, tried);
+      return { tried, error: sum(errors.map((error, at) => error / this.gaps[at]!)) };
     });
-    const enough = Math.min(...tries.map(({ error }) => error)) * (method === 'linear' ? LINEAR_SLACK : 1);
-    tuning = (tries.find(({ error }) => error <= enough) ?? tries[0]!).tried;
+    const enough = Math.min(...tries.map(({ error }) => error)) * (part === 'linear' ? LINEAR_SLACK : 1);
+    this.tuning = (tries.find(({ error }) => error <= enough) ?? tries[0]!).tried;
   }
-  const halfLives = HALF_LIVES.map((count) => count * gaps[0]!);
-  tune('linear', 'velocityTicks', windows);
-  tune('quadratic', 'velocityTicks', [...windows, ...lags.slice(7)]);
-  tune('damped', 'halfLifeTicks', halfLives);
-  tune('damped', 'velocityTicks', windows);
-  tune('damped', 'gain', GAINS);
-  tune('damped', 'halfLifeTicks', halfLives);
-  return tuning;
+}
+
+/** Adds the velocity that these spots show the game to log, if any, with its best damping. */
+export function withLoggedVelocity(format: RowFormat, spots: Spot[], tuning: ClassicTuning): ClassicTuning {
+  const sources = findVelocity(format, writeScenes(format, spots, { windowRows: SPAN_STEPS + 1 }));
+  if (sources.length === 0) return tuning;
+  const tuner = new Tuner(format, spots, { ...tuning, velocity: { sources, ...UNTUNED_DAMPING } });
+  tuner.tune('velocity', 'halfLifeTicks', tuner.halfLives);
+  tuner.tune('velocity', 'gain', GAINS);
+  tuner.tune('velocity', 'halfLifeTicks', tuner.halfLives);
+  return tuner.tuning;
+}
+
+export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
+  const { lags } = format.timing;
+  const windows = [...new Set([1, ...lags.slice(0, 7)])];
+  const tuner = new Tuner(format, spots, UNTUNED);
+  tuner.tune('linear', 'velocityTicks', windows);
+  tuner.tune('quadratic', 'velocityTicks', [...windows, ...lags.slice(7)]);
+  tuner.tune('damped', 'halfLifeTicks', tuner.halfLives);
+  tuner.tune('damped', 'velocityTicks', windows);
+  tuner.tune('damped', 'gain', GAINS);
+  tuner.tune('damped', 'halfLifeTicks', tuner.halfLives);
+  return withLoggedVelocity(format, spots, tuner.tuning);
 }

@@ -1,0 +1,76 @@
+// A first pass over a recording, for what must be known before anything is measured.
+import { createRandom } from '../../netcode/random.js';
+import type { Recording } from '../recordings/match.js';
+import { sum } from '../statistics.js';
+import type { ClassicTuning } from '../twin/classic.js';
+import { FingerprintIndex } from '../twin/fingerprints.js';
+import { copyTrack, type Spot, type Track } from '../twin/history/track.js';
+import { countUnseen, type UnseenValue } from '../twin/history/unseen.js';
+import { withLoggedVelocity } from '../twin/training/tune-classic.js';
+import type { SceneWriter } from '../twin/twin.js';
+import { loadTracks } from './batches.js';
+import type { TrainedOn, Unit } from './evaluation.js';
+import { evidenceOf, secondsPerRow } from './evidence.js';
+import { Units } from './units.js';
+
+export interface Survey {
+  /** The model's, with the recording's logged velocity if the model knows of none. */
+  tuning: ClassicTuning;
+  trainedOn: TrainedOn | null;
+  unseen: UnseenValue[];
+  /** How many rows are measured. */
+  rows: number;
+  isMeasured(match: string, spot: Spot): boolean;
+}
+
+const TUNING_SPOTS = 2000;
+
+/** A spot with a copy of the rows that its scene and its truth need, so that its match need not stay in memory. */
+function detached({ format, windowRows }: SceneWriter, track: Track, row: number): Spot {
+  const from = Math.max(0, row - windowRows);
+  const to = Math.min(track.length, row + format.timing.aheads.at(-1)! + 1);
+  const copy = copyTrack(format, { ...track, length: to }, from, to - from);
+  return { track: copy, row: row - from, match: [copy] };
+}
+
+/** Rows that the model was trained on are left out, unless too little else would remain to judge by. */
+export async function surveyRecording(
+  recording: Recording,
+  twin: SceneWriter,
+  unit: Unit,
+  signal?: AbortSignal,
+): Promise<Survey> {
+  const { format, tuning, fingerprints } = twin;
+  const allRows = sum(recording.matches.map(({ rows }) => rows));
+  const index = fingerprints && new FingerprintIndex(format, fingerprints);
+  const mayLogVelocity =
+    !tuning.velocity && format.axes.length > 0 && format.columns.some(({ kind }) => kind === 'number');
+  const trainedRows = new Map<string, Map<string, Uint8Array>>();
+  const [units, freshRows] = [new Units(unit), [] as number[]];
+  const [unseen, spots] = [[] as UnseenValue[], [] as Spot[]];
+  const random = createRandom(1);
+  for (const entry of recording.matches) {
+    signal?.throwIfAborted();
+    trainedRows.set(entry.name, new Map());
+    for (const track of await loadTracks(recording, entry, twin)) {
+      const isTrained = index?.trainedRows(track);
+      if (isTrained?.includes(1)) trainedRows.get(entry.name)!.set(track.player, isTrained);
+      const number = units.numberOf(entry.name, track.player);
+      freshRows[number] ??= 0;
+      for (let row = 0; row < track.length; row++) {
+        if (!isTrained?.[row]) freshRows[number]++;
+        if (twin.version !== undefined) countUnseen(unseen, format, track, row);
+        if (mayLogVelocity && random() * allRows < TUNING_SPOTS) spots.push(detached(twin, track, row));
+      }
+    }
+  }
+  const fresh = evidenceOf(freshRows, secondsPerRow(format));
+  const leftOut = fresh.moments < allRows && fresh.isEnough;
+  return {
+    tuning: mayLogVelocity ? withLoggedVelocity(format, spots, tuning) : tuning,
+    trainedOn: index ? { rows: allRows - fresh.moments, leftOut } : null,
+    unseen: unseen.sort((a, b) => b.rows - a.rows),
+    rows: leftOut ? fresh.moments : allRows,
+    isMeasured: (match, { track, row }) => !leftOut || !trainedRows.get(match)!.get(track.player)?.[row],
+  };
+}

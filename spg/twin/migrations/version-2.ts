@@ -1,0 +1,6 @@
+import { type Manifest, MANIFEST_VERSION } from '../manifest.js';
+
+/** Version 2 looked for no logged velocity, and kept no fingerprints. */
+export function fromVersion2(old: Omit<Manifest, 'fingerprints'>): Manifest {
+  return { ...old, version: MANIFEST_VERSION, tuning: { ...old.tuning, velocity: null }, fingerprints: null };
+}

@@ -1,0 +1,185 @@
+import { createRandom } from '../../netcode/random.js';
+import { bestClassic, classicMethods, DeadReckoning, UNTUNED } from '../../spg/twin/classic.js';
+import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
+import { RowFormat } from '../../spg/twin/history/row-format.js';
+import { namesVelocityOf } from '../../spg/twin/logged-velocity.js';
+import { Prediction } from '../../spg/twin/prediction.js';
+import { writeScenes } from '../../spg/twin/scenes.js';
+import { tuneClassic } from '../../spg/twin/training/tune-classic.js';
+import { InlineTwin } from '../../spg/twin/twin.js';
+import { glide, TICK_RATE } from '../support/glide-game.js';
+
+const [position, number] = [{ kind: 'position' }, { kind: 'number' }];
+const layoutOf = (others) => ({
+  tickRate: TICK_RATE,
+  inputs: {},
+  state: { x: position, y: position, ...others },
+});
+
+/** Every row of one player, who has one at each tick. */
+function spotsOf(format, rows) {
+  const history = new MatchTracks(format);
+  rows.forEach((cells, tick) => history.add('a', tick, cells));
+  return rows.map((_, row) => ({ ...history.latest('a'), row }));
+}
+
+describe('a teleport', () => {
+  const tuning = {
+    linear: { velocityTicks: 1 },
+    quadratic: { velocityTicks: 1 },
+    damped: { velocityTicks: 2, gain: 1, halfLifeTicks: 1e9 },
+    velocity: { sources: [{ axis: 'x', column: 'v', scale: 1 }], gain: 1, halfLifeTicks: 1e9 },
+  };
+  const moving = classicMethods(tuning).filter((method) => method !== 'hold');
+
+  /** Where each method puts the player four ticks on. The logger takes its velocity from the positions. */
+  function reckoned(xs, teleportSpeed = null) {
+    const format = new RowFormat(layoutOf({ v: number }), {
+      spacing: 1,
+      teleportSpeed,
+      vocabularies: [[], [], []],
+    });
+    const rows = xs.map((x, at) => [x, 0, x - xs[at - 1]]);
+    const move = new DeadReckoning(format, tuning).of(writeScenes(format, spotsOf(format, rows).slice(-1)));
+    return Object.fromEntries(moving.map((method) => [method, xs.at(-1) + move(method, 0, 0, 4)]));
+  }
+  const allAt = (x) => Object.fromEntries(moving.map((method) => [method, expect.closeTo(x, 5)]));
+
+  describe.each([
+    ['with no model', null],
+    ['with a model that knows it by its speed', 3],
+    ['with a model to which it is too short', 200],
+  ])('is no motion to any method, %s', (_, teleportSpeed) => {
+    test.each([
+      ['while walking', [9.5, 9.75, 90], 90],
+      ['backwards', [9.5, 9.75, -90], -90],
+      ['after lying still', [5, 5, 5, 5, 5, 90], 90],
+      ['a row later', [9.25, 9.5, 9.75, 90, 90.25], 91.25],
+      ['two rows later', [9.25, 9.5, 9.75, 90, 89.75, 89.5], 88.5],
+      ['twice', [0, 0.25, 0.5, 70, 70.25, 70.5, 140], 140],
+      ['out and back', [9.5, 9.75, -60, 10], 10],
+      ['after an empty cell', [9.25, 9.5, 9.75, undefined, 90], 90],
+    ])('%s', (_, xs, x) => {
+      expect(reckoned(xs, teleportSpeed)).toEqual(allAt(x));
+    });
+  });
+
+  test.each([
+    ['only two rows', [0, 5], 25],
+    ['setting off', [0, 0, 0, 0, 0, 0, 1, 2, 3], 7],
+    ['a turn about', [0, 1, 2, 3, 2], -2],
+    ['a first step after a rest, at a speed seen before', [0, 1, 2, 2, 2, 2, 2, 3], 7],
+  ])('is not seen in %s', (_, xs, x) => {
+    expect(reckoned(xs)).toMatchObject({ linear: x, velocity: x });
+  });
+
+  test('is not seen in a first step at a speed that the model knows as ordinary', () => {
+    expect(reckoned([0, 0, 0, 0, 0, 0, 1], 12).linear).toBe(5);
+  });
+});
+
+test('teleports do not tune linear dead reckoning', () => {
+  const [format, random] = [new RowFormat(layoutOf({})), createRandom(1)];
+  let [x, speed] = [0, 0];
+  const rows = Array.from({ length: 1000 }, () => [
+    (x += (speed += random() - 0.5) + (random() < 0.01 ? 1e5 : 0)),
+    0,
+  ]);
+  expect(tuneClassic(format, spotsOf(format, rows)).linear).toEqual({ velocityTicks: 1 });
+});
+
+describe('training finds a logged velocity', () => {
+  function found(others, cellsOf) {
+    const format = new RowFormat(layoutOf(others));
+    const rows = glide(1, 600).map((row) => [row.x, row.y, ...cellsOf(row)]);
+    return tuneClassic(format, spotsOf(format, rows)).velocity?.sources;
+  }
+
+  test.each([
+    ['a tick', 1, 1],
+    ['a second', TICK_RATE, 1 / TICK_RATE],
+    ['another scale, with the sign turned', -37, expect.closeTo(-1 / 37, 3)],
+  ])('under misleading names, in units of %s', (_, factor, scale) => {
+    const others = { vx: { ...number, engine: 'physics' }, ammo: number, q: number };
+    expect(found(others, ({ vx, vy, tick }) => [vy * factor, tick % 30, vx * factor])).toEqual([
+      { axis: 'x', column: 'q', scale },
+      { axis: 'y', column: 'vx', scale },
+    ]);
+  });
+
+  test('for one axis alone, among wild and empty cells', () => {
+    const cellAt = ({ tick, vy }) => (tick === 0 ? undefined : tick % 100 === 50 ? 99999 : vy);
+    expect(found({ q: number }, (row) => [cellAt(row)])).toEqual([{ axis: 'y', column: 'q', scale: 1 }]);
+  });
+
+  test('in a speed and a heading', () => {
+    const others = { a: { kind: 'angle', period: 360 }, s: number };
+    expect(found(others, ({ heading, speed }) => [heading, speed * TICK_RATE])).toEqual([
+      { axis: 'x', column: 's', scale: 0.1, heading: { column: 'a', projection: 'sin' } },
+      { axis: 'y', column: 's', scale: 0.1, heading: { column: 'a', projection: 'cos' } },
+    ]);
+  });
+
+  test('in no column that is none, whatever its name', () => {
+    const others = { vx: number, vy: number, speed: number };
+    expect(found(others, ({ tick, speed }) => [100, tick, speed])).toBeUndefined();
+  });
+});
+
+describe('the second GSE', () => {
+  const layout = layoutOf({ vel_x: number, vel_y: number });
+  function placed(rows, measured?) {
+    const twin = new InlineTwin({ layout, measured });
+    const scenes = twin.scenes(spotsOf(twin.format, rows).slice(-1), { gaps: [5], wanted: ['x', 'y'] });
+    const answer = twin.predict(scenes);
+    const { position, method } = new Prediction(answer, twin.format.columns).place(0);
+    return { position, method, code: answer.methods[0] };
+  }
+  /** At one unit a tick along x, and then the last row logs a turn. */
+  const turning = (factor, last = [0, factor]) =>
+    Array.from({ length: 20 }, (_, tick) => [tick, 0, ...(tick < 19 ? [factor, 0] : last)]);
+
+  test.each([1, TICK_RATE, 3.6])('goes by a named velocity with no model, at a scale of %d', (factor) => {
+    expect(placed(turning(factor))).toEqual({
+      position: [19, expect.closeTo(5, 6)],
+      method: 'velocity',
+      code: 5,
+    });
+  });
+
+  test.each([
+    ['is always zero', turning(0)],
+    ['goes another way', turning(1).map(([x, y]) => [x, y, 0, 1])],
+    ['is wild in the last row', turning(1, [99999, 0])],
+  ])('stays linear if the named velocity %s', (_, rows) => {
+    expect(placed(rows)).toEqual({ position: [24, 0], method: 'linear', code: 1 });
+  });
+
+  test("falls back on a model's logged velocity where that was best, and on linear for the other axis", () => {
+    const errors = {
+      hold: 9,
+      linear: 5,
+      quadratic: 6,
+      damped: 4,
+      velocity: 2,
+      dampedVelocity: 3,
+      learned: 1,
+    };
+    const velocity = { sources: [{ axis: 'y', column: 'vel_y', scale: 0.5 }], gain: 1, halfLifeTicks: 5 };
+    const measured = {
+      tuning: { ...UNTUNED, velocity },
+      motion: { gaps: [{ ahead: 9, errors, method: 'learned' }] },
+    };
+    expect(placed(turning(2), measured)).toEqual({ position: [24, 5], method: 'velocity', code: 5 });
+    expect(bestClassic({ hold: 9, linear: 5, quadratic: 6, damped: 5 })).toBe('linear');
+  });
+});
+
+test.each([
+  ['x', ['vx', 'vel_x', 'velocity.x', 'VelocityX', 'x_vel', 'linear_velocity_x', 'speedX']],
+  ['Position.X', ['Velocity.X', 'vx', 'player.vel.x']],
+  ['x_pos', ['x_velocity']],
+])('the velocity of %s is known by its name', (axis, names) => {
+  const others = ['vy', 'vel_z', 'speed', 'max_speed', 'angular_velocity_x', 'level_x', 'x2'];
+  expect([...names, ...others].filter((name) => namesVelocityOf(name, axis))).toEqual(names);
+});
