@@ -5,6 +5,7 @@ import { positionColumns } from '../game/layout.js';
 import type { Recording } from '../recordings/match.js';
 import { sum } from '../statistics.js';
 import { classicMethods, type ClassicTuning } from '../twin/classic.js';
+import { describeSetAside, setOutliersAside } from '../twin/outliers.js';
 import { NoAnswer } from '../twin/swapped-twin.js';
 import type { InlineTwin } from '../twin/twin.js';
 import { aheadsInTicks, MAX_VELOCITY_TICKS } from './aheads.js';
@@ -77,11 +78,13 @@ async function costOn(recording: Recording, twin: InlineTwin, ahead: number): Pr
 
 /** As `evaluateTwin`, for a recording and a twin that are open. */
 export async function evaluateOpenTwin(
-  { recording, twin, swapped }: Omit<OpenTwin, 'close'>,
+  { recording: source, twin, swapped }: Omit<OpenTwin, 'close'>,
   options: Omit<EvaluateOptions, 'recording'>,
 ): Promise<Evaluation> {
   const { velocityTicks, seed = 1, sampleRows = SAMPLE_ROWS } = options;
-  const { layout, matches } = recording;
+  const { matches, setAside } = await setOutliersAside(source);
+  const recording = { ...source, matches };
+  const { layout } = recording;
   const { tickRate } = layout;
   const aheads = aheadsInTicks(options.ahead ?? twin.format.timing.aheads, tickRate);
   const axes = chooseAxes(layout, options.axes);
@@ -178,6 +181,7 @@ export async function evaluateOpenTwin(
     },
   };
   const cautions = [
+    ...setAside.map((outliers) => `The figures ${describeSetAside(outliers)}`),
     beyondTraining(twin, aheads),
     velocityTicks === undefined ? undefined : UNTUNED_BASELINES,
   ];

@@ -191,6 +191,14 @@ test('values that the model was not trained on are counted and named', async () 
   expect(renderPage(evaluation)).toMatch(/boat\S+ in vehicle \(25 rows\), \S+&(lt|#60);b/);
 });
 
+test('one wild row does not decide the errors, and is named', async () => {
+  const on = (rows) => evaluated(recordingOf({}, rows), { ahead: [2] }, nearlyRight);
+  const clean = await on(rowsOf([1]));
+  const wild = await on(rowsOf([1], 300, ({ tick, x, y }) => (tick === 150 ? [-9999, -9999] : [x, y])));
+  expect(wild.gaps[0].errors.linear.mean).toBeCloseTo(clean.gaps[0].errors.linear.mean, 1);
+  expect(wild.notes.at(-1)).toMatch(/set aside "x", "y" in 1 row.*tick 150/);
+});
+
 test('errors and charts are the same 30 million units from zero', async () => {
   const at = (offset) =>
     evaluated(
