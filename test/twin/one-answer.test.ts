@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { readTrace } from '../../aif/index.js';
@@ -42,6 +43,12 @@ test('the server, the sidecar and aif predict give one answer for the same rows'
   };
   await runMatch({ ...set, network: join(lossy, 'net.csv') }, '--record', trace);
   await aif(['trace', 'export', trace, '--format', 'recording', '-o', recording]);
+  // The export has the shortest decimal for each of the server's 32-bit floats, and the same rows need all of its digits.
+  const file = join(recording, 'rows-1.csv');
+  writeFileSync(
+    file,
+    readFileSync(file, 'utf8').replace(/\d+\.\d+(e-\d+)?/g, (text) => String(Math.fround(Number(text)))),
+  );
 
   const byServer = new Map();
   for await (const { value } of readTrace(trace, { filter: ({ typeName }) => typeName === 'SPG-GSp' })) {

@@ -1,4 +1,4 @@
-import { mean, sum } from '../../statistics.js';
+import { inliers, mean, sum } from '../../statistics.js';
 import {
   type ClassicMethod,
   type ClassicMove,
@@ -29,7 +29,7 @@ export function missBy(truth: Float64Array, moveOn: (axis: number) => number): n
   return Math.sqrt(squared);
 }
 
-/** Gives what measures a method's mean error on these spots, at each of the gaps. */
+/** Gives what measures a method's mean error on these spots, at each of the gaps. A far teleport is left out. */
 export function classicErrors(
   format: RowFormat,
   spots: Spot[],
@@ -51,11 +51,12 @@ export function classicErrors(
     const key = JSON.stringify([velocityTicks, tuning.velocity?.sources]);
     const move = moves.get(key) ?? new DeadReckoning(format, alike).of(scenes);
     moves.set(key, move);
-    return gaps.map((gap, at) =>
-      mean(
-        cases[at]!.map(({ scene, truth }) => missBy(truth, (axis) => move(method, scene, axis, gap, tuning))),
-      ),
-    );
+    return gaps.map((gap, at) => {
+      const misses = cases[at]!.map(({ scene, truth }) =>
+        missBy(truth, (axis) => move(method, scene, axis, gap, tuning)),
+      );
+      return mean(inliers(misses));
+    });
   };
 }
 
