@@ -7,11 +7,11 @@ import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
 import { trainTwin } from '../spg/index.js';
-import { readCsv } from '../spg/recordings/csv.js';
+import { isCsvFile, readCsv } from '../spg/recordings/csv.js';
 import { LAYOUT_FILE } from '../spg/recordings/layout-file.js';
-import { csvFilesIn } from '../spg/recordings/local-files.js';
+import { filesUnder } from '../spg/recordings/local-files.js';
 import { openLayout, openRecording } from '../spg/recordings/open-recording.js';
-import { KEY_COLUMNS, type SourceFile } from '../spg/recordings/read-matches.js';
+import type { SourceFile } from '../spg/recordings/tables/table.js';
 import { runScript } from './match.js';
 
 const TIMES = 10;
@@ -69,7 +69,7 @@ async function copyAs(prefix: string, file: SourceFile, folder: string): Promise
   };
   const namesNoMatch = new Error('There is nothing to rewrite.');
   try {
-    await readCsv(file.shownAs, file.bytes(), KEY_COLUMNS, (row) => {
+    await readCsv(file.shownAs, file.bytes(), { required: ['player', 'tick'] }, (row) => {
       const { place } = row.column('match');
       if (place < 0) throw namesNoMatch;
       delimiter = row.header.delimiter;
@@ -97,7 +97,9 @@ async function compare(path: string): Promise<Scale> {
     const folder = join(scratch, String(times));
     mkdirSync(folder);
     copyFileSync(join(path, LAYOUT_FILE), join(folder, LAYOUT_FILE));
-    for (const file of await csvFilesIn(path)) {
+    for (const file of (await filesUnder(path)).filter(
+      ({ name }) => isCsvFile(name) && !name.includes('/'),
+    )) {
       for (let copy = 0; copy < times; copy++) await copyAs(`${copy}-`, file, folder);
     }
     return folder;

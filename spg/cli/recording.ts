@@ -3,8 +3,9 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { formatTable, printable, printJson } from '../../aif/sdk/tools.js';
 import { type CheatOptions, cheatRecording } from '../cheats/cheat-recording.js';
 import { RECORDED_CHEATS } from '../cheats/recorded.js';
+import type { Mapping } from '../game/layout.generated.js';
 import { type Draft, draftLayout } from '../recordings/draft/draft-layout.js';
-import type { Guess } from '../recordings/draft/guess.js';
+import type { Guess } from '../recordings/draft/rule.js';
 import { type ColumnInfo, type RecordingInfo, recordingInfo } from '../recordings/info.js';
 import { MAX_COUNTED } from '../recordings/measure.js';
 import type { ReadOptions } from '../recordings/open-recording.js';
@@ -45,12 +46,37 @@ function questionsAbout(guesses: Guess[]): string[] {
   });
 }
 
-function describeDraft({ file, layout, guesses, checks }: Draft): string {
+/** Where each row's match, player and tick come from. */
+function describeKeys(
+  { match, round, player, tick, time, timeUnit, path, wide }: Mapping,
+  tickRate: number,
+): string {
+  const inPath = `each file's path, as ${path ?? '{match}'}`;
+  const ofPlayer = wide
+    ? `columns of their own, named ${wide.join(' or ')}`
+    : path && !player
+      ? inPath
+      : `"${player ?? 'player'}"`;
+  const facts = [
+    [
+      'Match',
+      `${match ? `"${match}"` : `"match", or else ${inPath}`}${round ? `, divided by "${round}"` : ''}`,
+    ],
+    ['Player', ofPlayer],
+    ['Ticks', `${time ? `from "${time}" in ${timeUnit}` : `"${tick ?? 'tick'}"`}, ${tickRate} a second`],
+  ];
+  return facts.map(([name, value]) => `${name!.padEnd(8)}${printable(value!)}\n`).join('');
+}
+
+function describeDraft({ file, layout, mapping, guesses, checks }: Draft): string {
   const rows = guesses.map((guess) => [guess.column, describeGuess(guess), guess.reason]);
   if (layout.label) rows.push([layout.label, 'label', 'named like a label; never a feature']);
+  if (layout.corrected)
+    rows.push([layout.corrected, 'corrected', "marks the server's own corrections; never a feature"]);
   const questions = [...checks, ...questionsAbout(guesses)];
   const folder = shellWord(dirname(file));
   return [
+    describeKeys(mapping, layout.tickRate),
     formatTable(['COLUMN', 'GUESS', 'WHY'], rows),
     ...(questions.length > 0
       ? [`To check:\n${questions.map((text) => `  ${printable(text)}\n`).join('')}`]
@@ -61,7 +87,7 @@ function describeDraft({ file, layout, guesses, checks }: Draft): string {
 
 function describeValues({ min, max, values }: ColumnInfo): string {
   if (values !== undefined) return `${values}${values === MAX_COUNTED ? ' or more' : ''} different`;
-  return min === undefined ? '' : `${min} to ${max}`;
+  return min === undefined ? '' : `${Number(min.toPrecision(12))} to ${Number(max!.toPrecision(12))}`;
 }
 
 function describeInfo(info: RecordingInfo): string {
@@ -71,6 +97,7 @@ function describeInfo(info: RecordingInfo): string {
     ['Rows', `${info.rows}, one for every ${Number(info.ticksBetweenRows.toFixed(1))} ticks`],
     ['Play', `${info.playerMinutes.toFixed(1)} player-minutes at ${info.tickRate} ticks a second`],
     ...(info.labelled === undefined ? [] : [['Labelled', `${info.labelled} (a player counts once a match)`]]),
+    ...(info.correctedRows === undefined ? [] : [['Corrected', `${info.correctedRows} rows`]]),
   ];
   const columns = info.columns.map((column) => [
     column.name,
@@ -102,14 +129,14 @@ type CheatFlags = Pick<CheatOptions, 'cheat' | 'strength' | 'share' | 'seed'> & 
 
 export function recordingCommand(): Command {
   const recording = new Command('recording')
-    .description('describe, check and falsify play that was exported as CSV')
+    .description('describe, check and falsify play that a game has logged')
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   recording
     .command('init')
     .description('draft recording.json from the names and values of the columns')
-    .argument('<csv>', 'a CSV file, or a folder of them')
-    .option('--tick-rate <n>', 'ticks in a second (default: 60)', tickRate)
+    .argument('<folder>', 'a folder of CSV, JSON Lines or Parquet files, or one such file')
+    .option('--tick-rate <n>', 'ticks in a second; needed unless a column tells the time', tickRate)
     .option('--force', 'replace a recording.json that is there')
     .option('--json', 'print the result as one JSON document')
     .action(
@@ -122,7 +149,7 @@ export function recordingCommand(): Command {
   recording
     .command('info')
     .description('check every row of a recording, and say what it holds')
-    .argument('<recording>', 'a folder with recording.json and CSV files')
+    .argument('<recording>', 'a folder with recording.json and the files of play')
     .option('--json', 'print the result as one JSON document')
     .action(async (path: string, { json }: { json?: boolean }) => {
       const info = await reading((options) => recordingInfo(path, options));
@@ -135,7 +162,7 @@ export function recordingCommand(): Command {
   recording
     .command('cheat')
     .description('copy a recording, with a simulated cheat and its label on some players')
-    .argument('<recording>', 'a folder with recording.json and CSV files')
+    .argument('<recording>', 'a folder with recording.json and the files of play')
     .argument('<output>', 'a new folder')
     .addOption(
       new Option('--cheat <kind>', 'what they do')

@@ -7,9 +7,9 @@ export type Engine = 'physics' | 'behaviour' | 'rules';
  */
 export interface Layout {
   /**
-   * Taken as 1 if absent.
+   * Taken as 1 if absent. A file with a mapping has version 2.
    */
-  version?: 1;
+  version?: 1 | 2;
   name?: string;
   /**
    * Ticks a second.
@@ -33,6 +33,7 @@ export interface Layout {
   state: {
     [k: string]: StateColumn;
   };
+  mapping?: Mapping;
   [k: string]: unknown;
 }
 export interface InputColumn {
@@ -59,4 +60,76 @@ export interface StateColumn {
   period?: number;
   engine?: Engine;
   [k: string]: unknown;
+}
+/**
+ * Where a logger's own files keep what a plain recording has. Only the reader of those files sees it.
+ */
+export interface Mapping {
+  /**
+   * The column that names the match.
+   */
+  match?: string;
+  /**
+   * A column that divides a match into several.
+   */
+  round?: string;
+  /**
+   * The column that names the player.
+   */
+  player?: string;
+  /**
+   * The column that counts ticks.
+   */
+  tick?: string;
+  /**
+   * The column of times, which stands in for ticks.
+   */
+  time?: string;
+  /**
+   * Of times that are plain numbers; s if absent.
+   */
+  timeUnit?: 's' | 'ms' | 'us' | '100ns' | 'ns';
+  /**
+   * What a file's path says without its ending, such as {match}/{player}; {match} if absent.
+   */
+  path?: string;
+  /**
+   * A further ending of files to read, such as .log.
+   */
+  ending?: string;
+  /**
+   * How each player's own columns are named, such as p#_*, where # is a number and * the column.
+   *
+   * @minItems 1
+   * @maxItems 200
+   */
+  wide?: string[];
+  /**
+   * The declared columns that the files do not have under that name.
+   */
+  columns?: {
+    [k: string]: MappedColumn;
+  };
+}
+export interface MappedColumn {
+  /**
+   * The files' column, or the four columns of a quaternion.
+   */
+  from: string | string[];
+  /**
+   * Of a vector in one cell, counted from 0.
+   */
+  part?: number;
+  /**
+   * Of a quaternion, in radians.
+   */
+  angle?: 'yaw' | 'pitch' | 'roll';
+  /**
+   * Of a quaternion's parts; xyzw if absent.
+   */
+  order?: 'xyzw' | 'wxyz';
+  /**
+   * The axis that yaw turns about; y if absent.
+   */
+  up?: 'y' | 'z';
 }

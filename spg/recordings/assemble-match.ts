@@ -1,14 +1,7 @@
-import {
-  type CollectedMatch,
-  FIRST_COLUMN,
-  LABEL,
-  NO_TEXT,
-  PLAYER,
-  type RowCollector,
-  TICK,
-} from './collect-rows.js';
+import type { SettledMatch } from './clock/settle.js';
+import { FIRST_COLUMN, LABEL, NO_TEXT, PLAYER, type RowCollector, TICK } from './collect-rows.js';
 import type { PlayerRows, RecordedMatch } from './match.js';
-import type { Piece } from './row-store.js';
+import { joinedColumn, type Piece } from './row-store.js';
 
 /** What becomes of a cell that two rows for one tick fill differently. Only `empty` ignores the order of the rows. */
 export type OnConflict = 'empty' | 'later';
@@ -30,27 +23,14 @@ interface Placing {
   starts: number[];
 }
 
-function joined<Values extends Uint32Array | Float64Array>(
-  pieces: Piece[],
-  column: number,
-  whole: Values,
-): Values {
-  let at = 0;
-  for (const piece of pieces) {
-    whole.set(piece[column]!, at);
-    at += piece[column]!.length;
-  }
-  return whole;
-}
-
-function placeRows(match: CollectedMatch, pieces: Piece[]): Placing {
-  const players = match.players.sorted();
-  const ticks = joined(pieces, TICK, new Float64Array(match.rows));
+function placeRows(match: SettledMatch, pieces: Piece[]): Placing {
+  const { players } = match;
+  const ticks = joinedColumn(pieces, TICK, new Float64Array(match.rows));
   const next = new Uint32Array(players.length);
   let total = 0;
   for (const { id, rows } of players) [next[id], total] = [total, total + rows];
   const order = new Uint32Array(match.rows);
-  joined(pieces, PLAYER, new Uint32Array(match.rows)).forEach((id, row) => (order[next[id]!++] = row));
+  joinedColumn(pieces, PLAYER, new Uint32Array(match.rows)).forEach((id, row) => (order[next[id]!++] = row));
 
   const placing = { places: new Uint32Array(match.rows), ticks: new Float64Array(match.rows), starts: [0] };
   let count = 0;
@@ -108,7 +88,7 @@ function numberCategories(values: Float64Array, texts: string[]): string[] {
 /** Fetches a match's rows, and sorts them by player and tick. */
 export function assembleMatch(
   { store, texts, wanted }: RowCollector,
-  match: CollectedMatch,
+  match: SettledMatch,
   onConflict: OnConflict,
 ): { match: RecordedMatch; conflicts: Conflicts } {
   const pieces = store.piecesOf(match.id);
@@ -117,11 +97,24 @@ export function assembleMatch(
   const labels = arrange(pieces, LABEL, placing, (held, id) =>
     held >= 0 && (id === NO_TEXT || texts[held]! < texts[id]!) ? held : id,
   );
-  const players = match.players.sorted().map(({ name }, at): PlayerRows => {
+  const players = match.players.map(({ name }, at): PlayerRows => {
     const label = labels.subarray(starts[at], starts[at + 1]).find((id) => id !== NO_TEXT);
     const rows = { player: name, ticks: ticks.slice(starts[at], starts[at + 1]), columns: [] };
     return label === undefined ? rows : { ...rows, label: texts[label]! };
   });
+
+  if (wanted.corrected !== undefined) {
+    const marks = arrange(
+      pieces,
+      FIRST_COLUMN + wanted.columns.length,
+      placing,
+      (held, mark) => held || mark,
+    );
+    players.forEach((rows, at) => {
+      const own = marks.subarray(starts[at], starts[at + 1]);
+      if (own.includes(1)) rows.corrected = Uint8Array.from(own);
+    });
+  }
 
   const conflicts: Conflicts = { count: 0 };
   const isConflicting = new Uint8Array(labels.length);

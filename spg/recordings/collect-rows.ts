@@ -1,12 +1,16 @@
+import type { Mapping } from '../game/layout.generated.js';
 import { type InputSpec, legalInput } from '../game/layout.js';
 import { type CsvColumn, type CsvRow, detached, meansEmpty } from './csv-row.js';
+import { DerivedColumns, sourcesOf, timeOf } from './mapping/columns.js';
+import { RowKeys } from './mapping/row-keys.js';
 import { categoryText } from './match.js';
 import { MAX_NAME_LENGTH, Names } from './names.js';
 import { RowStore } from './row-store.js';
+import type { SetAside } from './set-aside.js';
 
 export const RECORDING_LIMITS = {
   columns: 1000,
-  /** Rows times columns, with the player, the tick and the label. A loaded match takes four bytes for each. */
+  /** Rows times columns, with the player, the tick and the label. A loaded match takes eight bytes for each. */
   cellsInMatch: 150_000_000,
   /** A player counts once for each of their matches. */
   players: 200_000,
@@ -17,22 +21,36 @@ export const RECORDING_LIMITS = {
 };
 export type RecordingLimits = typeof RECORDING_LIMITS;
 
-/** A stored row starts with these, and goes on with the wanted columns. Text is stored as its place in `texts`. */
+/**
+ * A stored row starts with these, and goes on with the wanted columns and any mark of a correction. Text is stored as
+ * its place in `texts`.
+ */
 export const [PLAYER, TICK, LABEL, FIRST_COLUMN] = [0, 1, 2, 3];
 
 /** What people write in a label's column in place of nothing. */
-const MEANS_HONEST = /^(0([.,]0+)?|false|no|none|honest)$/i;
+export const MEANS_HONEST = /^(0([.,]0+)?|false|no|none|honest)$/i;
 export const NO_TEXT = -1;
+/** The networks compute in 32-bit floats, for which a larger value is infinite. */
+const MAX_VALUE = 3.4028235e38;
 
 export interface WantedColumn {
   name: string;
   isCategory?: boolean;
+  isPosition?: boolean;
+  /** Read as a time, and empty where it is none. */
+  isTime?: boolean;
   input?: InputSpec | undefined;
 }
 
 export interface Wanted {
   columns: WantedColumn[];
   label?: string | undefined;
+  corrected?: string | undefined;
+  /** The recording's own, wanted or not. A file that has none of them is some other table. */
+  positions: string[];
+  mapping: Mapping;
+  /** Without it, times stay as they are, in the place of ticks. */
+  tickRate?: number | undefined;
 }
 
 export interface CollectedPlayer {
@@ -51,6 +69,25 @@ export interface CollectedMatch {
   playerCount: number;
   /** Each player's ticks came in rising order, so none is repeated. */
   isInOrder: boolean;
+  /** Its name is from a column, and not from a file's path. */
+  isNamedInRows: boolean;
+  /** Its rows have times, and not yet ticks. */
+  hasTimes: boolean;
+  /** The first of its rows in each file, counted from 0. */
+  fileStarts: number[];
+}
+
+function correctionReader(row: CsvRow, column: CsvColumn): () => number {
+  return () => {
+    // Like the label, it may be left off the end of a row.
+    const value = row.cells[column.place] === undefined ? 0 : row.tryNumber(column);
+    if (value === 1) return 1;
+    if (value === 0 || Number.isNaN(value)) return 0;
+    return row.fail(
+      column,
+      `${row.quote(column)} is neither 0 nor 1. Write 1 where the server set the state itself`,
+    );
+  };
 }
 
 /** Checks rows, and keeps them by match. */
@@ -67,41 +104,51 @@ export class RowCollector {
   constructor(
     readonly wanted: Wanted,
     private readonly limits: RecordingLimits,
+    readonly setAside: SetAside,
     private readonly onWarning?: (message: string) => void,
   ) {
     const width = FIRST_COLUMN + wanted.columns.length;
-    this.store = new RowStore(width, limits.memoryBytes);
+    this.store = new RowStore(width + (wanted.corrected === undefined ? 0 : 1), limits.memoryBytes);
     this.maxRows = Math.floor(limits.cellsInMatch / width);
   }
 
-  /** For `readCsv`. Rows that name no match belong to `fileMatch`. */
-  readerOf(row: CsvRow, fileMatch: string): () => void {
-    const [matchColumn, playerColumn, tickColumn] = [
-      row.column('match'),
-      row.column('player'),
-      row.column('tick'),
-    ];
-    const label = this.labelReader(row);
-    const columns = this.wanted.columns.map(({ name, isCategory, input }) => {
-      const column = row.column(name);
-      const category = isCategory ? this.categoryReader(row, column) : undefined;
-      return { column, category, input };
-    });
+  newMatchId(): number {
+    return this.matchCount++;
+  }
+
+  /** For `readTable`, on the file at `path` within the recording. */
+  readerOf(row: CsvRow, path: string, mapping: Mapping): () => void {
+    const keys = new RowKeys(row, path, mapping);
+    const label = this.labelReader(row, mapping);
+    const cells = this.cellReaders(row, mapping);
+    // A logger's own files may have events between the rows of play. In a plain recording such a row is a mistake.
+    const mayHaveEvents = row.header.records !== undefined || Object.keys(mapping).length > 0;
+    const inThisFile = new Set<CollectedMatch>();
     const { batch } = this.store;
     return () => {
-      const match =
-        this.matches.get(row.cell(matchColumn) || fileMatch) ?? this.addMatch(row, matchColumn, fileMatch);
-      const player = match.players.get(row.cell(playerColumn)) ?? this.addPlayer(row, playerColumn, match);
-      const tick = row.requiredNumber(tickColumn);
-      if (!Number.isSafeInteger(tick))
+      const [name, tick] = [keys.player(), keys.clock()];
+      if (!Number.isFinite(tick) || name.trim() === '') {
+        if (mayHaveEvents || Math.abs(tick) === Infinity) return this.setAside.add('noKey', row.placeOf());
         row.fail(
-          tickColumn,
-          `${row.cell(tickColumn).trim().slice(0, 40)} is not a whole number of at most 15 digits. Write it like 1234`,
+          name.trim() === '' ? keys.playerColumn : keys.clockColumn,
+          'the cell is empty. Fill it in, or remove the row',
         );
+      }
+      const match = this.matches.get(keys.match()) ?? this.addMatch(row, keys);
+      const player = match.players.get(name) ?? this.addPlayer(row, keys, match);
+      if (!inThisFile.has(match)) {
+        if (match.hasTimes !== keys.hasTimes)
+          row.fail(
+            keys.clockColumn,
+            `match "${match.name}" has times in one file and ticks in another. Rename one`,
+          );
+        inThisFile.add(match);
+        match.fileStarts.push(match.rows);
+      }
       if (++match.rows > this.maxRows) {
         const remedy = 'Split it into shorter matches with the column "match"';
         row.fail(
-          matchColumn,
+          keys.matchColumn,
           `match "${match.name}" has over ${this.maxRows} rows, the most for this many columns. ${remedy}`,
         );
       }
@@ -112,19 +159,34 @@ export class RowCollector {
       batch[PLAYER]![place] = player.id;
       batch[TICK]![place] = tick;
       batch[LABEL]![place] = label();
-      for (let at = 0; at < columns.length; at++) {
-        const { column, category, input } = columns[at]!;
-        batch[FIRST_COLUMN + at]![place] = category
-          ? category(row.cell(column))
-          : this.number(row, column, input);
-      }
+      for (let at = 0; at < cells.length; at++) batch[FIRST_COLUMN + at]![place] = cells[at]!();
     };
   }
 
-  private number(row: CsvRow, column: CsvColumn, input: InputSpec | undefined): number {
-    const value = row.number(column) + 0;
-    if (Math.abs(Math.fround(value)) === Infinity)
-      row.fail(column, `${row.quote(column)} is too large. Keep it within 3e38, or leave the cell empty`);
+  private cellReaders(row: CsvRow, mapping: Mapping): (() => number)[] {
+    const derived = new DerivedColumns(row, mapping);
+    const readers = this.wanted.columns.map(({ name, isCategory, isTime, input }) => {
+      const column = row.column(sourcesOf(name, mapping)[0]!);
+      const read = derived.readerOf(name);
+      if (isTime) return () => this.checked(timeOf(row, column, mapping) ?? NaN, row, column);
+      if (!isCategory && read) return () => this.checked(read(), row, column, input);
+      if (!isCategory) return () => this.checked(row.unboundedNumber(column), row, column, input);
+      const category = this.categoryReader(row, column);
+      return read
+        ? () => category(String(this.checked(read(), row, column)))
+        : () => category(row.cell(column));
+    });
+    const { corrected } = this.wanted;
+    return corrected === undefined
+      ? readers
+      : [...readers, correctionReader(row, row.column(sourcesOf(corrected, mapping)[0]!))];
+  }
+
+  private checked(value: number, row: CsvRow, column: CsvColumn, input?: InputSpec): number {
+    if (Math.abs(value) > MAX_VALUE) {
+      this.setAside.add('notFinite', row.placeOf(column));
+      return NaN;
+    }
     if (!input || Number.isNaN(value)) return value;
     if (input.isDigital) {
       if (value === 0 || value === 1) return value;
@@ -150,22 +212,30 @@ export class RowCollector {
     this.onWarning?.(row.describe(column, `${row.quote(column)} ${problem}`));
   }
 
-  private addMatch(row: CsvRow, column: CsvColumn, fileMatch: string): CollectedMatch {
-    const isNamed = row.cell(column).trim() !== '';
-    if (!isNamed && column.place >= 0)
+  private addMatch(row: CsvRow, keys: RowKeys): CollectedMatch {
+    const { matchColumn, namesMatch } = keys;
+    if (!namesMatch && matchColumn.place >= 0 && !row.header.records)
       this.warnOnce(
         row,
-        column,
-        `names no match, so such rows count as match "${fileMatch}". Fill the cells in`,
+        matchColumn,
+        `names no match, so such rows count as match "${keys.path.match}". Fill the cells in`,
       );
-    return this.matches.add(isNamed ? row.cell(column) : fileMatch, row, column, (name) => {
-      return { name, id: this.matchCount++, rows: 0, players: new Names(), playerCount: 0, isInOrder: true };
-    });
+    return this.matches.add(keys.match(), row, matchColumn, (name) => ({
+      name,
+      id: this.newMatchId(),
+      rows: 0,
+      players: new Names(),
+      playerCount: 0,
+      isInOrder: true,
+      isNamedInRows: namesMatch,
+      hasTimes: keys.hasTimes,
+      fileStarts: [],
+    }));
   }
 
-  private addPlayer(row: CsvRow, column: CsvColumn, match: CollectedMatch): CollectedPlayer {
-    if (row.cell(column).trim() === '') row.fail(column, 'the cell is empty. Fill it in, or remove the row');
-    return match.players.add(row.cell(column), row, column, (name) => {
+  private addPlayer(row: CsvRow, keys: RowKeys, match: CollectedMatch): CollectedPlayer {
+    const column = keys.playerColumn;
+    return match.players.add(keys.player(), row, column, (name) => {
       if (++this.playerCount > this.limits.players) {
         const remedy = 'Check that "match" and "player" hold names, or give a part of the recording';
         row.fail(column, `the matches have over ${this.limits.players} players between them. ${remedy}`);
@@ -174,8 +244,9 @@ export class RowCollector {
     });
   }
 
-  private labelReader(row: CsvRow): () => number {
-    const column = this.wanted.label === undefined ? undefined : row.column(this.wanted.label);
+  private labelReader(row: CsvRow, mapping: Mapping): () => number {
+    const { label } = this.wanted;
+    const column = label === undefined ? undefined : row.column(sourcesOf(label, mapping)[0]!);
     if (!column || column.place < 0) return () => NO_TEXT;
     const idOf = this.textReader(row, column, (text) => (MEANS_HONEST.test(text) ? undefined : text));
     // Being empty so often, it is the cell that a writer leaves off the end of a row.

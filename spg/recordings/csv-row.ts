@@ -6,6 +6,8 @@ const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const TWO_WAYS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** How R, pandas, databases and spreadsheets write an empty cell. */
 const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|\\n)$/i;
+/** How C, JavaScript, Python, .NET and spreadsheets write the result of a division by zero or an overflow. */
+const NOT_FINITE = /^[+-]?(inf(inity)?|∞|[qs]?nan\(\w*\)|1[.,]#(inf|ind|[qs]nan|io|j)\d*|#div\/0!|#num!)$/i;
 const WORDS = new Map([
   ['true', 1],
   ['yes', 1],
@@ -25,9 +27,11 @@ export interface CsvColumn {
   place: number;
 }
 
-function finite(decimal: string): number | undefined {
-  const value = Number(decimal);
-  return Number.isFinite(value) ? value + 0 : undefined;
+/** A number with a decimal point: NaN if empty, infinite if it is written as no finite one, and undefined for text. */
+export function numberOf(text: string): number | undefined {
+  if (DECIMAL.test(text)) return Number(text) + 0;
+  if (meansEmpty(text)) return NaN;
+  return NOT_FINITE.test(text) ? Infinity : WORDS.get(text.toLowerCase());
 }
 
 export function meansEmpty(text: string): boolean {
@@ -45,6 +49,8 @@ export class CsvRow {
   line = 0;
   /** The file's columns, as its header spells them. */
   readonly names: string[];
+  /** The row of units under the header, if there is one. */
+  units: string[] = [];
   private readonly keys: string[];
   /** The marks that have been seen where they can only be decimal ones. */
   private hasPoints = false;
@@ -69,15 +75,24 @@ export class CsvRow {
     );
   }
 
+  /** The column of this name, which is added if the file does not have it. The caller fills its cells. */
+  ensureColumn(name: string): CsvColumn {
+    const column = this.column(name);
+    if (column.place >= 0) return column;
+    this.keys.push(columnKey(name));
+    return { name, place: this.names.push(detached(name)) - 1 };
+  }
+
   /** As it is written. Empty for a column that the file does not have. */
   cell(column: CsvColumn): string {
     if (column.place < 0) return '';
     return (
-      this.cells[column.place] ?? this.fail(column, 'the row ends before this column. Complete or remove it')
+      this.cells[column.place] ??
+      (this.header.records ? '' : this.fail(column, 'the row ends before this column. Complete or remove it'))
     );
   }
 
-  /** NaN for an empty cell, and undefined for text. */
+  /** NaN for an empty cell, infinite for one such as "inf", and undefined for text. */
   tryNumber(column: CsvColumn): number | undefined {
     const cell = this.cell(column);
     if (cell === '') return NaN;
@@ -98,10 +113,10 @@ export class CsvRow {
   }
 
   private anyNumber(column: CsvColumn, cell: string): number | undefined {
-    if (cell.length > EXACT_DIGITS && this.hasPoints && DECIMAL.test(cell)) return finite(cell);
+    if (cell.length > EXACT_DIGITS && this.hasPoints && DECIMAL.test(cell)) return Number(cell) + 0;
     const text = cell.trim().replace('\u2212', '-');
     const plain = text.replace(',', '.');
-    if (!DECIMAL.test(plain)) return meansEmpty(text) ? NaN : WORDS.get(text.toLowerCase());
+    if (!DECIMAL.test(plain)) return numberOf(text);
     const mark = plain === text ? '.' : ',';
     if (!TWO_WAYS.test(text)) {
       this.hasPoints ||= text.includes('.');
@@ -110,7 +125,7 @@ export class CsvRow {
       const problem = `"${text}" is not a number, or has a thousands separator. Write it like 1234.5`;
       this.doubts.set(mark, new InputError(this.describe(column, problem)));
     }
-    return finite(plain);
+    return Number(plain) + 0;
   }
 
   /** At the end of the file: throws if the rest of it suggests that a number such as 1,234 was not a decimal one. */
@@ -120,15 +135,19 @@ export class CsvRow {
     if (comma && !this.hasCommas && (this.hasPoints || this.header.delimiter === ',')) throw comma;
   }
 
+  /** NaN for an empty cell, and infinite for one such as "inf". */
+  unboundedNumber(column: CsvColumn): number {
+    return this.tryNumber(column) ?? this.failAsNumber(column);
+  }
+
   /** NaN for an empty cell. */
   number(column: CsvColumn): number {
-    return (
-      this.tryNumber(column) ??
-      this.fail(
-        column,
-        `${this.quote(column)} is not a number. Write it like 1234.5, or leave the cell empty`,
-      )
-    );
+    const value = this.unboundedNumber(column);
+    return Math.abs(value) === Infinity ? this.failAsNumber(column) : value;
+  }
+
+  private failAsNumber(column: CsvColumn): never {
+    this.fail(column, `${this.quote(column)} is not a number. Write it like 1234.5, or leave the cell empty`);
   }
 
   requiredNumber(column: CsvColumn): number {
@@ -143,8 +162,12 @@ export class CsvRow {
     return JSON.stringify(this.cell(column).trim().slice(0, 40));
   }
 
+  placeOf(column?: CsvColumn): string {
+    return `${this.file}: ${this.header.records ?? 'line'} ${this.line}${column ? `, column "${column.name}"` : ''}`;
+  }
+
   describe(column: CsvColumn, problem: string): string {
-    return `${this.file}: line ${this.line}, column "${column.name}": ${problem}.`;
+    return `${this.placeOf(column)}: ${problem}.`;
   }
 
   fail(column: CsvColumn, problem: string): never {

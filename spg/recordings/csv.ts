@@ -1,18 +1,23 @@
 import Papa from 'papaparse';
 import { InputError } from '../../aif/sdk/index.js';
-import { type CsvColumns, findHeader, type Header, MAX_LINES_BEFORE_HEADER } from './csv-header.js';
+import {
+  type CsvColumns,
+  findHeader,
+  type Header,
+  MAX_LINES_BEFORE_HEADER,
+  MissingColumnsError,
+} from './csv-header.js';
 import { CsvRow } from './csv-row.js';
-import { type Bytes, streamText } from './text.js';
+import { isUnitsRow, joinVectors, looksCut } from './odd-rows.js';
+import { BlankLines, type Reading } from './set-aside.js';
+import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from './text.js';
 
-const MAX_ROW_LENGTH = 1024 * 1024;
+/** How many rows the last one is compared with, to tell whether it is whole. */
+const RECENT_ROWS = 32;
 const CSV_ENDING = /\.[ct]sv(\.gz)?$/i;
 
 export function isCsvFile(path: string): boolean {
   return CSV_ENDING.test(path);
-}
-
-export function withoutCsvEnding(path: string): string {
-  return path.replace(CSV_ENDING, '');
 }
 
 /** Called once the header is known. It gives the function to call whenever `row` holds the next row. */
@@ -30,12 +35,17 @@ function lineEndsIn(cells: string[]): number {
 class CsvBody {
   private readonly parser: Papa.Parser;
   private line: number;
-  private reading: { row: CsvRow; names: string[]; take: () => void } | undefined;
+  private table: { row: CsvRow; names: string[]; take: () => void } | undefined;
+  private isUnderHeader = true;
+  /** A ring of the latest rows. */
+  private readonly recent: string[][] = [];
+  private rows = 0;
 
   constructor(
     private readonly file: string,
     private readonly header: Header,
     private readonly start: RowReader,
+    private readonly reading: Reading,
   ) {
     this.parser = new Papa.Parser({ delimiter: header.delimiter, newline: '\n' });
     this.line = header.line;
@@ -58,9 +68,23 @@ class CsvBody {
     return rest;
   }
 
-  finish(text: string): void {
-    if (this.feed(`${text}\n`) !== '') this.refuse(true);
-    this.reading?.row.checkDecimalMarks();
+  /** `isCut` is for a file that is known to end too soon. */
+  finish(text: string, isCut: boolean): void {
+    const rest = this.feed(text);
+    const { setAside } = this.reading;
+    if (setAside && (isCut || this.isCutLine(rest)))
+      setAside.add('cutLine', `${this.file}: line ${this.line}`);
+    else if (rest !== '' && this.feed(`${rest}\n`) !== '') this.refuse(true);
+    this.table?.row.checkDecimalMarks();
+  }
+
+  /** Whether a last line that has no line end was still being written. Many programs leave the end off a whole one. */
+  private isCutLine(text: string): boolean {
+    if (!this.table || isBlank(text) || text.includes('\n')) return false;
+    const [cells] = (this.parser.parse(`${text}\n`, 0, true) as Papa.ParseResult<string[]>).data;
+    if (!cells) return true;
+    if (cells.every(isBlank)) return false;
+    return looksCut(joinVectors(cells, this.header.delimiter), this.recent, this.table.names.length);
   }
 
   private refuse(isOpenQuote: boolean): never {
@@ -70,25 +94,47 @@ class CsvBody {
     throw new InputError(`${this.file}: the row after line ${this.line - 1} ${problem}. Mend it.`);
   }
 
-  private take(cells: string[]): void {
-    if (!this.reading) {
-      const row = new CsvRow(this.file, this.header, cells);
-      this.reading = { row, names: cells, take: this.start(row) };
+  private take(given: string[]): void {
+    if (!this.table) {
+      const row = new CsvRow(this.file, this.header, given);
+      this.table = { row, names: given, take: this.start(row) };
       return;
     }
-    const { row, names, take } = this.reading;
-    if (cells.every(isBlank)) return;
-    // The header again, where files were joined.
-    if (cells[0] === names[0] && cells.every((cell, at) => cell === names[at])) return;
-    if (cells.length > names.length && !cells.slice(names.length).every(isBlank)) {
-      const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
-      throw new InputError(
-        `${this.file}: line ${this.line}: has ${cells.length} cells for ${names.length} columns. ${remedy}`,
+    const { row, names, take } = this.table;
+    const { blankLines, setAside } = this.reading;
+    // The header comes again where files were joined.
+    const isHeader = given[0] === names[0] && given.every((cell, at) => cell === names[at]);
+    if (isHeader || given.every(isBlank)) {
+      this.isUnderHeader ||= isHeader;
+      blankLines.add(
+        this.file,
+        this.line,
+        given.reduce((sum, cell) => sum + cell.length + 1, 0),
       );
+      return;
     }
+    const cells = given.length > names.length ? this.fitted(given, names.length) : given;
     row.cells = cells;
     row.line = this.line;
+    const isUnits = this.isUnderHeader && isUnitsRow(cells);
+    this.isUnderHeader = false;
+    if (isUnits && setAside) {
+      row.units = cells;
+      setAside.add('unitsRow', row.placeOf());
+      return;
+    }
+    blankLines.addRow();
+    this.recent[this.rows++ % RECENT_ROWS] = cells;
     take();
+  }
+
+  private fitted(given: string[], width: number): string[] {
+    const cells = joinVectors(given, this.header.delimiter);
+    if (cells.slice(width).every(isBlank)) return cells.slice(0, width);
+    const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
+    throw new InputError(
+      `${this.file}: line ${this.line}: has ${cells.length} cells for ${width} columns. ${remedy}`,
+    );
   }
 }
 
@@ -98,22 +144,30 @@ export async function readCsv(
   bytes: Bytes,
   columns: CsvColumns,
   start: RowReader,
+  reading: Reading = { blankLines: new BlankLines() },
 ): Promise<void> {
   let text = '';
   let body: CsvBody | undefined;
+  let isCut = false;
   const firstLines = (): string[] => text.split('\n', MAX_LINES_BEFORE_HEADER + 2);
   const begin = (): CsvBody => {
     const lines = firstLines().slice(0, MAX_LINES_BEFORE_HEADER + 1);
     const header = findHeader(file, lines, columns);
     // The lines above the header never reach the parser, since a title may hold a stray quote.
     text = text.slice(lines.slice(0, header.line - 1).reduce((sum, line) => sum + line.length + 1, 0));
-    return new CsvBody(file, header, start);
+    return new CsvBody(file, header, start, reading);
   };
-  for await (const piece of streamText(file, bytes)) {
-    text += piece;
-    if (!body && (text.length > MAX_ROW_LENGTH || firstLines().length > MAX_LINES_BEFORE_HEADER + 1))
-      body = begin();
-    if (body) text = body.feed(text);
+  try {
+    for await (const piece of streamText(file, bytes)) {
+      text += piece;
+      if (!body && (text.length > MAX_ROW_LENGTH || firstLines().length > MAX_LINES_BEFORE_HEADER + 1))
+        body = begin();
+      if (body) text = body.feed(text);
+    }
+  } catch (error) {
+    if (!(error instanceof CutShortError && reading.setAside)) throw error;
+    if (!body && !text.includes('\n')) throw new MissingColumnsError(error.message, []);
+    isCut = true;
   }
-  (body ?? begin()).finish(text);
+  (body ??= begin()).finish(text, isCut);
 }

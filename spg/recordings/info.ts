@@ -1,7 +1,8 @@
 import { columnSpecs } from '../twin/columns.js';
 import { positionColumns } from '../game/layout.js';
-import { asWritten, measure } from './measure.js';
+import { measure } from './measure.js';
 import { openRecording, type ReadOptions } from './open-recording.js';
+import type { SetAsideCount } from './set-aside.js';
 
 export interface ColumnInfo {
   name: string;
@@ -22,24 +23,28 @@ export interface RecordingInfo {
   matches: number;
   players: number;
   rows: number;
+  /** Without the long holes in a player's rows. */
   playerMinutes: number;
   ticksBetweenRows: number;
   /** With a label: how many players have one, counted once for each of their matches. */
   labelled: number | undefined;
+  /** With a mark for corrections: how many rows have it. */
+  correctedRows: number | undefined;
   columns: ColumnInfo[];
+  setAside: SetAsideCount[];
 }
 
 /** Reads and checks a whole recording, and says what it holds. */
 export async function recordingInfo(path: string, options: ReadOptions = {}): Promise<RecordingInfo> {
   const recording = await openRecording(path, options);
-  const { layout, matches } = recording;
-  const measures = await measure(matches).finally(() => recording.close());
+  const { layout, matches, setAside } = recording;
+  const measures = await measure(matches, layout.tickRate).finally(() => recording.close());
   const columns = columnSpecs(layout).map(({ name, kind, owner, at }): ColumnInfo => {
     const { filled, min, max, distinct } = measures.columns[at]!;
     const info = { name, kind, predictedBy: owner, emptyCells: measures.rows - filled };
     if (filled === 0) options.onWarning?.(`${path}: column "${name}" is empty in every row.`);
     if (kind === 'category') return { ...info, values: distinct };
-    return filled === 0 ? info : { ...info, min: asWritten(min), max: asWritten(max) };
+    return filled === 0 ? info : { ...info, min, max };
   });
   if (positionColumns(layout).length === 0)
     options.onWarning?.(`${path}: declares no column of kind "position", so no twin can be trained on it.`);
@@ -52,6 +57,8 @@ export async function recordingInfo(path: string, options: ReadOptions = {}): Pr
     playerMinutes: measures.playerTicks / layout.tickRate / 60,
     ticksBetweenRows: measures.ticksApart,
     labelled: layout.label ? measures.labelled : undefined,
+    correctedRows: layout.corrected ? measures.corrected : undefined,
     columns,
+    setAside,
   };
 }

@@ -1,20 +1,39 @@
 import { InputError, parseDocument, suggest } from '../../aif/sdk/index.js';
 import schema from '../../schemas/recording.schema.json' with { type: 'json' };
-import type { Layout } from '../game/layout.generated.js';
+import type { Layout, Mapping } from '../game/layout.generated.js';
 import { inputSpecs } from '../game/layout.js';
 import { columnKey } from './csv-header.js';
+import { checkMapping } from './mapping/check-mapping.js';
 
 export const LAYOUT_FILE = 'recording.json';
 
 /** A game must declare its inputs, but a recording that has none may leave the key out. */
 const FILE_SCHEMA = { ...schema, required: schema.required.filter((key) => key !== 'inputs') };
 
-export function parseLayout(file: string, bytes: Uint8Array): Layout {
-  const layout = parseDocument<Layout>(file, bytes, FILE_SCHEMA);
+/** A recording.json in its two parts. Models and messages get the layout alone, which is the same however it is logged. */
+export interface LayoutFile {
+  layout: Layout;
+  mapping: Mapping;
+}
+
+export function parseLayoutFile(file: string, bytes: Uint8Array): LayoutFile {
+  const { mapping = {}, ...rest } = parseDocument<Layout>(file, bytes, FILE_SCHEMA);
+  const layout: Layout = rest.version === 2 ? { ...rest, version: 1 } : rest;
   layout.inputs ??= {};
   const flat = inputSpecs(layout).find(({ min, max }) => !(min < max));
   if (flat) throw new InputError(`${file}: inputs.${flat.name}: "min" must be below "max".`);
-  return layout;
+  checkMapping(file, mapping);
+  return { layout, mapping };
+}
+
+export function parseLayout(file: string, bytes: Uint8Array): Layout {
+  return parseLayoutFile(file, bytes).layout;
+}
+
+/** A mapping takes version 2, which an earlier release refuses rather than misreads. */
+export function formatLayoutFile({ layout, mapping }: LayoutFile): string {
+  const document = Object.keys(mapping).length > 0 ? { ...layout, version: 2, mapping } : layout;
+  return `${JSON.stringify(document, null, 2)}\n`;
 }
 
 /** Why no column can be declared under this name, if that is so. */
@@ -25,11 +44,12 @@ export function nameFault(name: string): string | undefined {
 }
 
 /** Throws unless each declared column is a column of its own in a CSV file. */
-export function checkColumns(file: string, { inputs, state, label, alive }: Layout): void {
+export function checkColumns(file: string, { inputs, state, label, corrected, alive }: Layout): void {
   const declared = [
     ...Object.keys(inputs).map((name) => ({ name, place: `inputs.${name}` })),
     ...Object.keys(state).map((name) => ({ name, place: `state.${name}` })),
     ...(label ? [{ name: label, place: 'label' }] : []),
+    ...(corrected ? [{ name: corrected, place: 'corrected' }] : []),
   ];
   const places = new Map<string, string>();
   for (const { name, place } of declared) {

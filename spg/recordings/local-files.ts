@@ -1,12 +1,12 @@
 import { createReadStream } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
 import { fileFault } from '../../aif/sdk/tools.js';
-import { isCsvFile } from './csv.js';
-import type { SourceFile } from './read-matches.js';
+import { isTableFile, type SourceFile } from './tables/table.js';
 
 const MAX_FILES = 100_000;
+const NOT_THE_USERS = new Set(['node_modules', '__MACOSX']);
 
 async function* streamFile(path: string): AsyncGenerator<Uint8Array> {
   try {
@@ -28,9 +28,8 @@ export async function isFolder(path: string): Promise<boolean> {
 
 /** Hidden files are left out: they are an editor's, or a write in progress. */
 export async function listFolder(folder: string): Promise<string[]> {
-  const names = (await naming(folder, readdir(folder))).filter((name) => !name.startsWith('.'));
-  if (names.length <= MAX_FILES) return names.sort();
-  throw new InputError(`${folder}: holds over ${MAX_FILES} files. Join some, or give a part of them.`);
+  const names = await naming(folder, readdir(folder));
+  return names.filter((name) => !name.startsWith('.') && !NOT_THE_USERS.has(name)).sort();
 }
 
 export async function localFile(path: string): Promise<SourceFile> {
@@ -39,9 +38,27 @@ export async function localFile(path: string): Promise<SourceFile> {
   return { name: basename(path), shownAs: path, size: info.size, bytes: () => streamFile(path) };
 }
 
-export async function csvFilesIn(folder: string): Promise<SourceFile[]> {
+/** The files of a folder and of its subfolders. A folder that two links lead to counts once. */
+export async function filesUnder(root: string): Promise<SourceFile[]> {
   const files: SourceFile[] = [];
-  for (const name of (await listFolder(folder)).filter(isCsvFile))
-    files.push(await localFile(join(folder, name)));
+  const seen = new Set<string>();
+  const folders = [''];
+  for (const prefix of folders) {
+    const folder = join(root, prefix);
+    const real = await naming(folder, realpath(folder));
+    if (seen.has(real)) continue;
+    seen.add(real);
+    const names = await listFolder(folder);
+    if (files.length + folders.length + names.length > MAX_FILES + 1)
+      throw new InputError(`${root}: holds over ${MAX_FILES} files. Join some, or give a part of them.`);
+    for (const name of names) {
+      const path = join(folder, name);
+      // A broken link matters only if it is named like a table, and `localFile` then says so.
+      const info = await stat(path).catch(() => undefined);
+      if (info?.isDirectory()) folders.push(`${prefix}${name}/`);
+      else if (info?.isFile() || isTableFile(name))
+        files.push({ ...(await localFile(path)), name: prefix + name });
+    }
+  }
   return files;
 }

@@ -1,20 +1,30 @@
-import type { MatchEntry, PlayerRows } from './match.js';
+import type { MatchEntry } from './match.js';
+import { quantile } from '../statistics.js';
 
 /** Different values are counted up to here. */
 export const MAX_COUNTED = 1000;
+/** A player whose rows are further apart than both of these is out of play between them. */
+const HOLE = { seconds: 5, usualSteps: 8 };
 
 /** What one column holds. A step is from a player's filled cell to their next. */
 export class ColumnFacts {
   filled = 0;
   min = Infinity;
   max = -Infinity;
+  /** How many cells are at the highest value, and at the lowest. */
+  atMax = 0;
+  atMin = 0;
   isWhole = true;
+  /** How many players have a value, each counted once for each of their matches. */
+  tracks = 0;
   steps = 0;
   rises = 0;
   falls = 0;
   /** The sum of the steps' sizes. */
   travel = 0;
   longestStep = 0;
+  /** The most characters in a category's value. */
+  longestText = 0;
   private readonly values = new Set<number | string>();
 
   get distinct(): number {
@@ -27,11 +37,15 @@ export class ColumnFacts {
     for (const value of cells) {
       if (Number.isNaN(value)) continue;
       this.filled++;
-      if (!Number.isNaN(last)) this.addStep(value - last);
+      if (Number.isNaN(last)) this.tracks++;
+      else this.addStep(value - last);
+      if (value > this.max) [this.max, this.atMax] = [value, 0];
+      if (value < this.min) [this.min, this.atMin] = [value, 0];
+      if (value === this.max) this.atMax++;
+      if (value === this.min) this.atMin++;
       if (value === last) continue;
       last = value;
-      this.min = Math.min(this.min, value);
-      this.max = Math.max(this.max, value);
+      this.longestText = Math.max(this.longestText, texts[value]?.length ?? 0);
       this.isWhole &&= Number.isInteger(value);
       if (this.values.size < MAX_COUNTED) this.values.add(texts[value] ?? value);
     }
@@ -52,38 +66,52 @@ export interface Measures {
   players: number;
   /** A player counts once for each of their matches. */
   labelled: number;
-  /** From each player's first row to their last, summed. */
+  corrected: number;
+  /** From each player's first row to their last, summed, without the holes. */
   playerTicks: number;
   /** The mean from one of a player's rows to the next. */
   ticksApart: number;
   columns: ColumnFacts[];
 }
 
-function span({ ticks }: PlayerRows): number {
-  return ticks.at(-1)! - ticks[0]! + 1;
+/** The steps from each of a player's rows to the next that are play, and not holes. */
+function playedSteps(ticks: Float64Array, tickRate: number): Float64Array {
+  const steps = ticks.subarray(1).map((tick, at) => tick - ticks[at]!);
+  if (steps.every((step) => step <= HOLE.seconds * tickRate)) return steps;
+  const longest = Math.max(
+    HOLE.seconds * tickRate,
+    steps.length > 2 ? HOLE.usualSteps * quantile(steps, 0.5)! : 0,
+  );
+  return steps.filter((step) => step <= longest);
 }
 
 /** Goes through a recording, one match at a time. */
-export async function measure(matches: MatchEntry[]): Promise<Measures> {
+export async function measure(matches: MatchEntry[], tickRate: number): Promise<Measures> {
   const names = new Set<string>();
   const columns: ColumnFacts[] = [];
-  let [rows, tracks, labelled, playerTicks] = [0, 0, 0, 0];
+  let [rows, labelled, corrected, steps, steppedTicks] = [0, 0, 0, 0, 0];
   for (const entry of matches) {
     const { players, categories } = await entry.load();
     for (const player of players) {
       names.add(player.player);
-      tracks++;
       rows += player.ticks.length;
-      playerTicks += span(player);
+      const played = playedSteps(player.ticks, tickRate);
+      steps += played.length;
+      steppedTicks += played.reduce((sum, step) => sum + step, 0);
       if (player.label !== undefined) labelled++;
+      corrected += player.corrected?.reduce((sum, mark) => sum + mark, 0) ?? 0;
       player.columns.forEach((cells, at) => (columns[at] ??= new ColumnFacts()).add(cells, categories[at]!));
     }
   }
-  const ticksApart = rows > tracks ? (playerTicks - tracks) / (rows - tracks) : 1;
-  return { rows, players: names.size, labelled, playerTicks, ticksApart, columns };
-}
-
-/** A 32-bit value without the digits that widening it adds. */
-export function asWritten(value: number): number {
-  return Number.isInteger(value) ? value : Number(value.toPrecision(7));
+  // The last row before each hole, and a player's very last, lasts for its own tick.
+  const playerTicks = steppedTicks + rows - steps;
+  return {
+    rows,
+    players: names.size,
+    labelled,
+    corrected,
+    playerTicks,
+    ticksApart: steps > 0 ? steppedTicks / steps : 1,
+    columns,
+  };
 }

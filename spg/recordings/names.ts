@@ -13,6 +13,11 @@ export class Names<Item extends { name: string }> {
     return this.bySpelling.get(spelled);
   }
 
+  /** Whether an item has this name, in any letter case. */
+  has(name: string): boolean {
+    return this.byMeaning.has(name.toLowerCase());
+  }
+
   /** The item that a row's `column` names, which `create` makes if it is new. */
   add(spelled: string, row: CsvRow, column: CsvColumn, create: (name: string) => Item): Item {
     if (spelled.length > MAX_NAME_LENGTH)

@@ -3,13 +3,13 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-import { inputSpecs } from '../game/layout.js';
+import { inputSpecs, positionColumns } from '../game/layout.js';
 import type { Wanted } from './collect-rows.js';
-import { isCsvFile } from './csv.js';
-import { checkColumns, LAYOUT_FILE, likelySlips, parseLayout } from './layout-file.js';
-import { csvFilesIn, isFolder, listFolder, localFile } from './local-files.js';
+import { checkColumns, LAYOUT_FILE, type LayoutFile, likelySlips, parseLayoutFile } from './layout-file.js';
+import { filesUnder, isFolder, listFolder, localFile } from './local-files.js';
 import type { Recording } from './match.js';
-import { readMatches, type ReadOptions } from './read-matches.js';
+import { readMatches, type ReadMatches, type ReadOptions } from './read-matches.js';
+import { isTableFile } from './tables/table.js';
 
 export type { ReadOptions };
 
@@ -22,43 +22,57 @@ async function remedyFor(path: string): Promise<string> {
   const nearby = isFile ? [dirname(path)] : names.map((name) => join(path, name));
   const meant = nearby.filter((folder) => existsSync(join(folder, LAYOUT_FILE))).slice(0, 5);
   if (meant.length > 0) return `Did you mean ${meant.map((folder) => `"${folder}"`).join(' or ')}?`;
-  const hasCsv = isFile ? isCsvFile(path) : names.some(isCsvFile);
-  return `Give a folder with ${LAYOUT_FILE} and CSV files.${hasCsv ? ` To draft ${LAYOUT_FILE}: aif recording init ${path}` : ''}`;
+  const hasTables = isFile
+    ? isTableFile(path)
+    : (await filesUnder(path).catch(() => [])).some(({ name }) => isTableFile(name));
+  return `Give a folder with ${LAYOUT_FILE} and CSV files.${hasTables ? ` To draft ${LAYOUT_FILE}: aif recording init ${path}` : ''}`;
 }
 
 /** Whether a path is meant as a recording, or as part of one, and not as a trace. */
 export function isRecordingPath(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() || isCsvFile(path) || /\.json$/i.test(path);
+  return (
+    statSync(path, { throwIfNoEntry: false })?.isDirectory() || isTableFile(path) || /\.json$/i.test(path)
+  );
 }
 
-/** Reads and checks a recording's `recording.json` alone. */
-export async function openLayout(path: string, { onWarning }: ReadOptions = {}): Promise<Layout> {
+async function openLayoutFile(path: string, { onWarning }: ReadOptions): Promise<LayoutFile> {
   if (!existsSync(join(path, LAYOUT_FILE)))
     throw new InputError(`${path}: is not a recording. ${await remedyFor(path)}`);
   const file = await localFile(join(path, LAYOUT_FILE));
   if (file.size > MAX_LAYOUT_BYTES)
     throw new InputError(`${file.shownAs}: is larger than the limit of ${MAX_LAYOUT_BYTES} bytes.`);
-  const layout = parseLayout(file.shownAs, await buffer(file.bytes()));
+  const { layout, mapping } = parseLayoutFile(file.shownAs, await buffer(file.bytes()));
   checkColumns(file.shownAs, layout);
   for (const slip of likelySlips(file.shownAs, layout)) onWarning?.(slip);
-  return layout;
+  return { layout, mapping };
 }
 
-function wantedBy(layout: Layout): Wanted {
+/** Reads and checks a recording's `recording.json` alone. */
+export async function openLayout(path: string, options: ReadOptions = {}): Promise<Layout> {
+  return (await openLayoutFile(path, options)).layout;
+}
+
+function wantedBy({ layout, mapping }: LayoutFile): Wanted {
   const inputs = inputSpecs(layout).map((input) => ({ name: input.name, input }));
   const state = Object.entries(layout.state).map(([name, { kind }]) => ({
     name,
     isCategory: kind === 'category',
+    isPosition: kind === 'position',
   }));
-  return { columns: [...inputs, ...state], label: layout.label || undefined };
+  const { label, corrected, tickRate } = layout;
+  const marks = { label: label || undefined, corrected: corrected || undefined };
+  return { columns: [...inputs, ...state], ...marks, positions: positionColumns(layout), mapping, tickRate };
 }
 
 /** Reads and checks a recording, of any size. Close it when done. */
-export async function openRecording(path: string, options: ReadOptions = {}): Promise<Recording> {
-  const layout = await openLayout(path, options);
+export async function openRecording(
+  path: string,
+  options: ReadOptions = {},
+): Promise<Recording & ReadMatches> {
+  const file = await openLayoutFile(path, options);
   return {
     name: path,
-    layout,
-    ...(await readMatches(path, await csvFilesIn(path), wantedBy(layout), options)),
+    layout: file.layout,
+    ...(await readMatches(path, await filesUnder(path), wantedBy(file), options)),
   };
 }

@@ -1,19 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../aif/sdk/index.js';
 import { assembleMatch, type Conflicts, type OnConflict } from './assemble-match.js';
+import { type SettledMatch, settleClock } from './clock/settle.js';
 import { RECORDING_LIMITS, type RecordingLimits, RowCollector, type Wanted } from './collect-rows.js';
-import type { CsvColumns } from './csv-header.js';
-import { readCsv, withoutCsvEnding } from './csv.js';
 import type { MatchEntry, Recording } from './match.js';
-
-export interface SourceFile {
-  /** Without its folder. */
-  name: string;
-  /** For messages. */
-  shownAs: string;
-  size: number;
-  bytes(): AsyncIterable<Uint8Array>;
-}
+import { readFiles } from './read-files.js';
+import { describeSetAside, SetAside, type SetAsideCount } from './set-aside.js';
+import type { SourceFile } from './tables/table.js';
+import { dataFiles } from './data-files.js';
 
 export interface ReadOptions {
   /** Reading then rejects with the signal's reason. */
@@ -24,39 +18,31 @@ export interface ReadOptions {
   limits?: Partial<RecordingLimits>;
 }
 
-export const KEY_COLUMNS: CsvColumns = {
-  required: ['player', 'tick'],
-  optional: ['match'],
-  otherNames: new Map([
-    [
-      'player',
-      /^((player|user|client|entity|actor|agent|session|driver)_?(id|name|index|slot)?|p?id|uid|name)$/,
-    ],
-    [
-      'tick',
-      /^((server_?|game_?)?(tick|frame|step)s?_?(id|no|num|number|index|count)?|t|time(stamp)?(_?ms)?)$/,
-    ],
-  ]),
-};
+export interface ReadMatches extends Pick<Recording, 'matches' | 'close'> {
+  setAside: SetAsideCount[];
+}
 
 /** With more ticks in dispute than both of these, the rows are not repeats: they are several matches under one name. */
 const MAX_CONFLICTS = { count: 100, share: 0.1 };
 
-/** Gives each file's bytes in turn, and minds the signal and the progress. */
-export function watchedBytes(
-  files: SourceFile[],
-  { signal, onProgress }: ReadOptions,
-): (file: SourceFile) => AsyncIterable<Uint8Array> {
+/** The same files, whose reading minds the signal and the progress. */
+export function watched(files: SourceFile[], { signal, onProgress }: ReadOptions): SourceFile[] {
   const total = files.reduce((sum, { size }) => sum + size, 0);
-  let done = 0;
-  return async function* (file) {
-    for await (const chunk of file.bytes()) {
-      signal?.throwIfAborted();
-      yield chunk;
-      done += chunk.length;
-      onProgress?.(Math.min(1, done / total));
+  let earlier = 0;
+  return files.map((file) => {
+    const start = earlier;
+    earlier += file.size;
+    async function* bytes(): AsyncGenerator<Uint8Array> {
+      let done = start;
+      for await (const chunk of file.bytes()) {
+        signal?.throwIfAborted();
+        yield chunk;
+        done += chunk.length;
+        onProgress?.(Math.min(1, done / total));
+      }
     }
-  };
+    return { ...file, bytes };
+  });
 }
 
 function reportConflicts(
@@ -72,9 +58,35 @@ function reportConflicts(
   const fact = `${name}: a player has rows that disagree at ${count} ${count === 1 ? 'tick' : 'ticks'}, such as ${example}.`;
   if (count > MAX_CONFLICTS.count && count > rows * MAX_CONFLICTS.share)
     throw new InputError(
-      `${fact} If ticks start again with each round, give each round a name in the column "match".`,
+      `${fact} If they are of different rounds or players, name each in the column "match" or "player".`,
     );
   options.onWarning?.(`${fact} Those cells count as empty. Keep one row for each tick.`);
+}
+
+/** In order of name. */
+async function settleAll(
+  name: string,
+  collector: RowCollector,
+  { signal, onWarning }: ReadOptions,
+): Promise<SettledMatch[]> {
+  const [settled, wrapped, restarted]: [SettledMatch[][], string[], string[]] = [[], [], []];
+  for (const collected of collector.matches.sorted()) {
+    await setImmediate();
+    signal?.throwIfAborted();
+    const { matches, hasWrapped } = settleClock(collector, collected);
+    settled.push(matches);
+    if (hasWrapped) wrapped.push(collected.name);
+    if (matches.length > 1) restarted.push(collected.name);
+  }
+  const where = ([first, ...others]: string[]): string =>
+    `in match "${first}"${others.length > 0 ? ` and ${others.length} more` : ''}`;
+  if (wrapped.length > 0)
+    onWarning?.(`${name}: the clock wraps round ${where(wrapped)}. Its ticks count on across each wrap.`);
+  if (restarted.length > 0)
+    onWarning?.(
+      `${name}: the clock starts again ${where(restarted)}. Each later round is a match of its own, such as "${restarted[0]}#2".`,
+    );
+  return settled.flat().sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 async function listMatches(
@@ -85,7 +97,7 @@ async function listMatches(
 ): Promise<MatchEntry[]> {
   const entries: MatchEntry[] = [];
   const found: (Conflicts & { match: string })[] = [];
-  for (const collected of collector.matches.sorted()) {
+  for (const collected of await settleAll(name, collector, options)) {
     let { rows } = collected;
     // Only sorting shows whether a tick is repeated.
     if (!collected.isInOrder) {
@@ -97,13 +109,12 @@ async function listMatches(
     }
     entries.push({
       name: collected.name,
-      players: collected.players.sorted().map((player) => player.name),
+      players: collected.players.map((player) => player.name),
       rows,
       // The turn of the event loop lets a loop over matches notice Ctrl-C.
       load: () => setImmediate().then(() => assembleMatch(collector, collected, onConflict).match),
     });
   }
-  if (entries.length === 0) throw new InputError(`${name}: holds no rows. Add .csv or .csv.gz files to it.`);
   reportConflicts(
     name,
     found,
@@ -113,32 +124,31 @@ async function listMatches(
   return entries;
 }
 
-/** Reads and checks every row of some CSV files, and keeps the wanted columns by match. */
+/** Reads and checks every row of those of a recording's files that hold play, and keeps the wanted columns by match. */
 export async function readMatches(
   name: string,
   files: SourceFile[],
   wanted: Wanted & { onConflict?: OnConflict },
   options: ReadOptions = {},
-): Promise<Pick<Recording, 'matches' | 'close'>> {
+): Promise<ReadMatches> {
   const limits = { ...RECORDING_LIMITS, ...options.limits };
   if (wanted.columns.length > limits.columns)
     throw new InputError(
       `${name}: has ${wanted.columns.length} columns, and the most is ${limits.columns}. Leave some out.`,
     );
-  const collector = new RowCollector(wanted, limits, options.onWarning);
-  const columns = {
-    ...KEY_COLUMNS,
-    required: [...KEY_COLUMNS.required, ...wanted.columns.map((column) => column.name)],
-  };
-  const bytesOf = watchedBytes(files, options);
+  const setAside = new SetAside();
+  const collector = new RowCollector(wanted, limits, setAside, options.onWarning);
   try {
-    for (const file of files) {
-      const fileMatch = withoutCsvEnding(file.name);
-      await readCsv(file.shownAs, bytesOf(file), columns, (row) => collector.readerOf(row, fileMatch));
-    }
+    await readFiles(watched(dataFiles(files, wanted.mapping.ending, setAside), options), collector);
     collector.store.flush();
     const matches = await listMatches(name, collector, wanted.onConflict ?? 'empty', options);
-    return { matches, close: () => Promise.resolve(collector.store.close()) };
+    const reports = setAside.counts.map(describeSetAside);
+    if (matches.length === 0)
+      throw new InputError(
+        [`${name}: holds no rows. Add .csv, .jsonl or .parquet files to it.`, ...reports].join('\n'),
+      );
+    for (const report of reports) options.onWarning?.(report);
+    return { matches, setAside: setAside.counts, close: () => Promise.resolve(collector.store.close()) };
   } catch (error) {
     collector.store.close();
     throw error;

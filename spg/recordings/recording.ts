@@ -1,10 +1,11 @@
 // A recording as an AIM gets it, through Access. Commands use open-recording.ts.
 import { InputError, type Resource } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-import { isCsvFile } from './csv.js';
-import { LAYOUT_FILE, parseLayout } from './layout-file.js';
+import { positionColumns } from '../game/layout.js';
+import { LAYOUT_FILE, type LayoutFile, parseLayoutFile } from './layout-file.js';
 import { inDealingOrder } from './names.js';
-import { readMatches, type SourceFile } from './read-matches.js';
+import { readMatches } from './read-matches.js';
+import type { SourceFile } from './tables/table.js';
 
 export { LAYOUT_FILE };
 
@@ -17,7 +18,7 @@ export interface Track {
   columns: Float64Array[];
 }
 
-export async function readLayout(recording: Resource): Promise<Layout> {
+async function readLayoutFile(recording: Resource): Promise<LayoutFile> {
   if (!recording.isFolder || !recording.files.some(({ path }) => path === LAYOUT_FILE)) {
     const inner = recording.isFolder
       ? recording.files.find(({ path }) => path.endsWith(`/${LAYOUT_FILE}`))
@@ -27,20 +28,22 @@ export async function readLayout(recording: Resource): Promise<Layout> {
       : `Give a folder with ${LAYOUT_FILE} and CSV files.`;
     throw new InputError(`${recording.name}: is not a recording. ${remedy}`);
   }
-  return parseLayout(recording.describe(LAYOUT_FILE), await recording.read(LAYOUT_FILE));
+  return parseLayoutFile(recording.describe(LAYOUT_FILE), await recording.read(LAYOUT_FILE));
 }
 
-function csvFilesOf(recording: Resource): SourceFile[] {
-  return recording.files
-    .filter(({ path }) => isCsvFile(path) && !path.includes('/'))
-    .map(({ path, size }) => ({
-      name: path,
-      shownAs: recording.describe(path),
-      size,
-      async *bytes() {
-        yield await recording.read(path);
-      },
-    }));
+export async function readLayout(recording: Resource): Promise<Layout> {
+  return (await readLayoutFile(recording)).layout;
+}
+
+function filesOf(recording: Resource): SourceFile[] {
+  return recording.files.map(({ path, size }) => ({
+    name: path,
+    shownAs: recording.describe(path),
+    size,
+    async *bytes() {
+      yield await recording.read(path);
+    },
+  }));
 }
 
 /**
@@ -48,10 +51,17 @@ function csvFilesOf(recording: Resource): SourceFile[] {
  * rows for one tick, the later counts.
  */
 export async function readTracks(recording: Resource, columns: string[]): Promise<Track[]> {
-  const wanted = { columns: columns.map((name) => ({ name })), onConflict: 'later' as const };
+  const { layout, mapping } = await readLayoutFile(recording);
+  const wanted = {
+    columns: columns.map((name) => ({ name })),
+    positions: positionColumns(layout),
+    mapping,
+    tickRate: layout.tickRate,
+    onConflict: 'later' as const,
+  };
   // They all end up in memory, and a worker may have no disk.
   const options = { limits: { memoryBytes: Infinity } };
-  const { matches } = await readMatches(recording.name, csvFilesOf(recording), wanted, options);
+  const { matches } = await readMatches(recording.name, filesOf(recording), wanted, options);
   const tracks: Track[] = [];
   for (const entry of matches) {
     for (const rows of (await entry.load()).players) tracks.push({ match: entry.name, ...rows });

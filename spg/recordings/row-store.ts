@@ -7,6 +7,20 @@ const TYPES = [Int8Array, Int16Array, Float32Array, Float64Array];
 /** Some rows of one match, column by column. */
 export type Piece = (Int8Array | Int16Array | Float32Array | Float64Array)[];
 
+/** Copies one column of all the pieces into `whole`. */
+export function joinedColumn<Values extends Uint32Array | Float64Array>(
+  pieces: Piece[],
+  column: number,
+  whole: Values,
+): Values {
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece[column]!, at);
+    at += piece[column]!.length;
+  }
+  return whole;
+}
+
 function narrowest(values: Float64Array): number {
   let type = 0;
   for (let at = 0; at < values.length; at++) {
@@ -91,6 +105,12 @@ export class RowStore {
         return values;
       });
     });
+  }
+
+  /** Forgets a match, which frees its rows if they are in memory. */
+  drop(match: number): void {
+    for (const { kept } of this.pieces.get(match) ?? []) this.scratch.free(kept);
+    this.pieces.delete(match);
   }
 
   close(): void {

@@ -17,8 +17,10 @@ export class Scratch {
   constructor(private memoryBytes: number) {}
 
   put(bytes: Uint8Array): Kept {
-    this.memoryBytes -= bytes.length;
-    if (this.memoryBytes >= 0) return bytes;
+    if (bytes.length <= this.memoryBytes) {
+      this.memoryBytes -= bytes.length;
+      return bytes;
+    }
     try {
       writeFileSync(this.descriptor ?? this.open(), bytes);
     } catch (error) {
@@ -42,6 +44,10 @@ export class Scratch {
       done += count;
     }
     return bytes;
+  }
+
+  free(kept: Kept): void {
+    if (!('offset' in kept)) this.memoryBytes += kept.length;
   }
 
   close(): void {

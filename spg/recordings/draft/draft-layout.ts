@@ -2,16 +2,19 @@ import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
 import { fileFault, writeAtomically } from '../../../aif/sdk/tools.js';
-import type { Layout } from '../../game/layout.generated.js';
+import type { Layout, Mapping } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
-import { isCsvFile } from '../csv.js';
-import { LAYOUT_FILE } from '../layout-file.js';
-import { csvFilesIn, isFolder, listFolder, localFile } from '../local-files.js';
-import type { ReadOptions, SourceFile } from '../read-matches.js';
-import { type Guess, guessColumns } from './guess.js';
+import { dataFiles, looseEnding } from '../data-files.js';
+import { formatLayoutFile, LAYOUT_FILE } from '../layout-file.js';
+import { filesUnder, isFolder, listFolder, localFile } from '../local-files.js';
+import type { ReadOptions } from '../read-matches.js';
+import { describeSetAside, SetAside } from '../set-aside.js';
+import { isTableFile, type SourceFile } from '../tables/table.js';
+import { draftMapping } from './draft-mapping.js';
+import { guessColumns } from './guess.js';
+import type { Guess } from './rule.js';
 import { survey } from './survey.js';
-
-const USUAL_TICK_RATE = 60;
+import { findTickRate } from './tick-rate.js';
 
 export interface DraftOptions extends ReadOptions {
   tickRate?: number | undefined;
@@ -22,38 +25,59 @@ export interface DraftOptions extends ReadOptions {
 export interface Draft {
   file: string;
   layout: Layout;
+  /** Empty for plain files. */
+  mapping: Mapping;
   guesses: Guess[];
   /** What to confirm, apart from single columns. */
   checks: string[];
 }
 
 async function findFiles(path: string): Promise<{ folder: string; files: SourceFile[]; checks: string[] }> {
-  if (await isFolder(path)) {
-    const files = await csvFilesIn(path);
-    if (files.length > 0) return { folder: path, files, checks: [] };
-    throw new InputError(
-      `${path}: holds no CSV files. Give a folder with .csv or .csv.gz files, or one such file.`,
-    );
-  }
-  if (!isCsvFile(path))
-    throw new InputError(
-      `${path}: is not named like CSV. Give a .csv, .tsv or .csv.gz file, or a folder of them.`,
-    );
+  if (await isFolder(path)) return { folder: path, files: await filesUnder(path), checks: [] };
   const folder = dirname(path);
-  const others = (await listFolder(folder)).filter((name) => isCsvFile(name) && name !== basename(path));
+  const others = (await listFolder(folder)).filter((name) => isTableFile(name) && name !== basename(path));
   const listed = `${others.slice(0, 3).join(', ')}${others.length > 3 ? ', ...' : ''}`;
-  const check = `The recording is the whole folder, with its other CSV files (${listed}). Move away any that do not belong, or draft from the folder.`;
+  const check = `The recording is the whole folder, with its other files (${listed}). Move away any that do not belong, or draft from the folder.`;
   return { folder, files: [await localFile(path)], checks: others.length > 0 ? [check] : [] };
 }
 
-/** Guesses what the columns of a CSV file or a folder of them are, and writes `recording.json` beside them. */
+/** The further ending to read, which a folder needs if it has no file with a usual one. */
+function endingFor(path: string, files: SourceFile[]): string | undefined {
+  const setAside = new SetAside();
+  if (dataFiles(files, undefined, setAside).length > 0) return undefined;
+  const ending = looseEnding(files);
+  if (ending) return ending;
+  const fault = `${path}: holds no files to read. Give a folder with .csv, .jsonl or .parquet files, or one such file.`;
+  throw new InputError([fault, ...setAside.counts.map(describeSetAside)].join('\n'));
+}
+
+/** The mapping in the order of the schema, without the columns that nothing declares. */
+function tidied({ columns = {}, path, ending, wide, ...keys }: Mapping, { inputs, state }: Layout): Mapping {
+  const declared = Object.entries(columns).filter(
+    ([name]) => Object.hasOwn(inputs, name) || Object.hasOwn(state, name),
+  );
+  const fields = {
+    ...keys,
+    path,
+    ending,
+    wide,
+    columns: declared.length > 0 ? Object.fromEntries(declared) : undefined,
+  };
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+/** Guesses what the columns of a logger's file or folder are, and writes `recording.json` beside them. */
 export async function draftLayout(path: string, options: DraftOptions = {}): Promise<Draft> {
   const { folder, files, checks } = await findFiles(path);
   const file = join(folder, LAYOUT_FILE);
   if (!options.force && lstatSync(file, { throwIfNoEntry: false }))
     throw new InputError(`${file}: is there already. Add --force to replace it.`);
 
-  const { columns, label, measures } = await survey(path, files, options);
+  const ending = endingFor(path, files);
+  const draft = await draftMapping(path, dataFiles(files, ending));
+  if (ending) draft.mapping.ending = ending;
+  const { columns, label, corrected, steps } = await survey(path, files, draft, options);
+  const rate = findTickRate(path, draft, steps, options.tickRate);
   const guessed = guessColumns(columns.filter((column) => 'facts' in column));
   const guesses = columns.map((column) =>
     'facts' in column ? guessed.shift()! : { column: column.name, reason: column.leftOut },
@@ -61,8 +85,9 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
   const layout: Layout = {
     version: 1,
     name: basename(resolve(folder)),
-    tickRate: options.tickRate ?? USUAL_TICK_RATE,
+    tickRate: rate.tickRate,
     ...(label === undefined ? {} : { label }),
+    ...(corrected === undefined ? {} : { corrected }),
     inputs: Object.fromEntries(guesses.flatMap(({ column, input }) => (input ? [[column, input]] : []))),
     state: Object.fromEntries(guesses.flatMap(({ column, state }) => (state ? [[column, state]] : []))),
   };
@@ -70,17 +95,12 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
     throw new InputError(
       `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
     );
-  if (options.tickRate === undefined) {
-    const rowsASecond = Number((USUAL_TICK_RATE / measures.ticksApart).toPrecision(2));
-    checks.unshift(
-      `Are there ${USUAL_TICK_RATE} ticks a second? A player would then have ${rowsASecond} rows a second. If not, set "tickRate".`,
-    );
-  }
-  await writeAtomically(file, `${JSON.stringify(layout, null, 2)}\n`).catch((error: unknown) => {
+  const mapping = tidied(rate.mapping, layout);
+  await writeAtomically(file, formatLayoutFile({ layout, mapping })).catch((error: unknown) => {
     throw new InputError(
-      `${file}: cannot be written: ${fileFault(error)}. Copy the CSV to a folder that you can write to.`,
+      `${file}: cannot be written: ${fileFault(error)}. Copy the files to a folder that you can write to.`,
       { cause: error },
     );
   });
-  return { file, layout, guesses, checks };
+  return { file, layout, mapping, guesses, checks: [...rate.checks, ...checks] };
 }

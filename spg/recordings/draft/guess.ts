@@ -1,41 +1,27 @@
-import type { InputColumn, StateColumn } from '../../game/layout.generated.js';
-import { asWritten, type ColumnFacts, MAX_COUNTED } from '../measure.js';
+import type { StateColumn } from '../../game/layout.generated.js';
+import { type ColumnFacts, MAX_COUNTED } from '../measure.js';
+import { input, pedal, pedalRange } from './guess-inputs.js';
+import {
+  ALONE,
+  bounds,
+  changes,
+  FEW_VALUES,
+  type Guess,
+  isBinary,
+  moves,
+  range,
+  roughness,
+  type Rule,
+} from './rule.js';
 import type { SurveyedColumn } from './survey.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
-export interface Guess {
-  column: string;
-  /** With neither of these, the column is left out. */
-  input?: InputColumn;
-  state?: StateColumn;
-  reason: string;
-  /** What only someone who knows the game can confirm. */
-  check?: string | undefined;
-}
-
-type Rule = (column: SurveyedColumn, isAmongInputs: boolean) => Omit<Guess, 'column'> | undefined;
-
-/** Whole numbers with at most this many values are taken for codes. */
-const FEW_VALUES = 16;
-/** A column is smooth if its mean change is under this share of its range. */
-const SMOOTH = 0.05;
-/** A control that came near one of these is taken to reach it. */
-const USUAL_RANGES = [100, 127, 255, 1000, 32_767];
+/** A value of its own for each of this many players is an id, and so is a whole number or a text this large. */
+const ID = { players: 6, number: 100_000, characters: 24 };
+/** An angle with less range than this is rounding. */
+const STILL = 1e-4;
 const RADIANS = 2 * Math.PI;
 const BINARY_TURNS = [256, 1024, 2048, 4096, 65_536];
-
-const range = ({ min, max }: ColumnFacts): number => max - min;
-const changes = ({ rises, falls }: ColumnFacts): number => rises + falls;
-const roughness = (facts: ColumnFacts): number => facts.travel / changes(facts) / range(facts);
-const bounds = ({ min, max }: ColumnFacts): string => `${asWritten(min)} to ${asWritten(max)}`;
-
-function isBinary({ isText, facts }: SurveyedColumn): boolean {
-  return !isText && facts.isWhole && facts.min >= 0 && facts.max <= 1;
-}
-
-function moves({ isText, facts }: SurveyedColumn): boolean {
-  return !isText && facts.distinct > FEW_VALUES && roughness(facts) < SMOOTH;
-}
 
 /** The columns that say where a player is, and how sure that is. */
 function findPositions(columns: SurveyedColumn[]): Guess[] {
@@ -71,42 +57,14 @@ function findPositions(columns: SurveyedColumn[]): Guess[] {
   );
 }
 
-function analogue({ facts }: SurveyedColumn, reason: string): Omit<Guess, 'column'> {
-  const seen = Math.max(1, Math.ceil(Math.max(-facts.min, facts.max)));
-  const max = USUAL_RANGES.find((usual) => seen <= usual && seen >= usual * 0.95) ?? seen;
-  const input: InputColumn = { kind: 'analogue', min: facts.min < 0 ? -max : 0, max };
-  const check = max === 1 ? undefined : "Is that the control's full range?";
-  return { input, reason: `${reason}; ${bounds(facts)}`, check };
-}
-
-const input: Rule = (column, isAmongInputs) => {
-  const { name, isText, facts } = column;
-  const isControl = looksLike(name, 'control');
-  if (
-    isControl &&
-    !isBinary(column) &&
-    (isText || looksLike(name, 'bitField')) &&
-    facts.distinct < MAX_COUNTED
-  ) {
-    const check = 'To use it as input, export a column of 0 and 1 for each button.';
-    return {
-      state: { kind: 'category', engine: 'behaviour' },
-      reason: 'several buttons in one column',
-      check,
-    };
-  }
-  if (isText) return undefined;
-  if (isBinary(column)) {
-    if (isControl || looksLike(name, 'verb'))
-      return { input: { kind: 'digital' }, reason: 'named like a button; 0 or 1' };
-    if (!isAmongInputs) return undefined;
-    return { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs', check: 'Is it a button?' };
-  }
-  const isUnit = facts.min >= -1 && facts.max <= 1;
-  if (isControl || (looksLike(name, 'steering') && (isUnit || stemOf(name) !== undefined)))
-    return analogue(column, 'named like a control');
-  if (!isAmongInputs || !isUnit) return undefined;
-  return { ...analogue(column, 'beside other inputs'), check: 'Is it a control?' };
+const id: Rule = ({ name, isText, facts }) => {
+  const isLarge = isText ? facts.longestText >= ID.characters : facts.isWhole && facts.min >= ID.number;
+  const isOwn =
+    facts.distinct >= Math.min(facts.tracks, MAX_COUNTED) &&
+    facts.tracks >= (looksLike(name, 'id') ? 2 : ID.players);
+  const isShared = (['setting', 'behaviour', 'rules'] as const).some((kind) => looksLike(name, kind));
+  const isId = changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn) && !isShared;
+  return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };
 
 const context: Rule = ({ name, isText, facts }) => {
@@ -125,10 +83,12 @@ function wrappingPeriod(facts: ColumnFacts): number | undefined {
   return periods.find((period) => range(facts) <= period * 1.002 && facts.longestStep > period * 0.97);
 }
 
-const angle: Rule = (column) => {
+const angle: Rule = (column, { siblings }) => {
   const { name, isText, facts } = column;
-  if (isText || facts.distinct <= FEW_VALUES || looksLike(name, 'rules') || looksLike(name, 'physics'))
-    return undefined;
+  if (isText || looksLike(name, 'rules') || looksLike(name, 'physics')) return undefined;
+  const isPart = siblings.length > 0 && looksLike(name, 'angle');
+  if ((isPart || column.period) && range(facts) < STILL) return { reason: 'an angle that never changes' };
+  if (changes(facts) === 0 || (facts.distinct <= FEW_VALUES && !isPart && !column.period)) return undefined;
   const guess = (period: number, reason: string, check?: string): Omit<Guess, 'column'> => {
     return {
       state: { kind: 'angle', period, engine: 'physics' },
@@ -136,13 +96,17 @@ const angle: Rule = (column) => {
       check,
     };
   };
+  const stated = column.period ?? (/deg|°/i.test(name) && looksLike(name, 'angle') ? 360 : undefined);
+  if (stated) return guess(stated, 'an angle of known unit');
   const wrapsAt = wrappingPeriod(facts);
   if (!looksLike(name, 'angle')) {
     const isAngle = wrapsAt && moves(column) && !looksLike(name, 'behaviour');
     return isAngle ? guess(wrapsAt, 'wraps round', 'Is it an angle?') : undefined;
   }
   if (wrapsAt) return guess(wrapsAt, 'named like an angle, and wraps round');
-  const period = [RADIANS, 360].find((turn) => Math.max(-facts.min, facts.max) <= turn * 1.002);
+  // The angles of one rotation have one unit.
+  const reach = Math.max(...[column, ...siblings].map((each) => Math.max(-each.facts.min, each.facts.max)));
+  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002);
   if (period)
     return guess(period, 'named like an angle', `Is it in ${period === 360 ? 'degrees' : 'radians'}?`);
   const check = 'If it is an angle, give it that kind and a "period".';
@@ -164,7 +128,9 @@ const named: Rule = (column) => {
   const engine = (['rules', 'physics', 'behaviour'] as const).find((kind) => looksLike(name, kind));
   if (!engine) return undefined;
   const isCode = engine === 'behaviour' && facts.isWhole && facts.distinct < MAX_COUNTED && !moves(column);
-  const kind = isText || isBinary(column) || isCode ? 'category' : 'number';
+  // A count or a speed that happens to stay within 0 and 1 is still a number.
+  const isFlag = isBinary(column) && (engine === 'behaviour' || looksLike(name, 'flag'));
+  const kind = isText || isFlag || isCode || looksLike(name, 'id') ? 'category' : 'number';
   return { state: { kind, engine }, reason: `named like ${NAMED_AFTER[engine]}` };
 };
 
@@ -183,13 +149,18 @@ function byValues(column: SurveyedColumn): Omit<Guess, 'column'> {
     : { state: { kind: 'number', engine: 'rules' }, reason: 'changes now and then', check };
 }
 
-/** The first that has an answer decides. */
-const RULES = [input, context, clock, angle, named];
+/** The first that has an answer decides. Names come before `context`, since a short recording may show no change. */
+const RULES = [pedal, input, id, angle, clock, named, context];
+
+function vectorName(name: string): string | undefined {
+  return stemOf(name) ?? /^(.+)_(?:yaw|pitch|roll)$/.exec(name)?.[1];
+}
 
 /** A guess for each column, in the same order. */
 export function guessColumns(columns: SurveyedColumn[]): Guess[] {
   const positions = findPositions(columns);
-  const isSureInput = columns.map((column) => input(column, false)?.input !== undefined);
+  const isSureInput = columns.map((column) => input(column, ALONE)?.input !== undefined);
+  const pedalMax = pedalRange(columns);
   const firstPosition = columns.findIndex(({ name }) => positions.some(({ column }) => column === name));
   return columns.map((column, at) => {
     const position = positions.find((guess) => guess.column === column.name);
@@ -201,9 +172,18 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
     ];
     const isBeside =
       at < firstPosition ? isAfterOne || isBeforeOne : isSureInput[at - 1] === true && isBeforeOne;
-    const isAmongInputs = isBeside && changes(column.facts) > 0 && !named(column, false);
+    const isAmongInputs = isBeside && changes(column.facts) > 0 && !named(column, ALONE);
+    const stem = vectorName(column.name);
+    const neighbours = {
+      isAmongInputs,
+      isNextToInput: isSureInput[at - 1] === true || isSureInput[at + 1] === true,
+      siblings: stem
+        ? columns.filter((other) => other !== column && !other.isText && vectorName(other.name) === stem)
+        : [],
+      pedalMax,
+    };
     const guess = RULES.reduce<ReturnType<Rule>>(
-      (found, rule) => found ?? rule(column, isAmongInputs),
+      (found, rule) => found ?? rule(column, neighbours),
       undefined,
     );
     return { column: column.name, ...(guess ?? byValues(column)) };

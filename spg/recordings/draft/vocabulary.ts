@@ -17,16 +17,34 @@ function anyWord(words: string): RegExp {
 }
 
 const PATTERNS = {
-  label: /^(is )?(label|cheat(s|er|ing|ed)?|hack(s|er)?)( (type|kind|label))?$/,
+  label:
+    /^(player |meta )?(is )?(label|cheat(s|er|ing|ed)?|hack(s|er|ing)?|(aim)?bot|banned)( (type|kind|label|flag))?$/,
+  correction:
+    /^(is |was )?(server )?(corrected|correction|reconciled|rubber ?band(ed)?|stand in)( (flag|by server))?$/,
   bookkeeping:
     /^((server|client|game|wall|unix) )?(t|time|timestamp|date|datetime|clock|frame|seq|sequence|index|row|id|unnamed \d+|notes?|comments?|remarks?)( (s|ms|us|ns|utc|id|no|number))?$/,
   axis: /^[xyz]$/,
   /** What is left of a position's name without its axis. */
   place:
-    /^((player|world|p|pos|position|loc|location|coord|coords|origin|translation|transform|m|cm)( |$))*$/,
+    /^((player|world|global|p|pos|position|loc|location|coords?|coordinates|origin|translation|transform|state|data|body|root|car|actor|entity|m|cm)( |$))*$/,
+  /** What has a position and is no player. */
+  thing: anyWord(
+    'ball puck camera cam target goal cursor gaze spawn waypoint checkpoint hit bullet projectile wheel tyre tire enemy opponent min max prev last next delta',
+  ),
+  /** What a player may share with others, even where it is given as a number called "id". */
+  setting: anyWord(
+    'map level track stage arena world zone area room team class hero character champion skin item model type kind surface lane',
+  ),
+  id: /(^| )(ids?|uu?id|guid|xuid|puuid|(steam|user|player|peer|client|account|session|match|net)(id|name)( \d+)?|ip|address|email|token|hash|seed|nick(name)?|(gamer)?tag|name)$/,
+  /** Either a pedal or a measurement. */
+  pedal: /(^| )(acc|accel|acceleration|accelerator|power|clutch)$/,
+  /** About a control, and not one. */
+  gauge: anyWord('temp temps temperature wear bias count torque'),
+  /** A state that is on or off. */
+  flag: anyWord('is has on in air airborne ground grounded jumping falling alive dead powerup shield'),
   compass: anyWord('east easting north northing lat latitude lon lng longitude'),
   control:
-    anyWord(`inputs? c?stick thumbstick joy joystick axis pad dpad gamepad steer steering throttle brake gas
+    anyWord(`inputs? c?stick thumbstick joy joystick axis pad dpad gamepad steer steering throttle brake handbrake gas
     pedal trigger buttons? btn keys? pressed mouse ctrl cmd`),
   /** With an axis, or within -1 to 1. */
   steering: anyWord('move aim look turn strafe forward thrust horizontal vertical'),
@@ -34,7 +52,7 @@ const PATTERNS = {
   verb: /^(jump|fire|shoot|attack|boost|nitro|turbo|dash|sprint|crouch|duck|use|reload|block|dodge|kick|punch|drift|thrust|accelerate|handbrake|click|up|down|left|right|forward|back)( \d+)?$/,
   bitField: anyWord('buttons keys mask flags'),
   angle: anyWord(
-    'heading yaw pitch roll angle rot rotation bearing azimuth orientation theta direction dir facing',
+    'heading yaw pitch roll angle rot rotation bearing azimuth orientation euler theta direction dir facing',
   ),
   physics:
     anyWord(`speed v vel velocity acc accel acceleration spin rpm altitude height air airborne ground grounded
@@ -46,6 +64,57 @@ const PATTERNS = {
     'action state status anim animation stance pose mode move gear facing weapon behaviou?r',
   ),
 };
+
+const ID = '(id|uu?id|guid|index|idx|slot|no|nr|num|number)';
+const OWNER = '(server|game|physics|sim|simulation|world|match|session|current|total)';
+const UNIT =
+  '(s|secs?|seconds?|ms|msecs?|millis|milliseconds|us|usecs?|micros|microseconds|ns|nanos|nanoseconds|utc|iso|unix|epoch)';
+
+/** What the columns that say whose a row is, and when, are called. The likelier come first. */
+const KEY_NAMES = {
+  player: [
+    `player ?${ID}`,
+    `(peer|user|client|account|steam|net|network|conn|connection|owner|participant|driver) ?${ID}( 64)?|xuid|puuid`,
+    'player',
+    `(entity|actor|agent|pawn|unit|object|avatar|car|kart|vehicle|character|ship) ?${ID}|p?id|uu?id|guid`,
+    'peer|user|client|entity|actor|agent|driver|participant|slot',
+    `session ?${ID}`,
+    '((player|user|driver|display|nick|actor|entity) ?)?name|nick|gamertag',
+  ],
+  match: [
+    'match',
+    `(match|game|race|battle|lobby|room|replay|demo) ?(${ID}|name|key|code)`,
+    `(session|episode|run|trial) ?${ID}|session|episode|game|race`,
+  ],
+  round: [`(round|period|half|heat)( ?${ID})?`],
+  tick: [
+    'tick',
+    `(${OWNER} ?)?ticks?( ?(${ID}|count|counter))?`,
+    `(${OWNER} ?)?(frame|step|timestep)s?( ?(${ID}|count|counter|identifier))?`,
+  ],
+  time: [
+    `(${OWNER} ?)?(time|t|elapsed( time)?|time elapsed|clock)( ?${UNIT})?`,
+    `(${OWNER} ?)?(time ?stamp|ts|stamp|date ?time|uptime)( ?${UNIT})?|(ticks|unix|epoch|utc) ${UNIT}|${UNIT}`,
+    `(unix|epoch|utc|wall|real|client|local|log|system) ?(time|timestamp|clock)( ?${UNIT})?|(created|logged|recorded) at|date|time since .*`,
+  ],
+};
+const KEY_PATTERNS = new Map(
+  Object.entries(KEY_NAMES).map(([kind, names]) => [
+    kind,
+    names.map((name) => new RegExp(`^(m )?(${name})$`)),
+  ]),
+);
+
+/** How likely a name is that of a key column, from 0 for the likeliest. Below 0 if it is not. */
+export function rankOf(name: string, kind: keyof typeof KEY_NAMES): number {
+  const patterns = KEY_PATTERNS.get(kind)!;
+  // A nested key such as "meta.tick" goes by its end, unless that belongs to something else, as in "weapon.id".
+  const own = /^(meta|header|data|state|payload|event|player|info)\.(.+)$/i.exec(name)?.[2];
+  const ranks = [name, own ?? name].map((text) =>
+    patterns.findIndex((pattern) => pattern.test(wordsOf(text).join(' '))),
+  );
+  return ranks[0]! >= 0 ? ranks[0]! : ranks[1]!;
+}
 
 export function looksLike(name: string, kind: keyof typeof PATTERNS): boolean {
   return PATTERNS[kind].test(wordsOf(name).join(' '));

@@ -1,0 +1,106 @@
+import { InputError } from '../../../aif/sdk/index.js';
+import { quantile } from '../../statistics.js';
+import { secondsOf, type TimeUnit } from '../mapping/time-cell.js';
+import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
+import { looksLike, rankOf, stemOf } from './vocabulary.js';
+
+/** A clock that is known by its values alone goes back in at most this share of the rows. */
+const MAX_FALLING_SHARE = 0.05;
+const UNIT_NAMES: [TimeUnit, RegExp][] = [
+  ['ms', /(^|[^a-z])(ms|msecs?|millis?|milliseconds?)([^a-z]|$)/],
+  ['us', /(^|[^a-z])([uµμ]s|usecs?|micros?|microseconds?)([^a-z]|$)/],
+  ['ns', /(^|[^a-z])(ns|nsecs?|nanos?|nanoseconds?)([^a-z]|$)/],
+  ['s', /(^|[^a-z])(s|secs?|seconds?)([^a-z]|$)/],
+];
+/** What a date of this century comes to: since 1970 in each unit, and since 1601 or the year 1 as Windows counts. */
+const DATES: [TimeUnit, number, number][] = [
+  ['s', 9e8, 4.2e9],
+  ['ms', 9e11, 4.2e12],
+  ['us', 9e14, 4.2e15],
+  ['100ns', 1.2e17, 6.7e17],
+  ['ns', 9e17, 4.2e18],
+];
+
+export interface Clocks {
+  tick?: SampledColumn | undefined;
+  time?: SampledColumn | undefined;
+}
+
+function changesOf({ values }: SampledColumn): number[] {
+  const known = values.filter(Number.isFinite);
+  return known.slice(1).map((value, at) => value - known[at]!);
+}
+
+function runsLikeClock(column: SampledColumn): boolean {
+  const changes = changesOf(column);
+  const rises = changes.filter((change) => change > 0);
+  if (rises.length < changes.length / 200 || rises.length < 3) return false;
+  const isSteady = quantile(rises, 0.75)! <= 4 * quantile(rises, 0.5)!;
+  return isSteady && changes.filter((change) => change < 0).length <= rises.length * MAX_FALLING_SHARE;
+}
+
+/** Spreadsheets and databases number the rows, which says nothing about time. */
+function numbersRows(column: SampledColumn): boolean {
+  return changesOf(column).every((change) => change === 1);
+}
+
+function bestNamed(columns: SampledColumn[], kind: 'tick' | 'time'): SampledColumn | undefined {
+  const distinct = (column: SampledColumn): number => new Set(column.values).size;
+  const named = columns.filter(({ name }) => rankOf(name, kind) >= 0);
+  const finest = Math.max(...named.map(distinct));
+  // A date, or a clock of whole seconds, may stand beside a finer one.
+  const fine = named.filter((column) => distinct(column) >= finest / (kind === 'time' ? 8 : Infinity));
+  return fine.sort((a, b) => rankOf(a.name, kind) - rankOf(b.name, kind))[0];
+}
+
+/** The columns that count ticks and tell the time: by their names, or else by how they rise. */
+export function findClocks(sample: Sample): Clocks {
+  const positions = namedLikePosition(sample);
+  const numeric = sample.columns.filter((column) => column.isNumeric && !positions.includes(column));
+  const varying = numeric.filter(
+    ({ values }) => values.length < 200 || values.some((value) => value !== values[0]),
+  );
+  const tick = bestNamed(numeric, 'tick');
+  const time = bestNamed(
+    varying.filter((column) => column !== tick),
+    'time',
+  );
+  if (tick?.hasFractions && tick.name.toLowerCase() !== 'tick') return { time: time ?? tick };
+  if (tick || time) return { tick, time };
+
+  const rising = numeric.filter(
+    (column) =>
+      stemOf(column.name) === undefined && !looksLike(column.name, 'rules') && runsLikeClock(column),
+  );
+  const found = rising.find((column) => !numbersRows(column)) ?? rising[0];
+  if (found) return { time: found };
+  const names = sample.columns.slice(0, 12).map(({ name }) => name.slice(0, 40));
+  throw new InputError(
+    `${sample.file.shownAs}: no column counts ticks or tells the time, among ${names.join(', ')}. Log one, called "tick" or "time".`,
+  );
+}
+
+/** The unit that a column of times states: by being timestamps, in its name or its row of units, or by being dates. */
+export function statedUnit(column: SampledColumn): TimeUnit | undefined {
+  if (column.filled.some((cell) => cell.includes(':') && secondsOf(cell) !== undefined)) return 's';
+  const usual = quantile(column.values.filter(Number.isFinite), 0.5) ?? 0;
+  const text = `${column.unit} ${column.name}`.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ').toLowerCase();
+  const named = UNIT_NAMES.find(([, pattern]) => pattern.test(text))?.[0];
+  const [dated] = DATES.find(([, least, most]) => usual >= least && usual <= most) ?? [];
+  // A counter of milliseconds or microseconds since boot passes through the same values as a date in seconds.
+  const mayBeUptime =
+    dated === 's' &&
+    (quantile(
+      changesOf(column)
+        .map(Math.abs)
+        .filter((change) => change > 0),
+      0.5,
+    ) ?? 0) > 3;
+  return named ?? (mayBeUptime ? undefined : dated);
+}
+
+/** The unit in which a step between rows is a likely one for a game. A whole step of up to 3 is likely a count of ticks. */
+export function unitOfStep(step: number, isWhole: boolean): TimeUnit | undefined {
+  if (step < 4) return isWhole ? undefined : 's';
+  return step < 2000 ? 'ms' : step < 2e6 ? 'us' : 'ns';
+}

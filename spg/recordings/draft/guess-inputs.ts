@@ -1,0 +1,100 @@
+import type { InputColumn } from '../../game/layout.generated.js';
+import { type ColumnFacts, MAX_COUNTED } from '../measure.js';
+import { ALONE, bounds, type Guess, isBinary, type Rule } from './rule.js';
+import type { SurveyedColumn } from './survey.js';
+import { looksLike, stemOf } from './vocabulary.js';
+
+/** A control that came near one of these is taken to reach it. */
+const USUAL_RANGES = [100, 127, 255, 1000, 32_767];
+/** A control that is at the ends of its range in this share of the rows has been pushed as far as it goes. */
+const AT_END_SHARE = 0.05;
+const PEDAL = /throttle|brake|gas|clutch|accel|pedal/i;
+
+/** The end of a control's range. One that was never pushed that far gets a round one, so that two drafts agree. */
+function fullRange(facts: ColumnFacts): number {
+  const seen = Math.max(1, Math.ceil(Math.max(-facts.min, facts.max)));
+  const usual = USUAL_RANGES.find((end) => seen <= end + (facts.min < 0 ? 1 : 0) && seen >= end * 0.95);
+  if (usual) return usual;
+  const isReached = facts.min < 0 ? -facts.min === facts.max : facts.atMax >= facts.filled * AT_END_SHARE;
+  if (isReached) return seen;
+  return facts.isWhole && seen > 100 && seen < 255 ? 255 : 10 ** Math.ceil(Math.log10(seen));
+}
+
+function analogue({ name, facts }: SurveyedColumn, reason: string): Omit<Guess, 'column'> {
+  const max = fullRange(facts);
+  // A signed byte goes one further down than up.
+  const lowest = facts.min < -max || [127, 32_767].includes(max) ? -max - 1 : -max;
+  const isCentred = facts.min < 0 || (facts.isWhole && max === 1 && stemOf(name) !== undefined);
+  const input: InputColumn = { kind: 'analogue', min: isCentred ? lowest : 0, max };
+  const check = max === 1 ? undefined : "Is that the control's full range?";
+  return { input, reason: `${reason}; ${bounds(facts)}`, check };
+}
+
+/** A control rests at the ends of a usual range, and goes both ways. A measurement only passes through its extremes. */
+function behavesLikeControl({ min, max, atMin, atMax, filled, rises, falls }: ColumnFacts): boolean {
+  const isUsual = [1, ...USUAL_RANGES].includes(max) && min >= -max - 1;
+  return (
+    isUsual &&
+    rises > 0 &&
+    falls > 0 &&
+    atMax + (min === 0 || min <= -max ? atMin : 0) >= filled * AT_END_SHARE
+  );
+}
+
+export const pedal: Rule = (column, { isNextToInput, pedalMax }) => {
+  const { name, isText, facts } = column;
+  if (isText || facts.min < 0 || !(looksLike(name, 'pedal') || (PEDAL.test(name) && isControlName(name))))
+    return undefined;
+  if (facts.max === 0 && pedalMax !== undefined)
+    return { input: { kind: 'analogue', min: 0, max: pedalMax }, reason: 'a pedal that is never used' };
+  if (!looksLike(name, 'pedal')) return undefined;
+  if (isBinary(column))
+    return isNextToInput ? { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs' } : undefined;
+  const fitsOthers = isNextToInput && (facts.max <= 1 || (facts.isWhole && facts.max <= 255));
+  return behavesLikeControl(facts) || fitsOthers
+    ? analogue(column, 'keeps to the range of a pedal')
+    : undefined;
+};
+
+function isControlName(name: string): boolean {
+  return looksLike(name, 'control') && !looksLike(name, 'gauge');
+}
+
+export const input: Rule = (column, { isAmongInputs }) => {
+  const { name, isText, facts } = column;
+  const isControl = isControlName(name);
+  if (
+    isControl &&
+    !isBinary(column) &&
+    (isText || looksLike(name, 'bitField')) &&
+    facts.distinct < MAX_COUNTED
+  ) {
+    const check = 'To use it as input, export a column of 0 and 1 for each button.';
+    return {
+      state: { kind: 'category', engine: 'behaviour' },
+      reason: 'several buttons in one column',
+      check,
+    };
+  }
+  if (isText) return undefined;
+  if (isBinary(column) && !(isControl && stemOf(name) !== undefined && !/button|btn|key/i.test(name))) {
+    if (isControl || looksLike(name, 'verb'))
+      return { input: { kind: 'digital' }, reason: 'named like a button; 0 or 1' };
+    if (!isAmongInputs) return undefined;
+    return { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs', check: 'Is it a button?' };
+  }
+  const isUnit = facts.min >= -1 && facts.max <= 1;
+  if (isControl || (looksLike(name, 'steering') && (isUnit || stemOf(name) !== undefined)))
+    return analogue(column, 'named like a control');
+  if (!isAmongInputs || !(isUnit || behavesLikeControl(facts))) return undefined;
+  return { ...analogue(column, 'beside other inputs'), check: 'Is it a control?' };
+};
+
+/** The end of the range of the first pedal that is analogue. */
+export function pedalRange(columns: SurveyedColumn[]): number | undefined {
+  const usedPedal = columns.find(
+    (column) =>
+      PEDAL.test(column.name) && !isBinary(column) && (pedal(column, ALONE) ?? input(column, ALONE))?.input,
+  );
+  return usedPedal && fullRange(usedPedal.facts);
+}

@@ -1,0 +1,154 @@
+import { InputError } from '../../../aif/sdk/index.js';
+import { MEANS_HONEST, RECORDING_LIMITS } from '../collect-rows.js';
+import { columnKey } from '../csv-header.js';
+import { type CsvColumn, type CsvRow, detached } from '../csv-row.js';
+import { nameFault } from '../layout-file.js';
+import { sourcesOf } from '../mapping/columns.js';
+import { keyColumns } from '../mapping/row-keys.js';
+import { playersInHeader } from '../mapping/wide.js';
+import { MAX_NAME_LENGTH } from '../names.js';
+import { missingColumnsOf, readMapped } from '../read-files.js';
+import { BlankLines, SetAside } from '../set-aside.js';
+import type { SourceFile } from '../tables/table.js';
+import type { MappingDraft } from './draft-mapping.js';
+import { looksLike, rankOf } from './vocabulary.js';
+import { MAX_COUNTED } from '../measure.js';
+
+/** With less text than this among measurements, the text is a mistake, and reading it as a number names the cell. */
+const STRAY_TEXT_SHARE = 0.05;
+
+/** "weapon_id" and "map_name" say what is played, and not who plays it. */
+function isNamedLikeId(name: string): boolean {
+  const isKind =
+    (['setting', 'behaviour', 'rules'] as const).some((kind) => looksLike(name, kind)) ||
+    /vehicle|car|kart|ship/i.test(name);
+  const isKey = rankOf(name, 'player') >= 0 || rankOf(name, 'match') >= 0;
+  return !isKind && (isKey || looksLike(name, 'id'));
+}
+
+/** Enough of a column to tell whether it holds numbers or text. */
+class Tally {
+  files = 0;
+  empty = 0;
+  numbers = 0;
+  texts = 0;
+  /** The texts that have letters. The others may be numbers in a form that is not read, such as (4.50). */
+  words = 0;
+  /** The cells that would mean honest play in a label, and those that are 1. */
+  honest = 0;
+  ones = 0;
+  hasFractions = false;
+  isFreeText = false;
+  private readonly spellings = new Set<string>();
+
+  readonly mayBeLabel: boolean;
+
+  constructor(readonly name: string) {
+    this.mayBeLabel = looksLike(name, 'label');
+  }
+
+  get isZeroOrOne(): boolean {
+    return this.texts === 0 && this.numbers <= this.honest + this.ones;
+  }
+
+  isLabel(files: number): boolean {
+    return (
+      this.mayBeLabel &&
+      !this.hasFractions &&
+      (this.empty + this.honest > 0 || this.files < files || this.isZeroOrOne)
+    );
+  }
+
+  add(cell: string, value: number | undefined): void {
+    if (Number.isNaN(value)) this.empty++;
+    else if (value === undefined) this.texts++;
+    else this.numbers++;
+    if (value === undefined && /\p{L}/u.test(cell)) this.words++;
+    if (value === 0 || (this.mayBeLabel && MEANS_HONEST.test(cell.trim()))) this.honest++;
+    if (value === 1) this.ones++;
+    if (value !== undefined && value % 1) this.hasFractions = true;
+    if (this.isFreeText || this.spellings.has(cell)) return;
+    this.spellings.add(detached(cell));
+    this.isFreeText = this.spellings.size > MAX_COUNTED || cell.length > MAX_NAME_LENGTH;
+  }
+
+  get isText(): boolean {
+    const isMeasured =
+      this.hasFractions || (this.isFreeText && this.numbers > this.texts) || looksLike(this.name, 'axis');
+    return isMeasured ? this.words > this.numbers * STRAY_TEXT_SHARE : this.texts > 0;
+  }
+
+  whyLeftOut(files: number): string | undefined {
+    if (this.mayBeLabel)
+      return this.isLabel(files)
+        ? 'a second label'
+        : 'named like a label, but never empty or 0, as one is for honest play';
+    if (this.files < files) return 'some files do not have it';
+    if (this.numbers + this.texts === 0) return 'every cell is empty';
+    const isClock =
+      this.name.length > 1 && (rankOf(this.name, 'time') >= 0 || rankOf(this.name, 'tick') >= 0);
+    if (isClock || looksLike(this.name, 'bookkeeping')) return 'named like a clock, a row number or a note';
+    if (isNamedLikeId(this.name)) return 'named like an id or a name, which is never a feature';
+    return this.isText && this.isFreeText ? 'free text' : undefined;
+  }
+}
+
+/** The keys of the columns that the mapping has used up. */
+function mappedKeys({ mapping }: MappingDraft): Set<string> {
+  const sources = Object.keys(mapping.columns ?? {}).flatMap((name) => sourcesOf(name, mapping));
+  return new Set([...keyColumns(mapping).required, ...sources].map(columnKey));
+}
+
+/** In the order of the header, with a column that the mapping makes in the place of its source. */
+export async function tallyColumns(
+  files: SourceFile[],
+  draft: MappingDraft,
+): Promise<{ tallies: Tally[]; files: number }> {
+  const { mapping, positions } = draft;
+  const [tallies, used] = [new Map<string, Tally>(), mappedKeys(draft)];
+  const derived = Object.keys(mapping.columns ?? {});
+  const tallyOf = (name: string, row: CsvRow): Tally => {
+    const tally = tallies.get(columnKey(name)) ?? new Tally(name);
+    tallies.set(columnKey(name), tally);
+    if (tallies.size > RECORDING_LIMITS.columns)
+      throw new InputError(`${row.file}: has over ${RECORDING_LIMITS.columns} columns. Leave some out.`);
+    tally.files++;
+    return tally;
+  };
+  let tables = 0;
+  const start = (row: CsvRow): (() => void) => {
+    if (positions.length > 0 && positions.every((name) => row.column(name).place < 0)) return () => undefined;
+    tables++;
+    const ofPlayers = new Set(
+      [...playersInHeader(row.names, mapping.wide ?? []).values()].flatMap((own) => [...own.values()]),
+    );
+    const columns: { column: CsvColumn; tally: Tally }[] = [];
+    let known = 0;
+    const addColumns = (): void => {
+      for (; known < row.names.length; known++) {
+        const name = row.names[known]!;
+        // Reading them as a recording checks their cells.
+        for (const made of derived.filter(
+          (each) => columnKey(sourcesOf(each, mapping)[0]!) === columnKey(name),
+        ))
+          tallyOf(made, row).numbers++;
+        const isHalf = mapping.wide !== undefined && row.names[known + 1] === '';
+        if (!nameFault(name) && !used.has(columnKey(name)) && !ofPlayers.has(known) && !isHalf)
+          columns.push({ column: row.column(name), tally: tallyOf(name, row) });
+      }
+    };
+    addColumns();
+    return () => {
+      // In JSON Lines a key may first come in any row.
+      if (row.header.records) addColumns();
+      for (const { column, tally } of columns) {
+        if (column.place < row.cells.length) tally.add(row.cell(column), row.tryNumber(column));
+        else tally.empty++;
+      }
+    };
+  };
+  const reading = { blankLines: new BlankLines(), setAside: new SetAside() };
+  const keys = { required: keyColumns(mapping).required };
+  for (const file of files) await missingColumnsOf(readMapped(file, mapping, keys, start, reading));
+  return { tallies: [...tallies.values()], files: tables };
+}

@@ -1,0 +1,121 @@
+import { InputError } from '../../../aif/sdk/index.js';
+import type { Mapping } from '../../game/layout.generated.js';
+import { quantile } from '../../statistics.js';
+import type { MatchEntry } from '../match.js';
+import { type TimeUnit, UNITS_A_SECOND } from '../mapping/time-cell.js';
+import type { MappingDraft } from './draft-mapping.js';
+import { statedUnit, unitOfStep } from './find-clock.js';
+
+/** A rate that is measured near one of these is taken for it, so that two recordings of one game agree. */
+const USUAL_RATES = [
+  1, 2, 4, 5, 8, 10, 12, 15, 16, 20, 24, 25, 30, 32, 40, 50, 60, 64, 72, 90, 100, 120, 128, 144, 165, 200,
+  240, 250, 300, 360, 500, 1000,
+];
+const NEAR_RATE = 0.05;
+const MAX_STEPS = 1_000_000;
+/** A step of more than this many usual ones is a pause. */
+const PAUSE_STEPS = 5;
+
+/** From each row of a player to their next. */
+export interface Steps {
+  /** Of the column that the rows are ordered by. */
+  clock: number[];
+  /** Of the time, where the clock counts ticks and there is a time too. */
+  time: number[];
+}
+
+/** `timePlace` is that of the time among the matches' columns. */
+export async function stepsOf(matches: MatchEntry[], timePlace: number | undefined): Promise<Steps> {
+  const steps: Steps = { clock: [], time: [] };
+  for (const entry of matches) {
+    for (const { ticks, columns } of (await entry.load()).players) {
+      const times = timePlace === undefined ? undefined : columns[timePlace]!;
+      for (let row = 1; row < ticks.length; row++) {
+        if (times) steps.time.push(times[row]! - times[row - 1]!);
+        if (steps.clock.push(ticks[row]! - ticks[row - 1]!) === MAX_STEPS) return steps;
+      }
+    }
+  }
+  return steps;
+}
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** The time that the logger means to leave between rows. Where it skips some, a step counts as several. */
+function usualStep(all: number[]): { step: number; isExact: boolean } {
+  const median = quantile(all, 0.5)!;
+  const steps = all.filter((step) => step < PAUSE_STEPS * median);
+  const multiples = steps.map((step) => Math.max(1, Math.round(step / median)));
+  const shareWithin = (error: number): number =>
+    steps.filter((step, at) => Math.abs(step / median - multiples[at]!) < error).length / steps.length;
+  const isOnGrid = shareWithin(0.2) > 0.9;
+  return {
+    step: sum(steps) / (isOnGrid ? sum(multiples) : steps.length),
+    isExact: shareWithin(0.001) > 0.98,
+  };
+}
+
+/** The time that a tick takes, from the steps that are no pause, wrap or restart of the time. */
+function timeOfTick({ clock, time }: Steps): number | undefined {
+  const each = time.map((step, at) => step / clock[at]!);
+  const median =
+    quantile(
+      each.filter((step) => step > 0),
+      0.5,
+    ) ?? 0;
+  const kept = [...each.keys()].filter((at) => each[at]! >= 0 && each[at]! < PAUSE_STEPS * median);
+  return kept.length > 0 ? sum(kept.map((at) => time[at]!)) / sum(kept.map((at) => clock[at]!)) : undefined;
+}
+
+function usualRate(measured: number, isExact: boolean): number {
+  const error = (rate: number): number => Math.abs(rate / measured - 1);
+  const nearest = USUAL_RATES.reduce((best, rate) => (error(rate) < error(best) ? rate : best));
+  // Rows that are exactly 16 ms apart are 62.5 a second, and at any other rate some would find no tick.
+  if (isExact) return error(nearest) < 1e-4 ? nearest : Number(measured.toPrecision(6));
+  return error(nearest) <= NEAR_RATE ? nearest : Number(measured.toPrecision(2));
+}
+
+export interface Rate {
+  tickRate: number;
+  /** With the clock's final form. */
+  mapping: Mapping;
+  checks: string[];
+}
+
+/** The tick rate that was given, or else the one that the times show. */
+export function findTickRate(
+  name: string,
+  { mapping, clocks }: MappingDraft,
+  steps: Steps,
+  given: number | undefined,
+): Rate {
+  const { time, tick } = clocks;
+  const ofRows = !tick && steps.clock.length > 0 ? usualStep(steps.clock) : undefined;
+  const step = tick ? timeOfTick(steps) : ofRows?.step;
+  const stated = time && statedUnit(time);
+  const unit: TimeUnit | undefined =
+    stated ?? (time && step ? unitOfStep(step, !time.hasFractions && step >= 1) : undefined);
+  const measured = unit && step && usualRate(UNITS_A_SECOND[unit] / step, ofRows?.isExact ?? false);
+  const tickRate = given ?? measured;
+  if (!tickRate) {
+    const cause = unit
+      ? 'has too few rows to show a tick rate'
+      : `"${(tick ?? time)!.name}" counts ticks, and no column tells how long one is`;
+    throw new InputError(`${name}: ${cause}. Give the ticks in a second, as in --tick-rate 60.`);
+  }
+  const checks: string[] = [];
+  if (measured && !stated)
+    checks.push(`Is "${time!.name}" in ${unit}? That makes ${measured} ${tick ? 'ticks' : 'rows'} a second.`);
+  if (measured && (tick ? Math.abs(tickRate / measured - 1) : measured / tickRate - 1) > NEAR_RATE)
+    checks.push(
+      `"${time!.name}" shows ${measured} ${tick ? 'ticks' : 'rows'} a second, and not ${tickRate}. Is --tick-rate right?`,
+    );
+  if (tick) return { tickRate, mapping, checks };
+  const { time: column, ...rest } = mapping;
+  const isCount = unit === undefined && !time!.hasFractions;
+  return {
+    tickRate,
+    mapping: isCount ? { ...rest, tick: column! } : { ...mapping, timeUnit: unit ?? 's' },
+    checks,
+  };
+}

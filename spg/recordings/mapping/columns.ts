@@ -1,0 +1,62 @@
+import type { Mapping } from '../../game/layout.generated.js';
+import { type CsvColumn, type CsvRow, numberOf } from '../csv-row.js';
+import { angleOf } from './quaternion.js';
+import { secondsOf, UNITS_A_SECOND } from './time-cell.js';
+import { vectorOf } from './vector-cell.js';
+
+const QUATERNION_PARTS = 4;
+
+/** The files' columns that a declared one is read from. */
+export function sourcesOf(name: string, { columns = {} }: Mapping): string[] {
+  return Object.hasOwn(columns, name) ? [columns[name]!.from].flat() : [name];
+}
+
+/** The time in a cell, in the mapping's unit. NaN if it is empty, and undefined if it is no time. */
+export function timeOf(row: CsvRow, column: CsvColumn, { timeUnit = 's' }: Mapping): number | undefined {
+  const seconds = row.cell(column).includes(':') ? secondsOf(row.cell(column)) : undefined;
+  return seconds === undefined ? row.tryNumber(column) : seconds * UNITS_A_SECOND[timeUnit];
+}
+
+/** Reads the declared columns of one file that are parts of vectors, or angles of quaternions. */
+export class DerivedColumns {
+  /** By place, since several columns come from one cell. */
+  private readonly parsed: { cell: string; parts: number[] }[] = [];
+
+  constructor(
+    private readonly row: CsvRow,
+    private readonly mapping: Mapping,
+  ) {}
+
+  /** Undefined for a column that is a cell as it stands. */
+  readerOf(name: string): (() => number) | undefined {
+    const { row, mapping } = this;
+    const mapped =
+      mapping.columns && Object.hasOwn(mapping.columns, name) ? mapping.columns[name]! : undefined;
+    const sources = sourcesOf(name, mapping).map((source) => row.column(source));
+    if (mapped?.angle && sources.length > 1)
+      return () =>
+        angleOf(
+          sources.map((source) => row.unboundedNumber(source)),
+          mapped,
+        );
+    if (mapped?.angle) return () => angleOf(this.parts(sources[0]!, QUATERNION_PARTS), mapped);
+    const part = mapped?.part;
+    return part === undefined ? undefined : () => this.parts(sources[0]!, part + 1)[part] ?? NaN;
+  }
+
+  private parts(column: CsvColumn, count: number): number[] {
+    const cell = this.row.cell(column);
+    if (this.parsed[column.place]?.cell !== cell)
+      this.parsed[column.place] = { cell, parts: vectorOf(cell) ?? [] };
+    const { parts } = this.parsed[column.place]!;
+    if (parts.length >= count) return parts;
+    // A cell that is empty or "inf" as a whole.
+    const whole = numberOf(cell.trim()) ?? 0;
+    if (!Number.isFinite(whole)) return Array<number>(QUATERNION_PARTS).fill(whole);
+    const remedy = 'Write it like (1.5, 0, 2), or leave the cell empty';
+    return this.row.fail(
+      column,
+      `${this.row.quote(column)} is not a vector of ${count} or more numbers. ${remedy}`,
+    );
+  }
+}

@@ -1,0 +1,70 @@
+import type { Mapping } from '../../game/layout.generated.js';
+import type { CsvColumn, CsvRow } from '../csv-row.js';
+import { timeOf } from './columns.js';
+import { namesInPath, type PathNames } from './path-names.js';
+
+/** The columns that say whose a row is, and when. The files need no player's column if their paths or headers say. */
+export function keyColumns(mapping: Mapping): { required: string[]; optional: string[] } {
+  const { match, round, player, tick = 'tick', time, path, wide } = mapping;
+  const hasNoPlayer = player === undefined && (wide !== undefined || path?.includes('{player}'));
+  const required = [hasNoPlayer ? undefined : (player ?? 'player'), time ?? tick, match, round];
+  return {
+    required: required.filter((name) => name !== undefined),
+    optional: match === undefined ? ['match'] : [],
+  };
+}
+
+/** Says whose the current row of one file is, and when. */
+export class RowKeys {
+  readonly matchColumn: CsvColumn;
+  readonly playerColumn: CsvColumn;
+  readonly clockColumn: CsvColumn;
+  readonly path: PathNames;
+  private readonly roundColumn: CsvColumn | undefined;
+
+  constructor(
+    private readonly row: CsvRow,
+    path: string,
+    private readonly mapping: Mapping,
+  ) {
+    this.path = namesInPath(path, mapping.path);
+    this.matchColumn = row.column(mapping.match ?? 'match');
+    this.roundColumn = mapping.round === undefined ? undefined : row.column(mapping.round);
+    const isInPath = mapping.player === undefined && this.path.player !== undefined;
+    this.playerColumn = isInPath ? { name: 'player', place: -1 } : row.column(mapping.player ?? 'player');
+    this.clockColumn = row.column(mapping.time ?? mapping.tick ?? 'tick');
+  }
+
+  get hasTimes(): boolean {
+    return this.mapping.time !== undefined;
+  }
+
+  get namesMatch(): boolean {
+    return this.row.cell(this.matchColumn).trim() !== '';
+  }
+
+  match(): string {
+    const match = this.namesMatch ? this.row.cell(this.matchColumn) : this.path.match;
+    return this.roundColumn ? `${match.trim()}/${this.row.cell(this.roundColumn).trim()}` : match;
+  }
+
+  player(): string {
+    return this.playerColumn.place < 0 ? (this.path.player ?? '') : this.row.cell(this.playerColumn);
+  }
+
+  /** A tick, or a time in the mapping's unit. NaN for an empty cell, and infinite for one such as "inf". */
+  clock(): number {
+    const { row, clockColumn, mapping } = this;
+    if (this.hasTimes) {
+      const remedy = 'Write it like 12.5, 01:12.5 or 2024-05-01T18:01:12.5Z';
+      return (
+        timeOf(row, clockColumn, mapping) ??
+        row.fail(clockColumn, `${row.quote(clockColumn)} is not a time. ${remedy}`)
+      );
+    }
+    const tick = row.unboundedNumber(clockColumn);
+    if (Number.isSafeInteger(tick) || !Number.isFinite(tick)) return tick;
+    const written = row.cell(clockColumn).trim().slice(0, 40);
+    return row.fail(clockColumn, `${written} is not a whole number of at most 15 digits. Write it like 1234`);
+  }
+}

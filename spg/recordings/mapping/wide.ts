@@ -1,0 +1,69 @@
+import { type CsvColumn, type CsvRow, meansEmpty } from '../csv-row.js';
+import type { RowReader } from '../csv.js';
+
+const AXES = ['x', 'y', 'z'];
+
+/** Tracking data names a player over the first of their coordinates alone: "Player7,," stands for Player7_x, Player7_y. */
+export function withAxes(names: string[]): string[] {
+  let start = 0;
+  return names.map((name, at) => {
+    if (name !== '') start = at;
+    const axis = names[start] !== '' && names[start + 1] === '' ? AXES[at - start] : undefined;
+    return axis ? `${names[start]}_${axis}` : name;
+  });
+}
+
+function matcherOf(pattern: string): RegExp {
+  const escaped = pattern.replace(/[.+?^${}()|[\]\\]/g, '\\$&');
+  return new RegExp(`^${escaped.replace('#', '\\d+').replace('*', '(\\D.*?)')}$`, 'di');
+}
+
+/** For each player that the patterns find in a header: the places of their columns, by the name that all share. */
+export function playersInHeader(names: string[], patterns: string[]): Map<string, Map<string, number>> {
+  const matchers = patterns.map(matcherOf);
+  const players = new Map<string, Map<string, number>>();
+  withAxes(names).forEach((name, place) => {
+    const [start, end] =
+      matchers.map((matcher) => matcher.exec(name)?.indices?.[1]).find((found) => found) ?? [];
+    if (start === undefined) return;
+    const player = (name.slice(0, start) + name.slice(end)).replace(/^[\s._-]+|[\s._-]+$/g, '');
+    players.set(
+      player,
+      (players.get(player) ?? new Map<string, number>()).set(name.slice(start, end), place),
+    );
+  });
+  return players;
+}
+
+/** Reads a row that has columns for each player as one row for each, with the column "player". */
+export function narrowed(patterns: string[], start: RowReader): RowReader {
+  return (row: CsvRow) => {
+    const found = [...playersInHeader(row.names, patterns)];
+    const shared = [...new Set(found.flatMap(([, own]) => [...own.keys()]))];
+    const [playerColumn, targets] = [
+      row.ensureColumn('player'),
+      shared.map((name) => row.ensureColumn(name)),
+    ];
+    const players = found.map(([player, own]) => ({
+      player,
+      sources: shared.map((name): CsvColumn => ({
+        name: `${name} of ${player}`,
+        place: own.get(name) ?? -1,
+      })),
+    }));
+    const take = start(row);
+    return () => {
+      const given = row.cells;
+      for (const { player, sources } of players) {
+        row.cells = given;
+        const cells = sources.map((source) => row.cell(source));
+        // A player who is not in play has no row.
+        if (cells.every((cell) => meansEmpty(cell.trim()))) continue;
+        row.cells = [...given];
+        row.cells[playerColumn.place] = player;
+        targets.forEach(({ place }, at) => (row.cells[place] = cells[at]!));
+        take();
+      }
+    };
+  };
+}

@@ -1,0 +1,96 @@
+import type { Mapping } from '../game/layout.generated.js';
+import type { RowCollector, Wanted } from './collect-rows.js';
+import { columnKey, type CsvColumns, describeMissing, MissingColumnsError } from './csv-header.js';
+import type { RowReader } from './csv.js';
+import { sourcesOf } from './mapping/columns.js';
+import { keyColumns } from './mapping/row-keys.js';
+import { narrowed } from './mapping/wide.js';
+import { BlankLines, type Reading } from './set-aside.js';
+import { readTable, type SourceFile } from './tables/table.js';
+
+const OTHER_NAMES = new Map([
+  [
+    'player',
+    /^((player|peer|user|client|entity|actor|agent|session|driver)_?(id|name|index|slot)?|p?id|uid|name)$/,
+  ],
+  [
+    'tick',
+    /^((server_?|game_?)?(tick|frame|step)s?_?(id|no|num|number|index|count)?|t|time(stamp)?(_?ms)?)$/,
+  ],
+]);
+
+function remedyForOtherName(other: string, missing: string): string {
+  const key = missing === 'tick' && /^(t|time.*)$/i.test(other) ? 'time' : missing;
+  return `add "mapping": { "${key}": "${other}" } to recording.json, or draft that anew with "aif recording init"`;
+}
+
+function columnsOf({ columns, label, corrected }: Wanted, mapping: Mapping): CsvColumns {
+  const keys = keyColumns(mapping);
+  const sources = (names: (string | undefined)[]): string[] =>
+    names.flatMap((name) => (name === undefined ? [] : sourcesOf(name, mapping)));
+  return {
+    required: [...new Set([...keys.required, ...sources(columns.map(({ name }) => name))])],
+    optional: [...keys.optional, ...sources([label, corrected])],
+    otherNames: OTHER_NAMES,
+    remedyForOtherName,
+  };
+}
+
+/** Reads a file as a mapping says, with a row for each player if it is wide. */
+export function readMapped(
+  file: SourceFile,
+  mapping: Mapping,
+  columns: CsvColumns,
+  start: RowReader,
+  reading: Reading,
+): Promise<void> {
+  if (!mapping.wide) return readTable(file, columns, start, reading);
+  const keys = keyColumns(mapping).required.filter((name) => columns.required.includes(name));
+  const checked: RowReader = (row) => {
+    const fault = describeMissing(`${row.file}: line ${row.header.line}`, row.names, columns);
+    if (fault) throw new MissingColumnsError(fault, row.names);
+    return start(row);
+  };
+  return readTable(file, { required: keys }, narrowed(mapping.wide, checked), reading);
+}
+
+/** Gives the error of a file that lacks a column. No row of it has then been read. */
+export async function missingColumnsOf(work: Promise<void>): Promise<MissingColumnsError | undefined> {
+  try {
+    await work;
+    return undefined;
+  } catch (error) {
+    if (error instanceof MissingColumnsError) return error;
+    throw error;
+  }
+}
+
+/** Hands the rows of a recording's files to the collector. A table of something else, such as events, is set aside. */
+export async function readFiles(files: SourceFile[], collector: RowCollector): Promise<void> {
+  const { wanted, setAside } = collector;
+  const reading = { blankLines: new BlankLines(), setAside };
+  const read = (file: SourceFile, mapping: Mapping): Promise<MissingColumnsError | undefined> =>
+    missingColumnsOf(
+      readMapped(
+        file,
+        mapping,
+        columnsOf(wanted, mapping),
+        (row) => collector.readerOf(row, file.name, mapping),
+        reading,
+      ),
+    );
+  const positions = new Set(
+    wanted.positions.flatMap((name) => sourcesOf(name, wanted.mapping)).map(columnKey),
+  );
+  const others: MissingColumnsError[] = [];
+  for (const file of files) {
+    const missing = await read(file, wanted.mapping);
+    if (!missing) continue;
+    // The sidecar adds plain files to a recording, mapped or not.
+    if (Object.keys(wanted.mapping).length > 0 && !(await read(file, {}))) continue;
+    if (positions.size === 0 || missing.names.some((name) => positions.has(columnKey(name)))) throw missing;
+    setAside.add('otherTable', file.shownAs);
+    others.push(missing);
+  }
+  if (others[0] && others.length === files.length) throw others[0];
+}

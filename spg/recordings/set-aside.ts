@@ -1,0 +1,90 @@
+import { InputError } from '../../aif/sdk/index.js';
+
+/** For each kind: what one is called, what several are called, and what follows from it. */
+const KINDS = {
+  cutLine: ['last line that is cut short', 'last lines that are cut short', 'The rows before are read.'],
+  unitsRow: ['row of units', 'rows of units', 'The rows below are read.'],
+  notFinite: [
+    'value that is infinite or undefined',
+    'values that are infinite or undefined',
+    'Such a cell counts as empty.',
+  ],
+  noKey: ['row with no player or no time', 'rows with no player or no time', 'They are taken for events.'],
+  crowded: [
+    'row that came too soon to have a tick of its own',
+    'rows that came too soon to have a tick of their own',
+    'To keep every row, raise "tickRate".',
+  ],
+  otherTable: [
+    'file with no positions',
+    'files with no positions',
+    'If it holds play, give it the columns of the others.',
+  ],
+  otherFormat: [
+    'file in a format that is not read',
+    'files in formats that are not read',
+    'If it holds play, save it as .csv, .jsonl or .parquet.',
+  ],
+  otherRecording: [
+    'folder with its own recording.json',
+    'folders with their own recording.json',
+    'To make it a part of this recording, remove that file.',
+  ],
+} as const;
+
+export interface SetAsideCount {
+  kind: keyof typeof KINDS;
+  count: number;
+  /** The place of the first. */
+  first: string;
+}
+
+/** Counts what a recording's files hold and its matches do not. */
+export class SetAside {
+  private readonly byKind = new Map<SetAsideCount['kind'], SetAsideCount>();
+
+  add(kind: SetAsideCount['kind'], place: string): void {
+    const known = this.byKind.get(kind);
+    if (known) known.count++;
+    else this.byKind.set(kind, { kind, count: 1, first: place });
+  }
+
+  get counts(): SetAsideCount[] {
+    return [...this.byKind.values()];
+  }
+}
+
+export function describeSetAside({ kind, count, first }: SetAsideCount): string {
+  const [one, several, consequence] = KINDS[kind];
+  return `${first}: set aside ${count === 1 ? `1 ${one}` : `${count} ${several}, of which this is the first`}. ${consequence}`;
+}
+
+/** A spreadsheet may save a million empty rows, each with its separators. */
+const MAX_BLANK = { lines: 4_000_000, characters: 100_000_000 };
+
+/** Limits the lines that hold no row. Each row allows one more, since some programs write a blank line after each. */
+export class BlankLines {
+  private lines = 0;
+  private characters = 0;
+
+  addRow(): void {
+    this.lines--;
+  }
+
+  add(file: string, line: number, characters: number): void {
+    this.characters += characters;
+    if (++this.lines <= MAX_BLANK.lines && this.characters <= MAX_BLANK.characters) return;
+    const limit =
+      this.lines > MAX_BLANK.lines ? `${MAX_BLANK.lines} lines` : `${MAX_BLANK.characters} characters`;
+    throw new InputError(
+      `${file}: line ${line}: the blank lines are past the limit of ${limit}. Remove them.`,
+    );
+  }
+}
+
+/** What the files of one recording share while they are read. */
+export interface Reading {
+  blankLines: BlankLines;
+  /** Without it, whatever would be set aside is an error. */
+  setAside?: SetAside;
+}

@@ -1,0 +1,61 @@
+import { InputError } from '../../../aif/sdk/index.js';
+import type { Reading } from '../set-aside.js';
+import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from '../text.js';
+import { isRecord, type RecordTable } from './records.js';
+
+/** A whole number that a double may not hold, or a word that Python and Godot write for a number and JSON lacks. */
+const MAY_NEED_QUOTES = /[:,[]\s*-?(\d{16}|inf|nan)/i;
+const TOKEN = /"(?:[^"\\]|\\.)*"?|-?\d[\d.e+-]*|-?(?:inf(?:inity)?|nan)\b/gi;
+const NEEDS_QUOTES = /^-?(\d{16,}|[a-z]+)$/i;
+/** A list that has one record on each line is read too. */
+const LIST_MARKS = /^\[|[,\]]$/g;
+
+function parse(text: string): unknown {
+  const exact = MAY_NEED_QUOTES.test(text)
+    ? text.replace(TOKEN, (token) => (NEEDS_QUOTES.test(token) ? `"${token}"` : token))
+    : text;
+  try {
+    return JSON.parse(exact);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a file, packed or not, that has one JSON object on each line. */
+export async function readJsonLines(
+  file: string,
+  bytes: Bytes,
+  table: RecordTable,
+  { blankLines, setAside }: Reading,
+): Promise<void> {
+  let line = 0;
+  const refuse = (problem: string): never => {
+    throw new InputError(`${file}: line ${line}: ${problem}. Write one JSON object on each line.`);
+  };
+  const take = (given: string, mayBeCut: boolean): void => {
+    line++;
+    const text = given.trim().replace(LIST_MARKS, '');
+    const record = text === '' ? {} : parse(text);
+    if (record === undefined && mayBeCut && setAside) return setAside.add('cutLine', `${file}: line ${line}`);
+    if (!isRecord(record)) return refuse('is not a whole JSON object');
+    if (text !== '' && table.add(record, line) > 0) blankLines.addRow();
+    else blankLines.add(file, line, text === '' ? given.length : 0);
+  };
+  let rest = '';
+  try {
+    for await (const piece of streamText(file, bytes)) {
+      const lines = (rest + piece).split('\n');
+      rest = lines.pop()!;
+      for (const text of lines) take(text, false);
+      if (rest.length > MAX_ROW_LENGTH) {
+        line++;
+        refuse(`is over ${MAX_ROW_LENGTH} characters long`);
+      }
+    }
+    take(rest, line > 0 || rest.startsWith('{'));
+  } catch (error) {
+    if (!(error instanceof CutShortError && setAside)) throw error;
+    setAside.add('cutLine', `${file}: line ${line + 1}`);
+  }
+  table.finish();
+}

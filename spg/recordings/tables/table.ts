@@ -1,0 +1,50 @@
+import type { CsvColumns } from '../csv-header.js';
+import { isCsvFile, readCsv, type RowReader } from '../csv.js';
+import type { Reading } from '../set-aside.js';
+import { streamText } from '../text.js';
+import { readJsonLines } from './json-lines.js';
+import { readParquet } from './parquet.js';
+import { RecordTable } from './records.js';
+
+export interface SourceFile {
+  /** Within the recording, with "/" between folders. */
+  name: string;
+  /** For messages. */
+  shownAs: string;
+  size: number;
+  bytes(): AsyncIterable<Uint8Array>;
+}
+
+const JSON_LINES = /\.(jsonl|ndjson)(\.gz)?$/i;
+const PARQUET = /\.(parquet|pq)$/i;
+
+export function isTableFile(path: string): boolean {
+  return isCsvFile(path) || JSON_LINES.test(path) || PARQUET.test(path);
+}
+
+/** Such as ".csv.gz". Empty if there is none. */
+export function endingOf(path: string): string {
+  return /(\.(snappy|zstd|gz)(?=\.parquet$))?\.[^./]+(\.gz)?$/i.exec(path)?.[0] ?? '';
+}
+
+/** An ending such as ".log" does not say. */
+async function holdsJson(file: SourceFile): Promise<boolean> {
+  if (isTableFile(file.name)) return JSON_LINES.test(file.name);
+  for await (const text of streamText(file.shownAs, file.bytes())) return /^\s*(\[\s*)?\{/.test(text);
+  return false;
+}
+
+/** Reads CSV, JSON Lines or Parquet, each as rows of cells under named columns. */
+export async function readTable(
+  file: SourceFile,
+  columns: CsvColumns,
+  start: RowReader,
+  reading: Reading,
+): Promise<void> {
+  const { shownAs } = file;
+  if (PARQUET.test(file.name))
+    return readParquet(shownAs, file.size, file.bytes(), new RecordTable(shownAs, 'row', columns, start));
+  if (await holdsJson(file))
+    return readJsonLines(shownAs, file.bytes(), new RecordTable(shownAs, 'line', columns, start), reading);
+  return readCsv(shownAs, file.bytes(), columns, start, reading);
+}
