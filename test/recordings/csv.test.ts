@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { parseJson } from '../../aif/json/parse.js';
 import { readCsv } from '../../spg/recordings/csv.js';
 import { SEEDED } from '../support/files.js';
 
@@ -47,6 +48,43 @@ test('a number is read as JavaScript reads it, with a point or a comma', async (
     expect(values).toEqual(numbers.map((number) => Number(number) + 0));
   };
   await fc.assert(fc.asyncProperty(fc.array(written), fc.constantFrom('.', ','), check), SEEDED);
+});
+
+const NAMES = ['zoé', 'Søren', 'O’Neil', '€'];
+const WINDOWS_NAMES = ['zo\xe9', 'S\xf8ren', 'O\x92Neil', '\x80'];
+const ENCODINGS = [
+  ['UTF-8', (wrap) => Buffer.from(wrap(NAMES))],
+  ['UTF-8 with a mark', (wrap) => Buffer.from(`\uFEFF${wrap(NAMES)}`)],
+  ['UTF-16', (wrap) => Buffer.from(`\uFEFF${wrap(NAMES)}`, 'utf16le')],
+  ['big-endian UTF-16', (wrap) => Buffer.from(`\uFEFF${wrap(NAMES)}`, 'utf16le').swap16()],
+  ['Windows-1252', (wrap) => Buffer.from(wrap(WINDOWS_NAMES), 'latin1')],
+];
+
+test.each(ENCODINGS)(
+  '%s gives the same names in CSV and in JSON, however late they come',
+  async (_, encode) => {
+    const csv = encode(
+      (names) => `a,b\n${'0,x\n'.repeat(40_000)}${names.map((name) => `0,${name}`).join('\n')}`,
+    );
+    expect((await rowsOf([csv], (row) => row.cells[1])).slice(-4)).toEqual(NAMES);
+    expect(parseJson(encode(JSON.stringify)).value).toEqual(NAMES);
+  },
+);
+
+test('files of two encodings that were joined keep their names', async () => {
+  const joined = Buffer.concat([Buffer.from('a,b\nzoé,1\n'), Buffer.from('a,b\nzoé,2\n', 'latin1')]);
+  expect(await rowsOf([joined], (row) => row.cells[0])).toEqual(['zoé', 'zoé']);
+});
+
+test.each([
+  ['empty lines', '\n', '4000000 lines'],
+  ['lines of spaces', `${' '.repeat(9999)}\n`, '100000000 characters'],
+])('%s with no end are refused at the limit', async (_, line, limit) => {
+  function* endless() {
+    yield Buffer.from('a,b\n');
+    for (const chunk = Buffer.from(line.repeat(60_000 / line.length)); ;) yield chunk;
+  }
+  await expect(rowsOf(endless(), () => 0)).rejects.toThrow(`the blank lines are past the limit of ${limit}`);
 });
 
 test('a bad row is refused before the rest of the file is asked for', async () => {

@@ -21,7 +21,8 @@ function csvOf(columns) {
   return [['player', 'tick', ...Object.keys(columns)], ...rows].join('\n');
 }
 const wave = (tick) => (50 * Math.sin(tick / 30)).toFixed(2);
-const draftOf = (csv) => draftLayout(folderWith({ 'a.csv': csv }));
+const RATE = { tickRate: 60 };
+const draftOf = (csv) => draftLayout(folderWith({ 'a.csv': csv }), RATE);
 
 test.each([hop, drive])(
   'the draft for $layout.name is its layout, however the CSV is saved',
@@ -81,6 +82,36 @@ test('names and values both count', async () => {
   ]);
 });
 
+test('a pedal is told from a measurement by how it behaves', async () => {
+  const pressed = (tick) => Math.max(0, Math.min(255, Math.round(wave(tick) * 8)));
+  const racing = {
+    AccelerationX: wave,
+    x: wave,
+    y: wave,
+    BrakeTemp: (tick) => 400 + Number(wave(tick)),
+    Accel: pressed,
+    Brake: (tick) => pressed(tick + 90),
+    Clutch: () => 0,
+  };
+  const pedal = { kind: 'analogue', min: 0, max: 255 };
+  expect((await draftOf(csvOf(racing))).layout.inputs).toEqual({ Accel: pedal, Brake: pedal, Clutch: pedal });
+  const measured = await draftOf(csvOf({ ...racing, Accel: (tick) => Math.abs(wave(tick) / 7).toFixed(3) }));
+  expect(measured.layout.state.Accel).toEqual({ kind: 'number', engine: 'physics' });
+});
+
+test.each([
+  ['is_cheater', (tick) => Number(tick > 9), 1],
+  ['label', () => 0, 0],
+  ['cheat', () => 'TRUE', 1],
+])('%s is a label of 0 and 1', async (name, cell, labelled) => {
+  const folder = folderWith({
+    'a.csv': csvOf({ x: wave, [name]: cell, was_corrected: (tick) => Number(tick < 3) }),
+  });
+  const { layout } = await draftLayout(folder, RATE);
+  expect([layout.label, layout.corrected, Object.keys(layout.state)]).toEqual([name, 'was_corrected', ['x']]);
+  expect(await recordingInfo(folder)).toMatchObject({ labelled, correctedRows: 3 });
+});
+
 test('with no name to go by, the smoothest columns are the position, to be checked', async () => {
   const { guesses } = await draftOf(csvOf({ noise: (tick) => ((tick * 7919) % 101) / 3, a: wave, b: wave }));
   expect(
@@ -111,7 +142,7 @@ test('whatever the columns, a draft that is written can be read with no warning'
       named.map(([key, values]) => [key, (tick) => values[tick % values.length]]),
     );
     const folder = folderWith({ 'a.csv': csvOf({ x: wave, ...columns }) });
-    await draftLayout(folder);
+    await draftLayout(folder, RATE);
     const warnings = [];
     await recordingInfo(folder, { onWarning: (message) => warnings.push(message) });
     expect(warnings).toEqual([]);
@@ -126,18 +157,17 @@ test.each([
     /column "lean": "\(.*\)" is not a number/,
   ],
   [csvOf({ mood: () => 'calm' }), 'no column looks like a position'],
-  ['frame;player_id;x\n1;a;0', /rename that to "player".*\n.*rename that to "tick"/],
-  ['tick,x,y\n1,0,0', 'there is no column "player". Add it'],
-  ['match,tick,x\nm,1,0', 'there is no column "player". Add it, or rename one of: x.'],
+  ['player,x,y\na,0,0', 'no column counts ticks or tells the time, among player, x, y'],
+  ['1,2,3\n4,5,6', 'has no header'],
 ])('fault %# is named, and nothing is written', async (csv, message) => {
   const folder = folderWith({ 'a.csv': csv });
-  await expect(draftLayout(folder)).rejects.toThrow(message);
+  await expect(draftLayout(folder, RATE)).rejects.toThrow(message);
   expect(existsSync(join(folder, 'recording.json'))).toBe(false);
 });
 
 test('a column that some files lack is left out, and a draft from one file points to the others', async () => {
   const files = { 'a.csv': csvOf({ x: wave, lean: wave }), 'b.csv': csvOf({ x: wave }) };
-  expect((await draftLayout(folderWith(files))).guesses[1]).toEqual({
+  expect((await draftLayout(folderWith(files), RATE)).guesses[1]).toEqual({
     column: 'lean',
     reason: 'some files do not have it',
   });
@@ -149,9 +179,16 @@ test('a column that some files lack is left out, and a draft from one file point
 test('the commands draft, keep a file that is there, and describe', async () => {
   const folder = folderWith({ 'play.csv': drive.csv() });
   const tickRate = () => JSON.parse(readFileSync(join(folder, 'recording.json'), 'utf8')).tickRate;
-  const first = await aif(['recording', 'init', join(folder, 'play.csv')]);
+  expect([
+    await aif(['recording', 'init', folder]),
+    existsSync(join(folder, 'recording.json')),
+  ]).toMatchObject([
+    { status: 2, stderr: expect.stringContaining('Give the ticks in a second, as in --tick-rate 60') },
+    false,
+  ]);
+  const first = await aif(['recording', 'init', join(folder, 'play.csv'), '--tick-rate', '60']);
   expect(first.stdout).toMatch(
-    /heading +angle of period 360, physics +named like an angle[^]*Are there 60 ticks a second/,
+    /"tick", 60 a second[^]*heading +angle of period 360, physics +named like an angle/,
   );
 
   const again = ['recording', 'init', folder, '--tick-rate', '30', '--json'];

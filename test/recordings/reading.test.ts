@@ -28,7 +28,7 @@ async function read(files, layout = LAYOUT, options = {}) {
   return { matches, rows: recording.matches.map(({ rows }) => rows), warnings };
 }
 
-const floats = (...values) => new Float32Array(values);
+const floats = (...values) => new Float64Array(values);
 
 test('a match has its players by name, their rows by tick, and sorted categories', async () => {
   const players = [
@@ -89,8 +89,7 @@ test.each([hopGame({ matches: 2, ticks: 50 }), driveGame({ matches: 2, ticks: 20
         (values, at) => categories[at][values[ticks.indexOf(tick)]] ?? values[ticks.indexOf(tick)],
       );
     });
-    const stored = (cell) => (typeof cell === 'string' ? cell : Math.fround(cell));
-    expect(found).toEqual(game.rows.map(({ cells }) => cells.map(stored)));
+    expect(found).toEqual(game.rows.map(({ cells }) => cells.map((cell) => cell ?? NaN)));
   },
 );
 
@@ -165,17 +164,44 @@ test('a slip in the layout, an input out of range and a row with no match get on
   ]);
 });
 
+test('positions, ticks and ids keep all their digits', async () => {
+  const rows = [
+    '76561198000000001,9007199254740990,0,30000000.123456,76561198000000001,',
+    '76561198000000002,0,0,0,76561198000000002,',
+  ];
+  const [{ players, categories }] = (await read([HEADER, ...rows].join('\n'))).matches;
+  expect(players.map(({ player, ticks, columns }) => [player, ticks[0], columns[1][0]])).toEqual([
+    ['76561198000000001', 9_007_199_254_740_990, 30_000_000.123456],
+    ['76561198000000002', 0, 0],
+  ]);
+  expect(categories[2]).toEqual(['76561198000000001', '76561198000000002']);
+});
+
+test("the server's corrections are marked for the players who have one, in the files that have the column", async () => {
+  const layout = { tickRate: 60, corrected: 'fixed', state: { x: { kind: 'position' } } };
+  const files = {
+    'a.csv': 'player,tick,x,fixed\nann,1,0,TRUE\nann,0,0,\nann,2,0,0\nbob,0,0\n',
+    'b.csv': 'player,tick,x\ncy,0,0\n',
+  };
+  const { matches } = await read(files, layout);
+  expect(matches.flatMap(({ players }) => players.map(({ corrected }) => corrected))).toEqual([
+    new Uint8Array([0, 1, 0]),
+    undefined,
+    undefined,
+  ]);
+  await expect(read('player,tick,x,fixed\nann,0,0,maybe\n', layout)).rejects.toThrow(
+    'line 2, column "fixed": "maybe" is neither 0 nor 1',
+  );
+});
+
 test('the label may be absent', async () => {
   const { matches } = await read('player,tick,jump,x,move\nbob,0,0,0,run');
   expect(Object.keys(matches[0].players[0])).toEqual(['player', 'ticks', 'columns']);
 });
 
-const TWO_ROUNDS = [HEADER, ...Array.from({ length: 400 }, (_, at) => `bob,${at % 200},0,${at},,`)].join(
-  '\n',
-);
+const TWO_AS_ONE = [HEADER, ...Array.from({ length: 400 }, (_, at) => `bob,${at >> 1},0,${at},,`)].join('\n');
 
 test.each([
-  [CLEAN.replace('40.5', '1e39'), 'm.csv: line 2, column "x": "1e39" is too large'],
   [CLEAN.replace('40.5', '0x10'), 'line 2, column "x": "0x10" is not a number'],
   [CLEAN.replace('40.5', 'constructor'), '"constructor" is not a number'],
   [CLEAN.replace('-1', 'NA'), 'line 2, column "tick": the cell is empty'],
@@ -192,11 +218,11 @@ test.each([
   [`${CLEAN}${'é'.repeat(1_300_000)}`, 'the row after line 5 is over 1048576 characters long'],
   [
     CLEAN.replace('player,tick', 'Player ID,frame'),
-    /If "Player ID" holds it, rename that to "player".*\n.*If "frame" holds it/,
+    /If "Player ID" holds it, add "mapping": { "player": "Player ID" }.*\n.*{ "tick": "frame" }/,
   ],
-  [TWO_ROUNDS, 'If ticks start again with each round, give each round a name'],
+  [TWO_AS_ONE, 'If they are of different rounds or players, name each'],
   ['PK\x03\x04', 'is a zip archive or a workbook'],
-  [{ 'a.csv': CLEAN, 'A.tsv': CLEAN }, '"a" and "A" differ only in letter case'],
+  [{ 'a.csv': CLEAN, 'A.tsv': CLEAN }, '"A" and "a" differ only in letter case'],
   [{ 'notes.txt': '' }, 'holds no rows'],
 ])('fault %# is refused by place', async (files, message) => {
   const error = await read(files).catch((thrown) => thrown);
@@ -212,7 +238,17 @@ test.each([
   [{ label: 'move' }, 'label: names the same column as state.move'],
   [{ state: { ['__proto__']: { kind: 'number' } } }, 'a column cannot be called "__proto__"'],
   [{ alive: 'mov' }, 'alive: "mov" is not a state column. Did you mean "move"?'],
-  [{ version: 2 }, 'version: 2 is not allowed'],
+  [{ version: 3 }, 'version: 3 is not allowed'],
+  [{ corrected: 'x' }, 'corrected: names the same column as state.x'],
+  [{ mapping: { palyer: 'id' } }, 'palyer'],
+  [{ mapping: { tick: 'a', time: 'b' } }, 'mapping: has both "tick" and "time"'],
+  [{ mapping: { path: 'ann' } }, 'mapping.path: "ann" is no pattern'],
+  [{ mapping: { wide: ['p#_'] } }, 'mapping.wide[0]: "p#_" is no pattern'],
+  [{ mapping: { columns: { x: { from: ['a', 'b'] } } } }, 'mapping.columns.x: "from" is a list'],
+  [
+    { mapping: { columns: { x: { from: 'x', part: 2 } } } },
+    'line 2, column "x": "40.5" is not a vector of 3',
+  ],
 ])('layout %# is refused', (change, message) =>
   expect(read(CLEAN, { ...LAYOUT, ...change })).rejects.toThrow(message),
 );

@@ -64,7 +64,7 @@ describe('a recording', () => {
     [CLEAN.replace('40.5', '40,5'), 'line 2: has 6 cells for 5 columns'],
     [CLEAN.replace('ann,1', 'ann,1.5'), 'line 3, column "tick": 1.5 is not a whole number'],
     [CLEAN.replace('bob', ''), 'line 4, column "player": the cell is empty'],
-    [CLEAN.replace(',80\n', ''), 'line 4, column "sy": the row ends before this column'],
+    [CLEAN.replace(',80\n', '\n'), 'line 4, column "sy": the row ends before this column'],
     [CLEAN.replace('tick', 'tic'), 'line 1: there is no column "tick". Did you mean "tic"?'],
     [CLEAN.replace('sy', 'sy,SX'), 'two columns are called "sx"'],
     [CLEAN.replace('bob', '"bob'), 'after line 3 opens a quote that is never closed'],
@@ -119,6 +119,24 @@ describe('recorded players', () => {
       ...Array(4).fill('0.5,0,1'),
       ...Array(2).fill('-1,0,0'),
     ]);
+  });
+
+  test("come from a logger's own files too", async () => {
+    const mapping = {
+      player: 'peer',
+      time: 'ms',
+      timeUnit: 'ms',
+      columns: { sx: { from: 'stick', part: 0 }, sy: { from: 'stick', part: 1 } },
+    };
+    const lines = [0, 1, 2].map((at) =>
+      JSON.stringify({ ms: at * 50, peer: 7, jump: at === 1, stick: [at * 40, -80] }),
+    );
+    const files = {
+      'recording.json': { ...LAYOUT, tickRate: 20, mapping },
+      'monday/log.jsonl': lines.join('\n'),
+    };
+    const source = await recordedPlayers(await openResource(folderWith(files)), layout, 1, 1);
+    expect([0, 3, 6].map((tick) => [...source(0, tick)].join())).toEqual(['0,-1,0', '0.5,-1,1', '1,-1,0']);
   });
 
   test('get clips that the seed deals out, and none twice before all once', async () => {
