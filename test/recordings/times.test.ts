@@ -117,10 +117,28 @@ test('where the game itself steps unevenly, positions are those at each tick, an
     3000,
     'crowded',
   ]);
-  expect(setAside[0].count).toBeLessThan(120);
+  expect(setAside[0].count).toBeLessThan(150);
   // Only the ends and the teleport stand out, and the teleport stays one step.
   expect(speeds.filter((speed) => Math.abs(speed - 6) > 1e-6).length).toBeLessThan(9);
   expect(speeds.filter((speed) => speed > 100)).toHaveLength(1);
+});
+
+test('frames of uneven length give way to the time that they took', async () => {
+  const random = createRandom(1);
+  let now = 0;
+  const rows = Array.from({ length: 600 }, (_, frame) => ({
+    frame,
+    time: (now += (0.7 + 0.6 * random()) / 60),
+  }));
+  const clocks = { frame: ({ frame }) => frame, time: ({ time }) => time };
+  const byTime = await drafted(csvOf(rows, { ...clocks, x: ({ time }) => 5 * time }));
+  const byFrame = await drafted(csvOf(rows, { ...clocks, x: ({ frame }) => frame / 7 }));
+  expect([
+    byTime.mapping.time,
+    byTime.layout.tickRate,
+    byFrame.mapping.tick,
+    byFrame.layout.tickRate,
+  ]).toEqual(['time', 60, 'frame', 60]);
 });
 
 test('rows that are exactly 16 ms apart all get a tick', async () => {

@@ -17,15 +17,19 @@ export interface Run {
   isRestart: boolean;
 }
 
-/** Cuts a player's rows wherever `isBreak` holds for the change of the clock. */
+/** Cuts a player's rows wherever `isBreak` holds for the change of the clock, and the distance in the files. */
 export function cutAt(
   clock: Float64Array,
   rows: Uint32Array,
-  isBreak: (change: number) => boolean,
+  isBreak: (change: number, rowsApart: number) => boolean,
 ): Uint32Array[] {
   const parts: Uint32Array[] = [];
   for (let at = 1, start = 0; at <= rows.length; at++) {
-    if (at < rows.length && !isBreak(clock[rows[at]!]! - clock[rows[at - 1]!]!)) continue;
+    if (
+      at < rows.length &&
+      !isBreak(clock[rows[at]!]! - clock[rows[at - 1]!]!, Math.abs(rows[at]! - rows[at - 1]!))
+    )
+      continue;
     parts.push(rows.subarray(start, at));
     start = at;
   }

@@ -59,6 +59,8 @@ class RoundAssigner {
   private readonly latest = new Map<number, { round: number; shift: number; end: number }>();
   private readonly restartsLeft = new Map<number, number>();
   private readonly mostRestarts: number;
+  /** In the order in which they begin. */
+  private readonly runs: Run[];
 
   constructor(
     private readonly match: LoggedMatch,
@@ -67,20 +69,21 @@ class RoundAssigner {
     private readonly modulus: number | undefined,
     runs: Run[],
   ) {
+    this.runs = runs.toSorted((a, b) => direction * (a.rows[0]! - b.rows[0]!));
     this.roundOfRow = new Uint32Array(match.clock.length);
     for (const { rows, isRestart } of runs) {
       const player = match.players[rows[0]!]!;
       if (isRestart) this.restartsLeft.set(player, (this.restartsLeft.get(player) ?? 0) + 1);
     }
     this.mostRestarts = [...this.restartsLeft.values()].reduce((a, b) => Math.max(a, b), 0);
-    for (const run of runs.toSorted((a, b) => direction * (a.rows[0]! - b.rows[0]!))) this.add(run);
+    this.runs.forEach((run, at) => this.add(run, at));
   }
 
-  private add(run: Run): void {
+  private add(run: Run, at: number): void {
     const { clock, players } = this.match;
     const { rows } = run;
     const player = players[rows[0]!]!;
-    const index = this.roundOf(run, player);
+    const index = this.roundOf(run, at, player);
     const shift = this.shiftOf(rows, player, index);
     for (const row of rows) {
       clock[row]! += shift;
@@ -95,13 +98,12 @@ class RoundAssigner {
     this.latest.set(player, { round: index, shift, end });
   }
 
-  private roundOf({ rows, isRestart }: Run, player: number): number {
+  private roundOf({ rows, isRestart }: Run, at: number, player: number): number {
     const before = rows[0]! - this.direction;
     const current = this.roundOfRow[before] ?? 0;
     const own = this.latest.get(player)?.round;
     const earliest = (own ?? 0) + (isRestart ? 1 : 0);
-    if (this.match.isInterleaved)
-      return Math.max(earliest, current + (this.opensRound(rows, before) ? 1 : 0));
+    if (this.match.isInterleaved) return Math.max(earliest, current + (this.opensRound(at, before) ? 1 : 0));
     // One player's rows follow another's, so a newcomer may have been there from the first round.
     return own === undefined
       ? Math.min(current, this.mostRestarts - (this.restartsLeft.get(player) ?? 0))
@@ -109,17 +111,26 @@ class RoundAssigner {
   }
 
   /** Whether a run begins a round though its player's own rows do not show it, as when everyone gets a new id. */
-  private opensRound(rows: Uint32Array, before: number): boolean {
+  private opensRound(at: number, before: number): boolean {
     const { match, modulus, direction } = this;
-    const [first, second] = [rows[0]!, rows[1]];
+    const [first = 0, second] = this.runs[at]!.rows;
     const round = this.rounds[this.roundOfRow[before] ?? -1];
     if (!round || round.lastWritten > direction * first || second === undefined) return false;
-    const mayRestart =
-      this.mostRestarts > 0 ||
-      (!match.collected.isNamedInRows && match.isSameFile(before, first) && second !== first + direction);
     const change = match.clock[first]! - match.clock[before]!;
     const back = modulus === undefined ? -change : Math.round(change / modulus) * modulus - change;
-    return mayRestart && back > LATE_STEPS * this.range.step;
+    if (back <= LATE_STEPS * this.range.step) return false;
+    // Everyone's clock goes back here. The players who stay show whether that is a restart.
+    const stayers = this.runs
+      .slice(at, at + match.tracks.length)
+      .filter(
+        ({ rows }) =>
+          Math.abs(rows[0]! - first) <= LATE_STEPS * match.tracks.length &&
+          this.latest.has(match.players[rows[0]!]!),
+      );
+    if (stayers.length > 0) return stayers.some(({ isRestart }) => isRestart);
+    const isNewCrowd =
+      !match.collected.isNamedInRows && match.isSameFile(before, first) && second !== first + direction;
+    return isNewCrowd || this.mostRestarts > 0;
   }
 
   /** The wraps that came before a run, which its player was not there to see. */
@@ -158,7 +169,8 @@ export function findRounds(match: LoggedMatch): Rounds {
   const runs = tracks.flatMap((track) => {
     if (modulus !== undefined) unwrap(match, track, modulus, range);
     // A player who was away may come back in a later round, or some wraps later.
-    const isAway = (change: number): boolean => match.isInterleaved && change > LATE_STEPS * range.step;
+    const isAway = (change: number, rowsApart: number): boolean =>
+      match.isInterleaved && (change > LATE_STEPS * range.step || rowsApart > LATE_STEPS * tracks.length);
     return runsOf(match, track, range.step).flatMap(({ rows, isRestart }) =>
       cutAt(clock, rows, isAway).map((part, at): Run => ({ rows: part, isRestart: isRestart && at === 0 })),
     );

@@ -59,10 +59,10 @@ function findPositions(columns: SurveyedColumn[]): Guess[] {
 
 const id: Rule = ({ name, isText, facts }) => {
   const isLarge = isText ? facts.longestText >= ID.characters : facts.isWhole && facts.min >= ID.number;
-  const isOwn =
-    facts.distinct >= Math.min(facts.tracks, MAX_COUNTED) &&
-    facts.tracks >= (looksLike(name, 'id') ? 2 : ID.players);
-  const isShared = (['setting', 'behaviour', 'rules'] as const).some((kind) => looksLike(name, kind));
+  const isOwn = facts.distinct >= Math.min(facts.tracks, MAX_COUNTED) && facts.tracks >= ID.players;
+  const isShared = (['setting', 'vehicle', 'behaviour', 'rules'] as const).some((kind) =>
+    looksLike(name, kind),
+  );
   const isId = changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn) && !isShared;
   return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };

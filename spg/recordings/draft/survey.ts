@@ -85,7 +85,8 @@ export async function survey(
         facts: measures.columns[usable.indexOf(tally)]!,
       };
     });
-    const steps = await stepsOf(recording.matches, time ? usable.length : undefined);
+    const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
+    const steps = await stepsOf(recording.matches, time ? usable.length : undefined, positions);
     return { steps, columns, label: label?.name, corrected: corrected?.name };
   } finally {
     await recording.close();

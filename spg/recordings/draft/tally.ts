@@ -21,7 +21,7 @@ const STRAY_TEXT_SHARE = 0.05;
 function isNamedLikeId(name: string): boolean {
   const isKind =
     (['setting', 'behaviour', 'rules'] as const).some((kind) => looksLike(name, kind)) ||
-    /vehicle|car|kart|ship/i.test(name);
+    (looksLike(name, 'vehicle') && /name$/i.test(name));
   const isKey = rankOf(name, 'player') >= 0 || rankOf(name, 'match') >= 0;
   return !isKind && (isKey || looksLike(name, 'id'));
 }
@@ -140,7 +140,11 @@ export async function tallyColumns(
     addColumns();
     return () => {
       // In JSON Lines a key may first come in any row.
-      if (row.header.records) addColumns();
+      if (known < row.names.length) {
+        const added = columns.length;
+        addColumns();
+        for (const { tally } of columns.slice(added)) tally.empty++;
+      }
       for (const { column, tally } of columns) {
         if (column.place < row.cells.length) tally.add(row.cell(column), row.tryNumber(column));
         else tally.empty++;

@@ -12,6 +12,8 @@ const USUAL_RATES = [
   240, 250, 300, 360, 500, 1000,
 ];
 const NEAR_RATE = 0.05;
+/** A speed that changes by this share from row to row is not that of a game that steps evenly. */
+const ROUGH_SPEED = 0.03;
 const MAX_STEPS = 1_000_000;
 /** A step of more than this many usual ones is a pause. */
 const PAUSE_STEPS = 5;
@@ -22,16 +24,27 @@ export interface Steps {
   clock: number[];
   /** Of the time, where the clock counts ticks and there is a time too. */
   time: number[];
+  /** Of the position, beside the time. */
+  distance: number[];
 }
 
-/** `timePlace` is that of the time among the matches' columns. */
-export async function stepsOf(matches: MatchEntry[], timePlace: number | undefined): Promise<Steps> {
-  const steps: Steps = { clock: [], time: [] };
+/** The places are among the matches' columns. */
+export async function stepsOf(
+  matches: MatchEntry[],
+  timePlace: number | undefined,
+  positionPlaces: number[],
+): Promise<Steps> {
+  const steps: Steps = { clock: [], time: [], distance: [] };
   for (const entry of matches) {
     for (const { ticks, columns } of (await entry.load()).players) {
       const times = timePlace === undefined ? undefined : columns[timePlace]!;
       for (let row = 1; row < ticks.length; row++) {
-        if (times) steps.time.push(times[row]! - times[row - 1]!);
+        if (times) {
+          steps.time.push(times[row]! - times[row - 1]!);
+          steps.distance.push(
+            Math.hypot(...positionPlaces.map((place) => columns[place]![row]! - columns[place]![row - 1]!)),
+          );
+        }
         if (steps.clock.push(ticks[row]! - ticks[row - 1]!) === MAX_STEPS) return steps;
       }
     }
@@ -67,6 +80,16 @@ function timeOfTick({ clock, time }: Steps): number | undefined {
   return kept.length > 0 ? sum(kept.map((at) => time[at]!)) / sum(kept.map((at) => clock[at]!)) : undefined;
 }
 
+/** Whether the frames vary in length, and the players move by the time that passed and not by the frame. */
+function movesByTime({ clock, time, distance }: Steps): boolean {
+  const roughness = (steps: number[]): number => {
+    const speeds = distance.map((moved, at) => moved / steps[at]!);
+    const changes = speeds.slice(1).map((speed, at) => Math.abs(Math.log(speed / speeds[at]!)));
+    return quantile(changes.filter(Number.isFinite), 0.5) ?? NaN;
+  };
+  return roughness(clock) > ROUGH_SPEED && roughness(time) < roughness(clock) / 2;
+}
+
 function usualRate(measured: number, isExact: boolean): number {
   const error = (rate: number): number => Math.abs(rate / measured - 1);
   const nearest = USUAL_RATES.reduce((best, rate) => (error(rate) < error(best) ? rate : best));
@@ -82,8 +105,7 @@ export interface Rate {
   checks: string[];
 }
 
-/** The tick rate that was given, or else the one that the times show. */
-export function findTickRate(
+function rateOf(
   name: string,
   { mapping, clocks }: MappingDraft,
   steps: Steps,
@@ -118,4 +140,19 @@ export function findTickRate(
     mapping: isCount ? { ...rest, tick: column! } : { ...mapping, timeUnit: unit ?? 's' },
     checks,
   };
+}
+
+/** The tick rate that was given, or else the one that the times show. */
+export function findTickRate(
+  name: string,
+  draft: MappingDraft,
+  steps: Steps,
+  given: number | undefined,
+): Rate {
+  const { tick, ...rest } = draft.mapping;
+  const { time } = draft.clocks;
+  if (tick === undefined || !time || given !== undefined || !movesByTime(steps))
+    return rateOf(name, draft, steps, given);
+  const byTime = { ...draft, mapping: { ...rest, time: time.name }, clocks: { time } };
+  return rateOf(name, byTime, { ...steps, clock: steps.time.filter((step) => step > 0) }, given);
 }

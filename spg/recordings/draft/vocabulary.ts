@@ -35,6 +35,7 @@ const PATTERNS = {
   setting: anyWord(
     'map level track stage arena world zone area room team class hero character champion skin item model type kind surface lane',
   ),
+  vehicle: anyWord('vehicle car kart ship mount'),
   id: /(^| )(ids?|uu?id|guid|xuid|puuid|(steam|user|player|peer|client|account|session|match|net)(id|name)( \d+)?|ip|address|email|token|hash|seed|nick(name)?|(gamer)?tag|name)$/,
   /** Either a pedal or a measurement. */
   pedal: /(^| )(acc|accel|acceleration|accelerator|power|clutch)$/,
