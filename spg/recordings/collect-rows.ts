@@ -69,6 +69,9 @@ export interface CollectedMatch {
   playerCount: number;
   /** Each player's ticks came in rising order, so none is repeated. */
   isInOrder: boolean;
+  /** The lowest and the highest of its ticks or times. */
+  min: number;
+  max: number;
   /** Its name is from a column, and not from a file's path. */
   isNamedInRows: boolean;
   /** Its rows have times, and not yet ticks. */
@@ -153,6 +156,8 @@ export class RowCollector {
         );
       }
       if (tick <= player.lastTick) match.isInOrder = false;
+      if (tick < match.min) match.min = tick;
+      if (tick > match.max) match.max = tick;
       player.lastTick = tick;
       player.rows++;
       const place = this.store.addRow(match.id);
@@ -227,6 +232,8 @@ export class RowCollector {
       players: new Names(),
       playerCount: 0,
       isInOrder: true,
+      min: Infinity,
+      max: -Infinity,
       isNamedInRows: namesMatch,
       hasTimes: keys.hasTimes,
       fileStarts: [],

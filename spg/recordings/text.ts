@@ -7,20 +7,20 @@ export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /** Text of this size, and the cells cut from it, are freed by the cheap kind of garbage collection. */
 const CHUNK_BYTES = 64 * 1024;
-/** These may unpack to a thousand times as much. */
-const PACKED_CHUNK_BYTES = 16 * 1024;
+/** Room for all that a chunk usually unpacks to, so that another thread does it in one go while rows are read. */
+const UNPACKED_BYTES = 1024 * 1024;
 export const MAX_ROW_LENGTH = 1024 * 1024;
 const [LINE_FEED, FIRST_NOT_ASCII] = [0x0a, 0x80];
 
 /** A packed file ends too soon. All the text that it has came before this. */
 export class CutShortError extends InputError {}
 
-/** In chunks of at most about `size`, of which the first is long enough to tell a format by. */
-async function* inChunks(bytes: Bytes, size: number): AsyncGenerator<Buffer> {
+/** In chunks of at most about `CHUNK_BYTES`, of which the first is long enough to tell a format by. */
+async function* inChunks(bytes: Bytes): AsyncGenerator<Buffer> {
   let start: Buffer | undefined = Buffer.alloc(0);
   for await (const part of bytes) {
-    for (let at = 0; at < part.length; at += size) {
-      const chunk = Buffer.from(part.buffer, part.byteOffset + at, Math.min(size, part.length - at));
+    for (let at = 0; at < part.length; at += CHUNK_BYTES) {
+      const chunk = Buffer.from(part.buffer, part.byteOffset + at, Math.min(CHUNK_BYTES, part.length - at));
       if (start) start = Buffer.concat([start, chunk]);
       if (start && start.length < 4) continue;
       yield start ?? chunk;
@@ -31,8 +31,8 @@ async function* inChunks(bytes: Bytes, size: number): AsyncGenerator<Buffer> {
 }
 
 /** A stream that fails drops what it has not handed on, so this takes the output as it comes. */
-async function* gunzipped(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
-  const gunzip = createGunzip({ chunkSize: CHUNK_BYTES });
+async function* gunzipped(file: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const gunzip = createGunzip({ chunkSize: UNPACKED_BYTES });
   const output: Buffer[] = [];
   let failure: NodeJS.ErrnoException | undefined;
   let onWritten = (): void => undefined;
@@ -41,7 +41,7 @@ async function* gunzipped(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
     onWritten();
   });
   try {
-    for await (const chunk of inChunks(bytes, PACKED_CHUNK_BYTES)) {
+    for await (const chunk of chunks) {
       if (failure) break;
       const written = new Promise<void>((resolve) => {
         onWritten = resolve;
@@ -64,7 +64,7 @@ async function* gunzipped(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
 }
 
 async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
-  const chunks = inChunks(bytes, CHUNK_BYTES);
+  const chunks = inChunks(bytes);
   try {
     const first = (await chunks.next()).value as Buffer;
     const all = (async function* () {
@@ -73,7 +73,7 @@ async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
     })();
     if (first.toString('latin1', 0, 4) === 'PK\x03\x04')
       throw new InputError(`${file}: is a zip archive or a workbook. Unpack it, or save it as CSV.`);
-    yield* first[0] === 0x1f && first[1] === 0x8b ? inChunks(gunzipped(file, all), CHUNK_BYTES) : all;
+    yield* first[0] === 0x1f && first[1] === 0x8b ? inChunks(gunzipped(file, all)) : all;
   } finally {
     await chunks.return(undefined);
   }

@@ -22,12 +22,7 @@ export interface Rounds {
   hasWrapped: boolean;
 }
 
-function rangeOf({ clock, tracks }: LoggedMatch): ClockRange {
-  let [min, max] = [Infinity, -Infinity];
-  for (let row = 0; row < clock.length; row++) {
-    if (clock[row]! < min) min = clock[row]!;
-    if (clock[row]! > max) max = clock[row]!;
-  }
+function rangeOf({ clock, tracks, collected: { min, max } }: LoggedMatch): ClockRange {
   return { min, max, step: usualBetweenRows(tracks, (a, b) => Math.abs(clock[b]! - clock[a]!)) };
 }
 
@@ -160,6 +155,12 @@ class RoundAssigner {
 /** Makes a match's clock count on where it wraps, and divides the match where the clock starts again. */
 export function findRounds(match: LoggedMatch): Rounds {
   const { clock } = match;
+  const { isInOrder, isNamedInRows, min, max } = match.collected;
+  // Only new players could show a restart then, and only beside one another.
+  const isSimple =
+    isInOrder &&
+    (isNamedInRows || !match.isInterleaved || clock.every((value, row) => !(value < clock[row - 1]!)));
+  if (isSimple) return { rounds: [match.tracks], hasWrapped: unwrapByValue(clock, { min, max }) };
   const [range, direction] = [rangeOf(match), directionOf(match)];
   const tracks = direction < 0 ? match.tracks.map((track) => track.toReversed()) : match.tracks;
   const modulus = direction === 0 ? undefined : findModulus(match, tracks, range);

@@ -122,7 +122,7 @@ export function unwrap(
  * For rows whose order says nothing, as after a sort: a counter of 16 or 32 bits has wrapped if its values lie at both
  * of its ends, and most of it is a hole between them. Gives whether it did, and then moves the lower values on.
  */
-export function unwrapByValue(clock: Float64Array, { min, max }: ClockRange): boolean {
+export function unwrapByValue(clock: Float64Array, { min, max }: Omit<ClockRange, 'step'>): boolean {
   const modulus = [2 ** 16, 2 ** 32].find(
     (size) => size > max - min && size - (max - min) <= WRAP_STEPS.long,
   );
