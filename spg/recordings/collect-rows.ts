@@ -1,3 +1,4 @@
+import { InputError } from '../../aif/sdk/index.js';
 import type { Mapping } from '../game/layout.generated.js';
 import { type InputSpec, legalInput } from '../game/layout.js';
 import { type CsvColumn, type CsvRow, detached, meansEmpty } from './csv-row.js';
@@ -117,6 +118,14 @@ export class RowCollector {
 
   newMatchId(): number {
     return this.matchCount++;
+  }
+
+  countPlayers(added: number, place: string): void {
+    if ((this.playerCount += added) <= this.limits.players) return;
+    const remedy = 'Check that "match" and "player" hold names, or give a part of the recording';
+    throw new InputError(
+      `${place}: the matches have over ${this.limits.players} players between them. ${remedy}.`,
+    );
   }
 
   /** For `readTable`, on the file at `path` within the recording. */
@@ -243,10 +252,7 @@ export class RowCollector {
   private addPlayer(row: CsvRow, keys: RowKeys, match: CollectedMatch): CollectedPlayer {
     const column = keys.playerColumn;
     return match.players.add(keys.player(), row, column, (name) => {
-      if (++this.playerCount > this.limits.players) {
-        const remedy = 'Check that "match" and "player" hold names, or give a part of the recording';
-        row.fail(column, `the matches have over ${this.limits.players} players between them. ${remedy}`);
-      }
+      this.countPlayers(1, row.placeOf(column));
       return { name, id: match.playerCount++, rows: 0, lastTick: -Infinity };
     });
   }

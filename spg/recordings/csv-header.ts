@@ -115,7 +115,7 @@ export function findHeader(file: string, lines: string[], columns: CsvColumns): 
     }
   }
   if (!best) {
-    const wanted = columns.required.join(',') || 'the names of its columns';
+    const wanted = columns.required.join(',') || 'time,player,x,y';
     throw new MissingColumnsError(`${file}: has no header. Start it with: ${wanted}`, []);
   }
   const fault = describeMissing(`${file}: line ${best.line}`, best.names, columns);

@@ -83,6 +83,10 @@ export class CsvRow {
     return { name, place: this.names.push(detached(name)) - 1 };
   }
 
+  rename(place: number, name: string): void {
+    [this.names[place], this.keys[place]] = [name, columnKey(name)];
+  }
+
   /** As it is written. Empty for a column that the file does not have. */
   cell(column: CsvColumn): string {
     if (column.place < 0) return '';

@@ -30,6 +30,7 @@ describe('the player and the match', () => {
       { match: 'session_id', player: 'user' },
     ],
     [{ Spieler: name }, { player: 'Spieler' }],
+    [{ steam_id: ({ player }) => (player === 2 ? '' : 70 + player), name }, { player: 'name' }],
   ])('are found among any names %#', async (keys, expected) => {
     const { mapping, layout, tracks } = await drafted(csvOf(ROWS, { time, ...keys, ...PLACE }));
     expect([mapping, Object.keys(layout.state)]).toEqual([
@@ -50,6 +51,15 @@ describe('the player and the match', () => {
       ),
     );
     expect(whose(inTurn.tracks)).toEqual(['log ann', 'log bob', 'log cy']);
+  });
+
+  test("are not taken from a weapon's slot, and not made up for players who have no id", async () => {
+    const one = ROWS.filter(({ player }) => player === 0);
+    expect(
+      whose((await drafted(csvOf(one, { time, slot: ({ tick }) => (tick >> 5) % 3, ...PLACE }))).tracks),
+    ).toEqual(['1 log']);
+    const apart = ({ tick, player }) => tick / 20 + player / 60;
+    await expect(drafted(csvOf(ROWS, { time: apart, ...PLACE }))).rejects.toThrow('several players by turns');
   });
 
   test('a round divides the match of each file', async () => {
@@ -294,6 +304,17 @@ describe('a wide file', () => {
       'y',
     ]);
   });
+});
+
+test('a wide file may have vectors, and a ball that every player sees', async () => {
+  const one = ROWS.filter(({ player }) => player === 0);
+  const vectors = await drafted(
+    csvOf(one, { time, p1_pos: ({ x, z }) => `(${x}, ${z})`, p2_pos: ({ x, z }) => `(${z}, ${x})` }),
+  );
+  expect([Object.keys(vectors.layout.state), vectors.tracks[1].pos_y]).toEqual([['pos_x', 'pos_y'], X[0]]);
+  const lines = one.map((row) => [time(row), row.x, row.z, row.z, row.x, row.x + 1, row.z + 1]);
+  const { tracks } = await drafted(['Time,Player1,,Player2,,Ball,', ...lines].join('\n'));
+  expect(tracks.map(({ Ball_x }) => Ball_x)).toEqual(Array(2).fill(X[0].map((x) => x + 1)));
 });
 
 test('a copied recording.json reads another day, and the plain files that a sidecar adds', async () => {

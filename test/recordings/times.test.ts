@@ -141,6 +141,25 @@ test('frames of uneven length give way to the time that they took', async () => 
   ]).toEqual(['time', 60, 'frame', 60]);
 });
 
+test.each([
+  ['now and then', (tick) => (tick % 20 === 7 ? tick + 1 : tick)],
+  ['in every frame', (tick) => tick | 1],
+])('steps that ran at once, %s, each keep their row', async (_, frameOf) => {
+  const { layout, tracks, warnings } = await drafted(
+    logOf({ time: ({ tick }) => Math.round((frameOf(tick) * 1000) / 60) }),
+  );
+  expect([layout.tickRate, tracks.map(({ x }) => x), warnings]).toEqual([60, byPlayer(ROWS, 'x'), []]);
+});
+
+test('neither a countdown nor the frame of an animation is the clock', async () => {
+  const clocks = {
+    time: ({ tick }) => 90 - tick / 20,
+    frame: ({ tick }) => tick % 8,
+    timestamp: ({ tick }) => NOON + tick * 50,
+  };
+  expect((await drafted(logOf(clocks))).mapping).toEqual({ time: 'timestamp', timeUnit: 'ms' });
+});
+
 test('rows that are exactly 16 ms apart all get a tick', async () => {
   const { layout, setAside } = await drafted(logOf({ time_ms: ({ tick }) => tick * 16 }));
   expect([layout.tickRate, setAside]).toEqual([62.5, []]);

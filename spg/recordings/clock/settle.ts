@@ -63,6 +63,10 @@ export function settleClock(
   if (!match.hasTimes && rounds.length === 1 && !hasWrapped)
     return { matches: [{ ...match, players: match.players.sorted() }], hasWrapped };
 
+  collector.countPlayers(
+    rounds.reduce((sum, { length }) => sum + length, -match.playerCount),
+    `match "${match.name}"`,
+  );
   const names = roundNames(collector, match.name, rounds.length);
   const [unitsASecond, { tickRate }] = [UNITS_A_SECOND[timeUnit], wanted];
   const playerNames = new Map(match.players.sorted().map(({ id, name }) => [id, name]));

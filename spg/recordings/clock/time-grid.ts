@@ -11,23 +11,13 @@ const CALENDAR_SECONDS = 1e7;
 const SMOOTHER_SHARE = 0.7;
 /** A move of this many times the usual one is a teleport, which has no places in between. */
 const TELEPORT_MOVES = 10;
-/** A clock is too coarse for its rows if this share of them have the time of the row before. */
-const COARSE_SHARE = 0.3;
+/** A clock is too coarse for its rows if this share of its times have several steps. */
+const COARSE_SHARE = 0.2;
+/** Far less than a tick, and more than a double loses of a date. */
+const AN_INSTANT_SECONDS = 1e-5;
 
-/** Sorts a player's rows by time. Where a clock of whole seconds gives many one time, they share out that second. */
-export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsASecond: number): void {
-  const { clock } = match;
-  const isSorted = rows.every((row, at) => at === 0 || clock[row]! >= clock[rows[at - 1]!]!);
-  if (!isSorted) {
-    const places = new Map(Array.from(rows, (row, at) => [row, at]));
-    rows.sort((a, b) => clock[a]! - clock[b]! || places.get(a)! - places.get(b)!);
-  }
-  if (rows.some((row) => clock[row]! % unitsASecond !== 0)) return;
-  const seconds = cutAt(clock, rows, (change) => change > 0);
-  const isCoarse =
-    seconds.length < rows.length * (1 - COARSE_SHARE) &&
-    seconds.some((same) => match.distance(same[0]!, same.at(-1)!) > 0);
-  if (!isCoarse) return;
+/** Where a clock of whole seconds gives many rows one time, they share out that second. */
+function spreadOverSeconds(clock: Float64Array, seconds: Uint32Array[], unitsASecond: number): void {
   seconds.forEach((same, at) => {
     // The first and the last second are seldom whole, so their rows are as far apart as those next to them.
     const neighbour = at === 0 ? seconds[1] : at === seconds.length - 1 ? seconds[at - 1] : undefined;
@@ -35,6 +25,31 @@ export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsASecond:
     const skipped = at === 0 ? count - same.length : 0;
     same.forEach((row, place) => (clock[row]! += ((skipped + place) / count) * unitsASecond));
   });
+}
+
+/** Whether rows of one time are steps along a path, and not repeats or the places of different players. */
+function areSteps(match: LoggedMatch, moments: Uint32Array[], at: number): boolean {
+  const same = moments[at]!;
+  const moved = match.distance(same[0]!, same.at(-1)!);
+  const isAsFar = (other?: Uint32Array): boolean =>
+    other !== undefined && moved <= same.length * match.distance(same[0]!, other[0]!);
+  return moved > 0 && (isAsFar(moments[at - 1]) || isAsFar(moments[at + 1]));
+}
+
+/** Sorts a player's rows by time, and gives a time of its own to each step that the logger's clock did not tell apart. */
+export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsASecond: number): void {
+  const { clock } = match;
+  if (rows.every((row, at) => at === 0 || clock[row]! > clock[rows[at - 1]!]!)) return;
+  // An array's sort keeps the order of rows that have one time.
+  rows.set([...rows].sort((a, b) => clock[a]! - clock[b]!));
+  const moments = cutAt(clock, rows, (change) => change > 0);
+  const steps = moments.filter((same, at) => same.length > 1 && areSteps(match, moments, at));
+  const isCoarse =
+    steps.length > moments.length * COARSE_SHARE && rows.every((row) => clock[row]! % unitsASecond === 0);
+  if (isCoarse) return spreadOverSeconds(clock, moments, unitsASecond);
+  // A game that has fallen behind runs several steps at once.
+  for (const same of steps)
+    same.forEach((row, at) => (clock[row]! += at * AN_INSTANT_SECONDS * unitsASecond));
 }
 
 /** How far the rows' times lie from whole ticks, on average: a logger's first row may have been early or late. */

@@ -96,6 +96,10 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
       `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
     );
   const mapping = tidied(rate.mapping, layout);
+  if (mapping.path !== undefined)
+    checks.unshift(
+      `Does each file hold one player, with its path as ${mapping.path}? If not, change "path" in "mapping".`,
+    );
   await writeAtomically(file, formatLayoutFile({ layout, mapping })).catch((error: unknown) => {
     throw new InputError(
       `${file}: cannot be written: ${fileFault(error)}. Copy the files to a folder that you can write to.`,

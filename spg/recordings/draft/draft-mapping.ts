@@ -7,6 +7,7 @@ import { findKeys } from './find-players.js';
 import { findVectors } from './find-vectors.js';
 import { findWide } from './find-wide.js';
 import { namedLikePosition, type SampledColumn, sampleOf, samplePlay } from './sample.js';
+import { rankOf } from './vocabulary.js';
 
 export interface MappingDraft {
   /** With no unit of time yet, which may take the whole recording to tell. */
@@ -31,7 +32,9 @@ function isNamedAfter(file: SourceFile, { filled }: SampledColumn): boolean {
 /** Works out, from the start of one file, where a logger keeps what a plain recording has. */
 export async function draftMapping(name: string, files: SourceFile[]): Promise<MappingDraft> {
   let sample = await samplePlay(name, files);
-  const hasPlayers = sample.header.some((column) => /^(player|peer|user)_?(id)?$/.test(columnKey(column)));
+  const hasPlayers = sample.header.some(
+    (column) => rankOf(column, 'player') >= 0 && !/^(id|name)$/i.test(column),
+  );
   const wide = hasPlayers ? undefined : findWide(sample.header);
   if (wide) sample = await sampleOf(sample.file, { wide });
   const clocks = findClocks(sample);

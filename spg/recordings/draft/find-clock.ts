@@ -6,6 +6,9 @@ import { looksLike, rankOf, stemOf } from './vocabulary.js';
 
 /** A clock that is known by its values alone goes back in at most this share of the rows. */
 const MAX_FALLING_SHARE = 0.05;
+/** A column with this many times fewer values than another is too coarse to be the clock. */
+const COARSER = 8;
+const MIN_TICK_VALUES = 32;
 const UNIT_NAMES: [TimeUnit, RegExp][] = [
   ['ms', /(^|[^a-z])(ms|msecs?|millis?|milliseconds?)([^a-z]|$)/],
   ['us', /(^|[^a-z])([uµμ]s|usecs?|micros?|microseconds?)([^a-z]|$)/],
@@ -44,13 +47,22 @@ function numbersRows(column: SampledColumn): boolean {
   return changesOf(column).every((change) => change === 1);
 }
 
-function bestNamed(columns: SampledColumn[], kind: 'tick' | 'time'): SampledColumn | undefined {
-  const distinct = (column: SampledColumn): number => new Set(column.values).size;
-  const named = columns.filter(({ name }) => rankOf(name, kind) >= 0);
-  const finest = Math.max(...named.map(distinct));
-  // A date, or a clock of whole seconds, may stand beside a finer one.
-  const fine = named.filter((column) => distinct(column) >= finest / (kind === 'time' ? 8 : Infinity));
-  return fine.sort((a, b) => rankOf(a.name, kind) - rankOf(b.name, kind))[0];
+function distinct({ values }: SampledColumn): number {
+  return new Set(values).size;
+}
+
+function byName(columns: SampledColumn[], kind: 'tick' | 'time'): SampledColumn[] {
+  return columns
+    .filter(({ name }) => rankOf(name, kind) >= 0)
+    .sort((a, b) => rankOf(a.name, kind) - rankOf(b.name, kind));
+}
+
+/** A date, a countdown or a lap's time may stand beside the clock, which is finer and goes back less often. */
+function bestTime(columns: SampledColumn[]): SampledColumn | undefined {
+  const finest = Math.max(...columns.map(distinct));
+  const fine = columns.filter((column) => distinct(column) >= finest / COARSER);
+  const falls = fine.map((column) => changesOf(column).filter((change) => change < 0).length);
+  return fine.find((_, at) => falls[at]! <= 2 * Math.min(...falls));
 }
 
 /** The columns that count ticks and tell the time: by their names, or else by how they rise. */
@@ -60,13 +72,14 @@ export function findClocks(sample: Sample): Clocks {
   const varying = numeric.filter(
     ({ values }) => values.length < 200 || values.some((value) => value !== values[0]),
   );
-  const tick = bestNamed(numeric, 'tick');
-  const time = bestNamed(
-    varying.filter((column) => column !== tick),
-    'time',
+  const time = bestTime(byName(varying, 'time'));
+  // "frame" may be that of an animation.
+  const fewest = time ? Math.min(MIN_TICK_VALUES, distinct(time) / COARSER) : 0;
+  const tick = byName(numeric, 'tick').find(
+    (column) => rankOf(column.name, 'tick') === 0 || distinct(column) > fewest,
   );
   if (tick?.hasFractions && tick.name.toLowerCase() !== 'tick') return { time: time ?? tick };
-  if (tick || time) return { tick, time };
+  if (tick || time) return { tick, time: time === tick ? undefined : time };
 
   const rising = numeric.filter(
     (column) =>

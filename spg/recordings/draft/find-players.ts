@@ -1,12 +1,9 @@
-import { quantile } from '../../statistics.js';
-import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import { CLEARLY_LESS, Grouping, ROWS_A_PLAYER } from './grouping.js';
+import type { Sample, SampledColumn } from './sample.js';
 import { looksLike, rankOf, stemOf } from './vocabulary.js';
 
 const MAX_CANDIDATES = 10;
-const MEASURED = { columns: 4, pairs: 5000 };
-/** A column tells players apart if it brings the distance between successive rows below this share. */
-const CLEARLY_LESS = 0.4;
-const ROWS_A_PLAYER = 4;
 
 export interface KeyColumns {
   match?: SampledColumn | undefined;
@@ -20,48 +17,6 @@ function distinct({ filled }: SampledColumn): number {
 
 function changes({ cells }: SampledColumn): number {
   return cells.filter((cell, at) => cell !== cells[at - 1]).length;
-}
-
-/** Measures how well some columns sort the rows into players: a player's next row is near their last. */
-class Grouping {
-  private readonly axes: number[][];
-  private readonly order: number[];
-
-  constructor(
-    sample: Sample,
-    private readonly clock: SampledColumn,
-  ) {
-    const named = namedLikePosition(sample);
-    const measured =
-      named.length > 0
-        ? named
-        : sample.columns.filter(
-            (column) => column !== clock && column.hasFractions && !looksLike(column.name, 'bookkeeping'),
-          );
-    this.axes = measured.slice(0, MEASURED.columns).flatMap((column) => {
-      const vectors = column.vectors();
-      return vectors
-        ? [0, 1, 2].map((part) => vectors.map((parts) => parts?.[part] ?? NaN))
-        : [column.values];
-    });
-    this.order = [...clock.values.keys()].filter((row) => Number.isFinite(clock.values[row]));
-  }
-
-  /** The distance from a row to the next of its group that most pairs stay within, in order of writing or of time. */
-  roughness(keys: SampledColumn[], byTime: boolean): number {
-    const { values } = this.clock;
-    const order = byTime ? this.order.toSorted((a, b) => values[a]! - values[b]!) : this.order;
-    const [latest, distances] = [new Map<string, number>(), [] as number[]];
-    for (const row of order) {
-      const key = keys.map(({ cells }) => cells[row]).join('\n');
-      const before = latest.get(key);
-      latest.set(key, row);
-      if (before === undefined) continue;
-      const distance = this.axes.reduce((sum, axis) => sum + (Math.abs(axis[row]! - axis[before]!) || 0), 0);
-      if (distances.push(distance) === MEASURED.pairs) break;
-    }
-    return quantile(distances, 0.75) ?? Infinity;
-  }
 }
 
 function ranked(columns: SampledColumn[], kind: 'match' | 'round' | 'player'): SampledColumn[] {
@@ -99,29 +54,50 @@ function findByBehaviour(
   return [];
 }
 
+/** The columns whose values come again and again, as a name's do. */
+function candidatesIn(sample: Sample, clocks: SampledColumn[]): SampledColumn[] {
+  const rows = clocks[0]!.cells.length;
+  const most = Math.max(rows / ROWS_A_PLAYER, Math.min(rows - 1, 8), 1);
+  const mayName = (column: SampledColumn): boolean =>
+    column.filled.length > rows / 2 &&
+    (!column.hasFractions || !column.isNumeric) &&
+    distinct(column) <= most;
+  return sample.columns.filter((column) => isPlain(column) || (!clocks.includes(column) && mayName(column)));
+}
+
+/** The first that does about as well as any. "car_id" may name a model that players share, and bots have no "steam_id". */
+function bestPlayer(
+  grouping: Grouping,
+  known: SampledColumn[],
+  named: SampledColumn[],
+): SampledColumn | undefined {
+  const real = named.filter(
+    (column) => rankOf(column.name, 'player') <= rankOf('player', 'player') || !grouping.runsThrough(column),
+  );
+  const unplaced = real.map((column) => grouping.unplacedShare([...known, column]));
+  const placing = real.filter((_, at) => unplaced[at]! <= Math.min(...unplaced) + 0.01);
+  const roughness = placing.map((column) => grouping.roughness([...known, column], false));
+  return placing.find((_, at) => roughness[at]! * CLEARLY_LESS <= Math.min(...roughness));
+}
+
 /** The columns that name the player and the match: by their names, an id before a display name, and else by behaviour. */
 export function findKeys(sample: Sample, clocks: SampledColumn[], isWide: boolean): KeyColumns {
-  const rows = clocks[0]!.cells.length;
-  const isPlain = ({ name }: SampledColumn): boolean => /^(match|player)$/i.test(name);
-  const candidates = sample.columns.filter(
-    (column) =>
-      isPlain(column) ||
-      (!clocks.includes(column) &&
-        column.filled.length > rows / 2 &&
-        (!column.hasFractions || !column.isNumeric) &&
-        distinct(column) <= Math.max(rows / ROWS_A_PLAYER, Math.min(rows - 1, 8), 1)),
-  );
+  const candidates = candidatesIn(sample, clocks);
   const grouping = new Grouping(sample, clocks[0]!);
   const [round] = ranked(candidates, 'round');
-  const matches = ranked(candidates, 'match');
+  // A session may be each player's own, and a race may be elves. A match's rows mostly come together.
+  const matches = ranked(candidates, 'match').filter(
+    (column) =>
+      rankOf(column.name, 'match') <= rankOf('match_id', 'match') ||
+      changes(column) <= 1 + column.cells.length / ROWS_A_PLAYER / 2,
+  );
   const named = ranked(isWide ? candidates.filter(isPlain) : candidates, 'player');
-  const sure = [matches.find((column) => !named.includes(column)) ?? [], round ?? []].flat();
-  // A column such as "car_id" may name a model that several players share.
-  const roughness = named.map((column) => grouping.roughness([...sure, column], false));
-  let player = named.find((_, at) => roughness[at]! * CLEARLY_LESS <= Math.min(...roughness));
-  // A session is a match, unless each player has their own.
-  let match = matches.find(
-    (column) => column !== player && (!named.includes(column) || changes(column) < rows / ROWS_A_PLAYER / 2),
+  const others = named.filter((column) => !matches.includes(column));
+  let match = matches.find((column) => others.length > 0 || !named.includes(column));
+  let player = bestPlayer(
+    grouping,
+    [match ?? [], round ?? []].flat(),
+    named.filter((column) => column !== match),
   );
 
   const known = [match ?? [], round ?? [], player ?? []].flat();
@@ -136,7 +112,15 @@ export function findKeys(sample: Sample, clocks: SampledColumn[], isWide: boolea
     const found = findByBehaviour(grouping, known, unnamed).sort((a, b) => changes(b) - changes(a));
     [player, match] = [found[0], match ?? found[1]];
   } else if (!match && !round) [match] = findByBehaviour(grouping, known, unnamed);
+  if (!player && grouping.takesTurns)
+    throw new InputError(
+      `${sample.file.shownAs}: its rows are of several players by turns, and no column tells them apart. Log an id in each row.`,
+    );
   return { match, round, player };
+}
+
+function isPlain({ name }: SampledColumn): boolean {
+  return /^(match|player)$/i.test(name);
 }
 
 function isNamedLikeState(name: string): boolean {

@@ -24,7 +24,7 @@ function analogue({ name, facts }: SurveyedColumn, reason: string): Omit<Guess, 
   const max = fullRange(facts);
   // A signed byte goes one further down than up.
   const lowest = facts.min < -max || [127, 32_767].includes(max) ? -max - 1 : -max;
-  const isCentred = facts.min < 0 || (facts.isWhole && max === 1 && stemOf(name) !== undefined);
+  const isCentred = facts.min < 0 || (facts.isWhole && max === 1 && isAxisName(name));
   const input: InputColumn = { kind: 'analogue', min: isCentred ? lowest : 0, max };
   const check = max === 1 ? undefined : "Is that the control's full range?";
   return { input, reason: `${reason}; ${bounds(facts)}`, check };
@@ -56,6 +56,16 @@ export const pedal: Rule = (column, { isNextToInput, pedalMax }) => {
     : undefined;
 };
 
+/** An axis of a stick is analogue, even if a recording has it only at 0 and 1. */
+function isAxisName(name: string): boolean {
+  return (
+    /(horizontal|vertical|steer(ing)?)$/i.test(name) ||
+    (stemOf(name) !== undefined &&
+      /stick|axis|move|look|aim|dir/i.test(name) &&
+      (isControlName(name) || looksLike(name, 'steering')))
+  );
+}
+
 function isControlName(name: string): boolean {
   return looksLike(name, 'control') && !looksLike(name, 'gauge');
 }
@@ -77,7 +87,7 @@ export const input: Rule = (column, { isAmongInputs }) => {
     };
   }
   if (isText) return undefined;
-  if (isBinary(column) && !(isControl && stemOf(name) !== undefined && !/button|btn|key/i.test(name))) {
+  if (isBinary(column) && !isAxisName(name)) {
     if (isControl || looksLike(name, 'verb'))
       return { input: { kind: 'digital' }, reason: 'named like a button; 0 or 1' };
     if (!isAmongInputs) return undefined;

@@ -5,7 +5,7 @@ import { type CsvColumn, type CsvRow, detached } from '../csv-row.js';
 import { nameFault } from '../layout-file.js';
 import { sourcesOf } from '../mapping/columns.js';
 import { keyColumns } from '../mapping/row-keys.js';
-import { playersInHeader } from '../mapping/wide.js';
+
 import { MAX_NAME_LENGTH } from '../names.js';
 import { missingColumnsOf, readMapped } from '../read-files.js';
 import { BlankLines, SetAside } from '../set-aside.js';
@@ -119,9 +119,6 @@ export async function tallyColumns(
   const start = (row: CsvRow): (() => void) => {
     if (positions.length > 0 && positions.every((name) => row.column(name).place < 0)) return () => undefined;
     tables++;
-    const ofPlayers = new Set(
-      [...playersInHeader(row.names, mapping.wide ?? []).values()].flatMap((own) => [...own.values()]),
-    );
     const columns: { column: CsvColumn; tally: Tally }[] = [];
     let known = 0;
     const addColumns = (): void => {
@@ -132,8 +129,7 @@ export async function tallyColumns(
           (each) => columnKey(sourcesOf(each, mapping)[0]!) === columnKey(name),
         ))
           tallyOf(made, row).numbers++;
-        const isHalf = mapping.wide !== undefined && row.names[known + 1] === '';
-        if (!nameFault(name) && !used.has(columnKey(name)) && !ofPlayers.has(known) && !isHalf)
+        if (!nameFault(name) && !used.has(columnKey(name)))
           columns.push({ column: row.column(name), tally: tallyOf(name, row) });
       }
     };

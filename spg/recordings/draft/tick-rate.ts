@@ -56,15 +56,17 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 
 /** The time that the logger means to leave between rows. Where it skips some, a step counts as several. */
 function usualStep(all: number[]): { step: number; isExact: boolean } {
-  const median = quantile(all, 0.5)!;
-  const steps = all.filter((step) => step < PAUSE_STEPS * median);
-  const multiples = steps.map((step) => Math.max(1, Math.round(step / median)));
+  const typical = quantile(all, 0.75)!;
+  const steps = all.filter((step) => step < PAUSE_STEPS * typical);
+  const median = quantile(steps, 0.5)!;
+  const multiples = steps.map((step) => Math.round(step / median));
   const shareWithin = (error: number): number =>
     steps.filter((step, at) => Math.abs(step / median - multiples[at]!) < error).length / steps.length;
-  const isOnGrid = shareWithin(0.2) > 0.9;
+  const isOnGrid =
+    shareWithin(0.2) > 0.9 && multiples.filter((count) => count === 1).length > steps.length * 0.6;
   return {
     step: sum(steps) / (isOnGrid ? sum(multiples) : steps.length),
-    isExact: shareWithin(0.001) > 0.98,
+    isExact: isOnGrid && shareWithin(0.001) > 0.98,
   };
 }
 

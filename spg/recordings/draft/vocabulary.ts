@@ -29,7 +29,7 @@ const PATTERNS = {
     /^((player|world|global|p|pos|position|loc|location|coords?|coordinates|origin|translation|transform|state|data|body|root|car|actor|entity|m|cm)( |$))*$/,
   /** What has a position and is no player. */
   thing: anyWord(
-    'ball puck camera cam target goal cursor gaze spawn waypoint checkpoint hit bullet projectile wheel tyre tire enemy opponent min max prev last next delta',
+    'ball puck camera cam target goal cursor gaze spawn waypoint checkpoint hit bullet projectile head hand foot left right front rear wheel tyre tire enemy opponent min max prev last next delta',
   ),
   /** What a player may share with others, even where it is given as a number called "id". */
   setting: anyWord(
@@ -42,7 +42,7 @@ const PATTERNS = {
   /** About a control, and not one. */
   gauge: anyWord('temp temps temperature wear bias count torque'),
   /** A state that is on or off. */
-  flag: anyWord('is has on in air airborne ground grounded jumping falling alive dead powerup shield'),
+  flag: anyWord('is has on in air airborne ground grounded floor jumping falling alive dead powerup shield'),
   compass: anyWord('east easting north northing lat latitude lon lng longitude'),
   control:
     anyWord(`inputs? c?stick thumbstick joy joystick axis pad dpad gamepad steer steering throttle brake handbrake gas
@@ -57,7 +57,7 @@ const PATTERNS = {
   ),
   physics:
     anyWord(`speed v vel velocity acc accel acceleration spin rpm altitude height air airborne ground grounded
-    jumping falling`),
+    floor jumping falling`),
   rules:
     anyWord(`health hp score points lives stocks ammo laps? fuel energy damage percent mana stamina kills deaths
     gold coins money shield armou?r cooldown timer rank jumps charges alive dead powerup`),

@@ -35,22 +35,32 @@ export function playersInHeader(names: string[], patterns: string[]): Map<string
   return players;
 }
 
+/** The names that `withAxes` gives to what is no player, such as a ball, with their places. */
+function sharedAxes(names: string[], patterns: string[]): [string, number][] {
+  const own = new Set(
+    [...playersInHeader(names, patterns).values()].flatMap((places) => [...places.values()]),
+  );
+  const axes = withAxes(names).flatMap((name, place): [string, number][] =>
+    name === names[place] ? [] : [[name, place]],
+  );
+  // Where players are named in the usual way, an empty name is only a separator too many.
+  return axes.some(([, place]) => own.has(place)) ? axes.filter(([, place]) => !own.has(place)) : [];
+}
+
 /** Reads a row that has columns for each player as one row for each, with the column "player". */
 export function narrowed(patterns: string[], start: RowReader): RowReader {
   return (row: CsvRow) => {
     const found = [...playersInHeader(row.names, patterns)];
-    const shared = [...new Set(found.flatMap(([, own]) => [...own.keys()]))];
-    const [playerColumn, targets] = [
-      row.ensureColumn('player'),
-      shared.map((name) => row.ensureColumn(name)),
-    ];
+    const axes = sharedAxes(row.names, patterns);
+    const names = [...new Set(found.flatMap(([, own]) => [...own.keys()]))];
     const players = found.map(([player, own]) => ({
       player,
-      sources: shared.map((name): CsvColumn => ({
-        name: `${name} of ${player}`,
-        place: own.get(name) ?? -1,
-      })),
+      sources: names.map((name): CsvColumn => ({ name: `${name} of ${player}`, place: own.get(name) ?? -1 })),
     }));
+    // The readers that follow see these columns under their new names alone.
+    for (const [, own] of found) for (const place of own.values()) row.rename(place, '');
+    for (const [name, place] of axes) row.rename(place, name);
+    const [playerColumn, targets] = [row.ensureColumn('player'), names.map((name) => row.ensureColumn(name))];
     const take = start(row);
     return () => {
       const given = row.cells;
