@@ -1,5 +1,6 @@
 import type { SettledMatch } from './clock/settle.js';
-import { FIRST_COLUMN, LABEL, NO_TEXT, PLAYER, type RowCollector, TICK } from './collect-rows.js';
+import { NO_TEXT } from './cell-readers.js';
+import { FIRST_COLUMN, LABEL, PLAYER, type RowCollector, TICK } from './collect-rows.js';
 import type { PlayerRows, RecordedMatch } from './match.js';
 import { joinedColumn, type Piece } from './row-store.js';
 
@@ -87,7 +88,7 @@ function numberCategories(values: Float64Array, texts: string[]): string[] {
 
 /** Fetches a match's rows, and sorts them by player and tick. */
 export function assembleMatch(
-  { store, texts, wanted }: RowCollector,
+  { store, cells: { texts }, wanted }: RowCollector,
   match: SettledMatch,
   onConflict: OnConflict,
 ): { match: RecordedMatch; conflicts: Conflicts } {

@@ -6,6 +6,14 @@ export const MAX_COUNTED = 1000;
 /** A player whose rows are further apart than both of these is out of play between them. */
 const HOLE = { seconds: 5, usualSteps: 8 };
 
+/** Among enough filled cells, up to so many are wild if they lie so many times the others' range from them. */
+const WILD = { filled: 200, cells: 8, ranges: 10 };
+
+function keepExtreme(extremes: number[], value: number, order: 1 | -1): void {
+  extremes.push(value);
+  extremes.sort((a, b) => order * (a - b)).splice(WILD.cells + 1);
+}
+
 /** What one column holds. A step is from a player's filled cell to their next. */
 export class ColumnFacts {
   filled = 0;
@@ -25,6 +33,9 @@ export class ColumnFacts {
   longestStep = 0;
   /** The most characters in a category's value. */
   longestText = 0;
+  /** The most extreme cells, from the outermost in. */
+  private readonly highest: number[] = [];
+  private readonly lowest: number[] = [];
   private readonly values = new Set<number | string>();
 
   get distinct(): number {
@@ -39,6 +50,8 @@ export class ColumnFacts {
       this.filled++;
       if (Number.isNaN(last)) this.tracks++;
       else this.addStep(value - last);
+      if (!(value <= this.highest[WILD.cells]!)) keepExtreme(this.highest, value, -1);
+      if (!(value >= this.lowest[WILD.cells]!)) keepExtreme(this.lowest, value, 1);
       if (value > this.max) [this.max, this.atMax] = [value, 0];
       if (value < this.min) [this.min, this.atMin] = [value, 0];
       if (value === this.max) this.atMax++;
@@ -49,6 +62,21 @@ export class ColumnFacts {
       this.isWhole &&= Number.isInteger(value);
       if (this.values.size < MAX_COUNTED) this.values.add(texts[value] ?? value);
     }
+  }
+
+  /** Takes a few cells that lie far from all the others, such as a -9999, out of the range. Gives them. */
+  dropWildCells(): number[] {
+    const [low = 0, high = 0] = [this.lowest[WILD.cells], this.highest[WILD.cells]];
+    if (this.filled < WILD.filled || low >= high) return [];
+    const excess = (value: number): number => Math.max(low - value, value - high);
+    const isWild = (value: number): boolean => excess(value) > WILD.ranges * (high - low);
+    const wild = [...this.lowest, ...this.highest].filter(isWild);
+    [this.min, this.max] = [
+      this.lowest.find((value) => !isWild(value))!,
+      this.highest.find((value) => !isWild(value))!,
+    ];
+    this.travel = Math.max(0, this.travel - wild.reduce((sum, value) => sum + 2 * excess(value), 0));
+    return wild;
   }
 
   private addStep(step: number): void {

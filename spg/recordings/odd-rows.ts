@@ -36,7 +36,11 @@ function isCutNumber(cell: string, earlier: string[]): boolean {
   const decimals = (text: string): number => NUMBER.exec(text)![1]?.length ?? 0;
   const digits = (text: string): number => text.replace(/^[+-]|[.,].*/g, '').length;
   const usual = decimals(earlier[0]!);
-  if (usual > 0 && earlier.every((text) => decimals(text) === usual)) return decimals(cell) < usual;
+  if (usual > 0 && earlier.every((text) => decimals(text) === usual)) {
+    // A value that is held for many rows shows no habit of the writer's.
+    const isVaried = new Set(earlier).size >= ROWS_FOR_A_HABIT;
+    return decimals(cell) < usual && (isVaried || earlier.some((text) => text.startsWith(cell)));
+  }
   // With no fixed number of decimals, a cut shows where it leaves none, and fewer digits before the mark too.
   const isMeasured = earlier.some((text) => decimals(text) > 0);
   if (!isMeasured || decimals(cell) > 0 || cell === '0') return false;

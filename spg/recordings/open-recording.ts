@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import { inputSpecs, positionColumns } from '../game/layout.js';
-import type { Wanted } from './collect-rows.js';
+import type { Wanted } from './cell-readers.js';
 import { checkColumns, LAYOUT_FILE, type LayoutFile, likelySlips, parseLayoutFile } from './layout-file.js';
 import { filesUnder, isFolder, listFolder, localFile } from './local-files.js';
 import type { Recording } from './match.js';

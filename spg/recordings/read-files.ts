@@ -1,7 +1,8 @@
 import type { Mapping } from '../game/layout.generated.js';
-import type { RowCollector, Wanted } from './collect-rows.js';
+import type { Wanted } from './cell-readers.js';
+import type { RowCollector } from './collect-rows.js';
 import { columnKey, type CsvColumns, describeMissing, MissingColumnsError } from './csv-header.js';
-import type { RowReader } from './csv.js';
+import { isCsvFile, type RowReader } from './csv.js';
 import { sourcesOf } from './mapping/columns.js';
 import { keyColumns } from './mapping/row-keys.js';
 import { narrowed } from './mapping/wide.js';
@@ -82,13 +83,18 @@ export async function readFiles(files: SourceFile[], collector: RowCollector): P
   const positions = new Set(
     wanted.positions.flatMap((name) => sourcesOf(name, wanted.mapping)).map(columnKey),
   );
+  const isMapped = Object.keys(wanted.mapping).length > 0;
+  const isTopCsv = ({ name }: SourceFile): boolean => isCsvFile(name) && !name.includes('/');
+  // Plain files may have been made from raw ones that still lie below or beside them.
+  const isConverted = !isMapped && files.some(isTopCsv);
   const others: MissingColumnsError[] = [];
   for (const file of files) {
     const missing = await read(file, wanted.mapping);
     if (!missing) continue;
     // The sidecar adds plain files to a recording, mapped or not.
-    if (Object.keys(wanted.mapping).length > 0 && !(await read(file, {}))) continue;
-    if (positions.size === 0 || missing.names.some((name) => positions.has(columnKey(name)))) throw missing;
+    if (isMapped && !(await read(file, {}))) continue;
+    const hasPosition = positions.size === 0 || missing.names.some((name) => positions.has(columnKey(name)));
+    if (hasPosition && (isTopCsv(file) || !isConverted)) throw missing;
     setAside.add('otherTable', file.shownAs);
     others.push(missing);
   }

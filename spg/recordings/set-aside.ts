@@ -16,8 +16,8 @@ const KINDS = {
     'To keep every row, raise "tickRate".',
   ],
   otherTable: [
-    'file with no positions',
-    'files with no positions',
+    "file without the recording's columns",
+    "files without the recording's columns",
     'If it holds play, give it the columns of the others.',
   ],
   otherFormat: [

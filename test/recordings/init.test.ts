@@ -82,6 +82,24 @@ test('names and values both count', async () => {
   ]);
 });
 
+test('one wild row changes no guess, and is reported', async () => {
+  const columns = {
+    steer: (tick) => wave(tick) / 50,
+    jump: (tick) => (tick >> 3) % 2,
+    x: wave,
+    yaw: (tick) => (tick * 7) % 360,
+  };
+  const wild = Object.entries(columns).map(([name, cell]) => [
+    name,
+    (tick) => (tick === 50 ? -9999 : cell(tick)),
+  ]);
+  const warnings = [];
+  const folder = folderWith({ 'a.csv': csvOf(Object.fromEntries(wild)) });
+  const { layout } = await draftLayout(folder, { ...RATE, onWarning: (message) => warnings.push(message) });
+  expect(layout).toEqual({ ...(await draftOf(csvOf(columns))).layout, name: layout.name });
+  expect(warnings[0]).toContain('column "steer": the guess leaves out -9999');
+});
+
 test('a pedal is told from a measurement by how it behaves', async () => {
   const pressed = (tick) => Math.max(0, Math.min(255, Math.round(wave(tick) * 8)));
   const racing = {

@@ -77,6 +77,7 @@ test('subfolders are read, and nothing that may be play is passed over in silenc
     'tuesday/late/m.csv': play,
     'monday/chat.csv': 'player,tick,text\nann,3,hello\n',
     'monday/more.xlsx': 'PK',
+    'raw/m.csv': 'who,frame,x\nann,3,1\n',
     'held-out/recording.json': LAYOUT,
     'held-out/m.csv': play,
     'model/abc/twin.json': ' '.repeat(9000),
@@ -88,7 +89,7 @@ test('subfolders are read, and nothing that may be play is passed over in silenc
   expect(setAside).toEqual([
     { kind: 'otherRecording', count: 1, first: join(folder, 'held-out') },
     { kind: 'otherFormat', count: 1, first: join(folder, 'monday/more.xlsx') },
-    { kind: 'otherTable', count: 1, first: join(folder, 'monday/chat.csv') },
+    { kind: 'otherTable', count: 2, first: join(folder, 'monday/chat.csv') },
   ]);
 });
 

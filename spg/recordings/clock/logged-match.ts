@@ -1,5 +1,6 @@
 import { quantile } from '../../statistics.js';
-import { type CollectedMatch, FIRST_COLUMN, NO_TEXT, PLAYER, TICK, type Wanted } from '../collect-rows.js';
+import { NO_TEXT, type Wanted } from '../cell-readers.js';
+import { type CollectedMatch, FIRST_COLUMN, PLAYER, TICK } from '../collect-rows.js';
 import { joinedColumn, type Piece } from '../row-store.js';
 
 /** Enough pairs of rows for a median. */

@@ -37,7 +37,7 @@ function statedPeriod(name: string, { mapping, units }: MappingDraft): number | 
 
 /** Reads the files twice: to tell numbers from text, and then as a recording, to see how each column moves. */
 export async function survey(
-  name: string,
+  recordingName: string,
   files: SourceFile[],
   draft: MappingDraft,
   options: ReadOptions,
@@ -71,19 +71,20 @@ export async function survey(
       ...(mapping.time === undefined ? {} : { timeUnit: statedUnit(clocks.time!) ?? 's' }),
     },
   };
-  const recording = await readMatches(name, files, wanted, half(0.5));
+  const recording = await readMatches(recordingName, files, wanted, half(0.5));
   try {
     const measures = await measure(recording.matches, Infinity);
     const columns = tallies.map((tally) => {
       const { name, isText } = tally;
       const leftOut = tally.whyLeftOut(all.files);
       if (leftOut) return { name, leftOut };
-      return {
-        name,
-        isText,
-        period: statedPeriod(name, draft),
-        facts: measures.columns[usable.indexOf(tally)]!,
-      };
+      const facts = measures.columns[usable.indexOf(tally)]!;
+      const wild = isText ? [] : facts.dropWildCells();
+      if (wild.length > 0)
+        options.onWarning?.(
+          `${recordingName}: column "${name}": the guess leaves out ${wild.join(', ')}, far from every other value.`,
+        );
+      return { name, isText, period: statedPeriod(name, draft), facts };
     });
     const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
     const steps = await stepsOf(recording.matches, time ? usable.length : undefined, positions);

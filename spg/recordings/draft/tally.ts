@@ -1,5 +1,6 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import { MEANS_HONEST, RECORDING_LIMITS } from '../collect-rows.js';
+import { MEANS_HONEST } from '../cell-readers.js';
+import { RECORDING_LIMITS } from '../collect-rows.js';
 import { columnKey } from '../csv-header.js';
 import { type CsvColumn, type CsvRow, detached } from '../csv-row.js';
 import { nameFault } from '../layout-file.js';
