@@ -119,12 +119,12 @@ export function assembleMatch(
 
   const conflicts: Conflicts = { count: 0 };
   const isConflicting = new Uint8Array(labels.length);
-  const categories = wanted.columns.map(({ name, isCategory }, column) => {
+  const categories = wanted.columns.map(({ name, isCategory, isTime }, column) => {
     const values = arrange(
       pieces,
       FIRST_COLUMN + column,
       placing,
-      mergeOf(onConflict, isCategory ? NO_TEXT : NaN),
+      mergeOf(isTime ? 'later' : onConflict, isCategory ? NO_TEXT : NaN),
     );
     for (let row = values.indexOf(CONFLICT); row >= 0; row = values.indexOf(CONFLICT, row + 1)) {
       values[row] = NaN;

@@ -16,7 +16,7 @@ export interface WantedColumn {
   name: string;
   isCategory?: boolean;
   isPosition?: boolean;
-  /** Read as a time, and empty where it is none. */
+  /** Read as a time, and empty where it is none. Rows for one tick may differ in it. */
   isTime?: boolean;
   input?: InputSpec | undefined;
 }
@@ -59,7 +59,8 @@ export class CellReaders {
   ) {}
 
   /** For each wanted column, and then the mark of a correction, what gives its value in the current row. */
-  columnReaders(row: CsvRow, mapping: Mapping): (() => number)[] {
+  columnReaders(row: CsvRow): (() => number)[] {
+    const { mapping } = this.wanted;
     const derived = new DerivedColumns(row, mapping);
     const readers = this.wanted.columns.map(({ name, isCategory, isTime, input }) => {
       const column = row.column(sourcesOf(name, mapping)[0]!);
@@ -108,8 +109,8 @@ export class CellReaders {
     this.onWarning?.(row.describe(column, `${row.quote(column)} ${problem}`));
   }
 
-  labelReader(row: CsvRow, mapping: Mapping): () => number {
-    const { label } = this.wanted;
+  labelReader(row: CsvRow): () => number {
+    const { label, mapping } = this.wanted;
     const column = label === undefined ? undefined : row.column(sourcesOf(label, mapping)[0]!);
     if (!column || column.place < 0) return () => NO_TEXT;
     const idOf = this.textReader(row, column, (text) => (MEANS_HONEST.test(text) ? undefined : text));

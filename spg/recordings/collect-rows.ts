@@ -1,5 +1,4 @@
 import { InputError } from '../../aif/sdk/index.js';
-import type { Mapping } from '../game/layout.generated.js';
 import { CellReaders, type Wanted } from './cell-readers.js';
 import type { CsvRow } from './csv-row.js';
 import { RowKeys } from './mapping/row-keys.js';
@@ -47,8 +46,6 @@ export interface CollectedMatch {
   max: number;
   /** Its name is from a column, and not from a file's path. */
   isNamedInRows: boolean;
-  /** Its rows have times, and not yet ticks. */
-  hasTimes: boolean;
   /** The first of its rows in each file, counted from 0. */
   fileStarts: number[];
 }
@@ -87,10 +84,11 @@ export class RowCollector {
   }
 
   /** For `readTable`, on the file at `path` within the recording. */
-  readerOf(row: CsvRow, path: string, mapping: Mapping): () => void {
+  readerOf(row: CsvRow, path: string): () => void {
+    const { mapping } = this.wanted;
     const keys = new RowKeys(row, path, mapping);
-    const label = this.cells.labelReader(row, mapping);
-    const cells = this.cells.columnReaders(row, mapping);
+    const label = this.cells.labelReader(row);
+    const cells = this.cells.columnReaders(row);
     // A logger's own files may have events between the rows of play. In a plain recording such a row is a mistake.
     const mayHaveEvents = row.header.records !== undefined || Object.keys(mapping).length > 0;
     const inThisFile = new Set<CollectedMatch>();
@@ -107,11 +105,6 @@ export class RowCollector {
       const match = this.matches.get(keys.match()) ?? this.addMatch(row, keys);
       const player = match.players.get(name) ?? this.addPlayer(row, keys, match);
       if (!inThisFile.has(match)) {
-        if (match.hasTimes !== keys.hasTimes)
-          row.fail(
-            keys.clockColumn,
-            `match "${match.name}" has times in one file and ticks in another. Rename one`,
-          );
         inThisFile.add(match);
         match.fileStarts.push(match.rows);
       }
@@ -153,7 +146,6 @@ export class RowCollector {
       min: Infinity,
       max: -Infinity,
       isNamedInRows: namesMatch,
-      hasTimes: keys.hasTimes,
       fileStarts: [],
     }));
   }

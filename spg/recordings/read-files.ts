@@ -25,7 +25,7 @@ function remedyForOtherName(other: string, missing: string): string {
   return `add "mapping": { "${key}": "${other}" } to recording.json, or draft that anew with "aif recording init"`;
 }
 
-function columnsOf({ columns, label, corrected }: Wanted, mapping: Mapping): CsvColumns {
+function columnsOf({ columns, label, corrected, mapping }: Wanted): CsvColumns {
   const keys = keyColumns(mapping);
   const sources = (names: (string | undefined)[]): string[] =>
     names.flatMap((name) => (name === undefined ? [] : sourcesOf(name, mapping)));
@@ -70,29 +70,18 @@ export async function missingColumnsOf(work: Promise<void>): Promise<MissingColu
 export async function readFiles(files: SourceFile[], collector: RowCollector): Promise<void> {
   const { wanted, setAside } = collector;
   const reading = { blankLines: new BlankLines(), setAside };
-  const read = (file: SourceFile, mapping: Mapping): Promise<MissingColumnsError | undefined> =>
-    missingColumnsOf(
-      readMapped(
-        file,
-        mapping,
-        columnsOf(wanted, mapping),
-        (row) => collector.readerOf(row, file.name, mapping),
-        reading,
-      ),
-    );
-  const positions = new Set(
-    wanted.positions.flatMap((name) => sourcesOf(name, wanted.mapping)).map(columnKey),
-  );
-  const isMapped = Object.keys(wanted.mapping).length > 0;
+  const { mapping } = wanted;
+  const columns = columnsOf(wanted);
+  const positions = new Set(wanted.positions.flatMap((name) => sourcesOf(name, mapping)).map(columnKey));
+
   const isTopCsv = ({ name }: SourceFile): boolean => isCsvFile(name) && !name.includes('/');
   // Plain files may have been made from raw ones that still lie below or beside them.
-  const isConverted = !isMapped && files.some(isTopCsv);
+  const isConverted = Object.keys(mapping).length === 0 && files.some(isTopCsv);
   const others: MissingColumnsError[] = [];
   for (const file of files) {
-    const missing = await read(file, wanted.mapping);
+    const start: RowReader = (row) => collector.readerOf(row, file.name);
+    const missing = await missingColumnsOf(readMapped(file, mapping, columns, start, reading));
     if (!missing) continue;
-    // The sidecar adds plain files to a recording, mapped or not.
-    if (isMapped && !(await read(file, {}))) continue;
     const hasPosition = positions.size === 0 || missing.names.some((name) => positions.has(columnKey(name)));
     if (hasPosition && (isTopCsv(file) || !isConverted)) throw missing;
     setAside.add('otherTable', file.shownAs);

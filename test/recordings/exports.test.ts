@@ -317,7 +317,7 @@ test('a wide file may have vectors, and a ball that every player sees', async ()
   expect(tracks.map(({ Ball_x }) => Ball_x)).toEqual(Array(2).fill(X[0].map((x) => x + 1)));
 });
 
-test('a copied recording.json reads another day, and the plain files that a sidecar adds', async () => {
+test('a copied recording.json reads another day, and its layout reads plain files', async () => {
   const columns = { time, peer_id: id, position: ({ x, z }) => `(${x}, ${z})` };
   const { folder, layout } = await drafted(csvOf(ROWS, columns));
   const plain = csvOf(ROWS, {
@@ -327,10 +327,12 @@ test('a copied recording.json reads another day, and the plain files that a side
     position_y: PLACE.z,
   });
   const written = readFileSync(join(folder, 'recording.json'), 'utf8');
-  const other = await readAll(
-    folderWith({ 'recording.json': written, 'a.csv': csvOf(ROWS, columns), 'b.csv': plain }),
-  );
-  expect(other.tracks.map(({ position_x }) => position_x)).toEqual([...X, ...X]);
+  const folders = [
+    folderWith({ 'recording.json': written, 'a.csv': csvOf(ROWS, columns) }),
+    folderWith({ 'recording.json': layout, 'a.csv': plain }),
+  ];
+  for (const other of folders)
+    expect((await readAll(other)).tracks.map(({ position_x }) => position_x)).toEqual(X);
   expect([JSON.parse(written).version, layout.version, layout.mapping]).toEqual([2, 1, undefined]);
 });
 

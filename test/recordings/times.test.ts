@@ -160,6 +160,16 @@ test('neither a countdown nor the frame of an animation is the clock', async () 
   expect((await drafted(logOf(clocks))).mapping).toEqual({ time: 'timestamp', timeUnit: 'ms' });
 });
 
+test('a tick with several rows gives way to the time only if the players move within it', async () => {
+  const clocks = { tick: ({ tick }) => tick >> 1, time: ({ tick }) => tick / 60 };
+  const repeated = ROWS.map((row) => ({ ...ROWS[(row.tick & ~1) * 3 + row.player], tick: row.tick }));
+  const [moving, still] = [await drafted(logOf(clocks)), await drafted(logOf(clocks, repeated))];
+  expect([moving, still].map(({ layout, tracks }) => [layout.tickRate, tracks[0].ticks.length])).toEqual([
+    [60, 300],
+    [30, 150],
+  ]);
+});
+
 test('rows that are exactly 16 ms apart all get a tick', async () => {
   const { layout, setAside } = await drafted(logOf({ time_ms: ({ tick }) => tick * 16 }));
   expect([layout.tickRate, setAside]).toEqual([62.5, []]);

@@ -85,7 +85,8 @@ export class LoggedMatch {
 
   /** Whether some cell is filled in both rows, and differently. */
   disagree(a: number, b: number): boolean {
-    return this.wanted.columns.some(({ isCategory }, at) => {
+    return this.wanted.columns.some(({ isCategory, isTime }, at) => {
+      if (isTime) return false;
       const { [a]: first, [b]: second } = this.column(FIRST_COLUMN + at);
       return Math.abs(first! - second!) > 0 && !(isCategory && (first === NO_TEXT || second === NO_TEXT));
     });

@@ -59,8 +59,9 @@ export function settleClock(
   const { wanted, store, setAside } = collector;
   const logged = new LoggedMatch(match, store.piecesOf(match.id), wanted);
   const { rounds, hasWrapped } = findRounds(logged);
-  const { timeUnit = 's' } = wanted.mapping;
-  if (!match.hasTimes && rounds.length === 1 && !hasWrapped)
+  const { time, timeUnit = 's' } = wanted.mapping;
+  const hasTimes = time !== undefined;
+  if (!hasTimes && rounds.length === 1 && !hasWrapped)
     return { matches: [{ ...match, players: match.players.sorted() }], hasWrapped };
 
   collector.countPlayers(
@@ -71,8 +72,8 @@ export function settleClock(
   const [unitsASecond, { tickRate }] = [UNITS_A_SECOND[timeUnit], wanted];
   const playerNames = new Map(match.players.sorted().map(({ id, name }) => [id, name]));
   const matches = rounds.map((tracks, at) => {
-    if (match.hasTimes) for (const rows of tracks) orderByTime(logged, rows, unitsASecond);
-    if (!match.hasTimes || tickRate === undefined) return stored(collector, logged, names[at]!, tracks);
+    if (hasTimes) for (const rows of tracks) orderByTime(logged, rows, unitsASecond);
+    if (!hasTimes || tickRate === undefined) return stored(collector, logged, names[at]!, tracks);
     const ticked = timesToTicks(logged, tracks, { unitsASecond, tickRate }, (row) =>
       setAside.add(
         'crowded',

@@ -6,6 +6,7 @@ import { playerPathPattern } from './find-paths.js';
 import { findKeys } from './find-players.js';
 import { findVectors } from './find-vectors.js';
 import { findWide } from './find-wide.js';
+import { Grouping } from './grouping.js';
 import { namedLikePosition, type SampledColumn, sampleOf, samplePlay } from './sample.js';
 import { rankOf } from './vocabulary.js';
 
@@ -40,9 +41,12 @@ export async function draftMapping(name: string, files: SourceFile[]): Promise<M
   const clocks = findClocks(sample);
   const clockColumns = [clocks.tick ?? [], clocks.time ?? []].flat();
   const { match, round, player } = findKeys(sample, clockColumns, wide !== undefined);
+  const keys = [match ?? [], round ?? [], player ?? []].flat();
+  if (clocks.tick && clocks.time && new Grouping(sample, clocks.tick).movesWithinTicks(keys))
+    clocks.tick = undefined;
   const isFileAPlayer =
     !wide && (!player || (!match && files.length > 1 && isNamedAfter(sample.file, player)));
-  const columns = findVectors(sample, [...clockColumns, ...[match ?? [], round ?? [], player ?? []].flat()]);
+  const columns = findVectors(sample, [...clockColumns, ...keys]);
 
   const unlessPlain = (column: SampledColumn | undefined, plain: string): string | undefined =>
     column && columnKey(column.name) !== plain ? column.name : undefined;

@@ -9,6 +9,10 @@ export const CLEARLY_LESS = 0.4;
 export const ROWS_A_PLAYER = 4;
 const MAX_TURNS = 64;
 
+function keyOf(keys: SampledColumn[], row: number): string {
+  return keys.map(({ cells }) => cells[row]).join('\n');
+}
+
 /** Measures how well some columns sort the rows into players: a player's next row is near their last. */
 export class Grouping {
   private readonly axes: number[][];
@@ -40,7 +44,7 @@ export class Grouping {
     const order = byTime ? this.order.toSorted((a, b) => values[a]! - values[b]!) : this.order;
     const [latest, distances] = [new Map<string, number>(), [] as number[]];
     for (const row of order) {
-      const key = keys.map(({ cells }) => cells[row]).join('\n');
+      const key = keyOf(keys, row);
       const before = latest.get(key);
       latest.set(key, row);
       if (before === undefined) continue;
@@ -54,12 +58,24 @@ export class Grouping {
   unplacedShare(keys: SampledColumn[]): number {
     const latest = new Map<string, number>();
     const unplaced = this.order.filter((row) => {
-      const key = keys.map(({ cells }) => cells[row]).join('\n');
+      const key = keyOf(keys, row);
       const isRepeat = latest.get(key) === this.clock.values[row];
       latest.set(key, this.clock.values[row]!);
       return isRepeat || keys.at(-1)!.cells[row] === '';
     });
     return unplaced.length / Math.max(1, this.order.length);
+  }
+
+  /** Whether players often move between two rows of one tick, as when each drawn frame is logged. */
+  movesWithinTicks(keys: SampledColumn[]): boolean {
+    const { values } = this.clock;
+    const latest = new Map<string, number>();
+    const moves = this.order.filter((row) => {
+      const before = latest.get(keyOf(keys, row));
+      latest.set(keyOf(keys, row), row);
+      return before !== undefined && values[before] === values[row] && this.distance(before, row) > 0;
+    });
+    return moves.length > this.order.length / 10;
   }
 
   /** Whether one path runs on, in time and in place, where a column changes, as it does for a weapon's "slot". */

@@ -28,11 +28,8 @@ export interface Survey {
 function statedPeriod(name: string, { mapping, units }: MappingDraft): number | undefined {
   if (mapping.columns?.[name]?.angle) return 2 * Math.PI;
   const unit = units.get(sourcesOf(name, mapping)[0]!) ?? '';
-  return /^\W*(deg(rees?)?|°)\W*$/i.test(unit)
-    ? 360
-    : /^\W*rad(ians?)?\W*$/i.test(unit)
-      ? 2 * Math.PI
-      : undefined;
+  if (/^\W*(deg(rees?)?|°)\W*$/i.test(unit)) return 360;
+  return /^\W*rad(ians?)?\W*$/i.test(unit) ? 2 * Math.PI : undefined;
 }
 
 /** Reads the files twice: to tell numbers from text, and then as a recording, to see how each column moves. */

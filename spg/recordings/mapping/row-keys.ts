@@ -35,10 +35,6 @@ export class RowKeys {
     this.clockColumn = row.column(mapping.time ?? mapping.tick ?? 'tick');
   }
 
-  get hasTimes(): boolean {
-    return this.mapping.time !== undefined;
-  }
-
   get namesMatch(): boolean {
     return this.row.cell(this.matchColumn).trim() !== '';
   }
@@ -55,7 +51,7 @@ export class RowKeys {
   /** A tick, or a time in the mapping's unit. NaN for an empty cell, and infinite for one such as "inf". */
   clock(): number {
     const { row, clockColumn, mapping } = this;
-    if (this.hasTimes) {
+    if (mapping.time !== undefined) {
       const remedy = 'Write it like 12.5, 01:12.5 or 2024-05-01T18:01:12.5Z';
       return (
         timeOf(row, clockColumn, mapping) ??
