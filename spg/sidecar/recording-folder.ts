@@ -67,9 +67,7 @@ export async function prepareFolder(folder: string, served: Layout): Promise<Rec
   }
   checkUnused(folder, entries);
   const corrected = correctedColumn(served);
-  // The layout may be that of a logger's own files, whose mapping does not fit ours.
-  const { version: _version, mapping: _mapping, ...plain } = served as Layout & { mapping?: unknown };
-  await writeAtomically(join(folder, LAYOUT_FILE), printed({ version: 1, ...plain, corrected }));
+  await writeAtomically(join(folder, LAYOUT_FILE), printed({ version: 1, ...served, corrected }));
   return { files, corrected, isDeclared: true };
 }
 

@@ -123,6 +123,19 @@ test('where the game itself steps unevenly, positions are those at each tick, an
   expect(speeds.filter((speed) => speed > 100)).toHaveLength(1);
 });
 
+test('a position at its tick owes nothing to any later row', async () => {
+  const random = createRandom(1);
+  const rows = Array.from({ length: 600 }, (_, at) => ({ at, seconds: (at + 0.6 * random()) / 30 }));
+  const xsTurningAt = async (turn) => {
+    const x = ({ at, seconds }) => 6 * seconds + (at < turn ? 0 : 0.1);
+    return (await drafted(csvOf(rows, { time: ({ seconds }) => seconds, x, y: () => 1.5 }))).tracks[0].x;
+  };
+  const straight = await xsTurningAt(Infinity);
+  for (const turn of [100, 101, 102, 103, 104, 105]) {
+    expect((await xsTurningAt(turn)).findIndex((x, at) => x !== straight[at])).toBe(turn);
+  }
+});
+
 test('frames of uneven length give way to the time that they took', async () => {
   const random = createRandom(1);
   let now = 0;

@@ -11,6 +11,8 @@ const CALENDAR_SECONDS = 1e7;
 const SMOOTHER_SHARE = 0.7;
 /** A move of this many times the usual one is a teleport, which has no places in between. */
 const TELEPORT_MOVES = 10;
+/** A velocity over less time would be mostly rounding. */
+const LEAST_SPAN_TICKS = 0.3;
 /** A clock is too coarse for its rows if this share of its times have several steps. */
 const COARSE_SHARE = 0.2;
 /** Far less than a tick, and more than a double loses of a date. */
@@ -99,19 +101,18 @@ function withPositions(match: LoggedMatch, { rows, ticks, times }: Placed): Plac
   };
 }
 
-/** One axis at each row's tick, between the rows on either side of that moment. */
-function interpolated(match: LoggedMatch, values: Float64Array, { rows, ticks, times }: Placed): number[] {
-  const isMove = (at: number): boolean =>
-    match.distance(rows[at]!, rows[at + 1]!) <=
-    TELEPORT_MOVES * match.usualMove * Math.max(1, times[at + 1]! - times[at]!);
+/** One axis at each row's tick, on the line from an earlier row. A later row would leak the future into predictions. */
+function atTicks(match: LoggedMatch, values: Float64Array, { rows, ticks, times }: Placed): number[] {
+  const isMoveInto = (at: number): boolean =>
+    at > 0 &&
+    match.distance(rows[at - 1]!, rows[at]!) <=
+      TELEPORT_MOVES * match.usualMove * Math.max(1, times[at]! - times[at - 1]!);
   return rows.map((row, at) => {
-    const tick = ticks[at]!;
-    let from = tick < times[at]! ? at - 1 : at;
-    while (times[from + 1]! < tick && isMove(from)) from++;
-    if (from < 0 || from + 1 >= rows.length || !isMove(from))
-      return values[rows[Math.max(from, at)]!] ?? values[row]!;
-    const [start, end] = [values[rows[from]!]!, values[rows[from + 1]!]!];
-    return start + ((end - start) * (tick - times[from]!)) / (times[from + 1]! - times[from]!);
+    let from = at;
+    while (times[at]! - times[from]! < LEAST_SPAN_TICKS && isMoveInto(from)) from--;
+    const span = times[at]! - times[from]!;
+    if (span < LEAST_SPAN_TICKS) return values[row]!;
+    return values[row]! + ((values[row]! - values[rows[from]!]!) * (ticks[at]! - times[at]!)) / span;
   });
 }
 
@@ -133,7 +134,7 @@ function retime(match: LoggedMatch, all: Placed[]): void {
   let [asLogged, asMoved] = [0, 0];
   const axes = match.positions.flatMap((values) =>
     tracks.map((track) => {
-      const moved = interpolated(match, values, track);
+      const moved = atTicks(match, values, track);
       asLogged += roughness(
         track.rows.map((row) => values[row]!),
         track.ticks,
