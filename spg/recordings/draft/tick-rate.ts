@@ -1,6 +1,6 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import type { Mapping } from '../../game/layout.generated.js';
-import { quantile } from '../../statistics.js';
+import { quantile, sum } from '../../statistics.js';
 import type { MatchEntry } from '../match.js';
 import { type TimeUnit, UNITS_A_SECOND } from '../mapping/time-cell.js';
 import type { MappingDraft } from './draft-mapping.js';
@@ -51,8 +51,6 @@ export async function stepsOf(
   }
   return steps;
 }
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** The time that the logger means to leave between rows. Where it skips some, a step counts as several. */
 function usualStep(all: number[]): { step: number; isExact: boolean } {
