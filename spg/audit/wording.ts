@@ -1,6 +1,6 @@
 // How an audit reads, in the text and on the page alike.
 import { counted, listed, ratio, whole, withInterval } from '../evaluation/wording.js';
-import type { Audit, PlayerAudit } from './result.js';
+import { type Audit, isJudged, type PlayerAudit } from './result.js';
 
 const LAYER_NAMES = {
   rules: "the gateway's rules",
@@ -54,9 +54,14 @@ export function remarks({ model, players, labels, notes }: Audit): string[] {
   const judged =
     `${playTime(minutes)} judged by ${listed(model.layers.map((layer) => LAYER_NAMES[layer]))}. ` +
     `The detector flags at a score of 1. ${describeBudget(model.falseAlarmHours, model.honestMinutes)}`;
+  const flaggedOf = (isLabelled: boolean): string => {
+    const own = players.filter((each) => isJudged(each) && (each.label !== undefined) === isLabelled);
+    return `${own.filter(({ flagged }) => flagged).length} of ${own.length}`;
+  };
   const agreement =
     labels &&
-    `Against the recording's labels: ${labels.labelled.flagged} of ${labels.labelled.players} labelled players are flagged, and ` +
-      `${labels.honest.flagged} of ${labels.honest.players} honest ones.${labels.auc ? ` AUC, with its 95% interval: ${withInterval(labels.auc, ratio)}.` : ''}`;
+    players.some(isJudged) &&
+    `Against the recording's labels: ${flaggedOf(true)} labelled players are flagged, and ` +
+      `${flaggedOf(false)} honest ones.${labels.auc ? ` AUC, with its 95% interval: ${withInterval(labels.auc, ratio)}.` : ''}`;
   return [judged, ...(agreement ? [agreement] : []), ...notes];
 }

@@ -45,16 +45,23 @@ export function loggedVelocity(
 /** Gives a source's value before scaling, at a place in the scenes' own window. */
 export function unscaledVelocity(
   format: RowFormat,
-  { own }: Scenes,
+  scenes: Scenes,
   { column, heading }: Pick<VelocitySource, 'column' | 'heading'>,
 ): (at: number) => number {
-  const { values } = findSeries(own.columns, column)!;
+  const { values } = findSeries(scenes.own.columns, column)!;
   if (!heading) return (at) => values[at]!;
-  const [angles, radians] = [
-    findSeries(own.columns, heading.column)!.values,
-    radiansPerUnit(format, heading.column),
-  ];
-  return (at) => values[at]! * Math[heading.projection](angles[at]! * radians);
+  const directionAt = direction(format, scenes, heading);
+  return (at) => values[at]! * directionAt(at);
+}
+
+/** Gives the part of a heading that lies along an axis, at a place in the scenes' own window. */
+export function direction(
+  format: RowFormat,
+  { own }: Scenes,
+  { column, projection }: NonNullable<VelocitySource['heading']>,
+): (at: number) => number {
+  const [angles, radians] = [findSeries(own.columns, column)!.values, radiansPerUnit(format, column)];
+  return (at) => Math[projection](angles[at]! * radians);
 }
 
 /** The mean velocity along an axis, over so many steps back from a place in the window. */

@@ -120,6 +120,18 @@ describe('training finds a logged velocity', () => {
     ]);
   });
 
+  test('in no steady column that only borrows the heading', () => {
+    const layout = layoutOf({ a: { kind: 'angle', period: 360 }, health: number });
+    const format = new RowFormat(layout);
+    const rows = Array.from({ length: 300 }, (_, tick) => [
+      -10 * Math.cos(tick / 10),
+      10 * Math.sin(tick / 10),
+      (tick * 18) / Math.PI,
+      tick < 200 ? 20 : 19,
+    ]);
+    expect(tuneClassic(format, spotsOf(format, rows)).velocity).toBeNull();
+  });
+
   test('in no column that is none, whatever its name', () => {
     const others = { vx: number, vy: number, speed: number };
     expect(found(others, ({ tick, speed }) => [100, tick, speed])).toBeUndefined();

@@ -4,6 +4,7 @@ import type { Scenes } from '../../messages/wire.generated.js';
 import { quantile, sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import {
+  direction,
   meanLogged,
   meanMotion,
   namesVelocityOf,
@@ -19,6 +20,9 @@ type Candidate = Pick<VelocitySource, 'column' | 'heading'>;
 const MOST_UNEXPLAINED = 0.4;
 /** A speed and a heading are taken over a plain column only if they leave under this share of what that does. */
 const HEADING_HANDICAP = 0.5;
+/** A speed must leave under this share of what its heading alone does. Any steady column, such as health, ties with that. */
+const SPEED_GAIN = 0.8;
+const SPEED_NAME = /speed|vel/i;
 const FEWEST_MOVING_SPANS = 10;
 /** It bounds the time that a very wide recording takes. */
 const MOST_WITH_HEADING = 1000;
@@ -65,16 +69,22 @@ function fit(
 /** For each axis that has one, the source that best explains the motion at the newest rows of these scenes. */
 export function findVelocity(format: RowFormat, scenes: Scenes): VelocitySource[] {
   const starts = scenes.players.map((_, scene) => scene * scenes.own.length);
-  const candidates = candidatesOf(format).map((candidate) => {
-    const valueAt = unscaledVelocity(format, scenes, candidate);
-    return { candidate, logged: starts.map((at) => meanLogged(scenes, valueAt, at, SPAN_STEPS)) };
-  });
+  const overSpans = (valueAt: (at: number) => number): number[] =>
+    starts.map((at) => meanLogged(scenes, valueAt, at, SPAN_STEPS));
+  const candidates = candidatesOf(format).map((candidate) => ({
+    candidate,
+    logged: overSpans(unscaledVelocity(format, scenes, candidate)),
+  }));
   return format.axes.flatMap((column) => {
     const axis = format.columns[column]!.name;
     const moved = starts.map((at) => meanMotion(scenes, axis, at, SPAN_STEPS));
     const fitting = candidates.flatMap(({ candidate, logged }) => {
       const found = fit(format, moved, logged, !candidate.heading && namesVelocityOf(candidate.column, axis));
       if (!found || !(found.unexplained <= MOST_UNEXPLAINED)) return [];
+      if (candidate.heading && !SPEED_NAME.test(candidate.column)) {
+        const alone = fit(format, moved, overSpans(direction(format, scenes, candidate.heading)), false);
+        if (found.unexplained >= SPEED_GAIN * (alone?.unexplained ?? Infinity)) return [];
+      }
       const cost = found.unexplained / (candidate.heading ? HEADING_HANDICAP : 1);
       return { source: { axis, ...candidate, scale: found.scale }, cost };
     });
