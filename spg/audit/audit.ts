@@ -1,6 +1,7 @@
 import { openResource } from '../../aif/sdk/tools.js';
 import { counted, listed } from '../evaluation/wording.js';
 import { TracedMatch } from '../recordings/traced-match.js';
+import { sum } from '../statistics.js';
 import type { BackendChoice } from '../twin/backend.js';
 import { isRecordingPath, openLayout, openRecording } from '../recordings/open-recording.js';
 import { addUnseen, nameUnseen, type UnseenValue } from '../twin/history/unseen.js';
@@ -44,11 +45,14 @@ function notesOn(players: PlayerAudit[], unseen: UnseenValue[]): string[] {
   const unjudged = players.filter((player) => !isJudged(player)).length;
   const unlabelled = players.filter((player) => player.label === undefined && isJudged(player));
   const flagged = unlabelled.filter((player) => player.flagged).length;
+  const placeholders = sum(players.map((player) => player.placeholders ?? 0));
   const notes = [
     unjudged > 0 &&
       `${counted(unjudged, 'player')} had under ${FEWEST_SECONDS} s of play that can be evidence, which is too little to judge.`,
     unseen.length > 0 &&
       `Play with a value never seen in training is no evidence: ${nameUnseen(unseen)}. Train on such play to have it judged.`,
+    placeholders > 0 &&
+      `Set aside ${counted(placeholders, 'row')} in which the position is a placeholder, such as -9999 or all zeros.`,
     flagged >= CROWD.players &&
       flagged > CROWD.share * unlabelled.length &&
       'Most players are flagged. Check that the model was trained on this version of the game, and on players like these.',

@@ -1,6 +1,7 @@
 // Which rows may be evidence. Nothing else in the detector decides that.
 import type { RowFormat } from '../twin/history/row-format.js';
 import { rowAt, type Track, wasCorrected, wasEmpty } from '../twin/history/track.js';
+import { looksLikePlaceholder } from '../twin/placeholders.js';
 import { hasUnseen } from '../twin/history/unseen.js';
 
 /** What training measured of the way that rows come. */
@@ -65,10 +66,28 @@ export class Footing {
     };
   }
 
-  /** Whether the player was in play, the row is of their own doing, and training saw play of its kind. */
+  /** Whether the player was in play, the row is of their own doing and no glitch, and training saw play of its kind. */
   isReal(track: Track, row: number): boolean {
     const { format } = this;
-    return this.isInPlay(track, row) && !wasCorrected(format, track, row) && !hasUnseen(format, track, row);
+    return (
+      this.isInPlay(track, row) &&
+      !wasCorrected(format, track, row) &&
+      !hasUnseen(format, track, row) &&
+      !this.isPlaceholder(track, row)
+    );
+  }
+
+  /** Whether the player leapt to a position such as -9999 or the origin, and has not moved from it. */
+  isPlaceholder(track: Track, row: number): boolean {
+    const { format } = this;
+    const valueOf = (column: number): number => track.cells[row * format.width + column]!;
+    if (!looksLikePlaceholder(format.axes, valueOf)) return false;
+    for (let at = row; at > 0 && at > row - LONGEST_RUN; at--) {
+      const speed = speedAt(format, track, at);
+      if (speed !== 0) return speed > (format.outline.teleportSpeed ?? Infinity);
+    }
+    // With no arrival in sight, only the origin may be a real place to stand.
+    return format.axes.some((column) => valueOf(column) !== 0);
   }
 
   isRealWithInput(track: Track, row: number): boolean {

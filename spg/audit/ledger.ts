@@ -68,6 +68,7 @@ export class Ledger {
     for (const [sign, each] of Object.entries(review.signs))
       entry.signs[sign] = Math.max(entry.signs[sign] ?? 0, rounded(each));
     for (const value of review.unseen ?? []) addUnseen((entry.unseen ??= []), value);
+    if (review.placeholders) entry.placeholders = (entry.placeholders ?? 0) + review.placeholders;
     if (isFlagged) this.addFlag(entry, review);
     // The classifier's last word is its best, while the other layers' evidence fades.
     const isLastWord = !entry.flagged && review.layers.labels > 0;

@@ -5,7 +5,7 @@ import { readModelPart } from '../twin/model-part.js';
 import type { Norm } from './evidence.js';
 import type { Cadence } from './footing.js';
 import type { Classifier } from './labels/classifier.js';
-import type { BoundTables } from './signs/bounds.js';
+import type { BoundTables } from './signs/bound-tables.js';
 
 export const DETECTOR_FILE = 'detector.json';
 /** Raise it when a sign, a window's features or the file change, and keep reading the older ones. */
@@ -41,13 +41,12 @@ export interface DetectorManifest {
   labels: LabelLayer | null;
 }
 
-/** Its norms were measured with no allowance for rounding or for unmarked respawns, and hold only with none. */
+/** Its norms were measured with no allowance for rounding, and hold only with none. */
 function fromVersion1(manifest: DetectorManifest): DetectorManifest {
-  const { cadence, outline, twin } = manifest;
+  const { cadence, outline } = manifest;
   return {
     ...manifest,
     cadence: { ...cadence, resolutions: outline.vocabularies.map(() => 0) },
-    twin: twin && { ...twin, tables: { ...twin.tables, respawnSpeed: null } },
   };
 }
 

@@ -45,6 +45,8 @@ export interface PlayerAudit {
   flags: Flag[];
   /** The category values in their play that training never saw. Absent if there are none. */
   unseen?: UnseenValue[];
+  /** The rows that were set aside for a position such as -9999. Absent if there are none. */
+  placeholders?: number;
   /** The recording's. It plays no part in the score. */
   label?: string;
   /** Ticks and scores. */

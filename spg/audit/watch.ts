@@ -21,6 +21,8 @@ export interface Review extends Standing {
   block?: Block;
   /** The values in those rows that training never saw, which made them no evidence. */
   unseen?: UnseenValue[];
+  /** How many of those rows had a placeholder for a position. */
+  placeholders?: number;
 }
 
 export interface SavedWatch {
@@ -110,9 +112,13 @@ export class Watch {
         ((real / Math.max(runs.length, footing.blockRows)) * footing.blockTicks) / this.tickRate;
       this.classify(dossier, block, tick);
       const unseen: UnseenValue[] = [];
-      for (let row = from; row < to; row++)
-        if (runs[row - from] === 0) countUnseen(unseen, footing.format, track, row);
-      return { ...this.review(track.player, toTick), block, unseen };
+      let placeholders = 0;
+      for (let row = from; row < to; row++) {
+        if (runs[row - from]! > 0) continue;
+        countUnseen(unseen, footing.format, track, row);
+        if (footing.isPlaceholder(track, row)) placeholders++;
+      }
+      return { ...this.review(track.player, toTick), block, unseen, placeholders };
     });
   }
 

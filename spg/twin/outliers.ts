@@ -4,6 +4,7 @@ import type { Layout } from '../game/layout.generated.js';
 import type { MatchEntry, PlayerRows, RecordedMatch, Recording } from '../recordings/match.js';
 import { quantile } from '../statistics.js';
 import { type ColumnSpec, columnSpecs } from './columns.js';
+import { looksLikePlaceholder } from './placeholders.js';
 
 /** A leap is this many times a large ordinary step. */
 const LEAP_FACTOR = 6;
@@ -11,6 +12,8 @@ const LEAP_FACTOR = 6;
 const MOST_GLITCH_ROWS = 8;
 /** A value is out of bounds when it is this many widths beyond the range of nearly all others. */
 const BOUNDS_MARGIN = 3;
+/** Of the rows. */
+const MOST_OUTLYING_SHARE = 0.01;
 const MOST_SAMPLED_ROWS = 200_000;
 
 /** Columns that are judged together: all positions, or one other column. */
@@ -52,12 +55,14 @@ function forEachValue(rows: PlayerRows, group: Group, visit: (row: number, step:
 /** An even sample of one group's changes. A value that is held counts once, so a long-lasting -9999 is still rare. */
 class ChangeSample {
   private changes: { step: number; values: number[] }[] = [];
+  private rows = 0;
   private count = 0;
   private stride = 1;
 
   constructor(private readonly group: Group) {}
 
   add(rows: PlayerRows): void {
+    this.rows += rows.ticks.length;
     forEachValue(rows, this.group, (row, step) => {
       if (step === 0 || step === Infinity || this.count++ % this.stride !== 0) return;
       this.changes.push({ step, values: this.group.map(({ at }) => rows.columns[at]![row]!) });
@@ -70,23 +75,31 @@ class ChangeSample {
   limits(): Limits {
     const { group, changes } = this;
     const steps = changes.map(({ step }) => step);
+    // Each outlier makes two changes.
+    const mostOutliers = Math.ceil((2 * MOST_OUTLYING_SHARE * this.rows) / this.stride);
     const bounds = group.map((_, axis) => {
       const values = changes.map((change) => change.values[axis]!);
       const centre = quantile(values, 0.5) ?? 0;
-      const reach = largeOf(values.map((value) => Math.abs(value - centre)).filter((size) => size > 0));
+      const offsets = values.map((value) => Math.abs(value - centre)).filter((size) => size > 0);
+      const reach = largeOf(offsets, mostOutliers);
       return {
         low: centre - (1 + 2 * BOUNDS_MARGIN) * reach,
         high: centre + (1 + 2 * BOUNDS_MARGIN) * reach,
       };
     });
-    return { group, leap: LEAP_FACTOR * largeOf(steps), bounds };
+    return { group, leap: LEAP_FACTOR * largeOf(steps, mostOutliers), bounds };
   }
 }
 
-/** The 99th percentile, unless the lower ones show that outliers reach into it. Infinity if there are no sizes. */
-function largeOf(sizes: number[]): number {
-  const at = (share: number): number => quantile(sizes, share) ?? Infinity;
-  return Math.min(at(0.99), 10 * at(0.9), 100 * at(0.5));
+/**
+ * The 99th percentile, or Infinity if there are no sizes. Where a value seldom changes, outliers may be a large share of
+ * its changes, so up to `mostOutliers` of the largest are left out if they stand apart from the rest.
+ */
+function largeOf(sizes: number[], mostOutliers: number): number {
+  const sorted = sizes.toSorted((a, b) => a - b);
+  const first = Math.max(sorted.length / 2, sorted.length - mostOutliers);
+  const apart = sorted.findIndex((size, at) => at >= first && size > LEAP_FACTOR * sorted[at - 1]!);
+  return quantile(apart < 0 ? sorted : sorted.slice(0, apart), 0.99) ?? Infinity;
 }
 
 function segmentsOf(rows: PlayerRows, { group, leap }: Limits): Segment[] {
@@ -114,11 +127,15 @@ function isOutlier(
     const value = rows.columns[at]![first]!;
     return value < bounds[axis]!.low || value > bounds[axis]!.high;
   });
+  const isPosition = group[0]!.kind === 'position';
+  const columns = group.map(({ at }) => at);
+  const isPlaceholder = isPosition && looksLikePlaceholder(columns, (at) => rows.columns[at]![first]!);
+  if (isPlaceholder && (before ?? after) !== undefined) return true;
   if (before === undefined || after === undefined)
     return isBrief && isOutOfBounds && (before ?? after) !== undefined;
   const comesBack = distance(rows, group, before, first) > LEAP_FACTOR * distance(rows, group, before, after);
   // A number may well go to an extreme and back, as energy does in a stun. A position cannot.
-  return group[0]!.kind === 'position' ? comesBack || (isBrief && isOutOfBounds) : comesBack && isOutOfBounds;
+  return isPosition ? comesBack || (isBrief && isOutOfBounds) : comesBack && isOutOfBounds;
 }
 
 function outlyingRows(rows: PlayerRows, limits: Limits): number[] {

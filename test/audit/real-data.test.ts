@@ -5,6 +5,7 @@ import { folderWith } from '../support/files.js';
 import { madeGame } from '../support/made-games.js';
 import { aif } from '../support/processes.js';
 import { ROVER, roverGame } from '../support/rover-game.js';
+import { train } from '../support/spg.js';
 import { audit } from './support.js';
 
 const FAR = 30_000_000;
@@ -27,6 +28,7 @@ function written(rows) {
 }
 
 const NO_INPUT = { wheel: undefined, pedal: undefined };
+const NO_POSITION = { x: undefined, z: undefined };
 const teleported = ({ x }, tick) => ({ x: x + 4 * (Math.floor(tick / 150) % 2) });
 const GLITCHES = {
   'm1 p0 300': { x: -9999, z: -9999 },
@@ -57,6 +59,18 @@ beforeAll(async () => {
     play('far', {}, ({ x, z }) => ({ x: x + FAR, z: z - FAR })),
     play('a large clock', {}, ({ clock }) => ({ clock: clock + 1.8e12 })),
     play('a glitch', {}, (_, tick) => (tick === 400 ? { x: -9999, z: -9999 } : {})),
+    play(
+      'many glitches',
+      {},
+      (_, tick) => [{ x: -9999 }, { x: 0, z: 0 }][tick % 200 < 4 ? Math.floor(tick / 200) % 2 : -1] ?? {},
+    ),
+    play('a position in every third row', {}, (_, tick) => (tick % 3 ? NO_POSITION : {})),
+    play('fast with a position in every third row', { pace: 1.25 }, (_, tick) =>
+      tick % 3 ? NO_POSITION : {},
+    ),
+    play('every second row').filter(({ tick }) => tick % 2 === 0),
+    play('fast in every fourth row', { pace: 1.25 }).filter(({ tick }) => tick % 4 === 0),
+    play('blinks', {}, ({ x }, tick) => (tick % 150 === 70 ? { x: x + 4 } : {})),
     play('no input', {}, () => NO_INPUT),
     play('corrected teleports', {}, (row, tick) => ({
       ...teleported(row, tick),
@@ -89,6 +103,8 @@ test.each([
   'far',
   'a large clock',
   'a glitch',
+  'many glitches',
+  'a position in every third row',
   'no input',
   'corrected teleports',
   'sometimes flying',
@@ -101,6 +117,9 @@ test.each([
   ['teleports', 'jumped further in one step'],
   ['teleports far out', 'jumped further in one step'],
   ['teleports with no input', 'jumped further in one step'],
+  ['blinks', 'jumped further in one step'],
+  ['fast with a position in every third row', 'moved faster than honest players'],
+  ['fast in every fourth row', 'moved faster than honest players'],
   ['fast with 2 decimals', 'moved faster than honest players'],
   ['fast with 12 decimals', 'moved faster than honest players'],
   ['fast with no input', 'moved faster than honest players'],
@@ -108,6 +127,30 @@ test.each([
 ])('a cheat is flagged: %s', (match, reason) => {
   const flagged = { flagged: true, reasons: expect.arrayContaining([expect.stringMatching(reason)]) };
   expect(playersOf(match)).toMatchObject([flagged, flagged]);
+});
+
+test('honest play at half the rate is not flagged', () =>
+  expect(Math.max(...scoresOf('every second row'))).toBeLessThan(0.6));
+
+test('the audit counts the rows that it set aside', () => {
+  expect(['a glitch', 'many glitches'].map((match) => result.of(match, 'p0').placeholders)).toEqual([1, 24]);
+  expect(result.notes.join()).toMatch('Set aside 50 rows');
+});
+
+test('where honest players respawn with no mark, teleports of any length are still flagged', async () => {
+  // Each player respawns once, and some twice.
+  const respawning = (options) =>
+    roverGame(options).rows.map((row) => {
+      const times = Number(row.tick > 500) + Number(row.tick > 900 && row.match === 'm1');
+      return { ...row, cells: withCells(row.cells, { x: row.cells[ROVER.x] + 50 * times }) };
+    });
+  const { model: own } = await train(written(respawning({ matches: 8 })), '--samples', '20000');
+  const cheats = [4, 50, 5000].map((length) =>
+    play(`by ${length}`, { players: 1 }, ({ x }, tick) => ({ x: x + length * (Math.floor(tick / 100) % 2) })),
+  );
+  const { players } = await audit(written([...respawning({ matches: 2, seed: 3 }), ...cheats.flat()]), own);
+  const flagged = players.filter((player) => player.flagged).map(({ match }) => match);
+  expect(flagged.sort()).toEqual(['by 4', 'by 50', 'by 5000']);
 });
 
 test('no reason gives a share of over 100%', () => {

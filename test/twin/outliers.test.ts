@@ -35,6 +35,12 @@ test.each([
     'x',
     [50, 150],
   ],
+  [
+    'zeros between a death and a respawn',
+    (tick, cells) => tick >= 50 && (tick < 90 ? { x: 0, z: 0 } : { x: cells[ROVER.x] + 60 }),
+    'x',
+    [50, 90],
+  ],
   ['a number', (tick) => tick === 50 && { speed: 99999 }, 'speed', [50, 51]],
   ['an input', (tick) => tick === 50 && { wheel: -32768 }, 'wheel', [50, 51]],
 ])('%s is set aside, and nothing else', async (_, change, column, [from, to]) => {
@@ -60,6 +66,18 @@ test.each([
   ['a number that drops to zero and comes back', (tick) => between(tick, 300, 304) && { clock: 0 }],
 ])('%s is kept', async (_, change) => {
   expect((await setOutliersAside(await recordingWith(change))).setAside).toEqual([]);
+});
+
+test('several wild values are found in a number that seldom changes', async () => {
+  const rows = game.rows.map((row) => {
+    const isWild = row.match === 'm0' && row.tick % 100 === 50;
+    return {
+      ...row,
+      cells: row.cells.with(ROVER.clock, isWild ? -9999 : 100 - 25 * Math.floor(row.tick / 100)),
+    };
+  });
+  const { setAside } = await setOutliersAside(await openRecording(game.write(folderWith(), rows)));
+  expect(setAside).toMatchObject([{ columns: ['clock'], rows: 8 }]);
 });
 
 test('one wild value is no inlier, and every other is', () => {

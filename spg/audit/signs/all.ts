@@ -1,7 +1,8 @@
 import type { GSp, Scenes } from '../../messages/wire.generated.js';
 import type { SceneWriter } from '../../twin/twin.js';
 import type { Block, Footing } from '../footing.js';
-import { Bounds, type BoundTables } from './bounds.js';
+import type { BoundTables } from './bound-tables.js';
+import { Bounds } from './bounds.js';
 import { Habits } from './habits.js';
 import type { Reading, Sign, SignReader } from './sign.js';
 import { Surprises } from './surprises.js';

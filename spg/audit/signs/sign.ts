@@ -13,6 +13,8 @@ export interface Sign {
   reach: number;
   /** Honest players are taken to differ by at least this, however alike those in training were. */
   leastSpread: number;
+  /** Whether it counts rare events. Their number falls off much faster than the tail of a measurement does. */
+  isCount?: boolean;
   /** The reason, in plain words, for each side on which the sign counts. */
   reasons: Partial<Record<Side, (value: number, usual: number) => string>>;
 }

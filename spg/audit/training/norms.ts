@@ -1,5 +1,5 @@
 // From honest players' readings to what is usual for each sign, and where it raises a flag.
-import { mean, quantile } from '../../statistics.js';
+import { extent, mean, quantile } from '../../statistics.js';
 import { accumulate, deviation, type Norm } from '../evidence.js';
 import type { Reading, Side, Sign } from '../signs/sign.js';
 import { levelFor } from './budget.js';
@@ -17,6 +17,8 @@ const SPELL = { mostBlocks: 90, fewestBlocks: 10, wanted: 24 };
 const FEWEST_SPELLS = 4;
 /** In deviations. */
 const LEAST_LIMIT = 4;
+/** The limit on a count of events is this many times the highest that an honest player reached. */
+const COUNT_MARGIN = 1.5;
 
 interface Spell {
   account: Account;
@@ -109,7 +111,9 @@ export function fitNorms(signs: Sign[], accounts: Account[], allowed: number): R
     const share =
       allowed / families / sides.length / signs.filter(({ family }) => family === sign.family).length;
     const peaks = peaksOf(spells, at, usual);
-    const limits = sides.map((side) => [side, Math.max(LEAST_LIMIT, levelFor(peaks[side], share))]);
+    const levelOf = (side: Side): number =>
+      sign.isCount ? COUNT_MARGIN * extent(peaks[side]).max : levelFor(peaks[side], share);
+    const limits = sides.map((side) => [side, Math.max(LEAST_LIMIT, levelOf(side))]);
     return [[sign.name, { ...usual, limits: Object.fromEntries(limits) as Norm['limits'] }]];
   });
   return Object.fromEntries(norms);

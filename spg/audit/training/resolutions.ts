@@ -7,7 +7,7 @@ import { cellOf, type Spot } from '../../twin/history/track.js';
 import { speedAt } from '../footing.js';
 
 /** Of a column's usual change from one row to the next. */
-const ROUNDING_SHARE = { position: 0.1, other: 0.2 };
+const ROUNDING_SHARE = { position: 0.15, other: 0.2 };
 const MOST_DECIMALS = 8;
 
 /**

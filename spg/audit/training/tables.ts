@@ -3,7 +3,7 @@ import type { RowFormat } from '../../twin/history/row-format.js';
 import type { Track } from '../../twin/history/track.js';
 import { quantile } from '../../statistics.js';
 import { type Block, changesAt, forEachStep, speedAt } from '../footing.js';
-import { type BoundTables, byKey, Keys, KEYS_A_CONTEXT, type Range } from '../signs/bounds.js';
+import { type BoundTables, byKey, Keys, KEYS_A_CONTEXT, type Range } from '../signs/bound-tables.js';
 import { usualSize } from './resolutions.js';
 
 /** A range holds all but this share of honest values on each side. */
@@ -23,8 +23,6 @@ const WITNESS_SHARE = 0.25;
 const TELEPORT_SHARE = 0.005;
 /** The fastest step counts as at most this many times the next fastest. */
 const LONE_LEAD = 1.25;
-/** A respawn may be this much shorter than the short ones that training saw. */
-const SHORTER_RESPAWN = 0.5;
 /** A respawn's mark changes at most teleports, and seldom otherwise. */
 const MARK = { ofTeleports: 0.5, ofSteps: 0.02 };
 
@@ -55,7 +53,7 @@ class Tally {
 
 /** The steps into one state. */
 class Arrivals {
-  readonly teleports: number[] = [];
+  private readonly teleports: number[] = [];
   /** Each player's fastest, teleports apart. */
   private readonly byPlayer = new Map<Track, number>();
   private steps = 0;
@@ -145,7 +143,6 @@ export function buildTables(format: RowFormat, blocks: Block[], columns: Columns
     });
   }
   const witnesses = Math.ceil(WITNESS_SHARE * new Set(blocks.map(({ track }) => track)).size);
-  const unmarked = arrivals.flatMap(({ teleports }) => teleports);
   return {
     ...columns,
     leastSpeed,
@@ -155,7 +152,6 @@ export function buildTables(format: RowFormat, blocks: Block[], columns: Columns
       each.players >= witnesses && fast < Infinity ? short(Math.max(fast, each.fastest())) : null,
     ),
     respawnMarks,
-    respawnSpeed: unmarked.length > 1 ? short(SHORTER_RESPAWN * quantile(unmarked, TAIL)!) : null,
   };
 }
 

@@ -42,7 +42,7 @@ export async function prepareDataset(
   const training = new Samples(dataset.training);
   if (dataset.rows < FEWEST_ROWS || training.count === 0)
     throw new InputError(
-      `${name}: holds too little real play to train on (${dataset.rows} rows). Record for longer.`,
+      `${name}: holds too little real play to train on (${dataset.rows} rows). Record at least ${FEWEST_ROWS}, and better some minutes.`,
     );
   checkAxes(name, format, training);
   const rows = matches.reduce((sum, match) => sum + match.rows, 0);

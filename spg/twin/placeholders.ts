@@ -1,0 +1,28 @@
+// What loggers write in place of a position that they do not have.
+
+/** Nines, or the end of an integer type's range. Anything from `BEYOND_ANY_WORLD` up is one too. */
+const SENTINELS = new Set([
+  999,
+  9999,
+  99_999,
+  999_999,
+  9_999_999,
+  99_999_999,
+  999_999_999,
+  32_767,
+  32_768,
+  65_535,
+  2 ** 31 - 1,
+  2 ** 31,
+  2 ** 32 - 1,
+]);
+const BEYOND_ANY_WORLD = 1e15;
+
+/** Whether a position is such as (-9999, 3) or (0, 0, 0). A player may really be there, so it takes a leap to tell. */
+export function looksLikePlaceholder(axes: number[], valueOf: (column: number) => number): boolean {
+  const isSentinel = (column: number): boolean => {
+    const size = Math.abs(valueOf(column));
+    return size >= BEYOND_ANY_WORLD || SENTINELS.has(size);
+  };
+  return axes.some(isSentinel) || (axes.length > 0 && axes.every((column) => valueOf(column) === 0));
+}
