@@ -125,6 +125,38 @@ describe('a respawn at 90, and then silence', () => {
   });
 });
 
+describe('dead reckoning', () => {
+  /** The player moves a quarter each tick, and is last heard at `x`. */
+  function twelveTicksAfter(ticks, last, x = last / 4) {
+    const player = new HeardPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
+    for (const at of ticks) player.hear({ state: { x: at / 4 } }, at);
+    player.hear({ state: { x } }, last);
+    return player.standIn(last + 12).state.x;
+  }
+  const every = (step, count, from = 0) => range(count).map((at) => from + at * step);
+
+  test.each([
+    ['40 ticks', range(40), 80],
+    ['90 ticks', range(40), 130],
+    ['40 ticks, twice over', [...range(40), 80], 121],
+    ['40 ticks after one row', [0], 41],
+    ['90 ticks, with a row at every tenth', every(10, 9), 171],
+  ])('takes no velocity from a silence of %s', (_, ticks, last) =>
+    expect(twelveTicksAfter(ticks, last, 90)).toBe(90),
+  );
+
+  test.each([
+    ['a short gap', range(40), 60],
+    ['a row at every third tick', [0], 3],
+    ['a row at every 20th tick, of which two are lost', every(20, 5), 140],
+    ['a row at every 60th tick', [0, 60], 120],
+    ['a change to a row at every 60th tick', [...range(100), ...every(60, 3, 160)], 340],
+    ['the second row after a silence', [...range(40), 80], 81],
+  ])('goes on through %s', (_, ticks, last) =>
+    expect(twelveTicksAfter(ticks, last)).toBeCloseTo(last / 4 + 3),
+  );
+});
+
 describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])(
   'ticks out of order over %s',
   (transport) => {

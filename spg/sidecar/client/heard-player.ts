@@ -23,6 +23,17 @@ export interface Reckoning {
   maxGapTicks: number;
 }
 
+/** A silence is longer than both. They are the sidecar's limits at 60 ticks a second. */
+const SILENCE = { ticks: 30, usualIntervals: 4 };
+/** So few that a server which begins to send less often is soon followed. */
+const KEPT_INTERVALS = 5;
+
+function isSilence(interval: number, earlier: readonly number[]): boolean {
+  if (interval <= SILENCE.ticks) return false;
+  const median = [...earlier].sort((a, b) => a - b)[Math.floor((earlier.length - 1) / 2)] ?? 1;
+  return interval > SILENCE.usualIntervals * median;
+}
+
 /** Cells that were empty keep their last value. */
 function merge(into: Record<string, Value>, cells: Record<string, Value> = {}): void {
   for (const [name, value] of Object.entries(cells))
@@ -40,6 +51,8 @@ export class HeardPlayer<Id extends PlayerId> {
   private readonly inputs: Record<string, Value> = {};
   private readonly state: Record<string, Value> = {};
   private readonly updates: PositionUpdate[] = [];
+  /** The ticks between the latest updates, silences included. */
+  private readonly intervals: number[] = [];
   /** By tick. */
   private readonly predictions = new Map<number, PlayerPrediction>();
   private latest: StandIn<Id> | undefined;
@@ -55,9 +68,7 @@ export class HeardPlayer<Id extends PlayerId> {
     this.predictions.clear();
     merge(this.inputs, inputs);
     merge(this.state, state);
-    this.updates.push(...this.updateOf({ tick, state }));
-    // Dead reckoning needs so many to tell a teleport from motion.
-    if (this.updates.length > HISTORY_UPDATES) this.updates.shift();
+    for (const update of this.updateOf({ tick, state })) this.addUpdate(update);
   }
 
   /** One that was made before the player's latest row is of no use. One that is late still guides dead reckoning. */
@@ -77,6 +88,18 @@ export class HeardPlayer<Id extends PlayerId> {
     const prediction = this.predictions.get(tick);
     this.latest = prediction ? { ...prediction, player: this.player, source: 'sidecar' } : this.reckon(tick);
     return copy(this.latest);
+  }
+
+  private addUpdate(update: PositionUpdate): void {
+    const { updates, intervals } = this;
+    if (updates.length > 0) {
+      const interval = update.time - updates.at(-1)!.time;
+      // The player may have gone anywhere meanwhile, so a step across a silence is no velocity.
+      if (isSilence(interval, intervals)) updates.length = 0;
+      if (intervals.push(interval) > KEPT_INTERVALS) intervals.shift();
+    }
+    // Dead reckoning needs so many to tell a teleport from motion.
+    if (updates.push(update) > HISTORY_UPDATES) updates.shift();
   }
 
   private predictedBefore(tick: number): PlayerPrediction[] {
