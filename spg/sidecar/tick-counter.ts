@@ -1,5 +1,5 @@
 import type { TickRequest } from './protocol.generated.js';
-import { digestOf, ReplayWindow, WINDOW_TICKS } from './replay-window.js';
+import { type Likeness, ReplayWindow, type SavedWindow, WINDOW_TICKS } from './replay-window.js';
 import { modulusBetween, wrapInto } from './tick-wrap.js';
 
 /** Requests in a row that are out of sequence, and go on from one another. */
@@ -7,7 +7,7 @@ interface Probation {
   /** As the round counts. */
   fromTick: number;
   toTick: number;
-  /** Towards `PROOF`. */
+  /** Towards `PROOF`. Each tick adds to it once. */
   weight: number;
   /** The latest of them. */
   requests: TickRequest[];
@@ -21,7 +21,6 @@ export interface Placement {
   order: 'current' | 'late' | 'held' | 'jump' | 'restart';
   /** As the round counts, which never wraps. */
   tick: number;
-  digest: number;
   probation?: Probation;
 }
 
@@ -50,24 +49,36 @@ export interface CounterState {
   probation?: Probation;
 }
 
-export interface SavedCounter extends CounterState {
-  digests: Uint32Array<ArrayBuffer>;
-}
+export type SavedCounter = CounterState & SavedWindow;
 
-const PROOF = 96;
-/** What each request on probation adds towards the proof. So two prove a jump, and three that differ a restart. */
-const WEIGHTS = {
-  jump: 48,
-  conflict: 32,
-  unrelated: 32,
-  /** Rounds often open alike, and a server seldom sends all again from the first tick. */
-  sameOpening: 12,
-  straggler: 4,
-  unheard: 1,
-  repeat: 0,
+/** Each count below divides it, so that weights add up exactly. */
+const PROOF = 768;
+const JUMP_REQUESTS = 2;
+const STRAGGLER_REQUESTS = 24;
+/** Far-back ones under the round's own name. A server that was restarted may use a name again. */
+const NAMED_REQUESTS = 96;
+/**
+ * How many requests in a row prove a new round, if their ticks are lower than the latest. An `opening` run begins
+ * where a round would. Rounds often open alike, and a server seldom sends all again from the first tick.
+ */
+const RESTART_REQUESTS: Record<'near' | 'far', Record<Likeness, { opening: number; other: number }>> = {
+  near: {
+    conflict: { opening: 1, other: 3 },
+    strangers: { opening: 8, other: Infinity },
+    repeat: { opening: 8, other: Infinity },
+    unheard: { opening: Infinity, other: Infinity },
+  },
+  far: {
+    conflict: { opening: 1, other: 3 },
+    strangers: { opening: 1, other: 3 },
+    repeat: { opening: 2, other: Infinity },
+    unheard: { opening: 8, other: 384 },
+  },
 };
+/** The most that are needed of ticks too old for the window, where a conflict would go unseen. */
+const UNCHECKED_REQUESTS = { opening: 2, other: 3 };
 /** So that none is lost if what was taken for stragglers was a skip. */
-const MAX_HELD_REQUESTS = PROOF / WEIGHTS.straggler;
+const MAX_HELD_REQUESTS = STRAGGLER_REQUESTS;
 const MAX_PAST_ROUNDS = 8;
 /** A straggler is at most so many requests after the last that was heard of its round. */
 const MAX_STRAGGLER_STRIDES = 16;
@@ -86,10 +97,10 @@ export class TickCounter {
     private readonly nearTicks: number,
     saved: Partial<SavedCounter> = {},
   ) {
-    const { digests, ...state } = saved;
+    const { digests, firstRows, ...state } = saved;
     const unstarted = { firstTick: Infinity, tick: -Infinity, serverTick: NaN, stride: 1, pastRounds: [] };
     this.state = { ...unstarted, ...state };
-    this.window = new ReplayWindow(digests?.slice());
+    this.window = new ReplayWindow({ digests, firstRows });
   }
 
   /** The latest, as the round counts. */
@@ -119,23 +130,29 @@ export class TickCounter {
   /** Changes nothing, so that the request can still be refused. */
   place(request: TickRequest): Placement {
     const { state } = this;
-    const [tick, digest] = [this.unwrap(request.tick), digestOf(request.players ?? [])];
-    const placement: Placement = { order: 'current', tick, digest };
+    const tick = this.unwrap(request.tick);
+    const placement: Placement = { order: 'current', tick };
     if (state.tick === -Infinity) return placement;
     const round = request.round?.toString();
     if (round !== undefined && round !== state.round) {
       if (!state.pastRounds.includes(round)) return { ...placement, order: 'restart' };
-      return this.onProbation(request, placement, WEIGHTS.straggler, 'restart');
+      return this.onProbation(request, placement, STRAGGLER_REQUESTS, 'restart');
     }
     if (tick < state.tick) return this.placeEarlier(request, placement);
-    if (tick === state.tick && this.window.compare(tick, digest) === 'repeat') placement.order = 'late';
+    if (
+      tick === state.tick &&
+      request.players?.length &&
+      this.window.compare(request, tick, tick) === 'repeat'
+    )
+      placement.order = 'late';
     if (round === undefined && this.isOfPastRound(request.tick))
-      return this.onProbation(request, placement, WEIGHTS.straggler, 'jump');
-    if (tick - state.tick > this.nearTicks) return this.onProbation(request, placement, WEIGHTS.jump, 'jump');
+      return this.onProbation(request, placement, STRAGGLER_REQUESTS, 'jump');
+    if (tick - state.tick > this.nearTicks)
+      return this.onProbation(request, placement, JUMP_REQUESTS, 'jump');
     // What was taken for stragglers was a skip, if the round goes on from there.
     const held = this.probationBefore(tick);
     const isAfterHeld = held && tick > held.toTick && held.requests[0]!.round === request.round;
-    return isAfterHeld ? this.onProbation(request, placement, PROOF, 'jump') : placement;
+    return isAfterHeld ? this.onProbation(request, placement, 1, 'jump') : placement;
   }
 
   /** The counter that is to `accept` a restart. */
@@ -146,55 +163,61 @@ export class TickCounter {
   }
 
   /** Gives the requests that take effect now, in order. */
-  accept(request: TickRequest, { order, tick, digest, probation }: Placement): Step[] {
+  accept(request: TickRequest, { order, tick, probation }: Placement): Step[] {
     this.state.probation = order === 'late' || order === 'held' ? probation : undefined;
     if (order === 'held') return [];
-    if (order === 'late') {
-      if (this.isInWindow(tick)) this.window.note(tick, digest);
-      return [{ request, tick, isLate: true }];
-    }
+    if (order === 'late') return [{ request, tick, isLate: true }];
     const earlier = probation?.requests.slice(0, -1) ?? [];
-    const steps = earlier.map((each) => this.moveTo(each, digestOf(each.players ?? [])));
-    return [...steps, this.moveTo(request, digest)];
+    return [...earlier, request].map((each) => this.moveTo(each));
   }
 
   snapshot(): SavedCounter {
-    return { ...this.state, digests: this.window.digests.slice() };
+    return { ...this.state, ...this.window.snapshot() };
   }
 
   private placeEarlier(request: TickRequest, placement: Placement): Placement {
-    const { firstTick, tick: latest } = this.state;
-    const { tick, digest } = placement;
-    const [isFar, isNamed] = [latest - tick > this.nearTicks, request.round !== undefined];
-    const isComparable = this.isInWindow(tick) && !(isFar && tick < firstTick);
-    const likeness = isComparable ? this.window.compare(tick, digest) : 'unrelated';
-    // Counters start at 0 or at 1, or else where they did before.
-    const isAtStart = tick === firstTick || request.tick === 0 || request.tick === 1;
-    if (!isNamed && isAtStart && (isFar || likeness === 'conflict'))
-      return { ...placement, order: 'restart' };
-
-    const fromTick = this.probationBefore(tick)?.fromTick ?? tick;
-    const kind = likeness === 'repeat' && fromTick === firstTick ? 'sameOpening' : likeness;
-    const weight = isNamed ? Math.min(WEIGHTS[likeness], WEIGHTS.unheard) : WEIGHTS[kind];
-    const placed = this.onProbation(request, placement, weight, 'restart');
-    // Near ticks that differ are a rollback, unless they began nearer to the round's start than to its end.
-    const mayRestart = isFar || (!isNamed && fromTick - firstTick < latest - fromTick);
-    const isSetAside = placed.order === 'restart' ? mayRestart : isFar && weight > WEIGHTS.unheard;
-    return isSetAside ? placed : { ...placed, order: 'late' };
+    const isFar = this.state.tick - placement.tick > this.nearTicks;
+    const needed = this.requestsToRestart(request, placement.tick, isFar);
+    const placed = this.onProbation(request, placement, needed, 'restart');
+    // A near request has rows that the round can use, and a long backlog is owed its answers.
+    const isHeld = isFar && needed <= MAX_HELD_REQUESTS;
+    return placed.order === 'restart' || isHeld ? placed : { ...placed, order: 'late' };
   }
 
-  /** The probation that a tick goes on from. None does from the other side of the latest tick. */
+  /** How many requests like this one, which is lower than the latest, prove a new round. */
+  private requestsToRestart(request: TickRequest, tick: number, isFar: boolean): number {
+    const { firstTick, tick: latest } = this.state;
+    const fromTick = this.probationBefore(tick)?.fromTick ?? tick;
+    const isNamed = request.round !== undefined;
+    // Near ticks are a rollback at most, unless they began nearer to the round's start than to its end.
+    if (!isFar && (isNamed || fromTick - firstTick >= latest - fromTick)) return Infinity;
+
+    // Counters start at 0 or at 1, or else where they did before.
+    const isOpening = fromTick === firstTick || [0, 1].includes(this.wrap(fromTick));
+    const run = isOpening ? 'opening' : 'other';
+    // Nobody was in the round long before it began.
+    const likeness =
+      firstTick - tick > this.nearTicks ? 'strangers' : this.window.compare(request, tick, latest);
+    const needed = RESTART_REQUESTS[isFar ? 'far' : 'near'][likeness][run];
+    const isUnchecked = isFar && latest - tick >= WINDOW_TICKS;
+    const capped = isUnchecked ? Math.min(needed, UNCHECKED_REQUESTS[run]) : needed;
+    return isNamed ? Math.max(capped, NAMED_REQUESTS) : capped;
+  }
+
+  /** The probation that a tick goes on from. None does from the other side of the latest tick, or from far below. */
   private probationBefore(tick: number): Probation | undefined {
     const { probation, tick: latest } = this.state;
     if (!probation || tick < probation.toTick) return undefined;
     const [isAhead, wasAhead] = [tick >= latest, probation.fromTick >= latest];
-    return isAhead === wasAhead ? probation : undefined;
+    const isInReach = isAhead || tick - probation.toTick <= this.nearTicks;
+    return isAhead === wasAhead && isInReach ? probation : undefined;
   }
 
+  /** `needed` is how many requests like this one are proof. */
   private onProbation(
     request: TickRequest,
     placement: Placement,
-    weight: number,
+    needed: number,
     proven: 'jump' | 'restart',
   ): Placement {
     const { tick } = placement;
@@ -202,11 +225,12 @@ export class TickCounter {
     const probation = {
       fromTick: before?.fromTick ?? tick,
       toTick: tick,
-      weight: (before?.weight ?? 0) + (before?.toTick === tick ? 0 : weight),
+      weight: (before?.weight ?? 0) + (before?.toTick === tick ? 0 : PROOF / needed),
       // A copy, since a server may use its rows again.
       requests: [...(before?.requests.slice(1 - MAX_HELD_REQUESTS) ?? []), structuredClone(request)],
     };
-    return { ...placement, order: probation.weight >= PROOF ? proven : 'held', probation };
+    const isProven = needed === 1 || probation.weight >= PROOF;
+    return { ...placement, order: isProven ? proven : 'held', probation };
   }
 
   /** Early in a round, whether a tick leaps to about where the round before ended. */
@@ -217,11 +241,7 @@ export class TickCounter {
     return step > 2 * stride && Math.abs(beyond) < step && beyond <= MAX_STRAGGLER_STRIDES * stride;
   }
 
-  private isInWindow(tick: number): boolean {
-    return this.state.tick - tick < WINDOW_TICKS;
-  }
-
-  private moveTo(request: TickRequest, digest: number): Step {
+  private moveTo(request: TickRequest): Step {
     const { state } = this;
     const tick = this.unwrap(request.tick);
     if (tick > state.tick) {
@@ -232,7 +252,7 @@ export class TickCounter {
       [state.firstTick, state.tick, state.serverTick] = [Math.min(state.firstTick, tick), tick, request.tick];
     }
     state.round ??= request.round?.toString();
-    this.window.note(tick, digest);
+    this.window.note(request, tick);
     return { request, tick, isLate: false };
   }
 }

@@ -57,6 +57,19 @@ test('a flag stands through late requests and a wild tick', () => {
   );
 });
 
+test("a flag stands through a repeat of tick 0, and through another player's late rows", () => {
+  const missed = play(70, 75, { row: { player: 8 } });
+  const { batch } = watching();
+  const cheating = play(0, CHEATING + 1, { isCheat: true });
+  const before = batch([...cheating.slice(0, 150), ...missed, ...cheating.slice(150, -1)]);
+  const after = batch([cheating[0], cheating.at(-1)]);
+  expect(before.replies.filter(({ isNew, ignored }) => isNew || ignored)).toMatchObject([{ tick: 0 }]);
+  expect(after.replies.map(({ flagged, isNew, isHeld }) => [flagged, isNew, isHeld])).toEqual([
+    [[7], undefined, true],
+    [[7], undefined, undefined],
+  ]);
+});
+
 test("across a wrap it is raised as ever, at the server's own ticks", () => {
   const requests = play(0, CHEATING, { isCheat: true, shift: 2 ** 16 - 20 });
   const wrapped = requests.map((each) => ({ ...each, tick: each.tick % 2 ** 16 }));
@@ -80,7 +93,7 @@ describe('the server hears what became of a flag', () => {
   });
 
   test('at a new round', () => {
-    const reply = flagged().ask(play(0, 1)[0]);
+    const reply = flagged().ask(play(0, 1, { state: { x: 99 } })[0]);
     expect([reply.isNew, reply.flagged, reply.verdicts]).toMatchObject([true, undefined, [lifted('round')]]);
   });
 

@@ -73,6 +73,109 @@ describe('one round goes on through', () => {
   });
 });
 
+describe('requests that contradict nothing begin no round:', () => {
+  const both = (ticks) => ticks.map((each) => tick('m', each, [row('a', each), row('h', -each)]));
+  const lateRows = (ticks) => ticks.map((each) => tick('m', each, [row('h', -each)]));
+
+  test.each([
+    [150, 70],
+    [90, 40],
+    [20, 5],
+    [10, 2],
+    [451, 300],
+    [451, 20],
+    [20, 0],
+    [451, 0],
+  ])("at tick %d, a player's five missing rows from tick %d", (now, from) => {
+    const missed = range(5, from);
+    const before = range(now).flatMap((each) => (missed.includes(each) ? at([each]) : both([each])));
+    expect(roundsOf(before, lateRows(missed), both(range(5, now)))).toHaveLength(1);
+  });
+
+  test('the first rows of a player who was not heard before', () => {
+    expect(roundsOf(at(range(90)), lateRows(range(50, 10)), at([90]))).toHaveLength(1);
+  });
+
+  test.each([2, 40, 200])('a player who is always %d ticks behind', (lag) => {
+    const requests = range(300).flatMap((each) => [
+      ...at([each]),
+      ...lateRows(each < lag ? [] : [each - lag]),
+    ]);
+    expect(roundsOf(requests)).toEqual([requests.map((each) => each.tick)]);
+  });
+
+  test.each([200, 20])('a backlog of 100 from tick %d', (from) => {
+    const ticks = [...range(from), ...range(352 - from, from + 100), ...range(100, from), 452];
+    expect(roundsOf(both(ticks))).toEqual([ticks]);
+  });
+
+  describe.each([20, 451, 3000])('at tick %d', (now) => {
+    test.each([0, 1])('a repeat of tick %d', (again) => {
+      expect(roundsOf(both([...range(now), again, again, now, now + 1]))).toHaveLength(1);
+    });
+
+    test.each([0, 1])('a late tick %d', (late) => {
+      const before = range(now).filter((each) => each !== late);
+      expect(roundsOf(both([...before, late, now, now + 1]))).toHaveLength(1);
+    });
+  });
+
+  test('rows that have an earlier tick of their own', () => {
+    const requests = range(5, 1).map((each) => tick('m', each, [row('a', each - 1, { tick: each - 1 })]));
+    expect(roundsOf(at(range(20)), requests, at([20]))).toHaveLength(1);
+  });
+
+  test("any players' rows, in bursts that are up to five seconds late", () => {
+    const burst = fc.record({ from: fc.nat(150), count: fc.nat(100), delay: fc.nat(190) });
+    const property = fc.property(fc.tuple(burst, burst), (bursts) => {
+      const arrivals = range(450).flatMap((sent) =>
+        [{ from: 0, count: 0 }, ...bursts].map(({ from, count, delay }, player) => {
+          const isDelayed = sent > from && sent <= from + count;
+          return [isDelayed ? from + count + delay : sent, tick('m', sent, [row(player, sent + player)])];
+        }),
+      );
+      expect(roundsOf(arrivals.sort((a, b) => a[0] - b[0]).map(([, request]) => request))).toHaveLength(1);
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 10 });
+  });
+});
+
+describe('a new round begins', () => {
+  const crowd = (ticks, players, xOf) =>
+    ticks.map((each) =>
+      tick(
+        'm',
+        each,
+        players.map((player) => row(player, xOf(player, each))),
+      ),
+    );
+  const before = (count) => crowd(range(count), range(8), (_, each) => each);
+
+  describe.each([452, 3000])('at once at tick 0, after %d ticks,', (count) => {
+    test.each([
+      ['if one player of many differs', range(8), (player) => (player === 5 ? 9 : 0)],
+      ['with fewer players', [3], () => 9],
+      ['with wholly different players', ['x', 'y'], () => 0],
+    ])('%s', (_, players, xOf) => expect(roundsOf(before(count), crowd([0], players, xOf))[1]).toEqual([0]));
+  });
+
+  test.each([452, 3000])('at the request that follows a repeat of tick 0, after %d ticks', (count) => {
+    expect(roundsOf(at(range(count)), at([0, 1]))).toEqual([range(count), [0, 1]]);
+  });
+
+  test('in the middle, with some of the same players', () => {
+    const rounds = roundsOf(
+      before(900),
+      crowd(range(24, 400), [1, 2, 3, 'x'], () => 9),
+    );
+    expect(rounds.slice(1)).toEqual([range(24, 400)]);
+  });
+
+  test('without a wild tick that came just before it', () => {
+    expect(roundsOf(at([...LONG, -1e9]), at([0], { x: 9 }))).toEqual([LONG, [0]]);
+  });
+});
+
 describe('a new round has all its ticks', () => {
   test.each([
     ['after a long one', LONG, range(5), {}],
