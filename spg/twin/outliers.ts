@@ -133,9 +133,10 @@ function isOutlier(
   if (isPlaceholder && (before ?? after) !== undefined) return true;
   if (before === undefined || after === undefined)
     return isBrief && isOutOfBounds && (before ?? after) !== undefined;
-  const comesBack = distance(rows, group, before, first) > LEAP_FACTOR * distance(rows, group, before, after);
+  const detour = distance(rows, group, before, first) / distance(rows, group, before, after);
   // A number may well go to an extreme and back, as energy does in a stun. A position cannot.
-  return isPosition ? comesBack || (isBrief && isOutOfBounds) : comesBack && isOutOfBounds;
+  if (!isPosition) return detour > LEAP_FACTOR && isOutOfBounds;
+  return detour > (isBrief && isOutOfBounds ? 1 : LEAP_FACTOR);
 }
 
 function outlyingRows(rows: PlayerRows, limits: Limits): number[] {

@@ -8,19 +8,19 @@ import { train } from '../support/spg.js';
 const DATA = resolve(process.env.AIF_DATA ?? packagePath('../shared/data'));
 const SAMPLES = '250000';
 
-// A number of samples gives the same model each time. Each limit is 2% above what that model measures.
+// A number of samples gives the same model each time. Each limit is at most 2.5% above what that model measures.
 const CASES = [
   [
     'melee',
     ['--ahead', '6,12', '--velocity-ticks', '1'],
-    [0.482, 0.472],
-    { 'gse-ai': 0.807, 'pe-ai': 0.723, 'be-ai': 0.935, 're-ai': 0.953 },
+    [0.569, 0.608],
+    { 'gse-ai': 0.807, 'pe-ai': 0.723, 'be-ai': 0.935, 're-ai': 0.923 },
   ],
   [
     'kart',
     ['--ahead', '200ms', '--velocity-ticks', '8', '--axes', 'x,z'],
-    [0.187],
-    { 'gse-ai': 0.797, 'pe-ai': 0.676, 'be-ai': 0.842, 're-ai': 0.762 },
+    [0.314],
+    { 'gse-ai': 0.797, 'pe-ai': 0.676, 'be-ai': 0.842, 're-ai': 0.786 },
   ],
 ];
 
@@ -47,8 +47,8 @@ for (const [game, flags, positionLimits, columnLimits] of CASES) {
       ]);
       const { gaps, aims } = JSON.parse(stdout);
       expect(gaps).toHaveLength(positionLimits.length);
-      gaps.forEach(({ ratioToLinear, radius }, at) => {
-        expect(ratioToLinear.value).toBeLessThan(positionLimits[at]);
+      gaps.forEach(({ ratioToBestClassic, radius }, at) => {
+        expect(ratioToBestClassic.value).toBeLessThan(positionLimits[at]);
         expect(Math.abs(radius.coverage.value - 0.9)).toBeLessThan(0.03);
       });
       for (const [aim, limit] of Object.entries(columnLimits))

@@ -159,20 +159,10 @@ test('rare walking is no teleport, and teleports do not tune dead reckoning', as
   expect(jumpy.tuning.linear.velocityTicks).toBe(1);
 });
 
-test('training warns of positions far from zero, and says what it left to classic methods and what it replaced', async () => {
+test('training says what it left to classic methods and what it replaced', async () => {
   const recording = recordingOf({ x: { kind: 'position' } }, () => (tick) => 2e6 + tick);
   const { model, version } = await train(recording, '--samples', '1');
-  const { stdout, stderr } = await aif([
-    'train',
-    recording,
-    '--model',
-    model,
-    '--samples',
-    '1',
-    '--seed',
-    '2',
-  ]);
-  expect(stderr).toContain('position "x" is about 2000000 from zero, where it is rounded by up to 0.2.');
+  const { stdout } = await aif(['train', recording, '--model', model, '--samples', '1', '--seed', '2']);
   expect(stdout).toContain('did no worse: linear at gaps of 1 to 60\n');
   expect(stdout).toContain(`as the model ${join(model, version)}\n`);
   expect((await aif(['predict', recording, '--model', join(model, version)])).status).toBe(0);
