@@ -10,6 +10,10 @@ const PRECISION_MS = 2;
 const CONFIRM_WITHIN_MS = 400;
 /** Answers that come so many times closer together than their pings left were held up by a stall. */
 const STALL_BUNCHING = 10;
+/** It takes so many other pings to show that one was too quick. */
+const LEAST_OTHER_PINGS = 3;
+/** So many pings in a row show a jump that jitter hides in each alone, against so many before them. */
+const SMALL_JUMP = { pings: 3, earlierPings: 8, marginMs: 1 };
 
 interface Sample {
   sentMs: number;
@@ -27,6 +31,31 @@ function quickest(samples: Sample[]): Sample {
   return samples.reduce((a, b) => (b.roundTripMs <= a.roundTripMs ? b : a));
 }
 
+/** Without a ping that was far quicker than all the rest, as one seems if the local clock steps back during it. */
+function plausible(samples: Sample[]): Sample[] {
+  const best = quickest(samples);
+  const others = samples.filter((sample) => sample !== best);
+  if (others.length < LEAST_OTHER_PINGS) return samples;
+  const roundTrips = others.map(({ roundTripMs }) => roundTripMs);
+  const leastMs = Math.min(...roundTrips);
+  const spreadMs = quantile(roundTrips, 0.75)! - leastMs;
+  return leastMs - best.roundTripMs > 2 * spreadMs + PRECISION_MS ? others : samples;
+}
+
+/** The last pings alone, if each was quicker one way than all before them. A queue cannot do that, and a jump does. */
+function sinceSmallJump(samples: Sample[]): Sample[] {
+  const [earlier, recent] = [samples.slice(0, -SMALL_JUMP.pings), samples.slice(-SMALL_JUMP.pings)];
+  if (earlier.length < SMALL_JUMP.earlierPings) return samples;
+  const hasJumped = [1, -1].some((way) => {
+    const oneWayMs = ({ roundTripMs, offsetMs }: Sample): number => roundTripMs / 2 + way * offsetMs;
+    return (
+      Math.max(...recent.map(oneWayMs)) + SMALL_JUMP.marginMs < Math.min(...plausible(earlier).map(oneWayMs))
+    );
+  });
+  // The first of them may have been under way during the jump.
+  return hasJumped ? recent.slice(1) : samples;
+}
+
 /** Whether the sample's offset differs from the quickest one's by no more than their delays can explain. */
 function agrees(sample: Sample, samples: Sample[]): boolean {
   const best = quickest(samples);
@@ -41,7 +70,8 @@ function agrees(sample: Sample, samples: Sample[]): boolean {
 
 /**
  * The server's clock, as a client can know it from pings. Queues only ever add delay, so of the last samples the one
- * with the shortest round trip is trusted. A link that is slower one way leaves an error of half the difference.
+ * with the shortest plausible round trip is trusted.
+ * A link that is slower one way leaves an error of half the difference.
  */
 export class ClockSync {
   private samples: Sample[] = [];
@@ -57,14 +87,18 @@ export class ClockSync {
     const { samples, outlier } = this;
     const last = samples.at(-1);
     this.outlier = undefined;
-    if (!last || agrees(sample, samples)) {
+    if (!last || agrees(sample, plausible(samples))) {
       if (last && wasHeldUp(last, sample)) samples.pop();
-      this.samples = [...samples, sample].slice(-SAMPLES);
+      this.samples = sinceSmallJump([...samples, sample].slice(-SAMPLES));
     } else if (outlier && agrees(sample, [outlier.sample])) {
       this.samples = [outlier.sample, sample];
     } else {
-      const sinceLastMs = Math.abs(receivedMs - last.receivedMs);
-      this.outlier = { sample, isFollowed: sinceLastMs > CONFIRM_WITHIN_MS };
+      // A jump of the local clock may hide the time since the last ping, so the time before that counts too.
+      const neighbours = [sample, samples.at(-2) ?? last];
+      const isFollowed = neighbours.some(
+        (other) => Math.abs(other.receivedMs - last.receivedMs) > CONFIRM_WITHIN_MS,
+      );
+      this.outlier = { sample, isFollowed };
     }
   }
 
@@ -83,7 +117,7 @@ export class ClockSync {
   serverMs(nowMs: number): number | undefined {
     const { samples, outlier } = this;
     if (samples.length === 0) return undefined;
-    const { offsetMs } = outlier?.isFollowed ? outlier.sample : quickest(samples);
+    const { offsetMs } = outlier?.isFollowed ? outlier.sample : quickest(plausible(samples));
     return nowMs + this.slew.towards(offsetMs, nowMs, SLEW.slackMs);
   }
 }

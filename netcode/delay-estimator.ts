@@ -3,6 +3,15 @@ import { quantile } from './quantile.js';
 const WINDOW = 120;
 /** A change in transit that lasts so long, and for so many states, is a jump of a clock or a new route. */
 const SHIFT = { ms: 300, arrivals: 5, toleranceMs: 10 };
+/** Transits have fallen when so many lie under the floor, by over `marginMs`, that jitter has only this chance of it. */
+const FALL = { chance: 1e-4, marginMs: 1, slowShare: 0.9 };
+
+/** The chance that `count` of the `recent` transits lie under the floor of the `earlier` ones, if nothing has changed. */
+function chanceOfFall(count: number, recent: number, earlier: number): number {
+  let chance = count + 1;
+  for (let at = 0; at < count; at++) chance *= (recent - at) / (recent + earlier - at);
+  return chance;
+}
 
 /** The lowest transit. Among enough of them it is the second lowest, so that one stray timestamp cannot set it. */
 function floorOf(transits: number[]): number {
@@ -56,6 +65,28 @@ export class DelayEstimator {
   addTransit(transitMs: number): void {
     this.transits = [...this.transits, transitMs].slice(-WINDOW);
     this.floorMs = floorOf(this.transits);
+  }
+
+  /**
+   * A rise in transit soon shows in the longest waits, but a fall would not until they were forgotten. So this lowers
+   * what was measured before a fall, which keeps what is known of the jitter. It gives the size of the fall, or 0.
+   */
+  followFall(): number {
+    const earlier = this.transits.slice(0, -this.shiftArrivals);
+    if (earlier.length === 0) return 0;
+    const floorMs = floorOf(earlier);
+    const isUnder = (transitMs: number): boolean => transitMs < floorMs - FALL.marginMs;
+    const recent = this.transits.slice(-this.shiftArrivals);
+    const under = recent.filter(isUnder);
+    if (!isUnder(recent[0]!) || chanceOfFall(under.length, recent.length, earlier.length) > FALL.chance)
+      return 0;
+    const fallMs = floorMs - floorOf(under);
+    // A queue that empties only for a moment leaves the slow transits as they were.
+    if (quantile(earlier, FALL.slowShare)! - quantile(recent, FALL.slowShare)! < fallMs / 2) return 0;
+    this.transits = this.transits.map((transitMs) => (isUnder(transitMs) ? transitMs : transitMs - fallMs));
+    this.ages = this.ages.map((ageMs) => ageMs - fallMs);
+    this.wantedMs -= fallMs;
+    return fallMs;
   }
 
   /** A state was the newest by `aheadMs`. A gap of several states was waited for several times as long. */

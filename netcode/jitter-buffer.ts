@@ -29,6 +29,8 @@ interface Arrival<State> {
 }
 
 const SLEW = { rate: 0.1, jumpMs: 500 };
+/** A fall in transit of up to this is made up soon enough at the usual rate. */
+const GRADUAL_FALL_MS = 30;
 const MAX_STATES = 1024;
 /** A state whose transit is further than this from the usual is an outlier, unless the delay may be longer. */
 const OUTLIER_MS = 500;
@@ -75,6 +77,7 @@ export class JitterBuffer<State> {
     this.outliers = [];
     this.accept(arrival);
     if (this.delay.hasShifted) this.restartFrom(this.recent);
+    else if (this.delay.followFall() > GRADUAL_FALL_MS) this.isCatchingUp = true;
   }
 
   /** What to show now. Undefined before the first state. */

@@ -68,15 +68,17 @@ function jitterBuffer(): Piece {
 
 function clockSync(): Piece {
   const clock = new ClockSync();
+  let oddPings = 0;
   return {
     feed({ step, localMs, senderMs, position }) {
       const roundTripMs = 16 * (position[1] ?? NaN);
       if (step % 6 === 0) clock.add(localMs - roundTripMs, senderMs - 40, localMs);
+      if (step % 6 === 0 && roundTripMs >= 0 && roundTripMs < 80) oddPings++;
       clock.serverMs(localMs);
     },
     check({ localMs, senderMs }) {
-      // A ping that seems quicker than the rest is trusted, and can be off by half of their round trip.
-      expect(Math.abs(clock.serverMs(localMs)! - senderMs)).toBeLessThanOrEqual(42);
+      // Two pings that seem quicker than the rest are trusted, and can be off by half of the others' round trip.
+      expect(Math.abs(clock.serverMs(localMs)! - senderMs)).toBeLessThanOrEqual(oddPings > 1 ? 42 : 2);
       expect(clock.roundTripMs()).toBeCloseTo(80, 1);
     },
   };

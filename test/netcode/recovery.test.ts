@@ -100,6 +100,32 @@ describe('the jitter buffer', () => {
     );
   });
 
+  describe.each([10, 30])('at 60 Hz with %i ms of jitter', (jitterMs) => {
+    /** The age of what is shown, a second after these jumps. */
+    function ageAfter(senderJumpMs: number, localJumpMs: number) {
+      const [buffer, random] = [new JitterBuffer<number>({ intervalMs: STEP_MS }), createRandom(1)];
+      const localAt = (ms: number) => ms + (ms >= 3000 ? localJumpMs : 0);
+      const arrivals = range(240)
+        .map((at) => ({ sentMs: at * STEP_MS, atMs: at * STEP_MS + jitterMs * random() }))
+        .filter(({ atMs }) => atMs <= 4000)
+        .sort((a, b) => a.atMs - b.atMs);
+      for (const { sentMs, atMs } of arrivals) {
+        buffer.push(sentMs + (sentMs >= 3000 ? senderJumpMs : 0), sentMs, localAt(atMs));
+        buffer.sample(localAt(atMs));
+      }
+      const { from, to, share } = buffer.sample(localAt(4000))!;
+      return 4000 - (from + share * (to - from));
+    }
+
+    test.each([-200, -60, -25, 25, 40, 60, 200])(
+      'is right a second after either clock jumps %i ms',
+      (jumpMs) => {
+        for (const ageMs of [ageAfter(jumpMs, 0), ageAfter(0, -jumpMs)])
+          expect(Math.abs(ageMs - ageAfter(0, 0))).toBeLessThan(jitterMs / 3);
+      },
+    );
+  });
+
   test('takes no jitter for a jump', () => {
     const [buffer, random] = [new JitterBuffer({ intervalMs: 10 }), createRandom(1)];
     const arrivals = range(3000)
@@ -132,6 +158,33 @@ describe('clock synchronisation, with five pings a second', () => {
     'is within 3 ms a second after a jump of %i ms',
     (jumpMs) => expect(Math.abs(errorsAfter((ms) => ms + (ms >= 4000 ? jumpMs : 0)).at(-1)!)).toBeLessThan(3),
   );
+
+  test.each([-200, -79, -60, -30, -15, -8, 8, 15, 60])(
+    'is within 5 ms a second after the local clock steps %i ms during a ping, with 3 ms of jitter',
+    (jumpMs) => {
+      const property = fc.property(fc.nat(), fc.integer({ min: 8, max: 30 }), (seed, ping) => {
+        const [clock, random, jumpAtMs] = [new ClockSync(), createRandom(seed), 200 * ping + 10];
+        const localAt = (ms: number) => ms + (ms >= jumpAtMs ? jumpMs : 0);
+        for (const sentMs of range(ping + 5).map((at) => 200 * at)) {
+          const serverMs = sentMs + 40 + 3 * random();
+          const receivedMs = localAt(serverMs + 40 + 3 * random());
+          clock.add(localAt(sentMs), serverMs, receivedMs);
+          clock.serverMs(receivedMs);
+        }
+        expect(Math.abs(clock.serverMs(localAt(jumpAtMs + 1000))! - (jumpAtMs + 1000))).toBeLessThan(5);
+      });
+      fc.assert(property, SEEDED);
+    },
+  );
+
+  test('is not moved by two seconds of a queue one way', () => {
+    const clock = new ClockSync();
+    for (const ping of range(26)) {
+      const upMs = ping < 16 ? 40 : 100;
+      clock.add(200 * ping, 200 * ping + upMs, 200 * ping + upMs + 40);
+    }
+    expect(clock.serverMs(6000)).toBe(6000);
+  });
 
   test('is not moved by one stray answer', () =>
     expect(new Set(errorsAfter(Number, (ms) => (ms === 4150 ? 1e12 : ms)))).toEqual(new Set([0])));
