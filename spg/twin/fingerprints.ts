@@ -3,10 +3,13 @@
 import { quantile, sum } from '../statistics.js';
 import type { RowFormat } from './history/row-format.js';
 import { rowAt, type Track } from './history/track.js';
+import { interpolated, roundingOf, type Signal, signalOf, valueOf } from './track-signal.js';
 
 export interface Fingerprints {
   /** What the samples are whole multiples of. */
   unit: number;
+  /** The most that the recording's rounding moved a sample, in units. It is 0 by default. */
+  rounding?: number;
   /** `samples` has `ticks:value` for every `stride`th row, each as the change from the one before. */
   tracks: { stride: number; samples: string }[];
 }
@@ -33,15 +36,13 @@ const BITS = { mostEach: 6, enough: 48 };
 const LEAST_WHOLE_ROWS = 8;
 /** A value that more samples than this share starts no search. */
 const MOST_CANDIDATES = 64;
+/** A tolerance is usually under half a row's move. A wider one needs turns over longer spans, and has a limit. */
+const WIDE_TOLERANCE = { usual: 10, most: 200 };
+/** With a tolerance that is n times the least, searches start from one in n blocks of so many rows, to cost no more. */
+const BLOCK_ROWS = 64;
+/** A copy that is beyond chance goes on within so many times the tolerance, and past so many samples that miss. */
+const ONCE_RECOGNISED = { widening: 4, misses: 3 };
 const MEASURED_STEPS = 10_000;
-
-/** One number for a row: a weighted sum of its positions, or of all its columns if it has none. */
-function valueOf({ axes, columns, width }: RowFormat, { cells }: Track, row: number): number {
-  let value = 0;
-  for (let at = 0; at < (axes.length || columns.length); at++)
-    value += (cells[row * width + (axes[at] ?? at)]! || 0) / Math.sqrt(at + 1);
-  return value;
-}
 
 function usualStep(format: RowFormat, tracks: Track[], rows: number): number {
   const stride = Math.ceil(rows / MEASURED_STEPS);
@@ -71,7 +72,7 @@ export function fingerprintsOf(format: RowFormat, tracks: Track[]): Fingerprints
     }
     return { stride, samples: samples.join(' ') };
   });
-  return { unit, tracks: sampled };
+  return { unit, rounding: roundingOf(format, tracks) / unit, tracks: sampled };
 }
 
 function readSamples({ stride, samples }: Fingerprints['tracks'][number]): Sample[] {
@@ -103,14 +104,16 @@ function isTurn(sample: Sample): boolean {
 
 export class FingerprintIndex {
   private readonly unit: number;
+  private readonly rounding: number;
   /** The samples that a search starts from: every turn, and each track's first move. */
   private readonly startsByValue = new Map<number, Sample[]>();
 
   constructor(
     private readonly format: RowFormat,
-    { unit, tracks }: Fingerprints,
+    { unit, rounding = 0, tracks }: Fingerprints,
   ) {
     this.unit = unit;
+    this.rounding = rounding;
     const starts = tracks.map(readSamples).flatMap((samples) => {
       const firstMove = samples.find(hasMoved);
       return samples.filter((sample) => sample === firstMove || isTurn(sample));
@@ -120,62 +123,106 @@ export class FingerprintIndex {
       this.startsByValue.get(start.value)!.push(start);
     }
     for (const turn of starts.filter(isTurn)) {
-      const alike = sum(this.startsNear(turn.value).map(({ length }) => length));
+      const alike = sum(this.startsNear(turn.value, TOLERANCE).map(({ length }) => length));
       turn.bits = Math.min(BITS.mostEach, Math.log2(starts.length / alike));
     }
   }
 
   /** 1 for each row of a track that the model was trained on. */
   trainedRows(track: Track): Uint8Array {
-    const values = Float64Array.from(
-      { length: track.length },
-      (_, row) => valueOf(this.format, track, row) / this.unit,
-    );
+    const { format, unit } = this;
+    const signal = signalOf(format, track, unit);
+    // Play that is rounded as the training's was gives the very same values.
+    const tolerance = TOLERANCE + Math.abs(roundingOf(format, [track]) / unit - this.rounding);
+    const copies = this.copiesIn(signal, TOLERANCE);
+    if (tolerance > 1.1 * TOLERANCE) copies.push(...this.copiesIn(signal, tolerance));
+    const filled = interpolated(signal, format.outline.spacing);
+    if (filled) copies.push(...this.copiesIn(filled.signal, tolerance + filled.error));
+
     const isTrained = new Uint8Array(track.length);
-    for (let row = 0; row < track.length; row++) {
-      const candidates = this.startsNear(Math.round(values[row]!)).filter(
-        ({ length }) => length <= MOST_CANDIDATES,
-      );
-      for (const sample of candidates.flat()) {
-        const back = follow(track, values, row, sample, 'earlier');
-        const on = follow(track, values, row, sample, 'later');
-        const isWhole = !back.sample.earlier && !on.sample.later && on.row - back.row >= LEAST_WHOLE_ROWS;
-        if (!isWhole && back.bits + sample.bits + on.bits < BITS.enough) continue;
-        isTrained.fill(1, Math.max(0, back.row - sample.stride + 1), on.row + sample.stride);
-        row = on.row;
-        break;
-      }
-    }
+    for (const { firstTick, lastTick } of copies)
+      isTrained.fill(1, rowAt(track, firstTick - 1) + 1, rowAt(track, lastTick) + 1);
     return isTrained;
   }
 
-  private startsNear(value: number): Sample[][] {
-    return Array.from(
-      { length: 2 * TOLERANCE + 1 },
-      (_, at) => this.startsByValue.get(value + at - TOLERANCE) ?? [],
-    );
+  private copiesIn(signal: Signal, tolerance: number): { firstTick: number; lastTick: number }[] {
+    if (tolerance > WIDE_TOLERANCE.most) return [];
+    const { ticks, length } = signal;
+    const copies = [];
+    for (let row = 0; row < length; row++) {
+      if (Math.floor(row / BLOCK_ROWS) % Math.floor(tolerance / TOLERANCE) !== 0) continue;
+      const sample = this.startsNear(Math.round(signal.values[row]!), tolerance)
+        .filter((alike) => alike.length <= MOST_CANDIDATES)
+        .flat()
+        .find((start) => isCopy(matchesAround(signal, { row, sample: start }, tolerance), tolerance));
+      if (!sample) continue;
+      const { widening, misses } = ONCE_RECOGNISED;
+      const matches = matchesAround(signal, { row, sample }, widening * tolerance, misses);
+      row = matches.at(-1)!.row;
+      copies.push({
+        firstTick: ticks[Math.max(0, matches[0]!.row - sample.stride + 1)]!,
+        lastTick: ticks[Math.min(length, row + sample.stride) - 1]!,
+      });
+    }
+    return copies;
+  }
+
+  private startsNear(value: number, tolerance: number): Sample[][] {
+    const reach = Math.round(tolerance);
+    return Array.from({ length: 2 * reach + 1 }, (_, at) => this.startsByValue.get(value + at - reach) ?? []);
   }
 }
 
-/** From a row that matches a sample, goes one way for as long as the samples match. Gives the last row that does. */
-function follow(
-  track: Track,
-  values: Float64Array,
-  from: number,
-  first: Sample,
-  way: 'earlier' | 'later',
-): { row: number; sample: Sample; bits: number } {
-  let [row, matched, bits] = [from, first, 0];
-  for (let sample = first[way]; sample; sample = sample[way]) {
-    // A copy may have lost rows or had its ticks renumbered, so a sample is looked for both by tick and by row.
-    const tick = track.ticks[row]! + sample.tick - matched.tick;
-    const byTick = rowAt(track, tick, row);
-    const byRow = row + (way === 'later' ? sample.stride : -sample.stride);
-    const isAt = (at: number): boolean => Math.abs(values[at]! - sample.value) <= TOLERANCE;
-    const hasTick = track.ticks[byTick] === tick;
-    const found = hasTick && isAt(byTick) ? byTick : isAt(byRow) ? byRow : undefined;
-    if (found !== undefined) [row, matched, bits] = [found, sample, bits + sample.bits];
-    else if (hasTick || byTick < 0 || byTick === track.length - 1) break;
+/** A row that has a sample's value. */
+interface Match {
+  row: number;
+  sample: Sample;
+}
+
+/** Whether these matches, which are in order, are beyond chance. The wider the tolerance, the less each one shows. */
+function isCopy(matches: Match[], tolerance: number): boolean {
+  const [first, last] = [matches[0]!, matches.at(-1)!];
+  const isWhole = !first.sample.earlier && !last.sample.later && last.row - first.row >= LEAST_WHOLE_ROWS;
+  if (tolerance === TOLERANCE) return isWhole || sum(matches.map(({ sample }) => sample.bits)) >= BITS.enough;
+  const span = Math.ceil(tolerance / WIDE_TOLERANCE.usual);
+  const lostBits = Math.log2(tolerance / span / TOLERANCE);
+  let bits = 0;
+  for (let at = 2 * span; at < matches.length; at += span) {
+    const [{ sample }, before, earliest] = [matches[at]!, matches[at - span]!, matches[at - 2 * span]!];
+    const turn = Math.abs(sample.value - 2 * before.sample.value + earliest.sample.value);
+    if (turn > tolerance) bits += Math.max(0, sample.bits - lostBits);
   }
-  return { row, sample: matched, bits };
+  return bits >= BITS.enough;
+}
+
+function matchesAround(signal: Signal, start: Match, tolerance: number, mostMisses = 0): Match[] {
+  const along = (way: 'earlier' | 'later'): Match[] => follow(signal, start, way, tolerance, mostMisses);
+  return [...along('earlier').reverse(), start, ...along('later')];
+}
+
+/** From a match, goes one way until over `mostMisses` samples in a row do not match. */
+function follow(
+  signal: Signal,
+  start: Match,
+  way: 'earlier' | 'later',
+  tolerance: number,
+  mostMisses: number,
+): Match[] {
+  const { ticks, values, length } = signal;
+  const matches: Match[] = [];
+  let [last, misses] = [start, 0];
+  for (let sample = start.sample[way]; sample && misses <= mostMisses; sample = sample[way]) {
+    // A copy may have lost rows or had its ticks renumbered, so a sample is looked for both by tick and by row.
+    const tick = ticks[last.row]! + sample.tick - last.sample.tick;
+    const byTick = rowAt(signal, tick, last.row);
+    const byRow = last.row + (misses + 1) * (way === 'later' ? sample.stride : -sample.stride);
+    const isAt = (at: number): boolean => Math.abs(values[at]! - sample.value) <= tolerance;
+    const hasTick = ticks[byTick] === tick;
+    const row = hasTick && isAt(byTick) ? byTick : isAt(byRow) ? byRow : undefined;
+    if (row !== undefined) {
+      [last, misses] = [{ row, sample }, 0];
+      matches.push(last);
+    } else if (hasTick || byTick < 0 || byTick === length - 1) misses++;
+  }
+  return matches;
 }

@@ -150,6 +150,7 @@ describe('play that the model was trained on', () => {
       'rounded',
       changed(({ match, player, tick, x, y }) => [match, player, tick, x.toFixed(2), y.toFixed(2)]),
     ],
+    ['with every second row', trained.filter(([, , tick]) => tick % 2 === 1)],
     ['cut', trained.filter(([, , tick]) => tick >= 203 && tick < 403)],
     ['with rows missing', trained.filter(([, , tick]) => tick % 7 !== 3)],
   ])('cannot show a gain, %s', async (_, rows) => {

@@ -41,7 +41,7 @@ export function copyTrack(format: RowFormat, track: Track, from: number, capacit
 }
 
 /** The last row at or before a tick, or -1. `near` is a row to search from. */
-export function rowAt({ ticks, length }: Track, tick: number, near = 0): number {
+export function rowAt({ ticks, length }: Pick<Track, 'ticks' | 'length'>, tick: number, near = 0): number {
   // Where no tick is skipped, the first guess is right.
   const guess = near + (tick - ticks[near]!);
   if (guess >= 0 && guess < length && ticks[guess | 0] === tick) return guess | 0;
