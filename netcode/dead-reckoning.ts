@@ -1,4 +1,4 @@
-import { isSteady, sinceLastTeleport } from './teleports.js';
+import { isSteady, sinceLastTeleport, STEADY_UPDATES } from './teleports.js';
 import { isFiniteUpdate, type PositionUpdate } from './vectors.js';
 
 export type { PositionUpdate };
@@ -35,10 +35,10 @@ function comparableUpdates(updates: PositionUpdate[], count: number, order: Orde
   return finite;
 }
 
-/** The updates that show the present motion. Ordinary motion is told from the last three alone. */
+/** The updates that show the present motion. Ordinary motion is told from the last few alone. */
 function presentMotion(updates: PositionUpdate[], order: Order): PositionUpdate[] {
-  const lastThree = comparableUpdates(updates, 3, order);
-  if (isSteady(lastThree)) return lastThree;
+  const lastFew = comparableUpdates(updates, STEADY_UPDATES, order);
+  if (isSteady(lastFew)) return lastFew;
   return sinceLastTeleport(comparableUpdates(updates, HISTORY_UPDATES, order));
 }
 

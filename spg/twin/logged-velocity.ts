@@ -21,6 +21,8 @@ export const SPAN_STEPS = 6;
 const SCALE_TOLERANCE = 0.05;
 /** With no model: how many spans are looked at, how many bear out an unusual scale, and by what share they may miss. */
 const CONFIRMING = { mostSpans: 24, fewestSpans: 8, miss: 0.2 };
+/** A step contradicts a logged velocity that it is so many times as fast as. So many steps of motion outweigh the log. */
+const CONTRADICTING = { ratio: 2, outweighingSteps: 3 };
 const POSITION_WORD = /position|pos|location|loc|coord/;
 const VELOCITY_WORD = '(velocity|vel|linvel|speed|v|d)';
 
@@ -145,4 +147,24 @@ export function confirmedScale(
   const fastest = Math.max(...agreeing.map(({ moved }) => Math.hypot(...moved)));
   const isWild = scale * Math.hypot(...readers.map((valueAt) => valueAt(newest))) > TELEPORT_RATIO * fastest;
   return 2 * agreeing.length > spans.length && !isWild ? scale : NaN;
+}
+
+/**
+ * Whether a scene's last step is too fast for its named sources, even in units a tick, and too little other motion
+ * shows that they are wrong. The player then teleported or has stopped.
+ */
+export function contradictsLastStep(
+  format: RowFormat,
+  scenes: Scenes,
+  scene: number,
+  sources: VelocitySource[],
+): boolean {
+  const { length } = scenes.own;
+  const newest = scene * length;
+  const speedAt = (at: number): number =>
+    Math.hypot(...sources.map(({ axis }) => meanMotion(scenes, axis, at, 1)));
+  const logged = Math.hypot(...sources.map((source) => unscaledVelocity(format, scenes, source)(newest)));
+  if (!(speedAt(newest) > CONTRADICTING.ratio * logged)) return false;
+  const speeds = Array.from({ length: length - 1 }, (_, row) => speedAt(newest + row));
+  return speeds.filter((speed) => speed > 0).length < CONTRADICTING.outweighingSteps;
 }

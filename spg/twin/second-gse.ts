@@ -13,7 +13,7 @@ import {
 } from './classic.js';
 import { AI_NAMES, type AiName, type ColumnSpec } from './columns.js';
 import { RowFormat } from './history/row-format.js';
-import { confirmedScale, namedSources, type VelocitySource } from './logged-velocity.js';
+import { confirmedScale, contradictsLastStep, namedSources, type VelocitySource } from './logged-velocity.js';
 import { figuresAt } from './manifest.js';
 import type { TwinModel } from './model.js';
 import { CategoryTable, findSeries, gapCount } from './scenes.js';
@@ -112,10 +112,11 @@ export class SecondGse {
     if (named.length === 0)
       return { methodAt: (_, gap) => figuresAt(fallbacks, gap).method, move: reckoning.of(scenes) };
     const scales = scenes.players.map((_, scene) => confirmedScale(format, scenes, scene, named));
-    return {
-      methodAt: (scene) => (Number.isNaN(scales[scene]) ? 'linear' : 'velocity'),
-      move: reckoning.of(scenes, scales),
-    };
+    const methods = scales.map((scale, scene): ClassicMethod => {
+      if (!Number.isNaN(scale)) return 'velocity';
+      return contradictsLastStep(format, scenes, scene, named) ? 'hold' : 'linear';
+    });
+    return { methodAt: (scene) => methods[scene]!, move: reckoning.of(scenes, scales) };
   }
 
   private completeMotion(scenes: Scenes, answer?: GMp): Pick<GSp, 'radii' | 'methods'> & { moves: Series[] } {

@@ -1,15 +1,5 @@
 // Tells a teleport from motion, for the classic methods. It is a simpler form of the netcode library's rule.
-import {
-  findRow,
-  isKnown,
-  max,
-  min,
-  not,
-  sqrt,
-  sumOfSquares,
-  type Value,
-  where,
-} from './features/expression.js';
+import { isKnown, not, type Operand, sqrt, sumOfSquares, type Value, where } from './features/expression.js';
 import type { RowWindow } from './features/window.js';
 import type { RowFormat } from './history/row-format.js';
 
@@ -55,19 +45,15 @@ class Steps {
     return this.own.find(row.add(1), this.isPlaced);
   }
 
-  newer(row: Value): Value {
-    return findRow('own', row.sub(1), -1, this.isPlaced);
-  }
-
-  /** Whether a row of the window meets a condition. The search is made only where it is `needed`. */
-  some(needed: Value, meets: (row: Value) => Value): Value {
-    return isKnown(this.own.find(where(needed, 0, NaN), meets));
+  /** Whether a row from `from` on meets a condition. The search is made only where it is `needed`. */
+  some(needed: Value, from: Operand, meets: (row: Value) => Value): Value {
+    return isKnown(this.own.find(where(needed, from, NaN), meets));
   }
 }
 
 /**
- * The ticks since the last teleport that came after `oldestRow`, or Infinity. A step is supported by an adjacent one
- * that goes the same way, or by a speed that was kept up over any two such steps.
+ * The ticks since the last teleport that came after `oldestRow`, or Infinity. A step is supported by a speed that
+ * was kept up over three steps that go the same way, or over two that no much slower motion came before.
  */
 export function ticksSinceTeleport({ axes, outline }: RowFormat, own: RowWindow, oldestRow: Value): Value {
   const steps = new Steps(axes, own);
@@ -76,24 +62,25 @@ export function ticksSinceTeleport({ axes, outline }: RowFormat, own: RowWindow,
   const isTeleport = (row: Value): Value => {
     const step = steps.into(row);
     const enough = step.speed.div(TELEPORT_RATIO);
-    const supportOf = (other: Step): Value => where(goTheSameWay(step, other), other.speed, 0);
-    const adjacent = max(supportOf(steps.into(steps.older(row))), supportOf(steps.into(steps.newer(row))));
-    const isInDoubt = adjacent
-      .less(enough)
-      .and(step.speed.greater(ORDINARY_SHARE * (outline.teleportSpeed ?? 0)));
-    const wasKeptUp = steps.some(isInDoubt, (other) => {
-      const [later, earlier] = [steps.into(other), steps.into(steps.older(other))];
-      return goTheSameWay(later, earlier).and(not(min(later.speed, earlier.speed).less(enough)));
+    const isSlow = (other: Value): Value => {
+      const { speed } = steps.into(other);
+      return speed.greater(0).and(speed.less(enough));
+    };
+    const keepsUp = (later: Step, earlier: Step): Value =>
+      goTheSameWay(later, earlier).and(not(later.speed.less(enough).or(earlier.speed.less(enough))));
+    const isInDoubt = step.speed.greater(ORDINARY_SHARE * (outline.teleportSpeed ?? 0));
+    const wasKeptUp = steps.some(isInDoubt, 0, (last) => {
+      const middleRow = steps.older(last);
+      const middle = steps.into(middleRow);
+      const overTwo = keepsUp(steps.into(last), middle);
+      const overThree = keepsUp(middle, steps.into(steps.older(middleRow)));
+      return overTwo.and(not(steps.some(overTwo.and(not(overThree)), middleRow, isSlow)));
     });
+    const isUnsupported = isInDoubt.and(not(wasKeptUp));
     // In a few rows, a lack of support says nothing unless they show much slower motion.
-    const canTell = hasFourSteps.or(
-      steps.some(isInDoubt, (other) => {
-        const { speed } = steps.into(other);
-        return speed.greater(0).and(speed.less(enough));
-      }),
-    );
+    const canTell = hasFourSteps.or(steps.some(isUnsupported, 0, isSlow));
     const isTooFast = not(step.speed.less(outline.teleportSpeed ?? Infinity));
-    return isTooFast.or(isInDoubt.and(canTell).and(not(wasKeptUp)));
+    return isTooFast.or(isUnsupported.and(canTell));
   };
   const found = own.find(0, (row) => not(row.less(oldestRow)).or(isTeleport(row)));
   return where(found.less(oldestRow), own.age(found), Infinity);

@@ -1,3 +1,5 @@
+import fc from 'fast-check';
+import { deadReckon } from '../../netcode/dead-reckoning.js';
 import { createRandom } from '../../netcode/random.js';
 import { bestClassic, classicMethods, DeadReckoning, UNTUNED } from '../../spg/twin/classic.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
@@ -7,6 +9,7 @@ import { Prediction } from '../../spg/twin/prediction.js';
 import { writeScenes } from '../../spg/twin/scenes.js';
 import { tuneClassic } from '../../spg/twin/training/tune-classic.js';
 import { InlineTwin } from '../../spg/twin/twin.js';
+import { SEEDED } from '../support/files.js';
 import { glide, TICK_RATE } from '../support/glide-game.js';
 
 const [position, number] = [{ kind: 'position' }, { kind: 'number' }];
@@ -57,6 +60,8 @@ describe('a teleport', () => {
       ['a row later', [9.25, 9.5, 9.75, 90, 90.25], 91.25],
       ['two rows later', [9.25, 9.5, 9.75, 90, 89.75, 89.5], 88.5],
       ['twice', [0, 0.25, 0.5, 70, 70.25, 70.5, 140], 140],
+      ['twice in a row', [9.25, 9.5, 9.75, 50, 90], 90],
+      ['a row after two in a row', [9.5, 9.75, 50, 90, 90.25], 91.25],
       ['out and back', [9.5, 9.75, -60, 10], 10],
       ['after an empty cell', [9.25, 9.5, 9.75, undefined, 90], 90],
     ])('%s', (_, xs, x) => {
@@ -67,10 +72,25 @@ describe('a teleport', () => {
   test.each([
     ['only two rows', [0, 5], 25],
     ['setting off', [0, 0, 0, 0, 0, 0, 1, 2, 3], 7],
+    ['the third step of a dash', [9.5, 9.75, 10, 20, 30, 40], 80],
     ['a turn about', [0, 1, 2, 3, 2], -2],
     ['a first step after a rest, at a speed seen before', [0, 1, 2, 2, 2, 2, 2, 3], 7],
   ])('is not seen in %s', (_, xs, x) => {
     expect(reckoned(xs)).toMatchObject({ linear: x, velocity: x });
+  });
+
+  test('is told as the netcode library tells it, among any steps after a walk', () => {
+    const format = new RowFormat(layoutOf({}));
+    const reckoning = new DeadReckoning(format, UNTUNED);
+    const steps = fc.array(fc.constantFrom(0, 0.25, -0.25, 40, 48, -40), { maxLength: 8 });
+    const property = fc.property(steps, (later) => {
+      let x = 0;
+      const rows = [0, 0.25, 0.25, ...later].map((step) => [(x += step), 0]);
+      const move = reckoning.of(writeScenes(format, spotsOf(format, rows).slice(-1)));
+      const updates = rows.map((position, time) => ({ time, position }));
+      expect(x + move('linear', 0, 0, 1)).toBe(deadReckon(updates, rows.length, 1)[0]);
+    });
+    fc.assert(property, SEEDED);
   });
 
   test('is not seen in a first step at a speed that the model knows as ordinary', () => {
@@ -165,6 +185,18 @@ describe('the second GSE', () => {
     ['is wild in the last row', turning(1, [99999, 0])],
   ])('stays linear if the named velocity %s', (_, rows) => {
     expect(placed(rows)).toEqual({ position: [24, 0], method: 'linear', code: 1 });
+  });
+
+  test.each([
+    ['holds after a jump that a velocity of 0 contradicts', [9.75, 90], 0, 90],
+    ['holds after a jump that a walking velocity contradicts', [9.75, 90], 2.5, 90],
+    ['holds after such a jump from a short rest', [9.75, 9.75, 9.75, 90], 0, 90],
+    ['holds after two such jumps', [10, 50, 90], 0, 90],
+    ['follows three steps that the velocity denies', [0, 10, 20, 30], 0, 80],
+    ['follows a first step that the velocity bears out', [0, 10], 10 * TICK_RATE, 60],
+    ['follows a first step with no velocity', [0, 10], undefined, 60],
+  ])('%s', (_, xs, velocity, x) => {
+    expect(placed(xs.map((at) => [at, 0, velocity, 0])).position).toEqual([x, 0]);
   });
 
   test("falls back on a model's logged velocity where that was best, and on linear for the other axis", () => {
