@@ -70,8 +70,8 @@ function agrees(sample: Sample, samples: Sample[]): boolean {
 
 /**
  * The server's clock, as a client can know it from pings. Queues only ever add delay, so of the last samples the one
- * with the shortest plausible round trip is trusted.
- * A link that is slower one way leaves an error of half the difference.
+ * with the shortest plausible round trip is trusted. A link that is slower one way leaves an error of half the
+ * difference.
  */
 export class ClockSync {
   private samples: Sample[] = [];
@@ -86,12 +86,13 @@ export class ClockSync {
     const sample = { sentMs, receivedMs, roundTripMs, offsetMs };
     const { samples, outlier } = this;
     const last = samples.at(-1);
+    const confirmed = outlier && agrees(sample, [outlier.sample]) ? [outlier.sample] : [];
     this.outlier = undefined;
     if (!last || agrees(sample, plausible(samples))) {
       if (last && wasHeldUp(last, sample)) samples.pop();
-      this.samples = sinceSmallJump([...samples, sample].slice(-SAMPLES));
-    } else if (outlier && agrees(sample, [outlier.sample])) {
-      this.samples = [outlier.sample, sample];
+      this.samples = sinceSmallJump([...samples, ...confirmed, sample].slice(-SAMPLES));
+    } else if (confirmed.length > 0) {
+      this.samples = [...confirmed, sample];
     } else {
       // A jump of the local clock may hide the time since the last ping, so the time before that counts too.
       const neighbours = [sample, samples.at(-2) ?? last];
