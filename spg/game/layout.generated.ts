@@ -74,9 +74,12 @@ export interface Mapping {
    */
   round?: string;
   /**
-   * The column that names the player.
+   * The column that names the player, or several that do so together.
+   *
+   * @minItems 1
+   * @maxItems 8
    */
-  player?: string;
+  player?: string | string[];
   /**
    * The column that counts ticks.
    */
@@ -88,7 +91,11 @@ export interface Mapping {
   /**
    * Of times that are plain numbers; s if absent.
    */
-  timeUnit?: 's' | 'ms' | 'us' | '100ns' | 'ns';
+  timeUnit?: 's' | 'ms' | 'us' | '100ns' | 'ns' | 'min' | 'h' | 'd';
+  /**
+   * The time or tick falls as play goes on.
+   */
+  countsDown?: boolean;
   /**
    * What a file's path says without its ending, such as {match}/{player}; {match} if absent.
    */

@@ -96,7 +96,7 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
       `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
     );
   const mapping = tidied(rate.mapping, layout);
-  if (mapping.path !== undefined)
+  if (mapping.path?.includes('{player}'))
     checks.unshift(
       `Does each file hold one player, with its path as ${mapping.path}? If not, change "path" in "mapping".`,
     );
@@ -106,5 +106,5 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
       { cause: error },
     );
   });
-  return { file, layout, mapping, guesses, checks: [...rate.checks, ...checks] };
+  return { file, layout, mapping, guesses, checks: [...draft.checks, ...rate.checks, ...checks] };
 }

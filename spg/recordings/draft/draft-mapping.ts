@@ -1,12 +1,15 @@
 import type { Mapping } from '../../game/layout.generated.js';
 import { columnKey } from '../csv-header.js';
+import { ANY_FILE } from '../mapping/path-names.js';
 import type { SourceFile } from '../tables/table.js';
 import { type Clocks, findClocks } from './find-clock.js';
-import { playerPathPattern } from './find-paths.js';
+import { findCountdown } from './find-countdown.js';
+import { areTableParts, playerPathPattern } from './find-paths.js';
 import { findKeys } from './find-players.js';
 import { findVectors } from './find-vectors.js';
 import { findWide } from './find-wide.js';
 import { Grouping } from './grouping.js';
+import { isFileForEachPlayer } from './player-files.js';
 import { namedLikePosition, type SampledColumn, sampleOf, samplePlay } from './sample.js';
 import { rankOf } from './vocabulary.js';
 
@@ -18,16 +21,8 @@ export interface MappingDraft {
   positions: string[];
   /** What the row of units says of each column. */
   units: Map<string, string>;
-}
-
-/** Whether a file holds one player, and is named after them. */
-function isNamedAfter(file: SourceFile, { filled }: SampledColumn): boolean {
-  const words = (text: string): string =>
-    ` ${text
-      .toLowerCase()
-      .match(/\p{L}+|\d+/gu)
-      ?.join(' ')} `;
-  return new Set(filled).size === 1 && words(file.name).includes(words(filled[0]!));
+  /** What to confirm. */
+  checks: string[];
 }
 
 /** Works out, from the start of one file, where a logger keeps what a plain recording has. */
@@ -40,23 +35,29 @@ export async function draftMapping(name: string, files: SourceFile[]): Promise<M
   if (wide) sample = await sampleOf(sample.file, { wide });
   const clocks = findClocks(sample);
   const clockColumns = [clocks.tick ?? [], clocks.time ?? []].flat();
-  const { match, round, player } = findKeys(sample, clockColumns, wide !== undefined);
-  const keys = [match ?? [], round ?? [], player ?? []].flat();
+  const { match, round, player, qualifier } = findKeys(sample, clockColumns, wide !== undefined);
+  const keys = [match ?? [], round ?? [], qualifier ?? [], player ?? []].flat();
   if (clocks.tick && clocks.time && new Grouping(sample, clocks.tick).movesWithinTicks(keys))
     clocks.tick = undefined;
+  const paths = files.map((file) => file.name);
   const isFileAPlayer =
-    !wide && (!player || (!match && files.length > 1 && isNamedAfter(sample.file, player)));
+    !wide && (!player || (!match && (await isFileForEachPlayer(sample, files, player, clockColumns[0]!))));
+  const matchPath = !match && areTableParts(paths) ? `{match}${ANY_FILE}` : undefined;
+  const players = keys.filter((key) => key !== round);
+  const countdown = clocks.time && !clocks.tick ? findCountdown(sample, clocks.time, players) : undefined;
   const columns = findVectors(sample, [...clockColumns, ...keys]);
 
   const unlessPlain = (column: SampledColumn | undefined, plain: string): string | undefined =>
     column && columnKey(column.name) !== plain ? column.name : undefined;
+  const playerName = isFileAPlayer ? player?.name : unlessPlain(player, 'player');
   const fields = {
     match: unlessPlain(match, 'match'),
     round: round?.name,
-    player: isFileAPlayer ? player?.name : unlessPlain(player, 'player'),
+    player: qualifier ? [qualifier.name, player!.name] : playerName,
     tick: unlessPlain(clocks.tick, 'tick'),
     time: clocks.tick ? undefined : clocks.time?.name,
-    path: isFileAPlayer ? playerPathPattern(files.map((file) => file.name)) : undefined,
+    countsDown: countdown?.countsDown || undefined,
+    path: isFileAPlayer ? playerPathPattern(paths) : matchPath,
     wide,
     columns: Object.keys(columns).length > 0 ? columns : undefined,
   };
@@ -65,5 +66,6 @@ export async function draftMapping(name: string, files: SourceFile[]): Promise<M
     clocks,
     positions: namedLikePosition(sample).map((column) => column.name),
     units: new Map(sample.columns.map((column) => [column.name, column.unit])),
+    checks: countdown?.checks ?? [],
   };
 }

@@ -1,4 +1,6 @@
+import { ANY_FILE } from '../mapping/path-names.js';
 import { endingOf } from '../tables/table.js';
+import { rankOf } from './vocabulary.js';
 
 const MATCH_NAME =
   /^(match|game|round|race|session|run|lap|episode|replay|map|day|m|g)[\W_]*\d|^\d{4}-?\d\d-?\d\d/i;
@@ -7,6 +9,24 @@ const PLAYER_NAME = /^(player|peer|user|client|driver|agent|bot|p)[\W_]*\d/i;
 const MATCH_THEN_PLAYER =
   /(?:^|[\W_])(?:match|game|round|race|session|episode|m|g|r)[_-]?\d+([_.-](?:(?:player|peer|user|client)[_-])?)[^_.-]+$/i;
 const PLAYER_THEN_MATCH = /^.+?([_.-](?:match|game|round|race|session|episode)[_-]?)\d+$/i;
+/** A part of a table as pandas, Spark or DuckDB write it: in a folder such as "steamid=7", or called "part-0". */
+const TABLE_PART = /=[^/]*\/[^/]+$|\/part[-_.]?\d[^/]*$/i;
+
+/** Whether the files' own names say nothing. */
+export function areTableParts(paths: string[]): boolean {
+  return paths.every((path) => TABLE_PART.test(path));
+}
+
+/** Which folder of a partitioned table names this key, counted back from the file's own as 0. Below 0 if none does. */
+export function partitionOfKey(path: string, key: 'player' | 'match'): number {
+  const folders = path.split('/').slice(0, -1).reverse();
+  return folders.findIndex((folder) => folder.includes('=') && rankOf(folder.split('=')[0]!, key) >= 0);
+}
+
+export function isNamedLikeMatch(path: string): boolean {
+  const name = path.slice(path.lastIndexOf('/') + 1, path.length - endingOf(path).length);
+  return MATCH_NAME.test(name) && !MATCH_THEN_PLAYER.test(name);
+}
 
 /** The text that each name has in the pattern's group, if all have the same. */
 function sharedPart(names: string[], pattern: RegExp): string | undefined {
@@ -16,6 +36,11 @@ function sharedPart(names: string[], pattern: RegExp): string | undefined {
 
 /** Where files that each hold one player have the names of the match and the player in their paths. */
 export function playerPathPattern(paths: string[]): string {
+  if (areTableParts(paths)) {
+    const [player, match] = [partitionOfKey(paths[0]!, 'player'), partitionOfKey(paths[0]!, 'match')];
+    const isMatchLast = player > 0 || (player < 0 && match === 0);
+    return `${isMatchLast ? '{player}/{match}' : '{match}/{player}'}${ANY_FILE}`;
+  }
   let stems = paths.map((path) => path.slice(0, path.length - endingOf(path).length));
   // A name that every file has says nothing, as in "ann/log.csv" and "bob/log.csv".
   const fileName = (stems.length > 1 && sharedPart(stems, /(\/[^/{}*]+)$/)) || '';

@@ -66,15 +66,29 @@ export class Grouping {
     return unplaced.length / Math.max(1, this.order.length);
   }
 
+  /** The share of the rows that have the same tick as any earlier row of their group. */
+  repeatedShare(keys: SampledColumn[]): number {
+    const moments = new Set(this.order.map((row) => keyOf([...keys, this.clock], row)));
+    return 1 - moments.size / Math.max(1, this.order.length);
+  }
+
+  /** Each row with the one before it in its group, in order of writing. */
+  successiveRows(keys: SampledColumn[]): [before: number, row: number][] {
+    const latest = new Map<string, number>();
+    return this.order.flatMap((row): [number, number][] => {
+      const key = keyOf(keys, row);
+      const before = latest.get(key);
+      latest.set(key, row);
+      return before === undefined ? [] : [[before, row]];
+    });
+  }
+
   /** Whether players often move between two rows of one tick, as when each drawn frame is logged. */
   movesWithinTicks(keys: SampledColumn[]): boolean {
     const { values } = this.clock;
-    const latest = new Map<string, number>();
-    const moves = this.order.filter((row) => {
-      const before = latest.get(keyOf(keys, row));
-      latest.set(keyOf(keys, row), row);
-      return before !== undefined && values[before] === values[row] && this.distance(before, row) > 0;
-    });
+    const moves = this.successiveRows(keys).filter(
+      ([before, row]) => values[before] === values[row] && this.distance(before, row) > 0,
+    );
     return moves.length > this.order.length / 10;
   }
 

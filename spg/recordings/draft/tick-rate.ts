@@ -12,6 +12,8 @@ const USUAL_RATES = [
   240, 250, 300, 360, 500, 1000,
 ];
 const NEAR_RATE = 0.05;
+/** Outside these rates, the times are most likely in another unit. A unit that the file states is trusted further. */
+const LIKELY_RATE = { least: 0.1, most: 1000, mostIfStated: 10_000 };
 /** A speed that changes by this share from row to row is not that of a game that steps evenly. */
 const ROUGH_SPEED = 0.03;
 const MAX_STEPS = 1_000_000;
@@ -125,6 +127,12 @@ function rateOf(
       : `"${(tick ?? time)!.name}" counts ticks, and no column tells how long one is`;
     throw new InputError(`${name}: ${cause}. Give the ticks in a second, as in --tick-rate 60.`);
   }
+  const most = Math.max(stated ? LIKELY_RATE.mostIfStated : LIKELY_RATE.most, (given ?? 0) * (1 + NEAR_RATE));
+  const isUsed = !tick || given === undefined;
+  if (measured && isUsed && (measured > most || (given === undefined && measured < LIKELY_RATE.least)))
+    throw new InputError(
+      `${name}: "${time!.name}", read in ${unit}, makes ${measured} ${tick ? 'ticks' : 'rows'} a second, so it is most likely in another unit. Name that in the header, as in "time_ms", "time_min" or "time_days". If the rate is right, give it with --tick-rate.`,
+    );
   const checks: string[] = [];
   if (measured && !stated)
     checks.push(`Is "${time!.name}" in ${unit}? That makes ${measured} ${tick ? 'ticks' : 'rows'} a second.`);
@@ -146,13 +154,17 @@ function rateOf(
 export function findTickRate(
   name: string,
   draft: MappingDraft,
-  steps: Steps,
+  logged: Steps,
   given: number | undefined,
 ): Rate {
   const { tick, ...rest } = draft.mapping;
   const { time } = draft.clocks;
+  // Ticks always rise, so a time that falls beside them counts down.
+  const countsDown = sum(logged.time.map((step) => Math.sign(step) || 0)) < 0;
+  const steps = countsDown ? { ...logged, time: logged.time.map((step) => -step) } : logged;
   if (tick === undefined || !time || given !== undefined || !movesByTime(steps))
     return rateOf(name, draft, steps, given);
-  const byTime = { ...draft, mapping: { ...rest, time: time.name }, clocks: { time } };
+  const mapping = { ...rest, time: time.name, ...(countsDown && { countsDown }) };
+  const byTime = { ...draft, mapping, clocks: { time } };
   return rateOf(name, byTime, { ...steps, clock: steps.time.filter((step) => step > 0) }, given);
 }

@@ -70,6 +70,8 @@ const ID = '(id|uu?id|guid|index|idx|slot|no|nr|num|number)';
 const OWNER = '(server|game|physics|sim|simulation|world|match|session|current|total)';
 const UNIT =
   '(s|secs?|seconds?|ms|msecs?|millis|milliseconds|us|usecs?|micros|microseconds|ns|nanos|nanoseconds|utc|iso|unix|epoch)';
+const DISPLAY_NAME = '((player|user|driver|display|nick|actor|entity) ?)?name|nick|gamertag';
+const LONG_UNIT = '(mins?|minutes|h|hrs?|hours|d|days)';
 
 /** What the columns that say whose a row is, and when, are called. The likelier come first. */
 const KEY_NAMES = {
@@ -80,24 +82,30 @@ const KEY_NAMES = {
     `(entity|actor|agent|pawn|unit|object|avatar|car|kart|vehicle|character|ship) ?${ID}|p?id|uu?id|guid`,
     'peer|user|client|entity|actor|agent|driver|participant|slot',
     `session ?${ID}`,
-    '((player|user|driver|display|nick|actor|entity) ?)?name|nick|gamertag',
+    DISPLAY_NAME,
   ],
   match: [
     'match',
     `(match|game|race|battle|lobby|room|replay|demo) ?(${ID}|name|key|code)`,
     `(session|episode|run|trial) ?${ID}|session|episode|game|race`,
   ],
-  round: [`(round|period|half|heat)( ?${ID})?`],
+  round: [`(round|period|half|quarter|heat)( ?${ID})?`],
   tick: [
     'tick',
     `(${OWNER} ?)?ticks?( ?(${ID}|count|counter))?`,
     `(${OWNER} ?)?(frame|step|timestep)s?( ?(${ID}|count|counter|identifier))?`,
   ],
   time: [
-    `(${OWNER} ?)?(time|t|elapsed( time)?|time elapsed|clock)( ?${UNIT})?`,
+    `(${OWNER} ?)?(time|t|elapsed( time)?|time elapsed|clock)( ?${UNIT}| ${LONG_UNIT})?`,
     `(${OWNER} ?)?(time ?stamp|ts|stamp|date ?time|uptime)( ?${UNIT})?|(ticks|unix|epoch|utc) ${UNIT}|${UNIT}`,
     `(unix|epoch|utc|wall|real|client|local|log|system) ?(time|timestamp|clock)( ?${UNIT})?|(created|logged|recorded) at|date|time since .*`,
   ],
+  countdown: [
+    `((.+ )?((time|clock|${UNIT}) ?(left|remaining|to go)|remaining ?time|count ?down)|remaining)( ?${UNIT}| ${LONG_UNIT})?`,
+  ],
+  team: [`(team|side|club|squad|faction)( ?(${ID}|name|abbr|colou?r))?`],
+  displayName: [DISPLAY_NAME],
+  anyId: [`.*(id|uu?id|guid)( 64)?|.+ ${ID}`],
 };
 const KEY_PATTERNS = new Map(
   Object.entries(KEY_NAMES).map(([kind, names]) => [

@@ -7,7 +7,7 @@ import { namesInPath, type PathNames } from './path-names.js';
 export function keyColumns(mapping: Mapping): { required: string[]; optional: string[] } {
   const { match, round, player, tick = 'tick', time, path, wide } = mapping;
   const hasNoPlayer = player === undefined && (wide !== undefined || path?.includes('{player}'));
-  const required = [hasNoPlayer ? undefined : (player ?? 'player'), time ?? tick, match, round];
+  const required = [hasNoPlayer ? undefined : (player ?? 'player'), time ?? tick, match, round].flat();
   return {
     required: required.filter((name) => name !== undefined),
     optional: match === undefined ? ['match'] : [],
@@ -20,6 +20,8 @@ export class RowKeys {
   readonly playerColumn: CsvColumn;
   readonly clockColumn: CsvColumn;
   readonly path: PathNames;
+  /** Those before the last, where several columns name the player. */
+  private readonly qualifiers: CsvColumn[];
   private readonly roundColumn: CsvColumn | undefined;
 
   constructor(
@@ -31,7 +33,11 @@ export class RowKeys {
     this.matchColumn = row.column(mapping.match ?? 'match');
     this.roundColumn = mapping.round === undefined ? undefined : row.column(mapping.round);
     const isInPath = mapping.player === undefined && this.path.player !== undefined;
-    this.playerColumn = isInPath ? { name: 'player', place: -1 } : row.column(mapping.player ?? 'player');
+    const players = isInPath
+      ? [{ name: 'player', place: -1 }]
+      : [mapping.player ?? 'player'].flat().map((name) => row.column(name));
+    this.playerColumn = players.at(-1)!;
+    this.qualifiers = players.slice(0, -1);
     this.clockColumn = row.column(mapping.time ?? mapping.tick ?? 'tick');
   }
 
@@ -45,11 +51,21 @@ export class RowKeys {
   }
 
   player(): string {
-    return this.playerColumn.place < 0 ? (this.path.player ?? '') : this.row.cell(this.playerColumn);
+    const { row, playerColumn, qualifiers } = this;
+    if (qualifiers.length === 0)
+      return playerColumn.place < 0 ? (this.path.player ?? '') : row.cell(playerColumn);
+    return [...qualifiers, playerColumn]
+      .map((column) => row.cell(column).trim())
+      .filter((cell) => cell !== '')
+      .join('/');
   }
 
-  /** A tick, or a time in the mapping's unit. NaN for an empty cell, and infinite for one such as "inf". */
+  /** A tick, or a time in the mapping's unit, negated if it counts down. NaN for an empty cell, and infinite for one such as "inf". */
   clock(): number {
+    return this.mapping.countsDown ? 0 - this.loggedClock() : this.loggedClock();
+  }
+
+  private loggedClock(): number {
     const { row, clockColumn, mapping } = this;
     if (mapping.time !== undefined) {
       const remedy = 'Write it like 12.5, 01:12.5 or 2024-05-01T18:01:12.5Z';

@@ -1,9 +1,18 @@
 import type { Mapping } from '../../game/layout.generated.js';
 
 export type TimeUnit = NonNullable<Mapping['timeUnit']>;
-export const UNITS_A_SECOND: Record<TimeUnit, number> = { s: 1, ms: 1e3, us: 1e6, '100ns': 1e7, ns: 1e9 };
-
 const SECONDS_A_DAY = 86_400;
+export const UNITS_A_SECOND: Record<TimeUnit, number> = {
+  s: 1,
+  ms: 1e3,
+  us: 1e6,
+  '100ns': 1e7,
+  ns: 1e9,
+  min: 1 / 60,
+  h: 1 / 3600,
+  d: 1 / SECONDS_A_DAY,
+};
+
 const FRACTION = String.raw`(?:[.,:](\d+))?`;
 const ZONE = String.raw`(?: ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?))?`;
 /** ISO 8601, and the same with the marks that Unreal and log libraries use. */
