@@ -25,6 +25,13 @@ describe('an id and a display name', () => {
     }
   });
 
+  test("the id of one player's attempts names the match", async () => {
+    const { tracks } = await drafted(
+      csvOf(playerByPlayer(ROWS), { time, attempt_id: id, name: () => 'ann', ...PLACE }),
+    );
+    expect(whose(tracks)).toEqual(['100 ann', '101 ann', '102 ann']);
+  });
+
   test('an id that players share does not name them', async () => {
     const columns = {
       time,

@@ -1,7 +1,7 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { CLEARLY_LESS, Grouping, ROWS_A_PLAYER } from './grouping.js';
 import type { Sample, SampledColumn } from './sample.js';
-import { looksLike, rankOf, stemOf } from './vocabulary.js';
+import { looksLike, rankOf, stemOf, wordsOf } from './vocabulary.js';
 
 const MAX_CANDIDATES = 10;
 /** A share of the rows that is too small to show anything. */
@@ -113,8 +113,11 @@ function bestPlayer(
 function idsOf(name: SampledColumn, ids: SampledColumn[]): SampledColumn[] {
   const pairs = ({ cells }: SampledColumn): number =>
     new Set(cells.map((cell, row) => `${cell}\n${name.cells[row]}`)).size;
+  // Beside one name, ids that follow one another count that player's attempts, unless they are called like a player's.
+  const isAttempt = (id: SampledColumn): boolean =>
+    distinct(name) === 1 && comesInBlocks(id) && rankOf(wordsOf(id.name).slice(-2).join(' '), 'player') < 0;
   return ids
-    .filter((id) => distinct(id) > 1 && pairs(id) < new Set(id.cells).size * NAMES_AN_ID)
+    .filter((id) => distinct(id) > 1 && !isAttempt(id) && pairs(id) < new Set(id.cells).size * NAMES_AN_ID)
     .sort((a, b) => distinct(a) - distinct(b));
 }
 
@@ -172,12 +175,7 @@ export function findKeys(sample: Sample, clocks: SampledColumn[], isWide: boolea
   if (!player) {
     const found = findPlayerByBehaviour(grouping, known, unnamed, teams);
     [player, match] = [found[0], match ?? found[1]];
-  } else if (!match && !round)
-    [match] = findByBehaviour(
-      grouping,
-      [...qualifiers, player],
-      unnamed.filter((column) => !ownIds.includes(column)),
-    );
+  } else if (!match && !round) [match] = findByBehaviour(grouping, [...qualifiers, player], unnamed);
   if (!player && grouping.takesTurns)
     throw new InputError(
       `${sample.file.shownAs}: its rows are of several players by turns, and no column tells them apart. Log an id in each row.`,
@@ -185,7 +183,7 @@ export function findKeys(sample: Sample, clocks: SampledColumn[], isWide: boolea
   if (!player) return { match, round };
   // An id such as that of a play divides a match, if the clock starts again with each.
   const divided = present(match, ...qualifiers, player);
-  round ??= ids.find((id) => !ownIds.includes(id) && comesInBlocks(id) && endsRepeats(grouping, divided, id));
+  round ??= ids.find((id) => comesInBlocks(id) && endsRepeats(grouping, divided, id));
   const keys = present(match, round, player);
   return { match, round, player, qualifier: qualifiers.find((column) => tellsApart(grouping, keys, column)) };
 }
