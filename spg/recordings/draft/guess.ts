@@ -14,10 +14,12 @@ import {
   type Rule,
 } from './rule.js';
 import type { SurveyedColumn } from './survey.js';
-import { looksLike, stemOf } from './vocabulary.js';
+import { looksLike, stemOf, wordsOf } from './vocabulary.js';
 
 /** A value of its own for each of this many players is an id, and so is a whole number or a text this large. */
 const ID = { players: 6, number: 100_000, characters: 24 };
+/** What names a player if it never changes for them, and may be a count if it does. */
+const ID_NUMBER = /(^| )(port|socket|jersey|shirt|bib|serial|no|nr|num|number)$/;
 /** An angle with less range than this is rounding. */
 const STILL = 1e-4;
 const RADIANS = 2 * Math.PI;
@@ -63,14 +65,17 @@ const id: Rule = ({ name, isText, facts }) => {
   const isShared = (['setting', 'vehicle', 'behaviour', 'rules'] as const).some((kind) =>
     looksLike(name, kind),
   );
-  const isId = changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn) && !isShared;
+  const isNamed = ID_NUMBER.test(wordsOf(name).join(' '));
+  const isId = changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn || isNamed) && !isShared;
   return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };
 
-const context: Rule = ({ name, isText, facts }) => {
+const context: Rule = (column) => {
+  const { name, isText, facts } = column;
   if (changes(facts) > 0) return undefined;
   const isCode = isText || (facts.isWhole && facts.distinct < MAX_COUNTED && !looksLike(name, 'rules'));
-  return { state: { kind: isCode ? 'category' : 'number' }, reason: 'never changes for a player in a match' };
+  const check = isBinary(column) && facts.distinct > 1 ? 'Does it mark cheats? If so, make it the "label".' : undefined;
+  return { state: { kind: isCode ? 'category' : 'number' }, reason: 'never changes for a player in a match', check };
 };
 
 const clock: Rule = ({ isText, facts }) =>

@@ -45,7 +45,8 @@ export async function survey(
   });
   const { mapping, clocks } = draft;
   const all = await tallyColumns(watched(dataFiles(files, mapping.ending), half(0)), draft);
-  const label = all.tallies.find((tally) => tally.isLabel(all.files));
+  const labels = all.tallies.filter((tally) => tally.isLabel(all.files));
+  const label = labels.find(({ name }) => looksLike(name, 'label')) ?? labels[0];
   const corrected = all.tallies.find((tally) => looksLike(tally.name, 'correction') && tally.isZeroOrOne);
   const tallies = all.tallies.filter((tally) => tally !== label && tally !== corrected);
   const usable = tallies.filter((tally) => !tally.whyLeftOut(all.files));

@@ -2,7 +2,7 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { MEANS_HONEST } from '../cell-readers.js';
 import { RECORDING_LIMITS } from '../collect-rows.js';
 import { columnKey } from '../csv-header.js';
-import { type CsvColumn, type CsvRow, detached } from '../csv-row.js';
+import { type CsvColumn, type CsvRow, detached, meansEmpty } from '../csv-row.js';
 import { nameFault } from '../layout-file.js';
 import { sourcesOf } from '../mapping/columns.js';
 import { keyColumns } from '../mapping/row-keys.js';
@@ -42,22 +42,26 @@ class Tally {
   isFreeText = false;
   private readonly spellings = new Set<string>();
 
-  readonly mayBeLabel: boolean;
-
-  constructor(readonly name: string) {
-    this.mayBeLabel = looksLike(name, 'label');
-  }
+  constructor(readonly name: string) {}
 
   get isZeroOrOne(): boolean {
     return this.texts === 0 && this.numbers <= this.honest + this.ones;
   }
 
+  private get isNamedLikeLabel(): boolean {
+    return looksLike(this.name, 'label') || looksLike(this.name, 'verdict');
+  }
+
+  /** Whether it says things like "cheater" and "legit", and nothing else. */
+  private get namesCheats(): boolean {
+    const marks = [...this.spellings].filter((cell) => !meansEmpty(cell.trim()) && !MEANS_HONEST.test(cell.trim()));
+    return !this.isFreeText && marks.length > 0 && marks.every((cell) => looksLike(cell, 'label') || looksLike(cell, 'verdict'));
+  }
+
   isLabel(files: number): boolean {
-    return (
-      this.mayBeLabel &&
-      !this.hasFractions &&
-      (this.empty + this.honest > 0 || this.files < files || this.isZeroOrOne)
-    );
+    const hasHonestPlay = this.empty + this.honest > 0 || this.files < files;
+    if (this.namesCheats) return hasHonestPlay || this.isNamedLikeLabel;
+    return this.isNamedLikeLabel && !this.hasFractions && (hasHonestPlay || this.isZeroOrOne);
   }
 
   add(cell: string, value: number | undefined): void {
@@ -65,7 +69,7 @@ class Tally {
     else if (value === undefined) this.texts++;
     else this.numbers++;
     if (value === undefined && /\p{L}/u.test(cell)) this.words++;
-    if (value === 0 || (this.mayBeLabel && MEANS_HONEST.test(cell.trim()))) this.honest++;
+    if (value === 0 || (value === undefined && MEANS_HONEST.test(cell.trim()))) this.honest++;
     if (value === 1) this.ones++;
     if (value !== undefined && value % 1) this.hasFractions = true;
     if (this.isFreeText || this.spellings.has(cell)) return;
@@ -80,10 +84,9 @@ class Tally {
   }
 
   whyLeftOut(files: number): string | undefined {
-    if (this.mayBeLabel)
-      return this.isLabel(files)
-        ? 'a second label'
-        : 'named like a label, but never empty or 0, as one is for honest play';
+    if (this.isLabel(files)) return 'a second label';
+    if (this.isNamedLikeLabel) return 'named like a label, but never empty or 0, as one is for honest play';
+    if (looksLike(this.name, 'innocence') && this.isZeroOrOne) return 'marks honest play, and a label must mark the cheats';
     if (this.files < files) return 'some files do not have it';
     if (this.numbers + this.texts === 0) return 'every cell is empty';
     const isClock =

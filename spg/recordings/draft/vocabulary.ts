@@ -18,7 +18,12 @@ function anyWord(words: string): RegExp {
 
 const PATTERNS = {
   label:
-    /^(player |meta )?(is )?(label|cheat(s|er|ing|ed)?|hack(s|er|ing)?|(aim)?bot|banned)( (type|kind|label|flag))?$/,
+    /^(player |meta )?((is|was|has|uses|using|used|known|confirmed) ?)?(label|cheat(s|er|ing|ed)?|((speed|wall|aim|fly|teleport) ?)?(hack(s|er|ing|ed)?|cheat)|((aim|trigger|spin) ?)?bot(ting)?|noclip|exploit(er|ing)|(vac )?banned)( (type|kind|label|flag|on|active|enabled))?$/,
+  /** A label, if no column is more plainly one. */
+  verdict:
+    /^(player |meta )?((is|was) ?)?(suspicious|suspect(ed)?|flagged|ground ?truth|gt|y true|verdict|anomal(y|ous)|malicious|fraud|guilty)( (type|kind|label|flag|cheat(er)?))?$/,
+  /** A label the other way round. */
+  innocence: /^(player |meta )?(is ?)?(legit(imate)?|honest|human|clean|fair)$/,
   correction:
     /^(is |was )?(server )?(corrected|correction|reconciled|rubber ?band(ed)?|stand in)( (flag|by server))?$/,
   bookkeeping:
