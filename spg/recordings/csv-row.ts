@@ -4,8 +4,8 @@ import { columnKey, type Header, headerName } from './csv-header.js';
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 /** Either 1234 or a little over 1. */
 const TWO_WAYS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
-/** How R, pandas, databases and spreadsheets write an empty cell. */
-const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|\\n)$/i;
+/** How R, pandas, Godot, databases and spreadsheets write an empty cell. */
+const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|<null>|<nil>|\(null\)|\\n)$/i;
 /** How C, JavaScript, Python, .NET and spreadsheets write the result of a division by zero or an overflow. */
 const NOT_FINITE = /^[+-]?(inf(inity)?|∞|[qs]?nan\(\w*\)|1[.,]#(inf|ind|[qs]nan|io|j)\d*|#div\/0!|#num!)$/i;
 const WORDS = new Map([
@@ -14,6 +14,7 @@ const WORDS = new Map([
   ['false', 0],
   ['no', 0],
   ['none', NaN],
+  ['nil', NaN],
   ['undefined', NaN],
 ]);
 const [MINUS, POINT, COMMA, ZERO] = [45, 46, 44, 48];

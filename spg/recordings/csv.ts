@@ -1,6 +1,7 @@
 import Papa from 'papaparse';
 import { InputError } from '../../aif/sdk/index.js';
 import {
+  columnKey,
   type CsvColumns,
   findHeader,
   type Header,
@@ -8,8 +9,8 @@ import {
   MissingColumnsError,
 } from './csv-header.js';
 import { CsvRow } from './csv-row.js';
-import { isUnitsRow, joinVectors, looksCut } from './odd-rows.js';
-import { BlankLines, type Reading } from './set-aside.js';
+import { endsInHeader, hasCutVector, isComment, isUnitsRow, joinVectors, looksCut, ROWS_FOR_A_HABIT } from './odd-rows.js';
+import { BlankLines, BrokenLines, type Reading } from './set-aside.js';
 import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from './text.js';
 
 /** How many rows the last one is compared with, to tell whether it is whole. */
@@ -35,7 +36,8 @@ function lineEndsIn(cells: string[]): number {
 class CsvBody {
   private readonly parser: Papa.Parser;
   private line: number;
-  private table: { row: CsvRow; names: string[]; take: () => void } | undefined;
+  private table: { row: CsvRow; names: string[]; neededCells: number; take: () => void } | undefined;
+  private readonly broken: BrokenLines;
   private isUnderHeader = true;
   /** A ring of the latest rows. */
   private readonly recent: string[][] = [];
@@ -44,11 +46,13 @@ class CsvBody {
   constructor(
     private readonly file: string,
     private readonly header: Header,
+    private readonly required: string[],
     private readonly start: RowReader,
     private readonly reading: Reading,
   ) {
     this.parser = new Papa.Parser({ delimiter: header.delimiter, newline: '\n' });
     this.line = header.line;
+    this.broken = new BrokenLines(file, reading.setAside);
   }
 
   /** Takes the rows that are complete, and gives back the rest of the text. */
@@ -56,10 +60,15 @@ class CsvBody {
     const lines = text.slice(0, text.lastIndexOf('\n') + 1);
     const { data, errors, meta } = this.parser.parse(lines, 0, true) as Papa.ParseResult<string[]>;
     const hasQuotes = lines.includes('"');
+    const [firstLine, misquoted] = [this.line, new Set(errors.map(({ row }) => row))];
     for (let at = 0; at < data.length; at++) {
       const inner = hasQuotes ? lineEndsIn(data[at]!) : 0;
       // The parser went on to a later row's quote, and would have us lose the rows between.
-      if (inner > 0 && errors.some(({ row }) => row === at)) this.refuse(true);
+      if (misquoted.has(at) && (inner > 0 || (this.canSkip && hasCutVector(data[at]!)))) {
+        if (!this.canSkip) this.refuse(true);
+        this.broken.add(this.line++, this.rows, 'opens a quote that is never closed. Mend it.');
+        return this.feed(text.split('\n').slice(this.line - firstLine).join('\n'));
+      }
       this.take(data[at]!);
       this.line += 1 + inner;
     }
@@ -87,6 +96,11 @@ class CsvBody {
     return looksCut(joinVectors(cells, this.header.delimiter), this.recent, this.table.names.length);
   }
 
+  /** A row that does not fit is taken for an accident once the file has shown that its rows usually do. */
+  private get canSkip(): boolean {
+    return this.reading.setAside !== undefined && this.rows >= ROWS_FOR_A_HABIT;
+  }
+
   private refuse(isOpenQuote: boolean): never {
     const problem = isOpenQuote
       ? 'opens a quote that is never closed'
@@ -97,14 +111,18 @@ class CsvBody {
   private take(given: string[]): void {
     if (!this.table) {
       const row = new CsvRow(this.file, this.header, given);
-      this.table = { row, names: given, take: this.start(row) };
+      const required = new Set(this.required.map(columnKey));
+      const neededCells = given.findLastIndex((name) => required.has(columnKey(name))) + 1;
+      this.table = { row, names: given, neededCells, take: this.start(row) };
       return;
     }
-    const { row, names, take } = this.table;
+    const { row, names, neededCells, take } = this.table;
     const { blankLines, setAside } = this.reading;
     // The header comes again where files were joined.
     const isHeader = given[0] === names[0] && given.every((cell, at) => cell === names[at]);
-    if (isHeader || given.every(isBlank)) {
+    const isRemark = !isHeader && setAside !== undefined && isComment(given);
+    if (isRemark) setAside.add('comment', `${this.file}: line ${this.line}`);
+    if (isHeader || isRemark || given.every(isBlank)) {
       this.isUnderHeader ||= isHeader;
       blankLines.add(
         this.file,
@@ -114,6 +132,11 @@ class CsvBody {
       return;
     }
     const cells = given.length > names.length ? this.fitted(given, names.length) : given;
+    const problem = this.problemOf(given, cells, names, neededCells);
+    if (problem) {
+      this.broken.add(this.line, this.rows, problem);
+      return;
+    }
     row.cells = cells;
     row.line = this.line;
     const isUnits = this.isUnderHeader && isUnitsRow(cells);
@@ -128,13 +151,25 @@ class CsvBody {
     take();
   }
 
+  /** Why a line is no whole row. Early in a file, a short row is left to its reader, which names the column. */
+  private problemOf(given: string[], cells: string[], names: string[], neededCells: number): string | undefined {
+    if (endsInHeader(given, names)) return 'runs into the header. Mend it.';
+    if (cells.length > names.length) {
+      const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
+      const problem = `has ${cells.length} cells for ${names.length} columns. ${remedy}`;
+      if (this.canSkip) return problem;
+      throw new InputError(`${this.file}: line ${this.line}: ${problem}`);
+    }
+    const isMessage = this.reading.setAside !== undefined && cells.length === 1 && /\p{L} /u.test(cells[0]!);
+    const isShort = this.canSkip && cells.length < Math.max(neededCells, 2);
+    return names.length > 1 && (isMessage || isShort)
+      ? `the row ends before column "${names[cells.length]}". Complete or remove it.`
+      : undefined;
+  }
+
   private fitted(given: string[], width: number): string[] {
     const cells = joinVectors(given, this.header.delimiter);
-    if (cells.slice(width).every(isBlank)) return cells.slice(0, width);
-    const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
-    throw new InputError(
-      `${this.file}: line ${this.line}: has ${cells.length} cells for ${width} columns. ${remedy}`,
-    );
+    return cells.slice(width).every(isBlank) ? cells.slice(0, width) : cells;
   }
 }
 
@@ -155,7 +190,7 @@ export async function readCsv(
     const header = findHeader(file, lines, columns);
     // The lines above the header never reach the parser, since a title may hold a stray quote.
     text = text.slice(lines.slice(0, header.line - 1).reduce((sum, line) => sum + line.length + 1, 0));
-    return new CsvBody(file, header, start, reading);
+    return new CsvBody(file, header, columns.required, start, reading);
   };
   try {
     for await (const piece of streamText(file, bytes)) {

@@ -8,7 +8,29 @@ const OPENS = /^\s*\w*[([{<]/;
 const CLOSES = /[)\]}>]\s*$/;
 const NUMBER = /^[+-]?\d+(?:[.,](\d+))?(e[+-]?\d+)?$/i;
 /** With fewer rows than this, what they have in common may be chance. */
-const ROWS_FOR_A_HABIT = 8;
+export const ROWS_FOR_A_HABIT = 8;
+const COMMENT = /^\s*(#|\/\/)/;
+/** A vector that another row's quote follows before it is closed. */
+const CUT_VECTOR = /^\w*[([{<][^)\]}>]*\d[^)\]}>]*"/;
+
+/** A row may start with a name such as "#1", but it also has a tick or a time. */
+export function isComment(cells: string[]): boolean {
+  return COMMENT.test(cells[0]!) && !cells.slice(1).some((cell) => VALUE.test(cell.trim()));
+}
+
+/** Whether a logger that was killed in this line wrote its header after it, on starting again. */
+export function endsInHeader(cells: string[], names: string[]): boolean {
+  const start = cells.length - names.length;
+  return (
+    start >= 0 &&
+    cells.at(-1) === names.at(-1) &&
+    names.every((name, at) => (at === 0 ? cells[start]!.endsWith(name) : cells[start + at] === name))
+  );
+}
+
+export function hasCutVector(cells: string[]): boolean {
+  return cells.some((cell) => CUT_VECTOR.test(cell.slice(0, 200)));
+}
 
 export function isUnitsRow(cells: string[]): boolean {
   const texts = cells.map((cell) => cell.trim());

@@ -3,6 +3,8 @@ import { InputError } from '../../aif/sdk/index.js';
 /** For each kind: what one is called, what several are called, and what follows from it. */
 const KINDS = {
   cutLine: ['last line that is cut short', 'last lines that are cut short', 'The rows before are read.'],
+  brokenLine: ['line that is no whole row', 'lines that are no whole rows', 'The rows around are read.'],
+  comment: ['comment', 'comments', 'The rows around are read.'],
   unitsRow: ['row of units', 'rows of units', 'The rows below are read.'],
   notFinite: [
     'value that is infinite or undefined',
@@ -79,6 +81,28 @@ export class BlankLines {
     throw new InputError(
       `${file}: line ${line}: the blank lines are past the limit of ${limit}. Remove them.`,
     );
+  }
+}
+
+/** A logger that is killed, or prints a message, spoils a line now and then. More than this is a fault of the format. */
+const MAX_BROKEN = { lines: 10, shareOfRows: 0.01 };
+
+/** Sets aside the lines of one file that are no whole rows, as long as they are few. */
+export class BrokenLines {
+  private count = 0;
+  private first: InputError | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly setAside: SetAside | undefined,
+  ) {}
+
+  /** `rows` is the number of whole rows before it. */
+  add(line: number, rows: number, problem: string): void {
+    const place = `${this.file}: line ${line}`;
+    this.first ??= new InputError(`${place}: ${problem}`);
+    if (!this.setAside || ++this.count > MAX_BROKEN.lines + rows * MAX_BROKEN.shareOfRows) throw this.first;
+    this.setAside.add('brokenLine', place);
   }
 }
 

@@ -1,5 +1,6 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import type { Reading } from '../set-aside.js';
+import { isComment, ROWS_FOR_A_HABIT } from '../odd-rows.js';
+import { BrokenLines, type Reading } from '../set-aside.js';
 import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from '../text.js';
 import { isRecord, type RecordTable } from './records.js';
 
@@ -9,6 +10,7 @@ const TOKEN = /"(?:[^"\\]|\\.)*"?|-?\d[\d.e+-]*|-?(?:inf(?:inity)?|nan)\b/gi;
 const NEEDS_QUOTES = /^-?(\d{16,}|[a-z]+)$/i;
 /** A list that has one record on each line is read too. */
 const LIST_MARKS = /^\[|[,\]]$/g;
+const REMEDY = 'Write one JSON object on each line.';
 
 function parse(text: string): unknown {
   const exact = MAY_NEED_QUOTES.test(text)
@@ -28,16 +30,22 @@ export async function readJsonLines(
   table: RecordTable,
   { blankLines, setAside }: Reading,
 ): Promise<void> {
-  let line = 0;
+  let [line, records] = [0, 0];
+  const broken = new BrokenLines(file, setAside);
   const refuse = (problem: string): never => {
-    throw new InputError(`${file}: line ${line}: ${problem}. Write one JSON object on each line.`);
+    throw new InputError(`${file}: line ${line}: ${problem}. ${REMEDY}`);
   };
   const take = (given: string, mayBeCut: boolean): void => {
     line++;
-    const text = given.trim().replace(LIST_MARKS, '');
+    const isRemark = setAside !== undefined && isComment([given]);
+    if (isRemark) setAside.add('comment', `${file}: line ${line}`);
+    const text = isRemark ? '' : given.trim().replace(LIST_MARKS, '');
     const record = text === '' ? {} : parse(text);
     if (record === undefined && mayBeCut && setAside) return setAside.add('cutLine', `${file}: line ${line}`);
+    if (record === undefined && records >= ROWS_FOR_A_HABIT)
+      return broken.add(line, records, `is not a whole JSON object. ${REMEDY}`);
     if (!isRecord(record)) return refuse('is not a whole JSON object');
+    if (text !== '') records++;
     if (text !== '' && table.add(record, line) > 0) blankLines.addRow();
     else blankLines.add(file, line, text === '' ? given.length : 0);
   };
