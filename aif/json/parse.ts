@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
 import { InputError } from '../errors.js';
 import { compileSchema, formatPath, formatProblem, type Problem } from './schema.js';
@@ -14,13 +14,10 @@ export interface ParsedJson {
   warnings: Problem[];
 }
 
-/**
- * Text in the encoding that its byte-order mark names, and without a mark in UTF-8 or the Windows-1252 that Excel
- * writes. For a later piece of a file, `start` is the file's first bytes.
- */
-export function decodeText(bytes: Uint8Array, start = bytes): string {
+/** Text in the encoding that its byte-order mark names, and without a mark in UTF-8 or the Windows-1252 that Excel writes. */
+export function decodeText(bytes: Uint8Array): string {
   // Libraries that guess from letter frequencies misread short names, such as "Søren" in a table of numbers.
-  return legacyHookDecode(bytes, getBOMEncoding(start) ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252'));
+  return legacyHookDecode(bytes, isUtf8(bytes) ? 'utf-8' : 'windows-1252');
 }
 
 function describeSyntax(code: ParseErrorCode): string {

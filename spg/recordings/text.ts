@@ -1,6 +1,7 @@
-import { isAscii } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { decodeText, InputError } from '../../aif/sdk/index.js';
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -10,7 +11,7 @@ const CHUNK_BYTES = 64 * 1024;
 /** Room for all that a chunk usually unpacks to, so that another thread does it in one go while rows are read. */
 const UNPACKED_BYTES = 1024 * 1024;
 export const MAX_ROW_LENGTH = 1024 * 1024;
-const [LINE_FEED, FIRST_NOT_ASCII] = [0x0a, 0x80];
+const NOT_ASCII = /[\x80-\xff]+/g;
 
 /** A packed file ends too soon. All the text that it has came before this. */
 export class CutShortError extends InputError {}
@@ -79,46 +80,29 @@ async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
   }
 }
 
-/** The last place up to `end` that is inside a character in no encoding: an even one, after two bytes below 128. */
-function lastBoundary(bytes: Buffer, start: number, end: number): number {
-  let at = end - (end % 2);
-  while (at > start && (bytes[at - 1]! | bytes[at - 2]!) >= FIRST_NOT_ASCII) at -= 2;
-  return at;
-}
-
-/** Lines are decoded one by one, so that a damaged byte, or a joined file, changes no name in any other. */
-function* inLines(bytes: Buffer): Generator<Buffer> {
-  let start = 0;
-  for (
-    let at = isAscii(bytes) ? -1 : bytes.indexOf(LINE_FEED);
-    at >= 0;
-    at = bytes.indexOf(LINE_FEED, at + 1)
-  ) {
-    const end = lastBoundary(bytes, start, at + 1);
-    yield bytes.subarray(start, end);
-    start = end;
-  }
-  yield bytes.subarray(start);
-}
-
+/**
+ * With no mark of UTF-16, each run of letters beyond ASCII is decoded by itself. A name then reads the same in every
+ * row, whatever stands beside it, and in joined files of two encodings too.
+ */
 async function* decoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let start: Buffer | undefined;
+  let encoding: string | undefined;
+  let utf16: InstanceType<typeof TextDecoder> | undefined;
   let held: Buffer = Buffer.alloc(0);
   const decode = (bytes: Buffer): string =>
-    Array.from(inLines(bytes), (line) => decodeText(line, start)).join('');
-  try {
-    for await (const chunk of chunks) {
-      start ??= chunk;
-      const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
-      const end = held.length > MAX_ROW_LENGTH ? bytes.length : lastBoundary(bytes, 0, bytes.length);
-      held = bytes.subarray(end);
-      yield decode(bytes.subarray(0, end));
+    isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(NOT_ASCII, (run) => decodeText(Buffer.from(run, 'latin1')));
+  for await (const chunk of chunks) {
+    encoding ??= getBOMEncoding(chunk) ?? 'utf-8';
+    if (encoding !== 'utf-8') {
+      yield (utf16 ??= new TextDecoder(encoding)).decode(chunk, { stream: true });
+      continue;
     }
-  } catch (error) {
-    if (error instanceof CutShortError) yield decode(held);
-    throw error;
+    const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
+    // A run may go on in the next chunk.
+    const end = held.length > MAX_ROW_LENGTH ? bytes.length : bytes.findLastIndex((byte) => byte < 0x80) + 1;
+    held = bytes.subarray(end);
+    yield decode(bytes.subarray(0, end));
   }
-  yield decode(held);
+  yield utf16?.decode() ?? decode(held);
 }
 
 /** A file's text, piece by piece, whether packed or not and however encoded. Every line ends in "\n". */
