@@ -1,6 +1,6 @@
 import type { InputColumn } from '../../game/layout.generated.js';
 import { type ColumnFacts, MAX_COUNTED } from '../measure.js';
-import { ALONE, bounds, type Guess, isBinary, type Rule } from './rule.js';
+import { ALONE, bounds, changes, type Guess, isBinary, type Rule } from './rule.js';
 import type { SurveyedColumn } from './survey.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
@@ -8,6 +8,8 @@ import { looksLike, stemOf } from './vocabulary.js';
 const USUAL_RANGES = [100, 127, 255, 1000, 32_767];
 /** A control that is at the ends of its range in this share of the rows has been pushed as far as it goes. */
 const AT_END_SHARE = 0.05;
+/** A control moves each way in at least this share of its changes. */
+const BOTH_WAYS_SHARE = 0.05;
 const PEDAL = /throttle|brake|gas|clutch|accel|pedal/i;
 
 /** The end of a control's range. One that was never pushed that far gets a round one, so that two drafts agree. */
@@ -39,6 +41,11 @@ function behavesLikeControl({ min, max, atMin, atMax, filled, rises, falls }: Co
     falls > 0 &&
     atMax + (min === 0 || min <= -max ? atMin : 0) >= filled * AT_END_SHARE
   );
+}
+
+/** A share of a lap only rises until it starts again, and a body's pitch is small without being a control. */
+function mayBeControl({ name, facts }: SurveyedColumn): boolean {
+  return !looksLike(name, 'angle') && Math.min(facts.rises, facts.falls) >= changes(facts) * BOTH_WAYS_SHARE;
 }
 
 export const pedal: Rule = (column, { isNextToInput, pedalMax }) => {
@@ -96,7 +103,7 @@ export const input: Rule = (column, { isAmongInputs }) => {
   const isUnit = facts.min >= -1 && facts.max <= 1;
   if (isControl || (looksLike(name, 'steering') && (isUnit || stemOf(name) !== undefined)))
     return analogue(column, 'named like a control');
-  if (!isAmongInputs || !(isUnit || behavesLikeControl(facts))) return undefined;
+  if (!isAmongInputs || !((isUnit && mayBeControl(column)) || behavesLikeControl(facts))) return undefined;
   return { ...analogue(column, 'beside other inputs'), check: 'Is it a control?' };
 };
 

@@ -171,12 +171,8 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
     const position = positions.find((guess) => guess.column === column.name);
     if (position) return position;
     // Exports tend to keep the inputs together, and to put them before the state.
-    const [isAfterOne, isBeforeOne] = [
-      isSureInput.slice(0, at).includes(true),
-      isSureInput.includes(true, at),
-    ];
     const isBeside =
-      at < firstPosition ? isAfterOne || isBeforeOne : isSureInput[at - 1] === true && isBeforeOne;
+      at < firstPosition ? isSureInput.slice(0, firstPosition).includes(true) : isSureInput[at - 1] === true && isSureInput.includes(true, at);
     const isAmongInputs = isBeside && changes(column.facts) > 0 && !named(column, ALONE);
     const stem = vectorName(column.name);
     const neighbours = {

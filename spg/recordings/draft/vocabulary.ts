@@ -51,7 +51,7 @@ const PATTERNS = {
   compass: anyWord('east easting north northing lat latitude lon lng longitude'),
   control:
     anyWord(`inputs? c?stick thumbstick joy joystick axis pad dpad gamepad steer steering throttle brake handbrake gas
-    pedal trigger buttons? btn keys? pressed mouse ctrl cmd`),
+    pedal trigger buttons? btn keys? pressed mouse ctrl cmd (forward|side|up)\\s?move`),
   /** With an axis, or within -1 to 1. */
   steering: anyWord('move aim look turn strafe forward thrust horizontal vertical'),
   /** An input if it is only ever 0 or 1. */
