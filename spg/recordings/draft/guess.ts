@@ -20,6 +20,8 @@ import { looksLike, stemOf, wordsOf } from './vocabulary.js';
 const ID = { players: 6, number: 100_000, characters: 24 };
 /** What names a player if it never changes for them, and may be a count if it does. */
 const ID_NUMBER = /(^| )(port|socket|jersey|shirt|bib|serial|no|nr|num|number)$/;
+const CONNECTION = /(^| )(ping|latency|rtt|jitter|packet loss|fps)( |$)/;
+const GRID = /(^| )(chunk|cell|tile|grid|block|region|sector)$/;
 /** An angle with less range than this is rounding. */
 const STILL = 1e-4;
 const RADIANS = 2 * Math.PI;
@@ -70,6 +72,11 @@ const id: Rule = ({ name, isText, facts }) => {
   return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };
 
+const notPlay: Rule = ({ name, facts }) => {
+  if (CONNECTION.test(wordsOf(name).join(' '))) return { reason: "about the player's connection or machine, and not their play" };
+  return facts.isWhole && GRID.test(stemOf(name) ?? '') ? { reason: 'the position again, on a coarser grid' } : undefined;
+};
+
 const context: Rule = (column) => {
   const { name, isText, facts } = column;
   if (changes(facts) > 0) return undefined;
@@ -93,7 +100,7 @@ const angle: Rule = (column, { siblings }) => {
   if (isText || looksLike(name, 'rules') || looksLike(name, 'physics')) return undefined;
   const isPart = siblings.length > 0 && looksLike(name, 'angle');
   if ((isPart || column.period) && range(facts) < STILL) return { reason: 'an angle that never changes' };
-  if (changes(facts) === 0 || (facts.distinct <= FEW_VALUES && !isPart && !column.period)) return undefined;
+  if (!isPart && !column.period && (changes(facts) === 0 || facts.distinct <= FEW_VALUES)) return undefined;
   const guess = (period: number, reason: string, check?: string): Omit<Guess, 'column'> => {
     return {
       state: { kind: 'angle', period, engine: 'physics' },
@@ -110,8 +117,12 @@ const angle: Rule = (column, { siblings }) => {
   }
   if (wrapsAt) return guess(wrapsAt, 'named like an angle, and wraps round');
   // The angles of one rotation have one unit.
-  const reach = Math.max(...[column, ...siblings].map((each) => Math.max(-each.facts.min, each.facts.max)));
-  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002);
+  const rotation = [column, ...siblings];
+  if (rotation.some(({ turnsInRadians }) => turnsInRadians))
+    return guess(RADIANS, 'named like an angle, and follows the direction of travel in radians');
+  const reach = Math.max(...rotation.map((each) => Math.max(-each.facts.min, each.facts.max)));
+  // Degrees may add up over several turns. Large whole numbers may as well be in a unit such as 1/65536 of a turn.
+  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002) ?? (facts.isWhole ? undefined : 360);
   if (period)
     return guess(period, 'named like an angle', `Is it in ${period === 360 ? 'degrees' : 'radians'}?`);
   const check = 'If it is an angle, give it that kind and a "period".';
@@ -147,7 +158,8 @@ function byValues(column: SurveyedColumn): Omit<Guess, 'column'> {
   const behaviour: StateColumn = { kind: 'category', engine: 'behaviour' };
   if (isText) return { state: behaviour, reason: `text with ${facts.distinct} values`, check };
   const isCode = facts.distinct <= FEW_VALUES || (facts.distinct < MAX_COUNTED && !moves(column));
-  if (facts.isWhole && isCode)
+  // The part of a vector is a measure, however few values it takes.
+  if (facts.isWhole && isCode && stemOf(column.name) === undefined)
     return { state: behaviour, reason: `whole numbers with ${facts.distinct} values`, check };
   return changes(facts) > facts.steps / 2
     ? { state: { kind: 'number', engine: 'physics' }, reason: 'changes in most rows', check }
@@ -155,7 +167,7 @@ function byValues(column: SurveyedColumn): Omit<Guess, 'column'> {
 }
 
 /** The first that has an answer decides. Names come before `context`, since a short recording may show no change. */
-const RULES = [pedal, input, id, angle, clock, named, context];
+const RULES = [pedal, input, id, notPlay, angle, clock, named, context];
 
 function vectorName(name: string): string | undefined {
   return stemOf(name) ?? /^(.+)_(?:yaw|pitch|roll)$/.exec(name)?.[1];
@@ -166,7 +178,8 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
   const positions = findPositions(columns);
   const isSureInput = columns.map((column) => input(column, ALONE)?.input !== undefined);
   const pedalMax = pedalRange(columns);
-  const firstPosition = columns.findIndex(({ name }) => positions.some(({ column }) => column === name));
+  const isPosition = ({ name }: SurveyedColumn): boolean => positions.some(({ column }) => column === name);
+  const firstPosition = columns.findIndex(isPosition);
   return columns.map((column, at) => {
     const position = positions.find((guess) => guess.column === column.name);
     if (position) return position;
@@ -179,7 +192,7 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
       isAmongInputs,
       isNextToInput: isSureInput[at - 1] === true || isSureInput[at + 1] === true,
       siblings: stem
-        ? columns.filter((other) => other !== column && !other.isText && vectorName(other.name) === stem)
+        ? columns.filter((other) => other !== column && !other.isText && !isPosition(other) && vectorName(other.name) === stem)
         : [],
       pedalMax,
     };

@@ -3,6 +3,7 @@ import { sourcesOf } from '../mapping/columns.js';
 import { type ColumnFacts, measure } from '../measure.js';
 import { readMatches, type ReadOptions, watched } from '../read-matches.js';
 import type { SourceFile } from '../tables/table.js';
+import { columnsInRadians } from './angle-unit.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { statedUnit } from './find-clock.js';
 import { type Steps, stepsOf } from './tick-rate.js';
@@ -14,6 +15,8 @@ export interface SurveyedColumn {
   isText: boolean;
   /** It is an angle of a quaternion, or its row of units says so. */
   period?: number | undefined;
+  /** It is named like an angle, and turns with the direction of travel as radians would. */
+  turnsInRadians?: boolean;
   facts: ColumnFacts;
 }
 
@@ -50,7 +53,8 @@ export async function survey(
   const corrected = all.tallies.find((tally) => looksLike(tally.name, 'correction') && tally.isZeroOrOne);
   const tallies = all.tallies.filter((tally) => tally !== label && tally !== corrected);
   const usable = tallies.filter((tally) => !tally.whyLeftOut(all.files));
-  const isPosition = (column: string): boolean => draft.positions.includes(sourcesOf(column, mapping)[0]!);
+  // A transform holds a rotation too.
+  const isPosition = (column: string): boolean => draft.positions.includes(sourcesOf(column, mapping)[0]!) && !looksLike(column, 'angle');
   const time =
     clocks.tick && tallies.find((tally) => tally.name === clocks.time?.name && tally.files === all.files);
   const wanted = {
@@ -72,6 +76,10 @@ export async function survey(
   const recording = await readMatches(recordingName, files, wanted, half(0.5));
   try {
     const measures = await measure(recording.matches, Infinity);
+    const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
+    const angles = usable.flatMap(({ name, isText }, at) => (!isText && looksLike(name, 'angle') ? [at] : []));
+    const plane = positions.toSorted((a, b) => measures.columns[b]!.travel - measures.columns[a]!.travel).slice(0, 2);
+    const inRadians = await columnsInRadians(recording.matches, angles, plane);
     const columns = tallies.map((tally) => {
       const { name, isText } = tally;
       const leftOut = tally.whyLeftOut(all.files);
@@ -82,9 +90,9 @@ export async function survey(
         options.onWarning?.(
           `${recordingName}: column "${name}": the guess leaves out ${wild.join(', ')}, far from every other value.`,
         );
-      return { name, isText, period: statedPeriod(name, draft), facts };
+      const turnsInRadians = inRadians.includes(usable.indexOf(tally));
+      return { name, isText, period: statedPeriod(name, draft), turnsInRadians, facts };
     });
-    const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
     const steps = await stepsOf(recording.matches, time ? usable.length : undefined, positions);
     return { steps, columns, label: label?.name, corrected: corrected?.name };
   } finally {
