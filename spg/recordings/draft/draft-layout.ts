@@ -76,7 +76,7 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
   const ending = endingFor(path, files);
   const draft = await draftMapping(path, dataFiles(files, ending));
   if (ending) draft.mapping.ending = ending;
-  const { columns, label, corrected, steps } = await survey(path, files, draft, options);
+  const { columns, label, corrected, steps, unreadPosition } = await survey(path, files, draft, options);
   const rate = findTickRate(path, draft, steps, options.tickRate);
   const guessed = guessColumns(columns.filter((column) => 'facts' in column));
   const guesses = columns.map((column) =>
@@ -93,7 +93,7 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
   };
   if (positionColumns(layout).length === 0)
     throw new InputError(
-      `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
+      unreadPosition ? `${path}: column "${unreadPosition.name}": ${JSON.stringify(unreadPosition.cell)} is not a number or a vector. Write it like 1.5 or (1.5, 0, 2).` : `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
     );
   const mapping = tidied(rate.mapping, layout);
   if (mapping.path !== undefined)

@@ -1,5 +1,6 @@
 import type { MappedColumn } from '../../game/layout.generated.js';
 import { columnKey } from '../csv-header.js';
+import { isTransform, matrixCell } from '../mapping/transform.js';
 import { labelsOf } from '../mapping/vector-cell.js';
 import type { Sample, SampledColumn } from './sample.js';
 import { looksLike } from './vocabulary.js';
@@ -50,6 +51,12 @@ function anglesOf(
   return ANGLES.map((angle) => [`${stem || 'rotation'}_${angle}`, { from, angle, ...convention }]);
 }
 
+function fromTransforms(stem: string, from: string, transforms: number[][]): Derived {
+  const upright = (axis: number): number => transforms.reduce((sum, parts) => sum + matrixCell(parts, axis, axis), 0);
+  const position: Derived = ['x', 'y', 'z'].map((axis, part) => [`${stem}_${axis}`, { from, part }]);
+  return [...position, ...anglesOf(stem, from, { up: upright(2) > upright(1) ? 'z' : 'y' })];
+}
+
 function fromCells(column: SampledColumn): Derived {
   const { name } = column;
   const vectors = column.vectors() ?? [];
@@ -59,6 +66,9 @@ function fromCells(column: SampledColumn): Derived {
   if (size === 0 || size > MAX_PARTS || !isOneSize) return [];
   const labels = labelsOf(column.cells[first]!);
   const stem = name.replace(/\s*(\(.*\)|\[.*\])$/, '');
+  const filled = vectors.filter((parts) => parts !== undefined);
+  const transforms = filled.filter(isTransform);
+  if (transforms.length > filled.length * 0.95) return fromTransforms(stem, name, transforms);
   if (size === AXES.length && !looksLike(name, 'control') && isUnit(vectors)) {
     const order = (['xyzw', 'wxyz'] as const).find(
       (known) => known === labels.join('') || name.toLowerCase().includes(known),

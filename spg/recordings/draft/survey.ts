@@ -8,7 +8,7 @@ import type { MappingDraft } from './draft-mapping.js';
 import { statedUnit } from './find-clock.js';
 import { type Steps, stepsOf } from './tick-rate.js';
 import { tallyColumns } from './tally.js';
-import { looksLike } from './vocabulary.js';
+import { looksLike, stemOf } from './vocabulary.js';
 
 export interface SurveyedColumn {
   name: string;
@@ -26,6 +26,8 @@ export interface Survey {
   columns: (SurveyedColumn | { name: string; leftOut: string })[];
   label: string | undefined;
   corrected: string | undefined;
+  /** A column that is named like a position and holds text, with the start of a cell. */
+  unreadPosition: { name: string; cell: string } | undefined;
 }
 
 function statedPeriod(name: string, { mapping, units }: MappingDraft): number | undefined {
@@ -94,7 +96,9 @@ export async function survey(
       return { name, isText, period: statedPeriod(name, draft), turnsInRadians, facts };
     });
     const steps = await stepsOf(recording.matches, time ? usable.length : undefined, positions);
-    return { steps, columns, label: label?.name, corrected: corrected?.name };
+    const unread = tallies.find(({ name, isText }) => isText && looksLike(stemOf(name) ?? name, 'place'));
+    const unreadPosition = unread && { name: unread.name, cell: unread.firstText! };
+    return { steps, columns, label: label?.name, corrected: corrected?.name, unreadPosition };
   } finally {
     await recording.close();
   }

@@ -40,6 +40,7 @@ class Tally {
   ones = 0;
   hasFractions = false;
   isFreeText = false;
+  firstText: string | undefined;
   private readonly spellings = new Set<string>();
 
   constructor(readonly name: string) {}
@@ -70,6 +71,7 @@ class Tally {
     else this.numbers++;
     if (value === undefined && /\p{L}/u.test(cell)) this.words++;
     if (value === 0 || (value === undefined && MEANS_HONEST.test(cell.trim()))) this.honest++;
+    if (value === undefined) this.firstText ??= detached(cell.slice(0, 60));
     if (value === 1) this.ones++;
     if (value !== undefined && value % 1) this.hasFractions = true;
     if (this.isFreeText || this.spellings.has(cell)) return;

@@ -2,6 +2,7 @@ import type { Mapping } from '../../game/layout.generated.js';
 import { type CsvColumn, type CsvRow, numberOf } from '../csv-row.js';
 import { angleOf } from './quaternion.js';
 import { secondsOf, UNITS_A_SECOND } from './time-cell.js';
+import { angleOfTransform, TRANSFORM_PARTS } from './transform.js';
 import { vectorOf } from './vector-cell.js';
 
 const QUATERNION_PARTS = 4;
@@ -39,7 +40,11 @@ export class DerivedColumns {
           sources.map((source) => row.unboundedNumber(source)),
           mapped,
         );
-    if (mapped?.angle) return () => angleOf(this.parts(sources[0]!, QUATERNION_PARTS), mapped);
+    if (mapped?.angle)
+      return () => {
+        const parts = this.parts(sources[0]!, QUATERNION_PARTS);
+        return parts.length === TRANSFORM_PARTS ? angleOfTransform(parts, mapped) : angleOf(parts, mapped);
+      };
     const part = mapped?.part;
     return part === undefined ? undefined : () => this.parts(sources[0]!, part + 1)[part] ?? NaN;
   }

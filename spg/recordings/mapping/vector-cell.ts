@@ -1,19 +1,25 @@
 import { numberOf } from '../csv-row.js';
+import { transformOf, TRANSFORM_PARTS } from './transform.js';
 
 const MAX_LENGTH = 512;
 const BRACKETS = /^\w*\s*[([{<](.*)[)\]}>]$/;
 /** In the order in which they are tried. Unity writes "(1,5, 0,0)" where a comma is the decimal mark. */
 const SEPARATORS = [/[;|]/, /,\s+/, /\s+/, /,/];
 const LABEL = /["']?([a-z]+)["']?\s*[=:]\s*/gi;
+/** NumPy prints each number of a tuple as np.float64(1.5). */
+const TYPED_NUMBER = /\b(?:np|numpy)\.(?:float|u?int)\d*\(([^()]*)\)/g;
+/** Godot prints a transform as [X: (1, 0, 0), Y: (0, 1, 0), Z: (0, 0, 1), O: (1.5, 0, 2)]. */
+const GODOT_TRANSFORM = /^\[X: (\(.*?\)), Y: (\(.*?\)),(?: Z: (\(.*?\)),)? O: (\(.*\))\]$/;
+/** A coordinate or an angle among an object's other fields, as in Location{world=lobby,x=1.5,y=0,z=2}. */
+const FIELD = /\b([xyzw]|pitch|yaw|roll)["']?\s*[=:]\s*([^\s,;)\]}>]+)/gi;
 
-/**
- * The parts of a cell such as "(1.5, 0, 2)", "[1.5 0 2]", "Vector3(1.5, 0, 2)" or "X=1.5 Y=0 Z=2". A part that is
- * not finite, or is missing, is infinite or NaN. Undefined if the cell is no vector.
- */
-export function vectorOf(cell: string): number[] | undefined {
-  if (cell.length > MAX_LENGTH) return undefined;
-  const text = cell.trim();
-  const inner = (BRACKETS.exec(text)?.[1] ?? text).replace(LABEL, '').replaceAll('\u2212', '-').trim();
+function unwrapped(text: string): string {
+  return BRACKETS.exec(text)?.[1] ?? text;
+}
+
+function listOf(text: string): number[] | undefined {
+  // An array may be in two pairs of brackets, as in array([1.5, 0, 2]).
+  const inner = unwrapped(unwrapped(text.replace(TYPED_NUMBER, '$1'))).replace(LABEL, '').replaceAll('\u2212', '-').trim();
   const separator = SEPARATORS.find((pattern) => pattern.test(inner));
   if (!separator) return undefined;
   const parts = inner.split(separator).map((part) =>
@@ -27,7 +33,32 @@ export function vectorOf(cell: string): number[] | undefined {
   return parts.includes(undefined) ? undefined : (parts as number[]);
 }
 
+function fieldsOf(text: string): number[] | undefined {
+  const parts = Array.from(text.matchAll(FIELD), ([, , value]) => numberOf(value!));
+  const isObject = BRACKETS.test(text) && parts.length > 1;
+  return isObject && !parts.includes(undefined) ? (parts as number[]) : undefined;
+}
+
+function godotTransformOf(text: string): number[] | undefined {
+  const vectors = GODOT_TRANSFORM.exec(text)?.slice(1).filter(Boolean).map(listOf);
+  if (!vectors?.every((parts) => parts !== undefined)) return undefined;
+  return transformOf(vectors.slice(0, -1), vectors.at(-1)!);
+}
+
+/**
+ * The parts of a cell such as "(1.5, 0, 2)", "[1.5 0 2]", "Vector3(1.5, 0, 2)" or "X=1.5 Y=0 Z=2". A part that is
+ * not finite, or is missing, is infinite or NaN. Undefined if the cell is no vector.
+ */
+export function vectorOf(cell: string): number[] | undefined {
+  if (cell.length > MAX_LENGTH) return undefined;
+  const text = cell.trim();
+  const parts = godotTransformOf(text) ?? listOf(text) ?? fieldsOf(text);
+  // Godot's var_to_str has the position last.
+  const isOriginLast = parts?.length === TRANSFORM_PARTS && /^Transform(3D)?\(/.test(text);
+  return isOriginLast ? [...parts.slice(-3), ...parts.slice(0, -3)] : parts;
+}
+
 /** What a cell such as "X=1.5 Y=0 Z=2" calls its parts, in lower case. */
 export function labelsOf(cell: string): string[] {
-  return Array.from(cell.matchAll(LABEL), ([, label]) => label!.toLowerCase());
+  return Array.from(cell.matchAll(listOf(cell.trim()) ? LABEL : FIELD), ([, label]) => label!.toLowerCase());
 }
