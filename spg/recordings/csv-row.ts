@@ -17,6 +17,8 @@ const WORDS = new Map([
   ['nil', NaN],
   ['undefined', NaN],
 ]);
+/** A header in which more than this share of the names are repeated is one line of a pivot table's. */
+const WIDE_SHARE = 0.6;
 const [MINUS, POINT, COMMA, ZERO] = [45, 46, 44, 48];
 /** A double holds this many digits exactly, so one division rounds as `Number` does. */
 const EXACT_DIGITS = 15;
@@ -71,9 +73,13 @@ export class CsvRow {
   column(name: string): CsvColumn {
     const place = this.keys.indexOf(columnKey(name));
     if (place === this.keys.lastIndexOf(columnKey(name))) return { name, place };
-    throw new InputError(
-      `${this.file}: line ${this.header.line}: two columns are called "${name}". Rename one.`,
-    );
+    const named = this.keys.filter((key) => key !== '');
+    const repeated = named.filter((key) => named.indexOf(key) !== named.lastIndexOf(key));
+    const isWide = new Set(repeated).size > 1 && repeated.length > named.length * WIDE_SHARE;
+    const remedy = isWide
+      ? 'The file looks wide, with columns for each player. Give it one header line with names such as "ann_x", or a row for each player.'
+      : 'Rename one.';
+    throw new InputError(`${this.file}: line ${this.header.line}: two columns are called "${name}". ${remedy}`);
   }
 
   /** The column of this name, which is added if the file does not have it. The caller fills its cells. */

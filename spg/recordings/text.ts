@@ -11,6 +11,7 @@ const CHUNK_BYTES = 64 * 1024;
 /** Room for all that a chunk usually unpacks to, so that another thread does it in one go while rows are read. */
 const UNPACKED_BYTES = 1024 * 1024;
 export const MAX_ROW_LENGTH = 1024 * 1024;
+const UNMARKED_UTF16 = /^([^\0]\0){4}|^(\0[^\0]){4}/;
 const NOT_ASCII = /[\x80-\xff]+/g;
 
 /** A packed file ends too soon. All the text that it has came before this. */
@@ -84,13 +85,15 @@ async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
  * With no mark of UTF-16, each run of letters beyond ASCII is decoded by itself. A name then reads the same in every
  * row, whatever stands beside it, and in joined files of two encodings too.
  */
-async function* decoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+async function* decoded(file: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let encoding: string | undefined;
   let utf16: InstanceType<typeof TextDecoder> | undefined;
   let held: Buffer = Buffer.alloc(0);
   const decode = (bytes: Buffer): string =>
     isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(NOT_ASCII, (run) => decodeText(Buffer.from(run, 'latin1')));
   for await (const chunk of chunks) {
+    if (!encoding && UNMARKED_UTF16.test(chunk.toString('latin1', 0, 8)))
+      throw new InputError(`${file}: is UTF-16 with no byte-order mark. Save it as UTF-8, or with the mark.`);
     encoding ??= getBOMEncoding(chunk) ?? 'utf-8';
     if (encoding !== 'utf-8') {
       yield (utf16 ??= new TextDecoder(encoding)).decode(chunk, { stream: true });
@@ -108,7 +111,7 @@ async function* decoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
 /** A file's text, piece by piece, whether packed or not and however encoded. Every line ends in "\n". */
 export async function* streamText(file: string, bytes: Bytes): AsyncGenerator<string> {
   let endedInReturn = false;
-  for await (const text of decoded(unpacked(file, bytes))) {
+  for await (const text of decoded(file, unpacked(file, bytes))) {
     const rest: string = endedInReturn && text.startsWith('\n') ? text.slice(1) : text;
     if (text !== '') endedInReturn = text.endsWith('\r');
     // Files that were joined have byte-order marks further on, too.

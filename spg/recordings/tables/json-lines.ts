@@ -10,6 +10,7 @@ const TOKEN = /"(?:[^"\\]|\\.)*"?|-?\d[\d.e+-]*|-?(?:inf(?:inity)?|nan)\b/gi;
 const NEEDS_QUOTES = /^-?(\d{16,}|[a-z]+)$/i;
 /** A list that has one record on each line is read too. */
 const LIST_MARKS = /^\[|[,\]]$/g;
+const ARRAY_START = /^\s*\[\s*\{/;
 const REMEDY = 'Write one JSON object on each line.';
 
 function parse(text: string): unknown {
@@ -32,7 +33,10 @@ export async function readJsonLines(
 ): Promise<void> {
   let [line, records] = [0, 0];
   const broken = new BrokenLines(file, setAside);
+  let isArray: boolean | undefined;
   const refuse = (problem: string): never => {
+    if (isArray && records === 0)
+      throw new InputError(`${file}: is one JSON array. ${REMEDY} The command jq -c '.[]' does that.`);
     throw new InputError(`${file}: line ${line}: ${problem}. ${REMEDY}`);
   };
   const take = (given: string, mayBeCut: boolean): void => {
@@ -52,6 +56,7 @@ export async function readJsonLines(
   let rest = '';
   try {
     for await (const piece of streamText(file, bytes)) {
+      isArray ??= ARRAY_START.test(piece);
       const lines = (rest + piece).split('\n');
       rest = lines.pop()!;
       for (const text of lines) take(text, false);
