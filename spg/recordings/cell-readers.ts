@@ -7,7 +7,8 @@ import { MAX_NAME_LENGTH } from './names.js';
 import type { SetAside } from './set-aside.js';
 
 /** What people write in a label's column in place of nothing. */
-export const MEANS_HONEST = /^(0([.,]0+)?|false|no|none|honest|legit(imate)?|clean|fair|human|normal|benign|innocent|genuine|(no|non|not)[\s_-]?(cheat|hack)(s|er|ing)?)$/i;
+export const MEANS_HONEST =
+  /^(0([.,]0+)?|false|no|none|honest|legit(imate)?|clean|fair|human|normal|benign|innocent|genuine|(no|non|not)[\s_-]?(cheat|hack)(s|er|ing)?)$/i;
 export const NO_TEXT = -1;
 /** The networks compute in 32-bit floats, for which a larger value is infinite. */
 const MAX_VALUE = 3.4028235e38;

@@ -79,7 +79,9 @@ export class CsvRow {
     const remedy = isWide
       ? 'The file looks wide, with columns for each player. Give it one header line with names such as "ann_x", or a row for each player.'
       : 'Rename one.';
-    throw new InputError(`${this.file}: line ${this.header.line}: two columns are called "${name}". ${remedy}`);
+    throw new InputError(
+      `${this.file}: line ${this.header.line}: two columns are called "${name}". ${remedy}`,
+    );
   }
 
   /** The column of this name, which is added if the file does not have it. The caller fills its cells. */

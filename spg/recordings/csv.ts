@@ -9,7 +9,15 @@ import {
   MissingColumnsError,
 } from './csv-header.js';
 import { CsvRow } from './csv-row.js';
-import { endsInHeader, hasCutVector, isComment, isUnitsRow, joinVectors, looksCut, ROWS_FOR_A_HABIT } from './odd-rows.js';
+import {
+  endsInHeader,
+  hasCutVector,
+  isComment,
+  isUnitsRow,
+  joinVectors,
+  looksCut,
+  ROWS_FOR_A_HABIT,
+} from './odd-rows.js';
 import { BlankLines, BrokenLines, type Reading } from './set-aside.js';
 import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from './text.js';
 
@@ -67,7 +75,12 @@ class CsvBody {
       if (misquoted.has(at) && (inner > 0 || (this.canSkip && hasCutVector(data[at]!)))) {
         if (!this.canSkip) this.refuse(true);
         this.broken.add(this.line++, this.rows, 'opens a quote that is never closed. Mend it.');
-        return this.feed(text.split('\n').slice(this.line - firstLine).join('\n'));
+        return this.feed(
+          text
+            .split('\n')
+            .slice(this.line - firstLine)
+            .join('\n'),
+        );
       }
       this.take(data[at]!);
       this.line += 1 + inner;
@@ -152,7 +165,12 @@ class CsvBody {
   }
 
   /** Why a line is no whole row. Early in a file, a short row is left to its reader, which names the column. */
-  private problemOf(given: string[], cells: string[], names: string[], neededCells: number): string | undefined {
+  private problemOf(
+    given: string[],
+    cells: string[],
+    names: string[],
+    neededCells: number,
+  ): string | undefined {
     if (endsInHeader(given, names)) return 'runs into the header. Mend it.';
     if (cells.length > names.length) {
       const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;

@@ -9,15 +9,22 @@ const FIT = { least: 0.5, margin: 0.2 };
 /** The number of moves if the angle keeps one offset from the direction of travel, and near 0 if they are unrelated. */
 function agreement(angles: Float64Array, directions: Float64Array, radiansPerUnit: number): number {
   const lengths = [radiansPerUnit, -radiansPerUnit].map((scale) => {
-    const offsets = directions.map((direction, at) => angles[at]! * scale - direction).filter(Number.isFinite);
-    const sum = (of: (offset: number) => number): number => offsets.reduce((total, offset) => total + of(offset), 0);
+    const offsets = directions
+      .map((direction, at) => angles[at]! * scale - direction)
+      .filter(Number.isFinite);
+    const sum = (of: (offset: number) => number): number =>
+      offsets.reduce((total, offset) => total + of(offset), 0);
     return Math.hypot(sum(Math.cos), sum(Math.sin));
   });
   return Math.max(...lengths);
 }
 
 /** Those of `columns` that follow the travel in the plane of two `axes` as radians would. All are places of columns. */
-export async function columnsInRadians(matches: MatchEntry[], columns: number[], axes: number[]): Promise<number[]> {
+export async function columnsInRadians(
+  matches: MatchEntry[],
+  columns: number[],
+  axes: number[],
+): Promise<number[]> {
   if (columns.length === 0 || axes.length < 2) return [];
   const fits = columns.map((column) => ({ column, radians: 0, degrees: 0 }));
   let moves = 0;

@@ -93,7 +93,9 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
   };
   if (positionColumns(layout).length === 0)
     throw new InputError(
-      unreadPosition ? `${path}: column "${unreadPosition.name}": ${JSON.stringify(unreadPosition.cell)} is not a number or a vector. Write it like 1.5 or (1.5, 0, 2).` : `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
+      unreadPosition
+        ? `${path}: column "${unreadPosition.name}": ${JSON.stringify(unreadPosition.cell)} is not a number or a vector. Write it like 1.5 or (1.5, 0, 2).`
+        : `${path}: no column looks like a position. Call the player's coordinates "x", "y" and, if there is one, "z".`,
     );
   const mapping = tidied(rate.mapping, layout);
   if (mapping.path !== undefined)

@@ -52,7 +52,8 @@ function anglesOf(
 }
 
 function fromTransforms(stem: string, from: string, transforms: number[][]): Derived {
-  const upright = (axis: number): number => transforms.reduce((sum, parts) => sum + matrixCell(parts, axis, axis), 0);
+  const upright = (axis: number): number =>
+    transforms.reduce((sum, parts) => sum + matrixCell(parts, axis, axis), 0);
   const position: Derived = ['x', 'y', 'z'].map((axis, part) => [`${stem}_${axis}`, { from, part }]);
   return [...position, ...anglesOf(stem, from, { up: upright(2) > upright(1) ? 'z' : 'y' })];
 }

@@ -68,21 +68,30 @@ const id: Rule = ({ name, isText, facts }) => {
     looksLike(name, kind),
   );
   const isNamed = ID_NUMBER.test(wordsOf(name).join(' '));
-  const isId = changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn || isNamed) && !isShared;
+  const isId =
+    changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn || isNamed) && !isShared;
   return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };
 
 const notPlay: Rule = ({ name, facts }) => {
-  if (CONNECTION.test(wordsOf(name).join(' '))) return { reason: "about the player's connection or machine, and not their play" };
-  return facts.isWhole && GRID.test(stemOf(name) ?? '') ? { reason: 'the position again, on a coarser grid' } : undefined;
+  if (CONNECTION.test(wordsOf(name).join(' ')))
+    return { reason: "about the player's connection or machine, and not their play" };
+  return facts.isWhole && GRID.test(stemOf(name) ?? '')
+    ? { reason: 'the position again, on a coarser grid' }
+    : undefined;
 };
 
 const context: Rule = (column) => {
   const { name, isText, facts } = column;
   if (changes(facts) > 0) return undefined;
   const isCode = isText || (facts.isWhole && facts.distinct < MAX_COUNTED && !looksLike(name, 'rules'));
-  const check = isBinary(column) && facts.distinct > 1 ? 'Does it mark cheats? If so, make it the "label".' : undefined;
-  return { state: { kind: isCode ? 'category' : 'number' }, reason: 'never changes for a player in a match', check };
+  const check =
+    isBinary(column) && facts.distinct > 1 ? 'Does it mark cheats? If so, make it the "label".' : undefined;
+  return {
+    state: { kind: isCode ? 'category' : 'number' },
+    reason: 'never changes for a player in a match',
+    check,
+  };
 };
 
 const clock: Rule = ({ isText, facts }) =>
@@ -185,14 +194,19 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
     if (position) return position;
     // Exports tend to keep the inputs together, and to put them before the state.
     const isBeside =
-      at < firstPosition ? isSureInput.slice(0, firstPosition).includes(true) : isSureInput[at - 1] === true && isSureInput.includes(true, at);
+      at < firstPosition
+        ? isSureInput.slice(0, firstPosition).includes(true)
+        : isSureInput[at - 1] === true && isSureInput.includes(true, at);
     const isAmongInputs = isBeside && changes(column.facts) > 0 && !named(column, ALONE);
     const stem = vectorName(column.name);
     const neighbours = {
       isAmongInputs,
       isNextToInput: isSureInput[at - 1] === true || isSureInput[at + 1] === true,
       siblings: stem
-        ? columns.filter((other) => other !== column && !other.isText && !isPosition(other) && vectorName(other.name) === stem)
+        ? columns.filter(
+            (other) =>
+              other !== column && !other.isText && !isPosition(other) && vectorName(other.name) === stem,
+          )
         : [],
       pedalMax,
     };

@@ -56,7 +56,8 @@ export async function survey(
   const tallies = all.tallies.filter((tally) => tally !== label && tally !== corrected);
   const usable = tallies.filter((tally) => !tally.whyLeftOut(all.files));
   // A transform holds a rotation too.
-  const isPosition = (column: string): boolean => draft.positions.includes(sourcesOf(column, mapping)[0]!) && !looksLike(column, 'angle');
+  const isPosition = (column: string): boolean =>
+    draft.positions.includes(sourcesOf(column, mapping)[0]!) && !looksLike(column, 'angle');
   const time =
     clocks.tick && tallies.find((tally) => tally.name === clocks.time?.name && tally.files === all.files);
   const wanted = {
@@ -79,8 +80,12 @@ export async function survey(
   try {
     const measures = await measure(recording.matches, Infinity);
     const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
-    const angles = usable.flatMap(({ name, isText }, at) => (!isText && looksLike(name, 'angle') ? [at] : []));
-    const plane = positions.toSorted((a, b) => measures.columns[b]!.travel - measures.columns[a]!.travel).slice(0, 2);
+    const angles = usable.flatMap(({ name, isText }, at) =>
+      !isText && looksLike(name, 'angle') ? [at] : [],
+    );
+    const plane = positions
+      .toSorted((a, b) => measures.columns[b]!.travel - measures.columns[a]!.travel)
+      .slice(0, 2);
     const inRadians = await columnsInRadians(recording.matches, angles, plane);
     const columns = tallies.map((tally) => {
       const { name, isText } = tally;

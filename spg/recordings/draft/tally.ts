@@ -55,8 +55,14 @@ class Tally {
 
   /** Whether it says things like "cheater" and "legit", and nothing else. */
   private get namesCheats(): boolean {
-    const marks = [...this.spellings].filter((cell) => !meansEmpty(cell.trim()) && !MEANS_HONEST.test(cell.trim()));
-    return !this.isFreeText && marks.length > 0 && marks.every((cell) => looksLike(cell, 'label') || looksLike(cell, 'verdict'));
+    const marks = [...this.spellings].filter(
+      (cell) => !meansEmpty(cell.trim()) && !MEANS_HONEST.test(cell.trim()),
+    );
+    return (
+      !this.isFreeText &&
+      marks.length > 0 &&
+      marks.every((cell) => looksLike(cell, 'label') || looksLike(cell, 'verdict'))
+    );
   }
 
   isLabel(files: number): boolean {
@@ -88,7 +94,8 @@ class Tally {
   whyLeftOut(files: number): string | undefined {
     if (this.isLabel(files)) return 'a second label';
     if (this.isNamedLikeLabel) return 'named like a label, but never empty or 0, as one is for honest play';
-    if (looksLike(this.name, 'innocence') && this.isZeroOrOne) return 'marks honest play, and a label must mark the cheats';
+    if (looksLike(this.name, 'innocence') && this.isZeroOrOne)
+      return 'marks honest play, and a label must mark the cheats';
     if (this.files < files) return 'some files do not have it';
     if (this.numbers + this.texts === 0) return 'every cell is empty';
     const isClock =

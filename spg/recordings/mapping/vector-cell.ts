@@ -19,7 +19,10 @@ function unwrapped(text: string): string {
 
 function listOf(text: string): number[] | undefined {
   // An array may be in two pairs of brackets, as in array([1.5, 0, 2]).
-  const inner = unwrapped(unwrapped(text.replace(TYPED_NUMBER, '$1'))).replace(LABEL, '').replaceAll('\u2212', '-').trim();
+  const inner = unwrapped(unwrapped(text.replace(TYPED_NUMBER, '$1')))
+    .replace(LABEL, '')
+    .replaceAll('\u2212', '-')
+    .trim();
   const separator = SEPARATORS.find((pattern) => pattern.test(inner));
   if (!separator) return undefined;
   const parts = inner.split(separator).map((part) =>
