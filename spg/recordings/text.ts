@@ -89,10 +89,10 @@ async function* decoded(file: string, chunks: AsyncIterable<Buffer>): AsyncGener
   let encoding: string | undefined;
   let utf16: InstanceType<typeof TextDecoder> | undefined;
   let held: Buffer = Buffer.alloc(0);
+  // The space keeps a run such as "þÿ" from being taken for a byte-order mark.
+  const decodeRun = (run: string): string => decodeText(Buffer.from(` ${run}`, 'latin1')).slice(1);
   const decode = (bytes: Buffer): string =>
-    isUtf8(bytes)
-      ? bytes.toString()
-      : bytes.toString('latin1').replace(NOT_ASCII, (run) => decodeText(Buffer.from(run, 'latin1')));
+    isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(NOT_ASCII, decodeRun);
   for await (const chunk of chunks) {
     if (!encoding && UNMARKED_UTF16.test(chunk.toString('latin1', 0, 8)))
       throw new InputError(`${file}: is UTF-16 with no byte-order mark. Save it as UTF-8, or with the mark.`);

@@ -59,6 +59,12 @@ test('many broken lines are an error, which names the first', async () => {
   );
 });
 
+test('letters that look like a byte-order mark stay letters', async () => {
+  const text = csvOf(ROWS, { ...KEYS, player: () => 'aþÿb', ...PLACE });
+  const { tracks } = await drafted({ 'log.csv': Buffer.from(text, 'latin1') });
+  expect(tracks.map(({ player }) => player)).toEqual(['aþÿb']);
+});
+
 test('a name that is valid in two encodings is one player, whatever else its rows hold', async () => {
   const zone = ({ tick }) => (tick < 50 ? 'yard' : 'caf\xe9');
   const text = csvOf(ROWS, { ...KEYS, player: () => 'JOS\xc9\x92S', ...PLACE, zone });
