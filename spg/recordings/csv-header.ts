@@ -115,6 +115,10 @@ export function findHeader(file: string, lines: string[], columns: CsvColumns): 
     }
   }
   if (!best) {
+    if (lines[0]?.includes('\0'))
+      throw new InputError(
+        `${file}: is not text, or may be UTF-16 with no byte-order mark. Save it as UTF-8.`,
+      );
     const wanted = columns.required.join(',') || 'time,player,x,y';
     throw new MissingColumnsError(`${file}: has no header. Start it with: ${wanted}`, []);
   }

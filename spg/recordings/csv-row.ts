@@ -4,8 +4,8 @@ import { columnKey, type Header, headerName } from './csv-header.js';
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 /** Either 1234 or a little over 1. */
 const TWO_WAYS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
-/** How R, pandas, databases and spreadsheets write an empty cell. */
-const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|\\n)$/i;
+/** How R, pandas, Godot, databases and spreadsheets write an empty cell. */
+const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|<null>|<nil>|\(null\)|\\n)$/i;
 /** How C, JavaScript, Python, .NET and spreadsheets write the result of a division by zero or an overflow. */
 const NOT_FINITE = /^[+-]?(inf(inity)?|∞|[qs]?nan\(\w*\)|1[.,]#(inf|ind|[qs]nan|io|j)\d*|#div\/0!|#num!)$/i;
 const WORDS = new Map([
@@ -14,8 +14,11 @@ const WORDS = new Map([
   ['false', 0],
   ['no', 0],
   ['none', NaN],
+  ['nil', NaN],
   ['undefined', NaN],
 ]);
+/** A header in which more than this share of the names are repeated is one line of a pivot table's. */
+const WIDE_SHARE = 0.6;
 const [MINUS, POINT, COMMA, ZERO] = [45, 46, 44, 48];
 /** A double holds this many digits exactly, so one division rounds as `Number` does. */
 const EXACT_DIGITS = 15;
@@ -70,8 +73,14 @@ export class CsvRow {
   column(name: string): CsvColumn {
     const place = this.keys.indexOf(columnKey(name));
     if (place === this.keys.lastIndexOf(columnKey(name))) return { name, place };
+    const named = this.keys.filter((key) => key !== '');
+    const repeated = named.filter((key) => named.indexOf(key) !== named.lastIndexOf(key));
+    const isWide = new Set(repeated).size > 1 && repeated.length > named.length * WIDE_SHARE;
+    const remedy = isWide
+      ? 'The file looks wide, with columns for each player. Give it one header line with names such as "ann_x", or a row for each player.'
+      : 'Rename one.';
     throw new InputError(
-      `${this.file}: line ${this.header.line}: two columns are called "${name}". Rename one.`,
+      `${this.file}: line ${this.header.line}: two columns are called "${name}". ${remedy}`,
     );
   }
 

@@ -14,10 +14,14 @@ import {
   type Rule,
 } from './rule.js';
 import type { SurveyedColumn } from './survey.js';
-import { looksLike, stemOf } from './vocabulary.js';
+import { looksLike, stemOf, wordsOf } from './vocabulary.js';
 
 /** A value of its own for each of this many players is an id, and so is a whole number or a text this large. */
 const ID = { players: 6, number: 100_000, characters: 24 };
+/** What names a player if it never changes for them, and may be a count if it does. */
+const ID_NUMBER = /(^| )(port|socket|jersey|shirt|bib|serial|no|nr|num|number)$/;
+const CONNECTION = /(^| )(ping|latency|rtt|jitter|packet loss|fps)( |$)/;
+const GRID = /(^| )(chunk|cell|tile|grid|block|region|sector)$/;
 /** An angle with less range than this is rounding. */
 const STILL = 1e-4;
 const RADIANS = 2 * Math.PI;
@@ -63,14 +67,31 @@ const id: Rule = ({ name, isText, facts }) => {
   const isShared = (['setting', 'vehicle', 'behaviour', 'rules'] as const).some((kind) =>
     looksLike(name, kind),
   );
-  const isId = changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn) && !isShared;
+  const isNamed = ID_NUMBER.test(wordsOf(name).join(' '));
+  const isId =
+    changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn || isNamed) && !isShared;
   return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };
 
-const context: Rule = ({ name, isText, facts }) => {
+const notPlay: Rule = ({ name, facts }) => {
+  if (CONNECTION.test(wordsOf(name).join(' ')))
+    return { reason: "about the player's connection or machine, and not their play" };
+  return facts.isWhole && GRID.test(stemOf(name) ?? '')
+    ? { reason: 'the position again, on a coarser grid' }
+    : undefined;
+};
+
+const context: Rule = (column) => {
+  const { name, isText, facts } = column;
   if (changes(facts) > 0) return undefined;
   const isCode = isText || (facts.isWhole && facts.distinct < MAX_COUNTED && !looksLike(name, 'rules'));
-  return { state: { kind: isCode ? 'category' : 'number' }, reason: 'never changes for a player in a match' };
+  const check =
+    isBinary(column) && facts.distinct > 1 ? 'Does it mark cheats? If so, make it the "label".' : undefined;
+  return {
+    state: { kind: isCode ? 'category' : 'number' },
+    reason: 'never changes for a player in a match',
+    check,
+  };
 };
 
 const clock: Rule = ({ isText, facts }) =>
@@ -88,7 +109,7 @@ const angle: Rule = (column, { siblings }) => {
   if (isText || looksLike(name, 'rules') || looksLike(name, 'physics')) return undefined;
   const isPart = siblings.length > 0 && looksLike(name, 'angle');
   if ((isPart || column.period) && range(facts) < STILL) return { reason: 'an angle that never changes' };
-  if (changes(facts) === 0 || (facts.distinct <= FEW_VALUES && !isPart && !column.period)) return undefined;
+  if (!isPart && !column.period && (changes(facts) === 0 || facts.distinct <= FEW_VALUES)) return undefined;
   const guess = (period: number, reason: string, check?: string): Omit<Guess, 'column'> => {
     return {
       state: { kind: 'angle', period, engine: 'physics' },
@@ -105,8 +126,12 @@ const angle: Rule = (column, { siblings }) => {
   }
   if (wrapsAt) return guess(wrapsAt, 'named like an angle, and wraps round');
   // The angles of one rotation have one unit.
-  const reach = Math.max(...[column, ...siblings].map((each) => Math.max(-each.facts.min, each.facts.max)));
-  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002);
+  const rotation = [column, ...siblings];
+  if (rotation.some(({ turnsInRadians }) => turnsInRadians))
+    return guess(RADIANS, 'named like an angle, and follows the direction of travel in radians');
+  const reach = Math.max(...rotation.map((each) => Math.max(-each.facts.min, each.facts.max)));
+  // Degrees may add up over several turns. Large whole numbers may as well be in a unit such as 1/65536 of a turn.
+  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002) ?? (facts.isWhole ? undefined : 360);
   if (period)
     return guess(period, 'named like an angle', `Is it in ${period === 360 ? 'degrees' : 'radians'}?`);
   const check = 'If it is an angle, give it that kind and a "period".';
@@ -142,7 +167,8 @@ function byValues(column: SurveyedColumn): Omit<Guess, 'column'> {
   const behaviour: StateColumn = { kind: 'category', engine: 'behaviour' };
   if (isText) return { state: behaviour, reason: `text with ${facts.distinct} values`, check };
   const isCode = facts.distinct <= FEW_VALUES || (facts.distinct < MAX_COUNTED && !moves(column));
-  if (facts.isWhole && isCode)
+  // The part of a vector is a measure, however few values it takes.
+  if (facts.isWhole && isCode && stemOf(column.name) === undefined)
     return { state: behaviour, reason: `whole numbers with ${facts.distinct} values`, check };
   return changes(facts) > facts.steps / 2
     ? { state: { kind: 'number', engine: 'physics' }, reason: 'changes in most rows', check }
@@ -150,7 +176,7 @@ function byValues(column: SurveyedColumn): Omit<Guess, 'column'> {
 }
 
 /** The first that has an answer decides. Names come before `context`, since a short recording may show no change. */
-const RULES = [pedal, input, id, angle, clock, named, context];
+const RULES = [pedal, input, id, notPlay, angle, clock, named, context];
 
 function vectorName(name: string): string | undefined {
   return stemOf(name) ?? /^(.+)_(?:yaw|pitch|roll)$/.exec(name)?.[1];
@@ -161,24 +187,26 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
   const positions = findPositions(columns);
   const isSureInput = columns.map((column) => input(column, ALONE)?.input !== undefined);
   const pedalMax = pedalRange(columns);
-  const firstPosition = columns.findIndex(({ name }) => positions.some(({ column }) => column === name));
+  const isPosition = ({ name }: SurveyedColumn): boolean => positions.some(({ column }) => column === name);
+  const firstPosition = columns.findIndex(isPosition);
   return columns.map((column, at) => {
     const position = positions.find((guess) => guess.column === column.name);
     if (position) return position;
     // Exports tend to keep the inputs together, and to put them before the state.
-    const [isAfterOne, isBeforeOne] = [
-      isSureInput.slice(0, at).includes(true),
-      isSureInput.includes(true, at),
-    ];
     const isBeside =
-      at < firstPosition ? isAfterOne || isBeforeOne : isSureInput[at - 1] === true && isBeforeOne;
+      at < firstPosition
+        ? isSureInput.slice(0, firstPosition).includes(true)
+        : isSureInput[at - 1] === true && isSureInput.includes(true, at);
     const isAmongInputs = isBeside && changes(column.facts) > 0 && !named(column, ALONE);
     const stem = vectorName(column.name);
     const neighbours = {
       isAmongInputs,
       isNextToInput: isSureInput[at - 1] === true || isSureInput[at + 1] === true,
       siblings: stem
-        ? columns.filter((other) => other !== column && !other.isText && vectorName(other.name) === stem)
+        ? columns.filter(
+            (other) =>
+              other !== column && !other.isText && !isPosition(other) && vectorName(other.name) === stem,
+          )
         : [],
       pedalMax,
     };

@@ -3,17 +3,20 @@ import { sourcesOf } from '../mapping/columns.js';
 import { type ColumnFacts, measure } from '../measure.js';
 import { readMatches, type ReadOptions, watched } from '../read-matches.js';
 import type { SourceFile } from '../tables/table.js';
+import { columnsInRadians } from './angle-unit.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { statedUnit } from './find-clock.js';
 import { type Steps, stepsOf } from './tick-rate.js';
 import { tallyColumns } from './tally.js';
-import { looksLike } from './vocabulary.js';
+import { looksLike, stemOf } from './vocabulary.js';
 
 export interface SurveyedColumn {
   name: string;
   isText: boolean;
   /** It is an angle of a quaternion, or its row of units says so. */
   period?: number | undefined;
+  /** It is named like an angle, and turns with the direction of travel as radians would. */
+  turnsInRadians?: boolean;
   facts: ColumnFacts;
 }
 
@@ -23,6 +26,8 @@ export interface Survey {
   columns: (SurveyedColumn | { name: string; leftOut: string })[];
   label: string | undefined;
   corrected: string | undefined;
+  /** A column that is named like a position and holds text, with the start of a cell. */
+  unreadPosition: { name: string; cell: string } | undefined;
 }
 
 function statedPeriod(name: string, { mapping, units }: MappingDraft): number | undefined {
@@ -45,11 +50,14 @@ export async function survey(
   });
   const { mapping, clocks } = draft;
   const all = await tallyColumns(watched(dataFiles(files, mapping.ending), half(0)), draft);
-  const label = all.tallies.find((tally) => tally.isLabel(all.files));
+  const labels = all.tallies.filter((tally) => tally.isLabel(all.files));
+  const label = labels.find(({ name }) => looksLike(name, 'label')) ?? labels[0];
   const corrected = all.tallies.find((tally) => looksLike(tally.name, 'correction') && tally.isZeroOrOne);
   const tallies = all.tallies.filter((tally) => tally !== label && tally !== corrected);
   const usable = tallies.filter((tally) => !tally.whyLeftOut(all.files));
-  const isPosition = (column: string): boolean => draft.positions.includes(sourcesOf(column, mapping)[0]!);
+  // A transform holds a rotation too.
+  const isPosition = (column: string): boolean =>
+    draft.positions.includes(sourcesOf(column, mapping)[0]!) && !looksLike(column, 'angle');
   const time =
     clocks.tick && tallies.find((tally) => tally.name === clocks.time?.name && tally.files === all.files);
   const wanted = {
@@ -71,6 +79,14 @@ export async function survey(
   const recording = await readMatches(recordingName, files, wanted, half(0.5));
   try {
     const measures = await measure(recording.matches, Infinity);
+    const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
+    const angles = usable.flatMap(({ name, isText }, at) =>
+      !isText && looksLike(name, 'angle') ? [at] : [],
+    );
+    const plane = positions
+      .toSorted((a, b) => measures.columns[b]!.travel - measures.columns[a]!.travel)
+      .slice(0, 2);
+    const inRadians = await columnsInRadians(recording.matches, angles, plane);
     const columns = tallies.map((tally) => {
       const { name, isText } = tally;
       const leftOut = tally.whyLeftOut(all.files);
@@ -81,11 +97,13 @@ export async function survey(
         options.onWarning?.(
           `${recordingName}: column "${name}": the guess leaves out ${wild.join(', ')}, far from every other value.`,
         );
-      return { name, isText, period: statedPeriod(name, draft), facts };
+      const turnsInRadians = inRadians.includes(usable.indexOf(tally));
+      return { name, isText, period: statedPeriod(name, draft), turnsInRadians, facts };
     });
-    const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
     const steps = await stepsOf(recording.matches, time ? usable.length : undefined, positions);
-    return { steps, columns, label: label?.name, corrected: corrected?.name };
+    const unread = tallies.find(({ name, isText }) => isText && looksLike(stemOf(name) ?? name, 'place'));
+    const unreadPosition = unread && { name: unread.name, cell: unread.firstText! };
+    return { steps, columns, label: label?.name, corrected: corrected?.name, unreadPosition };
   } finally {
     await recording.close();
   }

@@ -18,7 +18,12 @@ function anyWord(words: string): RegExp {
 
 const PATTERNS = {
   label:
-    /^(player |meta )?(is )?(label|cheat(s|er|ing|ed)?|hack(s|er|ing)?|(aim)?bot|banned)( (type|kind|label|flag))?$/,
+    /^(player |meta )?((is|was|has|uses|using|used|known|confirmed) ?)?(label|cheat(s|er|ing|ed)?|((speed|wall|aim|fly|teleport) ?)?(hack(s|er|ing|ed)?|cheat)|((aim|trigger|spin) ?)?bot(ting)?|noclip|exploit(er|ing)|(vac )?banned)( (type|kind|label|flag|on|active|enabled))?$/,
+  /** A label, if no column is more plainly one. */
+  verdict:
+    /^(player |meta )?((is|was) ?)?(suspicious|suspect(ed)?|flagged|ground ?truth|gt|y true|verdict|anomal(y|ous)|malicious|fraud|guilty)( (type|kind|label|flag|cheat(er)?))?$/,
+  /** A label the other way round. */
+  innocence: /^(player |meta )?(is ?)?(legit(imate)?|honest|human|clean|fair)$/,
   correction:
     /^(is |was )?(server )?(corrected|correction|reconciled|rubber ?band(ed)?|stand in)( (flag|by server))?$/,
   bookkeeping:
@@ -46,14 +51,14 @@ const PATTERNS = {
   compass: anyWord('east easting north northing lat latitude lon lng longitude'),
   control:
     anyWord(`inputs? c?stick thumbstick joy joystick axis pad dpad gamepad steer steering throttle brake handbrake gas
-    pedal trigger buttons? btn keys? pressed mouse ctrl cmd`),
+    pedal trigger buttons? btn keys? pressed mouse ctrl cmd (forward|side|up)\\s?move`),
   /** With an axis, or within -1 to 1. */
   steering: anyWord('move aim look turn strafe forward thrust horizontal vertical'),
   /** An input if it is only ever 0 or 1. */
   verb: /^(jump|fire|shoot|attack|boost|nitro|turbo|dash|sprint|crouch|duck|use|reload|block|dodge|kick|punch|drift|thrust|accelerate|handbrake|click|up|down|left|right|forward|back)( \d+)?$/,
   bitField: anyWord('buttons keys mask flags'),
   angle: anyWord(
-    'heading yaw pitch roll angle rot rotation bearing azimuth orientation euler theta direction dir facing',
+    'heading yaw pitch roll angle angles viewangles rot rotation bearing azimuth orientation euler theta direction dir facing',
   ),
   physics:
     anyWord(`speed v vel velocity acc accel acceleration spin rpm altitude height air airborne ground grounded
