@@ -77,17 +77,20 @@ export class Footing {
     );
   }
 
-  /** Whether the player leapt to a position such as -9999 or the origin, and has not moved from it. */
+  /** Whether the player leapt to a position such as -9999 or the origin, and is still there. */
   isPlaceholder(track: Track, row: number): boolean {
     const { format } = this;
-    const valueOf = (column: number): number => track.cells[row * format.width + column]!;
-    if (!looksLikePlaceholder(format.axes, valueOf)) return false;
+    const valuesAt =
+      (at: number) =>
+      (column: number): number =>
+        track.cells[at * format.width + column]!;
+    if (!looksLikePlaceholder(format.axes, valuesAt(row))) return false;
     for (let at = row; at > 0 && at > row - LONGEST_RUN; at--) {
-      const speed = speedAt(format, track, at);
-      if (speed !== 0) return speed > (format.outline.teleportSpeed ?? Infinity);
+      if (!looksLikePlaceholder(format.axes, valuesAt(at - 1)))
+        return speedAt(format, track, at) > (format.outline.teleportSpeed ?? Infinity);
     }
     // With no arrival in sight, only the origin may be a real place to stand.
-    return format.axes.some((column) => valueOf(column) !== 0);
+    return format.axes.map(valuesAt(row)).some((value) => value !== 0);
   }
 
   isRealWithInput(track: Track, row: number): boolean {

@@ -3,7 +3,7 @@ import { noise } from '../../../netcode/random.js';
 import { clamp } from '../../game/layout.js';
 import type { GSp, Scenes } from '../../messages/wire.generated.js';
 import type { AiName } from '../../twin/columns.js';
-import type { Spot } from '../../twin/history/track.js';
+import { type Spot, type Track, wasEmpty } from '../../twin/history/track.js';
 import { type Place, Prediction } from '../../twin/prediction.js';
 import { findSeries } from '../../twin/scenes.js';
 import type { SceneWriter } from '../../twin/twin.js';
@@ -134,11 +134,19 @@ export class Surprises implements SignReader {
     const look = (row: number): void => {
       for (let input = 0; input < format.inputCount; input++)
         if (changesAt(format, track, row, input)) changes++;
-      if (noise(0, track.ticks[row]! % 2 ** 31) < this.share)
+      if (noise(0, track.ticks[row]! % 2 ** 31) < this.share && this.hasPositions(track, row))
         looks.push({ track, match, row: row - 1, block: at });
     };
     forEachStep(withInput(block), look, SETTLING_ROWS);
     return cadence.needsInput && changes < FEWEST_INPUT_CHANGES ? [] : looks;
+  }
+
+  /** A row with no position is a gap to the networks too, whatever else it holds. */
+  private hasPositions(track: Track, row: number): boolean {
+    const { format } = this.footing;
+    for (let at = row; at > row - SETTLING_ROWS; at--)
+      if (format.axes.some((column) => wasEmpty(format, track, at, column))) return false;
+    return true;
   }
 
   private readMotion({ track, row, block }: Look, place: Place | undefined, ahead: number, note: Note): void {
