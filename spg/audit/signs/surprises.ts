@@ -166,7 +166,8 @@ export class Surprises implements SignReader {
     // With rounding added to both, a miss and a radius that are far below it are alike, whatever their ratio.
     const [miss, radius] = [Math.hypot(Math.sqrt(missed), rounding), Math.hypot(place.radius, rounding)];
     note(block, MOTION, Math.log(clamp(miss / radius, MISS.least, MISS.most)), this.weight);
-    if (Math.sqrt(turned) > radius)
-      note(block, PUSH, clamp(along / Math.sqrt(turned) / radius, -1, 1), this.weight);
+    // This one has a sign, so rounding cancels out of it, and it can see what is far smaller.
+    if (Math.sqrt(turned) > place.radius)
+      note(block, PUSH, clamp(along / Math.sqrt(turned) / place.radius, -1, 1), this.weight);
   }
 }
