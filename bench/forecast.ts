@@ -113,7 +113,7 @@ async function accuracy(): Promise<string> {
     )) as Evaluation;
     const { axes, tuning, recording, bootstrap } = evaluation;
     tables.push(
-      `**${name}**, on ${axes.join(', ')}: ${recording.rows} rows of ${bootstrap.units} ${bootstrap.unit}s. Linear and quadratic take a velocity over at least ${tuning.linear.velocityTicks} of the ${recording.tickRate} ticks in a second.\n\n${gapTable(evaluation)}`,
+      `**${name}**, on ${axes.join(', ')}: ${recording.rows} rows of ${bootstrap.units} ${bootstrap.unit}s. Linear takes a velocity over at least ${tuning.linear.velocityTicks} of the ${recording.tickRate} ticks in a second.\n\n${gapTable(evaluation)}`,
     );
     byGame.set(name, evaluation);
   }

@@ -70,7 +70,7 @@ class Block {
 /**
  * Inputs such as velocities at several lags are nearly alike, and what counts is how they differ. A gradient that is
  * divided by their covariance learns those differences as fast as the rest. Without it, Melee's error
- * is 5% higher at equal time.
+ * is 1% to 2% higher at equal time.
  */
 export class Whitener {
   private readonly blocks: Block[];
