@@ -129,7 +129,8 @@ function isOutlier(
   });
   const isPosition = group[0]!.kind === 'position';
   const columns = group.map(({ at }) => at);
-  const isPlaceholder = isPosition && looksLikePlaceholder(columns, (at) => rows.columns[at]![first]!);
+  const isPlaceholder =
+    isPosition && segment.every((row) => looksLikePlaceholder(columns, (at) => rows.columns[at]![row]!));
   if (isPlaceholder && (before ?? after) !== undefined) return true;
   if (before === undefined || after === undefined)
     return isBrief && isOutOfBounds && (before ?? after) !== undefined;

@@ -60,6 +60,7 @@ test.each([
 test.each([
   ['clean play', () => false],
   ['a respawn', (tick, cells) => tick >= 200 && { x: cells[ROVER.x] + 60 }],
+  ['a respawn at the origin, near the end', (tick) => tick >= 396 && { x: 0.3 * (tick - 396), z: 0 }],
   ['a respawn in the last row', (tick, cells) => tick === 399 && { x: cells[ROVER.x] + 60 }],
   ['a visit to a far place', (tick, cells) => between(tick, 100, 200) && { x: cells[ROVER.x] + 1e6 }],
   ['a match in a far place', (_, cells) => ({ x: cells[ROVER.x] + 3e7 })],
