@@ -3,7 +3,7 @@ import { countUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import type { Detector } from './detector.js';
 import { type Dossier, newDossier, type Standing, standingOf } from './dossier.js';
 import { accumulate } from './evidence.js';
-import type { Block, Rows } from './footing.js';
+import type { Block, Footing, Rows } from './footing.js';
 import { addVote, fadeVotes } from './labels/classifier.js';
 import { addOffence } from './rules.js';
 import type { Reading } from './signs/sign.js';
@@ -40,6 +40,18 @@ const CALM_BELOW = 0.3;
 const MAX_DOSSIERS = 4096;
 
 const startOf = ({ track, from }: Rows): number => track.ticks[from]!;
+
+/** What a person should be told of the rows in a block that were no evidence. */
+function setAsideIn(footing: Footing, { track, from, runs }: Block): Pick<Review, 'unseen' | 'placeholders'> {
+  const unseen: UnseenValue[] = [];
+  let placeholders = 0;
+  runs.forEach((run, at) => {
+    if (run > 0) return;
+    countUnseen(unseen, footing.format, track, from + at);
+    if (footing.isPlaceholder(track, from + at)) placeholders++;
+  });
+  return { unseen, placeholders };
+}
 
 /**
  * Watches one match. A live match, the sidecar and `aif audit` all run this, and how often they ask it to `judge`
@@ -102,7 +114,7 @@ export class Watch {
     return readings.map((reading, at) => {
       const { footing } = this.detector!;
       const block = blocks[at]!;
-      const { track, from, to, runs } = block;
+      const { track, to, runs } = block;
       const toTick = track.ticks[to - 1]!;
       const dossier = this.dossierOf(track.player, startOf(block));
       accumulate(dossier.sums, reading, (toTick - dossier.readTick) / this.tickRate);
@@ -111,14 +123,7 @@ export class Watch {
       dossier.seconds +=
         ((real / Math.max(runs.length, footing.blockRows)) * footing.blockTicks) / this.tickRate;
       this.classify(dossier, block, tick);
-      const unseen: UnseenValue[] = [];
-      let placeholders = 0;
-      for (let row = from; row < to; row++) {
-        if (runs[row - from]! > 0) continue;
-        countUnseen(unseen, footing.format, track, row);
-        if (footing.isPlaceholder(track, row)) placeholders++;
-      }
-      return { ...this.review(track.player, toTick), block, unseen, placeholders };
+      return { ...this.review(track.player, toTick), block, ...setAsideIn(footing, block) };
     });
   }
 
