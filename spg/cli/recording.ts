@@ -56,7 +56,7 @@ function describeKeys(
     ? `columns of their own, named ${wide.join(' or ')}`
     : path && !player
       ? inPath
-      : `"${player ?? 'player'}"`;
+      : `"${[player ?? 'player'].flat().join('" and "')}"`;
   const facts = [
     [
       'Match',
