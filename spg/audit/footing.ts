@@ -39,6 +39,10 @@ export function hasInput(format: RowFormat, track: Track, row: number): boolean 
   return false;
 }
 
+export function hasPosition(format: RowFormat, track: Track, row: number): boolean {
+  return !format.axes.some((column) => wasEmpty(format, track, row, column));
+}
+
 export class Footing {
   readonly blockTicks: number;
   /** How many rows a block has when none is missing. */

@@ -1,7 +1,7 @@
 import { clamp } from '../../game/layout.js';
 import { extent } from '../../statistics.js';
-import { type Track, wasEmpty } from '../../twin/history/track.js';
-import { type Footing, speedAt } from '../footing.js';
+import type { Track } from '../../twin/history/track.js';
+import { type Footing, hasPosition, speedAt } from '../footing.js';
 import { type BoundTables, byKey, Keys, type Range } from './bound-tables.js';
 
 const SPEED_TOLERANCE = 1.03;
@@ -50,12 +50,10 @@ export class SpeedLimits {
   private placedBefore(track: Track, row: number): number | undefined {
     const { footing } = this;
     const { format } = footing;
-    const isPlaced = (at: number): boolean =>
-      !format.axes.some((column) => wasEmpty(format, track, at, column));
-    if (!isPlaced(row)) return undefined;
+    if (!hasPosition(format, track, row)) return undefined;
     for (let from = row - 1; track.ticks[row]! - track.ticks[from]! <= format.timing.maxGap; from--) {
       if (!footing.isReal(track, from)) break;
-      if (isPlaced(from)) return from;
+      if (hasPosition(format, track, from)) return from;
     }
     return undefined;
   }

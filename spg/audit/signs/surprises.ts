@@ -3,11 +3,19 @@ import { noise } from '../../../netcode/random.js';
 import { clamp } from '../../game/layout.js';
 import type { GSp, Scenes } from '../../messages/wire.generated.js';
 import type { AiName } from '../../twin/columns.js';
-import { type Spot, type Track, wasEmpty } from '../../twin/history/track.js';
+import type { Spot, Track } from '../../twin/history/track.js';
 import { type Place, Prediction } from '../../twin/prediction.js';
 import { findSeries } from '../../twin/scenes.js';
 import type { SceneWriter } from '../../twin/twin.js';
-import { type Block, changesAt, type Footing, forEachStep, speedAt, withInput } from '../footing.js';
+import {
+  type Block,
+  changesAt,
+  type Footing,
+  forEachStep,
+  hasPosition,
+  speedAt,
+  withInput,
+} from '../footing.js';
 import type { Note, Sign, SignReader } from './sign.js';
 
 /** After a gap, the networks need this many real rows to go by. */
@@ -144,8 +152,7 @@ export class Surprises implements SignReader {
   /** A row with no position is a gap to the networks too, whatever else it holds. */
   private hasPositions(track: Track, row: number): boolean {
     const { format } = this.footing;
-    for (let at = row; at > row - SETTLING_ROWS; at--)
-      if (format.axes.some((column) => wasEmpty(format, track, at, column))) return false;
+    for (let at = row; at > row - SETTLING_ROWS; at--) if (!hasPosition(format, track, at)) return false;
     return true;
   }
 
