@@ -5,8 +5,53 @@ function only(name, from, allowed) {
   return { name, severity: 'error', from: { path: from }, to: { path: OURS, pathNot: allowed } };
 }
 
+/** Each folder or file of `root` may import only those that stand before it. One that is not listed is an error. */
+function layers(root, names) {
+  const anyOf = (list) => `^${root}/(${list.join('|')})(/|\\.ts$)`;
+  const upward = names.map((name, at) => ({
+    name: `${root}-${name}-imports-only-lower-layers`,
+    severity: 'error',
+    from: { path: anyOf([name]) },
+    to: { path: `^${root}/`, pathNot: anyOf(names.slice(0, at + 1)) },
+  }));
+  const unlisted = { path: `^${root}/`, pathNot: anyOf(names) };
+  return [...upward, { name: `${root}-has-only-listed-layers`, severity: 'error', from: unlisted, to: {} }];
+}
+
 module.exports = {
   forbidden: [
+    ...layers('aif', [
+      'platform',
+      'communication',
+      'store',
+      'metadata',
+      'access',
+      'storage',
+      'execution',
+      'control',
+      'tools',
+      'controller',
+      'cli',
+      'sdk',
+      'index',
+    ]),
+    ...layers('spg', [
+      'statistics',
+      'text-stream',
+      'game',
+      'recordings',
+      'twin',
+      'evaluation',
+      'anticheat',
+      'train-model',
+      'lazy',
+      'sidecar',
+      'server',
+      'client',
+      'sync',
+      'cli',
+      'index',
+    ]),
     only('runtime-knows-no-games', '^aif/', '^aif/'),
     only('netcode-stands-alone', '^netcode/', '^netcode/'),
     only('spg-uses-netcode-and-sdk', '^spg/', '^(spg|netcode|aif/sdk)/'),

@@ -42,7 +42,12 @@ export default defineConfig(
     },
   },
   {
-    files: ['games/**/*.ts', 'netcode/**/*.ts', 'spg/game/**/*.ts', 'spg/messages/frame.ts'],
+    files: [
+      'games/**/*.ts',
+      'netcode/**/*.ts',
+      'spg/game/{game,index,layout,picture,view}.ts',
+      'spg/game/messages/frame.ts',
+    ],
     ignores: ['games/*/view.ts', 'games/*/view/**'],
     rules: {
       'no-restricted-properties': [

@@ -4,24 +4,19 @@ export { type Codec, compileCodec } from './communication/codec.js';
 export type { PortSpec } from './communication/output-port.js';
 export { parseType } from './communication/type-grammar.js';
 export type { WireType } from './communication/wire-type.js';
-export { conform, type ConformanceReport, type ConformOptions } from './conformance/conform.js';
-export type { CheckOutcome } from './conformance/outcome.js';
+export { conform, type ConformanceReport, type ConformOptions } from './tools/conformance/conform.js';
+export type { CheckOutcome } from './tools/conformance/outcome.js';
 export type { LogLevel, LogRecord } from './control/logs.js';
-export {
-  Controller,
-  type Ports,
-  type Workflow,
-  type WorkflowOptions,
-} from './control/management/controller.js';
-export type { Received } from './control/management/mailbox.js';
+export { Controller, type Ports, type Workflow, type WorkflowOptions } from './controller.js';
+export type { Received } from './control/management/output-queues.js';
 export { type AimRates, ratesBetween } from './control/management/rates.js';
 export type { RemoteRun } from './control/management/remote-run.js';
 export type { ListedRecord } from './control/management/run-records.js';
 export type * from './control/operations.js';
 export type { AimReport, AimStats } from './control/reports.js';
-export type { ShadowReport } from './control/shadow.js';
-export type { Timeouts } from './control/supervisor.js';
-export type { SwapResult } from './control/swap.js';
+export type { ShadowReport } from './control/swap/shadow.js';
+export type { Timeouts } from './control/supervision/supervisor.js';
+export type { SwapResult } from './control/swap/swap.js';
 export {
   type RunOptions,
   type RunResult,
@@ -29,8 +24,8 @@ export {
   runWorkflow,
   WorkflowRun,
 } from './control/workflow-run.js';
-export { type DrawingFormat, type DrawOptions, drawWorkflow } from './drawing/draw-workflow.js';
-export { RunError } from './errors.js';
+export { type DrawingFormat, type DrawOptions, drawWorkflow } from './tools/drawing/draw-workflow.js';
+export { RunError } from './platform/errors.js';
 export type { Descriptor } from './metadata/descriptor.generated.js';
 export type { Finding } from './metadata/findings.js';
 export { type Validation, validateWorkflow } from './metadata/load-workflow.js';
@@ -40,10 +35,10 @@ export {
   type TraceChannel,
   type TraceMessage,
   type TraceOptions,
-} from './storage/trace-reader.js';
+} from './storage/trace/trace-reader.js';
 export { type InstalledAim, listInstalled, uninstallAim } from './store/catalogue.js';
-export { installAim, type InstallOptions } from './store/install.js';
+export { installAim, type InstallOptions } from './tools/install/install.js';
 export { findInstalled, verifyInstalled } from './store/installed.js';
-export { traceInfo, type TraceInfo, type TracePort } from './storage/trace-info.js';
-export type { ReplayDifference } from './replay/comparer.js';
-export { type ReplayOptions, type ReplayResult, replayTrace } from './replay/replay.js';
+export { traceInfo, type TraceInfo, type TracePort } from './storage/trace/trace-info.js';
+export type { ReplayDifference } from './tools/replay/comparer.js';
+export { type ReplayOptions, type ReplayResult, replayTrace } from './tools/replay/replay.js';

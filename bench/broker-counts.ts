@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { connect } from 'nats';
 import { unseal } from '../aif/communication/envelope.js';
-import { findNatsServer, HOW_TO_GET_BROKER } from '../aif/control/broker.js';
-import { Children } from '../aif/execution/children.js';
+import { findNatsServer, HOW_TO_GET_BROKER } from '../aif/control/broker/broker.js';
+import { Children } from '../aif/execution/launchers/children.js';
 import { runWorkflow } from '../aif/index.js';
-import type { ShardsSummary } from '../spg/shards/scorer.js';
-import type { Traffic } from '../spg/shards/wire.generated.js';
+import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
+import type { Traffic } from '../spg/sync/shards/wire.generated.js';
 import type { Settings } from './match.js';
 
 export interface BrokerCounts {

@@ -1,7 +1,7 @@
 // The detector in the arena: its false flags on people's input, and what each simulated cheat gains under each policy.
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { packagePath } from '../aif/paths.js';
+import { packagePath } from '../aif/platform/paths.js';
 import { LINK_PRESETS } from '../netcode/link-model.js';
 import type { MatchAudit } from '../spg/index.js';
 import { mean, quantile, sum } from '../spg/statistics.js';

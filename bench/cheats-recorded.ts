@@ -1,18 +1,18 @@
 // The detector on recordings: people's play with simulated cheats laid over it, and real labelled cheats.
 import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { aifHome } from '../aif/paths.js';
+import { aifHome } from '../aif/platform/paths.js';
 import { openResource } from '../aif/sdk/tools.js';
 import { createRandom } from '../netcode/random.js';
-import { checkLabels } from '../spg/audit/audit.js';
-import { auditMatch } from '../spg/audit/audit-match.js';
-import { lacksDetector, openDetector } from '../spg/audit/open-detector.js';
-import type { Audit, PlayerAudit } from '../spg/audit/result.js';
-import { recordedCheat, type RecordedCheatName } from '../spg/cheats/recorded.js';
+import { auditMatch } from '../spg/anticheat/audit-match.js';
+import { checkLabels } from '../spg/anticheat/audit.js';
+import { lacksDetector, openDetector } from '../spg/anticheat/open-detector.js';
+import type { Audit, PlayerAudit } from '../spg/anticheat/result.js';
+import { recordedCheat, type RecordedCheatName } from '../spg/anticheat/simulated-cheats/recorded.js';
 import { withInterval } from '../spg/evaluation/wording.js';
-import { quantile } from '../spg/statistics.js';
 import type { PlayerRows } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
+import { quantile } from '../spg/statistics.js';
 import { aif } from './match.js';
 import { markdownTable, writeResults } from './tables.js';
 

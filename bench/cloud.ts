@@ -2,9 +2,9 @@
 import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { WorkflowRun } from '../aif/index.js';
-import { packagePath } from '../aif/paths.js';
+import { packagePath } from '../aif/platform/paths.js';
+import type { Invitation, Streams } from '../spg/game/messages/wire.generated.js';
 import { quantile } from '../spg/statistics.js';
-import type { Invitation, Streams } from '../spg/messages/wire.generated.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const SECONDS = { warmUp: 8, measured: 30 };

@@ -5,9 +5,9 @@ import { parseArgs } from 'node:util';
 import { aifHome, openModel, openResource } from '../aif/sdk/tools.js';
 import { methodsOf } from '../spg/evaluation/evaluation.js';
 import { capitalised, METHOD_NAMES } from '../spg/evaluation/wording.js';
-import { type Manifest, MANIFEST_FILE } from '../spg/twin/manifest.js';
+import { AI_NAMES } from '../spg/game/columns.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
-import { AI_NAMES } from '../spg/twin/columns.js';
+import { type Manifest, MANIFEST_FILE } from '../spg/twin/manifest.js';
 import { aif, runScript } from './match.js';
 import type { Scale } from './reading.js';
 import type { SidecarLoad } from './sidecar.js';
@@ -145,7 +145,7 @@ async function ingredients(): Promise<string> {
     const lane = async (): Promise<void> => {
       for (const [at, change] of waiting) {
         const { ratio } = (await runScript(
-          'bench/ingredients.js',
+          'bench/ablations.js',
           source,
           TRIAL_SECONDS,
           view.frame.kind,

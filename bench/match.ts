@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
-import { aifHome, packagePath } from '../aif/paths.js';
+import { aifHome, packagePath } from '../aif/platform/paths.js';
 import type { MatchSummary } from '../spg/index.js';
 
 export type Settings = Record<string, string | number>;

@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
 import { trainTwin } from '../spg/index.js';
-import { isCsvFile, readCsv } from '../spg/recordings/csv.js';
+import { isCsvFile, readCsv } from '../spg/recordings/csv/read-csv.js';
 import { LAYOUT_FILE } from '../spg/recordings/layout-file.js';
 import { filesUnder } from '../spg/recordings/local-files.js';
 import { openLayout, openRecording } from '../spg/recordings/open-recording.js';

@@ -7,10 +7,10 @@ import {
   ThresholdSender,
 } from '../netcode/index.js';
 import { distance } from '../netcode/vectors.js';
-import { columnSpecs } from '../spg/twin/columns.js';
+import { columnSpecs } from '../spg/game/columns.js';
 import { positionColumns } from '../spg/game/layout.js';
-import { mean, sum } from '../spg/statistics.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
+import { mean, sum } from '../spg/statistics.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const THRESHOLDS = [0, 0.05, 0.1, 0.25, 0.5, 1, 2];

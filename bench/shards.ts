@@ -2,10 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import * as Plot from '@observablehq/plot';
-import { packagePath } from '../aif/paths.js';
+import { packagePath } from '../aif/platform/paths.js';
 import { draw } from '../spg/evaluation/report/plot.js';
-import type { ShardsSummary } from '../spg/shards/scorer.js';
-import { METHODS } from '../spg/shards/sync/methods.js';
+import { METHODS } from '../spg/sync/shards/replication/methods.js';
+import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
 import { countAtBroker } from './broker-counts.js';
 import { aif, type Settings } from './match.js';
 import { markdownTable, writeResults } from './tables.js';

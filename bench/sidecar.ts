@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { WebSocket } from 'ws';
 import { WorkflowRun } from '../aif/index.js';
-import { type ColumnSpec, columnSpecs } from '../spg/twin/columns.js';
+import { type ColumnSpec, columnSpecs } from '../spg/game/columns.js';
 import type { RecordedMatch } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
 import type { PlayerRow, Reply, TickRequest } from '../spg/sidecar/protocol.generated.js';

@@ -1,6 +1,6 @@
 // Measures us and the peers, and writes docs/performance.md. Run it on an otherwise idle machine.
 import { Command } from 'commander';
-import { messageOf } from '../aif/errors.js';
+import { messageOf } from '../aif/platform/errors.js';
 import { type CapacitySize, measureCapacity } from './speed/capacity.js';
 import { trainOnBots } from './speed/live.js';
 import { measureMessaging, type MessagingSize } from './speed/messaging.js';

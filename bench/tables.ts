@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { packagePath } from '../aif/paths.js';
+import { packagePath } from '../aif/platform/paths.js';
 
 export function markdownTable(header: string[], rows: (string | number)[][]): string {
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');

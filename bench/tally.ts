@@ -1,8 +1,8 @@
 // Stands in for the Scorer, and counts what each player of the arena achieved.
 import { defineAim } from '../aif/sdk/index.js';
-import { FinalFrames } from '../spg/messages/final-frames.js';
-import { column, Origin, unpackOperations } from '../spg/messages/frame.js';
-import type { Frame, GS } from '../spg/messages/wire.generated.js';
+import { FinalFrames } from '../spg/game/messages/final-frames.js';
+import { column, Origin, unpackOperations } from '../spg/game/messages/frame.js';
+import type { Frame, GS } from '../spg/game/messages/wire.generated.js';
 
 export interface PlayerTally {
   hits: number;

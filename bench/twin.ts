@@ -1,10 +1,10 @@
 // The twin's error on people's play over real networks, as the Markdown tables of docs/results.md.
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
+import { type Errors, METHODS } from '../spg/evaluation/scoring/gaps.js';
+import type { MatchSummary } from '../spg/evaluation/scoring/scorer.js';
+import { AI_NAMES } from '../spg/game/columns.js';
 import { sum } from '../spg/statistics.js';
-import { AI_NAMES } from '../spg/twin/columns.js';
-import { type Errors, METHODS } from '../spg/scoring/gaps.js';
-import type { MatchSummary } from '../spg/scoring/scorer.js';
 import { playSideBySide, recordAndTrain, type Settings } from './match.js';
 import { markdownTable } from './tables.js';
 

@@ -1,7 +1,7 @@
 // Every command: SPG's are added to the runtime's here.
 import { main } from '../aif/cli/main.js';
 import { runInForeground } from '../aif/cli/run.js';
-import { ListedRun } from '../aif/control/management/listed-run.js';
+import { DashboardRun } from '../aif/tools/dashboard/dashboard-run.js';
 import { GAMES } from '../games/index.js';
 import { auditCommand } from '../spg/cli/audit.js';
 import { CHECKS } from '../spg/cli/checks.js';
@@ -13,10 +13,10 @@ import { predictCommand } from '../spg/cli/predict.js';
 import { recordingCommand } from '../spg/cli/recording.js';
 import { syncTestCommand } from '../spg/cli/sync-test.js';
 import { trainCommand } from '../spg/cli/train.js';
-import { spgInstruments } from '../spg/dashboard/instruments.js';
-import { LOCKSTEP_PRESENTERS } from '../spg/lockstep/present.js';
-import { PRESENTERS } from '../spg/messages/records.js';
+import { PRESENTERS } from '../spg/game/messages/records.js';
 import { exportRecording } from '../spg/recordings/from-trace.js';
+import { spgInstruments } from '../spg/server/dashboard/instruments.js';
+import { LOCKSTEP_PRESENTERS } from '../spg/sync/lockstep/present.js';
 
 await main(process.argv, {
   commands: [
@@ -29,7 +29,7 @@ await main(process.argv, {
     syncTestCommand(GAMES),
     demoCommand(runInForeground),
     playCommand(
-      (workflow, options) => new ListedRun(workflow, { ...options, instruments: spgInstruments }),
+      (workflow, options) => new DashboardRun(workflow, { ...options, instruments: spgInstruments }),
       GAMES,
     ),
   ],

@@ -37,17 +37,17 @@ async function fromTypeLibrary({ Types }) {
 
 const TARGETS = [
   ['schemas/descriptor.schema.json', 'aif/metadata/descriptor.generated.ts', fromSchema],
-  ['schemas/controller.schema.json', 'spg/controllers/controller.generated.ts', fromSchema],
-  ['schemas/sdl-mappings.schema.json', 'spg/controllers/sdl/mappings.generated.ts', fromSchema],
+  ['schemas/controller.schema.json', 'spg/game/controllers/controller.generated.ts', fromSchema],
+  ['schemas/sdl-mappings.schema.json', 'spg/game/controllers/sdl/mappings.generated.ts', fromSchema],
   ['schemas/recording.schema.json', 'spg/game/layout.generated.ts', fromSchema],
   ['schemas/arena-map.schema.json', 'games/arena/map.generated.ts', fromSchema],
-  ['schemas/controller-data.schema.json', 'spg/messages/controller-data.generated.ts', fromSchema],
-  ['schemas/game-state.schema.json', 'spg/messages/game-state.generated.ts', fromSchema],
-  ['schemas/types/spg.json', 'spg/messages/wire.generated.ts', fromTypeLibrary],
-  ['schemas/types/lockstep.json', 'spg/lockstep/wire.generated.ts', fromTypeLibrary],
+  ['schemas/controller-data.schema.json', 'spg/game/messages/controller-data.generated.ts', fromSchema],
+  ['schemas/game-state.schema.json', 'spg/game/messages/game-state.generated.ts', fromSchema],
+  ['schemas/types/spg.json', 'spg/game/messages/wire.generated.ts', fromTypeLibrary],
+  ['schemas/types/lockstep.json', 'spg/sync/lockstep/wire.generated.ts', fromTypeLibrary],
   ['schemas/sidecar.schema.json', 'spg/sidecar/protocol.generated.ts', fromSchema],
   ['schemas/types/sidecar.json', 'spg/sidecar/wire.generated.ts', fromTypeLibrary],
-  ['schemas/types/shards.json', 'spg/shards/wire.generated.ts', fromTypeLibrary],
+  ['schemas/types/shards.json', 'spg/sync/shards/wire.generated.ts', fromTypeLibrary],
 ];
 
 for (const [source, target, generate] of TARGETS) {

@@ -18,12 +18,12 @@ whenChanged('node_modules/.aif-installed', ['package-lock.json'], () => {
 
 build();
 
-const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker.js');
+const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker/broker.js');
 if (!findNatsServer() && !process.env.AIF_NATS_SERVER && !fetchNatsServer()) {
   say(`No nats-server could be had, so workflows will run in one process. ${HOW_TO_GET_BROKER}`);
 }
 
-const { findFfmpeg, HOW_TO_GET_FFMPEG } = await import('../dist/spg/video/find-ffmpeg.js');
+const { findFfmpeg, HOW_TO_GET_FFMPEG } = await import('../dist/spg/server/video/find-ffmpeg.js');
 if (!findFfmpeg() && !process.env.AIF_FFMPEG) {
   const ffmpeg = { name: 'ffmpeg', purpose: 'cloud play', folder: 'ffmpeg', program: 'usr/bin/ffmpeg' };
   if (!unpackFromDebian({ ...ffmpeg, probe: '-version' }))

@@ -1,17 +1,22 @@
 export * from './game/index.js';
-export type { MatchAudit } from './audit/auditor.js';
-export * from './audit/lazy.js';
-export { Bindings } from './controllers/bindings.js';
-export type { Controller, ControllerInput } from './controllers/controller.generated.js';
+export type { MatchAudit } from './anticheat/auditor.js';
+export * from './anticheat/lazy.js';
+export { Bindings } from './game/controllers/bindings.js';
+export type { Controller, ControllerInput } from './game/controllers/controller.generated.js';
 export * from './evaluation/lazy.js';
 export { initialFrame, runEngine } from './game/game.js';
-export { type TrainOptions, type TrainResult, trainTwin } from './twin/training/lazy.js';
-export type { LockstepSummary } from './lockstep/scorer.js';
-export { type SyncFault, syncTest, type SyncTestOptions, type SyncTestResult } from './lockstep/sync-test.js';
-export type * from './messages/controller-data.generated.js';
-export { applyChanges } from './messages/frame.js';
-export type * from './messages/game-state.generated.js';
-export { controllerDataRecords, gameStateRecord } from './messages/records.js';
+export { type TrainOptions, type TrainResult, trainTwin } from './lazy.js';
+export type { LockstepSummary } from './sync/lockstep/scorer.js';
+export {
+  type SyncFault,
+  syncTest,
+  type SyncTestOptions,
+  type SyncTestResult,
+} from './sync/lockstep/sync-test.js';
+export type * from './game/messages/controller-data.generated.js';
+export { applyChanges } from './game/messages/frame.js';
+export type * from './game/messages/game-state.generated.js';
+export { controllerDataRecords, gameStateRecord } from './game/messages/records.js';
 export type {
   CD,
   Changes,
@@ -23,6 +28,6 @@ export type {
   Scenes,
   Verdict,
   Violations,
-} from './messages/wire.generated.js';
-export type { MatchSummary } from './scoring/scorer.js';
+} from './game/messages/wire.generated.js';
+export type { MatchSummary } from './evaluation/scoring/scorer.js';
 export { defineEngineAim } from './server/engine-aim.js';

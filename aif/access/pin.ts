@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileFault, InputError } from '../errors.js';
 import type { ResourcePath } from '../metadata/graph.js';
-import type { Resource, ResourceFile } from '../sdk/access.js';
+import { describeFileError, InputError } from '../platform/errors.js';
+import type { Resource, ResourceFile } from './access.js';
 import { createResource, hashListing, type PinnedResource } from './resource.js';
 
 export const RESOURCE_LIMITS = {
@@ -61,7 +61,7 @@ export async function pin({
     for (const file of listed) files.push({ ...file, hash: await hashFile(join(root, file.path)) });
     return { pinned: { name: given, isFolder, hash: hashListing(files), files }, root };
   } catch (error) {
-    throw new InputError(`${given}: ${fileFault(error)}.`, { cause: error });
+    throw new InputError(`${given}: ${describeFileError(error)}.`, { cause: error });
   }
 }
 

@@ -1,16 +1,12 @@
-import { createHash } from 'node:crypto';
-import { InputError, suggest } from '../errors.js';
-import type { Resource, ResourceFile } from '../sdk/access.js';
+import { InputError, suggest } from '../platform/errors.js';
+import { sha256 } from '../platform/hash.js';
+import type { Resource, ResourceFile } from './access.js';
 
 /** Files travel in pieces. Even as base64, one fits a broker's default limit of 1 MB. */
 export const PIECE_BYTES = 512 * 1024;
 
 /** A resource's listing, as it travels to a worker. */
 export type PinnedResource = Pick<Resource, 'name' | 'isFolder' | 'hash' | 'files'>;
-
-export function sha256(bytes: Uint8Array | string): string {
-  return createHash('sha256').update(bytes).digest('hex');
-}
 
 /** One hash for a set of files, whatever their order. */
 export function hashListing(files: readonly Pick<ResourceFile, 'path' | 'hash'>[]): string {

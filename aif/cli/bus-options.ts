@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { withoutPassword } from '../communication/bus-address.js';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
 import { repeatable } from './assignments.js';
 
 /** Commander's own kind of error would quote the value, which may be a secret. */

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Argument, Command, Option } from 'commander';
-import { Controller } from '../control/management/controller.js';
 import type { RunStats } from '../control/operations.js';
+import { Controller } from '../controller.js';
 import { loadWorkflow } from '../metadata/load-workflow.js';
-import { packagePath } from '../paths.js';
+import { packagePath } from '../platform/paths.js';
 
 /** How far a command line has got. */
 interface Place {

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { CheckOutcome } from '../conformance/outcome.js';
+import type { CheckOutcome } from '../tools/conformance/outcome.js';
 import { setOption } from './assignments.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson } from './printing.js';
@@ -26,7 +26,7 @@ function printOutcome({ name, status, detail, remedy }: CheckOutcome): void {
 }
 
 async function execute(implementation: string, { set, bus, timeout, json }: Flags): Promise<void> {
-  const { conform } = await import('../conformance/conform.js');
+  const { conform } = await import('../tools/conformance/conform.js');
   const interrupt = new AbortController();
   const options = { set, bus, timeoutMs: timeout && timeout * 1000, signal: interrupt.signal };
   const report = await withInterrupts(

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { DeployOptions } from '../deploy/plan.js';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
+import type { DeployOptions } from '../tools/deploy/plan.js';
 import { assignment, repeatable, setOption, swapOption } from './assignments.js';
 import { printJson } from './printing.js';
 
@@ -22,15 +22,15 @@ async function execute(workflow: string, flags: Flags): Promise<void> {
     throw new InputError('--build: only Compose builds images. Push yours, and name it with --image.');
   if (flags.secrets === '')
     throw new InputError("--secrets: the folder's name is empty. Give one, or none for the default.");
-  const { planDeployment } = await import('../deploy/plan.js');
-  const { checkNotSent, DEFAULT_SECRETS, writeSecrets } = await import('../deploy/secrets.js');
+  const { planDeployment } = await import('../tools/deploy/plan.js');
+  const { checkNotSent, DEFAULT_SECRETS, writeSecrets } = await import('../tools/deploy/secrets.js');
   const plan = planDeployment(workflow, flags);
   const secrets = typeof flags.secrets === 'string' ? flags.secrets : `${DEFAULT_SECRETS}/${plan.name}`;
   checkNotSent(plan, resolve(secrets));
   const text =
     target === 'compose'
-      ? (await import('../deploy/compose.js')).composeFile(plan, { secrets, build })
-      : (await import('../deploy/kubernetes.js')).kubernetesManifests(plan, { secrets });
+      ? (await import('../tools/deploy/compose.js')).composeFile(plan, { secrets, build })
+      : (await import('../tools/deploy/kubernetes.js')).kubernetesManifests(plan, { secrets });
   if (flags.secrets !== undefined) await writeSecrets(plan, secrets);
   const { name, warnings } = plan;
   if (json) return printJson({ target, name, text, secrets, warnings });

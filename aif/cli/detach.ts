@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import type { LogRecord } from '../control/logs.js';
 import type { RunRecord } from '../control/management/run-records.js';
 import type { AimReport } from '../control/reports.js';
-import { InputError, RunError } from '../errors.js';
 import type { Failure } from '../execution/protocol.js';
+import { InputError, RunError } from '../platform/errors.js';
 import { withInterrupts } from './interrupts.js';
 import { printDashboardLink, printJson, printLog } from './printing.js';
 

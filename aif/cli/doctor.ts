@@ -4,12 +4,12 @@ import { access, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { Command } from 'commander';
-import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from '../control/broker.js';
-import { fileFault, messageOf } from '../errors.js';
-import { Children } from '../execution/children.js';
+import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from '../control/broker/broker.js';
 import { engineFault, findEngine, HOW_TO_GET_ENGINE } from '../execution/containers/engine.js';
+import { Children } from '../execution/launchers/children.js';
 import { HOW_TO_GET_PYTHON, pythonExecutable } from '../execution/stdio/command.js';
-import { aifHome } from '../paths.js';
+import { describeFileError, messageOf } from '../platform/errors.js';
+import { aifHome } from '../platform/paths.js';
 import { printJson } from './printing.js';
 
 export interface Check {
@@ -51,7 +51,7 @@ const RUNTIME_CHECKS: Check[] = [
       while (!existsSync(existing)) existing = dirname(existing);
       if (!(await stat(existing)).isDirectory()) throw new Error(`${existing} is a file`);
       await access(existing, constants.W_OK).catch((error: unknown) => {
-        throw new Error(`${existing}: ${fileFault(error)}`);
+        throw new Error(`${existing}: ${describeFileError(error)}`);
       });
       return aifHome();
     },
@@ -63,7 +63,7 @@ const RUNTIME_CHECKS: Check[] = [
     async run() {
       const executable = pythonExecutable();
       const { stdout } = await promisify(execFile)(executable, ['--version']).catch((error: unknown) => {
-        throw new Error(`${executable}: ${fileFault(error)}`);
+        throw new Error(`${executable}: ${describeFileError(error)}`);
       });
       if (!stdout.startsWith('Python 3')) throw new Error(`${executable} is not Python 3`);
       return `${stdout.replace('Python', '').trim()} as ${executable}`;

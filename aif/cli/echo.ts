@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { Echo } from '../control/operations.js';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
 import { present, type Presenters, printJson, printLine, toJson } from './printing.js';
 import { printable } from './table.js';
 import { attach, follow, RUN_HELP, wholeNumber } from './target.js';

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import type { PortSpec } from '../communication/output-port.js';
 import type { Operations } from '../control/operations.js';
 import type { WorkflowRun } from '../control/workflow-run.js';
-import { InputError, isInputError, messageOf } from '../errors.js';
+import { InputError, isInputError, messageOf } from '../platform/errors.js';
 
 interface Addressed {
   port: string;

@@ -1,14 +1,14 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
+import { formatWarning } from '../metadata/findings.js';
+import { describeFileError, InputError, isInputError } from '../platform/errors.js';
+import { type OutputKind, writeOutput } from '../platform/output-file.js';
 import {
   DRAWING_FORMATS,
   type DrawingFormat,
   type DrawOptions,
   drawWorkflow,
-} from '../drawing/draw-workflow.js';
-import { fileFault, InputError, isInputError } from '../errors.js';
-import { formatWarning } from '../metadata/findings.js';
-import { type OutputKind, writeOutput } from '../storage/output-file.js';
+} from '../tools/drawing/draw-workflow.js';
 import { setOption, swapOption } from './assignments.js';
 import { printJson } from './printing.js';
 
@@ -27,7 +27,9 @@ const DRAWING: OutputKind = {
 
 async function save(file: string, text: string): Promise<void> {
   await writeOutput(file, DRAWING, text).catch((error: unknown) => {
-    throw isInputError(error) ? error : new InputError(`${file}: ${fileFault(error)}.`, { cause: error });
+    throw isInputError(error)
+      ? error
+      : new InputError(`${file}: ${describeFileError(error)}.`, { cause: error });
   });
 }
 

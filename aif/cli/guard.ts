@@ -1,5 +1,5 @@
 import type { RunResult, WorkflowRun } from '../control/workflow-run.js';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../platform/errors.js';
 import { EXIT_INTERRUPTED } from './interrupts.js';
 import { printJson } from './printing.js';
 

@@ -1,6 +1,6 @@
 import { appendFileSync, statSync, utimesSync } from 'node:fs';
 import { Command } from 'commander';
-import { InputError, RunError } from '../errors.js';
+import { InputError, RunError } from '../platform/errors.js';
 
 const BEAT_MS = 1000;
 const STALE_MS = 15_000;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
-import { InputError } from '../errors.js';
 import { displayPath } from '../metadata/findings.js';
 import { Locator } from '../metadata/locate.js';
+import { InputError } from '../platform/errors.js';
 import { listInstalled } from '../store/catalogue.js';
-import { installAim, type InstallOptions } from '../store/install.js';
 import { shortHash } from '../store/layout.js';
+import { installAim, type InstallOptions } from '../tools/install/install.js';
 import { printJson } from './printing.js';
 
 interface Flags extends InstallOptions {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { RemoteRun } from '../control/management/remote-run.js';
-import { RunError } from '../errors.js';
+import { RunError } from '../platform/errors.js';
 import { type Presenters, printJson, resultDocument } from './printing.js';
 import { attach, RUN_HELP, splitTarget } from './target.js';
 

@@ -1,9 +1,9 @@
 import { Command, Option } from 'commander';
 import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
-import { Controller } from '../control/management/controller.js';
 import { RemoteRun } from '../control/management/remote-run.js';
 import { readLog } from '../control/management/run-log.js';
 import { chooseRecord, isLive, type ListedRecord, runFolder } from '../control/management/run-records.js';
+import { Controller } from '../controller.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { withInterrupts } from './interrupts.js';
 import { formatLog, printJson, printLine } from './printing.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Instruments } from '../dashboard/instrument.js';
+import type { Instruments } from '../tools/dashboard/instrument.js';
 import { completionCommand } from './completion.js';
 import { conformCommand } from './conform.js';
 import { deployCommand } from './deploy.js';

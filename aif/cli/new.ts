@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { type Language, LANGUAGES, scaffoldAim } from '../scaffold/scaffold.js';
+import { type Language, LANGUAGES, scaffoldAim } from '../tools/scaffold/scaffold.js';
 import { printJson } from './printing.js';
 
 export function newCommand(): Command {

@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
-import { isInputError, messageOf } from '../errors.js';
-import { readPackageJson } from '../paths.js';
+import { isInputError, messageOf } from '../platform/errors.js';
+import { readPackageJson } from '../platform/paths.js';
 import { showHealth } from './health.js';
 import { printJson } from './printing.js';
 import { plainText } from './table.js';

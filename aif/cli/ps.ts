@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import { Controller } from '../control/management/controller.js';
 import { RemoteRun } from '../control/management/remote-run.js';
 import { chooseRecord, type ListedRecord } from '../control/management/run-records.js';
 import type { Secrets } from '../control/management/run-server.js';
 import type { AimReport } from '../control/reports.js';
+import { Controller } from '../controller.js';
 import { formatSecret, printJson } from './printing.js';
 import { formatTable, plainText } from './table.js';
 

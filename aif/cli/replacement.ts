@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { RemoteRun } from '../control/management/remote-run.js';
 import type { Replacement } from '../control/operations.js';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
 import { assignment } from './assignments.js';
 import { attach, RUN_HELP, splitTarget } from './target.js';
 

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { ReplayDifference } from '../replay/comparer.js';
-import { type ReplayOptions, type ReplayResult, replayTrace } from '../replay/replay.js';
-import { portName } from '../storage/trace-info.js';
+import { portName } from '../storage/trace/trace-info.js';
+import type { ReplayDifference } from '../tools/replay/comparer.js';
+import { type ReplayOptions, type ReplayResult, replayTrace } from '../tools/replay/replay.js';
 import { repeatable, setOption, swapOption } from './assignments.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson, printLog } from './printing.js';

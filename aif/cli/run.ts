@@ -4,11 +4,11 @@ import { Command, Option, type ParseOptionsResult } from 'commander';
 import type { BusFiles } from '../communication/bus-address.js';
 import type { OutputHandler } from '../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../control/logs.js';
-import { type ListedOptions, ListedRun } from '../control/management/listed-run.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../control/workflow-run.js';
-import type { Instruments } from '../dashboard/instrument.js';
-import { type InputError, isInputError, messageOf } from '../errors.js';
 import { WORKFLOW_OUTPUT } from '../metadata/graph.js';
+import { type InputError, isInputError, messageOf } from '../platform/errors.js';
+import { DashboardRun, type DashboardRunOptions } from '../tools/dashboard/dashboard-run.js';
+import type { Instruments } from '../tools/dashboard/instrument.js';
 import { assignment, repeatable, setOption, swapOption } from './assignments.js';
 import { accessOptions, warnOfPasswordIn } from './bus-options.js';
 import { detach, type LineToParent, takeLineToParent } from './detach.js';
@@ -63,7 +63,7 @@ function printer(
   };
 }
 
-function optionsFrom(flags: Flags): ListedOptions {
+function optionsFrom(flags: Flags): DashboardRunOptions {
   return {
     ...flags,
     bus: flags.remote && flags.bus === 'auto' ? process.env['AIF_BUS_URL'] : flags.bus,
@@ -80,7 +80,7 @@ async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult
   const ending = guardedResult(run, isJson);
   let badLine: InputError | undefined;
   const isStarted = await run.start();
-  if (isStarted && run instanceof ListedRun) printDashboardLink(run.dashboardUrl);
+  if (isStarted && run instanceof DashboardRun) printDashboardLink(run.dashboardUrl);
   if (isStarted && run.graph.inputs.length > 0) {
     if (process.stdin.isTTY) process.stderr.write('Type one message a line. Ctrl-D ends the input.\n');
     void feedInput(run, process.stdin).then((error) => (badLine = error));
@@ -93,7 +93,7 @@ async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult
 export type RunWorkflow = (workflow: string, options: RunOptions) => Promise<RunResult>;
 
 /** Makes a run for another command, which starts and operates it. */
-export type StartWorkflow = (workflow: string, options: ListedOptions) => ListedRun;
+export type StartWorkflow = (workflow: string, options: DashboardRunOptions) => DashboardRun;
 
 /** Runs a workflow for another command, with its logs on standard error, until it ends or Ctrl-C. */
 export const runInForeground: RunWorkflow = (workflow, options) => {
@@ -111,11 +111,11 @@ async function runDetached(
   presenters: Presenters,
   tell: LineToParent,
 ): Promise<void> {
-  let run: ListedRun;
+  let run: DashboardRun;
   const note = (msg: string, aim?: string): void =>
     run.note({ level: LOG_LEVELS.info, time: Date.now(), aim, msg });
   try {
-    run = new ListedRun(workflow, {
+    run = new DashboardRun(workflow, {
       ...optionsFrom(flags),
       isKept: true,
       onLog: (log) => void tell({ log }),
@@ -150,7 +150,7 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   if (tell) return runDetached(workflow, flags, presenters, tell);
   warnOfPasswordIn(process.argv, flags.bus);
   if (flags.detach) return detach(flags.json);
-  const run: ListedRun = new ListedRun(workflow, {
+  const run: DashboardRun = new DashboardRun(workflow, {
     ...optionsFrom(flags),
     onLog: printLog,
     onSecret: printSecret,

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
 import { feedLines } from './feed-input.js';
 import { attach, RUN_HELP } from './target.js';
 

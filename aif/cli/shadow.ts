@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { ShadowReport } from '../control/shadow.js';
+import type { ShadowReport } from '../control/swap/shadow.js';
 import { printJson } from './printing.js';
 import { readReplacement, type ReplacementFlags, withReplacement } from './replacement.js';
 import { formatTable, plainText } from './table.js';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { describeSettings } from '../control/replacements.js';
+import { describeSettings } from '../control/swap/replacements.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson } from './printing.js';
 import { readReplacement, type ReplacementFlags, withReplacement } from './replacement.js';

@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from 'commander';
-import { Controller } from '../control/management/controller.js';
 import type { RemoteRun } from '../control/management/remote-run.js';
 import { matching } from '../control/management/run-records.js';
 import type { Session } from '../control/operations.js';
+import { Controller } from '../controller.js';
 import { withInterrupts } from './interrupts.js';
 
 export const RUN_HELP = "a run's name or id; it may be left out when only one is running";

@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { Command } from 'commander';
-import { Controller } from '../control/management/controller.js';
 import { type AimRates, type Latency, ratesBetween } from '../control/management/rates.js';
 import { RemoteRun } from '../control/management/remote-run.js';
 import { isLive } from '../control/management/run-records.js';
 import type { RunStats } from '../control/operations.js';
+import { Controller } from '../controller.js';
 import { withInterrupts } from './interrupts.js';
 import { printJson } from './printing.js';
 import { stateOf } from './ps.js';

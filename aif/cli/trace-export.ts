@@ -2,10 +2,10 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
-import { codeOf, fileFault, InputError, RunError, suggest } from '../errors.js';
-import { checkOutput, type OutputKind, writeOutput } from '../storage/output-file.js';
-import { cutOffNotice, portName, traceInfo, type TracePort } from '../storage/trace-info.js';
-import { readTrace, type TraceChannel } from '../storage/trace-reader.js';
+import { codeOf, describeFileError, InputError, RunError, suggest } from '../platform/errors.js';
+import { checkOutput, type OutputKind, writeOutput } from '../platform/output-file.js';
+import { cutOffNotice, portName, traceInfo, type TracePort } from '../storage/trace/trace-info.js';
+import { readTrace, type TraceChannel } from '../storage/trace/trace-reader.js';
 import { repeatable } from './assignments.js';
 import { present, type Presenters, printJson, toJson } from './printing.js';
 
@@ -88,7 +88,7 @@ async function execute(
     if (codeOf(error) === 'EPIPE') return;
     if (codeOf(error) === undefined) throw error;
     const Fault = (error as NodeJS.ErrnoException).syscall === 'write' ? RunError : InputError;
-    throw new Fault(`${output ?? 'standard output'}: cannot be written: ${fileFault(error)}.`, {
+    throw new Fault(`${output ?? 'standard output'}: cannot be written: ${describeFileError(error)}.`, {
       cause: error,
     });
   }

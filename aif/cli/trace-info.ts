@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { portName, traceInfo, type TraceInfo } from '../storage/trace-info.js';
+import { portName, traceInfo, type TraceInfo } from '../storage/trace/trace-info.js';
 import { printJson } from './printing.js';
 
 function table(rows: string[][], textColumns: number): string[] {

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { Command, Option } from 'commander';
 import { type BusFiles, hostsOf, isBusUrl, withoutPassword } from '../communication/bus-address.js';
 import { Subjects } from '../communication/subjects.js';
+import { checkPasswordIn, readOutsideAddress } from '../control/broker/external-broker.js';
 import { parseLogLine } from '../control/logs.js';
 import { checkRunName } from '../control/management/run-name.js';
-import { checkPasswordIn, readOutsideAddress } from '../control/outside-broker.js';
-import { InputError } from '../errors.js';
-import { minimalEnvironment } from '../execution/environment.js';
+import { minimalEnvironment } from '../execution/launchers/environment.js';
+import { InputError } from '../platform/errors.js';
 import { accessOptions, warnOfPasswordIn } from './bus-options.js';
 import { hideArguments } from './hide-arguments.js';
 import { withInterrupts } from './interrupts.js';
@@ -33,8 +33,8 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
   const say = (message: string): void => void process.stderr.write(`${plainText(message)}\n`);
   const [{ NatsBus }, { Agent }, { brokerFault }] = await Promise.all([
     import('../communication/nats-bus.js'),
-    import('../remote/agent.js'),
-    import('../remote/jetstream.js'),
+    import('../execution/remote/agent.js'),
+    import('../storage/jetstream/jetstream.js'),
   ]);
   const inbox = new Subjects(run).inbox(workers[0]);
   const bus = await NatsBus.connect(address, { name: 'aif agent', inbox, waiting: { signal, onWait: say } });

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
-import { fileFault, InputError } from '../errors.js';
-import { decodeText } from '../json/parse.js';
+import { describeFileError, InputError } from '../platform/errors.js';
+import { decodeText } from '../platform/json/parse.js';
 
 export type Credentials =
   | { user: string; password: string }
@@ -69,7 +69,7 @@ async function readText(file: string): Promise<string> {
     if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES} bytes long`);
     return decodeText(await readFile(file));
   } catch (cause) {
-    throw new InputError(`${file}: ${fileFault(cause)}.`, { cause });
+    throw new InputError(`${file}: ${describeFileError(cause)}.`, { cause });
   }
 }
 

@@ -1,7 +1,7 @@
 import { inspect, types } from 'node:util';
 import { compileFunction } from 'node:vm';
-import { messageOf } from '../errors.js';
-import { compileSchema } from '../json/schema.js';
+import { messageOf } from '../platform/errors.js';
+import { compileSchema } from '../platform/json/schema.js';
 import { alignedCopy, asBuffer, ByteReader, ByteWriter, DecodeError } from './bytes.js';
 import { NUMBER_FORMATS, type NumberFormat } from './numbers.js';
 import type { Field, NumericType, WireType } from './wire-type.js';

@@ -105,3 +105,15 @@ export function unseal(bytes: Uint8Array): { envelope: Envelope; payload: Uint8A
   };
   return { envelope, payload: new Uint8Array(reader.memory, reader.claim(0), reader.remaining) };
 }
+
+/** What a handler is told of a message's envelope. */
+export interface MessageInfo {
+  /** The name of the AIM that sent it, such as `Twin/PE-AI` or `Peer[2]`. */
+  sender: string;
+  /** Counts the messages of the sending port, from 1. */
+  sequence: number;
+  /** The run's clock when it was sent. */
+  timeMs: number;
+  /** Empty unless the port is keyed. */
+  key: string;
+}

@@ -1,8 +1,7 @@
-import { messageOf } from '../errors.js';
+import { messageOf } from '../platform/errors.js';
 import type { Subscription } from './bus.js';
 import { type Envelope, unseal } from './envelope.js';
 import { Fifo } from './fifo.js';
-import { decodeProbe, isSignal, type Link, type Overflow } from './link.js';
 import {
   type Delivery,
   LinkReceiver,
@@ -10,6 +9,7 @@ import {
   type ReceiverHandover,
   type ReceiverPort,
 } from './link-receiver.js';
+import { decodeProbe, isSignal, type Link, type Overflow } from './link.js';
 import type { PortSpec } from './output-port.js';
 import { checkKey, keyedSubject } from './subjects.js';
 import type { Wiring } from './wiring.js';

@@ -8,7 +8,7 @@ import {
   tokenAuthenticator,
   usernamePasswordAuthenticator,
 } from 'nats';
-import { codeOf, messageOf, RunError } from '../errors.js';
+import { codeOf, messageOf, RunError } from '../platform/errors.js';
 import { type BusAddress, type Credentials, hostsOf } from './bus-address.js';
 
 export interface ConnectOptions {

@@ -1,10 +1,10 @@
-import { messageOf } from '../errors.js';
+import { messageOf } from '../platform/errors.js';
 import { type Bus, MAX_MESSAGE_BYTES, type Subscription } from './bus.js';
 import { type Codec, compileCodec } from './codec.js';
 import { type Addressee, type Cause, seal, unseal } from './envelope.js';
 import { Fifo } from './fifo.js';
-import { decodeAck, type Link } from './link.js';
 import { LinkSender, type SenderCheckpoint, type SenderHandover } from './link-sender.js';
+import { decodeAck, type Link } from './link.js';
 import { Slabs } from './slabs.js';
 import { checkKey, keyedSubject } from './subjects.js';
 import type { WireType } from './wire-type.js';

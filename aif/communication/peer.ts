@@ -1,5 +1,5 @@
 import { Decoder, Encoder } from '@msgpack/msgpack';
-import { InputError, isInputError, messageOf } from '../errors.js';
+import { InputError, isInputError, messageOf } from '../platform/errors.js';
 import type { Bus, Subscription } from './bus.js';
 
 /** A set of methods, each with at most one argument. */

@@ -1,4 +1,4 @@
-import { InputError, suggest } from '../errors.js';
+import { InputError, suggest } from '../platform/errors.js';
 import { type Field, NUMERIC_TYPES, type WireType } from './wire-type.js';
 
 export const MAX_TYPE_DEPTH = 32;

@@ -1,12 +1,13 @@
+import { type MessageInfo } from '../communication/envelope.js';
 import type { InputSpec } from '../communication/input-port.js';
 import type { Link } from '../communication/link.js';
 import type { PortSpec } from '../communication/output-port.js';
-import { InputError, messageOf } from '../errors.js';
 import type { HostedDefinition } from '../execution/aim-runner.js';
+import { type Aim, defineAim } from '../execution/aim.js';
 import { type AimNode, type Graph, WORKFLOW_INPUT, WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { DEFAULT_DEPTH } from '../metadata/instantiate.js';
-import { type Aim, defineAim, type MessageInfo } from '../sdk/aim.js';
-import type { TraceWriter } from '../storage/trace-writer.js';
+import { InputError, messageOf } from '../platform/errors.js';
+import type { TraceWriter } from '../storage/trace/trace-writer.js';
 
 /** The worker inside the controller. */
 export const CONTROLLER_WORKER = '(controller)';

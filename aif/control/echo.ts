@@ -1,9 +1,9 @@
 import { compileCodec } from '../communication/codec.js';
 import type { PortSpec } from '../communication/output-port.js';
-import { InputError, isInputError, suggest } from '../errors.js';
 import type { TapBatch } from '../execution/tap.js';
 import { type AimNode, WORKFLOW_INPUT, WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { selectAims } from '../metadata/select-aims.js';
+import { InputError, isInputError, suggest } from '../platform/errors.js';
 import type { Echo, EchoRequest } from './operations.js';
 
 export interface FoundPort {

@@ -1,10 +1,9 @@
+import type { MessageInfo } from '../communication/envelope.js';
 import type { PortSpec } from '../communication/output-port.js';
-import type { ParameterValue } from '../metadata/graph.js';
-import type { MessageInfo } from '../sdk/aim.js';
-import type { ClockMode } from '../sdk/clock.js';
+import type { ClockMode, ParameterValue } from '../metadata/graph.js';
 import type { AimReport, AimStats } from './reports.js';
-import type { ShadowReport } from './shadow.js';
-import type { SwapResult } from './swap.js';
+import type { ShadowReport } from './swap/shadow.js';
+import type { SwapResult } from './swap/swap.js';
 import type { RunResult } from './workflow-run.js';
 
 /** What is to take an AIM's place. Give an implementation, values of parameters, or both. */

@@ -1,16 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { messageOf, RunError } from '../errors.js';
-import { takeTurns } from '../in-turn.js';
 import { selectAims } from '../metadata/select-aims.js';
+import { messageOf, RunError } from '../platform/errors.js';
+import { takeTurns } from '../platform/in-turn.js';
 import { echoTo, findPorts } from './echo.js';
 import type { Echo, EchoRequest, Replacement, Session, ShadowRequest } from './operations.js';
-import { describeSettings, keepForLater, planReplacements } from './replacements.js';
 import { type AimReport, reportOn } from './reports.js';
-import { Shadow, type ShadowReport } from './shadow.js';
-import type { Supervisor } from './supervisor.js';
-import { swapAims, type SwapResult } from './swap.js';
-import type { WorkerProcess } from './worker-process.js';
-import type { AimRecord } from './worker-slot.js';
+import type { Supervisor } from './supervision/supervisor.js';
+import type { WorkerProcess } from './supervision/worker-process.js';
+import type { AimRecord } from './supervision/worker-slot.js';
+import { describeSettings, keepForLater, planReplacements } from './swap/replacements.js';
+import { Shadow, type ShadowReport } from './swap/shadow.js';
+import { swapAims, type SwapResult } from './swap/swap.js';
 
 /** How long an echo or a shadow that is stopped may take to catch up. */
 const CATCH_UP_MS = 1000;
@@ -32,8 +32,8 @@ export class Operator {
   setPaused(isPaused: boolean): Promise<void> {
     return this.inTurn(async () => {
       this.ending.signal.throwIfAborted();
-      const { director, roster } = this.supervisor;
-      await this.direct(roster.aims, isPaused, (value) => director.setPaused(value));
+      const { director, registry } = this.supervisor;
+      await this.direct(registry.aims, isPaused, (value) => director.setPaused(value));
       this.log(isPaused ? 'Paused.' : 'Resumed.');
       if (!isPaused) this.supervisor.watch();
     });
@@ -91,7 +91,7 @@ export class Operator {
     const replacements = await planReplacements(
       this.selectLiving(request.aim ?? '*'),
       request,
-      supervisor.roster,
+      supervisor.registry,
     );
     this.ending.signal.throwIfAborted();
     const shadows: Shadow[] = [...replacements].map(([aim, node]) => {
@@ -117,10 +117,10 @@ export class Operator {
 
   async echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
     const { supervisor } = this;
-    const { roster, director } = supervisor;
+    const { registry, director } = supervisor;
     const ports = findPorts(
       request,
-      roster.slots.flatMap((slot) => slot.remaining.map(({ node }) => node)),
+      registry.slots.flatMap((slot) => slot.remaining.map(({ node }) => node)),
     );
     const guarded = async (echo: Echo): Promise<void> => {
       try {
@@ -145,7 +145,7 @@ export class Operator {
       onEnded();
     };
     this.sessions.add(end);
-    return { ended, stop: () => supervisor.drainTaps(roster.running, CATCH_UP_MS).then(end) };
+    return { ended, stop: () => supervisor.drainTaps(registry.running, CATCH_UP_MS).then(end) };
   }
 
   /** The run is ending: calls swaps off, and resolves when no request is under way. Sessions go on. */
@@ -161,7 +161,7 @@ export class Operator {
   private async swapNow(replacement: Replacement, ending: AbortSignal): Promise<SwapResult> {
     const { supervisor, inTurn } = this;
     const meant = this.selectLiving(replacement.aim ?? '*');
-    const replacements = await planReplacements(meant, replacement, supervisor.roster);
+    const replacements = await planReplacements(meant, replacement, supervisor.registry);
     const down = [...replacements.keys()].find(({ slot }) => slot.process.state !== 'running');
     if (down) throw new RunError(`${down.node.name} is being restarted. Try again when it runs.`);
     const onDecided = (): void => {
@@ -192,7 +192,7 @@ export class Operator {
   }
 
   private select(pattern: string): AimRecord[] {
-    const { aims } = this.supervisor.roster;
+    const { aims } = this.supervisor.registry;
     return selectAims(
       pattern,
       aims.map((aim) => ({ name: aim.node.name, aim })),

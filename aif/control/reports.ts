@@ -1,8 +1,8 @@
-import { within } from '../deadline.js';
 import type { Usage } from '../execution/memory.js';
 import type { AimReadings } from '../execution/readings.js';
-import type { Supervisor } from './supervisor.js';
-import type { AimRecord } from './worker-slot.js';
+import { within } from '../platform/deadline.js';
+import type { Supervisor } from './supervision/supervisor.js';
+import type { AimRecord } from './supervision/worker-slot.js';
 
 export interface AimReport {
   name: string;
@@ -39,7 +39,7 @@ function stateOf({ end, node, slot }: AimRecord, { phase, director }: Supervisor
 export function reportOn(aim: AimRecord, supervisor: Supervisor): AimReport {
   const { node, slot, end } = aim;
   // While the run goes on, what a live AIM has not read yet is only waiting.
-  const unread = end || supervisor.phase === 'stopping' ? supervisor.ledger.undeliveredTo(node.name) : 0;
+  const unread = end || supervisor.phase === 'stopping' ? supervisor.quiescence.undeliveredTo(node.name) : 0;
   return {
     name: node.name,
     pid: slot.process?.pid ?? 0,
@@ -54,7 +54,7 @@ export function reportOn(aim: AimRecord, supervisor: Supervisor): AimReport {
 }
 
 export async function gatherStats(supervisor: Supervisor): Promise<AimStats[]> {
-  const { aims, running } = supervisor.roster;
+  const { aims, running } = supervisor.registry;
   const answers = running.map(({ peer }) =>
     within(READ_TIMEOUT_MS, peer.call('read', null)).catch(() => undefined),
   );

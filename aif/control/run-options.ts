@@ -4,10 +4,10 @@ import type { Failure } from '../execution/protocol.js';
 import type { Graph } from '../metadata/graph.js';
 import type { LoadOptions } from '../metadata/load-workflow.js';
 import type { OutputHandler, SecretHandler } from './boundary.js';
+import type { Transport } from './broker/transport.js';
 import type { LogLevel, LogRecord } from './logs.js';
 import type { AimReport } from './reports.js';
-import type { Timeouts } from './supervisor.js';
-import type { Transport } from './transport.js';
+import type { Timeouts } from './supervision/supervisor.js';
 
 export interface RunOptions extends LoadOptions, BusFiles {
   /** `auto` (the default), `nats`, `inline`, or the URL of a running NATS server. */

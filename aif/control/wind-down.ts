@@ -1,5 +1,5 @@
-import { within } from '../deadline.js';
-import type { Supervisor } from './supervisor.js';
+import { within } from '../platform/deadline.js';
+import type { Supervisor } from './supervision/supervisor.js';
 
 /** For each period of `stopMs` in which the backlog of a completed run does not shrink. */
 const SPINNING_MESSAGES = 100;
@@ -21,14 +21,14 @@ export interface Ending {
  */
 async function drain(supervisor: Supervisor, ending: Ending, patienceMs: number): Promise<boolean> {
   const quiet = ending.nextQuiet();
-  const { ledger } = supervisor;
+  const { quiescence } = supervisor;
   supervisor.watch();
   let [least, consumed, stalls] = [Infinity, 0, 0];
   while (!(await within(patienceMs, quiet))) {
-    stalls = ledger.backlog < least ? 0 : stalls + 1;
-    const isSpinning = stalls > 0 && ledger.totalConsumed - consumed > SPINNING_MESSAGES;
+    stalls = quiescence.backlog < least ? 0 : stalls + 1;
+    const isSpinning = stalls > 0 && quiescence.totalConsumed - consumed > SPINNING_MESSAGES;
     if (!ending.isCompleted() || isSpinning || stalls >= MAX_STALLS) return false;
-    [least, consumed] = [Math.min(least, ledger.backlog), ledger.totalConsumed];
+    [least, consumed] = [Math.min(least, quiescence.backlog), quiescence.totalConsumed];
   }
   return true;
 }
@@ -50,5 +50,5 @@ export async function windDown(supervisor: Supervisor, ending: Ending): Promise<
   }
   if (!(await drain(supervisor, ending, isDrained && late.length === 0 ? stopMs : stopMs / 5)))
     ending.warn('Some messages were still in flight at the end. They are counted as dropped.');
-  await supervisor.drainTaps(supervisor.roster.running, stopMs);
+  await supervisor.drainTaps(supervisor.registry.running, stopMs);
 }

@@ -1,19 +1,26 @@
 import { randomBytes } from 'node:crypto';
 import { AccessServer } from '../access/access-server.js';
-import { fileFault, InputError, isInputError, messageOf, RunError, suggest } from '../errors.js';
-import { inlineLauncher } from '../execution/inline-launcher.js';
+import { inlineLauncher } from '../execution/launchers/inline-launcher.js';
+import { createServices } from '../execution/local-services.js';
 import type { Failure } from '../execution/protocol.js';
 import { formatFinding } from '../metadata/findings.js';
 import type { Graph } from '../metadata/graph.js';
 import { loadWorkflow } from '../metadata/load-workflow.js';
 import { selectAims } from '../metadata/select-aims.js';
-import { aifHome } from '../paths.js';
-import type { Deployment } from '../remote/deployment.js';
-import { laterTrace, remoteWorkers, widenOwnLinks } from '../remote/remote-workers.js';
-import { describeOrigin } from '../storage/trace-origin.js';
-import { checkTracePath, TraceWriter } from '../storage/trace-writer.js';
+import {
+  describeFileError,
+  InputError,
+  isInputError,
+  messageOf,
+  RunError,
+  suggest,
+} from '../platform/errors.js';
+import { aifHome } from '../platform/paths.js';
+import { describeOrigin } from '../storage/trace/trace-origin.js';
+import { checkTracePath, TraceWriter } from '../storage/trace/trace-writer.js';
 import { Boundary, CONTROLLER_WORKER } from './boundary.js';
-import { Director } from './director.js';
+import { checkBusChoice, openTransport, type Transport } from './broker/transport.js';
+import { DirectiveStore } from './directives.js';
 import { echoTo, findPorts } from './echo.js';
 import { LOG_LEVELS } from './logs.js';
 import type {
@@ -26,15 +33,15 @@ import type {
   ShadowRequest,
 } from './operations.js';
 import { Operator } from './operator.js';
+import type { Deployment } from './remote/deployment.js';
+import { laterTrace, remoteWorkers, widenOwnLinks } from './remote/remote-workers.js';
 import { type AimReport, gatherStats, reportOn } from './reports.js';
-import { Roster } from './roster.js';
 import type { PreparedWorkflow, RunOptions, RunResult, RunStatus } from './run-options.js';
-import { createServices } from './services.js';
-import type { ShadowReport } from './shadow.js';
-import { Supervisor, type Timeouts } from './supervisor.js';
-import type { SwapResult } from './swap.js';
-import { checkBusChoice, openTransport, type Transport } from './transport.js';
+import { Supervisor, type Timeouts } from './supervision/supervisor.js';
+import type { ShadowReport } from './swap/shadow.js';
+import type { SwapResult } from './swap/swap.js';
 import { windDown } from './wind-down.js';
+import { WorkerRegistry } from './worker-registry.js';
 
 export type { PreparedWorkflow, RunOptions, RunResult, RunStatus };
 
@@ -94,7 +101,7 @@ export class WorkflowRun implements Operations {
   /** Each AIM's process and counts, as they are now. */
   get aims(): AimReport[] {
     const { supervisor } = this;
-    return supervisor?.roster.aims.map((aim) => reportOn(aim, supervisor)) ?? [];
+    return supervisor?.registry.aims.map((aim) => reportOn(aim, supervisor)) ?? [];
   }
 
   /** Resolves to true once every AIM is running, or to false if the run ended first; `result` then says why. */
@@ -258,7 +265,7 @@ export class WorkflowRun implements Operations {
       options.onSecret,
     ));
     const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
-    const roster: Roster = new Roster({
+    const registry: WorkerRegistry = new WorkerRegistry({
       run,
       deployment,
       clock: graph.clock,
@@ -276,14 +283,14 @@ export class WorkflowRun implements Operations {
       tapped: (batch, aims) => director.onTapped(batch, aims),
       onLog: (record) => options.onLog?.(record),
     });
-    const director = new Director(roster, this.timeouts.stopMs);
+    const director = new DirectiveStore(registry, this.timeouts.stopMs);
     for (const [request, listener] of this.standingEchoes?.() ?? []) {
       for (const port of findPorts(request, boundary.aims)) {
         const tap = { aim: port.aim, port: { name: port.spec.name, isInput: port.isInput } };
         await director.addTap(tap, echoTo(port, listener));
       }
     }
-    this.supervisor = new Supervisor(roster, director, this.timeouts, {
+    this.supervisor = new Supervisor(registry, director, this.timeouts, {
       onStarted: () => void this.trace?.commit(),
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),
@@ -294,7 +301,7 @@ export class WorkflowRun implements Operations {
   }
 
   private async deploy(run: string, transport: Transport, access: AccessServer): Promise<Deployment> {
-    const { Deployment } = await import('../remote/deployment.js');
+    const { Deployment } = await import('./remote/deployment.js');
     const hasSecrets = this.graph.aims.some(({ outputs }) => outputs.some(({ isSecret }) => isSecret));
     this.deployment = new Deployment({
       ...{ run, graph: this.graph, workers: this.remoteWorkers, access, signal: this.ending.signal },
@@ -315,7 +322,7 @@ export class WorkflowRun implements Operations {
     const supervisor = this.supervisor!;
     if (this.status || supervisor.phase !== 'running' || supervisor.director.isPaused) return;
     const isStepped = this.graph.clock === 'stepped';
-    if (supervisor.ledger.nextTimerMs < Infinity) {
+    if (supervisor.quiescence.nextTimerMs < Infinity) {
       if (isStepped) supervisor.advance();
     } else if (this.graph.inputs.length > 0 ? !this.isInputOpen : isStepped) {
       this.end('completed');
@@ -365,7 +372,9 @@ export class WorkflowRun implements Operations {
   private async closeTrace(): Promise<void> {
     const hasRun = this.supervisor?.haveAllStarted || (this.operating && this.status !== 'failed');
     await (hasRun ? this.trace?.close(this.aims) : this.trace?.discard())?.catch((error: unknown) => {
-      this.end('failed', { message: `${this.options.record}: cannot write the trace: ${fileFault(error)}` });
+      this.end('failed', {
+        message: `${this.options.record}: cannot write the trace: ${describeFileError(error)}`,
+      });
     });
   }
 

@@ -1,5 +1,6 @@
 import { Fifo } from '../communication/fifo.js';
-import type { Clock, ClockMode, Timer } from '../sdk/clock.js';
+import type { ClockMode } from '../metadata/graph.js';
+import type { Clock, Timer } from './clock.js';
 import type { Scheduler } from './scheduler.js';
 
 type Task = () => void | Promise<void>;

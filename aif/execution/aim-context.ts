@@ -2,8 +2,8 @@ import type { Logger } from 'pino';
 import { type Codec, compileCodec } from '../communication/codec.js';
 import type { PortSpec } from '../communication/output-port.js';
 import type { Caller } from '../communication/peer.js';
-import { suggest } from '../errors.js';
-import type { Aim, Handler } from '../sdk/aim.js';
+import { suggest } from '../platform/errors.js';
+import type { Aim, Handler } from './aim.js';
 import type { AimPlan, ControllerApi } from './protocol.js';
 import { remoteAccess, remoteStorage } from './services.js';
 

@@ -1,5 +1,5 @@
-import { emptyHistogram, type Histogram, observe } from '../histogram.js';
 import type { AimNode } from '../metadata/graph.js';
+import { emptyHistogram, type Histogram, observe } from './histogram.js';
 
 /** So many missed deadlines in a row make an AIM degraded. */
 export const MISSES_TO_DEGRADE = 3;

@@ -1,7 +1,7 @@
 import type { Envelope } from '../communication/envelope.js';
-import { Gate } from '../communication/gate.js';
 import { type InputCheckpoint, type InputHandover, InputPort } from '../communication/input-port.js';
 import { type OutputHandover, OutputPort } from '../communication/output-port.js';
+import { TrafficBuffer } from '../communication/traffic-buffer.js';
 import type { Wiring } from '../communication/wiring.js';
 import { noSuchPort } from './aim-context.js';
 import type { AimPlan, Checkpoint, Progress, WorkerPlan } from './protocol.js';
@@ -42,7 +42,7 @@ function named<Port extends InputPort | OutputPort>(
 export class AimPorts {
   readonly inputs: InputPort[];
   readonly outputs: OutputPort[];
-  readonly gate = new Gate();
+  readonly gate = new TrafficBuffer();
 
   private arrivals = 0;
   private onDelivered: (() => void) | undefined;

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
 import type { InputPort } from '../communication/input-port.js';
 import type { Delivery } from '../communication/link-receiver.js';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../platform/errors.js';
 import type { AimClock } from './aim-clock.js';
 import type { Handlers } from './aim-context.js';
 import type { AimMeter } from './aim-meter.js';

@@ -1,7 +1,7 @@
-import { messageOf } from '../errors.js';
-import { takeTurns } from '../in-turn.js';
 import type { AimNode } from '../metadata/graph.js';
-import { type AimDefinition, SDK_VERSION } from '../sdk/aim.js';
+import { messageOf } from '../platform/errors.js';
+import { takeTurns } from '../platform/in-turn.js';
+import { type AimDefinition, SDK_VERSION } from './aim.js';
 import { importModule } from './modules/import-module.js';
 
 interface Exports extends Partial<AimDefinition> {

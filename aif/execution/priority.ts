@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { constants, setPriority } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../errors.js';
+import { codeOf } from '../platform/errors.js';
 
 const NICENESS = constants.priority.PRIORITY_BELOW_NORMAL;
 /** Linux lets an ordinary user change one session's priority in this time. */

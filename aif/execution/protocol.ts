@@ -2,11 +2,10 @@ import type { PinnedResource } from '../access/resource.js';
 import type { InputCheckpoint } from '../communication/input-port.js';
 import type { Link } from '../communication/link.js';
 import type { OutputCheckpoint, PortSpec } from '../communication/output-port.js';
-import type { AimNode } from '../metadata/graph.js';
-import type { WorkerStreams } from '../remote/stream-names.js';
-import type { ClockMode } from '../sdk/clock.js';
-import type { ShadowFindings } from './shadow-comparison.js';
+import type { AimNode, ClockMode } from '../metadata/graph.js';
+import type { WorkerStreams } from '../storage/jetstream/stream-names.js';
 import type { AimReadings } from './readings.js';
+import type { ShadowFindings } from './shadow/shadow-comparison.js';
 import type { TapBatch, TapRequest } from './tap.js';
 
 export const PROTOCOL_VERSION = 1;

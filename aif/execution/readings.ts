@@ -1,5 +1,5 @@
-import { emptyHistogram, type Histogram } from '../histogram.js';
 import type { AimRunner } from './aim-runner.js';
+import { emptyHistogram, type Histogram } from './histogram.js';
 
 export interface InputReadings {
   name: string;

@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
-import type { ClockMode, Timer } from '../sdk/clock.js';
+import type { ClockMode } from '../metadata/graph.js';
+import type { Timer } from './clock.js';
 import type { Instant } from './protocol.js';
 
 interface Entry {

@@ -1,8 +1,8 @@
+import type { Access, ResourceFile } from '../access/access.js';
 import { createResource, type PinnedResource } from '../access/resource.js';
 import { MAX_MESSAGE_BYTES } from '../communication/bus.js';
 import type { Caller } from '../communication/peer.js';
-import type { Access, ResourceFile } from '../sdk/access.js';
-import type { KeyValueStore, Storage } from '../sdk/storage.js';
+import type { KeyValueStore, Storage } from '../storage/storage.js';
 import type { ControllerApi } from './protocol.js';
 
 // Storage and Access as an AIM sees them. Both are served over the bus, by the controller or by JetStream.

@@ -1,4 +1,4 @@
-import type { MessageInfo } from '../sdk/aim.js';
+import type { MessageInfo } from '../communication/envelope.js';
 import type { TimersDone } from './aim-clock.js';
 
 /** A request to be told what an AIM does: on one port, or with no port all that a shadow needs. */

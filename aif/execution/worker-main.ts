@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { pino } from 'pino';
 import { NatsBus } from '../communication/nats-bus.js';
+import type { Admission } from './launchers/process-launcher.js';
 import { importAim } from './load-aim.js';
 import { collectNear } from './memory.js';
-import type { Admission } from './process-launcher.js';
 import { Worker } from './worker.js';
 
 // The launcher holds our standard input open, so its end means that the launcher has gone.
@@ -24,5 +24,5 @@ await new Worker({
   logDestination: pino.destination({ fd: 2, sync: true }),
   loadAim: importAim,
   openStreams: async (streams) =>
-    (await import('../remote/services.js')).directServices(bus.connection, streams, identity.incarnation),
+    (await import('./remote/services.js')).directServices(bus.connection, streams, identity.incarnation),
 }).join();

@@ -4,9 +4,9 @@ import type { Link } from '../communication/link.js';
 import { MemoryBus } from '../communication/memory-bus.js';
 import { type Caller, Peer } from '../communication/peer.js';
 import { Subjects } from '../communication/subjects.js';
-import { isInputError, messageOf } from '../errors.js';
 import type { AimNode } from '../metadata/graph.js';
-import type { WorkerStreams } from '../remote/stream-names.js';
+import { isInputError, messageOf } from '../platform/errors.js';
+import type { WorkerStreams } from '../storage/jetstream/stream-names.js';
 import { AimRunner, type HostedDefinition, type RunnerHost } from './aim-runner.js';
 import { CheckpointBatcher } from './checkpoint-batcher.js';
 import {
@@ -16,17 +16,17 @@ import {
   HEARTBEAT_MS,
   type LifecycleApi,
   type OperatingApi,
-  type ShadowApi,
   type Progress,
   PROTOCOL_VERSION,
+  type ShadowApi,
   type WorkerApi,
   type WorkerIdentity,
   type WorkerPlan,
 } from './protocol.js';
 import { readAim } from './readings.js';
 import { Scheduler } from './scheduler.js';
-import { ShadowRunner } from './shadow-runner.js';
-import { SwapStation } from './swap-station.js';
+import { ShadowRunner } from './shadow/shadow-runner.js';
+import { SwapHandler } from './swap-handler.js';
 
 export interface WorkerOptions {
   identity: WorkerIdentity;
@@ -53,7 +53,7 @@ export class Worker {
   private readonly localBus = new MemoryBus();
   private readonly intervals: NodeJS.Timeout[] = [];
   private readonly runners: AimRunner[] = [];
-  private readonly station = new SwapStation({
+  private readonly station = new SwapHandler({
     runners: this.runners,
     create: (plan) => new AimRunner(plan, this.host),
     load: (node) => this.load(node),

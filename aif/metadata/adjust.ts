@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isInputError, messageOf } from '../errors.js';
+import { isInputError, messageOf } from '../platform/errors.js';
 import { declaredBy } from './aim-type.js';
 import { fit } from './fit.js';
 import type { ParameterValue } from './graph.js';

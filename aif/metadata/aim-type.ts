@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { PortSpec } from '../communication/output-port.js';
 import type { WireType } from '../communication/wire-type.js';
-import type { Problem } from '../json/schema.js';
+import type { Problem } from '../platform/json/schema.js';
 import type { LinkEntry, ParameterEntry, PortEntry, SubAimEntry } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
 import type { Declared, Program, Supervision } from './graph.js';

@@ -1,4 +1,4 @@
-import { nearest, suggest } from '../errors.js';
+import { nearest, suggest } from '../platform/errors.js';
 import { type AimType, type Port, portSpec } from './aim-type.js';
 import { linkMismatch } from './compare-ports.js';
 

@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path';
-import { InputError, messageOf } from '../errors.js';
-import { formatProblem, type Problem } from '../json/schema.js';
+import { InputError, messageOf } from '../platform/errors.js';
+import { formatProblem, type Problem } from '../platform/json/schema.js';
 
 export interface Finding extends Problem {
   /** The descriptor that it is in, as shown to the user. */

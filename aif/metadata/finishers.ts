@@ -1,4 +1,4 @@
-import { messageOf, suggest } from '../errors.js';
+import { messageOf, suggest } from '../platform/errors.js';
 import { allInstances, type Instance } from './instantiate.js';
 import { selectAims } from './select-aims.js';
 

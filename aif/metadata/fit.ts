@@ -1,4 +1,4 @@
-import { InputError, nearest } from '../errors.js';
+import { InputError, nearest } from '../platform/errors.js';
 import { type AimType, type ByName, type Port, type Ports, portSpec } from './aim-type.js';
 import { differInKeys, typeDifference } from './compare-ports.js';
 import type { Slot } from './graph.js';

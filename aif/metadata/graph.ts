@@ -1,8 +1,9 @@
 import type { InputSpec } from '../communication/input-port.js';
 import type { Link } from '../communication/link.js';
 import type { PortSpec } from '../communication/output-port.js';
-import type { ClockMode } from '../sdk/clock.js';
 import type { ParameterEntry } from './descriptor.generated.js';
+
+export type ClockMode = 'realtime' | 'stepped';
 
 export type ParameterValue = string | number | boolean;
 export type OnDegraded = 'StopModule' | 'StopAIM' | 'Continue';

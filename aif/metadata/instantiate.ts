@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { InputSpec } from '../communication/input-port.js';
 import type { PortSpec } from '../communication/output-port.js';
-import { InputError, messageOf } from '../errors.js';
+import { InputError, messageOf } from '../platform/errors.js';
 import { type AimType, type ByName, declaredBy, type Port, portSpec, type SubAim } from './aim-type.js';
 import type { ParameterEntry } from './descriptor.generated.js';
 import type { AimNode, Binding, Slot, Supervision } from './graph.js';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
-import { InputError, suggest } from '../errors.js';
+import { InputError, suggest } from '../platform/errors.js';
 import { isInstalled } from '../store/installed.js';
 import { isArchive } from '../store/layout.js';
 import { type AimType, blankType } from './aim-type.js';

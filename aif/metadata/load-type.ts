@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { InputError, messageOf, suggest } from '../errors.js';
+import { InputError, messageOf, suggest } from '../platform/errors.js';
 import { verifyInstalled, versionHolding } from '../store/installed.js';
 import type { AimType, ByName, Port, Ports, SubAim } from './aim-type.js';
 import { checkTopology } from './check-topology.js';

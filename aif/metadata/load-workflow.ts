@@ -1,6 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { InputError, isInputError, messageOf } from '../errors.js';
-import type { ClockMode } from '../sdk/clock.js';
+import { InputError, isInputError, messageOf } from '../platform/errors.js';
 import { adjust, type Adjustments, isAimSetting } from './adjust.js';
 import { type AimType, declaredBy, type SubAim } from './aim-type.js';
 import { checkCycles } from './check-cycles.js';
@@ -8,7 +7,7 @@ import { codeFault } from './choose-code.js';
 import { type Finding, Findings, formatFinding, type Reporter } from './findings.js';
 import { markFinishers } from './finishers.js';
 import { type FlatLink, flattenLinks } from './flatten.js';
-import type { Graph } from './graph.js';
+import type { ClockMode, Graph } from './graph.js';
 import { allInstances, type Instance, Instantiator } from './instantiate.js';
 import { TypeLoader } from './load-type.js';
 import { workflowFile } from './locate.js';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { InputError, nearest } from '../errors.js';
-import { aifHome, packagePath } from '../paths.js';
+import { InputError, nearest } from '../platform/errors.js';
+import { aifHome, packagePath } from '../platform/paths.js';
 import { findInstalled, installedNames } from '../store/installed.js';
 import type { Descriptor } from './descriptor.generated.js';
 import { displayPath, Findings } from './findings.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { InputError, suggest } from '../errors.js';
+import { InputError, suggest } from '../platform/errors.js';
 import type { ParameterEntry } from './descriptor.generated.js';
 import { withPlace } from './findings.js';
 import type { AimNode, Binding, Declared, ParameterValue, ResourcePath, Slot } from './graph.js';

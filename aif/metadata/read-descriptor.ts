@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
-import { fileFault, nearest } from '../errors.js';
-import { MAX_JSON_BYTES, parseJson } from '../json/parse.js';
-import { compileSchema, type SchemaProblem } from '../json/schema.js';
-import { readPackageJson } from '../paths.js';
+import { describeFileError, nearest } from '../platform/errors.js';
+import { MAX_JSON_BYTES, parseJson } from '../platform/json/parse.js';
+import { compileSchema, type SchemaProblem } from '../platform/json/schema.js';
+import { readPackageJson } from '../platform/paths.js';
 import type { Descriptor } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
 
@@ -45,7 +45,7 @@ export function readJsonFile(file: string, report: Reporter): unknown {
     for (const { path, message } of warnings) report.warn(path, message);
     return value;
   } catch (error) {
-    report.error('', `${fileFault(error)}.`);
+    report.error('', `${describeFileError(error)}.`);
     return undefined;
   }
 }

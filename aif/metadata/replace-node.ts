@@ -1,6 +1,6 @@
 import type { InputSpec } from '../communication/input-port.js';
 import type { PortSpec } from '../communication/output-port.js';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
 import { verifyInstalled } from '../store/installed.js';
 import { type AimType, type ByName, declaredBy, type Port } from './aim-type.js';
 import { codeFault } from './choose-code.js';

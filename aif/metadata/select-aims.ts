@@ -1,4 +1,4 @@
-import { InputError, nearest, suggest } from '../errors.js';
+import { InputError, nearest, suggest } from '../platform/errors.js';
 
 export function withoutReplicas(name: string): string {
   return name.replace(/\[\d+\]/g, '');

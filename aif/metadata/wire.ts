@@ -1,7 +1,7 @@
 import type { InputSpec } from '../communication/input-port.js';
 import type { Endpoint } from '../communication/link.js';
 import type { PortSpec } from '../communication/output-port.js';
-import { InputError } from '../errors.js';
+import { InputError } from '../platform/errors.js';
 import type { LinkEntry, PortEntry } from './descriptor.generated.js';
 import type { Reporter } from './findings.js';
 import { WORKFLOW_INPUT, WORKFLOW_OUTPUT } from './graph.js';

@@ -1,10 +1,13 @@
-export { InputError, suggest } from '../errors.js';
-export { readToken } from '../http/guards.js';
-export { takeTurns } from '../in-turn.js';
-export { decodeText, parseDocument } from '../json/parse.js';
+// All that an AIM's author imports. Each name is defined in the component that it belongs to.
+export { InputError, suggest } from '../platform/errors.js';
+export { readToken } from '../access/token.js';
+export { takeTurns } from '../platform/in-turn.js';
+export { decodeText, parseDocument } from '../platform/json/parse.js';
 export { openModel, type StoredModel } from '../storage/models.js';
-export type { Access, Resource, ResourceFile } from './access.js';
-export { defineAim } from './aim.js';
-export type { Aim, AimDefinition, AimShape, Handler, Hooks, SnapshotPurpose, MessageInfo } from './aim.js';
-export type { Clock, ClockMode, Timer } from './clock.js';
-export type { KeyValueStore, Storage } from './storage.js';
+export type { Access, Resource, ResourceFile } from '../access/access.js';
+export { defineAim } from '../execution/aim.js';
+export type { Aim, AimDefinition, AimShape, Handler, Hooks, SnapshotPurpose } from '../execution/aim.js';
+export type { Clock, Timer } from '../execution/clock.js';
+export type { KeyValueStore, Storage } from '../storage/storage.js';
+export type { MessageInfo } from '../communication/envelope.js';
+export type { ClockMode } from '../metadata/graph.js';

@@ -2,7 +2,7 @@
 import type { RunOptions, WorkflowRun } from '../control/workflow-run.js';
 
 export { openResource } from '../access/pin.js';
-export { fileFault, RunError } from '../errors.js';
+export { describeFileError, RunError } from '../platform/errors.js';
 export {
   type ModelFiles,
   modelVersions,
@@ -16,17 +16,17 @@ export {
   type TraceChannel,
   type TraceMessage,
   type TraceOptions,
-} from '../storage/trace-reader.js';
+} from '../storage/trace/trace-reader.js';
 export type { Check } from '../cli/doctor.js';
 export { withInterrupts } from '../cli/interrupts.js';
 export { setOption, swapOption } from '../cli/assignments.js';
 export { printDashboardLink, printJson, printLog } from '../cli/printing.js';
 export type { RunWorkflow, StartWorkflow } from '../cli/run.js';
 export { formatTable, printable } from '../cli/table.js';
-export { aifHome, packagePath } from '../paths.js';
-export { scratchPath, writeAtomically } from '../storage/atomic.js';
-export { checkOutput, OutputFile, type OutputKind, writeOutput } from '../storage/output-file.js';
-export { cutOffNotice } from '../storage/trace-info.js';
+export { aifHome, packagePath } from '../platform/paths.js';
+export { scratchPath, writeAtomically } from '../platform/atomic-write.js';
+export { checkOutput, OutputFile, type OutputKind, writeOutput } from '../platform/output-file.js';
+export { cutOffNotice } from '../storage/trace/trace-info.js';
 export type { WorkflowRun };
 
 /** A run that has not been started. The controller is loaded at the first call, so that importing this costs nothing. */

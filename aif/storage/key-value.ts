@@ -1,10 +1,10 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sha256 } from '../access/resource.js';
-import { codeOf } from '../errors.js';
-import { takeTurns } from '../in-turn.js';
-import type { KeyValueStore } from '../sdk/storage.js';
-import { writeAtomically } from './atomic.js';
+import { writeAtomically } from '../platform/atomic-write.js';
+import { codeOf } from '../platform/errors.js';
+import { sha256 } from '../platform/hash.js';
+import { takeTurns } from '../platform/in-turn.js';
+import type { KeyValueStore } from './storage.js';
 
 /** In hex, this still fits a file name. */
 export const MAX_KEY_BYTES = 120;

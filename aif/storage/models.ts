@@ -1,10 +1,11 @@
 import { mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hashListing, sha256 } from '../access/resource.js';
-import { codeOf, fileFault, InputError, RunError } from '../errors.js';
-import { parseDocument } from '../json/parse.js';
-import type { Resource } from '../sdk/access.js';
-import { scratchPath, writeAtomically } from './atomic.js';
+import type { Resource } from '../access/access.js';
+import { hashListing } from '../access/resource.js';
+import { scratchPath, writeAtomically } from '../platform/atomic-write.js';
+import { codeOf, describeFileError, InputError, RunError } from '../platform/errors.js';
+import { sha256 } from '../platform/hash.js';
+import { parseDocument } from '../platform/json/parse.js';
 
 // A model folder holds each version in a folder named by its hash, and an index that says which is current.
 
@@ -50,7 +51,7 @@ function parseIndex(name: string, bytes: Uint8Array): Index {
 }
 
 function refusal(folder: string, error: unknown): InputError {
-  return new InputError(`${folder}: cannot hold a model: ${fileFault(error)}.`, { cause: error });
+  return new InputError(`${folder}: cannot hold a model: ${describeFileError(error)}.`, { cause: error });
 }
 
 /** The versions in a model folder so far. Throws if something else is at the path, and writes nothing. */
@@ -93,7 +94,7 @@ export async function saveModel(folder: string, files: ModelFiles): Promise<stri
     };
     await writeAtomically(join(folder, INDEX_FILE), `${JSON.stringify(index, null, 2)}\n`);
   } catch (error) {
-    throw new RunError(`${folder}: cannot save the model: ${fileFault(error)}.`, { cause: error });
+    throw new RunError(`${folder}: cannot save the model: ${describeFileError(error)}.`, { cause: error });
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

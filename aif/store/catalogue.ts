@@ -1,7 +1,7 @@
 import { rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { InputError, suggest } from '../errors.js';
-import { scratchPath } from '../storage/atomic.js';
+import { scratchPath } from '../platform/atomic-write.js';
+import { InputError, suggest } from '../platform/errors.js';
 import { findVersion, installedNames } from './installed.js';
 import { FILES_FOLDER, foldersIn, readCurrentHash, readManifest, storeFolder } from './layout.js';
 

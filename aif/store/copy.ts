@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chmod, copyFile, mkdir, readdir, realpath, stat, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { aifHome } from '../paths.js';
+import { aifHome } from '../platform/paths.js';
 import { isWithin } from './files.js';
 import { Budget } from './limits.js';
 import { isExecutable } from './listing.js';

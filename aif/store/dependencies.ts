@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { parseDocument } from '../json/parse.js';
+import { parseDocument } from '../platform/json/parse.js';
 import type { Copier } from './copy.js';
 import { isWithin } from './files.js';
 import { fetchDependencies, isPackageName, RUNTIME_PACKAGE } from './npm.js';

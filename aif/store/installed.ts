@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { fileFault, InputError } from '../errors.js';
+import { describeFileError, InputError } from '../platform/errors.js';
 import {
   CURRENT_FILE,
   FILES_FOLDER,
@@ -12,7 +12,7 @@ import {
   shortHash,
   storeFolder,
 } from './layout.js';
-import { firstChange, hashPackage, type Listing, listFiles } from './listing.js';
+import { firstChange, hashPackage, listFiles, type Listing } from './listing.js';
 
 // Descriptor lookup imports this file, so it must not import the descriptor loader.
 
@@ -67,7 +67,7 @@ export function verifyInstalled(path: string): void {
   try {
     found = listFiles(root);
   } catch (error) {
-    throw refuse((error as NodeJS.ErrnoException).path ?? root, fileFault(error));
+    throw refuse((error as NodeJS.ErrnoException).path ?? root, describeFileError(error));
   }
   const change = firstChange(new Map(Object.entries(files)), found);
   if (change) throw refuse(join(root, change.path), `was ${change.fate} after the install`);

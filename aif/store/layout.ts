@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, fileFault, InputError } from '../errors.js';
-import { parseDocument } from '../json/parse.js';
-import { aifHome } from '../paths.js';
+import { codeOf, describeFileError, InputError } from '../platform/errors.js';
+import { parseDocument } from '../platform/json/parse.js';
+import { aifHome } from '../platform/paths.js';
 
 // AIF_HOME/store/NAME holds each version in a folder named by its hash, and a file that says which is current.
 // No file is shared between names, and a version never changes, so installs need no lock.
@@ -57,7 +57,7 @@ export function foldersIn(folder: string): string[] {
       .sort();
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
-    throw new InputError(`${folder}: ${fileFault(error)}.`, { cause: error });
+    throw new InputError(`${folder}: ${describeFileError(error)}.`, { cause: error });
   }
 }
 
@@ -66,7 +66,7 @@ function readVersioned<Document>(path: string, fields: object): Document {
   try {
     bytes = readFileSync(path);
   } catch (error) {
-    throw new InputError(`${path}: ${fileFault(error)}. Install the AIM again.`, { cause: error });
+    throw new InputError(`${path}: ${describeFileError(error)}. Install the AIM again.`, { cause: error });
   }
   const schemaOf = (properties: object): object => ({
     type: 'object',

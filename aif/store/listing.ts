@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../access/resource.js';
+import { sha256 } from '../platform/hash.js';
 
 const BLOCK_BYTES = 1024 * 1024;
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { copyFile, mkdtemp, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { codeOf } from '../errors.js';
+import { codeOf } from '../platform/errors.js';
 
 /** The runtime gives an AIM its own copy of this package, so it is never fetched or stored. */
 export const RUNTIME_PACKAGE = 'aif-runtime';

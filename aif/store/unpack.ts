@@ -1,7 +1,7 @@
 import { createReadStream, existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { extract, Parser, type ReadEntry } from 'tar';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../platform/errors.js';
 import { isWithin, unwrapped } from './files.js';
 import { Budget } from './limits.js';
 

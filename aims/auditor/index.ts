@@ -1,13 +1,13 @@
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { Auditor, type MatchAudit } from '../../spg/audit/auditor.js';
-import { openDetector } from '../../spg/audit/open-detector.js';
-import { describeRuling, type Policy } from '../../spg/audit/policy.js';
+import { Auditor, type MatchAudit } from '../../spg/anticheat/auditor.js';
+import { openDetector } from '../../spg/anticheat/open-detector.js';
+import { describeRuling, type Policy } from '../../spg/anticheat/policy.js';
+import { type GameParams, loadGame } from '../../spg/game/loader/open-game.js';
+import type { GS, Verdict, Violations } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { WARM_UP_PLAYERS, warmUp, warmUpState } from '../../spg/game/warm-up.js';
 import type { BackendChoice } from '../../spg/twin/backend.js';
-import type { GS, Verdict, Violations } from '../../spg/messages/wire.generated.js';
-import { loadGame, type GameParams } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { REHEARSAL_PLAYERS, rehearsalState, warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { GS: GS; Violations: Violations };
@@ -32,8 +32,8 @@ export default defineAim<Shape>(async (aim) => {
     );
 
   if (detector) {
-    const understudy = new Auditor(layout, detector, { players: REHEARSAL_PLAYERS, policy });
-    warmUp(aim.clock, (tick) => understudy.addState(rehearsalState(layout, tick)));
+    const understudy = new Auditor(layout, detector, { players: WARM_UP_PLAYERS, policy });
+    warmUp(aim.clock, (tick) => understudy.addState(warmUpState(layout, tick)));
   }
   let auditor = new Auditor(layout, detector, aim.params);
   const publish = (verdicts: Verdict[]): void => {

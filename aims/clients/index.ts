@@ -1,17 +1,17 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { type CheatParams, ClientCheat } from '../../spg/cheats/clients.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
+import { type CheatParams, ClientCheat } from '../../spg/anticheat/simulated-cheats/clients.js';
+import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
+import { openLinks } from '../../spg/evaluation/bots/links.js';
+import { recordedPlayers } from '../../spg/evaluation/bots/recorded-players.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
-import type { CD, Frame, GS, Truth } from '../../spg/messages/wire.generated.js';
-import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { rehearseMatch } from '../../spg/server/rehearsal.js';
-import { MAX_LEAD_TICKS, tickMs } from '../../spg/server/timeline.js';
-import { SimulatedClients } from '../../spg/simulation/clients.js';
-import { openLinks } from '../../spg/simulation/links.js';
-import { recordedPlayers } from '../../spg/simulation/recorded-players.js';
-import { warmUp } from '../../spg/warm-up.js';
+import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import type { CD, Frame, GS, Truth } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { MAX_LEAD_TICKS, tickMs } from '../../spg/game/timeline.js';
+import { warmUp } from '../../spg/game/warm-up.js';
+import { warmUpMatch } from '../../spg/server/gse/warm-up.js';
 
 interface Shape {
   inputs: { GS: Frame; FromGSE: GS };
@@ -22,7 +22,7 @@ interface Shape {
 export default defineAim<Shape>(async (aim) => {
   const { players, seed, ticks, redundancy, network } = aim.params;
   const { layout, controls, game } = await openGame(aim, GAMES);
-  warmUp(aim.clock, rehearseMatch(layout, game, players));
+  warmUp(aim.clock, warmUpMatch(layout, game, players));
   const makeLink = await openLinks(aim.access.open('network') ?? network, seed);
   const recording = aim.access.open('inputs');
   const people = recording && (await recordedPlayers(recording, layout, players, seed));

@@ -1,14 +1,14 @@
 import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { withoutRows } from '../../spg/controllers/check.js';
-import { tableForGame } from '../../spg/controllers/plays-as.js';
-import { readControllerTable } from '../../spg/controllers/table.js';
-import { Gate } from '../../spg/gateway/gate.js';
-import type { Host } from '../../spg/gateway/host.js';
-import type * as Wire from '../../spg/messages/wire.generated.js';
-import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { arrivalMs, arrivingTick } from '../../spg/server/timeline.js';
+import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
+import { withoutRows } from '../../spg/game/controllers/check.js';
+import { tableForGame } from '../../spg/game/controllers/plays-as.js';
+import { readControllerTable } from '../../spg/game/controllers/table.js';
+import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import type * as Wire from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { arrivalMs, arrivingTick } from '../../spg/game/timeline.js';
+import type { PlayerGateway } from '../../spg/server/gateway/player-gateway.js';
 
 interface Shape {
   inputs: { FromClients: Wire.CD; GS: Wire.GS; Verdict: Wire.Verdict; Video: Wire.Video };
@@ -36,7 +36,7 @@ export default defineAim<Shape>(async (aim) => {
   const folder = aim.access.open('controllers');
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
   const table = tableForGame(await readControllerTable(folder), opened.controls);
-  let gate = new Gate(table, players);
+  let gate = new InputValidator(table, players);
   let warnedAtMs = -Infinity;
 
   const check = (blocks: Wire.ControllerBlock[]): void => {
@@ -50,7 +50,7 @@ export default defineAim<Shape>(async (aim) => {
     aim.log.warn(`refused Controller Data: ${reason}`);
   };
 
-  const openHost = async (): Promise<Host | undefined> => {
+  const openHost = async (): Promise<PlayerGateway | undefined> => {
     if (people > players)
       throw new InputError(
         `people: ${people} is more than the ${players} players. Lower it, or raise "players".`,
@@ -58,8 +58,8 @@ export default defineAim<Shape>(async (aim) => {
     if (aim.clock.mode === 'stepped')
       return void aim.log.warn('a stepped clock waits for nobody, so no person can join');
     // Most matches have no people, and a WebSocket server is slow to load.
-    const { Host } = await import('../../spg/gateway/host.js');
-    const { describeMatch } = await import('../../spg/gateway/match-facts.js');
+    const { Host: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
+    const { describeMatch } = await import('../../spg/server/gateway/match-facts.js');
     const tokenFile = aim.access.open('tokenFile');
     const { facts, gameFiles } = await describeMatch(aim, opened, setting);
     return new Host(aim, {
@@ -96,7 +96,7 @@ export default defineAim<Shape>(async (aim) => {
       'gateway 1',
       () => ({ gate: gate.state, host: host?.snapshot() }),
       (saved) => {
-        gate = new Gate(table, players, saved.gate);
+        gate = new InputValidator(table, players, saved.gate);
         if (saved.host) host?.restore(saved.host);
       },
     ),

@@ -1,8 +1,9 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
-import { pickRows } from '../../spg/messages/frame.js';
+import { checkCarriesOn, type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import { pickRows } from '../../spg/game/messages/frame.js';
 import type {
   CD,
   Changes,
@@ -14,15 +15,14 @@ import type {
   Scenes,
   TickReport,
   Verdict,
-} from '../../spg/messages/wire.generated.js';
-import { checkCarriesOn, type MatchParams, openGame } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/server/game-state-engine.js';
-import { rehearseMatch } from '../../spg/server/rehearsal.js';
-import { TickLoop } from '../../spg/server/tick-loop.js';
-import { deadlineMs, dueTick, tickMs } from '../../spg/server/timeline.js';
-import { TwinFeed } from '../../spg/server/twin-feed.js';
-import { warmUp } from '../../spg/warm-up.js';
+} from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { deadlineMs, dueTick, tickMs } from '../../spg/game/timeline.js';
+import { warmUp } from '../../spg/game/warm-up.js';
+import { GameStateEngine, type GseOptions, type TickResult } from '../../spg/server/gse/game-state-engine.js';
+import { TickLoop } from '../../spg/server/gse/tick-loop.js';
+import { TwinFeed } from '../../spg/server/gse/twin-feed.js';
+import { warmUpMatch } from '../../spg/server/gse/warm-up.js';
 
 interface Shape {
   inputs: {
@@ -51,7 +51,7 @@ const ENGINE_PORTS = { behaviour: 'ToBE', physics: 'ToPE', rules: 'ToRE' } as co
 export default defineAim<Shape>(async (aim) => {
   const { players, ticks, bufferTicks } = aim.params;
   const { layout, controls, game } = await openGame(aim, GAMES);
-  warmUp(aim.clock, rehearseMatch(layout, game, players, new TwinFeed(layout)));
+  warmUp(aim.clock, warmUpMatch(layout, game, players, new TwinFeed(layout)));
   const bindings = new Bindings({ layout, controls });
   const twin = new TwinFeed(layout);
   const gse = new GameStateEngine(

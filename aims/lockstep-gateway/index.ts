@@ -1,12 +1,12 @@
 import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { ALL, LEAD_IN_MS } from '../../spg/lockstep/match.js';
-import { keyOf, type LockstepParams, openMatch } from '../../spg/lockstep/open-match.js';
-import { progressOfVote, REPORT_EVERY_MS } from '../../spg/lockstep/progress.js';
-import { readBundle } from '../../spg/lockstep/relay.js';
-import type { Packet, Progress } from '../../spg/lockstep/wire.generated.js';
-import type { Invitation, People } from '../../spg/messages/wire.generated.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
+import type { Invitation, People } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { ALL, LEAD_IN_MS } from '../../spg/sync/lockstep/match.js';
+import { keyOf, type LockstepParams, openMatch } from '../../spg/sync/lockstep/open-match.js';
+import { progressOfVote, REPORT_EVERY_MS } from '../../spg/sync/lockstep/progress.js';
+import { readBundle } from '../../spg/sync/lockstep/relay.js';
+import type { Packet, Progress } from '../../spg/sync/lockstep/wire.generated.js';
 
 interface Shape {
   inputs: { In: Packet };
@@ -34,8 +34,8 @@ export default defineAim<Shape>(async (aim) => {
   const { match } = opened;
   const seats = match.peers.slice(players - people);
   await aim.select('In', [ALL, ...seats].map(keyOf));
-  const { Host } = await import('../../spg/gateway/host.js');
-  const { describeMatch } = await import('../../spg/gateway/match-facts.js');
+  const { Host: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
+  const { describeMatch } = await import('../../spg/server/gateway/match-facts.js');
   const { facts, gameFiles } = await describeMatch(aim, opened, 'lockstep');
   const tokenFile = aim.access.open('tokenFile');
   const progress = new Map<number, Progress>();

@@ -1,11 +1,11 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { parseFaults } from '../../spg/lockstep/faults.js';
-import { type LockstepParams, openMatch } from '../../spg/lockstep/open-match.js';
-import { REPORT_EVERY_MS } from '../../spg/lockstep/progress.js';
-import { LockstepScorer, type LockstepSummary } from '../../spg/lockstep/scorer.js';
-import type { Progress } from '../../spg/lockstep/wire.generated.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { parseFaults } from '../../spg/sync/lockstep/faults.js';
+import { type LockstepParams, openMatch } from '../../spg/sync/lockstep/open-match.js';
+import { REPORT_EVERY_MS } from '../../spg/sync/lockstep/progress.js';
+import { LockstepScorer, type LockstepSummary } from '../../spg/sync/lockstep/scorer.js';
+import type { Progress } from '../../spg/sync/lockstep/wire.generated.js';
 
 interface Shape {
   inputs: { Progress: Progress };

@@ -1,10 +1,10 @@
 import { createSHA256 } from 'hash-wasm';
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import type { GS, GSp, People, Refusals, TickReport, Truth } from '../../spg/messages/wire.generated.js';
-import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { type MatchSummary, Scorer } from '../../spg/scoring/scorer.js';
+import { type MatchSummary, Scorer } from '../../spg/evaluation/scoring/scorer.js';
+import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import type { GS, GSp, People, Refusals, TickReport, Truth } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 
 interface Shape {
   inputs: { GS: GS; Report: TickReport; Truth: Truth; GSp: GSp; Refusals: Refusals; People: People };

@@ -1,16 +1,16 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
-import type { CD } from '../../spg/messages/wire.generated.js';
-import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { MAX_LEAD_TICKS, tickMs } from '../../spg/server/timeline.js';
-import { WholeView } from '../../spg/shards/game/whole-view.js';
-import { MATCH_TICKS } from '../../spg/shards/open-world.js';
-import type { Report } from '../../spg/shards/wire.generated.js';
-import { SimulatedClients } from '../../spg/simulation/clients.js';
-import { openLinks } from '../../spg/simulation/links.js';
-import { recordedPlayers } from '../../spg/simulation/recorded-players.js';
+import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
+import { openLinks } from '../../spg/evaluation/bots/links.js';
+import { recordedPlayers } from '../../spg/evaluation/bots/recorded-players.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
+import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import type { CD } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { MAX_LEAD_TICKS, tickMs } from '../../spg/game/timeline.js';
+import { WholeView } from '../../spg/sync/shards/game/whole-view.js';
+import { MATCH_TICKS } from '../../spg/sync/shards/open-world.js';
+import type { Report } from '../../spg/sync/shards/wire.generated.js';
 
 interface Shape {
   inputs: { Report: Report };

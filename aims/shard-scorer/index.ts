@@ -1,11 +1,11 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { noticesFor } from '../../spg/shards/notices.js';
-import { openWorld, type WorldParams } from '../../spg/shards/open-world.js';
-import { ShardScorer, type ShardsSummary } from '../../spg/shards/scorer.js';
-import type { Report } from '../../spg/shards/wire.generated.js';
-import { tickAt, timeOf } from '../../spg/shards/world.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { noticesFor } from '../../spg/sync/shards/notices.js';
+import { openWorld, type WorldParams } from '../../spg/sync/shards/open-world.js';
+import { ShardScorer, type ShardsSummary } from '../../spg/sync/shards/scorer.js';
+import type { Report } from '../../spg/sync/shards/wire.generated.js';
+import { tickAt, timeOf } from '../../spg/sync/shards/world.js';
 
 interface Shape {
   inputs: { Report: Report };

@@ -1,14 +1,14 @@
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import type { CD } from '../../spg/messages/wire.generated.js';
-import { GameWorld } from '../../spg/shards/game/game-world.js';
-import { openWorld, type WorldParams } from '../../spg/shards/open-world.js';
-import { parseCutOffs, parseMoves } from '../../spg/shards/schedule.js';
-import { ShardServer } from '../../spg/shards/server.js';
-import type { Sync } from '../../spg/shards/sync/methods.js';
-import type { Message, Report } from '../../spg/shards/wire.generated.js';
-import { tickAt, timeOf } from '../../spg/shards/world.js';
-import { openLinks } from '../../spg/simulation/links.js';
+import { openLinks } from '../../spg/evaluation/bots/links.js';
+import type { CD } from '../../spg/game/messages/wire.generated.js';
+import { GameWorld } from '../../spg/sync/shards/game/game-world.js';
+import { openWorld, type WorldParams } from '../../spg/sync/shards/open-world.js';
+import type { Sync } from '../../spg/sync/shards/replication/methods.js';
+import { parseCutOffs, parseMoves } from '../../spg/sync/shards/schedule.js';
+import { ShardServer } from '../../spg/sync/shards/server.js';
+import type { Message, Report } from '../../spg/sync/shards/wire.generated.js';
+import { tickAt, timeOf } from '../../spg/sync/shards/world.js';
 
 interface Shape {
   inputs: { FromServers: Message; CD: CD; End: boolean };

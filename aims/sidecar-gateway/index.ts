@@ -1,11 +1,11 @@
 import { defineAim, readToken } from '../../aif/sdk/index.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import type { Door, Reception } from '../../spg/sidecar/door.js';
-import { natsUrl, openNatsDoor } from '../../spg/sidecar/nats-door.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import type { Listener, Reception } from '../../spg/sidecar/listener.js';
+import { natsUrl, openNatsListener } from '../../spg/sidecar/nats-listener.js';
 import { CHECK_MS, Pool } from '../../spg/sidecar/pool.js';
+import { RequestBatcher } from '../../spg/sidecar/request-batcher.js';
 import { sendFindings } from '../../spg/sidecar/send-findings.js';
-import { Switchboard } from '../../spg/sidecar/switchboard.js';
-import { openWebSocketDoor } from '../../spg/sidecar/websocket-door.js';
+import { openWebSocketListener } from '../../spg/sidecar/websocket-listener.js';
 import type * as Wire from '../../spg/sidecar/wire.generated.js';
 
 interface Shape {
@@ -35,9 +35,9 @@ const IDLE_CHECK_MS = 1000;
 
 export default defineAim<Shape>(async (aim) => {
   const { params, clock } = aim;
-  const board = new Switchboard(params);
+  const board = new RequestBatcher(params);
   const pool = params.replicas > 1 ? new Pool(board, params, aim.log) : undefined;
-  const doors: Door[] = [];
+  const doors: Listener[] = [];
   let [isServing, isDue, warnedAtMs] = [false, false, -Infinity];
 
   const sendShare = ([replica, share]: [number, Wire.Share]): void =>
@@ -84,8 +84,8 @@ export default defineAim<Shape>(async (aim) => {
   const destroy = (): void => doors.forEach((door) => door.destroy());
   aim.signal.addEventListener('abort', destroy);
   try {
-    doors.push(await openWebSocketDoor({ ...params, token }, reception));
-    if (nats) doors.push(await openNatsDoor({ ...params, nats }, reception, (error) => aim.fail(error)));
+    doors.push(await openWebSocketListener({ ...params, token }, reception));
+    if (nats) doors.push(await openNatsListener({ ...params, nats }, reception, (error) => aim.fail(error)));
     aim.signal.throwIfAborted();
   } catch (error) {
     destroy();

@@ -1,18 +1,19 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { openDetector } from '../../spg/audit/open-detector.js';
-import type { Policy } from '../../spg/audit/policy.js';
-import type { GSp, Scenes } from '../../spg/messages/wire.generated.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { Desk, type DeskOptions } from '../../spg/sidecar/desk.js';
+import { openDetector } from '../../spg/anticheat/open-detector.js';
+import type { Policy } from '../../spg/anticheat/policy.js';
+import type { GSp, Scenes } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { warmUp } from '../../spg/game/warm-up.js';
 import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
 import type { PlayerIds } from '../../spg/sidecar/protocol.generated.js';
-import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
 import { Replica } from '../../spg/sidecar/replica.js';
 import type { OpenBatch } from '../../spg/sidecar/replies.js';
+import { type DeskOptions, RequestHandler } from '../../spg/sidecar/request-handler.js';
 import { sendFindings } from '../../spg/sidecar/send-findings.js';
 import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
 import { TwinExchange } from '../../spg/sidecar/twin-exchange.js';
+import { warmUpBatch } from '../../spg/sidecar/warm-up.js';
 import type {
   Answers,
   Heard,
@@ -22,7 +23,6 @@ import type {
   ShareDone,
   ShareResult,
 } from '../../spg/sidecar/wire.generated.js';
-import { warmUp } from '../../spg/warm-up.js';
 
 interface Shape {
   inputs: { Requests: Requests; Shares: Share; GSp: GSp };
@@ -58,13 +58,13 @@ export default defineAim<Shape>(async (aim) => {
     },
   };
   if (model) {
-    const scratch = new Desk(game, { ...options, players: Infinity });
+    const scratch = new RequestHandler(game, { ...options, players: Infinity });
     warmUp(aim.clock, (round) => {
-      const { open } = scratch.begin(rehearsalBatch(game.columns, round), 0);
+      const { open } = scratch.begin(warmUpBatch(game.columns, round), 0);
       scratch.finish(open, open.questions.map(classic.predict));
     });
   }
-  const desk = new Desk(game, options);
+  const desk = new RequestHandler(game, options);
   const replica = new Replica(desk, options.onFault);
 
   // After a restart, what is sent from a handler may be dropped as a repeat of what the earlier instance sent.

@@ -1,8 +1,8 @@
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { RecordingWriter } from '../../spg/sidecar/recording-writer.js';
+import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
 import type { Heard } from '../../spg/sidecar/wire.generated.js';
 
 interface Shape {

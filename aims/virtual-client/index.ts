@@ -1,12 +1,12 @@
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import type { Frame, People, Streams, Video } from '../../spg/game/messages/wire.generated.js';
+import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { viewOf } from '../../spg/game/picture.js';
-import type { Frame, People, Streams, Video } from '../../spg/messages/wire.generated.js';
-import { type MatchParams, openGame } from '../../spg/open-game.js';
-import { ownSnapshot } from '../../spg/own-snapshot.js';
-import { Encoder, type VideoFormat } from '../../spg/video/encoder.js';
-import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../../spg/video/find-ffmpeg.js';
-import { Renderer } from '../../spg/video/renderer.js';
+import { Encoder, type VideoFormat } from '../../spg/server/video/encoder.js';
+import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../../spg/server/video/find-ffmpeg.js';
+import { Renderer } from '../../spg/server/video/renderer.js';
 
 interface Shape {
   inputs: { GS: Frame; People: People };

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../../aif/errors.js';
+import { codeOf } from '../../aif/platform/errors.js';
 
 /** In this, a process has mounts of its own, which nobody else sees and which end with it. */
 export const OWN_MOUNTS = ['unshare', '--map-root-user', '--mount'];

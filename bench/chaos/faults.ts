@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { openResource } from '../../aif/access/pin.js';
-import { messageOf } from '../../aif/errors.js';
-import { packagePath } from '../../aif/paths.js';
+import { messageOf } from '../../aif/platform/errors.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { openModel } from '../../aif/storage/models.js';
 import type { Random } from '../../netcode/random.js';
 import { Breach, until } from './processes.js';

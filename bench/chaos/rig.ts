@@ -3,11 +3,11 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { BusAddress } from '../../aif/communication/bus-address.js';
-import { brokerConfig, newPassword } from '../../aif/control/broker-config.js';
-import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker.js';
-import { deployedAccounts } from '../../aif/control/rights.js';
+import { brokerConfig, newPassword } from '../../aif/control/broker/broker-config.js';
+import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
+import { deployedAccounts } from '../../aif/control/broker/rights.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { saveModel } from '../../aif/storage/models.js';
 import { Disk } from './disk.js';
 import { freePort } from './ports.js';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { messageOf } from '../../aif/errors.js';
 import type { RunResult } from '../../aif/index.js';
+import { messageOf } from '../../aif/platform/errors.js';
 import { createRandom, type Random } from '../../netcode/random.js';
 import { checkPorts, checkStorage, checkTraces } from './checks.js';
 import { FAULTS, pick, untilFlowing } from './faults.js';

@@ -1,10 +1,10 @@
 // What goes round the ring.
 import { GAMES } from '../../games/index.js';
 import { initialFrame } from '../../spg/game/game.js';
-import { short } from '../../spg/messages/records.js';
-import type { Column, Frame } from '../../spg/messages/wire.generated.js';
-import { GameStateEngine } from '../../spg/server/game-state-engine.js';
-import { runInPlace } from '../../spg/server/rehearsal.js';
+import { short } from '../../spg/game/messages/records.js';
+import type { Column, Frame } from '../../spg/game/messages/wire.generated.js';
+import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
+import { runInPlace } from '../../spg/server/gse/warm-up.js';
 
 const PLAYED_TICKS = 60;
 

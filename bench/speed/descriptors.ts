@@ -1,7 +1,7 @@
 // The bench's workflows, written into a scratch folder.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { HOPS } from './laps.js';
 
 /** Of the input that takes the small messages. */

@@ -4,10 +4,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker.js';
-import { Children } from '../../aif/execution/children.js';
+import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
+import { Children } from '../../aif/execution/launchers/children.js';
 import { RunError, type RunOptions, WorkflowRun } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 
 /** A process of the bench. It ends when we do. */
 export interface Program {

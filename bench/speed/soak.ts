@@ -1,5 +1,5 @@
 // Whether memory grows over a long match.
-import { RunError } from '../../aif/errors.js';
+import { RunError } from '../../aif/platform/errors.js';
 import { median } from './figures.js';
 import { CAN_WEIGH, type Footprint } from './footprint.js';
 import { playLive } from './live.js';

@@ -1,5 +1,5 @@
 // A whole tick of spg-online in one worker, against the plain loop and at two sizes.
-import { RunError } from '../../aif/errors.js';
+import { RunError } from '../../aif/platform/errors.js';
 import type { MatchSummary } from '../../spg/index.js';
 import { mean } from '../../spg/statistics.js';
 import { type Contestant, interleave, say } from './contest.js';

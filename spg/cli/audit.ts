@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
-import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../audit/lazy.js';
-import { renderText } from '../audit/text.js';
+import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../anticheat/lazy.js';
+import { renderText } from '../anticheat/text.js';
 import { checkReportPath, saveReport } from '../evaluation/report/file.js';
 import { aiSetOption, aiSwapOption, backendOption, onWarning } from '../evaluation/twin-command.js';
 import { withProgress } from './progress.js';

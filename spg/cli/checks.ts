@@ -1,6 +1,6 @@
 import type { Check } from '../../aif/sdk/tools.js';
+import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../server/video/find-ffmpeg.js';
 import type { Backend, BackendChoice } from '../twin/backend.js';
-import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../video/find-ffmpeg.js';
 
 async function tryBackend(choice: BackendChoice): Promise<Backend> {
   return (await import('../twin/backend.js')).selectBackend(choice);

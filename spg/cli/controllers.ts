@@ -2,11 +2,11 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { aifHome, openResource, packagePath, printable, printJson } from '../../aif/sdk/tools.js';
-import { describeController } from '../controllers/describe.js';
-import { findRow, formatRows, onPlatform, withWords } from '../controllers/find.js';
-import { type ImportResult, importSdl } from '../controllers/sdl/import.js';
-import { type ControllerTable, readControllers, type Row } from '../controllers/table.js';
 import { counted, whole } from '../evaluation/wording.js';
+import { describeController } from '../game/controllers/describe.js';
+import { findRow, formatRows, onPlatform, withWords } from '../game/controllers/find.js';
+import { type ImportResult, importSdl } from '../game/controllers/sdl/import.js';
+import { type ControllerTable, readControllers, type Row } from '../game/controllers/table.js';
 import { shellWord } from './shell-word.js';
 
 interface ReadFlags {

@@ -2,9 +2,9 @@ import { join, relative } from 'node:path';
 import { Command, Option } from 'commander';
 import { InputError } from '../../aif/sdk/index.js';
 import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
+import { METHODS } from '../evaluation/scoring/gaps.js';
+import type { MatchSummary } from '../evaluation/scoring/scorer.js';
 import { ratio } from '../evaluation/wording.js';
-import { METHODS } from '../scoring/gaps.js';
-import type { MatchSummary } from '../scoring/scorer.js';
 import { trainWithProgress } from './train.js';
 
 const PLAYERS = 24;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Access, Resource } from '../../aif/sdk/index.js';
 import { openResource } from '../../aif/sdk/tools.js';
-import type { Games } from '../open-game.js';
+import type { Games } from '../game/loader/open-game.js';
 
 /** Serves a game and its map to a command, as a run would to an AIM. A bare word that is no file is a game's name. */
 export async function gameAccess(games: Games, game: string, map?: string): Promise<Access> {

@@ -1,9 +1,9 @@
 import { InputError, suggest } from '../../aif/sdk/index.js';
 import { listen } from '../../aif/sdk/servers.js';
 import { withInterrupts } from '../../aif/sdk/tools.js';
-import { describeMatch } from '../gateway/match-facts.js';
-import { createSite } from '../gateway/site.js';
-import { type Games, openGame } from '../open-game.js';
+import { type Games, openGame } from '../game/loader/open-game.js';
+import { describeMatch } from '../server/gateway/match-facts.js';
+import { createSite } from '../server/gateway/site.js';
 import { gameAccess } from './game-access.js';
 import { wholeNumber } from './whole-number.js';
 

@@ -8,8 +8,8 @@ import {
   type StartWorkflow,
   withInterrupts,
 } from '../../aif/sdk/tools.js';
-import type { Invitation } from '../messages/wire.generated.js';
-import type { Games } from '../open-game.js';
+import type { Games } from '../game/loader/open-game.js';
+import type { Invitation } from '../game/messages/wire.generated.js';
 import { PracticeModel } from './practice-model.js';
 
 interface Flags {

@@ -5,7 +5,7 @@ import { constants, setPriority } from 'node:os';
 import { dirname, join } from 'node:path';
 import { packagePath } from '../../aif/sdk/servers.js';
 import { aifHome, openResource, RunError } from '../../aif/sdk/tools.js';
-import type { Games } from '../open-game.js';
+import type { Games } from '../game/loader/open-game.js';
 
 const [PLAYERS, TICKS, SAMPLES] = [32, 2500, 250_000];
 
@@ -59,7 +59,9 @@ export class PracticeModel {
       join(scratch, name),
     );
     try {
-      await (await import('../simulation/made-hands.js')).writeMadeHands(inputs, players, ticks);
+      await (
+        await import('../evaluation/bots/synthetic-input.js')
+      ).writeSyntheticInput(inputs, players, ticks);
       const settings = Object.entries({ game: this.game, inputs, players, ticks, clock: 'stepped' });
       const flags = settings.flatMap((setting) => ['--set', setting.join('=')]);
       await inBackground(['run', 'offline', '--record', trace, ...flags], scratch, signal);

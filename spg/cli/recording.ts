@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { formatTable, printable, printJson } from '../../aif/sdk/tools.js';
-import { type CheatOptions, cheatRecording } from '../cheats/cheat-recording.js';
-import { RECORDED_CHEATS } from '../cheats/recorded.js';
+import { type CheatOptions, cheatRecording } from '../anticheat/simulated-cheats/cheat-recording.js';
+import { RECORDED_CHEATS } from '../anticheat/simulated-cheats/recorded.js';
 import type { Mapping } from '../game/layout.generated.js';
 import { type Draft, draftLayout } from '../recordings/draft/draft-layout.js';
 import type { Guess } from '../recordings/draft/rule.js';

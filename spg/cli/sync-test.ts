@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { openResource, printable, printJson } from '../../aif/sdk/tools.js';
-import { SYNC_DEFAULTS, type SyncFault, syncTest } from '../lockstep/sync-test.js';
-import { type Games, openGame } from '../open-game.js';
+import { type Games, openGame } from '../game/loader/open-game.js';
+import { SYNC_DEFAULTS, type SyncFault, syncTest } from '../sync/lockstep/sync-test.js';
 import { gameAccess } from './game-access.js';
 import { wholeNumber } from './whole-number.js';
 
@@ -23,7 +23,7 @@ async function run(games: Games, game: string, { map, inputs, json, ...numbers }
     games,
     'untried',
   );
-  const { recordedPlayers } = await import('../simulation/recorded-players.js');
+  const { recordedPlayers } = await import('../evaluation/bots/recorded-players.js');
   const people =
     inputs === undefined
       ? undefined

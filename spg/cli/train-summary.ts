@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { printable } from '../../aif/sdk/tools.js';
-import { describeBudget } from '../audit/wording.js';
+import { describeBudget } from '../anticheat/wording.js';
 import { LEAST_PLAY } from '../evaluation/evidence.js';
 import { METHOD_NAMES, ratio, sourcesListed } from '../evaluation/wording.js';
+import { AI_NAMES, type AiName } from '../game/columns.js';
+import type { TrainResult } from '../lazy.js';
 import type { TwinFigures } from '../twin/training/figures.js';
-import type { TrainResult } from '../twin/training/lazy.js';
-import { AI_NAMES, type AiName } from '../twin/columns.js';
 
 const CLASSIC_METHODS: Record<AiName, string> = {
   'gse-ai': 'repeat-last',

@@ -1,7 +1,8 @@
 import { ClockSync } from '../../netcode/clock-sync.js';
 import { Slew } from '../../netcode/slew.js';
-import type { Frame } from '../messages/wire.generated.js';
-import { PacketError } from '../net/bytes.js';
+import type { Frame } from '../game/messages/wire.generated.js';
+import { MAX_LEAD_TICKS } from '../game/timeline.js';
+import { PacketError } from '../server/packets/bytes.js';
 import {
   type ClientPacket,
   COOKIE_BYTES,
@@ -9,17 +10,16 @@ import {
   type Input,
   NO_TICK,
   PROTOCOL_VERSION,
-} from '../net/client-packets.js';
-import { decodeDelta } from '../net/delta.js';
-import { Reassembler } from '../net/fragments.js';
+} from '../server/packets/client-packets.js';
+import { decodeDelta } from '../server/packets/delta.js';
+import { Reassembler } from '../server/packets/fragments.js';
 import {
   type Admission,
   decodeServerPacket,
   type Goodbye,
   type ServerPacket,
   type Video,
-} from '../net/server-packets.js';
-import { MAX_LEAD_TICKS } from '../server/timeline.js';
+} from '../server/packets/server-packets.js';
 
 export interface ConnectionOptions {
   token: string;

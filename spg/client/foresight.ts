@@ -1,10 +1,9 @@
 // The game's own engines, run on the player's surroundings.
 import { distance } from '../../netcode/vectors.js';
-import { runEngine } from '../game/game.js';
+import { beginFrame, runEngine } from '../game/game.js';
 import { ENGINES, inputSpecs, standInInput } from '../game/layout.js';
-import { applyChanges, matchRows, pickRows, rowOf } from '../messages/frame.js';
-import type { Frame, Table } from '../messages/wire.generated.js';
-import { beginFrame } from '../server/game-state-engine.js';
+import { applyChanges, matchRows, pickRows, rowOf } from '../game/messages/frame.js';
+import type { Frame, Table } from '../game/messages/wire.generated.js';
 import type { Stage } from './stage.js';
 
 /** It keeps the cost flat in a large match. */

@@ -1,8 +1,8 @@
 import { deadReckon } from '../../netcode/dead-reckoning.js';
 import { distance } from '../../netcode/vectors.js';
-import { Origin, rowOf } from '../messages/frame.js';
-import type { Frame } from '../messages/wire.generated.js';
-import { MAX_PREDICTED_TICKS } from '../server/timeline.js';
+import { Origin, rowOf } from '../game/messages/frame.js';
+import type { Frame } from '../game/messages/wire.generated.js';
+import { MAX_PREDICTED_TICKS } from '../game/timeline.js';
 import { foresee, surroundings } from './foresight.js';
 import type { Stage } from './stage.js';
 

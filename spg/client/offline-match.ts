@@ -1,11 +1,11 @@
-import { Bindings } from '../controllers/bindings.js';
+import { Bindings } from '../game/controllers/bindings.js';
 import { type GameDefinition, initialFrame, type MatchOptions } from '../game/game.js';
+import { unpackOperations } from '../game/messages/frame.js';
+import type { Frame } from '../game/messages/wire.generated.js';
+import { EVENT_SECONDS, sceneOf } from '../game/view-state.js';
 import type { Scene } from '../game/view.js';
-import { unpackOperations } from '../messages/frame.js';
-import type { Frame } from '../messages/wire.generated.js';
-import { GameStateEngine } from '../server/game-state-engine.js';
-import { runInPlace } from '../server/rehearsal.js';
-import { EVENT_SECONDS, sceneOf } from './scene.js';
+import { GameStateEngine } from '../server/gse/game-state-engine.js';
+import { runInPlace } from '../server/gse/warm-up.js';
 import { Stage } from './stage.js';
 import { blockOf, type Reading } from './uplink.js';
 

@@ -2,8 +2,8 @@ import { ClientPrediction } from '../../netcode/client-prediction.js';
 import { Converger, type ConvergerOptions, type Motion } from '../../netcode/convergence.js';
 import { distance } from '../../netcode/vectors.js';
 import { engineOf } from '../game/layout.js';
-import { rowOf } from '../messages/frame.js';
-import type { Frame, Table } from '../messages/wire.generated.js';
+import { rowOf } from '../game/messages/frame.js';
+import type { Frame, Table } from '../game/messages/wire.generated.js';
 import { foresee, surroundings } from './foresight.js';
 import type { Stage } from './stage.js';
 

@@ -2,8 +2,8 @@ import { Converger, type ConvergerOptions, type Motion } from '../../netcode/con
 import { deadReckon, type PositionUpdate } from '../../netcode/dead-reckoning.js';
 import { JitterBuffer } from '../../netcode/jitter-buffer.js';
 import { distance } from '../../netcode/vectors.js';
-import { Origin, rowOf } from '../messages/frame.js';
-import type { Frame } from '../messages/wire.generated.js';
+import { Origin, rowOf } from '../game/messages/frame.js';
+import type { Frame } from '../game/messages/wire.generated.js';
 import type { Stage } from './stage.js';
 import type { Techniques } from './techniques.js';
 

@@ -3,10 +3,10 @@ import { distance } from '../../netcode/vectors.js';
 import type { Game } from '../game/game.js';
 import type { Layout } from '../game/layout.generated.js';
 import { isAlive, positionColumns } from '../game/layout.js';
+import { column, matchRows, rowOf } from '../game/messages/frame.js';
+import type { Frame, Table } from '../game/messages/wire.generated.js';
 import { viewOf } from '../game/picture.js';
 import type { View } from '../game/view.js';
-import { column, matchRows, rowOf } from '../messages/frame.js';
-import type { Frame, Table } from '../messages/wire.generated.js';
 
 type Positioned = Pick<Table, 'ids' | 'columns'>;
 

@@ -1,5 +1,5 @@
-import type { ControllerBlock } from '../messages/wire.generated.js';
-import { type Input, MAX_INPUT_TICKS } from '../net/client-packets.js';
+import type { ControllerBlock } from '../game/messages/wire.generated.js';
+import { type Input, MAX_INPUT_TICKS } from '../server/packets/client-packets.js';
 import type { Connection } from './connection.js';
 import type { Techniques } from './techniques.js';
 

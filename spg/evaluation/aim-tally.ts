@@ -1,4 +1,4 @@
-import { type AiName, type Cell, change, type ColumnSpec, isDiscrete } from '../twin/columns.js';
+import { type AiName, type Cell, change, type ColumnSpec, isDiscrete } from '../game/columns.js';
 import { quotient, UnitSums } from './bootstrap.js';
 import type { AimFigures, ColumnErrors, SwapColumns } from './evaluation.js';
 import { evidenceOf } from './evidence.js';

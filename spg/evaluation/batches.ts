@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Recording } from '../recordings/match.js';
 import { MatchTracks } from '../twin/history/match-tracks.js';
-import type { Spot, Track } from '../twin/history/track.js';
+import type { SamplePoint, Track } from '../twin/history/track.js';
 import type { SceneWriter } from '../twin/twin.js';
 
 /** Rows of one player that follow one another, for one question to the twin. */
 export interface Batch {
   match: string;
   player: string;
-  spots: Spot[];
+  samplePoints: SamplePoint[];
 }
 
 export async function loadTracks(
@@ -19,7 +19,7 @@ export async function loadTracks(
   return new MatchTracks(format, layout).addAll(await entry.load()).tracks;
 }
 
-export function spotsOf(track: Track, match: Track[]): Spot[] {
+export function samplePointsOf(track: Track, match: Track[]): SamplePoint[] {
   return Array.from({ length: track.length }, (_, row) => ({ track, match, row }));
 }
 
@@ -32,11 +32,11 @@ export async function* batchesOf(
   for (const entry of recording.matches) {
     const tracks = await loadTracks(recording, entry, writer);
     for (const track of tracks) {
-      for (const spots of writer.inMessages(spotsOf(track, tracks))) {
+      for (const samplePoints of writer.inMessages(samplePointsOf(track, tracks))) {
         // A turn of the event loop, so that the caller's timers and signals are not starved.
         await setImmediate();
         signal?.throwIfAborted();
-        yield { match: entry.name, player: track.player, spots };
+        yield { match: entry.name, player: track.player, samplePoints };
       }
     }
   }

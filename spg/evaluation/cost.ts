@@ -1,4 +1,4 @@
-import type { Spot } from '../twin/history/track.js';
+import type { SamplePoint } from '../twin/history/track.js';
 import type { InlineTwin } from '../twin/twin.js';
 import type { TickCost } from './evaluation.js';
 import { atShare } from './quantiles.js';
@@ -12,7 +12,7 @@ const MAX_MS_EACH = 3000;
 /** Times all four AI AIMs for a tick's missing players, who are taken from `spots` in turn. */
 export function measureCost(
   twin: InlineTwin,
-  spots: Spot[],
+  samplePoints: SamplePoint[],
   ahead: number,
   nowMs: () => number = () => performance.now(),
 ): TickCost[] {
@@ -20,7 +20,7 @@ export function measureCost(
   const wanted = twin.format.columns.map(({ name }) => name);
   let next = 0;
   const timeTick = (length: number): number => {
-    const missing = Array.from({ length }, () => spots[next++ % spots.length]!);
+    const missing = Array.from({ length }, () => samplePoints[next++ % samplePoints.length]!);
     const startMs = nowMs();
     twin.predict(twin.scenes(missing, { gaps: missing.map(() => ahead), wanted }));
     return nowMs() - startMs;

@@ -9,7 +9,7 @@ import { describeSetAside, setOutliersAside } from '../twin/outliers.js';
 import { NoAnswer } from '../twin/swapped-twin.js';
 import type { InlineTwin } from '../twin/twin.js';
 import { aheadsInTicks, MAX_VELOCITY_TICKS } from './aheads.js';
-import { batchesOf, isSampled, loadTracks, spotsOf } from './batches.js';
+import { batchesOf, isSampled, loadTracks, samplePointsOf } from './batches.js';
 import { RESAMPLES } from './bootstrap.js';
 import { measureCost } from './cost.js';
 import { type Evaluation, EVALUATION_VERSION, type TickCost, type Unit } from './evaluation.js';
@@ -70,10 +70,10 @@ async function costOn(recording: Recording, twin: InlineTwin, ahead: number): Pr
     (b.players.length - a.players.length || b.rows - a.rows) > 0 ? b : a,
   );
   const tracks = await loadTracks(recording, entry, twin);
-  const spots = tracks
-    .flatMap((track) => spotsOf(track, tracks))
+  const samplePoints = tracks
+    .flatMap((track) => samplePointsOf(track, tracks))
     .filter((_, at) => isSampled(at, COST_MOMENTS, entry.rows));
-  return spots.length > 0 ? measureCost(twin, spots, ahead) : [];
+  return samplePoints.length > 0 ? measureCost(twin, samplePoints, ahead) : [];
 }
 
 /** As `evaluateTwin`, for a recording and a twin that are open. */
@@ -106,22 +106,22 @@ export async function evaluateOpenTwin(
   ) as [SampleTally, SampleTally];
   const picker = new ExamplePicker(typical, places);
   let [done, failure] = [0, null as string | null];
-  for await (const { match, player, spots: all } of batchesOf(recording, twin, options.signal)) {
-    const spots = all.filter((spot) => survey.isMeasured(match, spot));
-    if (spots.length === 0) continue;
+  for await (const { match, player, samplePoints: all } of batchesOf(recording, twin, options.signal)) {
+    const samplePoints = all.filter((samplePoint) => survey.isMeasured(match, samplePoint));
+    if (samplePoints.length === 0) continue;
     const unit = units.numberOf(match, player);
     if (axes.length > 0) {
-      const scenes = examiner.scenes(spots, aheads, 'positions');
+      const scenes = examiner.scenes(samplePoints, aheads, 'positions');
       const expected = await examiner.expectations(scenes, aheads);
-      examiner.moments(spots, scenes).forEach((moment, at) => {
+      examiner.moments(samplePoints, scenes).forEach((moment, at) => {
         const { path } = expected[at]!;
         for (const tally of gapTallies) if (tally.add(unit, moment, path)) measured.add(unit);
         if (isSampled(done + at, EXAMPLE_ROWS, rows))
-          picker.add({ match, player, row: moment.spot.row }, moment, path);
+          picker.add({ match, player, row: moment.samplePoint.row }, moment, path);
       });
     }
-    const sampled = spots.filter((_, at) => isSampled(done + at, sampleRows, rows));
-    done += spots.length;
+    const sampled = samplePoints.filter((_, at) => isSampled(done + at, sampleRows, rows));
+    done += samplePoints.length;
     options.onProgress?.(done / rows);
     if (sampled.length === 0) continue;
     const scenes = examiner.scenes(sampled, aheads, 'all');

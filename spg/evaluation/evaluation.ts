@@ -1,3 +1,4 @@
+import type { AiName, ColumnSpec } from '../game/columns.js';
 import {
   type ByClassicMethod,
   type ClassicMethod,
@@ -5,7 +6,6 @@ import {
   type ClassicTuning,
   type MotionMethod,
 } from '../twin/classic.js';
-import type { AiName, ColumnSpec } from '../twin/columns.js';
 import type { UnseenValue } from '../twin/history/unseen.js';
 
 // What `aif evaluate --json` prints. A figure that cannot be measured is null, never NaN.

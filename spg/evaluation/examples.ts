@@ -1,6 +1,6 @@
 import type { Recording } from '../recordings/match.js';
 import type { ClassicMethod } from '../twin/classic.js';
-import type { Spot } from '../twin/history/track.js';
+import type { SamplePoint } from '../twin/history/track.js';
 import { loadTracks } from './batches.js';
 import type { ExampleGap, Examples, GapFigures, PathPoint } from './evaluation.js';
 import { distance } from './gap-tally.js';
@@ -66,10 +66,10 @@ export class ExamplePicker {
       if (own.length === 0) continue;
       const tracks = await loadTracks(recording, entry, examiner.twin);
       for (const [{ player, row, error }, percentile] of own) {
-        const spot = { track: tracks.find((track) => track.player === player)!, match: tracks, row };
-        const past = examiner.moments(this.pastSpots(spot));
+        const samplePoint = { track: tracks.find((track) => track.player === player)!, match: tracks, row };
+        const past = examiner.moments(this.pastSamplePoints(samplePoint));
         const [expected] = await examiner.expectations(
-          examiner.scenes([spot], steps(ahead), 'positions'),
+          examiner.scenes([samplePoint], steps(ahead), 'positions'),
           steps(ahead),
         );
         const moment = past.at(-1)!;
@@ -85,11 +85,11 @@ export class ExamplePicker {
   }
 
   /** Rows from about half a gap's length before the spot, up to it. */
-  private pastSpots(spot: Spot): Spot[] {
-    const [{ ticks }, row] = [spot.track, spot.row];
+  private pastSamplePoints(samplePoint: SamplePoint): SamplePoint[] {
+    const [{ ticks }, row] = [samplePoint.track, samplePoint.row];
     let first = row;
     while (first > 0 && ticks[row]! - ticks[first]! < this.ahead / 2) first--;
-    return steps(row - first).map((step) => ({ ...spot, row: first + step }));
+    return steps(row - first).map((step) => ({ ...samplePoint, row: first + step }));
   }
 
   private trace(

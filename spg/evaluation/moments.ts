@@ -1,8 +1,8 @@
-import type { Scenes } from '../messages/wire.generated.js';
+import type { Cell } from '../game/columns.js';
+import type { Scenes } from '../game/messages/wire.generated.js';
 import { type ClassicMethod, type ClassicMove, type ClassicTuning, DeadReckoning } from '../twin/classic.js';
-import type { Cell } from '../twin/columns.js';
 import type { RowFormat } from '../twin/history/row-format.js';
-import { cellOf, type Spot, toCell } from '../twin/history/track.js';
+import { cellOf, type SamplePoint, toCell } from '../twin/history/track.js';
 import { truePosition, trueValue, truthRow } from '../twin/history/truth.js';
 import { type Place, Prediction } from '../twin/prediction.js';
 import { gapsForEach } from '../twin/scenes.js';
@@ -15,24 +15,26 @@ export type Path = (ahead: number) => Place | undefined;
 export class Moment {
   constructor(
     private readonly format: RowFormat,
-    readonly spot: Spot,
+    readonly samplePoint: SamplePoint,
     private readonly move: (method: ClassicMethod, axis: number, ahead: number) => number,
   ) {}
 
   get tick(): number {
-    return this.spot.track.ticks[this.spot.row]!;
+    return this.samplePoint.track.ticks[this.samplePoint.row]!;
   }
 
   /** The last value heard of each column. */
   cells(): Cell[] {
-    const { format, spot } = this;
-    return format.columns.map((spec) => toCell(spec, spot.track, cellOf(format, spot, spec.at)));
+    const { format, samplePoint } = this;
+    return format.columns.map((spec) =>
+      toCell(spec, samplePoint.track, cellOf(format, samplePoint, spec.at)),
+    );
   }
 
   classicPosition(method: ClassicMethod, ahead: number): number[] | undefined {
-    const { format, spot } = this;
+    const { format, samplePoint } = this;
     const position = format.axes.map(
-      (column, axis) => cellOf(format, spot, column) + this.move(method, axis, ahead),
+      (column, axis) => cellOf(format, samplePoint, column) + this.move(method, axis, ahead),
     );
     return position.some(Number.isNaN) ? undefined : position;
   }
@@ -40,18 +42,18 @@ export class Moment {
   /** Between the rows around that tick. Undefined if the player had left, or the rows are far apart. */
   truePosition(ahead: number): number[] | undefined {
     const position: number[] = [];
-    return this.format.axes.length > 0 && truePosition(this.format, this.spot, ahead, position)
+    return this.format.axes.length > 0 && truePosition(this.format, this.samplePoint, ahead, position)
       ? position
       : undefined;
   }
 
   /** As `truePosition`, for every column. A cell that was empty is undefined. */
   trueCells(ahead: number): Cell[] | undefined {
-    const { format, spot } = this;
-    const at = truthRow(format, spot, ahead);
+    const { format, samplePoint } = this;
+    const at = truthRow(format, samplePoint, ahead);
     if (at < 0) return undefined;
     return format.columns.map((spec) =>
-      toCell(spec, spot.track, trueValue(format, spot.track, at, this.tick + ahead, spec)),
+      toCell(spec, samplePoint.track, trueValue(format, samplePoint.track, at, this.tick + ahead, spec)),
     );
   }
 }
@@ -77,24 +79,24 @@ export class Examiner {
   }
 
   /** The spots must fit one message. */
-  scenes(spots: Spot[], aheads: number[], which: 'positions' | 'all'): Scenes {
+  scenes(samplePoints: SamplePoint[], aheads: number[], which: 'positions' | 'all'): Scenes {
     const columns = this.twin.format.columns.filter(({ kind }) => which === 'all' || kind === 'position');
-    return this.twin.scenes(spots, {
-      gaps: gapsForEach(spots.length, aheads),
+    return this.twin.scenes(samplePoints, {
+      gaps: gapsForEach(samplePoints.length, aheads),
       wanted: columns.map(({ name }) => name),
     });
   }
 
-  moments(spots: Spot[], scenes = this.twin.scenes(spots, {})): Moment[] {
+  moments(samplePoints: SamplePoint[], scenes = this.twin.scenes(samplePoints, {})): Moment[] {
     const { twin, baselineRows: windowRows } = this;
     let move: ClassicMove | undefined;
     const reckon = (): ClassicMove =>
       (move ??= this.reckoning.of(
-        windowRows > twin.windowRows ? twin.scenes(spots, { windowRows }) : scenes,
+        windowRows > twin.windowRows ? twin.scenes(samplePoints, { windowRows }) : scenes,
       ));
-    return spots.map(
-      (spot, scene) =>
-        new Moment(twin.format, spot, (method, axis, ahead) => reckon()(method, scene, axis, ahead)),
+    return samplePoints.map(
+      (samplePoint, scene) =>
+        new Moment(twin.format, samplePoint, (method, axis, ahead) => reckon()(method, scene, axis, ahead)),
     );
   }
 

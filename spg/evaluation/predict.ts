@@ -1,7 +1,7 @@
 import { InputError } from '../../aif/sdk/index.js';
 
 import { positionColumns } from '../game/layout.js';
-import { type Cell, columnSpecs } from '../twin/columns.js';
+import { type Cell, columnSpecs } from '../game/columns.js';
 import { type Place, Prediction } from '../twin/prediction.js';
 import { gapsForEach } from '../twin/scenes.js';
 import { aheadsInTicks } from './aheads.js';
@@ -53,8 +53,8 @@ export async function* predictRecording(options: PredictOptions): AsyncGenerator
     const others = columns.filter(({ owner, kind }) => options.all && owner && kind !== 'position');
     options.onColumns?.({ positions, others: others.map(({ name }) => name) });
     const wanted = [...positions, ...others.map(({ name }) => name)];
-    for await (const { match, player, spots } of batchesOf(recording, twin, options.signal)) {
-      const scenes = twin.scenes(spots, { gaps: gapsForEach(spots.length, aheads), wanted });
+    for await (const { match, player, samplePoints } of batchesOf(recording, twin, options.signal)) {
+      const scenes = twin.scenes(samplePoints, { gaps: gapsForEach(samplePoints.length, aheads), wanted });
       const prediction = new Prediction(await predict(scenes), columns);
       for (const [at, ahead] of scenes.gaps.entries()) {
         const cells = options.all ? prediction.cells(at) : [];

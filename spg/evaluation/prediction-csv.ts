@@ -1,4 +1,4 @@
-import type { Cell } from '../twin/columns.js';
+import type { Cell } from '../game/columns.js';
 import type { PredictedColumns, PredictedRow } from './predict.js';
 
 /** A spreadsheet runs what starts so, full-width forms too, unless it is a number or a lone sign. */

@@ -1,4 +1,4 @@
-import { AI_NAMES, type AiName } from '../twin/columns.js';
+import { AI_NAMES, type AiName } from '../game/columns.js';
 import { type Evaluation, type GapFigures, methodsOf } from './evaluation.js';
 import {
   amount,

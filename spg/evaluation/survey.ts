@@ -4,7 +4,7 @@ import type { Recording } from '../recordings/match.js';
 import { sum } from '../statistics.js';
 import type { ClassicTuning } from '../twin/classic.js';
 import { FingerprintIndex } from '../twin/fingerprints.js';
-import { copyTrack, type Spot, type Track } from '../twin/history/track.js';
+import { copyTrack, type SamplePoint, type Track } from '../twin/history/track.js';
 import { countUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import { withLoggedVelocity } from '../twin/training/tune-classic.js';
 import type { SceneWriter } from '../twin/twin.js';
@@ -20,13 +20,13 @@ export interface Survey {
   unseen: UnseenValue[];
   /** How many rows are measured. */
   rows: number;
-  isMeasured(match: string, spot: Spot): boolean;
+  isMeasured(match: string, samplePoint: SamplePoint): boolean;
 }
 
-const TUNING_SPOTS = 2000;
+const TUNING_SAMPLE_POINTS = 2000;
 
 /** A spot with a copy of the rows that its scene and its truth need, so that its match need not stay in memory. */
-function detached({ format, windowRows }: SceneWriter, track: Track, row: number): Spot {
+function detached({ format, windowRows }: SceneWriter, track: Track, row: number): SamplePoint {
   const from = Math.max(0, row - windowRows);
   const to = Math.min(track.length, row + format.timing.aheads.at(-1)! + 1);
   const copy = copyTrack(format, { ...track, length: to }, from, to - from);
@@ -47,7 +47,7 @@ export async function surveyRecording(
     !tuning.velocity && format.axes.length > 0 && format.columns.some(({ kind }) => kind === 'number');
   const trainedRows = new Map<string, Map<string, Uint8Array>>();
   const [units, freshRows] = [new Units(unit), [] as number[]];
-  const [unseen, spots] = [[] as UnseenValue[], [] as Spot[]];
+  const [unseen, samplePoints] = [[] as UnseenValue[], [] as SamplePoint[]];
   const random = createRandom(1);
   for (const entry of recording.matches) {
     signal?.throwIfAborted();
@@ -60,14 +60,15 @@ export async function surveyRecording(
       for (let row = 0; row < track.length; row++) {
         if (!isTrained?.[row]) freshRows[number]++;
         if (twin.version !== undefined) countUnseen(unseen, format, track, row);
-        if (mayLogVelocity && random() * allRows < TUNING_SPOTS) spots.push(detached(twin, track, row));
+        if (mayLogVelocity && random() * allRows < TUNING_SAMPLE_POINTS)
+          samplePoints.push(detached(twin, track, row));
       }
     }
   }
   const fresh = evidenceOf(freshRows, secondsPerRow(format));
   const leftOut = fresh.moments < allRows && fresh.isEnough;
   return {
-    tuning: mayLogVelocity ? withLoggedVelocity(format, spots, tuning) : tuning,
+    tuning: mayLogVelocity ? withLoggedVelocity(format, samplePoints, tuning) : tuning,
     trainedOn: index ? { rows: allRows - fresh.moments, leftOut } : null,
     unseen: unseen.sort((a, b) => b.rows - a.rows),
     rows: leftOut ? fresh.moments : allRows,

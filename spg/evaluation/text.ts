@@ -1,5 +1,5 @@
 import { formatTable, printable } from '../../aif/sdk/tools.js';
-import { AI_NAMES } from '../twin/columns.js';
+import { AI_NAMES } from '../game/columns.js';
 import type { Evaluation } from './evaluation.js';
 import {
   aimSection,

@@ -1,4 +1,4 @@
-import { AI_NAMES } from '../twin/columns.js';
+import { AI_NAMES } from '../game/columns.js';
 import type { Evaluation, Evidence, Finding, GapFigures, Verdict } from './evaluation.js';
 import { findingOf, LEAST_PLAY } from './evidence.js';
 import { swapReasons } from './swap-sections.js';

@@ -1,6 +1,6 @@
-import { applyChanges, emptyRows, sequentialIds, toColumns } from '../messages/frame.js';
-import type { Changes, Frame, Operations, Table } from '../messages/wire.generated.js';
 import type { Engine, Layout } from './layout.generated.js';
+import { applyChanges, emptyRows, matchRows, sequentialIds, toColumns } from './messages/frame.js';
+import type { Changes, Frame, Operations, Rows, Table } from './messages/wire.generated.js';
 import type { View } from './view.js';
 
 /** What an engine changed. It makes new arrays, and leaves those of its frame as they are. */
@@ -78,4 +78,16 @@ export function initialFrame(layout: Layout, game: Game, players: number): Frame
 export function runEngine(game: Game, engine: Engine, frame: Frame): Changes {
   const { columns = {}, objects = [], operations = [] } = game.engines[engine](frame);
   return { tick: frame.tick, revision: frame.revision, columns: toColumns(columns), objects, operations };
+}
+
+/** The tick after `previous`, before any engine has run. Each player's actor is marked as its input is. */
+export function beginFrame(previous: Frame, inputs: Rows, revision: number): Frame {
+  const { ids, columns } = previous.actors;
+  const actors = { ...emptyRows(ids, []), columns };
+  matchRows(ids, inputs.ids).forEach((input, row) => {
+    if (input < 0) return;
+    actors.origins[row] = inputs.origins[input]!;
+    actors.ages[row] = inputs.ages[input]!;
+  });
+  return { tick: previous.tick + 1, revision, inputs, actors, objects: previous.objects, operations: [] };
 }

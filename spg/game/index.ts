@@ -1,6 +1,6 @@
 // All that a game imports. None of it needs Node, so a game also runs in a browser.
 export { noise } from '../../netcode/random.js';
-export { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from '../controllers/standard.js';
+export { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from './controllers/standard.js';
 export {
   column,
   columnsByName,
@@ -15,8 +15,8 @@ export {
   sequentialIds,
   toColumns,
   unpackOperations,
-} from '../messages/frame.js';
-export type { Column, Frame, Operations, Rows, Table } from '../messages/wire.generated.js';
+} from './messages/frame.js';
+export type { Column, Frame, Operations, Rows, Table } from './messages/wire.generated.js';
 export type {
   Controls,
   EngineFunction,

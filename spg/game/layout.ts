@@ -1,6 +1,6 @@
-import { column } from '../messages/frame.js';
-import type { Rows } from '../messages/wire.generated.js';
 import type { Engine, InputColumn, Layout, StateColumn } from './layout.generated.js';
+import { column } from './messages/frame.js';
+import type { Rows } from './messages/wire.generated.js';
 
 /** In the order in which they run. */
 export const ENGINES = ['behaviour', 'physics', 'rules'] as const satisfies Engine[];

@@ -1,7 +1,7 @@
-import { column } from '../messages/frame.js';
 import type { Game } from './game.js';
 import type { Layout } from './layout.generated.js';
 import { positionColumns } from './layout.js';
+import { column } from './messages/frame.js';
 import type { Camera, Pen, Scene, View } from './view.js';
 
 const OVERLAY_HEIGHT = 540;

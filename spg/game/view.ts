@@ -1,4 +1,4 @@
-import type { Frame, Operations } from '../messages/wire.generated.js';
+import type { Frame, Operations } from './messages/wire.generated.js';
 
 /** The part of a canvas's 2D context that a browser and the Virtual Client both have. */
 export interface Pen {

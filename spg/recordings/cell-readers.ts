@@ -1,6 +1,6 @@
 import type { Mapping } from '../game/layout.generated.js';
 import { type InputSpec, legalInput } from '../game/layout.js';
-import { type CsvColumn, type CsvRow, detached, meansEmpty } from './csv-row.js';
+import { type CsvColumn, type CsvRow, detached, meansEmpty } from './csv/csv-row.js';
 import { DerivedColumns, sourcesOf, timeOf } from './mapping/columns.js';
 import { categoryText } from './match.js';
 import { MAX_NAME_LENGTH } from './names.js';

@@ -1,6 +1,6 @@
 import { InputError } from '../../aif/sdk/index.js';
 import { CellReaders, type Wanted } from './cell-readers.js';
-import type { CsvRow } from './csv-row.js';
+import type { CsvRow } from './csv/csv-row.js';
 import { RowKeys } from './mapping/row-keys.js';
 import { Names } from './names.js';
 import { RowStore } from './row-store.js';

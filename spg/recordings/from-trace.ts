@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import { unusedName } from '../game/layout.js';
-import { column, matchRows, Origin } from '../messages/frame.js';
-import { short } from '../messages/records.js';
-import type { Frame } from '../messages/wire.generated.js';
+import { column, matchRows, Origin } from '../game/messages/frame.js';
+import { short } from '../game/messages/records.js';
+import type { Frame } from '../game/messages/wire.generated.js';
 import { TracedMatch } from './traced-match.js';
 import { writeRecordingFolder } from './write-folder.js';
 

@@ -1,4 +1,4 @@
-import { columnSpecs } from '../twin/columns.js';
+import { columnSpecs } from '../game/columns.js';
 import { positionColumns } from '../game/layout.js';
 import { measure } from './measure.js';
 import { openRecording, type ReadOptions } from './open-recording.js';

@@ -1,14 +1,8 @@
-import { InputError, parseDocument, suggest } from '../../aif/sdk/index.js';
-import schema from '../../schemas/recording.schema.json' with { type: 'json' };
+import { parseLayout } from '../game/check-layout.js';
 import type { Layout, Mapping } from '../game/layout.generated.js';
-import { inputSpecs } from '../game/layout.js';
-import { columnKey } from './csv-header.js';
 import { checkMapping } from './mapping/check-mapping.js';
 
 export const LAYOUT_FILE = 'recording.json';
-
-/** A game must declare its inputs, but a recording that has none may leave the key out. */
-const FILE_SCHEMA = { ...schema, required: schema.required.filter((key) => key !== 'inputs') };
 
 /** A recording.json in its two parts. Models and messages get the layout alone, which is the same however it is logged. */
 export interface LayoutFile {
@@ -17,67 +11,13 @@ export interface LayoutFile {
 }
 
 export function parseLayoutFile(file: string, bytes: Uint8Array): LayoutFile {
-  const { mapping = {}, ...rest } = parseDocument<Layout>(file, bytes, FILE_SCHEMA);
-  const layout: Layout = rest.version === 2 ? { ...rest, version: 1 } : rest;
-  layout.inputs ??= {};
-  const flat = inputSpecs(layout).find(({ min, max }) => !(min < max));
-  if (flat) throw new InputError(`${file}: inputs.${flat.name}: "min" must be below "max".`);
+  const { mapping = {}, ...layout } = parseLayout(file, bytes);
   checkMapping(file, mapping);
   return { layout, mapping };
-}
-
-export function parseLayout(file: string, bytes: Uint8Array): Layout {
-  return parseLayoutFile(file, bytes).layout;
 }
 
 /** A mapping takes version 2, which an earlier release refuses rather than misreads. */
 export function formatLayoutFile({ layout, mapping }: LayoutFile): string {
   const document = Object.keys(mapping).length > 0 ? { ...layout, version: 2, mapping } : layout;
   return `${JSON.stringify(document, null, 2)}\n`;
-}
-
-/** Why no column can be declared under this name, if that is so. */
-export function nameFault(name: string): string | undefined {
-  const key = columnKey(name);
-  if (['match', 'player', 'tick'].includes(key)) return `"${key}" says whose row it is, and is not declared`;
-  return key === '' || name === '__proto__' ? `a column cannot be called "${name}"` : undefined;
-}
-
-/** Throws unless each declared column is a column of its own in a CSV file. */
-export function checkColumns(file: string, { inputs, state, label, corrected, alive }: Layout): void {
-  const declared = [
-    ...Object.keys(inputs).map((name) => ({ name, place: `inputs.${name}` })),
-    ...Object.keys(state).map((name) => ({ name, place: `state.${name}` })),
-    ...(label ? [{ name: label, place: 'label' }] : []),
-    ...(corrected ? [{ name: corrected, place: 'corrected' }] : []),
-  ];
-  const places = new Map<string, string>();
-  for (const { name, place } of declared) {
-    const earlier = places.get(columnKey(name));
-    const fault = earlier ? `names the same column as ${earlier}` : nameFault(name);
-    if (fault) throw new InputError(`${file}: ${place}: ${fault}. Remove or rename it.`);
-    places.set(columnKey(name), place);
-  }
-  if (alive !== undefined && !Object.hasOwn(state, alive))
-    throw new InputError(
-      `${file}: alive: "${alive}" is not a state column. ${suggest(alive, Object.keys(state))}`,
-    );
-}
-
-/** A slip such as "engin" passes the schema, and would quietly turn a column into context. */
-export function likelySlips(file: string, layout: Layout): string[] {
-  const slipsIn = (place: string, given: object, { properties }: { properties: object }): string[] =>
-    Object.keys(given)
-      .filter((key) => !Object.hasOwn(properties, key))
-      .map((key) => `${file}: ${place}${key}: is not a known field. ${suggest(key, Object.keys(properties))}`)
-      .filter((message) => message.endsWith('?'));
-  return [
-    ...slipsIn('', layout, schema),
-    ...Object.entries(layout.inputs).flatMap(([name, input]) =>
-      slipsIn(`inputs.${name}.`, input, schema.$defs.InputColumn),
-    ),
-    ...Object.entries(layout.state).flatMap(([name, state]) =>
-      slipsIn(`state.${name}.`, state, schema.$defs.StateColumn),
-    ),
-  ];
 }

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
-import { fileFault } from '../../aif/sdk/tools.js';
+import { describeFileError } from '../../aif/sdk/tools.js';
 import { isTableFile, type SourceFile } from './tables/table.js';
 
 const MAX_FILES = 100_000;
@@ -12,13 +12,13 @@ async function* streamFile(path: string): AsyncGenerator<Uint8Array> {
   try {
     yield* createReadStream(path);
   } catch (error) {
-    throw new InputError(`${path}: ${fileFault(error)}.`, { cause: error });
+    throw new InputError(`${path}: ${describeFileError(error)}.`, { cause: error });
   }
 }
 
 async function naming<T>(path: string, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
-    throw new InputError(`${path}: ${fileFault(error)}.`, { cause: error });
+    throw new InputError(`${path}: ${describeFileError(error)}.`, { cause: error });
   });
 }
 

@@ -1,4 +1,4 @@
-import { type CsvColumn, type CsvRow, detached } from './csv-row.js';
+import { type CsvColumn, type CsvRow, detached } from './csv/csv-row.js';
 
 export const MAX_NAME_LENGTH = 256;
 const MAX_SPELLINGS_A_NAME = 4;

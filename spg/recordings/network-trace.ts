@@ -1,6 +1,6 @@
 import { InputError, type Resource } from '../../aif/sdk/index.js';
 import type { NetworkTrace } from '../../netcode/link-model.js';
-import { isCsvFile, readCsv } from './csv.js';
+import { isCsvFile, readCsv } from './csv/read-csv.js';
 import { inDealingOrder, Names } from './names.js';
 
 const COLUMNS = ['trace', 'send_ms', 'rtt_ms'];

@@ -1,8 +1,9 @@
+import { columnKey } from '../game/column-names.js';
 import type { Mapping } from '../game/layout.generated.js';
 import type { Wanted } from './cell-readers.js';
 import type { RowCollector } from './collect-rows.js';
-import { columnKey, type CsvColumns, describeMissing, MissingColumnsError } from './csv-header.js';
-import { isCsvFile, type RowReader } from './csv.js';
+import { type CsvColumns, describeMissing, MissingColumnsError } from './csv/csv-header.js';
+import { isCsvFile, type RowReader } from './csv/read-csv.js';
 import { sourcesOf } from './mapping/columns.js';
 import { keyColumns } from './mapping/row-keys.js';
 import { narrowed } from './mapping/wide.js';

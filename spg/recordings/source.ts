@@ -1,6 +1,6 @@
 import type { Layout } from '../game/layout.generated.js';
-import { matchRows, Origin } from '../messages/frame.js';
-import type { Frame } from '../messages/wire.generated.js';
+import { matchRows, Origin } from '../game/messages/frame.js';
+import type { Frame } from '../game/messages/wire.generated.js';
 import type { PlayerRows, RecordedMatch, Recording } from './match.js';
 import { isRecordingPath, openRecording } from './open-recording.js';
 import { TracedMatch } from './traced-match.js';

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
-import { fileFault, scratchPath } from '../../aif/sdk/tools.js';
+import { describeFileError, scratchPath } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
 import { LAYOUT_FILE } from './recording.js';
 
@@ -15,7 +15,7 @@ export async function writeRecordingFolder(
     throw new InputError(`${folder}: is not empty. Give a new folder for the recording.`);
   const scratch = scratchPath(dirname(resolve(folder)));
   await mkdir(scratch, { recursive: true }).catch((error: unknown) => {
-    throw new InputError(`${folder}: cannot be written: ${fileFault(error)}. Give another folder.`, {
+    throw new InputError(`${folder}: cannot be written: ${describeFileError(error)}. Give another folder.`, {
       cause: error,
     });
   });

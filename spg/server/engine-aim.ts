@@ -1,10 +1,10 @@
 import { type AimDefinition, defineAim } from '../../aif/sdk/index.js';
 import { runEngine } from '../game/game.js';
 import type { Engine } from '../game/layout.generated.js';
-import type { Changes, Frame } from '../messages/wire.generated.js';
-import { type Games, type MatchParams, openGame } from '../open-game.js';
-import { warmUp } from '../warm-up.js';
-import { rehearseMatch } from './rehearsal.js';
+import { type Games, type MatchParams, openGame } from '../game/loader/open-game.js';
+import type { Changes, Frame } from '../game/messages/wire.generated.js';
+import { warmUp } from '../game/warm-up.js';
+import { warmUpMatch } from './gse/warm-up.js';
 
 export interface Shape {
   inputs: { GM: Frame };
@@ -16,7 +16,7 @@ export interface Shape {
 export function defineEngineAim(engine: Engine, games: Games): AimDefinition<Shape> {
   return defineAim<Shape>(async (aim) => {
     const { layout, game } = await openGame(aim, games);
-    warmUp(aim.clock, rehearseMatch(layout, game, aim.params.players));
+    warmUp(aim.clock, warmUpMatch(layout, game, aim.params.players));
     aim.on('GM', (frame) => aim.send('GMPrime', runEngine(game, engine, frame)));
   });
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { csvLine } from '../recordings/csv-line.js';
+import { csvLine } from '../recordings/csv/csv-line.js';
 import type { LiveMatch } from './live-match.js';
 import type { PlayerVerdict } from './protocol.generated.js';
 import type { Row } from './read-request.js';

@@ -1,6 +1,6 @@
-import type { Cell } from '../twin/columns.js';
+import type { Cell } from '../game/columns.js';
 import { MatchTracks } from '../twin/history/match-tracks.js';
-import { rowAt, type Spot } from '../twin/history/track.js';
+import { rowAt, type SamplePoint } from '../twin/history/track.js';
 import { countUnseen, hasUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import { closingVerdict, type Ending, MatchAudit, type SavedAudit, type Scrutiny } from './match-audit.js';
 import { isNewcomer } from './newcomer.js';
@@ -97,8 +97,8 @@ export class LiveMatch {
   missingAt(tick: number): PlayerId[] {
     const players = [];
     for (const [player, member] of this.roster) {
-      const spot = member.tick === tick ? undefined : this.spotFor(player, tick, 0);
-      if (spot && spot.track.ticks[spot.row]! < tick) players.push(member.id);
+      const samplePoint = member.tick === tick ? undefined : this.samplePointFor(player, tick, 0);
+      if (samplePoint && samplePoint.track.ticks[samplePoint.row]! < tick) players.push(member.id);
     }
     return players;
   }
@@ -145,12 +145,14 @@ export class LiveMatch {
   }
 
   /** Their last row up to a tick, unless they are not here or it is too old to predict so far ahead from. */
-  spotFor(player: string, tick: number, ahead: number): Spot | undefined {
-    const spot = this.history.latest(player);
-    if (!spot || this.roster.get(player)?.hasLeft !== false) return undefined;
-    const { ticks } = spot.track;
-    if (ticks[spot.row]! > tick) spot.row = rowAt(spot.track, tick);
-    return spot.row >= 0 && tick + ahead - ticks[spot.row]! <= this.game.maxAhead ? spot : undefined;
+  samplePointFor(player: string, tick: number, ahead: number): SamplePoint | undefined {
+    const samplePoint = this.history.latest(player);
+    if (!samplePoint || this.roster.get(player)?.hasLeft !== false) return undefined;
+    const { ticks } = samplePoint.track;
+    if (ticks[samplePoint.row]! > tick) samplePoint.row = rowAt(samplePoint.track, tick);
+    return samplePoint.row >= 0 && tick + ahead - ticks[samplePoint.row]! <= this.game.maxAhead
+      ? samplePoint
+      : undefined;
   }
 
   /** All the verdicts that the server has not had yet. */
@@ -218,7 +220,7 @@ export class LiveMatch {
   private countUnseen(player: string, tick: number): void {
     const { format, version } = this.game.classic;
     if (version === undefined || format.categories.length === 0) return;
-    const { track, row } = this.spotFor(player, tick, 0)!;
+    const { track, row } = this.samplePointFor(player, tick, 0)!;
     if (hasUnseen(format, track, row)) countUnseen(this.unseen, format, track, row);
   }
 

@@ -3,12 +3,12 @@ import type { Layout } from '../game/layout.generated.js';
 import { layoutDifference } from '../game/layout.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
 import { MatchAudit, type Scrutiny } from './match-audit.js';
+import { type MatchesV1, upgradeMatches } from './migrations/snapshot-v1.js';
 import type { PlayerIds, PlayerVerdict, TickRequest } from './protocol.generated.js';
 import { Refusal } from './protocol.js';
 import type { Row } from './read-request.js';
 import { rowBytes } from './recent-rows.js';
 import type { ServedGame } from './served-game.js';
-import { type MatchesV1, upgradeMatches } from './snapshot-v1.js';
 import { type Step, TickCounter } from './tick-counter.js';
 
 export interface MatchLimits {

@@ -1,6 +1,6 @@
-import type { Detector } from '../audit/detector.js';
-import { type Policy, rulingOn } from '../audit/policy.js';
-import { type Review, type SavedWatch, SPREAD_SECONDS, Watch } from '../audit/watch.js';
+import type { Detector } from '../anticheat/detector.js';
+import { MatchMonitor, type Review, type SavedWatch, SPREAD_SECONDS } from '../anticheat/match-monitor.js';
+import { type Policy, rulingOn } from '../anticheat/policy.js';
 import type { Track } from '../twin/history/track.js';
 import type { PlayerId, PlayerVerdict } from './protocol.generated.js';
 
@@ -48,7 +48,7 @@ export function closingVerdict(flag: PlayerVerdict, ended: Ending, tick: number)
 export class MatchAudit {
   /** The verdict that raised each flag that stands. */
   readonly flags = new Map<string, PlayerVerdict>();
-  private readonly watch: Watch;
+  private readonly watch: MatchMonitor;
   private judgedTick = -Infinity;
 
   /** The flags of another detector are not taken over. */
@@ -57,7 +57,7 @@ export class MatchAudit {
     saved?: SavedAudit,
   ) {
     const { detector } = scrutiny;
-    this.watch = new Watch(detector.manifest.layout.tickRate, detector, saved?.watch);
+    this.watch = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch);
     if (saved?.watch.version === detector.version)
       for (const flag of saved.flags) this.flags.set(String(flag.player), flag);
     else for (const dossier of this.watch.dossiers.values()) dossier.isFlagged = false;

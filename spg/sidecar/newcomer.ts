@@ -2,13 +2,13 @@ import { HISTORY_UPDATES, type PositionUpdate } from '../../netcode/dead-reckoni
 import { sinceLastTeleport } from '../../netcode/teleports.js';
 import { isFiniteUpdate } from '../../netcode/vectors.js';
 import type { RowFormat } from '../twin/history/row-format.js';
-import { cellOf, type Spot } from '../twin/history/track.js';
+import { cellOf, type SamplePoint } from '../twin/history/track.js';
 
 /**
  * A request may both name an id in `left` and have a row for it. That row is the leaver's last, unless it is somewhere
  * that they could not have moved to from `latest`.
  */
-export function isNewcomer(format: RowFormat, latest: Spot, update: PositionUpdate): boolean {
+export function isNewcomer(format: RowFormat, latest: SamplePoint, update: PositionUpdate): boolean {
   const updates: PositionUpdate[] = [];
   for (let row = Math.max(0, latest.row - HISTORY_UPDATES); row <= latest.row; row++) {
     const position = format.axes.map((axis) => cellOf(format, { ...latest, row }, axis));

@@ -1,6 +1,6 @@
 import { KeptMatch } from './kept-match.js';
 import { Refusal, tryParse } from './protocol.js';
-import { batchOf, MAX_BATCH_LENGTH, type Switchboard, type Waiting } from './switchboard.js';
+import { batchOf, MAX_BATCH_LENGTH, type RequestBatcher, type Waiting } from './request-batcher.js';
 import type { MatchCopy, Share, ShareDone, ShareResult } from './wire.generated.js';
 
 export const CHECK_MS = 100;
@@ -61,7 +61,7 @@ export class Pool {
   private isReporting = true;
 
   constructor(
-    private readonly board: Switchboard,
+    private readonly board: RequestBatcher,
     private readonly options: { replicas: number; failoverMs: number },
     private readonly log: Record<'info' | 'warn', (text: string) => void>,
   ) {

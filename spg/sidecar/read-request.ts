@@ -1,9 +1,9 @@
 import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
 import { suggest } from '../../aif/sdk/index.js';
 import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
-import type { Cell, ColumnSpec } from '../twin/columns.js';
+import type { Cell, ColumnSpec } from '../game/columns.js';
 import { legalInput } from '../game/layout.js';
-import { meansEmpty } from '../recordings/csv-row.js';
+import { meansEmpty } from '../recordings/csv/csv-row.js';
 import type { PlayerId, PlayerRow, Request, TickRequest, Value } from './protocol.generated.js';
 import { PROTOCOL_VERSION, Refusal } from './protocol.js';
 import { ageOf } from './tick-wrap.js';

@@ -1,4 +1,4 @@
-import type { Cell, ColumnSpec } from '../twin/columns.js';
+import type { Cell, ColumnSpec } from '../game/columns.js';
 
 /** For each player. It covers all that the networks look back at. */
 export const MAX_RECENT_ROWS = 128;

@@ -5,7 +5,7 @@ import { InputError, parseDocument } from '../../aif/sdk/index.js';
 import { writeAtomically } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
 import { layoutDifference, unusedName } from '../game/layout.js';
-import { isCsvFile } from '../recordings/csv.js';
+import { isCsvFile } from '../recordings/csv/read-csv.js';
 import { LAYOUT_FILE } from '../recordings/layout-file.js';
 import { openLayout } from '../recordings/open-recording.js';
 

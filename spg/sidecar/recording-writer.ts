@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../aif/sdk/index.js';
-import { fileFault } from '../../aif/sdk/tools.js';
+import { describeFileError } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
-import { isCsvFile } from '../recordings/csv.js';
-import { csvLine } from '../recordings/csv-line.js';
+import { csvLine } from '../recordings/csv/csv-line.js';
+import { isCsvFile } from '../recordings/csv/read-csv.js';
 import {
   correctedColumn,
   declareCorrected,
@@ -119,7 +119,9 @@ export class RecordingWriter {
       return new RecordingWriter(folder, layout, await prepareFolder(folder, layout));
     } catch (error) {
       if (error instanceof InputError) throw error;
-      throw new InputError(`${folder}: cannot hold a recording: ${fileFault(error)}.`, { cause: error });
+      throw new InputError(`${folder}: cannot hold a recording: ${describeFileError(error)}.`, {
+        cause: error,
+      });
     }
   }
 
@@ -141,7 +143,9 @@ export class RecordingWriter {
       try {
         if (pending.lines.length > 0) this.write(pending);
       } catch (error) {
-        throw new Error(`${this.folder}: cannot be written to: ${fileFault(error)}.`, { cause: error });
+        throw new Error(`${this.folder}: cannot be written to: ${describeFileError(error)}.`, {
+          cause: error,
+        });
       }
       if (pending.hasEnded) this.files.delete(pending.match);
     }

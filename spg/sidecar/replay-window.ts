@@ -65,7 +65,7 @@ function rowsAtTick({ players = [], tick }: TickRequest): PlayerRow[] {
  * What a round has heard, in a few kilobytes: a digest of each player's first row, and of one row at each of the
  * latest ticks. One is enough, since a new round differs at tick after tick.
  */
-export class ReplayWindow {
+export class RoundDigest {
   private readonly digests: SavedWindow['digests'];
   private readonly firstRows: SavedWindow['firstRows'];
 

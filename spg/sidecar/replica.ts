@@ -1,5 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
-import type { Begun, Desk, SavedDesk } from './desk.js';
+import type { Begun, RequestHandler, SavedDesk } from './request-handler.js';
 import type { Arrival, MatchCopy, Share, ShareDone } from './wire.generated.js';
 
 const COPY_FORMAT = 'sidecar-match/1';
@@ -13,7 +13,7 @@ export class Replica {
   private lastBatch = '';
 
   constructor(
-    private readonly desk: Desk,
+    private readonly desk: RequestHandler,
     private readonly onFault: (error: unknown) => void,
   ) {}
 

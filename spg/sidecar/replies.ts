@@ -1,6 +1,6 @@
 // Turns the twin's answers into the replies of a batch.
-import type { GSp, Scenes } from '../messages/wire.generated.js';
-import type { Cell } from '../twin/columns.js';
+import type { Cell } from '../game/columns.js';
+import type { GSp, Scenes } from '../game/messages/wire.generated.js';
 import { Prediction } from '../twin/prediction.js';
 import type { PlayerId, PlayerPrediction, Reply } from './protocol.generated.js';
 import { errorReply, Refusal } from './protocol.js';

@@ -1,5 +1,5 @@
 import type { Aim } from '../../aif/sdk/index.js';
-import { describeRuling } from '../audit/policy.js';
+import { describeRuling } from '../anticheat/policy.js';
 import type { Heard, MatchVerdict, ShareDone } from './wire.generated.js';
 
 type Sender = Pick<Aim<{ outputs: { Heard: Heard; Verdict: MatchVerdict } }>, 'send' | 'log'>;

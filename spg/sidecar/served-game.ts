@@ -1,10 +1,11 @@
 import type { Aim } from '../../aif/sdk/index.js';
+import { checkColumns } from '../game/check-layout.js';
+import { type ColumnSpec, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
-import { type GameParams, type Games, loadGame } from '../open-game.js';
-import { checkColumns, LAYOUT_FILE, parseLayout } from '../recordings/layout-file.js';
+import { type GameParams, type Games, loadGame } from '../game/loader/open-game.js';
+import { LAYOUT_FILE, parseLayoutFile } from '../recordings/layout-file.js';
 import { readLayout } from '../recordings/recording.js';
 import type { BackendChoice } from '../twin/backend.js';
-import { type ColumnSpec, columnSpecs } from '../twin/columns.js';
 import { openTwinModel, type TwinModel } from '../twin/model.js';
 import { InlineTwin } from '../twin/twin.js';
 
@@ -37,7 +38,9 @@ type TwinAim = Pick<Aim<{ params: TwinParams }>, 'params' | 'access'>;
 async function givenLayout({ access }: TwinAim): Promise<Layout | undefined> {
   const source = access.open('layout');
   if (!source) return undefined;
-  const layout = source.isFolder ? await readLayout(source) : parseLayout(source.name, await source.read());
+  const layout = source.isFolder
+    ? await readLayout(source)
+    : parseLayoutFile(source.name, await source.read()).layout;
   checkColumns(source.describe(LAYOUT_FILE), layout);
   return layout;
 }

@@ -1,5 +1,5 @@
 import type { TickRequest } from './protocol.generated.js';
-import { type Likeness, ReplayWindow, type SavedWindow, WINDOW_TICKS } from './replay-window.js';
+import { type Likeness, RoundDigest, type SavedWindow, WINDOW_TICKS } from './replay-window.js';
 import { modulusBetween, wrapInto } from './tick-wrap.js';
 
 /** Requests in a row that are out of sequence, and go on from one another. */
@@ -90,7 +90,7 @@ const MAX_STRAGGLER_STRIDES = 16;
  */
 export class TickCounter {
   private readonly state: CounterState;
-  private readonly window: ReplayWindow;
+  private readonly window: RoundDigest;
 
   /** A tick that is within `nearTicks` of the latest is never held for its distance alone. */
   constructor(
@@ -100,7 +100,7 @@ export class TickCounter {
     const { digests, firstRows, ...state } = saved;
     const unstarted = { firstTick: Infinity, tick: -Infinity, serverTick: NaN, stride: 1, pastRounds: [] };
     this.state = { ...unstarted, ...state };
-    this.window = new ReplayWindow({ digests, firstRows });
+    this.window = new RoundDigest({ digests, firstRows });
   }
 
   /** The latest, as the round counts. */

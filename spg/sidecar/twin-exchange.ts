@@ -1,6 +1,6 @@
 // Takes a batch's questions to the twin, one after another, and collects the answers.
 import type { Clock, Timer } from '../../aif/sdk/index.js';
-import type { GSp, Scenes } from '../messages/wire.generated.js';
+import type { GSp, Scenes } from '../game/messages/wire.generated.js';
 import type { ServedGame } from './served-game.js';
 
 /** It is plain data, so it can go into a snapshot. */

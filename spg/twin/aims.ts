@@ -1,12 +1,12 @@
 // The twin's four AI AIMs. Each is a function of the scenes that it is sent, and keeps no state.
 import { type Aim, type AimDefinition, defineAim, InputError, suggest } from '../../aif/sdk/index.js';
 import { noise } from '../../netcode/random.js';
+import { AI_NAMES, type AiName, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { GMp, GMStar, Scenes } from '../messages/wire.generated.js';
-import { type Games, loadGame } from '../open-game.js';
-import { warmUp } from '../warm-up.js';
+import { type Games, loadGame } from '../game/loader/open-game.js';
+import type { GMp, GMStar, Scenes } from '../game/messages/wire.generated.js';
+import { warmUp } from '../game/warm-up.js';
 import type { BackendChoice } from './backend.js';
-import { AI_NAMES, type AiName, columnSpecs } from './columns.js';
 import { MatchTracks } from './history/match-tracks.js';
 import { openTwinModel, type TwinModel } from './model.js';
 import { answerOf, type Predictor } from './predictor.js';
@@ -58,8 +58,8 @@ function warmUpScenes(model: TwinModel): Scenes {
         columns.map(({ at }) => noise(tick, at, row)),
       ),
     );
-  const spots = players.map((player) => match.latest(player)!);
-  return writer.scenes(spots, { gaps: [1, 2, 1, 2], wanted: columns.map(({ name }) => name) });
+  const samplePoints = players.map((player) => match.latest(player)!);
+  return writer.scenes(samplePoints, { gaps: [1, 2, 1, 2], wanted: columns.map(({ name }) => name) });
 }
 
 async function openPredictor(

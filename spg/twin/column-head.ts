@@ -1,5 +1,5 @@
+import type { ColumnSpec } from '../game/columns.js';
 import { legalInput } from '../game/layout.js';
-import type { ColumnSpec } from './columns.js';
 import { knotAbove } from './timing.js';
 
 /** What training measured of a column that is predicted, and is no position. */

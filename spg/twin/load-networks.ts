@@ -1,4 +1,4 @@
-import { AI_NAMES, type AiName } from './columns.js';
+import { AI_NAMES, type AiName } from '../game/columns.js';
 import { sharedFeatures } from './features/shared.js';
 import { driftRunner } from './gse-ai/predict-drift.js';
 import { isLearned, type Manifest, type NetworkName } from './manifest.js';

@@ -1,5 +1,5 @@
 // The velocity that a game logs beside its positions.
-import type { Scenes } from '../messages/wire.generated.js';
+import type { Scenes } from '../game/messages/wire.generated.js';
 import { quantile } from '../statistics.js';
 import { apply, type Value } from './features/expression.js';
 import type { RowWindow } from './features/window.js';

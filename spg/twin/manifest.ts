@@ -1,7 +1,7 @@
+import type { AiName } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { ByClassicMethod, ClassicTuning, MotionMethod } from './classic.js';
 import type { ColumnScale } from './column-head.js';
-import type { AiName } from './columns.js';
 import type { FeatureSet } from './features/features.js';
 import type { Fingerprints } from './fingerprints.js';
 import type { Outline } from './history/row-format.js';

@@ -1,8 +1,8 @@
 // Opens a model folder. TensorFlow.js is loaded only with the weights, since it costs a process time and memory.
 import { InputError, openModel, type Resource, type StoredModel } from '../../aif/sdk/index.js';
+import type { AiName } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { BackendChoice } from './backend.js';
-import type { AiName } from './columns.js';
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, type NetworkName, weightsFile } from './manifest.js';
 import { findVersion1 } from './migrations/version-1.js';
 import { fromVersion2 } from './migrations/version-2.js';

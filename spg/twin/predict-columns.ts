@@ -1,5 +1,5 @@
 // The columns that are no positions. All four AI AIMs predict theirs in this one way, each with a network of its own.
-import type { Scenes, Series } from '../messages/wire.generated.js';
+import type { Scenes, Series } from '../game/messages/wire.generated.js';
 import { ColumnHead, type ColumnTarget } from './column-head.js';
 import type { Features } from './features/features.js';
 import type { RowFormat } from './history/row-format.js';

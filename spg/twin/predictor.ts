@@ -1,5 +1,5 @@
-import type { GMp, GMStar, Scenes } from '../messages/wire.generated.js';
-import type { AiName } from './columns.js';
+import type { AiName } from '../game/columns.js';
+import type { GMp, GMStar, Scenes } from '../game/messages/wire.generated.js';
 
 /** An AI AIM's logic. It keeps no state, and what it leaves out goes to the classic method. */
 export type Predictor = (star: Pick<GMStar, 'scenes' | 'inputs'>) => GMp;

@@ -1,9 +1,9 @@
 // Writes the questions that the twin is asked, from a match's history.
-import type { Scenes, Series, Window } from '../messages/wire.generated.js';
-import type { ColumnSpec } from './columns.js';
+import type { ColumnSpec } from '../game/columns.js';
+import type { Scenes, Series, Window } from '../game/messages/wire.generated.js';
 import { nearestOthers } from './history/neighbours.js';
 import type { RowFormat } from './history/row-format.js';
-import { cellOf, type Spot, startsAfresh, type Track, wasEmpty } from './history/track.js';
+import { cellOf, type SamplePoint, startsAfresh, type Track, wasEmpty } from './history/track.js';
 import { WINDOW_ROWS } from './timing.js';
 
 export interface Question {
@@ -72,8 +72,8 @@ function fillWindow(
   format: RowFormat,
   window: Window,
   scene: number,
-  own: Spot,
-  { track, row }: Spot,
+  own: SamplePoint,
+  { track, row }: SamplePoint,
   tables: CategoryTable[],
 ): void {
   const { width } = format;
@@ -103,43 +103,48 @@ function fillWindow(
   }
 }
 
-function observedSeries(format: RowFormat, spots: Spot[], spec: ColumnSpec, table: CategoryTable): Series {
+function observedSeries(
+  format: RowFormat,
+  samplePoints: SamplePoint[],
+  spec: ColumnSpec,
+  table: CategoryTable,
+): Series {
   const { name, kind, at } = spec;
   const valueAt = (track: Track, row: number): number => {
     const value = wasEmpty(format, track, row, at) ? NaN : track.cells[row * format.width + at]!;
     return kind === 'category' ? table.codeOf(track.categories[at]![value]) : value;
   };
-  const values = Float64Array.from(spots, ({ track, row }) => valueAt(track, row + 1));
+  const values = Float64Array.from(samplePoints, ({ track, row }) => valueAt(track, row + 1));
   return { name, values, categories: table.texts };
 }
 
 /** A scene holds no row, of anyone's, after its own tick. The spots may be of different matches. */
-export function writeScenes(format: RowFormat, spots: Spot[], question: Question = {}): Scenes {
+export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], question: Question = {}): Scenes {
   const { id = '', gaps = [], wanted = [], timeoutMs = 0, windowRows = WINDOW_ROWS, isAudit } = question;
   const { columns, axes, layout } = format;
   const tables = columns.map(() => new CategoryTable());
-  const own = emptyWindow(format, spots.length, windowRows, tables);
-  const nearest = emptyWindow(format, spots.length, Math.ceil(windowRows * NEAREST_SHARE), tables);
-  spots.forEach((spot, scene) => {
-    fillWindow(format, own, scene, spot, spot, tables);
-    const [other] = nearestOthers(format, spot, 1);
-    if (other) fillWindow(format, nearest, scene, spot, other, tables);
+  const own = emptyWindow(format, samplePoints.length, windowRows, tables);
+  const nearest = emptyWindow(format, samplePoints.length, Math.ceil(windowRows * NEAREST_SHARE), tables);
+  samplePoints.forEach((samplePoint, scene) => {
+    fillWindow(format, own, scene, samplePoint, samplePoint, tables);
+    const [other] = nearestOthers(format, samplePoint, 1);
+    if (other) fillWindow(format, nearest, scene, samplePoint, other, tables);
   });
   const judged = isAudit ? columns.filter(({ input, kind }) => input ?? kind === 'category') : [];
   return {
     id,
     layout,
-    players: spots.map(({ track }) => track.player),
-    ticks: Float64Array.from(spots, ({ track, row }) => track.ticks[row]!),
+    players: samplePoints.map(({ track }) => track.player),
+    ticks: Float64Array.from(samplePoints, ({ track, row }) => track.ticks[row]!),
     place: axes.map((axis) => ({
       name: columns[axis]!.name,
-      values: Float64Array.from(spots, (spot) => cellOf(format, spot, axis)),
+      values: Float64Array.from(samplePoints, (samplePoint) => cellOf(format, samplePoint, axis)),
     })),
     own,
     nearest,
     gaps: Uint32Array.from(gaps),
     wanted,
-    observed: judged.map((spec) => observedSeries(format, spots, spec, tables[spec.at]!)),
+    observed: judged.map((spec) => observedSeries(format, samplePoints, spec, tables[spec.at]!)),
     timeoutMs,
   };
 }

@@ -1,9 +1,9 @@
 // The Twin composite as a workflow of its own, for the commands that run someone else's AI AIM on a recording.
 import { InputError, suggest } from '../../aif/sdk/index.js';
 import { openWorkflow, packagePath, RunError, type WorkflowRun } from '../../aif/sdk/tools.js';
-import type { GSp, Scenes } from '../messages/wire.generated.js';
+import { AI_NAMES, type AiName } from '../game/columns.js';
+import type { GSp, Scenes } from '../game/messages/wire.generated.js';
 import type { BackendChoice } from './backend.js';
-import { AI_NAMES, type AiName } from './columns.js';
 
 export interface SwapOptions {
   /** An implementation for any of GSE-AI, PE-AI, BE-AI and RE-AI, as `aif run --swap` takes it. */

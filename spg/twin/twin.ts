@@ -1,13 +1,13 @@
 import type { Resource } from '../../aif/sdk/index.js';
+import { AI_NAMES } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { clamp } from '../game/layout.js';
-import type { GSp, Scenes } from '../messages/wire.generated.js';
+import type { GSp, Scenes } from '../game/messages/wire.generated.js';
 import type { BackendChoice } from './backend.js';
 import { type ClassicTuning, UNTUNED } from './classic.js';
-import { AI_NAMES } from './columns.js';
 import type { Fingerprints } from './fingerprints.js';
 import { RowFormat } from './history/row-format.js';
-import type { Spot } from './history/track.js';
+import type { SamplePoint } from './history/track.js';
 import { openTwinModel, type TwinModel } from './model.js';
 import { answerOf, type Predictors } from './predictor.js';
 import { type Question, writeScenes } from './scenes.js';
@@ -44,8 +44,8 @@ export class SceneWriter {
     );
   }
 
-  scenes(spots: Spot[], question: Question): Scenes {
-    return writeScenes(this.format, spots, { windowRows: this.windowRows, ...question });
+  scenes(samplePoints: SamplePoint[], question: Question): Scenes {
+    return writeScenes(this.format, samplePoints, { windowRows: this.windowRows, ...question });
   }
 }
 

@@ -1,4 +1,4 @@
-import { findNatsServer } from '../../aif/control/broker.js';
+import { findNatsServer } from '../../aif/control/broker/broker.js';
 import { tryMatch } from '../../bench/speed/capacity.js';
 import { TARGETS, verdictOn } from '../../bench/speed/figures.js';
 import { CAN_WEIGH } from '../../bench/speed/footprint.js';

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, statSync, writeFileSync } from 'nod
 import { basename, dirname, join } from 'node:path';
 import { LogWriter, readLog } from '../../aif/control/management/run-log.js';
 import { Controller } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { moduleOf, Ports, through } from '../support/chains.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif, untilGone } from '../support/processes.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { openResource } from '../../aif/index.js';
-import { findRow, onPlatform, withWords } from '../../spg/controllers/find.js';
-import { readRows } from '../../spg/controllers/table.js';
+import { findRow, onPlatform, withWords } from '../../spg/game/controllers/find.js';
+import { readRows } from '../../spg/game/controllers/table.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { fileWith, FULL, guid, importLines, line } from './support.js';

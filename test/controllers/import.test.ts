@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openResource } from '../../aif/index.js';
-import { readPackageJson } from '../../aif/paths.js';
-import { importSdl } from '../../spg/controllers/sdl/import.js';
-import { readControllers } from '../../spg/controllers/table.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
+import { importSdl } from '../../spg/game/controllers/sdl/import.js';
+import { readControllers } from '../../spg/game/controllers/table.js';
 import { table as builtIn } from '../support/controller-data.js';
 import { DATA, describeWithData, folderWith } from '../support/files.js';
 import { FULL, importLines, line, tableIn } from './support.js';

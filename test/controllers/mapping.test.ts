@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { readPackageJson } from '../../aif/paths.js';
-import { compileSchema } from '../../aif/json/schema.js';
-import { ELEMENTS } from '../../spg/controllers/sdl/elements.js';
-import { parseMapping } from '../../spg/controllers/sdl/mapping.js';
-import { padOf } from '../../spg/controllers/sdl/pad.js';
-import { readSdlFile } from '../../spg/controllers/sdl/read-file.js';
+import { compileSchema } from '../../aif/platform/json/schema.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
+import { ELEMENTS } from '../../spg/game/controllers/sdl/elements.js';
+import { parseMapping } from '../../spg/game/controllers/sdl/mapping.js';
+import { padOf } from '../../spg/game/controllers/sdl/pad.js';
+import { readSdlFile } from '../../spg/game/controllers/sdl/read-file.js';
 import { table } from '../support/controller-data.js';
 import { SEEDED } from '../support/files.js';
 import { fileWith, FULL, guid, line } from './support.js';

@@ -1,9 +1,9 @@
-import { readPackageJson } from '../../aif/paths.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
 import { arena } from '../../games/arena/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
-import { tableForGame } from '../../spg/controllers/plays-as.js';
-import { GAMEPAD, MOTION, WHEEL } from '../../spg/controllers/standard.js';
-import { Gate } from '../../spg/gateway/gate.js';
+import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
+import { tableForGame } from '../../spg/game/controllers/plays-as.js';
+import { GAMEPAD, MOTION, WHEEL } from '../../spg/game/controllers/standard.js';
 import { block, table as builtIn } from '../support/controller-data.js';
 import { folderWith } from '../support/files.js';
 import { playMatch } from '../support/spg.js';
@@ -13,7 +13,7 @@ const { folder } = await importLines([FULL, line(2, 'One button')]);
 const table = await tableIn(folder);
 
 function play(game, ...blocks) {
-  const checked = new Gate(tableForGame(table, game.controls), 4).check({ blocks }, 7);
+  const checked = new InputValidator(tableForGame(table, game.controls), 4).check({ blocks }, 7);
   const rows = [];
   new Bindings(game).read(checked.accepted, (_player, _tick, values) => rows.push([...values]));
   return { ...checked, rows };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { openResource } from '../../aif/index.js';
-import { importSdl } from '../../spg/controllers/sdl/import.js';
-import { readControllerTable } from '../../spg/controllers/table.js';
+import { importSdl } from '../../spg/game/controllers/sdl/import.js';
+import { readControllerTable } from '../../spg/game/controllers/table.js';
 import { folderWith } from '../support/files.js';
 
 export const guid = (number) => `03000000${number.toString(16).padStart(24, 'a')}`;

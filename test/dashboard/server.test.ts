@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
-import { MAX_BODY_BYTES, MAX_OPEN_ACTIONS } from '../../aif/dashboard/dashboard.js';
-import { drawGraph, MAX_DRAWN_PARTS } from '../../aif/dashboard/draw-graph.js';
-import { Feed, MAX_PAGES } from '../../aif/dashboard/feed.js';
-import { LogTail, MAX_LINE_LENGTH, MAX_LOG_LINES } from '../../aif/dashboard/log-tail.js';
-import { MAX_MESSAGES_A_READING, Probes } from '../../aif/dashboard/probes.js';
+import { MAX_BODY_BYTES, MAX_OPEN_ACTIONS } from '../../aif/tools/dashboard/dashboard.js';
+import { drawGraph, MAX_DRAWN_PARTS } from '../../aif/tools/dashboard/draw-graph.js';
+import { Feed, MAX_PAGES } from '../../aif/tools/dashboard/feed.js';
+import { LogTail, MAX_LINE_LENGTH, MAX_LOG_LINES } from '../../aif/tools/dashboard/log-tail.js';
+import { MAX_MESSAGES_A_READING, Probes } from '../../aif/tools/dashboard/probes.js';
 import { clientOf, startWithDashboard } from '../support/dashboard.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';
@@ -62,7 +62,12 @@ describe('the guards', () => {
       expect.stringContaining("default-src 'self'"),
     ]);
     expect(page.text).not.toMatch(new RegExp(`${token}|hello|https?:`, 'i'));
-    for (const path of ['/package.json', '/web/dashboard/../../package.json', '/aif/paths.js', '/api/stop'])
+    for (const path of [
+      '/package.json',
+      '/web/dashboard/../../package.json',
+      '/aif/platform/paths.js',
+      '/api/stop',
+    ])
       expect([path, (await call(path)).status]).toEqual([path, 404]);
     expect((await call('/api/pause')).status).toBe(405);
   });

@@ -1,8 +1,8 @@
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
-import { spgInstruments } from '../../spg/dashboard/instruments.js';
-import { MAX_LISTED_PLAYERS, Players } from '../../spg/dashboard/players.js';
-import { MAX_LISTED_VERDICTS, Verdicts } from '../../spg/dashboard/verdicts.js';
-import { emptyRows, Origin, sequentialIds } from '../../spg/messages/frame.js';
+import { emptyRows, Origin, sequentialIds } from '../../spg/game/messages/frame.js';
+import { spgInstruments } from '../../spg/server/dashboard/instruments.js';
+import { MAX_LISTED_PLAYERS, Players } from '../../spg/server/dashboard/players.js';
+import { MAX_LISTED_VERDICTS, Verdicts } from '../../spg/server/dashboard/verdicts.js';
 import { panelOf, startWithDashboard } from '../support/dashboard.js';
 import { range, runToEnd } from '../support/workflows.js';
 

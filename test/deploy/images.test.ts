@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { policyFor } from '../../aif/control/worker-slot.js';
+import { policyFor } from '../../aif/control/supervision/worker-slot.js';
 import { pythonExecutable } from '../../aif/execution/stdio/command.js';
 import { loadWorkflow, validateWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { findNatsServer } from '../../aif/control/broker.js';
-import { findProgram, packagePath } from '../../aif/paths.js';
+import { findNatsServer } from '../../aif/control/broker/broker.js';
+import { findProgram, packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { describeWithBroker, descriptor, link } from '../support/workflows.js';

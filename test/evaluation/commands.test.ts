@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { openModel, openResource, saveModel } from '../../aif/sdk/tools.js';
 import { folderWith } from '../support/files.js';
-import { driveGame, hopGame } from '../support/made-games.js';
 import { aif, startAif } from '../support/processes.js';
+import { driveGame, hopGame } from '../support/synthetic-games.js';
 
 const model = join(folderWith(), 'model');
 const game = driveGame({ matches: 2, ticks: 400, seed: 2 });

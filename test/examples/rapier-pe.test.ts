@@ -1,6 +1,6 @@
 import RAPIER from '@dimforge/rapier2d-deterministic-compat';
 import { jest } from '@jest/globals';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { rapierPhysics } from '../../examples/rapier-pe/physics.js';
 import { actorsOf, RADIUS, readShots, World } from '../../games/arena/public.js';
 import { unpackOperations } from '../../spg/index.js';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath, readPackageJson } from '../../aif/paths.js';
+import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
 import { GAMES } from '../../games/index.js';
 import { playWhile } from '../support/disturb.js';
 import { folderWith } from '../support/files.js';

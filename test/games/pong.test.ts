@@ -2,12 +2,17 @@ import fc from 'fast-check';
 import { ballTable, readBalls } from '../../games/pong/balls.js';
 import { BALL_RANGE, BAT_RANGE, centreOf, CONTACT_X, COURT } from '../../games/pong/court.js';
 import pong from '../../games/pong/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
-import { initialFrame, runEngine } from '../../spg/game/game.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
+import { beginFrame, initialFrame, runEngine } from '../../spg/game/game.js';
 import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/game/index.js';
 import { ENGINES } from '../../spg/game/layout.js';
-import { applyChanges, column, emptyRows, pickRows, unpackOperations } from '../../spg/messages/frame.js';
-import { beginFrame } from '../../spg/server/game-state-engine.js';
+import {
+  applyChanges,
+  column,
+  emptyRows,
+  pickRows,
+  unpackOperations,
+} from '../../spg/game/messages/frame.js';
 import { SEEDED } from '../support/files.js';
 
 const STILL = [0, 0, 0, 0];

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { findNatsServer } from '../../aif/control/broker.js';
-import { packagePath } from '../../aif/paths.js';
+import { findNatsServer } from '../../aif/control/broker/broker.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 
 const MANIFEST = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));

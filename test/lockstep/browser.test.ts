@@ -1,4 +1,4 @@
-import { parseFaults } from '../../spg/lockstep/faults.js';
+import { parseFaults } from '../../spg/sync/lockstep/faults.js';
 import { describeWithBrowser, launchBrowser } from '../support/browser.js';
 import { started } from '../support/workflows.js';
 import { playInBrowser } from './in-browser.js';

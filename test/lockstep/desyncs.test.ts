@@ -1,8 +1,8 @@
 import { GAMES } from '../../games/index.js';
 import { Stage } from '../../spg/client/stage.js';
-import { Display } from '../../spg/lockstep/display.js';
-import { SERVER } from '../../spg/lockstep/match.js';
-import { column, unpackOperations } from '../../spg/messages/frame.js';
+import { column, unpackOperations } from '../../spg/game/messages/frame.js';
+import { Display } from '../../spg/sync/lockstep/display.js';
+import { SERVER } from '../../spg/sync/lockstep/match.js';
 import { agreed, tableOf, TOPOLOGIES } from './support.js';
 
 /** Plays up to an edit at tick 200, and gives the frame that the peer plays next. */

@@ -1,6 +1,6 @@
-import { listen } from '../../aif/http/listen.js';
-import { packagePath } from '../../aif/paths.js';
-import { createSite } from '../../spg/gateway/site.js';
+import { listen } from '../../aif/platform/http/listen.js';
+import { packagePath } from '../../aif/platform/paths.js';
+import { createSite } from '../../spg/server/gateway/site.js';
 
 const TABLE = '/test/lockstep/table.js';
 

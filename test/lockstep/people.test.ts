@@ -1,7 +1,7 @@
 // What a faulty page may send, and the others must survive.
-import { decodePacket, encodePacket } from '../../spg/lockstep/packets.js';
-import { progressOfVote } from '../../spg/lockstep/progress.js';
-import { decodeDelta, encodeDelta } from '../../spg/net/delta.js';
+import { decodeDelta, encodeDelta } from '../../spg/server/packets/delta.js';
+import { decodePacket, encodePacket } from '../../spg/sync/lockstep/packets.js';
+import { progressOfVote } from '../../spg/sync/lockstep/progress.js';
 import { agreed, tableOf } from './support.js';
 
 /** Changes the parts of the packets of peer 2. */

@@ -1,4 +1,4 @@
-import { parseFaults } from '../../spg/lockstep/faults.js';
+import { parseFaults } from '../../spg/sync/lockstep/faults.js';
 import { matchOf, Table } from './table.js';
 
 export const TOPOLOGIES = ['hostless', 'client-host', 'server-host', 'mixed'];

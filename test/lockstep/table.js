@@ -2,11 +2,11 @@
 import { GAMES } from '../../games/index.js';
 import { LINK_PRESETS, presetLink } from '../../netcode/link-model.js';
 import { createRandom } from '../../netcode/random.js';
-import { handsOf } from '../../spg/lockstep/hands.js';
-import { ALL, Match, SERVER } from '../../spg/lockstep/match.js';
-import { progressOf } from '../../spg/lockstep/progress.js';
-import { LockstepScorer } from '../../spg/lockstep/scorer.js';
-import { linksTo, Station } from '../../spg/lockstep/station.js';
+import { handsOf } from '../../spg/sync/lockstep/input-source.js';
+import { ALL, Match, SERVER } from '../../spg/sync/lockstep/match.js';
+import { progressOf } from '../../spg/sync/lockstep/progress.js';
+import { LockstepScorer } from '../../spg/sync/lockstep/scorer.js';
+import { linksTo, Station } from '../../spg/sync/lockstep/simulated-node.js';
 
 export function matchOf({ game = 'pong', seed = 1, ...given } = {}) {
   const terms = {

@@ -1,10 +1,10 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { isInputError } from '../../aif/errors.js';
 import { drawWorkflow, validateWorkflow } from '../../aif/index.js';
 import { loadWorkflow, outlineWorkflow } from '../../aif/metadata/load-workflow.js';
 import { parseMemory } from '../../aif/metadata/resource-policies.js';
+import { isInputError } from '../../aif/platform/errors.js';
 import { DATA, describeWithData, folderWith, SEEDED } from '../support/files.js';
 import {
   ANSWER,

@@ -1,5 +1,5 @@
 import { createRandom, InputBuffer, LINK_PRESETS, presetLink, traceLink } from '../../netcode/index.js';
-import { SimulatedClients } from '../../spg/simulation/clients.js';
+import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
 import { layout } from '../support/match.js';
 import { range } from '../support/workflows.js';
 

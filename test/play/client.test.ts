@@ -5,9 +5,9 @@ import { BadLink } from '../../spg/client/bad-link.js';
 import { Connection } from '../../spg/client/connection.js';
 import { GameClient } from '../../spg/client/game-client.js';
 import { allTechniques } from '../../spg/client/techniques.js';
-import { GAMEPAD } from '../../spg/controllers/standard.js';
-import { findTable, Origin } from '../../spg/messages/frame.js';
-import { encodeClientPacket } from '../../spg/net/client-packets.js';
+import { GAMEPAD } from '../../spg/game/controllers/standard.js';
+import { findTable, Origin } from '../../spg/game/messages/frame.js';
+import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
 import { range } from '../support/workflows.js';
 import { apart, placeIn, steppedServer, stepsOf, TICK_MS, TOKEN } from './stepped-server.js';
 

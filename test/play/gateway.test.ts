@@ -4,8 +4,8 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { createRandom } from '../../netcode/index.js';
-import { encodeClientPacket, NO_TICK } from '../../spg/net/client-packets.js';
-import { decodeServerPacket } from '../../spg/net/server-packets.js';
+import { encodeClientPacket, NO_TICK } from '../../spg/server/packets/client-packets.js';
+import { decodeServerPacket } from '../../spg/server/packets/server-packets.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { describeWithBroker, range } from '../support/workflows.js';
@@ -127,7 +127,14 @@ test('the page is served only by its own address, holds no secret, and takes no 
     const [response] = await once(get({ host: '127.0.0.1', port, path, headers }), 'response');
     return [response.statusCode, (await response.toArray()).join('').includes(token)];
   };
-  const paths = ['/', '/match.json', '/spg/game/index.js', '/spg/../../package.json', '/aif/paths.js', '/%'];
+  const paths = [
+    '/',
+    '/match.json',
+    '/spg/game/index.js',
+    '/spg/../../package.json',
+    '/aif/platform/paths.js',
+    '/%',
+  ];
   expect(
     await Promise.all([...paths.map((path) => fetchRaw(path)), fetchRaw('/', { Host: 'other.test' })]),
   ).toEqual([200, 200, 200, 404, 404, 404, 403].map((status) => [status, false]));

@@ -1,10 +1,14 @@
 import fc from 'fast-check';
-import { PacketError } from '../../spg/net/bytes.js';
-import { decodeClientPacket, encodeClientPacket, MAX_DATAGRAM_BYTES } from '../../spg/net/client-packets.js';
-import { decodeDelta, encodeDelta } from '../../spg/net/delta.js';
-import { Reassembler, toDatagrams } from '../../spg/net/fragments.js';
-import { decodeServerPacket, encodeServerPacket } from '../../spg/net/server-packets.js';
-import { IvfReader } from '../../spg/video/ivf.js';
+import { PacketError } from '../../spg/server/packets/bytes.js';
+import {
+  decodeClientPacket,
+  encodeClientPacket,
+  MAX_DATAGRAM_BYTES,
+} from '../../spg/server/packets/client-packets.js';
+import { decodeDelta, encodeDelta } from '../../spg/server/packets/delta.js';
+import { Reassembler, toDatagrams } from '../../spg/server/packets/fragments.js';
+import { decodeServerPacket, encodeServerPacket } from '../../spg/server/packets/server-packets.js';
+import { IvfReader } from '../../spg/server/video/ivf.js';
 import { SEEDED } from '../support/files.js';
 import { newMatch } from '../support/match.js';
 import { range } from '../support/workflows.js';

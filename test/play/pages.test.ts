@@ -1,7 +1,7 @@
 // `aif play` in Chromium, in real time. Each wait is for something that a page shows, so a slow machine only takes longer.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { describeWithBrowser, launchBrowser } from '../support/browser.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';

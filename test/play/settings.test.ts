@@ -1,6 +1,6 @@
 // The offline and cloud workflows, without a browser.
 import { execFileSync } from 'node:child_process';
-import { findFfmpeg } from '../../spg/video/find-ffmpeg.js';
+import { findFfmpeg } from '../../spg/server/video/find-ffmpeg.js';
 import { aif } from '../support/processes.js';
 import { describeWithFfmpeg } from '../support/programs.js';
 import { hostMatch, joinOver } from './sockets.js';

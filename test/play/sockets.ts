@@ -5,9 +5,9 @@ import { WebSocket } from 'ws';
 import { Connection } from '../../spg/client/connection.js';
 import { allTechniques } from '../../spg/client/techniques.js';
 import { Uplink } from '../../spg/client/uplink.js';
-import { GAMEPAD } from '../../spg/controllers/standard.js';
-import { encodeClientPacket } from '../../spg/net/client-packets.js';
-import { decodeServerPacket } from '../../spg/net/server-packets.js';
+import { GAMEPAD } from '../../spg/game/controllers/standard.js';
+import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
+import { decodeServerPacket } from '../../spg/server/packets/server-packets.js';
 import { HAS_BROKER, started } from '../support/workflows.js';
 
 const open = [];

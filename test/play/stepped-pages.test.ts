@@ -1,7 +1,7 @@
-import { Origin } from '../../spg/messages/frame.js';
+import { Origin } from '../../spg/game/messages/frame.js';
 import { describeWithBrowser } from '../support/browser.js';
-import { apart, operationsOf, placeIn, stepsOf } from './stepped-server.js';
 import { steppedPages } from './stepped-pages.js';
+import { apart, operationsOf, placeIn, stepsOf } from './stepped-server.js';
 
 describeWithBrowser('two players in Chromium', () => {
   const startMatch = steppedPages();

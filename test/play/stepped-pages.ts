@@ -1,6 +1,6 @@
 // The real page in Chromium, over a real WebSocket. The test moves every clock, so the machine's speed plays no part.
 import { EventEmitter, once } from 'node:events';
-import { openDoors } from '../../spg/gateway/doors.js';
+import { openListeners } from '../../spg/server/gateway/listeners.js';
 import { launchBrowser } from '../support/browser.js';
 import { steppedServer, TICK_MS, TOKEN } from './stepped-server.js';
 
@@ -68,7 +68,7 @@ export function steppedPages() {
         traffic.emit('packet', counted(line).person.received++);
       },
     };
-    const doors = await openDoors(
+    const doors = await openListeners(
       { host: '127.0.0.1', facts: server.facts },
       0,
       reception,

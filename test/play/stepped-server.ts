@@ -1,11 +1,11 @@
 // The gateway's hall and rules, the GSE and the arena, on a clock that the test moves.
 import { arena } from '../../games/arena/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
-import { Gate } from '../../spg/gateway/gate.js';
-import { Hall } from '../../spg/gateway/hall.js';
-import { newLobby } from '../../spg/gateway/lobby.js';
-import { column } from '../../spg/messages/frame.js';
-import { arrivalMs, arrivingTick, dueTick } from '../../spg/server/timeline.js';
+import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
+import { column } from '../../spg/game/messages/frame.js';
+import { arrivalMs, arrivingTick, dueTick } from '../../spg/game/timeline.js';
+import { newLobby } from '../../spg/server/gateway/lobby.js';
+import { SessionManager } from '../../spg/server/gateway/session-manager.js';
 import { table } from '../support/controller-data.js';
 import { answer, layout, newMatch, tick } from '../support/match.js';
 
@@ -17,7 +17,7 @@ const MAP = { version: 1, tileSize: 4000, walls: [] };
 export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks = 30, predict } = {}) {
   const match = newMatch({ players: 2, map: MAP, place: { x: [...x, 2000], y: [...y, 2000] } });
   const { gse, game } = match;
-  const [gate, bindings] = [new Gate(table, 2), new Bindings(arena)];
+  const [gate, bindings] = [new InputValidator(table, 2), new Bindings(arena)];
   const server = { nowMs: arrivalMs(layout, 0), frames: [], offences: [], dropped: [], logs: [], gse };
   const { controls } = arena;
   const facts = {
@@ -30,7 +30,7 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
     controls,
     tickRate: 60,
   };
-  const hall = new Hall(
+  const hall = new SessionManager(
     {
       facts: { ...facts, redundancy: 5, startMs: server.nowMs },
       rewindTicks,

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { parseJson } from '../../aif/json/parse.js';
-import { readCsv } from '../../spg/recordings/csv.js';
+import { parseJson } from '../../aif/platform/json/parse.js';
+import { readCsv } from '../../spg/recordings/csv/read-csv.js';
 import { SEEDED } from '../support/files.js';
 
 async function rowsOf(chunks, take) {

@@ -5,8 +5,8 @@ import { createRandom, shuffled } from '../../netcode/random.js';
 import { draftLayout } from '../../spg/recordings/draft/draft-layout.js';
 import { recordingInfo } from '../../spg/recordings/info.js';
 import { folderWith, SEEDED } from '../support/files.js';
-import { driveGame, hopGame } from '../support/made-games.js';
 import { aif } from '../support/processes.js';
+import { driveGame, hopGame } from '../support/synthetic-games.js';
 
 const hop = hopGame({ matches: 2, ticks: 400 });
 const drive = driveGame({ matches: 3, ticks: 600 });

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { createRandom, shuffled } from '../../netcode/random.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith, SEEDED } from '../support/files.js';
-import { driveGame, hopGame } from '../support/made-games.js';
+import { driveGame, hopGame } from '../support/synthetic-games.js';
 
 const LAYOUT = {
   tickRate: 60,

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { checkPorts, checkWrites } from '../../bench/chaos/checks.js';
 import { describeWithBroker } from '../support/workflows.js';
 

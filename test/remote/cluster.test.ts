@@ -1,9 +1,9 @@
 import { connect } from 'nats';
+import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
+import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
 import { freePort } from '../../bench/chaos/ports.js';
 import { until } from '../../bench/chaos/processes.js';
 import { Rig } from '../../bench/chaos/rig.js';
-import { JetStream } from '../../aif/remote/jetstream.js';
-import { streamOf } from '../../aif/remote/stream-names.js';
 import { describeWithBroker, range } from '../support/workflows.js';
 
 test("ports for programs that are yet to start are all different, and below the system's own", async () => {

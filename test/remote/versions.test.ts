@@ -1,14 +1,14 @@
 import { encode } from '@msgpack/msgpack';
 import { connect } from 'nats';
-import { sha256 } from '../../aif/access/resource.js';
-import { fetchCode } from '../../aif/remote/code.js';
-import { JetStream } from '../../aif/remote/jetstream.js';
-import { Keeper } from '../../aif/remote/keeper.js';
-import { checkpointKey } from '../../aif/remote/services.js';
-import { StreamFiles } from '../../aif/remote/stream-files.js';
-import { streamOf } from '../../aif/remote/stream-names.js';
-import { StreamStore } from '../../aif/remote/stream-store.js';
-import { packCheckpoint, unpackCheckpoint } from '../../aif/remote/versions.js';
+import { RunStateStore } from '../../aif/control/remote/run-state-store.js';
+import { packCheckpoint, unpackCheckpoint } from '../../aif/execution/remote/checkpoint-format.js';
+import { fetchCode } from '../../aif/execution/remote/code.js';
+import { checkpointKey } from '../../aif/execution/remote/services.js';
+import { sha256 } from '../../aif/platform/hash.js';
+import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
+import { StreamFiles } from '../../aif/storage/jetstream/stream-files.js';
+import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
+import { StreamStore } from '../../aif/storage/jetstream/stream-store.js';
 import { keyInHex } from '../../aif/storage/key-value.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
@@ -55,7 +55,7 @@ describeWithBroker('what a later release has left in JetStream', () => {
     const store = new StreamStore(jetStream, await open('checkpoints'));
     await store.put(checkpointKey('Adder', 0, 0), encode({ version: 2 }));
     const [aim, warnings] = [{ node: { name: 'Adder' }, swaps: 0, checkpoint }, []];
-    const keeper = new Keeper(
+    const keeper = new RunStateStore(
       store,
       () => store,
       {},

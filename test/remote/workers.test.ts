@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../../aif/access/resource.js';
 import { saveModel } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
+import { sha256 } from '../../aif/platform/hash.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif, descendantsOf, startAif, untilGone } from '../support/processes.js';
 import {

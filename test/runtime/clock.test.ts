@@ -1,4 +1,4 @@
-import { Ledger } from '../../aif/control/ledger.js';
+import { QuiescenceDetector } from '../../aif/control/quiescence-detector.js';
 import { AimClock } from '../../aif/execution/aim-clock.js';
 import { Scheduler } from '../../aif/execution/scheduler.js';
 
@@ -39,7 +39,7 @@ test('a timer that is cancelled after it fell due does not run', () => {
 
 test('the ledger is not fooled by counts that only add up', () => {
   const link = (id, from, to) => ({ id, from: { aim: from }, to: { aim: to } });
-  const ledger = new Ledger([link(0, 'A', 'B'), link(1, 'B', 'C')], ['A', 'B', 'C']);
+  const ledger = new QuiescenceDetector([link(0, 'A', 'B'), link(1, 'B', 'C')], ['A', 'B', 'C']);
   const report = (worker, sent, consumed, nextTimerMs = null) =>
     ledger.record(worker, { isIdle: true, step: 0, round: 0, nextTimerMs, sent, consumed });
   report('A', [0, 1], [], 7);

@@ -2,9 +2,9 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { validateWorkflow } from '../../aif/index.js';
-import { parseJson } from '../../aif/json/parse.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
-import { packagePath, readPackageJson } from '../../aif/paths.js';
+import { parseJson } from '../../aif/platform/json/parse.js';
+import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
 import { DATA, describeWithData, folderWith, SEEDED } from '../support/files.js';
 import { descriptor, input, link, output, range, writeWorkflow } from '../support/workflows.js';
 

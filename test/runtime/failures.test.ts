@@ -1,4 +1,4 @@
-import { judge } from '../../aif/control/policy.js';
+import { judge } from '../../aif/control/supervision/restart-policy.js';
 import { Ports, relay, runningSums, summer, through } from '../support/chains.js';
 import { descendantsOf } from '../support/processes.js';
 import {

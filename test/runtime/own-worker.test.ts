@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { writeAll } from '../support/chains.js';
 import { folderWith } from '../support/files.js';
 import { stillRunning } from '../support/processes.js';

@@ -4,7 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { busyFor, folderOf, Ports, relay, summer, through, writeAll } from '../support/chains.js';
 import { faultyBroker } from '../support/faulty-broker.js';
 import { folderWith } from '../support/files.js';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { McapIndexedReader } from '@mcap/core';
 import { openModel, openResource, readTrace, saveModel } from '../../aif/index.js';
 import { FileStore } from '../../aif/storage/key-value.js';
-import { loadZstd } from '../../aif/storage/trace-format.js';
+import { loadZstd } from '../../aif/storage/trace/trace-format.js';
 import { folderWith } from '../support/files.js';
 import {
   BUSES,

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { AimMeter } from '../../aif/execution/aim-meter.js';
-import { BUCKET_BOUNDS_MS, emptyHistogram, observe, quantileMs } from '../../aif/histogram.js';
+import { BUCKET_BOUNDS_MS, emptyHistogram, observe, quantileMs } from '../../aif/execution/histogram.js';
 import { installAim } from '../../aif/index.js';
 import {
   busyFor,

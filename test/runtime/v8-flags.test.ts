@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { v8Flags } from '../../aif/execution/v8-flags.js';
+import { v8Flags } from '../../aif/execution/launchers/v8-flags.js';
 
 const flagsOf = (policy, cores) => v8Flags({ isLowPriority: false, ...policy }, cores);
 const inlinesLess = (...given) => flagsOf(...given).some((flag) => flag.includes('inlined'));

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { arena } from '../../games/arena/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
-import { column } from '../../spg/messages/frame.js';
-import { isActor } from '../../spg/shards/game/entities.js';
-import { GameWorld } from '../../spg/shards/game/game-world.js';
-import { RollCall } from '../../spg/shards/game/roll-call.js';
-import { deedsOf } from '../../spg/shards/tenancy.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
+import { column } from '../../spg/game/messages/frame.js';
+import { isActor } from '../../spg/sync/shards/game/entities.js';
+import { GameWorld } from '../../spg/sync/shards/game/game-world.js';
+import { OwnershipCheck } from '../../spg/sync/shards/game/ownership-check.js';
+import { deedsOf } from '../../spg/sync/shards/region-ownership.js';
 import { SEEDED } from '../support/files.js';
 import { newMatch } from '../support/match.js';
 import { range } from '../support/workflows.js';
@@ -163,7 +163,7 @@ test('the roll call finds an actor with two owners, and one with none', () => {
     own: ids.map((id) => ({ table: '', id, values: [] })),
     ...{ handovers: none, objects: none, effects: none, ghostTicks: 0 },
   });
-  const rollCall = new RollCall(range(4));
+  const rollCall = new OwnershipCheck(range(4));
   rollCall.add('a', holding(5, 0, 1));
   rollCall.add('b', holding(6, 0, 2, 2));
   rollCall.add('b', holding(5, 1));

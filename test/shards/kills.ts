@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readPackageJson } from '../../aif/paths.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { link, output } from '../support/workflows.js';
 import { runShards } from './support.js';

@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { compileCodec, openResource, parseType } from '../../aif/index.js';
-import { readPackageJson } from '../../aif/paths.js';
-import { Atlas } from '../../spg/shards/atlas.js';
-import { readChanges } from '../../spg/shards/changes.js';
-import { Key, messageFrom, wireBytes } from '../../spg/shards/messages.js';
-import { depthFor, pathOf } from '../../spg/shards/quadtree.js';
-import { parseCutOffs, parseMoves } from '../../spg/shards/schedule.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
+import { readChanges } from '../../spg/sync/shards/changes.js';
+import { ChunkMap } from '../../spg/sync/shards/chunk-map.js';
+import { Key, messageFrom, wireBytes } from '../../spg/sync/shards/messages.js';
+import { depthFor, pathOf } from '../../spg/sync/shards/quadtree.js';
+import { parseCutOffs, parseMoves } from '../../spg/sync/shards/schedule.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
 
@@ -89,7 +89,7 @@ describe('names', () => {
       fc.integer({ min: 1, max: 16 }),
       fc.constantFrom(1, 4, 16),
       (places, count, side) => {
-        const atlas = new Atlas(places, count, side);
+        const atlas = new ChunkMap(places, count, side);
         expect(atlas.regions.flat().sort((a, b) => a - b)).toEqual(range(places.length));
         expect(places.map((place) => atlas.chunks[atlas.find(place)])).toEqual(places);
         const own = atlas.tiles.filter(({ region }) => region === 0);
@@ -102,7 +102,7 @@ describe('names', () => {
 
   test('four regions of a square are the four nodes below the root', () => {
     const square = range(256).map((at) => ({ x: (at % 16) - 8, z: (at >> 4) - 8 }));
-    const atlas = new Atlas(square, 4, 2);
+    const atlas = new ChunkMap(square, 4, 2);
     const nodes = range(4).map((at) =>
       atlas.nodesOf(new Set(atlas.tiles.filter(({ region }) => region === at))),
     );

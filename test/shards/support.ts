@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { coversKey } from '../../aif/communication/subjects.js';
 import { createRandom } from '../../netcode/random.js';
-import { ShardScorer } from '../../spg/shards/scorer.js';
-import { ShardServer } from '../../spg/shards/server.js';
-import { timeOf } from '../../spg/shards/world.js';
-import { openLinks } from '../../spg/simulation/links.js';
+import { openLinks } from '../../spg/evaluation/bots/links.js';
+import { ShardScorer } from '../../spg/sync/shards/scorer.js';
+import { ShardServer } from '../../spg/sync/shards/server.js';
+import { timeOf } from '../../spg/sync/shards/world.js';
 import { folderWith } from '../support/files.js';
 import { range, watchRun } from '../support/workflows.js';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { openResource } from '../../aif/index.js';
-import { Atlas } from '../../spg/shards/atlas.js';
-import { readChanges } from '../../spg/shards/changes.js';
-import { Kind } from '../../spg/shards/messages.js';
-import { replayWorld } from '../../spg/shards/replay-world.js';
+import { readChanges } from '../../spg/sync/shards/changes.js';
+import { ChunkMap } from '../../spg/sync/shards/chunk-map.js';
+import { Kind } from '../../spg/sync/shards/messages.js';
+import { replayWorld } from '../../spg/sync/shards/replay-world.js';
 import { SEEDED } from '../support/files.js';
 import { changesFile, cluster, expectEqualReplicas, madeChanges, SYNCS } from './support.js';
 
@@ -13,7 +13,7 @@ const TIMING = { ticks: 200, tickMs: 50, firstMs: 0, snapshotTicks: 10 };
 let changes;
 let trueHash;
 const worldOf = (servers, chunkBytes = 16) =>
-  replayWorld(changes, new Atlas(changes.places, servers, 2), TIMING, chunkBytes);
+  replayWorld(changes, new ChunkMap(changes.places, servers, 2), TIMING, chunkBytes);
 const replay = (servers, options, chunkBytes) =>
   cluster(worldOf(servers, chunkBytes), { reach: 2, ...options });
 
@@ -106,7 +106,7 @@ test('a region that no other server reads publishes nothing', async () => {
       ]),
     ),
   );
-  const run = await cluster(replayWorld(far, new Atlas(far.places, 2, 2), TIMING, 16), { sync: 'border' });
+  const run = await cluster(replayWorld(far, new ChunkMap(far.places, 2, 2), TIMING, 16), { sync: 'border' });
   expect(run.settle()).toMatchObject({ isSettled: true, published: { messages: 0 }, replicas: { held: 0 } });
 });
 

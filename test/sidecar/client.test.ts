@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { RETRY_MS, SILENCE_MS } from '../../spg/sidecar/client/connection.js';
 import { HeardPlayer } from '../../spg/sidecar/client/heard-player.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';

@@ -1,7 +1,7 @@
 import { matchMaker, Server } from '@colyseus/core';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 import { Client } from 'colyseus.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { fieldRoom } from '../../examples/colyseus-room/room.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
 import { closedAfterTest, startSidecar } from './support.js';

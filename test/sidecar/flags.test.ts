@@ -1,12 +1,12 @@
 // What becomes of a flag, and of values that training never saw, with the detector of the first release.
 import { deserialize, serialize } from 'node:v8';
 import { openResource } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
-import { openDetector } from '../../spg/audit/open-detector.js';
+import { packagePath } from '../../aif/platform/paths.js';
+import { openDetector } from '../../spg/anticheat/open-detector.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
 import { Replica } from '../../spg/sidecar/replica.js';
 import { openTwinModel } from '../../spg/twin/model.js';
-import { hopGame } from '../support/made-games.js';
+import { hopGame } from '../support/synthetic-games.js';
 import { closedAfterTest, newDesk, requestsOf, startSidecar, textOf, tick } from './support.js';
 
 const MODEL = packagePath('test/fixtures/released/v1/detector');

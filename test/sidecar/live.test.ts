@@ -3,8 +3,8 @@ import { connect } from 'nats';
 import Papa from 'papaparse';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith } from '../support/files.js';
-import { driveGame } from '../support/made-games.js';
 import { aif } from '../support/processes.js';
+import { driveGame } from '../support/synthetic-games.js';
 import { describeWithBroker } from '../support/workflows.js';
 import {
   closedAfterTest,

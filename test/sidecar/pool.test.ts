@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { CHECK_MS, LAST_HOPE_MS, Pool } from '../../spg/sidecar/pool.js';
 import { Replica } from '../../spg/sidecar/replica.js';
-import { Switchboard } from '../../spg/sidecar/switchboard.js';
+import { RequestBatcher } from '../../spg/sidecar/request-batcher.js';
 import { range } from '../support/workflows.js';
 import { newDesk, row, textOf, tick } from './support.js';
 
@@ -38,7 +38,7 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
     }
   };
   const startGateway = () => {
-    board = new Switchboard({ rate: 1e6, ticks });
+    board = new RequestBatcher({ rate: 1e6, ticks });
     [pool, line] = [
       new Pool(board, { replicas, failoverMs: 1000 }, { info: log, warn: log }),
       board.newLine(nowMs),

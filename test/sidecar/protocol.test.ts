@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { MAX_REMEMBERED } from '../../spg/sidecar/live-matches.js';
-import { rehearsalBatch } from '../../spg/sidecar/rehearsal.js';
+import { MAX_WAITING, RequestBatcher } from '../../spg/sidecar/request-batcher.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
-import { MAX_WAITING, Switchboard } from '../../spg/sidecar/switchboard.js';
+import { warmUpBatch } from '../../spg/sidecar/warm-up.js';
 import { SEEDED } from '../support/files.js';
-import { driveGame } from '../support/made-games.js';
+import { driveGame } from '../support/synthetic-games.js';
 import { range } from '../support/workflows.js';
 import { LAYOUT, newDesk, readReply, requestsOf, row, textOf, tick } from './support.js';
 
@@ -248,7 +248,7 @@ describe('a batch', () => {
   });
 
   test('of the warm-up is one that gets predictions', () => {
-    const { texts } = rehearsalBatch(servedGame(LAYOUT).columns, 0);
+    const { texts } = warmUpBatch(servedGame(LAYOUT).columns, 0);
     expect(newDesk().batch(texts).tally).toMatchObject({ predictions: 4, refusals: 0 });
   });
 
@@ -301,7 +301,7 @@ describe('a snapshot', () => {
 describe('the switchboard', () => {
   function wired(limits = {}) {
     const [board, { answer }, replies] = [
-      new Switchboard({ rate: 1e6, idleSeconds: 60, ...limits }),
+      new RequestBatcher({ rate: 1e6, idleSeconds: 60, ...limits }),
       newDesk(),
       [],
     ];

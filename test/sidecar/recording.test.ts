@@ -6,8 +6,8 @@ import { categoryText } from '../../spg/recordings/match.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { RecordingWriter } from '../../spg/sidecar/recording-writer.js';
 import { folderWith, SEEDED } from '../support/files.js';
-import { driveGame } from '../support/made-games.js';
 import { startAif } from '../support/processes.js';
+import { driveGame } from '../support/synthetic-games.js';
 import { runToEnd } from '../support/workflows.js';
 import { dial, LAYOUT, layoutFile, newDesk, requestsOf, row, startSidecar, tick } from './support.js';
 

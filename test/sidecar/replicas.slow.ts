@@ -1,6 +1,6 @@
 import { folderWith } from '../support/files.js';
-import { hopGame } from '../support/made-games.js';
 import { train } from '../support/spg.js';
+import { hopGame } from '../support/synthetic-games.js';
 import { describeWithBroker } from '../support/workflows.js';
 import { dial, requestsOf, startSidecar } from './support.js';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { connect } from 'nats';
 import { pythonExecutable } from '../../aif/execution/stdio/command.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { describeWithPython } from '../support/programs.js';
 import { describeWithBroker, range, runToEnd } from '../support/workflows.js';

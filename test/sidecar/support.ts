@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
-import { findNatsServer, startBroker } from '../../aif/control/broker.js';
-import { Children } from '../../aif/execution/children.js';
-import { compileSchema } from '../../aif/json/schema.js';
+import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js';
+import { Children } from '../../aif/execution/launchers/children.js';
+import { compileSchema } from '../../aif/platform/json/schema.js';
 import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
-import { Desk } from '../../spg/sidecar/desk.js';
+import { RequestHandler } from '../../spg/sidecar/request-handler.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
 import { folderWith } from '../support/files.js';
 import { started } from '../support/workflows.js';
@@ -48,7 +48,7 @@ export function newDesk({ layout = LAYOUT, model, ...options } = {}) {
   const game = servedGame(layout, model);
   const faults = [];
   const limits = { matches: 256, players: 256, idleSeconds: 60, ids: 'slots', isRecording: true };
-  const desk = new Desk(game, { ...limits, onFault: (error) => faults.push(error), ...options });
+  const desk = new RequestHandler(game, { ...limits, onFault: (error) => faults.push(error), ...options });
   const finish = (open) => desk.finish(open, open.questions.map(game.classic.predict));
   const answer = (requests, nowMs) => {
     const { open, ...found } = desk.begin(requests, nowMs);

@@ -3,7 +3,7 @@ import { RADIUS, RESPAWN_TICKS, TOP_SPEED } from '../../games/arena/layout.js';
 import pillars from '../../games/arena/maps/pillars.json' with { type: 'json' };
 import { ROUND_TICKS, World } from '../../games/arena/world.js';
 import { runEngine } from '../../spg/game/game.js';
-import { column, findTable, unpackOperations } from '../../spg/messages/frame.js';
+import { column, findTable, unpackOperations } from '../../spg/game/messages/frame.js';
 import { ALONE, newMatch } from '../support/match.js';
 import { range } from '../support/workflows.js';
 

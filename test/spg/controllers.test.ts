@@ -1,11 +1,11 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { openResource } from '../../aif/index.js';
-import { readPackageJson } from '../../aif/paths.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
 import { arena } from '../../games/arena/index.js';
-import { Bindings } from '../../spg/controllers/bindings.js';
-import { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from '../../spg/controllers/standard.js';
-import { readControllerTable } from '../../spg/controllers/table.js';
-import { controllerDataRecords, gameStateRecord } from '../../spg/messages/records.js';
+import { Bindings } from '../../spg/game/controllers/bindings.js';
+import { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from '../../spg/game/controllers/standard.js';
+import { readControllerTable } from '../../spg/game/controllers/table.js';
+import { controllerDataRecords, gameStateRecord } from '../../spg/game/messages/records.js';
 import { ACCELEROMETER, block, table } from '../support/controller-data.js';
 import { folderWith } from '../support/files.js';
 import { ALONE, newMatch } from '../support/match.js';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
+import { GapScorer } from '../../spg/evaluation/scoring/gaps.js';
 import { runEngine } from '../../spg/game/game.js';
-import { column, Origin } from '../../spg/messages/frame.js';
-import { FrameHistory } from '../../spg/messages/history.js';
-import { GapScorer } from '../../spg/scoring/gaps.js';
-import { TickLoop } from '../../spg/server/tick-loop.js';
+import { column, Origin } from '../../spg/game/messages/frame.js';
+import { FrameHistory } from '../../spg/game/messages/history.js';
+import { TickLoop } from '../../spg/server/gse/tick-loop.js';
 import { SEEDED } from '../support/files.js';
 import { ALONE, answer, finish, inputRows, layout, newMatch, tick } from '../support/match.js';
 import { range } from '../support/workflows.js';

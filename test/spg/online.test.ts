@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readTrace } from '../../aif/index.js';
-import { packagePath, readPackageJson } from '../../aif/paths.js';
+import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { observable, playMatch } from '../support/spg.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createSHA256 } from 'hash-wasm';
-import { Scorer } from '../../spg/scoring/scorer.js';
+import { Scorer } from '../../spg/evaluation/scoring/scorer.js';
 import { ALONE, inputRows, layout, newMatch } from '../support/match.js';
 import { range } from '../support/workflows.js';
 

@@ -1,4 +1,4 @@
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { EVERY_AIM, MATCH, playWhile } from '../support/disturb.js';
 import { playMatch } from '../support/spg.js';
 

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { openResource, readTrace, replayTrace, traceInfo } from '../../aif/index.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 
-import { column, Origin } from '../../spg/messages/frame.js';
+import { column, Origin } from '../../spg/game/messages/frame.js';
 import { exportRecording } from '../../spg/recordings/from-trace.js';
 import { readTracks } from '../../spg/recordings/recording.js';
 import { openSource } from '../../spg/recordings/source.js';

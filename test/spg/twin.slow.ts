@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openResource } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { openTwinModel } from '../../spg/twin/model.js';
 import { folderWith } from '../support/files.js';
 import { layout } from '../support/match.js';

@@ -1,6 +1,6 @@
 import { openResource } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
-import { readControllerTable } from '../../spg/controllers/table.js';
+import { packagePath } from '../../aif/platform/paths.js';
+import { readControllerTable } from '../../spg/game/controllers/table.js';
 
 export const table = await readControllerTable(await openResource(packagePath('controller-db')));
 export const ACCELEROMETER = 21;

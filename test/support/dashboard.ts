@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { createInterface } from 'node:readline';
-import { ListedRun } from '../../aif/control/management/listed-run.js';
-import { spgInstruments } from '../../spg/dashboard/instruments.js';
+import { DashboardRun } from '../../aif/tools/dashboard/dashboard-run.js';
+import { spgInstruments } from '../../spg/server/dashboard/instruments.js';
 import { folderWith } from './files.js';
 
 const runs = [];
@@ -44,7 +44,7 @@ export function clientOf(link) {
 /** An inline run with its dashboard, which is stopped after the test. */
 export async function startWithDashboard(workflow, options = {}) {
   const home = folderWith();
-  const run = new ListedRun(workflow, {
+  const run = new DashboardRun(workflow, {
     bus: 'inline',
     home,
     ui: true,

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { findNatsServer, startBroker } from '../../aif/control/broker.js';
-import { Children } from '../../aif/execution/children.js';
+import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js';
+import { Children } from '../../aif/execution/launchers/children.js';
 
 const cleanUps = [];
 afterAll(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));

@@ -1,8 +1,8 @@
 import { arena } from '../../games/arena/index.js';
 import { initialFrame, runEngine } from '../../spg/game/game.js';
-import { column, emptyRows, sequentialIds } from '../../spg/messages/frame.js';
-import { GameStateEngine } from '../../spg/server/game-state-engine.js';
-import { TwinFeed } from '../../spg/server/twin-feed.js';
+import { column, emptyRows, sequentialIds } from '../../spg/game/messages/frame.js';
+import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
+import { TwinFeed } from '../../spg/server/gse/twin-feed.js';
 import { InlineTwin } from '../../spg/twin/twin.js';
 
 export const { layout } = arena;

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { pythonExecutable } from '../../aif/execution/stdio/command.js';
-import { findFfmpeg } from '../../spg/video/find-ffmpeg.js';
+import { findFfmpeg } from '../../spg/server/video/find-ffmpeg.js';
 
 const HAS_PYTHON = spawnSync(pythonExecutable(), ['--version']).status === 0;
 export const describeWithPython = (name, body) =>

@@ -1,6 +1,6 @@
 // A game whose motion is so smooth that the twin's misses are smaller than an export's rounding.
 import { createRandom } from '../../netcode/random.js';
-import { madeGame } from './made-games.js';
+import { madeGame } from './synthetic-games.js';
 
 const LAYOUT = {
   name: 'rover',

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readPackageJson } from '../../aif/paths.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
 import { folderWith } from './files.js';
 import { aif } from './processes.js';
 import { link, output, runToEnd } from './workflows.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { findNatsServer } from '../../aif/control/broker.js';
+import { findNatsServer } from '../../aif/control/broker/broker.js';
 import { WorkflowRun } from '../../aif/index.js';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from './files.js';
 
 export const HAS_BROKER = findNatsServer() !== undefined;

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { inCausalOrder } from '../../aif/storage/causal-order.js';
+import { inCausalOrder } from '../../aif/storage/trace/causal-order.js';
 import { SEEDED } from '../support/files.js';
 
 /** Message `sequence` of a sender, on the link of the sender's own number. */

@@ -1,7 +1,7 @@
 // The twin on people's play. The recordings are no part of the project: docs/results.md says where they come from.
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { aif } from '../support/processes.js';
 import { train } from '../support/spg.js';
 

@@ -1,15 +1,15 @@
+import { openRecording } from '../../spg/recordings/open-recording.js';
 import { Features } from '../../spg/twin/features/features.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
+import { writeScenes } from '../../spg/twin/scenes.js';
 import { loadDataset } from '../../spg/twin/training/dataset.js';
 import { measureFeatures } from '../../spg/twin/training/feature-set.js';
-import { candidateViews } from '../../spg/twin/training/survey.js';
-import { writeScenes } from '../../spg/twin/scenes.js';
 import { Samples } from '../../spg/twin/training/samples.js';
+import { candidateViews } from '../../spg/twin/training/survey.js';
 import { tuneClassic } from '../../spg/twin/training/tune-classic.js';
-import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith } from '../support/files.js';
-import { driveGame, hopGame } from '../support/made-games.js';
+import { driveGame, hopGame } from '../support/synthetic-games.js';
 
 async function surveyed(game, options = {}) {
   const recording = await openRecording(game.write(folderWith()));

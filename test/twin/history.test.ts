@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { deadReckon } from '../../netcode/index.js';
 import { Examiner } from '../../spg/evaluation/moments.js';
+import { columnSpecs } from '../../spg/game/columns.js';
 import { layoutDifference } from '../../spg/game/layout.js';
 import { UNTUNED } from '../../spg/twin/classic.js';
-import { columnSpecs } from '../../spg/twin/columns.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { Prediction } from '../../spg/twin/prediction.js';
 import { InlineTwin } from '../../spg/twin/twin.js';

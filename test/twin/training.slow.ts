@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../aif/paths.js';
+import { packagePath } from '../../aif/platform/paths.js';
 import { createRandom } from '../../netcode/random.js';
 import { folderWith } from '../support/files.js';
-import { driveGame, hopGame } from '../support/made-games.js';
 import { aif, startAif } from '../support/processes.js';
 import { recordBots, runMatch, train } from '../support/spg.js';
+import { driveGame, hopGame } from '../support/synthetic-games.js';
 
 function manifestOf({ model, version }) {
   return JSON.parse(readFileSync(join(model, version, 'twin.json'), 'utf8'));

@@ -1,4 +1,4 @@
-import type { AimView, Chart } from '../../aif/dashboard/protocol.js';
+import type { AimView, Chart } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
 import { drawChart, drawSpark } from './charts.js';
 import { History } from './history.js';

@@ -1,4 +1,4 @@
-import type { Bar, Chart } from '../../aif/dashboard/protocol.js';
+import type { Bar, Chart } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
 import { type History, WINDOW_MS } from './history.js';
 import { colour, figure, shape } from './parts.js';

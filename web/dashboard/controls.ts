@@ -1,4 +1,4 @@
-import type { AimView, PauseRequest, SwapRequest, Update } from '../../aif/dashboard/protocol.js';
+import type { AimView, PauseRequest, SwapRequest, Update } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
 import { ask, reasonFor } from './link.js';
 import { setText } from './parts.js';

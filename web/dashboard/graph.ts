@@ -1,4 +1,4 @@
-import type { AimView, Drawing, Drawings } from '../../aif/dashboard/protocol.js';
+import type { AimView, Drawing, Drawings } from '../../aif/tools/dashboard/protocol.js';
 import { figure, setText, shape, TONES } from './parts.js';
 
 const MARGIN = 6;

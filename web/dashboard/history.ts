@@ -1,4 +1,4 @@
-import type { Chart, Measure } from '../../aif/dashboard/protocol.js';
+import type { Chart, Measure } from '../../aif/tools/dashboard/protocol.js';
 
 export const WINDOW_MS = 60_000;
 /** Readings that are further apart are not joined by a line. */

@@ -1,4 +1,4 @@
-import type { Answer, Update } from '../../aif/dashboard/protocol.js';
+import type { Answer, Update } from '../../aif/tools/dashboard/protocol.js';
 
 const RETRY_MS = 2000;
 /** Updates come each second, or every two if a worker is frozen. */

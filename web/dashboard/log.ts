@@ -1,4 +1,4 @@
-import type { LogLine } from '../../aif/dashboard/protocol.js';
+import type { LogLine } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
 
 const MAX_LINES = 1000;

@@ -1,4 +1,4 @@
-import type { Drawings, Update } from '../../aif/dashboard/protocol.js';
+import type { Drawings, Update } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
 import { AimsView } from './aims.js';
 import { Controls } from './controls.js';

@@ -1,4 +1,4 @@
-import type { Figure, Panel } from '../../aif/dashboard/protocol.js';
+import type { Figure, Panel } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
 import { drawBar, drawChart } from './charts.js';
 import { History } from './history.js';

@@ -1,5 +1,5 @@
 // The small things that every part of the page is made of.
-import type { AimView, Measure, Tone } from '../../aif/dashboard/protocol.js';
+import type { AimView, Measure, Tone } from '../../aif/tools/dashboard/protocol.js';
 
 export const TONES: Record<AimView['state'], Tone | 'idle'> = {
   running: 'good',

@@ -1,4 +1,4 @@
-import type { Measure } from '../../aif/dashboard/protocol.js';
+import type { Measure } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
 import { figure, setText } from './parts.js';
 

@@ -1,6 +1,6 @@
 // The keyboard, the mouse and the Gamepad API, each as one of the table's controllers.
 import type { Reading } from '../../spg/client/uplink.js';
-import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/controllers/standard.js';
+import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/game/controllers/standard.js';
 import type { Controls } from '../../spg/game/game.js';
 import { clamp } from '../../spg/game/layout.js';
 

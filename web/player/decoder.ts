@@ -1,4 +1,4 @@
-import type { Video } from '../../spg/net/server-packets.js';
+import type { Video } from '../../spg/server/packets/server-packets.js';
 
 /** A decoder that is further behind waits for the next key frame, so that delay never builds up. */
 const MAX_QUEUED = 8;

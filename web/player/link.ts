@@ -36,7 +36,8 @@ export class Link {
     });
     this.up = new BadLink(faults, Math.random, (packet) => {
       const { socket } = this;
-      if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES) socket.send(packet);
+      if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES)
+        socket.send(packet as Uint8Array<ArrayBuffer>);
     });
     this.down = new BadLink(faults, Math.random, (packet, nowMs) => this.connection.receive(packet, nowMs));
     showFaults(faults, () => this.up.cut(CUT_MS, performance.now()));

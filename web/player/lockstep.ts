@@ -1,5 +1,5 @@
-import { PagePeer } from '../../spg/lockstep/page-peer.js';
-import type { Admission } from '../../spg/net/server-packets.js';
+import type { Admission } from '../../spg/server/packets/server-packets.js';
+import { PagePeer } from '../../spg/sync/lockstep/page-peer.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
 import { Link } from './link.js';

@@ -1,4 +1,4 @@
-import type { MatchFacts } from '../../spg/net/server-packets.js';
+import type { MatchFacts } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { showStatus } from './panel.js';
 

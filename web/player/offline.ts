@@ -1,5 +1,5 @@
 import { OfflineMatch } from '../../spg/client/offline-match.js';
-import type { MatchFacts } from '../../spg/net/server-packets.js';
+import type { MatchFacts } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
 import { showFigures } from './panel.js';

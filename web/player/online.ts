@@ -1,6 +1,6 @@
 import { GameClient } from '../../spg/client/game-client.js';
 import { allTechniques } from '../../spg/client/techniques.js';
-import type { Admission } from '../../spg/net/server-packets.js';
+import type { Admission } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
 import { drawGhosts, ghostFigures } from './ghost-marks.js';

@@ -1,7 +1,7 @@
 // The Thin Client. It has none of the game's code: it sends input, and shows the video that comes back.
 import { allTechniques } from '../../spg/client/techniques.js';
 import { Uplink } from '../../spg/client/uplink.js';
-import type { Admission } from '../../spg/net/server-packets.js';
+import type { Admission } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
 import { Decoder } from './decoder.js';

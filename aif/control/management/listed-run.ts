@@ -1,13 +1,9 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Dashboard, dashboardPort } from '../../dashboard/dashboard.js';
-import type { Instruments } from '../../dashboard/instrument.js';
-import { LogTail } from '../../dashboard/log-tail.js';
-import { fileFault, InputError } from '../../errors.js';
-import { aifHome } from '../../paths.js';
+import { describeFileError, InputError } from '../../platform/errors.js';
+import { aifHome } from '../../platform/paths.js';
 import { LOG_LEVELS, type LogRecord } from '../logs.js';
-import type { Echo, EchoRequest } from '../operations.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../workflow-run.js';
 import { parseAddress, serveMetrics } from './prometheus.js';
 import { LogWriter } from './run-log.js';
@@ -29,10 +25,6 @@ export interface ListedOptions extends RunOptions {
   name?: string;
   /** Serves Prometheus metrics on this port, or `HOST:PORT`. */
   metrics?: string | number;
-  /** Serves the dashboard on this port of loopback, or with `true` on any that is free. */
-  ui?: boolean | number | string;
-  /** What the dashboard shows beyond what it does for any workflow. */
-  instruments?: Instruments;
   /** Keeps its record and its log when it ends. */
   isKept?: boolean;
 }
@@ -64,27 +56,21 @@ function freeName(workflow: string, taken: string[]): string {
 export class ListedRun extends WorkflowRun {
   /** Set once it is listed. */
   record: RunRecord | undefined;
-  /** With `ui`, set once it has started. It holds the token, so it is for the user's eyes and for no log. */
-  dashboardUrl: string | undefined;
 
   protected readonly home: string;
   private readonly logFile: LogWriter;
-  private readonly logTail: LogTail | undefined;
   private readonly secretOutputs: Map<string, unknown>;
   private readonly server = new RunServer(this);
   private metrics: Awaited<ReturnType<typeof serveMetrics>> | undefined;
-  private dashboard: Dashboard | undefined;
 
   constructor(
     workflow: string,
     private readonly listing: ListedOptions = {},
     logFile = new LogWriter(),
   ) {
-    const { name, metrics, ui = false, onLog, onSecret } = listing;
+    const { name, metrics, onLog, onSecret } = listing;
     if (name !== undefined) checkRunName('--name', name);
     if (metrics !== undefined) parseAddress(String(metrics));
-    if (ui !== false) dashboardPort(ui);
-    const logTail = ui === false ? undefined : new LogTail();
     const secretOutputs = new Map<string, unknown>();
     super(workflow, {
       ...listing,
@@ -94,27 +80,21 @@ export class ListedRun extends WorkflowRun {
       },
       onLog(record) {
         logFile.write(record);
-        logTail?.add(record);
         onLog?.(record);
       },
     });
     this.logFile = logFile;
-    this.logTail = logTail;
     this.secretOutputs = secretOutputs;
     this.home = listing.home ?? aifHome();
   }
 
   secrets(): Promise<Secrets> {
-    return Promise.resolve({
-      outputs: Object.fromEntries(this.secretOutputs),
-      dashboardUrl: this.dashboardUrl,
-    });
+    return Promise.resolve({ outputs: Object.fromEntries(this.secretOutputs) });
   }
 
   /** Adds to its log, and does not call `onLog`. */
   note(record: LogRecord): void {
     this.logFile.write(record);
-    this.logTail?.add(record);
   }
 
   protected override async onOpen(): Promise<void> {
@@ -124,20 +104,12 @@ export class ListedRun extends WorkflowRun {
     const { name = freeName(this.graph.name, taken) } = listing;
     if (taken.includes(name))
       throw new InputError(`--name: a run called "${name}" is under way. Stop it, or choose another name.`);
-    if (listing.metrics !== undefined) {
-      this.metrics = await serveMetrics(String(listing.metrics), name, () => this.stats());
-      this.log('info', `Metrics are at ${this.metrics.url}`);
-    }
-    const { ui = false, instruments } = listing;
-    if (ui !== false) {
-      this.dashboard = new Dashboard(this, { name, logs: this.logTail!, instruments });
-      this.dashboardUrl = await this.dashboard.listen(dashboardPort(ui));
-    }
+    await this.openServers(name);
     try {
       await this.list(name);
       await pruneRecords(home, records);
     } catch (error) {
-      const message = `${home}: ${fileFault(error)}, so "aif ps" and the like cannot reach this run. Set AIF_HOME to a folder that you can write to.`;
+      const message = `${home}: ${describeFileError(error)}, so "aif ps" and the like cannot reach this run. Set AIF_HOME to a folder that you can write to.`;
       // A run in the foreground can do without.
       if (listing.isKept) throw new InputError(message, { cause: error });
       this.logFile.close();
@@ -145,8 +117,17 @@ export class ListedRun extends WorkflowRun {
     }
   }
 
-  protected override standingEchoes(): [EchoRequest, (echo: Echo) => void][] {
-    return this.dashboard?.probes.standing ?? [];
+  /** Called once the run has its name, and before it is listed. */
+  protected async openServers(name: string): Promise<void> {
+    const { metrics } = this.listing;
+    if (metrics === undefined) return;
+    this.metrics = await serveMetrics(String(metrics), name, () => this.stats());
+    this.log('info', `Metrics are at ${this.metrics.url}`);
+  }
+
+  /** Called last, when the run's record has been saved or removed. */
+  protected closeServers(result: RunResult): Promise<unknown> {
+    return this.server.close(result);
   }
 
   protected override async onEnd(result: RunResult): Promise<void> {
@@ -159,7 +140,7 @@ export class ListedRun extends WorkflowRun {
     const saving =
       record && this.listing.isKept ? writeRecord(home, { ...record, ending }) : removeRecord(home, this.id);
     await saving.catch(() => undefined);
-    await Promise.all([this.server.close(result), this.dashboard?.close(result)]);
+    await this.closeServers(result);
     if (record) await removeSocket(record.socket);
   }
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { codeOf, InputError, messageOf } from '../../errors.js';
-import { BUCKET_BOUNDS_MS, countOf, type Histogram } from '../../histogram.js';
+import { BUCKET_BOUNDS_MS, countOf, type Histogram } from '../../execution/histogram.js';
+import { codeOf, InputError, messageOf } from '../../platform/errors.js';
 import type { RunStats } from '../operations.js';
 import type { AimStats } from '../reports.js';
 

@@ -1,4 +1,4 @@
-import { combine, countOf, emptyHistogram, type Histogram, quantileMs } from '../../histogram.js';
+import { combine, countOf, emptyHistogram, type Histogram, quantileMs } from '../../execution/histogram.js';
 import type { RunStats } from '../operations.js';
 import type { AimReport, AimStats } from '../reports.js';
 

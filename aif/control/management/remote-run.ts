@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
-import { within } from '../../deadline.js';
-import { codeOf, InputError, RunError } from '../../errors.js';
+import { within } from '../../platform/deadline.js';
+import { codeOf, InputError, RunError } from '../../platform/errors.js';
 import type {
   Echo,
   EchoRequest,
@@ -11,8 +11,8 @@ import type {
   ShadowRequest,
 } from '../operations.js';
 import type { AimReport } from '../reports.js';
-import type { ShadowReport } from '../shadow.js';
-import type { SwapResult } from '../swap.js';
+import type { ShadowReport } from '../swap/shadow.js';
+import type { SwapResult } from '../swap/swap.js';
 import type { RunResult } from '../workflow-run.js';
 import { CHANNEL_VERSION, readFrames, type Reply, sendFrame } from './channel.js';
 import type { RunRecord } from './run-records.js';

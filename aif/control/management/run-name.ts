@@ -1,4 +1,4 @@
-import { InputError } from '../../errors.js';
+import { InputError } from '../../platform/errors.js';
 
 /** `place` is the option or the argument that gave it. */
 export function checkRunName(place: string, name: string): void {

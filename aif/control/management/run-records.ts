@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { readdir, readFile, rm, rmdir } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
-import { codeOf, InputError, suggest } from '../../errors.js';
-import { writeAtomically } from '../../storage/atomic.js';
+import { writeAtomically } from '../../platform/atomic-write.js';
+import { codeOf, InputError, suggest } from '../../platform/errors.js';
 import type { AimReport } from '../reports.js';
 import type { RunStatus } from '../workflow-run.js';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { within } from '../../deadline.js';
-import { isInputError, messageOf } from '../../errors.js';
+import { within } from '../../platform/deadline.js';
+import { isInputError, messageOf } from '../../platform/errors.js';
 import type { Operations, Session } from '../operations.js';
 import type { RunResult } from '../workflow-run.js';
 import { type Call, CHANNEL_VERSION, readFrames, sendFrame } from './channel.js';

@@ -4,7 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, resolve } from 'node:path';
-import type { Child, Children } from '../children.js';
+import type { Child, Children } from '../launchers/children.js';
 import { findEngine } from './engine.js';
 
 export interface ContainerSpec {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { basename, resolve } from 'node:path';
-import { fileFault } from '../../errors.js';
-import { findProgram } from '../../paths.js';
+import { describeFileError } from '../../platform/errors.js';
+import { findProgram } from '../../platform/paths.js';
 
 export const HOW_TO_GET_ENGINE = 'Install Podman or Docker, or set AIF_CONTAINER_ENGINE to its executable.';
 
@@ -14,7 +14,7 @@ export function engineFault(engine: string): string | undefined {
     timeout: PROBE_TIMEOUT_MS,
   });
   if (status === 0) return undefined;
-  return `${engine}: ${error ? fileFault(error) : stderr.trim().split('\n')[0]}`;
+  return `${engine}: ${error ? describeFileError(error) : stderr.trim().split('\n')[0]}`;
 }
 
 function onPath(name: string): string | undefined {

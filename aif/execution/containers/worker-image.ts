@@ -1,8 +1,8 @@
 // A worker in an image that is built from ours.
-import { InputError } from '../../errors.js';
 import type { AimNode, Program } from '../../metadata/graph.js';
-import type { Child, Children } from '../children.js';
-import type { LaunchPolicy } from '../launcher.js';
+import { InputError } from '../../platform/errors.js';
+import type { Child, Children } from '../launchers/children.js';
+import type { LaunchPolicy } from '../launchers/launcher.js';
 import { spawnContainer } from './container.js';
 import { WORKER_OVERHEAD_BYTES } from './layout.js';
 

@@ -3,8 +3,8 @@
 import { readFile } from 'node:fs/promises';
 import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { sha256 } from '../../access/resource.js';
-import { codeOf } from '../../errors.js';
+import { codeOf } from '../../platform/errors.js';
+import { sha256 } from '../../platform/hash.js';
 import { entryUrl, isRuntimeFile, namesRuntime } from './specifiers.js';
 
 const ownUrls = new Set<string>();

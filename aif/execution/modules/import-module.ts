@@ -2,8 +2,8 @@ import Module, { createRequire, register } from 'node:module';
 import { realpathSync } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { codeOf } from '../../errors.js';
-import { packagePath } from '../../paths.js';
+import { codeOf } from '../../platform/errors.js';
+import { packagePath } from '../../platform/paths.js';
 import { entrySpecifier, isRuntimeFile, namesRuntime } from './specifiers.js';
 
 const require = createRequire(import.meta.url);

@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { packagePath } from '../../paths.js';
+import { packagePath } from '../../platform/paths.js';
 
 /** Our own build. Its modules need no hook, and are never loaded twice. */
 const RUNTIME_URL = pathToFileURL(packagePath('dist/')).href;

@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../platform/errors.js';
 import { parseExactly } from './json-form.js';
 
 const MAX_QUOTED_LENGTH = 200;

@@ -1,8 +1,8 @@
-import { InputError, suggest } from '../../errors.js';
 import type { AimNode } from '../../metadata/graph.js';
-import type { Aim } from '../../sdk/aim.js';
-import type { Timer } from '../../sdk/clock.js';
-import type { KeyValueStore } from '../../sdk/storage.js';
+import { InputError, suggest } from '../../platform/errors.js';
+import type { KeyValueStore } from '../../storage/storage.js';
+import type { Aim } from '../aim.js';
+import type { Timer } from '../clock.js';
 import type { Action } from './action.js';
 import { readMessage } from './json-form.js';
 

@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
 import type { Program, Supervision } from '../../metadata/graph.js';
-import type { Child, Children } from '../children.js';
 import { spawnContainer } from '../containers/container.js';
 import { HOW_TO_GET_ENGINE } from '../containers/engine.js';
+import type { Child, Children } from '../launchers/children.js';
 
 export const HOW_TO_GET_PYTHON = 'Install Python 3, or set AIF_PYTHON to its executable.';
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { codeOf } from '../../errors.js';
-import { takeTurns } from '../../in-turn.js';
 import type { Program, Supervision } from '../../metadata/graph.js';
-import type { Aim } from '../../sdk/aim.js';
-import { type Child, Children } from '../children.js';
+import { codeOf } from '../../platform/errors.js';
+import { takeTurns } from '../../platform/in-turn.js';
+import type { Aim } from '../aim.js';
+import { type Child, Children } from '../launchers/children.js';
 import { Action, quote } from './action.js';
 import { startProgram } from './command.js';
 import { printObject } from './json-form.js';

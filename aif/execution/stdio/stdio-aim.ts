@@ -1,7 +1,7 @@
 import type { PortSpec } from '../../communication/output-port.js';
-import { suggest } from '../../errors.js';
 import type { AimNode, Program } from '../../metadata/graph.js';
-import { type Aim, type AimDefinition, defineAim, type Hooks } from '../../sdk/aim.js';
+import { suggest } from '../../platform/errors.js';
+import { type Aim, type AimDefinition, defineAim, type Hooks } from '../aim.js';
 import type { Action } from './action.js';
 import { type Performers, portActions, requests, runActions, timerActions } from './actions.js';
 import { Conversation, type EventFields } from './conversation.js';

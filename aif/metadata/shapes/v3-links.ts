@@ -1,5 +1,5 @@
 import type { WireType } from '../../communication/wire-type.js';
-import { InputError, messageOf } from '../../errors.js';
+import { InputError, messageOf } from '../../platform/errors.js';
 import type { AimType, ByName, LinkRow, Port } from '../aim-type.js';
 import { typeDifference } from '../compare-ports.js';
 import type { LinkEntry } from '../descriptor.generated.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '../../json/schema.js';
+import type { Problem } from '../../platform/json/schema.js';
 import { typeText } from './classic.js';
 import { identifierName } from './identifier.js';
 import { endsOf, isObject, type JsonObject, objectsIn, rename } from './json-object.js';

@@ -1,5 +1,5 @@
-import { suggest } from '../../errors.js';
-import type { Problem } from '../../json/schema.js';
+import { suggest } from '../../platform/errors.js';
+import type { Problem } from '../../platform/json/schema.js';
 import type { AimType, ByName, LinkRow, Port, Ports } from '../aim-type.js';
 import { isMessageType } from '../opaque.js';
 import { endsOf, isObject, type JsonObject, objectsIn } from './json-object.js';

@@ -1,6 +1,6 @@
 // One of our ring's four AIMs. Each hop decodes the state, and checks and encodes it again, as any AIM does.
 import { defineAim } from '../../../aif/sdk/index.js';
-import type { Frame } from '../../../spg/messages/wire.generated.js';
+import type { Frame } from '../../../spg/game/messages/wire.generated.js';
 import { countBursts, Laps, type Small, smallMessage } from '../laps.js';
 
 interface Shape {

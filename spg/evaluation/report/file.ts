@@ -1,7 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
-import { checkOutput, fileFault, OutputFile, type OutputKind, writeOutput } from '../../../aif/sdk/tools.js';
+import {
+  checkOutput,
+  describeFileError,
+  OutputFile,
+  type OutputKind,
+  writeOutput,
+} from '../../../aif/sdk/tools.js';
 
 const PAGE: OutputKind = {
   name: 'an HTML page',
@@ -11,7 +17,9 @@ const PAGE: OutputKind = {
 
 function refusal(path: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
-  return new InputError(`${path}: cannot be written: ${fileFault(error)}. Give --report another path.`);
+  return new InputError(
+    `${path}: cannot be written: ${describeFileError(error)}. Give --report another path.`,
+  );
 }
 
 /** Refuses a path that a report cannot be saved at. A browser goes by the ending. */

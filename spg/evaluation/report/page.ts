@@ -1,4 +1,4 @@
-import { AI_NAMES } from '../../twin/columns.js';
+import { AI_NAMES } from '../../game/columns.js';
 import type { Evaluation } from '../evaluation.js';
 import {
   aimSection,

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
-import { fileFault, writeAtomically } from '../../../aif/sdk/tools.js';
+import { describeFileError, writeAtomically } from '../../../aif/sdk/tools.js';
 import type { Layout, Mapping } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
 import { dataFiles, looseEnding } from '../data-files.js';
@@ -104,7 +104,7 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
     );
   await writeAtomically(file, formatLayoutFile({ layout, mapping })).catch((error: unknown) => {
     throw new InputError(
-      `${file}: cannot be written: ${fileFault(error)}. Copy the files to a folder that you can write to.`,
+      `${file}: cannot be written: ${describeFileError(error)}. Copy the files to a folder that you can write to.`,
       { cause: error },
     );
   });

@@ -1,5 +1,5 @@
+import { columnKey } from '../../game/column-names.js';
 import type { Mapping } from '../../game/layout.generated.js';
-import { columnKey } from '../csv-header.js';
 import { ANY_FILE } from '../mapping/path-names.js';
 import type { SourceFile } from '../tables/table.js';
 import { type Clocks, findClocks } from './find-clock.js';

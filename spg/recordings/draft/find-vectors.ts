@@ -1,5 +1,5 @@
+import { columnKey } from '../../game/column-names.js';
 import type { MappedColumn } from '../../game/layout.generated.js';
-import { columnKey } from '../csv-header.js';
 import { isTransform, matrixCell } from '../mapping/transform.js';
 import { labelsOf } from '../mapping/vector-cell.js';
 import type { Sample, SampledColumn } from './sample.js';

@@ -1,6 +1,6 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import type { Mapping } from '../../game/layout.generated.js';
-import type { CsvRow } from '../csv-row.js';
+import type { CsvRow } from '../csv/csv-row.js';
 import { timeOf } from '../mapping/columns.js';
 import { vectorOf } from '../mapping/vector-cell.js';
 import { missingColumnsOf, readMapped } from '../read-files.js';

@@ -1,9 +1,9 @@
 import { InputError } from '../../../aif/sdk/index.js';
+import { nameFault } from '../../game/check-layout.js';
+import { columnKey } from '../../game/column-names.js';
 import { MEANS_HONEST } from '../cell-readers.js';
 import { RECORDING_LIMITS } from '../collect-rows.js';
-import { columnKey } from '../csv-header.js';
-import { type CsvColumn, type CsvRow, detached, meansEmpty } from '../csv-row.js';
-import { nameFault } from '../layout-file.js';
+import { type CsvColumn, type CsvRow, detached, meansEmpty } from '../csv/csv-row.js';
 import { sourcesOf } from '../mapping/columns.js';
 import { keyColumns } from '../mapping/row-keys.js';
 

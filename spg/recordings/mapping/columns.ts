@@ -1,5 +1,5 @@
 import type { Mapping } from '../../game/layout.generated.js';
-import { type CsvColumn, type CsvRow, numberOf } from '../csv-row.js';
+import { type CsvColumn, type CsvRow, numberOf } from '../csv/csv-row.js';
 import { angleOf } from './quaternion.js';
 import { secondsOf, UNITS_A_SECOND } from './time-cell.js';
 import { angleOfTransform, TRANSFORM_PARTS } from './transform.js';

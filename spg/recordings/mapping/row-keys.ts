@@ -1,5 +1,5 @@
 import type { Mapping } from '../../game/layout.generated.js';
-import type { CsvColumn, CsvRow } from '../csv-row.js';
+import type { CsvColumn, CsvRow } from '../csv/csv-row.js';
 import { timeOf } from './columns.js';
 import { namesInPath, type PathNames } from './path-names.js';
 

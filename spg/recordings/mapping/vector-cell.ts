@@ -1,5 +1,5 @@
-import { numberOf } from '../csv-row.js';
-import { transformOf, TRANSFORM_PARTS } from './transform.js';
+import { numberOf } from '../csv/csv-row.js';
+import { TRANSFORM_PARTS, transformOf } from './transform.js';
 
 const MAX_LENGTH = 512;
 const BRACKETS = /^\w*\s*[([{<](.*)[)\]}>]$/;

@@ -1,5 +1,5 @@
-import { type CsvColumn, type CsvRow, meansEmpty } from '../csv-row.js';
-import type { RowReader } from '../csv.js';
+import { type CsvColumn, type CsvRow, meansEmpty } from '../csv/csv-row.js';
+import type { RowReader } from '../csv/read-csv.js';
 
 const AXES = ['x', 'y', 'z'];
 

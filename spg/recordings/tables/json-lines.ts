@@ -1,7 +1,7 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import { isComment, ROWS_FOR_A_HABIT } from '../odd-rows.js';
+import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from '../../text-stream.js';
+import { isComment, ROWS_FOR_A_HABIT } from '../csv/odd-rows.js';
 import { BrokenLines, type Reading } from '../set-aside.js';
-import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from '../text.js';
 import { isRecord, type RecordTable } from './records.js';
 
 /** A whole number that a double may not hold, or a word that Python and Godot write for a number and JSON lacks. */

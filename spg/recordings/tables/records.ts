@@ -1,7 +1,8 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import { columnKey, type CsvColumns, describeMissing, MissingColumnsError } from '../csv-header.js';
-import { CsvRow } from '../csv-row.js';
-import type { RowReader } from '../csv.js';
+import { columnKey } from '../../game/column-names.js';
+import { type CsvColumns, describeMissing, MissingColumnsError } from '../csv/csv-header.js';
+import { CsvRow } from '../csv/csv-row.js';
+import type { RowReader } from '../csv/read-csv.js';
 
 /** The columns are those of this many rows, and a key that first comes later is added then. */
 const FIRST_ROWS = 1000;

@@ -1,7 +1,7 @@
-import type { CsvColumns } from '../csv-header.js';
-import { isCsvFile, readCsv, type RowReader } from '../csv.js';
+import { streamText } from '../../text-stream.js';
+import type { CsvColumns } from '../csv/csv-header.js';
+import { isCsvFile, readCsv, type RowReader } from '../csv/read-csv.js';
 import type { Reading } from '../set-aside.js';
-import { streamText } from '../text.js';
 import { readJsonLines } from './json-lines.js';
 import { readParquet } from './parquet.js';
 import { RecordTable } from './records.js';

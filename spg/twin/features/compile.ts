@@ -1,7 +1,7 @@
 // Turns expressions into JavaScript. Only numbers and fixed text go into the source, never a name of the user's.
 import { compileFunction } from 'node:vm';
 import type { Random } from '../../../netcode/random.js';
-import type { Scenes, Window } from '../../messages/wire.generated.js';
+import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import { findSeries } from '../scenes.js';
 import type { Node, Operator, Value } from './expression.js';

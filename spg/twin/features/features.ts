@@ -1,5 +1,5 @@
 import type { Random } from '../../../netcode/random.js';
-import type { Scenes } from '../../messages/wire.generated.js';
+import type { Scenes } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import { compile, type Program } from './compile.js';
 import { abs, constant, floor, max, min, sqrt, type Value } from './expression.js';

@@ -1,6 +1,6 @@
 // The measurements that the networks see of a scene, in the game's own units. An unknown one is NaN.
 // A model lists those that it takes by name, so a name keeps its meaning for good.
-import type { ColumnSpec } from '../columns.js';
+import type { ColumnSpec } from '../../game/columns.js';
 import {
   abs,
   apply,

@@ -1,6 +1,6 @@
 // Features cost more than the networks do. So AIMs that share a process share them too: one compiled copy, which gets
 // warm sooner, and one working-out of each question, though each AIM gets its own copy of the scenes.
-import type { Scenes, Window } from '../../messages/wire.generated.js';
+import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import { RowFormat } from '../history/row-format.js';
 import type { Manifest } from '../manifest.js';
 import { type Batch, Features } from './features.js';

@@ -1,4 +1,4 @@
-import type { ColumnSpec } from '../columns.js';
+import type { ColumnSpec } from '../../game/columns.js';
 import type { RowFormat } from '../history/row-format.js';
 import {
   constant,

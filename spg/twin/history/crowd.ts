@@ -1,6 +1,6 @@
 // Narrows the search for a player's neighbours, which would otherwise grow as the square of the players.
 import type { RowFormat } from './row-format.js';
-import { rowAt, type Spot, type Track } from './track.js';
+import { rowAt, type SamplePoint, type Track } from './track.js';
 
 /** The players at one tick, in order along the first axis, and their positions one after another. */
 interface Crowd {
@@ -43,8 +43,8 @@ function gather(format: RowFormat, match: readonly Track[], tick: number): Crowd
 }
 
 /** Some of the match's tracks, among which are the `count` nearest to the spot, and any as near as those. */
-export function candidatesNear(format: RowFormat, spot: Spot, count: number): readonly Track[] {
-  const { track, row, match } = spot;
+export function candidatesNear(format: RowFormat, samplePoint: SamplePoint, count: number): readonly Track[] {
+  const { track, row, match } = samplePoint;
   const { axes, width } = format;
   const byTick = match.length >= FEWEST_PLAYERS && axes.length > 0 && count > 0 && crowds.get(match);
   if (!byTick) return match;

@@ -1,14 +1,14 @@
+import type { Cell } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { meansEmpty } from '../../recordings/csv-row.js';
+import { meansEmpty } from '../../recordings/csv/csv-row.js';
 import { categoryText, type RecordedMatch } from '../../recordings/match.js';
-import type { Cell } from '../columns.js';
 import type { RowFormat } from './row-format.js';
 import {
   append,
   copyTrack,
   newTrack,
   rowAt,
-  type Spot,
+  type SamplePoint,
   type Track,
   wasCorrected,
   wasEmpty,
@@ -45,7 +45,7 @@ export class MatchTracks {
   }
 
   /** A player at their latest row. It holds until `forget`. */
-  latest(player: string): Spot | undefined {
+  latest(player: string): SamplePoint | undefined {
     const track = this.byPlayer.get(player);
     return track && { track, row: track.length - 1, match: this.tracks };
   }

@@ -1,19 +1,19 @@
-import type { RowFormat } from './row-format.js';
-import type { Spot } from './track.js';
 import { candidatesNear, rowSeenAt } from './crowd.js';
+import type { RowFormat } from './row-format.js';
+import type { SamplePoint } from './track.js';
 
 /** The nearest other players, each at their last row up to the spot's tick. The order of the tracks plays no part. */
-export function nearestOthers(format: RowFormat, spot: Spot, count: number): Spot[] {
+export function nearestOthers(format: RowFormat, samplePoint: SamplePoint, count: number): SamplePoint[] {
   const { axes, width } = format;
-  const { track: own, match } = spot;
-  const tick = own.ticks[spot.row]!;
-  const nearest: (Spot & { squared: number })[] = [];
-  for (const track of candidatesNear(format, spot, count)) {
+  const { track: own, match } = samplePoint;
+  const tick = own.ticks[samplePoint.row]!;
+  const nearest: (SamplePoint & { squared: number })[] = [];
+  for (const track of candidatesNear(format, samplePoint, count)) {
     const row = track === own ? -1 : rowSeenAt(format, track, tick);
     if (row < 0) continue;
     let squared = 0;
     for (const column of axes)
-      squared += (track.cells[row * width + column]! - own.cells[spot.row * width + column]!) ** 2;
+      squared += (track.cells[row * width + column]! - own.cells[samplePoint.row * width + column]!) ** 2;
     if (Number.isNaN(squared)) continue;
     let at = nearest.length;
     const isBefore = (other: (typeof nearest)[number]): boolean =>

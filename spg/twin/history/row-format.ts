@@ -1,5 +1,5 @@
+import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { type ColumnSpec, columnSpecs } from '../columns.js';
 import { type Timing, timingOf } from '../timing.js';
 
 /** What training measures of a game's rows. The model keeps it. */

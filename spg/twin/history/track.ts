@@ -1,4 +1,4 @@
-import type { Cell, ColumnSpec } from '../columns.js';
+import type { Cell, ColumnSpec } from '../../game/columns.js';
 import { FLAGS_PER_CELL, type RowFormat } from './row-format.js';
 
 /** One player's rows in one match. It is plain data, so it can go to a thread. */
@@ -13,7 +13,7 @@ export interface Track {
 }
 
 /** A player at one row, among the match's other players. */
-export interface Spot {
+export interface SamplePoint {
   track: Track;
   row: number;
   match: readonly Track[];
@@ -55,7 +55,7 @@ export function rowAt({ ticks, length }: Pick<Track, 'ticks' | 'length'>, tick: 
   return low - 1;
 }
 
-export function cellOf({ width }: RowFormat, { track, row }: Spot, column: number): number {
+export function cellOf({ width }: RowFormat, { track, row }: SamplePoint, column: number): number {
   return track.cells[row * width + column]!;
 }
 

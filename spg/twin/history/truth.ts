@@ -1,10 +1,10 @@
 // The only code that looks at rows after a prediction's own: for training's targets, and for judging.
-import { change, type ColumnSpec, isDiscrete } from '../columns.js';
+import { change, type ColumnSpec, isDiscrete } from '../../game/columns.js';
 import type { RowFormat } from './row-format.js';
-import { cellOf, rowAt, type Spot, type Track, wasEmpty } from './track.js';
+import { cellOf, rowAt, type SamplePoint, type Track, wasEmpty } from './track.js';
 
 /** The last row at or before the tick, or -1 if the player had left by then. */
-export function truthRow({ timing }: RowFormat, { track, row }: Spot, ahead: number): number {
+export function truthRow({ timing }: RowFormat, { track, row }: SamplePoint, ahead: number): number {
   const tick = track.ticks[row]! + ahead;
   const at = rowAt(track, tick, row);
   if (track.ticks[at] === tick) return at;
@@ -33,40 +33,49 @@ export function trueValue(
 /** Writes the true position, and says whether there is one. */
 export function truePosition(
   format: RowFormat,
-  spot: Spot,
+  samplePoint: SamplePoint,
   ahead: number,
   into: number[] | Float64Array,
 ): boolean {
-  const at = truthRow(format, spot, ahead);
+  const at = truthRow(format, samplePoint, ahead);
   if (at < 0) return false;
   const { axes, columns } = format;
-  const tick = spot.track.ticks[spot.row]! + ahead;
+  const tick = samplePoint.track.ticks[samplePoint.row]! + ahead;
   for (let axis = 0; axis < axes.length; axis++) {
-    into[axis] = trueValue(format, spot.track, at, tick, columns[axes[axis]!]!);
+    into[axis] = trueValue(format, samplePoint.track, at, tick, columns[axes[axis]!]!);
     if (Number.isNaN(into[axis])) return false;
   }
   return true;
 }
 
 /** Writes the true move from the last position heard, and says whether there is one. */
-export function trueMove(format: RowFormat, spot: Spot, ahead: number, into: Float64Array): boolean {
-  if (!truePosition(format, spot, ahead, into)) return false;
+export function trueMove(
+  format: RowFormat,
+  samplePoint: SamplePoint,
+  ahead: number,
+  into: Float64Array,
+): boolean {
+  if (!truePosition(format, samplePoint, ahead, into)) return false;
   for (let axis = 0; axis < into.length; axis++) {
-    into[axis]! -= cellOf(format, spot, format.axes[axis]!);
+    into[axis]! -= cellOf(format, samplePoint, format.axes[axis]!);
     if (Number.isNaN(into[axis])) return false;
   }
   return true;
 }
 
 /** At each learned gap length, the sum of an input less that of repeat-last, in ticks of its range. NaN if unknown. */
-export function trueDrifts(format: RowFormat, spot: Spot, { at: column, input }: ColumnSpec): Float64Array {
-  const { track, row } = spot;
+export function trueDrifts(
+  format: RowFormat,
+  samplePoint: SamplePoint,
+  { at: column, input }: ColumnSpec,
+): Float64Array {
+  const { track, row } = samplePoint;
   const { ticks, cells } = track;
-  const last = cellOf(format, spot, column);
+  const last = cellOf(format, samplePoint, column);
   const drifts = new Float64Array(format.timing.aheads.length).fill(NaN);
   let [held, tick, drift] = [row, ticks[row]!, 0];
   for (const [knot, ahead] of format.timing.aheads.entries()) {
-    const end = truthRow(format, spot, ahead);
+    const end = truthRow(format, samplePoint, ahead);
     if (end < 0) break;
     // A row's input holds from its own tick up to the next row's.
     for (; held <= end; held++) {

@@ -1,5 +1,5 @@
 // The numbers that a forecast of version 1 takes, in its order, by the names that they have today.
-import type { ColumnSpec } from '../columns.js';
+import type { ColumnSpec } from '../../game/columns.js';
 import type { View } from '../features/view.js';
 import type { RowFormat } from '../history/row-format.js';
 

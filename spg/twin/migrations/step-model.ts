@@ -1,8 +1,8 @@
 // The step networks of version 1. GSE-AI's gives 30 ticks of input at once. The other three give the state one tick
 // on, so a gap is stepped through. They are small, and run here as plain arithmetic.
 import { parseDocument, type StoredModel } from '../../../aif/sdk/index.js';
+import { AI_NAMES, type AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { AI_NAMES, type AiName } from '../columns.js';
 import { RowFormat } from '../history/row-format.js';
 import { readFloats } from '../model-part.js';
 import type { TwinModel } from '../model.js';

@@ -1,8 +1,8 @@
 // The step networks of PE-AI, BE-AI and RE-AI. Each sees four ticks of an actor's state and its next input, and gives
 // how the next state differs from dead reckoning for a position, and from no change for the rest.
+import { AI_NAMES, type AiName, change, type ColumnSpec } from '../../game/columns.js';
 import { clamp } from '../../game/layout.js';
-import type { GMStar } from '../../messages/wire.generated.js';
-import { AI_NAMES, type AiName, change, type ColumnSpec } from '../columns.js';
+import type { GMStar } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import { answerOf, type Predictor } from '../predictor.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';

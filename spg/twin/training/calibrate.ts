@@ -1,7 +1,7 @@
 import { mean, quantile } from '../../statistics.js';
 import { classicMethods, type ClassicTuning, DeadReckoning } from '../classic.js';
 import type { Features } from '../features/features.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
 import type { GapFigures } from '../manifest.js';
 import type { Network } from '../network.js';
@@ -41,7 +41,7 @@ export function calibrate(
   head: MotionHead,
   network: Network,
   tuning: ClassicTuning,
-  spots: Spot[],
+  samplePoints: SamplePoint[],
 ): GapFigures[] {
   const { format } = features;
   const reckoning = new DeadReckoning(format, tuning);
@@ -53,15 +53,15 @@ export function calibrate(
   }));
   const [truth, learned] = [new Float64Array(head.axisCount), new Float64Array(head.axisCount)];
   let count = 0;
-  for (const some of inBatches(spots)) {
+  for (const some of inBatches(samplePoints)) {
     const scenes = writeScenes(format, some);
     const [batch, classic] = [features.of(scenes), reckoning.of(scenes)];
     const outputs = network.run(batch);
-    for (const [scene, spot] of some.entries()) {
+    for (const [scene, samplePoint] of some.entries()) {
       const share = (count++ * UNEVEN_STEP) % 1;
       for (const { span, radii, misses } of spans) {
         const gap = span.from + Math.floor(share * (span.ahead - span.from + 1));
-        if (!trueMove(format, spot, gap, truth)) continue;
+        if (!trueMove(format, samplePoint, gap, truth)) continue;
         head.move(batch, outputs, scene, gap, learned);
         radii.push(head.radius(outputs, scene, gap));
         methods.forEach((method, at) =>

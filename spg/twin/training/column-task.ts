@@ -1,9 +1,9 @@
+import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../../game/columns.js';
 import { extent, inliers, mean, sum } from '../../statistics.js';
 import { ColumnHead, type ColumnScale } from '../column-head.js';
-import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../columns.js';
 import type { Features } from '../features/features.js';
 import type { RowFormat } from '../history/row-format.js';
-import { cellOf, type Spot } from '../history/track.js';
+import { cellOf, type SamplePoint } from '../history/track.js';
 import { trueValue, truthRow } from '../history/truth.js';
 import type { NetworkShape } from '../network-shape.js';
 import { type Examples, examplesOf, inBatches, sideOf } from './examples.js';
@@ -20,20 +20,25 @@ export function learnedColumns({ columns }: RowFormat, name: AiName): ColumnSpec
   );
 }
 
-function presentAndTrue(format: RowFormat, spot: Spot, gap: number, spec: ColumnSpec): [number, number] {
-  const { track, row } = spot;
-  const at = truthRow(format, spot, gap);
+function presentAndTrue(
+  format: RowFormat,
+  samplePoint: SamplePoint,
+  gap: number,
+  spec: ColumnSpec,
+): [number, number] {
+  const { track, row } = samplePoint;
+  const at = truthRow(format, samplePoint, gap);
   return [
-    cellOf(format, spot, spec.at),
+    cellOf(format, samplePoint, spec.at),
     at < 0 ? NaN : trueValue(format, track, at, track.ticks[row]! + gap, spec),
   ];
 }
 
-function measureColumn(format: RowFormat, spec: ColumnSpec, spots: Spot[]): ColumnScale {
-  const values = inliers(spots.map((spot) => cellOf(format, spot, spec.at)));
+function measureColumn(format: RowFormat, spec: ColumnSpec, samplePoints: SamplePoint[]): ColumnScale {
+  const values = inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, spec.at)));
   const changes = format.timing.aheads.map((gap) => {
-    const sizes = (isDiscrete(spec) ? [] : spots).map((spot) =>
-      missOf(spec, ...presentAndTrue(format, spot, gap, spec)),
+    const sizes = (isDiscrete(spec) ? [] : samplePoints).map((samplePoint) =>
+      missOf(spec, ...presentAndTrue(format, samplePoint, gap, spec)),
     );
     return mean(inliers(sizes.filter((size) => size > 0))) || 1;
   });
@@ -58,23 +63,28 @@ function crossEntropyGradient(
 }
 
 /** An AI AIM's columns other than positions: whether each changes over a gap, and to what. */
-export function columnTask(features: Features, shape: NetworkShape, spots: Spot[], owner: AiName): Task {
+export function columnTask(
+  features: Features,
+  shape: NetworkShape,
+  samplePoints: SamplePoint[],
+  owner: AiName,
+): Task {
   const { format } = features;
   const scales = learnedColumns(format, owner).map((spec) => ({
     spec,
-    ...measureColumn(format, spec, spots),
+    ...measureColumn(format, spec, samplePoints),
   }));
   const head = new ColumnHead(scales, format.outline.vocabularies, format.timing.aheads);
 
   /** For each column, the summed misses of the network and of no change. */
   const missesOf = (
-    { spots: samples, gaps }: Examples,
+    { samplePoints: samples, gaps }: Examples,
     outputs: Float32Array,
   ): Record<'learned' | 'classic' | 'count', number>[] =>
     head.targets.map((target) => {
       const sums = { learned: 0, classic: 0, count: 0 };
-      samples.forEach((spot, sample) => {
-        const [present, truth] = presentAndTrue(format, spot, gaps[sample]!, target.spec);
+      samples.forEach((samplePoint, sample) => {
+        const [present, truth] = presentAndTrue(format, samplePoint, gaps[sample]!, target.spec);
         if (Number.isNaN(present + truth)) return;
         const value = head.value(target, present, gaps[sample]!, outputs, sample * head.outputCount);
         sums.learned += missOf(target.spec, value, truth);
@@ -89,12 +99,12 @@ export function columnTask(features: Features, shape: NetworkShape, spots: Spot[
     // Each column counts alike, whatever its unit.
     error: (examples, outputs) =>
       sum(missesOf(examples, outputs).map(({ learned, classic }) => learned / (classic || 1))),
-    gradient({ spots: samples, gaps, batch }, outputs) {
+    gradient({ samplePoints: samples, gaps, batch }, outputs) {
       const gradient = new Float32Array(outputs.length);
-      samples.forEach((spot, sample) => {
+      samples.forEach((samplePoint, sample) => {
         for (const target of head.targets) {
           const { spec, width } = target;
-          const [present, truth] = presentAndTrue(format, spot, gaps[sample]!, spec);
+          const [present, truth] = presentAndTrue(format, samplePoint, gaps[sample]!, spec);
           const at = sample * head.outputCount + target.offset;
           if (Number.isNaN(present + truth)) continue;
           if (spec.kind === 'category') {

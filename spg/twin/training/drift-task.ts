@@ -1,8 +1,8 @@
+import type { ColumnSpec } from '../../game/columns.js';
 import { mean } from '../../statistics.js';
-import type { ColumnSpec } from '../columns.js';
 import type { Features } from '../features/features.js';
 import type { RowFormat } from '../history/row-format.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import { trueDrifts } from '../history/truth.js';
 import type { NetworkShape } from '../network-shape.js';
 import { type Examples, examplesOf, inBatches, sideOf } from './examples.js';
@@ -17,7 +17,7 @@ export function driftingInputs({ columns }: RowFormat): ColumnSpec[] {
 }
 
 /** GSE-AI's analogue inputs. The loss is how far their running sum drifts, which needs no knowledge of the physics. */
-export function driftTask(features: Features, shape: NetworkShape, spots: Spot[]): Task {
+export function driftTask(features: Features, shape: NetworkShape, samplePoints: SamplePoint[]): Task {
   const { format } = features;
   const knots = format.timing.aheads;
   const specs = driftingInputs(format);
@@ -25,8 +25,9 @@ export function driftTask(features: Features, shape: NetworkShape, spots: Spot[]
   const sticks = [...specs.keys()]
     .filter((at) => at % 2 === 0)
     .map((at) => (at + 1 < specs.length ? [at, at + 1] : [at]));
-  const driftsOf = (spot: Spot): Float64Array[] => specs.map((spec) => trueDrifts(format, spot, spec));
-  const usual = spots.map(driftsOf);
+  const driftsOf = (samplePoint: SamplePoint): Float64Array[] =>
+    specs.map((spec) => trueDrifts(format, samplePoint, spec));
+  const usual = samplePoints.map(driftsOf);
   const misses = sticks.flatMap((stick) => {
     const sizesAt = (knot: number): number[] =>
       usual.map((drifts) => Math.hypot(...stick.map((at) => drifts[at]![knot]!)));
@@ -36,10 +37,10 @@ export function driftTask(features: Features, shape: NetworkShape, spots: Spot[]
   const weights = knots.map((gap) => (gap > knots.at(-1)! / 2 ? LONG_GAP_WEIGHT : 1));
 
   /** In the order of the outputs, and in their units. */
-  function targetsOf({ spots: samples, batch }: Examples): Float32Array {
+  function targetsOf({ samplePoints: samples, batch }: Examples): Float32Array {
     const targets = new Float32Array(samples.length * knots.length * specs.length);
-    samples.forEach((spot, sample) =>
-      driftsOf(spot).forEach((drifts, column) => {
+    samples.forEach((samplePoint, sample) =>
+      driftsOf(samplePoint).forEach((drifts, column) => {
         const side = sideOf(features, batch, sample, specs[column]!.at);
         for (let knot = 0; knot < knots.length; knot++)
           targets[(sample * knots.length + knot) * specs.length + column] =

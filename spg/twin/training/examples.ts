@@ -1,26 +1,26 @@
 import type { Random } from '../../../netcode/random.js';
 import type { Batch, Features } from '../features/features.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import { writeScenes } from '../scenes.js';
 
 export const BATCH_SIZE = 256;
 
 /** Some samples, which all networks of one thread share so that features are worked out once. */
 export interface Examples {
-  spots: Spot[];
+  samplePoints: SamplePoint[];
   batch: Batch;
   /** One for each spot, for the networks that answer for one gap at a time. */
   gaps: number[];
 }
 
 /** Training passes `random`, to vary its samples and ask about any gap. Validation goes through the learned ones. */
-export function examplesOf(features: Features, spots: Spot[], random?: Random): Examples {
+export function examplesOf(features: Features, samplePoints: SamplePoint[], random?: Random): Examples {
   const knots = features.format.timing.aheads;
-  const gaps = spots.map((_, at) => {
+  const gaps = samplePoints.map((_, at) => {
     const knot = random ? Math.floor(random() * knots.length) : at % knots.length;
     return knots[knot]! - Math.floor((random?.() ?? 0) * (knots[knot]! - (knots[knot - 1] ?? 0)));
   });
-  return { spots, batch: features.of(writeScenes(features.format, spots), random), gaps };
+  return { samplePoints, batch: features.of(writeScenes(features.format, samplePoints), random), gaps };
 }
 
 export function inBatches<T>(items: T[]): T[][] {

@@ -7,7 +7,7 @@ import { Pose } from '../features/pose.js';
 import { namedTokens } from '../features/tokens.js';
 import type { View } from '../features/view.js';
 import type { RowFormat } from '../history/row-format.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import { writeScenes } from '../scenes.js';
 import { inBatches } from './examples.js';
 
@@ -20,13 +20,17 @@ export interface MeasuredFeatures extends FeatureSet {
 }
 
 /** Takes every number that varies among these spots, and every token. */
-export function measureFeatures(format: RowFormat, view: View, spots: Spot[]): MeasuredFeatures {
+export function measureFeatures(
+  format: RowFormat,
+  view: View,
+  samplePoints: SamplePoint[],
+): MeasuredFeatures {
   const pose = new Pose(format, view);
   const named = [...namedNumbers(pose)];
   const program = compile(format, { values: named.map(([, value]) => value) });
   const seen = named.map((): number[] => []);
   const random = createRandom(0);
-  for (const some of inBatches(spots))
+  for (const some of inBatches(samplePoints))
     program(writeScenes(format, some), random).values.forEach((value, at) =>
       seen[at % seen.length]!.push(value),
     );

@@ -1,6 +1,6 @@
+import type { AiName } from '../../game/columns.js';
 import { mean } from '../../statistics.js';
 import { bestClassic } from '../classic.js';
-import type { AiName } from '../columns.js';
 import type { View } from '../features/view.js';
 import type { VelocitySource } from '../logged-velocity.js';
 import { type ColumnErrors, type GapFigures, isLearned, type Manifest } from '../manifest.js';

@@ -1,6 +1,6 @@
 // Finds from behaviour which columns are the velocities of which axes. Medians and capped misses keep teleports and
 // wild cells from deciding it.
-import type { Scenes } from '../../messages/wire.generated.js';
+import type { Scenes } from '../../game/messages/wire.generated.js';
 import { quantile, sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import {

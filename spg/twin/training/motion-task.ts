@@ -1,6 +1,6 @@
 import type { ClassicTuning } from '../classic.js';
 import { type Features, turn } from '../features/features.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
 import type { NetworkShape } from '../network-shape.js';
 import { MotionHead } from '../pe-ai/motion-head.js';
@@ -18,12 +18,12 @@ const OUTER_WEIGHT = 0.3;
 export function motionTask(
   features: Features,
   shape: NetworkShape,
-  spots: Spot[],
+  samplePoints: SamplePoint[],
   tuning: ClassicTuning,
 ): Task {
   const { format, set } = features;
   const knots = format.timing.aheads;
-  const misses = classicErrors(format, spots, knots)('damped', tuning).map((error) => error || 1);
+  const misses = classicErrors(format, samplePoints, knots)('damped', tuning).map((error) => error || 1);
   const head = new MotionHead(set.view, format.axes.length, knots, misses);
   const { axisCount, stride, outputCount } = head;
   const weights = knots.map((gap) =>
@@ -31,7 +31,7 @@ export function motionTask(
   );
   const miss = new Float64Array(axisCount);
 
-  const loss = lossOf(({ spots: samples, batch }, outputs, gradient) => {
+  const loss = lossOf(({ samplePoints: samples, batch }, outputs, gradient) => {
     let error = 0;
     for (let sample = 0; sample < samples.length; sample++) {
       for (let knot = 0; knot < knots.length; knot++) {

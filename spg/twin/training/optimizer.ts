@@ -29,7 +29,7 @@ export function firstWeights(shape: NetworkShape, random: Random): Float32Array 
  * Gradient descent on one network's weights, in place: AdamW on whitened gradients for the layers, and Adagrad for the
  * few token vectors that a batch uses. TensorFlow.js's optimizers would go through every vector at every step.
  *
- * At equal time, TensorFlow.js's own gradients and Adam leave 3% to 6% more error (bench/ingredients.ts). Nearly all of
+ * At equal time, TensorFlow.js's own gradients and Adam leave 3% to 6% more error (bench/ablations.ts). Nearly all of
  * that is the whitener's doing. The backward pass is written out since the whitener needs each layer's inputs, and since
  * TensorFlow.js's gradients come only with its Layers package.
  */
@@ -64,13 +64,13 @@ export class Optimizer {
   }
 
   /** Gives the gradient at the bags of token vectors. */
-  protected moveLayers(task: Task, { batch, gaps, spots }: Examples, rate: number): tf.Tensor2D {
+  protected moveLayers(task: Task, { batch, gaps, samplePoints }: Examples, rate: number): tf.Tensor2D {
     const network = new Network(this.shape, this.weights);
     const values = network.activations(batch, gaps);
     const outputs = values.at(-1)!;
     const ones = tf.ones([1, batch.rows]);
     let gradient = tf.tensor2d(
-      task.gradient({ batch, gaps, spots }, outputs.dataSync<'float32'>()),
+      task.gradient({ batch, gaps, samplePoints }, outputs.dataSync<'float32'>()),
       outputs.shape,
     );
     for (let layer = network.kernels.length - 1; layer >= 0; layer--) {

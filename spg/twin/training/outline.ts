@@ -1,7 +1,7 @@
+import { columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { quantile } from '../../statistics.js';
 import type { PlayerRows, RecordedMatch } from '../../recordings/match.js';
-import { columnSpecs } from '../columns.js';
+import { quantile } from '../../statistics.js';
 import type { Outline } from '../history/row-format.js';
 
 /** For one column. Rarer values count as never seen. */

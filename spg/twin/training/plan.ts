@@ -1,8 +1,8 @@
 // Which networks a game gets, and how large they are. It goes by the data alone, and never by the clock, so that a
 // model can be repeated from the number of its samples.
+import { AI_NAMES } from '../../game/columns.js';
 import { sum } from '../../statistics.js';
 import { outputsFor } from '../column-head.js';
-import { AI_NAMES } from '../columns.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { NetworkName } from '../manifest.js';

@@ -1,7 +1,7 @@
 import { InputError } from '../../../aif/sdk/index.js';
+import { columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { Recording } from '../../recordings/match.js';
-import { columnSpecs } from '../columns.js';
 import { RowFormat } from '../history/row-format.js';
 import { cellOf } from '../history/track.js';
 import { describeSetAside, setOutliersAside } from '../outliers.js';
@@ -11,8 +11,10 @@ import { Samples } from './samples.js';
 export const FEWEST_ROWS = 100;
 
 function checkAxes(name: string, format: RowFormat, rows: Samples): void {
-  const spots = rows.spread(10_000);
-  const empty = format.axes.find((axis) => spots.every((spot) => Number.isNaN(cellOf(format, spot, axis))));
+  const samplePoints = rows.spread(10_000);
+  const empty = format.axes.find((axis) =>
+    samplePoints.every((samplePoint) => Number.isNaN(cellOf(format, samplePoint, axis))),
+  );
   if (empty !== undefined)
     throw new InputError(
       `${name}: position "${format.columns[empty]!.name}" is empty. Fill it, or take it out of recording.json.`,

@@ -1,5 +1,5 @@
 import type { Random } from '../../../netcode/random.js';
-import type { Spot, Track } from '../history/track.js';
+import type { SamplePoint, Track } from '../history/track.js';
 
 /** Some of a track's rows: from `from`, and before `to`. */
 export interface Stretch {
@@ -26,14 +26,14 @@ export class Samples {
   }
 
   /** At most so many, from all over the list. Their steps are uneven, so that no rhythm of the game can match them. */
-  spread(most: number): Spot[] {
+  spread(most: number): SamplePoint[] {
     const count = Math.min(most, this.count);
     const step = this.count / count;
     const offset = (at: number): number => (step >= 2 ? (at * Math.SQRT2) % 1 : 0);
     return Array.from({ length: count }, (_, at) => this.at(Math.floor((at + offset(at)) * step)));
   }
 
-  at(index: number): Spot {
+  at(index: number): SamplePoint {
     const { ends } = this;
     let low = 0;
     for (let high = ends.length - 1; low < high;) {

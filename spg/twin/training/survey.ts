@@ -1,11 +1,11 @@
 // Finds, from the training rows alone, the ways in which a game might best be seen.
+import { change } from '../../game/columns.js';
 import { extent, inliers, mean, standardDeviation } from '../../statistics.js';
-import { change } from '../columns.js';
 import { type Batch, Features, turn } from '../features/features.js';
 import type { Frame, Mirror, View } from '../features/view.js';
 import { nearestOthers } from '../history/neighbours.js';
 import type { RowFormat } from '../history/row-format.js';
-import { cellOf, rowAt, type Spot } from '../history/track.js';
+import { cellOf, rowAt, type SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
 import { writeScenes } from '../scenes.js';
 
@@ -48,25 +48,25 @@ function correlation(pairs: [number, number][]): number {
 function motionIn(
   format: RowFormat,
   frame: Frame,
-  spots: Spot[],
-): { view: View; batch: Batch; moving: { spot: Spot; velocity: Float64Array }[] } {
+  samplePoints: SamplePoint[],
+): { view: View; batch: Batch; moving: { samplePoint: SamplePoint; velocity: Float64Array }[] } {
   const { length } = format.axes;
   const view = { frame, mirror: null, places: [], lags: format.timing.lags.slice(0, 4), hasOthers: false };
   const batch = new Features(format, { view, numbers: [], tables: [] }).of(
-    writeScenes(format, spots, { windowRows: SURVEYED_ROWS }),
+    writeScenes(format, samplePoints, { windowRows: SURVEYED_ROWS }),
   );
-  const moving = spots.map((spot, at) => ({
-    spot,
+  const moving = samplePoints.map((samplePoint, at) => ({
+    spot: samplePoint,
     velocity: batch.velocity.subarray(at * length, (at + 1) * length),
   }));
   return { view, batch, moving };
 }
 
 /** The world's frame, then one of the player's own: that of their heading if they have one, or else of their motion. */
-function candidateFrames(format: RowFormat, spots: Spot[]): Frame[] {
+function candidateFrames(format: RowFormat, samplePoints: SamplePoint[]): Frame[] {
   const world: Frame = { kind: 'world' };
   if (format.axes.length < 2) return [world];
-  const scenes = motionIn(format, world, spots).moving;
+  const scenes = motionIn(format, world, samplePoints).moving;
   const speeds = format.axes.map((_, axis) => mean(scenes.map(({ velocity }) => Math.abs(velocity[axis]!))));
   const [a, b] = [...speeds.keys()]
     .sort((one, other) => speeds[other]! - speeds[one]!)
@@ -81,9 +81,9 @@ function candidateFrames(format: RowFormat, spots: Spot[]): Frame[] {
     for (const sign of [1, -1]) {
       const offsets = moving
         .map(
-          ({ spot, velocity }) =>
+          ({ samplePoint, velocity }) =>
             Math.atan2(velocity[b]!, velocity[a]!) -
-            (sign * 2 * Math.PI * cellOf(format, spot, column)) / period,
+            (sign * 2 * Math.PI * cellOf(format, samplePoint, column)) / period,
         )
         .filter(Number.isFinite);
       const [cos, sin] = [mean(offsets.map(Math.cos)), mean(offsets.map(Math.sin))];
@@ -112,15 +112,17 @@ function lopsidedness(values: number[]): number {
  * The axis along which the game looks most alike both ways, if any does. A mistake here costs little, since the
  * networks are told which samples are mirrored, and are never asked about one.
  */
-function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirror | null {
+function findMirror(format: RowFormat, frame: Frame, samplePoints: SamplePoint[]): Mirror | null {
   const { axes, columns, timing, outline } = format;
-  const { view, batch, moving } = motionIn(format, frame, spots);
-  const moves = moving.flatMap(({ spot, velocity }, at) => {
+  const { view, batch, moving } = motionIn(format, frame, samplePoints);
+  const moves = moving.flatMap(({ samplePoint, velocity }, at) => {
     const own = new Float64Array(axes.length);
-    if (!trueMove(format, spot, timing.aheads[4]!, own)) return [];
+    if (!trueMove(format, samplePoint, timing.aheads[4]!, own)) return [];
     turn(view, batch, at, own, 'own');
     const bend = own.map((value, axis) => value - velocity[axis]! * timing.aheads[4]!);
-    return own.every(Number.isFinite) ? [{ spot, own: own.map(tamed), turn: bend.map(tamed) }] : [];
+    return own.every(Number.isFinite)
+      ? [{ spot: samplePoint, own: own.map(tamed), turn: bend.map(tamed) }]
+      : [];
   });
   const [best] = (frame.kind === 'world' ? [...axes.keys()] : [frame.plane[1]])
     // A jump goes up as fast as it comes down, so the change of velocity must be even too.
@@ -135,11 +137,14 @@ function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirror | nu
   if (!best) return null;
   const sided = columns.filter((spec) => {
     if (spec.kind === 'position') return false;
-    const valueOf = (spot: Spot): number => {
-      if (spec.kind !== 'angle') return cellOf(format, spot, spec.at);
-      const row = Math.max(0, rowAt(spot.track, spot.track.ticks[spot.row]! - timing.lags[3]!));
+    const valueOf = (samplePoint: SamplePoint): number => {
+      if (spec.kind !== 'angle') return cellOf(format, samplePoint, spec.at);
+      const row = Math.max(
+        0,
+        rowAt(samplePoint.track, samplePoint.track.ticks[samplePoint.row]! - timing.lags[3]!),
+      );
       return Math.sign(
-        change(spec, cellOf(format, { ...spot, row }, spec.at), cellOf(format, spot, spec.at)),
+        change(spec, cellOf(format, { ...samplePoint, row }, spec.at), cellOf(format, samplePoint, spec.at)),
       );
     };
     // A skidding car steers one way and slides the other, so both the move and its change are looked at.
@@ -161,12 +166,12 @@ function findMirror(format: RowFormat, frame: Frame, spots: Spot[]): Mirror | nu
  * Where each match has a map of its own, a network would learn those maps by heart. Validation would not show it,
  * since its matches may be on the same maps, so the rule goes by how the players are spread.
  */
-function findPlaces(format: RowFormat, spots: Spot[]): View['places'] {
+function findPlaces(format: RowFormat, samplePoints: SamplePoint[]): View['places'] {
   const places = format.axes.map((column, axis) => {
-    const values = inliers(spots.map((spot) => cellOf(format, spot, column)));
+    const values = inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, column)));
     const [middle, spread, { min, max }] = [mean(values), standardDeviation(values), extent(values)];
-    const pairs = spots
-      .map((spot): [unknown, number] => [spot.track, cellOf(format, spot, column)])
+    const pairs = samplePoints
+      .map((samplePoint): [unknown, number] => [samplePoint.track, cellOf(format, samplePoint, column)])
       .filter(([, value]) => value >= min && value <= max);
     // A map that is built around zero is mirrored about exactly that.
     return {
@@ -182,33 +187,38 @@ function findPlaces(format: RowFormat, spots: Spot[]): View['places'] {
     .map(({ axis, centre, spread }) => ({ axis, centre, spread }));
 }
 
-function findRanges(format: RowFormat, spots: Spot[]): View['ranges'] {
+function findRanges(format: RowFormat, samplePoints: SamplePoint[]): View['ranges'] {
   return format.columns
     .filter(({ kind }) => kind === 'position' || kind === 'number')
-    .map(({ at }) => ({ column: at, ...extent(inliers(spots.map((spot) => cellOf(format, spot, at)))) }));
+    .map(({ at }) => ({
+      column: at,
+      ...extent(inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, at)))),
+    }));
 }
 
-function findFarthestOther(format: RowFormat, spots: Spot[]): number {
-  const distances = spots.flatMap((spot) =>
-    nearestOthers(format, spot, 1).map((other) =>
-      Math.hypot(...format.axes.map((axis) => cellOf(format, other, axis) - cellOf(format, spot, axis))),
+function findFarthestOther(format: RowFormat, samplePoints: SamplePoint[]): number {
+  const distances = samplePoints.flatMap((samplePoint) =>
+    nearestOthers(format, samplePoint, 1).map((other) =>
+      Math.hypot(
+        ...format.axes.map((axis) => cellOf(format, other, axis) - cellOf(format, samplePoint, axis)),
+      ),
     ),
   );
   return extent(inliers(distances)).max;
 }
 
 /** The views that are worth a try. */
-export function candidateViews(format: RowFormat, spots: Spot[]): View[] {
+export function candidateViews(format: RowFormat, samplePoints: SamplePoint[]): View[] {
   const shared = {
-    places: findPlaces(format, spots),
-    ranges: findRanges(format, spots),
-    farthestOther: findFarthestOther(format, spots),
+    places: findPlaces(format, samplePoints),
+    ranges: findRanges(format, samplePoints),
+    farthestOther: findFarthestOther(format, samplePoints),
     lags: format.timing.lags,
-    hasOthers: spots.some(({ match }) => match.length > 1),
+    hasOthers: samplePoints.some(({ match }) => match.length > 1),
   };
-  return candidateFrames(format, spots).map((frame) => ({
+  return candidateFrames(format, samplePoints).map((frame) => ({
     frame,
-    mirror: findMirror(format, frame, spots),
+    mirror: findMirror(format, frame, samplePoints),
     ...shared,
   }));
 }

@@ -1,8 +1,8 @@
-import type { Examples } from './examples.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import type { Manifest } from '../manifest.js';
 import type { NetworkShape } from '../network-shape.js';
 import type { Network } from '../network.js';
+import type { Examples } from './examples.js';
 
 export type TrainedParts = Partial<Pick<Manifest, 'motion' | 'drift' | 'columns'>>;
 
@@ -14,7 +14,7 @@ export interface Task {
   /** What validation compares. */
   error(examples: Examples, outputs: Float32Array): number;
   /** Measures the trained network on held-out play, for the manifest. */
-  describe(network: Network, heldOut: Spot[]): TrainedParts;
+  describe(network: Network, heldOut: SamplePoint[]): TrainedParts;
 }
 
 /** A task whose loss and validation error are worked out in one pass. `gradient`, if given, is to be filled. */

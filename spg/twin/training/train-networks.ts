@@ -38,10 +38,10 @@ const STEPS_A_ROUND = 8;
 const TRIAL_STEPS = 48;
 /** Validation comes at this step, and then whenever the steps have grown by this factor. */
 const VALIDATION = { firstStep: 64, growth: 1.4 };
-const SPOTS = { survey: 8000, scaling: 4000, tuning: 2000, trial: 4000 };
+const SAMPLE_POINTS = { survey: 8000, scaling: 4000, tuning: 2000, trial: 4000 };
 
 /** Measuring looks at more play the longer training is, and so stays a small share of it. */
-function heldOutSpots(steps: number, most: number): number {
+function heldOutSamplePoints(steps: number, most: number): number {
   return clamp(Math.round((steps * BATCH_SIZE) / 50), 2000, most);
 }
 
@@ -54,7 +54,7 @@ async function tryViews(trainers: TrainerHandle[], jobs: TrainingJob[]): Promise
   const tries = trainers.map(async (trainer, at) => {
     await trainer('start', withNetworks(jobs[at]!, true));
     await trainer('train', TRIAL_STEPS);
-    return (await trainer('validate', SPOTS.trial))[0]!;
+    return (await trainer('validate', SAMPLE_POINTS.trial))[0]!;
   });
   const errors = await Promise.all(tries);
   return jobs[errors.indexOf(Math.min(...errors))]!;
@@ -68,7 +68,7 @@ async function takeSteps(
   const [startMs, most] = [schedule.nowMs(), Math.ceil(schedule.mostSamples / BATCH_SIZE)];
   let [steps, validateAt, timeShare, drawn] = [0, VALIDATION.firstStep, 0, [] as DrawnBatch[]];
   const validate = (): Promise<unknown> =>
-    Promise.all([local, thread].map((each) => each('validate', heldOutSpots(steps, 12_000))));
+    Promise.all([local, thread].map((each) => each('validate', heldOutSamplePoints(steps, 12_000))));
   while (steps < most && timeShare < 1) {
     if (steps >= validateAt) {
       await validate();
@@ -99,9 +99,10 @@ export async function trainNetworks(
     const { hash: dataHash, rows, heldOut, outline } = dataset;
     const format = new RowFormat(layout, outline);
     const training = new Samples(dataset.training);
-    const tuning = format.axes.length > 0 ? tuneClassic(format, training.spread(SPOTS.tuning)) : UNTUNED;
-    const jobs = candidateViews(format, training.spread(SPOTS.survey)).map((view): TrainingJob => {
-      const features = measureFeatures(format, view, training.spread(SPOTS.scaling));
+    const tuning =
+      format.axes.length > 0 ? tuneClassic(format, training.spread(SAMPLE_POINTS.tuning)) : UNTUNED;
+    const jobs = candidateViews(format, training.spread(SAMPLE_POINTS.survey)).map((view): TrainingJob => {
+      const features = measureFeatures(format, view, training.spread(SAMPLE_POINTS.scaling));
       return {
         layout,
         dataset,
@@ -114,7 +115,7 @@ export async function trainNetworks(
     const job = jobs.length > 1 ? await tryViews(trainers, jobs) : jobs[0]!;
     await Promise.all(trainers.map((trainer) => trainer('start', withNetworks(job, trainer !== thread))));
     const steps = await takeSteps(trainers, schedule);
-    const finished = trainers.map((trainer) => trainer('finish', heldOutSpots(steps, 30_000)));
+    const finished = trainers.map((trainer) => trainer('finish', heldOutSamplePoints(steps, 30_000)));
     const trained = (await Promise.all(finished)).flat();
 
     const parts = job.networks.map(({ name }) => trained.find((network) => network.name === name)!.parts);

@@ -4,7 +4,7 @@ import { sum } from '../../statistics.js';
 import type { ClassicTuning } from '../classic.js';
 import { Features, type FeatureSet } from '../features/features.js';
 import { RowFormat } from '../history/row-format.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import type { NetworkName } from '../manifest.js';
 import { Network } from '../network.js';
 import { columnTask } from './column-task.js';
@@ -44,7 +44,7 @@ const AVERAGING_POWER = 8;
 const STEPS_BETWEEN_AVERAGES = 4;
 /** After their first steps, the networks for columns take turns, so that their thread keeps up with that of motion. */
 const COLUMNS = { fullSteps: 400, every: 3 };
-const MEASURED_SPOTS = 4000;
+const MEASURED_SAMPLE_POINTS = 4000;
 
 /** One network in training. */
 class Learner {
@@ -114,10 +114,10 @@ export class Trainer {
     this.training = new Samples(dataset.training);
     this.heldOut = new Samples(dataset.validation);
     this.random = createRandom(seed, 3);
-    const spots = this.training.spread(MEASURED_SPOTS);
+    const samplePoints = this.training.spread(MEASURED_SAMPLE_POINTS);
     this.learners = networks.map(
       (network) =>
-        new Learner(network.name, this.taskOf(network, spots, tuning), this.random, OptimizerClass),
+        new Learner(network.name, this.taskOf(network, samplePoints, tuning), this.random, OptimizerClass),
     );
   }
 
@@ -151,15 +151,15 @@ export class Trainer {
 
   /** Gives each network's least error so far, on so many held-out spots. */
   validate(count: number): number[] {
-    const spots = this.heldOut.spread(count);
-    if (spots.length !== sum(this.validation.map(({ batch }) => batch.rows)))
-      this.validation = inBatches(spots).map((some) => examplesOf(this.features, some));
+    const samplePoints = this.heldOut.spread(count);
+    if (samplePoints.length !== sum(this.validation.map(({ batch }) => batch.rows)))
+      this.validation = inBatches(samplePoints).map((some) => examplesOf(this.features, some));
     return this.learners.map((learner) => learner.validate(this.validation));
   }
 
   /** The best weights, measured on so many held-out spots. */
-  finish(spots: number): TrainedNetwork[] {
-    const heldOut = this.heldOut.spread(spots);
+  finish(samplePoints: number): TrainedNetwork[] {
+    const heldOut = this.heldOut.spread(samplePoints);
     return this.learners.map(({ name, task, best: weights }) => {
       const network = new Network(task.shape, weights);
       const parts = task.describe(network, heldOut);
@@ -168,9 +168,9 @@ export class Trainer {
     });
   }
 
-  private taskOf({ name, shape }: PlannedNetwork, spots: Spot[], tuning: ClassicTuning): Task {
-    if (name === 'motion') return motionTask(this.features, shape, spots, tuning);
-    if (name === 'drift') return driftTask(this.features, shape, spots);
-    return columnTask(this.features, shape, spots, name);
+  private taskOf({ name, shape }: PlannedNetwork, samplePoints: SamplePoint[], tuning: ClassicTuning): Task {
+    if (name === 'motion') return motionTask(this.features, shape, samplePoints, tuning);
+    if (name === 'drift') return driftTask(this.features, shape, samplePoints);
+    return columnTask(this.features, shape, samplePoints, name);
   }
 }

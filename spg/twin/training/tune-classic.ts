@@ -8,7 +8,7 @@ import {
   UNTUNED_DAMPING,
 } from '../classic.js';
 import type { RowFormat } from '../history/row-format.js';
-import type { Spot } from '../history/track.js';
+import type { SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
 import { SPAN_STEPS } from '../logged-velocity.js';
 import { writeScenes } from '../scenes.js';
@@ -32,14 +32,14 @@ export function missBy(truth: Float64Array, moveOn: (axis: number) => number): n
 /** Gives what measures a method's mean error on these spots, at each of the gaps. A far teleport is left out. */
 export function classicErrors(
   format: RowFormat,
-  spots: Spot[],
+  samplePoints: SamplePoint[],
   gaps: number[],
 ): (method: ClassicMethod, tuning: ClassicTuning) => number[] {
-  const scenes = writeScenes(format, spots);
+  const scenes = writeScenes(format, samplePoints);
   const cases = gaps.map((gap) =>
-    spots.flatMap((spot, scene) => {
+    samplePoints.flatMap((samplePoint, scene) => {
       const truth = new Float64Array(format.axes.length);
-      return trueMove(format, spot, gap, truth) ? { scene, truth } : [];
+      return trueMove(format, samplePoint, gap, truth) ? { scene, truth } : [];
     }),
   );
   const moves = new Map<string, ClassicMove>();
@@ -68,12 +68,12 @@ class Tuner {
 
   constructor(
     format: RowFormat,
-    spots: Spot[],
+    samplePoints: SamplePoint[],
     public tuning: ClassicTuning,
   ) {
     this.gaps = TUNED_KNOTS.map((knot) => format.timing.aheads[knot]!);
     this.halfLives = HALF_LIVES.map((count) => count * this.gaps[0]!);
-    this.errorsOf = classicErrors(format, spots, this.gaps);
+    this.errorsOf = classicErrors(format, samplePoints, this.gaps);
   }
 
   tune<Part extends keyof ClassicTuning>(
@@ -92,25 +92,29 @@ class Tuner {
 }
 
 /** Adds the velocity that these spots show the game to log, if any, with its best damping. */
-export function withLoggedVelocity(format: RowFormat, spots: Spot[], tuning: ClassicTuning): ClassicTuning {
-  const sources = findVelocity(format, writeScenes(format, spots, { windowRows: SPAN_STEPS + 1 }));
+export function withLoggedVelocity(
+  format: RowFormat,
+  samplePoints: SamplePoint[],
+  tuning: ClassicTuning,
+): ClassicTuning {
+  const sources = findVelocity(format, writeScenes(format, samplePoints, { windowRows: SPAN_STEPS + 1 }));
   if (sources.length === 0) return tuning;
-  const tuner = new Tuner(format, spots, { ...tuning, velocity: { sources, ...UNTUNED_DAMPING } });
+  const tuner = new Tuner(format, samplePoints, { ...tuning, velocity: { sources, ...UNTUNED_DAMPING } });
   tuner.tune('velocity', 'halfLifeTicks', tuner.halfLives);
   tuner.tune('velocity', 'gain', GAINS);
   tuner.tune('velocity', 'halfLifeTicks', tuner.halfLives);
   return tuner.tuning;
 }
 
-export function tuneClassic(format: RowFormat, spots: Spot[]): ClassicTuning {
+export function tuneClassic(format: RowFormat, samplePoints: SamplePoint[]): ClassicTuning {
   const { lags } = format.timing;
   const windows = [...new Set([1, ...lags.slice(0, 7)])];
-  const tuner = new Tuner(format, spots, UNTUNED);
+  const tuner = new Tuner(format, samplePoints, UNTUNED);
   tuner.tune('linear', 'velocityTicks', windows);
   tuner.tune('quadratic', 'velocityTicks', [...windows, ...lags.slice(7)]);
   tuner.tune('damped', 'halfLifeTicks', tuner.halfLives);
   tuner.tune('damped', 'velocityTicks', windows);
   tuner.tune('damped', 'gain', GAINS);
   tuner.tune('damped', 'halfLifeTicks', tuner.halfLives);
-  return withLoggedVelocity(format, spots, tuner.tuning);
+  return withLoggedVelocity(format, samplePoints, tuner.tuning);
 }

@@ -1,0 +1,13 @@
+import { InputError } from '../platform/errors.js';
+import { decodeText } from '../platform/json/parse.js';
+import type { Resource } from './access.js';
+
+const TOKEN = /^[!-~]{16,1024}$/;
+
+export async function readToken(file: Resource): Promise<string> {
+  const token = decodeText(await file.read()).trim();
+  if (TOKEN.test(token)) return token;
+  throw new InputError(
+    `${file.name}: a token is 16 to 1,024 ASCII characters with no space. Make one with "openssl rand -hex 16".`,
+  );
+}

@@ -1,0 +1,61 @@
+// What a user gives us to get into a broker that we did not start.
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { type BusAddress, type BusFiles, isBusUrl, readBusAddress } from '../../communication/bus-address.js';
+import { InputError } from '../../platform/errors.js';
+
+function decodes(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Refuses a password that breaks its URL. Part of it would pass for a host, and be shown in an error. */
+export function checkPasswordIn(urls: string): void {
+  if (!urls.includes('@')) return;
+  const isSound = (url: string): boolean => {
+    const [, credentials = ''] = /^(?:\w+:\/\/)?(.*)@/s.exec(url.trim()) ?? [];
+    return !/[/?#]/.test(credentials) && decodes(credentials);
+  };
+  const parts = urls.split(',');
+  if (parts.every(isSound) && (parts.length === 1 || isBusUrl(urls))) return;
+  throw new InputError(
+    '--bus: cannot be read. Write "/", "?", "#", "," and "%" in a password as %2F, %3F, %23, %2C and %25, or put it in the file of --creds.',
+  );
+}
+
+function parsed<Value>(parse: () => Value, fault: string): Value {
+  try {
+    return parse();
+  } catch (cause) {
+    throw new InputError(fault, { cause });
+  }
+}
+
+/** The NATS client would say no more of any of these faults than "TLS". */
+function checkTls({ ca, cert, key }: NonNullable<BusAddress['tls']>): void {
+  if (ca && !/-----BEGIN [A-Z0-9 ]*CERTIFICATE-----/.test(ca))
+    throw new InputError('--tls-ca: its file holds no certificate.');
+  if (!cert || !key) return;
+  const certificate = parsed(() => new X509Certificate(cert), '--tls-cert: its file holds no certificate.');
+  if (/ENCRYPTED PRIVATE KEY|Proc-Type: 4,ENCRYPTED/.test(key))
+    throw new InputError('--tls-key: its key has a passphrase. Remove that with "openssl pkey".');
+  const privateKey = parsed(() => createPrivateKey(key), '--tls-key: its file holds no private key.');
+  if (!certificate.checkPrivateKey(privateKey))
+    throw new InputError('--tls-key: is not the key of the certificate in --tls-cert.');
+}
+
+export async function readOutsideAddress(urls: string, files: BusFiles): Promise<BusAddress> {
+  const address = await readBusAddress(urls, files);
+  if (address.tls) checkTls(address.tls);
+  return address;
+}
+
+export function describeRefusal(subject: string): string {
+  const needed = subject.startsWith('$JS.')
+    ? 'publish on $JS.API.STREAM.>'
+    : 'publish and subscribe on aif.>';
+  return `the broker refuses the subject ${subject}. Let the user of --creds ${needed}`;
+}

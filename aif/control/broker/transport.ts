@@ -1,0 +1,129 @@
+import {
+  type BusAddress,
+  type BusFiles,
+  isBusUrl,
+  withoutPassword,
+} from '../../communication/bus-address.js';
+import type { Bus } from '../../communication/bus.js';
+import { MemoryBus } from '../../communication/memory-bus.js';
+import type { NatsBus } from '../../communication/nats-bus.js';
+import type { ConnectOptions } from '../../communication/nats-connection.js';
+import { Subjects } from '../../communication/subjects.js';
+import { Children } from '../../execution/launchers/children.js';
+import { minimalEnvironment } from '../../execution/launchers/environment.js';
+import { inlineLauncher } from '../../execution/launchers/inline-launcher.js';
+import type { Launcher } from '../../execution/launchers/launcher.js';
+import { processLauncher } from '../../execution/launchers/process-launcher.js';
+import type { Graph } from '../../metadata/graph.js';
+import { InputError, messageOf, RunError, suggest } from '../../platform/errors.js';
+import { newPassword } from './broker-config.js';
+import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from './broker.js';
+import { checkPasswordIn, describeRefusal, readOutsideAddress } from './external-broker.js';
+import { localAccounts } from './rights.js';
+
+/** A run's bus, and the way its workers are started. */
+export type Transport = ({ kind: 'nats'; bus: NatsBus } | { kind: 'inline'; bus: Bus }) & {
+  launcher: Launcher;
+  /** Ends every process that the run started. */
+  close(): Promise<void>;
+};
+
+export interface TransportOptions extends BusFiles, Pick<ConnectOptions, 'waiting'> {
+  run: string;
+  graph: Graph;
+  /** The variables that workers get, beyond the usual ones. */
+  env?: string[];
+  onWarning(message: string): void;
+  onBrokerExit(reason: string): void;
+  /** An outside broker has refused the controller a subject. Only the first is told. */
+  onRefusal(message: string): void;
+}
+
+const BUS_NAMES = ['auto', 'nats', 'inline'];
+
+export function checkBusChoice(choice: string): void {
+  checkPasswordIn(choice);
+  if (BUS_NAMES.includes(choice) || isBusUrl(choice)) return;
+  const shown = withoutPassword(choice);
+  throw new InputError(`--bus: "${shown}" is neither a bus nor a nats:// URL. ${suggest(shown, BUS_NAMES)}`);
+}
+
+function openInline(): Transport {
+  const bus = new MemoryBus();
+  return { kind: 'inline', bus, launcher: inlineLauncher(bus), close: () => bus.close() };
+}
+
+/** `addressOf` gives a worker's, and with none the controller's. */
+async function openNats(
+  children: Children,
+  addressOf: (worker?: string) => BusAddress,
+  { run, env, waiting }: TransportOptions,
+): Promise<Transport & { kind: 'nats' }> {
+  // Most commands need no broker, and its client is slow to load.
+  const { NatsBus } = await import('../../communication/nats-bus.js');
+  const bus = await NatsBus.connect(addressOf(), {
+    name: 'aif controller',
+    inbox: new Subjects(run).inbox(),
+    waiting,
+  });
+  return {
+    kind: 'nats',
+    bus,
+    launcher: processLauncher(children, {
+      admissionOf: (worker) => ({ address: addressOf(worker) }),
+      env: minimalEnvironment(env),
+    }),
+    async close() {
+      await bus.close();
+      await children.close();
+    },
+  };
+}
+
+async function openOwnBroker(children: Children, options: TransportOptions): Promise<Transport> {
+  const executable = findNatsServer();
+  if (executable === undefined) throw new RunError('nats-server was not found.');
+  const users = localAccounts(options.run, options.graph).map((account) => ({
+    ...account,
+    password: newPassword(),
+  }));
+  const warned = new Set<string>();
+  const onViolation = (user: string, subject: string): void => {
+    if (warned.size === warned.add(user).size) return;
+    const worker = users.find((each) => each.user === user)?.worker ?? user;
+    options.onWarning(
+      `${worker} tried to use the subject ${subject}, which is not its own, and was refused.`,
+    );
+  };
+  const { url, child } = await startBroker(children, executable, { users, onViolation });
+  const addressOf = (worker?: string): BusAddress => {
+    const { user, password } = users.find((each) => each.worker === worker)!;
+    return { url, credentials: { user, password } };
+  };
+  const transport = await openNats(children, addressOf, options);
+  void child.ended.then((reason) => options.onBrokerExit(reason));
+  return transport;
+}
+
+/** `choice` is `auto`, `nats`, `inline`, or the URL of a running NATS server. */
+export async function openTransport(choice: string, options: TransportOptions): Promise<Transport> {
+  if (BUS_NAMES.includes(choice) && (options.creds ?? options.tlsCa ?? options.tlsCert) !== undefined)
+    options.onWarning('--creds and the --tls options are not used, since --bus gives no URL.');
+  if (choice === 'inline') return openInline();
+  const children = new Children();
+  try {
+    if (BUS_NAMES.includes(choice)) return await openOwnBroker(children, options);
+    const address = await readOutsideAddress(choice, options);
+    const transport = await openNats(children, () => address, options);
+    void transport.bus.refusal().then((subject) => subject && options.onRefusal(describeRefusal(subject)));
+    return transport;
+  } catch (error) {
+    await children.close();
+    if (!BUS_NAMES.includes(choice)) throw error;
+    if (choice === 'nats') throw new RunError(`${messageOf(error)} ${HOW_TO_GET_BROKER}`, { cause: error });
+    options.onWarning(
+      `${messageOf(error)} With no broker, every AIM runs in this one process. ${HOW_TO_GET_BROKER}`,
+    );
+    return openInline();
+  }
+}

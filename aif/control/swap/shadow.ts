@@ -1,0 +1,106 @@
+import { ShadowComparison, type ShadowFindings } from '../../execution/shadow/shadow-comparison.js';
+import type { TapBatch } from '../../execution/tap.js';
+import type { AimNode } from '../../metadata/graph.js';
+import { within } from '../../platform/deadline.js';
+import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
+import type { InTurn } from '../../platform/in-turn.js';
+import { shadowName } from '../broker/rights.js';
+import { type Supervisor } from '../supervision/supervisor.js';
+import type { WorkerProcess } from '../supervision/worker-process.js';
+import type { AimRecord } from '../supervision/worker-slot.js';
+import { readyCandidate } from './swap.js';
+
+export interface ShadowReport extends ShadowFindings {
+  aim: string;
+  implementation: string;
+  /** `agreed` over `outputs`, or null if there was nothing to compare. */
+  agreement: number | null;
+  /** Why the candidate stopped early. */
+  error?: string;
+}
+
+export interface ShadowSettings {
+  withSnapshot: boolean;
+  tolerance: number;
+  onReport(): void;
+}
+
+/** A candidate that runs beside a live AIM, in a worker of its own. Nothing that it does reaches the run. */
+export class Shadow {
+  /** Resolves to the last report when the candidate fails, is stopped, or the run ends. */
+  readonly ended: Promise<ShadowReport>;
+
+  private readonly process: WorkerProcess;
+  private findings: ShadowFindings;
+  private error: string | undefined;
+  private untap: (() => Promise<void>) | undefined;
+  private isOver = false;
+  private resolveEnded!: (report: Promise<ShadowReport>) => void;
+
+  constructor(
+    private readonly aim: AimRecord,
+    private readonly node: AimNode,
+    private readonly supervisor: Supervisor,
+    private readonly settings: ShadowSettings,
+  ) {
+    this.findings = new ShadowComparison([], 0).findings;
+    this.ended = new Promise((resolve) => (this.resolveEnded = resolve));
+    this.process = supervisor.registry.launchCandidate(aim, node, shadowName(node.name));
+  }
+
+  get report(): ShadowReport {
+    const { name, implementation = name } = this.node;
+    const { outputs, agreed } = this.findings;
+    const agreement = outputs > 0 ? agreed / outputs : null;
+    return {
+      aim: name,
+      implementation,
+      agreement,
+      ...this.findings,
+      ...(this.error && { error: this.error }),
+    };
+  }
+
+  /** Resolves when the candidate is being given the live AIM's inputs. */
+  async start(inTurn: InTurn): Promise<void> {
+    const { supervisor, process, node } = this;
+    const { withSnapshot, tolerance } = this.settings;
+    const { startMs } = supervisor.timeouts;
+    const setUp = async (): Promise<true> => {
+      await readyCandidate(supervisor, process);
+      const plan = supervisor.registry.planAim(this.aim, node);
+      await process.peer.call('shadow', { plan, compared: this.aim.node.outputs, withSnapshot, tolerance });
+      return true;
+    };
+    try {
+      if (!(await within(startMs, setUp()))) throw new Error(`it was not ready after ${startMs / 1000} s`);
+    } catch (error) {
+      await process.kill();
+      const message = `the shadow of ${node.name} failed to start: ${messageOf(error)}`;
+      throw new (isInputError(error) ? InputError : RunError)(message, { cause: error });
+    }
+    process.state = 'running';
+    this.untap = await inTurn(() =>
+      supervisor.director.addTap({ aim: node.name }, (batch) => this.feed(batch)),
+    );
+    if (this.isOver) await this.untap();
+  }
+
+  end(): Promise<ShadowReport> {
+    if (!this.isOver) {
+      this.isOver = true;
+      this.resolveEnded(Promise.all([this.untap?.(), this.process.kill()]).then(() => this.report));
+    }
+    return this.ended;
+  }
+
+  private async feed(batch: TapBatch): Promise<void> {
+    try {
+      this.findings = await this.process.peer.call('feed', batch);
+      this.settings.onReport();
+    } catch (error) {
+      if (!this.isOver) this.error = messageOf(error);
+      void this.end();
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { BusAddress } from '../../communication/bus-address.js';
+import { messageOf } from '../../platform/errors.js';
+import { packagePath } from '../../platform/paths.js';
+import { IN_IMAGE } from '../containers/layout.js';
+import { needsContainer, spawnInImage } from '../containers/worker-image.js';
+import type { CredentialProxy } from '../credential-proxy.js';
+import { lowerPriority } from '../priority.js';
+import type { WorkerIdentity } from '../protocol.js';
+import type { Child, Children } from './children.js';
+import type { Launcher, LaunchPolicy } from './launcher.js';
+import { v8Flags } from './v8-flags.js';
+
+/** The first line of our own worker's standard input, where no other process can read it. */
+export interface Admission {
+  address: BusAddress;
+  inbox?: string;
+}
+
+export interface ProcessOptions {
+  admissionOf(worker: string): Admission;
+  env: NodeJS.ProcessEnv;
+}
+
+/** A program that is a worker itself may use the usher's door, or go straight to the broker. */
+function variablesForProgram(
+  { address }: Admission,
+  credentialProxy: CredentialProxy | undefined,
+): NodeJS.ProcessEnv {
+  return credentialProxy
+    ? { AIF_BUS_URL: credentialProxy.url, AIF_BROKER: JSON.stringify(address) }
+    : { AIF_BUS_URL: address.url };
+}
+
+/** Runs each worker as a process, which finds its own identity in its environment. */
+export function processLauncher(children: Children, options: ProcessOptions): Launcher {
+  const spawn = (
+    { run, worker, incarnation }: WorkerIdentity,
+    policy: LaunchPolicy,
+    credentialProxy?: CredentialProxy,
+  ): Child => {
+    const { isLowPriority, memoryBytes, program } = policy;
+    const admission = options.admissionOf(worker);
+    // The worker's name is an argument only so that `ps` shows it.
+    const own = (root: string): string[] => [
+      ...v8Flags(policy),
+      join(root, 'dist/aif/execution/worker-main.js'),
+      worker,
+    ];
+    const env = {
+      ...(program ? variablesForProgram(admission, credentialProxy) : { AIF_BUS_URL: admission.address.url }),
+      AIF_RUN: run,
+      AIF_WORKER: worker,
+      AIF_INCARNATION: String(incarnation),
+      AIF_MEMORY_BYTES: memoryBytes?.toString(),
+    };
+    const child = needsContainer(policy)
+      ? spawnInImage(children, policy, program ?? { file: 'node', args: own(IN_IMAGE.package) }, env)
+      : children.spawn(program?.file ?? process.execPath, program?.args ?? own(packagePath()), {
+          ...options.env,
+          ...env,
+        });
+    if (!program) child.process.stdin.write(`${JSON.stringify(admission)}\n`);
+    if (isLowPriority) void lowerPriority(child.process);
+    return child;
+  };
+
+  return {
+    isIsolated: true,
+    launch(identity, events, policy) {
+      let [child, credentialProxy, isDismissed]: [Child | undefined, CredentialProxy | undefined, boolean] = [
+        undefined,
+        undefined,
+        false,
+      ];
+      const run = async (): Promise<string> => {
+        const { address } = options.admissionOf(identity.worker);
+        if (policy.program && (address.credentials || address.tls))
+          credentialProxy = await (await import('../credential-proxy.js')).openCredentialProxy(address);
+        if (isDismissed) return 'was not started';
+        child = spawn(identity, policy, credentialProxy);
+        for (const input of [child.process.stdout, child.process.stderr])
+          createInterface({ input }).on('line', (line) => events.onLine(line));
+        return child.ended;
+      };
+      const ended = run()
+        .catch((error: unknown) => `could not be started: ${messageOf(error)}`)
+        .then((reason) => {
+          credentialProxy?.close();
+          if (!isDismissed) events.onExit(`its process ${reason}`);
+        });
+      return {
+        get pid() {
+          return child?.process.pid ?? 0;
+        },
+        onJoin: () => credentialProxy?.shutDoor(),
+        async kill(graceMs = 0) {
+          isDismissed = true;
+          child?.process.stdin.end();
+          const timeout = setTimeout(() => void child?.kill(), graceMs);
+          await ended;
+          clearTimeout(timeout);
+        },
+      };
+    },
+  };
+}

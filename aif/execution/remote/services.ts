@@ -1,0 +1,56 @@
+import type { NatsConnection } from 'nats';
+import type { Shipped } from '../../metadata/graph.js';
+import { sha256 } from '../../platform/hash.js';
+import { JetStream } from '../../storage/jetstream/jetstream.js';
+import { StreamFiles } from '../../storage/jetstream/stream-files.js';
+import type { Stream, WorkerStreams } from '../../storage/jetstream/stream-names.js';
+import { StreamStore } from '../../storage/jetstream/stream-store.js';
+import { type Services, servicesOver } from '../local-services.js';
+import type { DirectServices } from '../worker.js';
+import { packCheckpoint } from './checkpoint-format.js';
+import { fetchCode } from './code.js';
+
+/** An AIM's call fails after so long. The runtime's own wait for as long as it takes. */
+export const PATIENCE_MS = 30_000;
+
+/** Each process and each swap has a key of its own, so one that has been replaced overwrites nothing. */
+export function checkpointKey(aim: string, incarnation: number, swaps: number): string {
+  return `${sha256(aim).slice(0, 32)}/${incarnation}/${swaps}`;
+}
+
+export function streamServices(
+  jetStream: JetStream,
+  { files, shared, values }: Omit<WorkerStreams, 'checkpoints'>,
+): Services {
+  const access = new StreamFiles(jetStream, files);
+  return servicesOver(
+    (owner) => new StreamStore(jetStream, owner === null ? shared : values[owner]!),
+    access,
+  );
+}
+
+/** What a remote worker does for itself, so that it goes on without its controller. */
+export function directServices(
+  connection: NatsConnection,
+  streams: WorkerStreams,
+  incarnation: number,
+): DirectServices {
+  const jetStream = new JetStream(connection, PATIENCE_MS);
+  const checkpoints = new StreamStore(new JetStream(connection, Infinity), streams.checkpoints);
+  return {
+    calls: {
+      ...streamServices(jetStream, streams),
+      checkpoint: ({ aim, swaps = 0, checkpoint }) =>
+        checkpoints.put(checkpointKey(aim, incarnation, swaps), packCheckpoint(checkpoint)),
+    },
+    async withLocalCode(node) {
+      if (!node.shipped) return node;
+      const file = await fetchCode(node.shipped, new StreamFiles(jetStream, streams.files));
+      return node.program ? { ...node, program: { ...node.program, file } } : { ...node, module: file };
+    },
+  };
+}
+
+export function fetchProgram(connection: NatsConnection, files: Stream, shipped: Shipped): Promise<string> {
+  return fetchCode(shipped, new StreamFiles(new JetStream(connection, PATIENCE_MS), files));
+}

@@ -1,0 +1,111 @@
+import { createHistogram, type RecordableHistogram } from 'node:perf_hooks';
+import { type Codec, compileCodec } from '../../communication/codec.js';
+import { type Difference, firstDifference } from '../../communication/compare-messages.js';
+import { Fifo } from '../../communication/fifo.js';
+import type { PortSpec } from '../../communication/output-port.js';
+
+export interface Sent {
+  port: string;
+  key: string;
+  payload: Uint8Array;
+}
+
+/** `expected` is the live AIM's value, and `actual` the candidate's. */
+export interface Disagreement extends Difference {
+  port: string;
+  /** The input that caused it; absent for a timer. */
+  after?: { port: string; sender: string; sequence: number };
+}
+
+export interface Timings {
+  median: number;
+  p99: number;
+  max: number;
+}
+
+export interface ShadowFindings {
+  /** How many messages both were given. */
+  inputs: number;
+  /** Messages that the candidate was too slow to be given. */
+  skipped: number;
+  /** Outputs of either, and those on which they agreed. One that only one of them sent is a disagreement. */
+  outputs: number;
+  agreed: number;
+  firstDisagreement?: Disagreement;
+  /** How long each took over the same messages. */
+  latencyMs: { live: Timings; candidate: Timings };
+}
+
+/** One side may be so many timer outputs ahead on a port before they count as unanswered. */
+const MAX_AHEAD = 16;
+
+function timings(micros: RecordableHistogram): Timings {
+  const at = (percentile: number): number => (micros.count > 0 ? micros.percentile(percentile) / 1000 : 0);
+  return { median: at(50), p99: at(99), max: at(100) };
+}
+
+/** Compares what a live AIM and its shadow send. */
+export class ShadowComparison {
+  private readonly counts = { inputs: 0, skipped: 0, outputs: 0, agreed: 0 };
+  private readonly micros = { live: createHistogram(), candidate: createHistogram() };
+  private readonly ports = new Map<string, { codec: Codec; live: Fifo<Sent>; candidate: Fifo<Sent> }>();
+  private first: Disagreement | undefined;
+
+  constructor(
+    outputs: PortSpec[],
+    private readonly tolerance: number,
+  ) {
+    for (const { name, type } of outputs)
+      this.ports.set(name, { codec: compileCodec(type), live: new Fifo(), candidate: new Fifo() });
+  }
+
+  get findings(): ShadowFindings {
+    const latencyMs = { live: timings(this.micros.live), candidate: timings(this.micros.candidate) };
+    return { ...this.counts, firstDisagreement: this.first, latencyMs };
+  }
+
+  /** Both have handled one message. Each port's outputs are paired in order. */
+  addAnswers(
+    after: Disagreement['after'],
+    live: Sent[],
+    candidate: Sent[],
+    tookMs: Record<'live' | 'candidate', number>,
+  ): void {
+    this.counts.inputs++;
+    for (const side of ['live', 'candidate'] as const)
+      this.micros[side].record(Math.max(1, Math.round(tookMs[side] * 1000)));
+    for (const port of this.ports.keys()) {
+      const [expected, actual] = [live, candidate].map((all) => all.filter((sent) => sent.port === port));
+      for (let at = 0; at < Math.max(expected!.length, actual!.length); at++)
+        this.compare(expected![at], actual![at], after);
+    }
+  }
+
+  /** The two sides' timers need not fall together, so their outputs are paired in order as they come. */
+  addUnprompted(side: 'live' | 'candidate', outputs: Sent[]): void {
+    for (const sent of outputs.filter(({ port }) => this.ports.has(port))) {
+      const { live, candidate, [side]: own } = this.ports.get(sent.port)!;
+      own.push(sent);
+      if ((live.length > 0 && candidate.length > 0) || own.length > MAX_AHEAD)
+        this.compare(live.shift(), candidate.shift());
+    }
+  }
+
+  /** There is a gap in what the candidate was given, so nothing from before it can be paired any more. */
+  skip(inputs: number): void {
+    this.counts.skipped += inputs;
+    for (const port of this.ports.values()) [port.live, port.candidate] = [new Fifo(), new Fifo()];
+  }
+
+  private compare(live: Sent | undefined, candidate: Sent | undefined, after?: Disagreement['after']): void {
+    const { port } = (live ?? candidate)!;
+    const value = (sent?: Sent): unknown => sent && this.ports.get(port)!.codec.decode(sent.payload);
+    const keys = live && candidate && firstDifference(live.key, candidate.key);
+    const difference = keys
+      ? { ...keys, path: ' key' }
+      : firstDifference(value(live), value(candidate), this.tolerance);
+    this.counts.outputs++;
+    if (difference) this.first ??= { ...difference, port, after };
+    else this.counts.agreed++;
+  }
+}

@@ -1,0 +1,129 @@
+import { deserialize } from 'node:v8';
+import { compileCodec } from '../../communication/codec.js';
+import { messageOf } from '../../platform/errors.js';
+import { AimClock } from '../aim-clock.js';
+import { createAim, type Handlers, noSuchPort, sentTooEarly } from '../aim-context.js';
+import type { RunnerHost } from '../aim-runner.js';
+import type { AimDefinition, Hooks } from '../aim.js';
+import type { AimPlan } from '../protocol.js';
+import { Scheduler } from '../scheduler.js';
+import type { AimState, TappedMessage } from '../tap.js';
+import type { Sent } from './shadow-comparison.js';
+import { shadowStorage } from './shadow-storage.js';
+
+/** A timer that sets itself for the same instant would otherwise never let the clock move. */
+const MAX_TIMERS_AT_ONCE = 10_000;
+
+/** A candidate with no links and a clock of its own. Each call returns what it sent meanwhile. */
+export class ShadowInstance {
+  isStarted = false;
+
+  private readonly scheduler = new Scheduler('stepped');
+  private readonly timers: AimClock;
+  private readonly handlers: Handlers = new Map();
+  private readonly life = new AbortController();
+  private hooks: Hooks = {};
+  private lastSent = new Map<string, Uint8Array>();
+  private sent: Sent[] = [];
+
+  constructor(
+    private readonly plan: AimPlan,
+    private readonly host: RunnerHost,
+  ) {
+    this.timers = new AimClock(this.scheduler, () => undefined, host.plan.clock);
+  }
+
+  get takesSnapshots(): boolean {
+    return this.hooks.restore !== undefined;
+  }
+
+  async setUp(definition: AimDefinition): Promise<void> {
+    const { name, outputs, periodMs } = this.plan.node;
+    const codecs = new Map(outputs.map((port) => [port.name, compileCodec(port.type)]));
+    const log = this.host.log.child({ aim: `${name} (shadow)` });
+    const aim = createAim(
+      this.plan,
+      { controller: this.host.controller, log, handlers: this.handlers },
+      {
+        clock: this.timers.clock,
+        signal: this.life.signal,
+        send: (port, message, key = '') => {
+          if (!codecs.has(port)) throw noSuchPort(port, outputs, 'output');
+          if (!this.isStarted) throw sentTooEarly(port);
+          this.sent.push({ port, key, payload: codecs.get(port)!.encode(message) });
+        },
+        writable: () => new Promise((resolve) => setImmediate(resolve)),
+        select: () => Promise.resolve(),
+        lastSent: (port) => this.lastSent.get(port) && codecs.get(port)!.decode(this.lastSent.get(port)!),
+        finish: () => undefined,
+        fail: (error) => this.life.abort(error),
+      },
+    );
+    const hooks = (this.hooks =
+      (await definition.setup({ ...aim, storage: shadowStorage(aim.storage) })) ?? {});
+    if (periodMs && hooks.period) this.timers.clock.every(periodMs, (index) => hooks.period!(index));
+  }
+
+  /** What `start` sends is dropped: the live AIM started long ago. */
+  async start({ snapshot, timeMs, timers, lastSent }: AimState): Promise<void> {
+    this.lastSent = new Map(lastSent);
+    try {
+      if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
+    } catch (error) {
+      const remedy = 'Use --fresh to start it without that state';
+      throw new Error(`it could not restore the live AIM's state: ${messageOf(error)}. ${remedy}`, {
+        cause: error,
+      });
+    }
+    this.isStarted = true;
+    this.advance(timeMs);
+    this.timers.start(timers);
+    await this.run(() => this.hooks.start?.());
+  }
+
+  /** `timeMs` is when the live AIM handled it. */
+  handle({ port, payload, info }: TappedMessage, timeMs: number): Promise<{ sent: Sent[]; tookMs: number }> {
+    const handler = this.handlers.get(port);
+    const message = handler?.codec.decode(payload);
+    this.advance(timeMs);
+    return this.run(() => handler?.handle(message, info));
+  }
+
+  async runTimers(upToMs: number): Promise<Sent[]> {
+    const sent: Sent[] = [];
+    for (let count = 0; count < MAX_TIMERS_AT_ONCE; count++) {
+      const nextMs = this.scheduler.nextTimerMs ?? Infinity;
+      if (!this.timers.hasDue && nextMs <= upToMs) this.advance(nextMs);
+      const timer = this.timers.takeDue(upToMs);
+      if (!timer) break;
+      sent.push(...(await this.run(timer)).sent);
+    }
+    return sent;
+  }
+
+  close(): void {
+    this.timers.close();
+    this.life.abort();
+  }
+
+  private advance(timeMs: number): void {
+    const { scheduler } = this;
+    scheduler.advance({ timeMs: Math.max(timeMs, scheduler.nowMs()), step: scheduler.step + 1 });
+  }
+
+  private async run(action: () => void | Promise<void>): Promise<{ sent: Sent[]; tookMs: number }> {
+    this.life.signal.throwIfAborted();
+    const startedAtMs = performance.now();
+    const result = action();
+    if (result)
+      await new Promise((resolve, reject) => {
+        const { signal } = this.life;
+        const onAbort = (): void => reject(signal.reason as Error);
+        signal.addEventListener('abort', onAbort);
+        void Promise.resolve(result)
+          .then(resolve, reject)
+          .finally(() => signal.removeEventListener('abort', onAbort));
+      });
+    return { tookMs: performance.now() - startedAtMs, sent: this.sent.splice(0) };
+  }
+}

@@ -1,0 +1,132 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import {
+  DiscardPolicy,
+  type JetStreamManager,
+  nanos,
+  type NatsConnection,
+  type NatsError,
+  type StoredMsg,
+} from 'nats';
+import { PIECE_BYTES } from '../../access/resource.js';
+import { messageOf, RunError } from '../../platform/errors.js';
+import type { Stream } from './stream-names.js';
+
+const REQUEST_MS = 3000;
+const RETRY_MS = 200;
+const HEADER_BYTES = 1024;
+/** A write that is sent again within this time takes effect once. */
+const REPEAT_WINDOW_MS = 120_000;
+const Code = { noPeers: 10005, noMessage: 10037, notForAccount: 10039, noStream: 10059 };
+
+/** Why remote workers cannot use this broker, as far as its greeting tells. */
+export function brokerFault({ info }: NatsConnection): string | undefined {
+  if (!info?.jetstream)
+    return 'the broker has no JetStream, which remote workers need. Start nats-server with --jetstream.';
+  // A piece goes in one message, with a header.
+  if (info.max_payload < PIECE_BYTES + HEADER_BYTES)
+    return `the broker's max_payload is ${info.max_payload} bytes, which is too little for remote workers. Raise it to 1MB.`;
+  return undefined;
+}
+
+function apiCodeOf(error: unknown): number | undefined {
+  return (error as NatsError).api_error?.err_code;
+}
+
+function explain(error: unknown): string {
+  const message = messageOf(error);
+  if (message === '503')
+    return "it is not running, is not enabled for this user's account, or its disk is full";
+  if (apiCodeOf(error) !== Code.noPeers) return message;
+  return `${message}. A new stream needs three nodes of the cluster that are up and have room: start any that is down.`;
+}
+
+async function unless<Result>(code: number, request: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (apiCodeOf(error) === code) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * The last message on each subject of a stream. A call is tried again while the broker restarts or elects a leader.
+ *
+ * JetStream answers on any subject that a request names, whatever the asker's rights. So that no such answer can do
+ * harm, a stream refuses to purge or delete, and listens below a random token that only its users are told.
+ */
+export class JetStream {
+  private readonly manager: Promise<JetStreamManager>;
+
+  constructor(
+    private readonly connection: NatsConnection,
+    private readonly patienceMs: number,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.manager = connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_MS });
+  }
+
+  /** The stream as it is, or newly made, with its token in its subject. */
+  open({ name, subject }: Stream, kind: 'replaceable' | 'write once'): Promise<Stream> {
+    const wanted = {
+      name,
+      subjects: [`${subject}.${randomBytes(12).toString('hex')}.>`],
+      max_msgs_per_subject: 1,
+      duplicate_window: nanos(REPEAT_WINDOW_MS),
+      deny_delete: true,
+      deny_purge: true,
+      num_replicas: this.connection.info?.cluster ? 3 : 1,
+      ...(kind === 'write once' && { discard: DiscardPolicy.New, discard_new_per_subject: true }),
+    };
+    return this.patiently(async ({ streams }) => {
+      const { config } = (await unless(Code.noStream, streams.info(name))) ?? (await streams.add(wanted));
+      return { name, subject: config.subjects[0]!.slice(0, -'.>'.length) };
+    });
+  }
+
+  async remove({ name }: Stream): Promise<void> {
+    await this.patiently(({ streams }) => unless(Code.noStream, streams.delete(name)));
+  }
+
+  /** Resolves when the broker has stored it. */
+  async write({ subject }: Stream, path: string, bytes: Uint8Array): Promise<void> {
+    const options = { msgID: randomUUID(), timeout: REQUEST_MS };
+    await this.patiently((manager) => manager.jetstream().publish(`${subject}.${path}`, bytes, options));
+  }
+
+  async read(stream: Stream, path: string): Promise<Uint8Array | undefined> {
+    return (await this.last(stream, path))?.data;
+  }
+
+  /** The path of the last message that matches one with wildcards. */
+  async find(stream: Stream, pattern: string): Promise<string | undefined> {
+    return (await this.last(stream, pattern))?.subject.slice(stream.subject.length + 1);
+  }
+
+  /** The last token of each subject just below `path`. */
+  async list({ name, subject }: Stream, path: string): Promise<string[]> {
+    const request = { subjects_filter: `${subject}.${path}.*` };
+    const { state } = await this.patiently(({ streams }) => streams.info(name, request));
+    return Object.keys(state.subjects ?? {}).map((each) => each.slice(each.lastIndexOf('.') + 1));
+  }
+
+  private last({ name, subject }: Stream, path: string): Promise<StoredMsg | undefined> {
+    const request = { last_by_subj: `${subject}.${path}` };
+    return this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request)));
+  }
+
+  private async patiently<Result>(request: (manager: JetStreamManager) => Promise<Result>): Promise<Result> {
+    for (const endMs = performance.now() + this.patienceMs; ; await setTimeout(RETRY_MS)) {
+      this.signal?.throwIfAborted();
+      try {
+        return await request(await this.manager);
+      } catch (cause) {
+        const isRefused =
+          /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === Code.notForAccount;
+        if (!isRefused && !this.connection.isClosed() && performance.now() < endMs) continue;
+        throw new RunError(`the broker's JetStream failed: ${explain(cause)}`, { cause });
+      }
+    }
+  }
+}

@@ -1,0 +1,241 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { MCAP_MAGIC, McapWriter } from '@mcap/core';
+import type { MessageInfo } from '../../communication/envelope.js';
+import type { PortSpec } from '../../communication/output-port.js';
+import type { Graph } from '../../metadata/graph.js';
+import { withoutSecrets } from '../../metadata/secrets.js';
+import { describeFileError, InputError, isInputError } from '../../platform/errors.js';
+import { takeTurns } from '../../platform/in-turn.js';
+import { checkOutput, type Inputs, OutputFile, type OutputKind } from '../../platform/output-file.js';
+import { type Caused, inCausalOrder } from './causal-order.js';
+import {
+  type Compression,
+  type Disturbance,
+  END_METADATA,
+  loadZstd,
+  MESSAGE_ENCODING,
+  SCHEMA_ENCODING,
+  type StepRun,
+  STEPS_METADATA,
+  TRACE_METADATA,
+  TRACE_VERSION,
+} from './trace-format.js';
+import type { TraceOrigin } from './trace-origin.js';
+
+const CHUNK_BYTES = 1024 * 1024;
+/** A message waits for between one and two of these, so that a late cause can still be put before it. */
+const FLUSH_MS = 500;
+/** What a waiting message costs beyond its payload. */
+const OVERHEAD_BYTES = 256;
+
+const LIBRARY = 'aif-runtime';
+/** Other programs write MCAP too, so the library that its header names is part of a trace's kind. */
+const TRACE: OutputKind = {
+  name: 'a trace',
+  option: '--record',
+  matches(head) {
+    const magic = String.fromCharCode(...MCAP_MAGIC);
+    return head === magic || (head.startsWith(magic) && head.includes(LIBRARY));
+  },
+};
+
+type Stamped = MessageInfo & Caused & { step?: number };
+type Held = Stamped & { port: PortSpec; data: Uint8Array };
+
+function stepRuns(messages: Held[]): StepRun[] {
+  const runs: StepRun[] = [];
+  for (const { step = 0, timeMs } of messages) {
+    const last = runs.at(-1);
+    if (last?.[1] === step && last[2] === timeMs) last[0]++;
+    else runs.push([1, step, timeMs]);
+  }
+  return runs;
+}
+
+function refusal(path: string, error: unknown): unknown {
+  if (isInputError(error)) return error;
+  return new InputError(`${path}: cannot write a trace: ${describeFileError(error)}.`, { cause: error });
+}
+
+/** Refuses a path at which a trace would destroy something else. */
+export async function checkTracePath(path: string, { aims }: Pick<Graph, 'aims'>): Promise<void> {
+  const inputs: Inputs = {};
+  for (const { name, resources } of aims) {
+    for (const [parameter, resource] of Object.entries(resources))
+      inputs[`what ${name} reads as "${parameter}"`] = resource.absolute;
+  }
+  await checkOutput(path, TRACE, inputs).catch((error: unknown) => {
+    throw refusal(path, error);
+  });
+}
+
+/**
+ * Writes a run's messages to an MCAP file, each within about a second. Await each call before the next.
+ * An earlier trace at the path stays as it is until `commit` or `close`.
+ */
+export class TraceWriter {
+  private readonly mcap: McapWriter;
+  private readonly schemas = new Map<string, number>();
+  private readonly channels = new Map<string, number>();
+  private readonly inTurn = takeTurns();
+  private held: Held[] = [];
+  private heldBytes = 0;
+  /** How many of the held messages have waited through a flush already. */
+  private dueCount = 0;
+  private chunkLimit = CHUNK_BYTES;
+  private timer: NodeJS.Timeout | undefined;
+  /** Nothing is written after a failure, which leaves a file that is cut off and not one that is damaged. */
+  private failure: { cause: unknown } | undefined;
+
+  private constructor(
+    private readonly path: string,
+    private readonly file: OutputFile,
+    private readonly isStepped: boolean,
+    zstd: Compression,
+  ) {
+    let position = 0n;
+    this.mcap = new McapWriter({
+      writable: {
+        position: () => position,
+        async write(bytes) {
+          await file.write(bytes);
+          position += BigInt(bytes.length);
+        },
+      },
+      // The library has no call that closes a chunk, but it reads this limit after each message.
+      chunkSize: { valueOf: () => this.chunkLimit } as number,
+      compressChunk: (chunk) => ({ compression: 'zstd', compressedData: zstd.compress(chunk) }),
+    });
+  }
+
+  static async create(
+    path: string,
+    { name, clock, params, secrets }: Pick<Graph, 'name' | 'clock' | 'params' | 'secrets'>,
+    origin?: TraceOrigin,
+  ): Promise<TraceWriter> {
+    const zstd = await loadZstd();
+    let file: OutputFile | undefined;
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      file = await OutputFile.open(path, TRACE);
+      const writer = new TraceWriter(path, file, clock === 'stepped', zstd);
+      await writer.mcap.start({ profile: '', library: LIBRARY });
+      await writer.addMetadata(TRACE_METADATA, {
+        version: String(TRACE_VERSION),
+        workflow: name,
+        clock,
+        params: JSON.stringify(withoutSecrets(params, secrets)),
+        ...(origin && { origin: JSON.stringify(origin) }),
+      });
+      // A failure here is kept, and thrown by the next call.
+      writer.timer = setInterval(
+        () => void writer.flush(writer.dueCount).catch(() => undefined),
+        FLUSH_MS,
+      ).unref();
+      return writer;
+    } catch (error) {
+      await file?.close();
+      throw refusal(path, error);
+    }
+  }
+
+  async write(port: PortSpec, info: Stamped, data: Uint8Array): Promise<void> {
+    this.held.push({ ...info, port, data });
+    this.heldBytes += data.length + OVERHEAD_BYTES;
+    if (this.heldBytes < 2 * CHUNK_BYTES && !this.failure) return;
+    try {
+      await this.flush(Math.ceil(this.held.length / 2));
+    } catch (error) {
+      throw new Error(`${this.path}: cannot write the trace: ${describeFileError(error)}`, { cause: error });
+    }
+  }
+
+  /** Puts the trace in the place of an earlier one. A failure is kept, and thrown by the next call. */
+  commit(): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.failure) await this.file.commit().catch((cause: unknown) => (this.failure = { cause }));
+    });
+  }
+
+  /** Closes it, and leaves the path as it was found. */
+  discard(): Promise<void> {
+    clearInterval(this.timer);
+    return this.inTurn(() => this.file.close());
+  }
+
+  async close(aims: Disturbance[] = []): Promise<void> {
+    clearInterval(this.timer);
+    const disturbed = aims
+      .filter(({ dropped, restarts, swaps }) => dropped + restarts + swaps > 0)
+      .map(({ name, dropped, restarts, swaps }) => ({ name, dropped, restarts, swaps }));
+    try {
+      await this.flush(Infinity);
+      await this.addMetadata(END_METADATA, { disturbed: JSON.stringify(disturbed) });
+      await this.mcap.end();
+      await this.file.commit();
+    } finally {
+      await this.file.close();
+    }
+  }
+
+  /** Writes the first `count` held messages, and closes their chunk. */
+  private flush(count: number): Promise<void> {
+    this.held = inCausalOrder(this.held);
+    const messages = this.held.splice(0, count);
+    this.dueCount = this.held.length;
+    for (const { data } of messages) this.heldBytes -= data.length + OVERHEAD_BYTES;
+    return this.inTurn(async () => {
+      if (!this.failure)
+        await this.addMessages(messages).catch((cause: unknown) => (this.failure = { cause }));
+      if (this.failure) throw this.failure.cause;
+    });
+  }
+
+  private async addMessages(messages: Held[]): Promise<void> {
+    if (this.isStepped && messages.length > 0)
+      await this.addMetadata(STEPS_METADATA, { runs: JSON.stringify(stepRuns(messages)) });
+    for (const message of messages) {
+      const { sender, port, key, sequence, timeMs, data } = message;
+      const name = JSON.stringify([sender, port.name, key]);
+      const channelId = this.channels.get(name) ?? (await this.addChannel(name, sender, port, key));
+      const logTime = BigInt(Math.round(Math.max(0, timeMs) * 1e6));
+      this.chunkLimit = message === messages.at(-1) ? 0 : CHUNK_BYTES;
+      await this.mcap.addMessage({
+        channelId,
+        sequence: sequence % 2 ** 32,
+        logTime,
+        publishTime: logTime,
+        data,
+      });
+    }
+  }
+
+  private addMetadata(name: string, facts: Record<string, string>): Promise<void> {
+    return this.mcap.addMetadata({ name, metadata: new Map(Object.entries(facts)) });
+  }
+
+  private async addChannel(name: string, aim: string, port: PortSpec, key: string): Promise<number> {
+    if (this.channels.size > 0xfffe)
+      throw new Error('MCAP holds at most 65,535 channels, one for each port and key');
+    const { type, typeName } = port;
+    const isJson = type.kind === 'json';
+    const schema = JSON.stringify(isJson ? type.schema : type);
+    const schemaId =
+      this.schemas.get(typeName + schema) ??
+      (await this.mcap.registerSchema({
+        name: typeName,
+        encoding: isJson ? 'jsonschema' : SCHEMA_ENCODING,
+        data: Buffer.from(schema),
+      }));
+    this.schemas.set(typeName + schema, schemaId);
+    const id = await this.mcap.registerChannel({
+      topic: `${aim}.${port.name}${key && `/${key}`}`,
+      schemaId,
+      messageEncoding: isJson ? 'json' : MESSAGE_ENCODING,
+      metadata: new Map(Object.entries({ aim, port: port.name, key })),
+    });
+    this.channels.set(name, id);
+    return id;
+  }
+}

@@ -1,0 +1,60 @@
+import type { PortSpec } from '../../communication/output-port.js';
+import type { PreparedWorkflow } from '../../control/workflow-run.js';
+import { type AimDefinition, defineAim } from '../../execution/aim.js';
+import type { Conversation } from '../../execution/stdio/conversation.js';
+import { ProgramAim } from '../../execution/stdio/stdio-aim.js';
+import { type Graph, WORKFLOW_INPUT } from '../../metadata/graph.js';
+import type { Sample } from './samples.js';
+
+// A sound producer cannot send what its reader fails to decode. So each input gets a second producer, whose type
+// is the input's own with one byte after it.
+
+/** No UTF-8 text has it, so it spoils JSON too. */
+const SPARE_BYTE = 0xff;
+
+function garbledName(port: string): string {
+  return `${port} (garbled)`;
+}
+
+function garbledPort(port: PortSpec): PortSpec {
+  const fields = [
+    { name: 'message', type: port.type },
+    { name: 'spare', type: { kind: 'uint8' } as const },
+  ];
+  return { ...port, name: garbledName(port.name), type: { kind: 'struct', fields } };
+}
+
+/** One for each input that has a sample. */
+export function garble(samples: Sample[]): Sample[] {
+  const lastOfEach = new Map(samples.map((sample) => [sample.port, sample]));
+  return [...lastOfEach.values()].map(({ port, message, key }) => ({
+    port: garbledName(port),
+    message: { message, spare: SPARE_BYTE },
+    key,
+  }));
+}
+
+/** The graph with those producers. Its stdio programs are hosted here, and join `programs` as they are set up. */
+export function garbledWorkflow(graph: Graph): { workflow: PreparedWorkflow; programs: Conversation[] } {
+  const links = graph.links
+    .filter(({ from }) => from.aim === WORKFLOW_INPUT)
+    .map((link, at) => ({
+      ...link,
+      id: graph.links.length + at,
+      from: { ...link.from, port: garbledName(link.from.port) },
+    }));
+  const programs: Conversation[] = [];
+  const hosted = new Map<string, AimDefinition>();
+  for (const node of graph.aims) {
+    const { program } = node;
+    if (program?.protocol !== 'stdio') continue;
+    const definition = defineAim((aim) => {
+      const instance = new ProgramAim(aim, node, program);
+      programs.push(instance.conversation);
+      return instance.setUp();
+    });
+    hosted.set(node.name, definition);
+  }
+  const inputs = [...graph.inputs, ...graph.inputs.map(garbledPort)];
+  return { workflow: { graph: { ...graph, inputs, links: [...graph.links, ...links] }, hosted }, programs };
+}

@@ -1,0 +1,126 @@
+import { createHash } from 'node:crypto';
+import type { WireType } from '../../communication/wire-type.js';
+
+/** Chooses the parts of a generated message. */
+export interface Picker {
+  /** A whole number from 0, and below `count`. */
+  below(count: number): number;
+  integer(): number;
+  float(): number;
+  text(): string;
+  /** All lists have one length, so that columns line up. */
+  listLength: number;
+}
+
+const WORDS = ['hello', 'World', 'two words', 'grüße', '世界', 'a "quote"'];
+/** Deeper lists have at most one item, or the size would grow with the power of the depth. */
+const FULL_LIST_DEPTH = 4;
+const MAX_SCHEMA_DEPTH = 16;
+
+/** Small, ordinary values, which are the same for the same seed. */
+export function ordinary(seed: string): Picker {
+  let draws = 0;
+  const below = (count: number): number =>
+    createHash('sha256').update(`${seed}/${draws++}`).digest().readUInt32LE() % count;
+  return {
+    below,
+    integer: () => 1 + below(9),
+    float: () => (1 + below(80)) / 8,
+    text: () => WORDS[below(WORDS.length)]!,
+    listLength: 3,
+  };
+}
+
+/** Nothing but zero, NaN, and empty texts and lists. */
+export const HOLLOW: Picker = {
+  below: () => 0,
+  integer: () => 0,
+  float: () => NaN,
+  text: () => '',
+  listLength: 0,
+};
+
+interface Schema {
+  $ref?: string;
+  const?: unknown;
+  enum?: unknown[];
+  examples?: unknown[];
+  oneOf?: Schema[];
+  anyOf?: Schema[];
+  type?: string | string[];
+  properties?: Record<string, Schema>;
+  required?: string[];
+  items?: Schema;
+  minItems?: number;
+  minimum?: number;
+  maximum?: number;
+}
+
+function oneOf<T>(choices: T[], pick: Picker): T {
+  return choices[pick.below(choices.length)]!;
+}
+
+function referredTo(root: Schema, pointer: string): Schema | undefined {
+  const steps = pointer.split('/').slice(1);
+  return steps.reduce<unknown>(
+    (at, step) => (at as Record<string, unknown> | undefined)?.[step],
+    root,
+  ) as Schema;
+}
+
+/** It knows the common keywords only, so the result may not fit. */
+function fromSchema(root: Schema, pick: Picker): unknown {
+  const make = (schema: Schema = {}, depth = 0): unknown => {
+    const { minimum = -Infinity, maximum = Infinity, required = [], minItems = 0 } = schema;
+    const [values, branches] = [schema.enum ?? schema.examples, schema.oneOf ?? schema.anyOf];
+    if (depth > MAX_SCHEMA_DEPTH) return null;
+    if (schema.const !== undefined) return schema.const;
+    if (values?.length) return oneOf(values, pick);
+    if (schema.$ref !== undefined) return make(referredTo(root, schema.$ref), depth + 1);
+    if (branches)
+      return make({ ...schema, oneOf: undefined, anyOf: undefined, ...oneOf(branches, pick) }, depth + 1);
+    switch ([schema.type ?? 'object'].flat()[0]) {
+      case 'object':
+        return Object.fromEntries(required.map((name) => [name, make(schema.properties?.[name], depth + 1)]));
+      case 'array': {
+        const length = Math.max(minItems, Math.min(1, pick.listLength));
+        return Array.from({ length }, () => make(schema.items, depth + 1));
+      }
+      case 'integer':
+      case 'number':
+        return Math.min(maximum, Math.max(minimum, pick.integer()));
+      case 'string':
+        return pick.text();
+      case 'boolean':
+        return pick.below(2) === 1;
+      default:
+        return null;
+    }
+  };
+  return make(root);
+}
+
+export function generate(type: WireType, pick: Picker, listDepth = 0): unknown {
+  switch (type.kind) {
+    case 'array': {
+      const length = listDepth < FULL_LIST_DEPTH ? pick.listLength : 1;
+      return Array.from({ length }, () => generate(type.element, pick, listDepth + 1));
+    }
+    case 'struct':
+    case 'variant': {
+      const fields = type.kind === 'struct' ? type.fields : [oneOf(type.fields, pick)];
+      return Object.fromEntries(fields.map(({ name, type }) => [name, generate(type, pick, listDepth)]));
+    }
+    case 'json':
+      return fromSchema(type.schema, pick);
+    case 'string':
+      return pick.text();
+    case 'boolean':
+      return pick.below(2) === 1;
+    case 'float32':
+    case 'float64':
+      return pick.float();
+    default:
+      return pick.integer();
+  }
+}

@@ -1,0 +1,113 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { compileCodec } from '../../communication/codec.js';
+import type { PortSpec } from '../../communication/output-port.js';
+import { checkKey } from '../../communication/subjects.js';
+import { readMessage } from '../../execution/stdio/json-form.js';
+import { displayPath, withPlace } from '../../metadata/findings.js';
+import { codeOf, describeFileError, InputError, suggest } from '../../platform/errors.js';
+import { parseDocument } from '../../platform/json/parse.js';
+import { generate, HOLLOW, ordinary, type Picker } from './generate.js';
+
+export const SAMPLES_FILE = 'samples.json';
+const GENERATED_ROUNDS = 8;
+const MAX_SAMPLES = 10_000;
+
+export interface Sample {
+  port: string;
+  message: unknown;
+  key?: string;
+}
+
+export interface Samples {
+  /** Whether they are the AIM's own, and not generated. */
+  areOwn: boolean;
+  messages: Sample[];
+  /** Well-typed, but senseless. */
+  badMessages: Sample[];
+}
+
+const SAMPLE_LIST = {
+  type: 'array',
+  maxItems: MAX_SAMPLES,
+  items: {
+    type: 'object',
+    required: ['port', 'message'],
+    additionalProperties: false,
+    properties: { port: { type: 'string' }, message: {}, key: { type: 'string' } },
+  },
+};
+const SCHEMA = {
+  type: 'object',
+  required: ['version', 'messages'],
+  additionalProperties: false,
+  properties: {
+    version: { type: 'integer', minimum: 1, maximum: 1 },
+    messages: SAMPLE_LIST,
+    badMessages: SAMPLE_LIST,
+  },
+};
+
+function checkSample({ port, message, key }: Sample, inputs: PortSpec[]): Sample {
+  const spec = inputs.find(({ name }) => name === port);
+  const names = inputs.map(({ name }) => name);
+  if (!spec) throw new Error(`there is no input "${port}". ${suggest(port, names)}`);
+  if (spec.isKeyed !== (key !== undefined))
+    throw new Error(spec.isKeyed ? `${port} is keyed. Add a "key".` : `${port} is not keyed. Remove "key".`);
+  if (key !== undefined) checkKey(key);
+  const sample = { port, message: readMessage(spec.type, message), key };
+  compileCodec(spec.type).encode(sample.message);
+  return sample;
+}
+
+function readSamples(file: string, bytes: Uint8Array, inputs: PortSpec[]): Samples {
+  const document = parseDocument<Partial<Samples>>(file, bytes, SCHEMA);
+  const checked = (list: 'messages' | 'badMessages'): Sample[] =>
+    (document[list] ?? []).map((sample, at) =>
+      withPlace(`${file}: ${list}[${at}]`, () => checkSample(sample, inputs)),
+    );
+  const messages = checked('messages');
+  if (messages.length === 0 && inputs.length > 0)
+    throw new InputError(`${file}: messages: is empty, so nothing could be checked. Add some.`);
+  return { areOwn: true, messages, badMessages: checked('badMessages') };
+}
+
+/** One for each input, leaving out those whose JSON Schema asks for more than the generator knows. */
+function generateRound(inputs: PortSpec[], pick: Picker): Sample[] {
+  return inputs.flatMap(({ name, type, isKeyed }) => {
+    try {
+      return checkSample(
+        { port: name, message: generate(type, pick), key: isKeyed ? 'sample' : undefined },
+        inputs,
+      );
+    } catch {
+      return [];
+    }
+  });
+}
+
+function generateSamples(file: string, inputs: PortSpec[]): Samples {
+  const rounds = Array.from({ length: GENERATED_ROUNDS }, (_, round) =>
+    generateRound(inputs, ordinary(`${round}`)),
+  );
+  const messages = rounds.flat();
+  const starved = inputs.find(({ name }) => !messages.some(({ port }) => port === name));
+  if (starved)
+    throw new InputError(
+      `no sample could be made to fit the schema of ${starved.name}. Give your own in ${file}.`,
+    );
+  return { areOwn: false, messages, badMessages: generateRound(inputs, HOLLOW) };
+}
+
+/** The samples beside a descriptor, or else seeded ones. */
+export function samplesFor(descriptor: string, inputs: PortSpec[]): Samples {
+  const file = displayPath(join(dirname(descriptor), SAMPLES_FILE));
+  let bytes: Uint8Array;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return generateSamples(file, inputs);
+    throw new InputError(`${file}: ${describeFileError(error)}.`, { cause: error });
+  }
+  return readSamples(file, bytes, inputs);
+}

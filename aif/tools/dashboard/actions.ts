@@ -1,0 +1,48 @@
+import type { Operations } from '../../control/operations.js';
+import { describeSettings } from '../../control/swap/replacements.js';
+import { parseDocument } from '../../platform/json/parse.js';
+import type { PauseRequest, SwapRequest } from './protocol.js';
+
+/** Carries out a request's body, and says what was done. `signal` is aborted if whoever asked has gone. */
+type Action = (run: Operations, body: Uint8Array, signal: AbortSignal) => Promise<string>;
+
+const NAME = { type: 'string', minLength: 1 };
+const PAUSE = { type: 'object', additionalProperties: false, properties: { aim: NAME } };
+const SWAP = {
+  ...PAUSE,
+  properties: {
+    aim: NAME,
+    implementation: NAME,
+    set: { type: 'object', additionalProperties: { type: 'string' } },
+    isFresh: { type: 'boolean' },
+  },
+};
+
+const pause: Action = async (run, body) => {
+  const { aim } = parseDocument<PauseRequest>('the request', body, PAUSE);
+  await (aim === undefined ? run.pause() : run.pauseAim(aim));
+  return `Paused ${aim ?? 'the workflow'}.`;
+};
+
+const resume: Action = async (run, body) => {
+  const { aim } = parseDocument<PauseRequest>('the request', body, PAUSE);
+  await (aim === undefined ? run.resume() : run.resumeAim(aim));
+  return `Resumed ${aim ?? 'the workflow'}.`;
+};
+
+const swap: Action = async (run, body, signal) => {
+  const replacement = parseDocument<SwapRequest>('the request', body, SWAP);
+  const { aims, heldMs } = await run.swap(replacement, signal);
+  return [
+    ...aims.map(({ name, implementation }) => `${name} now runs ${implementation}.`),
+    ...describeSettings(replacement),
+    `Messages waited for ${Math.ceil(heldMs)} ms.`,
+  ].join('\n');
+};
+
+/** By path. */
+export const ACTIONS = new Map([
+  ['/api/pause', pause],
+  ['/api/resume', resume],
+  ['/api/swap', swap],
+]);

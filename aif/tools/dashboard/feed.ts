@@ -1,0 +1,94 @@
+import type { Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import type { RunStats } from '../../control/operations.js';
+import type { RunResult, WorkflowRun } from '../../control/workflow-run.js';
+import { within } from '../../platform/deadline.js';
+import { viewAims } from './aim-views.js';
+import type { LogTail } from './log-tail.js';
+import type { Probes } from './probes.js';
+import type { Update } from './protocol.js';
+
+const READ_EVERY_MS = 1000;
+/** A browser has six connections to one server, and actions need one. */
+export const MAX_PAGES = 4;
+/** How long the end of a run waits for pages to take their last update. */
+const FAREWELL_MS = 200;
+
+type Figures = Omit<Update, 'logs'>;
+
+export interface FeedSources {
+  name: string;
+  run: Pick<WorkflowRun, 'stats' | 'graph'>;
+  logs: LogTail;
+  probes: Probes;
+}
+
+/** Reads the run once a second while a page is open, and writes each page a line of JSON. */
+export class Feed {
+  /** Each with the index of the next log line that it needs. */
+  private readonly pages = new Map<Writable, number>();
+  private readonly startedAtMs = Date.now();
+  private timer: NodeJS.Timeout | undefined;
+  private isWatching = false;
+  private latest: { stats: RunStats; figures: Figures } | undefined;
+
+  constructor(private readonly sources: FeedSources) {}
+
+  get isFull(): boolean {
+    return this.pages.size >= MAX_PAGES;
+  }
+
+  add(page: Writable): void {
+    this.pages.set(page, 0);
+    page.on('close', () => this.pages.delete(page));
+    if (this.latest) this.send(page, this.latest.figures);
+    if (!this.isWatching) void this.watch();
+  }
+
+  async close({ status, error, aims }: RunResult): Promise<void> {
+    clearTimeout(this.timer);
+    const pages = [...this.pages.keys()];
+    if (pages.length === 0) return;
+    const stats = { state: 'stopping', atMs: Date.now(), aims } as const;
+    const figures = { ...this.figuresOf(stats, stats), ending: { status, error: error?.message } };
+    for (const page of pages) this.send(page, figures, true);
+    this.pages.clear();
+    await within(FAREWELL_MS, Promise.allSettled(pages.map((page) => finished(page.end()))));
+  }
+
+  /** One reading serves every page, and the next waits for it, so no number of pages can load the workers. */
+  private async watch(): Promise<void> {
+    const { run, probes } = this.sources;
+    this.isWatching = this.pages.size > 0;
+    if (!this.isWatching) {
+      this.latest = undefined;
+      return probes.rest();
+    }
+    const stats = await run.stats().catch(() => undefined);
+    if (stats && this.pages.size > 0) {
+      const figures = this.figuresOf(this.latest?.stats ?? stats, stats);
+      this.latest = { stats, figures };
+      for (const page of this.pages.keys()) this.send(page, figures);
+      if (stats.state === 'running' || stats.state === 'paused') void probes.listen();
+    }
+    this.timer = setTimeout(() => void this.watch(), READ_EVERY_MS).unref();
+  }
+
+  private figuresOf(
+    earlier: Pick<RunStats, 'atMs' | 'aims'>,
+    later: Pick<RunStats, 'state' | 'atMs' | 'aims'>,
+  ): Figures {
+    const { name, run, probes } = this.sources;
+    const aims = viewAims(earlier, later);
+    const facts = { name, workflow: run.graph.name, clock: run.graph.clock, startedAtMs: this.startedAtMs };
+    return { ...facts, state: later.state, atMs: later.atMs, aims, panels: probes.read(aims) };
+  }
+
+  /** A page that has not taken its last update misses this one, so nothing piles up for it. */
+  private send(page: Writable, figures: Figures, isLast = false): void {
+    if (page.writableNeedDrain && !isLast) return;
+    const logs = this.sources.logs.from(this.pages.get(page)!);
+    if (logs.length > 0) this.pages.set(page, logs.at(-1)!.index + 1);
+    page.write(`${JSON.stringify({ ...figures, logs } satisfies Update)}\n`);
+  }
+}

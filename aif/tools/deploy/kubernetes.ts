@@ -1,0 +1,189 @@
+import { IN_IMAGE } from '../../execution/containers/layout.js';
+import type { Amounts } from './limits.js';
+import { nearPath } from './own-files.js';
+import { BROKER, BROKER_STORE, type Plan, SECRETS_MOUNT, type Service } from './plan.js';
+import { literal, printYaml } from './yaml.js';
+
+const STORE_SIZE = '4Gi';
+/** Where a descriptor asks for nothing. A pod's request is also its weight when processors are short. */
+const USUAL_REQUEST = { memoryMib: 192, cpus: 0.1, lowCpus: 0.025 };
+const CONTROLLER_ATTEMPTS = 100;
+
+interface Volume {
+  name: string;
+  source: object;
+  mounts: { mountPath: string; subPath?: string; readOnly?: boolean }[];
+}
+
+function labelsOf({ name }: Plan, component: string): object {
+  return { 'app.kubernetes.io/instance': name, 'app.kubernetes.io/component': component };
+}
+
+function resource(plan: Plan, component: string, apiVersion: string, kind: string, spec: object): object {
+  const metadata = { name: `${plan.name}-${component}`, labels: labelsOf(plan, component) };
+  return { apiVersion, kind, metadata, spec };
+}
+
+function amounts({ memoryMib, cpus }: Amounts): object {
+  return { memory: memoryMib && `${memoryMib}Mi`, cpu: cpus && `${Math.round(cpus * 1000)}m` };
+}
+
+function resourcesOf({ limits, requests, isLowPriority }: Service): object {
+  const usualCpus = Math.min(
+    isLowPriority ? USUAL_REQUEST.lowCpus : USUAL_REQUEST.cpus,
+    limits.cpus ?? Infinity,
+  );
+  return {
+    requests: amounts({
+      memoryMib: requests.memoryMib ?? USUAL_REQUEST.memoryMib,
+      cpus: requests.cpus ?? usualCpus,
+    }),
+    limits: (limits.memoryMib ?? limits.cpus) && amounts(limits),
+  };
+}
+
+function pod(
+  plan: Plan,
+  service: Service,
+  own: { container: object; volumes: Volume[]; restartPolicy?: string },
+): object {
+  const items = service.secrets.map((file) => ({ key: file, path: file }));
+  const secrets: Volume = {
+    name: 'secrets',
+    source: { secret: { secretName: plan.name, items } },
+    mounts: [{ mountPath: SECRETS_MOUNT, readOnly: true }],
+  };
+  const volumes = [secrets, ...own.volumes];
+  const container = {
+    name: service.name,
+    image: service.image,
+    command: [service.program],
+    args: service.args.map(literal),
+    ...own.container,
+    resources: resourcesOf(service),
+    volumeMounts: volumes.flatMap(({ name, mounts }) => mounts.map((mount) => ({ name, ...mount }))),
+    securityContext: {
+      readOnlyRootFilesystem: true,
+      allowPrivilegeEscalation: false,
+      capabilities: { drop: ['ALL'] },
+    },
+  };
+  const { user } = IN_IMAGE;
+  return {
+    metadata: { labels: labelsOf(plan, service.name) },
+    spec: {
+      restartPolicy: own.restartPolicy,
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      // The pod's first process then reaps orphans.
+      shareProcessNamespace: true,
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: user,
+        runAsGroup: user,
+        fsGroup: user,
+        seccompProfile: { type: 'RuntimeDefault' },
+      },
+      containers: [container],
+      volumes: volumes.map(({ name, source }) => ({ name, ...source })),
+    },
+  };
+}
+
+function ofAif(plan: Plan, service: Service): { container: object; volumes: Volume[] } {
+  const env = { AIF_BUS_URL: `nats://${plan.name}-${BROKER.name}:${BROKER.port}`, ...service.env };
+  const scratch = (name: string, mountPath: string): Volume => ({
+    name,
+    source: { emptyDir: {} },
+    mounts: [{ mountPath }],
+  });
+  return {
+    container: {
+      env: Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
+      livenessProbe: {
+        exec: { command: ['aif', 'health'] },
+        initialDelaySeconds: 30,
+        periodSeconds: 30,
+        timeoutSeconds: 15,
+      },
+    },
+    volumes: [scratch('tmp', '/tmp'), scratch('state', IN_IMAGE.home)],
+  };
+}
+
+function deployment(plan: Plan, { name }: Service, template: object): object {
+  const selector = { matchLabels: labelsOf(plan, name) };
+  return resource(plan, name, 'apps/v1', 'Deployment', {
+    replicas: 1,
+    strategy: { type: 'Recreate' },
+    selector,
+    template,
+  });
+}
+
+function brokerResources(plan: Plan): object[] {
+  const { broker } = plan;
+  const store: Volume = {
+    name: 'store',
+    source: { persistentVolumeClaim: { claimName: `${plan.name}-${broker.name}` } },
+    mounts: [{ mountPath: BROKER_STORE }],
+  };
+  const container = { readinessProbe: { tcpSocket: { port: BROKER.port } } };
+  return [
+    resource(plan, broker.name, 'v1', 'PersistentVolumeClaim', {
+      accessModes: ['ReadWriteOnce'],
+      resources: { requests: { storage: STORE_SIZE } },
+    }),
+    resource(plan, broker.name, 'v1', 'Service', {
+      selector: labelsOf(plan, broker.name),
+      ports: [{ port: BROKER.port }],
+    }),
+    deployment(plan, broker, pod(plan, broker, { container, volumes: [store] })),
+  ];
+}
+
+function controllerJob(plan: Plan): object {
+  const { controller, graph, mounts } = plan;
+  const { container, volumes } = ofAif(plan, controller);
+  const files: Volume = {
+    name: 'files',
+    source: { persistentVolumeClaim: { claimName: `${plan.name}-files`, readOnly: true } },
+    mounts: mounts.map(({ target }) => ({ mountPath: target, subPath: target.slice(1), readOnly: true })),
+  };
+  const template = pod(plan, controller, {
+    // The end of its input would complete the run.
+    container: { ...container, stdin: graph.inputs.length > 0 || undefined },
+    volumes: mounts.length > 0 ? [...volumes, files] : volumes,
+    restartPolicy: 'OnFailure',
+  });
+  return resource(plan, controller.name, 'batch/v1', 'Job', { backoffLimit: CONTROLLER_ATTEMPTS, template });
+}
+
+function workerResources(plan: Plan, worker: Service): object[] {
+  const own = deployment(plan, worker, pod(plan, worker, ofAif(plan, worker)));
+  if (worker.ports.length === 0) return [own];
+  const ports = worker.ports.flatMap(({ port }) =>
+    ['TCP', 'UDP'].map((protocol) => ({ name: `${protocol.toLowerCase()}-${port}`, port, protocol })),
+  );
+  const type = worker.ports.some(({ address }) => address !== undefined) ? 'ClusterIP' : 'LoadBalancer';
+  return [
+    own,
+    resource(plan, worker.name, 'v1', 'Service', { type, selector: labelsOf(plan, worker.name), ports }),
+  ];
+}
+
+export function kubernetesManifests(plan: Plan, { secrets }: { secrets: string }): string {
+  const { name, mounts, workers } = plan;
+  const header = [
+    `Made by "aif deploy". Its option --secrets writes the files for the Secret that this needs:`,
+    `  kubectl create secret generic ${name} --from-file=${nearPath(secrets)}`,
+    ...(mounts.length > 0 ? [`It also needs a PersistentVolumeClaim ${name}-files, which holds:`] : []),
+    ...mounts.map(({ source, target }) => `  ${source} as ${target.slice(1)}`),
+  ];
+  const resources = [
+    ...brokerResources(plan),
+    controllerJob(plan),
+    ...workers.flatMap((worker) => workerResources(plan, worker)),
+  ];
+  return resources.map((each, at) => printYaml(each, at === 0 ? header : [])).join('---\n');
+}

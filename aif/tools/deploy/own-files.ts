@@ -1,0 +1,160 @@
+// The files of the user's own that a controller reads, and what they are called in its container.
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { IN_IMAGE } from '../../execution/containers/layout.js';
+import { folderOf } from '../../execution/remote/code.js';
+import { isAimSetting } from '../../metadata/adjust.js';
+import type { AimType } from '../../metadata/aim-type.js';
+import { localCode } from '../../metadata/choose-code.js';
+import type { Descriptor } from '../../metadata/descriptor.generated.js';
+import { displayPath, Findings } from '../../metadata/findings.js';
+import { allInstances, type Instance } from '../../metadata/instantiate.js';
+import { implementationFile } from '../../metadata/load-implementation.js';
+import { isDescriptor, Locator } from '../../metadata/locate.js';
+import { isPath } from '../../metadata/parameters.js';
+import { readJsonFile } from '../../metadata/read-descriptor.js';
+import { selectNames } from '../../metadata/select-aims.js';
+import { InputError } from '../../platform/errors.js';
+import { aifHome, packagePath } from '../../platform/paths.js';
+import { isWithin } from '../../store/files.js';
+import { versionHolding } from '../../store/installed.js';
+import { storeFolder } from '../../store/layout.js';
+
+export interface Mount {
+  /** Relative to the current folder. */
+  source: string;
+  target: string;
+}
+
+export interface Arguments {
+  workflow: string;
+  set: Record<string, string>;
+  swap: Record<string, string>;
+}
+
+export interface OwnFiles extends Arguments {
+  mounts: Mount[];
+  /** Those that go on to workers: resources, and folders of code. Absolute. */
+  sent: string[];
+}
+
+const isBuiltIn = (path: string): boolean =>
+  ['aims', 'dist', 'workflows'].some((folder) => isWithin(packagePath(folder), path));
+const isInstalled = (path: string): boolean =>
+  [storeFolder(), join(aifHome(), 'aims')].some((folder) => isWithin(folder, path));
+
+export function nearPath(path: string, from = '.'): string {
+  const way = relative(from, path).split(sep).join('/');
+  return /^\.\.(\/|$)/.test(way) ? way : `./${way}`;
+}
+
+/** The one of `sent` that takes this path to a worker. Hidden files and folders stay behind. */
+export function senderOf(path: string, sent: string[]): string | undefined {
+  const isHiddenIn = (folder: string): boolean =>
+    relative(folder, path)
+      .split(sep)
+      .some((part) => part.startsWith('.'));
+  return sent.find((folder) => isWithin(folder, path) && !isHiddenIn(folder));
+}
+
+function refuseAbsolute(place: string, written: string): void {
+  if (!isAbsolute(written)) return;
+  throw new InputError(
+    `${place}: "${written}" is an absolute path, which a container does not have. Make it relative to the descriptor.`,
+  );
+}
+
+function instancesMeant(pattern: string, root: Instance): Instance[] {
+  const instances = [...allInstances(root)].filter(({ name }) => name !== '');
+  const names = selectNames(
+    pattern,
+    instances.map(({ name }) => name),
+  );
+  return instances.filter(({ name }) => names.includes(name));
+}
+
+/** Whether `--set key=value` names a file or a folder. */
+export function setsPath(root: Instance, key: string, value: string): boolean {
+  const dot = key.lastIndexOf('.');
+  const { type } = isAimSetting(key) ? instancesMeant(key.slice(0, dot), root)[0]! : root;
+  const parameter = type.parameters.get(key.slice(dot + 1));
+  return parameter !== undefined && isPath(parameter, value);
+}
+
+/** A descriptor, and its libraries of types. */
+function filesOf({ file }: AimType): string[] {
+  if (isBuiltIn(file) || !isDescriptor(file)) return [];
+  const json = readJsonFile(file, new Findings().about(file)) as Partial<Descriptor> | undefined;
+  const rows = <Row>(list: Row[] | undefined): Row[] => (Array.isArray(list) ? list.filter(Boolean) : []);
+  const libraries = rows(json?.ImportTypes).filter((name) => name.endsWith('.json'));
+  const code = rows(json?.Implementations).map(({ BinaryName, Image }) => (Image ? '' : BinaryName));
+  for (const written of [...libraries, ...code, ...rows(json?.SubAIMs).map(({ Path }) => Path)])
+    refuseAbsolute(displayPath(file), written ?? '');
+  return [file, ...libraries.map((name) => resolve(dirname(file), name))];
+}
+
+function descriptorsOf(root: Instance): string[] {
+  const types = new Set([...allInstances(root)].flatMap(({ type, original }) => [type, original]));
+  for (const { subAims } of types) for (const subAim of subAims.values()) if (subAim) types.add(subAim.type);
+  return [...types].flatMap(filesOf);
+}
+
+function sentFor({ node, scope, type }: Instance, given: string[]): string[] {
+  if (!node) return [];
+  const resources = Object.entries(node.resources).flatMap(([name, resource]) => {
+    if (given.includes(resource.absolute) || isBuiltIn(scope.get(name)!.folder)) return [];
+    refuseAbsolute(`${displayPath(type.file)}: its parameter "${name}"`, resource.given);
+    return resource.absolute;
+  });
+  const code = localCode(node);
+  return code === undefined || isBuiltIn(code) ? resources : [...resources, folderOf(code)];
+}
+
+/** An installed AIM is found by its name, and checked as a whole. */
+function whole(path: string): string {
+  if (isWithin(storeFolder(), path)) return storeFolder(relative(storeFolder(), path).split(sep)[0]!);
+  return versionHolding(path) ?? path;
+}
+
+function commonFolder(paths: string[], folder = resolve()): string {
+  const isCommon = folder === dirname(folder) || paths.every((path) => isWithin(folder, path));
+  return isCommon ? folder : commonFolder(paths, dirname(folder));
+}
+
+/** The files keep their places relative to each other. `secrets` are paths that reach the controller another way. */
+export function ownFiles(root: Instance, { workflow, set, swap }: Arguments, secrets: string[]): OwnFiles {
+  const settings = Object.entries(set).filter(([key, value]) => setsPath(root, key, value));
+  const locator = new Locator(dirname(root.original.file));
+  const swaps = Object.entries(swap).map(([pattern, given]): [string, string] => {
+    const { slot } = instancesMeant(pattern, root)[0]!;
+    return [pattern, implementationFile(given, slot, resolve(), locator)];
+  });
+  const given = settings.map(([, value]) => resolve(value));
+  const used = [...allInstances(root)].flatMap((instance) => sentFor(instance, [...given, ...secrets]));
+  const sent = [...new Set([...given, ...used])];
+  const all = [...new Set([...descriptorsOf(root), ...sent].map(whole))].sort();
+  const holds = (outer: string, inner: string): boolean =>
+    outer !== inner && isWithin(outer, inner) && isInstalled(outer) === isInstalled(inner);
+  const paths = all.filter((path) => !all.some((other) => holds(other, path)));
+  const top = commonFolder(paths.filter((path) => !isInstalled(path)));
+  const target = (path: string): string =>
+    isInstalled(path)
+      ? posix.join(IN_IMAGE.home, nearPath(path, aifHome()))
+      : posix.join(IN_IMAGE.work, nearPath(path, top));
+  const argument = (path: string, written: string): string => {
+    const isNamed = !isWithin(resolve(written), path);
+    if (isBuiltIn(path) && !sent.includes(path))
+      return isNamed ? written : posix.join(IN_IMAGE.package, nearPath(path, packagePath()));
+    return isNamed && isInstalled(path) ? written : target(path);
+  };
+  const rewritten = (paths: [string, string][], written: Record<string, string>): Record<string, string> => ({
+    ...written,
+    ...Object.fromEntries(paths.map(([key, path]) => [key, argument(resolve(path), written[key]!)])),
+  });
+  return {
+    workflow: argument(root.original.file, workflow),
+    set: rewritten(settings, set),
+    swap: rewritten(swaps, swap),
+    mounts: paths.map((path) => ({ source: nearPath(path), target: target(path).replace(/\/$/, '') })),
+    sent,
+  };
+}

@@ -1,0 +1,49 @@
+import { isIP } from 'node:net';
+import { withPlace } from '../../metadata/findings.js';
+import type { AimNode } from '../../metadata/graph.js';
+import { hasParameter } from '../../metadata/replace-node.js';
+import { selectAims } from '../../metadata/select-aims.js';
+import { InputError } from '../../platform/errors.js';
+
+export interface Published {
+  aim: string;
+  worker: string;
+  /** The machine's address that it is published on. All of them, if there is none. */
+  address?: string;
+  port: number;
+  /** What makes the AIM listen there, if it has a `host` and a `port` parameter. */
+  set: Record<string, string>;
+}
+
+/** No service is root. */
+const LOWEST_PORT = 1024;
+
+function readOne(pattern: string, text: string, aims: AimNode[]): Published {
+  const [, address, digits] = /^(?:\[?([^\]]+)\]?:)?(\d+)$/.exec(text) ?? [];
+  const port = Number(digits);
+  if (!(port >= LOWEST_PORT && port <= 65535) || (address !== undefined && !isIP(address)))
+    throw new InputError(`"${text}" must be PORT or IP:PORT, with a port from ${LOWEST_PORT} to 65535.`);
+  const [aim, ...others] = selectAims(pattern, aims) as [AimNode, ...AimNode[]];
+  if (others.length > 0)
+    throw new InputError(
+      `this means ${others.length + 1} AIMs. Give each its own port, as in ${aim.name}=${port}.`,
+    );
+  const settings = Object.entries({ host: '0.0.0.0', port: String(port) }).filter(([name]) =>
+    hasParameter(aim, name),
+  );
+  const set = Object.fromEntries(settings.map(([name, value]) => [`${aim.name}.${name}`, value]));
+  return { aim: aim.name, worker: aim.worker, address, port, set };
+}
+
+/** Reads each `--publish AIM=[IP:]PORT`. */
+export function readPublished(publish: Record<string, string>, aims: AimNode[]): Published[] {
+  const taken = new Set<number>();
+  return Object.entries(publish).map(([pattern, text]) =>
+    withPlace(`--publish ${pattern}`, () => {
+      const published = readOne(pattern, text, aims);
+      if (taken.has(published.port)) throw new InputError(`the port ${published.port} is published twice.`);
+      taken.add(published.port);
+      return published;
+    }),
+  );
+}

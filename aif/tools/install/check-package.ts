@@ -1,0 +1,92 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { AimType } from '../../metadata/aim-type.js';
+import type { Descriptor } from '../../metadata/descriptor.generated.js';
+import { displayPath, type Finding, Findings, formatFinding } from '../../metadata/findings.js';
+import { TypeLoader } from '../../metadata/load-type.js';
+import { validateWorkflow } from '../../metadata/load-workflow.js';
+import { readJsonFile } from '../../metadata/read-descriptor.js';
+import { InputError } from '../../platform/errors.js';
+import { packagePath } from '../../platform/paths.js';
+import { isWithin } from '../../store/files.js';
+import { versionHolding } from '../../store/installed.js';
+import { isExecutable, type Listing } from '../../store/listing.js';
+
+const OUTSIDE = 'lies outside the package. Move it inside, or install a folder that holds both.';
+
+/** An interpreter of the machine's own, such as /usr/bin/python3, is no part of any package. */
+const SYSTEM_PROGRAM = /^(\/usr(\/local)?|\/opt\/[^/]+)?\/bin\/[^/]+$/;
+
+function readLoosely(file: string): Partial<Descriptor> {
+  return readJsonFile(file, new Findings().about(file)) ?? {};
+}
+
+/** `aim.json`, or else the only descriptor at the top, or else the only `aim.json` further down. */
+export function findDescriptor(root: string, listing: Listing): string {
+  if (listing.has('aim.json')) return 'aim.json';
+  const paths = [...listing.keys()].sort();
+  const atTop = paths.filter(
+    (path) => /^[^/]+\.json$/i.test(path) && readLoosely(join(root, path)).Identifier,
+  );
+  const below = paths.filter((path) => path.endsWith('/aim.json') && !path.includes('node_modules/'));
+  const [first, ...others] = atTop.length > 0 ? atTop : below;
+  if (first === undefined) throw new Error('it has no descriptor. Add an aim.json, as "aif new" writes one');
+  if (others.length === 0) return first;
+  throw new Error(
+    `it has several descriptors, such as ${first} and ${others[0]}. Put the main one at the top, as aim.json`,
+  );
+}
+
+function checkCode({ module, program, image, report }: AimType, root: string): void {
+  if (image !== undefined || program?.isImage) return;
+  const code = module ?? program?.file;
+  if (program && SYSTEM_PROGRAM.test(program.file) && !isWithin(root, program.file)) return;
+  const refuse = (message: string): void => report.error('Implementations', message);
+  if (code === undefined)
+    refuse('it names no code. "BinaryName" must be a module, or a file with its execute bit set.');
+  else if (!isWithin(root, code)) refuse(`"BinaryName" ${OUTSIDE}`);
+  else if (!existsSync(code)) refuse(`${code} does not exist. Build it before the install.`);
+  else if (program && !code.endsWith('.py') && !isExecutable(statSync(code).mode))
+    refuse(`${code} is not executable. Run chmod +x on it.`);
+}
+
+/** Reports what a descriptor needs, and the package lacks. Built-in and installed sub-AIMs are always at hand. */
+function checkSelfContained(top: AimType, root: string): void {
+  const types = new Set([top]);
+  for (const type of types) {
+    const libraries = readLoosely(type.file).ImportTypes;
+    for (const [at, name] of (Array.isArray(libraries) ? libraries : []).entries()) {
+      if (
+        typeof name === 'string' &&
+        (isAbsolute(name) || !isWithin(root, resolve(dirname(type.file), name)))
+      )
+        type.report.error(`ImportTypes[${at}]`, `"${name}" ${OUTSIDE}`);
+    }
+    if (!type.isComposite) checkCode(type, root);
+    for (const subAim of type.subAims.values()) {
+      if (!subAim || subAim.type.missing) continue;
+      const { file } = subAim.type;
+      if (isWithin(root, file)) types.add(subAim.type);
+      else if (!isWithin(packagePath('aims'), file) && !versionHolding(file))
+        type.report.error(subAim.path, `${file} ${OUTSIDE}`);
+    }
+  }
+}
+
+/** Checks the copy of a package, and returns its AIM's name. Faults name its files as they are in `source`. */
+export function checkPackage(root: string, entry: string, source: string): string {
+  const file = join(root, entry);
+  const findings = new Findings();
+  const type = new TypeLoader(dirname(file), findings).load(file);
+  if (type) checkSelfContained(type, root);
+  const errors = findings.errors.length > 0 ? findings.errors : validateWorkflow(file).errors;
+  if (type && errors.length === 0) return type.name;
+  const shown = source.replace(/\/(aim\.json)?$/, '');
+  const describe = (finding: Finding): string =>
+    formatFinding(finding)
+      .replaceAll(root, () => shown)
+      .replaceAll(displayPath(root), () => shown);
+  // A file that was looked for beside the copy has been named as lying outside already.
+  const own = errors.filter((error) => !isWithin(dirname(root), error.file) || isWithin(root, error.file));
+  throw new InputError((own.length > 0 ? own : errors).map(describe).join('\n'));
+}

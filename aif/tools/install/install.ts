@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, parse, resolve } from 'node:path';
+import { scratchPath, writeAtomically } from '../../platform/atomic-write.js';
+import { codeOf, describeFileError, InputError, isInputError, RunError } from '../../platform/errors.js';
+import { describeVersion, type InstalledAim } from '../../store/catalogue.js';
+import { verifyInstalled } from '../../store/installed.js';
+import {
+  CURRENT_FILE,
+  FILES_FOLDER,
+  isValidName,
+  type Manifest,
+  MANIFEST_FILE,
+  shortHash,
+  STORE_VERSION,
+  storeFolder,
+} from '../../store/layout.js';
+import { hashPackage, listFiles } from '../../store/listing.js';
+import { checkPackage, findDescriptor } from './check-package.js';
+
+export interface InstallOptions {
+  /** What to install it as. By default, the AIM's name in its descriptor, or a single file's own. */
+  name?: string;
+  /** The hash that the package must have, as an earlier install printed it. */
+  hash?: string;
+}
+
+function checkName(name: string): string {
+  if (isValidName(name)) return name;
+  throw new Error(
+    `"${name}" cannot name an installed AIM. Give --name up to 60 letters, digits, "-", "_" and "."`,
+  );
+}
+
+/** Makes a whole version in `staged`, checked and hashed as it will lie in the store. */
+async function stage(source: string, staged: string, options: InstallOptions): Promise<Manifest> {
+  const root = join(staged, FILES_FOLDER);
+  await mkdir(root, { recursive: true });
+  const { gather } = await import('../../store/gather.js');
+  const code = await gather(source, root, dirname(staged));
+  const listing = listFiles(root);
+  const hash = hashPackage(listing);
+  if (options.hash !== undefined && options.hash.toLowerCase() !== hash)
+    throw new Error(`its hash is ${hash}, and --hash asks for ${options.hash}. Check where it came from`);
+  const entry = code ?? findDescriptor(root, listing);
+  const ownName = code === undefined ? checkPackage(root, entry, source) : parse(code).name;
+  const manifest: Manifest = {
+    version: STORE_VERSION,
+    name: checkName(options.name ?? ownName),
+    hash,
+    entry,
+    source: existsSync(source) ? resolve(source) : source,
+    installedAt: new Date().toISOString(),
+    files: Object.fromEntries(listing),
+  };
+  await writeAtomically(join(staged, MANIFEST_FILE), JSON.stringify(manifest));
+  // Otherwise the "type" of the project around AIF_HOME would decide how Node.js reads a .js file.
+  await writeFile(join(staged, 'package.json'), '{}\n');
+  return manifest;
+}
+
+function isIntact(folder: string): boolean {
+  try {
+    verifyInstalled(join(folder, FILES_FOLDER));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A version that is there already may be in use, so it is replaced only if it has been damaged. */
+async function publish(staged: string, { name, hash }: Manifest): Promise<string> {
+  const folder = storeFolder(name, shortHash(hash));
+  await mkdir(storeFolder(name), { recursive: true });
+  if (existsSync(folder) && !isIntact(folder)) await rename(folder, scratchPath(dirname(staged)));
+  await rename(staged, folder).catch((error: unknown) => {
+    if (!isIntact(folder)) throw error;
+  });
+  await writeAtomically(storeFolder(name, CURRENT_FILE), JSON.stringify({ version: STORE_VERSION, hash }));
+  return folder;
+}
+
+/** Copies a folder, a tarball, an npm package or one file of code into the store, and makes it current. */
+export async function installAim(source: string, options: InstallOptions = {}): Promise<InstalledAim> {
+  const scratch = scratchPath(storeFolder());
+  const staged = join(scratch, 'version');
+  try {
+    if (options.name !== undefined) checkName(options.name);
+    return describeVersion(await publish(staged, await stage(source, staged, options)));
+  } catch (error) {
+    if (isInputError(error)) throw error;
+    const { path } = error as NodeJS.ErrnoException;
+    const Fault = codeOf(error) === 'ENOSPC' ? RunError : InputError;
+    const cause = `${path ? `${path}: ` : ''}${describeFileError(error)}`.replace(/\.?$/, '.');
+    throw new Fault(`${source}: cannot be installed: ${cause}`, { cause: error });
+  } finally {
+    if (existsSync(scratch)) await rm(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,104 @@
+import type { InputSpec } from '../../communication/input-port.js';
+import type { Endpoint, Link } from '../../communication/link.js';
+import type { PortSpec } from '../../communication/output-port.js';
+import { ownNode } from '../../control/boundary.js';
+import type { AimNode, Graph } from '../../metadata/graph.js';
+import { portName } from '../../storage/trace/trace-info.js';
+import type { Rebuilt } from './rebuild.js';
+
+/** The AIM that feeds the part and reads its outputs. */
+export const REPLAYER = '(replay)';
+/** How many messages a link of the replay holds. */
+export const REPLAY_WINDOW = 1024;
+
+export interface PartOutput {
+  aim: string;
+  spec: PortSpec;
+}
+
+/** Some AIMs of a workflow, cut out to run alone. Both maps go by the name of a port in the trace. */
+export interface Part {
+  graph: Graph;
+  /** The producers outside the part that feed it, and that stand-ins of the same names replace. */
+  feeds: Map<string, Endpoint>;
+  /** Each has an input of the replayer, under the same name. */
+  outputs: Map<string, PartOutput>;
+}
+
+/**
+ * Gives the name in the trace of an output. An AIM that came with a swapped composite was not in the recorded run,
+ * and stands for the one, gone since, that fed the same reader.
+ */
+function nameInTrace({ graph, recordedLinks }: Rebuilt): (output: Endpoint) => string | undefined {
+  const recordedAims = new Set(recordedLinks.flatMap(({ from, to }) => [from.aim, to.aim]));
+  const linkedAims = new Set(graph.links.flatMap(({ from, to }) => [from.aim, to.aim]));
+  const replaced = recordedLinks.filter(({ from }) => !linkedAims.has(from.aim));
+  return (output) => {
+    if (recordedAims.has(output.aim) || !linkedAims.has(output.aim)) return portName(output);
+    const readers = graph.links
+      .filter(({ from }) => portName(from) === portName(output))
+      .map(({ to }) => portName(to));
+    const source = replaced.find(({ to }) => readers.includes(portName(to)))?.from;
+    return source && portName(source);
+  };
+}
+
+/** Nothing may be dropped in a replay, since what is dropped would depend on the machine's speed. */
+function lossless(spec: PortSpec, producers: number): InputSpec {
+  const { name, type, typeName, isKeyed } = spec;
+  return { name, type, typeName, isKeyed, depth: REPLAY_WINDOW * Math.max(1, producers), overflow: 'Block' };
+}
+
+function underTest(aim: AimNode, links: Pick<Link, 'to'>[]): AimNode {
+  const producersOf = (port: string): number =>
+    links.filter(({ to }) => to.aim === aim.name && to.port === port).length;
+  const inputs = aim.inputs.map((spec) => lossless(spec, producersOf(spec.name)));
+  return { ...aim, inputs, restartLimit: 0, onDegraded: 'StopModule', deadlineMs: undefined };
+}
+
+/** The part's AIMs with the links among them, on the stepped clock, between stand-ins and the replayer. */
+export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
+  const { graph } = workflow;
+  const inTrace = nameInTrace(workflow);
+  const inside = new Set(aims.map(({ name }) => name));
+  const incoming = graph.links.filter(({ to }) => inside.has(to.aim));
+  const producers = incoming.map(({ from }) => from).filter(({ aim }) => !inside.has(aim));
+  const feeds: Part['feeds'] = new Map();
+  for (const from of producers) feeds.set(inTrace(from) ?? portName(from), from);
+  const outputs: Part['outputs'] = new Map();
+  for (const { name: aim, outputs: specs } of aims) {
+    for (const spec of specs) {
+      const name = inTrace({ aim, port: spec.name });
+      // A trace may be older than an auxiliary port.
+      const isNew = spec.isAuxiliary && !workflow.recordedLinks.some(({ from }) => portName(from) === name);
+      if (name !== undefined && !isNew && !spec.isSecret) outputs.set(name, { aim, spec });
+    }
+  }
+  const outgoing = [...outputs].map(([port, { aim, spec }]) => ({
+    from: { aim, port: spec.name },
+    to: { aim: REPLAYER, port },
+  }));
+  const standIns = graph.aims.filter(({ name }) => producers.some(({ aim }) => aim === name));
+  const inputs = [...outputs].map(([name, { spec }]) => lossless({ ...spec, name }, 1));
+  return {
+    feeds,
+    outputs,
+    graph: {
+      ...graph,
+      clock: 'stepped',
+      outputs: [],
+      aims: [
+        ...aims.map((aim) => underTest(aim, incoming)),
+        ...standIns.map(({ name, outputs: specs }) => ownNode(name, { outputs: specs })),
+        ownNode(REPLAYER, { inputs }),
+      ],
+      links: [...incoming, ...outgoing].map(({ from, to }, id) => ({
+        id,
+        from,
+        to,
+        isLossless: true,
+        window: REPLAY_WINDOW,
+      })),
+    },
+  };
+}

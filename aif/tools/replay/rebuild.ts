@@ -1,0 +1,79 @@
+import { pin } from '../../access/pin.js';
+import type { Link } from '../../communication/link.js';
+import type { AimNode, Graph } from '../../metadata/graph.js';
+import { type LoadOptions, loadWorkflow } from '../../metadata/load-workflow.js';
+import { selectAims } from '../../metadata/select-aims.js';
+import { InputError, isInputError, messageOf } from '../../platform/errors.js';
+import type { TraceInfo } from '../../storage/trace/trace-info.js';
+import { SECRET_HASH } from '../../storage/trace/trace-origin.js';
+
+export interface RebuildOptions extends Pick<LoadOptions, 'set' | 'swap'> {
+  /** The workflow, in place of the one that the trace names. */
+  workflow?: string;
+}
+
+export interface Rebuilt {
+  graph: Graph;
+  /** As they were in the recorded run, which a swapped composite may have changed. */
+  recordedLinks: Pick<Link, 'from' | 'to'>[];
+}
+
+/** The recorded swaps that no new one overrules. An overruled implementation need not exist any more. */
+function keptSwaps({ origin }: TraceInfo, swap: Record<string, string>): Record<string, string> {
+  const aims = Object.keys(origin?.resources ?? {}).map((name) => ({ name }));
+  const meant = (pattern: string): object[] => {
+    try {
+      return selectAims(pattern, aims);
+    } catch {
+      // It means part of a composite that is only now swapped in.
+      return [];
+    }
+  };
+  const replaced = new Set(Object.keys(swap).flatMap(meant));
+  const swaps = Object.entries(origin?.swap ?? {});
+  return Object.fromEntries(swaps.filter(([pattern]) => !meant(pattern).every((aim) => replaced.has(aim))));
+}
+
+/** Loads the workflow of a trace, with its recorded settings and swaps, and then the user's. */
+export function rebuildWorkflow(trace: string, info: TraceInfo, options: RebuildOptions): Rebuilt {
+  const { origin } = info;
+  const workflow = options.workflow ?? origin?.workflow;
+  if (workflow === undefined)
+    throw new InputError(
+      `${trace}: does not say where its workflow ${info.workflow} is. Give it with --workflow.`,
+    );
+  const set = { ...(origin?.set ?? info.params), ...options.set };
+  const swap = { ...keptSwaps(info, options.swap ?? {}), ...options.swap };
+  try {
+    const { graph } = loadWorkflow(workflow, { set, swap });
+    const isAsRecorded = Object.keys(swap).length === 0;
+    return {
+      graph,
+      recordedLinks: origin?.links ?? (isAsRecorded ? graph : loadWorkflow(workflow, { set }).graph).links,
+    };
+  } catch (error) {
+    if (!isInputError(error)) throw error;
+    const remedy =
+      'Replay starts from the recorded workflow, settings and swaps; --workflow, --set and --swap overrule them.';
+    throw new InputError(`${messageOf(error)}\n${remedy}`, { cause: error });
+  }
+}
+
+/** A sentence for each resource of these AIMs that is not the one that they had in the recorded run. */
+export async function changedResources(aims: AimNode[], { origin }: TraceInfo): Promise<string[]> {
+  const hashes = new Map<string, string>();
+  const changes = new Set<string>();
+  for (const { name: aim, resources } of aims) {
+    const recorded = origin?.resources[aim];
+    for (const name of recorded ? Object.keys({ ...recorded, ...resources }) : []) {
+      if (recorded![name] === SECRET_HASH) continue;
+      const path = resources[name];
+      if (path && !hashes.has(path.absolute)) hashes.set(path.absolute, (await pin(path)).pinned.hash);
+      if ((path && hashes.get(path.absolute)) !== recorded![name])
+        changes.add(
+          `The resource "${name}" (${path?.given ?? 'now unset'}) is not as it was in the recorded run.`,
+        );
+    }
+  }
+  return [...changes];
+}

@@ -1,0 +1,134 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { RunOptions, RunResult } from '../../control/workflow-run.js';
+import type { AimNode, Graph } from '../../metadata/graph.js';
+import { selectAims } from '../../metadata/select-aims.js';
+import { InputError, messageOf } from '../../platform/errors.js';
+import { cutOffNotice, portName, traceInfo, type TraceInfo } from '../../storage/trace/trace-info.js';
+import { Comparer, type ReplayDifference } from './comparer.js';
+import { cutOutPart, type Part } from './part.js';
+import { Playback } from './playback.js';
+import { changedResources, type RebuildOptions, rebuildWorkflow } from './rebuild.js';
+import { ReplayRun } from './replay-run.js';
+
+export interface ReplayOptions
+  extends RebuildOptions, Pick<RunOptions, 'bus' | 'logLevel' | 'timeouts' | 'onLog'> {
+  /** The AIMs and composites to run. By default the swapped ones, or with none of those the whole workflow. */
+  only?: string[];
+  /** How far apart two numbers may be and still agree; 0 by default. */
+  tolerance?: number;
+  /** Stops the replay. */
+  signal?: AbortSignal;
+}
+
+export interface ReplayResult {
+  /** `failed` and `stopped` mean that it ended early, with no difference until then. */
+  status: 'agrees' | 'differs' | 'failed' | 'stopped';
+  /** The AIMs that ran. */
+  aims: string[];
+  /** How many messages they were fed, and how many of theirs agreed with the trace. */
+  fed: number;
+  agreed: number;
+  difference?: ReplayDifference;
+  cutOff: boolean;
+  /** Why the part may not repeat, or why its agreeing says less than it seems to. */
+  notes: string[];
+  error?: string;
+}
+
+const REAL_TIME_NOTE =
+  'The trace was recorded in real time, so an AIM that sets timers or reads the clock cannot be expected to repeat. ' +
+  'Record with --set clock=stepped to replay one.';
+
+function chooseAims({ aims }: Graph, { only = [], swap = {} }: ReplayOptions): AimNode[] {
+  const patterns = only.length > 0 ? only : Object.keys(swap);
+  const chosen = patterns.flatMap((pattern) => {
+    try {
+      return selectAims(pattern, aims);
+    } catch (error) {
+      throw new InputError(`--only ${pattern}: ${messageOf(error)}`, { cause: error });
+    }
+  });
+  return patterns.length === 0 ? aims : aims.filter((aim) => chosen.includes(aim));
+}
+
+/** Otherwise the trace of another workflow would agree with anything. */
+function checkConcerns(trace: string, { ports, workflow }: TraceInfo, part: Part, names: string[]): void {
+  if (ports.map(portName).some((name) => part.feeds.has(name) || part.outputs.has(name))) return;
+  throw new InputError(
+    `${trace}: holds no message to or from ${names.join(', ')}. It is a trace of ${workflow}; "aif trace info" lists its ports.`,
+  );
+}
+
+function disturbances({ disturbed }: TraceInfo, names: string[]): string[] {
+  return disturbed
+    .filter(({ name }) => names.includes(name))
+    .map(({ name, dropped, restarts, swaps }) => {
+      const events = [
+        dropped > 0 && `dropped ${dropped} of its messages`,
+        restarts > 0 && 'was restarted',
+        swaps > 0 && 'was swapped',
+      ];
+      return `${name} ${events.filter(Boolean).join(' and ')} in the recorded run, so it cannot be expected to repeat.`;
+    });
+}
+
+/** Storage is a new and empty one, so that the live workflow's values are neither read nor changed. */
+async function runApart(create: (home: string) => ReplayRun, signal?: AbortSignal): Promise<RunResult> {
+  const home = await mkdtemp(join(tmpdir(), 'aif-replay-'));
+  let replay: ReplayRun | undefined;
+  const stop = (): void => void replay?.run.stop();
+  try {
+    replay = create(home);
+    signal?.addEventListener('abort', stop);
+    if (signal?.aborted) stop();
+    return await replay.complete();
+  } finally {
+    signal?.removeEventListener('abort', stop);
+    await rm(home, { recursive: true, force: true });
+  }
+}
+
+/** Feeds a trace to a part of its workflow, and finds the first message that differs. Bad input throws. */
+export async function replayTrace(trace: string, options: ReplayOptions = {}): Promise<ReplayResult> {
+  const info = await traceInfo(trace);
+  if (info.cutOff && info.messages === 0)
+    throw new InputError(`${trace}: is cut off before its first whole chunk. Record it again.`);
+  const workflow = rebuildWorkflow(trace, info, options);
+  const aims = chooseAims(workflow.graph, options);
+  const names = aims.map(({ name }) => name);
+  const part = cutOutPart(workflow, aims);
+  checkConcerns(trace, info, part, names);
+  const notes = [
+    ...(info.cutOff ? [cutOffNotice(trace)] : []),
+    ...(await changedResources(aims, info)),
+    ...disturbances(info, names),
+  ];
+
+  const isStepped = info.clock === 'stepped';
+  const comparer = new Comparer(options.tolerance ?? 0, isStepped);
+  const playback = new Playback(trace, info, part, comparer);
+  const { bus, logLevel, timeouts, onLog, signal } = options;
+  const { status, error } = await runApart(
+    (home) => new ReplayRun(part, playback, comparer, { bus, logLevel, timeouts, onLog, home }),
+    signal,
+  );
+  if (error?.isInputError) throw new InputError(error.message);
+  if (status === 'completed') comparer.conclude(info.cutOff);
+
+  const { difference, agreed } = comparer;
+  if (difference && !isStepped) notes.push(REAL_TIME_NOTE);
+  if (status === 'completed' && !difference && agreed === 0)
+    notes.push('The part sent nothing, in the trace or now.');
+  return {
+    status: difference ? 'differs' : status === 'completed' ? 'agrees' : status,
+    aims: names,
+    fed: playback.fed,
+    agreed,
+    difference,
+    cutOff: info.cutOff,
+    notes,
+    error: error?.message,
+  };
+}

@@ -1,0 +1,105 @@
+// Play against what honest players did in the same state. A network adapts to a player who is always too fast, since
+// it sees their last moves, and these tables do not.
+import { counted } from '../../evaluation/wording.js';
+import type { Track } from '../../twin/history/track.js';
+import { type Block, changesAt, type Footing, forEachStep, speedAt } from '../footing.js';
+import { type BoundTables, byKey, Keys, type Range } from './bound-tables.js';
+import { inPercent, type Note, type Signal, type SignalReader } from './signal.js';
+import { SpeedLimits } from './speed-limits.js';
+
+/** How many times as fast a jump is as the fastest honest step, and as the player's own steps beside it. */
+const LEAP = { overHonest: 1.5, overOwn: 2.5 };
+/** What the end of one state weighs, where a block weighs 1. */
+const ENDING_WEIGHT = 0.5;
+
+/** These signs are the share on one side of the usual less the share on the other, so the first is at least that. */
+function atLeast(share: number, things: string): string {
+  return share >= 0.01 ? `, on at least ${inPercent(share)} of ${things}` : '';
+}
+
+const [SPEED, TIMING, JUMP] = [0, 1, 2];
+
+export class Bounds implements SignalReader {
+  readonly signals: Signal[];
+  private readonly keys: Keys;
+  private readonly speeds: SpeedLimits;
+  private readonly durations: Map<number, Range>;
+
+  constructor(
+    private readonly footing: Footing,
+    private readonly tables: BoundTables,
+  ) {
+    const { format, blockTicks } = footing;
+    this.keys = new Keys(format, tables);
+    this.speeds = new SpeedLimits(footing, tables);
+    this.durations = byKey(tables.durations);
+    const state = format.columns[tables.state ?? -1]?.name;
+    const aMinute = (60 * format.layout.tickRate) / blockTicks;
+    const high = {
+      speed: (value: number) =>
+        `moved faster than honest players do${state ? ` in the same "${state}"` : ''}${atLeast(value, 'moves')}`,
+      timing: (value: number) =>
+        `got through "${state}" states of a fixed length too soon${atLeast(value, 'them')}`,
+      jump: (value: number) =>
+        `jumped further in one step than honest players do, about ${counted(Math.max(1, Math.round(value * aMinute)), 'time')} a minute`,
+    };
+    this.signals = [
+      { name: 'speed', family: 'speed', reach: 1, leastSpread: 0.02, reasons: { high: high.speed } },
+      { name: 'timing', family: 'timing', reach: 1, leastSpread: 0.05, reasons: { high: high.timing } },
+      {
+        name: 'jump',
+        family: 'jump',
+        reach: 1,
+        leastSpread: 0.002,
+        isCount: true,
+        reasons: { high: high.jump },
+      },
+    ];
+  }
+
+  read(blocks: Block[], note: Note): void {
+    const { keys, speeds, footing } = this;
+    const weight = 1 / footing.blockRows;
+    blocks.forEach((block, at) => {
+      const { track } = block;
+      let [steps, hasJumped] = [0, false];
+      const readRow = (row: number, run: number): void => {
+        const duration = run > 1 ? keys.duration(track, row, run) : NaN;
+        const usual = duration > 0 ? this.durations.get(keys.state(track, row - 1)) : undefined;
+        if (usual) note(at, TIMING, Number(duration < usual[1]) - Number(duration > usual[2]), ENDING_WEIGHT);
+        if (run > 1 && speedAt(footing.format, track, row) >= 0) {
+          steps++;
+          hasJumped ||= run > 3 && this.isJump(track, row - 1);
+          note(at, SPEED, speeds.sideOfStep(track, row, run), weight);
+        } else {
+          const move = speeds.longMoveInto(track, row);
+          if (move) note(at, SPEED, move.side, move.ticks / footing.blockTicks);
+        }
+      };
+      forEachStep(block, readRow, 1);
+      // Several in one block count as one, so that one odd event is never a flag.
+      if (steps > 0) note(at, JUMP, Number(hasJumped) / (steps * weight), steps * weight);
+    });
+  }
+
+  /** One step that is far longer than any honest one into that state, and is no part of a dash. */
+  private isJump(track: Track, row: number): boolean {
+    const { format } = this.footing;
+    const { fastest, respawnMarks } = this.tables;
+    const speed = speedAt(format, track, row);
+    if (!(speed > LEAP.overHonest * (fastest[this.keys.state(track, row)] ?? Infinity))) return false;
+    if (!(speed > LEAP.overOwn * speedAt(format, track, row - 1)) || this.goesOn(track, row, speed))
+      return false;
+    return !respawnMarks.some((column) => changesAt(format, track, row, column));
+  }
+
+  /** Whether the next step keeps up much of this one's speed, in its direction. */
+  private goesOn({ cells, ticks }: Track, row: number, speed: number): boolean {
+    const { axes, width } = this.footing.format;
+    const velocity = (at: number, column: number): number =>
+      (cells[at * width + column]! - cells[(at - 1) * width + column]!) / (ticks[at]! - ticks[at - 1]!);
+    const along =
+      axes.reduce((sum, column) => sum + velocity(row, column) * velocity(row + 1, column), 0) / speed;
+    return along > speed / LEAP.overOwn;
+  }
+}

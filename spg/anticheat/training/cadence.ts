@@ -1,0 +1,32 @@
+import { quantile } from '../../statistics.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
+import { cellOf, type SamplePoint } from '../../twin/history/track.js';
+import { type Cadence, hasInput } from '../footing.js';
+import { measureResolutions } from './resolutions.js';
+
+const MAX_SWITCHES = 3;
+const MOST_VALUES_OF_A_SWITCH = 3;
+
+export function measureCadence(format: RowFormat, samplePoints: SamplePoint[]): Cadence {
+  const steps = samplePoints
+    .filter(({ row }) => row > 0)
+    .map(({ track: { ticks }, row }) => ticks[row]! - ticks[row - 1]!);
+  const withInput = samplePoints.filter(({ track, row }) => hasInput(format, track, row)).length;
+  return {
+    longestStep: Math.min(format.timing.maxGap, Math.floor(1.5 * (quantile(steps, 0.9) ?? 1))),
+    needsInput: withInput > samplePoints.length / 4,
+    resolutions: measureResolutions(format, samplePoints),
+  };
+}
+
+/** The state's columns that rest at one value and now and then take another, as a gun's trigger does. */
+export function findSwitches(format: RowFormat, samplePoints: SamplePoint[]): number[] {
+  const switches = format.columns.filter(({ kind, at }) => {
+    if (kind !== 'category' && kind !== 'number') return false;
+    const values = new Set(
+      samplePoints.map((samplePoint) => cellOf(format, samplePoint, at)).filter(Number.isFinite),
+    );
+    return values.has(0) && values.size > 1 && values.size <= MOST_VALUES_OF_A_SWITCH;
+  });
+  return switches.slice(0, MAX_SWITCHES).map(({ at }) => at);
+}

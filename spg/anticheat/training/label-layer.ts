@@ -1,0 +1,153 @@
+// Learns the classifier from a recording's labels.
+import { setImmediate } from 'node:timers/promises';
+import { createRandom, shuffled } from '../../../netcode/random.js';
+import type { MatchEntry } from '../../recordings/match.js';
+import { mean } from '../../statistics.js';
+import { MatchTracks } from '../../twin/history/match-tracks.js';
+import type { Track } from '../../twin/history/track.js';
+import { addVote, likeness } from '../classifier/classifier.js';
+import { Grower, type Tree, treeVote } from '../classifier/forest.js';
+import { BLOCKS_A_WINDOW, type Window, Windows } from '../classifier/windows.js';
+import type { Footing } from '../footing.js';
+import type { LabelLayer } from '../manifest.js';
+import { areaUnderCurve, peopleOf } from '../ranking.js';
+import { levelFor } from './budget.js';
+
+export interface LabelOptions {
+  switches: number[];
+  falseAlarmHours: number;
+  /** About how many windows are trained on. */
+  windows: number;
+  seed: number;
+  /** Asked with the share of the time that the work so far may have taken. */
+  isOverdue: (share: number) => boolean;
+}
+
+const TREES = { wanted: 200, fewest: 24 };
+const FEWEST_OF_A_KIND = 2;
+/** Where windows have to be left out, a player keeps at least so many, and matches are left out instead. */
+const FEWEST_WINDOWS_EACH = 8;
+
+interface Play {
+  player: string;
+  isLabelled: boolean;
+  windows: Window[];
+}
+
+/** That share of a player's windows, from all over their play. */
+function windowsOf(
+  footing: Footing,
+  windows: Windows,
+  track: Track,
+  match: Track[],
+  share: number,
+): Window[] {
+  const all = [];
+  for (let from = 0; from < track.length; from = all.at(-1)!.to)
+    all.push(footing.rowsFrom(track, match, from, windows.ticks));
+  const step = all.length / Math.min(all.length, Math.max(FEWEST_WINDOWS_EACH, share * all.length));
+  return all.filter((_, at) => at % step < 1).flatMap((rows) => windows.describe(rows) ?? []);
+}
+
+async function readPlays(footing: Footing, matches: MatchEntry[], options: LabelOptions): Promise<Play[]> {
+  const windows = new Windows(footing, options.switches);
+  const rows = matches.reduce((sum, entry) => sum + entry.rows, 0);
+  const share = (options.windows * BLOCKS_A_WINDOW * footing.blockRows) / rows;
+  const plays: Play[] = [];
+  const counts = { honest: 0, labelled: 0, windows: 0 };
+  for (const entry of shuffled(matches, createRandom(options.seed, 5))) {
+    const hasBoth = Math.min(counts.honest, counts.labelled) >= FEWEST_OF_A_KIND;
+    if (hasBoth && (counts.windows > 2 * options.windows || options.isOverdue(0.6))) break;
+    const match = await entry.load();
+    const { tracks } = new MatchTracks(footing.format).addAll(match);
+    match.players.forEach(({ player, label }, at) => {
+      const own = windowsOf(footing, windows, tracks[at]!, tracks, share);
+      if (own.length === 0) return;
+      plays.push({ player, isLabelled: label !== undefined, windows: own });
+      counts[label === undefined ? 'honest' : 'labelled']++;
+      counts.windows += own.length;
+    });
+    await setImmediate();
+  }
+  return plays;
+}
+
+/**
+ * Each tree is grown on people drawn with replacement, and votes on the rest. Every play weighs the same, however
+ * long, and so do the two kinds together.
+ */
+async function growForest(
+  plays: Play[],
+  options: LabelOptions,
+): Promise<{ trees: Tree[]; votes: number[][] }> {
+  const random = createRandom(options.seed, 6);
+  const people = peopleOf(plays.map(({ player }) => player));
+  const distinct = [...new Set(people)];
+  const labelled = plays.filter(({ isLabelled }) => isLabelled).length;
+  const grower = new Grower(
+    plays.flatMap(({ windows }) => windows.map(({ features }) => features)),
+    plays.flatMap(({ windows, isLabelled }) => windows.map(() => isLabelled)),
+  );
+  const strangers = plays.map(({ windows }) => ({ count: 0, sums: windows.map(() => 0) }));
+  const trees: Tree[] = [];
+  while (trees.length < TREES.wanted && (trees.length < TREES.fewest || !options.isOverdue(1))) {
+    const draws = new Map<string, number>();
+    for (let draw = 0; draw < distinct.length; draw++) {
+      const person = distinct[Math.floor(random() * distinct.length)]!;
+      draws.set(person, (draws.get(person) ?? 0) + 1);
+    }
+    const weights = plays.flatMap(({ windows, isLabelled }, at) => {
+      const own = (draws.get(people[at]!) ?? 0) / (isLabelled ? labelled : plays.length - labelled);
+      return windows.map(({ weight }) => (own * weight) / windows.length);
+    });
+    const tree = grower.grow(Float64Array.from(weights), random);
+    trees.push(tree);
+    strangers.forEach((stranger, at) => {
+      if (draws.has(people[at]!)) return;
+      stranger.count++;
+      plays[at]!.windows.forEach(({ features }, each) => (stranger.sums[each]! += treeVote(tree, features)));
+    });
+    await setImmediate();
+  }
+  return {
+    trees,
+    votes: strangers.map(({ count, sums }) => sums.map((sum) => (count > 0 ? sum / count : 0.5))),
+  };
+}
+
+/** Null if there are too few players of either kind. */
+export async function learnLabelLayer(
+  footing: Footing,
+  matches: MatchEntry[],
+  options: LabelOptions,
+): Promise<LabelLayer | null> {
+  const plays = await readPlays(footing, matches, options);
+  const labelled = plays.filter(({ isLabelled }) => isLabelled).length;
+  if (Math.min(labelled, plays.length - labelled) < FEWEST_OF_A_KIND) return null;
+  const { trees, votes } = await growForest(plays, options);
+  const usual = mean(votes.filter((_, at) => !plays[at]!.isLabelled).map(mean));
+  const seconds = (BLOCKS_A_WINDOW * footing.blockTicks) / footing.format.layout.tickRate;
+  const judged = plays.map(({ player, isLabelled, windows }, at) => {
+    const running = { sum: 0, weight: 0 };
+    let peak = 0;
+    windows.forEach(({ weight }, each) => {
+      addVote(running, votes[at]![each]!, weight, seconds);
+      peak = Math.max(peak, likeness(running, usual));
+    });
+    return {
+      group: player,
+      isLabelled,
+      score: likeness(running, usual),
+      peak,
+      hours: (windows.length * seconds) / 3600,
+    };
+  });
+  const honest = judged.filter(({ isLabelled }) => !isLabelled);
+  const peaks = honest.map(({ peak }) => peak);
+  const allowed = honest.reduce((sum, { hours }) => sum + hours, 0) / options.falseAlarmHours;
+  // Votes end at 1, which an exponential tail does not know. Under a half, most trees still vote for honest.
+  const worst = peaks.reduce((most, peak) => Math.max(most, peak));
+  const limit = Math.max(0.5, Math.min(levelFor(peaks, allowed), (worst + 1) / 2));
+  const auc = areaUnderCurve(judged, 0)!.value;
+  return { switches: options.switches, trees, usual, limit, honest: honest.length, labelled, auc };
+}

@@ -1,0 +1,119 @@
+// Controller Data against the table of controllers.
+import { clamp } from '../layout.js';
+import type { ControllerBlock } from '../messages/wire.generated.js';
+import type { Controller, ControllerInput } from './controller.generated.js';
+
+/** Of an input's range. An eight-bit stick that is read as -128 / 127 is within it. */
+const OVERSHOOT = 0.004;
+
+export function sizeOf({ kind, size = 3 }: ControllerInput): number {
+  return kind === 'motion' ? size : 1;
+}
+
+function isLegal(
+  { kind, min = -1, max = 1 }: Pick<ControllerInput, 'kind' | 'min' | 'max'>,
+  value: number,
+): boolean {
+  return kind === 'digital'
+    ? value === 0 || value === 1
+    : value >= Math.fround(min) && value <= Math.fround(max);
+}
+
+/** Nearly all are, and this says so quickly. */
+function areLegal({ kind, min, max }: ControllerInput, values: Float32Array): boolean {
+  const input = { kind, min, max };
+  for (let at = 0; at < values.length; at++) if (!isLegal(input, values[at]!)) return false;
+  return true;
+}
+
+/** The table's entry for each of the block's inputs, or why the block as a whole is unsound. */
+export function declaredInputs(
+  block: ControllerBlock,
+  controller: Controller | undefined,
+): ControllerInput[] | string {
+  const rows = block.ticks.length;
+  if (!controller) return `there is no controller ${block.controllerID}`;
+  if (block.playerIDs.length !== rows || block.clientIDs.length !== rows)
+    return 'its columns differ in length';
+  const declared: ControllerInput[] = [];
+  for (const { inputID, values } of block.inputs) {
+    const input = controller.inputs.find((candidate) => candidate.inputID === inputID);
+    if (!input) return `${controller.name} has no input ${inputID}`;
+    if (declared.includes(input)) return `${input.name} is given twice`;
+    if (values.length !== rows * sizeOf(input)) return `${input.name} needs ${sizeOf(input)} values a row`;
+    declared.push(input);
+  }
+  return declared;
+}
+
+export function withoutRows(block: ControllerBlock, refused: Set<number>): ControllerBlock {
+  const isKept = (_: number, row: number): boolean => !refused.has(row);
+  return {
+    controllerID: block.controllerID,
+    clientIDs: block.clientIDs.filter(isKept),
+    playerIDs: block.playerIDs.filter(isKept),
+    ticks: block.ticks.filter(isKept),
+    inputs: block.inputs.map(({ inputID, values }) => {
+      const size = values.length / block.ticks.length;
+      return { inputID, values: values.filter((value, at) => isKept(value, Math.floor(at / size))) };
+    }),
+  };
+}
+
+/** Clamps the analogue values that are only just out of range. `onRow` hears of each one's row. */
+export function withoutOvershoot(
+  block: ControllerBlock,
+  declared: ControllerInput[],
+  onRow: (row: number) => void,
+): ControllerBlock {
+  const inputs = block.inputs.map((given, index) => {
+    const input = declared[index]!;
+    const { kind, min = -1, max = 1 } = input;
+    const overshoots = (value: number): boolean =>
+      !isLegal(input, value) && Math.abs(value - clamp(value, min, max)) <= OVERSHOOT * (max - min);
+    if (kind === 'digital' || areLegal(input, given.values) || !given.values.some(overshoots)) return given;
+    const values = given.values.map((value, at) => {
+      if (!overshoots(value)) return value;
+      onRow(Math.floor(at / sizeOf(input)));
+      return clamp(value, min, max);
+    });
+    return { ...given, values };
+  });
+  return { ...block, inputs };
+}
+
+/** For each row with a value that its input cannot have, what that is. */
+export function badValues(block: ControllerBlock, declared: ControllerInput[]): Map<number, string> {
+  const faults = new Map<number, string>();
+  declared.forEach((input, index) => {
+    const { values } = block.inputs[index]!;
+    if (areLegal(input, values)) return;
+    values.forEach((value, at) => {
+      const row = Math.floor(at / sizeOf(input));
+      if (!isLegal(input, value) && !faults.has(row)) faults.set(row, `${input.name} cannot be ${value}`);
+    });
+  });
+  return faults;
+}
+
+/** Lets go of buttons that are pressed together and exclude each other. `onRow` hears of each such row once. */
+export function withoutExcluded(
+  block: ControllerBlock,
+  { exclusive = [] }: Controller,
+  onRow: (row: number) => void,
+): ControllerBlock {
+  const rows = new Set<number>();
+  let { inputs } = block;
+  for (const ids of exclusive) {
+    const group = block.inputs.filter(({ inputID }) => ids.includes(inputID));
+    if (group.length < 2) continue;
+    const clashes = (row: number): boolean => group.filter(({ values }) => values[row] === 1).length > 1;
+    block.ticks.forEach((_, row) => clashes(row) && rows.add(row));
+    inputs = inputs.map(({ inputID, values }) => ({
+      inputID,
+      values: ids.includes(inputID) ? values.map((value, row) => (clashes(row) ? 0 : value)) : values,
+    }));
+  }
+  rows.forEach((row) => onRow(row));
+  return rows.size === 0 ? block : { ...block, inputs };
+}

@@ -1,0 +1,58 @@
+// A controller as "aif controllers show" prints it.
+import { formatTable, printable } from '../../../aif/sdk/tools.js';
+import { sizeOf } from './check.js';
+import type { ControllerInput } from './controller.generated.js';
+import type { SdlBinding, Source } from './sdl/mapping.js';
+import type { ControllerTable, Row } from './table.js';
+
+const HAT_DIRECTIONS = ['up', 'right', 'down', 'left'];
+
+function describeSource(source: Source): string {
+  const name = `${source.kind} ${source.index}`;
+  if (source.kind === 'button') return name;
+  if (source.kind === 'hat')
+    return `${name} ${HAT_DIRECTIONS.filter((_, bit) => source.mask & (1 << bit)).join(' and ') || 'centre'}`;
+  return `${source.half ? `${source.half} half of ` : ''}${name}${source.inverted ? ', inverted' : ''}`;
+}
+
+function describeBinding({ half, source }: SdlBinding): string {
+  return `${half ? `to ${half}1: ` : ''}${describeSource(source)}`;
+}
+
+function describeValues(input: ControllerInput): string {
+  const { kind, min = -1, max = 1 } = input;
+  if (kind === 'digital') return '0 or 1';
+  return `${kind === 'motion' ? `${sizeOf(input)} of ` : ''}${min} to ${max}`;
+}
+
+export function describeController({ controller, sdl }: Row, table: ControllerTable, file: string): string {
+  const { controllerID, name, description, playsAs, inputs, exclusive = [] } = controller;
+  const nameOf = (id: number): string => inputs.find(({ inputID }) => inputID === id)!.name;
+  const facts: [string, string | undefined][] = [
+    ['ID', String(controllerID)],
+    ['Name', name],
+    ['About', description],
+    ['Plays as', playsAs === undefined ? undefined : `${table.get(playsAs)!.name} (${playsAs})`],
+    ['Exclusive', exclusive.map((ids) => ids.map(nameOf).join(', ')).join('; ')],
+    ['Platform', sdl?.platform],
+    ['GUID', sdl?.guid],
+    ['Fields', sdl?.fields.map((field) => `${field.name}:${field.value}`).join(', ')],
+    ['File', file],
+  ];
+  const lines = facts.flatMap(([label, value]) => (value ? `${label.padEnd(11)}${printable(value)}\n` : []));
+  const cells = inputs.map((input) => [
+    input.inputID,
+    input.name,
+    input.kind,
+    describeValues(input),
+    ...(sdl
+      ? [
+          sdl.bindings
+            .filter(({ inputID }) => inputID === input.inputID)
+            .map(describeBinding)
+            .join('; '),
+        ]
+      : []),
+  ]);
+  return `${lines.join('')}\n${formatTable(['>INPUT', 'NAME', 'KIND', 'VALUES', ...(sdl ? ['FROM'] : [])], cells)}`;
+}

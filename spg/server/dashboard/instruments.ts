@@ -1,0 +1,96 @@
+import type { AimNode, Graph, Instrument, Probe } from '../../../aif/sdk/dashboard.js';
+import type { Layout } from '../../game/layout.generated.js';
+import type { GS, GSp, Match, People, TickReport, Verdict } from '../../game/messages/wire.generated.js';
+import type { MatchVerdict } from '../../sidecar/wire.generated.js';
+import { MissingInput } from './missing-input.js';
+import { Players } from './players.js';
+import { TickBudget } from './tick-budget.js';
+import { TwinError } from './twin-error.js';
+import { Verdicts } from './verdicts.js';
+
+type Place = Pick<Probe, 'aim' | 'port' | 'isInput'>;
+
+function outputsOf(aims: AimNode[], type: string): Place[] {
+  return aims.flatMap(({ name: aim, outputs }) =>
+    outputs.filter(({ typeName }) => typeName === type).map(({ name: port }) => ({ aim, port })),
+  );
+}
+
+/** The links that bring an AIM messages of one type. */
+function linksTo({ links }: Graph, { name, inputs }: AimNode, type: string): Graph['links'] {
+  return links.filter(
+    ({ to }) => to.aim === name && inputs.some((input) => input.name === to.port && input.typeName === type),
+  );
+}
+
+function probes(places: Place[], hear: Probe['hear'], isStanding = false): Probe[] {
+  return places.map((place) => ({ ...place, hear, isStanding }));
+}
+
+/** The panels about one GSE's ticks. */
+function tickInstrument(graph: Graph, gse: AimNode, players: Players): Instrument {
+  const own = (type: string): Place[] => outputsOf([gse], type).slice(0, 1);
+  const [report] = own('SPG-TickReport');
+  const engines = linksTo(graph, gse, 'SPG-Changes').map(({ from }) => from.aim);
+  // GSp is heard at the GSE, in step with GS.
+  const predictions = linksTo(graph, gse, 'SPG-GSp').map(({ to }) => ({ ...to, isInput: true }));
+  const budget = report && new TickBudget(report, [...new Set(engines)], graph.clock === 'stepped');
+  const twin = predictions.length > 0 ? new TwinError() : undefined;
+  const missing = new MissingInput();
+  let layout: Layout | undefined;
+
+  const onState = ({ frame }: GS): void => {
+    // The state before the first tick has no input.
+    if (frame.tick >= 0) for (const each of [missing, players]) each.addInputs(frame.inputs);
+    twin?.addFrame(frame, layout);
+  };
+  const onReport = (message: TickReport): void => {
+    budget?.add(message);
+    twin?.addReport(message);
+  };
+  return {
+    probes: [
+      ...probes(own('SPG-Match'), (match: Match) => (layout = match.layout as unknown as Layout), true),
+      ...probes(own('SPG-GS'), onState),
+      ...probes(own('SPG-TickReport'), onReport),
+      ...probes(predictions.slice(0, 1), (message: GSp) => twin?.addPrediction(message, layout)),
+    ],
+    read: (aims) => [budget?.read(aims, layout) ?? [], missing.read(), twin?.read(layout) ?? []].flat(),
+    rest() {
+      for (const each of [budget, missing, twin, players]) each?.reset();
+    },
+  };
+}
+
+/** SPG's panels. They go by the types of ports, so a workflow gets those that it has the parts for. */
+export function spgInstruments(graph: Graph): Instrument[] {
+  const { aims } = graph;
+  const sending = (type: string): AimNode | undefined =>
+    aims.find((aim) => outputsOf([aim], type).length > 0);
+  const gse = sending('SPG-TickReport') ?? sending('SPG-GS');
+  const people = outputsOf(aims, 'SPG-People').slice(0, 1);
+  const [rulings, sidecarRulings] = [outputsOf(aims, 'SPG-Verdict'), outputsOf(aims, 'SPG-MatchVerdict')];
+  const players = new Players({ hasPeople: people.length > 0, hasVerdicts: rulings.length > 0 });
+  const verdicts = new Verdicts();
+
+  const onVerdict = (verdict: Verdict): void => {
+    players.setFlagged(verdict.player, verdict.flagged);
+    verdicts.add(players.describe(verdict.player), verdict);
+  };
+  const roll: Instrument = {
+    probes: [
+      ...probes(people, (message: People) => players.seat(message), true),
+      ...probes(rulings, onVerdict, true),
+      ...probes(
+        sidecarRulings,
+        (each: MatchVerdict) => verdicts.add(`${each.player} in ${each.match}`, each),
+        true,
+      ),
+    ],
+    read: () => [
+      ...(gse || people.length > 0 ? [players.read()] : []),
+      ...(rulings.length + sidecarRulings.length > 0 ? [verdicts.read()] : []),
+    ],
+  };
+  return gse ? [tickInstrument(graph, gse, players), roll] : [roll];
+}

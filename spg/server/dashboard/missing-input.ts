@@ -1,0 +1,52 @@
+import type { Panel } from '../../../aif/sdk/dashboard.js';
+import { Origin } from '../../game/messages/frame.js';
+import type { Rows } from '../../game/messages/wire.generated.js';
+import { percent } from './figures.js';
+
+/** As the summary counts it: a corrected cheat's input is there, though it is not used. */
+export function isMissing(origin: number): boolean {
+  return origin !== Origin.real && origin !== Origin.corrected;
+}
+
+function noCounts(): Record<'expected' | 'fromTwin' | 'repeated' | 'neutral', number> {
+  return { expected: 0, fromTwin: 0, repeated: 0, neutral: 0 };
+}
+
+/** How much input was absent at its deadline, and what stood in for it. */
+export class MissingInput {
+  private counts = noCounts();
+
+  addInputs({ origins }: Rows): void {
+    this.counts.expected += origins.length;
+    for (const origin of origins.filter(isMissing))
+      this.counts[
+        origin === Origin.repeated ? 'repeated' : origin === Origin.neutral ? 'neutral' : 'fromTwin'
+      ]++;
+  }
+
+  reset(): void {
+    this.counts = noCounts();
+  }
+
+  read(): Panel {
+    const { expected, fromTwin, repeated, neutral } = this.counts;
+    const missing = fromTwin + repeated + neutral;
+    this.reset();
+    return {
+      title: 'Missing input',
+      note: "The share of all inputs that were absent at their tick's deadline, before any rollback, by what stood in.",
+      figures: [
+        { label: 'missing', value: percent(missing, expected), unit: '%' },
+        { label: 'of those, from the twin', value: percent(fromTwin, missing), unit: '%' },
+      ],
+      chart: {
+        unit: '%',
+        values: [
+          ['the twin', percent(fromTwin, expected)],
+          ['the last input', percent(repeated, expected)],
+          ['a controller let go', percent(neutral, expected)],
+        ],
+      },
+    };
+  }
+}

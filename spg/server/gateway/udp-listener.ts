@@ -1,0 +1,69 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createSocket, type RemoteInfo } from 'node:dgram';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { describeListenError } from '../../../aif/sdk/servers.js';
+import { COOKIE_BYTES } from '../packets/client-packets.js';
+import { toDatagrams } from '../packets/fragments.js';
+import { encodeServerPacket } from '../packets/server-packets.js';
+import type { ClientConnection, ConnectionHandler } from './connection.js';
+
+/** A cookie holds for one to two of these. */
+const COOKIE_MS = 30_000;
+/** Past this, the machine's own link is full, and a newer state will follow anyway. */
+const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
+
+/**
+ * An address is verified by a hello that returns a cookie, which was sent to that address. Until then nothing is kept
+ * for it, and it is sent only that cookie, which is shorter than any hello.
+ */
+export async function openUdpListener(
+  { address, port }: { address: string; port: number },
+  reception: ConnectionHandler,
+  wallMs: () => number,
+): Promise<{ close(): void }> {
+  const socket = createSocket(isIPv6(address) ? 'udp6' : 'udp4');
+  const secret = randomBytes(32);
+  const lines = new Map<string, ClientConnection>();
+  let [isOpen, packetId] = [true, 0];
+
+  const cookieOf = (sender: string, periodsAgo: number): Buffer =>
+    createHmac('sha256', secret)
+      .update(`${sender} ${Math.floor(wallMs() / COOKIE_MS) - periodsAgo}`)
+      .digest()
+      .subarray(0, COOKIE_BYTES);
+  const sendTo = (to: RemoteInfo, packet: Uint8Array): void => {
+    if (!isOpen || socket.getSendQueueSize() > MAX_QUEUED_BYTES) return;
+    packetId = (packetId + 1) & 0xffff;
+    // A datagram that cannot be sent is lost, as any other may be.
+    for (const datagram of toDatagrams(packet, packetId))
+      socket.send(datagram, to.port, to.address, () => {});
+  };
+
+  socket.on('message', (bytes, from) => {
+    // Nothing can be sent to port 0.
+    const packet = from.port > 0 && reception.read(bytes);
+    if (!packet) return;
+    const sender = `${from.address} ${from.port}`;
+    if (packet.kind === 'hello') {
+      if (![0, 1].some((periodsAgo) => timingSafeEqual(packet.cookie, cookieOf(sender, periodsAgo))))
+        return sendTo(from, encodeServerPacket({ kind: 'challenge', cookie: cookieOf(sender, 0) }));
+      if (!lines.has(sender))
+        lines.set(sender, { send: (reply) => sendTo(from, reply), close: () => void lines.delete(sender) });
+    }
+    const line = lines.get(sender);
+    if (line) reception.receive(line, packet);
+  });
+  await once(socket.bind(port, address), 'listening').catch((error: unknown) => {
+    socket.close();
+    throw describeListenError(address, port, error);
+  });
+  socket.on('error', () => {});
+  return {
+    close() {
+      // The goodbyes go out first.
+      if (isOpen) setImmediate(() => socket.close());
+      isOpen = false;
+    },
+  };
+}

@@ -1,0 +1,146 @@
+// What the gateway sends. docs/packets.md has the format.
+import type { Controls, MatchOptions } from '../../game/game.js';
+import { PacketError, Reader, Writer } from './bytes.js';
+import { COOKIE_BYTES, KEY_BYTES } from './client-packets.js';
+import type { LockstepSettings } from './lockstep-terms.js';
+
+/** What a client must know to set the game up as the server has. */
+export interface MatchFacts extends MatchOptions {
+  setting: 'offline' | 'online' | 'cloud' | 'lockstep';
+  /** In lockstep. */
+  terms?: LockstepSettings;
+  /** The name of a built-in game, or the address of the module of any other. */
+  game: string;
+  help: string;
+  controls: Controls[];
+  tickRate: number;
+}
+
+export interface Admission extends MatchFacts {
+  player: number;
+  /** It brings this player back, and no other. */
+  token: string;
+  /** When the input of tick 0 is due at the gateway, on the clock that pongs give. */
+  startMs: number;
+  /** How many of its latest inputs a client should put in each packet. */
+  redundancy: number;
+}
+
+export interface Video {
+  kind: 'video';
+  /** Counts a stream's frames, so that a missing one shows. */
+  frameNumber: number;
+  tick: number;
+  isKey: boolean;
+  bytes: Uint8Array;
+}
+
+export interface Fragment {
+  kind: 'fragment';
+  id: number;
+  index: number;
+  count: number;
+  bytes: Uint8Array;
+}
+
+/** After `token`, a client may try another token, and after `full` it may try later. */
+const CAUSES = ['final', 'token', 'full'] as const;
+
+export interface Goodbye {
+  cause: (typeof CAUSES)[number];
+  reason: string;
+}
+
+export type ServerPacket =
+  | { kind: 'challenge'; cookie: Uint8Array }
+  | { kind: 'welcome'; key: Uint8Array; admission: Admission }
+  | ({ kind: 'goodbye' } & Goodbye)
+  | { kind: 'state'; tick: number; baseTick: number; delta: Uint8Array }
+  | { kind: 'pong'; clientMs: number; serverMs: number }
+  | { kind: 'roster'; people: { player: number; name: string }[] }
+  | { kind: 'rumble'; strength: number }
+  | { kind: 'relay'; bytes: Uint8Array }
+  | Video
+  | Fragment;
+
+const FIRST_KIND = 128;
+const KINDS = [
+  'challenge',
+  'welcome',
+  'goodbye',
+  'state',
+  'pong',
+  'roster',
+  'rumble',
+  'video',
+  'fragment',
+  'relay',
+] as const;
+
+function write(writer: Writer, packet: ServerPacket): Writer {
+  switch (packet.kind) {
+    case 'challenge':
+      return writer.bytes(packet.cookie);
+    case 'welcome':
+      return writer.bytes(packet.key).json(packet.admission);
+    case 'goodbye':
+      return writer.number('Uint8', CAUSES.indexOf(packet.cause)).text(packet.reason);
+    case 'state':
+      return writer.number('Int32', packet.tick).number('Int32', packet.baseTick).bytes(packet.delta);
+    case 'pong':
+      return writer.number('Float64', packet.clientMs).number('Float64', packet.serverMs);
+    case 'roster':
+      return writer.json(packet.people);
+    case 'rumble':
+      return writer.number('Float32', packet.strength);
+    case 'relay':
+      return writer.bytes(packet.bytes);
+    case 'video':
+      writer.number('Uint32', packet.frameNumber).number('Int32', packet.tick);
+      return writer.number('Uint8', Number(packet.isKey)).bytes(packet.bytes);
+    case 'fragment':
+      writer.number('Uint16', packet.id).number('Uint16', packet.index);
+      return writer.number('Uint16', packet.count).bytes(packet.bytes);
+  }
+}
+
+function read(reader: Reader): ServerPacket {
+  const kind = KINDS[reader.number('Uint8') - FIRST_KIND];
+  switch (kind) {
+    case 'challenge':
+      return { kind, cookie: reader.bytes(COOKIE_BYTES) };
+    case 'welcome':
+      return { kind, key: reader.bytes(KEY_BYTES), admission: reader.json() as Admission };
+    case 'goodbye':
+      return { kind, cause: CAUSES[reader.number('Uint8')] ?? 'final', reason: reader.text() };
+    case 'state':
+      return { kind, tick: reader.number('Int32'), baseTick: reader.number('Int32'), delta: reader.bytes() };
+    case 'pong':
+      return { kind, clientMs: reader.number('Float64'), serverMs: reader.number('Float64') };
+    case 'roster':
+      return { kind, people: reader.json() as { player: number; name: string }[] };
+    case 'rumble':
+      return { kind, strength: reader.number('Float32') };
+    case 'relay':
+      return { kind, bytes: reader.bytes() };
+    case 'video': {
+      const [frameNumber, tick] = [reader.number('Uint32'), reader.number('Int32')];
+      return { kind, frameNumber, tick, isKey: reader.number('Uint8') > 0, bytes: reader.bytes() };
+    }
+    case 'fragment': {
+      const [id, index, count] = [reader.number('Uint16'), reader.number('Uint16'), reader.number('Uint16')];
+      return { kind, id, index, count, bytes: reader.bytes() };
+    }
+    default:
+      throw new PacketError('its first byte is no kind of packet');
+  }
+}
+
+export function encodeServerPacket(packet: ServerPacket): Uint8Array {
+  return write(new Writer().number('Uint8', FIRST_KIND + KINDS.indexOf(packet.kind)), packet).finish();
+}
+
+/** Bytes past the last field are left, so that a later gateway may add some. */
+export function decodeServerPacket(bytes: Uint8Array): ServerPacket {
+  return read(new Reader(bytes));
+}

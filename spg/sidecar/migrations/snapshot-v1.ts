@@ -1,0 +1,46 @@
+// Reads what a Forecaster saved before its snapshots had a version of their own.
+import type { SavedWatch } from '../../anticheat/match-monitor.js';
+import type { SavedMatch } from '../live-match.js';
+import type { SavedMatches } from '../live-matches.js';
+import type { PlayerVerdict } from '../protocol.generated.js';
+import type { SavedRows } from '../recent-rows.js';
+
+interface MatchV1 {
+  serial: string;
+  tick: number;
+  heardAtMs: number;
+  left: string[];
+  rows: Omit<SavedRows, 'cells' | 'corrected'> & { cells: Float32Array };
+  audit?: { watch: SavedWatch; flagged: string[] } | null;
+}
+
+export interface MatchesV1 extends Pick<SavedMatches, 'layout' | 'names' | 'begun'> {
+  version?: undefined;
+  matches: [string, MatchV1][];
+}
+
+function upgradeMatch({ serial, tick, heardAtMs, left, rows, audit }: MatchV1): SavedMatch {
+  let end = 0;
+  const roster = rows.players.map((id, at) => {
+    const [latest, hasLeft] = [rows.ticks[(end += rows.counts[at]!) - 1]!, left.includes(id)];
+    return { id, tick: latest, hasLeft, leftTick: hasLeft ? latest : -Infinity };
+  });
+  const flagOf = (player: string): PlayerVerdict => {
+    const fromTick = audit!.watch.dossiers.get(player)?.calmTick ?? tick;
+    return { player, score: 1, flagged: true, fromTick, toTick: tick, reasons: [], action: 'report' };
+  };
+  return {
+    ...{ serial, heardAtMs, roster, unsent: [] },
+    ids: 'slots',
+    // The round's first tick was not kept, and most begin at 0.
+    counter: { firstTick: Math.min(0, tick), tick, serverTick: tick },
+    rows: { ...rows, cells: Float64Array.from(rows.cells), corrected: new Uint8Array(rows.ticks.length) },
+    audit: audit ? { watch: audit.watch, flags: audit.flagged.map(flagOf) } : undefined,
+    unseen: { model: undefined, values: [] },
+  };
+}
+
+export function upgradeMatches(saved: MatchesV1): SavedMatches {
+  const matches = saved.matches.map(([id, match]): [string, SavedMatch] => [id, upgradeMatch(match)]);
+  return { ...saved, version: 2, matches, undelivered: [] };
+}

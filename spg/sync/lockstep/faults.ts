@@ -1,0 +1,44 @@
+import { InputError, suggest } from '../../../aif/sdk/index.js';
+import { type Match, SERVER } from './match.js';
+
+const KINDS = ['kill', 'cut', 'slow', 'edit', 'late'] as const;
+
+/** Something that is done to a node on purpose, between two ticks of the run's clock. */
+export interface Fault {
+  kind: Exclude<(typeof KINDS)[number], 'late'>;
+  /** `host` is whoever hosts when it begins, and `all` is every peer. */
+  who: number | 'host' | 'all';
+  fromTick: number;
+  toTick: number;
+}
+
+const FORM = /^([a-z]+)\s*:\s*([a-z]+|\d+)\s*@\s*(\d{1,10})(?:\s*-\s*(\d{1,10}))?$/;
+const MAX_FAULTS = 1000;
+
+function parseFault(text: string, { terms, hasServer }: Pick<Match, 'terms' | 'hasServer'>): Fault {
+  const refusal = (cause: string): InputError =>
+    new InputError(`faults: ${JSON.stringify(text.slice(0, 60))}: ${cause}`);
+  const [, name, whom, from, to] = FORM.exec(text.toLowerCase()) ?? [];
+  if (!name || !whom) throw refusal('write KIND:WHO@TICK or KIND:WHO@FROM-TO, such as kill:host@300-480.');
+  const kind = KINDS.find((each) => each === name);
+  if (!kind) throw refusal(`there is no fault "${name}". ${suggest(name, KINDS)}`);
+  if (whom === 'server' && !hasServer) throw refusal(`a ${terms.topology} match has no server. Name a peer.`);
+  const who = whom === 'host' || whom === 'all' ? whom : whom === 'server' ? SERVER : Number(whom);
+  if (typeof who === 'number' && whom !== 'server' && !(who < terms.players))
+    throw refusal(`name a peer from 0 to ${terms.players - 1}, or host, server or all.`);
+  const [fromTick, toTick] = [Number(from), Number(to ?? Infinity)];
+  if (to !== undefined && (kind === 'edit' || kind === 'late'))
+    throw refusal(`"${kind}" happens at one tick. Leave out -${to}.`);
+  if (toTick <= fromTick) throw refusal('it ends before it begins. Give the earlier tick first.');
+  if (fromTick >= terms.ticks) throw refusal(`the match has only ${terms.ticks} ticks. Raise "ticks".`);
+  return kind === 'late'
+    ? { kind: 'kill', who, fromTick: -Infinity, toTick: fromTick }
+    : { kind, who, fromTick, toTick };
+}
+
+/** Reads the parameter `faults`, such as `kill:host@300-480, edit:3@100`. */
+export function parseFaults(text: string, match: Pick<Match, 'terms' | 'hasServer'>): Fault[] {
+  const parts = text.split(/[,;\n]/).flatMap((part) => part.trim() || []);
+  if (parts.length > MAX_FAULTS) throw new InputError(`faults: there are over ${MAX_FAULTS}. Give fewer.`);
+  return parts.map((part) => parseFault(part, match));
+}

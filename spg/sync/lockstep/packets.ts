@@ -1,0 +1,97 @@
+// What nodes tell each other. Any packet may be lost, so each says all that is still owed, and none is ever resent.
+import { PacketError, Reader, Writer } from '../../server/packets/bytes.js';
+import {
+  bytes,
+  count,
+  flag,
+  float32,
+  list,
+  record,
+  someOf,
+  text,
+  uint32,
+  uint8,
+  type ValueOf,
+} from '../../server/packets/fields.js';
+
+export const LOCKSTEP_VERSION = 1;
+
+const checksum = record({ high: uint32, low: uint32 });
+const columns = list(record({ name: text, values: list(float32) }));
+const operations = record({
+  methodName: text,
+  sourceIDs: list(count),
+  destinationIDs: list(count),
+  params: columns,
+});
+
+const PARTS = {
+  /** Hostless, to all: how many inputs of each player the sender has, and stretches of inputs that another lacks. */
+  share: record({
+    have: list(count),
+    isResuming: flag,
+    runs: list(record({ player: uint8, life: count, first: count, inputs: list(bytes) })),
+  }),
+  /** To the host: the frames that have come, those that it may order, and the inputs up to that of `newest`. */
+  ack: record({ term: count, have: count, grant: count, newest: count, inputs: list(bytes) }),
+  /** From the host. Its term began at frame `start`, and `chain` stands for all frames up to the last one here. */
+  order: record({
+    term: count,
+    start: count,
+    members: list(uint8),
+    confirmed: count,
+    oldest: count,
+    first: count,
+    frames: list(bytes),
+    chain: uint32,
+  }),
+  /** To all, from a peer that has lost its host. */
+  seeking: record({ term: count, have: count, canHost: flag }),
+  /** For a snapshot: the latest, or that of the first frame whose checksum is not the one here. */
+  ask: record({ id: count, first: count, checksums: list(uint32) }),
+  snapshot: record({ id: count, frames: count, chain: uint32, checksum, origins: list(count), state: bytes }),
+  /** From the judge, to a peer that is outvoted: whom to be restored by. */
+  charge: record({ restores: count, witness: uint8 }),
+  /** From a peer that has just been restored: what was wrong. */
+  finding: record({ restores: count, frames: count, field: text, found: text, expected: text }),
+  /** From the server in a mixed match: the key columns, and the key operations of the last moments. */
+  ruling: record({
+    frames: count,
+    columns,
+    events: list(record({ tick: count, operations: list(operations) })),
+  }),
+};
+
+const PACKET = record({
+  from: uint8,
+  /** When the sender last started, on the run's clock. With `sequence`, it tells old packets from new ones. */
+  life: count,
+  sequence: count,
+  /** `restores` counts the desyncs that the sender has been restored from. */
+  vote: record({ frames: count, chain: uint32, checksum, restores: count }),
+  parts: someOf(PARTS),
+});
+
+export type Packet = ValueOf<typeof PACKET>;
+export type Vote = Packet['vote'];
+export type Parts = Packet['parts'];
+export type Part<Name extends keyof Parts> = NonNullable<Parts[Name]>;
+/** Adds parts to the packet that goes to a node, or to `ALL`, at the end of this frame. */
+export type Post = (to: number, parts: Parts) => void;
+
+export function encodePacket(packet: Packet): Uint8Array {
+  const writer = new Writer().number('Uint8', LOCKSTEP_VERSION);
+  PACKET.write(writer, packet);
+  return writer.finish();
+}
+
+/** Throws a `PacketError`, and nothing else, whatever the bytes. */
+export function decodePacket(encoded: Uint8Array): Packet {
+  const reader = new Reader(encoded);
+  const version = reader.number('Uint8');
+  if (version !== LOCKSTEP_VERSION)
+    throw new PacketError(`it has version ${version}, not ${LOCKSTEP_VERSION}`);
+  const packet = PACKET.read(reader);
+  reader.end();
+  return packet;
+}

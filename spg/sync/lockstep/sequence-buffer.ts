@@ -1,0 +1,46 @@
+export interface SavedTape<Item> {
+  first: number;
+  items: Item[];
+}
+
+/** The latest stretch of a numbered sequence. */
+export class SequenceBuffer<Item> {
+  /** The number of the oldest item that it still has. */
+  first: number;
+  private items: Item[];
+
+  /** It keeps at least `kept` items, and at most a quarter more. */
+  constructor(
+    private readonly kept: number,
+    saved?: SavedTape<Item>,
+  ) {
+    this.first = saved?.first ?? 0;
+    this.items = [...(saved?.items ?? [])];
+  }
+
+  /** The number of the item that comes next. */
+  get end(): number {
+    return this.first + this.items.length;
+  }
+
+  at(number: number): Item | undefined {
+    return this.items[number - this.first];
+  }
+
+  /** At most `count` items, from `from` or from the oldest. */
+  read(from: number, count = Infinity): SavedTape<Item> {
+    const first = Math.min(this.end, Math.max(this.first, from));
+    return { first, items: this.items.slice(first - this.first, first - this.first + count) };
+  }
+
+  push(item: Item): void {
+    if (this.items.push(item) > 1.25 * this.kept)
+      this.first += this.items.splice(0, this.items.length - this.kept).length;
+  }
+
+  /** The next item will have this number. What does not lead up to it is forgotten. */
+  endAt(end: number): void {
+    if (end >= this.first && end <= this.end) this.items.length = end - this.first;
+    else [this.first, this.items] = [end, []];
+  }
+}

@@ -1,0 +1,139 @@
+import type { InputSource } from '../../evaluation/bots/recorded-players.js';
+import {
+  beginFrame,
+  type Game,
+  type GameDefinition,
+  initialFrame,
+  type MatchOptions,
+  runEngine,
+} from '../../game/game.js';
+import type { Engine } from '../../game/layout.generated.js';
+import { ENGINES, inputSpecs, legalInput } from '../../game/layout.js';
+import { applyChanges, emptyRows } from '../../game/messages/frame.js';
+import type { Frame, Rows } from '../../game/messages/wire.generated.js';
+import { decodeDelta, encodeDelta } from '../../server/packets/delta.js';
+import { checksumOf, hexOf, NO_CHECKSUM } from './checksum.js';
+import { type Difference, firstDifference } from './difference.js';
+
+export interface SyncTestOptions extends Partial<MatchOptions> {
+  ticks?: number;
+  /** How many ticks it goes back each time. */
+  rollback?: number;
+  /** The game's bots play without one. */
+  inputs?: InputSource;
+}
+
+export interface SyncFault extends Difference {
+  /** `differs`: the same frame gave another result. `mutates`: the engine changed the frame that it was given. */
+  kind: 'differs' | 'mutates';
+  /** -1 for the initial state, which has no engine. */
+  tick: number;
+  engine?: Engine | 'bots';
+}
+
+export interface SyncTestResult {
+  /** Those that passed. */
+  ticks: number;
+  hash: string;
+  fault?: SyncFault;
+  /** The functions of `Math` that the game called, and that JavaScript engines may round differently. */
+  inexact: string[];
+}
+
+export const SYNC_DEFAULTS = { players: 8, seed: 1, ticks: 1200, rollback: 8 };
+const INEXACT =
+  'sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh pow exp expm1 log log2 log10 log1p cbrt hypot';
+
+interface Played {
+  /** The state before the tick, as a snapshot holds it. */
+  before: Uint8Array;
+  inputs: Rows;
+  /** After each engine. */
+  stages: Frame[];
+}
+
+class Found extends Error {
+  constructor(readonly fault: SyncFault) {
+    super(fault.field);
+  }
+}
+
+function expectSame(found: Frame, expected: Frame, place: Omit<SyncFault, keyof Difference>): void {
+  const difference = firstDifference(found, expected);
+  if (difference) throw new Found({ ...place, ...difference });
+}
+
+/** Notes each inexact function that `work` calls. */
+function watchingMath<Result>(used: Set<string>, work: () => Result): Result {
+  const math = Math as unknown as Record<string, (...values: number[]) => number>;
+  const originals = INEXACT.split(' ').map((name) => [name, math[name]!] as const);
+  for (const [name, original] of originals) math[name] = (...values) => (used.add(name), original(...values));
+  try {
+    return work();
+  } finally {
+    for (const [name, original] of originals) math[name] = original;
+  }
+}
+
+/** The stages are copies, since an engine may keep an array that it has returned, and write into it later. */
+function playOnce(game: Game, state: Frame, inputs: Rows): { frame: Frame; stages: Frame[] } {
+  let frame = beginFrame(state, inputs, 0);
+  const stages = ENGINES.map((engine) => {
+    const given = structuredClone(frame);
+    const changes = runEngine(game, engine, frame);
+    expectSame(frame, given, { kind: 'mutates', tick: frame.tick, engine });
+    frame = applyChanges(frame, changes);
+    return structuredClone(frame);
+  });
+  return { frame, stages };
+}
+
+function playAgain(game: Game, played: readonly Played[], firstTick: number): void {
+  let frame = decodeDelta(played[0]!.before, firstTick - 1);
+  for (const { inputs, stages } of played) {
+    frame = beginFrame(frame, inputs, 0);
+    ENGINES.forEach((engine, at) => {
+      frame = applyChanges(frame, runEngine(game, engine, frame));
+      expectSame(frame, stages[at]!, { kind: 'differs', tick: frame.tick, engine });
+    });
+  }
+}
+
+/**
+ * Plays a match. After every tick it rolls back, plays the last ticks again from a snapshot on a second copy of the
+ * game, and compares. A game that passes is fit for rollback and for lockstep.
+ */
+export function syncTest(definition: GameDefinition, given: SyncTestOptions = {}): SyncTestResult {
+  const { layout } = definition;
+  const { players = SYNC_DEFAULTS.players, seed = SYNC_DEFAULTS.seed, map, inputs: people } = given;
+  const { ticks = SYNC_DEFAULTS.ticks, rollback = SYNC_DEFAULTS.rollback } = given;
+  const [specs, used, recent] = [inputSpecs(layout), new Set<string>(), [] as Played[]];
+  let [passed, checksum] = [0, NO_CHECKSUM];
+  const result = (): SyncTestResult => ({ ticks: passed, hash: hexOf(checksum), inexact: [...used].sort() });
+  try {
+    const [first, second] = watchingMath(used, () =>
+      [0, 1].map(() => definition.create({ players, seed, map })),
+    ) as [Game, Game];
+    let state = watchingMath(used, () => initialFrame(layout, first, players));
+    expectSame(initialFrame(layout, second, players), state, { kind: 'differs', tick: -1 });
+    for (; passed < ticks; passed++) {
+      const [tick, before] = [passed, encodeDelta(state)];
+      const source = people ?? first.bots(state);
+      const inputs = emptyRows(state.inputs.ids, Object.keys(layout.inputs));
+      for (const player of inputs.ids) {
+        const values = source(player, tick);
+        specs.forEach((spec, at) => (inputs.columns[at]!.values[player] = legalInput(spec, values[at]!)));
+      }
+      expectSame(state, decodeDelta(before, tick - 1), { kind: 'mutates', tick, engine: 'bots' });
+      const { frame, stages } = watchingMath(used, () => playOnce(first, state, inputs));
+      if (recent.push({ before, inputs, stages }) > rollback) recent.shift();
+      playAgain(second, recent, tick + 1 - recent.length);
+      state = frame;
+      checksum = checksumOf(state, checksum);
+    }
+    return result();
+  } catch (error) {
+    if (error instanceof Found) return { ...result(), fault: error.fault };
+    throw error;
+  }
+}

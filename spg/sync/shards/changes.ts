@@ -1,0 +1,71 @@
+import { InputError, type Resource } from '../../../aif/sdk/index.js';
+import type { CsvColumn, CsvRow } from '../../recordings/csv/csv-row.js';
+import { readCsv } from '../../recordings/csv/read-csv.js';
+import type { Place } from './quadtree.js';
+
+export const CHANGE_LIMITS = { rows: 5_000_000, chunks: 100_000, ticks: 2_000_000, coordinate: 2 ** 31 };
+
+const COLUMNS = {
+  required: ['tick', 'chunk_x', 'chunk_z'],
+  otherNames: new Map([
+    ['tick', /^(time|frame|step)/],
+    ['chunk_x', /^(c|chunk)?x$/],
+    ['chunk_z', /^(c|chunk_?)?[yz]$/],
+  ]),
+};
+
+/** A file's rows in order of tick, counted from its first. */
+export interface Changes {
+  places: Place[];
+  ticks: Uint32Array;
+  /** For each row, its place in `places`. */
+  rows: Uint32Array;
+}
+
+function wholeNumber(row: CsvRow, column: CsvColumn, min: number, max: number): number {
+  const [value = NaN, text] = [row.tryNumber(column), row.cell(column).trim()];
+  if (text === '') row.fail(column, 'the cell is empty. Fill it in, or remove the row');
+  // Both "1,000" and "yes" would be read as 1.
+  if (!Number.isInteger(value) || /[.,]\d{3}$|\D$/.test(text))
+    row.fail(column, `${row.quote(column)} is not a plain whole number. Write it like 1234`);
+  if (value < min || value > max) row.fail(column, `${value} is out of range. Give ${min} to ${max}`);
+  return value;
+}
+
+/** Reads `tick,chunk_x,chunk_z`, in any order of rows. */
+export async function readChanges(source: Resource): Promise<Changes> {
+  if (source.isFolder)
+    throw new InputError(`${source.name}: is a folder. Give one file with rows of tick,chunk_x,chunk_z.`);
+  const limits = CHANGE_LIMITS;
+  const places: Place[] = [];
+  const known = new Map<string, number>();
+  const ticks: number[] = [];
+  const rows: number[] = [];
+  let [first, last] = [Infinity, -Infinity];
+  await readCsv(source.describe(), [await source.read()], COLUMNS, (row) => {
+    const [when, alongX, alongZ] = [row.column('tick'), row.column('chunk_x'), row.column('chunk_z')];
+    const coordinate = (column: CsvColumn): number =>
+      wholeNumber(row, column, -limits.coordinate, limits.coordinate - 1);
+    return () => {
+      const tick = wholeNumber(row, when, 0, Number.MAX_SAFE_INTEGER);
+      const [x, z] = [coordinate(alongX), coordinate(alongZ)];
+      [first, last] = [Math.min(first, tick), Math.max(last, tick)];
+      if (last - first >= limits.ticks)
+        row.fail(
+          when,
+          `ticks ${first} to ${last} span over ${limits.ticks}. Split the file, or mend the tick`,
+        );
+      if (ticks.push(tick) > limits.rows)
+        row.fail(when, `there are over ${limits.rows} rows. Split the file`);
+      const key = `${x},${z}`;
+      if (!known.has(key)) known.set(key, places.push({ x, z }) - 1);
+      if (places.length > limits.chunks)
+        row.fail(alongX, `there are over ${limits.chunks} different chunks. Give a part of the world`);
+      rows.push(known.get(key)!);
+    };
+  });
+  if (rows.length === 0)
+    throw new InputError(`${source.name}: holds no changes. Give rows of tick,chunk_x,chunk_z.`);
+  const order = Uint32Array.from(ticks.keys()).sort((a, b) => ticks[a]! - ticks[b]!);
+  return { places, ticks: order.map((at) => ticks[at]! - first), rows: order.map((at) => rows[at]!) };
+}

@@ -1,0 +1,73 @@
+import { clamp } from '../../../game/layout.js';
+import type { OpenedGame } from '../../../game/loader/open-game.js';
+import { deadlineMs, tickMs } from '../../../game/timeline.js';
+import { ChunkMap } from '../chunk-map.js';
+import type { Host, Region, World } from '../world.js';
+import type { Entity } from './entities.js';
+import { GameRegion, type RegionState } from './game-region.js';
+import { PartialTick } from './partial-tick.js';
+import { PlayerInputs } from './player-inputs.js';
+
+export interface GameWorldOptions {
+  ticks: number;
+  snapshotTicks: number;
+  regions: number;
+  tileSide: number;
+}
+
+/** Chunks on a side. It divides evenly among two, three and four regions. */
+const SIDE = 24;
+/** How long a server waits for input beyond its usual delay, as the GSE does by default. */
+const BUFFER_TICKS = 2;
+
+/** A game, cut into chunks. A game declares no size, so they span where things start, and the outermost have no end. */
+export class GameWorld implements World {
+  readonly isContinuous = true;
+  readonly ticks: number;
+  readonly tickMs: number;
+  readonly firstMs: number;
+  readonly snapshotTicks: number;
+  readonly atlas: ChunkMap;
+  readonly engines: PartialTick;
+  readonly inputs: PlayerInputs;
+  private readonly centre: number[];
+  private readonly chunkLength: number;
+
+  constructor(opened: OpenedGame, { ticks, snapshotTicks, regions, tileSide }: GameWorldOptions) {
+    const { layout, game, options } = opened;
+    [this.ticks, this.snapshotTicks] = [ticks, snapshotTicks];
+    [this.tickMs, this.firstMs] = [tickMs(layout), deadlineMs(layout, 0, BUFFER_TICKS)];
+    this.engines = new PartialTick(layout, game, options.players);
+    this.inputs = new PlayerInputs(opened, options.players);
+    const starts = this.engines.first.own.map((entity) => this.engines.positionOf(entity));
+    const ends = [0, 1].map((axis) => {
+      const along = starts.map((start) => start[axis]!).sort((a, b) => a - b);
+      return { low: along[0] ?? 0, high: along.at(-1) ?? 0 };
+    });
+    this.chunkLength = (Math.max(...ends.map(({ low, high }) => high - low)) || SIDE) / SIDE;
+    this.centre = ends.map(({ low, high }) => (low + high) / 2);
+    const line = Array.from({ length: SIDE }, (_, at) => at - SIDE / 2);
+    this.atlas = new ChunkMap(
+      line.flatMap((x) => line.map((z) => ({ x, z }))),
+      regions,
+      tileSide,
+    );
+  }
+
+  chunkOf(entity: Entity): number {
+    const [x = 0, z = 0] = this.engines
+      .positionOf(entity)
+      .map((position, axis) =>
+        clamp(Math.floor((position - this.centre[axis]!) / this.chunkLength), -SIDE / 2, SIDE / 2 - 1),
+      );
+    return this.atlas.find({ x, z })!;
+  }
+
+  regionOf(entity: Entity): number {
+    return this.atlas.tileOf(this.chunkOf(entity)).region;
+  }
+
+  openRegion(region: number, host: Host, saved?: unknown): Region {
+    return new GameRegion(region, this, host, saved as RegionState | undefined);
+  }
+}

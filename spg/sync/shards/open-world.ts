@@ -1,0 +1,49 @@
+import { type Aim, InputError } from '../../../aif/sdk/index.js';
+import { type Games, type MatchParams, openGame } from '../../game/loader/open-game.js';
+import { readChanges } from './changes.js';
+import { ChunkMap } from './chunk-map.js';
+import { GameWorld } from './game/game-world.js';
+import { replayWorld } from './replay-world.js';
+import type { World } from './world.js';
+
+export interface WorldParams extends MatchParams {
+  servers: number;
+  ticks?: number;
+  snapshotTicks?: number;
+  tileSide: number;
+  chunkBytes: number;
+  tickRate: number;
+}
+
+export const MATCH_TICKS = 600;
+const SNAPSHOT_TICKS = { game: 2, replay: 10 };
+/** A server may hold every chunk. */
+const MAX_WORLD_BYTES = 2 ** 29;
+
+/** The replay of `changes` if that is set, and otherwise the game. */
+export async function openWorld(
+  aim: Pick<Aim<{ params: WorldParams }>, 'params' | 'access'>,
+  games: Games,
+): Promise<World> {
+  const { servers, ticks, snapshotTicks, tileSide, chunkBytes, tickRate } = aim.params;
+  const file = aim.access.open('changes');
+  if (!file) {
+    const timing = { ticks: ticks ?? MATCH_TICKS, snapshotTicks: snapshotTicks ?? SNAPSHOT_TICKS.game };
+    return new GameWorld(await openGame(aim, games), { ...timing, regions: servers, tileSide });
+  }
+  const changes = await readChanges(file);
+  const chunks = changes.places.length;
+  if (chunks * chunkBytes > MAX_WORLD_BYTES) {
+    const most = Math.floor(MAX_WORLD_BYTES / chunks);
+    throw new InputError(
+      `${file.name}: its ${chunks} chunks of ${chunkBytes} bytes take over 512 MB. Set chunkBytes to ${most} or less.`,
+    );
+  }
+  const timing = {
+    ticks: Math.min(ticks ?? Infinity, changes.ticks.at(-1)! + 1),
+    tickMs: 1000 / tickRate,
+    firstMs: 0,
+    snapshotTicks: snapshotTicks ?? SNAPSHOT_TICKS.replay,
+  };
+  return replayWorld(changes, new ChunkMap(changes.places, servers, tileSide), timing, chunkBytes);
+}

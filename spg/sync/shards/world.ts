@@ -1,0 +1,60 @@
+import type { ChunkMap } from './chunk-map.js';
+import type { ChunkStore } from './chunk-store.js';
+import type { Draft } from './messages.js';
+import type { Message } from './wire.generated.js';
+
+/** What a region has of the server that hosts it. */
+export interface Host {
+  readonly store: ChunkStore;
+  /** How long an answer may take before it counts as lost. */
+  readonly retryTicks: number;
+  /** The chunks that the server keeps up to date: its own, and its replicas. */
+  readonly held: readonly number[];
+  /** Sends to whoever owns that region, which may be this server. */
+  toRegion(region: number, message: Draft): void;
+}
+
+/** The simulation of one region. */
+export interface Region {
+  /** Does all that is due up to this tick, which may lie past the world's last. */
+  advance(tick: number): void;
+  receive(message: Message): void;
+  /** Puts the chunks that have changed into the store, and returns them. */
+  snapshot(version: number): number[];
+  /** Plain data, from which another server, or this one after a restart, goes on. */
+  save(): unknown;
+  /** It has nothing on its way to another region, and nothing that its next snapshot would show. */
+  readonly isAtRest: boolean;
+}
+
+export interface Timing {
+  ticks: number;
+  tickMs: number;
+  /** When tick 0 is due, on the run's clock. */
+  firstMs: number;
+  snapshotTicks: number;
+}
+
+/** What the servers simulate: a game, or a file of chunk changes. */
+export interface World extends Timing {
+  atlas: ChunkMap;
+  /** Whether it has work at each tick, and not only at snapshots. */
+  isContinuous: boolean;
+  openRegion(region: number, host: Host, saved?: unknown): Region;
+}
+
+/** Keeps a time of exactly N ticks from being rounded down to N - 1. */
+const ROUNDING_TICKS = 1e-3;
+
+export function tickAt({ firstMs, tickMs }: Timing, timeMs: number): number {
+  return Math.floor((timeMs - firstMs) / tickMs + ROUNDING_TICKS);
+}
+
+export function timeOf({ firstMs, tickMs }: Timing, tick: number): number {
+  return firstMs + tick * tickMs;
+}
+
+/** The number of the latest snapshot that is due at a tick. The first, at tick 0, is 1. */
+export function snapshotAt({ snapshotTicks }: Timing, tick: number): number {
+  return Math.floor(tick / snapshotTicks) + 1;
+}

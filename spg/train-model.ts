@@ -1,0 +1,175 @@
+import { InputError } from '../aif/sdk/index.js';
+import { type ModelFiles, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
+import { DEFAULT_FALSE_ALARM_HOURS } from './anticheat/training/budget.js';
+import { sortByLabels, type SortedPlay } from './anticheat/training/honest-play.js';
+import { detectorEffort, type DetectorFigures, trainDetector } from './anticheat/training/train-detector.js';
+import type { Layout } from './game/layout.generated.js';
+import { layoutDifference } from './game/layout.js';
+import type { Recording } from './recordings/match.js';
+import { openSource } from './recordings/source.js';
+import { type Backend, type BackendChoice, selectBackend } from './twin/backend.js';
+import { loadNetworks } from './twin/load-networks.js';
+import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/manifest.js';
+import { type TwinFigures, twinFigures } from './twin/training/figures.js';
+import {
+  FEWEST_ROWS,
+  hasPredictedColumns,
+  nothingToPredict,
+  prepareDataset,
+} from './twin/training/prepare.js';
+import { type TrainedTwin, trainNetworks } from './twin/training/train-networks.js';
+import { InlineTwin } from './twin/twin.js';
+
+export interface TrainOptions {
+  /** A recording's folder, or a trace of a match. */
+  source: string;
+  /** The model folder, which gets a new version. */
+  model: string;
+  /** The time to take. By default it is 2, or with `samples` as long as those need. */
+  minutes?: number;
+  /** Ends training after so many. An earlier result's `samples` gives its model again, byte for byte. */
+  samples?: number;
+  seed?: number;
+  backend?: BackendChoice;
+  /** The game that the source must be of. */
+  gameLayout?: Layout;
+  /** False leaves the cheat detector out. */
+  detector?: boolean;
+  /** The cheat detector's budget: one false flag in so many player-hours. */
+  falseAlarmHours?: number;
+  /** Ends training early. The best weights so far are still saved. */
+  signal?: AbortSignal;
+  onBackend?: (backend: Backend) => void;
+  onProgress?: (share: number) => void;
+  onWarning?: (message: string) => void;
+  nowMs?: () => number;
+}
+
+export interface TrainResult {
+  model: string;
+  version: string;
+  /** The version that was current until now, which stays in the folder. */
+  previous?: string;
+  backend: Backend['name'];
+  seconds: number;
+  /** How many samples each network was trained on. */
+  samples: number;
+  /** Whether `samples` and the same seed give this model again. Not if it was stopped, or the detector ran out of time. */
+  isRepeatable: boolean;
+  models: TwinFigures['models'];
+  /** Absent for a game that declares nothing to predict. */
+  forecast?: TwinFigures;
+  /** Absent with too little play. */
+  detector?: DetectorFigures;
+}
+
+const DEFAULT_MINUTES = 2;
+/** What calibrating and saving take after the last step: as long as so many samples, and this share of those taken. */
+const FINISHING = { samples: 25_000, share: 0.04, mostSamples: 110_000 };
+/** With no networks to train, the detector goes by this many samples for each minute. */
+const SAMPLES_A_MINUTE = 400_000;
+
+/** The play that the twin learns from, which leaves out labelled players if there is enough without them. */
+async function playToLearn(
+  source: Recording,
+  warn: (message: string) => void,
+): Promise<SortedPlay & { isHonest: boolean }> {
+  const { honest, labelled } = await sortByLabels(source);
+  const isHonest = labelled === 0 || honest.reduce((sum, { rows }) => sum + rows, 0) >= FEWEST_ROWS;
+  if (!isHonest)
+    warn(
+      `${source.name}: nearly every player has a label in "${source.layout.label}", so no cheat detector is trained. Leave it empty for honest play.`,
+    );
+  if (source.layout.label && labelled === 0)
+    warn(
+      `${source.name}: no player has a label in "${source.layout.label}", so all play is learned as honest. If some is not, check that column's name in the files.`,
+    );
+  if (!hasPredictedColumns(source.layout) && !(isHonest && labelled > 0)) throw nothingToPredict(source.name);
+  return { honest: isHonest ? honest : source.matches, labelled, isHonest };
+}
+
+function checkGame({ name, layout }: Recording, game: Layout): void {
+  const difference = layoutDifference(layout, game);
+  if (difference !== undefined)
+    throw new InputError(`${name}: is of another game: ${difference}. Give its own game, or none.`);
+}
+
+function filesOf({ manifest, weights }: TrainedTwin): ModelFiles {
+  const files: ModelFiles = { [MANIFEST_FILE]: `${JSON.stringify(manifest, null, 2)}\n` };
+  for (const [name, { buffer, byteOffset, byteLength }] of Object.entries(weights))
+    files[weightsFile(name as NetworkName)] = new Uint8Array(buffer, byteOffset, byteLength);
+  return files;
+}
+
+async function trainOn(
+  source: Recording,
+  options: TrainOptions & Required<Pick<TrainOptions, 'nowMs' | 'onWarning'>>,
+  startMs: number,
+): Promise<TrainResult> {
+  const { model, seed = 1, falseAlarmHours = DEFAULT_FALSE_ALARM_HOURS, signal, nowMs, onWarning } = options;
+  const { samples: mostSamples = Infinity, minutes = mostSamples < Infinity ? Infinity : DEFAULT_MINUTES } =
+    options;
+  const { layout } = source;
+  if (options.gameLayout) checkGame(source, options.gameLayout);
+  const play = await playToLearn(source, onWarning);
+  const dataset = await prepareDataset({ ...source, matches: play.honest }, { seed, onWarning });
+  const previous = (await prepareModelFolder(model)).at(-1);
+  const backend = await selectBackend(options.backend ?? 'auto');
+  options.onBackend?.(backend);
+
+  const wantsDetector = options.detector !== false && play.isHonest;
+  const hasLabels = play.labelled > 0;
+  const allowedMs = minutes * 60_000;
+  const timeShare = (samples: number, sampleMs: number): number => {
+    const finishing = Math.min(FINISHING.mostSamples, FINISHING.samples + FINISHING.share * samples);
+    const following = finishing + (wantsDetector ? detectorEffort(samples, dataset.rows, hasLabels) : 0);
+    return signal?.aborted ? Infinity : (nowMs() - startMs + following * sampleMs) / allowedMs;
+  };
+  const schedule = {
+    mostSamples,
+    timeShare,
+    nowMs,
+    onProgress: (share: number) => options.onProgress?.(Math.min(1, share)),
+  };
+  const trained = hasPredictedColumns(layout)
+    ? await trainNetworks(layout, dataset, { seed, backend: backend.name }, schedule)
+    : undefined;
+  const samples =
+    trained?.manifest.training.samples ?? options.samples ?? Math.ceil(minutes * SAMPLES_A_MINUTE);
+
+  const twin =
+    trained &&
+    new InlineTwin({ layout, measured: trained.manifest }, loadNetworks(trained.manifest, trained.weights));
+  const endMs = startMs + allowedMs;
+  const detection = { twin, hasLabels, samples, seed, falseAlarmHours, nowMs, endMs, signal, onWarning };
+  const detector = wantsDetector ? await trainDetector(source, dataset, detection) : undefined;
+  twin?.close();
+  if (!trained && !detector?.figures) throw nothingToPredict(source.name);
+
+  const version = await saveModel(model, { ...(trained && filesOf(trained)), ...detector?.files });
+  const figures = trained && twinFigures(trained.manifest);
+  return {
+    model,
+    version,
+    previous: previous === version ? undefined : previous,
+    backend: backend.name,
+    seconds: (nowMs() - startMs) / 1000,
+    samples,
+    isRepeatable: !signal?.aborted && !detector?.wasCut,
+    models: figures?.models ?? {},
+    forecast: figures,
+    detector: detector?.figures,
+  };
+}
+
+/** Trains the twin on a recording or a trace, and saves it as a new version of a model. */
+export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
+  const { signal, nowMs = () => performance.now(), onWarning = () => {} } = options;
+  const startMs = nowMs();
+  const source = await openSource(options.source, { signal, onWarning });
+  try {
+    return await trainOn(source, { ...options, nowMs, onWarning }, startMs);
+  } finally {
+    await source.close();
+  }
+}

@@ -1,8 +1,0 @@
-import type { TrainOptions, TrainResult } from './train.js';
-
-export type { TrainOptions, TrainResult };
-
-/** Trains the twin on a recording or a trace. TensorFlow.js is loaded at the first call, so that importing this costs nothing. */
-export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
-  return (await import('./train.js')).trainTwin(options);
-}
