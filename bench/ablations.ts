@@ -2,10 +2,10 @@
 // validation as JSON.   node dist/bench/ablations.js RECORDING SECONDS FRAME CHANGE
 import { openSource } from '../spg/recordings/source.js';
 import { mean } from '../spg/statistics.js';
-import { selectBackend } from '../spg/twin/backend.js';
-import { bestClassic } from '../spg/twin/classic.js';
+import { bestClassic } from '../spg/twin/classic/dead-reckoning.js';
 import type { View } from '../spg/twin/features/view.js';
 import { RowFormat } from '../spg/twin/history/row-format.js';
+import { selectBackend } from '../spg/twin/network/backend.js';
 import { loadDataset } from '../spg/twin/training/dataset.js';
 import { BATCH_SIZE } from '../spg/twin/training/examples.js';
 import { measureFeatures } from '../spg/twin/training/feature-set.js';

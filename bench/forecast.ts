@@ -7,7 +7,7 @@ import { methodsOf } from '../spg/evaluation/evaluation.js';
 import { capitalised, METHOD_NAMES } from '../spg/evaluation/wording.js';
 import { AI_NAMES } from '../spg/game/columns.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
-import { type Manifest, MANIFEST_FILE } from '../spg/twin/manifest.js';
+import { type Manifest, MANIFEST_FILE } from '../spg/twin/model/manifest.js';
 import { aif, runScript } from './match.js';
 import type { Scale } from './reading.js';
 import type { SidecarLoad } from './sidecar.js';

@@ -3,8 +3,8 @@ import * as tf from '@tensorflow/tfjs-core';
 // It registers the gradients of the core's operations.
 import '@tensorflow/tfjs-layers';
 import { BAG_COUNT } from '../spg/twin/features/tokens.js';
-import { weightPlaces } from '../spg/twin/network-shape.js';
-import { Network } from '../spg/twin/network.js';
+import { weightPlaces } from '../spg/twin/network/network-shape.js';
+import { Network } from '../spg/twin/network/network.js';
 import type { Examples } from '../spg/twin/training/examples.js';
 import { Optimizer } from '../spg/twin/training/optimizer.js';
 import type { Task } from '../spg/twin/training/task.js';

@@ -7,9 +7,9 @@ import type { Layout } from './game/layout.generated.js';
 import { layoutDifference } from './game/layout.js';
 import type { Recording } from './recordings/match.js';
 import { openSource } from './recordings/source.js';
-import { type Backend, type BackendChoice, selectBackend } from './twin/backend.js';
-import { loadNetworks } from './twin/load-networks.js';
-import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/manifest.js';
+import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/model/manifest.js';
+import { type Backend, type BackendChoice, selectBackend } from './twin/network/backend.js';
+import { loadNetworks } from './twin/network/load-networks.js';
 import { type TwinFigures, twinFigures } from './twin/training/figures.js';
 import {
   FEWEST_ROWS,

@@ -58,11 +58,11 @@ export default defineAim<Shape>(async (aim) => {
     if (aim.clock.mode === 'stepped')
       return void aim.log.warn('a stepped clock waits for nobody, so no person can join');
     // Most matches have no people, and a WebSocket server is slow to load.
-    const { Host: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
+    const { PlayerGateway: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
     const { describeMatch } = await import('../../spg/server/gateway/match-facts.js');
     const tokenFile = aim.access.open('tokenFile');
     const { facts, gameFiles } = await describeMatch(aim, opened, setting);
-    return new Host(aim, {
+    return new PlayerGateway(aim, {
       facts: { ...facts, redundancy, startMs: arrivalMs(layout, 0) },
       gameFiles,
       token: tokenFile && (await readToken(tokenFile)),

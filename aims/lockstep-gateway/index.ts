@@ -34,7 +34,7 @@ export default defineAim<Shape>(async (aim) => {
   const { match } = opened;
   const seats = match.peers.slice(players - people);
   await aim.select('In', [ALL, ...seats].map(keyOf));
-  const { Host: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
+  const { PlayerGateway: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
   const { describeMatch } = await import('../../spg/server/gateway/match-facts.js');
   const { facts, gameFiles } = await describeMatch(aim, opened, 'lockstep');
   const tokenFile = aim.access.open('tokenFile');
@@ -45,7 +45,7 @@ export default defineAim<Shape>(async (aim) => {
     for (const seat of seats)
       if (seat !== from && (to === ALL || to === seat)) host.hall.sendTo(seat, { kind: 'relay', bytes });
   };
-  const host = new Host(aim, {
+  const host = new PlayerGateway(aim, {
     facts: { ...facts, terms: match.terms, redundancy: 1, startMs: LEAD_IN_MS },
     gameFiles,
     firstPlace: players - people,

@@ -1,7 +1,7 @@
 import type { StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { Outline } from '../twin/history/row-format.js';
-import { readModelPart } from '../twin/model-part.js';
+import { readModelPart } from '../twin/model/model-part.js';
 import type { Classifier } from './classifier/classifier.js';
 import type { Norm } from './evidence.js';
 import type { Cadence } from './footing.js';

@@ -4,7 +4,7 @@ import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
 import type { Recording } from '../recordings/match.js';
 import { sum } from '../statistics.js';
-import { classicMethods, type ClassicTuning } from '../twin/classic.js';
+import { classicMethods, type ClassicTuning } from '../twin/classic/dead-reckoning.js';
 import { describeSetAside, setOutliersAside } from '../twin/outliers.js';
 import { NoAnswer } from '../twin/swapped-twin.js';
 import type { InlineTwin } from '../twin/twin.js';

@@ -5,7 +5,7 @@ import {
   classicMethods,
   type ClassicTuning,
   type MotionMethod,
-} from '../twin/classic.js';
+} from '../twin/classic/dead-reckoning.js';
 import type { UnseenValue } from '../twin/history/unseen.js';
 
 // What `aif evaluate --json` prints. A figure that cannot be measured is null, never NaN.

@@ -1,5 +1,5 @@
 import type { Recording } from '../recordings/match.js';
-import type { ClassicMethod } from '../twin/classic.js';
+import type { ClassicMethod } from '../twin/classic/dead-reckoning.js';
 import type { SamplePoint } from '../twin/history/track.js';
 import { loadTracks } from './batches.js';
 import type { ExampleGap, Examples, GapFigures, PathPoint } from './evaluation.js';

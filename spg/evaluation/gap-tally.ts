@@ -1,4 +1,4 @@
-import { bestClassic, type ClassicMethod, type MotionMethod } from '../twin/classic.js';
+import { bestClassic, type ClassicMethod, type MotionMethod } from '../twin/classic/dead-reckoning.js';
 import type { RowFormat } from '../twin/history/row-format.js';
 import { quotient, UnitSums } from './bootstrap.js';
 import type { ByMethod, Estimate, GapFigures, Method, SwapGap } from './evaluation.js';

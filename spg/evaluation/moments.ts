@@ -1,6 +1,11 @@
 import type { Cell } from '../game/columns.js';
 import type { Scenes } from '../game/messages/wire.generated.js';
-import { type ClassicMethod, type ClassicMove, type ClassicTuning, DeadReckoning } from '../twin/classic.js';
+import {
+  type ClassicMethod,
+  type ClassicMove,
+  type ClassicTuning,
+  DeadReckoning,
+} from '../twin/classic/dead-reckoning.js';
 import type { RowFormat } from '../twin/history/row-format.js';
 import { cellOf, type SamplePoint, toCell } from '../twin/history/track.js';
 import { truePosition, trueValue, truthRow } from '../twin/history/truth.js';

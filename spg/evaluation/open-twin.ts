@@ -2,8 +2,8 @@ import { openResource } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { Recording } from '../recordings/match.js';
 import { openLayout, openRecording } from '../recordings/open-recording.js';
-import type { BackendChoice } from '../twin/backend.js';
-import { NoAnswer, SwappedTwin, type SwapOptions } from '../twin/swapped-twin.js';
+import type { BackendChoice } from '../twin/network/backend.js';
+import { NoAnswer, type SwapOptions, SwappedTwin } from '../twin/swapped-twin.js';
 import { InlineTwin, type Predict } from '../twin/twin.js';
 import { type Ahead, aheadsInTicks } from './aheads.js';
 

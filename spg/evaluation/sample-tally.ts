@@ -1,5 +1,5 @@
 import { AI_NAMES, type AiName, type ColumnSpec } from '../game/columns.js';
-import type { ClassicMethod } from '../twin/classic.js';
+import type { ClassicMethod } from '../twin/classic/dead-reckoning.js';
 import { AimTally, type Outcome } from './aim-tally.js';
 import type { AimFigures, SwapColumns, SwapFigures } from './evaluation.js';
 import { GapTally } from './gap-tally.js';

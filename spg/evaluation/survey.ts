@@ -2,10 +2,10 @@
 import { createRandom } from '../../netcode/random.js';
 import type { Recording } from '../recordings/match.js';
 import { sum } from '../statistics.js';
-import type { ClassicTuning } from '../twin/classic.js';
-import { FingerprintIndex } from '../twin/fingerprints.js';
+import type { ClassicTuning } from '../twin/classic/dead-reckoning.js';
 import { copyTrack, type SamplePoint, type Track } from '../twin/history/track.js';
 import { countUnseen, type UnseenValue } from '../twin/history/unseen.js';
+import { FingerprintIndex } from '../twin/model/fingerprints.js';
 import { withLoggedVelocity } from '../twin/training/tune-classic.js';
 import type { SceneWriter } from '../twin/twin.js';
 import { loadTracks } from './batches.js';

@@ -1,6 +1,6 @@
 // What the text and the page say of a twin with other people's AI AIMs.
 import { AI_NAMES } from '../game/columns.js';
-import { classicMethods } from '../twin/classic.js';
+import { classicMethods } from '../twin/classic/dead-reckoning.js';
 import { type Estimate, type Evaluation, type Evidence, type SwapFigures } from './evaluation.js';
 import { sureSign } from './evidence.js';
 import type { Section } from './sections.js';

@@ -1,6 +1,6 @@
+import type { MotionMethod } from '../twin/classic/dead-reckoning.js';
+import type { VelocitySource } from '../twin/classic/logged-velocity.js';
 import type { Estimate, Method } from './evaluation.js';
-import type { MotionMethod } from '../twin/classic.js';
-import type { VelocitySource } from '../twin/logged-velocity.js';
 
 // How figures read, in the text and on the page alike.
 

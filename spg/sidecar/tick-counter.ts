@@ -1,5 +1,5 @@
 import type { TickRequest } from './protocol.generated.js';
-import { type Likeness, RoundDigest, type SavedWindow, WINDOW_TICKS } from './replay-window.js';
+import { type Likeness, RoundDigest, type SavedWindow, WINDOW_TICKS } from './round-digest.js';
 import { modulusBetween, wrapInto } from './tick-wrap.js';
 
 /** Requests in a row that are out of sequence, and go on from one another. */

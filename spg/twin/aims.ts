@@ -6,11 +6,11 @@ import type { Layout } from '../game/layout.generated.js';
 import { type Games, loadGame } from '../game/loader/open-game.js';
 import type { GMp, GMStar, Scenes } from '../game/messages/wire.generated.js';
 import { warmUp } from '../game/warm-up.js';
-import type { BackendChoice } from './backend.js';
 import { MatchTracks } from './history/match-tracks.js';
-import { openTwinModel, type TwinModel } from './model.js';
+import { openTwinModel, type TwinModel } from './model/model.js';
+import type { BackendChoice } from './network/backend.js';
 import { answerOf, type Predictor } from './predictor.js';
-import { askedOf, completeColumn } from './second-gse.js';
+import { askedOf, completeColumn } from './second-gse/second-gse.js';
 import { SceneWriter } from './twin.js';
 
 export interface ModelParams {

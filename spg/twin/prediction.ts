@@ -1,6 +1,6 @@
 import type { Cell, ColumnSpec } from '../game/columns.js';
 import type { GSp, Series } from '../game/messages/wire.generated.js';
-import { MOTION_METHODS, type MotionMethod } from './classic.js';
+import { MOTION_METHODS, type MotionMethod } from './classic/dead-reckoning.js';
 import { findSeries, gapCount } from './scenes.js';
 
 export interface Place {

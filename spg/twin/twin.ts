@@ -3,15 +3,15 @@ import { AI_NAMES } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { clamp } from '../game/layout.js';
 import type { GSp, Scenes } from '../game/messages/wire.generated.js';
-import type { BackendChoice } from './backend.js';
-import { type ClassicTuning, UNTUNED } from './classic.js';
-import type { Fingerprints } from './fingerprints.js';
+import { type ClassicTuning, UNTUNED } from './classic/dead-reckoning.js';
 import { RowFormat } from './history/row-format.js';
 import type { SamplePoint } from './history/track.js';
-import { openTwinModel, type TwinModel } from './model.js';
+import type { Fingerprints } from './model/fingerprints.js';
+import { openTwinModel, type TwinModel } from './model/model.js';
+import type { BackendChoice } from './network/backend.js';
 import { answerOf, type Predictors } from './predictor.js';
 import { type Question, writeScenes } from './scenes.js';
-import { type Answers, askedOf, SecondGse } from './second-gse.js';
+import { type Answers, askedOf, SecondGse } from './second-gse/second-gse.js';
 import { WINDOW_ROWS } from './timing.js';
 
 /** Of the windows in one message. It keeps a message to a few megabytes, however wide the game's rows are. */

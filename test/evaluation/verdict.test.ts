@@ -1,9 +1,9 @@
 import { findingOf } from '../../spg/evaluation/evidence.js';
 import { renderPage } from '../../spg/evaluation/report/page.js';
 import { renderText } from '../../spg/evaluation/text.js';
-import { fingerprintsOf } from '../../spg/twin/fingerprints.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
+import { fingerprintsOf } from '../../spg/twin/model/fingerprints.js';
 import { glide, TICK_RATE } from '../support/glide-game.js';
 import { evaluated, offBy, PLANE, recordingOf, track } from './support.js';
 

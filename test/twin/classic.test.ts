@@ -1,10 +1,15 @@
 import fc from 'fast-check';
 import { deadReckon } from '../../netcode/dead-reckoning.js';
 import { createRandom } from '../../netcode/random.js';
-import { bestClassic, classicMethods, DeadReckoning, UNTUNED } from '../../spg/twin/classic.js';
+import {
+  bestClassic,
+  classicMethods,
+  DeadReckoning,
+  UNTUNED,
+} from '../../spg/twin/classic/dead-reckoning.js';
+import { namesVelocityOf } from '../../spg/twin/classic/logged-velocity.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
-import { namesVelocityOf } from '../../spg/twin/logged-velocity.js';
 import { Prediction } from '../../spg/twin/prediction.js';
 import { writeScenes } from '../../spg/twin/scenes.js';
 import { tuneClassic } from '../../spg/twin/training/tune-classic.js';

@@ -1,7 +1,7 @@
 import { createRandom } from '../../netcode/random.js';
-import { FingerprintIndex, fingerprintsOf } from '../../spg/twin/fingerprints.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
+import { FingerprintIndex, fingerprintsOf } from '../../spg/twin/model/fingerprints.js';
 import { range } from '../support/workflows.js';
 
 type Row = [tick: number, x: number, y: number];

@@ -3,7 +3,7 @@ import { deadReckon } from '../../netcode/index.js';
 import { Examiner } from '../../spg/evaluation/moments.js';
 import { columnSpecs } from '../../spg/game/columns.js';
 import { layoutDifference } from '../../spg/game/layout.js';
-import { UNTUNED } from '../../spg/twin/classic.js';
+import { UNTUNED } from '../../spg/twin/classic/dead-reckoning.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { Prediction } from '../../spg/twin/prediction.js';
 import { InlineTwin } from '../../spg/twin/twin.js';

@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import type { ClassicMethod } from '../../twin/classic.js';
+import type { ClassicMethod } from '../../twin/classic/dead-reckoning.js';
 import {
   type Estimate,
   type Evaluation,

@@ -2,7 +2,7 @@
 // warm sooner, and one working-out of each question, though each AIM gets its own copy of the scenes.
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import { RowFormat } from '../history/row-format.js';
-import type { Manifest } from '../manifest.js';
+import type { Manifest } from '../model/manifest.js';
 import { type Batch, Features } from './features.js';
 
 function areSame(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {

@@ -1,8 +1,8 @@
 // Games add input up over time, so what counts is not each tick's miss, but how far the running sum of a stick
 // drifts. The drift network gives, at each learned gap length, how far that sum will be from repeat-last's.
 import type { Features } from '../features/features.js';
-import { type DriftPart, isLearned } from '../manifest.js';
-import type { Network } from '../network.js';
+import { type DriftPart, isLearned } from '../model/manifest.js';
+import type { Network } from '../network/network.js';
 import type { NetworkRunner } from '../predictor.js';
 import { findSeries, gapCount } from '../scenes.js';
 import { knotAbove } from '../timing.js';

@@ -6,10 +6,10 @@ import { Pose } from '../features/pose.js';
 import { BAG_COUNT, namedTokens, PLACE_STEPS, type Token } from '../features/tokens.js';
 import type { View } from '../features/view.js';
 import { type Outline, RowFormat } from '../history/row-format.js';
-import { type Manifest, type NetworkName } from '../manifest.js';
-import { readFloats, readModelPart } from '../model-part.js';
-import type { StoredNetworks } from '../model.js';
-import { GAP_INPUTS, type NetworkShape, weightPlaces } from '../network-shape.js';
+import { type Manifest, type NetworkName } from '../model/manifest.js';
+import { readFloats, readModelPart } from '../model/model-part.js';
+import type { StoredNetworks } from '../model/model.js';
+import { GAP_INPUTS, type NetworkShape, weightPlaces } from '../network/network-shape.js';
 import { numberNames } from './forecast-features.js';
 import { fromVersion2 } from './version-2.js';
 

@@ -1,11 +1,11 @@
 // Opens the models of format version 1. Such a model holds a forecast (forecast.json), four step networks for game
 // servers (twin.json), or both. Each part goes on running where it ran. The stored files are never changed.
 import { InputError, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
-import { MANIFEST_FILE, MANIFEST_VERSION } from '../manifest.js';
-import { hasPart, readModelPart } from '../model-part.js';
-import type { ModelOptions, StoredNetworks, TwinModel } from '../model.js';
+import { MANIFEST_FILE, MANIFEST_VERSION } from '../model/manifest.js';
+import { hasPart, readModelPart } from '../model/model-part.js';
+import type { ModelOptions, StoredNetworks, TwinModel } from '../model/model.js';
 import { FORECAST_FILE, readForecast } from './forecast.js';
-import { stepModel, type StepManifest } from './step-model.js';
+import { type StepManifest, stepModel } from './step-model.js';
 
 /** Undefined for a model of a later version. */
 export async function findVersion1(

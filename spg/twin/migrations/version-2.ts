@@ -1,4 +1,4 @@
-import { type Manifest, MANIFEST_VERSION } from '../manifest.js';
+import { type Manifest, MANIFEST_VERSION } from '../model/manifest.js';
 
 /** Version 2 looked for no logged velocity, and kept no fingerprints. */
 export function fromVersion2(old: Omit<Manifest, 'fingerprints'>): Manifest {

@@ -1,4 +1,4 @@
-import { fadingReach } from '../classic.js';
+import { fadingReach } from '../classic/dead-reckoning.js';
 import { type Batch, turn } from '../features/features.js';
 import type { View } from '../features/view.js';
 import { knotAbove } from '../timing.js';

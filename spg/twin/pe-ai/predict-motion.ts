@@ -1,6 +1,6 @@
 import type { Features } from '../features/features.js';
-import { figuresAt, type MotionPart } from '../manifest.js';
-import type { Network } from '../network.js';
+import { figuresAt, type MotionPart } from '../model/manifest.js';
+import type { Network } from '../network/network.js';
 import type { NetworkRunner } from '../predictor.js';
 import { gapCount } from '../scenes.js';
 import { MotionHead } from './motion-head.js';

@@ -1,10 +1,10 @@
 import { mean, quantile } from '../../statistics.js';
-import { classicMethods, type ClassicTuning, DeadReckoning } from '../classic.js';
+import { classicMethods, type ClassicTuning, DeadReckoning } from '../classic/dead-reckoning.js';
 import type { Features } from '../features/features.js';
 import type { SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
-import type { GapFigures } from '../manifest.js';
-import type { Network } from '../network.js';
+import type { GapFigures } from '../model/manifest.js';
+import type { Network } from '../network/network.js';
 import type { MotionHead } from '../pe-ai/motion-head.js';
 import { writeScenes } from '../scenes.js';
 import { inBatches } from './examples.js';

@@ -1,11 +1,11 @@
 import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../../game/columns.js';
 import { extent, inliers, mean, sum } from '../../statistics.js';
-import { ColumnHead, type ColumnScale } from '../column-head.js';
 import type { Features } from '../features/features.js';
 import type { RowFormat } from '../history/row-format.js';
 import { cellOf, type SamplePoint } from '../history/track.js';
 import { trueValue, truthRow } from '../history/truth.js';
-import type { NetworkShape } from '../network-shape.js';
+import { ColumnHead, type ColumnScale } from '../network/column-head.js';
+import type { NetworkShape } from '../network/network-shape.js';
 import { type Examples, examplesOf, inBatches, sideOf } from './examples.js';
 import { DISTANCE_FLOOR } from './motion-task.js';
 import type { Task } from './task.js';

@@ -4,7 +4,7 @@ import type { Features } from '../features/features.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import { trueDrifts } from '../history/truth.js';
-import type { NetworkShape } from '../network-shape.js';
+import type { NetworkShape } from '../network/network-shape.js';
 import { type Examples, examplesOf, inBatches, sideOf } from './examples.js';
 import { DISTANCE_FLOOR } from './motion-task.js';
 import { lossOf, type Task } from './task.js';

@@ -1,9 +1,9 @@
 import type { AiName } from '../../game/columns.js';
 import { mean } from '../../statistics.js';
-import { bestClassic } from '../classic.js';
+import { bestClassic } from '../classic/dead-reckoning.js';
+import type { VelocitySource } from '../classic/logged-velocity.js';
 import type { View } from '../features/view.js';
-import type { VelocitySource } from '../logged-velocity.js';
-import { type ColumnErrors, type GapFigures, isLearned, type Manifest } from '../manifest.js';
+import { type ColumnErrors, type GapFigures, isLearned, type Manifest } from '../model/manifest.js';
 import { BATCH_SIZE } from './examples.js';
 
 /** One AI AIM against its best classic method. Each gap length or column counts alike, with a classic error of 1. */

@@ -2,7 +2,6 @@
 // wild cells from deciding it.
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import { quantile, sum } from '../../statistics.js';
-import type { RowFormat } from '../history/row-format.js';
 import {
   direction,
   meanLogged,
@@ -12,7 +11,8 @@ import {
   unscaledVelocity,
   usualScale,
   type VelocitySource,
-} from '../logged-velocity.js';
+} from '../classic/logged-velocity.js';
+import type { RowFormat } from '../history/row-format.js';
 
 type Candidate = Pick<VelocitySource, 'column' | 'heading'>;
 

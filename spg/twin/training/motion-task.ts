@@ -1,8 +1,8 @@
-import type { ClassicTuning } from '../classic.js';
+import type { ClassicTuning } from '../classic/dead-reckoning.js';
 import { type Features, turn } from '../features/features.js';
 import type { SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
-import type { NetworkShape } from '../network-shape.js';
+import type { NetworkShape } from '../network/network-shape.js';
 import { MotionHead } from '../pe-ai/motion-head.js';
 import { calibrate, COVERAGE } from './calibrate.js';
 import { lossOf, type Task } from './task.js';

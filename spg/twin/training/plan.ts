@@ -2,11 +2,11 @@
 // model can be repeated from the number of its samples.
 import { AI_NAMES } from '../../game/columns.js';
 import { sum } from '../../statistics.js';
-import { outputsFor } from '../column-head.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import type { RowFormat } from '../history/row-format.js';
-import type { NetworkName } from '../manifest.js';
-import { GAP_INPUTS, type NetworkShape } from '../network-shape.js';
+import type { NetworkName } from '../model/manifest.js';
+import { outputsFor } from '../network/column-head.js';
+import { GAP_INPUTS, type NetworkShape } from '../network/network-shape.js';
 import { learnedColumns } from './column-task.js';
 import { driftingInputs } from './drift-task.js';
 import type { MeasuredFeatures } from './feature-set.js';

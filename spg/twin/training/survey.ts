@@ -56,7 +56,7 @@ function motionIn(
     writeScenes(format, samplePoints, { windowRows: SURVEYED_ROWS }),
   );
   const moving = samplePoints.map((samplePoint, at) => ({
-    spot: samplePoint,
+    samplePoint,
     velocity: batch.velocity.subarray(at * length, (at + 1) * length),
   }));
   return { view, batch, moving };
@@ -120,9 +120,7 @@ function findMirror(format: RowFormat, frame: Frame, samplePoints: SamplePoint[]
     if (!trueMove(format, samplePoint, timing.aheads[4]!, own)) return [];
     turn(view, batch, at, own, 'own');
     const bend = own.map((value, axis) => value - velocity[axis]! * timing.aheads[4]!);
-    return own.every(Number.isFinite)
-      ? [{ spot: samplePoint, own: own.map(tamed), turn: bend.map(tamed) }]
-      : [];
+    return own.every(Number.isFinite) ? [{ samplePoint, own: own.map(tamed), turn: bend.map(tamed) }] : [];
   });
   const [best] = (frame.kind === 'world' ? [...axes.keys()] : [frame.plane[1]])
     // A jump goes up as fast as it comes down, so the change of velocity must be even too.
@@ -150,7 +148,7 @@ function findMirror(format: RowFormat, frame: Frame, samplePoints: SamplePoint[]
     // A skidding car steers one way and slides the other, so both the move and its change are looked at.
     return MEASURES.some((measure) => {
       const pairs = moves
-        .map((each): [number, number] => [valueOf(each.spot), each[measure][best.axis]!])
+        .map((each): [number, number] => [valueOf(each.samplePoint), each[measure][best.axis]!])
         .filter(([value]) => !Number.isNaN(value));
       if (spec.kind !== 'category') return Math.abs(correlation(pairs)) > MIN_SIDEDNESS;
       return (

@@ -1,7 +1,7 @@
 import type { SamplePoint } from '../history/track.js';
-import type { Manifest } from '../manifest.js';
-import type { NetworkShape } from '../network-shape.js';
-import type { Network } from '../network.js';
+import type { Manifest } from '../model/manifest.js';
+import type { NetworkShape } from '../network/network-shape.js';
+import type { Network } from '../network/network.js';
 import type { Examples } from './examples.js';
 
 export type TrainedParts = Partial<Pick<Manifest, 'motion' | 'drift' | 'columns'>>;

@@ -1,6 +1,6 @@
 // The program of training's second thread.
 import { parentPort } from 'node:worker_threads';
-import { selectBackend } from '../backend.js';
+import { selectBackend } from '../network/backend.js';
 import { localTrainer, type TrainerHandle } from './threads.js';
 
 await selectBackend('wasm');

@@ -2,11 +2,11 @@
 // follows from the data, the seed and that number, so giving the number again gives the same model again.
 import type { Layout } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
-import { UNTUNED } from '../classic.js';
-import { fingerprintsOf } from '../fingerprints.js';
+import { UNTUNED } from '../classic/dead-reckoning.js';
 import { RowFormat } from '../history/row-format.js';
-import type { Weights } from '../load-networks.js';
-import { type Manifest, MANIFEST_VERSION } from '../manifest.js';
+import { fingerprintsOf } from '../model/fingerprints.js';
+import { type Manifest, MANIFEST_VERSION } from '../model/manifest.js';
+import type { Weights } from '../network/load-networks.js';
 import { WINDOW_ROWS } from '../timing.js';
 import type { Dataset } from './dataset.js';
 import { BATCH_SIZE } from './examples.js';

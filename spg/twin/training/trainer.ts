@@ -1,12 +1,12 @@
 import { createRandom, type Random } from '../../../netcode/random.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { sum } from '../../statistics.js';
-import type { ClassicTuning } from '../classic.js';
+import type { ClassicTuning } from '../classic/dead-reckoning.js';
 import { Features, type FeatureSet } from '../features/features.js';
 import { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
-import type { NetworkName } from '../manifest.js';
-import { Network } from '../network.js';
+import type { NetworkName } from '../model/manifest.js';
+import { Network } from '../network/network.js';
 import { columnTask } from './column-task.js';
 import type { Dataset } from './dataset.js';
 import { driftTask } from './drift-task.js';
@@ -28,7 +28,7 @@ export interface TrainingJob {
 }
 
 /** Examples as plain data, with each spot as its place among the training rows. */
-export type DrawnBatch = Omit<Examples, 'spots'> & { places: number[] };
+export type DrawnBatch = Omit<Examples, 'samplePoints'> & { places: number[] };
 
 export interface TrainedNetwork {
   name: NetworkName;
@@ -137,7 +137,7 @@ export class Trainer {
 
   learn(drawn: DrawnBatch[]): void {
     for (const { places, batch, gaps } of drawn) {
-      const examples = { spots: places.map((place) => this.training.at(place)), batch, gaps };
+      const examples = { samplePoints: places.map((place) => this.training.at(place)), batch, gaps };
       this.steps++;
       for (const [at, learner] of this.learners.entries()) {
         const rests =
@@ -149,7 +149,7 @@ export class Trainer {
     }
   }
 
-  /** Gives each network's least error so far, on so many held-out spots. */
+  /** Gives each network's least error so far, on so many held-out sample points. */
   validate(count: number): number[] {
     const samplePoints = this.heldOut.spread(count);
     if (samplePoints.length !== sum(this.validation.map(({ batch }) => batch.rows)))
@@ -157,7 +157,7 @@ export class Trainer {
     return this.learners.map((learner) => learner.validate(this.validation));
   }
 
-  /** The best weights, measured on so many held-out spots. */
+  /** The best weights, measured on so many held-out sample points. */
   finish(samplePoints: number): TrainedNetwork[] {
     const heldOut = this.heldOut.spread(samplePoints);
     return this.learners.map(({ name, task, best: weights }) => {

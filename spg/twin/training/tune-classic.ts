@@ -6,11 +6,11 @@ import {
   DeadReckoning,
   UNTUNED,
   UNTUNED_DAMPING,
-} from '../classic.js';
+} from '../classic/dead-reckoning.js';
+import { SPAN_STEPS } from '../classic/logged-velocity.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import { trueMove } from '../history/truth.js';
-import { SPAN_STEPS } from '../logged-velocity.js';
 import { writeScenes } from '../scenes.js';
 import { findVelocity } from './find-velocity.js';
 

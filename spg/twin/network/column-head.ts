@@ -1,6 +1,6 @@
-import type { ColumnSpec } from '../game/columns.js';
-import { legalInput } from '../game/layout.js';
-import { knotAbove } from './timing.js';
+import type { ColumnSpec } from '../../game/columns.js';
+import { legalInput } from '../../game/layout.js';
+import { knotAbove } from '../timing.js';
 
 /** What training measured of a column that is predicted, and is no position. */
 export interface ColumnScale {

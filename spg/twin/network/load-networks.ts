@@ -1,12 +1,12 @@
-import { AI_NAMES, type AiName } from '../game/columns.js';
-import { sharedFeatures } from './features/shared.js';
-import { driftRunner } from './gse-ai/predict-drift.js';
-import { isLearned, type Manifest, type NetworkName } from './manifest.js';
+import { AI_NAMES, type AiName } from '../../game/columns.js';
+import { sharedFeatures } from '../features/shared.js';
+import { driftRunner } from '../gse-ai/predict-drift.js';
+import { isLearned, type Manifest, type NetworkName } from '../model/manifest.js';
+import { motionRunner } from '../pe-ai/predict-motion.js';
+import { answerOf, type NetworkRunner, type Predictors } from '../predictor.js';
 import type { NetworkShape } from './network-shape.js';
 import { Network } from './network.js';
-import { motionRunner } from './pe-ai/predict-motion.js';
 import { columnRunner } from './predict-columns.js';
-import { answerOf, type NetworkRunner, type Predictors } from './predictor.js';
 
 export type Weights = Partial<Record<NetworkName, Float32Array>>;
 

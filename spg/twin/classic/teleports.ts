@@ -1,7 +1,7 @@
 // Tells a teleport from motion, for the classic methods. It is a simpler form of the netcode library's rule.
-import { isKnown, not, type Operand, sqrt, sumOfSquares, type Value, where } from './features/expression.js';
-import type { RowWindow } from './features/window.js';
-import type { RowFormat } from './history/row-format.js';
+import { isKnown, not, type Operand, sqrt, sumOfSquares, type Value, where } from '../features/expression.js';
+import type { RowWindow } from '../features/window.js';
+import type { RowFormat } from '../history/row-format.js';
 
 /** A step is a teleport if it is over so many times as fast as the motion that supports it. */
 export const TELEPORT_RATIO = 10;

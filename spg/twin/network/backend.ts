@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import * as tf from '@tensorflow/tfjs-core';
-import { InputError, takeTurns } from '../../aif/sdk/index.js';
+import { InputError, takeTurns } from '../../../aif/sdk/index.js';
 import { speedUpWasmGradients } from './wasm-matmul.js';
 
 export type BackendName = 'tfjs-node' | 'wasm';

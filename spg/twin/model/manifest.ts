@@ -1,11 +1,11 @@
-import type { AiName } from '../game/columns.js';
-import type { Layout } from '../game/layout.generated.js';
-import type { ByClassicMethod, ClassicTuning, MotionMethod } from './classic.js';
-import type { ColumnScale } from './column-head.js';
-import type { FeatureSet } from './features/features.js';
+import type { AiName } from '../../game/columns.js';
+import type { Layout } from '../../game/layout.generated.js';
+import type { ByClassicMethod, ClassicTuning, MotionMethod } from '../classic/dead-reckoning.js';
+import type { FeatureSet } from '../features/features.js';
+import type { Outline } from '../history/row-format.js';
+import type { ColumnScale } from '../network/column-head.js';
+import type { NetworkShape } from '../network/network-shape.js';
 import type { Fingerprints } from './fingerprints.js';
-import type { Outline } from './history/row-format.js';
-import type { NetworkShape } from './network-shape.js';
 
 export const MANIFEST_FILE = 'twin.json';
 /** Raise it when features, outputs or files change, and add a migration. */

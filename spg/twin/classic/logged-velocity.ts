@@ -1,10 +1,10 @@
 // The velocity that a game logs beside its positions.
-import type { Scenes } from '../game/messages/wire.generated.js';
-import { quantile } from '../statistics.js';
-import { apply, type Value } from './features/expression.js';
-import type { RowWindow } from './features/window.js';
-import type { RowFormat } from './history/row-format.js';
-import { findSeries } from './scenes.js';
+import type { Scenes } from '../../game/messages/wire.generated.js';
+import { quantile } from '../../statistics.js';
+import { apply, type Value } from '../features/expression.js';
+import type { RowWindow } from '../features/window.js';
+import type { RowFormat } from '../history/row-format.js';
+import { findSeries } from '../scenes.js';
 import { TELEPORT_RATIO } from './teleports.js';
 
 /** The velocity along one axis, in units a tick: `scale` times a column, and times the sine or cosine of a heading. */

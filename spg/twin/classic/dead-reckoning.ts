@@ -1,10 +1,10 @@
 // Dead reckoning. Linear and quadratic are `deadReckon` of the netcode library, on rows at least `velocityTicks` apart.
 // No method takes a teleport, a death or a silence for motion.
-import type { Scenes } from '../game/messages/wire.generated.js';
-import { compile, type Program } from './features/compile.js';
-import { abs, constant, isKnown, max, min, not, type Value, where } from './features/expression.js';
-import { RowWindow } from './features/window.js';
-import type { RowFormat } from './history/row-format.js';
+import type { Scenes } from '../../game/messages/wire.generated.js';
+import { compile, type Program } from '../features/compile.js';
+import { abs, constant, isKnown, max, min, not, type Value, where } from '../features/expression.js';
+import { RowWindow } from '../features/window.js';
+import type { RowFormat } from '../history/row-format.js';
 import { loggedVelocity, type VelocitySource } from './logged-velocity.js';
 import { ticksSinceTeleport } from './teleports.js';
 

@@ -1,13 +1,13 @@
 // Opens a model folder. TensorFlow.js is loaded only with the weights, since it costs a process time and memory.
-import { InputError, openModel, type Resource, type StoredModel } from '../../aif/sdk/index.js';
-import type { AiName } from '../game/columns.js';
-import type { Layout } from '../game/layout.generated.js';
-import type { BackendChoice } from './backend.js';
+import { InputError, openModel, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
+import type { AiName } from '../../game/columns.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { findVersion1 } from '../migrations/version-1.js';
+import { fromVersion2 } from '../migrations/version-2.js';
+import type { BackendChoice } from '../network/backend.js';
+import type { Predictors } from '../predictor.js';
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, type NetworkName, weightsFile } from './manifest.js';
-import { findVersion1 } from './migrations/version-1.js';
-import { fromVersion2 } from './migrations/version-2.js';
 import { checkFit, hasPart, readFloats, readModelPart } from './model-part.js';
-import type { Predictors } from './predictor.js';
 
 export interface TwinModel {
   version: string;
@@ -50,8 +50,8 @@ function modelOf(version: string, stored: StoredNetworks): TwinModel {
       const weights = await Promise.all(
         networks.map(async (name) => [name, await stored.read(name)] as const),
       );
-      const { selectBackend } = await import('./backend.js');
-      const { loadNetworks } = await import('./load-networks.js');
+      const { selectBackend } = await import('../network/backend.js');
+      const { loadNetworks } = await import('../network/load-networks.js');
       const selected = await selectBackend(backend);
       onBackend?.(selected.name);
       return loadNetworks(manifest, Object.fromEntries(weights));

@@ -1,8 +1,8 @@
 // The second GSE's logic: it joins the AI AIMs' answers into GSp, and falls back on the classic methods. Any of those
 // AIMs may be a third party's, so nothing in an answer is trusted.
-import { AI_NAMES, type AiName, type ColumnSpec } from '../game/columns.js';
-import { standInInput } from '../game/layout.js';
-import type { GMp, GSp, Scenes, Series } from '../game/messages/wire.generated.js';
+import { AI_NAMES, type AiName, type ColumnSpec } from '../../game/columns.js';
+import { standInInput } from '../../game/layout.js';
+import type { GMp, GSp, Scenes, Series } from '../../game/messages/wire.generated.js';
 import {
   bestClassic,
   type ClassicMethod,
@@ -11,12 +11,17 @@ import {
   MOTION_METHODS,
   UNTUNED,
   UNTUNED_DAMPING,
-} from './classic.js';
-import { RowFormat } from './history/row-format.js';
-import { confirmedScale, contradictsLastStep, namedSources, type VelocitySource } from './logged-velocity.js';
-import { figuresAt } from './manifest.js';
-import type { TwinModel } from './model.js';
-import { CategoryTable, findSeries, gapCount } from './scenes.js';
+} from '../classic/dead-reckoning.js';
+import {
+  confirmedScale,
+  contradictsLastStep,
+  namedSources,
+  type VelocitySource,
+} from '../classic/logged-velocity.js';
+import { RowFormat } from '../history/row-format.js';
+import { figuresAt } from '../model/manifest.js';
+import type { TwinModel } from '../model/model.js';
+import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 
 export type Answers = Partial<Record<AiName, GMp>>;
 

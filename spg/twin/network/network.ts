@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import type { Batch } from './features/features.js';
-import { BAG_COUNT } from './features/tokens.js';
+import type { Batch } from '../features/features.js';
+import { BAG_COUNT } from '../features/tokens.js';
 import { GAP_INPUTS, type NetworkShape, weightPlaces } from './network-shape.js';
 
 /** Dense layers over a batch's bags of token vectors and its numbers. */

@@ -1,10 +1,10 @@
-import { type AimDefinition, defineAim, type Timer } from '../../aif/sdk/index.js';
-import { AI_NAMES, type AiName } from '../game/columns.js';
-import type { Layout } from '../game/layout.generated.js';
-import type { Games } from '../game/loader/open-game.js';
-import type { GMp, GMStar, GSp, Scenes } from '../game/messages/wire.generated.js';
-import { ownSnapshot } from '../game/own-snapshot.js';
-import { type ModelParams, servedModel } from './aims.js';
+import { type AimDefinition, defineAim, type Timer } from '../../../aif/sdk/index.js';
+import { AI_NAMES, type AiName } from '../../game/columns.js';
+import type { Layout } from '../../game/layout.generated.js';
+import type { Games } from '../../game/loader/open-game.js';
+import type { GMp, GMStar, GSp, Scenes } from '../../game/messages/wire.generated.js';
+import { ownSnapshot } from '../../game/own-snapshot.js';
+import { type ModelParams, servedModel } from '../aims.js';
 import { type Answers, askedOf, faultOf, SecondGse } from './second-gse.js';
 
 export interface Shape {

@@ -1,6 +1,6 @@
-import { InputError, parseDocument, type Resource, type StoredModel } from '../../aif/sdk/index.js';
-import type { Layout } from '../game/layout.generated.js';
-import { layoutDifference } from '../game/layout.js';
+import { InputError, parseDocument, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { layoutDifference } from '../../game/layout.js';
 
 /** Whether a model's version has the part with this manifest. */
 export function hasPart(folder: Resource, { hash }: StoredModel, manifest: string): boolean {

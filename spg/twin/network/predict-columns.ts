@@ -1,12 +1,12 @@
 // The columns that are no positions. All four AI AIMs predict theirs in this one way, each with a network of its own.
-import type { Scenes, Series } from '../game/messages/wire.generated.js';
+import type { Scenes, Series } from '../../game/messages/wire.generated.js';
+import type { Features } from '../features/features.js';
+import type { RowFormat } from '../history/row-format.js';
+import { type ColumnPart, isLearned } from '../model/manifest.js';
+import type { NetworkRunner } from '../predictor.js';
+import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 import { ColumnHead, type ColumnTarget } from './column-head.js';
-import type { Features } from './features/features.js';
-import type { RowFormat } from './history/row-format.js';
-import { type ColumnPart, isLearned } from './manifest.js';
 import type { Network } from './network.js';
-import type { NetworkRunner } from './predictor.js';
-import { CategoryTable, findSeries, gapCount } from './scenes.js';
 
 /** Reads a column of a message as the head takes it. A category that training never saw is past the vocabulary. */
 function readerOf(
