@@ -36,6 +36,7 @@ module.exports = {
       'index',
     ]),
     ...layers('spg', [
+      'wording',
       'statistics',
       'text-stream',
       'game',

@@ -9,7 +9,7 @@ import { checkLabels } from '../spg/anticheat/audit.js';
 import { lacksDetector, openDetector } from '../spg/anticheat/open-detector.js';
 import type { Audit, PlayerAudit } from '../spg/anticheat/result.js';
 import { recordedCheat, type RecordedCheatName } from '../spg/anticheat/simulated-cheats/recorded.js';
-import { withInterval } from '../spg/evaluation/wording.js';
+import { formatEstimate } from '../spg/evaluation/wording.js';
 import type { PlayerRows } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
 import { quantile } from '../spg/statistics.js';
@@ -105,7 +105,7 @@ async function real(game: string): Promise<string> {
   const row = (name: string, chosen: PlayerAudit[]): string[] => {
     const { auc, honest, labelled } = checkLabels(chosen)!;
     const counts = [labelled, honest].map((kind) => `${kind.flagged} of ${kind.players}`);
-    return [name, withInterval(auc, (value) => value.toFixed(3)), ...counts];
+    return [name, formatEstimate(auc, (value) => value.toFixed(3)), ...counts];
   };
   const kinds = [...new Set(players.flatMap(({ label }) => label ?? []))].sort();
   const byTwin = players.map((each) => ({

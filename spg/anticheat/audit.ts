@@ -1,11 +1,11 @@
 import { openResource } from '../../aif/sdk/tools.js';
-import { counted, listed } from '../evaluation/wording.js';
 import { isRecordingPath, openLayout, openRecording } from '../recordings/open-recording.js';
 import { TracedMatch } from '../recordings/traced-match.js';
 import { sum } from '../statistics.js';
 import { addUnseen, nameUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import type { BackendChoice } from '../twin/network/backend.js';
 import { type SwapOptions, SwappedTwin } from '../twin/swapped-twin.js';
+import { counted, listed } from '../wording.js';
 import { auditMatch, auditTrace, type MatchOptions } from './audit-match.js';
 import type { Detector } from './detector.js';
 import { lacksDetector, openDetector } from './open-detector.js';

@@ -1,5 +1,5 @@
 import { formatTable, printable } from '../../aif/sdk/tools.js';
-import { counted } from '../evaluation/wording.js';
+import { counted } from '../wording.js';
 import { type Audit, isJudged } from './result.js';
 import { clockOf, headline, remarks, scoreText } from './wording.js';
 

@@ -1,5 +1,6 @@
 // How an audit reads, in the text and on the page alike.
-import { counted, listed, ratio, whole, withInterval } from '../evaluation/wording.js';
+import { formatEstimate } from '../evaluation/wording.js';
+import { counted, formatInteger, formatRatio, listed } from '../wording.js';
 import { type Audit, isJudged, type PlayerAudit } from './result.js';
 
 const LAYER_NAMES = {
@@ -26,7 +27,7 @@ export function headline({ players, judged }: Audit): string {
   if (judged === 0) return `Nobody could be judged, of ${counted(players.length, 'player')}`;
   const flagged = players.filter((player) => player.flagged).length;
   const rest = players.length - judged;
-  return `${flagged} of ${counted(judged, 'player')} flagged${rest > 0 ? `, and ${whole(rest)} more could not be judged` : ''}`;
+  return `${flagged} of ${counted(judged, 'player')} flagged${rest > 0 ? `, and ${formatInteger(rest)} more could not be judged` : ''}`;
 }
 
 function playTime(minutes: number): string {
@@ -62,6 +63,6 @@ export function remarks({ model, players, labels, notes }: Audit): string[] {
     labels &&
     players.some(isJudged) &&
     `Against the recording's labels: ${flaggedOf(true)} labelled players are flagged, and ` +
-      `${flaggedOf(false)} honest ones.${labels.auc ? ` AUC, with its 95% interval: ${withInterval(labels.auc, ratio)}.` : ''}`;
+      `${flaggedOf(false)} honest ones.${labels.auc ? ` AUC, with its 95% interval: ${formatEstimate(labels.auc, formatRatio)}.` : ''}`;
   return [judged, ...(agreement ? [agreement] : []), ...notes];
 }

@@ -2,11 +2,11 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { aifHome, openResource, packagePath, printable, printJson } from '../../aif/sdk/tools.js';
-import { counted, whole } from '../evaluation/wording.js';
 import { describeController } from '../game/controllers/describe.js';
 import { findRow, formatRows, onPlatform, withWords } from '../game/controllers/find.js';
 import { type ImportResult, importSdl } from '../game/controllers/sdl/import.js';
 import { type ControllerTable, readControllers, type Row } from '../game/controllers/table.js';
+import { counted, formatInteger } from '../wording.js';
 import { shellWord } from './shell-word.js';
 
 interface ReadFlags {
@@ -61,7 +61,7 @@ async function list(words: string[], flags: ReadFlags): Promise<void> {
     return printJson({ folder, controllers });
   }
   if (found.length > 0) process.stdout.write(formatRows(found));
-  const share = found.length < table.size ? `${whole(found.length)} of ` : '';
+  const share = found.length < table.size ? `${formatInteger(found.length)} of ` : '';
   process.stderr.write(`${share}${counted(table.size, 'controller')} in ${printable(folder)}\n`);
 }
 
@@ -83,7 +83,7 @@ function describeImport({
 }: ImportResult): string {
   const bad = skipped > 0 ? ` Skipped ${counted(skipped, 'bad line')}.` : '';
   return [
-    `Read ${counted(mappings, 'mapping')}: ${whole(added)} added, ${whole(updated)} updated, ${whole(unchanged)} unchanged.${bad}`,
+    `Read ${counted(mappings, 'mapping')}: ${formatInteger(added)} added, ${formatInteger(updated)} updated, ${formatInteger(unchanged)} unchanged.${bad}`,
     `${folder} holds ${counted(controllers, 'controller')}.`,
     `Next: aif run spg-online --set controllers=${shellWord(folder)}`,
   ]

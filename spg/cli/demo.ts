@@ -4,7 +4,7 @@ import { InputError } from '../../aif/sdk/index.js';
 import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
 import { METHODS } from '../evaluation/scoring/gaps.js';
 import type { MatchSummary } from '../evaluation/scoring/scorer.js';
-import { ratio } from '../evaluation/wording.js';
+import { formatRatio } from '../wording.js';
 import { trainWithProgress } from './train.js';
 
 const PLAYERS = 24;
@@ -25,7 +25,7 @@ function headline(errors: MatchSummary['meanError']): string {
     errors[b] < errors[a] ? b : a,
   );
   if (errors.twin === null || !errors[best]) return '';
-  return `The twin has ${ratio(errors.twin / errors[best])} of the error of the best classic method (${LABELS[best]}).\n`;
+  return `The twin has ${formatRatio(errors.twin / errors[best])} of the error of the best classic method (${LABELS[best]}).\n`;
 }
 
 function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {

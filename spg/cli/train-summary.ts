@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import { printable } from '../../aif/sdk/tools.js';
 import { describeBudget } from '../anticheat/wording.js';
 import { LEAST_PLAY } from '../evaluation/evidence.js';
-import { METHOD_NAMES, ratio, sourcesListed } from '../evaluation/wording.js';
+import { METHOD_NAMES, sourcesListed } from '../evaluation/wording.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
 import type { TrainResult } from '../lazy.js';
 import type { TwinFigures } from '../twin/training/figures.js';
+import { formatRatio } from '../wording.js';
 
 const CLASSIC_METHODS: Record<AiName, string> = {
   'gse-ai': 'repeat-last',
@@ -25,7 +26,7 @@ function describeModels(models: TrainResult['models'], hasMotion: boolean): stri
     const figures = models[name];
     if (!figures) return [];
     const classic = name === 'pe-ai' && !hasMotion ? 'no change' : CLASSIC_METHODS[name];
-    return `  ${name.toUpperCase().padEnd(7)}${ratio(figures.learnedError / figures.classicError)} of the error of ${classic}\n`;
+    return `  ${name.toUpperCase().padEnd(7)}${formatRatio(figures.learnedError / figures.classicError)} of the error of ${classic}\n`;
   });
   return lines.join('');
 }

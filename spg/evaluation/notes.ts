@@ -1,7 +1,8 @@
 import { nameUnseen } from '../twin/history/unseen.js';
+import { counted } from '../wording.js';
 import type { Evaluation } from './evaluation.js';
 import { ENOUGH_UNITS } from './evidence.js';
-import { counted, ticksListed } from './wording.js';
+import { ticksListed } from './wording.js';
 
 /** What was left out, and what to bear in mind. */
 export function notesOn({

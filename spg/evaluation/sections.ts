@@ -1,19 +1,15 @@
 import { AI_NAMES, type AiName } from '../game/columns.js';
-import { type Evaluation, type GapFigures, methodsOf } from './evaluation.js';
 import {
-  amount,
   capitalised,
   counted,
+  formatAmount,
+  formatInteger,
+  formatPercent,
+  formatRatio,
   listed,
-  METHOD_NAMES,
-  methodHeading,
-  milliseconds,
-  percent,
-  ratio,
-  sourcesListed,
-  whole,
-  withInterval,
-} from './wording.js';
+} from '../wording.js';
+import { type Evaluation, type GapFigures, methodsOf } from './evaluation.js';
+import { formatEstimate, formatGapMs, METHOD_NAMES, methodHeading, sourcesListed } from './wording.js';
 
 // The tables and their captions, which the text and the page share.
 
@@ -44,7 +40,7 @@ function byGap(
 ): Table {
   return {
     headings: ['>Ticks', '>Gap', ...headings],
-    rows: gaps.map((gap) => [String(gap.ahead), milliseconds(gap.ahead, recording.tickRate), ...cells(gap)]),
+    rows: gaps.map((gap) => [String(gap.ahead), formatGapMs(gap.ahead, recording.tickRate), ...cells(gap)]),
   };
 }
 
@@ -65,8 +61,8 @@ export function meanSection(evaluation: Evaluation): Section {
       `quadratic over ${quadratic.velocityTicks} and damped over ${damped.velocityTicks}.` +
       (velocity ? ` Velocity goes by what the game logs: ${sourcesListed(velocity.sources)}.` : ''),
     table: byGap(evaluation, [...methods.map(methodHeading), '>Moments', 'Twin uses'], (gap) => [
-      ...methods.map((method) => amount(gap.errors[method]!.mean)),
-      whole(gap.moments),
+      ...methods.map((method) => formatAmount(gap.errors[method]!.mean)),
+      formatInteger(gap.moments),
       METHOD_NAMES[gap.method],
     ]),
   };
@@ -86,9 +82,9 @@ export function ratioSection(evaluation: Evaluation): Section {
     title: 'The twin against the classic methods',
     caption: `A ratio below 1 is in the twin's favour.${describeIntervals(evaluation)}`,
     table: byGap(evaluation, ['>Ratio to the best', 'The best', ">Twin's error"], (gap) => [
-      withInterval(gap.ratioToBestClassic, ratio),
+      formatEstimate(gap.ratioToBestClassic, formatRatio),
       METHOD_NAMES[gap.bestClassic],
-      withInterval({ value: gap.errors.twin.mean, interval: gap.errors.twin.interval }, amount),
+      formatEstimate({ value: gap.errors.twin.mean, interval: gap.errors.twin.interval }, formatAmount),
     ]),
   };
 }
@@ -99,7 +95,7 @@ export function tailSection(evaluation: Evaluation): Section {
     title: '95th percentile of the position error',
     caption: 'One error in twenty is larger.',
     table: byGap(evaluation, methods.map(methodHeading), ({ errors }) =>
-      methods.map((method) => amount(errors[method]!.p95)),
+      methods.map((method) => formatAmount(errors[method]!.p95)),
     ),
   };
 }
@@ -109,9 +105,9 @@ export function radiusSection(evaluation: Evaluation): Section {
     title: 'The 90% radius',
     caption: 'A well calibrated radius holds the truth 87% to 93% of the time. It is measured on all axes.',
     table: byGap(evaluation, ['>Held the truth', '>Mean radius', '>Median radius'], ({ radius }) => [
-      withInterval(radius && radius.coverage, percent),
-      amount(radius && radius.mean),
-      amount(radius && radius.median),
+      formatEstimate(radius && radius.coverage, formatPercent),
+      formatAmount(radius && radius.mean),
+      formatAmount(radius && radius.median),
     ]),
   };
 }
@@ -119,10 +115,10 @@ export function radiusSection(evaluation: Evaluation): Section {
 export function aimsSection({ aims, aheads, recording, sampledRows }: Evaluation): Section {
   const sample =
     sampledRows < recording.rows
-      ? `an even sample of ${whole(sampledRows)} rows`
+      ? `an even sample of ${formatInteger(sampledRows)} rows`
       : `all ${counted(sampledRows, 'row')}`;
   const measured = AI_NAMES.filter((name) => aims[name].ratio);
-  const cells = (at: number): string[] => measured.map((name) => ratio(aims[name].gaps[at]!.ratio));
+  const cells = (at: number): string[] => measured.map((name) => formatRatio(aims[name].gaps[at]!.ratio));
   return {
     title: 'The four AI AIMs',
     caption: `Each beside its own baseline, on ${sample}. An AIM's ratio is the mean of its columns' ratios, positions apart.`,
@@ -131,14 +127,14 @@ export function aimsSection({ aims, aheads, recording, sampledRows }: Evaluation
       rows:
         measured.length === 0
           ? []
-          : aheads.map((ahead, at) => [String(ahead), milliseconds(ahead, recording.tickRate), ...cells(at)]),
+          : aheads.map((ahead, at) => [String(ahead), formatGapMs(ahead, recording.tickRate), ...cells(at)]),
     },
   };
 }
 
 export function aimSection({ aims }: Evaluation, name: AiName): Section {
   const { baseline, columns, ratio: overall, evidence } = aims[name];
-  let caption = `${withInterval(overall, ratio)} of the error of ${baseline}, over all gap lengths.`;
+  let caption = `${formatEstimate(overall, formatRatio)} of the error of ${baseline}, over all gap lengths.`;
   if (columns.length === 0) caption = 'The game has no such column.';
   else if (columns.every(({ moments }) => moments === 0)) caption = 'No row has a truth to compare with.';
   else if (!overall) caption = `There is no ratio, since ${baseline} makes no error.`;
@@ -149,12 +145,12 @@ export function aimSection({ aims }: Evaluation, name: AiName): Section {
     table: {
       headings: ['Column', '>Twin', `>${capitalised(baseline)}`, '>Ratio', 'Measure'],
       rows: columns.map((column) => {
-        const format = column.measure === 'share wrong' ? percent : amount;
+        const format = column.measure === 'share wrong' ? formatPercent : formatAmount;
         return [
           column.name,
           format(column.twin),
           format(column.baseline),
-          ratio(column.ratio),
+          formatRatio(column.ratio),
           column.measure,
         ];
       }),
@@ -165,13 +161,13 @@ export function aimSection({ aims }: Evaluation, name: AiName): Section {
 export function costSection({ cost }: Evaluation): Section {
   return {
     title: 'Cost per tick',
-    caption: `All four AI AIMs, measured on ${cost.processor}. In brackets is the share of a tick of ${amount(cost.tickMs)} ms.`,
+    caption: `All four AI AIMs, measured on ${cost.processor}. In brackets is the share of a tick of ${formatAmount(cost.tickMs)} ms.`,
     table: {
       headings: ['>Missing players', '>Median', '>99th percentile'],
       rows: cost.ticks.map((tick) => [
         String(tick.missingPlayers),
-        `${amount(tick.medianMs)} ms (${percent(tick.medianShareOfTick)})`,
-        `${amount(tick.p99Ms)} ms (${percent(tick.p99ShareOfTick)})`,
+        `${formatAmount(tick.medianMs)} ms (${formatPercent(tick.medianShareOfTick)})`,
+        `${formatAmount(tick.p99Ms)} ms (${formatPercent(tick.p99ShareOfTick)})`,
       ]),
     },
   };

@@ -1,20 +1,11 @@
 // What the text and the page say of a twin with other people's AI AIMs.
 import { AI_NAMES } from '../game/columns.js';
 import { classicMethods } from '../twin/classic/dead-reckoning.js';
+import { formatAmount, formatInteger, formatPercent, formatRatio, listed } from '../wording.js';
 import { type Estimate, type Evaluation, type Evidence, type SwapFigures } from './evaluation.js';
 import { sureSign } from './evidence.js';
 import type { Section } from './sections.js';
-import {
-  amount,
-  listed,
-  methodHeading,
-  milliseconds,
-  percent,
-  ratio,
-  ticksListed,
-  whole,
-  withInterval,
-} from './wording.js';
+import { formatEstimate, formatGapMs, methodHeading, ticksListed } from './wording.js';
 
 const signed =
   (format: (value: number) => string) =>
@@ -35,7 +26,7 @@ export function swapSections({ swap, recording, sampledRows, tuning }: Evaluatio
     {
       title: "The swapped twin beside the model's own",
       caption:
-        `Mean position error with ${newcomers(swap)}, at the same moments for every method, from ${whole(sampledRows)} rows. ` +
+        `Mean position error with ${newcomers(swap)}, at the same moments for every method, from ${formatInteger(sampledRows)} rows. ` +
         'A difference below 0 is in favour of the swapped twin. In brackets is its 95% confidence interval.',
       table: {
         headings: [
@@ -49,10 +40,12 @@ export function swapSections({ swap, recording, sampledRows, tuning }: Evaluatio
         ],
         rows: swap.gaps.map(({ ahead, errors, difference, coverage }) => [
           String(ahead),
-          milliseconds(ahead, recording.tickRate),
-          ...(['swapped', 'twin', ...classics] as const).map((method) => amount(errors[method] ?? null)),
-          withInterval(difference, signed(amount)),
-          percent(coverage),
+          formatGapMs(ahead, recording.tickRate),
+          ...(['swapped', 'twin', ...classics] as const).map((method) =>
+            formatAmount(errors[method] ?? null),
+          ),
+          formatEstimate(difference, signed(formatAmount)),
+          formatPercent(coverage),
         ]),
       },
     },
@@ -65,9 +58,9 @@ export function swapSections({ swap, recording, sampledRows, tuning }: Evaluatio
           const { swapped, twin, difference } = swap.aims[name];
           return [
             name.toUpperCase(),
-            ratio(swapped?.value ?? null),
-            ratio(twin!.value),
-            withInterval(difference, signed(ratio)),
+            formatRatio(swapped?.value ?? null),
+            formatRatio(twin!.value),
+            formatEstimate(difference, signed(formatRatio)),
           ];
         }),
       },

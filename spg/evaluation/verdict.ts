@@ -1,8 +1,9 @@
 import { AI_NAMES } from '../game/columns.js';
+import { counted, formatInteger, formatRatio, listed } from '../wording.js';
 import type { Evaluation, Evidence, Finding, GapFigures, Verdict } from './evaluation.js';
 import { findingOf, LEAST_PLAY } from './evidence.js';
 import { swapReasons } from './swap-sections.js';
-import { counted, listed, METHOD_NAMES, ratio, ticksListed, whole } from './wording.js';
+import { METHOD_NAMES, ticksListed } from './wording.js';
 
 type Figures = Omit<Evaluation, 'notes' | 'verdict'>;
 
@@ -27,7 +28,7 @@ function differences(gaps: GapFigures[]): string {
       : [],
   );
   if (shares.length < gaps.length) return '';
-  return `${[...new Set([Math.min(...shares), Math.max(...shares)])].map(whole).join('% to ')}% `;
+  return `${[...new Set([Math.min(...shares), Math.max(...shares)])].map(formatInteger).join('% to ')}% `;
 }
 
 function gapReasons(gaps: GapFigures[]): string[] {
@@ -61,7 +62,7 @@ function columnReasons(figures: Figures): string[] {
   const { aims, axes } = figures;
   const shares = AI_NAMES.flatMap((name) => {
     const { ratio: estimate, evidence } = aims[name];
-    return estimate && evidence.isEnough ? `${ratio(estimate.value)} for ${name.toUpperCase()}` : [];
+    return estimate && evidence.isEnough ? `${formatRatio(estimate.value)} for ${name.toUpperCase()}` : [];
   });
   const subject = axes.length > 0 ? 'In the other columns, its' : 'Its';
   const spoilt = spoiltColumns(figures);
@@ -101,7 +102,7 @@ export function verdictOf(figures: Figures): Verdict {
   });
   if (trainedOn && trainedOn.rows > 0 && !trainedOn.leftOut)
     return verdict('unknown', [
-      `The model was trained on ${whole(trainedOn.rows)} of its ${counted(recording.rows, 'row')}, so the figures flatter the twin.`,
+      `The model was trained on ${formatInteger(trainedOn.rows)} of its ${counted(recording.rows, 'row')}, so the figures flatter the twin.`,
       'The play that training held out is among those, since it chose the weights. Evaluate on other play.',
     ]);
   const evidence = (axes.length > 0 ? gaps : Object.values(aims)).map((each) => each.evidence);

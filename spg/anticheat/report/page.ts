@@ -1,7 +1,7 @@
 import { key, RING_KEY } from '../../evaluation/report/charts.js';
 import { documentOf } from '../../evaluation/report/document.js';
 import { type Markup, markup } from '../../evaluation/report/html.js';
-import { counted, whole } from '../../evaluation/wording.js';
+import { counted, formatInteger } from '../../wording.js';
 import type { Layer } from '../player-evidence.js';
 import { type Audit, type Flag, isJudged, type PlayerAudit } from '../result.js';
 import { clockOf, headline, remarks, scoreText } from '../wording.js';
@@ -29,13 +29,15 @@ function rankingSection({ players, model, labels, tickRate }: Audit, charted: nu
   const rows = players.slice(0, MAX_RANKED).map((each, at) => {
     const name = markup`<bdi>${each.player}</bdi>`;
     const first = each.flags[0];
-    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${scoreText(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${scoreText(each.layers[layer])}</td>`)}<td class="number">${whole(each.seconds)}</td><td class="number">${first ? clockOf(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${isJudged(each) ? (each.reasons[0] ?? '') : 'not judged'}</td></tr>\n`;
+    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${scoreText(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${scoreText(each.layers[layer])}</td>`)}<td class="number">${formatInteger(each.seconds)}</td><td class="number">${first ? clockOf(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${isJudged(each) ? (each.reasons[0] ?? '') : 'not judged'}</td></tr>\n`;
   });
   const numbers = [...model.layers.map((layer) => LAYER_HEADINGS[layer]), 'Seconds judged', 'Flagged at'];
   const heads = (names: string[], align = 'text'): Markup[] =>
     names.map((name) => markup`<th scope="col" class="${align}">${name}</th>`);
   const cut =
-    players.length > MAX_RANKED ? ` These are the first ${whole(MAX_RANKED)}, and --json lists all.` : '';
+    players.length > MAX_RANKED
+      ? ` These are the first ${formatInteger(MAX_RANKED)}, and --json lists all.`
+      : '';
   return markup`<section><h2>Ranking</h2><p>The most suspect first. A bar is full at a flag, and each layer's column has its highest score.${cut}</p>
 <div class="scrolls" tabindex="0"><table><thead><tr>${heads(['Player', 'Match', 'Score'])}${heads(numbers, 'number')}${heads([...(labels ? ['Label'] : []), 'Main reason'])}</tr></thead><tbody>
 ${rows}</tbody></table></div></section>\n`;

@@ -1,5 +1,5 @@
 // The exact rules, and what breaking them counts for. The gateway applies them.
-import { counted } from '../../evaluation/wording.js';
+import { counted } from '../../wording.js';
 import { fading } from '../evidence.js';
 
 /** What a player did who broke each. Lag can make a tick stale, and a real stick can overshoot, so those are no evidence. */

@@ -1,7 +1,7 @@
 // Play against what honest players did in the same state. A network adapts to a player who is always too fast, since
 // it sees their last moves, and these tables do not.
-import { counted } from '../../evaluation/wording.js';
 import type { Track } from '../../twin/history/track.js';
+import { counted } from '../../wording.js';
 import { type Block, changesAt, type Footing, forEachStep, speedAt } from '../footing.js';
 import { type BoundTables, byKey, Keys, type Range } from './bound-tables.js';
 import { inPercent, type Note, type Signal, type SignalReader } from './signal.js';

@@ -1,4 +1,5 @@
 import { AI_NAMES } from '../../game/columns.js';
+import { counted, formatAmount } from '../../wording.js';
 import type { Evaluation } from '../evaluation.js';
 import {
   aimSection,
@@ -13,7 +14,7 @@ import {
   tailSection,
 } from '../sections.js';
 import { swapSections } from '../swap-sections.js';
-import { amount, counted, METHOD_NAMES, milliseconds } from '../wording.js';
+import { formatGapMs, METHOD_NAMES } from '../wording.js';
 import { meanChart, pathChart, pathKey, radiusChart, ratioChart, tailChart } from './charts.js';
 import { documentOf } from './document.js';
 import { type Markup, markup } from './html.js';
@@ -71,12 +72,12 @@ function pathsSection({ examples, recording }: Evaluation): Markup | string {
   if (!examples) return '';
   const { ahead, bestClassic, candidates, gaps } = examples;
   const caption =
-    `Gaps of ${counted(ahead, 'tick')} (${milliseconds(ahead, recording.tickRate)}), picked by rule: ` +
+    `Gaps of ${counted(ahead, 'tick')} (${formatGapMs(ahead, recording.tickRate)}), picked by rule: ` +
     `those at fixed percentiles of the twin's error among ${counted(candidates, 'gap')} of moving players, ` +
     'from an even sample of rows. A gap starts at the hollow dot, and each chart has its own scale.';
   const figures = gaps.map(
     (gap) =>
-      markup`<figure><figcaption><b>Percentile ${gap.percentile}: twin ${amount(gap.twinError)}, ${METHOD_NAMES[bestClassic]} ${amount(gap.classicError)}</b>Player <bdi>${gap.player}</bdi>, match <bdi>${gap.match}</bdi>, tick ${gap.tick}</figcaption>${pathChart(gap, examples)}</figure>\n`,
+      markup`<figure><figcaption><b>Percentile ${gap.percentile}: twin ${formatAmount(gap.twinError)}, ${METHOD_NAMES[bestClassic]} ${formatAmount(gap.classicError)}</b>Player <bdi>${gap.player}</bdi>, match <bdi>${gap.match}</bdi>, tick ${gap.tick}</figcaption>${pathChart(gap, examples)}</figure>\n`,
   );
   return sectionOf(
     { title: 'True and predicted paths', caption },
