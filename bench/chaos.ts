@@ -1,6 +1,7 @@
 // Does harm to a running workflow, by a seed, and checks what must hold. It needs Linux.
 import { spawnSync } from 'node:child_process';
 import { Command } from 'commander';
+import { quantile } from '../netcode/quantile.js';
 import { wholeNumber } from '../spg/cli/whole-number.js';
 import { canHaveOwnMounts, OWN_MOUNTS } from './chaos/disk.js';
 import { FAULTS } from './chaos/faults.js';
@@ -53,8 +54,8 @@ const counts = totals('counts', [
   'refusedWrites',
   'traces',
 ]);
-const recoveries = results.flatMap(({ recoveriesMs }) => recoveriesMs.map(Math.round)).sort((a, b) => a - b);
-const recoveryMs = { median: recoveries[recoveries.length >> 1], max: recoveries.at(-1) };
+const recoveries = results.flatMap(({ recoveriesMs }) => recoveriesMs.map(Math.round));
+const recoveryMs = { median: quantile(recoveries, 0.5), max: quantile(recoveries, 1) };
 const breaches = results.flatMap(({ breach }) => breach ?? []);
 const faults = Object.values(byKind).reduce((total, count) => total + count);
 

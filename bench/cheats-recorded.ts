@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { aifHome } from '../aif/platform/paths.js';
 import { openResource } from '../aif/sdk/tools.js';
+import { quantile } from '../netcode/quantile.js';
 import { createRandom } from '../netcode/random.js';
 import { auditMatch } from '../spg/anticheat/audit-match.js';
 import { checkLabels } from '../spg/anticheat/audit.js';
@@ -12,7 +13,6 @@ import { recordedCheat, type RecordedCheatName } from '../spg/anticheat/simulate
 import { formatEstimate } from '../spg/evaluation/wording.js';
 import type { PlayerRows } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
-import { quantile } from '../spg/statistics.js';
 import { aif } from './match.js';
 import { markdownTable, writeResults } from './tables.js';
 

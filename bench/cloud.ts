@@ -3,8 +3,8 @@ import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { WorkflowRun } from '../aif/index.js';
 import { packagePath } from '../aif/platform/paths.js';
+import { quantile } from '../netcode/quantile.js';
 import type { Invitation, Streams } from '../spg/game/messages/wire.generated.js';
-import { quantile } from '../spg/statistics.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const SECONDS = { warmUp: 8, measured: 30 };

@@ -5,6 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { WebSocket } from 'ws';
 import { WorkflowRun } from '../aif/index.js';
+import { quantile } from '../netcode/quantile.js';
 import { type ColumnSpec, columnSpecs } from '../spg/game/columns.js';
 import type { RecordedMatch } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
@@ -82,7 +83,7 @@ async function play(url: string, matches: string[][], onHalfway: () => void): Pr
     }
   }
   await Promise.all(ends);
-  return tripsMs.sort((a, b) => a - b);
+  return tripsMs;
 }
 
 export interface SidecarLoad extends Pick<SidecarSummary, 'ticks' | 'lateTicks' | 'predictions' | 'batches'> {
@@ -109,7 +110,7 @@ async function measure(matches: string[][]): Promise<SidecarLoad> {
   const strike = (): void => void (values.fault && process.kill(pid, values.fault));
   const tripsMs = await play(await listening, matches, strike).finally(() => run.stop());
   const { ticks, lateTicks, predictions, batches } = (await run.result).outputs['Summary'] as SidecarSummary;
-  const at = (share: number): number => Number(tripsMs[Math.floor(share * (tripsMs.length - 1))]!.toFixed(2));
+  const at = (share: number): number => Number(quantile(tripsMs, share, 'lower')!.toFixed(2));
   return {
     matches: matches.length,
     medianMs: at(0.5),

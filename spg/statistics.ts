@@ -7,10 +7,6 @@ export function mean(values: number[]): number {
   return sum(values) / Math.max(1, values.length);
 }
 
-export function quantile(values: ArrayLike<number>, share: number): number | undefined {
-  return Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))];
-}
-
 /** Of the values at each end, this share says nothing of what is usual. */
 const EXTREME_SHARE = 0.002;
 /** In widths of the usual range. Play has long tails, so only what is far beyond them is left out. */

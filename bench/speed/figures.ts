@@ -1,5 +1,5 @@
-// The arithmetic of the performance page.
-import { atShare } from '../../spg/evaluation/quantiles.js';
+// The arithmetic of the speed benchmark.
+import { quantile } from '../../netcode/quantile.js';
 import { mean } from '../../spg/statistics.js';
 
 /** One contestant's durations in ms, round by round. */
@@ -20,14 +20,9 @@ export interface Ratio {
   spread: [number, number];
 }
 
-export function quantile(values: number[], share: number): number {
-  if (values.length === 0) throw new Error('nothing was measured');
-  return atShare(Float64Array.from(values).sort(), share);
-}
-
 export function median(values: number[]): number {
-  const descending = values.map((value) => -value);
-  return (quantile(values, 0.5) - quantile(descending, 0.5)) / 2;
+  if (values.length === 0) throw new Error('nothing was measured');
+  return quantile(values, 0.5, 'linear')!;
 }
 
 export function timingOf(rounds: Rounds): Timing {
@@ -36,7 +31,7 @@ export function timingOf(rounds: Rounds): Timing {
     samples: all.length,
     meanMs: mean(all),
     medianMs: median(all),
-    p99Ms: quantile(all, 0.99),
+    p99Ms: quantile(all, 0.99, 'lower')!,
     spreadMs: [Math.min(...medians), Math.max(...medians)],
   };
 }
@@ -44,7 +39,10 @@ export function timingOf(rounds: Rounds): Timing {
 /** Each round is set against the other's of the same moment, so that a machine whose speed drifts favours neither. */
 export function ratioOf(over: Rounds, under: Rounds, typical: (values: number[]) => number): Ratio {
   const ratios = over.map((round, at) => typical(round) / typical(under[at]!));
-  return { value: median(ratios), spread: [quantile(ratios, 0.25), quantile(ratios, 0.75)] };
+  return {
+    value: median(ratios),
+    spread: [quantile(ratios, 0.25, 'lower')!, quantile(ratios, 0.75, 'lower')!],
+  };
 }
 
 export type Target = { atMost: number } | { atLeast: number } | { under: number };

@@ -1,7 +1,7 @@
+import { sortedQuantile } from '../../netcode/quantile.js';
 import { createRandom } from '../../netcode/random.js';
 import { RESAMPLES } from '../evaluation/bootstrap.js';
 import type { Estimate } from '../evaluation/evaluation.js';
-import { atShare } from '../evaluation/quantiles.js';
 
 const Z_95 = 1.96;
 
@@ -63,7 +63,13 @@ export function areaUnderCurve(players: Ranked[], resamples = RESAMPLES): Estima
   const people = (kind: boolean): number =>
     new Set(players.flatMap(({ isLabelled, group }) => (isLabelled === kind ? group : []))).size;
   const [low, high] = scoreInterval(value, people(true), people(false));
-  return { value, interval: [Math.min(low, atShare(known, 0.025)), Math.max(high, atShare(known, 0.975))] };
+  return {
+    value,
+    interval: [
+      Math.min(low, sortedQuantile(known, 0.025, 'lower')!),
+      Math.max(high, sortedQuantile(known, 0.975, 'lower')!),
+    ],
+  };
 }
 
 /** With fewer ids than this, they are more likely seats than people. */

@@ -1,6 +1,6 @@
+import { quantile } from '../../netcode/quantile.js';
 import { createRandom } from '../../netcode/random.js';
 import type { Estimate } from './evaluation.js';
-import { atShare } from './quantiles.js';
 
 export const RESAMPLES = 2000;
 /** Past this, units share a group. Groups are as independent as units, and time and memory stay bounded. */
@@ -65,8 +65,9 @@ export class UnitSums {
     return (statistic) => {
       const value = statistic(all);
       if (value === null) return null;
-      const values = Float64Array.from(resamples.flatMap((sums) => statistic(sums) ?? [])).sort();
-      return { value, interval: values.length > 0 ? [atShare(values, 0.025), atShare(values, 0.975)] : null };
+      const values = resamples.flatMap((sums) => statistic(sums) ?? []);
+      if (values.length === 0) return { value, interval: null };
+      return { value, interval: [quantile(values, 0.025, 'lower')!, quantile(values, 0.975, 'lower')!] };
     };
   }
 }

@@ -1,7 +1,7 @@
+import { quantile } from '../../netcode/quantile.js';
 import type { SamplePoint } from '../twin/history/track.js';
 import type { InlineTwin } from '../twin/twin.js';
 import type { TickCost } from './evaluation.js';
-import { atShare } from './quantiles.js';
 
 const MISSING_PLAYERS = [1, 8, 64];
 const WARM_UP_RUNS = 10;
@@ -30,8 +30,8 @@ export function measureCost(
     const times: number[] = [];
     for (let spentMs = 0; times.length < RUNS && spentMs < MAX_MS_EACH; spentMs += times.at(-1)!)
       times.push(timeTick(missingPlayers));
-    times.sort((a, b) => a - b);
-    const [medianMs, p99Ms] = [atShare(times, 0.5), atShare(times, 0.99)];
+    const medianMs = quantile(times, 0.5, 'lower')!;
+    const p99Ms = quantile(times, 0.99, 'lower')!;
     const shares = { medianShareOfTick: medianMs / tickMs, p99ShareOfTick: p99Ms / tickMs };
     return { missingPlayers, runs: times.length, medianMs, p99Ms, ...shares };
   });

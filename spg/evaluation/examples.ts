@@ -1,3 +1,4 @@
+import { lowerRank, quantile } from '../../netcode/quantile.js';
 import type { Recording } from '../recordings/match.js';
 import type { ClassicMethod } from '../twin/classic/dead-reckoning.js';
 import type { SamplePoint } from '../twin/history/track.js';
@@ -5,7 +6,6 @@ import { loadTracks } from './batches.js';
 import type { ExampleGap, Examples, GapFigures, PathPoint } from './evaluation.js';
 import { distance } from './gap-tally.js';
 import type { Examiner, Moment, Path } from './moments.js';
-import { atShare } from './quantiles.js';
 
 export interface RowAddress {
   match: string;
@@ -52,9 +52,15 @@ export class ExamplePicker {
     if (candidates.length === 0) return null;
     const { bestClassic } = figures.find((gap) => gap.ahead === ahead)!;
     // A player who stands still is easy to predict, and shows nothing.
-    const least = atShare(Float64Array.from(candidates, ({ travelled }) => travelled).sort(), 0.25);
+    const least = quantile(
+      candidates.map(({ travelled }) => travelled),
+      0.25,
+      'lower',
+    )!;
     const moving = candidates.filter(({ travelled }) => travelled >= least).sort((a, b) => a.error - b.error);
-    const picked = new Map(PERCENTILES.map((percentile) => [atShare(moving, percentile / 100), percentile]));
+    const picked = new Map(
+      PERCENTILES.map((percentile) => [moving[lowerRank(moving.length, percentile / 100)]!, percentile]),
+    );
     const axes = this.axes
       .toSorted((a, b) => movement[b]! - movement[a]!)
       .slice(0, 2)

@@ -1,5 +1,5 @@
+import { quantile } from '../../netcode/quantile.js';
 import type { MatchEntry } from './match.js';
-import { quantile } from '../statistics.js';
 
 /** Different values are counted up to here. */
 export const MAX_COUNTED = 1000;

@@ -1,9 +1,9 @@
 // Finds the values that no play produced, such as a logger's -9999 or one tick's glitch, so that nothing is learned
 // from them or scored on them. A respawn is not one: the player goes on from where it put them.
+import { quantile } from '../../netcode/quantile.js';
 import { type ColumnSpec, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { MatchEntry, PlayerRows, RecordedMatch, Recording } from '../recordings/match.js';
-import { quantile } from '../statistics.js';
 import { looksLikePlaceholder } from './placeholders.js';
 
 /** A leap is this many times a large ordinary step. */

@@ -1,5 +1,6 @@
 // A track as one number for each row, which is what fingerprints sample, and how exactly that number is known.
-import { quantile, sum } from '../statistics.js';
+import { quantile } from '../../netcode/quantile.js';
+import { sum } from '../statistics.js';
 import type { RowFormat } from './history/row-format.js';
 import type { Track } from './history/track.js';
 

@@ -1,4 +1,5 @@
 // The Thin Client. It has none of the game's code: it sends input, and shows the video that comes back.
+import { quantile } from '../../netcode/quantile.js';
 import { allTechniques } from '../../spg/client/techniques.js';
 import { Uplink } from '../../spg/client/uplink.js';
 import type { Admission } from '../../spg/server/packets/server-packets.js';
@@ -55,7 +56,7 @@ export async function playThin(token: string, name: string): Promise<void> {
   byId('help').textContent = help;
   showSwitches(settings, ['twin', 'lagCompensation', 'redundancy']);
   setInterval(() => {
-    const median = delaysMs.sort((a, b) => a - b)[delaysMs.length >> 1];
+    const median = quantile(delaysMs, 0.5);
     delaysMs.length = 0;
     showFigures('figures', {
       Controller: controllers.name,

@@ -1,4 +1,5 @@
 // A list of numbers in a few figures. A figure that the list is too short for is NaN.
+import { sortedQuantile } from '../../../netcode/quantile.js';
 
 const SHARES = [0.05, 0.25, 0.5, 0.75, 0.95];
 
@@ -8,10 +9,7 @@ export function average(values: number[]): number {
 
 export function quantiles(values: number[]): number[] {
   const sorted = Float64Array.from(values).sort();
-  return SHARES.map((share) => {
-    const at = share * (sorted.length - 1);
-    return sorted[Math.floor(at)]! + (at % 1) * (sorted[Math.ceil(at)]! - sorted[Math.floor(at)]!);
-  });
+  return SHARES.map((share) => sortedQuantile(sorted, share, 'linear') ?? NaN);
 }
 
 /** For lengths of time: their quantiles, their mean, and how much they vary. */

@@ -1,10 +1,10 @@
 // Simulated cheats on recorded play, as from games whose clients report their own state. Nothing is trained on them.
 import { InputError } from '../../../aif/sdk/index.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { Random } from '../../../netcode/random.js';
 import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { PlayerRows } from '../../recordings/match.js';
-import { quantile } from '../../statistics.js';
 import { type Strength, strengthOf } from './strength.js';
 
 interface Setting {

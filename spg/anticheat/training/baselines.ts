@@ -1,5 +1,6 @@
 // From honest players' readings to what is usual for each sign, and where it raises a flag.
-import { extent, mean, quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
+import { extent, mean } from '../../statistics.js';
 import { accumulate, deviation, type Norm } from '../evidence.js';
 import type { Reading, Side, Signal } from '../signals/signal.js';
 import { levelFor } from './budget.js';

@@ -1,4 +1,4 @@
-import { quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint } from '../../twin/history/track.js';
 import { type Cadence, hasInput } from '../footing.js';

@@ -1,7 +1,8 @@
 // How finely the detector may look at each column. Exports round their values and live servers do not, so anything
 // that rounding could change must not count.
+import { quantile } from '../../../netcode/quantile.js';
 import { change, type ColumnSpec } from '../../game/columns.js';
-import { quantile, sum } from '../../statistics.js';
+import { sum } from '../../statistics.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint } from '../../twin/history/track.js';
 import { speedAt } from '../footing.js';

@@ -1,5 +1,5 @@
 // Builds the tables that `Bounds` looks play up in.
-import { quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import type { Track } from '../../twin/history/track.js';
 import { type Block, changesAt, forEachStep, speedAt } from '../footing.js';

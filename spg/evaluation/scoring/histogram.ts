@@ -1,3 +1,5 @@
+import { quantileBucket } from '../../../netcode/quantile.js';
+
 /** How often each value came, to three significant digits. It is plain data, so a snapshot can hold it. */
 export type Histogram = Map<number, number>;
 
@@ -7,8 +9,8 @@ export function record(histogram: Histogram, value: number): void {
 }
 
 /** The least value that this share of all values do not pass, or 0 if there are none. */
-export function quantile(histogram: Histogram, share: number): number {
-  const counts = [...histogram].sort(([a], [b]) => a - b);
-  let left = share * counts.reduce((sum, [, count]) => sum + count, 0);
-  return counts.find(([, count]) => (left -= count) <= 0)?.[0] ?? 0;
+export function valueAtShare(histogram: Histogram, share: number): number {
+  const buckets = [...histogram].sort(([a], [b]) => a - b);
+  const counts = buckets.map(([, count]) => count);
+  return buckets[quantileBucket(counts, share)]?.[0] ?? 0;
 }

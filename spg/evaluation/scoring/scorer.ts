@@ -7,7 +7,7 @@ import type { GS, GSp, Rows, TickReport, Truth } from '../../game/messages/wire.
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../../game/timeline.js';
 import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../../twin/health-checks.js';
 import { type Errors, type GapScore, GapScorer, type GapsState } from './gaps.js';
-import { type Histogram, quantile, record } from './histogram.js';
+import { type Histogram, record, valueAtShare } from './histogram.js';
 import { PredictionError } from './prediction-error.js';
 import { type SavedHash, StateHash } from './state-hash.js';
 
@@ -170,9 +170,9 @@ export class Scorer {
       rollbacks: { ...rollbacks },
       twin: { missedTicks, oneTickError: this.predictionError.means() },
       tickDelayMs: {
-        median: quantile(delaysMs, 0.5),
-        p99: quantile(delaysMs, 0.99),
-        max: quantile(delaysMs, 1),
+        median: valueAtShare(delaysMs, 0.5),
+        p99: valueAtShare(delaysMs, 0.99),
+        max: valueAtShare(delaysMs, 1),
       },
     };
   }

@@ -1,4 +1,4 @@
-import { quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
 import { NO_TEXT, type Wanted } from '../cell-readers.js';
 import { type CollectedMatch, FIRST_COLUMN, PLAYER, TICK } from '../collect-rows.js';
 import { joinedColumn, type Piece } from '../row-store.js';

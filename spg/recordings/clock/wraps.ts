@@ -1,4 +1,4 @@
-import { quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { LoggedMatch } from './logged-match.js';
 
 /** A row that is at most this many steps behind the one before it came late, or was simulated again. */

@@ -1,5 +1,5 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import { quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
 import { secondsOf, type TimeUnit } from '../mapping/time-cell.js';
 import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
 import { looksLike, rankOf, stemOf } from './vocabulary.js';

@@ -1,4 +1,5 @@
-import { quantile, sum } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
+import { sum } from '../../statistics.js';
 import { UNITS_A_SECOND } from '../mapping/time-cell.js';
 import { datedUnit, statedUnit, unitOfStep } from './find-clock.js';
 import { Grouping } from './grouping.js';

@@ -1,4 +1,4 @@
-import { quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
 import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
 import { looksLike } from './vocabulary.js';
 

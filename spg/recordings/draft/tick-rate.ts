@@ -1,8 +1,9 @@
 import { InputError } from '../../../aif/sdk/index.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { Mapping } from '../../game/layout.generated.js';
-import { quantile, sum } from '../../statistics.js';
-import type { MatchEntry } from '../match.js';
+import { sum } from '../../statistics.js';
 import { type TimeUnit, UNITS_A_SECOND } from '../mapping/time-cell.js';
+import type { MatchEntry } from '../match.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { statedUnit, unitOfStep } from './find-clock.js';
 

@@ -1,4 +1,5 @@
 import type { AimView, Bar, Panel } from '../../../aif/sdk/dashboard.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { TickReport } from '../../game/messages/wire.generated.js';
 import { tickMs } from '../../game/timeline.js';
@@ -24,9 +25,10 @@ export class TickBudget {
   }
 
   read(aims: AimView[], layout: Layout | undefined): Panel {
-    const delaysMs = this.delaysMs.sort((a, b) => a - b);
+    const { delaysMs } = this;
     this.reset();
-    const [median, longest] = [delaysMs[delaysMs.length >> 1] ?? null, delaysMs.at(-1) ?? null];
+    const median = quantile(delaysMs, 0.5) ?? null;
+    const longest = quantile(delaysMs, 1) ?? null;
     const budgetMs = layout && tickMs(layout);
     const late = budgetMs ? percent(delaysMs.filter((ms) => ms > budgetMs).length, delaysMs.length) : null;
     const ticksPerSecond =

@@ -1,4 +1,5 @@
 import { deadReckon, HISTORY_UPDATES, type PositionUpdate } from '../../../netcode/dead-reckoning.js';
+import { quantile } from '../../../netcode/quantile.js';
 import type { PlayerId, PlayerPrediction, PlayerRow, Value } from '../protocol.generated.js';
 
 /** What to use in place of a player who was not heard at a tick. */
@@ -30,7 +31,7 @@ const KEPT_INTERVALS = 5;
 
 function isSilence(interval: number, earlier: readonly number[]): boolean {
   if (interval <= SILENCE.ticks) return false;
-  const median = [...earlier].sort((a, b) => a - b)[Math.floor((earlier.length - 1) / 2)] ?? 1;
+  const median = quantile(earlier, 0.5, 'lower') ?? 1;
   return interval > SILENCE.usualIntervals * median;
 }
 

@@ -1,3 +1,4 @@
+import { quantile } from '../../../netcode/quantile.js';
 import { decodeInputs } from './inputs.js';
 import type { Match } from './match.js';
 
@@ -30,7 +31,7 @@ export class InputFeed {
       waiting.set(number, decodeInputs(inputs.at(number - newest - 1)!, match.specs, 1)[0]!.values);
     this.newest = Math.max(this.newest, newest);
     if (this.delays.push(delay) < window) return;
-    const usual = this.delays.splice(0).sort((a, b) => a - b)[window >> 1]!;
+    const usual = quantile(this.delays.splice(0), 0.5)!;
     // It is slow to shorten, or a delay of just between two frames would change it every time.
     if (usual > this.delay || usual < this.delay - 1) this.delay = usual;
   }

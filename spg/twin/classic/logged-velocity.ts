@@ -1,6 +1,6 @@
 // The velocity that a game logs beside its positions.
+import { quantile } from '../../../netcode/quantile.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
-import { quantile } from '../../statistics.js';
 import { apply, type Value } from '../features/expression.js';
 import type { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';

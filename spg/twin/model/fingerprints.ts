@@ -1,6 +1,7 @@
 // Recognises the play that a model was trained on. Each track is kept as a few samples of one number, which are matched
 // within a tolerance. So names, the first tick, rounding, and what else a recording holds or lacks play no part.
-import { quantile, sum } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
+import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import { rowAt, type Track } from '../history/track.js';
 import { interpolated, roundingOf, type Signal, signalOf, valueOf } from '../track-signal.js';

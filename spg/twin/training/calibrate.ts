@@ -1,4 +1,5 @@
-import { mean, quantile } from '../../statistics.js';
+import { quantile } from '../../../netcode/quantile.js';
+import { mean } from '../../statistics.js';
 import { classicMethods, type ClassicTuning, DeadReckoning } from '../classic/dead-reckoning.js';
 import type { Features } from '../features/features.js';
 import type { SamplePoint } from '../history/track.js';

@@ -1,7 +1,8 @@
 // Finds from behaviour which columns are the velocities of which axes. Medians and capped misses keep teleports and
 // wild cells from deciding it.
+import { quantile } from '../../../netcode/quantile.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
-import { quantile, sum } from '../../statistics.js';
+import { sum } from '../../statistics.js';
 import {
   direction,
   meanLogged,
