@@ -4,7 +4,7 @@ import { chooseRecord, type ListedRecord, listRecords } from './control/manageme
 import type { RunResult } from './control/workflow-run.js';
 import { InputError, RunError, suggest } from './platform/errors.js';
 import { aifHome } from './platform/paths.js';
-import { FileStore } from './storage/key-value.js';
+import { FileStore } from './storage/file-store.js';
 import type { KeyValueStore } from './storage/storage.js';
 import { DashboardRun, type DashboardRunOptions } from './tools/dashboard/dashboard-run.js';
 

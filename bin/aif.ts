@@ -3,8 +3,8 @@
 if (['worker', 'health'].includes(process.argv[2] ?? '')) {
   const [{ runProgram }, { workerCommand }, { healthCommand }] = await Promise.all([
     import('../aif/cli/program.js'),
-    import('../aif/cli/worker.js'),
-    import('../aif/cli/health.js'),
+    import('../aif/cli/running/worker.js'),
+    import('../aif/cli/running/health.js'),
   ]);
   await runProgram(process.argv, [workerCommand(), healthCommand()]);
 } else {

@@ -1,6 +1,6 @@
 // Every command: SPG's are added to the runtime's here.
 import { main } from '../aif/cli/main.js';
-import { runInForeground } from '../aif/cli/run.js';
+import { runInForeground } from '../aif/cli/running/run.js';
 import { DashboardRun } from '../aif/tools/dashboard/dashboard-run.js';
 import { GAMES } from '../games/index.js';
 import { auditCommand } from '../spg/cli/audit.js';

@@ -2,8 +2,8 @@ import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
 import { isInputError, messageOf } from '../platform/errors.js';
 import { readPackageJson } from '../platform/paths.js';
-import { showHealth } from './health.js';
 import { printJson } from './printing.js';
+import { showHealth } from './running/health.js';
 import { plainText } from './table.js';
 
 function createProgram(commands: Command[]): Command {

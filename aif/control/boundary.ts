@@ -14,7 +14,7 @@ export const CONTROLLER_WORKER = '(controller)';
 const RECORDER = '(recorder)';
 const CONFIDANT = '(secrets)';
 /** The controller's own AIMs that read ports. */
-export const OWN_READERS = [WORKFLOW_OUTPUT, RECORDER, CONFIDANT];
+export const CONTROLLER_READERS = [WORKFLOW_OUTPUT, RECORDER, CONFIDANT];
 /** Deep, so that writing a chunk does not hold the run up. */
 const RECORDER_DEPTH = 1024;
 
@@ -23,7 +23,7 @@ export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo
 /** `port` is an AIM's output, as `AIM.PORT`. */
 export type SecretHandler = (port: string, message: unknown) => void;
 
-export function ownNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
+export function controllerNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
   const replica = { index: 0, count: 1 };
   const policy = { restartLimit: 0, onDegraded: 'StopModule', isLowPriority: false } as const;
   return {
@@ -73,8 +73,8 @@ export class Boundary {
       ...graph.aims.map((aim) =>
         hosted.has(aim.name) ? { ...aim, worker: CONTROLLER_WORKER, restartLimit: 0 } : aim,
       ),
-      ownNode(WORKFLOW_INPUT, { outputs: graph.inputs }),
-      ownNode(WORKFLOW_OUTPUT, { inputs }),
+      controllerNode(WORKFLOW_INPUT, { outputs: graph.inputs }),
+      controllerNode(WORKFLOW_OUTPUT, { inputs }),
     ];
     this.links = [...graph.links];
     this.definitions.set(
@@ -146,6 +146,6 @@ export class Boundary {
       });
       return lossless({ ...spec, name: to.port }, depth);
     });
-    this.aims.push(ownNode(name, { inputs }));
+    this.aims.push(controllerNode(name, { inputs }));
   }
 }

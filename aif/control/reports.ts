@@ -1,6 +1,6 @@
 import type { Usage } from '../execution/memory.js';
 import type { AimReadings } from '../execution/readings.js';
-import { within } from '../platform/deadline.js';
+import { withTimeout } from '../platform/timeout.js';
 import type { Supervisor } from './supervision/supervisor.js';
 import type { AimRecord } from './supervision/worker-slot.js';
 
@@ -28,7 +28,10 @@ export interface AimStats extends AimReport {
 /** A frozen worker must not freeze whoever is watching it. */
 const READ_TIMEOUT_MS = 1000;
 
-function stateOf({ end, node, slot }: AimRecord, { phase, director }: Supervisor): AimReport['state'] {
+function stateOf(
+  { end, node, slot }: AimRecord,
+  { phase, directives: director }: Supervisor,
+): AimReport['state'] {
   if (end) return end;
   if (phase === 'stopping' && slot.process?.state !== 'running') return 'stopped';
   if (phase === 'starting') return 'starting';
@@ -56,7 +59,7 @@ export function reportOn(aim: AimRecord, supervisor: Supervisor): AimReport {
 export async function gatherStats(supervisor: Supervisor): Promise<AimStats[]> {
   const { aims, running } = supervisor.registry;
   const answers = running.map(({ peer }) =>
-    within(READ_TIMEOUT_MS, peer.call('read', null)).catch(() => undefined),
+    withTimeout(READ_TIMEOUT_MS, peer.call('read', null)).catch(() => undefined),
   );
   const readings = new Map(
     (await Promise.all(answers)).flatMap((all) => all ?? []).map(({ name, ...rest }) => [name, rest]),

@@ -20,9 +20,11 @@ import { describeOrigin } from '../storage/trace/trace-origin.js';
 import { checkTracePath, TraceWriter } from '../storage/trace/trace-writer.js';
 import { Boundary, CONTROLLER_WORKER } from './boundary.js';
 import { checkBusChoice, openTransport, type Transport } from './broker/transport.js';
-import { DirectiveStore } from './directives.js';
+import { DirectiveStore } from './directive-store.js';
 import { echoTo, findPorts } from './echo.js';
+import { shutDownGracefully } from './graceful-shutdown.js';
 import { LOG_LEVELS } from './logs.js';
+import { OperationHandler } from './operation-handler.js';
 import type {
   Echo,
   EchoRequest,
@@ -32,16 +34,14 @@ import type {
   Session,
   ShadowRequest,
 } from './operations.js';
-import { Operator } from './operator.js';
 import type { Deployment } from './remote/deployment.js';
-import { laterTrace, remoteWorkers, widenOwnLinks } from './remote/remote-workers.js';
+import { laterTrace, remoteWorkers, widenOwnLinks } from './remote/remote-setup.js';
 import { type AimReport, gatherStats, reportOn } from './reports.js';
 import type { PreparedWorkflow, RunOptions, RunResult, RunStatus } from './run-options.js';
 import { Supervisor, type Timeouts } from './supervision/supervisor.js';
+import { WorkerRegistry } from './supervision/worker-registry.js';
 import type { ShadowReport } from './swap/shadow.js';
 import type { SwapResult } from './swap/swap.js';
-import { windDown } from './wind-down.js';
-import { WorkerRegistry } from './worker-registry.js';
 
 export type { PreparedWorkflow, RunOptions, RunResult, RunStatus };
 
@@ -68,7 +68,7 @@ export class WorkflowRun implements Operations {
   private trace: TraceWriter | undefined;
   private boundary: Boundary | undefined;
   private supervisor: Supervisor | undefined;
-  private operating: Operator | undefined;
+  private operating: OperationHandler | undefined;
   private status: RunStatus | undefined;
   private error: Failure | undefined;
   private isInputOpen: boolean;
@@ -118,7 +118,7 @@ export class WorkflowRun implements Operations {
       ?.start(this.supervisor!)
       .catch((error: unknown) => this.end('failed', { message: messageOf(error) }));
     if (!(await (starting ?? this.supervisor!.start()))) return false;
-    this.operating = new Operator(this.supervisor!, (message) => this.log('info', message));
+    this.operating = new OperationHandler(this.supervisor!, (message) => this.log('info', message));
     return true;
   }
 
@@ -168,7 +168,7 @@ export class WorkflowRun implements Operations {
   async stats(): Promise<RunStats> {
     const { id, graph, supervisor } = this;
     const aims = supervisor ? await gatherStats(supervisor) : [];
-    const underWay = supervisor?.director.isPaused ? 'paused' : 'running';
+    const underWay = supervisor?.directives.isPaused ? 'paused' : 'running';
     const state = this.status ? 'stopping' : this.operating ? underWay : 'starting';
     const { name: workflow, clock, inputs, outputs } = graph;
     return { id, workflow, state, clock, inputs, outputs, atMs: Date.now(), aims };
@@ -219,9 +219,9 @@ export class WorkflowRun implements Operations {
   protected onOpen?(): Promise<void>;
   protected onEnd?(result: RunResult): Promise<void>;
   /** For a subclass: listeners that get a port's messages from the very first, as `echo` cannot. They must not throw. */
-  protected standingEchoes?(): [EchoRequest, (echo: Echo) => void][];
+  protected initialEchoes?(): [EchoRequest, (echo: Echo) => void][];
 
-  private get operator(): Operator {
+  private get operator(): OperationHandler {
     if (this.status) throw new RunError('the run has ended, or is ending.');
     if (!this.operating) throw new RunError('the run is still starting. Try again when it runs.');
     return this.operating;
@@ -284,7 +284,7 @@ export class WorkflowRun implements Operations {
       onLog: (record) => options.onLog?.(record),
     });
     const director = new DirectiveStore(registry, this.timeouts.stopMs);
-    for (const [request, listener] of this.standingEchoes?.() ?? []) {
+    for (const [request, listener] of this.initialEchoes?.() ?? []) {
       for (const port of findPorts(request, boundary.aims)) {
         const tap = { aim: port.aim, port: { name: port.spec.name, isInput: port.isInput } };
         await director.addTap(tap, echoTo(port, listener));
@@ -320,7 +320,7 @@ export class WorkflowRun implements Operations {
   /** Nothing is in flight: step the clock, or end a run that has nothing left to wait for. */
   private proceed(): void {
     const supervisor = this.supervisor!;
-    if (this.status || supervisor.phase !== 'running' || supervisor.director.isPaused) return;
+    if (this.status || supervisor.phase !== 'running' || supervisor.directives.isPaused) return;
     const isStepped = this.graph.clock === 'stepped';
     if (supervisor.quiescence.nextTimerMs < Infinity) {
       if (isStepped) supervisor.advance();
@@ -343,7 +343,7 @@ export class WorkflowRun implements Operations {
     const { supervisor, transport } = this;
     await this.operating?.refuseMore();
     if (supervisor?.phase === 'running' && !this.isOutOfTouch) {
-      await windDown(supervisor, {
+      await shutDownGracefully(supervisor, {
         isCompleted: () => this.status === 'completed',
         nextQuiet: () => new Promise((resolve) => (this.onQuiet = () => resolve(true))),
         fail: (message) => this.end('failed', { message }),

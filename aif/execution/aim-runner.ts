@@ -3,8 +3,8 @@ import { deserialize, serialize } from 'node:v8';
 import type { Logger } from 'pino';
 import { CauseSource } from '../communication/envelope.js';
 import type { Caller } from '../communication/peer.js';
-import { within } from '../platform/deadline.js';
 import { messageOf } from '../platform/errors.js';
+import { withTimeout } from '../platform/timeout.js';
 import { AimClock, type TimersDone } from './aim-clock.js';
 import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
 import { AimMeter, type Tally } from './aim-meter.js';
@@ -130,7 +130,7 @@ export class AimRunner {
 
   async start(): Promise<void> {
     // With no checkpoint, `start` is a replay of the first one. After a checkpoint, what it sends is new.
-    await within(LONG_START_MS, this.begin(this.plan.checkpoint ? CauseSource.none : CauseSource.start));
+    await withTimeout(LONG_START_MS, this.begin(this.plan.checkpoint ? CauseSource.none : CauseSource.start));
     this.hasStarted = !this.isClosed;
   }
 

@@ -1,6 +1,6 @@
 import type { AimNode } from '../metadata/graph.js';
 import { messageOf } from '../platform/errors.js';
-import { takeTurns } from '../platform/in-turn.js';
+import { createSerialQueue } from '../platform/serial-queue.js';
 import { type AimDefinition, SDK_VERSION } from './aim.js';
 import { importModule } from './modules/import-module.js';
 
@@ -36,6 +36,6 @@ export async function importAim(node: AimNode): Promise<AimDefinition> {
 
 /** As `importAim`, one module at a time. Under jest, imports that overlap and share a dependency fail. */
 export function importAimsInTurn(): typeof importAim {
-  const inTurn = takeTurns();
+  const inTurn = createSerialQueue();
   return (node) => inTurn(() => importAim(node));
 }

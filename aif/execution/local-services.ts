@@ -1,5 +1,5 @@
 import type { AccessServer } from '../access/access-server.js';
-import { FileStore } from '../storage/key-value.js';
+import { FileStore } from '../storage/file-store.js';
 import type { KeyValueStore } from '../storage/storage.js';
 import type { ControllerApi, StorageKey } from './protocol.js';
 

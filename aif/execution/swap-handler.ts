@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import type { AimNode } from '../metadata/graph.js';
-import { within } from '../platform/deadline.js';
+import { withTimeout } from '../platform/timeout.js';
 import type { AimRunner, Handover, HostedDefinition } from './aim-runner.js';
 import type { AimPlan, Instant, SwapApi, SwapStep } from './protocol.js';
 
@@ -70,7 +70,7 @@ export class SwapHandler {
       const swap = this.swaps.get(aim)!;
       const { old } = swap;
       swap.old = undefined;
-      await within(limitMs, old!.giveWay());
+      await withTimeout(limitMs, old!.giveWay());
       old!.close();
     },
   };

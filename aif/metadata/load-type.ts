@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { InputError, messageOf, suggest } from '../platform/errors.js';
-import { verifyInstalled, versionHolding } from '../store/installed.js';
+import { verifyInstalled, versionFolderOf } from '../store/installed.js';
 import type { AimType, ByName, Port, Ports, SubAim } from './aim-type.js';
 import { checkTopology } from './check-topology.js';
 import { chooseCode } from './choose-code.js';
@@ -134,7 +134,7 @@ export class TypeLoader {
 
   /** Throws an `InputError` if the file is part of an installed AIM that has been changed. */
   verify(file: string): void {
-    const version = versionHolding(file);
+    const version = versionFolderOf(file);
     if (!this.verified.has(version)) verifyInstalled(file);
     this.verified.add(version);
   }

@@ -15,7 +15,7 @@ export interface OutputKind {
 }
 
 /** The paths that the command reads, by what a message calls each. */
-export type Inputs = Record<string, string>;
+export type InputPaths = Record<string, string>;
 
 const HEAD_BYTES = 4096;
 /** A write for each short piece of text would be slow. */
@@ -55,7 +55,7 @@ function isStream(existing: Stats): boolean {
 export async function checkOutput(
   path: string,
   kind: OutputKind,
-  inputs: Inputs = {},
+  inputs: InputPaths = {},
 ): Promise<Stats | undefined> {
   const existing = await statIfPresent(path);
   if (!existing?.isFile()) return existing;

@@ -1,7 +1,7 @@
 // All that an AIM's author imports. Each name is defined in the component that it belongs to.
 export { InputError, suggest } from '../platform/errors.js';
 export { readToken } from '../access/token.js';
-export { takeTurns } from '../platform/in-turn.js';
+export { createSerialQueue as takeTurns } from '../platform/serial-queue.js';
 export { decodeText, parseDocument } from '../platform/json/parse.js';
 export { openModel, type StoredModel } from '../storage/models.js';
 export type { Access, Resource, ResourceFile } from '../access/access.js';

@@ -19,9 +19,9 @@ export {
 } from '../storage/trace/trace-reader.js';
 export type { Check } from '../cli/doctor.js';
 export { withInterrupts } from '../cli/interrupts.js';
-export { setOption, swapOption } from '../cli/assignments.js';
+export { setOption, swapOption } from '../cli/options.js';
 export { printDashboardLink, printJson, printLog } from '../cli/printing.js';
-export type { RunWorkflow, StartWorkflow } from '../cli/run.js';
+export type { RunWorkflow, StartWorkflow } from '../cli/running/run.js';
 export { formatTable, printable } from '../cli/table.js';
 export { aifHome, packagePath } from '../platform/paths.js';
 export { scratchPath, writeAtomically } from '../platform/atomic-write.js';

@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { chmod, copyFile, mkdir, readdir, realpath, stat, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { aifHome } from '../platform/paths.js';
-import { isWithin } from './files.js';
-import { Budget } from './limits.js';
-import { isExecutable } from './listing.js';
+import { PackageBudget } from './limits.js';
+import { hasExecuteBit } from './listing.js';
+import { isWithin } from './paths.js';
 
 const LEFT_OUT = new Set(['.git', '.aif', '.npmrc', '__pycache__']);
 
 /** Fills one package of the store, so that it needs nothing outside itself. */
-export class Copier {
-  private readonly budget = new Budget();
+export class PackageCopier {
+  private readonly budget = new PackageBudget();
 
   constructor(private readonly target: string) {}
 
@@ -20,7 +20,7 @@ export class Copier {
     const path = join(this.target, to);
     await mkdir(dirname(path), { recursive: true });
     await copyFile(from, path);
-    await chmod(path, isExecutable(mode) ? 0o755 : 0o644);
+    await chmod(path, hasExecuteBit(mode) ? 0o755 : 0o644);
   }
 
   /** A link within the folder stays a link. What any other leads to is copied, and one to nothing is left out. */

@@ -2,13 +2,13 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { parseDocument } from '../platform/json/parse.js';
-import type { Copier } from './copy.js';
-import { isWithin } from './files.js';
+import type { PackageCopier } from './copy.js';
 import { fetchDependencies, isPackageName, RUNTIME_PACKAGE } from './npm.js';
+import { isWithin } from './paths.js';
 import { unpack } from './unpack.js';
 
 /** A package on disk. Both paths are real ones. */
-export interface Origin {
+export interface PackageOrigin {
   folder: string;
   /** Nothing outside this is taken for it, so a stranger's package cannot draw the user's files in. */
   boundary: string;
@@ -35,7 +35,7 @@ function placesFor(name: string, folder: string): string[] {
   return [join(folder, 'node_modules', name), ...(above === folder ? [] : placesFor(name, above))];
 }
 
-function findInstalledByNpm(name: string, { folder, boundary }: Origin): Origin | undefined {
+function findInstalledByNpm(name: string, { folder, boundary }: PackageOrigin): PackageOrigin | undefined {
   const place = placesFor(name, folder).find((path) => isWithin(boundary, path) && existsSync(path));
   const real = place && realpathSync(place);
   return real && isWithin(boundary, real) ? { folder: real, boundary } : undefined;
@@ -45,9 +45,9 @@ function findInstalledByNpm(name: string, { folder, boundary }: Origin): Origin 
 async function findLinked(
   name: string,
   spec: string,
-  owner: Origin,
+  owner: PackageOrigin,
   scratch: string,
-): Promise<Origin | undefined> {
+): Promise<PackageOrigin | undefined> {
   const written = /^(?:file:|link:|(?=[./]))(.+)/.exec(spec)?.[1];
   if (written === undefined) return undefined;
   const path = resolve(owner.folder, written);
@@ -59,14 +59,14 @@ async function findLinked(
   return unpackOrigin(path, scratch);
 }
 
-export async function unpackOrigin(archive: string, scratch: string): Promise<Origin> {
+export async function unpackOrigin(archive: string, scratch: string): Promise<PackageOrigin> {
   const folder = await unpack(archive, join(await mkdtemp(join(scratch, 'archive-')), 'files'));
   return { folder, boundary: folder };
 }
 
 /** What a package needs at run time: the copies that it would load where it is, or else npm's. */
-async function dependenciesOf(owner: Origin, scratch: string): Promise<Map<string, Origin>> {
-  const found = new Map<string, Origin>();
+async function dependenciesOf(owner: PackageOrigin, scratch: string): Promise<Map<string, PackageOrigin>> {
+  const found = new Map<string, PackageOrigin>();
   const file = join(owner.folder, 'package.json');
   if (!existsSync(file)) return found;
   const json = parseDocument<PackageJson>(file, readFileSync(file), PACKAGE_SCHEMA);
@@ -106,7 +106,11 @@ async function dependenciesOf(owner: Origin, scratch: string): Promise<Map<strin
  * Copies a package with all that it depends on, laid out as npm would: each at the top, unless another of its
  * name is in the way. The order is breadth first, so nothing is placed in the way of one that has been resolved.
  */
-export async function copyWithDependencies(root: Origin, copier: Copier, scratch: string): Promise<void> {
+export async function copyWithDependencies(
+  root: PackageOrigin,
+  copier: PackageCopier,
+  scratch: string,
+): Promise<void> {
   const placed = new Map([['.', root]]);
   for (const [place, origin] of placed) {
     await copier.folder(origin.folder, place);

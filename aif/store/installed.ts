@@ -50,14 +50,14 @@ export function findInstalled(nameOrPinned: string): string | undefined {
 }
 
 /** The folder of the installed version that a path lies in, whichever `AIF_HOME` that belongs to. */
-export function versionHolding(path: string): string | undefined {
+export function versionFolderOf(path: string): string | undefined {
   const written = IN_A_STORE.exec(resolve(path));
   return (written ?? (existsSync(path) ? IN_A_STORE.exec(realpathSync(path)) : null))?.[1];
 }
 
 /** Throws if `path` lies in an installed package in which any file was changed, added or removed. */
 export function verifyInstalled(path: string): void {
-  const folder = versionHolding(path);
+  const folder = versionFolderOf(path);
   if (folder === undefined) return;
   const { name, hash, files } = readManifest(folder);
   const refuse = (file: string, fault: string): InputError =>

@@ -24,7 +24,7 @@ const MANIFEST_FIELDS = {
   files: { type: 'object', additionalProperties: TEXT },
 };
 
-export interface Manifest {
+export interface PackageManifest {
   version: number;
   name: string;
   hash: string;
@@ -84,7 +84,7 @@ function readVersioned<Document>(path: string, fields: object): Document {
   );
 }
 
-export function readManifest(versionFolder: string): Manifest {
+export function readManifest(versionFolder: string): PackageManifest {
   return readVersioned(join(versionFolder, MANIFEST_FILE), MANIFEST_FIELDS);
 }
 

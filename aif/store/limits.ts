@@ -1,7 +1,7 @@
 export const PACKAGE_LIMITS = { entries: 100_000, depth: 64, bytes: 2 * 1024 ** 3 };
 
 /** Counts a package's entries, and throws at the first that takes it past a limit. */
-export class Budget {
+export class PackageBudget {
   private entries = 0;
   private bytes = 0;
 

@@ -8,7 +8,7 @@ const BLOCK_BYTES = 1024 * 1024;
 /** By path: `file SHA256`, `executable SHA256` or `link TARGET`. */
 export type Listing = Map<string, string>;
 
-export function isExecutable(mode: number): boolean {
+export function hasExecuteBit(mode: number): boolean {
   return (mode & 0o100) !== 0;
 }
 
@@ -17,7 +17,7 @@ function describeFile(path: string, block: Buffer): string {
   try {
     const hash = createHash('sha256');
     for (let size; (size = readSync(file, block)) > 0;) hash.update(block.subarray(0, size));
-    return `${isExecutable(fstatSync(file).mode) ? 'executable' : 'file'} ${hash.digest('hex')}`;
+    return `${hasExecuteBit(fstatSync(file).mode) ? 'executable' : 'file'} ${hash.digest('hex')}`;
   } finally {
     closeSync(file);
   }

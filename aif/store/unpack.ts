@@ -2,8 +2,8 @@ import { createReadStream, existsSync, mkdirSync, realpathSync, symlinkSync } fr
 import { dirname, join, posix } from 'node:path';
 import { extract, Parser, type ReadEntry } from 'tar';
 import { messageOf } from '../platform/errors.js';
-import { isWithin, unwrapped } from './files.js';
-import { Budget } from './limits.js';
+import { PackageBudget } from './limits.js';
+import { archiveRoot, isWithin } from './paths.js';
 
 const FILE_TYPES = ['File', 'OldFile', 'ContiguousFile'];
 
@@ -24,7 +24,7 @@ class Inspection {
   /** The target of each symbolic link. */
   readonly links = new Map<string, string>();
   private readonly files = new Set<string>();
-  private readonly budget = new Budget();
+  private readonly budget = new PackageBudget();
 
   add({ path, type, linkpath = '', size }: ReadEntry): void {
     const name = tidy(path);
@@ -103,7 +103,7 @@ export async function unpack(archive: string, folder: string): Promise<string> {
     filter: (_path, entry) => (entry as ReadEntry).type !== 'SymbolicLink',
   });
   addLinks(folder, links);
-  const root = realpathSync(unwrapped(folder));
+  const root = realpathSync(archiveRoot(folder));
   // Links that each stay inside by their text can still lead out together.
   for (const [name, target] of links) {
     const path = join(folder, name);

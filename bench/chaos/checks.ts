@@ -6,10 +6,10 @@ import { Subjects } from '../../aif/communication/subjects.js';
 import { type AimReport, type KeyValueStore, readTrace } from '../../aif/index.js';
 import { messageOf } from '../../aif/platform/errors.js';
 import { packagePath } from '../../aif/platform/paths.js';
+import { FileStore } from '../../aif/storage/file-store.js';
 import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
 import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
 import { StreamStore } from '../../aif/storage/jetstream/stream-store.js';
-import { FileStore } from '../../aif/storage/key-value.js';
 import { Breach } from './processes.js';
 import { type Rig, RUN } from './rig.js';
 

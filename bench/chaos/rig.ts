@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { BusAddress } from '../../aif/communication/bus-address.js';
 import { brokerConfig, newPassword } from '../../aif/control/broker/broker-config.js';
 import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
-import { deployedAccounts } from '../../aif/control/broker/rights.js';
+import { deployedAccounts } from '../../aif/control/broker/permissions.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { saveModel } from '../../aif/storage/models.js';

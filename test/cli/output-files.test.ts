@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { graphCommand } from '../../aif/cli/graph.js';
+import { graphCommand } from '../../aif/cli/authoring/graph.js';
 import { type OutputKind, writeOutput } from '../../aif/platform/output-file.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { traceInfo } from '../../aif/storage/trace/trace-info.js';

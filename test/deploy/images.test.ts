@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { policyFor } from '../../aif/control/supervision/worker-slot.js';
+import { launchPolicyFor } from '../../aif/control/supervision/worker-slot.js';
 import { pythonExecutable } from '../../aif/execution/stdio/command.js';
 import { loadWorkflow, validateWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';
@@ -106,7 +106,7 @@ test('an AIM that runs in its own image needs a broker, and a worker to itself',
   const { stderr } = await aif(['run', 'hello', ...swap, '--bus', 'inline']);
   expect(stderr).toMatch(/runs in the image mine.*--bus nats/);
   const [aim] = loadWorkflow('hello', { swap: { Upper: swap[1].slice('Upper='.length) } }).graph.aims;
-  expect(() => policyFor([aim, { ...aim, name: 'Other', image: undefined }])).toThrow(
+  expect(() => launchPolicyFor([aim, { ...aim, name: 'Other', image: undefined }])).toThrow(
     /Other does not.*Place them apart/,
   );
 });

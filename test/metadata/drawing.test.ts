@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { graphCommand } from '../../aif/cli/graph.js';
+import { graphCommand } from '../../aif/cli/authoring/graph.js';
 import { drawWorkflow } from '../../aif/index.js';
 import { folderWith } from '../support/files.js';
 import { HEAR, v3Files, writePublished } from '../support/published.js';

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { connect, nkeys } from 'nats';
 import { parseCredentials, readBusAddress } from '../../aif/communication/bus-address.js';
 import { findNatsServer } from '../../aif/control/broker/broker.js';
-import { checkPasswordIn, readOutsideAddress } from '../../aif/control/broker/external-broker.js';
+import { checkPasswordIn, readExternalAddress } from '../../aif/control/broker/external-broker.js';
 import { validateWorkflow } from '../../aif/index.js';
 import { sha256 } from '../../aif/platform/hash.js';
 import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
@@ -308,7 +308,7 @@ describeWithBroker('an outside broker', () => {
     openssl('pkey -in a.key -aes256 -passout pass:x -out locked.key');
     const read = (...names) => {
       const [tlsCa, tlsCert, tlsKey] = names.map((name) => join(cwd, name));
-      return readOutsideAddress('tls://127.0.0.1', { tlsCa, tlsCert, tlsKey });
+      return readExternalAddress('tls://127.0.0.1', { tlsCa, tlsCert, tlsKey });
     };
     await read('b.crt', 'a.crt', 'a.key');
     await expect(read('b.key', 'a.crt', 'a.key')).rejects.toThrow('--tls-ca: its file holds no certificate');

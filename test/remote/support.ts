@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newPassword } from '../../aif/control/broker/broker-config.js';
 import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js';
-import { deployedAccounts } from '../../aif/control/broker/rights.js';
+import { deployedAccounts } from '../../aif/control/broker/permissions.js';
 import { Children } from '../../aif/execution/launchers/children.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';

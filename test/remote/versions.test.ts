@@ -5,11 +5,11 @@ import { packCheckpoint, unpackCheckpoint } from '../../aif/execution/remote/che
 import { fetchCode } from '../../aif/execution/remote/code.js';
 import { checkpointKey } from '../../aif/execution/remote/services.js';
 import { sha256 } from '../../aif/platform/hash.js';
+import { keyInHex } from '../../aif/storage/file-store.js';
 import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
 import { StreamFiles } from '../../aif/storage/jetstream/stream-files.js';
 import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
 import { StreamStore } from '../../aif/storage/jetstream/stream-store.js';
-import { keyInHex } from '../../aif/storage/key-value.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { describeWithBroker } from '../support/workflows.js';

@@ -1,4 +1,4 @@
-import { judge } from '../../aif/control/supervision/restart-policy.js';
+import { decideRecovery } from '../../aif/control/supervision/restart-policy.js';
 import { Ports, relay, runningSums, summer, through } from '../support/chains.js';
 import { descendantsOf } from '../support/processes.js';
 import {
@@ -181,7 +181,7 @@ describeWithBroker('with a process for each AIM', () => {
 
 test('restarts back off, up to the limit, and never at the start or the end', () => {
   const verdict = (phase, restarts, onDegraded = 'StopModule') =>
-    judge({ phase, restarts, restartLimit: 9, lost: [{ onDegraded }] });
+    decideRecovery({ phase, restarts, restartLimit: 9, lost: [{ onDegraded }] });
   expect([0, 1, 2, 8].map((restarts) => verdict('running', restarts).delayMs)).toEqual([50, 100, 200, 5000]);
   expect(
     [

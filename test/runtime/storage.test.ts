@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { McapIndexedReader } from '@mcap/core';
 import { openModel, openResource, readTrace, saveModel } from '../../aif/index.js';
-import { FileStore } from '../../aif/storage/key-value.js';
+import { FileStore } from '../../aif/storage/file-store.js';
 import { loadZstd } from '../../aif/storage/trace/trace-format.js';
 import { folderWith } from '../support/files.js';
 import {

@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findInstalled, installAim, listInstalled, uninstallAim, verifyInstalled } from '../../aif/index.js';
-import { Budget, PACKAGE_LIMITS } from '../../aif/store/limits.js';
+import { PACKAGE_LIMITS, PackageBudget } from '../../aif/store/limits.js';
 import { npmTarball, tarball } from '../support/archives.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
@@ -229,7 +229,7 @@ describe('an archive', () => {
 });
 
 test('a package is refused at its first entry past the limit', () => {
-  const budget = new Budget();
+  const budget = new PackageBudget();
   for (let count = 0; count < PACKAGE_LIMITS.entries; count++) budget.spend('file', 0);
   expect(() => budget.spend('last', 0)).toThrow('"last" is past the limit of 100000 entries');
 });

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Account } from './rights.js';
+import type { BrokerAccount } from './permissions.js';
 
 export interface BrokerSettings {
   /** `HOST:PORT`. The port -1 is any that is free. */
@@ -7,7 +7,7 @@ export interface BrokerSettings {
   /** JetStream's folder. Without one there is no JetStream. */
   store?: string;
   /** Without these, anyone may connect. */
-  users?: (Account & { password: string })[];
+  users?: (BrokerAccount & { password: string })[];
 }
 
 /** It leaves room for several of the largest messages before a reader counts as slow. */

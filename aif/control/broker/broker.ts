@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Child, Children } from '../../execution/launchers/children.js';
-import { within } from '../../platform/deadline.js';
 import { RunError } from '../../platform/errors.js';
 import { findProgram, packagePath } from '../../platform/paths.js';
+import { withTimeout } from '../../platform/timeout.js';
 import { brokerConfig, type BrokerSettings } from './broker-config.js';
 
 export const HOW_TO_GET_BROKER =
@@ -56,7 +56,7 @@ export async function startBroker(
       });
     });
     const outcome =
-      (await within(START_TIMEOUT_MS, Promise.race([listening, child.ended]))) ?? 'did not answer';
+      (await withTimeout(START_TIMEOUT_MS, Promise.race([listening, child.ended]))) ?? 'did not answer';
     if (typeof outcome !== 'string') return { url: outcome.url, child };
     await child.kill();
     throw new RunError(`${executable} ${outcome}${lastLine && `: ${lastLine}`}.`);

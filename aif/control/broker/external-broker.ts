@@ -47,7 +47,7 @@ function checkTls({ ca, cert, key }: NonNullable<BusAddress['tls']>): void {
     throw new InputError('--tls-key: is not the key of the certificate in --tls-cert.');
 }
 
-export async function readOutsideAddress(urls: string, files: BusFiles): Promise<BusAddress> {
+export async function readExternalAddress(urls: string, files: BusFiles): Promise<BusAddress> {
   const address = await readBusAddress(urls, files);
   if (address.tls) checkTls(address.tls);
   return address;

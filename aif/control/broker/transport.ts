@@ -18,8 +18,8 @@ import type { Graph } from '../../metadata/graph.js';
 import { InputError, messageOf, RunError, suggest } from '../../platform/errors.js';
 import { newPassword } from './broker-config.js';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from './broker.js';
-import { checkPasswordIn, describeRefusal, readOutsideAddress } from './external-broker.js';
-import { localAccounts } from './rights.js';
+import { checkPasswordIn, describeRefusal, readExternalAddress } from './external-broker.js';
+import { localAccounts } from './permissions.js';
 
 /** A run's bus, and the way its workers are started. */
 export type Transport = ({ kind: 'nats'; bus: NatsBus } | { kind: 'inline'; bus: Bus }) & {
@@ -113,7 +113,7 @@ export async function openTransport(choice: string, options: TransportOptions): 
   const children = new Children();
   try {
     if (BUS_NAMES.includes(choice)) return await openOwnBroker(children, options);
-    const address = await readOutsideAddress(choice, options);
+    const address = await readExternalAddress(choice, options);
     const transport = await openNats(children, () => address, options);
     void transport.bus.refusal().then((subject) => subject && options.onRefusal(describeRefusal(subject)));
     return transport;

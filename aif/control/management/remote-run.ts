@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
-import { within } from '../../platform/deadline.js';
 import { codeOf, InputError, RunError } from '../../platform/errors.js';
+import { withTimeout } from '../../platform/timeout.js';
 import type {
   Echo,
   EchoRequest,
@@ -14,7 +14,7 @@ import type { AimReport } from '../reports.js';
 import type { ShadowReport } from '../swap/shadow.js';
 import type { SwapResult } from '../swap/swap.js';
 import type { RunResult } from '../workflow-run.js';
-import { CHANNEL_VERSION, readFrames, type Reply, sendFrame } from './channel.js';
+import { CHANNEL_VERSION, type ControlReply, readFrames, sendFrame } from './control-protocol.js';
 import type { RunRecord } from './run-records.js';
 import type { CallName, Secrets, SessionName } from './run-server.js';
 
@@ -34,7 +34,7 @@ export class RemoteRun implements Operations {
 
   async stats(): Promise<RunStats> {
     const socket = this.open('stats', []);
-    const stats = await within(STATS_TIMEOUT_MS, this.answer<RunStats>(socket)).finally(() =>
+    const stats = await withTimeout(STATS_TIMEOUT_MS, this.answer<RunStats>(socket)).finally(() =>
       socket.destroy(),
     );
     if (stats) return stats;
@@ -131,11 +131,11 @@ export class RemoteRun implements Operations {
   /** The value of the frame that ends a call. */
   private async answer<Result>(
     socket: Socket,
-    last: Reply['kind'] = 'result',
-    onOther?: (reply: Exclude<Reply, { kind: 'error' }>) => void | Promise<void>,
+    last: ControlReply['kind'] = 'result',
+    onOther?: (reply: Exclude<ControlReply, { kind: 'error' }>) => void | Promise<void>,
   ): Promise<Result> {
     try {
-      for await (const reply of readFrames<Reply>(socket)) {
+      for await (const reply of readFrames<ControlReply>(socket)) {
         if (reply.kind === 'error') throw new (reply.isInputError ? InputError : RunError)(reply.message);
         if (reply.kind === last) return reply.value as Result;
         await onOther?.(reply);

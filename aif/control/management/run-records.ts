@@ -91,7 +91,7 @@ export async function pruneRecords(home: string, records: ListedRecord[]): Promi
 }
 
 /** The runs that a name, an id or the start of one means. */
-export function matching(records: ListedRecord[], given: string): ListedRecord[] {
+export function matchRecords(records: ListedRecord[], given: string): ListedRecord[] {
   const named = records.filter(({ name }) => name === given);
   if (named.length > 0) return named;
   return records.filter(
@@ -101,7 +101,7 @@ export function matching(records: ListedRecord[], given: string): ListedRecord[]
 
 /** The one live run that is meant, or else the last that has ended. With nothing given, any is meant. */
 export function chooseRecord(home: string, records: ListedRecord[], given?: string): ListedRecord {
-  const meant = given === undefined ? records : matching(records, given);
+  const meant = given === undefined ? records : matchRecords(records, given);
   const live = meant.filter((record) => record.isLive);
   if (live.length > 1) {
     const choices = live.map(({ name, id }) => `${name} (${id})`);

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { within } from '../../platform/deadline.js';
 import { isInputError, messageOf } from '../../platform/errors.js';
+import { withTimeout } from '../../platform/timeout.js';
 import type { Operations, Session } from '../operations.js';
 import type { RunResult } from '../workflow-run.js';
-import { type Call, CHANNEL_VERSION, readFrames, sendFrame } from './channel.js';
+import { CHANNEL_VERSION, type ControlCall, readFrames, sendFrame } from './control-protocol.js';
 
 const CALLS = [
   'stats',
@@ -51,7 +51,7 @@ export class RunServer {
   async close(result: RunResult): Promise<void> {
     this.server.close();
     this.resolveEnded(result);
-    await within(FAREWELL_MS, Promise.all(this.connections.values()));
+    await withTimeout(FAREWELL_MS, Promise.all(this.connections.values()));
     for (const socket of this.connections.keys()) socket.destroy();
   }
 
@@ -69,7 +69,7 @@ export class RunServer {
   }
 
   private async serve(socket: Socket): Promise<void> {
-    const frames = readFrames<Call>(socket);
+    const frames = readFrames<ControlCall>(socket);
     const { value: call } = await frames.next();
     if (!call) return;
     if (call.version !== CHANNEL_VERSION)

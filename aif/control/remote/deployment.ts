@@ -10,12 +10,12 @@ import { PATIENCE_MS, streamServices } from '../../execution/remote/services.js'
 import type { AimNode, Graph } from '../../metadata/graph.js';
 import { RunError } from '../../platform/errors.js';
 import { sha256 } from '../../platform/hash.js';
-import { brokerFault, JetStream } from '../../storage/jetstream/jetstream.js';
+import { findJetStreamProblem, JetStream } from '../../storage/jetstream/jetstream.js';
 import { StreamFiles } from '../../storage/jetstream/stream-files.js';
 import { type Stream, streamOf, type WorkerStreams } from '../../storage/jetstream/stream-names.js';
 import { StreamStore } from '../../storage/jetstream/stream-store.js';
 import type { Supervisor } from '../supervision/supervisor.js';
-import { Agents } from './agents.js';
+import { AgentCoordinator } from './agent-coordinator.js';
 import { readStoredRun, RunStateStore, storeRun } from './run-state-store.js';
 import { STATE_VERSION, type StoredRun } from './run-state.js';
 import { takeOver } from './take-over.js';
@@ -45,7 +45,7 @@ const REMIND_MS = { first: 3000, later: 30_000 };
 
 /** A run with workers on other machines: their agents, their streams, and what lets a controller take it over. */
 export class Deployment {
-  readonly agents: Agents;
+  readonly agents: AgentCoordinator;
   /** These are set by `open`. */
   stateStore!: RunStateStore;
   services!: Services;
@@ -60,7 +60,7 @@ export class Deployment {
   constructor(private readonly options: DeploymentOptions) {
     const { bus, run, workers, signal } = options;
     this.jetStream = new JetStream(bus.connection, PATIENCE_MS, signal);
-    this.agents = new Agents(bus, new Subjects(run), workers, {
+    this.agents = new AgentCoordinator(bus, new Subjects(run), workers, {
       onWarning: (message) => options.log('warn', message),
       onSuperseded: () => options.onSuperseded(),
     });
@@ -71,7 +71,7 @@ export class Deployment {
     const { agents, options } = this;
     const { run, bus, graph } = options;
     const sinceMs = performance.now();
-    const fault = brokerFault(bus.connection);
+    const fault = findJetStreamProblem(bus.connection);
     if (fault) throw new RunError(fault);
     const archives = await this.pack(graph.aims);
     const rival = `Another controller runs ${run}. This one takes over if that goes.`;

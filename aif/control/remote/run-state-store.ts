@@ -3,7 +3,7 @@ import type { Checkpoint } from '../../execution/protocol.js';
 import { packCheckpoint, unpackCheckpoint } from '../../execution/remote/checkpoint-format.js';
 import { checkpointKey } from '../../execution/remote/services.js';
 import { messageOf } from '../../platform/errors.js';
-import { takeTurns } from '../../platform/in-turn.js';
+import { createSerialQueue } from '../../platform/serial-queue.js';
 import { checkVersion } from '../../storage/jetstream/versions.js';
 import type { KeyValueStore } from '../../storage/storage.js';
 import type { Supervisor } from '../supervision/supervisor.js';
@@ -31,7 +31,7 @@ export function storeRun(store: KeyValueStore, run: StoredRun): Promise<void> {
 
 /** Keeps a run's state in JetStream, and gets the checkpoints that its workers have left there. */
 export class RunStateStore {
-  private readonly inTurn = takeTurns();
+  private readonly enqueue = createSerialQueue();
   private readonly saved = new Map<AimRecord, Checkpoint | undefined>();
   /** Each may go once the stored run names the process that follows its own. */
   private readonly collected = new Set<{
@@ -71,7 +71,7 @@ export class RunStateStore {
 
   /** Resolves when all that the controller knows now is stored. */
   save(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       const { supervisor, store, saved } = this;
       if (this.isClosed) return;
       const isUnderWay = supervisor !== undefined && supervisor.phase !== 'starting';

@@ -2,9 +2,9 @@
 import type { PinnedResource } from '../../access/resource.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { CONTROLLER_WORKER } from '../boundary.js';
-import type { SavedDirectives } from '../directives.js';
+import type { SavedDirectives } from '../directive-store.js';
 import type { SavedQuiescence } from '../quiescence-detector.js';
-import { judge } from '../supervision/restart-policy.js';
+import { decideRecovery } from '../supervision/restart-policy.js';
 import type { Supervisor } from '../supervision/supervisor.js';
 import type { AimRecord } from '../supervision/worker-slot.js';
 
@@ -48,7 +48,7 @@ export interface StoredRun {
 /** More processes than a controller can have started for one worker since it last saved. */
 const UNSAVED_LAUNCHES = 16;
 
-export function stateOf({ registry, director, quiescence }: Supervisor): RunState {
+export function stateOf({ registry, directives: director, quiescence }: Supervisor): RunState {
   const slots = registry.slots.map(
     ({ name, process, linkIncarnation, launches, restarts, restartLimit, aims, remaining }) => {
       const lost = remaining.map(({ node }) => node);
@@ -56,7 +56,7 @@ export function stateOf({ registry, director, quiescence }: Supervisor): RunStat
         ...{ name, incarnation: process.launch.incarnation, linkIncarnation, launches, restarts },
         isExpendable:
           name === CONTROLLER_WORKER ||
-          judge({ phase: 'running', restarts, restartLimit, lost }).action !== 'fail',
+          decideRecovery({ phase: 'running', restarts, restartLimit, lost }).action !== 'fail',
         aims: aims.map(({ node, end, swaps, dropped, droppedEarlier }) => ({
           ...{ name: node.name, end, swaps, dropped, droppedEarlier },
           swapped: swaps > 0 ? { node, resources: registry.options.access.resourcesOf(node) } : undefined,
@@ -69,7 +69,7 @@ export function stateOf({ registry, director, quiescence }: Supervisor): RunStat
 
 /** Gives the incarnation that each worker's live process had. */
 export function restoreState(
-  { registry, director, quiescence }: Supervisor,
+  { registry, directives: director, quiescence }: Supervisor,
   state: RunState,
 ): Map<string, number> {
   director.restore(state.director);

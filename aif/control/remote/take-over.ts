@@ -3,7 +3,10 @@ import type { Supervisor } from '../supervision/supervisor.js';
 import type { WorkerProcess } from '../supervision/worker-process.js';
 
 /** Catches up on what a worker had to tell its earlier controller. */
-async function rejoin({ quiescence, director }: Supervisor, process: WorkerProcess): Promise<void> {
+async function rejoin(
+  { quiescence, directives: director }: Supervisor,
+  process: WorkerProcess,
+): Promise<void> {
   const { isStarted, now, wantsFinish, isHalted, failures } = await process.peer.call('rejoin', null);
   if (!isStarted) return process.fail({ message: 'its controller went while it was starting' });
   if (now.step > quiescence.now.step) quiescence.now = now;

@@ -6,13 +6,13 @@ const MAX_BACK_OFF_MS = 5000;
 type Failing = Pick<AimNode, 'onDegraded' | 'mayFinish' | 'slot'>;
 
 /** An AIM that may not end the run cannot do so by declaring `StopModule` in a place that has another policy. */
-export function onDegradedOf({ onDegraded, mayFinish, slot }: Failing): OnDegraded {
+export function effectiveOnDegraded({ onDegraded, mayFinish, slot }: Failing): OnDegraded {
   return mayFinish === false && onDegraded === 'StopModule' && slot
     ? slot.supervision.onDegraded
     : onDegraded;
 }
 
-export interface FailureFacts {
+export interface FailureContext {
   phase: 'starting' | 'running' | 'stopping';
   restarts: number;
   restartLimit: number;
@@ -22,19 +22,19 @@ export interface FailureFacts {
   lost: Failing[];
 }
 
-export type Verdict = { action: 'restart'; delayMs: number } | { action: 'continue' } | { action: 'fail' };
+export type Recovery = { action: 'restart'; delayMs: number } | { action: 'continue' } | { action: 'fail' };
 
 /** What to do about a failure. A failed start always ends the run, and nothing restarts once it is stopping. */
-export function judge({
+export function decideRecovery({
   phase,
   restarts,
   recentRestarts = restarts,
   restartLimit,
   lost,
-}: FailureFacts): Verdict {
+}: FailureContext): Recovery {
   if (phase === 'starting') return { action: 'fail' };
   if (phase === 'running' && restarts < restartLimit) {
     return { action: 'restart', delayMs: Math.min(MAX_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** recentRestarts) };
   }
-  return { action: lost.some((node) => onDegradedOf(node) === 'StopModule') ? 'fail' : 'continue' };
+  return { action: lost.some((node) => effectiveOnDegraded(node) === 'StopModule') ? 'fail' : 'continue' };
 }

@@ -1,14 +1,14 @@
 import type { Peer } from '../../communication/peer.js';
 import { usageOf } from '../../execution/memory.js';
 import { type Failure, HEARTBEAT_MS, type LifecycleApi, type Progress } from '../../execution/protocol.js';
-import { within } from '../../platform/deadline.js';
 import { messageOf } from '../../platform/errors.js';
-import type { DirectiveStore } from '../directives.js';
+import { withTimeout } from '../../platform/timeout.js';
+import type { DirectiveStore } from '../directive-store.js';
 import type { QuiescenceDetector } from '../quiescence-detector.js';
-import type { WorkerRegistry } from '../worker-registry.js';
-import { type FailureFacts, judge, onDegradedOf } from './restart-policy.js';
-import { patrol } from './watchdog.js';
+import { decideRecovery, effectiveOnDegraded, type FailureContext } from './restart-policy.js';
+import { checkWorkerHealth } from './watchdog.js';
 import type { WorkerProcess } from './worker-process.js';
+import type { WorkerRegistry } from './worker-registry.js';
 import type { AimRecord, WorkerSlot } from './worker-slot.js';
 
 export interface Timeouts {
@@ -39,7 +39,7 @@ const SOUND_AFTER_MS = 5000;
 /** Starts the workers behind a barrier, watches them, and restarts or writes off those that fail. */
 export class Supervisor {
   readonly quiescence: QuiescenceDetector;
-  phase: FailureFacts['phase'] = 'starting';
+  phase: FailureContext['phase'] = 'starting';
 
   private readonly backOffs = new Set<NodeJS.Timeout>();
   private readonly retiring = new Map<AimRecord, Promise<void>>();
@@ -49,7 +49,7 @@ export class Supervisor {
 
   constructor(
     readonly registry: WorkerRegistry,
-    readonly director: DirectiveStore,
+    readonly directives: DirectiveStore,
     readonly timeouts: Timeouts,
     private readonly events: SupervisorEvents,
   ) {
@@ -80,11 +80,11 @@ export class Supervisor {
       if (passed.includes(false) || this.phase !== 'starting') return false;
     }
     this.phase = 'running';
-    this.director.startClock();
+    this.directives.startClock();
     if (this.registry.options.deployment) {
       // From the first message on, another controller can take the run over.
       await this.registry.options.deployment.stateStore.save().catch(() => undefined);
-      this.director.startClock();
+      this.directives.startClock();
     }
     await Promise.all(processes.map((process) => this.attempt(process, this.begin(process))));
     return true;
@@ -92,7 +92,7 @@ export class Supervisor {
 
   startWatchdog(): void {
     this.watchdog = setInterval(() => {
-      if (!patrol(this.registry)) this.events.onFatal({ message: 'the broker is not answering' });
+      if (!checkWorkerHealth(this.registry)) this.events.onFatal({ message: 'the broker is not answering' });
     }, HEARTBEAT_MS);
   }
 
@@ -115,8 +115,8 @@ export class Supervisor {
     const { peer } = process;
     if (this.isHalted) await peer.call('halt', null);
     // A worker of a user's own may not know the call, and one that has ended fails the next.
-    await this.director.tell(process).catch(() => undefined);
-    await peer.call('start', { ...this.quiescence.now, epochMs: this.director.epochMs });
+    await this.directives.tell(process).catch(() => undefined);
+    await peer.call('start', { ...this.quiescence.now, epochMs: this.directives.epochMs });
     if (this.quiescence.round > 0) await peer.call('watch', this.quiescence.round);
   }
 
@@ -163,7 +163,7 @@ export class Supervisor {
       const { slot, node } = aim;
       const { stopMs } = this.timeouts;
       if (slot.process.state === 'running') {
-        const isDone = await within(
+        const isDone = await withTimeout(
           stopMs,
           Promise.allSettled([slot.process.peer.call('retire', node.name)]),
         );
@@ -184,7 +184,7 @@ export class Supervisor {
   halt(): void {
     this.isHalted = true;
     void this.broadcast('halt', null);
-    void this.director.resumeAll();
+    void this.directives.resumeAll();
   }
 
   stopRestarting(): void {
@@ -197,7 +197,7 @@ export class Supervisor {
   /** Runs every AIM's `stop` hook, and returns the workers that had not finished in time. */
   async runStopHooks(): Promise<string[]> {
     const late = this.registry.running.map(async ({ launch, peer }) => {
-      const isDone = await within(this.timeouts.stopMs, Promise.allSettled([peer.call('stop', null)]));
+      const isDone = await withTimeout(this.timeouts.stopMs, Promise.allSettled([peer.call('stop', null)]));
       return isDone ? [] : [launch.worker];
     });
     return (await Promise.all(late)).flat();
@@ -205,11 +205,11 @@ export class Supervisor {
 
   /** Gives listeners what workers still hold for them. */
   async drainTaps(processes: WorkerProcess[], limitMs: number): Promise<void> {
-    if (!this.director.hasTaps) return;
+    if (!this.directives.hasTaps) return;
     const sent = Promise.allSettled(processes.map(({ peer }) => peer.call('drainTaps', null)));
-    await within(
+    await withTimeout(
       limitMs,
-      sent.then(() => this.director.tapsHeard()),
+      sent.then(() => this.directives.tapsHeard()),
     );
   }
 
@@ -237,7 +237,7 @@ export class Supervisor {
   /** Whether a stage of a worker's start succeeded in time. If not, its failure has been dealt with. */
   private async attempt(process: WorkerProcess, stage: Promise<unknown>): Promise<boolean> {
     const { startMs } = this.timeouts;
-    const outcome = await within(
+    const outcome = await withTimeout(
       startMs,
       stage.then(() => true as const, messageOf),
     );
@@ -272,7 +272,7 @@ export class Supervisor {
   }
 
   private onHealth(aim: AimRecord, reason: string | undefined): void {
-    const [{ name }, onDegraded] = [aim.node, onDegradedOf(aim.node)];
+    const [{ name }, onDegraded] = [aim.node, effectiveOnDegraded(aim.node)];
     if (this.isHalted || aim.isDegraded === (reason !== undefined)) return;
     aim.isDegraded = reason !== undefined;
     const message = `${name} is degraded: ${reason}.`;
@@ -293,7 +293,7 @@ export class Supervisor {
     // One that fails while it is being stopped has done as it was told.
     const nodes = lost.flatMap((aim) => (this.retiring.has(aim) ? [] : [aim.node]));
     if (performance.now() - process.runningSinceMs > SOUND_AFTER_MS) slot.recentRestarts = 0;
-    const verdict = judge({
+    const verdict = decideRecovery({
       phase: this.phase,
       restarts,
       recentRestarts: slot.recentRestarts,

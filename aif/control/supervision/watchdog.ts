@@ -1,8 +1,8 @@
 import { megabytes } from '../../execution/memory.js';
 import { HEARTBEAT_MS } from '../../execution/protocol.js';
 import { CONTROLLER_WORKER } from '../boundary.js';
-import type { WorkerRegistry } from '../worker-registry.js';
 import type { WorkerProcess } from './worker-process.js';
+import type { WorkerRegistry } from './worker-registry.js';
 
 /** The broker may be away for this many liveness periods. */
 const BROKER_PATIENCE = 3;
@@ -26,7 +26,7 @@ function checkMemory(process: WorkerProcess): void {
  * Call once a heartbeat. Fails the workers that are silent or too large, and returns false if the broker is lost.
  * It counts checks and not time, so that a suspended machine or a busy controller condemns no one.
  */
-export function patrol(registry: WorkerRegistry): boolean {
+export function checkWorkerHealth(registry: WorkerRegistry): boolean {
   registry.processes.forEach(checkMemory);
   // Our own worker's heartbeats go through the broker too. While they are missing, no other worker is to blame.
   const own = registry.slot(CONTROLLER_WORKER).process;

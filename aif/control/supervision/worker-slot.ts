@@ -23,7 +23,7 @@ export interface AimRecord {
 }
 
 /** AIMs in one worker share its memory, so it has a limit only if each of them has. */
-export function policyFor(nodes: AimNode[]): LaunchPolicy {
+export function launchPolicyFor(nodes: AimNode[]): LaunchPolicy {
   // An image's own program is held to its limit by its engine, whose client is all that the worker holds.
   const limits = nodes.map(({ program, memoryBytes }) => (program?.isImage ? undefined : memoryBytes));
   const memoryBytes = limits.reduce<number>((sum, limit) => sum + (limit ?? Infinity), 0);

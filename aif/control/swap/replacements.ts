@@ -5,8 +5,8 @@ import { isSecretParameter } from '../../metadata/secrets.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { InputError, suggest } from '../../platform/errors.js';
 import type { Replacement } from '../operations.js';
+import type { WorkerRegistry } from '../supervision/worker-registry.js';
 import type { AimRecord } from '../supervision/worker-slot.js';
-import type { WorkerRegistry } from '../worker-registry.js';
 
 function withoutIndex({ node }: AimRecord): string {
   return node.name.replace(/\[\d+\]/g, '');

@@ -1,10 +1,10 @@
 import { ShadowComparison, type ShadowFindings } from '../../execution/shadow/shadow-comparison.js';
 import type { TapBatch } from '../../execution/tap.js';
 import type { AimNode } from '../../metadata/graph.js';
-import { within } from '../../platform/deadline.js';
 import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
-import type { InTurn } from '../../platform/in-turn.js';
-import { shadowName } from '../broker/rights.js';
+import type { SerialQueue } from '../../platform/serial-queue.js';
+import { withTimeout } from '../../platform/timeout.js';
+import { shadowName } from '../broker/permissions.js';
 import { type Supervisor } from '../supervision/supervisor.js';
 import type { WorkerProcess } from '../supervision/worker-process.js';
 import type { AimRecord } from '../supervision/worker-slot.js';
@@ -62,7 +62,7 @@ export class Shadow {
   }
 
   /** Resolves when the candidate is being given the live AIM's inputs. */
-  async start(inTurn: InTurn): Promise<void> {
+  async start(enqueue: SerialQueue): Promise<void> {
     const { supervisor, process, node } = this;
     const { withSnapshot, tolerance } = this.settings;
     const { startMs } = supervisor.timeouts;
@@ -73,15 +73,16 @@ export class Shadow {
       return true;
     };
     try {
-      if (!(await within(startMs, setUp()))) throw new Error(`it was not ready after ${startMs / 1000} s`);
+      if (!(await withTimeout(startMs, setUp())))
+        throw new Error(`it was not ready after ${startMs / 1000} s`);
     } catch (error) {
       await process.kill();
       const message = `the shadow of ${node.name} failed to start: ${messageOf(error)}`;
       throw new (isInputError(error) ? InputError : RunError)(message, { cause: error });
     }
     process.state = 'running';
-    this.untap = await inTurn(() =>
-      supervisor.director.addTap({ aim: node.name }, (batch) => this.feed(batch)),
+    this.untap = await enqueue(() =>
+      supervisor.directives.addTap({ aim: node.name }, (batch) => this.feed(batch)),
     );
     if (this.isOver) await this.untap();
   }

@@ -1,8 +1,8 @@
 import type { Cut, SwapStep } from '../../execution/protocol.js';
 import type { AimNode } from '../../metadata/graph.js';
-import { within } from '../../platform/deadline.js';
 import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
-import type { InTurn } from '../../platform/in-turn.js';
+import type { SerialQueue } from '../../platform/serial-queue.js';
+import { withTimeout } from '../../platform/timeout.js';
 import { EXIT_GRACE_MS, type Supervisor } from '../supervision/supervisor.js';
 import type { WorkerProcess } from '../supervision/worker-process.js';
 import type { AimRecord } from '../supervision/worker-slot.js';
@@ -19,7 +19,7 @@ export interface SwapContext {
   id: number;
   withSnapshot: boolean;
   /** Keeps pauses and stops out of the moment of the change. */
-  inTurn: InTurn;
+  enqueue: SerialQueue;
   /** Aborted when the run begins to end, or the swap is called off. */
   ending: AbortSignal;
   /** Called when there is no way back, before anything of a new instance's gets out. */
@@ -67,7 +67,7 @@ class Change {
   }
 
   async listen(): Promise<void> {
-    await this.context.supervisor.director.tell(this.to);
+    await this.context.supervisor.directives.tell(this.to);
     await this.to.peer.call('listen', this.step);
   }
 
@@ -112,7 +112,7 @@ class Change {
   async dismiss(): Promise<void> {
     const { stopMs } = this.context.supervisor.timeouts;
     const dismissal = this.from.peer.call('dismiss', { ...this.step, limitMs: stopMs });
-    await within(stopMs, Promise.allSettled([dismissal]));
+    await withTimeout(stopMs, Promise.allSettled([dismissal]));
     if (this.to !== this.from) await this.from.kill(EXIT_GRACE_MS);
   }
 
@@ -154,7 +154,7 @@ export async function swapAims(
   const attempt = async (change: Change, step: 'prepare' | 'listen' | 'cut' | 'adopt'): Promise<void> => {
     const limitMs = step === 'prepare' ? startMs : stopMs;
     const late = step === 'cut' ? 'its handler did not end within' : 'it was not ready after';
-    const outcome = await within(
+    const outcome = await withTimeout(
       limitMs,
       change[step]().then(
         () => true as const,
@@ -188,7 +188,7 @@ export async function swapAims(
       const broken = changes.find(({ isIntact }) => !isIntact);
       if (broken) throw new RunError(`${broken.node.name} ended during the swap.\nNothing was swapped.`);
       context.onDecided();
-      await within(stopMs, Promise.allSettled(changes.map((each) => each.commit())));
+      await withTimeout(stopMs, Promise.allSettled(changes.map((each) => each.commit())));
       return performance.now() - cutAtMs;
     } finally {
       supervisor.quiescence.isHeld = false;
@@ -199,7 +199,7 @@ export async function swapAims(
   let heldMs: number;
   try {
     await Promise.all(changes.map((each) => attempt(each, 'prepare')));
-    heldMs = await context.inTurn(changeOver);
+    heldMs = await context.enqueue(changeOver);
   } catch (error) {
     await Promise.all(changes.map((each) => each.callOff()));
     throw error;

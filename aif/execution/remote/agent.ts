@@ -3,8 +3,8 @@ import { hostname } from 'node:os';
 import type { BusAddress } from '../../communication/bus-address.js';
 import type { NatsBus } from '../../communication/nats-bus.js';
 import { Subjects } from '../../communication/subjects.js';
-import { within } from '../../platform/deadline.js';
 import { messageOf } from '../../platform/errors.js';
+import { withTimeout } from '../../platform/timeout.js';
 import type { Stream } from '../../storage/jetstream/stream-names.js';
 import { Children } from '../launchers/children.js';
 import type { LaunchedWorker, LaunchPolicy } from '../launchers/launcher.js';
@@ -69,7 +69,7 @@ export class Agent {
     clearInterval(this.timer);
     await Promise.all([...this.entries].map((entry) => this.dismiss(entry)));
     this.report();
-    await within(EXIT_GRACE_MS, this.bus.flush());
+    await withTimeout(EXIT_GRACE_MS, this.bus.flush());
     await Promise.all([this.children.close(), this.bus.close()]);
   }
 

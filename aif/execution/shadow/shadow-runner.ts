@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { takeTurns } from '../../platform/in-turn.js';
+import { createSerialQueue } from '../../platform/serial-queue.js';
 import type { RunnerHost } from '../aim-runner.js';
 import type { AimDefinition } from '../aim.js';
 import type { ShadowApi } from '../protocol.js';
@@ -13,7 +13,7 @@ const BREATHE_EVERY_MS = 20;
 /** Takes a candidate through just the events that the live AIM had, in its order and at its times. */
 export class ShadowRunner {
   private readonly comparison: ShadowComparison;
-  private readonly inTurn = takeTurns();
+  private readonly inTurn = createSerialQueue();
   private instance!: ShadowInstance;
   /** The live event whose records are coming in. */
   private event: { input?: TappedMessage; outputs: Sent[] } = { outputs: [] };

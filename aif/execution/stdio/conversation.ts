@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Program, Supervision } from '../../metadata/graph.js';
 import { codeOf } from '../../platform/errors.js';
-import { takeTurns } from '../../platform/in-turn.js';
+import { createSerialQueue } from '../../platform/serial-queue.js';
 import type { Aim } from '../aim.js';
 import { type Child, Children } from '../launchers/children.js';
 import { Action, quote } from './action.js';
@@ -36,7 +36,7 @@ export class Conversation {
   actionCount = 0;
 
   private readonly child: Child;
-  private readonly inTurn = takeTurns();
+  private readonly inTurn = createSerialQueue();
   private readonly tail: string[] = [];
   private open: OpenEvent | undefined;
   private eventCount = 0;

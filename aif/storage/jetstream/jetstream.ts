@@ -20,7 +20,7 @@ const REPEAT_WINDOW_MS = 120_000;
 const Code = { noPeers: 10005, noMessage: 10037, notForAccount: 10039, noStream: 10059 };
 
 /** Why remote workers cannot use this broker, as far as its greeting tells. */
-export function brokerFault({ info }: NatsConnection): string | undefined {
+export function findJetStreamProblem({ info }: NatsConnection): string | undefined {
   if (!info?.jetstream)
     return 'the broker has no JetStream, which remote workers need. Start nats-server with --jetstream.';
   // A piece goes in one message, with a header.

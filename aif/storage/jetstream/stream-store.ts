@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { PIECE_BYTES } from '../../access/resource.js';
-import { takeTurns } from '../../platform/in-turn.js';
-import { keyInHex } from '../key-value.js';
+import { createSerialQueue } from '../../platform/serial-queue.js';
+import { keyInHex } from '../file-store.js';
 import type { KeyValueStore } from '../storage.js';
 import type { JetStream } from './jetstream.js';
 import type { Stream } from './stream-names.js';
@@ -26,7 +26,7 @@ function piecesOf(head: Uint8Array | undefined): string[] {
  * What is deleted is replaced by an empty message. Calls take effect in the order in which they were made.
  */
 export class StreamStore implements KeyValueStore {
-  private readonly inTurn = takeTurns();
+  private readonly enqueue = createSerialQueue();
   /** Of the key that was written last, which spares a read when it is written again. */
   private last: { path: string; pieces: string[] } | undefined;
 
@@ -37,7 +37,7 @@ export class StreamStore implements KeyValueStore {
 
   put(key: string, given: Uint8Array | string): Promise<void> {
     const value = Buffer.from(given);
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       if (value.length <= PIECE_BYTES)
         return this.replace(key, Buffer.concat([Uint8Array.of(VERSION, WHOLE), value]));
       // A key that is too long is refused before any piece is written.
@@ -55,7 +55,7 @@ export class StreamStore implements KeyValueStore {
   }
 
   get(key: string): Promise<Uint8Array | undefined> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       for (let reads = 0; reads < MAX_READS; reads++) {
         const head = await this.headOf(key);
         const paths = piecesOf(head);
@@ -69,7 +69,7 @@ export class StreamStore implements KeyValueStore {
   }
 
   list(prefix = ''): Promise<string[]> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       const all = (await this.jetStream.list(this.stream, 'key')).map((hex) =>
         Buffer.from(hex, 'hex').toString(),
       );
@@ -84,7 +84,7 @@ export class StreamStore implements KeyValueStore {
   }
 
   delete(key: string): Promise<void> {
-    return this.inTurn(() => this.replace(key, NOTHING));
+    return this.enqueue(() => this.replace(key, NOTHING));
   }
 
   private async read(path: string): Promise<Uint8Array | undefined> {

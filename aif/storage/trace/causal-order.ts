@@ -1,11 +1,13 @@
 import type { Envelope } from '../../communication/envelope.js';
 
 /** What a message's envelope tells of its place among the others. */
-export interface Caused extends Partial<Pick<Envelope, 'cause' | 'addressees'>> {
+export interface CausalInfo extends Partial<Pick<Envelope, 'cause' | 'addressees'>> {
   sender: string;
 }
 
-function findPredecessors<Message extends Caused>(arrived: Message[]): Map<Message, (Message | undefined)[]> {
+function findPredecessors<Message extends CausalInfo>(
+  arrived: Message[],
+): Map<Message, (Message | undefined)[]> {
   const deliveries = new Map<string, Message>();
   for (const message of arrived)
     for (const { link, sequence } of message.addressees ?? []) deliveries.set(`${link}:${sequence}`, message);
@@ -29,7 +31,7 @@ function findPredecessors<Message extends Caused>(arrived: Message[]): Map<Messa
  * puts each message after its cause, and an AIM's inputs in the order in which it answered them. Where two readers
  * saw different orders, arrival decides. Each sender's own order is always kept.
  */
-export function inCausalOrder<Message extends Caused>(arrived: Message[]): Message[] {
+export function inCausalOrder<Message extends CausalInfo>(arrived: Message[]): Message[] {
   const before = findPredecessors(arrived);
   const ordered = new Set<Message>();
   const isReady = (message: Message): boolean =>

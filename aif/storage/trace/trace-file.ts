@@ -39,7 +39,7 @@ export interface TraceHeader extends Pick<Graph, 'clock' | 'params'> {
   origin?: TraceOrigin;
 }
 
-export function traceFault(path: string, error: unknown): unknown {
+export function toTraceError(path: string, error: unknown): unknown {
   if (isInputError(error)) return error;
   const cause = codeOf(error)
     ? describeFileError(error)
@@ -75,7 +75,7 @@ export class TraceFile {
       }
       if (!this.header && !this.isCutOff) throw notATrace(this.path);
     } catch (error) {
-      throw traceFault(this.path, error);
+      throw toTraceError(this.path, error);
     }
   }
 

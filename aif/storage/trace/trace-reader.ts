@@ -1,6 +1,6 @@
 import { type Codec, compileCodec } from '../../communication/codec.js';
 import { InputError } from '../../platform/errors.js';
-import { type TraceChannel, type TraceEntry, traceFault, TraceFile } from './trace-file.js';
+import { toTraceError, type TraceChannel, type TraceEntry, TraceFile } from './trace-file.js';
 
 export type { TraceChannel };
 
@@ -26,7 +26,7 @@ export function createDecoder(path: string): (entry: TraceEntry) => unknown {
       if (!codecs.has(type)) codecs.set(type, compileCodec(type));
       return codecs.get(type)!.decode(data);
     } catch (error) {
-      throw traceFault(path, error);
+      throw toTraceError(path, error);
     }
   };
 }

@@ -6,9 +6,9 @@ import type { PortSpec } from '../../communication/output-port.js';
 import type { Graph } from '../../metadata/graph.js';
 import { withoutSecrets } from '../../metadata/secrets.js';
 import { describeFileError, InputError, isInputError } from '../../platform/errors.js';
-import { takeTurns } from '../../platform/in-turn.js';
-import { checkOutput, type Inputs, OutputFile, type OutputKind } from '../../platform/output-file.js';
-import { type Caused, inCausalOrder } from './causal-order.js';
+import { checkOutput, type InputPaths, OutputFile, type OutputKind } from '../../platform/output-file.js';
+import { createSerialQueue } from '../../platform/serial-queue.js';
+import { type CausalInfo, inCausalOrder } from './causal-order.js';
 import {
   type Compression,
   type Disturbance,
@@ -40,7 +40,7 @@ const TRACE: OutputKind = {
   },
 };
 
-type Stamped = MessageInfo & Caused & { step?: number };
+type Stamped = MessageInfo & CausalInfo & { step?: number };
 type Held = Stamped & { port: PortSpec; data: Uint8Array };
 
 function stepRuns(messages: Held[]): StepRun[] {
@@ -60,7 +60,7 @@ function refusal(path: string, error: unknown): unknown {
 
 /** Refuses a path at which a trace would destroy something else. */
 export async function checkTracePath(path: string, { aims }: Pick<Graph, 'aims'>): Promise<void> {
-  const inputs: Inputs = {};
+  const inputs: InputPaths = {};
   for (const { name, resources } of aims) {
     for (const [parameter, resource] of Object.entries(resources))
       inputs[`what ${name} reads as "${parameter}"`] = resource.absolute;
@@ -78,7 +78,7 @@ export class TraceWriter {
   private readonly mcap: McapWriter;
   private readonly schemas = new Map<string, number>();
   private readonly channels = new Map<string, number>();
-  private readonly inTurn = takeTurns();
+  private readonly enqueue = createSerialQueue();
   private held: Held[] = [];
   private heldBytes = 0;
   /** How many of the held messages have waited through a flush already. */
@@ -153,7 +153,7 @@ export class TraceWriter {
 
   /** Puts the trace in the place of an earlier one. A failure is kept, and thrown by the next call. */
   commit(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       if (!this.failure) await this.file.commit().catch((cause: unknown) => (this.failure = { cause }));
     });
   }
@@ -161,7 +161,7 @@ export class TraceWriter {
   /** Closes it, and leaves the path as it was found. */
   discard(): Promise<void> {
     clearInterval(this.timer);
-    return this.inTurn(() => this.file.close());
+    return this.enqueue(() => this.file.close());
   }
 
   async close(aims: Disturbance[] = []): Promise<void> {
@@ -185,7 +185,7 @@ export class TraceWriter {
     const messages = this.held.splice(0, count);
     this.dueCount = this.held.length;
     for (const { data } of messages) this.heldBytes -= data.length + OVERHEAD_BYTES;
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       if (!this.failure)
         await this.addMessages(messages).catch((cause: unknown) => (this.failure = { cause }));
       if (this.failure) throw this.failure.cause;

@@ -1,10 +1,10 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { ownNode } from '../../control/boundary.js';
+import { controllerNode } from '../../control/boundary.js';
 import { LOG_LEVELS } from '../../control/logs.js';
 import { type PreparedWorkflow, type RunResult, WorkflowRun } from '../../control/workflow-run.js';
 import { type Aim, defineAim } from '../../execution/aim.js';
-import { within } from '../../platform/deadline.js';
+import { withTimeout } from '../../platform/timeout.js';
 import type { Sample } from './samples.js';
 import type { Assignment } from './subject.js';
 
@@ -40,7 +40,7 @@ export class Trial {
       return { start: () => this.hold() };
     });
     const workflow = {
-      graph: { ...graph, aims: [...graph.aims, ownNode(PACER, {})] },
+      graph: { ...graph, aims: [...graph.aims, controllerNode(PACER, {})] },
       hosted: new Map([...hosted, [PACER, pacer]]),
     };
     this.run = new WorkflowRun(workflow, {
@@ -103,7 +103,7 @@ export class Trial {
       () => true as const,
       async (error: Error) => (await this.ending()) ?? error,
     );
-    const outcome = await within(timeoutMs, Promise.race([done, this.run.result]));
+    const outcome = await withTimeout(timeoutMs, Promise.race([done, this.run.result]));
     if (outcome === undefined) {
       const isFlooding = [...this.answers.values()].some(({ length }) => length >= MAX_KEPT_ANSWERS);
       const note = isFlooding ? '. An AIM that sends in an endless loop cannot be checked.' : '';
@@ -126,7 +126,7 @@ export class Trial {
     this.pacer.finish();
     this.release();
     const { timeoutMs } = this.assignment;
-    const result = await within(timeoutMs, this.run.result);
+    const result = await withTimeout(timeoutMs, this.run.result);
     if (!result) throw new Error(`it had not stopped after ${timeoutMs / 1000} s`);
     this.onEnd(result);
   }

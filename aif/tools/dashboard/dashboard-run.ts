@@ -53,7 +53,7 @@ export class DashboardRun extends ListedRun {
     this.dashboardUrl = await this.dashboard.listen(port);
   }
 
-  protected override standingEchoes(): [EchoRequest, (echo: Echo) => void][] {
+  protected override initialEchoes(): [EchoRequest, (echo: Echo) => void][] {
     return this.dashboard?.probes.standing ?? [];
   }
 

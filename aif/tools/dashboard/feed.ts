@@ -2,7 +2,7 @@ import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { RunStats } from '../../control/operations.js';
 import type { RunResult, WorkflowRun } from '../../control/workflow-run.js';
-import { within } from '../../platform/deadline.js';
+import { withTimeout } from '../../platform/timeout.js';
 import { viewAims } from './aim-views.js';
 import type { LogTail } from './log-tail.js';
 import type { Probes } from './probes.js';
@@ -53,7 +53,7 @@ export class Feed {
     const figures = { ...this.figuresOf(stats, stats), ending: { status, error: error?.message } };
     for (const page of pages) this.send(page, figures, true);
     this.pages.clear();
-    await within(FAREWELL_MS, Promise.allSettled(pages.map((page) => finished(page.end()))));
+    await withTimeout(FAREWELL_MS, Promise.allSettled(pages.map((page) => finished(page.end()))));
   }
 
   /** One reading serves every page, and the next waits for it, so no number of pages can load the workers. */

@@ -1,6 +1,6 @@
 import type { Echo, EchoRequest, Operations, Session } from '../../control/operations.js';
 import { messageOf } from '../../platform/errors.js';
-import { takeTurns } from '../../platform/in-turn.js';
+import { createSerialQueue } from '../../platform/serial-queue.js';
 import type { Instrument, Probe } from './instrument.js';
 import type { AimView, Panel } from './protocol.js';
 
@@ -9,7 +9,7 @@ export const MAX_MESSAGES_A_READING = 600;
 
 /** Connects instruments to a run's ports. An instrument that throws costs its own panels, and nothing else. */
 export class Probes {
-  private readonly inTurn = takeTurns();
+  private readonly inTurn = createSerialQueue();
   private readonly faults = new Map<Instrument, string>();
   private sessions: Session<void>[] | undefined;
   private heard = 0;

@@ -15,9 +15,9 @@ import { readJsonFile } from '../../metadata/read-descriptor.js';
 import { selectNames } from '../../metadata/select-aims.js';
 import { InputError } from '../../platform/errors.js';
 import { aifHome, packagePath } from '../../platform/paths.js';
-import { isWithin } from '../../store/files.js';
-import { versionHolding } from '../../store/installed.js';
+import { versionFolderOf } from '../../store/installed.js';
 import { storeFolder } from '../../store/layout.js';
+import { isWithin } from '../../store/paths.js';
 
 export interface Mount {
   /** Relative to the current folder. */
@@ -112,7 +112,7 @@ function sentFor({ node, scope, type }: Instance, given: string[]): string[] {
 /** An installed AIM is found by its name, and checked as a whole. */
 function whole(path: string): string {
   if (isWithin(storeFolder(), path)) return storeFolder(relative(storeFolder(), path).split(sep)[0]!);
-  return versionHolding(path) ?? path;
+  return versionFolderOf(path) ?? path;
 }
 
 function commonFolder(paths: string[], folder = resolve()): string {

@@ -2,7 +2,7 @@ import { chmod, mkdir, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseCredentials } from '../../communication/bus-address.js';
 import { brokerConfig, newPassword } from '../../control/broker/broker-config.js';
-import { deployedAccounts } from '../../control/broker/rights.js';
+import { deployedAccounts } from '../../control/broker/permissions.js';
 import { displayPath } from '../../metadata/findings.js';
 import { writeAtomically } from '../../platform/atomic-write.js';
 import { codeOf, describeFileError, InputError, isInputError } from '../../platform/errors.js';

@@ -8,9 +8,9 @@ import { validateWorkflow } from '../../metadata/load-workflow.js';
 import { readJsonFile } from '../../metadata/read-descriptor.js';
 import { InputError } from '../../platform/errors.js';
 import { packagePath } from '../../platform/paths.js';
-import { isWithin } from '../../store/files.js';
-import { versionHolding } from '../../store/installed.js';
-import { isExecutable, type Listing } from '../../store/listing.js';
+import { versionFolderOf } from '../../store/installed.js';
+import { hasExecuteBit, type Listing } from '../../store/listing.js';
+import { isWithin } from '../../store/paths.js';
 
 const OUTSIDE = 'lies outside the package. Move it inside, or install a folder that holds both.';
 
@@ -46,7 +46,7 @@ function checkCode({ module, program, image, report }: AimType, root: string): v
     refuse('it names no code. "BinaryName" must be a module, or a file with its execute bit set.');
   else if (!isWithin(root, code)) refuse(`"BinaryName" ${OUTSIDE}`);
   else if (!existsSync(code)) refuse(`${code} does not exist. Build it before the install.`);
-  else if (program && !code.endsWith('.py') && !isExecutable(statSync(code).mode))
+  else if (program && !code.endsWith('.py') && !hasExecuteBit(statSync(code).mode))
     refuse(`${code} is not executable. Run chmod +x on it.`);
 }
 
@@ -67,7 +67,7 @@ function checkSelfContained(top: AimType, root: string): void {
       if (!subAim || subAim.type.missing) continue;
       const { file } = subAim.type;
       if (isWithin(root, file)) types.add(subAim.type);
-      else if (!isWithin(packagePath('aims'), file) && !versionHolding(file))
+      else if (!isWithin(packagePath('aims'), file) && !versionFolderOf(file))
         type.report.error(subAim.path, `${file} ${OUTSIDE}`);
     }
   }

@@ -9,8 +9,8 @@ import {
   CURRENT_FILE,
   FILES_FOLDER,
   isValidName,
-  type Manifest,
   MANIFEST_FILE,
+  type PackageManifest,
   shortHash,
   STORE_VERSION,
   storeFolder,
@@ -33,10 +33,10 @@ function checkName(name: string): string {
 }
 
 /** Makes a whole version in `staged`, checked and hashed as it will lie in the store. */
-async function stage(source: string, staged: string, options: InstallOptions): Promise<Manifest> {
+async function stage(source: string, staged: string, options: InstallOptions): Promise<PackageManifest> {
   const root = join(staged, FILES_FOLDER);
   await mkdir(root, { recursive: true });
-  const { gather } = await import('../../store/gather.js');
+  const { copySource: gather } = await import('../../store/source.js');
   const code = await gather(source, root, dirname(staged));
   const listing = listFiles(root);
   const hash = hashPackage(listing);
@@ -44,7 +44,7 @@ async function stage(source: string, staged: string, options: InstallOptions): P
     throw new Error(`its hash is ${hash}, and --hash asks for ${options.hash}. Check where it came from`);
   const entry = code ?? findDescriptor(root, listing);
   const ownName = code === undefined ? checkPackage(root, entry, source) : parse(code).name;
-  const manifest: Manifest = {
+  const manifest: PackageManifest = {
     version: STORE_VERSION,
     name: checkName(options.name ?? ownName),
     hash,
@@ -69,7 +69,7 @@ function isIntact(folder: string): boolean {
 }
 
 /** A version that is there already may be in use, so it is replaced only if it has been damaged. */
-async function publish(staged: string, { name, hash }: Manifest): Promise<string> {
+async function publish(staged: string, { name, hash }: PackageManifest): Promise<string> {
   const folder = storeFolder(name, shortHash(hash));
   await mkdir(storeFolder(name), { recursive: true });
   if (existsSync(folder) && !isIntact(folder)) await rename(folder, scratchPath(dirname(staged)));

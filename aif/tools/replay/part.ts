@@ -1,7 +1,7 @@
 import type { InputSpec } from '../../communication/input-port.js';
 import type { Endpoint, Link } from '../../communication/link.js';
 import type { PortSpec } from '../../communication/output-port.js';
-import { ownNode } from '../../control/boundary.js';
+import { controllerNode } from '../../control/boundary.js';
 import type { AimNode, Graph } from '../../metadata/graph.js';
 import { portName } from '../../storage/trace/trace-info.js';
 import type { Rebuilt } from './rebuild.js';
@@ -89,8 +89,8 @@ export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
       outputs: [],
       aims: [
         ...aims.map((aim) => underTest(aim, incoming)),
-        ...standIns.map(({ name, outputs: specs }) => ownNode(name, { outputs: specs })),
-        ownNode(REPLAYER, { inputs }),
+        ...standIns.map(({ name, outputs: specs }) => controllerNode(name, { outputs: specs })),
+        controllerNode(REPLAYER, { inputs }),
       ],
       links: [...incoming, ...outgoing].map(({ from, to }, id) => ({
         id,

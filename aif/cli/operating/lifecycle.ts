@@ -1,0 +1,53 @@
+import { Command } from 'commander';
+import type { RemoteRun } from '../../control/management/remote-run.js';
+import { RunError } from '../../platform/errors.js';
+import { type Presenters, printJson, resultDocument } from '../printing.js';
+import { attach, RUN_HELP, splitTarget } from './target.js';
+
+type Verb = 'pause' | 'resume' | 'stop';
+
+const DESCRIPTIONS: Record<Verb, string> = {
+  pause: 'pause a workflow and its clock, or one AIM',
+  resume: 'let a paused workflow or AIM go on',
+  stop: 'stop a workflow in order, or one AIM for good',
+};
+
+async function onWorkflow(
+  verb: Verb,
+  run: RemoteRun,
+  presenters: Presenters,
+): Promise<{ state: string; document: object }> {
+  if (verb !== 'stop') {
+    await run[verb]();
+    const { state, aims } = await run.stats();
+    const paused = aims.flatMap((aim) => (aim.state === 'paused' ? [aim.name] : []));
+    const rest =
+      state === 'running' && paused.length > 0 ? `, with ${paused.join(', ')} still paused by name` : '';
+    return { state: state + rest, document: { status: state, paused } };
+  }
+  const { outputs } = await run.stats();
+  const result = await run.stop();
+  if (result.error) throw new RunError(`${run.record.name} has failed: ${result.error.message}`);
+  return { state: result.status, document: resultDocument(result, outputs, presenters) };
+}
+
+/** `aif pause`, `aif resume` and `aif stop`. */
+export function lifecycleCommand(verb: Verb, presenters: Presenters): Command {
+  return new Command(verb)
+    .description(DESCRIPTIONS[verb])
+    .argument('[run]', RUN_HELP)
+    .argument('[aim]', 'an AIM or a composite; the whole workflow by default')
+    .option('--json', 'print the outcome as one JSON document')
+    .action(async (first: string | undefined, second: string | undefined, { json }: { json?: boolean }) => {
+      const { run: given, aim } = await splitTarget(first, second);
+      const run = await attach(given);
+      const { id, name } = run.record;
+      if (aim === undefined) {
+        const { state, document } = await onWorkflow(verb, run, presenters);
+        return json ? printJson({ id, name, ...document }) : void process.stdout.write(`${name}: ${state}\n`);
+      }
+      const aims = await run[`${verb}Aim`](aim);
+      if (json) return printJson({ id, name, aims });
+      for (const each of aims) process.stdout.write(`${name}: ${each.name}: ${each.state}\n`);
+    });
+}

@@ -1,0 +1,70 @@
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import type { PortSpec } from '../../communication/output-port.js';
+import type { Operations } from '../../control/operations.js';
+import type { WorkflowRun } from '../../control/workflow-run.js';
+import { InputError, isInputError, messageOf } from '../../platform/errors.js';
+
+interface Addressed {
+  port: string;
+  message: unknown;
+  key?: string;
+}
+
+function takesAnything({ type }: PortSpec): boolean {
+  return type.kind === 'json' && Object.keys(type.schema).length === 0;
+}
+
+function howToAddress(ports: PortSpec[]): string {
+  const names = ports.map(({ name }) => name).join(', ');
+  return `this workflow needs each line as {"port": NAME, "message": VALUE}, with a "key" if it is keyed. Its inputs are ${names}`;
+}
+
+/** With one input, a line is the message: as it stands for a string, and as JSON otherwise. */
+function parseLine(line: string, ports: PortSpec[]): Addressed | undefined {
+  const only = ports.length === 1 && !ports[0]!.isKeyed ? ports[0] : undefined;
+  if (only?.type.kind === 'string') return { port: only.name, message: line };
+  if (line.trim() === '') return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch (error) {
+    if (only && takesAnything(only)) return { port: only.name, message: line };
+    const remedy = only ? `${only.name} takes ${only.typeName}, as JSON` : howToAddress(ports);
+    throw new InputError(`not valid JSON (${messageOf(error)}): ${remedy}`, { cause: error });
+  }
+  if (only) return { port: only.name, message: value };
+  if (typeof (value as Partial<Addressed> | null)?.port === 'string') return value as Addressed;
+  throw new InputError(howToAddress(ports));
+}
+
+/** Sends each line to the workflow. A bad one throws an `InputError`, after all that came before it. */
+export async function feedLines(
+  run: Pick<Operations, 'write'>,
+  ports: PortSpec[],
+  input: Readable,
+): Promise<void> {
+  let number = 0;
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+      const addressed = parseLine(++number === 1 ? line.replace(/^\uFEFF/, '') : line, ports);
+      if (addressed) await run.write(addressed.port, addressed.message, addressed.key);
+    }
+  } catch (error) {
+    if (!isInputError(error)) throw error;
+    throw new InputError(`standard input, line ${number}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Sends each line, and then ends the workflow's input. A bad line ends it early, and is returned as an error. */
+export async function feedInput(run: WorkflowRun, input: Readable): Promise<InputError | undefined> {
+  try {
+    await feedLines(run, run.graph.inputs, input);
+    return undefined;
+  } catch (error) {
+    // Anything else means that the run has ended, and its result says why.
+    return isInputError(error) ? (error as InputError) : undefined;
+  } finally {
+    run.endInput();
+  }
+}

@@ -1,0 +1,212 @@
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
+import { Command, Option, type ParseOptionsResult } from 'commander';
+import type { BusFiles } from '../../communication/bus-address.js';
+import type { OutputHandler } from '../../control/boundary.js';
+import { LOG_LEVELS, type LogLevel } from '../../control/logs.js';
+import { type RunOptions, type RunResult, WorkflowRun } from '../../control/workflow-run.js';
+import { WORKFLOW_OUTPUT } from '../../metadata/graph.js';
+import { type InputError, isInputError, messageOf } from '../../platform/errors.js';
+import { DashboardRun, type DashboardRunOptions } from '../../tools/dashboard/dashboard-run.js';
+import type { Instruments } from '../../tools/dashboard/instrument.js';
+import { withInterrupts } from '../interrupts.js';
+import { seconds } from '../operating/target.js';
+import { assignment, repeatable, setOption, swapOption } from '../options.js';
+import {
+  present,
+  type Presenters,
+  printDashboardLink,
+  printJson,
+  printLine,
+  printLog,
+  printSecret,
+  resultDocument,
+  toJson,
+} from '../printing.js';
+import { plainText } from '../table.js';
+import { accessOptions, warnOfPasswordIn } from './bus-options.js';
+import { detach, type LineToParent, takeLineToParent } from './detach.js';
+import { feedInput } from './feed-input.js';
+import { hideArguments } from './hide-arguments.js';
+import { guardedResult } from './inline-guard.js';
+
+interface Flags extends Pick<RunOptions, keyof BusFiles | 'env' | 'remote' | 'finishedBy'> {
+  set?: Record<string, string>;
+  swap?: Record<string, string>;
+  place?: Record<string, string>;
+  bus: string;
+  record?: string;
+  logLevel: LogLevel;
+  startTimeout?: number;
+  name?: string;
+  metrics?: string;
+  ui?: true | string;
+  instruments?: Instruments;
+  detach?: boolean;
+  json?: boolean;
+  stack?: boolean;
+}
+
+function printer(
+  presenters: Presenters,
+  run: () => WorkflowRun,
+  print: (line: string) => void | Promise<void>,
+): OutputHandler {
+  return (port, message, { key }) => {
+    if (port.isAuxiliary || port.isSecret) return undefined;
+    const shown = present(presenters, port, message);
+    const text = typeof shown === 'string' ? shown : toJson(shown, process.stdout.isTTY ? 2 : undefined);
+    const printed = run().graph.outputs.filter(({ isAuxiliary, isSecret }) => !isAuxiliary && !isSecret);
+    const label = printed.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
+    // A pipe gets a text output as it is.
+    return print(process.stdout.isTTY ? plainText(label + text) : label + text);
+  };
+}
+
+function optionsFrom(flags: Flags): DashboardRunOptions {
+  return {
+    ...flags,
+    bus: flags.remote && flags.bus === 'auto' ? process.env['AIF_BUS_URL'] : flags.bus,
+    timeouts: flags.startTimeout === undefined ? {} : { startMs: flags.startTimeout * 1000 },
+  };
+}
+
+/** An orchestrator sends SIGTERM to move or replace a controller, which need not end the match. */
+function interrupt(run: WorkflowRun, signal: NodeJS.Signals): void {
+  void (signal === 'SIGTERM' ? run.leave() : run.stop());
+}
+
+async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult> {
+  const ending = guardedResult(run, isJson);
+  let badLine: InputError | undefined;
+  const isStarted = await run.start();
+  if (isStarted && run instanceof DashboardRun) printDashboardLink(run.dashboardUrl);
+  if (isStarted && run.graph.inputs.length > 0) {
+    if (process.stdin.isTTY) process.stderr.write('Type one message a line. Ctrl-D ends the input.\n');
+    void feedInput(run, process.stdin).then((error) => (badLine = error));
+  }
+  const result = await ending;
+  if (!badLine || result.error) return result;
+  return { ...result, status: 'failed', error: { message: badLine.message, isInputError: true } };
+}
+
+export type RunWorkflow = (workflow: string, options: RunOptions) => Promise<RunResult>;
+
+/** Makes a run for another command, which starts and operates it. */
+export type StartWorkflow = (workflow: string, options: DashboardRunOptions) => DashboardRun;
+
+/** Runs a workflow for another command, with its logs on standard error, until it ends or Ctrl-C. */
+export const runInForeground: RunWorkflow = (workflow, options) => {
+  const run = new WorkflowRun(workflow, { onLog: printLog, ...options });
+  return withInterrupts(
+    () => void run.stop(),
+    () => runAndFeed(run),
+  );
+};
+
+/** The process behind `--detach`. Its outputs go to its log, and its input stays open for `aif send`. */
+async function runDetached(
+  workflow: string,
+  flags: Flags,
+  presenters: Presenters,
+  tell: LineToParent,
+): Promise<void> {
+  let run: DashboardRun;
+  const note = (msg: string, aim?: string): void =>
+    run.note({ level: LOG_LEVELS.info, time: Date.now(), aim, msg });
+  try {
+    run = new DashboardRun(workflow, {
+      ...optionsFrom(flags),
+      isKept: true,
+      onLog: (log) => void tell({ log }),
+      onOutput: printer(
+        presenters,
+        () => run,
+        (line) => note(line, WORKFLOW_OUTPUT),
+      ),
+    });
+  } catch (error) {
+    return tell({ failure: { message: messageOf(error), isInputError: isInputError(error) } });
+  }
+  hideArguments(run.graph.secrets?.values);
+  // What inline AIMs print has nowhere else to go.
+  globalThis.console = new Console(
+    new Writable({ write: (text, _encoding, done) => done(void note(String(text).trimEnd())) }),
+  );
+  await withInterrupts(
+    (signal) => interrupt(run, signal),
+    async () => {
+      const ending = guardedResult(run);
+      if (await run.start())
+        await tell({ record: run.record!, aims: run.aims, dashboardUrl: run.dashboardUrl });
+      const { error } = await ending;
+      if (error) await tell({ failure: error });
+    },
+  );
+}
+
+async function execute(workflow: string, flags: Flags, presenters: Presenters): Promise<void> {
+  const tell = takeLineToParent();
+  if (tell) return runDetached(workflow, flags, presenters, tell);
+  warnOfPasswordIn(process.argv, flags.bus);
+  if (flags.detach) return detach(flags.json);
+  const run: DashboardRun = new DashboardRun(workflow, {
+    ...optionsFrom(flags),
+    onLog: printLog,
+    onSecret: printSecret,
+    onOutput: flags.json ? undefined : printer(presenters, () => run, printLine),
+  });
+  hideArguments(run.graph.secrets?.values);
+  const stop = (): void => void run.stop();
+  // As in `aif run ... | head`: nobody is reading any more.
+  process.stdout.on('error', stop);
+  const result = await withInterrupts(
+    (signal) => interrupt(run, signal),
+    () => runAndFeed(run, flags.json),
+  );
+  if (flags.json) printJson(resultDocument(result, run.graph.outputs, presenters));
+  const { error } = result;
+  if (!error) return;
+  process.stderr.write(
+    plainText(`${error.message}\n${flags.stack && error.stack ? `${error.stack}\n` : ''}`),
+  );
+  process.exitCode = error.isInputError ? 2 : 1;
+}
+
+class RunCommand extends Command {
+  /** In `--ui hello`, "hello" is the workflow and not a port. */
+  override parseOptions(args: string[]): ParseOptionsResult {
+    const isBare = (at: number): boolean =>
+      args[at] === '--ui' && !/^([\d.-]+|.*:\d+)$/.test(args[at + 1] ?? '');
+    return super.parseOptions(args.map((arg, at) => (isBare(at) ? '--ui=0' : arg)));
+  }
+}
+
+export function runCommand(presenters: Presenters, instruments?: Instruments): Command {
+  const levels = [...Object.keys(LOG_LEVELS), 'silent'];
+  const command = new RunCommand('run')
+    .description('run a workflow to its end, or until Ctrl-C')
+    .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
+    .addOption(setOption())
+    .addOption(swapOption())
+    .option('--bus <bus>', 'auto, nats, inline, or the URL of a running NATS server', 'auto')
+    .option(
+      '--place <aim=worker>',
+      'put an AIM, a composite or * in a shared worker (repeatable)',
+      assignment,
+    )
+    .option('--remote <aim>', 'leave an AIM, a composite or * to "aif worker" (repeatable)', repeatable)
+    .option('--finished-by <aim>', 'let only these AIMs complete the run (repeatable)', repeatable)
+    .option('--record <file>', 'write every message to an MCAP trace')
+    .option('-d, --detach', 'run in the background, and return when every AIM runs')
+    .option('--name <name>', 'what "aif ps" and the other commands know this run by')
+    .option('--metrics <[host:]port>', 'serve Prometheus metrics; on loopback unless a host is given')
+    .option('--ui [port]', 'serve the dashboard on loopback, and print its link')
+    .addOption(new Option('--log-level <level>', 'the least that AIMs log').choices(levels).default('info'))
+    .option('--start-timeout <seconds>', 'how long an AIM may take to get ready (default: 120)', seconds)
+    .option('--json', 'print the result as one JSON document');
+  for (const option of accessOptions()) command.addOption(option);
+  return command.action((workflow: string) =>
+    execute(workflow, { ...command.optsWithGlobals<Flags>(), instruments }, presenters),
+  );
+}

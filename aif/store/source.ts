@@ -1,0 +1,53 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { basename, dirname } from 'node:path';
+import { PackageCopier } from './copy.js';
+import { copyWithDependencies, type PackageOrigin, unpackOrigin } from './dependencies.js';
+import { isArchive } from './layout.js';
+import { hasExecuteBit } from './listing.js';
+import { fetchPackage, isRegistrySpec, RUNTIME_PACKAGE } from './npm.js';
+
+const MODULE = /\.[cm]?[jt]s$/;
+const STATIC_IMPORT = /^(?:import\s*|(?:import|export)\s(?!type\s)[\w\s{},*$]*?\sfrom\s*)['"]([^'"]+)['"]/gm;
+
+function checkStandsAlone(file: string): void {
+  if (!MODULE.test(file)) {
+    if (file.endsWith('.py') || hasExecuteBit(statSync(file).mode)) return;
+    throw new Error('it is no folder, tarball, module or executable. If it is a program, run chmod +x on it');
+  }
+  for (const [, name = ''] of readFileSync(file, 'utf8').matchAll(STATIC_IMPORT)) {
+    if (isBuiltin(name) || name.split('/')[0] === RUNTIME_PACKAGE) continue;
+    throw new Error(`it imports "${name}", so it cannot run alone. Install its folder, with an aim.json`);
+  }
+}
+
+async function openPackage(source: string, scratch: string): Promise<PackageOrigin | undefined> {
+  if (!existsSync(source)) {
+    const spec = source.replace(/^npm:/, '');
+    if (isRegistrySpec(spec) && !isArchive(spec) && !/^[^@]+\.(json|mjs|py|ts)$/.test(source))
+      return unpackOrigin(await fetchPackage(spec, scratch), scratch);
+    throw new Error('no such file or folder. Give a folder, a tarball, a program, or an npm NAME[@VERSION]');
+  }
+  const folder = basename(source) === 'aim.json' ? dirname(source) : source;
+  const info = statSync(folder);
+  if (info.isDirectory()) return { folder: realpathSync(folder), boundary: '/' };
+  if (!info.isFile()) throw new Error('it is neither a file nor a folder');
+  return isArchive(source) ? unpackOrigin(source, scratch) : undefined;
+}
+
+/** Copies all that a source needs into `target`. If it is one file of code, that file's name is returned. */
+export async function copySource(
+  source: string,
+  target: string,
+  scratch: string,
+): Promise<string | undefined> {
+  const copier = new PackageCopier(target);
+  const origin = await openPackage(source, scratch);
+  if (origin) {
+    await copyWithDependencies(origin, copier, scratch);
+    return undefined;
+  }
+  checkStandsAlone(source);
+  await copier.file(source, basename(source));
+  return basename(source);
+}
