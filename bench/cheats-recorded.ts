@@ -5,12 +5,12 @@ import { aifHome } from '../aif/platform/paths.js';
 import { openResource } from '../aif/sdk/tools.js';
 import { quantile } from '../netcode/quantile.js';
 import { createRandom } from '../netcode/random.js';
-import { auditMatch } from '../spg/anticheat/audit-match.js';
-import { checkLabels } from '../spg/anticheat/audit.js';
-import { lacksDetector, openDetector } from '../spg/anticheat/open-detector.js';
-import type { Audit, PlayerAudit } from '../spg/anticheat/result.js';
+import { auditMatch } from '../spg/anticheat/audit/audit-match.js';
+import { checkLabels } from '../spg/anticheat/audit/audit-play.js';
+import type { Audit, PlayerAudit } from '../spg/anticheat/audit/result.js';
+import { missingDetectorError, openDetector } from '../spg/anticheat/open-detector.js';
 import { recordedCheat, type RecordedCheatName } from '../spg/anticheat/simulated-cheats/recorded.js';
-import { formatEstimate } from '../spg/evaluation/wording.js';
+import { formatEstimate } from '../spg/evaluation/report/wording.js';
 import type { PlayerRows } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
 import { aif } from './match.js';
@@ -69,7 +69,7 @@ async function simulated(game: string): Promise<string> {
   const recording = await openRecording(join(game, 'test'));
   const { layout, matches } = recording;
   const detector = await openDetector(model, { layout });
-  if (!detector) throw lacksDetector(model);
+  if (!detector) throw missingDetectorError(model);
   const audit = async (cheat: (rows: PlayerRows) => PlayerRows): Promise<PlayerAudit[]> => {
     const players = [];
     for (const entry of matches) {

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import * as Plot from '@observablehq/plot';
 import { packagePath } from '../aif/platform/paths.js';
-import { draw } from '../spg/evaluation/report/plot.js';
+import { draw } from '../spg/evaluation/html/plot.js';
 import { METHODS } from '../spg/sync/shards/replication/methods.js';
 import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
 import { countAtBroker } from './broker-counts.js';

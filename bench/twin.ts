@@ -1,7 +1,7 @@
 // The twin's error on people's play over real networks, as the Markdown tables of docs/results.md.
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { type Errors, METHODS } from '../spg/evaluation/scoring/gaps.js';
+import { type MethodErrors, METHODS } from '../spg/evaluation/scoring/gaps.js';
 import type { MatchSummary } from '../spg/evaluation/scoring/scorer.js';
 import { AI_NAMES } from '../spg/game/columns.js';
 import { sum } from '../spg/statistics.js';
@@ -42,20 +42,20 @@ function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]>
 }
 
 /** Every scored tick weighs the same, whichever run it came from. */
-function pool(scores: Pick<MatchSummary, 'scoredTicks' | 'meanError'>[]): Errors {
+function pool(scores: Pick<MatchSummary, 'scoredTicks' | 'meanError'>[]): MethodErrors {
   const ticks = Math.max(1, sum(scores.map(({ scoredTicks }) => scoredTicks)));
   const means = METHODS.map((method) => [
     method,
     sum(scores.map((s) => (s.meanError[method] ?? NaN) * s.scoredTicks)) / ticks,
   ]);
-  return Object.fromEntries(means) as Errors;
+  return Object.fromEntries(means) as MethodErrors;
 }
 
 function printTable(title: string, header: string[], rows: (string | number)[][]): void {
   process.stdout.write(`### ${title}\n\n${markdownTable(header, rows)}\n`);
 }
 
-function errorCells(errors: Errors): string[] {
+function errorCells(errors: MethodErrors): string[] {
   const ratios = [errors.twin / errors.repeatLast, errors.twin / errors.deadReckoning];
   return [...METHODS.map((method) => errors[method]), ...ratios].map((value) => value.toFixed(2));
 }

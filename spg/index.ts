@@ -1,9 +1,9 @@
 export * from './game/index.js';
-export type { MatchAudit } from './anticheat/auditor.js';
-export * from './anticheat/lazy.js';
+export type { MatchAudit } from './anticheat/audit/auditor.js';
+export * from './anticheat/index.js';
 export { Bindings } from './game/controllers/bindings.js';
 export type { Controller, ControllerInput } from './game/controllers/controller.generated.js';
-export * from './evaluation/lazy.js';
+export * from './evaluation/index.js';
 export { initialFrame, runEngine } from './game/game.js';
 export { type TrainOptions, type TrainResult, trainTwin } from './lazy.js';
 export type { LockstepSummary } from './sync/lockstep/scorer.js';

@@ -1,8 +1,8 @@
 import { InputError } from '../aif/sdk/index.js';
 import { type ModelFiles, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
-import { DEFAULT_FALSE_ALARM_HOURS } from './anticheat/training/budget.js';
-import { sortByLabels, type SortedPlay } from './anticheat/training/honest-play.js';
-import { detectorEffort, type DetectorFigures, trainDetector } from './anticheat/training/train-detector.js';
+import { type LabelSplit, splitByLabel } from './anticheat/training/label-split.js';
+import { DEFAULT_FALSE_ALARM_HOURS } from './anticheat/training/threshold.js';
+import { detectorCost, type DetectorFigures, trainDetector } from './anticheat/training/train-detector.js';
 import type { Layout } from './game/layout.generated.js';
 import { layoutDifference } from './game/layout.js';
 import type { Recording } from './recordings/match.js';
@@ -73,8 +73,8 @@ const SAMPLES_A_MINUTE = 400_000;
 async function playToLearn(
   source: Recording,
   warn: (message: string) => void,
-): Promise<SortedPlay & { isHonest: boolean }> {
-  const { honest, labelled } = await sortByLabels(source);
+): Promise<LabelSplit & { isHonest: boolean }> {
+  const { honest, labelled } = await splitByLabel(source);
   const isHonest = labelled === 0 || honest.reduce((sum, { rows }) => sum + rows, 0) >= FEWEST_ROWS;
   if (!isHonest)
     warn(
@@ -122,7 +122,7 @@ async function trainOn(
   const allowedMs = minutes * 60_000;
   const timeShare = (samples: number, sampleMs: number): number => {
     const finishing = Math.min(FINISHING.mostSamples, FINISHING.samples + FINISHING.share * samples);
-    const following = finishing + (wantsDetector ? detectorEffort(samples, dataset.rows, hasLabels) : 0);
+    const following = finishing + (wantsDetector ? detectorCost(samples, dataset.rows, hasLabels) : 0);
     return signal?.aborted ? Infinity : (nowMs() - startMs + following * sampleMs) / allowedMs;
   };
   const schedule = {

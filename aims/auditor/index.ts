@@ -1,8 +1,8 @@
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { Auditor, type MatchAudit } from '../../spg/anticheat/auditor.js';
+import { Auditor, type MatchAudit } from '../../spg/anticheat/audit/auditor.js';
+import { describeDecision, type Policy } from '../../spg/anticheat/monitor/policy.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
-import { describeRuling, type Policy } from '../../spg/anticheat/policy.js';
 import { type GameParams, loadGame } from '../../spg/game/loader/open-game.js';
 import type { GS, Verdict, Violations } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
@@ -39,7 +39,7 @@ export default defineAim<Shape>(async (aim) => {
   const publish = (verdicts: Verdict[]): void => {
     for (const verdict of verdicts) {
       aim.send('Verdict', verdict);
-      aim.log[verdict.flagged ? 'warn' : 'info'](`player ${verdict.player} ${describeRuling(verdict)}`);
+      aim.log[verdict.flagged ? 'warn' : 'info'](`player ${verdict.player} ${describeDecision(verdict)}`);
     }
   };
   aim.on('GS', (state) => publish(auditor.addState(state)));

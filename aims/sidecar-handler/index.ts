@@ -1,7 +1,7 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import type { Policy } from '../../spg/anticheat/monitor/policy.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
-import type { Policy } from '../../spg/anticheat/policy.js';
 import type { GSp, Scenes } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { warmUp } from '../../spg/game/warm-up.js';

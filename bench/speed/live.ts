@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { RunError, type RunResult } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
-import type { MatchAudit } from '../../spg/anticheat/auditor.js';
+import type { MatchAudit } from '../../spg/anticheat/audit/auditor.js';
 import type { MatchSummary } from '../../spg/index.js';
 import { aif, playMatch } from '../match.js';
 import { say } from './contest.js';

@@ -3,9 +3,9 @@ import type { Layout } from '../game/layout.generated.js';
 import type { Outline } from '../twin/history/row-format.js';
 import { readModelPart } from '../twin/model/model-part.js';
 import type { Classifier } from './classifier/classifier.js';
-import type { Norm } from './evidence.js';
-import type { Cadence } from './footing.js';
-import type { BoundTables } from './signals/bound-tables.js';
+import type { Cadence } from './evidence-filter.js';
+import type { Baseline } from './ewma.js';
+import type { MovementTables } from './signals/movement-tables.js';
 
 export const DETECTOR_FILE = 'detector.json';
 /** Raise it when a sign, a window's features or the file change, and keep reading the older ones. */
@@ -13,9 +13,9 @@ export const DETECTOR_VERSION = 2;
 
 /** The layer that learns from honest play. It runs the twin that it is stored with. */
 export interface TwinLayer {
-  tables: BoundTables;
+  tables: MovementTables;
   /** By the sign's name. One that honest play hardly showed has none, and never counts. */
-  norms: Record<string, Norm>;
+  norms: Record<string, Baseline>;
   /** How much honest play the norms come from, and how much of that the networks had not been trained on. */
   minutes: number;
   heldOutMinutes: number;

@@ -6,7 +6,7 @@ import { InlineTwin } from '../twin/twin.js';
 import { Detector } from './detector.js';
 import { DETECTOR_FILE, readDetectorManifest } from './manifest.js';
 
-export function lacksDetector(folder: Resource): InputError {
+export function missingDetectorError(folder: Resource): InputError {
   return new InputError(
     `${folder.name}: the model holds no cheat detector. Train it again, on a minute of honest play or more, and not with "--no-detector".`,
   );

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
-import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../anticheat/lazy.js';
-import { renderText } from '../anticheat/text.js';
-import { checkReportPath, saveReport } from '../evaluation/report/file.js';
-import { aiSetOption, aiSwapOption, backendOption, onWarning } from '../evaluation/twin-command.js';
+import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../anticheat/index.js';
+import { renderAuditText } from '../anticheat/report/text.js';
+import { checkReportPath, saveReport } from '../evaluation/html/report-file.js';
 import { withProgress } from './progress.js';
+import { aiSetOption, aiSwapOption, backendOption, onWarning } from './twin-command.js';
 
 type Flags = Pick<AuditOptions, 'model' | 'backend' | 'swap' | 'set'> & { json?: boolean; report?: string };
 
@@ -37,7 +37,7 @@ export function auditCommand(): Command {
       const audit = await withProgress((onProgress) =>
         auditPlay({ source, ...options, details, onWarning, onProgress }),
       );
-      if (!json) process.stdout.write(renderText(audit));
+      if (!json) process.stdout.write(renderAuditText(audit));
       if (details) await saveReport(report, await renderAuditReport(audit));
       if (json) printJson(withoutDetails(audit));
     });

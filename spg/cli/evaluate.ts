@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
-import { MAX_VELOCITY_TICKS } from '../evaluation/aheads.js';
-import { type EvaluateOptions, evaluateTwin, renderReport } from '../evaluation/lazy.js';
-import { checkReportPath, saveReport } from '../evaluation/report/file.js';
-import { renderText } from '../evaluation/text.js';
-import { commaList, onWarning, twinCommand } from '../evaluation/twin-command.js';
+import { MAX_VELOCITY_TICKS } from '../evaluation/gap-lengths.js';
+import { checkReportPath, saveReport } from '../evaluation/html/report-file.js';
+import { type EvaluateOptions, evaluateTwin, renderReport } from '../evaluation/index.js';
+import { renderEvaluationText } from '../evaluation/report/text.js';
 import { withProgress } from './progress.js';
+import { commaList, onWarning, twinCommand } from './twin-command.js';
 import { wholeNumber } from './whole-number.js';
 
 type Flags = Omit<EvaluateOptions, 'recording'> & { json?: boolean; report?: string };
@@ -42,7 +42,7 @@ export function evaluateCommand(): Command {
         evaluateTwin({ recording, ...options, onWarning, onProgress }),
       );
       // The text comes first, so that a full disk does not lose it. The JSON comes last, since a failure prints its own.
-      if (!json) process.stdout.write(renderText(evaluation));
+      if (!json) process.stdout.write(renderEvaluationText(evaluation));
       if (report !== undefined) await saveReport(report, await renderReport(evaluation));
       if (json) printJson(evaluation);
       if (evaluation.swap?.failure) process.exitCode = 1;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { RunError } from '../../aif/sdk/tools.js';
-import { type PredictOptions, predictRecording } from '../evaluation/lazy.js';
+import { type PredictOptions, predictRecording } from '../evaluation/index.js';
 import { PredictionCsv } from '../evaluation/prediction-csv.js';
-import { onWarning, twinCommand } from '../evaluation/twin-command.js';
+import { onWarning, twinCommand } from './twin-command.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
 

@@ -157,7 +157,7 @@ export function recordingCommand(): Command {
       else process.stdout.write(describeInfo(info));
     });
   const units = Object.entries(RECORDED_CHEATS).map(
-    ([name, { unit, usual }]) => `${name}: ${unit} (${usual})`,
+    ([name, { unit, byDefault }]) => `${name}: ${unit} (${byDefault})`,
   );
   recording
     .command('cheat')

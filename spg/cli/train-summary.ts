@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { printable } from '../../aif/sdk/tools.js';
-import { describeBudget } from '../anticheat/wording.js';
-import { LEAST_PLAY } from '../evaluation/evidence.js';
-import { METHOD_NAMES, sourcesListed } from '../evaluation/wording.js';
+import { describeBudget } from '../anticheat/report/wording.js';
+import { listVelocitySources, METHOD_NAMES } from '../evaluation/report/wording.js';
+import { MIN_SAMPLE_SIZE } from '../evaluation/statistics/significance.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
 import type { TrainResult } from '../lazy.js';
 import type { TwinFigures } from '../twin/training/figures.js';
@@ -56,7 +56,7 @@ function describeTwin({
   gaps,
   columns,
 }: TwinFigures): string {
-  const isEnough = heldOutRows >= LEAST_PLAY.moments && heldOutSeconds >= LEAST_PLAY.seconds;
+  const isEnough = heldOutRows >= MIN_SAMPLE_SIZE.moments && heldOutSeconds >= MIN_SAMPLE_SIZE.seconds;
   const classic = [
     ...classicGaps(gaps),
     ...columns
@@ -69,7 +69,7 @@ function describeTwin({
       ? describeModels(models, gaps.length > 0)
       : '  That is too little play to tell whether it beats the classic methods.\n') +
     (velocity.length > 0
-      ? `  Dead reckoning also goes by the logged velocity: ${printable(sourcesListed(velocity))}\n`
+      ? `  Dead reckoning also goes by the logged velocity: ${printable(listVelocitySources(velocity))}\n`
       : '') +
     (classic.length > 0 ? `  Left to classic methods, which did no worse: ${classic.join(', ')}\n` : '') +
     (isEnough

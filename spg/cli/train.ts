@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { InputError, suggest } from '../../aif/sdk/index.js';
 import { modelVersions, openResource, printJson, RunError, withInterrupts } from '../../aif/sdk/tools.js';
-import { DEFAULT_FALSE_ALARM_HOURS } from '../anticheat/training/budget.js';
+import { DEFAULT_FALSE_ALARM_HOURS } from '../anticheat/training/threshold.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { Games } from '../game/loader/open-game.js';
 import { readGame } from '../game/loader/read-game.js';

@@ -5,7 +5,7 @@ import type { SamplePoint, Track } from '../twin/history/track.js';
 import type { SceneWriter } from '../twin/twin.js';
 
 /** Rows of one player that follow one another, for one question to the twin. */
-export interface Batch {
+export interface RowBatch {
   match: string;
   player: string;
   samplePoints: SamplePoint[];
@@ -28,7 +28,7 @@ export async function* batchesOf(
   recording: Recording,
   writer: SceneWriter,
   signal?: AbortSignal,
-): AsyncGenerator<Batch> {
+): AsyncGenerator<RowBatch> {
   for (const entry of recording.matches) {
     const tracks = await loadTracks(recording, entry, writer);
     for (const track of tracks) {

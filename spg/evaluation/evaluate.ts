@@ -8,21 +8,21 @@ import { classicMethods, type ClassicTuning } from '../twin/classic/dead-reckoni
 import { describeSetAside, setOutliersAside } from '../twin/outliers.js';
 import { NoAnswer } from '../twin/swapped-twin.js';
 import type { InlineTwin } from '../twin/twin.js';
-import { aheadsInTicks, MAX_VELOCITY_TICKS } from './aheads.js';
 import { batchesOf, isSampled, loadTracks, samplePointsOf } from './batches.js';
-import { RESAMPLES } from './bootstrap.js';
-import { measureCost } from './cost.js';
-import { type Evaluation, EVALUATION_VERSION, type TickCost, type Unit } from './evaluation.js';
-import { ENOUGH_UNITS, secondsPerRow } from './evidence.js';
-import { ExamplePicker } from './examples.js';
-import { GapTally } from './gap-tally.js';
-import { Examiner } from './moments.js';
-import { notesOn } from './notes.js';
-import { beyondTraining, type OpenTwin, openTwin, type TwinOptions } from './open-twin.js';
-import { SampleTally } from './sample-tally.js';
-import { surveyRecording } from './survey.js';
-import { guessUnit, Units } from './units.js';
-import { verdictOf } from './verdict.js';
+import { aheadsInTicks, MAX_VELOCITY_TICKS } from './gap-lengths.js';
+import { measureCost } from './metrics/cost.js';
+import { ExamplePicker } from './metrics/examples.js';
+import { PositionErrorAccumulator } from './metrics/position-errors.js';
+import { PredictionRunner } from './metrics/prediction-runner.js';
+import { TwinErrorAccumulator } from './metrics/twin-errors.js';
+import { extrapolationWarning, type OpenTwin, openTwin, type TwinOptions } from './open-twin.js';
+import { conclude } from './report/conclusion.js';
+import { notesOn } from './report/notes.js';
+import { type Evaluation, EVALUATION_VERSION, type TickCost, type Unit } from './result.js';
+import { scanRecording } from './scan-recording.js';
+import { RESAMPLES } from './statistics/bootstrap.js';
+import { ENOUGH_UNITS, secondsPerRow } from './statistics/significance.js';
+import { guessUnit, UnitIndex } from './statistics/units.js';
 
 export interface EvaluateOptions extends TwinOptions {
   /** The position columns that distance is measured on. All by default. */
@@ -89,21 +89,21 @@ export async function evaluateOpenTwin(
   const aheads = aheadsInTicks(options.ahead ?? twin.format.timing.aheads, tickRate);
   const axes = chooseAxes(layout, options.axes);
   const places = axes.map((axis) => positionColumns(twin.format.layout).indexOf(axis));
-  const units = new Units(options.unit ?? guessUnit(matches));
-  const survey = await surveyRecording(recording, twin, units.unit, options.signal);
+  const units = new UnitIndex(options.unit ?? guessUnit(matches));
+  const survey = await scanRecording(recording, twin, units.unit, options.signal);
   const { rows, trainedOn, unseen } = survey;
-  const examiner = new Examiner(twin, tuningAsRun(survey.tuning, velocityTicks));
-  const classics = classicMethods(examiner.tuning);
+  const runner = new PredictionRunner(twin, tuningAsRun(survey.tuning, velocityTicks));
+  const classics = classicMethods(runner.tuning);
   const sampledRows = Math.min(sampleRows, rows);
   const secondsEachSample = secondsPerRow(twin.format) * Math.max(1, rows / sampleRows);
   const offTypical = (ahead: number): number => Math.abs(ahead / tickRate - TYPICAL_GAP_SECONDS);
   const typical = aheads.reduce((a, b) => (offTypical(b) < offTypical(a) ? b : a));
 
   const measured = new Set<number>();
-  const gapTallies = aheads.map((ahead) => new GapTally(ahead, places, classics));
+  const gapTallies = aheads.map((ahead) => new PositionErrorAccumulator(ahead, places, classics));
   const [own, newcomer] = [0, 1].map(
-    () => new SampleTally(twin.format.columns, aheads, places, classics, secondsEachSample),
-  ) as [SampleTally, SampleTally];
+    () => new TwinErrorAccumulator(twin.format.columns, aheads, places, classics, secondsEachSample),
+  ) as [TwinErrorAccumulator, TwinErrorAccumulator];
   const picker = new ExamplePicker(typical, places);
   let [done, failure] = [0, null as string | null];
   for await (const { match, player, samplePoints: all } of batchesOf(recording, twin, options.signal)) {
@@ -111,26 +111,26 @@ export async function evaluateOpenTwin(
     if (samplePoints.length === 0) continue;
     const unit = units.numberOf(match, player);
     if (axes.length > 0) {
-      const scenes = examiner.scenes(samplePoints, aheads, 'positions');
-      const expected = await examiner.expectations(scenes, aheads);
-      examiner.moments(samplePoints, scenes).forEach((moment, at) => {
+      const scenes = runner.scenes(samplePoints, aheads, 'positions');
+      const expected = await runner.predictions(scenes, aheads);
+      runner.samples(samplePoints, scenes).forEach((sample, at) => {
         const { path } = expected[at]!;
-        for (const tally of gapTallies) if (tally.add(unit, moment, path)) measured.add(unit);
+        for (const tally of gapTallies) if (tally.add(unit, sample, path)) measured.add(unit);
         if (isSampled(done + at, EXAMPLE_ROWS, rows))
-          picker.add({ match, player, row: moment.samplePoint.row }, moment, path);
+          picker.add({ match, player, row: sample.samplePoint.row }, sample, path);
       });
     }
     const sampled = samplePoints.filter((_, at) => isSampled(done + at, sampleRows, rows));
     done += samplePoints.length;
     options.onProgress?.(done / rows);
     if (sampled.length === 0) continue;
-    const scenes = examiner.scenes(sampled, aheads, 'all');
-    const moments = examiner.moments(sampled, scenes);
-    for (const [at, expected] of (await examiner.expectations(scenes, aheads)).entries())
+    const scenes = runner.scenes(sampled, aheads, 'all');
+    const moments = runner.samples(sampled, scenes);
+    for (const [at, expected] of (await runner.predictions(scenes, aheads)).entries())
       if (own.add(unit, moments[at]!, expected)) measured.add(unit);
     try {
       if (swapped && failure === null)
-        (await examiner.expectations(scenes, aheads, swapped)).forEach((expected, at) =>
+        (await runner.predictions(scenes, aheads, swapped)).forEach((expected, at) =>
           newcomer.add(unit, moments[at]!, expected),
         );
     } catch (error) {
@@ -155,7 +155,7 @@ export async function evaluateOpenTwin(
     unseen,
     aheads,
     axes,
-    tuning: examiner.tuning,
+    tuning: runner.tuning,
     bootstrap: {
       unit: units.unit,
       units: measured.size,
@@ -173,7 +173,7 @@ export async function evaluateOpenTwin(
         ...own.compare(failure === null ? newcomer : undefined, seed),
       },
     }),
-    examples: await picker.pick(recording, examiner, gaps),
+    examples: await picker.pick(recording, runner, gaps),
     cost: {
       processor: cpus()[0]?.model.trim() || 'an unknown processor',
       tickMs: 1000 / tickRate,
@@ -182,13 +182,13 @@ export async function evaluateOpenTwin(
   };
   const cautions = [
     ...setAside.map((outliers) => `The figures ${describeSetAside(outliers)}`),
-    beyondTraining(twin, aheads),
+    extrapolationWarning(twin, aheads),
     velocityTicks === undefined ? undefined : UNTUNED_BASELINES,
   ];
   return {
     ...figures,
     notes: [...notesOn(figures), ...cautions.filter((caution) => caution !== undefined)],
-    verdict: verdictOf(figures),
+    verdict: conclude(figures),
   };
 }
 

@@ -5,7 +5,7 @@ import { openLayout, openRecording } from '../recordings/open-recording.js';
 import type { BackendChoice } from '../twin/network/backend.js';
 import { NoAnswer, type SwapOptions, SwappedTwin } from '../twin/swapped-twin.js';
 import { InlineTwin, type Predict } from '../twin/twin.js';
-import { type Ahead, aheadsInTicks } from './aheads.js';
+import { type Ahead, aheadsInTicks } from './gap-lengths.js';
 
 export interface TwinOptions extends SwapOptions {
   /** A recording's folder. */
@@ -55,7 +55,7 @@ export async function openTwin(options: TwinOptions, check: (layout: Layout) => 
 }
 
 /** A caution, if a gap is longer than any that the model was trained on. */
-export function beyondTraining({ format }: InlineTwin, aheads: number[]): string | undefined {
+export function extrapolationWarning({ format }: InlineTwin, aheads: number[]): string | undefined {
   const longest = format.timing.aheads.at(-1)!;
   if (aheads.every((ahead) => ahead <= longest)) return undefined;
   return `The model was trained and calibrated on gaps of up to ${longest} ticks, and extrapolates beyond them.`;

@@ -4,9 +4,9 @@ import { positionColumns } from '../game/layout.js';
 import { type Cell, columnSpecs } from '../game/columns.js';
 import { type Place, Prediction } from '../twin/prediction.js';
 import { gapsForEach } from '../twin/scenes.js';
-import { aheadsInTicks } from './aheads.js';
+import { aheadsInTicks } from './gap-lengths.js';
 import { batchesOf } from './batches.js';
-import { beyondTraining, openTwin, type TwinOptions } from './open-twin.js';
+import { extrapolationWarning, openTwin, type TwinOptions } from './open-twin.js';
 
 export interface PredictOptions extends TwinOptions {
   /** Runs all four AI AIMs, and gives `cells`. */
@@ -46,7 +46,7 @@ export async function* predictRecording(options: PredictOptions): AsyncGenerator
     const { recording, twin, swapped: predict = twin.predict } = opened;
     const aheads = aheadsInTicks(options.ahead ?? DEFAULT_AHEADS, recording.layout.tickRate);
     const positions = positionColumns(recording.layout);
-    const caution = beyondTraining(twin, aheads);
+    const caution = extrapolationWarning(twin, aheads);
     if (caution) options.onWarning?.(caution);
 
     const columns = columnSpecs(recording.layout);

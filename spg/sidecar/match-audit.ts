@@ -1,6 +1,11 @@
 import type { Detector } from '../anticheat/detector.js';
-import { MatchMonitor, type Review, type SavedWatch, SPREAD_SECONDS } from '../anticheat/match-monitor.js';
-import { type Policy, rulingOn } from '../anticheat/policy.js';
+import {
+  type Assessment,
+  MatchMonitor,
+  type MonitorSnapshot,
+  SPREAD_SECONDS,
+} from '../anticheat/monitor/match-monitor.js';
+import { decide, type Policy } from '../anticheat/monitor/policy.js';
 import type { Track } from '../twin/history/track.js';
 import type { PlayerId, PlayerVerdict } from './protocol.generated.js';
 
@@ -11,7 +16,7 @@ export interface Scrutiny {
 }
 
 export interface SavedAudit {
-  watch: SavedWatch;
+  watch: MonitorSnapshot;
   flags: PlayerVerdict[];
 }
 
@@ -60,17 +65,21 @@ export class MatchAudit {
     this.watch = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch);
     if (saved?.watch.version === detector.version)
       for (const flag of saved.flags) this.flags.set(String(flag.player), flag);
-    else for (const dossier of this.watch.dossiers.values()) dossier.isFlagged = false;
+    else for (const dossier of this.watch.players.values()) dossier.isFlagged = false;
   }
 
   /** Reads a share of what is due, so that no reply waits for all of it. */
   judge(tracks: readonly Track[], tick: number, idOf: IdOf): PlayerVerdict[] {
     const seconds = Math.max(0, tick - this.judgedTick) / this.scrutiny.detector.manifest.layout.tickRate;
     this.judgedTick = tick;
-    const reviews = this.watch.judge(tracks, tick, Math.ceil((tracks.length * seconds) / SPREAD_SECONDS));
+    const reviews = this.watch.assessDueBlocks(
+      tracks,
+      tick,
+      Math.ceil((tracks.length * seconds) / SPREAD_SECONDS),
+    );
     if (reviews.length === 0) return [];
     const verdicts = this.rule(reviews, idOf);
-    const evicted = [...this.flags.keys()].filter((player) => !this.watch.dossiers.has(player));
+    const evicted = [...this.flags.keys()].filter((player) => !this.watch.players.has(player));
     return [...verdicts, ...this.close(evicted, 'limit', tick, [])];
   }
 
@@ -78,8 +87,8 @@ export class MatchAudit {
   settle(tracks: readonly Track[], players: readonly string[], idOf: IdOf): PlayerVerdict[] {
     const settled = new Set(players);
     if (!tracks.some(({ player }) => settled.has(player))) return [];
-    const blocks = this.watch.due(tracks, Infinity).filter(({ track }) => settled.has(track.player));
-    return this.rule(this.watch.weigh(blocks, this.scrutiny.detector.read(blocks), Infinity), idOf);
+    const blocks = this.watch.dueBlocks(tracks, Infinity).filter(({ track }) => settled.has(track.player));
+    return this.rule(this.watch.addBlocks(blocks, this.scrutiny.detector.measure(blocks), Infinity), idOf);
   }
 
   /** Ends the players' evidence. Gives the verdicts that `settle` has just given, then what became of each flag. */
@@ -94,14 +103,14 @@ export class MatchAudit {
       if (flag && !(ended === 'end' && settled.includes(flag)))
         verdicts.push(closingVerdict(flag, ended, tick));
       this.flags.delete(player);
-      this.watch.dossiers.delete(player);
+      this.watch.players.delete(player);
     }
     return verdicts;
   }
 
   /** An account is back, in this round or a later one. Its evidence goes on as if no time had passed. */
   resume(player: string, tick: number): void {
-    const dossier = this.watch.dossiers.get(player);
+    const dossier = this.watch.players.get(player);
     if (!dossier) return;
     dossier.readTick = dossier.votedTick = tick - 1;
     dossier.calmTick = Math.min(dossier.calmTick, tick);
@@ -111,10 +120,10 @@ export class MatchAudit {
     return { watch: this.watch.snapshot(), flags: [...this.flags.values()] };
   }
 
-  private rule(reviews: Review[], idOf: IdOf): PlayerVerdict[] {
+  private rule(reviews: Assessment[], idOf: IdOf): PlayerVerdict[] {
     return reviews.flatMap((review) => {
       const { player } = review;
-      const ruling = rulingOn(review, this.scrutiny.policy);
+      const ruling = decide(review, this.scrutiny.policy);
       if (!ruling || (ruling.flagged && this.flags.has(player))) return [];
       const verdict = { player: idOf(player), ...ruling };
       if (ruling.flagged) this.flags.set(player, verdict);

@@ -1,5 +1,5 @@
 import type { Aim } from '../../aif/sdk/index.js';
-import { describeRuling } from '../anticheat/policy.js';
+import { describeDecision } from '../anticheat/monitor/policy.js';
 import type { Heard, MatchVerdict, ShareDone } from './wire.generated.js';
 
 type Sender = Pick<Aim<{ outputs: { Heard: Heard; Verdict: MatchVerdict } }>, 'send' | 'log'>;
@@ -10,6 +10,6 @@ export function sendFindings(aim: Sender, { heard, verdicts }: Pick<ShareDone, '
   for (const verdict of verdicts) {
     aim.send('Verdict', verdict);
     const whom = `player ${JSON.stringify(verdict.player)} of match ${JSON.stringify(verdict.match)}`;
-    aim.log[verdict.flagged ? 'warn' : 'info'](`${whom} ${describeRuling(verdict)}`);
+    aim.log[verdict.flagged ? 'warn' : 'info'](`${whom} ${describeDecision(verdict)}`);
   }
 }

@@ -1,6 +1,6 @@
 // The classifier, on a made shooter that has angles and no inputs.
 import { createRandom } from '../../netcode/random.js';
-import { MatchMonitor } from '../../spg/anticheat/match-monitor.js';
+import { MatchMonitor } from '../../spg/anticheat/monitor/match-monitor.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith } from '../support/files.js';
 import { train } from '../support/spg.js';
@@ -78,20 +78,22 @@ test("a flag of the classifier's fades while the player is corrected, and casts 
   const detector = {
     manifest: { labels: { usual: 0.1, limit: 0.5 } },
     windows: { ticks: 4 },
-    footing: {
+    filter: {
       blockTicks: 4,
       blockRows: 4,
       format: { timing: { maxGap: 1 } },
-      rowsFrom: rows,
+      rangeFrom: rows,
       blockOf: (block) => ({ ...block, runs: [] }),
     },
-    blank: () => [],
-    read: (blocks) => blocks.map(() => []),
-    findings: () => [],
+    emptySums: () => [],
+    measure: (blocks) => blocks.map(() => []),
+    scoreSignals: () => [],
     vote: ({ from }) => (from < 60 ? { vote: 1, weight: 1 } : undefined),
   };
   const track = { player: 'p', length: 600, ticks: Float64Array.from(range(600)) };
-  const news = new MatchMonitor(1, detector).judge([track], Infinity).filter(({ isNews }) => isNews);
+  const news = new MatchMonitor(1, detector)
+    .assessDueBlocks([track], Infinity)
+    .filter(({ hasFlagChanged: isNews }) => isNews);
   expect(news.map(({ isFlagged }) => isFlagged)).toEqual([true, false]);
   expect(news[1].toTick).toBeLessThan(300);
 });

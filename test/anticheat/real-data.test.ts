@@ -1,6 +1,6 @@
 // Honest play as real games give it, and cheats within it. The model's own training data holds a logger's glitches.
 import { join } from 'node:path';
-import { describeBudget } from '../../spg/anticheat/wording.js';
+import { describeBudget } from '../../spg/anticheat/report/wording.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { ROVER, roverGame } from '../support/rover-game.js';

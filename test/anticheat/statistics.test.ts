@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { createRandom } from '../../netcode/random.js';
-import { forestVote, Grower } from '../../spg/anticheat/classifier/forest.js';
-import { accumulate, deviation } from '../../spg/anticheat/evidence.js';
-import { MatchMonitor } from '../../spg/anticheat/match-monitor.js';
-import { rulingOn } from '../../spg/anticheat/policy.js';
-import { areaUnderCurve } from '../../spg/anticheat/ranking.js';
-import { fitNorms } from '../../spg/anticheat/training/baselines.js';
-import { levelFor } from '../../spg/anticheat/training/budget.js';
+import { areaUnderCurve } from '../../spg/anticheat/auc.js';
+import { forestVote, TreeBuilder } from '../../spg/anticheat/classifier/random-forest.js';
+import { accumulate, zScore } from '../../spg/anticheat/ewma.js';
+import { MatchMonitor } from '../../spg/anticheat/monitor/match-monitor.js';
+import { decide } from '../../spg/anticheat/monitor/policy.js';
+import { fitBaselines } from '../../spg/anticheat/training/baselines.js';
+import { thresholdFor } from '../../spg/anticheat/training/threshold.js';
 import { SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
 
@@ -17,7 +17,7 @@ function chart(values, norm) {
   const sums = new Float64Array(2);
   return values.map((value) => {
     accumulate(sums, Number.isNaN(value) ? [0, 0] : [value, 1], 1);
-    return deviation(sums, 0, norm);
+    return zScore(sums, 0, norm);
   });
 }
 
@@ -42,8 +42,8 @@ describe('evidence', () => {
 describe('the budget', () => {
   test('finds the level of an exponential tail far beyond its samples', () => {
     const peaks = range(1000, 1).map((rank) => -Math.log(rank / 1001));
-    expect(levelFor(peaks, 0.01)).toBeCloseTo(Math.log(1000 / 0.01), 0);
-    expect(levelFor(peaks, 500)).toBeCloseTo(Math.log(2), 2);
+    expect(thresholdFor(peaks, 0.01)).toBeCloseTo(Math.log(1000 / 0.01), 0);
+    expect(thresholdFor(peaks, 500)).toBeCloseTo(Math.log(2), 2);
   });
 
   test('holds on new honest players, and a shift is still found', () => {
@@ -57,9 +57,9 @@ describe('the budget', () => {
       readings: play().map((value) => Float64Array.of(value, 1)),
       seconds: Array(300).fill(1),
     }));
-    const sign = { name: 'made', family: 'made', reach: 1, leastSpread: 0.01, reasons: { high: String } };
+    const sign = { name: 'made', family: 'made', reach: 1, minSpread: 0.01, reasons: { high: String } };
     // Five hours, at one false flag in twenty.
-    const { made } = fitNorms([sign], accounts, 5 / 20);
+    const { made } = fitBaselines([sign], accounts, 5 / 20);
     const flagged = (count, shift) =>
       range(count).filter(() => Math.max(...chart(play(shift), made)) >= made.limits.high).length;
     expect(flagged(1200, 0)).toBeLessThanOrEqual(100 / 20);
@@ -70,7 +70,7 @@ describe('the budget', () => {
 describe('the rules', () => {
   const flags = (rule, ticks) => {
     const watch = new MatchMonitor(60, undefined);
-    return ticks.map((tick) => watch.offend('p', tick, rule, 500).isFlagged);
+    return ticks.map((tick) => watch.addViolation('p', tick, rule, 500).isFlagged);
   };
 
   test('flag in the third second of offences, and not for glitches minutes apart', () => {
@@ -94,15 +94,15 @@ describe('the rules', () => {
 
   test('a flag is lifted in time, but a kick is not', () => {
     const watch = new MatchMonitor(60, undefined);
-    const raised = [0, 60, 120].map((tick) => watch.offend('p', tick, 'constructor', 2)).at(-1);
-    expect(rulingOn(raised, 'kick')).toMatchObject({
+    const raised = [0, 60, 120].map((tick) => watch.addViolation('p', tick, 'constructor', 2)).at(-1);
+    expect(decide(raised, 'kick')).toMatchObject({
       action: 'kick',
       toTick: 120,
       reasons: ['broke the rule "constructor" (6 rows)'],
     });
-    expect(rulingOn(watch.review('p', 1200), 'report')).toBeUndefined();
-    const lifted = watch.review('p', 3600);
-    expect([rulingOn(lifted, 'correct').action, rulingOn(lifted, 'kick')]).toEqual(['clear', undefined]);
+    expect(decide(watch.assess('p', 1200), 'report')).toBeUndefined();
+    const lifted = watch.assess('p', 3600);
+    expect([decide(lifted, 'correct').action, decide(lifted, 'kick')]).toEqual(['clear', undefined]);
   });
 });
 
@@ -153,9 +153,9 @@ test('the forest learns what no one feature tells, and that a missing value is a
   const samples = range(1200).map(() => Float32Array.of(random(), random(), random() < 0.1 ? NaN : random()));
   const isLabelled = ([a, b, c]) => Number.isNaN(c) || a > 0.5 !== b > 0.5;
   const [seen, fresh] = [samples.slice(0, 1000), samples.slice(1000)];
-  const grower = new Grower(seen, seen.map(isLabelled));
+  const grower = new TreeBuilder(seen, seen.map(isLabelled));
   const trees = range(20).map(() =>
-    grower.grow(
+    grower.build(
       Float64Array.from(seen, () => Math.floor(3 * random())),
       random,
     ),

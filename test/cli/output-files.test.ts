@@ -8,7 +8,7 @@ import { packagePath } from '../../aif/platform/paths.js';
 import { traceInfo } from '../../aif/storage/trace/trace-info.js';
 import { planDeployment } from '../../aif/tools/deploy/plan.js';
 import { writeSecrets } from '../../aif/tools/deploy/secrets.js';
-import { checkReportPath, saveReport } from '../../spg/evaluation/report/file.js';
+import { checkReportPath, saveReport } from '../../spg/evaluation/html/report-file.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';
 import { BUSES, output, watchRun, writeWorkflow } from '../support/workflows.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import Papa from 'papaparse';
-import { aheadsInTicks } from '../../spg/evaluation/aheads.js';
+import { aheadsInTicks } from '../../spg/evaluation/gap-lengths.js';
 import { numberCell, PredictionCsv, textCell } from '../../spg/evaluation/prediction-csv.js';
 import { SEEDED } from '../support/files.js';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { UnitSums } from '../../spg/evaluation/bootstrap.js';
-import { measureCost } from '../../spg/evaluation/cost.js';
-import { Quantiles } from '../../spg/evaluation/quantiles.js';
-import { renderPage } from '../../spg/evaluation/report/page.js';
-import { renderText } from '../../spg/evaluation/text.js';
-import { guessUnit } from '../../spg/evaluation/units.js';
+import { measureCost } from '../../spg/evaluation/metrics/cost.js';
+import { renderEvaluationPage } from '../../spg/evaluation/report/page.js';
+import { renderEvaluationText } from '../../spg/evaluation/report/text.js';
+import { UnitSums } from '../../spg/evaluation/statistics/bootstrap.js';
+import { QuantileHistogram } from '../../spg/evaluation/statistics/quantile-histogram.js';
+import { guessUnit } from '../../spg/evaluation/statistics/units.js';
 import { SEEDED } from '../support/files.js';
 import { evaluated, offBy, PLANE, recordingOf, track } from './support.js';
 
@@ -86,7 +86,7 @@ describe('position errors', () => {
     });
     fc.assert(
       fc.property(values, (all) => {
-        const quantiles = new Quantiles();
+        const quantiles = new QuantileHistogram();
         all.forEach((value) => quantiles.add(value));
         const exact = all.toSorted((a, b) => a - b)[Math.ceil(0.95 * all.length) - 1];
         return quantiles.at(0.95) <= exact && quantiles.at(0.95) > exact * 0.996;
@@ -249,6 +249,8 @@ test.each([
     ahead: [1, 5],
   });
   expect(JSON.parse(JSON.stringify(evaluation))).toEqual(evaluation);
-  expect(renderText(evaluation)).toMatch(said);
-  expect(renderText(evaluation) + renderPage(evaluation)).not.toMatch(/NaN|Infinity|undefined|null/);
+  expect(renderEvaluationText(evaluation)).toMatch(said);
+  expect(renderEvaluationText(evaluation) + renderEvaluationPage(evaluation)).not.toMatch(
+    /NaN|Infinity|undefined|null/,
+  );
 });

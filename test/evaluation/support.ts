@@ -1,5 +1,5 @@
 import { evaluateOpenTwin } from '../../spg/evaluation/evaluate.js';
-import { Examiner } from '../../spg/evaluation/moments.js';
+import { PredictionRunner } from '../../spg/evaluation/metrics/prediction-runner.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { InlineTwin } from '../../spg/twin/twin.js';
 import { folderWith } from '../support/files.js';
@@ -34,14 +34,14 @@ export function offBy(offset, radius = 1) {
 function guessing(layout, guess, measured) {
   const twin = new InlineTwin({ layout, measured, version: measured && 'made' });
   const [write, classic, spotsByWindow] = [twin.scenes.bind(twin), twin.predict, new WeakMap()];
-  const examiner = new Examiner(twin, twin.tuning);
+  const examiner = new PredictionRunner(twin, twin.tuning);
   twin.scenes = (spots, question) => {
     const scenes = write(spots, question);
     return spotsByWindow.set(scenes.own, spots) && scenes;
   };
   twin.predict = (scenes) => {
     const answer = classic(scenes);
-    const moments = guess ? examiner.moments(spotsByWindow.get(scenes.own), scenes) : [];
+    const moments = guess ? examiner.samples(spotsByWindow.get(scenes.own), scenes) : [];
     const gapsEach = scenes.gaps.length / moments.length;
     for (let at = 0; at < scenes.gaps.length && guess; at++) {
       const scene = Math.floor(at / gapsEach);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { deadReckon } from '../../netcode/index.js';
-import { Examiner } from '../../spg/evaluation/moments.js';
+import { PredictionRunner } from '../../spg/evaluation/metrics/prediction-runner.js';
 import { columnSpecs } from '../../spg/game/columns.js';
 import { layoutDifference } from '../../spg/game/layout.js';
 import { UNTUNED } from '../../spg/twin/classic/dead-reckoning.js';
@@ -35,7 +35,7 @@ function heard(rows, twin = twinOf()) {
   const history = new MatchTracks(twin.format);
   for (const [tick, x, y = 0, aim = 0, move = 'run'] of rows) history.add('a', tick, [1, x, y, aim, move]);
   const moment = (player, row = history.latest(player).row, tuning = UNTUNED) =>
-    new Examiner(twin, tuning).moments([{ ...history.latest(player), row }])[0];
+    new PredictionRunner(twin, tuning).samples([{ ...history.latest(player), row }])[0];
   return { history, moment };
 }
 

@@ -1,5 +1,5 @@
-import { fading } from '../evidence.js';
-import type { Tree } from './forest.js';
+import { decayFactor } from '../ewma.js';
+import type { Tree } from './random-forest.js';
 
 /** The layer that learns from labels. */
 export interface Classifier {
@@ -24,15 +24,15 @@ const HALF_LIFE_SECONDS = 600;
 const PRESUMED_WINDOWS = 3;
 
 export function addVote(votes: Votes, vote: number, weight: number, seconds: number): void {
-  const kept = fading(seconds, HALF_LIFE_SECONDS);
+  const kept = decayFactor(seconds, HALF_LIFE_SECONDS);
   votes.sum = votes.sum * kept + vote * weight;
   votes.weight = votes.weight * kept + weight;
 }
 
 /** A corrected player casts no vote, so their flag fades as one of the twin's layer does. */
-export function fadeVotes(votes: Votes, seconds: number): void {
-  votes.sum *= fading(seconds);
-  votes.weight *= fading(seconds);
+export function decayVotes(votes: Votes, seconds: number): void {
+  votes.sum *= decayFactor(seconds);
+  votes.weight *= decayFactor(seconds);
 }
 
 /** From 0 to 1: how like the labelled cheats a player's windows are. */

@@ -1,8 +1,15 @@
 import * as Plot from '@observablehq/plot';
-import type { Markup } from '../../evaluation/report/html.js';
-import { draw, plainNumber, type Point, RING, ringAround, squareFor } from '../../evaluation/report/plot.js';
-import type { Excerpt, PlayerAudit } from '../result.js';
-import { clockOf } from '../wording.js';
+import type { Markup } from '../../evaluation/html/markup.js';
+import {
+  draw,
+  plainNumber,
+  type Point,
+  RADIUS_STYLE,
+  radiusOutline,
+  squarePlotOptions,
+} from '../../evaluation/html/plot.js';
+import type { Excerpt, PlayerAudit } from '../audit/result.js';
+import { formatClock } from './wording.js';
 
 const FLAG = 'var(--linear)';
 const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
@@ -26,7 +33,7 @@ export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
     x: {
       domain: [firstTick, firstTick + seconds * tickRate],
       ticks,
-      tickFormat: (tick: number) => clockOf(player, tick, tickRate),
+      tickFormat: (tick: number) => formatClock(player, tick, tickRate),
       label: 'Time from their first row',
     },
     y: { domain: [0, top], label: 'Score', grid: true, ticks: 4, tickFormat: plainNumber },
@@ -61,15 +68,15 @@ export function pathChart(excerpt: Excerpt): Markup | undefined {
   const real = truth.filter(([x]) => !Number.isNaN(x));
   if (real.length === 0) return undefined;
   const lines = predictions.map(({ row, path: places }) => places.map((place, at) => flat(place, row + at)));
-  const rings = lines.map((line, at) => ringAround(line.at(-1)!, predictions[at]!.radius, isPlane));
+  const rings = lines.map((line, at) => radiusOutline(line.at(-1)!, predictions[at]!.radius, isPlane));
   const reached = predictions.map(({ row, path: places }) => truth[row + places.length - 1]!);
   return draw("The true path, and the twin's predictions", {
-    ...squareFor(
+    ...squarePlotOptions(
       [...real, ...lines.flat(), ...rings.flat()],
       axes.map((axis) => excerpt.axes[axis]!),
     ),
     marks: [
-      ...rings.map((ring) => Plot.line(ring, RING)),
+      ...rings.map((ring) => Plot.line(ring, RADIUS_STYLE)),
       ...lines.map((line) => Plot.line(line, { stroke: 'var(--twin)', strokeWidth: 2.5 })),
       Plot.line(truth, { stroke: 'var(--truth)', strokeWidth: 1.2 }),
       Plot.dot(real.slice(0, 1), { stroke: 'var(--truth)', fill: 'var(--card)', r: 3.5 }),

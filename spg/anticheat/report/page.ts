@@ -1,11 +1,11 @@
-import { key, RING_KEY } from '../../evaluation/report/charts.js';
-import { documentOf } from '../../evaluation/report/document.js';
-import { type Markup, markup } from '../../evaluation/report/html.js';
+import { htmlDocument } from '../../evaluation/html/document.js';
+import { type Markup, markup } from '../../evaluation/html/markup.js';
+import { legendItem, RADIUS_LEGEND_ITEM } from '../../evaluation/report/charts.js';
 import { counted, formatInteger } from '../../wording.js';
-import type { Layer } from '../player-evidence.js';
-import { type Audit, type Flag, isJudged, type PlayerAudit } from '../result.js';
-import { clockOf, headline, remarks, scoreText } from '../wording.js';
+import { type Audit, type Flag, isJudged, type PlayerAudit } from '../audit/result.js';
+import type { Layer } from '../monitor/player-evidence.js';
 import { columnsChart, pathChart, timelineChart } from './charts.js';
+import { formatClock, formatScore, headline, remarks } from './wording.js';
 
 const MAX_RANKED = 1000;
 /** How many flagged players get charts, and how many of the highest who are not. */
@@ -29,7 +29,7 @@ function rankingSection({ players, model, labels, tickRate }: Audit, charted: nu
   const rows = players.slice(0, MAX_RANKED).map((each, at) => {
     const name = markup`<bdi>${each.player}</bdi>`;
     const first = each.flags[0];
-    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${scoreText(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${scoreText(each.layers[layer])}</td>`)}<td class="number">${formatInteger(each.seconds)}</td><td class="number">${first ? clockOf(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${isJudged(each) ? (each.reasons[0] ?? '') : 'not judged'}</td></tr>\n`;
+    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${formatScore(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${formatScore(each.layers[layer])}</td>`)}<td class="number">${formatInteger(each.seconds)}</td><td class="number">${first ? formatClock(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${isJudged(each) ? (each.reasons[0] ?? '') : 'not judged'}</td></tr>\n`;
   });
   const numbers = [...model.layers.map((layer) => LAYER_HEADINGS[layer]), 'Seconds judged', 'Flagged at'];
   const heads = (names: string[], align = 'text'): Markup[] =>
@@ -45,10 +45,10 @@ ${rows}</tbody></table></div></section>\n`;
 
 function flagPart(player: PlayerAudit, flag: Flag, tickRate: number): Markup {
   const { fromTick, tick, toTick, excerpt, reasons } = flag;
-  const clock = (at: number): string => clockOf(player, at, tickRate);
+  const clock = (at: number): string => formatClock(player, at, tickRate);
   const path = excerpt && pathChart(excerpt);
   const columns = excerpt && columnsChart(excerpt);
-  const legend = markup`<ul class="key">${[key('truth'), key('twin'), RING_KEY]}</ul>`;
+  const legend = markup`<ul class="key">${[legendItem('truth'), legendItem('twin'), RADIUS_LEGEND_ITEM]}</ul>`;
   const figures = [
     path
       ? markup`<figure><figcaption>The path in the play that raised it, from the hollow dot. Each prediction ends at a dot, and the truth at that tick is a cross.</figcaption>${path}${legend}</figure>`
@@ -67,11 +67,11 @@ function playerSection(player: PlayerAudit, at: number, tickRate: number): Marku
   const timeline = player.timeline
     ? markup`<figure><figcaption>The dashed line is the limit${player.flagged ? ', and a flag is shaded' : ''}.</figcaption>${timelineChart(player, tickRate)}</figure>`
     : markup`<div></div>`;
-  return markup`<section class="player" id="player-${at + 1}"><h2>${at + 1}. Player <bdi>${player.player}</bdi>, match <bdi>${player.match}</bdi>: ${scoreText(player.score)}</h2>${reasons}
+  return markup`<section class="player" id="player-${at + 1}"><h2>${at + 1}. Player <bdi>${player.player}</bdi>, match <bdi>${player.match}</bdi>: ${formatScore(player.score)}</h2>${reasons}
 <div class="beside">${timeline}<div>${player.flags.map((flag) => flagPart(player, flag, tickRate))}</div></div></section>\n`;
 }
 
-export function renderPage(audit: Audit): string {
+export function renderAuditPage(audit: Audit): string {
   const { players, tickRate, model } = audit;
   const flagged = players.filter((player) => player.flagged).length;
   const charted = flagged > CHARTED.flagged ? CHARTED.flagged : flagged + CHARTED.others;
@@ -86,5 +86,5 @@ export function renderPage(audit: Audit): string {
     players.slice(0, charted).map((player, at) => playerSection(player, at, tickRate)),
   ];
   const subtitle = `${audit.source}, with version ${model.version} of the model ${model.path}.`;
-  return documentOf(`Audit of ${audit.game ?? audit.source}`, subtitle, markup`${sections}`, STYLE);
+  return htmlDocument(`Audit of ${audit.game ?? audit.source}`, subtitle, markup`${sections}`, STYLE);
 }

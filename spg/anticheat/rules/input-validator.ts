@@ -10,9 +10,9 @@ import { claimSeat, hasOwnSeat, playerOf, type Seats } from '../../game/controll
 import type { ControllerTable } from '../../game/controllers/table.js';
 import type { CD, ControllerBlock, Violations } from '../../game/messages/wire.generated.js';
 import { ReplayWindow } from './replay-window.js';
-import { type Rule, RULES } from './rules.js';
+import { type InputRule, RULES } from './rules.js';
 
-export interface Checked {
+export interface ValidationResult {
   accepted: CD;
   refusedRows: number;
   /** Why the first refused row was. A kicked player's rows need no reason. */
@@ -22,7 +22,7 @@ export interface Checked {
 }
 
 /** The books of ticks are not in it. They fill again, and meanwhile err on the player's side. */
-export interface GateState {
+export interface ValidatorState {
   seats: Seats;
   kicked: Map<number, true>;
 }
@@ -55,7 +55,7 @@ export class InputValidator {
   constructor(
     private readonly table: ControllerTable,
     private readonly players: number,
-    readonly state: GateState = { seats: new Map(), kicked: new Map() },
+    readonly state: ValidatorState = { seats: new Map(), kicked: new Map() },
   ) {}
 
   /** All of their input is refused from now on. */
@@ -69,10 +69,15 @@ export class InputValidator {
   }
 
   /** `serverTick` is the tick whose input is due now. */
-  check({ blocks }: CD, serverTick: number): Checked {
-    const result: Checked = { accepted: { blocks: [] }, refusedRows: 0, reason: undefined, offences: [] };
+  check({ blocks }: CD, serverTick: number): ValidationResult {
+    const result: ValidationResult = {
+      accepted: { blocks: [] },
+      refusedRows: 0,
+      reason: undefined,
+      offences: [],
+    };
     const offences = new Map<string, Violations['offences'][number]>();
-    const blame = (player: number | undefined, rule: Rule): void => {
+    const blame = (player: number | undefined, rule: InputRule): void => {
       if (player === undefined || this.state.kicked.has(player)) return;
       const key = `${player} ${rule}`;
       if (!offences.has(key)) offences.set(key, { player, rule, rows: 0 });
@@ -85,8 +90,8 @@ export class InputValidator {
   private checkBlock(
     given: ControllerBlock,
     serverTick: number,
-    result: Checked,
-    blame: (player: number | undefined, rule: Rule) => void,
+    result: ValidationResult,
+    blame: (player: number | undefined, rule: InputRule) => void,
   ): void {
     const { seats, kicked } = this.state;
     const controller = this.table.get(given.controllerID);
@@ -106,7 +111,7 @@ export class InputValidator {
     const refused = new Set<number>();
     // Pads that play as one share a book, or a player could pass its rules by naming another pad.
     const playedID = controller!.playsAs ?? block.controllerID;
-    const refuse = (row: number, culprit: number | undefined, rule: Rule, reason: string): void => {
+    const refuse = (row: number, culprit: number | undefined, rule: InputRule, reason: string): void => {
       refused.add(row);
       result.reason ??= `player ${block.playerIDs[row]}, tick ${block.ticks[row]}: ${reason}`;
       blame(culprit, rule);

@@ -1,4 +1,4 @@
-import type { Rule } from './rules.js';
+import type { InputRule } from './rules.js';
 
 /** At 60 Hz it is 17 s, which is as long as the GSE keeps input. */
 const REMEMBERED_TICKS = 1024;
@@ -18,7 +18,7 @@ export class ReplayWindow {
   constructor(private serverTick: number) {}
 
   /** The rule that a row breaks, if any. `hash` is of its values. */
-  enter(tick: number, hash: number, serverTick: number): Rule | undefined {
+  enter(tick: number, hash: number, serverTick: number): InputRule | undefined {
     this.allow(serverTick - this.serverTick);
     this.serverTick = serverTick;
     if (tick < 0) return 'forgery';

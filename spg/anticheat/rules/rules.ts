@@ -1,6 +1,6 @@
 // The exact rules, and what breaking them counts for. The gateway applies them.
 import { counted } from '../../wording.js';
-import { fading } from '../evidence.js';
+import { decayFactor } from '../ewma.js';
 
 /** What a player did who broke each. Lag can make a tick stale, and a real stick can overshoot, so those are no evidence. */
 export const RULES = {
@@ -14,7 +14,7 @@ export const RULES = {
   rounding: undefined,
 } as const;
 
-export type Rule = keyof typeof RULES;
+export type InputRule = keyof typeof RULES;
 
 /** A player's offences against one rule. */
 export interface Offences {
@@ -31,21 +31,21 @@ export function addOffence(offences: Offences, rows: number, seconds: number): v
   const second = Math.floor(seconds);
   offences.rows += rows;
   if (offences.level > 0 && second <= offences.second) return;
-  offences.level = offences.level * fading(second - offences.second) + 1;
+  offences.level = offences.level * decayFactor(second - offences.second) + 1;
   offences.second = second;
 }
 
 /** Undefined for a rule that is no evidence. One of another gateway's own is taken by its name. */
-export function ruleFinding(
+export function scoreRule(
   rule: string,
   offences: Offences,
   seconds: number,
 ): { score: number; reason: () => string } | undefined {
-  const deed = Object.hasOwn(RULES, rule) ? RULES[rule as Rule] : `broke the rule "${rule}"`;
+  const deed = Object.hasOwn(RULES, rule) ? RULES[rule as InputRule] : `broke the rule "${rule}"`;
   const { rows, level, second } = offences;
   if (deed === undefined) return undefined;
   return {
-    score: (level * fading(Math.floor(seconds) - second)) / FLAGGED_LEVEL,
+    score: (level * decayFactor(Math.floor(seconds) - second)) / FLAGGED_LEVEL,
     reason: () => `${deed} (${counted(rows, 'row')})`,
   };
 }

@@ -1,6 +1,6 @@
 import { clamp } from '../../game/layout.js';
 import type { GSp } from '../../game/messages/wire.generated.js';
-import type { Block } from '../footing.js';
+import type { Block } from '../evidence-filter.js';
 
 export type Side = 'high' | 'low';
 
@@ -12,7 +12,7 @@ export interface Signal {
   /** The furthest that one block can be from the usual. No block alone may raise a flag. */
   reach: number;
   /** Honest players are taken to differ by at least this, however alike those in training were. */
-  leastSpread: number;
+  minSpread: number;
   /** Whether it counts rare events. Their number falls off much faster than the tail of a measurement does. */
   isCount?: boolean;
   /** The reason, in plain words, for each side on which the sign counts. */
@@ -20,17 +20,17 @@ export interface Signal {
 }
 
 /** Adds to what a block says of a sign, by its place in the reader's `signs`. A whole block weighs about 1. */
-export type Note = (block: number, signal: number, value: number, weight: number) => void;
+export type Observe = (block: number, signal: number, value: number, weight: number) => void;
 
-export interface SignalReader {
+export interface SignalSource {
   readonly signals: Signal[];
-  read(blocks: Block[], note: Note, answers: GSp[]): void;
+  read(blocks: Block[], observe: Observe, answers: GSp[]): void;
 }
 
 /** For each sign in turn, the weighted sum of its values and then the sum of their weights. */
-export type Reading = Float64Array;
+export type SignalSums = Float64Array;
 
 /** A share, as a reason gives it. */
-export function inPercent(share: number): string {
+export function formatWholePercent(share: number): string {
   return `${Math.round(100 * clamp(share, 0, 1))}%`;
 }

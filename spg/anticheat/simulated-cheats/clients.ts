@@ -1,11 +1,11 @@
 // Simulated cheats of a client. Nothing is trained on them.
 import { InputError } from '../../../aif/sdk/index.js';
 import type { InputSource } from '../../evaluation/bots/recorded-players.js';
-import { HONEST_SENDING, type Sending } from '../../evaluation/bots/sending.js';
+import { HONEST_SENDING, type SendBehaviour } from '../../evaluation/bots/send-behaviour.js';
 import type { Aimbot } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { inputSpecs } from '../../game/layout.js';
-import { type Strength, strengthOf } from './strength.js';
+import { checkStrength, type StrengthSpec } from './strength.js';
 
 /** One player's hands. `aimed` is their input as an aimbot would have it, if it has a target. */
 interface Hands {
@@ -15,9 +15,9 @@ interface Hands {
   fire: number;
 }
 
-interface Cheat extends Strength {
+interface Cheat extends StrengthSpec {
   play?: (hands: Hands, tick: number, strength: number, tickRate: number) => ArrayLike<number>;
-  send?: (tick: number, strength: number, tickRate: number) => Partial<Sending>;
+  send?: (tick: number, strength: number, tickRate: number) => Partial<SendBehaviour>;
 }
 
 /** A lag switch is thrown, and packets are dropped, once in so long. */
@@ -42,21 +42,21 @@ function macro({ own }: Hands, tick: number, seconds: number, tickRate: number):
 export const CLIENT_CHEATS = {
   flood: {
     unit: 'copies of each packet',
-    usual: 100,
+    byDefault: 100,
     range: [1, 1000],
     send: (_, copies) => ({ copies: Math.round(copies) }),
   },
   turbo: {
     unit: 'presses of Fire a second',
-    usual: 30,
+    byDefault: 30,
     range: [0.1, 1000],
     play: ({ own, fire }, tick, presses, tickRate) =>
       Array.from(own(tick)).with(fire, Math.floor(tick * Math.min(1, (2 * presses) / tickRate)) % 2),
   },
-  macro: { unit: 'seconds of the loop', usual: 2, range: [0.05, 30], play: macro },
+  macro: { unit: 'seconds of the loop', byDefault: 2, range: [0.05, 30], play: macro },
   aimbot: {
     unit: 'the share of shots that it aims',
-    usual: 1,
+    byDefault: 1,
     range: [0, 1],
     play({ own, aimed, fire }, tick, share, tickRate) {
       const values = own(tick);
@@ -67,19 +67,19 @@ export const CLIENT_CHEATS = {
   },
   'lag-switch': {
     unit: 'milliseconds held back in every two seconds',
-    usual: 500,
+    byDefault: 500,
     range: [0, 1900],
     send: (tick, ms, tickRate) => ({ heldTicks: ticksLeftOfOutage(tick, ms, tickRate) }),
   },
   drop: {
     unit: 'milliseconds of packets dropped in every two seconds',
-    usual: 500,
+    byDefault: 500,
     range: [0, 1900],
     send: (tick, ms, tickRate) => ({ copies: ticksLeftOfOutage(tick, ms, tickRate) > 0 ? 0 : 1 }),
   },
   backdate: {
     unit: 'ticks that it waits, to see the state before it says what it did',
-    usual: 8,
+    byDefault: 8,
     range: [0, 60],
     send: (_, ticks) => ({ backdatedTicks: Math.round(ticks) }),
   },
@@ -104,7 +104,7 @@ export class ClientCheat {
   ) {
     const { cheat: name, cheatStrength } = params;
     this.cheat = name === 'none' ? undefined : CLIENT_CHEATS[name];
-    this.strength = this.cheat ? strengthOf(name, this.cheat, cheatStrength) : 0;
+    this.strength = this.cheat ? checkStrength(name, this.cheat, cheatStrength) : 0;
     this.fire = inputSpecs(layout).findIndex(({ isDigital }) => isDigital);
     if (this.fire < 0 && (name === 'turbo' || name === 'aimbot'))
       throw new InputError(`${name} needs a game with a button. Choose another cheat.`);
@@ -127,7 +127,7 @@ export class ClientCheat {
     };
   }
 
-  sending(player: number, tick: number): Sending {
+  sending(player: number, tick: number): SendBehaviour {
     const send = player < this.params.cheaters ? this.cheat?.send : undefined;
     return send ? { ...HONEST_SENDING, ...send(tick, this.strength, this.layout.tickRate) } : HONEST_SENDING;
   }

@@ -5,7 +5,7 @@ import type { Random } from '../../../netcode/random.js';
 import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { PlayerRows } from '../../recordings/match.js';
-import { type Strength, strengthOf } from './strength.js';
+import { checkStrength, type StrengthSpec } from './strength.js';
 
 interface Setting {
   strength: number;
@@ -15,7 +15,7 @@ interface Setting {
   random: Random;
 }
 
-interface RecordedCheat extends Strength {
+interface RecordedCheat extends StrengthSpec {
   needs?: ColumnSpec['kind'];
   apply: (rows: PlayerRows, setting: Setting) => PlayerRows;
 }
@@ -119,26 +119,26 @@ function clock(rows: PlayerRows, { strength, columns: axes }: Setting): PlayerRo
 export const RECORDED_CHEATS = {
   scale: {
     unit: 'times as far',
-    usual: 1.25,
+    byDefault: 1.25,
     range: [0.01, 100],
     needs: 'position',
     apply: scale,
   },
   teleport: {
     unit: "seconds of the player's usual movement",
-    usual: 0.5,
+    byDefault: 0.5,
     range: [0.001, 100],
     needs: 'position',
     apply: teleport,
   },
   turbo: {
     unit: 'changes of the first button a second',
-    usual: 60,
+    byDefault: 60,
     range: [0.1, 10_000],
     needs: 'digital',
     apply: turbo,
   },
-  clock: { unit: 'times as fast', usual: 1.25, range: [1, 100], apply: clock },
+  clock: { unit: 'times as fast', byDefault: 1.25, range: [1, 100], apply: clock },
 } satisfies Record<string, RecordedCheat>;
 
 export type RecordedCheatName = keyof typeof RECORDED_CHEATS;
@@ -152,7 +152,7 @@ export function recordedCheat(
 ): (rows: PlayerRows) => PlayerRows {
   const cheat: RecordedCheat = RECORDED_CHEATS[name];
   const { needs, apply } = cheat;
-  const strength = strengthOf(name, cheat, given);
+  const strength = checkStrength(name, cheat, given);
   const columns = columnSpecs(layout)
     .filter(({ kind }) => kind === (needs ?? 'position'))
     .map(({ at }) => at);

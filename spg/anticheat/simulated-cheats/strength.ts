@@ -1,16 +1,16 @@
 import { InputError } from '../../../aif/sdk/index.js';
 
 /** What a simulated cheat's strength is measured in, its default, and its limits. */
-export interface Strength {
+export interface StrengthSpec {
   unit: string;
-  usual: number;
+  byDefault: number;
   range: [least: number, most: number];
 }
 
-export function strengthOf(
+export function checkStrength(
   name: string,
-  { unit, usual, range: [least, most] }: Strength,
-  given = usual,
+  { unit, byDefault, range: [least, most] }: StrengthSpec,
+  given = byDefault,
 ): number {
   if (given >= least && given <= most) return given;
   throw new InputError(`the strength of ${name} cannot be ${given}. Give ${least} to ${most}: ${unit}.`);

@@ -1,14 +1,14 @@
 // From honest players' readings to what is usual for each sign, and where it raises a flag.
 import { quantile } from '../../../netcode/quantile.js';
 import { extent, mean } from '../../statistics.js';
-import { accumulate, deviation, type Norm } from '../evidence.js';
-import type { Reading, Side, Signal } from '../signals/signal.js';
-import { levelFor } from './budget.js';
+import { accumulate, type Baseline, zScore } from '../ewma.js';
+import type { Side, Signal, SignalSums } from '../signals/signal.js';
+import { thresholdFor } from './threshold.js';
 
 /** One honest player's blocks, in order. */
-export interface Account {
+export interface PlayerSeries {
   isHeldOut: boolean;
-  readings: Reading[];
+  readings: SignalSums[];
   /** For each block, the seconds since the one before. */
   seconds: number[];
 }
@@ -22,7 +22,7 @@ const LEAST_LIMIT = 4;
 const COUNT_MARGIN = 1.5;
 
 interface Spell {
-  account: Account;
+  account: PlayerSeries;
   from: number;
   to: number;
 }
@@ -53,8 +53,8 @@ function summaryOf({ account, from, to }: Spell, signal: number): Summary {
 function usualOf(
   spells: Spell[],
   signal: number,
-  { reach, leastSpread, reasons }: Signal,
-): Omit<Norm, 'limits'> | undefined {
+  { reach, minSpread, reasons }: Signal,
+): Omit<Baseline, 'limits'> | undefined {
   const all = spells.map((spell) => summaryOf(spell, signal)).filter(({ weight }) => weight >= 1);
   if (all.length < FEWEST_SPELLS) return undefined;
   const heldOut = all.filter(({ isHeldOut }) => isHeldOut);
@@ -73,12 +73,12 @@ function usualOf(
       const counts = reasons[each.mean > centre ? 'high' : 'low'] ? 2 / sides : 0;
       return counts * (each.mean - centre) ** 2 - noise ** 2 / each.weight;
     });
-  const spread = Math.sqrt(Math.max(leastSpread ** 2, between(all), between(judges)));
+  const spread = Math.sqrt(Math.max(minSpread ** 2, between(all), between(judges)));
   return { mean: centre, spread, noise, reach };
 }
 
 /** Runs the test over each account, and gives each spell's highest and lowest deviation of a sign. */
-function peaksOf(spells: Spell[], signal: number, usual: Omit<Norm, 'limits'>): Record<Side, number[]> {
+function peaksOf(spells: Spell[], signal: number, usual: Omit<Baseline, 'limits'>): Record<Side, number[]> {
   const peaks = { high: [] as number[], low: [] as number[] };
   const sums = new Float64Array(2);
   for (const { account, from, to } of spells) {
@@ -86,7 +86,7 @@ function peaksOf(spells: Spell[], signal: number, usual: Omit<Norm, 'limits'>): 
     let [high, low] = [0, 0];
     for (let at = from; at < to; at++) {
       accumulate(sums, account.readings[at]!.subarray(2 * signal, 2 * signal + 2), account.seconds[at]!);
-      const now = deviation(sums, 0, usual);
+      const now = zScore(sums, 0, usual);
       [high, low] = [Math.max(high, now), Math.max(low, -now)];
     }
     peaks.high.push(high);
@@ -96,7 +96,11 @@ function peaksOf(spells: Spell[], signal: number, usual: Omit<Norm, 'limits'>): 
 }
 
 /** `allowed` is how many false flags the budget gives to as much play as the accounts hold. */
-export function fitNorms(signals: Signal[], accounts: Account[], allowed: number): Record<string, Norm> {
+export function fitBaselines(
+  signals: Signal[],
+  accounts: PlayerSeries[],
+  allowed: number,
+): Record<string, Baseline> {
   const blocks = accounts.reduce((sum, { readings }) => sum + readings.length, 0);
   const length = Math.max(SPELL.fewestBlocks, Math.min(SPELL.mostBlocks, blocks / SPELL.wanted));
   const spells = accounts.flatMap((account) => {
@@ -105,7 +109,7 @@ export function fitNorms(signals: Signal[], accounts: Account[], allowed: number
     return Array.from({ length: count }, (_, at) => ({ account, from: edge(at), to: edge(at + 1) }));
   });
   const families = new Set(signals.map(({ family }) => family)).size;
-  const norms = signals.flatMap((signal, at): [string, Norm][] => {
+  const norms = signals.flatMap((signal, at): [string, Baseline][] => {
     const usual = usualOf(spells, at, signal);
     if (!usual) return [];
     const sides = Object.keys(signal.reasons) as Side[];
@@ -113,9 +117,9 @@ export function fitNorms(signals: Signal[], accounts: Account[], allowed: number
       allowed / families / sides.length / signals.filter(({ family }) => family === signal.family).length;
     const peaks = peaksOf(spells, at, usual);
     const levelOf = (side: Side): number =>
-      signal.isCount ? COUNT_MARGIN * extent(peaks[side]).max : levelFor(peaks[side], share);
+      signal.isCount ? COUNT_MARGIN * extent(peaks[side]).max : thresholdFor(peaks[side], share);
     const limits = sides.map((side) => [side, Math.max(LEAST_LIMIT, levelOf(side))]);
-    return [[signal.name, { ...usual, limits: Object.fromEntries(limits) as Norm['limits'] }]];
+    return [[signal.name, { ...usual, limits: Object.fromEntries(limits) as Baseline['limits'] }]];
   });
   return Object.fromEntries(norms);
 }

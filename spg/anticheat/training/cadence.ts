@@ -1,7 +1,7 @@
 import { quantile } from '../../../netcode/quantile.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint } from '../../twin/history/track.js';
-import { type Cadence, hasInput } from '../footing.js';
+import { type Cadence, hasInput } from '../evidence-filter.js';
 import { measureResolutions } from './resolutions.js';
 
 const MAX_SWITCHES = 3;

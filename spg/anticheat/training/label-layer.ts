@@ -5,13 +5,13 @@ import type { MatchEntry } from '../../recordings/match.js';
 import { mean } from '../../statistics.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import type { Track } from '../../twin/history/track.js';
+import { areaUnderCurve, personIds } from '../auc.js';
 import { addVote, likeness } from '../classifier/classifier.js';
-import { Grower, type Tree, treeVote } from '../classifier/forest.js';
-import { BLOCKS_A_WINDOW, type Window, Windows } from '../classifier/windows.js';
-import type { Footing } from '../footing.js';
+import { type Tree, TreeBuilder, treeVote } from '../classifier/random-forest.js';
+import { BLOCKS_PER_WINDOW, type FeatureWindow, WindowFeatures } from '../classifier/window-features.js';
+import type { EvidenceFilter } from '../evidence-filter.js';
 import type { LabelLayer } from '../manifest.js';
-import { areaUnderCurve, peopleOf } from '../ranking.js';
-import { levelFor } from './budget.js';
+import { thresholdFor } from './threshold.js';
 
 export interface LabelOptions {
   switches: number[];
@@ -31,37 +31,41 @@ const FEWEST_WINDOWS_EACH = 8;
 interface Play {
   player: string;
   isLabelled: boolean;
-  windows: Window[];
+  windows: FeatureWindow[];
 }
 
 /** That share of a player's windows, from all over their play. */
 function windowsOf(
-  footing: Footing,
-  windows: Windows,
+  filter: EvidenceFilter,
+  windows: WindowFeatures,
   track: Track,
   match: Track[],
   share: number,
-): Window[] {
+): FeatureWindow[] {
   const all = [];
   for (let from = 0; from < track.length; from = all.at(-1)!.to)
-    all.push(footing.rowsFrom(track, match, from, windows.ticks));
+    all.push(filter.rangeFrom(track, match, from, windows.ticks));
   const step = all.length / Math.min(all.length, Math.max(FEWEST_WINDOWS_EACH, share * all.length));
   return all.filter((_, at) => at % step < 1).flatMap((rows) => windows.describe(rows) ?? []);
 }
 
-async function readPlays(footing: Footing, matches: MatchEntry[], options: LabelOptions): Promise<Play[]> {
-  const windows = new Windows(footing, options.switches);
+async function readPlays(
+  filter: EvidenceFilter,
+  matches: MatchEntry[],
+  options: LabelOptions,
+): Promise<Play[]> {
+  const windows = new WindowFeatures(filter, options.switches);
   const rows = matches.reduce((sum, entry) => sum + entry.rows, 0);
-  const share = (options.windows * BLOCKS_A_WINDOW * footing.blockRows) / rows;
+  const share = (options.windows * BLOCKS_PER_WINDOW * filter.blockRows) / rows;
   const plays: Play[] = [];
   const counts = { honest: 0, labelled: 0, windows: 0 };
   for (const entry of shuffled(matches, createRandom(options.seed, 5))) {
     const hasBoth = Math.min(counts.honest, counts.labelled) >= FEWEST_OF_A_KIND;
     if (hasBoth && (counts.windows > 2 * options.windows || options.isOverdue(0.6))) break;
     const match = await entry.load();
-    const { tracks } = new MatchTracks(footing.format).addAll(match);
+    const { tracks } = new MatchTracks(filter.format).addAll(match);
     match.players.forEach(({ player, label }, at) => {
-      const own = windowsOf(footing, windows, tracks[at]!, tracks, share);
+      const own = windowsOf(filter, windows, tracks[at]!, tracks, share);
       if (own.length === 0) return;
       plays.push({ player, isLabelled: label !== undefined, windows: own });
       counts[label === undefined ? 'honest' : 'labelled']++;
@@ -81,10 +85,10 @@ async function growForest(
   options: LabelOptions,
 ): Promise<{ trees: Tree[]; votes: number[][] }> {
   const random = createRandom(options.seed, 6);
-  const people = peopleOf(plays.map(({ player }) => player));
+  const people = personIds(plays.map(({ player }) => player));
   const distinct = [...new Set(people)];
   const labelled = plays.filter(({ isLabelled }) => isLabelled).length;
-  const grower = new Grower(
+  const grower = new TreeBuilder(
     plays.flatMap(({ windows }) => windows.map(({ features }) => features)),
     plays.flatMap(({ windows, isLabelled }) => windows.map(() => isLabelled)),
   );
@@ -100,7 +104,7 @@ async function growForest(
       const own = (draws.get(people[at]!) ?? 0) / (isLabelled ? labelled : plays.length - labelled);
       return windows.map(({ weight }) => (own * weight) / windows.length);
     });
-    const tree = grower.grow(Float64Array.from(weights), random);
+    const tree = grower.build(Float64Array.from(weights), random);
     trees.push(tree);
     strangers.forEach((stranger, at) => {
       if (draws.has(people[at]!)) return;
@@ -116,17 +120,17 @@ async function growForest(
 }
 
 /** Null if there are too few players of either kind. */
-export async function learnLabelLayer(
-  footing: Footing,
+export async function trainLabelLayer(
+  filter: EvidenceFilter,
   matches: MatchEntry[],
   options: LabelOptions,
 ): Promise<LabelLayer | null> {
-  const plays = await readPlays(footing, matches, options);
+  const plays = await readPlays(filter, matches, options);
   const labelled = plays.filter(({ isLabelled }) => isLabelled).length;
   if (Math.min(labelled, plays.length - labelled) < FEWEST_OF_A_KIND) return null;
   const { trees, votes } = await growForest(plays, options);
   const usual = mean(votes.filter((_, at) => !plays[at]!.isLabelled).map(mean));
-  const seconds = (BLOCKS_A_WINDOW * footing.blockTicks) / footing.format.layout.tickRate;
+  const seconds = (BLOCKS_PER_WINDOW * filter.blockTicks) / filter.format.layout.tickRate;
   const judged = plays.map(({ player, isLabelled, windows }, at) => {
     const running = { sum: 0, weight: 0 };
     let peak = 0;
@@ -147,7 +151,7 @@ export async function learnLabelLayer(
   const allowed = honest.reduce((sum, { hours }) => sum + hours, 0) / options.falseAlarmHours;
   // Votes end at 1, which an exponential tail does not know. Under a half, most trees still vote for honest.
   const worst = peaks.reduce((most, peak) => Math.max(most, peak));
-  const limit = Math.max(0.5, Math.min(levelFor(peaks, allowed), (worst + 1) / 2));
+  const limit = Math.max(0.5, Math.min(thresholdFor(peaks, allowed), (worst + 1) / 2));
   const auc = areaUnderCurve(judged, 0)!.value;
   return { switches: options.switches, trees, usual, limit, honest: honest.length, labelled, auc };
 }

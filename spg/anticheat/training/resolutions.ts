@@ -5,7 +5,7 @@ import { change, type ColumnSpec } from '../../game/columns.js';
 import { sum } from '../../statistics.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint } from '../../twin/history/track.js';
-import { speedAt } from '../footing.js';
+import { speedAt } from '../evidence-filter.js';
 
 /** Of a column's usual change from one row to the next. */
 const ROUNDING_SHARE = { position: 0.15, other: 0.2 };

@@ -5,7 +5,7 @@ import { RowFormat } from '../../twin/history/row-format.js';
 import type { Dataset } from '../../twin/training/dataset.js';
 import { Samples } from '../../twin/training/samples.js';
 import type { InlineTwin } from '../../twin/twin.js';
-import { Footing } from '../footing.js';
+import { EvidenceFilter } from '../evidence-filter.js';
 import {
   DETECTOR_FILE,
   DETECTOR_VERSION,
@@ -14,8 +14,8 @@ import {
   type TwinLayer,
 } from '../manifest.js';
 import { findSwitches, measureCadence } from './cadence.js';
-import { learnLabelLayer } from './label-layer.js';
-import { learnTwinLayer } from './twin-layer.js';
+import { trainLabelLayer } from './label-layer.js';
+import { trainTwinLayer } from './twin-layer.js';
 
 export interface DetectorOptions {
   /** Undefined for a game that declares nothing to predict. */
@@ -51,7 +51,7 @@ function planFor(samples: number): { rows: number; windows: number } {
 }
 
 /** About how long `trainDetector` takes after so many samples, in the time of one sample. */
-export function detectorEffort(samples: number, rowsInAll: number, hasLabels: boolean): number {
+export function detectorCost(samples: number, rowsInAll: number, hasLabels: boolean): number {
   const { rows, windows } = planFor(samples);
   return EFFORT.row * Math.min(rows, rowsInAll) + (hasLabels ? EFFORT.window * windows : 0);
 }
@@ -75,7 +75,7 @@ export async function trainDetector(
   const format = new RowFormat(source.layout, dataset.outline);
   const samplePoints = new Samples([...dataset.training, ...dataset.validation]).spread(20_000);
   const cadence = measureCadence(format, samplePoints);
-  const footing = new Footing(format, cadence);
+  const filter = new EvidenceFilter(format, cadence);
   const { rows, windows } = planFor(samples);
   let wasCut = false;
   /** Says whether a share of the time from now on is gone. */
@@ -90,11 +90,11 @@ export async function trainDetector(
 
   const common = { falseAlarmHours, seed };
   const twin = networks
-    ? await learnTwinLayer(footing, networks, dataset, { ...common, rows, isOverdue: timer() })
+    ? await trainTwinLayer(filter, networks, dataset, { ...common, rows, isOverdue: timer() })
     : null;
   const switches = findSwitches(format, samplePoints);
   const labels = hasLabels
-    ? await learnLabelLayer(footing, source.matches, { ...common, switches, windows, isOverdue: timer() })
+    ? await trainLabelLayer(filter, source.matches, { ...common, switches, windows, isOverdue: timer() })
     : null;
   if (hasLabels && !labels)
     onWarning(

@@ -3,12 +3,12 @@ import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
 import type { Dataset } from '../../twin/training/dataset.js';
 import type { InlineTwin } from '../../twin/twin.js';
-import type { Block, Footing } from '../footing.js';
+import { personIds } from '../auc.js';
+import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import type { TwinLayer } from '../manifest.js';
-import { peopleOf } from '../ranking.js';
-import { Signals } from '../signals/all.js';
-import { type Account, fitNorms } from './baselines.js';
-import { buildTables, chooseColumns } from './tables.js';
+import { SignalSet } from '../signals/signal-set.js';
+import { fitBaselines, type PlayerSeries } from './baselines.js';
+import { buildTables, chooseColumns } from './build-tables.js';
 
 export interface TwinLayerOptions {
   falseAlarmHours: number;
@@ -45,30 +45,30 @@ function cutTo(players: Player[], most: number): Player[] {
   return kept;
 }
 
-function playersOf(footing: Footing, { training, validation }: Dataset, seed: number): Player[] {
+function playersOf(filter: EvidenceFilter, { training, validation }: Dataset, seed: number): Player[] {
   const random = createRandom(seed, 4);
   const stretches = [...shuffled(validation, random), ...shuffled(training, random)];
-  const people = peopleOf(stretches.map(({ track }) => track.player));
+  const people = personIds(stretches.map(({ track }) => track.player));
   const places = new Map([...new Set(people)].map((person, at) => [person, at]));
   return stretches.map((stretch, at) => ({
-    blocks: [...footing.blocksOf(stretch)],
+    blocks: [...filter.blocksOf(stretch)],
     fold: places.get(people[at]!)! % FOLDS,
     isHeldOut: at < validation.length,
   }));
 }
 
 /** Each player is read with tables that were built without them, as a stranger would be. */
-export async function learnTwinLayer(
-  footing: Footing,
+export async function trainTwinLayer(
+  filter: EvidenceFilter,
   twin: InlineTwin,
   dataset: Dataset,
   options: TwinLayerOptions,
 ): Promise<TwinLayer | null> {
-  const { format } = footing;
-  const everyone = playersOf(footing, dataset, options.seed);
+  const { format } = filter;
+  const everyone = playersOf(filter, dataset, options.seed);
   const tabled = cutTo(
     everyone,
-    Math.min(TABLE_ROWS.most, TABLE_ROWS.factor * options.rows) / footing.blockRows,
+    Math.min(TABLE_ROWS.most, TABLE_ROWS.factor * options.rows) / filter.blockRows,
   );
   const blocksOf = (isWanted: (fold: number) => boolean): Block[] =>
     tabled.filter(({ fold }) => isWanted(fold)).flatMap(({ blocks }) => blocks);
@@ -85,8 +85,8 @@ export async function learnTwinLayer(
   const readers = Array.from(
     { length: FOLDS },
     (_, own) =>
-      new Signals(
-        footing,
+      new SignalSet(
+        filter,
         twin,
         buildTables(
           format,
@@ -96,21 +96,21 @@ export async function learnTwinLayer(
       ),
   );
 
-  const accounts: Account[] = [];
+  const accounts: PlayerSeries[] = [];
   const read = { all: 0, heldOut: 0 };
   let isCut = false;
   for (const { blocks, fold, isHeldOut } of cutTo(
     everyone,
-    Math.max(FEWEST_BLOCKS, options.rows / footing.blockRows),
+    Math.max(FEWEST_BLOCKS, options.rows / filter.blockRows),
   )) {
-    const account: Account = { isHeldOut, readings: [], seconds: [] };
+    const account: PlayerSeries = { isHeldOut, readings: [], seconds: [] };
     for (let from = 0; from < blocks.length && !isCut; from += BLOCKS_AT_ONCE) {
       const some = blocks.slice(from, from + BLOCKS_AT_ONCE);
       account.readings.push(
         ...readers[fold]!.read(some, Array.from(readers[fold]!.questions(some), twin.predict)),
       );
       const real =
-        some.reduce((sum, { runs }) => sum + runs.filter((run) => run > 0).length, 0) / footing.blockRows;
+        some.reduce((sum, { runs }) => sum + runs.filter((run) => run > 0).length, 0) / filter.blockRows;
       [read.all, read.heldOut] = [read.all + real, read.heldOut + (isHeldOut ? real : 0)];
       await setImmediate();
       isCut = read.all >= FEWEST_BLOCKS && options.isOverdue(1);
@@ -121,8 +121,8 @@ export async function learnTwinLayer(
   }
 
   if (read.all < FEWEST_BLOCKS / 2) return null;
-  const minutesOf = (blocks: number): number => (blocks * footing.blockTicks) / format.layout.tickRate / 60;
+  const minutesOf = (blocks: number): number => (blocks * filter.blockTicks) / format.layout.tickRate / 60;
   const minutes = minutesOf(read.all);
-  const norms = fitNorms(readers[0]!.signals, accounts, minutes / 60 / options.falseAlarmHours);
+  const norms = fitBaselines(readers[0]!.signals, accounts, minutes / 60 / options.falseAlarmHours);
   return { tables, norms, minutes, heldOutMinutes: minutesOf(read.heldOut) };
 }

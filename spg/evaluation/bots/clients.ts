@@ -6,7 +6,7 @@ import type { Truth } from '../../game/messages/wire.generated.js';
 import { arrivalMs, MAX_LEAD_TICKS, tickMs } from '../../game/timeline.js';
 import type { LinkMaker, LinkState } from './links.js';
 import type { InputSource } from './recorded-players.js';
-import { HONEST_SENDING, type Sending } from './sending.js';
+import { HONEST_SENDING, type SendBehaviour } from './send-behaviour.js';
 
 export interface ClientOptions {
   layout: Layout;
@@ -16,7 +16,7 @@ export interface ClientOptions {
   redundancy: number;
   ticks: number;
   /** What each client does with a tick's packet. By default it sends it. */
-  sending?: (player: number, tick: number) => Sending;
+  sending?: (player: number, tick: number) => SendBehaviour;
 }
 
 export interface ClientStep {

@@ -1,5 +1,14 @@
 import * as Plot from '@observablehq/plot';
 import type { ClassicMethod } from '../../twin/classic/dead-reckoning.js';
+import { type Markup, markup } from '../html/markup.js';
+import {
+  draw,
+  plainNumber,
+  type Point,
+  RADIUS_STYLE,
+  radiusOutline,
+  squarePlotOptions,
+} from '../html/plot.js';
 import {
   type Estimate,
   type Evaluation,
@@ -9,9 +18,7 @@ import {
   type Method,
   methodsOf,
   type PathPoint,
-} from '../evaluation.js';
-import { type Markup, markup } from './html.js';
-import { draw, plainNumber, type Point, RING, ringAround, squareFor } from './plot.js';
+} from '../result.js';
 
 // A chart is drawn at a phone's width, and scales up. A series differs from the others in dashes as well as in colour.
 
@@ -45,7 +52,7 @@ function stroke(name: SeriesName): Plot.MarkOptions {
   return { stroke: colour(name), strokeWidth: SERIES[name].width, strokeDasharray: SERIES[name].dashes };
 }
 
-export function key(name: SeriesName, label = SERIES[name].label, end: Markup | string = ''): Markup {
+export function legendItem(name: SeriesName, label = SERIES[name].label, end: Markup | string = ''): Markup {
   const { dashes, width } = SERIES[name];
   return markup`<li><svg viewBox="0 0 36 14" aria-hidden="true" color="${colour(name)}"><path d="M2 7H30" stroke="currentColor" stroke-width="${width}" stroke-dasharray="${dashes}" stroke-linecap="round"/>${end}</svg>${label}</li>`;
 }
@@ -126,7 +133,7 @@ function byGap(chart: Chart, gaps: GapFigures[]): Markup {
     y: { grid: true, ticks: 6, tickFormat: plainNumber, label: title, ...scale },
     marks: [Plot.ruleY(guides, GUIDE), ...marks],
   });
-  return markup`<figure>${svg}<ul class="key">${series.map(({ style, label }) => key(style, label))}</ul></figure>`;
+  return markup`<figure>${svg}<ul class="key">${series.map(({ style, label }) => legendItem(style, label))}</ul></figure>`;
 }
 
 /** The scale fits the twin and the better baselines. A line that is far worse leaves the chart. */
@@ -183,19 +190,23 @@ export function radiusChart({ gaps }: Evaluation): Markup {
   return byGap({ title: 'Coverage', series, scale, guides: [0.87, 0.93] }, gaps);
 }
 
-export const RING_KEY = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><circle cx="26" cy="7" r="6" fill="var(--twin)" fill-opacity="0.12" stroke="var(--twin)" stroke-opacity="0.6"/></svg>90% radius</li>`;
+export const RADIUS_LEGEND_ITEM = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><circle cx="26" cy="7" r="6" fill="var(--twin)" fill-opacity="0.12" stroke="var(--twin)" stroke-opacity="0.6"/></svg>90% radius</li>`;
 
-export function pathKey(classic: ClassicMethod): Markup {
+export function pathLegend(classic: ClassicMethod): Markup {
   return markup`<ul class="key">${[
-    key('past'),
-    key('truth', 'Truth', markup`<path d="M26 3l8 8m0-8l-8 8" stroke="currentColor" stroke-width="2"/>`),
-    key('twin', 'Twin', markup`<circle cx="30" cy="7" r="4" fill="currentColor"/>`),
-    key(
+    legendItem('past'),
+    legendItem(
+      'truth',
+      'Truth',
+      markup`<path d="M26 3l8 8m0-8l-8 8" stroke="currentColor" stroke-width="2"/>`,
+    ),
+    legendItem('twin', 'Twin', markup`<circle cx="30" cy="7" r="4" fill="currentColor"/>`),
+    legendItem(
       classic,
       `${SERIES[classic].label}, the best classic method`,
       markup`<path d="M26 3h8v8h-8z" fill="currentColor"/>`,
     ),
-    RING_KEY,
+    RADIUS_LEGEND_ITEM,
   ]}</ul>`;
 }
 
@@ -209,11 +220,11 @@ export function pathChart(example: ExampleGap, { axes, bestClassic }: Examples):
     twin: flat(example.twin),
     truth: flat(example.truth),
   };
-  const ring = ringAround(lines.twin.at(-1)!, example.radius ?? 0, isPlane);
+  const ring = radiusOutline(lines.twin.at(-1)!, example.radius ?? 0, isPlane);
   return draw(`Paths at percentile ${example.percentile} of the twin's error`, {
-    ...squareFor([...Object.values(lines).flat(), ...ring], axes),
+    ...squarePlotOptions([...Object.values(lines).flat(), ...ring], axes),
     marks: [
-      Plot.line(ring, RING),
+      Plot.line(ring, RADIUS_STYLE),
       ...Object.entries(lines).map(([name, points]) =>
         Plot.line(points, stroke(name === 'classic' ? bestClassic : (name as SeriesName))),
       ),

@@ -1,6 +1,9 @@
 import { AI_NAMES } from '../../game/columns.js';
 import { counted, formatAmount } from '../../wording.js';
-import type { Evaluation } from '../evaluation.js';
+import { htmlDocument } from '../html/document.js';
+import { type Markup, markup } from '../html/markup.js';
+import type { Evaluation } from '../result.js';
+import { meanChart, pathChart, pathLegend, radiusChart, ratioChart, tailChart } from './charts.js';
 import {
   aimSection,
   aimsSection,
@@ -12,12 +15,9 @@ import {
   type Section,
   type Table,
   tailSection,
-} from '../sections.js';
-import { swapSections } from '../swap-sections.js';
-import { formatGapMs, METHOD_NAMES } from '../wording.js';
-import { meanChart, pathChart, pathKey, radiusChart, ratioChart, tailChart } from './charts.js';
-import { documentOf } from './document.js';
-import { type Markup, markup } from './html.js';
+} from './sections.js';
+import { swapSections } from './swap-sections.js';
+import { formatGapMs, METHOD_NAMES } from './wording.js';
 
 /** What a figure has in brackets is set small. */
 function figureOf(cell: string): Markup {
@@ -81,7 +81,7 @@ function pathsSection({ examples, recording }: Evaluation): Markup | string {
   );
   return sectionOf(
     { title: 'True and predicted paths', caption },
-    markup`${pathKey(bestClassic)}<div class="paths">${figures}</div>`,
+    markup`${pathLegend(bestClassic)}<div class="paths">${figures}</div>`,
   );
 }
 
@@ -94,7 +94,7 @@ function aimSections(evaluation: Evaluation): Markup {
   return sectionOf(overall, markup`<div class="aims">${tableOf(overall.table)}${each}</div>`);
 }
 
-export function renderPage(evaluation: Evaluation): string {
+export function renderEvaluationPage(evaluation: Evaluation): string {
   const title = `The twin on ${evaluation.recording.game ?? evaluation.recording.path}`;
   const cost = costSection(evaluation);
   const sections = [
@@ -105,5 +105,5 @@ export function renderPage(evaluation: Evaluation): string {
     aimSections(evaluation),
     sectionOf(cost, markup`<div class="narrow">${tableOf(cost.table)}</div>`),
   ];
-  return documentOf(title, describeRun(evaluation), markup`${sections}`);
+  return htmlDocument(title, describeRun(evaluation), markup`${sections}`);
 }

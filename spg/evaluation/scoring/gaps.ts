@@ -6,16 +6,16 @@ import { column, Origin, rowOf } from '../../game/messages/frame.js';
 import type { FrameHistory } from '../../game/messages/history.js';
 import type { Frame, Rows } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../../game/timeline.js';
-import { Ghosts } from './ghost.js';
+import { Counterfactuals } from './counterfactuals.js';
 
 export const METHODS = ['twin', 'repeatLast', 'deadReckoning', 'hold'] as const;
-export type Errors = Record<(typeof METHODS)[number], number>;
+export type MethodErrors = Record<(typeof METHODS)[number], number>;
 
 /** The errors of some gaps. `meanError` is all zero when no tick was scored. */
 export interface GapScore {
   gaps: number;
   scoredTicks: number;
-  meanError: Errors;
+  meanError: MethodErrors;
 }
 
 /** The longest gap of each class, in ticks. */
@@ -24,7 +24,7 @@ const CLASSES = [3, 6, 12, MAX_PREDICTED_TICKS, Infinity];
 interface Sums {
   gaps: number;
   scoredTicks: number;
-  errors: Errors;
+  errors: MethodErrors;
 }
 
 function noSums(): Sums {
@@ -40,7 +40,7 @@ function add(into: Sums, { gaps, scoredTicks, errors }: Sums): Sums {
 
 function toScore({ gaps, scoredTicks, errors }: Sums): GapScore {
   const means = METHODS.map((method) => [method, errors[method] / Math.max(1, scoredTicks)]);
-  return { gaps, scoredTicks, meanError: Object.fromEntries(means) as Errors };
+  return { gaps, scoredTicks, meanError: Object.fromEntries(means) as MethodErrors };
 }
 
 /** Where each method has the player, and where the true input has. */
@@ -69,7 +69,7 @@ export interface GapsState {
 
 /** Follows each run of missing input, and measures every method against the true input from the gap's start. */
 export class GapScorer {
-  private readonly ghosts: Ghosts;
+  private readonly counterfactuals: Counterfactuals;
 
   constructor(
     private readonly layout: Layout,
@@ -77,12 +77,12 @@ export class GapScorer {
     private readonly history: FrameHistory,
     readonly state: GapsState = { open: new Map(), closed: CLASSES.map(noSums) },
   ) {
-    this.ghosts = new Ghosts(layout, game);
+    this.counterfactuals = new Counterfactuals(layout, game);
   }
 
   /** `frame` is the tick as first published, and `repeatLast` has a row for each player who was missing in it. */
   add(frame: Frame, truth: Rows, repeatLast: Rows): void {
-    const { ghosts } = this;
+    const { counterfactuals } = this;
     const { open, closed } = this.state;
     for (const [id, gap] of open) {
       if (rowOf(repeatLast.ids, id) >= 0) continue;
@@ -103,15 +103,15 @@ export class GapScorer {
         continue;
       }
       const paths = (gap.paths ??= this.startPaths(previous, id));
-      paths.truth = ghosts.step(paths.truth, previous, frame, truth);
-      paths.repeatLast = ghosts.step(paths.repeatLast, previous, frame, repeatLast);
+      paths.truth = counterfactuals.step(paths.truth, previous, frame, truth);
+      paths.repeatLast = counterfactuals.step(paths.repeatLast, previous, frame, repeatLast);
       const isFromState = frame.inputs.origins[rowOf(frame.inputs.ids, id)] === Origin.twinState;
       paths.twin = isFromState
-        ? ghosts.follow(paths.twin, previous, frame)
-        : ghosts.step(paths.twin, previous, frame, frame.inputs);
+        ? counterfactuals.follow(paths.twin, previous, frame)
+        : counterfactuals.step(paths.twin, previous, frame, frame.inputs);
       paths.velocity = this.lastRealVelocity(id, frame.tick, gap.ticks) ?? paths.velocity;
       paths.reckoned = paths.reckoned.map((at, axis) => at + paths.velocity[axis]!);
-      add(gap.sums, { gaps: 0, scoredTicks: 1, errors: errorsOf(ghosts, paths) });
+      add(gap.sums, { gaps: 0, scoredTicks: 1, errors: errorsOf(counterfactuals, paths) });
     }
   }
 
@@ -139,12 +139,12 @@ export class GapScorer {
   }
 
   private startPaths(from: Frame, id: number): Paths {
-    const ghost = this.ghosts.create(from, id);
+    const actor = this.counterfactuals.create(from, id);
     const start = this.positionIn(from, id);
     return {
-      truth: ghost,
-      twin: ghost,
-      repeatLast: ghost,
+      truth: actor,
+      twin: actor,
+      repeatLast: actor,
       start,
       reckoned: start,
       velocity: start.map(() => 0),
@@ -172,12 +172,15 @@ function classOf({ ticks }: Gap): number {
   return CLASSES.findIndex((longest) => ticks <= longest);
 }
 
-function errorsOf(ghosts: Ghosts, { truth, twin, repeatLast, reckoned, start }: Paths): Errors {
-  const target = ghosts.positionOf(truth);
+function errorsOf(
+  counterfactuals: Counterfactuals,
+  { truth, twin, repeatLast, reckoned, start }: Paths,
+): MethodErrors {
+  const target = counterfactuals.positionOf(truth);
   const off = (position: number[]): number => Math.hypot(...position.map((at, axis) => at - target[axis]!));
   return {
-    twin: off(ghosts.positionOf(twin)),
-    repeatLast: off(ghosts.positionOf(repeatLast)),
+    twin: off(counterfactuals.positionOf(twin)),
+    repeatLast: off(counterfactuals.positionOf(repeatLast)),
     deadReckoning: off(reckoned),
     hold: off(start),
   };

@@ -3,7 +3,7 @@ import { quantileBucket } from '../../../netcode/quantile.js';
 /** How often each value came, to three significant digits. It is plain data, so a snapshot can hold it. */
 export type Histogram = Map<number, number>;
 
-export function record(histogram: Histogram, value: number): void {
+export function addToHistogram(histogram: Histogram, value: number): void {
   const rounded = Number(value.toPrecision(3));
   histogram.set(rounded, (histogram.get(rounded) ?? 0) + 1);
 }

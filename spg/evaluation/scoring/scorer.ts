@@ -6,13 +6,13 @@ import { FrameHistory } from '../../game/messages/history.js';
 import type { GS, GSp, Rows, TickReport, Truth } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../../game/timeline.js';
 import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../../twin/health-checks.js';
-import { type Errors, type GapScore, GapScorer, type GapsState } from './gaps.js';
-import { type Histogram, record, valueAtShare } from './histogram.js';
+import { type GapScore, GapScorer, type GapsState, type MethodErrors } from './gaps.js';
+import { addToHistogram, type Histogram, valueAtShare } from './histogram.js';
 import { PredictionError } from './prediction-error.js';
 import { type SavedHash, StateHash } from './state-hash.js';
 
 /** A twin with an AIM that has failed has no error of its own to show. */
-type ShownErrors = Omit<Errors, 'twin'> & { twin: number | null };
+type ShownErrors = Omit<MethodErrors, 'twin'> & { twin: number | null };
 
 /** The `Summary` of spg-online. docs/spg.md explains each key. */
 export interface MatchSummary {
@@ -40,7 +40,7 @@ export interface MatchSummary {
 }
 
 /** The messages of one tick, which come on different ports in any order. */
-interface Parts {
+interface TickMessages {
   state?: GS;
   report?: TickReport;
   truth?: Truth;
@@ -50,7 +50,7 @@ interface Parts {
 /** The parts that every tick has. */
 const AWAITED = ['state', 'report', 'truth'] as const;
 
-interface Tally extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'rollbacks'> {
+interface ScorerCounts extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'rollbacks'> {
   missedTicks: number;
   /** Of the last check that the whole twin answered. */
   checkedTick?: number;
@@ -59,13 +59,13 @@ interface Tally extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'r
   delaysMs: Histogram;
   /** The players whom people have taken. */
   people?: number[];
-  pending: Map<number, Parts>;
+  pending: Map<number, TickMessages>;
   /** The newest tick that each part has come for. */
   newest: Record<(typeof AWAITED)[number], number>;
 }
 
 export interface ScorerSnapshot {
-  tally: Tally;
+  tally: ScorerCounts;
   frames: FrameHistory['frames'];
   hash: SavedHash;
   gaps: GapsState;
@@ -77,7 +77,7 @@ const KEPT_TICKS = Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3;
 /** The twin has failed if it has answered none of so many checks in a row. One restart takes fewer. */
 const MISSED_CHECKS = 6;
 
-function emptyTally(): Tally {
+function emptyTally(): ScorerCounts {
   return {
     ticks: 0,
     lateTicks: 0,
@@ -93,7 +93,7 @@ function emptyTally(): Tally {
 
 /** Measures a match. It alone is given the input that was lost. */
 export class Scorer {
-  private readonly tally: Tally;
+  private readonly tally: ScorerCounts;
   private readonly history: FrameHistory;
   private readonly hash: StateHash;
   private readonly gaps: GapScorer;
@@ -122,7 +122,7 @@ export class Scorer {
   }
 
   /** Each port keeps its order, so a part that a later tick has overtaken is lost, and is not waited for. */
-  add(tick: number, part: Parts): void {
+  add(tick: number, part: TickMessages): void {
     const { tally } = this;
     const { pending, newest } = tally;
     if (tick === -1 && part.state) this.history.add(part.state);
@@ -158,7 +158,10 @@ export class Scorer {
     const hasFailed =
       ticks >
       (answered === undefined ? FIRST_CHECK_TICK + CHECK_TICKS : answered + MISSED_CHECKS * CHECK_TICKS);
-    const shown = (errors: Errors): ShownErrors => ({ ...errors, twin: hasFailed ? null : errors.twin });
+    const shown = (errors: MethodErrors): ShownErrors => ({
+      ...errors,
+      twin: hasFailed ? null : errors.twin,
+    });
     return {
       ticks,
       lateTicks,
@@ -187,7 +190,7 @@ export class Scorer {
     };
   }
 
-  private score({ state, report, truth, prediction }: Parts): void {
+  private score({ state, report, truth, prediction }: TickMessages): void {
     if (state) this.scoreState(state, prediction);
     if (report) this.scoreReport(report);
     if (state && report && truth)
@@ -227,6 +230,6 @@ export class Scorer {
     if (!hadPrediction) tally.missedTicks++;
     if (delayMs > tickMs(this.layout)) tally.lateTicks++;
     // To the microsecond, which drops the rounding error of a stepped clock.
-    record(tally.delaysMs, Math.round(delayMs * 1000) / 1000);
+    addToHistogram(tally.delaysMs, Math.round(delayMs * 1000) / 1000);
   }
 }

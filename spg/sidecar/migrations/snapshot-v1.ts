@@ -1,5 +1,5 @@
 // Reads what a Forecaster saved before its snapshots had a version of their own.
-import type { SavedWatch } from '../../anticheat/match-monitor.js';
+import type { MonitorSnapshot } from '../../anticheat/monitor/match-monitor.js';
 import type { SavedMatch } from '../live-match.js';
 import type { SavedMatches } from '../live-matches.js';
 import type { PlayerVerdict } from '../protocol.generated.js';
@@ -11,7 +11,7 @@ interface MatchV1 {
   heardAtMs: number;
   left: string[];
   rows: Omit<SavedRows, 'cells' | 'corrected'> & { cells: Float32Array };
-  audit?: { watch: SavedWatch; flagged: string[] } | null;
+  audit?: { watch: MonitorSnapshot; flagged: string[] } | null;
 }
 
 export interface MatchesV1 extends Pick<SavedMatches, 'layout' | 'names' | 'begun'> {

@@ -1,0 +1,98 @@
+import { beginFrame, type Game, runEngine } from '../../game/game.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { positionColumns } from '../../game/layout.js';
+import { applyChanges, column, copyRow, matchRows, pickRows, rowOf } from '../../game/messages/frame.js';
+import type { Frame, Rows, Table } from '../../game/messages/wire.generated.js';
+
+/** How many actors, and rows of each other table, a ghost can bump into. It keeps a ghost's cost flat. */
+const NEIGHBOURS = 8;
+
+/** The rows nearest to a point, in ascending order. */
+function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
+  const best: { row: number; squared: number }[] = [];
+  const [first = []] = coordinates;
+  let furthest = NaN;
+  for (let row = 0; row < first.length; row++) {
+    if ((first[row]! - point[0]!) ** 2 >= furthest) continue;
+    let squared = 0;
+    for (let axis = 0; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
+    if (squared >= furthest) continue;
+    best.splice(best.findLastIndex((other) => other.squared <= squared) + 1, 0, { row, squared });
+    best.length = Math.min(best.length, NEIGHBOURS);
+    if (best.length === NEIGHBOURS) furthest = best[NEIGHBOURS - 1]!.squared;
+  }
+  return best.map(({ row }) => row).sort((a, b) => a - b);
+}
+
+/**
+ * Moves ghosts. A ghost is a single row: one player as they would be with other input. It moves among the real
+ * match's actors, and disturbs none.
+ */
+export class Counterfactuals {
+  private readonly axes: string[];
+
+  constructor(
+    layout: Layout,
+    private readonly game: Game,
+  ) {
+    this.axes = positionColumns(layout);
+  }
+
+  /** The player as they are in `frame`. */
+  create(frame: Frame, id: number): Rows {
+    return pickRows(frame.actors, [rowOf(frame.actors.ids, id)]);
+  }
+
+  positionOf(actor: Rows): number[] {
+    return this.axes.map((axis) => column(actor, axis)[0]!);
+  }
+
+  /** Goes from `previous` to `frame` through the real BE and PE, with this player's row of `input` in place of theirs. */
+  step(actor: Rows, previous: Frame, frame: Frame, input: Rows): Rows {
+    const { axes } = this;
+    const [id, position] = [actor.ids[0]!, this.positionOf(actor)];
+    const near = nearestRows(
+      axes.map((axis) => column(previous.actors, axis)),
+      position,
+    );
+    const rows = [...new Set([...near, rowOf(previous.actors.ids, id)])].sort((a, b) => a - b);
+    const actors = pickRows(previous.actors, rows);
+    const own = rowOf(actors.ids, id);
+    copyRow(actor, 0, actors, own);
+    const inputs = pickRows(
+      frame.inputs,
+      [...matchRows(actors.ids, frame.inputs.ids)].filter((row) => row >= 0),
+    );
+    copyRow(input, rowOf(input.ids, id), inputs, rowOf(inputs.ids, id));
+    const objects = previous.objects.map((table) => this.nearPart(table, position));
+    let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
+    for (const engine of ['behaviour', 'physics'] as const)
+      next = applyChanges(next, runEngine(this.game, engine, next));
+    return pickRows(next.actors, [own]);
+  }
+
+  /** Moves as the real player did from `previous` to `frame`, and takes on the rest of their state. */
+  follow(actor: Rows, previous: Frame, frame: Frame): Rows {
+    const id = actor.ids[0]!;
+    const [before, after] = [this.create(previous, id), this.create(frame, id)];
+    for (const axis of this.axes) {
+      const move = column(after, axis)[0]! - column(before, axis)[0]!;
+      column(after, axis)[0] = column(actor, axis)[0]! + move;
+    }
+    return after;
+  }
+
+  private nearPart(table: Table, position: number[]): Table {
+    const hasPositions = this.axes.every((axis) => table.columns.some(({ name }) => name === axis));
+    if (!hasPositions || table.ids.length <= NEIGHBOURS) return table;
+    const rows = nearestRows(
+      this.axes.map((axis) => column(table, axis)),
+      position,
+    );
+    const columns = table.columns.map(({ name, values }) => ({
+      name,
+      values: new Float32Array(rows.map((row) => values[row]!)),
+    }));
+    return { name: table.name, ids: new Uint32Array(rows.map((row) => table.ids[row]!)), columns };
+  }
+}
