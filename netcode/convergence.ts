@@ -1,4 +1,4 @@
-import { between, distance } from './vectors.js';
+import { lerp, distance } from './vectors.js';
 
 export interface Motion {
   position: number[];
@@ -24,7 +24,7 @@ export function hermiteCorrection(shown: Motion, actual: Motion, progress: numbe
 /** The same on a straight line, which turns a corner at each end. */
 export function lineCorrection(shown: Motion, actual: Motion, progress: number): number[] {
   const end = actual.position.map((at, axis) => at + actual.velocity[axis]!);
-  return between(shown.position, end, progress);
+  return lerp(shown.position, end, progress);
 }
 
 export type Convergence = 'snap' | 'line' | 'hermite';

@@ -1,4 +1,4 @@
-import { between, distance, isFiniteUpdate } from './vectors.js';
+import { lerp, distance, isFiniteUpdate } from './vectors.js';
 
 export interface RewindLimits {
   /** The furthest that anyone is rewound. */
@@ -34,7 +34,7 @@ export function rewind(history: Sighting[], time: number, maxSpeed = Infinity): 
       return later.position;
     const span = later.time - earlier.time;
     if (span < 0 || distance(earlier.position, later.position) > maxSpeed * span) return later.position;
-    if (earlier.time < time) return between(earlier.position, later.position, (time - earlier.time) / span);
+    if (earlier.time < time) return lerp(earlier.position, later.position, (time - earlier.time) / span);
   }
   return undefined;
 }

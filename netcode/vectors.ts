@@ -12,6 +12,6 @@ export function distance(a: number[], b: number[]): number {
 }
 
 /** The point that share of the way from one to the other. */
-export function between(from: number[], to: number[], share: number): number[] {
+export function lerp(from: number[], to: number[], share: number): number[] {
   return from.map((value, axis) => value + share * (to[axis]! - value));
 }

@@ -59,11 +59,11 @@ export default defineAim<Shape>(async (aim) => {
       return void aim.log.warn('a stepped clock waits for nobody, so no person can join');
     // Most matches have no people, and a WebSocket server is slow to load.
     const { PlayerGateway: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
-    const { describeMatch } = await import('../../spg/server/gateway/match-facts.js');
+    const { describeMatch } = await import('../../spg/server/gateway/describe-match.js');
     const tokenFile = aim.access.open('tokenFile');
-    const { facts, gameFiles } = await describeMatch(aim, opened, setting);
+    const { matchInfo, gameFiles } = await describeMatch(aim, opened, setting);
     return new PlayerGateway(aim, {
-      facts: { ...facts, redundancy, startMs: arrivalMs(layout, 0) },
+      matchInfo: { ...matchInfo, redundancy, startMs: arrivalMs(layout, 0) },
       gameFiles,
       token: tokenFile && (await readToken(tokenFile)),
       onInput: check,
@@ -74,20 +74,20 @@ export default defineAim<Shape>(async (aim) => {
 
   // A simulated client goes on sending for a player whom a person has taken.
   const withoutPeople = (block: Wire.ControllerBlock): Wire.ControllerBlock => {
-    const rows = [...block.playerIDs.keys()].filter((row) => host!.hall.isHeld(block.playerIDs[row]!));
+    const rows = [...block.playerIDs.keys()].filter((row) => host!.sessions.isHeld(block.playerIDs[row]!));
     return rows.length > 0 ? withoutRows(block, new Set(rows)) : block;
   };
   aim.on('FromClients', ({ blocks }) => check(host ? blocks.map(withoutPeople) : blocks));
   aim.on('GS', (state) => {
-    host?.hall.publish(state);
+    host?.sessions.publish(state);
     aim.send('ToClients', state.frame);
-    if (state.frame.tick >= aim.params.ticks - 1) host?.hall.close('The match is over.');
+    if (state.frame.tick >= aim.params.ticks - 1) host?.sessions.close('The match is over.');
   });
-  aim.on('Video', ({ player, ...video }) => host?.hall.sendTo(player, { kind: 'video', ...video }));
+  aim.on('Video', ({ player, ...video }) => host?.sessions.sendTo(player, { kind: 'video', ...video }));
   aim.on('Verdict', ({ player, action }) => {
     if (action !== 'kick') return;
     gate.kick(player);
-    host?.hall.kick(player);
+    host?.sessions.kick(player);
   });
   return {
     start: () => host?.start(),

@@ -59,7 +59,7 @@ export default defineAim<Shape>(async (aim) => {
     initialFrame(layout, game, players),
   );
   let isRestored = false;
-  const askTwin = (questions = gse.latest.tick < ticks - 1 ? gse.questions() : []): void =>
+  const askTwin = (questions = gse.latest.tick < ticks - 1 ? gse.twinRequests() : []): void =>
     questions.forEach((scenes) => aim.send('Scenes', scenes));
 
   const publish = ({ state, hadPrediction, repeatLast }: TickResult): void => {
@@ -70,10 +70,10 @@ export default defineAim<Shape>(async (aim) => {
     aim.send('GS', state);
     // A twin that is asked while ticks are being made up would answer too late.
     if (delayMs < tickMs(layout)) askTwin();
-    askTwin(twin.check(gse));
+    askTwin(twin.healthCheck(gse));
   };
   const loop = new TickLoop(gse, {
-    ask: ({ engine, frame }) => aim.send(ENGINE_PORTS[engine], frame),
+    sendRequest: ({ engine, frame }) => aim.send(ENGINE_PORTS[engine], frame),
     publish,
   });
   const work = (): void => loop.runUpTo(Math.min(dueTick(layout, aim.clock.nowMs(), bufferTicks), ticks - 1));
@@ -84,16 +84,16 @@ export default defineAim<Shape>(async (aim) => {
     if (gse.isStale) aim.clock.after(0, work);
     else if (loop.isIdle) askTwin();
   });
-  aim.on('FromBE', (changes) => loop.answer('behaviour', changes));
-  aim.on('FromPE', (changes) => loop.answer('physics', changes));
+  aim.on('FromBE', (changes) => loop.receiveAnswer('behaviour', changes));
+  aim.on('FromPE', (changes) => loop.receiveAnswer('physics', changes));
   aim.on('FromRE', (changes) => {
-    loop.answer('rules', changes);
+    loop.receiveAnswer('rules', changes);
     // A rollback may just have ended, with news of a player who is still missing.
     if (loop.isIdle) askTwin();
   });
   aim.on('Verdict', ({ player, action }) => gse.setCorrected(player, action === 'correct'));
   aim.on('People', ({ people }) => gse.setPeople(people));
-  aim.on('GSp', (prediction) => twin.hear(prediction));
+  aim.on('GSp', (prediction) => twin.receive(prediction));
 
   return {
     start() {

@@ -35,20 +35,20 @@ export default defineAim<Shape>(async (aim) => {
   const seats = match.peers.slice(players - people);
   await aim.select('In', [ALL, ...seats].map(keyOf));
   const { PlayerGateway: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
-  const { describeMatch } = await import('../../spg/server/gateway/match-facts.js');
-  const { facts, gameFiles } = await describeMatch(aim, opened, 'lockstep');
+  const { describeMatch } = await import('../../spg/server/gateway/describe-match.js');
+  const { matchInfo, gameFiles } = await describeMatch(aim, opened, 'lockstep');
   const tokenFile = aim.access.open('tokenFile');
   const progress = new Map<number, Progress>();
   const sentBytes = match.peers.map(() => 0);
 
   const relay = (to: number, bytes: Uint8Array, from?: number): void => {
     for (const seat of seats)
-      if (seat !== from && (to === ALL || to === seat)) host.hall.sendTo(seat, { kind: 'relay', bytes });
+      if (seat !== from && (to === ALL || to === seat)) host.sessions.sendTo(seat, { kind: 'relay', bytes });
   };
   const host = new PlayerGateway(aim, {
-    facts: { ...facts, terms: match.terms, redundancy: 1, startMs: LEAD_IN_MS },
+    matchInfo: { ...matchInfo, terms: match.terms, redundancy: 1, startMs: LEAD_IN_MS },
     gameFiles,
-    firstPlace: players - people,
+    firstSlot: players - people,
     token: tokenFile && (await readToken(tokenFile)),
     onRelay(player, bundle) {
       for (const { to, bytes, packet } of readBundle(bundle, player, aim.clock.nowMs())) {

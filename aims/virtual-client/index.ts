@@ -4,9 +4,9 @@ import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type { Frame, People, Streams, Video } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { viewOf } from '../../spg/game/picture.js';
-import { Encoder, type VideoFormat } from '../../spg/server/video/encoder.js';
 import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../../spg/server/video/find-ffmpeg.js';
 import { Renderer } from '../../spg/server/video/renderer.js';
+import { type VideoFormat, Vp8Encoder } from '../../spg/server/video/vp8-encoder.js';
 
 interface Shape {
   inputs: { GS: Frame; People: People };
@@ -29,7 +29,7 @@ export default defineAim<Shape>(async (aim) => {
   const stride = Math.max(1, Math.round(layout.tickRate / aim.params.framesPerSecond));
   const format = { ...aim.params, framesPerSecond: layout.tickRate / stride };
   const renderer = new Renderer(viewOf(layout, game), layout.tickRate, format);
-  const encoders = new Map<number, Encoder>();
+  const encoders = new Map<number, Vp8Encoder>();
   const wantedAtMs = new Map<number, number>();
   let watching: number[] = [];
   const bots = Array.from({ length: Math.min(botStreams, players) }, (_, at) => players - 1 - at);
@@ -42,7 +42,7 @@ export default defineAim<Shape>(async (aim) => {
     for (const [player, encoder] of encoders)
       if (nowMs - wantedAtMs.get(player)! >= lingerMs && encoders.delete(player)) encoder.kill();
     for (const player of wanted.filter((each) => !encoders.has(each))) {
-      const encoder = new Encoder(ffmpeg, format, {
+      const encoder = new Vp8Encoder(ffmpeg, format, {
         onFrame(frame) {
           [totals.frames, totals.bytes] = [totals.frames + 1, totals.bytes + frame.bytes.length];
           aim.send('Video', { player, ...frame });
@@ -61,7 +61,7 @@ export default defineAim<Shape>(async (aim) => {
     ]);
   });
   aim.on('GS', async (frame, { timeMs }) => {
-    renderer.note(frame);
+    renderer.addFrame(frame);
     for (const player of frame.tick % stride === 0 ? watching : []) {
       const encoder = encoders.get(player)!;
       if (aim.clock.mode === 'stepped') await encoder.untilBacklogUnder(MAX_BACKLOG);

@@ -4,7 +4,7 @@ import { initialFrame } from '../../spg/game/game.js';
 import { short } from '../../spg/game/messages/records.js';
 import type { Column, Frame } from '../../spg/game/messages/wire.generated.js';
 import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
-import { runInPlace } from '../../spg/server/gse/warm-up.js';
+import { runInline } from '../../spg/server/gse/run-inline.js';
 
 const PLAYED_TICKS = 60;
 
@@ -17,7 +17,7 @@ export function playedFrame(players: number): Frame {
   for (let tick = 0; tick < PLAYED_TICKS; tick++) {
     const bots = game.bots(gse.latest);
     for (let player = 0; player < players; player++) gse.receiveInput(player, tick, bots(player, tick));
-    runInPlace(gse.advance(), game);
+    runInline(gse.advance(), game);
   }
   return gse.latest;
 }

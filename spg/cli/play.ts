@@ -111,6 +111,6 @@ export function playCommand(start: StartWorkflow, games: Games): Command {
     .option('--ui [port]', 'serve the dashboard too')
     .action(async ({ offline, ...flags }: Flags) => {
       if (!offline) return playOnline(start, games, flags);
-      await (await import('./offline-site.js')).serveOffline(flags.set ?? {}, games, invite);
+      await (await import('./offline-page.js')).serveOffline(flags.set ?? {}, games, invite);
     });
 }

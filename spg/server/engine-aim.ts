@@ -6,15 +6,15 @@ import type { Changes, Frame } from '../game/messages/wire.generated.js';
 import { warmUp } from '../game/warm-up.js';
 import { warmUpMatch } from './gse/warm-up.js';
 
-export interface Shape {
+export interface EngineAimShape {
   inputs: { GM: Frame };
   outputs: { GMPrime: Changes };
   params: MatchParams;
 }
 
 /** BE, PE or RE: answers each GM with what one of the game's engines changes. It keeps no state. */
-export function defineEngineAim(engine: Engine, games: Games): AimDefinition<Shape> {
-  return defineAim<Shape>(async (aim) => {
+export function defineEngineAim(engine: Engine, games: Games): AimDefinition<EngineAimShape> {
+  return defineAim<EngineAimShape>(async (aim) => {
     const { layout, game } = await openGame(aim, games);
     warmUp(aim.clock, warmUpMatch(layout, game, aim.params.players));
     aim.on('GM', (frame) => aim.send('GMPrime', runEngine(game, engine, frame)));

@@ -1,8 +1,8 @@
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { emptyRows, Origin, sequentialIds } from '../../spg/game/messages/frame.js';
 import { spgInstruments } from '../../spg/server/dashboard/instruments.js';
-import { MAX_LISTED_PLAYERS, Players } from '../../spg/server/dashboard/players.js';
-import { MAX_LISTED_VERDICTS, Verdicts } from '../../spg/server/dashboard/verdicts.js';
+import { MAX_LISTED_PLAYERS, PlayersPanel } from '../../spg/server/dashboard/players.js';
+import { MAX_LISTED_VERDICTS, VerdictsPanel } from '../../spg/server/dashboard/verdicts.js';
 import { panelOf, startWithDashboard } from '../support/dashboard.js';
 import { range, runToEnd } from '../support/workflows.js';
 
@@ -68,13 +68,13 @@ test('a page that opens in mid-match gets live figures, and the verdicts from be
 });
 
 test('people and the flagged are listed first, and the lists are bounded', () => {
-  const players = new Players({ hasPeople: true, hasVerdicts: true });
+  const players = new PlayersPanel({ hasPeople: true, hasVerdicts: true });
   const inputs = emptyRows(sequentialIds(200), []);
   players.addInputs(inputs);
   inputs.origins[199] = Origin.twinInput;
   inputs.origins[150] = Origin.corrected;
   players.addInputs(inputs);
-  players.seat({ people: [{ player: 199, name: 'Ada', isConnected: false }] });
+  players.setPeople({ people: [{ player: 199, name: 'Ada', isConnected: false }] });
   players.setFlagged(150, true);
   const { table, note } = players.read();
   expect(table.rows.slice(0, 3).map(({ cells }) => cells)).toEqual([
@@ -84,7 +84,7 @@ test('people and the flagged are listed first, and the lists are bounded', () =>
   ]);
   expect([table.rows.length, note]).toEqual([MAX_LISTED_PLAYERS, expect.stringContaining('136 more')]);
 
-  const verdicts = new Verdicts();
+  const verdicts = new VerdictsPanel();
   for (const score of range(80))
     verdicts.add('a', { score, action: 'kick', flagged: true, fromTick: 0, toTick: 1, reasons: [] });
   const { rows } = verdicts.read().table;

@@ -1,5 +1,5 @@
 import { GAMES } from '../../games/index.js';
-import { Stage } from '../../spg/client/stage.js';
+import { GameContext } from '../../spg/client/game-context.js';
 import { column, unpackOperations } from '../../spg/game/messages/frame.js';
 import { Display } from '../../spg/sync/lockstep/display.js';
 import { SERVER } from '../../spg/sync/lockstep/match.js';
@@ -8,7 +8,7 @@ import { agreed, tableOf, TOPOLOGIES } from './support.js';
 /** Plays up to an edit at tick 200, and gives the frame that the peer plays next. */
 const frameOfEdit = (table, peer) => table.playUntil(200).played(peer);
 const scoresOf = ({ actors }) => [...column(actors, 'score')];
-const displayOf = ({ match }, player) => new Display(new Stage(match.layout, match.game, player));
+const displayOf = ({ match }, player) => new Display(new GameContext(match.layout, match.game, player));
 
 test.each(TOPOLOGIES.flatMap((topology) => [0, 2].map((peer) => [topology, peer])))(
   '%s: peer %d edits its score, is named with the frame and the field, and is restored',

@@ -1,12 +1,12 @@
 import { listen } from '../../aif/platform/http/listen.js';
 import { packagePath } from '../../aif/platform/paths.js';
-import { createSite } from '../../spg/server/gateway/site.js';
+import { createPageServer } from '../../spg/server/gateway/page-server.js';
 
 const TABLE = '/test/lockstep/table.js';
 
 /** The summary of a `Table` that runs in a page, on the modules that the gateway serves. */
 export async function playInBrowser(browser, settings) {
-  const site = createSite({ host: '127.0.0.1', facts: { setting: 'lockstep' } });
+  const site = createPageServer({ host: '127.0.0.1', matchInfo: { setting: 'lockstep' } });
   const page = await browser.newPage();
   try {
     await page.route(`**${TABLE}`, (route) => route.fulfill({ path: packagePath(`.${TABLE}`) }));

@@ -4,7 +4,7 @@ import { noise } from '../../netcode/random.js';
 import { initialFrame } from '../../spg/game/game.js';
 import { Origin, sequentialIds } from '../../spg/game/messages/frame.js';
 import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
-import { runInPlace } from '../../spg/server/gse/warm-up.js';
+import { runInline } from '../../spg/server/gse/run-inline.js';
 import { checksumOf, hexOf, NO_CHECKSUM } from '../../spg/sync/lockstep/checksum.js';
 import { InputFeed } from '../../spg/sync/lockstep/input-feed.js';
 import { decodeInputs, encodeOwnInput } from '../../spg/sync/lockstep/inputs.js';
@@ -37,7 +37,7 @@ test('the peers play the very match that a server would, given the same inputs',
   let checksum = NO_CHECKSUM;
   for (let tick = 0; tick < ticks; tick++) {
     for (let player = 0; player < players; player++) gse.receiveInput(player, tick, input(player, tick));
-    checksum = checksumOf(runInPlace(gse.advance(), game).state.frame, checksum);
+    checksum = checksumOf(runInline(gse.advance(), game).state.frame, checksum);
   }
   expect(agreed(table).stateHash).toBe(hexOf(checksum));
 });

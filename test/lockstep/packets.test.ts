@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { column } from '../../spg/game/messages/frame.js';
 import { PacketError, Reader, unlessMalformed, Writer } from '../../spg/server/packets/bytes.js';
 import { decodeDelta, encodeDelta } from '../../spg/server/packets/delta.js';
-import { count } from '../../spg/server/packets/fields.js';
+import { varint } from '../../spg/server/packets/fields.js';
 import { checksumOf, hexOf, NO_CHECKSUM } from '../../spg/sync/lockstep/checksum.js';
 import { firstDifference } from '../../spg/sync/lockstep/difference.js';
 import { parseFaults } from '../../spg/sync/lockstep/faults.js';
@@ -45,12 +45,12 @@ test('every kind of packet is read as it was written', () => {
   for (const { bytes } of samples) expect(encodePacket(decodePacket(bytes))).toEqual(bytes);
 });
 
-test('a count of any size is read as it was written', () => {
+test('a varint of any size is read as it was written', () => {
   fc.assert(
     fc.property(fc.maxSafeNat(), fc.nat(48), (large, shift) => {
       const [value, writer] = [Math.floor(large / 2 ** (4 + shift)), new Writer()];
-      count.write(writer, value);
-      expect(count.read(new Reader(writer.finish()))).toBe(value);
+      varint.write(writer, value);
+      expect(varint.read(new Reader(writer.finish()))).toBe(value);
     }),
     SEEDED,
   );

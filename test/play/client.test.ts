@@ -1,9 +1,9 @@
-// The client against the gateway's hall, with no sockets, and time passed in.
+// The client against the gateway's sessions, with no sockets, and time passed in.
 import { arena } from '../../games/arena/index.js';
 import { createRandom, LINK_PRESETS } from '../../netcode/index.js';
-import { BadLink } from '../../spg/client/bad-link.js';
-import { Connection } from '../../spg/client/connection.js';
 import { GameClient } from '../../spg/client/game-client.js';
+import { GatewayConnection } from '../../spg/client/gateway-connection.js';
+import { LinkConditioner } from '../../spg/client/link-conditioner.js';
 import { allTechniques } from '../../spg/client/techniques.js';
 import { GAMEPAD } from '../../spg/game/controllers/standard.js';
 import { findTable, Origin } from '../../spg/game/messages/frame.js';
@@ -14,11 +14,13 @@ import { apart, placeIn, steppedServer, stepsOf, TICK_MS, TOKEN } from './steppe
 const LATE = { ...LINK_PRESETS.perfect, latencyMs: 100 };
 
 function join(server, { faults = LINK_PRESETS.perfect, token = TOKEN, name = '', ...switches } = {}) {
-  const { hall } = server;
+  const { sessions } = server;
   const person = { stick: [0, 0], fires: 0, techniques: { ...allTechniques(), ...switches }, sent: [] };
   const line = { send: (packet) => person.down.send(packet, server.nowMs), close: () => {} };
-  person.up = new BadLink(faults, createRandom(1), (packet) => hall.receive(line, hall.read(packet)));
-  person.down = new BadLink(faults, createRandom(2), (packet, nowMs) =>
+  person.up = new LinkConditioner(faults, createRandom(1), (packet) =>
+    sessions.receive(line, sessions.decode(packet)),
+  );
+  person.down = new LinkConditioner(faults, createRandom(2), (packet, nowMs) =>
     person.connection.receive(packet, nowMs),
   );
   const read = () => ({
@@ -28,7 +30,7 @@ function join(server, { faults = LINK_PRESETS.perfect, token = TOKEN, name = '',
       [...person.stick, person.fires][at],
     ]),
   });
-  person.connection = new Connection({
+  person.connection = new GatewayConnection({
     token,
     name,
     send: (packet) => person.sent.push(packet) && person.up.send(packet, server.nowMs),
@@ -135,7 +137,7 @@ test('after a gap in which the player turned, convergence hides the jump, and th
     person.stick = [0, 1];
     person.down.cut(400, server.nowMs);
     const longest = Math.max(...stepsOf(run(60).map((frame) => placeIn(frame, 0))));
-    return { longest, ghosts: person.client.ghosts };
+    return { longest, ghosts: person.client.gapTrails };
   });
   expect([snap.longest > 40, line.longest < 15, hermite.longest < 20]).toEqual([true, true, true]);
   const [{ standIn, server, deadReckoning, truth }] = snap.ghosts.trails;
@@ -210,14 +212,14 @@ describe('places', () => {
   test('one who leaves frees their place at once, and one who falls silent after ten seconds', () => {
     const { server, people } = started({ name: 'Al' }, { name: 'Bo' });
     people[0].connection.leave();
-    const heldAfter = (ticks) => play(server, [], ticks) && server.hall.people().map(({ name }) => name);
+    const heldAfter = (ticks) => play(server, [], ticks) && server.sessions.people().map(({ name }) => name);
     expect([heldAfter(9900 / TICK_MS), heldAfter(12)]).toEqual([['Bo'], []]);
     expect(server.logs.slice(-2)).toEqual(['Al left', 'Bo fell silent']);
   });
 
   test('a kicked player is told, and their place stays shut', () => {
     const { server, people, run } = started({}, {});
-    server.hall.kick(0);
+    server.sessions.kick(0);
     people.push(join(server, { token: people[0].connection.admission.token }), join(server));
     run(2);
     expect([0, 2, 3].map((at) => people[at].connection.goodbye.reason)).toEqual([
@@ -233,23 +235,26 @@ describe('places', () => {
 });
 
 describe('a client cannot', () => {
-  const lastInput = ({ hall }, { sent }) =>
-    sent.map((packet) => hall.read(packet)).findLast(({ kind }) => kind === 'input');
+  const lastInput = ({ sessions }, { sent }) =>
+    sent.map((packet) => sessions.decode(packet)).findLast(({ kind }) => kind === 'input');
 
   test("use another's packet, or send without its key", () => {
     const { server, people } = started({}, {});
-    server.hall.collect();
+    server.sessions.drainInput();
     const stolen = lastInput(server, people[0]);
-    server.hall.receive(people[1].line, stolen);
-    server.hall.receive(people[0].line, { ...stolen, key: new Uint8Array(8) });
-    expect([server.hall.collect(), server.dropped]).toEqual([[], Array(2).fill('its sender has not joined')]);
+    server.sessions.receive(people[1].line, stolen);
+    server.sessions.receive(people[0].line, { ...stolen, key: new Uint8Array(8) });
+    expect([server.sessions.drainInput(), server.dropped]).toEqual([
+      [],
+      Array(2).fill('its sender has not joined'),
+    ]);
   });
 
   test('send more than its allowance', () => {
     const { server, person } = started({});
     const packet = encodeClientPacket(lastInput(server, person));
     for (let count = 0; count < 5000; count++) person.up.send(packet, server.nowMs);
-    expect(server.hall.collect().length).toBeLessThanOrEqual(750);
+    expect(server.sessions.drainInput().length).toBeLessThanOrEqual(750);
     expect(server.dropped.at(-1)).toBe('player 0 sends over 250 a second');
   });
 
@@ -257,8 +262,8 @@ describe('a client cannot', () => {
     const { server, person } = started({});
     const input = lastInput(server, person);
     const granted = (changes) => {
-      server.hall.receive(person.line, { ...input, ...changes });
-      return server.hall.people()[0].lagTicks;
+      server.sessions.receive(person.line, { ...input, ...changes });
+      return server.sessions.people()[0].lagTicks;
     };
     const measured = input.firstTick + input.tickCount - 1 - input.ackTick + 3;
     expect([{ lagTicks: 10 }, { lagTicks: 29 }, { lagTicks: 200, ackTick: -120 }].map(granted)).toEqual([

@@ -2,9 +2,9 @@
 import { createSocket } from 'node:dgram';
 import { EventEmitter, once } from 'node:events';
 import { WebSocket } from 'ws';
-import { Connection } from '../../spg/client/connection.js';
+import { GatewayConnection } from '../../spg/client/gateway-connection.js';
+import { InputSender } from '../../spg/client/input-sender.js';
 import { allTechniques } from '../../spg/client/techniques.js';
-import { Uplink } from '../../spg/client/uplink.js';
 import { GAMEPAD } from '../../spg/game/controllers/standard.js';
 import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
 import { decodeServerPacket } from '../../spg/server/packets/server-packets.js';
@@ -46,7 +46,7 @@ export async function dial(transport, port, onPacket, onOpen = () => {}) {
 export async function joinOver(transport, { port, token }, name = transport) {
   const news = new EventEmitter();
   const person = { stick: [0, 0], frames: [], videos: [], packets: [], isSilent: false };
-  const connection = new Connection({
+  const connection = new GatewayConnection({
     token,
     name,
     send: (packet) => person.isSilent || person.line.send(packet),
@@ -57,7 +57,7 @@ export async function joinOver(transport, { port, token }, name = transport) {
     controllerID: GAMEPAD.controllerID,
     values: [GAMEPAD.leftX, GAMEPAD.leftY].map((id, at) => [id, person.stick[at]]),
   });
-  const uplink = new Uplink(connection, allTechniques(), read);
+  const uplink = new InputSender(connection, allTechniques(), read);
   const onPacket = (packet) => {
     person.packets.push(packet);
     connection.receive(packet, performance.now());
@@ -68,7 +68,7 @@ export async function joinOver(transport, { port, token }, name = transport) {
     if (person.line.socket?.readyState === WebSocket.CLOSED && !connection.goodbye) person.line.dial();
     connection.update(performance.now());
     const tick = connection.inputTick(performance.now());
-    if (tick !== undefined) uplink.playUpTo(Math.floor(tick) + 1, 0);
+    if (tick !== undefined) uplink.sendUpTo(Math.floor(tick) + 1, 0);
   }, 8);
   open.unshift(() => clearInterval(timer));
   const until = (condition) =>

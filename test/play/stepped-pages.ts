@@ -54,27 +54,27 @@ export function steppedPages() {
 
   async function startMatch(places) {
     const server = steppedServer(places);
-    const { hall } = server;
+    const { sessions } = server;
     const [traffic, lines, people] = [new EventEmitter(), new Map(), []];
     const counted = (line) => {
       const person = people[lines.size];
       const send = (packet) => line.send(packet, person.expected++);
       return lines.get(line) ?? lines.set(line, { ...line, send, person }).get(line);
     };
-    const reception = {
-      ...{ read: (bytes) => hall.read(bytes), isAdmitted: () => true, lose: () => {} },
+    const handler = {
+      ...{ decode: (bytes) => sessions.decode(bytes), isAdmitted: () => true, disconnect: () => {} },
       receive(line, packet) {
-        hall.receive(counted(line), packet);
+        sessions.receive(counted(line), packet);
         traffic.emit('packet', counted(line).person.received++);
       },
     };
-    const doors = await openListeners(
-      { host: '127.0.0.1', facts: server.facts },
+    const listeners = await openListeners(
+      { host: '127.0.0.1', matchInfo: server.matchInfo },
       0,
-      reception,
+      handler,
       () => server.nowMs,
     );
-    cleanUps.push(doors.close);
+    cleanUps.push(listeners.close);
     const stepPage = async (person) => {
       const { page, expected, stick, fires } = person;
       Object.assign(
@@ -97,7 +97,7 @@ export function steppedPages() {
       const page = await browser.newPage({ viewport: { width: 200, height: 150 } });
       cleanUps.push(() => page.close());
       await page.addInitScript(takeOverPage);
-      await page.goto(`${doors.url}#token=${TOKEN}`);
+      await page.goto(`${listeners.url}#token=${TOKEN}`);
       await page.locator('#cut').waitFor();
       await page.evaluate(() => window.opened.then(() => {}));
       people.push({ page, expected: 0, received: 0, stick: [0, 0], fires: false });

@@ -1,10 +1,10 @@
-// The gateway's hall and rules, the GSE and the arena, on a clock that the test moves.
+// The gateway's sessions and rules, the GSE and the arena, on a clock that the test moves.
 import { arena } from '../../games/arena/index.js';
 import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { column } from '../../spg/game/messages/frame.js';
 import { arrivalMs, arrivingTick, dueTick } from '../../spg/game/timeline.js';
-import { newLobby } from '../../spg/server/gateway/lobby.js';
+import { createSlotTable } from '../../spg/server/gateway/player-slots.js';
 import { SessionManager } from '../../spg/server/gateway/session-manager.js';
 import { table } from '../support/controller-data.js';
 import { answer, layout, newMatch, tick } from '../support/match.js';
@@ -20,7 +20,7 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
   const [gate, bindings] = [new InputValidator(table, 2), new Bindings(arena)];
   const server = { nowMs: arrivalMs(layout, 0), frames: [], offences: [], dropped: [], logs: [], gse };
   const { controls } = arena;
-  const facts = {
+  const matchInfo = {
     setting: 'online',
     game: 'arena',
     players: 2,
@@ -30,9 +30,9 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
     controls,
     tickRate: 60,
   };
-  const hall = new SessionManager(
+  const sessions = new SessionManager(
     {
-      facts: { ...facts, redundancy: 5, startMs: server.nowMs },
+      matchInfo: { ...matchInfo, redundancy: 5, startMs: server.nowMs },
       rewindTicks,
       matchMs: () => server.nowMs,
       wallMs: () => server.nowMs,
@@ -40,26 +40,26 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
       log: (text) => server.logs.push(text),
       onDropped: (why) => server.dropped.push(why),
     },
-    newLobby(2, TOKEN),
+    createSlotTable(2, TOKEN),
   );
   return Object.assign(server, {
-    hall,
-    facts,
+    sessions,
+    matchInfo,
     step() {
       server.nowMs += TICK_MS;
       const { accepted, offences } = gate.check(
-        { blocks: hall.collect() },
+        { blocks: sessions.drainInput() },
         arrivingTick(layout, server.nowMs),
       );
       server.offences.push(...offences);
       bindings.read(accepted, (...input) => gse.receiveInput(...input));
-      hall.sweep();
-      gse.setPeople(hall.people());
+      sessions.releaseIdleSlots();
+      gse.setPeople(sessions.people());
       while (gse.latest.tick < dueTick(layout, server.nowMs, 2)) {
         answer(match, {}, predict);
         const { state } = tick(gse, game);
         server.frames.push(state.frame);
-        hall.publish(state);
+        sessions.publish(state);
       }
     },
   });

@@ -2,21 +2,21 @@ import { EventEmitter, once } from 'node:events';
 import { openListeners } from '../../spg/server/gateway/listeners.js';
 import { dial } from './sockets.js';
 
-let doors;
-afterEach(() => doors.close());
+let listeners;
+afterEach(() => listeners.close());
 
-/** Every message of a client's shows its line. The doors' clock stands still. */
+/** Every message of a client's shows its line. The listeners' clock stands still. */
 async function openLines() {
   const heard = new EventEmitter();
-  const reception = {
-    read: () => ({}),
+  const handler = {
+    decode: () => ({}),
     receive: (line) => heard.emit('line', line),
     isAdmitted: () => true,
-    lose() {},
+    disconnect() {},
   };
-  doors = await openListeners({ host: '127.0.0.1', facts: {} }, 0, reception, () => 0);
+  listeners = await openListeners({ host: '127.0.0.1', matchInfo: {} }, 0, handler, () => 0);
   return async () => {
-    const { socket, send } = await dial('ws', doors.port, () => {});
+    const { socket, send } = await dial('ws', listeners.port, () => {});
     send('');
     return { socket, line: (await once(heard, 'line'))[0] };
   };

@@ -74,7 +74,7 @@ describe('missing input', () => {
   test('is asked about again when no answer has come for ten ticks', () => {
     const { play, gse } = newMatch({ place: ALONE });
     play([1, 0, 0]);
-    const counts = range(25).map(() => [gse.questions().length, play()][0]);
+    const counts = range(25).map(() => [gse.twinRequests().length, play()][0]);
     expect(range(25).filter((at) => counts[at] > 0)).toEqual([0, 10, 20]);
   });
 
@@ -207,16 +207,16 @@ test('the loop asks BE, PE and RE in turn, ignores stray answers, and lets a due
   const { gse, game } = newMatch({ place: ALONE });
   const [open, asked] = [[], []];
   const loop = new TickLoop(gse, {
-    ask: (request) => open.push(request),
+    sendRequest: (request) => open.push(request),
     publish: ({ state }) => asked.push(`GS${state.frame.tick}`),
   });
   const serve = () => {
     for (let request = open.pop(); request; request = open.pop()) {
       const changes = runEngine(game, request.engine, request.frame);
-      loop.answer(request.engine, { ...changes, revision: 99 });
+      loop.receiveAnswer(request.engine, { ...changes, revision: 99 });
       expect(open).toEqual([]);
       asked.push(request.engine[0] + request.frame.tick);
-      loop.answer(request.engine, changes);
+      loop.receiveAnswer(request.engine, changes);
     }
   };
   loop.runUpTo(0);

@@ -55,7 +55,7 @@ const CLASSIC = new InlineTwin({ layout });
  * move in each tick. Gives the questions.
  */
 export function answer({ gse, twin }, values = {}, predict = CLASSIC.predict) {
-  const questions = gse.questions();
+  const questions = gse.twinRequests();
   for (const prediction of questions.map(predict)) {
     for (const { name, values: all } of prediction.columns.filter((each) => each.name in values))
       all.set(
@@ -64,7 +64,7 @@ export function answer({ gse, twin }, values = {}, predict = CLASSIC.predict) {
           (gap) => values[name] * (layout.state[name]?.kind === 'position' ? gap : 1),
         ),
       );
-    twin.hear(prediction);
+    twin.receive(prediction);
   }
   return questions;
 }

@@ -1,5 +1,5 @@
 // The keyboard, the mouse and the Gamepad API, each as one of the table's controllers.
-import type { Reading } from '../../spg/client/uplink.js';
+import type { ControllerReading } from '../../spg/client/input-sender.js';
 import { DIGITAL_4_1, GAMEPAD, PADDLE } from '../../spg/game/controllers/standard.js';
 import type { Controls } from '../../spg/game/game.js';
 import { clamp } from '../../spg/game/layout.js';
@@ -7,7 +7,7 @@ import { clamp } from '../../spg/game/layout.js';
 interface Device {
   name: string;
   controllerID: number;
-  read(): Reading['values'];
+  read(): ControllerReading['values'];
 }
 
 const { up, down, left, right, fire } = DIGITAL_4_1;
@@ -25,7 +25,10 @@ const WAKING = 0.1;
 const RUMBLE_MS = 120;
 
 /** The gateway counts opposite directions together as an offence, so they cancel here. */
-function cancelled(values: Reading['values'], opposites: [number, number][]): Reading['values'] {
+function cancelled(
+  values: ControllerReading['values'],
+  opposites: [number, number][],
+): ControllerReading['values'] {
   const isDown = (id: number): boolean => values.some(([inputID, value]) => inputID === id && value === 1);
   const clashing = opposites.filter((pair) => pair.every(isDown)).flat();
   return values.map(([inputID, value]) => [inputID, clashing.includes(inputID) ? 0 : value]);
@@ -63,13 +66,13 @@ function keyboard(): Device {
   };
 }
 
-function mouse(picture: HTMLElement): Device {
+function mouse(canvas: HTMLElement): Device {
   let [axis, isHeld, wasTapped] = [0, false, false];
-  picture.addEventListener('pointermove', ({ clientY }) => {
-    const { top, height } = picture.getBoundingClientRect();
+  canvas.addEventListener('pointermove', ({ clientY }) => {
+    const { top, height } = canvas.getBoundingClientRect();
     axis = clamp((2 * (clientY - top)) / height - 1, -1, 1);
   });
-  picture.addEventListener('pointerdown', () => (isHeld = wasTapped = true));
+  canvas.addEventListener('pointerdown', () => (isHeld = wasTapped = true));
   for (const name of ['pointerup', 'pointercancel', 'blur']) addEventListener(name, () => (isHeld = false));
   return {
     name: 'Mouse, as a paddle',
@@ -120,11 +123,11 @@ function gamepad(): Device {
 
 /** Of the devices that the game binds, the one that was touched last plays. */
 export class Controllers {
-  private readonly devices: { device: Device; rest: Reading['values'] }[];
+  private readonly devices: { device: Device; rest: ControllerReading['values'] }[];
   private active: Device;
 
-  constructor(controls: Controls[], picture: HTMLElement) {
-    const all = [keyboard(), mouse(picture), gamepad()];
+  constructor(controls: Controls[], canvas: HTMLElement) {
+    const all = [keyboard(), mouse(canvas), gamepad()];
     const bound = all.filter((device) => controls.some((each) => each.controllerID === device.controllerID));
     if (!bound[0]) throw new Error('This game binds neither a keyboard, a paddle nor a gamepad.');
     this.devices = bound.map((device) => ({ device, rest: device.read() }));
@@ -136,7 +139,7 @@ export class Controllers {
     return isMissing ? 'Connect a gamepad, and press a button' : this.active.name;
   }
 
-  read(): Reading {
+  read(): ControllerReading {
     const readings = this.devices.map((entry) => {
       const values = entry.device.read();
       if (values.some(([, value], at) => Math.abs(value - entry.rest[at]![1]) > WAKING))

@@ -1,4 +1,4 @@
-import type { MatchFacts } from '../../spg/server/packets/server-packets.js';
+import type { MatchInfo } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { showStatus } from './panel.js';
 
@@ -21,8 +21,9 @@ async function main(): Promise<void> {
   const token = /^#token=(.+)/
     .exec(location.hash)?.[1]
     ?.replace(/%(22|3C|3E|60)/g, (escape) => decodeURIComponent(escape));
-  const facts = (await (await fetch('/match.json')).json()) as MatchFacts;
-  if (facts.setting === 'offline') return (await import('./offline.js')).playOffline(facts, await askName());
+  const matchInfo = (await (await fetch('/match.json')).json()) as MatchInfo;
+  if (matchInfo.setting === 'offline')
+    return (await import('./offline.js')).playOffline(matchInfo, await askName());
   if (!token)
     throw new Error('This link has no token. Open the whole of the one that was printed, with its #token=…');
   const players = {
@@ -31,7 +32,7 @@ async function main(): Promise<void> {
     lockstep: async () => (await import('./lockstep.js')).playLockstep,
   };
   await (
-    await players[facts.setting]()
+    await players[matchInfo.setting]()
   )(token, await askName());
 }
 

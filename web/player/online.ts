@@ -1,19 +1,19 @@
 import { GameClient } from '../../spg/client/game-client.js';
 import { allTechniques } from '../../spg/client/techniques.js';
-import type { Admission } from '../../spg/server/packets/server-packets.js';
+import type { MatchAdmission } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
-import { drawGhosts, ghostFigures } from './ghost-marks.js';
-import { Link } from './link.js';
+import { drawGapTrails, gapErrorFigures } from './draw-gap-trails.js';
+import { GatewaySocket } from './gateway-socket.js';
 import { showFigures, showSwitches } from './panel.js';
-import { animate, importGame, picture } from './screen.js';
+import { animate, canvas, importGame } from './screen.js';
 
 export async function playOnline(token: string, name: string): Promise<void> {
   const settings = { ...allTechniques(), ghosts: true };
   const now: { client?: GameClient; controllers?: Controllers } = {};
-  let onAdmitted!: (admission: Admission) => void;
-  const admitted = new Promise<Admission>((resolve) => (onAdmitted = resolve));
-  const link = new Link(
+  let onAdmitted!: (admission: MatchAdmission) => void;
+  const admitted = new Promise<MatchAdmission>((resolve) => (onAdmitted = resolve));
+  const link = new GatewaySocket(
     {
       token,
       name,
@@ -24,22 +24,22 @@ export async function playOnline(token: string, name: string): Promise<void> {
     (nowMs) => now.client?.update(nowMs),
   );
   const { game, help, controls } = await admitted;
-  const controllers = (now.controllers = new Controllers(controls, picture));
+  const controllers = (now.controllers = new Controllers(controls, canvas));
   const client = (now.client = new GameClient(await importGame(game), link.connection, settings, () =>
     controllers.read(),
   ));
-  const { stage, ghosts, playback } = client;
+  const { context, gapTrails: ghosts, interpolator: playback } = client;
   byId('help').textContent = help;
   byId('trails').hidden = false;
   showSwitches(settings);
   animate(
-    stage.view,
+    context.view,
     (nowMs) => client.scene(nowMs),
-    (pen, scene, nowMs) => settings.ghosts && drawGhosts(pen, stage, ghosts, scene, nowMs),
+    (pen, scene, nowMs) => settings.ghosts && drawGapTrails(pen, context, ghosts, scene, nowMs),
   );
   setInterval(() => {
     const buffer = `${playback.buffer.delayMs.toFixed(0)} ms`;
     showFigures('figures', { Controller: controllers.name, ...link.figures(), 'Jitter buffer': buffer });
-    showFigures('errors', ghostFigures(ghosts));
+    showFigures('errors', gapErrorFigures(ghosts));
   }, 500);
 }

@@ -5,8 +5,8 @@ import { byId, element } from '../common/dom.js';
 import { isTyping } from './controllers.js';
 
 export type Figures = Record<string, string>;
-export type Switch = keyof Settings;
-export interface Settings extends Techniques {
+export type Switch = keyof PlayerSettings;
+export interface PlayerSettings extends Techniques {
   ghosts: boolean;
 }
 
@@ -61,7 +61,7 @@ function onKey(code: string, button: HTMLElement): void {
   });
 }
 
-export function showFaults(faults: LinkPreset, cut: () => void): void {
+export function showLinkSliders(faults: LinkPreset, cut: () => void): void {
   for (const [id, label, min, max, step, describe] of SLIDERS) {
     const [range, value] = [{ min: String(min), max: String(max), step: String(step) }, String(faults[id])];
     const slider = element('input', { id, type: 'range', ...range, value });
@@ -74,7 +74,7 @@ export function showFaults(faults: LinkPreset, cut: () => void): void {
   byId('link').hidden = false;
 }
 
-export function showSwitches(settings: Settings, ids = Object.keys(SWITCHES) as Switch[]): void {
+export function showSwitches(settings: PlayerSettings, ids = Object.keys(SWITCHES) as Switch[]): void {
   for (const id of ids) {
     const [label, title, choices] = SWITCHES[id];
     const set = (value: unknown): void => void Object.assign(settings, { [id]: value });

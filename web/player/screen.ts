@@ -3,7 +3,7 @@ import { drawPicture } from '../../spg/game/picture.js';
 import type { Pen, Scene, View } from '../../spg/game/view.js';
 import { byId } from '../common/dom.js';
 
-export const picture = byId<HTMLCanvasElement>('picture');
+export const canvas = byId<HTMLCanvasElement>('picture');
 const MAX_PIXEL_RATIO = 2;
 
 /** `game` is a built-in game's name, or a module's address. */
@@ -18,19 +18,16 @@ export function animate(
   sceneAt: (nowMs: number) => Scene | undefined,
   marks?: (pen: Pen, scene: Scene, nowMs: number) => void,
 ): void {
-  const pen = picture.getContext('2d', { alpha: false })!;
+  const pen = canvas.getContext('2d', { alpha: false })!;
   const draw = (): void => {
     requestAnimationFrame(draw);
     const nowMs = performance.now();
     const scene = sceneAt(nowMs);
     const ratio = Math.min(MAX_PIXEL_RATIO, devicePixelRatio);
-    const [width, height] = [
-      Math.round(picture.clientWidth * ratio),
-      Math.round(picture.clientHeight * ratio),
-    ];
+    const [width, height] = [Math.round(canvas.clientWidth * ratio), Math.round(canvas.clientHeight * ratio)];
     if (!scene || width * height === 0) return;
-    if (picture.width !== width || picture.height !== height) Object.assign(picture, { width, height });
-    drawPicture(pen, view, scene, picture, () => marks?.(pen, scene, nowMs));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    drawPicture(pen, view, scene, canvas, () => marks?.(pen, scene, nowMs));
     dispatchEvent(new CustomEvent('scene', { detail: scene }));
   };
   draw();

@@ -1,14 +1,14 @@
 // The Thin Client. It has none of the game's code: it sends input, and shows the video that comes back.
 import { quantile } from '../../netcode/quantile.js';
+import { InputSender } from '../../spg/client/input-sender.js';
 import { allTechniques } from '../../spg/client/techniques.js';
-import { Uplink } from '../../spg/client/uplink.js';
-import type { Admission } from '../../spg/server/packets/server-packets.js';
+import type { MatchAdmission } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
-import { Decoder } from './decoder.js';
-import { Link } from './link.js';
+import { GatewaySocket } from './gateway-socket.js';
 import { showFigures, showSwitches } from './panel.js';
-import { picture } from './screen.js';
+import { canvas } from './screen.js';
+import { Vp8Decoder } from './vp8-decoder.js';
 
 const KEPT_TICKS = 600;
 
@@ -16,14 +16,14 @@ export async function playThin(token: string, name: string): Promise<void> {
   if (!('VideoDecoder' in window))
     throw new Error('This page has no WebCodecs. A browser gives them only to localhost, and over HTTPS.');
   const settings = { ...allTechniques(), ghosts: false };
-  const pen = picture.getContext('2d', { alpha: false })!;
-  const now: { uplink?: Uplink; controllers?: Controllers; shownTick: number } = { shownTick: 0 };
+  const pen = canvas.getContext('2d', { alpha: false })!;
+  const now: { uplink?: InputSender; controllers?: Controllers; shownTick: number } = { shownTick: 0 };
   /** When each tick's input was read, until a picture has shown it. */
   const readAtMs = new Map<number, number>();
   const delaysMs: number[] = [];
-  const decoder = new Decoder((frame, tick) => {
-    if (picture.width !== frame.displayWidth || picture.height !== frame.displayHeight)
-      Object.assign(picture, { width: frame.displayWidth, height: frame.displayHeight });
+  const decoder = new Vp8Decoder((frame, tick) => {
+    if (canvas.width !== frame.displayWidth || canvas.height !== frame.displayHeight)
+      Object.assign(canvas, { width: frame.displayWidth, height: frame.displayHeight });
     pen.drawImage(frame, 0, 0);
     now.shownTick = tick;
     const shown = [...readAtMs].filter(([read]) => read <= tick);
@@ -32,9 +32,9 @@ export async function playThin(token: string, name: string): Promise<void> {
     delaysMs.push(...delays);
     dispatchEvent(new CustomEvent('picture', { detail: { tick, delaysMs: delays } }));
   });
-  let onAdmitted!: (admission: Admission) => void;
-  const admitted = new Promise<Admission>((resolve) => (onAdmitted = resolve));
-  const link: Link = new Link(
+  let onAdmitted!: (admission: MatchAdmission) => void;
+  const admitted = new Promise<MatchAdmission>((resolve) => (onAdmitted = resolve));
+  const link: GatewaySocket = new GatewaySocket(
     {
       token,
       name,
@@ -45,14 +45,14 @@ export async function playThin(token: string, name: string): Promise<void> {
     (nowMs) => {
       const due = link.connection.inputTick(nowMs);
       if (due === undefined || !now.uplink) return;
-      for (const { tick } of now.uplink.playUpTo(Math.floor(due) + 1, due - now.shownTick))
+      for (const { tick } of now.uplink.sendUpTo(Math.floor(due) + 1, due - now.shownTick))
         readAtMs.set(tick, nowMs);
       for (const tick of readAtMs.keys()) if (readAtMs.size > KEPT_TICKS) readAtMs.delete(tick);
     },
   );
   const { help, controls } = await admitted;
-  const controllers = (now.controllers = new Controllers(controls, picture));
-  now.uplink = new Uplink(link.connection, settings, () => controllers.read());
+  const controllers = (now.controllers = new Controllers(controls, canvas));
+  now.uplink = new InputSender(link.connection, settings, () => controllers.read());
   byId('help').textContent = help;
   showSwitches(settings, ['twin', 'lagCompensation', 'redundancy']);
   setInterval(() => {

@@ -4,6 +4,6 @@ export function percent(part: number, whole: number): Measure {
   return whole > 0 ? (100 * part) / whole : null;
 }
 
-export function clipped(text: string, length: number): string {
+export function truncate(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }

@@ -2,11 +2,11 @@ import type { AimNode, Graph, Instrument, Probe } from '../../../aif/sdk/dashboa
 import type { Layout } from '../../game/layout.generated.js';
 import type { GS, GSp, Match, People, TickReport, Verdict } from '../../game/messages/wire.generated.js';
 import type { MatchVerdict } from '../../sidecar/wire.generated.js';
-import { MissingInput } from './missing-input.js';
-import { Players } from './players.js';
-import { TickBudget } from './tick-budget.js';
-import { TwinError } from './twin-error.js';
-import { Verdicts } from './verdicts.js';
+import { MissingInputPanel } from './missing-input.js';
+import { PlayersPanel } from './players.js';
+import { TickBudgetPanel } from './tick-budget.js';
+import { TwinErrorPanel } from './twin-error.js';
+import { VerdictsPanel } from './verdicts.js';
 
 type Place = Pick<Probe, 'aim' | 'port' | 'isInput'>;
 
@@ -28,15 +28,15 @@ function probes(places: Place[], hear: Probe['hear'], isStanding = false): Probe
 }
 
 /** The panels about one GSE's ticks. */
-function tickInstrument(graph: Graph, gse: AimNode, players: Players): Instrument {
+function tickInstrument(graph: Graph, gse: AimNode, players: PlayersPanel): Instrument {
   const own = (type: string): Place[] => outputsOf([gse], type).slice(0, 1);
   const [report] = own('SPG-TickReport');
   const engines = linksTo(graph, gse, 'SPG-Changes').map(({ from }) => from.aim);
   // GSp is heard at the GSE, in step with GS.
   const predictions = linksTo(graph, gse, 'SPG-GSp').map(({ to }) => ({ ...to, isInput: true }));
-  const budget = report && new TickBudget(report, [...new Set(engines)], graph.clock === 'stepped');
-  const twin = predictions.length > 0 ? new TwinError() : undefined;
-  const missing = new MissingInput();
+  const budget = report && new TickBudgetPanel(report, [...new Set(engines)], graph.clock === 'stepped');
+  const twin = predictions.length > 0 ? new TwinErrorPanel() : undefined;
+  const missing = new MissingInputPanel();
   let layout: Layout | undefined;
 
   const onState = ({ frame }: GS): void => {
@@ -70,8 +70,8 @@ export function spgInstruments(graph: Graph): Instrument[] {
   const gse = sending('SPG-TickReport') ?? sending('SPG-GS');
   const people = outputsOf(aims, 'SPG-People').slice(0, 1);
   const [rulings, sidecarRulings] = [outputsOf(aims, 'SPG-Verdict'), outputsOf(aims, 'SPG-MatchVerdict')];
-  const players = new Players({ hasPeople: people.length > 0, hasVerdicts: rulings.length > 0 });
-  const verdicts = new Verdicts();
+  const players = new PlayersPanel({ hasPeople: people.length > 0, hasVerdicts: rulings.length > 0 });
+  const verdicts = new VerdictsPanel();
 
   const onVerdict = (verdict: Verdict): void => {
     players.setFlagged(verdict.player, verdict.flagged);
@@ -79,7 +79,7 @@ export function spgInstruments(graph: Graph): Instrument[] {
   };
   const roll: Instrument = {
     probes: [
-      ...probes(people, (message: People) => players.seat(message), true),
+      ...probes(people, (message: People) => players.setPeople(message), true),
       ...probes(rulings, onVerdict, true),
       ...probes(
         sidecarRulings,

@@ -13,7 +13,7 @@ function noCounts(): Record<'expected' | 'fromTwin' | 'repeated' | 'neutral', nu
 }
 
 /** How much input was absent at its deadline, and what stood in for it. */
-export class MissingInput {
+export class MissingInputPanel {
   private counts = noCounts();
 
   addInputs({ origins }: Rows): void {

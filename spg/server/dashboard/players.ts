@@ -1,6 +1,6 @@
 import type { Panel, Table } from '../../../aif/sdk/dashboard.js';
 import type { People, Rows } from '../../game/messages/wire.generated.js';
-import { clipped, percent } from './figures.js';
+import { percent, truncate } from './figures.js';
 import { isMissing } from './missing-input.js';
 
 type Counts = Map<number, { expected: number; missing: number }>;
@@ -12,7 +12,7 @@ const MAX_NAME_LENGTH = 64;
 const KEPT_READINGS = 10;
 
 /** Who plays, how much of their input is missing, and whether they are flagged. */
-export class Players {
+export class PlayersPanel {
   private people = new Map<number, { name: string; isConnected: boolean }>();
   private readonly flagged = new Set<number>();
   /** One for each reading, the newest last. */
@@ -20,9 +20,9 @@ export class Players {
 
   constructor(private readonly parts: { hasPeople: boolean; hasVerdicts: boolean }) {}
 
-  seat({ people }: People): void {
+  setPeople({ people }: People): void {
     const seated = people.slice(0, MAX_PLAYERS).map(({ player, name, isConnected }) => {
-      return [player, { name: clipped(name, MAX_NAME_LENGTH), isConnected }] as const;
+      return [player, { name: truncate(name, MAX_NAME_LENGTH), isConnected }] as const;
     });
     this.people = new Map(seated);
   }

@@ -6,7 +6,7 @@ import { tickMs } from '../../game/timeline.js';
 import { percent } from './figures.js';
 
 /** How much of a tick the server needs, and who takes it. */
-export class TickBudget {
+export class TickBudgetPanel {
   private delaysMs: number[] = [];
 
   constructor(

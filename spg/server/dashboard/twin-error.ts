@@ -15,7 +15,7 @@ function keep<Message>(messages: Map<number, Message>, tick: number, message: Me
 }
 
 /** The summary's `twin.oneTickError` for the position columns, second by second. */
-export class TwinError {
+export class TwinErrorPanel {
   private readonly frames = new Map<number, Frame>();
   private readonly predictions = new Map<number, GSp>();
   private error: PredictionError | undefined;

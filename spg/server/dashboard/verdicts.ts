@@ -1,17 +1,17 @@
 import type { Panel, Table } from '../../../aif/sdk/dashboard.js';
 import type { Verdict } from '../../game/messages/wire.generated.js';
-import { clipped } from './figures.js';
+import { truncate } from './figures.js';
 
 export const MAX_LISTED_VERDICTS = 50;
 
 /** The latest verdicts, each under the name that its player had then. */
-export class Verdicts {
+export class VerdictsPanel {
   private rows: Table['rows'] = [];
   private count = 0;
 
   add(who: string, { action, score, flagged, fromTick, toTick, reasons }: Omit<Verdict, 'player'>): void {
-    const evidence = clipped(`Ticks ${fromTick} to ${toTick}: ${reasons.join('; ')}`, 500);
-    const cells = [clipped(who, 160), clipped(action, 20), score, evidence];
+    const evidence = truncate(`Ticks ${fromTick} to ${toTick}: ${reasons.join('; ')}`, 500);
+    const cells = [truncate(who, 160), truncate(action, 20), score, evidence];
     this.rows = [{ cells, tone: flagged ? 'bad' : 'good' }, ...this.rows.slice(0, MAX_LISTED_VERDICTS - 1)];
     this.count++;
   }

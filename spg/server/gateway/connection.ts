@@ -12,8 +12,8 @@ export interface ConnectionHandler {
   /** Of a packet. A datagram's if absent. */
   readonly maxBytes?: number;
   /** Undefined for bytes that are no packet, which it counts. */
-  read(bytes: Uint8Array): ClientPacket | undefined;
-  receive(line: ClientConnection, packet: ClientPacket): void;
-  isAdmitted(line: ClientConnection): boolean;
-  lose(line: ClientConnection): void;
+  decode(bytes: Uint8Array): ClientPacket | undefined;
+  receive(connection: ClientConnection, packet: ClientPacket): void;
+  isAdmitted(connection: ClientConnection): boolean;
+  disconnect(connection: ClientConnection): void;
 }

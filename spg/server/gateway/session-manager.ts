@@ -6,8 +6,8 @@ import { unlessMalformed } from '../packets/bytes.js';
 import {
   type ClientPacket,
   decodeClientPacket,
-  type Hello,
-  type Input,
+  type HelloPacket,
+  type InputPacket,
   KEY_BYTES,
   MAX_DATAGRAM_BYTES,
   MAX_RELAY_BYTES,
@@ -15,18 +15,18 @@ import {
   PROTOCOL_VERSION,
 } from '../packets/client-packets.js';
 import {
-  type Admission,
   encodeServerPacket,
   type Goodbye,
+  type MatchAdmission,
   type ServerPacket,
 } from '../packets/server-packets.js';
 import type { ClientConnection, ConnectionHandler } from './connection.js';
-import { admit, type LobbyState, REMOVED } from './lobby.js';
-import { StateFeed } from './state-feed.js';
+import { claimSlot, REMOVED, type SlotTable } from './player-slots.js';
+import { StateReplicator } from './state-replicator.js';
 import { TokenBucket } from './token-bucket.js';
 
-export interface HallOptions {
-  facts: Omit<Admission, 'player' | 'token'>;
+export interface SessionManagerOptions {
+  matchInfo: Omit<MatchAdmission, 'player' | 'token'>;
   rewindTicks: number;
   /** The run's clock, which a pause stops, and one that goes on. */
   matchMs: () => number;
@@ -41,7 +41,7 @@ export interface HallOptions {
 
 interface Session {
   player: number;
-  line: ClientConnection;
+  connection: ClientConnection;
   key: Uint8Array;
   ackTick: number;
   newestTick: number;
@@ -52,7 +52,7 @@ interface Session {
 }
 
 /** An honest client sends a packet a tick and five pings a second, and after a stall all that was held back. */
-const PACKETS = { aSecond: 250, burst: 750 };
+const PACKETS = { perSecond: 250, burst: 750 };
 /** A welcome may hold a map. */
 const HELLO_COST = 25;
 const RELAYED_BYTES_A_PACKET = 4096;
@@ -66,14 +66,14 @@ const LAG = { interpolation: 50, tolerance: 200 };
 /** The people of a match, with no I/O: who they are, what they sent, and what each is sent. */
 export class SessionManager implements ConnectionHandler {
   private readonly sessions = new Map<ClientConnection, Session>();
-  private readonly feed = new StateFeed();
+  private readonly feed = new StateReplicator();
   /** By player, so that joining again refills neither. */
   private readonly allowances: TokenBucket[];
   private readonly heardMs: number[];
 
   constructor(
-    private readonly options: HallOptions,
-    readonly lobby: LobbyState,
+    private readonly options: SessionManagerOptions,
+    readonly lobby: SlotTable,
   ) {
     this.allowances = lobby.places.map(() => new TokenBucket(PACKETS, options.wallMs()));
     this.heardMs = lobby.places.map(() => options.wallMs());
@@ -83,13 +83,13 @@ export class SessionManager implements ConnectionHandler {
     return this.options.onRelay ? MAX_RELAY_BYTES : MAX_DATAGRAM_BYTES;
   }
 
-  read(bytes: Uint8Array): ClientPacket | undefined {
+  decode(bytes: Uint8Array): ClientPacket | undefined {
     return unlessMalformed(() => decodeClientPacket(bytes), this.options.onDropped);
   }
 
-  receive(line: ClientConnection, packet: ClientPacket): void {
-    const session = this.sessions.get(line);
-    if (packet.kind === 'hello' && !session) return this.greet(line, packet);
+  receive(connection: ClientConnection, packet: ClientPacket): void {
+    const session = this.sessions.get(connection);
+    if (packet.kind === 'hello' && !session) return this.greet(connection, packet);
     // The key comes first, so that a forged address spends nobody's allowance.
     if (!session || !(packet.kind === 'hello' || timingSafeEqual(packet.key, session.key)))
       return this.options.onDropped('its sender has not joined');
@@ -98,16 +98,16 @@ export class SessionManager implements ConnectionHandler {
     else if (packet.kind === 'input') this.takeInput(session, packet);
     else if (packet.kind === 'leave') this.release(session.player, 'left');
     else if (packet.kind === 'relay') this.takeRelay(session, packet.bytes);
-    else send(line, { kind: 'pong', clientMs: packet.clientMs, serverMs: this.options.matchMs() });
+    else send(connection, { kind: 'pong', clientMs: packet.clientMs, serverMs: this.options.matchMs() });
   }
 
-  isAdmitted(line: ClientConnection): boolean {
-    return this.sessions.has(line);
+  isAdmitted(connection: ClientConnection): boolean {
+    return this.sessions.has(connection);
   }
 
   /** The player is still held, for the person to come back to. */
-  lose(line: ClientConnection): void {
-    this.sessions.delete(line);
+  disconnect(connection: ClientConnection): void {
+    this.sessions.delete(connection);
   }
 
   isHeld(player: number): boolean {
@@ -115,12 +115,12 @@ export class SessionManager implements ConnectionHandler {
   }
 
   /** All the Controller Data since the last call. */
-  collect(): ControllerBlock[] {
+  drainInput(): ControllerBlock[] {
     return [...this.sessions.values()].flatMap(({ waiting }) => waiting.splice(0));
   }
 
   /** Gives the players of people who have long been silent back to the bots. */
-  sweep(): void {
+  releaseIdleSlots(): void {
     this.heardMs.forEach((heardMs, player) => {
       if (this.options.wallMs() - heardMs > HOLD_MS) this.release(player, 'fell silent');
     });
@@ -136,21 +136,21 @@ export class SessionManager implements ConnectionHandler {
 
   publish(state: GS): void {
     const rumbles = this.feed.add(state);
-    for (const { line, player, ackTick, wantsDeltas } of this.sessions.values()) {
+    for (const { connection, player, ackTick, wantsDeltas } of this.sessions.values()) {
       // A Thin Client gets pictures, and no state.
-      if (this.options.facts.setting === 'online')
-        line.send(this.feed.packetFor(wantsDeltas ? ackTick : NO_TICK));
-      if (rumbles.has(player)) send(line, { kind: 'rumble', strength: rumbles.get(player)! });
+      if (this.options.matchInfo.setting === 'online')
+        connection.send(this.feed.packetFor(wantsDeltas ? ackTick : NO_TICK));
+      if (rumbles.has(player)) send(connection, { kind: 'rumble', strength: rumbles.get(player)! });
     }
   }
 
   sendTo(player: number, packet: ServerPacket): void {
-    this.sessionOf(player)?.line.send(encodeServerPacket(packet));
+    this.sessionOf(player)?.connection.send(encodeServerPacket(packet));
   }
 
   sendRoster(): void {
     const people = this.people().map(({ player, name }) => ({ player, name }));
-    for (const { line } of this.sessions.values()) send(line, { kind: 'roster', people });
+    for (const { connection } of this.sessions.values()) send(connection, { kind: 'roster', people });
   }
 
   kick(player: number): void {
@@ -160,23 +160,23 @@ export class SessionManager implements ConnectionHandler {
   }
 
   close(reason?: string): void {
-    for (const { line } of [...this.sessions.values()]) this.dismiss(line, reason);
+    for (const { connection } of [...this.sessions.values()]) this.dismiss(connection, reason);
   }
 
-  private greet(line: ClientConnection, { version, token, name }: Hello): void {
+  private greet(connection: ClientConnection, { version, token, name }: HelloPacket): void {
     if (version !== PROTOCOL_VERSION)
       return this.dismiss(
-        line,
+        connection,
         `This gateway speaks version ${PROTOCOL_VERSION}, and the client ${version}.`,
       );
-    const player = admit(this.lobby, token, name);
-    if (typeof player !== 'number') return this.dismiss(line, player);
-    if (!this.hear(player, HELLO_COST)) return line.close();
+    const player = claimSlot(this.lobby, token, name);
+    if (typeof player !== 'number') return this.dismiss(connection, player);
+    if (!this.hear(player, HELLO_COST)) return connection.close();
     const earlier = this.sessionOf(player);
-    if (earlier) this.dismiss(earlier.line, 'You have joined from somewhere else.');
+    if (earlier) this.dismiss(earlier.connection, 'You have joined from somewhere else.');
     const session: Session = {
       player,
-      line,
+      connection,
       key: randomBytes(KEY_BYTES),
       ackTick: NO_TICK,
       newestTick: NO_TICK,
@@ -185,7 +185,7 @@ export class SessionManager implements ConnectionHandler {
       wantsDeltas: true,
       waiting: [],
     };
-    this.sessions.set(line, session);
+    this.sessions.set(connection, session);
     this.options.onHandOver?.(player);
     this.options.log(`${this.lobby.places[player]!.name} joined as player ${player}`);
     this.welcome(session);
@@ -195,16 +195,16 @@ export class SessionManager implements ConnectionHandler {
   private hear(player: number, cost: number): boolean {
     const nowMs = (this.heardMs[player] = this.options.wallMs());
     const isAllowed = this.allowances[player]!.spend(cost, nowMs);
-    if (!isAllowed) this.options.onDropped(`player ${player} sends over ${PACKETS.aSecond} a second`);
+    if (!isAllowed) this.options.onDropped(`player ${player} sends over ${PACKETS.perSecond} a second`);
     return isAllowed;
   }
 
-  private welcome({ line, key, player }: Session): void {
-    const admission = { ...this.options.facts, player, token: this.lobby.places[player]!.token! };
-    send(line, { kind: 'welcome', key, admission });
+  private welcome({ connection, key, player }: Session): void {
+    const admission = { ...this.options.matchInfo, player, token: this.lobby.places[player]!.token! };
+    send(connection, { kind: 'welcome', key, admission });
   }
 
-  private takeInput(session: Session, input: Input): void {
+  private takeInput(session: Session, input: InputPacket): void {
     const { controllerID, firstTick, tickCount, inputs, ackTick } = input;
     const ids = new Uint32Array(tickCount).fill(session.player);
     const ticks = Int32Array.from(ids, (_, row) => firstTick + row);
@@ -213,8 +213,8 @@ export class SessionManager implements ConnectionHandler {
     const newestTick = firstTick + tickCount - 1;
     // A packet that was overtaken says nothing new of the client.
     if (newestTick < session.newestTick && newestTick >= session.newestTick - MAX_AHEAD_TICKS) return;
-    const { facts, rewindTicks } = this.options;
-    const inTicks = (ms: number): number => Math.round((ms * facts.tickRate) / 1000);
+    const { matchInfo, rewindTicks } = this.options;
+    const inTicks = (ms: number): number => Math.round((ms * matchInfo.tickRate) / 1000);
     const measured = newestTick - ackTick + inTicks(LAG.interpolation);
     const limits = { window: rewindTicks, tolerance: inTicks(LAG.tolerance) };
     const lagTicks =
@@ -237,17 +237,20 @@ export class SessionManager implements ConnectionHandler {
     const [place, session] = [this.lobby.places[player], this.sessionOf(player)];
     if (!place?.isHeld) return;
     place.isHeld = false;
-    if (session) this.dismiss(session.line, reason);
+    if (session) this.dismiss(session.connection, reason);
     this.options.onHandOver?.(player);
     this.options.log(`${place.name} ${how}`);
   }
 
   /** A client that is given no reason may try again. */
-  private dismiss(line: ClientConnection, why?: string | Goodbye): void {
-    this.sessions.delete(line);
+  private dismiss(connection: ClientConnection, why?: string | Goodbye): void {
+    this.sessions.delete(connection);
     if (why)
-      send(line, { kind: 'goodbye', ...(typeof why === 'string' ? { cause: 'final', reason: why } : why) });
-    line.close();
+      send(connection, {
+        kind: 'goodbye',
+        ...(typeof why === 'string' ? { cause: 'final', reason: why } : why),
+      });
+    connection.close();
   }
 }
 
@@ -256,6 +259,6 @@ function costOf(packet: ClientPacket): number {
   return packet.kind === 'hello' ? HELLO_COST : 1;
 }
 
-function send(line: ClientConnection, packet: ServerPacket): void {
-  line.send(encodeServerPacket(packet));
+function send(connection: ClientConnection, packet: ServerPacket): void {
+  connection.send(encodeServerPacket(packet));
 }

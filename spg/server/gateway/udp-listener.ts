@@ -19,12 +19,12 @@ const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
  */
 export async function openUdpListener(
   { address, port }: { address: string; port: number },
-  reception: ConnectionHandler,
+  handler: ConnectionHandler,
   wallMs: () => number,
 ): Promise<{ close(): void }> {
   const socket = createSocket(isIPv6(address) ? 'udp6' : 'udp4');
   const secret = randomBytes(32);
-  const lines = new Map<string, ClientConnection>();
+  const connections = new Map<string, ClientConnection>();
   let [isOpen, packetId] = [true, 0];
 
   const cookieOf = (sender: string, periodsAgo: number): Buffer =>
@@ -42,17 +42,20 @@ export async function openUdpListener(
 
   socket.on('message', (bytes, from) => {
     // Nothing can be sent to port 0.
-    const packet = from.port > 0 && reception.read(bytes);
+    const packet = from.port > 0 && handler.decode(bytes);
     if (!packet) return;
     const sender = `${from.address} ${from.port}`;
     if (packet.kind === 'hello') {
       if (![0, 1].some((periodsAgo) => timingSafeEqual(packet.cookie, cookieOf(sender, periodsAgo))))
         return sendTo(from, encodeServerPacket({ kind: 'challenge', cookie: cookieOf(sender, 0) }));
-      if (!lines.has(sender))
-        lines.set(sender, { send: (reply) => sendTo(from, reply), close: () => void lines.delete(sender) });
+      if (!connections.has(sender))
+        connections.set(sender, {
+          send: (reply) => sendTo(from, reply),
+          close: () => void connections.delete(sender),
+        });
     }
-    const line = lines.get(sender);
-    if (line) reception.receive(line, packet);
+    const connection = connections.get(sender);
+    if (connection) handler.receive(connection, packet);
   });
   await once(socket.bind(port, address), 'listening').catch((error: unknown) => {
     socket.close();

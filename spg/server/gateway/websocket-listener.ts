@@ -3,19 +3,19 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import { hasForeignOrigin } from '../../../aif/sdk/servers.js';
 import { MAX_DATAGRAM_BYTES } from '../packets/client-packets.js';
 import type { ClientConnection, ConnectionHandler } from './connection.js';
-import { isMisdirected } from './site.js';
+import { isMisdirected } from './page-server.js';
 import { TokenBucket } from './token-bucket.js';
 
 /** A client with so much unread is sent nothing until it catches up. Every later state mends what it missed. */
 const MAX_UNREAD_BYTES = 64 * 1024;
 const JOIN_WITHIN_MS = 10_000;
 /** Far past the rate at which packets are dropped. A connection that sends more is cut, so that it costs nothing. */
-const MESSAGES = { aSecond: 1000, burst: 3000 };
+const MESSAGES = { perSecond: 1000, burst: 3000 };
 const CLOSE_WITHIN_MS = 1000;
 
-function serve(socket: WebSocket, reception: ConnectionHandler, wallMs: () => number): void {
+function serve(socket: WebSocket, handler: ConnectionHandler, wallMs: () => number): void {
   const allowance = new TokenBucket(MESSAGES, wallMs());
-  const line: ClientConnection = {
+  const connection: ClientConnection = {
     send(packet) {
       if (socket.readyState === socket.OPEN && socket.bufferedAmount <= MAX_UNREAD_BYTES) socket.send(packet);
     },
@@ -28,35 +28,38 @@ function serve(socket: WebSocket, reception: ConnectionHandler, wallMs: () => nu
     if (!allowance.spend(1, wallMs())) socket.terminate();
     return socket.readyState === socket.OPEN;
   };
-  const timer = setTimeout(() => reception.isAdmitted(line) || socket.terminate(), JOIN_WITHIN_MS).unref();
+  const timer = setTimeout(
+    () => handler.isAdmitted(connection) || socket.terminate(),
+    JOIN_WITHIN_MS,
+  ).unref();
   socket.on('message', (bytes: Buffer) => {
-    const packet = isWithinRate() && reception.read(bytes);
-    if (packet) reception.receive(line, packet);
+    const packet = isWithinRate() && handler.decode(bytes);
+    if (packet) handler.receive(connection, packet);
   });
   socket.on('ping', isWithinRate).on('pong', isWithinRate);
   // It closes by itself after an error, such as a message that is too long.
   socket.on('error', () => {});
   socket.on('close', () => {
     clearTimeout(timer);
-    reception.lose(line);
+    handler.disconnect(connection);
   });
 }
 
 /** Takes WebSockets on the site's own port, from its own page and from programs. */
-export function openWebListener(
+export function openWebSocketListener(
   site: Server,
   host: string,
-  reception: ConnectionHandler,
+  handler: ConnectionHandler,
   wallMs: () => number,
 ): { close(): void } {
   const sockets = new WebSocketServer({
     noServer: true,
-    maxPayload: reception.maxBytes ?? MAX_DATAGRAM_BYTES,
+    maxPayload: handler.maxBytes ?? MAX_DATAGRAM_BYTES,
     verifyClient: ({ req }, decide) =>
       decide(!hasForeignOrigin(req.headers) && !isMisdirected(host, req), 403),
   });
   site.on('upgrade', (request, stream, head) =>
-    sockets.handleUpgrade(request, stream, head, (socket) => serve(socket, reception, wallMs)),
+    sockets.handleUpgrade(request, stream, head, (socket) => serve(socket, handler, wallMs)),
   );
   return {
     close() {

@@ -5,11 +5,11 @@ import { ENGINES } from '../../game/layout.js';
 import { applyChanges, Origin, pickRows, rowOf } from '../../game/messages/frame.js';
 import type { Changes, Column, Frame, GS, People, Rows, Scenes } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from '../../game/timeline.js';
-import { applyStateCorrection } from './correction.js';
-import { LagCompensationHistory } from './lag-compensation-history.js';
-import { type Rations, RollbackBudget } from './rollback-budget.js';
-import { type Choice, StandIns } from './stand-ins.js';
-import type { FeedState, MatchView, TwinSource } from './twin-source.js';
+import { LagCompensationHistory } from '../rollback/lag-compensation-history.js';
+import { type Rations, RollbackBudget } from '../rollback/rollback-budget.js';
+import { InputSelector, type SelectedInputs } from './input-selector.js';
+import { applyStateCorrection } from './state-correction.js';
+import type { MatchView, TwinFeedState, TwinSource } from './twin-source.js';
 
 export interface GseOptions {
   layout: Layout;
@@ -28,11 +28,11 @@ export interface EngineRequest {
   frame: Frame;
 }
 
-export interface TickResult extends Pick<Choice, 'hadPrediction' | 'repeatLast'> {
+export interface TickResult extends Pick<SelectedInputs, 'hadPrediction' | 'repeatLast'> {
   state: GS;
 }
 
-export type Simulation<Result> = Generator<EngineRequest, Result, Changes>;
+export type SimulationSteps<Result> = Generator<EngineRequest, Result, Changes>;
 
 /** A simulated tick, with the prediction that it used, so that it can be simulated again without the twin. */
 interface Simulated {
@@ -52,7 +52,7 @@ export interface GseSnapshot {
   corrected?: number[];
   people?: People['people'];
   /** Only in a handover. After a restart, the twin's history refills. */
-  twin?: { confirmed: Frame[]; feed: FeedState };
+  twin?: { confirmed: Frame[]; feed: TwinFeedState };
 }
 
 /** Input keeps coming while an engine or the GSE is frozen, and must be there when the ticks are made up: 17 s at 60 Hz. */
@@ -65,7 +65,7 @@ const REVISIONS_SKIPPED = 100;
  * what comes late. `advance` and `rollBack` yield each request for an engine, and are resumed with the answer.
  */
 export class GameStateEngine implements MatchView {
-  private readonly standIns: StandIns;
+  private readonly standIns: InputSelector;
   private readonly buffer: InputBuffer;
   private readonly lateness: RollbackBudget;
   /** The confirmed tick first, then every tick that may still change. */
@@ -91,7 +91,7 @@ export class GameStateEngine implements MatchView {
     from: Frame,
   ) {
     this.buffer = new InputBuffer(from.inputs.ids.length, from.inputs.columns.length, HORIZON_TICKS);
-    this.standIns = new StandIns(options, this.buffer);
+    this.standIns = new InputSelector(options, this.buffer);
     this.lateness = new RollbackBudget(options.bufferTicks);
     this.recent = [{ frame: from }];
     this.revision = from.revision;
@@ -187,9 +187,9 @@ export class GameStateEngine implements MatchView {
   }
 
   /** What the twin should be asked now, so that its answer is there for the next tick. */
-  questions(): Scenes[] {
+  twinRequests(): Scenes[] {
     const isBetweenTicks = this.chosenTick === this.latest.tick;
-    return (isBetweenTicks && this.options.twin?.ask(this.standIns.needs(this), this)) || [];
+    return (isBetweenTicks && this.options.twin?.requestsFor(this.standIns.needs(this), this)) || [];
   }
 
   /** Whether late input is waiting for a `rollBack`. */
@@ -198,7 +198,7 @@ export class GameStateEngine implements MatchView {
   }
 
   /** Simulates the next tick. Its GS also carries the frames that rollbacks have changed since the last one. */
-  *advance(): Simulation<TickResult> {
+  *advance(): SimulationSteps<TickResult> {
     const { rollbackTicks, twin } = this.options;
     const { recent } = this;
     this.chosenTick++;
@@ -229,7 +229,7 @@ export class GameStateEngine implements MatchView {
    * Simulates again from the earliest late input, with the stored predictions for what is still missing.
    * It works beside the match until it has caught up, so whole `advance`s may run between any two of its steps.
    */
-  *rollBack(): Simulation<void> {
+  *rollBack(): SimulationSteps<void> {
     const entryAt = (tick: number): Simulated => this.recent[tick - this.recent[0]!.frame.tick]!;
     const from = (this.mendingFrom = this.staleFrom);
     this.staleFrom = Infinity;
@@ -255,7 +255,7 @@ export class GameStateEngine implements MatchView {
     inputs: Rows,
     { stateCorrection, lags }: Omit<Simulated, 'frame'>,
     revision: number,
-  ): Simulation<Frame> {
+  ): SimulationSteps<Frame> {
     let frame = beginFrame(previous, inputs, revision);
     for (const engine of ENGINES) {
       // The rules judge the corrected state, as they would any other.

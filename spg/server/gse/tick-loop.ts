@@ -1,15 +1,15 @@
 import type { Engine } from '../../game/layout.generated.js';
 import type { Changes } from '../../game/messages/wire.generated.js';
-import type { EngineRequest, GameStateEngine, Simulation, TickResult } from './game-state-engine.js';
+import type { EngineRequest, GameStateEngine, SimulationSteps, TickResult } from './game-state-engine.js';
 
-export interface TickOutlets {
-  ask(request: EngineRequest): void;
+export interface TickOutputs {
+  sendRequest(request: EngineRequest): void;
   publish(result: TickResult): void;
 }
 
 /** A simulation, stopped at its next request. */
 interface Job<Result> {
-  simulation: Simulation<Result>;
+  simulation: SimulationSteps<Result>;
   request: EngineRequest;
 }
 
@@ -25,7 +25,7 @@ export class TickLoop {
 
   constructor(
     private readonly gse: GameStateEngine,
-    private readonly outlets: TickOutlets,
+    private readonly outputs: TickOutputs,
   ) {}
 
   /** The deadline of this tick has come, or had already. */
@@ -40,13 +40,13 @@ export class TickLoop {
   }
 
   /** An answer to anything but the open request, as one from before a restart would be, is ignored. */
-  answer(engine: Engine, changes: Changes): void {
+  receiveAnswer(engine: Engine, changes: Changes): void {
     const { inFlight } = this;
     if (engine !== inFlight?.engine) return;
     if (changes.tick !== inFlight.frame.tick || changes.revision !== inFlight.frame.revision) return;
     this.inFlight = undefined;
     if (this.tick)
-      this.tick = resume(this.tick.simulation, changes, (result) => this.outlets.publish(result));
+      this.tick = resume(this.tick.simulation, changes, (result) => this.outputs.publish(result));
     else this.rollback = resume(this.rollback!.simulation, changes);
     this.proceed();
   }
@@ -57,16 +57,16 @@ export class TickLoop {
     if (this.gse.latest.tick < this.dueTick) this.tick ??= resume(this.gse.advance());
     else if (this.gse.isStale) this.rollback ??= resume(this.gse.rollBack());
     this.inFlight = (this.tick ?? this.rollback)?.request;
-    if (this.inFlight) this.outlets.ask(this.inFlight);
+    if (this.inFlight) this.outputs.sendRequest(this.inFlight);
   }
 }
 
 function resume<Result>(
-  simulation: Simulation<Result>,
-  answer?: Changes,
+  simulation: SimulationSteps<Result>,
+  receiveAnswer?: Changes,
   onDone?: (result: Result) => void,
 ): Job<Result> | undefined {
-  const step = answer ? simulation.next(answer) : simulation.next();
+  const step = receiveAnswer ? simulation.next(receiveAnswer) : simulation.next();
   if (!step.done) return { simulation, request: step.value };
   onDone?.(step.value);
   return undefined;

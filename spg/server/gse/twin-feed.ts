@@ -9,7 +9,7 @@ import { MatchTracks } from '../../twin/history/match-tracks.js';
 import type { SamplePoint } from '../../twin/history/track.js';
 import { findSeries, gapCount, gapsForEach } from '../../twin/scenes.js';
 import { SceneWriter } from '../../twin/twin.js';
-import type { FeedState, Guess, MatchView, Need, TwinSource } from './twin-source.js';
+import type { MatchView, PredictedTick, PredictionNeed, TwinFeedState, TwinSource } from './twin-source.js';
 
 const GAPS = Array.from({ length: MAX_PREDICTED_TICKS }, (_, at) => at + 1);
 /** A question can be lost, as when an AIM restarts, so one with no answer is put again after so many ticks. */
@@ -17,7 +17,7 @@ const PATIENCE_TICKS = 10;
 const CHECKED_PLAYERS = 4;
 
 export class TwinFeed implements TwinSource {
-  state: FeedState = { questions: 0, byPlayer: new Map() };
+  state: TwinFeedState = { questions: 0, byPlayer: new Map() };
   private readonly writer: SceneWriter;
   private readonly axes: string[];
 
@@ -30,7 +30,7 @@ export class TwinFeed implements TwinSource {
     return this.writer.windowRows + MAX_PREDICTED_TICKS;
   }
 
-  ask(needs: Need[], match: MatchView): Scenes[] {
+  requestsFor(needs: PredictionNeed[], match: MatchView): Scenes[] {
     const { tick: now } = match.latest;
     const { byPlayer } = this.state;
     const fresh = needs.filter(({ player, tick, isMended }) => {
@@ -53,7 +53,7 @@ export class TwinFeed implements TwinSource {
       .map((some) => this.scenes(`${now}/${++this.state.questions}`, some, GAPS, wanted, match));
   }
 
-  check(match: MatchView): Scenes[] {
+  healthCheck(match: MatchView): Scenes[] {
     const { tick, inputs } = match.latest;
     if (!isCheckTick(tick)) return [];
     const players = Array.from({ length: Math.min(CHECKED_PLAYERS, inputs.ids.length) }, (_, at) => ({
@@ -64,7 +64,7 @@ export class TwinFeed implements TwinSource {
     return [this.scenes(`${CHECK_ID}${tick}`, players, [1], wanted, match)];
   }
 
-  hear(message: GSp): void {
+  receive(message: GSp): void {
     if (gapCount(message) !== GAPS.length || message.unanswered.includes('gse-ai')) return;
     message.players.forEach((player, scene) => {
       const asked = this.state.byPlayer.get(Number(player));
@@ -73,7 +73,7 @@ export class TwinFeed implements TwinSource {
   }
 
   /** The twin may be anyone's, so a value that is absent or not finite is NaN. */
-  guess(player: number, heardTick: number, tick: number): Guess | undefined {
+  predictionFor(player: number, heardTick: number, tick: number): PredictedTick | undefined {
     const asked = this.state.byPlayer.get(player);
     const gap = tick - heardTick;
     if (asked?.tick !== heardTick || !asked.answer || gap > GAPS.length) return undefined;
@@ -95,7 +95,7 @@ export class TwinFeed implements TwinSource {
 
   private scenes(
     id: string,
-    needs: Pick<Need, 'player' | 'tick'>[],
+    needs: Pick<PredictionNeed, 'player' | 'tick'>[],
     gaps: number[],
     wanted: string[],
     match: MatchView,

@@ -10,7 +10,7 @@ export interface MatchView {
 }
 
 /** A player whom the twin is to stand in for. */
-export interface Need {
+export interface PredictionNeed {
   player: number;
   /** That of their last input. */
   tick: number;
@@ -20,27 +20,27 @@ export interface Need {
 }
 
 /** What the twin expects of a player at one tick. */
-export interface Guess {
+export interface PredictedTick {
   inputs: number[];
   /** A position is given as the move in that tick. Absent if the state was not asked for, or an AI AIM gave none. */
   stateOf?: (column: string) => number;
 }
 
 /** It is plain data, so it can go into a snapshot. */
-export interface FeedState {
+export interface TwinFeedState {
   questions: number;
-  byPlayer: Map<number, Need & { askedAt: number; answer?: { message: GSp; scene: number } }>;
+  byPlayer: Map<number, PredictionNeed & { askedAt: number; answer?: { message: GSp; scene: number } }>;
 }
 
 export interface TwinSource {
-  state: FeedState;
+  state: TwinFeedState;
   /** How far back it reads a match. */
   readonly historyTicks: number;
   /** The questions that these needs call for. There are none for those that have been asked about. */
-  ask(needs: Need[], match: MatchView): Scenes[];
+  requestsFor(needs: PredictionNeed[], match: MatchView): Scenes[];
   /** The check that is due at the match's latest tick, if one is. */
-  check(match: MatchView): Scenes[];
-  hear(message: GSp): void;
+  healthCheck(match: MatchView): Scenes[];
+  receive(message: GSp): void;
   /** For a player who was last heard at `heardTick`. Undefined if no answer from there has come. */
-  guess(player: number, heardTick: number, tick: number): Guess | undefined;
+  predictionFor(player: number, heardTick: number, tick: number): PredictedTick | undefined;
 }

@@ -1,14 +1,8 @@
-import { type Game, initialFrame, runEngine } from '../../game/game.js';
+import { type Game, initialFrame } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { GameStateEngine, type Simulation } from './game-state-engine.js';
+import { GameStateEngine } from './game-state-engine.js';
+import { runInline } from './run-inline.js';
 import type { TwinSource } from './twin-source.js';
-
-/** Runs a simulation to its end, with the engines called in place. */
-export function runInPlace<Result>(simulation: Simulation<Result>, game: Game): Result {
-  let step = simulation.next();
-  while (!step.done) step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
-  return step.value;
-}
 
 /** A private match of bots, one tick a call. */
 export function warmUpMatch(
@@ -27,7 +21,7 @@ export function warmUpMatch(
     for (let player = 0; player < players; player++) {
       if (player !== tick % players) gse.receiveInput(player, tick, bots(player, tick));
     }
-    gse.questions();
-    runInPlace(gse.advance(), game);
+    gse.twinRequests();
+    runInline(gse.advance(), game);
   };
 }

@@ -8,13 +8,13 @@ export class PacketError extends Error {
 /** Undefined if `read` finds that its bytes make no sense, which `onFault` is told. */
 export function unlessMalformed<Result>(
   read: () => Result,
-  onFault?: (why: string) => void,
+  onMalformed?: (why: string) => void,
 ): Result | undefined {
   try {
     return read();
   } catch (error) {
     if (!(error instanceof PacketError)) throw error;
-    return void onFault?.(error.message);
+    return void onMalformed?.(error.message);
   }
 }
 
@@ -109,7 +109,7 @@ export class Reader {
   }
 
   /** Call it before making room for a count that the packet gives. */
-  need(count: number): void {
+  ensureRemaining(count: number): void {
     if (count > this.remaining) throw new PacketError('it ends too soon');
   }
 
@@ -118,7 +118,7 @@ export class Reader {
   }
 
   private claim(count: number): number {
-    this.need(count);
+    this.ensureRemaining(count);
     return (this.offset += count) - count;
   }
 }

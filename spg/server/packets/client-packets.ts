@@ -12,7 +12,7 @@ export const MAX_INPUT_TICKS = 30;
 /** In place of a tick: no state. */
 export const NO_TICK = -0x8000_0000;
 
-export interface Hello {
+export interface HelloPacket {
   kind: 'hello';
   version: number;
   cookie: Uint8Array;
@@ -21,7 +21,7 @@ export interface Hello {
 }
 
 /** One controller at some ticks in a row. It names no player: the gateway knows who sent it. */
-export interface Input {
+export interface InputPacket {
   kind: 'input';
   key: Uint8Array;
   /** The newest state that the client has. */
@@ -38,8 +38,8 @@ export interface Input {
 }
 
 export type ClientPacket =
-  | Hello
-  | Input
+  | HelloPacket
+  | InputPacket
   | { kind: 'ping'; key: Uint8Array; clientMs: number }
   | { kind: 'leave'; key: Uint8Array }
   | { kind: 'relay'; key: Uint8Array; bytes: Uint8Array };
@@ -47,7 +47,7 @@ export type ClientPacket =
 const KINDS = [undefined, 'hello', 'input', 'ping', 'leave', 'relay'] as const;
 const [TWIN, DELTAS] = [1, 2];
 
-function writeInput(writer: Writer, input: Input): void {
+function writeInput(writer: Writer, input: InputPacket): void {
   writer
     .number('Int32', input.ackTick)
     .number('Uint8', input.lagTicks)
@@ -62,7 +62,7 @@ function writeInput(writer: Writer, input: Input): void {
   }
 }
 
-function readInput(reader: Reader, key: Uint8Array): Input {
+function readInput(reader: Reader, key: Uint8Array): InputPacket {
   const [ackTick, lagTicks, flags] = [reader.number('Int32'), reader.number('Uint8'), reader.number('Uint8')];
   const [controllerID, firstTick] = [reader.number('Uint16'), reader.number('Int32')];
   const tickCount = reader.number('Uint8');
@@ -70,7 +70,7 @@ function readInput(reader: Reader, key: Uint8Array): Input {
     throw new PacketError(`it must carry 1 to ${MAX_INPUT_TICKS} ticks`);
   const inputs = Array.from({ length: reader.number('Uint8') }, () => {
     const [inputID, length] = [reader.number('Uint16'), reader.number('Uint8') * tickCount];
-    reader.need(4 * length);
+    reader.ensureRemaining(4 * length);
     return { inputID, values: Float32Array.from({ length }, () => reader.number('Float32')) };
   });
   const wishes = { wantsTwin: (flags & TWIN) > 0, wantsDeltas: (flags & DELTAS) > 0 };

@@ -46,7 +46,7 @@ function writeIds(writer: Writer, ids: Uint32Array): void {
 
 function readIds(reader: Reader): Uint32Array {
   const length = reader.number('Uint32');
-  reader.need(4 * length);
+  reader.ensureRemaining(4 * length);
   return Uint32Array.from({ length }, () => reader.number('Uint32'));
 }
 

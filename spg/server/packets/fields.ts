@@ -1,22 +1,22 @@
 // A packet's format, written down once for both directions.
 import { PacketError, type Reader, type Writer } from './bytes.js';
 
-export interface Field<Value> {
+export interface PacketField<Value> {
   write(writer: Writer, value: Value): unknown;
   read(reader: Reader): Value;
 }
 
-export type ValueOf<Kind> = Kind extends Field<infer Value> ? Value : never;
+export type ValueOf<Kind> = Kind extends PacketField<infer Value> ? Value : never;
 type ValuesOf<Fields> = { [Name in keyof Fields]: ValueOf<Fields[Name]> };
 
-function number(kind: Parameters<Reader['number']>[0]): Field<number> {
+function number(kind: Parameters<Reader['number']>[0]): PacketField<number> {
   return { write: (writer, value) => writer.number(kind, value), read: (reader) => reader.number(kind) };
 }
 
 export const [uint8, uint32, float32] = [number('Uint8'), number('Uint32'), number('Float32')];
 
 /** A whole number below 2^49, seven bits a byte and the lowest first. The eighth bit says that more follow. */
-export const count: Field<number> = {
+export const varint: PacketField<number> = {
   write(writer, value) {
     for (; value >= 128; value = Math.floor(value / 128)) writer.number('Uint8', 128 + (value % 128));
     writer.number('Uint8', value);
@@ -31,41 +31,41 @@ export const count: Field<number> = {
   },
 };
 
-export const flag: Field<boolean> = {
+export const flag: PacketField<boolean> = {
   write: (writer, value) => writer.number('Uint8', Number(value)),
   read: (reader) => reader.number('Uint8') > 0,
 };
 
-export const text: Field<string> = {
+export const text: PacketField<string> = {
   write: (writer, value) => writer.text(value),
   read: (reader) => reader.text(),
 };
 
 /** What is read is a view. */
-export const bytes: Field<Uint8Array> = {
-  write: (writer, value) => (count.write(writer, value.length), writer.bytes(value)),
-  read: (reader) => reader.bytes(count.read(reader)),
+export const bytes: PacketField<Uint8Array> = {
+  write: (writer, value) => (varint.write(writer, value.length), writer.bytes(value)),
+  read: (reader) => reader.bytes(varint.read(reader)),
 };
 
 /** Each item must take at least a byte. */
-export function list<Item>(item: Field<Item>): Field<Item[]> {
+export function list<Item>(item: PacketField<Item>): PacketField<Item[]> {
   return {
     write(writer, items) {
-      count.write(writer, items.length);
+      varint.write(writer, items.length);
       for (const each of items) item.write(writer, each);
     },
     read(reader) {
-      const [length, items] = [count.read(reader), [] as Item[]];
-      reader.need(length);
+      const [length, items] = [varint.read(reader), [] as Item[]];
+      reader.ensureRemaining(length);
       while (items.length < length) items.push(item.read(reader));
       return items;
     },
   };
 }
 
-export function record<Fields extends Record<string, Field<unknown>>>(
+export function record<Fields extends Record<string, PacketField<unknown>>>(
   fields: Fields,
-): Field<ValuesOf<Fields>> {
+): PacketField<ValuesOf<Fields>> {
   const entries = Object.entries(fields);
   return {
     write(writer, values) {
@@ -80,9 +80,9 @@ export function record<Fields extends Record<string, Field<unknown>>>(
 }
 
 /** A `count` with a bit for each field that is there, and then those fields. */
-export function someOf<Fields extends Record<string, Field<unknown>>>(
+export function optionalFields<Fields extends Record<string, PacketField<unknown>>>(
   fields: Fields,
-): Field<Partial<ValuesOf<Fields>>> {
+): PacketField<Partial<ValuesOf<Fields>>> {
   const entries = Object.entries(fields);
   return {
     write(writer, values) {
@@ -90,11 +90,11 @@ export function someOf<Fields extends Record<string, Field<unknown>>>(
         (sum, [name], at) => (values[name] === undefined ? sum : sum | (1 << at)),
         0,
       );
-      count.write(writer, bits);
+      varint.write(writer, bits);
       for (const [name, field] of entries) if (values[name] !== undefined) field.write(writer, values[name]);
     },
     read(reader) {
-      const [bits, values] = [count.read(reader), {} as Record<string, unknown>];
+      const [bits, values] = [varint.read(reader), {} as Record<string, unknown>];
       if (bits >= 1 << entries.length) throw new PacketError('it has a part that is not known');
       entries.forEach(([name, field], at) => bits & (1 << at) && (values[name] = field.read(reader)));
       return values as Partial<ValuesOf<Fields>>;

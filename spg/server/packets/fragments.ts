@@ -1,7 +1,7 @@
 // A packet that is too long for one datagram.
 import { Writer } from './bytes.js';
 import { MAX_DATAGRAM_BYTES } from './client-packets.js';
-import { encodeServerPacket, type Fragment } from './server-packets.js';
+import { encodeServerPacket, type FragmentPacket } from './server-packets.js';
 
 const PIECE_BYTES = MAX_DATAGRAM_BYTES - 7;
 /** Of packets that lack a piece. */
@@ -20,7 +20,7 @@ export class Reassembler {
   private readonly open = new Map<number, Map<number, Uint8Array>>();
 
   /** The whole packet, once this was its last missing piece. They may come in any order. */
-  add({ id, index, count, bytes }: Fragment): Uint8Array | undefined {
+  add({ id, index, count, bytes }: FragmentPacket): Uint8Array | undefined {
     const { open } = this;
     if (index >= count) return undefined;
     const pieces = (open.get(id) ?? new Map<number, Uint8Array>()).set(index, bytes);

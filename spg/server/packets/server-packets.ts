@@ -2,10 +2,10 @@
 import type { Controls, MatchOptions } from '../../game/game.js';
 import { PacketError, Reader, Writer } from './bytes.js';
 import { COOKIE_BYTES, KEY_BYTES } from './client-packets.js';
-import type { LockstepSettings } from './lockstep-terms.js';
+import type { LockstepSettings } from './lockstep-settings.js';
 
 /** What a client must know to set the game up as the server has. */
-export interface MatchFacts extends MatchOptions {
+export interface MatchInfo extends MatchOptions {
   setting: 'offline' | 'online' | 'cloud' | 'lockstep';
   /** In lockstep. */
   terms?: LockstepSettings;
@@ -16,7 +16,7 @@ export interface MatchFacts extends MatchOptions {
   tickRate: number;
 }
 
-export interface Admission extends MatchFacts {
+export interface MatchAdmission extends MatchInfo {
   player: number;
   /** It brings this player back, and no other. */
   token: string;
@@ -26,7 +26,7 @@ export interface Admission extends MatchFacts {
   redundancy: number;
 }
 
-export interface Video {
+export interface VideoPacket {
   kind: 'video';
   /** Counts a stream's frames, so that a missing one shows. */
   frameNumber: number;
@@ -35,7 +35,7 @@ export interface Video {
   bytes: Uint8Array;
 }
 
-export interface Fragment {
+export interface FragmentPacket {
   kind: 'fragment';
   id: number;
   index: number;
@@ -53,15 +53,15 @@ export interface Goodbye {
 
 export type ServerPacket =
   | { kind: 'challenge'; cookie: Uint8Array }
-  | { kind: 'welcome'; key: Uint8Array; admission: Admission }
+  | { kind: 'welcome'; key: Uint8Array; admission: MatchAdmission }
   | ({ kind: 'goodbye' } & Goodbye)
   | { kind: 'state'; tick: number; baseTick: number; delta: Uint8Array }
   | { kind: 'pong'; clientMs: number; serverMs: number }
   | { kind: 'roster'; people: { player: number; name: string }[] }
   | { kind: 'rumble'; strength: number }
   | { kind: 'relay'; bytes: Uint8Array }
-  | Video
-  | Fragment;
+  | VideoPacket
+  | FragmentPacket;
 
 const FIRST_KIND = 128;
 const KINDS = [
@@ -110,7 +110,7 @@ function read(reader: Reader): ServerPacket {
     case 'challenge':
       return { kind, cookie: reader.bytes(COOKIE_BYTES) };
     case 'welcome':
-      return { kind, key: reader.bytes(KEY_BYTES), admission: reader.json() as Admission };
+      return { kind, key: reader.bytes(KEY_BYTES), admission: reader.json() as MatchAdmission };
     case 'goodbye':
       return { kind, cause: CAUSES[reader.number('Uint8')] ?? 'final', reason: reader.text() };
     case 'state':

@@ -19,7 +19,7 @@ export class Renderer {
   }
 
   /** Give it every frame, drawn or not, so that no effect is missed. */
-  note({ tick, operations }: Frame): void {
+  addFrame({ tick, operations }: Frame): void {
     this.history = [...this.history.slice(-EVENT_SECONDS * this.tickRate), { tick, operations }];
   }
 

@@ -1,4 +1,4 @@
-import type { Stage } from '../../client/stage.js';
+import type { GameContext } from '../../client/game-context.js';
 import { clamp } from '../../game/layout.js';
 import { EVENT_SECONDS, sceneOf } from '../../game/view-state.js';
 import type { Scene } from '../../game/view.js';
@@ -15,7 +15,7 @@ export class Display {
   private shown = 0;
   private timeMs: number | undefined;
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly stage: GameContext) {}
 
   scene(
     { match, simulation, rulings }: LockstepNode,
@@ -35,7 +35,7 @@ export class Display {
     const { state } = simulation.markAt(Math.floor(this.shown))!;
     const next = simulation.markAt(Math.floor(this.shown) + 1)?.state;
     const tick = state.tick + (this.shown % 1) * ((next ?? state).tick - state.tick);
-    const frame = stage.blend(state, next, tick);
+    const frame = stage.interpolate(state, next, tick);
     const events = marks.flatMap((mark) => mark.events);
     const moment = { player: stage.player, tick, tickRate: match.layout.tickRate };
     return sceneOf(

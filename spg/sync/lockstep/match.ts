@@ -1,7 +1,7 @@
 import type { Game } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { type InputSpec, inputSpecs } from '../../game/layout.js';
-import type { LockstepSettings } from '../../server/packets/lockstep-terms.js';
+import type { LockstepSettings } from '../../server/packets/lockstep-settings.js';
 
 /** In place of a peer's number. */
 export const [SERVER, ALL] = [254, 255];

@@ -1,6 +1,6 @@
 import type { Aim } from '../../../aif/sdk/index.js';
 import { type Games, type MatchParams, type OpenedGame, openGame } from '../../game/loader/open-game.js';
-import { type LockstepSettings } from '../../server/packets/lockstep-terms.js';
+import { type LockstepSettings } from '../../server/packets/lockstep-settings.js';
 import { ALL, Match } from './match.js';
 
 export type LockstepParams = MatchParams & LockstepSettings;

@@ -2,16 +2,16 @@
 import { PacketError, Reader, Writer } from '../../server/packets/bytes.js';
 import {
   bytes,
-  count,
   flag,
   float32,
   list,
+  optionalFields,
   record,
-  someOf,
   text,
   uint32,
   uint8,
   type ValueOf,
+  varint,
 } from '../../server/packets/fields.js';
 
 export const LOCKSTEP_VERSION = 1;
@@ -20,56 +20,63 @@ const checksum = record({ high: uint32, low: uint32 });
 const columns = list(record({ name: text, values: list(float32) }));
 const operations = record({
   methodName: text,
-  sourceIDs: list(count),
-  destinationIDs: list(count),
+  sourceIDs: list(varint),
+  destinationIDs: list(varint),
   params: columns,
 });
 
 const PARTS = {
   /** Hostless, to all: how many inputs of each player the sender has, and stretches of inputs that another lacks. */
   share: record({
-    have: list(count),
+    have: list(varint),
     isResuming: flag,
-    runs: list(record({ player: uint8, life: count, first: count, inputs: list(bytes) })),
+    runs: list(record({ player: uint8, life: varint, first: varint, inputs: list(bytes) })),
   }),
   /** To the host: the frames that have come, those that it may order, and the inputs up to that of `newest`. */
-  ack: record({ term: count, have: count, grant: count, newest: count, inputs: list(bytes) }),
+  ack: record({ term: varint, have: varint, grant: varint, newest: varint, inputs: list(bytes) }),
   /** From the host. Its term began at frame `start`, and `chain` stands for all frames up to the last one here. */
   order: record({
-    term: count,
-    start: count,
+    term: varint,
+    start: varint,
     members: list(uint8),
-    confirmed: count,
-    oldest: count,
-    first: count,
+    confirmed: varint,
+    oldest: varint,
+    first: varint,
     frames: list(bytes),
     chain: uint32,
   }),
   /** To all, from a peer that has lost its host. */
-  seeking: record({ term: count, have: count, canHost: flag }),
+  seeking: record({ term: varint, have: varint, canHost: flag }),
   /** For a snapshot: the latest, or that of the first frame whose checksum is not the one here. */
-  ask: record({ id: count, first: count, checksums: list(uint32) }),
-  snapshot: record({ id: count, frames: count, chain: uint32, checksum, origins: list(count), state: bytes }),
+  ask: record({ id: varint, first: varint, checksums: list(uint32) }),
+  snapshot: record({
+    id: varint,
+    frames: varint,
+    chain: uint32,
+    checksum,
+    origins: list(varint),
+    state: bytes,
+  }),
   /** From the judge, to a peer that is outvoted: whom to be restored by. */
-  charge: record({ restores: count, witness: uint8 }),
+  charge: record({ restores: varint, witness: uint8 }),
   /** From a peer that has just been restored: what was wrong. */
-  finding: record({ restores: count, frames: count, field: text, found: text, expected: text }),
+  finding: record({ restores: varint, frames: varint, field: text, found: text, expected: text }),
   /** From the server in a mixed match: the key columns, and the key operations of the last moments. */
   ruling: record({
-    frames: count,
+    frames: varint,
     columns,
-    events: list(record({ tick: count, operations: list(operations) })),
+    events: list(record({ tick: varint, operations: list(operations) })),
   }),
 };
 
 const PACKET = record({
   from: uint8,
   /** When the sender last started, on the run's clock. With `sequence`, it tells old packets from new ones. */
-  life: count,
-  sequence: count,
+  life: varint,
+  sequence: varint,
   /** `restores` counts the desyncs that the sender has been restored from. */
-  vote: record({ frames: count, chain: uint32, checksum, restores: count }),
-  parts: someOf(PARTS),
+  vote: record({ frames: varint, chain: uint32, checksum, restores: varint }),
+  parts: optionalFields(PARTS),
 });
 
 export type Packet = ValueOf<typeof PACKET>;

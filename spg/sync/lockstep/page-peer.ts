@@ -1,6 +1,6 @@
-import type { Connection } from '../../client/connection.js';
-import { Stage } from '../../client/stage.js';
-import { blockOf, type Reading } from '../../client/uplink.js';
+import { GameContext } from '../../client/game-context.js';
+import type { GatewayConnection } from '../../client/gateway-connection.js';
+import { type ControllerReading, toControllerBlock } from '../../client/input-sender.js';
 import { Bindings } from '../../game/controllers/bindings.js';
 import type { GameDefinition } from '../../game/game.js';
 import { unpackOperations } from '../../game/messages/frame.js';
@@ -19,7 +19,7 @@ const MAX_WAITING_PACKETS = 4096;
 
 /** A person's peer, over a connection to the gateway. It has no I/O and no clock of its own. */
 export class PagePeer {
-  readonly stage: Stage;
+  readonly stage: GameContext;
   node: LockstepNode | undefined;
   private readonly match: Match;
   private readonly bindings: Bindings;
@@ -31,11 +31,11 @@ export class PagePeer {
   /** The connection must have been admitted. */
   constructor(
     definition: GameDefinition,
-    private readonly connection: Connection,
-    private readonly controller: { read(): Reading; rumble(strength: number): void },
+    private readonly connection: GatewayConnection,
+    private readonly controller: { read(): ControllerReading; rumble(strength: number): void },
   ) {
     const { players, seed, map, terms, player } = connection.admission!;
-    this.stage = new Stage(definition.layout, definition.create({ players, seed, map }), player);
+    this.stage = new GameContext(definition.layout, definition.create({ players, seed, map }), player);
     this.match = new Match(definition.layout, this.stage.game, terms!);
     this.bindings = new Bindings(definition);
     this.display = new Display(this.stage);
@@ -58,7 +58,7 @@ export class PagePeer {
   /** Call it every few milliseconds. The frames are those of the run's clock, as the connection reckons it. */
   update(nowMs: number): void {
     const { connection, match } = this;
-    const { heardServerMs } = connection;
+    const { latestServerMs: heardServerMs } = connection;
     const serverMs = connection.clock.serverMs(nowMs);
     if (serverMs === undefined || heardServerMs === undefined) return;
     if (this.isStarting) {
@@ -96,7 +96,7 @@ export class PagePeer {
 
   private read(): number[] {
     let values = this.match.specs.map(({ neutral }) => neutral);
-    const blocks = [blockOf(this.controller.read(), this.stage.player, 0)];
+    const blocks = [toControllerBlock(this.controller.read(), this.stage.player, 0)];
     this.bindings.read({ blocks }, (_player, _tick, read) => (values = [...read]));
     return values;
   }

@@ -1,6 +1,6 @@
 import { Origin } from '../../game/messages/frame.js';
 import { short } from '../../game/messages/records.js';
-import { type Topology } from '../../server/packets/lockstep-terms.js';
+import { type Topology } from '../../server/packets/lockstep-settings.js';
 import { describeDifference, type Difference } from './difference.js';
 import { type Match, nodeName, SERVER } from './match.js';
 import { isOfPerson, REPORT_EVERY_MS } from './progress.js';

@@ -21,11 +21,11 @@ export class TwinFill implements Filler {
   }
 
   hear(prediction: GSp): void {
-    this.feed.hear(prediction);
+    this.feed.receive(prediction);
   }
 
   guess(player: number, tick: number): number[] | undefined {
-    return this.feed.guess(player, this.heardTicks.get(player) ?? NaN, tick)?.inputs;
+    return this.feed.predictionFor(player, this.heardTicks.get(player) ?? NaN, tick)?.inputs;
   }
 
   observe(state: Frame, missing: number[]): void {
@@ -50,6 +50,6 @@ export class TwinFill implements Filler {
       isMended: true,
       wantsState: false,
     }));
-    feed.ask(needs, match).forEach(this.send);
+    feed.requestsFor(needs, match).forEach(this.send);
   }
 }

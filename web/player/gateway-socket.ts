@@ -1,7 +1,7 @@
 import type { LinkPreset } from '../../netcode/link-model.js';
-import { BadLink } from '../../spg/client/bad-link.js';
-import { Connection, type ConnectionOptions } from '../../spg/client/connection.js';
-import { type Figures, showFaults, showStatus } from './panel.js';
+import { GatewayConnection, type GatewayConnectionOptions } from '../../spg/client/gateway-connection.js';
+import { LinkConditioner } from '../../spg/client/link-conditioner.js';
+import { type Figures, showLinkSliders, showStatus } from './panel.js';
 
 /** It also keeps a game of any tick rate under the gateway's limit on packets. */
 const UPDATE_MS = 5;
@@ -12,20 +12,23 @@ const CUT_MS = 300;
 const MAX_UNSENT_BYTES = 16 * 1024;
 
 /** The page's connection: a WebSocket that is dialled again when it closes, behind the sliders' faults. */
-export class Link {
-  readonly connection: Connection;
-  private readonly up: BadLink;
-  private readonly down: BadLink;
+export class GatewaySocket {
+  readonly connection: GatewayConnection;
+  private readonly up: LinkConditioner;
+  private readonly down: LinkConditioner;
   private socket!: WebSocket;
   private heardAtMs = 0;
   private counted = { atMs: performance.now(), up: 0, down: 0 };
 
   /** `onUpdate` is called every few milliseconds. */
-  constructor({ token, ...options }: Omit<ConnectionOptions, 'send'>, onUpdate: (nowMs: number) => void) {
+  constructor(
+    { token, ...options }: Omit<GatewayConnectionOptions, 'send'>,
+    onUpdate: (nowMs: number) => void,
+  ) {
     const faults: LinkPreset = { latencyMs: 0, jitterMs: 0, lossRatio: 0, burstPackets: 12 };
     // The tab keeps the player's own token, so that a reload finds the same player.
     const place = `token for ${token}`;
-    this.connection = new Connection({
+    this.connection = new GatewayConnection({
       ...options,
       token: sessionStorage.getItem(place) ?? token,
       send: (packet) => this.up.send(packet, performance.now()),
@@ -34,13 +37,15 @@ export class Link {
         options.onAdmitted?.(admission);
       },
     });
-    this.up = new BadLink(faults, Math.random, (packet) => {
+    this.up = new LinkConditioner(faults, Math.random, (packet) => {
       const { socket } = this;
       if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES)
         socket.send(packet as Uint8Array<ArrayBuffer>);
     });
-    this.down = new BadLink(faults, Math.random, (packet, nowMs) => this.connection.receive(packet, nowMs));
-    showFaults(faults, () => this.up.cut(CUT_MS, performance.now()));
+    this.down = new LinkConditioner(faults, Math.random, (packet, nowMs) =>
+      this.connection.receive(packet, nowMs),
+    );
+    showLinkSliders(faults, () => this.up.cut(CUT_MS, performance.now()));
     this.dial();
     const timer = setInterval(() => {
       const nowMs = performance.now();

@@ -7,29 +7,29 @@ import {
   type ClientPacket,
   COOKIE_BYTES,
   encodeClientPacket,
-  type Input,
+  type InputPacket,
   NO_TICK,
   PROTOCOL_VERSION,
 } from '../server/packets/client-packets.js';
 import { decodeDelta } from '../server/packets/delta.js';
 import { Reassembler } from '../server/packets/fragments.js';
 import {
-  type Admission,
   decodeServerPacket,
   type Goodbye,
+  type MatchAdmission,
   type ServerPacket,
-  type Video,
+  type VideoPacket,
 } from '../server/packets/server-packets.js';
 
-export interface ConnectionOptions {
+export interface GatewayConnectionOptions {
   token: string;
   name: string;
   send(packet: Uint8Array): void;
   /** Also after each reconnection. */
-  onAdmitted?(admission: Admission): void;
+  onAdmitted?(admission: MatchAdmission): void;
   /** In the order of arrival. */
   onFrame?(frame: Frame, nowMs: number): void;
-  onVideo?(video: Video, nowMs: number): void;
+  onVideo?(video: VideoPacket, nowMs: number): void;
   onRumble?(strength: number): void;
   /** In lockstep: another node's packet. */
   onRelay?(bytes: Uint8Array): void;
@@ -46,8 +46,8 @@ const MAX_BLIND_TICKS = 110;
 const LEAD = { share: 0.8, rate: 0.1, jumpMs: 100 };
 
 /** A client's side of the protocol, over any transport. It has no I/O and no clock of its own. */
-export class Connection {
-  admission: Admission | undefined;
+export class GatewayConnection {
+  admission: MatchAdmission | undefined;
   /** Why the gateway has sent it away. It then sends nothing more. */
   goodbye: Goodbye | undefined;
   /** The people in the match, by player. */
@@ -69,14 +69,14 @@ export class Connection {
     pong: -Infinity,
   };
 
-  constructor(private readonly options: ConnectionOptions) {}
+  constructor(private readonly options: GatewayConnectionOptions) {}
 
   isLive(nowMs: number): boolean {
     return this.key !== undefined && nowMs - this.lastMs.heard < SILENCE_MS;
   }
 
   /** A time that the run's clock has shown since the last welcome. */
-  get heardServerMs(): number | undefined {
+  get latestServerMs(): number | undefined {
     return this.lastMs.pong >= this.lastMs.welcome ? this.lastMs.server : undefined;
   }
 
@@ -112,7 +112,7 @@ export class Connection {
     return Math.min(tick, inTicks(this.lastMs.server - startMs) + MAX_BLIND_TICKS);
   }
 
-  sendInput(input: Omit<Input, 'kind' | 'key' | 'ackTick'>): void {
+  sendInput(input: Omit<InputPacket, 'kind' | 'key' | 'ackTick'>): void {
     if (this.key) this.send({ kind: 'input', key: this.key, ackTick: this.ackTick, ...input });
   }
 

@@ -1,4 +1,4 @@
-import type { Video } from '../../spg/server/packets/server-packets.js';
+import type { VideoPacket } from '../../spg/server/packets/server-packets.js';
 
 /** A decoder that is further behind waits for the next key frame, so that delay never builds up. */
 const MAX_QUEUED = 8;
@@ -6,17 +6,17 @@ const MAX_QUEUED = 8;
 const MAX_EARLY = 2;
 
 /** Decodes a stream that may lose frames. After a loss it shows nothing new until a key frame. */
-export class Decoder {
+export class Vp8Decoder {
   readonly counts = { shown: 0, lost: 0 };
   private decoder: VideoDecoder | undefined;
   /** The frame that the decoder can take next; undefined if only a key frame will do. */
   private next: number | undefined;
   private newestTick = -Infinity;
-  private readonly early = new Map<number, Video>();
+  private readonly early = new Map<number, VideoPacket>();
 
   constructor(private readonly show: (frame: VideoFrame, tick: number) => void) {}
 
-  add(video: Video): void {
+  add(video: VideoPacket): void {
     const { early } = this;
     if (video.tick <= this.newestTick) return;
     if (video.isKey) {
@@ -35,7 +35,7 @@ export class Decoder {
     this.counts.lost++;
   }
 
-  private decode({ frameNumber, tick, isKey, bytes }: Video): void {
+  private decode({ frameNumber, tick, isKey, bytes }: VideoPacket): void {
     if (isKey && this.decoder?.state !== 'configured') this.decoder = this.open();
     const { decoder } = this;
     const isAble = decoder?.state === 'configured' && decoder.decodeQueueSize < MAX_QUEUED;

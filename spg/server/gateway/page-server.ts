@@ -1,10 +1,10 @@
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { hasLoopbackHost, isLoopback, respond, servePackageFile } from '../../../aif/sdk/servers.js';
-import type { MatchFacts } from '../packets/server-packets.js';
+import type { MatchInfo } from '../packets/server-packets.js';
 
-export interface Site {
+export interface PageServerOptions {
   host: string;
-  facts: MatchFacts;
+  matchInfo: MatchInfo;
   /** The modules of a game from outside the package, by path. */
   gameFiles?: Map<string, string>;
 }
@@ -23,7 +23,7 @@ export function isMisdirected(host: string, { headers }: IncomingMessage): boole
 }
 
 /** Serves the player's page. None of it is secret: the token is asked for on joining. */
-export function createSite({ host, facts, gameFiles }: Site): Server {
+export function createPageServer({ host, matchInfo, gameFiles }: PageServerOptions): Server {
   const timeouts = {
     headersTimeout: TIMEOUT_MS,
     requestTimeout: TIMEOUT_MS,
@@ -39,7 +39,7 @@ export function createSite({ host, facts, gameFiles }: Site): Server {
         response,
         200,
         path,
-        JSON.stringify(facts.setting === 'offline' ? facts : { setting: facts.setting }),
+        JSON.stringify(matchInfo.setting === 'offline' ? matchInfo : { setting: matchInfo.setting }),
       );
     else void servePackageFile(response, path === '/' ? '/web/player/index.html' : path, FOLDERS);
   });

@@ -5,10 +5,10 @@ import { type InputSpec, inputSpecs, isAlive, positionColumns, standInInput } fr
 import { emptyRows, MAX_AGE, Origin, pickRows, rowOf } from '../../game/messages/frame.js';
 import type { Column, People, Rows } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../../game/timeline.js';
-import { toStateCorrection } from './correction.js';
-import type { Guess, MatchView, Need, TwinSource } from './twin-source.js';
+import { toStateCorrection } from './state-correction.js';
+import type { MatchView, PredictedTick, PredictionNeed, TwinSource } from './twin-source.js';
 
-export interface Choice {
+export interface SelectedInputs {
   inputs: Rows;
   /** For each player whose input is missing, what repeating the last one gives. */
   repeatLast: Rows;
@@ -17,7 +17,7 @@ export interface Choice {
   stateCorrection?: Column[];
 }
 
-export class StandIns {
+export class InputSelector {
   /** The players whom the twin stands in for although their input is there. */
   corrected = new Set<number>();
   people: People['people'] = [];
@@ -36,9 +36,9 @@ export class StandIns {
   }
 
   /** Who needs the twin for the tick after the latest, as things stand. */
-  needs(match: MatchView): Need[] {
+  needs(match: MatchView): PredictionNeed[] {
     const { tick: now, inputs } = match.latest;
-    const needs: Need[] = [];
+    const needs: PredictionNeed[] = [];
     for (const player of inputs.ids) {
       const isCorrected = this.corrected.has(player);
       const tick =
@@ -56,7 +56,7 @@ export class StandIns {
     return needs;
   }
 
-  choose(match: MatchView): Choice {
+  choose(match: MatchView): SelectedInputs {
     const previous = match.latest;
     const { specs, buffer } = this;
     const { layout, correction, twin } = this.options;
@@ -83,12 +83,12 @@ export class StandIns {
     const repeatLast = pickRows(inputs, missing);
 
     let hadPrediction = true;
-    const states = new Map<number, NonNullable<Guess['stateOf']>>();
+    const states = new Map<number, NonNullable<PredictedTick['stateOf']>>();
     for (const row of [...missing, ...corrected]) {
       const [player, isCorrected] = [ids[row]!, inputs.origins[row] === Origin.corrected];
       const heardTick = this.heardTick(player, tick);
       if (heardTick === undefined) continue;
-      const guess = twin?.guess(player, heardTick, tick);
+      const guess = twin?.predictionFor(player, heardTick, tick);
       const wantsState = isCorrected || correction === 'state';
       hadPrediction &&= guess !== undefined && (!wantsState || guess.stateOf !== undefined);
       if (!guess) continue;

@@ -8,7 +8,7 @@ import { encodeServerPacket } from '../packets/server-packets.js';
 const KEPT_TICKS = 64;
 
 /** The frames as they were sent, and the newest one's packets. Clients with the same base share one. */
-export class StateFeed {
+export class StateReplicator {
   private frames: Frame[] = [];
   private readonly packets = new Map<number, Uint8Array>();
   /** By tick, who has felt it already. A rollback may bring a tick again. */

@@ -3,14 +3,14 @@ import { distance } from '../../netcode/vectors.js';
 import { Origin, rowOf } from '../game/messages/frame.js';
 import type { Frame } from '../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../game/timeline.js';
-import { foresee, surroundings } from './foresight.js';
-import type { Stage } from './stage.js';
+import type { GameContext } from './game-context.js';
+import { predictNextFrame, surroundings } from './local-simulation.js';
 
-export type StandIn = 'twin' | 'repeatLast';
+export type StandInMethod = 'twin' | 'repeatLast';
 
 /** Where each puts the player, through one gap in their input. */
 export interface Trail {
-  standIn: StandIn;
+  standIn: StandInMethod;
   server: number[][];
   deadReckoning: number[][];
   truth: number[][];
@@ -18,7 +18,7 @@ export interface Trail {
   endedAtMs: number;
 }
 
-export const STAND_INS: Record<number, StandIn | undefined> = {
+export const STAND_IN_BY_ORIGIN: Record<number, StandInMethod | undefined> = {
   [Origin.twinInput]: 'twin',
   [Origin.twinState]: 'twin',
   [Origin.repeated]: 'repeatLast',
@@ -27,7 +27,7 @@ const KEPT_INPUTS = 256;
 const KEPT_TRAILS = 4;
 
 /** Only a player's own client knows the input that the server missed, so only it can show the truth. */
-export class Ghosts {
+export class GapTrails {
   trails: Trail[] = [];
   /** Summed over the states that had a stand-in, by which one it was. */
   readonly errors = {
@@ -40,33 +40,34 @@ export class Ghosts {
   private truth: Frame[] = [];
   private previous: Frame | undefined;
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly context: GameContext) {}
 
-  remember(tick: number, values: Float32Array): void {
+  addInput(tick: number, values: Float32Array): void {
     this.inputs.set(tick, values);
     if (this.inputs.size > KEPT_INPUTS) this.inputs.delete(this.inputs.keys().next().value!);
   }
 
   /** Takes each state that is the newest so far. */
   add(frame: Frame, nowMs: number): void {
-    const { stage, previous } = this;
-    const row = rowOf(frame.inputs.ids, stage.player);
+    const { context, previous } = this;
+    const row = rowOf(frame.inputs.ids, context.player);
     const origin = frame.inputs.origins[row]!;
     if (origin === Origin.real) [this.truth, this.previous] = [[frame], this.truth.at(-1)];
-    const [standIn, base] = [STAND_INS[origin], this.truth[0]];
+    const [standIn, base] = [STAND_IN_BY_ORIGIN[origin], this.truth[0]];
     if (!standIn || !base || frame.tick - base.tick > 2 * MAX_PREDICTED_TICKS) return;
-    if (this.truth.length === 1) this.truth = [surroundings(stage, base)];
+    if (this.truth.length === 1) this.truth = [surroundings(context, base)];
     for (let last = this.truth.at(-1)!; last.tick < frame.tick; this.truth.push(last)) {
       // A client that stalled has no truth to show.
       if (!this.inputs.has(last.tick + 1)) return;
-      last = foresee(stage, last, this.inputs.get(last.tick + 1));
+      last = predictNextFrame(context, last, this.inputs.get(last.tick + 1));
     }
     const startTick = Math.max(base.tick, frame.tick - frame.inputs.ages[row]!);
     const start = startTick - base.tick;
     const frames = [this.truth[start - 1] ?? previous, this.truth[start], this.truth.at(-1), frame];
-    const [before, from, truth, server] = frames.map((each) => each && stage.positionOf(each));
+    const [before, from, truth, server] = frames.map((each) => each && context.positionOf(each));
     const span = startTick - (frames[0]?.tick ?? startTick);
-    if (!before || !from || !truth || !server || span <= 0 || !stage.isMove(before, from, span)) return;
+    if (!before || !from || !truth || !server || span <= 0 || !context.isPlausibleMove(before, from, span))
+      return;
     const updates = [
       { time: startTick - span, position: before },
       { time: startTick, position: from },
@@ -83,7 +84,7 @@ export class Ghosts {
     errors.deadReckoning += distance(deadReckoning, truth);
   }
 
-  private trailFrom({ tick: startTick }: Frame, standIn: StandIn): Trail {
+  private trailFrom({ tick: startTick }: Frame, standIn: StandInMethod): Trail {
     if (this.trails.at(-1)?.startTick !== startTick) {
       const trail = { standIn, server: [], deadReckoning: [], truth: [], startTick, endedAtMs: 0 };
       this.trails = [...this.trails.slice(1 - KEPT_TRAILS), trail];

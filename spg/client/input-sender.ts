@@ -1,10 +1,10 @@
 import type { ControllerBlock } from '../game/messages/wire.generated.js';
-import { type Input, MAX_INPUT_TICKS } from '../server/packets/client-packets.js';
-import type { Connection } from './connection.js';
+import { type InputPacket, MAX_INPUT_TICKS } from '../server/packets/client-packets.js';
+import type { GatewayConnection } from './gateway-connection.js';
 import type { Techniques } from './techniques.js';
 
 /** One controller at one moment. A controller always gives the same inputs, in the same order. */
-export interface Reading {
+export interface ControllerReading {
   controllerID: number;
   values: [inputID: number, value: number][];
 }
@@ -13,7 +13,7 @@ export interface Reading {
 const MAX_OWED_TICKS = 8;
 
 /** An input that is at rest throughout is left out. */
-function columnsOf(readings: Reading[]): Input['inputs'] {
+function columnsOf(readings: ControllerReading[]): InputPacket['inputs'] {
   const columns = readings[0]!.values.map(([inputID], at) => ({
     inputID,
     values: Float32Array.from(readings, ({ values }) => values[at]![1]),
@@ -22,7 +22,7 @@ function columnsOf(readings: Reading[]): Input['inputs'] {
 }
 
 /** A reading as Controller Data. */
-export function blockOf(reading: Reading, player: number, tick: number): ControllerBlock {
+export function toControllerBlock(reading: ControllerReading, player: number, tick: number): ControllerBlock {
   const ids = Uint32Array.of(player);
   const { controllerID } = reading;
   return {
@@ -35,19 +35,19 @@ export function blockOf(reading: Reading, player: number, tick: number): Control
 }
 
 /** Reads the controller once for each tick, and sends that with the readings before it. */
-export class Uplink {
+export class InputSender {
   private lastTick = -1;
   /** Of one controller, at the ticks up to `lastTick`. */
-  private recent: Reading[] = [];
+  private recent: ControllerReading[] = [];
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: GatewayConnection,
     private readonly techniques: Techniques,
-    private readonly read: () => Reading,
+    private readonly read: () => ControllerReading,
   ) {}
 
   /** Plays every tick up to this one, and gives those that were new. */
-  playUpTo(tick: number, lagTicks: number): { tick: number; reading: Reading }[] {
+  sendUpTo(tick: number, lagTicks: number): { tick: number; reading: ControllerReading }[] {
     const owed = Math.min(MAX_OWED_TICKS, tick - this.lastTick);
     if (owed <= 0) return [];
     const { connection, techniques } = this;

@@ -1,5 +1,5 @@
-import { type Ghosts, STAND_INS } from '../../spg/client/ghosts.js';
-import type { Stage } from '../../spg/client/stage.js';
+import type { GameContext } from '../../spg/client/game-context.js';
+import { type GapTrails, STAND_IN_BY_ORIGIN } from '../../spg/client/gap-trails.js';
 import type { Pen, Scene } from '../../spg/game/view.js';
 import type { Figures } from './panel.js';
 
@@ -14,14 +14,14 @@ function ring(pen: Pen, [x = 0, y = x]: number[], radius: number): void {
 }
 
 /** The player's own trails, and a dashed ring round anybody else who is being stood in for. */
-export function drawGhosts(
+export function drawGapTrails(
   pen: Pen,
-  stage: Stage,
-  { trails }: Ghosts,
+  context: GameContext,
+  { trails }: GapTrails,
   { frame }: Scene,
   nowMs: number,
 ): void {
-  const { radius } = stage.view;
+  const { radius } = context.view;
   pen.lineWidth = radius / 7;
   for (const trail of trails) {
     pen.globalAlpha = Math.max(0, Math.min(1, 2 - (2 * (nowMs - trail.endedAtMs)) / LINGER_MS));
@@ -38,15 +38,18 @@ export function drawGhosts(
   pen.globalAlpha = 1;
   pen.setLineDash([radius / 3, radius / 3]);
   frame.actors.ids.forEach((id, row) => {
-    const [standIn, position] = [STAND_INS[frame.actors.origins[row]!], stage.positionOf(frame, id)];
-    if (!standIn || !position || id === stage.player) return;
+    const [standIn, position] = [
+      STAND_IN_BY_ORIGIN[frame.actors.origins[row]!],
+      context.positionOf(frame, id),
+    ];
+    if (!standIn || !position || id === context.player) return;
     pen.strokeStyle = COLOURS[standIn];
     ring(pen, position, 1.7 * radius);
   });
   pen.setLineDash([]);
 }
 
-export function ghostFigures({ errors }: Ghosts): Figures {
+export function gapErrorFigures({ errors }: GapTrails): Figures {
   const of = ({ ticks, server, deadReckoning }: typeof errors.twin): string =>
     ticks > 0
       ? `${(server / ticks).toFixed(1)} (${(deadReckoning / ticks).toFixed(1)}), ${ticks} ticks`

@@ -3,7 +3,7 @@ import { isSameSecret } from '../../../aif/sdk/servers.js';
 import type { Goodbye } from '../packets/server-packets.js';
 
 /** One of the players that a person may take. */
-export interface Place {
+export interface PlayerSlot {
   /** It brings its holder back, until somebody else takes the place. */
   token?: string;
   name: string;
@@ -12,11 +12,11 @@ export interface Place {
   isBarred: boolean;
 }
 
-export interface LobbyState {
+export interface SlotTable {
   /** It admits anybody, to any place that is free. */
   invitation: string;
   /** By player. */
-  places: Place[];
+  places: PlayerSlot[];
 }
 
 const MAX_NAME_CHARACTERS = 32;
@@ -26,11 +26,11 @@ function newToken(): string {
   return randomBytes(16).toString('base64url');
 }
 
-export function newLobby(people: number, invitation = newToken(), firstPlace = 0): LobbyState {
-  const places = Array.from({ length: firstPlace + people }, (_, player) => ({
+export function createSlotTable(people: number, invitation = newToken(), firstSlot = 0): SlotTable {
+  const places = Array.from({ length: firstSlot + people }, (_, player) => ({
     name: '',
     isHeld: false,
-    isBarred: player < firstPlace,
+    isBarred: player < firstSlot,
   }));
   return { invitation, places };
 }
@@ -42,7 +42,7 @@ function cleanName(name: string, player: number): string {
 }
 
 /** The player whom a token makes its bearer, or why it makes them none. */
-export function admit({ invitation, places }: LobbyState, token: string, name: string): number | Goodbye {
+export function claimSlot({ invitation, places }: SlotTable, token: string, name: string): number | Goodbye {
   let player = places.findIndex((place) => place.token !== undefined && isSameSecret(token, place.token));
   if (places[player]?.isBarred) return REMOVED;
   if (player < 0) {

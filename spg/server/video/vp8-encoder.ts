@@ -32,7 +32,7 @@ function argumentsFor({ width, height, framesPerSecond, kilobitsPerSecond }: Vid
 }
 
 /** One ffmpeg, which turns pictures into VP8. It ends when its input does, so it cannot outlive its worker. */
-export class Encoder {
+export class Vp8Encoder {
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly ticks: number[] = [];
   private readonly progress = new EventEmitter();

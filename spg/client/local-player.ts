@@ -4,10 +4,10 @@ import { distance } from '../../netcode/vectors.js';
 import { engineOf } from '../game/layout.js';
 import { rowOf } from '../game/messages/frame.js';
 import type { Frame, Table } from '../game/messages/wire.generated.js';
-import { foresee, surroundings } from './foresight.js';
-import type { Stage } from './stage.js';
+import type { GameContext } from './game-context.js';
+import { predictNextFrame, surroundings } from './local-simulation.js';
 
-export interface OwnInput {
+export interface LocalInput {
   tick: number;
   values: Float32Array;
   /** Where the player saw the others. */
@@ -40,24 +40,24 @@ function byOwner(theirs: Table, mine: Table, player: number): Table {
 }
 
 /** Client prediction: the player and what is theirs, at the tick that they are playing. */
-export class OwnPlayer {
-  private readonly prediction: ClientPrediction<Predicted, OwnInput>;
+export class LocalPlayer {
+  private readonly prediction: ClientPrediction<Predicted, LocalInput>;
   private readonly converger: Converger;
   private reconciledAtMs = -Infinity;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly context: GameContext,
     private heard: Frame,
     convergence: ConvergerOptions,
   ) {
     this.converger = new Converger(convergence);
-    this.prediction = new ClientPrediction<Predicted, OwnInput>(
-      { frame: surroundings(stage, heard) },
+    this.prediction = new ClientPrediction<Predicted, LocalInput>(
+      { frame: surroundings(context, heard) },
       (state, { tick, values, seen }) => {
         // A tick that the client skipped has no input of its own.
         while (state.frame.tick < Math.min(tick, this.heard.tick + MAX_AHEAD_TICKS)) {
           const own = state.frame.tick + 1 === tick ? values : undefined;
-          state = { frame: foresee(stage, state.frame, own, seen), before: state.frame };
+          state = { frame: predictNextFrame(context, state.frame, own, seen), before: state.frame };
         }
         return state;
       },
@@ -65,7 +65,7 @@ export class OwnPlayer {
     );
   }
 
-  act(input: OwnInput): void {
+  act(input: LocalInput): void {
     this.prediction.act(input, input.tick);
   }
 
@@ -76,27 +76,27 @@ export class OwnPlayer {
       return;
     const before = this.motion();
     [this.heard, this.reconciledAtMs] = [frame, nowMs];
-    this.prediction.reconcile({ frame: surroundings(this.stage, frame) }, frame.tick);
+    this.prediction.reconcile({ frame: surroundings(this.context, frame) }, frame.tick);
     const after = this.prediction.state.frame.tick === tick && this.motion();
-    if (before && after && distance(before.position, after.position) > this.stage.view.radius / 100)
+    if (before && after && distance(before.position, after.position) > this.context.view.radius / 100)
       this.converger.correct(before, after, nowMs);
   }
 
   /** Puts the player into a picture of the others. `fraction` is how far the newest tick has come. */
-  over(shown: Frame, fraction: number, nowMs: number): Frame {
-    const { stage, heard } = this;
-    const { player, layout, view } = stage;
+  overlay(shown: Frame, fraction: number, nowMs: number): Frame {
+    const { context, heard } = this;
+    const { player, layout, view } = context;
     const { frame, before } = this.prediction.state;
-    const own = stage.blend(frame, before, frame.tick - 1 + fraction);
+    const own = context.interpolate(frame, before, frame.tick - 1 + fraction);
     const [from, to] = [rowOf(own.actors.ids, player), rowOf(shown.actors.ids, player)];
     if (from < 0 || to < 0) return shown;
-    const position = this.converger.shown(stage.positionAt(own.actors, from), nowMs);
+    const position = this.converger.shown(context.positionAt(own.actors, from), nowMs);
     const columns = shown.actors.columns.map(({ name, values }, at) => {
       // A death or a point that is taken back is worse than one that is late.
       const isRuled = engineOf(layout.state[name]!) === 'rules';
       const value = isRuled
         ? heard.actors.columns[at]!.values[rowOf(heard.actors.ids, player)]!
-        : (position[stage.axes.indexOf(name)] ?? own.actors.columns[at]!.values[from]!);
+        : (position[context.axes.indexOf(name)] ?? own.actors.columns[at]!.values[from]!);
       return { name, values: values.with(to, value) };
     });
     const objects = shown.objects.map((table) => {
@@ -107,10 +107,10 @@ export class OwnPlayer {
   }
 
   private motion(): Motion | undefined {
-    const { stage } = this;
+    const { context } = this;
     const { frame, before = frame } = this.prediction.state;
-    const [position, earlier] = [stage.positionOf(frame), stage.positionOf(before)];
-    if (!position || !earlier || !stage.isMove(earlier, position, 1)) return undefined;
-    return { position, velocity: position.map((at, axis) => (at - earlier[axis]!) / stage.tickMs) };
+    const [position, earlier] = [context.positionOf(frame), context.positionOf(before)];
+    if (!position || !earlier || !context.isPlausibleMove(earlier, position, 1)) return undefined;
+    return { position, velocity: position.map((at, axis) => (at - earlier[axis]!) / context.tickMs) };
   }
 }

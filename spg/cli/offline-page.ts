@@ -2,8 +2,8 @@ import { InputError, suggest } from '../../aif/sdk/index.js';
 import { listen } from '../../aif/sdk/servers.js';
 import { withInterrupts } from '../../aif/sdk/tools.js';
 import { type Games, openGame } from '../game/loader/open-game.js';
-import { describeMatch } from '../server/gateway/match-facts.js';
-import { createSite } from '../server/gateway/site.js';
+import { describeMatch } from '../server/gateway/describe-match.js';
+import { createPageServer } from '../server/gateway/page-server.js';
 import { gameAccess } from './game-access.js';
 import { wholeNumber } from './whole-number.js';
 
@@ -31,7 +31,10 @@ export async function serveOffline(
   const { game, map, host } = given;
   const params = { game, players: whole('players', 1, 1000), seed: whole('seed', 0, 2 ** 32 - 1) };
   const aim = { params, access: await gameAccess(games, game, map) };
-  const site = createSite({ host, ...(await describeMatch(aim, await openGame(aim, games), 'offline')) });
+  const site = createPageServer({
+    host,
+    ...(await describeMatch(aim, await openGame(aim, games), 'offline')),
+  });
   const address = await listen(site, host, whole('port', 0, 65_535));
   await withInterrupts(
     () => site.close().closeAllConnections(),

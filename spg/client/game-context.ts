@@ -13,7 +13,7 @@ type Positioned = Pick<Table, 'ids' | 'columns'>;
 /** Of the view's radius: a tick's move that counts as a teleport, in a game that does not say. */
 const TELEPORT_RADII = 4;
 
-export class Stage {
+export class GameContext {
   readonly view: View;
   readonly axes: string[];
   readonly tickMs: number;
@@ -41,12 +41,12 @@ export class Stage {
   }
 
   /** Whether something could have moved from one place to the other in so many ticks. */
-  isMove(from: number[], to: number[], ticks: number): boolean {
+  isPlausibleMove(from: number[], to: number[], ticks: number): boolean {
     return distance(from, to) <= this.longestStep * Math.max(1, Math.abs(ticks));
   }
 
   /** A copy, with the rows for which `place` gives a position moved there. */
-  moved<Kind extends Positioned>(table: Kind, place: (row: number) => number[] | undefined): Kind {
+  withPositions<Kind extends Positioned>(table: Kind, place: (row: number) => number[] | undefined): Kind {
     const places = Array.from(table.ids, (_, row) => place(row));
     const columns = table.columns.map(({ name, values }) => {
       const axis = this.axes.indexOf(name);
@@ -56,16 +56,16 @@ export class Stage {
   }
 
   /** A frame at another time, on the line through its own positions and those of `other`, which may be earlier. */
-  blend(frame: Frame, other: Frame | undefined, tick: number): Frame {
+  interpolate(frame: Frame, other: Frame | undefined, tick: number): Frame {
     if (!other || other.tick === frame.tick) return frame;
     const span = other.tick - frame.tick;
     const along = <Kind extends Positioned>(table: Kind, twin: Positioned | undefined): Kind => {
       if (!twin || !this.axes.every((axis) => table.columns.some(({ name }) => name === axis))) return table;
       const rows = matchRows(table.ids, twin.ids);
-      return this.moved(table, (row) => {
+      return this.withPositions(table, (row) => {
         if (rows[row]! < 0) return undefined;
         const [from, to] = [this.positionAt(table, row), this.positionAt(twin, rows[row]!)];
-        if (!this.isMove(from, to, span)) return undefined;
+        if (!this.isPlausibleMove(from, to, span)) return undefined;
         return from.map((at, axis) => at + ((to[axis]! - at) * (tick - frame.tick)) / span);
       });
     };

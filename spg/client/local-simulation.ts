@@ -4,20 +4,20 @@ import { beginFrame, runEngine } from '../game/game.js';
 import { ENGINES, inputSpecs, standInInput } from '../game/layout.js';
 import { applyChanges, matchRows, pickRows, rowOf } from '../game/messages/frame.js';
 import type { Frame, Table } from '../game/messages/wire.generated.js';
-import type { Stage } from './stage.js';
+import type { GameContext } from './game-context.js';
 
 /** It keeps the cost flat in a large match. */
 const NEIGHBOURS = 12;
 
 /** The frame with only the player and the actors nearest to them. */
-export function surroundings(stage: Stage, frame: Frame): Frame {
+export function surroundings(context: GameContext, frame: Frame): Frame {
   const { actors, inputs } = frame;
   if (actors.ids.length <= NEIGHBOURS) return frame;
-  const own = rowOf(actors.ids, stage.player);
-  const centre = stage.positionAt(actors, own);
+  const own = rowOf(actors.ids, context.player);
+  const centre = context.positionAt(actors, own);
   const rows = Array.from(actors.ids, (_, row) => ({
     row,
-    away: row === own ? -1 : distance(centre, stage.positionAt(actors, row)),
+    away: row === own ? -1 : distance(centre, context.positionAt(actors, row)),
   }))
     .sort((a, b) => a.away - b.away)
     .slice(0, NEIGHBOURS)
@@ -31,23 +31,23 @@ export function surroundings(stage: Stage, frame: Frame): Frame {
 }
 
 /** The next tick, with the player's own input. The others go on as they were, and so does a player with none. */
-export function foresee(
-  stage: Stage,
+export function predictNextFrame(
+  context: GameContext,
   previous: Frame,
   own: ArrayLike<number> | undefined,
   seen?: Table,
 ): Frame {
   const inputs = pickRows(previous.inputs, [...previous.inputs.ids.keys()]);
-  inputSpecs(stage.layout).forEach((spec, at) => {
+  inputSpecs(context.layout).forEach((spec, at) => {
     const { values } = inputs.columns[at]!;
     inputs.ids.forEach((id, row) => {
-      values[row] = own && id === stage.player ? own[at]! : standInInput(spec, values[row]!);
+      values[row] = own && id === context.player ? own[at]! : standInInput(spec, values[row]!);
     });
   });
   let frame = beginFrame(previous, inputs, previous.revision);
   for (const engine of ENGINES) {
     const asked = seen && engine === 'physics' ? { ...frame, objects: [...frame.objects, seen] } : frame;
-    frame = applyChanges(frame, runEngine(stage.game, engine, asked));
+    frame = applyChanges(frame, runEngine(context.game, engine, asked));
   }
   return frame;
 }

@@ -2,7 +2,7 @@ import { type LinkPreset, presetLink } from '../../netcode/link-model.js';
 import type { Random } from '../../netcode/random.js';
 
 /** One direction of a link that is made worse on purpose, with the model of the simulated clients' links. */
-export class BadLink {
+export class LinkConditioner {
   bytes = 0;
   private held: { dueMs: number; packet: Uint8Array }[] = [];
   private readonly state = { isDown: false };
