@@ -1,9 +1,9 @@
 export * from './sdk/index.js';
 export { openResource } from './access/pin.js';
-export { type Codec, compileCodec } from './communication/codec.js';
-export type { PortSpec } from './communication/output-port.js';
-export { parseType } from './communication/type-grammar.js';
-export type { WireType } from './communication/wire-type.js';
+export { type Codec, compileCodec } from './communication/codec/codec.js';
+export type { PortSpec } from './communication/links/output-port.js';
+export { parseType } from './communication/codec/type-grammar.js';
+export type { WireType } from './communication/codec/wire-type.js';
 export { conform, type ConformanceReport, type ConformOptions } from './tools/conformance/conform.js';
 export type { CheckOutcome } from './tools/conformance/outcome.js';
 export type { LogLevel, LogRecord } from './control/logs.js';

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { connect } from 'nats';
-import { unseal } from '../aif/communication/envelope.js';
+import { decodeEnvelope } from '../aif/communication/links/envelope.js';
 import { findNatsServer, HOW_TO_GET_BROKER } from '../aif/control/broker/broker.js';
-import { Children } from '../aif/execution/launchers/children.js';
+import { ChildProcesses } from '../aif/execution/launchers/child-processes.js';
 import { runWorkflow } from '../aif/index.js';
 import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
 import type { Traffic } from '../spg/sync/shards/wire.generated.js';
@@ -34,7 +34,7 @@ function readNow<T>(url: string): T {
   ) as T;
 }
 
-async function startMonitoredBroker(children: Children): Promise<{ url: string; monitor: string }> {
+async function startMonitoredBroker(children: ChildProcesses): Promise<{ url: string; monitor: string }> {
   const executable = findNatsServer();
   if (!executable) throw new Error(`there is no nats-server. ${HOW_TO_GET_BROKER}`);
   const { process: broker } = children.spawn(executable, ['-a', '127.0.0.1', '-p', '-1', '-m', '-1']);
@@ -53,7 +53,7 @@ async function startMonitoredBroker(children: Children): Promise<{ url: string; 
 
 /** Runs the shards workflow on a broker of its own, and reads that broker's monitoring. */
 export async function countAtBroker(set: Settings): Promise<BrokerCounts> {
-  const children = new Children();
+  const children = new ChildProcesses();
   try {
     const { url, monitor } = await startMonitoredBroker(children);
     const tap = await connect({ servers: url });
@@ -62,7 +62,7 @@ export async function countAtBroker(set: Settings): Promise<BrokerCounts> {
     tap.subscribe(EVERY_SERVER, {
       callback(_error, { data }) {
         published.messages++;
-        published.bytes += unseal(new Uint8Array(data)).payload.length;
+        published.bytes += decodeEnvelope(new Uint8Array(data)).payload.length;
         tappedBytes += data.length;
       },
     });

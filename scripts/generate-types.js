@@ -17,8 +17,8 @@ function scalar(kind) {
 
 /** Each named type of a library, as the codec decodes it. */
 async function fromTypeLibrary({ Types }) {
-  const { parseType } = await import('../dist/aif/communication/type-grammar.js');
-  const { NUMBER_FORMATS } = await import('../dist/aif/communication/numbers.js');
+  const { parseType } = await import('../dist/aif/communication/codec/type-grammar.js');
+  const { NUMBER_FORMATS } = await import('../dist/aif/communication/codec/numbers.js');
   const scope = { names: () => [], resolve: (name) => ({ kind: 'named', name }) };
   const print = (type) => {
     if (type.kind === 'named') return identifier(type.name);

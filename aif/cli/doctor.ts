@@ -5,9 +5,9 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { Command } from 'commander';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from '../control/broker/broker.js';
-import { engineFault, findEngine, HOW_TO_GET_ENGINE } from '../execution/containers/engine.js';
-import { Children } from '../execution/launchers/children.js';
-import { HOW_TO_GET_PYTHON, pythonExecutable } from '../execution/stdio/command.js';
+import { findEngine, findEngineError, HOW_TO_GET_ENGINE } from '../execution/containers/engine.js';
+import { ChildProcesses } from '../execution/launchers/child-processes.js';
+import { HOW_TO_GET_PYTHON, pythonExecutable } from '../execution/stdio/start-program.js';
 import { describeFileError, messageOf } from '../platform/errors.js';
 import { aifHome } from '../platform/paths.js';
 import { printJson } from './printing.js';
@@ -37,7 +37,7 @@ const RUNTIME_CHECKS: Check[] = [
     async run() {
       const executable = findNatsServer();
       if (executable === undefined) throw new Error('not found');
-      const children = new Children();
+      const children = new ChildProcesses();
       await startBroker(children, executable).finally(() => children.close());
       const { stdout } = await promisify(execFile)(executable, ['--version']);
       return `${stdout.replace('nats-server:', '').trim()} at ${executable}`;
@@ -75,7 +75,7 @@ const RUNTIME_CHECKS: Check[] = [
     remedy: `${HOW_TO_GET_ENGINE} Only AIMs that are images need it.`,
     run() {
       const engine = findEngine();
-      const fault = engine === undefined ? 'no engine was found' : engineFault(engine);
+      const fault = engine === undefined ? 'no engine was found' : findEngineError(engine);
       if (fault !== undefined) throw new Error(fault);
       return engine!;
     },

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { PortSpec } from '../communication/output-port.js';
+import type { PortSpec } from '../communication/links/output-port.js';
 import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
 import type { RunResult } from '../control/workflow-run.js';
 import { plainText, printable } from './table.js';

@@ -1,11 +1,11 @@
-import { type MessageInfo } from '../communication/envelope.js';
-import type { InputSpec } from '../communication/input-port.js';
-import type { Link } from '../communication/link.js';
-import type { PortSpec } from '../communication/output-port.js';
-import type { HostedDefinition } from '../execution/aim-runner.js';
+import { type MessageInfo } from '../communication/links/envelope.js';
+import type { InputPortSpec } from '../communication/links/input-port.js';
+import type { Link } from '../communication/links/link.js';
+import type { PortSpec } from '../communication/links/output-port.js';
 import { type Aim, defineAim } from '../execution/aim.js';
+import type { HostedDefinition } from '../execution/runner/aim-runner.js';
 import { type AimNode, type Graph, WORKFLOW_INPUT, WORKFLOW_OUTPUT } from '../metadata/graph.js';
-import { DEFAULT_DEPTH } from '../metadata/instantiate.js';
+import { DEFAULT_DEPTH } from '../metadata/resolve/instantiate.js';
 import { InputError, messageOf } from '../platform/errors.js';
 import type { TraceWriter } from '../storage/trace/trace-writer.js';
 
@@ -39,7 +39,7 @@ export function controllerNode(name: string, ports: Partial<Pick<AimNode, 'input
   };
 }
 
-function lossless(spec: PortSpec, depth: number): InputSpec {
+function lossless(spec: PortSpec, depth: number): InputPortSpec {
   return { ...spec, depth, overflow: 'Block' };
 }
 

@@ -1,6 +1,6 @@
 import type { Directives } from '../execution/protocol.js';
-import { wallClockMs } from '../execution/scheduler.js';
-import type { TapBatch, TapRequest } from '../execution/tap.js';
+import type { TapBatch, TapRequest } from '../execution/runner/tap.js';
+import { wallClockMs } from '../execution/worker/scheduler.js';
 import { createSerialQueue, type SerialQueue } from '../platform/serial-queue.js';
 import { withTimeout } from '../platform/timeout.js';
 import type { WorkerProcess } from './supervision/worker-process.js';

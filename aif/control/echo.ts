@@ -1,6 +1,6 @@
-import { compileCodec } from '../communication/codec.js';
-import type { PortSpec } from '../communication/output-port.js';
-import type { TapBatch } from '../execution/tap.js';
+import { compileCodec } from '../communication/codec/codec.js';
+import type { PortSpec } from '../communication/links/output-port.js';
+import type { TapBatch } from '../execution/runner/tap.js';
 import { type AimNode, WORKFLOW_INPUT, WORKFLOW_OUTPUT } from '../metadata/graph.js';
 import { selectAims } from '../metadata/select-aims.js';
 import { InputError, isInputError, suggest } from '../platform/errors.js';

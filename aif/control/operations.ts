@@ -1,5 +1,5 @@
-import type { MessageInfo } from '../communication/envelope.js';
-import type { PortSpec } from '../communication/output-port.js';
+import type { MessageInfo } from '../communication/links/envelope.js';
+import type { PortSpec } from '../communication/links/output-port.js';
 import type { ClockMode, ParameterValue } from '../metadata/graph.js';
 import type { AimReport, AimStats } from './reports.js';
 import type { ShadowReport } from './swap/shadow.js';

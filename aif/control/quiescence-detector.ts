@@ -1,15 +1,15 @@
-import type { Link } from '../communication/link.js';
-import type { Instant, Progress } from '../execution/protocol.js';
+import type { Link } from '../communication/links/link.js';
+import type { ClockReading, ProgressReport } from '../execution/protocol.js';
 
 interface Account {
   /** Undefined until the worker's current incarnation has reported. */
-  progress?: Progress;
+  progress?: ProgressReport;
   /** The last step that the worker was told to take. */
   toldStep: number;
 }
 
 export interface SavedQuiescence {
-  now: Instant;
+  now: ClockReading;
   round: number;
   sent: number[];
   consumed: number[];
@@ -24,7 +24,7 @@ const UNSAVED_ROUNDS = 1000;
  * can be under way, although the reports were not made at one moment.
  */
 export class QuiescenceDetector {
-  now: Instant = { timeMs: 0, step: 0 };
+  now: ClockReading = { timeMs: 0, step: 0 };
   /** Reports from before this round do not count. */
   round = 0;
   /** While it is set, nothing counts as quiet. */
@@ -74,7 +74,7 @@ export class QuiescenceDetector {
   }
 
   /** A worker speaks only for the ends of links that its own `aims` hold. */
-  record(worker: string, progress: Progress, aims?: ReadonlySet<string>): void {
+  record(worker: string, progress: ProgressReport, aims?: ReadonlySet<string>): void {
     const account = this.accounts.get(worker);
     if (!account) return;
     account.progress = progress;

@@ -1,5 +1,5 @@
-import type { Usage } from '../execution/memory.js';
-import type { AimReadings } from '../execution/readings.js';
+import type { ProcessUsage } from '../execution/launchers/process-usage.js';
+import type { AimReadings } from '../execution/runner/readings.js';
 import { withTimeout } from '../platform/timeout.js';
 import type { Supervisor } from './supervision/supervisor.js';
 import type { AimRecord } from './supervision/worker-slot.js';
@@ -22,7 +22,7 @@ export interface AimReport {
 /** `readings` is absent if its worker is down or did not answer. AIMs in one process share its `usage`. */
 export interface AimStats extends AimReport {
   readings?: Omit<AimReadings, 'name'>;
-  usage?: Usage;
+  usage?: ProcessUsage;
 }
 
 /** A frozen worker must not freeze whoever is watching it. */

@@ -1,6 +1,6 @@
-import type { BusFiles } from '../communication/bus-address.js';
-import type { HostedDefinition } from '../execution/aim-runner.js';
+import type { BusFiles } from '../communication/bus/bus-address.js';
 import type { Failure } from '../execution/protocol.js';
+import type { HostedDefinition } from '../execution/runner/aim-runner.js';
 import type { Graph } from '../metadata/graph.js';
 import type { LoadOptions } from '../metadata/load-workflow.js';
 import type { OutputHandler, SecretHandler } from './boundary.js';

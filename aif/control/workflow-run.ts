@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { AccessServer } from '../access/access-server.js';
 import { inlineLauncher } from '../execution/launchers/inline-launcher.js';
-import { createServices } from '../execution/local-services.js';
 import type { Failure } from '../execution/protocol.js';
+import { createServices } from '../execution/services/server.js';
 import { formatFinding } from '../metadata/findings.js';
 import type { Graph } from '../metadata/graph.js';
 import { loadWorkflow } from '../metadata/load-workflow.js';

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Access } from '../access/access.js';
-import type { MessageInfo } from '../communication/envelope.js';
+import type { MessageInfo } from '../communication/links/envelope.js';
 import type { Storage } from '../storage/storage.js';
 import type { Clock } from './clock.js';
 

@@ -4,16 +4,16 @@ export const BUCKET_BOUNDS_MS = [
 ] as const;
 
 /** Durations in fixed buckets, so that two readings can be subtracted. It is plain data. */
-export interface Histogram {
+export interface DurationHistogram {
   counts: number[];
   sumMs: number;
 }
 
-export function emptyHistogram(): Histogram {
+export function emptyHistogram(): DurationHistogram {
   return { counts: new Array<number>(BUCKET_BOUNDS_MS.length + 1).fill(0), sumMs: 0 };
 }
 
-export function observe(histogram: Histogram, durationMs: number): void {
+export function observe(histogram: DurationHistogram, durationMs: number): void {
   let bucket = 0;
   while (bucket < BUCKET_BOUNDS_MS.length && durationMs > BUCKET_BOUNDS_MS[bucket]!) bucket++;
   histogram.counts[bucket]!++;
@@ -21,19 +21,19 @@ export function observe(histogram: Histogram, durationMs: number): void {
 }
 
 /** `a` plus `sign` times `b`. */
-export function combine(a: Histogram, b: Histogram, sign: 1 | -1 = 1): Histogram {
+export function combine(a: DurationHistogram, b: DurationHistogram, sign: 1 | -1 = 1): DurationHistogram {
   return {
     counts: a.counts.map((count, at) => count + sign * b.counts[at]!),
     sumMs: a.sumMs + sign * b.sumMs,
   };
 }
 
-export function countOf({ counts }: Histogram): number {
+export function countOf({ counts }: DurationHistogram): number {
   return counts.reduce((sum, count) => sum + count, 0);
 }
 
 /** Interpolated within its bucket, as Prometheus does. Null if nothing was observed. */
-export function quantileMs(histogram: Histogram, quantile: number): number | null {
+export function quantileMs(histogram: DurationHistogram, quantile: number): number | null {
   let rank = quantile * countOf(histogram);
   for (const [bucket, count] of histogram.counts.entries()) {
     if (count > 0 && rank <= count) {

@@ -1,12 +1,12 @@
 import type { PinnedResource } from '../access/resource.js';
-import type { InputCheckpoint } from '../communication/input-port.js';
-import type { Link } from '../communication/link.js';
-import type { OutputCheckpoint, PortSpec } from '../communication/output-port.js';
+import type { InputCheckpoint } from '../communication/links/input-port.js';
+import type { Link } from '../communication/links/link.js';
+import type { OutputCheckpoint, PortSpec } from '../communication/links/output-port.js';
 import type { AimNode, ClockMode } from '../metadata/graph.js';
 import type { WorkerStreams } from '../storage/jetstream/stream-names.js';
-import type { AimReadings } from './readings.js';
+import type { AimReadings } from './runner/readings.js';
+import type { TapBatch, TapRequest } from './runner/tap.js';
 import type { ShadowFindings } from './shadow/shadow-comparison.js';
-import type { TapBatch, TapRequest } from './tap.js';
 
 export const PROTOCOL_VERSION = 1;
 export const HEARTBEAT_MS = 500;
@@ -63,7 +63,7 @@ export interface WorkerPlan {
 }
 
 /** A reading of the stepped clock. */
-export interface Instant {
+export interface ClockReading {
   timeMs: number;
   step: number;
 }
@@ -86,14 +86,14 @@ export interface SwapStep {
 }
 
 /** Most handovers are one piece, which comes with the cut, since each further call keeps messages waiting. */
-export interface Cut {
+export interface SwapCut {
   checkpoint: Checkpoint;
   handoverBytes: number;
   firstPiece: Uint8Array;
 }
 
 /** A worker's heartbeat, and its part in finding out when no message is in flight. */
-export interface Progress {
+export interface ProgressReport {
   isIdle: boolean;
   isHeartbeat: boolean;
   step: number;
@@ -119,9 +119,9 @@ export interface Failure {
 }
 
 /** What a worker had told its earlier controller, or been told by it. */
-export interface Standing {
+export interface RejoinState {
   isStarted: boolean;
-  now: Instant;
+  now: ClockReading;
   wantsFinish: boolean;
   isHalted: boolean;
   failures: Failure[];
@@ -138,7 +138,7 @@ export interface ControllerApi {
   join(hello: { protocol: number }): WorkerPlan | Promise<WorkerPlan>;
   /** Every AIM is set up, and every subscription is in force. */
   ready(nothing: null): void;
-  progress(progress: Progress): void;
+  progress(progress: ProgressReport): void;
   failed(failure: Failure): void;
   finish(nothing: null): void;
   /** If the plan `storesTogether`, it may bring those of `others` of the worker's AIMs. All are stored, or none. */
@@ -160,14 +160,14 @@ export interface LifecycleApi {
   /** Resolves when every output has heard from each of its readers. */
   connect(nothing: null): Promise<void>;
   /** `epochMs` is the run's time 0, in milliseconds since 1970. */
-  start(from: Instant & { epochMs: number }): void;
-  advance(to: Instant): void;
+  start(from: ClockReading & { epochMs: number }): void;
+  advance(to: ClockReading): void;
   /** Report now, and whenever the worker falls idle. */
   watch(round: number): void;
   /** These AIMs are gone for good. */
   forget(aims: string[]): void;
   /** From a controller that takes the run over. A swap that was under way is called off. */
-  rejoin(nothing: null): Standing;
+  rejoin(nothing: null): RejoinState;
   /** Fire no more timers. */
   halt(nothing: null): void;
   /** Run each AIM's `stop` hook. */
@@ -191,12 +191,12 @@ export interface SwapApi {
   /** New: subscribe, and keep what comes. */
   listen(step: SwapStep): Promise<void>;
   /** Old: stop between two events. A restart may begin from the checkpoint. */
-  cut(step: SwapStep & { withSnapshot: boolean }): Promise<Cut>;
+  cut(step: SwapStep & { withSnapshot: boolean }): Promise<SwapCut>;
   /** Old: the next piece of the handover, which only a worker of the same release can read. */
   readHandover(step: SwapStep & { offset: number }): Uint8Array;
   writeHandover(step: SwapStep & { piece: Uint8Array }): void;
   /** New: restore and start, with nothing let out yet. Resolves to whether it took the snapshot. */
-  adopt(step: SwapStep & { now: Instant; lastPiece: Uint8Array }): Promise<boolean>;
+  adopt(step: SwapStep & { now: ClockReading; lastPiece: Uint8Array }): Promise<boolean>;
   /** Both: the new instance goes on if the swap stands, and else the old one. */
   settle(step: SwapStep & { stands: boolean }): void;
   /** Old: run the `stop` hook of the instance that was replaced, and free it after `limitMs` at most. */

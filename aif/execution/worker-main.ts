@@ -2,19 +2,19 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { pino } from 'pino';
-import { NatsBus } from '../communication/nats-bus.js';
-import type { Admission } from './launchers/process-launcher.js';
-import { importAim } from './load-aim.js';
-import { collectNear } from './memory.js';
-import { Worker } from './worker.js';
+import { NatsBus } from '../communication/bus/nats-bus.js';
+import type { BrokerAccess } from './launchers/process-launcher.js';
+import { collectGarbageNearLimit } from './launchers/process-usage.js';
+import { importAim } from './modules/load-aim.js';
+import { Worker } from './worker/worker.js';
 
 // The launcher holds our standard input open, so its end means that the launcher has gone.
 // This is armed before any AIM's code is loaded.
 const lines = createInterface({ input: process.stdin }).on('close', () => process.exit(0));
-const { address, inbox } = JSON.parse(((await once(lines, 'line')) as [string])[0]) as Admission;
+const { address, inbox } = JSON.parse(((await once(lines, 'line')) as [string])[0]) as BrokerAccess;
 
 const { AIF_RUN = '', AIF_WORKER = '', AIF_INCARNATION = '0', AIF_MEMORY_BYTES } = process.env;
-if (AIF_MEMORY_BYTES) collectNear(Number(AIF_MEMORY_BYTES));
+if (AIF_MEMORY_BYTES) collectGarbageNearLimit(Number(AIF_MEMORY_BYTES));
 
 const identity = { run: AIF_RUN, worker: AIF_WORKER, incarnation: Number(AIF_INCARNATION) };
 const bus = await NatsBus.connect(address, { name: `aif worker ${AIF_WORKER}`, inbox, waiting: {} });

@@ -22,7 +22,7 @@ export function formatWarning(finding: Finding): string {
 }
 
 /** Puts a place before the message of whatever `action` throws. */
-export function withPlace<T>(place: string, action: () => T): T {
+export function withErrorLocation<T>(place: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
@@ -31,12 +31,12 @@ export function withPlace<T>(place: string, action: () => T): T {
 }
 
 /** Everything wrong with a workflow and its sub-AIMs, each thing once. */
-export class Findings {
+export class FindingCollector {
   readonly errors: Finding[] = [];
   readonly warnings: Finding[] = [];
   private readonly seen = new Set<string>();
 
-  about(file: string): Reporter {
+  reporterFor(file: string): Reporter {
     const add = (list: Finding[]) => (path: string, message: string) => {
       const finding = { file, path, message };
       if (this.seen.has(formatFinding(finding))) return;

@@ -1,6 +1,6 @@
-import type { InputSpec } from '../communication/input-port.js';
-import type { Link } from '../communication/link.js';
-import type { PortSpec } from '../communication/output-port.js';
+import type { InputPortSpec } from '../communication/links/input-port.js';
+import type { Link } from '../communication/links/link.js';
+import type { PortSpec } from '../communication/links/output-port.js';
 import type { ParameterEntry } from './descriptor.generated.js';
 
 export type ClockMode = 'realtime' | 'stepped';
@@ -20,7 +20,7 @@ export interface ResourcePath {
 }
 
 /** An implementation that is an executable, in any language. */
-export interface Program {
+export interface AimProgram {
   /** Absolute, or the name of an image. */
   file: string;
   /** Whether it is a container image's own entry point, which runs in a sandbox. */
@@ -31,7 +31,7 @@ export interface Program {
 }
 
 /** Where a remote worker finds an AIM's code: in this archive, or with none in its own copy of the package. */
-export interface Shipped {
+export interface ShippedCode {
   entry: string;
   archive?: { hash: string; size: number };
 }
@@ -63,7 +63,7 @@ export interface Binding {
 }
 
 /** An implementation's parameters, and the folder that their defaults are relative to. */
-export interface Declared {
+export interface DeclaredParameters {
   parameters: ParameterEntry[];
   folder: string;
 }
@@ -91,10 +91,10 @@ export interface AimNode extends Supervision {
   name: string;
   /** The module or the program that implements it. The AIMs that the controller provides have neither. */
   module?: string;
-  program?: Program;
+  program?: AimProgram;
   /** An image that is built from ours. The module or the program is then a path inside it, and its worker runs there. */
   image?: string;
-  shipped?: Shipped;
+  shipped?: ShippedCode;
   /** False if its workflow leaves `finish` to other AIMs. */
   mayFinish?: boolean;
   /** For people: what the user swapped in, or else the AIM's name. */
@@ -104,11 +104,11 @@ export interface AimNode extends Supervision {
   params: Record<string, ParameterValue>;
   /** By parameter name. */
   resources: Record<string, ResourcePath>;
-  inputs: InputSpec[];
+  inputs: InputPortSpec[];
   outputs: PortSpec[];
   /** What `replaceNode` works from. The AIMs that the controller provides have neither. */
   slot?: Slot;
-  declared?: Declared;
+  declared?: DeclaredParameters;
 }
 
 /** What the parameters with `IsSecret` are set to. */

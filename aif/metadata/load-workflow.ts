@@ -1,23 +1,23 @@
 import { dirname, resolve } from 'node:path';
 import { InputError, isInputError, messageOf } from '../platform/errors.js';
-import { adjust, type Adjustments, isAimSetting } from './adjust.js';
-import { type AimType, declaredBy, type SubAim } from './aim-type.js';
-import { checkCycles } from './check-cycles.js';
-import { codeFault } from './choose-code.js';
-import { type Finding, Findings, formatFinding, type Reporter } from './findings.js';
-import { markFinishers } from './finishers.js';
-import { type FlatLink, flattenLinks } from './flatten.js';
+import { type AimType, declaredParameters, type SubAim } from './descriptors/aim-type.js';
+import { findCodeError } from './descriptors/choose-code.js';
+import { TypeLoader } from './descriptors/load-type.js';
+import { workflowFile } from './descriptors/locate.js';
+import { type Finding, FindingCollector, formatFinding, type Reporter } from './findings.js';
 import type { ClockMode, Graph } from './graph.js';
-import { allInstances, type Instance, Instantiator } from './instantiate.js';
-import { TypeLoader } from './load-type.js';
-import { workflowFile } from './locate.js';
+import { applyOverrides, isAimSetting, type Overrides } from './overrides/apply-overrides.js';
 import { bindSetting, CLOCK_PARAMETER, coerce, isRequired, type Scope, valuesOf } from './parameters.js';
+import { checkCycles } from './resolve/check-cycles.js';
+import { markFinishers } from './resolve/finishers.js';
+import { type FlatLink, flattenLinks } from './resolve/flatten.js';
+import { inferOpaqueTypes } from './resolve/infer-types.js';
+import { allInstances, type Instance, Instantiator } from './resolve/instantiate.js';
+import { buildPortGraph } from './resolve/port-graph.js';
 import { secretSettings } from './secrets.js';
 import { selectAims, withoutReplicas } from './select-aims.js';
-import { settleTypes } from './settle-types.js';
-import { wire } from './wire.js';
 
-export interface LoadOptions extends Adjustments {
+export interface LoadOptions extends Overrides {
   /** The worker for an AIM, for all AIMs of a composite, or for `*`. It overrules the descriptor. */
   place?: Record<string, string>;
   /** The only AIMs that may complete the run. It overrules the descriptor. */
@@ -30,7 +30,7 @@ export interface Validation {
 }
 
 /** A workflow's instances, and the links between its leaves. */
-export interface Resolved {
+export interface ResolvedWorkflow {
   root: Instance;
   leaves: Instance[];
   links: FlatLink[];
@@ -42,7 +42,7 @@ function bindSettings(root: AimType, { set = {} }: LoadOptions): Scope {
     const isBroken = root.parameters.has(name) && !root.parameters.get(name);
     if (isAimSetting(name) || isBroken) continue;
     try {
-      given.set(name, bindSetting(declaredBy(root), name, text, resolve()));
+      given.set(name, bindSetting(declaredParameters(root), name, text, resolve()));
     } catch (error) {
       root.report.error(`--set ${name}`, messageOf(error));
     }
@@ -58,7 +58,7 @@ function isNamedIn(swap: LoadOptions['swap'] = {}, { entry }: SubAim): boolean {
   return Object.keys(swap).some((pattern) => withoutReplicas(pattern).split('/').at(-1) === entry.Name);
 }
 
-function checkFed({ root, leaves, links }: Resolved): void {
+function checkFed({ root, leaves, links }: ResolvedWorkflow): void {
   const fed = new Set(links.map(({ to }) => `${to.aim}//${to.port}`));
   const excused = (instance: Instance): Instance[] =>
     instance.type.allowsOpenInputs
@@ -82,13 +82,13 @@ function instantiate(
   given: Scope,
   options: LoadOptions,
   loader: TypeLoader,
-): Resolved | undefined {
+): ResolvedWorkflow | undefined {
   const instantiator = new Instantiator();
   const root = instantiator.root(type, given);
-  adjust(root, options, instantiator, loader);
+  applyOverrides(root, options, instantiator, loader);
   if (loader.findings.errors.length > 0) return undefined;
-  const vertices = wire(root);
-  settleTypes(vertices);
+  const vertices = buildPortGraph(root);
+  inferOpaqueTypes(vertices);
   const leaves = [...allInstances(root)].filter(({ node }) => node);
   const resolved = { root, leaves, links: flattenLinks(vertices) };
   markFinishers(root, options.finishedBy);
@@ -102,8 +102,8 @@ function examine(
   workflow: string,
   options: LoadOptions,
   missing: keyof Reporter = 'error',
-): Validation & { resolved?: Resolved } {
-  const findings = new Findings();
+): Validation & { resolved?: ResolvedWorkflow } {
+  const findings = new FindingCollector();
   const { errors, warnings } = findings;
   const file = workflowFile(workflow);
   const loader = new TypeLoader(dirname(file), findings);
@@ -113,19 +113,20 @@ function examine(
   if (!parameters.has('clock')) parameters.set('clock', CLOCK_PARAMETER);
   const type = { ...loaded, parameters };
   const given = bindSettings(type, options);
-  let resolved: Resolved | undefined;
+  let resolved: ResolvedWorkflow | undefined;
   try {
     if (errors.length === 0) resolved = instantiate(type, given, options, loader);
   } catch (error) {
     if (!isInputError(error)) throw error;
     type.report.error('', messageOf(error));
   }
-  const unswapped = resolved?.leaves ?? loader.standIns.filter((subAim) => !isNamedIn(options.swap, subAim));
+  const unswapped =
+    resolved?.leaves ?? loader.missingSubAims.filter((subAim) => !isNamedIn(options.swap, subAim));
   for (const aim of unswapped) reportMissing(aim.type, missing);
   return { errors, warnings, resolved };
 }
 
-function place({ root, leaves }: Resolved, placement: LoadOptions['place'] = {}): void {
+function place({ root, leaves }: ResolvedWorkflow, placement: LoadOptions['place'] = {}): void {
   for (const [pattern, worker] of Object.entries(placement)) {
     try {
       for (const { name, node } of selectAims(pattern, leaves)) node!.worker = worker || name;
@@ -136,9 +137,9 @@ function place({ root, leaves }: Resolved, placement: LoadOptions['place'] = {})
 }
 
 /** What a run needs beyond a sound descriptor: a value for every required parameter, and code for every leaf. */
-function checkRunnable({ root, leaves }: Resolved): void {
+function checkRunnable({ root, leaves }: ResolvedWorkflow): void {
   const unset = ({ type, scope }: Instance): string[] =>
-    declaredBy(type)
+    declaredParameters(type)
       .parameters.filter(isRequired)
       .map(({ Name }) => Name)
       .filter((name) => !scope.has(name));
@@ -153,12 +154,12 @@ function checkRunnable({ root, leaves }: Resolved): void {
     }
   }
   for (const { name, type } of leaves) {
-    const fault = type.missing ? undefined : codeFault(withoutReplicas(name), type);
+    const fault = type.missing ? undefined : findCodeError(withoutReplicas(name), type);
     if (fault !== undefined) type.report.error('Implementations', fault);
   }
 }
 
-function toGraph({ root, leaves, links }: Resolved): Graph {
+function toGraph({ root, leaves, links }: ResolvedWorkflow): Graph {
   return {
     name: root.original.name,
     bus: root.original.bus,
@@ -182,7 +183,7 @@ function toGraph({ root, leaves, links }: Resolved): Graph {
 }
 
 /** Checks a descriptor and all its sub-AIMs, against the schema and then as a graph. */
-export function validateWorkflow(workflow: string, options: Adjustments = {}): Validation {
+export function validateWorkflow(workflow: string, options: Overrides = {}): Validation {
   const { errors, warnings } = examine(workflow, options);
   return { errors, warnings };
 }
@@ -194,8 +195,8 @@ function refusal(errors: Finding[]): InputError {
 /** What is known of a workflow's structure. It needs no code, and a missing sub-AIM is only a warning. */
 export function outlineWorkflow(
   workflow: string,
-  options: Adjustments,
-): { resolved: Resolved; warnings: Finding[] } {
+  options: Overrides,
+): { resolved: ResolvedWorkflow; warnings: Finding[] } {
   const { resolved, errors, warnings } = examine(workflow, options, 'warn');
   if (!resolved || errors.length > 0) throw refusal(errors);
   return { resolved, warnings };

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError, suggest } from '../platform/errors.js';
 import type { ParameterEntry } from './descriptor.generated.js';
-import { withPlace } from './findings.js';
-import type { AimNode, Binding, Declared, ParameterValue, ResourcePath, Slot } from './graph.js';
+import { withErrorLocation } from './findings.js';
+import type { AimNode, Binding, DeclaredParameters, ParameterValue, ResourcePath, Slot } from './graph.js';
 
 export type Scope = Map<string, Binding>;
 
@@ -81,7 +81,7 @@ export function checkExists({ Enum }: ParameterEntry, { given, absolute }: Resou
 
 /** Checks a value that a user gave in the folder `cwd`. Throws an `InputError` with no place in it. */
 export function bindSetting(
-  { parameters }: Declared,
+  { parameters }: DeclaredParameters,
   name: string,
   text: ParameterValue,
   cwd: string,
@@ -99,7 +99,7 @@ export function bindSetting(
 
 export function withSetting(
   slot: Slot,
-  declared: Declared,
+  declared: DeclaredParameters,
   name: string,
   text: ParameterValue,
   cwd: string,
@@ -108,14 +108,14 @@ export function withSetting(
 }
 
 /** The slot's value for each declared parameter, or else its default. Throws an `InputError` if one is refused. */
-export function bindSlot({ given }: Slot, { parameters, folder }: Declared): Scope {
+export function bindSlot({ given }: Slot, { parameters, folder }: DeclaredParameters): Scope {
   const scope: Scope = new Map();
   for (const parameter of parameters) {
     const { Name, Default } = parameter;
     const fallback = Default === undefined ? undefined : { value: Default, folder };
     const binding = Object.hasOwn(given, Name) ? given[Name] : fallback;
     if (!binding) continue;
-    const value = withPlace(`its parameter "${Name}"`, () => coerce(parameter, binding.value));
+    const value = withErrorLocation(`its parameter "${Name}"`, () => coerce(parameter, binding.value));
     scope.set(Name, { ...binding, value });
   }
   return scope;
@@ -125,7 +125,10 @@ export function valuesOf(scope: Scope): AimNode['params'] {
   return Object.fromEntries([...scope].map(([name, { value }]) => [name, value]));
 }
 
-export function nodeValues({ parameters }: Declared, scope: Scope): Pick<AimNode, 'params' | 'resources'> {
+export function nodeValues(
+  { parameters }: DeclaredParameters,
+  scope: Scope,
+): Pick<AimNode, 'params' | 'resources'> {
   const resources: AimNode['resources'] = {};
   for (const parameter of parameters) {
     const binding = scope.get(parameter.Name);

@@ -1,7 +1,7 @@
-import { declaredBy } from './aim-type.js';
+import { declaredParameters } from './descriptors/aim-type.js';
 import type { AimNode, ParameterValue, SecretSettings } from './graph.js';
-import { allInstances, type Instance } from './instantiate.js';
 import { nodeValues } from './parameters.js';
+import { allInstances, type Instance } from './resolve/instantiate.js';
 
 /** A replacement cannot take back what the AIM that it stands in for declared. */
 export function isSecretParameter(
@@ -15,7 +15,7 @@ export function isSecretParameter(
 export function secretSettings(root: Instance): SecretSettings {
   const [values, paths] = [new Set<string>(), new Set<string>()];
   for (const { type, slot, scope } of allInstances(root)) {
-    const declared = declaredBy(type);
+    const declared = declaredParameters(type);
     const { resources } = nodeValues(declared, scope);
     for (const [name, { value }] of scope) {
       if (value === '' || !isSecretParameter({ declared, slot }, name)) continue;

@@ -9,5 +9,5 @@ export { defineAim } from '../execution/aim.js';
 export type { Aim, AimDefinition, AimShape, Handler, Hooks, SnapshotPurpose } from '../execution/aim.js';
 export type { Clock, Timer } from '../execution/clock.js';
 export type { KeyValueStore, Storage } from '../storage/storage.js';
-export type { MessageInfo } from '../communication/envelope.js';
+export type { MessageInfo } from '../communication/links/envelope.js';
 export type { ClockMode } from '../metadata/graph.js';

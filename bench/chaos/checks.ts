@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { connectTo } from '../../aif/communication/nats-connection.js';
-import { Subjects } from '../../aif/communication/subjects.js';
+import { connectTo } from '../../aif/communication/bus/nats-connection.js';
+import { Subjects } from '../../aif/communication/bus/subjects.js';
 import { type AimReport, type KeyValueStore, readTrace } from '../../aif/index.js';
 import { messageOf } from '../../aif/platform/errors.js';
 import { packagePath } from '../../aif/platform/paths.js';

@@ -2,7 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { BusAddress } from '../../aif/communication/bus-address.js';
+import type { BusAddress } from '../../aif/communication/bus/bus-address.js';
 import { brokerConfig, newPassword } from '../../aif/control/broker/broker-config.js';
 import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
 import { deployedAccounts } from '../../aif/control/broker/permissions.js';

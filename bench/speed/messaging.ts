@@ -1,6 +1,6 @@
 // The ring and the flood: us, the bare nats client and Moleculer, each as four processes on the one broker.
-import { compileCodec } from '../../aif/communication/codec.js';
-import { CauseSource, seal } from '../../aif/communication/envelope.js';
+import { compileCodec } from '../../aif/communication/codec/codec.js';
+import { CauseSource, encodeEnvelope } from '../../aif/communication/links/envelope.js';
 import { asRecords, playedFrame } from './content.js';
 import { type Contestant, interleave, say } from './contest.js';
 import { writeRing } from './descriptors.js';
@@ -56,7 +56,7 @@ async function startPeer(site: Site, script: string, setting: Partial<Setting>):
 function sealed(payload: Uint8Array): Uint8Array {
   const cause = { source: CauseSource.none, sequence: 0, index: 0 };
   const stamp = { sender: 0, incarnation: 0, sequence: 1, timeMs: 0, step: 0, key: '' };
-  return seal({ ...stamp, cause, addressees: [{ link: 0, sequence: 1 }] }, payload);
+  return encodeEnvelope({ ...stamp, cause, addressees: [{ link: 0, sequence: 1 }] }, payload);
 }
 
 export async function measureMessaging(site: Site, size: MessagingSize): Promise<Messaging> {

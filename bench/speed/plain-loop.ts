@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { pino } from 'pino';
 import { openResource } from '../../aif/access/pin.js';
-import { importAim } from '../../aif/execution/load-aim.js';
+import { importAim } from '../../aif/execution/modules/load-aim.js';
 import { type AimNode, WORKFLOW_OUTPUT } from '../../aif/metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import type { Aim, Clock, Hooks, Resource, Timer } from '../../aif/sdk/index.js';

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
-import { Children } from '../../aif/execution/launchers/children.js';
+import { ChildProcesses } from '../../aif/execution/launchers/child-processes.js';
 import { RunError, type RunOptions, WorkflowRun } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 
@@ -24,7 +24,7 @@ function nextOf<T>(events: AsyncIterator<unknown[]>): Promise<T> {
 export class Site {
   readonly folder = mkdtempSync(join(tmpdir(), 'aif-bench-'));
   url = '';
-  private readonly children = new Children();
+  private readonly children = new ChildProcesses();
   private readonly closers: (() => unknown)[] = [];
 
   async open(): Promise<void> {

@@ -1,7 +1,7 @@
 // Each faster way must give what the plain way does.
 import fc from 'fast-check';
-import { BurstBuffer } from '../../aif/communication/burst-buffer.js';
-import { alignedWithin } from '../../aif/communication/bytes.js';
+import { BurstBuffer } from '../../aif/communication/bus/burst-buffer.js';
+import { alignInPlace } from '../../aif/communication/codec/bytes.js';
 import { markInStep } from '../../spg/twin/history/crowd.js';
 import { nearestOthers } from '../../spg/twin/history/neighbours.js';
 import { SEEDED } from '../support/files.js';
@@ -38,7 +38,7 @@ test('a message is aligned where it is only if it has its memory to itself, and 
     for (let offset = 0; offset < 16; offset++) {
       const chunk = Uint8Array.from({ length: Buffer.poolSize + 1 + spare }, (_, at) => at % 251);
       const [before, end] = [chunk.slice(), offset + Buffer.poolSize + 1];
-      const aligned = alignedWithin(chunk.subarray(offset, end));
+      const aligned = alignInPlace(chunk.subarray(offset, end));
       expect([aligned.byteOffset % 8, aligned.buffer === chunk.buffer]).toEqual([0, isInPlace]);
       expect(Buffer.compare(aligned, before.subarray(offset, end))).toBe(0);
       expect(Buffer.compare(chunk.subarray(end), before.subarray(end))).toBe(0);

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { launchPolicyFor } from '../../aif/control/supervision/worker-slot.js';
-import { pythonExecutable } from '../../aif/execution/stdio/command.js';
+import { pythonExecutable } from '../../aif/execution/stdio/start-program.js';
 import { loadWorkflow, validateWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';

@@ -2,8 +2,8 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { drawWorkflow, validateWorkflow } from '../../aif/index.js';
+import { parseMemory } from '../../aif/metadata/descriptors/resource-policies.js';
 import { loadWorkflow, outlineWorkflow } from '../../aif/metadata/load-workflow.js';
-import { parseMemory } from '../../aif/metadata/resource-policies.js';
 import { isInputError } from '../../aif/platform/errors.js';
 import { DATA, describeWithData, folderWith, SEEDED } from '../support/files.js';
 import {

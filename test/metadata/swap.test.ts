@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { decode, encode } from '@msgpack/msgpack';
 import { installAim, validateWorkflow } from '../../aif/index.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
-import { hasParameter, replaceNode } from '../../aif/metadata/replace-node.js';
+import { hasParameter, replaceNode } from '../../aif/metadata/overrides/replace-node.js';
 import { selectAims } from '../../aif/metadata/select-aims.js';
 import { folderWith } from '../support/files.js';
 import { useFreshStore } from '../support/store.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import fc from 'fast-check';
 import { connect, nkeys } from 'nats';
-import { parseCredentials, readBusAddress } from '../../aif/communication/bus-address.js';
+import { parseCredentials, readBusAddress } from '../../aif/communication/bus/bus-address.js';
 import { findNatsServer } from '../../aif/control/broker/broker.js';
 import { checkPasswordIn, readExternalAddress } from '../../aif/control/broker/external-broker.js';
 import { validateWorkflow } from '../../aif/index.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { newPassword } from '../../aif/control/broker/broker-config.js';
 import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js';
 import { deployedAccounts } from '../../aif/control/broker/permissions.js';
-import { Children } from '../../aif/execution/launchers/children.js';
+import { ChildProcesses } from '../../aif/execution/launchers/child-processes.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { folderWith } from '../support/files.js';
 import { startAif } from '../support/processes.js';
@@ -13,7 +13,7 @@ const brokers = [];
 afterAll(() => Promise.all(brokers.splice(0).map((children) => children.close())));
 
 export async function brokerWith(settings) {
-  const children = new Children();
+  const children = new ChildProcesses();
   brokers.push(children);
   return startBroker(children, findNatsServer(), settings);
 }

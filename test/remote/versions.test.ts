@@ -2,7 +2,7 @@ import { encode } from '@msgpack/msgpack';
 import { connect } from 'nats';
 import { RunStateStore } from '../../aif/control/remote/run-state-store.js';
 import { packCheckpoint, unpackCheckpoint } from '../../aif/execution/remote/checkpoint-format.js';
-import { fetchCode } from '../../aif/execution/remote/code.js';
+import { fetchCode } from '../../aif/execution/remote/code-shipping.js';
 import { checkpointKey } from '../../aif/execution/remote/services.js';
 import { sha256 } from '../../aif/platform/hash.js';
 import { keyInHex } from '../../aif/storage/file-store.js';

@@ -1,6 +1,6 @@
 import { QuiescenceDetector } from '../../aif/control/quiescence-detector.js';
-import { AimClock } from '../../aif/execution/aim-clock.js';
-import { Scheduler } from '../../aif/execution/scheduler.js';
+import { AimClock } from '../../aif/execution/runner/aim-clock.js';
+import { Scheduler } from '../../aif/execution/worker/scheduler.js';
 
 function runDue(timers) {
   for (let task = timers.takeDue(); task; task = timers.takeDue()) task();

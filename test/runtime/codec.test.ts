@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { compileCodec } from '../../aif/communication/codec.js';
-import { seal, unseal } from '../../aif/communication/envelope.js';
-import { Joiner, split } from '../../aif/communication/fragments.js';
-import { coversKey, keyedSubject, Subjects } from '../../aif/communication/subjects.js';
-import { parseType } from '../../aif/communication/type-grammar.js';
-import { formatType } from '../../aif/communication/wire-type.js';
+import { Reassembler, splitIntoFragments } from '../../aif/communication/bus/fragments.js';
+import { coversKey, keyedSubject, Subjects } from '../../aif/communication/bus/subjects.js';
+import { compileCodec } from '../../aif/communication/codec/codec.js';
+import { parseType } from '../../aif/communication/codec/type-grammar.js';
+import { formatType } from '../../aif/communication/codec/wire-type.js';
+import { decodeEnvelope, encodeEnvelope } from '../../aif/communication/links/envelope.js';
 import { SEEDED } from '../support/files.js';
 import { anyType, text, valueOf } from '../support/wire-types.js';
 
@@ -142,7 +142,7 @@ describe('the envelope', () => {
 
   test('returns its fields, and the payload on an 8-byte boundary', () => {
     const roundTrip = (envelope, payload) => {
-      const opened = unseal(seal(envelope, payload));
+      const opened = decodeEnvelope(encodeEnvelope(envelope, payload));
       expect(opened).toEqual({ envelope, payload });
       expect(opened.payload.byteOffset % 8).toBe(0);
     };
@@ -150,7 +150,7 @@ describe('the envelope', () => {
   });
 
   test('refuses another version', () => {
-    expect(() => unseal(Buffer.alloc(64).fill(2, 0, 1))).toThrow('version 2');
+    expect(() => decodeEnvelope(Buffer.alloc(64).fill(2, 0, 1))).toThrow('version 2');
   });
 });
 
@@ -179,10 +179,12 @@ describe('subjects', () => {
 
 test('fragments join up again, and a message with one missing is lost whole', () => {
   const check = (bytes, size, lost) => {
-    const joiner = new Joiner();
-    const fragments = [...split(bytes, size)];
+    const joiner = new Reassembler();
+    const fragments = [...splitIntoFragments(bytes, size)];
     const broken = fragments.toSpliced(lost % fragments.length, 1);
-    const joined = [...broken, ...split(bytes, size)].flatMap((fragment) => joiner.add(fragment) ?? []);
+    const joined = [...broken, ...splitIntoFragments(bytes, size)].flatMap(
+      (fragment) => joiner.add(fragment) ?? [],
+    );
     expect(joined.map((whole) => [...whole])).toEqual([[...bytes]]);
   };
   fc.assert(

@@ -1,7 +1,7 @@
 // A call that the bus loses is sent again a second or two later, by when newer ones have overtaken it.
 import { jest } from '@jest/globals';
 import { decode } from '@msgpack/msgpack';
-import { MemoryBus } from '../../aif/communication/memory-bus.js';
+import { MemoryBus } from '../../aif/communication/bus/memory-bus.js';
 import { Ports, relay, runningSums, summer, through, writeAll } from '../support/chains.js';
 import { completed, range, started } from '../support/workflows.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { InputPort } from '../../aif/communication/input-port.js';
-import { OutputPort } from '../../aif/communication/output-port.js';
-import { Subjects } from '../../aif/communication/subjects.js';
+import { Subjects } from '../../aif/communication/bus/subjects.js';
+import { InputPort } from '../../aif/communication/links/input-port.js';
+import { OutputPort } from '../../aif/communication/links/output-port.js';
 import { SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
 

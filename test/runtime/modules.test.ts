@@ -6,7 +6,7 @@ import { folderWith } from '../support/files.js';
 
 /** Jest has a loader of its own, so this runs `script` in a real process, and returns what it gives to `report`. */
 async function inProcess(files, script) {
-  const loader = pathToFileURL(packagePath('dist/aif/execution/load-aim.js')).href;
+  const loader = pathToFileURL(packagePath('dist/aif/execution/modules/load-aim.js')).href;
   const source = `
     import { writeFileSync as write } from 'node:fs';
     import { resolve } from 'node:path';

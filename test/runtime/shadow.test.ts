@@ -1,4 +1,4 @@
-import { firstDifference } from '../../aif/communication/compare-messages.js';
+import { firstDifference } from '../../aif/communication/codec/compare-messages.js';
 import { moduleOf, Ports, relay, runningSums, summer, through, writeAll } from '../support/chains.js';
 import {
   BUSES,

@@ -1,6 +1,6 @@
 // AIMs in one worker die together, so their checkpoints must cover the messages between them.
 import { jest } from '@jest/globals';
-import { MemoryBus } from '../../aif/communication/memory-bus.js';
+import { MemoryBus } from '../../aif/communication/bus/memory-bus.js';
 import { runningSums, through, writeAll } from '../support/chains.js';
 import { completed, input, output, range, started } from '../support/workflows.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { NatsBus } from '../../aif/communication/nats-bus.js';
-import { framedInPlace, Slabs } from '../../aif/communication/slabs.js';
+import { NatsBus } from '../../aif/communication/bus/nats-bus.js';
+import { frameInPlace, SlabAllocator } from '../../aif/communication/bus/slab-allocator.js';
 import { brokerWith } from '../remote/support.js';
 import { SEEDED } from '../support/files.js';
 import { describeWithBroker } from '../support/workflows.js';
@@ -12,10 +12,10 @@ test('messages are aligned, and no message or command writes over another', () =
   const subject = fc.integer({ min: 1, max: 300 }).map((length) => 's'.repeat(length));
   fc.assert(
     fc.property(fc.array(fc.tuple(size, subject), { maxLength: 40, size: 'max' }), (messages) => {
-      const slabs = new Slabs();
+      const slabs = new SlabAllocator();
       const made = messages.map(([size, subject], at) => {
         const bytes = filled(slabs.allocate(size), at);
-        return { size, subject, bytes, frame: framedInPlace(subject, bytes) };
+        return { size, subject, bytes, frame: frameInPlace(subject, bytes) };
       });
       made.forEach(({ size, subject, bytes, frame }, at) => {
         const content = filled(Buffer.alloc(size), at);
@@ -33,18 +33,16 @@ test('messages are aligned, and no message or command writes over another', () =
 });
 
 test('only the newest message is framed, and only once', () => {
-  const slabs = new Slabs();
+  const slabs = new SlabAllocator();
   const [older, newest] = [slabs.allocate(5000), slabs.allocate(5000)];
-  const tries = [older, Buffer.from(newest), newest, newest].map(
-    (bytes) => framedInPlace('a', bytes)?.length,
-  );
+  const tries = [older, Buffer.from(newest), newest, newest].map((bytes) => frameInPlace('a', bytes)?.length);
   expect(tries).toEqual([undefined, undefined, 'PUB a 5000\r\n'.length + 5002, undefined]);
 });
 
 describeWithBroker("the broker's bus", () => {
   test("sends a slab's message without the client's copy, in order with all others", async () => {
     const bus = await NatsBus.connect(await brokerWith(), { name: 'test' });
-    const [slabs, sent, got] = [new Slabs(), [], []];
+    const [slabs, sent, got] = [new SlabAllocator(), [], []];
     const subjects = ['a', 'again', 'long'.repeat(100)];
     for (const subject of subjects) bus.subscribe(subject, (bytes) => got.push([subject, bytes]));
     const send = (subject, bytes) => {

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { compileCodec } from '../../aif/communication/codec.js';
-import { parseType } from '../../aif/communication/type-grammar.js';
+import { compileCodec } from '../../aif/communication/codec/codec.js';
+import { parseType } from '../../aif/communication/codec/type-grammar.js';
 import { parseExactly, printMessage, printState, readMessage } from '../../aif/execution/stdio/json-form.js';
 import { readLines } from '../../aif/execution/stdio/lines.js';
 import { SEEDED } from '../support/files.js';

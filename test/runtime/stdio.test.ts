@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { MAX_BACKLOG } from '../../aif/communication/output-port.js';
+import { MAX_BACKLOG } from '../../aif/communication/links/output-port.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { descendantsOf, startAif, untilGone } from '../support/processes.js';

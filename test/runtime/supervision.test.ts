@@ -2,8 +2,8 @@ import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
-import { AimMeter } from '../../aif/execution/aim-meter.js';
 import { BUCKET_BOUNDS_MS, emptyHistogram, observe, quantileMs } from '../../aif/execution/histogram.js';
+import { AimMeter } from '../../aif/execution/runner/aim-meter.js';
 import { installAim } from '../../aif/index.js';
 import {
   busyFor,
@@ -46,7 +46,7 @@ test('three missed deadlines in a row degrade an AIM, and one that is met restor
   ]);
   expect(meter.tally.deadlineMisses).toBe(6);
   meter.begin(0);
-  expect([meter.fault(1000), meter.fault(1001)]).toEqual([
+  expect([meter.checkStuck(1000), meter.checkStuck(1001)]).toEqual([
     undefined,
     expect.stringMatching('has not ended after 1 s'),
   ]);

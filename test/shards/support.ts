@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { coversKey } from '../../aif/communication/subjects.js';
+import { coversKey } from '../../aif/communication/bus/subjects.js';
 import { createRandom } from '../../netcode/random.js';
 import { openLinks } from '../../spg/evaluation/bots/links.js';
 import { ShardScorer } from '../../spg/sync/shards/scorer.js';

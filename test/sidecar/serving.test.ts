@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { connect } from 'nats';
-import { pythonExecutable } from '../../aif/execution/stdio/command.js';
+import { pythonExecutable } from '../../aif/execution/stdio/start-program.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 import { describeWithPython } from '../support/programs.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js';
-import { Children } from '../../aif/execution/launchers/children.js';
+import { ChildProcesses } from '../../aif/execution/launchers/child-processes.js';
 import { compileSchema } from '../../aif/platform/json/schema.js';
 import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
 import { RequestHandler } from '../../spg/sidecar/request-handler.js';
@@ -113,7 +113,7 @@ export async function dial(url, options) {
 
 /** A nats-server on a free loopback port. */
 export async function newBroker() {
-  const children = new Children();
+  const children = new ChildProcesses();
   closedAfterTest(() => children.close());
   return startBroker(children, findNatsServer());
 }

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js';
-import { Children } from '../../aif/execution/launchers/children.js';
+import { ChildProcesses } from '../../aif/execution/launchers/child-processes.js';
 
 const cleanUps = [];
 afterAll(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 
 /** A real nats-server behind a loopback proxy that can cut every connection, losing whatever is in flight. */
 export async function faultyBroker() {
-  const children = new Children();
+  const children = new ChildProcesses();
   const broker = await startBroker(children, findNatsServer());
   const sockets = new Set();
   let [budget, cuts] = [Infinity, 0];

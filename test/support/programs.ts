@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { pythonExecutable } from '../../aif/execution/stdio/command.js';
+import { pythonExecutable } from '../../aif/execution/stdio/start-program.js';
 import { findFfmpeg } from '../../spg/server/video/find-ffmpeg.js';
 
 const HAS_PYTHON = spawnSync(pythonExecutable(), ['--version']).status === 0;

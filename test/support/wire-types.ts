@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { NUMERIC_TYPES } from '../../aif/communication/wire-type.js';
+import { NUMERIC_TYPES } from '../../aif/communication/codec/wire-type.js';
 
 export const text = fc.string({ unit: 'grapheme', maxLength: 30 });
 const fieldName = fc.stringMatching(/^[A-Za-z][\w-]{0,6}$/);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
+import { Locator } from '../../metadata/descriptors/locate.js';
 import { displayPath } from '../../metadata/findings.js';
-import { Locator } from '../../metadata/locate.js';
 import { InputError } from '../../platform/errors.js';
 import { listInstalled } from '../../store/catalogue.js';
 import { shortHash } from '../../store/layout.js';

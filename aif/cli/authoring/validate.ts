@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
+import { workflowFile } from '../../metadata/descriptors/locate.js';
 import { formatFinding, formatWarning } from '../../metadata/findings.js';
 import { type LoadOptions, validateWorkflow } from '../../metadata/load-workflow.js';
-import { workflowFile } from '../../metadata/locate.js';
 import { setOption, swapOption } from '../options.js';
 import { printJson } from '../printing.js';
 

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { withoutPassword } from '../../communication/bus-address.js';
+import { withoutPassword } from '../../communication/bus/bus-address.js';
 import { InputError } from '../../platform/errors.js';
 import { repeatable } from '../options.js';
 

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import type { PortSpec } from '../../communication/output-port.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
 import type { Operations } from '../../control/operations.js';
 import type { WorkflowRun } from '../../control/workflow-run.js';
 import { InputError, isInputError, messageOf } from '../../platform/errors.js';

@@ -1,4 +1,4 @@
-import { isBusUrl, withoutPassword } from '../../communication/bus-address.js';
+import { isBusUrl, withoutPassword } from '../../communication/bus/bus-address.js';
 
 /** Takes these values of `--set`, and a broker's password, out of the command line that other users can see. */
 export function hideArguments(secrets: string[] = []): void {

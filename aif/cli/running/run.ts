@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
 import { Command, Option, type ParseOptionsResult } from 'commander';
-import type { BusFiles } from '../../communication/bus-address.js';
+import type { BusFiles } from '../../communication/bus/bus-address.js';
 import type { OutputHandler } from '../../control/boundary.js';
 import { LOG_LEVELS, type LogLevel } from '../../control/logs.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../../control/workflow-run.js';

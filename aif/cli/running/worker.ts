@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Command, Option } from 'commander';
-import { type BusFiles, hostsOf, isBusUrl, withoutPassword } from '../../communication/bus-address.js';
-import { Subjects } from '../../communication/subjects.js';
+import { type BusFiles, hostsOf, isBusUrl, withoutPassword } from '../../communication/bus/bus-address.js';
+import { Subjects } from '../../communication/bus/subjects.js';
 import { checkPasswordIn, readExternalAddress } from '../../control/broker/external-broker.js';
 import { parseLogLine } from '../../control/logs.js';
 import { checkRunName } from '../../control/management/run-name.js';
@@ -32,7 +32,7 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
   const address = await readExternalAddress(url, flags);
   const say = (message: string): void => void process.stderr.write(`${plainText(message)}\n`);
   const [{ NatsBus }, { Agent }, { findJetStreamProblem: brokerFault }] = await Promise.all([
-    import('../../communication/nats-bus.js'),
+    import('../../communication/bus/nats-bus.js'),
     import('../../execution/remote/agent.js'),
     import('../../storage/jetstream/jetstream.js'),
   ]);
@@ -41,14 +41,14 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
   const fault = brokerFault(bus.connection);
   if (fault) say(`warning: ${fault}`);
   const agent = new Agent(bus, {
-    ...{ run, workers, address, env: minimalEnvironment(flags.env), onNews: say },
+    ...{ run, workers, address, env: minimalEnvironment(flags.env), onStatus: say },
     onLine: (worker, line) => printLog(parseLogLine(line, worker).record),
   });
   say(
     `Offering ${workers.join(', ') || 'any worker'} to the controller of ${run}, through ${hostsOf(address)}.`,
   );
   try {
-    const refusal = await Promise.race([bus.refusal(), signal.aborted || once(signal, 'abort')]);
+    const refusal = await Promise.race([bus.firstRefusedSubject(), signal.aborted || once(signal, 'abort')]);
     if (typeof refusal === 'string')
       throw new InputError(
         `the broker refuses the subject ${refusal}. Give the credentials of this run and this worker.`,

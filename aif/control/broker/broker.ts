@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Child, Children } from '../../execution/launchers/children.js';
+import type { Child, ChildProcesses } from '../../execution/launchers/child-processes.js';
 import { RunError } from '../../platform/errors.js';
 import { findProgram, packagePath } from '../../platform/paths.js';
 import { withTimeout } from '../../platform/timeout.js';
@@ -34,7 +34,7 @@ export interface BrokerOptions extends Partial<BrokerSettings> {
 
 /** Starts nats-server on a loopback port of its own choosing, so that no other process can take it first. */
 export async function startBroker(
-  children: Children,
+  children: ChildProcesses,
   executable: string,
   { onViolation, ...settings }: BrokerOptions = {},
 ): Promise<Broker> {

@@ -1,6 +1,11 @@
 // What a user gives us to get into a broker that we did not start.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { type BusAddress, type BusFiles, isBusUrl, readBusAddress } from '../../communication/bus-address.js';
+import {
+  type BusAddress,
+  type BusFiles,
+  isBusUrl,
+  readBusAddress,
+} from '../../communication/bus/bus-address.js';
 import { InputError } from '../../platform/errors.js';
 
 function decodes(text: string): boolean {

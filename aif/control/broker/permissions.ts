@@ -1,4 +1,4 @@
-import { Subjects } from '../../communication/subjects.js';
+import { Subjects } from '../../communication/bus/subjects.js';
 import type { Graph } from '../../metadata/graph.js';
 import { streamsOf } from '../../storage/jetstream/stream-names.js';
 import { CONTROLLER_READERS } from '../boundary.js';

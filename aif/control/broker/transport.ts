@@ -3,13 +3,13 @@ import {
   type BusFiles,
   isBusUrl,
   withoutPassword,
-} from '../../communication/bus-address.js';
-import type { Bus } from '../../communication/bus.js';
-import { MemoryBus } from '../../communication/memory-bus.js';
-import type { NatsBus } from '../../communication/nats-bus.js';
-import type { ConnectOptions } from '../../communication/nats-connection.js';
-import { Subjects } from '../../communication/subjects.js';
-import { Children } from '../../execution/launchers/children.js';
+} from '../../communication/bus/bus-address.js';
+import type { Bus } from '../../communication/bus/bus.js';
+import { MemoryBus } from '../../communication/bus/memory-bus.js';
+import type { NatsBus } from '../../communication/bus/nats-bus.js';
+import type { ConnectOptions } from '../../communication/bus/nats-connection.js';
+import { Subjects } from '../../communication/bus/subjects.js';
+import { ChildProcesses } from '../../execution/launchers/child-processes.js';
 import { minimalEnvironment } from '../../execution/launchers/environment.js';
 import { inlineLauncher } from '../../execution/launchers/inline-launcher.js';
 import type { Launcher } from '../../execution/launchers/launcher.js';
@@ -55,12 +55,12 @@ function openInline(): Transport {
 
 /** `addressOf` gives a worker's, and with none the controller's. */
 async function openNats(
-  children: Children,
+  children: ChildProcesses,
   addressOf: (worker?: string) => BusAddress,
   { run, env, waiting }: TransportOptions,
 ): Promise<Transport & { kind: 'nats' }> {
   // Most commands need no broker, and its client is slow to load.
-  const { NatsBus } = await import('../../communication/nats-bus.js');
+  const { NatsBus } = await import('../../communication/bus/nats-bus.js');
   const bus = await NatsBus.connect(addressOf(), {
     name: 'aif controller',
     inbox: new Subjects(run).inbox(),
@@ -70,7 +70,7 @@ async function openNats(
     kind: 'nats',
     bus,
     launcher: processLauncher(children, {
-      admissionOf: (worker) => ({ address: addressOf(worker) }),
+      brokerAccessOf: (worker) => ({ address: addressOf(worker) }),
       env: minimalEnvironment(env),
     }),
     async close() {
@@ -80,7 +80,7 @@ async function openNats(
   };
 }
 
-async function openOwnBroker(children: Children, options: TransportOptions): Promise<Transport> {
+async function openOwnBroker(children: ChildProcesses, options: TransportOptions): Promise<Transport> {
   const executable = findNatsServer();
   if (executable === undefined) throw new RunError('nats-server was not found.');
   const users = localAccounts(options.run, options.graph).map((account) => ({
@@ -110,12 +110,14 @@ export async function openTransport(choice: string, options: TransportOptions): 
   if (BUS_NAMES.includes(choice) && (options.creds ?? options.tlsCa ?? options.tlsCert) !== undefined)
     options.onWarning('--creds and the --tls options are not used, since --bus gives no URL.');
   if (choice === 'inline') return openInline();
-  const children = new Children();
+  const children = new ChildProcesses();
   try {
     if (BUS_NAMES.includes(choice)) return await openOwnBroker(children, options);
     const address = await readExternalAddress(choice, options);
     const transport = await openNats(children, () => address, options);
-    void transport.bus.refusal().then((subject) => subject && options.onRefusal(describeRefusal(subject)));
+    void transport.bus
+      .firstRefusedSubject()
+      .then((subject) => subject && options.onRefusal(describeRefusal(subject)));
     return transport;
   } catch (error) {
     await children.close();

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { deserialize, serialize } from 'node:v8';
-import { MAX_MESSAGE_BYTES } from '../../communication/bus.js';
+import { MAX_MESSAGE_BYTES } from '../../communication/bus/bus.js';
 
 // A connection to a run's socket carries one call. A frame is its length and then a value in V8's form,
 // which keeps typed arrays and 64-bit integers.

@@ -1,5 +1,5 @@
-import type { MessageInfo } from '../../communication/envelope.js';
 import { Fifo } from '../../communication/fifo.js';
+import type { MessageInfo } from '../../communication/links/envelope.js';
 import { InputError } from '../../platform/errors.js';
 
 export interface Received {

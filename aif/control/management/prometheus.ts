@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { BUCKET_BOUNDS_MS, countOf, type Histogram } from '../../execution/histogram.js';
+import { BUCKET_BOUNDS_MS, countOf, type DurationHistogram } from '../../execution/histogram.js';
 import { codeOf, InputError, messageOf } from '../../platform/errors.js';
 import type { RunStats } from '../operations.js';
 import type { AimStats } from '../reports.js';
 
 type Labels = Record<string, string>;
-type Sample = [labels: Labels, value: number | Histogram | undefined];
+type Sample = [labels: Labels, value: number | DurationHistogram | undefined];
 type Metric = [
   name: string,
   type: 'counter' | 'gauge' | 'histogram',

@@ -1,4 +1,10 @@
-import { combine, countOf, emptyHistogram, type Histogram, quantileMs } from '../../execution/histogram.js';
+import {
+  combine,
+  countOf,
+  type DurationHistogram,
+  emptyHistogram,
+  quantileMs,
+} from '../../execution/histogram.js';
 import type { RunStats } from '../operations.js';
 import type { AimReport, AimStats } from '../reports.js';
 
@@ -31,7 +37,7 @@ export interface AimRates extends AimReport {
 
 type Reading = Pick<RunStats, 'atMs' | 'aims'>;
 
-function latencyOf(histogram: Histogram): Latency {
+function latencyOf(histogram: DurationHistogram): Latency {
   return { median: quantileMs(histogram, 0.5), p99: quantileMs(histogram, 0.99) };
 }
 

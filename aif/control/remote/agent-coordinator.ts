@@ -1,13 +1,13 @@
-import type { Bus, Subscription } from '../../communication/bus.js';
-import type { Subjects } from '../../communication/subjects.js';
+import type { Bus, Subscription } from '../../communication/bus/bus.js';
+import type { Subjects } from '../../communication/bus/subjects.js';
 import {
   AGENT_PROTOCOL,
+  type AgentOrders,
   type AgentReport,
-  hear,
   type LoggedLine,
-  type Orders,
+  publishAgentMessage,
   REPEAT_MS,
-  tell,
+  subscribeAgentMessages,
 } from '../../execution/remote/agent-protocol.js';
 import type { Stream } from '../../storage/jetstream/stream-names.js';
 import { RemoteWorkerSlot } from './remote-worker-slot.js';
@@ -39,12 +39,12 @@ export class AgentCoordinator {
       ]),
     );
     const listen = (worker?: string): Subscription =>
-      hear<AgentReport | LoggedLine>(bus, subjects.fromAgent(worker), (message) =>
+      subscribeAgentMessages<AgentReport | LoggedLine>(bus, subjects.fromAgent(worker), (message) =>
         this.take(message, worker),
       );
     this.subscriptions = [
       ...[undefined, ...workers].map(listen),
-      hear<Orders>(bus, subjects.toAgents(), ({ term }) => {
+      subscribeAgentMessages<AgentOrders>(bus, subjects.toAgents(), ({ term }) => {
         if (term === this.term) return;
         [this.rivalHeardMs, this.rivalTerm] = [performance.now(), Math.max(this.rivalTerm, term)];
         if (term > (this.term ?? Infinity)) events.onSuperseded();
@@ -68,7 +68,7 @@ export class AgentCoordinator {
   private order(post: RemoteWorkerSlot): void {
     const { term, files } = this;
     if (term !== undefined && !this.isClosed)
-      tell(this.bus, this.subjects.toAgents(post.worker), { ...post.orders, term, files });
+      publishAgentMessage(this.bus, this.subjects.toAgents(post.worker), { ...post.orders, term, files });
   }
 
   /** What comes on a worker's own subject counts for that worker alone. */

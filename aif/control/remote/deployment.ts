@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { AccessServer } from '../../access/access-server.js';
 import { PIECE_BYTES } from '../../access/resource.js';
-import type { NatsBus } from '../../communication/nats-bus.js';
-import { Subjects } from '../../communication/subjects.js';
-import type { Services } from '../../execution/local-services.js';
-import { codePacker } from '../../execution/remote/code.js';
-import { PATIENCE_MS, streamServices } from '../../execution/remote/services.js';
+import type { NatsBus } from '../../communication/bus/nats-bus.js';
+import { Subjects } from '../../communication/bus/subjects.js';
+import { codePacker } from '../../execution/remote/code-shipping.js';
+import { STORAGE_TIMEOUT_MS, streamServices } from '../../execution/remote/services.js';
+import type { Services } from '../../execution/services/server.js';
 import type { AimNode, Graph } from '../../metadata/graph.js';
 import { RunError } from '../../platform/errors.js';
 import { sha256 } from '../../platform/hash.js';
@@ -59,7 +59,7 @@ export class Deployment {
 
   constructor(private readonly options: DeploymentOptions) {
     const { bus, run, workers, signal } = options;
-    this.jetStream = new JetStream(bus.connection, PATIENCE_MS, signal);
+    this.jetStream = new JetStream(bus.connection, STORAGE_TIMEOUT_MS, signal);
     this.agents = new AgentCoordinator(bus, new Subjects(run), workers, {
       onWarning: (message) => options.log('warn', message),
       onSuperseded: () => options.onSuperseded(),
@@ -211,7 +211,7 @@ export class Deployment {
       each(workers, (worker) => open(streamOf(run, 'checkpoints', worker), 'one run')),
     ]);
     this.streams = { files, shared, values: Object.fromEntries(values), checkpoints: new Map(checkpoints) };
-    this.services = streamServices(new JetStream(bus.connection, PATIENCE_MS), this.streams);
+    this.services = streamServices(new JetStream(bus.connection, STORAGE_TIMEOUT_MS), this.streams);
     this.agents.files = files;
   }
 

@@ -1,5 +1,5 @@
-import { isBusUrl } from '../../communication/bus-address.js';
-import type { Link } from '../../communication/link.js';
+import { isBusUrl } from '../../communication/bus/bus-address.js';
+import type { Link } from '../../communication/links/link.js';
 import { type Graph, WORKFLOW_OUTPUT } from '../../metadata/graph.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { InputError } from '../../platform/errors.js';

@@ -6,16 +6,16 @@ import type {
 } from '../../execution/launchers/launcher.js';
 import type { WorkerIdentity } from '../../execution/protocol.js';
 import {
+  type AgentOrders,
   type AgentReport,
+  type DesiredProcess,
   isSameProcess,
   type LoggedLine,
-  type Orders,
   type RunningProcess,
-  type WantedProcess,
 } from '../../execution/remote/agent-protocol.js';
 import { withTimeout } from '../../platform/timeout.js';
 
-interface Placed extends WantedProcess {
+interface Placed extends DesiredProcess {
   events: WorkerEvents;
   pid: number;
   /** Set once it has been ordered. It never moves, or two machines could run the same incarnation. */
@@ -48,7 +48,7 @@ export class RemoteWorkerSlot implements Launcher {
     private readonly onChange: () => void,
   ) {}
 
-  get orders(): Omit<Orders, 'term'> {
+  get orders(): Omit<AgentOrders, 'term'> {
     const { worker, agent, generation } = this;
     const ordered = [...this.placed].filter((process) => process.agent);
     const wanted = ordered.map(({ generation, incarnation, name, policy, hasJoined }) => ({

@@ -1,6 +1,11 @@
-import type { Peer } from '../../communication/peer.js';
-import { usageOf } from '../../execution/memory.js';
-import { type Failure, HEARTBEAT_MS, type LifecycleApi, type Progress } from '../../execution/protocol.js';
+import type { RpcPeer } from '../../communication/rpc-peer.js';
+import { usageOf } from '../../execution/launchers/process-usage.js';
+import {
+  type Failure,
+  HEARTBEAT_MS,
+  type LifecycleApi,
+  type ProgressReport,
+} from '../../execution/protocol.js';
 import { messageOf } from '../../platform/errors.js';
 import { withTimeout } from '../../platform/timeout.js';
 import type { DirectiveStore } from '../directive-store.js';
@@ -225,7 +230,7 @@ export class Supervisor {
     method: K,
     argument: Parameters<LifecycleApi[K]>[0],
   ): Promise<void> {
-    const peers: Peer<LifecycleApi>[] = this.registry.running.map(({ peer }) => peer);
+    const peers: RpcPeer<LifecycleApi>[] = this.registry.running.map(({ peer }) => peer);
     await Promise.allSettled(peers.map((peer) => peer.call(method, argument)));
   }
 
@@ -256,7 +261,7 @@ export class Supervisor {
     await this.relaunch(slot);
   }
 
-  private onProgress(slot: WorkerSlot, progress: Progress): void {
+  private onProgress(slot: WorkerSlot, progress: ProgressReport): void {
     this.quiescence.record(slot.name, progress, slot.names);
     if (!this.haveAllStarted && slot.process.state === 'running')
       this.markStarted([...slot.names].filter((name) => !progress.starting?.includes(name)));

@@ -1,4 +1,4 @@
-import { megabytes } from '../../execution/memory.js';
+import { formatMegabytes } from '../../execution/launchers/process-usage.js';
 import { HEARTBEAT_MS } from '../../execution/protocol.js';
 import { CONTROLLER_WORKER } from '../boundary.js';
 import type { WorkerProcess } from './worker-process.js';
@@ -19,7 +19,9 @@ function checkMemory(process: WorkerProcess): void {
   const used = (process.usage?.memoryBytes ?? 0) - process.emptyBytes;
   process.heavyChecks = used > limit ? process.heavyChecks + 1 : 0;
   if (process.heavyChecks < 2 && used < limit * FAR_OVER) return;
-  process.fail({ message: `it took ${megabytes(used)} of memory, and its limit is ${megabytes(limit)}` });
+  process.fail({
+    message: `it took ${formatMegabytes(used)} of memory, and its limit is ${formatMegabytes(limit)}`,
+  });
 }
 
 /**

@@ -1,9 +1,8 @@
-import type { Bus } from '../../communication/bus.js';
-import { Peer } from '../../communication/peer.js';
-import { Subjects } from '../../communication/subjects.js';
+import type { Bus } from '../../communication/bus/bus.js';
+import { Subjects } from '../../communication/bus/subjects.js';
+import { RpcPeer } from '../../communication/rpc-peer.js';
 import type { LaunchedWorker, Launcher, LaunchPolicy } from '../../execution/launchers/launcher.js';
-import type { Services } from '../../execution/local-services.js';
-import { megabytes, type Usage, usageOf } from '../../execution/memory.js';
+import { formatMegabytes, type ProcessUsage, usageOf } from '../../execution/launchers/process-usage.js';
 import {
   type ControllerApi,
   type Failure,
@@ -11,6 +10,7 @@ import {
   type WorkerApi,
   type WorkerPlan,
 } from '../../execution/protocol.js';
+import type { Services } from '../../execution/services/server.js';
 import { InputError, isInputError, messageOf } from '../../platform/errors.js';
 import { type LogRecord, parseLogLine } from '../logs.js';
 
@@ -54,7 +54,7 @@ export class WorkerProcess {
   emptyBytes: number | undefined;
   /** Unset while it is only a candidate, or once it has been replaced. A failure then just ends it. */
   reports: WorkerReports | undefined;
-  readonly peer: Peer<WorkerApi>;
+  readonly peer: RpcPeer<WorkerApi>;
   /** Rejects if it ends first. */
   readonly ready: Promise<void>;
 
@@ -73,7 +73,7 @@ export class WorkerProcess {
     ];
     let onReady!: () => void;
     this.ready = new Promise((resolve, reject) => ([onReady, this.abandon] = [resolve, reject]));
-    this.peer = new Peer(
+    this.peer = new RpcPeer(
       context.bus,
       { send, receive },
       this.createApi(onReady),
@@ -100,7 +100,7 @@ export class WorkerProcess {
   }
 
   /** Undefined where it cannot be measured, as on another machine. */
-  get usage(): Usage | undefined {
+  get usage(): ProcessUsage | undefined {
     return this.launch.launcher.isRemote ? undefined : usageOf(this.pid);
   }
 
@@ -139,7 +139,7 @@ export class WorkerProcess {
           // V8 can give up between two of our checks.
           if (policy.memoryBytes && isOutOfHeap)
             return this.fail({
-              message: `it ran out of memory, and its limit is ${megabytes(policy.memoryBytes)}`,
+              message: `it ran out of memory, and its limit is ${formatMegabytes(policy.memoryBytes)}`,
             });
           const output = tail.length > 0 ? `. Its last output:\n  ${tail.join('\n  ')}` : '';
           this.fail({ message: reason + output });

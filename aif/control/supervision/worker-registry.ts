@@ -1,9 +1,9 @@
 import type { AccessServer } from '../../access/access-server.js';
-import type { Link } from '../../communication/link.js';
+import type { Link } from '../../communication/links/link.js';
 import type { Launcher } from '../../execution/launchers/launcher.js';
-import { restrictServices, type Services } from '../../execution/local-services.js';
 import type { AimPlan, WorkerPlan } from '../../execution/protocol.js';
-import type { TapBatch } from '../../execution/tap.js';
+import type { TapBatch } from '../../execution/runner/tap.js';
+import { restrictServices, type Services } from '../../execution/services/server.js';
 import type { AimNode, ClockMode } from '../../metadata/graph.js';
 import { verifyInstalled } from '../../store/installed.js';
 import { CONTROLLER_WORKER } from '../boundary.js';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { AimNode } from '../../metadata/graph.js';
-import { hasParameter, replaceNode } from '../../metadata/replace-node.js';
+import { hasParameter, replaceNode } from '../../metadata/overrides/replace-node.js';
 import { isSecretParameter } from '../../metadata/secrets.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { InputError, suggest } from '../../platform/errors.js';

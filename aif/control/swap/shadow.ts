@@ -1,5 +1,5 @@
+import type { TapBatch } from '../../execution/runner/tap.js';
 import { ShadowComparison, type ShadowFindings } from '../../execution/shadow/shadow-comparison.js';
-import type { TapBatch } from '../../execution/tap.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
 import type { SerialQueue } from '../../platform/serial-queue.js';

@@ -1,4 +1,4 @@
-import type { Cut, SwapStep } from '../../execution/protocol.js';
+import type { SwapCut, SwapStep } from '../../execution/protocol.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
 import type { SerialQueue } from '../../platform/serial-queue.js';
@@ -40,7 +40,7 @@ class Change {
   keptState = false;
 
   private readonly step: SwapStep;
-  private cutAt: Cut | undefined;
+  private cutAt: SwapCut | undefined;
 
   constructor(
     readonly aim: AimRecord,

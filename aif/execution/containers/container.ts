@@ -4,7 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, resolve } from 'node:path';
-import type { Child, Children } from '../launchers/children.js';
+import type { Child, ChildProcesses } from '../launchers/child-processes.js';
 import { findEngine } from './engine.js';
 
 export interface ContainerSpec {
@@ -57,7 +57,7 @@ function runArguments(engine: string, name: string, spec: ContainerSpec): string
 }
 
 /** Runs an image as if it were a child process. The container ends with the child, and with this process. */
-export function spawnContainer(children: Children, spec: ContainerSpec): Child {
+export function spawnContainer(children: ChildProcesses, spec: ContainerSpec): Child {
   // With none, the start fails as that of any missing program does.
   const engine = findEngine() ?? 'podman';
   const name = `aif-${randomUUID()}`;

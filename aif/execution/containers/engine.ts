@@ -8,7 +8,7 @@ export const HOW_TO_GET_ENGINE = 'Install Podman or Docker, or set AIF_CONTAINER
 const PROBE_TIMEOUT_MS = 8000;
 
 /** Why an engine cannot run containers, if it cannot. Docker's client is often there with no daemon. */
-export function engineFault(engine: string): string | undefined {
+export function findEngineError(engine: string): string | undefined {
   const { status, error, stderr } = spawnSync(engine, ['ps'], {
     encoding: 'utf8',
     timeout: PROBE_TIMEOUT_MS,
@@ -28,5 +28,5 @@ export function findEngine(): string | undefined {
   if (chosen) return basename(chosen) === chosen ? (onPath(chosen) ?? chosen) : resolve(chosen);
   const found = ['podman', 'docker'].flatMap((name) => onPath(name) ?? []);
   // The last needs no probe: if it does not work, its own error is the one to show.
-  return found.find((path) => path === found.at(-1) || engineFault(path) === undefined);
+  return found.find((path) => path === found.at(-1) || findEngineError(path) === undefined);
 }

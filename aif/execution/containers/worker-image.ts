@@ -1,7 +1,7 @@
 // A worker in an image that is built from ours.
-import type { AimNode, Program } from '../../metadata/graph.js';
+import type { AimNode, AimProgram } from '../../metadata/graph.js';
 import { InputError } from '../../platform/errors.js';
-import type { Child, Children } from '../launchers/children.js';
+import type { Child, ChildProcesses } from '../launchers/child-processes.js';
 import type { LaunchPolicy } from '../launchers/launcher.js';
 import { spawnContainer } from './container.js';
 import { WORKER_OVERHEAD_BYTES } from './layout.js';
@@ -27,9 +27,9 @@ export function needsContainer({ container }: LaunchPolicy): boolean {
 
 /** It has the host's network, since the broker may listen on loopback. */
 export function spawnInImage(
-  children: Children,
+  children: ChildProcesses,
   { container, memoryBytes }: LaunchPolicy,
-  { file, args }: Pick<Program, 'file' | 'args'>,
+  { file, args }: Pick<AimProgram, 'file' | 'args'>,
   env: NodeJS.ProcessEnv,
 ): Child {
   return spawnContainer(children, {

@@ -1,7 +1,7 @@
-import type { Bus } from '../../communication/bus.js';
+import type { Bus } from '../../communication/bus/bus.js';
 import { InputError } from '../../platform/errors.js';
-import { importAimsInTurn } from '../load-aim.js';
-import { Worker, type WorkerOptions } from '../worker.js';
+import { importAimsInTurn } from '../modules/load-aim.js';
+import { Worker, type WorkerOptions } from '../worker/worker.js';
 import type { Launcher } from './launcher.js';
 
 /** Runs workers inside the controller's own process. */

@@ -1,4 +1,4 @@
-import type { Program, Shipped } from '../../metadata/graph.js';
+import type { AimProgram, ShippedCode } from '../../metadata/graph.js';
 import type { WorkerIdentity } from '../protocol.js';
 
 export interface WorkerEvents {
@@ -27,8 +27,8 @@ export interface LaunchPolicy {
   /** How many workers the run has. */
   workerCount?: number;
   /** A program that is a worker itself, in place of ours. */
-  program?: Program;
-  shipped?: Shipped;
+  program?: AimProgram;
+  shipped?: ShippedCode;
   /** The image that it runs in, and how many processors it may use there. */
   container?: { image: string; cpus?: number };
 }

@@ -1,31 +1,31 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { BusAddress } from '../../communication/bus-address.js';
+import type { BusAddress } from '../../communication/bus/bus-address.js';
 import { messageOf } from '../../platform/errors.js';
 import { packagePath } from '../../platform/paths.js';
 import { IN_IMAGE } from '../containers/layout.js';
 import { needsContainer, spawnInImage } from '../containers/worker-image.js';
-import type { CredentialProxy } from '../credential-proxy.js';
-import { lowerPriority } from '../priority.js';
 import type { WorkerIdentity } from '../protocol.js';
-import type { Child, Children } from './children.js';
+import type { Child, ChildProcesses } from './child-processes.js';
+import type { CredentialProxy } from './credential-proxy.js';
 import type { Launcher, LaunchPolicy } from './launcher.js';
+import { lowerPriority } from './priority.js';
 import { v8Flags } from './v8-flags.js';
 
 /** The first line of our own worker's standard input, where no other process can read it. */
-export interface Admission {
+export interface BrokerAccess {
   address: BusAddress;
   inbox?: string;
 }
 
 export interface ProcessOptions {
-  admissionOf(worker: string): Admission;
+  brokerAccessOf(worker: string): BrokerAccess;
   env: NodeJS.ProcessEnv;
 }
 
 /** A program that is a worker itself may use the usher's door, or go straight to the broker. */
 function variablesForProgram(
-  { address }: Admission,
+  { address }: BrokerAccess,
   credentialProxy: CredentialProxy | undefined,
 ): NodeJS.ProcessEnv {
   return credentialProxy
@@ -34,14 +34,14 @@ function variablesForProgram(
 }
 
 /** Runs each worker as a process, which finds its own identity in its environment. */
-export function processLauncher(children: Children, options: ProcessOptions): Launcher {
+export function processLauncher(children: ChildProcesses, options: ProcessOptions): Launcher {
   const spawn = (
     { run, worker, incarnation }: WorkerIdentity,
     policy: LaunchPolicy,
     credentialProxy?: CredentialProxy,
   ): Child => {
     const { isLowPriority, memoryBytes, program } = policy;
-    const admission = options.admissionOf(worker);
+    const admission = options.brokerAccessOf(worker);
     // The worker's name is an argument only so that `ps` shows it.
     const own = (root: string): string[] => [
       ...v8Flags(policy),
@@ -75,9 +75,9 @@ export function processLauncher(children: Children, options: ProcessOptions): La
         false,
       ];
       const run = async (): Promise<string> => {
-        const { address } = options.admissionOf(identity.worker);
+        const { address } = options.brokerAccessOf(identity.worker);
         if (policy.program && (address.credentials || address.tls))
-          credentialProxy = await (await import('../credential-proxy.js')).openCredentialProxy(address);
+          credentialProxy = await (await import('./credential-proxy.js')).openCredentialProxy(address);
         if (isDismissed) return 'was not started';
         child = spawn(identity, policy, credentialProxy);
         for (const input of [child.process.stdout, child.process.stderr])
@@ -94,7 +94,7 @@ export function processLauncher(children: Children, options: ProcessOptions): La
         get pid() {
           return child?.process.pid ?? 0;
         },
-        onJoin: () => credentialProxy?.shutDoor(),
+        onJoin: () => credentialProxy?.refuseNewClients(),
         async kill(graceMs = 0) {
           isDismissed = true;
           child?.process.stdin.end();

@@ -1,7 +1,7 @@
 // Between a controller and the agents that run its workers on other machines. Each side says over and over how things
 // stand, so a lost message or a restart of either side needs no special case.
 import { decode, encode } from '@msgpack/msgpack';
-import type { Bus, Subscription } from '../../communication/bus.js';
+import type { Bus, Subscription } from '../../communication/bus/bus.js';
 import type { Stream } from '../../storage/jetstream/stream-names.js';
 import type { LaunchPolicy } from '../launchers/launcher.js';
 
@@ -35,7 +35,7 @@ export interface LoggedLine extends ProcessId {
   line: string;
 }
 
-export interface WantedProcess extends ProcessId {
+export interface DesiredProcess extends ProcessId {
   /** The worker's, or that of a shadow of one of its AIMs. */
   name: string;
   policy: LaunchPolicy;
@@ -43,22 +43,30 @@ export interface WantedProcess extends ProcessId {
 }
 
 /** From the controller, for each worker. Any agent but the chosen one is to run nothing of it. */
-export interface Orders {
+export interface AgentOrders {
   /** It rises with each controller, and the highest is obeyed. */
   term: number;
   worker: string;
   agent?: string;
   /** Absent while a new controller has not decided what to keep. */
-  wanted?: WantedProcess[];
+  wanted?: DesiredProcess[];
   files?: Stream;
 }
 
-export function tell(bus: Bus, subject: string, message: AgentReport | LoggedLine | Orders): void {
+export function publishAgentMessage(
+  bus: Bus,
+  subject: string,
+  message: AgentReport | LoggedLine | AgentOrders,
+): void {
   bus.publish(subject, encode(message, { ignoreUndefined: true }));
 }
 
 /** What makes no sense is passed over: an AIM can write on its own agent's subject. */
-export function hear<Message>(bus: Bus, subject: string, take: (message: Message) => void): Subscription {
+export function subscribeAgentMessages<Message>(
+  bus: Bus,
+  subject: string,
+  take: (message: Message) => void,
+): Subscription {
   return bus.subscribe(subject, (bytes) => {
     try {
       take(decode(bytes) as Message);

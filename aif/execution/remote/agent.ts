@@ -1,23 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { BusAddress } from '../../communication/bus-address.js';
-import type { NatsBus } from '../../communication/nats-bus.js';
-import { Subjects } from '../../communication/subjects.js';
+import type { BusAddress } from '../../communication/bus/bus-address.js';
+import type { NatsBus } from '../../communication/bus/nats-bus.js';
+import { Subjects } from '../../communication/bus/subjects.js';
 import { messageOf } from '../../platform/errors.js';
 import { withTimeout } from '../../platform/timeout.js';
 import type { Stream } from '../../storage/jetstream/stream-names.js';
-import { Children } from '../launchers/children.js';
+import { ChildProcesses } from '../launchers/child-processes.js';
 import type { LaunchedWorker, LaunchPolicy } from '../launchers/launcher.js';
 import { processLauncher } from '../launchers/process-launcher.js';
 import {
   AGENT_PROTOCOL,
-  hear,
+  type AgentOrders,
+  type DesiredProcess,
   isSameProcess,
-  type Orders,
   type ProcessId,
+  publishAgentMessage,
   REPEAT_MS,
-  tell,
-  type WantedProcess,
+  subscribeAgentMessages,
 } from './agent-protocol.js';
 
 export interface AgentOptions {
@@ -28,7 +28,7 @@ export interface AgentOptions {
   env: NodeJS.ProcessEnv;
   /** What a worker prints. */
   onLine(worker: string, line: string): void;
-  onNews(message: string): void;
+  onStatus(message: string): void;
 }
 
 interface Entry extends ProcessId {
@@ -47,7 +47,7 @@ const TERM_LAPSES = 40;
 export class Agent {
   private readonly id = randomUUID();
   private readonly subjects: Subjects;
-  private readonly children = new Children();
+  private readonly children = new ChildProcesses();
   private readonly entries = new Set<Entry>();
   private readonly timer = setInterval(() => this.report(), REPEAT_MS);
   private highest = { term: 0, silentReports: 0 };
@@ -59,7 +59,7 @@ export class Agent {
   ) {
     this.subjects = new Subjects(options.run);
     for (const worker of this.served)
-      hear<Orders>(bus, this.subjects.toAgents(worker), (orders) => this.obey(orders));
+      subscribeAgentMessages<AgentOrders>(bus, this.subjects.toAgents(worker), (orders) => this.obey(orders));
     this.report();
   }
 
@@ -77,7 +77,7 @@ export class Agent {
     return this.options.workers.length > 0 ? this.options.workers : [undefined];
   }
 
-  private obey({ term, worker, agent, wanted, files }: Orders): void {
+  private obey({ term, worker, agent, wanted, files }: AgentOrders): void {
     if (this.isLeaving || (term < this.highest.term && this.highest.silentReports < TERM_LAPSES)) return;
     this.highest = { term, silentReports: 0 };
     if (!wanted) return;
@@ -96,7 +96,7 @@ export class Agent {
 
   private async launch(
     worker: string,
-    { generation, incarnation, name, policy }: WantedProcess,
+    { generation, incarnation, name, policy }: DesiredProcess,
     files: Stream,
   ): Promise<void> {
     const { bus, subjects, options } = this;
@@ -104,25 +104,25 @@ export class Agent {
     this.entries.add(entry);
     const onExit = (reason: string): void => {
       entry.exit = reason;
-      options.onNews(`${name}: ${reason}.`);
+      options.onStatus(`${name}: ${reason}.`);
       this.report();
     };
     const onLine = (line: string): void => {
       options.onLine(name, line);
       const logged = { worker, generation, incarnation, line: line.slice(0, MAX_LINE_CHARACTERS) };
-      tell(bus, subjects.fromAgent(options.workers.length > 0 ? worker : undefined), logged);
+      publishAgentMessage(bus, subjects.fromAgent(options.workers.length > 0 ? worker : undefined), logged);
     };
     try {
       const local = await this.withLocalCode(policy, files);
       if (entry.isDismissed) return;
       const admission = { address: options.address, inbox: subjects.inbox(worker) };
-      const launcher = processLauncher(this.children, { admissionOf: () => admission, env: options.env });
+      const launcher = processLauncher(this.children, { brokerAccessOf: () => admission, env: options.env });
       entry.launched = launcher.launch(
         { run: options.run, worker: name, incarnation },
         { onLine, onExit },
         local,
       );
-      options.onNews(`Started ${name}.`);
+      options.onStatus(`Started ${name}.`);
       this.report();
     } catch (error) {
       onExit(`its code could not be fetched: ${messageOf(error)}`);
@@ -177,7 +177,7 @@ export class Agent {
         processes: Object.fromEntries(listed),
         isLeaving,
       };
-      tell(this.bus, this.subjects.fromAgent(served), report);
+      publishAgentMessage(this.bus, this.subjects.fromAgent(served), report);
     }
   }
 }

@@ -1,17 +1,17 @@
 import type { NatsConnection } from 'nats';
-import type { Shipped } from '../../metadata/graph.js';
+import type { ShippedCode } from '../../metadata/graph.js';
 import { sha256 } from '../../platform/hash.js';
 import { JetStream } from '../../storage/jetstream/jetstream.js';
 import { StreamFiles } from '../../storage/jetstream/stream-files.js';
 import type { Stream, WorkerStreams } from '../../storage/jetstream/stream-names.js';
 import { StreamStore } from '../../storage/jetstream/stream-store.js';
-import { type Services, servicesOver } from '../local-services.js';
-import type { DirectServices } from '../worker.js';
+import { type Services, servicesOver } from '../services/server.js';
+import type { DirectServices } from '../worker/worker.js';
 import { packCheckpoint } from './checkpoint-format.js';
-import { fetchCode } from './code.js';
+import { fetchCode } from './code-shipping.js';
 
 /** An AIM's call fails after so long. The runtime's own wait for as long as it takes. */
-export const PATIENCE_MS = 30_000;
+export const STORAGE_TIMEOUT_MS = 30_000;
 
 /** Each process and each swap has a key of its own, so one that has been replaced overwrites nothing. */
 export function checkpointKey(aim: string, incarnation: number, swaps: number): string {
@@ -35,7 +35,7 @@ export function directServices(
   streams: WorkerStreams,
   incarnation: number,
 ): DirectServices {
-  const jetStream = new JetStream(connection, PATIENCE_MS);
+  const jetStream = new JetStream(connection, STORAGE_TIMEOUT_MS);
   const checkpoints = new StreamStore(new JetStream(connection, Infinity), streams.checkpoints);
   return {
     calls: {
@@ -51,6 +51,10 @@ export function directServices(
   };
 }
 
-export function fetchProgram(connection: NatsConnection, files: Stream, shipped: Shipped): Promise<string> {
-  return fetchCode(shipped, new StreamFiles(new JetStream(connection, PATIENCE_MS), files));
+export function fetchProgram(
+  connection: NatsConnection,
+  files: Stream,
+  shipped: ShippedCode,
+): Promise<string> {
+  return fetchCode(shipped, new StreamFiles(new JetStream(connection, STORAGE_TIMEOUT_MS), files));
 }

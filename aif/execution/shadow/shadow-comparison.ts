@@ -1,17 +1,17 @@
 import { createHistogram, type RecordableHistogram } from 'node:perf_hooks';
-import { type Codec, compileCodec } from '../../communication/codec.js';
-import { type Difference, firstDifference } from '../../communication/compare-messages.js';
+import { type Codec, compileCodec } from '../../communication/codec/codec.js';
+import { firstDifference, type MessageDifference } from '../../communication/codec/compare-messages.js';
 import { Fifo } from '../../communication/fifo.js';
-import type { PortSpec } from '../../communication/output-port.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
 
-export interface Sent {
+export interface SentMessage {
   port: string;
   key: string;
   payload: Uint8Array;
 }
 
 /** `expected` is the live AIM's value, and `actual` the candidate's. */
-export interface Disagreement extends Difference {
+export interface Disagreement extends MessageDifference {
   port: string;
   /** The input that caused it; absent for a timer. */
   after?: { port: string; sender: string; sequence: number };
@@ -48,7 +48,10 @@ function timings(micros: RecordableHistogram): Timings {
 export class ShadowComparison {
   private readonly counts = { inputs: 0, skipped: 0, outputs: 0, agreed: 0 };
   private readonly micros = { live: createHistogram(), candidate: createHistogram() };
-  private readonly ports = new Map<string, { codec: Codec; live: Fifo<Sent>; candidate: Fifo<Sent> }>();
+  private readonly ports = new Map<
+    string,
+    { codec: Codec; live: Fifo<SentMessage>; candidate: Fifo<SentMessage> }
+  >();
   private first: Disagreement | undefined;
 
   constructor(
@@ -67,8 +70,8 @@ export class ShadowComparison {
   /** Both have handled one message. Each port's outputs are paired in order. */
   addAnswers(
     after: Disagreement['after'],
-    live: Sent[],
-    candidate: Sent[],
+    live: SentMessage[],
+    candidate: SentMessage[],
     tookMs: Record<'live' | 'candidate', number>,
   ): void {
     this.counts.inputs++;
@@ -82,7 +85,7 @@ export class ShadowComparison {
   }
 
   /** The two sides' timers need not fall together, so their outputs are paired in order as they come. */
-  addUnprompted(side: 'live' | 'candidate', outputs: Sent[]): void {
+  addUnprompted(side: 'live' | 'candidate', outputs: SentMessage[]): void {
     for (const sent of outputs.filter(({ port }) => this.ports.has(port))) {
       const { live, candidate, [side]: own } = this.ports.get(sent.port)!;
       own.push(sent);
@@ -97,9 +100,13 @@ export class ShadowComparison {
     for (const port of this.ports.values()) [port.live, port.candidate] = [new Fifo(), new Fifo()];
   }
 
-  private compare(live: Sent | undefined, candidate: Sent | undefined, after?: Disagreement['after']): void {
+  private compare(
+    live: SentMessage | undefined,
+    candidate: SentMessage | undefined,
+    after?: Disagreement['after'],
+  ): void {
     const { port } = (live ?? candidate)!;
-    const value = (sent?: Sent): unknown => sent && this.ports.get(port)!.codec.decode(sent.payload);
+    const value = (sent?: SentMessage): unknown => sent && this.ports.get(port)!.codec.decode(sent.payload);
     const keys = live && candidate && firstDifference(live.key, candidate.key);
     const difference = keys
       ? { ...keys, path: ' key' }

@@ -1,14 +1,14 @@
 import { deserialize } from 'node:v8';
-import { compileCodec } from '../../communication/codec.js';
+import { compileCodec } from '../../communication/codec/codec.js';
 import { messageOf } from '../../platform/errors.js';
-import { AimClock } from '../aim-clock.js';
-import { createAim, type Handlers, noSuchPort, sentTooEarly } from '../aim-context.js';
-import type { RunnerHost } from '../aim-runner.js';
 import type { AimDefinition, Hooks } from '../aim.js';
 import type { AimPlan } from '../protocol.js';
-import { Scheduler } from '../scheduler.js';
-import type { AimState, TappedMessage } from '../tap.js';
-import type { Sent } from './shadow-comparison.js';
+import { AimClock } from '../runner/aim-clock.js';
+import { createAim, type Handlers, noSuchPort, sentTooEarly } from '../runner/aim-context.js';
+import type { RunnerHost } from '../runner/aim-runner.js';
+import type { AimState, TappedMessage } from '../runner/tap.js';
+import { Scheduler } from '../worker/scheduler.js';
+import type { SentMessage } from './shadow-comparison.js';
 import { shadowStorage } from './shadow-storage.js';
 
 /** A timer that sets itself for the same instant would otherwise never let the clock move. */
@@ -24,7 +24,7 @@ export class ShadowInstance {
   private readonly life = new AbortController();
   private hooks: Hooks = {};
   private lastSent = new Map<string, Uint8Array>();
-  private sent: Sent[] = [];
+  private sent: SentMessage[] = [];
 
   constructor(
     private readonly plan: AimPlan,
@@ -82,15 +82,18 @@ export class ShadowInstance {
   }
 
   /** `timeMs` is when the live AIM handled it. */
-  handle({ port, payload, info }: TappedMessage, timeMs: number): Promise<{ sent: Sent[]; tookMs: number }> {
+  handle(
+    { port, payload, info }: TappedMessage,
+    timeMs: number,
+  ): Promise<{ sent: SentMessage[]; tookMs: number }> {
     const handler = this.handlers.get(port);
     const message = handler?.codec.decode(payload);
     this.advance(timeMs);
     return this.run(() => handler?.handle(message, info));
   }
 
-  async runTimers(upToMs: number): Promise<Sent[]> {
-    const sent: Sent[] = [];
+  async runTimers(upToMs: number): Promise<SentMessage[]> {
+    const sent: SentMessage[] = [];
     for (let count = 0; count < MAX_TIMERS_AT_ONCE; count++) {
       const nextMs = this.scheduler.nextTimerMs ?? Infinity;
       if (!this.timers.hasDue && nextMs <= upToMs) this.advance(nextMs);
@@ -111,7 +114,7 @@ export class ShadowInstance {
     scheduler.advance({ timeMs: Math.max(timeMs, scheduler.nowMs()), step: scheduler.step + 1 });
   }
 
-  private async run(action: () => void | Promise<void>): Promise<{ sent: Sent[]; tookMs: number }> {
+  private async run(action: () => void | Promise<void>): Promise<{ sent: SentMessage[]; tookMs: number }> {
     this.life.signal.throwIfAborted();
     const startedAtMs = performance.now();
     const result = action();

@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { createSerialQueue } from '../../platform/serial-queue.js';
-import type { RunnerHost } from '../aim-runner.js';
 import type { AimDefinition } from '../aim.js';
 import type { ShadowApi } from '../protocol.js';
-import type { AimState, TapBatch, TappedMessage, TapRecord } from '../tap.js';
-import { type Sent, ShadowComparison, type ShadowFindings } from './shadow-comparison.js';
+import type { RunnerHost } from '../runner/aim-runner.js';
+import type { AimState, TapBatch, TappedMessage, TapRecord } from '../runner/tap.js';
+import { type SentMessage, ShadowComparison, type ShadowFindings } from './shadow-comparison.js';
 import { ShadowInstance } from './shadow-instance.js';
 
 /** A long batch is broken off this often, so that the worker's heartbeat gets out. */
@@ -16,7 +16,7 @@ export class ShadowRunner {
   private readonly inTurn = createSerialQueue();
   private instance!: ShadowInstance;
   /** The live event whose records are coming in. */
-  private event: { input?: TappedMessage; outputs: Sent[] } = { outputs: [] };
+  private event: { input?: TappedMessage; outputs: SentMessage[] } = { outputs: [] };
   private isClosed = false;
 
   constructor(

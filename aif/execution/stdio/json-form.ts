@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { WireType } from '../../communication/wire-type.js';
+import type { WireType } from '../../communication/codec/wire-type.js';
 
 // The JSON form of messages and of state. `JSON.stringify` and `JSON.parse` alone would lose NaN, the infinities,
 // the sign of zero, and integers past 2^53.

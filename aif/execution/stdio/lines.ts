@@ -1,17 +1,20 @@
 const NEWLINE = 0x0a;
 
-export interface Line {
+export interface OutputLine {
   text: string;
   /** Whether it ran past the limit. `text` is then its start, and the rest is passed over. */
   isCut: boolean;
 }
 
 /** The lines of a stream, with no byte-order mark and no CR. It reads on only as fast as they are taken. */
-export async function* readLines(stream: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Line> {
+export async function* readLines(
+  stream: AsyncIterable<Buffer>,
+  maxBytes: number,
+): AsyncGenerator<OutputLine> {
   const decoder = new TextDecoder();
   let pieces: Buffer[] = [];
   let size = 0;
-  const take = (): Line => {
+  const take = (): OutputLine => {
     const text = decoder.decode(Buffer.concat(pieces, Math.min(size, maxBytes))).replace(/\r$/, '');
     pieces = [];
     return { text, isCut: size > maxBytes };

@@ -1,11 +1,11 @@
-import type { PortSpec } from '../../communication/output-port.js';
-import type { AimNode, Program } from '../../metadata/graph.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
+import type { AimNode, AimProgram } from '../../metadata/graph.js';
 import { suggest } from '../../platform/errors.js';
 import { type Aim, type AimDefinition, defineAim, type Hooks } from '../aim.js';
+import { type Performers, portActions, requests, runActions, timerActions } from './action-handlers.js';
 import type { Action } from './action.js';
-import { type Performers, portActions, requests, runActions, timerActions } from './actions.js';
-import { Conversation, type EventFields } from './conversation.js';
 import { printMessage, printObject, printState } from './json-form.js';
+import { type EventFields, StdioSession } from './stdio-session.js';
 
 export const STDIO_PROTOCOL_VERSION = 1;
 const DEFAULT_LIVENESS_MS = 10_000;
@@ -37,7 +37,7 @@ function describe(aim: Aim, node: AimNode): object {
 
 /** One instance of a program, as the SDK sees it. */
 export class ProgramAim {
-  readonly conversation: Conversation;
+  readonly session: StdioSession;
   private readonly performers: Performers;
   private greeting: { hasSnapshot: boolean } | undefined;
   private saved: { state: unknown } | undefined;
@@ -45,25 +45,25 @@ export class ProgramAim {
   constructor(
     private readonly aim: Aim,
     private readonly node: AimNode,
-    program: Program,
+    program: AimProgram,
   ) {
     const livenessMs = node.livenessMs ?? DEFAULT_LIVENESS_MS;
-    this.conversation = new Conversation(aim, program, node, livenessMs, (action) => this.perform(action));
+    this.session = new StdioSession(aim, program, node, livenessMs, (action) => this.perform(action));
     this.performers = {
       hello: (action) => this.greet(action),
       state: ({ fields }) => (this.saved = { state: fields['state'] }),
-      ...portActions(aim, node, () => this.conversation.actionCount > FLOOD_ACTIONS),
-      ...timerActions(aim, (name, index) => this.conversation.tell('timer', printed({ name, index }))),
+      ...portActions(aim, node, () => this.session.actionCount > FLOOD_ACTIONS),
+      ...timerActions(aim, (name, index) => this.session.sendEvent('timer', printed({ name, index }))),
       ...runActions(aim),
     };
     for (const [name, answer] of Object.entries(requests(aim))) {
-      this.performers[name] = (action) => this.conversation.reply(action, () => answer(action));
+      this.performers[name] = (action) => this.session.reply(action, () => answer(action));
     }
   }
 
   async setUp(): Promise<Hooks> {
-    const { aim, node, conversation } = this;
-    await conversation.tell('hello', printed(describe(aim, node)));
+    const { aim, node, session } = this;
+    await session.sendEvent('hello', printed(describe(aim, node)));
     if (!this.greeting) {
       throw new Error(
         `it must answer "hello" with {"action": "hello", "protocol": ${STDIO_PROTOCOL_VERSION}} before "done"`,
@@ -71,18 +71,18 @@ export class ProgramAim {
     }
     for (const { name: port, type } of node.inputs) {
       aim.on(port, (message, info) =>
-        conversation.tell('message', { ...printed({ port, ...info }), message: printMessage(type, message) }),
+        session.sendEvent('message', { ...printed({ port, ...info }), message: printMessage(type, message) }),
       );
     }
     return {
-      start: () => conversation.tell('start', { lastSent: this.printLastSent() }),
-      stop: () => conversation.tell('stop'),
-      pause: () => conversation.tell('pause'),
-      resume: () => conversation.tell('resume'),
-      period: (index) => conversation.tell('period', printed({ index })),
+      start: () => session.sendEvent('start', { lastSent: this.printLastSent() }),
+      stop: () => session.sendEvent('stop'),
+      pause: () => session.sendEvent('pause'),
+      resume: () => session.sendEvent('resume'),
+      period: (index) => session.sendEvent('period', printed({ index })),
       ...(this.greeting.hasSnapshot && {
         snapshot: () => this.snapshot(),
-        restore: (state) => conversation.tell('restore', { state: printState(state) }),
+        restore: (state) => session.sendEvent('restore', { state: printState(state) }),
       }),
     };
   }
@@ -107,8 +107,8 @@ export class ProgramAim {
 
   private async snapshot(): Promise<unknown> {
     const earlier = this.saved;
-    await this.conversation.tell('snapshot');
-    if (this.saved !== earlier || this.conversation.hasExited) return this.saved?.state;
+    await this.session.sendEvent('snapshot');
+    if (this.saved !== earlier || this.session.hasExited) return this.saved?.state;
     throw new Error('it must answer "snapshot" with {"action": "state", "state": ...} before "done"');
   }
 
@@ -123,6 +123,6 @@ export class ProgramAim {
 }
 
 /** An AIM that hands each of its events to a program, as a line of JSON. docs/stdio-protocol.md is the definition. */
-export function stdioAim(node: AimNode, program: Program): AimDefinition {
+export function stdioAim(node: AimNode, program: AimProgram): AimDefinition {
   return defineAim((aim) => new ProgramAim(aim, node, program).setUp());
 }

@@ -1,4 +1,4 @@
-import { ALTERNATIVE } from '../opaque.js';
+import { ALTERNATIVE } from '../descriptors/opaque-type.js';
 import { classicIdentifier, identifierName } from './identifier.js';
 import { endsOf, isObject, type JsonObject, objectsIn } from './json-object.js';
 

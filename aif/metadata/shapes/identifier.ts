@@ -1,4 +1,4 @@
-import { isPlaceholder } from '../opaque.js';
+import { isPlaceholder } from '../descriptors/opaque-type.js';
 import { isObject } from './json-object.js';
 
 /** The name by which a composite asks for an AIM. It takes any value, since it also sifts a folder's JSON files. */

@@ -6,10 +6,10 @@ import { isV3, normaliseV3 } from './v3.js';
 import { isZephyr, normaliseZephyr } from './zephyr.js';
 
 /** `framework` is the metadata of a whole AIF implementation, which is published beside its AIMs'. */
-export type Shape = 'classic' | 'v3' | 'zephyr' | 'framework';
+export type DescriptorShape = 'classic' | 'v3' | 'zephyr' | 'framework';
 
-export interface Normalised {
-  shape: Shape;
+export interface NormalisedDescriptor {
+  shape: DescriptorShape;
   json: unknown;
   /** The paths of the rows to pass over. */
   templates?: Set<string>;
@@ -23,7 +23,7 @@ function isFramework(json: JsonObject): boolean {
 }
 
 /** Rewrites a parsed descriptor of any published shape, in place, to the classic form. */
-export function normalise(json: unknown, report: Reporter): Normalised {
+export function normalise(json: unknown, report: Reporter): NormalisedDescriptor {
   if (!isObject(json)) return { shape: 'classic', json, report };
   if (isFramework(json)) {
     report.warn('', 'this describes an AI framework, not an AIM or a workflow, so its fields are ignored.');

@@ -1,5 +1,5 @@
+import { isPlaceholder } from '../descriptors/opaque-type.js';
 import type { Reporter } from '../findings.js';
-import { isPlaceholder } from '../opaque.js';
 import { identifierName } from './identifier.js';
 import { endsOf, isObject, type JsonObject } from './json-object.js';
 

@@ -1,10 +1,10 @@
-import type { WireType } from '../../communication/wire-type.js';
+import type { WireType } from '../../communication/codec/wire-type.js';
 import { InputError, messageOf } from '../../platform/errors.js';
-import type { AimType, ByName, LinkRow, Port } from '../aim-type.js';
-import { typeDifference } from '../compare-ports.js';
 import type { LinkEntry } from '../descriptor.generated.js';
-import type { ReadDescriptor } from '../read-descriptor.js';
-import type { TypeTable } from '../types.js';
+import type { AimType, ByName, DeclaredPort, LinkRow } from '../descriptors/aim-type.js';
+import { typeDifference } from '../descriptors/compare-ports.js';
+import type { CheckedDescriptor } from '../descriptors/read-descriptor.js';
+import type { TypeTable } from '../descriptors/type-table.js';
 import { withoutNumber } from './v3.js';
 
 type Side = 'Output' | 'Input';
@@ -20,8 +20,8 @@ interface Flow {
   numbers?: number[];
 }
 
-function portLabels(ports: ByName<Port>): ByName<Flow> {
-  const flowOf = ({ type, entry }: Port): Flow => ({
+function portLabels(ports: ByName<DeclaredPort>): ByName<Flow> {
+  const flowOf = ({ type, entry }: DeclaredPort): Flow => ({
     type,
     typeName: entry.RecordType,
     group: entry.Output,
@@ -34,7 +34,7 @@ function portLabels(ports: ByName<Port>): ByName<Flow> {
 /** Gives a link's labels. Where an input and an output share a name, a link that leaves the composite means the output. */
 function readLabels(
   composite: AimType,
-  descriptor: ReadDescriptor,
+  descriptor: CheckedDescriptor,
   types: TypeTable,
 ): (link: LinkEntry) => ByName<Flow> {
   const internal: ByName<Flow> = new Map();
@@ -51,7 +51,7 @@ function readLabels(
 }
 
 /** Where none of the ports has a number, their order gives it. */
-function withNumber(ports: Port[], number: number): Port[] {
+function withNumber(ports: DeclaredPort[], number: number): DeclaredPort[] {
   const areNumbered = ports.some(({ entry }) => entry.PortNumber !== undefined);
   return ports.filter(({ entry }, at) => (areNumbered ? (entry.PortNumber ?? 1) : at + 1) === number);
 }
@@ -59,11 +59,11 @@ function withNumber(ports: Port[], number: number): Port[] {
 /** The ports that one end of a link means. Throws an `InputError` if its label has a type that no port answers. */
 function portsMeant(
   end: End,
-  ports: Port[],
+  ports: DeclaredPort[],
   flow: Flow | undefined,
   group: number | undefined,
   noun: string,
-): Port[] {
+): DeclaredPort[] {
   const { AIMName, PortName, PortNumber } = end;
   const namesakes = ports.filter(
     ({ entry }) => withoutNumber(entry.Name) === PortName || entry.Name === PortName,
@@ -97,7 +97,11 @@ function portsMeant(
  * A V3 composite's links, with each label replaced by the port that has its type and number. A name that is neither
  * a label nor a port stays, for the check of the topology to report. A row whose label matches nothing is left out.
  */
-export function resolveLabels(composite: AimType, descriptor: ReadDescriptor, types: TypeTable): LinkRow[] {
+export function resolveLabels(
+  composite: AimType,
+  descriptor: CheckedDescriptor,
+  types: TypeTable,
+): LinkRow[] {
   const { report, subAims } = composite;
   const labelsOn = readLabels(composite, descriptor, types);
   const flowOf = ({ PortName, DataType }: End, path: string, labels: ByName<Flow>): Flow | undefined => {
@@ -118,7 +122,7 @@ export function resolveLabels(composite: AimType, descriptor: ReadDescriptor, ty
     const flow = flowOf(end, `${path}.${side}`, labels);
     const group = side === 'Input' ? (labels.get(entry.Output.PortName)?.group ?? flow?.group) : undefined;
     try {
-      const meant = portsMeant(end, ports as Port[], flow, group, isInput ? 'input' : 'output');
+      const meant = portsMeant(end, ports as DeclaredPort[], flow, group, isInput ? 'input' : 'output');
       return meant.length > 0 ? meant.map((port) => port.entry.Name) : [end.PortName];
     } catch (error) {
       report.error(`${path}.${side}`, messageOf(error));

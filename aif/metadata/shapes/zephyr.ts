@@ -1,7 +1,7 @@
 import { suggest } from '../../platform/errors.js';
 import type { Problem } from '../../platform/json/schema.js';
-import type { AimType, ByName, LinkRow, Port, Ports } from '../aim-type.js';
-import { isMessageType } from '../opaque.js';
+import type { AimType, ByName, DeclaredPort, DeclaredPorts, LinkRow } from '../descriptors/aim-type.js';
+import { isMessageType } from '../descriptors/opaque-type.js';
 import { endsOf, isObject, type JsonObject, objectsIn } from './json-object.js';
 
 /** No field names this shape, and a classic file may have any one or two of its signs. */
@@ -31,7 +31,7 @@ export function normaliseZephyr(descriptor: JsonObject): (problem: Problem) => P
 }
 
 /** A row with its channel's name at both ends, or nothing if it names a channel that does not exist. */
-function onChannel({ path, entry }: LinkRow, channels: ByName<Port>, { report }: AimType): LinkRow[] {
+function onChannel({ path, entry }: LinkRow, channels: ByName<DeclaredPort>, { report }: AimType): LinkRow[] {
   const named = { ...entry };
   const channel = entry.Output.PortName || entry.Input.PortName;
   let isSound = true;
@@ -62,14 +62,14 @@ function onChannel({ path, entry }: LinkRow, channels: ByName<Port>, { report }:
  * A Zephyr workflow's `Ports` are its inner channels. Each AIM that declares no ports gets one for each channel that
  * it reads or writes, and the workflow keeps those that cross its boundary.
  */
-export function resolveChannels(workflow: AimType): Pick<AimType, 'links' | 'subAims'> & Ports {
+export function resolveChannels(workflow: AimType): Pick<AimType, 'links' | 'subAims'> & DeclaredPorts {
   const channels = new Map([...workflow.outputs, ...workflow.inputs]);
   const links = workflow.links.flatMap((row) => onChannel(row, channels, workflow));
   const guessed = new Set(
     workflow.links.filter(({ entry }) => entry.Output.PortName === '').map(({ path }) => path),
   );
-  const portsAt = (aim: string, side: 'Input' | 'Output', Direction = side): ByName<Port> => {
-    const ports: ByName<Port> = new Map();
+  const portsAt = (aim: string, side: 'Input' | 'Output', Direction = side): ByName<DeclaredPort> => {
+    const ports: ByName<DeclaredPort> = new Map();
     for (const { path, entry } of links.filter((link) => link.entry[side].AIMName === aim)) {
       const channel = channels.get(entry[side].PortName)!;
       // An implementation may go without an output that the file does not name.

@@ -1,4 +1,4 @@
-import { Subjects } from '../../communication/subjects.js';
+import { Subjects } from '../../communication/bus/subjects.js';
 import { sha256 } from '../../platform/hash.js';
 
 /** A JetStream stream, and the subject that all its messages lie below. */

@@ -1,4 +1,4 @@
-import type { Envelope } from '../../communication/envelope.js';
+import type { Envelope } from '../../communication/links/envelope.js';
 
 /** What a message's envelope tells of its place among the others. */
 export interface CausalInfo extends Partial<Pick<Envelope, 'cause' | 'addressees'>> {

@@ -1,6 +1,6 @@
 import type { McapTypes } from '@mcap/core';
+import type { WireType } from '../../communication/codec/wire-type.js';
 import { Fifo } from '../../communication/fifo.js';
-import type { WireType } from '../../communication/wire-type.js';
 import type { Graph } from '../../metadata/graph.js';
 import { codeOf, describeFileError, InputError, isInputError, messageOf } from '../../platform/errors.js';
 import { notATrace, readRecords } from './mcap-records.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { AccessServer } from '../../access/access-server.js';
-import type { Link } from '../../communication/link.js';
+import type { Link } from '../../communication/links/link.js';
+import { workflowFile } from '../../metadata/descriptors/locate.js';
 import type { Graph, ParameterValue } from '../../metadata/graph.js';
 import type { LoadOptions } from '../../metadata/load-workflow.js';
-import { workflowFile } from '../../metadata/locate.js';
 import { withoutSecrets } from '../../metadata/secrets.js';
 import { findVersion } from '../../store/installed.js';
 

@@ -1,4 +1,4 @@
-import { type Codec, compileCodec } from '../../communication/codec.js';
+import { type Codec, compileCodec } from '../../communication/codec/codec.js';
 import { InputError } from '../../platform/errors.js';
 import { toTraceError, type TraceChannel, type TraceEntry, TraceFile } from './trace-file.js';
 

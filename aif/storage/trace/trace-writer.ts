@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { MCAP_MAGIC, McapWriter } from '@mcap/core';
-import type { MessageInfo } from '../../communication/envelope.js';
-import type { PortSpec } from '../../communication/output-port.js';
+import type { MessageInfo } from '../../communication/links/envelope.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
 import type { Graph } from '../../metadata/graph.js';
 import { withoutSecrets } from '../../metadata/secrets.js';
 import { describeFileError, InputError, isInputError } from '../../platform/errors.js';

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { firstDifference } from '../../communication/compare-messages.js';
+import { firstDifference } from '../../communication/codec/compare-messages.js';
 import type { PreparedWorkflow } from '../../control/workflow-run.js';
 import { messageOf } from '../../platform/errors.js';
 import { garble, garbledWorkflow } from './garble.js';
@@ -183,7 +183,7 @@ export class Checker {
       const garbled = garble(samples.messages);
       await trial.send(garbled, 'garbled message');
       for (const program of programs)
-        await trial.step('an unknown event', () => program.tell('unknown-event'));
+        await trial.step('an unknown event', () => program.sendEvent('unknown-event'));
       await trial.send(samples.badMessages, samples.areOwn ? 'bad message' : 'empty or NaN message');
       if (garbled.length > 0) kinds.push('garbled bytes');
       if (programs.length > 0) kinds.push('an unknown event');

@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { checkBusChoice } from '../../control/broker/transport.js';
-import { Children } from '../../execution/launchers/children.js';
+import { ChildProcesses } from '../../execution/launchers/child-processes.js';
 import { HEARTBEAT_MS } from '../../execution/protocol.js';
+import { isDescriptor, Locator } from '../../metadata/descriptors/locate.js';
 import { displayPath } from '../../metadata/findings.js';
 import type { ParameterValue } from '../../metadata/graph.js';
-import { implementationFile } from '../../metadata/load-implementation.js';
 import { validateWorkflow } from '../../metadata/load-workflow.js';
-import { isDescriptor, Locator } from '../../metadata/locate.js';
+import { implementationFile } from '../../metadata/overrides/load-implementation.js';
 import { InputError, isInputError, messageOf } from '../../platform/errors.js';
 import { packagePath } from '../../platform/paths.js';
 import type { Note } from './checker.js';
@@ -78,7 +78,7 @@ async function runChecker(
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
   const { mark, timeoutMs } = assignment;
-  const children = new Children();
+  const children = new ChildProcesses();
   const args = [packagePath('dist/aif/tools/conformance/checker-main.js'), JSON.stringify(assignment)];
   const child = children.spawn(process.execPath, args, { ...process.env, [MARK_VARIABLE]: mark });
   let tail = '';

@@ -1,8 +1,8 @@
-import type { PortSpec } from '../../communication/output-port.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
 import type { PreparedWorkflow } from '../../control/workflow-run.js';
 import { type AimDefinition, defineAim } from '../../execution/aim.js';
-import type { Conversation } from '../../execution/stdio/conversation.js';
 import { ProgramAim } from '../../execution/stdio/stdio-aim.js';
+import type { StdioSession } from '../../execution/stdio/stdio-session.js';
 import { type Graph, WORKFLOW_INPUT } from '../../metadata/graph.js';
 import type { Sample } from './samples.js';
 
@@ -35,7 +35,7 @@ export function garble(samples: Sample[]): Sample[] {
 }
 
 /** The graph with those producers. Its stdio programs are hosted here, and join `programs` as they are set up. */
-export function garbledWorkflow(graph: Graph): { workflow: PreparedWorkflow; programs: Conversation[] } {
+export function garbledWorkflow(graph: Graph): { workflow: PreparedWorkflow; programs: StdioSession[] } {
   const links = graph.links
     .filter(({ from }) => from.aim === WORKFLOW_INPUT)
     .map((link, at) => ({
@@ -43,14 +43,14 @@ export function garbledWorkflow(graph: Graph): { workflow: PreparedWorkflow; pro
       id: graph.links.length + at,
       from: { ...link.from, port: garbledName(link.from.port) },
     }));
-  const programs: Conversation[] = [];
+  const programs: StdioSession[] = [];
   const hosted = new Map<string, AimDefinition>();
   for (const node of graph.aims) {
     const { program } = node;
     if (program?.protocol !== 'stdio') continue;
     const definition = defineAim((aim) => {
       const instance = new ProgramAim(aim, node, program);
-      programs.push(instance.conversation);
+      programs.push(instance.session);
       return instance.setUp();
     });
     hosted.set(node.name, definition);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { WireType } from '../../communication/wire-type.js';
+import type { WireType } from '../../communication/codec/wire-type.js';
 
 /** Chooses the parts of a generated message. */
 export interface Picker {

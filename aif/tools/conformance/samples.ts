@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { compileCodec } from '../../communication/codec.js';
-import type { PortSpec } from '../../communication/output-port.js';
-import { checkKey } from '../../communication/subjects.js';
+import { checkKey } from '../../communication/bus/subjects.js';
+import { compileCodec } from '../../communication/codec/codec.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
 import { readMessage } from '../../execution/stdio/json-form.js';
-import { displayPath, withPlace } from '../../metadata/findings.js';
+import { displayPath, withErrorLocation } from '../../metadata/findings.js';
 import { codeOf, describeFileError, InputError, suggest } from '../../platform/errors.js';
 import { parseDocument } from '../../platform/json/parse.js';
 import { generate, HOLLOW, ordinary, type Picker } from './generate.js';
@@ -64,7 +64,7 @@ function readSamples(file: string, bytes: Uint8Array, inputs: PortSpec[]): Sampl
   const document = parseDocument<Partial<Samples>>(file, bytes, SCHEMA);
   const checked = (list: 'messages' | 'badMessages'): Sample[] =>
     (document[list] ?? []).map((sample, at) =>
-      withPlace(`${file}: ${list}[${at}]`, () => checkSample(sample, inputs)),
+      withErrorLocation(`${file}: ${list}[${at}]`, () => checkSample(sample, inputs)),
     );
   const messages = checked('messages');
   if (messages.length === 0 && inputs.length > 0)

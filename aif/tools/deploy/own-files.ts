@@ -1,17 +1,17 @@
 // The files of the user's own that a controller reads, and what they are called in its container.
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { IN_IMAGE } from '../../execution/containers/layout.js';
-import { folderOf } from '../../execution/remote/code.js';
-import { isAimSetting } from '../../metadata/adjust.js';
-import type { AimType } from '../../metadata/aim-type.js';
-import { localCode } from '../../metadata/choose-code.js';
+import { folderOf } from '../../execution/remote/code-shipping.js';
 import type { Descriptor } from '../../metadata/descriptor.generated.js';
-import { displayPath, Findings } from '../../metadata/findings.js';
-import { allInstances, type Instance } from '../../metadata/instantiate.js';
-import { implementationFile } from '../../metadata/load-implementation.js';
-import { isDescriptor, Locator } from '../../metadata/locate.js';
+import type { AimType } from '../../metadata/descriptors/aim-type.js';
+import { localCode } from '../../metadata/descriptors/choose-code.js';
+import { isDescriptor, Locator } from '../../metadata/descriptors/locate.js';
+import { readJsonFile } from '../../metadata/descriptors/read-descriptor.js';
+import { displayPath, FindingCollector } from '../../metadata/findings.js';
+import { isAimSetting } from '../../metadata/overrides/apply-overrides.js';
+import { implementationFile } from '../../metadata/overrides/load-implementation.js';
 import { isPath } from '../../metadata/parameters.js';
-import { readJsonFile } from '../../metadata/read-descriptor.js';
+import { allInstances, type Instance } from '../../metadata/resolve/instantiate.js';
 import { selectNames } from '../../metadata/select-aims.js';
 import { InputError } from '../../platform/errors.js';
 import { aifHome, packagePath } from '../../platform/paths.js';
@@ -83,7 +83,8 @@ export function setsPath(root: Instance, key: string, value: string): boolean {
 /** A descriptor, and its libraries of types. */
 function filesOf({ file }: AimType): string[] {
   if (isBuiltIn(file) || !isDescriptor(file)) return [];
-  const json = readJsonFile(file, new Findings().about(file)) as Partial<Descriptor> | undefined;
+  const json = readJsonFile(file, new FindingCollector().reporterFor(file)) as
+    Partial<Descriptor> | undefined;
   const rows = <Row>(list: Row[] | undefined): Row[] => (Array.isArray(list) ? list.filter(Boolean) : []);
   const libraries = rows(json?.ImportTypes).filter((name) => name.endsWith('.json'));
   const code = rows(json?.Implementations).map(({ BinaryName, Image }) => (Image ? '' : BinaryName));

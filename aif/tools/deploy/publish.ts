@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
-import { withPlace } from '../../metadata/findings.js';
+import { withErrorLocation } from '../../metadata/findings.js';
 import type { AimNode } from '../../metadata/graph.js';
-import { hasParameter } from '../../metadata/replace-node.js';
+import { hasParameter } from '../../metadata/overrides/replace-node.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { InputError } from '../../platform/errors.js';
 
@@ -39,7 +39,7 @@ function readOne(pattern: string, text: string, aims: AimNode[]): Published {
 export function readPublished(publish: Record<string, string>, aims: AimNode[]): Published[] {
   const taken = new Set<number>();
   return Object.entries(publish).map(([pattern, text]) =>
-    withPlace(`--publish ${pattern}`, () => {
+    withErrorLocation(`--publish ${pattern}`, () => {
       const published = readOne(pattern, text, aims);
       if (taken.has(published.port)) throw new InputError(`the port ${published.port} is published twice.`);
       taken.add(published.port);

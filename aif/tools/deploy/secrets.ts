@@ -1,6 +1,6 @@
 import { chmod, mkdir, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parseCredentials } from '../../communication/bus-address.js';
+import { parseCredentials } from '../../communication/bus/bus-address.js';
 import { brokerConfig, newPassword } from '../../control/broker/broker-config.js';
 import { deployedAccounts } from '../../control/broker/permissions.js';
 import { displayPath } from '../../metadata/findings.js';

@@ -1,6 +1,6 @@
 import { WORKFLOW_INPUT, WORKFLOW_OUTPUT } from '../../metadata/graph.js';
-import type { Instance } from '../../metadata/instantiate.js';
-import type { Resolved } from '../../metadata/load-workflow.js';
+import type { ResolvedWorkflow } from '../../metadata/load-workflow.js';
+import type { Instance } from '../../metadata/resolve/instantiate.js';
 import { withoutReplicas } from '../../metadata/select-aims.js';
 
 export interface Box {
@@ -38,7 +38,7 @@ function printable(text: string): string {
 }
 
 /** The replicas of an AIM share one box, and their links one arrow. */
-export function toDiagram({ root, leaves, links }: Resolved): Diagram {
+export function toDiagram({ root, leaves, links }: ResolvedWorkflow): Diagram {
   const ids = new Map<string, string>();
   const idOf = (...key: string[]): string => {
     const text = JSON.stringify(key);

@@ -1,6 +1,6 @@
-import type { Adjustments } from '../../metadata/adjust.js';
 import type { Finding } from '../../metadata/findings.js';
 import { outlineWorkflow } from '../../metadata/load-workflow.js';
+import type { Overrides } from '../../metadata/overrides/apply-overrides.js';
 import { InputError, suggest } from '../../platform/errors.js';
 import { type Box, type Diagram, toDiagram } from './diagram.js';
 import { toDot } from './dot.js';
@@ -9,7 +9,7 @@ import { toMermaid } from './mermaid.js';
 export const DRAWING_FORMATS = ['mermaid', 'dot', 'svg'] as const;
 export type DrawingFormat = (typeof DRAWING_FORMATS)[number];
 
-export interface DrawOptions extends Adjustments {
+export interface DrawOptions extends Overrides {
   /** `mermaid` by default. */
   format?: DrawingFormat;
 }

@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { AimType } from '../../metadata/aim-type.js';
 import type { Descriptor } from '../../metadata/descriptor.generated.js';
-import { displayPath, type Finding, Findings, formatFinding } from '../../metadata/findings.js';
-import { TypeLoader } from '../../metadata/load-type.js';
+import type { AimType } from '../../metadata/descriptors/aim-type.js';
+import { TypeLoader } from '../../metadata/descriptors/load-type.js';
+import { readJsonFile } from '../../metadata/descriptors/read-descriptor.js';
+import { displayPath, type Finding, FindingCollector, formatFinding } from '../../metadata/findings.js';
 import { validateWorkflow } from '../../metadata/load-workflow.js';
-import { readJsonFile } from '../../metadata/read-descriptor.js';
 import { InputError } from '../../platform/errors.js';
 import { packagePath } from '../../platform/paths.js';
 import { versionFolderOf } from '../../store/installed.js';
@@ -18,7 +18,7 @@ const OUTSIDE = 'lies outside the package. Move it inside, or install a folder t
 const SYSTEM_PROGRAM = /^(\/usr(\/local)?|\/opt\/[^/]+)?\/bin\/[^/]+$/;
 
 function readLoosely(file: string): Partial<Descriptor> {
-  return readJsonFile(file, new Findings().about(file)) ?? {};
+  return readJsonFile(file, new FindingCollector().reporterFor(file)) ?? {};
 }
 
 /** `aim.json`, or else the only descriptor at the top, or else the only `aim.json` further down. */
@@ -76,7 +76,7 @@ function checkSelfContained(top: AimType, root: string): void {
 /** Checks the copy of a package, and returns its AIM's name. Faults name its files as they are in `source`. */
 export function checkPackage(root: string, entry: string, source: string): string {
   const file = join(root, entry);
-  const findings = new Findings();
+  const findings = new FindingCollector();
   const type = new TypeLoader(dirname(file), findings).load(file);
   if (type) checkSelfContained(type, root);
   const errors = findings.errors.length > 0 ? findings.errors : validateWorkflow(file).errors;

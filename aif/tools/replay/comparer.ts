@@ -1,9 +1,9 @@
-import { type Difference, firstDifference } from '../../communication/compare-messages.js';
+import { firstDifference, type MessageDifference } from '../../communication/codec/compare-messages.js';
 import { Fifo } from '../../communication/fifo.js';
-import type { Endpoint } from '../../communication/link.js';
+import type { Endpoint } from '../../communication/links/link.js';
 
 /** The first message in which a replay parts from its trace. */
-export interface ReplayDifference extends Endpoint, Difference {
+export interface ReplayDifference extends Endpoint, MessageDifference {
   /** `missing` is in the trace alone, and `extra` in the replay alone. */
   kind: 'different' | 'missing' | 'extra';
   key: string;
@@ -31,7 +31,7 @@ const OVERHEAD_BYTES = 256;
 function differenceAt(
   { aim, port, key, sequence, timeMs }: Sample,
   kind: ReplayDifference['kind'],
-  fields: Difference,
+  fields: MessageDifference,
 ): ReplayDifference {
   return { kind, aim, port, key, sequence, timeMs, ...fields };
 }

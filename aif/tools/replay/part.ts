@@ -1,6 +1,6 @@
-import type { InputSpec } from '../../communication/input-port.js';
-import type { Endpoint, Link } from '../../communication/link.js';
-import type { PortSpec } from '../../communication/output-port.js';
+import type { InputPortSpec } from '../../communication/links/input-port.js';
+import type { Endpoint, Link } from '../../communication/links/link.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
 import { controllerNode } from '../../control/boundary.js';
 import type { AimNode, Graph } from '../../metadata/graph.js';
 import { portName } from '../../storage/trace/trace-info.js';
@@ -44,7 +44,7 @@ function nameInTrace({ graph, recordedLinks }: Rebuilt): (output: Endpoint) => s
 }
 
 /** Nothing may be dropped in a replay, since what is dropped would depend on the machine's speed. */
-function lossless(spec: PortSpec, producers: number): InputSpec {
+function lossless(spec: PortSpec, producers: number): InputPortSpec {
   const { name, type, typeName, isKeyed } = spec;
   return { name, type, typeName, isKeyed, depth: REPLAY_WINDOW * Math.max(1, producers), overflow: 'Block' };
 }

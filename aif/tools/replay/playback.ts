@@ -1,4 +1,4 @@
-import type { Endpoint } from '../../communication/link.js';
+import type { Endpoint } from '../../communication/links/link.js';
 import { InputError, messageOf } from '../../platform/errors.js';
 import { type TraceEntry, TraceFile } from '../../storage/trace/trace-file.js';
 import { portName, type TraceInfo } from '../../storage/trace/trace-info.js';

@@ -1,5 +1,5 @@
 import { pin } from '../../access/pin.js';
-import type { Link } from '../../communication/link.js';
+import type { Link } from '../../communication/links/link.js';
 import type { AimNode, Graph } from '../../metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../../metadata/load-workflow.js';
 import { selectAims } from '../../metadata/select-aims.js';

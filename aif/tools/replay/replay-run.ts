@@ -1,9 +1,9 @@
-import { compileCodec } from '../../communication/codec.js';
-import type { Endpoint } from '../../communication/link.js';
+import { compileCodec } from '../../communication/codec/codec.js';
+import type { Endpoint } from '../../communication/links/link.js';
 import { type RunOptions, type RunResult, WorkflowRun } from '../../control/workflow-run.js';
-import type { HostedDefinition } from '../../execution/aim-runner.js';
 import { type Aim, defineAim, type Hooks } from '../../execution/aim.js';
 import type { Timer } from '../../execution/clock.js';
+import type { HostedDefinition } from '../../execution/runner/aim-runner.js';
 import { WORKFLOW_INPUT } from '../../metadata/graph.js';
 import { isInputError, messageOf } from '../../platform/errors.js';
 import type { Comparer } from './comparer.js';

@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { MAX_MESSAGE_BYTES } from './bus.js';
+
+export interface BusFragment {
+  /** "ID OFFSET TOTAL": which message this is part of, where it starts, and the message's size. */
+  label: string;
+  bytes: Uint8Array;
+}
+
+export function* splitIntoFragments(bytes: Uint8Array, fragmentBytes: number): Generator<BusFragment> {
+  const id = randomUUID();
+  for (let offset = 0; offset < bytes.length; offset += fragmentBytes) {
+    yield { label: `${id} ${offset} ${bytes.length}`, bytes: bytes.subarray(offset, offset + fragmentBytes) };
+  }
+}
+
+/** Leaves room for an envelope or a control frame around the largest payload. */
+const MAX_JOINED_BYTES = 2 * MAX_MESSAGE_BYTES;
+
+/** Joins the fragments on one subject, which has one publisher. A message with a piece missing is lost whole. */
+export class Reassembler {
+  private partial: { id: string; bytes: Uint8Array; filled: number } | undefined;
+
+  add({ label, bytes }: BusFragment): Uint8Array | undefined {
+    const [id = '', offset, total] = label.split(' ');
+    const size = Number(total);
+    if (offset === '0' && Number.isInteger(size) && size > 0 && size <= MAX_JOINED_BYTES) {
+      this.partial = { id, bytes: Buffer.allocUnsafe(size), filled: 0 };
+    }
+    const { partial } = this;
+    this.partial = undefined;
+    if (partial?.id !== id || partial.filled !== Number(offset)) return undefined;
+    if (partial.filled + bytes.length > partial.bytes.length) return undefined;
+    partial.bytes.set(bytes, partial.filled);
+    partial.filled += bytes.length;
+    if (partial.filled === partial.bytes.length) return partial.bytes;
+    this.partial = partial;
+    return undefined;
+  }
+}

@@ -1,0 +1,89 @@
+import { headers, type NatsConnection } from 'nats';
+import { alignInPlace } from '../codec/bytes.js';
+import { BurstBuffer } from './burst-buffer.js';
+import type { BusAddress } from './bus-address.js';
+import type { Bus, Subscription } from './bus.js';
+import { Reassembler, splitIntoFragments } from './fragments.js';
+import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
+import { frameInPlace } from './slab-allocator.js';
+
+const FRAGMENT_HEADER = 'Aif-Fragment';
+/** Headers count towards the broker's limit. */
+const HEADER_ROOM_BYTES = 256;
+
+/** The client's queue of commands, which is not in its public types. `publish` copies each message into a new buffer. */
+interface Commands {
+  sendCommand?(command: Uint8Array): void;
+}
+
+export class NatsBus implements Bus {
+  private readonly fragmentBytes: number;
+  private readonly commands: Commands;
+  private readonly bursts = new BurstBuffer((subject, bytes) => this.send(subject, bytes));
+
+  private constructor(readonly connection: NatsConnection) {
+    this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
+    this.commands = (connection as { protocol?: Commands }).protocol ?? {};
+  }
+
+  static async connect(address: BusAddress, options: ConnectOptions): Promise<NatsBus> {
+    return new NatsBus(await connectTo(address, options));
+  }
+
+  /** Resolves to the first subject that the broker refuses us. */
+  async firstRefusedSubject(): Promise<string | undefined> {
+    for await (const { permissionContext } of this.connection.status())
+      if (permissionContext) return permissionContext.subject;
+    return undefined;
+  }
+
+  publish(subject: string, bytes: Uint8Array): void {
+    this.bursts.publish(subject, bytes);
+  }
+
+  subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
+    const joiner = new Reassembler();
+    return this.connection.subscribe(subject, {
+      callback(error, message) {
+        if (error) return;
+        const label = message.headers?.get(FRAGMENT_HEADER);
+        const bytes = label ? joiner.add({ label, bytes: message.data }) : alignInPlace(message.data);
+        if (bytes) handler(bytes);
+      },
+    });
+  }
+
+  async flush(): Promise<void> {
+    this.bursts.release();
+    // A flush fails when the connection drops. The client subscribes again on its return, so we ask again.
+    while (!this.connection.isClosed()) {
+      try {
+        return await this.connection.flush();
+      } catch {
+        await new Promise((resolve) => setTimeout(resolve, RECONNECT_WAIT_MS));
+      }
+    }
+  }
+
+  /** Closes at once. `drain()` can hang when the broker is gone, and links have settled by now. */
+  close(): Promise<void> {
+    this.bursts.release();
+    return this.connection.close();
+  }
+
+  private send(subject: string, bytes: Uint8Array): void {
+    if (this.connection.isClosed()) return;
+    if (bytes.length <= this.fragmentBytes) return this.sendWhole(subject, bytes);
+    for (const fragment of splitIntoFragments(bytes, this.fragmentBytes)) {
+      const header = headers();
+      header.set(FRAGMENT_HEADER, fragment.label);
+      this.connection.publish(subject, fragment.bytes, { headers: header });
+    }
+  }
+
+  private sendWhole(subject: string, bytes: Uint8Array): void {
+    const command = this.commands.sendCommand && frameInPlace(subject, bytes);
+    if (command) this.commands.sendCommand!(command);
+    else this.connection.publish(subject, bytes);
+  }
+}

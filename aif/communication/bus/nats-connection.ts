@@ -1,0 +1,87 @@
+import { setTimeout } from 'node:timers/promises';
+import {
+  type Authenticator,
+  connect,
+  jwtAuthenticator,
+  type NatsConnection,
+  nkeyAuthenticator,
+  tokenAuthenticator,
+  usernamePasswordAuthenticator,
+} from 'nats';
+import { codeOf, messageOf, RunError } from '../../platform/errors.js';
+import { type BusAddress, type Credentials, hostsOf } from './bus-address.js';
+
+export interface ConnectOptions {
+  /** What the broker's monitoring calls it. */
+  name: string;
+  /** Where answers to requests come, for a user whose rights do not cover `_INBOX`. */
+  inbox?: string;
+  /** With this, a broker that is not there yet is waited for. */
+  waiting?: { signal?: AbortSignal; onWait?(message: string): void };
+}
+
+export const RECONNECT_WAIT_MS = 100;
+const CONNECT_TIMEOUT_MS = 5000;
+const RETRY_MS = 300;
+/** A broker whose machine has gone closes no socket. Two pings without an answer move us to another. */
+const PING_MS = 2500;
+const SILENT_TLS =
+  'A broker that asks for our certificate, and gets none that it trusts, gives no answer either: check --tls-cert and --tls-key.';
+
+export function authenticatorOf(credentials: Credentials): Authenticator {
+  if ('token' in credentials) return tokenAuthenticator(credentials.token);
+  if ('user' in credentials) return usernamePasswordAuthenticator(credentials.user, credentials.password);
+  const seed = Buffer.from(credentials.seed);
+  return credentials.jwt === undefined ? nkeyAuthenticator(seed) : jwtAuthenticator(credentials.jwt, seed);
+}
+
+function connectOnce(
+  { url, credentials, tls }: BusAddress,
+  { name, inbox }: ConnectOptions,
+): Promise<NatsConnection> {
+  return connect({
+    servers: url.split(','),
+    name,
+    inboxPrefix: inbox,
+    authenticator: credentials && authenticatorOf(credentials),
+    tls,
+    timeout: CONNECT_TIMEOUT_MS,
+    pingInterval: PING_MS,
+    // The client's default is to give up after ten tries. Whether a run has failed is for liveness to say.
+    maxReconnectAttempts: -1,
+    ignoreAuthErrorAbort: true,
+    reconnectTimeWait: RECONNECT_WAIT_MS,
+    reconnectJitterTLS: RECONNECT_WAIT_MS,
+  });
+}
+
+/** What to do about a fault that waiting will not mend. */
+function remedyFor(error: unknown, { credentials }: BusAddress): string | undefined {
+  const text = `${codeOf(error)} ${messageOf(error)}`;
+  if (/AUTHORIZATION|EXPIRED|BAD_CREDS|nkeys/i.test(text))
+    return credentials ? 'Check the file of --creds.' : 'It needs credentials: give their file with --creds.';
+  if (/SERVER_OPT_NA/.test(text)) return 'It does not offer TLS. Use a nats:// URL, and no --tls option.';
+  if (/CERT|SSL|TLS|SIGNATURE/i.test(text))
+    return 'Give the authority that signed its certificate with --tls-ca, use a name that is in that certificate, and give --tls-cert and --tls-key if it asks for ours.';
+  return undefined;
+}
+
+export async function connectTo(address: BusAddress, options: ConnectOptions): Promise<NatsConnection> {
+  const { waiting } = options;
+  for (let tries = 0; ; tries++) {
+    try {
+      return await connectOnce(address, options);
+    } catch (cause) {
+      const hint = address.tls && codeOf(cause) === 'TIMEOUT' ? ` ${SILENT_TLS}` : '';
+      const fault = `cannot reach a NATS server at ${hostsOf(address)}: ${messageOf(cause)}.${hint}`;
+      const remedy = remedyFor(cause, address);
+      if (remedy || !waiting)
+        throw new RunError(
+          `${fault} ${remedy ?? 'Check that it is running, or use --bus nats to have one started.'}`,
+          { cause },
+        );
+      if (tries === 0) waiting.onWait?.(`${fault} Waiting for it.`);
+      await setTimeout(RETRY_MS, undefined, { signal: waiting.signal });
+    }
+  }
+}

@@ -1,0 +1,275 @@
+import { inspect, types } from 'node:util';
+import { compileFunction } from 'node:vm';
+import { messageOf } from '../../platform/errors.js';
+import { compileSchema } from '../../platform/json/schema.js';
+import { alignedCopy, asBuffer, ByteReader, ByteWriter, DecodeError } from './bytes.js';
+import { NUMBER_FORMATS, type NumberFormat } from './numbers.js';
+import type { NumericType, WireField, WireType } from './wire-type.js';
+
+/** A value that is not of its port's type. */
+export class EncodeError extends Error {
+  override readonly name = 'EncodeError';
+
+  constructor(
+    readonly problem: string,
+    readonly path = '',
+  ) {
+    super(`message${path}: ${problem}`);
+  }
+}
+
+export interface Codec<T = unknown> {
+  encode(value: T): Uint8Array;
+  /** As `encode`, without the copy: the bytes last until this codec encodes again. */
+  encodeTransient(value: T): Uint8Array;
+  /** Numeric arrays in the result are views over `bytes`, when those start on an 8-byte boundary. */
+  decode(bytes: Uint8Array): T;
+}
+
+interface Part {
+  write(writer: ByteWriter, value: unknown): void;
+  read(reader: ByteReader): unknown;
+}
+
+function mismatch(expected: string, value: unknown): EncodeError {
+  const shown = inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 40, breakLength: Infinity });
+  return new EncodeError(`expected ${expected}, but got ${shown}`);
+}
+
+/** Paths are built as an error unwinds, so that sound values pay nothing for them. */
+function within(step: string, error: unknown): unknown {
+  return error instanceof EncodeError ? new EncodeError(error.problem, step + error.path) : error;
+}
+
+function numberPart(format: NumberFormat): Part {
+  return {
+    write(writer, value) {
+      if (!format.accepts(value)) throw mismatch(format.expected, value);
+      const at = writer.claim(format.size);
+      format.set(writer.view, at, value as number);
+    },
+    read: (reader) => format.get(reader.view, reader.claim(format.size)),
+  };
+}
+
+const BOOLEAN: Part = {
+  write(writer, value) {
+    if (typeof value !== 'boolean') throw mismatch('true or false', value);
+    const at = writer.claim(1);
+    writer.buffer[at] = value ? 1 : 0;
+  },
+  read(reader) {
+    const byte = reader.view.getUint8(reader.claim(1));
+    if (byte > 1) throw new DecodeError(`has ${byte} for a boolean`);
+    return byte === 1;
+  },
+};
+
+const STRING: Part = {
+  write(writer, value) {
+    if (typeof value !== 'string') throw mismatch('a string', value);
+    writer.text(value);
+  },
+  read: (reader) => reader.text(),
+};
+
+function writeItems(writer: ByteWriter, element: Part, items: ArrayLike<unknown>): void {
+  let index = 0;
+  try {
+    for (; index < items.length; index++) element.write(writer, items[index]);
+  } catch (error) {
+    throw within(`[${index}]`, error);
+  }
+}
+
+function numericArrayPart(format: NumberFormat): Part {
+  const element = numberPart(format);
+  const { size, array: View } = format;
+  const { name } = View;
+  /** A view of this type over the whole of the writer's memory, kept so that a write makes no view of its own. */
+  let target = { over: undefined as Buffer | undefined, view: new Uint8Array() };
+  return {
+    write(writer, value) {
+      const items = value as Uint8Array;
+      const isOwnType = ArrayBuffer.isView(value) && items[Symbol.toStringTag] === name;
+      if (!isOwnType && !Array.isArray(value) && !types.isTypedArray(value))
+        throw mismatch(`an array or a ${name}`, value);
+      writer.count(items.length);
+      writer.align(size);
+      if (!isOwnType) return writeItems(writer, element, items);
+      const at = writer.claim(items.length * size);
+      const over = writer.buffer;
+      if (target.over !== over) {
+        target = {
+          over,
+          view: new View(over.buffer, 0, Math.floor(over.length / size)) as Uint8Array<ArrayBuffer>,
+        };
+      }
+      target.view.set(items, at / size);
+    },
+    read(reader) {
+      const length = reader.count();
+      reader.align(size);
+      return new View(reader.memory, reader.claim(length * size), length);
+    },
+  };
+}
+
+function arrayPart(element: Part): Part {
+  return {
+    write(writer, value) {
+      if (!Array.isArray(value)) throw mismatch('an array', value);
+      writer.count(value.length);
+      writeItems(writer, element, value);
+    },
+    read(reader) {
+      const length = reader.count();
+      // Every element takes a byte or more, so a forged length cannot make us allocate.
+      if (length > reader.remaining) throw new DecodeError(`is too short for an array of ${length}`);
+      const items = new Array<unknown>(length);
+      for (let index = 0; index < length; index++) items[index] = element.read(reader);
+      return items;
+    },
+  };
+}
+
+interface FieldPart {
+  name: string;
+  part: Part;
+}
+
+/**
+ * A struct's reader and writer are generated, so that V8 sees fixed property names. Looking them up by a variable
+ * was the largest cost of a hop. Names enter the source only as JSON strings.
+ */
+function structPart(fields: FieldPart[]): Part {
+  const each = (code: (name: string, part: string, at: number) => string): string =>
+    fields.map(({ name }, at) => code(JSON.stringify(name), `part${at}`, at)).join('\n');
+  const source = `
+    ${each((_, part, at) => `const ${part} = fields[${at}].part;`)}
+    return {
+      write(writer, value) {
+        if (typeof value !== 'object' || value === null) throw mismatch('an object', value);
+        let name;
+        try {
+          ${each((name, part) => `name = ${name}; ${part}.write(writer, value[${name}]);`)}
+        } catch (error) {
+          throw within('.' + name, error);
+        }
+      },
+      read: (reader) => ({ ${each((name, part) => `${name}: ${part}.read(reader),`)} }),
+    };`;
+  const make = compileFunction(source, ['fields', 'mismatch', 'within']) as (...scope: unknown[]) => Part;
+  return make(fields, mismatch, within);
+}
+
+function variantPart(cases: FieldPart[]): Part {
+  const names = cases.map(({ name }) => name);
+  return {
+    write(writer, value) {
+      const keys = typeof value === 'object' && value !== null ? Object.keys(value) : [];
+      const tag = keys.length === 1 ? names.indexOf(keys[0]!) : -1;
+      if (tag < 0) throw mismatch(`an object with just one of ${names.join(', ')}`, value);
+      writer.count(tag);
+      try {
+        cases[tag]!.part.write(writer, Object.values(value as object)[0]);
+      } catch (error) {
+        throw within(`.${names[tag]}`, error);
+      }
+    },
+    read(reader) {
+      const tag = reader.count();
+      const chosen = cases[tag];
+      if (!chosen) throw new DecodeError(`has case ${tag} of a variant with ${cases.length} cases`);
+      return { [chosen.name]: chosen.part.read(reader) };
+    },
+  };
+}
+
+interface JsonFormat {
+  print(value: unknown): string;
+  parse(text: string): unknown;
+}
+
+function jsonFormat(schema: Record<string, unknown>): JsonFormat {
+  const check = compileSchema(schema);
+  return {
+    print(value) {
+      const text = JSON.stringify(value) as string | undefined;
+      if (text === undefined) throw mismatch('a JSON value', value);
+      // Checked as the reader will see it: JSON has no NaN and no undefined.
+      const [problem] = check(JSON.parse(text));
+      if (problem) throw new EncodeError(problem.message, problem.path && `.${problem.path}`);
+      return text;
+    },
+    parse(text) {
+      let value: unknown;
+      try {
+        value = JSON.parse(text);
+      } catch (error) {
+        throw new DecodeError(`is not JSON: ${messageOf(error)}`);
+      }
+      const [problem] = check(value);
+      if (problem) throw new DecodeError(`breaks its schema at "${problem.path}": ${problem.message}`);
+      return value;
+    },
+  };
+}
+
+function compileFields(fields: WireField[]): FieldPart[] {
+  return fields.map(({ name, type }) => ({ name, part: compilePart(type) }));
+}
+
+function compilePart(type: WireType): Part {
+  switch (type.kind) {
+    case 'boolean':
+      return BOOLEAN;
+    case 'string':
+      return STRING;
+    case 'array':
+      return type.element.kind in NUMBER_FORMATS
+        ? numericArrayPart(NUMBER_FORMATS[type.element.kind as NumericType])
+        : arrayPart(compilePart(type.element));
+    case 'struct':
+      return structPart(compileFields(type.fields));
+    case 'variant':
+      return variantPart(compileFields(type.fields));
+    case 'json': {
+      const json = jsonFormat(type.schema);
+      return {
+        write: (writer, value) => writer.text(json.print(value)),
+        read: (reader) => json.parse(reader.text()),
+      };
+    }
+    default:
+      return numberPart(NUMBER_FORMATS[type.kind]);
+  }
+}
+
+/** A message whose whole type is a JSON Schema is bare JSON text, which any tool can read. */
+function jsonCodec<T>(schema: Record<string, unknown>): Codec<T> {
+  const json = jsonFormat(schema);
+  const encode = (value: T): Uint8Array => Buffer.from(json.print(value));
+  return { encode, encodeTransient: encode, decode: (bytes) => json.parse(asBuffer(bytes).toString()) as T };
+}
+
+export function compileCodec<T = unknown>(type: WireType): Codec<T> {
+  if (type.kind === 'json') return jsonCodec(type.schema);
+  const part = compilePart(type);
+  const writer = new ByteWriter();
+  const encodeTransient = (value: T): Uint8Array => {
+    writer.length = 0;
+    part.write(writer, value);
+    return writer.written();
+  };
+  return {
+    encodeTransient,
+    encode: (value) => alignedCopy(encodeTransient(value)),
+    decode(bytes) {
+      const reader = new ByteReader(bytes);
+      const value = part.read(reader);
+      if (reader.remaining > 0) throw new DecodeError(`has ${reader.remaining} bytes left over`);
+      return value as T;
+    },
+  };
+}

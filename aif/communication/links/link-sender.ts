@@ -1,0 +1,186 @@
+import { coversKey } from '../bus/subjects.js';
+import { Fifo } from '../fifo.js';
+import type { Cause } from './envelope.js';
+import { type Ack, encodeControlFrame, type Link } from './link.js';
+
+interface Retained {
+  sequence: number;
+  bytes: Uint8Array;
+}
+
+export interface SenderCheckpoint {
+  sequence: number;
+  retained: Retained[];
+}
+
+/** All of a sender's state. With it a successor goes on as the same producer, and the reader notices nothing. */
+export interface SenderHandover extends SenderCheckpoint {
+  isConnected: boolean;
+  isOpen: boolean;
+  published: number;
+  transmitted: number;
+  reader: { incarnation: number; received: number; consumed: number; committed: number };
+  selection: { version: number; prefixes: string[] };
+  delivered: Map<number, Cause>;
+}
+
+/** Bounds what is retained for a reader that handles messages but fails to checkpoint. */
+const MAX_UNCOMMITTED = 4096;
+/** A link that is neither stuck nor connecting is probed only on every so many calls of `maintain`. */
+const QUIET_PROBE_EVERY = 5;
+
+/** The producer's end of one link: credit, resending, and picking up after a restart of either end. It does no I/O. */
+export class LinkSender {
+  /** The last sequence number given out. */
+  sequence = 0;
+  isConnected = false;
+  isOpen = true;
+  /** What the reader last got from this port's earlier incarnation. */
+  lastPayload: Uint8Array | undefined;
+
+  /** Messages up to here have left the port's backlog. */
+  private published = 0;
+  /** Messages up to here are on their way. It falls behind `published` when some must be resent. */
+  private transmitted = 0;
+  private lostUpTo = 0;
+  private reader = { incarnation: -1, received: 0, consumed: 0, committed: 0 };
+  private selection = { version: -1, prefixes: [''] };
+  private readonly retained = new Fifo<Retained>();
+  private delivered = new Map<number, Cause>();
+  private quietCalls = 0;
+
+  constructor(
+    readonly link: Link,
+    private readonly incarnation: number,
+    /** Sends to this link's reader alone. */
+    private readonly sendDirect: (bytes: Uint8Array) => void,
+    checkpoint?: SenderCheckpoint,
+  ) {
+    this.sequence = checkpoint?.sequence ?? 0;
+    for (const message of checkpoint?.retained ?? []) this.retained.push(message);
+  }
+
+  get isDelivered(): boolean {
+    return !this.isOpen || this.reader.received >= this.sequence;
+  }
+
+  /** Whether the reader takes this key, and did not get this very message before we were restarted. */
+  wants(key: string, cause: Cause): boolean {
+    if (key !== '' && !this.selection.prefixes.some((prefix) => coversKey(prefix, key))) return false;
+    const last = this.delivered.get(cause.source);
+    if (!last) return true;
+    return cause.sequence === last.sequence ? cause.index > last.index : cause.sequence > last.sequence;
+  }
+
+  retain(sequence: number, bytes: Uint8Array): void {
+    if (this.link.isLossless) this.retained.push({ sequence, bytes });
+  }
+
+  mayPublish(sequence: number): boolean {
+    if (!this.link.isLossless || !this.isOpen) return true;
+    return this.transmitted === this.published && this.hasCredit(sequence);
+  }
+
+  markPublished(sequence: number): void {
+    this.published = this.transmitted = sequence;
+  }
+
+  acknowledge(ack: Ack): void {
+    if (!this.isOpen || ack.readerIncarnation < this.reader.incarnation) return;
+    if (!this.isConnected && (ack.producerIncarnation !== this.incarnation || !ack.resume)) return;
+    const isNewReader = ack.readerIncarnation > this.reader.incarnation;
+    if (!this.isConnected) this.resume(ack);
+    const { received, consumed, committed } = ack;
+    this.reader = { incarnation: ack.readerIncarnation, received, consumed, committed };
+    this.quietCalls = 0;
+    if (isNewReader || ack.selection.version > this.selection.version) this.selection = ack.selection;
+    if (this.link.isLossless) {
+      while ((this.retained.peek()?.sequence ?? Infinity) <= committed) this.retained.shift();
+      this.transmitted = isNewReader || ack.wantsResend ? received : Math.max(this.transmitted, received);
+      if (this.transmitted < this.published) this.resend();
+    }
+    if (ack.selection.wantsProbe) this.probe();
+  }
+
+  /** Call at a steady rate. `isStuck` says that the port is waiting for credit. */
+  maintain(isStuck: boolean): void {
+    if (!this.isOpen) return;
+    const isUnsettled = this.reader.received < this.published || this.retained.length > 0;
+    const isUrgent = !this.isConnected || (isStuck && isUnsettled);
+    if (isUrgent || (isUnsettled && ++this.quietCalls % QUIET_PROBE_EVERY === 0)) this.probe();
+  }
+
+  /** The reader is gone for good. Sequence numbers go on, so that what it misses can be counted. */
+  close(): void {
+    this.isOpen = false;
+    this.isConnected = true;
+    while (this.retained.length > 0) this.retained.shift();
+  }
+
+  /**
+   * A reader in another worker holds what was transmitted, so the checkpoint need not.
+   * One in our own worker would die with us.
+   */
+  checkpoint(isReaderLocal: boolean): SenderCheckpoint {
+    const retained = this.retained
+      .toArray()
+      .filter(({ sequence }) => isReaderLocal || this.link.isHeldByProducer || sequence > this.transmitted);
+    return { sequence: this.sequence, retained };
+  }
+
+  handOver(): SenderHandover {
+    const { sequence, isConnected, isOpen, published, transmitted, reader, selection, delivered } = this;
+    const retained = this.retained.toArray();
+    return { sequence, isConnected, isOpen, published, transmitted, reader, selection, delivered, retained };
+  }
+
+  takeOver({ retained, ...state }: SenderHandover): void {
+    Object.assign(this, state);
+    for (const message of retained) this.retained.push(message);
+  }
+
+  private hasCredit(sequence: number): boolean {
+    const { consumed, committed } = this.reader;
+    return sequence <= Math.min(consumed, committed + MAX_UNCOMMITTED) + this.link.window;
+  }
+
+  private resume({ received, resume }: Ack): void {
+    this.isConnected = true;
+    this.sequence = Math.max(this.sequence, received);
+    this.markPublished(this.sequence);
+    this.delivered = new Map(resume?.causes.map((cause) => [cause.source, cause]));
+    this.lastPayload = resume?.lastPayload;
+  }
+
+  private resend(): void {
+    for (const { sequence, bytes } of this.retained.toArray()) {
+      if (sequence <= this.transmitted) continue;
+      if (sequence > this.published) break;
+      if (sequence > this.transmitted + 1) this.giveUpTo(sequence - 1);
+      if (!this.hasCredit(sequence)) return;
+      this.sendDirect(bytes);
+      this.transmitted = sequence;
+    }
+    if (this.transmitted < this.published) this.giveUpTo(this.published);
+  }
+
+  /** Only two faults at once come to this: we were restarted, and the reader lost what it had been sent. */
+  private giveUpTo(sequence: number): void {
+    this.lostUpTo = this.transmitted = sequence;
+    this.probe();
+    this.lostUpTo = 0;
+  }
+
+  private probe(): void {
+    this.sendDirect(
+      encodeControlFrame({
+        producerIncarnation: this.incarnation,
+        readerIncarnation: this.reader.incarnation,
+        isConnecting: !this.isConnected,
+        transmitted: this.transmitted,
+        lostUpTo: this.lostUpTo,
+        selectionVersion: this.selection.version,
+      }),
+    );
+  }
+}

@@ -1,0 +1,262 @@
+import { messageOf } from '../../platform/errors.js';
+import { type Bus, MAX_MESSAGE_BYTES, type Subscription } from '../bus/bus.js';
+import { SlabAllocator } from '../bus/slab-allocator.js';
+import { checkKey, keyedSubject } from '../bus/subjects.js';
+import { type Codec, compileCodec } from '../codec/codec.js';
+import type { WireType } from '../codec/wire-type.js';
+import { Fifo } from '../fifo.js';
+import { type Addressee, type Cause, decodeEnvelope, encodeEnvelope } from './envelope.js';
+import { LinkSender, type SenderCheckpoint, type SenderHandover } from './link-sender.js';
+import { decodeAck, type Link } from './link.js';
+import type { PortContext } from './port-context.js';
+
+export interface PortSpec {
+  name: string;
+  type: WireType;
+  /** The type as the descriptor wrote it. */
+  typeName: string;
+  isKeyed: boolean;
+  /** It is beside the main flow, so what was written before it existed still works. */
+  isAuxiliary?: true;
+  /** Its messages are never recorded, echoed or logged. */
+  isSecret?: true;
+}
+
+export interface OutputCheckpoint {
+  sequence: number;
+  links: Record<number, SenderCheckpoint>;
+}
+
+/** When a message is sent, and which event the AIM is handling. */
+export interface SendContext {
+  timeMs: number;
+  step: number;
+  event: Omit<Cause, 'index'>;
+}
+
+interface Outgoing {
+  subject: string;
+  bytes: Uint8Array;
+  senders: LinkSender[];
+  addressees: Addressee[];
+}
+
+export interface OutputHandover {
+  sequence: number;
+  senders: SenderHandover[];
+  backlog: Omit<Outgoing, 'senders'>[];
+}
+
+/** How many messages one handler may send past its credit without waiting for `writable`. */
+export const MAX_BACKLOG = 100_000;
+
+/** An output: each message is encoded and published once, when all of its lossless readers have room. */
+export class OutputPort {
+  readonly senders: LinkSender[];
+  /** How many messages the port has sent. */
+  sequence: number;
+
+  private readonly codec: Codec;
+  private readonly subject: string;
+  private readonly buses: Map<LinkSender, Bus>;
+  /** Within a worker they would save nothing, and keep dead messages longer. */
+  private readonly slabs: SlabAllocator | undefined;
+  private readonly backlog = new Fifo<Outgoing>();
+  private subscriptions: Subscription[] = [];
+  private readonly waiters: (() => void)[] = [];
+  /** The newest message that went out, sealed. */
+  private lastBytes: Uint8Array | undefined;
+  /** The last payload of the instance that this one took over from. */
+  private inherited: Uint8Array | undefined;
+  private event: SendContext['event'] | undefined;
+  private sentInEvent = 0;
+
+  constructor(
+    readonly spec: PortSpec,
+    links: Link[],
+    private readonly wiring: PortContext,
+    checkpoint?: OutputCheckpoint,
+  ) {
+    const { subjects, aim, incarnation } = wiring;
+    this.codec = compileCodec(spec.type);
+    this.subject = subjects.port(aim, spec.name);
+    this.slabs = links.every((link) => wiring.isLocal(link)) ? undefined : new SlabAllocator();
+    this.sequence = checkpoint?.sequence ?? 0;
+    this.senders = links.map((link) => {
+      const subject = subjects.downstream(aim, link.id);
+      const sendDirect = (bytes: Uint8Array): void => wiring.busOf(link).publish(subject, bytes);
+      return new LinkSender(link, incarnation, sendDirect, checkpoint?.links[link.id]);
+    });
+    this.buses = new Map(this.senders.map((sender) => [sender, wiring.busOf(sender.link)]));
+  }
+
+  get isBlocked(): boolean {
+    return this.backlog.length > 0;
+  }
+
+  get isConnected(): boolean {
+    return this.senders.every((sender) => sender.isConnected);
+  }
+
+  get isDelivered(): boolean {
+    return this.senders.every((sender) => sender.isDelivered);
+  }
+
+  /** How many messages wait for a reader to have room. */
+  get waiting(): number {
+    return this.backlog.length;
+  }
+
+  /** The newest message that any instance of the AIM is known to have sent here. */
+  get lastPayload(): Uint8Array | undefined {
+    return this.lastBytes ? decodeEnvelope(this.lastBytes).payload : this.earlierPayload();
+  }
+
+  open(): void {
+    this.subscriptions = this.senders.map((sender) => {
+      const { link } = sender;
+      return this.wiring
+        .busOf(link)
+        .subscribe(this.wiring.subjects.upstream(link.to.aim, link.id), (bytes) => {
+          try {
+            sender.acknowledge(decodeAck(bytes));
+          } catch (error) {
+            this.wiring.warn(
+              `output ${this.spec.name}: ignored a signal from ${link.to.aim}: ${messageOf(error)}`,
+            );
+          }
+          this.flush();
+          this.wiring.wake();
+        });
+    });
+  }
+
+  /** Returns the payload, which lasts until the next send. */
+  send(value: unknown, key: string | undefined, { timeMs, step, event }: SendContext): Uint8Array {
+    const payload = this.encode(value, key);
+    this.sentInEvent = event === this.event ? this.sentInEvent + 1 : 0;
+    this.event = event;
+    const cause = { source: event.source, sequence: event.sequence, index: this.sentInEvent };
+    const sequence = ++this.sequence;
+    const senders: LinkSender[] = [];
+    const addressees: Addressee[] = [];
+    key ??= '';
+    for (const sender of this.senders) {
+      if (!sender.wants(key, cause)) continue;
+      sender.sequence++;
+      if (!sender.isOpen) continue;
+      senders.push(sender);
+      addressees.push({ link: sender.link.id, sequence: sender.sequence });
+    }
+    if (senders.length === 0) return payload;
+    const { index, incarnation } = this.wiring;
+    const bytes = encodeEnvelope(
+      { sender: index, incarnation, sequence, timeMs, step, key, cause, addressees },
+      payload,
+      this.slabs,
+    );
+    for (const sender of senders) sender.retain(sender.sequence, bytes);
+    this.lastBytes = bytes;
+    const outgoing = { subject: keyedSubject(this.subject, key), bytes, senders, addressees };
+    if (this.isBlocked || !this.publish(outgoing)) this.backlog.push(outgoing);
+    return payload;
+  }
+
+  /** Resolves when all that was sent has left. */
+  writable(): Promise<void> {
+    return this.isBlocked ? new Promise((resolve) => this.waiters.push(resolve)) : Promise.resolve();
+  }
+
+  /** The newest message from before a restart or a swap. */
+  lastSent(): unknown {
+    const payload = this.earlierPayload();
+    return payload && this.codec.decode(payload);
+  }
+
+  /** With `isUrgent`, readers are asked at once how far they are. */
+  maintain(isUrgent = false): void {
+    for (const sender of this.senders) sender.maintain(isUrgent || this.isBlocked);
+  }
+
+  /** Stops waiting for a reader that is gone for good. */
+  forget(aim: string): void {
+    for (const sender of this.senders) if (sender.link.to.aim === aim) sender.close();
+    this.flush();
+  }
+
+  checkpoint(): OutputCheckpoint {
+    const links = this.senders.map((sender) => [
+      sender.link.id,
+      sender.checkpoint(this.wiring.isLocal(sender.link)),
+    ]);
+    return { sequence: this.sequence, links: Object.fromEntries(links) as OutputCheckpoint['links'] };
+  }
+
+  handOver(): OutputHandover {
+    return {
+      sequence: this.sequence,
+      senders: this.senders.map((sender) => sender.handOver()),
+      backlog: this.backlog.toArray().map(({ senders: _senders, ...outgoing }) => outgoing),
+    };
+  }
+
+  takeOver({ sequence, senders, backlog }: OutputHandover, lastPayload: Uint8Array | undefined): void {
+    [this.sequence, this.inherited] = [sequence, lastPayload];
+    this.senders.forEach((sender, at) => sender.takeOver(senders[at]!));
+    const senderOf = ({ link }: Addressee): LinkSender => this.senders.find((each) => each.link.id === link)!;
+    for (const outgoing of backlog)
+      this.backlog.push({ ...outgoing, senders: outgoing.addressees.map(senderOf) });
+  }
+
+  close(): void {
+    for (const subscription of this.subscriptions.splice(0)) subscription.unsubscribe();
+  }
+
+  private earlierPayload(): Uint8Array | undefined {
+    const holders = this.senders.filter((sender) => sender.lastPayload);
+    return this.inherited ?? holders.sort((a, b) => b.sequence - a.sequence)[0]?.lastPayload;
+  }
+
+  private encode(value: unknown, key: string | undefined): Uint8Array {
+    try {
+      if (this.spec.isKeyed && key === undefined) throw new Error('the port is keyed, so give a key');
+      if (!this.spec.isKeyed && key !== undefined) throw new Error('a key needs "IsKeyed": true on the port');
+      if (key !== undefined) checkKey(key);
+      if (this.backlog.length >= MAX_BACKLOG) {
+        throw new Error(
+          `${MAX_BACKLOG} messages are waiting for a slow reader; await writable() between sends`,
+        );
+      }
+      const payload = this.codec.encodeTransient(value);
+      if (payload.length > MAX_MESSAGE_BYTES) {
+        throw new Error(`the message takes ${payload.length} bytes, and the limit is ${MAX_MESSAGE_BYTES}`);
+      }
+      return payload;
+    } catch (error) {
+      throw new Error(`cannot send on ${this.spec.name}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  private flush(): void {
+    while (this.isBlocked) {
+      if (!this.publish(this.backlog.peek()!)) return;
+      this.backlog.shift();
+    }
+    if (this.waiters.length > 0) for (const resolve of this.waiters.splice(0)) resolve();
+  }
+
+  /** Once on each bus that has a reader of it, unless one of them has no room. */
+  private publish({ subject, bytes, senders, addressees }: Outgoing): boolean {
+    for (let at = 0; at < senders.length; at++)
+      if (!senders[at]!.mayPublish(addressees[at]!.sequence)) return false;
+    let buses: Bus[] | undefined;
+    for (let at = 0; at < senders.length; at++) {
+      senders[at]!.markPublished(addressees[at]!.sequence);
+      const bus = this.buses.get(senders[at]!)!;
+      if (!buses) buses = [bus];
+      else if (!buses.includes(bus)) buses.push(bus);
+    }
+    for (const bus of buses ?? []) bus.publish(subject, bytes);
+    return true;
+  }
+}

@@ -1,0 +1,88 @@
+// An AIM's code on its way to a worker that shares no disk with the controller.
+import { existsSync, type Stats } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { PIECE_BYTES } from '../../access/resource.js';
+import { localCode } from '../../metadata/descriptors/choose-code.js';
+import type { AimNode, ShippedCode } from '../../metadata/graph.js';
+import { InputError } from '../../platform/errors.js';
+import { sha256 } from '../../platform/hash.js';
+import { aifHome, packagePath } from '../../platform/paths.js';
+import type { StreamFiles } from '../../storage/jetstream/stream-files.js';
+
+const MAX_CODE_BYTES = 512 * 1024 * 1024;
+
+export interface PackedCode {
+  shipped: ShippedCode;
+  bytes?: Uint8Array;
+}
+
+/** The nearest folder that is an AIM's or a package's. Ours does not count, and then it is the file's own. */
+export function folderOf(file: string): string {
+  for (
+    let folder = dirname(file);
+    folder !== dirname(folder) && folder !== packagePath();
+    folder = dirname(folder)
+  )
+    if (['aim.json', 'package.json'].some((name) => existsSync(join(folder, name)))) return folder;
+  return dirname(file);
+}
+
+async function packFolder(folder: string): Promise<Uint8Array> {
+  const { create } = await import('tar');
+  let total = 0;
+  const filter = (path: string, stats: unknown): boolean => {
+    const isLeftOut = /^\.[^/]/.test(basename(path)) || path.endsWith('node_modules/aif-runtime');
+    return !isLeftOut && (total += (stats as Stats).size) <= MAX_CODE_BYTES;
+  };
+  const pieces = await create({ cwd: folder, portable: true, noMtime: true, follow: true, jobs: 1, filter }, [
+    '.',
+  ]).collect();
+  if (total <= MAX_CODE_BYTES) return Buffer.concat(pieces);
+  throw new InputError(
+    `${folder}: is sent to the worker of the AIM in it, and holds over ${MAX_CODE_BYTES} bytes. Give the AIM a folder of its own, with an aim.json.`,
+  );
+}
+
+/** Packs each folder once. The built-in AIMs are in every worker's own copy of the package. */
+export function codePacker(): (node: AimNode) => Promise<PackedCode | undefined> {
+  const packed = new Map<string, Promise<Uint8Array>>();
+  const entryIn = (folder: string, file: string): string => relative(folder, file).split(sep).join('/');
+  return async (node) => {
+    const file = localCode(node);
+    if (file === undefined || !existsSync(file)) return undefined;
+    if (file.startsWith(packagePath('dist') + sep))
+      return { shipped: { entry: entryIn(packagePath(), file) } };
+    const folder = folderOf(file);
+    if (!packed.has(folder)) packed.set(folder, packFolder(folder));
+    const bytes = await packed.get(folder)!;
+    return {
+      shipped: { entry: entryIn(folder, file), archive: { hash: sha256(bytes), size: bytes.length } },
+      bytes,
+    };
+  };
+}
+
+/** The file to load or execute. An archive is unpacked once, and its folder appears whole or not at all. */
+export async function fetchCode({ entry, archive }: ShippedCode, files: StreamFiles): Promise<string> {
+  if (!archive) return packagePath(entry);
+  const folder = join(aifHome(), 'code', archive.hash.slice(0, 32));
+  if (existsSync(folder)) return join(folder, entry);
+  const pieces: Uint8Array[] = [];
+  for (let offset = 0; offset < archive.size; offset += PIECE_BYTES)
+    pieces.push(await files.read(archive.hash, offset));
+  const bytes = Buffer.concat(pieces);
+  if (sha256(bytes) !== archive.hash) throw new Error("its code was changed in the broker's store");
+  const { extract } = await import('tar');
+  await mkdir(dirname(folder), { recursive: true });
+  const scratch = await mkdtemp(`${folder}-`);
+  try {
+    extract({ cwd: scratch, sync: true, strict: true, preserveOwner: false }).end(bytes);
+    await rename(scratch, folder);
+  } catch (error) {
+    await rm(scratch, { recursive: true, force: true });
+    // Another worker on this machine may have been quicker.
+    if (!existsSync(folder)) throw error;
+  }
+  return join(folder, entry);
+}

@@ -1,0 +1,50 @@
+import type { Logger } from 'pino';
+import { type Codec, compileCodec } from '../../communication/codec/codec.js';
+import type { PortSpec } from '../../communication/links/output-port.js';
+import type { Caller } from '../../communication/rpc-peer.js';
+import { suggest } from '../../platform/errors.js';
+import type { Aim, Handler } from '../aim.js';
+import type { AimPlan, ControllerApi } from '../protocol.js';
+import { remoteAccess, remoteStorage } from '../services/client.js';
+
+export type Handlers = Map<string, { handle: Handler<unknown>; codec: Codec }>;
+
+/** The part of the SDK that differs between a live AIM and a shadow. */
+export type InstanceControls = Pick<
+  Aim,
+  'clock' | 'signal' | 'send' | 'writable' | 'select' | 'lastSent' | 'finish' | 'fail'
+>;
+
+export function noSuchPort(name: string, ports: PortSpec[], direction: 'input' | 'output'): Error {
+  const names = ports.map((port) => port.name);
+  return new Error(`the descriptor declares no ${direction} "${name}". ${suggest(String(name), names)}`);
+}
+
+export function sentTooEarly(port: string): Error {
+  return new Error(
+    `cannot send on ${port} before every AIM is ready. Return { start() { ... } } and send there.`,
+  );
+}
+
+/** The object that an AIM's set-up gets. What it passes to `on` goes into `handlers`. */
+export function createAim(
+  { node, resources }: AimPlan,
+  { controller, log, handlers }: { controller: Caller<ControllerApi>; log: Logger; handlers: Handlers },
+  reach: InstanceControls,
+): Aim {
+  return {
+    ...reach,
+    name: node.name,
+    replica: node.replica,
+    params: node.params,
+    log,
+    storage: remoteStorage(controller, node.name),
+    access: remoteAccess(controller, resources),
+    on(name, handle) {
+      const spec = node.inputs.find((input) => input.name === name);
+      if (!spec) throw noSuchPort(name, node.inputs, 'input');
+      if (handlers.has(name)) throw new Error(`input ${name} has a handler already`);
+      handlers.set(name, { handle, codec: compileCodec(spec.type) });
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { type DurationHistogram, emptyHistogram } from '../histogram.js';
+import type { AimRunner } from './aim-runner.js';
+
+export interface InputReadings {
+  name: string;
+  /** How many messages wait, and how many may. */
+  queued: number;
+  depth: number;
+  dropped: number;
+  /** One entry for each message handled: from its sending to the end of its handler. */
+  latency: DurationHistogram;
+}
+
+export interface OutputReadings {
+  name: string;
+  sent: number;
+  bytes: number;
+  /** Messages held back by a full reader. */
+  waiting: number;
+}
+
+/** What one AIM has done since its last restart. A swap carries the counts over. */
+export interface AimReadings {
+  name: string;
+  /** How long its handlers and timers took. */
+  handling: DurationHistogram;
+  deadlineMisses: number;
+  inputs: InputReadings[];
+  outputs: OutputReadings[];
+}
+
+export function readAim({ name, ports, meter }: AimRunner): AimReadings {
+  const { handling, deadlineMisses, latencies, outputs } = meter.tally;
+  return {
+    name,
+    handling,
+    deadlineMisses,
+    inputs: ports.inputs.map(({ spec, queued, dropped }) => {
+      const latency = latencies.get(spec.name) ?? emptyHistogram();
+      return { name: spec.name, queued, depth: spec.depth, dropped, latency };
+    }),
+    outputs: ports.outputs.map(({ spec, waiting }) => {
+      return { name: spec.name, sent: 0, bytes: 0, ...outputs.get(spec.name), waiting };
+    }),
+  };
+}

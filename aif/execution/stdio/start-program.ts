@@ -1,0 +1,43 @@
+import { extname } from 'node:path';
+import type { AimProgram, Supervision } from '../../metadata/graph.js';
+import { spawnContainer } from '../containers/container.js';
+import { HOW_TO_GET_ENGINE } from '../containers/engine.js';
+import type { Child, ChildProcesses } from '../launchers/child-processes.js';
+
+export const HOW_TO_GET_PYTHON = 'Install Python 3, or set AIF_PYTHON to its executable.';
+
+export function pythonExecutable(): string {
+  return process.env['AIF_PYTHON'] || (process.platform === 'win32' ? 'python' : 'python3');
+}
+
+/** These are set for every program, since a script or a binary may start Python too. */
+const PYTHON_SETTINGS = {
+  PYTHONUNBUFFERED: '1',
+  PYTHONIOENCODING: 'utf-8',
+  // An installed folder is pinned by hash, and __pycache__ would change it.
+  PYTHONDONTWRITEBYTECODE: '1',
+};
+
+export interface StartedProgram {
+  child: Child;
+  /** What to do if it could not be started. */
+  remedy: string;
+}
+
+/** An image gets no network and nothing of our environment, and its engine holds it to the limits. */
+export function startProgram(
+  children: ChildProcesses,
+  { file, args, isImage }: AimProgram,
+  { memoryBytes, cpus }: Supervision,
+): StartedProgram {
+  if (isImage) {
+    const spec = { image: file, args, env: PYTHON_SETTINGS, memoryBytes, cpus };
+    return { child: spawnContainer(children, { ...spec, network: 'none' }), remedy: HOW_TO_GET_ENGINE };
+  }
+  const env = { ...process.env, ...PYTHON_SETTINGS };
+  if (extname(file).toLowerCase() === '.py')
+    return { child: children.spawn(pythonExecutable(), [file, ...args], env), remedy: HOW_TO_GET_PYTHON };
+  const remedy =
+    'It needs its execute bit (chmod +x). A script also needs a first line of #! and an interpreter that is installed, with no CR after it.';
+  return { child: children.spawn(file, args, env), remedy };
+}

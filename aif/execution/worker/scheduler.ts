@@ -1,0 +1,100 @@
+import { performance } from 'node:perf_hooks';
+import type { ClockMode } from '../../metadata/graph.js';
+import type { Timer } from '../clock.js';
+import type { ClockReading } from '../protocol.js';
+
+interface Entry {
+  atMs: number;
+  /** A timer never fires in the step that set it: messages of that step may still be in flight. */
+  setInStep: number;
+  onDue(): void;
+}
+
+/** The longest delay that `setTimeout` takes. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+const { timeOrigin } = performance;
+
+/** Milliseconds since 1970, from a clock that never goes back. */
+export function wallClockMs(): number {
+  return timeOrigin + performance.now();
+}
+
+/** One worker's view of the run's clock, and its timers. */
+export class Scheduler {
+  step = 0;
+  private timeMs = 0;
+  private epochMs: number | undefined;
+  /** Sorted by time; equal times keep the order in which they were set. */
+  private entries: Entry[] = [];
+  private timeout: NodeJS.Timeout | undefined;
+  private isHalted = false;
+  private pausedAtMs: number | undefined;
+
+  constructor(readonly mode: ClockMode) {}
+
+  get isStarted(): boolean {
+    return this.epochMs !== undefined;
+  }
+
+  get nextTimerMs(): number | null {
+    return this.entries[0]?.atMs ?? null;
+  }
+
+  nowMs(): number {
+    // Word of a pause comes a little after it began, and the clock must not go back for that.
+    if (this.mode === 'realtime' && this.epochMs !== undefined)
+      this.timeMs = Math.max(this.timeMs, this.pausedAtMs ?? wallClockMs() - this.epochMs);
+    return this.timeMs;
+  }
+
+  /** `epochMs` is when the run's time was 0, had it never been paused. */
+  start(epochMs: number, pausedAtMs?: number): void {
+    [this.epochMs, this.pausedAtMs] = [epochMs, pausedAtMs];
+    this.arm();
+  }
+
+  schedule(atMs: number, onDue: () => void): Timer {
+    const entry = { atMs, setInStep: this.step, onDue };
+    if (!this.isHalted) {
+      const place = this.entries.findLastIndex((other) => other.atMs <= atMs) + 1;
+      this.entries.splice(place, 0, entry);
+      if (place === 0) this.arm();
+    }
+    return { cancel: () => void (this.entries = this.entries.filter((other) => other !== entry)) };
+  }
+
+  /**
+   * Moves a stepped clock on. The controller's word and the first message of a step race each other, so both
+   * come through here, and due timers are always queued ahead of that message.
+   */
+  advance({ timeMs, step }: ClockReading): void {
+    if (this.mode !== 'stepped' || step <= this.step) return;
+    this.step = step;
+    this.timeMs = timeMs;
+    this.fire((entry) => entry.atMs <= timeMs && entry.setInStep < step);
+  }
+
+  halt(): void {
+    this.isHalted = true;
+    this.entries = [];
+    clearTimeout(this.timeout);
+  }
+
+  private fire(isDue: (entry: Entry) => boolean): void {
+    while (this.entries[0] && isDue(this.entries[0])) this.entries.shift()!.onDue();
+  }
+
+  private arm(): void {
+    if (this.mode === 'stepped' || this.epochMs === undefined) return;
+    clearTimeout(this.timeout);
+    const [first] = this.entries;
+    if (!first || this.pausedAtMs !== undefined) return;
+    const delayMs = Math.min(MAX_TIMEOUT_MS, Math.max(0, Math.ceil(first.atMs - this.nowMs())));
+    this.timeout = setTimeout(() => {
+      const nowMs = this.nowMs();
+      this.fire((entry) => entry.atMs <= nowMs);
+      this.arm();
+    }, delayMs);
+  }
+}

@@ -1,0 +1,304 @@
+import { type DestinationStream, pino } from 'pino';
+import type { Bus } from '../../communication/bus/bus.js';
+import { MemoryBus } from '../../communication/bus/memory-bus.js';
+import { Subjects } from '../../communication/bus/subjects.js';
+import type { Link } from '../../communication/links/link.js';
+import { type Caller, RpcPeer } from '../../communication/rpc-peer.js';
+import type { AimNode } from '../../metadata/graph.js';
+import { isInputError, messageOf } from '../../platform/errors.js';
+import type { WorkerStreams } from '../../storage/jetstream/stream-names.js';
+import {
+  type ControllerApi,
+  type Directives,
+  type Failure,
+  HEARTBEAT_MS,
+  type LifecycleApi,
+  type OperatingApi,
+  type ProgressReport,
+  PROTOCOL_VERSION,
+  type ShadowApi,
+  type WorkerApi,
+  type WorkerIdentity,
+  type WorkerPlan,
+} from '../protocol.js';
+import { AimRunner, type HostedDefinition, type RunnerHost } from '../runner/aim-runner.js';
+import { readAim } from '../runner/readings.js';
+import { ShadowRunner } from '../shadow/shadow-runner.js';
+import { CheckpointBatcher } from './checkpoint-batcher.js';
+import { Scheduler } from './scheduler.js';
+import { SwapHandler } from './swap-handler.js';
+
+export interface WorkerOptions {
+  identity: WorkerIdentity;
+  bus: Bus;
+  /** Takes pino's JSON lines. */
+  logDestination: DestinationStream;
+  loadAim(node: AimNode): HostedDefinition | Promise<HostedDefinition>;
+  openStreams?(streams: WorkerStreams): Promise<DirectServices>;
+}
+
+/** What a remote worker has of its own. */
+export interface DirectServices {
+  /** These are not sent to the controller. */
+  calls: Partial<ControllerApi>;
+  withLocalCode(node: AimNode): Promise<AimNode>;
+}
+
+const MAINTENANCE_MS = 100;
+
+/** Hosts one or more AIMs. It needs only the bus: its plan, Storage and Access all come over that. */
+export class Worker {
+  private readonly subjects: Subjects;
+  private readonly controller: RpcPeer<ControllerApi>;
+  private readonly localBus = new MemoryBus();
+  private readonly intervals: NodeJS.Timeout[] = [];
+  private readonly runners: AimRunner[] = [];
+  private readonly station = new SwapHandler({
+    runners: this.runners,
+    create: (plan) => new AimRunner(plan, this.host),
+    load: (node) => this.load(node),
+    flush: () => this.options.bus.flush(),
+    advance: (to) => this.scheduler.advance(to),
+    onPromoted: (runner) => void this.obey(runner),
+    onFailure: (aim, error) => this.reportFailure(aim, error),
+  });
+  private host!: RunnerHost;
+  private direct: DirectServices | undefined;
+  private readonly failures: Failure[] = [];
+  private shadow: ShadowRunner | undefined;
+  private directives: Directives | undefined;
+  private scheduler = new Scheduler('realtime');
+  private onConnected: (() => void) | undefined;
+  private round = 0;
+  private isWatched = false;
+  private lastReport: ProgressReport | undefined;
+  private isHalted = false;
+  private isClosed = false;
+
+  constructor(private readonly options: WorkerOptions) {
+    const { run, worker, incarnation } = options.identity;
+    this.subjects = new Subjects(run);
+    const send = this.subjects.toController(worker, incarnation);
+    const receive = this.subjects.toWorker(worker, incarnation);
+    const api: WorkerApi = {
+      ...this.lifecycleApi(),
+      ...this.operatingApi(),
+      ...this.station.api,
+      ...this.shadowApi(),
+    };
+    this.controller = new RpcPeer(options.bus, { send, receive }, api);
+  }
+
+  /** Gets its plan, sets its AIMs up and reports ready. Any failure goes to the controller. */
+  async join(): Promise<void> {
+    let loading: string | undefined;
+    try {
+      const plan = await this.controller.call('join', { protocol: PROTOCOL_VERSION });
+      if (plan.streams) this.direct = await this.options.openStreams?.(plan.streams);
+      this.scheduler = new Scheduler(plan.clock);
+      this.isWatched = plan.clock === 'stepped';
+      this.host = this.createHost(plan);
+      this.runners.push(...plan.aims.map((aim) => new AimRunner(aim, this.host)));
+      for (const [at, runner] of this.runners.entries()) {
+        loading = runner.name;
+        await runner.load(await this.load(plan.aims[at]!.node));
+        if (this.isClosed) return;
+        runner.ports.open();
+      }
+      loading = undefined;
+      // Subscribe, flush, and only then report ready: otherwise the first message can be lost.
+      await this.options.bus.flush();
+      await this.controller.call('ready', null);
+    } catch (error) {
+      this.reportFailure(loading, error);
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.intervals.forEach(clearInterval);
+    this.scheduler.halt();
+    for (const runner of this.runners) runner.close();
+    this.station.close();
+    this.shadow?.close();
+    this.controller.close();
+    void this.localBus.close();
+  }
+
+  private async load(node: AimNode): Promise<HostedDefinition> {
+    return this.options.loadAim((await this.direct?.withLocalCode(node)) ?? node);
+  }
+
+  private createCaller(): Caller<ControllerApi> {
+    const { controller, direct } = this;
+    if (!direct) return controller;
+    const calls = direct.calls as Record<string, ((argument: unknown) => Promise<never>) | undefined>;
+    return { call: (method, argument) => calls[method]?.(argument) ?? controller.call(method, argument) };
+  }
+
+  private createHost(plan: WorkerPlan): RunnerHost {
+    const own = new Set(plan.aims.map(({ node }) => node.name));
+    const localLinks = new Set(
+      plan.links.filter(({ from, to }) => from.aim === to.aim || (own.has(from.aim) && own.has(to.aim))),
+    );
+    const isLocal = (link: Link): boolean => localLinks.has(link);
+    const controller = this.createCaller();
+    const checkpoints = new CheckpointBatcher(
+      plan.storesTogether ? [...localLinks].filter(({ isLossless }) => isLossless) : [],
+      (aim) => this.runners.find(({ name }) => name === aim)?.checkpointer,
+      (saved) => controller.call('checkpoint', saved),
+    );
+    return {
+      plan,
+      subjects: this.subjects,
+      scheduler: this.scheduler,
+      controller,
+      checkpoints,
+      log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
+      isLocal,
+      busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
+      onSettled: () => this.onSettled(),
+      onFailure: (runner, error) => {
+        if (this.runners.includes(runner)) this.reportFailure(runner.name, error);
+        else this.station.onCandidateFailure(runner, error);
+      },
+    };
+  }
+
+  private lifecycleApi(): LifecycleApi {
+    const maintain = (): void => this.runners.forEach((runner) => runner.maintain());
+    return {
+      connect: () =>
+        new Promise((resolve) => {
+          this.onConnected = resolve;
+          this.intervals.push(setInterval(maintain, MAINTENANCE_MS));
+          maintain();
+          this.onSettled();
+        }),
+      start: (from) => {
+        void Promise.all(this.runners.map((runner) => runner.start())).then(
+          () => this.isClosed || this.report(true),
+        );
+        this.scheduler.start(from.epochMs, this.directives?.pausedAtMs);
+        this.scheduler.advance(from);
+        for (const runner of this.runners) void this.obey(runner);
+        this.intervals.push(setInterval(() => this.report(true), HEARTBEAT_MS));
+      },
+      advance: (to) => {
+        this.scheduler.advance(to);
+        this.onSettled();
+      },
+      watch: (round) => {
+        // A call that was lost comes again after a later one.
+        this.round = Math.max(this.round, round);
+        this.isWatched = true;
+        this.report(false);
+      },
+      forget: (aims) => {
+        for (const runner of this.runners) {
+          if (aims.includes(runner.name)) runner.close();
+          for (const aim of aims) runner.forget(aim);
+        }
+      },
+      rejoin: () => {
+        this.station.cancelAll();
+        const { scheduler, isHalted, failures } = this;
+        const now = { timeMs: scheduler.mode === 'stepped' ? scheduler.nowMs() : 0, step: scheduler.step };
+        const wantsFinish = this.runners.some((runner) => runner.wantsFinish);
+        return { isStarted: scheduler.isStarted, now, wantsFinish, isHalted, failures };
+      },
+      halt: () => {
+        this.isHalted = true;
+        this.scheduler.halt();
+      },
+      stop: async () => void (await Promise.all(this.runners.map((runner) => runner.stop()))),
+    };
+  }
+
+  private operatingApi(): OperatingApi {
+    return {
+      direct: async (directives) => {
+        if (directives.version < (this.directives?.version ?? 0)) return;
+        this.directives = directives;
+        if (!this.scheduler.isStarted) return;
+        this.scheduler.start(directives.epochMs, directives.pausedAtMs);
+        await Promise.all(this.runners.map((runner) => this.obey(runner)));
+      },
+      read: () => this.runners.map(readAim),
+      drainTaps: async () => void (await Promise.all(this.runners.map((runner) => runner.taps.drained()))),
+      retire: async (aim) => {
+        await this.runners.find(({ name }) => name === aim)?.retire();
+        this.report(true);
+      },
+    };
+  }
+
+  private shadowApi(): ShadowApi {
+    return {
+      shadow: async (request) => {
+        this.shadow = new ShadowRunner(request, this.host, await this.load(request.plan.node));
+        await this.shadow.setUp();
+      },
+      feed: (batch) => this.shadow!.feed(batch),
+    };
+  }
+
+  private async obey(runner: AimRunner): Promise<void> {
+    const { paused = [], taps = [] } = this.directives ?? {};
+    runner.taps.set(taps.filter(({ aim }) => aim === runner.name));
+    await runner.setPaused(paused.includes(runner.name));
+  }
+
+  private get isIdle(): boolean {
+    return this.localBus.isEmpty && this.runners.every((runner) => runner.isIdle);
+  }
+
+  private onSettled(): void {
+    if (this.onConnected && this.runners.every((runner) => runner.isClosed || runner.ports.isConnected)) {
+      this.onConnected();
+      this.onConnected = undefined;
+    }
+    if (this.isWatched && this.isIdle) this.report(false);
+  }
+
+  private report(isHeartbeat: boolean): void {
+    const { step, nextTimerMs } = this.scheduler;
+    const { isIdle, round } = this;
+    const progress: ProgressReport = {
+      isIdle,
+      isHeartbeat,
+      step,
+      round,
+      nextTimerMs,
+      sent: [],
+      consumed: [],
+      dropped: [],
+    };
+    for (const runner of this.runners) {
+      runner.ports.addProgress(progress);
+      if (!runner.hasStarted) (progress.starting ??= []).push(runner.name);
+    }
+    if (!isHeartbeat && this.lastReport && isSameProgress(progress, this.lastReport)) return;
+    this.lastReport = progress;
+    this.controller.notify('progress', progress);
+  }
+
+  private reportFailure(aim: string | undefined, error: unknown): void {
+    if (this.isClosed) return;
+    const stack = (error as Error | undefined)?.stack;
+    const failure = { aim, message: messageOf(error), stack, isInputError: isInputError(error) };
+    this.failures.push(failure);
+    this.controller.call('failed', failure).catch(() => undefined);
+  }
+}
+
+function isSameProgress(a: ProgressReport, b: ProgressReport): boolean {
+  return (
+    a.isIdle === b.isIdle &&
+    a.step === b.step &&
+    a.round === b.round &&
+    a.nextTimerMs === b.nextTimerMs &&
+    a.sent.every((value, at) => value === b.sent[at]) &&
+    a.consumed.every((value, at) => value === b.consumed[at])
+  );
+}
