@@ -3,23 +3,23 @@
 import { openSource } from '../spg/recordings/source.js';
 import { mean } from '../spg/statistics.js';
 import { bestClassic } from '../spg/twin/classic/dead-reckoning.js';
-import type { View } from '../spg/twin/features/view.js';
+import type { FeatureView } from '../spg/twin/features/view.js';
 import { RowFormat } from '../spg/twin/history/row-format.js';
 import { selectBackend } from '../spg/twin/network/backend.js';
-import { loadDataset } from '../spg/twin/training/dataset.js';
-import { BATCH_SIZE } from '../spg/twin/training/examples.js';
+import { BATCH_SIZE } from '../spg/twin/training/batch.js';
+import { candidateViews } from '../spg/twin/training/candidate-views.js';
+import { loadDataset } from '../spg/twin/training/data/dataset.js';
+import { RowSampler } from '../spg/twin/training/data/row-sampler.js';
 import { measureFeatures } from '../spg/twin/training/feature-set.js';
 import { Optimizer } from '../spg/twin/training/optimizer.js';
 import { planNetworks } from '../spg/twin/training/plan.js';
-import { Samples } from '../spg/twin/training/samples.js';
-import { candidateViews } from '../spg/twin/training/survey.js';
 import { Trainer } from '../spg/twin/training/trainer.js';
 import { tuneClassic } from '../spg/twin/training/tune-classic.js';
 import { TfjsAdam, Unwhitened } from './optimizers.js';
 
 const [path = '', seconds, frame, change = 'none'] = process.argv.slice(2);
 const OPTIMIZERS: Record<string, typeof Optimizer> = { whitener: Unwhitened, tfjs: TfjsAdam };
-const WITHOUT: Record<string, (view: View) => Partial<View>> = {
+const WITHOUT: Record<string, (view: FeatureView) => Partial<FeatureView>> = {
   history: ({ lags }) => ({ lags: lags.slice(0, 4) }),
   others: () => ({ hasOthers: false }),
   mirror: () => ({ mirror: null }),
@@ -30,9 +30,9 @@ const recording = await openSource(path, { onWarning() {} });
 const { layout } = recording;
 const dataset = await loadDataset(recording, { seed: 1 });
 await recording.close();
-const format = new RowFormat(layout, dataset.outline);
-const training = new Samples(dataset.training);
-const usual = candidateViews(format, training.spread(8000))[
+const format = new RowFormat(layout, dataset.profile);
+const training = new RowSampler(dataset.training);
+const usual = candidateViews(format, training.evenSample(8000))[
   Number((frame !== 'world') !== (change === 'own-frame'))
 ];
 const view = usual && { ...usual, ...WITHOUT[change]?.(usual) };
@@ -40,9 +40,9 @@ const view = usual && { ...usual, ...WITHOUT[change]?.(usual) };
 let [ratio, samples] = [null as number | null, 0];
 if (view && !(WITHOUT[change] && JSON.stringify(view) === JSON.stringify(usual))) {
   await selectBackend('wasm');
-  const features = measureFeatures(format, view, training.spread(4000));
+  const features = measureFeatures(format, view, training.evenSample(4000));
   const networks = planNetworks(format, features, training.count).filter(({ name }) => name === 'motion');
-  const tuning = tuneClassic(format, training.spread(2000));
+  const tuning = tuneClassic(format, training.evenSample(2000));
   const job = { layout, dataset, features, tuning, networks, seed: change === 'seed' ? 2 : 1 };
   const trainer = new Trainer(job, OPTIMIZERS[change] ?? Optimizer);
   const endMicroseconds = process.cpuUsage().user + Number(seconds) * 1e6;

@@ -7,7 +7,7 @@ import { METHOD_NAMES } from '../spg/evaluation/report/wording.js';
 import { methodsOf } from '../spg/evaluation/result.js';
 import { AI_NAMES } from '../spg/game/columns.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
-import { type Manifest, MANIFEST_FILE } from '../spg/twin/model/manifest.js';
+import { MANIFEST_FILE, type TwinManifest } from '../spg/twin/model/manifest.js';
 import { capitalised } from '../spg/wording.js';
 import { aif, runScript } from './match.js';
 import type { Scale } from './reading.js';
@@ -138,7 +138,7 @@ async function ingredients(): Promise<string> {
   const columns: string[][] = [];
   for (const { train: source, model } of games) {
     const stored = await openModel(await openResource(model));
-    const { view } = (JSON.parse(new TextDecoder().decode(await stored.read(MANIFEST_FILE))) as Manifest)
+    const { view } = (JSON.parse(new TextDecoder().decode(await stored.read(MANIFEST_FILE))) as TwinManifest)
       .features;
     const waiting = Object.keys(CHANGES).entries();
     const cells: string[] = [];

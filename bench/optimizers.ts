@@ -3,11 +3,11 @@ import * as tf from '@tensorflow/tfjs-core';
 // It registers the gradients of the core's operations.
 import '@tensorflow/tfjs-layers';
 import { BAG_COUNT } from '../spg/twin/features/tokens.js';
-import { weightPlaces } from '../spg/twin/network/network-shape.js';
+import { weightOffsets } from '../spg/twin/network/network-shape.js';
 import { Network } from '../spg/twin/network/network.js';
-import type { Examples } from '../spg/twin/training/examples.js';
+import type { TrainingBatch } from '../spg/twin/training/batch.js';
 import { Optimizer } from '../spg/twin/training/optimizer.js';
-import type { Task } from '../spg/twin/training/task.js';
+import type { Task } from '../spg/twin/training/tasks/task.js';
 
 /** Our gradients and Adam, with no whitener. */
 export class Unwhitened extends Optimizer {
@@ -30,13 +30,13 @@ class ScheduledAdam extends tf.AdamOptimizer {
 export class TfjsAdam extends Optimizer {
   private readonly adam = new ScheduledAdam(0, 0.9, 0.99);
   private readonly network = new Network(this.shape, this.weights);
-  private readonly layers = weightPlaces(this.shape).layers.map(({ kernel, bias, inputs, outputs }) => ({
+  private readonly layers = weightOffsets(this.shape).layers.map(({ kernel, bias, inputs, outputs }) => ({
     at: kernel,
     kernel: tf.variable(tf.tensor2d(this.weights.slice(kernel, bias), [inputs, outputs])),
     bias: tf.variable(tf.tensor1d(this.weights.slice(bias, bias + outputs))),
   }));
 
-  protected override moveLayers(task: Task, examples: Examples, rate: number): tf.Tensor2D {
+  protected override updateLayers(task: Task, examples: TrainingBatch, rate: number): tf.Tensor2D {
     const { layers, shape } = this;
     const variables = layers.flatMap(({ kernel, bias }) => [kernel, bias]);
     const inputs = tf.tensor2d(this.network.inputs(examples.batch, examples.gaps), [

@@ -10,13 +10,13 @@ import { openSource } from './recordings/source.js';
 import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/model/manifest.js';
 import { type Backend, type BackendChoice, selectBackend } from './twin/network/backend.js';
 import { loadNetworks } from './twin/network/load-networks.js';
-import { type TwinFigures, twinFigures } from './twin/training/figures.js';
 import {
-  FEWEST_ROWS,
   hasPredictedColumns,
-  nothingToPredict,
+  MIN_TRAINING_ROWS,
+  nothingToPredictError,
   prepareDataset,
-} from './twin/training/prepare.js';
+} from './twin/training/data/prepare.js';
+import { computeTwinMetrics, type TwinMetrics } from './twin/training/metrics.js';
 import { type TrainedTwin, trainNetworks } from './twin/training/train-networks.js';
 import { InlineTwin } from './twin/twin.js';
 
@@ -56,9 +56,9 @@ export interface TrainResult {
   samples: number;
   /** Whether `samples` and the same seed give this model again. Not if it was stopped, or the detector ran out of time. */
   isRepeatable: boolean;
-  models: TwinFigures['models'];
+  models: TwinMetrics['models'];
   /** Absent for a game that declares nothing to predict. */
-  forecast?: TwinFigures;
+  forecast?: TwinMetrics;
   /** Absent with too little play. */
   detector?: DetectorFigures;
 }
@@ -75,7 +75,7 @@ async function playToLearn(
   warn: (message: string) => void,
 ): Promise<LabelSplit & { isHonest: boolean }> {
   const { honest, labelled } = await splitByLabel(source);
-  const isHonest = labelled === 0 || honest.reduce((sum, { rows }) => sum + rows, 0) >= FEWEST_ROWS;
+  const isHonest = labelled === 0 || honest.reduce((sum, { rows }) => sum + rows, 0) >= MIN_TRAINING_ROWS;
   if (!isHonest)
     warn(
       `${source.name}: nearly every player has a label in "${source.layout.label}", so no cheat detector is trained. Leave it empty for honest play.`,
@@ -84,7 +84,8 @@ async function playToLearn(
     warn(
       `${source.name}: no player has a label in "${source.layout.label}", so all play is learned as honest. If some is not, check that column's name in the files.`,
     );
-  if (!hasPredictedColumns(source.layout) && !(isHonest && labelled > 0)) throw nothingToPredict(source.name);
+  if (!hasPredictedColumns(source.layout) && !(isHonest && labelled > 0))
+    throw nothingToPredictError(source.name);
   return { honest: isHonest ? honest : source.matches, labelled, isHonest };
 }
 
@@ -144,10 +145,10 @@ async function trainOn(
   const detection = { twin, hasLabels, samples, seed, falseAlarmHours, nowMs, endMs, signal, onWarning };
   const detector = wantsDetector ? await trainDetector(source, dataset, detection) : undefined;
   twin?.close();
-  if (!trained && !detector?.figures) throw nothingToPredict(source.name);
+  if (!trained && !detector?.figures) throw nothingToPredictError(source.name);
 
   const version = await saveModel(model, { ...(trained && filesOf(trained)), ...detector?.files });
-  const figures = trained && twinFigures(trained.manifest);
+  const figures = trained && computeTwinMetrics(trained.manifest);
   return {
     model,
     version,

@@ -1,4 +1,4 @@
 import { GAMES } from '../../games/index.js';
-import { defineEngineAi } from '../../spg/twin/aims.js';
+import { defineEngineAi } from '../../spg/twin/ai-aim.js';
 
 export default defineEngineAi('pe-ai', GAMES);

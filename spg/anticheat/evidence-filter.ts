@@ -57,13 +57,13 @@ export class EvidenceFilter {
     readonly format: RowFormat,
     readonly cadence: Cadence,
   ) {
-    const { layout, outline, columns, width } = format;
-    this.blockTicks = Math.max(Math.round(layout.tickRate), FEWEST_ROWS * outline.spacing);
-    this.blockRows = this.blockTicks / outline.spacing;
+    const { layout, profile, columns, width } = format;
+    this.blockTicks = Math.max(Math.round(layout.tickRate), FEWEST_ROWS * profile.spacing);
+    this.blockRows = this.blockTicks / profile.spacing;
     this.rounding = cadence.resolutions[format.axes[0] ?? -1] ?? 0;
     this.places = cadence.resolutions.map((resolution) => 10 ** Math.floor(Math.log10(resolution)));
     const alive = columns.find(({ name }) => name === layout.alive);
-    const values = alive?.kind === 'category' ? outline.vocabularies[alive.at]! : undefined;
+    const values = alive?.kind === 'category' ? profile.vocabularies[alive.at]! : undefined;
     this.isInPlay = ({ cells }, row) => {
       const cell = alive ? cells[row * width + alive.at]! : NaN;
       return Number.isNaN(cell) || (values ? (values[cell] ?? '0') !== '0' : cell !== 0);
@@ -91,7 +91,7 @@ export class EvidenceFilter {
     if (!looksLikePlaceholder(format.axes, valuesAt(row))) return false;
     for (let at = row; at > 0 && at > row - MAX_RUN; at--) {
       if (!looksLikePlaceholder(format.axes, valuesAt(at - 1)))
-        return speedAt(format, track, at) > (format.outline.teleportSpeed ?? Infinity);
+        return speedAt(format, track, at) > (format.profile.teleportSpeed ?? Infinity);
     }
     // With no arrival in sight, only the origin may be a real place to stand.
     return format.axes.map(valuesAt(row)).some((value) => value !== 0);

@@ -1,6 +1,6 @@
 import type { StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { Outline } from '../twin/history/row-format.js';
+import type { DataProfile } from '../twin/history/row-format.js';
 import { readModelPart } from '../twin/model/model-part.js';
 import type { Classifier } from './classifier/classifier.js';
 import type { Cadence } from './evidence-filter.js';
@@ -33,7 +33,7 @@ export interface DetectorManifest {
   format: 'aif-detector';
   version: number;
   layout: Layout;
-  outline: Outline;
+  outline: DataProfile;
   cadence: Cadence;
   /** The budget: one false flag in so many player-hours. */
   falseAlarmHours: number;

@@ -5,7 +5,7 @@ import { listVelocitySources, METHOD_NAMES } from '../evaluation/report/wording.
 import { MIN_SAMPLE_SIZE } from '../evaluation/statistics/significance.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
 import type { TrainResult } from '../lazy.js';
-import type { TwinFigures } from '../twin/training/figures.js';
+import type { TwinMetrics } from '../twin/training/metrics.js';
 import { formatRatio } from '../wording.js';
 
 const CLASSIC_METHODS: Record<AiName, string> = {
@@ -15,7 +15,7 @@ const CLASSIC_METHODS: Record<AiName, string> = {
   're-ai': 'no change',
 };
 
-const HELD_OUT: Record<TwinFigures['heldOut'], string> = {
+const HELD_OUT: Record<TwinMetrics['heldOut'], string> = {
   matches: 'matches held out of training',
   players: 'players held out of training',
   ends: "the end of each player's rows, held out of training",
@@ -32,8 +32,8 @@ function describeModels(models: TrainResult['models'], hasMotion: boolean): stri
 }
 
 /** The gap lengths at which no network is used, with neighbours joined. */
-function classicGaps(gaps: TwinFigures['gaps']): string[] {
-  const spans: TwinFigures['gaps'] = [];
+function classicGaps(gaps: TwinMetrics['gaps']): string[] {
+  const spans: TwinMetrics['gaps'] = [];
   for (const gap of gaps) {
     if (spans.at(-1)?.method === gap.method) spans.at(-1)!.ahead = gap.ahead;
     else spans.push({ ...gap });
@@ -55,7 +55,7 @@ function describeTwin({
   models,
   gaps,
   columns,
-}: TwinFigures): string {
+}: TwinMetrics): string {
   const isEnough = heldOutRows >= MIN_SAMPLE_SIZE.moments && heldOutSeconds >= MIN_SAMPLE_SIZE.seconds;
   const classic = [
     ...classicGaps(gaps),

@@ -32,7 +32,7 @@ export async function* batchesOf(
   for (const entry of recording.matches) {
     const tracks = await loadTracks(recording, entry, writer);
     for (const track of tracks) {
-      for (const samplePoints of writer.inMessages(samplePointsOf(track, tracks))) {
+      for (const samplePoints of writer.splitIntoMessages(samplePointsOf(track, tracks))) {
         // A turn of the event loop, so that the caller's timers and signals are not starved.
         await setImmediate();
         signal?.throwIfAborted();

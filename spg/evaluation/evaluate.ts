@@ -5,7 +5,7 @@ import { positionColumns } from '../game/layout.js';
 import type { Recording } from '../recordings/match.js';
 import { sum } from '../statistics.js';
 import { classicMethods, type ClassicTuning } from '../twin/classic/dead-reckoning.js';
-import { describeSetAside, setOutliersAside } from '../twin/outliers.js';
+import { describeOutliers, removeOutliers } from '../twin/outliers.js';
 import { NoAnswer } from '../twin/swapped-twin.js';
 import type { InlineTwin } from '../twin/twin.js';
 import { batchesOf, isSampled, loadTracks, samplePointsOf } from './batches.js';
@@ -82,11 +82,11 @@ export async function evaluateOpenTwin(
   options: Omit<EvaluateOptions, 'recording'>,
 ): Promise<Evaluation> {
   const { velocityTicks, seed = 1, sampleRows = SAMPLE_ROWS } = options;
-  const { matches, setAside } = await setOutliersAside(source);
+  const { matches, outliers } = await removeOutliers(source);
   const recording = { ...source, matches };
   const { layout } = recording;
   const { tickRate } = layout;
-  const aheads = aheadsInTicks(options.ahead ?? twin.format.timing.aheads, tickRate);
+  const aheads = aheadsInTicks(options.ahead ?? twin.format.timing.horizons, tickRate);
   const axes = chooseAxes(layout, options.axes);
   const places = axes.map((axis) => positionColumns(twin.format.layout).indexOf(axis));
   const units = new UnitIndex(options.unit ?? guessUnit(matches));
@@ -181,7 +181,7 @@ export async function evaluateOpenTwin(
     },
   };
   const cautions = [
-    ...setAside.map((outliers) => `The figures ${describeSetAside(outliers)}`),
+    ...outliers.map((summary) => `The figures ${describeOutliers(summary)}`),
     extrapolationWarning(twin, aheads),
     velocityTicks === undefined ? undefined : UNTUNED_BASELINES,
   ];

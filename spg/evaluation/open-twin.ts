@@ -56,7 +56,7 @@ export async function openTwin(options: TwinOptions, check: (layout: Layout) => 
 
 /** A caution, if a gap is longer than any that the model was trained on. */
 export function extrapolationWarning({ format }: InlineTwin, aheads: number[]): string | undefined {
-  const longest = format.timing.aheads.at(-1)!;
+  const longest = format.timing.horizons.at(-1)!;
   if (aheads.every((ahead) => ahead <= longest)) return undefined;
   return `The model was trained and calibrated on gaps of up to ${longest} ticks, and extrapolates beyond them.`;
 }

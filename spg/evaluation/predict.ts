@@ -2,7 +2,7 @@ import { InputError } from '../../aif/sdk/index.js';
 
 import { positionColumns } from '../game/layout.js';
 import { type Cell, columnSpecs } from '../game/columns.js';
-import { type Place, Prediction } from '../twin/prediction.js';
+import { type PositionEstimate, Prediction } from '../twin/prediction.js';
 import { gapsForEach } from '../twin/scenes.js';
 import { aheadsInTicks } from './gap-lengths.js';
 import { batchesOf } from './batches.js';
@@ -28,7 +28,7 @@ export interface PredictedRow {
   tick: number;
   ahead: number;
   /** Undefined until a position of the player's is known. */
-  place: Place | undefined;
+  place: PositionEstimate | undefined;
   /** With `all`, the predicted columns that are no positions. Otherwise empty. */
   cells: Cell[];
 }
@@ -64,7 +64,7 @@ export async function* predictRecording(options: PredictOptions): AsyncGenerator
           player,
           tick,
           ahead,
-          place: prediction.place(at),
+          place: prediction.estimate(at),
           cells: others.map((spec) => cells[spec.at]),
         };
       }

@@ -28,7 +28,7 @@ const TUNING_SAMPLE_POINTS = 2000;
 /** A spot with a copy of the rows that its scene and its truth need, so that its match need not stay in memory. */
 function detached({ format, windowRows }: SceneWriter, track: Track, row: number): SamplePoint {
   const from = Math.max(0, row - windowRows);
-  const to = Math.min(track.length, row + format.timing.aheads.at(-1)! + 1);
+  const to = Math.min(track.length, row + format.timing.horizons.at(-1)! + 1);
   const copy = copyTrack(format, { ...track, length: to }, from, to - from);
   return { track: copy, row: row - from, match: [copy] };
 }

@@ -53,7 +53,7 @@ function describe(
   const valueOf = (cell: Cell, at: number): PlayerPrediction['state'][string] =>
     typeof cell === 'string' ? spellings[at]!.spell(cell) : cell === undefined ? null : tidy(cell);
   return scenes.players.map((_, scene) => {
-    const [place, cells, gap] = [prediction.place(scene), prediction.cells(scene), scenes.gaps[scene]!];
+    const [place, cells, gap] = [prediction.estimate(scene), prediction.cells(scene), scenes.gaps[scene]!];
     const entries = columns.map(({ name, at }) => [name, valueOf(cells[at], at)] as const);
     return {
       gap,

@@ -74,7 +74,7 @@ export class RequestHandler {
     while (jobs.length < texts.length && hasRoom(batch.queries.length))
       jobs.push(this.take(texts[jobs.length]!, waitedMs[jobs.length]!, batch));
     const wanted = columns.map(({ name }) => name);
-    const questions = classic.inMessages(batch.queries).map((queries, at): Scenes =>
+    const questions = classic.splitIntoMessages(batch.queries).map((queries, at): Scenes =>
       classic.scenes(
         queries.map(({ samplePoint }) => samplePoint),
         { id: `${id}/${at}`, gaps: queries.map(({ gap }) => gap), wanted },

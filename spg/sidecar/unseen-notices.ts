@@ -1,4 +1,4 @@
-import { addUnseen, nameUnseen, type UnseenValue } from '../twin/history/unseen.js';
+import { addUnseen, formatUnseen, type UnseenValue } from '../twin/history/unseen.js';
 import type { UnseenCategory } from './protocol.generated.js';
 
 /** Tells servers and the log of category values that the model was not trained on. */
@@ -24,7 +24,7 @@ export class UnseenNotices {
   sumUp(match: string, values: UnseenValue[], warnings: string[]): UnseenCategory[] {
     if (values.length > 0)
       warnings.push(
-        `match ${JSON.stringify(match)} had values that the model was not trained on: ${nameUnseen(values)}`,
+        `match ${JSON.stringify(match)} had values that the model was not trained on: ${formatUnseen(values)}`,
       );
     return this.spelled(values);
   }

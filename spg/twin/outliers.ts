@@ -172,23 +172,23 @@ function withoutOutliers(match: RecordedMatch, found: Outliers[]): RecordedMatch
 }
 
 /** What was set aside in one group of columns. */
-export interface SetAside {
+export interface OutlierSummary {
   columns: string[];
   rows: number;
   first: { match: string; player: string; tick: number; values: number[] };
 }
 
 /** Gives the same matches with their outliers as empty cells, and what those were. */
-export async function setOutliersAside({
+export async function removeOutliers({
   layout,
   matches,
-}: Pick<Recording, 'layout' | 'matches'>): Promise<{ matches: MatchEntry[]; setAside: SetAside[] }> {
+}: Pick<Recording, 'layout' | 'matches'>): Promise<{ matches: MatchEntry[]; outliers: OutlierSummary[] }> {
   const samples = groupsOf(layout).map((group) => new ChangeSample(group));
   for (const entry of matches)
     for (const rows of (await entry.load()).players) for (const sample of samples) sample.add(rows);
   const allLimits = samples.map((sample) => sample.limits());
 
-  const setAside = new Map<Group, SetAside>();
+  const setAside = new Map<Group, OutlierSummary>();
   const cleaned: MatchEntry[] = [];
   for (const entry of matches) {
     const found: Outliers[] = [];
@@ -207,11 +207,11 @@ export async function setOutliersAside({
       found.length > 0 ? { ...entry, load: async () => withoutOutliers(await entry.load(), found) } : entry,
     );
   }
-  return { matches: cleaned, setAside: [...setAside.values()] };
+  return { matches: cleaned, outliers: [...setAside.values()] };
 }
 
 /** For a warning, after the recording's name. */
-export function describeSetAside({ columns, rows, first }: SetAside): string {
+export function describeOutliers({ columns, rows, first }: OutlierSummary): string {
   const names = columns.map((name) => `"${name}"`).join(', ');
   return (
     `set aside ${names} in ${rows} ${rows === 1 ? 'row' : 'rows'}, as far out of line with the rows around. ` +

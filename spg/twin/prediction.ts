@@ -3,7 +3,7 @@ import type { GSp, Series } from '../game/messages/wire.generated.js';
 import { MOTION_METHODS, type MotionMethod } from './classic/dead-reckoning.js';
 import { findSeries, gapCount } from './scenes.js';
 
-export interface Place {
+export interface PositionEstimate {
   position: number[];
   /** The truth is within this distance nine times in ten. Undefined if PE-AI gave none, as with no model. */
   radius: number | undefined;
@@ -29,7 +29,7 @@ export class Prediction {
   }
 
   /** Undefined if no position of the player's is known. */
-  place(at: number): Place | undefined {
+  estimate(at: number): PositionEstimate | undefined {
     const position = this.axes.map((column) => this.value(column, at));
     if (position.length === 0 || position.some(Number.isNaN)) return undefined;
     const radius = this.message.radii[at]!;
@@ -42,7 +42,7 @@ export class Prediction {
 
   /** Every column. One that was not wanted is undefined. */
   cells(at: number): Cell[] {
-    const isPlaced = this.place(at) !== undefined;
+    const isPlaced = this.estimate(at) !== undefined;
     return this.columns.map(({ kind }, column) => {
       const value = this.value(column, at);
       if (Number.isNaN(value) || (kind === 'position' && !isPlaced)) return undefined;
@@ -52,7 +52,7 @@ export class Prediction {
 
   private value(column: number, at: number): number {
     const value = this.series[column]?.values[at] ?? NaN;
-    const place = this.places[column]?.[Math.floor(at / this.gapsEach)];
-    return place === undefined ? value : place + value;
+    const estimate = this.places[column]?.[Math.floor(at / this.gapsEach)];
+    return estimate === undefined ? value : estimate + value;
   }
 }

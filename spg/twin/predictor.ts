@@ -13,7 +13,7 @@ export interface Predictors {
   close(): void;
 }
 
-export function answerOf({ id }: Scenes, shares: Partial<GMp>[]): GMp {
+export function mergeAnswers({ id }: Scenes, shares: Partial<GMp>[]): GMp {
   return {
     id,
     columns: shares.flatMap(({ columns = [] }) => columns),

@@ -3,10 +3,10 @@ import type { ColumnSpec } from '../game/columns.js';
 import type { Scenes, Series, Window } from '../game/messages/wire.generated.js';
 import { nearestOthers } from './history/neighbours.js';
 import type { RowFormat } from './history/row-format.js';
-import { cellOf, type SamplePoint, startsAfresh, type Track, wasEmpty } from './history/track.js';
+import { cellOf, followsLongAbsence, type SamplePoint, type Track, wasEmpty } from './history/track.js';
 import { WINDOW_ROWS } from './timing.js';
 
-export interface Question {
+export interface SceneQuery {
   id?: string;
   /** Equally many for each scene, scene after scene. */
   gaps?: ArrayLike<number>;
@@ -80,7 +80,7 @@ function fillWindow(
   const { cells, ticks, categories } = track;
   const start = scene * window.length;
   let count = 1;
-  while (count < window.length && !startsAfresh(format, track, row - count + 1)) count++;
+  while (count < window.length && !followsLongAbsence(format, track, row - count + 1)) count++;
   const tick = own.track.ticks[own.row]!;
   for (let back = 0; back < count; back++) window.ticksBack[start + back] = tick - ticks[row - back]!;
   for (const { kind, at } of format.columns) {
@@ -119,8 +119,8 @@ function observedSeries(
 }
 
 /** A scene holds no row, of anyone's, after its own tick. The spots may be of different matches. */
-export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], question: Question = {}): Scenes {
-  const { id = '', gaps = [], wanted = [], timeoutMs = 0, windowRows = WINDOW_ROWS, isAudit } = question;
+export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], query: SceneQuery = {}): Scenes {
+  const { id = '', gaps = [], wanted = [], timeoutMs = 0, windowRows = WINDOW_ROWS, isAudit } = query;
   const { columns, axes, layout } = format;
   const tables = columns.map(() => new CategoryTable());
   const own = emptyWindow(format, samplePoints.length, windowRows, tables);

@@ -1,7 +1,7 @@
 /** A game's spans of time, in ticks. They follow from its tick rate, and from how far apart its rows are. */
-export interface Timing {
+export interface TimeScales {
   /** The gap lengths that motion is learned at. */
-  aheads: number[];
+  horizons: number[];
   /** How far back motion is looked at. */
   lags: number[];
   /** Rows further apart than this are not one stretch of play. */
@@ -21,15 +21,15 @@ const SILENCE_SECONDS = 5;
 export const WINDOW_ROWS = 64;
 
 /** The first of the gap lengths that is not below `ahead`, or else the last. */
-export function knotAbove(aheads: number[], ahead: number): number {
-  const knot = aheads.findIndex((each) => each >= ahead);
-  return knot < 0 ? aheads.length - 1 : knot;
+export function horizonIndex(horizons: number[], ahead: number): number {
+  const knot = horizons.findIndex((each) => each >= ahead);
+  return knot < 0 ? horizons.length - 1 : knot;
 }
 
-export function timingOf(tickRate: number, spacing: number): Timing {
-  const aheads = AHEADS.map((ahead) => Math.round(ahead * Math.max(1, tickRate / 60)));
+export function computeTimeScales(tickRate: number, spacing: number): TimeScales {
+  const horizons = AHEADS.map((ahead) => Math.round(ahead * Math.max(1, tickRate / 60)));
   const lags = LAGS.map((lag) => lag * Math.max(1, Math.floor(spacing / 2)));
   const maxGap = Math.max(Math.ceil(tickRate / 2), 4 * spacing, 8);
-  const maxAhead = Math.max(Math.ceil(SILENCE_SECONDS * tickRate), 2 * aheads.at(-1)!, 2 * maxGap);
-  return { aheads, lags, maxGap, maxAhead, lookBack: WINDOW_ROWS * spacing + 4 * maxGap };
+  const maxAhead = Math.max(Math.ceil(SILENCE_SECONDS * tickRate), 2 * horizons.at(-1)!, 2 * maxGap);
+  return { horizons, lags, maxGap, maxAhead, lookBack: WINDOW_ROWS * spacing + 4 * maxGap };
 }

@@ -9,9 +9,9 @@ import type { SamplePoint } from './history/track.js';
 import type { Fingerprints } from './model/fingerprints.js';
 import { openTwinModel, type TwinModel } from './model/model.js';
 import type { BackendChoice } from './network/backend.js';
-import { answerOf, type Predictors } from './predictor.js';
-import { type Question, writeScenes } from './scenes.js';
-import { type Answers, askedOf, SecondGse } from './second-gse/second-gse.js';
+import { mergeAnswers, type Predictors } from './predictor.js';
+import { type SceneQuery, writeScenes } from './scenes.js';
+import { type Answers, requestedAims, SecondGse } from './second-gse/second-gse.js';
 import { WINDOW_ROWS } from './timing.js';
 
 /** Of the windows in one message. It keeps a message to a few megabytes, however wide the game's rows are. */
@@ -37,15 +37,15 @@ export class SceneWriter {
   }
 
   /** Cuts a list into parts that each fit one message. */
-  inMessages<Item>(items: Item[]): Item[][] {
+  splitIntoMessages<Item>(items: Item[]): Item[][] {
     const most = clamp(Math.floor(MESSAGE.values / this.windowRows / this.format.width), 1, MESSAGE.scenes);
     return Array.from({ length: Math.ceil(items.length / most) }, (_, at) =>
       items.slice(at * most, (at + 1) * most),
     );
   }
 
-  scenes(samplePoints: SamplePoint[], question: Question): Scenes {
-    return writeScenes(this.format, samplePoints, { windowRows: this.windowRows, ...question });
+  scenes(samplePoints: SamplePoint[], query: SceneQuery): Scenes {
+    return writeScenes(this.format, samplePoints, { windowRows: this.windowRows, ...query });
   }
 }
 
@@ -73,8 +73,8 @@ export class InlineTwin extends SceneWriter {
   /** Our PE-AI, BE-AI and RE-AI go from the rows straight to their columns, so they need not wait for GSE-AI's inputs. */
   readonly predict = (scenes: Scenes): GSp => {
     const answers: Answers = {};
-    for (const name of askedOf(this.format.columns, scenes))
-      answers[name] = this.predictors?.byName[name]?.({ scenes, inputs: [] }) ?? answerOf(scenes, []);
+    for (const name of requestedAims(this.format.columns, scenes))
+      answers[name] = this.predictors?.byName[name]?.({ scenes, inputs: [] }) ?? mergeAnswers(scenes, []);
     return this.gse.join(scenes, answers);
   };
 

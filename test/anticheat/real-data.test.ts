@@ -5,7 +5,7 @@ import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { ROVER, roverGame } from '../support/rover-game.js';
 import { train } from '../support/spg.js';
-import { madeGame } from '../support/synthetic-games.js';
+import { syntheticGame } from '../support/synthetic-games.js';
 import { audit } from './support.js';
 
 const FAR = 30_000_000;
@@ -23,7 +23,7 @@ function play(match, options = {}, change = () => ({})) {
 }
 
 function written(rows) {
-  const { csv } = madeGame({ ...layout, state: { ...layout.state, snapped: {} } }, rows);
+  const { csv } = syntheticGame({ ...layout, state: { ...layout.state, snapped: {} } }, rows);
   return folderWith({ 'recording.json': { ...layout, corrected: 'snapped' }, 'play.csv': csv() });
 }
 

@@ -3,7 +3,7 @@ import { renderEvaluationText } from '../../spg/evaluation/report/text.js';
 import { findingOf } from '../../spg/evaluation/statistics/significance.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
-import { fingerprintsOf } from '../../spg/twin/model/fingerprints.js';
+import { computeFingerprints } from '../../spg/twin/model/fingerprints.js';
 import { glide, TICK_RATE } from '../support/glide-game.js';
 import { evaluated, offBy, PLANE, recordingOf, track } from './support.js';
 
@@ -134,7 +134,7 @@ describe('play that the model was trained on', () => {
   const format = new RowFormat({ tickRate: TICK_RATE, inputs: {}, state: PLANE });
   const history = new MatchTracks(format);
   for (const [, player, tick, ...cells] of trained) history.add(player, tick, cells);
-  const model = { fingerprints: fingerprintsOf(format, history.tracks) };
+  const model = { fingerprints: computeFingerprints(format, history.tracks) };
   const on = (rows) => evaluated(recordingOf({}, rows), { ahead: [2] }, nearlyRight, model);
   const changed = (change) =>
     trained.map(([match, player, tick, x, y]) => change({ match, player, tick, x, y }));

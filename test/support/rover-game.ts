@@ -1,6 +1,6 @@
 // A game whose motion is so smooth that the twin's misses are smaller than an export's rounding.
 import { createRandom } from '../../netcode/random.js';
-import { madeGame } from './synthetic-games.js';
+import { syntheticGame } from './synthetic-games.js';
 
 const LAYOUT = {
   name: 'rover',
@@ -48,5 +48,5 @@ export function roverGame({ matches = 1, players = 2, ticks = 1200, seed = 1, de
       cells: step(tick).map(written),
     }));
   });
-  return madeGame(LAYOUT, rows);
+  return syntheticGame(LAYOUT, rows);
 }

@@ -10,7 +10,7 @@ const matchName = (at) => `m${String(at + 1).padStart(3, '0')}`;
  * `rows` are `{match, player, tick, cells}`, in order of match, tick and player. The cells are the layout's inputs and
  * then its state; a category is text, and an empty cell is undefined. `write(folder)` gives the folder back.
  */
-export function madeGame(layout, rows) {
+export function syntheticGame(layout, rows) {
   const columns = [...Object.keys(layout.inputs), ...Object.keys(layout.state)];
   const csv = (some = rows) =>
     [
@@ -83,7 +83,7 @@ export function hopGame({ matches = 6, ticks = 600, players = 3, seed = 1, decim
       );
     }
   }
-  return madeGame(HOP_LAYOUT, rows);
+  return syntheticGame(HOP_LAYOUT, rows);
 }
 
 const DRIVE_LAYOUT = {
@@ -140,5 +140,5 @@ export function driveGame({ matches = 6, ticks = 900, players = 3, seed = 1, inp
       });
     }
   }
-  return madeGame({ ...DRIVE_LAYOUT, inputs: inputs ? DRIVE_LAYOUT.inputs : {} }, rows);
+  return syntheticGame({ ...DRIVE_LAYOUT, inputs: inputs ? DRIVE_LAYOUT.inputs : {} }, rows);
 }

@@ -7,7 +7,7 @@ import {
   DeadReckoning,
   UNTUNED,
 } from '../../spg/twin/classic/dead-reckoning.js';
-import { namesVelocityOf } from '../../spg/twin/classic/logged-velocity.js';
+import { isVelocityName } from '../../spg/twin/classic/logged-velocity.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
 import { Prediction } from '../../spg/twin/prediction.js';
@@ -48,7 +48,9 @@ describe('a teleport', () => {
       vocabularies: [[], [], []],
     });
     const rows = xs.map((x, at) => [x, 0, x - xs[at - 1]]);
-    const move = new DeadReckoning(format, tuning).of(writeScenes(format, spotsOf(format, rows).slice(-1)));
+    const move = new DeadReckoning(format, tuning).forScenes(
+      writeScenes(format, spotsOf(format, rows).slice(-1)),
+    );
     return Object.fromEntries(moving.map((method) => [method, xs.at(-1) + move(method, 0, 0, 4)]));
   }
   const allAt = (x) => Object.fromEntries(moving.map((method) => [method, expect.closeTo(x, 5)]));
@@ -91,7 +93,7 @@ describe('a teleport', () => {
     const property = fc.property(steps, (later) => {
       let x = 0;
       const rows = [0, 0.25, 0.25, ...later].map((step) => [(x += step), 0]);
-      const move = reckoning.of(writeScenes(format, spotsOf(format, rows).slice(-1)));
+      const move = reckoning.forScenes(writeScenes(format, spotsOf(format, rows).slice(-1)));
       const updates = rows.map((position, time) => ({ time, position }));
       expect(x + move('linear', 0, 0, 1)).toBe(deadReckon(updates, rows.length, 1)[0]);
     });
@@ -169,7 +171,7 @@ describe('the second GSE', () => {
     const twin = new InlineTwin({ layout, measured });
     const scenes = twin.scenes(spotsOf(twin.format, rows).slice(-1), { gaps: [5], wanted: ['x', 'y'] });
     const answer = twin.predict(scenes);
-    const { position, method } = new Prediction(answer, twin.format.columns).place(0);
+    const { position, method } = new Prediction(answer, twin.format.columns).estimate(0);
     return { position, method, code: answer.methods[0] };
   }
   /** At one unit a tick along x, and then the last row logs a turn. */
@@ -230,5 +232,5 @@ test.each([
   ['x_pos', ['x_velocity']],
 ])('the velocity of %s is known by its name', (axis, names) => {
   const others = ['vy', 'vel_z', 'speed', 'max_speed', 'angular_velocity_x', 'level_x', 'x2'];
-  expect([...names, ...others].filter((name) => namesVelocityOf(name, axis))).toEqual(names);
+  expect([...names, ...others].filter((name) => isVelocityName(name, axis))).toEqual(names);
 });

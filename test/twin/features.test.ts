@@ -1,12 +1,12 @@
 import { openRecording } from '../../spg/recordings/open-recording.js';
-import { Features } from '../../spg/twin/features/features.js';
+import { FeatureExtractor } from '../../spg/twin/features/extractor.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
 import { writeScenes } from '../../spg/twin/scenes.js';
-import { loadDataset } from '../../spg/twin/training/dataset.js';
+import { candidateViews } from '../../spg/twin/training/candidate-views.js';
+import { loadDataset } from '../../spg/twin/training/data/dataset.js';
+import { RowSampler } from '../../spg/twin/training/data/row-sampler.js';
 import { measureFeatures } from '../../spg/twin/training/feature-set.js';
-import { Samples } from '../../spg/twin/training/samples.js';
-import { candidateViews } from '../../spg/twin/training/survey.js';
 import { tuneClassic } from '../../spg/twin/training/tune-classic.js';
 import { folderWith } from '../support/files.js';
 import { driveGame, hopGame } from '../support/synthetic-games.js';
@@ -15,16 +15,17 @@ async function surveyed(game, options = {}) {
   const recording = await openRecording(game.write(folderWith()));
   const dataset = await loadDataset(recording, { seed: 1, ...options });
   await recording.close();
-  const format = new RowFormat(game.layout, dataset.outline);
-  const spots = new Samples(dataset.training).spread(3000);
+  const format = new RowFormat(game.layout, dataset.profile);
+  const spots = new RowSampler(dataset.training).evenSample(3000);
   return { game, dataset, format, spots, views: candidateViews(format, spots) };
 }
 
-const featuresOf = (format, view, spots) => new Features(format, measureFeatures(format, view, spots));
+const featuresOf = (format, view, spots) =>
+  new FeatureExtractor(format, measureFeatures(format, view, spots));
 
 /** The mirror is drawn with a chance of a half, and all that training hides with less. */
 function seen(features, spot, isMirrored = false) {
-  const { numbers, tokens } = features.of(
+  const { numbers, tokens } = features.extract(
     writeScenes(features.format, [spot]),
     isMirrored ? () => 0.49 : undefined,
   );
@@ -59,8 +60,8 @@ describe('the survey of a game', () => {
   });
 
   test('tells a teleport from the fastest move', () => {
-    expect(drive.dataset.outline.teleportSpeed).toBeGreaterThan(2.5);
-    expect(drive.dataset.outline.teleportSpeed).toBeLessThan(300 / 4);
+    expect(drive.dataset.profile.teleportSpeed).toBeGreaterThan(2.5);
+    expect(drive.dataset.profile.teleportSpeed).toBeLessThan(300 / 4);
   });
 
   test('damps dead reckoning where the game has drag', () => {

@@ -1,7 +1,7 @@
 import { createRandom } from '../../netcode/random.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
-import { FingerprintIndex, fingerprintsOf } from '../../spg/twin/model/fingerprints.js';
+import { computeFingerprints, FingerprintIndex } from '../../spg/twin/model/fingerprints.js';
 import { range } from '../support/workflows.js';
 
 type Row = [tick: number, x: number, y: number];
@@ -30,7 +30,7 @@ function trackOf(rows: Row[]) {
 }
 
 const indexOf = (players: Row[][]) =>
-  new FingerprintIndex(format, fingerprintsOf(format, players.map(trackOf)));
+  new FingerprintIndex(format, computeFingerprints(format, players.map(trackOf)));
 const trainedIn = (index: FingerprintIndex, rows: Row[]) =>
   index.trainedRows(trackOf(rows)).filter(Boolean).length;
 const roundedTo = (grid: number) => (rows: Row[]) =>

@@ -145,7 +145,7 @@ test("columns may be declared in another order than the model's, and in no other
   const history = new MatchTracks(twinOf().format, shuffled);
   history.add('a', 0, [0, 'run', 10, 0, 1]);
   history.add('a', 1, [0, 'run', 20, 0, 2]);
-  expect(predicted(twinOf(), history, 1, shuffled).place(0).position).toEqual([30, 3]);
+  expect(predicted(twinOf(), history, 1, shuffled).estimate(0).position).toEqual([30, 3]);
   const against = (state) => layoutDifference(layout, { ...layout, state });
   expect([
     against(shuffled.state),

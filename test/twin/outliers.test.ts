@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { inliers } from '../../spg/statistics.js';
-import { setOutliersAside } from '../../spg/twin/outliers.js';
-import { loadDataset } from '../../spg/twin/training/dataset.js';
+import { removeOutliers } from '../../spg/twin/outliers.js';
+import { loadDataset } from '../../spg/twin/training/data/dataset.js';
 import { folderWith } from '../support/files.js';
 import { ROVER, roverGame } from '../support/rover-game.js';
 
@@ -44,8 +44,8 @@ test.each([
   ['a number', (tick) => tick === 50 && { speed: 99999 }, 'speed', [50, 51]],
   ['an input', (tick) => tick === 50 && { wheel: -32768 }, 'wheel', [50, 51]],
 ])('%s is set aside, and nothing else', async (_, change, column, [from, to]) => {
-  const { matches, setAside } = await setOutliersAside(await recordingWith(change));
-  expect(setAside).toMatchObject([
+  const { matches, outliers } = await removeOutliers(await recordingWith(change));
+  expect(outliers).toMatchObject([
     {
       columns: expect.arrayContaining([column]),
       rows: to - from,
@@ -66,7 +66,7 @@ test.each([
   ['a match in a far place', (_, cells) => ({ x: cells[ROVER.x] + 3e7 })],
   ['a number that drops to zero and comes back', (tick) => between(tick, 300, 304) && { clock: 0 }],
 ])('%s is kept', async (_, change) => {
-  expect((await setOutliersAside(await recordingWith(change))).setAside).toEqual([]);
+  expect((await removeOutliers(await recordingWith(change))).outliers).toEqual([]);
 });
 
 test('several wild values are found in a number that seldom changes', async () => {
@@ -77,8 +77,8 @@ test('several wild values are found in a number that seldom changes', async () =
       cells: row.cells.with(ROVER.clock, isWild ? -9999 : 100 - 25 * Math.floor(row.tick / 100)),
     };
   });
-  const { setAside } = await setOutliersAside(await openRecording(game.write(folderWith(), rows)));
-  expect(setAside).toMatchObject([{ columns: ['clock'], rows: 8 }]);
+  const { outliers } = await removeOutliers(await openRecording(game.write(folderWith(), rows)));
+  expect(outliers).toMatchObject([{ columns: ['clock'], rows: 8 }]);
 });
 
 test('one wild value is no inlier, and every other is', () => {
@@ -94,9 +94,9 @@ test('one wild value is no inlier, and every other is', () => {
 test.each([1, 2, 3, 4, 5, 6])(
   'with seed %d, the only match with a vehicle is not held out of training',
   async (seed) => {
-    const { outline, heldOut } = await loadDataset(await recordingWith(() => ({ vehicle: 'boat' })), {
+    const { profile, heldOut } = await loadDataset(await recordingWith(() => ({ vehicle: 'boat' })), {
       seed,
     });
-    expect([heldOut, outline.vocabularies[ROVER.vehicle]]).toEqual(['matches', ['buggy', 'boat']]);
+    expect([heldOut, profile.vocabularies[ROVER.vehicle]]).toEqual(['matches', ['buggy', 'boat']]);
   },
 );

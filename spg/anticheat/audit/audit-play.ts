@@ -2,7 +2,7 @@ import { openResource } from '../../../aif/sdk/tools.js';
 import { isRecordingPath, openLayout, openRecording } from '../../recordings/open-recording.js';
 import { TracedMatch } from '../../recordings/traced-match.js';
 import { sum } from '../../statistics.js';
-import { addUnseen, nameUnseen, type UnseenValue } from '../../twin/history/unseen.js';
+import { addUnseen, formatUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { BackendChoice } from '../../twin/network/backend.js';
 import { type SwapOptions, SwappedTwin } from '../../twin/swapped-twin.js';
 import { counted, listed } from '../../wording.js';
@@ -50,7 +50,7 @@ function notesOn(players: PlayerAudit[], unseen: UnseenValue[]): string[] {
     unjudged > 0 &&
       `${counted(unjudged, 'player')} had under ${FEWEST_SECONDS} s of play that can be evidence, which is too little to judge.`,
     unseen.length > 0 &&
-      `Play with a value never seen in training is no evidence: ${nameUnseen(unseen)}. Train on such play to have it judged.`,
+      `Play with a value never seen in training is no evidence: ${formatUnseen(unseen)}. Train on such play to have it judged.`,
     placeholders > 0 &&
       `Set aside ${counted(placeholders, 'row')} in which the position is a placeholder, such as -9999 or all zeros.`,
     flagged >= CROWD.players &&

@@ -33,7 +33,7 @@ export function excerptOf({ filter, twin }: Detector, block: Block, reasons: str
       .slice(start - from, start - from + stride + 1)
       .map((row) => track.ticks[row]! - track.ticks[start]!);
     const answer = twin!.predict(twin!.scenes([{ track, match, row: start }], { gaps, wanted }));
-    const places = gaps.map((_, at) => new Prediction(answer, format.columns).place(at)!);
+    const places = gaps.map((_, at) => new Prediction(answer, format.columns).estimate(at)!);
     return {
       row: start - from,
       path: places.map(({ position }) => position.map(short)),

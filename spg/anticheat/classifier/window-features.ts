@@ -97,7 +97,7 @@ export class WindowFeatures {
     const angles = this.series.filter(({ kind }) => kind === 'angle').slice(0, 2);
     const paths = [format.axes.map((at) => format.columns[at]!), angles.length === 2 ? angles : []];
     const isTeleport = this.stepwise(block, (row) =>
-      Number(speedAt(format, block.track, row) > (format.outline.teleportSpeed ?? Infinity)),
+      Number(speedAt(format, block.track, row) > (format.profile.teleportSpeed ?? Infinity)),
     );
     return paths
       .filter(({ length }) => length > 0)

@@ -1,8 +1,8 @@
 import type { Layout } from '../../game/layout.generated.js';
 import { column, matchRows, Origin } from '../../game/messages/frame.js';
 import type { Frame, Violations } from '../../game/messages/wire.generated.js';
-import { markInStep } from '../../twin/history/crowd.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
+import { enableNeighbourIndex } from '../../twin/history/neighbour-index.js';
 import type { Detector } from '../detector.js';
 import type { Block } from '../evidence-filter.js';
 import { type Assessment, MatchMonitor, type MonitorSnapshot, SPREAD_SECONDS } from './match-monitor.js';
@@ -61,7 +61,7 @@ export class FrameMonitor {
     const { columns } = this.detector!.filter.format;
     const sources = columns.map(({ name, input }) => column(input ? inputs : actors, name));
     rows.forget(tick);
-    markInStep(rows.tracks);
+    enableNeighbourIndex(rows.tracks);
     const actorRows = matchRows(inputs.ids, actors.ids);
     const cells = new Array<number | undefined>(columns.length);
     for (let row = 0; row < actorRows.length; row++) {

@@ -38,7 +38,7 @@ export class InputPatterns implements SignalSource {
   private readonly stick: ColumnSpec[];
 
   constructor(private readonly filter: EvidenceFilter) {
-    const { columns, inputCount, layout, outline, axes } = filter.format;
+    const { columns, inputCount, layout, profile, axes } = filter.format;
     this.inputs = columns.slice(0, inputCount);
     const analogue = this.inputs.filter(({ kind }) => kind === 'analogue');
     this.stick = analogue.length >= 2 && axes.length >= 2 ? analogue.slice(0, 2) : [];
@@ -52,7 +52,7 @@ export class InputPatterns implements SignalSource {
       { name: 'loop', family: 'loop', reach: 1, minSpread: 0.03, reasons: { high: loop } },
       { name: 'aim', family: 'aim', reach: 1, minSpread: 0.04, reasons: { high: aim } },
       { name: 'snap', family: 'snap', reach: 1, minSpread: 0.04, reasons: { high: snap } },
-      ...this.inputs.map((spec) => rateSignal(spec, layout.tickRate / outline.spacing)),
+      ...this.inputs.map((spec) => rateSignal(spec, layout.tickRate / profile.spacing)),
     ];
   }
 

@@ -46,7 +46,7 @@ export class TableKeys {
 
   /** The same with that regard. NaN unless the state began within the `run` of real rows that ends here. */
   agedKey(track: Track, row: number, run: number): number {
-    const steps = Math.round(this.age(track, row, run) / this.format.outline.spacing);
+    const steps = Math.round(this.age(track, row, run) / this.format.profile.spacing);
     const age = steps < EXACT_AGES ? steps : EXACT_AGES + Math.floor((steps - EXACT_AGES) / 4);
     return this.speedKey(track, row) - ANY_AGE + Math.min(age, ANY_AGE - 1);
   }
@@ -74,7 +74,7 @@ export class TableKeys {
     const { format } = this;
     if (column === null) return 0;
     const code = track.cells[row * format.width + column]!;
-    const isKnown = code < format.outline.vocabularies[column]!.length;
+    const isKnown = code < format.profile.vocabularies[column]!.length;
     return isKnown && !(column === this.columns.state && wasEmpty(format, track, row, column)) ? code : NaN;
   }
 }

@@ -4,7 +4,7 @@ import type { AiName } from '../../game/columns.js';
 import { clamp } from '../../game/layout.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { SamplePoint, Track } from '../../twin/history/track.js';
-import { type Place, Prediction } from '../../twin/prediction.js';
+import { type PositionEstimate, Prediction } from '../../twin/prediction.js';
 import { findSeries } from '../../twin/scenes.js';
 import type { SceneWriter } from '../../twin/twin.js';
 import {
@@ -96,7 +96,7 @@ export class PredictionResiduals implements SignalSource {
     const { writer } = this;
     const { axes, columns } = writer.format;
     const wanted = axes.map((axis) => columns[axis]!.name);
-    for (const looks of writer.inMessages(blocks.flatMap((block, at) => this.looksAt(block, at)))) {
+    for (const looks of writer.splitIntoMessages(blocks.flatMap((block, at) => this.looksAt(block, at)))) {
       const gaps = looks.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
       yield this.rounded(writer.scenes(looks, { gaps, wanted, isAudit: true }));
     }
@@ -109,7 +109,7 @@ export class PredictionResiduals implements SignalSource {
     for (const answer of answers) {
       const prediction = new Prediction(answer, columns);
       answer.gaps.forEach((gap, at) =>
-        this.readMotion(looks[first + at]!, prediction.place(at), gap, observe),
+        this.readMotion(looks[first + at]!, prediction.estimate(at), gap, observe),
       );
       // How much more surprising each row was than the twin itself expected it to be.
       for (const { name, input } of columns) {
@@ -160,7 +160,7 @@ export class PredictionResiduals implements SignalSource {
 
   private readMotion(
     { track, row, block }: Look,
-    place: Place | undefined,
+    place: PositionEstimate | undefined,
     ahead: number,
     observe: Observe,
   ): void {

@@ -129,10 +129,10 @@ export function buildTables(format: RowFormat, blocks: Block[], columns: Columns
   const leastSpeed = STANDING * usualSize(sample);
   const fast = quantile(sample, 0.99) ?? Infinity;
   const [speeds, durations] = [new Tally(), new Tally()];
-  const states = format.outline.vocabularies[columns.state ?? -1]?.length ?? 1;
+  const states = format.profile.vocabularies[columns.state ?? -1]?.length ?? 1;
   const arrivals = Array.from(
     { length: states },
-    () => new Arrivals(format.outline.teleportSpeed ?? Infinity),
+    () => new Arrivals(format.profile.teleportSpeed ?? Infinity),
   );
   const respawnMarks = findRespawnMarks(format, blocks);
   for (const block of blocks) {
@@ -177,7 +177,7 @@ function findRespawnMarks(format: RowFormat, blocks: Block[]): number[] {
     return counts;
   };
   const [teleports, all] = [
-    count(blocks, format.outline.teleportSpeed ?? Infinity),
+    count(blocks, format.profile.teleportSpeed ?? Infinity),
     count(thinned(blocks), 0),
   ];
   return candidates
@@ -213,7 +213,7 @@ function misfit(format: RowFormat, blocks: Block[], tables: MovementTables, plai
  * players best known, if any does.
  */
 export function chooseColumns(format: RowFormat, training: Block[], checked: Block[]): Columns {
-  const size = (column: number): number => format.outline.vocabularies[column]!.length;
+  const size = (column: number): number => format.profile.vocabularies[column]!.length;
   const categories = format.columns
     .filter(({ kind, at }) => kind === 'category' && size(at) > 1)
     .sort((a, b) => size(b.at) - size(a.at));

@@ -38,7 +38,7 @@ function lastDecimalPlace(format: RowFormat, samplePoints: SamplePoint[], column
 
 function positionResolution(format: RowFormat, samplePoints: SamplePoint[]): number {
   const usual =
-    format.outline.spacing * usualSize(samplePoints.map(({ track, row }) => speedAt(format, track, row)));
+    format.profile.spacing * usualSize(samplePoints.map(({ track, row }) => speedAt(format, track, row)));
   const rounding = Math.min(...format.axes.map((axis) => lastDecimalPlace(format, samplePoints, axis)));
   return Math.max(ROUNDING_SHARE.position * usual, 2 * rounding);
 }

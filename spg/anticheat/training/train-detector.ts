@@ -2,8 +2,8 @@ import type { ModelFiles } from '../../../aif/sdk/tools.js';
 import { clamp } from '../../game/layout.js';
 import type { Recording } from '../../recordings/match.js';
 import { RowFormat } from '../../twin/history/row-format.js';
-import type { Dataset } from '../../twin/training/dataset.js';
-import { Samples } from '../../twin/training/samples.js';
+import type { Dataset } from '../../twin/training/data/dataset.js';
+import { RowSampler } from '../../twin/training/data/row-sampler.js';
 import type { InlineTwin } from '../../twin/twin.js';
 import { EvidenceFilter } from '../evidence-filter.js';
 import {
@@ -72,8 +72,8 @@ export async function trainDetector(
     onWarning,
   }: DetectorOptions,
 ): Promise<{ files?: ModelFiles; figures?: DetectorFigures; wasCut: boolean }> {
-  const format = new RowFormat(source.layout, dataset.outline);
-  const samplePoints = new Samples([...dataset.training, ...dataset.validation]).spread(20_000);
+  const format = new RowFormat(source.layout, dataset.profile);
+  const samplePoints = new RowSampler([...dataset.training, ...dataset.validation]).evenSample(20_000);
   const cadence = measureCadence(format, samplePoints);
   const filter = new EvidenceFilter(format, cadence);
   const { rows, windows } = planFor(samples);
@@ -101,12 +101,12 @@ export async function trainDetector(
       `${source.name}: its labels were not learned. That takes two labelled players and two honest ones.`,
     );
   if (!twin && !labels) return { wasCut };
-  const { layout, outline } = format;
+  const { layout, profile } = format;
   const manifest: DetectorManifest = {
     format: 'aif-detector',
     version: DETECTOR_VERSION,
     layout,
-    outline,
+    outline: profile,
     cadence,
     falseAlarmHours,
     twin,

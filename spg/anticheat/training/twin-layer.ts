@@ -1,7 +1,7 @@
 // Learns the twin's layer from honest play.
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
-import type { Dataset } from '../../twin/training/dataset.js';
+import type { Dataset } from '../../twin/training/data/dataset.js';
 import type { InlineTwin } from '../../twin/twin.js';
 import { personIds } from '../auc.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';

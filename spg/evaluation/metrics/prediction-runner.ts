@@ -9,12 +9,12 @@ import {
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint, toCell } from '../../twin/history/track.js';
 import { truePosition, trueValue, truthRow } from '../../twin/history/truth.js';
-import { type Place, Prediction } from '../../twin/prediction.js';
+import { type PositionEstimate, Prediction } from '../../twin/prediction.js';
 import { gapsForEach } from '../../twin/scenes.js';
 import type { InlineTwin, Predict } from '../../twin/twin.js';
 
 /** A player's expected place at one of the gap lengths that were asked about. Undefined if no position is known. */
-export type PredictedPath = (ahead: number) => Place | undefined;
+export type PredictedPath = (ahead: number) => PositionEstimate | undefined;
 
 /** A player at one of their rows, with what the classic methods expect and what really followed. */
 export class GapSample {
@@ -80,7 +80,7 @@ export class PredictionRunner {
     readonly tuning: ClassicTuning,
   ) {
     this.reckoning = new DeadReckoning(twin.format, tuning);
-    this.baselineRows = 2 * Math.ceil(tuning.quadratic.velocityTicks / twin.format.outline.spacing) + 1;
+    this.baselineRows = 2 * Math.ceil(tuning.quadratic.velocityTicks / twin.format.profile.spacing) + 1;
   }
 
   /** The spots must fit one message. */
@@ -96,7 +96,7 @@ export class PredictionRunner {
     const { twin, baselineRows: windowRows } = this;
     let move: ClassicMove | undefined;
     const reckon = (): ClassicMove =>
-      (move ??= this.reckoning.of(
+      (move ??= this.reckoning.forScenes(
         windowRows > twin.windowRows ? twin.scenes(samplePoints, { windowRows }) : scenes,
       ));
     return samplePoints.map(
@@ -114,7 +114,7 @@ export class PredictionRunner {
   ): Promise<SamplePrediction[]> {
     const prediction = new Prediction(await predict(scenes), this.twin.format.columns);
     return scenes.players.map((_, scene) => ({
-      path: (ahead) => prediction.place(scene * aheads.length + aheads.indexOf(ahead)),
+      path: (ahead) => prediction.estimate(scene * aheads.length + aheads.indexOf(ahead)),
       cells: (ahead) => prediction.cells(scene * aheads.length + aheads.indexOf(ahead)),
     }));
   }

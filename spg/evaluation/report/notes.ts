@@ -1,4 +1,4 @@
-import { nameUnseen } from '../../twin/history/unseen.js';
+import { formatUnseen } from '../../twin/history/unseen.js';
 import { counted } from '../../wording.js';
 import type { Evaluation } from '../result.js';
 import { ENOUGH_UNITS } from '../statistics/significance.js';
@@ -21,7 +21,7 @@ export function notesOn({
     );
   if (unseen.length > 0)
     notes.push(
-      `The model was not trained on ${nameUnseen(unseen)}. Those rows count, and the twin may do worse on them.`,
+      `The model was not trained on ${formatUnseen(unseen)}. Those rows count, and the twin may do worse on them.`,
     );
   if (axes.length === 0) notes.push('The game has no position column, so there is no position error.');
   else if (unmeasured.length > 0)

@@ -14,8 +14,8 @@ export const ENOUGH_UNITS = 10;
 const STUDENT = [12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31];
 const NORMAL = 1.96;
 
-export function secondsPerRow({ outline, layout }: RowFormat): number {
-  return outline.spacing / layout.tickRate;
+export function secondsPerRow({ profile, layout }: RowFormat): number {
+  return profile.spacing / layout.tickRate;
 }
 
 export function sampleSizeOf(momentsByUnit: number[], secondsEach: number): SampleSize {

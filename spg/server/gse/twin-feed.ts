@@ -49,7 +49,7 @@ export class TwinFeed implements TwinSource {
     const { inputs, state } = this.layout;
     const wanted = Object.keys(fresh.some(({ wantsState }) => wantsState) ? { ...inputs, ...state } : inputs);
     return this.writer
-      .inMessages(fresh)
+      .splitIntoMessages(fresh)
       .map((some) => this.scenes(`${now}/${++this.state.questions}`, some, GAPS, wanted, match));
   }
 

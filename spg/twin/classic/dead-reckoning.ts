@@ -1,8 +1,8 @@
 // Dead reckoning. Linear and quadratic are `deadReckon` of the netcode library, on rows at least `velocityTicks` apart.
 // No method takes a teleport, a death or a silence for motion.
 import type { Scenes } from '../../game/messages/wire.generated.js';
-import { compile, type Program } from '../features/compile.js';
-import { abs, constant, isKnown, max, min, not, type Value, where } from '../features/expression.js';
+import { compile, type CompiledExpressions } from '../features/compile.js';
+import { abs, constant, type Expression, isKnown, max, min, not, where } from '../features/expression.js';
 import { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';
 import { loggedVelocity, type VelocitySource } from './logged-velocity.js';
@@ -66,18 +66,18 @@ export type ClassicMove = (
 ) => number;
 
 /** How far a velocity of 1 carries in so many ticks, if it halves in `halfLifeTicks`. */
-export function fadingReach(ticks: number, halfLifeTicks: number): number {
+export function dampedDistance(ticks: number, halfLifeTicks: number): number {
   const rate = Math.LN2 / halfLifeTicks;
   return -Math.expm1(-rate * ticks) / rate;
 }
 
 /** The ticks since the player last died or came back into play, neither of which is motion. */
-function lifetime({ columns, layout }: RowFormat, own: RowWindow): Value {
+function lifetime({ columns, layout }: RowFormat, own: RowWindow): Expression {
   const alive = columns.find(({ name }) => name === layout.alive);
   if (!alive) return constant(Infinity);
-  const stateAt = (row: Value | 0): Value =>
+  const stateAt = (row: Expression | 0): Expression =>
     alive.kind === 'category' ? own.cell(alive.at, row) : own.cell(alive.at, row).equal(0);
-  const hasChanged = (row: Value): Value =>
+  const hasChanged = (row: Expression): Expression =>
     isKnown(own.cell(alive.at, row)).and(not(stateAt(row).equal(stateAt(0))));
   return own.age(own.find(0, hasChanged).sub(1)).orElse(Infinity);
 }
@@ -87,12 +87,12 @@ function earlierRow(
   { timing }: RowFormat,
   own: RowWindow,
   column: number,
-  from: Value,
+  from: Expression,
   ticks: number,
-  reach: Value,
-): Value {
+  reach: Expression,
+): Expression {
   return own.find(from, (row) => {
-    const before = own.age(own.givenRow(column, row.add(1)));
+    const before = own.age(own.knownRow(column, row.add(1)));
     const goesOn = before
       .sub(own.age(row))
       .less(timing.maxGap + 1)
@@ -103,11 +103,15 @@ function earlierRow(
 }
 
 /** The ticks since the present motion began, as far back as any method looks. */
-function motionAge(format: RowFormat, { linear, quadratic, damped }: ClassicTuning, own: RowWindow): Value {
+function motionAge(
+  format: RowFormat,
+  { linear, quadratic, damped }: ClassicTuning,
+  own: RowWindow,
+): Expression {
   const life = lifetime(format, own);
   const longest = Math.max(linear.velocityTicks, quadratic.velocityTicks, damped.velocityTicks);
   const oldestRows = format.axes.map((column) => {
-    const previous = earlierRow(format, own, column, own.givenRow(column), longest, life);
+    const previous = earlierRow(format, own, column, own.knownRow(column), longest, life);
     return earlierRow(format, own, column, previous, quadratic.velocityTicks, life).orElse(0);
   });
   return min(life, ticksSinceTeleport(format, own, oldestRows.reduce(max)));
@@ -121,26 +125,27 @@ function termsOf(
   format: RowFormat,
   tuning: ClassicTuning,
   own: RowWindow,
-  reach: Value,
+  reach: Expression,
   column: number,
-): Record<Term, Value> {
-  const earlier = (from: Value, ticks: number): Value => earlierRow(format, own, column, from, ticks, reach);
-  const slope = (from: Value, to: Value): Value =>
+): Record<Term, Expression> {
+  const earlier = (from: Expression, ticks: number): Expression =>
+    earlierRow(format, own, column, from, ticks, reach);
+  const slope = (from: Expression, to: Expression): Expression =>
     own
       .cell(column, to)
       .sub(own.cell(column, from))
       .div(own.age(from).sub(own.age(to)));
-  const latest = own.givenRow(column);
+  const latest = own.knownRow(column);
   const stale = own.age(latest).orElse(0);
   const isStale = stale.greater(format.timing.maxGap);
-  const unlessStale = (value: Value): Value => where(isStale, 0, value.orElse(0));
+  const unlessStale = (value: Expression): Expression => where(isStale, 0, value.orElse(0));
   const previous = earlier(latest, tuning.quadratic.velocityTicks);
   const velocityBefore = slope(earlier(previous, tuning.quadratic.velocityTicks), previous);
 
   const source = tuning.velocity?.sources.find(({ axis }) => axis === format.columns[column]!.name);
   const logged = source ? loggedVelocity(format, own, source) : constant(NaN);
   // At a teleport, a logger that takes its velocity from the positions logs the jump.
-  const isMotion = reach.greater(stale).and(abs(logged).less(format.outline.teleportSpeed ?? Infinity));
+  const isMotion = reach.greater(stale).and(abs(logged).less(format.profile.teleportSpeed ?? Infinity));
   return {
     stale,
     linear: unlessStale(slope(earlier(latest, tuning.linear.velocityTicks), latest)),
@@ -152,11 +157,11 @@ function termsOf(
 }
 
 function dampedMove(velocity: number, ticks: number, { gain, halfLifeTicks }: Damping): number {
-  return velocity * gain * fadingReach(ticks, halfLifeTicks);
+  return velocity * gain * dampedDistance(ticks, halfLifeTicks);
 }
 
 export class DeadReckoning {
-  private readonly program: Program<Term>;
+  private readonly program: CompiledExpressions<Term>;
 
   constructor(
     private readonly format: RowFormat,
@@ -166,11 +171,11 @@ export class DeadReckoning {
     const reach = format.axes.length > 0 ? motionAge(format, tuning, own) : constant(0);
     const axes = format.axes.map((column) => termsOf(format, tuning, own, reach, column));
     const terms = TERMS.map((term) => [term, axes.map((axis) => axis[term])]);
-    this.program = compile(format, Object.fromEntries(terms) as Record<Term, Value[]>);
+    this.program = compile(format, Object.fromEntries(terms) as Record<Term, Expression[]>);
   }
 
   /** `scales` multiply each scene's logged velocity, where no training has measured its scale. */
-  of(scenes: Scenes, scales?: number[]): ClassicMove {
+  forScenes(scenes: Scenes, scales?: number[]): ClassicMove {
     const terms = this.program(scenes);
     return (method, scene, axis, gap, dampings = this.tuning) => {
       const at = scene * this.format.axes.length + axis;

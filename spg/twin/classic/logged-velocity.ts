@@ -1,7 +1,7 @@
 // The velocity that a game logs beside its positions.
 import { quantile } from '../../../netcode/quantile.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
-import { apply, type Value } from '../features/expression.js';
+import { apply, type Expression } from '../features/expression.js';
 import type { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';
 import { findSeries } from '../scenes.js';
@@ -35,8 +35,8 @@ export function loggedVelocity(
   format: RowFormat,
   own: RowWindow,
   { column, scale, heading }: VelocitySource,
-): Value {
-  const cell = (name: string): Value => own.cell(findSeries(format.columns, name)!.at);
+): Expression {
+  const cell = (name: string): Expression => own.cell(findSeries(format.columns, name)!.at);
   const velocity = cell(column).mul(scale);
   if (!heading) return velocity;
   return velocity.mul(
@@ -86,7 +86,7 @@ export function meanLogged(
 }
 
 /** The scale of units a second or a tick that a measured one is near, if any. */
-export function usualScale({ layout }: RowFormat, measured: number): number | undefined {
+export function snapToStandardScale({ layout }: RowFormat, measured: number): number | undefined {
   return [1, -1, 1 / layout.tickRate, -1 / layout.tickRate].find(
     (scale) => Math.abs(measured / scale - 1) <= SCALE_TOLERANCE,
   );
@@ -101,7 +101,7 @@ function wordsOf(name: string): string {
 }
 
 /** Whether a name such as "vx", "vel_x" or "Player.LinearVelocityX" is that of the velocity of "x" or "pos_x". */
-export function namesVelocityOf(name: string, axis: string): boolean {
+export function isVelocityName(name: string, axis: string): boolean {
   const rest = wordsOf(axis).replace(POSITION_WORD, ' ').trim();
   const direction = /\b[xyz012]\b/.exec(rest)?.[0] ?? rest;
   const words = wordsOf(name);
@@ -110,10 +110,10 @@ export function namesVelocityOf(name: string, axis: string): boolean {
 }
 
 /** The sources that a layout's names make plain, with a scale of 1. */
-export function namedSources({ columns, axes }: RowFormat): VelocitySource[] {
+export function sourcesByName({ columns, axes }: RowFormat): VelocitySource[] {
   return axes.flatMap((at) => {
     const axis = columns[at]!.name;
-    const named = columns.filter(({ kind, name }) => kind === 'number' && namesVelocityOf(name, axis));
+    const named = columns.filter(({ kind, name }) => kind === 'number' && isVelocityName(name, axis));
     return named.length === 1 ? { axis, column: named[0]!.name, scale: 1 } : [];
   });
 }
@@ -139,7 +139,8 @@ export function confirmedScale(
   })).filter(({ moved, logged }) => Math.hypot(...moved) > 0 && Math.hypot(...logged) >= 0);
   const ratios = spans.map(({ moved, logged }) => Math.hypot(...moved) / Math.hypot(...logged));
   const measured = quantile(ratios, 0.5) ?? NaN;
-  const scale = usualScale(format, measured) ?? (spans.length >= CONFIRMING.fewestSpans ? measured : NaN);
+  const scale =
+    snapToStandardScale(format, measured) ?? (spans.length >= CONFIRMING.fewestSpans ? measured : NaN);
   const agreeing = spans.filter(({ moved, logged }) => {
     const miss = Math.hypot(...moved.map((value, axis) => value - scale * logged[axis]!));
     return miss <= CONFIRMING.miss * Math.hypot(...moved);

@@ -4,7 +4,7 @@ import type { Random } from '../../../netcode/random.js';
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import { findSeries } from '../scenes.js';
-import type { Node, Operator, Value } from './expression.js';
+import type { Expression, ExpressionNode, Operator } from './expression.js';
 
 const OPERATORS: Record<Operator, (...operands: string[]) => string> = {
   add: (a, b) => `${a} + ${b}`,
@@ -34,13 +34,13 @@ const CHARACTERS_A_FUNCTION = 6000;
 
 /** The top level, or the body of one search. An expression that stands twice in it is worked out once. */
 interface Scope {
-  row?: Value;
+  row?: Expression;
   statements: string[];
-  byValue: Map<Value, string>;
+  byValue: Map<Expression, string>;
   bySource: Map<string, string>;
 }
 
-function newScope(row?: Value): Scope {
+function newScope(row?: Expression): Scope {
   return { row, statements: [], byValue: new Map(), bySource: new Map() };
 }
 
@@ -52,7 +52,7 @@ class SourceWriter {
   private localCount = 0;
 
   /** Writes what a value needs, and gives the variable that holds it. */
-  variableOf(value: Value): string {
+  variableOf(value: Expression): string {
     const { node } = value;
     if (node.kind === 'constant') return `(${node.value})`;
     const scope = this.scopes.findLast(({ row }) => !row || value.rows.has(row))!;
@@ -61,14 +61,14 @@ class SourceWriter {
     return variable;
   }
 
-  slotOf(value: Value): number {
+  slotOf(value: Expression): number {
     const variable = this.variableOf(value);
     if (variable.startsWith('slots')) return Number(/\d+/.exec(variable)![0]);
     this.top.statements.push(`slots[${this.slotCount}] = ${variable};`);
     return this.slotCount++;
   }
 
-  private declare(node: Node, scope: Scope): string {
+  private declare(node: ExpressionNode, scope: Scope): string {
     const source = node.kind === 'search' ? this.writeSearch(node, scope) : this.sourceOf(node);
     const known = node.kind === 'chance' ? undefined : scope.bySource.get(source);
     if (known) return known;
@@ -82,7 +82,7 @@ class SourceWriter {
 
   /** Leaves the loop as the scope's last statement. */
   private writeSearch(
-    { window, from, step, row, condition }: Node & { kind: 'search' },
+    { window, from, step, row, condition }: ExpressionNode & { kind: 'search' },
     scope: Scope,
   ): string {
     const start = this.variableOf(from);
@@ -99,7 +99,7 @@ class SourceWriter {
     return `${isInside} ? ${at} : NaN`;
   }
 
-  private sourceOf(node: Node): string {
+  private sourceOf(node: ExpressionNode): string {
     switch (node.kind) {
       case 'operation':
         return OPERATORS[node.operator](...node.operands.map((operand) => this.variableOf(operand)));
@@ -139,14 +139,17 @@ function seriesNamed<Named extends { name: string }>(columns: Named[], name: str
 }
 
 /** Gives each group's values, scene after scene. Training passes `random`, to vary its samples. */
-export type Program<Group extends string> = (scenes: Scenes, random?: Random) => Record<Group, Float64Array>;
+export type CompiledExpressions<Group extends string> = (
+  scenes: Scenes,
+  random?: Random,
+) => Record<Group, Float64Array>;
 
 export function compile<Group extends string>(
   format: RowFormat,
-  groups: Record<Group, Value[]>,
-): Program<Group> {
+  groups: Record<Group, Expression[]>,
+): CompiledExpressions<Group> {
   const writer = new SourceWriter();
-  const outputs = Object.entries<Value[]>(groups).map(([name, values]) => ({
+  const outputs = Object.entries<Expression[]>(groups).map(([name, values]) => ({
     name,
     places: Int32Array.from(values, (value) => writer.slotOf(value)),
   }));

@@ -26,97 +26,104 @@ export type Operator =
 
 export type WindowName = 'own' | 'nearest';
 
-export type Node =
+export type ExpressionNode =
   | { kind: 'constant'; value: number }
-  | { kind: 'operation'; operator: Operator; operands: Value[] }
+  | { kind: 'operation'; operator: Operator; operands: Expression[] }
   /** NaN for a row that is not there. A column is given by its place in the layout. */
-  | { kind: 'cell'; window: WindowName; column: number | 'ticksBack'; row: Value }
+  | { kind: 'cell'; window: WindowName; column: number | 'ticksBack'; row: Expression }
   /** A category's place in the model's vocabulary, or NaN. */
-  | { kind: 'code'; window: WindowName; column: number; cell: Value }
+  | { kind: 'code'; window: WindowName; column: number; cell: Expression }
   | { kind: 'place'; axis: number }
   /** In training, true for this share of the scenes. Otherwise false. */
   | { kind: 'chance'; share: number }
   /** The row that a search is looking at. */
   | { kind: 'row' }
-  | { kind: 'search'; window: WindowName; from: Value; step: 1 | -1; row: Value; condition: Value };
+  | {
+      kind: 'search';
+      window: WindowName;
+      from: Expression;
+      step: 1 | -1;
+      row: Expression;
+      condition: Expression;
+    };
 
-export type Operand = Value | number;
+export type Operand = Expression | number;
 
 /** One number for each scene. True is 1 and false is 0. */
-export class Value {
+export class Expression {
   constructor(
-    readonly node: Node,
+    readonly node: ExpressionNode,
     /** The rows of the searches that it is inside and depends on. */
-    readonly rows: ReadonlySet<Value> = new Set(),
+    readonly rows: ReadonlySet<Expression> = new Set(),
   ) {}
 
-  add(other: Operand): Value {
+  add(other: Operand): Expression {
     return apply('add', this, other);
   }
 
-  sub(other: Operand): Value {
+  sub(other: Operand): Expression {
     return apply('sub', this, other);
   }
 
-  mul(other: Operand): Value {
+  mul(other: Operand): Expression {
     return apply('mul', this, other);
   }
 
-  div(other: Operand): Value {
+  div(other: Operand): Expression {
     return apply('div', this, other);
   }
 
-  less(other: Operand): Value {
+  less(other: Operand): Expression {
     return apply('less', this, other);
   }
 
-  greater(other: Operand): Value {
+  greater(other: Operand): Expression {
     return apply('less', other, this);
   }
 
-  equal(other: Operand): Value {
+  equal(other: Operand): Expression {
     return apply('equal', this, other);
   }
 
-  and(other: Operand): Value {
+  and(other: Operand): Expression {
     return apply('and', this, other);
   }
 
-  or(other: Operand): Value {
+  or(other: Operand): Expression {
     return apply('or', this, other);
   }
 
   /** Replaces NaN. */
-  orElse(fallback: Operand): Value {
+  orElse(fallback: Operand): Expression {
     return where(isKnown(this), this, fallback);
   }
 }
 
-export function constant(value: Operand): Value {
-  return typeof value === 'number' ? new Value({ kind: 'constant', value }) : value;
+export function constant(value: Operand): Expression {
+  return typeof value === 'number' ? new Expression({ kind: 'constant', value }) : value;
 }
 
-export function apply(operator: Operator, ...given: Operand[]): Value {
+export function apply(operator: Operator, ...given: Operand[]): Expression {
   const operands = given.map(constant);
-  return new Value(
+  return new Expression(
     { kind: 'operation', operator, operands },
     new Set(operands.flatMap(({ rows }) => [...rows])),
   );
 }
 
-export const not = (value: Value): Value => apply('not', value);
-export const isKnown = (value: Value): Value => not(apply('isNaN', value));
-export const where = (condition: Value, yes: Operand, no: Operand): Value =>
+export const not = (value: Expression): Expression => apply('not', value);
+export const isKnown = (value: Expression): Expression => not(apply('isNaN', value));
+export const where = (condition: Expression, yes: Operand, no: Operand): Expression =>
   apply('where', condition, yes, no);
-export const min = (a: Operand, b: Operand): Value => apply('min', a, b);
-export const max = (a: Operand, b: Operand): Value => apply('max', a, b);
-export const abs = (value: Value): Value => apply('abs', value);
-export const sqrt = (value: Value): Value => apply('sqrt', value);
-export const floor = (value: Value): Value => apply('floor', value);
-export const log1p = (value: Value): Value => apply('log', value.add(1));
-export const chance = (share: number): Value => new Value({ kind: 'chance', share });
+export const min = (a: Operand, b: Operand): Expression => apply('min', a, b);
+export const max = (a: Operand, b: Operand): Expression => apply('max', a, b);
+export const abs = (value: Expression): Expression => apply('abs', value);
+export const sqrt = (value: Expression): Expression => apply('sqrt', value);
+export const floor = (value: Expression): Expression => apply('floor', value);
+export const log1p = (value: Expression): Expression => apply('log', value.add(1));
+export const chance = (share: number): Expression => new Expression({ kind: 'chance', share });
 
-export function sumOfSquares(vector: Value[]): Value {
+export function sumOfSquares(vector: Expression[]): Expression {
   return vector.reduce((sum, value) => sum.add(value.mul(value)), constant(0));
 }
 
@@ -125,12 +132,12 @@ export function findRow(
   window: WindowName,
   start: Operand,
   step: 1 | -1,
-  meets: (row: Value) => Value,
-): Value {
-  const own = new Set<Value>();
-  const row = new Value({ kind: 'row' }, own);
+  predicate: (row: Expression) => Expression,
+): Expression {
+  const own = new Set<Expression>();
+  const row = new Expression({ kind: 'row' }, own);
   own.add(row);
-  const [from, condition] = [constant(start), meets(row)];
+  const [from, condition] = [constant(start), predicate(row)];
   const outer = [...from.rows, ...condition.rows].filter((other) => other !== row);
-  return new Value({ kind: 'search', window, from, step, row, condition }, new Set(outer));
+  return new Expression({ kind: 'search', window, from, step, row, condition }, new Set(outer));
 }

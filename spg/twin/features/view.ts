@@ -1,5 +1,5 @@
 /** The direction that the networks call forward, on the plane of two axes. */
-export type Frame =
+export type ReferenceFrame =
   | { kind: 'world' }
   /** Where the player last moved. */
   | { kind: 'motion'; plane: [number, number] }
@@ -7,7 +7,7 @@ export type Frame =
   | { kind: 'heading'; plane: [number, number]; column: number; sign: number; offset: number };
 
 /** A way in which the game looks alike from both sides. */
-export interface Mirror {
+export interface MirrorSymmetry {
   /** In the frame. */
   axis: number;
   /** The columns that tell left from right. */
@@ -15,9 +15,9 @@ export interface Mirror {
 }
 
 /** How the networks see a game. Training finds it, and the model keeps it. */
-export interface View {
-  frame: Frame;
-  mirror: Mirror | null;
+export interface FeatureView {
+  frame: ReferenceFrame;
+  mirror: MirrorSymmetry | null;
   /** The axes on which all matches share one space, so that where a player is says something. */
   places: { axis: number; centre: number; spread: number }[];
   /** What training saw of positions and numbers. A network's guess at anything far beyond that would be wild. */

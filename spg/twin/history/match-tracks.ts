@@ -35,7 +35,7 @@ export class MatchTracks {
     private readonly format: RowFormat,
     given: Layout = format.layout,
   ) {
-    const { vocabularies } = format.outline;
+    const { vocabularies } = format.profile;
     const names = [...Object.keys(given.inputs), ...Object.keys(given.state)];
     this.sources = format.columns.map(({ name }) => names.indexOf(name));
     this.categories = vocabularies.map((texts) => [...texts]);

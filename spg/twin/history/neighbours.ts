@@ -1,4 +1,4 @@
-import { candidatesNear, rowSeenAt } from './crowd.js';
+import { candidatesNear, rowSeenAt } from './neighbour-index.js';
 import type { RowFormat } from './row-format.js';
 import type { SamplePoint } from './track.js';
 

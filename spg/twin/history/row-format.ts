@@ -1,9 +1,9 @@
 import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { type Timing, timingOf } from '../timing.js';
+import { computeTimeScales, type TimeScales } from '../timing.js';
 
 /** What training measures of a game's rows. The model keeps it. */
-export interface Outline {
+export interface DataProfile {
   /** The usual number of ticks between a player's rows. */
   spacing: number;
   /** A move faster than this, in units a tick, is a teleport. Null if none is known to be. */
@@ -20,30 +20,30 @@ export const FLAGS_PER_CELL = 30;
  * for whether the server had corrected the player.
  */
 export class RowFormat {
-  readonly outline: Outline;
+  readonly profile: DataProfile;
   readonly columns: ColumnSpec[];
   /** The position columns' places. */
   readonly axes: number[];
   /** The category columns' places. */
   readonly categories: number[];
-  readonly timing: Timing;
+  readonly timing: TimeScales;
   readonly inputCount: number;
   readonly width: number;
   private readonly codes: Map<string, number>[];
 
-  /** With no outline, it is that of a game that nothing has been trained on. */
+  /** With no profile, it is that of a game that nothing has been trained on. */
   constructor(
     readonly layout: Layout,
-    outline?: Outline,
+    profile?: DataProfile,
   ) {
     this.columns = columnSpecs(layout);
-    this.outline = outline ?? { spacing: 1, teleportSpeed: null, vocabularies: this.columns.map(() => []) };
+    this.profile = profile ?? { spacing: 1, teleportSpeed: null, vocabularies: this.columns.map(() => []) };
     this.axes = this.columns.filter(({ kind }) => kind === 'position').map(({ at }) => at);
     this.categories = this.columns.filter(({ kind }) => kind === 'category').map(({ at }) => at);
-    this.timing = timingOf(layout.tickRate, this.outline.spacing);
+    this.timing = computeTimeScales(layout.tickRate, this.profile.spacing);
     this.inputCount = Object.keys(layout.inputs).length;
     this.width = this.columns.length + Math.ceil((this.columns.length + 1) / FLAGS_PER_CELL);
-    this.codes = this.outline.vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
+    this.codes = this.profile.vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
   }
 
   /** A category's place in its column's vocabulary, or NaN for one that training did not see. */

@@ -87,7 +87,7 @@ export function wasCorrected(format: RowFormat, track: Track, row: number): bool
 }
 
 /** Whether the player was away for so long before this row that a live match had forgotten them. */
-export function startsAfresh({ timing }: RowFormat, { ticks }: Track, row: number): boolean {
+export function followsLongAbsence({ timing }: RowFormat, { ticks }: Track, row: number): boolean {
   return row === 0 || ticks[row]! - ticks[row - 1]! > timing.maxAhead;
 }
 
@@ -106,7 +106,7 @@ export function append(
   const row = track.length++;
   const start = row * width;
   track.ticks[row] = tick;
-  const isFirst = startsAfresh(format, track, row);
+  const isFirst = followsLongAbsence(format, track, row);
   for (let column = 0; column < columns.length; column++) {
     const isEmpty = Number.isNaN(values[column]);
     cells[start + column] = isEmpty && !isFirst ? cells[start - width + column]! : values[column]!;

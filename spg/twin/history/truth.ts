@@ -72,9 +72,9 @@ export function trueDrifts(
   const { track, row } = samplePoint;
   const { ticks, cells } = track;
   const last = cellOf(format, samplePoint, column);
-  const drifts = new Float64Array(format.timing.aheads.length).fill(NaN);
+  const drifts = new Float64Array(format.timing.horizons.length).fill(NaN);
   let [held, tick, drift] = [row, ticks[row]!, 0];
-  for (const [knot, ahead] of format.timing.aheads.entries()) {
+  for (const [knot, ahead] of format.timing.horizons.entries()) {
     const end = truthRow(format, samplePoint, ahead);
     if (end < 0) break;
     // A row's input holds from its own tick up to the next row's.

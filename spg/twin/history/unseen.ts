@@ -17,8 +17,8 @@ export function hasUnseen(format: RowFormat, track: Track, row: number): boolean
   return format.categories.some((column) => isUnseen(format, track, row, column));
 }
 
-function isUnseen({ width, outline }: RowFormat, { cells }: Track, row: number, column: number): boolean {
-  return cells[row * width + column]! >= outline.vocabularies[column]!.length;
+function isUnseen({ width, profile }: RowFormat, { cells }: Track, row: number, column: number): boolean {
+  return cells[row * width + column]! >= profile.vocabularies[column]!.length;
 }
 
 /** Adds a count to a list of them. Returns whether the value is new to the list. */
@@ -46,7 +46,7 @@ export function countUnseen(
 }
 
 /** As in `"boat" in move (2,400 rows)`, the commonest first. */
-export function nameUnseen(list: UnseenValue[]): string {
+export function formatUnseen(list: UnseenValue[]): string {
   const named = list
     .toSorted((a, b) => b.rows - a.rows)
     .slice(0, MOST_NAMED)

@@ -1,6 +1,6 @@
 // The numbers that a forecast of version 1 takes, in its order, by the names that they have today.
 import type { ColumnSpec } from '../../game/columns.js';
-import type { View } from '../features/view.js';
+import type { FeatureView } from '../features/view.js';
 import type { RowFormat } from '../history/row-format.js';
 
 const LAGS = {
@@ -30,7 +30,11 @@ function columnNames({ name, kind, owner }: ColumnSpec, lagCount: number): strin
 }
 
 /** A running mean, of which `aif train` never stored any, has no name. It is taken to be at its usual value. */
-export function numberNames(format: RowFormat, view: View, runningMeans: number): (string | undefined)[] {
+export function numberNames(
+  format: RowFormat,
+  view: FeatureView,
+  runningMeans: number,
+): (string | undefined)[] {
   const { axes, columns, inputCount } = format;
   const onAxes = (names: string[], which = [...axes.keys()]): string[] =>
     which.flatMap((axis) => names.map((name) => `${name} on axis ${axis}`));

@@ -2,26 +2,26 @@
 // motion network had two inputs that were always zero, and its pairs of tokens shared vectors by a hash.
 import type { StoredModel } from '../../../aif/sdk/index.js';
 import { sum } from '../../statistics.js';
-import { Pose } from '../features/pose.js';
-import { BAG_COUNT, namedTokens, PLACE_STEPS, type Token } from '../features/tokens.js';
-import type { View } from '../features/view.js';
-import { type Outline, RowFormat } from '../history/row-format.js';
-import { type Manifest, type NetworkName } from '../model/manifest.js';
+import { EgoScene } from '../features/ego-scene.js';
+import { BAG_COUNT, PLACE_STEPS, type TokenFeature, tokenFeatures } from '../features/tokens.js';
+import type { FeatureView } from '../features/view.js';
+import { type DataProfile, RowFormat } from '../history/row-format.js';
+import type { NetworkName, TwinManifest } from '../model/manifest.js';
 import { readFloats, readModelPart } from '../model/model-part.js';
 import type { StoredNetworks } from '../model/model.js';
-import { GAP_INPUTS, type NetworkShape, weightPlaces } from '../network/network-shape.js';
+import { GAP_INPUTS, type NetworkShape, weightOffsets } from '../network/network-shape.js';
 import { numberNames } from './forecast-features.js';
 import { fromVersion2 } from './version-2.js';
 
 export const FORECAST_FILE = 'forecast.json';
 
 interface ForecastManifest extends Omit<
-  Manifest,
+  TwinManifest,
   'format' | 'outline' | 'windowRows' | 'features' | 'drift' | 'fingerprints'
 > {
   format: 'aif-forecast';
-  outline: Outline & { traces: unknown[] };
-  view: Omit<View, 'lags' | 'hasOthers'> & { lagCount: number; others: number };
+  outline: DataProfile & { traces: unknown[] };
+  view: Omit<FeatureView, 'lags' | 'hasOthers'> & { lagCount: number; others: number };
   scaling: { means: number[]; spreads: number[] };
 }
 
@@ -37,8 +37,8 @@ function hash(a: number, b: number, c: number): number {
 }
 
 /** Each table of tokens, those of single values first, with the stored vector of each of its rows. */
-function tablesOf(tokens: Token[]): { name: string; isPair: boolean; sources: Int32Array }[] {
-  const rowsOf = ({ size, secondSize }: Token): number => (secondSize ? 1 : size);
+function tablesOf(tokens: TokenFeature[]): { name: string; isPair: boolean; sources: Int32Array }[] {
+  const rowsOf = ({ size, secondSize }: TokenFeature): number => (secondSize ? 1 : size);
   const hashedFrom = sum(tokens.map(rowsOf));
   const tables = tokens.map(({ name, size, secondSize }, at) => {
     const first = sum(tokens.slice(0, at).map(rowsOf));
@@ -60,7 +60,7 @@ function rearranged(
   inputs: number[],
   vectors: number[],
 ): Float32Array {
-  const { layers, vectorsAt } = weightPlaces(stored);
+  const { layers, embeddingsOffset: vectorsAt } = weightOffsets(stored);
   const { outputs, bias } = layers[0]!;
   const size = stored.vectorSize;
   const moved = new Float32Array(inputs.length * outputs + vectorsAt - bias + vectors.length * size);
@@ -86,7 +86,7 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
       ? []
       : { at, feature: { name, mean: old.scaling.means[at]!, spread: old.scaling.spreads[at]! } },
   );
-  const tables = tablesOf([...namedTokens(new Pose(format, view))]);
+  const tables = tablesOf([...tokenFeatures(new EgoScene(format, view))]);
 
   const readers = new Map<NetworkName, () => Promise<Float32Array>>();
   function migrated<Part extends { shape: NetworkShape }>(name: NetworkName, part: Part): Part {
@@ -99,7 +99,7 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
     readers.set(name, async () =>
       rearranged(shape, await readFloats(stored, `forecast-${name}.bin`), inputs, vectors),
     );
-    const longestGap = isMotion ? undefined : format.timing.aheads.at(-1);
+    const longestGap = isMotion ? undefined : format.timing.horizons.at(-1);
     return {
       ...part,
       shape: { ...shape, vectors: vectors.length, widths: shape.widths.with(0, inputs.length), longestGap },

@@ -1,7 +1,7 @@
 // GSE-AI's step network. It sees the inputs up to the last one heard, and gives how each will differ from that one.
 import type { InputSpec } from '../../game/layout.js';
 import type { RowFormat } from '../history/row-format.js';
-import { answerOf, type Predictor } from '../predictor.js';
+import { mergeAnswers, type Predictor } from '../predictor.js';
 import { findSeries, gapCount } from '../scenes.js';
 
 export type StepNetwork = (features: number[]) => Float32Array;
@@ -77,6 +77,6 @@ export function inputPredictor({ columns }: RowFormat, network: StepNetwork): Pr
       });
       return { name, values, categories: [] };
     });
-    return answerOf(scenes, [{ columns: series }]);
+    return mergeAnswers(scenes, [{ columns: series }]);
   };
 }

@@ -4,7 +4,7 @@ import { AI_NAMES, type AiName, change, type ColumnSpec } from '../../game/colum
 import { clamp } from '../../game/layout.js';
 import type { GMStar } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
-import { answerOf, type Predictor } from '../predictor.js';
+import { mergeAnswers, type Predictor } from '../predictor.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 import { normalised, type StepNetwork } from './step-inputs.js';
 
@@ -134,6 +134,6 @@ export function statePredictor(
       );
       return { name: spec.name, values, categories: table.texts };
     });
-    return answerOf(star.scenes, [{ columns }]);
+    return mergeAnswers(star.scenes, [{ columns }]);
   };
 }

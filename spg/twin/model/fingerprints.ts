@@ -4,7 +4,13 @@ import { quantile } from '../../../netcode/quantile.js';
 import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import { rowAt, type Track } from '../history/track.js';
-import { interpolated, roundingOf, type Signal, signalOf, valueOf } from '../track-signal.js';
+import {
+  fillShortGaps,
+  maxRoundingError,
+  scalarAt,
+  type ScalarTrack,
+  toScalarTrack,
+} from './scalar-track.js';
 
 export interface Fingerprints {
   /** What the samples are whole multiples of. */
@@ -50,7 +56,7 @@ function usualStep(format: RowFormat, tracks: Track[], rows: number): number {
   const steps: number[] = [];
   for (const track of tracks)
     for (let row = 1; row < track.length; row += stride)
-      steps.push(Math.abs(valueOf(format, track, row) - valueOf(format, track, row - 1)));
+      steps.push(Math.abs(scalarAt(format, track, row) - scalarAt(format, track, row - 1)));
   return (
     quantile(
       steps.filter((step) => step > 0),
@@ -59,7 +65,7 @@ function usualStep(format: RowFormat, tracks: Track[], rows: number): number {
   );
 }
 
-export function fingerprintsOf(format: RowFormat, tracks: Track[]): Fingerprints {
+export function computeFingerprints(format: RowFormat, tracks: Track[]): Fingerprints {
   const rows = sum(tracks.map(({ length }) => length));
   const unit = usualStep(format, tracks, rows) * UNIT_SHARE[format.axes.length > 0 ? 'positions' : 'others'];
   const usualStride = Math.max(SAMPLES.leastStride, Math.ceil(rows / SAMPLES.most));
@@ -67,13 +73,13 @@ export function fingerprintsOf(format: RowFormat, tracks: Track[]): Fingerprints
     const stride = Math.min(usualStride, Math.ceil(track.length / SAMPLES.fewestEachTrack));
     const samples: string[] = [];
     for (let row = 0, tickBefore = 0, valueBefore = 0; row < track.length; row += stride) {
-      const [tick, value] = [track.ticks[row]!, Math.round(valueOf(format, track, row) / unit)];
+      const [tick, value] = [track.ticks[row]!, Math.round(scalarAt(format, track, row) / unit)];
       samples.push(`${tick - tickBefore}:${value - valueBefore}`);
       [tickBefore, valueBefore] = [tick, value];
     }
     return { stride, samples: samples.join(' ') };
   });
-  return { unit, rounding: roundingOf(format, tracks) / unit, tracks: sampled };
+  return { unit, rounding: maxRoundingError(format, tracks) / unit, tracks: sampled };
 }
 
 function readSamples({ stride, samples }: Fingerprints['tracks'][number]): Sample[] {
@@ -132,12 +138,12 @@ export class FingerprintIndex {
   /** 1 for each row of a track that the model was trained on. */
   trainedRows(track: Track): Uint8Array {
     const { format, unit } = this;
-    const signal = signalOf(format, track, unit);
+    const signal = toScalarTrack(format, track, unit);
     // Play that is rounded as the training's was gives the very same values.
-    const tolerance = TOLERANCE + Math.abs(roundingOf(format, [track]) / unit - this.rounding);
+    const tolerance = TOLERANCE + Math.abs(maxRoundingError(format, [track]) / unit - this.rounding);
     const copies = this.copiesIn(signal, TOLERANCE);
     if (tolerance > 1.1 * TOLERANCE) copies.push(...this.copiesIn(signal, tolerance));
-    const filled = interpolated(signal, format.outline.spacing);
+    const filled = fillShortGaps(signal, format.profile.spacing);
     if (filled) copies.push(...this.copiesIn(filled.signal, tolerance + filled.error));
 
     const isTrained = new Uint8Array(track.length);
@@ -146,7 +152,7 @@ export class FingerprintIndex {
     return isTrained;
   }
 
-  private copiesIn(signal: Signal, tolerance: number): { firstTick: number; lastTick: number }[] {
+  private copiesIn(signal: ScalarTrack, tolerance: number): { firstTick: number; lastTick: number }[] {
     if (tolerance > WIDE_TOLERANCE.most) return [];
     const { ticks, length } = signal;
     const copies = [];
@@ -196,14 +202,14 @@ function isCopy(matches: Match[], tolerance: number): boolean {
   return bits >= BITS.enough;
 }
 
-function matchesAround(signal: Signal, start: Match, tolerance: number, mostMisses = 0): Match[] {
+function matchesAround(signal: ScalarTrack, start: Match, tolerance: number, mostMisses = 0): Match[] {
   const along = (way: 'earlier' | 'later'): Match[] => follow(signal, start, way, tolerance, mostMisses);
   return [...along('earlier').reverse(), start, ...along('later')];
 }
 
 /** From a match, goes one way until over `mostMisses` samples in a row do not match. */
 function follow(
-  signal: Signal,
+  signal: ScalarTrack,
   start: Match,
   way: 'earlier' | 'later',
   tolerance: number,

@@ -1,8 +1,8 @@
 import type { AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { ByClassicMethod, ClassicTuning, MotionMethod } from '../classic/dead-reckoning.js';
-import type { FeatureSet } from '../features/features.js';
-import type { Outline } from '../history/row-format.js';
+import type { FeatureSet } from '../features/extractor.js';
+import type { DataProfile } from '../history/row-format.js';
 import type { ColumnScale } from '../network/column-head.js';
 import type { NetworkShape } from '../network/network-shape.js';
 import type { Fingerprints } from './fingerprints.js';
@@ -15,7 +15,7 @@ export const MANIFEST_VERSION = 3;
 export type NetworkName = 'motion' | 'drift' | AiName;
 
 /** How motion is predicted over gaps of `from` to `ahead` ticks, and how each method did at them on validation. */
-export interface GapFigures {
+export interface GapCalibration {
   from: number;
   ahead: number;
   errors: ByClassicMethod<number> & { learned: number };
@@ -25,34 +25,34 @@ export interface GapFigures {
   radiusFactor: number;
 }
 
-export interface MotionPart {
+export interface MotionNetworkInfo {
   shape: NetworkShape;
   /** The unit of the network's outputs at each gap length. */
   misses: number[];
-  gaps: GapFigures[];
+  gaps: GapCalibration[];
 }
 
 /** A column's mean misses on validation. A network predicts it only if it did better than the classic method. */
-export interface ColumnErrors {
+export interface ColumnValidation {
   name: string;
   learnedError: number;
   classicError: number;
 }
 
-export interface DriftPart {
+export interface DriftNetworkInfo {
   shape: NetworkShape;
   /** Each with the unit of the network's outputs at each gap length. */
-  columns: (ColumnErrors & { misses: number[] })[];
+  columns: (ColumnValidation & { misses: number[] })[];
 }
 
-export interface ColumnPart {
+export interface ColumnNetworkInfo {
   owner: AiName;
   shape: NetworkShape;
-  columns: (ColumnErrors & ColumnScale)[];
+  columns: (ColumnValidation & ColumnScale)[];
 }
 
 /** What is stored beside a model's weights. */
-export interface Manifest {
+export interface TwinManifest {
   format: 'aif-twin';
   version: number;
   layout: Layout;
@@ -66,17 +66,17 @@ export interface Manifest {
     heldOut: 'matches' | 'players' | 'ends';
     heldOutRows: number;
   };
-  outline: Outline;
+  outline: DataProfile;
   /** How many rows of a scene its features were made for. */
   windowRows: number;
   features: FeatureSet;
   tuning: ClassicTuning;
   /** Null for a game with no positions. */
-  motion: MotionPart | null;
+  motion: MotionNetworkInfo | null;
   /** Null for a game with no analogue inputs. */
-  drift: DriftPart | null;
+  drift: DriftNetworkInfo | null;
   /** One for each AI AIM that has other columns than positions to predict. */
-  columns: ColumnPart[];
+  columns: ColumnNetworkInfo[];
   /** Of the play that it was trained and validated on. Null if the release that trained it kept none. */
   fingerprints: Fingerprints | null;
 }
@@ -86,11 +86,11 @@ export function weightsFile(network: NetworkName): string {
   return `${network}.bin`;
 }
 
-export function isLearned({ learnedError, classicError }: ColumnErrors): boolean {
+export function isLearned({ learnedError, classicError }: ColumnValidation): boolean {
   return learnedError < classicError;
 }
 
 /** The figures that hold for a gap. Past the longest, those of the longest do. */
-export function figuresAt<Figures extends { ahead: number }>(gaps: Figures[], gap: number): Figures {
+export function entryForGap<Figures extends { ahead: number }>(gaps: Figures[], gap: number): Figures {
   return gaps.find(({ ahead }) => ahead >= gap) ?? gaps.at(-1)!;
 }

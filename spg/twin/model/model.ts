@@ -6,14 +6,20 @@ import { findVersion1 } from '../migrations/version-1.js';
 import { fromVersion2 } from '../migrations/version-2.js';
 import type { BackendChoice } from '../network/backend.js';
 import type { Predictors } from '../predictor.js';
-import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, type NetworkName, weightsFile } from './manifest.js';
+import {
+  MANIFEST_FILE,
+  MANIFEST_VERSION,
+  type NetworkName,
+  type TwinManifest,
+  weightsFile,
+} from './manifest.js';
 import { checkFit, hasPart, readFloats, readModelPart } from './model-part.js';
 
 export interface TwinModel {
   version: string;
   layout: Layout;
   /** What training measured, which the classic methods and the scenes go by. */
-  measured?: Pick<Manifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'fingerprints'>;
+  measured?: Pick<TwinManifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'fingerprints'>;
   load(
     names: readonly AiName[],
     backend: BackendChoice,
@@ -30,7 +36,7 @@ export interface ModelOptions {
 
 /** A manifest of the present version, and the way to its weights. */
 export interface StoredNetworks {
-  manifest: Manifest;
+  manifest: TwinManifest;
   read(network: NetworkName): Promise<Float32Array>;
 }
 
@@ -66,7 +72,7 @@ async function findModel(folder: Resource, stored: StoredModel, options: ModelOp
     throw new InputError(
       `${folder.name}: the model holds no twin, since its game declares nothing to predict. It serves "aif audit" alone.`,
     );
-  const read = await readModelPart<Manifest>(stored, MANIFEST_FILE, 'aif-twin', MANIFEST_VERSION);
+  const read = await readModelPart<TwinManifest>(stored, MANIFEST_FILE, 'aif-twin', MANIFEST_VERSION);
   const manifest = read.version === 2 ? fromVersion2(read) : read;
   return modelOf(stored.hash, { manifest, read: (network) => readFloats(stored, weightsFile(network)) });
 }

@@ -1,6 +1,6 @@
 import type { ColumnSpec } from '../../game/columns.js';
 import { legalInput } from '../../game/layout.js';
-import { knotAbove } from '../timing.js';
+import { horizonIndex } from '../timing.js';
 
 /** What training measured of a column that is predicted, and is no position. */
 export interface ColumnScale {
@@ -22,7 +22,7 @@ const NEGLIGIBLE_NATS = 12;
 /** A respawn is then no worse than any other clear surprise. */
 const MAX_SURPRISE_NATS = 6;
 
-export function outputsFor({ kind, at }: ColumnSpec, vocabularies: string[][]): number {
+export function outputCountFor({ kind, at }: ColumnSpec, vocabularies: string[][]): number {
   return kind === 'category' ? 1 + vocabularies[at]!.length : kind === 'digital' ? 2 : 3;
 }
 
@@ -38,11 +38,11 @@ export class ColumnHead {
   constructor(
     columns: (ColumnScale & { spec: ColumnSpec })[],
     vocabularies: string[][],
-    private readonly aheads: number[],
+    private readonly horizons: number[],
   ) {
     let count = 0;
     this.targets = columns.map((column) => {
-      const width = outputsFor(column.spec, vocabularies);
+      const width = outputCountFor(column.spec, vocabularies);
       return { ...column, offset: (count += width) - width, width };
     });
     this.outputCount = count;
@@ -50,11 +50,11 @@ export class ColumnHead {
 
   /** What an output of 1 adds to a number. */
   unit({ changes }: ColumnTarget, ahead: number): number {
-    const { aheads } = this;
-    const knot = knotAbove(aheads, ahead);
-    const from = aheads[knot - 1] ?? 0;
+    const { horizons } = this;
+    const knot = horizonIndex(horizons, ahead);
+    const from = horizons[knot - 1] ?? 0;
     const below = changes[knot - 1] ?? 0;
-    return below + (changes[knot]! - below) * Math.min(1, (ahead - from) / (aheads[knot]! - from));
+    return below + (changes[knot]! - below) * Math.min(1, (ahead - from) / (horizons[knot]! - from));
   }
 
   /**

@@ -1,9 +1,9 @@
 import { AI_NAMES, type AiName } from '../../game/columns.js';
-import { sharedFeatures } from '../features/shared.js';
+import { sharedExtractor } from '../features/shared-extractor.js';
 import { driftRunner } from '../gse-ai/predict-drift.js';
-import { isLearned, type Manifest, type NetworkName } from '../model/manifest.js';
+import { isLearned, type NetworkName, type TwinManifest } from '../model/manifest.js';
 import { motionRunner } from '../pe-ai/predict-motion.js';
-import { answerOf, type NetworkRunner, type Predictors } from '../predictor.js';
+import { mergeAnswers, type NetworkRunner, type Predictors } from '../predictor.js';
 import type { NetworkShape } from './network-shape.js';
 import { Network } from './network.js';
 import { columnRunner } from './predict-columns.js';
@@ -11,9 +11,9 @@ import { columnRunner } from './predict-columns.js';
 export type Weights = Partial<Record<NetworkName, Float32Array>>;
 
 /** Sets the networks that have weights up, on the backend that has been selected. */
-export function loadNetworks(manifest: Manifest, weights: Weights): Predictors {
+export function loadNetworks(manifest: TwinManifest, weights: Weights): Predictors {
   const { motion, drift } = manifest;
-  const features = sharedFeatures(manifest);
+  const features = sharedExtractor(manifest);
   const networks: Network[] = [];
   const open = (name: NetworkName, { shape }: { shape: NetworkShape }): Network => {
     networks.push(new Network(shape, weights[name]!));
@@ -32,7 +32,7 @@ export function loadNetworks(manifest: Manifest, weights: Weights): Predictors {
   const byName: Predictors['byName'] = {};
   for (const name of AI_NAMES)
     byName[name] = ({ scenes }) =>
-      answerOf(
+      mergeAnswers(
         scenes,
         runners[name].map((run) => run(scenes)),
       );

@@ -11,9 +11,9 @@ export interface NetworkShape {
 export const GAP_INPUTS = 2;
 
 /** Where each layer's kernel and bias are among a network's weights. The token vectors come last. */
-export function weightPlaces({ widths, vectors, vectorSize }: NetworkShape): {
+export function weightOffsets({ widths, vectors, vectorSize }: NetworkShape): {
   layers: { kernel: number; bias: number; inputs: number; outputs: number }[];
-  vectorsAt: number;
+  embeddingsOffset: number;
   length: number;
 } {
   let length = 0;
@@ -23,5 +23,5 @@ export function weightPlaces({ widths, vectors, vectorSize }: NetworkShape): {
     length += (inputs + 1) * outputs;
     return { kernel, bias: length - outputs, inputs, outputs };
   });
-  return { layers, vectorsAt: length, length: length + vectors * vectorSize };
+  return { layers, embeddingsOffset: length, length: length + vectors * vectorSize };
 }

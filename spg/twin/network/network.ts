@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import type { Batch } from '../features/features.js';
+import type { FeatureBatch } from '../features/extractor.js';
 import { BAG_COUNT } from '../features/tokens.js';
-import { GAP_INPUTS, type NetworkShape, weightPlaces } from './network-shape.js';
+import { GAP_INPUTS, type NetworkShape, weightOffsets } from './network-shape.js';
 
 /** Dense layers over a batch's bags of token vectors and its numbers. */
 export class Network {
@@ -14,7 +14,7 @@ export class Network {
     readonly shape: NetworkShape,
     weights: Float32Array,
   ) {
-    const { layers, vectorsAt } = weightPlaces(shape);
+    const { layers, embeddingsOffset: vectorsAt } = weightOffsets(shape);
     for (const { kernel, bias, inputs, outputs } of layers) {
       this.kernels.push(tf.tensor2d(weights.subarray(kernel, bias), [inputs, outputs]));
       this.biases.push(tf.tensor1d(weights.subarray(bias, bias + outputs)));
@@ -23,7 +23,7 @@ export class Network {
   }
 
   /** Every layer's values, from the inputs to the outputs. The caller disposes of them. */
-  activations(batch: Batch, gaps: ArrayLike<number>): tf.Tensor2D[] {
+  activations(batch: FeatureBatch, gaps: ArrayLike<number>): tf.Tensor2D[] {
     const inputs = this.inputs(batch, gaps);
     const width = this.shape.widths[0]!;
     const values = [tf.tensor2d(inputs, [inputs.length / width, width])];
@@ -37,7 +37,7 @@ export class Network {
   }
 
   /** A network that takes a gap gives outputs for each of `gaps`, and any other for each scene. */
-  run(batch: Batch, gaps: ArrayLike<number> = []): Float32Array {
+  run(batch: FeatureBatch, gaps: ArrayLike<number> = []): Float32Array {
     if (batch.rows === 0) return new Float32Array(0);
     const values = this.activations(batch, gaps);
     const outputs = values.at(-1)!.dataSync<'float32'>();
@@ -50,7 +50,7 @@ export class Network {
   }
 
   /** The first layer's inputs, row after row. */
-  inputs(batch: Batch, gaps: ArrayLike<number>): Float32Array {
+  inputs(batch: FeatureBatch, gaps: ArrayLike<number>): Float32Array {
     const { widths, longestGap } = this.shape;
     const width = widths[0]!;
     const rowsEach = longestGap ? gaps.length / batch.rows : 1;
@@ -70,7 +70,7 @@ export class Network {
   }
 
   private writeScene(
-    { rows, numbers, tokens }: Batch,
+    { rows, numbers, tokens }: FeatureBatch,
     scene: number,
     inputs: Float32Array,
     start: number,

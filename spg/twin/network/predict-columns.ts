@@ -1,8 +1,8 @@
 // The columns that are no positions. All four AI AIMs predict theirs in this one way, each with a network of its own.
 import type { Scenes, Series } from '../../game/messages/wire.generated.js';
-import type { Features } from '../features/features.js';
+import type { FeatureExtractor } from '../features/extractor.js';
 import type { RowFormat } from '../history/row-format.js';
-import { type ColumnPart, isLearned } from '../model/manifest.js';
+import { type ColumnNetworkInfo, isLearned } from '../model/manifest.js';
 import type { NetworkRunner } from '../predictor.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 import { ColumnHead, type ColumnTarget } from './column-head.js';
@@ -16,24 +16,24 @@ function readerOf(
 ): (at: number) => number {
   if (spec.kind !== 'category') return (at) => values[at]!;
   const codes = categories.map((text) => format.codeOf(spec.at, text));
-  const { length } = format.outline.vocabularies[spec.at]!;
+  const { length } = format.profile.vocabularies[spec.at]!;
   return (at) => (Number.isNaN(codes[values[at]!]) ? length + values[at]! : (codes[values[at]!] ?? NaN));
 }
 
 /** `taken` names the columns that another network of the AIM predicts. */
 export function columnRunner(
-  features: Features,
-  part: ColumnPart,
+  features: FeatureExtractor,
+  part: ColumnNetworkInfo,
   network: Network,
   taken: string[],
 ): NetworkRunner {
   const { format } = features;
-  const { vocabularies } = format.outline;
+  const { vocabularies } = format.profile;
   const scales = part.columns.map((column) => ({
     ...column,
     spec: findSeries(format.columns, column.name)!,
   }));
-  const head = new ColumnHead(scales, vocabularies, format.timing.aheads);
+  const head = new ColumnHead(scales, vocabularies, format.timing.horizons);
   const learned = head.targets.filter(
     ({ spec }, at) => isLearned(part.columns[at]!) && !taken.includes(spec.name),
   );
@@ -70,7 +70,7 @@ export function columnRunner(
     const wanted = learned.filter(({ spec }) => scenes.wanted.includes(spec.name));
     const observed = head.targets.filter(({ spec }) => findSeries(scenes.observed, spec.name));
     if (wanted.length + observed.length === 0) return {};
-    const outputs = network.run(features.of(scenes), scenes.gaps);
+    const outputs = network.run(features.extract(scenes), scenes.gaps);
     return {
       columns: wanted.map((target) => predict(scenes, target, outputs)),
       surprises: observed.map((target) => surprises(scenes, target, outputs)),

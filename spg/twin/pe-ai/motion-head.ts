@@ -1,7 +1,7 @@
-import { fadingReach } from '../classic/dead-reckoning.js';
-import { type Batch, turn } from '../features/features.js';
-import type { View } from '../features/view.js';
-import { knotAbove } from '../timing.js';
+import { dampedDistance } from '../classic/dead-reckoning.js';
+import { type FeatureBatch, transformVector } from '../features/extractor.js';
+import type { FeatureView } from '../features/view.js';
+import { horizonIndex } from '../timing.js';
 
 /** In misses: the most that one unit of the share's output moves a player. */
 const SHARE_LIMIT = 5;
@@ -20,7 +20,7 @@ export class MotionHead {
 
   /** `misses` has damped dead reckoning's mean error at each knot, which is the unit of the outputs. */
   constructor(
-    private readonly view: View,
+    private readonly view: FeatureView,
     readonly axisCount: number,
     readonly knots: number[],
     readonly misses: number[],
@@ -30,7 +30,7 @@ export class MotionHead {
   }
 
   /** How far one unit of the share's output moves the player, as ticks of their velocity. */
-  reach({ velocity }: Batch, scene: number, knot: number): number {
+  reach({ velocity }: FeatureBatch, scene: number, knot: number): number {
     let squared = 0;
     for (let axis = 0; axis < this.axisCount; axis++)
       squared += velocity[scene * this.axisCount + axis]! ** 2;
@@ -40,7 +40,7 @@ export class MotionHead {
   }
 
   /** The move along one axis of the player's own frame, up to a knot. Knot -1 is a gap of no ticks. */
-  moveAtKnot(batch: Batch, outputs: Float32Array, scene: number, knot: number, axis: number): number {
+  moveAtKnot(batch: FeatureBatch, outputs: Float32Array, scene: number, knot: number, axis: number): number {
     const [velocity, stale] = [
       batch.velocity[scene * this.axisCount + axis]!,
       batch.stale[scene * this.axisCount + axis]!,
@@ -52,15 +52,15 @@ export class MotionHead {
   }
 
   /** Writes the move in the world. The path runs straight between the knots, and fades to a halt past the last. */
-  move(batch: Batch, outputs: Float32Array, scene: number, gap: number, into: Float64Array): void {
-    const knot = knotAbove(this.knots, gap);
+  move(batch: FeatureBatch, outputs: Float32Array, scene: number, gap: number, into: Float64Array): void {
+    const knot = horizonIndex(this.knots, gap);
     const [from, to] = [this.knots[knot - 1] ?? 0, this.knots[knot]!];
-    const share = ((gap > to ? to + fadingReach(gap - to, to / 2) : gap) - from) / (to - from);
+    const share = ((gap > to ? to + dampedDistance(gap - to, to / 2) : gap) - from) / (to - from);
     for (let axis = 0; axis < this.axisCount; axis++) {
       const below = this.moveAtKnot(batch, outputs, scene, knot - 1, axis);
       into[axis] = below + share * (this.moveAtKnot(batch, outputs, scene, knot, axis) - below);
     }
-    turn(this.view, batch, scene, into, 'world');
+    transformVector(this.view, batch, scene, into, 'world');
   }
 
   /** Before calibration. Past the last knot it goes on growing. */
@@ -69,7 +69,7 @@ export class MotionHead {
       const logarithm = outputs[scene * this.outputCount + (knot + 1) * this.stride - 1]!;
       return knot < 0 ? 0 : this.misses[knot]! * Math.exp(Math.min(logarithm, MAX_LOG_RADIUS));
     };
-    const knot = knotAbove(this.knots, gap);
+    const knot = horizonIndex(this.knots, gap);
     const [from, to] = [this.knots[knot - 1] ?? 0, this.knots[knot]!];
     if (gap > to) return (radiusAt(knot) * gap) / to;
     return radiusAt(knot - 1) + ((radiusAt(knot) - radiusAt(knot - 1)) * (gap - from)) / (to - from);

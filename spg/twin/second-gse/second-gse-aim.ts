@@ -4,8 +4,8 @@ import type { Layout } from '../../game/layout.generated.js';
 import type { Games } from '../../game/loader/open-game.js';
 import type { GMp, GMStar, GSp, Scenes } from '../../game/messages/wire.generated.js';
 import { ownSnapshot } from '../../game/own-snapshot.js';
-import { type ModelParams, servedModel } from '../aims.js';
-import { type Answers, askedOf, faultOf, SecondGse } from './second-gse.js';
+import { type ModelParams, servedModel } from '../ai-aim.js';
+import { type Answers, findAnswerError, requestedAims, SecondGse } from './second-gse.js';
 
 export interface Shape {
   inputs: { Scenes: Scenes; GMStar: GMStar; FromBE: GMp; FromPE: GMp; FromRE: GMp };
@@ -40,7 +40,7 @@ export function defineSecondGse(games: Games): AimDefinition<Shape> {
     function publish(scenes: Scenes, answers: Answers): void {
       const sound = { ...answers };
       for (const name of AI_NAMES) {
-        const fault = answers[name] && faultOf(scenes, answers[name]);
+        const fault = answers[name] && findAnswerError(scenes, answers[name]);
         if (!fault) continue;
         delete sound[name];
         if (!warned.has(name))
@@ -62,7 +62,7 @@ export function defineSecondGse(games: Games): AimDefinition<Shape> {
     function add(id: string, part: Partial<Pending>): void {
       const earlier = pending.get(id);
       const [scenes, answers] = [part.scenes ?? earlier?.scenes, { ...earlier?.answers, ...part.answers }];
-      if (scenes && askedOf(gseFor(scenes).format.columns, scenes).every((name) => answers[name])) {
+      if (scenes && requestedAims(gseFor(scenes).format.columns, scenes).every((name) => answers[name])) {
         pending.delete(id);
         timers.get(id)?.cancel();
         timers.delete(id);

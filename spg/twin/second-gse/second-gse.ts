@@ -15,11 +15,11 @@ import {
 import {
   confirmedScale,
   contradictsLastStep,
-  namedSources,
+  sourcesByName,
   type VelocitySource,
 } from '../classic/logged-velocity.js';
 import { RowFormat } from '../history/row-format.js';
-import { figuresAt } from '../model/manifest.js';
+import { entryForGap } from '../model/manifest.js';
 import type { TwinModel } from '../model/model.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 
@@ -28,13 +28,13 @@ export type Answers = Partial<Record<AiName, GMp>>;
 const LEARNED = MOTION_METHODS.indexOf('learned');
 
 /** The AI AIMs that the scenes ask anything of. */
-export function askedOf(columns: ColumnSpec[], { wanted, observed }: Scenes): AiName[] {
+export function requestedAims(columns: ColumnSpec[], { wanted, observed }: Scenes): AiName[] {
   const asked = columns.filter(({ name }) => wanted.includes(name) || findSeries(observed, name));
   return AI_NAMES.filter((name) => asked.some(({ owner }) => owner === name));
 }
 
 /** Why an answer cannot be used, if it cannot. */
-export function faultOf({ gaps }: Scenes, { columns, radii, surprises }: GMp): string | undefined {
+export function findAnswerError({ gaps }: Scenes, { columns, radii, surprises }: GMp): string | undefined {
   const lists = [...columns, ...surprises, ...(radii.length > 0 ? [{ name: 'radii', values: radii }] : [])];
   const odd = lists.find(({ values }) => values.length !== gaps.length);
   return (
@@ -75,7 +75,7 @@ export class SecondGse {
 
   constructor({ layout, measured }: Pick<TwinModel, 'layout' | 'measured'>) {
     this.format = new RowFormat(layout, measured?.outline);
-    this.named = measured ? [] : namedSources(this.format);
+    this.named = measured ? [] : sourcesByName(this.format);
     const untuned = { ...UNTUNED, velocity: { sources: this.named, ...UNTUNED_DAMPING } };
     this.reckoning = new DeadReckoning(this.format, measured?.tuning ?? untuned);
     this.fallbacks = measured?.motion?.gaps.map(({ ahead, errors, method }) => ({
@@ -97,7 +97,7 @@ export class SecondGse {
     const surprises = this.format.columns.flatMap(
       ({ name, owner }) => (owner && findSeries(answers[owner]?.surprises ?? [], name)) ?? [],
     );
-    const unanswered = askedOf(this.format.columns, scenes).filter((name) => !answers[name]);
+    const unanswered = requestedAims(this.format.columns, scenes).filter((name) => !answers[name]);
     return {
       id,
       players,
@@ -115,13 +115,13 @@ export class SecondGse {
   private classicOf(scenes: Scenes): Fallback {
     const { format, named, reckoning, fallbacks } = this;
     if (named.length === 0)
-      return { methodAt: (_, gap) => figuresAt(fallbacks, gap).method, move: reckoning.of(scenes) };
+      return { methodAt: (_, gap) => entryForGap(fallbacks, gap).method, move: reckoning.forScenes(scenes) };
     const scales = scenes.players.map((_, scene) => confirmedScale(format, scenes, scene, named));
     const methods = scales.map((scale, scene): ClassicMethod => {
       if (!Number.isNaN(scale)) return 'velocity';
       return contradictsLastStep(format, scenes, scene, named) ? 'hold' : 'linear';
     });
-    return { methodAt: (scene) => methods[scene]!, move: reckoning.of(scenes, scales) };
+    return { methodAt: (scene) => methods[scene]!, move: reckoning.forScenes(scenes, scales) };
   }
 
   private completeMotion(scenes: Scenes, answer?: GMp): Pick<GSp, 'radii' | 'methods'> & { moves: Series[] } {

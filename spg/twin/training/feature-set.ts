@@ -1,15 +1,15 @@
 import { createRandom } from '../../../netcode/random.js';
 import { inliers, mean, standardDeviation } from '../../statistics.js';
 import { compile } from '../features/compile.js';
-import type { FeatureSet } from '../features/features.js';
-import { namedNumbers } from '../features/numbers.js';
-import { Pose } from '../features/pose.js';
-import { namedTokens } from '../features/tokens.js';
-import type { View } from '../features/view.js';
+import { EgoScene } from '../features/ego-scene.js';
+import type { FeatureSet } from '../features/extractor.js';
+import { numericFeatures } from '../features/numbers.js';
+import { tokenFeatures } from '../features/tokens.js';
+import type { FeatureView } from '../features/view.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import { writeScenes } from '../scenes.js';
-import { inBatches } from './examples.js';
+import { inBatches } from './batch.js';
 
 /** A prime, so that the pairs which share a row have nothing else in common. */
 const MAX_TABLE_ROWS = 16_381;
@@ -22,11 +22,11 @@ export interface MeasuredFeatures extends FeatureSet {
 /** Takes every number that varies among these spots, and every token. */
 export function measureFeatures(
   format: RowFormat,
-  view: View,
+  view: FeatureView,
   samplePoints: SamplePoint[],
 ): MeasuredFeatures {
-  const pose = new Pose(format, view);
-  const named = [...namedNumbers(pose)];
+  const pose = new EgoScene(format, view);
+  const named = [...numericFeatures(pose)];
   const program = compile(format, { values: named.map(([, value]) => value) });
   const seen = named.map((): number[] => []);
   const random = createRandom(0);
@@ -39,7 +39,7 @@ export function measureFeatures(
     const varies = values.some((value) => value !== values[0]);
     return varies ? { name, mean: mean(values), spread: standardDeviation(values) } : [];
   });
-  const tokens = [...namedTokens(pose)];
+  const tokens = [...tokenFeatures(pose)];
   const [singles, pairs] = [
     tokens.filter(({ secondSize }) => !secondSize),
     tokens.filter(({ secondSize }) => secondSize),

@@ -5,12 +5,12 @@ import type { Scenes } from '../../game/messages/wire.generated.js';
 import { sum } from '../../statistics.js';
 import {
   direction,
+  isVelocityName,
   meanLogged,
   meanMotion,
-  namesVelocityOf,
+  snapToStandardScale,
   SPAN_STEPS,
   unscaledVelocity,
-  usualScale,
   type VelocitySource,
 } from '../classic/logged-velocity.js';
 import type { RowFormat } from '../history/row-format.js';
@@ -54,7 +54,7 @@ function fit(
   const usualSpeed = quantile(speeds, 0.5)!;
   const ratios = spans.flatMap(({ moved, logged }) => (Math.abs(moved) >= usualSpeed ? moved / logged : []));
   const measured = quantile(ratios, 0.5)!;
-  const scale = usualScale(format, measured) ?? measured;
+  const scale = snapToStandardScale(format, measured) ?? measured;
   const missed = (guess: (logged: number) => number): number =>
     sum(spans.map(({ moved, logged }) => Math.min(Math.abs(moved - guess(logged)), usualSpeed)));
   // Any constant column explains a constant motion, so only its name can make it the velocity.
@@ -80,7 +80,7 @@ export function findVelocity(format: RowFormat, scenes: Scenes): VelocitySource[
     const axis = format.columns[column]!.name;
     const moved = starts.map((at) => meanMotion(scenes, axis, at, SPAN_STEPS));
     const fitting = candidates.flatMap(({ candidate, logged }) => {
-      const found = fit(format, moved, logged, !candidate.heading && namesVelocityOf(candidate.column, axis));
+      const found = fit(format, moved, logged, !candidate.heading && isVelocityName(candidate.column, axis));
       if (!found || !(found.unexplained <= MOST_UNEXPLAINED)) return [];
       if (candidate.heading && !SPEED_NAME.test(candidate.column)) {
         const alone = fit(format, moved, overSpans(direction(format, scenes, candidate.heading)), false);

@@ -1,11 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Random } from '../../../netcode/random.js';
-import type { Batch } from '../features/features.js';
+import type { FeatureBatch } from '../features/extractor.js';
 import { BAG_COUNT } from '../features/tokens.js';
-import { type NetworkShape, weightPlaces } from '../network/network-shape.js';
+import { type NetworkShape, weightOffsets } from '../network/network-shape.js';
 import { Network } from '../network/network.js';
-import type { Examples } from './examples.js';
-import type { Task } from './task.js';
+import type { TrainingBatch } from './batch.js';
+import type { Task } from './tasks/task.js';
 import { Whitener } from './whitener.js';
 
 const MOMENTUM = 0.9;
@@ -17,8 +17,8 @@ const VECTOR_RATE = 30;
 const VECTOR_FLOOR = 0.01;
 
 /** The last layer starts at zero, which every task takes to mean its classic method. */
-export function firstWeights(shape: NetworkShape, random: Random): Float32Array {
-  const { layers, length } = weightPlaces(shape);
+export function initialWeights(shape: NetworkShape, random: Random): Float32Array {
+  const { layers, length } = weightOffsets(shape);
   const weights = new Float32Array(length);
   for (const { kernel, bias, inputs } of layers.slice(0, -1))
     for (let at = kernel; at < bias; at++) weights[at] = (2 * random() - 1) * Math.sqrt(3 / inputs);
@@ -34,7 +34,7 @@ export function firstWeights(shape: NetworkShape, random: Random): Float32Array 
  * TensorFlow.js's gradients come only with its Layers package.
  */
 export class Optimizer {
-  private readonly places: ReturnType<typeof weightPlaces>;
+  private readonly places: ReturnType<typeof weightOffsets>;
   private readonly means: Float32Array;
   private readonly squares: Float32Array;
   private readonly vectorSquares: Float32Array;
@@ -45,26 +45,30 @@ export class Optimizer {
     protected readonly shape: NetworkShape,
     protected readonly weights: Float32Array,
   ) {
-    this.places = weightPlaces(shape);
+    this.places = weightOffsets(shape);
     this.whiteners = this.places.layers.map(({ inputs }) => new Whitener(inputs));
-    this.means = new Float32Array(this.places.vectorsAt);
-    this.squares = new Float32Array(this.places.vectorsAt);
+    this.means = new Float32Array(this.places.embeddingsOffset);
+    this.squares = new Float32Array(this.places.embeddingsOffset);
     this.vectorSquares = new Float32Array(shape.vectors).fill(VECTOR_FLOOR);
   }
 
-  step(task: Task, examples: Examples, rate: number): void {
+  step(task: Task, examples: TrainingBatch, rate: number): void {
     this.steps++;
     tf.tidy(() =>
       this.moveVectors(
         examples.batch,
-        this.moveLayers(task, examples, rate).dataSync<'float32'>(),
+        this.updateLayers(task, examples, rate).dataSync<'float32'>(),
         rate * VECTOR_RATE,
       ),
     );
   }
 
   /** Gives the gradient at the bags of token vectors. */
-  protected moveLayers(task: Task, { batch, gaps, samplePoints }: Examples, rate: number): tf.Tensor2D {
+  protected updateLayers(
+    task: Task,
+    { batch, gaps, samplePoints }: TrainingBatch,
+    rate: number,
+  ): tf.Tensor2D {
     const network = new Network(this.shape, this.weights);
     const values = network.activations(batch, gaps);
     const outputs = values.at(-1)!;
@@ -110,7 +114,7 @@ export class Optimizer {
     }
   }
 
-  private moveVectors({ rows, tokens }: Batch, gradients: Float32Array, rate: number): void {
+  private moveVectors({ rows, tokens }: FeatureBatch, gradients: Float32Array, rate: number): void {
     const { weights, vectorSquares } = this;
     const size = this.shape.vectorSize;
     const tokenCount = tokens.length / rows;
@@ -127,7 +131,7 @@ export class Optimizer {
       const bag = ((each / tokenCount) | 0) * BAG_COUNT + (token % BAG_COUNT);
       const stride = rate / Math.sqrt((vectorSquares[vector]! += squares[bag]!));
 
-      const to = this.places.vectorsAt + vector * size;
+      const to = this.places.embeddingsOffset + vector * size;
       for (let at = 0, from = bag * size; at < size; at++)
         weights[to + at]! -= stride * gradients[from + at]!;
     }

@@ -5,11 +5,11 @@ import { sum } from '../../statistics.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { NetworkName } from '../model/manifest.js';
-import { outputsFor } from '../network/column-head.js';
+import { outputCountFor } from '../network/column-head.js';
 import { GAP_INPUTS, type NetworkShape } from '../network/network-shape.js';
-import { learnedColumns } from './column-task.js';
-import { driftingInputs } from './drift-task.js';
 import type { MeasuredFeatures } from './feature-set.js';
+import { learnedColumns } from './tasks/column-task.js';
+import { driftingInputs } from './tasks/drift-task.js';
 
 export interface PlannedNetwork {
   name: NetworkName;
@@ -23,8 +23,8 @@ const WIDE = { hidden: [192, 192, 192], vectorSize: 24 };
 const WIDE_FROM_ROWS = 400_000;
 
 export function planNetworks(format: RowFormat, features: MeasuredFeatures, rows: number): PlannedNetwork[] {
-  const { axes, timing, outline } = format;
-  const knots = timing.aheads;
+  const { axes, timing, profile } = format;
+  const knots = timing.horizons;
   const shapeOf = (
     { hidden, vectorSize }: typeof SMALL,
     outputs: number,
@@ -40,7 +40,9 @@ export function planNetworks(format: RowFormat, features: MeasuredFeatures, rows
     ...(axes.length > 0 ? [{ name: 'motion' as const, shape: motion }] : []),
     { name: 'drift', shape: shapeOf(SMALL, driftingInputs(format).length * knots.length) },
     ...AI_NAMES.map((name) => {
-      const outputs = sum(learnedColumns(format, name).map((spec) => outputsFor(spec, outline.vocabularies)));
+      const outputs = sum(
+        learnedColumns(format, name).map((spec) => outputCountFor(spec, profile.vocabularies)),
+      );
       return { name, shape: shapeOf(SMALL, outputs, knots.at(-1)) };
     }),
   ];

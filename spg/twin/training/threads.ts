@@ -28,7 +28,7 @@ export function localTrainer(): TrainerHandle {
 
 /** On wasm, since tfjs-node runs in one thread only. It reads the dataset where that is. */
 export function threadTrainer(): [TrainerHandle, Worker] {
-  const worker = new Worker(new URL('./thread.js', import.meta.url));
+  const worker = new Worker(new URL('./thread-main.js', import.meta.url));
   const failed = once(worker, 'error').then(([error]) => Promise.reject(error as Error));
   // A failure is reported by the call that meets it.
   failed.catch(() => {});

@@ -4,16 +4,16 @@ import type { Layout } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
 import { UNTUNED } from '../classic/dead-reckoning.js';
 import { RowFormat } from '../history/row-format.js';
-import { fingerprintsOf } from '../model/fingerprints.js';
-import { type Manifest, MANIFEST_VERSION } from '../model/manifest.js';
+import { computeFingerprints } from '../model/fingerprints.js';
+import { MANIFEST_VERSION, type TwinManifest } from '../model/manifest.js';
 import type { Weights } from '../network/load-networks.js';
 import { WINDOW_ROWS } from '../timing.js';
-import type { Dataset } from './dataset.js';
-import { BATCH_SIZE } from './examples.js';
+import { BATCH_SIZE } from './batch.js';
+import { candidateViews } from './candidate-views.js';
+import type { Dataset } from './data/dataset.js';
+import { RowSampler } from './data/row-sampler.js';
 import { measureFeatures } from './feature-set.js';
 import { planNetworks } from './plan.js';
-import { Samples } from './samples.js';
-import { candidateViews } from './survey.js';
 import { localTrainer, threadTrainer, type TrainerHandle } from './threads.js';
 import type { DrawnBatch, TrainingJob } from './trainer.js';
 import { tuneClassic } from './tune-classic.js';
@@ -28,7 +28,7 @@ export interface Schedule {
 }
 
 export interface TrainedTwin {
-  manifest: Manifest;
+  manifest: TwinManifest;
   weights: Weights;
 }
 
@@ -96,22 +96,24 @@ export async function trainNetworks(
   const [thread, worker] = threadTrainer();
   const trainers: [TrainerHandle, TrainerHandle] = [localTrainer(), thread];
   try {
-    const { hash: dataHash, rows, heldOut, outline } = dataset;
-    const format = new RowFormat(layout, outline);
-    const training = new Samples(dataset.training);
+    const { hash: dataHash, rows, heldOut, profile } = dataset;
+    const format = new RowFormat(layout, profile);
+    const training = new RowSampler(dataset.training);
     const tuning =
-      format.axes.length > 0 ? tuneClassic(format, training.spread(SAMPLE_POINTS.tuning)) : UNTUNED;
-    const jobs = candidateViews(format, training.spread(SAMPLE_POINTS.survey)).map((view): TrainingJob => {
-      const features = measureFeatures(format, view, training.spread(SAMPLE_POINTS.scaling));
-      return {
-        layout,
-        dataset,
-        features,
-        tuning,
-        seed,
-        networks: planNetworks(format, features, training.count),
-      };
-    });
+      format.axes.length > 0 ? tuneClassic(format, training.evenSample(SAMPLE_POINTS.tuning)) : UNTUNED;
+    const jobs = candidateViews(format, training.evenSample(SAMPLE_POINTS.survey)).map(
+      (view): TrainingJob => {
+        const features = measureFeatures(format, view, training.evenSample(SAMPLE_POINTS.scaling));
+        return {
+          layout,
+          dataset,
+          features,
+          tuning,
+          seed,
+          networks: planNetworks(format, features, training.count),
+        };
+      },
+    );
     const job = jobs.length > 1 ? await tryViews(trainers, jobs) : jobs[0]!;
     await Promise.all(trainers.map((trainer) => trainer('start', withNetworks(job, trainer !== thread))));
     const steps = await takeSteps(trainers, schedule);
@@ -122,19 +124,19 @@ export async function trainNetworks(
     const { view, numbers, tables } = job.features;
     const [samples, heldOutRows] = [steps * BATCH_SIZE, rows - training.count];
     const tracks = new Set([...dataset.training, ...dataset.validation].map(({ track }) => track));
-    const manifest: Manifest = {
+    const manifest: TwinManifest = {
       format: 'aif-twin',
       version: MANIFEST_VERSION,
       layout,
       training: { dataHash, seed, backend, samples, rows, heldOut, heldOutRows },
-      outline,
+      outline: profile,
       windowRows: WINDOW_ROWS,
       features: { view, numbers, tables },
       tuning,
       motion: parts.find(({ motion }) => motion)?.motion ?? null,
       drift: parts.find(({ drift }) => drift)?.drift ?? null,
       columns: parts.flatMap(({ columns = [] }) => columns),
-      fingerprints: fingerprintsOf(format, [...tracks]),
+      fingerprints: computeFingerprints(format, [...tracks]),
     };
     return { manifest, weights: Object.fromEntries(trained.map(({ name, weights }) => [name, weights])) };
   } finally {

@@ -2,20 +2,20 @@ import { createRandom, type Random } from '../../../netcode/random.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { sum } from '../../statistics.js';
 import type { ClassicTuning } from '../classic/dead-reckoning.js';
-import { Features, type FeatureSet } from '../features/features.js';
+import { FeatureExtractor, type FeatureSet } from '../features/extractor.js';
 import { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import type { NetworkName } from '../model/manifest.js';
 import { Network } from '../network/network.js';
-import { columnTask } from './column-task.js';
-import type { Dataset } from './dataset.js';
-import { driftTask } from './drift-task.js';
-import { BATCH_SIZE, type Examples, examplesOf, inBatches } from './examples.js';
-import { motionTask } from './motion-task.js';
-import { firstWeights, Optimizer } from './optimizer.js';
+import { BATCH_SIZE, createBatch, inBatches, type TrainingBatch } from './batch.js';
+import type { Dataset } from './data/dataset.js';
+import { RowSampler } from './data/row-sampler.js';
+import { initialWeights, Optimizer } from './optimizer.js';
 import type { PlannedNetwork } from './plan.js';
-import { Samples } from './samples.js';
-import type { Task, TrainedParts } from './task.js';
+import { columnTask } from './tasks/column-task.js';
+import { driftTask } from './tasks/drift-task.js';
+import { motionTask } from './tasks/motion-task.js';
+import type { Task, TrainedParts } from './tasks/task.js';
 
 /** It is plain data, so it can go to a thread. */
 export interface TrainingJob {
@@ -28,7 +28,7 @@ export interface TrainingJob {
 }
 
 /** Examples as plain data, with each spot as its place among the training rows. */
-export type DrawnBatch = Omit<Examples, 'samplePoints'> & { places: number[] };
+export type DrawnBatch = Omit<TrainingBatch, 'samplePoints'> & { places: number[] };
 
 export interface TrainedNetwork {
   name: NetworkName;
@@ -61,7 +61,7 @@ class Learner {
     random: Random,
     OptimizerClass: typeof Optimizer,
   ) {
-    this.weights = firstWeights(task.shape, random);
+    this.weights = initialWeights(task.shape, random);
     [this.average, this.best] = [this.weights.slice(), this.weights.slice()];
     this.optimizer = new OptimizerClass(task.shape, this.weights);
   }
@@ -70,7 +70,7 @@ class Learner {
    * The rate goes by the step alone, and averaging takes the place of a rate that falls to zero. So training need not
    * know its end: the clock can stop it at any step, and that number of steps gives the same weights again.
    */
-  step(examples: Examples): void {
+  step(examples: TrainingBatch): void {
     const { weights, average, task } = this;
     const step = ++this.steps;
     const rate = LEARNING_RATE / Math.sqrt(task.shape.widths[1]!);
@@ -81,7 +81,7 @@ class Learner {
   }
 
   /** Keeps the average if it does better than the best so far, which at first is the classic method. */
-  validate(batches: Examples[]): number {
+  validate(batches: TrainingBatch[]): number {
     const [best, latest] = [this.best, this.average].map((weights) => {
       const network = new Network(this.task.shape, weights);
       const errors = batches.map((examples) =>
@@ -97,12 +97,12 @@ class Learner {
 
 /** Trains some networks on the same samples, in one thread. */
 export class Trainer {
-  private readonly features: Features;
-  private readonly training: Samples;
-  private readonly heldOut: Samples;
+  private readonly features: FeatureExtractor;
+  private readonly training: RowSampler;
+  private readonly heldOut: RowSampler;
   private readonly random: Random;
   private readonly learners: Learner[];
-  private validation: Examples[] = [];
+  private validation: TrainingBatch[] = [];
   private steps = 0;
 
   /** A benchmark passes another optimizer, to compare it with ours. */
@@ -110,11 +110,11 @@ export class Trainer {
     { layout, dataset, features, tuning, networks, seed }: TrainingJob,
     OptimizerClass = Optimizer,
   ) {
-    this.features = new Features(new RowFormat(layout, dataset.outline), features);
-    this.training = new Samples(dataset.training);
-    this.heldOut = new Samples(dataset.validation);
+    this.features = new FeatureExtractor(new RowFormat(layout, dataset.profile), features);
+    this.training = new RowSampler(dataset.training);
+    this.heldOut = new RowSampler(dataset.validation);
     this.random = createRandom(seed, 3);
-    const samplePoints = this.training.spread(MEASURED_SAMPLE_POINTS);
+    const samplePoints = this.training.evenSample(MEASURED_SAMPLE_POINTS);
     this.learners = networks.map(
       (network) =>
         new Learner(network.name, this.taskOf(network, samplePoints, tuning), this.random, OptimizerClass),
@@ -124,8 +124,8 @@ export class Trainer {
   /** Gives the batches that it drew, which another trainer of the same job may then learn from. */
   train(steps: number): DrawnBatch[] {
     return Array.from({ length: steps }, () => {
-      const places = this.training.drawn(BATCH_SIZE, this.random);
-      const { batch, gaps } = examplesOf(
+      const places = this.training.randomIndexes(BATCH_SIZE, this.random);
+      const { batch, gaps } = createBatch(
         this.features,
         places.map((place) => this.training.at(place)),
         this.random,
@@ -151,15 +151,15 @@ export class Trainer {
 
   /** Gives each network's least error so far, on so many held-out sample points. */
   validate(count: number): number[] {
-    const samplePoints = this.heldOut.spread(count);
+    const samplePoints = this.heldOut.evenSample(count);
     if (samplePoints.length !== sum(this.validation.map(({ batch }) => batch.rows)))
-      this.validation = inBatches(samplePoints).map((some) => examplesOf(this.features, some));
+      this.validation = inBatches(samplePoints).map((some) => createBatch(this.features, some));
     return this.learners.map((learner) => learner.validate(this.validation));
   }
 
   /** The best weights, measured on so many held-out sample points. */
   finish(samplePoints: number): TrainedNetwork[] {
-    const heldOut = this.heldOut.spread(samplePoints);
+    const heldOut = this.heldOut.evenSample(samplePoints);
     return this.learners.map(({ name, task, best: weights }) => {
       const network = new Network(task.shape, weights);
       const parts = task.describe(network, heldOut);

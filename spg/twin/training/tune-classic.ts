@@ -23,7 +23,7 @@ const HALF_LIVES = [0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 16, 32, 128, 1024];
 const LINEAR_SLACK = 1.02;
 
 /** The distance from a true move to the one that has these values on its axes. */
-export function missBy(truth: Float64Array, moveOn: (axis: number) => number): number {
+export function distanceToTruth(truth: Float64Array, moveOn: (axis: number) => number): number {
   let squared = 0;
   for (let axis = 0; axis < truth.length; axis++) squared += (moveOn(axis) - truth[axis]!) ** 2;
   return Math.sqrt(squared);
@@ -49,11 +49,11 @@ export function classicErrors(
     const window = { velocityTicks };
     const alike = { ...tuning, linear: window, quadratic: window, damped: { ...tuning.damped, ...window } };
     const key = JSON.stringify([velocityTicks, tuning.velocity?.sources]);
-    const move = moves.get(key) ?? new DeadReckoning(format, alike).of(scenes);
+    const move = moves.get(key) ?? new DeadReckoning(format, alike).forScenes(scenes);
     moves.set(key, move);
     return gaps.map((gap, at) => {
       const misses = cases[at]!.map(({ scene, truth }) =>
-        missBy(truth, (axis) => move(method, scene, axis, gap, tuning)),
+        distanceToTruth(truth, (axis) => move(method, scene, axis, gap, tuning)),
       );
       return mean(inliers(misses));
     });
@@ -71,7 +71,7 @@ class Tuner {
     samplePoints: SamplePoint[],
     public tuning: ClassicTuning,
   ) {
-    this.gaps = TUNED_KNOTS.map((knot) => format.timing.aheads[knot]!);
+    this.gaps = TUNED_KNOTS.map((knot) => format.timing.horizons[knot]!);
     this.halfLives = HALF_LIVES.map((count) => count * this.gaps[0]!);
     this.errorsOf = classicErrors(format, samplePoints, this.gaps);
   }

@@ -1,8 +1,8 @@
-import type { Random } from '../../../netcode/random.js';
-import type { SamplePoint, Track } from '../history/track.js';
+import type { Random } from '../../../../netcode/random.js';
+import type { SamplePoint, Track } from '../../history/track.js';
 
 /** Some of a track's rows: from `from`, and before `to`. */
-export interface Stretch {
+export interface RowRange {
   track: Track;
   match: Track[];
   from: number;
@@ -10,23 +10,23 @@ export interface Stretch {
 }
 
 /** The rows of some stretches, as one list. */
-export class Samples {
+export class RowSampler {
   readonly count: number;
   private readonly ends: number[];
 
-  constructor(readonly stretches: Stretch[]) {
+  constructor(readonly ranges: RowRange[]) {
     let count = 0;
-    this.ends = stretches.map(({ from, to }) => (count += to - from));
+    this.ends = ranges.map(({ from, to }) => (count += to - from));
     this.count = count;
   }
 
   /** Gives their places in the list. */
-  drawn(count: number, random: Random): number[] {
+  randomIndexes(count: number, random: Random): number[] {
     return Array.from({ length: count }, () => Math.floor(random() * this.count));
   }
 
   /** At most so many, from all over the list. Their steps are uneven, so that no rhythm of the game can match them. */
-  spread(most: number): SamplePoint[] {
+  evenSample(most: number): SamplePoint[] {
     const count = Math.min(most, this.count);
     const step = this.count / count;
     const offset = (at: number): number => (step >= 2 ? (at * Math.SQRT2) % 1 : 0);
@@ -41,7 +41,7 @@ export class Samples {
       if (ends[middle]! <= index) low = middle + 1;
       else high = middle;
     }
-    const { track, match, to } = this.stretches[low]!;
+    const { track, match, to } = this.ranges[low]!;
     return { track, match, row: to - (ends[low]! - index) };
   }
 }

@@ -2,8 +2,8 @@
 // warm sooner, and one working-out of each question, though each AIM gets its own copy of the scenes.
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import { RowFormat } from '../history/row-format.js';
-import type { Manifest } from '../model/manifest.js';
-import { type Batch, Features } from './features.js';
+import type { TwinManifest } from '../model/manifest.js';
+import { type FeatureBatch, FeatureExtractor } from './extractor.js';
 
 function areSame(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {
   return Buffer.from(a.buffer, a.byteOffset, a.byteLength).equals(
@@ -28,19 +28,19 @@ function haveSameRows(a: Scenes, b: Scenes): boolean {
   return a.place.every(({ values }, axis) => areSame(values, b.place[axis]!.values));
 }
 
-class SharedFeatures extends Features {
-  private last: { scenes: Scenes; batch: Batch } | undefined;
+class SharedFeatures extends FeatureExtractor {
+  private last: { scenes: Scenes; batch: FeatureBatch } | undefined;
 
-  override of(scenes: Scenes): Batch {
+  override extract(scenes: Scenes): FeatureBatch {
     if (!this.last || !haveSameRows(this.last.scenes, scenes))
-      this.last = { scenes, batch: super.of(scenes) };
+      this.last = { scenes, batch: super.extract(scenes) };
     return this.last.batch;
   }
 }
 
-let latest: { key: string; features: Features } | undefined;
+let latest: { key: string; features: FeatureExtractor } | undefined;
 
-export function sharedFeatures({ layout, outline, features }: Manifest): Features {
+export function sharedExtractor({ layout, outline, features }: TwinManifest): FeatureExtractor {
   const key = JSON.stringify([layout, outline, features]);
   if (latest?.key !== key)
     latest = { key, features: new SharedFeatures(new RowFormat(layout, outline), features) };

@@ -1,8 +1,8 @@
-import { quantile } from '../../../netcode/quantile.js';
-import { columnSpecs } from '../../game/columns.js';
-import type { Layout } from '../../game/layout.generated.js';
-import type { PlayerRows, RecordedMatch } from '../../recordings/match.js';
-import type { Outline } from '../history/row-format.js';
+import { quantile } from '../../../../netcode/quantile.js';
+import { columnSpecs } from '../../../game/columns.js';
+import type { Layout } from '../../../game/layout.generated.js';
+import type { PlayerRows, RecordedMatch } from '../../../recordings/match.js';
+import type { DataProfile } from '../../history/row-format.js';
 
 /** For one column. Rarer values count as never seen. */
 const MAX_VOCABULARY = 1024;
@@ -14,7 +14,7 @@ const TELEPORT_FACTOR = 6;
 const KEPT_UP = { factor: 1.5, moves: 8 };
 
 /** Measures a game's outline, one match at a time. */
-export class OutlineSurvey {
+export class DataProfiler {
   private readonly axes: number[];
   private readonly sightings: Map<string, number>[];
   private readonly spacings: number[] = [];
@@ -41,7 +41,7 @@ export class OutlineSurvey {
     });
   }
 
-  outline(): Outline {
+  profile(): DataProfile {
     const fast = quantile(this.speeds, 0.99);
     const vocabularies = this.sightings.map((sightings) =>
       [...sightings]

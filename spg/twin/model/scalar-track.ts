@@ -1,10 +1,10 @@
 // A track as one number for each row, which is what fingerprints sample, and how exactly that number is known.
-import { quantile } from '../../netcode/quantile.js';
-import { sum } from '../statistics.js';
-import type { RowFormat } from './history/row-format.js';
-import type { Track } from './history/track.js';
+import { quantile } from '../../../netcode/quantile.js';
+import { sum } from '../../statistics.js';
+import type { RowFormat } from '../history/row-format.js';
+import type { Track } from '../history/track.js';
 
-export interface Signal {
+export interface ScalarTrack {
   length: number;
   ticks: Float64Array;
   values: Float64Array;
@@ -27,18 +27,18 @@ function weightOf(place: number): number {
   return 1 / Math.sqrt(place + 1);
 }
 
-export function valueOf(format: RowFormat, { cells }: Track, row: number): number {
+export function scalarAt(format: RowFormat, { cells }: Track, row: number): number {
   return sum(
     summedColumns(format).map((column, at) => (cells[row * format.width + column]! || 0) * weightOf(at)),
   );
 }
 
-export function signalOf(format: RowFormat, track: Track, unit: number): Signal {
+export function toScalarTrack(format: RowFormat, track: Track, unit: number): ScalarTrack {
   const { length, ticks } = track;
   return {
     length,
     ticks,
-    values: Float64Array.from({ length }, (_, row) => valueOf(format, track, row) / unit),
+    values: Float64Array.from({ length }, (_, row) => scalarAt(format, track, row) / unit),
   };
 }
 
@@ -59,15 +59,15 @@ function gridOf({ width }: RowFormat, tracks: Track[], column: number): number {
 }
 
 /** The most that the rounding of these tracks' positions can have moved a row's value. */
-export function roundingOf(format: RowFormat, tracks: Track[]): number {
+export function maxRoundingError(format: RowFormat, tracks: Track[]): number {
   return sum(format.axes.map((column, at) => (gridOf(format, tracks, column) / 2) * weightOf(at)));
 }
 
 /** The signal with a value every `spacing` ticks in its short gaps, and their usual error. Undefined if it has none. */
-export function interpolated(
-  { length, ticks, values }: Signal,
+export function fillShortGaps(
+  { length, ticks, values }: ScalarTrack,
   spacing: number,
-): { signal: Signal; error: number } | undefined {
+): { signal: ScalarTrack; error: number } | undefined {
   const slopeInto = (row: number): number =>
     (values[row]! - values[row - 1]!) / (ticks[row]! - ticks[row - 1]!);
   const bendAt = (row: number): number => Math.abs(slopeInto(row + 1) - slopeInto(row)) || 0;

@@ -2,12 +2,17 @@ import type { AiName } from '../../game/columns.js';
 import { mean } from '../../statistics.js';
 import { bestClassic } from '../classic/dead-reckoning.js';
 import type { VelocitySource } from '../classic/logged-velocity.js';
-import type { View } from '../features/view.js';
-import { type ColumnErrors, type GapFigures, isLearned, type Manifest } from '../model/manifest.js';
-import { BATCH_SIZE } from './examples.js';
+import type { FeatureView } from '../features/view.js';
+import {
+  type ColumnValidation,
+  type GapCalibration,
+  isLearned,
+  type TwinManifest,
+} from '../model/manifest.js';
+import { BATCH_SIZE } from './batch.js';
 
 /** One AI AIM against its best classic method. Each gap length or column counts alike, with a classic error of 1. */
-export interface AimFigures {
+export interface AimMetrics {
   samples: number;
   steps: number;
   learnedError: number;
@@ -15,19 +20,19 @@ export interface AimFigures {
 }
 
 /** How a twin did on the play that was held out of its training. */
-export interface TwinFigures extends Pick<Manifest['training'], 'rows' | 'heldOut' | 'heldOutRows'> {
-  frame: View['frame']['kind'];
+export interface TwinMetrics extends Pick<TwinManifest['training'], 'rows' | 'heldOut' | 'heldOutRows'> {
+  frame: FeatureView['frame']['kind'];
   /** The rows held out, as seconds of one player's play. */
   heldOutSeconds: number;
   /** The columns that were found to be velocities. */
   velocity: VelocitySource[];
-  gaps: Omit<GapFigures, 'radiusFactor'>[];
-  columns: (ColumnErrors & { aim: AiName })[];
+  gaps: Omit<GapCalibration, 'radiusFactor'>[];
+  columns: (ColumnValidation & { aim: AiName })[];
   /** PE-AI's is of positions, where the game has any. */
-  models: Partial<Record<AiName, AimFigures>>;
+  models: Partial<Record<AiName, AimMetrics>>;
 }
 
-export function twinFigures(manifest: Manifest): TwinFigures {
+export function computeTwinMetrics(manifest: TwinManifest): TwinMetrics {
   const { layout, outline, training, tuning, features, motion, drift, columns: parts } = manifest;
   const { rows, heldOut, heldOutRows, samples } = training;
   const drifting = drift?.columns.filter(isLearned) ?? [];
@@ -38,7 +43,7 @@ export function twinFigures(manifest: Manifest): TwinFigures {
       return { aim, name, learnedError, classicError };
     }),
   );
-  const sumUp = (errors: Omit<ColumnErrors, 'name'>[]): AimFigures => {
+  const sumUp = (errors: Omit<ColumnValidation, 'name'>[]): AimMetrics => {
     const ratios = errors.flatMap(({ learnedError, classicError }) =>
       classicError > 0 ? Math.min(1, learnedError / classicError) : [],
     );
@@ -49,7 +54,7 @@ export function twinFigures(manifest: Manifest): TwinFigures {
       classicError: 1,
     };
   };
-  const models: TwinFigures['models'] = {};
+  const models: TwinMetrics['models'] = {};
   for (const { owner } of parts) models[owner] = sumUp(columns.filter(({ aim }) => aim === owner));
   if (motion)
     models['pe-ai'] = sumUp(

@@ -1,13 +1,13 @@
-import type { ColumnSpec } from '../../game/columns.js';
-import { mean } from '../../statistics.js';
-import type { Features } from '../features/features.js';
-import type { RowFormat } from '../history/row-format.js';
-import type { SamplePoint } from '../history/track.js';
-import { trueDrifts } from '../history/truth.js';
-import type { NetworkShape } from '../network/network-shape.js';
-import { type Examples, examplesOf, inBatches, sideOf } from './examples.js';
+import type { ColumnSpec } from '../../../game/columns.js';
+import { mean } from '../../../statistics.js';
+import type { FeatureExtractor } from '../../features/extractor.js';
+import type { RowFormat } from '../../history/row-format.js';
+import type { SamplePoint } from '../../history/track.js';
+import { trueDrifts } from '../../history/truth.js';
+import type { NetworkShape } from '../../network/network-shape.js';
+import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
 import { DISTANCE_FLOOR } from './motion-task.js';
-import { lossOf, type Task } from './task.js';
+import { fromLoss, type Task } from './task.js';
 
 /** Of gaps over half a second, through which a server lets the controller go. */
 const LONG_GAP_WEIGHT = 0.3;
@@ -17,9 +17,13 @@ export function driftingInputs({ columns }: RowFormat): ColumnSpec[] {
 }
 
 /** GSE-AI's analogue inputs. The loss is how far their running sum drifts, which needs no knowledge of the physics. */
-export function driftTask(features: Features, shape: NetworkShape, samplePoints: SamplePoint[]): Task {
+export function driftTask(
+  features: FeatureExtractor,
+  shape: NetworkShape,
+  samplePoints: SamplePoint[],
+): Task {
   const { format } = features;
-  const knots = format.timing.aheads;
+  const knots = format.timing.horizons;
   const specs = driftingInputs(format);
   // Inputs are taken in pairs, as the two axes of a stick are, and the loss of a pair is a distance.
   const sticks = [...specs.keys()]
@@ -37,11 +41,11 @@ export function driftTask(features: Features, shape: NetworkShape, samplePoints:
   const weights = knots.map((gap) => (gap > knots.at(-1)! / 2 ? LONG_GAP_WEIGHT : 1));
 
   /** In the order of the outputs, and in their units. */
-  function targetsOf({ samplePoints: samples, batch }: Examples): Float32Array {
+  function targetsOf({ samplePoints: samples, batch }: TrainingBatch): Float32Array {
     const targets = new Float32Array(samples.length * knots.length * specs.length);
     samples.forEach((samplePoint, sample) =>
       driftsOf(samplePoint).forEach((drifts, column) => {
-        const side = sideOf(features, batch, sample, specs[column]!.at);
+        const side = mirrorSign(features, batch, sample, specs[column]!.at);
         for (let knot = 0; knot < knots.length; knot++)
           targets[(sample * knots.length + knot) * specs.length + column] =
             (side * drifts[knot]!) / misses[column]![knot]!;
@@ -50,7 +54,7 @@ export function driftTask(features: Features, shape: NetworkShape, samplePoints:
     return targets;
   }
 
-  const loss = lossOf((examples, outputs, gradient) => {
+  const loss = fromLoss((examples, outputs, gradient) => {
     const targets = targetsOf(examples);
     let error = 0;
     for (let start = 0; start < targets.length; start += specs.length) {
@@ -73,7 +77,7 @@ export function driftTask(features: Features, shape: NetworkShape, samplePoints:
     ...loss,
     describe(network, heldOut) {
       const sums = specs.map(() => ({ learned: 0, classic: 0, count: 0 }));
-      for (const examples of inBatches(heldOut).map((some) => examplesOf(features, some))) {
+      for (const examples of inBatches(heldOut).map((some) => createBatch(features, some))) {
         const outputs = network.run(examples.batch);
         targetsOf(examples).forEach((target, at) => {
           if (!Number.isFinite(target)) return;

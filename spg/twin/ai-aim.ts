@@ -9,8 +9,8 @@ import { warmUp } from '../game/warm-up.js';
 import { MatchTracks } from './history/match-tracks.js';
 import { openTwinModel, type TwinModel } from './model/model.js';
 import type { BackendChoice } from './network/backend.js';
-import { answerOf, type Predictor } from './predictor.js';
-import { askedOf, completeColumn } from './second-gse/second-gse.js';
+import { mergeAnswers, type Predictor } from './predictor.js';
+import { completeColumn, requestedAims } from './second-gse/second-gse.js';
 import { SceneWriter } from './twin.js';
 
 export interface ModelParams {
@@ -67,7 +67,7 @@ async function openPredictor(
   name: AiName,
   games: Games,
 ): Promise<Predictor> {
-  const classic: Predictor = ({ scenes }) => answerOf(scenes, []);
+  const classic: Predictor = ({ scenes }) => mergeAnswers(scenes, []);
   const model = classicNames(aim.params.classic).includes(name) ? undefined : await servedModel(aim, games);
   if (!model) return classic;
   const predictors = await model.load([name], aim.params.backend, (backend) =>
@@ -104,7 +104,7 @@ export function defineEngineAi(
   return defineAim(async (aim) => {
     const predict = await openPredictor(aim, name, games);
     aim.on('GMStar', (star) => {
-      if (askedOf(columnSpecs(star.scenes.layout as Layout), star.scenes).includes(name))
+      if (requestedAims(columnSpecs(star.scenes.layout as Layout), star.scenes).includes(name))
         aim.send('GMp', predict(star));
     });
   });

@@ -1,16 +1,16 @@
 import type { Random } from '../../../netcode/random.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
-import { compile, type Program } from './compile.js';
-import { abs, constant, floor, max, min, sqrt, type Value } from './expression.js';
-import { namedNumbers } from './numbers.js';
-import { Pose } from './pose.js';
-import { BAG_COUNT, namedTokens } from './tokens.js';
-import type { View } from './view.js';
+import { compile, type CompiledExpressions } from './compile.js';
+import { EgoScene } from './ego-scene.js';
+import { abs, constant, type Expression, floor, max, min, sqrt } from './expression.js';
+import { numericFeatures } from './numbers.js';
+import { BAG_COUNT, tokenFeatures } from './tokens.js';
+import type { FeatureView } from './view.js';
 
 /** All that a model's networks take of a scene. */
 export interface FeatureSet {
-  view: View;
+  view: FeatureView;
   /** Each with what is taken off it, and what it is then divided by. */
   numbers: { name: string; mean: number; spread: number }[];
   /** The tables of token vectors, in the order in which they are stored. In one with too few rows, values share them. */
@@ -18,7 +18,7 @@ export interface FeatureSet {
 }
 
 /** What the networks are given for some scenes, and what their outputs are read with. */
-export interface Batch {
+export interface FeatureBatch {
   rows: number;
   numbers: Float64Array;
   /** Each is its row among all vectors, times `BAG_COUNT`, plus its bag. One that is absent is -1. */
@@ -36,7 +36,7 @@ export interface Batch {
 const LIMIT = 30;
 
 /** Small values stay apart, and large ones do not drown the rest. */
-function squashed(value: Value): Value {
+function squashed(value: Expression): Expression {
   const limited = max(-LIMIT, min(LIMIT, value.orElse(0)));
   return limited.div(sqrt(abs(limited).mul(0.75).add(0.25)));
 }
@@ -47,16 +47,16 @@ function named<Feature>(features: Map<string, Feature>, name: string): Feature {
   throw new Error(`the model takes a feature that this release does not have, "${name}". Upgrade aif.`);
 }
 
-export class Features {
-  private readonly program: Program<Exclude<keyof Batch, 'rows'>>;
+export class FeatureExtractor {
+  private readonly program: CompiledExpressions<Exclude<keyof FeatureBatch, 'rows'>>;
 
   constructor(
     readonly format: RowFormat,
     readonly set: FeatureSet,
   ) {
-    const pose = new Pose(format, set.view);
-    const allNumbers = new Map(namedNumbers(pose));
-    const allTokens = new Map([...namedTokens(pose)].map((token) => [token.name, token]));
+    const ego = new EgoScene(format, set.view);
+    const allNumbers = new Map(numericFeatures(ego));
+    const allTokens = new Map([...tokenFeatures(ego)].map((token) => [token.name, token]));
     const numbers = set.numbers.map(({ name, mean, spread }) =>
       spread > 0 ? squashed(named(allNumbers, name).sub(mean).div(spread)) : constant(0),
     );
@@ -67,7 +67,7 @@ export class Features {
       firstRow += rows;
       return row.mul(BAG_COUNT).add(bag).orElse(-1);
     });
-    const { velocity, stale, cos, sin, isMirrored } = pose;
+    const { velocity, stale, cos, sin, isMirrored } = ego;
     this.program = compile(format, {
       numbers,
       tokens,
@@ -80,15 +80,15 @@ export class Features {
   }
 
   /** Training passes `random`, to vary its samples. */
-  of(scenes: Scenes, random?: Random): Batch {
+  extract(scenes: Scenes, random?: Random): FeatureBatch {
     return { rows: scenes.players.length, ...this.program(scenes, random) };
   }
 }
 
 /** Turns a vector between the world and a scene's own frame, in place. */
-export function turn(
-  { frame, mirror }: View,
-  batch: Batch,
+export function transformVector(
+  { frame, mirror }: FeatureView,
+  batch: FeatureBatch,
   scene: number,
   vector: Float64Array,
   to: 'own' | 'world',

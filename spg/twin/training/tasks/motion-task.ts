@@ -1,12 +1,12 @@
-import type { ClassicTuning } from '../classic/dead-reckoning.js';
-import { type Features, turn } from '../features/features.js';
-import type { SamplePoint } from '../history/track.js';
-import { trueMove } from '../history/truth.js';
-import type { NetworkShape } from '../network/network-shape.js';
-import { MotionHead } from '../pe-ai/motion-head.js';
+import type { ClassicTuning } from '../../classic/dead-reckoning.js';
+import { type FeatureExtractor, transformVector } from '../../features/extractor.js';
+import type { SamplePoint } from '../../history/track.js';
+import { trueMove } from '../../history/truth.js';
+import type { NetworkShape } from '../../network/network-shape.js';
+import { MotionHead } from '../../pe-ai/motion-head.js';
+import { classicErrors } from '../tune-classic.js';
 import { calibrate, COVERAGE } from './calibrate.js';
-import { lossOf, type Task } from './task.js';
-import { classicErrors } from './tune-classic.js';
+import { fromLoss, type Task } from './task.js';
 
 /** In units of the classic method's mean error. It keeps the gradient of a distance finite at zero. */
 export const DISTANCE_FLOOR = 0.02;
@@ -16,13 +16,13 @@ const OUTER_WEIGHT = 0.3;
 
 /** PE-AI's positions. The loss is distance and not its square, so a teleport or a hit pulls no harder than any miss. */
 export function motionTask(
-  features: Features,
+  features: FeatureExtractor,
   shape: NetworkShape,
   samplePoints: SamplePoint[],
   tuning: ClassicTuning,
 ): Task {
   const { format, set } = features;
-  const knots = format.timing.aheads;
+  const knots = format.timing.horizons;
   const misses = classicErrors(format, samplePoints, knots)('damped', tuning).map((error) => error || 1);
   const head = new MotionHead(set.view, format.axes.length, knots, misses);
   const { axisCount, stride, outputCount } = head;
@@ -31,12 +31,12 @@ export function motionTask(
   );
   const miss = new Float64Array(axisCount);
 
-  const loss = lossOf(({ samplePoints: samples, batch }, outputs, gradient) => {
+  const loss = fromLoss(({ samplePoints: samples, batch }, outputs, gradient) => {
     let error = 0;
     for (let sample = 0; sample < samples.length; sample++) {
       for (let knot = 0; knot < knots.length; knot++) {
         if (!trueMove(format, samples[sample]!, knots[knot]!, miss)) continue;
-        turn(set.view, batch, sample, miss, 'own');
+        transformVector(set.view, batch, sample, miss, 'own');
         let squared = 0;
         for (let axis = 0; axis < axisCount; axis++) {
           miss[axis] = (head.moveAtKnot(batch, outputs, sample, knot, axis) - miss[axis]!) / misses[knot]!;

@@ -15,7 +15,7 @@ const KEPT_TICKS = 128;
 const crowds = new WeakMap<readonly Track[], Map<number, Crowd>>();
 
 /** Says that these tracks get their rows a whole tick at a time, so that what was seen at a tick stays true. */
-export function markInStep(match: readonly Track[]): void {
+export function enableNeighbourIndex(match: readonly Track[]): void {
   if (!crowds.has(match)) crowds.set(match, new Map());
 }
 

@@ -1,12 +1,12 @@
-import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../../game/columns.js';
-import { extent, inliers, mean, sum } from '../../statistics.js';
-import type { Features } from '../features/features.js';
-import type { RowFormat } from '../history/row-format.js';
-import { cellOf, type SamplePoint } from '../history/track.js';
-import { trueValue, truthRow } from '../history/truth.js';
-import { ColumnHead, type ColumnScale } from '../network/column-head.js';
-import type { NetworkShape } from '../network/network-shape.js';
-import { type Examples, examplesOf, inBatches, sideOf } from './examples.js';
+import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../../../game/columns.js';
+import { extent, inliers, mean, sum } from '../../../statistics.js';
+import type { FeatureExtractor } from '../../features/extractor.js';
+import type { RowFormat } from '../../history/row-format.js';
+import { cellOf, type SamplePoint } from '../../history/track.js';
+import { trueValue, truthRow } from '../../history/truth.js';
+import { ColumnHead, type ColumnScale } from '../../network/column-head.js';
+import type { NetworkShape } from '../../network/network-shape.js';
+import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
 import { DISTANCE_FLOOR } from './motion-task.js';
 import type { Task } from './task.js';
 
@@ -36,7 +36,7 @@ function presentAndTrue(
 
 function measureColumn(format: RowFormat, spec: ColumnSpec, samplePoints: SamplePoint[]): ColumnScale {
   const values = inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, spec.at)));
-  const changes = format.timing.aheads.map((gap) => {
+  const changes = format.timing.horizons.map((gap) => {
     const sizes = (isDiscrete(spec) ? [] : samplePoints).map((samplePoint) =>
       missOf(spec, ...presentAndTrue(format, samplePoint, gap, spec)),
     );
@@ -64,7 +64,7 @@ function crossEntropyGradient(
 
 /** An AI AIM's columns other than positions: whether each changes over a gap, and to what. */
 export function columnTask(
-  features: Features,
+  features: FeatureExtractor,
   shape: NetworkShape,
   samplePoints: SamplePoint[],
   owner: AiName,
@@ -74,11 +74,11 @@ export function columnTask(
     spec,
     ...measureColumn(format, spec, samplePoints),
   }));
-  const head = new ColumnHead(scales, format.outline.vocabularies, format.timing.aheads);
+  const head = new ColumnHead(scales, format.profile.vocabularies, format.timing.horizons);
 
   /** For each column, the summed misses of the network and of no change. */
   const missesOf = (
-    { samplePoints: samples, gaps }: Examples,
+    { samplePoints: samples, gaps }: TrainingBatch,
     outputs: Float32Array,
   ): Record<'learned' | 'classic' | 'count', number>[] =>
     head.targets.map((target) => {
@@ -114,7 +114,7 @@ export function columnTask(
           }
           crossEntropyGradient(outputs, at, 2, Number(truth !== present), gradient);
           if (spec.kind === 'digital') continue;
-          const size = sideOf(features, batch, sample, spec.at) * change(spec, present, truth);
+          const size = mirrorSign(features, batch, sample, spec.at) * change(spec, present, truth);
           const miss = outputs[at + 2]! - size / head.unit(target, gaps[sample]!);
           gradient[at + 2] = (SIZE_WEIGHT * miss) / Math.hypot(miss, DISTANCE_FLOOR);
         }
@@ -123,7 +123,7 @@ export function columnTask(
     },
     describe(network, heldOut) {
       const batches = inBatches(heldOut).map((some) => {
-        const examples = examplesOf(features, some);
+        const examples = createBatch(features, some);
         return missesOf(examples, network.run(examples.batch, examples.gaps));
       });
       const columns = scales.map(({ spec, ...scale }, column) => {

@@ -1,17 +1,17 @@
-import { InputError } from '../../../aif/sdk/index.js';
-import { columnSpecs } from '../../game/columns.js';
-import type { Layout } from '../../game/layout.generated.js';
-import type { Recording } from '../../recordings/match.js';
-import { RowFormat } from '../history/row-format.js';
-import { cellOf } from '../history/track.js';
-import { describeSetAside, setOutliersAside } from '../outliers.js';
+import { InputError } from '../../../../aif/sdk/index.js';
+import { columnSpecs } from '../../../game/columns.js';
+import type { Layout } from '../../../game/layout.generated.js';
+import type { Recording } from '../../../recordings/match.js';
+import { RowFormat } from '../../history/row-format.js';
+import { cellOf } from '../../history/track.js';
+import { describeOutliers, removeOutliers } from '../../outliers.js';
 import { type Dataset, loadDataset } from './dataset.js';
-import { Samples } from './samples.js';
+import { RowSampler } from './row-sampler.js';
 
-export const FEWEST_ROWS = 100;
+export const MIN_TRAINING_ROWS = 100;
 
-function checkAxes(name: string, format: RowFormat, rows: Samples): void {
-  const samplePoints = rows.spread(10_000);
+function checkAxes(name: string, format: RowFormat, rows: RowSampler): void {
+  const samplePoints = rows.evenSample(10_000);
   const empty = format.axes.find((axis) =>
     samplePoints.every((samplePoint) => Number.isNaN(cellOf(format, samplePoint, axis))),
   );
@@ -25,7 +25,7 @@ export function hasPredictedColumns(layout: Layout): boolean {
   return columnSpecs(layout).some(({ owner }) => owner);
 }
 
-export function nothingToPredict(name: string): InputError {
+export function nothingToPredictError(name: string): InputError {
   return new InputError(
     `${name}: declares nothing to predict. Give it a position, an input, or a column with an "engine".`,
   );
@@ -37,14 +37,14 @@ export async function prepareDataset(
   { seed, onWarning }: { seed: number; onWarning: (message: string) => void },
 ): Promise<Dataset> {
   const { name, layout } = recording;
-  const { matches, setAside } = await setOutliersAside(recording);
-  for (const outliers of setAside) onWarning(`${name}: ${describeSetAside(outliers)}`);
+  const { matches, outliers } = await removeOutliers(recording);
+  for (const summary of outliers) onWarning(`${name}: ${describeOutliers(summary)}`);
   const dataset = await loadDataset({ layout, matches }, { seed });
-  const format = new RowFormat(layout, dataset.outline);
-  const training = new Samples(dataset.training);
-  if (dataset.rows < FEWEST_ROWS || training.count === 0)
+  const format = new RowFormat(layout, dataset.profile);
+  const training = new RowSampler(dataset.training);
+  if (dataset.rows < MIN_TRAINING_ROWS || training.count === 0)
     throw new InputError(
-      `${name}: holds too little real play to train on (${dataset.rows} rows). Record at least ${FEWEST_ROWS}, and better some minutes.`,
+      `${name}: holds too little real play to train on (${dataset.rows} rows). Record at least ${MIN_TRAINING_ROWS}, and better some minutes.`,
     );
   checkAxes(name, format, training);
   const rows = matches.reduce((sum, match) => sum + match.rows, 0);

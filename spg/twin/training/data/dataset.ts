@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
-import { createRandom, shuffled } from '../../../netcode/random.js';
-import type { MatchEntry, RecordedMatch, Recording } from '../../recordings/match.js';
-import { MatchTracks } from '../history/match-tracks.js';
-import { type Outline, RowFormat } from '../history/row-format.js';
-import type { Track } from '../history/track.js';
-import { OutlineSurvey } from './outline.js';
-import type { Stretch } from './samples.js';
+import { createRandom, shuffled } from '../../../../netcode/random.js';
+import type { MatchEntry, RecordedMatch, Recording } from '../../../recordings/match.js';
+import { MatchTracks } from '../../history/match-tracks.js';
+import { type DataProfile, RowFormat } from '../../history/row-format.js';
+import type { Track } from '../../history/track.js';
+import { DataProfiler } from './profiler.js';
+import type { RowRange } from './row-sampler.js';
 
 /** A recording in the memory that threads share. It is plain data. */
 export interface Dataset {
-  outline: Outline;
-  training: Stretch[];
-  validation: Stretch[];
+  profile: DataProfile;
+  training: RowRange[];
+  validation: RowRange[];
   heldOut: 'matches' | 'players' | 'ends';
   /** Of the rows that are used, so the same play gives the same hash however its files are saved. */
   hash: string;
@@ -73,16 +73,16 @@ function split(
   seed: number,
 ): Pick<Dataset, 'training' | 'validation' | 'heldOut'> {
   const all = matches.flatMap((match) =>
-    match.map((track): Stretch => ({ track, match, from: 0, to: track.length })),
+    match.map((track): RowRange => ({ track, match, from: 0, to: track.length })),
   );
-  const parted = (isHeld: (stretch: Stretch) => boolean): Pick<Dataset, 'training' | 'validation'> => ({
+  const parted = (isHeld: (stretch: RowRange) => boolean): Pick<Dataset, 'training' | 'validation'> => ({
     training: all.filter((stretch) => !isHeld(stretch)),
     validation: all.filter(isHeld),
   });
   if (heldMatches.size > 0) return { heldOut: 'matches', ...parted(({ match }) => heldMatches.has(match)) };
   const players = holdOut(shuffled(all, createRandom(seed, 2)), ({ to }) => to);
   if (players.size > 0) return { heldOut: 'players', ...parted((stretch) => players.has(stretch)) };
-  const cut = ({ to }: Stretch): number => Math.floor(to * (1 - HELD_OUT_SHARE));
+  const cut = ({ to }: RowRange): number => Math.floor(to * (1 - HELD_OUT_SHARE));
   return {
     heldOut: 'ends',
     training: all.map((stretch) => ({ ...stretch, to: cut(stretch) })),
@@ -121,9 +121,9 @@ export async function loadDataset(
   const held = await holdOutMatches(chosen);
 
   // A category that only validation has must be as new to the networks as it would be in use.
-  const survey = new OutlineSurvey(layout, rows);
+  const survey = new DataProfiler(layout, rows);
   for (const entry of chosen) if (!held.has(entry)) survey.add(await entry.load());
-  const format = new RowFormat(layout, survey.outline());
+  const format = new RowFormat(layout, survey.profile());
 
   const loaded = new Map<MatchEntry, Track[]>();
   const hash = createHash('sha256');
@@ -135,7 +135,7 @@ export async function loadDataset(
     loaded.set(entry, new MatchTracks(format).addAll(match, SharedArrayBuffer).tracks);
   }
   const parts = split([...loaded.values()], new Set([...held].map((entry) => loaded.get(entry)!)), seed);
-  return { outline: format.outline, ...parts, hash: hash.digest('hex'), rows };
+  return { profile: format.profile, ...parts, hash: hash.digest('hex'), rows };
 }
 
 function loader(entry: MatchEntry, mostRows: number): () => Promise<RecordedMatch> {

@@ -1,15 +1,15 @@
-import { quantile } from '../../../netcode/quantile.js';
-import { mean } from '../../statistics.js';
-import { classicMethods, type ClassicTuning, DeadReckoning } from '../classic/dead-reckoning.js';
-import type { Features } from '../features/features.js';
-import type { SamplePoint } from '../history/track.js';
-import { trueMove } from '../history/truth.js';
-import type { GapFigures } from '../model/manifest.js';
-import type { Network } from '../network/network.js';
-import type { MotionHead } from '../pe-ai/motion-head.js';
-import { writeScenes } from '../scenes.js';
-import { inBatches } from './examples.js';
-import { missBy } from './tune-classic.js';
+import { quantile } from '../../../../netcode/quantile.js';
+import { mean } from '../../../statistics.js';
+import { classicMethods, type ClassicTuning, DeadReckoning } from '../../classic/dead-reckoning.js';
+import type { FeatureExtractor } from '../../features/extractor.js';
+import type { SamplePoint } from '../../history/track.js';
+import { trueMove } from '../../history/truth.js';
+import type { GapCalibration } from '../../model/manifest.js';
+import type { Network } from '../../network/network.js';
+import type { MotionHead } from '../../pe-ai/motion-head.js';
+import { writeScenes } from '../../scenes.js';
+import { inBatches } from '../batch.js';
+import { distanceToTruth } from '../tune-classic.js';
 
 /** The share of the misses that the radius is to hold. */
 export const COVERAGE = 0.9;
@@ -18,12 +18,12 @@ const UNEVEN_STEP = Math.sqrt(3);
 /** More lengths than this between two learned ones are measured together, to save time. */
 const MOST_APART = 2;
 
-type Span = Pick<GapFigures, 'from' | 'ahead'>;
+type Span = Pick<GapCalibration, 'from' | 'ahead'>;
 
 /** Each gap length that was learned, and those between two of them, where the path is only a straight line. */
-function spansOf(aheads: number[]): Span[] {
-  return aheads.flatMap((ahead, knot) => {
-    const from = (aheads[knot - 1] ?? 0) + 1;
+function spansOf(horizons: number[]): Span[] {
+  return horizons.flatMap((ahead, knot) => {
+    const from = (horizons[knot - 1] ?? 0) + 1;
     if (ahead - from > MOST_APART)
       return [
         { from, ahead: ahead - 1 },
@@ -38,12 +38,12 @@ function spansOf(aheads: number[]): Span[] {
  * which the network's radius holds nine tenths of that method's misses.
  */
 export function calibrate(
-  features: Features,
+  features: FeatureExtractor,
   head: MotionHead,
   network: Network,
   tuning: ClassicTuning,
   samplePoints: SamplePoint[],
-): GapFigures[] {
+): GapCalibration[] {
   const { format } = features;
   const reckoning = new DeadReckoning(format, tuning);
   const methods = [...classicMethods(tuning), 'learned' as const];
@@ -56,7 +56,7 @@ export function calibrate(
   let count = 0;
   for (const some of inBatches(samplePoints)) {
     const scenes = writeScenes(format, some);
-    const [batch, classic] = [features.of(scenes), reckoning.of(scenes)];
+    const [batch, classic] = [features.extract(scenes), reckoning.forScenes(scenes)];
     const outputs = network.run(batch);
     for (const [scene, samplePoint] of some.entries()) {
       const share = (count++ * UNEVEN_STEP) % 1;
@@ -67,7 +67,7 @@ export function calibrate(
         radii.push(head.radius(outputs, scene, gap));
         methods.forEach((method, at) =>
           misses[at]!.push(
-            missBy(truth, (axis) =>
+            distanceToTruth(truth, (axis) =>
               method === 'learned' ? learned[axis]! : classic(method, scene, axis, gap),
             ),
           ),
@@ -75,7 +75,7 @@ export function calibrate(
       }
     }
   }
-  let last: Pick<GapFigures, 'method' | 'radiusFactor'> = { method: 'damped', radiusFactor: 1 };
+  let last: Pick<GapCalibration, 'method' | 'radiusFactor'> = { method: 'damped', radiusFactor: 1 };
   return spans.map(({ span, radii, misses }) => {
     const errors = misses.map(mean);
     // A tie goes to the simpler method, which comes first.
@@ -84,6 +84,6 @@ export function calibrate(
     // Where no player stays so long, what held for the gap before goes on.
     if (radiusFactor !== undefined) last = { method: methods[best]!, radiusFactor };
     const byMethod = Object.fromEntries(methods.map((method, at) => [method, errors[at]]));
-    return { ...span, errors: byMethod as GapFigures['errors'], ...last };
+    return { ...span, errors: byMethod as GapCalibration['errors'], ...last };
   });
 }

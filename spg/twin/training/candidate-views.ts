@@ -1,8 +1,8 @@
 // Finds, from the training rows alone, the ways in which a game might best be seen.
 import { change } from '../../game/columns.js';
 import { extent, inliers, mean, standardDeviation } from '../../statistics.js';
-import { type Batch, Features, turn } from '../features/features.js';
-import type { Frame, Mirror, View } from '../features/view.js';
+import { type FeatureBatch, FeatureExtractor, transformVector } from '../features/extractor.js';
+import type { FeatureView, MirrorSymmetry, ReferenceFrame } from '../features/view.js';
 import { nearestOthers } from '../history/neighbours.js';
 import type { RowFormat } from '../history/row-format.js';
 import { cellOf, rowAt, type SamplePoint } from '../history/track.js';
@@ -47,12 +47,16 @@ function correlation(pairs: [number, number][]): number {
 /** How each spot's player moves, in a frame. */
 function motionIn(
   format: RowFormat,
-  frame: Frame,
+  frame: ReferenceFrame,
   samplePoints: SamplePoint[],
-): { view: View; batch: Batch; moving: { samplePoint: SamplePoint; velocity: Float64Array }[] } {
+): {
+  view: FeatureView;
+  batch: FeatureBatch;
+  moving: { samplePoint: SamplePoint; velocity: Float64Array }[];
+} {
   const { length } = format.axes;
   const view = { frame, mirror: null, places: [], lags: format.timing.lags.slice(0, 4), hasOthers: false };
-  const batch = new Features(format, { view, numbers: [], tables: [] }).of(
+  const batch = new FeatureExtractor(format, { view, numbers: [], tables: [] }).extract(
     writeScenes(format, samplePoints, { windowRows: SURVEYED_ROWS }),
   );
   const moving = samplePoints.map((samplePoint, at) => ({
@@ -63,8 +67,8 @@ function motionIn(
 }
 
 /** The world's frame, then one of the player's own: that of their heading if they have one, or else of their motion. */
-function candidateFrames(format: RowFormat, samplePoints: SamplePoint[]): Frame[] {
-  const world: Frame = { kind: 'world' };
+function candidateFrames(format: RowFormat, samplePoints: SamplePoint[]): ReferenceFrame[] {
+  const world: ReferenceFrame = { kind: 'world' };
   if (format.axes.length < 2) return [world];
   const scenes = motionIn(format, world, samplePoints).moving;
   const speeds = format.axes.map((_, axis) => mean(scenes.map(({ velocity }) => Math.abs(velocity[axis]!))));
@@ -73,7 +77,7 @@ function candidateFrames(format: RowFormat, samplePoints: SamplePoint[]): Frame[
     .slice(0, 2)
     .sort() as [number, number];
   const moving = scenes.filter(({ velocity }) => velocity[a] !== 0 || velocity[b] !== 0);
-  let best: { frame: Frame; coupling: number } = {
+  let best: { frame: ReferenceFrame; coupling: number } = {
     frame: { kind: 'motion', plane: [a, b] },
     coupling: MIN_COUPLING,
   };
@@ -112,14 +116,18 @@ function lopsidedness(values: number[]): number {
  * The axis along which the game looks most alike both ways, if any does. A mistake here costs little, since the
  * networks are told which samples are mirrored, and are never asked about one.
  */
-function findMirror(format: RowFormat, frame: Frame, samplePoints: SamplePoint[]): Mirror | null {
-  const { axes, columns, timing, outline } = format;
+function findMirror(
+  format: RowFormat,
+  frame: ReferenceFrame,
+  samplePoints: SamplePoint[],
+): MirrorSymmetry | null {
+  const { axes, columns, timing, profile } = format;
   const { view, batch, moving } = motionIn(format, frame, samplePoints);
   const moves = moving.flatMap(({ samplePoint, velocity }, at) => {
     const own = new Float64Array(axes.length);
-    if (!trueMove(format, samplePoint, timing.aheads[4]!, own)) return [];
-    turn(view, batch, at, own, 'own');
-    const bend = own.map((value, axis) => value - velocity[axis]! * timing.aheads[4]!);
+    if (!trueMove(format, samplePoint, timing.horizons[4]!, own)) return [];
+    transformVector(view, batch, at, own, 'own');
+    const bend = own.map((value, axis) => value - velocity[axis]! * timing.horizons[4]!);
     return own.every(Number.isFinite) ? [{ samplePoint, own: own.map(tamed), turn: bend.map(tamed) }] : [];
   });
   const [best] = (frame.kind === 'world' ? [...axes.keys()] : [frame.plane[1]])
@@ -152,7 +160,7 @@ function findMirror(format: RowFormat, frame: Frame, samplePoints: SamplePoint[]
         .filter(([value]) => !Number.isNaN(value));
       if (spec.kind !== 'category') return Math.abs(correlation(pairs)) > MIN_SIDEDNESS;
       return (
-        outline.vocabularies[spec.at]!.length <= MAX_SIDED_VALUES &&
+        profile.vocabularies[spec.at]!.length <= MAX_SIDED_VALUES &&
         Math.sqrt(shareBetween(pairs)) > MIN_SIDEDNESS
       );
     });
@@ -164,7 +172,7 @@ function findMirror(format: RowFormat, frame: Frame, samplePoints: SamplePoint[]
  * Where each match has a map of its own, a network would learn those maps by heart. Validation would not show it,
  * since its matches may be on the same maps, so the rule goes by how the players are spread.
  */
-function findPlaces(format: RowFormat, samplePoints: SamplePoint[]): View['places'] {
+function findPlaces(format: RowFormat, samplePoints: SamplePoint[]): FeatureView['places'] {
   const places = format.axes.map((column, axis) => {
     const values = inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, column)));
     const [middle, spread, { min, max }] = [mean(values), standardDeviation(values), extent(values)];
@@ -185,7 +193,7 @@ function findPlaces(format: RowFormat, samplePoints: SamplePoint[]): View['place
     .map(({ axis, centre, spread }) => ({ axis, centre, spread }));
 }
 
-function findRanges(format: RowFormat, samplePoints: SamplePoint[]): View['ranges'] {
+function findRanges(format: RowFormat, samplePoints: SamplePoint[]): FeatureView['ranges'] {
   return format.columns
     .filter(({ kind }) => kind === 'position' || kind === 'number')
     .map(({ at }) => ({
@@ -206,7 +214,7 @@ function findFarthestOther(format: RowFormat, samplePoints: SamplePoint[]): numb
 }
 
 /** The views that are worth a try. */
-export function candidateViews(format: RowFormat, samplePoints: SamplePoint[]): View[] {
+export function candidateViews(format: RowFormat, samplePoints: SamplePoint[]): FeatureView[] {
   const shared = {
     places: findPlaces(format, samplePoints),
     ranges: findRanges(format, samplePoints),
