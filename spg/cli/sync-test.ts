@@ -21,7 +21,7 @@ async function run(games: Games, game: string, { map, inputs, json, ...numbers }
   const opened = await openGame(
     { params: { game, players, seed }, access: await gameAccess(games, game, map) },
     games,
-    'untried',
+    { smokeTest: false },
   );
   const { recordedPlayers } = await import('../evaluation/bots/recorded-players.js');
   const people =

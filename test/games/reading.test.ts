@@ -1,11 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { openResource } from '../../aif/access/pin.js';
 import { respond, servePackageFile } from '../../aif/platform/http/pages.js';
-import { browserModules } from '../../spg/game/loader/browser-modules.js';
-import { parseModule } from '../../spg/game/loader/parse-module.js';
+import { packagePath } from '../../aif/platform/paths.js';
+import { bundleForBrowser } from '../../spg/game/loader/bundle-game.js';
 import { readGame } from '../../spg/game/loader/read-game.js';
 import { describeWithBrowser, launchBrowser } from '../support/browser.js';
 import { folderWith, SEEDED } from '../support/files.js';
@@ -26,15 +28,22 @@ const race = (from, to) => {
 const importing = (line, more) => ({ 'index.js': `${line}\n${RACE}`, ...more });
 const named = (line, more) => ({ 'index.js': `${line}\n${RACE.replace("'race'", 'name')}`, ...more });
 
-const TANGLE = {
+const MIXED_PROJECT = {
   'package.json': { exports: { '.': { types: './x.d.ts', import: './src/main.js' } } },
   'src/main.ts': `import { name, type Name } from './a part';\n${RACE.replace("'race'", 'name as Name')}`,
   'src/a part/index.mts': `export * from '../cycle.mjs';\nexport type Name = string;\nexport const end = () => 'ce';`,
   'src/cycle.mjs': `import data from '../Data.json'\nimport { end } from './a part';\nexport const name = data.name;\nexport const later = () => end();`,
   'data.json': '\ufeff{ "name": "race", // as people write it\r\n}',
   'notes.js': 'this is not reached',
+  'secret.js': 'export const password = "unreached";',
   'node_modules/aif-runtime/index.js': 'nor is this',
 };
+
+const PARTS = Array.from({ length: 500 }, (_, index) => `part${index}.js`);
+const MANY_FILES = importing(
+  PARTS.map((name) => `import './${name}';`).join(''),
+  Object.fromEntries(PARTS.map((name) => [name, ''])),
+);
 
 test.each([
   ['one file', { 'race.mjs': RACE }, 'race.mjs'],
@@ -48,7 +57,11 @@ test.each([
     'JSON with its attribute',
     named("import name from './n.json' with { type: 'json' };", { 'n.json': '"race"' }),
   ],
-  ['TypeScript, JSON and a cycle in several folders', TANGLE],
+  [
+    'JSON that is imported both with and without its attribute',
+    named("import name from './n.json' with { type: 'json' }; import './n.json';", { 'n.json': '"race"' }),
+  ],
+  ['TypeScript, JSON and a cycle in several folders', MIXED_PROJECT],
 ])('a game loads from %s', async (_, files, path = '') => {
   const { layout, game } = await open(files, path);
   expect([layout.name, [...game.initialState().columns.y]]).toEqual(['race', [0, 40]]);
@@ -73,6 +86,23 @@ test.each([
     'game/a.json: takes the game past its limit',
   ],
   [importing("const a = () => import('./a.js');"), 'line 1: a game cannot use import()'],
+  [importing('const a = (name) => import(name);'), 'line 1: a game cannot use import()'],
+  [importing('const a = (name) => import(`./${name}.js`);'), 'line 1: a game cannot use import()'],
+  [importing('const a = (name) => import(`../../${name}`);'), 'line 1: a game cannot use import()'],
+  [importing('require(`./${Date.now()}.js`);'), 'line 1: a game cannot use require()'],
+  [importing('const a = import.meta.url;'), 'line 1: a game cannot use import.meta'],
+  [importing("import './a.js';", { 'a.js': '\nexports.a = 1;' }), 'game/a.js: line 2: loading failed'],
+  [importing("import './a.js';", { 'a.js': '\nmodule.exports = 1;' }), 'game/a.js: line 2: loading failed'],
+  [importing('undeclared = 1;'), 'line 1: loading failed: undeclared is not defined'],
+  [
+    importing("import { sped } from './a';", { 'a.js': 'export const speed = 1;' }),
+    'game/index.js: line 1: "./a" gives a game no "sped". Did you mean "speed"?',
+  ],
+  [
+    importing("import './ü b/%41 #1.js';", { 'ü b/%41 #1.ts': 'type A = 1;\n\nnull.a;' }),
+    'game/ü b/%41 #1.ts: line 3: loading failed',
+  ],
+  [MANY_FILES, 'takes the game past its limit of 500 files'],
   [importing('await 1;'), 'line 1: a game cannot use "await"'],
   [importing("require('fs');"), 'line 1: loading failed: a game cannot use require()'],
   [race('noise,', 'noize,'), 'line 1: "aif-runtime/game" gives a game no "noize". Did you mean "noise"?'],
@@ -119,7 +149,7 @@ test.each([
   [race('4 * (', 'Math.random() * ('), 'the behaviour engine gave two answers to one frame'],
   [race('40 * id', 'Math.random()'), 'initialState gave two different states'],
   [race('const laps =', 'x[0]++; const laps ='), 'the rules engine changed the frame that it was given'],
-])('fault %# is refused with its place and cause', async (files, message, path = '') => {
+])('invalid game %# is refused with its place and cause', async (files, message, path = '') => {
   const error = await open(files, path).catch((thrown) => thrown);
   expect(error.message).toMatch(message);
   expect(error.name).toBe('InputError');
@@ -130,45 +160,77 @@ test('Access leaves the node_modules beside a game out', async () => {
   expect(files.map(({ path }) => path)).toEqual(['index.js']);
 });
 
-test('a damaged module is read, or refused with its line', () => {
+test('a damaged module is bundled, or refused with its line', async () => {
   const scraps = fc.constantFrom('', '{', '`', '"', '/*', '<', 'import ', 'export ', 'await ', ': ', '\0');
-  fc.assert(
-    fc.property(fc.nat(RACE.length), fc.nat(20), scraps, fc.boolean(), (at, cut, scrap, isTypeScript) => {
-      const text = RACE.slice(0, at) + scrap + RACE.slice(at + cut);
-      let parsed;
-      try {
-        parsed = parseModule('a', text, isTypeScript);
-      } catch (error) {
-        return error.name === 'InputError' && /^a: line \d+: /.test(error.message);
-      }
-      return parsed.requests.every(({ start }) => `'"`.includes(parsed.code[start]));
+  const damage = fc.record({ at: fc.nat(RACE.length), cut: fc.nat(20), scrap: scraps });
+  await fc.assert(
+    fc.asyncProperty(damage, fc.constantFrom('a.js', 'a.ts'), async ({ at, cut, scrap }, name) => {
+      const folder = folderWith({ [name]: RACE.slice(0, at) + scrap + RACE.slice(at + cut) });
+      const outcome = await bundleForBrowser(await openResource(join(folder, name))).catch((error) => error);
+      if (typeof outcome === 'string') expect(outcome).toContain('as default');
+      else
+        expect(outcome).toMatchObject({
+          name: 'InputError',
+          message: expect.stringMatching(/a\.[jt]s: (line \d+: |has no default export)/),
+        });
     }),
     SEEDED,
   );
 });
 
-test('a browser gets only the files that the entry reaches, as JavaScript and JSON', async () => {
-  const { entry, files } = await browserModules(await openResource(folderWith(TANGLE)));
-  expect([entry, ...files.keys()]).toEqual([
-    'src/main.js',
-    'src/main.js',
-    'src/a part/index.js',
-    'src/cycle.js',
-    'data.json',
-  ]);
-  const twins = importing("import './a.mjs'; import './a.ts';", { 'a.mjs': '', 'a.ts': '' });
-  await expect(browserModules(await openResource(folderWith(twins)))).rejects.toThrow('Rename one');
+test("an error in a game's view has the user's file and line in its stack", async () => {
+  const { game } = await open({
+    'index.js': `import { view } from './view.js';\n${RACE.replace('bots:', 'view, bots:')}`,
+    'view.ts': 'type A = 1;\n\nexport const view = { camera: () => null.x, draw() {} };',
+  });
+  expect(() => game.view.camera()).toThrow(
+    expect.objectContaining({ name: 'TypeError', stack: expect.stringContaining('game/view.ts:3:') }),
+  );
+});
+
+test('a browser gets only the files that the entry reaches, as one JavaScript module', async () => {
+  const bundle = await bundleForBrowser(await openResource(folderWith(MIXED_PROJECT)));
+  expect(bundle.match(/(?<=from ").*(?=")/g)).toEqual(['/spg/game/index.js']);
+  expect(bundle).toContain('later');
+  expect(bundle).not.toMatch(/unreached|type Name/);
+});
+
+test('two modules whose names differ only in their ending stay apart', async () => {
+  const imports = "import { a } from './a.mjs'; import { b } from './a.ts'; const name = a + b;";
+  const files = named(imports, { 'a.mjs': "export const a = 'ra';", 'a.ts': "export const b = 'ce';" });
+  expect((await open(files)).layout.name).toBe('race');
+});
+
+test("esbuild is loaded only for a user's game, and its process ends after concurrent builds", () => {
+  const urlOf = (path) => JSON.stringify(pathToFileURL(packagePath('dist', path)));
+  const script = `
+    import { subscribe } from 'node:diagnostics_channel';
+    import { once } from 'node:events';
+    import { createRequire } from 'node:module';
+    import { openResource } from ${urlOf('aif/sdk/tools.js')};
+    import { readGame } from ${urlOf('spg/game/loader/read-game.js')};
+    const loadedEarly = Object.keys(createRequire(import.meta.url).cache).filter((path) => /esbuild/.test(path));
+    const children = [];
+    subscribe('child_process', ({ process }) => children.push(process));
+    const game = await openResource(process.argv[1]);
+    await Promise.all([readGame(game), readGame(game)]);
+    const running = children.filter((child) => child.exitCode === null && child.signalCode === null);
+    for (const child of running) child.ref();
+    await Promise.all(running.map((child) => once(child, 'exit')));
+    console.log(JSON.stringify({ loadedEarly, children: children.length }));`;
+  const args = ['--input-type=module', '-e', script, folderWith({ 'index.js': RACE })];
+  const output = execFileSync(process.execPath, args, { timeout: 60_000 });
+  expect(JSON.parse(output)).toEqual({ loadedEarly: [], children: 1 });
 });
 
 describeWithBrowser('in Chromium', () => {
-  test("a game's modules load under the pages' policy, and Pong's view shows the viewer's court", async () => {
-    const games = {
-      race: await browserModules(await openResource(folderWith(TANGLE))),
-      pong: await browserModules(await openResource(copyOfPong())),
+  test("a game's bundle loads under the pages' policy, and Pong's view shows the viewer's court", async () => {
+    const bundles = {
+      '/race.js': await bundleForBrowser(await openResource(folderWith(MIXED_PROJECT))),
+      '/pong.js': await bundleForBrowser(await openResource(copyOfPong())),
     };
     const server = createServer(({ url }, response) => {
-      const [, name, ...path] = decodeURIComponent(url).split('/');
-      const text = games[name]?.files.get(path.join('/'));
+      const text = bundles[url];
       if (url === '/') respond(response, 200, 'index.html', '<canvas width="960" height="540"></canvas>');
       else if (text) respond(response, 200, url, text);
       else void servePackageFile(response, url, ['spg', 'netcode']);
@@ -195,12 +257,7 @@ describeWithBrowser('in Chromium', () => {
           const colourAt = (x, y) => pen.getImageData(x, y, 1, 1).data.join();
           return [race.default.layout.name, colourAt(55, 240), colourAt(904, 240), colourAt(75, 270)];
         },
-        [
-          `/race/${games.race.entry}`,
-          `/pong/${games.pong.entry}`,
-          '/spg/game/game.js',
-          '/spg/game/picture.js',
-        ],
+        ['/race.js', '/pong.js', '/spg/game/game.js', '/spg/game/picture.js'],
       );
       expect(seen).toEqual(['race', '34,211,238,255', '251,113,133,255', '255,255,255,255']);
     } finally {

@@ -2,8 +2,9 @@ import { InputError, suggest } from '../../../aif/sdk/index.js';
 import type { EngineFunction, Game, GameDefinition, MatchOptions } from '../game.js';
 import type { Engine, Layout } from '../layout.generated.js';
 import { ENGINES } from '../layout.js';
-import type { Blame } from './blame.js';
-import { botFault, engineFault, stateFault } from './result-faults.js';
+import type { View } from '../view.js';
+import type { GameScript } from './game-script.js';
+import { botError, engineError, stateError } from './result-errors.js';
 
 function hasFunction(game: unknown, path: string): boolean {
   const part = path.split('.').reduce((owner, name) => (owner as Record<string, unknown>)?.[name], game);
@@ -28,54 +29,66 @@ function checkParts(file: string, game: Game | undefined): void {
 
 function checkKey(file: string, layout: Layout, key: Game['key']): void {
   if (key === undefined) return;
-  const isNames = ([part, names]: [string, unknown]): boolean =>
+  const isListOfNames = ([part, names]: [string, unknown]): boolean =>
     ['operations', 'columns'].includes(part) &&
     (names === undefined || (Array.isArray(names) && names.every((name) => typeof name === 'string')));
-  if (typeof key !== 'object' || key === null || !Object.entries(key).every(isNames))
+  if (typeof key !== 'object' || key === null || !Object.entries(key).every(isListOfNames))
     throw new InputError(`${file}: key: must be like { operations: ['goal'], columns: ['score'] }.`);
-  const stray = key.columns?.find((name) => !Object.hasOwn(layout.state, name));
-  if (stray !== undefined)
+  const unknownColumn = key.columns?.find((name) => !Object.hasOwn(layout.state, name));
+  if (unknownColumn !== undefined)
     throw new InputError(
-      `${file}: key.columns: the layout's state has no "${stray}". ${suggest(stray, Object.keys(layout.state))}`,
+      `${file}: key.columns: the layout's state has no "${unknownColumn}". ${suggest(unknownColumn, Object.keys(layout.state))}`,
     );
 }
 
-/** Sets a game up, and checks all that it returns from then on, so that a fault is told where it is made. */
-export function guardGame(
-  file: string,
-  definition: GameDefinition,
-  options: MatchOptions,
-  blame: Blame,
-): Game {
+function guardView(script: GameScript, view: View): View {
+  return {
+    help: view.help,
+    radius: view.radius,
+    predicted: view.predicted,
+    camera: script.withSourceStack(view.camera.bind(view)),
+    draw: script.withSourceStack(view.draw.bind(view)),
+    overlay: view.overlay && script.withSourceStack(view.overlay.bind(view)),
+  };
+}
+
+function guardAimbot(script: GameScript, game: Game): Game['aimbot'] {
+  if (!game.aimbot) return undefined;
+  return script.withSourceStack((frame) => script.withSourceStack(game.aimbot!(frame)));
+}
+
+/** Sets a user's game up and validates all that it returns, so that an error is reported where it is made. */
+export function guardGame(script: GameScript, definition: GameDefinition, options: MatchOptions): Game {
+  const file = script.entryName;
   const { layout } = definition;
-  const game = blame('create', () => definition.create(options));
+  const game = script.call('create', () => definition.create(options));
   checkParts(file, game);
   checkKey(file, layout, game.key);
-  const checked = <Result>(
+  const callChecked = <Result>(
     part: string,
     run: () => Result,
-    faultOf: (result: Result) => string | undefined,
+    errorOf: (result: Result) => string | undefined,
   ): Result =>
-    blame(part, () => {
+    script.call(part, () => {
       const result = run();
-      const fault = faultOf(result);
-      if (fault !== undefined) throw new InputError(`${file}: ${part} returned ${fault}`);
+      const error = errorOf(result);
+      if (error !== undefined) throw new InputError(`${file}: ${part} returned ${error}`);
       return result;
     });
   const guardEngine = (engine: Engine): EngineFunction => {
     return (frame) =>
-      checked(
+      callChecked(
         `the ${engine} engine, at tick ${frame.tick},`,
         () => game.engines[engine](frame),
-        (result) => engineFault(layout, result, frame.actors.ids),
+        (result) => engineError(layout, result, frame.actors.ids),
       );
   };
   return {
     initialState: () =>
-      checked(
+      callChecked(
         'initialState',
         () => game.initialState(),
-        (state) => stateFault(layout, state, options.players),
+        (state) => stateError(layout, state, options.players),
       ),
     engines: {
       behaviour: guardEngine('behaviour'),
@@ -83,21 +96,21 @@ export function guardGame(
       rules: guardEngine('rules'),
     },
     bots(frame) {
-      const play = checked(
+      const play = callChecked(
         'bots',
         () => game.bots(frame),
         (bot) => (typeof bot === 'function' ? undefined : 'no function. Return (player, tick) => inputs.'),
       );
       return (player, tick) =>
-        checked(
+        callChecked(
           'a bot',
           () => play(player, tick),
-          (values) => botFault(layout, values),
+          (values) => botError(layout, values),
         );
     },
-    aimbot: game.aimbot?.bind(game),
+    aimbot: guardAimbot(script, game),
     longestStep: game.longestStep,
     key: game.key,
-    view: game.view,
+    view: game.view && guardView(script, game.view),
   };
 }

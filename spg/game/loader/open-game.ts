@@ -1,7 +1,7 @@
 import { type Aim, InputError, parseDocument, suggest } from '../../../aif/sdk/index.js';
 import type { Game, GameDefinition, MatchOptions } from '../game.js';
 import type { Frame } from '../messages/wire.generated.js';
-import { readGame, type Trial } from './read-game.js';
+import { readGame, type ReadGameOptions } from './read-game.js';
 
 export interface GameParams {
   game: string;
@@ -17,16 +17,17 @@ export interface OpenedGame extends GameDefinition {
   game: Game;
 }
 
+/** The built-in games, by name. */
 export type Games = Record<string, GameDefinition>;
 
-/** The definition that an AIM's `game` parameter stands for: the files that Access serves, or one of `games`. */
+/** Loads the game that an AIM's `game` parameter names: a user's files, which Access serves, or a built-in game. */
 export async function loadGame(
   { params, access }: Pick<Aim<{ params: GameParams }>, 'params' | 'access'>,
   games: Games,
-  trial?: Trial,
+  readOptions?: ReadGameOptions,
 ): Promise<GameDefinition> {
   const files = access.open('game');
-  if (files) return readGame(files, trial);
+  if (files) return readGame(files, readOptions);
   if (Object.hasOwn(games, params.game)) return games[params.game]!;
   const remedy = /[./\\]/.test(params.game)
     ? 'To take a path, this AIM must declare "game" with the Type "resource".'
@@ -34,13 +35,13 @@ export async function loadGame(
   throw new InputError(`there is no game "${params.game}". ${remedy}`);
 }
 
-/** The game as an AIM's parameters set it up, on the map that Access serves if `map` is set. */
+/** Loads the game and sets a match up from an AIM's parameters, on the map that Access serves if `map` is set. */
 export async function openGame(
   aim: Pick<Aim<{ params: MatchParams }>, 'params' | 'access'>,
   games: Games,
-  trial?: Trial,
+  readOptions?: ReadGameOptions,
 ): Promise<OpenedGame> {
-  const definition = await loadGame(aim, games, trial);
+  const definition = await loadGame(aim, games, readOptions);
   const { players, seed } = aim.params;
   const file = aim.access.open('map');
   const map = file && parseDocument(file.name, await file.read(), definition.mapSchema ?? {});
@@ -54,11 +55,14 @@ export async function openGame(
   }
 }
 
-/** Throws unless a game that is swapped in, and would begin with `first`, has the columns of the match under way. */
+function listColumns({ inputs, actors }: Frame): string {
+  return [...inputs.columns, ...actors.columns].map(({ name }) => name).join(', ');
+}
+
+/** Throws unless a game that is swapped in, whose initial frame is `first`, has the columns of the running match. */
 export function checkCarriesOn(game: string, first: Frame, latest: Frame): void {
-  const [own, running] = [first, latest].map(({ inputs, actors }) =>
-    [...inputs.columns, ...actors.columns].map(({ name }) => name).join(', '),
-  );
+  const own = listColumns(first);
+  const running = listColumns(latest);
   if (own !== running)
     throw new InputError(
       `${game}: has the columns ${own}, and the match under way has ${running}. Start a new match for it.`,

@@ -1,23 +1,25 @@
 import type { Resource } from '../../../aif/sdk/index.js';
 import type { GameDefinition } from '../game.js';
-import { blameOn } from './blame.js';
+import { bundleForWorker } from './bundle-game.js';
 import { checkDefinition } from './check-definition.js';
+import { GameScript } from './game-script.js';
 import { guardGame } from './guard-game.js';
-import { readModules } from './read-modules.js';
-import { runModules } from './run-modules.js';
-import { tryGame } from './trial.js';
+import { smokeTestGame } from './smoke-test.js';
 
-/** Whether a few ticks are played as a game is set up. A sync test does without, since it tells more. */
-export type Trial = 'tried' | 'untried';
+export interface ReadGameOptions {
+  /** Whether a few ticks are played as a match is set up. A sync test skips them, since its own report says more. */
+  smokeTest?: boolean;
+}
 
-/** The game in a user's file or folder. Every fault of it, now or in play, is an `InputError`. */
-export async function readGame(resource: Resource, trial: Trial = 'tried'): Promise<GameDefinition> {
-  const modules = await readModules(resource);
-  const file = modules.byPath.get(modules.entry)!.shownAs;
-  const blame = blameOn(modules);
-  const definition = blame('loading', () => {
-    const exported = runModules(modules);
-    checkDefinition(file, exported);
+/** Loads the game in a user's file or folder. Every error in it, now or in play, is an `InputError`. */
+export async function readGame(
+  resource: Resource,
+  { smokeTest = true }: ReadGameOptions = {},
+): Promise<GameDefinition> {
+  const script = new GameScript(await bundleForWorker(resource));
+  const definition = script.call('loading', () => {
+    const exported = script.evaluate();
+    checkDefinition(script.entryName, exported);
     return exported;
   });
   const { layout, controls, mapSchema } = definition;
@@ -26,8 +28,8 @@ export async function readGame(resource: Resource, trial: Trial = 'tried'): Prom
     controls,
     mapSchema,
     create(options) {
-      const game = guardGame(file, definition, options, blame);
-      if (trial === 'tried') tryGame(file, layout, game, options.players);
+      const game = guardGame(script, definition, options);
+      if (smokeTest) smokeTestGame(script.entryName, layout, game, options.players);
       return game;
     },
   };

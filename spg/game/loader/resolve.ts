@@ -1,20 +1,21 @@
+// Decides which of a game's files is its entry, and which file each import means.
 import { posix } from 'node:path';
 import { InputError, parseDocument, type Resource, suggest } from '../../../aif/sdk/index.js';
 
-/** What a game may import of this package. */
+/** The one module of this package that a game may import. */
 export const GAME_API = 'aif-runtime/game';
 export const MODULE_ENDING = /\.m?[jt]s$/i;
 
 const ENDINGS = ['.js', '.mjs', '.ts', '.mts'];
 const ENDINGS_IN_WORDS = '.js, .mjs, .ts or .mts';
-/** The last is how a copy of a built-in game names it. */
-const API_NAMES = /^(aif-runtime\/(game|spg)|(\.\.\/)+spg\/game\/index\.js)$/;
+/** The names of `GAME_API`. The relative one is what a copy of a built-in game imports. */
+const API_SPECIFIERS = /^(aif-runtime\/(game|spg)|(\.\.\/)+spg\/game\/index\.js)$/;
 
 function isImportable(path: string): boolean {
   return MODULE_ENDING.test(path) || /\.json$/i.test(path);
 }
 
-/** TypeScript writes `./x.js` or `./x` for x.ts, and on Windows and macOS a name's case does not count. */
+/** TypeScript imports x.ts as `./x.js` or `./x`. Case is ignored as a last resort, as Windows and macOS ignore it. */
 function findFile({ files }: Resource, path: string): string | undefined {
   const candidates = [
     path,
@@ -28,7 +29,7 @@ function findFile({ files }: Resource, path: string): string | undefined {
   );
 }
 
-/** The main module in a package's `exports`, through its conditions. */
+/** The main module in a package's `exports`, which may nest conditions. */
 function mainExport(exports: unknown): string | undefined {
   if (typeof exports === 'string') return exports;
   if (typeof exports !== 'object' || exports === null) return undefined;
@@ -62,22 +63,22 @@ export async function findEntry(game: Resource): Promise<string> {
   );
 }
 
-/** The game's own file that an import in `importer` means, or `GAME_API`. `place` is where the import stands. */
-export function resolveImport(game: Resource, importer: string, specifier: string, place: string): string {
-  const refusal = (cause: string): InputError =>
-    new InputError(`${place}: cannot import "${specifier}": ${cause}`);
+/** The path of one of the game's files, or `GAME_API`; or else why the import is refused. */
+type Resolution = { path: string } | { error: string };
+
+export function resolveImport(game: Resource, importer: string, specifier: string): Resolution {
   const isRelative = /^\.\.?(\/|$)/.test(specifier);
   const path = posix.join(posix.dirname(importer), specifier);
   const found = isRelative ? findFile(game, path) : undefined;
-  if (found !== undefined && isImportable(found)) return found;
-  if (found !== undefined) throw refusal(`only .json, ${ENDINGS_IN_WORDS} files can be imported.`);
-  if (API_NAMES.test(specifier)) return GAME_API;
+  if (found !== undefined && isImportable(found)) return { path: found };
+  if (found !== undefined) return { error: `only .json, ${ENDINGS_IN_WORDS} files can be imported.` };
+  if (API_SPECIFIERS.test(specifier)) return { path: GAME_API };
   if (!isRelative)
-    throw refusal(
-      `a game also runs in a browser, so it imports only its own files and "${GAME_API}". Copy what it needs into its folder.`,
-    );
-  if (!game.isFolder) throw refusal('the game was given as one file. Give its folder.');
-  if (/^\.\.(\/|$)/.test(path)) throw refusal(`it is outside ${game.name}. Move it into that folder.`);
-  const known = game.files.map((file) => file.path).filter(isImportable);
-  throw refusal(`there is no such file. ${suggest(path, known)}`);
+    return {
+      error: `a game also runs in a browser, so it imports only its own files and "${GAME_API}". Copy what it needs into its folder.`,
+    };
+  if (!game.isFolder) return { error: 'the game was given as one file. Give its folder.' };
+  if (/^\.\.(\/|$)/.test(path)) return { error: `it is outside ${game.name}. Move it into that folder.` };
+  const importable = game.files.map((file) => file.path).filter(isImportable);
+  return { error: `there is no such file. ${suggest(path, importable)}` };
 }

@@ -1,5 +1,5 @@
 import type { Aim } from '../../../aif/sdk/index.js';
-import { browserModules } from '../../game/loader/browser-modules.js';
+import { bundleForBrowser } from '../../game/loader/bundle-game.js';
 import type { GameParams, OpenedGame } from '../../game/loader/open-game.js';
 import { viewOf } from '../../game/picture.js';
 import type { MatchInfo } from '../packets/server-packets.js';
@@ -17,6 +17,6 @@ export async function describeMatch(
   if (!files) return { matchInfo: { ...matchInfo, game: params.game } };
   // A Thin Client runs none of the game, and so is given none.
   if (setting === 'cloud') return { matchInfo: { ...matchInfo, game: layout.name ?? '' } };
-  const modules = await browserModules(files);
-  return { matchInfo: { ...matchInfo, game: gameAddress(modules.entry) }, gameFiles: modules.files };
+  const gameFiles = new Map([['index.js', await bundleForBrowser(files)]]);
+  return { matchInfo: { ...matchInfo, game: gameAddress('index.js') }, gameFiles };
 }
