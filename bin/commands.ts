@@ -16,7 +16,7 @@ import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/game/messages/records.js';
 import { exportRecording } from '../spg/recordings/from-trace.js';
 import { spgInstruments } from '../spg/server/dashboard/instruments.js';
-import { LOCKSTEP_PRESENTERS } from '../spg/sync/lockstep/present.js';
+import { LOCKSTEP_PRESENTERS } from '../spg/sync/lockstep/workflow/presenters.js';
 
 await main(process.argv, {
   commands: [

@@ -12,7 +12,7 @@ const SLOWEST = [
   'cli/conform.test',
   'spg/online.test',
   'remote/chaos.slow',
-  'lockstep/long.slow',
+  'sync/lockstep/long.slow',
   'remote/workers.test',
 ];
 

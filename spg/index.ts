@@ -6,7 +6,7 @@ export type { Controller, ControllerInput } from './game/controllers/controller.
 export * from './evaluation/index.js';
 export { initialFrame, runEngine } from './game/game.js';
 export { type TrainOptions, type TrainResult, trainTwin } from './lazy.js';
-export type { LockstepSummary } from './sync/lockstep/scorer.js';
+export type { LockstepSummary } from './sync/lockstep/workflow/scorer.js';
 export {
   type SyncFault,
   syncTest,

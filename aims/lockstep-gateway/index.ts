@@ -2,11 +2,11 @@ import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { Invitation, People } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { readBundle } from '../../spg/sync/lockstep/browser/relay.js';
 import { ALL, LEAD_IN_MS } from '../../spg/sync/lockstep/match.js';
-import { keyOf, type LockstepParams, openMatch } from '../../spg/sync/lockstep/open-match.js';
-import { progressOfVote, REPORT_EVERY_MS } from '../../spg/sync/lockstep/progress.js';
-import { readBundle } from '../../spg/sync/lockstep/relay.js';
 import type { Packet, Progress } from '../../spg/sync/lockstep/wire.generated.js';
+import { keyOf, type LockstepParams, openMatch } from '../../spg/sync/lockstep/workflow/open-match.js';
+import { progressOfVote, REPORT_EVERY_MS } from '../../spg/sync/lockstep/workflow/progress.js';
 
 interface Shape {
   inputs: { In: Packet };
@@ -43,10 +43,11 @@ export default defineAim<Shape>(async (aim) => {
 
   const relay = (to: number, bytes: Uint8Array, from?: number): void => {
     for (const seat of seats)
-      if (seat !== from && (to === ALL || to === seat)) host.sessions.sendTo(seat, { kind: 'relay', bytes });
+      if (seat !== from && (to === ALL || to === seat))
+        gateway.sessions.sendTo(seat, { kind: 'relay', bytes });
   };
-  const host = new PlayerGateway(aim, {
-    matchInfo: { ...matchInfo, terms: match.terms, redundancy: 1, startMs: LEAD_IN_MS },
+  const gateway = new PlayerGateway(aim, {
+    matchInfo: { ...matchInfo, terms: match.settings, redundancy: 1, startMs: LEAD_IN_MS },
     gameFiles,
     firstSlot: players - people,
     token: tokenFile && (await readToken(tokenFile)),
@@ -67,13 +68,13 @@ export default defineAim<Shape>(async (aim) => {
   return {
     start() {
       aim.clock.every(REPORT_EVERY_MS, report);
-      return host.start();
+      return gateway.start();
     },
-    stop: () => host.stop(),
+    stop: () => gateway.stop(),
     ...ownSnapshot(
       'lockstep gateway 1',
-      () => host.snapshot(),
-      (saved) => host.restore(saved),
+      () => gateway.snapshot(),
+      (saved) => gateway.restore(saved),
     ),
   };
 });

@@ -1,11 +1,11 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
-import { parseFaults } from '../../spg/sync/lockstep/faults.js';
-import { type LockstepParams, openMatch } from '../../spg/sync/lockstep/open-match.js';
-import { REPORT_EVERY_MS } from '../../spg/sync/lockstep/progress.js';
-import { LockstepScorer, type LockstepSummary } from '../../spg/sync/lockstep/scorer.js';
 import type { Progress } from '../../spg/sync/lockstep/wire.generated.js';
+import { parseFaults } from '../../spg/sync/lockstep/workflow/faults.js';
+import { type LockstepParams, openMatch } from '../../spg/sync/lockstep/workflow/open-match.js';
+import { REPORT_EVERY_MS } from '../../spg/sync/lockstep/workflow/progress.js';
+import { LockstepScorer, type LockstepSummary } from '../../spg/sync/lockstep/workflow/scorer.js';
 
 interface Shape {
   inputs: { Progress: Progress };
@@ -23,7 +23,7 @@ export default defineAim<Shape>(async (aim) => {
   if (aim.params.topology === 'mixed' && !game.key)
     aim.log.warn('this game marks nothing as "key", so the server only checks the peers');
   let scorer = new LockstepScorer(match, aim.log);
-  aim.on('Progress', (progress) => scorer.hear(progress, aim.clock.nowMs()));
+  aim.on('Progress', (progress) => scorer.receive(progress, aim.clock.nowMs()));
   let failure: string | undefined;
   const check = (): void => {
     const outcome = scorer.outcome(aim.clock.nowMs());

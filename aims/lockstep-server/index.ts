@@ -1,4 +1,4 @@
 import { GAMES } from '../../games/index.js';
-import { defineNodeAim } from '../../spg/sync/lockstep/node-aim.js';
+import { defineNodeAim } from '../../spg/sync/lockstep/workflow/node-aim.js';
 
 export default defineNodeAim(GAMES, 'server');

@@ -1,8 +1,8 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
-import { noticesFor } from '../../spg/sync/shards/notices.js';
 import { openWorld, type WorldParams } from '../../spg/sync/shards/open-world.js';
+import { parameterWarnings } from '../../spg/sync/shards/parameter-warnings.js';
 import { ShardScorer, type ShardsSummary } from '../../spg/sync/shards/scorer.js';
 import type { Report } from '../../spg/sync/shards/wire.generated.js';
 import { tickAt, timeOf } from '../../spg/sync/shards/world.js';
@@ -25,7 +25,7 @@ export default defineAim<Shape>(async (aim) => {
     model: isSet('model'),
     map: isSet('map'),
   };
-  for (const notice of noticesFor({ ...params, has }, world)) log.warn(notice);
+  for (const warning of parameterWarnings({ ...params, has }, world)) log.warn(warning);
   const seconds = Math.round(timeOf(world, world.ticks) / 1000);
   if (has.changes && clock.mode === 'realtime' && seconds > 60)
     log.warn(`the replay takes ${seconds} s in real time. With clock=stepped it goes as fast as it can`);
@@ -60,8 +60,8 @@ export default defineAim<Shape>(async (aim) => {
     stop() {
       aim.send('Summary', scorer.summary());
       // Only here does a failure end the run, and not restart the scorer.
-      const fault = scorer.state.verdict && scorer.fault(params.settleSeconds);
-      if (fault) throw new Error(fault);
+      const failure = scorer.state.verdict && scorer.failure(params.settleSeconds);
+      if (failure) throw new Error(failure);
     },
     ...ownSnapshot(
       'shard scorer 1',

@@ -45,10 +45,10 @@ export default defineAim<Shape>(async (aim) => {
   const wakeAt = (tick = Infinity): void => {
     if (tick >= (alarm?.tick ?? Infinity)) return;
     alarm?.timer.cancel();
-    alarm = { tick, timer: clock.at(timeOf(world, tick), turn) };
+    alarm = { tick, timer: clock.at(timeOf(world, tick), runTick) };
   };
-  const turn = (): void => {
-    const { report, messages } = server.turn(clock.nowMs());
+  const runTick = (): void => {
+    const { report, messages } = server.runTick(clock.nowMs());
     aim.send('Report', report);
     for (const { key, message } of messages) aim.send('ToServers', message, key);
     // Between two ticks, when no server sends, so that a stepped run repeats exactly.

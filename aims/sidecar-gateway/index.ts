@@ -1,11 +1,11 @@
 import { defineAim, readToken } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
-import type { Listener, Reception } from '../../spg/sidecar/listener.js';
-import { natsUrl, openNatsListener } from '../../spg/sidecar/nats-listener.js';
-import { CHECK_MS, Pool } from '../../spg/sidecar/pool.js';
-import { RequestBatcher } from '../../spg/sidecar/request-batcher.js';
-import { sendFindings } from '../../spg/sidecar/send-findings.js';
-import { openWebSocketListener } from '../../spg/sidecar/websocket-listener.js';
+import type { Listener, RequestSink } from '../../spg/sidecar/gateway/listener.js';
+import { natsUrl, openNatsListener } from '../../spg/sidecar/gateway/nats-listener.js';
+import { CHECK_MS, ReplicaPool } from '../../spg/sidecar/gateway/replica-pool.js';
+import { RequestBatcher } from '../../spg/sidecar/gateway/request-batcher.js';
+import { openWebSocketListener } from '../../spg/sidecar/gateway/websocket-listener.js';
+import { sendRowsAndVerdicts } from '../../spg/sidecar/send-rows-and-verdicts.js';
 import type * as Wire from '../../spg/sidecar/wire.generated.js';
 
 interface Shape {
@@ -35,9 +35,9 @@ const IDLE_CHECK_MS = 1000;
 
 export default defineAim<Shape>(async (aim) => {
   const { params, clock } = aim;
-  const board = new RequestBatcher(params);
-  const pool = params.replicas > 1 ? new Pool(board, params, aim.log) : undefined;
-  const doors: Listener[] = [];
+  const batcher = new RequestBatcher(params);
+  const pool = params.replicas > 1 ? new ReplicaPool(batcher, params, aim.log) : undefined;
+  const listeners: Listener[] = [];
   let [isServing, isDue, warnedAtMs] = [false, false, -Infinity];
 
   const sendShare = ([replica, share]: [number, Wire.Share]): void =>
@@ -52,26 +52,26 @@ export default defineAim<Shape>(async (aim) => {
       isDue = false;
       if (!isServing) return;
       if (pool) return pool.nextShares(clock.nowMs()).forEach(sendShare);
-      const batch = board.nextBatch(clock.nowMs());
+      const batch = batcher.nextBatch(clock.nowMs());
       if (batch) aim.send('Requests', batch);
     });
   };
 
   // One check sets the next, so that after a stall of our own they do not come all at once and condemn a replica.
-  const watch = (watched: Pool): void => {
+  const checkHealth = (watched: ReplicaPool): void => {
     watched.check(clock.nowMs()).forEach(sendShare);
     sendSoon();
-    clock.after(CHECK_MS, () => watch(watched));
+    clock.after(CHECK_MS, () => checkHealth(watched));
   };
 
-  const reception: Reception = {
-    newLine: (isOrdered) => board.newLine(clock.nowMs(), isOrdered),
-    submit(line, bytes, reply) {
-      board.submit(line, bytes, clock.nowMs(), reply);
+  const sink: RequestSink = {
+    openConnection: (isOrdered) => batcher.openConnection(clock.nowMs(), isOrdered),
+    submit(connection, bytes, reply) {
+      batcher.submit(connection, bytes, clock.nowMs(), reply);
       sendSoon();
     },
-    turnedAway(why) {
-      board.totals.refusals++;
+    onRejected(why) {
+      batcher.totals.refusals++;
       if (clock.nowMs() - warnedAtMs < WARN_EVERY_MS) return;
       warnedAtMs = clock.nowMs();
       aim.log.warn(`turned a connection away: ${why}`);
@@ -81,11 +81,11 @@ export default defineAim<Shape>(async (aim) => {
   const tokenFile = aim.access.open('tokenFile');
   const token = tokenFile && (await readToken(tokenFile));
   const nats = await natsUrl(params.nats, aim.access.open('natsFile'));
-  const destroy = (): void => doors.forEach((door) => door.destroy());
+  const destroy = (): void => listeners.forEach((listener) => listener.destroy());
   aim.signal.addEventListener('abort', destroy);
   try {
-    doors.push(await openWebSocketListener({ ...params, token }, reception));
-    if (nats) doors.push(await openNatsListener({ ...params, nats }, reception, (error) => aim.fail(error)));
+    listeners.push(await openWebSocketListener({ ...params, token }, sink));
+    if (nats) listeners.push(await openNatsListener({ ...params, nats }, sink, (error) => aim.fail(error)));
     aim.signal.throwIfAborted();
   } catch (error) {
     destroy();
@@ -93,23 +93,23 @@ export default defineAim<Shape>(async (aim) => {
   }
 
   aim.on('Answers', (answers) => {
-    board.settle(answers, clock.nowMs());
-    if (board.isDone) aim.finish();
+    batcher.receiveAnswers(answers, clock.nowMs());
+    if (batcher.isDone) aim.finish();
     else sendSoon();
   });
 
   aim.on('Results', (result) => {
-    const done = pool?.settle(result, clock.nowMs());
-    if (done) sendFindings(aim, done);
-    if (board.isDone) aim.finish();
+    const done = pool?.receiveResult(result, clock.nowMs());
+    if (done) sendRowsAndVerdicts(aim, done);
+    if (batcher.isDone) aim.finish();
     else sendSoon();
   });
 
   return {
     ...ownSnapshot(
       'sidecar-gateway/1',
-      () => board.totals,
-      (totals) => (board.totals = totals),
+      () => batcher.totals,
+      (totals) => (batcher.totals = totals),
     ),
     start() {
       if (clock.mode === 'stepped') {
@@ -117,15 +117,15 @@ export default defineAim<Shape>(async (aim) => {
         return aim.finish();
       }
       isServing = true;
-      if (pool) watch(pool);
+      if (pool) checkHealth(pool);
       else clock.every(IDLE_CHECK_MS, sendSoon);
       sendSoon();
-      for (const { address } of doors) aim.log.info(`listening on ${address}`);
+      for (const { address } of listeners) aim.log.info(`listening on ${address}`);
     },
     async stop() {
       isServing = false;
-      aim.send('Summary', board.summary);
-      await Promise.all(doors.map((door) => door.close()));
+      aim.send('Summary', batcher.summary);
+      await Promise.all(listeners.map((listener) => listener.close()));
     },
   };
 });

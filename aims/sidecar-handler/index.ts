@@ -5,15 +5,15 @@ import { openDetector } from '../../spg/anticheat/open-detector.js';
 import type { GSp, Scenes } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { warmUp } from '../../spg/game/warm-up.js';
-import type { MatchLimits } from '../../spg/sidecar/live-matches.js';
+import type { MatchLimits } from '../../spg/sidecar/handler/live-matches.js';
+import { Replica } from '../../spg/sidecar/handler/replica.js';
+import type { OpenBatch } from '../../spg/sidecar/handler/replies.js';
+import { type HandlerOptions, RequestHandler } from '../../spg/sidecar/handler/request-handler.js';
+import { TwinExchange } from '../../spg/sidecar/handler/twin-exchange.js';
+import { warmUpBatch } from '../../spg/sidecar/handler/warm-up.js';
 import type { PlayerIds } from '../../spg/sidecar/protocol.generated.js';
-import { Replica } from '../../spg/sidecar/replica.js';
-import type { OpenBatch } from '../../spg/sidecar/replies.js';
-import { type DeskOptions, RequestHandler } from '../../spg/sidecar/request-handler.js';
-import { sendFindings } from '../../spg/sidecar/send-findings.js';
+import { sendRowsAndVerdicts } from '../../spg/sidecar/send-rows-and-verdicts.js';
 import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
-import { TwinExchange } from '../../spg/sidecar/twin-exchange.js';
-import { warmUpBatch } from '../../spg/sidecar/warm-up.js';
 import type {
   Answers,
   Heard,
@@ -46,12 +46,12 @@ export default defineAim<Shape>(async (aim) => {
   if (!detector && (policy === 'correct' || policy === 'kick'))
     aim.log.warn(`no model with a cheat detector is given, so policy=${policy} does nothing`);
   let loggedAtMs = -Infinity;
-  const options: DeskOptions = {
+  const options: HandlerOptions = {
     ...aim.params,
     isRecording: aim.params.record !== '',
     replica: aim.replica.count > 1 ? aim.replica.index : undefined,
-    scrutiny: detector && policy !== 'off' ? { detector, policy } : undefined,
-    onFault(error) {
+    auditSettings: detector && policy !== 'off' ? { detector, policy } : undefined,
+    onInternalError(error) {
       if (aim.clock.nowMs() - loggedAtMs < LOG_EVERY_MS) return;
       loggedAtMs = aim.clock.nowMs();
       aim.log.error(`failed on a request: ${(error as Error).stack}`);
@@ -64,8 +64,8 @@ export default defineAim<Shape>(async (aim) => {
       scratch.finish(open, open.questions.map(classic.predict));
     });
   }
-  const desk = new RequestHandler(game, options);
-  const replica = new Replica(desk, options.onFault);
+  const handler = new RequestHandler(game, options);
+  const replica = new Replica(handler, options.onInternalError);
 
   // After a restart, what is sent from a handler may be dropped as a repeat of what the earlier instance sent.
   let isRestarted = false;
@@ -73,18 +73,18 @@ export default defineAim<Shape>(async (aim) => {
   const exchange = new TwinExchange<Batch>(game, aim.clock, {
     ask: (scenes) => soon(() => aim.send('Scenes', scenes)),
     finish({ open, rest }, predictions) {
-      const answers = desk.finish(open, predictions);
+      const answers = handler.finish(open, predictions);
       if (rest) aim.send('Results', { done: { ...rest, answers } });
       else aim.send('Answers', answers);
     },
   });
-  aim.on('GSp', (answer) => soon(() => exchange.hear(answer)));
+  aim.on('GSp', (answer) => soon(() => exchange.receive(answer)));
 
   // The sender's time, so that a batch that is handled again after a restart ends the same matches.
   aim.on('Requests', (requests, { timeMs }) => {
-    const { open, warnings, ...found } = desk.begin(requests, timeMs);
+    const { open, warnings, ...found } = handler.begin(requests, timeMs);
     for (const text of warnings) aim.log.warn(text);
-    sendFindings(aim, found);
+    sendRowsAndVerdicts(aim, found);
     exchange.begin({ open }, open.questions);
   });
 

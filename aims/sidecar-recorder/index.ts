@@ -1,7 +1,7 @@
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
-import { RecordingWriter } from '../../spg/sidecar/recording-writer.js';
+import { RecordingWriter } from '../../spg/sidecar/recorder/recording-writer.js';
 import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
 import type { Heard } from '../../spg/sidecar/wire.generated.js';
 

@@ -8,7 +8,7 @@ export const MAX_REQUEST_BYTES = 1024 * 1024;
 const MAX_ECHO_LENGTH = 200;
 
 /** Why one request is not served. `path` is a place in it, such as `players[2].state.x`. */
-export class Refusal extends Error {
+export class RequestError extends Error {
   override readonly name = 'Refusal';
 
   constructor(
@@ -30,7 +30,7 @@ export function tryParse(text: string): unknown {
 }
 
 /** Repeats whatever of the request's id, match and tick is sound, so that its sender can tell which it was. */
-export function errorReply({ code, path, message }: Refusal, request?: unknown): string {
+export function errorReply({ code, path, message }: RequestError, request?: unknown): string {
   const { id, match, tick } = (request ?? {}) as Record<string, unknown>;
   const isShort = (value: unknown): value is string =>
     typeof value === 'string' && value.length <= MAX_ECHO_LENGTH;

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { packagePath } from '../../aif/platform/paths.js';
 import { RETRY_MS, SILENCE_MS } from '../../spg/sidecar/client/connection.js';
-import { HeardPlayer } from '../../spg/sidecar/client/heard-player.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
+import { TrackedPlayer } from '../../spg/sidecar/client/tracked-player.js';
 import { folderWith } from '../support/files.js';
 import { HAS_BROKER, range } from '../support/workflows.js';
 import { closedAfterTest, newBroker, row, startSidecar } from './support.js';
@@ -40,7 +40,7 @@ describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])('over %s', (tr
     expect(errors).toMatchObject([{ code: 'unreachable' }]);
 
     await startSidecar({ ...set, port: new URL(first.url).port });
-    time.ms += RETRY_MS.most;
+    time.ms += RETRY_MS.max;
     expect(await play('aa--')).toEqual(['dead-reckoning 24', 'sidecar 26']);
   });
 });
@@ -70,10 +70,10 @@ test('a prediction from before the latest row is not used', async () => {
 });
 
 test('dead reckoning goes on from predictions that came too late for their own tick', () => {
-  const player = new HeardPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
-  for (const tick of [1, 2]) player.hear({ state: { x: 10 * tick, move: 'run' } }, tick);
+  const player = new TrackedPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
+  for (const tick of [1, 2]) player.addRow({ state: { x: 10 * tick, move: 'run' } }, tick);
   for (const tick of [3, 4, 5])
-    player.offer({ tick, gap: tick - 2, state: { x: 20 + tick, move: 'skid' } }, tick + 1);
+    player.addPrediction({ tick, gap: tick - 2, state: { x: 20 + tick, move: 'skid' } }, tick + 1);
   expect(player.standIn(7)).toMatchObject({
     source: 'dead-reckoning',
     gap: 5,
@@ -118,9 +118,9 @@ describe('a respawn at 90, and then silence', () => {
   });
 
   test('leaves it there when dead reckoning goes on from predictions', () => {
-    const player = new HeardPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
-    for (const at of range(41)) player.hear({ state: { x: at < 40 ? at / 4 : 90 } }, at);
-    player.offer({ tick: 42, gap: 2, state: { x: 90 } }, 43);
+    const player = new TrackedPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
+    for (const at of range(41)) player.addRow({ state: { x: at < 40 ? at / 4 : 90 } }, at);
+    player.addPrediction({ tick: 42, gap: 2, state: { x: 90 } }, 43);
     expect(player.standIn(50).state.x).toBe(90);
   });
 });
@@ -128,9 +128,9 @@ describe('a respawn at 90, and then silence', () => {
 describe('dead reckoning', () => {
   /** The player moves a quarter each tick, and is last heard at `x`. */
   function twelveTicksAfter(ticks, last, x = last / 4) {
-    const player = new HeardPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
-    for (const at of ticks) player.hear({ state: { x: at / 4 } }, at);
-    player.hear({ state: { x } }, last);
+    const player = new TrackedPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
+    for (const at of ticks) player.addRow({ state: { x: at / 4 } }, at);
+    player.addRow({ state: { x } }, last);
     return player.standIn(last + 12).state.x;
   }
   const every = (step, count, from = 0) => range(count).map((at) => from + at * step);

@@ -4,10 +4,10 @@ import { openResource } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
-import { Replica } from '../../spg/sidecar/replica.js';
+import { Replica } from '../../spg/sidecar/handler/replica.js';
 import { openTwinModel } from '../../spg/twin/model/model.js';
 import { hopGame } from '../support/synthetic-games.js';
-import { closedAfterTest, newDesk, requestsOf, startSidecar, textOf, tick } from './support.js';
+import { closedAfterTest, newHandler, requestsOf, startSidecar, textOf, tick } from './support.js';
 
 const MODEL = packagePath('test/fixtures/released/v1/detector');
 const game = hopGame({ matches: 1, ticks: 900, players: 1, seed: 2 });
@@ -29,7 +29,8 @@ function play(from, to, { isCheat = false, shift = 0, row = {}, state = {}, ...m
 }
 
 let detector, model, flagTick;
-const watching = (options) => newDesk({ layout, model, scrutiny: { detector, policy: 'kick' }, ...options });
+const watching = (options) =>
+  newHandler({ layout, model, auditSettings: { detector, policy: 'kick' }, ...options });
 const verdictsOf = ({ replies }) => replies.flatMap(({ verdicts = [] }) => verdicts);
 const CHEATING = 452;
 
@@ -108,10 +109,10 @@ describe('the server hears what became of a flag', () => {
       const requests = { batch: '', texts, waitedMs: texts.map(() => 0) };
       return replica.begin({ step: 'report', follows: '', wanted: [], arrivals, requests }, nowMs);
     };
-    const { rest } = work(new Replica(flagged().desk), [], 60_000);
+    const { rest } = work(new Replica(flagged().handler), [], 60_000);
     expect(rest.verdicts).toMatchObject([{ player: '7', action: 'clear' }]);
     const arrivals = [{ state: rest.copies[0].state, since: [] }];
-    const { open } = work(new Replica(watching().desk), [textOf(tick('m', 9))], 70_000, arrivals);
+    const { open } = work(new Replica(watching().handler), [textOf(tick('m', 9))], 70_000, arrivals);
     expect(open.jobs[0].reply.verdicts).toMatchObject([lifted('idle')]);
   });
 
@@ -121,9 +122,9 @@ describe('the server hears what became of a flag', () => {
       () => ({ detector: Object.create(detector, { version: { value: 'new' } }), policy: 'kick' }),
     ],
     ['no detector', () => undefined],
-  ])('after a swap to %s', (_, scrutiny) => {
-    const { desk, batch } = watching({ scrutiny: scrutiny() });
-    desk.restore(deserialize(serialize(flagged().desk.snapshot())));
+  ])('after a swap to %s', (_, auditSettings) => {
+    const { handler, batch } = watching({ auditSettings: auditSettings() });
+    handler.restore(deserialize(serialize(flagged().handler.snapshot())));
     const after = batch(play(CHEATING, CHEATING + 2));
     expect([verdictsOf(after), after.replies[0].flagged]).toMatchObject([[lifted('swap')], undefined]);
   });
@@ -147,7 +148,7 @@ test.each([
 describe('an account', () => {
   const HOUR = 60 * 3600;
   const waitAnHour = [HOUR, HOUR + 1].map((at) => tick('m', at));
-  const lenient = () => ({ scrutiny: { detector, policy: 'report' } });
+  const lenient = () => ({ auditSettings: { detector, policy: 'report' } });
 
   test.each([
     ['an hour after leaving', [tick('m', CHEATING, [], { left: [7] }), ...waitAnHour], HOUR + 2],
@@ -173,8 +174,8 @@ describe('an account', () => {
 test('a correction stays marked through a snapshot', () => {
   const [first, second] = [watching(), watching()];
   first.batch([...play(0, 2), ...play(2, 3, { row: { corrected: true } })]);
-  second.desk.restore(deserialize(serialize(first.desk.snapshot())));
-  expect([...second.desk.snapshot().matches[0][1].rows.corrected]).toEqual([0, 0, 1]);
+  second.handler.restore(deserialize(serialize(first.handler.snapshot())));
+  expect([...second.handler.snapshot().matches[0][1].rows.corrected]).toEqual([0, 0, 1]);
 });
 
 describe('a value that training never saw', () => {
@@ -194,7 +195,7 @@ describe('a value that training never saw', () => {
   });
 
   test('is not one if there is no model', () => {
-    expect(newDesk({ layout }).batch([...sailing, END]).warnings).toEqual([]);
+    expect(newHandler({ layout }).batch([...sailing, END]).warnings).toEqual([]);
   });
 
   test('reaches the client, and the log of a run', async () => {

@@ -1,13 +1,13 @@
 // Ids, late rows and large numbers, as a server sees them in its replies.
 import { deserialize, serialize } from 'node:v8';
 import { range } from '../support/workflows.js';
-import { LAYOUT, newDesk, row, tick } from './support.js';
+import { LAYOUT, newHandler, row, tick } from './support.js';
 
 const placesOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
 
 /** "a" moves 2 a tick with the stick held, up to tick 10. */
 function running(options) {
-  const made = newDesk(options);
+  const made = newHandler(options);
   made.batch(range(11).map((at) => tick('m', at, [row('a', 2 * at, { inputs: { stick: 1 } })])));
   return made;
 }
@@ -41,7 +41,7 @@ describe.each(['slots', 'accounts'])('with %s, whoever has a row under the id of
 });
 
 test('7 and "7" are one player, who is named as the server last named them', () => {
-  const { ask } = newDesk();
+  const { ask } = newHandler();
   ask(tick('m', 1, [row('7', 1), row(Number.MAX_SAFE_INTEGER, 0)]));
   ask(tick('m', 2, [row(7, 2)], { left: [String(Number.MAX_SAFE_INTEGER)] }));
   expect(placesOf(ask(tick('m', 3)))).toEqual([[7, 1, 3]]);
@@ -52,7 +52,7 @@ test('7 and "7" are one player, who is named as the server last named them', () 
 
 describe('a late request', () => {
   test('is answered for its own tick, and its rows fill the gap that it left', () => {
-    const { batch, ask } = newDesk();
+    const { batch, ask } = newHandler();
     batch([448, 449].map((at) => tick('m', at, [row('a', at), row('b', 2 * at)])));
     ask(tick('m', 451, [row('a', 451), row('b', 902)]));
     const late = ask(tick('m', 450, [row('a', 449)]));
@@ -78,7 +78,7 @@ test('a wild tick is answered from its own rows, and leaves the match as it was'
 });
 
 test.each([2 ** 16, 2 ** 32])("across a wrap at %d, replies have the server's own ticks", (modulus) => {
-  const { ask } = newDesk();
+  const { ask } = newHandler();
   ask(tick('m', modulus - 2, [row('a', 1)]));
   const reply = ask(tick('m', 1, [row('a', 2, { tick: modulus - 1 })], { ahead: 1 }));
   expect([reply.isNew, reply.tick, reply.predictions[0]]).toMatchObject([
@@ -91,12 +91,12 @@ test.each([2 ** 16, 2 ** 32])("across a wrap at %d, replies have the server's ow
 test('positions, clocks and counters keep their digits, through a snapshot too', () => {
   const numbers = { clock: { kind: 'number' }, score: { kind: 'number', engine: 'rules' } };
   const layout = { ...LAYOUT, state: { ...LAYOUT.state, ...numbers } };
-  const [first, second, start] = [newDesk({ layout }), newDesk({ layout }), 1e14];
+  const [first, second, start] = [newHandler({ layout }), newHandler({ layout }), 1e14];
   const state = { y: -1234567.125, clock: 1767225600.016, score: 2 ** 24 + 1 };
   first.batch(
     [1, 2].map((at) => tick('m', start + at, [{ player: 'a', state: { ...state, x: 30e6 + at / 100 } }])),
   );
-  second.desk.restore(deserialize(serialize(first.desk.snapshot())));
+  second.handler.restore(deserialize(serialize(first.handler.snapshot())));
   for (const { ask } of [first, second]) {
     expect(ask(tick('m', start + 5)).predictions).toMatchObject([
       { tick: start + 5, state: { ...state, x: expect.closeTo(30_000_000.05, 6) } },
@@ -105,7 +105,7 @@ test('positions, clocks and counters keep their digits, through a snapshot too',
 });
 
 test('with no model, a player who respawns at 90 and falls silent stays there', () => {
-  const { batch, ask } = newDesk();
+  const { batch, ask } = newHandler();
   batch(range(41).map((at) => tick('m', at, [row('a', at < 40 ? at / 4 : 90)])));
   expect(ask(tick('m', 46)).predictions[0].state.x).toBeCloseTo(90, 0);
 });

@@ -1,22 +1,22 @@
 // The pool and its replicas with no I/O, so that each fault comes at a chosen moment.
 import fc from 'fast-check';
-import { CHECK_MS, LAST_HOPE_MS, Pool } from '../../spg/sidecar/pool.js';
-import { Replica } from '../../spg/sidecar/replica.js';
-import { RequestBatcher } from '../../spg/sidecar/request-batcher.js';
+import { CHECK_MS, ReplicaPool, RESTART_GRACE_MS } from '../../spg/sidecar/gateway/replica-pool.js';
+import { RequestBatcher } from '../../spg/sidecar/gateway/request-batcher.js';
+import { Replica } from '../../spg/sidecar/handler/replica.js';
 import { range } from '../support/workflows.js';
-import { newDesk, row, textOf, tick } from './support.js';
+import { newHandler, row, textOf, tick } from './support.js';
 
 function newPool({ replicas = 3, ticks, ...limits } = {}) {
   const [replies, lines, logs] = [[], [], []];
   const fresh = (index) => {
-    const { desk, finish } = newDesk({ replica: index, ...limits });
-    const replica = new Replica(desk, (error) => {
+    const { handler, finish } = newHandler({ replica: index, ...limits });
+    const replica = new Replica(handler, (error) => {
       throw error;
     });
     const work = (share, nowMs) => {
-      const begun = replica.begin(share, nowMs);
-      return begun
-        ? { done: { ...begun.rest, answers: finish(begun.open) } }
+      const prepared = replica.begin(share, nowMs);
+      return prepared
+        ? { done: { ...prepared.rest, answers: finish(prepared.open) } }
         : { missed: share.requests.batch };
     };
     return Object.assign(replica, { work });
@@ -24,7 +24,7 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
   const members = range(replicas).map((index) => ({ replica: fresh(index), inbox: [], isFrozen: false }));
   let works = 0;
   const log = (text) => logs.push(text);
-  let [board, pool, line, nowMs] = [undefined, undefined, undefined, 0];
+  let [batcher, pool, line, nowMs] = [undefined, undefined, undefined, 0];
   const post = (shares) =>
     shares.forEach(([index, share]) => members[index].inbox.push(structuredClone(share)));
   const flow = () => {
@@ -32,26 +32,29 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
       post(pool.nextShares(nowMs));
       const member = members.find(({ inbox, isFrozen }) => inbox.length > 0 && !isFrozen);
       if (!member) return;
-      const done = pool.settle(member.replica.work(member.inbox.shift(), nowMs + ++works / 1e6), nowMs);
+      const done = pool.receiveResult(
+        member.replica.work(member.inbox.shift(), nowMs + ++works / 1e6),
+        nowMs,
+      );
       for (const each of done?.heard.matches ?? [])
         lines.push(...each.lines.map((text) => [each.match, each.serial, text]));
     }
   };
   const startGateway = () => {
-    board = new RequestBatcher({ rate: 1e6, ticks });
+    batcher = new RequestBatcher({ rate: 1e6, ticks });
     [pool, line] = [
-      new Pool(board, { replicas, failoverMs: 1000 }, { info: log, warn: log }),
-      board.newLine(nowMs),
+      new ReplicaPool(batcher, { replicas, failoverMs: 1000 }, { info: log, warn: log }),
+      batcher.openConnection(nowMs),
     ];
     flow();
   };
   startGateway();
   return {
     ...{ members, replies, lines, logs, startGateway },
-    summary: () => board.summary,
+    summary: () => batcher.summary,
     send(...requests) {
       for (const each of requests)
-        board.submit(line, Buffer.from(textOf(each)), nowMs, (text) => replies.push(JSON.parse(text)));
+        batcher.submit(line, Buffer.from(textOf(each)), nowMs, (text) => replies.push(JSON.parse(text)));
       flow();
     },
     pass(ms) {
@@ -118,7 +121,7 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
     count: fc.integer({ min: 1, max: 40 }),
   });
   const property = fc.property(fc.array(event, { minLength: 15, maxLength: 30 }), (events) => {
-    const [pool, alone, expected, rows, ticks] = [newPool(), newDesk(), [], [], [0, 0, 0]];
+    const [pool, alone, expected, rows, ticks] = [newPool(), newHandler(), [], [], [0, 0, 0]];
     let passedMs = 0;
     const send = (request) => {
       const { answers, heard } = alone.answer({ batch: '', texts: [textOf(request)], waitedMs: [0] }, 0);
@@ -140,7 +143,7 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
       if (kind === 'freeze' || kind === 'thaw') member.isFrozen = kind === 'freeze';
       if (kind === 'restart' || kind === 'checkpoint') pool[kind](index);
       if (kind === 'drop') member.inbox.shift();
-      if (kind === 'pass' && (passedMs += count * 50) < LAST_HOPE_MS / 2) pool.pass(count * 50);
+      if (kind === 'pass' && (passedMs += count * 50) < RESTART_GRACE_MS / 2) pool.pass(count * 50);
     }
     for (const member of pool.members) member.isFrozen = false;
     pool.pass(2000);
@@ -164,7 +167,7 @@ test('with every replica silent nothing moves, requests are refused in the end, 
   send(play('m', 1), play('m', 2));
   for (const member of members) member.isFrozen = true;
   send(play('m', 3));
-  pass(LAST_HOPE_MS);
+  pass(RESTART_GRACE_MS);
   expect([replies.length, logs.length]).toEqual([2, 1]);
   pass(2000);
   expect(replies[2]).toMatchObject({ code: 'busy', match: 'm', tick: 3 });

@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
 import { packagePath } from '../../aif/platform/paths.js';
-import { MAX_REMEMBERED } from '../../spg/sidecar/live-matches.js';
-import { MAX_WAITING, RequestBatcher } from '../../spg/sidecar/request-batcher.js';
+import { MAX_PENDING, RequestBatcher } from '../../spg/sidecar/gateway/request-batcher.js';
+import { MAX_REMEMBERED } from '../../spg/sidecar/handler/live-matches.js';
+import { warmUpBatch } from '../../spg/sidecar/handler/warm-up.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
-import { warmUpBatch } from '../../spg/sidecar/warm-up.js';
 import { SEEDED } from '../support/files.js';
 import { driveGame } from '../support/synthetic-games.js';
 import { range } from '../support/workflows.js';
-import { LAYOUT, newDesk, readReply, requestsOf, row, textOf, tick } from './support.js';
+import { LAYOUT, newHandler, readReply, requestsOf, row, textOf, tick } from './support.js';
 
 const { maxAhead } = servedGame(LAYOUT);
 const placesOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
@@ -17,7 +17,7 @@ const end = (match) => ({ version: 1, type: 'end', match });
 
 /** In each match, "a" moves 2 a tick and "b" 3, at ticks 1 and 2. */
 function walking(options, matches = ['m']) {
-  const made = newDesk(options);
+  const made = newHandler(options);
   for (const match of matches)
     made.batch([1, 2].map((at) => tick(match, at, [row('a', 2 * at), row('b', 3 * at)])));
   return made;
@@ -25,7 +25,7 @@ function walking(options, matches = ['m']) {
 
 describe('a match', () => {
   test('gets a whole prediction for each player who is missing, and none for the others', () => {
-    const { ask } = newDesk();
+    const { ask } = newHandler();
     const full = (x) => ({
       player: 'a',
       inputs: { stick: 0.1, fire: true },
@@ -45,7 +45,7 @@ describe('a match', () => {
   });
 
   test.each([14, true, '07', 'Straße'])('gets the category %p back as it was sent', (move) => {
-    const { ask } = newDesk();
+    const { ask } = newHandler();
     ask(tick('m', 1, [{ player: 'a', state: { move } }]));
     expect(ask(tick('m', 2)).predictions).toMatchObject([{ method: null, state: { x: null, move } }]);
   });
@@ -144,7 +144,7 @@ describe('a refused request', () => {
   });
 
   test('is the worst that any JSON in any field can cause', () => {
-    const { batch, faults } = newDesk();
+    const { batch, internalErrors } = newHandler();
     const fields = [
       'version',
       'type',
@@ -179,7 +179,7 @@ describe('a refused request', () => {
     expect(
       batch([`{"version":1,"type":"tick","match":${'['.repeat(1e5)}${']'.repeat(1e5)},"tick":1}`]).replies,
     ).toMatchObject([{ path: 'match' }]);
-    expect(faults).toEqual([]);
+    expect(internalErrors).toEqual([]);
   });
 
   test('is one that would pass the limit of matches or players, until there is room', () => {
@@ -192,7 +192,7 @@ describe('a refused request', () => {
   });
 
   test('is one that keeps bringing new names, until the old ones are forgotten', () => {
-    const { ask } = newDesk();
+    const { ask } = newHandler();
     const passers = (round, at) => {
       const left = range(MAX_REMEMBERED.match / 4).map((each) => `${round}-${each}`);
       return ask(
@@ -218,7 +218,7 @@ describe('a batch', () => {
 
   test('of many wide rows is asked in several messages, each within the limit', () => {
     const wide = Object.fromEntries(range(240).map((at) => [`n${at}`, { kind: 'number' }]));
-    const { batch } = newDesk({ layout: { ...LAYOUT, state: { ...LAYOUT.state, ...wide } } });
+    const { batch } = newHandler({ layout: { ...LAYOUT, state: { ...LAYOUT.state, ...wide } } });
     batch([
       tick(
         'm',
@@ -234,12 +234,12 @@ describe('a batch', () => {
   test('gives the same replies and hash however it is cut, and across a snapshot', () => {
     const game = driveGame({ matches: 2, ticks: 280 });
     const requests = requestsOf(game);
-    const whole = newDesk({ layout: game.layout }).batch(requests);
-    let [{ desk, batch }, replies, hash] = [newDesk({ layout: game.layout }), [], 0n];
+    const whole = newHandler({ layout: game.layout }).batch(requests);
+    let [{ handler, batch }, replies, hash] = [newHandler({ layout: game.layout }), [], 0n];
     for (let at = 0; at < requests.length; at += 97) {
-      const saved = deserialize(serialize(desk.snapshot()));
-      ({ desk, batch } = newDesk({ layout: game.layout }));
-      desk.restore(saved);
+      const saved = deserialize(serialize(handler.snapshot()));
+      ({ handler, batch } = newHandler({ layout: game.layout }));
+      handler.restore(saved);
       const part = batch(requests.slice(at, at + 97));
       [replies, hash] = [[...replies, ...part.replies], BigInt.asUintN(64, hash + part.tally.hash)];
     }
@@ -249,11 +249,11 @@ describe('a batch', () => {
 
   test('of the warm-up is one that gets predictions', () => {
     const { texts } = warmUpBatch(servedGame(LAYOUT).columns, 0);
-    expect(newDesk().batch(texts).tally).toMatchObject({ predictions: 4, refusals: 0 });
+    expect(newHandler().batch(texts).tally).toMatchObject({ predictions: 4, refusals: 0 });
   });
 
   test('that asks for too much at once is answered in part', () => {
-    const { ask, batch } = newDesk();
+    const { ask, batch } = newHandler();
     ask(
       tick(
         'm',
@@ -270,16 +270,16 @@ describe('a snapshot', () => {
   test('stays small however many players there are', () => {
     // Wide rows fill it sooner: these take 2 MB.
     const state = Object.fromEntries(range(100).map((at) => [`c${at}`, { kind: 'number' }]));
-    const { desk, ask } = newDesk({ layout: { ...LAYOUT, state } });
+    const { handler, ask } = newHandler({ layout: { ...LAYOUT, state } });
     const crowd = range(250).map((at) => ({ player: `p${at}` }));
     for (const at of range(20)) ask(tick('m', at, crowd));
-    expect(serialize(desk.snapshot()).length).toBeLessThan(1.1 * 1024 * 1024);
+    expect(serialize(handler.snapshot()).length).toBeLessThan(1.1 * 1024 * 1024);
   });
 
   test('of the first release goes on, and says what became of its flags', () => {
     // It has "a" and "b" at x = 2 * tick up to tick 451. "a" is flagged, and "b" has left.
-    const { desk, ask } = newDesk();
-    desk.restore(deserialize(readFileSync(packagePath('test/sidecar/snapshot-v1.bin'))));
+    const { handler, ask } = newHandler();
+    handler.restore(deserialize(readFileSync(packagePath('test/sidecar/snapshot-v1.bin'))));
     expect(ask(tick('m', 452))).toMatchObject({
       predictions: [{ player: 'a', gap: 1, state: { x: 904, move: 'Run' } }],
       verdicts: [{ player: 'a', action: 'clear', ended: 'swap' }],
@@ -287,12 +287,12 @@ describe('a snapshot', () => {
   });
 
   test('fits the same columns in another order, and no other columns', () => {
-    const saved = walking().desk.snapshot();
+    const saved = walking().handler.snapshot();
     const { x, ...rest } = LAYOUT.state;
-    const { desk, ask } = newDesk({ layout: { ...LAYOUT, state: { ...rest, x } } });
-    desk.restore(saved);
+    const { handler, ask } = newHandler({ layout: { ...LAYOUT, state: { ...rest, x } } });
+    handler.restore(saved);
     expect(placesOf(ask(tick('m', 3)))[0]).toEqual(['a', 1, 6]);
-    expect(() => newDesk({ layout: { ...LAYOUT, state: rest } }).desk.restore(saved)).toThrow(
+    expect(() => newHandler({ layout: { ...LAYOUT, state: rest } }).handler.restore(saved)).toThrow(
       /another layout/,
     );
   });
@@ -300,32 +300,32 @@ describe('a snapshot', () => {
 
 describe('the switchboard', () => {
   function wired(limits = {}) {
-    const [board, { answer }, replies] = [
+    const [batcher, { answer }, replies] = [
       new RequestBatcher({ rate: 1e6, idleSeconds: 60, ...limits }),
-      newDesk(),
+      newHandler(),
       [],
     ];
-    const line = board.newLine(0);
+    const line = batcher.openConnection(0);
     const submit = (request, nowMs = 0, from = line) =>
-      board.submit(from, Buffer.from(textOf(request)), nowMs, (text) => replies.push(readReply(text)));
+      batcher.submit(from, Buffer.from(textOf(request)), nowMs, (text) => replies.push(readReply(text)));
     return {
-      board,
+      batcher,
       replies,
       submit,
-      answer: (batch, nowMs) => board.settle(answer(batch, 0).answers, nowMs),
+      answer: (batch, nowMs) => batcher.receiveAnswers(answer(batch, 0).answers, nowMs),
     };
   }
 
   test('sends a lone request at once, and those that came meanwhile together', () => {
-    const { board, replies, submit, answer } = wired();
+    const { batcher, replies, submit, answer } = wired();
     submit(tick('a', 1));
-    const first = board.nextBatch(0);
+    const first = batcher.nextBatch(0);
     for (const match of ['b', 'c', 'd']) submit(tick(match, 1), 1);
-    expect(board.nextBatch(1)).toBeUndefined();
+    expect(batcher.nextBatch(1)).toBeUndefined();
     answer(first, 2);
-    answer(board.nextBatch(2), 30);
+    answer(batcher.nextBatch(2), 30);
     expect(replies.map(({ match }) => match)).toEqual(['a', 'b', 'c', 'd']);
-    expect(board.summary).toMatchObject({
+    expect(batcher.summary).toMatchObject({
       ticks: 4,
       lateTicks: 3,
       batches: { count: 2, meanSize: 2, maxSize: 3 },
@@ -333,32 +333,32 @@ describe('the switchboard', () => {
   });
 
   test('sends one empty batch once all matches have fallen idle', () => {
-    const { board, submit, answer } = wired();
+    const { batcher, submit, answer } = wired();
     submit(tick('a', 1));
-    answer(board.nextBatch(0), 0);
-    expect(board.nextBatch(59_000)).toBeUndefined();
-    const empty = board.nextBatch(61_000);
+    answer(batcher.nextBatch(0), 0);
+    expect(batcher.nextBatch(59_000)).toBeUndefined();
+    const empty = batcher.nextBatch(61_000);
     answer(empty, 61_000);
-    expect([empty.texts, board.nextBatch(200_000)]).toEqual([[], undefined]);
+    expect([empty.texts, batcher.nextBatch(200_000)]).toEqual([[], undefined]);
   });
 
   test('sends again what a batch left unanswered', () => {
-    const { board, replies, submit, answer } = wired();
+    const { batcher, replies, submit, answer } = wired();
     for (const match of ['a', 'b']) submit(tick(match, 1));
-    const batch = board.nextBatch(0);
+    const batch = batcher.nextBatch(0);
     answer({ ...batch, texts: batch.texts.slice(0, 1) }, 0);
-    answer(board.nextBatch(0), 0);
+    answer(batcher.nextBatch(0), 0);
     expect(replies.map(({ match }) => match)).toEqual(['a', 'b']);
   });
 
   test('refuses a line past its rate or its backlog, and no other', () => {
-    const { board, replies, submit } = wired({ rate: 10 });
+    const { batcher, replies, submit } = wired({ rate: 10 });
     for (const id of range(21)) submit(tick('m', 1, [], { id }));
-    submit(tick('m', 1), 0, board.newLine(0));
+    submit(tick('m', 1), 0, batcher.openConnection(0));
     submit(tick('m', 1), 100);
     expect(replies).toMatchObject([{ id: 20, code: 'limit' }]);
     const flooded = wired();
-    for (const id of range(MAX_WAITING.line + 1)) flooded.submit(tick('m', 1, [], { id }));
-    expect(flooded.replies).toMatchObject([{ id: MAX_WAITING.line, code: 'busy' }]);
+    for (const id of range(MAX_PENDING.connection + 1)) flooded.submit(tick('m', 1, [], { id }));
+    expect(flooded.replies).toMatchObject([{ id: MAX_PENDING.connection, code: 'busy' }]);
   });
 });

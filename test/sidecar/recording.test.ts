@@ -4,12 +4,12 @@ import fc from 'fast-check';
 import Papa from 'papaparse';
 import { categoryText } from '../../spg/recordings/match.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
-import { RecordingWriter } from '../../spg/sidecar/recording-writer.js';
+import { RecordingWriter } from '../../spg/sidecar/recorder/recording-writer.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { startAif } from '../support/processes.js';
 import { driveGame } from '../support/synthetic-games.js';
 import { runToEnd } from '../support/workflows.js';
-import { dial, LAYOUT, layoutFile, newDesk, requestsOf, row, startSidecar, tick } from './support.js';
+import { dial, LAYOUT, layoutFile, newHandler, requestsOf, row, startSidecar, tick } from './support.js';
 
 async function readBack(folder) {
   const recording = await openRecording(folder);
@@ -19,7 +19,7 @@ async function readBack(folder) {
 }
 
 async function record(folder, requests) {
-  const [writer, { batch }] = [await RecordingWriter.open(folder, LAYOUT), newDesk()];
+  const [writer, { batch }] = [await RecordingWriter.open(folder, LAYOUT), newHandler()];
   for (const request of requests) {
     writer.add(batch([request]).heard);
     writer.flush();
@@ -121,7 +121,7 @@ test("it keeps apart from a studio's own files, and from another sidecar's", asy
   });
   const other = await RecordingWriter.open(folder, LAYOUT);
   await record(folder, [tick('m', 1, [row('a', 1)])]);
-  other.add(newDesk().batch([tick('m', 1, [row('a', 2)])]).heard);
+  other.add(newHandler().batch([tick('m', 1, [row('a', 2)])]).heard);
   other.flush();
   expect(xsOf(await readBack(folder))).toEqual([
     ['m', [9]],
@@ -132,7 +132,7 @@ test("it keeps apart from a studio's own files, and from another sidecar's", asy
 
 test('a match whose file is taken away goes on in a new one', async () => {
   const folder = folderWith();
-  const [writer, { batch }] = [await RecordingWriter.open(folder, LAYOUT), newDesk()];
+  const [writer, { batch }] = [await RecordingWriter.open(folder, LAYOUT), newHandler()];
   for (const at of [1, 2]) {
     for (const file of filesOf(folder)) rmSync(file);
     writer.add(batch([tick('m', at, [row('a', at)])]).heard);

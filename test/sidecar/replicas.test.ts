@@ -3,7 +3,7 @@ import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith } from '../support/files.js';
 import { aimModule, describeWithBroker, descriptor, input, output, range } from '../support/workflows.js';
-import { dial, newDesk, row, startSidecar, tick } from './support.js';
+import { dial, newHandler, row, startSidecar, tick } from './support.js';
 
 test('one replica keeps its name and fails the run, and one of several does not', () => {
   const forecasters = (set) =>
@@ -39,7 +39,7 @@ describeWithBroker('with a process for each replica', () => {
   test('matches outlast a replica that is frozen, killed or stopped, and each row is recorded once', async () => {
     const record = join(folderWith(), 'play');
     const { url, run, pidOf, until, logs } = await startSidecar({ replicas: 3, record }, { bus: 'nats' });
-    const [{ ask }, alone] = [await dial(url), newDesk()];
+    const [{ ask }, alone] = [await dial(url), newHandler()];
     const matches = ['m0', 'm1', 'm/2 é.*'];
     let at = 0;
     /** Gives each match's replica. */

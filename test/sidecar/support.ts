@@ -5,7 +5,7 @@ import { findNatsServer, startBroker } from '../../aif/control/broker/broker.js'
 import { ChildProcesses } from '../../aif/execution/launchers/child-processes.js';
 import { compileSchema } from '../../aif/platform/json/schema.js';
 import schema from '../../schemas/sidecar.schema.json' with { type: 'json' };
-import { RequestHandler } from '../../spg/sidecar/request-handler.js';
+import { RequestHandler } from '../../spg/sidecar/handler/request-handler.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
 import { folderWith } from '../support/files.js';
 import { started } from '../support/workflows.js';
@@ -44,14 +44,18 @@ export function readReply(text) {
 }
 
 /** The Handler's core, with the classic methods as its twin. `batch` gives all that a batch yields, and `ask` the reply to one request. */
-export function newDesk({ layout = LAYOUT, model, ...options } = {}) {
+export function newHandler({ layout = LAYOUT, model, ...options } = {}) {
   const game = servedGame(layout, model);
-  const faults = [];
+  const internalErrors = [];
   const limits = { matches: 256, players: 256, idleSeconds: 60, ids: 'slots', isRecording: true };
-  const desk = new RequestHandler(game, { ...limits, onFault: (error) => faults.push(error), ...options });
-  const finish = (open) => desk.finish(open, open.questions.map(game.classic.predict));
+  const handler = new RequestHandler(game, {
+    ...limits,
+    onInternalError: (error) => internalErrors.push(error),
+    ...options,
+  });
+  const finish = (open) => handler.finish(open, open.questions.map(game.classic.predict));
   const answer = (requests, nowMs) => {
-    const { open, ...found } = desk.begin(requests, nowMs);
+    const { open, ...found } = handler.begin(requests, nowMs);
     return { answers: finish(open), ...found, questions: open.questions };
   };
   const batch = (requests, { nowMs = 0, waitedMs = 0 } = {}) => {
@@ -59,7 +63,14 @@ export function newDesk({ layout = LAYOUT, model, ...options } = {}) {
     const { answers, ...rest } = answer({ batch: '', texts, waitedMs: texts.map(() => waitedMs) }, nowMs);
     return { ...answers, ...rest, replies: answers.texts.map(readReply) };
   };
-  return { desk, finish, answer, faults, batch, ask: (request, when) => batch([request], when).replies[0] };
+  return {
+    handler,
+    finish,
+    answer,
+    internalErrors,
+    batch,
+    ask: (request, when) => batch([request], when).replies[0],
+  };
 }
 
 /** A made game's rows as requests, with the matches side by side. */

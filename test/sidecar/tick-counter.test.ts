@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { TickCounter } from '../../spg/sidecar/tick-counter.js';
+import { TickCounter } from '../../spg/sidecar/ticks/tick-counter.js';
 import { SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
 import { row, tick } from './support.js';

@@ -1,5 +1,5 @@
 import type { MatchAdmission } from '../../spg/server/packets/server-packets.js';
-import { PagePeer } from '../../spg/sync/lockstep/page-peer.js';
+import { PagePeer } from '../../spg/sync/lockstep/browser/page-peer.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
 import { GatewaySocket } from './gateway-socket.js';

@@ -1,6 +1,6 @@
 import type { ErrorReply, Reply, Request } from '../protocol.generated.js';
 import { MAX_REQUEST_BYTES, tryParse } from '../protocol.js';
-import { type Link, type LinkOptions, openLink } from './link.js';
+import { openTransport, type Transport, type TransportOptions } from './transport.js';
 
 /** `unreachable` means that there is no sidecar to ask just now. The other codes are those of its error replies. */
 export class SidecarError extends Error {
@@ -15,7 +15,7 @@ export class SidecarError extends Error {
   }
 }
 
-export interface ConnectionOptions extends LinkOptions {
+export interface SidecarConnectionOptions extends TransportOptions {
   nowMs(): number;
   /** It must not throw. */
   onError(error: SidecarError): void;
@@ -30,17 +30,17 @@ interface Unanswered {
 
 /** One try at a connection. What is sent before it opens waits in `unsent`. */
 interface Attempt {
-  link?: Link;
+  transport?: Transport;
   unsent: string[];
 }
 
-export const RETRY_MS = { first: 100, most: 2000 };
+export const RETRY_MS = { first: 100, max: 2000 };
 /** A sidecar that leaves a request unanswered for so long is taken to be gone. */
 export const SILENCE_MS = 5000;
 const MAX_UNANSWERED = { requests: 8192, length: 16 * 1024 * 1024 };
 
 /** Sends requests when there is a sidecar to take them, and otherwise drops them. Sending drives it, not a timer. */
-export class Connection {
+export class SidecarConnection {
   private attempt: Attempt | undefined;
   /** By id, oldest first. */
   private readonly unanswered = new Map<unknown, Unanswered>();
@@ -50,7 +50,7 @@ export class Connection {
   private retry = { atMs: -Infinity, waitMs: RETRY_MS.first };
   private isClosed = false;
 
-  constructor(private readonly options: ConnectionOptions) {
+  constructor(private readonly options: SidecarConnectionOptions) {
     this.connect();
   }
 
@@ -58,7 +58,7 @@ export class Connection {
   send(request: Request, onReply: Unanswered['onReply'], onDropped = (): void => undefined): void {
     const nowMs = this.options.nowMs();
     const [oldest] = this.unanswered.values();
-    if (oldest && nowMs - oldest.sentAtMs > SILENCE_MS) this.lose(`no answer for ${SILENCE_MS} ms`);
+    if (oldest && nowMs - oldest.sentAtMs > SILENCE_MS) this.fail(`no answer for ${SILENCE_MS} ms`);
     if (!this.attempt && !this.isClosed && nowMs >= this.retry.atMs) this.connect();
     const { attempt } = this;
     const isFull =
@@ -71,7 +71,7 @@ export class Connection {
         'limit',
         `a tick takes over ${MAX_REQUEST_BYTES} bytes. Send fewer rows at once.`,
       );
-    if (attempt.link) attempt.link.send(text);
+    if (attempt.transport) attempt.transport.send(text);
     else attempt.unsent.push(text);
     this.unanswered.set(this.lastId, { sentAtMs: nowMs, length: text.length, onReply, onDropped });
     this.unansweredLength += text.length;
@@ -83,19 +83,19 @@ export class Connection {
 
   close(): void {
     this.isClosed = true;
-    this.attempt?.link?.close();
-    this.giveUp();
+    this.attempt?.transport?.close();
+    this.dropAttempt();
   }
 
   private connect(): void {
     const attempt: Attempt = (this.attempt = { unsent: [] });
-    const onLost = (cause: unknown): void => void (this.attempt === attempt && this.lose(cause));
-    openLink(this.options, { onLost, onReply: (text) => this.attempt === attempt && this.receive(text) })
-      .then((link) => {
-        if (this.attempt !== attempt && !this.isClosed) return link.destroy();
-        attempt.link = link;
-        for (const text of attempt.unsent.splice(0)) link.send(text);
-        if (this.isClosed) link.close();
+    const onLost = (cause: unknown): void => void (this.attempt === attempt && this.fail(cause));
+    openTransport(this.options, { onLost, onReply: (text) => this.attempt === attempt && this.receive(text) })
+      .then((transport) => {
+        if (this.attempt !== attempt && !this.isClosed) return transport.destroy();
+        attempt.transport = transport;
+        for (const text of attempt.unsent.splice(0)) transport.send(text);
+        if (this.isClosed) transport.close();
       })
       .catch(onLost);
   }
@@ -114,22 +114,22 @@ export class Connection {
     try {
       request.onReply(reply);
     } catch (cause) {
-      return this.lose(new Error('what answers is not a sidecar', { cause }));
+      return this.fail(new Error('what answers is not a sidecar', { cause }));
     }
     if (this.unanswered.size === 0) for (const resolve of this.waiters.splice(0)) resolve();
   }
 
-  private lose(cause: unknown): void {
-    this.attempt?.link?.destroy();
-    this.giveUp();
+  private fail(cause: unknown): void {
+    this.attempt?.transport?.destroy();
+    this.dropAttempt();
     const { waitMs } = this.retry;
-    this.retry = { atMs: this.options.nowMs() + waitMs, waitMs: Math.min(RETRY_MS.most, 2 * waitMs) };
+    this.retry = { atMs: this.options.nowMs() + waitMs, waitMs: Math.min(RETRY_MS.max, 2 * waitMs) };
     const { message, code } = cause as NodeJS.ErrnoException;
     const text = `no sidecar at ${new URL(this.options.url).host}: ${message || code || String(cause)}.`;
     this.options.onError(new SidecarError('unreachable', text, { cause }));
   }
 
-  private giveUp(): void {
+  private dropAttempt(): void {
     this.attempt = undefined;
     for (const request of this.unanswered.values()) request.onDropped();
     this.unanswered.clear();

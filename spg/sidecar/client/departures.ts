@@ -26,11 +26,11 @@ export class Departures {
     const taken = [...this.byPlayer].filter(([, { isSent }]) => !isSent);
     for (const [, departure] of taken) departure.isSent = true;
     const settle = (reply?: Reply): void => {
-      const isHeard = reply?.type === 'predictions' && !reply.isHeld;
+      const isAcknowledged = reply?.type === 'predictions' && !reply.isHeld;
       // One with an id that the sidecar refuses would have every later request refused too.
-      const isHopeless = reply?.type === 'error' && reply.path.startsWith('left');
+      const isInvalid = reply?.type === 'error' && reply.path.startsWith('left');
       for (const [player, departure] of taken) {
-        if (!isHeard && !isHopeless) departure.isSent = false;
+        if (!isAcknowledged && !isInvalid) departure.isSent = false;
         else if (this.byPlayer.get(player) === departure) this.byPlayer.delete(player);
       }
     };

@@ -1,8 +1,13 @@
 import { DEFAULT_SUBJECT } from '../nats-address.js';
 import type { PlayerId, PlayerIds } from '../protocol.generated.js';
-import { Connection, type SidecarError } from './connection.js';
-import { isSidecarUrl } from './link.js';
-import { type MatchOptions, type MatchUnseen, type MatchVerdict, SidecarMatch } from './sidecar-match.js';
+import { SidecarConnection, type SidecarError } from './connection.js';
+import {
+  type MatchUnseen,
+  type MatchVerdict,
+  SidecarMatch,
+  type SidecarMatchOptions,
+} from './sidecar-match.js';
+import { isSidecarUrl } from './transport.js';
 
 export interface SidecarOptions<Id extends PlayerId = string> {
   /** `ws://`, `wss://`, `nats://` or `tls://`. */
@@ -33,7 +38,7 @@ export interface SidecarOptions<Id extends PlayerId = string> {
 const WARN_EVERY_MS = 60_000;
 const MAX_UNSEEN_WARNINGS = 256;
 
-function warnNowAndThen(nowMs: () => number): (error: SidecarError) => void {
+function rateLimitedWarning(nowMs: () => number): (error: SidecarError) => void {
   const warnedAtMs = new Map<string, number>();
   return (error) => {
     if (nowMs() - (warnedAtMs.get(error.code) ?? -Infinity) < WARN_EVERY_MS) return;
@@ -72,14 +77,14 @@ function checkOptions<Id extends PlayerId>(options: SidecarOptions<Id>): void {
 
 /** One connection to a sidecar, for any number of matches. It throws only on a bad option. `Id` is the type of player ids. */
 export class SidecarClient<Id extends PlayerId = string> {
-  private readonly connection: Connection;
-  private readonly options: MatchOptions<Id>;
+  private readonly connection: SidecarConnection;
+  private readonly options: SidecarMatchOptions<Id>;
 
   constructor(options: SidecarOptions<Id>) {
     checkOptions(options);
     const { url, token, subject = DEFAULT_SUBJECT, nowMs = () => performance.now() } = options;
     const { positions, oneShot = [], leadTicks = 1, maxGapTicks = 120 } = options;
-    const warn = warnNowAndThen(nowMs);
+    const warn = rateLimitedWarning(nowMs);
     const onError = (error: SidecarError): void => {
       try {
         (options.onError ?? warn)(error);
@@ -89,7 +94,7 @@ export class SidecarClient<Id extends PlayerId = string> {
     };
     const { ids, onVerdict, onUnseen = warnOfEachOnce() } = options;
     this.options = { positions, oneShot, leadTicks, maxGapTicks, ids, onError, onVerdict, onUnseen };
-    this.connection = new Connection({ url, token, subject, nowMs, onError });
+    this.connection = new SidecarConnection({ url, token, subject, nowMs, onError });
   }
 
   /** Keep it for as long as the match lasts. The id must be unique among all servers that share the sidecar. */

@@ -8,11 +8,11 @@ import type {
   UnseenCategory,
 } from '../protocol.generated.js';
 import { PROTOCOL_VERSION } from '../protocol.js';
-import { type Step, TickCounter } from '../tick-counter.js';
-import { ageOf } from '../tick-wrap.js';
-import { type Connection, SidecarError } from './connection.js';
+import { type AcceptedRequest, TickCounter } from '../ticks/tick-counter.js';
+import { ageOf } from '../ticks/tick-wrap.js';
+import { type SidecarConnection, SidecarError } from './connection.js';
 import { Departures } from './departures.js';
-import { HeardPlayer, type Reckoning, type StandIn } from './heard-player.js';
+import { type StandIn, type StandInOptions, TrackedPlayer } from './tracked-player.js';
 
 export type MatchVerdict<Id extends PlayerId = string> = Omit<PlayerVerdict, 'player'> & {
   match: string;
@@ -20,7 +20,7 @@ export type MatchVerdict<Id extends PlayerId = string> = Omit<PlayerVerdict, 'pl
 };
 export type MatchUnseen = UnseenCategory & { match: string };
 
-export interface MatchOptions<Id extends PlayerId> extends Reckoning {
+export interface SidecarMatchOptions<Id extends PlayerId> extends StandInOptions {
   leadTicks: number;
   ids?: PlayerIds;
   onError(error: SidecarError): void;
@@ -38,22 +38,22 @@ const isId = (id: unknown): boolean => typeof id === 'string' || Number.isSafeIn
 /** One match, as its server sees it. No method waits or throws. */
 export class SidecarMatch<Id extends PlayerId = string> {
   /** By their ids as text. A new round has a new map, and replies to the earlier one's requests do not reach it. */
-  private players = new Map<string, HeardPlayer<Id>>();
+  private players = new Map<string, TrackedPlayer<Id>>();
   private counter = new TickCounter(NEAR_TICKS);
   private readonly departures = new Departures();
   private round: TickRequest['round'];
   /** The players in the last step's rows, if its tick was too far off to take them. */
-  private held = new Set<string>();
+  private heldPlayers = new Set<string>();
 
   constructor(
     readonly id: string,
-    private readonly connection: Connection,
-    private readonly options: MatchOptions<Id>,
+    private readonly connection: SidecarConnection,
+    private readonly options: SidecarMatchOptions<Id>,
   ) {}
 
   /** Sends the rows of the players who were heard, and gives a stand-in for each of the others. */
   step(tick: number, rows: readonly PlayerRow[]): StandIn<Id>[] {
-    this.guard(() => this.take(tick, rows));
+    this.guard(() => this.sendTick(tick, rows));
     return this.standIns(tick);
   }
 
@@ -62,8 +62,8 @@ export class SidecarMatch<Id extends PlayerId = string> {
     if (!Number.isSafeInteger(tick)) return [];
     const now = this.counter.unwrap(tick);
     return [...this.players]
-      .filter(([player, heard]) => heard.tick < now && !this.held.has(player))
-      .map(([, heard]) => ({ ...heard.standIn(now), tick }));
+      .filter(([player, tracked]) => tracked.tick < now && !this.heldPlayers.has(player))
+      .map(([, tracked]) => ({ ...tracked.standIn(now), tick }));
   }
 
   /** The player gets no more stand-ins. Whoever next has a row under their id starts afresh. */
@@ -83,12 +83,12 @@ export class SidecarMatch<Id extends PlayerId = string> {
     this.departures.clear();
     this.guard(() =>
       this.connection.send({ version: PROTOCOL_VERSION, type: 'end', match: this.id }, (reply) =>
-        this.passOn(reply),
+        this.notify(reply),
       ),
     );
   }
 
-  private take(tick: number, rows: readonly PlayerRow[]): void {
+  private sendTick(tick: number, rows: readonly PlayerRow[]): void {
     if (!Number.isSafeInteger(tick))
       throw new SidecarError('invalid', `a tick must be a whole number, but is ${String(tick)}.`);
     const { leadTicks: ahead, maxGapTicks, ids } = this.options;
@@ -103,29 +103,29 @@ export class SidecarMatch<Id extends PlayerId = string> {
     const request = { ...head, players: [...rows] };
     const placement = this.counter.place(request);
     if (placement.order === 'restart')
-      [this.players, this.counter] = [new Map<string, HeardPlayer<Id>>(), this.counter.nextRound()];
-    const steps = this.counter.accept(request, placement);
-    for (const step of steps) this.hear(step);
-    this.held = new Set(steps.length > 0 ? [] : rows.map(({ player }) => String(player)));
+      [this.players, this.counter] = [new Map<string, TrackedPlayer<Id>>(), this.counter.nextRound()];
+    const accepted = this.counter.accept(request, placement);
+    for (const step of accepted) this.trackRows(step);
+    this.heldPlayers = new Set(accepted.length > 0 ? [] : rows.map(({ player }) => String(player)));
 
     const now = this.counter.unwrap(tick);
     // Named, so that it does not matter if the sidecar has missed word of who left.
     const want = [...this.players.values()]
-      .filter((heard) => heard.tick < now && now + ahead - heard.tick <= maxGapTicks)
+      .filter((tracked) => tracked.tick < now && now + ahead - tracked.tick <= maxGapTicks)
       .map(({ player }) => player);
     // The rows of a request come before its `left`, so a newcomer's must go in the next.
     if (rows.some(({ player }) => this.departures.has(player))) this.send({ ...head, want: [] }, now);
     this.send({ ...request, want, ahead, timeoutMs: TIMEOUT_MS }, now);
   }
 
-  private hear({ request, tick }: Step): void {
+  private trackRows({ request, tick }: AcceptedRequest): void {
     const rows = request.players!.map((row) => ({ row, age: ageOf(row.tick ?? request.tick, request.tick) }));
     for (const { row, age } of rows.sort((a, b) => b.age - a.age)) {
       if (!(age >= 0) || !isId(row.player)) continue;
       const player = String(row.player);
       if (!this.players.has(player))
-        this.players.set(player, new HeardPlayer(row.player as Id, this.options));
-      this.players.get(player)!.hear(row, tick - age);
+        this.players.set(player, new TrackedPlayer(row.player as Id, this.options));
+      this.players.get(player)!.addRow(row, tick - age);
     }
   }
 
@@ -140,9 +140,9 @@ export class SidecarMatch<Id extends PlayerId = string> {
         if (this.departures.has(each.player)) continue;
         players
           .get(String(each.player))
-          ?.offer({ ...each, tick: now + each.tick - request.tick }, counter.tick);
+          ?.addPrediction({ ...each, tick: now + each.tick - request.tick }, counter.tick);
       }
-      this.passOn(reply);
+      this.notify(reply);
     };
     try {
       this.connection.send({ ...request, left }, onReply, settle);
@@ -152,7 +152,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
     }
   }
 
-  private passOn(reply: Reply): void {
+  private notify(reply: Reply): void {
     if (reply.type !== 'predictions' && reply.type !== 'ended') return;
     const { options, id: match } = this;
     for (const verdict of reply.verdicts ?? []) {
@@ -165,7 +165,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
   }
 
   private reset(): void {
-    [this.players, this.counter] = [new Map<string, HeardPlayer<Id>>(), new TickCounter(NEAR_TICKS)];
+    [this.players, this.counter] = [new Map<string, TrackedPlayer<Id>>(), new TickCounter(NEAR_TICKS)];
   }
 
   private guard(action: () => void): void {

@@ -1,9 +1,9 @@
 // Reads what a Forecaster saved before its snapshots had a version of their own.
 import type { MonitorSnapshot } from '../../anticheat/monitor/match-monitor.js';
-import type { SavedMatch } from '../live-match.js';
-import type { SavedMatches } from '../live-matches.js';
+import type { SavedMatch } from '../handler/live-match.js';
+import type { SavedMatches } from '../handler/live-matches.js';
+import type { SavedRows } from '../handler/recent-rows.js';
 import type { PlayerVerdict } from '../protocol.generated.js';
-import type { SavedRows } from '../recent-rows.js';
 
 interface MatchV1 {
   serial: string;

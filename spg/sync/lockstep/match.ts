@@ -13,7 +13,7 @@ export function nodeName(id: number): string {
 }
 
 /** A game, cut into logic frames. A frame plays the game's ticks that fall into it, all with one input. */
-export class Match {
+export class LockstepMatch {
   readonly specs: InputSpec[];
   readonly logicRate: number;
   readonly frameMs: number;
@@ -24,15 +24,15 @@ export class Match {
   constructor(
     readonly layout: Layout,
     readonly game: Game,
-    readonly terms: LockstepSettings,
+    readonly settings: LockstepSettings,
   ) {
     this.specs = inputSpecs(layout);
-    this.logicRate = Math.min(terms.logicRate, layout.tickRate);
+    this.logicRate = Math.min(settings.logicRate, layout.tickRate);
     this.frameMs = 1000 / this.logicRate;
-    this.frames = Math.floor((terms.ticks * this.logicRate) / layout.tickRate);
-    while (this.ticksIn(this.frames) < terms.ticks) this.frames++;
-    this.peers = Array.from({ length: terms.players }, (_, id) => id);
-    this.hasServer = terms.topology === 'server-host' || terms.topology === 'mixed';
+    this.frames = Math.floor((settings.ticks * this.logicRate) / layout.tickRate);
+    while (this.ticksIn(this.frames) < settings.ticks) this.frames++;
+    this.peers = Array.from({ length: settings.players }, (_, id) => id);
+    this.hasServer = settings.topology === 'server-host' || settings.topology === 'mixed';
   }
 
   get nodes(): readonly number[] {
@@ -45,7 +45,7 @@ export class Match {
 
   /** The ticks that so many frames play. */
   ticksIn(frames: number): number {
-    return Math.min(this.terms.ticks, this.firstTickOf(frames));
+    return Math.min(this.settings.ticks, this.firstTickOf(frames));
   }
 
   framesIn(durationMs: number): number {

@@ -79,21 +79,21 @@ const PACKET = record({
   parts: optionalFields(PARTS),
 });
 
-export type Packet = ValueOf<typeof PACKET>;
-export type Vote = Packet['vote'];
-export type Parts = Packet['parts'];
-export type Part<Name extends keyof Parts> = NonNullable<Parts[Name]>;
+export type LockstepPacket = ValueOf<typeof PACKET>;
+export type ChecksumVote = LockstepPacket['vote'];
+export type PacketParts = LockstepPacket['parts'];
+export type PacketPart<Name extends keyof PacketParts> = NonNullable<PacketParts[Name]>;
 /** Adds parts to the packet that goes to a node, or to `ALL`, at the end of this frame. */
-export type Post = (to: number, parts: Parts) => void;
+export type SendParts = (to: number, parts: PacketParts) => void;
 
-export function encodePacket(packet: Packet): Uint8Array {
+export function encodePacket(packet: LockstepPacket): Uint8Array {
   const writer = new Writer().number('Uint8', LOCKSTEP_VERSION);
   PACKET.write(writer, packet);
   return writer.finish();
 }
 
 /** Throws a `PacketError`, and nothing else, whatever the bytes. */
-export function decodePacket(encoded: Uint8Array): Packet {
+export function decodePacket(encoded: Uint8Array): LockstepPacket {
   const reader = new Reader(encoded);
   const version = reader.number('Uint8');
   if (version !== LOCKSTEP_VERSION)

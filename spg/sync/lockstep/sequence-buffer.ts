@@ -1,4 +1,4 @@
-export interface SavedTape<Item> {
+export interface SequenceSlice<Item> {
   first: number;
   items: Item[];
 }
@@ -11,8 +11,8 @@ export class SequenceBuffer<Item> {
 
   /** It keeps at least `kept` items, and at most a quarter more. */
   constructor(
-    private readonly kept: number,
-    saved?: SavedTape<Item>,
+    private readonly capacity: number,
+    saved?: SequenceSlice<Item>,
   ) {
     this.first = saved?.first ?? 0;
     this.items = [...(saved?.items ?? [])];
@@ -28,14 +28,14 @@ export class SequenceBuffer<Item> {
   }
 
   /** At most `count` items, from `from` or from the oldest. */
-  read(from: number, count = Infinity): SavedTape<Item> {
+  read(from: number, count = Infinity): SequenceSlice<Item> {
     const first = Math.min(this.end, Math.max(this.first, from));
     return { first, items: this.items.slice(first - this.first, first - this.first + count) };
   }
 
   push(item: Item): void {
-    if (this.items.push(item) > 1.25 * this.kept)
-      this.first += this.items.splice(0, this.items.length - this.kept).length;
+    if (this.items.push(item) > 1.25 * this.capacity)
+      this.first += this.items.splice(0, this.items.length - this.capacity).length;
   }
 
   /** The next item will have this number. What does not lead up to it is forgotten. */

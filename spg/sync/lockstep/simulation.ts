@@ -2,15 +2,15 @@ import { beginFrame, type Game, initialFrame, runEngine } from '../../game/game.
 import { ENGINES } from '../../game/layout.js';
 import { applyChanges, emptyRows, MAX_AGE, Origin } from '../../game/messages/frame.js';
 import type { Frame, Rows } from '../../game/messages/wire.generated.js';
-import { chainOf, type Checksum, checksumOf, NO_CHECKSUM } from './checksum.js';
-import { decodeInputs, type Input } from './inputs.js';
-import type { Match } from './match.js';
-import { type SavedTape, SequenceBuffer } from './sequence-buffer.js';
+import { type Checksum, checksumOf, extendChain, NO_CHECKSUM } from './desync/checksum.js';
+import { decodeInputs, type PlayerInput } from './input-codec.js';
+import type { LockstepMatch } from './match.js';
+import { SequenceBuffer, type SequenceSlice } from './sequence-buffer.js';
 
 export type TickEvents = Pick<Frame, 'tick' | 'operations'>;
 
 /** The match after so many frames. It is all that a node needs to go on from there, and is never changed. */
-export interface Mark {
+export interface FrameState {
   frames: number;
   /** Stands for the inputs so far. */
   chain: number;
@@ -22,18 +22,18 @@ export interface Mark {
   events: TickEvents[];
 }
 
-interface Logged {
+interface LogEntry {
   frame: Uint8Array;
   chain: number;
 }
 
 export interface SavedSimulation {
-  mark: Mark;
-  log: SavedTape<Logged>;
+  mark: FrameState;
+  log: SequenceSlice<LogEntry>;
 }
 
 /** States serve to find and undo a fault, and inputs to bring another node up to date. */
-export const KEPT_MS = { marks: 10_000, log: 60_000, savedLog: 5000 };
+export const HISTORY_MS = { marks: 10_000, log: 60_000, savedLog: 5000 };
 
 export function playTick(game: Game, previous: Frame, inputs: Rows): Frame {
   let frame = beginFrame(previous, inputs, 0);
@@ -42,24 +42,24 @@ export function playTick(game: Game, previous: Frame, inputs: Rows): Frame {
 }
 
 /** One node's copy of the match: the frames that are confirmed, and what playing them gave. */
-export class Simulation {
-  private readonly marks: SequenceBuffer<Mark>;
+export class LockstepSimulation {
+  private readonly states: SequenceBuffer<FrameState>;
   /** By the count of frames that each completes. The oldest may hold only a chain. */
-  private readonly log: SequenceBuffer<Logged>;
+  private readonly log: SequenceBuffer<LogEntry>;
 
   constructor(
-    private readonly match: Match,
+    private readonly match: LockstepMatch,
     saved?: SavedSimulation,
   ) {
-    const { layout, game, terms } = match;
-    this.marks = new SequenceBuffer(match.framesIn(KEPT_MS.marks));
-    this.log = new SequenceBuffer(match.framesIn(KEPT_MS.log), saved?.log);
+    const { layout, game, settings } = match;
+    this.states = new SequenceBuffer(match.framesIn(HISTORY_MS.marks));
+    this.log = new SequenceBuffer(match.framesIn(HISTORY_MS.log), saved?.log);
     const start = { frames: 0, chain: 0, checksum: NO_CHECKSUM, origins: Object.values(Origin).map(() => 0) };
-    this.adopt(saved?.mark ?? { ...start, state: initialFrame(layout, game, terms.players), events: [] });
+    this.adopt(saved?.mark ?? { ...start, state: initialFrame(layout, game, settings.players), events: [] });
   }
 
-  get latest(): Mark {
-    return this.marks.at(this.marks.end - 1)!;
+  get latest(): FrameState {
+    return this.states.at(this.states.end - 1)!;
   }
 
   /** How many frames it has the inputs of, played or not. */
@@ -72,12 +72,12 @@ export class Simulation {
     return this.log.first;
   }
 
-  markAt(frames: number): Mark | undefined {
-    return this.marks.at(frames);
+  stateAt(frames: number): FrameState | undefined {
+    return this.states.at(frames);
   }
 
-  marksFrom(frames: number): Mark[] {
-    return this.marks.read(frames).items;
+  statesFrom(frames: number): FrameState[] {
+    return this.states.read(frames).items;
   }
 
   chainAt(frames: number): number | undefined {
@@ -90,43 +90,43 @@ export class Simulation {
   }
 
   confirm(frame: Uint8Array): void {
-    this.log.push({ frame, chain: chainOf(frame, this.chainAt(this.confirmed)!) });
+    this.log.push({ frame, chain: extendChain(frame, this.chainAt(this.confirmed)!) });
   }
 
   /** Plays the confirmed frames, but stops when so many have been played in all. */
   playUpTo(frames: number): void {
-    while (this.latest.frames < Math.min(frames, this.confirmed)) this.marks.push(this.next());
+    while (this.latest.frames < Math.min(frames, this.confirmed)) this.states.push(this.playNextFrame());
   }
 
   /** Goes on from another's mark. The inputs after it are kept if they follow from it. */
-  adopt(mark: Mark): void {
+  adopt(mark: FrameState): void {
     if (this.chainAt(mark.frames) !== mark.chain) {
       this.log.endAt(-1);
       this.log.endAt(mark.frames);
       this.log.push({ frame: new Uint8Array(0), chain: mark.chain });
-      this.marks.endAt(-1);
+      this.states.endAt(-1);
     }
-    this.marks.endAt(mark.frames);
-    this.marks.push(mark);
+    this.states.endAt(mark.frames);
+    this.states.push(mark);
   }
 
   /** Takes back every frame after so many, if it still can. */
   rewind(frames: number): void {
-    if (frames >= this.confirmed || frames < Math.max(this.marks.first, this.log.first)) return;
+    if (frames >= this.confirmed || frames < Math.max(this.states.first, this.log.first)) return;
     this.log.endAt(frames + 1);
-    this.marks.endAt(Math.min(this.marks.end, frames + 1));
+    this.states.endAt(Math.min(this.states.end, frames + 1));
   }
 
   save(): SavedSimulation {
     const mark = this.latest;
-    return { mark, log: this.log.read(mark.frames - this.match.framesIn(KEPT_MS.savedLog)) };
+    return { mark, log: this.log.read(mark.frames - this.match.framesIn(HISTORY_MS.savedLog)) };
   }
 
-  private next(): Mark {
+  private playNextFrame(): FrameState {
     const { match, latest } = this;
     const frames = latest.frames + 1;
     const { frame, chain } = this.log.at(frames)!;
-    const inputs = decodeInputs(frame, match.specs, match.terms.players);
+    const inputs = decodeInputs(frame, match.specs, match.settings.players);
     const events: TickEvents[] = [];
     let { state } = latest;
     while (state.tick + 1 < match.ticksIn(frames)) {
@@ -139,7 +139,7 @@ export class Simulation {
   }
 
   /** A one-shot input acts in the frame's first tick alone. */
-  private rowsOf(inputs: Input[], before: Rows, isFirstTick: boolean): Rows {
+  private rowsOf(inputs: PlayerInput[], before: Rows, isFirstTick: boolean): Rows {
     const { specs, layout } = this.match;
     const rows = emptyRows(before.ids, Object.keys(layout.inputs));
     inputs.forEach(({ origin, values }, player) => {

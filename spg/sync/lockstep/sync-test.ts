@@ -12,8 +12,8 @@ import { ENGINES, inputSpecs, legalInput } from '../../game/layout.js';
 import { applyChanges, emptyRows } from '../../game/messages/frame.js';
 import type { Frame, Rows } from '../../game/messages/wire.generated.js';
 import { decodeDelta, encodeDelta } from '../../server/packets/delta.js';
-import { checksumOf, hexOf, NO_CHECKSUM } from './checksum.js';
-import { type Difference, firstDifference } from './difference.js';
+import { checksumOf, hexOf, NO_CHECKSUM } from './desync/checksum.js';
+import { firstDifference, type StateDifference } from './desync/difference.js';
 
 export interface SyncTestOptions extends Partial<MatchOptions> {
   ticks?: number;
@@ -23,7 +23,7 @@ export interface SyncTestOptions extends Partial<MatchOptions> {
   inputs?: InputSource;
 }
 
-export interface SyncFault extends Difference {
+export interface SyncFault extends StateDifference {
   /** `differs`: the same frame gave another result. `mutates`: the engine changed the frame that it was given. */
   kind: 'differs' | 'mutates';
   /** -1 for the initial state, which has no engine. */
@@ -44,7 +44,7 @@ export const SYNC_DEFAULTS = { players: 8, seed: 1, ticks: 1200, rollback: 8 };
 const INEXACT =
   'sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh pow exp expm1 log log2 log10 log1p cbrt hypot';
 
-interface Played {
+interface PlayedTick {
   /** The state before the tick, as a snapshot holds it. */
   before: Uint8Array;
   inputs: Rows;
@@ -52,19 +52,19 @@ interface Played {
   stages: Frame[];
 }
 
-class Found extends Error {
+class SyncFaultError extends Error {
   constructor(readonly fault: SyncFault) {
     super(fault.field);
   }
 }
 
-function expectSame(found: Frame, expected: Frame, place: Omit<SyncFault, keyof Difference>): void {
+function expectSame(found: Frame, expected: Frame, place: Omit<SyncFault, keyof StateDifference>): void {
   const difference = firstDifference(found, expected);
-  if (difference) throw new Found({ ...place, ...difference });
+  if (difference) throw new SyncFaultError({ ...place, ...difference });
 }
 
 /** Notes each inexact function that `work` calls. */
-function watchingMath<Result>(used: Set<string>, work: () => Result): Result {
+function withMathSpy<Result>(used: Set<string>, work: () => Result): Result {
   const math = Math as unknown as Record<string, (...values: number[]) => number>;
   const originals = INEXACT.split(' ').map((name) => [name, math[name]!] as const);
   for (const [name, original] of originals) math[name] = (...values) => (used.add(name), original(...values));
@@ -88,7 +88,7 @@ function playOnce(game: Game, state: Frame, inputs: Rows): { frame: Frame; stage
   return { frame, stages };
 }
 
-function playAgain(game: Game, played: readonly Played[], firstTick: number): void {
+function playAgain(game: Game, played: readonly PlayedTick[], firstTick: number): void {
   let frame = decodeDelta(played[0]!.before, firstTick - 1);
   for (const { inputs, stages } of played) {
     frame = beginFrame(frame, inputs, 0);
@@ -107,14 +107,14 @@ export function syncTest(definition: GameDefinition, given: SyncTestOptions = {}
   const { layout } = definition;
   const { players = SYNC_DEFAULTS.players, seed = SYNC_DEFAULTS.seed, map, inputs: people } = given;
   const { ticks = SYNC_DEFAULTS.ticks, rollback = SYNC_DEFAULTS.rollback } = given;
-  const [specs, used, recent] = [inputSpecs(layout), new Set<string>(), [] as Played[]];
+  const [specs, used, recent] = [inputSpecs(layout), new Set<string>(), [] as PlayedTick[]];
   let [passed, checksum] = [0, NO_CHECKSUM];
   const result = (): SyncTestResult => ({ ticks: passed, hash: hexOf(checksum), inexact: [...used].sort() });
   try {
-    const [first, second] = watchingMath(used, () =>
+    const [first, second] = withMathSpy(used, () =>
       [0, 1].map(() => definition.create({ players, seed, map })),
     ) as [Game, Game];
-    let state = watchingMath(used, () => initialFrame(layout, first, players));
+    let state = withMathSpy(used, () => initialFrame(layout, first, players));
     expectSame(initialFrame(layout, second, players), state, { kind: 'differs', tick: -1 });
     for (; passed < ticks; passed++) {
       const [tick, before] = [passed, encodeDelta(state)];
@@ -125,7 +125,7 @@ export function syncTest(definition: GameDefinition, given: SyncTestOptions = {}
         specs.forEach((spec, at) => (inputs.columns[at]!.values[player] = legalInput(spec, values[at]!)));
       }
       expectSame(state, decodeDelta(before, tick - 1), { kind: 'mutates', tick, engine: 'bots' });
-      const { frame, stages } = watchingMath(used, () => playOnce(first, state, inputs));
+      const { frame, stages } = withMathSpy(used, () => playOnce(first, state, inputs));
       if (recent.push({ before, inputs, stages }) > rollback) recent.shift();
       playAgain(second, recent, tick + 1 - recent.length);
       state = frame;
@@ -133,7 +133,7 @@ export function syncTest(definition: GameDefinition, given: SyncTestOptions = {}
     }
     return result();
   } catch (error) {
-    if (error instanceof Found) return { ...result(), fault: error.fault };
+    if (error instanceof SyncFaultError) return { ...result(), fault: error.fault };
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { InputError, type Resource } from '../../../aif/sdk/index.js';
 import type { CsvColumn, CsvRow } from '../../recordings/csv/csv-row.js';
 import { readCsv } from '../../recordings/csv/read-csv.js';
-import type { Place } from './quadtree.js';
+import type { GridPosition } from './quadtree.js';
 
 export const CHANGE_LIMITS = { rows: 5_000_000, chunks: 100_000, ticks: 2_000_000, coordinate: 2 ** 31 };
 
@@ -15,8 +15,8 @@ const COLUMNS = {
 };
 
 /** A file's rows in order of tick, counted from its first. */
-export interface Changes {
-  places: Place[];
+export interface ChunkChanges {
+  positions: GridPosition[];
   ticks: Uint32Array;
   /** For each row, its place in `places`. */
   rows: Uint32Array;
@@ -33,11 +33,11 @@ function wholeNumber(row: CsvRow, column: CsvColumn, min: number, max: number): 
 }
 
 /** Reads `tick,chunk_x,chunk_z`, in any order of rows. */
-export async function readChanges(source: Resource): Promise<Changes> {
+export async function readChanges(source: Resource): Promise<ChunkChanges> {
   if (source.isFolder)
     throw new InputError(`${source.name}: is a folder. Give one file with rows of tick,chunk_x,chunk_z.`);
   const limits = CHANGE_LIMITS;
-  const places: Place[] = [];
+  const positions: GridPosition[] = [];
   const known = new Map<string, number>();
   const ticks: number[] = [];
   const rows: number[] = [];
@@ -58,8 +58,8 @@ export async function readChanges(source: Resource): Promise<Changes> {
       if (ticks.push(tick) > limits.rows)
         row.fail(when, `there are over ${limits.rows} rows. Split the file`);
       const key = `${x},${z}`;
-      if (!known.has(key)) known.set(key, places.push({ x, z }) - 1);
-      if (places.length > limits.chunks)
+      if (!known.has(key)) known.set(key, positions.push({ x, z }) - 1);
+      if (positions.length > limits.chunks)
         row.fail(alongX, `there are over ${limits.chunks} different chunks. Give a part of the world`);
       rows.push(known.get(key)!);
     };
@@ -67,5 +67,5 @@ export async function readChanges(source: Resource): Promise<Changes> {
   if (rows.length === 0)
     throw new InputError(`${source.name}: holds no changes. Give rows of tick,chunk_x,chunk_z.`);
   const order = Uint32Array.from(ticks.keys()).sort((a, b) => ticks[a]! - ticks[b]!);
-  return { places, ticks: order.map((at) => ticks[at]! - first), rows: order.map((at) => rows[at]!) };
+  return { positions, ticks: order.map((at) => ticks[at]! - first), rows: order.map((at) => rows[at]!) };
 }

@@ -1,7 +1,7 @@
-import { cover, depthFor, pathOf, type Place } from './quadtree.js';
+import { cover, depthFor, pathOf, type GridPosition } from './quadtree.js';
 
 /** The quadtree node whose chunks travel together. `x` and `z` count tiles. */
-export interface Tile extends Place {
+export interface Tile extends GridPosition {
   path: string;
   chunks: number[];
   region: number;
@@ -12,7 +12,7 @@ const keyOf = (x: number, z: number): string => `${x},${z}`;
 /** Gives `count` regions, from `first` on, about as many chunks each, by straight cuts where there are any. */
 function divide(tiles: Tile[], first: number, count: number): void {
   if (count === 1 || tiles.length <= 1) return tiles.forEach((tile) => (tile.region = first));
-  const lines = (axis: keyof Place): number => new Set(tiles.map((tile) => tile[axis])).size;
+  const lines = (axis: keyof GridPosition): number => new Set(tiles.map((tile) => tile[axis])).size;
   const [along, across] = lines('x') >= lines('z') ? (['x', 'z'] as const) : (['z', 'x'] as const);
   const sorted = tiles.toSorted((a, b) => a[along] - b[along] || a[across] - b[across]);
   const fewer = count >> 1;
@@ -31,7 +31,7 @@ function divide(tiles: Tile[], first: number, count: number): void {
 /** Which chunks there are, their names and their regions. Every server works out the same, and it names no server. */
 export class ChunkMap {
   /** In the quadtree's order. A chunk's number is its place here. */
-  readonly chunks: Place[];
+  readonly chunks: GridPosition[];
   readonly tiles: Tile[] = [];
   /** The chunks of each region. One is empty if there are fewer tiles than regions. */
   readonly regions: number[][];
@@ -41,17 +41,17 @@ export class ChunkMap {
 
   /** `tileSide`, in chunks, is a power of two. */
   constructor(
-    places: readonly Place[],
+    positions: readonly GridPosition[],
     regions: number,
     private readonly tileSide: number,
   ) {
     const tileLevels = Math.log2(tileSide);
-    const depth = Math.max(depthFor(places), tileLevels + 1);
-    const named = places.map((place) => ({ place, path: pathOf(place, depth) }));
+    const depth = Math.max(depthFor(positions), tileLevels + 1);
+    const named = positions.map((position) => ({ position, path: pathOf(position, depth) }));
     named.sort((a, b) => (a.path < b.path ? -1 : 1));
-    this.chunks = named.map(({ place }) => place);
-    named.forEach(({ place, path }, chunk) => {
-      const [x, z] = [Math.floor(place.x / tileSide), Math.floor(place.z / tileSide)];
+    this.chunks = named.map(({ position }) => position);
+    named.forEach(({ position, path }, chunk) => {
+      const [x, z] = [Math.floor(position.x / tileSide), Math.floor(position.z / tileSide)];
       let tile = this.tileAt.get(keyOf(x, z));
       if (!tile) {
         this.tiles.push((tile = { x, z, path: path.slice(0, depth - tileLevels), chunks: [], region: 0 }));
@@ -59,14 +59,14 @@ export class ChunkMap {
       }
       tile.chunks.push(chunk);
       this.tileOfChunk.push(tile);
-      this.chunkAt.set(keyOf(place.x, place.z), chunk);
+      this.chunkAt.set(keyOf(position.x, position.z), chunk);
     });
     divide(this.tiles, 0, regions);
     this.regions = Array.from({ length: regions }, () => []);
     for (const { region, chunks } of this.tiles) this.regions[region]!.push(...chunks);
   }
 
-  find({ x, z }: Place): number | undefined {
+  find({ x, z }: GridPosition): number | undefined {
     return this.chunkAt.get(keyOf(x, z));
   }
 

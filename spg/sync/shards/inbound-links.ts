@@ -3,7 +3,7 @@ import { createRandom, type Random } from '../../../netcode/random.js';
 import type { LinkMaker } from '../../evaluation/bots/links.js';
 import type { CutOff } from './schedule.js';
 import type { Message } from './wire.generated.js';
-import { tickAt, type Timing } from './world.js';
+import { tickAt, type WorldTiming } from './world.js';
 
 export interface NetworkOptions {
   makeLink: LinkMaker;
@@ -24,7 +24,7 @@ export class InboundLinks {
   constructor(
     private readonly server: number,
     servers: number,
-    private readonly timing: Timing,
+    private readonly timing: WorldTiming,
     private readonly options: NetworkOptions,
   ) {
     this.links = Array.from({ length: servers }, (_, from) => {

@@ -13,30 +13,30 @@ export const Kind = {
   /** A reader has missed a manifest, and wants one from `since`. */
   gap: 4,
   /** Unicast: a reader of generation `upTo` has these versions. */
-  receipt: 5,
+  ack: 5,
   /** From region `since`: it has taken `upTo` parcels, and `data` holds those of its own that are unconfirmed. */
-  parcels: 6,
+  transfers: 6,
   /** A region, in `data`, on its move number `upTo`. */
   offer: 7,
-  taken: 8,
+  offerAck: 8,
 } as const;
 
-const below = (root: string, path: string): string => [root, ...path].join('/');
+const pathKey = (root: string, path: string): string => [root, ...path].join('/');
 
 /** A key's parts become the last tokens of a NATS subject. Only an inbox names a server. */
 export const Key = {
-  chunks: (path: string): string => below('chunks', path),
-  want: (path: string): string => below('want', path),
+  chunks: (path: string): string => pathKey('chunks', path),
+  want: (path: string): string => pathKey('want', path),
   manifest: (region: number): string => `manifest/${region}`,
   region: (region: number): string => `region/${region}`,
   inbox: (server: number): string => `inbox/${server}`,
 };
 
-export type Draft = Pick<Message, 'kind'> & Partial<Omit<Message, 'from'>>;
+export type MessageDraft = Pick<Message, 'kind'> & Partial<Omit<Message, 'from'>>;
 
 const NONE = new Uint32Array();
 
-export function messageFrom(from: number, draft: Draft): Message {
+export function messageFrom(from: number, draft: MessageDraft): Message {
   return { from, region: 0, since: 0, upTo: 0, chunks: NONE, versions: NONE, data: [], ...draft };
 }
 
@@ -51,7 +51,7 @@ export function wireBytes({ chunks, versions, data }: Message): number {
   );
 }
 
-export function count(traffic: Traffic, message: Message): void {
+export function countTraffic(traffic: Traffic, message: Message): void {
   traffic.messages++;
   traffic.bytes += wireBytes(message);
 }

@@ -4,7 +4,7 @@ import { readChanges } from './changes.js';
 import { ChunkMap } from './chunk-map.js';
 import { GameWorld } from './game/game-world.js';
 import { replayWorld } from './replay-world.js';
-import type { World } from './world.js';
+import type { ShardedWorld } from './world.js';
 
 export interface WorldParams extends MatchParams {
   servers: number;
@@ -24,7 +24,7 @@ const MAX_WORLD_BYTES = 2 ** 29;
 export async function openWorld(
   aim: Pick<Aim<{ params: WorldParams }>, 'params' | 'access'>,
   games: Games,
-): Promise<World> {
+): Promise<ShardedWorld> {
   const { servers, ticks, snapshotTicks, tileSide, chunkBytes, tickRate } = aim.params;
   const file = aim.access.open('changes');
   if (!file) {
@@ -32,7 +32,7 @@ export async function openWorld(
     return new GameWorld(await openGame(aim, games), { ...timing, regions: servers, tileSide });
   }
   const changes = await readChanges(file);
-  const chunks = changes.places.length;
+  const chunks = changes.positions.length;
   if (chunks * chunkBytes > MAX_WORLD_BYTES) {
     const most = Math.floor(MAX_WORLD_BYTES / chunks);
     throw new InputError(
@@ -45,5 +45,5 @@ export async function openWorld(
     firstMs: 0,
     snapshotTicks: snapshotTicks ?? SNAPSHOT_TICKS.replay,
   };
-  return replayWorld(changes, new ChunkMap(changes.places, servers, tileSide), timing, chunkBytes);
+  return replayWorld(changes, new ChunkMap(changes.positions, servers, tileSide), timing, chunkBytes);
 }

@@ -1,17 +1,17 @@
-export interface Place {
+export interface GridPosition {
   x: number;
   z: number;
 }
 
 /** How many levels the smallest quadtree has that is centred on the origin and holds these places as leaves. */
-export function depthFor(places: Iterable<Place>): number {
+export function depthFor(positions: Iterable<GridPosition>): number {
   let depth = 1;
-  for (const { x, z } of places) while (Math.max(x, z, -1 - x, -1 - z) >= 2 ** (depth - 1)) depth++;
+  for (const { x, z } of positions) while (Math.max(x, z, -1 - x, -1 - z) >= 2 ** (depth - 1)) depth++;
   return depth;
 }
 
 /** The quadrants from the root to a leaf, a digit each: 1 for the greater x, plus 2 for the greater z. */
-export function pathOf({ x, z }: Place, depth: number): string {
+export function pathOf({ x, z }: GridPosition, depth: number): string {
   const bit = (at: number, level: number): number => Math.floor((at + 2 ** (depth - 1)) / 2 ** level) % 2;
   let path = '';
   for (let level = depth - 1; level >= 0; level--) path += bit(x, level) + 2 * bit(z, level);

@@ -1,10 +1,10 @@
-import { type Draft, Kind, pack, unpack } from './messages.js';
+import { Kind, type MessageDraft, pack, unpack } from './messages.js';
 import type { Move } from './schedule.js';
 import type { Message, Report } from './wire.generated.js';
-import type { Host, Region, World } from './world.js';
+import type { Region, RegionHost, ShardedWorld } from './world.js';
 
 /** A region as it is saved, and as it travels to another server. */
-export interface Deed {
+export interface RegionRecord {
   region: number;
   /** How many of its moves have been made. */
   moves: number;
@@ -13,24 +13,24 @@ export interface Deed {
   state: unknown;
 }
 
-export interface TenancyState {
-  deeds: Deed[];
+export interface SavedOwnership {
+  deeds: RegionRecord[];
   /** Given up, and not yet known to have arrived. */
-  offers: { to: number; deed: Deed; dueTick: number }[];
+  offers: { to: number; deed: RegionRecord; dueTick: number }[];
   /** By region, the `moves` of the last deed that was taken. It tells a repeated offer from a new one. */
   taken: number[];
 }
 
-export interface TenancyOptions {
-  world: World;
-  host: Host;
+export interface OwnershipOptions {
+  world: ShardedWorld;
+  host: RegionHost;
   server: number;
   moves: Move[];
-  send(server: number, message: Draft): void;
+  send(server: number, message: MessageDraft): void;
 }
 
-export function deedsOf({ saved }: Report): Deed[] {
-  return unpack<TenancyState>(saved).deeds;
+export function regionRecordsOf({ saved }: Report): RegionRecord[] {
+  return unpack<SavedOwnership>(saved).deeds;
 }
 
 /**
@@ -39,15 +39,15 @@ export function deedsOf({ saved }: Report): Deed[] {
  */
 export class RegionOwnership {
   readonly regions = new Map<number, { region: Region; moves: number; version: number }>();
-  private offers: TenancyState['offers'];
+  private offers: SavedOwnership['offers'];
   private readonly taken: number[];
 
   constructor(
-    private readonly options: TenancyOptions,
-    saved?: TenancyState,
+    private readonly options: OwnershipOptions,
+    saved?: SavedOwnership,
   ) {
     this.offers = saved?.offers ?? [];
-    this.taken = saved?.taken ?? options.world.atlas.regions.map(() => 0);
+    this.taken = saved?.taken ?? options.world.chunkMap.regions.map(() => 0);
     const first = { region: options.server, moves: 0, version: 0, state: undefined };
     for (const deed of saved?.deeds ?? [first]) this.open(deed);
   }
@@ -62,13 +62,13 @@ export class RegionOwnership {
     const { host, server } = this.options;
     let hasChanged = false;
     for (const { kind, from, region, upTo: moves, data } of arrived) {
-      if (kind === Kind.taken)
+      if (kind === Kind.offerAck)
         this.offers = this.offers.filter(({ deed }) => deed.region !== region || deed.moves > moves);
       if (kind !== Kind.offer || !data[0]) continue;
-      this.options.send(from, { kind: Kind.taken, region, upTo: moves });
+      this.options.send(from, { kind: Kind.offerAck, region, upTo: moves });
       if (moves <= this.taken[region]!) continue;
       this.taken[region] = moves;
-      this.open(unpack<Deed>(data[0]));
+      this.open(unpack<RegionRecord>(data[0]));
       hasChanged = true;
     }
     for (const [region, holding] of this.regions) {
@@ -76,7 +76,7 @@ export class RegionOwnership {
       if (!move || move.tick > tick) continue;
       holding.moves++;
       if (move.server === server) continue;
-      this.offers.push({ to: move.server, deed: this.deedOf(region), dueTick: tick });
+      this.offers.push({ to: move.server, deed: this.recordOf(region), dueTick: tick });
       this.regions.delete(region);
       hasChanged = true;
     }
@@ -88,21 +88,21 @@ export class RegionOwnership {
     return hasChanged;
   }
 
-  save(): TenancyState {
+  save(): SavedOwnership {
     const { offers, taken } = this;
-    return { deeds: [...this.regions.keys()].map((region) => this.deedOf(region)), offers, taken };
+    return { deeds: [...this.regions.keys()].map((region) => this.recordOf(region)), offers, taken };
   }
 
   private nextMove(region: number): Move | undefined {
     return this.options.moves.filter((move) => move.region === region)[this.regions.get(region)!.moves];
   }
 
-  private deedOf(at: number): Deed {
+  private recordOf(at: number): RegionRecord {
     const { region, moves, version } = this.regions.get(at)!;
     return { region: at, moves, version, state: region.save() };
   }
 
-  private open({ region, moves, version, state }: Deed): void {
+  private open({ region, moves, version, state }: RegionRecord): void {
     const { world, host } = this.options;
     this.regions.set(region, { region: world.openRegion(region, host, state), moves, version });
   }

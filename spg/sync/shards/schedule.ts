@@ -13,50 +13,52 @@ export interface CutOff {
   toTick: number;
 }
 
-export interface Bounds {
+export interface RunBounds {
   servers: number;
   ticks: number;
 }
 
 interface Entry {
   numbers: number[];
-  below(limit: number, what: string, value: number): void;
+  expectBelow(limit: number, what: string, value: number): void;
   fail(problem: string): never;
 }
 
-function entries(parameter: string, text: string, form: RegExp, remedy: string): Entry[] {
+function parseEntries(parameter: string, text: string, form: RegExp, remedy: string): Entry[] {
   const written = text.split(',').map((entry) => entry.trim());
   return written.filter(Boolean).map((entry) => {
     const fail = (problem: string): never => {
       throw new InputError(`${parameter}: "${entry}" ${problem}.`);
     };
     const match = form.exec(entry) ?? fail(`is not ${remedy}`);
-    const below: Entry['below'] = (limit, what, value) => {
+    const expectBelow: Entry['expectBelow'] = (limit, what, value) => {
       if (value >= limit) fail(`names ${what} ${value}, and this run's are 0 to ${limit - 1}`);
     };
-    return { numbers: match.slice(1).map(Number), below, fail };
+    return { numbers: match.slice(1).map(Number), expectBelow, fail };
   });
 }
 
 /** In order of tick. */
-export function parseMoves(text: string, { servers, ticks }: Bounds): Move[] {
-  const all = entries('moves', text, /^(\d+):(\d+)@(\d+)$/, 'REGION:SERVER@TICK, such as 0:1@300');
+export function parseMoves(text: string, { servers, ticks }: RunBounds): Move[] {
+  const all = parseEntries('moves', text, /^(\d+):(\d+)@(\d+)$/, 'REGION:SERVER@TICK, such as 0:1@300');
   const moves = all.map((entry) => {
     const [region = 0, server = 0, tick = 0] = entry.numbers;
-    entry.below(servers, 'region', region);
-    entry.below(servers, 'server', server);
-    entry.below(ticks, 'tick', tick);
+    entry.expectBelow(servers, 'region', region);
+    entry.expectBelow(servers, 'server', server);
+    entry.expectBelow(ticks, 'tick', tick);
     return { region, server, tick };
   });
   return moves.sort((a, b) => a.tick - b.tick);
 }
 
-export function parseCutOffs(text: string, { servers, ticks }: Bounds): CutOff[] {
-  return entries('cutOff', text, /^(\d+)@(\d+)-(\d+)$/, 'SERVER@FROM-TO, such as 1@200-400').map((entry) => {
-    const [server = 0, fromTick = 0, toTick = 0] = entry.numbers;
-    entry.below(servers, 'server', server);
-    entry.below(ticks, 'tick', fromTick);
-    if (toTick <= fromTick) entry.fail('must end after it starts');
-    return { server, fromTick, toTick };
-  });
+export function parseCutOffs(text: string, { servers, ticks }: RunBounds): CutOff[] {
+  return parseEntries('cutOff', text, /^(\d+)@(\d+)-(\d+)$/, 'SERVER@FROM-TO, such as 1@200-400').map(
+    (entry) => {
+      const [server = 0, fromTick = 0, toTick = 0] = entry.numbers;
+      entry.expectBelow(servers, 'server', server);
+      entry.expectBelow(ticks, 'tick', fromTick);
+      if (toTick <= fromTick) entry.fail('must end after it starts');
+      return { server, fromTick, toTick };
+    },
+  );
 }

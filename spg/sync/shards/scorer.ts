@@ -3,10 +3,10 @@ import { isActor } from './game/entities.js';
 import type { RegionState } from './game/game-region.js';
 import { GameWorld } from './game/game-world.js';
 import { type GameSummary, haveAllArrived, OwnershipCheck } from './game/ownership-check.js';
-import { type Deed, deedsOf } from './region-ownership.js';
+import { type RegionRecord, regionRecordsOf } from './region-ownership.js';
 import { NOT_HELD } from './server.js';
 import type { Report, Traffic } from './wire.generated.js';
-import type { World } from './world.js';
+import type { ShardedWorld } from './world.js';
 
 /** How the servers' copies compare. */
 export interface Comparison {
@@ -31,7 +31,7 @@ export interface ShardsSummary extends Comparison, Partial<GameSummary> {
   dropped: number;
 }
 
-export interface ScorerState {
+export interface ShardScorerState {
   /** By server, its latest. */
   reports: (Report | undefined)[];
   duplicated: Set<number>;
@@ -43,18 +43,18 @@ const HASH_LENGTH = 16;
 
 /** Watches the servers' reports. It takes no part in keeping them alike. */
 export class ShardScorer {
-  private readonly rollCall: OwnershipCheck | undefined;
+  private readonly ownershipCheck: OwnershipCheck | undefined;
 
   constructor(
-    private readonly world: World,
-    readonly state: ScorerState = {
-      reports: world.atlas.regions.map(() => undefined),
+    private readonly world: ShardedWorld,
+    readonly state: ShardScorerState = {
+      reports: world.chunkMap.regions.map(() => undefined),
       duplicated: new Set(),
     },
   ) {
     if (!(world instanceof GameWorld)) return;
-    const actors = world.engines.first.own.filter(isActor).map(({ id }) => id);
-    this.rollCall = new OwnershipCheck(actors, state.duplicated);
+    const actors = world.engines.initial.own.filter(isActor).map(({ id }) => id);
+    this.ownershipCheck = new OwnershipCheck(actors, state.duplicated);
   }
 
   get haveAllEnded(): boolean {
@@ -65,37 +65,39 @@ export class ShardScorer {
     const { reports } = this.state;
     if (report.server >= reports.length) return;
     reports[report.server] = report;
-    if (!this.rollCall) return;
-    for (const { region, state } of deedsOf(report))
-      this.rollCall.add(`${report.server} ${region}`, state as RegionState);
+    if (!this.ownershipCheck) return;
+    for (const { region, state } of regionRecordsOf(report))
+      this.ownershipCheck.add(`${report.server} ${region}`, state as RegionState);
   }
 
   compare(tick: number): Comparison {
-    const { atlas, ticks } = this.world;
+    const { chunkMap, ticks } = this.world;
     const { reports } = this.state;
-    const deeds = this.deeds();
-    const owners = atlas.regions.map((_, at) => deeds.find(({ region }) => region === at)?.server ?? -1);
-    const ownerOf = (chunk: number): number => owners[atlas.tileOf(chunk).region]!;
+    const regionRecords = this.regionRecords();
+    const owners = chunkMap.regions.map(
+      (_, at) => regionRecords.find(({ region }) => region === at)?.server ?? -1,
+    );
+    const ownerOf = (chunk: number): number => owners[chunkMap.tileOf(chunk).region]!;
     const digestAt = (server: number, chunk: number): number => reports[server]?.digests[chunk] ?? NOT_HELD;
-    const truth = (chunk: number): number => digestAt(ownerOf(chunk), chunk);
-    const all = [...atlas.chunks.keys()];
+    const ownersDigest = (chunk: number): number => digestAt(ownerOf(chunk), chunk);
+    const all = [...chunkMap.chunks.keys()];
     const held = reports.map((_, server) => all.filter((chunk) => digestAt(server, chunk) !== NOT_HELD));
     const matches = held.flatMap((chunks, server) =>
       chunks
         .filter((chunk) => ownerOf(chunk) !== server)
-        .map((chunk) => digestAt(server, chunk) === truth(chunk)),
+        .map((chunk) => digestAt(server, chunk) === ownersDigest(chunk)),
     );
     const replicas = { held: matches.length, equal: matches.filter(Boolean).length };
     const isAtRest =
       reports.every((report) => report?.isAtRest) &&
-      deeds.length === owners.length &&
+      regionRecords.length === owners.length &&
       !owners.includes(-1) &&
-      (!this.rollCall || haveAllArrived(this.regionStates()));
+      (!this.ownershipCheck || haveAllArrived(this.regionStates()));
     return {
       isSettled: isAtRest && replicas.equal === replicas.held,
-      stateHash: this.hash(all, truth),
+      stateHash: this.hash(all, ownersDigest),
       serverHashes: held.map((chunks, server) => this.hash(chunks, (chunk) => digestAt(server, chunk))),
-      ownerHashes: held.map((chunks) => this.hash(chunks, truth)),
+      ownerHashes: held.map((chunks) => this.hash(chunks, ownersDigest)),
       replicas,
       owners,
       settleTicks: Math.max(0, tick - ticks),
@@ -116,16 +118,16 @@ export class ShardScorer {
       ticks: Math.min(world.ticks, reached + 1),
       lateTicks: Math.max(0, ...tallies.map(({ lateTicks }) => lateTicks)),
       ...(state.verdict ?? this.compare(reached)),
-      chunks: world.atlas.chunks.length,
+      chunks: world.chunkMap.chunks.length,
       published: traffic('published'),
       delivered: traffic('delivered'),
       dropped: total(({ dropped }) => dropped),
-      ...this.rollCall?.summary([...this.regionStates().values()]),
+      ...this.ownershipCheck?.summary([...this.regionStates().values()]),
     };
   }
 
   /** Why the run has failed, if it has. */
-  fault(settleSeconds: number): string | undefined {
+  failure(settleSeconds: number): string | undefined {
     const { isSettled, replicas, handovers } = this.summary();
     if (!isSettled) {
       const found = `${replicas.held - replicas.equal} of ${replicas.held} replicas differ from their owners`;
@@ -136,19 +138,19 @@ export class ShardScorer {
     return `handovers lost ${handovers.lost} actors, and duplicated ${handovers.duplicated}.`;
   }
 
-  private deeds(): (Deed & { server: number })[] {
+  private regionRecords(): (RegionRecord & { server: number })[] {
     return this.state.reports.flatMap((report, server) =>
-      report ? deedsOf(report).map((deed) => ({ ...deed, server })) : [],
+      report ? regionRecordsOf(report).map((record) => ({ ...record, server })) : [],
     );
   }
 
   private regionStates(): Map<number, RegionState> {
-    return new Map(this.deeds().map(({ region, state }) => [region, state as RegionState]));
+    return new Map(this.regionRecords().map(({ region, state }) => [region, state as RegionState]));
   }
 
   private hash(chunks: number[], digestOf: (chunk: number) => number): string {
     const numbers = chunks.flatMap((chunk) => {
-      const { x, z } = this.world.atlas.chunks[chunk]!;
+      const { x, z } = this.world.chunkMap.chunks[chunk]!;
       return [x, z, digestOf(chunk)];
     });
     return createHash('sha256').update(numbers.join()).digest('hex').slice(0, HASH_LENGTH);

@@ -1,13 +1,13 @@
 import type { Tile } from './chunk-map.js';
 import { ChunkStore } from './chunk-store.js';
 import { InboundLinks, type NetworkOptions } from './inbound-links.js';
-import { count, type Draft, Key, Kind, messageFrom, pack, unpack } from './messages.js';
-import { RegionOwnership, type TenancyState } from './region-ownership.js';
-import { type Method, regionsOf } from './replication/method.js';
+import { countTraffic, Key, Kind, type MessageDraft, messageFrom, pack, unpack } from './messages.js';
+import { RegionOwnership, type SavedOwnership } from './region-ownership.js';
+import { regionsOf, type ReplicationMethod } from './replication/method.js';
 import { METHODS, type Sync } from './replication/methods.js';
 import type { Move } from './schedule.js';
 import type { Message, Report } from './wire.generated.js';
-import { type Host, snapshotAt, tickAt, type World } from './world.js';
+import { type RegionHost, type ShardedWorld, snapshotAt, tickAt } from './world.js';
 
 export interface ServerOptions extends NetworkOptions {
   server: number;
@@ -19,7 +19,7 @@ export interface ServerOptions extends NetworkOptions {
 }
 
 /** What a tick gives. The report goes out first: a restart goes on from it, so it must know all that others were told. */
-export interface Turn {
+export interface TickOutput {
   report: Report;
   messages: { key: string; message: Message }[];
 }
@@ -33,33 +33,33 @@ const HANDLING_TICKS = 3;
 const DELAYS_TO_WAIT = 3;
 
 /** One server: its regions, its replicas of the others, and the method that keeps those fresh. It does no I/O. */
-export class ShardServer implements Host {
+export class ShardServer implements RegionHost {
   readonly store: ChunkStore;
   readonly retryTicks: number;
-  held: number[] = [];
+  heldChunks: number[] = [];
   /** The key prefixes that it needs. It is a new array when they have changed. */
   subscriptions: string[] = [];
 
   private readonly links: InboundLinks;
-  private readonly tenancy: RegionOwnership;
+  private readonly ownership: RegionOwnership;
   private readonly tally: Report['tally'];
-  private method!: Method;
+  private method!: ReplicationMethod;
   private readTiles = new Set<Tile>();
   private tick: number;
   private isOver = false;
-  private outgoing: Turn['messages'] = [];
+  private outgoing: TickOutput['messages'] = [];
   /** Between two of its own regions. */
   private local: Message[] = [];
 
   /** `last` is the last report of the instance that this one follows. Its replicas are gone, and are fetched again. */
   constructor(
-    private readonly world: World,
+    private readonly world: ShardedWorld,
     private readonly options: ServerOptions,
     last?: Report,
   ) {
     const { server, servers, moves } = options;
     const none = (): Report['tally']['published'] => ({ messages: 0, bytes: 0 });
-    this.store = new ChunkStore(world.atlas.chunks.length);
+    this.store = new ChunkStore(world.chunkMap.chunks.length);
     this.links = new InboundLinks(server, servers, world, options);
     this.retryTicks = Math.ceil((DELAYS_TO_WAIT * this.links.slowestDelayMs) / world.tickMs) + HANDLING_TICKS;
     this.tick = last?.tick ?? -1;
@@ -69,12 +69,12 @@ export class ShardServer implements Host {
       dropped: 0,
       lateTicks: 0,
     };
-    const send = (to: number, draft: Draft): void => this.send(Key.inbox(to), draft);
-    this.tenancy = new RegionOwnership(
+    const send = (to: number, draft: MessageDraft): void => this.send(Key.inbox(to), draft);
+    this.ownership = new RegionOwnership(
       { world, host: this, server, moves, send },
-      last && unpack<TenancyState>(last.saved),
+      last && unpack<SavedOwnership>(last.saved),
     );
-    this.settleIn(last ? this.tick + 2 : 0);
+    this.restartReplication(last ? this.tick + 2 : 0);
   }
 
   /** The next tick at which it has work. */
@@ -86,8 +86,8 @@ export class ShardServer implements Host {
 
   /** Takes what the bus delivered. Returns the tick at which it is to be read, unless the link loses it. */
   deliver(message: Message, nowMs: number): number | undefined {
-    count(this.tally.delivered, message);
-    if (message.from === this.options.server || !this.isSound(message)) return undefined;
+    countTraffic(this.tally.delivered, message);
+    if (message.from === this.options.server || !this.isValid(message)) return undefined;
     const tick = this.links.admit(message, nowMs);
     if (tick === undefined) this.tally.dropped++;
     return tick;
@@ -98,27 +98,27 @@ export class ShardServer implements Host {
     this.isOver = true;
   }
 
-  turn(nowMs: number): Turn {
+  runTick(nowMs: number): TickOutput {
     const { world, nextTick } = this;
     const tick = (this.tick = Math.max(nextTick, tickAt(world, nowMs)));
     this.tally.lateTicks += Math.max(0, Math.min(tick, world.ticks) - nextTick);
     const arrived = [...this.local.splice(0), ...this.links.take(tick)];
-    if (!this.isOver) this.work(arrived, tick);
+    if (!this.isOver) this.simulate(arrived, tick);
     return { report: this.report(), messages: this.outgoing.splice(0) };
   }
 
-  toRegion(region: number, draft: Draft): void {
+  toRegion(region: number, draft: MessageDraft): void {
     const addressed = { ...draft, region };
-    if (this.tenancy.regions.has(region)) this.local.push(messageFrom(this.options.server, addressed));
+    if (this.ownership.regions.has(region)) this.local.push(messageFrom(this.options.server, addressed));
     else this.send(Key.region(region), addressed);
   }
 
-  private work(arrived: Message[], tick: number): void {
-    const { tenancy } = this;
-    if (tenancy.exchange(arrived, tick)) this.settleIn(tick + 1);
-    for (const message of arrived) this.read(message, tick);
+  private simulate(arrived: Message[], tick: number): void {
+    const { ownership } = this;
+    if (ownership.exchange(arrived, tick)) this.restartReplication(tick + 1);
+    for (const message of arrived) this.dispatch(message, tick);
     const version = snapshotAt(this.world, tick);
-    for (const [region, holding] of tenancy.regions) {
+    for (const [region, holding] of ownership.regions) {
       holding.region.advance(tick);
       if (version <= holding.version) continue;
       holding.version = version;
@@ -127,12 +127,12 @@ export class ShardServer implements Host {
     this.method.flush(tick);
   }
 
-  private read(message: Message, tick: number): void {
+  private dispatch(message: Message, tick: number): void {
     const { kind, region, chunks, versions, data } = message;
-    if (kind === Kind.parcels) return this.tenancy.regions.get(region)?.region.receive(message);
+    if (kind === Kind.transfers) return this.ownership.regions.get(region)?.region.receive(message);
     if (kind === Kind.chunks) {
       chunks.forEach((chunk, at) => {
-        if (this.readTiles.has(this.world.atlas.tileOf(chunk)))
+        if (this.readTiles.has(this.world.chunkMap.tileOf(chunk)))
           this.store.put(chunk, versions[at]!, data[at]!);
       });
     }
@@ -140,25 +140,25 @@ export class ShardServer implements Host {
   }
 
   /** Starts the method afresh, for the regions that the server now has. */
-  private settleIn(generation: number): void {
-    const { atlas, snapshotTicks } = this.world;
+  private restartReplication(generation: number): void {
+    const { chunkMap, snapshotTicks } = this.world;
     const { server, servers, sync, reach } = this.options;
     const { store, retryTicks } = this;
-    const ownRegions = new Set(this.tenancy.regions.keys());
-    const ownTiles = new Set(atlas.tiles.filter(({ region }) => ownRegions.has(region)));
+    const ownRegions = new Set(this.ownership.regions.keys());
+    const ownTiles = new Set(chunkMap.tiles.filter(({ region }) => ownRegions.has(region)));
     const { readsAll, open } = METHODS[sync];
     const readTiles = (this.readTiles = readsAll
-      ? new Set(atlas.tiles.filter((tile) => !ownTiles.has(tile)))
-      : atlas.near(ownTiles, reach));
+      ? new Set(chunkMap.tiles.filter((tile) => !ownTiles.has(tile)))
+      : chunkMap.near(ownTiles, reach));
     // Whoever owns a tile near ours reads those of ours that are near it.
-    const nearOthers = readsAll ? ownTiles : atlas.near(readTiles, reach);
+    const nearOthers = readsAll ? ownTiles : chunkMap.near(readTiles, reach);
     const sharedRegions = new Set(
       servers > 1 ? regionsOf(nearOthers).filter((at) => ownRegions.has(at)) : [],
     );
-    const send = (key: string, draft: Draft): void => this.send(key, draft);
-    const facts = { server, servers, atlas, store, snapshotTicks, retryTicks, generation };
+    const send = (key: string, draft: MessageDraft): void => this.send(key, draft);
+    const facts = { server, servers, chunkMap, store, snapshotTicks, retryTicks, generation };
     this.method = open({ ...facts, ownRegions, sharedRegions, ownTiles, readTiles, send });
-    this.held = [...ownTiles, ...readTiles].flatMap(({ chunks }) => chunks);
+    this.heldChunks = [...ownTiles, ...readTiles].flatMap(({ chunks }) => chunks);
     this.subscriptions = [
       Key.inbox(server),
       ...[...ownRegions].map(Key.region),
@@ -167,7 +167,7 @@ export class ShardServer implements Host {
   }
 
   /** Whether it names only servers, regions and chunks that there are. */
-  private isSound({ kind, from, region, chunks, versions, data }: Message): boolean {
+  private isValid({ kind, from, region, chunks, versions, data }: Message): boolean {
     const { servers } = this.options;
     const isWhole =
       versions.length === chunks.length && (kind !== Kind.chunks || data.length === chunks.length);
@@ -179,17 +179,17 @@ export class ShardServer implements Host {
     );
   }
 
-  private send(key: string, draft: Draft): void {
+  private send(key: string, draft: MessageDraft): void {
     const message = messageFrom(this.options.server, draft);
-    count(this.tally.published, message);
+    countTraffic(this.tally.published, message);
     this.outgoing.push({ key, message });
   }
 
   private report(): Report {
-    const { tick, tenancy, store, isOver } = this;
-    const isAtRest = tick >= this.world.ticks - 1 && tenancy.isAtRest;
+    const { tick, ownership, store, isOver } = this;
+    const isAtRest = tick >= this.world.ticks - 1 && ownership.isAtRest;
     const digests = new Float64Array(isAtRest ? store.versions.length : 0).fill(NOT_HELD);
-    if (isAtRest) for (const chunk of this.held) digests[chunk] = store.digest(chunk);
+    if (isAtRest) for (const chunk of this.heldChunks) digests[chunk] = store.digest(chunk);
     const tally = structuredClone(this.tally);
     return {
       server: this.options.server,
@@ -198,7 +198,7 @@ export class ShardServer implements Host {
       isOver,
       tally,
       digests,
-      saved: pack(tenancy.save()),
+      saved: pack(ownership.save()),
     };
   }
 }

@@ -1,17 +1,17 @@
 import type { ChunkMap } from './chunk-map.js';
 import type { ChunkStore } from './chunk-store.js';
-import type { Draft } from './messages.js';
+import type { MessageDraft } from './messages.js';
 import type { Message } from './wire.generated.js';
 
 /** What a region has of the server that hosts it. */
-export interface Host {
+export interface RegionHost {
   readonly store: ChunkStore;
   /** How long an answer may take before it counts as lost. */
   readonly retryTicks: number;
   /** The chunks that the server keeps up to date: its own, and its replicas. */
-  readonly held: readonly number[];
+  readonly heldChunks: readonly number[];
   /** Sends to whoever owns that region, which may be this server. */
-  toRegion(region: number, message: Draft): void;
+  toRegion(region: number, message: MessageDraft): void;
 }
 
 /** The simulation of one region. */
@@ -27,7 +27,7 @@ export interface Region {
   readonly isAtRest: boolean;
 }
 
-export interface Timing {
+export interface WorldTiming {
   ticks: number;
   tickMs: number;
   /** When tick 0 is due, on the run's clock. */
@@ -36,25 +36,25 @@ export interface Timing {
 }
 
 /** What the servers simulate: a game, or a file of chunk changes. */
-export interface World extends Timing {
-  atlas: ChunkMap;
+export interface ShardedWorld extends WorldTiming {
+  chunkMap: ChunkMap;
   /** Whether it has work at each tick, and not only at snapshots. */
   isContinuous: boolean;
-  openRegion(region: number, host: Host, saved?: unknown): Region;
+  openRegion(region: number, host: RegionHost, saved?: unknown): Region;
 }
 
 /** Keeps a time of exactly N ticks from being rounded down to N - 1. */
 const ROUNDING_TICKS = 1e-3;
 
-export function tickAt({ firstMs, tickMs }: Timing, timeMs: number): number {
+export function tickAt({ firstMs, tickMs }: WorldTiming, timeMs: number): number {
   return Math.floor((timeMs - firstMs) / tickMs + ROUNDING_TICKS);
 }
 
-export function timeOf({ firstMs, tickMs }: Timing, tick: number): number {
+export function timeOf({ firstMs, tickMs }: WorldTiming, tick: number): number {
   return firstMs + tick * tickMs;
 }
 
 /** The number of the latest snapshot that is due at a tick. The first, at tick 0, is 1. */
-export function snapshotAt({ snapshotTicks }: Timing, tick: number): number {
+export function snapshotAt({ snapshotTicks }: WorldTiming, tick: number): number {
   return Math.floor(tick / snapshotTicks) + 1;
 }

@@ -22,7 +22,7 @@ export function isActor({ table }: Entity): boolean {
   return table === ACTORS;
 }
 
-export function nameOf({ table, id }: Entity): string {
+export function entityKey({ table, id }: Entity): string {
   return `${id} ${table}`;
 }
 

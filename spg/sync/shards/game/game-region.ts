@@ -1,25 +1,25 @@
 import { pack } from '../messages.js';
 import type { Message } from '../wire.generated.js';
-import { type Host, type Region, snapshotAt } from '../world.js';
-import { type Entity, isActor, nameOf, type PlainOperation } from './entities.js';
+import { type Region, type RegionHost, snapshotAt } from '../world.js';
+import { type Entity, entityKey, isActor, type PlainOperation } from './entities.js';
 import type { GameWorld } from './game-world.js';
-import { type Ghost, Ghosts } from './ghosts.js';
-import type { Effect, Part } from './partial-tick.js';
-import { type Parcel, ReliableChannel, type Route } from './reliable-channel.js';
+import type { Effect, WorldPart } from './partial-tick.js';
+import { type ChannelState, ReliableChannel, type Transfer } from './reliable-channel.js';
+import { RemoteEntities, type RemoteEntity } from './remote-entities.js';
 
-export interface Passages {
+export interface TransferCounts {
   sent: number;
   received: number;
 }
 
-export interface RegionState extends Part {
+export interface RegionState extends WorldPart {
   tick: number;
-  routes: Route[];
+  routes: ChannelState[];
   /** By actor: the region that it last left for, or else began in. From region to region, this leads to it. */
   trails: Record<number, number>;
-  handovers: Passages;
-  objects: Passages;
-  effects: Passages;
+  handovers: TransferCounts;
+  objects: TransferCounts;
+  effects: TransferCounts;
   /** Summed over its ticks: how many actors of other regions it saw. */
   ghostTicks: number;
 }
@@ -29,44 +29,49 @@ const EMPTY = new Uint8Array();
 /** A region of a game. It owns the entities that stand in it, and hands each that leaves to the region that it entered. */
 export class GameRegion implements Region {
   private readonly state: RegionState;
-  private readonly courier: ReliableChannel;
-  private readonly ghosts: Ghosts;
+  private readonly channel: ReliableChannel;
+  private readonly remoteEntities: RemoteEntities;
   /** The chunks that had entities at the last snapshot. */
-  private filled: number[];
+  private occupiedChunks: number[];
   /** After a restart or a move, nobody can say which version of a chunk each reader has. */
   private mustRewrite: boolean;
   private isSnapshotStale = true;
-  private outbox = new Map<number, Parcel>();
+  private outbox = new Map<number, Transfer>();
 
   constructor(
     private readonly region: number,
     private readonly world: GameWorld,
-    private readonly host: Host,
+    private readonly host: RegionHost,
     saved?: RegionState,
   ) {
     this.state = saved ?? this.firstState();
-    this.courier = new ReliableChannel(region, this.state.routes, host);
-    this.ghosts = new Ghosts(region, world.atlas, host, 2 * (host.retryTicks + world.snapshotTicks));
+    this.channel = new ReliableChannel(region, this.state.routes, host);
+    this.remoteEntities = new RemoteEntities(
+      region,
+      world.chunkMap,
+      host,
+      2 * (host.retryTicks + world.snapshotTicks),
+    );
     this.mustRewrite = saved !== undefined;
-    this.filled = saved ? world.atlas.regions[region]! : [];
+    this.occupiedChunks = saved ? world.chunkMap.regions[region]! : [];
   }
 
   get isAtRest(): boolean {
-    return this.courier.isAtRest && !this.isSnapshotStale;
+    return this.channel.isAtRest && !this.isSnapshotStale;
   }
 
   receive(message: Message): void {
-    this.courier.receive(message);
+    this.channel.receive(message);
   }
 
   advance(tick: number): void {
     while (this.state.tick < tick) this.step(++this.state.tick);
-    this.courier.flush(tick);
+    this.channel.flush(tick);
   }
 
   snapshot(version: number): number[] {
     const { store } = this.host;
-    const byChunk = new Map<number, Entity[]>(this.filled.map((chunk) => [chunk, []]));
+    const byChunk = new Map<number, Entity[]>(this.occupiedChunks.map((chunk) => [chunk, []]));
     for (const entity of this.state.own) {
       const chunk = this.world.chunkOf(entity);
       if (!byChunk.get(chunk)?.push(entity)) byChunk.set(chunk, [entity]);
@@ -76,7 +81,7 @@ export class GameRegion implements Region {
       const isSame = !this.mustRewrite && Buffer.compare(content, store.contents[chunk]!) === 0;
       return !isSame && store.put(chunk, version, content);
     });
-    this.filled = [...byChunk].flatMap(([chunk, entities]) => (entities.length > 0 ? [chunk] : []));
+    this.occupiedChunks = [...byChunk].flatMap(([chunk, entities]) => (entities.length > 0 ? [chunk] : []));
     this.mustRewrite = this.isSnapshotStale = false;
     return changed.map(([chunk]) => chunk).sort((a, b) => a - b);
   }
@@ -87,13 +92,13 @@ export class GameRegion implements Region {
 
   private firstState(): RegionState {
     const { world } = this;
-    const { own, tables } = structuredClone(world.engines.first);
-    const none = (): Passages => ({ sent: 0, received: 0 });
+    const { own, tables } = structuredClone(world.engines.initial);
+    const none = (): TransferCounts => ({ sent: 0, received: 0 });
     return {
       tick: -1,
       own: own.filter((entity) => world.regionOf(entity) === this.region),
       tables,
-      routes: world.atlas.regions.map(() => ({ confirmed: 0, unconfirmed: [], taken: 0 })),
+      routes: world.chunkMap.regions.map(() => ({ confirmed: 0, unconfirmed: [], taken: 0 })),
       trails: Object.fromEntries(own.filter(isActor).map((actor) => [actor.id, world.regionOf(actor)])),
       handovers: none(),
       objects: none(),
@@ -104,12 +109,12 @@ export class GameRegion implements Region {
 
   /** Past the match's last tick nothing moves, but what was on its way still arrives. */
   private step(tick: number): void {
-    const parcels = this.courier.take(tick);
-    this.adopt(parcels.flatMap(({ entities }) => entities));
-    const operations = this.suffer(parcels.flatMap(({ effects }) => effects));
+    const transfers = this.channel.take(tick);
+    this.adopt(transfers.flatMap(({ entities }) => entities));
+    const operations = this.applyEffects(transfers.flatMap(({ effects }) => effects));
     if (tick < this.world.ticks) this.play(tick, operations);
-    this.isSnapshotStale ||= tick < this.world.ticks || parcels.length > 0;
-    for (const [to, parcel] of this.outbox) this.courier.post(to, parcel);
+    this.isSnapshotStale ||= tick < this.world.ticks || transfers.length > 0;
+    for (const [to, transfer] of this.outbox) this.channel.enqueue(to, transfer);
     this.outbox = new Map();
   }
 
@@ -118,17 +123,17 @@ export class GameRegion implements Region {
     for (const entity of entities) (isActor(entity) ? state.handovers : state.objects).received++;
     // A game may give a new object the id of one that was held up on its way. A table can hold only one of them.
     const isNew = (entity: Entity): boolean =>
-      isActor(entity) || !state.own.some((own) => nameOf(own) === nameOf(entity));
+      isActor(entity) || !state.own.some((own) => entityKey(own) === entityKey(entity));
     for (const entity of entities) if (isNew(entity)) state.own.push(entity);
   }
 
   /** Returns the operations among them, for the rules. An effect on an actor that has left follows it. */
-  private suffer(effects: Effect[]): PlainOperation[] {
+  private applyEffects(effects: Effect[]): PlainOperation[] {
     const { state } = this;
     return effects.flatMap((effect) => {
       const actor = state.own.find((entity) => isActor(entity) && entity.id === effect.actor);
       if (!actor) {
-        this.parcelFor(state.trails[effect.actor]!).effects.push(effect);
+        this.transferTo(state.trails[effect.actor]!).effects.push(effect);
         return [];
       }
       state.effects.received++;
@@ -140,7 +145,7 @@ export class GameRegion implements Region {
 
   private play(tick: number, operations: PlainOperation[]): void {
     const { state, world } = this;
-    const seen = this.ghosts.look(state.own, tick);
+    const seen = this.remoteEntities.visibleAt(state.own, tick);
     const actors = state.own.filter(isActor).map(({ id }) => id);
     const inputs = world.inputs.rowsFor(actors, tick);
     const ghosts = seen.map(({ entity }) => entity);
@@ -149,8 +154,8 @@ export class GameRegion implements Region {
     state.tables = tables;
     state.own = own.filter((entity) => !this.handOver(entity, tick));
     for (const effect of effects) {
-      const isTarget = ({ entity }: Ghost): boolean => isActor(entity) && entity.id === effect.actor;
-      this.parcelFor(seen.find(isTarget)?.region ?? state.trails[effect.actor]!).effects.push(effect);
+      const isTarget = ({ entity }: RemoteEntity): boolean => isActor(entity) && entity.id === effect.actor;
+      this.transferTo(seen.find(isTarget)?.region ?? state.trails[effect.actor]!).effects.push(effect);
       state.effects.sent++;
     }
   }
@@ -160,14 +165,14 @@ export class GameRegion implements Region {
     const { state, world } = this;
     const region = world.regionOf(entity);
     if (region === this.region) return false;
-    this.parcelFor(region).entities.push(entity);
+    this.transferTo(region).entities.push(entity);
     (isActor(entity) ? state.handovers : state.objects).sent++;
     if (isActor(entity)) state.trails[entity.id] = region;
-    this.ghosts.note({ entity, region, version: snapshotAt(world, tick) + 1 }, tick);
+    this.remoteEntities.keepVisible({ entity, region, version: snapshotAt(world, tick) + 1 }, tick);
     return true;
   }
 
-  private parcelFor(region: number): Parcel {
+  private transferTo(region: number): Transfer {
     if (!this.outbox.has(region))
       this.outbox.set(region, { tick: this.state.tick, entities: [], effects: [] });
     return this.outbox.get(region)!;

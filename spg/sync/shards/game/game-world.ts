@@ -2,7 +2,7 @@ import { clamp } from '../../../game/layout.js';
 import type { OpenedGame } from '../../../game/loader/open-game.js';
 import { deadlineMs, tickMs } from '../../../game/timeline.js';
 import { ChunkMap } from '../chunk-map.js';
-import type { Host, Region, World } from '../world.js';
+import type { Region, RegionHost, ShardedWorld } from '../world.js';
 import type { Entity } from './entities.js';
 import { GameRegion, type RegionState } from './game-region.js';
 import { PartialTick } from './partial-tick.js';
@@ -21,13 +21,13 @@ const SIDE = 24;
 const BUFFER_TICKS = 2;
 
 /** A game, cut into chunks. A game declares no size, so they span where things start, and the outermost have no end. */
-export class GameWorld implements World {
+export class GameWorld implements ShardedWorld {
   readonly isContinuous = true;
   readonly ticks: number;
   readonly tickMs: number;
   readonly firstMs: number;
   readonly snapshotTicks: number;
-  readonly atlas: ChunkMap;
+  readonly chunkMap: ChunkMap;
   readonly engines: PartialTick;
   readonly inputs: PlayerInputs;
   private readonly centre: number[];
@@ -39,7 +39,7 @@ export class GameWorld implements World {
     [this.tickMs, this.firstMs] = [tickMs(layout), deadlineMs(layout, 0, BUFFER_TICKS)];
     this.engines = new PartialTick(layout, game, options.players);
     this.inputs = new PlayerInputs(opened, options.players);
-    const starts = this.engines.first.own.map((entity) => this.engines.positionOf(entity));
+    const starts = this.engines.initial.own.map((entity) => this.engines.positionOf(entity));
     const ends = [0, 1].map((axis) => {
       const along = starts.map((start) => start[axis]!).sort((a, b) => a - b);
       return { low: along[0] ?? 0, high: along.at(-1) ?? 0 };
@@ -47,7 +47,7 @@ export class GameWorld implements World {
     this.chunkLength = (Math.max(...ends.map(({ low, high }) => high - low)) || SIDE) / SIDE;
     this.centre = ends.map(({ low, high }) => (low + high) / 2);
     const line = Array.from({ length: SIDE }, (_, at) => at - SIDE / 2);
-    this.atlas = new ChunkMap(
+    this.chunkMap = new ChunkMap(
       line.flatMap((x) => line.map((z) => ({ x, z }))),
       regions,
       tileSide,
@@ -60,14 +60,14 @@ export class GameWorld implements World {
       .map((position, axis) =>
         clamp(Math.floor((position - this.centre[axis]!) / this.chunkLength), -SIDE / 2, SIDE / 2 - 1),
       );
-    return this.atlas.find({ x, z })!;
+    return this.chunkMap.find({ x, z })!;
   }
 
   regionOf(entity: Entity): number {
-    return this.atlas.tileOf(this.chunkOf(entity)).region;
+    return this.chunkMap.tileOf(this.chunkOf(entity)).region;
   }
 
-  openRegion(region: number, host: Host, saved?: unknown): Region {
+  openRegion(region: number, host: RegionHost, saved?: unknown): Region {
     return new GameRegion(region, this, host, saved as RegionState | undefined);
   }
 }

@@ -1,11 +1,11 @@
 import { isActor } from './entities.js';
-import type { Passages, RegionState } from './game-region.js';
+import type { RegionState, TransferCounts } from './game-region.js';
 
 export interface GameSummary {
   /** `duplicated` counts actors that were ever in two regions at one tick, and `lost` those in none at the end. */
-  handovers: Passages & { duplicated: number; lost: number };
-  objects: Passages;
-  effects: Passages;
+  handovers: TransferCounts & { duplicated: number; lost: number };
+  objects: TransferCounts;
+  effects: TransferCounts;
   ghostTicks: number;
 }
 
@@ -37,16 +37,16 @@ export class OwnershipCheck {
   summary(regions: RegionState[]): GameSummary {
     const total = (pick: (state: RegionState) => number): number =>
       regions.reduce((sum, each) => sum + pick(each), 0);
-    const passages = (kind: 'handovers' | 'objects' | 'effects'): Passages => ({
+    const transfers = (kind: 'handovers' | 'objects' | 'effects'): TransferCounts => ({
       sent: total((state) => state[kind].sent),
       received: total((state) => state[kind].received),
     });
     const found = new Set(regions.flatMap(({ own }) => own.filter(isActor).map(({ id }) => id)));
     const lost = this.actors.filter((id) => !found.has(id)).length;
     return {
-      handovers: { ...passages('handovers'), duplicated: this.duplicated.size, lost },
-      objects: passages('objects'),
-      effects: passages('effects'),
+      handovers: { ...transfers('handovers'), duplicated: this.duplicated.size, lost },
+      objects: transfers('objects'),
+      effects: transfers('effects'),
       ghostTicks: total(({ ghostTicks }) => ghostTicks),
     };
   }

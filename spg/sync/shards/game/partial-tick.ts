@@ -7,8 +7,8 @@ import {
   ACTORS,
   entitiesOf,
   type Entity,
+  entityKey,
   isActor,
-  nameOf,
   packedOperations,
   type PlainOperation,
   plainOperations,
@@ -28,12 +28,12 @@ export type Effect =
   /** To be added to its values, as a point for a kill is. */
   | { actor: number; gains: number[] };
 
-export interface Part {
+export interface WorldPart {
   own: Entity[];
   tables: LocalTable[];
 }
 
-export interface Surroundings {
+export interface TickContext {
   tick: number;
   inputs: Rows;
   /** Other regions' entities, as last seen. */
@@ -51,13 +51,13 @@ const actorIds = (entities: Entity[]): Set<number> => new Set(entities.filter(is
  */
 export class PartialTick {
   /** The whole world before the first tick. */
-  readonly first: Part;
+  readonly initial: WorldPart;
   /** The columns of the actors, and of each table whose rows belong to the region that they are in. */
   private readonly columns = new Map<string, string[]>();
-  private readonly firstActors: Map<number, Entity>;
+  private readonly initialActors: Map<number, Entity>;
   private readonly axes: string[];
   /** For each of the actors' columns, whether the rules count in it. */
-  private readonly isTally: boolean[];
+  private readonly isCounter: boolean[];
 
   constructor(
     private readonly layout: Layout,
@@ -66,7 +66,7 @@ export class PartialTick {
   ) {
     const frame = initialFrame(layout, game, players);
     this.axes = positionColumns(layout).slice(0, 2);
-    this.isTally = Object.values(layout.state).map(
+    this.isCounter = Object.values(layout.state).map(
       ({ kind, engine }) => kind === 'number' && engine === 'rules',
     );
     const placed = frame.objects.filter((table) => this.axes.every((axis) => namesOf(table).includes(axis)));
@@ -76,8 +76,8 @@ export class PartialTick {
     const empty = this.frameOf(0, nobody, { own: [], tables: this.partOf(frame).tables }, []);
     for (const { name, ids } of this.run(empty, 'behaviour', 'physics', 'rules').objects)
       if (ids.length > 0) this.columns.delete(name);
-    this.first = this.partOf(frame);
-    this.firstActors = new Map(this.first.own.filter(isActor).map((actor) => [actor.id, actor]));
+    this.initial = this.partOf(frame);
+    this.initialActors = new Map(this.initial.own.filter(isActor).map((actor) => [actor.id, actor]));
   }
 
   /** Its first two position columns. */
@@ -86,7 +86,7 @@ export class PartialTick {
     return [x, z];
   }
 
-  frameOf(tick: number, inputs: Rows, { own, tables }: Part, operations: PlainOperation[]): Frame {
+  frameOf(tick: number, inputs: Rows, { own, tables }: WorldPart, operations: PlainOperation[]): Frame {
     const [actors, ...objects] = [...this.columns].map(([name, columns]) => tableOf(name, columns, own));
     return {
       tick,
@@ -98,18 +98,23 @@ export class PartialTick {
     };
   }
 
-  play(part: Part, { tick, inputs, ghosts, operations }: Surroundings): Part & { effects: Effect[] } {
+  play(
+    part: WorldPart,
+    { tick, inputs, ghosts, operations }: TickContext,
+  ): WorldPart & { effects: Effect[] } {
     const ownIds = actorIds(part.own);
-    const isForeign = (id: number): boolean => this.firstActors.has(id) && !ownIds.has(id);
-    const frameOf = (each: Part, done: PlainOperation[]): Frame => this.frameOf(tick, inputs, each, done);
-    const actorsAlone = ({ own, tables }: Part): Frame => frameOf({ own: own.filter(isActor), tables }, []);
+    const isForeign = (id: number): boolean => this.initialActors.has(id) && !ownIds.has(id);
+    const frameOf = (each: WorldPart, done: PlainOperation[]): Frame =>
+      this.frameOf(tick, inputs, each, done);
+    const actorsAlone = ({ own, tables }: WorldPart): Frame =>
+      frameOf({ own: own.filter(isActor), tables }, []);
 
     const decided = this.run(frameOf({ ...part, own: [...part.own, ...ghosts] }, []), 'behaviour');
     const deeds = plainOperations(decided.operations).filter(({ source }) => !isForeign(source));
     // Another region's objects are only looked at, or a shot would hit twice.
-    const seenObjects = new Set(ghosts.filter((ghost) => !isActor(ghost)).map(nameOf));
+    const seenObjects = new Set(ghosts.filter((ghost) => !isActor(ghost)).map(entityKey));
     const beforePhysics = this.partOf(decided);
-    beforePhysics.own = beforePhysics.own.filter((entity) => !seenObjects.has(nameOf(entity)));
+    beforePhysics.own = beforePhysics.own.filter((entity) => !seenObjects.has(entityKey(entity)));
 
     const moved = this.run(frameOf(beforePhysics, deeds), 'physics');
     const happened = plainOperations(moved.operations);
@@ -129,7 +134,7 @@ export class PartialTick {
     const present = actorIds(beforeRules.own);
     // A shooter who is out of sight must still get the point, so a stand-in takes it.
     for (const source of new Set(inward.map((operation) => operation.source)))
-      if (isForeign(source) && !present.has(source)) beforeRules.own.push(this.firstActors.get(source)!);
+      if (isForeign(source) && !present.has(source)) beforeRules.own.push(this.initialActors.get(source)!);
     const judged = this.partOf(this.run(frameOf(beforeRules, inward), 'rules'));
 
     const isGhost = (entity: Entity): boolean => isActor(entity) && !ownIds.has(entity.id);
@@ -144,7 +149,9 @@ export class PartialTick {
   /** What this region's operations and objects added to ghosts' tallies. The rest, their owners' rules do too. */
   private gains(ghosts: Entity[], unaffected: Entity[]): Effect[] {
     return ghosts.flatMap(({ id, values }, row) => {
-      const gains = values.map((value, at) => (this.isTally[at] ? value - unaffected[row]!.values[at]! : 0));
+      const gains = values.map((value, at) =>
+        this.isCounter[at] ? value - unaffected[row]!.values[at]! : 0,
+      );
       return gains.some((gain) => gain !== 0) ? [{ actor: id, gains }] : [];
     });
   }
@@ -156,8 +163,8 @@ export class PartialTick {
     );
   }
 
-  private partOf({ actors, objects }: Frame): Part {
-    const part: Part = { own: [], tables: [] };
+  private partOf({ actors, objects }: Frame): WorldPart {
+    const part: WorldPart = { own: [], tables: [] };
     for (const table of [{ ...actors, name: ACTORS }, ...objects]) {
       const { name } = table;
       const known = this.columns.get(name);

@@ -1,13 +1,13 @@
 import type { ChunkMap, Tile } from '../chunk-map.js';
 import type { ChunkStore } from '../chunk-store.js';
-import { type Draft, Kind } from '../messages.js';
+import { Kind, type MessageDraft } from '../messages.js';
 import type { Message } from '../wire.generated.js';
 
 /** What a method has of its server. It lasts until the server's regions change, and so does the method. */
-export interface SimulatedNode {
+export interface ReplicationContext {
   readonly server: number;
   readonly servers: number;
-  readonly atlas: ChunkMap;
+  readonly chunkMap: ChunkMap;
   readonly store: ChunkStore;
   readonly snapshotTicks: number;
   readonly retryTicks: number;
@@ -19,11 +19,11 @@ export interface SimulatedNode {
   readonly sharedRegions: ReadonlySet<number>;
   /** The tiles of which it keeps replicas. */
   readonly readTiles: ReadonlySet<Tile>;
-  send(key: string, message: Draft): void;
+  send(key: string, message: MessageDraft): void;
 }
 
 /** One way to keep replicas up to date: the owner's side and the reader's. It does no I/O. */
-export interface Method {
+export interface ReplicationMethod {
   /** The key prefixes that it needs, beyond the server's inbox and its regions' names. */
   readonly subscriptions: string[];
   /** One of the server's regions has taken a snapshot. */
@@ -35,27 +35,30 @@ export interface Method {
 }
 
 /** How long a reader that hears nothing stays silent: four times as long as a change takes to reach it. */
-export function renewalTicks({ snapshotTicks, retryTicks }: SimulatedNode): number {
+export function renewalTicks({ snapshotTicks, retryTicks }: ReplicationContext): number {
   return 4 * (snapshotTicks + retryTicks);
 }
 
-export function versionsOf({ store }: SimulatedNode, chunks: number[]): Pick<Message, 'chunks' | 'versions'> {
+export function versionsOf(
+  { store }: ReplicationContext,
+  chunks: number[],
+): Pick<Message, 'chunks' | 'versions'> {
   const numbers = new Uint32Array(chunks);
   return { chunks: numbers, versions: numbers.map((chunk) => store.versions[chunk]!) };
 }
 
 /** The batching that every method has: one message for each tile. */
 export function sendChunks(
-  station: SimulatedNode,
+  context: ReplicationContext,
   chunks: Iterable<number>,
   keyOf: (tile: Tile) => string,
 ): void {
-  for (const [tile, batch] of station.atlas.byTile(chunks)) {
-    const data = batch.map((chunk) => station.store.contents[chunk]!);
-    station.send(keyOf(tile), {
+  for (const [tile, batch] of context.chunkMap.byTile(chunks)) {
+    const data = batch.map((chunk) => context.store.contents[chunk]!);
+    context.send(keyOf(tile), {
       kind: Kind.chunks,
       region: tile.region,
-      ...versionsOf(station, batch),
+      ...versionsOf(context, batch),
       data,
     });
   }

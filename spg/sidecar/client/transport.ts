@@ -1,0 +1,84 @@
+import { isNatsUrl, natsOptions } from '../nats-address.js';
+
+export interface TransportOptions {
+  url: string;
+  token: string | undefined;
+  subject: string;
+}
+
+export interface TransportEvents {
+  onReply(text: string): void;
+  /** It is of no more use. */
+  onLost(cause: unknown): void;
+}
+
+/** One open connection to a sidecar. It never reconnects by itself. */
+export interface Transport {
+  send(text: string): void;
+  /** Lets out what has been sent. */
+  close(): void;
+  destroy(): void;
+}
+
+const CONNECT_TIMEOUT_MS = 5000;
+const CLOSE_TIMEOUT_MS = 1000;
+const NO_RESPONDERS = 503;
+
+async function openWebSocket({ url, token }: TransportOptions, events: TransportEvents): Promise<Transport> {
+  const { WebSocket } = await import('ws');
+  const headers = token === undefined ? {} : { Authorization: `Bearer ${token.trim()}` };
+  const socket = new WebSocket(url, {
+    headers,
+    handshakeTimeout: CONNECT_TIMEOUT_MS,
+    perMessageDeflate: false,
+  });
+  await new Promise((resolve, reject) => socket.once('open', resolve).on('error', reject)).catch(
+    (cause: Error) => {
+      if (!cause.message.endsWith(': 401')) throw cause;
+      throw new Error('it answers 401. Give the client the "token" that is in its tokenFile', { cause });
+    },
+  );
+  socket.on('message', (bytes: Buffer) => events.onReply(bytes.toString()));
+  socket.on('close', (code) => events.onLost(new Error(`the connection closed with code ${code}`)));
+  return {
+    send: (text) => socket.send(text),
+    close() {
+      socket.close();
+      setTimeout(() => socket.terminate(), CLOSE_TIMEOUT_MS).unref();
+    },
+    destroy: () => socket.terminate(),
+  };
+}
+
+async function openNats({ url, subject }: TransportOptions, events: TransportEvents): Promise<Transport> {
+  const { connect, createInbox } = await import('nats');
+  const connection = await connect({ ...natsOptions(url), timeout: CONNECT_TIMEOUT_MS, reconnect: false });
+  const inbox = createInbox();
+  connection.subscribe(inbox, {
+    callback(error, reply) {
+      if (error) events.onLost(error);
+      else if (reply.headers?.code === NO_RESPONDERS)
+        events.onLost(new Error(`nothing answers on ${subject}`));
+      else events.onReply(reply.string());
+    },
+  });
+  void connection.closed().then((error) => events.onLost(error ?? new Error('the connection closed')));
+  const destroy = (): void => void connection.close();
+  return {
+    send: (text) => connection.publish(subject, text, { reply: inbox }),
+    close() {
+      connection.flush().then(destroy, destroy);
+      setTimeout(destroy, CLOSE_TIMEOUT_MS).unref();
+    },
+    destroy,
+  };
+}
+
+export function isSidecarUrl(url: string): boolean {
+  return isNatsUrl(url) || (/^wss?:\/\//i.test(url) && URL.canParse(url));
+}
+
+/** Only the library of the transport that is used gets loaded. */
+export function openTransport(options: TransportOptions, events: TransportEvents): Promise<Transport> {
+  return isNatsUrl(options.url) ? openNats(options, events) : openWebSocket(options, events);
+}

@@ -1,0 +1,21 @@
+import { HISTORY_UPDATES, type PositionUpdate } from '../../../netcode/dead-reckoning.js';
+import { sinceLastTeleport } from '../../../netcode/teleports.js';
+import { isFiniteUpdate } from '../../../netcode/vectors.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
+import { cellOf, type SamplePoint } from '../../twin/history/track.js';
+
+/**
+ * A request may both name an id in `left` and have a row for it. That row is the leaver's last, unless it is somewhere
+ * that they could not have moved to from `latest`.
+ */
+export function isFromNewPlayer(format: RowFormat, latest: SamplePoint, update: PositionUpdate): boolean {
+  const updates: PositionUpdate[] = [];
+  for (let row = Math.max(0, latest.row - HISTORY_UPDATES); row <= latest.row; row++) {
+    const position = format.axes.map((axis) => cellOf(format, { ...latest, row }, axis));
+    updates.push({ time: latest.track.ticks[row]!, position });
+  }
+  const last = updates.at(-1)!;
+  if (!isFiniteUpdate(update) || !isFiniteUpdate(last) || update.time < last.time) return false;
+  if (update.time === last.time) return update.position.some((value, axis) => value !== last.position[axis]);
+  return sinceLastTeleport([...updates.filter(isFiniteUpdate), update]).length === 1;
+}

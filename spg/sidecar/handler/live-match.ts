@@ -1,0 +1,252 @@
+import type { Cell } from '../../game/columns.js';
+import { MatchTracks } from '../../twin/history/match-tracks.js';
+import { rowAt, type SamplePoint } from '../../twin/history/track.js';
+import { countUnseen, hasUnseen, type UnseenValue } from '../../twin/history/unseen.js';
+import type { PlayerId, PlayerIds, PlayerVerdict } from '../protocol.generated.js';
+import type { ServedGame } from '../served-game.js';
+import { type SavedCounter, TickCounter } from '../ticks/tick-counter.js';
+import { isFromNewPlayer } from './id-reuse.js';
+import {
+  type AuditSettings,
+  closingVerdict,
+  type EvidenceEnding,
+  LiveAudit,
+  type SavedAudit,
+} from './live-audit.js';
+import type { RequestRow } from './read-request.js';
+import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
+
+/** What is known of an id, for as long as a late request could name it. */
+export interface RosterEntry {
+  id: PlayerId;
+  /** Of its latest row. */
+  tick: number;
+  hasLeft: boolean;
+  /** When it was last named in `left`, even if it is back. */
+  leftTick: number;
+}
+
+export interface SavedMatch {
+  serial: string;
+  heardAtMs: number;
+  ids: PlayerIds;
+  counter: Partial<SavedCounter>;
+  roster: RosterEntry[];
+  rows: SavedRows;
+  audit: SavedAudit | undefined;
+  unsent: PlayerVerdict[];
+  unseen: { model: string | undefined; values: UnseenValue[] };
+}
+
+/** One round of a server's match: who is in it, and what has been heard of them. Its ticks never wrap. */
+export class LiveMatch {
+  heardAtMs = 0;
+  ids: PlayerIds = 'slots';
+  /** The category values in its rows that the model was not trained on. */
+  unseen: UnseenValue[] = [];
+
+  private readonly history: MatchTracks;
+  private readonly recent: RecentRows;
+  private readonly roster = new Map<string, RosterEntry>();
+  private unsent: PlayerVerdict[] = [];
+
+  /** `serial` tells it from any other round or match that has had its id. */
+  constructor(
+    private readonly game: ServedGame,
+    readonly serial: string,
+    readonly counter = new TickCounter(game.maxAhead),
+    private readonly audit?: LiveAudit,
+  ) {
+    this.history = new MatchTracks(game.classic.format, game.layout);
+    this.recent = new RecentRows(game.columns);
+  }
+
+  static restore(
+    game: ServedGame,
+    saved: SavedMatch,
+    savedNames: string[],
+    auditSettings?: AuditSettings,
+  ): LiveMatch {
+    const audit = auditSettings && new LiveAudit(auditSettings, saved.audit);
+    const match = new LiveMatch(game, saved.serial, new TickCounter(game.maxAhead, saved.counter), audit);
+    for (const row of readSavedRows(saved.rows, savedNames, game.columns)) match.store(...row);
+    for (const entry of saved.roster) match.roster.set(String(entry.id), { ...entry });
+    [match.heardAtMs, match.ids] = [saved.heardAtMs, saved.ids];
+    if (saved.unseen.model === game.classic.version) match.unseen = structuredClone(saved.unseen.values);
+    const lifted = (saved.audit?.flags ?? []).filter(({ player }) => !audit?.flags.has(String(player)));
+    match.unsent = [...saved.unsent, ...lifted.map((flag) => closingVerdict(flag, 'swap', match.tick))];
+    return match;
+  }
+
+  /** The server's latest. */
+  get tick(): number {
+    return this.counter.tick;
+  }
+
+  /** How many players take memory, present or not. */
+  get size(): number {
+    return this.roster.size;
+  }
+
+  /** How many of them still will at a later tick. */
+  sizeAt(later: number): number {
+    return [...this.roster.values()].filter(({ tick }) => tick >= later - this.game.maxAhead).length;
+  }
+
+  remembers(player: string): boolean {
+    return this.roster.has(player);
+  }
+
+  /** Those who have not left, and have been heard since a tick. */
+  playersActiveSince(from: number): string[] {
+    const players = [];
+    for (const [player, { tick, hasLeft }] of this.roster) if (!hasLeft && tick >= from) players.push(player);
+    return players;
+  }
+
+  /** Those who were here at a tick, and have no row at it. */
+  missingAt(tick: number): PlayerId[] {
+    const players = [];
+    for (const [player, entry] of this.roster) {
+      const samplePoint = entry.tick === tick ? undefined : this.samplePointFor(player, tick, 0);
+      if (samplePoint && samplePoint.track.ticks[samplePoint.row]! < tick) players.push(entry.id);
+    }
+    return players;
+  }
+
+  /** When the id was last named in `left`. */
+  leftTickOf(player: string): number {
+    return this.roster.get(player)?.leftTick ?? -Infinity;
+  }
+
+  /** Whether a row that comes with its player's `left` is already the next holder's of the id. */
+  isFromNewPlayer(player: string, tick: number, cells: Cell[]): boolean {
+    const [latest, { format }] = [this.history.latest(player), this.game.classic];
+    const cellOf = (name: string): Cell => cells[this.game.columns.findIndex((each) => each.name === name)];
+    const position = format.axes.map((axis) => Number(cellOf(format.columns[axis]!.name)));
+    return latest !== undefined && isFromNewPlayer(format, latest, { time: tick, position });
+  }
+
+  /** Returns false, and adds nothing, if the row is too old or its player has one at that tick. */
+  add({ player, id, isCorrected }: RequestRow, tick: number, cells: Cell[]): boolean {
+    const { maxAhead } = this.game;
+    const known = this.roster.get(player);
+    const entry = known ?? { id, tick: -Infinity, hasLeft: true, leftTick: -Infinity };
+    const isAccountBack = this.ids === 'accounts' && (entry.hasLeft || tick - entry.tick > maxAhead);
+    if (tick < this.tick - maxAhead || (isAccountBack && tick <= entry.tick)) return false;
+    if (!this.store(player, tick, cells, isCorrected)) return false;
+    if (isAccountBack) this.audit?.resume(player, tick);
+    if (!known) this.roster.set(player, entry);
+    entry.tick = entry.hasLeft ? tick : Math.max(tick, entry.tick);
+    entry.id = id;
+    entry.hasLeft = false;
+    this.countUnseen(player, tick);
+    return true;
+  }
+
+  /** Their motion and inputs end here, and so does their evidence unless they are accounts. */
+  leave(players: string[], tick: number): void {
+    this.closeEvidence(players, this.ids === 'slots' ? 'left' : undefined);
+    for (const player of players) {
+      this.history.drop(player);
+      this.recent.drop(player);
+      const entry = this.roster.get(player);
+      if (entry) [entry.hasLeft, entry.leftTick] = [true, tick];
+    }
+  }
+
+  /** Their last row up to a tick, unless they are not here or it is too old to predict so far ahead from. */
+  samplePointFor(player: string, tick: number, ahead: number): SamplePoint | undefined {
+    const samplePoint = this.history.latest(player);
+    if (!samplePoint || this.roster.get(player)?.hasLeft !== false) return undefined;
+    const { ticks } = samplePoint.track;
+    if (ticks[samplePoint.row]! > tick) samplePoint.row = rowAt(samplePoint.track, tick);
+    return samplePoint.row >= 0 && tick + ahead - ticks[samplePoint.row]! <= this.game.maxAhead
+      ? samplePoint
+      : undefined;
+  }
+
+  /** All the verdicts that the server has not had yet. */
+  judge(): PlayerVerdict[] {
+    if (this.audit) this.unsent.push(...this.audit.judge(this.history.tracks, this.tick, this.idOf));
+    return this.takeVerdicts();
+  }
+
+  /** Judges all that is pending, and gives the last verdicts. Accounts keep their evidence for the next round. */
+  end(ending: EvidenceEnding): PlayerVerdict[] {
+    const players = new Set([
+      ...this.history.tracks.map(({ player }) => player),
+      ...(this.audit?.flags.keys() ?? []),
+    ]);
+    this.closeEvidence([...players], ending === 'round' && this.ids === 'accounts' ? undefined : ending);
+    return this.takeVerdicts();
+  }
+
+  /** It must take no row until this one has had its `end`. */
+  nextRound(serial: string, auditSettings?: AuditSettings): LiveMatch {
+    const audit = this.ids === 'accounts' ? this.audit : auditSettings && new LiveAudit(auditSettings);
+    return Object.assign(new LiveMatch(this.game, serial, this.counter.nextRound(), audit), {
+      ids: this.ids,
+    });
+  }
+
+  /** Those of the flagged players who are here. */
+  get flagged(): PlayerId[] {
+    const players = [...(this.audit?.flags.keys() ?? [])];
+    return players.filter((player) => this.roster.get(player)?.hasLeft === false).map(this.idOf);
+  }
+
+  /** Ends every spot that was taken of it. */
+  prune(): void {
+    this.history.forget(this.tick);
+    for (const [player, { tick, leftTick }] of this.roster) {
+      if (Math.max(tick, leftTick) >= this.tick - this.game.maxAhead) continue;
+      this.roster.delete(player);
+      this.recent.drop(player);
+    }
+  }
+
+  snapshot(rowsPerPlayer: number): SavedMatch {
+    const { serial, heardAtMs, ids, unsent } = this;
+    return {
+      ...{ serial, heardAtMs, ids, unsent },
+      counter: this.counter.snapshot(),
+      roster: [...this.roster.values()].map((entry) => ({ ...entry })),
+      rows: this.recent.save(rowsPerPlayer),
+      audit: this.audit?.snapshot(),
+      unseen: { model: this.game.classic.version, values: this.unseen },
+    };
+  }
+
+  private readonly idOf = (player: string): PlayerId => this.roster.get(player)?.id ?? player;
+
+  private store(player: string, tick: number, cells: Cell[], isCorrected: boolean): boolean {
+    const { history } = this;
+    if (!history.add(player, tick, cells, isCorrected) && !history.insert(player, tick, cells, isCorrected))
+      return false;
+    this.recent.add(player, tick, cells, isCorrected);
+    return true;
+  }
+
+  private countUnseen(player: string, tick: number): void {
+    const { format, version } = this.game.classic;
+    if (version === undefined || format.categories.length === 0) return;
+    const { track, row } = this.samplePointFor(player, tick, 0)!;
+    if (hasUnseen(format, track, row)) countUnseen(this.unseen, format, track, row);
+  }
+
+  /** With no ending, what is pending is judged and the evidence stays. */
+  private closeEvidence(players: string[], ending: EvidenceEnding | undefined): void {
+    if (!this.audit) return;
+    const settled = this.audit.judgePending(this.history.tracks, players, this.idOf);
+    this.unsent.push(...(ending ? this.audit.close(players, ending, this.tick, settled) : settled));
+  }
+
+  private takeVerdicts(): PlayerVerdict[] {
+    return this.unsent.splice(0).map((verdict) => ({
+      ...verdict,
+      fromTick: this.counter.wrap(verdict.fromTick),
+      toTick: this.counter.wrap(verdict.toTick),
+    }));
+  }
+}

@@ -1,0 +1,141 @@
+import type { EndReply, PlayerIds, TickReply, TickRequest } from '../protocol.generated.js';
+import { PROTOCOL_VERSION, RequestError } from '../protocol.js';
+import type { ServedGame } from '../served-game.js';
+import { applyRequest, type RowListener } from './apply-request.js';
+import type { BatchOutput } from './batch-output.js';
+import type { CategoryDictionary } from './category-dictionary.js';
+import type { AuditSettings, EvidenceEnding } from './live-audit.js';
+import { LiveMatch } from './live-match.js';
+import { LiveMatches, type MatchLimits, type MatchUpdate } from './live-matches.js';
+import { type RequestRow, RequestRowReader } from './read-request.js';
+import { UnseenNotices } from './unseen-notices.js';
+
+export interface IntakeOptions extends MatchLimits {
+  /** For a match whose requests do not say. */
+  ids: PlayerIds;
+  /** Absent if there is only one. */
+  replica?: number;
+  /** Absent if no cheats are looked for. */
+  auditSettings?: AuditSettings;
+}
+
+/** A tick's reply, which has no predictions yet, and the match and tick to make them from. */
+export interface AcceptedTick {
+  reply: TickReply;
+  match: LiveMatch;
+  tick: number;
+}
+
+type ClosingReport = Required<Pick<EndReply, 'verdicts' | 'unseen'>>;
+
+/** A reply leaves an empty list out. */
+const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
+
+/** Takes requests' rows into their matches, and begins and ends those. */
+export class MatchIntake {
+  readonly matches: LiveMatches;
+  private readonly reader: RequestRowReader;
+  private readonly notices: UnseenNotices;
+
+  constructor(
+    private readonly game: ServedGame,
+    private readonly options: IntakeOptions,
+    private readonly dictionaries: CategoryDictionary[],
+  ) {
+    const { columns } = game;
+    this.matches = new LiveMatches(game, options, options.auditSettings);
+    this.reader = new RequestRowReader(columns);
+    this.notices = new UnseenNotices(({ column, value }) =>
+      dictionaries[columns.findIndex(({ name }) => name === column)]!.originalValue(value),
+    );
+  }
+
+  /** Takes all of a request or, if it is refused, none of it. */
+  accept(request: TickRequest, nowMs: number, output: BatchOutput): AcceptedTick {
+    const { id, match: name, ahead = 0 } = request;
+    const { maxAhead } = this.game;
+    if (ahead > maxAhead) throw new RequestError('limit', 'ahead', `is ${ahead}. Send at most ${maxAhead}.`);
+    const rows = this.reader.rowsOf(request);
+    const update = this.matches.advance(request, rows, nowMs);
+    const { match, previousRound, isNew, tick, accepted } = update;
+    const earlier = previousRound
+      ? this.close(name, previousRound, 'round', output).verdicts
+      : this.matches.takeVerdicts(name);
+    if (isNew) output.addStart(name);
+
+    const [listener, knownUnseen] = [this.listener(name, match, output), match.unseen.length];
+    let ignored: number[] = [];
+    for (const step of accepted) {
+      const own = step.request === request ? rows : this.reader.rowsOf(step.request);
+      ignored = applyRequest(match, step, own, this.reader, listener);
+    }
+    const verdicts = match.judge();
+    output.addVerdicts(name, verdicts);
+    const reply: TickReply = {
+      version: PROTOCOL_VERSION,
+      type: 'predictions',
+      id,
+      match: name,
+      tick: request.tick,
+      predictions: [],
+      replica: this.options.replica,
+      isNew: isNew || undefined,
+      isHeld: accepted.length === 0 || undefined,
+      ignored: unlessEmpty(ignored),
+      verdicts: unlessEmpty([...earlier, ...verdicts]),
+      flagged: unlessEmpty(match.flagged),
+      unseen: unlessEmpty(this.notices.announce(name, match.unseen.slice(knownUnseen), output.warnings)),
+    };
+    return { reply, tick, match: accepted.length > 0 ? match : this.scratchMatch(request, rows, update) };
+  }
+
+  end(name: string, output: BatchOutput): Partial<ClosingReport> {
+    const match = this.matches.end(name);
+    if (match) {
+      const { verdicts, unseen } = this.close(name, match, 'end', output);
+      return { verdicts: unlessEmpty(verdicts), unseen: unlessEmpty(unseen) };
+    }
+    const undelivered = this.matches.takeVerdicts(name);
+    if (undelivered.length > 0) output.startedOrEnded.push(name);
+    return { verdicts: unlessEmpty(undelivered) };
+  }
+
+  endIdle(nowMs: number, output: BatchOutput): void {
+    for (const name of this.matches.idleAt(nowMs)) {
+      const match = this.matches.end(name)!;
+      const dropped = this.matches.holdVerdicts(
+        name,
+        match,
+        this.close(name, match, 'idle', output).verdicts,
+      );
+      if (dropped !== undefined) output.startedOrEnded.push(dropped);
+    }
+  }
+
+  private close(name: string, match: LiveMatch, ending: EvidenceEnding, output: BatchOutput): ClosingReport {
+    const verdicts = match.end(ending);
+    output.addVerdicts(name, verdicts);
+    output.addEnd(name, match);
+    return { verdicts, unseen: this.notices.summarise(name, match.unseen, output.warnings) };
+  }
+
+  private listener(name: string, match: LiveMatch, output: BatchOutput): RowListener {
+    return {
+      onRow: (row, tick) => {
+        for (const { kind, at } of this.game.columns)
+          if (kind === 'category' && row.values[at] !== undefined) this.dictionaries[at]!.add(row.values[at]);
+        output.addRow(name, match, row, tick);
+      },
+      onLeft(players) {
+        if (match.ids === 'slots') for (const player of players) output.freeId(name, match, player);
+      },
+    };
+  }
+
+  /** A held request is answered from its own rows, as the first of a match would be. */
+  private scratchMatch(request: TickRequest, rows: RequestRow[], { tick }: MatchUpdate): LiveMatch {
+    const match = new LiveMatch(this.game, '');
+    applyRequest(match, { request, tick, isLate: false }, rows, this.reader);
+    return match;
+  }
+}

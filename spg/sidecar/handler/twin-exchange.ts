@@ -1,0 +1,64 @@
+// Takes a batch's questions to the twin, one after another, and collects the answers.
+import type { Clock, Timer } from '../../../aif/sdk/index.js';
+import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
+import type { ServedGame } from '../served-game.js';
+
+/** It is plain data, so it can go into a snapshot. */
+export interface Exchange<Batch> {
+  batch: Batch;
+  questions: Scenes[];
+  answers: GSp[];
+}
+
+export interface ExchangeCallbacks<Batch> {
+  ask(scenes: Scenes): void;
+  finish(batch: Batch, answers: GSp[]): void;
+}
+
+/** How long the second GSE waits for an AI AIM. Once one has not answered, no batch waits long for it until it does. */
+const WAIT_MS = { usual: 750, afterFault: 5, forEachScene: 2 };
+/** If the second GSE is silent too, the classic methods answer here after so many of its waits. */
+const FALLBACK_AFTER_TIMEOUTS = 2;
+
+export class TwinExchange<Batch> {
+  open: Exchange<Batch> | undefined;
+  private waitMs = WAIT_MS.usual;
+  private timer: Timer | undefined;
+
+  constructor(
+    private readonly game: ServedGame,
+    private readonly clock: Pick<Clock, 'after'>,
+    private readonly callbacks: ExchangeCallbacks<Batch>,
+  ) {}
+
+  /** A batch that is still open is dropped: the gateway sends another only when it no longer waits for that one. */
+  begin(batch: Batch, questions: Scenes[]): void {
+    this.open = { batch, questions, answers: [] };
+    this.proceed();
+  }
+
+  receive(answer: GSp): void {
+    this.waitMs = answer.unanswered.length > 0 ? WAIT_MS.afterFault : WAIT_MS.usual;
+    const { open } = this;
+    if (answer.id !== open?.questions[open.answers.length]?.id) return;
+    open.answers.push(answer);
+    this.proceed();
+  }
+
+  /** Asks the open batch's next question, or finishes it. */
+  proceed(): void {
+    const { open } = this;
+    this.timer?.cancel();
+    if (!open) return;
+    const scenes = open.questions[open.answers.length];
+    if (!scenes) {
+      this.open = undefined;
+      return this.callbacks.finish(open.batch, open.answers);
+    }
+    const timeoutMs = this.waitMs + WAIT_MS.forEachScene * scenes.players.length;
+    this.callbacks.ask({ ...scenes, timeoutMs });
+    this.timer = this.clock.after(FALLBACK_AFTER_TIMEOUTS * timeoutMs, () =>
+      this.receive({ ...this.game.classic.predict(scenes), unanswered: ['gse-p'] }),
+    );
+  }
+}

@@ -1,0 +1,120 @@
+import { standInInput } from '../../../game/layout.js';
+import { Origin } from '../../../game/messages/frame.js';
+import { MAX_PREDICTED_TICKS } from '../../../game/timeline.js';
+import { encodeInputs, type PlayerInput } from '../input-codec.js';
+import { SERVER } from '../match.js';
+import type { PacketPart, SendParts } from '../packets.js';
+import { InputJitterBuffer } from './input-jitter-buffer.js';
+import type { NodeContext } from './ordering.js';
+
+/** A peer acknowledges so far past the frames that it has, and the host orders none that nobody has acknowledged. */
+export const GRANT_MS = 1500;
+/** A peer is no member any more when the others have been heard so much later. */
+const ABSENT_MS = 5000;
+/** Of frames in one packet. */
+const BATCH_MS = 2000;
+
+/** One term of a node that orders the frames: one in each period, with whatever inputs have come. */
+export class FrameSequencer {
+  private readonly start: number;
+  private grant: number;
+  private readonly buffers: InputJitterBuffer[];
+  private readonly lastAckMs = new Map<number, number>();
+  /** How many frames each node has. */
+  private readonly have = new Map<number, number>();
+
+  constructor(
+    private readonly context: NodeContext,
+    readonly term: number,
+    members: readonly number[],
+    nowMs: number,
+  ) {
+    const { match, simulation, id } = context;
+    this.start = simulation.confirmed;
+    this.grant = this.start + match.framesIn(GRANT_MS);
+    this.buffers = match.peers.map(() => new InputJitterBuffer(match));
+    for (const member of members) if (member !== id) this.lastAckMs.set(member, nowMs);
+  }
+
+  /** Nobody is dropped while all are silent, since it may be the host that is cut off. */
+  get members(): number[] {
+    const { match, id } = this.context;
+    const latestMs = Math.max(...match.peers.map((peer) => this.lastAckMs.get(peer) ?? -Infinity));
+    const isPresent = (peer: number): boolean =>
+      latestMs - (this.lastAckMs.get(peer) ?? -Infinity) <= ABSENT_MS;
+    return match.peers.filter((peer) => peer === id || isPresent(peer));
+  }
+
+  receiveAck(from: number, { term, have, grant, newest, inputs }: PacketPart<'ack'>, nowMs: number): void {
+    const { match, simulation } = this.context;
+    this.lastAckMs.set(from, nowMs);
+    this.buffers[from]?.put(newest, inputs, Math.round(nowMs / match.frameMs));
+    if (term !== this.term) return;
+    this.have.set(from, have);
+    const most = simulation.confirmed + match.framesIn(GRANT_MS);
+    if (from !== SERVER) this.grant = Math.max(this.grant, Math.min(grant, most));
+  }
+
+  update(send: SendParts, nowMs: number): void {
+    const { match, simulation, id } = this.context;
+    const { members, term, start } = this;
+    const isAlone = members.every((member) => member === id);
+    const most = Math.min(match.frames, match.dueFrame(nowMs) + 1, isAlone ? Infinity : this.grant);
+    const now = Math.round(nowMs / match.frameMs);
+    if (simulation.confirmed < most) this.orderNextFrame(now, nowMs);
+    else for (const buffer of this.buffers) buffer.take(now);
+
+    const { confirmed, oldest } = simulation;
+    for (const node of match.nodes) {
+      if (node === id) continue;
+      const isListening = nowMs - (this.lastAckMs.get(node) ?? -Infinity) <= ABSENT_MS;
+      const have = isListening ? (this.have.get(node) ?? start) : confirmed;
+      const first = Math.max(oldest, Math.min(confirmed, have));
+      const frames = simulation.framesFrom(first, match.framesIn(BATCH_MS));
+      const chain = simulation.chainAt(first + frames.length)!;
+      send(node, { order: { term, start, members, confirmed, oldest, first, frames, chain } });
+    }
+  }
+
+  private orderNextFrame(now: number, nowMs: number): void {
+    const { match, simulation, predictor, id, read } = this.context;
+    simulation.playUpTo(Infinity);
+    const firstTick = simulation.latest.state.tick + 1;
+
+    const inputs = match.peers.map((player) =>
+      player === id
+        ? { origin: Origin.real, values: read!(match.dueFrame(nowMs)) }
+        : this.inputOf(player, now, firstTick),
+    );
+    simulation.confirm(encodeInputs(inputs));
+    simulation.playUpTo(Infinity);
+    this.context.onIssued(simulation.confirmed, nowMs);
+    const isMissing = (player: number): boolean =>
+      player !== id && !this.buffers[player]!.has(now + 1) && this.mayStandIn(player);
+    predictor?.observe(simulation.latest.state, match.peers.filter(isMissing));
+  }
+
+  private mayStandIn(player: number): boolean {
+    const { ages } = this.context.simulation.latest.state.inputs;
+    return this.buffers[player]!.last !== undefined && ages[player]! < MAX_PREDICTED_TICKS;
+  }
+
+  private inputOf(player: number, now: number, tick: number): PlayerInput {
+    const buffer = this.buffers[player]!;
+    const { values, lateOneShots } = buffer.take(now);
+    const { origin, values: chosen } = values ? { origin: Origin.real, values } : this.standIn(player, tick);
+    return { origin, values: chosen.map((value, at) => lateOneShots.get(at) ?? value) };
+  }
+
+  private standIn(player: number, tick: number): PlayerInput {
+    const { specs } = this.context.match;
+    if (!this.mayStandIn(player))
+      return { origin: Origin.neutral, values: specs.map(({ neutral }) => neutral) };
+    const guess = this.context.predictor?.predict(player, tick);
+    const values = guess ?? this.buffers[player]!.last!;
+    return {
+      origin: guess ? Origin.twinInput : Origin.repeated,
+      values: specs.map((spec, at) => standInInput(spec, values[at]!)),
+    };
+  }
+}

@@ -1,0 +1,146 @@
+import { extendChain } from '../desync/checksum.js';
+import { decodeInputs, encodeOwnInput } from '../input-codec.js';
+import { ALL, SERVER } from '../match.js';
+import type { LockstepPacket, PacketPart, SendParts } from '../packets.js';
+import { SequenceBuffer } from '../sequence-buffer.js';
+import { Election } from './election.js';
+import { FrameSequencer, GRANT_MS } from './frame-sequencer.js';
+import type { NodeContext, Ordering } from './ordering.js';
+
+/** Who orders the frames. Of two, that with the higher term stands, and then that with the lower number. */
+export interface Term {
+  term: number;
+  host: number;
+  members: readonly number[];
+}
+
+const HOST_TIMEOUT_MS = 1500;
+/** A peer that is further behind takes a snapshot. The server trusts none, and plays every frame that it can get. */
+const FAR_BEHIND_MS = 5000;
+/** Of inputs in each packet. */
+const REDUNDANCY_MS = 250;
+
+/** A node of a match that has a host: it follows that, is that, or looks for the next. */
+export class HostedOrdering implements Ordering<Term> {
+  private current: Term;
+  private sequencer: FrameSequencer | undefined;
+  private lastOrderMs: number;
+  private readonly election: Election;
+  private readonly inputs: SequenceBuffer<Uint8Array>;
+
+  /** A client that starts again does not take up its reign again, since the others may have frames that it lost. */
+  constructor(
+    private readonly context: NodeContext,
+    isResuming: boolean,
+    nowMs: number,
+    saved?: Term,
+  ) {
+    const { match, id, life } = context;
+    const host = match.settings.topology === 'server-host' ? SERVER : 0;
+    this.current = saved ?? { term: 0, host, members: match.peers };
+    this.lastOrderMs = nowMs;
+    this.election = new Election(id);
+    this.inputs = new SequenceBuffer(match.framesIn(REDUNDANCY_MS));
+    if (id === host && (id === SERVER || !isResuming)) this.takeOver(life, match.peers, nowMs);
+  }
+
+  get host(): number | undefined {
+    return this.sequencer || this.current.host !== this.context.id ? this.current.host : undefined;
+  }
+
+  get term(): number {
+    return this.current.term;
+  }
+
+  get members(): readonly number[] {
+    return this.sequencer?.members ?? this.current.members;
+  }
+
+  save(): Term {
+    return { ...this.current, members: this.members };
+  }
+
+  receive({ from, parts: { ack, order, seeking } }: LockstepPacket, nowMs: number): void {
+    if (seeking && from !== SERVER) this.election.receive(from, seeking, nowMs);
+    if (ack) this.sequencer?.receiveAck(from, ack, nowMs);
+    if (order && this.acceptsHost(from, order.term, nowMs)) this.follow(from, order, nowMs);
+  }
+
+  update(send: SendParts, nowMs: number): void {
+    const { match, simulation, id, canHost } = this.context;
+    if (this.hasLostHost(nowMs) && id !== SERVER && match.settings.topology !== 'server-host') {
+      const seeking = { term: this.current.term, have: simulation.confirmed, canHost };
+      const won = canHost && this.election.decide(seeking, this.current, nowMs);
+      if (won) this.takeOver(won.term, won.members, nowMs);
+      else send(ALL, { seeking });
+    }
+    if (this.sequencer) this.sequencer.update(send, nowMs);
+    else if (this.host !== undefined) send(this.host, { ack: this.acknowledge(nowMs) });
+  }
+
+  private hasLostHost(nowMs: number): boolean {
+    return !this.sequencer && (this.host === undefined || nowMs - this.lastOrderMs > HOST_TIMEOUT_MS);
+  }
+
+  private takeOver(term: number, members: readonly number[], nowMs: number): void {
+    this.current = { term, host: this.context.id, members };
+    this.sequencer = new FrameSequencer(this.context, term, members, nowMs);
+  }
+
+  /** A node that has lost its host follows any that is alive. */
+  private acceptsHost(from: number, term: number, nowMs: number): boolean {
+    if ((from === SERVER) !== (this.context.match.settings.topology === 'server-host')) return false;
+    return (term - this.current.term || this.current.host - from) >= 0 || this.hasLostHost(nowMs);
+  }
+
+  private follow(host: number, order: PacketPart<'order'>, nowMs: number): void {
+    const { match, simulation, snapshots, id } = this.context;
+    const { term, members, confirmed, oldest } = order;
+    if (term > this.current.term || (term === this.current.term && host !== this.current.host))
+      simulation.rewind(order.start);
+    [this.current, this.sequencer, this.lastOrderMs] = [{ term, host, members }, undefined, nowMs];
+    this.election.cancel();
+    const behind = confirmed - simulation.confirmed;
+    const isFarBehind =
+      simulation.confirmed < oldest || (id !== SERVER && behind > match.framesIn(FAR_BEHIND_MS));
+    const isForked = !isFarBehind && (behind < 0 || !this.appendFrames(order));
+    if (isFarBehind || (isForked && !(id === SERVER && this.rewindTowardsFork())))
+      snapshots.requestFrom(host, 'behind', nowMs);
+  }
+
+  /** Towards a fork at the start of a term that it missed. False if it can go back no further. */
+  private rewindTowardsFork(): boolean {
+    const { match, simulation } = this.context;
+    const { confirmed } = simulation;
+    simulation.rewind(Math.max(0, confirmed - match.framesIn(GRANT_MS)));
+    return simulation.confirmed < confirmed;
+  }
+
+  /** False if the host's frames do not follow from ours. */
+  private appendFrames({ first, frames, chain }: PacketPart<'order'>): boolean {
+    const { match, simulation } = this.context;
+    const { confirmed } = simulation;
+    if (first > confirmed) return true;
+    const newFrames = frames.slice(confirmed - first, match.frames - first);
+    const known = simulation.chainAt(Math.min(confirmed, first + frames.length));
+    if (known === undefined) return true;
+    if (newFrames.reduce((before, frame) => extendChain(frame, before), known) !== chain) return false;
+    for (const frame of newFrames) {
+      decodeInputs(frame, match.specs, match.settings.players);
+      simulation.confirm(frame.slice());
+    }
+    return true;
+  }
+
+  private acknowledge(nowMs: number): PacketPart<'ack'> {
+    const { match, simulation, read } = this.context;
+    const newest = Math.round(nowMs / match.frameMs);
+    if (read) {
+      this.inputs.endAt(newest);
+      this.inputs.push(encodeOwnInput(read(Math.max(0, match.dueFrame(nowMs)))));
+    }
+    const inputs = this.inputs.read(newest + 1 - match.framesIn(REDUNDANCY_MS)).items;
+    const have = simulation.confirmed;
+    return { term: this.current.term, have, grant: have + match.framesIn(GRANT_MS), newest, inputs };
+  }
+}
