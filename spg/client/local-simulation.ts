@@ -1,4 +1,5 @@
 // The game's own engines, run on the player's surroundings.
+import { KNearest } from '../../netcode/k-nearest.js';
 import { distance } from '../../netcode/vectors.js';
 import { beginFrame, runEngine } from '../game/game.js';
 import { ENGINES, inputSpecs, standInInput } from '../game/layout.js';
@@ -15,17 +16,12 @@ export function surroundings(context: GameContext, frame: Frame): Frame {
   if (actors.ids.length <= NEIGHBOURS) return frame;
   const own = rowOf(actors.ids, context.player);
   const centre = context.positionAt(actors, own);
-  const rows = Array.from(actors.ids, (_, row) => ({
-    row,
-    away: row === own ? -1 : distance(centre, context.positionAt(actors, row)),
-  }))
-    .sort((a, b) => a.away - b.away)
-    .slice(0, NEIGHBOURS)
-    .map(({ row }) => row);
-  const near = pickRows(
-    actors,
-    rows.sort((a, b) => a - b),
-  );
+  const nearest = new KNearest<number>(NEIGHBOURS);
+  // A distance below zero keeps the player's own row, however many others stand in the same place.
+  for (let row = 0; row < actors.ids.length; row++)
+    nearest.offer(row, row === own ? -1 : distance(centre, context.positionAt(actors, row)));
+  const rows = nearest.items.sort((a, b) => a - b);
+  const near = pickRows(actors, rows);
   const inputRows = [...matchRows(near.ids, inputs.ids)].filter((row) => row >= 0);
   return { ...frame, actors: near, inputs: pickRows(inputs, inputRows) };
 }

@@ -1,3 +1,4 @@
+import { KNearest } from '../../../netcode/k-nearest.js';
 import { beginFrame, type Game, runEngine } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
@@ -9,19 +10,16 @@ const NEIGHBOURS = 8;
 
 /** The rows nearest to a point, in ascending order. */
 function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
-  const best: { row: number; squared: number }[] = [];
-  const [first = []] = coordinates;
-  let furthest = NaN;
-  for (let row = 0; row < first.length; row++) {
-    if ((first[row]! - point[0]!) ** 2 >= furthest) continue;
+  const nearest = new KNearest<number>(NEIGHBOURS);
+  const [firstAxis = []] = coordinates;
+  for (let row = 0; row < firstAxis.length; row++) {
+    // One axis alone rules out most rows.
+    if ((firstAxis[row]! - point[0]!) ** 2 > nearest.maxDistance) continue;
     let squared = 0;
     for (let axis = 0; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
-    if (squared >= furthest) continue;
-    best.splice(best.findLastIndex((other) => other.squared <= squared) + 1, 0, { row, squared });
-    best.length = Math.min(best.length, NEIGHBOURS);
-    if (best.length === NEIGHBOURS) furthest = best[NEIGHBOURS - 1]!.squared;
+    nearest.offer(row, squared);
   }
-  return best.map(({ row }) => row).sort((a, b) => a - b);
+  return nearest.items.sort((a, b) => a - b);
 }
 
 /**

@@ -1,86 +1,81 @@
-// Narrows the search for a player's neighbours, which would otherwise grow as the square of the players.
+// A spatial index for the search of a player's neighbours, whose cost would otherwise grow as the square of the
+// players. It is sort and sweep: players are sorted along one axis, and a search goes outwards along that axis.
+//
+// The libraries measured no better for this job, which is to build an index and find the exact 3 nearest of every
+// player, on 1 to 3 axes. With 8 to 1,000 players, flatbush and static-kdtree took at least 1.3 times the processor
+// time. kdbush has no nearest search, so its radius has to be guessed. It took half the time for 1,000 evenly spread
+// players, but up to four times as long for players who are in clusters or on one axis.
+import { countAtMost } from '../../../netcode/binary-search.js';
+import type { KNearest } from '../../../netcode/k-nearest.js';
 import type { RowFormat } from './row-format.js';
-import { rowAt, type SamplePoint, type Track } from './track.js';
+import { recentRowAt, type Track } from './track.js';
 
-/** The players at one tick, in order along the first axis, and their positions one after another. */
-interface Crowd {
-  tracks: Track[];
-  positions: Float64Array;
+/** With fewer players, looking at all of them is as fast. */
+const MIN_INDEXED_PLAYERS = 16;
+const MAX_CACHED_TICKS = 128;
+
+/** The players whose position is known at one tick, sorted along the first axis. */
+class SweepIndex {
+  private readonly tracks: Track[];
+  private readonly firstAxis: Float64Array;
+  /** Every axis of the first player, then of the second, and so on. */
+  private readonly positions: Float64Array;
+
+  constructor(format: RowFormat, match: readonly Track[], tick: number) {
+    const { axes, width } = format;
+    const players: { track: Track; rowStart: number; coordinate: number }[] = [];
+    for (const track of match) {
+      const rowStart = recentRowAt(format, track, tick) * width;
+      if (rowStart >= 0 && !axes.some((column) => Number.isNaN(track.cells[rowStart + column])))
+        players.push({ track, rowStart, coordinate: track.cells[rowStart + axes[0]!]! });
+    }
+    players.sort((a, b) => a.coordinate - b.coordinate);
+    this.tracks = players.map(({ track }) => track);
+    this.firstAxis = new Float64Array(players.length);
+    this.positions = new Float64Array(players.length * axes.length);
+    let next = 0;
+    players.forEach(({ track, rowStart, coordinate }, at) => {
+      this.firstAxis[at] = coordinate;
+      for (const column of axes) this.positions[next++] = track.cells[rowStart + column]!;
+    });
+  }
+
+  /** Offers players by squared distance, until the first axis alone puts all the rest too far away. */
+  search(point: number[], except: Track, nearest: KNearest<Track>): void {
+    const { tracks, firstAxis, positions } = this;
+    let right = countAtMost(firstAxis, point[0]!);
+    let left = right - 1;
+    while (left >= 0 || right < tracks.length) {
+      const toLeft = left >= 0 ? point[0]! - firstAxis[left]! : Infinity;
+      const toRight = right < tracks.length ? firstAxis[right]! - point[0]! : Infinity;
+      if (!(Math.min(toLeft, toRight) ** 2 <= nearest.maxDistance)) return;
+      const at = toLeft < toRight ? left-- : right++;
+      let squared = 0;
+      for (let axis = 0; axis < point.length; axis++)
+        squared += (positions[at * point.length + axis]! - point[axis]!) ** 2;
+      if (squared <= nearest.maxDistance && tracks[at] !== except) nearest.offer(tracks[at]!, squared);
+    }
+  }
 }
 
-/** With fewer, looking at all of them is as fast. */
-const FEWEST_PLAYERS = 16;
-const KEPT_TICKS = 128;
+const indexesByMatch = new WeakMap<readonly Track[], Map<number, SweepIndex>>();
 
-const crowds = new WeakMap<readonly Track[], Map<number, Crowd>>();
-
-/** Says that these tracks get their rows a whole tick at a time, so that what was seen at a tick stays true. */
+/** The caller promises to add the match's rows a whole tick at a time, so that a tick's index never goes stale. */
 export function enableNeighbourIndex(match: readonly Track[]): void {
-  if (!crowds.has(match)) crowds.set(match, new Map());
+  if (!indexesByMatch.has(match)) indexesByMatch.set(match, new Map());
 }
 
-/** A player's last row up to a tick, or -1 if there is none that is recent. */
-export function rowSeenAt({ timing }: RowFormat, track: Track, tick: number): number {
-  if (track.ticks[0]! > tick || track.ticks[track.length - 1]! < tick - timing.maxGap) return -1;
-  const row = rowAt(track, tick);
-  return tick - track.ticks[row]! > timing.maxGap ? -1 : row;
-}
-
-function gather(format: RowFormat, match: readonly Track[], tick: number): Crowd {
-  const { axes, width } = format;
-  const seen: { track: Track; start: number; along: number }[] = [];
-  for (const track of match) {
-    const start = rowSeenAt(format, track, tick) * width;
-    if (start >= 0 && !axes.some((column) => Number.isNaN(track.cells[start + column])))
-      seen.push({ track, start, along: track.cells[start + axes[0]!]! });
+/** The match's index at a tick, which is built at first use. Undefined if the match has none enabled, or needs none. */
+export function neighbourIndexAt(
+  format: RowFormat,
+  match: readonly Track[],
+  tick: number,
+): SweepIndex | undefined {
+  if (match.length < MIN_INDEXED_PLAYERS || format.axes.length === 0) return undefined;
+  const byTick = indexesByMatch.get(match);
+  if (byTick && !byTick.has(tick)) {
+    if (byTick.size >= MAX_CACHED_TICKS) byTick.delete(byTick.keys().next().value!);
+    byTick.set(tick, new SweepIndex(format, match, tick));
   }
-  seen.sort((a, b) => a.along - b.along);
-  const positions = new Float64Array(seen.length * axes.length);
-  let at = 0;
-  for (const { track, start } of seen)
-    for (const column of axes) positions[at++] = track.cells[start + column]!;
-  return { tracks: seen.map(({ track }) => track), positions };
-}
-
-/** Some of the match's tracks, among which are the `count` nearest to the spot, and any as near as those. */
-export function candidatesNear(format: RowFormat, samplePoint: SamplePoint, count: number): readonly Track[] {
-  const { track, row, match } = samplePoint;
-  const { axes, width } = format;
-  const byTick = match.length >= FEWEST_PLAYERS && axes.length > 0 && count > 0 && crowds.get(match);
-  if (!byTick) return match;
-  const tick = track.ticks[row]!;
-  if (!byTick.has(tick)) {
-    if (byTick.size >= KEPT_TICKS) byTick.delete(byTick.keys().next().value!);
-    byTick.set(tick, gather(format, match, tick));
-  }
-  const own = axes.map((column) => track.cells[row * width + column]!);
-  return sweep(byTick.get(tick)!, track, own, count);
-}
-
-/** Goes outwards along the first axis, until that alone puts the rest too far away. */
-function sweep({ tracks, positions }: Crowd, except: Track, point: number[], count: number): Track[] {
-  const size = point.length;
-  let right = 0;
-  for (let high = tracks.length; right < high;) {
-    const middle = (right + high) >>> 1;
-    if (positions[middle * size]! < point[0]!) right = middle + 1;
-    else high = middle;
-  }
-  /** The least squared distances so far, in rising order. */
-  const least = new Array<number>(count).fill(Infinity);
-  const found: Track[] = [];
-  for (let left = right - 1; left >= 0 || right < tracks.length;) {
-    const toLeft = left >= 0 ? point[0]! - positions[left * size]! : Infinity;
-    const toRight = right < tracks.length ? positions[right * size]! - point[0]! : Infinity;
-    if (!(Math.min(toLeft, toRight) ** 2 <= least[count - 1]!)) break;
-    const at = toLeft < toRight ? left-- : right++;
-    let squared = 0;
-    for (let axis = 0; axis < size; axis++) squared += (positions[at * size + axis]! - point[axis]!) ** 2;
-    if (!(squared <= least[count - 1]!) || tracks[at] === except) continue;
-    found.push(tracks[at]!);
-    let place = count - 1;
-    for (; place > 0 && least[place - 1]! > squared; place--) least[place] = least[place - 1]!;
-    least[place] = squared;
-  }
-  return found;
+  return byTick?.get(tick);
 }

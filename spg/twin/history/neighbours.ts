@@ -1,27 +1,32 @@
-import { candidatesNear, rowSeenAt } from './neighbour-index.js';
+import { KNearest } from '../../../netcode/k-nearest.js';
+import { neighbourIndexAt } from './neighbour-index.js';
 import type { RowFormat } from './row-format.js';
-import type { SamplePoint } from './track.js';
+import { cellOf, recentRowAt, type SamplePoint, type Track } from './track.js';
 
-/** The nearest other players, each at their last row up to the spot's tick. The order of the tracks plays no part. */
+/** Ties go by name, so that the order in which players joined plays no part. */
+function hasEarlierName(track: Track, other: Track): boolean {
+  return track.player < other.player;
+}
+
+/** The `count` nearest other players, nearest first, each at their last row up to the sample point's tick. */
 export function nearestOthers(format: RowFormat, samplePoint: SamplePoint, count: number): SamplePoint[] {
   const { axes, width } = format;
   const { track: own, match } = samplePoint;
   const tick = own.ticks[samplePoint.row]!;
-  const nearest: (SamplePoint & { squared: number })[] = [];
-  for (const track of candidatesNear(format, samplePoint, count)) {
-    const row = track === own ? -1 : rowSeenAt(format, track, tick);
-    if (row < 0) continue;
-    let squared = 0;
-    for (const column of axes)
-      squared += (track.cells[row * width + column]! - own.cells[samplePoint.row * width + column]!) ** 2;
-    if (Number.isNaN(squared)) continue;
-    let at = nearest.length;
-    const isBefore = (other: (typeof nearest)[number]): boolean =>
-      squared < other.squared || (squared === other.squared && track.player < other.track.player);
-    while (at > 0 && isBefore(nearest[at - 1]!)) at--;
-    if (at >= count) continue;
-    nearest.splice(at, 0, { track, row, match, squared });
-    if (nearest.length > count) nearest.pop();
-  }
-  return nearest;
+  const point = axes.map((column) => cellOf(format, samplePoint, column));
+  const nearest = new KNearest(count, hasEarlierName);
+  const index = neighbourIndexAt(format, match, tick);
+  if (index) index.search(point, own, nearest);
+  else
+    for (const track of match) {
+      const row = track === own ? -1 : recentRowAt(format, track, tick);
+      if (row < 0) continue;
+      let squared = 0;
+      for (let axis = 0; axis < axes.length; axis++)
+        squared += (track.cells[row * width + axes[axis]!]! - point[axis]!) ** 2;
+      if (!Number.isNaN(squared)) nearest.offer(track, squared);
+    }
+  return nearest.items
+    .map((track) => ({ track, row: recentRowAt(format, track, tick), match }))
+    .filter(({ row }) => row >= 0);
 }

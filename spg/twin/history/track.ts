@@ -1,3 +1,4 @@
+import { countAtMost } from '../../../netcode/binary-search.js';
 import type { Cell, ColumnSpec } from '../../game/columns.js';
 import { FLAGS_PER_CELL, type RowFormat } from './row-format.js';
 
@@ -45,14 +46,14 @@ export function rowAt({ ticks, length }: Pick<Track, 'ticks' | 'length'>, tick: 
   // Where no tick is skipped, the first guess is right.
   const guess = near + (tick - ticks[near]!);
   if (guess >= 0 && guess < length && ticks[guess | 0] === tick) return guess | 0;
-  let low = 0;
-  let high = length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ticks[middle]! <= tick) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
+  return countAtMost(ticks, tick, length) - 1;
+}
+
+/** A player's last row up to a tick, or -1 if there is none within `maxGap` ticks. */
+export function recentRowAt({ timing }: RowFormat, track: Track, tick: number): number {
+  if (track.ticks[0]! > tick || track.ticks[track.length - 1]! < tick - timing.maxGap) return -1;
+  const row = rowAt(track, tick);
+  return tick - track.ticks[row]! > timing.maxGap ? -1 : row;
 }
 
 export function cellOf({ width }: RowFormat, { track, row }: SamplePoint, column: number): number {

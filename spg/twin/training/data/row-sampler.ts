@@ -1,7 +1,8 @@
+import { countAtMost } from '../../../../netcode/binary-search.js';
 import type { Random } from '../../../../netcode/random.js';
 import type { SamplePoint, Track } from '../../history/track.js';
 
-/** Some of a track's rows: from `from`, and before `to`. */
+/** The rows of one track from `from` up to, but not including, `to`. */
 export interface RowRange {
   track: Track;
   match: Track[];
@@ -9,39 +10,34 @@ export interface RowRange {
   to: number;
 }
 
-/** The rows of some stretches, as one list. */
+/** Numbers the rows of some ranges as one list, and draws samples from it. */
 export class RowSampler {
   readonly count: number;
-  private readonly ends: number[];
+  /** For each range, the number of rows in it and in all ranges before it. */
+  private readonly ends: Float64Array;
 
   constructor(readonly ranges: RowRange[]) {
     let count = 0;
-    this.ends = ranges.map(({ from, to }) => (count += to - from));
+    this.ends = Float64Array.from(ranges, ({ from, to }) => (count += to - from));
     this.count = count;
   }
 
-  /** Gives their places in the list. */
+  /** Draws with replacement. `at` turns an index into its sample point. */
   randomIndexes(count: number, random: Random): number[] {
     return Array.from({ length: count }, () => Math.floor(random() * this.count));
   }
 
-  /** At most so many, from all over the list. Their steps are uneven, so that no rhythm of the game can match them. */
-  evenSample(most: number): SamplePoint[] {
-    const count = Math.min(most, this.count);
+  /** Up to `maxCount` rows from all over the list. Their spacing is jittered, so that it matches no rhythm of the game. */
+  evenSample(maxCount: number): SamplePoint[] {
+    const count = Math.min(maxCount, this.count);
     const step = this.count / count;
-    const offset = (at: number): number => (step >= 2 ? (at * Math.SQRT2) % 1 : 0);
-    return Array.from({ length: count }, (_, at) => this.at(Math.floor((at + offset(at)) * step)));
+    const jitter = (at: number): number => (step >= 2 ? (at * Math.SQRT2) % 1 : 0);
+    return Array.from({ length: count }, (_, at) => this.at(Math.floor((at + jitter(at)) * step)));
   }
 
   at(index: number): SamplePoint {
-    const { ends } = this;
-    let low = 0;
-    for (let high = ends.length - 1; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (ends[middle]! <= index) low = middle + 1;
-      else high = middle;
-    }
-    const { track, match, to } = this.ranges[low]!;
-    return { track, match, row: to - (ends[low]! - index) };
+    const range = countAtMost(this.ends, index, this.ends.length - 1);
+    const { track, match, to } = this.ranges[range]!;
+    return { track, match, row: to - (this.ends[range]! - index) };
   }
 }
