@@ -1,6 +1,6 @@
 // Trains the motion network once, with one change, for so many seconds of processor time. It prints its error on
 // validation as JSON.   node dist/bench/ablations.js RECORDING SECONDS FRAME CHANGE
-import { openSource } from '../spg/recordings/source.js';
+import { openSource } from '../spg/recordings/open-source.js';
 import { mean } from '../spg/statistics.js';
 import { bestClassic } from '../spg/twin/classic/dead-reckoning.js';
 import type { FeatureView } from '../spg/twin/features/view.js';

@@ -11,8 +11,8 @@ import type { Audit, PlayerAudit } from '../spg/anticheat/audit/result.js';
 import { missingDetectorError, openDetector } from '../spg/anticheat/open-detector.js';
 import { recordedCheat, type RecordedCheatName } from '../spg/anticheat/simulated-cheats/recorded.js';
 import { formatEstimate } from '../spg/evaluation/report/wording.js';
-import type { PlayerRows } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
+import type { PlayerRows } from '../spg/recordings/recording.js';
 import { aif } from './match.js';
 import { markdownTable, writeResults } from './tables.js';
 

@@ -8,10 +8,10 @@ import { gzipSync } from 'node:zlib';
 import Papa from 'papaparse';
 import { trainTwin } from '../spg/index.js';
 import { isCsvFile, readCsv } from '../spg/recordings/csv/read-csv.js';
+import { filesUnder } from '../spg/recordings/files/local-files.js';
 import { LAYOUT_FILE } from '../spg/recordings/layout-file.js';
-import { filesUnder } from '../spg/recordings/local-files.js';
 import { openLayout, openRecording } from '../spg/recordings/open-recording.js';
-import type { SourceFile } from '../spg/recordings/tables/table.js';
+import type { SourceFile } from '../spg/recordings/tables/read-table.js';
 import { runScript } from './match.js';
 
 const TIMES = 10;
@@ -70,13 +70,13 @@ async function copyAs(prefix: string, file: SourceFile, folder: string): Promise
   const namesNoMatch = new Error('There is nothing to rewrite.');
   try {
     await readCsv(file.shownAs, file.bytes(), { required: ['player', 'tick'] }, (row) => {
-      const { place } = row.column('match');
-      if (place < 0) throw namesNoMatch;
+      const { index } = row.column('match');
+      if (index < 0) throw namesNoMatch;
       delimiter = row.header.delimiter;
       rows.push(row.names);
       return () => {
         if (
-          rows.push(row.cells.with(place, row.cells[place] ? prefix + row.cells[place] : '')) >= ROWS_A_WRITE
+          rows.push(row.cells.with(index, row.cells[index] ? prefix + row.cells[index] : '')) >= ROWS_A_WRITE
         )
           write();
       };

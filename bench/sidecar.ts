@@ -7,8 +7,8 @@ import { WebSocket } from 'ws';
 import { WorkflowRun } from '../aif/index.js';
 import { quantile } from '../netcode/quantile.js';
 import { type ColumnSpec, columnSpecs } from '../spg/game/columns.js';
-import type { RecordedMatch } from '../spg/recordings/match.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
+import type { RecordedMatch } from '../spg/recordings/recording.js';
 import type { PlayerRow, Reply, TickRequest } from '../spg/sidecar/protocol.generated.js';
 import type { SidecarSummary } from '../spg/sidecar/wire.generated.js';
 

@@ -14,7 +14,7 @@ import { recordingCommand } from '../spg/cli/recording.js';
 import { syncTestCommand } from '../spg/cli/sync-test.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/game/messages/records.js';
-import { exportRecording } from '../spg/recordings/from-trace.js';
+import { exportRecording } from '../spg/recordings/traces/export-recording.js';
 import { spgInstruments } from '../spg/server/dashboard/instruments.js';
 import { LOCKSTEP_PRESENTERS } from '../spg/sync/lockstep/workflow/presenters.js';
 

@@ -1,9 +1,9 @@
 import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
-import { withoutRows } from '../../spg/game/controllers/check.js';
 import { tableForGame } from '../../spg/game/controllers/plays-as.js';
 import { readControllerTable } from '../../spg/game/controllers/table.js';
+import { withoutRows } from '../../spg/game/controllers/validate-block.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type * as Wire from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';

@@ -2,7 +2,7 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
-import { checkCarriesOn, type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
+import { checkSameColumns, type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import { pickRows } from '../../spg/game/messages/frame.js';
 import type {
   CD,
@@ -118,7 +118,7 @@ export default defineAim<Shape>(async (aim) => {
       'gse 1',
       (purpose) => gse.snapshot(purpose === 'handover'),
       (saved) => {
-        checkCarriesOn(aim.params.game, gse.latest, saved.published);
+        checkSameColumns(aim.params.game, gse.latest, saved.published);
         gse.restore(saved);
         isRestored = true;
       },

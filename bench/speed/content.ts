@@ -1,7 +1,7 @@
 // What goes round the ring.
 import { GAMES } from '../../games/index.js';
 import { initialFrame } from '../../spg/game/game.js';
-import { short } from '../../spg/game/messages/records.js';
+import { shortestDecimal } from '../../spg/game/messages/records.js';
 import type { Column, Frame } from '../../spg/game/messages/wire.generated.js';
 import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
 import { runInline } from '../../spg/server/gse/run-inline.js';
@@ -26,7 +26,10 @@ function recordsOf(keys: Record<string, ArrayLike<number>>, columns: Column[]): 
   const all = [...Object.entries(keys), ...columns.map(({ name, values }) => [name, values] as const)];
   return Array.from(all[0]![1], (_, row) =>
     Object.fromEntries(
-      all.map(([name, values]) => [name, values instanceof Float32Array ? short(values[row]!) : values[row]]),
+      all.map(([name, values]) => [
+        name,
+        values instanceof Float32Array ? shortestDecimal(values[row]!) : values[row],
+      ]),
     ),
   );
 }

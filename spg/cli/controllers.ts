@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { aifHome, openResource, packagePath, printable, printJson } from '../../aif/sdk/tools.js';
 import { describeController } from '../game/controllers/describe.js';
-import { findRow, formatRows, onPlatform, withWords } from '../game/controllers/find.js';
+import { findController, formatControllers, onPlatform, withWords } from '../game/controllers/find.js';
 import { type ImportResult, importSdl } from '../game/controllers/sdl/import.js';
-import { type ControllerTable, readControllers, type Row } from '../game/controllers/table.js';
+import { type ControllerEntry, type ControllerTable, readControllers } from '../game/controllers/table.js';
 import { counted, formatInteger } from '../wording.js';
 import { shellWord } from './shell-word.js';
 
@@ -19,9 +19,9 @@ interface ReadFlags {
 interface Opened {
   folder: string;
   /** In the order of their ids. */
-  rows: Row[];
+  rows: ControllerEntry[];
   table: ControllerTable;
-  fileOf: (row: Row) => string;
+  fileOf: (row: ControllerEntry) => string;
 }
 
 const MAX_WARNINGS_SHOWN = 20;
@@ -60,14 +60,14 @@ async function list(words: string[], flags: ReadFlags): Promise<void> {
     }));
     return printJson({ folder, controllers });
   }
-  if (found.length > 0) process.stdout.write(formatRows(found));
+  if (found.length > 0) process.stdout.write(formatControllers(found));
   const share = found.length < table.size ? `${formatInteger(found.length)} of ` : '';
   process.stderr.write(`${share}${counted(table.size, 'controller')} in ${printable(folder)}\n`);
 }
 
 async function show(words: string[], flags: ReadFlags): Promise<void> {
   const { folder, rows, table, fileOf } = await open(flags);
-  const row = findRow(rows, words.join(' '), folder);
+  const row = findController(rows, words.join(' '), folder);
   if (flags.json) printJson({ ...row.controller, $schema: undefined, file: fileOf(row), sdl: row.sdl });
   else process.stdout.write(describeController(row, table, fileOf(row)));
 }

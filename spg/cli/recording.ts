@@ -4,11 +4,11 @@ import { formatTable, printable, printJson } from '../../aif/sdk/tools.js';
 import { type CheatOptions, cheatRecording } from '../anticheat/simulated-cheats/cheat-recording.js';
 import { RECORDED_CHEATS } from '../anticheat/simulated-cheats/recorded.js';
 import type { Mapping } from '../game/layout.generated.js';
-import { type Draft, draftLayout } from '../recordings/draft/draft-layout.js';
-import type { Guess } from '../recordings/draft/rule.js';
+import { draftLayout, type LayoutDraft } from '../recordings/draft/draft-layout.js';
+import type { ColumnGuess } from '../recordings/draft/guess-rule.js';
 import { type ColumnInfo, type RecordingInfo, recordingInfo } from '../recordings/info.js';
-import { MAX_COUNTED } from '../recordings/measure.js';
 import type { ReadOptions } from '../recordings/open-recording.js';
+import { MAX_DISTINCT } from '../recordings/statistics.js';
 import { startProgressBar } from './progress.js';
 import { shellWord } from './shell-word.js';
 import { wholeNumber } from './whole-number.js';
@@ -29,7 +29,7 @@ async function reading<T>(work: (options: ReadOptions) => Promise<T>): Promise<T
   }
 }
 
-function describeGuess({ input, state }: Guess): string {
+function describeGuess({ input, state }: ColumnGuess): string {
   if (input)
     return input.kind === 'digital' ? 'digital input' : `analogue input, ${input.min} to ${input.max}`;
   if (!state) return 'left out';
@@ -39,7 +39,7 @@ function describeGuess({ input, state }: Guess): string {
 }
 
 /** Each question once, after the columns that it is about. */
-function questionsAbout(guesses: Guess[]): string[] {
+function questionsAbout(guesses: ColumnGuess[]): string[] {
   return [...new Set(guesses.flatMap(({ check }) => check ?? []))].map((question) => {
     const columns = guesses.filter(({ check }) => check === question).map(({ column }) => column);
     return `${columns.join(', ')}: ${question}`;
@@ -68,7 +68,7 @@ function describeKeys(
   return facts.map(([name, value]) => `${name!.padEnd(8)}${printable(value!)}\n`).join('');
 }
 
-function describeDraft({ file, layout, mapping, guesses, checks }: Draft): string {
+function describeDraft({ file, layout, mapping, guesses, checks }: LayoutDraft): string {
   const rows = guesses.map((guess) => [guess.column, describeGuess(guess), guess.reason]);
   if (layout.label) rows.push([layout.label, 'label', 'named like a label; never a feature']);
   if (layout.corrected)
@@ -86,7 +86,7 @@ function describeDraft({ file, layout, mapping, guesses, checks }: Draft): strin
 }
 
 function describeValues({ min, max, values }: ColumnInfo): string {
-  if (values !== undefined) return `${values}${values === MAX_COUNTED ? ' or more' : ''} different`;
+  if (values !== undefined) return `${values}${values === MAX_DISTINCT ? ' or more' : ''} different`;
   return min === undefined ? '' : `${Number(min.toPrecision(12))} to ${Number(max!.toPrecision(12))}`;
 }
 

@@ -2,7 +2,7 @@ import { Bindings } from '../game/controllers/bindings.js';
 import { type GameDefinition, initialFrame, type MatchOptions } from '../game/game.js';
 import { unpackOperations } from '../game/messages/frame.js';
 import type { Frame } from '../game/messages/wire.generated.js';
-import { EVENT_SECONDS, sceneOf } from '../game/view-state.js';
+import { EVENT_SECONDS, sceneOf } from '../game/scene.js';
 import type { Scene } from '../game/view.js';
 import { GameStateEngine } from '../server/gse/game-state-engine.js';
 import { runInline } from '../server/gse/run-inline.js';

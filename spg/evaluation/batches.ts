@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Recording } from '../recordings/match.js';
+import type { Recording } from '../recordings/recording.js';
 import { MatchTracks } from '../twin/history/match-tracks.js';
 import type { SamplePoint, Track } from '../twin/history/track.js';
 import type { SceneWriter } from '../twin/twin.js';

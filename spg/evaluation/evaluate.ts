@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import { InputError, suggest } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
-import type { Recording } from '../recordings/match.js';
+import type { Recording } from '../recordings/recording.js';
 import { sum } from '../statistics.js';
 import { classicMethods, type ClassicTuning } from '../twin/classic/dead-reckoning.js';
 import { describeOutliers, removeOutliers } from '../twin/outliers.js';

@@ -1,7 +1,7 @@
 import { openResource } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { Recording } from '../recordings/match.js';
 import { openLayout, openRecording } from '../recordings/open-recording.js';
+import type { Recording } from '../recordings/recording.js';
 import type { BackendChoice } from '../twin/network/backend.js';
 import { NoAnswer, type SwapOptions, SwappedTwin } from '../twin/swapped-twin.js';
 import { InlineTwin, type Predict } from '../twin/twin.js';

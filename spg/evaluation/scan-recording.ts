@@ -1,6 +1,6 @@
 // A first pass over a recording, for what must be known before anything is measured.
 import { createRandom } from '../../netcode/random.js';
-import type { Recording } from '../recordings/match.js';
+import type { Recording } from '../recordings/recording.js';
 import { sum } from '../statistics.js';
 import type { ClassicTuning } from '../twin/classic/dead-reckoning.js';
 import { copyTrack, type SamplePoint, type Track } from '../twin/history/track.js';

@@ -19,7 +19,7 @@ export function parseLayout(file: string, bytes: Uint8Array): Layout {
 }
 
 /** Why no column can be declared under this name, if that is so. */
-export function nameFault(name: string): string | undefined {
+export function columnNameError(name: string): string | undefined {
   const key = columnKey(name);
   if (['match', 'player', 'tick'].includes(key)) return `"${key}" says whose row it is, and is not declared`;
   return key === '' || name === '__proto__' ? `a column cannot be called "${name}"` : undefined;
@@ -36,7 +36,7 @@ export function checkColumns(file: string, { inputs, state, label, corrected, al
   const places = new Map<string, string>();
   for (const { name, place } of declared) {
     const earlier = places.get(columnKey(name));
-    const fault = earlier ? `names the same column as ${earlier}` : nameFault(name);
+    const fault = earlier ? `names the same column as ${earlier}` : columnNameError(name);
     if (fault) throw new InputError(`${file}: ${place}: ${fault}. Remove or rename it.`);
     places.set(columnKey(name), place);
   }
@@ -47,7 +47,7 @@ export function checkColumns(file: string, { inputs, state, label, corrected, al
 }
 
 /** A slip such as "engin" passes the schema, and would quietly turn a column into context. */
-export function likelySlips(file: string, layout: Layout): string[] {
+export function likelyTypos(file: string, layout: Layout): string[] {
   const slipsIn = (place: string, given: object, { properties }: { properties: object }): string[] =>
     Object.keys(given)
       .filter((key) => !Object.hasOwn(properties, key))

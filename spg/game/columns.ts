@@ -49,7 +49,7 @@ export function isDiscrete({ kind }: ColumnSpec): boolean {
 }
 
 /** How wrong a value is: the distance for a number or an angle, and else 0 or 1. */
-export function missOf(spec: ColumnSpec, value: number, truth: number): number {
+export function predictionError(spec: ColumnSpec, value: number, truth: number): number {
   const distance = Math.abs(change(spec, value, truth));
   return isDiscrete(spec) ? Math.sign(distance) : distance;
 }

@@ -1,8 +1,8 @@
 import { columnSpecs } from '../game/columns.js';
 import { positionColumns } from '../game/layout.js';
-import { measure } from './measure.js';
 import { openRecording, type ReadOptions } from './open-recording.js';
 import type { SetAsideCount } from './set-aside.js';
+import { measureRecording } from './statistics.js';
 
 export interface ColumnInfo {
   name: string;
@@ -38,7 +38,7 @@ export interface RecordingInfo {
 export async function recordingInfo(path: string, options: ReadOptions = {}): Promise<RecordingInfo> {
   const recording = await openRecording(path, options);
   const { layout, matches, setAside } = recording;
-  const measures = await measure(matches, layout.tickRate).finally(() => recording.close());
+  const measures = await measureRecording(matches, layout.tickRate).finally(() => recording.close());
   const columns = columnSpecs(layout).map(({ name, kind, owner, at }): ColumnInfo => {
     const { filled, min, max, distinct } = measures.columns[at]!;
     const info = { name, kind, predictedBy: owner, emptyCells: measures.rows - filled };

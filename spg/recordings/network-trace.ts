@@ -1,7 +1,7 @@
 import { InputError, type Resource } from '../../aif/sdk/index.js';
 import type { NetworkTrace } from '../../netcode/link-model.js';
 import { isCsvFile, readCsv } from './csv/read-csv.js';
-import { inDealingOrder, Names } from './names.js';
+import { NameIndex, sortForSeeding } from './rows/name-index.js';
 
 const COLUMNS = ['trace', 'send_ms', 'rtt_ms'];
 
@@ -12,7 +12,7 @@ interface Samples {
 }
 
 async function readFile(source: Resource, path: string): Promise<Samples[]> {
-  const traces = new Names<Samples>();
+  const traces = new NameIndex<Samples>();
   await readCsv(source.describe(path), [await source.read(path)], { required: COLUMNS }, (row) => {
     const [trace, send, rtt] = [row.column('trace'), row.column('send_ms'), row.column('rtt_ms')];
     return () => {
@@ -33,7 +33,7 @@ export async function readNetworkTraces(source: Resource): Promise<NetworkTrace[
   const files: Samples[][] = [];
   for (const { path } of source.files.filter((file) => !source.isFolder || isCsvFile(file.path)))
     files.push(await readFile(source, path));
-  const traces = inDealingOrder(files.flat(), ({ path, name }) => [path, name]);
+  const traces = sortForSeeding(files.flat(), ({ path, name }) => [path, name]);
   if (traces.length === 0)
     throw new InputError(`${source.name}: holds no samples. Give rows of trace,send_ms,rtt_ms.`);
   return traces.map(({ path, name, samples }) => {

@@ -2,15 +2,15 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../aif/sdk/index.js';
-import { checkColumns, likelySlips } from '../game/check-layout.js';
+import { checkColumns, likelyTypos } from '../game/check-layout.js';
 import type { Layout } from '../game/layout.generated.js';
 import { inputSpecs, positionColumns } from '../game/layout.js';
-import type { Wanted } from './cell-readers.js';
+import { filesUnder, isFolder, listFolder, localFile } from './files/local-files.js';
 import { LAYOUT_FILE, type LayoutFile, parseLayoutFile } from './layout-file.js';
-import { filesUnder, isFolder, listFolder, localFile } from './local-files.js';
-import type { Recording } from './match.js';
-import { readMatches, type ReadMatches, type ReadOptions } from './read-matches.js';
-import { isTableFile } from './tables/table.js';
+import type { Recording } from './recording.js';
+import type { ReadSpec } from './rows/cell-readers.js';
+import { type LoadableMatches, readMatches, type ReadOptions } from './rows/read-matches.js';
+import { isTableFile } from './tables/read-table.js';
 
 export type { ReadOptions };
 
@@ -44,7 +44,7 @@ async function openLayoutFile(path: string, { onWarning }: ReadOptions): Promise
     throw new InputError(`${file.shownAs}: is larger than the limit of ${MAX_LAYOUT_BYTES} bytes.`);
   const { layout, mapping } = parseLayoutFile(file.shownAs, await buffer(file.bytes()));
   checkColumns(file.shownAs, layout);
-  for (const slip of likelySlips(file.shownAs, layout)) onWarning?.(slip);
+  for (const slip of likelyTypos(file.shownAs, layout)) onWarning?.(slip);
   return { layout, mapping };
 }
 
@@ -53,7 +53,7 @@ export async function openLayout(path: string, options: ReadOptions = {}): Promi
   return (await openLayoutFile(path, options)).layout;
 }
 
-function wantedBy({ layout, mapping }: LayoutFile): Wanted {
+function wantedBy({ layout, mapping }: LayoutFile): ReadSpec {
   const inputs = inputSpecs(layout).map((input) => ({ name: input.name, input }));
   const state = Object.entries(layout.state).map(([name, { kind }]) => ({
     name,
@@ -69,7 +69,7 @@ function wantedBy({ layout, mapping }: LayoutFile): Wanted {
 export async function openRecording(
   path: string,
   options: ReadOptions = {},
-): Promise<Recording & ReadMatches> {
+): Promise<Recording & LoadableMatches> {
   const file = await openLayoutFile(path, options);
   return {
     name: path,

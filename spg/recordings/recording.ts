@@ -1,70 +1,53 @@
-// A recording as an AIM gets it, through Access. Commands use open-recording.ts.
-import { InputError, type Resource } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-import { positionColumns } from '../game/layout.js';
-import { LAYOUT_FILE, type LayoutFile, parseLayoutFile } from './layout-file.js';
-import { inDealingOrder } from './names.js';
-import { readMatches } from './read-matches.js';
-import type { SourceFile } from './tables/table.js';
 
-export { LAYOUT_FILE };
-
-/** One player in one match, in order of tick. Ticks may be skipped, and an empty cell is NaN. */
-export interface Track {
-  match: string;
+/** One player in one match, in rising order of tick. Ticks may be skipped. */
+export interface PlayerRows {
   player: string;
   ticks: Float64Array;
-  /** In the order in which they were asked for. */
+  /** The layout's inputs, then its state. An empty cell is NaN, and a category is its place in `categories`. */
   columns: Float64Array[];
+  /** 1 for each row whose state the server set itself, as in a correction. Absent if there is none. */
+  corrected?: Uint8Array;
+  /** The first label that the player's rows have, in order of tick. Absent for honest play. */
+  label?: string;
 }
 
-async function readLayoutFile(recording: Resource): Promise<LayoutFile> {
-  if (!recording.isFolder || !recording.files.some(({ path }) => path === LAYOUT_FILE)) {
-    const inner = recording.isFolder
-      ? recording.files.find(({ path }) => path.endsWith(`/${LAYOUT_FILE}`))
-      : undefined;
-    const remedy = inner
-      ? `Did you mean "${recording.describe(inner.path.slice(0, -LAYOUT_FILE.length - 1))}"?`
-      : `Give a folder with ${LAYOUT_FILE} and CSV files.`;
-    throw new InputError(`${recording.name}: is not a recording. ${remedy}`);
-  }
-  return parseLayoutFile(recording.describe(LAYOUT_FILE), await recording.read(LAYOUT_FILE));
+export interface RecordedMatch {
+  name: string;
+  /** In order of name. */
+  players: PlayerRows[];
+  /** For each column, its values as `categoryText` spells them. Empty for a column that is no category. */
+  categories: string[][];
 }
 
-export async function readLayout(recording: Resource): Promise<Layout> {
-  return (await readLayoutFile(recording)).layout;
+export interface MatchEntry {
+  name: string;
+  /** In order of name. */
+  players: string[];
+  rows: number;
+  load(): Promise<RecordedMatch>;
 }
 
-function filesOf(recording: Resource): SourceFile[] {
-  return recording.files.map(({ path, size }) => ({
-    name: path,
-    shownAs: recording.describe(path),
-    size,
-    async *bytes() {
-      yield await recording.read(path);
-    },
-  }));
+/** A recording that has been read and checked. Only the matches that are loaded take memory. */
+export interface Recording {
+  /** The path as the user gave it. */
+  name: string;
+  layout: Layout;
+  /** In order of name, however the rows and files came. */
+  matches: MatchEntry[];
+  /** Deletes its scratch files. */
+  close(): Promise<void>;
 }
 
-/**
- * Reads some numeric columns of a recording. Tracks come sorted by match and player, however the files are. Of two
- * rows for one tick, the later counts.
- */
-export async function readTracks(recording: Resource, columns: string[]): Promise<Track[]> {
-  const { layout, mapping } = await readLayoutFile(recording);
-  const wanted = {
-    columns: columns.map((name) => ({ name })),
-    positions: positionColumns(layout),
-    mapping,
-    tickRate: layout.tickRate,
-    onConflict: 'later' as const,
-  };
-  // They all end up in memory, and a worker may have no disk.
-  const options = { limits: { memoryBytes: Infinity } };
-  const { matches } = await readMatches(recording.name, filesOf(recording), wanted, options);
-  const tracks: Track[] = [];
-  for (const entry of matches) {
-    for (const rows of (await entry.load()).players) tracks.push({ match: entry.name, ...rows });
-  }
-  return inDealingOrder(tracks, ({ match, player }) => [match, player]);
+const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const TRUTH_VALUES = new Map([
+  ['true', '1'],
+  ['false', '0'],
+]);
+
+/** One spelling for a category's value, so that 2, "2.0" and " 2" are the same, as are "Run" and "run". */
+export function categoryText(value: string | number | boolean): string {
+  const text = String(value).trim().normalize('NFKC').toLowerCase();
+  const isNumber = DECIMAL.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER;
+  return isNumber ? String(Number(text)) : (TRUTH_VALUES.get(text) ?? text);
 }

@@ -42,7 +42,7 @@ export interface SetAsideCount {
 }
 
 /** Counts what a recording's files hold and its matches do not. */
-export class SetAside {
+export class SetAsideCounter {
   private readonly byKind = new Map<SetAsideCount['kind'], SetAsideCount>();
 
   add(kind: SetAsideCount['kind'], place: string): void {
@@ -65,7 +65,7 @@ export function describeSetAside({ kind, count, first }: SetAsideCount): string 
 const MAX_BLANK = { lines: 4_000_000, characters: 100_000_000 };
 
 /** Limits the lines that hold no row. Each row allows one more, since some programs write a blank line after each. */
-export class BlankLines {
+export class BlankLineLimit {
   private lines = 0;
   private characters = 0;
 
@@ -88,13 +88,13 @@ export class BlankLines {
 const MAX_BROKEN = { lines: 10, shareOfRows: 0.01 };
 
 /** Sets aside the lines of one file that are no whole rows, as long as they are few. */
-export class BrokenLines {
+export class BrokenLineLimit {
   private count = 0;
   private first: InputError | undefined;
 
   constructor(
     private readonly file: string,
-    private readonly setAside: SetAside | undefined,
+    private readonly setAside: SetAsideCounter | undefined,
   ) {}
 
   /** `rows` is the number of whole rows before it. */
@@ -107,8 +107,8 @@ export class BrokenLines {
 }
 
 /** What the files of one recording share while they are read. */
-export interface Reading {
-  blankLines: BlankLines;
+export interface ReadContext {
+  blankLines: BlankLineLimit;
   /** Without it, whatever would be set aside is an error. */
-  setAside?: SetAside;
+  setAside?: SetAsideCounter;
 }

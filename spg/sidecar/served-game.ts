@@ -4,7 +4,7 @@ import { type ColumnSpec, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { type GameParams, type Games, loadGame } from '../game/loader/open-game.js';
 import { LAYOUT_FILE, parseLayoutFile } from '../recordings/layout-file.js';
-import { readLayout } from '../recordings/recording.js';
+import { readLayout } from '../recordings/read-tracks.js';
 import { openTwinModel, type TwinModel } from '../twin/model/model.js';
 import type { BackendChoice } from '../twin/network/backend.js';
 import { InlineTwin } from '../twin/twin.js';

@@ -3,7 +3,7 @@
 import { quantile } from '../../netcode/quantile.js';
 import { type ColumnSpec, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
-import type { MatchEntry, PlayerRows, RecordedMatch, Recording } from '../recordings/match.js';
+import type { MatchEntry, PlayerRows, RecordedMatch, Recording } from '../recordings/recording.js';
 import { looksLikePlaceholder } from './placeholders.js';
 
 /** A leap is this many times a large ordinary step. */

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { openResource } from '../../aif/index.js';
-import { findRow, onPlatform, withWords } from '../../spg/game/controllers/find.js';
-import { readRows } from '../../spg/game/controllers/table.js';
+import { findController, onPlatform, withWords } from '../../spg/game/controllers/find.js';
+import { readControllerEntries } from '../../spg/game/controllers/table.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { fileWith, FULL, guid, importLines, line } from './support.js';
 
 const LINES = [FULL, line(2, 'Acme Pad'), line(3, 'Gamepad'), line(4, 'Zeta Arcade Stick')];
 const { folder } = await importLines(LINES);
-const rows = await readRows(await openResource(folder));
+const rows = await readControllerEntries(await openResource(folder));
 const idOf = ({ controller }) => controller.controllerID;
 
 test.each([
@@ -21,15 +21,15 @@ test.each([
   ['acme pad', 'macos', 10_000],
   ['acme pad', 'LINUX', 10_001],
 ])('"%s" on %s is controller %d', (given, platform, id) => {
-  expect(idOf(findRow(onPlatform(rows, platform), given, 'here'))).toBe(id);
+  expect(idOf(findController(onPlatform(rows, platform), given, 'here'))).toBe(id);
 });
 
 test('what fits none or several gets a way on', () => {
-  expect(() => findRow(rows, 'Wheeel', 'here')).toThrow(
+  expect(() => findController(rows, 'Wheeel', 'here')).toThrow(
     'here: has no controller "Wheeel". Did you mean "Wheel"?',
   );
-  expect(() => findRow(rows, '99', 'here')).toThrow('"aif controllers list" shows the ids');
-  expect(() => findRow(rows, 'Acme Pad', 'here')).toThrow(/fits 2 .*10000 .*Mac OS X.*10001 .*Linux/s);
+  expect(() => findController(rows, '99', 'here')).toThrow('"aif controllers list" shows the ids');
+  expect(() => findController(rows, 'Acme Pad', 'here')).toThrow(/fits 2 .*10000 .*Mac OS X.*10001 .*Linux/s);
   expect(() => onPlatform(rows, 'Linus')).toThrow('Did you mean "Linux"?');
   expect(withWords(rows, 'pad ACME').map(idOf)).toEqual([10_000, 10_001]);
 });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { recordingInfo } from '../../spg/recordings/info.js';
-import { angleOf } from '../../spg/recordings/mapping/quaternion.js';
+import { angleOfQuaternion } from '../../spg/recordings/mapping/quaternion.js';
 import { angleOfTransform } from '../../spg/recordings/mapping/transform.js';
-import { vectorOf } from '../../spg/recordings/mapping/vector-cell.js';
+import { parseVector } from '../../spg/recordings/mapping/vector-cell.js';
 import { SEEDED } from '../support/files.js';
 import { byPlayer, csvOf, drafted, PLACE, walk } from './support.js';
 
@@ -134,7 +134,7 @@ describe('a position in a cell', () => {
   });
 
   test.each(['(np.float64(1.5), np.float32(-2.0))', 'array([ 1.5, -2. ])'])('is read from %s', (cell) => {
-    expect(vectorOf(cell)).toEqual([1.5, -2]);
+    expect(parseVector(cell)).toEqual([1.5, -2]);
   });
 
   test('gives the same angles as a matrix and as a quaternion', () => {
@@ -147,7 +147,8 @@ describe('a position in a cell', () => {
         [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
       ];
       const difference =
-        angleOfTransform([0, 0, 0, ...matrix.flat()], { angle, up }) - angleOf(parts, { angle, up });
+        angleOfTransform([0, 0, 0, ...matrix.flat()], { angle, up }) -
+        angleOfQuaternion(parts, { angle, up });
       expect(Math.cos(difference)).toBeCloseTo(1, 6);
     };
     const [angle, up] = [fc.constantFrom('yaw', 'pitch', 'roll'), fc.constantFrom('y', 'z')];

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
-import { angleOf } from '../../spg/recordings/mapping/quaternion.js';
-import { vectorOf } from '../../spg/recordings/mapping/vector-cell.js';
+import { angleOfQuaternion } from '../../spg/recordings/mapping/quaternion.js';
+import { parseVector } from '../../spg/recordings/mapping/vector-cell.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { byPlayer, csvOf, drafted, PLACE, readAll, walk } from './support.js';
@@ -148,9 +148,9 @@ describe('vectors', () => {
       ([x, y, z]) => JSON.stringify({ x, y, z }),
     ];
     const part = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0);
-    const check = (parts, form) => expect(vectorOf(form(parts))).toEqual(parts);
+    const check = (parts, form) => expect(parseVector(form(parts))).toEqual(parts);
     fc.assert(fc.property(fc.tuple(part, part, part), fc.constantFrom(...forms), check), SEEDED);
-    expect(['run fast', '12', '', '(a, b)'].map(vectorOf)).toEqual(Array(4).fill(undefined));
+    expect(['run fast', '12', '', '(a, b)'].map(parseVector)).toEqual(Array(4).fill(undefined));
   });
 
   test('a quaternion gives back the yaw, pitch and roll that made it', () => {
@@ -168,9 +168,9 @@ describe('vectors', () => {
         .map((angle, at) => turn(axes[at], angle))
         .reduce(times)
         .map((part) => part * scale);
-      expect([['yaw', 'pitch', 'roll'].map((angle) => angleOf(parts, { angle, up: axes[0] }))]).toEqual(
-        near([angles]),
-      );
+      expect([
+        ['yaw', 'pitch', 'roll'].map((angle) => angleOfQuaternion(parts, { angle, up: axes[0] })),
+      ]).toEqual(near([angles]));
     };
     fc.assert(
       fc.property(

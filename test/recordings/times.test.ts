@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { createRandom, shuffled } from '../../netcode/random.js';
 import { layoutDifference } from '../../spg/game/layout.js';
-import { secondsOf } from '../../spg/recordings/mapping/time-cell.js';
+import { parseSeconds } from '../../spg/recordings/mapping/time-cell.js';
 import { SEEDED } from '../support/files.js';
 import { byPlayer, csvOf, drafted, PLACE, walk } from './support.js';
 
@@ -45,7 +45,7 @@ test('a timestamp is the moment that JavaScript takes it for', () => {
   const date = fc.date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true });
   const check = (moment, zone) => {
     const text = moment.toISOString().replace('Z', zone);
-    expect(secondsOf(text)).toBeCloseTo(Date.parse(text) / 1000, 5);
+    expect(parseSeconds(text)).toBeCloseTo(Date.parse(text) / 1000, 5);
   };
   fc.assert(fc.property(date, fc.constantFrom('Z', '+05:30', '-08:00'), check), SEEDED);
 });

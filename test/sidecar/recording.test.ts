@@ -2,7 +2,6 @@ import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import Papa from 'papaparse';
-import { categoryText } from '../../spg/recordings/match.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { RecordingWriter } from '../../spg/sidecar/recorder/recording-writer.js';
 import { folderWith, SEEDED } from '../support/files.js';

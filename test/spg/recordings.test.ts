@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { openResource } from '../../aif/index.js';
 import { recordedPlayers } from '../../spg/evaluation/bots/recorded-players.js';
 import { readNetworkTraces } from '../../spg/recordings/network-trace.js';
-import { readTracks } from '../../spg/recordings/recording.js';
+import { readTracks } from '../../spg/recordings/read-tracks.js';
 import { DATA, describeWithData, folderWith, SEEDED } from '../support/files.js';
 import { layout } from '../support/match.js';
 import { range } from '../support/workflows.js';

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openResource, saveModel, validateWorkflow } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
-import { openSource } from '../../spg/recordings/source.js';
+import { openSource } from '../../spg/recordings/open-source.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { openTwinModel } from '../../spg/twin/model/model.js';
 import { Prediction } from '../../spg/twin/prediction.js';

@@ -6,9 +6,9 @@ import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/platform/paths.js';
 
 import { column, Origin } from '../../spg/game/messages/frame.js';
-import { exportRecording } from '../../spg/recordings/from-trace.js';
-import { readTracks } from '../../spg/recordings/recording.js';
-import { openSource } from '../../spg/recordings/source.js';
+import { exportRecording } from '../../spg/recordings/traces/export-recording.js';
+import { readTracks } from '../../spg/recordings/read-tracks.js';
+import { openSource } from '../../spg/recordings/open-source.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { playMatch } from '../support/spg.js';

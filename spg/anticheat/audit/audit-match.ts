@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Layout } from '../../game/layout.generated.js';
 import type { Frame } from '../../game/messages/wire.generated.js';
-import type { RecordedMatch } from '../../recordings/match.js';
-import { TracedMatch } from '../../recordings/traced-match.js';
+import type { RecordedMatch } from '../../recordings/recording.js';
+import { TracedMatch } from '../../recordings/traces/traced-match.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import type { Detector } from '../detector.js';
 import type { Block } from '../evidence-filter.js';

@@ -1,6 +1,6 @@
 import { openResource } from '../../../aif/sdk/tools.js';
 import { isRecordingPath, openLayout, openRecording } from '../../recordings/open-recording.js';
-import { TracedMatch } from '../../recordings/traced-match.js';
+import { TracedMatch } from '../../recordings/traces/traced-match.js';
 import { sum } from '../../statistics.js';
 import { addUnseen, formatUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { BackendChoice } from '../../twin/network/backend.js';

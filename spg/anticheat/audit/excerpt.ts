@@ -1,5 +1,5 @@
 import { change } from '../../game/columns.js';
-import { short } from '../../game/messages/records.js';
+import { shortestDecimal } from '../../game/messages/records.js';
 import { wasEmpty } from '../../twin/history/track.js';
 import { Prediction } from '../../twin/prediction.js';
 import type { Detector } from '../detector.js';
@@ -18,7 +18,7 @@ export function excerptOf({ filter, twin }: Detector, block: Block, reasons: str
   const rows = Array.from({ length: block.to - from }, (_, at) => from + at);
   const cell = (row: number, column: number): number | null =>
     filter.isUsable(track, row) && !wasEmpty(format, track, row, column)
-      ? short(track.cells[row * format.width + column]!)
+      ? shortestDecimal(track.cells[row * format.width + column]!)
       : null;
   const placeAt = (row: number): number[] | null => {
     const place = format.axes.map((column) => cell(row, column));
@@ -36,8 +36,8 @@ export function excerptOf({ filter, twin }: Detector, block: Block, reasons: str
     const places = gaps.map((_, at) => new Prediction(answer, format.columns).estimate(at)!);
     return {
       row: start - from,
-      path: places.map(({ position }) => position.map(short)),
-      radius: short(places.at(-1)!.radius ?? 0),
+      path: places.map(({ position }) => position.map(shortestDecimal)),
+      radius: shortestDecimal(places.at(-1)!.radius ?? 0),
     };
   });
   const columns = format.columns

@@ -1,13 +1,13 @@
+import { applyPlaysAs } from '../../game/controllers/plays-as.js';
+import { claimSeat, hasOwnSeat, playerOf, type Seats } from '../../game/controllers/seats.js';
+import type { ControllerTable } from '../../game/controllers/table.js';
 import {
   badValues,
   declaredInputs,
   withoutExcluded,
   withoutOvershoot,
   withoutRows,
-} from '../../game/controllers/check.js';
-import { asPlayed } from '../../game/controllers/plays-as.js';
-import { claimSeat, hasOwnSeat, playerOf, type Seats } from '../../game/controllers/seats.js';
-import type { ControllerTable } from '../../game/controllers/table.js';
+} from '../../game/controllers/validate-block.js';
 import type { CD, ControllerBlock, Violations } from '../../game/messages/wire.generated.js';
 import { ReplayWindow } from './replay-window.js';
 import { type InputRule, RULES } from './rules.js';
@@ -134,7 +134,7 @@ export class InputValidator {
     result.refusedRows += refused.size;
     const kept = refused.size === 0 ? block : withoutRows(block, refused);
     const legal = withoutExcluded(kept, controller!, (row) => blame(senderOf(kept, row), 'combination'));
-    result.accepted.blocks.push(asPlayed(legal, this.table));
+    result.accepted.blocks.push(applyPlaysAs(legal, this.table));
   }
 
   private seatOfOwnId(client: number): number | undefined {

@@ -4,10 +4,10 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { createRandom } from '../../../netcode/random.js';
 import { columnSpecs } from '../../game/columns.js';
 import { unusedName } from '../../game/layout.js';
-import { csvLine } from '../../recordings/csv/csv-line.js';
-import type { RecordedMatch } from '../../recordings/match.js';
+import { csvLine } from '../../recordings/csv/write-csv.js';
+import { writeRecordingFolder } from '../../recordings/files/write-folder.js';
 import { openLayout, openRecording, type ReadOptions } from '../../recordings/open-recording.js';
-import { writeRecordingFolder } from '../../recordings/write-folder.js';
+import type { RecordedMatch } from '../../recordings/recording.js';
 import { recordedCheat, type RecordedCheatName } from './recorded.js';
 
 export interface CheatOptions extends ReadOptions {

@@ -4,7 +4,7 @@ import { quantile } from '../../../netcode/quantile.js';
 import type { Random } from '../../../netcode/random.js';
 import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import type { PlayerRows } from '../../recordings/match.js';
+import type { PlayerRows } from '../../recordings/recording.js';
 import { checkStrength, type StrengthSpec } from './strength.js';
 
 interface Setting {

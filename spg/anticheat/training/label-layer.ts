@@ -1,7 +1,7 @@
 // Learns the classifier from a recording's labels.
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
-import type { MatchEntry } from '../../recordings/match.js';
+import type { MatchEntry } from '../../recordings/recording.js';
 import { mean } from '../../statistics.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import type { Track } from '../../twin/history/track.js';

@@ -1,4 +1,4 @@
-import type { MatchEntry, RecordedMatch, Recording } from '../../recordings/match.js';
+import type { MatchEntry, RecordedMatch, Recording } from '../../recordings/recording.js';
 
 export interface LabelSplit {
   /** The matches without their labelled players. */

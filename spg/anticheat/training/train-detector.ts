@@ -1,6 +1,6 @@
 import type { ModelFiles } from '../../../aif/sdk/tools.js';
 import { clamp } from '../../game/layout.js';
-import type { Recording } from '../../recordings/match.js';
+import type { Recording } from '../../recordings/recording.js';
 import { RowFormat } from '../../twin/history/row-format.js';
 import type { Dataset } from '../../twin/training/data/dataset.js';
 import { RowSampler } from '../../twin/training/data/row-sampler.js';

@@ -2,7 +2,7 @@ import { InputError, type Resource } from '../../../aif/sdk/index.js';
 import { createRandom, shuffled } from '../../../netcode/random.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { type InputSpec, inputSpecs, legalInput } from '../../game/layout.js';
-import { readLayout, readTracks, type Track } from '../../recordings/recording.js';
+import { readLayout, readTracks, type RecordedTrack } from '../../recordings/read-tracks.js';
 
 /** Gives one player's input for a tick, in the order of the game's layout. */
 export type InputSource = (player: number, tick: number) => ArrayLike<number>;
@@ -29,7 +29,12 @@ function pairInputs(recorded: InputSpec[], game: InputSpec[]): Pairing[] {
 }
 
 /** All tracks end to end, at the game's tick rate and in its units. A row holds until the next, and so does a cell. */
-function toTape(tracks: Track[], pairings: Pairing[], recordedRate: number, game: Layout): Float32Array {
+function toTape(
+  tracks: RecordedTrack[],
+  pairings: Pairing[],
+  recordedRate: number,
+  game: Layout,
+): Float32Array {
   const specs = inputSpecs(game);
   const tape: number[] = [];
   const maxHoldTicks = Math.ceil(MAX_HOLD_SECONDS * game.tickRate);

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createRandom, type Random } from '../../../netcode/random.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { writeRecordingFolder } from '../../recordings/write-folder.js';
+import { writeRecordingFolder } from '../../recordings/files/write-folder.js';
 
 const LAYOUT: Layout = {
   name: 'hands',

@@ -1,5 +1,5 @@
 import { lowerRank, quantile } from '../../../netcode/quantile.js';
-import type { Recording } from '../../recordings/match.js';
+import type { Recording } from '../../recordings/recording.js';
 import type { ClassicMethod } from '../../twin/classic/dead-reckoning.js';
 import type { SamplePoint } from '../../twin/history/track.js';
 import { loadTracks } from '../batches.js';

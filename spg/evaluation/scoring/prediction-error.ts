@@ -1,4 +1,4 @@
-import { type ColumnSpec, columnSpecs, missOf } from '../../game/columns.js';
+import { type ColumnSpec, columnSpecs, predictionError } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { isAlive } from '../../game/layout.js';
 import { column, Origin, rowOf } from '../../game/messages/frame.js';
@@ -39,7 +39,7 @@ export class PredictionError {
         )
           continue;
         const truth = input ? column(frame.inputs, name)[inputRow]! : column(frame.actors, name)[actorRow]!;
-        const miss = missOf(spec, Number(cells[at]), truth);
+        const miss = predictionError(spec, Number(cells[at]), truth);
         const sums = this.sums[input ? 'inputs' : 'state'];
         const [sum, count] = sums.get(name) ?? [0, 0];
         if (Number.isFinite(miss)) sums.set(name, [sum + miss, count + 1]);

@@ -1,4 +1,4 @@
-import type { MatchEntry } from '../../recordings/match.js';
+import type { MatchEntry } from '../../recordings/recording.js';
 import type { Unit } from '../result.js';
 
 /** Ids are taken for seat names when there are several matches, and one of them has every id. */

@@ -1,13 +1,13 @@
 // A controller as "aif controllers show" prints it.
 import { formatTable, printable } from '../../../aif/sdk/tools.js';
-import { sizeOf } from './check.js';
 import type { ControllerInput } from './controller.generated.js';
-import type { SdlBinding, Source } from './sdl/mapping.js';
-import type { ControllerTable, Row } from './table.js';
+import type { SdlBinding, SdlSource } from './sdl/mapping.js';
+import type { ControllerEntry, ControllerTable } from './table.js';
+import { sizeOf } from './validate-block.js';
 
 const HAT_DIRECTIONS = ['up', 'right', 'down', 'left'];
 
-function describeSource(source: Source): string {
+function describeSource(source: SdlSource): string {
   const name = `${source.kind} ${source.index}`;
   if (source.kind === 'button') return name;
   if (source.kind === 'hat')
@@ -25,7 +25,11 @@ function describeValues(input: ControllerInput): string {
   return `${kind === 'motion' ? `${sizeOf(input)} of ` : ''}${min} to ${max}`;
 }
 
-export function describeController({ controller, sdl }: Row, table: ControllerTable, file: string): string {
+export function describeController(
+  { controller, sdl }: ControllerEntry,
+  table: ControllerTable,
+  file: string,
+): string {
   const { controllerID, name, description, playsAs, inputs, exclusive = [] } = controller;
   const nameOf = (id: number): string => inputs.find(({ inputID }) => inputID === id)!.name;
   const facts: [string, string | undefined][] = [

@@ -1,6 +1,6 @@
 import { InputError, suggest } from '../../../aif/sdk/index.js';
 import { formatTable, printable } from '../../../aif/sdk/tools.js';
-import type { Row } from './table.js';
+import type { ControllerEntry } from './table.js';
 
 const MAX_CHOICES = 20;
 
@@ -13,7 +13,7 @@ function platformKey(text: string): string {
 }
 
 /** The mappings for a platform, and the controllers that are for any. */
-export function onPlatform(rows: Row[], platform: string | undefined): Row[] {
+export function onPlatform(rows: ControllerEntry[], platform: string | undefined): ControllerEntry[] {
   if (platform === undefined) return rows;
   const known = [...new Set(rows.flatMap(({ sdl }) => sdl?.platform ?? []))];
   const wanted = known.find((each) => platformKey(each) === platformKey(platform));
@@ -25,7 +25,7 @@ export function onPlatform(rows: Row[], platform: string | undefined): Row[] {
 }
 
 /** Those with each of the words in their name, or as their id or the start of their GUID. */
-export function withWords(rows: Row[], text: string): Row[] {
+export function withWords(rows: ControllerEntry[], text: string): ControllerEntry[] {
   const words = text.split(/\s+/).map(folded);
   return rows.filter(({ controller, sdl }) => {
     const name = folded(controller.name);
@@ -38,7 +38,7 @@ export function withWords(rows: Row[], text: string): Row[] {
   });
 }
 
-export function formatRows(rows: Row[]): string {
+export function formatControllers(rows: ControllerEntry[]): string {
   const headings = ['>ID', 'NAME', '>INPUTS', ...(rows.some(({ sdl }) => sdl) ? ['PLATFORM', 'GUID'] : [])];
   const cells = rows.map(({ controller: { controllerID, name, inputs }, sdl }) =>
     [controllerID, name, inputs.length, sdl?.platform ?? '', sdl?.guid ?? ''].slice(0, headings.length),
@@ -46,14 +46,16 @@ export function formatRows(rows: Row[]): string {
   return formatTable(headings, cells);
 }
 
-function choice(heading: string, rows: Row[]): InputError {
+function choice(heading: string, rows: ControllerEntry[]): InputError {
   const more = rows.length - MAX_CHOICES;
   const rest = more > 0 ? `... and ${more} more, which "aif controllers list" shows.` : '';
-  return new InputError(`${printable(heading)}\n${formatRows(rows.slice(0, MAX_CHOICES))}${rest}`.trimEnd());
+  return new InputError(
+    `${printable(heading)}\n${formatControllers(rows.slice(0, MAX_CHOICES))}${rest}`.trimEnd(),
+  );
 }
 
 /** The one controller that an id, a name, a GUID or words of a name mean. */
-export function findRow(rows: Row[], given: string, folder: string): Row {
+export function findController(rows: ControllerEntry[], given: string, folder: string): ControllerEntry {
   const key = folded(given);
   const named = rows.filter(({ controller }) => folded(controller.name) === key);
   const isNumber = /^\d+$/.test(key);

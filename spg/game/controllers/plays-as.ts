@@ -14,7 +14,7 @@ export function tableForGame(table: ControllerTable, controls: Controls[]): Cont
 }
 
 /** The block as the controller that it plays as would have sent it, without the inputs which that one lacks. */
-export function asPlayed(block: ControllerBlock, table: ControllerTable): ControllerBlock {
+export function applyPlaysAs(block: ControllerBlock, table: ControllerTable): ControllerBlock {
   const controllerID = table.get(block.controllerID)?.playsAs;
   if (controllerID === undefined) return block;
   const { inputs } = table.get(controllerID)!;

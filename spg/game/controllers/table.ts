@@ -1,17 +1,17 @@
 import { InputError, parseDocument, type Resource } from '../../../aif/sdk/index.js';
 import controllerSchema from '../../../schemas/controller.schema.json' with { type: 'json' };
 import mappingsSchema from '../../../schemas/sdl-mappings.schema.json' with { type: 'json' };
-import { sizeOf } from './check.js';
 import type { Controller } from './controller.generated.js';
 import { parseMapping, type SdlMapping } from './sdl/mapping.js';
 import type { SdlMappings } from './sdl/mappings.generated.js';
 import { padOf } from './sdl/pad.js';
+import { sizeOf } from './validate-block.js';
 
 /** By `controllerID`. */
 export type ControllerTable = Map<number, Controller>;
 
 /** A controller, and where it comes from. */
-export interface Row {
+export interface ControllerEntry {
   controller: Controller;
   /** Of its file, within the folder. */
   path: string;
@@ -42,7 +42,7 @@ function checkInputs({ inputs, exclusive }: Controller, place: string): void {
   });
 }
 
-function rowsOfFile(name: string, path: string, bytes: Uint8Array): Row[] {
+function entriesOfFile(name: string, path: string, bytes: Uint8Array): ControllerEntry[] {
   const document = parseDocument<Controller | SdlMappings>(name, bytes, FILE_SCHEMA);
   if (!('sdlMappings' in document)) {
     checkInputs(document, `${name}: `);
@@ -57,10 +57,10 @@ function rowsOfFile(name: string, path: string, bytes: Uint8Array): Row[] {
 }
 
 /** The controllers of a folder, each with an id of its own. A JSON file holds one, or many imported ones. */
-export async function readRows(folder: Resource): Promise<Row[]> {
-  const rows = new Map<number, Row>();
+export async function readControllerEntries(folder: Resource): Promise<ControllerEntry[]> {
+  const rows = new Map<number, ControllerEntry>();
   for (const { path } of folder.files.filter((file) => /\.json$/i.test(file.path))) {
-    for (const row of rowsOfFile(folder.describe(path), path, await folder.read(path))) {
+    for (const row of entriesOfFile(folder.describe(path), path, await folder.read(path))) {
       const { controllerID } = row.controller;
       const other = rows.get(controllerID);
       if (other)
@@ -73,7 +73,10 @@ export async function readRows(folder: Resource): Promise<Row[]> {
   return [...rows.values()];
 }
 
-function checkPlaysAs({ controller: { playsAs, inputs, name }, place }: Row, rows: Map<number, Row>): void {
+function checkPlaysAs(
+  { controller: { playsAs, inputs, name }, place }: ControllerEntry,
+  rows: Map<number, ControllerEntry>,
+): void {
   if (playsAs === undefined) return;
   const target = rows.get(playsAs);
   if (!target)
@@ -95,15 +98,17 @@ function checkPlaysAs({ controller: { playsAs, inputs, name }, place }: Row, row
 }
 
 /** Checks what the rows say of each other. */
-export function tableOf(rows: Row[]): ControllerTable {
+export function tableOf(rows: ControllerEntry[]): ControllerTable {
   const byId = new Map(rows.map((row) => [row.controller.controllerID, row]));
   for (const row of rows) checkPlaysAs(row, byId);
   return new Map(rows.map(({ controller }) => [controller.controllerID, controller]));
 }
 
 /** The rows of a folder that a match would accept, and its table. */
-export async function readControllers(folder: Resource): Promise<{ rows: Row[]; table: ControllerTable }> {
-  const rows = await readRows(folder);
+export async function readControllers(
+  folder: Resource,
+): Promise<{ rows: ControllerEntry[]; table: ControllerTable }> {
+  const rows = await readControllerEntries(folder);
   if (rows.length === 0)
     throw new InputError(
       `${folder.name}: holds no controller. Give a folder of JSON files, such as "aif controllers import" makes.`,

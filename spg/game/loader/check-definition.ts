@@ -1,5 +1,5 @@
 import { InputError, parseDocument, suggest } from '../../../aif/sdk/index.js';
-import { checkColumns, likelySlips, parseLayout } from '../check-layout.js';
+import { checkColumns, likelyTypos, parseLayout } from '../check-layout.js';
 import type { Controls, GameDefinition } from '../game.js';
 import type { Layout } from '../layout.generated.js';
 import { positionColumns } from '../layout.js';
@@ -35,7 +35,7 @@ function asJson(value: unknown): Uint8Array {
 function checkLayout(place: string, declared: Layout): void {
   const { mapping: _mapping, ...layout } = parseLayout(place, asJson(declared));
   checkColumns(place, layout);
-  const [typo] = likelySlips(place, layout);
+  const [typo] = likelyTypos(place, layout);
   if (typo !== undefined) throw new InputError(typo);
   if (layout.tickRate < 1 || layout.tickRate > MAX_TICK_RATE)
     throw new InputError(

@@ -60,7 +60,7 @@ function listColumns({ inputs, actors }: Frame): string {
 }
 
 /** Throws unless a game that is swapped in, whose initial frame is `first`, has the columns of the running match. */
-export function checkCarriesOn(game: string, first: Frame, latest: Frame): void {
+export function checkSameColumns(game: string, first: Frame, latest: Frame): void {
   const own = listColumns(first);
   const running = listColumns(latest);
   if (own !== running)

@@ -8,7 +8,7 @@ import type { CD, Changes, Column, Frame, GS, Operations, Rows, Truth } from './
 const ORIGIN_NAMES = Object.keys(Origin);
 
 /** The shortest decimal that is the same float32, so that 0.1 does not print as 0.10000000149. */
-export function short(value: number): number {
+export function shortestDecimal(value: number): number {
   for (let digits = 6; digits < 9; digits++) {
     const rounded = Number(value.toPrecision(digits));
     if (Math.fround(rounded) === value) return rounded;
@@ -17,7 +17,7 @@ export function short(value: number): number {
 }
 
 function paramsOf(columns: Column[], row: number): Record<string, number> {
-  return Object.fromEntries(columns.map(({ name, values }) => [name, short(values[row]!)]));
+  return Object.fromEntries(columns.map(({ name, values }) => [name, shortestDecimal(values[row]!)]));
 }
 
 export function controllerDataRecords({ blocks }: CD): ControllerDataRecord[] {
@@ -25,7 +25,7 @@ export function controllerDataRecords({ blocks }: CD): ControllerDataRecord[] {
     [...ticks].flatMap((timestamp, row) =>
       inputs.map(({ inputID, values }) => {
         const size = values.length / ticks.length;
-        const own = [...values.subarray(row * size, (row + 1) * size)].map(short);
+        const own = [...values.subarray(row * size, (row + 1) * size)].map(shortestDecimal);
         const reading = size === 1 ? { value: own[0]! } : { valuesArray: own };
         return {
           controllerID,

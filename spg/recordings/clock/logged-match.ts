@@ -1,7 +1,7 @@
 import { quantile } from '../../../netcode/quantile.js';
-import { NO_TEXT, type Wanted } from '../cell-readers.js';
-import { type CollectedMatch, FIRST_COLUMN, PLAYER, TICK } from '../collect-rows.js';
-import { joinedColumn, type Piece } from '../row-store.js';
+import { NO_TEXT, type ReadSpec } from '../rows/cell-readers.js';
+import { type CollectedMatch, FIRST_COLUMN, PLAYER, TICK } from '../rows/row-collector.js';
+import { joinColumn, type RowBlock } from '../rows/row-store.js';
 
 /** Enough pairs of rows for a median. */
 const SAMPLED_PAIRS = 20_000;
@@ -9,7 +9,7 @@ const SAMPLED_PAIRS = 20_000;
 const INTERLEAVED_SHARE = 0.25;
 
 /** The median of a measure of each player's successive rows, where that is above 0. */
-export function usualBetweenRows(tracks: Uint32Array[], measure: (a: number, b: number) => number): number {
+export function medianBetweenRows(tracks: Uint32Array[], measure: (a: number, b: number) => number): number {
   const stride = Math.ceil(tracks.reduce((sum, { length }) => sum + length, 0) / SAMPLED_PAIRS);
   const values: number[] = [];
   for (const track of tracks) {
@@ -39,11 +39,11 @@ export class LoggedMatch {
 
   constructor(
     readonly collected: CollectedMatch,
-    private readonly pieces: Piece[],
-    private readonly wanted: Wanted,
+    private readonly pieces: RowBlock[],
+    private readonly spec: ReadSpec,
   ) {
     [this.clock, this.players] = [this.column(TICK), this.column(PLAYER)];
-    this.positionPlaces = wanted.columns.flatMap(({ isPosition }, at) =>
+    this.positionPlaces = spec.columns.flatMap(({ isPosition }, at) =>
       isPosition ? [FIRST_COLUMN + at] : [],
     );
     this.fileStarts = new Set(collected.fileStarts);
@@ -63,7 +63,7 @@ export class LoggedMatch {
 
   /** A column of the stored rows. What is changed in it stays changed. */
   column(place: number): Float64Array {
-    return (this.columns[place] ??= joinedColumn(this.pieces, place, new Float64Array(this.collected.rows)));
+    return (this.columns[place] ??= joinColumn(this.pieces, place, new Float64Array(this.collected.rows)));
   }
 
   get positions(): Float64Array[] {
@@ -79,13 +79,13 @@ export class LoggedMatch {
   }
 
   /** How far a player who moves goes from one row to the next. */
-  get usualMove(): number {
-    return (this.move ??= usualBetweenRows(this.tracks, (a, b) => this.distance(a, b)));
+  get medianMove(): number {
+    return (this.move ??= medianBetweenRows(this.tracks, (a, b) => this.distance(a, b)));
   }
 
   /** Whether some cell is filled in both rows, and differently. */
   disagree(a: number, b: number): boolean {
-    return this.wanted.columns.some(({ isCategory, isTime }, at) => {
+    return this.spec.columns.some(({ isCategory, isTime }, at) => {
       if (isTime) return false;
       const { [a]: first, [b]: second } = this.column(FIRST_COLUMN + at);
       return Math.abs(first! - second!) > 0 && !(isCategory && (first === NO_TEXT || second === NO_TEXT));

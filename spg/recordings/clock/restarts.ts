@@ -11,7 +11,7 @@ const DISAGREEING_SHARE = 0.2;
 const MOVES_APART = 4;
 
 /** Some rows of one player, over which the clock never goes far back. */
-export interface Run {
+export interface ClockRun {
   rows: Uint32Array;
   /** It begins a new round. Otherwise it is late rows, a copy, or a part of the file that is out of order. */
   isRestart: boolean;
@@ -63,13 +63,13 @@ function contradicts(match: LoggedMatch, run: Uint32Array, other: Uint32Array, s
     compared++;
     const distance = match.distance(row, near);
     const byCells = apart === 0 || (Number.isNaN(distance) && apart < step / 2);
-    if (byCells ? match.disagree(row, near) : distance > MOVES_APART * match.usualMove) disagreeing++;
+    if (byCells ? match.disagree(row, near) : distance > MOVES_APART * match.medianMove) disagreeing++;
   }
   return disagreeing >= MIN_ROWS && disagreeing > compared * DISAGREEING_SHARE;
 }
 
 /** One player's runs, in order. */
-export function runsOf(match: LoggedMatch, track: Uint32Array, step: number): Run[] {
+export function runsOf(match: LoggedMatch, track: Uint32Array, step: number): ClockRun[] {
   const { clock } = match;
   const all = cutAt(clock, track, (change) => change < -LATE_STEPS * step);
   let round: Uint32Array[] = [];

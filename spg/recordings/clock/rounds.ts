@@ -1,5 +1,5 @@
-import { type LoggedMatch, usualBetweenRows } from './logged-match.js';
-import { cutAt, type Run, runsOf } from './restarts.js';
+import { type LoggedMatch, medianBetweenRows } from './logged-match.js';
+import { type ClockRun, cutAt, runsOf } from './restarts.js';
 import { type ClockRange, findModulus, LATE_STEPS, unwrap, unwrapByValue } from './wraps.js';
 
 /** Rows are in order of time if this share of their steps go one way. */
@@ -15,7 +15,7 @@ interface Round {
   lastWritten: number;
 }
 
-export interface Rounds {
+export interface RoundSplit {
   /** For each round, each player's rows. */
   rounds: Uint32Array[][];
   /** Whether the match's clock has been changed to count on across a wrap. */
@@ -23,7 +23,7 @@ export interface Rounds {
 }
 
 function rangeOf({ clock, tracks, collected: { min, max } }: LoggedMatch): ClockRange {
-  return { min, max, step: usualBetweenRows(tracks, (a, b) => Math.abs(clock[b]! - clock[a]!)) };
+  return { min, max, step: medianBetweenRows(tracks, (a, b) => Math.abs(clock[b]! - clock[a]!)) };
 }
 
 /** 1 for the oldest row first, -1 for the newest first, and 0 if the order says nothing about time. */
@@ -55,14 +55,14 @@ class RoundAssigner {
   private readonly restartsLeft = new Map<number, number>();
   private readonly mostRestarts: number;
   /** In the order in which they begin. */
-  private readonly runs: Run[];
+  private readonly runs: ClockRun[];
 
   constructor(
     private readonly match: LoggedMatch,
     private readonly direction: number,
     private readonly range: ClockRange,
     private readonly modulus: number | undefined,
-    runs: Run[],
+    runs: ClockRun[],
   ) {
     this.runs = runs.toSorted((a, b) => direction * (a.rows[0]! - b.rows[0]!));
     this.roundOfRow = new Uint32Array(match.clock.length);
@@ -74,7 +74,7 @@ class RoundAssigner {
     this.runs.forEach((run, at) => this.add(run, at));
   }
 
-  private add(run: Run, at: number): void {
+  private add(run: ClockRun, at: number): void {
     const { clock, players } = this.match;
     const { rows } = run;
     const player = players[rows[0]!]!;
@@ -93,7 +93,7 @@ class RoundAssigner {
     this.latest.set(player, { round: index, shift, end });
   }
 
-  private roundOf({ rows, isRestart }: Run, at: number, player: number): number {
+  private roundOf({ rows, isRestart }: ClockRun, at: number, player: number): number {
     const before = rows[0]! - this.direction;
     const current = this.roundOfRow[before] ?? 0;
     const own = this.latest.get(player)?.round;
@@ -153,7 +153,7 @@ class RoundAssigner {
 }
 
 /** Makes a match's clock count on where it wraps, and divides the match where the clock starts again. */
-export function findRounds(match: LoggedMatch): Rounds {
+export function findRounds(match: LoggedMatch): RoundSplit {
   const { clock } = match;
   const { isInOrder, isNamedInRows, min, max } = match.collected;
   // Only new players could show a restart then, and only beside one another.
@@ -173,7 +173,10 @@ export function findRounds(match: LoggedMatch): Rounds {
     const isAway = (change: number, rowsApart: number): boolean =>
       match.isInterleaved && (change > LATE_STEPS * range.step || rowsApart > LATE_STEPS * tracks.length);
     return runsOf(match, track, range.step).flatMap(({ rows, isRestart }) =>
-      cutAt(clock, rows, isAway).map((part, at): Run => ({ rows: part, isRestart: isRestart && at === 0 })),
+      cutAt(clock, rows, isAway).map((part, at): ClockRun => ({
+        rows: part,
+        isRestart: isRestart && at === 0,
+      })),
     );
   });
   const rounds = new RoundAssigner(match, direction, range, modulus, runs).rounds.map(({ runs, start }) => {

@@ -19,13 +19,13 @@ const COARSE_SHARE = 0.2;
 const AN_INSTANT_SECONDS = 1e-5;
 
 /** Where a clock of whole seconds gives many rows one time, they share out that second. */
-function spreadOverSeconds(clock: Float64Array, seconds: Uint32Array[], unitsASecond: number): void {
+function spreadOverSeconds(clock: Float64Array, seconds: Uint32Array[], unitsPerSecond: number): void {
   seconds.forEach((same, at) => {
     // The first and the last second are seldom whole, so their rows are as far apart as those next to them.
     const neighbour = at === 0 ? seconds[1] : at === seconds.length - 1 ? seconds[at - 1] : undefined;
     const count = Math.max(same.length, neighbour?.length ?? 0);
     const skipped = at === 0 ? count - same.length : 0;
-    same.forEach((row, place) => (clock[row]! += ((skipped + place) / count) * unitsASecond));
+    same.forEach((row, place) => (clock[row]! += ((skipped + place) / count) * unitsPerSecond));
   });
 }
 
@@ -39,7 +39,7 @@ function areSteps(match: LoggedMatch, moments: Uint32Array[], at: number): boole
 }
 
 /** Sorts a player's rows by time, and gives a time of its own to each step that the logger's clock did not tell apart. */
-export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsASecond: number): void {
+export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsPerSecond: number): void {
   const { clock } = match;
   if (rows.every((row, at) => at === 0 || clock[row]! > clock[rows[at - 1]!]!)) return;
   // An array's sort keeps the order of rows that have one time.
@@ -47,11 +47,11 @@ export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsASecond:
   const moments = cutAt(clock, rows, (change) => change > 0);
   const steps = moments.filter((same, at) => same.length > 1 && areSteps(match, moments, at));
   const isCoarse =
-    steps.length > moments.length * COARSE_SHARE && rows.every((row) => clock[row]! % unitsASecond === 0);
-  if (isCoarse) return spreadOverSeconds(clock, moments, unitsASecond);
+    steps.length > moments.length * COARSE_SHARE && rows.every((row) => clock[row]! % unitsPerSecond === 0);
+  if (isCoarse) return spreadOverSeconds(clock, moments, unitsPerSecond);
   // A game that has fallen behind runs several steps at once.
   for (const same of steps)
-    same.forEach((row, at) => (clock[row]! += at * AN_INSTANT_SECONDS * unitsASecond));
+    same.forEach((row, at) => (clock[row]! += at * AN_INSTANT_SECONDS * unitsPerSecond));
 }
 
 /** How far the rows' times lie from whole ticks, on average: a logger's first row may have been early or late. */
@@ -106,7 +106,7 @@ function atTicks(match: LoggedMatch, values: Float64Array, { rows, ticks, times 
   const isMoveInto = (at: number): boolean =>
     at > 0 &&
     match.distance(rows[at - 1]!, rows[at]!) <=
-      TELEPORT_MOVES * match.usualMove * Math.max(1, times[at]! - times[at - 1]!);
+      TELEPORT_MOVES * match.medianMove * Math.max(1, times[at]! - times[at - 1]!);
   return rows.map((row, at) => {
     let from = at;
     while (times[at]! - times[from]! < LEAST_SPAN_TICKS && isMoveInto(from)) from--;
@@ -138,9 +138,9 @@ function retime(match: LoggedMatch, all: Placed[]): void {
       asLogged += roughness(
         track.rows.map((row) => values[row]!),
         track.ticks,
-        match.usualMove,
+        match.medianMove,
       );
-      asMoved += roughness(moved, track.ticks, match.usualMove);
+      asMoved += roughness(moved, track.ticks, match.medianMove);
       return { values, rows: track.rows, moved };
     }),
   );
@@ -152,15 +152,15 @@ function retime(match: LoggedMatch, all: Placed[]): void {
 export function timesToTicks(
   match: LoggedMatch,
   tracks: Uint32Array[],
-  { unitsASecond, tickRate }: { unitsASecond: number; tickRate: number },
+  { unitsPerSecond, tickRate }: { unitsPerSecond: number; tickRate: number },
   onCrowded: (row: number) => void,
 ): Uint32Array[] {
   const { clock } = match;
   const start = tracks.reduce((least, rows) => Math.min(least, clock[rows[0]!]!), Infinity);
-  const sinceStart = (row: number): number => ((clock[row]! - start) / unitsASecond) * tickRate;
+  const sinceStart = (row: number): number => ((clock[row]! - start) / unitsPerSecond) * tickRate;
   const phase = phaseOf(tracks, sinceStart);
-  const isDate = Math.abs(start / unitsASecond) >= CALENDAR_SECONDS;
-  const firstTick = isDate ? 0 : Math.round((start / unitsASecond) * tickRate + phase);
+  const isDate = Math.abs(start / unitsPerSecond) >= CALENDAR_SECONDS;
+  const firstTick = isDate ? 0 : Math.round((start / unitsPerSecond) * tickRate + phase);
   const placed = tracks.map((rows) => place(rows, (row) => sinceStart(row) - phase, onCrowded));
   const isEven = placed.every(({ ticks, times }) =>
     ticks.every((tick, at) => Math.abs(tick - times[at]!) < EVEN_TICKS),

@@ -44,7 +44,7 @@ function fallsIn({ clock }: LoggedMatch, tracks: Uint32Array[], step: number): F
 
 /** 1 if the player moves on across the fall, -1 if they jump, and 0 if positions do not tell. */
 function continuity(match: LoggedMatch, { track, at }: Fall): number {
-  let longest = match.usualMove;
+  let longest = match.medianMove;
   for (
     let near = Math.max(1, at - JUMP.rowsNear);
     near <= at + JUMP.rowsNear && near < track.length;

@@ -27,14 +27,14 @@ export class MissingColumnsError extends InputError {
   }
 }
 
-export interface Header {
+export interface CsvHeader {
   line: number;
   delimiter: string;
   /** Set where each row names its own columns and may leave any out: what messages count such rows as. */
   records?: 'line' | 'row';
 }
 
-interface Candidate extends Header {
+interface Candidate extends CsvHeader {
   names: string[];
   missing: string[];
   /** How many of the required columns it has. One under another name counts half. */
@@ -42,8 +42,8 @@ interface Candidate extends Header {
   likeness: number;
 }
 
-function otherName({ otherNames }: CsvColumns, wanted: string, names: string[]): string | undefined {
-  return names.find((name) => otherNames?.get(wanted)?.test(columnKey(name)));
+function otherName({ otherNames }: CsvColumns, spec: string, names: string[]): string | undefined {
+  return names.find((name) => otherNames?.get(spec)?.test(columnKey(name)));
 }
 
 function missingFrom(names: string[], { required }: CsvColumns): string[] {
@@ -92,7 +92,7 @@ export function describeMissing(place: string, names: string[], columns: CsvColu
  * The first line that has the required columns, whatever comes above it and whatever separates them. If none is
  * required, it is the line that is most like a header.
  */
-export function findHeader(file: string, lines: string[], columns: CsvColumns): Header {
+export function findHeader(file: string, lines: string[], columns: CsvColumns): CsvHeader {
   let best: Candidate | undefined;
   for (const [at, text] of lines.entries()) {
     for (const delimiter of DELIMITERS) {
@@ -106,8 +106,8 @@ export function findHeader(file: string, lines: string[], columns: CsvColumns): 
       throw new InputError(
         `${file}: is not text, or may be UTF-16 with no byte-order mark. Save it as UTF-8.`,
       );
-    const wanted = columns.required.join(',') || 'time,player,x,y';
-    throw new MissingColumnsError(`${file}: has no header. Start it with: ${wanted}`, []);
+    const spec = columns.required.join(',') || 'time,player,x,y';
+    throw new MissingColumnsError(`${file}: has no header. Start it with: ${spec}`, []);
   }
   const fault = describeMissing(`${file}: line ${best.line}`, best.names, columns);
   if (fault) throw new MissingColumnsError(fault, best.names);

@@ -1,6 +1,6 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { columnKey, headerName } from '../../game/column-names.js';
-import { type Header } from './csv-header.js';
+import { type CsvHeader } from './csv-header.js';
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 /** Either 1234 or a little over 1. */
@@ -28,11 +28,11 @@ const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Num
 /** A column of one file. `place` is -1 if the file does not have it. */
 export interface CsvColumn {
   name: string;
-  place: number;
+  index: number;
 }
 
 /** A number with a decimal point: NaN if empty, infinite if it is written as no finite one, and undefined for text. */
-export function numberOf(text: string): number | undefined {
+export function parseNumber(text: string): number | undefined {
   if (DECIMAL.test(text)) return Number(text) + 0;
   if (meansEmpty(text)) return NaN;
   return NOT_FINITE.test(text) ? Infinity : WORDS.get(text.toLowerCase());
@@ -43,7 +43,7 @@ export function meansEmpty(text: string): boolean {
 }
 
 /** A copy to keep. A cell is a view of the text around it, and would keep all of that in memory. */
-export function detached(cell: string): string {
+export function detach(cell: string): string {
   return structuredClone(cell);
 }
 
@@ -64,16 +64,16 @@ export class CsvRow {
 
   constructor(
     readonly file: string,
-    readonly header: Header,
+    readonly header: CsvHeader,
     headerCells: string[],
   ) {
-    this.names = headerCells.map((cell) => detached(headerName(cell)));
+    this.names = headerCells.map((cell) => detach(headerName(cell)));
     this.keys = headerCells.map(columnKey);
   }
 
   column(name: string): CsvColumn {
-    const place = this.keys.indexOf(columnKey(name));
-    if (place === this.keys.lastIndexOf(columnKey(name))) return { name, place };
+    const index = this.keys.indexOf(columnKey(name));
+    if (index === this.keys.lastIndexOf(columnKey(name))) return { name, index };
     const named = this.keys.filter((key) => key !== '');
     const repeated = named.filter((key) => named.indexOf(key) !== named.lastIndexOf(key));
     const isWide = new Set(repeated).size > 1 && repeated.length > named.length * WIDE_SHARE;
@@ -88,20 +88,20 @@ export class CsvRow {
   /** The column of this name, which is added if the file does not have it. The caller fills its cells. */
   ensureColumn(name: string): CsvColumn {
     const column = this.column(name);
-    if (column.place >= 0) return column;
+    if (column.index >= 0) return column;
     this.keys.push(columnKey(name));
-    return { name, place: this.names.push(detached(name)) - 1 };
+    return { name, index: this.names.push(detach(name)) - 1 };
   }
 
-  rename(place: number, name: string): void {
-    [this.names[place], this.keys[place]] = [name, columnKey(name)];
+  rename(index: number, name: string): void {
+    [this.names[index], this.keys[index]] = [name, columnKey(name)];
   }
 
   /** As it is written. Empty for a column that the file does not have. */
   cell(column: CsvColumn): string {
-    if (column.place < 0) return '';
+    if (column.index < 0) return '';
     return (
-      this.cells[column.place] ??
+      this.cells[column.index] ??
       (this.header.records ? '' : this.fail(column, 'the row ends before this column. Complete or remove it'))
     );
   }
@@ -130,7 +130,7 @@ export class CsvRow {
     if (cell.length > EXACT_DIGITS && this.hasPoints && DECIMAL.test(cell)) return Number(cell) + 0;
     const text = cell.trim().replace('\u2212', '-');
     const plain = text.replace(',', '.');
-    if (!DECIMAL.test(plain)) return numberOf(text);
+    if (!DECIMAL.test(plain)) return parseNumber(text);
     const mark = plain === text ? '.' : ',';
     if (!TWO_WAYS.test(text)) {
       this.hasPoints ||= text.includes('.');
@@ -176,12 +176,12 @@ export class CsvRow {
     return JSON.stringify(this.cell(column).trim().slice(0, 40));
   }
 
-  placeOf(column?: CsvColumn): string {
+  locate(column?: CsvColumn): string {
     return `${this.file}: ${this.header.records ?? 'line'} ${this.line}${column ? `, column "${column.name}"` : ''}`;
   }
 
   describe(column: CsvColumn, problem: string): string {
-    return `${this.placeOf(column)}: ${problem}.`;
+    return `${this.locate(column)}: ${problem}.`;
   }
 
   fail(column: CsvColumn, problem: string): never {

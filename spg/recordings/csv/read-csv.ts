@@ -2,11 +2,11 @@ import Papa from 'papaparse';
 import { InputError } from '../../../aif/sdk/index.js';
 import { columnKey } from '../../game/column-names.js';
 import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from '../../text-stream.js';
-import { BlankLines, BrokenLines, type Reading } from '../set-aside.js';
+import { BlankLineLimit, BrokenLineLimit, type ReadContext } from '../set-aside.js';
 import {
   type CsvColumns,
+  type CsvHeader,
   findHeader,
-  type Header,
   MAX_LINES_BEFORE_HEADER,
   MissingColumnsError,
 } from './csv-header.js';
@@ -18,8 +18,8 @@ import {
   isUnitsRow,
   joinVectors,
   looksCut,
-  ROWS_FOR_A_HABIT,
-} from './odd-rows.js';
+  MIN_ROWS_FOR_PATTERN,
+} from './irregular-lines.js';
 
 /** How many rows the last one is compared with, to tell whether it is whole. */
 const RECENT_ROWS = 32;
@@ -30,7 +30,7 @@ export function isCsvFile(path: string): boolean {
 }
 
 /** Called once the header is known. It gives the function to call whenever `row` holds the next row. */
-export type RowReader = (row: CsvRow) => () => void;
+export type RowHandlerFactory = (row: CsvRow) => () => void;
 
 function isBlank(cell: string): boolean {
   return cell.trim() === '';
@@ -45,7 +45,7 @@ class CsvBody {
   private readonly parser: Papa.Parser;
   private line: number;
   private table: { row: CsvRow; names: string[]; neededCells: number; take: () => void } | undefined;
-  private readonly broken: BrokenLines;
+  private readonly broken: BrokenLineLimit;
   private isUnderHeader = true;
   /** A ring of the latest rows. */
   private readonly recent: string[][] = [];
@@ -53,14 +53,14 @@ class CsvBody {
 
   constructor(
     private readonly file: string,
-    private readonly header: Header,
+    private readonly header: CsvHeader,
     private readonly required: string[],
-    private readonly start: RowReader,
-    private readonly reading: Reading,
+    private readonly start: RowHandlerFactory,
+    private readonly context: ReadContext,
   ) {
     this.parser = new Papa.Parser({ delimiter: header.delimiter, newline: '\n' });
     this.line = header.line;
-    this.broken = new BrokenLines(file, reading.setAside);
+    this.broken = new BrokenLineLimit(file, context.setAside);
   }
 
   /** Takes the rows that are complete, and gives back the rest of the text. */
@@ -93,7 +93,7 @@ class CsvBody {
   /** `isCut` is for a file that is known to end too soon. */
   finish(text: string, isCut: boolean): void {
     const rest = this.feed(text);
-    const { setAside } = this.reading;
+    const { setAside } = this.context;
     if (setAside && (isCut || this.isCutLine(rest)))
       setAside.add('cutLine', `${this.file}: line ${this.line}`);
     else if (rest !== '' && this.feed(`${rest}\n`) !== '') this.refuse(true);
@@ -111,7 +111,7 @@ class CsvBody {
 
   /** A row that does not fit is taken for an accident once the file has shown that its rows usually do. */
   private get canSkip(): boolean {
-    return this.reading.setAside !== undefined && this.rows >= ROWS_FOR_A_HABIT;
+    return this.context.setAside !== undefined && this.rows >= MIN_ROWS_FOR_PATTERN;
   }
 
   private refuse(isOpenQuote: boolean): never {
@@ -130,7 +130,7 @@ class CsvBody {
       return;
     }
     const { row, names, neededCells, take } = this.table;
-    const { blankLines, setAside } = this.reading;
+    const { blankLines, setAside } = this.context;
     // The header comes again where files were joined.
     const isHeader = given[0] === names[0] && given.every((cell, at) => cell === names[at]);
     const isRemark = !isHeader && setAside !== undefined && isComment(given);
@@ -156,7 +156,7 @@ class CsvBody {
     this.isUnderHeader = false;
     if (isUnits && setAside) {
       row.units = cells;
-      setAside.add('unitsRow', row.placeOf());
+      setAside.add('unitsRow', row.locate());
       return;
     }
     blankLines.addRow();
@@ -178,7 +178,7 @@ class CsvBody {
       if (this.canSkip) return problem;
       throw new InputError(`${this.file}: line ${this.line}: ${problem}`);
     }
-    const isMessage = this.reading.setAside !== undefined && cells.length === 1 && /\p{L} /u.test(cells[0]!);
+    const isMessage = this.context.setAside !== undefined && cells.length === 1 && /\p{L} /u.test(cells[0]!);
     const isShort = this.canSkip && cells.length < Math.max(neededCells, 2);
     return names.length > 1 && (isMessage || isShort)
       ? `the row ends before column "${names[cells.length]}". Complete or remove it.`
@@ -196,8 +196,8 @@ export async function readCsv(
   file: string,
   bytes: Bytes,
   columns: CsvColumns,
-  start: RowReader,
-  reading: Reading = { blankLines: new BlankLines() },
+  start: RowHandlerFactory,
+  context: ReadContext = { blankLines: new BlankLineLimit() },
 ): Promise<void> {
   let text = '';
   let body: CsvBody | undefined;
@@ -208,7 +208,7 @@ export async function readCsv(
     const header = findHeader(file, lines, columns);
     // The lines above the header never reach the parser, since a title may hold a stray quote.
     text = text.slice(lines.slice(0, header.line - 1).reduce((sum, line) => sum + line.length + 1, 0));
-    return new CsvBody(file, header, columns.required, start, reading);
+    return new CsvBody(file, header, columns.required, start, context);
   };
   try {
     for await (const piece of streamText(file, bytes)) {
@@ -218,7 +218,7 @@ export async function readCsv(
       if (body) text = body.feed(text);
     }
   } catch (error) {
-    if (!(error instanceof CutShortError && reading.setAside)) throw error;
+    if (!(error instanceof CutShortError && context.setAside)) throw error;
     if (!body && !text.includes('\n')) throw new MissingColumnsError(error.message, []);
     isCut = true;
   }

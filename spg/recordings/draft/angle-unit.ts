@@ -1,5 +1,5 @@
 // Tells the unit of an angle that never wraps round, from how it turns with the direction of travel.
-import type { MatchEntry } from '../match.js';
+import type { MatchEntry } from '../recording.js';
 
 /** This many moves settle it. */
 const ENOUGH_MOVES = 20_000;

@@ -4,16 +4,16 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { describeFileError, writeAtomically } from '../../../aif/sdk/tools.js';
 import type { Layout, Mapping } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
-import { dataFiles, looseEnding } from '../data-files.js';
+import { dataFiles, looseEnding } from '../files/data-files.js';
+import { filesUnder, isFolder, listFolder, localFile } from '../files/local-files.js';
 import { formatLayoutFile, LAYOUT_FILE } from '../layout-file.js';
-import { filesUnder, isFolder, listFolder, localFile } from '../local-files.js';
-import type { ReadOptions } from '../read-matches.js';
-import { describeSetAside, SetAside } from '../set-aside.js';
-import { isTableFile, type SourceFile } from '../tables/table.js';
+import type { ReadOptions } from '../rows/read-matches.js';
+import { describeSetAside, SetAsideCounter } from '../set-aside.js';
+import { isTableFile, type SourceFile } from '../tables/read-table.js';
 import { draftMapping } from './draft-mapping.js';
-import { guessColumns } from './guess.js';
-import type { Guess } from './rule.js';
-import { survey } from './survey.js';
+import { guessColumns } from './guess-columns.js';
+import type { ColumnGuess } from './guess-rule.js';
+import { surveyColumns } from './survey.js';
 import { findTickRate } from './tick-rate.js';
 
 export interface DraftOptions extends ReadOptions {
@@ -22,12 +22,12 @@ export interface DraftOptions extends ReadOptions {
   force?: boolean | undefined;
 }
 
-export interface Draft {
+export interface LayoutDraft {
   file: string;
   layout: Layout;
   /** Empty for plain files. */
   mapping: Mapping;
-  guesses: Guess[];
+  guesses: ColumnGuess[];
   /** What to confirm, apart from single columns. */
   checks: string[];
 }
@@ -43,7 +43,7 @@ async function findFiles(path: string): Promise<{ folder: string; files: SourceF
 
 /** The further ending to read, which a folder needs if it has no file with a usual one. */
 function endingFor(path: string, files: SourceFile[]): string | undefined {
-  const setAside = new SetAside();
+  const setAside = new SetAsideCounter();
   if (dataFiles(files, undefined, setAside).length > 0) return undefined;
   const ending = looseEnding(files);
   if (ending) return ending;
@@ -67,7 +67,7 @@ function tidied({ columns = {}, path, ending, wide, ...keys }: Mapping, { inputs
 }
 
 /** Guesses what the columns of a logger's file or folder are, and writes `recording.json` beside them. */
-export async function draftLayout(path: string, options: DraftOptions = {}): Promise<Draft> {
+export async function draftLayout(path: string, options: DraftOptions = {}): Promise<LayoutDraft> {
   const { folder, files, checks } = await findFiles(path);
   const file = join(folder, LAYOUT_FILE);
   if (!options.force && lstatSync(file, { throwIfNoEntry: false }))
@@ -76,11 +76,16 @@ export async function draftLayout(path: string, options: DraftOptions = {}): Pro
   const ending = endingFor(path, files);
   const draft = await draftMapping(path, dataFiles(files, ending));
   if (ending) draft.mapping.ending = ending;
-  const { columns, label, corrected, steps, unreadPosition } = await survey(path, files, draft, options);
+  const { columns, label, corrected, steps, unreadPosition } = await surveyColumns(
+    path,
+    files,
+    draft,
+    options,
+  );
   const rate = findTickRate(path, draft, steps, options.tickRate);
-  const guessed = guessColumns(columns.filter((column) => 'facts' in column));
+  const guessed = guessColumns(columns.filter((column) => 'stats' in column));
   const guesses = columns.map((column) =>
-    'facts' in column ? guessed.shift()! : { column: column.name, reason: column.leftOut },
+    'stats' in column ? guessed.shift()! : { column: column.name, reason: column.leftOut },
   );
   const layout: Layout = {
     version: 1,

@@ -1,22 +1,22 @@
 import { columnKey } from '../../game/column-names.js';
 import type { Mapping } from '../../game/layout.generated.js';
 import { ANY_FILE } from '../mapping/path-names.js';
-import type { SourceFile } from '../tables/table.js';
-import { type Clocks, findClocks } from './find-clock.js';
+import type { SourceFile } from '../tables/read-table.js';
+import { type ClockColumns, findClocks } from './find-clock.js';
 import { findCountdown } from './find-countdown.js';
+import { findKeys } from './find-keys.js';
 import { areTableParts, playerPathPattern } from './find-paths.js';
-import { findKeys } from './find-players.js';
 import { findVectors } from './find-vectors.js';
 import { findWide } from './find-wide.js';
-import { Grouping } from './grouping.js';
+import { GroupingScorer } from './grouping-scorer.js';
 import { isFileForEachPlayer } from './player-files.js';
-import { namedLikePosition, type SampledColumn, sampleOf, samplePlay } from './sample.js';
+import { namedLikePosition, type SampledColumn, sampleFile, sampleMainFile } from './sample.js';
 import { rankOf } from './vocabulary.js';
 
 export interface MappingDraft {
   /** With no unit of time yet, which may take the whole recording to tell. */
   mapping: Mapping;
-  clocks: Clocks;
+  clocks: ClockColumns;
   /** The columns that are named like a position. A file that has none of them holds something else. */
   positions: string[];
   /** What the row of units says of each column. */
@@ -27,17 +27,17 @@ export interface MappingDraft {
 
 /** Works out, from the start of one file, where a logger keeps what a plain recording has. */
 export async function draftMapping(name: string, files: SourceFile[]): Promise<MappingDraft> {
-  let sample = await samplePlay(name, files);
+  let sample = await sampleMainFile(name, files);
   const hasPlayers = sample.header.some(
     (column) => rankOf(column, 'player') >= 0 && !/^(id|name)$/i.test(column),
   );
   const wide = hasPlayers ? undefined : findWide(sample.header);
-  if (wide) sample = await sampleOf(sample.file, { wide });
+  if (wide) sample = await sampleFile(sample.file, { wide });
   const clocks = findClocks(sample);
   const clockColumns = [clocks.tick ?? [], clocks.time ?? []].flat();
   const { match, round, player, qualifier } = findKeys(sample, clockColumns, wide !== undefined);
   const keys = [match ?? [], round ?? [], qualifier ?? [], player ?? []].flat();
-  if (clocks.tick && clocks.time && new Grouping(sample, clocks.tick).movesWithinTicks(keys))
+  if (clocks.tick && clocks.time && new GroupingScorer(sample, clocks.tick).movesWithinTicks(keys))
     clocks.tick = undefined;
   const paths = files.map((file) => file.name);
   const isFileAPlayer =

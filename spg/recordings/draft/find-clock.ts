@@ -1,7 +1,7 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { quantile } from '../../../netcode/quantile.js';
-import { secondsOf, type TimeUnit } from '../mapping/time-cell.js';
-import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
+import { parseSeconds, type TimeUnit } from '../mapping/time-cell.js';
+import { type FileSample, namedLikePosition, type SampledColumn } from './sample.js';
 import { looksLike, rankOf, stemOf } from './vocabulary.js';
 
 /** A clock that is known by its values alone goes back in at most this share of the rows. */
@@ -31,7 +31,7 @@ const DATES: [TimeUnit, number, number][] = [
   ['ns', 9e17, 4.2e18],
 ];
 
-export interface Clocks {
+export interface ClockColumns {
   tick?: SampledColumn | undefined;
   time?: SampledColumn | undefined;
 }
@@ -81,7 +81,7 @@ function holdsTimes(column: SampledColumn): boolean {
 }
 
 /** The columns that count ticks and tell the time: by their names, or else by how they rise or fall. */
-export function findClocks(sample: Sample): Clocks {
+export function findClocks(sample: FileSample): ClockColumns {
   const positions = namedLikePosition(sample);
   const numeric = sample.columns.filter((column) => column.isNumeric && !positions.includes(column));
   const varying = numeric.filter(
@@ -127,7 +127,7 @@ export function datedUnit(column: SampledColumn): TimeUnit | undefined {
 
 /** The unit that a column of times states: by being timestamps, in its name or its row of units, or by being dates. */
 export function statedUnit(column: SampledColumn): TimeUnit | undefined {
-  if (column.filled.some((cell) => cell.includes(':') && secondsOf(cell) !== undefined)) return 's';
+  if (column.filled.some((cell) => cell.includes(':') && parseSeconds(cell) !== undefined)) return 's';
   const text = `${column.unit} ${column.name}`.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ').toLowerCase();
   return UNIT_NAMES.find(([, pattern]) => pattern.test(text))?.[0] ?? datedUnit(column);
 }

@@ -1,9 +1,9 @@
 import { quantile } from '../../../netcode/quantile.js';
 import { sum } from '../../statistics.js';
-import { UNITS_A_SECOND } from '../mapping/time-cell.js';
+import { UNITS_PER_SECOND } from '../mapping/time-cell.js';
 import { datedUnit, statedUnit, unitOfStep } from './find-clock.js';
-import { Grouping } from './grouping.js';
-import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
+import { GroupingScorer } from './grouping-scorer.js';
+import { type FileSample, namedLikePosition, type SampledColumn } from './sample.js';
 import { rankOf, stemOf, wordsOf } from './vocabulary.js';
 
 /** Rows are in order if this many more of their steps go one way than the other, as a share of all. */
@@ -31,7 +31,7 @@ function changesOver(pairs: [number, number][], { values }: SampledColumn): numb
 }
 
 /** 1 if other columns show that the oldest row is first, and -1 the newest: by counting, or as a velocity. */
-function orderOfRows(sample: Sample, pairs: [number, number][], time: SampledColumn): number {
+function orderOfRows(sample: FileSample, pairs: [number, number][], time: SampledColumn): number {
   const axisOf = ({ name }: SampledColumn): string | undefined =>
     wordsOf(name).find((word) => /^[xyz]$/.test(word));
   const byVelocity = sample.columns
@@ -56,14 +56,14 @@ function startsLikeCountdown(time: SampledColumn, changes: number[]): boolean {
     0.5,
   )!;
   const unit = statedUnit(time) ?? unitOfStep(step, !time.hasFractions) ?? 's';
-  const seconds = time.values.filter(Number.isFinite).map((value) => value / UNITS_A_SECOND[unit]);
+  const seconds = time.values.filter(Number.isFinite).map((value) => value / UNITS_PER_SECOND[unit]);
   return seconds[0]! % ROUND_START_SECONDS === 0 && seconds.at(-1)! > seconds[0]! * NEAR_ZERO_SHARE;
 }
 
 /** A time that falls down the file either counts down, or is sorted newest first. `players` tell the players apart. */
-export function findCountdown(sample: Sample, time: SampledColumn, players: SampledColumn[]): Countdown {
+export function findCountdown(sample: FileSample, time: SampledColumn, players: SampledColumn[]): Countdown {
   if (rankOf(time.name, 'countdown') >= 0) return { countsDown: true, checks: [] };
-  const pairs = new Grouping(sample, time).successiveRows(players);
+  const pairs = new GroupingScorer(sample, time).successiveRows(players);
   const changes = changesOver(pairs, time);
   if (trendOf(changes) >= 0 || datedUnit(time)) return { countsDown: false, checks: [] };
   const order = orderOfRows(sample, pairs, time);

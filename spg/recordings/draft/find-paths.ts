@@ -1,5 +1,5 @@
 import { ANY_FILE } from '../mapping/path-names.js';
-import { endingOf } from '../tables/table.js';
+import { endingOf } from '../tables/read-table.js';
 import { rankOf } from './vocabulary.js';
 
 const MATCH_NAME =

@@ -2,7 +2,7 @@ import { columnKey } from '../../game/column-names.js';
 import type { MappedColumn } from '../../game/layout.generated.js';
 import { isTransform, matrixCell } from '../mapping/transform.js';
 import { labelsOf } from '../mapping/vector-cell.js';
-import type { Sample, SampledColumn } from './sample.js';
+import type { FileSample, SampledColumn } from './sample.js';
 import { looksLike } from './vocabulary.js';
 
 const AXES = ['x', 'y', 'z', 'w'];
@@ -105,7 +105,7 @@ function fromColumns(columns: SampledColumn[]): Derived {
 }
 
 /** A column for each part of a vector, and for each angle of a quaternion, under a name that the files do not have. */
-export function findVectors({ columns }: Sample, keys: SampledColumn[]): Record<string, MappedColumn> {
+export function findVectors({ columns }: FileSample, keys: SampledColumn[]): Record<string, MappedColumn> {
   const others = columns.filter((column) => !keys.includes(column));
   const taken = new Set(columns.map(({ name }) => columnKey(name)));
   const derived = [...others.flatMap(fromCells), ...fromColumns(others)].map(([wish, column]) => {

@@ -1,6 +1,13 @@
 import type { InputColumn } from '../../game/layout.generated.js';
-import { type ColumnFacts, MAX_COUNTED } from '../measure.js';
-import { ALONE, bounds, changes, type Guess, isBinary, type Rule } from './rule.js';
+import { type ColumnStats, MAX_DISTINCT } from '../statistics.js';
+import {
+  changeCount,
+  type ColumnGuess,
+  formatRange,
+  type GuessRule,
+  isBinary,
+  NO_NEIGHBOURS,
+} from './guess-rule.js';
 import type { SurveyedColumn } from './survey.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
@@ -13,27 +20,27 @@ const BOTH_WAYS_SHARE = 0.05;
 const PEDAL = /throttle|brake|gas|clutch|accel|pedal/i;
 
 /** The end of a control's range. One that was never pushed that far gets a round one, so that two drafts agree. */
-function fullRange(facts: ColumnFacts): number {
-  const seen = Math.max(1, Math.ceil(Math.max(-facts.min, facts.max)));
-  const usual = USUAL_RANGES.find((end) => seen <= end + (facts.min < 0 ? 1 : 0) && seen >= end * 0.95);
+function fullRange(stats: ColumnStats): number {
+  const seen = Math.max(1, Math.ceil(Math.max(-stats.min, stats.max)));
+  const usual = USUAL_RANGES.find((end) => seen <= end + (stats.min < 0 ? 1 : 0) && seen >= end * 0.95);
   if (usual) return usual;
-  const isReached = facts.min < 0 ? -facts.min === facts.max : facts.atMax >= facts.filled * AT_END_SHARE;
+  const isReached = stats.min < 0 ? -stats.min === stats.max : stats.atMax >= stats.filled * AT_END_SHARE;
   if (isReached) return seen;
-  return facts.isWhole && seen > 100 && seen < 255 ? 255 : 10 ** Math.ceil(Math.log10(seen));
+  return stats.isWhole && seen > 100 && seen < 255 ? 255 : 10 ** Math.ceil(Math.log10(seen));
 }
 
-function analogue({ name, facts }: SurveyedColumn, reason: string): Omit<Guess, 'column'> {
-  const max = fullRange(facts);
+function analogue({ name, stats }: SurveyedColumn, reason: string): Omit<ColumnGuess, 'column'> {
+  const max = fullRange(stats);
   // A signed byte goes one further down than up.
-  const lowest = facts.min < -max || [127, 32_767].includes(max) ? -max - 1 : -max;
-  const isCentred = facts.min < 0 || (facts.isWhole && max === 1 && isAxisName(name));
+  const lowest = stats.min < -max || [127, 32_767].includes(max) ? -max - 1 : -max;
+  const isCentred = stats.min < 0 || (stats.isWhole && max === 1 && isAxisName(name));
   const input: InputColumn = { kind: 'analogue', min: isCentred ? lowest : 0, max };
   const check = max === 1 ? undefined : "Is that the control's full range?";
-  return { input, reason: `${reason}; ${bounds(facts)}`, check };
+  return { input, reason: `${reason}; ${formatRange(stats)}`, check };
 }
 
 /** A control rests at the ends of a usual range, and goes both ways. A measurement only passes through its extremes. */
-function behavesLikeControl({ min, max, atMin, atMax, filled, rises, falls }: ColumnFacts): boolean {
+function behavesLikeControl({ min, max, atMin, atMax, filled, rises, falls }: ColumnStats): boolean {
   const isUsual = [1, ...USUAL_RANGES].includes(max) && min >= -max - 1;
   return (
     isUsual &&
@@ -44,21 +51,23 @@ function behavesLikeControl({ min, max, atMin, atMax, filled, rises, falls }: Co
 }
 
 /** A share of a lap only rises until it starts again, and a body's pitch is small without being a control. */
-function mayBeControl({ name, facts }: SurveyedColumn): boolean {
-  return !looksLike(name, 'angle') && Math.min(facts.rises, facts.falls) >= changes(facts) * BOTH_WAYS_SHARE;
+function mayBeControl({ name, stats }: SurveyedColumn): boolean {
+  return (
+    !looksLike(name, 'angle') && Math.min(stats.rises, stats.falls) >= changeCount(stats) * BOTH_WAYS_SHARE
+  );
 }
 
-export const pedal: Rule = (column, { isNextToInput, pedalMax }) => {
-  const { name, isText, facts } = column;
-  if (isText || facts.min < 0 || !(looksLike(name, 'pedal') || (PEDAL.test(name) && isControlName(name))))
+export const pedalRule: GuessRule = (column, { isNextToInput, pedalMax }) => {
+  const { name, isText, stats } = column;
+  if (isText || stats.min < 0 || !(looksLike(name, 'pedal') || (PEDAL.test(name) && isControlName(name))))
     return undefined;
-  if (facts.max === 0 && pedalMax !== undefined)
+  if (stats.max === 0 && pedalMax !== undefined)
     return { input: { kind: 'analogue', min: 0, max: pedalMax }, reason: 'a pedal that is never used' };
   if (!looksLike(name, 'pedal')) return undefined;
   if (isBinary(column))
     return isNextToInput ? { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs' } : undefined;
-  const fitsOthers = isNextToInput && (facts.max <= 1 || (facts.isWhole && facts.max <= 255));
-  return behavesLikeControl(facts) || fitsOthers
+  const fitsOthers = isNextToInput && (stats.max <= 1 || (stats.isWhole && stats.max <= 255));
+  return behavesLikeControl(stats) || fitsOthers
     ? analogue(column, 'keeps to the range of a pedal')
     : undefined;
 };
@@ -77,14 +86,14 @@ function isControlName(name: string): boolean {
   return looksLike(name, 'control') && !looksLike(name, 'gauge');
 }
 
-export const input: Rule = (column, { isAmongInputs }) => {
-  const { name, isText, facts } = column;
+export const input: GuessRule = (column, { isAmongInputs }) => {
+  const { name, isText, stats } = column;
   const isControl = isControlName(name);
   if (
     isControl &&
     !isBinary(column) &&
     (isText || looksLike(name, 'bitField')) &&
-    facts.distinct < MAX_COUNTED
+    stats.distinct < MAX_DISTINCT
   ) {
     const check = 'To use it as input, export a column of 0 and 1 for each button.';
     return {
@@ -100,18 +109,20 @@ export const input: Rule = (column, { isAmongInputs }) => {
     if (!isAmongInputs) return undefined;
     return { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs', check: 'Is it a button?' };
   }
-  const isUnit = facts.min >= -1 && facts.max <= 1;
+  const isUnit = stats.min >= -1 && stats.max <= 1;
   if (isControl || (looksLike(name, 'steering') && (isUnit || stemOf(name) !== undefined)))
     return analogue(column, 'named like a control');
-  if (!isAmongInputs || !((isUnit && mayBeControl(column)) || behavesLikeControl(facts))) return undefined;
+  if (!isAmongInputs || !((isUnit && mayBeControl(column)) || behavesLikeControl(stats))) return undefined;
   return { ...analogue(column, 'beside other inputs'), check: 'Is it a control?' };
 };
 
 /** The end of the range of the first pedal that is analogue. */
-export function pedalRange(columns: SurveyedColumn[]): number | undefined {
+export function findPedalMax(columns: SurveyedColumn[]): number | undefined {
   const usedPedal = columns.find(
     (column) =>
-      PEDAL.test(column.name) && !isBinary(column) && (pedal(column, ALONE) ?? input(column, ALONE))?.input,
+      PEDAL.test(column.name) &&
+      !isBinary(column) &&
+      (pedalRule(column, NO_NEIGHBOURS) ?? input(column, NO_NEIGHBOURS))?.input,
   );
-  return usedPedal && fullRange(usedPedal.facts);
+  return usedPedal && fullRange(usedPedal.stats);
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { missingColumnsOf } from '../read-files.js';
-import type { SourceFile } from '../tables/table.js';
+import { catchMissingColumns } from '../rows/read-files.js';
+import type { SourceFile } from '../tables/read-table.js';
 import { areTableParts, isNamedLikeMatch, partitionOfKey } from './find-paths.js';
-import { type Sample, type SampledColumn, sampleOf } from './sample.js';
+import { type FileSample, type SampledColumn, sampleFile } from './sample.js';
 
 const NEIGHBOURS_TRIED = 5;
 
@@ -18,7 +18,7 @@ function isNamedAfter(file: SourceFile, { filled }: SampledColumn): boolean {
 
 /** Whether the files of a folder each hold another player, over the same stretch of time. */
 async function holdPlayersOfOneMatch(
-  sample: Sample,
+  sample: FileSample,
   files: SourceFile[],
   player: SampledColumn,
   clock: SampledColumn,
@@ -30,7 +30,7 @@ async function holdPlayersOfOneMatch(
     (other) => other !== file && posix.dirname(other.name) === posix.dirname(file.name),
   );
   for (const other of neighbours.slice(0, NEIGHBOURS_TRIED))
-    await missingColumnsOf(sampleOf(other).then((taken) => void samples.push(taken)));
+    await catchMissingColumns(sampleFile(other).then((taken) => void samples.push(taken)));
   const held = samples.flatMap(({ columns }) => {
     const [names, times] = [player, clock].map(({ name }) => columns.find((column) => column.name === name));
     const sorted = times?.values.filter(Number.isFinite).sort((a, b) => a - b) ?? [];
@@ -48,7 +48,7 @@ async function holdPlayersOfOneMatch(
 
 /** Whether files that name their players, and no match, are each a player's and not each a match. */
 export async function isFileForEachPlayer(
-  sample: Sample,
+  sample: FileSample,
   files: SourceFile[],
   player: SampledColumn,
   clock: SampledColumn,

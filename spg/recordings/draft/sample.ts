@@ -2,10 +2,10 @@ import { InputError } from '../../../aif/sdk/index.js';
 import type { Mapping } from '../../game/layout.generated.js';
 import type { CsvRow } from '../csv/csv-row.js';
 import { timeOf } from '../mapping/columns.js';
-import { vectorOf } from '../mapping/vector-cell.js';
-import { missingColumnsOf, readMapped } from '../read-files.js';
-import { BlankLines, SetAside } from '../set-aside.js';
-import type { SourceFile } from '../tables/table.js';
+import { parseVector } from '../mapping/vector-cell.js';
+import { catchMissingColumns, readMapped } from '../rows/read-files.js';
+import { BlankLineLimit, SetAsideCounter } from '../set-aside.js';
+import type { SourceFile } from '../tables/read-table.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
 const SAMPLE = { rows: 40_000, cells: 1_000_000 };
@@ -43,13 +43,13 @@ export class SampledColumn {
   /** Each cell's parts, if most cells are vectors. */
   vectors(): (number[] | undefined)[] | undefined {
     const first = this.filled.slice(0, 200);
-    const isVector = !this.isNumeric && first.filter((cell) => vectorOf(cell)).length > first.length / 2;
-    return isVector ? this.cells.map(vectorOf) : undefined;
+    const isVector = !this.isNumeric && first.filter((cell) => parseVector(cell)).length > first.length / 2;
+    return isVector ? this.cells.map(parseVector) : undefined;
   }
 }
 
 /** The start of one file, from which a mapping is drafted. */
-export interface Sample {
+export interface FileSample {
   file: SourceFile;
   /** With the empty ones. */
   header: string[];
@@ -63,13 +63,13 @@ function columnsOf(row: CsvRow, rows: string[][]): SampledColumn[] {
     const read = (): number[] =>
       cells.map((cell) => {
         row.cells = [cell];
-        return timeOf(row, { name, place: 0 }, {}) ?? NaN;
+        return timeOf(row, { name, index: 0 }, {}) ?? NaN;
       });
     return [new SampledColumn(name, row.units[place]?.trim() ?? '', cells, read)];
   });
 }
 
-export async function sampleOf(file: SourceFile, mapping: Mapping = {}): Promise<Sample> {
+export async function sampleFile(file: SourceFile, mapping: Mapping = {}): Promise<FileSample> {
   const rows: string[][] = [];
   const enough = new Error('The sample is full.');
   let table: CsvRow | undefined;
@@ -80,8 +80,8 @@ export async function sampleOf(file: SourceFile, mapping: Mapping = {}): Promise
     };
   };
   await readMapped(file, mapping, { required: [] }, start, {
-    blankLines: new BlankLines(),
-    setAside: new SetAside(),
+    blankLines: new BlankLineLimit(),
+    setAside: new SetAsideCounter(),
   }).catch((error: unknown) => {
     if (error !== enough) throw error;
   });
@@ -93,7 +93,7 @@ export async function sampleOf(file: SourceFile, mapping: Mapping = {}): Promise
 }
 
 /** The columns that are named like a position: its coordinates, or a vector. */
-export function namedLikePosition({ columns }: Sample): SampledColumn[] {
+export function namedLikePosition({ columns }: FileSample): SampledColumn[] {
   return columns.filter((column) => {
     const stem = stemOf(column.name);
     return stem === undefined
@@ -103,12 +103,12 @@ export function namedLikePosition({ columns }: Sample): SampledColumn[] {
 }
 
 /** A sample of the largest file that has a position, since other tables may lie beside those of play. */
-export async function samplePlay(name: string, files: SourceFile[]): Promise<Sample> {
-  let largest: Sample | undefined;
+export async function sampleMainFile(name: string, files: SourceFile[]): Promise<FileSample> {
+  let largest: FileSample | undefined;
   let fault: Error | undefined;
   for (const file of files.toSorted((a, b) => b.size - a.size).slice(0, FILES_TRIED)) {
-    let sample: Sample | undefined;
-    const missing = await missingColumnsOf(sampleOf(file).then((taken) => void (sample = taken)));
+    let sample: FileSample | undefined;
+    const missing = await catchMissingColumns(sampleFile(file).then((taken) => void (sample = taken)));
     fault ??= missing;
     if (!sample || sample.columns.length === 0) continue;
     if (namedLikePosition(sample).length > 0) return sample;

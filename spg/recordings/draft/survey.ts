@@ -1,13 +1,13 @@
-import { dataFiles } from '../data-files.js';
+import { dataFiles } from '../files/data-files.js';
 import { sourcesOf } from '../mapping/columns.js';
-import { type ColumnFacts, measure } from '../measure.js';
-import { readMatches, type ReadOptions, watched } from '../read-matches.js';
-import type { SourceFile } from '../tables/table.js';
+import { readMatches, type ReadOptions, withProgress } from '../rows/read-matches.js';
+import { type ColumnStats, measureRecording } from '../statistics.js';
+import type { SourceFile } from '../tables/read-table.js';
 import { columnsInRadians } from './angle-unit.js';
+import { countCells } from './cell-counts.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { statedUnit } from './find-clock.js';
-import { type Steps, stepsOf } from './tick-rate.js';
-import { tallyColumns } from './tally.js';
+import { type RowSteps, stepsOf } from './tick-rate.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
 export interface SurveyedColumn {
@@ -17,11 +17,11 @@ export interface SurveyedColumn {
   period?: number | undefined;
   /** It is named like an angle, and turns with the direction of travel as radians would. */
   turnsInRadians?: boolean;
-  facts: ColumnFacts;
+  stats: ColumnStats;
 }
 
-export interface Survey {
-  steps: Steps;
+export interface ColumnSurvey {
+  steps: RowSteps;
   /** In the order of the header. Each can be read, or has the reason why not. */
   columns: (SurveyedColumn | { name: string; leftOut: string })[];
   label: string | undefined;
@@ -38,18 +38,18 @@ function statedPeriod(name: string, { mapping, units }: MappingDraft): number | 
 }
 
 /** Reads the files twice: to tell numbers from text, and then as a recording, to see how each column moves. */
-export async function survey(
+export async function surveyColumns(
   recordingName: string,
   files: SourceFile[],
   draft: MappingDraft,
   options: ReadOptions,
-): Promise<Survey> {
+): Promise<ColumnSurvey> {
   const half = (from: number): ReadOptions => ({
     ...options,
     onProgress: (share) => options.onProgress?.(from + share / 2),
   });
   const { mapping, clocks } = draft;
-  const all = await tallyColumns(watched(dataFiles(files, mapping.ending), half(0)), draft);
+  const all = await countCells(withProgress(dataFiles(files, mapping.ending), half(0)), draft);
   const labels = all.tallies.filter((tally) => tally.isLabel(all.files));
   const label = labels.find(({ name }) => looksLike(name, 'label')) ?? labels[0];
   const corrected = all.tallies.find((tally) => looksLike(tally.name, 'correction') && tally.isZeroOrOne);
@@ -60,7 +60,7 @@ export async function survey(
     draft.positions.includes(sourcesOf(column, mapping)[0]!) && !looksLike(column, 'angle');
   const time =
     clocks.tick && tallies.find((tally) => tally.name === clocks.time?.name && tally.files === all.files);
-  const wanted = {
+  const spec = {
     columns: [
       ...usable.map(({ name, isText }) => ({
         name,
@@ -76,9 +76,9 @@ export async function survey(
       ...(mapping.time === undefined ? {} : { timeUnit: statedUnit(clocks.time!) ?? 's' }),
     },
   };
-  const recording = await readMatches(recordingName, files, wanted, half(0.5));
+  const recording = await readMatches(recordingName, files, spec, half(0.5));
   try {
-    const measures = await measure(recording.matches, Infinity);
+    const measures = await measureRecording(recording.matches, Infinity);
     const positions = usable.flatMap((tally, at) => (isPosition(tally.name) ? [at] : []));
     const angles = usable.flatMap(({ name, isText }, at) =>
       !isText && looksLike(name, 'angle') ? [at] : [],
@@ -91,14 +91,14 @@ export async function survey(
       const { name, isText } = tally;
       const leftOut = tally.whyLeftOut(all.files);
       if (leftOut) return { name, leftOut };
-      const facts = measures.columns[usable.indexOf(tally)]!;
-      const wild = isText ? [] : facts.dropWildCells();
+      const stats = measures.columns[usable.indexOf(tally)]!;
+      const wild = isText ? [] : stats.dropOutliers();
       if (wild.length > 0)
         options.onWarning?.(
           `${recordingName}: column "${name}": the guess leaves out ${wild.join(', ')}, far from every other value.`,
         );
       const turnsInRadians = inRadians.includes(usable.indexOf(tally));
-      return { name, isText, period: statedPeriod(name, draft), turnsInRadians, facts };
+      return { name, isText, period: statedPeriod(name, draft), turnsInRadians, stats };
     });
     const steps = await stepsOf(recording.matches, time ? usable.length : undefined, positions);
     const unread = tallies.find(({ name, isText }) => isText && looksLike(stemOf(name) ?? name, 'place'));

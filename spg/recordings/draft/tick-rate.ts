@@ -2,8 +2,8 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { quantile } from '../../../netcode/quantile.js';
 import type { Mapping } from '../../game/layout.generated.js';
 import { sum } from '../../statistics.js';
-import { type TimeUnit, UNITS_A_SECOND } from '../mapping/time-cell.js';
-import type { MatchEntry } from '../match.js';
+import { type TimeUnit, UNITS_PER_SECOND } from '../mapping/time-cell.js';
+import type { MatchEntry } from '../recording.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { statedUnit, unitOfStep } from './find-clock.js';
 
@@ -22,7 +22,7 @@ const MAX_STEPS = 1_000_000;
 const PAUSE_STEPS = 5;
 
 /** From each row of a player to their next. */
-export interface Steps {
+export interface RowSteps {
   /** Of the column that the rows are ordered by. */
   clock: number[];
   /** Of the time, where the clock counts ticks and there is a time too. */
@@ -36,8 +36,8 @@ export async function stepsOf(
   matches: MatchEntry[],
   timePlace: number | undefined,
   positionPlaces: number[],
-): Promise<Steps> {
-  const steps: Steps = { clock: [], time: [], distance: [] };
+): Promise<RowSteps> {
+  const steps: RowSteps = { clock: [], time: [], distance: [] };
   for (const entry of matches) {
     for (const { ticks, columns } of (await entry.load()).players) {
       const times = timePlace === undefined ? undefined : columns[timePlace]!;
@@ -72,7 +72,7 @@ function usualStep(all: number[]): { step: number; isExact: boolean } {
 }
 
 /** The time that a tick takes, from the steps that are no pause, wrap or restart of the time. */
-function timeOfTick({ clock, time }: Steps): number | undefined {
+function timeOfTick({ clock, time }: RowSteps): number | undefined {
   const each = time.map((step, at) => step / clock[at]!);
   const median =
     quantile(
@@ -84,7 +84,7 @@ function timeOfTick({ clock, time }: Steps): number | undefined {
 }
 
 /** Whether the frames vary in length, and the players move by the time that passed and not by the frame. */
-function movesByTime({ clock, time, distance }: Steps): boolean {
+function movesByTime({ clock, time, distance }: RowSteps): boolean {
   const roughness = (steps: number[]): number => {
     const speeds = distance.map((moved, at) => moved / steps[at]!);
     const changes = speeds.slice(1).map((speed, at) => Math.abs(Math.log(speed / speeds[at]!)));
@@ -101,7 +101,7 @@ function usualRate(measured: number, isExact: boolean): number {
   return error(nearest) <= NEAR_RATE ? nearest : Number(measured.toPrecision(2));
 }
 
-export interface Rate {
+export interface TickRateGuess {
   tickRate: number;
   /** With the clock's final form. */
   mapping: Mapping;
@@ -111,16 +111,16 @@ export interface Rate {
 function rateOf(
   name: string,
   { mapping, clocks }: MappingDraft,
-  steps: Steps,
+  steps: RowSteps,
   given: number | undefined,
-): Rate {
+): TickRateGuess {
   const { time, tick } = clocks;
   const ofRows = !tick && steps.clock.length > 0 ? usualStep(steps.clock) : undefined;
   const step = tick ? timeOfTick(steps) : ofRows?.step;
   const stated = time && statedUnit(time);
   const unit: TimeUnit | undefined =
     stated ?? (time && step ? unitOfStep(step, !time.hasFractions && step >= 1) : undefined);
-  const measured = unit && step && usualRate(UNITS_A_SECOND[unit] / step, ofRows?.isExact ?? false);
+  const measured = unit && step && usualRate(UNITS_PER_SECOND[unit] / step, ofRows?.isExact ?? false);
   const tickRate = given ?? measured;
   if (!tickRate) {
     const cause = unit
@@ -155,9 +155,9 @@ function rateOf(
 export function findTickRate(
   name: string,
   draft: MappingDraft,
-  logged: Steps,
+  logged: RowSteps,
   given: number | undefined,
-): Rate {
+): TickRateGuess {
   const { tick, ...rest } = draft.mapping;
   const { time } = draft.clocks;
   // Ticks always rise, so a time that falls beside them counts down.

@@ -1,9 +1,9 @@
 import type { Mapping } from '../../game/layout.generated.js';
-import { type CsvColumn, type CsvRow, numberOf } from '../csv/csv-row.js';
-import { angleOf } from './quaternion.js';
-import { secondsOf, UNITS_A_SECOND } from './time-cell.js';
+import { type CsvColumn, type CsvRow, parseNumber } from '../csv/csv-row.js';
+import { angleOfQuaternion } from './quaternion.js';
+import { parseSeconds, UNITS_PER_SECOND } from './time-cell.js';
 import { angleOfTransform, TRANSFORM_PARTS } from './transform.js';
-import { vectorOf } from './vector-cell.js';
+import { parseVector } from './vector-cell.js';
 
 const QUATERNION_PARTS = 4;
 
@@ -14,8 +14,8 @@ export function sourcesOf(name: string, { columns = {} }: Mapping): string[] {
 
 /** The time in a cell, in the mapping's unit. NaN if it is empty, and undefined if it is no time. */
 export function timeOf(row: CsvRow, column: CsvColumn, { timeUnit = 's' }: Mapping): number | undefined {
-  const seconds = row.cell(column).includes(':') ? secondsOf(row.cell(column)) : undefined;
-  return seconds === undefined ? row.tryNumber(column) : seconds * UNITS_A_SECOND[timeUnit];
+  const seconds = row.cell(column).includes(':') ? parseSeconds(row.cell(column)) : undefined;
+  return seconds === undefined ? row.tryNumber(column) : seconds * UNITS_PER_SECOND[timeUnit];
 }
 
 /** Reads the declared columns of one file that are parts of vectors, or angles of quaternions. */
@@ -36,14 +36,16 @@ export class DerivedColumns {
     const sources = sourcesOf(name, mapping).map((source) => row.column(source));
     if (mapped?.angle && sources.length > 1)
       return () =>
-        angleOf(
+        angleOfQuaternion(
           sources.map((source) => row.unboundedNumber(source)),
           mapped,
         );
     if (mapped?.angle)
       return () => {
         const parts = this.parts(sources[0]!, QUATERNION_PARTS);
-        return parts.length === TRANSFORM_PARTS ? angleOfTransform(parts, mapped) : angleOf(parts, mapped);
+        return parts.length === TRANSFORM_PARTS
+          ? angleOfTransform(parts, mapped)
+          : angleOfQuaternion(parts, mapped);
       };
     const part = mapped?.part;
     return part === undefined ? undefined : () => this.parts(sources[0]!, part + 1)[part] ?? NaN;
@@ -51,12 +53,12 @@ export class DerivedColumns {
 
   private parts(column: CsvColumn, count: number): number[] {
     const cell = this.row.cell(column);
-    if (this.parsed[column.place]?.cell !== cell)
-      this.parsed[column.place] = { cell, parts: vectorOf(cell) ?? [] };
-    const { parts } = this.parsed[column.place]!;
+    if (this.parsed[column.index]?.cell !== cell)
+      this.parsed[column.index] = { cell, parts: parseVector(cell) ?? [] };
+    const { parts } = this.parsed[column.index]!;
     if (parts.length >= count) return parts;
     // A cell that is empty or "inf" as a whole.
-    const whole = numberOf(cell.trim()) ?? 0;
+    const whole = parseNumber(cell.trim()) ?? 0;
     if (!Number.isFinite(whole)) return Array<number>(QUATERNION_PARTS).fill(whole);
     const remedy = 'Write it like (1.5, 0, 2), or leave the cell empty';
     return this.row.fail(

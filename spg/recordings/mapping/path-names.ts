@@ -1,4 +1,4 @@
-import { endingOf } from '../tables/table.js';
+import { endingOf } from '../tables/read-table.js';
 
 /** One field, or two with some text between them, and then any text that all paths end in. */
 export const PATH_PATTERN = /^(?:(\{match\}|\{player\})([^{}]+))?(\{match\}|\{player\})([^{}]*)$/;

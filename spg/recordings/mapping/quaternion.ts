@@ -2,7 +2,7 @@ import type { MappedColumn } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
 
 /** One angle of a rotation, in radians: yaw about the up axis, then pitch, then roll. NaN if it is no rotation. */
-export function angleOf(
+export function angleOfQuaternion(
   parts: number[],
   { angle, order = 'xyzw', up = 'y' }: Omit<MappedColumn, 'from'>,
 ): number {

@@ -34,7 +34,7 @@ export class RowKeys {
     this.roundColumn = mapping.round === undefined ? undefined : row.column(mapping.round);
     const isInPath = mapping.player === undefined && this.path.player !== undefined;
     const players = isInPath
-      ? [{ name: 'player', place: -1 }]
+      ? [{ name: 'player', index: -1 }]
       : [mapping.player ?? 'player'].flat().map((name) => row.column(name));
     this.playerColumn = players.at(-1)!;
     this.qualifiers = players.slice(0, -1);
@@ -53,7 +53,7 @@ export class RowKeys {
   player(): string {
     const { row, playerColumn, qualifiers } = this;
     if (qualifiers.length === 0)
-      return playerColumn.place < 0 ? (this.path.player ?? '') : row.cell(playerColumn);
+      return playerColumn.index < 0 ? (this.path.player ?? '') : row.cell(playerColumn);
     return [...qualifiers, playerColumn]
       .map((column) => row.cell(column).trim())
       .filter((cell) => cell !== '')

@@ -2,7 +2,7 @@ import type { Mapping } from '../../game/layout.generated.js';
 
 export type TimeUnit = NonNullable<Mapping['timeUnit']>;
 const SECONDS_A_DAY = 86_400;
-export const UNITS_A_SECOND: Record<TimeUnit, number> = {
+export const UNITS_PER_SECOND: Record<TimeUnit, number> = {
   s: 1,
   ms: 1e3,
   us: 1e6,
@@ -32,7 +32,7 @@ function sum(hours = '0', minutes = '0', seconds = '0', fraction = '0'): number 
 }
 
 /** The seconds in a timestamp, a time of day or "mm:ss". Undefined for any other text. */
-export function secondsOf(cell: string): number | undefined {
+export function parseSeconds(cell: string): number | undefined {
   const text = cell.trim().replace(/^\[(.*)\]$/, '$1');
   const stamp = DATE_AND_TIME.exec(text);
   if (stamp) {

@@ -1,4 +1,4 @@
-import { numberOf } from '../csv/csv-row.js';
+import { parseNumber } from '../csv/csv-row.js';
 import { TRANSFORM_PARTS, transformOf } from './transform.js';
 
 const MAX_LENGTH = 512;
@@ -26,7 +26,7 @@ function listOf(text: string): number[] | undefined {
   const separator = SEPARATORS.find((pattern) => pattern.test(inner));
   if (!separator) return undefined;
   const parts = inner.split(separator).map((part) =>
-    numberOf(
+    parseNumber(
       part
         .trim()
         .replace(',', '.')
@@ -37,7 +37,7 @@ function listOf(text: string): number[] | undefined {
 }
 
 function fieldsOf(text: string): number[] | undefined {
-  const parts = Array.from(text.matchAll(FIELD), ([, , value]) => numberOf(value!));
+  const parts = Array.from(text.matchAll(FIELD), ([, , value]) => parseNumber(value!));
   const isObject = BRACKETS.test(text) && parts.length > 1;
   return isObject && !parts.includes(undefined) ? (parts as number[]) : undefined;
 }
@@ -52,7 +52,7 @@ function godotTransformOf(text: string): number[] | undefined {
  * The parts of a cell such as "(1.5, 0, 2)", "[1.5 0 2]", "Vector3(1.5, 0, 2)" or "X=1.5 Y=0 Z=2". A part that is
  * not finite, or is missing, is infinite or NaN. Undefined if the cell is no vector.
  */
-export function vectorOf(cell: string): number[] | undefined {
+export function parseVector(cell: string): number[] | undefined {
   if (cell.length > MAX_LENGTH) return undefined;
   const text = cell.trim();
   const parts = godotTransformOf(text) ?? listOf(text) ?? fieldsOf(text);

@@ -1,5 +1,5 @@
 import { type CsvColumn, type CsvRow, meansEmpty } from '../csv/csv-row.js';
-import type { RowReader } from '../csv/read-csv.js';
+import type { RowHandlerFactory } from '../csv/read-csv.js';
 
 const AXES = ['x', 'y', 'z'];
 
@@ -48,14 +48,14 @@ function sharedAxes(names: string[], patterns: string[]): [string, number][] {
 }
 
 /** Reads a row that has columns for each player as one row for each, with the column "player". */
-export function narrowed(patterns: string[], start: RowReader): RowReader {
+export function unpivot(patterns: string[], start: RowHandlerFactory): RowHandlerFactory {
   return (row: CsvRow) => {
     const found = [...playersInHeader(row.names, patterns)];
     const axes = sharedAxes(row.names, patterns);
     const names = [...new Set(found.flatMap(([, own]) => [...own.keys()]))];
     const players = found.map(([player, own]) => ({
       player,
-      sources: names.map((name): CsvColumn => ({ name: `${name} of ${player}`, place: own.get(name) ?? -1 })),
+      sources: names.map((name): CsvColumn => ({ name: `${name} of ${player}`, index: own.get(name) ?? -1 })),
     }));
     // The readers that follow see these columns under their new names alone.
     for (const [, own] of found) for (const place of own.values()) row.rename(place, '');
@@ -70,8 +70,8 @@ export function narrowed(patterns: string[], start: RowReader): RowReader {
         // A player who is not in play has no row.
         if (cells.every((cell) => meansEmpty(cell.trim()))) continue;
         row.cells = [...given];
-        row.cells[playerColumn.place] = player;
-        targets.forEach(({ place }, at) => (row.cells[place] = cells[at]!));
+        row.cells[playerColumn.index] = player;
+        targets.forEach(({ index: place }, at) => (row.cells[place] = cells[at]!));
         take();
       }
     };

@@ -1,8 +1,8 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { type Bytes, CutShortError, MAX_ROW_LENGTH, streamText } from '../../text-stream.js';
-import { isComment, ROWS_FOR_A_HABIT } from '../csv/odd-rows.js';
-import { BrokenLines, type Reading } from '../set-aside.js';
-import { isRecord, type RecordTable } from './records.js';
+import { isComment, MIN_ROWS_FOR_PATTERN } from '../csv/irregular-lines.js';
+import { BrokenLineLimit, type ReadContext } from '../set-aside.js';
+import { isRecord, type RecordTable } from './record-table.js';
 
 /** A whole number that a double may not hold, or a word that Python and Godot write for a number and JSON lacks. */
 const MAY_NEED_QUOTES = /[:,[]\s*-?(\d{16}|inf|nan)/i;
@@ -29,10 +29,10 @@ export async function readJsonLines(
   file: string,
   bytes: Bytes,
   table: RecordTable,
-  { blankLines, setAside }: Reading,
+  { blankLines, setAside }: ReadContext,
 ): Promise<void> {
   let [line, records] = [0, 0];
-  const broken = new BrokenLines(file, setAside);
+  const broken = new BrokenLineLimit(file, setAside);
   let isArray: boolean | undefined;
   const refuse = (problem: string): never => {
     if (isArray && records === 0)
@@ -46,7 +46,7 @@ export async function readJsonLines(
     const text = isRemark ? '' : given.trim().replace(LIST_MARKS, '');
     const record = text === '' ? {} : parse(text);
     if (record === undefined && mayBeCut && setAside) return setAside.add('cutLine', `${file}: line ${line}`);
-    if (record === undefined && records >= ROWS_FOR_A_HABIT)
+    if (record === undefined && records >= MIN_ROWS_FOR_PATTERN)
       return broken.add(line, records, `is not a whole JSON object. ${REMEDY}`);
     if (!isRecord(record)) return refuse('is not a whole JSON object');
     if (text !== '') records++;

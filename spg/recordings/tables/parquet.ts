@@ -1,6 +1,6 @@
 import { arrayBuffer } from 'node:stream/consumers';
 import { InputError } from '../../../aif/sdk/index.js';
-import type { RecordTable } from './records.js';
+import type { RecordTable } from './record-table.js';
 
 /** A Parquet file has its index at its end, so it is held whole. */
 const MAX_BYTES = 1024 ** 3;

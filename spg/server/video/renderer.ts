@@ -1,7 +1,7 @@
 import { type Canvas, createCanvas } from '@napi-rs/canvas';
 import type { Frame } from '../../game/messages/wire.generated.js';
 import { drawPicture } from '../../game/picture.js';
-import { EVENT_SECONDS, sceneOf } from '../../game/view-state.js';
+import { EVENT_SECONDS, sceneOf } from '../../game/scene.js';
 import type { View } from '../../game/view.js';
 
 /** Draws what a browser's client would, with the same code. */

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { csvLine } from '../../recordings/csv/csv-line.js';
+import { csvLine } from '../../recordings/csv/write-csv.js';
 import type { PlayerVerdict } from '../protocol.generated.js';
 import type { MatchLines, MatchVerdict, Tally } from '../wire.generated.js';
 import type { LiveMatch } from './live-match.js';

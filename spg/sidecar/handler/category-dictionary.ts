@@ -1,4 +1,4 @@
-import { categoryText } from '../../recordings/match.js';
+import { categoryText } from '../../recordings/recording.js';
 
 type Category = string | number | boolean;
 

@@ -1,5 +1,5 @@
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
-import { csvLine } from '../../recordings/csv/csv-line.js';
+import { csvLine } from '../../recordings/csv/write-csv.js';
 import type { SamplePoint } from '../../twin/history/track.js';
 import type { MatchesV1 } from '../migrations/snapshot-v1.js';
 import type { Reply, Request, TickRequest } from '../protocol.generated.js';

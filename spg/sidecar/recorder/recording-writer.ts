@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
 import { describeFileError } from '../../../aif/sdk/tools.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { csvLine } from '../../recordings/csv/csv-line.js';
 import { isCsvFile } from '../../recordings/csv/read-csv.js';
+import { csvLine } from '../../recordings/csv/write-csv.js';
 import type { Heard, MatchLines } from '../wire.generated.js';
 import {
   correctedColumn,

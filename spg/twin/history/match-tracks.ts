@@ -1,7 +1,7 @@
 import type { Cell } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { meansEmpty } from '../../recordings/csv/csv-row.js';
-import { categoryText, type RecordedMatch } from '../../recordings/match.js';
+import { categoryText, type RecordedMatch } from '../../recordings/recording.js';
 import type { RowFormat } from './row-format.js';
 import {
   append,

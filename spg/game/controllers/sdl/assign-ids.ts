@@ -3,7 +3,7 @@ import { deviceOf, type SdlMapping } from './mapping.js';
 /** Lower ids are left to the built-in controllers and to users' own. */
 const FIRST_IMPORTED_ID = 10_000;
 
-export interface Assigned {
+export interface IdAssignment {
   /** By controllerID: all that was there before, and all that was given. */
   mappings: Map<number, SdlMapping>;
   added: number;
@@ -23,8 +23,8 @@ export function assignIds(
   before: ReadonlyMap<number, SdlMapping>,
   given: SdlMapping[],
   taken: ReadonlySet<number>,
-): Assigned {
-  const result: Assigned = { mappings: new Map(before), added: 0, updated: 0, unchanged: 0 };
+): IdAssignment {
+  const result: IdAssignment = { mappings: new Map(before), added: 0, updated: 0, unchanged: 0 };
   const unclaimed = new Map(before);
   let rest = given;
   for (const likenessOf of LIKENESSES) {

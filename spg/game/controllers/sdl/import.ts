@@ -8,7 +8,7 @@ import {
   printable,
   writeAtomically,
 } from '../../../../aif/sdk/tools.js';
-import { readRows, type Row, tableOf } from '../table.js';
+import { type ControllerEntry, readControllerEntries, tableOf } from '../table.js';
 import { assignIds } from './assign-ids.js';
 import type { SdlMapping } from './mapping.js';
 import type { SdlMappings } from './mappings.generated.js';
@@ -70,7 +70,11 @@ async function alone<T>(folder: string, work: () => Promise<T>): Promise<T> {
 }
 
 /** A match reads one folder alone, so that must hold the built-in controllers too. */
-function lackingOf(builtIn: Row[], rows: Row[], warnings: string[]): Row[] {
+function lackingOf(
+  builtIn: ControllerEntry[],
+  rows: ControllerEntry[],
+  warnings: string[],
+): ControllerEntry[] {
   return builtIn.filter(({ controller: { controllerID, name } }) => {
     const own = rows.find(({ controller }) => controller.controllerID === controllerID);
     if (own && own.controller.name !== name)
@@ -85,7 +89,7 @@ function lackingOf(builtIn: Row[], rows: Row[], warnings: string[]): Row[] {
 
 async function addToFolder(source: SdlFile, folder: string): Promise<ImportResult> {
   const names = await readdir(folder);
-  const rows = await readRows(await openResource(folder));
+  const rows = await readControllerEntries(await openResource(folder));
   const path = rows.find((row) => row.sdl && OUR_FILE.test(row.path))?.path ?? freeName('sdl.json', names);
   const others = rows.filter((row) => row.path !== path);
   const { mappings, ...counts } = assignIds(
@@ -102,7 +106,7 @@ async function addToFolder(source: SdlFile, folder: string): Promise<ImportResul
     );
 
   const warnings = [...source.warnings];
-  const builtIn = await readRows(await openResource(packagePath('controller-db')));
+  const builtIn = await readControllerEntries(await openResource(packagePath('controller-db')));
   const lacking = lackingOf(builtIn, rows, warnings);
   const file = join(folder, path);
   const pads = [...mappings].map(([id, sdl]) => ({ controller: padOf(id, sdl), path, place: `${file}: ` }));

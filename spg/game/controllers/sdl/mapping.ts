@@ -2,19 +2,19 @@
 import { suggest } from '../../../../aif/sdk/index.js';
 import { ELEMENTS } from './elements.js';
 
-export type Half = '+' | '-';
+export type AxisHalf = '+' | '-';
 
 /** What the device itself reports. A hat's mask has 1 for up, 2 for right, 4 for down and 8 for left. */
-export type Source =
+export type SdlSource =
   | { kind: 'button'; index: number }
-  | { kind: 'axis'; index: number; half: Half | undefined; inverted: boolean }
+  | { kind: 'axis'; index: number; half: AxisHalf | undefined; inverted: boolean }
   | { kind: 'hat'; index: number; mask: number };
 
 export interface SdlBinding {
   inputID: number;
   /** The half of a stick's axis that the source drives, if it does not drive all of it. */
-  half: Half | undefined;
-  source: Source;
+  half: AxisHalf | undefined;
+  source: SdlSource;
 }
 
 export interface SdlMapping {
@@ -43,7 +43,7 @@ function quoted(text: string): string {
 }
 
 /** As in SDL, a sign and a tilde mean something on an axis alone. */
-function parseSource(text: string): Source | undefined {
+function parseSource(text: string): SdlSource | undefined {
   const parts = SOURCE.exec(text);
   if (!parts) return undefined;
   if (parts[2] === undefined) return { kind: 'hat', index: Number(parts[4]), mask: Number(parts[5]) };
@@ -51,7 +51,7 @@ function parseSource(text: string): Source | undefined {
   return {
     kind: 'axis',
     index: Number(parts[3]),
-    half: parts[1] as Half | undefined,
+    half: parts[1] as AxisHalf | undefined,
     inverted: parts[6] === '~',
   };
 }
@@ -126,7 +126,7 @@ export function parseMapping(line: string): SdlMapping | string {
 }
 
 /** What is legal in a mapping, but may be a slip. */
-export function doubtsAbout({ name, fields }: SdlMapping): string[] {
+export function warningsAbout({ name, fields }: SdlMapping): string[] {
   const doubts = name.includes(',') ? [`the name is taken to be ${quoted(name)}, with its comma.`] : [];
   const unknown = fields.find((field) => !KNOWN_FIELDS.includes(field.name))?.name;
   if (unknown === undefined) return doubts;

@@ -1,7 +1,7 @@
 import type { Controller, ControllerInput } from '../controller.generated.js';
 import { GAMEPAD } from '../standard.js';
 import { ELEMENTS } from './elements.js';
-import type { SdlBinding, SdlMapping, Source } from './mapping.js';
+import type { SdlBinding, SdlMapping, SdlSource } from './mapping.js';
 
 const INPUTS = [...ELEMENTS.values()];
 const OPPOSITES = [
@@ -9,7 +9,7 @@ const OPPOSITES = [
   ['dpleft', 'dpright'],
 ].map((names) => names.map((name) => ELEMENTS.get(name)!.inputID));
 
-function areOpposite(a: Source, b: Source): boolean {
+function areOpposite(a: SdlSource, b: SdlSource): boolean {
   if (a.index !== b.index) return false;
   if (a.kind === 'hat' && b.kind === 'hat')
     return ['1,4', '4,1', '2,8', '8,2'].includes(`${a.mask},${b.mask}`);

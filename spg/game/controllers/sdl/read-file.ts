@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { InputError } from '../../../../aif/sdk/index.js';
 import { describeFileError, printable } from '../../../../aif/sdk/tools.js';
 import { streamText } from '../../../text-stream.js';
-import { deviceOf, doubtsAbout, parseMapping, type SdlMapping } from './mapping.js';
+import { deviceOf, parseMapping, type SdlMapping, warningsAbout } from './mapping.js';
 
 /** Each is over ten times what SDL's own table needs. */
 const FILE_LIMITS = { characters: 8_000_000, lines: 50_000 };
@@ -59,7 +59,7 @@ export async function readSdlFile(file: string, skipBad = false): Promise<SdlFil
     } else if (lineOfText.has(mapping.text)) {
       warn(`it repeats line ${lineOfText.get(mapping.text)}, and the two are one controller.`);
     } else {
-      doubtsAbout(mapping).forEach(warn);
+      warningsAbout(mapping).forEach(warn);
       const device = deviceOf(mapping);
       if (lineOfDevice.has(device))
         warn(`line ${lineOfDevice.get(device)} has the same GUID and platform. Each gets an id.`);

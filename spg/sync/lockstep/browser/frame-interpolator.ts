@@ -1,6 +1,6 @@
 import type { GameContext } from '../../../client/game-context.js';
 import { clamp } from '../../../game/layout.js';
-import { EVENT_SECONDS, sceneOf } from '../../../game/view-state.js';
+import { EVENT_SECONDS, sceneOf } from '../../../game/scene.js';
 import type { Scene } from '../../../game/view.js';
 import type { LockstepNode } from '../node.js';
 

@@ -1,4 +1,4 @@
-import { short } from '../../../game/messages/records.js';
+import { shortestDecimal } from '../../../game/messages/records.js';
 import type { Frame, Table } from '../../../game/messages/wire.generated.js';
 import { tablesOf } from './checksum.js';
 
@@ -11,7 +11,7 @@ export interface StateDifference {
 
 function formatValue(value: number | string | undefined): string {
   if (typeof value !== 'number') return value ?? 'none';
-  return Object.is(value, -0) ? '-0' : String(short(value));
+  return Object.is(value, -0) ? '-0' : String(shortestDecimal(value));
 }
 
 function compare<Item extends number | string>(

@@ -1,5 +1,5 @@
 import { Origin } from '../../../game/messages/frame.js';
-import { short } from '../../../game/messages/records.js';
+import { shortestDecimal } from '../../../game/messages/records.js';
 import type { Topology } from '../../../server/packets/lockstep-settings.js';
 import { describeDifference, type StateDifference } from '../desync/difference.js';
 import { type LockstepMatch, nodeName, SERVER } from '../match.js';
@@ -137,7 +137,7 @@ export class LockstepScorer {
         return { frames, snapshots, kilobitsPerSecond: Math.round((8 * sentBytes) / Math.max(1, atMs)) };
       }),
       ...(key && {
-        key: Object.fromEntries(key.map(({ name, values }) => [name, Array.from(values, short)])),
+        key: Object.fromEntries(key.map(({ name, values }) => [name, Array.from(values, shortestDecimal)])),
       }),
     };
   }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createRandom, shuffled } from '../../../../netcode/random.js';
-import type { MatchEntry, RecordedMatch, Recording } from '../../../recordings/match.js';
+import type { MatchEntry, RecordedMatch, Recording } from '../../../recordings/recording.js';
 import { MatchTracks } from '../../history/match-tracks.js';
 import { type DataProfile, RowFormat } from '../../history/row-format.js';
 import type { Track } from '../../history/track.js';

@@ -1,7 +1,7 @@
 import { InputError } from '../../../../aif/sdk/index.js';
 import { columnSpecs } from '../../../game/columns.js';
 import type { Layout } from '../../../game/layout.generated.js';
-import type { Recording } from '../../../recordings/match.js';
+import type { Recording } from '../../../recordings/recording.js';
 import { RowFormat } from '../../history/row-format.js';
 import { cellOf } from '../../history/track.js';
 import { describeOutliers, removeOutliers } from '../../outliers.js';

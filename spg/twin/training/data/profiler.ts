@@ -1,7 +1,7 @@
 import { quantile } from '../../../../netcode/quantile.js';
 import { columnSpecs } from '../../../game/columns.js';
 import type { Layout } from '../../../game/layout.generated.js';
-import type { PlayerRows, RecordedMatch } from '../../../recordings/match.js';
+import type { PlayerRows, RecordedMatch } from '../../../recordings/recording.js';
 import type { DataProfile } from '../../history/row-format.js';
 
 /** For one column. Rarer values count as never seen. */

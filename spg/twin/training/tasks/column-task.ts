@@ -1,4 +1,4 @@
-import { type AiName, change, type ColumnSpec, isDiscrete, missOf } from '../../../game/columns.js';
+import { type AiName, change, type ColumnSpec, isDiscrete, predictionError } from '../../../game/columns.js';
 import { extent, inliers, mean, sum } from '../../../statistics.js';
 import type { FeatureExtractor } from '../../features/extractor.js';
 import type { RowFormat } from '../../history/row-format.js';
@@ -38,7 +38,7 @@ function measureColumn(format: RowFormat, spec: ColumnSpec, samplePoints: Sample
   const values = inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, spec.at)));
   const changes = format.timing.horizons.map((gap) => {
     const sizes = (isDiscrete(spec) ? [] : samplePoints).map((samplePoint) =>
-      missOf(spec, ...presentAndTrue(format, samplePoint, gap, spec)),
+      predictionError(spec, ...presentAndTrue(format, samplePoint, gap, spec)),
     );
     return mean(inliers(sizes.filter((size) => size > 0))) || 1;
   });
@@ -87,8 +87,8 @@ export function columnTask(
         const [present, truth] = presentAndTrue(format, samplePoint, gaps[sample]!, target.spec);
         if (Number.isNaN(present + truth)) return;
         const value = head.value(target, present, gaps[sample]!, outputs, sample * head.outputCount);
-        sums.learned += missOf(target.spec, value, truth);
-        sums.classic += missOf(target.spec, present, truth);
+        sums.learned += predictionError(target.spec, value, truth);
+        sums.classic += predictionError(target.spec, present, truth);
         sums.count++;
       });
       return sums;

@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
-import { InputError } from '../../aif/sdk/index.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import { normaliseClock, type NormalisedMatch } from '../clock/normalise-clock.js';
+import { dataFiles } from '../files/data-files.js';
+import type { MatchEntry, Recording } from '../recording.js';
+import { describeSetAside, type SetAsideCount, SetAsideCounter } from '../set-aside.js';
+import type { SourceFile } from '../tables/read-table.js';
 import { assembleMatch, type Conflicts, type OnConflict } from './assemble-match.js';
-import { type SettledMatch, settleClock } from './clock/settle.js';
-import type { Wanted } from './cell-readers.js';
-import { RECORDING_LIMITS, type RecordingLimits, RowCollector } from './collect-rows.js';
-import type { MatchEntry, Recording } from './match.js';
+import type { ReadSpec } from './cell-readers.js';
 import { readFiles } from './read-files.js';
-import { describeSetAside, SetAside, type SetAsideCount } from './set-aside.js';
-import type { SourceFile } from './tables/table.js';
-import { dataFiles } from './data-files.js';
+import { RECORDING_LIMITS, type RecordingLimits, RowCollector } from './row-collector.js';
 
 export interface ReadOptions {
   /** Reading then rejects with the signal's reason. */
@@ -19,7 +19,7 @@ export interface ReadOptions {
   limits?: Partial<RecordingLimits>;
 }
 
-export interface ReadMatches extends Pick<Recording, 'matches' | 'close'> {
+export interface LoadableMatches extends Pick<Recording, 'matches' | 'close'> {
   setAside: SetAsideCount[];
 }
 
@@ -27,7 +27,7 @@ export interface ReadMatches extends Pick<Recording, 'matches' | 'close'> {
 const MAX_CONFLICTS = { count: 100, share: 0.1 };
 
 /** The same files, whose reading minds the signal and the progress. */
-export function watched(files: SourceFile[], { signal, onProgress }: ReadOptions): SourceFile[] {
+export function withProgress(files: SourceFile[], { signal, onProgress }: ReadOptions): SourceFile[] {
   const total = files.reduce((sum, { size }) => sum + size, 0);
   let earlier = 0;
   return files.map((file) => {
@@ -69,12 +69,12 @@ async function settleAll(
   name: string,
   collector: RowCollector,
   { signal, onWarning }: ReadOptions,
-): Promise<SettledMatch[]> {
-  const [settled, wrapped, restarted]: [SettledMatch[][], string[], string[]] = [[], [], []];
+): Promise<NormalisedMatch[]> {
+  const [settled, wrapped, restarted]: [NormalisedMatch[][], string[], string[]] = [[], [], []];
   for (const collected of collector.matches.sorted()) {
     await setImmediate();
     signal?.throwIfAborted();
-    const { matches, hasWrapped } = settleClock(collector, collected);
+    const { matches, hasWrapped } = normaliseClock(collector, collected);
     settled.push(matches);
     if (hasWrapped) wrapped.push(collected.name);
     if (matches.length > 1) restarted.push(collected.name);
@@ -129,20 +129,20 @@ async function listMatches(
 export async function readMatches(
   name: string,
   files: SourceFile[],
-  wanted: Wanted & { onConflict?: OnConflict },
+  spec: ReadSpec & { onConflict?: OnConflict },
   options: ReadOptions = {},
-): Promise<ReadMatches> {
+): Promise<LoadableMatches> {
   const limits = { ...RECORDING_LIMITS, ...options.limits };
-  if (wanted.columns.length > limits.columns)
+  if (spec.columns.length > limits.columns)
     throw new InputError(
-      `${name}: has ${wanted.columns.length} columns, and the most is ${limits.columns}. Leave some out.`,
+      `${name}: has ${spec.columns.length} columns, and the most is ${limits.columns}. Leave some out.`,
     );
-  const setAside = new SetAside();
-  const collector = new RowCollector(wanted, limits, setAside, options.onWarning);
+  const setAside = new SetAsideCounter();
+  const collector = new RowCollector(spec, limits, setAside, options.onWarning);
   try {
-    await readFiles(watched(dataFiles(files, wanted.mapping.ending, setAside), options), collector);
+    await readFiles(withProgress(dataFiles(files, spec.mapping.ending, setAside), options), collector);
     collector.store.flush();
-    const matches = await listMatches(name, collector, wanted.onConflict ?? 'empty', options);
+    const matches = await listMatches(name, collector, spec.onConflict ?? 'empty', options);
     const reports = setAside.counts.map(describeSetAside);
     if (matches.length === 0)
       throw new InputError(

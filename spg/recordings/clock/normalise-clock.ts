@@ -1,11 +1,11 @@
-import type { CollectedMatch, CollectedPlayer, RowCollector } from '../collect-rows.js';
-import { UNITS_A_SECOND } from '../mapping/time-cell.js';
+import { UNITS_PER_SECOND } from '../mapping/time-cell.js';
+import type { CollectedMatch, CollectedPlayer, RowCollector } from '../rows/row-collector.js';
 import { LoggedMatch } from './logged-match.js';
 import { findRounds } from './rounds.js';
 import { orderByTime, timesToTicks } from './time-grid.js';
 
 /** A match whose rows in the store have their final ticks. */
-export interface SettledMatch {
+export interface NormalisedMatch {
   name: string;
   id: number;
   rows: number;
@@ -21,7 +21,7 @@ function stored(
   logged: LoggedMatch,
   name: string,
   tracks: Uint32Array[],
-): SettledMatch {
+): NormalisedMatch {
   const { store } = collector;
   const id = collector.newMatchId();
   const byPlayer = new Map(tracks.map((rows) => [logged.players[rows[0]!]!, rows]));
@@ -52,14 +52,14 @@ function roundNames(collector: RowCollector, name: string, count: number): strin
 }
 
 /** Gives a match's rows ticks that count on: across wraps, from times, and as a new match after each restart. */
-export function settleClock(
+export function normaliseClock(
   collector: RowCollector,
   match: CollectedMatch,
-): { matches: SettledMatch[]; hasWrapped: boolean } {
-  const { wanted, store, setAside } = collector;
-  const logged = new LoggedMatch(match, store.piecesOf(match.id), wanted);
+): { matches: NormalisedMatch[]; hasWrapped: boolean } {
+  const { spec, store, setAside } = collector;
+  const logged = new LoggedMatch(match, store.blocksOf(match.id), spec);
   const { rounds, hasWrapped } = findRounds(logged);
-  const { time, timeUnit = 's' } = wanted.mapping;
+  const { time, timeUnit = 's' } = spec.mapping;
   const hasTimes = time !== undefined;
   if (!hasTimes && rounds.length === 1 && !hasWrapped)
     return { matches: [{ ...match, players: match.players.sorted() }], hasWrapped };
@@ -69,12 +69,12 @@ export function settleClock(
     `match "${match.name}"`,
   );
   const names = roundNames(collector, match.name, rounds.length);
-  const [unitsASecond, { tickRate }] = [UNITS_A_SECOND[timeUnit], wanted];
+  const [unitsPerSecond, { tickRate }] = [UNITS_PER_SECOND[timeUnit], spec];
   const playerNames = new Map(match.players.sorted().map(({ id, name }) => [id, name]));
   const matches = rounds.map((tracks, at) => {
-    if (hasTimes) for (const rows of tracks) orderByTime(logged, rows, unitsASecond);
+    if (hasTimes) for (const rows of tracks) orderByTime(logged, rows, unitsPerSecond);
     if (!hasTimes || tickRate === undefined) return stored(collector, logged, names[at]!, tracks);
-    const ticked = timesToTicks(logged, tracks, { unitsASecond, tickRate }, (row) =>
+    const ticked = timesToTicks(logged, tracks, { unitsPerSecond, tickRate }, (row) =>
       setAside.add(
         'crowded',
         `match "${names[at]}", player "${playerNames.get(logged.players[row]!)}", time ${logged.clock[row]}`,

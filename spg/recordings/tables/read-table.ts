@@ -1,10 +1,10 @@
 import { streamText } from '../../text-stream.js';
 import type { CsvColumns } from '../csv/csv-header.js';
-import { isCsvFile, readCsv, type RowReader } from '../csv/read-csv.js';
-import type { Reading } from '../set-aside.js';
+import { isCsvFile, readCsv, type RowHandlerFactory } from '../csv/read-csv.js';
+import type { ReadContext } from '../set-aside.js';
 import { readJsonLines } from './json-lines.js';
 import { readParquet } from './parquet.js';
-import { RecordTable } from './records.js';
+import { RecordTable } from './record-table.js';
 
 export interface SourceFile {
   /** Within the recording, with "/" between folders. */
@@ -38,13 +38,13 @@ async function holdsJson(file: SourceFile): Promise<boolean> {
 export async function readTable(
   file: SourceFile,
   columns: CsvColumns,
-  start: RowReader,
-  reading: Reading,
+  start: RowHandlerFactory,
+  context: ReadContext,
 ): Promise<void> {
   const { shownAs } = file;
   if (PARQUET.test(file.name))
     return readParquet(shownAs, file.size, file.bytes(), new RecordTable(shownAs, 'row', columns, start));
   if (await holdsJson(file))
-    return readJsonLines(shownAs, file.bytes(), new RecordTable(shownAs, 'line', columns, start), reading);
-  return readCsv(shownAs, file.bytes(), columns, start, reading);
+    return readJsonLines(shownAs, file.bytes(), new RecordTable(shownAs, 'line', columns, start), context);
+  return readCsv(shownAs, file.bytes(), columns, start, context);
 }

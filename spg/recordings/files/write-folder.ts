@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { InputError } from '../../aif/sdk/index.js';
-import { describeFileError, scratchPath } from '../../aif/sdk/tools.js';
-import type { Layout } from '../game/layout.generated.js';
-import { LAYOUT_FILE } from './recording.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import { describeFileError, scratchPath } from '../../../aif/sdk/tools.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { LAYOUT_FILE } from '../read-tracks.js';
 
 /** Makes a recording, whole or not at all. `fill` writes its CSV files into the folder given, and returns its layout. */
 export async function writeRecordingFolder(

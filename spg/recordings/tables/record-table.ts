@@ -2,7 +2,7 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { columnKey } from '../../game/column-names.js';
 import { type CsvColumns, describeMissing, MissingColumnsError } from '../csv/csv-header.js';
 import { CsvRow } from '../csv/csv-row.js';
-import type { RowReader } from '../csv/read-csv.js';
+import type { RowHandlerFactory } from '../csv/read-csv.js';
 
 /** The columns are those of this many rows, and a key that first comes later is added then. */
 const FIRST_ROWS = 1000;
@@ -76,7 +76,7 @@ export class RecordTable {
     file: string,
     records: 'line' | 'row',
     private readonly columns: CsvColumns,
-    private readonly start: RowReader,
+    private readonly start: RowHandlerFactory,
   ) {
     this.row = new CsvRow(file, { line: 1, delimiter: ',', records }, []);
   }
@@ -119,7 +119,7 @@ export class RecordTable {
       throw new InputError(
         `${this.row.file}: has over ${MAX_KEYS} different keys. Write ids as values, not as keys.`,
       );
-    const { place } = this.row.ensureColumn(name);
+    const { index: place } = this.row.ensureColumn(name);
     this.places.set(name, place);
     return place;
   }

@@ -4,19 +4,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 /** Bytes that have been put aside: themselves, or their place in the file. */
-export type Kept = Uint8Array | { offset: number; length: number };
+export type BlockHandle = Uint8Array | { offset: number; length: number };
 
 /**
  * Keeps bytes in memory up to a limit, and the rest in a temporary file. That file loses its name as soon as it is
  * open, so the system frees it however this process ends.
  */
-export class Scratch {
+export class SpillStore {
   private descriptor: number | undefined;
   private fileBytes = 0;
 
   constructor(private memoryBytes: number) {}
 
-  put(bytes: Uint8Array): Kept {
+  put(bytes: Uint8Array): BlockHandle {
     if (bytes.length <= this.memoryBytes) {
       this.memoryBytes -= bytes.length;
       return bytes;
@@ -35,7 +35,7 @@ export class Scratch {
     return { offset: this.fileBytes - bytes.length, length: bytes.length };
   }
 
-  get(kept: Kept): Uint8Array {
+  get(kept: BlockHandle): Uint8Array {
     if (!('offset' in kept)) return kept;
     const bytes = new Uint8Array(kept.length);
     for (let done = 0; done < bytes.length;) {
@@ -46,7 +46,7 @@ export class Scratch {
     return bytes;
   }
 
-  free(kept: Kept): void {
+  free(kept: BlockHandle): void {
     if (!('offset' in kept)) this.memoryBytes += kept.length;
   }
 

@@ -1,10 +1,10 @@
-import type { Mapping } from '../game/layout.generated.js';
-import { type InputSpec, legalInput } from '../game/layout.js';
-import { type CsvColumn, type CsvRow, detached, meansEmpty } from './csv/csv-row.js';
-import { DerivedColumns, sourcesOf, timeOf } from './mapping/columns.js';
-import { categoryText } from './match.js';
-import { MAX_NAME_LENGTH } from './names.js';
-import type { SetAside } from './set-aside.js';
+import type { Mapping } from '../../game/layout.generated.js';
+import { type InputSpec, legalInput } from '../../game/layout.js';
+import { type CsvColumn, type CsvRow, detach, meansEmpty } from '../csv/csv-row.js';
+import { DerivedColumns, sourcesOf, timeOf } from '../mapping/columns.js';
+import { categoryText } from '../recording.js';
+import type { SetAsideCounter } from '../set-aside.js';
+import { MAX_NAME_LENGTH } from './name-index.js';
 
 /** What people write in a label's column in place of nothing. */
 export const MEANS_HONEST =
@@ -13,7 +13,7 @@ export const NO_TEXT = -1;
 /** The networks compute in 32-bit floats, for which a larger value is infinite. */
 const MAX_VALUE = 3.4028235e38;
 
-export interface WantedColumn {
+export interface ColumnReadSpec {
   name: string;
   isCategory?: boolean;
   isPosition?: boolean;
@@ -22,8 +22,8 @@ export interface WantedColumn {
   input?: InputSpec | undefined;
 }
 
-export interface Wanted {
-  columns: WantedColumn[];
+export interface ReadSpec {
+  columns: ColumnReadSpec[];
   label?: string | undefined;
   corrected?: string | undefined;
   /** The recording's own, wanted or not. A file that has none of them is some other table. */
@@ -36,7 +36,7 @@ export interface Wanted {
 function correctionReader(row: CsvRow, column: CsvColumn): () => number {
   return () => {
     // Like the label, it may be left off the end of a row.
-    const value = row.cells[column.place] === undefined ? 0 : row.tryNumber(column);
+    const value = row.cells[column.index] === undefined ? 0 : row.tryNumber(column);
     if (value === 1) return 1;
     if (value === 0 || Number.isNaN(value)) return 0;
     return row.fail(
@@ -53,17 +53,17 @@ export class CellReaders {
   private readonly warned = new Set<string>();
 
   constructor(
-    private readonly wanted: Wanted,
+    private readonly spec: ReadSpec,
     private readonly maxTexts: number,
-    private readonly setAside: SetAside,
+    private readonly setAside: SetAsideCounter,
     private readonly onWarning?: (message: string) => void,
   ) {}
 
   /** For each wanted column, and then the mark of a correction, what gives its value in the current row. */
   columnReaders(row: CsvRow): (() => number)[] {
-    const { mapping } = this.wanted;
+    const { mapping } = this.spec;
     const derived = new DerivedColumns(row, mapping);
-    const readers = this.wanted.columns.map(({ name, isCategory, isTime, input }) => {
+    const readers = this.spec.columns.map(({ name, isCategory, isTime, input }) => {
       const column = row.column(sourcesOf(name, mapping)[0]!);
       const read = derived.readerOf(name);
       if (isTime) return () => this.checked(timeOf(row, column, mapping) ?? NaN, row, column);
@@ -74,7 +74,7 @@ export class CellReaders {
         ? () => category(String(this.checked(read(), row, column)))
         : () => category(row.cell(column));
     });
-    const { corrected } = this.wanted;
+    const { corrected } = this.spec;
     return corrected === undefined
       ? readers
       : [...readers, correctionReader(row, row.column(sourcesOf(corrected, mapping)[0]!))];
@@ -82,7 +82,7 @@ export class CellReaders {
 
   private checked(value: number, row: CsvRow, column: CsvColumn, input?: InputSpec): number {
     if (Math.abs(value) > MAX_VALUE) {
-      this.setAside.add('notFinite', row.placeOf(column));
+      this.setAside.add('notFinite', row.locate(column));
       return NaN;
     }
     if (!input || Number.isNaN(value)) return value;
@@ -111,12 +111,12 @@ export class CellReaders {
   }
 
   labelReader(row: CsvRow): () => number {
-    const { label, mapping } = this.wanted;
+    const { label, mapping } = this.spec;
     const column = label === undefined ? undefined : row.column(sourcesOf(label, mapping)[0]!);
-    if (!column || column.place < 0) return () => NO_TEXT;
+    if (!column || column.index < 0) return () => NO_TEXT;
     const idOf = this.textReader(row, column, (text) => (MEANS_HONEST.test(text) ? undefined : text));
     // Being empty so often, it is the cell that a writer leaves off the end of a row.
-    return () => idOf(row.cells[column.place] ?? '');
+    return () => idOf(row.cells[column.index] ?? '');
   }
 
   private categoryReader(row: CsvRow, column: CsvColumn): (cell: string) => number {
@@ -139,7 +139,7 @@ export class CellReaders {
         row.fail(column, `the cell is over ${MAX_NAME_LENGTH} characters long. Shorten it`);
       const text = meansEmpty(cell.trim()) ? undefined : spell(cell.trim());
       const id = text === undefined ? NO_TEXT : this.textId(text, row, column);
-      if (ids.size < 4096) ids.set(detached(cell), id);
+      if (ids.size < 4096) ids.set(detach(cell), id);
       return id;
     };
     return (cell) => ids.get(cell) ?? add(cell);
@@ -152,7 +152,7 @@ export class CellReaders {
       const remedy = 'Declare a column of measurements as "number", and leave out one of ids or notes';
       row.fail(column, `the categories have over ${this.maxTexts} different values. ${remedy}`);
     }
-    this.texts.push(detached(text));
+    this.texts.push(detach(text));
     this.textIds.set(this.texts.at(-1)!, this.texts.length - 1);
     return this.texts.length - 1;
   }

@@ -1,6 +1,6 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import { CLEARLY_LESS, Grouping, ROWS_A_PLAYER } from './grouping.js';
-import type { Sample, SampledColumn } from './sample.js';
+import { CLEAR_IMPROVEMENT, GroupingScorer, MIN_ROWS_PER_PLAYER } from './grouping-scorer.js';
+import type { FileSample, SampledColumn } from './sample.js';
 import { looksLike, rankOf, stemOf, wordsOf } from './vocabulary.js';
 
 const MAX_CANDIDATES = 10;
@@ -27,7 +27,7 @@ function changes({ cells }: SampledColumn): number {
 }
 
 function comesInBlocks(column: SampledColumn): boolean {
-  return changes(column) <= 1 + column.cells.length / ROWS_A_PLAYER / 2;
+  return changes(column) <= 1 + column.cells.length / MIN_ROWS_PER_PLAYER / 2;
 }
 
 function present(...columns: (SampledColumn | undefined)[]): SampledColumn[] {
@@ -42,7 +42,7 @@ function ranked(columns: SampledColumn[], kind: 'match' | 'round' | 'player'): S
 
 /** The fewest of the candidates that, with the keys already known, make the rows clearly smoother. */
 function findByBehaviour(
-  grouping: Grouping,
+  grouping: GroupingScorer,
   known: SampledColumn[],
   candidates: SampledColumn[],
 ): SampledColumn[] {
@@ -57,9 +57,9 @@ function findByBehaviour(
       roughness: grouping.roughness([...known, ...keys], byTime),
     }));
     const least = Math.min(...tried.map(({ roughness }) => roughness));
-    if (!(least < without * CLEARLY_LESS)) continue;
+    if (!(least < without * CLEAR_IMPROVEMENT)) continue;
     const good = tried.filter(
-      ({ roughness }) => roughness * CLEARLY_LESS <= least && roughness < without * CLEARLY_LESS,
+      ({ roughness }) => roughness * CLEAR_IMPROVEMENT <= least && roughness < without * CLEAR_IMPROVEMENT,
     );
     // Fewer columns come first, then fewer groups, and then an id before a name.
     const cost = (keys: SampledColumn[]): number =>
@@ -71,7 +71,7 @@ function findByBehaviour(
 
 /** The player's column, and the match's if that is needed too. A shirt's number may show only within a team. */
 function findPlayerByBehaviour(
-  grouping: Grouping,
+  grouping: GroupingScorer,
   known: SampledColumn[],
   candidates: SampledColumn[],
   teams: SampledColumn[],
@@ -84,9 +84,9 @@ function findPlayerByBehaviour(
 }
 
 /** The columns whose values come again and again, as a name's do. */
-function candidatesIn(sample: Sample, clocks: SampledColumn[]): SampledColumn[] {
+function candidatesIn(sample: FileSample, clocks: SampledColumn[]): SampledColumn[] {
   const rows = clocks[0]!.cells.length;
-  const most = Math.max(rows / ROWS_A_PLAYER, Math.min(rows - 1, 8), 1);
+  const most = Math.max(rows / MIN_ROWS_PER_PLAYER, Math.min(rows - 1, 8), 1);
   const mayName = (column: SampledColumn): boolean =>
     column.filled.length > rows / 2 &&
     (!column.hasFractions || !column.isNumeric) &&
@@ -96,7 +96,7 @@ function candidatesIn(sample: Sample, clocks: SampledColumn[]): SampledColumn[] 
 
 /** The first that does about as well as any. "car_id" may name a model that players share, and bots have no "steam_id". */
 function bestPlayer(
-  grouping: Grouping,
+  grouping: GroupingScorer,
   known: SampledColumn[],
   named: SampledColumn[],
 ): SampledColumn | undefined {
@@ -106,7 +106,7 @@ function bestPlayer(
   const unplaced = real.map((column) => grouping.unplacedShare([...known, column]));
   const placing = real.filter((_, at) => unplaced[at]! <= Math.min(...unplaced) + FEW_ROWS);
   const roughness = placing.map((column) => grouping.roughness([...known, column], false));
-  return placing.find((_, at) => roughness[at]! * CLEARLY_LESS <= Math.min(...roughness));
+  return placing.find((_, at) => roughness[at]! * CLEAR_IMPROVEMENT <= Math.min(...roughness));
 }
 
 /** The ids that each go with one name, those with the fewest values first. */
@@ -122,25 +122,25 @@ function idsOf(name: SampledColumn, ids: SampledColumn[]): SampledColumn[] {
 }
 
 /** Whether a column sorts out rows of one player that would otherwise share their ticks. */
-function endsRepeats(grouping: Grouping, keys: SampledColumn[], column: SampledColumn): boolean {
+function endsRepeats(grouping: GroupingScorer, keys: SampledColumn[], column: SampledColumn): boolean {
   const without = grouping.repeatedShare(keys);
-  return without > FEW_ROWS && grouping.repeatedShare([column, ...keys]) < without * CLEARLY_LESS ** 2;
+  return without > FEW_ROWS && grouping.repeatedShare([column, ...keys]) < without * CLEAR_IMPROVEMENT ** 2;
 }
 
 /** Whether players who play at once differ only in this column. The last of the keys names the player. */
-function tellsApart(grouping: Grouping, keys: SampledColumn[], column: SampledColumn): boolean {
+function tellsApart(grouping: GroupingScorer, keys: SampledColumn[], column: SampledColumn): boolean {
   // Where players take turns, a tick that comes again much later is a new round, for which they may change sides.
   if (keys.every(comesInBlocks) && comesInBlocks(column)) return endsRepeats(grouping, keys, column);
   return (
     grouping.unplacedShare([column, ...keys]) < grouping.unplacedShare(keys) - FEW_ROWS ||
-    grouping.roughness([column, ...keys], false) < grouping.roughness(keys, false) * CLEARLY_LESS
+    grouping.roughness([column, ...keys], false) < grouping.roughness(keys, false) * CLEAR_IMPROVEMENT
   );
 }
 
 /** The columns that name the player and the match: by their names, an id before a display name, and else by behaviour. */
-export function findKeys(sample: Sample, clocks: SampledColumn[], isWide: boolean): KeyColumns {
+export function findKeys(sample: FileSample, clocks: SampledColumn[], isWide: boolean): KeyColumns {
   const candidates = candidatesIn(sample, clocks);
-  const grouping = new Grouping(sample, clocks[0]!);
+  const grouping = new GroupingScorer(sample, clocks[0]!);
   let [round] = ranked(candidates, 'round');
   // A session may be each player's own, and a race may be elves. A match's rows mostly come together.
   const matches = ranked(candidates, 'match').filter(

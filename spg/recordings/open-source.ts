@@ -1,9 +1,9 @@
 import type { Layout } from '../game/layout.generated.js';
 import { matchRows, Origin } from '../game/messages/frame.js';
 import type { Frame } from '../game/messages/wire.generated.js';
-import type { PlayerRows, RecordedMatch, Recording } from './match.js';
 import { isRecordingPath, openRecording } from './open-recording.js';
-import { TracedMatch } from './traced-match.js';
+import type { PlayerRows, RecordedMatch, Recording } from './recording.js';
+import { TracedMatch } from './traces/traced-match.js';
 
 /** About 400 MB for the arena, and 23 hours of one player. */
 const MAX_TRACE_ROWS = 5_000_000;

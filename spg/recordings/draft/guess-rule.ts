@@ -1,9 +1,9 @@
 // What the rules that guess at a column share.
 import type { InputColumn, StateColumn } from '../../game/layout.generated.js';
-import type { ColumnFacts } from '../measure.js';
+import type { ColumnStats } from '../statistics.js';
 import type { SurveyedColumn } from './survey.js';
 
-export interface Guess {
+export interface ColumnGuess {
   column: string;
   /** With neither of these, the column is left out. */
   input?: InputColumn;
@@ -22,29 +22,32 @@ interface Neighbours {
   /** The end of the range that the pedals have, if they are analogue. */
   pedalMax: number | undefined;
 }
-export const ALONE: Neighbours = {
+export const NO_NEIGHBOURS: Neighbours = {
   isAmongInputs: false,
   isNextToInput: false,
   siblings: [],
   pedalMax: undefined,
 };
 
-export type Rule = (column: SurveyedColumn, neighbours: Neighbours) => Omit<Guess, 'column'> | undefined;
+export type GuessRule = (
+  column: SurveyedColumn,
+  neighbours: Neighbours,
+) => Omit<ColumnGuess, 'column'> | undefined;
 
 /** Whole numbers with at most this many values are taken for codes. */
 export const FEW_VALUES = 16;
 /** A column is smooth if its mean change is under this share of its range. */
 const SMOOTH = 0.05;
-export const range = ({ min, max }: ColumnFacts): number => max - min;
-export const changes = ({ rises, falls }: ColumnFacts): number => rises + falls;
-export const roughness = (facts: ColumnFacts): number => facts.travel / changes(facts) / range(facts);
-export const bounds = ({ min, max }: ColumnFacts): string =>
+export const range = ({ min, max }: ColumnStats): number => max - min;
+export const changeCount = ({ rises, falls }: ColumnStats): number => rises + falls;
+export const roughness = (stats: ColumnStats): number => stats.travel / changeCount(stats) / range(stats);
+export const formatRange = ({ min, max }: ColumnStats): string =>
   `${Number(min.toPrecision(7))} to ${Number(max.toPrecision(7))}`;
 
-export function isBinary({ isText, facts }: SurveyedColumn): boolean {
-  return !isText && facts.isWhole && facts.min >= 0 && facts.max <= 1;
+export function isBinary({ isText, stats }: SurveyedColumn): boolean {
+  return !isText && stats.isWhole && stats.min >= 0 && stats.max <= 1;
 }
 
-export function moves({ isText, facts }: SurveyedColumn): boolean {
-  return !isText && facts.distinct > FEW_VALUES && roughness(facts) < SMOOTH;
+export function movesSmoothly({ isText, stats }: SurveyedColumn): boolean {
+  return !isText && stats.distinct > FEW_VALUES && roughness(stats) < SMOOTH;
 }

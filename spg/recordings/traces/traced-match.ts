@@ -1,8 +1,8 @@
-import { InputError } from '../../aif/sdk/index.js';
-import { cutOffNotice, readTrace, type TraceChannel } from '../../aif/sdk/tools.js';
-import type { Layout } from '../game/layout.generated.js';
-import { FinalFrames } from '../game/messages/final-frames.js';
-import type { Frame, GS, Match, Violations } from '../game/messages/wire.generated.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import { cutOffNotice, readTrace, type TraceChannel } from '../../../aif/sdk/tools.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { FinalFrames } from '../../game/messages/final-frames.js';
+import type { Frame, GS, Match, Violations } from '../../game/messages/wire.generated.js';
 
 /** The match in a trace, as the server came to know it. */
 export class TracedMatch {

@@ -1,8 +1,8 @@
 import { quantile } from '../../netcode/quantile.js';
-import type { MatchEntry } from './match.js';
+import type { MatchEntry } from './recording.js';
 
 /** Different values are counted up to here. */
-export const MAX_COUNTED = 1000;
+export const MAX_DISTINCT = 1000;
 /** A player whose rows are further apart than both of these is out of play between them. */
 const HOLE = { seconds: 5, usualSteps: 8 };
 
@@ -15,7 +15,7 @@ function keepExtreme(extremes: number[], value: number, order: 1 | -1): void {
 }
 
 /** What one column holds. A step is from a player's filled cell to their next. */
-export class ColumnFacts {
+export class ColumnStats {
   filled = 0;
   min = Infinity;
   max = -Infinity;
@@ -60,12 +60,12 @@ export class ColumnFacts {
       last = value;
       this.longestText = Math.max(this.longestText, texts[value]?.length ?? 0);
       this.isWhole &&= Number.isInteger(value);
-      if (this.values.size < MAX_COUNTED) this.values.add(texts[value] ?? value);
+      if (this.values.size < MAX_DISTINCT) this.values.add(texts[value] ?? value);
     }
   }
 
   /** Takes a few cells that lie far from all the others, such as a -9999, out of the range. Gives them. */
-  dropWildCells(): number[] {
+  dropOutliers(): number[] {
     const [low = 0, high = 0] = [this.lowest[WILD.cells], this.highest[WILD.cells]];
     if (this.filled < WILD.filled || low >= high) return [];
     const excess = (value: number): number => Math.max(low - value, value - high);
@@ -88,7 +88,7 @@ export class ColumnFacts {
   }
 }
 
-export interface Measures {
+export interface RecordingStats {
   rows: number;
   /** Different names. */
   players: number;
@@ -99,7 +99,7 @@ export interface Measures {
   playerTicks: number;
   /** The mean from one of a player's rows to the next. */
   ticksApart: number;
-  columns: ColumnFacts[];
+  columns: ColumnStats[];
 }
 
 /** The steps from each of a player's rows to the next that are play, and not holes. */
@@ -114,9 +114,9 @@ function playedSteps(ticks: Float64Array, tickRate: number): Float64Array {
 }
 
 /** Goes through a recording, one match at a time. */
-export async function measure(matches: MatchEntry[], tickRate: number): Promise<Measures> {
+export async function measureRecording(matches: MatchEntry[], tickRate: number): Promise<RecordingStats> {
   const names = new Set<string>();
-  const columns: ColumnFacts[] = [];
+  const columns: ColumnStats[] = [];
   let [rows, labelled, corrected, steps, steppedTicks] = [0, 0, 0, 0, 0];
   for (const entry of matches) {
     const { players, categories } = await entry.load();
@@ -128,7 +128,7 @@ export async function measure(matches: MatchEntry[], tickRate: number): Promise<
       steppedTicks += played.reduce((sum, step) => sum + step, 0);
       if (player.label !== undefined) labelled++;
       corrected += player.corrected?.reduce((sum, mark) => sum + mark, 0) ?? 0;
-      player.columns.forEach((cells, at) => (columns[at] ??= new ColumnFacts()).add(cells, categories[at]!));
+      player.columns.forEach((cells, at) => (columns[at] ??= new ColumnStats()).add(cells, categories[at]!));
     }
   }
   // The last row before each hole, and a player's very last, lasts for its own tick.

@@ -1,18 +1,18 @@
 import type { StateColumn } from '../../game/layout.generated.js';
-import { type ColumnFacts, MAX_COUNTED } from '../measure.js';
-import { input, pedal, pedalRange } from './guess-inputs.js';
+import { type ColumnStats, MAX_DISTINCT } from '../statistics.js';
+import { findPedalMax, input, pedalRule } from './guess-inputs.js';
 import {
-  ALONE,
-  bounds,
-  changes,
+  changeCount,
+  type ColumnGuess,
   FEW_VALUES,
-  type Guess,
+  formatRange,
+  type GuessRule,
   isBinary,
-  moves,
+  movesSmoothly,
+  NO_NEIGHBOURS,
   range,
   roughness,
-  type Rule,
-} from './rule.js';
+} from './guess-rule.js';
 import type { SurveyedColumn } from './survey.js';
 import { looksLike, stemOf, wordsOf } from './vocabulary.js';
 
@@ -28,11 +28,11 @@ const RADIANS = 2 * Math.PI;
 const BINARY_TURNS = [256, 1024, 2048, 4096, 65_536];
 
 /** The columns that say where a player is, and how sure that is. */
-function findPositions(columns: SurveyedColumn[]): Guess[] {
+function findPositions(columns: SurveyedColumn[]): ColumnGuess[] {
   const numeric = columns.filter(({ isText }) => !isText);
   const stems = [...new Set(numeric.flatMap(({ name }) => stemOf(name) ?? []))];
   const groups = stems.map((stem) => ({ stem, axes: numeric.filter(({ name }) => stemOf(name) === stem) }));
-  const guesses = (found: SurveyedColumn[], reason: string, check?: string): Guess[] =>
+  const guesses = (found: SurveyedColumn[], reason: string, check?: string): ColumnGuess[] =>
     found.slice(0, 3).map(({ name }) => ({ column: name, state: { kind: 'position' }, reason, check }));
 
   const [named] = groups
@@ -41,7 +41,7 @@ function findPositions(columns: SurveyedColumn[]): Guess[] {
   if (named) return guesses(named.axes, 'named like a coordinate');
   const free = numeric.filter(
     (column) =>
-      moves(column) &&
+      movesSmoothly(column) &&
       !(['control', 'steering', 'angle', 'physics', 'rules'] as const).some((kind) =>
         looksLike(column.name, kind),
       ),
@@ -52,8 +52,8 @@ function findPositions(columns: SurveyedColumn[]): Guess[] {
   const compass = free.filter(({ name }) => looksLike(name, 'compass'));
   if (compass.length > 0) return guesses(compass, 'named like a coordinate', check);
   const smoothest = free
-    .filter((column) => !wrappingPeriod(column.facts))
-    .sort((a, b) => roughness(a.facts) - roughness(b.facts));
+    .filter((column) => !wrappingPeriod(column.stats))
+    .sort((a, b) => roughness(a.stats) - roughness(b.stats));
   return guesses(
     smoothest.slice(0, 2),
     'no column is named like a coordinate, and this one moves smoothly',
@@ -61,32 +61,32 @@ function findPositions(columns: SurveyedColumn[]): Guess[] {
   );
 }
 
-const id: Rule = ({ name, isText, facts }) => {
-  const isLarge = isText ? facts.longestText >= ID.characters : facts.isWhole && facts.min >= ID.number;
-  const isOwn = facts.distinct >= Math.min(facts.tracks, MAX_COUNTED) && facts.tracks >= ID.players;
+const id: GuessRule = ({ name, isText, stats }) => {
+  const isLarge = isText ? stats.longestText >= ID.characters : stats.isWhole && stats.min >= ID.number;
+  const isOwn = stats.distinct >= Math.min(stats.tracks, MAX_DISTINCT) && stats.tracks >= ID.players;
   const isShared = (['setting', 'vehicle', 'behaviour', 'rules'] as const).some((kind) =>
     looksLike(name, kind),
   );
   const isNamed = ID_NUMBER.test(wordsOf(name).join(' '));
   const isId =
-    changes(facts) === 0 && (isText || facts.isWhole) && (isLarge || isOwn || isNamed) && !isShared;
+    changeCount(stats) === 0 && (isText || stats.isWhole) && (isLarge || isOwn || isNamed) && !isShared;
   return isId ? { reason: 'behaves like an id, which is never a feature' } : undefined;
 };
 
-const notPlay: Rule = ({ name, facts }) => {
+const notPlay: GuessRule = ({ name, stats }) => {
   if (CONNECTION.test(wordsOf(name).join(' ')))
     return { reason: "about the player's connection or machine, and not their play" };
-  return facts.isWhole && GRID.test(stemOf(name) ?? '')
+  return stats.isWhole && GRID.test(stemOf(name) ?? '')
     ? { reason: 'the position again, on a coarser grid' }
     : undefined;
 };
 
-const context: Rule = (column) => {
-  const { name, isText, facts } = column;
-  if (changes(facts) > 0) return undefined;
-  const isCode = isText || (facts.isWhole && facts.distinct < MAX_COUNTED && !looksLike(name, 'rules'));
+const context: GuessRule = (column) => {
+  const { name, isText, stats } = column;
+  if (changeCount(stats) > 0) return undefined;
+  const isCode = isText || (stats.isWhole && stats.distinct < MAX_DISTINCT && !looksLike(name, 'rules'));
   const check =
-    isBinary(column) && facts.distinct > 1 ? 'Does it mark cheats? If so, make it the "label".' : undefined;
+    isBinary(column) && stats.distinct > 1 ? 'Does it mark cheats? If so, make it the "label".' : undefined;
   return {
     state: { kind: isCode ? 'category' : 'number' },
     reason: 'never changes for a player in a match',
@@ -94,34 +94,35 @@ const context: Rule = (column) => {
   };
 };
 
-const clock: Rule = ({ isText, facts }) =>
-  !isText && facts.rises === facts.steps ? { reason: 'rises in every row, like a clock' } : undefined;
+const clock: GuessRule = ({ isText, stats }) =>
+  !isText && stats.rises === stats.steps ? { reason: 'rises in every row, like a clock' } : undefined;
 
 /** The full turn of a column that leaps from one end of its range to the other. */
-function wrappingPeriod(facts: ColumnFacts): number | undefined {
-  if (facts.rises === 0 || facts.falls === 0) return undefined;
-  const periods = [RADIANS, 360, ...(facts.isWhole ? BINARY_TURNS : [])];
-  return periods.find((period) => range(facts) <= period * 1.002 && facts.longestStep > period * 0.97);
+function wrappingPeriod(stats: ColumnStats): number | undefined {
+  if (stats.rises === 0 || stats.falls === 0) return undefined;
+  const periods = [RADIANS, 360, ...(stats.isWhole ? BINARY_TURNS : [])];
+  return periods.find((period) => range(stats) <= period * 1.002 && stats.longestStep > period * 0.97);
 }
 
-const angle: Rule = (column, { siblings }) => {
-  const { name, isText, facts } = column;
+const angle: GuessRule = (column, { siblings }) => {
+  const { name, isText, stats } = column;
   if (isText || looksLike(name, 'rules') || looksLike(name, 'physics')) return undefined;
   const isPart = siblings.length > 0 && looksLike(name, 'angle');
-  if ((isPart || column.period) && range(facts) < STILL) return { reason: 'an angle that never changes' };
-  if (!isPart && !column.period && (changes(facts) === 0 || facts.distinct <= FEW_VALUES)) return undefined;
-  const guess = (period: number, reason: string, check?: string): Omit<Guess, 'column'> => {
+  if ((isPart || column.period) && range(stats) < STILL) return { reason: 'an angle that never changes' };
+  if (!isPart && !column.period && (changeCount(stats) === 0 || stats.distinct <= FEW_VALUES))
+    return undefined;
+  const guess = (period: number, reason: string, check?: string): Omit<ColumnGuess, 'column'> => {
     return {
       state: { kind: 'angle', period, engine: 'physics' },
-      reason: `${reason}; ${bounds(facts)}`,
+      reason: `${reason}; ${formatRange(stats)}`,
       check,
     };
   };
   const stated = column.period ?? (/deg|°/i.test(name) && looksLike(name, 'angle') ? 360 : undefined);
   if (stated) return guess(stated, 'an angle of known unit');
-  const wrapsAt = wrappingPeriod(facts);
+  const wrapsAt = wrappingPeriod(stats);
   if (!looksLike(name, 'angle')) {
-    const isAngle = wrapsAt && moves(column) && !looksLike(name, 'behaviour');
+    const isAngle = wrapsAt && movesSmoothly(column) && !looksLike(name, 'behaviour');
     return isAngle ? guess(wrapsAt, 'wraps round', 'Is it an angle?') : undefined;
   }
   if (wrapsAt) return guess(wrapsAt, 'named like an angle, and wraps round');
@@ -129,15 +130,15 @@ const angle: Rule = (column, { siblings }) => {
   const rotation = [column, ...siblings];
   if (rotation.some(({ turnsInRadians }) => turnsInRadians))
     return guess(RADIANS, 'named like an angle, and follows the direction of travel in radians');
-  const reach = Math.max(...rotation.map((each) => Math.max(-each.facts.min, each.facts.max)));
+  const reach = Math.max(...rotation.map((each) => Math.max(-each.stats.min, each.stats.max)));
   // Degrees may add up over several turns. Large whole numbers may as well be in a unit such as 1/65536 of a turn.
-  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002) ?? (facts.isWhole ? undefined : 360);
+  const period = [RADIANS, 360].find((turn) => reach <= turn * 1.002) ?? (stats.isWhole ? undefined : 360);
   if (period)
     return guess(period, 'named like an angle', `Is it in ${period === 360 ? 'degrees' : 'radians'}?`);
   const check = 'If it is an angle, give it that kind and a "period".';
   return {
     state: { kind: 'number', engine: 'physics' },
-    reason: `beyond a full turn; ${bounds(facts)}`,
+    reason: `beyond a full turn; ${formatRange(stats)}`,
     check,
   };
 };
@@ -148,45 +149,46 @@ const NAMED_AFTER = {
   behaviour: 'what a player is doing',
 };
 
-const named: Rule = (column) => {
-  const { name, isText, facts } = column;
+const named: GuessRule = (column) => {
+  const { name, isText, stats } = column;
   const engine = (['rules', 'physics', 'behaviour'] as const).find((kind) => looksLike(name, kind));
   if (!engine) return undefined;
-  const isCode = engine === 'behaviour' && facts.isWhole && facts.distinct < MAX_COUNTED && !moves(column);
+  const isCode =
+    engine === 'behaviour' && stats.isWhole && stats.distinct < MAX_DISTINCT && !movesSmoothly(column);
   // A count or a speed that happens to stay within 0 and 1 is still a number.
   const isFlag = isBinary(column) && (engine === 'behaviour' || looksLike(name, 'flag'));
   const kind = isText || isFlag || isCode || looksLike(name, 'id') ? 'category' : 'number';
   return { state: { kind, engine }, reason: `named like ${NAMED_AFTER[engine]}` };
 };
 
-function byValues(column: SurveyedColumn): Omit<Guess, 'column'> {
-  const { isText, facts } = column;
+function byValues(column: SurveyedColumn): Omit<ColumnGuess, 'column'> {
+  const { isText, stats } = column;
   const check = isBinary(column)
     ? 'Is it a button? If not, which engine changes it?'
     : 'Which engine changes it?';
   const behaviour: StateColumn = { kind: 'category', engine: 'behaviour' };
-  if (isText) return { state: behaviour, reason: `text with ${facts.distinct} values`, check };
-  const isCode = facts.distinct <= FEW_VALUES || (facts.distinct < MAX_COUNTED && !moves(column));
+  if (isText) return { state: behaviour, reason: `text with ${stats.distinct} values`, check };
+  const isCode = stats.distinct <= FEW_VALUES || (stats.distinct < MAX_DISTINCT && !movesSmoothly(column));
   // The part of a vector is a measure, however few values it takes.
-  if (facts.isWhole && isCode && stemOf(column.name) === undefined)
-    return { state: behaviour, reason: `whole numbers with ${facts.distinct} values`, check };
-  return changes(facts) > facts.steps / 2
+  if (stats.isWhole && isCode && stemOf(column.name) === undefined)
+    return { state: behaviour, reason: `whole numbers with ${stats.distinct} values`, check };
+  return changeCount(stats) > stats.steps / 2
     ? { state: { kind: 'number', engine: 'physics' }, reason: 'changes in most rows', check }
     : { state: { kind: 'number', engine: 'rules' }, reason: 'changes now and then', check };
 }
 
 /** The first that has an answer decides. Names come before `context`, since a short recording may show no change. */
-const RULES = [pedal, input, id, notPlay, angle, clock, named, context];
+const RULES = [pedalRule, input, id, notPlay, angle, clock, named, context];
 
 function vectorName(name: string): string | undefined {
   return stemOf(name) ?? /^(.+)_(?:yaw|pitch|roll)$/.exec(name)?.[1];
 }
 
 /** A guess for each column, in the same order. */
-export function guessColumns(columns: SurveyedColumn[]): Guess[] {
+export function guessColumns(columns: SurveyedColumn[]): ColumnGuess[] {
   const positions = findPositions(columns);
-  const isSureInput = columns.map((column) => input(column, ALONE)?.input !== undefined);
-  const pedalMax = pedalRange(columns);
+  const isSureInput = columns.map((column) => input(column, NO_NEIGHBOURS)?.input !== undefined);
+  const pedalMax = findPedalMax(columns);
   const isPosition = ({ name }: SurveyedColumn): boolean => positions.some(({ column }) => column === name);
   const firstPosition = columns.findIndex(isPosition);
   return columns.map((column, at) => {
@@ -197,7 +199,7 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
       at < firstPosition
         ? isSureInput.slice(0, firstPosition).includes(true)
         : isSureInput[at - 1] === true && isSureInput.includes(true, at);
-    const isAmongInputs = isBeside && changes(column.facts) > 0 && !named(column, ALONE);
+    const isAmongInputs = isBeside && changeCount(column.stats) > 0 && !named(column, NO_NEIGHBOURS);
     const stem = vectorName(column.name);
     const neighbours = {
       isAmongInputs,
@@ -210,7 +212,7 @@ export function guessColumns(columns: SurveyedColumn[]): Guess[] {
         : [],
       pedalMax,
     };
-    const guess = RULES.reduce<ReturnType<Rule>>(
+    const guess = RULES.reduce<ReturnType<GuessRule>>(
       (found, rule) => found ?? rule(column, neighbours),
       undefined,
     );

@@ -6,8 +6,8 @@ import { folderWith } from '../support/files.js';
 
 const PROGRAM = `
   import { readdirSync } from 'node:fs';
-  import { Scratch } from '${pathToFileURL(packagePath('dist/spg/recordings/scratch.js'))}';
-  const scratch = new Scratch(0);
+  import { SpillStore } from '${pathToFileURL(packagePath('dist/spg/recordings/rows/spill-store.js'))}';
+  const scratch = new SpillStore(0);
   try {
     const bytes = scratch.get(scratch.put(new Uint8Array(100_000).fill(7)));
     console.log(bytes.length, bytes.at(-1), readdirSync(process.env.TMPDIR));

@@ -8,7 +8,7 @@ const OPENS = /^\s*\w*[([{<]/;
 const CLOSES = /[)\]}>]\s*$/;
 const NUMBER = /^[+-]?\d+(?:[.,](\d+))?(e[+-]?\d+)?$/i;
 /** With fewer rows than this, what they have in common may be chance. */
-export const ROWS_FOR_A_HABIT = 8;
+export const MIN_ROWS_FOR_PATTERN = 8;
 const COMMENT = /^\s*(#|\/\/)/;
 /** A vector that another row's quote follows before it is closed. */
 const CUT_VECTOR = /^\w*[([{<][^)\]}>]*\d[^)\]}>]*"/;
@@ -52,7 +52,7 @@ export function joinVectors(cells: string[], delimiter: string): string[] {
 }
 
 function isCutNumber(cell: string, earlier: string[]): boolean {
-  const isHabit = earlier.length >= ROWS_FOR_A_HABIT;
+  const isHabit = earlier.length >= MIN_ROWS_FOR_PATTERN;
   if (!NUMBER.test(cell)) return cell === '' ? isHabit : /^[+-]?(\d+[.,]?\d*(e[+-]?)?)?$/i.test(cell);
   if (!isHabit) return false;
   const decimals = (text: string): number => NUMBER.exec(text)![1]?.length ?? 0;
@@ -60,7 +60,7 @@ function isCutNumber(cell: string, earlier: string[]): boolean {
   const usual = decimals(earlier[0]!);
   if (usual > 0 && earlier.every((text) => decimals(text) === usual)) {
     // A value that is held for many rows shows no habit of the writer's.
-    const isVaried = new Set(earlier).size >= ROWS_FOR_A_HABIT;
+    const isVaried = new Set(earlier).size >= MIN_ROWS_FOR_PATTERN;
     return decimals(cell) < usual && (isVaried || earlier.some((text) => text.startsWith(cell)));
   }
   // With no fixed number of decimals, a cut shows where it leaves none, and fewer digits before the mark too.
@@ -80,6 +80,8 @@ export function looksCut(cells: string[], recent: string[][], width: number): bo
   if (earlier.length === 0 || earlier.includes(cell)) return false;
   if (earlier.every((text) => NUMBER.test(text))) return isCutNumber(cell, earlier);
   return (
-    earlier.length >= ROWS_FOR_A_HABIT && !NUMBER.test(cell) && earlier.some((text) => text.startsWith(cell))
+    earlier.length >= MIN_ROWS_FOR_PATTERN &&
+    !NUMBER.test(cell) &&
+    earlier.some((text) => text.startsWith(cell))
   );
 }

@@ -1,12 +1,12 @@
 import { quantile } from '../../../netcode/quantile.js';
-import { namedLikePosition, type Sample, type SampledColumn } from './sample.js';
+import { type FileSample, namedLikePosition, type SampledColumn } from './sample.js';
 import { looksLike } from './vocabulary.js';
 
 const MEASURED = { columns: 4, pairs: 5000 };
 /** A column tells players apart if it brings the distance between successive rows below this share. */
-export const CLEARLY_LESS = 0.4;
+export const CLEAR_IMPROVEMENT = 0.4;
 /** A player has at least this many rows, on average. */
-export const ROWS_A_PLAYER = 4;
+export const MIN_ROWS_PER_PLAYER = 4;
 const MAX_TURNS = 64;
 
 function keyOf(keys: SampledColumn[], row: number): string {
@@ -14,12 +14,12 @@ function keyOf(keys: SampledColumn[], row: number): string {
 }
 
 /** Measures how well some columns sort the rows into players: a player's next row is near their last. */
-export class Grouping {
+export class GroupingScorer {
   private readonly axes: number[][];
   private readonly order: number[];
 
   constructor(
-    sample: Sample,
+    sample: FileSample,
     private readonly clock: SampledColumn,
   ) {
     const named = namedLikePosition(sample);
@@ -98,9 +98,9 @@ export class Grouping {
     const changed = this.order.filter((row) => row > 0 && cells[row] !== cells[row - 1]);
     const usual = this.roughness([], false);
     const smooth = changed.filter(
-      (row) => values[row]! > values[row - 1]! && this.distance(row - 1, row) * CLEARLY_LESS <= usual,
+      (row) => values[row]! > values[row - 1]! && this.distance(row - 1, row) * CLEAR_IMPROVEMENT <= usual,
     );
-    return smooth.length > changed.length / 2 && changed.length < this.order.length / ROWS_A_PLAYER;
+    return smooth.length > changed.length / 2 && changed.length < this.order.length / MIN_ROWS_PER_PLAYER;
   }
 
   /** Whether each row is far from the one before it, and near one that is further back. */
@@ -114,7 +114,7 @@ export class Grouping {
     const lags = Array.from({ length: Math.min(MAX_TURNS, rows.length >> 3) }, (_, at) => at + 2);
     const next = usualAt(1);
     // One who runs laps comes back too, but gets further away first.
-    return usualAt(2) < 1.8 * next && lags.some((lag) => usualAt(lag) < next * CLEARLY_LESS ** 2);
+    return usualAt(2) < 1.8 * next && lags.some((lag) => usualAt(lag) < next * CLEAR_IMPROVEMENT ** 2);
   }
 
   private distance(a: number, b: number): number {

@@ -1,10 +1,10 @@
-import { type CsvColumn, type CsvRow, detached } from './csv/csv-row.js';
+import { type CsvColumn, type CsvRow, detach } from '../csv/csv-row.js';
 
 export const MAX_NAME_LENGTH = 256;
 const MAX_SPELLINGS_A_NAME = 4;
 
 /** Things that rows name, such as matches or players. Two ways to encode one letter are the same name. */
-export class Names<Item extends { name: string }> {
+export class NameIndex<Item extends { name: string }> {
   private readonly bySpelling = new Map<string, Item>();
   private readonly byMeaning = new Map<string, Item>();
 
@@ -22,7 +22,7 @@ export class Names<Item extends { name: string }> {
   add(spelled: string, row: CsvRow, column: CsvColumn, create: (name: string) => Item): Item {
     if (spelled.length > MAX_NAME_LENGTH)
       row.fail(column, `the name is over ${MAX_NAME_LENGTH} characters long. Shorten it`);
-    const name = detached(spelled.trim().normalize('NFKC'));
+    const name = detach(spelled.trim().normalize('NFKC'));
     const item = this.byMeaning.get(name.toLowerCase()) ?? create(name);
     if (item.name !== name)
       row.fail(
@@ -31,7 +31,7 @@ export class Names<Item extends { name: string }> {
       );
     this.byMeaning.set(name.toLowerCase(), item);
     if (this.bySpelling.size < this.byMeaning.size * MAX_SPELLINGS_A_NAME)
-      this.bySpelling.set(detached(spelled), item);
+      this.bySpelling.set(detach(spelled), item);
     return item;
   }
 
@@ -42,7 +42,7 @@ export class Names<Item extends { name: string }> {
 }
 
 /** The order in which a seed deals tracks and traces out. A change to it would change every seeded match. */
-export function inDealingOrder<Item>(items: Item[], namesOf: (item: Item) => string[]): Item[] {
+export function sortForSeeding<Item>(items: Item[], namesOf: (item: Item) => string[]): Item[] {
   const keyed = items.map((item) => ({ item, key: JSON.stringify(namesOf(item)).toLowerCase() }));
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ item }) => item);
 }

@@ -1,15 +1,15 @@
-import { type Kept, Scratch } from './scratch.js';
+import { type BlockHandle, SpillStore } from './spill-store.js';
 
 const BATCH_CELLS = 2_000_000;
 /** From narrow to wide. A column is kept in the first that holds all its values exactly. */
 const TYPES = [Int8Array, Int16Array, Float32Array, Float64Array];
 
 /** Some rows of one match, column by column. */
-export type Piece = (Int8Array | Int16Array | Float32Array | Float64Array)[];
+export type RowBlock = (Int8Array | Int16Array | Float32Array | Float64Array)[];
 
 /** Copies one column of all the pieces into `whole`. */
-export function joinedColumn<Values extends Uint32Array | Float64Array>(
-  pieces: Piece[],
+export function joinColumn<Values extends Uint32Array | Float64Array>(
+  pieces: RowBlock[],
   column: number,
   whole: Values,
 ): Values {
@@ -44,8 +44,8 @@ export class RowStore {
   private batchRows = 0;
   /** For each match, its places in the batch. */
   private readonly places = new Map<number, number[]>();
-  private readonly pieces = new Map<number, { rows: number; kept: Kept }[]>();
-  private readonly scratch: Scratch;
+  private readonly pieces = new Map<number, { rows: number; kept: BlockHandle }[]>();
+  private readonly scratch: SpillStore;
 
   constructor(
     private readonly width: number,
@@ -53,7 +53,7 @@ export class RowStore {
   ) {
     this.capacity = Math.ceil(BATCH_CELLS / width);
     this.batch = Array.from({ length: width }, () => new Float64Array(this.capacity));
-    this.scratch = new Scratch(memoryBytes);
+    this.scratch = new SpillStore(memoryBytes);
   }
 
   addRow(match: number): number {
@@ -93,7 +93,7 @@ export class RowStore {
   }
 
   /** A match's rows, in the order in which they came. */
-  piecesOf(match: number): Piece[] {
+  blocksOf(match: number): RowBlock[] {
     const pieces = this.pieces.get(match);
     if (!pieces) throw new Error('The recording has been closed.');
     return pieces.map(({ rows, kept }) => {

@@ -1,19 +1,19 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import { nameFault } from '../../game/check-layout.js';
+import { columnNameError } from '../../game/check-layout.js';
 import { columnKey } from '../../game/column-names.js';
-import { MEANS_HONEST } from '../cell-readers.js';
-import { RECORDING_LIMITS } from '../collect-rows.js';
-import { type CsvColumn, type CsvRow, detached, meansEmpty } from '../csv/csv-row.js';
+import { type CsvColumn, type CsvRow, detach, meansEmpty } from '../csv/csv-row.js';
 import { sourcesOf } from '../mapping/columns.js';
 import { keyColumns } from '../mapping/row-keys.js';
+import { MEANS_HONEST } from '../rows/cell-readers.js';
+import { RECORDING_LIMITS } from '../rows/row-collector.js';
 
-import { MAX_NAME_LENGTH } from '../names.js';
-import { missingColumnsOf, readMapped } from '../read-files.js';
-import { BlankLines, SetAside } from '../set-aside.js';
-import type { SourceFile } from '../tables/table.js';
+import { MAX_NAME_LENGTH } from '../rows/name-index.js';
+import { catchMissingColumns, readMapped } from '../rows/read-files.js';
+import { BlankLineLimit, SetAsideCounter } from '../set-aside.js';
+import type { SourceFile } from '../tables/read-table.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { looksLike, rankOf } from './vocabulary.js';
-import { MAX_COUNTED } from '../measure.js';
+import { MAX_DISTINCT } from '../statistics.js';
 
 /** With less text than this among measurements, the text is a mistake, and reading it as a number names the cell. */
 const STRAY_TEXT_SHARE = 0.05;
@@ -28,7 +28,7 @@ function isNamedLikeId(name: string): boolean {
 }
 
 /** Enough of a column to tell whether it holds numbers or text. */
-class Tally {
+class CellCounts {
   files = 0;
   empty = 0;
   numbers = 0;
@@ -77,12 +77,12 @@ class Tally {
     else this.numbers++;
     if (value === undefined && /\p{L}/u.test(cell)) this.words++;
     if (value === 0 || (value === undefined && MEANS_HONEST.test(cell.trim()))) this.honest++;
-    if (value === undefined) this.firstText ??= detached(cell.slice(0, 60));
+    if (value === undefined) this.firstText ??= detach(cell.slice(0, 60));
     if (value === 1) this.ones++;
     if (value !== undefined && value % 1) this.hasFractions = true;
     if (this.isFreeText || this.spellings.has(cell)) return;
-    this.spellings.add(detached(cell));
-    this.isFreeText = this.spellings.size > MAX_COUNTED || cell.length > MAX_NAME_LENGTH;
+    this.spellings.add(detach(cell));
+    this.isFreeText = this.spellings.size > MAX_DISTINCT || cell.length > MAX_NAME_LENGTH;
   }
 
   get isText(): boolean {
@@ -113,15 +113,15 @@ function mappedKeys({ mapping }: MappingDraft): Set<string> {
 }
 
 /** In the order of the header, with a column that the mapping makes in the place of its source. */
-export async function tallyColumns(
+export async function countCells(
   files: SourceFile[],
   draft: MappingDraft,
-): Promise<{ tallies: Tally[]; files: number }> {
+): Promise<{ tallies: CellCounts[]; files: number }> {
   const { mapping, positions } = draft;
-  const [tallies, used] = [new Map<string, Tally>(), mappedKeys(draft)];
+  const [tallies, used] = [new Map<string, CellCounts>(), mappedKeys(draft)];
   const derived = Object.keys(mapping.columns ?? {});
-  const tallyOf = (name: string, row: CsvRow): Tally => {
-    const tally = tallies.get(columnKey(name)) ?? new Tally(name);
+  const tallyOf = (name: string, row: CsvRow): CellCounts => {
+    const tally = tallies.get(columnKey(name)) ?? new CellCounts(name);
     tallies.set(columnKey(name), tally);
     if (tallies.size > RECORDING_LIMITS.columns)
       throw new InputError(`${row.file}: has over ${RECORDING_LIMITS.columns} columns. Leave some out.`);
@@ -130,9 +130,9 @@ export async function tallyColumns(
   };
   let tables = 0;
   const start = (row: CsvRow): (() => void) => {
-    if (positions.length > 0 && positions.every((name) => row.column(name).place < 0)) return () => undefined;
+    if (positions.length > 0 && positions.every((name) => row.column(name).index < 0)) return () => undefined;
     tables++;
-    const columns: { column: CsvColumn; tally: Tally }[] = [];
+    const columns: { column: CsvColumn; tally: CellCounts }[] = [];
     let known = 0;
     const addColumns = (): void => {
       for (; known < row.names.length; known++) {
@@ -142,7 +142,7 @@ export async function tallyColumns(
           (each) => columnKey(sourcesOf(each, mapping)[0]!) === columnKey(name),
         ))
           tallyOf(made, row).numbers++;
-        if (!nameFault(name) && !used.has(columnKey(name)))
+        if (!columnNameError(name) && !used.has(columnKey(name)))
           columns.push({ column: row.column(name), tally: tallyOf(name, row) });
       }
     };
@@ -155,13 +155,13 @@ export async function tallyColumns(
         for (const { tally } of columns.slice(added)) tally.empty++;
       }
       for (const { column, tally } of columns) {
-        if (column.place < row.cells.length) tally.add(row.cell(column), row.tryNumber(column));
+        if (column.index < row.cells.length) tally.add(row.cell(column), row.tryNumber(column));
         else tally.empty++;
       }
     };
   };
-  const reading = { blankLines: new BlankLines(), setAside: new SetAside() };
+  const context = { blankLines: new BlankLineLimit(), setAside: new SetAsideCounter() };
   const keys = { required: keyColumns(mapping).required };
-  for (const file of files) await missingColumnsOf(readMapped(file, mapping, keys, start, reading));
+  for (const file of files) await catchMissingColumns(readMapped(file, mapping, keys, start, context));
   return { tallies: [...tallies.values()], files: tables };
 }

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../../aif/sdk/index.js';
-import type { Layout } from '../game/layout.generated.js';
-import { unusedName } from '../game/layout.js';
-import { column, matchRows, Origin } from '../game/messages/frame.js';
-import { short } from '../game/messages/records.js';
-import type { Frame } from '../game/messages/wire.generated.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import type { Layout } from '../../game/layout.generated.js';
+import { unusedName } from '../../game/layout.js';
+import { column, matchRows, Origin } from '../../game/messages/frame.js';
+import { shortestDecimal } from '../../game/messages/records.js';
+import type { Frame } from '../../game/messages/wire.generated.js';
+import { writeRecordingFolder } from '../files/write-folder.js';
 import { TracedMatch } from './traced-match.js';
-import { writeRecordingFolder } from './write-folder.js';
 
 /** Well within what the reader of recordings takes in one file. */
 const ROWS_PER_FILE = 500_000;
@@ -22,7 +22,7 @@ function header(layout: Layout): string {
 }
 
 function cell(value: number | undefined): string {
-  return Number.isFinite(value) ? String(short(value!)) : '';
+  return Number.isFinite(value) ? String(shortestDecimal(value!)) : '';
 }
 
 /** One for each player. Where something stood in for the input, its cells are empty and the row counts as corrected. */

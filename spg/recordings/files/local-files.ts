@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { InputError } from '../../aif/sdk/index.js';
-import { describeFileError } from '../../aif/sdk/tools.js';
-import { isTableFile, type SourceFile } from './tables/table.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import { describeFileError } from '../../../aif/sdk/tools.js';
+import { isTableFile, type SourceFile } from '../tables/read-table.js';
 
 const MAX_FILES = 100_000;
 const NOT_THE_USERS = new Set(['node_modules', '__MACOSX']);

@@ -1,14 +1,14 @@
-import { columnKey } from '../game/column-names.js';
-import type { Mapping } from '../game/layout.generated.js';
-import type { Wanted } from './cell-readers.js';
-import type { RowCollector } from './collect-rows.js';
-import { type CsvColumns, describeMissing, MissingColumnsError } from './csv/csv-header.js';
-import { isCsvFile, type RowReader } from './csv/read-csv.js';
-import { sourcesOf } from './mapping/columns.js';
-import { keyColumns } from './mapping/row-keys.js';
-import { narrowed } from './mapping/wide.js';
-import { BlankLines, type Reading } from './set-aside.js';
-import { readTable, type SourceFile } from './tables/table.js';
+import { columnKey } from '../../game/column-names.js';
+import type { Mapping } from '../../game/layout.generated.js';
+import { type CsvColumns, describeMissing, MissingColumnsError } from '../csv/csv-header.js';
+import { isCsvFile, type RowHandlerFactory } from '../csv/read-csv.js';
+import { sourcesOf } from '../mapping/columns.js';
+import { keyColumns } from '../mapping/row-keys.js';
+import { unpivot } from '../mapping/wide.js';
+import { BlankLineLimit, type ReadContext } from '../set-aside.js';
+import { readTable, type SourceFile } from '../tables/read-table.js';
+import type { ReadSpec } from './cell-readers.js';
+import type { RowCollector } from './row-collector.js';
 
 const OTHER_NAMES = new Map([
   [
@@ -26,7 +26,7 @@ function remedyForOtherName(other: string, missing: string): string {
   return `add "mapping": { "${key}": "${other}" } to recording.json, or draft that anew with "aif recording init"`;
 }
 
-function columnsOf({ columns, label, corrected, mapping }: Wanted): CsvColumns {
+function columnsOf({ columns, label, corrected, mapping }: ReadSpec): CsvColumns {
   const keys = keyColumns(mapping);
   const sources = (names: (string | undefined)[]): string[] =>
     names.flatMap((name) => (name === undefined ? [] : sourcesOf(name, mapping)));
@@ -43,21 +43,21 @@ export function readMapped(
   file: SourceFile,
   mapping: Mapping,
   columns: CsvColumns,
-  start: RowReader,
-  reading: Reading,
+  start: RowHandlerFactory,
+  context: ReadContext,
 ): Promise<void> {
-  if (!mapping.wide) return readTable(file, columns, start, reading);
+  if (!mapping.wide) return readTable(file, columns, start, context);
   const keys = keyColumns(mapping).required.filter((name) => columns.required.includes(name));
-  const checked: RowReader = (row) => {
+  const checked: RowHandlerFactory = (row) => {
     const fault = describeMissing(`${row.file}: line ${row.header.line}`, row.names, columns);
     if (fault) throw new MissingColumnsError(fault, row.names);
     return start(row);
   };
-  return readTable(file, { required: keys }, narrowed(mapping.wide, checked), reading);
+  return readTable(file, { required: keys }, unpivot(mapping.wide, checked), context);
 }
 
 /** Gives the error of a file that lacks a column. No row of it has then been read. */
-export async function missingColumnsOf(work: Promise<void>): Promise<MissingColumnsError | undefined> {
+export async function catchMissingColumns(work: Promise<void>): Promise<MissingColumnsError | undefined> {
   try {
     await work;
     return undefined;
@@ -69,19 +69,19 @@ export async function missingColumnsOf(work: Promise<void>): Promise<MissingColu
 
 /** Hands the rows of a recording's files to the collector. A table of something else, such as events, is set aside. */
 export async function readFiles(files: SourceFile[], collector: RowCollector): Promise<void> {
-  const { wanted, setAside } = collector;
-  const reading = { blankLines: new BlankLines(), setAside };
-  const { mapping } = wanted;
-  const columns = columnsOf(wanted);
-  const positions = new Set(wanted.positions.flatMap((name) => sourcesOf(name, mapping)).map(columnKey));
+  const { spec, setAside } = collector;
+  const context = { blankLines: new BlankLineLimit(), setAside };
+  const { mapping } = spec;
+  const columns = columnsOf(spec);
+  const positions = new Set(spec.positions.flatMap((name) => sourcesOf(name, mapping)).map(columnKey));
 
   const isTopCsv = ({ name }: SourceFile): boolean => isCsvFile(name) && !name.includes('/');
   // Plain files may have been made from raw ones that still lie below or beside them.
   const isConverted = Object.keys(mapping).length === 0 && files.some(isTopCsv);
   const others: MissingColumnsError[] = [];
   for (const file of files) {
-    const start: RowReader = (row) => collector.readerOf(row, file.name);
-    const missing = await missingColumnsOf(readMapped(file, mapping, columns, start, reading));
+    const start: RowHandlerFactory = (row) => collector.readerOf(row, file.name);
+    const missing = await catchMissingColumns(readMapped(file, mapping, columns, start, context));
     if (!missing) continue;
     const hasPosition = positions.size === 0 || missing.names.some((name) => positions.has(columnKey(name)));
     if (hasPosition && (isTopCsv(file) || !isConverted)) throw missing;

@@ -1,8 +1,8 @@
-import type { SettledMatch } from './clock/settle.js';
+import type { NormalisedMatch } from '../clock/normalise-clock.js';
+import type { PlayerRows, RecordedMatch } from '../recording.js';
 import { NO_TEXT } from './cell-readers.js';
-import { FIRST_COLUMN, LABEL, PLAYER, type RowCollector, TICK } from './collect-rows.js';
-import type { PlayerRows, RecordedMatch } from './match.js';
-import { joinedColumn, type Piece } from './row-store.js';
+import { FIRST_COLUMN, LABEL, PLAYER, type RowCollector, TICK } from './row-collector.js';
+import { joinColumn, type RowBlock } from './row-store.js';
 
 /** What becomes of a cell that two rows for one tick fill differently. Only `empty` ignores the order of the rows. */
 export type OnConflict = 'empty' | 'later';
@@ -24,14 +24,14 @@ interface Placing {
   starts: number[];
 }
 
-function placeRows(match: SettledMatch, pieces: Piece[]): Placing {
+function placeRows(match: NormalisedMatch, pieces: RowBlock[]): Placing {
   const { players } = match;
-  const ticks = joinedColumn(pieces, TICK, new Float64Array(match.rows));
+  const ticks = joinColumn(pieces, TICK, new Float64Array(match.rows));
   const next = new Uint32Array(players.length);
   let total = 0;
   for (const { id, rows } of players) [next[id], total] = [total, total + rows];
   const order = new Uint32Array(match.rows);
-  joinedColumn(pieces, PLAYER, new Uint32Array(match.rows)).forEach((id, row) => (order[next[id]!++] = row));
+  joinColumn(pieces, PLAYER, new Uint32Array(match.rows)).forEach((id, row) => (order[next[id]!++] = row));
 
   const placing = { places: new Uint32Array(match.rows), ticks: new Float64Array(match.rows), starts: [0] };
   let count = 0;
@@ -50,7 +50,7 @@ function placeRows(match: SettledMatch, pieces: Piece[]): Placing {
 
 /** Puts one column in order. `merge` gives a cell's value from the one it has, at first NaN, and a further row's. */
 function arrange(
-  pieces: Piece[],
+  pieces: RowBlock[],
   column: number,
   { places, starts }: Placing,
   merge: (held: number, value: number) => number,
@@ -88,11 +88,11 @@ function numberCategories(values: Float64Array, texts: string[]): string[] {
 
 /** Fetches a match's rows, and sorts them by player and tick. */
 export function assembleMatch(
-  { store, cells: { texts }, wanted }: RowCollector,
-  match: SettledMatch,
+  { store, cells: { texts }, spec }: RowCollector,
+  match: NormalisedMatch,
   onConflict: OnConflict,
 ): { match: RecordedMatch; conflicts: Conflicts } {
-  const pieces = store.piecesOf(match.id);
+  const pieces = store.blocksOf(match.id);
   const placing = placeRows(match, pieces);
   const { starts, ticks } = placing;
   const labels = arrange(pieces, LABEL, placing, (held, id) =>
@@ -104,13 +104,8 @@ export function assembleMatch(
     return label === undefined ? rows : { ...rows, label: texts[label]! };
   });
 
-  if (wanted.corrected !== undefined) {
-    const marks = arrange(
-      pieces,
-      FIRST_COLUMN + wanted.columns.length,
-      placing,
-      (held, mark) => held || mark,
-    );
+  if (spec.corrected !== undefined) {
+    const marks = arrange(pieces, FIRST_COLUMN + spec.columns.length, placing, (held, mark) => held || mark);
     players.forEach((rows, at) => {
       const own = marks.subarray(starts[at], starts[at + 1]);
       if (own.includes(1)) rows.corrected = Uint8Array.from(own);
@@ -119,7 +114,7 @@ export function assembleMatch(
 
   const conflicts: Conflicts = { count: 0 };
   const isConflicting = new Uint8Array(labels.length);
-  const categories = wanted.columns.map(({ name, isCategory, isTime }, column) => {
+  const categories = spec.columns.map(({ name, isCategory, isTime }, column) => {
     const values = arrange(
       pieces,
       FIRST_COLUMN + column,

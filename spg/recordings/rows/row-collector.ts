@@ -1,10 +1,10 @@
-import { InputError } from '../../aif/sdk/index.js';
-import { CellReaders, type Wanted } from './cell-readers.js';
-import type { CsvRow } from './csv/csv-row.js';
-import { RowKeys } from './mapping/row-keys.js';
-import { Names } from './names.js';
+import { InputError } from '../../../aif/sdk/index.js';
+import type { CsvRow } from '../csv/csv-row.js';
+import { RowKeys } from '../mapping/row-keys.js';
+import type { SetAsideCounter } from '../set-aside.js';
+import { CellReaders, type ReadSpec } from './cell-readers.js';
+import { NameIndex } from './name-index.js';
 import { RowStore } from './row-store.js';
-import type { SetAside } from './set-aside.js';
 
 export const RECORDING_LIMITS = {
   columns: 1000,
@@ -37,7 +37,7 @@ export interface CollectedMatch {
   name: string;
   id: number;
   rows: number;
-  players: Names<CollectedPlayer>;
+  players: NameIndex<CollectedPlayer>;
   playerCount: number;
   /** Each player's ticks came in rising order, so none is repeated. */
   isInOrder: boolean;
@@ -53,21 +53,21 @@ export interface CollectedMatch {
 /** Checks rows, and keeps them by match. */
 export class RowCollector {
   readonly store: RowStore;
-  readonly matches = new Names<CollectedMatch>();
+  readonly matches = new NameIndex<CollectedMatch>();
   readonly cells: CellReaders;
   private readonly maxRows: number;
   private matchCount = 0;
   private playerCount = 0;
 
   constructor(
-    readonly wanted: Wanted,
+    readonly spec: ReadSpec,
     private readonly limits: RecordingLimits,
-    readonly setAside: SetAside,
+    readonly setAside: SetAsideCounter,
     onWarning?: (message: string) => void,
   ) {
-    const width = FIRST_COLUMN + wanted.columns.length;
-    this.store = new RowStore(width + (wanted.corrected === undefined ? 0 : 1), limits.memoryBytes);
-    this.cells = new CellReaders(wanted, limits.texts, setAside, onWarning);
+    const width = FIRST_COLUMN + spec.columns.length;
+    this.store = new RowStore(width + (spec.corrected === undefined ? 0 : 1), limits.memoryBytes);
+    this.cells = new CellReaders(spec, limits.texts, setAside, onWarning);
     this.maxRows = Math.floor(limits.cellsInMatch / width);
   }
 
@@ -85,7 +85,7 @@ export class RowCollector {
 
   /** For `readTable`, on the file at `path` within the recording. */
   readerOf(row: CsvRow, path: string): () => void {
-    const { mapping } = this.wanted;
+    const { mapping } = this.spec;
     const keys = new RowKeys(row, path, mapping);
     const label = this.cells.labelReader(row);
     const cells = this.cells.columnReaders(row);
@@ -96,7 +96,7 @@ export class RowCollector {
     return () => {
       const [name, tick] = [keys.player(), keys.clock()];
       if (!Number.isFinite(tick) || name.trim() === '') {
-        if (mayHaveEvents || Math.abs(tick) === Infinity) return this.setAside.add('noKey', row.placeOf());
+        if (mayHaveEvents || Math.abs(tick) === Infinity) return this.setAside.add('noKey', row.locate());
         row.fail(
           name.trim() === '' ? keys.playerColumn : keys.clockColumn,
           'the cell is empty. Fill it in, or remove the row',
@@ -130,7 +130,7 @@ export class RowCollector {
 
   private addMatch(row: CsvRow, keys: RowKeys): CollectedMatch {
     const { matchColumn, namesMatch } = keys;
-    if (!namesMatch && matchColumn.place >= 0 && !row.header.records)
+    if (!namesMatch && matchColumn.index >= 0 && !row.header.records)
       this.cells.warnOnce(
         row,
         matchColumn,
@@ -140,7 +140,7 @@ export class RowCollector {
       name,
       id: this.newMatchId(),
       rows: 0,
-      players: new Names(),
+      players: new NameIndex(),
       playerCount: 0,
       isInOrder: true,
       min: Infinity,
@@ -153,7 +153,7 @@ export class RowCollector {
   private addPlayer(row: CsvRow, keys: RowKeys, match: CollectedMatch): CollectedPlayer {
     const column = keys.playerColumn;
     return match.players.add(keys.player(), row, column, (name) => {
-      this.countPlayers(1, row.placeOf(column));
+      this.countPlayers(1, row.locate(column));
       return { name, id: match.playerCount++, rows: 0, lastTick: -Infinity };
     });
   }

@@ -1,6 +1,6 @@
-import { LAYOUT_FILE } from './layout-file.js';
-import type { SetAside } from './set-aside.js';
-import { endingOf, isTableFile, type SourceFile } from './tables/table.js';
+import { LAYOUT_FILE } from '../layout-file.js';
+import type { SetAsideCounter } from '../set-aside.js';
+import { endingOf, isTableFile, type SourceFile } from '../tables/read-table.js';
 
 /** Text that may be a table, or anything else. */
 const LOOSE_TEXT = /\.(txt|log|dat|json)(\.gz)?$/i;
@@ -20,7 +20,7 @@ function foldersWith(files: SourceFile[], name: string): string[] {
 }
 
 /** The files that are neither another recording's nor a model's. */
-function ownFiles(files: SourceFile[], setAside?: SetAside): SourceFile[] {
+function ownFiles(files: SourceFile[], setAside?: SetAsideCounter): SourceFile[] {
   const recordings = foldersWith(files, LAYOUT_FILE);
   for (const file of files) {
     if (file.name.endsWith(`/${LAYOUT_FILE}`))
@@ -44,7 +44,7 @@ export function looseEnding(files: SourceFile[]): string | undefined {
 export function dataFiles(
   files: SourceFile[],
   ending: string | undefined,
-  setAside?: SetAside,
+  setAside?: SetAsideCounter,
 ): SourceFile[] {
   const sorted = files.toSorted((a, b) => byNumber.compare(a.name, b.name) || (a.name < b.name ? -1 : 1));
   const chosen: SourceFile[] = [];
