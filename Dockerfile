@@ -1,4 +1,4 @@
-# The image of every service that `aif deploy` describes. docs/deploying.md has its arguments.
+# The image of every service that `aif deploy` describes. docs/operating.md has its arguments.
 ARG BASE=docker.io/library/node:24-slim
 
 FROM ${BASE} AS build

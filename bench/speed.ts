@@ -1,4 +1,4 @@
-// Measures us and the peers, and writes docs/performance.md. Run it on an otherwise idle machine.
+// Measures us and the peers, and writes its tables into docs/results.md. Run it on an otherwise idle machine.
 import { Command } from 'commander';
 import { messageOf } from '../aif/platform/errors.js';
 import { type CapacitySize, measureCapacity } from './speed/capacity.js';
@@ -11,7 +11,6 @@ import { measureSoak, type SoakSize } from './speed/soak.js';
 import { measureTicks, type TicksSize } from './speed/ticks.js';
 import { writeResults } from './tables.js';
 
-const PAGE = 'docs/performance.md';
 const MESSAGING: MessagingSize = {
   players: 256,
   burst: 10_000,
@@ -45,7 +44,7 @@ async function measure(site: Site): Promise<{ figures: object; text: string }> {
   const model = await trainOnBots(site.folder);
   if (soak) {
     const figures = await measureSoak(model, SOAK);
-    await writeResults('soak', soakText(figures), PAGE);
+    await writeResults('soak', soakText(figures));
     return { figures: { version: 1, soak: figures }, text: soakText(figures) };
   }
   const figures = reportOn(
@@ -53,7 +52,7 @@ async function measure(site: Site): Promise<{ figures: object; text: string }> {
     await measureTicks(site, model, TICKS),
     await measureCapacity(model, CAPACITY),
   );
-  await writeResults('bench', benchText(figures), PAGE);
+  await writeResults('bench', benchText(figures));
   return { figures, text: targetsTable(figures) };
 }
 
@@ -62,7 +61,7 @@ try {
   await site.open();
   const { figures, text } = await measure(site);
   process.stdout.write(
-    json ? `${JSON.stringify(figures, undefined, 2)}\n` : `${text}\nThe details are in ${PAGE}.\n`,
+    json ? `${JSON.stringify(figures, undefined, 2)}\n` : `${text}\nThe details are in docs/results.md.\n`,
   );
 } catch (error) {
   process.stderr.write(`${messageOf(error)}\n`);

@@ -6,13 +6,17 @@ export function markdownTable(header: string[], rows: (string | number)[][]): st
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');
 }
 
-/** Replaces what stands between `<!-- NAME -->` and `<!-- end -->` in a page of the docs, as the lint wants it. */
-export async function writeResults(name: string, text: string, file = 'docs/results.md'): Promise<void> {
-  const filepath = packagePath(file);
-  const page = readFileSync(filepath, 'utf8');
+/** Replaces what stands between `<!-- NAME -->` and the next `<!-- end -->` in a page of the manual. */
+export function replaceBlock(page: string, name: string, text: string): string {
   const mark = `<!-- ${name} -->`;
-  const from = page.indexOf(mark);
-  if (from < 0) throw new Error(`${filepath} has no ${mark}`);
-  const changed = `${page.slice(0, from)}${mark}\n\n${text}\n${page.slice(page.indexOf('<!-- end -->', from))}`;
-  writeFileSync(filepath, await format(changed, { ...(await resolveConfig(filepath)), filepath }));
+  const start = page.indexOf(mark);
+  if (start < 0) throw new Error(`the page has no ${mark}`);
+  return `${page.slice(0, start)}${mark}\n\n${text}\n${page.slice(page.indexOf('<!-- end -->', start))}`;
+}
+
+/** Puts a benchmark's tables into their block of docs/results.md, formatted as the lint wants them. */
+export async function writeResults(name: string, text: string): Promise<void> {
+  const filepath = packagePath('docs/results.md');
+  const page = replaceBlock(readFileSync(filepath, 'utf8'), name, text);
+  writeFileSync(filepath, await format(page, { ...(await resolveConfig(filepath)), filepath }));
 }

@@ -1,5 +1,5 @@
 // Every command: SPG's are added to the runtime's here.
-import { main } from '../aif/cli/main.js';
+import { createCommands } from '../aif/cli/main.js';
 import { runInForeground } from '../aif/cli/running/run.js';
 import { DashboardRun } from '../aif/tools/dashboard/dashboard-run.js';
 import { GAMES } from '../games/index.js';
@@ -18,7 +18,7 @@ import { exportRecording } from '../spg/recordings/traces/export-recording.js';
 import { spgInstruments } from '../spg/server/dashboard/instruments.js';
 import { LOCKSTEP_PRESENTERS } from '../spg/sync/lockstep/workflow/presenters.js';
 
-await main(process.argv, {
+export const commands = createCommands({
   commands: [
     recordingCommand(),
     trainCommand(GAMES),

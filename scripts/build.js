@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT, run, say } from './shell.js';
+import { readJson, ROOT, run, say } from './shell.js';
 
 export const COMPILER = join(ROOT, 'node_modules/typescript/bin/tsc');
 
@@ -20,7 +20,7 @@ export function whenChanged(stamp, paths, work) {
 }
 
 function sourceFiles() {
-  const { include } = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8'));
+  const { include } = readJson('tsconfig.json');
   const below = (folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name));
   return [...include, 'schemas', 'web']

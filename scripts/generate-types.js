@@ -1,11 +1,9 @@
-// Derives TypeScript types from schemas/. With --check it changes nothing, and fails if a file is out of date.
-import { readFileSync, writeFileSync } from 'node:fs';
+// Derives TypeScript types from schemas/.
 import { join } from 'node:path';
 import { compile } from 'json-schema-to-typescript';
 import { format, resolveConfig } from 'prettier';
-import { ROOT } from './shell.js';
+import { readJson, ROOT } from './shell.js';
 
-const readJson = (path) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
 const OPTIONS = { bannerComment: '', ignoreMinAndMaxItems: true, cwd: join(ROOT, 'schemas') };
 const fromSchema = (schema, name) => compile(schema, name, OPTIONS);
 const identifier = (typeName) => typeName.replace(/^(SPG|Shard)-/, '');
@@ -50,17 +48,12 @@ const TARGETS = [
   ['schemas/types/shards.json', 'spg/sync/shards/wire.generated.ts', fromTypeLibrary],
 ];
 
-for (const [source, target, generate] of TARGETS) {
-  const path = join(ROOT, target);
-  const banner = `// Made from ${source} by "npm run generate". Do not edit.\n\n`;
-  const text = await format(banner + (await generate(readJson(source))), {
-    ...(await resolveConfig(path)),
-    filepath: path,
+export function generateTypes() {
+  const files = TARGETS.map(async ([source, target, generate]) => {
+    const filepath = join(ROOT, target);
+    const banner = `// Made from ${source} by "npm run generate". Do not edit.\n\n`;
+    const code = banner + (await generate(readJson(source)));
+    return { target, text: await format(code, { ...(await resolveConfig(filepath)), filepath }) };
   });
-  if (!process.argv.includes('--check')) {
-    writeFileSync(path, text);
-  } else if (readFileSync(path, 'utf8') !== text) {
-    process.stderr.write(`${target} is out of date. Run "npm run generate".\n`);
-    process.exitCode = 1;
-  }
+  return Promise.all(files);
 }

@@ -17,7 +17,6 @@ import { shadowCommand } from './operating/shadow.js';
 import { swapCommand } from './operating/swap.js';
 import { topCommand } from './operating/top.js';
 import type { Presenters } from './printing.js';
-import { runProgram } from './program.js';
 import { deployCommand } from './running/deploy.js';
 import { healthCommand } from './running/health.js';
 import { runCommand } from './running/run.js';
@@ -35,11 +34,15 @@ export interface Extension {
   instruments: Instruments;
 }
 
-export function main(
-  argv: string[],
-  { commands, checks, presenters, exporters, instruments }: Extension,
-): Promise<never> {
-  return runProgram(argv, [
+/** The runtime's commands and the extension's, in the order in which `--help` lists them. */
+export function createCommands({
+  commands,
+  checks,
+  presenters,
+  exporters,
+  instruments,
+}: Extension): Command[] {
+  return [
     runCommand(presenters, instruments),
     psCommand(),
     logsCommand(),
@@ -63,5 +66,5 @@ export function main(
     ...commands,
     doctorCommand(checks),
     completionCommand(),
-  ]);
+  ];
 }

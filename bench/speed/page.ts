@@ -1,4 +1,4 @@
-// The text of docs/performance.md.
+// The tables of the speed benchmark in docs/results.md.
 import { markdownTable } from '../tables.js';
 import type { Capacity, Trial } from './capacity.js';
 import { FLOOD_DEPTH } from './descriptors.js';
@@ -80,14 +80,14 @@ function messagingSection({
     name,
     ...[records, packed, small].map(({ trialMs }) => (trialMs[name] ? figure(trialMs[name]) : 'not tried')),
   ]);
-  return `## The ring
+  return `### The ring
 
 One frame of the arena with ${players} players goes round four processes, one lap at a time. It takes ${whole(ringBytes)} bytes with our envelope. Each of our hops decodes it, checks and encodes it again, and acknowledges on a \`Block\` link. The bare client passes the same bytes on unread. Moleculer 0.14 sends events, with its logger, validator and middlewares off. Its records are one flat object for each row.
 
 ${markdownTable(['A lap', ...TIMING_HEADER], rings)}
 With our packed bytes, which it does not read, Moleculer takes ${withSpread(ratios.ringVsMoleculerPacked)} times our time.
 
-## Small messages
+### Small messages
 
 One process sends another bursts of ${whole(burst)} messages of four numbers. A burst is timed until the reader has answered that it has them all, in order. Our input has a \`Depth\` of ${whole(FLOOD_DEPTH)}, and the sender awaits \`writable\` after each message. The peers have no flow control.
 
@@ -104,7 +104,7 @@ function ticksSection({ size, timings, stateHash }: Ticks): string {
     [`${size.few} players, one worker`]: timings.few,
     [`${whole(size.many)} players, one worker`]: timings.many,
   }).map(([name, timing]) => [name, figure(timing.meanMs), ...timingCells(timing)]);
-  return `## A tick
+  return `### A tick
 
 All thirteen AIMs of \`spg-online\` play a stepped match on the \`average\` link, with the twin's networks and the cheat detector. A tick includes its rollbacks, the bots and the Scorer. The worker is a process of its own, which takes checkpoints and has its clock moved by the controller. The plain loop calls the same handlers, and passes objects with no check, copy or checkpoint. Both end with the state hash \`${stateHash}\`. The map grows with the players, so density stays about the same. The ratios are of the means of ${size.roundTicks} ticks, since a median would hide the checkpoints.
 
@@ -130,7 +130,7 @@ function capacitySection({ size, trials }: Capacity): string {
     trials.filter(({ placement }) => placement === wanted).sort((a, b) => a.players - b.players),
   );
   const split = PLACEMENTS.split.map((flag) => `--place '${flag}'`).join(' ');
-  return `## Real time
+  return `### Real time
 
 Each row is one match of ${whole(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. It holds if under 1% of its ticks are late, its first seconds included. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The bots and the Scorer share the cores with the server. "Four workers" is \`${split}\`.
 

@@ -1,7 +1,7 @@
 // Made from schemas/sidecar.schema.json by "npm run generate". Do not edit.
 
 /**
- * What a game server and the sidecar say to each other. A later release may add fields to a reply without a new version.
+ * The requests that a game server sends to the sidecar, and the replies. A later release may add fields to a reply without a new version.
  */
 export type SidecarMessage = Request | Reply;
 export type Request = TickRequest | EndRequest | HelloRequest;
@@ -133,10 +133,16 @@ export interface TickReply {
   id?: RequestId;
   match: Name;
   tick: Tick;
+  /**
+   * A prediction for each missing or wanted player.
+   */
   predictions: PlayerPrediction[];
+  /**
+   * The players who have just been flagged or cleared.
+   */
   verdicts?: PlayerVerdict[];
   /**
-   * The players who are here and flagged now, in case a verdict was missed.
+   * The players who are in the match and flagged, in case a verdict was missed. Absent if there are none.
    */
   flagged?: PlayerId[];
   /**
@@ -144,7 +150,7 @@ export interface TickReply {
    */
   replica?: number;
   /**
-   * The values that have just come for the first time in this round.
+   * The category values that the model was not trained on, and that this request is the first of its round to have.
    */
   unseen?: UnseenCategory[];
   /**
@@ -152,7 +158,7 @@ export interface TickReply {
    */
   isNew?: true;
   /**
-   * The tick is far from the match's. Its rows count only if the next requests go on from it.
+   * The tick is far from the match's latest, or seems to belong to the previous round. Its rows count only if the next requests continue from it, and the predictions come from this request's rows alone.
    */
   isHeld?: true;
   /**
@@ -160,18 +166,18 @@ export interface TickReply {
    */
   isLate?: true;
   /**
-   * Wanted players who were never heard, have left, or would be predicted too far ahead.
+   * The players who could not be predicted, because they never had a row, have left, or have a gap longer than maxAhead.
    *
    * @maxItems 1000
    */
   unknown?: PlayerId[];
   /**
-   * The places in players of rows that were too old, or for a tick at which the player has one.
+   * The indexes in players of the rows that were not taken. A row is ignored if its player already has one at that tick, if it is from before the player's first row or from before they left, or if it is more than maxAhead ticks old.
    */
   ignored?: number[];
 }
 /**
- * Where a player is expected to be, and what they are expected to do.
+ * Where a player is expected to be, and what they are expected to do, at the request's tick plus ahead. The position is the one that aif predict prints for the same rows.
  */
 export interface PlayerPrediction {
   player: PlayerId;
@@ -181,44 +187,56 @@ export interface PlayerPrediction {
    */
   gap: number;
   /**
-   * What gave the position. Null if none of theirs is known.
+   * What predicted the position: learned for the twin, or else a classic method. Null if no position of the player is known.
    */
   method: 'learned' | 'dampedVelocity' | 'velocity' | 'damped' | 'quadratic' | 'linear' | 'hold' | null;
   /**
-   * The true position is within this distance nine times in ten. Null with no model.
+   * The true position lies within this distance of the predicted one nine times in ten. Null with no model.
    */
   radius: number | null;
+  /**
+   * Every input column, with null where nothing is known.
+   */
   inputs: {
     [k: string]: number | null;
   };
+  /**
+   * Every state column, with null where nothing is known. A category is spelled as servers have sent it, or else in lower case.
+   */
   state: {
     [k: string]: number | boolean | string | null;
   };
 }
 /**
- * A player has been flagged as a cheat, or cleared.
+ * A player has been flagged as a cheat, or cleared. The evidence runs from fromTick to toTick.
  */
 export interface PlayerVerdict {
   player: PlayerId;
   /**
-   * Higher is more suspect, and 1 is a flag.
+   * A higher score is more suspect, and a score of 1 flags the player.
    */
   score: number;
+  /**
+   * Whether the player is flagged after this verdict.
+   */
   flagged: boolean;
   fromTick: Tick;
   toTick: Tick;
+  /**
+   * Why, in plain words.
+   */
   reasons: string[];
   /**
-   * What the sidecar's policy asks of the server.
+   * What the sidecar's policy asks the server to do, or clear when a flag is lifted. A flag that is first raised as a slot's holder leaves, or as a round or an idle match ends, asks only for report, since the id may be someone else's by then.
    */
   action: 'report' | 'correct' | 'kick' | 'clear';
   /**
-   * Why the evidence ends here, if it does.
+   * Present in a flagged player's last verdict, to say why their evidence ended. With end, the server ended the match, and the player stays flagged. The other causes clear the flag: left (the holder of a slot left), round (a new round began, and ids are slots), idle (the match timed out, and this comes in the reply to its next request), swap (the detector was changed or switched off) and limit (the match has had 4,096 players since this one's last row).
    */
   ended?: 'left' | 'round' | 'end' | 'idle' | 'limit' | 'swap';
 }
 /**
- * A category value that the model was not trained on, and how many of the match's rows have had it.
+ * A category value that the model was not trained on, and how many of the match's rows have had it. Such play is not judged for cheating. A round counts up to 256 values.
  */
 export interface UnseenCategory {
   column: string;
@@ -234,7 +252,13 @@ export interface EndReply {
    */
   version: 1;
   type: 'ended';
+  /**
+   * The category values that the model was not trained on, with their counts of rows.
+   */
   unseen?: UnseenCategory[];
+  /**
+   * The last verdicts of the match.
+   */
   verdicts?: PlayerVerdict[];
   id?: RequestId;
   match: Name;
@@ -250,7 +274,7 @@ export interface HelloReply {
   type: 'hello';
   id?: RequestId;
   /**
-   * As in recording.json.
+   * The game's columns, as in recording.json.
    */
   layout: {
     [k: string]: unknown;
@@ -260,7 +284,7 @@ export interface HelloReply {
    */
   model: string | null;
   /**
-   * The longest gap that is predicted, in ticks.
+   * The longest gap that is predicted, in ticks: five seconds in most games. A player who is silent for longer is still the same person if they come back.
    */
   maxAhead: number;
 }
@@ -276,10 +300,16 @@ export interface ErrorReply {
   id?: RequestId;
   match?: Name;
   tick?: Tick;
+  /**
+   * The cause: invalid (the request is not JSON, or does not fit the schema or the layout), version (it has another version), limit (it would pass a limit), busy (too many requests are waiting, or no replica answers) or internal (the sidecar failed, and has logged why).
+   */
   code: 'invalid' | 'version' | 'limit' | 'busy' | 'internal';
   /**
    * The place in the request, such as players[2].state.x. The whole request is "".
    */
   path: string;
+  /**
+   * What is wrong, and how to correct it.
+   */
   message: string;
 }

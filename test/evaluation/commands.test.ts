@@ -119,7 +119,7 @@ describe('aif evaluate', () => {
 
     const keys = new Set();
     JSON.stringify(evaluation, (key, value) => (/^[a-z]/.test(key) && keys.add(key), value));
-    const manual = readFileSync(packagePath('docs/evaluating.md'), 'utf8');
+    const manual = readFileSync(packagePath('docs/reference.md'), 'utf8');
     expect([...keys].filter((key) => !new RegExp(`[\`.]${key}[\`.[]`).test(manual))).toEqual([]);
   });
 

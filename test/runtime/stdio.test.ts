@@ -26,8 +26,8 @@ const TEXT_OUT = { Ports: [input('In'), output('Out', 'string')] };
 
 describeWithPython('a program', () => {
   test('runs as the manual gives it', async () => {
-    const page = readFileSync(packagePath('docs/stdio-protocol.md'), 'utf8');
-    const block = (language) => new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 's').exec(page)[1];
+    const page = readFileSync(packagePath('docs/protocols.md'), 'utf8');
+    const block = (language) => new RegExp(`\`\`\`${language}.*?\n(.*?)\`\`\``, 's').exec(page)[1];
     const folder = folderWith({ 'main.py': block('python'), 'aim.json': block('json') });
     const { run, outputs, until } = watchRun(folder, { bus: 'inline' });
     await run.start();

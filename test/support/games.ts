@@ -3,7 +3,9 @@ import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from './files.js';
 
 /** The first game of the docs, as one module. */
-export const RACE = /```js\n(.*?)```/s.exec(readFileSync(packagePath('docs/games.md'), 'utf8'))[1];
+export const RACE = /```js title="race.js"\n(.*?)```/s.exec(
+  readFileSync(packagePath('docs/your-game.md'), 'utf8'),
+)[1];
 
 /** A folder outside the package with Pong's sources, each passed through `edit`. */
 export function copyOfPong(edit = (text) => text) {

@@ -122,7 +122,7 @@ export class ProgramAim {
   }
 }
 
-/** An AIM that hands each of its events to a program, as a line of JSON. docs/stdio-protocol.md is the definition. */
+/** An AIM that hands each of its events to a program, as a line of JSON. docs/protocols.md is the definition. */
 export function stdioAim(node: AimNode, program: AimProgram): AimDefinition {
   return defineAim((aim) => new ProgramAim(aim, node, program).setUp());
 }

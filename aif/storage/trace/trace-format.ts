@@ -1,6 +1,6 @@
 import zstd from '@foxglove/wasm-zstd';
 
-// A trace is an MCAP file with one channel for each output port. docs/storage.md describes it.
+// A trace is an MCAP file with one channel for each output port. docs/protocols.md describes it.
 
 export const TRACE_VERSION = 1;
 /** The name of the metadata record that holds the version and describes the run. */

@@ -9,7 +9,7 @@ import { decide, type Policy } from '../monitor/policy.js';
 import { AuditTotals, LIVE_MATCH } from './audit-totals.js';
 import type { PlayerAudit } from './result.js';
 
-/** The `Audit` of spg-online. docs/cheats.md explains each key. */
+/** The `Audit` of spg-online. docs/reference.md explains each key. */
 export interface MatchAudit {
   policy: Policy;
   layers: Layer[];

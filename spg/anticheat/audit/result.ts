@@ -1,4 +1,4 @@
-// What `aif audit --json` prints. docs/cheats.md explains each key.
+// What `aif audit --json` prints. docs/reference.md explains each key.
 import type { Estimate } from '../../evaluation/result.js';
 import type { UnseenValue } from '../../twin/history/unseen.js';
 import type { Layer } from '../monitor/player-evidence.js';

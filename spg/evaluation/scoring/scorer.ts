@@ -14,7 +14,7 @@ import { type SavedHash, StateHash } from './state-hash.js';
 /** A twin with an AIM that has failed has no error of its own to show. */
 type ShownErrors = Omit<MethodErrors, 'twin'> & { twin: number | null };
 
-/** The `Summary` of spg-online. docs/spg.md explains each key. */
+/** The `Summary` of spg-online. docs/reference.md explains each key. */
 export interface MatchSummary {
   ticks: number;
   lateTicks: number;

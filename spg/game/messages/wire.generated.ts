@@ -1,19 +1,19 @@
 // Made from schemas/types/spg.json by "npm run generate". Do not edit.
 
-/** One value for each row. */
+/** A named column, with one value for each row. */
 export type Column = {
   name: string;
   values: Float32Array;
 };
 
-/** Entities of one kind, in ascending order of id. */
+/** The objects of one kind, such as shots, in ascending order of id. */
 export type Table = {
   name: string;
   ids: Uint32Array;
   columns: Column[];
 };
 
-/** Inputs or actors, in ascending order of id. Each says where it came from, and how many ticks old its player's last real input is. */
+/** Inputs or actors, in ascending order of id. `origins` says where each row's values came from, and `ages` how many ticks old its player's last real input is. */
 export type Rows = {
   ids: Uint32Array;
   origins: Uint8Array;
@@ -21,7 +21,7 @@ export type Rows = {
   columns: Column[];
 };
 
-/** Game Messages of the operation kind, all with one method. */
+/** Events of one tick that share a method name. The standard calls them Game Messages of the operation kind. */
 export type Operations = {
   methodName: string;
   sourceIDs: Uint32Array;
@@ -29,7 +29,7 @@ export type Operations = {
   params: Column[];
 };
 
-/** One tick: its inputs, the state after it, and what happened in it. It is also the GM that an engine gets. */
+/** One tick: its inputs, the state after it, and the events in it. An engine receives a frame as its Game Message (GM). */
 export type Frame = {
   tick: number;
   revision: number;
@@ -39,7 +39,7 @@ export type Frame = {
   operations: Operations[];
 };
 
-/** An engine's answer, GM': the actors' columns and the tables that it replaces, and the operations that it adds. */
+/** An engine's answer (GM'). It holds the actors' columns and the tables that the engine replaces, and the operations that it adds. */
 export type Changes = {
   tick: number;
   revision: number;
@@ -48,28 +48,28 @@ export type Changes = {
   operations: Operations[];
 };
 
-/** The Game State, with the earlier frames that a rollback has just changed. Frames up to confirmedTick are final. */
+/** The Game State of one tick. `revised` holds the earlier frames that a rollback has just changed. Frames up to `confirmedTick` are final. */
 export type GS = {
   frame: Frame;
   revised: Frame[];
   confirmedTick: number;
 };
 
-/** One column's values. NaN is a value that is not known. The value of a category is its place in `categories`. */
+/** The values of one column in a message of the twin. An unknown value is NaN. A category's value is its index in `categories`. */
 export type Series = {
   name: string;
   values: Float64Array;
   categories: string[];
 };
 
-/** `length` rows for each scene, the newest first, and NaN past the oldest. `ticksBack` counts from the scene's tick. Positions are relative to the scene's place, and NaN in a row that gave none. Any other empty cell repeats the last value heard. */
+/** Recent history, with `length` rows for each scene. The newest row comes first, and rows beyond the oldest are NaN. `ticksBack` says how long before the scene's tick each row was. Positions are relative to the scene's `place`, and are NaN in a row that had none. Any other empty cell repeats the last value received. */
 export type Window = {
   length: number;
   ticksBack: Float32Array;
   columns: Series[];
 };
 
-/** A position column's last value heard in each scene. */
+/** The last value received of one position column, for each scene. */
 export type Place = {
   name: string;
   values: Float64Array;
@@ -82,7 +82,7 @@ export interface SceneLayout {
   [k: string]: unknown;
 }
 
-/** A question to the twin. A scene is one player at their last row heard, and the nearest other player up to the same tick. Each scene has equally many `gaps`, at which the `wanted` columns are to be predicted. Only an audit gives `observed`, which is what happened at each gap. */
+/** A request to the twin, for a batch of scenes. A scene is one player at the last row received from them, with their history in `own`, and that of the nearest other player in `nearest`. The twin predicts the `wanted` columns at each of the `gaps`, which are in ticks. Every scene has equally many gaps. Only an audit fills `observed`, with what really happened at each gap. After `timeoutMs`, the classic methods stand in for any AI AIM that has not answered. */
 export type Scenes = {
   id: string;
   layout: SceneLayout;
@@ -97,14 +97,14 @@ export type Scenes = {
   timeoutMs: number;
 };
 
-/** GM*: the scenes, and the inputs that GSE-AI predicts at each of their gaps. */
+/** GSE-AI's answer (GM*). It holds the scenes, and the inputs that GSE-AI predicts at each of their gaps. */
 export type GMStar = {
   scenes: Scenes;
   inputs: Series[];
   surprises: Series[];
 };
 
-/** An AI AIM's answer, with a value for each gap of each scene. A position is a move from the scene's place. What is left out, or is NaN, goes to the classic method. `radii` and `surprises` may be empty. */
+/** The answer of PE-AI, BE-AI or RE-AI, with a value for each gap of each scene. A position is a displacement from the scene's `place`. The classic method fills in any value that is left out or is NaN. `radii` and `surprises` may be empty. */
 export type GMp = {
   id: string;
   columns: Series[];
@@ -112,7 +112,7 @@ export type GMp = {
   surprises: Series[];
 };
 
-/** The twin's answer: every wanted column at each gap of each scene. `methods` says what gave each position: 0 hold, 1 linear, 2 quadratic, 3 damped, 4 learned, 5 velocity, 6 dampedVelocity. Classic methods stood in for the AI AIMs in `unanswered`. */
+/** The twin's answer, with every wanted column at each gap of each scene. `methods` says what produced each position: 0 hold, 1 linear, 2 quadratic, 3 damped, 4 learned, 5 velocity, 6 dampedVelocity. Any position that a PE-AI gave counts as learned. `unanswered` names the AI AIMs that gave no answer, whose columns come from the classic methods. */
 export type GSp = {
   id: string;
   players: string[];
@@ -126,7 +126,7 @@ export type GSp = {
   unanswered: string[];
 };
 
-/** Readings of one kind of controller, a row for each player and tick. A motion input has several values a row. */
+/** Readings from one kind of controller, with a row for each player and tick. A motion input has several values in each row. */
 export type ControllerBlock = {
   controllerID: number;
   clientIDs: Uint32Array;
@@ -138,18 +138,18 @@ export type ControllerBlock = {
   }[];
 };
 
-/** Controller Data: all that arrived in one tick. */
+/** All the Controller Data that arrived in one tick. */
 export type CD = {
   blocks: ControllerBlock[];
 };
 
-/** What the players really did, whether it arrived or not. */
+/** The input that the players really gave in one tick, whether or not it reached the server. */
 export type Truth = {
   tick: number;
   inputs: Rows;
 };
 
-/** How a tick went: how long after its deadline it was published, whether the twin had answered for every player who needed it, and what repeating the last input gives for each missing player. */
+/** A report on one tick. `delayMs` is how long after its deadline the tick was published. `hadPrediction` says whether the twin had answered for every player who needed it. `repeatLast` holds the input that each missing player would get by repeating their last one. */
 export type TickReport = {
   tick: number;
   delayMs: number;
@@ -157,12 +157,12 @@ export type TickReport = {
   repeatLast: Rows;
 };
 
-/** How many rows of Controller Data the gateway has just refused. */
+/** The number of rows of Controller Data that the gateway has just refused. */
 export type Refusals = {
   rows: number;
 };
 
-/** The rows that the gateway has just refused or clamped, by the player whose client sent them and the rule that they broke. */
+/** The rows that the gateway has just refused or clamped, counted by the player whose client sent them and by the rule that they broke. */
 export type Violations = {
   tick: number;
   offences: {
@@ -172,7 +172,7 @@ export type Violations = {
   }[];
 };
 
-/** A player has been flagged or cleared, on the evidence of these ticks. The action is report, correct, kick or clear. */
+/** Announces that a player has been flagged or cleared, on the evidence from `fromTick` to `toTick`. `action` is `report`, `correct`, `kick` or `clear`. */
 export type Verdict = {
   player: number;
   score: number;
@@ -183,7 +183,7 @@ export type Verdict = {
   action: string;
 };
 
-/** The players whom people have taken, with how far back each one's shots are judged. */
+/** The players that people control in place of bots. `lagTicks` says how far in the past each one's shots are judged. */
 export type People = {
   people: {
     player: number;
@@ -194,13 +194,13 @@ export type People = {
   }[];
 };
 
-/** Where people join. The port is that of the page, of WebSocket and of UDP. */
+/** The address at which people join a match. The page, WebSocket and UDP all use this port number. */
 export type Invitation = {
   url: string;
   port: number;
 };
 
-/** One VP8 frame of a player's picture, which shows this tick. */
+/** One VP8 frame of a player's video, and the tick that it shows. */
 export type Video = {
   player: number;
   frameNumber: number;
@@ -209,7 +209,7 @@ export type Video = {
   bytes: Uint8Array;
 };
 
-/** The video that has been made: its frames, those left out for lack of time, and the mean rate of one stream. */
+/** Totals for the video so far: the frames encoded, the frames skipped for lack of time, the bytes, and the mean bit rate of one stream. */
 export type Streams = {
   frames: number;
   skipped: number;
@@ -218,7 +218,7 @@ export type Streams = {
 };
 
 /**
- * What was found against each player of a match. docs/cheats.md lists its keys.
+ * The cheat detector's findings on each player of a match. docs/reference.md lists its keys.
  */
 export interface Audit {
   policy: string;
@@ -233,7 +233,7 @@ export interface Audit {
 }
 
 /**
- * What is being played, so that a trace can be read without the game.
+ * Describes the game that is being played, so that a trace can be read without the game's code.
  */
 export interface Match {
   version: 1;
@@ -244,7 +244,7 @@ export interface Match {
 }
 
 /**
- * How a match went. docs/spg.md lists its keys.
+ * The summary of a match. docs/reference.md lists its keys.
  */
 export interface Summary {
   ticks: number;

@@ -1,4 +1,4 @@
-// What a client sends. docs/packets.md has the format.
+// What a client sends. docs/protocols.md has the format.
 import { PacketError, Reader, Writer } from './bytes.js';
 
 export const PROTOCOL_VERSION = 1;

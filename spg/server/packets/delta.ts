@@ -1,4 +1,4 @@
-// A frame, as what differs from one that the client has. Nothing is rounded. docs/packets.md has the format.
+// A frame, as what differs from one that the client has. Nothing is rounded. docs/protocols.md has the format.
 import { matchRows } from '../../game/messages/frame.js';
 import type { Column, Frame, Operations, Rows, Table } from '../../game/messages/wire.generated.js';
 import { PacketError, Reader, Writer } from './bytes.js';

@@ -1,4 +1,4 @@
-// What the gateway sends. docs/packets.md has the format.
+// What the gateway sends. docs/protocols.md has the format.
 import type { Controls, MatchOptions } from '../../game/game.js';
 import { PacketError, Reader, Writer } from './bytes.js';
 import { COOKIE_BYTES, KEY_BYTES } from './client-packets.js';

@@ -35,7 +35,7 @@ export type Report = {
 };
 
 /**
- * How a run went. docs/shards.md lists its keys.
+ * How a run went. docs/reference.md lists its keys.
  */
 export interface Summary {
   ticks: number;

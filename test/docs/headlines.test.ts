@@ -1,0 +1,63 @@
+// The README's figures must be those that the benchmarks wrote into docs/results.md.
+import { textOf, tokensOf } from './support.js';
+
+const tables = tokensOf('docs/results.md', 'table').map(({ header, rows }) =>
+  rows.map((cells) => Object.fromEntries(cells.map(({ text }, at) => [header[at].text, text]))),
+);
+
+/** The cells of a column, in every row of the page that starts with these cells. */
+function cells(start, column) {
+  const startsSo = (row) => start.every((text, at) => Object.values(row)[at] === text);
+  return tables.flat().flatMap((row) => (startsSo(row) && column in row ? [row[column]] : []));
+}
+
+/** The first number of a cell, rounded half up as people do. */
+function rounded(cell, decimals = 0) {
+  return (Math.round(Number(`${parseFloat(cell)}e${decimals}`)) / 10 ** decimals).toFixed(decimals);
+}
+
+const headlines = tokensOf('README.md', 'list_item')
+  .map(({ text }) => /^\*\*(.+?)\.\*\* (.*)/.exec(text))
+  .filter(Boolean);
+
+const EXPECTED = {
+  Prediction() {
+    const [melee] = cells(['12 (200 ms)'], 'Twin / best classic');
+    const [kartPlane, kart] = cells(['24 (200 ms)'], 'Twin / best classic');
+    return ['200', rounded(melee, 2), rounded(kart, 2), rounded(kartPlane, 2)];
+  },
+  'In the server'() {
+    const [starlink, , fiveG] = cells(['**all**'], 'Twin / repeat-last');
+    return [starlink, fiveG];
+  },
+  Cheats() {
+    const flagged = (cheat) => [rounded(cells([cheat], 'Flagged, of 30')[0]), '30'];
+    const auc = (row) => rounded(cells([row], 'AUC, with its 95% interval')[0], 2);
+    return [
+      ['25', flagged('**Movement × 1.25**'), flagged('None')],
+      ['5', flagged('Movement × 1.05')],
+      [auc('**All**'), auc("All, by the twin's layer alone")],
+    ].flat(2);
+  },
+  Messaging() {
+    const [bare] = cells(["The ring: our time over the bare `nats` client's"], 'Measured');
+    const [, moleculer] = /With our packed bytes.*? Moleculer takes (\S+)/.exec(textOf('docs/results.md'));
+    return [rounded(bare, 2), rounded(moleculer, 2)];
+  },
+  Capacity() {
+    const players = cells(['Most players at 60 Hz, in the best placement'], 'Measured')[0];
+    expect(cells(['Four workers', players], 'Holds')).toEqual(['yes']);
+    return [players, '60', rounded(cells(['Four workers', players], 'No GSp in time')[0])];
+  },
+};
+
+test('every headline is checked', () => {
+  expect(headlines.map(([, name]) => name)).toEqual(Object.keys(EXPECTED));
+});
+
+test.each(headlines.map(([, name, text]) => [name, text]))(
+  'the figures under "%s" are the results',
+  (name, text) => {
+    expect(text.match(/\b\d+(\.\d+)?\b/g)).toEqual(EXPECTED[name]());
+  },
+);
