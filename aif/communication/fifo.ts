@@ -1,4 +1,4 @@
-/** A queue with a constant-time `shift`, which a long array does not have. */
+/** A queue with an amortised constant-time `shift`, which a long array does not have. */
 export class Fifo<T> {
   private items: (T | undefined)[] = [];
   private head = 0;
@@ -19,6 +19,7 @@ export class Fifo<T> {
     if (this.length === 0) return undefined;
     const item = this.items[this.head];
     this.items[this.head++] = undefined;
+    // Compact the array once at least half of it is consumed.
     if (this.head >= 64 && this.head >= this.length) {
       this.items = this.items.slice(this.head);
       this.head = 0;

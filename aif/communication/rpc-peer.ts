@@ -12,11 +12,12 @@ interface Request {
   argument: unknown;
   /** Absent in a notification. */
   id?: number;
-  /** The caller has the answers to all its calls below this id. */
+  /** The caller has the answers to all its calls below this id, so the callee may forget them. */
   settledBelow?: number;
 }
 
 interface Answer {
+  /** The id of the request that this answers. */
   answers: number;
   result?: unknown;
   error?: string;
@@ -25,6 +26,7 @@ interface Answer {
 
 interface PendingCall {
   bytes: Uint8Array;
+  /** Set at the first resend interval, so that a call is resent only after it has waited for a whole one. */
   isOverdue: boolean;
   resolve(result: unknown): void;
   reject(error: Error): void;
@@ -37,22 +39,25 @@ const RESEND_MS = 1000;
 const encoder = new Encoder({ ignoreUndefined: true });
 const decoder = new Decoder();
 
-/** Calls between the controller and one worker. A call is resent until it is answered, and runs once. */
+/**
+ * One end of the remote procedure calls between the controller and a worker. A call is resent until it is answered.
+ * The callee caches its answers, so each call runs only once.
+ */
 export class RpcPeer<Remote extends Api<Remote>> {
   private readonly pending = new Map<number, PendingCall>();
-  /** The answer to each call that may still be resent; undefined while it is being worked out. */
-  private readonly served = new Map<number, Uint8Array | undefined>();
+  /** The cached answer to each call that may still be resent. It is undefined while the call is running. */
+  private readonly answerCache = new Map<number, Uint8Array | undefined>();
   private readonly subscription: Subscription;
   private readonly resender = setInterval(() => this.resend(), RESEND_MS);
   private settledBelow = 0;
-  /** Why calls fail, once it is closed. */
-  private closedBy: Error | undefined;
+  /** The error with which calls fail after `close`. */
+  private closeReason: Error | undefined;
 
   constructor(
     private readonly bus: Bus,
     private readonly subjects: { send: string; receive: string },
-    private readonly local: object,
-    /** One that takes another's place must begin above all that one's ids. */
+    private readonly localApi: object,
+    /** A peer that replaces another must start above all of the other's ids, or its calls look like repeats. */
     private nextId = 0,
   ) {
     this.subscription = bus.subscribe(subjects.receive, (bytes) => this.receive(bytes));
@@ -63,7 +68,7 @@ export class RpcPeer<Remote extends Api<Remote>> {
     argument: Argument<Remote, K>,
   ): Promise<Result<Remote, K>> {
     return new Promise((resolve, reject) => {
-      if (this.closedBy) throw this.closedBy;
+      if (this.closeReason) throw this.closeReason;
       const id = this.nextId++;
       const [settledBelow = id] = this.pending.keys();
       const bytes = this.send({ method, argument, id, settledBelow });
@@ -71,13 +76,13 @@ export class RpcPeer<Remote extends Api<Remote>> {
     });
   }
 
-  /** Sends once, with no answer. For what a later notification makes good. */
+  /** Sends once, with no answer. Use it only where a later notification makes up for a lost one. */
   notify<K extends keyof Remote & string>(method: K, argument: Argument<Remote, K>): void {
     this.send({ method, argument });
   }
 
   close(reason = new Error('the worker has ended')): void {
-    this.closedBy ??= reason;
+    this.closeReason ??= reason;
     clearInterval(this.resender);
     this.subscription.unsubscribe();
     for (const call of this.pending.values()) call.reject(reason);
@@ -86,7 +91,7 @@ export class RpcPeer<Remote extends Api<Remote>> {
 
   private send(frame: Request | Answer): Uint8Array {
     const bytes = encoder.encode(frame);
-    if (!this.closedBy) this.bus.publish(this.subjects.send, bytes);
+    if (!this.closeReason) this.bus.publish(this.subjects.send, bytes);
     return bytes;
   }
 
@@ -116,24 +121,24 @@ export class RpcPeer<Remote extends Api<Remote>> {
   }
 
   private invoke({ method, argument }: Request): unknown {
-    if (!Object.hasOwn(this.local, method)) throw new Error(`there is no call "${method}"`);
-    return (this.local as Record<string, (argument: unknown) => unknown>)[method]!(argument);
+    if (!Object.hasOwn(this.localApi, method)) throw new Error(`there is no call "${method}"`);
+    return (this.localApi as Record<string, (argument: unknown) => unknown>)[method]!(argument);
   }
 
   private async serve(request: Request, id: number): Promise<void> {
     this.settledBelow = Math.max(this.settledBelow, request.settledBelow ?? 0);
-    for (const old of this.served.keys()) if (old < this.settledBelow) this.served.delete(old);
+    for (const old of this.answerCache.keys()) if (old < this.settledBelow) this.answerCache.delete(old);
     if (id < this.settledBelow) return;
-    if (this.served.has(id)) {
-      const answer = this.served.get(id);
+    if (this.answerCache.has(id)) {
+      const answer = this.answerCache.get(id);
       if (answer) this.bus.publish(this.subjects.send, answer);
       return;
     }
-    this.served.set(id, undefined);
+    this.answerCache.set(id, undefined);
     try {
-      this.served.set(id, this.send({ answers: id, result: await this.invoke(request) }));
+      this.answerCache.set(id, this.send({ answers: id, result: await this.invoke(request) }));
     } catch (error) {
-      this.served.set(
+      this.answerCache.set(
         id,
         this.send({ answers: id, error: messageOf(error), isInputError: isInputError(error) }),
       );

@@ -8,7 +8,7 @@ export type Credentials =
   /** An NKey's seed, with the JWT of a `.creds` file if there is one. */
   | { seed: string; jwt?: string };
 
-/** A broker and the way into it. It holds secrets, so it goes into no log, argument or environment of ours. */
+/** A broker's URL and credentials. It holds secrets, so never put it in a log, an argument or the environment. */
 export interface BusAddress {
   /** One or more URLs, joined by commas. */
   url: string;
@@ -17,7 +17,7 @@ export interface BusAddress {
   tls?: { ca?: string; cert?: string; key?: string };
 }
 
-/** Paths. Each that is absent is taken from its variable. */
+/** The paths of the files that give access to a broker. Each defaults to its environment variable. */
 export interface BusFiles {
   /** A NATS `.creds` file, an NKey's seed, a token, or `USER:PASSWORD`. `AIF_BUS_CREDS`. */
   creds?: string;
@@ -47,17 +47,19 @@ export function hostsOf({ url }: BusAddress): string {
     .join(', ');
 }
 
-/** No message quotes the text. */
+/** Parses a credentials file. The text is secret, so no error message quotes it. */
 export function parseCredentials(file: string, text: string): Credentials {
   const lines = text.split(/[\r\n]+/).flatMap((line) => line.trim() || []);
-  const [seed, jwt] = [lines.find((line) => SEED.test(line)), lines.find((line) => JWT.test(line))];
+  const seed = lines.find((line) => SEED.test(line));
+  const jwt = lines.find((line) => JWT.test(line));
   if (seed) return { seed, jwt };
   const [line] = lines;
   if (line === undefined || lines.length > 1) {
-    const fault =
-      line === undefined ? 'is empty' : jwt ? 'has a JWT and no seed' : `has ${lines.length} lines`;
+    let problem = `has ${lines.length} lines`;
+    if (line === undefined) problem = 'is empty';
+    else if (jwt) problem = 'has a JWT and no seed';
     throw new InputError(
-      `${file}: ${fault}. Give a NATS .creds file, or one line: a seed, a token, or USER:PASSWORD.`,
+      `${file}: ${problem}. Give a NATS .creds file, or one line: a seed, a token, or USER:PASSWORD.`,
     );
   }
   const colon = line.indexOf(':');
@@ -80,15 +82,15 @@ async function readPem(file: string | undefined): Promise<string | undefined> {
   return text || undefined;
 }
 
-/** A password in the URL is taken too, and left out of the address's. */
+/** Reads the credential and TLS files. A password in the URL is moved from the URL to `credentials`. */
 export async function readBusAddress(given: string, files: BusFiles, env = process.env): Promise<BusAddress> {
   const { creds = env['AIF_BUS_CREDS'], tlsCa = env['AIF_BUS_TLS_CA'] } = files;
   const { tlsCert = env['AIF_BUS_TLS_CERT'], tlsKey = env['AIF_BUS_TLS_KEY'] } = files;
   if (!tlsCert !== !tlsKey) throw new InputError('--tls-cert and --tls-key go together. Give both.');
   const urls = given.split(',').map((url) => url.trim());
   const { username, password } = new URL(urls[0]!);
-  const inUrl = username && decodeURIComponent(password ? `${username}:${password}` : username);
-  const text = creds ? await readText(creds) : inUrl || undefined;
+  const urlCredentials = username && decodeURIComponent(password ? `${username}:${password}` : username);
+  const text = creds ? await readText(creds) : urlCredentials || undefined;
   const [ca, cert, key] = await Promise.all([tlsCa, tlsCert, tlsKey].map(readPem));
   const usesTls = ca ?? cert ?? urls.some((url) => url.startsWith('tls:'));
   return {

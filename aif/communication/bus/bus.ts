@@ -6,13 +6,13 @@ export interface Subscription {
 }
 
 /**
- * Publish and subscribe by subject, at most once and in the order of each publisher.
- * Links add acknowledgement and flow control on top.
+ * Publish and subscribe by subject. Delivery is at most once, and in order for each publisher. Links add
+ * acknowledgement and flow control on top.
  */
 export interface Bus {
   /** The caller must not change `bytes` afterwards. */
   publish(subject: string, bytes: Uint8Array): void;
-  /** `subject` may end in ".>" for all below it. The handler owns its bytes, which are 8-byte aligned. */
+  /** `subject` may end in the wildcard ".>". The handler owns the bytes that it gets, which are 8-byte aligned. */
   subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription;
   /** Resolves once earlier subscriptions are in force. */
   flush(): Promise<void>;

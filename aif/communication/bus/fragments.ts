@@ -1,3 +1,4 @@
+// Fragmentation of messages that are larger than the broker's `max_payload`.
 import { randomUUID } from 'node:crypto';
 import { MAX_MESSAGE_BYTES } from './bus.js';
 
@@ -15,19 +16,24 @@ export function* splitIntoFragments(bytes: Uint8Array, fragmentBytes: number): G
 }
 
 /** Leaves room for an envelope or a control frame around the largest payload. */
-const MAX_JOINED_BYTES = 2 * MAX_MESSAGE_BYTES;
+const MAX_REASSEMBLED_BYTES = 2 * MAX_MESSAGE_BYTES;
 
-/** Joins the fragments on one subject, which has one publisher. A message with a piece missing is lost whole. */
+/**
+ * Reassembles the fragments on one subject, which has one publisher, so they arrive in order. If a fragment is
+ * missing, the whole message is dropped.
+ */
 export class Reassembler {
   private partial: { id: string; bytes: Uint8Array; filled: number } | undefined;
 
+  /** Returns the message when this fragment completes it. */
   add({ label, bytes }: BusFragment): Uint8Array | undefined {
     const [id = '', offset, total] = label.split(' ');
     const size = Number(total);
-    if (offset === '0' && Number.isInteger(size) && size > 0 && size <= MAX_JOINED_BYTES) {
+    if (offset === '0' && Number.isInteger(size) && size > 0 && size <= MAX_REASSEMBLED_BYTES) {
       this.partial = { id, bytes: Buffer.allocUnsafe(size), filled: 0 };
     }
     const { partial } = this;
+    // The partial message is put back below only if this fragment continues it.
     this.partial = undefined;
     if (partial?.id !== id || partial.filled !== Number(offset)) return undefined;
     if (partial.filled + bytes.length > partial.bytes.length) return undefined;

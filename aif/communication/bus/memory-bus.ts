@@ -8,7 +8,8 @@ interface Listener {
 /** The bus inside one process. Delivery waits for the next turn of the event loop, as it does over a socket. */
 export class MemoryBus implements Bus {
   private readonly exact = new Map<string, Set<Listener>>();
-  private readonly below = new Map<string, Set<Listener>>();
+  /** Listeners to "PREFIX.>", by prefix. */
+  private readonly wildcards = new Map<string, Set<Listener>>();
   private queue: [Listener, Uint8Array][] = [];
 
   get isEmpty(): boolean {
@@ -17,14 +18,16 @@ export class MemoryBus implements Bus {
 
   publish(subject: string, bytes: Uint8Array): void {
     this.enqueue(this.exact.get(subject), bytes);
-    if (this.below.size === 0) return;
+    if (this.wildcards.size === 0) return;
     for (let dot = subject.indexOf('.'); dot >= 0; dot = subject.indexOf('.', dot + 1)) {
-      this.enqueue(this.below.get(subject.slice(0, dot)), bytes);
+      this.enqueue(this.wildcards.get(subject.slice(0, dot)), bytes);
     }
   }
 
   subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
-    const [table, name] = subject.endsWith('.>') ? [this.below, subject.slice(0, -2)] : [this.exact, subject];
+    const isWildcard = subject.endsWith('.>');
+    const table = isWildcard ? this.wildcards : this.exact;
+    const name = isWildcard ? subject.slice(0, -2) : subject;
     const listener: Listener = { handler };
     const listeners = table.get(name) ?? new Set();
     table.set(name, listeners.add(listener));
@@ -42,7 +45,7 @@ export class MemoryBus implements Bus {
 
   close(): Promise<void> {
     this.exact.clear();
-    this.below.clear();
+    this.wildcards.clear();
     this.queue = [];
     return Promise.resolve();
   }
@@ -56,6 +59,8 @@ export class MemoryBus implements Bus {
   private deliver(): void {
     const batch = this.queue;
     this.queue = [];
+    // Each reader decodes its own copy. If readers shared one, an AIM that changed a message would harm other readers
+    // in one placement and not in another.
     for (const [listener, bytes] of batch) listener.handler?.(alignedCopy(bytes));
   }
 }

@@ -11,19 +11,23 @@ const FRAGMENT_HEADER = 'Aif-Fragment';
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM_BYTES = 256;
 
-/** The client's queue of commands, which is not in its public types. `publish` copies each message into a new buffer. */
-interface Commands {
+/**
+ * The client's queue of raw commands, which is not in its public types. It saves the copy that `publish` makes of
+ * each message. `publish` is the fallback if a release of the client lacks the queue.
+ */
+interface CommandQueue {
   sendCommand?(command: Uint8Array): void;
 }
 
+/** The bus over a NATS broker. */
 export class NatsBus implements Bus {
   private readonly fragmentBytes: number;
-  private readonly commands: Commands;
+  private readonly commands: CommandQueue;
   private readonly bursts = new BurstBuffer((subject, bytes) => this.send(subject, bytes));
 
   private constructor(readonly connection: NatsConnection) {
     this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
-    this.commands = (connection as { protocol?: Commands }).protocol ?? {};
+    this.commands = (connection as { protocol?: CommandQueue }).protocol ?? {};
   }
 
   static async connect(address: BusAddress, options: ConnectOptions): Promise<NatsBus> {
@@ -42,12 +46,12 @@ export class NatsBus implements Bus {
   }
 
   subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
-    const joiner = new Reassembler();
+    const reassembler = new Reassembler();
     return this.connection.subscribe(subject, {
       callback(error, message) {
         if (error) return;
         const label = message.headers?.get(FRAGMENT_HEADER);
-        const bytes = label ? joiner.add({ label, bytes: message.data }) : alignInPlace(message.data);
+        const bytes = label ? reassembler.add({ label, bytes: message.data }) : alignInPlace(message.data);
         if (bytes) handler(bytes);
       },
     });
@@ -55,7 +59,7 @@ export class NatsBus implements Bus {
 
   async flush(): Promise<void> {
     this.bursts.release();
-    // A flush fails when the connection drops. The client subscribes again on its return, so we ask again.
+    // A flush fails when the connection drops. The client resubscribes when it reconnects, so flush again then.
     while (!this.connection.isClosed()) {
       try {
         return await this.connection.flush();
@@ -65,7 +69,7 @@ export class NatsBus implements Bus {
     }
   }
 
-  /** Closes at once. `drain()` can hang when the broker is gone, and links have settled by now. */
+  /** Closes without `drain()`, which can hang when the broker is gone. Links have finished delivering by now. */
   close(): Promise<void> {
     this.bursts.release();
     return this.connection.close();

@@ -12,20 +12,20 @@ import { codeOf, messageOf, RunError } from '../../platform/errors.js';
 import { type BusAddress, type Credentials, hostsOf } from './bus-address.js';
 
 export interface ConnectOptions {
-  /** What the broker's monitoring calls it. */
+  /** The connection's name in the broker's monitoring. */
   name: string;
-  /** Where answers to requests come, for a user whose rights do not cover `_INBOX`. */
+  /** The subject prefix for replies, for a user whose permissions do not cover `_INBOX`. */
   inbox?: string;
-  /** With this, a broker that is not there yet is waited for. */
+  /** If set, `connectTo` retries until the broker is up, and calls `onWait` once. */
   waiting?: { signal?: AbortSignal; onWait?(message: string): void };
 }
 
 export const RECONNECT_WAIT_MS = 100;
 const CONNECT_TIMEOUT_MS = 5000;
 const RETRY_MS = 300;
-/** A broker whose machine has gone closes no socket. Two pings without an answer move us to another. */
+/** A broker whose machine has died closes no socket. After two unanswered pings, the client tries another server. */
 const PING_MS = 2500;
-const SILENT_TLS =
+const TLS_TIMEOUT_HINT =
   'A broker that asks for our certificate, and gets none that it trusts, gives no answer either: check --tls-cert and --tls-key.';
 
 export function authenticatorOf(credentials: Credentials): Authenticator {
@@ -47,7 +47,7 @@ function connectOnce(
     tls,
     timeout: CONNECT_TIMEOUT_MS,
     pingInterval: PING_MS,
-    // The client's default is to give up after ten tries. Whether a run has failed is for liveness to say.
+    // By default the client gives up after ten tries. Only the liveness check should decide that a run has failed.
     maxReconnectAttempts: -1,
     ignoreAuthErrorAbort: true,
     reconnectTimeWait: RECONNECT_WAIT_MS,
@@ -55,7 +55,7 @@ function connectOnce(
   });
 }
 
-/** What to do about a fault that waiting will not mend. */
+/** The remedy for an error that retrying will not fix. Undefined for any other error. */
 function remedyFor(error: unknown, { credentials }: BusAddress): string | undefined {
   const text = `${codeOf(error)} ${messageOf(error)}`;
   if (/AUTHORIZATION|EXPIRED|BAD_CREDS|nkeys/i.test(text))
@@ -72,15 +72,15 @@ export async function connectTo(address: BusAddress, options: ConnectOptions): P
     try {
       return await connectOnce(address, options);
     } catch (cause) {
-      const hint = address.tls && codeOf(cause) === 'TIMEOUT' ? ` ${SILENT_TLS}` : '';
-      const fault = `cannot reach a NATS server at ${hostsOf(address)}: ${messageOf(cause)}.${hint}`;
+      const hint = address.tls && codeOf(cause) === 'TIMEOUT' ? ` ${TLS_TIMEOUT_HINT}` : '';
+      const problem = `cannot reach a NATS server at ${hostsOf(address)}: ${messageOf(cause)}.${hint}`;
       const remedy = remedyFor(cause, address);
       if (remedy || !waiting)
         throw new RunError(
-          `${fault} ${remedy ?? 'Check that it is running, or use --bus nats to have one started.'}`,
+          `${problem} ${remedy ?? 'Check that it is running, or use --bus nats to have one started.'}`,
           { cause },
         );
-      if (tries === 0) waiting.onWait?.(`${fault} Waiting for it.`);
+      if (tries === 0) waiting.onWait?.(`${problem} Waiting for it.`);
       await setTimeout(RETRY_MS, undefined, { signal: waiting.signal });
     }
   }

@@ -1,17 +1,23 @@
 import { alignUp } from '../codec/bytes.js';
 
-/** Node's own pool serves what is under half its size. */
-const SMALLEST_BYTES = Buffer.poolSize / 2;
-const SLAB = { messages: 16, mostBytes: 1024 * 1024, fewestMessages: 4 };
-/** Left free around each message, for the broker's line about it and the line break after it. */
-const ROOM = { before: 256, after: 2 };
+/** Node's own buffer pool serves anything smaller. */
+const MIN_MESSAGE_BYTES = Buffer.poolSize / 2;
+/**
+ * A slab has room for `messages` messages, up to `maxBytes`. It is not used if fewer than `minMessages` would fit.
+ */
+const SLAB = { messages: 16, maxBytes: 1024 * 1024, minMessages: 4 };
+/** Bytes left free around each message, for the NATS `PUB` line before it and the CRLF after it. */
+const PADDING = { before: 256, after: 2 };
+const CR = 0x0d;
+const LF = 0x0a;
 
 /** The message that was allocated last, until it is framed. */
 let unframed: Uint8Array | undefined;
 
 /**
- * Memory for one port's larger messages, which are cut from slabs, since an allocation for each was a tenth of a hop.
- * Nothing is used twice. A port lets go of its messages in order, so one that is kept holds few dead ones.
+ * Allocates one port's larger messages from slabs, because an allocation for each took a tenth of a hop's time.
+ * Memory is never reused. A port releases its messages in order, so a slab that is still referenced holds few dead
+ * ones.
  */
 export class SlabAllocator {
   private slab = new ArrayBuffer(0) as ArrayBufferLike;
@@ -19,37 +25,38 @@ export class SlabAllocator {
 
   /** As `Buffer.allocUnsafe`: it starts on an 8-byte boundary, and is not cleared. */
   allocate(size: number): Buffer {
-    const share = alignUp(ROOM.before + size + ROOM.after, 8);
-    if (size < SMALLEST_BYTES || share * SLAB.fewestMessages > SLAB.mostBytes)
+    const paddedSize = alignUp(PADDING.before + size + PADDING.after, 8);
+    if (size < MIN_MESSAGE_BYTES || paddedSize * SLAB.minMessages > SLAB.maxBytes)
       return Buffer.allocUnsafe(size);
-    if (this.used + share > this.slab.byteLength) {
-      this.slab = Buffer.allocUnsafeSlow(Math.min(share * SLAB.messages, SLAB.mostBytes)).buffer;
+    if (this.used + paddedSize > this.slab.byteLength) {
+      this.slab = Buffer.allocUnsafeSlow(Math.min(paddedSize * SLAB.messages, SLAB.maxBytes)).buffer;
       this.used = 0;
     }
-    const bytes = Buffer.from(this.slab, this.used + ROOM.before, size);
-    this.used += share;
+    const bytes = Buffer.from(this.slab, this.used + PADDING.before, size);
+    this.used += paddedSize;
     unframed = bytes;
     return bytes;
   }
 }
 
 /**
- * The NATS command that publishes `bytes`, written around them with no copy. Only for the newest message of a slab,
- * and only once, since the command must stay as it is until the socket has taken it.
+ * Writes a NATS `PUB` command around `bytes`, with no copy, and returns it. This works only for the message that
+ * was allocated last, and only once, because the command must not change until the socket has taken it. Otherwise
+ * it returns undefined.
  */
 export function frameInPlace(subject: string, bytes: Uint8Array): Uint8Array | undefined {
   if (bytes !== unframed) return undefined;
   unframed = undefined;
   const line = `PUB ${subject} ${bytes.length}\r\n`;
   const lineBytes = Buffer.byteLength(line);
-  if (lineBytes > ROOM.before) return undefined;
+  if (lineBytes > PADDING.before) return undefined;
   const frame = Buffer.from(
     bytes.buffer,
     bytes.byteOffset - lineBytes,
-    lineBytes + bytes.length + ROOM.after,
+    lineBytes + bytes.length + PADDING.after,
   );
   frame.write(line);
-  frame[frame.length - 2] = 0x0d;
-  frame[frame.length - 1] = 0x0a;
+  frame[frame.length - 2] = CR;
+  frame[frame.length - 1] = LF;
   return frame;
 }

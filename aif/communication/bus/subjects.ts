@@ -1,13 +1,13 @@
 import { MAX_KEY_BYTES } from '../links/envelope.js';
 
-/** Any text as one subject token. No result starts with "_", which marks the runtime's own tokens. */
+/** Percent-encodes any text as one subject token. The result never starts with "_", which marks the runtime's own. */
 function token(text: string): string {
   return text.replace(/[^A-Za-z0-9-]/gu, (character) =>
     Buffer.from(character).toString('hex').replace(/../g, '%$&'),
   );
 }
 
-/** Keys are paths such as "match-7" or "0/3/1", and a prefix is a whole number of their parts. */
+/** Throws unless `key` is a path such as "match-7" or "0/3/1". */
 export function checkKey(key: string): void {
   if (typeof key !== 'string' || key.split('/').includes('')) {
     throw new Error(`${JSON.stringify(key)} is not a key: give one or more parts joined by "/", none empty`);
@@ -16,7 +16,7 @@ export function checkKey(key: string): void {
     throw new Error(`a key may take at most ${MAX_KEY_BYTES} bytes`);
 }
 
-/** The empty prefix covers every key. */
+/** Prefixes match whole parts: "0/3" covers "0/3/1", but not "0/31". The empty prefix covers every key. */
 export function coversKey(prefix: string, key: string): boolean {
   return (
     prefix === '' || (key.startsWith(prefix) && (key.length === prefix.length || key[prefix.length] === '/'))
@@ -27,7 +27,7 @@ export function keyedSubject(portSubject: string, key: string): string {
   return key === '' ? portSubject : `${portSubject}.${key.split('/').map(token).join('.')}`;
 }
 
-/** Every subject of one run. An AIM publishes only below `aif.RUN.AIM`, so rights can be granted by subject. */
+/** Names the subjects of one run. An AIM publishes only below `aif.RUN.AIM`, so permissions can go by subject. */
 export class Subjects {
   private readonly root: string;
 
@@ -65,17 +65,17 @@ export class Subjects {
     return `${this.root}._worker.${token(worker)}.${incarnation}`;
   }
 
-  /** With no worker, from an agent that takes any. */
+  /** An agent's reports about a worker. Without `worker`, those of the agents that run any worker. */
   fromAgent(worker?: string): string {
     return `${this.root}._agent.${worker === undefined ? '_any' : token(worker)}`;
   }
 
-  /** With no worker, the orders for all. */
+  /** The controller's orders about a worker. Without `worker`, a wildcard for all orders. */
   toAgents(worker?: string): string {
     return `${this.root}._orders.${worker === undefined ? '>' : token(worker)}`;
   }
 
-  /** For JetStream's answers. With no worker, the controller's. */
+  /** The prefix for JetStream's replies to a worker or, without `worker`, to the controller. */
   inbox(worker?: string): string {
     return `${this.root}._inbox.${worker === undefined ? '_controller' : token(worker)}`;
   }
@@ -84,7 +84,7 @@ export class Subjects {
     return `${this.root}._stream.${id}`;
   }
 
-  /** Its name at the broker. With no worker, the controller's. */
+  /** The user name at the broker of a worker or, without `worker`, of the controller. */
   user(worker?: string): string {
     return `${this.root}.${worker === undefined ? '_controller' : token(worker)}`;
   }

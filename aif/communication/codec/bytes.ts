@@ -11,23 +11,26 @@ export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-/** A private copy that starts on an 8-byte boundary (as all of Node's pool does), so any view fits over it. */
+/** A copy that starts on an 8-byte boundary, as all of Node's pooled buffers do, so any typed array can view it. */
 export function alignedCopy(bytes: Uint8Array): Buffer {
   const copy = Buffer.allocUnsafe(bytes.byteLength);
   copy.set(bytes);
   return copy;
 }
 
-/** The most that may lie around a message for it to keep the memory that it came in: the broker's line about it. */
-const FRAMING_BYTES = 512;
+/**
+ * A message has a socket buffer to itself if the buffer is at most this much larger: room for the NATS header line.
+ */
+const MAX_FRAMING_BYTES = 512;
 
 /**
- * As `alignedCopy`, but a large message that has a socket's buffer to itself is moved within that, which saves an
- * allocation. It may write over the seven bytes before it, which are the end of the broker's line.
+ * Like `alignedCopy`, but a large message that has a socket buffer to itself is moved within that buffer, which
+ * saves an allocation. This may overwrite up to seven bytes before the message, which are the end of the NATS
+ * header line.
  */
 export function alignInPlace(bytes: Uint8Array): Uint8Array {
   const { length } = bytes;
-  if (length <= Buffer.poolSize || bytes.buffer.byteLength > length + FRAMING_BYTES)
+  if (length <= Buffer.poolSize || bytes.buffer.byteLength > length + MAX_FRAMING_BYTES)
     return alignedCopy(bytes);
   const { buffer, byteOffset } = bytes;
   const start = byteOffset - (byteOffset % 8);
@@ -36,12 +39,12 @@ export function alignInPlace(bytes: Uint8Array): Uint8Array {
 }
 
 /**
- * Column names make up most of the strings in a message, and for text this short a call into Node's C++ costs
- * more than the work. So short ASCII is written by a loop, and read through a small cache.
+ * Most strings in a message are column names, and for text this short a call into Node's C++ costs more than the
+ * work. So short ASCII is written by a loop, and read through a small direct-mapped cache.
  */
-const SHORT_TEXT = 24;
-const SEEN_TEXTS = 1024;
-const seenTexts = new Array<string>(SEEN_TEXTS).fill('');
+const MAX_SHORT_TEXT_LENGTH = 24;
+const TEXT_CACHE_SIZE = 1024;
+const textCache = new Array<string>(TEXT_CACHE_SIZE).fill('');
 
 /** A buffer that grows. Call `claim` first and read `buffer` or `view` after it, since growth replaces them. */
 export class ByteWriter {
@@ -58,7 +61,7 @@ export class ByteWriter {
     return start;
   }
 
-  /** What has been written. It lasts until the next write. */
+  /** A view of what has been written, valid until the next write. */
   written(): Uint8Array {
     return new Uint8Array(this.memory, 0, this.length);
   }
@@ -69,28 +72,30 @@ export class ByteWriter {
     while (at < this.length) this.buffer[at++] = 0;
   }
 
+  /** Writes a length or a variant's tag, as a uint32. */
   count(value: number): void {
     const at = this.claim(4);
     this.view.setUint32(at, value, true);
   }
 
   text(value: string): void {
-    if (value.length <= SHORT_TEXT && this.shortAscii(value)) return;
+    if (value.length <= MAX_SHORT_TEXT_LENGTH && this.tryWriteAscii(value)) return;
     const size = Buffer.byteLength(value);
     this.count(size);
     const at = this.claim(size);
     this.buffer.write(value, at);
   }
 
-  private grow(kept: number): void {
+  private grow(bytesToCopy: number): void {
     const grown = Buffer.alloc(Math.max(this.length, this.buffer.length * 2));
-    this.buffer.copy(grown, 0, 0, kept);
+    this.buffer.copy(grown, 0, 0, bytesToCopy);
     this.buffer = grown;
     this.memory = grown.buffer;
     this.view = new DataView(this.memory);
   }
 
-  private shortAscii(value: string): boolean {
+  /** Writes nothing and returns false if the text is not all ASCII. */
+  private tryWriteAscii(value: string): boolean {
     const start = this.claim(4 + value.length);
     for (let at = 0; at < value.length; at++) {
       const code = value.charCodeAt(at);
@@ -111,17 +116,20 @@ interface Views {
   bytes: Uint8Array;
 }
 
-let pooled: Views | undefined;
+let poolViews: Views | undefined;
 
-/** Views over all of the memory under `bytes`. Small messages share Node's pool, and making its views for each cost more than reading them. */
+/**
+ * Views over the whole ArrayBuffer behind an array. Small messages share Node's buffer pool, and creating views for
+ * each cost more than reading it, so the pool's views are cached.
+ */
 export function viewsOfBackingMemory({ buffer: memory }: Uint8Array): Views {
-  if (memory === pooled?.memory) return pooled;
+  if (memory === poolViews?.memory) return poolViews;
   const views = { memory, view: new DataView(memory), bytes: new Uint8Array(memory) };
-  if (views.bytes.length <= Buffer.poolSize) pooled = views;
+  if (views.bytes.length <= Buffer.poolSize) poolViews = views;
   return views;
 }
 
-/** Its positions are in the whole of `memory`, of which the message may be a part. */
+/** Reads a message with bounds checks. Its offsets are into `memory`, of which the message may be only a part. */
 export class ByteReader {
   readonly memory: ArrayBuffer;
   readonly view: DataView;
@@ -163,16 +171,21 @@ export class ByteReader {
 
   text(size = this.count()): string {
     const start = this.claim(size);
-    if (size > SHORT_TEXT) return Buffer.from(this.memory, start, size).toString();
+    if (size > MAX_SHORT_TEXT_LENGTH) return Buffer.from(this.memory, start, size).toString();
     const { bytes } = this;
     let hash = 0;
-    for (let at = 0; at < size; at++) hash = (hash * 31 + bytes[start + at]!) & (SEEN_TEXTS - 1);
-    const seen = seenTexts[hash]!;
-    let same = 0;
-    while (same < size && bytes[start + same]! < 0x80 && bytes[start + same] === seen.charCodeAt(same))
-      same++;
-    if (same === size && seen.length === size) return seen;
-    return (seenTexts[hash] = Buffer.from(this.memory, start, size).toString());
+    for (let at = 0; at < size; at++) hash = (hash * 31 + bytes[start + at]!) & (TEXT_CACHE_SIZE - 1);
+    const cached = textCache[hash]!;
+    // The cache has a hit if every byte is ASCII and equals the cached text's.
+    let matched = 0;
+    while (
+      matched < size &&
+      bytes[start + matched]! < 0x80 &&
+      bytes[start + matched] === cached.charCodeAt(matched)
+    )
+      matched++;
+    if (matched === size && cached.length === size) return cached;
+    return (textCache[hash] = Buffer.from(this.memory, start, size).toString());
   }
 
   private tooShortFor(count: number): DecodeError {

@@ -1,3 +1,4 @@
+// The binary codec of port messages. A type is compiled once, into a tree of readers and writers.
 import { inspect, types } from 'node:util';
 import { compileFunction } from 'node:vm';
 import { messageOf } from '../../platform/errors.js';
@@ -18,14 +19,16 @@ export class EncodeError extends Error {
   }
 }
 
+/** Encodes and decodes the messages of one type. Both directions throw on anything that is not of that type. */
 export interface Codec<T = unknown> {
   encode(value: T): Uint8Array;
-  /** As `encode`, without the copy: the bytes last until this codec encodes again. */
+  /** Like `encode`, without the copy: the bytes are valid only until this codec encodes again. */
   encodeTransient(value: T): Uint8Array;
   /** Numeric arrays in the result are views over `bytes`, when those start on an 8-byte boundary. */
   decode(bytes: Uint8Array): T;
 }
 
+/** The writer and the reader of one node of a type. */
 interface Part {
   write(writer: ByteWriter, value: unknown): void;
   read(reader: ByteReader): unknown;
@@ -36,8 +39,10 @@ function mismatch(expected: string, value: unknown): EncodeError {
   return new EncodeError(`expected ${expected}, but got ${shown}`);
 }
 
-/** Paths are built as an error unwinds, so that sound values pay nothing for them. */
-function within(step: string, error: unknown): unknown {
+/**
+ * Prepends a step to an error's path. Paths are built as an error unwinds, so valid messages pay nothing for them.
+ */
+function prependPath(step: string, error: unknown): unknown {
   return error instanceof EncodeError ? new EncodeError(error.problem, step + error.path) : error;
 }
 
@@ -78,7 +83,7 @@ function writeItems(writer: ByteWriter, element: Part, items: ArrayLike<unknown>
   try {
     for (; index < items.length; index++) element.write(writer, items[index]);
   } catch (error) {
-    throw within(`[${index}]`, error);
+    throw prependPath(`[${index}]`, error);
   }
 }
 
@@ -86,8 +91,8 @@ function numericArrayPart(format: NumberFormat): Part {
   const element = numberPart(format);
   const { size, array: View } = format;
   const { name } = View;
-  /** A view of this type over the whole of the writer's memory, kept so that a write makes no view of its own. */
-  let target = { over: undefined as Buffer | undefined, view: new Uint8Array() };
+  /** A typed view over the writer's whole buffer. It is cached, so that a write allocates nothing. */
+  let target = { buffer: undefined as Buffer | undefined, view: new Uint8Array() };
   return {
     write(writer, value) {
       const items = value as Uint8Array;
@@ -98,11 +103,11 @@ function numericArrayPart(format: NumberFormat): Part {
       writer.align(size);
       if (!isOwnType) return writeItems(writer, element, items);
       const at = writer.claim(items.length * size);
-      const over = writer.buffer;
-      if (target.over !== over) {
+      const buffer = writer.buffer;
+      if (target.buffer !== buffer) {
         target = {
-          over,
-          view: new View(over.buffer, 0, Math.floor(over.length / size)) as Uint8Array<ArrayBuffer>,
+          buffer,
+          view: new View(buffer.buffer, 0, Math.floor(buffer.length / size)) as Uint8Array<ArrayBuffer>,
         };
       }
       target.view.set(items, at / size);
@@ -139,28 +144,31 @@ interface FieldPart {
 }
 
 /**
- * A struct's reader and writer are generated, so that V8 sees fixed property names. Looking them up by a variable
- * was the largest cost of a hop. Names enter the source only as JSON strings.
+ * Generates the source of a struct's reader and writer, so that V8 sees fixed property names. Looking properties up
+ * by a variable was the largest cost of a hop. Only structs are generated, because generating a whole codec
+ * measured only about a tenth faster. Field names enter the source only as JSON strings.
  */
 function structPart(fields: FieldPart[]): Part {
-  const each = (code: (name: string, part: string, at: number) => string): string =>
+  const perField = (code: (name: string, part: string, at: number) => string): string =>
     fields.map(({ name }, at) => code(JSON.stringify(name), `part${at}`, at)).join('\n');
   const source = `
-    ${each((_, part, at) => `const ${part} = fields[${at}].part;`)}
+    ${perField((_, part, at) => `const ${part} = fields[${at}].part;`)}
     return {
       write(writer, value) {
         if (typeof value !== 'object' || value === null) throw mismatch('an object', value);
         let name;
         try {
-          ${each((name, part) => `name = ${name}; ${part}.write(writer, value[${name}]);`)}
+          ${perField((name, part) => `name = ${name}; ${part}.write(writer, value[${name}]);`)}
         } catch (error) {
-          throw within('.' + name, error);
+          throw prependPath('.' + name, error);
         }
       },
-      read: (reader) => ({ ${each((name, part) => `${name}: ${part}.read(reader),`)} }),
+      read: (reader) => ({ ${perField((name, part) => `${name}: ${part}.read(reader),`)} }),
     };`;
-  const make = compileFunction(source, ['fields', 'mismatch', 'within']) as (...scope: unknown[]) => Part;
-  return make(fields, mismatch, within);
+  const make = compileFunction(source, ['fields', 'mismatch', 'prependPath']) as (
+    ...scope: unknown[]
+  ) => Part;
+  return make(fields, mismatch, prependPath);
 }
 
 function variantPart(cases: FieldPart[]): Part {
@@ -174,7 +182,7 @@ function variantPart(cases: FieldPart[]): Part {
       try {
         cases[tag]!.part.write(writer, Object.values(value as object)[0]);
       } catch (error) {
-        throw within(`.${names[tag]}`, error);
+        throw prependPath(`.${names[tag]}`, error);
       }
     },
     read(reader) {
@@ -197,7 +205,7 @@ function jsonFormat(schema: Record<string, unknown>): JsonFormat {
     print(value) {
       const text = JSON.stringify(value) as string | undefined;
       if (text === undefined) throw mismatch('a JSON value', value);
-      // Checked as the reader will see it: JSON has no NaN and no undefined.
+      // Check the value as the reader will see it, since JSON has no NaN and no undefined.
       const [problem] = check(JSON.parse(text));
       if (problem) throw new EncodeError(problem.message, problem.path && `.${problem.path}`);
       return text;

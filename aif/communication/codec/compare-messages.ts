@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 
-/** Where two messages first part. The values are shortened, for people to read. */
+/** The first place at which two messages differ. The values are shortened for display. */
 export interface MessageDifference {
   /** Such as `.actors.columns[2].values[5]`; empty for the message as a whole. */
   path: string;

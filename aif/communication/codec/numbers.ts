@@ -4,7 +4,7 @@ type Scalar = number | bigint;
 
 export interface NumberFormat {
   size: number;
-  /** What a wrong value should have been, for its error. */
+  /** Describes the valid values, for error messages. */
   expected: string;
   array: { name: string; new (buffer: ArrayBuffer, offset: number, length: number): ArrayBufferView };
   accepts(value: unknown): boolean;
@@ -14,10 +14,13 @@ export interface NumberFormat {
 
 type Range = Pick<NumberFormat, 'size' | 'expected' | 'accepts'>;
 
-function whole(size: number, signed: boolean): Range {
-  const bits = BigInt(size * 8 - (signed ? 1 : 0));
-  const [min, max] = [signed ? -(1n << bits) : 0n, (1n << bits) - 1n];
-  const [low, high] = [Number(min), Number(max)];
+function integerRange(size: number, signedness: 'signed' | 'unsigned'): Range {
+  const isSigned = signedness === 'signed';
+  const bits = BigInt(size * 8 - (isSigned ? 1 : 0));
+  const min = isSigned ? -(1n << bits) : 0n;
+  const max = (1n << bits) - 1n;
+  const low = Number(min);
+  const high = Number(max);
   return {
     size,
     expected: `a whole number from ${min} to ${max}${size === 8 ? ' (as a bigint, if it is past 2^53)' : ''}`,
@@ -28,68 +31,68 @@ function whole(size: number, signed: boolean): Range {
   };
 }
 
-function real(size: number): Range {
+function floatRange(size: number): Range {
   return { size, expected: 'a number', accepts: (value) => typeof value === 'number' };
 }
 
 /** How each numeric type is checked and stored. All are little-endian. */
 export const NUMBER_FORMATS: Record<NumericType, NumberFormat> = {
   int8: {
-    ...whole(1, true),
+    ...integerRange(1, 'signed'),
     array: Int8Array,
     get: (view, at) => view.getInt8(at),
     set: (view, at, value) => view.setInt8(at, value as number),
   },
   uint8: {
-    ...whole(1, false),
+    ...integerRange(1, 'unsigned'),
     array: Uint8Array,
     get: (view, at) => view.getUint8(at),
     set: (view, at, value) => view.setUint8(at, value as number),
   },
   int16: {
-    ...whole(2, true),
+    ...integerRange(2, 'signed'),
     array: Int16Array,
     get: (view, at) => view.getInt16(at, true),
     set: (view, at, value) => view.setInt16(at, value as number, true),
   },
   uint16: {
-    ...whole(2, false),
+    ...integerRange(2, 'unsigned'),
     array: Uint16Array,
     get: (view, at) => view.getUint16(at, true),
     set: (view, at, value) => view.setUint16(at, value as number, true),
   },
   int32: {
-    ...whole(4, true),
+    ...integerRange(4, 'signed'),
     array: Int32Array,
     get: (view, at) => view.getInt32(at, true),
     set: (view, at, value) => view.setInt32(at, value as number, true),
   },
   uint32: {
-    ...whole(4, false),
+    ...integerRange(4, 'unsigned'),
     array: Uint32Array,
     get: (view, at) => view.getUint32(at, true),
     set: (view, at, value) => view.setUint32(at, value as number, true),
   },
   int64: {
-    ...whole(8, true),
+    ...integerRange(8, 'signed'),
     array: BigInt64Array,
     get: (view, at) => view.getBigInt64(at, true),
     set: (view, at, value) => view.setBigInt64(at, BigInt(value), true),
   },
   uint64: {
-    ...whole(8, false),
+    ...integerRange(8, 'unsigned'),
     array: BigUint64Array,
     get: (view, at) => view.getBigUint64(at, true),
     set: (view, at, value) => view.setBigUint64(at, BigInt(value), true),
   },
   float32: {
-    ...real(4),
+    ...floatRange(4),
     array: Float32Array,
     get: (view, at) => view.getFloat32(at, true),
     set: (view, at, value) => view.setFloat32(at, value as number, true),
   },
   float64: {
-    ...real(8),
+    ...floatRange(8),
     array: Float64Array,
     get: (view, at) => view.getFloat64(at, true),
     set: (view, at, value) => view.setFloat64(at, value as number, true),

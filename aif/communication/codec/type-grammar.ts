@@ -19,6 +19,7 @@ export interface TypeScope {
 const NO_NAMES: TypeScope = { names: () => [], resolve: () => undefined };
 const NAME = /^[A-Za-z_]/;
 
+/** A recursive-descent parser of one type expression. */
 class Parser {
   private readonly tokens: RegExpExecArray[];
   private next = 0;
@@ -30,18 +31,19 @@ class Parser {
     this.tokens = [...text.matchAll(/[A-Za-z_][\w-]*|\S/g)];
   }
 
-  whole(): WireType {
+  parse(): WireType {
     const type = this.type(0);
+    // A type may end with a name and a semicolon, as a C declaration does. Both are ignored.
     this.name();
-    this.take(';');
+    this.accept(';');
     if (this.peek() !== undefined) this.expected('the end of the type');
     return type;
   }
 
   private type(depth: number): WireType {
-    let type = this.take('{') ? this.group(depth + 1) : this.named();
-    while (this.take('[')) {
-      if (!this.take(']')) this.expected('"]" (arrays have no fixed length)');
+    let type = this.accept('{') ? this.group(depth + 1) : this.named();
+    while (this.accept('[')) {
+      if (!this.accept(']')) this.expected('"]" (arrays have no fixed length)');
       if (++depth > MAX_TYPE_DEPTH) throw tooDeep();
       type = { kind: 'array', element: type };
     }
@@ -57,6 +59,7 @@ class Parser {
     );
   }
 
+  /** Parses a struct `{a; b}` or a variant `{a | b}`, after its opening brace. */
   private group(depth: number): WireType {
     if (depth > MAX_TYPE_DEPTH) throw tooDeep();
     const fields = new Map<string, WireField>();
@@ -67,10 +70,10 @@ class Parser {
       if (fields.has(name)) throw new InputError(`the field "${name}" appears twice. Rename one.`);
       if (name === '__proto__') throw new InputError('"__proto__" cannot name a field. Rename it.');
       fields.set(name, { name, type });
-      if (this.take('}')) break;
+      if (this.accept('}')) break;
       separator ??= this.peek() === '|' ? '|' : ';';
-      if (!this.take(separator)) this.expected(`"${separator}" or "}"`);
-      if (separator === ';' && this.take('}')) break;
+      if (!this.accept(separator)) this.expected(`"${separator}" or "}"`);
+      if (separator === ';' && this.accept('}')) break;
     }
     return { kind: separator === '|' ? 'variant' : 'struct', fields: [...fields.values()] };
   }
@@ -79,7 +82,7 @@ class Parser {
     return this.tokens[this.next]?.[0];
   }
 
-  private take(token: string): boolean {
+  private accept(token: string): boolean {
     if (this.peek() !== token) return false;
     this.next++;
     return true;
@@ -87,7 +90,7 @@ class Parser {
 
   private name(): string | undefined {
     const token = this.peek();
-    return token !== undefined && NAME.test(token) && this.take(token) ? token : undefined;
+    return token !== undefined && NAME.test(token) && this.accept(token) ? token : undefined;
   }
 
   private expected(what: string): never {
@@ -116,7 +119,7 @@ function checkSize(root: WireType): void {
 
 /** Parses MPAI's type grammar, such as `{int32 tick; float32[] x}`. Throws an `InputError`. */
 export function parseType(text: string, scope: TypeScope = NO_NAMES): WireType {
-  const type = new Parser(text, scope).whole();
+  const type = new Parser(text, scope).parse();
   checkSize(type);
   return type;
 }

@@ -4,7 +4,10 @@ import { alignUp, ByteReader, DecodeError, viewsOfBackingMemory } from '../codec
 export const ENVELOPE_VERSION = 1;
 export const MAX_KEY_BYTES = 256;
 
-/** What an AIM was handling when it sent a message. After a restart, it tells a replayed output from a new one. */
+/**
+ * The event that an AIM was handling when it sent a message. After a restart, the AIM handles some events again,
+ * and the cause tells their repeated outputs from new ones.
+ */
 export interface Cause {
   /** The id of an input link, or one of `CauseSource`. */
   source: number;
@@ -14,14 +17,19 @@ export interface Cause {
   index: number;
 }
 
+/** The causes that are not input links. An output with the cause `none` is never taken for a repeat. */
 export const CauseSource = { none: -1, start: -2, timer: -3 } as const;
 
-/** A reader of the message. Each link counts on its own, so a reader of only some keys still sees every gap. */
+/**
+ * One link that carries the message. Each link has its own sequence numbers, so a reader that selects only some
+ * keys can still detect every gap.
+ */
 export interface Addressee {
   link: number;
   sequence: number;
 }
 
+/** The header of every message on a link. docs/protocols.md gives its binary layout. */
 export interface Envelope {
   /** The sending AIM's index in the run's graph. */
   sender: number;
@@ -38,7 +46,22 @@ export interface Envelope {
   addressees: Addressee[];
 }
 
+/** The byte offset of each field in the fixed part of an envelope. The addressees and the key follow that part. */
+const OFFSET = {
+  version: 0,
+  sender: 2,
+  incarnation: 4,
+  sequence: 8,
+  timeMs: 16,
+  step: 24,
+  causeSequence: 32,
+  causeSource: 40,
+  causeIndex: 44,
+  addresseeCount: 48,
+  keyBytes: 50,
+} as const;
 const FIXED_BYTES = 52;
+/** An addressee is a uint32 link id and a float64 sequence number. */
 const ADDRESSEE_BYTES = 12;
 
 /** One buffer holding the envelope and then the payload, which starts on an 8-byte boundary. */
@@ -51,20 +74,21 @@ export function encodeEnvelope(envelope: Envelope, payload: Uint8Array, slabs?: 
   const bytes = slabs ? slabs.allocate(size) : Buffer.allocUnsafe(size);
   const { view } = viewsOfBackingMemory(bytes);
   const start = bytes.byteOffset;
-  view.setUint16(start, ENVELOPE_VERSION, true);
-  view.setUint16(start + 2, envelope.sender, true);
-  view.setUint32(start + 4, envelope.incarnation, true);
-  view.setFloat64(start + 8, envelope.sequence, true);
-  view.setFloat64(start + 16, envelope.timeMs, true);
-  view.setFloat64(start + 24, envelope.step, true);
-  view.setFloat64(start + 32, cause.sequence, true);
-  view.setInt32(start + 40, cause.source, true);
-  view.setUint32(start + 44, cause.index, true);
-  view.setUint16(start + 48, addressees.length, true);
-  view.setUint16(start + 50, keyBytes, true);
-  for (let each = 0, at = start + FIXED_BYTES; each < addressees.length; each++, at += ADDRESSEE_BYTES) {
-    view.setUint32(at, addressees[each]!.link, true);
-    view.setFloat64(at + 4, addressees[each]!.sequence, true);
+  view.setUint16(start + OFFSET.version, ENVELOPE_VERSION, true);
+  view.setUint16(start + OFFSET.sender, envelope.sender, true);
+  view.setUint32(start + OFFSET.incarnation, envelope.incarnation, true);
+  view.setFloat64(start + OFFSET.sequence, envelope.sequence, true);
+  view.setFloat64(start + OFFSET.timeMs, envelope.timeMs, true);
+  view.setFloat64(start + OFFSET.step, envelope.step, true);
+  view.setFloat64(start + OFFSET.causeSequence, cause.sequence, true);
+  view.setInt32(start + OFFSET.causeSource, cause.source, true);
+  view.setUint32(start + OFFSET.causeIndex, cause.index, true);
+  view.setUint16(start + OFFSET.addresseeCount, addressees.length, true);
+  view.setUint16(start + OFFSET.keyBytes, keyBytes, true);
+  for (let index = 0; index < addressees.length; index++) {
+    const at = start + FIXED_BYTES + index * ADDRESSEE_BYTES;
+    view.setUint32(at, addressees[index]!.link, true);
+    view.setFloat64(at + 4, addressees[index]!.sequence, true);
   }
   for (let at = keyAt + keyBytes; at < payloadAt; at++) bytes[at] = 0;
   if (keyBytes > 0) bytes.write(key, keyAt);
@@ -76,44 +100,44 @@ export function decodeEnvelope(bytes: Uint8Array): { envelope: Envelope; payload
   const reader = new ByteReader(bytes);
   const { view } = reader;
   const start = reader.claim(FIXED_BYTES);
-  const version = view.getUint16(start, true);
+  const version = view.getUint16(start + OFFSET.version, true);
   if (version !== ENVELOPE_VERSION) {
     throw new DecodeError(
       `has an envelope of version ${version}, and this release reads ${ENVELOPE_VERSION}`,
     );
   }
-  const addressees = new Array<Addressee>(view.getUint16(start + 48, true));
-  for (let each = 0; each < addressees.length; each++) {
+  const addressees = new Array<Addressee>(view.getUint16(start + OFFSET.addresseeCount, true));
+  for (let index = 0; index < addressees.length; index++) {
     const at = reader.claim(ADDRESSEE_BYTES);
-    addressees[each] = { link: view.getUint32(at, true), sequence: view.getFloat64(at + 4, true) };
+    addressees[index] = { link: view.getUint32(at, true), sequence: view.getFloat64(at + 4, true) };
   }
-  const key = reader.text(view.getUint16(start + 50, true));
+  const key = reader.text(view.getUint16(start + OFFSET.keyBytes, true));
   reader.align(8);
   const envelope: Envelope = {
-    sender: view.getUint16(start + 2, true),
-    incarnation: view.getUint32(start + 4, true),
-    sequence: view.getFloat64(start + 8, true),
-    timeMs: view.getFloat64(start + 16, true),
-    step: view.getFloat64(start + 24, true),
+    sender: view.getUint16(start + OFFSET.sender, true),
+    incarnation: view.getUint32(start + OFFSET.incarnation, true),
+    sequence: view.getFloat64(start + OFFSET.sequence, true),
+    timeMs: view.getFloat64(start + OFFSET.timeMs, true),
+    step: view.getFloat64(start + OFFSET.step, true),
     key,
     cause: {
-      sequence: view.getFloat64(start + 32, true),
-      source: view.getInt32(start + 40, true),
-      index: view.getUint32(start + 44, true),
+      sequence: view.getFloat64(start + OFFSET.causeSequence, true),
+      source: view.getInt32(start + OFFSET.causeSource, true),
+      index: view.getUint32(start + OFFSET.causeIndex, true),
     },
     addressees,
   };
   return { envelope, payload: new Uint8Array(reader.memory, reader.claim(0), reader.remaining) };
 }
 
-/** What a handler is told of a message's envelope. */
+/** What a handler learns about a message, besides its content. */
 export interface MessageInfo {
   /** The name of the AIM that sent it, such as `Twin/PE-AI` or `Peer[2]`. */
   sender: string;
   /** Counts the messages of the sending port, from 1. */
   sequence: number;
-  /** The run's clock when it was sent. */
+  /** The run's clock when the message was sent, in milliseconds. */
   timeMs: number;
-  /** Empty unless the port is keyed. */
+  /** The message's key, such as `match-7/player-2`. It is empty unless the port is keyed. */
   key: string;
 }

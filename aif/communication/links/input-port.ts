@@ -17,7 +17,7 @@ import type { PortContext } from './port-context.js';
 export interface InputPortSpec extends PortSpec {
   depth: number;
   overflow: Overflow;
-  /** A message older than this when its turn comes is dropped. */
+  /** A message that is older than this when it reaches the head of the queue is dropped. */
   maxAgeMs?: number;
 }
 
@@ -26,16 +26,20 @@ export interface InputCheckpoint {
   links: Record<number, ReceiverCheckpoint>;
 }
 
+/** The whole state of an input, which a swap passes to the replacement. */
 export interface InputHandover {
   selection: InputPort['selection'];
   dropped: number;
   slack: number;
   receivers: ReceiverHandover[];
-  /** `receiver` is a place in `receivers`. */
+  /** `receiver` is an index into `receivers`. */
   queue: (Omit<Delivery, 'receiver'> & { receiver: number; arrival: number })[];
 }
 
-/** Tells the AIM's runner of each message as it is queued, and gives it a place in the order of arrival. */
+/**
+ * Is called for each message that arrives, and returns its position in the order of arrival on all the AIM's
+ * inputs.
+ */
 export type ArrivalCounter = (envelope: Envelope) => number;
 
 /** An input: a bounded queue fed by one or more links. */
@@ -43,6 +47,7 @@ export class InputPort implements ReceiverPort {
   readonly receivers: LinkReceiver[];
   readonly incarnation: number;
   readonly isDurable: boolean;
+  /** The key prefixes that this input takes. `version` counts the changes. */
   selection = { version: 0, prefixes: [''] };
   dropped = 0;
 
@@ -50,26 +55,26 @@ export class InputPort implements ReceiverPort {
   private readonly subscriptions = new Map<string, Subscription>();
   private readonly selectionWaiters: (() => void)[] = [];
   private isOpen = false;
-  /** Room beyond the depth, for what came while a swap held the AIM up. It shrinks as the queue is worked off. */
+  /** Extra capacity beyond the depth, for messages that arrived during a swap. It shrinks as the queue drains. */
   private slack = 0;
 
   constructor(
     readonly spec: InputPortSpec,
     links: Link[],
-    private readonly wiring: PortContext,
+    private readonly context: PortContext,
     private readonly countArrival: ArrivalCounter,
     private readonly restored: InputCheckpoint,
   ) {
-    this.incarnation = wiring.incarnation;
-    this.isDurable = wiring.isDurable;
+    this.incarnation = context.incarnation;
+    this.isDurable = context.isDurable;
     this.receivers = links.map((link) => {
-      const subject = wiring.subjects.upstream(wiring.aim, link.id);
-      const sendAck = (bytes: Uint8Array): void => wiring.busOf(link).publish(subject, bytes);
+      const subject = context.subjects.upstream(context.aim, link.id);
+      const sendAck = (bytes: Uint8Array): void => context.busOf(link).publish(subject, bytes);
       return new LinkReceiver(link, this, sendAck, restored.links[link.id]);
     });
   }
 
-  /** When the oldest queued message came, among all of the AIM's inputs. */
+  /** The position of the oldest queued message in the order of arrival on all the AIM's inputs. */
   get nextArrival(): number {
     return this.queue.peek()?.arrival ?? Infinity;
   }
@@ -85,12 +90,12 @@ export class InputPort implements ReceiverPort {
   open(): void {
     this.isOpen = true;
     if (this.restored.prefixes) this.selection = { version: 0, prefixes: this.restored.prefixes };
-    this.updateSubscriptions(true);
+    this.updateSubscriptions();
   }
 
   /** The next message. Pass it to its receiver's `release` when it has been handled. */
   take(): Delivery | undefined {
-    // Half a place for each message, so that what comes while the queue is worked off finds room too.
+    // The slack shrinks by only half a message, so that what arrives while the queue drains finds room too.
     if (this.slack > 0) this.slack = this.queue.length > 1 ? this.slack - 0.5 : 0;
     return this.queue.shift()?.delivery;
   }
@@ -104,29 +109,32 @@ export class InputPort implements ReceiverPort {
     this.dropped += count;
   }
 
-  /** Resolves when every producer follows the new choice. */
+  /** Takes only the keys with these prefixes. Resolves when every producer has confirmed the selection. */
   select(prefixes: readonly string[]): Promise<void> {
     if (!this.spec.isKeyed) throw new Error(`cannot select on ${this.spec.name}: it needs "IsKeyed": true`);
     for (const prefix of prefixes) if (prefix !== '') checkKey(prefix);
     this.selection = { version: this.selection.version + 1, prefixes: [...prefixes] };
     if (!this.isOpen) return Promise.resolve();
-    // New subjects first and old ones last, so that nothing addressed to us goes unheard.
-    this.updateSubscriptions(false);
+    // The old subjects stay subscribed until the producers confirm, so that no message addressed to us is missed.
+    this.subscribeToSelection();
     const confirmed = new Promise<void>((resolve) => this.selectionWaiters.push(resolve));
     this.maintain();
     return confirmed;
   }
 
-  /** Call at a steady rate. Repeats what a producer has yet to confirm, which also announces a restarted reader. */
+  /**
+   * Call at a steady rate. It resends the selection to each producer that has not confirmed it, which is also how a
+   * restarted reader announces itself.
+   */
   maintain(): void {
-    for (const receiver of this.unconfirmed()) receiver.acknowledge();
-    this.settleSelection();
+    for (const receiver of this.unconfirmedReceivers()) receiver.acknowledge();
+    this.finishSelectionIfConfirmed();
   }
 
   /** Stops waiting for a producer that is gone for good. */
   forget(aim: string): void {
     for (const receiver of this.receivers) if (receiver.link.from.aim === aim) receiver.isOpen = false;
-    this.settleSelection();
+    this.finishSelectionIfConfirmed();
   }
 
   checkpoint(): InputCheckpoint {
@@ -152,11 +160,13 @@ export class InputPort implements ReceiverPort {
   }
 
   takeOver({ selection, dropped, slack, receivers, queue }: InputHandover): void {
-    [this.selection, this.dropped, this.slack] = [selection, dropped, slack];
+    this.selection = selection;
+    this.dropped = dropped;
+    this.slack = slack;
     this.receivers.forEach((receiver, at) => receiver.takeOver(receivers[at]!));
     for (const { receiver, arrival, ...delivery } of queue)
       this.queue.push({ delivery: { ...delivery, receiver: this.receivers[receiver]! }, arrival });
-    this.updateSubscriptions(true);
+    this.updateSubscriptions();
   }
 
   close(): void {
@@ -165,45 +175,58 @@ export class InputPort implements ReceiverPort {
     this.subscriptions.clear();
   }
 
-  private unconfirmed(): LinkReceiver[] {
-    return this.receivers.filter((r) => r.isOpen && r.confirmedSelection < this.selection.version);
+  private get isFull(): boolean {
+    return this.queue.length >= this.spec.depth + this.slack;
   }
 
-  private settleSelection(): void {
-    if (this.selectionWaiters.length === 0 || this.unconfirmed().length > 0) return;
-    this.updateSubscriptions(true);
+  private unconfirmedReceivers(): LinkReceiver[] {
+    return this.receivers.filter(
+      ({ isOpen, confirmedSelection }) => isOpen && confirmedSelection < this.selection.version,
+    );
+  }
+
+  private finishSelectionIfConfirmed(): void {
+    if (this.selectionWaiters.length === 0 || this.unconfirmedReceivers().length > 0) return;
+    this.updateSubscriptions();
     for (const resolve of this.selectionWaiters.splice(0)) resolve();
-    this.wiring.wake();
+    this.context.wake();
   }
 
-  private updateSubscriptions(dropOld: boolean): void {
-    const { subjects } = this.wiring;
-    const wanted = new Set<string>();
+  /** Subscribes to the subjects of the selection, and unsubscribes from all others. */
+  private updateSubscriptions(): void {
+    const selected = this.subscribeToSelection();
+    for (const [subject, subscription] of this.subscriptions) {
+      if (selected.has(subject)) continue;
+      subscription.unsubscribe();
+      this.subscriptions.delete(subject);
+    }
+  }
+
+  /** Returns every subject that the selection needs. */
+  private subscribeToSelection(): Set<string> {
+    const { subjects } = this.context;
+    const selected = new Set<string>();
     for (const receiver of this.receivers) {
       const { link } = receiver;
       const direct = subjects.downstream(link.from.aim, link.id);
       const port = subjects.port(link.from.aim, link.from.port);
       const keyed = this.selection.prefixes.map((prefix) => keyedSubject(port, prefix));
-      const below = this.spec.isKeyed ? keyed.map((subject) => `${subject}.>`) : [];
-      for (const subject of [direct, ...keyed, ...below]) {
-        wanted.add(subject);
+      const wildcards = this.spec.isKeyed ? keyed.map((subject) => `${subject}.>`) : [];
+      for (const subject of [direct, ...keyed, ...wildcards]) {
+        selected.add(subject);
         if (this.subscriptions.has(subject)) continue;
         const receive = (bytes: Uint8Array): void => this.receive(receiver, bytes, subject === direct);
-        this.subscriptions.set(subject, this.wiring.busOf(link).subscribe(subject, receive));
+        this.subscriptions.set(subject, this.context.busOf(link).subscribe(subject, receive));
       }
     }
-    for (const [subject, subscription] of dropOld ? this.subscriptions : []) {
-      if (wanted.has(subject)) continue;
-      subscription.unsubscribe();
-      this.subscriptions.delete(subject);
-    }
+    return selected;
   }
 
   private receive(receiver: LinkReceiver, bytes: Uint8Array, isDirect: boolean): void {
     try {
       if (isDirect && isControlFrame(bytes)) {
         receiver.answer(decodeProbe(bytes));
-        this.settleSelection();
+        this.finishSelectionIfConfirmed();
       } else {
         const { envelope, payload } = decodeEnvelope(bytes);
         const delivery = receiver.accept(envelope, payload, isDirect);
@@ -211,18 +234,18 @@ export class InputPort implements ReceiverPort {
       }
     } catch (error) {
       this.dropped++;
-      this.wiring.warn(`input ${this.spec.name}: dropped a message that ${messageOf(error)}`);
+      this.context.warn(`input ${this.spec.name}: dropped a message that ${messageOf(error)}`);
     }
-    this.wiring.wake();
+    this.context.wake();
   }
 
   private enqueue(delivery: Delivery): void {
     const arrival = this.countArrival(delivery.envelope);
     // Credit keeps a Block queue within its depth.
-    if (this.spec.overflow !== 'Block' && this.queue.length >= this.spec.depth + this.slack) {
-      if (this.wiring.isHeld?.()) this.slack++;
+    if (this.spec.overflow !== 'Block' && this.isFull) {
+      if (this.context.isHeld?.()) this.slack++;
       else if (this.spec.overflow === 'DropNewest') return this.drop(delivery);
-      else while (this.queue.length >= this.spec.depth + this.slack) this.drop(this.queue.shift()!.delivery);
+      else while (this.isFull) this.drop(this.queue.shift()!.delivery);
     }
     this.queue.push({ delivery, arrival });
   }

@@ -1,6 +1,7 @@
 import { type Cause, CauseSource, type Envelope } from './envelope.js';
 import { type Ack, encodeControlFrame, type Link, type LinkProbe } from './link.js';
 
+/** A message that a link has accepted, on its way to a handler. */
 export interface Delivery {
   receiver: LinkReceiver;
   /** The link's sequence number. */
@@ -14,7 +15,7 @@ export interface ReceiverCheckpoint {
   causes: Cause[];
 }
 
-/** All of a receiver's state. With it a successor goes on as the same reader, and the producer notices nothing. */
+/** The whole state of a receiver. With it, a replacement continues as the same reader, unnoticed by the producer. */
 export interface ReceiverHandover {
   isOpen: boolean;
   confirmedSelection: number;
@@ -38,30 +39,37 @@ export interface ReceiverPort {
   countDropped(count: number): void;
 }
 
-function noteCause(causes: Map<number, Cause>, cause: Cause): void {
+function recordCause(causes: Map<number, Cause>, cause: Cause): void {
   if (cause.source !== CauseSource.none) causes.set(cause.source, cause);
 }
 
-/** 0 if the message is not for this link. */
+/** The message's sequence number on this link, or 0 if the link is not among its addressees. */
 function sequenceOn({ id }: Link, { addressees }: Envelope): number {
   for (const { link, sequence } of addressees) if (link === id) return sequence;
   return 0;
 }
 
-/** The reader's end of one link: order, gaps, repeats and batched credit. It does no I/O. */
+/**
+ * The reader's end of one link. It keeps messages in order, detects gaps, drops duplicates, and returns credit in
+ * batches. It does no I/O.
+ */
 export class LinkReceiver {
   isOpen = true;
-  /** The newest selection that the producer is known to follow. */
+  /** The newest version of the key selection that the producer has confirmed. */
   confirmedSelection = -1;
 
+  // These four are sequence numbers: the last message accepted, the last handled or dropped, the last covered by a
+  // stored checkpoint, and the last reported as consumed.
   private received: number;
   private handled: number;
   private committed: number;
   private acknowledged: number;
-  /** Accepted, and neither handled nor dropped yet. */
+  /** How many messages are accepted, but not yet handled or dropped. */
   private waiting = 0;
   private producerIncarnation = -1;
-  private resendAskedAt = -1;
+  /** The value of `received` at the last request to resend, so that each gap causes only one request. */
+  private resendRequestedAt = -1;
+  /** The latest cause from each source. A restarted producer gets these, so that it does not repeat its outputs. */
   private readonly receivedCauses: Map<number, Cause>;
   private readonly handledCauses: Map<number, Cause>;
   private lastPayload: Uint8Array | undefined;
@@ -77,41 +85,42 @@ export class LinkReceiver {
     this.receivedCauses = new Map(this.handledCauses);
   }
 
+  /** The sequence number up to which every message has been handled, dropped or lost. */
   get consumed(): number {
     return this.waiting === 0 ? this.received : this.handled;
   }
 
-  /** The message, if it is for this link and the next in order. Each one must later be passed to `release`. */
+  /** Returns the message if it is for this link and next in order. Pass each one to `release` later. */
   accept(envelope: Envelope, payload: Uint8Array, isResent: boolean): Delivery | undefined {
     const sequence = sequenceOn(this.link, envelope);
     if (!Number.isSafeInteger(sequence) || sequence <= this.received) return undefined;
-    // Once a new incarnation has learned our position, stragglers from the old one would be numbered twice.
+    // A restarted producer numbers its messages from our position, so late ones from before its restart would clash.
     if (!isResent && envelope.incarnation < this.producerIncarnation) return undefined;
     if (sequence > this.received + 1 && this.link.isLossless) {
-      if (this.resendAskedAt !== this.received) this.acknowledge({ wantsResend: true });
-      this.resendAskedAt = this.received;
+      if (this.resendRequestedAt !== this.received) this.acknowledge({ wantsResend: true });
+      this.resendRequestedAt = this.received;
       return undefined;
     }
     this.skipTo(sequence - 1);
     this.received = sequence;
     this.waiting++;
     this.lastPayload = payload;
-    noteCause(this.receivedCauses, envelope.cause);
+    recordCause(this.receivedCauses, envelope.cause);
     return { receiver: this, sequence, envelope, payload };
   }
 
-  /** The message was handled or dropped. Credit goes back once half the window is free. */
+  /** Call when a message has been handled or dropped. Credit is returned once half the window is free. */
   release({ sequence, envelope }: Delivery): void {
     this.waiting--;
     this.handled = Math.max(this.handled, sequence);
-    noteCause(this.handledCauses, envelope.cause);
+    recordCause(this.handledCauses, envelope.cause);
     if (this.link.isLossless && this.consumed - this.acknowledged >= this.link.window / 2) this.acknowledge();
   }
 
   answer(probe: LinkProbe): void {
     if (probe.producerIncarnation < this.producerIncarnation) return;
     this.producerIncarnation = probe.producerIncarnation;
-    // A probe meant for our earlier incarnation says nothing about what we have been sent.
+    // A probe that is addressed to our previous incarnation says nothing about what was sent to this one.
     if (probe.readerIncarnation === this.port.incarnation) {
       this.confirmedSelection = probe.selectionVersion;
       this.skipTo(this.link.isLossless ? probe.lostUpTo : probe.transmitted);
@@ -145,7 +154,7 @@ export class LinkReceiver {
     return { consumed: this.consumed, causes: [...this.handledCauses.values()] };
   }
 
-  /** The controller holds this checkpoint now. */
+  /** Call when the checkpoint has been stored. The producer may then forget the messages that it covers. */
   commit({ consumed }: ReceiverCheckpoint): void {
     if (consumed <= this.committed) return;
     this.committed = consumed;
@@ -153,17 +162,18 @@ export class LinkReceiver {
   }
 
   handOver(): ReceiverHandover {
-    const { isOpen, confirmedSelection, received, handled, committed, acknowledged, waiting } = this;
-    const { producerIncarnation, receivedCauses, handledCauses, lastPayload } = this;
-    const positions = { received, handled, committed, acknowledged, waiting };
     return {
-      ...positions,
-      isOpen,
-      confirmedSelection,
-      producerIncarnation,
-      receivedCauses,
-      handledCauses,
-      lastPayload,
+      received: this.received,
+      handled: this.handled,
+      committed: this.committed,
+      acknowledged: this.acknowledged,
+      waiting: this.waiting,
+      isOpen: this.isOpen,
+      confirmedSelection: this.confirmedSelection,
+      producerIncarnation: this.producerIncarnation,
+      receivedCauses: this.receivedCauses,
+      handledCauses: this.handledCauses,
+      lastPayload: this.lastPayload,
     };
   }
 
@@ -171,6 +181,7 @@ export class LinkReceiver {
     Object.assign(this, state);
   }
 
+  /** Counts the messages up to `sequence` that never arrived as dropped. */
   private skipTo(sequence: number): void {
     if (sequence <= this.received) return;
     this.port.countDropped(sequence - this.received);

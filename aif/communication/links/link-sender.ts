@@ -3,17 +3,18 @@ import { Fifo } from '../fifo.js';
 import type { Cause } from './envelope.js';
 import { type Ack, encodeControlFrame, type Link } from './link.js';
 
-interface Retained {
+/** A message that is kept for resending until the reader has committed it. */
+interface RetainedMessage {
   sequence: number;
   bytes: Uint8Array;
 }
 
 export interface SenderCheckpoint {
   sequence: number;
-  retained: Retained[];
+  retained: RetainedMessage[];
 }
 
-/** All of a sender's state. With it a successor goes on as the same producer, and the reader notices nothing. */
+/** The whole state of a sender. With it, a replacement continues as the same producer, unnoticed by the reader. */
 export interface SenderHandover extends SenderCheckpoint {
   isConnected: boolean;
   isOpen: boolean;
@@ -26,26 +27,30 @@ export interface SenderHandover extends SenderCheckpoint {
 
 /** Bounds what is retained for a reader that handles messages but fails to checkpoint. */
 const MAX_UNCOMMITTED = 4096;
-/** A link that is neither stuck nor connecting is probed only on every so many calls of `maintain`. */
+/** A link that is neither blocked nor connecting is probed only once in this many calls of `maintain`. */
 const QUIET_PROBE_EVERY = 5;
 
-/** The producer's end of one link: credit, resending, and picking up after a restart of either end. It does no I/O. */
+/**
+ * The producer's end of one link. It does credit-based flow control and retransmission, and resumes after a restart
+ * of either end. It does no I/O.
+ */
 export class LinkSender {
   /** The last sequence number given out. */
   sequence = 0;
   isConnected = false;
   isOpen = true;
-  /** What the reader last got from this port's earlier incarnation. */
+  /** The last payload that the reader got from this port before the producer was restarted. */
   lastPayload: Uint8Array | undefined;
 
-  /** Messages up to here have left the port's backlog. */
+  /** Messages up to this sequence number have left the port's backlog. */
   private published = 0;
-  /** Messages up to here are on their way. It falls behind `published` when some must be resent. */
+  /** Messages up to this sequence number are on their way. It is below `published` while some must be resent. */
   private transmitted = 0;
   private lostUpTo = 0;
   private reader = { incarnation: -1, received: 0, consumed: 0, committed: 0 };
   private selection = { version: -1, prefixes: [''] };
-  private readonly retained = new Fifo<Retained>();
+  private readonly retained = new Fifo<RetainedMessage>();
+  /** The latest cause from each source that had reached the reader before the producer was restarted. */
   private delivered = new Map<number, Cause>();
   private quietCalls = 0;
 
@@ -64,7 +69,7 @@ export class LinkSender {
     return !this.isOpen || this.reader.received >= this.sequence;
   }
 
-  /** Whether the reader takes this key, and did not get this very message before we were restarted. */
+  /** Whether the reader has selected this key, and did not already get this output before the producer's restart. */
   wants(key: string, cause: Cause): boolean {
     if (key !== '' && !this.selection.prefixes.some((prefix) => coversKey(prefix, key))) return false;
     const last = this.delivered.get(cause.source);
@@ -85,6 +90,7 @@ export class LinkSender {
     this.published = this.transmitted = sequence;
   }
 
+  /** Handles an acknowledgement from the reader. */
   acknowledge(ack: Ack): void {
     if (!this.isOpen || ack.readerIncarnation < this.reader.incarnation) return;
     if (!this.isConnected && (ack.producerIncarnation !== this.incarnation || !ack.resume)) return;
@@ -102,15 +108,15 @@ export class LinkSender {
     if (ack.selection.wantsProbe) this.probe();
   }
 
-  /** Call at a steady rate. `isStuck` says that the port is waiting for credit. */
+  /** Call at a steady rate. `isStuck` says that the port is waiting for credit, so the reader is probed at once. */
   maintain(isStuck: boolean): void {
     if (!this.isOpen) return;
-    const isUnsettled = this.reader.received < this.published || this.retained.length > 0;
-    const isUrgent = !this.isConnected || (isStuck && isUnsettled);
-    if (isUrgent || (isUnsettled && ++this.quietCalls % QUIET_PROBE_EVERY === 0)) this.probe();
+    const hasUnacknowledged = this.reader.received < this.published || this.retained.length > 0;
+    const isUrgent = !this.isConnected || (isStuck && hasUnacknowledged);
+    if (isUrgent || (hasUnacknowledged && ++this.quietCalls % QUIET_PROBE_EVERY === 0)) this.probe();
   }
 
-  /** The reader is gone for good. Sequence numbers go on, so that what it misses can be counted. */
+  /** Call when the reader is gone for good. Sequence numbers continue, so that what it misses can be counted. */
   close(): void {
     this.isOpen = false;
     this.isConnected = true;
@@ -118,8 +124,8 @@ export class LinkSender {
   }
 
   /**
-   * A reader in another worker holds what was transmitted, so the checkpoint need not.
-   * One in our own worker would die with us.
+   * A reader in another worker still has the transmitted messages if this worker dies, so the checkpoint leaves
+   * them out. A reader in this worker would die too, so they are kept for it.
    */
   checkpoint(isReaderLocal: boolean): SenderCheckpoint {
     const retained = this.retained
@@ -156,16 +162,19 @@ export class LinkSender {
     for (const { sequence, bytes } of this.retained.toArray()) {
       if (sequence <= this.transmitted) continue;
       if (sequence > this.published) break;
-      if (sequence > this.transmitted + 1) this.giveUpTo(sequence - 1);
+      if (sequence > this.transmitted + 1) this.reportLostUpTo(sequence - 1);
       if (!this.hasCredit(sequence)) return;
       this.sendDirect(bytes);
       this.transmitted = sequence;
     }
-    if (this.transmitted < this.published) this.giveUpTo(this.published);
+    if (this.transmitted < this.published) this.reportLostUpTo(this.published);
   }
 
-  /** Only two faults at once come to this: we were restarted, and the reader lost what it had been sent. */
-  private giveUpTo(sequence: number): void {
+  /**
+   * Tells the reader that the messages up to `sequence` are lost. That takes two faults at once: the producer was
+   * restarted, and the reader lost what it had been sent.
+   */
+  private reportLostUpTo(sequence: number): void {
     this.lostUpTo = this.transmitted = sequence;
     this.probe();
     this.lostUpTo = 0;

@@ -14,33 +14,33 @@ export interface Link {
   id: number;
   from: Endpoint;
   to: Endpoint;
-  /** A `Block` link loses nothing. Any other never holds its producer back. */
+  /** True for a `Block` link, which loses nothing. Any other link drops messages, and never blocks its producer. */
   isLossless: boolean;
   /** How many messages the producer may be ahead of the reader: this link's share of the input's depth. */
   window: number;
-  /** Its reader may be away for long, so the producer's checkpoints hold all that has not been read. */
+  /** The reader may be away for a long time, so the producer's checkpoints keep every unread message. */
   isHeldByProducer?: boolean;
 }
 
-/** From a link's reader to its producer. Positions are the link's sequence numbers. */
+/** An acknowledgement, from a link's reader to its producer. Positions are the link's sequence numbers. */
 export interface Ack {
   readerIncarnation: number;
-  /** The newest incarnation of the producer that the reader has heard a probe from, or -1. */
+  /** The newest incarnation of the producer from which the reader has received a probe, or -1. */
   producerIncarnation: number;
   received: number;
-  /** Handled or dropped. This is the producer's credit. */
+  /** Messages up to here are handled or dropped. The producer may run `window` messages ahead of this. */
   consumed: number;
-  /** Covered by the reader's checkpoint, so the producer may forget it. */
+  /** Messages up to here are covered by the reader's checkpoint, so the producer may forget them. */
   committed: number;
   /** Something after `received` went missing. */
   wantsResend: boolean;
   /** The key prefixes that the reader takes, and a count of their changes. */
   selection: { version: number; prefixes: string[]; wantsProbe: boolean };
-  /** For a producer that is connecting: how far its earlier incarnation got. */
+  /** Tells a producer that is connecting how far its previous incarnation got. */
   resume?: { causes: Cause[]; lastPayload?: Uint8Array };
 }
 
-/** From a link's producer to its reader, which answers with an `Ack`. It uncovers losses at the tail. */
+/** From a link's producer to its reader, which answers with an `Ack`. It detects tail loss, which leaves no gap. */
 export interface LinkProbe {
   producerIncarnation: number;
   readerIncarnation: number;
@@ -51,15 +51,18 @@ export interface LinkProbe {
   selectionVersion: number;
 }
 
-// Each new one allocates its buffers, which took longer than the signal itself.
+// These are shared, because allocating a new one's buffers took longer than encoding a control frame.
 const encoder = new Encoder({ ignoreUndefined: true });
 const decoder = new Decoder();
 
-export function encodeControlFrame(signal: Ack | LinkProbe): Uint8Array {
-  return alignedCopy(encoder.encodeSharedRef(signal));
+export function encodeControlFrame(frame: Ack | LinkProbe): Uint8Array {
+  return alignedCopy(encoder.encodeSharedRef(frame));
 }
 
-/** A signal is a MessagePack map, whose first byte has its top bit set; an envelope's never does. */
+/**
+ * A control frame (an `Ack` or a probe) is a MessagePack map, whose first byte has its top bit set. The first byte
+ * of an envelope never has.
+ */
 export function isControlFrame(bytes: Uint8Array): boolean {
   return (bytes[0] ?? 0) >= 0x80;
 }

@@ -10,13 +10,14 @@ import { LinkSender, type SenderCheckpoint, type SenderHandover } from './link-s
 import { decodeAck, type Link } from './link.js';
 import type { PortContext } from './port-context.js';
 
+/** An input or output port, as its descriptor declares it. */
 export interface PortSpec {
   name: string;
   type: WireType;
   /** The type as the descriptor wrote it. */
   typeName: string;
   isKeyed: boolean;
-  /** It is beside the main flow, so what was written before it existed still works. */
+  /** The port is outside the main data flow, so implementations and traces that lack it still work. */
   isAuxiliary?: true;
   /** Its messages are never recorded, echoed or logged. */
   isSecret?: true;
@@ -50,7 +51,7 @@ export interface OutputHandover {
 /** How many messages one handler may send past its credit without waiting for `writable`. */
 export const MAX_BACKLOG = 100_000;
 
-/** An output: each message is encoded and published once, when all of its lossless readers have room. */
+/** An output. Each message is encoded once, and published when all of its lossless readers have room. */
 export class OutputPort {
   readonly senders: LinkSender[];
   /** How many messages the port has sent. */
@@ -59,35 +60,35 @@ export class OutputPort {
   private readonly codec: Codec;
   private readonly subject: string;
   private readonly buses: Map<LinkSender, Bus>;
-  /** Within a worker they would save nothing, and keep dead messages longer. */
+  /** Only for messages that leave the worker. Within it, slabs measured no faster, and keep dead messages longer. */
   private readonly slabs: SlabAllocator | undefined;
   private readonly backlog = new Fifo<Outgoing>();
   private subscriptions: Subscription[] = [];
   private readonly waiters: (() => void)[] = [];
-  /** The newest message that went out, sealed. */
+  /** The last message that was sent, with its envelope. */
   private lastBytes: Uint8Array | undefined;
-  /** The last payload of the instance that this one took over from. */
-  private inherited: Uint8Array | undefined;
+  /** The last payload of the instance that this one replaced in a swap. */
+  private inheritedPayload: Uint8Array | undefined;
   private event: SendContext['event'] | undefined;
   private sentInEvent = 0;
 
   constructor(
     readonly spec: PortSpec,
     links: Link[],
-    private readonly wiring: PortContext,
+    private readonly context: PortContext,
     checkpoint?: OutputCheckpoint,
   ) {
-    const { subjects, aim, incarnation } = wiring;
+    const { subjects, aim, incarnation } = context;
     this.codec = compileCodec(spec.type);
     this.subject = subjects.port(aim, spec.name);
-    this.slabs = links.every((link) => wiring.isLocal(link)) ? undefined : new SlabAllocator();
+    this.slabs = links.every((link) => context.isLocal(link)) ? undefined : new SlabAllocator();
     this.sequence = checkpoint?.sequence ?? 0;
     this.senders = links.map((link) => {
       const subject = subjects.downstream(aim, link.id);
-      const sendDirect = (bytes: Uint8Array): void => wiring.busOf(link).publish(subject, bytes);
+      const sendDirect = (bytes: Uint8Array): void => context.busOf(link).publish(subject, bytes);
       return new LinkSender(link, incarnation, sendDirect, checkpoint?.links[link.id]);
     });
-    this.buses = new Map(this.senders.map((sender) => [sender, wiring.busOf(sender.link)]));
+    this.buses = new Map(this.senders.map((sender) => [sender, context.busOf(sender.link)]));
   }
 
   get isBlocked(): boolean {
@@ -109,29 +110,18 @@ export class OutputPort {
 
   /** The newest message that any instance of the AIM is known to have sent here. */
   get lastPayload(): Uint8Array | undefined {
-    return this.lastBytes ? decodeEnvelope(this.lastBytes).payload : this.earlierPayload();
+    return this.lastBytes ? decodeEnvelope(this.lastBytes).payload : this.previousInstancePayload();
   }
 
   open(): void {
     this.subscriptions = this.senders.map((sender) => {
       const { link } = sender;
-      return this.wiring
-        .busOf(link)
-        .subscribe(this.wiring.subjects.upstream(link.to.aim, link.id), (bytes) => {
-          try {
-            sender.acknowledge(decodeAck(bytes));
-          } catch (error) {
-            this.wiring.warn(
-              `output ${this.spec.name}: ignored a signal from ${link.to.aim}: ${messageOf(error)}`,
-            );
-          }
-          this.flush();
-          this.wiring.wake();
-        });
+      const subject = this.context.subjects.upstream(link.to.aim, link.id);
+      return this.context.busOf(link).subscribe(subject, (bytes) => this.receiveAck(sender, bytes));
     });
   }
 
-  /** Returns the payload, which lasts until the next send. */
+  /** Returns the encoded payload, which is valid until the next send. */
   send(value: unknown, key: string | undefined, { timeMs, step, event }: SendContext): Uint8Array {
     const payload = this.encode(value, key);
     this.sentInEvent = event === this.event ? this.sentInEvent + 1 : 0;
@@ -149,7 +139,7 @@ export class OutputPort {
       addressees.push({ link: sender.link.id, sequence: sender.sequence });
     }
     if (senders.length === 0) return payload;
-    const { index, incarnation } = this.wiring;
+    const { index, incarnation } = this.context;
     const bytes = encodeEnvelope(
       { sender: index, incarnation, sequence, timeMs, step, key, cause, addressees },
       payload,
@@ -162,18 +152,18 @@ export class OutputPort {
     return payload;
   }
 
-  /** Resolves when all that was sent has left. */
+  /** Resolves when the backlog is empty. */
   writable(): Promise<void> {
     return this.isBlocked ? new Promise((resolve) => this.waiters.push(resolve)) : Promise.resolve();
   }
 
   /** The newest message from before a restart or a swap. */
   lastSent(): unknown {
-    const payload = this.earlierPayload();
+    const payload = this.previousInstancePayload();
     return payload && this.codec.decode(payload);
   }
 
-  /** With `isUrgent`, readers are asked at once how far they are. */
+  /** Call at a steady rate. With `isUrgent`, readers are probed for their positions at once. */
   maintain(isUrgent = false): void {
     for (const sender of this.senders) sender.maintain(isUrgent || this.isBlocked);
   }
@@ -187,7 +177,7 @@ export class OutputPort {
   checkpoint(): OutputCheckpoint {
     const links = this.senders.map((sender) => [
       sender.link.id,
-      sender.checkpoint(this.wiring.isLocal(sender.link)),
+      sender.checkpoint(this.context.isLocal(sender.link)),
     ]);
     return { sequence: this.sequence, links: Object.fromEntries(links) as OutputCheckpoint['links'] };
   }
@@ -201,7 +191,8 @@ export class OutputPort {
   }
 
   takeOver({ sequence, senders, backlog }: OutputHandover, lastPayload: Uint8Array | undefined): void {
-    [this.sequence, this.inherited] = [sequence, lastPayload];
+    this.sequence = sequence;
+    this.inheritedPayload = lastPayload;
     this.senders.forEach((sender, at) => sender.takeOver(senders[at]!));
     const senderOf = ({ link }: Addressee): LinkSender => this.senders.find((each) => each.link.id === link)!;
     for (const outgoing of backlog)
@@ -212,9 +203,21 @@ export class OutputPort {
     for (const subscription of this.subscriptions.splice(0)) subscription.unsubscribe();
   }
 
-  private earlierPayload(): Uint8Array | undefined {
+  private receiveAck(sender: LinkSender, bytes: Uint8Array): void {
+    try {
+      sender.acknowledge(decodeAck(bytes));
+    } catch (error) {
+      const reader = sender.link.to.aim;
+      this.context.warn(`output ${this.spec.name}: ignored a signal from ${reader}: ${messageOf(error)}`);
+    }
+    this.flush();
+    this.context.wake();
+  }
+
+  /** The last payload of the previous instance: from the handover after a swap, or from a reader after a restart. */
+  private previousInstancePayload(): Uint8Array | undefined {
     const holders = this.senders.filter((sender) => sender.lastPayload);
-    return this.inherited ?? holders.sort((a, b) => b.sequence - a.sequence)[0]?.lastPayload;
+    return this.inheritedPayload ?? holders.sort((a, b) => b.sequence - a.sequence)[0]?.lastPayload;
   }
 
   private encode(value: unknown, key: string | undefined): Uint8Array {
@@ -245,7 +248,7 @@ export class OutputPort {
     if (this.waiters.length > 0) for (const resolve of this.waiters.splice(0)) resolve();
   }
 
-  /** Once on each bus that has a reader of it, unless one of them has no room. */
+  /** Publishes the message once on each bus that has a reader of it. Returns false if any reader has no room. */
   private publish({ subject, bytes, senders, addressees }: Outgoing): boolean {
     for (let at = 0; at < senders.length; at++)
       if (!senders[at]!.mayPublish(addressees[at]!.sequence)) return false;

@@ -5,8 +5,9 @@ import type { Link } from './link.js';
 /** What the ports of one AIM share. */
 export interface PortContext {
   subjects: Subjects;
-  /** The AIM's name, and its index in the run's graph. */
+  /** The AIM's name. */
   aim: string;
+  /** The AIM's index in the run's graph. */
   index: number;
   incarnation: number;
   /** Whether the AIM takes checkpoints, to be restarted from. */
@@ -15,9 +16,9 @@ export interface PortContext {
   isLocal(link: Link): boolean;
   /** The bus that carries the link. A local link skips the broker. */
   busOf(link: Link): Bus;
-  /** Whether the messages that arrive now had been kept waiting by a swap. */
+  /** Whether the messages that arrive now were buffered during a swap. */
   isHeld?(): boolean;
-  /** Something arrived that may let the AIM go on. */
+  /** Tells the AIM's runner that something has arrived, which may let it continue. */
   wake(): void;
   warn(message: string): void;
 }

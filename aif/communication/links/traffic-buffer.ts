@@ -1,38 +1,42 @@
 import type { Bus } from '../bus/bus.js';
 
-/** Stands between one AIM's ports and its buses. While it is shut, traffic both ways waits, in order. */
+/**
+ * Sits between one AIM's ports and its buses. During a swap it holds the traffic in both directions, in order,
+ * until it is known whether this instance continues.
+ */
 export class TrafficBuffer {
-  private waiting: (() => void)[] | undefined;
-  private readonly gated = new Map<Bus, Bus>();
+  private held: (() => void)[] | undefined;
+  private readonly wrappers = new Map<Bus, Bus>();
 
   get isHolding(): boolean {
-    return this.waiting !== undefined;
+    return this.held !== undefined;
   }
 
   hold(): void {
-    this.waiting ??= [];
+    this.held ??= [];
   }
 
   release(): void {
-    // What a waiting message sets off queues up behind the rest.
-    for (const pass of this.waiting ?? []) pass();
-    this.waiting = undefined;
+    // Traffic that a released message causes is appended to the list, and so keeps its order.
+    for (const deliver of this.held ?? []) deliver();
+    this.held = undefined;
   }
 
+  /** The same bus, with its traffic passing through this buffer. */
   wrap(bus: Bus): Bus {
-    if (!this.gated.has(bus)) this.gated.set(bus, this.createWrapper(bus));
-    return this.gated.get(bus)!;
+    if (!this.wrappers.has(bus)) this.wrappers.set(bus, this.createWrapper(bus));
+    return this.wrappers.get(bus)!;
   }
 
   private createWrapper(bus: Bus): Bus {
     return {
       publish: (subject, bytes) => {
-        if (this.waiting) this.waiting.push(() => bus.publish(subject, bytes));
+        if (this.held) this.held.push(() => bus.publish(subject, bytes));
         else bus.publish(subject, bytes);
       },
       subscribe: (subject, handler) =>
         bus.subscribe(subject, (bytes) => {
-          if (this.waiting) this.waiting.push(() => handler(bytes));
+          if (this.held) this.held.push(() => handler(bytes));
           else handler(bytes);
         }),
       flush: () => bus.flush(),
