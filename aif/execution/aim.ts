@@ -1,46 +1,80 @@
+// The interface between an AI Module (AIM) and the runtime. AIM authors read these comments in their editors.
 import type { Logger } from 'pino';
 import type { Access } from '../access/access.js';
 import type { MessageInfo } from '../communication/links/envelope.js';
 import type { Storage } from '../storage/storage.js';
 import type { Clock } from './clock.js';
 
-/** The message type of each port and the type of each parameter, as the AIM's descriptor declares them. */
+/**
+ * The TypeScript types of an AIM's ports and parameters. They should match the AIM's descriptor, against which
+ * messages are checked at run time.
+ *
+ * @example
+ * defineAim<{ inputs: { Text: string }; outputs: { Loud: string }; params: { ending: string } }>(...)
+ */
 export interface AimShape {
+  /** The message type of each input port, by the port's name. */
   inputs?: object;
+  /** The message type of each output port, by the port's name. */
   outputs?: object;
+  /** The type of each parameter, by its name. */
   params?: object;
 }
 
-/** The shape of an AIM that declares none. */
+/** The shape of an AIM that gives no types: any port or parameter may be named, and its values are `unknown`. */
 export interface AnyShape {
   inputs: Record<string, unknown>;
   outputs: Record<string, unknown>;
   params: Record<string, unknown>;
 }
 
+/** Handles one message of an input. If it throws or rejects, the AIM fails. */
 export type Handler<T> = (message: T, info: MessageInfo) => void | Promise<void>;
 
 type PortName<Ports> = keyof Ports & string;
 
-/** All that an AIM can reach. Its handlers and timers run one at a time, and an async one is awaited. */
+/**
+ * An AIM's access to the runtime, which is passed to its set-up function.
+ *
+ * An AIM's handlers, timers and hooks run one at a time, and an async one is awaited before the next begins. So the
+ * state that they share needs no locks.
+ */
 export interface Aim<Shape extends AimShape = AnyShape> {
-  /** This instance's name in the run. */
+  /** This instance's name in the run: its path through the composites, such as `Twin/PE-AI` or `Peer[2]`. */
   readonly name: string;
+  /** Which replica this is, counted from 0, and how many there are. An AIM without replicas is 0 of 1. */
   readonly replica: { index: number; count: number };
+  /** The values of the parameters that the descriptor declares. An optional one that was not set is absent. */
   readonly params: Readonly<Shape['params']>;
+  /** A pino logger. Its records carry this AIM's name, and are shown by `aif run` and `aif logs`. */
   readonly log: Logger;
+  /** The run's time and timers. Use it instead of `Date.now` and `setTimeout`, which a stepped clock ignores. */
   readonly clock: Clock;
+  /** This AIM's own key-value store, which outlasts the run. `storage.shared` is the whole workflow's. */
   readonly storage: Storage;
+  /** Read-only access to the files and folders that this AIM's `resource` parameters name. */
   readonly access: Access;
-  /** Aborted when this instance is discarded, for whatever reason. Free sockets and processes then. */
+  /** Aborted when this instance is discarded, after a stop, a swap or a failure. Close sockets and processes then. */
   readonly signal: AbortSignal;
 
-  /** Handles each message of an input. Numeric arrays are views over the received bytes: copy before changing. */
+  /**
+   * Sets the handler of an input port. Call it during set-up: messages to a port with no handler are dropped.
+   *
+   * Numeric arrays in a message are typed arrays that view the received bytes. Copy one before you change it.
+   *
+   * @throws If the descriptor declares no such input, or if the port already has a handler.
+   */
   on<Port extends PortName<Shape['inputs']>>(port: Port, handler: Handler<Shape['inputs'][Port]>): void;
 
   /**
-   * Checks and encodes the message at once. If a `Block` reader is full, the message waits, and so does
-   * this AIM's next handler. Allowed from `start` on.
+   * Sends a message on an output port. The message is checked and encoded at once, so you may reuse the object.
+   *
+   * This never blocks. If a reader whose `Overflow` is `Block` is full, the message is queued, and this AIM gets no
+   * further message or timer until it has left.
+   *
+   * @param key A path such as `match-7/player-2`. A port with `"IsKeyed": true` needs one, and no other takes one.
+   * @throws If the message is not of the port's type or is over 32 MB, or if it is sent during set-up. The `start`
+   * hook is the first place from which an AIM can send.
    */
   send<Port extends PortName<Shape['outputs']>>(
     port: Port,
@@ -48,53 +82,108 @@ export interface Aim<Shape extends AimShape = AnyShape> {
     key?: string,
   ): void;
 
-  /** Resolves when the port has room. Await it between the sends of a long loop. */
+  /**
+   * Resolves when an output port has room, and this AIM is not paused. Await it in a long loop of sends, since `send`
+   * throws once 100,000 messages are waiting for a slow reader.
+   *
+   * @example
+   * for (const row of rows) {
+   *   aim.send('Rows', row);
+   *   await aim.writable('Rows');
+   * }
+   */
   writable(port: PortName<Shape['outputs']>): Promise<void>;
 
-  /** Takes only these key prefixes on a keyed input; `['']`, the default, takes all. Resolves when in force. */
+  /**
+   * Chooses which keys a keyed input receives, in set-up or at any later time. Resolves when the choice is in force.
+   *
+   * A prefix matches whole parts of a key: `0/3` covers `0/3/1`, but not `0/31`. The default is `['']`, which covers
+   * every key.
+   *
+   * @example
+   * await aim.select('Chunks', [`region-${aim.replica.index}`]);
+   */
   select(port: PortName<Shape['inputs']>, prefixes: readonly string[]): Promise<void>;
 
-  /** In `start` after a restart: the last message that this port delivered before. Otherwise undefined. */
+  /**
+   * The last message that the previous instance of this AIM sent on an output, or undefined if there is none. Call it
+   * in `start`, to continue from that message after a restart or a swap.
+   */
   lastSent<Port extends PortName<Shape['outputs']>>(port: Port): Shape['outputs'][Port] | undefined;
 
-  /** Ends the whole workflow as completed, once the messages in flight have been handled. */
+  /**
+   * Ends the whole workflow with the status `completed`, once the messages in flight have been handled. If the
+   * workflow's `FinishedBy` leaves this AIM out, the call only logs a warning.
+   */
   finish(): void;
 
-  /** Fails this AIM as an error in a handler does, for a fault that shows outside any handler. */
+  /**
+   * Fails this AIM, as throwing in a handler does. Use it for an error that arises outside any handler, such as a
+   * socket's. Pass an `InputError` if the user's input is the cause, and the command exits with status 2.
+   */
   fail(error: unknown): void;
 }
 
+/**
+ * Why a snapshot is taken.
+ *
+ * - `checkpoint`: for a restart after a failure. An AIM that may be restarted is asked about once a second, so the
+ *   snapshot may leave out state that is large and soon refills.
+ * - `handover`: for the replacement in a swap, or for a shadow. The snapshot should be complete.
+ */
 export type SnapshotPurpose = 'checkpoint' | 'handover';
 
+/** What an AIM's set-up function may return. Every hook is optional, and may be async. */
 export interface Hooks<State = unknown> {
-  /** Every AIM is ready, and messages may be sent. */
+  /** Runs when every AIM is ready and messages may be sent: at the run's start, and after a restart or a swap. */
   start?(): void | Promise<void>;
-  /** The run is ending and timers have stopped. What is sent here is still delivered. */
+  /**
+   * Runs when the run or this AIM is stopped. Timers have stopped by then, but what it sends is still delivered.
+   * It also runs after this instance has been replaced in a swap, and what it sends then is discarded.
+   */
   stop?(): void | Promise<void>;
-  /** No handler or timer will run until `resume`. */
+  /** Runs when an operator pauses this AIM or the run. No handler or timer runs until `resume`. */
   pause?(): void | Promise<void>;
+  /** Runs when a pause ends, before the messages that waited are handled. */
   resume?(): void | Promise<void>;
-  /** Called once in each `Period` of the descriptor, with the period's number from 0. */
+  /** Runs once in each `Period` that the descriptor declares. `index` counts the periods from 0. */
   period?(index: number): void | Promise<void>;
   /**
-   * The AIM's state between two events: anything that `structuredClone` takes. A checkpoint is taken often, for a
-   * restart, and may leave out what is large and soon refills. A handover is for a swap or a shadow.
+   * Returns this AIM's state, as any value that `structuredClone` accepts. It runs between two handlers, never
+   * during one. With `restore`, it lets the AIM be restarted or swapped without losing its state.
+   *
+   * Timers are not part of a snapshot. Keep pending work in the state, and set its timers again in `start`.
    */
   snapshot?(purpose: SnapshotPurpose): State | Promise<State>;
-  /** Runs before `start`, with the last snapshot of the instance that this one replaces. */
+  /** Runs after set-up and before `start`, with the last snapshot of the instance that this one replaces. */
   restore?(state: State): void | Promise<void>;
 }
 
+/** An AIM's set-up function. It runs once for each instance, sets the handlers, and may return hooks. */
 export type Setup<Shape extends AimShape> = (aim: Aim<Shape>) => Hooks | void | Promise<Hooks | void>;
 
 export const SDK_VERSION = 1;
 
+/** What `defineAim` returns, and what an AIM's module exports by default. */
 export interface AimDefinition<Shape extends AimShape = AnyShape> {
+  /** The version of the SDK that the AIM was written for. The runtime refuses any but its own. */
   readonly sdkVersion: number;
   readonly setup: Setup<Shape>;
 }
 
-/** Makes an AIM, to be its module's default export. The AIM is ready when `setup` returns. */
+/**
+ * Defines an AIM. Make the result your module's default export.
+ *
+ * @param setup Sets the AIM's handlers, and may return its {@link Hooks}. It may be async, for example to load a
+ * model. The AIM is ready when it returns, and the run starts when every AIM is ready.
+ *
+ * @example
+ * export default defineAim<{ inputs: { In: number }; outputs: { Out: number } }>((aim) => {
+ *   let sum = 0;
+ *   aim.on('In', (n) => aim.send('Out', (sum += n)));
+ *   return { snapshot: () => sum, restore: (saved: number) => void (sum = saved) };
+ * });
+ */
 export function defineAim<Shape extends AimShape = AnyShape>(setup: Setup<Shape>): AimDefinition<Shape> {
   return { sdkVersion: SDK_VERSION, setup };
 }

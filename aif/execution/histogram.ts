@@ -1,4 +1,4 @@
-/** The upper bound of each bucket. A last one takes the rest. */
+/** The upper bound of each bucket. One more bucket holds everything longer. */
 export const BUCKET_BOUNDS_MS = [
   0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000,
 ] as const;
@@ -20,7 +20,7 @@ export function observe(histogram: DurationHistogram, durationMs: number): void 
   histogram.sumMs += durationMs;
 }
 
-/** `a` plus `sign` times `b`. */
+/** Adds `b` to `a` or, with a `sign` of -1, subtracts it. */
 export function combine(a: DurationHistogram, b: DurationHistogram, sign: 1 | -1 = 1): DurationHistogram {
   return {
     counts: a.counts.map((count, at) => count + sign * b.counts[at]!),
@@ -32,7 +32,7 @@ export function countOf({ counts }: DurationHistogram): number {
   return counts.reduce((sum, count) => sum + count, 0);
 }
 
-/** Interpolated within its bucket, as Prometheus does. Null if nothing was observed. */
+/** The quantile, interpolated within its bucket as Prometheus does. Null if the histogram is empty. */
 export function quantileMs(histogram: DurationHistogram, quantile: number): number | null {
   let rank = quantile * countOf(histogram);
   for (const [bucket, count] of histogram.counts.entries()) {

@@ -1,3 +1,5 @@
+// The calls between the controller and a worker. docs/protocols.md defines them for those who write a worker of their
+// own, so every key and method name here is part of the wire format.
 import type { PinnedResource } from '../access/resource.js';
 import type { InputCheckpoint } from '../communication/links/input-port.js';
 import type { Link } from '../communication/links/link.js';
@@ -11,14 +13,14 @@ import type { ShadowFindings } from './shadow/shadow-comparison.js';
 export const PROTOCOL_VERSION = 1;
 export const HEARTBEAT_MS = 500;
 
-/** All that a worker is told outside the bus. */
+/** All that a worker is given outside the bus. `incarnation` rises each time the worker is restarted. */
 export interface WorkerIdentity {
   run: string;
   worker: string;
   incarnation: number;
 }
 
-/** Where an AIM stood between two events. */
+/** The state of an AIM and its links between two events, from which it can be restarted. */
 export interface Checkpoint {
   snapshot?: Uint8Array;
   timersFired: number;
@@ -28,26 +30,28 @@ export interface Checkpoint {
 
 export interface SavedCheckpoint {
   aim: string;
-  /** With the plan's `swaps`, one that comes late from a replaced instance is ignored. */
+  /** The plan's `swaps`. It lets the controller ignore a late checkpoint from an instance that has been replaced. */
   swaps?: number;
   checkpoint: Checkpoint;
 }
 
+/** What a worker needs in order to run one instance of an AIM. */
 export interface AimPlan {
   node: AimNode;
-  /** Its place in the graph, which envelopes carry. */
+  /** The AIM's index in the graph, which its envelopes carry. */
   index: number;
-  /** What its envelopes and acknowledgements carry. A restart raises it, and a swap does not. */
+  /** Carried by its envelopes and acknowledgements. A restart raises it, and a swap does not. */
   incarnation: number;
-  /** How many swaps of this AIM will have stood, once this instance runs. */
+  /** How many swaps of this AIM will have been committed, once this instance runs. */
   swaps: number;
   /** By parameter name. */
   resources: Record<string, PinnedResource>;
   checkpoint?: Checkpoint;
-  /** By link id: how far an earlier incarnation is known to have read each link that cannot be replayed. */
+  /** By link id: how far an earlier incarnation is known to have read each lossy link, which cannot be replayed. */
   lossyPositions: Record<number, number>;
 }
 
+/** The controller's answer to `join`. */
 export interface WorkerPlan {
   clock: ClockMode;
   logLevel: string;
@@ -68,7 +72,7 @@ export interface ClockReading {
   step: number;
 }
 
-/** What operators have asked for. Each replaces any of a lower version. */
+/** What operators have asked for: pauses and taps. Each set of directives replaces any of a lower version. */
 export interface Directives {
   version: number;
   paused: string[];
@@ -85,25 +89,28 @@ export interface SwapStep {
   aim: string;
 }
 
-/** Most handovers are one piece, which comes with the cut, since each further call keeps messages waiting. */
+/**
+ * The old instance's answer to `cut`. It carries the first piece of the handover, which is usually all of it,
+ * because messages wait during each further call.
+ */
 export interface SwapCut {
   checkpoint: Checkpoint;
   handoverBytes: number;
   firstPiece: Uint8Array;
 }
 
-/** A worker's heartbeat, and its part in finding out when no message is in flight. */
+/** A worker's heartbeat, and its part in quiescence detection: finding out when no message is in flight. */
 export interface ProgressReport {
   isIdle: boolean;
   isHeartbeat: boolean;
   step: number;
-  /** The last `watch` that the worker has seen. */
+  /** The round of the latest `watch` call that the worker has received. */
   round: number;
   nextTimerMs: number | null;
   /** Pairs of a link's id and its position, flattened. */
   sent: number[];
   consumed: number[];
-  /** For each AIM of the plan, in order. */
+  /** How many messages each AIM of the plan has dropped, in the plan's order. */
   dropped: number[];
   /** The AIMs that are not yet past their `start` hook. None, if absent. */
   starting?: string[];
@@ -118,7 +125,7 @@ export interface Failure {
   isInputError?: boolean;
 }
 
-/** What a worker had told its earlier controller, or been told by it. */
+/** What a controller that takes over a run must learn from each worker. */
 export interface RejoinState {
   isStarted: boolean;
   now: ClockReading;
@@ -141,9 +148,9 @@ export interface ControllerApi {
   progress(progress: ProgressReport): void;
   failed(failure: Failure): void;
   finish(nothing: null): void;
-  /** If the plan `storesTogether`, it may bring those of `others` of the worker's AIMs. All are stored, or none. */
+  /** If the plan has `storesTogether`, `others` may hold other AIMs' checkpoints. All are stored, or none is. */
   checkpoint(saved: SavedCheckpoint & { others?: SavedCheckpoint[] }): void | Promise<void>;
-  /** With a reason the AIM is degraded, and without one it has recovered. */
+  /** Reports that the AIM is degraded or, with no reason, that it has recovered. */
   health(change: { aim: string; reason?: string }): void;
   /** Resolves when the listener is ready for the next batch. */
   tapped(batch: TapBatch): Promise<void>;
@@ -157,16 +164,16 @@ export interface ControllerApi {
 
 /** What the controller asks of every worker, in the order of a run. */
 export interface LifecycleApi {
-  /** Resolves when every output has heard from each of its readers. */
+  /** Resolves when every output has received an acknowledgement from each of its readers. */
   connect(nothing: null): Promise<void>;
   /** `epochMs` is the run's time 0, in milliseconds since 1970. */
   start(from: ClockReading & { epochMs: number }): void;
   advance(to: ClockReading): void;
-  /** Report now, and whenever the worker falls idle. */
+  /** Asks the worker to report its progress now, and whenever it becomes idle. */
   watch(round: number): void;
   /** These AIMs are gone for good. */
   forget(aims: string[]): void;
-  /** From a controller that takes the run over. A swap that was under way is called off. */
+  /** Called by a controller that takes over the run. It cancels any swap that was under way. */
   rejoin(nothing: null): RejoinState;
   /** Fire no more timers. */
   halt(nothing: null): void;
@@ -174,30 +181,34 @@ export interface LifecycleApi {
   stop(nothing: null): Promise<void>;
 }
 
+/** The calls behind an operator's commands. */
 export interface OperatingApi {
-  /** Resolves when the AIMs that it pauses have come to rest. */
+  /** Applies the directives. Resolves when the AIMs that they pause have stopped working. */
   direct(directives: Directives): Promise<void>;
   read(nothing: null): AimReadings[];
-  /** Resolves when listeners have had all that was tapped. */
+  /** Resolves when the listeners have received every tapped record. */
   drainTaps(nothing: null): Promise<void>;
   /** Stops one AIM for good: resolves after its `stop` hook, when its readers have all that it sent. */
   retire(aim: string): Promise<void>;
 }
 
-/** The steps of a swap, in order. The old and the new instance may be in one worker or in two. */
+/**
+ * The steps of a swap, in order, each addressed to the worker of the old or the new instance. That may be the same
+ * worker. It is a two-phase commit: nothing that the new instance sends leaves it before `settle`.
+ */
 export interface SwapApi {
   /** New: set up. */
   prepare(step: SwapStep & { plan: AimPlan }): Promise<void>;
-  /** New: subscribe, and keep what comes. */
+  /** New: subscribe, and buffer what arrives. */
   listen(step: SwapStep): Promise<void>;
   /** Old: stop between two events. A restart may begin from the checkpoint. */
   cut(step: SwapStep & { withSnapshot: boolean }): Promise<SwapCut>;
   /** Old: the next piece of the handover, which only a worker of the same release can read. */
   readHandover(step: SwapStep & { offset: number }): Uint8Array;
   writeHandover(step: SwapStep & { piece: Uint8Array }): void;
-  /** New: restore and start, with nothing let out yet. Resolves to whether it took the snapshot. */
+  /** New: restore and start, with all traffic still held. Resolves to whether it restored the snapshot. */
   adopt(step: SwapStep & { now: ClockReading; lastPiece: Uint8Array }): Promise<boolean>;
-  /** Both: the new instance goes on if the swap stands, and else the old one. */
+  /** Both: if `stands`, commit the swap, and the new instance continues. Otherwise abort it, and the old one does. */
   settle(step: SwapStep & { stands: boolean }): void;
   /** Old: run the `stop` hook of the instance that was replaced, and free it after `limitMs` at most. */
   dismiss(step: SwapStep & { limitMs: number }): Promise<void>;
@@ -205,14 +216,14 @@ export interface SwapApi {
 
 /** For a worker that hosts a shadow, and no AIM of the run. */
 export interface ShadowApi {
-  /** `compared` are the live AIM's outputs. */
+  /** Sets up the candidate. `compared` lists the live AIM's outputs. */
   shadow(request: {
     plan: AimPlan;
     compared: PortSpec[];
     withSnapshot: boolean;
     tolerance: number;
   }): Promise<void>;
-  /** Resolves, when the candidate has had the batch, to all that has been found so far. */
+  /** Runs the candidate through a batch of the live AIM's events, and resolves to the findings so far. */
   feed(batch: TapBatch): Promise<ShadowFindings>;
 }
 

@@ -1,17 +1,18 @@
-// The program that the process launcher starts.
+// The entry point of a worker process, which the process launcher starts.
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { pino } from 'pino';
 import { NatsBus } from '../communication/bus/nats-bus.js';
 import type { BrokerAccess } from './launchers/process-launcher.js';
-import { collectGarbageNearLimit } from './launchers/process-usage.js';
 import { importAim } from './modules/load-aim.js';
+import { collectGarbageNearLimit } from './worker/garbage-collection.js';
 import { Worker } from './worker/worker.js';
 
-// The launcher holds our standard input open, so its end means that the launcher has gone.
-// This is armed before any AIM's code is loaded.
+// The launcher holds our standard input open, so its end means that the launcher has gone. This is set up before any
+// AIM's code is loaded.
 const lines = createInterface({ input: process.stdin }).on('close', () => process.exit(0));
-const { address, inbox } = JSON.parse(((await once(lines, 'line')) as [string])[0]) as BrokerAccess;
+const [firstLine] = (await once(lines, 'line')) as [string];
+const { address, inbox } = JSON.parse(firstLine) as BrokerAccess;
 
 const { AIF_RUN = '', AIF_WORKER = '', AIF_INCARNATION = '0', AIF_MEMORY_BYTES } = process.env;
 if (AIF_MEMORY_BYTES) collectGarbageNearLimit(Number(AIF_MEMORY_BYTES));

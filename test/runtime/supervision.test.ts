@@ -44,7 +44,7 @@ test('three missed deadlines in a row degrade an AIM, and one that is met restor
     'it missed its deadline of 10 ms 3 times in a row (the last event took 12.0 ms)',
     undefined,
   ]);
-  expect(meter.tally.deadlineMisses).toBe(6);
+  expect(meter.counters.deadlineMisses).toBe(6);
   meter.begin(0);
   expect([meter.checkStuck(1000), meter.checkStuck(1001)]).toEqual([
     undefined,
@@ -57,7 +57,7 @@ test('the Period is the deadline unless one is given, and with neither nothing i
     const meter = new AimMeter(node, () => {});
     meter.begin(0);
     meter.end(20, false);
-    return meter.tally.deadlineMisses;
+    return meter.counters.deadlineMisses;
   };
   expect([{ periodMs: 10 }, { periodMs: 10, deadlineMs: 30 }, {}].map(misses)).toEqual([1, 0, 0]);
 });

@@ -7,7 +7,7 @@ export const HOW_TO_GET_ENGINE = 'Install Podman or Docker, or set AIF_CONTAINER
 
 const PROBE_TIMEOUT_MS = 8000;
 
-/** Why an engine cannot run containers, if it cannot. Docker's client is often there with no daemon. */
+/** Why an engine cannot run containers, or undefined if it can. Docker's client is often installed with no daemon. */
 export function findEngineError(engine: string): string | undefined {
   const { status, error, stderr } = spawnSync(engine, ['ps'], {
     encoding: 'utf8',
@@ -22,11 +22,14 @@ function onPath(name: string): string | undefined {
   return path && resolve(path);
 }
 
-/** `AIF_CONTAINER_ENGINE` if that is set; else Podman if it works, or else Docker. It holds in any folder. */
+/**
+ * The container engine: `AIF_CONTAINER_ENGINE` if that is set, else Podman if it works, else Docker. The result
+ * does not depend on the working folder.
+ */
 export function findEngine(): string | undefined {
   const chosen = process.env['AIF_CONTAINER_ENGINE'];
   if (chosen) return basename(chosen) === chosen ? (onPath(chosen) ?? chosen) : resolve(chosen);
   const found = ['podman', 'docker'].flatMap((name) => onPath(name) ?? []);
-  // The last needs no probe: if it does not work, its own error is the one to show.
+  // The last candidate is not probed: if it does not work, its own error is the one to show.
   return found.find((path) => path === found.at(-1) || findEngineError(path) === undefined);
 }

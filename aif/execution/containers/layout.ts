@@ -1,4 +1,4 @@
-/** Where the Dockerfile puts things, and who runs them. */
+/** The folders and the user id that the Dockerfile sets up. */
 export const IN_IMAGE = {
   package: '/opt/aif',
   home: '/state',

@@ -1,4 +1,4 @@
-// A worker in an image that is built from ours.
+// Runs a worker inside a container image that is derived from this package's own.
 import type { AimNode, AimProgram } from '../../metadata/graph.js';
 import { InputError } from '../../platform/errors.js';
 import type { Child, ChildProcesses } from '../launchers/child-processes.js';
@@ -6,7 +6,9 @@ import type { LaunchPolicy } from '../launchers/launcher.js';
 import { spawnContainer } from './container.js';
 import { WORKER_OVERHEAD_BYTES } from './layout.js';
 
-/** For the worker of these AIMs, if they name an image. Throws an `InputError` unless they all name the same. */
+/**
+ * The container for a worker with these AIMs, if any names an image. Throws an `InputError` if their images differ.
+ */
 export function containerFor(aims: AimNode[]): LaunchPolicy['container'] {
   const named = aims.find(({ image }) => image !== undefined);
   if (!named) return undefined;
@@ -20,12 +22,12 @@ export function containerFor(aims: AimNode[]): LaunchPolicy['container'] {
   return { image: named.image!, cpus: cpus < Infinity ? cpus : undefined };
 }
 
-/** A deployed agent is in its AIM's image already, and `AIF_IMAGE` tells it so. */
+/** A deployed agent already runs in its AIM's image, which it knows from `AIF_IMAGE`. */
 export function needsContainer({ container }: LaunchPolicy): boolean {
   return container !== undefined && container.image !== process.env['AIF_IMAGE'];
 }
 
-/** It has the host's network, since the broker may listen on loopback. */
+/** The container gets the host's network, since the broker may listen only on loopback. */
 export function spawnInImage(
   children: ChildProcesses,
   { container, memoryBytes }: LaunchPolicy,

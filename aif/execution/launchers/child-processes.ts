@@ -3,17 +3,18 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'n
 const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
 /**
- * Reads lists of process groups until its input ends, which happens however the controller dies, and kills the
- * last list. It is a shell so that it costs no memory to speak of, and survives `pkill -9 node`.
+ * The reaper reads lists of process groups, one a line. When its input ends, which happens however the controller
+ * dies, it kills the groups of the last list. It is a shell script, so that it takes almost no memory and survives
+ * `pkill -9 node`.
  */
 const REAPER_SCRIPT =
   'while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "-$g" 2>/dev/null; done';
 
 export interface Child {
   process: ChildProcessWithoutNullStreams;
-  /** Says how it ended, once it has and its output has been read. */
+  /** Resolves to a phrase such as "exited with status 1", once the process has ended and its output has been read. */
   ended: Promise<string>;
-  /** Kills it, and all that it started. */
+  /** Kills the process and its descendants. */
   kill(): Promise<void>;
 }
 
@@ -29,6 +30,29 @@ function killGroup(child: ChildProcess): void {
 /** How long the pipes of an ended child may stay open, held by a process that left its group. */
 const PIPE_GRACE_MS = 500;
 
+export function isRunning(child: ChildProcess): child is ChildProcess & { pid: number } {
+  return child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+}
+
+/** Resolves to how the child ended. Whatever else is in its process group is killed when it exits. */
+function untilEnded(child: ChildProcessWithoutNullStreams): Promise<string> {
+  return new Promise((resolve) => {
+    child.once('error', (error) => resolve(`could not be started: ${error.message}`));
+    child.once('exit', (code, signal) => {
+      killGroup(child);
+      const reason = signal ? `was killed by ${signal}` : `exited with status ${code}`;
+      const timeout = setTimeout(() => {
+        child.stdout.destroy();
+        child.stderr.destroy();
+      }, PIPE_GRACE_MS);
+      child.once('close', () => {
+        clearTimeout(timeout);
+        resolve(reason);
+      });
+    });
+  });
+}
+
 /**
  * The processes of one run. None outlives the controller, even one that is frozen or stuck in a loop when the
  * controller gets SIGKILL. (On Windows, Node's job object does the same.)
@@ -39,37 +63,23 @@ export class ChildProcesses {
 
   spawn(command: string, args: string[], env: NodeJS.ProcessEnv = process.env, cwd?: string): Child {
     if (HAS_PROCESS_GROUPS) this.reaper ??= startReaper();
-    // A group of its own keeps Ctrl-C for the controller, which then stops the run in order.
+    // In a process group of its own, the child does not get Ctrl-C. The controller does, and stops the run in order.
     const spawned = spawn(command, args, { env, cwd, detached: HAS_PROCESS_GROUPS });
     spawned.stdin.on('error', () => undefined);
-    const ended = new Promise<string>((resolve) => {
-      spawned.once('error', (error) => resolve(`could not be started: ${error.message}`));
-      spawned.once('exit', (code, signal) => {
-        killGroup(spawned);
-        const reason = signal ? `was killed by ${signal}` : `exited with status ${code}`;
-        const timeout = setTimeout(
-          () => [spawned.stdout, spawned.stderr].forEach((p) => p.destroy()),
-          PIPE_GRACE_MS,
-        );
-        spawned.once('close', () => {
-          clearTimeout(timeout);
-          resolve(reason);
-        });
-      });
-    });
+    const ended = untilEnded(spawned);
     const child: Child = {
       process: spawned,
       ended,
       kill: async () => {
-        if (spawned.exitCode === null && spawned.signalCode === null) killGroup(spawned);
+        if (isRunning(spawned)) killGroup(spawned);
         await ended;
       },
     };
     this.live.add(child);
-    this.tellReaper();
+    this.updateReaper();
     void ended.then(() => {
       this.live.delete(child);
-      this.tellReaper();
+      this.updateReaper();
     });
     return child;
   }
@@ -78,11 +88,11 @@ export class ChildProcesses {
     await Promise.all([...this.live].map((child) => child.kill()));
     const { reaper } = this;
     this.reaper = undefined;
-    if (reaper?.pid === undefined || reaper.exitCode !== null || reaper.signalCode !== null) return;
+    if (!reaper || !isRunning(reaper)) return;
     await new Promise((resolve) => reaper.once('exit', resolve).stdin?.end());
   }
 
-  private tellReaper(): void {
+  private updateReaper(): void {
     this.reaper?.stdin?.write(`${[...this.live].map((child) => child.process.pid).join(' ')}\n`);
   }
 }
@@ -92,7 +102,7 @@ function startReaper(): ChildProcess {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  // With no shell, workers still end when their standard input does.
+  // If there is no shell, workers still end when their standard input does.
   reaper.on('error', () => undefined).stdin.on('error', () => undefined);
   return reaper;
 }

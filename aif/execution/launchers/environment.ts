@@ -1,5 +1,8 @@
-/** What programs need in order to be found, to start and to speak the user's language. None holds a secret as a rule. */
-const USUAL = new RegExp(
+/**
+ * The variables that programs need in order to be found, to start and to use the right locale. None usually holds a
+ * secret.
+ */
+const STANDARD_VARIABLES = new RegExp(
   `^(${[
     'PATH|HOME|USER|LOGNAME|TMPDIR|TZ|LANG|LANGUAGE|LC_\\w+|XDG_\\w+',
     'LD_LIBRARY_PATH|LD_PRELOAD|DYLD_LIBRARY_PATH|FONTCONFIG_\\w+|SSL_CERT_FILE|SSL_CERT_DIR',
@@ -14,8 +17,8 @@ const USUAL = new RegExp(
 
 /** A worker's environment: the usual variables, and those that the user has named, here or in `AIF_ENV`. */
 export function minimalEnvironment(named: readonly string[] = [], env = process.env): NodeJS.ProcessEnv {
-  const wanted = [...named, ...(env['AIF_ENV'] ?? '').split(/[\s,]+/)];
+  const allowed = [...named, ...(env['AIF_ENV'] ?? '').split(/[\s,]+/)];
   return Object.fromEntries(
-    Object.entries(env).filter(([name]) => USUAL.test(name) || wanted.includes(name)),
+    Object.entries(env).filter(([name]) => STANDARD_VARIABLES.test(name) || allowed.includes(name)),
   );
 }

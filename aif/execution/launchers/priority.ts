@@ -3,14 +3,15 @@ import { writeFile } from 'node:fs/promises';
 import { constants, setPriority } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../../platform/errors.js';
+import { isRunning } from './child-processes.js';
 
 const NICENESS = constants.priority.PRIORITY_BELOW_NORMAL;
-/** Linux lets an ordinary user change one session's priority in this time. */
+/** Linux rate-limits an ordinary user's changes of autogroup priority. This is just over its interval. */
 const RETRY_MS = 110;
 
-/** Makes a process give way to others. It is a hint, so a system that refuses is left as it is. */
+/** Lowers a process's CPU priority. It is only a hint, so a refusal by the system is ignored. */
 export async function lowerPriority(child: ChildProcess): Promise<void> {
-  while (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
+  while (isRunning(child)) {
     try {
       setPriority(child.pid, NICENESS);
       // Linux shares the processor among sessions first, and each worker is a session of its own.

@@ -12,7 +12,10 @@ import type { Launcher, LaunchPolicy } from './launcher.js';
 import { lowerPriority } from './priority.js';
 import { v8Flags } from './v8-flags.js';
 
-/** The first line of our own worker's standard input, where no other process can read it. */
+/**
+ * How a worker connects to the broker. It is sent on the worker's standard input, where no other process can read
+ * it.
+ */
 export interface BrokerAccess {
   address: BusAddress;
   inbox?: string;
@@ -23,7 +26,7 @@ export interface ProcessOptions {
   env: NodeJS.ProcessEnv;
 }
 
-/** A program that is a worker itself may use the usher's door, or go straight to the broker. */
+/** A program that is a worker itself may connect through the credential proxy, or directly with `AIF_BROKER`. */
 function variablesForProgram(
   { address }: BrokerAccess,
   credentialProxy: CredentialProxy | undefined,
@@ -41,27 +44,30 @@ export function processLauncher(children: ChildProcesses, options: ProcessOption
     credentialProxy?: CredentialProxy,
   ): Child => {
     const { isLowPriority, memoryBytes, program } = policy;
-    const admission = options.brokerAccessOf(worker);
+    const access = options.brokerAccessOf(worker);
     // The worker's name is an argument only so that `ps` shows it.
-    const own = (root: string): string[] => [
+    const nodeArguments = (root: string): string[] => [
       ...v8Flags(policy),
       join(root, 'dist/aif/execution/worker-main.js'),
       worker,
     ];
     const env = {
-      ...(program ? variablesForProgram(admission, credentialProxy) : { AIF_BUS_URL: admission.address.url }),
+      ...(program ? variablesForProgram(access, credentialProxy) : { AIF_BUS_URL: access.address.url }),
       AIF_RUN: run,
       AIF_WORKER: worker,
       AIF_INCARNATION: String(incarnation),
       AIF_MEMORY_BYTES: memoryBytes?.toString(),
     };
-    const child = needsContainer(policy)
-      ? spawnInImage(children, policy, program ?? { file: 'node', args: own(IN_IMAGE.package) }, env)
-      : children.spawn(program?.file ?? process.execPath, program?.args ?? own(packagePath()), {
-          ...options.env,
-          ...env,
-        });
-    if (!program) child.process.stdin.write(`${JSON.stringify(admission)}\n`);
+    const commandAt = (node: string, root: string): { file: string; args: string[] } =>
+      program ?? { file: node, args: nodeArguments(root) };
+    let child: Child;
+    if (needsContainer(policy)) {
+      child = spawnInImage(children, policy, commandAt('node', IN_IMAGE.package), env);
+    } else {
+      const { file, args } = commandAt(process.execPath, packagePath());
+      child = children.spawn(file, args, { ...options.env, ...env });
+    }
+    if (!program) child.process.stdin.write(`${JSON.stringify(access)}\n`);
     if (isLowPriority) void lowerPriority(child.process);
     return child;
   };
@@ -69,16 +75,14 @@ export function processLauncher(children: ChildProcesses, options: ProcessOption
   return {
     isIsolated: true,
     launch(identity, events, policy) {
-      let [child, credentialProxy, isDismissed]: [Child | undefined, CredentialProxy | undefined, boolean] = [
-        undefined,
-        undefined,
-        false,
-      ];
+      let child: Child | undefined;
+      let credentialProxy: CredentialProxy | undefined;
+      let isKilled = false;
       const run = async (): Promise<string> => {
         const { address } = options.brokerAccessOf(identity.worker);
         if (policy.program && (address.credentials || address.tls))
           credentialProxy = await (await import('./credential-proxy.js')).openCredentialProxy(address);
-        if (isDismissed) return 'was not started';
+        if (isKilled) return 'was not started';
         child = spawn(identity, policy, credentialProxy);
         for (const input of [child.process.stdout, child.process.stderr])
           createInterface({ input }).on('line', (line) => events.onLine(line));
@@ -88,7 +92,7 @@ export function processLauncher(children: ChildProcesses, options: ProcessOption
         .catch((error: unknown) => `could not be started: ${messageOf(error)}`)
         .then((reason) => {
           credentialProxy?.close();
-          if (!isDismissed) events.onExit(`its process ${reason}`);
+          if (!isKilled) events.onExit(`its process ${reason}`);
         });
       return {
         get pid() {
@@ -96,7 +100,7 @@ export function processLauncher(children: ChildProcesses, options: ProcessOption
         },
         onJoin: () => credentialProxy?.refuseNewClients(),
         async kill(graceMs = 0) {
-          isDismissed = true;
+          isKilled = true;
           child?.process.stdin.end();
           const timeout = setTimeout(() => void child?.kill(), graceMs);
           await ended;

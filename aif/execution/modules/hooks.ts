@@ -1,5 +1,5 @@
-// Node's module hooks, which run in a thread of their own. An AIM's own files are its module and all that this
-// reaches by relative imports. They may be TypeScript, and they are loaded anew once any of them has been edited.
+// Node's module hooks, which run in a thread of their own. They apply to an AIM's own files: its module, and all that
+// it reaches by relative imports. These may be TypeScript, and all are reloaded once any of them has been edited.
 import { readFile } from 'node:fs/promises';
 import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
@@ -8,7 +8,7 @@ import { sha256 } from '../../platform/hash.js';
 import { entryUrl, isRuntimeFile, namesRuntime } from './specifiers.js';
 
 const ownUrls = new Set<string>();
-/** Node never forgets a URL, so each edition of the files has a query of its own. The first has none. */
+/** Node caches modules by URL for ever, so each edition of the files gets its own URL query. The first has none. */
 let edition = { query: '', hashes: new Map<string, string>(), isStale: false };
 let editionCount = 0;
 
@@ -16,6 +16,7 @@ function hashOf(url: string): Promise<string> {
   return readFile(new URL(url)).then(sha256, () => '');
 }
 
+/** The URL query of the current edition. A new edition begins if any loaded file has changed. */
 async function currentQuery(): Promise<string> {
   const checked = edition;
   for (const [url, hash] of checked.hashes) checked.isStale ||= hash !== (await hashOf(url));
@@ -23,13 +24,14 @@ async function currentQuery(): Promise<string> {
   return edition.query;
 }
 
-/** What to try when a specifier is not found as it stands. */
+/** What to resolve instead, when a specifier is not found. */
 function fallbackFor(
   specifier: string,
   parentURL = '',
 ): { specifier: string; parentURL: string } | undefined {
+  // An AIM that has not installed `aif-runtime` gets the running copy.
   if (namesRuntime(specifier)) return { specifier, parentURL: import.meta.url };
-  // TypeScript has `./x.js` or `./x` for the file x.ts.
+  // TypeScript imports the file x.ts as `./x.js` or as `./x`.
   if (ownUrls.has(parentURL) && specifier.startsWith('.'))
     return { specifier: specifier.replace(/(?:\.(m?)js)?$/, '.$1ts'), parentURL };
   return undefined;
@@ -46,10 +48,10 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
     try {
       if (!fallback) throw error;
       resolved = await next(fallback.specifier, { ...context, parentURL: fallback.parentURL });
-    } catch (second) {
-      // Node remembers a failed import too, and the missing file may be there next time.
+    } catch (fallbackError) {
+      // Node caches a failed import too, and the missing file may exist by the next load.
       edition.isStale ||= ownUrls.has(parentURL);
-      throw namesRuntime(specifier) ? second : error;
+      throw namesRuntime(specifier) ? fallbackError : error;
     }
   }
   const isOwn = entry !== undefined || (ownUrls.has(parentURL) && /^[.#]/.test(specifier));
@@ -66,7 +68,7 @@ export const load: LoadHook = async (url, context, next) => {
   const filePath = fileURLToPath(url);
   if (!/\.m?ts$/.test(filePath)) {
     const loaded = await next(url, context);
-    // What CommonJS requires does not come through here, so we cannot know that it is unchanged.
+    // Files that CommonJS requires bypass these hooks, so assume that they have changed.
     edition.isStale ||= loaded.format === 'commonjs';
     return loaded;
   }

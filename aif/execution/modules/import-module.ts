@@ -10,8 +10,11 @@ const require = createRequire(import.meta.url);
 
 let hasHooks: boolean | undefined;
 
-/** Hooks do not reach `require`, and this is the one way in that Node 20 has. */
-function lendRuntimeToCommonJs(): void {
+/**
+ * Lets CommonJS require `aif-runtime`. Module hooks do not apply to `require`, and Node 20 has no public
+ * alternative.
+ */
+function resolveRuntimeForCommonJs(): void {
   const loader = Module as unknown as { _resolveFilename(request: string, ...rest: unknown[]): string };
   const resolveFilename = loader._resolveFilename.bind(loader);
   loader._resolveFilename = (request, ...rest) => {
@@ -31,14 +34,14 @@ function installHooks(): boolean {
     // A host with a loader of its own, such as jest, allows none.
     return false;
   }
-  lendRuntimeToCommonJs();
+  resolveRuntimeForCommonJs();
   return true;
 }
 
-function forgetCommonJsIn(folder: string): void {
+function clearRequireCacheIn(folder: string): void {
   for (const file of Object.keys(require.cache)) {
-    const steps = relative(folder, file).split(sep);
-    if (steps[0] !== '..' && !steps.includes('node_modules')) delete require.cache[file];
+    const parts = relative(folder, file).split(sep);
+    if (parts[0] !== '..' && !parts.includes('node_modules')) delete require.cache[file];
   }
 }
 
@@ -49,6 +52,6 @@ function forgetCommonJsIn(folder: string): void {
 export async function importModule(file: string): Promise<unknown> {
   const url = pathToFileURL(file).href;
   if (isRuntimeFile(url) || !(hasHooks ??= installHooks())) return import(url);
-  forgetCommonJsIn(dirname(realpathSync(file)));
+  clearRequireCacheIn(dirname(realpathSync(file)));
   return import(entrySpecifier(url));
 }

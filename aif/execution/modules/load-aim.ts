@@ -10,7 +10,8 @@ interface Exports extends Partial<AimDefinition> {
 
 async function importDefinition(module: string): Promise<AimDefinition> {
   const exports = (await importModule(module).catch((error: unknown) => {
-    // Node keeps the line of a syntax error out of the error itself. An error in TypeScript has its line.
+    // Node's SyntaxError for a JavaScript file does not say which line is wrong. The error for a TypeScript file
+    // does.
     const lacksLine = (error as Error).name === 'SyntaxError' && module.endsWith('js');
     const hint = lacksLine ? `. For the line, run: node --check ${module}` : '';
     throw new Error(`cannot load ${module}: ${messageOf(error)}${hint}`, { cause: error });
@@ -34,7 +35,7 @@ export async function importAim(node: AimNode): Promise<AimDefinition> {
   return stdioAim(node, node.program);
 }
 
-/** As `importAim`, one module at a time. Under jest, imports that overlap and share a dependency fail. */
+/** Like `importAim`, but one module at a time. Under jest, imports that overlap and share a dependency fail. */
 export function importAimsInTurn(): typeof importAim {
   const inTurn = createSerialQueue();
   return (node) => inTurn(() => importAim(node));

@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { packagePath } from '../../platform/paths.js';
 
-/** Our own build. Its modules need no hook, and are never loaded twice. */
+/** This package's own build. Its modules need no hook, and are never reloaded. */
 const RUNTIME_URL = pathToFileURL(packagePath('dist/')).href;
 const ENTRY_PREFIX = /^aim:\d+:/;
 
@@ -15,11 +15,12 @@ export function namesRuntime(specifier: string): boolean {
   return /^aif-runtime(\/|$)/.test(specifier);
 }
 
-/** Tells the hooks that an AIM is being loaded. No two are alike, since Node remembers what each resolved to. */
+/** Marks a URL as an AIM's entry point, for the hooks. Each result is unique, because Node caches resolutions. */
 export function entrySpecifier(url: string): string {
   return `aim:${++entryCount}:${url}`;
 }
 
+/** The URL in a result of `entrySpecifier`. Undefined for any other specifier. */
 export function entryUrl(specifier: string): string | undefined {
   return ENTRY_PREFIX.test(specifier) ? specifier.replace(ENTRY_PREFIX, '') : undefined;
 }

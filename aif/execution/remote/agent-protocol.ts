@@ -1,5 +1,6 @@
-// Between a controller and the agents that run its workers on other machines. Each side says over and over how things
-// stand, so a lost message or a restart of either side needs no special case.
+// The messages between a controller and the agents that run its workers on other machines. It is a reconciliation
+// loop: the controller repeats the desired state, and each agent repeats the actual state. So a lost message, or a
+// restart of either side, needs no special case.
 import { decode, encode } from '@msgpack/msgpack';
 import type { Bus, Subscription } from '../../communication/bus/bus.js';
 import type { Stream } from '../../storage/jetstream/stream-names.js';
@@ -16,11 +17,11 @@ export interface ProcessId {
 
 export interface RunningProcess extends ProcessId {
   pid: number;
-  /** Why it has ended. It is listed until it is no longer wanted. */
+  /** Why the process has ended. An ended process stays in the report until the controller stops asking for it. */
   exit?: string;
 }
 
-/** From an agent, for each worker that it is there for, or on `fromAgent()` if it takes any. */
+/** An agent's actual state. It sends one for each worker that it serves, or a single one if it serves any worker. */
 export interface AgentReport {
   protocol: number;
   agent: string;
@@ -36,19 +37,19 @@ export interface LoggedLine extends ProcessId {
 }
 
 export interface DesiredProcess extends ProcessId {
-  /** The worker's, or that of a shadow of one of its AIMs. */
+  /** The name of the worker, or of a shadow of one of its AIMs. */
   name: string;
   policy: LaunchPolicy;
   hasJoined: boolean;
 }
 
-/** From the controller, for each worker. Any agent but the chosen one is to run nothing of it. */
+/** The desired state of one worker. Every agent but the one named in `agent` must stop that worker's processes. */
 export interface AgentOrders {
-  /** It rises with each controller, and the highest is obeyed. */
+  /** Each controller that takes over the run has a higher term, and agents follow the highest. */
   term: number;
   worker: string;
   agent?: string;
-  /** Absent while a new controller has not decided what to keep. */
+  /** The processes that should run. It is absent while a new controller has not decided which to keep. */
   wanted?: DesiredProcess[];
   files?: Stream;
 }
@@ -61,17 +62,17 @@ export function publishAgentMessage(
   bus.publish(subject, encode(message, { ignoreUndefined: true }));
 }
 
-/** What makes no sense is passed over: an AIM can write on its own agent's subject. */
+/** A malformed message is ignored, because an AIM can publish on its own agent's subject. */
 export function subscribeAgentMessages<Message>(
   bus: Bus,
   subject: string,
-  take: (message: Message) => void,
+  handle: (message: Message) => void,
 ): Subscription {
   return bus.subscribe(subject, (bytes) => {
     try {
-      take(decode(bytes) as Message);
+      handle(decode(bytes) as Message);
     } catch {
-      // The next one says it all again.
+      // The next message repeats the whole state.
     }
   });
 }

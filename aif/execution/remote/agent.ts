@@ -17,40 +17,44 @@ import {
   type ProcessId,
   publishAgentMessage,
   REPEAT_MS,
+  type RunningProcess,
   subscribeAgentMessages,
 } from './agent-protocol.js';
 
 export interface AgentOptions {
   run: string;
-  /** Those that it is there for. With none, it takes any. */
+  /** The workers that this agent may run. If the list is empty, it may run any. */
   workers: string[];
   address: BusAddress;
   env: NodeJS.ProcessEnv;
-  /** What a worker prints. */
+  /** Is called with each line that a worker prints. */
   onLine(worker: string, line: string): void;
   onStatus(message: string): void;
 }
 
-interface Entry extends ProcessId {
+interface ManagedProcess extends ProcessId {
   worker: string;
   launched?: LaunchedWorker;
   exit?: string;
-  isDismissed: boolean;
+  isStopping: boolean;
 }
 
 const EXIT_GRACE_MS = 1000;
 const MAX_LINE_CHARACTERS = 64 * 1024;
-/** A lower term is obeyed after the higher has been silent for so many reports, as when the broker's store was wiped. */
-const TERM_LAPSES = 40;
+/**
+ * Orders of a lower term are accepted once the higher term has been silent for this many reports. Terms start again
+ * when the broker's store is wiped.
+ */
+const TERM_EXPIRY_REPORTS = 40;
 
-/** Runs workers on this machine as its controller orders. With no word from a controller, it leaves them as they are. */
+/** Runs workers on this machine, as the controller orders. While no controller is present, it leaves them running. */
 export class Agent {
   private readonly id = randomUUID();
   private readonly subjects: Subjects;
   private readonly children = new ChildProcesses();
-  private readonly entries = new Set<Entry>();
+  private readonly entries = new Set<ManagedProcess>();
   private readonly timer = setInterval(() => this.report(), REPEAT_MS);
-  private highest = { term: 0, silentReports: 0 };
+  private leader = { term: 0, silentReports: 0 };
   private isLeaving = false;
 
   constructor(
@@ -59,7 +63,9 @@ export class Agent {
   ) {
     this.subjects = new Subjects(options.run);
     for (const worker of this.served)
-      subscribeAgentMessages<AgentOrders>(bus, this.subjects.toAgents(worker), (orders) => this.obey(orders));
+      subscribeAgentMessages<AgentOrders>(bus, this.subjects.toAgents(worker), (orders) =>
+        this.reconcile(orders),
+      );
     this.report();
   }
 
@@ -67,27 +73,27 @@ export class Agent {
   async close(): Promise<void> {
     this.isLeaving = true;
     clearInterval(this.timer);
-    await Promise.all([...this.entries].map((entry) => this.dismiss(entry)));
+    await Promise.all([...this.entries].map((entry) => this.stop(entry)));
     this.report();
     await withTimeout(EXIT_GRACE_MS, this.bus.flush());
     await Promise.all([this.children.close(), this.bus.close()]);
   }
 
+  /** The workers whose subjects this agent uses. Undefined stands for any worker. */
   private get served(): (string | undefined)[] {
     return this.options.workers.length > 0 ? this.options.workers : [undefined];
   }
 
-  private obey({ term, worker, agent, wanted, files }: AgentOrders): void {
-    if (this.isLeaving || (term < this.highest.term && this.highest.silentReports < TERM_LAPSES)) return;
-    this.highest = { term, silentReports: 0 };
+  private reconcile({ term, worker, agent, wanted, files }: AgentOrders): void {
+    const isOutdated = term < this.leader.term && this.leader.silentReports < TERM_EXPIRY_REPORTS;
+    if (this.isLeaving || isOutdated) return;
+    this.leader = { term, silentReports: 0 };
     if (!wanted) return;
-    const [ours, entries] = [
-      agent === this.id ? wanted : [],
-      [...this.entries].filter((entry) => entry.worker === worker),
-    ];
+    const desired = agent === this.id ? wanted : [];
+    const entries = [...this.entries].filter((entry) => entry.worker === worker);
     for (const entry of entries)
-      if (!ours.some((each) => isSameProcess(each, entry))) void this.dismiss(entry);
-    for (const process of ours) {
+      if (!desired.some((each) => isSameProcess(each, entry))) void this.stop(entry);
+    for (const process of desired) {
       const entry = entries.find((each) => isSameProcess(each, process));
       if (process.hasJoined) entry?.launched?.onJoin?.();
       else if (!entry) void this.launch(worker, process, files!);
@@ -100,7 +106,7 @@ export class Agent {
     files: Stream,
   ): Promise<void> {
     const { bus, subjects, options } = this;
-    const entry: Entry = { worker, generation, incarnation, isDismissed: false };
+    const entry: ManagedProcess = { worker, generation, incarnation, isStopping: false };
     this.entries.add(entry);
     const onExit = (reason: string): void => {
       entry.exit = reason;
@@ -114,7 +120,7 @@ export class Agent {
     };
     try {
       const local = await this.withLocalCode(policy, files);
-      if (entry.isDismissed) return;
+      if (entry.isStopping) return;
       const admission = { address: options.address, inbox: subjects.inbox(worker) };
       const launcher = processLauncher(this.children, { brokerAccessOf: () => admission, env: options.env });
       entry.launched = launcher.launch(
@@ -129,7 +135,10 @@ export class Agent {
     }
   }
 
-  /** Our own worker fetches its AIMs' code itself. A program that is a worker must be here before it starts. */
+  /**
+   * The standard worker fetches its AIMs' code itself. A program that is its own worker must be fetched before it
+   * starts.
+   */
   private async withLocalCode(policy: LaunchPolicy, stream: Stream): Promise<LaunchPolicy> {
     const { program, shipped } = policy;
     if (!program || !shipped) return policy;
@@ -140,9 +149,9 @@ export class Agent {
     };
   }
 
-  private async dismiss(entry: Entry): Promise<void> {
-    const isFirst = !entry.isDismissed;
-    entry.isDismissed = true;
+  private async stop(entry: ManagedProcess): Promise<void> {
+    const isFirst = !entry.isStopping;
+    entry.isStopping = true;
     if (!isFirst && !this.isLeaving) return;
     await entry.launched?.kill(EXIT_GRACE_MS);
     this.entries.delete(entry);
@@ -151,30 +160,19 @@ export class Agent {
 
   private report(): void {
     const { id: agent, isLeaving } = this;
-    this.highest.silentReports++;
+    this.leader.silentReports++;
     for (const served of this.served) {
-      const processes = new Map<string, Entry[]>();
-      for (const entry of this.entries) {
-        if ((served ?? entry.worker) === entry.worker)
-          processes.set(entry.worker, [...(processes.get(entry.worker) ?? []), entry]);
+      const processes = new Map<string, RunningProcess[]>();
+      for (const { worker, generation, incarnation, launched, exit } of this.entries) {
+        if (served !== undefined && served !== worker) continue;
+        if (!processes.has(worker)) processes.set(worker, []);
+        processes.get(worker)!.push({ generation, incarnation, pid: launched?.pid ?? 0, exit });
       }
-      const listed = [...processes].map(
-        ([worker, entries]) =>
-          [
-            worker,
-            entries.map(({ generation, incarnation, launched, exit }) => ({
-              generation,
-              incarnation,
-              pid: launched?.pid ?? 0,
-              exit,
-            })),
-          ] as const,
-      );
       const report = {
         protocol: AGENT_PROTOCOL,
         agent,
         host: hostname(),
-        processes: Object.fromEntries(listed),
+        processes: Object.fromEntries(processes),
         isLeaving,
       };
       publishAgentMessage(this.bus, this.subjects.fromAgent(served), report);

@@ -8,7 +8,7 @@ export function packCheckpoint(checkpoint: Checkpoint): Uint8Array {
   return encode({ ...checkpoint, version: CHECKPOINT_VERSION }, { ignoreUndefined: true });
 }
 
-/** One that names no version is of the first. */
+/** A checkpoint with no `version` key is of version 1. */
 export function unpackCheckpoint(aim: string, bytes: Uint8Array): Checkpoint {
   const { version = 1, ...checkpoint } = decode(bytes) as Checkpoint & { version?: unknown };
   checkVersion(`the checkpoint of ${aim} in JetStream`, version, CHECKPOINT_VERSION);

@@ -1,4 +1,4 @@
-// An AIM's code on its way to a worker that shares no disk with the controller.
+// Ships an AIM's code, as a tar archive in JetStream, to a worker that shares no disk with the controller.
 import { existsSync, type Stats } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
@@ -17,34 +17,41 @@ export interface PackedCode {
   bytes?: Uint8Array;
 }
 
-/** The nearest folder that is an AIM's or a package's. Ours does not count, and then it is the file's own. */
+/**
+ * The folder to ship with a file: the nearest one that has an aim.json or a package.json, other than this package's
+ * root. If there is none, it is the file's own folder.
+ */
 export function folderOf(file: string): string {
-  for (
-    let folder = dirname(file);
-    folder !== dirname(folder) && folder !== packagePath();
-    folder = dirname(folder)
-  )
+  let folder = dirname(file);
+  while (folder !== dirname(folder) && folder !== packagePath()) {
     if (['aim.json', 'package.json'].some((name) => existsSync(join(folder, name)))) return folder;
+    folder = dirname(folder);
+  }
   return dirname(file);
 }
 
 async function packFolder(folder: string): Promise<Uint8Array> {
   const { create } = await import('tar');
-  let total = 0;
+  let totalBytes = 0;
+  // Sizes are added up as tar walks the folder, so that it stops reading files at the limit.
   const filter = (path: string, stats: unknown): boolean => {
-    const isLeftOut = /^\.[^/]/.test(basename(path)) || path.endsWith('node_modules/aif-runtime');
-    return !isLeftOut && (total += (stats as Stats).size) <= MAX_CODE_BYTES;
+    const isHidden = /^\.[^/]/.test(basename(path));
+    if (isHidden || path.endsWith('node_modules/aif-runtime')) return false;
+    totalBytes += (stats as Stats).size;
+    return totalBytes <= MAX_CODE_BYTES;
   };
-  const pieces = await create({ cwd: folder, portable: true, noMtime: true, follow: true, jobs: 1, filter }, [
-    '.',
-  ]).collect();
-  if (total <= MAX_CODE_BYTES) return Buffer.concat(pieces);
+  const options = { cwd: folder, portable: true, noMtime: true, follow: true, jobs: 1, filter };
+  const pieces = await create(options, ['.']).collect();
+  if (totalBytes <= MAX_CODE_BYTES) return Buffer.concat(pieces);
   throw new InputError(
     `${folder}: is sent to the worker of the AIM in it, and holds over ${MAX_CODE_BYTES} bytes. Give the AIM a folder of its own, with an aim.json.`,
   );
 }
 
-/** Packs each folder once. The built-in AIMs are in every worker's own copy of the package. */
+/**
+ * Returns a function that packs an AIM's code, each folder only once. Built-in AIMs need no archive, because every
+ * worker has them in its own copy of the package.
+ */
 export function codePacker(): (node: AimNode) => Promise<PackedCode | undefined> {
   const packed = new Map<string, Promise<Uint8Array>>();
   const entryIn = (folder: string, file: string): string => relative(folder, file).split(sep).join('/');
@@ -63,7 +70,9 @@ export function codePacker(): (node: AimNode) => Promise<PackedCode | undefined>
   };
 }
 
-/** The file to load or execute. An archive is unpacked once, and its folder appears whole or not at all. */
+/**
+ * Fetches shipped code, and returns the file to load or execute. An archive is unpacked only once, and atomically.
+ */
 export async function fetchCode({ entry, archive }: ShippedCode, files: StreamFiles): Promise<string> {
   if (!archive) return packagePath(entry);
   const folder = join(aifHome(), 'code', archive.hash.slice(0, 32));

@@ -10,10 +10,10 @@ import type { DirectServices } from '../worker/worker.js';
 import { packCheckpoint } from './checkpoint-format.js';
 import { fetchCode } from './code-shipping.js';
 
-/** An AIM's call fails after so long. The runtime's own wait for as long as it takes. */
+/** An AIM's call to Storage or Access fails after this long. Storing a checkpoint has no time limit. */
 export const STORAGE_TIMEOUT_MS = 30_000;
 
-/** Each process and each swap has a key of its own, so one that has been replaced overwrites nothing. */
+/** Each incarnation and each swap has its own key, so an instance that has been replaced overwrites nothing. */
 export function checkpointKey(aim: string, incarnation: number, swaps: number): string {
   return `${sha256(aim).slice(0, 32)}/${incarnation}/${swaps}`;
 }
@@ -29,7 +29,7 @@ export function streamServices(
   );
 }
 
-/** What a remote worker does for itself, so that it goes on without its controller. */
+/** Connects a remote worker directly to JetStream, so that it keeps running while there is no controller. */
 export function directServices(
   connection: NatsConnection,
   streams: WorkerStreams,

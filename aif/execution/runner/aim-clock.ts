@@ -5,16 +5,19 @@ import type { Scheduler } from '../worker/scheduler.js';
 
 type Task = () => void | Promise<void>;
 
-interface Entry {
+interface PendingTimer {
   atMs: number;
   run: Task;
   scheduled?: Timer;
 }
 
-/** How far an instance's timers have got, for the one that follows it. */
+/** How far an instance's timers have run, so that its replacement neither repeats nor skips a call. */
 export interface TimerProgress {
   upToMs: number;
-  /** The repeating timers of set-up. Of two that are due at one instant, one may have had its turn. */
+  /**
+   * The repeating timers that were set during set-up, in order. Two timers may be due at the same instant with only
+   * one of them having run, which `upToMs` alone cannot express.
+   */
   repeating: { periodMs: number; firstAtMs: number; nextIndex: number }[];
 }
 
@@ -22,16 +25,17 @@ const MAX_CATCH_UP_PERIODS = 8;
 const JUST_BEFORE_MS = 1e-6;
 
 /**
- * One AIM's timers. A due one waits here for its turn among the AIM's events. Until `start` the time reads 0,
- * so set-up means the same to an instance that joins a run late.
+ * One AIM's timers. A timer that is due waits here for its turn among the AIM's events. Until `start`, the time
+ * reads 0, so that set-up does the same in an instance that joins a run late.
  */
 export class AimClock {
-  /** What the AIM gets. */
+  /** What the AIM sees as `aim.clock`. */
   readonly clock: Clock;
 
-  private readonly pending = new Set<Entry>();
-  private readonly due = new Fifo<Entry>();
+  private readonly pending = new Set<PendingTimer>();
+  private readonly due = new Fifo<PendingTimer>();
   private readonly repeating: TimerProgress['repeating'] = [];
+  /** Arms each timer that was set during set-up. It is undefined once the clock has started. */
   private deferred: ((earlier?: TimerProgress) => void)[] | undefined = [];
   private isClosed = false;
 
@@ -54,7 +58,7 @@ export class AimClock {
     return this.due.length > 0;
   }
 
-  /** Every timer up to this time has had its turn. */
+  /** Every timer up to this time has run. */
   get doneUpToMs(): number {
     let timeMs = this.nowMs();
     for (const { atMs } of this.pending) timeMs = Math.min(timeMs, atMs - JUST_BEFORE_MS);
@@ -65,7 +69,9 @@ export class AimClock {
     return { upToMs: this.doneUpToMs, repeating: structuredClone(this.repeating) };
   }
 
-  /** Arms the timers of set-up. A repeating one leaves out the turns that an earlier instance has had. */
+  /**
+   * Arms the timers that were set during set-up. A repeating one skips the calls that an earlier instance has made.
+   */
   start(earlier?: TimerProgress): void {
     const { deferred = [] } = this;
     this.deferred = undefined;
@@ -97,7 +103,7 @@ export class AimClock {
 
   private at(atMs: number, run: Task): Timer {
     checkTime(atMs);
-    const entry: Entry = { atMs, run };
+    const entry: PendingTimer = { atMs, run };
     if (!this.isClosed) this.pending.add(entry);
     this.whenStarted(() => {
       if (!this.pending.has(entry)) return;
@@ -106,7 +112,11 @@ export class AimClock {
         this.onDue();
       });
     });
-    return { cancel: () => void (this.pending.delete(entry) && entry.scheduled?.cancel()) };
+    return {
+      cancel: () => {
+        if (this.pending.delete(entry)) entry.scheduled?.cancel();
+      },
+    };
   }
 
   private every(periodMs: number, callback: (index: number) => ReturnType<Task>, firstAtMs: number): Timer {
@@ -116,22 +126,22 @@ export class AimClock {
     const indexAt = (timeMs: number): number => Math.floor((timeMs - firstAtMs) / periodMs);
     let timer: Timer | undefined;
     let isCancelled = false;
-    const own = { periodMs, firstAtMs, nextIndex: 0 };
-    const place = this.deferred ? this.repeating.push(own) - 1 : -1;
+    const position = { periodMs, firstAtMs, nextIndex: 0 };
+    const setupIndex = this.deferred ? this.repeating.push(position) - 1 : -1;
     const arm = (index: number): void => {
-      own.nextIndex = index;
+      position.nextIndex = index;
       timer = this.at(timeOf(index), () => {
         const current = indexAt(this.nowMs());
-        const now = current - index > MAX_CATCH_UP_PERIODS ? current : index;
-        arm(now + 1);
-        return callback(now);
+        const caughtUp = current - index > MAX_CATCH_UP_PERIODS ? current : index;
+        arm(caughtUp + 1);
+        return callback(caughtUp);
       });
     };
     this.whenStarted(({ upToMs, repeating } = { upToMs: -Infinity, repeating: [] }) => {
-      const same = repeating[place];
+      const previous = repeating[setupIndex];
+      const isSameTimer = previous?.periodMs === periodMs && previous.firstAtMs === firstAtMs;
       let index = Math.max(0, indexAt(upToMs));
-      if (same?.periodMs === periodMs && same.firstAtMs === firstAtMs)
-        index = Math.max(index, same.nextIndex);
+      if (isSameTimer) index = Math.max(index, previous.nextIndex);
       while (timeOf(index) <= upToMs) index++;
       if (!isCancelled) arm(index);
     });

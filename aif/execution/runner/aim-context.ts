@@ -26,14 +26,14 @@ export function sentTooEarly(port: string): Error {
   );
 }
 
-/** The object that an AIM's set-up gets. What it passes to `on` goes into `handlers`. */
+/** Builds the `aim` object that an AIM's set-up gets. The handlers that it passes to `on` go into `handlers`. */
 export function createAim(
   { node, resources }: AimPlan,
   { controller, log, handlers }: { controller: Caller<ControllerApi>; log: Logger; handlers: Handlers },
-  reach: InstanceControls,
+  controls: InstanceControls,
 ): Aim {
   return {
-    ...reach,
+    ...controls,
     name: node.name,
     replica: node.replica,
     params: node.params,

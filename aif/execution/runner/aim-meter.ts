@@ -1,7 +1,7 @@
 import type { AimNode } from '../../metadata/graph.js';
 import { type DurationHistogram, emptyHistogram, observe } from '../histogram.js';
 
-/** So many missed deadlines in a row make an AIM degraded. */
+/** An AIM is degraded after this many missed deadlines in a row. */
 export const MISSES_TO_DEGRADE = 3;
 
 /** What one AIM has done since its last restart. */
@@ -14,9 +14,9 @@ export interface AimCounters {
   outputs: Map<string, { sent: number; bytes: number }>;
 }
 
-/** Times an AIM's events, and holds them to its `Deadline`. Time is passed in. */
+/** Times an AIM's events, and checks them against its `Deadline`. The caller passes the time in. */
 export class AimMeter {
-  tally: AimCounters = {
+  counters: AimCounters = {
     handling: emptyHistogram(),
     deadlineMisses: 0,
     latencies: new Map(),
@@ -30,7 +30,7 @@ export class AimMeter {
 
   constructor(
     node: Pick<AimNode, 'deadlineMs' | 'periodMs' | 'livenessMs'>,
-    /** With a reason when the AIM becomes degraded, and with none when it recovers. */
+    /** Is called with a reason when the AIM becomes degraded, and with none when it recovers. */
     private readonly onHealth: (reason?: string) => void,
   ) {
     this.deadlineMs = node.deadlineMs ?? node.periodMs ?? Infinity;
@@ -41,18 +41,18 @@ export class AimMeter {
     this.startedAtMs = nowMs;
   }
 
-  /** Returns how long the event took. One that waited for a reader is not held to the deadline. */
+  /** Returns how long the event took. An event that waited for another AIM is not checked against the deadline. */
   end(nowMs: number, hasWaited: boolean): number {
     const tookMs = nowMs - this.startedAtMs!;
     this.startedAtMs = undefined;
-    observe(this.tally.handling, tookMs);
+    observe(this.counters.handling, tookMs);
     if (hasWaited) return tookMs;
     if (tookMs <= this.deadlineMs) {
       if (this.missesInRow >= MISSES_TO_DEGRADE) this.onHealth();
       this.missesInRow = 0;
       return tookMs;
     }
-    this.tally.deadlineMisses++;
+    this.counters.deadlineMisses++;
     if (++this.missesInRow === MISSES_TO_DEGRADE) {
       const last = `the last event took ${tookMs.toFixed(1)} ms`;
       this.onHealth(
@@ -62,21 +62,24 @@ export class AimMeter {
     return tookMs;
   }
 
-  /** An async handler that never ends does not stop the heartbeat, so an AIM with a deadline is asked here. */
+  /**
+   * Returns an error message if the current handler has run for far too long. An async handler that never ends does
+   * not stop the worker's heartbeat, so the liveness check would miss it.
+   */
   checkStuck(nowMs: number): string | undefined {
     if (nowMs - (this.startedAtMs ?? nowMs) <= this.stuckMs) return undefined;
     return `a handler has not ended after ${this.stuckMs / 1000} s, and its deadline is ${this.deadlineMs} ms`;
   }
 
   countHandled(port: string, latencyMs: number): void {
-    let histogram = this.tally.latencies.get(port);
-    if (!histogram) this.tally.latencies.set(port, (histogram = emptyHistogram()));
+    let histogram = this.counters.latencies.get(port);
+    if (!histogram) this.counters.latencies.set(port, (histogram = emptyHistogram()));
     observe(histogram, latencyMs);
   }
 
   countSent(port: string, bytes: number): void {
-    let counts = this.tally.outputs.get(port);
-    if (!counts) this.tally.outputs.set(port, (counts = { sent: 0, bytes: 0 }));
+    let counts = this.counters.outputs.get(port);
+    if (!counts) this.counters.outputs.set(port, (counts = { sent: 0, bytes: 0 }));
     counts.sent++;
     counts.bytes += bytes;
   }

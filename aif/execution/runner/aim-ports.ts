@@ -9,7 +9,7 @@ import type { AimState } from './tap.js';
 
 type PortsCheckpoint = Pick<Checkpoint, 'inputs' | 'outputs'>;
 
-/** By port name. */
+/** The state of all of an AIM's ports, by port name. */
 export interface PortsHandover {
   arrivals: number;
   inputs: Map<string, InputHandover>;
@@ -21,11 +21,12 @@ export interface PortsHost extends Pick<PortContext, 'subjects' | 'isLocal' | 'b
   plan: WorkerPlan;
 }
 
+/** What ports need from the runner of their AIM. */
 export interface PortsOwner extends Pick<PortContext, 'wake' | 'warn'> {
   onArrival(envelope: Envelope): unknown;
 }
 
-function named<Port extends InputPort | OutputPort>(
+function findPort<Port extends InputPort | OutputPort>(
   ports: Port[],
   name: string,
   side: 'input' | 'output',
@@ -53,7 +54,7 @@ export class AimPorts {
     owner: PortsOwner,
   ) {
     const { links, isDurable } = host.plan;
-    const wiring: PortContext = {
+    const context: PortContext = {
       aim: node.name,
       index,
       incarnation,
@@ -68,22 +69,22 @@ export class AimPorts {
         owner.wake();
       },
     };
-    const count = (envelope: Envelope): number => {
+    const countArrival = (envelope: Envelope): number => {
       owner.onArrival(envelope);
       return this.arrivals++;
     };
     this.outputs = node.outputs.map((spec) => {
-      const own = links.filter(({ from }) => from.aim === node.name && from.port === spec.name);
-      return new OutputPort(spec, own, wiring, checkpoint?.outputs[spec.name]);
+      const portLinks = links.filter(({ from }) => from.aim === node.name && from.port === spec.name);
+      return new OutputPort(spec, portLinks, context, checkpoint?.outputs[spec.name]);
     });
     this.inputs = node.inputs.map((spec) => {
-      const own = links.filter(({ to }) => to.aim === node.name && to.port === spec.name);
+      const portLinks = links.filter(({ to }) => to.aim === node.name && to.port === spec.name);
       const restored: InputCheckpoint = { links: {}, ...checkpoint?.inputs[spec.name] };
-      for (const { id } of own) {
+      for (const { id } of portLinks) {
         const consumed = lossyPositions[id];
         if (consumed !== undefined) restored.links[id] = { consumed, causes: [] };
       }
-      return new InputPort(spec, own, wiring, count, restored);
+      return new InputPort(spec, portLinks, context, countArrival, restored);
     });
   }
 
@@ -101,11 +102,11 @@ export class AimPorts {
   }
 
   input(name: string): InputPort {
-    return named(this.inputs, name, 'input');
+    return findPort(this.inputs, name, 'input');
   }
 
   output(name: string): OutputPort {
-    return named(this.outputs, name, 'output');
+    return findPort(this.outputs, name, 'output');
   }
 
   /** The input whose waiting message came first. */
@@ -125,7 +126,9 @@ export class AimPorts {
     this.each((port) => port.open());
   }
 
-  /** Subscribes to every key, so that a successor has all that comes from now on, whatever the old one has picked. */
+  /**
+   * Subscribes a replacement to every key, so that it misses nothing, whichever keys the old instance has selected.
+   */
   listen(): void {
     for (const port of this.inputs) port.selection = { version: 0, prefixes: [''] };
     this.open();
@@ -149,11 +152,12 @@ export class AimPorts {
     this.each((port) => port.close());
   }
 
+  /** Appends the positions of this AIM's links, and its count of dropped messages, to a worker's report. */
   addProgress({ sent, consumed, dropped }: ProgressReport): void {
     for (const port of this.outputs)
       for (const { link, sequence } of port.senders) sent.push(link.id, sequence);
     for (const port of this.inputs)
-      for (const end of port.receivers) consumed.push(end.link.id, end.consumed);
+      for (const receiver of port.receivers) consumed.push(receiver.link.id, receiver.consumed);
     dropped.push(this.inputs.reduce((sum, port) => sum + port.dropped, 0));
   }
 

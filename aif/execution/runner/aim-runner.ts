@@ -1,16 +1,17 @@
 import { setImmediate } from 'node:timers/promises';
-import { deserialize, serialize } from 'node:v8';
+
 import type { Logger } from 'pino';
 import { CauseSource } from '../../communication/links/envelope.js';
 import type { Caller } from '../../communication/rpc-peer.js';
 import { messageOf } from '../../platform/errors.js';
 import { withTimeout } from '../../platform/timeout.js';
-import type { Aim, AimDefinition, Hooks, SnapshotPurpose } from '../aim.js';
+import type { Aim, AimDefinition, Hooks } from '../aim.js';
 import type { AimPlan, Checkpoint, ControllerApi } from '../protocol.js';
 import type { CheckpointBatcher } from '../worker/checkpoint-batcher.js';
 import type { Scheduler } from '../worker/scheduler.js';
 import { AimClock, type TimerProgress } from './aim-clock.js';
 import { createAim, type Handlers, sentTooEarly } from './aim-context.js';
+import { restoreHandover, restoreSnapshot, setUpAim, takeSnapshot } from './aim-hooks.js';
 import { type AimCounters, AimMeter } from './aim-meter.js';
 import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
 import { Checkpointer } from './checkpointer.js';
@@ -18,7 +19,7 @@ import { Dispatcher } from './dispatcher.js';
 import { EventLoop } from './event-loop.js';
 import { type AimState, Taps } from './tap.js';
 
-/** A `start` hook that is still going after so long is taken to be the AIM's main work. */
+/** A `start` hook that is still running after this long is taken to be the AIM's main loop. */
 const LONG_START_MS = 5000;
 
 /** What a runner needs from the worker that hosts it. */
@@ -27,49 +28,65 @@ export interface RunnerHost extends PortsHost {
   controller: Caller<ControllerApi>;
   checkpoints: CheckpointBatcher;
   log: Logger;
-  /** The runner has done all that it can for now. */
+  /** Is called when the runner has nothing more to do for now. */
   onSettled(): void;
   onFailure(runner: AimRunner, error: unknown): void;
 }
 
-/** An AIM of the controller's own, which may take its inputs undecoded, with their whole envelopes as `info`. */
+/**
+ * The controller's own AIMs may set `takesBytes`. They then get undecoded payloads, and whole envelopes as `info`.
+ */
 export interface HostedDefinition extends AimDefinition {
   takesBytes?: boolean;
 }
 
-/** All that a successor needs to stand exactly where an instance stood. */
+/** The whole state of an instance, with which its replacement continues exactly where it stopped. */
 export interface Handover extends AimState {
   ports: PortsHandover;
   timersFired: number;
+  /** The meter's counters. */
   tally: AimCounters;
 }
 
-/** A loop of sends that never has to wait would starve its worker, so every so many `writable`s wait a turn. */
+/** A loop of sends that never has to wait would starve its worker, so one in this many `writable` calls yields. */
 const YIELD_EVERY = 256;
 
-/** Takes one instance of an AIM through its life: set-up, start, pauses, a handover or a stop. */
+interface Pause {
+  ended: Promise<void>;
+  end(): void;
+}
+
+function createPause(): Pause {
+  let end!: () => void;
+  const ended = new Promise<void>((resolve) => (end = resolve));
+  return { ended, end };
+}
+
+/**
+ * The life cycle of one instance of an AIM: set-up, start, pauses, checkpoints, and a handover or a stop.
+ * `Dispatcher` picks the instance's next event, and `EventLoop` runs it.
+ */
 export class AimRunner {
   readonly name: string;
   readonly ports: AimPorts;
   readonly meter: AimMeter;
   readonly taps: Taps;
   readonly checkpointer: Checkpointer;
-  /** It has called `finish`. Behind a shut gate that waits, as a message does. */
+  /** Whether the AIM has called `finish`. While its traffic is held for a swap, that call waits as a message does. */
   wantsFinish = false;
-  /** Whether its `start` hook has returned, or has turned out to be its main work. */
+  /** Whether its `start` hook has returned, or has turned out to be its main loop. */
   hasStarted = false;
 
   private readonly log: Logger;
   private readonly loop: EventLoop;
   private readonly timers: AimClock;
-  private readonly life = new AbortController();
+  private readonly lifetime = new AbortController();
   private readonly handlers: Handlers = new Map();
   private readonly dispatcher: Dispatcher;
   private hooks: Hooks = {};
   private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
-  private pause: { over: Promise<void>; end(): void } | undefined;
-
-  private writables = 0;
+  private pause: Pause | undefined;
+  private writableCalls = 0;
 
   constructor(
     private readonly plan: AimPlan,
@@ -117,11 +134,9 @@ export class AimRunner {
   async load(definition: HostedDefinition): Promise<void> {
     const { node, checkpoint } = this.plan;
     this.dispatcher.takesBytes = definition.takesBytes ?? false;
-    const hooks = (this.hooks = (await definition.setup(this.createContext())) ?? {});
-    this.dispatcher.hasSnapshot = hooks.snapshot !== undefined;
-    if (node.periodMs && hooks.period)
-      this.timers.clock.every(node.periodMs, (index) => hooks.period!(index));
-    await this.restore(checkpoint?.snapshot);
+    this.hooks = await setUpAim(definition, this.createContext(), node.periodMs);
+    this.dispatcher.hasSnapshot = this.hooks.snapshot !== undefined;
+    await restoreSnapshot(this.hooks, checkpoint?.snapshot);
     for (const { receivers, spec } of this.ports.inputs) {
       if (receivers.length === 0 || spec.isAuxiliary || this.handlers.has(spec.name)) continue;
       this.log.warn(`input ${spec.name} has no handler, so its messages will be dropped`);
@@ -129,12 +144,14 @@ export class AimRunner {
   }
 
   async start(): Promise<void> {
-    // With no checkpoint, `start` is a replay of the first one. After a checkpoint, what it sends is new.
-    await withTimeout(LONG_START_MS, this.begin(this.plan.checkpoint ? CauseSource.none : CauseSource.start));
+    // With no checkpoint, the hook repeats the first instance's `start`, and links drop the outputs that readers
+    // already have. After a checkpoint, whatever the hook sends is new.
+    const source = this.plan.checkpoint ? CauseSource.none : CauseSource.start;
+    await withTimeout(LONG_START_MS, this.begin(source));
     this.hasStarted = !this.isClosed;
   }
 
-  /** Resolves when the `stop` hook has had its turn. */
+  /** Resolves when the `stop` hook has run. */
   async stop(): Promise<void> {
     if (this.phase === 'running') await this.runHook('stop');
   }
@@ -149,56 +166,57 @@ export class AimRunner {
     await this.ports.delivered();
   }
 
-  /** Resolves when the AIM has come to rest, or has been told to go on. */
+  /** Resolves when the `pause` or `resume` hook has run, or when the AIM is parked in `writable` or `select`. */
   async setPaused(isPaused: boolean): Promise<void> {
     if (isPaused === (this.pause !== undefined) || this.phase !== 'running') return;
     this.pause?.end();
-    let end!: () => void;
-    this.pause = isPaused ? { over: new Promise((resolve) => (end = resolve)), end } : undefined;
+    this.pause = isPaused ? createPause() : undefined;
     await this.loop.untilDoneOrParked(this.runHook(isPaused ? 'pause' : 'resume'));
   }
 
   /**
-   * Stops between two events, and says where it stands. Nothing changes until `carryOn` or `giveWay`.
-   * The handover may be called off while the current event runs, so `isWanted` is asked at the last moment.
+   * Stops between two events, holds all traffic, and returns the instance's state. Nothing changes until `proceed`
+   * or `stopReplaced`. The swap may be cancelled while the current event runs, so `isStillWanted` is asked last.
    */
   async handOver(
     withSnapshot: boolean,
-    isWanted: () => boolean,
+    isStillWanted: () => boolean,
   ): Promise<{ handover: Handover; checkpoint: Checkpoint }> {
     return this.loop.betweenEvents(async () => {
-      // One turn lets what the AIM has sent to itself arrive. None may pass between the snapshot and the ports.
+      // One turn of Node's event loop lets the AIM's messages to itself arrive. After the snapshot there must be no
+      // further turn until the ports have been captured.
       await setImmediate();
-      const state = await this.state(withSnapshot);
+      const state = await this.captureState({ withSnapshot });
       if (this.phase !== 'running') throw new Error('it is being stopped');
-      if (!isWanted()) throw new Error('the swap was called off');
+      if (!isStillWanted()) throw new Error('the swap was called off');
       this.taps.flush();
       const { ports } = this;
       const { timersFired } = this.dispatcher;
       ports.traffic.hold();
       return {
-        handover: { ...state, ports: ports.handOver(), timersFired, tally: this.meter.tally },
+        handover: { ...state, ports: ports.handOver(), timersFired, tally: this.meter.counters },
         checkpoint: { ...ports.checkpoint(), timersFired, snapshot: state.snapshot },
       };
     });
   }
 
-  /** Restores and starts behind a shut gate, so that a failure leaves no trace. Returns whether it took the snapshot. */
+  /**
+   * Restores and starts a replacement while its traffic is held, so that a failure leaves no trace. Returns whether
+   * it restored the snapshot.
+   */
   async takeOver(handover: Handover): Promise<boolean> {
     this.ports.takeOver(handover.ports, handover.lastSent);
     this.dispatcher.timersFired = handover.timersFired;
-    this.meter.tally = handover.tally;
-    await this.restore(handover.snapshot).catch((error: unknown) => {
-      const remedy = 'Use --fresh to start it without that state';
-      throw new Error(`it could not restore the old instance's state: ${messageOf(error)}. ${remedy}`, {
-        cause: error,
-      });
-    });
+    this.meter.counters = handover.tally;
+    await restoreHandover(this.hooks, handover.snapshot, 'the old instance');
     await this.loop.untilDoneOrParked(this.begin(CauseSource.none, handover.timers));
     return handover.snapshot !== undefined && this.hooks.restore !== undefined;
   }
 
-  /** Opens the gate: for a successor whose swap stands, or for an instance whose swap was called off. */
+  /**
+   * Releases the held traffic: of the replacement if the swap is committed, or of the old instance if it is
+   * aborted.
+   */
   proceed(): void {
     this.ports.traffic.release();
     if (this.wantsFinish) this.finish();
@@ -216,14 +234,16 @@ export class AimRunner {
     }
   }
 
+  /** Call at a steady rate. */
   maintain(): void {
     if (this.isClosed || this.ports.traffic.isHolding) return;
     this.ports.maintain();
     this.checkpointer.maintain();
-    const fault = this.loop.current?.hasParked ? undefined : this.meter.checkStuck(performance.now());
-    if (fault) this.fail(new Error(fault));
+    const stuck = this.loop.current?.hasParked ? undefined : this.meter.checkStuck(performance.now());
+    if (stuck) this.fail(new Error(stuck));
   }
 
+  /** Stops waiting for another AIM, which is gone for good. */
   forget(aim: string): void {
     this.ports.each((port) => port.forget(aim));
     this.loop.wake();
@@ -231,7 +251,7 @@ export class AimRunner {
 
   close(): void {
     this.disconnect();
-    this.life.abort();
+    this.lifetime.abort();
   }
 
   private disconnect(): void {
@@ -249,7 +269,7 @@ export class AimRunner {
       { controller, log, handlers },
       {
         clock: this.timers.clock,
-        signal: this.life.signal,
+        signal: this.lifetime.signal,
         send: (port, message, key) => this.send(port, message, key),
         writable: (port) => this.writable(port),
         select: (port, prefixes) => this.select(port, prefixes),
@@ -264,7 +284,8 @@ export class AimRunner {
     if (this.isClosed) return;
     if (this.phase === 'setup') throw sentTooEarly(port);
     const { scheduler } = this.host;
-    const [output, timeMs] = [this.ports.output(port), scheduler.nowMs()];
+    const output = this.ports.output(port);
+    const timeMs = scheduler.nowMs();
     const event = this.loop.current ?? { source: CauseSource.none, sequence: 0 };
     const payload = output.send(message, key, { timeMs, step: scheduler.step, event });
     this.meter.countSent(port, payload.length);
@@ -272,6 +293,7 @@ export class AimRunner {
       const info = { sender: this.name, sequence: output.sequence, timeMs, key: key ?? '' };
       this.taps.add({ kind: 'output', port, info, payload });
     }
+    // A send during an event is accounted for when that event ends.
     if (this.loop.current) return;
     this.checkpointer.count();
     this.loop.wake();
@@ -279,16 +301,17 @@ export class AimRunner {
 
   private async writable(port: string): Promise<void> {
     const output = this.ports.output(port);
-    // A loop of sends in an instance that is gone would otherwise spin for ever, in a process that may live on.
-    if (this.life.signal.aborted) return new Promise(() => undefined);
-    // A source's loop of sends may be all of its `start` hook.
-    this.hasStarted ||= this.writables > 0 || output.isBlocked;
+    // Never resolve for a discarded instance. Its loop of sends would otherwise spin for as long as the process
+    // lives.
+    if (this.lifetime.signal.aborted) return new Promise(() => undefined);
+    // The `start` hook of a source may be one long loop of sends, so the AIM counts as started once it loops.
+    this.hasStarted ||= this.writableCalls > 0 || output.isBlocked;
     if (output.isBlocked && !this.isClosed) await this.loop.park(output.writable());
-    else if (++this.writables % YIELD_EVERY === 0) await this.loop.park(setImmediate());
-    while (this.pause && this.phase === 'running') await this.loop.park(this.pause.over);
+    else if (++this.writableCalls % YIELD_EVERY === 0) await this.loop.park(setImmediate());
+    while (this.pause && this.phase === 'running') await this.loop.park(this.pause.ended);
   }
 
-  /** Behind a shut gate no producer can confirm it, and a successor's `start` must be able to end. */
+  /** While traffic is held, no producer can confirm a selection. A replacement's `start` must not wait for that. */
   private async select(port: string, prefixes: readonly string[]): Promise<void> {
     const confirmed = this.ports.input(port).select(prefixes);
     if (!this.ports.traffic.isHolding) await this.loop.park(confirmed);
@@ -331,20 +354,8 @@ export class AimRunner {
     this.host.onFailure(this, error);
   }
 
-  private async restore(snapshot: Uint8Array | undefined): Promise<void> {
-    if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
-  }
-
-  private async snapshot(purpose: SnapshotPurpose): Promise<Uint8Array | undefined> {
-    try {
-      return this.hooks.snapshot && serialize(await this.hooks.snapshot(purpose));
-    } catch (error) {
-      throw new Error(`its snapshot failed: ${messageOf(error)}`, { cause: error });
-    }
-  }
-
-  private async state(withSnapshot: boolean): Promise<AimState> {
-    const snapshot = withSnapshot ? await this.snapshot('handover') : undefined;
+  private async captureState({ withSnapshot }: { withSnapshot: boolean }): Promise<AimState> {
+    const snapshot = withSnapshot ? await takeSnapshot(this.hooks, 'handover') : undefined;
     return {
       snapshot,
       timeMs: this.host.scheduler.nowMs(),
@@ -353,19 +364,24 @@ export class AimRunner {
     };
   }
 
+  /** Gives a shadow the AIM's state, as soon as the AIM is between two events. */
   private withState(take: (state: AimState) => void): void {
-    const taking = this.loop.betweenEvents(async () => take(await this.state(true)));
-    taking.catch(
-      (error: unknown) => this.isClosed || this.log.warn(`its shadow cannot follow it: ${messageOf(error)}`),
-    );
+    this.loop
+      .betweenEvents(async () => take(await this.captureState({ withSnapshot: true })))
+      .catch((error: unknown) => {
+        if (!this.isClosed) this.log.warn(`its shadow cannot follow it: ${messageOf(error)}`);
+      });
   }
 
-  /** Producers keep what we have handled since the last checkpoint, so a restart can replay it. */
+  /**
+   * Until the checkpoint is stored and committed, producers retain what the AIM has handled, for a restart to
+   * replay.
+   */
   private async saveCheckpoint(): Promise<void> {
     try {
       const checkpoint = await this.loop.betweenEvents(async () => {
         if (this.ports.traffic.isHolding) return undefined;
-        const snapshot = await this.snapshot('checkpoint');
+        const snapshot = await takeSnapshot(this.hooks, 'checkpoint');
         return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
       });
       if (!checkpoint) return;

@@ -25,7 +25,7 @@ export interface DispatchedAim {
 
 /** Turns an AIM's due timers and queued messages into events, and accounts for each. */
 export class Dispatcher {
-  /** Whether handlers get payloads, and not messages. */
+  /** Whether handlers get undecoded payloads instead of messages. */
   takesBytes = false;
   hasSnapshot = false;
 
@@ -35,7 +35,10 @@ export class Dispatcher {
     public timersFired: number,
   ) {}
 
-  /** Timers first, then messages in order of arrival. None while an output is blocked, or during a handover. */
+  /**
+   * The next event: timers first, then messages in order of arrival. There is none while an output is blocked, or
+   * while traffic is held for a swap.
+   */
   next(): AimEvent | undefined {
     while (!this.aim.ports.isBlocked && !this.aim.ports.traffic.isHolding) {
       const timer = this.aim.timers.takeDue();
@@ -49,10 +52,11 @@ export class Dispatcher {
   }
 
   private timerEvent(run: AimEvent['run']): AimEvent {
-    // Timers replay the same way only where nothing else drives the AIM and its state is restored.
+    // After a restart, timers repeat the same outputs only if the AIM has no input links and its state is restored.
     const isReplayable =
       this.hasSnapshot && this.aim.ports.inputs.every((port) => port.receivers.length === 0);
-    const [source, sequence] = isReplayable ? [CauseSource.timer, ++this.timersFired] : [CauseSource.none, 0];
+    const source = isReplayable ? CauseSource.timer : CauseSource.none;
+    const sequence = isReplayable ? ++this.timersFired : 0;
     const event: AimEvent = { source, sequence, run, done: () => void this.endEvent(event, 0) };
     this.aim.meter.begin(performance.now());
     return event;
@@ -91,6 +95,7 @@ export class Dispatcher {
     return event;
   }
 
+  /** Returns how long the event took. */
   private endEvent({ hasParked = false }: AimEvent, bytes: number): number {
     const tookMs = this.aim.meter.end(performance.now(), hasParked);
     this.aim.checkpointer.count(bytes);

@@ -1,10 +1,12 @@
+// The statistics of a running AIM, as its worker reports them to the controller.
 import { type DurationHistogram, emptyHistogram } from '../histogram.js';
 import type { AimRunner } from './aim-runner.js';
 
 export interface InputReadings {
   name: string;
-  /** How many messages wait, and how many may. */
+  /** How many messages are in the queue. */
   queued: number;
+  /** The queue's capacity. */
   depth: number;
   dropped: number;
   /** One entry for each message handled: from its sending to the end of its handler. */
@@ -30,7 +32,7 @@ export interface AimReadings {
 }
 
 export function readAim({ name, ports, meter }: AimRunner): AimReadings {
-  const { handling, deadlineMisses, latencies, outputs } = meter.tally;
+  const { handling, deadlineMisses, latencies, outputs } = meter.counters;
   return {
     name,
     handling,

@@ -1,7 +1,8 @@
+// A tap copies an AIM's messages to a listener in the controller, for `aif echo` or for a shadow.
 import type { MessageInfo } from '../../communication/links/envelope.js';
 import type { TimerProgress } from './aim-clock.js';
 
-/** A request to be told what an AIM does: on one port, or with no port all that a shadow needs. */
+/** With `port`, the tap copies that port's messages. Without it, the tap copies every event, as a shadow needs. */
 export interface TapRequest {
   id: number;
   aim: string;
@@ -15,7 +16,7 @@ export interface TappedMessage {
   payload: Uint8Array;
 }
 
-/** Where an AIM stands between two events. */
+/** The state of an AIM between two events. */
 export interface AimState {
   snapshot?: Uint8Array;
   timeMs: number;
@@ -24,7 +25,7 @@ export interface AimState {
   lastSent: [port: string, payload: Uint8Array][];
 }
 
-/** An input comes first, then the outputs that it causes, then `done`. A timer has no input. */
+/** An event's records are its input, then the outputs that it causes, then `done`. A timer has no input. */
 export type TapRecord =
   | TappedMessage
   | { kind: 'done'; tookMs: number; timeMs: number; doneUpToMs: number }
@@ -37,40 +38,45 @@ export interface TapBatch {
   skipped: number;
 }
 
-export interface TapOutlets {
+export interface TapHost {
   /** Resolves when the listener is ready for more. */
   send(batch: TapBatch): Promise<void>;
   /** Calls back between two events. */
   withState(take: (state: AimState) => void): void;
 }
 
-const MAX_HELD = { records: 8192, bytes: 16 * 1024 * 1024 };
+const MAX_BUFFERED = { records: 8192, bytes: 16 * 1024 * 1024 };
 
-/** Copies what an AIM does to a listener, and never holds the AIM up: what the listener is too slow for is counted. */
+function isMessageOn(port: NonNullable<TapRequest['port']>, record: TapRecord): boolean {
+  return 'payload' in record && record.port === port.name && (record.kind === 'input') === port.isInput;
+}
+
+/**
+ * Sends records to one listener, in batches. It never delays the AIM: if the listener is slow, records are skipped.
+ */
 class Tap {
   private records: TapRecord[] = [];
   private bytes = 0;
   private skipped = 0;
   private sending: Promise<void> | undefined;
-  /** A shadow must begin, and begin again after a gap, from the AIM's state. */
+  /** A shadow needs the AIM's state before any record, and again after a gap. `new` and `rejoining` wait for it. */
   private phase: 'new' | 'following' | 'full' | 'rejoining';
 
   constructor(
     private readonly request: TapRequest,
-    private readonly outlets: TapOutlets,
+    private readonly host: TapHost,
   ) {
     this.phase = request.port ? 'following' : 'new';
-    if (!request.port) this.join();
+    if (!request.port) this.requestState();
   }
 
   add(record: TapRecord): void {
     const { port } = this.request;
     const isMessage = 'payload' in record;
-    if (port && !(isMessage && record.port === port.name && (record.kind === 'input') === port.isInput))
-      return;
-    if (this.records.length >= MAX_HELD.records || this.bytes >= MAX_HELD.bytes) this.phase = 'full';
+    if (port && !isMessageOn(port, record)) return;
+    if (this.records.length >= MAX_BUFFERED.records || this.bytes >= MAX_BUFFERED.bytes) this.phase = 'full';
     if (this.phase === 'following') {
-      // An output's bytes last only until its next message is encoded.
+      // The payload is copied, because an output's bytes are valid only until its next message is encoded.
       this.records.push(isMessage ? { ...record, payload: new Uint8Array(record.payload) } : record);
       this.bytes += isMessage ? record.payload.length : 0;
     } else if (this.phase !== 'new' && (port || record.kind === 'input')) {
@@ -79,7 +85,7 @@ class Tap {
     this.sending ??= this.sendAll();
   }
 
-  /** Resolves when the listener has had all that was added. */
+  /** Resolves when the listener has received every record that was added. */
   async drained(): Promise<void> {
     await this.sending;
   }
@@ -87,16 +93,18 @@ class Tap {
   /** Sends what is held, whether the listener is ready or not. */
   async flush(): Promise<void> {
     const batch = { id: this.request.id, records: this.records, skipped: this.skipped };
-    [this.records, this.bytes, this.skipped] = [[], 0, 0];
+    this.records = [];
+    this.bytes = 0;
+    this.skipped = 0;
     if (this.phase === 'full') {
       this.phase = this.request.port ? 'following' : 'rejoining';
-      if (!this.request.port) this.join();
+      if (!this.request.port) this.requestState();
     }
-    await this.outlets.send(batch).catch(() => undefined);
+    await this.host.send(batch).catch(() => undefined);
   }
 
-  private join(): void {
-    this.outlets.withState((state) => {
+  private requestState(): void {
+    this.host.withState((state) => {
       this.phase = 'following';
       this.add({ kind: 'state', ...state });
     });
@@ -113,9 +121,9 @@ class Tap {
 export class Taps {
   private readonly taps = new Map<number, Tap>();
 
-  constructor(private readonly outlets: TapOutlets) {}
+  constructor(private readonly host: TapHost) {}
 
-  /** Ask first, so that a record costs nothing while nobody listens. */
+  /** Check this before building a record, so that records cost nothing while there is no tap. */
   get isOn(): boolean {
     return this.taps.size > 0;
   }
@@ -124,14 +132,14 @@ export class Taps {
     for (const id of this.taps.keys())
       if (!requests.some((request) => request.id === id)) this.taps.delete(id);
     for (const request of requests)
-      if (!this.taps.has(request.id)) this.taps.set(request.id, new Tap(request, this.outlets));
+      if (!this.taps.has(request.id)) this.taps.set(request.id, new Tap(request, this.host));
   }
 
   add(record: TapRecord): void {
     for (const tap of this.taps.values()) tap.add(record);
   }
 
-  /** Before a handover, so that listeners have all of this instance's before any of the next one's. */
+  /** Call before a handover, so that listeners get all of this instance's records before any of its replacement's. */
   flush(): void {
     for (const tap of this.taps.values()) void tap.flush();
   }

@@ -1,11 +1,10 @@
+// Storage and Access as an AIM sees them. Both are served over the bus, by the controller or by JetStream.
 import type { Access, ResourceFile } from '../../access/access.js';
 import { createResource, type PinnedResource } from '../../access/resource.js';
 import { MAX_MESSAGE_BYTES } from '../../communication/bus/bus.js';
 import type { Caller } from '../../communication/rpc-peer.js';
 import type { KeyValueStore, Storage } from '../../storage/storage.js';
 import type { ControllerApi } from '../protocol.js';
-
-// Storage and Access as an AIM sees them. Both are served over the bus, by the controller or by JetStream.
 
 function remoteStore(controller: Caller<ControllerApi>, owner: string | null): KeyValueStore {
   return {
@@ -34,9 +33,12 @@ export function remoteAccess(
 ): Access {
   const fetchFile = async ({ hash, size }: ResourceFile): Promise<Uint8Array> => {
     const pieces: Uint8Array[] = [];
-    for (let offset = 0; offset < size; offset += pieces.at(-1)!.length) {
-      pieces.push(await controller.call('accessRead', { hash, offset }));
-      if (pieces.at(-1)!.length === 0) break;
+    let offset = 0;
+    while (offset < size) {
+      const piece = await controller.call('accessRead', { hash, offset });
+      if (piece.length === 0) break;
+      pieces.push(piece);
+      offset += piece.length;
     }
     return Buffer.concat(pieces);
   };

@@ -1,3 +1,4 @@
+// The serving side of Storage and Access, which answers the calls that client.ts makes.
 import type { AccessServer } from '../../access/access-server.js';
 import { FileStore } from '../../storage/file-store.js';
 import type { KeyValueStore } from '../../storage/storage.js';
@@ -8,7 +9,7 @@ export type Services = Pick<
   'storagePut' | 'storageGet' | 'storageList' | 'storageDelete' | 'accessRead'
 >;
 
-/** Storage and Access, over any store for each owner. The shared one's is null. */
+/** Serves Storage from the stores that `open` gives, one for each AIM. The owner of the shared store is null. */
 export function servicesOver(
   open: (owner: string | null) => KeyValueStore,
   access: Pick<AccessServer, 'read'>,
@@ -31,23 +32,27 @@ export function createServices(home: string, workflow: string, access: AccessSer
   return servicesOver((owner) => new FileStore(home, workflow, owner), access);
 }
 
-/** What one worker may use: its own AIMs' stores, the shared one, and the files that its plans have listed. */
+/** Restricts one worker to its own AIMs' stores, the shared store, and the files that its plans have listed. */
 export function restrictServices(
   services: Services,
   { aims, hashes, mayWrite }: { aims: string[]; hashes: ReadonlySet<string>; mayWrite: boolean },
 ): Services {
-  const own = <Entry extends StorageKey>(entry: Entry, isWrite = false): Entry => {
+  const checkRead = <Entry extends StorageKey>(entry: Entry): Entry => {
     const owner = entry.owner ?? null;
     if (owner !== null && !aims.includes(owner))
       throw new Error(`the store of ${owner} is not this worker's`);
-    if (isWrite && !mayWrite) throw new Error('a shadow cannot write to Storage');
     return { ...entry, owner };
   };
+  const checkWrite = <Entry extends StorageKey>(entry: Entry): Entry => {
+    const checked = checkRead(entry);
+    if (!mayWrite) throw new Error('a shadow cannot write to Storage');
+    return checked;
+  };
   return {
-    storagePut: (entry) => services.storagePut(own(entry, true)),
-    storageGet: (entry) => services.storageGet(own(entry)),
-    storageList: (entry) => services.storageList(own(entry)),
-    storageDelete: (entry) => services.storageDelete(own(entry, true)),
+    storagePut: (entry) => services.storagePut(checkWrite(entry)),
+    storageGet: (entry) => services.storageGet(checkRead(entry)),
+    storageList: (entry) => services.storageList(checkRead(entry)),
+    storageDelete: (entry) => services.storageDelete(checkWrite(entry)),
     accessRead(piece) {
       if (!hashes.has(piece.hash)) throw new Error(`Access serves no file with the hash ${piece.hash}`);
       return services.accessRead(piece);

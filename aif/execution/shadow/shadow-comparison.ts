@@ -28,31 +28,33 @@ export interface ShadowFindings {
   inputs: number;
   /** Messages that the candidate was too slow to be given. */
   skipped: number;
-  /** Outputs of either, and those on which they agreed. One that only one of them sent is a disagreement. */
+  /** How many outputs were compared. An output that only one side sent counts as a disagreement. */
   outputs: number;
+  /** How many of those outputs were equal, within the tolerance. */
   agreed: number;
   firstDisagreement?: Disagreement;
   /** How long each took over the same messages. */
   latencyMs: { live: Timings; candidate: Timings };
 }
 
-/** One side may be so many timer outputs ahead on a port before they count as unanswered. */
+/** One side may be this many timer outputs ahead on a port. Any more count as outputs that the other did not send. */
 const MAX_AHEAD = 16;
 
-function timings(micros: RecordableHistogram): Timings {
-  const at = (percentile: number): number => (micros.count > 0 ? micros.percentile(percentile) / 1000 : 0);
+function timings(durationsUs: RecordableHistogram): Timings {
+  const at = (percentile: number): number =>
+    durationsUs.count > 0 ? durationsUs.percentile(percentile) / 1000 : 0;
   return { median: at(50), p99: at(99), max: at(100) };
 }
 
 /** Compares what a live AIM and its shadow send. */
 export class ShadowComparison {
   private readonly counts = { inputs: 0, skipped: 0, outputs: 0, agreed: 0 };
-  private readonly micros = { live: createHistogram(), candidate: createHistogram() };
+  private readonly durationsUs = { live: createHistogram(), candidate: createHistogram() };
   private readonly ports = new Map<
     string,
     { codec: Codec; live: Fifo<SentMessage>; candidate: Fifo<SentMessage> }
   >();
-  private first: Disagreement | undefined;
+  private firstDisagreement: Disagreement | undefined;
 
   constructor(
     outputs: PortSpec[],
@@ -63,12 +65,15 @@ export class ShadowComparison {
   }
 
   get findings(): ShadowFindings {
-    const latencyMs = { live: timings(this.micros.live), candidate: timings(this.micros.candidate) };
-    return { ...this.counts, firstDisagreement: this.first, latencyMs };
+    const latencyMs = {
+      live: timings(this.durationsUs.live),
+      candidate: timings(this.durationsUs.candidate),
+    };
+    return { ...this.counts, firstDisagreement: this.firstDisagreement, latencyMs };
   }
 
-  /** Both have handled one message. Each port's outputs are paired in order. */
-  addAnswers(
+  /** Compares what each side sent while handling one input. Each port's outputs are paired in order. */
+  compareResponses(
     after: Disagreement['after'],
     live: SentMessage[],
     candidate: SentMessage[],
@@ -76,28 +81,32 @@ export class ShadowComparison {
   ): void {
     this.counts.inputs++;
     for (const side of ['live', 'candidate'] as const)
-      this.micros[side].record(Math.max(1, Math.round(tookMs[side] * 1000)));
+      this.durationsUs[side].record(Math.max(1, Math.round(tookMs[side] * 1000)));
     for (const port of this.ports.keys()) {
-      const [expected, actual] = [live, candidate].map((all) => all.filter((sent) => sent.port === port));
-      for (let at = 0; at < Math.max(expected!.length, actual!.length); at++)
-        this.compare(expected![at], actual![at], after);
+      const expected = live.filter((sent) => sent.port === port);
+      const actual = candidate.filter((sent) => sent.port === port);
+      for (let at = 0; at < Math.max(expected.length, actual.length); at++)
+        this.compare(expected[at], actual[at], after);
     }
   }
 
-  /** The two sides' timers need not fall together, so their outputs are paired in order as they come. */
-  addUnprompted(side: 'live' | 'candidate', outputs: SentMessage[]): void {
+  /** The two sides' timers need not fire together, so their outputs are queued, and paired in order. */
+  compareTimerOutputs(side: 'live' | 'candidate', outputs: SentMessage[]): void {
     for (const sent of outputs.filter(({ port }) => this.ports.has(port))) {
-      const { live, candidate, [side]: own } = this.ports.get(sent.port)!;
-      own.push(sent);
-      if ((live.length > 0 && candidate.length > 0) || own.length > MAX_AHEAD)
+      const { live, candidate, [side]: queue } = this.ports.get(sent.port)!;
+      queue.push(sent);
+      if ((live.length > 0 && candidate.length > 0) || queue.length > MAX_AHEAD)
         this.compare(live.shift(), candidate.shift());
     }
   }
 
-  /** There is a gap in what the candidate was given, so nothing from before it can be paired any more. */
+  /** Call when the candidate has missed some inputs. Outputs from before that gap can no longer be paired. */
   skip(inputs: number): void {
     this.counts.skipped += inputs;
-    for (const port of this.ports.values()) [port.live, port.candidate] = [new Fifo(), new Fifo()];
+    for (const port of this.ports.values()) {
+      port.live = new Fifo();
+      port.candidate = new Fifo();
+    }
   }
 
   private compare(
@@ -107,12 +116,12 @@ export class ShadowComparison {
   ): void {
     const { port } = (live ?? candidate)!;
     const value = (sent?: SentMessage): unknown => sent && this.ports.get(port)!.codec.decode(sent.payload);
-    const keys = live && candidate && firstDifference(live.key, candidate.key);
-    const difference = keys
-      ? { ...keys, path: ' key' }
+    const keyDifference = live && candidate && firstDifference(live.key, candidate.key);
+    const difference = keyDifference
+      ? { ...keyDifference, path: ' key' }
       : firstDifference(value(live), value(candidate), this.tolerance);
     this.counts.outputs++;
-    if (difference) this.first ??= { ...difference, port, after };
+    if (difference) this.firstDisagreement ??= { ...difference, port, after };
     else this.counts.agreed++;
   }
 }

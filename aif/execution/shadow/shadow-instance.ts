@@ -1,10 +1,9 @@
-import { deserialize } from 'node:v8';
 import { compileCodec } from '../../communication/codec/codec.js';
-import { messageOf } from '../../platform/errors.js';
 import type { AimDefinition, Hooks } from '../aim.js';
 import type { AimPlan } from '../protocol.js';
 import { AimClock } from '../runner/aim-clock.js';
 import { createAim, type Handlers, noSuchPort, sentTooEarly } from '../runner/aim-context.js';
+import { restoreHandover, setUpAim } from '../runner/aim-hooks.js';
 import type { RunnerHost } from '../runner/aim-runner.js';
 import type { AimState, TappedMessage } from '../runner/tap.js';
 import { Scheduler } from '../worker/scheduler.js';
@@ -14,14 +13,17 @@ import { shadowStorage } from './shadow-storage.js';
 /** A timer that sets itself for the same instant would otherwise never let the clock move. */
 const MAX_TIMERS_AT_ONCE = 10_000;
 
-/** A candidate with no links and a clock of its own. Each call returns what it sent meanwhile. */
+/**
+ * One instance of a shadow candidate. It has no links, and a clock of its own that follows the live AIM's. The
+ * methods that run its code return what it sent.
+ */
 export class ShadowInstance {
   isStarted = false;
 
   private readonly scheduler = new Scheduler('stepped');
   private readonly timers: AimClock;
   private readonly handlers: Handlers = new Map();
-  private readonly life = new AbortController();
+  private readonly lifetime = new AbortController();
   private hooks: Hooks = {};
   private lastSent = new Map<string, Uint8Array>();
   private sent: SentMessage[] = [];
@@ -46,7 +48,7 @@ export class ShadowInstance {
       { controller: this.host.controller, log, handlers: this.handlers },
       {
         clock: this.timers.clock,
-        signal: this.life.signal,
+        signal: this.lifetime.signal,
         send: (port, message, key = '') => {
           if (!codecs.has(port)) throw noSuchPort(port, outputs, 'output');
           if (!this.isStarted) throw sentTooEarly(port);
@@ -56,25 +58,16 @@ export class ShadowInstance {
         select: () => Promise.resolve(),
         lastSent: (port) => this.lastSent.get(port) && codecs.get(port)!.decode(this.lastSent.get(port)!),
         finish: () => undefined,
-        fail: (error) => this.life.abort(error),
+        fail: (error) => this.lifetime.abort(error),
       },
     );
-    const hooks = (this.hooks =
-      (await definition.setup({ ...aim, storage: shadowStorage(aim.storage) })) ?? {});
-    if (periodMs && hooks.period) this.timers.clock.every(periodMs, (index) => hooks.period!(index));
+    this.hooks = await setUpAim(definition, { ...aim, storage: shadowStorage(aim.storage) }, periodMs);
   }
 
-  /** What `start` sends is dropped: the live AIM started long ago. */
+  /** What the `start` hook sends is dropped, because the live AIM's `start` is not being compared. */
   async start({ snapshot, timeMs, timers, lastSent }: AimState): Promise<void> {
     this.lastSent = new Map(lastSent);
-    try {
-      if (snapshot) await this.hooks.restore?.(deserialize(snapshot));
-    } catch (error) {
-      const remedy = 'Use --fresh to start it without that state';
-      throw new Error(`it could not restore the live AIM's state: ${messageOf(error)}. ${remedy}`, {
-        cause: error,
-      });
-    }
+    await restoreHandover(this.hooks, snapshot, 'the live AIM');
     this.isStarted = true;
     this.advance(timeMs);
     this.timers.start(timers);
@@ -106,7 +99,7 @@ export class ShadowInstance {
 
   close(): void {
     this.timers.close();
-    this.life.abort();
+    this.lifetime.abort();
   }
 
   private advance(timeMs: number): void {
@@ -115,18 +108,22 @@ export class ShadowInstance {
   }
 
   private async run(action: () => void | Promise<void>): Promise<{ sent: SentMessage[]; tookMs: number }> {
-    this.life.signal.throwIfAborted();
+    this.lifetime.signal.throwIfAborted();
     const startedAtMs = performance.now();
     const result = action();
-    if (result)
-      await new Promise((resolve, reject) => {
-        const { signal } = this.life;
-        const onAbort = (): void => reject(signal.reason as Error);
-        signal.addEventListener('abort', onAbort);
-        void Promise.resolve(result)
-          .then(resolve, reject)
-          .finally(() => signal.removeEventListener('abort', onAbort));
-      });
+    if (result) await this.unlessAborted(result);
     return { tookMs: performance.now() - startedAtMs, sent: this.sent.splice(0) };
+  }
+
+  /** Rejects as soon as the instance fails or is closed, since its handler may never end. */
+  private unlessAborted(work: Promise<void>): Promise<void> {
+    const { signal } = this.lifetime;
+    return new Promise((resolve, reject) => {
+      const onAbort = (): void => reject(signal.reason as Error);
+      signal.addEventListener('abort', onAbort);
+      void Promise.resolve(work)
+        .then(resolve, reject)
+        .finally(() => signal.removeEventListener('abort', onAbort));
+    });
   }
 }

@@ -7,10 +7,10 @@ import type { AimState, TapBatch, TappedMessage, TapRecord } from '../runner/tap
 import { type SentMessage, ShadowComparison, type ShadowFindings } from './shadow-comparison.js';
 import { ShadowInstance } from './shadow-instance.js';
 
-/** A long batch is broken off this often, so that the worker's heartbeat gets out. */
-const BREATHE_EVERY_MS = 20;
+/** A long batch yields to Node's event loop this often, so that the worker's heartbeat is sent. */
+const YIELD_EVERY_MS = 20;
 
-/** Takes a candidate through just the events that the live AIM had, in its order and at its times. */
+/** Runs a candidate as a shadow: it replays the live AIM's events, in the same order and at the same clock times. */
 export class ShadowRunner {
   private readonly comparison: ShadowComparison;
   private readonly inTurn = createSerialQueue();
@@ -34,13 +34,13 @@ export class ShadowRunner {
 
   feed({ records, skipped }: TapBatch): Promise<ShadowFindings> {
     return this.inTurn(async () => {
-      let breathedAtMs = performance.now();
+      let yieldedAtMs = performance.now();
       for (const record of records) {
         if (this.isClosed) break;
         await this.follow(record);
-        if (performance.now() - breathedAtMs < BREATHE_EVERY_MS) continue;
+        if (performance.now() - yieldedAtMs < YIELD_EVERY_MS) continue;
         await setImmediate();
-        breathedAtMs = performance.now();
+        yieldedAtMs = performance.now();
       }
       if (skipped > 0) this.comparison.skip(skipped);
       return this.comparison.findings;
@@ -53,28 +53,41 @@ export class ShadowRunner {
   }
 
   private async follow(record: TapRecord): Promise<void> {
-    const { event, comparison, instance } = this;
-    if (record.kind === 'state') return this.join(record);
-    if (record.kind !== 'done') {
-      if (record.kind === 'output') return void event.outputs.push({ ...record, key: record.info.key });
-      // What came before it was sent by a hook, or from outside any event.
-      this.event = { input: record, outputs: [] };
-      return;
+    switch (record.kind) {
+      case 'state':
+        return this.synchronise(record);
+      case 'input':
+        // Any outputs before this input were sent by a hook or from outside any event, and are not compared.
+        this.event = { input: record, outputs: [] };
+        return;
+      case 'output':
+        this.event.outputs.push({ ...record, key: record.info.key });
+        return;
+      case 'done':
+        return this.replayEvent(record);
     }
+  }
+
+  /** Gives the candidate the event that the live AIM has just finished, and then the timers that are due. */
+  private async replayEvent(record: Extract<TapRecord, { kind: 'done' }>): Promise<void> {
+    const { event, comparison, instance } = this;
     this.event = { outputs: [] };
     if (event.input) {
       const { port, info } = event.input;
       const { sent, tookMs } = await instance.handle(event.input, record.timeMs);
       const after = { port, sender: info.sender, sequence: info.sequence };
-      comparison.addAnswers(after, event.outputs, sent, { live: record.tookMs, candidate: tookMs });
+      comparison.compareResponses(after, event.outputs, sent, { live: record.tookMs, candidate: tookMs });
     } else {
-      comparison.addUnprompted('live', event.outputs);
+      comparison.compareTimerOutputs('live', event.outputs);
     }
-    comparison.addUnprompted('candidate', await instance.runTimers(record.doneUpToMs));
+    comparison.compareTimerOutputs('candidate', await instance.runTimers(record.doneUpToMs));
   }
 
-  /** At the start, and after a gap. `restore` comes before `start`, so taking state again needs a new instance. */
-  private async join(state: AimState): Promise<void> {
+  /**
+   * Brings the candidate to the live AIM's state, at the start and after a gap. The `restore` hook may only run
+   * before `start`, so restoring again needs a new instance.
+   */
+  private async synchronise(state: AimState): Promise<void> {
     const snapshot = this.request.withSnapshot ? state.snapshot : undefined;
     this.comparison.skip(this.event.input ? 1 : 0);
     this.event = { outputs: [] };

@@ -15,7 +15,7 @@ function overlay(live: KeyValueStore): KeyValueStore {
   };
 }
 
-/** Storage for a shadow, whose writes must go nowhere, as its outputs do. */
+/** Storage for a shadow, whose writes must have no effect on the run. */
 export function shadowStorage(live: Storage): Storage {
   return { ...overlay(live), shared: overlay(live.shared) };
 }

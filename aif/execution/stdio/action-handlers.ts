@@ -1,3 +1,5 @@
+// Maps each action of the stdio protocol to its call of the SDK.
+import { asBuffer } from '../../communication/codec/bytes.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { InputError, suggest } from '../../platform/errors.js';
 import type { KeyValueStore } from '../../storage/storage.js';
@@ -6,19 +8,17 @@ import type { Timer } from '../clock.js';
 import type { Action } from './action.js';
 import { readMessage } from './json-form.js';
 
-// What a program can do through the SDK, by the name of each action.
-
-export type Performers = Record<string, (action: Action) => unknown>;
-export type Answerers = Record<string, (action: Action) => Promise<unknown>>;
+export type ActionHandlers = Record<string, (action: Action) => unknown>;
+export type RequestHandlers = Record<string, (action: Action) => Promise<unknown>>;
 
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
 const MAX_READ_BYTES = 256 * 1024 * 1024;
 
-export function portActions(aim: Aim, { outputs }: AimNode, isFlooding: () => boolean): Performers {
+export function portActions(aim: Aim, { outputs }: AimNode, isFlooding: () => boolean): ActionHandlers {
   return {
     async send(action) {
       const port = action.required('port', 'string');
-      // Waiting here stops the reading of the pipe, and so holds the program back.
+      // While this waits, the pipe is not read, which puts back-pressure on the program.
       if (isFlooding()) await aim.writable(port);
       const { message } = action.fields;
       const type = outputs.find(({ name }) => name === port)?.type;
@@ -36,7 +36,7 @@ export function portActions(aim: Aim, { outputs }: AimNode, isFlooding: () => bo
 export function timerActions(
   { clock }: Aim,
   onDue: (name: string, index: number) => Promise<void>,
-): Performers {
+): ActionHandlers {
   const timers = new Map<string, Timer>();
   const cancel = (name: string): void => {
     timers.get(name)?.cancel();
@@ -65,7 +65,7 @@ export function timerActions(
   };
 }
 
-export function runActions(aim: Aim): Performers {
+export function runActions(aim: Aim): ActionHandlers {
   return {
     log(action) {
       const given = action.optional('level', 'string') ?? 'info';
@@ -75,18 +75,18 @@ export function runActions(aim: Aim): Performers {
     },
     finish: () => aim.finish(),
     fail(action) {
-      const Fault = action.optional('isInputError', 'boolean') ? InputError : Error;
-      throw new Fault(action.required('message', 'string'));
+      const ErrorClass = action.optional('isInputError', 'boolean') ? InputError : Error;
+      throw new ErrorClass(action.required('message', 'string'));
     },
   };
 }
 
 function toBase64(bytes: Uint8Array | undefined): string | undefined {
-  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+  return bytes && asBuffer(bytes).toString('base64');
 }
 
 /** The actions that get a reply. */
-export function requests({ access, storage }: Aim): Answerers {
+export function requestActions({ access, storage }: Aim): RequestHandlers {
   const store = (action: Action): KeyValueStore =>
     action.optional('shared', 'boolean') ? storage.shared : storage;
   return {
@@ -95,7 +95,8 @@ export function requests({ access, storage }: Aim): Answerers {
       const resource = access.open(parameter);
       if (!resource) throw new Error(`it asked to read "${parameter}", which is not among its resources`);
       const path = action.optional('path', 'string');
-      const { size = 0 } = resource.files.find((file) => file.path === (path ?? file.path)) ?? {};
+      const file = path === undefined ? resource.files[0] : resource.files.find((each) => each.path === path);
+      const size = file?.size ?? 0;
       if (size > MAX_READ_BYTES)
         throw new InputError(
           `${resource.describe(path)}: is over the limit of ${MAX_READ_BYTES} bytes. Split it.`,

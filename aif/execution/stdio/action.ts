@@ -9,11 +9,12 @@ interface Kinds {
   boolean: boolean;
 }
 
+/** Shortens a program's text for use in a message. */
 export function quote(text: string): string {
   return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}...` : text;
 }
 
-/** One line of the program's, such as `{"action": "send", ...}`. */
+/** One line of a program's standard output, such as `{"action": "send", ...}`. */
 export class Action {
   readonly name: string;
 
@@ -21,7 +22,9 @@ export class Action {
     this.name = String(fields['action']);
   }
 
-  /** Undefined for a line that was only printed. One that was meant as an action must not be lost, so it throws. */
+  /**
+   * Returns undefined for a line of ordinary text. Throws for a malformed action, which must not be lost silently.
+   */
   static parse(line: string): Action | undefined {
     if (!line.includes('"action"')) return undefined;
     let fields: Record<string, unknown>;

@@ -1,8 +1,7 @@
+// The JSON form of messages and snapshots in the stdio protocol. `JSON.stringify` and `JSON.parse` alone would lose
+// NaN, the infinities, the sign of zero, and integers past 2^53.
 import { randomUUID } from 'node:crypto';
 import type { WireType } from '../../communication/codec/wire-type.js';
-
-// The JSON form of messages and of state. `JSON.stringify` and `JSON.parse` alone would lose NaN, the infinities,
-// the sign of zero, and integers past 2^53.
 
 type Fields = Record<string, unknown>;
 
@@ -50,7 +49,9 @@ export function printMessage(type: WireType, value: unknown): string {
   }
 }
 
-/** A snapshot, which has no type to go by. It may be a module's, so any collection becomes a list. */
+/**
+ * Prints a snapshot, which has no declared type. It may come from a JavaScript AIM, so any iterable becomes a list.
+ */
 export function printState(value: unknown): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number') return Object.is(value, -0) ? '-0.0' : String(value);
@@ -60,8 +61,11 @@ export function printState(value: unknown): string {
 }
 
 const MAY_BE_INEXACT = /NaN|Infinity|(?<![\d.])\d{16}/;
-/** A string, which is passed over, or a number that `JSON.parse` would refuse or round. */
+/**
+ * Matches a number that `JSON.parse` would refuse or round. It also matches strings, so that their text is skipped.
+ */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity|(?<![\d.eE+-])-?\d{16,1000}(?![\d.eE])/g;
+/** Such numbers pass through `JSON.parse` as strings with this prefix, which no real string has. */
 const MARK = randomUUID();
 
 function reviveMarked(_key: string, value: unknown): unknown {
@@ -81,7 +85,7 @@ function roundBigints(_key: string, value: unknown): unknown {
   return typeof value === 'bigint' ? Number(value) : value;
 }
 
-/** What the codec takes, from what `parseExactly` gave. A value of the wrong type is left for the codec to name. */
+/** Converts a result of `parseExactly` for the codec. A value of the wrong type is left for the codec to report. */
 export function readMessage(type: WireType, value: unknown): unknown {
   switch (type.kind) {
     case 'array':

@@ -24,7 +24,7 @@ export interface StartedProgram {
   remedy: string;
 }
 
-/** An image gets no network and nothing of our environment, and its engine holds it to the limits. */
+/** An image gets no network and none of this process's environment, and its engine enforces the resource limits. */
 export function startProgram(
   children: ChildProcesses,
   { file, args, isImage }: AimProgram,

@@ -2,21 +2,31 @@ import type { PortSpec } from '../../communication/links/output-port.js';
 import type { AimNode, AimProgram } from '../../metadata/graph.js';
 import { suggest } from '../../platform/errors.js';
 import { type Aim, type AimDefinition, defineAim, type Hooks } from '../aim.js';
-import { type Performers, portActions, requests, runActions, timerActions } from './action-handlers.js';
+import {
+  type ActionHandlers,
+  portActions,
+  requestActions,
+  runActions,
+  timerActions,
+} from './action-handlers.js';
 import type { Action } from './action.js';
 import { printMessage, printObject, printState } from './json-form.js';
 import { type EventFields, StdioSession } from './stdio-session.js';
 
 export const STDIO_PROTOCOL_VERSION = 1;
 const DEFAULT_LIVENESS_MS = 10_000;
-/** A shorter answer never waits for a reader, so that a pause or a swap need not wait for one either. */
+/**
+ * Back-pressure begins after this many actions in one event. Up to then a program never waits for a reader, so a
+ * pause or a swap need not wait for one either.
+ */
 const FLOOD_ACTIONS = 64;
 
-function printed(fields: object): EventFields {
+function toEventFields(fields: object): EventFields {
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, JSON.stringify(value)]));
 }
 
-function describe(aim: Aim, node: AimNode): object {
+/** The fields of the `hello` event. */
+function helloFields(aim: Aim, node: AimNode): object {
   const ports = (specs: PortSpec[]): object[] =>
     specs.map(({ name, type, typeName, isKeyed }) => ({ name, type, typeName, isKeyed }));
   const resources = Object.keys(node.resources).map((parameter) => {
@@ -35,11 +45,11 @@ function describe(aim: Aim, node: AimNode): object {
   };
 }
 
-/** One instance of a program, as the SDK sees it. */
+/** Adapts one instance of a program to the SDK: hooks and messages become events, and actions become calls. */
 export class ProgramAim {
   readonly session: StdioSession;
-  private readonly performers: Performers;
-  private greeting: { hasSnapshot: boolean } | undefined;
+  private readonly actionHandlers: ActionHandlers;
+  private hello: { hasSnapshot: boolean } | undefined;
   private saved: { state: unknown } | undefined;
 
   constructor(
@@ -49,29 +59,32 @@ export class ProgramAim {
   ) {
     const livenessMs = node.livenessMs ?? DEFAULT_LIVENESS_MS;
     this.session = new StdioSession(aim, program, node, livenessMs, (action) => this.perform(action));
-    this.performers = {
-      hello: (action) => this.greet(action),
+    this.actionHandlers = {
+      hello: (action) => this.onHello(action),
       state: ({ fields }) => (this.saved = { state: fields['state'] }),
       ...portActions(aim, node, () => this.session.actionCount > FLOOD_ACTIONS),
-      ...timerActions(aim, (name, index) => this.session.sendEvent('timer', printed({ name, index }))),
+      ...timerActions(aim, (name, index) => this.session.sendEvent('timer', toEventFields({ name, index }))),
       ...runActions(aim),
     };
-    for (const [name, answer] of Object.entries(requests(aim))) {
-      this.performers[name] = (action) => this.session.reply(action, () => answer(action));
+    for (const [name, answer] of Object.entries(requestActions(aim))) {
+      this.actionHandlers[name] = (action) => this.session.reply(action, () => answer(action));
     }
   }
 
   async setUp(): Promise<Hooks> {
     const { aim, node, session } = this;
-    await session.sendEvent('hello', printed(describe(aim, node)));
-    if (!this.greeting) {
+    await session.sendEvent('hello', toEventFields(helloFields(aim, node)));
+    if (!this.hello) {
       throw new Error(
         `it must answer "hello" with {"action": "hello", "protocol": ${STDIO_PROTOCOL_VERSION}} before "done"`,
       );
     }
     for (const { name: port, type } of node.inputs) {
       aim.on(port, (message, info) =>
-        session.sendEvent('message', { ...printed({ port, ...info }), message: printMessage(type, message) }),
+        session.sendEvent('message', {
+          ...toEventFields({ port, ...info }),
+          message: printMessage(type, message),
+        }),
       );
     }
     return {
@@ -79,8 +92,8 @@ export class ProgramAim {
       stop: () => session.sendEvent('stop'),
       pause: () => session.sendEvent('pause'),
       resume: () => session.sendEvent('resume'),
-      period: (index) => session.sendEvent('period', printed({ index })),
-      ...(this.greeting.hasSnapshot && {
+      period: (index) => session.sendEvent('period', toEventFields({ index })),
+      ...(this.hello.hasSnapshot && {
         snapshot: () => this.snapshot(),
         restore: (state) => session.sendEvent('restore', { state: printState(state) }),
       }),
@@ -89,20 +102,20 @@ export class ProgramAim {
 
   private perform(action: Action): unknown {
     const { name } = action;
-    if (Object.hasOwn(this.performers, name)) return this.performers[name]!(action);
+    if (Object.hasOwn(this.actionHandlers, name)) return this.actionHandlers[name]!(action);
     throw new Error(
-      `"${name}" is not an action. ${suggest(name, ['done', ...Object.keys(this.performers)])}`,
+      `"${name}" is not an action. ${suggest(name, ['done', ...Object.keys(this.actionHandlers)])}`,
     );
   }
 
-  private greet(action: Action): void {
+  private onHello(action: Action): void {
     const version = action.required('protocol', 'number');
     if (version !== STDIO_PROTOCOL_VERSION) {
       throw new Error(
         `it speaks version ${version} of the stdio protocol, and this runtime speaks ${STDIO_PROTOCOL_VERSION}`,
       );
     }
-    this.greeting = { hasSnapshot: action.optional('snapshot', 'boolean') ?? false };
+    this.hello = { hasSnapshot: action.optional('snapshot', 'boolean') ?? false };
   }
 
   private async snapshot(): Promise<unknown> {
@@ -122,7 +135,7 @@ export class ProgramAim {
   }
 }
 
-/** An AIM that hands each of its events to a program, as a line of JSON. docs/protocols.md is the definition. */
+/** An AIM that sends each of its events to a program, as a line of JSON. docs/protocols.md defines the protocol. */
 export function stdioAim(node: AimNode, program: AimProgram): AimDefinition {
   return defineAim((aim) => new ProgramAim(aim, node, program).setUp());
 }

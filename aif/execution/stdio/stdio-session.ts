@@ -13,7 +13,10 @@ export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_LOG_LINE_BYTES = 16 * 1024;
 /** How much of its standard error is shown when a program dies. */
 const TAIL_LINES = 15;
-/** Silence is counted in checks and not in time, so that a busy worker does not blame its program. */
+/**
+ * The liveness timeout is counted in checks, not in time, so that a worker that was itself busy does not blame its
+ * program.
+ */
 const SILENT_CHECKS = 10;
 
 const HOW_TO_ANSWER = 'It must answer each event with a "done" line, and flush its standard output.';
@@ -28,16 +31,16 @@ interface OpenEvent {
   reject(error: unknown): void;
 }
 
-/** Runs a program, and gives it one event at a time. Every action but `done` goes to `perform`. */
+/** Runs a program, and sends it one event at a time. Every action except `done` is passed to `perform`. */
 export class StdioSession {
-  /** Whether it has exited as it may, after `stop` or `finish`. */
+  /** Whether the program has exited cleanly, which it may do after the `stop` event or its own `finish` action. */
   hasExited = false;
-  /** Since the last event began. */
+  /** How many actions the program has written since the latest event was sent. */
   actionCount = 0;
 
   private readonly child: Child;
   private readonly inTurn = createSerialQueue();
-  private readonly tail: string[] = [];
+  private readonly stderrTail: string[] = [];
   private open: OpenEvent | undefined;
   private eventCount = 0;
   private silentChecks = 0;
@@ -53,13 +56,13 @@ export class StdioSession {
     private readonly perform: (action: Action) => unknown,
   ) {
     aim.signal.throwIfAborted();
-    // Its own reaper ends the program even when this process gets SIGKILL.
+    // The reaper of `ChildProcesses` ends the program even if this process gets SIGKILL.
     const children = new ChildProcesses();
     const { child, remedy } = startProgram(children, program, limits);
     this.child = child;
-    const watch = setInterval(() => this.checkSilence(), livenessMs / SILENT_CHECKS);
+    const livenessTimer = setInterval(() => this.checkSilence(), livenessMs / SILENT_CHECKS);
     aim.signal.addEventListener('abort', () => {
-      clearInterval(watch);
+      clearInterval(livenessTimer);
       void children.close();
       this.fail(new Error('it has been ended'));
     });
@@ -86,7 +89,7 @@ export class StdioSession {
           this.silentChecks = 0;
           this.actionCount = 0;
           this.mayExit ||= name === 'stop';
-          if (this.hasExited) return this.answerForExited();
+          if (this.hasExited) return this.completeForExitedProgram();
           const head = { event: JSON.stringify(name), id: String(id), nowMs: String(this.aim.clock.nowMs()) };
           this.write(printObject(Object.entries({ ...head, ...fields })));
         }),
@@ -103,14 +106,14 @@ export class StdioSession {
     this.child.process.stdin.write(`${line}\n`);
   }
 
-  /** Resolves to whether it got to the end. The pipes of a program that has ended are closed soon, read or not. */
+  /** Resolves to whether the stream was read to its end. An ended program's pipes are closed soon, read or not. */
   private async read(
     stream: AsyncIterable<Buffer>,
     maxBytes: number,
-    take: (line: OutputLine) => unknown,
+    handle: (line: OutputLine) => unknown,
   ): Promise<boolean> {
     try {
-      for await (const line of readLines(stream, maxBytes)) if (!this.failure) await take(line);
+      for await (const line of readLines(stream, maxBytes)) if (!this.failure) await handle(line);
       return true;
     } catch (error) {
       if (codeOf(error) === 'ERR_STREAM_PREMATURE_CLOSE') return false;
@@ -123,7 +126,7 @@ export class StdioSession {
       throw new Error(`it wrote a line of over ${MAX_LINE_BYTES} bytes, which is the limit: ${quote(text)}`);
     }
     const action = Action.parse(text);
-    if (!action) return this.onStray(text);
+    if (!action) return this.onPlainText(text);
     this.silentChecks = 0;
     if (action.name === 'done') return this.onDone(action.required('id', 'number'));
     this.mayExit ||= action.name === 'finish';
@@ -133,7 +136,7 @@ export class StdioSession {
     this.isPerforming = false;
   }
 
-  private onStray(text: string): void {
+  private onPlainText(text: string): void {
     if (text.trim() === '') return;
     this.aim.log.warn(
       `its standard output is for actions alone. Print this to standard error: ${quote(text)}`,
@@ -152,21 +155,22 @@ export class StdioSession {
 
   private onLog({ text, isCut }: OutputLine): void {
     this.aim.log.info(isCut ? `${text}...` : text);
-    if (this.tail.push(quote(text)) > TAIL_LINES) this.tail.shift();
+    if (this.stderrTail.push(quote(text)) > TAIL_LINES) this.stderrTail.shift();
   }
 
   private onExit(reason: string, isAllRead: boolean): void {
     if (!this.mayExit || this.child.process.exitCode !== 0 || (this.open && !isAllRead)) {
       const during = this.open && this.child.process.pid ? ` during "${this.open.name}"` : '';
-      const output = this.tail.length > 0 ? `. Its last output:\n  ${this.tail.join('\n  ')}` : '';
+      const output =
+        this.stderrTail.length > 0 ? `. Its last output:\n  ${this.stderrTail.join('\n  ')}` : '';
       throw new Error(`${basename(this.program.file)} ${reason}${during}${output}`);
     }
     this.hasExited = true;
-    this.answerForExited();
+    this.completeForExitedProgram();
   }
 
-  /** A program may exit once it is told to stop, or has said `finish`. Only a message that it can no longer take is a loss. */
-  private answerForExited(): void {
+  /** Completes the open event on behalf of a program that has exited cleanly. Only a lost message is an error. */
+  private completeForExitedProgram(): void {
     if (this.open?.name === 'message') {
       throw new Error('it has exited, and a message came after. Read until standard input ends.');
     }
@@ -176,7 +180,7 @@ export class StdioSession {
   private checkSilence(): void {
     if (!this.open || this.isPerforming || this.silentChecks++ !== SILENT_CHECKS) return;
     const silence = `${basename(this.program.file)} has not answered "${this.open.name}" for ${this.livenessMs / 1000} s.`;
-    // Loading may be slow, so the handshake has the run's start timeout.
+    // Loading may be slow, so only the run's start timeout limits the handshake.
     if (this.open.name === 'hello') this.aim.log.warn(`${silence} It may still be loading. ${HOW_TO_ANSWER}`);
     else this.fail(new Error(`${silence} ${HOW_TO_ANSWER}`));
   }

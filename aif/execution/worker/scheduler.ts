@@ -3,7 +3,7 @@ import type { ClockMode } from '../../metadata/graph.js';
 import type { Timer } from '../clock.js';
 import type { ClockReading } from '../protocol.js';
 
-interface Entry {
+interface ScheduledTimer {
   atMs: number;
   /** A timer never fires in the step that set it: messages of that step may still be in flight. */
   setInStep: number;
@@ -26,7 +26,7 @@ export class Scheduler {
   private timeMs = 0;
   private epochMs: number | undefined;
   /** Sorted by time; equal times keep the order in which they were set. */
-  private entries: Entry[] = [];
+  private timers: ScheduledTimer[] = [];
   private timeout: NodeJS.Timeout | undefined;
   private isHalted = false;
   private pausedAtMs: number | undefined;
@@ -38,11 +38,11 @@ export class Scheduler {
   }
 
   get nextTimerMs(): number | null {
-    return this.entries[0]?.atMs ?? null;
+    return this.timers[0]?.atMs ?? null;
   }
 
   nowMs(): number {
-    // Word of a pause comes a little after it began, and the clock must not go back for that.
+    // A worker learns of a pause a little after it began, and the clock must not go back then.
     if (this.mode === 'realtime' && this.epochMs !== undefined)
       this.timeMs = Math.max(this.timeMs, this.pausedAtMs ?? wallClockMs() - this.epochMs);
     return this.timeMs;
@@ -50,50 +50,52 @@ export class Scheduler {
 
   /** `epochMs` is when the run's time was 0, had it never been paused. */
   start(epochMs: number, pausedAtMs?: number): void {
-    [this.epochMs, this.pausedAtMs] = [epochMs, pausedAtMs];
+    this.epochMs = epochMs;
+    this.pausedAtMs = pausedAtMs;
     this.arm();
   }
 
   schedule(atMs: number, onDue: () => void): Timer {
-    const entry = { atMs, setInStep: this.step, onDue };
+    const timer = { atMs, setInStep: this.step, onDue };
     if (!this.isHalted) {
-      const place = this.entries.findLastIndex((other) => other.atMs <= atMs) + 1;
-      this.entries.splice(place, 0, entry);
-      if (place === 0) this.arm();
+      const position = this.timers.findLastIndex((other) => other.atMs <= atMs) + 1;
+      this.timers.splice(position, 0, timer);
+      if (position === 0) this.arm();
     }
-    return { cancel: () => void (this.entries = this.entries.filter((other) => other !== entry)) };
+    return { cancel: () => void (this.timers = this.timers.filter((other) => other !== timer)) };
   }
 
   /**
-   * Moves a stepped clock on. The controller's word and the first message of a step race each other, so both
-   * come through here, and due timers are always queued ahead of that message.
+   * Advances a stepped clock. The controller's `advance` call and the first message of a step race each other, so
+   * both come through here. Due timers are then always queued ahead of that message.
    */
   advance({ timeMs, step }: ClockReading): void {
     if (this.mode !== 'stepped' || step <= this.step) return;
     this.step = step;
     this.timeMs = timeMs;
-    this.fire((entry) => entry.atMs <= timeMs && entry.setInStep < step);
+    this.fire((timer) => timer.atMs <= timeMs && timer.setInStep < step);
   }
 
+  /** Cancels every timer, and accepts no new one. */
   halt(): void {
     this.isHalted = true;
-    this.entries = [];
+    this.timers = [];
     clearTimeout(this.timeout);
   }
 
-  private fire(isDue: (entry: Entry) => boolean): void {
-    while (this.entries[0] && isDue(this.entries[0])) this.entries.shift()!.onDue();
+  private fire(isDue: (timer: ScheduledTimer) => boolean): void {
+    while (this.timers[0] && isDue(this.timers[0])) this.timers.shift()!.onDue();
   }
 
   private arm(): void {
     if (this.mode === 'stepped' || this.epochMs === undefined) return;
     clearTimeout(this.timeout);
-    const [first] = this.entries;
+    const [first] = this.timers;
     if (!first || this.pausedAtMs !== undefined) return;
     const delayMs = Math.min(MAX_TIMEOUT_MS, Math.max(0, Math.ceil(first.atMs - this.nowMs())));
     this.timeout = setTimeout(() => {
       const nowMs = this.nowMs();
-      this.fire((entry) => entry.atMs <= nowMs);
+      this.fire((timer) => timer.atMs <= nowMs);
       this.arm();
     }, delayMs);
   }

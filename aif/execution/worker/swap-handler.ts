@@ -4,14 +4,15 @@ import { withTimeout } from '../../platform/timeout.js';
 import type { AimPlan, ClockReading, SwapApi, SwapStep } from '../protocol.js';
 import type { AimRunner, Handover, HostedDefinition } from '../runner/aim-runner.js';
 
-/** What a station needs from its worker. */
+/** What the swap handler needs from its worker. */
 export interface SwapHost {
-  /** The live instances. A swap that stands changes this list. */
+  /** The live instances. A committed swap changes this list. */
   runners: AimRunner[];
   create(plan: AimPlan): AimRunner;
   load(node: AimNode): HostedDefinition | Promise<HostedDefinition>;
   flush(): Promise<void>;
   advance(to: ClockReading): void;
+  /** Is called when a candidate has become the live instance. */
   onPromoted(runner: AimRunner): void;
   onFailure(aim: string, error: unknown): void;
 }
@@ -25,47 +26,58 @@ interface Swap {
   failed: Promise<never>;
   fail(error: unknown): void;
   old?: AimRunner;
-  written?: Uint8Array;
+  /** The serialised handover of the old instance. */
+  handoverBuffer?: Uint8Array;
+  /** The pieces of the handover that the candidate has received. */
   pieces: Uint8Array[];
 }
 
 const PIECE_BYTES = 8 * 1024 * 1024;
 
-/** The worker's side of swaps: it holds the candidate, the instance that is to go, or both. */
+/** Also frees the handover. The old instance stays, since it has yet to be dismissed. */
+function markSettled(swap: Swap): void {
+  swap.isSettled = true;
+  swap.candidate = undefined;
+  swap.handoverBuffer = undefined;
+  swap.pieces = [];
+}
+
+/** A worker's side of hot swaps. The worker may hold the candidate, the old instance, or both. */
 export class SwapHandler {
   readonly api: SwapApi = {
     prepare: async ({ plan, ...step }) => {
-      const swap = this.open(step);
+      const swap = this.swapFor(step);
       const candidate = (swap.candidate = this.host.create(plan));
       candidate.ports.traffic.hold();
-      await Promise.race([swap.failed, (async () => candidate.load(await this.host.load(plan.node)))()]);
+      const load = async (): Promise<void> => candidate.load(await this.host.load(plan.node));
+      await Promise.race([swap.failed, load()]);
     },
     listen: async (step) => {
-      this.open(step).candidate!.ports.listen();
+      this.swapFor(step).candidate!.ports.listen();
       await this.host.flush();
     },
     cut: async ({ withSnapshot, ...step }) => {
-      const swap = this.open(step);
+      const swap = this.swapFor(step);
       swap.old = this.host.runners.find(({ name }) => name === step.aim)!;
       const { handover, checkpoint } = await swap.old.handOver(withSnapshot, () => !swap.isSettled);
-      swap.written = serialize(handover);
+      swap.handoverBuffer = serialize(handover);
       return {
         checkpoint,
-        handoverBytes: swap.written.length,
-        firstPiece: swap.written.subarray(0, PIECE_BYTES),
+        handoverBytes: swap.handoverBuffer.length,
+        firstPiece: swap.handoverBuffer.subarray(0, PIECE_BYTES),
       };
     },
-    readHandover: ({ offset, ...step }) => this.open(step).written!.subarray(offset, offset + PIECE_BYTES),
-    writeHandover: ({ piece, ...step }) => void this.open(step).pieces.push(piece),
+    readHandover: ({ offset, ...step }) =>
+      this.swapFor(step).handoverBuffer!.subarray(offset, offset + PIECE_BYTES),
+    writeHandover: ({ piece, ...step }) => void this.swapFor(step).pieces.push(piece),
     adopt: ({ now, lastPiece, ...step }) => {
-      const { candidate, pieces, failed } = this.open(step);
+      const { candidate, pieces, failed } = this.swapFor(step);
       this.host.advance(now);
-      return Promise.race([
-        failed,
-        candidate!.takeOver(deserialize(Buffer.concat([...pieces, lastPiece])) as Handover),
-      ]);
+      const handover = deserialize(Buffer.concat([...pieces, lastPiece])) as Handover;
+      return Promise.race([failed, candidate!.takeOver(handover)]);
     },
-    settle: ({ stands, ...step }) => this.settle(this.open(step), stands),
+    settle: ({ stands, ...step }) =>
+      stands ? this.commit(this.swapFor(step)) : this.abort(this.swapFor(step)),
     dismiss: async ({ aim, limitMs }) => {
       const swap = this.swaps.get(aim)!;
       const { old } = swap;
@@ -85,10 +97,10 @@ export class SwapHandler {
     if (swap?.candidate === runner) swap.fail(error);
   }
 
-  /** The controller that began them has gone, and the next one counts from the start. */
+  /** Aborts every open swap, because the controller that began them has gone. The next one's swap ids start again. */
   cancelAll(): void {
     for (const swap of this.swaps.values()) {
-      if (!swap.isSettled) this.settle(swap, false);
+      if (!swap.isSettled) this.abort(swap);
       else if (swap.old && !this.host.runners.includes(swap.old)) swap.old.close();
     }
     this.swaps.clear();
@@ -99,7 +111,8 @@ export class SwapHandler {
       [candidate, old].forEach((runner) => runner?.close());
   }
 
-  private open({ id, aim }: SwapStep): Swap {
+  /** The swap that this step belongs to, which is created at its first step. Throws if that swap is over. */
+  private swapFor({ id, aim }: SwapStep): Swap {
     let swap = this.swaps.get(aim);
     if (!swap || swap.id < id) {
       let fail!: Swap['fail'];
@@ -111,20 +124,24 @@ export class SwapHandler {
     return swap;
   }
 
-  private settle(swap: Swap, stands: boolean): void {
+  private commit(swap: Swap): void {
     const { candidate, old } = swap;
-    Object.assign(swap, { isSettled: true, candidate: undefined, written: undefined, pieces: [] });
-    if (!stands) {
-      swap.fail(new Error('the swap was called off'));
-      candidate?.close();
-      old?.proceed();
-    } else if (candidate) {
-      const { runners } = this.host;
-      runners[old ? runners.indexOf(old) : runners.length] = candidate;
-      // A failure since it was adopted is now that of a live AIM.
-      swap.failed.catch((error: unknown) => this.host.onFailure(candidate.name, error));
-      this.host.onPromoted(candidate);
-      candidate.proceed();
-    }
+    markSettled(swap);
+    if (!candidate) return;
+    const { runners } = this.host;
+    if (old) runners[runners.indexOf(old)] = candidate;
+    else runners.push(candidate);
+    // If the candidate has failed since it was adopted, that is now the failure of a live AIM.
+    swap.failed.catch((error: unknown) => this.host.onFailure(candidate.name, error));
+    this.host.onPromoted(candidate);
+    candidate.proceed();
+  }
+
+  private abort(swap: Swap): void {
+    const { candidate, old } = swap;
+    markSettled(swap);
+    swap.fail(new Error('the swap was called off'));
+    candidate?.close();
+    old?.proceed();
   }
 }

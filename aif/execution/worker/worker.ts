@@ -14,7 +14,6 @@ import {
   HEARTBEAT_MS,
   type LifecycleApi,
   type OperatingApi,
-  type ProgressReport,
   PROTOCOL_VERSION,
   type ShadowApi,
   type WorkerApi,
@@ -25,6 +24,7 @@ import { AimRunner, type HostedDefinition, type RunnerHost } from '../runner/aim
 import { readAim } from '../runner/readings.js';
 import { ShadowRunner } from '../shadow/shadow-runner.js';
 import { CheckpointBatcher } from './checkpoint-batcher.js';
+import { ProgressReporter } from './progress-reporter.js';
 import { Scheduler } from './scheduler.js';
 import { SwapHandler } from './swap-handler.js';
 
@@ -37,30 +37,40 @@ export interface WorkerOptions {
   openStreams?(streams: WorkerStreams): Promise<DirectServices>;
 }
 
-/** What a remote worker has of its own. */
+/** The services that a remote worker gets from JetStream instead of from the controller. */
 export interface DirectServices {
-  /** These are not sent to the controller. */
+  /** The calls that are answered without the controller. */
   calls: Partial<ControllerApi>;
+  /** Fetches the AIM's code, and returns the node with its path on this machine. */
   withLocalCode(node: AimNode): Promise<AimNode>;
 }
 
 const MAINTENANCE_MS = 100;
 
-/** Hosts one or more AIMs. It needs only the bus: its plan, Storage and Access all come over that. */
+/**
+ * Hosts one or more AIMs, and answers the controller's calls. It needs only the bus, over which its plan, Storage
+ * and Access all come.
+ */
 export class Worker {
   private readonly subjects: Subjects;
   private readonly controller: RpcPeer<ControllerApi>;
   private readonly localBus = new MemoryBus();
   private readonly intervals: NodeJS.Timeout[] = [];
   private readonly runners: AimRunner[] = [];
-  private readonly station = new SwapHandler({
+  private readonly swaps = new SwapHandler({
     runners: this.runners,
     create: (plan) => new AimRunner(plan, this.host),
     load: (node) => this.load(node),
     flush: () => this.options.bus.flush(),
     advance: (to) => this.scheduler.advance(to),
-    onPromoted: (runner) => void this.obey(runner),
+    onPromoted: (runner) => void this.applyDirectives(runner),
     onFailure: (aim, error) => this.reportFailure(aim, error),
+  });
+  private readonly progress = new ProgressReporter({
+    runners: this.runners,
+    localBus: this.localBus,
+    scheduler: () => this.scheduler,
+    send: (report) => this.controller.notify('progress', report),
   });
   private host!: RunnerHost;
   private direct: DirectServices | undefined;
@@ -69,9 +79,7 @@ export class Worker {
   private directives: Directives | undefined;
   private scheduler = new Scheduler('realtime');
   private onConnected: (() => void) | undefined;
-  private round = 0;
-  private isWatched = false;
-  private lastReport: ProgressReport | undefined;
+
   private isHalted = false;
   private isClosed = false;
 
@@ -83,7 +91,7 @@ export class Worker {
     const api: WorkerApi = {
       ...this.lifecycleApi(),
       ...this.operatingApi(),
-      ...this.station.api,
+      ...this.swaps.api,
       ...this.shadowApi(),
     };
     this.controller = new RpcPeer(options.bus, { send, receive }, api);
@@ -96,7 +104,7 @@ export class Worker {
       const plan = await this.controller.call('join', { protocol: PROTOCOL_VERSION });
       if (plan.streams) this.direct = await this.options.openStreams?.(plan.streams);
       this.scheduler = new Scheduler(plan.clock);
-      this.isWatched = plan.clock === 'stepped';
+      this.progress.isWatched = plan.clock === 'stepped';
       this.host = this.createHost(plan);
       this.runners.push(...plan.aims.map((aim) => new AimRunner(aim, this.host)));
       for (const [at, runner] of this.runners.entries()) {
@@ -119,7 +127,7 @@ export class Worker {
     this.intervals.forEach(clearInterval);
     this.scheduler.halt();
     for (const runner of this.runners) runner.close();
-    this.station.close();
+    this.swaps.close();
     this.shadow?.close();
     this.controller.close();
     void this.localBus.close();
@@ -129,6 +137,7 @@ export class Worker {
     return this.options.loadAim((await this.direct?.withLocalCode(node)) ?? node);
   }
 
+  /** Routes each call to the direct services if they have it, and otherwise to the controller. */
   private createCaller(): Caller<ControllerApi> {
     const { controller, direct } = this;
     if (!direct) return controller;
@@ -137,9 +146,11 @@ export class Worker {
   }
 
   private createHost(plan: WorkerPlan): RunnerHost {
-    const own = new Set(plan.aims.map(({ node }) => node.name));
+    const hosted = new Set(plan.aims.map(({ node }) => node.name));
     const localLinks = new Set(
-      plan.links.filter(({ from, to }) => from.aim === to.aim || (own.has(from.aim) && own.has(to.aim))),
+      plan.links.filter(
+        ({ from, to }) => from.aim === to.aim || (hosted.has(from.aim) && hosted.has(to.aim)),
+      ),
     );
     const isLocal = (link: Link): boolean => localLinks.has(link);
     const controller = this.createCaller();
@@ -160,7 +171,7 @@ export class Worker {
       onSettled: () => this.onSettled(),
       onFailure: (runner, error) => {
         if (this.runners.includes(runner)) this.reportFailure(runner.name, error);
-        else this.station.onCandidateFailure(runner, error);
+        else this.swaps.onCandidateFailure(runner, error);
       },
     };
   }
@@ -176,24 +187,19 @@ export class Worker {
           this.onSettled();
         }),
       start: (from) => {
-        void Promise.all(this.runners.map((runner) => runner.start())).then(
-          () => this.isClosed || this.report(true),
-        );
+        void Promise.all(this.runners.map((runner) => runner.start())).then(() => {
+          if (!this.isClosed) this.progress.sendHeartbeat();
+        });
         this.scheduler.start(from.epochMs, this.directives?.pausedAtMs);
         this.scheduler.advance(from);
-        for (const runner of this.runners) void this.obey(runner);
-        this.intervals.push(setInterval(() => this.report(true), HEARTBEAT_MS));
+        for (const runner of this.runners) void this.applyDirectives(runner);
+        this.intervals.push(setInterval(() => this.progress.sendHeartbeat(), HEARTBEAT_MS));
       },
       advance: (to) => {
         this.scheduler.advance(to);
         this.onSettled();
       },
-      watch: (round) => {
-        // A call that was lost comes again after a later one.
-        this.round = Math.max(this.round, round);
-        this.isWatched = true;
-        this.report(false);
-      },
+      watch: (round) => this.progress.watch(round),
       forget: (aims) => {
         for (const runner of this.runners) {
           if (aims.includes(runner.name)) runner.close();
@@ -201,7 +207,7 @@ export class Worker {
         }
       },
       rejoin: () => {
-        this.station.cancelAll();
+        this.swaps.cancelAll();
         const { scheduler, isHalted, failures } = this;
         const now = { timeMs: scheduler.mode === 'stepped' ? scheduler.nowMs() : 0, step: scheduler.step };
         const wantsFinish = this.runners.some((runner) => runner.wantsFinish);
@@ -222,13 +228,13 @@ export class Worker {
         this.directives = directives;
         if (!this.scheduler.isStarted) return;
         this.scheduler.start(directives.epochMs, directives.pausedAtMs);
-        await Promise.all(this.runners.map((runner) => this.obey(runner)));
+        await Promise.all(this.runners.map((runner) => this.applyDirectives(runner)));
       },
       read: () => this.runners.map(readAim),
       drainTaps: async () => void (await Promise.all(this.runners.map((runner) => runner.taps.drained()))),
       retire: async (aim) => {
         await this.runners.find(({ name }) => name === aim)?.retire();
-        this.report(true);
+        this.progress.sendHeartbeat();
       },
     };
   }
@@ -243,14 +249,10 @@ export class Worker {
     };
   }
 
-  private async obey(runner: AimRunner): Promise<void> {
+  private async applyDirectives(runner: AimRunner): Promise<void> {
     const { paused = [], taps = [] } = this.directives ?? {};
     runner.taps.set(taps.filter(({ aim }) => aim === runner.name));
     await runner.setPaused(paused.includes(runner.name));
-  }
-
-  private get isIdle(): boolean {
-    return this.localBus.isEmpty && this.runners.every((runner) => runner.isIdle);
   }
 
   private onSettled(): void {
@@ -258,29 +260,7 @@ export class Worker {
       this.onConnected();
       this.onConnected = undefined;
     }
-    if (this.isWatched && this.isIdle) this.report(false);
-  }
-
-  private report(isHeartbeat: boolean): void {
-    const { step, nextTimerMs } = this.scheduler;
-    const { isIdle, round } = this;
-    const progress: ProgressReport = {
-      isIdle,
-      isHeartbeat,
-      step,
-      round,
-      nextTimerMs,
-      sent: [],
-      consumed: [],
-      dropped: [],
-    };
-    for (const runner of this.runners) {
-      runner.ports.addProgress(progress);
-      if (!runner.hasStarted) (progress.starting ??= []).push(runner.name);
-    }
-    if (!isHeartbeat && this.lastReport && isSameProgress(progress, this.lastReport)) return;
-    this.lastReport = progress;
-    this.controller.notify('progress', progress);
+    this.progress.checkIdle();
   }
 
   private reportFailure(aim: string | undefined, error: unknown): void {
@@ -290,15 +270,4 @@ export class Worker {
     this.failures.push(failure);
     this.controller.call('failed', failure).catch(() => undefined);
   }
-}
-
-function isSameProgress(a: ProgressReport, b: ProgressReport): boolean {
-  return (
-    a.isIdle === b.isIdle &&
-    a.step === b.step &&
-    a.round === b.round &&
-    a.nextTimerMs === b.nextTimerMs &&
-    a.sent.every((value, at) => value === b.sent[at]) &&
-    a.consumed.every((value, at) => value === b.consumed[at])
-  );
 }
