@@ -40,5 +40,5 @@ export { type InstalledAim, listInstalled, uninstallAim } from './store/catalogu
 export { installAim, type InstallOptions } from './tools/install/install.js';
 export { findInstalled, verifyInstalled } from './store/installed.js';
 export { traceInfo, type TraceInfo, type TracePort } from './storage/trace/trace-info.js';
-export type { ReplayDifference } from './tools/replay/comparer.js';
+export type { ReplayDifference } from './tools/replay/output-comparator.js';
 export { type ReplayOptions, type ReplayResult, replayTrace } from './tools/replay/replay.js';

@@ -7,7 +7,7 @@ import { ChildProcesses } from '../aif/execution/launchers/child-processes.js';
 import { runWorkflow } from '../aif/index.js';
 import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
 import type { Traffic } from '../spg/sync/shards/wire.generated.js';
-import type { Settings } from './match.js';
+import type { Settings } from './run-commands.js';
 
 export interface BrokerCounts {
   summary: ShardsSummary;
@@ -27,7 +27,7 @@ interface Subscriptions {
 const EVERY_SERVER = 'aif.*.*.ToServers.>';
 
 /** It blocks, so that a run in this process cannot close its subscriptions meanwhile. */
-function readNow<T>(url: string): T {
+function fetchJsonSync<T>(url: string): T {
   const script = 'fetch(process.argv[1]).then((answer) => answer.text()).then(console.log)';
   return JSON.parse(
     execFileSync(process.execPath, ['-e', script, url], { encoding: 'utf8', maxBuffer: 2 ** 28 }),
@@ -68,7 +68,9 @@ export async function countAtBroker(set: Settings): Promise<BrokerCounts> {
     });
     await tap.flush();
     const onOutput = (): void => {
-      const { subscriptions_list: all } = readNow<Subscriptions>(`${monitor}/subsz?subs=1&limit=1000000`);
+      const { subscriptions_list: all } = fetchJsonSync<Subscriptions>(
+        `${monitor}/subsz?subs=1&limit=1000000`,
+      );
       const ofServers = all.filter(
         ({ subject }) => subject.includes('.ToServers.') && subject !== EVERY_SERVER,
       );
@@ -78,7 +80,7 @@ export async function countAtBroker(set: Settings): Promise<BrokerCounts> {
       tap.drain(),
     );
     if (error) throw new Error(error.message);
-    const totals = readNow<Record<`${'in' | 'out'}_${'msgs' | 'bytes'}`, number>>(`${monitor}/varz`);
+    const totals = fetchJsonSync<Record<`${'in' | 'out'}_${'msgs' | 'bytes'}`, number>>(`${monitor}/varz`);
     return {
       summary: outputs['Summary'] as ShardsSummary,
       published,

@@ -3,13 +3,13 @@ import { spawnSync } from 'node:child_process';
 import { Command } from 'commander';
 import { quantile } from '../netcode/quantile.js';
 import { wholeNumber } from '../spg/cli/whole-number.js';
-import { canHaveOwnMounts, OWN_MOUNTS } from './chaos/disk.js';
+import { canUnshareMounts, UNSHARE_COMMAND } from './chaos/disk.js';
 import { FAULTS } from './chaos/faults.js';
-import { playRound, type RoundResult } from './chaos/round.js';
+import { type RoundResult, runRound } from './chaos/round.js';
 import { markdownTable, writeResults } from './tables.js';
 
-const IN_OWN_MOUNTS = 'AIF_CHAOS_HAS_MOUNTS';
-const say = (text: string): void => void process.stderr.write(`${text}\n`);
+const IN_MOUNT_NAMESPACE = 'AIF_CHAOS_HAS_MOUNTS';
+const log = (text: string): void => void process.stderr.write(`${text}\n`);
 
 const flags = new Command('npm run chaos --')
   .option('--seed <n>', 'decides the faults, their victims and their lengths', wholeNumber(0, 2 ** 31), 1)
@@ -24,20 +24,20 @@ const flags = new Command('npm run chaos --')
     Record<'seed' | 'rounds' | 'faults' | 'from' | 'lanes', number> & { json?: boolean; write?: boolean }
   >();
 
-const canFill = process.env[IN_OWN_MOUNTS] !== undefined;
-if (!canFill && canHaveOwnMounts()) {
-  const env = { ...process.env, [IN_OWN_MOUNTS]: '1' };
+const canFill = process.env[IN_MOUNT_NAMESPACE] !== undefined;
+if (!canFill && canUnshareMounts()) {
+  const env = { ...process.env, [IN_MOUNT_NAMESPACE]: '1' };
   process.exit(
-    spawnSync(OWN_MOUNTS[0]!, [...OWN_MOUNTS.slice(1), ...process.argv], { env, stdio: 'inherit' }).status ??
-      1,
+    spawnSync(UNSHARE_COMMAND[0]!, [...UNSHARE_COMMAND.slice(1), ...process.argv], { env, stdio: 'inherit' })
+      .status ?? 1,
   );
 }
-if (!canFill) say('"unshare" gives no mounts of our own here, so no disk is filled.');
+if (!canFill) log('"unshare" gives no mounts of our own here, so no disk is filled.');
 
 const results: RoundResult[] = [];
 const numbers = Array.from({ length: flags.rounds }, (_, at) => flags.from + at).values();
 const lane = async (): Promise<void> => {
-  for (const number of numbers) results.push(await playRound({ ...flags, number, canFill }, say));
+  for (const number of numbers) results.push(await runRound({ ...flags, number, canFill }, log));
 };
 await Promise.all(Array.from({ length: flags.lanes }, lane));
 
@@ -56,7 +56,7 @@ const counts = totals('counts', [
 ]);
 const recoveries = results.flatMap(({ recoveriesMs }) => recoveriesMs.map(Math.round));
 const recoveryMs = { median: quantile(recoveries, 0.5), max: quantile(recoveries, 1) };
-const breaches = results.flatMap(({ breach }) => breach ?? []);
+const breaches = results.flatMap(({ violation }) => violation ?? []);
 const faults = Object.values(byKind).reduce((total, count) => total + count);
 
 const shown = (value: number | undefined): string => (value ?? 0).toLocaleString('en');

@@ -6,9 +6,9 @@ import { LINK_PRESETS } from '../netcode/link-model.js';
 import { quantile } from '../netcode/quantile.js';
 import type { MatchAudit } from '../spg/index.js';
 import { mean, sum } from '../spg/statistics.js';
-import { playSideBySide, recordAndTrain, type Settings } from './match.js';
+import type { ArenaStats, PlayerStats } from './arena-stats-aim.js';
+import { playConcurrently, recordAndTrain, type Settings } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
-import type { PlayerTally, Tally } from './tally.js';
 
 const [PLAYERS, CHEATERS, TICK_RATE] = [8, 4, 60];
 const TRAINING_TICKS = 20_000;
@@ -16,7 +16,7 @@ const TRAINING_TICKS = 20_000;
 const HONEST_TICKS = 43_200;
 const CHEATED = { ticks: 10_800, seeds: [1, 2, 3, 4] };
 /** Student's t, for a 95% interval over those seeds. */
-const T = 3.182;
+const STUDENT_T = 3.182;
 
 const { values } = parseArgs({
   options: {
@@ -39,15 +39,15 @@ const model =
   (await recordAndTrain('audited', { players: PLAYERS, ticks: TRAINING_TICKS, inputs: join(game, 'train') }));
 
 interface Outputs {
-  Summary: Tally;
+  Summary: ArenaStats;
   Audit: MatchAudit;
 }
 
 function play(settings: Settings): Promise<Outputs> {
-  return playSideBySide(
+  return playConcurrently(
     { players: PLAYERS, model, ...settings },
     '--swap',
-    `Scorer=${packagePath('dist/bench/tally.js')}`,
+    `Scorer=${packagePath('dist/bench/arena-stats-aim.js')}`,
   );
 }
 
@@ -93,14 +93,14 @@ async function falseFlags(): Promise<string> {
   );
 }
 
-function estimate(samples: number[]): string {
+function formatConfidenceInterval(samples: number[]): string {
   const centre = mean(samples);
   const error = Math.sqrt(mean(samples.map((each) => (each - centre) ** 2)) / (samples.length - 1));
-  return `${centre.toFixed(1)} ± ${(T * error).toFixed(1)}`;
+  return `${centre.toFixed(1)} ± ${(STUDENT_T * error).toFixed(1)}`;
 }
 
 /** How much more the cheaters have of something in a minute than the others of the same match, for each seed. */
-function edges(runs: Outputs[], of: (player: PlayerTally) => number): number[] {
+function advantages(runs: Outputs[], of: (player: PlayerStats) => number): number[] {
   return runs.map(({ Summary: { players } }) => {
     const rates = players.map((player) => (of(player) * 60 * TICK_RATE) / CHEATED.ticks);
     return mean(rates.slice(0, CHEATERS)) - mean(rates.slice(CHEATERS));
@@ -114,16 +114,16 @@ async function gainRow(name: string, settings: Settings): Promise<(string | numb
   const audits = runs.flatMap(({ Audit }) => Audit.players);
   const flagged = (isCheater: boolean): typeof audits =>
     audits.filter((each) => each.flagged && Number(each.player) < CHEATERS === isCheater);
-  const waits = flagged(true).map(({ flags }) => flags[0]!.tick / TICK_RATE);
+  const firstFlagSeconds = flagged(true).map(({ flags }) => flags[0]!.tick / TICK_RATE);
   const others = runs.flatMap(({ Summary }) => Summary.players.slice(CHEATERS));
   return [
     name,
     ((mean(others.map(({ hits }) => hits)) * 60 * TICK_RATE) / CHEATED.ticks).toFixed(1),
-    estimate(edges(runs, ({ hits }) => hits)),
-    estimate(edges(runs, ({ hitsTaken }) => hitsTaken)),
-    estimate(edges(runs, ({ score }) => score)),
-    `${waits.length} and ${flagged(false).length}`,
-    quantile(waits, 0.5)?.toFixed(0) ?? '-',
+    formatConfidenceInterval(advantages(runs, ({ hits }) => hits)),
+    formatConfidenceInterval(advantages(runs, ({ hitsTaken }) => hitsTaken)),
+    formatConfidenceInterval(advantages(runs, ({ score }) => score)),
+    `${firstFlagSeconds.length} and ${flagged(false).length}`,
+    quantile(firstFlagSeconds, 0.5)?.toFixed(0) ?? '-',
   ];
 }
 

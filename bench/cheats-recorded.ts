@@ -13,7 +13,7 @@ import { recordedCheat, type RecordedCheatName } from '../spg/anticheat/simulate
 import { formatEstimate } from '../spg/evaluation/report/wording.js';
 import { openRecording } from '../spg/recordings/open-recording.js';
 import type { PlayerRows } from '../spg/recordings/recording.js';
-import { aif } from './match.js';
+import { aif } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const MINUTES = '10';
@@ -25,7 +25,7 @@ const STRENGTHS: Record<RecordedCheatName, [describe: (strength: number) => stri
     turbo: [(changes) => `Button changed ${changes} times a second`, 60, 20, 10, 8, 5],
   };
 /** The signs that come from the twin's networks. */
-const NETWORK_SIGNS = ['motion', 'push', 'input', 'state'];
+const NETWORK_SIGNALS = ['motion', 'push', 'input', 'state'];
 
 const { values } = parseArgs({
   options: { honest: { type: 'string' }, labelled: { type: 'string' }, model: { type: 'string' } },
@@ -49,14 +49,14 @@ function rowOf(name: string, players: PlayerAudit[], tickRate: number): (string 
     const found = players.filter(test).length;
     return `${found} (${Math.round((100 * found) / players.length)}%)`;
   };
-  const waits = players.flatMap(({ flags: [first], firstTick }) =>
+  const firstFlagSeconds = players.flatMap(({ flags: [first], firstTick }) =>
     first ? (first.tick - firstTick) / tickRate : [],
   );
   return [
     name,
     count(({ flagged }) => flagged),
-    count(({ signs }) => NETWORK_SIGNS.some((sign) => signs[sign]! >= 1)),
-    ...[0.5, 0.9].map((share) => quantile(waits, share)?.toFixed(0) ?? '-'),
+    count(({ signs }) => NETWORK_SIGNALS.some((signal) => signs[signal]! >= 1)),
+    ...[0.5, 0.9].map((share) => quantile(firstFlagSeconds, share)?.toFixed(0) ?? '-'),
     quantile(
       players.map(({ score }) => score),
       0.5,

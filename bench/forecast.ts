@@ -9,8 +9,8 @@ import { AI_NAMES } from '../spg/game/columns.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
 import { MANIFEST_FILE, type TwinManifest } from '../spg/twin/model/manifest.js';
 import { capitalised } from '../spg/wording.js';
-import { aif, runScript } from './match.js';
-import type { Scale } from './reading.js';
+import type { ScalingResult } from './reading.js';
+import { aif, runScript } from './run-commands.js';
 import type { SidecarLoad } from './sidecar.js';
 import { markdownTable, writeResults } from './tables.js';
 
@@ -18,7 +18,7 @@ const USAGE = `Usage: npm run bench:forecast -- "FOLDER [OPTIONS OF aif evaluate
 Each folder has train/ and test/. The parts are train, accuracy, ingredients, scale and sidecar.
 `;
 const AHEADS = '50ms,100ms,200ms,300ms,500ms';
-const TRIAL_SECONDS = '40';
+const ABLATION_SECONDS = '40';
 const CHANGES = {
   none: 'None',
   seed: 'None, from other first weights',
@@ -134,28 +134,28 @@ async function accuracy(): Promise<string> {
   return [...tables, markdownTable(header, rows)].join('\n');
 }
 
-async function ingredients(): Promise<string> {
+async function ablations(): Promise<string> {
   const columns: string[][] = [];
   for (const { train: source, model } of games) {
     const stored = await openModel(await openResource(model));
     const { view } = (JSON.parse(new TextDecoder().decode(await stored.read(MANIFEST_FILE))) as TwinManifest)
       .features;
-    const waiting = Object.keys(CHANGES).entries();
+    const pending = Object.keys(CHANGES).entries();
     const cells: string[] = [];
     // These go by processor time and not by the clock, so they can share the cores.
-    const lane = async (): Promise<void> => {
-      for (const [at, change] of waiting) {
+    const runPending = async (): Promise<void> => {
+      for (const [at, change] of pending) {
         const { ratio } = (await runScript(
           'bench/ablations.js',
           source,
-          TRIAL_SECONDS,
+          ABLATION_SECONDS,
           view.frame.kind,
           change,
         )) as { ratio: number | null };
         cells[at] = ratio?.toFixed(3) ?? 'not used';
       }
     };
-    await Promise.all(Array.from({ length: availableParallelism() }, lane));
+    await Promise.all(Array.from({ length: availableParallelism() }, runPending));
     columns.push(cells);
   }
   const rows = Object.values(CHANGES).map((label, at) => [label, ...columns.map((cells) => cells[at]!)]);
@@ -163,7 +163,7 @@ async function ingredients(): Promise<string> {
 }
 
 async function scale(): Promise<string> {
-  const { once, tenfold, training } = (await runScript('bench/reading.js', games[0]!.train)) as Scale;
+  const { once, tenfold, training } = (await runScript('bench/reading.js', games[0]!.train)) as ScalingResult;
   const rows = Object.entries({
     'Reading it once': once,
     'Reading ten copies': tenfold,
@@ -189,7 +189,7 @@ async function sidecar(): Promise<string> {
   );
 }
 
-for (const [name, part] of Object.entries({ train, accuracy, ingredients, scale, sidecar })) {
+for (const [name, part] of Object.entries({ train, accuracy, ingredients: ablations, scale, sidecar })) {
   if (values.only && !values.only.split(',').includes(name)) continue;
   const text = await part();
   process.stdout.write(`${text}\n`);

@@ -12,10 +12,10 @@ import { filesUnder } from '../spg/recordings/files/local-files.js';
 import { LAYOUT_FILE } from '../spg/recordings/layout-file.js';
 import { openLayout, openRecording } from '../spg/recordings/open-recording.js';
 import type { SourceFile } from '../spg/recordings/tables/read-table.js';
-import { runScript } from './match.js';
+import { runScript } from './run-commands.js';
 
-const TIMES = 10;
-const ROWS_A_WRITE = 10_000;
+const COPIES = 10;
+const ROWS_PER_WRITE = 10_000;
 
 /** Enough for the wider motion network, which takes the most memory. */
 const TRAINING_SAMPLES = 2_000_000;
@@ -26,7 +26,7 @@ interface Figures {
   peakMegabytes: number;
 }
 
-export type Scale = Record<'once' | 'tenfold' | 'training', Figures>;
+export type ScalingResult = Record<'once' | 'tenfold' | 'training', Figures>;
 
 /** Each gives the rows that it took in. */
 const WORK = {
@@ -54,7 +54,7 @@ async function measure(work: keyof typeof WORK, path: string): Promise<Figures> 
 }
 
 /** In a process of its own, so that the peak of memory is that of this work alone. */
-async function apart(work: keyof typeof WORK, path: string): Promise<Figures> {
+async function measureInChildProcess(work: keyof typeof WORK, path: string): Promise<Figures> {
   return (await runScript('bench/reading.js', '--work', work, path)) as Figures;
 }
 
@@ -67,28 +67,29 @@ async function copyAs(prefix: string, file: SourceFile, folder: string): Promise
     const text = `${Papa.unparse(rows.splice(0), { delimiter, newline: '\n' })}\n`;
     appendFileSync(target, /\.gz$/i.test(target) ? gzipSync(text) : text);
   };
-  const namesNoMatch = new Error('There is nothing to rewrite.');
+  const noMatchColumn = new Error('There is nothing to rewrite.');
   try {
     await readCsv(file.shownAs, file.bytes(), { required: ['player', 'tick'] }, (row) => {
       const { index } = row.column('match');
-      if (index < 0) throw namesNoMatch;
+      if (index < 0) throw noMatchColumn;
       delimiter = row.header.delimiter;
       rows.push(row.names);
       return () => {
         if (
-          rows.push(row.cells.with(index, row.cells[index] ? prefix + row.cells[index] : '')) >= ROWS_A_WRITE
+          rows.push(row.cells.with(index, row.cells[index] ? prefix + row.cells[index] : '')) >=
+          ROWS_PER_WRITE
         )
           write();
       };
     });
     write();
   } catch (error) {
-    if (error !== namesNoMatch) throw error;
+    if (error !== noMatchColumn) throw error;
     copyFileSync(file.shownAs, target);
   }
 }
 
-async function compare(path: string): Promise<Scale> {
+async function compare(path: string): Promise<ScalingResult> {
   await openLayout(path);
   const scratch = mkdtempSync(join(tmpdir(), 'aif-bench-'));
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
@@ -104,11 +105,11 @@ async function compare(path: string): Promise<Scale> {
     }
     return folder;
   };
-  const [small, large] = [await multiplied(1), await multiplied(TIMES)];
+  const [small, large] = [await multiplied(1), await multiplied(COPIES)];
   return {
-    once: await apart('read', small),
-    tenfold: await apart('read', large),
-    training: await apart('train', large),
+    once: await measureInChildProcess('read', small),
+    tenfold: await measureInChildProcess('read', large),
+    training: await measureInChildProcess('train', large),
   };
 }
 

@@ -7,12 +7,12 @@ import { draw } from '../spg/evaluation/html/plot.js';
 import { METHODS } from '../spg/sync/shards/replication/methods.js';
 import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
 import { countAtBroker } from './broker-counts.js';
-import { aif, type Settings } from './match.js';
+import { aif, type Settings } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const SYNCS = Object.keys(METHODS);
 const SERVERS = [2, 3, 4, 16];
-const WAYS = ['published', 'delivered'] as const;
+const DIRECTIONS = ['published', 'delivered'] as const;
 /** The broker carries every byte, so it is given only the start of the file. */
 const BROKER_TICKS = 4000;
 
@@ -49,23 +49,23 @@ function replay(servers: number, sync: string, more: Settings = {}): Promise<Sha
 
 const TRAFFIC_HEADER = ['Published: messages', 'MB', 'of unicast', 'Delivered: messages', 'MB', 'of unicast'];
 
-function trafficCells(own: ShardsSummary, unicast: ShardsSummary): string[] {
-  return WAYS.flatMap((way) => [
-    whole(own[way].messages),
-    megabytes(own[way].bytes),
-    percent(own[way].bytes / unicast[way].bytes),
+function trafficCells(summary: ShardsSummary, unicast: ShardsSummary): string[] {
+  return DIRECTIONS.flatMap((direction) => [
+    whole(summary[direction].messages),
+    megabytes(summary[direction].bytes),
+    percent(summary[direction].bytes / unicast[direction].bytes),
   ]);
 }
 
 interface Bar {
   servers: string;
   sync: string;
-  way: string;
+  direction: string;
   share: number;
 }
 
 function chart(bars: Bar[]): string {
-  const at = { x: 'share', y: 'sync', fx: 'way', fy: 'servers' };
+  const at = { x: 'share', y: 'sync', fx: 'direction', fy: 'servers' };
   const { text } = draw("Each method's bytes as a share of unicast's, by the number of servers", {
     width: 760,
     height: 560,
@@ -75,7 +75,7 @@ function chart(bars: Bar[]): string {
     marginBottom: 44,
     x: { domain: [0, 1.2], ticks: [0, 0.5, 1], tickFormat: '.0%', label: "Bytes, as a share of unicast's" },
     y: { domain: SYNCS, label: null, tickSize: 0 },
-    fx: { domain: WAYS, label: null },
+    fx: { domain: DIRECTIONS, label: null },
     fy: { domain: SERVERS.map((servers) => `${servers} servers`), label: null, padding: 0.15 },
     marks: [
       Plot.ruleX([0.5], { stroke: '#888', strokeDasharray: '3 3' }),
@@ -99,10 +99,15 @@ async function methods(): Promise<string> {
   for (const servers of SERVERS) {
     const unicast = await replay(servers, 'unicast');
     for (const sync of SYNCS) {
-      const own = await replay(servers, sync);
-      rows.push([String(servers), `\`${sync}\``, ...trafficCells(own, unicast)]);
-      for (const way of WAYS)
-        bars.push({ servers: `${servers} servers`, sync, way, share: own[way].bytes / unicast[way].bytes });
+      const summary = await replay(servers, sync);
+      rows.push([String(servers), `\`${sync}\``, ...trafficCells(summary, unicast)]);
+      for (const direction of DIRECTIONS)
+        bars.push({
+          servers: `${servers} servers`,
+          sync,
+          direction,
+          share: summary[direction].bytes / unicast[direction].bytes,
+        });
     }
   }
   if (values.write) writeFileSync(packagePath('docs/shards.svg'), chart(bars));
@@ -157,8 +162,8 @@ async function arena(): Promise<string> {
   for (const servers of [2, 3, 4]) {
     const match = { clock: 'stepped', servers, players: 32, ticks: 1800, loss: 0.05, sync: 'border' };
     const { handovers, objects, effects } = await run(match);
-    const passages = [handovers!, objects!, effects!].map(({ sent, received }) => `${received} of ${sent}`);
-    rows.push([servers, ...passages, handovers!.duplicated, handovers!.lost]);
+    const transfers = [handovers!, objects!, effects!].map(({ sent, received }) => `${received} of ${sent}`);
+    rows.push([servers, ...transfers, handovers!.duplicated, handovers!.lost]);
   }
   return markdownTable(
     ['Servers', 'Actors handed over', 'Shots', 'Hits and points', 'Actors duplicated', 'Lost'],

@@ -57,33 +57,33 @@ function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[
 
 /** Each match has a connection of its own, and their ticks are spread evenly, as those of separate servers are. */
 async function play(url: string, matches: string[][], onHalfway: () => void): Promise<number[]> {
-  const tripsMs: number[] = [];
-  const lines = matches.map(() => ({ socket: new WebSocket(url), sentAtMs: [] as number[], answered: 0 }));
-  await Promise.all(lines.map(({ socket }) => once(socket, 'open')));
-  const ends = lines.map(
-    (line) =>
+  const roundTripsMs: number[] = [];
+  const clients = matches.map(() => ({ socket: new WebSocket(url), sentAtMs: [] as number[], answered: 0 }));
+  await Promise.all(clients.map(({ socket }) => once(socket, 'open')));
+  const ends = clients.map(
+    (client) =>
       new Promise<void>((resolve, reject) => {
-        line.socket.on('message', (bytes: Buffer) => {
-          const tookMs = performance.now() - line.sentAtMs[line.answered]!;
+        client.socket.on('message', (bytes: Buffer) => {
+          const tookMs = performance.now() - client.sentAtMs[client.answered]!;
           const reply = JSON.parse(bytes.toString()) as Reply;
           if (reply.type === 'error') reject(new Error(reply.message));
-          if (++line.answered > WARM_UP_TICKS) tripsMs.push(tookMs);
-          if (line.answered === steps) resolve(line.socket.close());
+          if (++client.answered > WARM_UP_TICKS) roundTripsMs.push(tookMs);
+          if (client.answered === steps) resolve(client.socket.close());
         });
       }),
   );
   const startMs = performance.now();
   for (let step = 0; step < steps; step++) {
     if (step === Math.floor((WARM_UP_TICKS + steps) / 2)) onHalfway();
-    for (const [at, { socket, sentAtMs }] of lines.entries()) {
-      const waitMs = startMs + (step + at / lines.length) * TICK_MS - performance.now();
+    for (const [at, { socket, sentAtMs }] of clients.entries()) {
+      const waitMs = startMs + (step + at / clients.length) * TICK_MS - performance.now();
       if (waitMs > 0) await setTimeout(waitMs);
       sentAtMs.push(performance.now());
       socket.send(matches[at]![step]!);
     }
   }
   await Promise.all(ends);
-  return tripsMs;
+  return roundTripsMs;
 }
 
 export interface SidecarLoad extends Pick<SidecarSummary, 'ticks' | 'lateTicks' | 'predictions' | 'batches'> {
@@ -107,10 +107,10 @@ async function measure(matches: string[][]): Promise<SidecarLoad> {
   });
   if (!(await run.start())) throw new Error((await run.result).error?.message);
   const { pid } = run.aims.find(({ name }) => name.startsWith('Forecaster'))!;
-  const strike = (): void => void (values.fault && process.kill(pid, values.fault));
-  const tripsMs = await play(await listening, matches, strike).finally(() => run.stop());
+  const injectFault = (): void => void (values.fault && process.kill(pid, values.fault));
+  const roundTripsMs = await play(await listening, matches, injectFault).finally(() => run.stop());
   const { ticks, lateTicks, predictions, batches } = (await run.result).outputs['Summary'] as SidecarSummary;
-  const at = (share: number): number => Number(quantile(tripsMs, share, 'lower')!.toFixed(2));
+  const at = (share: number): number => Number(quantile(roundTripsMs, share, 'lower')!.toFixed(2));
   return {
     matches: matches.length,
     medianMs: at(0.5),

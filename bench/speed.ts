@@ -2,11 +2,11 @@
 import { Command } from 'commander';
 import { messageOf } from '../aif/platform/errors.js';
 import { type CapacitySize, measureCapacity } from './speed/capacity.js';
-import { trainOnBots } from './speed/live.js';
+import { BenchEnvironment } from './speed/environment.js';
 import { measureMessaging, type MessagingSize } from './speed/messaging.js';
 import { benchText, soakText, targetsTable } from './speed/page.js';
-import { reportOn } from './speed/report.js';
-import { Site } from './speed/site.js';
+import { trainOnBots } from './speed/real-time.js';
+import { buildReport } from './speed/report.js';
 import { measureSoak, type SoakSize } from './speed/soak.js';
 import { measureTicks, type TicksSize } from './speed/ticks.js';
 import { writeResults } from './tables.js';
@@ -40,26 +40,26 @@ const { json, soak } = new Command('npm run bench --')
   .parse()
   .opts<{ json?: true; soak?: true }>();
 
-async function measure(site: Site): Promise<{ figures: object; text: string }> {
-  const model = await trainOnBots(site.folder);
+async function measure(environment: BenchEnvironment): Promise<{ figures: object; text: string }> {
+  const model = await trainOnBots(environment.folder);
   if (soak) {
     const figures = await measureSoak(model, SOAK);
     await writeResults('soak', soakText(figures));
     return { figures: { version: 1, soak: figures }, text: soakText(figures) };
   }
-  const figures = reportOn(
-    await measureMessaging(site, MESSAGING),
-    await measureTicks(site, model, TICKS),
+  const figures = buildReport(
+    await measureMessaging(environment, MESSAGING),
+    await measureTicks(environment, model, TICKS),
     await measureCapacity(model, CAPACITY),
   );
   await writeResults('bench', benchText(figures));
   return { figures, text: targetsTable(figures) };
 }
 
-const site = new Site();
+const environment = new BenchEnvironment();
 try {
-  await site.open();
-  const { figures, text } = await measure(site);
+  await environment.open();
+  const { figures, text } = await measure(environment);
   process.stdout.write(
     json ? `${JSON.stringify(figures, undefined, 2)}\n` : `${text}\nThe details are in docs/results.md.\n`,
   );
@@ -67,5 +67,5 @@ try {
   process.stderr.write(`${messageOf(error)}\n`);
   process.exitCode = 1;
 } finally {
-  await site.close();
+  await environment.close();
 }

@@ -5,14 +5,14 @@ import { type MethodErrors, METHODS } from '../spg/evaluation/scoring/gaps.js';
 import type { MatchSummary } from '../spg/evaluation/scoring/scorer.js';
 import { AI_NAMES } from '../spg/game/columns.js';
 import { sum } from '../spg/statistics.js';
-import { playSideBySide, recordAndTrain, type Settings } from './match.js';
+import { playConcurrently, recordAndTrain, type Settings } from './run-commands.js';
 import { markdownTable } from './tables.js';
 
 const MATCH = { players: 8, ticks: 20_000 };
 const SEEDS = [1, 2, 3, 4, 5];
 const ABLATION_SEEDS = [1, 2];
 /** One column of the arena for each AI AIM. */
-const WITNESSES = ['moveX', 'x', 'cooldown', 'respawnIn'];
+const INDICATOR_COLUMNS = ['moveX', 'x', 'cooldown', 'respawnIn'];
 
 const { values } = parseArgs({
   options: {
@@ -36,7 +36,7 @@ const model =
 
 function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]> {
   const each = async (seed: number): Promise<MatchSummary> =>
-    (await playSideBySide<{ Summary: MatchSummary }>({ ...MATCH, ...settings, inputs: test!, model, seed }))
+    (await playConcurrently<{ Summary: MatchSummary }>({ ...MATCH, ...settings, inputs: test!, model, seed }))
       .Summary;
   return Promise.all(seeds.map(each));
 }
@@ -94,10 +94,10 @@ function printByGapLength(title: string, runs: MatchSummary[]): void {
 function ablationRow(label: string, runs: MatchSummary[]): string[] {
   const errors = pool(runs);
   const oneTick = runs.map(({ twin }) => ({ ...twin.oneTickError.inputs, ...twin.oneTickError.state }));
-  const witnesses = WITNESSES.map((name) =>
+  const columnErrors = INDICATOR_COLUMNS.map((name) =>
     (sum(oneTick.map((columns) => columns[name]!)) / runs.length).toFixed(3),
   );
-  return [label, errors.twin.toFixed(2), (errors.twin / errors.deadReckoning).toFixed(2), ...witnesses];
+  return [label, errors.twin.toFixed(2), (errors.twin / errors.deadReckoning).toFixed(2), ...columnErrors];
 }
 
 const cases = networks.flatMap((network) =>
@@ -122,6 +122,6 @@ const rows = [
 for (const { classic, runs } of ablations) rows.push(ablationRow(classic.toUpperCase(), await runs));
 printTable(
   'Each model against its classic counterpart',
-  ['Swapped', 'Twin', 'Twin / dead reckoning', ...WITNESSES],
+  ['Swapped', 'Twin', 'Twin / dead reckoning', ...INDICATOR_COLUMNS],
   rows,
 );

@@ -10,37 +10,37 @@ import { FileStore } from '../../aif/storage/file-store.js';
 import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
 import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
 import { StreamStore } from '../../aif/storage/jetstream/stream-store.js';
-import { Breach } from './processes.js';
-import { type Rig, RUN } from './rig.js';
+import { InvariantViolation } from './processes.js';
+import { RUN_NAME, type TestDeployment } from './test-deployment.js';
 
 type EntryOf = (n: number) => { key: string; value: Buffer };
-type Witnessed = Pick<Rig, 'witnessed'>;
+type EventLog = Pick<TestDeployment, 'loggedEvents'>;
 
 const PRODUCERS = { Adder: 'Source', Writer: 'Adder', Sink: 'Writer', Sampler: 'Source' };
 
 /** Every message that a producer sent was handled by its reader, or is in that one's `dropped`. */
 export function checkPorts(
-  rig: Witnessed,
+  deployment: EventLog,
   aims: Pick<AimReport, 'name' | 'dropped'>[],
 ): Record<'messages' | 'lostOnBlock' | 'lostOnDrop', number> {
   const seen = (aim: string): Set<number> =>
-    new Set(rig.witnessed(aim, aim === 'Source' ? 'sent' : 'got').map(([n]) => n!));
+    new Set(deployment.loggedEvents(aim, aim === 'Source' ? 'sent' : 'got').map(([n]) => n!));
   const counts = { messages: 0, lostOnBlock: 0, lostOnDrop: 0 };
   for (const [reader, producer] of Object.entries(PRODUCERS)) {
-    const [sent, got] = [seen(producer), seen(reader)];
-    const lost = [...sent].filter((n) => !got.has(n));
+    const [sent, received] = [seen(producer), seen(reader)];
+    const lost = [...sent].filter((n) => !received.has(n));
     const { dropped } = aims.find(({ name }) => name === reader)!;
     if (lost.length > dropped)
-      throw new Breach(
+      throw new InvariantViolation(
         'uncounted loss',
         `${reader} missed ${lost.length} messages (${lost.slice(-20).join()}), and counted ${dropped}`,
       );
     counts.messages += sent.size;
     counts[reader === 'Sampler' ? 'lostOnDrop' : 'lostOnBlock'] += lost.length;
   }
-  const wrong = rig.witnessed('Sink', 'got').find(([n, sum]) => sum !== (n! * (n! + 1)) / 2);
+  const wrong = deployment.loggedEvents('Sink', 'got').find(([n, sum]) => sum !== (n! * (n! + 1)) / 2);
   if (wrong && aims.find(({ name }) => name === 'Adder')!.dropped === 0)
-    throw new Breach(
+    throw new InvariantViolation(
       'uncounted loss',
       `the sum up to ${wrong[0]} is ${wrong[1]}, although the Adder counted no loss`,
     );
@@ -48,16 +48,18 @@ export function checkPorts(
 }
 
 /** Each acknowledged write is there whole. The key that is written over holds the last such, or another that was tried. */
-export async function checkWrites(rig: Witnessed, store: Pick<KeyValueStore, 'get'>): Promise<number> {
-  const { entryOf } = (await import(pathToFileURL(packagePath('bench/chaos/workflow/witness.mjs')).href)) as {
+export async function checkWrites(deployment: EventLog, store: Pick<KeyValueStore, 'get'>): Promise<number> {
+  const { entryOf } = (await import(
+    pathToFileURL(packagePath('bench/chaos/workflow/event-log.mjs')).href
+  )) as {
     entryOf: EntryOf;
   };
-  const stored = rig.witnessed('Writer', 'stored').map(([n]) => n!);
+  const stored = deployment.loggedEvents('Writer', 'stored').map(([n]) => n!);
   for (const [key, last] of new Map(stored.map((n) => [entryOf(n).key, n]))) {
     const value = Buffer.from((await store.get(key)) ?? []);
     const n = parseInt(value.toString('latin1', 0, 12));
     if (!(n >= last && entryOf(n).key === key && value.equals(entryOf(n).value)))
-      throw new Breach(
+      throw new InvariantViolation(
         'lost write',
         `"${key}" was acknowledged for ${last}, and holds ${value.length} bytes for ${n}`,
       );
@@ -65,18 +67,19 @@ export async function checkWrites(rig: Witnessed, store: Pick<KeyValueStore, 'ge
   return stored.length;
 }
 
-export async function checkStorage(rig: Rig): Promise<number> {
-  if (rig.shape === 'local') return checkWrites(rig, new FileStore(rig.home, 'Chaos', 'Writer'));
-  const connection = await connectTo(rig.address, {
+export async function checkStorage(deployment: TestDeployment): Promise<number> {
+  if (deployment.mode === 'local')
+    return checkWrites(deployment, new FileStore(deployment.home, 'Chaos', 'Writer'));
+  const connection = await connectTo(deployment.address, {
     name: 'chaos',
-    inbox: new Subjects(RUN).inbox(),
+    inbox: new Subjects(RUN_NAME).inbox(),
     waiting: {},
   });
   try {
     const jetStream = new JetStream(connection, 60_000);
     return await checkWrites(
-      rig,
-      new StreamStore(jetStream, await jetStream.open(streamOf(RUN, 'values', 'Writer'), 'replaceable')),
+      deployment,
+      new StreamStore(jetStream, await jetStream.open(streamOf(RUN_NAME, 'values', 'Writer'), 'replaceable')),
     );
   } finally {
     await connection.close();
@@ -84,7 +87,7 @@ export async function checkStorage(rig: Rig): Promise<number> {
 }
 
 /** Each controller's trace opens, up to where it was killed, and holds the Source's numbers in order. */
-export async function checkTraces({ folder }: Rig): Promise<number> {
+export async function checkTraces({ folder }: TestDeployment): Promise<number> {
   const files = readdirSync(folder).filter((name) => name.endsWith('.mcap'));
   for (const file of files) {
     let last = 0;
@@ -98,7 +101,7 @@ export async function checkTraces({ folder }: Rig): Promise<number> {
         last = n;
       }
     } catch (error) {
-      throw new Breach('corrupt file', messageOf(error));
+      throw new InvariantViolation('corrupt file', messageOf(error));
     }
   }
   return files.length;

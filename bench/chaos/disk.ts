@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { codeOf } from '../../aif/platform/errors.js';
 
 /** In this, a process has mounts of its own, which nobody else sees and which end with it. */
-export const OWN_MOUNTS = ['unshare', '--map-root-user', '--mount'];
+export const UNSHARE_COMMAND = ['unshare', '--map-root-user', '--mount'];
 const SIZE_MB = 96;
 
-export function canHaveOwnMounts(): boolean {
-  return spawnSync(OWN_MOUNTS[0]!, [...OWN_MOUNTS.slice(1), 'true']).status === 0;
+export function canUnshareMounts(): boolean {
+  return spawnSync(UNSHARE_COMMAND[0]!, [...UNSHARE_COMMAND.slice(1), 'true']).status === 0;
 }
 
 /** A small file system in memory, which can really be filled. Without mounts of our own it is a plain folder. */

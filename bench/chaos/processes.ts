@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 
 /** A check that did not hold. */
-export class Breach extends Error {
+export class InvariantViolation extends Error {
   constructor(
     readonly kind: 'hang' | 'orphan' | 'lost write' | 'corrupt file' | 'uncounted loss' | 'failed run',
     message: string,
@@ -12,16 +12,17 @@ export class Breach extends Error {
   }
 }
 
-const HANG_MS = 90_000;
-const KEPT_CHARACTERS = 20_000;
+const HANG_TIMEOUT_MS = 90_000;
+const STDERR_TAIL_LENGTH = 20_000;
 
 export async function until(what: string, condition: () => unknown): Promise<void> {
-  for (const endMs = performance.now() + HANG_MS; !(await condition()); await setTimeout(40))
-    if (performance.now() > endMs) throw new Breach('hang', `${what}: not within ${HANG_MS / 1000} s`);
+  for (const endMs = performance.now() + HANG_TIMEOUT_MS; !(await condition()); await setTimeout(40))
+    if (performance.now() > endMs)
+      throw new InvariantViolation('hang', `${what}: not within ${HANG_TIMEOUT_MS / 1000} s`);
 }
 
 /** A program that is started again in the same way after each kill. */
-export class Service {
+export class RestartableProcess {
   stdout = '';
   /** The end of what all its lives have printed there. */
   stderr = '';
@@ -45,7 +46,10 @@ export class Service {
     }));
     this.stdout = '';
     child.stdout.on('data', (text) => (this.stdout += String(text)));
-    child.stderr.on('data', (text) => (this.stderr = (this.stderr + String(text)).slice(-KEPT_CHARACTERS)));
+    child.stderr.on(
+      'data',
+      (text) => (this.stderr = (this.stderr + String(text)).slice(-STDERR_TAIL_LENGTH)),
+    );
     child.on('close', (status) => ([this.child, this.status] = [undefined, status]));
     return this;
   }

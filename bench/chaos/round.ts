@@ -4,8 +4,8 @@ import { messageOf } from '../../aif/platform/errors.js';
 import { createRandom, type Random } from '../../netcode/random.js';
 import { checkPorts, checkStorage, checkTraces } from './checks.js';
 import { FAULTS, pick, untilFlowing } from './faults.js';
-import { Breach, until } from './processes.js';
-import { Rig, type Shape } from './rig.js';
+import { InvariantViolation, until } from './processes.js';
+import { type DeploymentMode, TestDeployment } from './test-deployment.js';
 
 export interface RoundPlan {
   seed: number;
@@ -20,29 +20,29 @@ export interface RoundResult {
   counts: Record<string, number>;
   /** From each fault's end until new messages got through. */
   recoveriesMs: number[];
-  breach?: { kind: string; message: string };
+  violation?: { kind: string; message: string };
 }
 
-const SHAPES: Shape[] = ['deployed', 'local', 'cluster'];
-const TWO_AT_ONCE = 0.2;
-const ORPHAN_PATIENCE_MS = 5000;
+const MODES: DeploymentMode[] = ['deployed', 'local', 'cluster'];
+const OVERLAP_PROBABILITY = 0.2;
+const ORPHAN_TIMEOUT_MS = 5000;
 
 /** Each kind comes once before chance has its say. Some have a small one beside them. */
-function schedule(shape: Shape, { faults, canFill }: RoundPlan, random: Random): string[][] {
+function schedule(mode: DeploymentMode, { faults, canFill }: RoundPlan, random: Random): string[][] {
   const kinds = Object.keys(FAULTS).filter(
-    (kind) => FAULTS[kind]!.shapes.includes(shape) && (canFill || !FAULTS[kind]!.fillsDisk),
+    (kind) => FAULTS[kind]!.modes.includes(mode) && (canFill || !FAULTS[kind]!.fillsDisk),
   );
   const urn = kinds.flatMap((kind) => Array<string>(FAULTS[kind]!.weight).fill(kind));
   const steps: string[][] = [];
   while (steps.flat().length < faults) {
     const kind = kinds.pop() ?? pick(urn, random);
-    const isDouble = random() < TWO_AT_ONCE && steps.flat().length + 2 <= faults;
+    const isDouble = random() < OVERLAP_PROBABILITY && steps.flat().length + 2 <= faults;
     steps.push(
       isDouble
         ? [
             kind,
             pick(
-              urn.filter((each) => FAULTS[each]!.isSmall),
+              urn.filter((each) => FAULTS[each]!.canOverlap),
               random,
             ),
           ]
@@ -52,72 +52,78 @@ function schedule(shape: Shape, { faults, canFill }: RoundPlan, random: Random):
   return steps;
 }
 
-async function expectNoOrphan(rig: Rig): Promise<void> {
-  for (const service of [...rig.agents.values(), ...rig.brokers]) await service.end('SIGTERM');
-  for (let waitedMs = 0; rig.processes.length > 0; waitedMs += 100) {
-    if (waitedMs > ORPHAN_PATIENCE_MS)
-      throw new Breach('orphan', `the processes ${rig.processes.join(', ')} are left`);
+async function expectNoOrphan(deployment: TestDeployment): Promise<void> {
+  for (const service of [...deployment.agents.values(), ...deployment.brokers]) await service.end('SIGTERM');
+  for (let waitedMs = 0; deployment.processes.length > 0; waitedMs += 100) {
+    if (waitedMs > ORPHAN_TIMEOUT_MS)
+      throw new InvariantViolation('orphan', `the processes ${deployment.processes.join(', ')} are left`);
     await setTimeout(100);
   }
 }
 
-async function play(
-  rig: Rig,
+async function injectAndCheck(
+  deployment: TestDeployment,
   plan: RoundPlan,
   result: RoundResult,
   onStep: (step: string[]) => void,
 ): Promise<void> {
   const { seed, number } = plan;
   const count = (kind: string): number => (result.faults[kind] = (result.faults[kind] ?? 0) + 1);
-  await rig.start();
-  await untilFlowing(rig, 'the run starts');
+  await deployment.start();
+  await untilFlowing(deployment, 'the run starts');
   await setTimeout(1000);
   let draws = 0;
-  for (const step of schedule(rig.shape, plan, createRandom(seed, number))) {
+  for (const step of schedule(deployment.mode, plan, createRandom(seed, number))) {
     onStep(step);
-    rig.hasOtherFault = step.length > 1;
-    await Promise.all(step.map((kind) => FAULTS[kind]!.inject(rig, createRandom(seed + ++draws, number))));
+    deployment.hasOtherFault = step.length > 1;
+    await Promise.all(
+      step.map((kind) => FAULTS[kind]!.inject(deployment, createRandom(seed + ++draws, number))),
+    );
     step.forEach(count);
     const fromMs = performance.now();
-    await untilFlowing(rig, 'the run recovers');
+    await untilFlowing(deployment, 'the run recovers');
     result.recoveriesMs.push(performance.now() - fromMs);
   }
   onStep(['the end']);
   // On one machine a run ends with its controller, so there it is the last fault, and no counts are left to check.
-  if (rig.shape === 'local' && number % 2 === 0) {
-    await rig.controller.end('SIGKILL');
+  if (deployment.mode === 'local' && number % 2 === 0) {
+    await deployment.controller.end('SIGKILL');
     count('killed controller');
   } else {
-    await until('the Sink catches up', () => rig.highest('Source', 'sent') - rig.highest('Sink', 'got') < 10);
-    await rig.controller.end('SIGINT');
-    const { status, aims } = JSON.parse(rig.controller.stdout) as RunResult;
-    if (status !== 'stopped') throw new Breach('failed run', rig.controller.stdout.slice(-600));
-    Object.assign(result.counts, checkPorts(rig, aims));
+    await until(
+      'the Sink catches up',
+      () => deployment.maxLogged('Source', 'sent') - deployment.maxLogged('Sink', 'got') < 10,
+    );
+    await deployment.controller.end('SIGINT');
+    const { status, aims } = JSON.parse(deployment.controller.stdout) as RunResult;
+    if (status !== 'stopped')
+      throw new InvariantViolation('failed run', deployment.controller.stdout.slice(-600));
+    Object.assign(result.counts, checkPorts(deployment, aims));
   }
-  const refusedWrites = rig.witnessed('Writer', 'refused').length;
+  const refusedWrites = deployment.loggedEvents('Writer', 'refused').length;
   Object.assign(result.counts, {
-    writes: await checkStorage(rig),
+    writes: await checkStorage(deployment),
     refusedWrites,
-    traces: await checkTraces(rig),
+    traces: await checkTraces(deployment),
   });
-  await expectNoOrphan(rig);
+  await expectNoOrphan(deployment);
 }
 
 /** Starts the workflow, does harm to it over and over, ends it, and checks all that it has left behind. */
-export async function playRound(plan: RoundPlan, say: (text: string) => void): Promise<RoundResult> {
-  const rig = new Rig(SHAPES[plan.number % SHAPES.length]!, plan.canFill);
+export async function runRound(plan: RoundPlan, log: (text: string) => void): Promise<RoundResult> {
+  const deployment = new TestDeployment(MODES[plan.number % MODES.length]!, plan.canFill);
   const result: RoundResult = { faults: {}, counts: {}, recoveriesMs: [] };
   const steps: string[] = [];
-  const name = `round ${plan.number} (${rig.shape})`;
+  const name = `round ${plan.number} (${deployment.mode})`;
   try {
-    await play(rig, plan, result, (step) => steps.push(step.join(' and ')));
-    say(`${name}: ${plan.faults} faults, and every check held`);
+    await injectAndCheck(deployment, plan, result, (step) => steps.push(step.join(' and ')));
+    log(`${name}: ${plan.faults} faults, and every check held`);
   } catch (error) {
     const message = `${name}, after ${steps.slice(-3).join('; ')}: ${messageOf(error)}`;
-    result.breach = { kind: error instanceof Breach ? error.kind : 'failed run', message };
-    say(`${message}\n${rig.logs}`);
+    result.violation = { kind: error instanceof InvariantViolation ? error.kind : 'failed run', message };
+    log(`${message}\n${deployment.logs}`);
   } finally {
-    await rig.close();
+    await deployment.close();
   }
   return result;
 }

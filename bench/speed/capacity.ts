@@ -1,8 +1,8 @@
 // The most players that hold 60 Hz, in each placement.
 import type { MatchSummary } from '../../spg/index.js';
-import { TARGETS, verdictOn } from './figures.js';
-import { CAN_WEIGH, type Footprint } from './footprint.js';
-import { type Placement, PLACEMENTS, playLive } from './live.js';
+import { CAN_MEASURE_MEMORY, type MemoryUsage } from './memory-usage.js';
+import { type Placement, PLACEMENTS, playRealTime } from './real-time.js';
+import { TARGETS, verdictOn } from './statistics.js';
 
 export interface CapacitySize {
   /** The numbers of players that may be tried, in rising order. */
@@ -12,7 +12,7 @@ export interface CapacitySize {
   ticks: number;
 }
 
-export interface Trial {
+export interface CapacityProbe {
   placement: Placement;
   players: number;
   holds: boolean;
@@ -24,14 +24,14 @@ export interface Trial {
   auditLayers: string[];
   tickDelayMs?: MatchSummary['tickDelayMs'];
   /** Absent unless the match was played through. */
-  peak?: Footprint;
+  peak?: MemoryUsage;
 }
 
-export interface Capacity {
+export interface CapacityResult {
   size: CapacitySize;
   /** 0 if no number held. */
   mostPlayers: Record<Placement, number>;
-  trials: Trial[];
+  trials: CapacityProbe[];
 }
 
 const TICK_MS = 1000 / 60;
@@ -39,7 +39,7 @@ const SAMPLE_MS = 1000;
 const START_MS = 25_000;
 
 /** The highest rung that holds, by bisection from `first`, or 0. It takes all below a rung that holds to hold too. */
-export async function climb(
+export async function bisectCapacity(
   ladder: number[],
   first: number,
   holds: (players: number) => Promise<boolean>,
@@ -52,14 +52,14 @@ export async function climb(
   return ladder[held] ?? 0;
 }
 
-export async function tryMatch(
+export async function probeCapacity(
   placement: Placement,
   players: number,
   ticks: number,
   model: string | undefined,
-): Promise<Trial> {
+): Promise<CapacityProbe> {
   const limitMs = Math.ceil(START_MS + ticks * TICK_MS);
-  const { result, memory } = await playLive({
+  const { result, memory } = await playRealTime({
     placement,
     players,
     ticks,
@@ -70,25 +70,29 @@ export async function tryMatch(
   const { Summary: summary, Audit: audit } = result.outputs;
   const unplayed = ticks - (summary?.ticks ?? 0);
   const lateRatio = (unplayed + (summary?.lateTicks ?? 0)) / ticks;
-  const isWhole = result.status === 'completed' && result.aims.every(({ restarts }) => restarts === 0);
+  const ranCleanly = result.status === 'completed' && result.aims.every(({ restarts }) => restarts === 0);
   return {
     placement,
     players,
-    holds: isWhole && verdictOn(lateRatio, TARGETS.lateRatio) === 'met',
+    holds: ranCleanly && verdictOn(lateRatio, TARGETS.lateRatio) === 'met',
     lateRatio,
     unpredictedRatio: (unplayed + (summary?.twin.missedTicks ?? 0)) / ticks,
     unaudited: result.aims.find(({ name }) => name === 'Auditor')?.dropped ?? 0,
     auditLayers: audit?.layers ?? [],
     tickDelayMs: summary?.tickDelayMs,
-    peak: CAN_WEIGH && isWhole ? memory.sort((a, b) => b.megabytes - a.megabytes)[0] : undefined,
+    peak: CAN_MEASURE_MEMORY && ranCleanly ? memory.sort((a, b) => b.megabytes - a.megabytes)[0] : undefined,
   };
 }
 
-export async function measureCapacity(model: string, size: CapacitySize): Promise<Capacity> {
-  const capacity: Capacity = { size, mostPlayers: { processes: 0, oneWorker: 0, split: 0 }, trials: [] };
+export async function measureCapacity(model: string, size: CapacitySize): Promise<CapacityResult> {
+  const capacity: CapacityResult = {
+    size,
+    mostPlayers: { processes: 0, oneWorker: 0, split: 0 },
+    trials: [],
+  };
   for (const placement of Object.keys(PLACEMENTS) as Placement[]) {
-    capacity.mostPlayers[placement] = await climb(size.ladder, size.first, async (players) => {
-      capacity.trials.push(await tryMatch(placement, players, size.ticks, model));
+    capacity.mostPlayers[placement] = await bisectCapacity(size.ladder, size.first, async (players) => {
+      capacity.trials.push(await probeCapacity(placement, players, size.ticks, model));
       return capacity.trials.at(-1)!.holds;
     });
   }

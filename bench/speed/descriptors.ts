@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../../aif/platform/paths.js';
-import { HOPS } from './laps.js';
+import { HOPS } from './round-timer.js';
 
 /** Of the input that takes the small messages. */
 export const FLOOD_DEPTH = 4096;
@@ -38,12 +38,12 @@ function writeAim(folder: string, name: string, parameters: string[], Ports: obj
 
 /** Four stations in a ring. The first also floods the second. */
 export function writeRing(folder: string, burst: number): string {
-  const inputs = [input('Ring', RING), input('Flood', 'float64'), input('Whole', 'boolean')];
+  const inputs = [input('Ring', RING), input('Flood', 'float64'), input('BurstDone', 'boolean')];
   const optional = [...inputs, { ...input('Small', SMALL), Depth: FLOOD_DEPTH }];
   writeAim(
     folder,
-    'station',
-    ['place', 'burst'],
+    'ring-node',
+    ['position', 'burst'],
     [
       ...optional.map((port) => ({ ...port, IsOptional: true })),
       input('In', 'SPG-Frame'),
@@ -53,20 +53,20 @@ export function writeRing(folder: string, burst: number): string {
       output('Round', 'float64[]'),
     ],
   );
-  const places = [...Array(HOPS).keys()];
+  const positions = [...Array(HOPS).keys()];
   return write(folder, 'ring', {
     Ports: [input('Ring', RING), input('Flood', 'float64'), output('Round', 'float64[]')],
-    SubAIMs: places.map((place) => ({
-      Name: `S${place}`,
-      Identifier: identifier('station'),
-      Parameters: { place, burst },
+    SubAIMs: positions.map((position) => ({
+      Name: `S${position}`,
+      Identifier: identifier('ring-node'),
+      Parameters: { position, burst },
     })),
     Topology: [
-      ...places.map((place) => link(`S${place}.Out`, `S${(place + 1) % HOPS}.In`)),
+      ...positions.map((position) => link(`S${position}.Out`, `S${(position + 1) % HOPS}.In`)),
       link('.Ring', 'S0.Ring'),
       link('.Flood', 'S0.Flood'),
       link('S0.ToSink', 'S1.Small'),
-      link('S1.ToSource', 'S0.Whole'),
+      link('S1.ToSource', 'S0.BurstDone'),
       link('S0.Round', '.Round'),
     ],
   });

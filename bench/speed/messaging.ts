@@ -1,13 +1,13 @@
 // The ring and the flood: us, the bare nats client and Moleculer, each as four processes on the one broker.
 import { compileCodec } from '../../aif/communication/codec/codec.js';
 import { CauseSource, encodeEnvelope } from '../../aif/communication/links/envelope.js';
-import { asRecords, playedFrame } from './content.js';
-import { type Contestant, interleave, say } from './contest.js';
 import { writeRing } from './descriptors.js';
-import { median, type Ratio, ratioOf, type Rounds, type Timing, timingOf } from './figures.js';
-import { HOPS } from './laps.js';
-import type { Order, Setting } from './peers/station.js';
-import type { Program, Site } from './site.js';
+import type { BenchEnvironment, ForkedProcess } from './environment.js';
+import { type BenchCase, interleave, logProgress } from './interleave.js';
+import { asRecords, playedFrame } from './payloads.js';
+import type { PeerConfig, RoundRequest } from './peers/peer-node.js';
+import { HOPS } from './round-timer.js';
+import { median, type Ratio, ratioOf, type Rounds, type Timing, timingOf } from './statistics.js';
 
 export interface MessagingSize {
   players: number;
@@ -21,15 +21,15 @@ export interface MessagingSize {
   trialRounds: number;
 }
 
-const WORKS = ['records', 'packed', 'small'] as const;
-type Work = (typeof WORKS)[number];
+const WORKLOADS = ['records', 'packed', 'small'] as const;
+type Workload = (typeof WORKLOADS)[number];
 
-export interface Messaging {
+export interface MessagingResult {
   players: number;
   burst: number;
   ringBytes: number;
   /** For each kind of content, the median ms of each serializer in its trial, and the one that was then used. */
-  serializers: Record<Work, { trialMs: Record<string, number>; fastest: string }>;
+  serializers: Record<Workload, { trialMs: Record<string, number>; fastest: string }>;
   ring: Record<'aif' | 'bareNats' | 'moleculer' | 'moleculerPacked', Timing>;
   flood: Record<'aif' | 'bareNats' | 'moleculer', Timing & { perSecond: number }>;
   ratios: Record<
@@ -46,69 +46,79 @@ export function mapValues<Key extends string, From, To>(
   return Object.fromEntries(entries) as Record<Key, To>;
 }
 
-async function startPeer(site: Site, script: string, setting: Partial<Setting>): Promise<Program> {
-  const stations = Array.from({ length: HOPS }, () => site.fork(`peers/${script}`));
-  await Promise.all(stations.map((station, place) => station.ask({ ...setting, url: site.url, place })));
-  return { ...stations[0]!, close: () => stations.forEach((station) => station.close()) };
+async function startPeer(
+  environment: BenchEnvironment,
+  script: string,
+  config: Partial<PeerConfig>,
+): Promise<ForkedProcess> {
+  const nodes = Array.from({ length: HOPS }, () => environment.fork(`peers/${script}`));
+  await Promise.all(
+    nodes.map((node, position) => node.request({ ...config, url: environment.url, position })),
+  );
+  return { ...nodes[0]!, close: () => nodes.forEach((node) => node.close()) };
 }
 
 /** A message as it is on our wire, envelope and all. */
-function sealed(payload: Uint8Array): Uint8Array {
+function withEnvelope(payload: Uint8Array): Uint8Array {
   const cause = { source: CauseSource.none, sequence: 0, index: 0 };
   const stamp = { sender: 0, incarnation: 0, sequence: 1, timeMs: 0, step: 0, key: '' };
   return encodeEnvelope({ ...stamp, cause, addressees: [{ link: 0, sequence: 1 }] }, payload);
 }
 
-export async function measureMessaging(site: Site, size: MessagingSize): Promise<Messaging> {
+export async function measureMessaging(
+  environment: BenchEnvironment,
+  size: MessagingSize,
+): Promise<MessagingResult> {
   const { players, burst, roundMs: forMs } = size;
-  const { run, nextRound } = await site.start(writeRing(site.folder, burst));
+  const { run, nextRound } = await environment.start(writeRing(environment.folder, burst));
   const frame = playedFrame(players);
   const { type } = run.graph.aims[0]!.outputs.find(({ name }) => name === 'Out')!;
-  const packed = sealed(compileCodec(type).encode(frame));
+  const packed = withEnvelope(compileCodec(type).encode(frame));
   const contents = { records: asRecords(frame), packed, small: undefined };
-  const turn = (peer: Program, work: Work): Contestant => {
-    return () => peer.ask({ forMs, content: contents[work] } satisfies Order);
+  const peerCase = (peer: ForkedProcess, workload: Workload): BenchCase => {
+    return () => peer.request({ forMs, content: contents[workload] } satisfies RoundRequest);
   };
-  const ours = (port: string, order: unknown): Contestant => {
-    return () => run.write(port, order).then(nextRound);
+  const aifCase = (port: string, request: unknown): BenchCase => {
+    return () => run.write(port, request).then(nextRound);
   };
 
-  say("Finding Moleculer's fastest serializers");
-  const bare = await startPeer(site, 'bare', { burst });
-  const moleculers: Record<string, Program> = {};
+  logProgress("Finding Moleculer's fastest serializers");
+  const bare = await startPeer(environment, 'bare', { burst });
+  const moleculers: Record<string, ForkedProcess> = {};
   for (const serializer of size.serializers)
-    moleculers[serializer] = await startPeer(site, 'moleculer', { burst, serializer });
-  const serializers = {} as Messaging['serializers'];
-  for (const work of WORKS) {
+    moleculers[serializer] = await startPeer(environment, 'moleculer', { burst, serializer });
+  const serializers = {} as MessagingResult['serializers'];
+  for (const workload of WORKLOADS) {
     // JSON would turn each byte into a decimal number.
-    const fit = Object.entries(moleculers).filter(([name]) => work !== 'packed' || name !== 'JSON');
-    const contestants = mapValues(Object.fromEntries(fit), (peer) => turn(peer, work));
-    const trial = await interleave(contestants, { warmUps: size.trialRounds, rounds: size.trialRounds });
-    const trialMs = mapValues(trial, (rounds) => median(rounds.flat()));
-    serializers[work] = {
+    const eligible = Object.entries(moleculers).filter(([name]) => workload !== 'packed' || name !== 'JSON');
+    const cases = mapValues(Object.fromEntries(eligible), (peer) => peerCase(peer, workload));
+    const probe = await interleave(cases, { warmUps: size.trialRounds, rounds: size.trialRounds });
+    const trialMs = mapValues(probe, (rounds) => median(rounds.flat()));
+    serializers[workload] = {
       trialMs,
       fastest: Object.keys(trialMs).sort((a, b) => trialMs[a]! - trialMs[b]!)[0]!,
     };
   }
-  const moleculer = (work: Work): Contestant => turn(moleculers[serializers[work].fastest]!, work);
+  const moleculer = (workload: Workload): BenchCase =>
+    peerCase(moleculers[serializers[workload].fastest]!, workload);
 
-  say('The ring');
+  logProgress('The ring');
   const ring = await interleave(
     {
-      aif: ours('Ring', { forMs, frame }),
-      bareNats: turn(bare, 'packed'),
+      aif: aifCase('Ring', { forMs, frame }),
+      bareNats: peerCase(bare, 'packed'),
       moleculer: moleculer('records'),
       moleculerPacked: moleculer('packed'),
     },
     size,
   );
-  say('Small messages');
+  logProgress('Small messages');
   const flood = await interleave(
-    { aif: ours('Flood', forMs), bareNats: turn(bare, 'small'), moleculer: moleculer('small') },
+    { aif: aifCase('Flood', forMs), bareNats: peerCase(bare, 'small'), moleculer: moleculer('small') },
     size,
   );
-  await site.clear();
-  const withRate = (rounds: Rounds): Messaging['flood']['aif'] => {
+  await environment.stopCases();
+  const withRate = (rounds: Rounds): MessagingResult['flood']['aif'] => {
     const timing = timingOf(rounds);
     return { ...timing, perSecond: (1000 * burst) / timing.medianMs };
   };

@@ -1,13 +1,13 @@
 // The tables of the speed benchmark in docs/results.md.
 import { markdownTable } from '../tables.js';
-import type { Capacity, Trial } from './capacity.js';
+import type { CapacityProbe, CapacityResult } from './capacity.js';
 import { FLOOD_DEPTH } from './descriptors.js';
-import { type Ratio, type Target, TARGETS, type Timing, verdictOn } from './figures.js';
-import { type Placement, PLACEMENTS } from './live.js';
-import type { Messaging } from './messaging.js';
-import { describeMachine, type FigureKey, type Report } from './report.js';
-import type { Soak } from './soak.js';
-import type { Ticks } from './ticks.js';
+import type { MessagingResult } from './messaging.js';
+import { type Placement, PLACEMENTS } from './real-time.js';
+import { describeMachine, type FigureKey, type SpeedReport } from './report.js';
+import type { SoakResult } from './soak.js';
+import { type Ratio, type Target, TARGETS, type Timing, verdictOn } from './statistics.js';
+import type { TicksResult } from './ticks.js';
 
 const PLACEMENT_NAMES: Record<Placement, string> = {
   processes: 'A process for each AIM',
@@ -17,13 +17,13 @@ const PLACEMENT_NAMES: Record<Placement, string> = {
 const TIMING_HEADER = ['Median, ms', '99th percentile', "Rounds' medians", 'Samples'];
 
 const whole = (value: number): string => Math.round(value).toLocaleString('en');
-const figure = (value: number): string => (value >= 100 ? whole(value) : value.toPrecision(3));
+const formatNumber = (value: number): string => (value >= 100 ? whole(value) : value.toPrecision(3));
 const percent = (ratio: number): string => `${(100 * ratio).toFixed(1)}%`;
-const range = ([low, high]: [number, number]): string => `${figure(low)} to ${figure(high)}`;
-const withSpread = ({ value, spread }: Ratio): string => `${figure(value)} (${range(spread)})`;
+const range = ([low, high]: [number, number]): string => `${formatNumber(low)} to ${formatNumber(high)}`;
+const withSpread = ({ value, spread }: Ratio): string => `${formatNumber(value)} (${range(spread)})`;
 
 function timingCells({ medianMs, p99Ms, spreadMs, samples }: Timing): string[] {
-  return [figure(medianMs), figure(p99Ms), range(spreadMs), whole(samples)];
+  return [formatNumber(medianMs), formatNumber(p99Ms), range(spreadMs), whole(samples)];
 }
 
 function describeTarget(target: Target): string {
@@ -33,11 +33,11 @@ function describeTarget(target: Target): string {
     : `under ${whole(target.under)}`;
 }
 
-export function targetsTable(report: Report): string {
+export function targetsTable(report: SpeedReport): string {
   const { messaging, ticks, capacity, verdicts } = report;
   const ratios: Partial<Record<FigureKey, Ratio>> = { ...messaging.ratios, ...ticks.ratios };
   const { players, few, many } = ticks.size;
-  const works: Record<FigureKey, string> = {
+  const descriptions: Record<FigureKey, string> = {
     ringVsBareNats: "The ring: our time over the bare `nats` client's",
     ringVsMoleculer: "The ring: Moleculer's time, with records, over ours",
     throughputVsMoleculer: "Small messages a second: ours over Moleculer's",
@@ -50,7 +50,7 @@ export function targetsTable(report: Report): string {
   };
   const rows = (Object.keys(verdicts) as FigureKey[]).map((key) => {
     const measured = ratios[key] ? withSpread(ratios[key]) : whole(report[key]!);
-    return [works[key], measured, describeTarget(TARGETS[key]), verdicts[key]!, `\`${key}\``];
+    return [descriptions[key], measured, describeTarget(TARGETS[key]), verdicts[key]!, `\`${key}\``];
   });
   return markdownTable(['Work', 'Measured', 'Target', 'Verdict', 'JSON key'], rows);
 }
@@ -63,7 +63,7 @@ function messagingSection({
   ring,
   flood,
   ratios,
-}: Messaging): string {
+}: MessagingResult): string {
   const { records, packed, small } = serializers;
   const rings = [
     ['aif', ...timingCells(ring.aif)],
@@ -78,7 +78,9 @@ function messagingSection({
   }).map(([name, timing]) => [name, whole(timing.perSecond), ...timingCells(timing)]);
   const trials = Object.keys(records.trialMs).map((name) => [
     name,
-    ...[records, packed, small].map(({ trialMs }) => (trialMs[name] ? figure(trialMs[name]) : 'not tried')),
+    ...[records, packed, small].map(({ trialMs }) =>
+      trialMs[name] ? formatNumber(trialMs[name]) : 'not tried',
+    ),
   ]);
   return `### The ring
 
@@ -97,13 +99,13 @@ Moleculer gets its fastest serializer for each work, by a trial in the same run.
 ${markdownTable(['Median in the trial, ms', 'A lap of records', 'A lap of bytes', 'A burst'], trials)}`;
 }
 
-function ticksSection({ size, timings, stateHash }: Ticks): string {
+function ticksSection({ size, timings, stateHash }: TicksResult): string {
   const rows = Object.entries({
     [`${size.players} players, one worker`]: timings.aif,
     [`${size.players} players, plain loop`]: timings.plainLoop,
     [`${size.few} players, one worker`]: timings.few,
     [`${whole(size.many)} players, one worker`]: timings.many,
-  }).map(([name, timing]) => [name, figure(timing.meanMs), ...timingCells(timing)]);
+  }).map(([name, timing]) => [name, formatNumber(timing.meanMs), ...timingCells(timing)]);
   return `### A tick
 
 All thirteen AIMs of \`spg-online\` play a stepped match on the \`average\` link, with the twin's networks and the cheat detector. A tick includes its rollbacks, the bots and the Scorer. The worker is a process of its own, which takes checkpoints and has its clock moved by the controller. The plain loop calls the same handlers, and passes objects with no check, copy or checkpoint. Both end with the state hash \`${stateHash}\`. The map grows with the players, so density stays about the same. The ratios are of the means of ${size.roundTicks} ticks, since a median would hide the checkpoints.
@@ -111,20 +113,20 @@ All thirteen AIMs of \`spg-online\` play a stepped match on the \`average\` link
 ${markdownTable(['A tick', 'Mean, ms', ...TIMING_HEADER], rows)}`;
 }
 
-function trialRow({ placement, players, tickDelayMs, peak, ...trial }: Trial): string[] {
+function capacityRow({ placement, players, tickDelayMs, peak, ...probe }: CapacityProbe): string[] {
   return [
     PLACEMENT_NAMES[placement],
     whole(players),
-    trial.holds ? 'yes' : 'no',
-    percent(trial.lateRatio),
-    tickDelayMs ? `${figure(tickDelayMs.median)}, ${figure(tickDelayMs.p99)}` : '',
-    percent(trial.unpredictedRatio),
-    whole(trial.unaudited),
+    probe.holds ? 'yes' : 'no',
+    percent(probe.lateRatio),
+    tickDelayMs ? `${formatNumber(tickDelayMs.median)}, ${formatNumber(tickDelayMs.p99)}` : '',
+    percent(probe.unpredictedRatio),
+    whole(probe.unaudited),
     peak ? `${whole(peak.megabytes)} (${whole(peak.residentMegabytes)})` : '',
   ];
 }
 
-function capacitySection({ size, trials }: Capacity): string {
+function capacitySection({ size, trials }: CapacityResult): string {
   const header = ['Placement', 'Players', 'Holds', 'Late ticks', 'Deadline to GS, ms: median, 99th'];
   const rows = Object.keys(PLACEMENTS).flatMap((wanted) =>
     trials.filter(({ placement }) => placement === wanted).sort((a, b) => a.players - b.players),
@@ -136,12 +138,12 @@ Each row is one match of ${whole(size.ticks)} ticks by \`aif run spg-online\`, o
 
 In processes of their own, the twin and the Auditor give way to the server. So a match can hold while they fall behind, which the columns on GSp and the Auditor show.
 
-${markdownTable([...header, 'No GSp in time', 'Dropped by the Auditor', 'Peak MB (plain sum)'], rows.map(trialRow))}
+${markdownTable([...header, 'No GSp in time', 'Dropped by the Auditor', 'Peak MB (plain sum)'], rows.map(capacityRow))}
 Memory is what the controller, the broker and all workers have resident. Node's own code, which they share, counts once, and the targets are held to that. In brackets is the plain sum, as \`ps\` gives it, which counts that code once for each process.
 `;
 }
 
-export function benchText(report: Report): string {
+export function benchText(report: SpeedReport): string {
   return `Measured on ${report.machine}. Every player is a bot, and the model is trained on bots. In the ring, the small messages and the tick, the contestants share one broker and take turns in short rounds, after a warm-up. A ratio is the median of the rounds' ratios, with its quartiles in brackets.
 
 ${targetsTable(report)}
@@ -150,7 +152,7 @@ ${ticksSection(report.ticks)}
 ${capacitySection(report.capacity)}`;
 }
 
-export function soakText({ size, ...placements }: Soak): string {
+export function soakText({ size, ...placements }: SoakResult): string {
   const rows = Object.entries(placements).map(([placement, each]) => [
     PLACEMENT_NAMES[placement as Placement],
     whole(each.firstMegabytes),

@@ -8,15 +8,15 @@ import { type AimNode, WORKFLOW_OUTPUT } from '../../aif/metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import type { Aim, Clock, Hooks, Resource, Timer } from '../../aif/sdk/index.js';
 
-type Take = (message: unknown) => void;
+type Handler = (message: unknown) => void;
 
 process.on('disconnect', () => process.exit(0));
 const [{ workflow, set }] = (await once(process, 'message')) as [{ workflow: string } & LoadOptions];
 const { graph } = loadWorkflow(workflow, { set });
 
 /** By "AIM.PORT" of an output. */
-const readers = new Map<string, Take[]>();
-const calls: [Take, unknown][] = [];
+const readers = new Map<string, Handler[]>();
+const calls: [Handler, unknown][] = [];
 const timers: { atMs: number; run: () => unknown }[] = [];
 const outputs = new Map<string, unknown>();
 let nowMs = 0;
@@ -44,10 +44,10 @@ const clock: Clock = {
   },
 };
 
-function listen(aim: string, port: string, take: Take): void {
+function listen(aim: string, port: string, handle: Handler): void {
   for (const { from, to } of graph.links) {
     const output = `${from.aim}.${from.port}`;
-    if (to.aim === aim && to.port === port) readers.set(output, [...(readers.get(output) ?? []), take]);
+    if (to.aim === aim && to.port === port) readers.set(output, [...(readers.get(output) ?? []), handle]);
   }
 }
 
@@ -62,9 +62,9 @@ async function setUp(node: AimNode): Promise<Hooks> {
     clock,
     signal: new AbortController().signal,
     access: { open: (name) => resources.get(name) },
-    on: (port, handler) => listen(node.name, port, handler as Take),
+    on: (port, handler) => listen(node.name, port, handler as Handler),
     send: (port, message) =>
-      readers.get(`${node.name}.${port}`)?.forEach((take) => calls.push([take, message])),
+      readers.get(`${node.name}.${port}`)?.forEach((handle) => calls.push([handle, message])),
     lastSent: () => undefined,
     finish: () => (isFinished = true),
   };
@@ -72,7 +72,7 @@ async function setUp(node: AimNode): Promise<Hooks> {
 }
 
 function deliver(): void {
-  for (const [take, message] of calls) take(message);
+  for (const [handle, message] of calls) handle(message);
   calls.length = 0;
 }
 

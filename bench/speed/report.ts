@@ -1,10 +1,10 @@
 // The bench's JSON document.
 import { cpus } from 'node:os';
-import type { Capacity } from './capacity.js';
-import { TARGETS, verdictOn } from './figures.js';
-import type { Placement } from './live.js';
-import type { Messaging } from './messaging.js';
-import type { Ticks } from './ticks.js';
+import type { CapacityResult } from './capacity.js';
+import type { MessagingResult } from './messaging.js';
+import type { Placement } from './real-time.js';
+import { TARGETS, verdictOn } from './statistics.js';
+import type { TicksResult } from './ticks.js';
 
 export const RATIO_KEYS = [
   'ringVsBareNats',
@@ -24,20 +24,24 @@ interface Figures extends Record<RatioKey, number> {
 }
 export type FigureKey = keyof Figures;
 
-export interface Report extends Figures {
+export interface SpeedReport extends Figures {
   version: 1;
   verdicts: Partial<Record<FigureKey, 'met' | 'missed'>>;
   machine: string;
-  messaging: Messaging;
-  ticks: Ticks;
-  capacity: Capacity;
+  messaging: MessagingResult;
+  ticks: TicksResult;
+  capacity: CapacityResult;
 }
 
 export function describeMachine(): string {
   return `${cpus().length} cores (${cpus()[0]?.model.trim()}) with Node.js ${process.versions.node}`;
 }
 
-export function reportOn(messaging: Messaging, ticks: Ticks, capacity: Capacity): Report {
+export function buildReport(
+  messaging: MessagingResult,
+  ticks: TicksResult,
+  capacity: CapacityResult,
+): SpeedReport {
   const ratios = { ...messaging.ratios, ...ticks.ratios };
   const peakOf = (wanted: Placement): number | undefined =>
     capacity.trials.find(({ placement, players }) => placement === wanted && players === capacity.size.first)
@@ -49,7 +53,7 @@ export function reportOn(messaging: Messaging, ticks: Ticks, capacity: Capacity)
     megabytesInProcesses: peakOf('processes'),
     megabytesInOneWorker: peakOf('oneWorker'),
   };
-  const verdicts: Report['verdicts'] = {};
+  const verdicts: SpeedReport['verdicts'] = {};
   for (const [key, value] of Object.entries(figures) as [FigureKey, number | undefined][])
     if (value !== undefined) verdicts[key] = verdictOn(value, TARGETS[key]);
   return { version: 1, ...figures, verdicts, machine: describeMachine(), messaging, ticks, capacity };

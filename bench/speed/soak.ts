@@ -1,8 +1,8 @@
 // Whether memory grows over a long match.
 import { RunError } from '../../aif/platform/errors.js';
-import { median } from './figures.js';
-import { CAN_WEIGH, type Footprint } from './footprint.js';
-import { playLive } from './live.js';
+import { CAN_MEASURE_MEMORY, type MemoryUsage } from './memory-usage.js';
+import { playRealTime } from './real-time.js';
+import { median } from './statistics.js';
 
 export interface SoakSize {
   players: number;
@@ -10,7 +10,7 @@ export interface SoakSize {
   minutes: number;
 }
 
-export interface Growth {
+export interface MemoryGrowth {
   /** The medians of the first and the last tenth of the time after the warm-up. */
   firstMegabytes: number;
   lastMegabytes: number;
@@ -19,15 +19,15 @@ export interface Growth {
   peakResidentMegabytes: number;
 }
 
-export interface Soak {
+export interface SoakResult {
   size: SoakSize;
-  processes: Growth;
-  oneWorker: Growth;
+  processes: MemoryGrowth;
+  oneWorker: MemoryGrowth;
 }
 
 const SAMPLES = 400;
 
-export function growthOf(samples: Footprint[], warmUpSamples: number): Growth {
+export function growthOf(samples: MemoryUsage[], warmUpSamples: number): MemoryGrowth {
   const settled = samples.slice(warmUpSamples).map(({ megabytes }) => megabytes);
   const tenth = Math.ceil(settled.length / 10);
   const [firstMegabytes, lastMegabytes] = [median(settled.slice(0, tenth)), median(settled.slice(-tenth))];
@@ -41,12 +41,13 @@ export function growthOf(samples: Footprint[], warmUpSamples: number): Growth {
 }
 
 /** The two placements play side by side. */
-export async function measureSoak(model: string, size: SoakSize): Promise<Soak> {
-  if (!CAN_WEIGH) throw new RunError("the soak reads memory from Linux's /proc, which this system lacks");
+export async function measureSoak(model: string, size: SoakSize): Promise<SoakResult> {
+  if (!CAN_MEASURE_MEMORY)
+    throw new RunError("the soak reads memory from Linux's /proc, which this system lacks");
   const { players, minutes, warmUpMinutes } = size;
   const [ticks, sampleMs] = [Math.ceil(minutes * 3600), (minutes * 60_000) / SAMPLES];
-  const play = async (placement: 'processes' | 'oneWorker'): Promise<Growth> => {
-    const { result, memory } = await playLive({ placement, players, ticks, model, sampleMs });
+  const play = async (placement: 'processes' | 'oneWorker'): Promise<MemoryGrowth> => {
+    const { result, memory } = await playRealTime({ placement, players, ticks, model, sampleMs });
     // A restart would give memory back.
     if (result.status !== 'completed' || result.aims.some(({ restarts }) => restarts > 0))
       throw new RunError(

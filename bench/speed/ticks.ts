@@ -2,10 +2,10 @@
 import { RunError } from '../../aif/platform/errors.js';
 import type { MatchSummary } from '../../spg/index.js';
 import { mean } from '../../spg/statistics.js';
-import { type Contestant, interleave, say } from './contest.js';
 import { writeTimedMatch } from './descriptors.js';
-import { type Ratio, ratioOf, type Timing, timingOf } from './figures.js';
-import type { Site } from './site.js';
+import type { BenchEnvironment } from './environment.js';
+import { type BenchCase, interleave, logProgress } from './interleave.js';
+import { type Ratio, ratioOf, type Timing, timingOf } from './statistics.js';
 
 export interface TicksSize {
   players: number;
@@ -18,7 +18,7 @@ export interface TicksSize {
   growthRounds: number;
 }
 
-export interface Ticks {
+export interface TicksResult {
   size: TicksSize;
   /** Ours and the plain loop's, which must be the same. */
   stateHash: string;
@@ -27,14 +27,18 @@ export interface Ticks {
 }
 
 interface Match {
-  nextRound: Contestant;
+  nextRound: BenchCase;
   /** Plays the last tick. */
   end(): Promise<MatchSummary>;
 }
 
-export async function measureTicks(site: Site, model: string | undefined, size: TicksSize): Promise<Ticks> {
+export async function measureTicks(
+  environment: BenchEnvironment,
+  model: string | undefined,
+  size: TicksSize,
+): Promise<TicksResult> {
   const { roundTicks, warmUps } = size;
-  const workflow = writeTimedMatch(site.folder, roundTicks);
+  const workflow = writeTimedMatch(environment.folder, roundTicks);
   const settings = (players: number, rounds: number): Record<string, string | number> => {
     return {
       players,
@@ -45,7 +49,7 @@ export async function measureTicks(site: Site, model: string | undefined, size: 
   };
   const inWorker = async (players: number, rounds: number): Promise<Match> => {
     const options = { set: settings(players, rounds), place: { '*': 'all' } };
-    const { run, nextRound, release } = await site.start(workflow, options);
+    const { run, nextRound, release } = await environment.start(workflow, options);
     const end = async (): Promise<MatchSummary> => {
       release();
       return (await run.result).outputs['Summary'] as MatchSummary;
@@ -53,22 +57,22 @@ export async function measureTicks(site: Site, model: string | undefined, size: 
     return { nextRound, end };
   };
 
-  say('A tick, against the plain loop');
-  const program = site.fork('plain-loop');
-  const order = { workflow, set: settings(size.players, size.rounds) };
+  logProgress('A tick, against the plain loop');
+  const program = environment.fork('plain-loop');
+  const request = { workflow, set: settings(size.players, size.rounds) };
   const ours = await inWorker(size.players, size.rounds);
   const { aif, plainLoop } = await interleave(
-    { aif: ours.nextRound, plainLoop: () => program.ask(order) },
+    { aif: ours.nextRound, plainLoop: () => program.request(request) },
     size,
   );
-  const [{ stateHash }, plain] = [await ours.end(), await program.ask<MatchSummary>(order)];
+  const [{ stateHash }, plain] = [await ours.end(), await program.request<MatchSummary>(request)];
   if (stateHash !== plain.stateHash)
     throw new RunError(
       `the plain loop played another match: its hash is ${plain.stateHash}, not ${stateHash}`,
     );
-  await site.clear();
+  await environment.stopCases();
 
-  say("A tick's growth");
+  logProgress("A tick's growth");
   const rounds = size.growthRounds;
   const [small, large] = [await inWorker(size.few, rounds), await inWorker(size.many, rounds)];
   const { few, many } = await interleave(
@@ -76,7 +80,7 @@ export async function measureTicks(site: Site, model: string | undefined, size: 
     { warmUps, rounds },
   );
   await Promise.all([small.end(), large.end()]);
-  await site.clear();
+  await environment.stopCases();
   return {
     size,
     stateHash,

@@ -7,7 +7,7 @@ import { compileCodec } from '../../aif/communication/codec/codec.js';
 import { pythonExecutable } from '../../aif/execution/stdio/start-program.js';
 import { conform } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
-import { generate, HOLLOW, ordinary } from '../../aif/tools/conformance/generate.js';
+import { EMPTY_VALUES, generateMessage, seededValues } from '../../aif/tools/conformance/generate-message.js';
 import { scaffoldAim } from '../../aif/tools/scaffold/scaffold.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { aif, untilGone } from '../support/processes.js';
@@ -188,8 +188,9 @@ describe('aif conform', () => {
 
   test('generates messages of any type', () => {
     const check = (type, seed) => {
-      for (const pick of [ordinary(seed), HOLLOW]) compileCodec(type).encode(generate(type, pick));
-      expect(generate(type, ordinary(seed))).toEqual(generate(type, ordinary(seed)));
+      for (const pick of [seededValues(seed), EMPTY_VALUES])
+        compileCodec(type).encode(generateMessage(type, pick));
+      expect(generateMessage(type, seededValues(seed))).toEqual(generateMessage(type, seededValues(seed)));
     };
     fc.assert(fc.property(anyType, fc.string(), check), SEEDED);
     const schema = {
@@ -200,6 +201,9 @@ describe('aif conform', () => {
       },
       $defs: { n: { anyOf: [{ type: 'integer', minimum: 50 }] } },
     };
-    expect(generate({ kind: 'json', schema }, ordinary(''))).toEqual({ kind: 'a', list: [50, 50] });
+    expect(generateMessage({ kind: 'json', schema }, seededValues(''))).toEqual({
+      kind: 'a',
+      list: [50, 50],
+    });
   });
 });

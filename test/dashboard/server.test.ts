@@ -4,10 +4,10 @@ import { Writable } from 'node:stream';
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { MAX_BODY_BYTES, MAX_OPEN_ACTIONS } from '../../aif/tools/dashboard/dashboard.js';
-import { drawGraph, MAX_DRAWN_PARTS } from '../../aif/tools/dashboard/draw-graph.js';
-import { Feed, MAX_PAGES } from '../../aif/tools/dashboard/feed.js';
+import { drawGraph, MAX_DRAWN_ELEMENTS } from '../../aif/tools/dashboard/draw-graph.js';
+import { LiveFeed, MAX_PAGES } from '../../aif/tools/dashboard/live-feed.js';
 import { LogTail, MAX_LINE_LENGTH, MAX_LOG_LINES } from '../../aif/tools/dashboard/log-tail.js';
-import { MAX_MESSAGES_A_READING, Probes } from '../../aif/tools/dashboard/probes.js';
+import { MAX_MESSAGES_PER_POLL, ProbeManager } from '../../aif/tools/dashboard/probe-manager.js';
 import { clientOf, startWithDashboard } from '../support/dashboard.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';
@@ -139,7 +139,7 @@ describe('what it costs', () => {
     jest.useFakeTimers();
     const stats = jest.fn(async () => ({ state: 'running', atMs: Date.now(), aims: [] }));
     const run = { stats, graph: { name: 'Test', clock: 'realtime' } };
-    const feed = new Feed({ name: 'test', run, logs: new LogTail(), probes: new Probes(run, []) });
+    const feed = new LiveFeed({ name: 'test', run, logs: new LogTail(), probes: new ProbeManager(run, []) });
     await jest.advanceTimersByTimeAsync(5000);
     expect(stats).not.toHaveBeenCalled();
 
@@ -163,19 +163,19 @@ describe('what it costs', () => {
     const { run, outputs, until } = await started('hello', { bus: 'inline' });
     const heard = [];
     const probe = { aim: 'Upper', port: 'Upper' };
-    const probes = new Probes(run, [
+    const probes = new ProbeManager(run, [
       {
         probes: [{ ...probe, hear: (text) => heard.push(text) }],
         read: () => [{ title: 'Good', note: 'Text.' }],
       },
       { probes: [], read: () => JSON.parse('') },
     ]);
-    await probes.listen();
-    const count = 3 * MAX_MESSAGES_A_READING;
+    await probes.startSampling();
+    const count = 3 * MAX_MESSAGES_PER_POLL;
     for (const at of range(count)) await run.write('Text', `a${at}`);
     await until(() => outputs.length === count);
-    await probes.rest();
-    expect(heard).toEqual(outputs.slice(0, MAX_MESSAGES_A_READING));
+    await probes.suspend();
+    expect(heard).toEqual(outputs.slice(0, MAX_MESSAGES_PER_POLL));
     expect(probes.read([])).toEqual([
       { title: 'Good', note: expect.stringContaining('a sample') },
       { title: 'Fault 2', note: expect.stringContaining('JSON') },
@@ -192,7 +192,7 @@ describe('what it costs', () => {
       boxes: [{ label: 'Peer ×2' }, { label: '"<\\N>' }],
       arrows: [{ links: [loop] }],
     });
-    await expect(draw(range(MAX_DRAWN_PARTS + 1).map(String))).rejects.toThrow(/too many to draw/);
+    await expect(draw(range(MAX_DRAWN_ELEMENTS + 1).map(String))).rejects.toThrow(/too many to draw/);
   });
 });
 

@@ -7,7 +7,7 @@ import { composeFile } from '../../aif/tools/deploy/compose.js';
 import { kubernetesManifests } from '../../aif/tools/deploy/kubernetes.js';
 import { uniqueLabels } from '../../aif/tools/deploy/names.js';
 import { planDeployment } from '../../aif/tools/deploy/plan.js';
-import { checkNotSent, writeSecrets } from '../../aif/tools/deploy/secrets.js';
+import { checkNotShipped, writeSecrets } from '../../aif/tools/deploy/secrets.js';
 import { printYaml } from '../../aif/tools/deploy/yaml.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
@@ -120,8 +120,8 @@ test('secrets go to a private folder and not into a manifest, and passwords are 
 test('secrets may not lie in a folder that is sent to workers', () => {
   const options = swapped([{ BinaryName: 'a.mjs' }]);
   const plan = planDeployment('hello', options);
-  expect(() => checkNotSent(plan, join(options.swap.Upper, 'secrets'))).toThrow(/sent to workers/);
-  checkNotSent(plan, join(options.swap.Upper, '.aif/secrets'));
+  expect(() => checkNotShipped(plan, join(options.swap.Upper, 'secrets'))).toThrow(/sent to workers/);
+  checkNotShipped(plan, join(options.swap.Upper, '.aif/secrets'));
 });
 
 test("a published port is opened on its AIM's service, and the AIM is told to listen there", () => {

@@ -28,12 +28,12 @@ test('its checks can fail', async () => {
   };
   const ports = (dropped) => () =>
     checkPorts(
-      { witnessed: (aim) => lines[aim] },
+      { loggedEvents: (aim) => lines[aim] },
       Object.keys(lines).map((name) => ({ name, dropped })),
     );
   expect(ports(0)).toThrow('Adder missed 1 messages (2), and counted 0');
   expect(ports(1)()).toMatchObject({ lostOnBlock: 1 });
-  const writes = (value) => checkWrites({ witnessed: () => [[200], [400]] }, { get: async () => value });
+  const writes = (value) => checkWrites({ loggedEvents: () => [[200], [400]] }, { get: async () => value });
   expect(await writes(Buffer.alloc(700_000, '400;'))).toBe(2);
   for (const value of [undefined, Buffer.alloc(700_000, '200;'), Buffer.alloc(1000, '400;')])
     await expect(writes(value)).rejects.toThrow('"large" was acknowledged for 400');

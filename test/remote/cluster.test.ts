@@ -3,7 +3,7 @@ import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
 import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
 import { freePort } from '../../bench/chaos/ports.js';
 import { until } from '../../bench/chaos/processes.js';
-import { Rig } from '../../bench/chaos/rig.js';
+import { TestDeployment } from '../../bench/chaos/test-deployment.js';
 import { describeWithBroker, range } from '../support/workflows.js';
 
 test("ports for programs that are yet to start are all different, and below the system's own", async () => {
@@ -13,12 +13,12 @@ test("ports for programs that are yet to start are all different, and below the 
 
 describeWithBroker('a cluster with a node down', () => {
   test('says why it makes no new stream', async () => {
-    const rig = new Rig('cluster', false);
+    const deployment = new TestDeployment('cluster', false);
     let connection;
     try {
       const user = { user: 'me', password: 'mine', publish: ['>'], subscribe: ['>'] };
-      const [url] = (await rig.startBrokers([user])).split(',');
-      await rig.brokers[2].end('SIGTERM');
+      const [url] = (await deployment.startBrokers([user])).split(',');
+      await deployment.brokers[2].end('SIGTERM');
       connection = await connect({ servers: url, user: 'me', pass: 'mine' });
       const refusal = () =>
         new JetStream(connection, 0)
@@ -29,7 +29,7 @@ describeWithBroker('a cluster with a node down', () => {
       expect(message).toContain('A new stream needs three nodes of the cluster that are up');
     } finally {
       await connection?.close();
-      await rig.close();
+      await deployment.close();
     }
   });
 });

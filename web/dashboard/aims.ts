@@ -1,9 +1,9 @@
 import type { AimView, Chart } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
-import { drawChart, drawSpark } from './charts.js';
-import { History } from './history.js';
-import { setText, TONES } from './parts.js';
+import { ChartHistory } from './chart-history.js';
+import { drawChart, drawSparkline } from './charts.js';
 import { TableView } from './table.js';
+import { setText, TONES } from './ui-helpers.js';
 
 const HEADINGS = [
   'AIM',
@@ -30,39 +30,39 @@ function latencies({ latencyMs }: AimView): Chart['values'] {
 export class AimsView {
   private readonly table = new TableView();
   private readonly ports = new TableView();
-  private readonly known = new Map<string, { history: History; button: HTMLElement }>();
+  private readonly rowStates = new Map<string, { history: ChartHistory; button: HTMLElement }>();
 
-  constructor(private readonly choose: (aim: string) => void) {
+  constructor(private readonly select: (aim: string) => void) {
     byId('aims').append(this.table.root);
     byId('aim-ports').append(this.ports.root);
   }
 
   record(aims: AimView[], atMs: number): void {
-    for (const aim of aims) this.partsOf(aim.name).history.add(atMs, latencies(aim));
+    for (const aim of aims) this.rowStateOf(aim.name).history.add(atMs, latencies(aim));
   }
 
-  show(aims: AimView[], chosen: AimView | undefined): void {
+  show(aims: AimView[], selected: AimView | undefined): void {
     const rows = aims.map((aim) => {
-      const { history, button } = this.partsOf(aim.name);
+      const { history, button } = this.rowStateOf(aim.name);
       const state = element('span', { className: TONES[aim.state] }, aim.state);
       const flow = [aim.inPerSecond, aim.outPerSecond, aim.queued, aim.dropped];
       const usage = [aim.cpuPercent, aim.memoryBytes && aim.memoryBytes / 1e6];
-      const cells = [button, state, ...flow, aim.latencyMs.p99, drawSpark(history, 'p99'), ...usage];
-      return { cells, tone: aim === chosen ? 'chosen' : '' };
+      const cells = [button, state, ...flow, aim.latencyMs.p99, drawSparkline(history, 'p99'), ...usage];
+      return { cells, tone: aim === selected ? 'chosen' : '' };
     });
     this.table.show({ headings: HEADINGS, rows, whenEmpty: 'None has started yet.' });
-    byId('aim').hidden = !chosen;
-    if (chosen) this.showCloser(chosen);
+    byId('aim').hidden = !selected;
+    if (selected) this.showDetails(selected);
   }
 
-  private showCloser(aim: AimView): void {
+  private showDetails(aim: AimView): void {
     const { name, state, implementation, restarts, swaps, inputs, outputs } = aim;
     setText(byId('aim-name'), name);
     setText(byId('aim-state'), state);
     byId('aim-state').className = `pill ${TONES[state]}`;
     setText(byId('aim-facts'), `runs ${implementation} · restarts ${restarts} · swaps ${swaps}`);
     byId('aim-latency').replaceChildren(
-      drawChart({ unit: 'ms', values: latencies(aim) }, this.partsOf(name).history),
+      drawChart({ unit: 'ms', values: latencies(aim) }, this.rowStateOf(name).history),
     );
     const rows = [
       ...inputs.map(({ name, perSecond, queued, depth, dropped, latencyMs }) => ({
@@ -76,11 +76,11 @@ export class AimsView {
     this.ports.show({ headings: PORT_HEADINGS, rows, whenEmpty: 'It reports no ports.' });
   }
 
-  private partsOf(name: string): { history: History; button: HTMLElement } {
-    if (!this.known.has(name)) {
-      const button = element('button', { className: 'plain', onclick: () => this.choose(name) }, name);
-      this.known.set(name, { history: new History(), button });
+  private rowStateOf(name: string): { history: ChartHistory; button: HTMLElement } {
+    if (!this.rowStates.has(name)) {
+      const button = element('button', { className: 'plain', onclick: () => this.select(name) }, name);
+      this.rowStates.set(name, { history: new ChartHistory(), button });
     }
-    return this.known.get(name)!;
+    return this.rowStates.get(name)!;
   }
 }

@@ -1,7 +1,7 @@
 import type { Bar, Chart } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
-import { type History, WINDOW_MS } from './history.js';
-import { colour, figure, shape } from './parts.js';
+import { type ChartHistory, WINDOW_MS } from './chart-history.js';
+import { colourClass, formatNumber, svgElement } from './ui-helpers.js';
 
 const [WIDTH, HEIGHT] = [600, 100];
 /** A chart ends at about so many times its limit, so that one stall does not flatten the rest. */
@@ -15,8 +15,8 @@ function roundUp(value: number): number {
 }
 
 /** It stretches to its place, so it holds no text. */
-function canvas(kind: string, ...shapes: SVGElement[]): SVGElement {
-  return shape(
+function stretchedSvg(kind: string, ...shapes: SVGElement[]): SVGElement {
+  return svgElement(
     'svg',
     { class: kind, viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: 'none' },
     ...shapes,
@@ -28,28 +28,28 @@ function legend(entries: [kind: string, text: string][]): HTMLElement {
   return element('div', { className: 'legend' }, ...keys);
 }
 
-export function drawChart({ unit, values, limit }: Chart, history: History): HTMLElement {
+export function drawChart({ unit, values, limit }: Chart, history: ChartHistory): HTMLElement {
   const lines = values.map(([line]) => line);
   const peak = history.peak(lines);
   const top = roundUp(limit ? Math.min(Math.max(peak, limit.value), MAX_OVER_LIMIT * limit.value) : peak);
-  const level = (value: number, kind: string): SVGElement =>
-    shape('path', { class: kind, d: `M0 ${HEIGHT * (1 - value / top)}H${WIDTH}` });
+  const horizontalLine = (value: number, kind: string): SVGElement =>
+    svgElement('path', { class: kind, d: `M0 ${HEIGHT * (1 - value / top)}H${WIDTH}` });
   const marks = [top, top / 2, 0];
-  const plot = canvas(
+  const plot = stretchedSvg(
     'plot',
-    ...marks.map((value) => level(value, 'rule')),
-    ...(limit ? [level(limit.value, 'limit')] : []),
+    ...marks.map((value) => horizontalLine(value, 'rule')),
+    ...(limit ? [horizontalLine(limit.value, 'limit')] : []),
     ...lines.map((line, at) =>
-      shape('path', { class: colour(at), d: history.path(line, WIDTH, HEIGHT, top) }),
+      svgElement('path', { class: colourClass(at), d: history.path(line, WIDTH, HEIGHT, top) }),
     ),
   );
   const labels = (className: string, texts: string[]): HTMLElement =>
     element('div', { className }, ...texts.map((text) => element('span', {}, text)));
   const keys = values.map(([line, value], at): [string, string] => [
-    colour(at),
-    `${line} ${figure(value)} ${unit}`,
+    colourClass(at),
+    `${line} ${formatNumber(value)} ${unit}`,
   ]);
-  if (limit) keys.push(['limit', `${limit.label} ${figure(limit.value)} ${unit}`]);
+  if (limit) keys.push(['limit', `${limit.label} ${formatNumber(limit.value)} ${unit}`]);
   return element(
     'div',
     { className: 'chart' },
@@ -63,9 +63,9 @@ export function drawChart({ unit, values, limit }: Chart, history: History): HTM
   );
 }
 
-export function drawSpark(history: History, line: string): SVGElement {
+export function drawSparkline(history: ChartHistory, line: string): SVGElement {
   const d = history.path(line, WIDTH, HEIGHT, history.peak([line]) || 1);
-  return canvas('plot spark', shape('path', { class: colour(1), d }));
+  return stretchedSvg('plot spark', svgElement('path', { class: colourClass(1), d }));
 }
 
 export function drawBar({ label, unit, whole, parts }: Bar): HTMLElement {
@@ -74,13 +74,13 @@ export function drawBar({ label, unit, whole, parts }: Bar): HTMLElement {
   let end = 0;
   const pieces = parts.map(([, value], at) => {
     const width = value * scale;
-    return shape('rect', { class: colour(at), x: (end += width) - width, width, height: HEIGHT });
+    return svgElement('rect', { class: colourClass(at), x: (end += width) - width, width, height: HEIGHT });
   });
   return element(
     'div',
     {},
-    element('p', { className: 'note' }, `${label}: ${figure(total)} of ${figure(whole)} ${unit}`),
-    canvas('bar', ...pieces),
-    legend(parts.map(([name, value], at) => [colour(at), `${name} ${figure(value)}`])),
+    element('p', { className: 'note' }, `${label}: ${formatNumber(total)} of ${formatNumber(whole)} ${unit}`),
+    stretchedSvg('bar', ...pieces),
+    legend(parts.map(([name, value], at) => [colourClass(at), `${name} ${formatNumber(value)}`])),
   );
 }

@@ -1,12 +1,12 @@
-import type { AimView, PauseRequest, SwapRequest, Update } from '../../aif/tools/dashboard/protocol.js';
+import type { AimView, LiveUpdate, PauseRequest, SwapRequest } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
-import { ask, reasonFor } from './link.js';
-import { setText } from './parts.js';
+import { callApi, describeError } from './api.js';
+import { setText } from './ui-helpers.js';
 
 const valueOf = (id: string): string => byId<HTMLInputElement>(id).value.trim();
 
-function tell(place: string, text: string, tone = ''): void {
-  Object.assign(byId(place), { textContent: text, className: `outcome ${tone}` });
+function showOutcome(outcomeId: string, text: string, tone = ''): void {
+  Object.assign(byId(outcomeId), { textContent: text, className: `outcome ${tone}` });
 }
 
 /** An AIM, all its replicas, and each composite around it. */
@@ -16,15 +16,18 @@ function targetsOf(aim: string): string[] {
 }
 
 /** Pause, resume and swap. */
-export class Controls {
-  private readonly waiting = new Set<string>();
-  private state: Update['state'] | undefined;
+export class RunControls {
+  private readonly pendingButtons = new Set<string>();
+  private state: LiveUpdate['state'] | undefined;
   private aim: AimView | undefined;
 
   constructor() {
-    byId('pause').onclick = () => void this.act('pause', this.state === 'paused' ? 'resume' : 'pause', {});
+    byId('pause').onclick = () =>
+      void this.sendAction('pause', this.state === 'paused' ? 'resume' : 'pause', {});
     byId('aim-pause').onclick = () =>
-      void this.act('aim-pause', this.aim?.state === 'paused' ? 'resume' : 'pause', { aim: this.aim?.name });
+      void this.sendAction('aim-pause', this.aim?.state === 'paused' ? 'resume' : 'pause', {
+        aim: this.aim?.name,
+      });
     byId('swap').onsubmit = (event) => {
       event.preventDefault();
       this.swap();
@@ -32,7 +35,7 @@ export class Controls {
   }
 
   /** `state` is undefined when the run cannot be reached. */
-  show(state: Update['state'] | undefined, aim: AimView | undefined): void {
+  show(state: LiveUpdate['state'] | undefined, aim: AimView | undefined): void {
     if (aim && aim.name !== this.aim?.name) {
       byId<HTMLFormElement>('swap').reset();
       const options = targetsOf(aim.name).map((value) => element('option', { value }, value));
@@ -40,7 +43,7 @@ export class Controls {
         ...options,
         element('option', { value: '' }, 'every AIM with such a parameter'),
       );
-      tell('aim-outcome', '');
+      showOutcome('aim-outcome', '');
     }
     [this.state, this.aim] = [state, aim];
     const isLive = state === 'running' || state === 'paused';
@@ -50,7 +53,7 @@ export class Controls {
       'aim-pause': canPauseAim,
       'swap-go': isLive,
     }))
-      byId<HTMLButtonElement>(id).disabled = !isAllowed || this.waiting.has(id);
+      byId<HTMLButtonElement>(id).disabled = !isAllowed || this.pendingButtons.has(id);
     setText(byId('pause'), state === 'paused' ? 'Resume' : 'Pause');
     setText(byId('aim-pause'), aim?.state === 'paused' ? 'Resume AIM' : 'Pause AIM');
   }
@@ -60,9 +63,10 @@ export class Controls {
       .split('\n')
       .filter((line) => line.trim() !== '');
     const bad = lines.find((line) => line.trim().indexOf('=') < 1);
-    if (bad !== undefined) return tell('aim-outcome', `Parameters: write "${bad}" as NAME=VALUE.`, 'bad');
+    if (bad !== undefined)
+      return showOutcome('aim-outcome', `Parameters: write "${bad}" as NAME=VALUE.`, 'bad');
     const pairs = lines.map((line) => line.split(/=(.*)/, 2).map((part) => part.trim()) as [string, string]);
-    void this.act('swap-go', 'swap', {
+    void this.sendAction('swap-go', 'swap', {
       aim: byId<HTMLSelectElement>('swap-target').value || undefined,
       implementation: valueOf('swap-implementation') || undefined,
       set: Object.fromEntries(pairs),
@@ -70,18 +74,18 @@ export class Controls {
     });
   }
 
-  private async act(button: string, call: string, body: PauseRequest | SwapRequest): Promise<void> {
-    const place = button === 'pause' ? 'pause-outcome' : 'aim-outcome';
-    tell(place, call === 'swap' ? 'Swapping…' : '');
-    this.waiting.add(button);
+  private async sendAction(button: string, call: string, body: PauseRequest | SwapRequest): Promise<void> {
+    const outcomeId = button === 'pause' ? 'pause-outcome' : 'aim-outcome';
+    showOutcome(outcomeId, call === 'swap' ? 'Swapping…' : '');
+    this.pendingButtons.add(button);
     this.show(this.state, this.aim);
     try {
-      const { message } = await ask(call, body);
-      if (call === 'swap') tell(place, message, 'good');
+      const { message } = await callApi(call, body);
+      if (call === 'swap') showOutcome(outcomeId, message, 'good');
     } catch (error) {
-      tell(place, reasonFor(error), 'bad');
+      showOutcome(outcomeId, describeError(error), 'bad');
     }
     // The next update enables the button, under its new name.
-    this.waiting.delete(button);
+    this.pendingButtons.delete(button);
   }
 }

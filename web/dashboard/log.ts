@@ -10,28 +10,28 @@ export class LogView {
   private readonly filter = byId<HTMLInputElement>('log-filter');
   private readonly level = byId<HTMLSelectElement>('log-level');
   private readonly rows: { level: number; row: HTMLElement }[] = [];
-  private next = 0;
+  private nextIndex = 0;
 
   constructor() {
-    this.filter.oninput = this.level.oninput = () => this.rows.forEach((each) => this.sift(each));
+    this.filter.oninput = this.level.oninput = () => this.rows.forEach((each) => this.applyFilter(each));
   }
 
   add(lines: LogLine[]): void {
     const { root } = this;
     // After a break, the server sends all that it has again.
-    const news = lines.filter(({ index }) => index >= this.next);
-    if (news.length === 0) return;
+    const newLines = lines.filter(({ index }) => index >= this.nextIndex);
+    if (newLines.length === 0) return;
     const isAtEnd = root.scrollHeight - root.scrollTop - root.clientHeight < 20;
-    const missed = news[0]!.index - this.next;
+    const missed = newLines[0]!.index - this.nextIndex;
     if (missed > 0)
       this.append({
-        ...news[0]!,
+        ...newLines[0]!,
         level: 0,
         aim: '',
         text: `(${missed} lines are left out. "aif logs" has them.)`,
       });
-    for (const line of news) this.append(line);
-    this.next = news.at(-1)!.index + 1;
+    for (const line of newLines) this.append(line);
+    this.nextIndex = newLines.at(-1)!.index + 1;
     for (const { row } of this.rows.splice(0, Math.max(0, this.rows.length - MAX_LINES))) row.remove();
     if (isAtEnd) root.scrollTop = root.scrollHeight;
   }
@@ -47,11 +47,11 @@ export class LogView {
       element('bdi', {}, text),
     );
     this.rows.push({ level, row });
-    this.sift({ level, row });
+    this.applyFilter({ level, row });
     this.root.append(row);
   }
 
-  private sift({ level, row }: { level: number; row: HTMLElement }): void {
+  private applyFilter({ level, row }: { level: number; row: HTMLElement }): void {
     const fits = row.textContent.toLowerCase().includes(this.filter.value.toLowerCase());
     row.hidden = !fits || level < Number(this.level.value);
   }

@@ -1,26 +1,26 @@
-import type { Drawings, Update } from '../../aif/tools/dashboard/protocol.js';
+import type { Drawings, LiveUpdate } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
 import { AimsView } from './aims.js';
-import { Controls } from './controls.js';
+import { ApiError, callApi, describeError, followRun } from './api.js';
+import { RunControls } from './controls.js';
 import { GraphView } from './graph.js';
-import { ask, follow, reasonFor, Refusal } from './link.js';
 import { LogView } from './log.js';
 import { PanelsView } from './panels.js';
-import { setText } from './parts.js';
+import { setText } from './ui-helpers.js';
 
 const STATE_TONES = { starting: 'idle', running: 'good', paused: 'warn', stopping: 'idle' };
 
-const graph = new GraphView(byId('graph'), choose);
-const aims = new AimsView(choose);
+const graph = new GraphView(byId('graph'), select);
+const aims = new AimsView(select);
 const panels = new PanelsView(byId('panels'));
-const controls = new Controls();
+const controls = new RunControls();
 const log = new LogView();
-let latest: Update | undefined;
-let chosen: string | undefined;
+let latest: LiveUpdate | undefined;
+let selected: string | undefined;
 let isLive = false;
-let hasAskedForGraph = false;
+let hasRequestedGraph = false;
 
-function duration(ms: number): string {
+function formatDuration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
   return hours > 0 ? `${hours} h ${minutes} min` : `${minutes > 0 ? `${minutes} min ` : ''}${seconds % 60} s`;
@@ -29,15 +29,15 @@ function duration(ms: number): string {
 function showAims(): void {
   const all = latest?.aims ?? [];
   const aim =
-    all.find(({ name }) => name === chosen) ?? all.find(({ inputs }) => inputs.length > 0) ?? all[0];
-  chosen = aim?.name;
-  graph.show(all, chosen);
+    all.find(({ name }) => name === selected) ?? all.find(({ inputs }) => inputs.length > 0) ?? all[0];
+  selected = aim?.name;
+  graph.show(all, selected);
   aims.show(all, aim);
   controls.show(isLive ? latest?.state : undefined, aim);
 }
 
-function choose(aim: string): void {
-  chosen = aim;
+function select(aim: string): void {
+  selected = aim;
   showAims();
   byId('aim').scrollIntoView({ block: 'nearest', behavior: 'smooth' });
 }
@@ -55,22 +55,22 @@ function showState(state: string, tone: string, banner?: string): void {
 }
 
 async function fetchGraph(): Promise<void> {
-  hasAskedForGraph = true;
+  hasRequestedGraph = true;
   try {
-    graph.draw(await ask<Drawings>('graph'));
+    graph.draw(await callApi<Drawings>('graph'));
   } catch (error) {
-    hasAskedForGraph = error instanceof Refusal;
-    byId('graph').replaceChildren(element('p', { className: 'empty' }, reasonFor(error)));
+    hasRequestedGraph = error instanceof ApiError;
+    byId('graph').replaceChildren(element('p', { className: 'empty' }, describeError(error)));
   }
 }
 
-function onUpdate(update: Update): void {
+function onUpdate(update: LiveUpdate): void {
   const { name, workflow, clock, state, startedAtMs, atMs, ending } = update;
   latest = update;
   byId('main').hidden = false;
   setText(byId('name'), name);
-  setText(byId('facts'), `${workflow} · ${clock} clock · ${duration(atMs - startedAtMs)}`);
-  if (!hasAskedForGraph) void fetchGraph();
+  setText(byId('facts'), `${workflow} · ${clock} clock · ${formatDuration(atMs - startedAtMs)}`);
+  if (!hasRequestedGraph) void fetchGraph();
   if (!ending) aims.record(update.aims, atMs);
   panels.show(update.panels, atMs, ending !== undefined);
   log.add(update.logs);
@@ -80,8 +80,8 @@ function onUpdate(update: Update): void {
   showState(ending.status, ending.status === 'failed' ? 'bad' : 'idle', banner);
 }
 
-function onBreak(refusal: Refusal | undefined): void {
-  if (refusal) return showState('refused', 'bad', refusal.message);
+function onDisconnect(apiError: ApiError | undefined): void {
+  if (apiError) return showState('refused', 'bad', apiError.message);
   const age = latest ? ` These figures are from ${new Date(latest.atMs).toTimeString().slice(0, 8)}.` : '';
   showState(
     'link lost',
@@ -92,4 +92,4 @@ function onBreak(refusal: Refusal | undefined): void {
 
 // A link to a later run on the same port differs only in its fragment.
 addEventListener('hashchange', () => location.reload());
-void follow(onUpdate, onBreak);
+void followRun(onUpdate, onDisconnect);

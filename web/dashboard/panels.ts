@@ -1,19 +1,24 @@
 import type { Figure, Panel } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
+import { ChartHistory } from './chart-history.js';
 import { drawBar, drawChart } from './charts.js';
-import { History } from './history.js';
-import { figure, setText } from './parts.js';
 import { TableView } from './table.js';
+import { formatNumber, setText } from './ui-helpers.js';
 
 function drawFigure({ label, value, unit = '', tone }: Figure): HTMLElement {
-  const amount = element('b', { className: tone ?? '' }, figure(value), element('small', {}, ` ${unit}`));
+  const amount = element(
+    'b',
+    { className: tone ?? '' },
+    formatNumber(value),
+    element('small', {}, ` ${unit}`),
+  );
   return element('div', {}, amount, element('span', { className: 'note' }, label));
 }
 
 class PanelView {
   readonly root: HTMLElement;
 
-  private readonly history = new History();
+  private readonly history = new ChartHistory();
   private readonly drawn = element('div');
   private readonly table = new TableView();
   private readonly note = element('p', { className: 'note' });

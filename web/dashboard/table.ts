@@ -1,8 +1,8 @@
 import type { Measure } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
-import { figure, setText } from './parts.js';
+import { formatNumber, setText } from './ui-helpers.js';
 
-export interface Rows {
+export interface TableContent {
   headings: string[];
   rows: { cells: (string | Measure | Node)[]; tone?: string }[];
   whenEmpty?: string;
@@ -21,14 +21,14 @@ export class TableView {
   private readonly empty = element('p', { className: 'empty' });
   readonly root = element('div', { className: 'rows' }, this.table, this.empty);
 
-  show({ headings, rows, whenEmpty = '' }: Rows): void {
-    const fill = (line: Element, cells: Rows['rows'][number]['cells'], tag: 'th' | 'td'): void => {
+  show({ headings, rows, whenEmpty = '' }: TableContent): void {
+    const fill = (line: Element, cells: TableContent['rows'][number]['cells'], tag: 'th' | 'td'): void => {
       resize(line, cells.length, tag);
       cells.forEach((content, at) => {
         const cell = line.children[at]!;
         cell.className = headings[at]?.startsWith('>') ? 'number' : '';
         if (!(content instanceof Node))
-          setText(cell, typeof content === 'string' ? content : figure(content));
+          setText(cell, typeof content === 'string' ? content : formatNumber(content));
         else if (cell.firstChild !== content) cell.replaceChildren(content);
       });
     };

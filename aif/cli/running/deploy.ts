@@ -23,10 +23,10 @@ async function execute(workflow: string, flags: Flags): Promise<void> {
   if (flags.secrets === '')
     throw new InputError("--secrets: the folder's name is empty. Give one, or none for the default.");
   const { planDeployment } = await import('../../tools/deploy/plan.js');
-  const { checkNotSent, DEFAULT_SECRETS, writeSecrets } = await import('../../tools/deploy/secrets.js');
+  const { checkNotShipped, DEFAULT_SECRETS, writeSecrets } = await import('../../tools/deploy/secrets.js');
   const plan = planDeployment(workflow, flags);
   const secrets = typeof flags.secrets === 'string' ? flags.secrets : `${DEFAULT_SECRETS}/${plan.name}`;
-  checkNotSent(plan, resolve(secrets));
+  checkNotShipped(plan, resolve(secrets));
   const text =
     target === 'compose'
       ? (await import('../../tools/deploy/compose.js')).composeFile(plan, { secrets, build })

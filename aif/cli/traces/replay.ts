@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { portName } from '../../storage/trace/trace-info.js';
-import type { ReplayDifference } from '../../tools/replay/comparer.js';
+import type { ReplayDifference } from '../../tools/replay/output-comparator.js';
 import { type ReplayOptions, type ReplayResult, replayTrace } from '../../tools/replay/replay.js';
 import { withInterrupts } from '../interrupts.js';
 import { repeatable, setOption, swapOption } from '../options.js';

@@ -1,15 +1,15 @@
 // The process in which the checks run, so that no AIM can hang or end the caller, even on the inline bus.
 import { HEARTBEAT_MS } from '../../execution/protocol.js';
-import { Checker, type Note } from './checker.js';
-import type { Assignment } from './subject.js';
+import type { CheckerConfig } from './aim-under-test.js';
+import { Checker, type CheckerMessage } from './checker.js';
 
-const assignment = JSON.parse(process.argv[2]!) as Assignment;
+const config = JSON.parse(process.argv[2]!) as CheckerConfig;
 
 /** An inline AIM shares our standard output, and may have left half a line there. */
-function tell(note: Note): void {
-  process.stdout.write(`\n${assignment.mark}${JSON.stringify(note)}\n`);
+function report(report: CheckerMessage): void {
+  process.stdout.write(`\n${config.mark}${JSON.stringify(report)}\n`);
 }
 
-tell({});
-setInterval(() => tell({}), HEARTBEAT_MS);
-await new Checker(assignment, tell).checkAll();
+report({});
+setInterval(() => report({}), HEARTBEAT_MS);
+await new Checker(config, report).checkAll();

@@ -13,13 +13,13 @@ import { validateWorkflow } from '../../metadata/load-workflow.js';
 import { implementationFile } from '../../metadata/overrides/load-implementation.js';
 import { InputError, isInputError, messageOf } from '../../platform/errors.js';
 import { packagePath } from '../../platform/paths.js';
-import type { Note } from './checker.js';
-import { killMarked, MARK_VARIABLE } from './leftovers.js';
+import { type CheckerConfig, loadAimUnderTest } from './aim-under-test.js';
+import type { CheckerMessage } from './checker.js';
+import { killMarked, MARK_VARIABLE } from './leaked-processes.js';
 import { CHECK_NAMES, type CheckOutcome } from './outcome.js';
-import { type Assignment, loadSubject } from './subject.js';
 
 export const DEFAULT_TIMEOUT_MS = 20_000;
-const TAIL_LENGTH = 1500;
+const STDERR_TAIL_LENGTH = 1500;
 
 export interface ConformOptions {
   /** Values of the AIM's parameters. */
@@ -44,73 +44,73 @@ export interface ConformanceReport {
 }
 
 /** Throws for what the caller got wrong, as opposed to the implementation. */
-function findDescriptor(implementation: string, set: Assignment['set']): string {
+function findDescriptor(implementation: string, set: CheckerConfig['set']): string {
   const file = implementationFile(implementation, undefined, process.cwd(), new Locator(process.cwd()));
   if (!isDescriptor(file))
     throw new InputError(
       `${displayPath(file)}: is code with no metadata to check it against. Give its aim.json.`,
     );
-  const wrong = validateWorkflow(file, { set }).errors.find(({ path }) => path.startsWith('--set'));
-  if (wrong) throw new InputError(`${wrong.path}: ${wrong.message}`);
+  const badSetting = validateWorkflow(file, { set }).errors.find(({ path }) => path.startsWith('--set'));
+  if (badSetting) throw new InputError(`${badSetting.path}: ${badSetting.message}`);
   return file;
 }
 
-function checkMetadata(assignment: Assignment, note: (note: Note) => void): boolean {
+function checkMetadata(config: CheckerConfig, report: (report: CheckerMessage) => void): boolean {
   try {
-    const { graph, warnings } = loadSubject(assignment);
-    for (const warning of warnings) note({ warning });
+    const { graph, warnings } = loadAimUnderTest(config);
+    for (const warning of warnings) report({ warning });
     const names = (ports: { name: string }[]): string =>
       ports.map(({ name }) => name).join(', ') || 'nothing';
     const detail = `it takes ${names(graph.inputs)}, and gives ${names(graph.outputs)}`;
-    note({ outcome: { name: 'metadata', status: 'passed', detail } });
+    report({ outcome: { name: 'metadata', status: 'passed', detail } });
     return true;
   } catch (error) {
     if (!isInputError(error)) throw error;
-    note({ outcome: { name: 'metadata', status: 'failed', detail: messageOf(error) } });
+    report({ outcome: { name: 'metadata', status: 'failed', detail: messageOf(error) } });
     return false;
   }
 }
 
 /** Runs the checker until its last outcome. If it does not get that far, this says why. */
 async function runChecker(
-  assignment: Assignment,
-  note: (note: Note) => void,
+  config: CheckerConfig,
+  report: (report: CheckerMessage) => void,
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
-  const { mark, timeoutMs } = assignment;
+  const { mark, timeoutMs } = config;
   const children = new ChildProcesses();
-  const args = [packagePath('dist/aif/tools/conformance/checker-main.js'), JSON.stringify(assignment)];
+  const args = [packagePath('dist/aif/tools/conformance/checker-main.js'), JSON.stringify(config)];
   const child = children.spawn(process.execPath, args, { ...process.env, [MARK_VARIABLE]: mark });
-  let tail = '';
-  let watch: NodeJS.Timeout | undefined;
+  let stderrTail = '';
+  let watchdog: NodeJS.Timeout | undefined;
   /** Counted from its first note, since no AIM's code runs before. */
   let silentMs: number | undefined;
-  const fault = await new Promise<string | undefined>((resolve) => {
+  const failure = await new Promise<string | undefined>((resolve) => {
     child.process.stderr
       .setEncoding('utf8')
-      .on('data', (text: string) => (tail = (tail + text).slice(-TAIL_LENGTH)));
+      .on('data', (text: string) => (stderrTail = (stderrTail + text).slice(-STDERR_TAIL_LENGTH)));
     createInterface({ input: child.process.stdout }).on('line', (line) => {
       if (!line.startsWith(mark)) return;
-      const heard = JSON.parse(line.slice(mark.length)) as Note;
+      const message = JSON.parse(line.slice(mark.length)) as CheckerMessage;
       silentMs = 0;
-      note(heard);
-      if (heard.outcome?.name === CHECK_NAMES.at(-1)) resolve(undefined);
+      report(message);
+      if (message.outcome?.name === CHECK_NAMES.at(-1)) resolve(undefined);
     });
-    watch = setInterval(() => {
+    watchdog = setInterval(() => {
       if (signal?.aborted) resolve('the check was interrupted');
       if (silentMs !== undefined && (silentMs += HEARTBEAT_MS) > timeoutMs + HEARTBEAT_MS)
         resolve(`it blocked its process for ${timeoutMs / 1000} s. Look for a loop that never ends.`);
     }, HEARTBEAT_MS);
     void child.ended.then((reason) =>
       resolve(
-        `its process ${reason}. Look for a call of process.exit, or a crash.${tail && ` Its last output:\n${tail.trim()}`}`,
+        `its process ${reason}. Look for a call of process.exit, or a crash.${stderrTail && ` Its last output:\n${stderrTail.trim()}`}`,
       ),
     );
   });
-  clearInterval(watch);
+  clearInterval(watchdog);
   await children.close();
   killMarked(mark);
-  return fault;
+  return failure;
 }
 
 /**
@@ -126,7 +126,7 @@ export async function conform(
   const descriptor = findDescriptor(implementation, set);
   const checks: CheckOutcome[] = [];
   const warnings = new Set<string>();
-  const note = ({ outcome, warning }: Note): void => {
+  const report = ({ outcome, warning }: CheckerMessage): void => {
     if (warning !== undefined) warnings.add(warning);
     if (!outcome) return;
     checks.push(outcome);
@@ -134,15 +134,16 @@ export async function conform(
   };
   const home = await mkdtemp(join(tmpdir(), 'aif-conform-'));
   try {
-    const assignment = { descriptor, set, bus, timeoutMs, home, mark: randomUUID() };
-    const fault = checkMetadata(assignment, note) && (await runChecker(assignment, note, options.signal));
+    const config = { descriptor, set, bus, timeoutMs, home, mark: randomUUID() };
+    const failure = checkMetadata(config, report) && (await runChecker(config, report, options.signal));
     const unfinished = CHECK_NAMES[checks.length];
-    if (fault && unfinished) note({ outcome: { name: unfinished, status: 'failed', detail: fault } });
+    if (failure && unfinished) report({ outcome: { name: unfinished, status: 'failed', detail: failure } });
   } finally {
     await rm(home, { recursive: true, force: true });
   }
   const detail = `${checks.at(-1)!.name} failed`;
-  for (const name of CHECK_NAMES.slice(checks.length)) note({ outcome: { name, status: 'skipped', detail } });
+  for (const name of CHECK_NAMES.slice(checks.length))
+    report({ outcome: { name, status: 'skipped', detail } });
   return {
     descriptor,
     ok: checks.every(({ status }) => status !== 'failed'),

@@ -7,24 +7,24 @@ import { readMessage } from '../../execution/stdio/json-form.js';
 import { displayPath, withErrorLocation } from '../../metadata/findings.js';
 import { codeOf, describeFileError, InputError, suggest } from '../../platform/errors.js';
 import { parseDocument } from '../../platform/json/parse.js';
-import { generate, HOLLOW, ordinary, type Picker } from './generate.js';
+import { EMPTY_VALUES, generateMessage, seededValues, type ValueSource } from './generate-message.js';
 
 export const SAMPLES_FILE = 'samples.json';
 const GENERATED_ROUNDS = 8;
 const MAX_SAMPLES = 10_000;
 
-export interface Sample {
+export interface SampleMessage {
   port: string;
   message: unknown;
   key?: string;
 }
 
-export interface Samples {
+export interface SampleSet {
   /** Whether they are the AIM's own, and not generated. */
-  areOwn: boolean;
-  messages: Sample[];
+  areUserDefined: boolean;
+  messages: SampleMessage[];
   /** Well-typed, but senseless. */
-  badMessages: Sample[];
+  badMessages: SampleMessage[];
 }
 
 const SAMPLE_LIST = {
@@ -48,7 +48,7 @@ const SCHEMA = {
   },
 };
 
-function checkSample({ port, message, key }: Sample, inputs: PortSpec[]): Sample {
+function validateSample({ port, message, key }: SampleMessage, inputs: PortSpec[]): SampleMessage {
   const spec = inputs.find(({ name }) => name === port);
   const names = inputs.map(({ name }) => name);
   if (!spec) throw new Error(`there is no input "${port}". ${suggest(port, names)}`);
@@ -60,24 +60,24 @@ function checkSample({ port, message, key }: Sample, inputs: PortSpec[]): Sample
   return sample;
 }
 
-function readSamples(file: string, bytes: Uint8Array, inputs: PortSpec[]): Samples {
-  const document = parseDocument<Partial<Samples>>(file, bytes, SCHEMA);
-  const checked = (list: 'messages' | 'badMessages'): Sample[] =>
+function readSamples(file: string, bytes: Uint8Array, inputs: PortSpec[]): SampleSet {
+  const document = parseDocument<Partial<SampleSet>>(file, bytes, SCHEMA);
+  const checked = (list: 'messages' | 'badMessages'): SampleMessage[] =>
     (document[list] ?? []).map((sample, at) =>
-      withErrorLocation(`${file}: ${list}[${at}]`, () => checkSample(sample, inputs)),
+      withErrorLocation(`${file}: ${list}[${at}]`, () => validateSample(sample, inputs)),
     );
   const messages = checked('messages');
   if (messages.length === 0 && inputs.length > 0)
     throw new InputError(`${file}: messages: is empty, so nothing could be checked. Add some.`);
-  return { areOwn: true, messages, badMessages: checked('badMessages') };
+  return { areUserDefined: true, messages, badMessages: checked('badMessages') };
 }
 
 /** One for each input, leaving out those whose JSON Schema asks for more than the generator knows. */
-function generateRound(inputs: PortSpec[], pick: Picker): Sample[] {
+function generateRound(inputs: PortSpec[], source: ValueSource): SampleMessage[] {
   return inputs.flatMap(({ name, type, isKeyed }) => {
     try {
-      return checkSample(
-        { port: name, message: generate(type, pick), key: isKeyed ? 'sample' : undefined },
+      return validateSample(
+        { port: name, message: generateMessage(type, source), key: isKeyed ? 'sample' : undefined },
         inputs,
       );
     } catch {
@@ -86,21 +86,21 @@ function generateRound(inputs: PortSpec[], pick: Picker): Sample[] {
   });
 }
 
-function generateSamples(file: string, inputs: PortSpec[]): Samples {
+function generateSamples(file: string, inputs: PortSpec[]): SampleSet {
   const rounds = Array.from({ length: GENERATED_ROUNDS }, (_, round) =>
-    generateRound(inputs, ordinary(`${round}`)),
+    generateRound(inputs, seededValues(`${round}`)),
   );
   const messages = rounds.flat();
-  const starved = inputs.find(({ name }) => !messages.some(({ port }) => port === name));
-  if (starved)
+  const uncovered = inputs.find(({ name }) => !messages.some(({ port }) => port === name));
+  if (uncovered)
     throw new InputError(
-      `no sample could be made to fit the schema of ${starved.name}. Give your own in ${file}.`,
+      `no sample could be made to fit the schema of ${uncovered.name}. Give your own in ${file}.`,
     );
-  return { areOwn: false, messages, badMessages: generateRound(inputs, HOLLOW) };
+  return { areUserDefined: false, messages, badMessages: generateRound(inputs, EMPTY_VALUES) };
 }
 
 /** The samples beside a descriptor, or else seeded ones. */
-export function samplesFor(descriptor: string, inputs: PortSpec[]): Samples {
+export function loadSamples(descriptor: string, inputs: PortSpec[]): SampleSet {
   const file = displayPath(join(dirname(descriptor), SAMPLES_FILE));
   let bytes: Uint8Array;
   try {

@@ -6,32 +6,32 @@ import type { PauseRequest, SwapRequest } from './protocol.js';
 /** Carries out a request's body, and says what was done. `signal` is aborted if whoever asked has gone. */
 type Action = (run: Operations, body: Uint8Array, signal: AbortSignal) => Promise<string>;
 
-const NAME = { type: 'string', minLength: 1 };
-const PAUSE = { type: 'object', additionalProperties: false, properties: { aim: NAME } };
-const SWAP = {
-  ...PAUSE,
+const NAME_SCHEMA = { type: 'string', minLength: 1 };
+const PAUSE_SCHEMA = { type: 'object', additionalProperties: false, properties: { aim: NAME_SCHEMA } };
+const SWAP_SCHEMA = {
+  ...PAUSE_SCHEMA,
   properties: {
-    aim: NAME,
-    implementation: NAME,
+    aim: NAME_SCHEMA,
+    implementation: NAME_SCHEMA,
     set: { type: 'object', additionalProperties: { type: 'string' } },
     isFresh: { type: 'boolean' },
   },
 };
 
 const pause: Action = async (run, body) => {
-  const { aim } = parseDocument<PauseRequest>('the request', body, PAUSE);
+  const { aim } = parseDocument<PauseRequest>('the request', body, PAUSE_SCHEMA);
   await (aim === undefined ? run.pause() : run.pauseAim(aim));
   return `Paused ${aim ?? 'the workflow'}.`;
 };
 
 const resume: Action = async (run, body) => {
-  const { aim } = parseDocument<PauseRequest>('the request', body, PAUSE);
+  const { aim } = parseDocument<PauseRequest>('the request', body, PAUSE_SCHEMA);
   await (aim === undefined ? run.resume() : run.resumeAim(aim));
   return `Resumed ${aim ?? 'the workflow'}.`;
 };
 
 const swap: Action = async (run, body, signal) => {
-  const replacement = parseDocument<SwapRequest>('the request', body, SWAP);
+  const replacement = parseDocument<SwapRequest>('the request', body, SWAP_SCHEMA);
   const { aims, heldMs } = await run.swap(replacement, signal);
   return [
     ...aims.map(({ name, implementation }) => `${name} now runs ${implementation}.`),

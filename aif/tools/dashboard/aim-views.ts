@@ -2,7 +2,7 @@ import { type AimRates, ratesBetween } from '../../control/management/rates.js';
 import type { RunStats } from '../../control/operations.js';
 import type { AimView } from './protocol.js';
 
-type Reading = Pick<RunStats, 'atMs' | 'aims'>;
+type StatsSnapshot = Pick<RunStats, 'atMs' | 'aims'>;
 
 function stateOf({ state, status, isAnswering }: AimRates): AimView['state'] {
   if (!isAnswering && (state === 'running' || state === 'paused')) return 'silent';
@@ -10,7 +10,7 @@ function stateOf({ state, status, isAnswering }: AimRates): AimView['state'] {
 }
 
 /** What each AIM did between two readings, as the page shows it. */
-export function viewAims(earlier: Reading, later: Reading): AimView[] {
+export function viewAims(earlier: StatsSnapshot, later: StatsSnapshot): AimView[] {
   const seconds = Math.max(1, later.atMs - earlier.atMs) / 1000;
   return ratesBetween(earlier, later).map((rates, at) => {
     const [before, after] = [earlier, later].map(({ aims }) => aims[at]?.readings?.handling.sumMs);

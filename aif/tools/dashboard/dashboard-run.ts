@@ -54,7 +54,7 @@ export class DashboardRun extends ListedRun {
   }
 
   protected override initialEchoes(): [EchoRequest, (echo: Echo) => void][] {
-    return this.dashboard?.probes.standing ?? [];
+    return this.dashboard?.probes.permanentEchoes ?? [];
   }
 
   protected override closeServers(result: RunResult): Promise<unknown> {

@@ -7,21 +7,21 @@ import { listen } from '../../platform/http/listen.js';
 import { beginResponse, respond, servePackageFile } from '../../platform/http/pages.js';
 import { ACTIONS } from './actions.js';
 import { drawGraph } from './draw-graph.js';
-import { Feed, MAX_PAGES } from './feed.js';
 import type { Instruments } from './instrument.js';
+import { LiveFeed, MAX_PAGES } from './live-feed.js';
 import type { LogTail } from './log-tail.js';
-import { Probes } from './probes.js';
-import type { Answer } from './protocol.js';
+import { ProbeManager } from './probe-manager.js';
+import type { ApiResponse } from './protocol.js';
 
 const HOST = '127.0.0.1';
-const FOLDERS = ['web/dashboard', 'web/common'];
+const STATIC_FOLDERS = ['web/dashboard', 'web/common'];
 export const MAX_BODY_BYTES = 16 * 1024;
 export const MAX_OPEN_ACTIONS = 4;
 const MAX_CONNECTIONS = 64;
 /** How long a request may take to arrive. */
-const REQUEST_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 10_000;
 
-const PORT_FAULTS: Record<string, string> = {
+const PORT_ERRORS: Record<string, string> = {
   EADDRINUSE: 'the port is in use. Choose another, or give --ui alone for any free one',
   EACCES: 'permission denied. Choose a port above 1023',
 };
@@ -33,28 +33,32 @@ export function dashboardPort(ui: true | number | string): number {
   throw new InputError(`--ui: "${ui}" is not a port. Give one up to 65535, or --ui alone for any free one.`);
 }
 
-function answer(response: ServerResponse, status: number, message: string): void {
-  respond(response, status, 'answer.json', JSON.stringify({ message } satisfies Answer));
+function sendMessage(response: ServerResponse, status: number, message: string): void {
+  respond(response, status, 'answer.json', JSON.stringify({ message } satisfies ApiResponse));
 }
 
 /** Closes the connection too, so that the rest of the request is never read. */
 function refuse(response: ServerResponse, status: number, message: string): void {
-  answer(response.setHeader('Connection', 'close'), status, message);
+  sendMessage(response.setHeader('Connection', 'close'), status, message);
 }
 
 /** Serves one run's live page on loopback. Its files are open to all, and all else needs the token. */
 export class Dashboard {
-  readonly probes: Probes;
+  readonly probes: ProbeManager;
 
   private readonly token = randomBytes(24).toString('base64url');
-  private readonly feed: Feed;
+  private readonly feed: LiveFeed;
   private readonly closing = new AbortController();
   private readonly server = createServer(
-    { headersTimeout: REQUEST_MS, requestTimeout: REQUEST_MS, connectionsCheckingInterval: REQUEST_MS },
+    {
+      headersTimeout: REQUEST_TIMEOUT_MS,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+      connectionsCheckingInterval: REQUEST_TIMEOUT_MS,
+    },
     (request, response) =>
       void this.serve(request, response).catch((error: unknown) => {
         if (response.headersSent) response.destroy();
-        else answer(response, isInputError(error) ? 400 : 409, messageOf(error));
+        else sendMessage(response, isInputError(error) ? 400 : 409, messageOf(error));
       }),
   );
   private drawings: Promise<string> | undefined;
@@ -64,15 +68,15 @@ export class Dashboard {
     private readonly run: WorkflowRun,
     { name, logs, instruments }: { name: string; logs: LogTail; instruments?: Instruments },
   ) {
-    this.probes = new Probes(run, instruments?.(run.graph) ?? []);
-    this.feed = new Feed({ name, run, logs, probes: this.probes });
+    this.probes = new ProbeManager(run, instruments?.(run.graph) ?? []);
+    this.feed = new LiveFeed({ name, run, logs, probes: this.probes });
     this.server.maxConnections = MAX_CONNECTIONS;
   }
 
   /** Gives the link. Its token is in the fragment, which a browser sends to no server. */
   async listen(port: number): Promise<string> {
     const address = await listen(this.server, HOST, port).catch(({ cause }: Error) => {
-      throw new InputError(`--ui ${port}: ${PORT_FAULTS[codeOf(cause) ?? ''] ?? messageOf(cause)}.`, {
+      throw new InputError(`--ui ${port}: ${PORT_ERRORS[codeOf(cause) ?? ''] ?? messageOf(cause)}.`, {
         cause,
       });
     });
@@ -103,8 +107,9 @@ export class Dashboard {
       );
     const allowed = ACTIONS.has(path) ? 'POST' : 'GET';
     if (method !== allowed) return refuse(response.setHeader('Allow', allowed), 405, `Use ${allowed} here.`);
-    if (!isApi) return servePackageFile(response, path === '/' ? '/web/dashboard/index.html' : path, FOLDERS);
-    if (ACTIONS.has(path)) return this.act(path, request, response);
+    if (!isApi)
+      return servePackageFile(response, path === '/' ? '/web/dashboard/index.html' : path, STATIC_FOLDERS);
+    if (ACTIONS.has(path)) return this.handleAction(path, request, response);
     if (path === '/api/live') return this.stream(response);
     if (path !== '/api/graph') return refuse(response, 404, 'There is no such call.');
     this.drawings ??= drawGraph(this.run.graph, this.closing.signal);
@@ -118,19 +123,23 @@ export class Dashboard {
     this.feed.add(response);
   }
 
-  private async act(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  private async handleAction(
+    path: string,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<void> {
     const length = request.headers['content-length'];
     if (length === undefined) return refuse(response, 411, 'Give a Content-Length.');
     if (Number(length) > MAX_BODY_BYTES)
       return refuse(response, 413, `A request may have at most ${MAX_BODY_BYTES} bytes.`);
     if (this.openActions >= MAX_OPEN_ACTIONS)
       return refuse(response, 429, `${MAX_OPEN_ACTIONS} actions are under way. Wait for one to end.`);
-    const gone = new AbortController();
-    response.on('close', () => gone.abort());
+    const clientClosed = new AbortController();
+    response.on('close', () => clientClosed.abort());
     this.openActions++;
     try {
       const body = Buffer.concat((await request.toArray()) as Buffer[]);
-      answer(response, 200, await ACTIONS.get(path)!(this.run, body, gone.signal));
+      sendMessage(response, 200, await ACTIONS.get(path)!(this.run, body, clientClosed.signal));
     } finally {
       this.openActions--;
     }

@@ -3,20 +3,20 @@ import { Worker } from 'node:worker_threads';
 import type { Graph } from '../../metadata/graph.js';
 import { RunError } from '../../platform/errors.js';
 import { packagePath } from '../../platform/paths.js';
-import { outline } from './layout.js';
+import { toLayoutInput } from './layout.js';
 
 /** The time that a layout takes grows steeply with its size. */
-export const MAX_DRAWN_PARTS = 300;
+export const MAX_DRAWN_ELEMENTS = 300;
 
 /** A run's `Drawings` as JSON, from a thread that ends when it has made them, or at `signal`. */
 export async function drawGraph({ aims, links }: Graph, signal: AbortSignal): Promise<string> {
-  const workerData = outline(
+  const workerData = toLayoutInput(
     aims.map(({ name }) => name),
     links,
   );
-  if (workerData.boxes.length + workerData.arrows.length > MAX_DRAWN_PARTS)
+  if (workerData.boxes.length + workerData.arrows.length > MAX_DRAWN_ELEMENTS)
     throw new RunError(
-      `This graph has over ${MAX_DRAWN_PARTS} boxes and arrows, too many to draw here. Use "aif graph".`,
+      `This graph has over ${MAX_DRAWN_ELEMENTS} boxes and arrows, too many to draw here. Use "aif graph".`,
     );
   const thread = new Worker(packagePath('dist/aif/tools/dashboard/layout-thread.js'), {
     workerData,

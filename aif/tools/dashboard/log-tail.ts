@@ -6,7 +6,7 @@ export const MAX_LOG_LINES = 500;
 export const MAX_LINE_LENGTH = 2000;
 
 /** A copy, since a slice would keep the whole of a long string alive. */
-function clipped(text: string): string {
+function truncate(text: string): string {
   return text.length > MAX_LINE_LENGTH ? `${Buffer.from(text.slice(0, MAX_LINE_LENGTH)).toString()}…` : text;
 }
 
@@ -24,7 +24,13 @@ export class LogTail {
     const text = Object.keys(fields).length > 0 ? `${textOf(msg)} ${textOf(fields)}` : textOf(msg);
     const index = this.count++;
     const atMs = Number.isFinite(time) ? time : Date.now();
-    this.ring[index % MAX_LOG_LINES] = { index, atMs, level, aim: clipped(textOf(aim)), text: clipped(text) };
+    this.ring[index % MAX_LOG_LINES] = {
+      index,
+      atMs,
+      level,
+      aim: truncate(textOf(aim)),
+      text: truncate(text),
+    };
   }
 
   /** The lines from this index on, as far as they are kept. */

@@ -26,7 +26,7 @@ export interface Bar {
   parts: [label: string, value: number][];
 }
 
-export interface Table {
+export interface PanelTable {
   /** One that starts with ">" is over numbers. */
   headings: string[];
   rows: { cells: (string | Measure)[]; tone?: Tone }[];
@@ -42,7 +42,7 @@ export interface Panel {
   figures?: Figure[];
   chart?: Chart;
   bar?: Bar;
-  table?: Table;
+  table?: PanelTable;
 }
 
 export interface AimView {
@@ -80,13 +80,13 @@ export interface LogLine {
   text: string;
 }
 
-export interface Ending {
+export interface RunEnd {
   status: 'completed' | 'stopped' | 'failed';
   error?: string;
 }
 
 /** One line of `/api/live`. The last has an `ending`. */
-export interface Update {
+export interface LiveUpdate {
   name: string;
   workflow: string;
   clock: string;
@@ -97,10 +97,10 @@ export interface Update {
   panels: Panel[];
   /** Those that this reader has not had. */
   logs: LogLine[];
-  ending?: Ending;
+  ending?: RunEnd;
 }
 
-export type Point = [x: number, y: number];
+export type DrawingPoint = [x: number, y: number];
 
 export interface Rectangle {
   x: number;
@@ -109,7 +109,7 @@ export interface Rectangle {
   height: number;
 }
 
-export interface End {
+export interface PortRef {
   aim: string;
   port: string;
 }
@@ -122,7 +122,13 @@ export interface Drawing {
   /** Replicas share a box. One with no AIMs is a port of the workflow. */
   boxes: (Rectangle & { label: string; aims: string[] })[];
   /** All links from one box to another share an arrow. `curve` is a chain of cubic Béziers. */
-  arrows: { curve: Point[]; tip: Point; labelAt: Point; isLossy: boolean; links: { from: End; to: End }[] }[];
+  arrows: {
+    curve: DrawingPoint[];
+    tip: DrawingPoint;
+    labelAt: DrawingPoint;
+    isLossy: boolean;
+    links: { from: PortRef; to: PortRef }[];
+  }[];
 }
 
 /** The answer of `/api/graph`: for a wide window, and for a narrow one. */
@@ -141,6 +147,6 @@ export interface SwapRequest {
 }
 
 /** The answer to an action, and to any request that is refused. */
-export interface Answer {
+export interface ApiResponse {
   message: string;
 }

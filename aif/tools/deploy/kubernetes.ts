@@ -1,12 +1,12 @@
 import { IN_IMAGE } from '../../execution/containers/layout.js';
-import type { Amounts } from './limits.js';
-import { nearPath } from './own-files.js';
-import { BROKER, BROKER_STORE, type Plan, SECRETS_MOUNT, type Service } from './plan.js';
-import { literal, printYaml } from './yaml.js';
+import type { ResourceAmounts } from './limits.js';
+import { BROKER, BROKER_STORE, type DeploymentPlan, SECRETS_MOUNT, type Service } from './plan.js';
+import { relativePosixPath } from './user-files.js';
+import { escapeDollars, printYaml } from './yaml.js';
 
 const STORE_SIZE = '4Gi';
 /** Where a descriptor asks for nothing. A pod's request is also its weight when processors are short. */
-const USUAL_REQUEST = { memoryMib: 192, cpus: 0.1, lowCpus: 0.025 };
+const DEFAULT_REQUEST = { memoryMib: 192, cpus: 0.1, lowCpus: 0.025 };
 const CONTROLLER_ATTEMPTS = 100;
 
 interface Volume {
@@ -15,35 +15,41 @@ interface Volume {
   mounts: { mountPath: string; subPath?: string; readOnly?: boolean }[];
 }
 
-function labelsOf({ name }: Plan, component: string): object {
+function labelsOf({ name }: DeploymentPlan, component: string): object {
   return { 'app.kubernetes.io/instance': name, 'app.kubernetes.io/component': component };
 }
 
-function resource(plan: Plan, component: string, apiVersion: string, kind: string, spec: object): object {
+function resource(
+  plan: DeploymentPlan,
+  component: string,
+  apiVersion: string,
+  kind: string,
+  spec: object,
+): object {
   const metadata = { name: `${plan.name}-${component}`, labels: labelsOf(plan, component) };
   return { apiVersion, kind, metadata, spec };
 }
 
-function amounts({ memoryMib, cpus }: Amounts): object {
+function formatAmounts({ memoryMib, cpus }: ResourceAmounts): object {
   return { memory: memoryMib && `${memoryMib}Mi`, cpu: cpus && `${Math.round(cpus * 1000)}m` };
 }
 
 function resourcesOf({ limits, requests, isLowPriority }: Service): object {
-  const usualCpus = Math.min(
-    isLowPriority ? USUAL_REQUEST.lowCpus : USUAL_REQUEST.cpus,
+  const defaultCpus = Math.min(
+    isLowPriority ? DEFAULT_REQUEST.lowCpus : DEFAULT_REQUEST.cpus,
     limits.cpus ?? Infinity,
   );
   return {
-    requests: amounts({
-      memoryMib: requests.memoryMib ?? USUAL_REQUEST.memoryMib,
-      cpus: requests.cpus ?? usualCpus,
+    requests: formatAmounts({
+      memoryMib: requests.memoryMib ?? DEFAULT_REQUEST.memoryMib,
+      cpus: requests.cpus ?? defaultCpus,
     }),
-    limits: (limits.memoryMib ?? limits.cpus) && amounts(limits),
+    limits: (limits.memoryMib ?? limits.cpus) && formatAmounts(limits),
   };
 }
 
-function pod(
-  plan: Plan,
+function podTemplate(
+  plan: DeploymentPlan,
   service: Service,
   own: { container: object; volumes: Volume[]; restartPolicy?: string },
 ): object {
@@ -58,7 +64,7 @@ function pod(
     name: service.name,
     image: service.image,
     command: [service.program],
-    args: service.args.map(literal),
+    args: service.args.map(escapeDollars),
     ...own.container,
     resources: resourcesOf(service),
     volumeMounts: volumes.flatMap(({ name, mounts }) => mounts.map((mount) => ({ name, ...mount }))),
@@ -90,7 +96,7 @@ function pod(
   };
 }
 
-function ofAif(plan: Plan, service: Service): { container: object; volumes: Volume[] } {
+function aifPodOptions(plan: DeploymentPlan, service: Service): { container: object; volumes: Volume[] } {
   const env = { AIF_BUS_URL: `nats://${plan.name}-${BROKER.name}:${BROKER.port}`, ...service.env };
   const scratch = (name: string, mountPath: string): Volume => ({
     name,
@@ -99,7 +105,7 @@ function ofAif(plan: Plan, service: Service): { container: object; volumes: Volu
   });
   return {
     container: {
-      env: Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
+      env: Object.entries(env).map(([name, value]) => ({ name, value: escapeDollars(value) })),
       livenessProbe: {
         exec: { command: ['aif', 'health'] },
         initialDelaySeconds: 30,
@@ -111,7 +117,7 @@ function ofAif(plan: Plan, service: Service): { container: object; volumes: Volu
   };
 }
 
-function deployment(plan: Plan, { name }: Service, template: object): object {
+function deployment(plan: DeploymentPlan, { name }: Service, template: object): object {
   const selector = { matchLabels: labelsOf(plan, name) };
   return resource(plan, name, 'apps/v1', 'Deployment', {
     replicas: 1,
@@ -121,7 +127,7 @@ function deployment(plan: Plan, { name }: Service, template: object): object {
   });
 }
 
-function brokerResources(plan: Plan): object[] {
+function brokerResources(plan: DeploymentPlan): object[] {
   const { broker } = plan;
   const store: Volume = {
     name: 'store',
@@ -138,19 +144,19 @@ function brokerResources(plan: Plan): object[] {
       selector: labelsOf(plan, broker.name),
       ports: [{ port: BROKER.port }],
     }),
-    deployment(plan, broker, pod(plan, broker, { container, volumes: [store] })),
+    deployment(plan, broker, podTemplate(plan, broker, { container, volumes: [store] })),
   ];
 }
 
-function controllerJob(plan: Plan): object {
+function controllerJob(plan: DeploymentPlan): object {
   const { controller, graph, mounts } = plan;
-  const { container, volumes } = ofAif(plan, controller);
+  const { container, volumes } = aifPodOptions(plan, controller);
   const files: Volume = {
     name: 'files',
     source: { persistentVolumeClaim: { claimName: `${plan.name}-files`, readOnly: true } },
     mounts: mounts.map(({ target }) => ({ mountPath: target, subPath: target.slice(1), readOnly: true })),
   };
-  const template = pod(plan, controller, {
+  const template = podTemplate(plan, controller, {
     // The end of its input would complete the run.
     container: { ...container, stdin: graph.inputs.length > 0 || undefined },
     volumes: mounts.length > 0 ? [...volumes, files] : volumes,
@@ -159,8 +165,8 @@ function controllerJob(plan: Plan): object {
   return resource(plan, controller.name, 'batch/v1', 'Job', { backoffLimit: CONTROLLER_ATTEMPTS, template });
 }
 
-function workerResources(plan: Plan, worker: Service): object[] {
-  const own = deployment(plan, worker, pod(plan, worker, ofAif(plan, worker)));
+function workerResources(plan: DeploymentPlan, worker: Service): object[] {
+  const own = deployment(plan, worker, podTemplate(plan, worker, aifPodOptions(plan, worker)));
   if (worker.ports.length === 0) return [own];
   const ports = worker.ports.flatMap(({ port }) =>
     ['TCP', 'UDP'].map((protocol) => ({ name: `${protocol.toLowerCase()}-${port}`, port, protocol })),
@@ -172,11 +178,11 @@ function workerResources(plan: Plan, worker: Service): object[] {
   ];
 }
 
-export function kubernetesManifests(plan: Plan, { secrets }: { secrets: string }): string {
+export function kubernetesManifests(plan: DeploymentPlan, { secrets }: { secrets: string }): string {
   const { name, mounts, workers } = plan;
   const header = [
     `Made by "aif deploy". Its option --secrets writes the files for the Secret that this needs:`,
-    `  kubectl create secret generic ${name} --from-file=${nearPath(secrets)}`,
+    `  kubectl create secret generic ${name} --from-file=${relativePosixPath(secrets)}`,
     ...(mounts.length > 0 ? [`It also needs a PersistentVolumeClaim ${name}-files, which holds:`] : []),
     ...mounts.map(({ source, target }) => `  ${source} as ${target.slice(1)}`),
   ];

@@ -1,20 +1,20 @@
 import { WORKER_OVERHEAD_BYTES } from '../../execution/containers/layout.js';
 import type { AimNode } from '../../metadata/graph.js';
 
-export interface Amounts {
+export interface ResourceAmounts {
   memoryMib?: number;
   cpus?: number;
 }
 
 export interface Resources {
-  limits: Amounts;
-  requests: Amounts;
+  limits: ResourceAmounts;
+  requests: ResourceAmounts;
   isLowPriority: boolean;
 }
 
 export const NO_RESOURCES: Resources = { limits: {}, requests: {}, isLowPriority: false };
 
-function amounts(memoryBytes: number, cpus: number): Amounts {
+function toAmounts(memoryBytes: number, cpus: number): ResourceAmounts {
   const isSet = (amount: number): boolean => amount > 0 && amount < Infinity;
   return {
     memoryMib: isSet(memoryBytes) ? Math.ceil((memoryBytes + WORKER_OVERHEAD_BYTES) / 2 ** 20) : undefined,
@@ -25,12 +25,12 @@ function amounts(memoryBytes: number, cpus: number): Amounts {
 /** For the service that runs these AIMs. It has a limit only if each of them has, and never asks for more. */
 export function resourcesOf(aims: AimNode[]): Resources {
   const sum = (amount: (aim: AimNode) => number): number => aims.reduce((all, aim) => all + amount(aim), 0);
-  const most = (kind: 'memoryBytes' | 'cpus'): number => sum((aim) => aim[kind] ?? Infinity);
-  const asked = (kind: 'memoryBytes' | 'cpus'): number =>
+  const totalLimit = (kind: 'memoryBytes' | 'cpus'): number => sum((aim) => aim[kind] ?? Infinity);
+  const totalRequest = (kind: 'memoryBytes' | 'cpus'): number =>
     sum((aim) => Math.min(aim.requested?.[kind] ?? 0, aim[kind] ?? Infinity));
   return {
-    limits: amounts(most('memoryBytes'), most('cpus')),
-    requests: amounts(asked('memoryBytes'), asked('cpus')),
+    limits: toAmounts(totalLimit('memoryBytes'), totalLimit('cpus')),
+    requests: toAmounts(totalRequest('memoryBytes'), totalRequest('cpus')),
     isLowPriority: aims.every(({ isLowPriority }) => isLowPriority),
   };
 }

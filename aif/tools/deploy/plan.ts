@@ -10,9 +10,14 @@ import { describeFileError, InputError } from '../../platform/errors.js';
 import { readPackageJson } from '../../platform/paths.js';
 import { NO_RESOURCES, type Resources, resourcesOf } from './limits.js';
 import { checkName, labelFor, uniqueLabels } from './names.js';
-import { type Mount, ownFiles, setsPath } from './own-files.js';
-import { type Published, readPublished } from './publish.js';
-import { needsOfImage, nothingToBuild, outOfReach, secretsSent } from './warnings.js';
+import { parsePublishOptions, type PublishedPort } from './publish.js';
+import { mapUserFiles, type Mount, setsPath } from './user-files.js';
+import {
+  buildFolderWarnings,
+  imageWarnings,
+  shippedSecretWarnings,
+  unreachablePortWarnings,
+} from './warnings.js';
 
 export const BROKER = { name: 'broker', port: 4222, config: 'nats.conf' };
 export const CONTROLLER = 'controller';
@@ -55,11 +60,11 @@ export interface Service extends Resources {
   env: Record<string, string>;
   /** The files that it gets from the folder of secrets. */
   secrets: string[];
-  ports: Published[];
+  ports: PublishedPort[];
 }
 
 /** A deployment, in no orchestrator's terms. */
-export interface Plan {
+export interface DeploymentPlan {
   name: string;
   graph: Graph;
   broker: Service;
@@ -68,9 +73,9 @@ export interface Plan {
   /** The controller's. */
   mounts: Mount[];
   /** The paths whose content workers can read. */
-  sent: string[];
+  shippedPaths: string[];
   /** The user's own secrets: where each comes from, by its name in the folder. */
-  copies: Record<string, string>;
+  secretSources: Record<string, string>;
   warnings: string[];
 }
 
@@ -109,15 +114,15 @@ function checkSettings(root: Instance, { secrets }: Graph, { set = {}, secret = 
 /** Before the workflow is loaded, which would blame `--set`. */
 function checkSecretFiles(secret: Assignments): void {
   for (const [key, file] of Object.entries(secret)) {
-    let fault: string | undefined;
+    let problem: string | undefined;
     try {
-      if (statSync(file).isDirectory()) fault = describeFileError({ code: 'EISDIR' });
+      if (statSync(file).isDirectory()) problem = describeFileError({ code: 'EISDIR' });
     } catch (error) {
-      fault = describeFileError(error);
+      problem = describeFileError(error);
     }
     // What was given may be the secret itself, so it is not repeated.
-    if (fault)
-      throw new InputError(`--secret ${key}: ${fault}. Give the path of a file that holds the secret.`);
+    if (problem)
+      throw new InputError(`--secret ${key}: ${problem}. Give the path of a file that holds the secret.`);
   }
 }
 
@@ -126,13 +131,13 @@ function flags(flag: string, assignments: Assignments = {}): string[] {
 }
 
 /** Throws an `InputError` for what cannot be deployed. */
-export function planDeployment(workflow: string, options: DeployOptions): Plan {
+export function planDeployment(workflow: string, options: DeployOptions): DeploymentPlan {
   const { swap = {}, place, secret = {}, finishedBy = [], image = defaultImage() } = options;
   checkSecretFiles(secret);
   const given = { swap, place, set: { ...options.set, ...secret } };
-  const published = readPublished(options.publish ?? {}, loadWorkflow(workflow, given).graph.aims);
-  const listening = Object.assign({}, ...published.map(({ set }) => set)) as Assignments;
-  const { graph, warnings } = loadWorkflow(workflow, { ...given, set: { ...listening, ...given.set } });
+  const published = parsePublishOptions(options.publish ?? {}, loadWorkflow(workflow, given).graph.aims);
+  const listenSettings = Object.assign({}, ...published.map(({ set }) => set)) as Assignments;
+  const { graph, warnings } = loadWorkflow(workflow, { ...given, set: { ...listenSettings, ...given.set } });
   const { root } = outlineWorkflow(workflow, given).resolved;
   checkDeployable(graph.aims);
   checkSettings(root, graph, options);
@@ -142,12 +147,16 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
   const secretFiles = [...uniqueLabels(Object.keys(secret))].map(
     ([key, label]) => [key, `${label}.secret`] as const,
   );
-  const copies = Object.fromEntries(secretFiles.map(([key, file]) => [file, resolve(secret[key]!)]));
-  const open = Object.entries({ ...listening, ...options.set }).filter(
+  const secretSources = Object.fromEntries(secretFiles.map(([key, file]) => [file, resolve(secret[key]!)]));
+  const plainSettings = Object.entries({ ...listenSettings, ...options.set }).filter(
     ([key]) => !Object.hasOwn(secret, key),
   );
-  const files = ownFiles(root, { workflow, swap, set: Object.fromEntries(open) }, Object.values(copies));
-  const aif = (service: string, args: string[]): Service => ({
+  const files = mapUserFiles(
+    root,
+    { workflow, swap, set: Object.fromEntries(plainSettings) },
+    Object.values(secretSources),
+  );
+  const aifService = (service: string, args: string[]): Service => ({
     ...NO_RESOURCES,
     name: service,
     image,
@@ -158,7 +167,7 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
     ports: [],
   });
 
-  const controller = aif(CONTROLLER, [
+  const controller = aifService(CONTROLLER, [
     ...['run', files.workflow, `--name=${name}`, '--remote=*'],
     ...flags('--swap', files.swap),
     ...flags('--set', files.set),
@@ -166,14 +175,14 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
     ...flags('--place', place),
     ...finishedBy.map((aim) => `--finished-by=${aim}`),
   ]);
-  controller.secrets.push(...Object.keys(copies));
+  controller.secrets.push(...Object.keys(secretSources));
   const labels = uniqueLabels(
     [...new Set(graph.aims.map(({ worker }) => worker))],
     [BROKER.name, CONTROLLER],
   );
   const workers = [...labels].map(([worker, label]): Service => {
     const aims = graph.aims.filter((aim) => aim.worker === worker);
-    const service = aif(label, ['worker', name, ...(worker.startsWith('-') ? ['--'] : []), worker]);
+    const service = aifService(label, ['worker', name, ...(worker.startsWith('-') ? ['--'] : []), worker]);
     const own = containerFor(aims)?.image;
     const inImage = own !== undefined && { image: own, env: { ...service.env, AIF_IMAGE: own } };
     return {
@@ -196,13 +205,13 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
   };
   const notes = [
     ...warnings.map(formatWarning),
-    ...graph.aims.flatMap(needsOfImage),
-    ...graph.aims.flatMap((aim) => outOfReach(aim, published)),
-    ...secretsSent(
-      secretFiles.map(([key, file]) => [key, copies[file]!]),
-      files.sent,
+    ...graph.aims.flatMap(imageWarnings),
+    ...graph.aims.flatMap((aim) => unreachablePortWarnings(aim, published)),
+    ...shippedSecretWarnings(
+      secretFiles.map(([key, file]) => [key, secretSources[file]!]),
+      files.shippedPaths,
     ),
-    ...nothingToBuild(options.build),
+    ...buildFolderWarnings(options.build),
   ];
   return {
     name,
@@ -210,9 +219,9 @@ export function planDeployment(workflow: string, options: DeployOptions): Plan {
     broker,
     controller,
     workers,
-    copies,
+    secretSources,
     mounts: files.mounts,
-    sent: files.sent,
+    shippedPaths: files.shippedPaths,
     warnings: notes,
   };
 }

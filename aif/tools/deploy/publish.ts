@@ -5,7 +5,7 @@ import { hasParameter } from '../../metadata/overrides/replace-node.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { InputError } from '../../platform/errors.js';
 
-export interface Published {
+export interface PublishedPort {
   aim: string;
   worker: string;
   /** The machine's address that it is published on. All of them, if there is none. */
@@ -16,13 +16,13 @@ export interface Published {
 }
 
 /** No service is root. */
-const LOWEST_PORT = 1024;
+const MIN_PORT = 1024;
 
-function readOne(pattern: string, text: string, aims: AimNode[]): Published {
+function parsePublishOption(pattern: string, text: string, aims: AimNode[]): PublishedPort {
   const [, address, digits] = /^(?:\[?([^\]]+)\]?:)?(\d+)$/.exec(text) ?? [];
   const port = Number(digits);
-  if (!(port >= LOWEST_PORT && port <= 65535) || (address !== undefined && !isIP(address)))
-    throw new InputError(`"${text}" must be PORT or IP:PORT, with a port from ${LOWEST_PORT} to 65535.`);
+  if (!(port >= MIN_PORT && port <= 65535) || (address !== undefined && !isIP(address)))
+    throw new InputError(`"${text}" must be PORT or IP:PORT, with a port from ${MIN_PORT} to 65535.`);
   const [aim, ...others] = selectAims(pattern, aims) as [AimNode, ...AimNode[]];
   if (others.length > 0)
     throw new InputError(
@@ -36,13 +36,14 @@ function readOne(pattern: string, text: string, aims: AimNode[]): Published {
 }
 
 /** Reads each `--publish AIM=[IP:]PORT`. */
-export function readPublished(publish: Record<string, string>, aims: AimNode[]): Published[] {
-  const taken = new Set<number>();
+export function parsePublishOptions(publish: Record<string, string>, aims: AimNode[]): PublishedPort[] {
+  const usedPorts = new Set<number>();
   return Object.entries(publish).map(([pattern, text]) =>
     withErrorLocation(`--publish ${pattern}`, () => {
-      const published = readOne(pattern, text, aims);
-      if (taken.has(published.port)) throw new InputError(`the port ${published.port} is published twice.`);
-      taken.add(published.port);
+      const published = parsePublishOption(pattern, text, aims);
+      if (usedPorts.has(published.port))
+        throw new InputError(`the port ${published.port} is published twice.`);
+      usedPorts.add(published.port);
       return published;
     }),
   );

@@ -7,8 +7,8 @@ import { displayPath } from '../../metadata/findings.js';
 import { writeAtomically } from '../../platform/atomic-write.js';
 import { codeOf, describeFileError, InputError, isInputError } from '../../platform/errors.js';
 import { checkOutput, type OutputKind } from '../../platform/output-file.js';
-import { senderOf } from './own-files.js';
-import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type Plan } from './plan.js';
+import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type DeploymentPlan } from './plan.js';
+import { shippedParentOf } from './user-files.js';
 
 /** Hidden, so that git and the sending of an AIM's folder pass it by. */
 export const DEFAULT_SECRETS = '.aif/secrets';
@@ -21,15 +21,15 @@ const OUR_BROKER_CONFIG: OutputKind = {
   matches: (head) => /^host: "0\.0\.0\.0"\nport: \d+\nmax_pending: \d+\njetstream \{ store_dir: /.test(head),
 };
 
-export function checkNotSent({ sent }: Plan, folder: string): void {
-  const holder = senderOf(folder, sent);
-  if (holder === undefined) return;
+export function checkNotShipped({ shippedPaths }: DeploymentPlan, folder: string): void {
+  const parent = shippedParentOf(folder, shippedPaths);
+  if (parent === undefined) return;
   throw new InputError(
-    `--secrets: ${folder} lies in ${displayPath(holder)}, which is sent to workers. Choose a folder outside it.`,
+    `--secrets: ${folder} lies in ${displayPath(parent)}, which is sent to workers. Choose a folder outside it.`,
   );
 }
 
-async function passwordIn(file: string): Promise<string> {
+async function readOrCreatePassword(file: string): Promise<string> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
     if (codeOf(error) !== 'ENOENT') throw error;
   });
@@ -40,19 +40,19 @@ async function passwordIn(file: string): Promise<string> {
 }
 
 async function contentsFor(
-  { name, graph, workers, copies }: Plan,
+  { name, graph, workers, secretSources }: DeploymentPlan,
   folder: string,
 ): Promise<Map<string, string | Uint8Array>> {
   const contents = new Map<string, string | Uint8Array>();
   const users = [];
   for (const account of deployedAccounts(name, graph)) {
     const file = credentialsFile(workers.find(({ worker }) => worker === account.worker)?.name ?? CONTROLLER);
-    const password = await passwordIn(join(folder, file));
+    const password = await readOrCreatePassword(join(folder, file));
     contents.set(file, `${account.user}:${password}\n`);
     users.push({ ...account, password });
   }
   contents.set(BROKER.config, brokerConfig({ listen: `0.0.0.0:${BROKER.port}`, store: BROKER_STORE, users }));
-  for (const [file, source] of Object.entries(copies)) {
+  for (const [file, source] of Object.entries(secretSources)) {
     const bytes = await readFile(source).catch((error: unknown) => {
       throw new InputError(`--secret: ${displayPath(source)}: ${describeFileError(error)}.`);
     });
@@ -62,7 +62,7 @@ async function contentsFor(
 }
 
 /** Writes the broker's configuration, each service's credentials and the user's own secrets. Passwords are kept. */
-export async function writeSecrets(plan: Plan, folder: string): Promise<void> {
+export async function writeSecrets(plan: DeploymentPlan, folder: string): Promise<void> {
   try {
     await mkdir(folder, { recursive: true });
     const foreign = (await readdir(folder)).find((file) => !OUR_FILES.test(file));

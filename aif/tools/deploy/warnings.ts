@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { displayPath } from '../../metadata/findings.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { isLoopback } from '../../platform/http/guards.js';
-import { senderOf } from './own-files.js';
-import type { Published } from './publish.js';
+import type { PublishedPort } from './publish.js';
+import { shippedParentOf } from './user-files.js';
 
-export function needsOfImage({ name, program, image }: AimNode): string[] {
+export function imageWarnings({ name, program, image }: AimNode): string[] {
   if (!program || image !== undefined) return [];
   const need = program.file.endsWith('.py')
     ? 'needs Python, so build the image with --build-arg PACKAGES=python3'
@@ -16,34 +16,37 @@ export function needsOfImage({ name, program, image }: AimNode): string[] {
 }
 
 /** Of an AIM that has the parameters `host` and `port`. */
-export function outOfReach({ name, params: { host, port } }: AimNode, published: Published[]): string[] {
-  const own = published.find(({ aim }) => aim === name);
+export function unreachablePortWarnings(
+  { name, params: { host, port } }: AimNode,
+  published: PublishedPort[],
+): string[] {
+  const publishedPort = published.find(({ aim }) => aim === name);
   const isLocal = typeof host === 'string' && isLoopback(host);
-  if (!own) {
+  if (!publishedPort) {
     return isLocal && Number(port) > 0
       ? [
           `warning: ${name} listens on its container's loopback, which nobody else reaches. Add --publish ${name}=${port}.`,
         ]
       : [];
   }
-  const isElsewhere = port !== undefined && Number(port) !== own.port;
-  if (!isLocal && !isElsewhere) return [];
+  const isOtherPort = port !== undefined && Number(port) !== publishedPort.port;
+  if (!isLocal && !isOtherPort) return [];
   const [parameter, value] = isLocal ? ['host', host] : ['port', port];
   return [
-    `warning: the published port ${own.port} does not reach ${name}, whose ${parameter} is ${value}. Leave out --set ${name}.${parameter}.`,
+    `warning: the published port ${publishedPort.port} does not reach ${name}, whose ${parameter} is ${value}. Leave out --set ${name}.${parameter}.`,
   ];
 }
 
 /** `files` are absolute, by their parameter. */
-export function secretsSent(files: [string, string][], sent: string[]): string[] {
+export function shippedSecretWarnings(files: [string, string][], shippedPaths: string[]): string[] {
   return files.flatMap(([key, file]) => {
-    const holder = senderOf(file, sent);
-    if (holder === undefined) return [];
-    return `warning: --secret ${key}: ${displayPath(file)} is also sent to the workers that use ${displayPath(holder)}. Move it out, or start its name with a dot.`;
+    const parent = shippedParentOf(file, shippedPaths);
+    if (parent === undefined) return [];
+    return `warning: --secret ${key}: ${displayPath(file)} is also sent to the workers that use ${displayPath(parent)}. Move it out, or start its name with a dot.`;
   });
 }
 
-export function nothingToBuild(folder: string | undefined): string[] {
+export function buildFolderWarnings(folder: string | undefined): string[] {
   return folder === undefined || existsSync(join(folder, 'Dockerfile'))
     ? []
     : [`warning: --build: ${folder} has no Dockerfile. Give the folder of this package's clone.`];

@@ -6,7 +6,7 @@ const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const UNSAFE_WHEN_BARE = /\?|^:|:$|^(=|<<)$/;
 
 /** Compose expands `${NAME}` and Kubernetes `$(NAME)`. Both read `$$` as a dollar sign. */
-export function literal(text: string): string {
+export function escapeDollars(text: string): string {
   return text.replaceAll('$', '$$$$');
 }
 

@@ -65,11 +65,11 @@ export function toDiagram({ root, leaves, links }: ResolvedWorkflow): Diagram {
     }
     return [...groups].map(([id, replicas]) => {
       const { name, node, type } = replicas[0]!;
-      const own = withoutReplicas(name).split('/').at(-1)!;
+      const label = withoutReplicas(name).split('/').at(-1)!;
       const swapped = replicas
         .filter((one) => one.type !== one.original)
         .map((one) => `(${one.implementation})`);
-      const lines = [replicas.length > 1 ? `${own} ×${replicas.length}` : own, ...new Set(swapped)];
+      const lines = [replicas.length > 1 ? `${label} ×${replicas.length}` : label, ...new Set(swapped)];
       const kind = type.missing ? 'unknown' : node ? 'aim' : 'composite';
       return { id, kind, lines: lines.map(printable), boxes: boxesOf(replicas.flatMap(childrenOf)) };
     });

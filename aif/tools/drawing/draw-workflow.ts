@@ -15,16 +15,16 @@ export interface DrawOptions extends Overrides {
 }
 
 /** The time that a layout takes grows steeply with its size. */
-const MAX_SVG_PARTS = 1000;
+const MAX_SVG_ELEMENTS = 1000;
 
 function countBoxes(boxes: Box[]): number {
   return boxes.reduce((sum, box) => sum + 1 + countBoxes(box.boxes), 0);
 }
 
 async function toSvg(diagram: Diagram): Promise<string> {
-  if (countBoxes(diagram.boxes) + diagram.arrows.length > MAX_SVG_PARTS) {
+  if (countBoxes(diagram.boxes) + diagram.arrows.length > MAX_SVG_ELEMENTS) {
     throw new InputError(
-      `${diagram.title} has over ${MAX_SVG_PARTS} AIMs and links, too many for SVG. Use --format dot, or draw one composite.`,
+      `${diagram.title} has over ${MAX_SVG_ELEMENTS} AIMs and links, too many for SVG. Use --format dot, or draw one composite.`,
     );
   }
   const { instance } = await import('@viz-js/viz');
@@ -34,11 +34,11 @@ async function toSvg(diagram: Diagram): Promise<string> {
 /** Draws a workflow or one AIM. A sub-AIM that is not found is a warning; any other fault throws an `InputError`. */
 export async function drawWorkflow(
   workflow: string,
-  { format = 'mermaid', ...adjustments }: DrawOptions = {},
+  { format = 'mermaid', ...overrides }: DrawOptions = {},
 ): Promise<{ text: string; warnings: Finding[] }> {
   if (!DRAWING_FORMATS.includes(format))
     throw new InputError(`there is no format "${format}". ${suggest(format, DRAWING_FORMATS)}`);
-  const { resolved, warnings } = outlineWorkflow(workflow, adjustments);
+  const { resolved, warnings } = outlineWorkflow(workflow, overrides);
   const render = { mermaid: toMermaid, dot: toDot, svg: toSvg }[format];
   return { text: await render(toDiagram(resolved)), warnings };
 }

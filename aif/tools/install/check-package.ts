@@ -17,7 +17,7 @@ const OUTSIDE = 'lies outside the package. Move it inside, or install a folder t
 /** An interpreter of the machine's own, such as /usr/bin/python3, is no part of any package. */
 const SYSTEM_PROGRAM = /^(\/usr(\/local)?|\/opt\/[^/]+)?\/bin\/[^/]+$/;
 
-function readLoosely(file: string): Partial<Descriptor> {
+function readUnvalidated(file: string): Partial<Descriptor> {
   return readJsonFile(file, new FindingCollector().reporterFor(file)) ?? {};
 }
 
@@ -26,7 +26,7 @@ export function findDescriptor(root: string, listing: Listing): string {
   if (listing.has('aim.json')) return 'aim.json';
   const paths = [...listing.keys()].sort();
   const atTop = paths.filter(
-    (path) => /^[^/]+\.json$/i.test(path) && readLoosely(join(root, path)).Identifier,
+    (path) => /^[^/]+\.json$/i.test(path) && readUnvalidated(join(root, path)).Identifier,
   );
   const below = paths.filter((path) => path.endsWith('/aim.json') && !path.includes('node_modules/'));
   const [first, ...others] = atTop.length > 0 ? atTop : below;
@@ -54,7 +54,7 @@ function checkCode({ module, program, image, report }: AimType, root: string): v
 function checkSelfContained(top: AimType, root: string): void {
   const types = new Set([top]);
   for (const type of types) {
-    const libraries = readLoosely(type.file).ImportTypes;
+    const libraries = readUnvalidated(type.file).ImportTypes;
     for (const [at, name] of (Array.isArray(libraries) ? libraries : []).entries()) {
       if (
         typeof name === 'string' &&
@@ -81,12 +81,14 @@ export function checkPackage(root: string, entry: string, source: string): strin
   if (type) checkSelfContained(type, root);
   const errors = findings.errors.length > 0 ? findings.errors : validateWorkflow(file).errors;
   if (type && errors.length === 0) return type.name;
-  const shown = source.replace(/\/(aim\.json)?$/, '');
+  const shownSource = source.replace(/\/(aim\.json)?$/, '');
   const describe = (finding: Finding): string =>
     formatFinding(finding)
-      .replaceAll(root, () => shown)
-      .replaceAll(displayPath(root), () => shown);
+      .replaceAll(root, () => shownSource)
+      .replaceAll(displayPath(root), () => shownSource);
   // A file that was looked for beside the copy has been named as lying outside already.
-  const own = errors.filter((error) => !isWithin(dirname(root), error.file) || isWithin(root, error.file));
-  throw new InputError((own.length > 0 ? own : errors).map(describe).join('\n'));
+  const relevant = errors.filter(
+    (error) => !isWithin(dirname(root), error.file) || isWithin(root, error.file),
+  );
+  throw new InputError((relevant.length > 0 ? relevant : errors).map(describe).join('\n'));
 }

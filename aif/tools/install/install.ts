@@ -90,9 +90,9 @@ export async function installAim(source: string, options: InstallOptions = {}): 
   } catch (error) {
     if (isInputError(error)) throw error;
     const { path } = error as NodeJS.ErrnoException;
-    const Fault = codeOf(error) === 'ENOSPC' ? RunError : InputError;
+    const ErrorType = codeOf(error) === 'ENOSPC' ? RunError : InputError;
     const cause = `${path ? `${path}: ` : ''}${describeFileError(error)}`.replace(/\.?$/, '.');
-    throw new Fault(`${source}: cannot be installed: ${cause}`, { cause: error });
+    throw new ErrorType(`${source}: cannot be installed: ${cause}`, { cause: error });
   } finally {
     if (existsSync(scratch)) await rm(scratch, { recursive: true, force: true });
   }

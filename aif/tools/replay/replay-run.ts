@@ -6,9 +6,9 @@ import type { Timer } from '../../execution/clock.js';
 import type { HostedDefinition } from '../../execution/runner/aim-runner.js';
 import { WORKFLOW_INPUT } from '../../metadata/graph.js';
 import { isInputError, messageOf } from '../../platform/errors.js';
-import type { Comparer } from './comparer.js';
-import { type Part, REPLAYER } from './part.js';
-import type { Playback, Wait } from './playback.js';
+import type { OutputComparator } from './output-comparator.js';
+import { REPLAYER, type Subgraph } from './subgraph.js';
+import type { ClockWait, TracePlayer } from './trace-player.js';
 
 /**
  * Runs a part, with a playback driving it. The playback goes on only within an event of the replayer, so the run
@@ -17,27 +17,27 @@ import type { Playback, Wait } from './playback.js';
 export class ReplayRun {
   readonly run: WorkflowRun;
 
-  private readonly standIns = new Map<string, Aim>();
-  private readonly script: AsyncGenerator<Wait, void>;
+  private readonly stubs = new Map<string, Aim>();
+  private readonly waits: AsyncGenerator<ClockWait, void>;
   private replayer: Aim | undefined;
-  private waiting: (Wait & { timer: Timer }) | undefined;
+  private waiting: (ClockWait & { timer: Timer }) | undefined;
 
   constructor(
-    private readonly part: Part,
-    playback: Playback,
-    private readonly comparer: Comparer,
+    private readonly subgraph: Subgraph,
+    player: TracePlayer,
+    private readonly comparator: OutputComparator,
     options: RunOptions,
   ) {
     const hosted = new Map<string, HostedDefinition>();
-    for (const { aim: name } of part.feeds.values())
+    for (const { aim: name } of subgraph.feeds.values())
       if (name !== WORKFLOW_INPUT)
         hosted.set(
           name,
-          defineAim((aim) => void this.standIns.set(name, aim)),
+          defineAim((aim) => void this.stubs.set(name, aim)),
         );
     hosted.set(REPLAYER, { ...defineAim((aim) => this.setUp(aim)), takesBytes: true });
-    this.run = new WorkflowRun({ graph: part.graph, hosted }, options);
-    this.script = playback.play({
+    this.run = new WorkflowRun({ graph: subgraph.graph, hosted }, options);
+    this.waits = player.play({
       nowMs: () => this.replayer!.clock.nowMs(),
       send: (from, message, key) => this.send(from, message, key === '' ? undefined : key),
     });
@@ -47,19 +47,19 @@ export class ReplayRun {
     await this.run.start();
     const result = await this.run.result;
     // An AIM of the part may have ended the run, and the trace may hold more that it should have sent.
-    if (result.status === 'completed') while (!(await this.script.next()).done);
-    await this.script.return();
+    if (result.status === 'completed') while (!(await this.waits.next()).done);
+    await this.waits.return();
     return result;
   }
 
   private setUp(aim: Aim): Hooks {
     this.replayer = aim;
-    for (const [name, { aim: sender, spec }] of this.part.outputs) {
+    for (const [name, { aim: sender, spec }] of this.subgraph.outputs) {
       const codec = compileCodec(spec.type);
       aim.on(name, (message, { key, sequence, timeMs }) => {
         const data = message as Uint8Array;
         const decode = (): unknown => codec.decode(data);
-        this.comparer.receive(name, {
+        this.comparator.receive(name, {
           aim: sender,
           port: spec.name,
           key,
@@ -68,8 +68,8 @@ export class ReplayRun {
           bytes: data.length,
           decode,
         });
-        if (this.comparer.difference) return void this.run.stop();
-        return this.waiting?.port === name && !this.comparer.isAwaiting(name) ? this.advance() : undefined;
+        if (this.comparator.difference) return void this.run.stop();
+        return this.waiting?.port === name && !this.comparator.isAwaiting(name) ? this.advance() : undefined;
       });
     }
     return { start: () => this.advance() };
@@ -80,9 +80,9 @@ export class ReplayRun {
     this.waiting?.timer.cancel();
     this.waiting = undefined;
     try {
-      const { done, value } = await this.script.next();
+      const { done, value } = await this.waits.next();
       if (!done) this.waiting = { ...value, timer: aim.clock.at(value.untilMs, () => this.advance()) };
-      else if (this.comparer.difference) void this.run.stop();
+      else if (this.comparator.difference) void this.run.stop();
       else aim.finish();
     } catch (error) {
       void this.run.abort({ message: messageOf(error), isInputError: isInputError(error) });
@@ -90,7 +90,7 @@ export class ReplayRun {
   }
 
   private async send({ aim, port }: Endpoint, message: unknown, key: string | undefined): Promise<void> {
-    if (aim !== WORKFLOW_INPUT) return this.standIns.get(aim)!.send(port, message, key);
+    if (aim !== WORKFLOW_INPUT) return this.stubs.get(aim)!.send(port, message, key);
     // Any other fault means that the run is over, which its result tells.
     await this.run.write(port, message, key).catch((error: unknown) => {
       if (isInputError(error)) throw error;

@@ -6,11 +6,11 @@ import type { AimNode, Graph } from '../../metadata/graph.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { InputError, messageOf } from '../../platform/errors.js';
 import { cutOffNotice, portName, traceInfo, type TraceInfo } from '../../storage/trace/trace-info.js';
-import { Comparer, type ReplayDifference } from './comparer.js';
-import { cutOutPart, type Part } from './part.js';
-import { Playback } from './playback.js';
-import { changedResources, type RebuildOptions, rebuildWorkflow } from './rebuild.js';
+import { OutputComparator, type ReplayDifference } from './output-comparator.js';
+import { changedResources, type RebuildOptions, rebuildWorkflow } from './rebuild-workflow.js';
 import { ReplayRun } from './replay-run.js';
+import { extractSubgraph, type Subgraph } from './subgraph.js';
+import { TracePlayer } from './trace-player.js';
 
 export interface ReplayOptions
   extends RebuildOptions, Pick<RunOptions, 'bus' | 'logLevel' | 'timeouts' | 'onLog'> {
@@ -54,14 +54,19 @@ function chooseAims({ aims }: Graph, { only = [], swap = {} }: ReplayOptions): A
 }
 
 /** Otherwise the trace of another workflow would agree with anything. */
-function checkConcerns(trace: string, { ports, workflow }: TraceInfo, part: Part, names: string[]): void {
-  if (ports.map(portName).some((name) => part.feeds.has(name) || part.outputs.has(name))) return;
+function checkTraceCovers(
+  trace: string,
+  { ports, workflow }: TraceInfo,
+  subgraph: Subgraph,
+  names: string[],
+): void {
+  if (ports.map(portName).some((name) => subgraph.feeds.has(name) || subgraph.outputs.has(name))) return;
   throw new InputError(
     `${trace}: holds no message to or from ${names.join(', ')}. It is a trace of ${workflow}; "aif trace info" lists its ports.`,
   );
 }
 
-function disturbances({ disturbed }: TraceInfo, names: string[]): string[] {
+function disturbanceNotes({ disturbed }: TraceInfo, names: string[]): string[] {
   return disturbed
     .filter(({ name }) => names.includes(name))
     .map(({ name, dropped, restarts, swaps }) => {
@@ -75,7 +80,7 @@ function disturbances({ disturbed }: TraceInfo, names: string[]): string[] {
 }
 
 /** Storage is a new and empty one, so that the live workflow's values are neither read nor changed. */
-async function runApart(create: (home: string) => ReplayRun, signal?: AbortSignal): Promise<RunResult> {
+async function runIsolated(create: (home: string) => ReplayRun, signal?: AbortSignal): Promise<RunResult> {
   const home = await mkdtemp(join(tmpdir(), 'aif-replay-'));
   let replay: ReplayRun | undefined;
   const stop = (): void => void replay?.run.stop();
@@ -98,33 +103,33 @@ export async function replayTrace(trace: string, options: ReplayOptions = {}): P
   const workflow = rebuildWorkflow(trace, info, options);
   const aims = chooseAims(workflow.graph, options);
   const names = aims.map(({ name }) => name);
-  const part = cutOutPart(workflow, aims);
-  checkConcerns(trace, info, part, names);
+  const subgraph = extractSubgraph(workflow, aims);
+  checkTraceCovers(trace, info, subgraph, names);
   const notes = [
     ...(info.cutOff ? [cutOffNotice(trace)] : []),
     ...(await changedResources(aims, info)),
-    ...disturbances(info, names),
+    ...disturbanceNotes(info, names),
   ];
 
   const isStepped = info.clock === 'stepped';
-  const comparer = new Comparer(options.tolerance ?? 0, isStepped);
-  const playback = new Playback(trace, info, part, comparer);
+  const comparator = new OutputComparator(options.tolerance ?? 0, isStepped);
+  const player = new TracePlayer(trace, info, subgraph, comparator);
   const { bus, logLevel, timeouts, onLog, signal } = options;
-  const { status, error } = await runApart(
-    (home) => new ReplayRun(part, playback, comparer, { bus, logLevel, timeouts, onLog, home }),
+  const { status, error } = await runIsolated(
+    (home) => new ReplayRun(subgraph, player, comparator, { bus, logLevel, timeouts, onLog, home }),
     signal,
   );
   if (error?.isInputError) throw new InputError(error.message);
-  if (status === 'completed') comparer.conclude(info.cutOff);
+  if (status === 'completed') comparator.conclude(info.cutOff);
 
-  const { difference, agreed } = comparer;
+  const { difference, agreed } = comparator;
   if (difference && !isStepped) notes.push(REAL_TIME_NOTE);
   if (status === 'completed' && !difference && agreed === 0)
     notes.push('The part sent nothing, in the trace or now.');
   return {
     status: difference ? 'differs' : status === 'completed' ? 'agrees' : status,
     aims: names,
-    fed: playback.fed,
+    fed: player.fed,
     agreed,
     difference,
     cutOff: info.cutOff,

@@ -1,13 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import { defineAim } from 'aif-runtime/sdk';
-import { entryOf, witnessOf } from './witness.mjs';
+import { entryOf, openEventLog } from './event-log.mjs';
 
 const ROLES = {
-  source(aim, tell) {
+  source(aim, logEvent) {
     let n = 0;
     const count = () => {
       aim.send('Out', { n: ++n, sum: 0 });
-      tell('sent', n);
+      logEvent('sent', n);
     };
     return {
       snapshot: () => n,
@@ -15,36 +15,36 @@ const ROLES = {
       start: () => void aim.clock.every(20, count),
     };
   },
-  adder(aim, tell) {
+  adder(aim, logEvent) {
     let sum = 0;
     aim.on('In', ({ n }) => {
       aim.send('Out', { n, sum: (sum += n) });
-      tell('got', n);
+      logEvent('got', n);
     });
     return { snapshot: () => sum, restore: (saved) => (sum = saved) };
   },
-  writer(aim, tell) {
+  writer(aim, logEvent) {
     aim.on('In', async (message) => {
       const { key, value } = entryOf(message.n);
       if (message.n % 10 === 0)
         await aim.storage.put(key, value).then(
-          () => tell('stored', message.n),
-          () => tell('refused', message.n),
+          () => logEvent('stored', message.n),
+          () => logEvent('refused', message.n),
         );
       aim.send('Out', message);
-      tell('got', message.n);
+      logEvent('got', message.n);
     });
   },
-  sink(aim, tell) {
-    aim.on('In', ({ n, sum }) => tell('got', n, sum));
+  sink(aim, logEvent) {
+    aim.on('In', ({ n, sum }) => logEvent('got', n, sum));
   },
   /** Too slow for its link, which drops. */
-  sampler(aim, tell) {
+  sampler(aim, logEvent) {
     aim.on('In', async ({ n }) => {
-      tell('got', n);
+      logEvent('got', n);
       await setTimeout(25);
     });
   },
 };
 
-export default defineAim(async (aim) => ROLES[aim.name.toLowerCase()](aim, await witnessOf(aim)));
+export default defineAim(async (aim) => ROLES[aim.name.toLowerCase()](aim, await openEventLog(aim)));

@@ -1,14 +1,14 @@
 // Moleculer's one-way events, with all that it can do without turned off.
 import moleculer, { type Context } from 'moleculer';
-import { countBursts, HOPS, type Small } from '../laps.js';
-import { serve } from './station.js';
+import { countBursts, HOPS, type SmallMessage } from '../round-timer.js';
+import { runPeerNode } from './peer-node.js';
 
-const LOOK_EVERY_MS = 50;
+const POLL_INTERVAL_MS = 50;
 
-await serve(async ({ url, place, burst, serializer }, laps) => {
+await runPeerNode(async ({ url, position, burst, serializer }, timer) => {
   const broker = new moleculer.ServiceBroker({
     namespace: serializer,
-    nodeID: `n${place}`,
+    nodeID: `n${position}`,
     transporter: url,
     serializer,
     logger: false,
@@ -19,22 +19,22 @@ await serve(async ({ url, place, burst, serializer }, laps) => {
       throw error;
     },
   });
-  const next = `ring${(place + 1) % HOPS}`;
+  const next = `ring${(position + 1) % HOPS}`;
   const count = countBursts(burst, () => void broker.emit('whole'));
   broker.createService({
-    name: `s${place}`,
+    name: `s${position}`,
     events: {
-      [`ring${place}`]: (context: Context) =>
-        place === 0 ? laps.end() : void broker.emit(next, context.params),
-      ...(place === 0 && { whole: () => laps.end() }),
-      ...(place === 1 && { small: (context: Context<Small>) => count(context.params) }),
+      [`ring${position}`]: (context: Context) =>
+        position === 0 ? timer.end() : void broker.emit(next, context.params),
+      ...(position === 0 && { whole: () => timer.end() }),
+      ...(position === 1 && { small: (context: Context<SmallMessage>) => count(context.params) }),
     },
   });
   await broker.start();
   const all = Array.from({ length: HOPS }, (_, other) => `s${other}`);
-  await broker.waitForServices(all, 0, LOOK_EVERY_MS);
+  await broker.waitForServices(all, 0, POLL_INTERVAL_MS);
   return {
-    sendOn: (content) => void broker.emit(next, content),
+    sendToNext: (content) => void broker.emit(next, content),
     sendSmall: (message) => void broker.emit('small', message),
   };
 });

@@ -1,4 +1,4 @@
-import type { Panel, Table } from '../../../aif/sdk/dashboard.js';
+import type { Panel, PanelTable } from '../../../aif/sdk/dashboard.js';
 import type { People, Rows } from '../../game/messages/wire.generated.js';
 import { percent, truncate } from './figures.js';
 import { isMissing } from './missing-input.js';
@@ -59,7 +59,7 @@ export class PlayersPanel {
     const all = new Set([...people.keys(), ...flagged, ...counts.flatMap((each) => [...each.keys()])]);
     const rank = (player: number): number => (people.has(player) ? 0 : flagged.has(player) ? 1 : 2);
     const listed = [...all].sort((a, b) => rank(a) - rank(b) || a - b).slice(0, MAX_LISTED_PLAYERS);
-    const rows = listed.map((player): Table['rows'][number] => {
+    const rows = listed.map((player): PanelTable['rows'][number] => {
       const total = (key: 'expected' | 'missing'): number =>
         counts.reduce((sum, each) => sum + (each.get(player)?.[key] ?? 0), 0);
       const person = people.get(player);

@@ -1,4 +1,4 @@
-import type { Panel, Table } from '../../../aif/sdk/dashboard.js';
+import type { Panel, PanelTable } from '../../../aif/sdk/dashboard.js';
 import type { Verdict } from '../../game/messages/wire.generated.js';
 import { truncate } from './figures.js';
 
@@ -6,7 +6,7 @@ export const MAX_LISTED_VERDICTS = 50;
 
 /** The latest verdicts, each under the name that its player had then. */
 export class VerdictsPanel {
-  private rows: Table['rows'] = [];
+  private rows: PanelTable['rows'] = [];
   private count = 0;
 
   add(who: string, { action, score, flagged, fromTick, toTick, reasons }: Omit<Verdict, 'player'>): void {

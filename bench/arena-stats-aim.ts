@@ -4,7 +4,7 @@ import { FinalFrames } from '../spg/game/messages/final-frames.js';
 import { column, Origin, unpackOperations } from '../spg/game/messages/frame.js';
 import type { Frame, GS } from '../spg/game/messages/wire.generated.js';
 
-export interface PlayerTally {
+export interface PlayerStats {
   hits: number;
   hitsTaken: number;
   score: number;
@@ -13,16 +13,16 @@ export interface PlayerTally {
   corrected: number;
 }
 
-export interface Tally {
+export interface ArenaStats {
   ticks: number;
   lateTicks: number;
   stateHash: string;
-  players: PlayerTally[];
+  players: PlayerStats[];
 }
 
 interface Shape {
   inputs: { GS: GS; Report: unknown; Truth: unknown; GSp: unknown; Refusals: unknown };
-  outputs: { Summary: Tally };
+  outputs: { Summary: ArenaStats };
   params: { players: number; ticks: number };
 }
 

@@ -37,8 +37,12 @@ export function timingOf(rounds: Rounds): Timing {
 }
 
 /** Each round is set against the other's of the same moment, so that a machine whose speed drifts favours neither. */
-export function ratioOf(over: Rounds, under: Rounds, typical: (values: number[]) => number): Ratio {
-  const ratios = over.map((round, at) => typical(round) / typical(under[at]!));
+export function ratioOf(
+  numerator: Rounds,
+  denominator: Rounds,
+  typical: (values: number[]) => number,
+): Ratio {
+  const ratios = numerator.map((round, at) => typical(round) / typical(denominator[at]!));
   return {
     value: median(ratios),
     spread: [quantile(ratios, 0.25, 'lower')!, quantile(ratios, 0.75, 'lower')!],

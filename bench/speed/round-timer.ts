@@ -3,7 +3,7 @@
 export const HOPS = 4;
 
 /** Times one lap after another until a round's time is up. */
-export class Laps {
+export class RoundTimer {
   private durations: number[] = [];
   private endMs = 0;
   private startedMs = 0;
@@ -26,23 +26,23 @@ export class Laps {
   }
 }
 
-export interface Small {
+export interface SmallMessage {
   player: number;
   tick: number;
   x: number;
   y: number;
 }
 
-export function smallMessage(tick: number): Small {
+export function smallMessage(tick: number): SmallMessage {
   return { player: tick % 256, tick, x: 0.5, y: -0.25 };
 }
 
 /** Says when a burst is whole. A message that is lost or out of order ends the bench. */
-export function countBursts(burst: number, onWhole: () => void): (message: Small) => void {
+export function countBursts(burst: number, onComplete: () => void): (message: SmallMessage) => void {
   let expected = 0;
   return ({ tick }) => {
     if (tick !== expected) throw new Error(`message ${tick} came in place of ${expected}`);
     expected = (expected + 1) % burst;
-    if (expected === 0) onWhole();
+    if (expected === 0) onComplete();
   };
 }

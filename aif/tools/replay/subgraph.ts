@@ -4,32 +4,35 @@ import type { PortSpec } from '../../communication/links/output-port.js';
 import { controllerNode } from '../../control/boundary.js';
 import type { AimNode, Graph } from '../../metadata/graph.js';
 import { portName } from '../../storage/trace/trace-info.js';
-import type { Rebuilt } from './rebuild.js';
+import type { RebuiltWorkflow } from './rebuild-workflow.js';
 
 /** The AIM that feeds the part and reads its outputs. */
 export const REPLAYER = '(replay)';
 /** How many messages a link of the replay holds. */
 export const REPLAY_WINDOW = 1024;
 
-export interface PartOutput {
+export interface SubgraphOutput {
   aim: string;
   spec: PortSpec;
 }
 
 /** Some AIMs of a workflow, cut out to run alone. Both maps go by the name of a port in the trace. */
-export interface Part {
+export interface Subgraph {
   graph: Graph;
   /** The producers outside the part that feed it, and that stand-ins of the same names replace. */
   feeds: Map<string, Endpoint>;
   /** Each has an input of the replayer, under the same name. */
-  outputs: Map<string, PartOutput>;
+  outputs: Map<string, SubgraphOutput>;
 }
 
 /**
  * Gives the name in the trace of an output. An AIM that came with a swapped composite was not in the recorded run,
  * and stands for the one, gone since, that fed the same reader.
  */
-function nameInTrace({ graph, recordedLinks }: Rebuilt): (output: Endpoint) => string | undefined {
+function createTraceNameResolver({
+  graph,
+  recordedLinks,
+}: RebuiltWorkflow): (output: Endpoint) => string | undefined {
   const recordedAims = new Set(recordedLinks.flatMap(({ from, to }) => [from.aim, to.aim]));
   const linkedAims = new Set(graph.links.flatMap(({ from, to }) => [from.aim, to.aim]));
   const replaced = recordedLinks.filter(({ from }) => !linkedAims.has(from.aim));
@@ -57,18 +60,18 @@ function underTest(aim: AimNode, links: Pick<Link, 'to'>[]): AimNode {
 }
 
 /** The part's AIMs with the links among them, on the stepped clock, between stand-ins and the replayer. */
-export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
+export function extractSubgraph(workflow: RebuiltWorkflow, aims: AimNode[]): Subgraph {
   const { graph } = workflow;
-  const inTrace = nameInTrace(workflow);
+  const traceNameOf = createTraceNameResolver(workflow);
   const inside = new Set(aims.map(({ name }) => name));
   const incoming = graph.links.filter(({ to }) => inside.has(to.aim));
   const producers = incoming.map(({ from }) => from).filter(({ aim }) => !inside.has(aim));
-  const feeds: Part['feeds'] = new Map();
-  for (const from of producers) feeds.set(inTrace(from) ?? portName(from), from);
-  const outputs: Part['outputs'] = new Map();
+  const feeds: Subgraph['feeds'] = new Map();
+  for (const from of producers) feeds.set(traceNameOf(from) ?? portName(from), from);
+  const outputs: Subgraph['outputs'] = new Map();
   for (const { name: aim, outputs: specs } of aims) {
     for (const spec of specs) {
-      const name = inTrace({ aim, port: spec.name });
+      const name = traceNameOf({ aim, port: spec.name });
       // A trace may be older than an auxiliary port.
       const isNew = spec.isAuxiliary && !workflow.recordedLinks.some(({ from }) => portName(from) === name);
       if (name !== undefined && !isNew && !spec.isSecret) outputs.set(name, { aim, spec });
@@ -78,7 +81,7 @@ export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
     from: { aim, port: spec.name },
     to: { aim: REPLAYER, port },
   }));
-  const standIns = graph.aims.filter(({ name }) => producers.some(({ aim }) => aim === name));
+  const stubs = graph.aims.filter(({ name }) => producers.some(({ aim }) => aim === name));
   const inputs = [...outputs].map(([name, { spec }]) => lossless({ ...spec, name }, 1));
   return {
     feeds,
@@ -89,7 +92,7 @@ export function cutOutPart(workflow: Rebuilt, aims: AimNode[]): Part {
       outputs: [],
       aims: [
         ...aims.map((aim) => underTest(aim, incoming)),
-        ...standIns.map(({ name, outputs: specs }) => controllerNode(name, { outputs: specs })),
+        ...stubs.map(({ name, outputs: specs }) => controllerNode(name, { outputs: specs })),
         controllerNode(REPLAYER, { inputs }),
       ],
       links: [...incoming, ...outgoing].map(({ from, to }, id) => ({

@@ -6,9 +6,9 @@ import { RunError, type RunResult } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import type { MatchAudit } from '../../spg/anticheat/audit/auditor.js';
 import type { MatchSummary } from '../../spg/index.js';
-import { aif, playMatch } from '../match.js';
-import { say } from './contest.js';
-import { type Footprint, footprintOf } from './footprint.js';
+import { aif, playMatch } from '../run-commands.js';
+import { logProgress } from './interleave.js';
+import { type MemoryUsage, memoryUsageOf } from './memory-usage.js';
 
 /** The `--place` flags of each. */
 export const PLACEMENTS = {
@@ -18,7 +18,7 @@ export const PLACEMENTS = {
 } satisfies Record<string, string[]>;
 export type Placement = keyof typeof PLACEMENTS;
 
-export interface LiveMatch {
+export interface RealTimeMatch {
   placement: Placement;
   players: number;
   ticks: number;
@@ -28,9 +28,9 @@ export interface LiveMatch {
   limitMs?: number;
 }
 
-export interface Played {
+export interface RealTimeResult {
   result: RunResult & { outputs: { Summary?: MatchSummary; Audit?: MatchAudit } };
-  memory: Footprint[];
+  memory: MemoryUsage[];
 }
 
 /** The twin and the cheat detector, trained on bots. The networks' size, and so their cost, is that of any model. */
@@ -43,8 +43,13 @@ export async function trainOnBots(folder: string): Promise<string> {
   return model;
 }
 
-export async function playLive({ placement, sampleMs, limitMs, ...set }: LiveMatch): Promise<Played> {
-  say(`${set.players} players in real time: ${placement}`);
+export async function playRealTime({
+  placement,
+  sampleMs,
+  limitMs,
+  ...set
+}: RealTimeMatch): Promise<RealTimeResult> {
+  logProgress(`${set.players} players in real time: ${placement}`);
   const args = [
     ...[packagePath('dist/bin/aif.js'), 'run', 'spg-online', '--bus', 'nats', '--json'],
     ...Object.entries(set).flatMap((pair) => (pair[1] === undefined ? [] : ['--set', pair.join('=')])),
@@ -53,15 +58,15 @@ export async function playLive({ placement, sampleMs, limitMs, ...set }: LiveMat
   const running = promisify(execFile)(process.execPath, args, { maxBuffer: 2 ** 28 });
   // With its own timeout, execFile would throw away what a stopped run prints.
   const limit = limitMs && setTimeout(() => running.child.kill('SIGINT'), limitMs);
-  const memory: Footprint[] = [];
-  const sampler = setInterval(() => memory.push(footprintOf(running.child.pid!)), sampleMs);
+  const memory: MemoryUsage[] = [];
+  const sampler = setInterval(() => memory.push(memoryUsageOf(running.child.pid!)), sampleMs);
   try {
     // A match that fails under its load has still been measured.
     const { stdout } = await running.catch((error: Error & { stdout?: string }) => {
       if (!error.stdout) throw error;
       return { stdout: error.stdout };
     });
-    return { result: JSON.parse(stdout) as Played['result'], memory };
+    return { result: JSON.parse(stdout) as RealTimeResult['result'], memory };
   } finally {
     clearInterval(sampler);
     clearTimeout(limit);

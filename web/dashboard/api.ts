@@ -1,11 +1,11 @@
-import type { Answer, Update } from '../../aif/tools/dashboard/protocol.js';
+import type { ApiResponse, LiveUpdate } from '../../aif/tools/dashboard/protocol.js';
 
 const RETRY_MS = 2000;
 /** Updates come each second, or every two if a worker is frozen. */
 const SILENCE_MS = 6000;
 
 /** The server's own words for why it would not. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,
@@ -16,14 +16,14 @@ export class Refusal extends Error {
 
 /** Takes the token out of the address bar, and keeps it for a reload of this tab. */
 function takeToken(): string {
-  const given = new URLSearchParams(location.hash.slice(1)).get('token')?.replace(/[^\w-]/g, '');
+  const fromUrl = new URLSearchParams(location.hash.slice(1)).get('token')?.replace(/[^\w-]/g, '');
   try {
-    if (given) sessionStorage.setItem('token', given);
+    if (fromUrl) sessionStorage.setItem('token', fromUrl);
     history.replaceState(null, '', location.pathname);
     return sessionStorage.getItem('token') ?? '';
   } catch {
     // The browser allows no storage.
-    return given ?? '';
+    return fromUrl ?? '';
   }
 }
 
@@ -32,33 +32,33 @@ const token = takeToken();
 async function request(call: string, init: RequestInit): Promise<Response> {
   const response = await fetch(`/api/${call}`, { ...init, headers: { Authorization: `Bearer ${token}` } });
   if (response.ok) return response;
-  throw new Refusal(((await response.json()) as Answer).message, response.status);
+  throw new ApiError(((await response.json()) as ApiResponse).message, response.status);
 }
 
 /** With a body it is an action. */
-export async function ask<Result = Answer>(call: string, body?: object): Promise<Result> {
+export async function callApi<Result = ApiResponse>(call: string, body?: object): Promise<Result> {
   const response = await request(call, body ? { method: 'POST', body: JSON.stringify(body) } : {});
   return (await response.json()) as Result;
 }
 
-export function reasonFor(error: unknown): string {
-  return error instanceof Refusal ? error.message : 'The run did not answer.';
+export function describeError(error: unknown): string {
+  return error instanceof ApiError ? error.message : 'The run did not answer.';
 }
 
-async function* updates(): AsyncGenerator<Update> {
+async function* updates(): AsyncGenerator<LiveUpdate> {
   const silence = new AbortController();
-  const wait = (): number => setTimeout(() => silence.abort(), SILENCE_MS);
-  let timer = wait();
+  const startTimeout = (): number => setTimeout(() => silence.abort(), SILENCE_MS);
+  let timer = startTimeout();
   try {
     const { body } = await request('live', { signal: silence.signal });
     const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
-    let rest = '';
+    let partialLine = '';
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       clearTimeout(timer);
-      timer = wait();
-      const lines = (rest + chunk.value).split('\n');
-      rest = lines.pop()!;
-      for (const line of lines) yield JSON.parse(line) as Update;
+      timer = startTimeout();
+      const lines = (partialLine + chunk.value).split('\n');
+      partialLine = lines.pop()!;
+      for (const line of lines) yield JSON.parse(line) as LiveUpdate;
     }
   } finally {
     clearTimeout(timer);
@@ -67,22 +67,22 @@ async function* updates(): AsyncGenerator<Update> {
 }
 
 /** Follows the run until it ends or refuses the token. After any other break it tries again. */
-export async function follow(
-  onUpdate: (update: Update) => void,
-  onBreak: (refusal: Refusal | undefined) => void,
+export async function followRun(
+  onUpdate: (update: LiveUpdate) => void,
+  onDisconnect: (apiError: ApiError | undefined) => void,
 ): Promise<void> {
   for (;;) {
-    let refusal: Refusal | undefined;
+    let apiError: ApiError | undefined;
     try {
       for await (const update of updates()) {
         onUpdate(update);
         if (update.ending) return;
       }
     } catch (error) {
-      if (error instanceof Refusal) refusal = error;
+      if (error instanceof ApiError) apiError = error;
     }
-    onBreak(refusal);
-    if (refusal?.status === 401) return;
+    onDisconnect(apiError);
+    if (apiError?.status === 401) return;
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }

@@ -5,7 +5,7 @@ export const WINDOW_MS = 60_000;
 const GAP_MS = 4000;
 
 /** The last minute of a chart's values. */
-export class History {
+export class ChartHistory {
   private readings: { atMs: number; values: Map<string, Measure> }[] = [];
 
   add(atMs: number, values: Chart['values']): void {

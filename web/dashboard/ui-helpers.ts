@@ -13,13 +13,13 @@ export const TONES: Record<AimView['state'], Tone | 'idle'> = {
 };
 
 /** How many colours style.css has for lines. */
-const COLOURS = 6;
+const COLOUR_COUNT = 6;
 
-export function colour(index: number): string {
-  return `colour-${index % COLOURS}`;
+export function colourClass(index: number): string {
+  return `colour-${index % COLOUR_COUNT}`;
 }
 
-export function figure(value: Measure): string {
+export function formatNumber(value: Measure): string {
   if (value === null) return '–';
   const size = Math.abs(value);
   if (size >= 10_000) return value.toLocaleString('en', { notation: 'compact' });
@@ -33,13 +33,13 @@ export function setText(node: Node, text: string): void {
 }
 
 /** A new SVG element. A string among its children is always text. */
-export function shape<Tag extends keyof SVGElementTagNameMap>(
+export function svgElement<Tag extends keyof SVGElementTagNameMap>(
   tag: Tag,
   attributes: Record<string, string | number> = {},
   ...children: (Node | string)[]
 ): SVGElementTagNameMap[Tag] {
-  const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
+  const created = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, String(value));
+  created.append(...children);
+  return created;
 }

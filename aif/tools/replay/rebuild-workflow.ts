@@ -12,16 +12,16 @@ export interface RebuildOptions extends Pick<LoadOptions, 'set' | 'swap'> {
   workflow?: string;
 }
 
-export interface Rebuilt {
+export interface RebuiltWorkflow {
   graph: Graph;
   /** As they were in the recorded run, which a swapped composite may have changed. */
   recordedLinks: Pick<Link, 'from' | 'to'>[];
 }
 
 /** The recorded swaps that no new one overrules. An overruled implementation need not exist any more. */
-function keptSwaps({ origin }: TraceInfo, swap: Record<string, string>): Record<string, string> {
+function survivingSwaps({ origin }: TraceInfo, swap: Record<string, string>): Record<string, string> {
   const aims = Object.keys(origin?.resources ?? {}).map((name) => ({ name }));
-  const meant = (pattern: string): object[] => {
+  const matchingAims = (pattern: string): object[] => {
     try {
       return selectAims(pattern, aims);
     } catch {
@@ -29,13 +29,15 @@ function keptSwaps({ origin }: TraceInfo, swap: Record<string, string>): Record<
       return [];
     }
   };
-  const replaced = new Set(Object.keys(swap).flatMap(meant));
+  const replaced = new Set(Object.keys(swap).flatMap(matchingAims));
   const swaps = Object.entries(origin?.swap ?? {});
-  return Object.fromEntries(swaps.filter(([pattern]) => !meant(pattern).every((aim) => replaced.has(aim))));
+  return Object.fromEntries(
+    swaps.filter(([pattern]) => !matchingAims(pattern).every((aim) => replaced.has(aim))),
+  );
 }
 
 /** Loads the workflow of a trace, with its recorded settings and swaps, and then the user's. */
-export function rebuildWorkflow(trace: string, info: TraceInfo, options: RebuildOptions): Rebuilt {
+export function rebuildWorkflow(trace: string, info: TraceInfo, options: RebuildOptions): RebuiltWorkflow {
   const { origin } = info;
   const workflow = options.workflow ?? origin?.workflow;
   if (workflow === undefined)
@@ -43,7 +45,7 @@ export function rebuildWorkflow(trace: string, info: TraceInfo, options: Rebuild
       `${trace}: does not say where its workflow ${info.workflow} is. Give it with --workflow.`,
     );
   const set = { ...(origin?.set ?? info.params), ...options.set };
-  const swap = { ...keptSwaps(info, options.swap ?? {}), ...options.swap };
+  const swap = { ...survivingSwaps(info, options.swap ?? {}), ...options.swap };
   try {
     const { graph } = loadWorkflow(workflow, { set, swap });
     const isAsRecorded = Object.keys(swap).length === 0;

@@ -5,14 +5,14 @@ import type { Instrument, Probe } from './instrument.js';
 import type { AimView, Panel } from './protocol.js';
 
 /** Past this, ports are left alone until the next reading, so that a fast run does not pay for copies of everything. */
-export const MAX_MESSAGES_A_READING = 600;
+export const MAX_MESSAGES_PER_POLL = 600;
 
 /** Connects instruments to a run's ports. An instrument that throws costs its own panels, and nothing else. */
-export class Probes {
-  private readonly inTurn = createSerialQueue();
-  private readonly faults = new Map<Instrument, string>();
+export class ProbeManager {
+  private readonly enqueue = createSerialQueue();
+  private readonly errors = new Map<Instrument, string>();
   private sessions: Session<void>[] | undefined;
-  private heard = 0;
+  private receivedCount = 0;
 
   constructor(
     private readonly run: Pick<Operations, 'echo'>,
@@ -20,19 +20,19 @@ export class Probes {
   ) {}
 
   /** Those to put in place before the run starts. */
-  get standing(): [EchoRequest, (echo: Echo) => void][] {
+  get permanentEchoes(): [EchoRequest, (echo: Echo) => void][] {
     return this.listeners(true);
   }
 
   /** Listens until `rest`, or until it has heard its fill. */
-  listen(): Promise<void> {
-    this.heard = 0;
-    return this.inTurn(async () => {
+  startSampling(): Promise<void> {
+    this.receivedCount = 0;
+    return this.enqueue(async () => {
       if (this.sessions) return;
       const echoes = this.listeners(false).map(([request, listener]) =>
         this.run.echo(request, (echo) => {
-          if (++this.heard <= MAX_MESSAGES_A_READING) listener(echo);
-          else if (this.heard === MAX_MESSAGES_A_READING + 1) void this.stop();
+          if (++this.receivedCount <= MAX_MESSAGES_PER_POLL) listener(echo);
+          else if (this.receivedCount === MAX_MESSAGES_PER_POLL + 1) void this.stopSampling();
         }),
       );
       // An AIM may have ended, or been swapped for one without the port.
@@ -43,15 +43,15 @@ export class Probes {
   }
 
   read(aims: AimView[]): Panel[] {
-    const isSample = this.heard > MAX_MESSAGES_A_READING;
+    const isSample = this.receivedCount > MAX_MESSAGES_PER_POLL;
     return this.instruments.flatMap((instrument, at) => {
       const panels = this.guarded(instrument, () => instrument.read(aims)) ?? [];
-      const fault = this.faults.get(instrument);
-      this.faults.delete(instrument);
-      if (fault !== undefined)
+      const error = this.errors.get(instrument);
+      this.errors.delete(instrument);
+      if (error !== undefined)
         return [
           ...panels,
-          { title: `Fault ${at + 1}`, note: `Some figures could not be worked out: ${fault}` },
+          { title: `Fault ${at + 1}`, note: `Some figures could not be worked out: ${error}` },
         ];
       if (!isSample || instrument.probes.every(({ isStanding }) => isStanding)) return panels;
       return panels.map((panel) => ({
@@ -61,13 +61,13 @@ export class Probes {
     });
   }
 
-  async rest(): Promise<void> {
-    await this.stop();
+  async suspend(): Promise<void> {
+    await this.stopSampling();
     for (const instrument of this.instruments) this.guarded(instrument, () => instrument.rest?.());
   }
 
-  private stop(): Promise<void> {
-    return this.inTurn(async () => {
+  private stopSampling(): Promise<void> {
+    return this.enqueue(async () => {
       const { sessions = [] } = this;
       this.sessions = undefined;
       await Promise.allSettled(sessions.map((session) => session.stop()));
@@ -92,7 +92,7 @@ export class Probes {
     try {
       return action();
     } catch (error) {
-      this.faults.set(instrument, messageOf(error));
+      this.errors.set(instrument, messageOf(error));
       return undefined;
     }
   }

@@ -25,16 +25,16 @@ export interface Mount {
   target: string;
 }
 
-export interface Arguments {
+export interface RunArguments {
   workflow: string;
   set: Record<string, string>;
   swap: Record<string, string>;
 }
 
-export interface OwnFiles extends Arguments {
+export interface UserFiles extends RunArguments {
   mounts: Mount[];
   /** Those that go on to workers: resources, and folders of code. Absolute. */
-  sent: string[];
+  shippedPaths: string[];
 }
 
 const isBuiltIn = (path: string): boolean =>
@@ -42,18 +42,18 @@ const isBuiltIn = (path: string): boolean =>
 const isInstalled = (path: string): boolean =>
   [storeFolder(), join(aifHome(), 'aims')].some((folder) => isWithin(folder, path));
 
-export function nearPath(path: string, from = '.'): string {
-  const way = relative(from, path).split(sep).join('/');
-  return /^\.\.(\/|$)/.test(way) ? way : `./${way}`;
+export function relativePosixPath(path: string, from = '.'): string {
+  const relativePath = relative(from, path).split(sep).join('/');
+  return /^\.\.(\/|$)/.test(relativePath) ? relativePath : `./${relativePath}`;
 }
 
 /** The one of `sent` that takes this path to a worker. Hidden files and folders stay behind. */
-export function senderOf(path: string, sent: string[]): string | undefined {
+export function shippedParentOf(path: string, shippedPaths: string[]): string | undefined {
   const isHiddenIn = (folder: string): boolean =>
     relative(folder, path)
       .split(sep)
       .some((part) => part.startsWith('.'));
-  return sent.find((folder) => isWithin(folder, path) && !isHiddenIn(folder));
+  return shippedPaths.find((folder) => isWithin(folder, path) && !isHiddenIn(folder));
 }
 
 function refuseAbsolute(place: string, written: string): void {
@@ -63,7 +63,7 @@ function refuseAbsolute(place: string, written: string): void {
   );
 }
 
-function instancesMeant(pattern: string, root: Instance): Instance[] {
+function matchingInstances(pattern: string, root: Instance): Instance[] {
   const instances = [...allInstances(root)].filter(({ name }) => name !== '');
   const names = selectNames(
     pattern,
@@ -75,7 +75,7 @@ function instancesMeant(pattern: string, root: Instance): Instance[] {
 /** Whether `--set key=value` names a file or a folder. */
 export function setsPath(root: Instance, key: string, value: string): boolean {
   const dot = key.lastIndexOf('.');
-  const { type } = isAimSetting(key) ? instancesMeant(key.slice(0, dot), root)[0]! : root;
+  const { type } = isAimSetting(key) ? matchingInstances(key.slice(0, dot), root)[0]! : root;
   const parameter = type.parameters.get(key.slice(dot + 1));
   return parameter !== undefined && isPath(parameter, value);
 }
@@ -99,7 +99,7 @@ function descriptorsOf(root: Instance): string[] {
   return [...types].flatMap(filesOf);
 }
 
-function sentFor({ node, scope, type }: Instance, given: string[]): string[] {
+function shippedPathsOf({ node, scope, type }: Instance, given: string[]): string[] {
   if (!node) return [];
   const resources = Object.entries(node.resources).flatMap(([name, resource]) => {
     if (given.includes(resource.absolute) || isBuiltIn(scope.get(name)!.folder)) return [];
@@ -111,7 +111,7 @@ function sentFor({ node, scope, type }: Instance, given: string[]): string[] {
 }
 
 /** An installed AIM is found by its name, and checked as a whole. */
-function whole(path: string): string {
+function mountRootOf(path: string): string {
   if (isWithin(storeFolder(), path)) return storeFolder(relative(storeFolder(), path).split(sep)[0]!);
   return versionFolderOf(path) ?? path;
 }
@@ -122,29 +122,35 @@ function commonFolder(paths: string[], folder = resolve()): string {
 }
 
 /** The files keep their places relative to each other. `secrets` are paths that reach the controller another way. */
-export function ownFiles(root: Instance, { workflow, set, swap }: Arguments, secrets: string[]): OwnFiles {
+export function mapUserFiles(
+  root: Instance,
+  { workflow, set, swap }: RunArguments,
+  secrets: string[],
+): UserFiles {
   const settings = Object.entries(set).filter(([key, value]) => setsPath(root, key, value));
   const locator = new Locator(dirname(root.original.file));
   const swaps = Object.entries(swap).map(([pattern, given]): [string, string] => {
-    const { slot } = instancesMeant(pattern, root)[0]!;
+    const { slot } = matchingInstances(pattern, root)[0]!;
     return [pattern, implementationFile(given, slot, resolve(), locator)];
   });
   const given = settings.map(([, value]) => resolve(value));
-  const used = [...allInstances(root)].flatMap((instance) => sentFor(instance, [...given, ...secrets]));
-  const sent = [...new Set([...given, ...used])];
-  const all = [...new Set([...descriptorsOf(root), ...sent].map(whole))].sort();
-  const holds = (outer: string, inner: string): boolean =>
+  const used = [...allInstances(root)].flatMap((instance) =>
+    shippedPathsOf(instance, [...given, ...secrets]),
+  );
+  const shippedPaths = [...new Set([...given, ...used])];
+  const all = [...new Set([...descriptorsOf(root), ...shippedPaths].map(mountRootOf))].sort();
+  const contains = (outer: string, inner: string): boolean =>
     outer !== inner && isWithin(outer, inner) && isInstalled(outer) === isInstalled(inner);
-  const paths = all.filter((path) => !all.some((other) => holds(other, path)));
+  const paths = all.filter((path) => !all.some((other) => contains(other, path)));
   const top = commonFolder(paths.filter((path) => !isInstalled(path)));
   const target = (path: string): string =>
     isInstalled(path)
-      ? posix.join(IN_IMAGE.home, nearPath(path, aifHome()))
-      : posix.join(IN_IMAGE.work, nearPath(path, top));
+      ? posix.join(IN_IMAGE.home, relativePosixPath(path, aifHome()))
+      : posix.join(IN_IMAGE.work, relativePosixPath(path, top));
   const argument = (path: string, written: string): string => {
     const isNamed = !isWithin(resolve(written), path);
-    if (isBuiltIn(path) && !sent.includes(path))
-      return isNamed ? written : posix.join(IN_IMAGE.package, nearPath(path, packagePath()));
+    if (isBuiltIn(path) && !shippedPaths.includes(path))
+      return isNamed ? written : posix.join(IN_IMAGE.package, relativePosixPath(path, packagePath()));
     return isNamed && isInstalled(path) ? written : target(path);
   };
   const rewritten = (paths: [string, string][], written: Record<string, string>): Record<string, string> => ({
@@ -155,7 +161,10 @@ export function ownFiles(root: Instance, { workflow, set, swap }: Arguments, sec
     workflow: argument(root.original.file, workflow),
     set: rewritten(settings, set),
     swap: rewritten(swaps, swap),
-    mounts: paths.map((path) => ({ source: nearPath(path), target: target(path).replace(/\/$/, '') })),
-    sent,
+    mounts: paths.map((path) => ({
+      source: relativePosixPath(path),
+      target: target(path).replace(/\/$/, ''),
+    })),
+    shippedPaths,
   };
 }

@@ -5,34 +5,34 @@ import type { RunResult, WorkflowRun } from '../../control/workflow-run.js';
 import { withTimeout } from '../../platform/timeout.js';
 import { viewAims } from './aim-views.js';
 import type { LogTail } from './log-tail.js';
-import type { Probes } from './probes.js';
-import type { Update } from './protocol.js';
+import type { ProbeManager } from './probe-manager.js';
+import type { LiveUpdate } from './protocol.js';
 
-const READ_EVERY_MS = 1000;
+const POLL_INTERVAL_MS = 1000;
 /** A browser has six connections to one server, and actions need one. */
 export const MAX_PAGES = 4;
 /** How long the end of a run waits for pages to take their last update. */
-const FAREWELL_MS = 200;
+const FINAL_FLUSH_MS = 200;
 
-type Figures = Omit<Update, 'logs'>;
+type RunView = Omit<LiveUpdate, 'logs'>;
 
-export interface FeedSources {
+export interface LiveFeedSources {
   name: string;
   run: Pick<WorkflowRun, 'stats' | 'graph'>;
   logs: LogTail;
-  probes: Probes;
+  probes: ProbeManager;
 }
 
 /** Reads the run once a second while a page is open, and writes each page a line of JSON. */
-export class Feed {
+export class LiveFeed {
   /** Each with the index of the next log line that it needs. */
   private readonly pages = new Map<Writable, number>();
   private readonly startedAtMs = Date.now();
   private timer: NodeJS.Timeout | undefined;
-  private isWatching = false;
-  private latest: { stats: RunStats; figures: Figures } | undefined;
+  private isPolling = false;
+  private latest: { stats: RunStats; view: RunView } | undefined;
 
-  constructor(private readonly sources: FeedSources) {}
+  constructor(private readonly sources: LiveFeedSources) {}
 
   get isFull(): boolean {
     return this.pages.size >= MAX_PAGES;
@@ -41,8 +41,8 @@ export class Feed {
   add(page: Writable): void {
     this.pages.set(page, 0);
     page.on('close', () => this.pages.delete(page));
-    if (this.latest) this.send(page, this.latest.figures);
-    if (!this.isWatching) void this.watch();
+    if (this.latest) this.send(page, this.latest.view);
+    if (!this.isPolling) void this.poll();
   }
 
   async close({ status, error, aims }: RunResult): Promise<void> {
@@ -50,34 +50,34 @@ export class Feed {
     const pages = [...this.pages.keys()];
     if (pages.length === 0) return;
     const stats = { state: 'stopping', atMs: Date.now(), aims } as const;
-    const figures = { ...this.figuresOf(stats, stats), ending: { status, error: error?.message } };
-    for (const page of pages) this.send(page, figures, true);
+    const view = { ...this.viewOf(stats, stats), ending: { status, error: error?.message } };
+    for (const page of pages) this.send(page, view, true);
     this.pages.clear();
-    await withTimeout(FAREWELL_MS, Promise.allSettled(pages.map((page) => finished(page.end()))));
+    await withTimeout(FINAL_FLUSH_MS, Promise.allSettled(pages.map((page) => finished(page.end()))));
   }
 
   /** One reading serves every page, and the next waits for it, so no number of pages can load the workers. */
-  private async watch(): Promise<void> {
+  private async poll(): Promise<void> {
     const { run, probes } = this.sources;
-    this.isWatching = this.pages.size > 0;
-    if (!this.isWatching) {
+    this.isPolling = this.pages.size > 0;
+    if (!this.isPolling) {
       this.latest = undefined;
-      return probes.rest();
+      return probes.suspend();
     }
     const stats = await run.stats().catch(() => undefined);
     if (stats && this.pages.size > 0) {
-      const figures = this.figuresOf(this.latest?.stats ?? stats, stats);
-      this.latest = { stats, figures };
-      for (const page of this.pages.keys()) this.send(page, figures);
-      if (stats.state === 'running' || stats.state === 'paused') void probes.listen();
+      const view = this.viewOf(this.latest?.stats ?? stats, stats);
+      this.latest = { stats, view };
+      for (const page of this.pages.keys()) this.send(page, view);
+      if (stats.state === 'running' || stats.state === 'paused') void probes.startSampling();
     }
-    this.timer = setTimeout(() => void this.watch(), READ_EVERY_MS).unref();
+    this.timer = setTimeout(() => void this.poll(), POLL_INTERVAL_MS).unref();
   }
 
-  private figuresOf(
+  private viewOf(
     earlier: Pick<RunStats, 'atMs' | 'aims'>,
     later: Pick<RunStats, 'state' | 'atMs' | 'aims'>,
-  ): Figures {
+  ): RunView {
     const { name, run, probes } = this.sources;
     const aims = viewAims(earlier, later);
     const facts = { name, workflow: run.graph.name, clock: run.graph.clock, startedAtMs: this.startedAtMs };
@@ -85,10 +85,10 @@ export class Feed {
   }
 
   /** A page that has not taken its last update misses this one, so nothing piles up for it. */
-  private send(page: Writable, figures: Figures, isLast = false): void {
+  private send(page: Writable, view: RunView, isLast = false): void {
     if (page.writableNeedDrain && !isLast) return;
     const logs = this.sources.logs.from(this.pages.get(page)!);
     if (logs.length > 0) this.pages.set(page, logs.at(-1)!.index + 1);
-    page.write(`${JSON.stringify({ ...figures, logs } satisfies Update)}\n`);
+    page.write(`${JSON.stringify({ ...view, logs } satisfies LiveUpdate)}\n`);
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { WireType } from '../../communication/codec/wire-type.js';
 
 /** Chooses the parts of a generated message. */
-export interface Picker {
+export interface ValueSource {
   /** A whole number from 0, and below `count`. */
   below(count: number): number;
   integer(): number;
@@ -18,7 +18,7 @@ const FULL_LIST_DEPTH = 4;
 const MAX_SCHEMA_DEPTH = 16;
 
 /** Small, ordinary values, which are the same for the same seed. */
-export function ordinary(seed: string): Picker {
+export function seededValues(seed: string): ValueSource {
   let draws = 0;
   const below = (count: number): number =>
     createHash('sha256').update(`${seed}/${draws++}`).digest().readUInt32LE() % count;
@@ -32,7 +32,7 @@ export function ordinary(seed: string): Picker {
 }
 
 /** Nothing but zero, NaN, and empty texts and lists. */
-export const HOLLOW: Picker = {
+export const EMPTY_VALUES: ValueSource = {
   below: () => 0,
   integer: () => 0,
   float: () => NaN,
@@ -56,11 +56,11 @@ interface Schema {
   maximum?: number;
 }
 
-function oneOf<T>(choices: T[], pick: Picker): T {
-  return choices[pick.below(choices.length)]!;
+function oneOf<T>(choices: T[], source: ValueSource): T {
+  return choices[source.below(choices.length)]!;
 }
 
-function referredTo(root: Schema, pointer: string): Schema | undefined {
+function resolveRef(root: Schema, pointer: string): Schema | undefined {
   const steps = pointer.split('/').slice(1);
   return steps.reduce<unknown>(
     (at, step) => (at as Record<string, unknown> | undefined)?.[step],
@@ -69,30 +69,30 @@ function referredTo(root: Schema, pointer: string): Schema | undefined {
 }
 
 /** It knows the common keywords only, so the result may not fit. */
-function fromSchema(root: Schema, pick: Picker): unknown {
+function fromSchema(root: Schema, source: ValueSource): unknown {
   const make = (schema: Schema = {}, depth = 0): unknown => {
     const { minimum = -Infinity, maximum = Infinity, required = [], minItems = 0 } = schema;
     const [values, branches] = [schema.enum ?? schema.examples, schema.oneOf ?? schema.anyOf];
     if (depth > MAX_SCHEMA_DEPTH) return null;
     if (schema.const !== undefined) return schema.const;
-    if (values?.length) return oneOf(values, pick);
-    if (schema.$ref !== undefined) return make(referredTo(root, schema.$ref), depth + 1);
+    if (values?.length) return oneOf(values, source);
+    if (schema.$ref !== undefined) return make(resolveRef(root, schema.$ref), depth + 1);
     if (branches)
-      return make({ ...schema, oneOf: undefined, anyOf: undefined, ...oneOf(branches, pick) }, depth + 1);
+      return make({ ...schema, oneOf: undefined, anyOf: undefined, ...oneOf(branches, source) }, depth + 1);
     switch ([schema.type ?? 'object'].flat()[0]) {
       case 'object':
         return Object.fromEntries(required.map((name) => [name, make(schema.properties?.[name], depth + 1)]));
       case 'array': {
-        const length = Math.max(minItems, Math.min(1, pick.listLength));
+        const length = Math.max(minItems, Math.min(1, source.listLength));
         return Array.from({ length }, () => make(schema.items, depth + 1));
       }
       case 'integer':
       case 'number':
-        return Math.min(maximum, Math.max(minimum, pick.integer()));
+        return Math.min(maximum, Math.max(minimum, source.integer()));
       case 'string':
-        return pick.text();
+        return source.text();
       case 'boolean':
-        return pick.below(2) === 1;
+        return source.below(2) === 1;
       default:
         return null;
     }
@@ -100,27 +100,29 @@ function fromSchema(root: Schema, pick: Picker): unknown {
   return make(root);
 }
 
-export function generate(type: WireType, pick: Picker, listDepth = 0): unknown {
+export function generateMessage(type: WireType, source: ValueSource, listDepth = 0): unknown {
   switch (type.kind) {
     case 'array': {
-      const length = listDepth < FULL_LIST_DEPTH ? pick.listLength : 1;
-      return Array.from({ length }, () => generate(type.element, pick, listDepth + 1));
+      const length = listDepth < FULL_LIST_DEPTH ? source.listLength : 1;
+      return Array.from({ length }, () => generateMessage(type.element, source, listDepth + 1));
     }
     case 'struct':
     case 'variant': {
-      const fields = type.kind === 'struct' ? type.fields : [oneOf(type.fields, pick)];
-      return Object.fromEntries(fields.map(({ name, type }) => [name, generate(type, pick, listDepth)]));
+      const fields = type.kind === 'struct' ? type.fields : [oneOf(type.fields, source)];
+      return Object.fromEntries(
+        fields.map(({ name, type }) => [name, generateMessage(type, source, listDepth)]),
+      );
     }
     case 'json':
-      return fromSchema(type.schema, pick);
+      return fromSchema(type.schema, source);
     case 'string':
-      return pick.text();
+      return source.text();
     case 'boolean':
-      return pick.below(2) === 1;
+      return source.below(2) === 1;
     case 'float32':
     case 'float64':
-      return pick.float();
+      return source.float();
     default:
-      return pick.integer();
+      return source.integer();
   }
 }

@@ -28,16 +28,16 @@ export async function playMatch(settings: Settings, ...args: string[]): Promise<
   return (await outputsOf<{ Summary: MatchSummary }>(settings, args)).Summary;
 }
 
-const lanes: Promise<unknown>[] = Array.from({ length: availableParallelism() }, () => Promise.resolve());
+const queues: Promise<unknown>[] = Array.from({ length: availableParallelism() }, () => Promise.resolve());
 let started = 0;
 
 /** The outputs of a stepped match. Those give the same figures on any bus and under any load, so they share the cores. */
-export function playSideBySide<Outputs>(settings: Settings, ...args: string[]): Promise<Outputs> {
-  const lane = started++ % lanes.length;
-  const outputs = lanes[lane]!.then(() =>
+export function playConcurrently<Outputs>(settings: Settings, ...args: string[]): Promise<Outputs> {
+  const queue = started++ % queues.length;
+  const outputs = queues[queue]!.then(() =>
     outputsOf<Outputs>({ ...settings, clock: 'stepped' }, ['--bus', 'inline', ...args]),
   );
-  lanes[lane] = outputs;
+  queues[queue] = outputs;
   return outputs;
 }
 

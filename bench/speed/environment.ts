@@ -10,9 +10,9 @@ import { RunError, type RunOptions, WorkflowRun } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 
 /** A process of the bench. It ends when we do. */
-export interface Program {
+export interface ForkedProcess {
   /** Sends a message, and gives the next one that comes back. */
-  ask<Answer>(message: object): Promise<Answer>;
+  request<Reply>(message: object): Promise<Reply>;
   close(): void;
 }
 
@@ -21,7 +21,7 @@ function nextOf<T>(events: AsyncIterator<unknown[]>): Promise<T> {
 }
 
 /** What all contestants share: one broker on loopback, and a scratch folder. */
-export class Site {
+export class BenchEnvironment {
   readonly folder = mkdtempSync(join(tmpdir(), 'aif-bench-'));
   url = '';
   private readonly children = new ChildProcesses();
@@ -41,7 +41,7 @@ export class Site {
     if (!this.url) throw new RunError(`${executable} ${await broker.ended}`);
   }
 
-  fork(script: string): Program {
+  fork(script: string): ForkedProcess {
     const child = fork(packagePath(`dist/bench/speed/${script}.js`), {
       serialization: 'advanced',
       execArgv: [],
@@ -53,7 +53,7 @@ export class Site {
     child.once('exit', onExit).on('error', () => undefined);
     this.closers.push(close);
     return {
-      ask(message) {
+      request(message) {
         child.send(message);
         return nextOf(answers);
       },
@@ -95,12 +95,12 @@ export class Site {
   }
 
   /** Ends every contestant. */
-  async clear(): Promise<void> {
+  async stopCases(): Promise<void> {
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
 
   async close(): Promise<void> {
-    await this.clear();
+    await this.stopCases();
     await this.children.close();
     rmSync(this.folder, { recursive: true, force: true });
   }

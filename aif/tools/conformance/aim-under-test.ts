@@ -1,10 +1,10 @@
 import { formatFinding } from '../../metadata/findings.js';
 import type { Graph, ParameterValue } from '../../metadata/graph.js';
 import { loadWorkflow } from '../../metadata/load-workflow.js';
-import { type Samples, samplesFor } from './samples.js';
+import { loadSamples, type SampleSet } from './samples.js';
 
 /** What to check, and how. It is plain data, since it travels to the checker's process. */
-export interface Assignment {
+export interface CheckerConfig {
   descriptor: string;
   set: Record<string, ParameterValue>;
   bus: string;
@@ -15,14 +15,14 @@ export interface Assignment {
   mark: string;
 }
 
-export interface Subject {
+export interface AimUnderTest {
   /** The implementation as a workflow of its own, on the stepped clock, in which any failure is final. */
   graph: Graph;
-  samples: Samples;
+  samples: SampleSet;
   warnings: string[];
 }
 
-export function loadSubject({ descriptor, set, timeoutMs }: Assignment): Subject {
+export function loadAimUnderTest({ descriptor, set, timeoutMs }: CheckerConfig): AimUnderTest {
   const { graph, warnings } = loadWorkflow(descriptor, { set: { ...set, clock: 'stepped' } });
   // Speed is not checked, since it says more of the machine than of the AIM.
   const policy = { restartLimit: 0, onDegraded: 'StopModule', deadlineMs: timeoutMs } as const;
@@ -33,7 +33,7 @@ export function loadSubject({ descriptor, set, timeoutMs }: Assignment): Subject
   }));
   return {
     graph: { ...graph, aims },
-    samples: samplesFor(descriptor, graph.inputs),
+    samples: loadSamples(descriptor, graph.inputs),
     warnings: warnings.map(formatFinding),
   };
 }

@@ -8,12 +8,12 @@ export const CAN_SEE_PROCESSES = process.platform === 'linux';
 /** A killed process takes a moment to go. */
 const PATIENCE = { tries: 40, pauseMs: 50 };
 
-export interface Leftover {
+export interface ProcessInfo {
   pid: number;
   command: string;
 }
 
-function readOf(pid: number, file: string): string[] {
+function readProcFile(pid: number, file: string): string[] {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0');
   } catch {
@@ -23,14 +23,14 @@ function readOf(pid: number, file: string): string[] {
 }
 
 /** The other processes that inherited the mark, even those that have left their group and their parent. */
-export function markedProcesses(mark: string): Leftover[] {
+export function markedProcesses(mark: string): ProcessInfo[] {
   const pids = CAN_SEE_PROCESSES ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
   return pids
-    .filter((pid) => pid !== process.pid && readOf(pid, 'environ').includes(`${MARK_VARIABLE}=${mark}`))
-    .map((pid) => ({ pid, command: readOf(pid, 'cmdline').join(' ').trim() }));
+    .filter((pid) => pid !== process.pid && readProcFile(pid, 'environ').includes(`${MARK_VARIABLE}=${mark}`))
+    .map((pid) => ({ pid, command: readProcFile(pid, 'cmdline').join(' ').trim() }));
 }
 
-export async function lingeringProcesses(mark: string): Promise<Leftover[]> {
+export async function leakedProcesses(mark: string): Promise<ProcessInfo[]> {
   for (let tries = 0; tries < PATIENCE.tries && markedProcesses(mark).length > 0; tries++)
     await setTimeout(PATIENCE.pauseMs);
   return markedProcesses(mark);

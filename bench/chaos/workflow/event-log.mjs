@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { openModel } from 'aif-runtime/sdk';
 
 /** Writes what an AIM does to a file that the runtime knows nothing of, and checks the model that it is given. */
-export async function witnessOf({ name, params, access }) {
-  const tell = (...words) => appendFileSync(join(params.witness, name), `${words.join(' ')}\n`);
+export async function openEventLog({ name, params, access }) {
+  const logEvent = (...words) => appendFileSync(join(params.eventFolder, name), `${words.join(' ')}\n`);
   await (await openModel(access.open('model'))).read('weights.bin');
-  tell('pid', process.pid);
-  return tell;
+  logEvent('pid', process.pid);
+  return logEvent;
 }
 
 /** Every twentieth value takes several of the broker's messages, and replaces the last such. */

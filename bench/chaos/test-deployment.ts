@@ -11,37 +11,37 @@ import { packagePath } from '../../aif/platform/paths.js';
 import { saveModel } from '../../aif/storage/models.js';
 import { Disk } from './disk.js';
 import { freePort } from './ports.js';
-import { processesMarked, Service, until } from './processes.js';
+import { processesMarked, RestartableProcess, until } from './processes.js';
 
 /** `local` is `aif run` on an outside broker. The others have an `aif worker` for each AIM, and one broker or three. */
-export type Shape = 'local' | 'deployed' | 'cluster';
+export type DeploymentMode = 'local' | 'deployed' | 'cluster';
 
 export const AIMS = ['Source', 'Adder', 'Writer', 'Sink', 'Sampler'];
-export const RUN = 'chaos';
+export const RUN_NAME = 'chaos';
 const WORKFLOW = packagePath('bench/chaos/workflow/chaos.json');
 
 /** One round's brokers, controller and workers, as a user would start them, and what its AIMs have witnessed. */
-export class Rig {
+export class TestDeployment {
   readonly folder = mkdtempSync(join(tmpdir(), 'aif-chaos-'));
   /** It holds Storage and the models that are being saved. */
   readonly disk: Disk;
-  readonly brokers: Service[] = [];
-  readonly agents = new Map<string, Service>();
-  controller!: Service;
+  readonly brokers: RestartableProcess[] = [];
+  readonly agents = new Map<string, RestartableProcess>();
+  controller!: RestartableProcess;
   /** Whether two faults are under way at once. */
   hasOtherFault = false;
   /** The controller's. */
   address!: BusAddress;
 
   private readonly mark = randomUUID();
-  private readonly others: Service[] = [];
+  private readonly created: RestartableProcess[] = [];
 
   constructor(
-    readonly shape: Shape,
+    readonly mode: DeploymentMode,
     canFill: boolean,
   ) {
     this.disk = new Disk(join(this.folder, 'disk'), canFill);
-    mkdirSync(join(this.folder, 'witness'));
+    mkdirSync(join(this.folder, 'events'));
   }
 
   get home(): string {
@@ -61,30 +61,30 @@ export class Rig {
   }
 
   async start(): Promise<void> {
-    const set = { witness: join(this.folder, 'witness'), model: join(this.folder, 'model') };
+    const set = { eventFolder: join(this.folder, 'events'), model: join(this.folder, 'model') };
     await saveModel(set.model, { 'weights.bin': randomBytes(1_200_000) });
-    const users = deployedAccounts(RUN, loadWorkflow(WORKFLOW, { set }).graph).map((account) => ({
+    const users = deployedAccounts(RUN_NAME, loadWorkflow(WORKFLOW, { set }).graph).map((account) => ({
       ...account,
       password: newPassword(),
     }));
-    const url = await this.startBrokers(this.shape === 'local' ? undefined : users);
-    const aif = (name: string, worker: string | undefined, args: string[]): Service => {
+    const url = await this.startBrokers(this.mode === 'local' ? undefined : users);
+    const aif = (name: string, worker: string | undefined, args: string[]): RestartableProcess => {
       const { user, password } = users.find((account) => account.worker === worker)!;
       const creds = join(this.folder, `${name}.creds`);
       writeFileSync(creds, `${user}:${password}`);
       if (!worker) this.address = { url, credentials: { user, password } };
-      const env = this.shape === 'local' ? { AIF_HOME: this.home } : { AIF_BUS_CREDS: creds };
-      return this.service(
+      const env = this.mode === 'local' ? { AIF_HOME: this.home } : { AIF_BUS_CREDS: creds };
+      return this.createProcess(
         name,
         [process.execPath, packagePath('dist/bin/aif.js'), ...args, '--bus', url],
         env,
       ).start();
     };
     const settings = Object.entries(set).flatMap((pair) => ['--set', pair.join('=')]);
-    const remote = this.shape === 'local' ? [] : ['--remote', '*'];
+    const remote = this.mode === 'local' ? [] : ['--remote', '*'];
     const flags = [
       '--name',
-      RUN,
+      RUN_NAME,
       '--json',
       '--record',
       join(this.folder, 'trace.mcap'),
@@ -92,36 +92,36 @@ export class Rig {
       ...remote,
     ];
     this.controller = aif('controller', undefined, ['run', WORKFLOW, ...flags]);
-    for (const aim of this.shape === 'local' ? [] : AIMS)
-      this.agents.set(aim, aif(aim, aim, ['worker', RUN, aim]));
+    for (const aim of this.mode === 'local' ? [] : AIMS)
+      this.agents.set(aim, aif(aim, aim, ['worker', RUN_NAME, aim]));
   }
 
   /** In an empty folder of its own. */
-  service(name: string, command: string[], env: NodeJS.ProcessEnv = {}): Service {
+  createProcess(name: string, command: string[], env: NodeJS.ProcessEnv = {}): RestartableProcess {
     const cwd = mkdtempSync(join(this.folder, 'cwd-'));
-    const service = new Service(name, command, {
+    const createProcess = new RestartableProcess(name, command, {
       cwd,
       env: { PATH: process.env['PATH'], AIF_ENV: 'CHAOS', CHAOS: this.mark, ...env },
     });
-    this.others.push(service);
-    return service;
+    this.created.push(createProcess);
+    return createProcess;
   }
 
   /** The numbers after a word, in each whole line that an AIM has written with it. */
-  witnessed(aim: string, word: string): number[][] {
-    const file = join(this.folder, 'witness', aim);
+  loggedEvents(aim: string, event: string): number[][] {
+    const file = join(this.folder, 'events', aim);
     const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
     return lines
-      .filter((line) => line.startsWith(`${word} `))
+      .filter((line) => line.startsWith(`${event} `))
       .map((line) => line.split(' ').slice(1).map(Number));
   }
 
-  highest(aim: string, word: string): number {
-    return this.witnessed(aim, word).reduce((most, [n]) => Math.max(most, n!), 0);
+  maxLogged(aim: string, event: string): number {
+    return this.loggedEvents(aim, event).reduce((most, [n]) => Math.max(most, n!), 0);
   }
 
   async close(): Promise<void> {
-    for (const service of this.others) service.signal('SIGKILL');
+    for (const createProcess of this.created) createProcess.signal('SIGKILL');
     for (const pid of this.processes) signalIfAlive(pid, 'SIGKILL');
     await until('the round is cleared away', () => this.processes.length === 0);
     this.disk.close();
@@ -132,7 +132,7 @@ export class Rig {
     const executable = findNatsServer();
     if (!executable) throw new Error(`nats-server was not found. ${HOW_TO_GET_BROKER}`);
     const nodes = await Promise.all(
-      Array.from({ length: this.shape === 'cluster' ? 3 : 1 }, async () => ({
+      Array.from({ length: this.mode === 'cluster' ? 3 : 1 }, async () => ({
         port: await freePort(),
         route: await freePort(),
       })),
@@ -146,7 +146,7 @@ export class Rig {
         file,
         brokerConfig({ listen: `127.0.0.1:${port}`, store, users }) + (nodes.length > 1 ? cluster : ''),
       );
-      this.brokers.push(this.service(`broker ${at}`, [executable, '--config', file]).start());
+      this.brokers.push(this.createProcess(`broker ${at}`, [executable, '--config', file]).start());
     });
     await until('the broker starts', () =>
       this.brokers.every(({ stderr }) => stderr.includes('Server is ready')),

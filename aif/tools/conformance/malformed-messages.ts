@@ -4,44 +4,44 @@ import { type AimDefinition, defineAim } from '../../execution/aim.js';
 import { ProgramAim } from '../../execution/stdio/stdio-aim.js';
 import type { StdioSession } from '../../execution/stdio/stdio-session.js';
 import { type Graph, WORKFLOW_INPUT } from '../../metadata/graph.js';
-import type { Sample } from './samples.js';
+import type { SampleMessage } from './samples.js';
 
 // A sound producer cannot send what its reader fails to decode. So each input gets a second producer, whose type
 // is the input's own with one byte after it.
 
 /** No UTF-8 text has it, so it spoils JSON too. */
-const SPARE_BYTE = 0xff;
+const TRAILING_BYTE = 0xff;
 
-function garbledName(port: string): string {
+function malformedPortName(port: string): string {
   return `${port} (garbled)`;
 }
 
-function garbledPort(port: PortSpec): PortSpec {
+function malformedPort(port: PortSpec): PortSpec {
   const fields = [
     { name: 'message', type: port.type },
     { name: 'spare', type: { kind: 'uint8' } as const },
   ];
-  return { ...port, name: garbledName(port.name), type: { kind: 'struct', fields } };
+  return { ...port, name: malformedPortName(port.name), type: { kind: 'struct', fields } };
 }
 
 /** One for each input that has a sample. */
-export function garble(samples: Sample[]): Sample[] {
+export function malformedMessages(samples: SampleMessage[]): SampleMessage[] {
   const lastOfEach = new Map(samples.map((sample) => [sample.port, sample]));
   return [...lastOfEach.values()].map(({ port, message, key }) => ({
-    port: garbledName(port),
-    message: { message, spare: SPARE_BYTE },
+    port: malformedPortName(port),
+    message: { message, spare: TRAILING_BYTE },
     key,
   }));
 }
 
 /** The graph with those producers. Its stdio programs are hosted here, and join `programs` as they are set up. */
-export function garbledWorkflow(graph: Graph): { workflow: PreparedWorkflow; programs: StdioSession[] } {
+export function withMalformedInputs(graph: Graph): { workflow: PreparedWorkflow; programs: StdioSession[] } {
   const links = graph.links
     .filter(({ from }) => from.aim === WORKFLOW_INPUT)
     .map((link, at) => ({
       ...link,
       id: graph.links.length + at,
-      from: { ...link.from, port: garbledName(link.from.port) },
+      from: { ...link.from, port: malformedPortName(link.from.port) },
     }));
   const programs: StdioSession[] = [];
   const hosted = new Map<string, AimDefinition>();
@@ -55,6 +55,6 @@ export function garbledWorkflow(graph: Graph): { workflow: PreparedWorkflow; pro
     });
     hosted.set(node.name, definition);
   }
-  const inputs = [...graph.inputs, ...graph.inputs.map(garbledPort)];
+  const inputs = [...graph.inputs, ...graph.inputs.map(malformedPort)];
   return { workflow: { graph: { ...graph, inputs, links: [...graph.links, ...links] }, hosted }, programs };
 }

@@ -1,7 +1,7 @@
 // The memory of a process and all that it has started, from Linux's /proc.
 import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
-export interface Footprint {
+export interface MemoryUsage {
   processes: number;
   /** Resident memory, in which a program's code counts once, however many processes share it. */
   megabytes: number;
@@ -9,9 +9,9 @@ export interface Footprint {
   residentMegabytes: number;
 }
 
-export const CAN_WEIGH = existsSync('/proc/self/status');
+export const CAN_MEASURE_MEMORY = existsSync('/proc/self/status');
 
-export function footprintOf(pid: number): Footprint {
+export function memoryUsageOf(pid: number): MemoryUsage {
   const sum = { processes: 0, megabytes: 0, residentMegabytes: 0 };
   /** By executable. Linux's own proportional size would also share it out among processes that are not ours. */
   const code = new Map<string, number>();

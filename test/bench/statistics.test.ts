@@ -1,8 +1,8 @@
-import { climb } from '../../bench/speed/capacity.js';
-import { interleave } from '../../bench/speed/contest.js';
-import { median, ratioOf, timingOf, verdictOn } from '../../bench/speed/figures.js';
-import { countBursts, smallMessage } from '../../bench/speed/laps.js';
+import { bisectCapacity } from '../../bench/speed/capacity.js';
+import { interleave } from '../../bench/speed/interleave.js';
+import { countBursts, smallMessage } from '../../bench/speed/round-timer.js';
 import { growthOf } from '../../bench/speed/soak.js';
+import { median, ratioOf, timingOf, verdictOn } from '../../bench/speed/statistics.js';
 
 test('a timing has the median, the 99th percentile and the spread of its rounds', () => {
   const hundred = Array.from({ length: 100 }, (_, at) => 100 - at);
@@ -44,7 +44,8 @@ test('contestants take turns to go first, and the warm-up is left out', async ()
 
 test('the climb finds the highest rung that holds, wherever that is', async () => {
   const ladder = [16, 32, 64, 128, 256, 1000];
-  for (const most of [0, ...ladder]) expect(await climb(ladder, 64, async (n) => n <= most)).toBe(most);
+  for (const most of [0, ...ladder])
+    expect(await bisectCapacity(ladder, 64, async (n) => n <= most)).toBe(most);
 });
 
 test('a burst that lacks a message is never counted', () => {

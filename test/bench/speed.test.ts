@@ -1,14 +1,14 @@
 import { findNatsServer } from '../../aif/control/broker/broker.js';
-import { tryMatch } from '../../bench/speed/capacity.js';
-import { TARGETS, verdictOn } from '../../bench/speed/figures.js';
-import { CAN_WEIGH } from '../../bench/speed/footprint.js';
+import { probeCapacity } from '../../bench/speed/capacity.js';
+import { BenchEnvironment } from '../../bench/speed/environment.js';
+import { CAN_MEASURE_MEMORY } from '../../bench/speed/memory-usage.js';
 import { measureMessaging } from '../../bench/speed/messaging.js';
 import { benchText } from '../../bench/speed/page.js';
-import { RATIO_KEYS, reportOn } from '../../bench/speed/report.js';
-import { Site } from '../../bench/speed/site.js';
+import { buildReport, RATIO_KEYS } from '../../bench/speed/report.js';
+import { TARGETS, verdictOn } from '../../bench/speed/statistics.js';
 import { measureTicks } from '../../bench/speed/ticks.js';
 
-const site = new Site();
+const site = new BenchEnvironment();
 afterAll(() => site.close());
 
 (findNatsServer() ? test : test.skip)(
@@ -21,10 +21,10 @@ afterAll(() => site.close());
     // It throws unless the plain loop ends with the worker's state hash.
     const sizes = { ...turns, players: 4, few: 2, many: 8, roundTicks: 5, growthRounds: 2 };
     const ticks = await measureTicks(site, undefined, sizes);
-    const trial = await tryMatch('oneWorker', 2, 60, undefined);
+    const trial = await probeCapacity('oneWorker', 2, 60, undefined);
     const mostPlayers = { processes: 0, oneWorker: 1000, split: 64 };
     const capacity = { size: { ladder: [2], first: 2, ticks: 60 }, mostPlayers, trials: [trial] };
-    const report = JSON.parse(JSON.stringify(reportOn(messaging, ticks, capacity)));
+    const report = JSON.parse(JSON.stringify(buildReport(messaging, ticks, capacity)));
 
     for (const key of RATIO_KEYS) {
       expect(report[key]).toBeGreaterThan(0);
@@ -38,7 +38,7 @@ afterAll(() => site.close());
     });
     expect(trial.tickDelayMs.median).toBeGreaterThan(0);
     // The controller, the broker and the worker, at the least.
-    if (CAN_WEIGH) expect(trial.peak.processes).toBeGreaterThanOrEqual(3);
+    if (CAN_MEASURE_MEMORY) expect(trial.peak.processes).toBeGreaterThanOrEqual(3);
     const page = benchText(report);
     expect(page).toContain('| 0 | at least 256 | missed | `playersInProcesses` |');
     expect(page).not.toMatch(/NaN|undefined/);

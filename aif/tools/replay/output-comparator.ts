@@ -12,7 +12,7 @@ export interface ReplayDifference extends Endpoint, MessageDifference {
 }
 
 /** A message of the trace or of the replay. It stays encoded while it waits for the other. */
-export interface Sample extends Endpoint {
+export interface EncodedMessage extends Endpoint {
   key: string;
   sequence: number;
   timeMs: number;
@@ -20,7 +20,7 @@ export interface Sample extends Endpoint {
   decode(): unknown;
 }
 
-type Lane = Record<'missing' | 'extra', Fifo<Sample>>;
+type PortQueues = Record<'missing' | 'extra', Fifo<EncodedMessage>>;
 
 /** The most by which a trace may have rounded a time. */
 export const ROUNDING_MS = 1e-6;
@@ -29,24 +29,25 @@ const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 const OVERHEAD_BYTES = 256;
 
 function differenceAt(
-  { aim, port, key, sequence, timeMs }: Sample,
+  { aim, port, key, sequence, timeMs }: EncodedMessage,
   kind: ReplayDifference['kind'],
   fields: MessageDifference,
 ): ReplayDifference {
   return { kind, aim, port, key, sequence, timeMs, ...fields };
 }
 
-function unmatched(sample: Sample, kind: keyof Lane): ReplayDifference {
-  const [expected, actual] = kind === 'missing' ? [sample.decode(), undefined] : [undefined, sample.decode()];
-  return differenceAt(sample, kind, firstDifference(expected, actual)!);
+function unmatched(message: EncodedMessage, kind: keyof PortQueues): ReplayDifference {
+  const [expected, actual] =
+    kind === 'missing' ? [message.decode(), undefined] : [undefined, message.decode()];
+  return differenceAt(message, kind, firstDifference(expected, actual)!);
 }
 
 /** Pairs each port's recorded and replayed messages in order, and keeps the first difference. It does no I/O. */
-export class Comparer {
+export class OutputComparator {
   agreed = 0;
   difference: ReplayDifference | undefined;
 
-  private readonly lanes = new Map<string, Lane>();
+  private readonly queuesByPort = new Map<string, PortQueues>();
   private waitingBytes = 0;
 
   /** On the stepped clock, times tell a message that is out of place from one that is wrong. */
@@ -55,17 +56,17 @@ export class Comparer {
     private readonly hasExactTimes: boolean,
   ) {}
 
-  expect(port: string, sample: Sample): void {
-    this.add(port, 'missing', sample);
+  expect(port: string, message: EncodedMessage): void {
+    this.add(port, 'missing', message);
   }
 
-  receive(port: string, sample: Sample): void {
-    this.add(port, 'extra', sample);
+  receive(port: string, message: EncodedMessage): void {
+    this.add(port, 'extra', message);
   }
 
   /** Whether the replay still owes a recorded message of this port. */
   isAwaiting(port: string): boolean {
-    return !this.difference && this.lane(port).missing.length > 0;
+    return !this.difference && this.queues(port).missing.length > 0;
   }
 
   /** Neither side has more to come. What a cut-off trace lacks may have been lost with its end, so it is not extra. */
@@ -73,22 +74,22 @@ export class Comparer {
     this.difference ??= this.earliestUnmatched({ missing: Infinity, extra: isCutOff ? 0 : Infinity });
   }
 
-  private lane(port: string): Lane {
-    if (!this.lanes.has(port)) this.lanes.set(port, { missing: new Fifo(), extra: new Fifo() });
-    return this.lanes.get(port)!;
+  private queues(port: string): PortQueues {
+    if (!this.queuesByPort.has(port)) this.queuesByPort.set(port, { missing: new Fifo(), extra: new Fifo() });
+    return this.queuesByPort.get(port)!;
   }
 
-  private add(port: string, side: keyof Lane, sample: Sample): void {
+  private add(port: string, side: keyof PortQueues, message: EncodedMessage): void {
     if (this.difference) return;
-    const lane = this.lane(port);
-    lane[side].push(sample);
-    this.waitingBytes += sample.bytes + OVERHEAD_BYTES;
-    if (lane.missing.length > 0 && lane.extra.length > 0)
-      this.compare(lane.missing.shift()!, lane.extra.shift()!);
+    const queues = this.queues(port);
+    queues[side].push(message);
+    this.waitingBytes += message.bytes + OVERHEAD_BYTES;
+    if (queues.missing.length > 0 && queues.extra.length > 0)
+      this.compare(queues.missing.shift()!, queues.extra.shift()!);
     else if (this.waitingBytes > MAX_WAITING_BYTES) this.conclude();
   }
 
-  private compare(expected: Sample, actual: Sample): void {
+  private compare(expected: EncodedMessage, actual: EncodedMessage): void {
     this.waitingBytes -= expected.bytes + actual.bytes + 2 * OVERHEAD_BYTES;
     const otherKey = firstDifference(expected.key, actual.key);
     const fields = otherKey
@@ -107,11 +108,11 @@ export class Comparer {
       this.earliestUnmatched({ missing: beforeMs, extra: this.hasExactTimes ? beforeMs : 0 }) ?? found;
   }
 
-  private earliestUnmatched(beforeMs: Record<keyof Lane, number>): ReplayDifference | undefined {
-    const heads = [...this.lanes.values()].flatMap((lane) =>
+  private earliestUnmatched(beforeMs: Record<keyof PortQueues, number>): ReplayDifference | undefined {
+    const heads = [...this.queuesByPort.values()].flatMap((queues) =>
       (['missing', 'extra'] as const).flatMap((kind) => {
-        const sample = lane[kind].peek();
-        return sample && sample.timeMs < beforeMs[kind] ? [{ sample, kind }] : [];
+        const message = queues[kind].peek();
+        return message && message.timeMs < beforeMs[kind] ? [{ sample: message, kind }] : [];
       }),
     );
     const [first] = heads.sort((a, b) => a.sample.timeMs - b.sample.timeMs);
