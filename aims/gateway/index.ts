@@ -36,12 +36,12 @@ export default defineAim<Shape>(async (aim) => {
   const folder = aim.access.open('controllers');
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
   const table = tableForGame(await readControllerTable(folder), opened.controls);
-  let gate = new InputValidator(table, players);
+  let validator = new InputValidator(table, players);
   let warnedAtMs = -Infinity;
 
-  const check = (blocks: Wire.ControllerBlock[]): void => {
+  const forwardValidInput = (blocks: Wire.ControllerBlock[]): void => {
     const tick = arrivingTick(layout, aim.clock.nowMs());
-    const { accepted, refusedRows, reason, offences } = gate.check({ blocks }, tick);
+    const { accepted, refusedRows, reason, offences } = validator.check({ blocks }, tick);
     aim.send('CD', accepted);
     if (offences.length > 0) aim.send('Violations', { tick: Math.max(0, tick), offences });
     if (refusedRows > 0) aim.send('Refusals', { rows: refusedRows });
@@ -50,15 +50,15 @@ export default defineAim<Shape>(async (aim) => {
     aim.log.warn(`refused Controller Data: ${reason}`);
   };
 
-  const openHost = async (): Promise<PlayerGateway | undefined> => {
+  const openPlayerGateway = async (): Promise<PlayerGateway | undefined> => {
     if (people > players)
       throw new InputError(
         `people: ${people} is more than the ${players} players. Lower it, or raise "players".`,
       );
     if (aim.clock.mode === 'stepped')
       return void aim.log.warn('a stepped clock waits for nobody, so no person can join');
-    // Most matches have no people, and a WebSocket server is slow to load.
-    const { PlayerGateway: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
+    // It is imported only here, because most matches have no people and the WebSocket server is slow to load.
+    const { PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
     const { describeMatch } = await import('../../spg/server/gateway/describe-match.js');
     const tokenFile = aim.access.open('tokenFile');
     const { matchInfo, gameFiles } = await describeMatch(aim, opened, setting);
@@ -66,38 +66,45 @@ export default defineAim<Shape>(async (aim) => {
       matchInfo: { ...matchInfo, redundancy, startMs: arrivalMs(layout, 0) },
       gameFiles,
       token: tokenFile && (await readToken(tokenFile)),
-      onInput: check,
-      onHandOver: (player) => gate.forget(player),
+      onInput: forwardValidInput,
+      onHandOver: (player) => validator.forget(player),
     });
   };
-  const host = people > 0 ? await openHost() : undefined;
+  const playerGateway = people > 0 ? await openPlayerGateway() : undefined;
 
-  // A simulated client goes on sending for a player whom a person has taken.
+  // A simulated client goes on sending for a player whom a person has taken over, so those rows are dropped.
   const withoutPeople = (block: Wire.ControllerBlock): Wire.ControllerBlock => {
-    const rows = [...block.playerIDs.keys()].filter((row) => host!.sessions.isHeld(block.playerIDs[row]!));
+    const { sessions } = playerGateway!;
+    const rows = [...block.playerIDs.keys()].filter((row) => sessions.isHeld(block.playerIDs[row]!));
     return rows.length > 0 ? withoutRows(block, new Set(rows)) : block;
   };
-  aim.on('FromClients', ({ blocks }) => check(host ? blocks.map(withoutPeople) : blocks));
+  aim.on('FromClients', ({ blocks }) =>
+    forwardValidInput(playerGateway ? blocks.map(withoutPeople) : blocks),
+  );
   aim.on('GS', (state) => {
-    host?.sessions.publish(state);
+    playerGateway?.sessions.publish(state);
     aim.send('ToClients', state.frame);
-    if (state.frame.tick >= aim.params.ticks - 1) host?.sessions.close('The match is over.');
+    if (state.frame.tick >= aim.params.ticks - 1) playerGateway?.sessions.close('The match is over.');
   });
-  aim.on('Video', ({ player, ...video }) => host?.sessions.sendTo(player, { kind: 'video', ...video }));
+  aim.on('Video', ({ player, ...video }) =>
+    playerGateway?.sessions.sendTo(player, { kind: 'video', ...video }),
+  );
   aim.on('Verdict', ({ player, action }) => {
     if (action !== 'kick') return;
-    gate.kick(player);
-    host?.sessions.kick(player);
+    validator.kick(player);
+    playerGateway?.sessions.kick(player);
   });
   return {
-    start: () => host?.start(),
-    stop: () => host?.stop(),
+    start: () => playerGateway?.start(),
+    stop: () => playerGateway?.stop(),
+    // After a restart or a swap, pages reconnect by themselves to the same port. A person who joined in the second
+    // before a crash is not in the snapshot, and may get another player.
     ...ownSnapshot(
       'gateway 1',
-      () => ({ gate: gate.state, host: host?.snapshot() }),
+      () => ({ gate: validator.state, host: playerGateway?.snapshot() }),
       (saved) => {
-        gate = new InputValidator(table, players, saved.gate);
-        if (saved.host) host?.restore(saved.host);
+        validator = new InputValidator(table, players, saved.gate);
+        if (saved.host) playerGateway?.restore(saved.host);
       },
     ),
   };

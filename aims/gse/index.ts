@@ -49,7 +49,8 @@ interface Shape {
 const ENGINE_PORTS = { behaviour: 'ToBE', physics: 'ToPE', rules: 'ToRE' } as const;
 
 export default defineAim<Shape>(async (aim) => {
-  const { players, ticks, bufferTicks } = aim.params;
+  const { players, bufferTicks } = aim.params;
+  const lastTick = aim.params.ticks - 1;
   const { layout, controls, game } = await openGame(aim, GAMES);
   warmUp(aim.clock, warmUpMatch(layout, game, players, new TwinFeed(layout)));
   const bindings = new Bindings({ layout, controls });
@@ -59,37 +60,41 @@ export default defineAim<Shape>(async (aim) => {
     initialFrame(layout, game, players),
   );
   let isRestored = false;
-  const askTwin = (questions = gse.latest.tick < ticks - 1 ? gse.twinRequests() : []): void =>
-    questions.forEach((scenes) => aim.send('Scenes', scenes));
+  const sendToTwin = (requests: Scenes[]): void => requests.forEach((scenes) => aim.send('Scenes', scenes));
+  const requestPredictions = (): void => {
+    if (gse.latest.tick < lastTick) sendToTwin(gse.twinRequests());
+  };
 
   const publish = ({ state, hadPrediction, repeatLast }: TickResult): void => {
     const { tick } = state.frame;
-    // The report goes first: if we die between the two, the tick is made again and nobody waits for it.
+    // The report goes first. If the GSE dies between the two sends, it simulates the tick again, and no reader waits.
     const delayMs = Math.max(0, aim.clock.nowMs() - deadlineMs(layout, tick, bufferTicks));
     aim.send('Report', { tick, delayMs, hadPrediction, repeatLast });
     aim.send('GS', state);
-    // A twin that is asked while ticks are being made up would answer too late.
-    if (delayMs < tickMs(layout)) askTwin();
-    askTwin(twin.healthCheck(gse));
+    // While the GSE is catching up, the twin's answer would arrive too late to be used.
+    if (delayMs < tickMs(layout)) requestPredictions();
+    sendToTwin(twin.healthCheck(gse));
   };
   const loop = new TickLoop(gse, {
     sendRequest: ({ engine, frame }) => aim.send(ENGINE_PORTS[engine], frame),
     publish,
   });
-  const work = (): void => loop.runUpTo(Math.min(dueTick(layout, aim.clock.nowMs(), bufferTicks), ticks - 1));
+  const runDueTicks = (): void =>
+    loop.runUpTo(Math.min(dueTick(layout, aim.clock.nowMs(), bufferTicks), lastTick));
 
   aim.on('CD', (data) => {
     bindings.read(data, (player, tick, values) => gse.receiveInput(player, tick, values));
-    // On a timer: after a restart CD is handled again, and a request sent from here would be dropped as a repeat.
-    if (gse.isStale) aim.clock.after(0, work);
-    else if (loop.isIdle) askTwin();
+    // The rollback starts from a timer. After a restart CD is handled again, and a request sent from this handler would
+    // be dropped as a repeat.
+    if (gse.isStale) aim.clock.after(0, runDueTicks);
+    else if (loop.isIdle) requestPredictions();
   });
   aim.on('FromBE', (changes) => loop.receiveAnswer('behaviour', changes));
   aim.on('FromPE', (changes) => loop.receiveAnswer('physics', changes));
   aim.on('FromRE', (changes) => {
     loop.receiveAnswer('rules', changes);
-    // A rollback may just have ended, with news of a player who is still missing.
-    if (loop.isIdle) askTwin();
+    // A rollback may just have applied newer input from a player who is still missing.
+    if (loop.isIdle) requestPredictions();
   });
   aim.on('Verdict', ({ player, action }) => gse.setCorrected(player, action === 'correct'));
   aim.on('People', ({ people }) => gse.setPeople(people));
@@ -100,23 +105,23 @@ export default defineAim<Shape>(async (aim) => {
       const last = aim.lastSent('GS');
       if (last || isRestored) {
         gse.takeOver(last?.frame, aim.lastSent('ToBE'));
-        aim.clock.after(0, work);
+        aim.clock.after(0, runDueTicks);
       } else {
         aim.send('Match', { version: 1, layout, players });
         aim.send('GS', { frame: gse.latest, revised: [], confirmedTick: gse.latest.tick });
       }
-      // The scorer gets over a lost tick when the next one comes, and the last has no next.
-      if (last?.frame.tick === ticks - 1 && aim.lastSent('Report')?.tick !== ticks - 1)
+      // The scorer recovers from a lost report when the next tick arrives. The last tick has no next, so it is sent again.
+      if (last?.frame.tick === lastTick && aim.lastSent('Report')?.tick !== lastTick)
         publish({ state: last, hadPrediction: false, repeatLast: pickRows(last.frame.inputs, []) });
       const onDeadline = (tick: number): void => {
-        if (tick >= ticks - 1) timer.cancel();
-        work();
+        if (tick >= lastTick) timer.cancel();
+        runDueTicks();
       };
       const timer = aim.clock.every(tickMs(layout), onDeadline, deadlineMs(layout, 0, bufferTicks));
     },
     ...ownSnapshot(
       'gse 1',
-      (purpose) => gse.snapshot(purpose === 'handover'),
+      (purpose) => gse.snapshot({ isHandover: purpose === 'handover' }),
       (saved) => {
         checkSameColumns(aim.params.game, gse.latest, saved.published);
         gse.restore(saved);

@@ -14,10 +14,10 @@ interface Shape {
   params: MatchParams & VideoFormat & { botStreams: number };
 }
 
-/** In real time, a picture is left out when so many wait for ffmpeg, or its state is so old. */
+/** In real time, a frame is skipped when this many are waiting for ffmpeg, or when its state is this old. */
 const MAX_BACKLOG = 2;
 const MAX_AGE_MS = 50;
-/** An ffmpeg is slow to start, so it waits this long for its person to come back. */
+/** ffmpeg is slow to start, so an encoder is kept for this long in case its person reconnects. */
 const LINGER_MS = 10_000;
 
 export default defineAim<Shape>(async (aim) => {
@@ -26,43 +26,50 @@ export default defineAim<Shape>(async (aim) => {
   const ffmpeg = await checkFfmpeg().catch(({ message }: Error) => {
     throw new InputError(`${message}. ${HOW_TO_GET_FFMPEG}`);
   });
-  const stride = Math.max(1, Math.round(layout.tickRate / aim.params.framesPerSecond));
-  const format = { ...aim.params, framesPerSecond: layout.tickRate / stride };
+  const ticksPerFrame = Math.max(1, Math.round(layout.tickRate / aim.params.framesPerSecond));
+  const format = { ...aim.params, framesPerSecond: layout.tickRate / ticksPerFrame };
   const renderer = new Renderer(viewOf(layout, game), layout.tickRate, format);
   const encoders = new Map<number, Vp8Encoder>();
-  const wantedAtMs = new Map<number, number>();
-  let watching: number[] = [];
-  const bots = Array.from({ length: Math.min(botStreams, players) }, (_, at) => players - 1 - at);
+  const lastWatchedMs = new Map<number, number>();
+  let viewers: number[] = [];
+  const streamedBots = Array.from({ length: Math.min(botStreams, players) }, (_, at) => players - 1 - at);
   let totals = { frames: 0, skipped: 0, bytes: 0 };
 
-  const streamTo = (wanted: number[], lingerMs = LINGER_MS): void => {
-    const nowMs = aim.clock.nowMs();
-    watching = wanted;
-    for (const player of wanted) wantedAtMs.set(player, nowMs);
-    for (const [player, encoder] of encoders)
-      if (nowMs - wantedAtMs.get(player)! >= lingerMs && encoders.delete(player)) encoder.kill();
-    for (const player of wanted.filter((each) => !encoders.has(each))) {
-      const encoder = new Vp8Encoder(ffmpeg, format, {
-        onFrame(frame) {
-          [totals.frames, totals.bytes] = [totals.frames + 1, totals.bytes + frame.bytes.length];
-          aim.send('Video', { player, ...frame });
-        },
-        onFailure: (error) => aim.fail(error),
-      });
-      encoders.set(player, encoder);
-    }
+  const startEncoder = (player: number): Vp8Encoder =>
+    new Vp8Encoder(ffmpeg, format, {
+      onFrame(frame) {
+        totals.frames++;
+        totals.bytes += frame.bytes.length;
+        aim.send('Video', { player, ...frame });
+      },
+      onFailure: (error) => aim.fail(error),
+    });
+  const stopEncoder = (player: number): void => {
+    encoders.get(player)!.kill();
+    encoders.delete(player);
   };
-  aim.signal.addEventListener('abort', () => streamTo([], -Infinity));
+  const setViewers = (newViewers: number[]): void => {
+    const nowMs = aim.clock.nowMs();
+    viewers = newViewers;
+    for (const player of viewers) lastWatchedMs.set(player, nowMs);
+    for (const player of encoders.keys())
+      if (nowMs - lastWatchedMs.get(player)! >= LINGER_MS) stopEncoder(player);
+    for (const player of viewers) if (!encoders.has(player)) encoders.set(player, startEncoder(player));
+  };
+  aim.signal.addEventListener('abort', () => {
+    viewers = [];
+    for (const player of encoders.keys()) stopEncoder(player);
+  });
 
   aim.on('People', ({ people }) => {
     renderer.names = new Map(people.map(({ player, name }) => [player, name]));
-    streamTo([
-      ...new Set([...bots, ...people.flatMap(({ player, isConnected }) => (isConnected ? player : []))]),
-    ]);
+    const connected = people.filter(({ isConnected }) => isConnected).map(({ player }) => player);
+    setViewers([...new Set([...streamedBots, ...connected])]);
   });
   aim.on('GS', async (frame, { timeMs }) => {
     renderer.addFrame(frame);
-    for (const player of frame.tick % stride === 0 ? watching : []) {
+    if (frame.tick % ticksPerFrame !== 0) return;
+    for (const player of viewers) {
       const encoder = encoders.get(player)!;
       if (aim.clock.mode === 'stepped') await encoder.untilBacklogUnder(MAX_BACKLOG);
       if (encoder.backlog >= MAX_BACKLOG || aim.clock.nowMs() - timeMs > MAX_AGE_MS) totals.skipped++;
@@ -70,7 +77,7 @@ export default defineAim<Shape>(async (aim) => {
     }
   });
   return {
-    start: () => streamTo(bots),
+    start: () => setViewers(streamedBots),
     async stop() {
       await Promise.all([...encoders.values()].map((encoder) => encoder.finish()));
       const seconds = (totals.frames + totals.skipped) / format.framesPerSecond;

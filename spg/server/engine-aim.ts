@@ -12,7 +12,7 @@ export interface EngineAimShape {
   params: MatchParams;
 }
 
-/** BE, PE or RE: answers each GM with what one of the game's engines changes. It keeps no state. */
+/** Defines a BE, PE or RE AIM, which answers each GM with the changes that the game's engine makes. It keeps no state. */
 export function defineEngineAim(engine: Engine, games: Games): AimDefinition<EngineAimShape> {
   return defineAim<EngineAimShape>(async (aim) => {
     const { layout, game } = await openGame(aim, games);

@@ -8,9 +8,12 @@ import { TickBudgetPanel } from './tick-budget.js';
 import { TwinErrorPanel } from './twin-error.js';
 import { VerdictsPanel } from './verdicts.js';
 
-type Place = Pick<Probe, 'aim' | 'port' | 'isInput'>;
+type ProbedPort = Pick<Probe, 'aim' | 'port' | 'isInput'>;
 
-function outputsOf(aims: AimNode[], type: string): Place[] {
+/** These ports seldom send, so they are probed from the start of the run, and not only while a page is open. */
+const ALWAYS_ON = { isStanding: true };
+
+function outputsOf(aims: AimNode[], type: string): ProbedPort[] {
   return aims.flatMap(({ name: aim, outputs }) =>
     outputs.filter(({ typeName }) => typeName === type).map(({ name: port }) => ({ aim, port })),
   );
@@ -23,16 +26,16 @@ function linksTo({ links }: Graph, { name, inputs }: AimNode, type: string): Gra
   );
 }
 
-function probes(places: Place[], hear: Probe['hear'], isStanding = false): Probe[] {
-  return places.map((place) => ({ ...place, hear, isStanding }));
+function probes(ports: ProbedPort[], onMessage: Probe['hear'], { isStanding = false } = {}): Probe[] {
+  return ports.map((port) => ({ ...port, hear: onMessage, isStanding }));
 }
 
 /** The panels about one GSE's ticks. */
 function tickInstrument(graph: Graph, gse: AimNode, players: PlayersPanel): Instrument {
-  const own = (type: string): Place[] => outputsOf([gse], type).slice(0, 1);
+  const own = (type: string): ProbedPort[] => outputsOf([gse], type).slice(0, 1);
   const [report] = own('SPG-TickReport');
   const engines = linksTo(graph, gse, 'SPG-Changes').map(({ from }) => from.aim);
-  // GSp is heard at the GSE, in step with GS.
+  // GSp is probed at the GSE's input, so that it arrives in step with GS.
   const predictions = linksTo(graph, gse, 'SPG-GSp').map(({ to }) => ({ ...to, isInput: true }));
   const budget = report && new TickBudgetPanel(report, [...new Set(engines)], graph.clock === 'stepped');
   const twin = predictions.length > 0 ? new TwinErrorPanel() : undefined;
@@ -50,7 +53,7 @@ function tickInstrument(graph: Graph, gse: AimNode, players: PlayersPanel): Inst
   };
   return {
     probes: [
-      ...probes(own('SPG-Match'), (match: Match) => (layout = match.layout as unknown as Layout), true),
+      ...probes(own('SPG-Match'), (match: Match) => (layout = match.layout as unknown as Layout), ALWAYS_ON),
       ...probes(own('SPG-GS'), onState),
       ...probes(own('SPG-TickReport'), onReport),
       ...probes(predictions.slice(0, 1), (message: GSp) => twin?.addPrediction(message, layout)),
@@ -62,35 +65,36 @@ function tickInstrument(graph: Graph, gse: AimNode, players: PlayersPanel): Inst
   };
 }
 
-/** SPG's panels. They go by the types of ports, so a workflow gets those that it has the parts for. */
+/** SPG's dashboard panels. They are chosen by the types of ports, so a workflow gets those for which it has the AIMs. */
 export function spgInstruments(graph: Graph): Instrument[] {
   const { aims } = graph;
-  const sending = (type: string): AimNode | undefined =>
+  const firstSenderOf = (type: string): AimNode | undefined =>
     aims.find((aim) => outputsOf([aim], type).length > 0);
-  const gse = sending('SPG-TickReport') ?? sending('SPG-GS');
+  const gse = firstSenderOf('SPG-TickReport') ?? firstSenderOf('SPG-GS');
   const people = outputsOf(aims, 'SPG-People').slice(0, 1);
-  const [rulings, sidecarRulings] = [outputsOf(aims, 'SPG-Verdict'), outputsOf(aims, 'SPG-MatchVerdict')];
-  const players = new PlayersPanel({ hasPeople: people.length > 0, hasVerdicts: rulings.length > 0 });
+  const verdictPorts = outputsOf(aims, 'SPG-Verdict');
+  const sidecarVerdictPorts = outputsOf(aims, 'SPG-MatchVerdict');
+  const players = new PlayersPanel({ hasPeople: people.length > 0, hasVerdicts: verdictPorts.length > 0 });
   const verdicts = new VerdictsPanel();
 
   const onVerdict = (verdict: Verdict): void => {
     players.setFlagged(verdict.player, verdict.flagged);
     verdicts.add(players.describe(verdict.player), verdict);
   };
-  const roll: Instrument = {
+  const playersInstrument: Instrument = {
     probes: [
-      ...probes(people, (message: People) => players.setPeople(message), true),
-      ...probes(rulings, onVerdict, true),
+      ...probes(people, (message: People) => players.setPeople(message), ALWAYS_ON),
+      ...probes(verdictPorts, onVerdict, ALWAYS_ON),
       ...probes(
-        sidecarRulings,
+        sidecarVerdictPorts,
         (each: MatchVerdict) => verdicts.add(`${each.player} in ${each.match}`, each),
-        true,
+        ALWAYS_ON,
       ),
     ],
     read: () => [
       ...(gse || people.length > 0 ? [players.read()] : []),
-      ...(rulings.length + sidecarRulings.length > 0 ? [verdicts.read()] : []),
+      ...(verdictPorts.length + sidecarVerdictPorts.length > 0 ? [verdicts.read()] : []),
     ],
   };
-  return gse ? [tickInstrument(graph, gse, players), roll] : [roll];
+  return gse ? [tickInstrument(graph, gse, players), playersInstrument] : [playersInstrument];
 }

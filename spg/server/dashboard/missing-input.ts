@@ -1,27 +1,24 @@
 import type { Panel } from '../../../aif/sdk/dashboard.js';
 import { Origin } from '../../game/messages/frame.js';
 import type { Rows } from '../../game/messages/wire.generated.js';
+import { isMissing } from '../gse/input-selector.js';
 import { percent } from './figures.js';
-
-/** As the summary counts it: a corrected cheat's input is there, though it is not used. */
-export function isMissing(origin: number): boolean {
-  return origin !== Origin.real && origin !== Origin.corrected;
-}
 
 function noCounts(): Record<'expected' | 'fromTwin' | 'repeated' | 'neutral', number> {
   return { expected: 0, fromTwin: 0, repeated: 0, neutral: 0 };
 }
 
-/** How much input was absent at its deadline, and what stood in for it. */
+/** Shows how much input was absent at its deadline, and what stood in for it. */
 export class MissingInputPanel {
   private counts = noCounts();
 
   addInputs({ origins }: Rows): void {
     this.counts.expected += origins.length;
-    for (const origin of origins.filter(isMissing))
-      this.counts[
-        origin === Origin.repeated ? 'repeated' : origin === Origin.neutral ? 'neutral' : 'fromTwin'
-      ]++;
+    for (const origin of origins.filter(isMissing)) {
+      if (origin === Origin.repeated) this.counts.repeated++;
+      else if (origin === Origin.neutral) this.counts.neutral++;
+      else this.counts.fromTwin++;
+    }
   }
 
   reset(): void {

@@ -5,7 +5,7 @@ import type { TickReport } from '../../game/messages/wire.generated.js';
 import { tickMs } from '../../game/timeline.js';
 import { percent } from './figures.js';
 
-/** How much of a tick the server needs, and who takes it. */
+/** Shows how much of a tick's time the server needs, and which AIMs spend it. */
 export class TickBudgetPanel {
   private delaysMs: number[] = [];
 
@@ -30,7 +30,9 @@ export class TickBudgetPanel {
     const median = quantile(delaysMs, 0.5) ?? null;
     const longest = quantile(delaysMs, 1) ?? null;
     const budgetMs = layout && tickMs(layout);
-    const late = budgetMs ? percent(delaysMs.filter((ms) => ms > budgetMs).length, delaysMs.length) : null;
+    const latePercent = budgetMs
+      ? percent(delaysMs.filter((ms) => ms > budgetMs).length, delaysMs.length)
+      : null;
     const ticksPerSecond =
       aims.find(({ name }) => name === this.report.aim)?.outputs.find(({ name }) => name === this.report.port)
         ?.perSecond ?? 0;
@@ -41,7 +43,7 @@ export class TickBudgetPanel {
         : "The delay runs from a tick's deadline to its GS. A tick is late when that takes longer than one tick.",
       figures: [
         { label: 'median delay', value: median, unit: 'ms' },
-        { label: 'late ticks', value: late, unit: '%', tone: late ? 'bad' : undefined },
+        { label: 'late ticks', value: latePercent, unit: '%', tone: latePercent ? 'bad' : undefined },
         { label: 'ticks a second', value: ticksPerSecond },
       ],
       chart: {
@@ -52,11 +54,11 @@ export class TickBudgetPanel {
         ],
         limit: budgetMs ? { label: 'one tick', value: budgetMs } : undefined,
       },
-      bar: budgetMs ? this.shares(aims, ticksPerSecond, budgetMs) : undefined,
+      bar: budgetMs ? this.timeByAim(aims, ticksPerSecond, budgetMs) : undefined,
     };
   }
 
-  private shares(aims: AimView[], ticksPerSecond: number, budgetMs: number): Bar {
+  private timeByAim(aims: AimView[], ticksPerSecond: number, budgetMs: number): Bar {
     const parts = [this.report.aim, ...this.engines].map((aim): [string, number] => {
       const busyMs = aims.find(({ name }) => name === aim)?.busyMsPerSecond ?? 0;
       return [aim, ticksPerSecond > 0 ? busyMs / ticksPerSecond : 0];

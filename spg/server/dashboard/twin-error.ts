@@ -6,15 +6,15 @@ import type { Frame, GSp, TickReport } from '../../game/messages/wire.generated.
 import { checkedTick } from '../../twin/health-checks.js';
 import { percent } from './figures.js';
 
-/** How far apart the copies of GS and of GSp may come, and still be matched. */
-const KEPT_TICKS = 32;
+/** A GS and the GSp for its tick are still matched if they reach the dashboard this many ticks apart. */
+const HISTORY_TICKS = 32;
 
-function keep<Message>(messages: Map<number, Message>, tick: number, message: Message): void {
+function addBounded<Message>(messages: Map<number, Message>, tick: number, message: Message): void {
   messages.set(tick, message);
-  if (messages.size > KEPT_TICKS) messages.delete(messages.keys().next().value!);
+  if (messages.size > HISTORY_TICKS) messages.delete(messages.keys().next().value!);
 }
 
-/** The summary's `twin.oneTickError` for the position columns, second by second. */
+/** Shows the summary's `twin.oneTickError` for the position columns, second by second. */
 export class TwinErrorPanel {
   private readonly frames = new Map<number, Frame>();
   private readonly predictions = new Map<number, GSp>();
@@ -22,13 +22,13 @@ export class TwinErrorPanel {
   private ticks = { all: 0, predicted: 0 };
 
   addFrame(frame: Frame, layout: Layout | undefined): void {
-    keep(this.frames, frame.tick, frame);
+    addBounded(this.frames, frame.tick, frame);
     if (layout) this.score(layout);
   }
 
   addPrediction(prediction: GSp, layout: Layout | undefined): void {
     const tick = checkedTick(prediction);
-    if (tick !== undefined) keep(this.predictions, tick, prediction);
+    if (tick !== undefined) addBounded(this.predictions, tick, prediction);
     if (layout) this.score(layout);
   }
 
@@ -40,12 +40,12 @@ export class TwinErrorPanel {
   reset(): void {
     this.frames.clear();
     this.predictions.clear();
-    this.begin();
+    this.startInterval();
   }
 
   read(layout: Layout | undefined): Panel {
     const { error, ticks } = this;
-    this.begin();
+    this.startInterval();
     const values = (layout ? positionColumns(layout) : []).map((name): [string, Measure] => {
       const [sum, count] = error?.sums.state.get(name) ?? [0, 0];
       return [name, count > 0 ? sum / count : null];
@@ -62,14 +62,15 @@ export class TwinErrorPanel {
     };
   }
 
-  private begin(): void {
+  private startInterval(): void {
     this.error = undefined;
     this.ticks = { all: 0, predicted: 0 };
   }
 
   private score(layout: Layout): void {
     for (const tick of this.predictions.keys()) {
-      const [frame, previous] = [this.frames.get(tick), this.frames.get(tick - 1)];
+      const frame = this.frames.get(tick);
+      const previous = this.frames.get(tick - 1);
       if (!frame || !previous) continue;
       (this.error ??= new PredictionError(layout)).add(this.predictions.get(tick)!, frame, previous);
       this.predictions.delete(tick);

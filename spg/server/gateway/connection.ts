@@ -1,17 +1,17 @@
 import type { ClientPacket } from '../packets/client-packets.js';
 
-/** The way to one client, over either transport. Nothing on it ever waits. */
+/** A connection to one client, over WebSocket or UDP. None of its calls blocks. */
 export interface ClientConnection {
-  /** A packet that the client has no room for is dropped. */
+  /** The packet is dropped if the connection's send buffer is full. */
   send(packet: Uint8Array): void;
   close(): void;
 }
 
-/** What a door tells of its clients. */
+/** Receives a listener's packets and connection events. */
 export interface ConnectionHandler {
-  /** Of a packet. A datagram's if absent. */
+  /** The size limit of a packet. By default it is that of a datagram. */
   readonly maxBytes?: number;
-  /** Undefined for bytes that are no packet, which it counts. */
+  /** Returns undefined for malformed bytes, and counts them as dropped. */
   decode(bytes: Uint8Array): ClientPacket | undefined;
   receive(connection: ClientConnection, packet: ClientPacket): void;
   isAdmitted(connection: ClientConnection): boolean;

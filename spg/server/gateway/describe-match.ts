@@ -5,7 +5,7 @@ import { viewOf } from '../../game/picture.js';
 import type { MatchInfo } from '../packets/server-packets.js';
 import { gameAddress, type PageServerOptions } from './page-server.js';
 
-/** What a client is told of a match, and the files of its game if that is not built in. */
+/** Gathers what a client needs to know about a match, with the game's files if the game is not built in. */
 export async function describeMatch(
   { params, access }: Pick<Aim<{ params: GameParams }>, 'params' | 'access'>,
   { layout, controls, game, options }: OpenedGame,

@@ -6,35 +6,35 @@ import { openUdpListener } from './udp-listener.js';
 import { openWebSocketListener } from './websocket-listener.js';
 
 export interface Listeners {
-  /** Of the player's page. */
+  /** The address of the player's page. */
   url: string;
   port: number;
   close(): void;
 }
 
-/** A port that is free for TCP may be taken for UDP. */
-const TRIES = 5;
+/** A port that is free for TCP may be taken for UDP, so several are tried. */
+const PORT_TRIES = 5;
 
-/** The page, WebSocket and UDP, all on one port number. Port 0 is any that is free. */
+/** Opens the page server, WebSocket and UDP, all on one port number. Port 0 means any free port. */
 export async function openListeners(
-  site: PageServerOptions,
+  page: PageServerOptions,
   port: number,
   handler: ConnectionHandler,
   wallMs: () => number,
-  tries = TRIES,
+  tries = PORT_TRIES,
 ): Promise<Listeners> {
-  const server = createPageServer(site);
-  const web = openWebSocketListener(server, site.host, handler, wallMs);
-  const url = `http://${await listen(server, site.host, port)}/`;
+  const server = createPageServer(page);
+  const webSocket = openWebSocketListener(server, page.host, handler, wallMs);
+  const url = `http://${await listen(server, page.host, port)}/`;
   const bound = server.address() as AddressInfo;
-  // Such as too many open files, which passes.
+  // An error in accepting a connection, such as too many open files, is temporary and must not end the match.
   server.on('error', () => {});
   try {
     const udp = await openUdpListener(bound, handler, wallMs);
-    return { url, port: bound.port, close: () => [web, udp].forEach((listener) => listener.close()) };
+    return { url, port: bound.port, close: () => [webSocket, udp].forEach((listener) => listener.close()) };
   } catch (error) {
-    web.close();
+    webSocket.close();
     if (port !== 0 || tries <= 1) throw error;
-    return openListeners(site, port, handler, wallMs, tries - 1);
+    return openListeners(page, port, handler, wallMs, tries - 1);
   }
 }

@@ -17,30 +17,26 @@ export function gameAddress(path: string): string {
   return `/game/${path.split('/').map(encodeURIComponent).join('/')}`;
 }
 
-/** A server on loopback answers only to a name of loopback's. */
+/** Whether a request to a loopback server names some other host, as it does in DNS rebinding. */
 export function isMisdirected(host: string, { headers }: IncomingMessage): boolean {
   return isLoopback(host) && !hasLoopbackHost(headers);
 }
 
-/** Serves the player's page. None of it is secret: the token is asked for on joining. */
+/** Serves the player's page. Nothing that it serves is secret, because the token is checked when a client joins. */
 export function createPageServer({ host, matchInfo, gameFiles }: PageServerOptions): Server {
   const timeouts = {
     headersTimeout: TIMEOUT_MS,
     requestTimeout: TIMEOUT_MS,
     connectionsCheckingInterval: 1000,
   };
+  // An online client is told the rest when it is admitted.
+  const publicInfo = matchInfo.setting === 'offline' ? matchInfo : { setting: matchInfo.setting };
   const server = createServer(timeouts, (request, response) => {
     const [path = ''] = (request.url ?? '').split('?');
     const gameFile = [...(gameFiles ?? [])].find(([name]) => gameAddress(name) === path);
     if (isMisdirected(host, request)) respond(response, 403, '', 'Open the link as it was printed.\n');
     else if (gameFile) respond(response, 200, ...gameFile);
-    else if (path === '/match.json')
-      respond(
-        response,
-        200,
-        path,
-        JSON.stringify(matchInfo.setting === 'offline' ? matchInfo : { setting: matchInfo.setting }),
-      );
+    else if (path === '/match.json') respond(response, 200, path, JSON.stringify(publicInfo));
     else void servePackageFile(response, path === '/' ? '/web/player/index.html' : path, FOLDERS);
   });
   server.maxConnections = MAX_CONNECTIONS;

@@ -15,83 +15,88 @@ export interface PlayerGatewayOptions
   extends
     Pick<SessionManagerOptions, 'matchInfo' | 'onHandOver' | 'onRelay'>,
     Pick<PageServerOptions, 'gameFiles'> {
-  /** The user's own. Without one, a token is made, and sent in the link on the secret port `Invitation`. */
+  /** The user's own token. Without it, one is generated, and sent in the link on the secret port `Invitation`. */
   token: string | undefined;
   /** The first of the players that people may take. */
   firstSlot?: number;
   onInput?(blocks: ControllerBlock[]): void;
 }
 
+/** Its keys are a stored format. */
 export interface PlayerGatewaySnapshot {
   lobby: SlotTable;
   port: number | undefined;
 }
 
-const REMIND_MS = 1000;
+/** The roster and `People` are repeated this often, for a reader that has lost a packet or been restarted. */
+const RESEND_MS = 1000;
 const WARN_EVERY_MS = 5000;
-const RETRY = { everyMs: 100, warnAfter: 100 };
+const REOPEN = { everyMs: 100, warnAfterTries: 100 };
 const wallMs = (): number => performance.now();
 
-/** The gateway's side that faces people: their doors and their hall, on the run's clock. */
+/** The part of the gateway that people connect to. It opens the listeners, and drives the sessions from the run's clock. */
 export class PlayerGateway {
   sessions: SessionManager;
   private listeners: Listeners | undefined;
   private port: number | undefined;
-  private told = { people: '[]', atMs: -Infinity };
+  private sentPeopleJson = '[]';
+  private resentAtMs = -Infinity;
   private dropped = { packets: 0, warnedAtMs: -Infinity };
 
   constructor(
     private readonly aim: Pick<Aim<Shape>, 'params' | 'clock' | 'log' | 'send' | 'signal'>,
     private readonly options: PlayerGatewayOptions,
   ) {
-    this.sessions = this.newHall(createSlotTable(aim.params.people, options.token, options.firstSlot));
+    this.sessions = this.createSessions(createSlotTable(aim.params.people, options.token, options.firstSlot));
     aim.signal.addEventListener('abort', () => this.stop());
   }
 
   snapshot(): PlayerGatewaySnapshot {
-    return { lobby: this.sessions.lobby, port: this.port };
+    return { lobby: this.sessions.slotTable, port: this.port };
   }
 
-  /** People come back to the same port by themselves, with the tokens that they have. */
-  restore({ lobby, port }: PlayerGatewaySnapshot): void {
-    const fresh = this.sessions.lobby;
-    const places = fresh.places.map((place, player) => lobby.places[player] ?? place);
-    this.sessions = this.newHall({ invitation: this.options.token ?? lobby.invitation, places });
+  /** Clients reconnect to the same port by themselves, with the tokens that they already have. */
+  restore({ lobby: saved, port }: PlayerGatewaySnapshot): void {
+    const places = this.sessions.slotTable.places.map((empty, player) => saved.places[player] ?? empty);
+    this.sessions = this.createSessions({ invitation: this.options.token ?? saved.invitation, places });
     this.port = port;
   }
 
   async start(): Promise<void> {
     const { aim, options } = this;
     const { startMs, tickRate } = options.matchInfo;
-    aim.clock.every(1000 / tickRate, () => this.everyTick(), startMs % (1000 / tickRate));
+    aim.clock.every(1000 / tickRate, () => this.onTick(), startMs % (1000 / tickRate));
     if (this.port !== undefined) return void this.reopen(aim.params.port || this.port);
     const { url, port } = await this.open(aim.params.port);
-    const link = options.token === undefined ? `${url}#token=${this.sessions.lobby.invitation}` : url;
+    const link = options.token === undefined ? `${url}#token=${this.sessions.slotTable.invitation}` : url;
     aim.send('Invitation', { url: link, port });
     const where = options.token === undefined ? 'in the link that "aif ps --secrets" shows' : 'of tokenFile';
     aim.log.info(`people may join at ${url} with the token ${where}`);
   }
 
-  /** With no reason, the clients try again, and so find the instance that follows this one. */
+  /** Clients that are given no reason try to reconnect, and so find the instance that replaces this one. */
   stop(reason?: string): void {
     this.sessions.close(reason);
     this.listeners?.close();
   }
 
-  private newHall(lobby: SlotTable): SessionManager {
+  private createSessions(slotTable: SlotTable): SessionManager {
     const { clock, log, params } = this.aim;
-    const onDropped = (why: string): void => {
+    const onDropped = (reason: string): void => {
       this.dropped.packets++;
       if (wallMs() - this.dropped.warnedAtMs < WARN_EVERY_MS) return;
       this.dropped.warnedAtMs = wallMs();
-      log.warn(`dropped a packet (${this.dropped.packets} so far): ${why}`);
+      log.warn(`dropped a packet (${this.dropped.packets} so far): ${reason}`);
     };
-    const clocks = { wallMs, matchMs: () => clock.nowMs() };
-    const { rewindTicks = 0 } = params;
-    return new SessionManager(
-      { ...this.options, ...clocks, rewindTicks, onDropped, log: (text) => log.info(text) },
-      lobby,
-    );
+    const options: SessionManagerOptions = {
+      ...this.options,
+      rewindTicks: params.rewindTicks ?? 0,
+      wallMs,
+      matchMs: () => clock.nowMs(),
+      log: (text) => log.info(text),
+      onDropped,
+    };
+    return new SessionManager(options, slotTable);
   }
 
   private async open(port: number): Promise<Listeners> {
@@ -104,31 +109,40 @@ export class PlayerGateway {
     );
     if (signal.aborted) listeners.close();
     this.port = listeners.port;
-    return (this.listeners = listeners);
+    this.listeners = listeners;
+    return listeners;
   }
 
-  /** In a live swap, the old instance has the port until this one has started. */
+  /** Retries until the port is free. In a live swap, the old instance holds it until this one has started. */
   private async reopen(port: number): Promise<void> {
     for (let tries = 1; !this.aim.signal.aborted; tries++) {
       try {
         return void (await this.open(port));
       } catch (error) {
-        if (tries === RETRY.warnAfter) this.aim.log.warn(`nobody can join yet: ${(error as Error).message}`);
-        await delay(RETRY.everyMs, undefined, { ref: false });
+        if (tries === REOPEN.warnAfterTries)
+          this.aim.log.warn(`nobody can join yet: ${(error as Error).message}`);
+        await delay(REOPEN.everyMs, undefined, { ref: false });
       }
     }
   }
 
-  private everyTick(): void {
-    const { sessions, told } = this;
+  private onTick(): void {
+    const { sessions } = this;
     const blocks = sessions.drainInput();
     if (blocks.length > 0) this.options.onInput?.(blocks);
     sessions.releaseIdleSlots();
-    // Both are said again now and then, for whoever has lost a packet or been restarted.
-    const isDue = wallMs() - told.atMs >= REMIND_MS;
-    if (isDue) sessions.sendRoster();
-    const people = sessions.people();
-    if (isDue || JSON.stringify(people) !== told.people) this.aim.send('People', { people });
-    this.told = { people: JSON.stringify(people), atMs: isDue ? wallMs() : told.atMs };
+    this.publishPeople();
+  }
+
+  private publishPeople(): void {
+    const isResendDue = wallMs() - this.resentAtMs >= RESEND_MS;
+    if (isResendDue) {
+      this.sessions.sendRoster();
+      this.resentAtMs = wallMs();
+    }
+    const people = this.sessions.people();
+    const json = JSON.stringify(people);
+    if (isResendDue || json !== this.sentPeopleJson) this.aim.send('People', { people });
+    this.sentPeopleJson = json;
   }
 }

@@ -21,62 +21,69 @@ import {
   type ServerPacket,
 } from '../packets/server-packets.js';
 import type { ClientConnection, ConnectionHandler } from './connection.js';
-import { claimSlot, REMOVED, type SlotTable } from './player-slots.js';
+import { claimSlot, KICKED, type SlotTable } from './player-slots.js';
 import { StateReplicator } from './state-replicator.js';
 import { TokenBucket } from './token-bucket.js';
 
 export interface SessionManagerOptions {
   matchInfo: Omit<MatchAdmission, 'player' | 'token'>;
+  /** The furthest back that lag compensation may judge a shot. */
   rewindTicks: number;
-  /** The run's clock, which a pause stops, and one that goes on. */
+  /** The run's clock, which stops while the run is paused. */
   matchMs: () => number;
+  /** A clock that never stops. */
   wallMs: () => number;
-  /** A player has passed between a simulated client and a person, or from one of a person's clients to another. */
+  /** It is called when a player passes between a simulated client and a person, or between two clients of a person. */
   onHandOver?: (player: number) => void;
-  /** In lockstep: what a person's peer sends. It may throw a `PacketError`. */
+  /** Takes the packets of a person's lockstep peer. It may throw a `PacketError`. */
   onRelay?: (player: number, bytes: Uint8Array) => void;
   log: (message: string) => void;
-  onDropped: (why: string) => void;
+  onDropped: (reason: string) => void;
 }
 
 interface Session {
   player: number;
   connection: ClientConnection;
+  /** A secret that the client puts in each packet, so that a forged sender address is not enough. */
   key: Uint8Array;
+  /** The newest state that the client has acknowledged. */
   ackTick: number;
-  newestTick: number;
+  newestInputTick: number;
   lagTicks: number;
   wantsTwin: boolean;
   wantsDeltas: boolean;
-  waiting: ControllerBlock[];
+  queuedInput: ControllerBlock[];
 }
 
-/** An honest client sends a packet a tick and five pings a second, and after a stall all that was held back. */
-const PACKETS = { perSecond: 250, burst: 750 };
-/** A welcome may hold a map. */
+/** An honest client sends one packet a tick and five pings a second, and after a stall all that was held back. */
+const PACKET_RATE = { perSecond: 250, burst: 750 };
+/** A hello counts as this many packets, because the welcome that answers it may hold a map. */
 const HELLO_COST = 25;
-const RELAYED_BYTES_A_PACKET = 4096;
-/** Input waits only while the run is paused. */
-const MAX_WAITING = 750;
-/** So long, a silent player is the twin's and then stands still. After that a bot has them. */
-const HOLD_MS = 10_000;
-/** In milliseconds: what a client adds to show states smoothly, and how far its claim may be from our estimate. */
-const LAG = { interpolation: 50, tolerance: 200 };
+/** A relayed packet counts as one more packet for each of these. */
+const RELAY_BYTES_PER_COST = 4096;
+/** Input queues up only while the run is paused. */
+const MAX_QUEUED_INPUTS = 750;
+/** A silent person keeps their slot this long, while the twin moves their player and it then stands still. */
+const IDLE_TIMEOUT_MS = 10_000;
+/** The delay that a client is assumed to add in order to show states smoothly. */
+const INTERPOLATION_DELAY_MS = 50;
+/** How far the lag that a client claims may be from the gateway's estimate. */
+const LAG_TOLERANCE_MS = 200;
 
-/** The people of a match, with no I/O: who they are, what they sent, and what each is sent. */
+/** Manages the sessions of a match's people, with no I/O. It admits them, queues their input, and sends them states. */
 export class SessionManager implements ConnectionHandler {
   private readonly sessions = new Map<ClientConnection, Session>();
-  private readonly feed = new StateReplicator();
-  /** By player, so that joining again refills neither. */
-  private readonly allowances: TokenBucket[];
-  private readonly heardMs: number[];
+  private readonly replicator = new StateReplicator();
+  /** These two are kept by player and not by session, so that reconnecting does not refill a rate limit. */
+  private readonly rateLimits: TokenBucket[];
+  private readonly lastReceivedMs: number[];
 
   constructor(
     private readonly options: SessionManagerOptions,
-    readonly lobby: SlotTable,
+    readonly slotTable: SlotTable,
   ) {
-    this.allowances = lobby.places.map(() => new TokenBucket(PACKETS, options.wallMs()));
-    this.heardMs = lobby.places.map(() => options.wallMs());
+    this.rateLimits = slotTable.places.map(() => new TokenBucket(PACKET_RATE, options.wallMs()));
+    this.lastReceivedMs = slotTable.places.map(() => options.wallMs());
   }
 
   get maxBytes(): number {
@@ -89,15 +96,15 @@ export class SessionManager implements ConnectionHandler {
 
   receive(connection: ClientConnection, packet: ClientPacket): void {
     const session = this.sessions.get(connection);
-    if (packet.kind === 'hello' && !session) return this.greet(connection, packet);
-    // The key comes first, so that a forged address spends nobody's allowance.
+    if (packet.kind === 'hello' && !session) return this.receiveHello(connection, packet);
+    // The key is checked before the rate limit, so that a forged sender address uses up nobody's tokens.
     if (!session || !(packet.kind === 'hello' || timingSafeEqual(packet.key, session.key)))
       return this.options.onDropped('its sender has not joined');
-    if (!this.hear(session.player, costOf(packet))) return;
-    if (packet.kind === 'hello') this.welcome(session);
-    else if (packet.kind === 'input') this.takeInput(session, packet);
+    if (!this.chargePacket(session.player, costOf(packet))) return;
+    if (packet.kind === 'hello') this.sendWelcome(session);
+    else if (packet.kind === 'input') this.receiveInput(session, packet);
     else if (packet.kind === 'leave') this.release(session.player, 'left');
-    else if (packet.kind === 'relay') this.takeRelay(session, packet.bytes);
+    else if (packet.kind === 'relay') this.receiveRelay(session, packet.bytes);
     else send(connection, { kind: 'pong', clientMs: packet.clientMs, serverMs: this.options.matchMs() });
   }
 
@@ -105,29 +112,30 @@ export class SessionManager implements ConnectionHandler {
     return this.sessions.has(connection);
   }
 
-  /** The player is still held, for the person to come back to. */
+  /** The person keeps their slot, so that they can reconnect. */
   disconnect(connection: ClientConnection): void {
     this.sessions.delete(connection);
   }
 
+  /** Whether a person has this player's slot. */
   isHeld(player: number): boolean {
-    return this.lobby.places[player]?.isHeld === true;
+    return this.slotTable.places[player]?.isHeld === true;
   }
 
-  /** All the Controller Data since the last call. */
+  /** Removes and returns all the Controller Data that has arrived since the last call. */
   drainInput(): ControllerBlock[] {
-    return [...this.sessions.values()].flatMap(({ waiting }) => waiting.splice(0));
+    return [...this.sessions.values()].flatMap(({ queuedInput }) => queuedInput.splice(0));
   }
 
   /** Gives the players of people who have long been silent back to the bots. */
   releaseIdleSlots(): void {
-    this.heardMs.forEach((heardMs, player) => {
-      if (this.options.wallMs() - heardMs > HOLD_MS) this.release(player, 'fell silent');
+    this.lastReceivedMs.forEach((lastReceivedMs, player) => {
+      if (this.options.wallMs() - lastReceivedMs > IDLE_TIMEOUT_MS) this.release(player, 'fell silent');
     });
   }
 
   people(): People['people'] {
-    return this.lobby.places.flatMap(({ isHeld, name }, player) => {
+    return this.slotTable.places.flatMap(({ isHeld, name }, player) => {
       const session = this.sessionOf(player);
       const { lagTicks = 0, wantsTwin = true } = session ?? {};
       return isHeld ? { player, name, isConnected: session !== undefined, lagTicks, wantsTwin } : [];
@@ -135,11 +143,11 @@ export class SessionManager implements ConnectionHandler {
   }
 
   publish(state: GS): void {
-    const rumbles = this.feed.add(state);
+    const rumbles = this.replicator.add(state);
     for (const { connection, player, ackTick, wantsDeltas } of this.sessions.values()) {
       // A Thin Client gets pictures, and no state.
       if (this.options.matchInfo.setting === 'online')
-        connection.send(this.feed.packetFor(wantsDeltas ? ackTick : NO_TICK));
+        connection.send(this.replicator.packetFor(wantsDeltas ? ackTick : NO_TICK));
       if (rumbles.has(player)) send(connection, { kind: 'rumble', strength: rumbles.get(player)! });
     }
   }
@@ -154,76 +162,86 @@ export class SessionManager implements ConnectionHandler {
   }
 
   kick(player: number): void {
-    const place = this.lobby.places[player];
-    if (place) place.isBarred = true;
-    this.release(player, 'was kicked', REMOVED.reason);
+    const slot = this.slotTable.places[player];
+    if (slot) slot.isBarred = true;
+    this.release(player, 'was kicked', KICKED);
   }
 
   close(reason?: string): void {
-    for (const { connection } of [...this.sessions.values()]) this.dismiss(connection, reason);
+    const goodbye = reason ? finalGoodbye(reason) : undefined;
+    for (const { connection } of [...this.sessions.values()]) this.dismiss(connection, goodbye);
   }
 
-  private greet(connection: ClientConnection, { version, token, name }: HelloPacket): void {
+  private receiveHello(connection: ClientConnection, { version, token, name }: HelloPacket): void {
     if (version !== PROTOCOL_VERSION)
       return this.dismiss(
         connection,
-        `This gateway speaks version ${PROTOCOL_VERSION}, and the client ${version}.`,
+        finalGoodbye(`This gateway speaks version ${PROTOCOL_VERSION}, and the client ${version}.`),
       );
-    const player = claimSlot(this.lobby, token, name);
+    const player = claimSlot(this.slotTable, token, name);
     if (typeof player !== 'number') return this.dismiss(connection, player);
-    if (!this.hear(player, HELLO_COST)) return connection.close();
+    if (!this.chargePacket(player, HELLO_COST)) return connection.close();
     const earlier = this.sessionOf(player);
-    if (earlier) this.dismiss(earlier.connection, 'You have joined from somewhere else.');
+    if (earlier) this.dismiss(earlier.connection, finalGoodbye('You have joined from somewhere else.'));
     const session: Session = {
       player,
       connection,
       key: randomBytes(KEY_BYTES),
       ackTick: NO_TICK,
-      newestTick: NO_TICK,
+      newestInputTick: NO_TICK,
       lagTicks: 0,
       wantsTwin: true,
       wantsDeltas: true,
-      waiting: [],
+      queuedInput: [],
     };
     this.sessions.set(connection, session);
     this.options.onHandOver?.(player);
-    this.options.log(`${this.lobby.places[player]!.name} joined as player ${player}`);
-    this.welcome(session);
+    this.options.log(`${this.slotTable.places[player]!.name} joined as player ${player}`);
+    this.sendWelcome(session);
     this.sendRoster();
   }
 
-  private hear(player: number, cost: number): boolean {
-    const nowMs = (this.heardMs[player] = this.options.wallMs());
-    const isAllowed = this.allowances[player]!.spend(cost, nowMs);
-    if (!isAllowed) this.options.onDropped(`player ${player} sends over ${PACKETS.perSecond} a second`);
+  /** Notes that the player is active, and says whether the packet is within their rate limit. */
+  private chargePacket(player: number, cost: number): boolean {
+    const nowMs = this.options.wallMs();
+    this.lastReceivedMs[player] = nowMs;
+    const isAllowed = this.rateLimits[player]!.spend(cost, nowMs);
+    if (!isAllowed) this.options.onDropped(`player ${player} sends over ${PACKET_RATE.perSecond} a second`);
     return isAllowed;
   }
 
-  private welcome({ connection, key, player }: Session): void {
-    const admission = { ...this.options.matchInfo, player, token: this.lobby.places[player]!.token! };
+  private sendWelcome({ connection, key, player }: Session): void {
+    const admission = { ...this.options.matchInfo, player, token: this.slotTable.places[player]!.token! };
     send(connection, { kind: 'welcome', key, admission });
   }
 
-  private takeInput(session: Session, input: InputPacket): void {
-    const { controllerID, firstTick, tickCount, inputs, ackTick } = input;
+  private receiveInput(session: Session, input: InputPacket): void {
+    const { controllerID, firstTick, tickCount, inputs } = input;
     const ids = new Uint32Array(tickCount).fill(session.player);
     const ticks = Int32Array.from(ids, (_, row) => firstTick + row);
-    if (session.waiting.length < MAX_WAITING)
-      session.waiting.push({ controllerID, clientIDs: ids, playerIDs: ids, ticks, inputs });
+    if (session.queuedInput.length < MAX_QUEUED_INPUTS)
+      session.queuedInput.push({ controllerID, clientIDs: ids, playerIDs: ids, ticks, inputs });
     const newestTick = firstTick + tickCount - 1;
-    // A packet that was overtaken says nothing new of the client.
-    if (newestTick < session.newestTick && newestTick >= session.newestTick - MAX_AHEAD_TICKS) return;
-    const { matchInfo, rewindTicks } = this.options;
-    const inTicks = (ms: number): number => Math.round((ms * matchInfo.tickRate) / 1000);
-    const measured = newestTick - ackTick + inTicks(LAG.interpolation);
-    const limits = { window: rewindTicks, tolerance: inTicks(LAG.tolerance) };
-    const lagTicks =
-      input.lagTicks > 0 && ackTick !== NO_TICK ? trustedLag(input.lagTicks, measured, limits) : 0;
-    const { wantsTwin, wantsDeltas } = input;
-    Object.assign(session, { newestTick, ackTick, lagTicks, wantsTwin, wantsDeltas });
+    // A reordered packet has an outdated acknowledgement and settings. One that is far behind means a reset client.
+    const ticksBehind = session.newestInputTick - newestTick;
+    if (ticksBehind > 0 && ticksBehind <= MAX_AHEAD_TICKS) return;
+    session.newestInputTick = newestTick;
+    session.ackTick = input.ackTick;
+    session.lagTicks = this.grantedLagTicks(input, newestTick);
+    session.wantsTwin = input.wantsTwin;
+    session.wantsDeltas = input.wantsDeltas;
   }
 
-  private takeRelay({ player }: Session, bytes: Uint8Array): void {
+  /** The lag that the client claims, checked against the distance from its newest state to its newest input. */
+  private grantedLagTicks({ lagTicks: claimed, ackTick }: InputPacket, newestTick: number): number {
+    if (!(claimed > 0) || ackTick === NO_TICK) return 0;
+    const { matchInfo, rewindTicks } = this.options;
+    const toTicks = (ms: number): number => Math.round((ms * matchInfo.tickRate) / 1000);
+    const measured = newestTick - ackTick + toTicks(INTERPOLATION_DELAY_MS);
+    return trustedLag(claimed, measured, { window: rewindTicks, tolerance: toTicks(LAG_TOLERANCE_MS) });
+  }
+
+  private receiveRelay({ player }: Session, bytes: Uint8Array): void {
     const { onRelay, onDropped } = this.options;
     if (onRelay) unlessMalformed(() => onRelay(player, bytes), onDropped);
     else onDropped('it is for a lockstep match');
@@ -233,29 +251,31 @@ export class SessionManager implements ConnectionHandler {
     return [...this.sessions.values()].find((session) => session.player === player);
   }
 
-  private release(player: number, how: string, reason?: string): void {
-    const [place, session] = [this.lobby.places[player], this.sessionOf(player)];
-    if (!place?.isHeld) return;
-    place.isHeld = false;
-    if (session) this.dismiss(session.connection, reason);
+  /** Gives a person's player back to the bots. `event` is for the log. */
+  private release(player: number, event: string, goodbye?: Goodbye): void {
+    const slot = this.slotTable.places[player];
+    if (!slot?.isHeld) return;
+    slot.isHeld = false;
+    const session = this.sessionOf(player);
+    if (session) this.dismiss(session.connection, goodbye);
     this.options.onHandOver?.(player);
-    this.options.log(`${place.name} ${how}`);
+    this.options.log(`${slot.name} ${event}`);
   }
 
-  /** A client that is given no reason may try again. */
-  private dismiss(connection: ClientConnection, why?: string | Goodbye): void {
+  /** Closes a connection. A client that gets no goodbye tries to reconnect. */
+  private dismiss(connection: ClientConnection, goodbye?: Goodbye): void {
     this.sessions.delete(connection);
-    if (why)
-      send(connection, {
-        kind: 'goodbye',
-        ...(typeof why === 'string' ? { cause: 'final', reason: why } : why),
-      });
+    if (goodbye) send(connection, { kind: 'goodbye', ...goodbye });
     connection.close();
   }
 }
 
+function finalGoodbye(reason: string): Goodbye {
+  return { cause: 'final', reason };
+}
+
 function costOf(packet: ClientPacket): number {
-  if (packet.kind === 'relay') return 1 + Math.floor(packet.bytes.length / RELAYED_BYTES_A_PACKET);
+  if (packet.kind === 'relay') return 1 + Math.floor(packet.bytes.length / RELAY_BYTES_PER_COST);
   return packet.kind === 'hello' ? HELLO_COST : 1;
 }
 

@@ -4,29 +4,31 @@ import { NO_TICK } from '../packets/client-packets.js';
 import { encodeDelta } from '../packets/delta.js';
 import { encodeServerPacket } from '../packets/server-packets.js';
 
-/** A client whose last state is older gets a whole one. */
-const KEPT_TICKS = 64;
+/** A client whose last acknowledged state is older than this gets a full state in place of a delta. */
+const HISTORY_TICKS = 64;
 
-/** The frames as they were sent, and the newest one's packets. Clients with the same base share one. */
+/** Delta-compresses the newest frame against the one that each client has acknowledged, and finds the new rumbles. */
 export class StateReplicator {
+  /** The recent frames, as they were sent. */
   private frames: Frame[] = [];
+  /** The newest frame's packets, by base tick. Clients with the same base share a packet. */
   private readonly packets = new Map<number, Uint8Array>();
-  /** By tick, who has felt it already. A rollback may bring a tick again. */
-  private readonly felt = new Map<number, Set<number>>();
+  /** By tick, the players who have been sent its rumble. A rollback may publish the same tick again. */
+  private readonly rumbled = new Map<number, Set<number>>();
 
-  /** Returns how strongly each player's controller is to rumble. */
+  /** Takes the newest state, and returns how strongly each player's controller is to rumble. */
   add({ frame, revised }: GS): Map<number, number> {
-    this.frames = [...this.frames.slice(1 - KEPT_TICKS), frame];
+    this.frames = [...this.frames.slice(1 - HISTORY_TICKS), frame];
     this.packets.clear();
     const rumbles = new Map<number, number>();
     for (const each of [...revised, frame]) {
       for (const { destination, params } of unpackOperations<'strength'>(each, 'rumble')) {
-        const felt = this.felt.get(each.tick) ?? new Set();
-        if (!felt.has(destination)) rumbles.set(destination, params.strength);
-        this.felt.set(each.tick, felt.add(destination));
+        const players = this.rumbled.get(each.tick) ?? new Set();
+        if (!players.has(destination)) rumbles.set(destination, params.strength);
+        this.rumbled.set(each.tick, players.add(destination));
       }
     }
-    for (const tick of this.felt.keys()) if (tick < frame.tick - KEPT_TICKS) this.felt.delete(tick);
+    for (const tick of this.rumbled.keys()) if (tick < frame.tick - HISTORY_TICKS) this.rumbled.delete(tick);
     return rumbles;
   }
 

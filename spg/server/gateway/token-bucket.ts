@@ -1,20 +1,21 @@
-/** A token bucket. */
+/** A rate limit that allows a burst, and refills at a steady rate. */
 export class TokenBucket {
-  private left: number;
+  private tokens: number;
 
   constructor(
     private readonly rate: { perSecond: number; burst: number },
-    private timeMs: number,
+    private refilledAtMs: number,
   ) {
-    this.left = rate.burst;
+    this.tokens = rate.burst;
   }
 
+  /** Takes `cost` tokens if there are that many, and says whether it did. */
   spend(cost: number, nowMs: number): boolean {
     const { perSecond, burst } = this.rate;
-    this.left = Math.min(burst, this.left + ((nowMs - this.timeMs) * perSecond) / 1000);
-    this.timeMs = nowMs;
-    if (this.left < cost) return false;
-    this.left -= cost;
+    this.tokens = Math.min(burst, this.tokens + ((nowMs - this.refilledAtMs) * perSecond) / 1000);
+    this.refilledAtMs = nowMs;
+    if (this.tokens < cost) return false;
+    this.tokens -= cost;
     return true;
   }
 }

@@ -8,14 +8,15 @@ import { toDatagrams } from '../packets/fragments.js';
 import { encodeServerPacket } from '../packets/server-packets.js';
 import type { ClientConnection, ConnectionHandler } from './connection.js';
 
-/** A cookie holds for one to two of these. */
-const COOKIE_MS = 30_000;
-/** Past this, the machine's own link is full, and a newer state will follow anyway. */
+/** A cookie is valid in the period in which it was made, and in the next. */
+const COOKIE_PERIOD_MS = 30_000;
+/** With more than this queued, the machine's own link is saturated. Packets are then dropped, since newer states follow. */
 const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
 
 /**
- * An address is verified by a hello that returns a cookie, which was sent to that address. Until then nothing is kept
- * for it, and it is sent only that cookie, which is shorter than any hello.
+ * Accepts clients over UDP, with a cookie challenge against spoofed addresses. An address is verified when its hello
+ * returns the cookie that was sent to it. Until then nothing is stored for it, and it is sent only the cookie, which is
+ * shorter than any hello, so the gateway cannot amplify traffic.
  */
 export async function openUdpListener(
   { address, port }: { address: string; port: number },
@@ -25,11 +26,12 @@ export async function openUdpListener(
   const socket = createSocket(isIPv6(address) ? 'udp6' : 'udp4');
   const secret = randomBytes(32);
   const connections = new Map<string, ClientConnection>();
-  let [isOpen, packetId] = [true, 0];
+  let isOpen = true;
+  let packetId = 0;
 
   const cookieOf = (sender: string, periodsAgo: number): Buffer =>
     createHmac('sha256', secret)
-      .update(`${sender} ${Math.floor(wallMs() / COOKIE_MS) - periodsAgo}`)
+      .update(`${sender} ${Math.floor(wallMs() / COOKIE_PERIOD_MS) - periodsAgo}`)
       .digest()
       .subarray(0, COOKIE_BYTES);
   const sendTo = (to: RemoteInfo, packet: Uint8Array): void => {
@@ -46,7 +48,10 @@ export async function openUdpListener(
     if (!packet) return;
     const sender = `${from.address} ${from.port}`;
     if (packet.kind === 'hello') {
-      if (![0, 1].some((periodsAgo) => timingSafeEqual(packet.cookie, cookieOf(sender, periodsAgo))))
+      const isVerified = [0, 1].some((periodsAgo) =>
+        timingSafeEqual(packet.cookie, cookieOf(sender, periodsAgo)),
+      );
+      if (!isVerified)
         return sendTo(from, encodeServerPacket({ kind: 'challenge', cookie: cookieOf(sender, 0) }));
       if (!connections.has(sender))
         connections.set(sender, {
@@ -64,7 +69,7 @@ export async function openUdpListener(
   socket.on('error', () => {});
   return {
     close() {
-      // The goodbyes go out first.
+      // The socket closes a moment later, so that the goodbyes are sent first.
       if (isOpen) setImmediate(() => socket.close());
       isOpen = false;
     },

@@ -6,15 +6,15 @@ import type { ClientConnection, ConnectionHandler } from './connection.js';
 import { isMisdirected } from './page-server.js';
 import { TokenBucket } from './token-bucket.js';
 
-/** A client with so much unread is sent nothing until it catches up. Every later state mends what it missed. */
+/** A client with this much unread is sent nothing until it catches up. Any later state makes up for what it missed. */
 const MAX_UNREAD_BYTES = 64 * 1024;
 const JOIN_WITHIN_MS = 10_000;
-/** Far past the rate at which packets are dropped. A connection that sends more is cut, so that it costs nothing. */
-const MESSAGES = { perSecond: 1000, burst: 3000 };
+/** This is far above the rate at which packets are dropped. A connection that exceeds it is closed, to bound its cost. */
+const MESSAGE_RATE = { perSecond: 1000, burst: 3000 };
 const CLOSE_WITHIN_MS = 1000;
 
 function serve(socket: WebSocket, handler: ConnectionHandler, wallMs: () => number): void {
-  const allowance = new TokenBucket(MESSAGES, wallMs());
+  const rateLimit = new TokenBucket(MESSAGE_RATE, wallMs());
   const connection: ClientConnection = {
     send(packet) {
       if (socket.readyState === socket.OPEN && socket.bufferedAmount <= MAX_UNREAD_BYTES) socket.send(packet);
@@ -25,10 +25,10 @@ function serve(socket: WebSocket, handler: ConnectionHandler, wallMs: () => numb
     },
   };
   const isWithinRate = (): boolean => {
-    if (!allowance.spend(1, wallMs())) socket.terminate();
+    if (!rateLimit.spend(1, wallMs())) socket.terminate();
     return socket.readyState === socket.OPEN;
   };
-  const timer = setTimeout(
+  const joinTimer = setTimeout(
     () => handler.isAdmitted(connection) || socket.terminate(),
     JOIN_WITHIN_MS,
   ).unref();
@@ -37,17 +37,17 @@ function serve(socket: WebSocket, handler: ConnectionHandler, wallMs: () => numb
     if (packet) handler.receive(connection, packet);
   });
   socket.on('ping', isWithinRate).on('pong', isWithinRate);
-  // It closes by itself after an error, such as a message that is too long.
+  // The socket closes by itself after an error, such as a message that is too long.
   socket.on('error', () => {});
   socket.on('close', () => {
-    clearTimeout(timer);
+    clearTimeout(joinTimer);
     handler.disconnect(connection);
   });
 }
 
-/** Takes WebSockets on the site's own port, from its own page and from programs. */
+/** Accepts WebSockets on the page server's port, from its own page and from programs, but from no other origin. */
 export function openWebSocketListener(
-  site: Server,
+  pageServer: Server,
   host: string,
   handler: ConnectionHandler,
   wallMs: () => number,
@@ -58,12 +58,12 @@ export function openWebSocketListener(
     verifyClient: ({ req }, decide) =>
       decide(!hasForeignOrigin(req.headers) && !isMisdirected(host, req), 403),
   });
-  site.on('upgrade', (request, stream, head) =>
+  pageServer.on('upgrade', (request, stream, head) =>
     sockets.handleUpgrade(request, stream, head, (socket) => serve(socket, handler, wallMs)),
   );
   return {
     close() {
-      site.close().closeAllConnections();
+      pageServer.close().closeAllConnections();
       for (const socket of sockets.clients) if (socket.readyState === socket.OPEN) socket.terminate();
     },
   };

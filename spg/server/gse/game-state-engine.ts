@@ -1,28 +1,29 @@
 import { InputBuffer, type SavedInputs } from '../../../netcode/input-buffer.js';
 import { beginFrame } from '../../game/game.js';
-import type { Engine, Layout } from '../../game/layout.generated.js';
+import type { Engine } from '../../game/layout.generated.js';
 import { ENGINES } from '../../game/layout.js';
 import { applyChanges, Origin, pickRows, rowOf } from '../../game/messages/frame.js';
-import type { Changes, Column, Frame, GS, People, Rows, Scenes } from '../../game/messages/wire.generated.js';
-import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from '../../game/timeline.js';
+import type { Changes, Frame, GS, People, Rows, Scenes } from '../../game/messages/wire.generated.js';
+import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS } from '../../game/timeline.js';
 import { LagCompensationHistory } from '../rollback/lag-compensation-history.js';
-import { type Rations, RollbackBudget } from '../rollback/rollback-budget.js';
-import { InputSelector, type SelectedInputs } from './input-selector.js';
+import {
+  Rollback,
+  type RollbackOptions,
+  type RollbackState,
+  type TickConditions,
+} from '../rollback/rollback.js';
+import {
+  InputSelector,
+  type InputSelectorOptions,
+  isMissing,
+  type SelectedInputs,
+} from './input-selector.js';
 import { applyStateCorrection } from './state-correction.js';
-import type { MatchView, TwinFeedState, TwinSource } from './twin-source.js';
+import type { MatchView, TwinFeedState } from './twin-source.js';
 
-export interface GseOptions {
-  layout: Layout;
-  bufferTicks?: number;
-  correction: 'input' | 'state';
-  /** How many ticks late an input may be and still be applied. */
-  rollbackTicks: number;
-  /** The game's own. */
-  longestStep?: number;
-  twin?: TwinSource;
-}
+export interface GseOptions extends InputSelectorOptions, Omit<RollbackOptions, 'historyTicks'> {}
 
-/** A GM for one engine. Its GM' must come back before anything else can be done. */
+/** A GM for one engine. The simulation waits until that engine's GM' comes back. */
 export interface EngineRequest {
   engine: Engine;
   frame: Frame;
@@ -32,81 +33,66 @@ export interface TickResult extends Pick<SelectedInputs, 'hadPrediction' | 'repe
   state: GS;
 }
 
+/** A simulation that yields each request for an engine, and is resumed with the engine's answer. */
 export type SimulationSteps<Result> = Generator<EngineRequest, Result, Changes>;
 
-/** A simulated tick, with the prediction that it used, so that it can be simulated again without the twin. */
-interface Simulated {
-  frame: Frame;
-  stateCorrection?: Column[];
-  /** By player: how far back their shots are judged. */
-  lags?: ReadonlyMap<number, number>;
-}
-
-export interface GseSnapshot {
+/** Its keys are a stored format. */
+export interface GseSnapshot extends RollbackState {
   inputs: SavedInputs;
-  recent: Simulated[];
   published: Frame;
-  revision: number;
-  staleFrom: number;
-  lateness?: Rations;
   corrected?: number[];
   people?: People['people'];
-  /** Only in a handover. After a restart, the twin's history refills. */
+  /** It is saved only for a live swap. After a restart, the twin's history refills by itself. */
   twin?: { confirmed: Frame[]; feed: TwinFeedState };
 }
 
-/** Input keeps coming while an engine or the GSE is frozen, and must be there when the ticks are made up: 17 s at 60 Hz. */
+/**
+ * How far ahead input is buffered, which is 17 s at 60 Hz. Input keeps arriving while an engine or the GSE is frozen,
+ * and must still be there when the GSE catches up.
+ */
 const HORIZON_TICKS = 1023;
-/** More rollbacks than can have begun since the newest revision that an earlier instance is known to have used. */
-const REVISIONS_SKIPPED = 100;
 
 /**
- * The GSE's logic, with no I/O and no clock: it buffers input, stands in for what is missing, and rolls back for
- * what comes late. `advance` and `rollBack` yield each request for an engine, and are resumed with the answer.
+ * The logic of the Game State Engine (GSE), with no I/O and no clock. It buffers input, stands in for input that is
+ * missing, runs the engines on each tick, and rolls back for input that arrives late.
  */
 export class GameStateEngine implements MatchView {
-  private readonly standIns: InputSelector;
   private readonly buffer: InputBuffer;
-  private readonly lateness: RollbackBudget;
-  /** The confirmed tick first, then every tick that may still change. */
-  private recent: Simulated[];
-  /** The ticks before those, as far back as the twin looks. */
-  private confirmed: Frame[] = [];
-  private revision: number;
-  /** No new frame gets a lower revision. */
-  private leastRevision = 0;
-
-  /** The earliest tick for which input has come late. */
-  private staleFrom = Infinity;
-  /** The last tick whose inputs have been chosen. While the engines work on it, it is not in `recent` yet. */
-  private chosenTick: number;
-  /** The first tick of the rollback under way. */
-  private mendingFrom = Infinity;
-  /** The last frame as it went out. */
+  private readonly selector: InputSelector;
+  private readonly rollback: Rollback;
+  private readonly lagCompensation: LagCompensationHistory;
+  /** The last tick whose inputs have been selected. It is ahead of `latest` while the engines work on it. */
+  private startedTick: number;
+  /** The last frame, as it was published. */
   private published: Frame;
-  private readonly hindsight: LagCompensationHistory;
 
   constructor(
     private readonly options: GseOptions,
-    from: Frame,
+    first: Frame,
   ) {
-    this.buffer = new InputBuffer(from.inputs.ids.length, from.inputs.columns.length, HORIZON_TICKS);
-    this.standIns = new InputSelector(options, this.buffer);
-    this.lateness = new RollbackBudget(options.bufferTicks);
-    this.recent = [{ frame: from }];
-    this.revision = from.revision;
-    this.chosenTick = from.tick;
-    this.published = from;
-    this.hindsight = new LagCompensationHistory(options.layout, options.longestStep);
+    const { layout, longestStep, rollbackTicks, bufferTicks, twin } = options;
+    this.buffer = new InputBuffer(first.inputs.ids.length, first.inputs.columns.length, HORIZON_TICKS);
+    this.selector = new InputSelector(options, this.buffer);
+    this.rollback = new Rollback(
+      { rollbackTicks, bufferTicks, historyTicks: twin?.historyTicks ?? 0 },
+      first,
+    );
+    this.lagCompensation = new LagCompensationHistory(layout, longestStep);
+    this.startedTick = first.tick;
+    this.published = first;
   }
 
   get latest(): Frame {
-    return this.recent.at(-1)!.frame;
+    return this.rollback.latest;
+  }
+
+  /** Whether late input is waiting for `rollBack`. */
+  get isStale(): boolean {
+    return this.rollback.isStale;
   }
 
   frameAt(tick: number): Frame | undefined {
-    const back = this.recent[0]!.frame.tick - tick;
-    return back > 0 ? this.confirmed[this.confirmed.length - back] : this.recent[-back]?.frame;
+    return this.rollback.frameAt(tick);
   }
 
   inputAt(player: number, { tick, inputs }: Frame): number[] | undefined {
@@ -116,155 +102,128 @@ export class GameStateEngine implements MatchView {
     return inputs.origins[row] === Origin.real ? inputs.columns.map(({ values }) => values[row]!) : undefined;
   }
 
-  /** Simulations under way are not in it: the GSE that restores it begins them again. */
-  snapshot(isHandover = false): GseSnapshot {
-    const { recent, confirmed, published, revision } = this;
-    const twin = isHandover && this.options.twin ? { confirmed, feed: this.options.twin.state } : undefined;
-    const inputs = this.buffer.snapshot(
-      recent[0]!.frame.tick - Math.max(MAX_PREDICTED_TICKS, twin?.confirmed.length ?? 0),
-    );
-    const staleFrom = Math.min(this.staleFrom, this.mendingFrom);
-    const [lateness, corrected, { people }] = [
-      this.lateness.rations,
-      [...this.standIns.corrected],
-      this.standIns,
-    ];
-    return { inputs, recent, published, revision, staleFrom, lateness, corrected, people, twin };
-  }
-
-  restore(snapshot: GseSnapshot): void {
-    this.buffer.restore(snapshot.inputs);
-    this.recent = snapshot.recent;
-    this.published = snapshot.published;
-    this.revision = snapshot.revision;
-    this.confirmed = snapshot.twin?.confirmed ?? [];
-    if (snapshot.twin && this.options.twin) this.options.twin.state = snapshot.twin.feed;
-    this.staleFrom = snapshot.staleFrom;
-    this.lateness.rations = new Map(snapshot.lateness);
-    this.standIns.corrected = new Set(snapshot.corrected);
-    this.standIns.people = snapshot.people ?? [];
-    this.chosenTick = this.latest.tick;
-  }
-
-  /**
-   * Takes over from an earlier instance, given the last frame that it published and the last that it sent to an
-   * engine. If it got further than its snapshot, the match goes on from its frame, and the ticks before are final.
-   */
-  takeOver(published = this.published, asked = published): void {
-    if (published.tick > this.latest.tick) {
-      [this.recent, this.confirmed] = [[{ frame: published }], []];
-      this.published = published;
-      this.chosenTick = published.tick;
-      this.staleFrom = Infinity;
-    }
-    // With a revision that is new, no engine's answer to the earlier instance is taken for ours.
-    this.revision = Math.max(this.revision, published.revision, asked.revision) + REVISIONS_SKIPPED;
-    this.leastRevision = this.revision;
-  }
-
-  /** Takes real input for any tick, however often it comes. */
+  /** Takes a player's real input for any tick. Repeats are ignored. */
   receiveInput(player: number, tick: number, values: ArrayLike<number>): void {
-    const isNews = this.buffer.put(player, tick, values, this.latest.tick);
-    const canStillChange = tick > this.recent[0]!.frame.tick && tick <= this.chosenTick;
-    if (
-      isNews &&
-      canStillChange &&
-      !this.standIns.corrected.has(player) &&
-      this.lateness.admit(player, tick, this.chosenTick)
-    )
-      this.staleFrom = Math.min(this.staleFrom, tick);
+    const isNew = this.buffer.put(player, tick, values, this.latest.tick);
+    if (isNew && !this.selector.corrected.has(player))
+      this.rollback.noteInput(player, tick, this.startedTick);
   }
 
-  /** It holds from the next tick on. */
+  /** Sets whether the twin overrides a flagged player's input, from the next tick on. */
   setCorrected(player: number, isCorrected: boolean): void {
-    if (isCorrected) this.standIns.corrected.add(player);
-    else this.standIns.corrected.delete(player);
+    if (isCorrected) this.selector.corrected.add(player);
+    else this.selector.corrected.delete(player);
   }
 
-  /** How far back each person is judged, and whether they want the twin. It holds from the next tick on. */
+  /** Sets each person's lag compensation and whether they want the twin, from the next tick on. */
   setPeople(people: People['people']): void {
-    this.standIns.people = people;
+    this.selector.people = people;
   }
 
-  /** What the twin should be asked now, so that its answer is there for the next tick. */
+  /** The requests to send to the twin now, so that its answers are there for the next tick. */
   twinRequests(): Scenes[] {
-    const isBetweenTicks = this.chosenTick === this.latest.tick;
-    return (isBetweenTicks && this.options.twin?.requestsFor(this.standIns.needs(this), this)) || [];
+    const { twin } = this.options;
+    const isBetweenTicks = this.startedTick === this.latest.tick;
+    return twin && isBetweenTicks ? twin.requestsFor(this.selector.predictionNeeds(this), this) : [];
   }
 
-  /** Whether late input is waiting for a `rollBack`. */
-  get isStale(): boolean {
-    return this.staleFrom <= this.latest.tick;
-  }
-
-  /** Simulates the next tick. Its GS also carries the frames that rollbacks have changed since the last one. */
+  /** Simulates the next tick. Its GS also carries the frames that rollbacks have revised since the last GS. */
   *advance(): SimulationSteps<TickResult> {
-    const { rollbackTicks, twin } = this.options;
-    const { recent } = this;
-    this.chosenTick++;
-    const { inputs, repeatLast, hadPrediction, stateCorrection } = this.standIns.choose(this);
-    const revised = recent
-      .map((entry) => entry.frame)
-      .filter((each) => each.revision > this.published.revision);
-    const revision = Math.max(this.latest.revision, this.leastRevision);
-    const lagging = this.standIns.people.filter(({ lagTicks }) => lagTicks > 0);
-    const lags = new Map(
-      lagging.map(({ player, lagTicks }) => [player, Math.min(MAX_REWIND_TICKS, lagTicks)]),
-    );
-    const frame = yield* this.simulate(this.latest, inputs, { stateCorrection, lags }, revision);
-    recent.push({ frame, stateCorrection, lags });
-    this.hindsight.add(frame);
+    const { rollback } = this;
+    this.startedTick++;
+    const { inputs, repeatLast, hadPrediction, stateCorrection } = this.selector.select(this);
+    const revised = rollback.revisedSince(this.published.revision);
+    const conditions = { stateCorrection, lags: this.compensatedLags() };
+    const frame = yield* this.simulate(this.latest, inputs, conditions, rollback.currentRevision);
+    rollback.add({ frame, ...conditions });
+    this.lagCompensation.add(frame);
     this.published = frame;
-    // A rollback that is waiting or under way keeps its ticks from being confirmed, unless it never catches up.
-    if (recent.length > MAX_ROLLBACK_TICKS + 1) this.mendingFrom = this.staleFrom = Infinity;
-    const heldFrom = Math.min(this.mendingFrom, this.staleFrom);
-    while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < heldFrom)
-      this.confirmed.push(recent.shift()!.frame);
-    this.confirmed.splice(0, this.confirmed.length - (twin?.historyTicks ?? 0));
-    const state = { frame, revised, confirmedTick: recent[0]!.frame.tick };
+    const state = { frame, revised, confirmedTick: rollback.confirmedTick };
     return { state, hadPrediction, repeatLast };
   }
 
   /**
-   * Simulates again from the earliest late input, with the stored predictions for what is still missing.
-   * It works beside the match until it has caught up, so whole `advance`s may run between any two of its steps.
+   * Simulates again from the earliest late input, with the stored stand-ins for input that is still missing.
+   * A whole `advance` may run between any two of its steps.
    */
-  *rollBack(): SimulationSteps<void> {
-    const entryAt = (tick: number): Simulated => this.recent[tick - this.recent[0]!.frame.tick]!;
-    const from = (this.mendingFrom = this.staleFrom);
-    this.staleFrom = Infinity;
-    const revision = ++this.revision;
-    const frames: Frame[] = [];
-    for (let tick = from; tick <= this.latest.tick; tick++) {
-      const { frame, ...stored } = entryAt(tick);
-      const inputs = pickRows(frame.inputs, [...frame.inputs.ids.keys()]);
-      inputs.ids.forEach((player, row) => {
-        const wasMissing = inputs.origins[row] !== Origin.real && inputs.origins[row] !== Origin.corrected;
-        if (wasMissing && this.buffer.has(player, tick) && !this.lateness.wasRefused(player, tick))
-          this.standIns.takeRealInput(inputs, row, tick);
-      });
-      frames.push(yield* this.simulate(frames.at(-1) ?? entryAt(tick - 1).frame, inputs, stored, revision));
-      if (this.mendingFrom !== from) return;
-    }
-    for (const frame of frames) entryAt(frame.tick).frame = frame;
-    this.mendingFrom = Infinity;
+  rollBack(): SimulationSteps<void> {
+    return this.rollback.resimulate((previous, original, revision) =>
+      this.simulate(previous, this.withLateInputs(original.frame), original, revision),
+    );
   }
 
+  /** Simulations that are under way are not saved. The GSE that restores the snapshot starts them again. */
+  snapshot({ isHandover = false } = {}): GseSnapshot {
+    const { rollback, selector, options } = this;
+    const twin =
+      isHandover && options.twin ? { confirmed: rollback.olderFrames, feed: options.twin.state } : undefined;
+    const pastTicks = Math.max(MAX_PREDICTED_TICKS, twin?.confirmed.length ?? 0);
+    return {
+      inputs: this.buffer.snapshot(rollback.confirmedTick - pastTicks),
+      ...rollback.snapshot(),
+      published: this.published,
+      corrected: [...selector.corrected],
+      people: selector.people,
+      twin,
+    };
+  }
+
+  restore(snapshot: GseSnapshot): void {
+    this.buffer.restore(snapshot.inputs);
+    this.rollback.restore(snapshot, snapshot.twin?.confirmed ?? []);
+    this.published = snapshot.published;
+    if (snapshot.twin && this.options.twin) this.options.twin.state = snapshot.twin.feed;
+    this.selector.corrected = new Set(snapshot.corrected);
+    this.selector.people = snapshot.people ?? [];
+    this.startedTick = this.latest.tick;
+  }
+
+  /**
+   * Takes over from an earlier instance, given the last frame that it published and the last that it sent to an
+   * engine. If that instance got further than its snapshot, the match goes on from its frame, and earlier ticks are final.
+   */
+  takeOver(published = this.published, lastRequested = published): void {
+    if (published.tick > this.latest.tick) {
+      this.rollback.restartFrom(published);
+      this.published = published;
+      this.startedTick = published.tick;
+    }
+    // A fresh revision keeps an engine's answer to the earlier instance from being taken for an answer to this one.
+    this.rollback.skipRevisions(Math.max(published.revision, lastRequested.revision));
+  }
+
+  /** By player, how many ticks back their shots are judged. Players who need no lag compensation are left out. */
+  private compensatedLags(): Map<number, number> {
+    const lagging = this.selector.people.filter(({ lagTicks }) => lagTicks > 0);
+    return new Map(lagging.map(({ player, lagTicks }) => [player, Math.min(MAX_REWIND_TICKS, lagTicks)]));
+  }
+
+  /** A copy of the frame's inputs, in which the real input that has arrived since replaces its stand-in. */
+  private withLateInputs({ tick, inputs: original }: Frame): Rows {
+    const inputs = pickRows(original, [...original.ids.keys()]);
+    inputs.ids.forEach((player, row) => {
+      const hasArrived = isMissing(inputs.origins[row]!) && this.buffer.has(player, tick);
+      if (hasArrived && !this.rollback.wasRefused(player, tick))
+        this.selector.writeRealInput(inputs, row, tick);
+    });
+    return inputs;
+  }
+
+  /** Runs BE, PE and RE in turn on one tick. */
   private *simulate(
     previous: Frame,
     inputs: Rows,
-    { stateCorrection, lags }: Omit<Simulated, 'frame'>,
+    { stateCorrection, lags }: TickConditions,
     revision: number,
   ): SimulationSteps<Frame> {
     let frame = beginFrame(previous, inputs, revision);
     for (const engine of ENGINES) {
-      // The rules judge the corrected state, as they would any other.
-      if (engine === 'rules' && stateCorrection) {
+      // The correction comes before the rules, so that they judge the corrected state like any other.
+      if (engine === 'rules' && stateCorrection)
         frame = applyStateCorrection(this.options.layout, frame, previous, stateCorrection);
-      }
-      const seen = engine === 'physics' && lags ? this.hindsight.tables(previous, lags) : [];
-      const asked = seen.length > 0 ? { ...frame, objects: [...frame.objects, ...seen] } : frame;
-      frame = applyChanges(frame, yield { engine, frame: asked });
+      const rewound = engine === 'physics' && lags ? this.lagCompensation.rewoundTables(previous, lags) : [];
+      const request = rewound.length > 0 ? { ...frame, objects: [...frame.objects, ...rewound] } : frame;
+      frame = applyChanges(frame, yield { engine, frame: request });
     }
     return frame;
   }

@@ -1,9 +1,11 @@
+// State correction puts the twin's predicted state, from GSp, in place of what the engines computed for a player.
 import type { Layout } from '../../game/layout.generated.js';
 import { columnsOfEngine, isAlive, positionColumns } from '../../game/layout.js';
 import { applyChanges, column, Origin, rowOf } from '../../game/messages/frame.js';
 import type { Column, Frame } from '../../game/messages/wire.generated.js';
+import type { PredictedState } from './twin-source.js';
 
-/** Of GSp's move. */
+/** How far the engines' move may differ from the twin's, as a share of the length of the twin's. */
 const MAX_DISAGREEMENT = 0.25;
 
 /**
@@ -15,13 +17,13 @@ export function correctedColumns(layout: Layout): string[] {
 }
 
 /**
- * The twin's state for some of the actors, and NaN for the rest. Positions are moves in one tick, so a rollback that
- * shifts the start of a gap shifts the rest of it too.
+ * Columns with the twin's state for the given players, and NaN for the other actors. A position is the move within one
+ * tick, so that a rollback which shifts the start of a gap shifts the rest of it too.
  */
 export function toStateCorrection(
   layout: Layout,
   ids: Uint32Array,
-  states: Map<number, (column: string) => number>,
+  states: Map<number, PredictedState>,
 ): Column[] {
   return correctedColumns(layout).map((name) => {
     const values = new Float32Array(ids.length).fill(NaN);
@@ -31,23 +33,25 @@ export function toStateCorrection(
 }
 
 /**
- * Whether the engines, on the twin's input, move an actor about as GSp does. The twin knows walls only roughly, and a cheat is
- * corrected for long enough to walk through one.
+ * Whether the engines, running on the twin's input, move an actor about as the twin predicts. The twin knows the walls
+ * only roughly, and a cheat stays corrected for long enough to walk through one.
  */
-function isPossible(
+function enginesAgree(
   positions: string[],
   frame: Frame,
   previous: Frame,
   correction: Column[],
   row: number,
 ): boolean {
-  let [moved, apart] = [0, 0];
+  let squaredMove = 0;
+  let squaredDisagreement = 0;
   for (const name of positions) {
-    const move = column({ columns: correction }, name)[row]!;
-    moved += move ** 2;
-    apart += (column(frame.actors, name)[row]! - column(previous.actors, name)[row]! - move) ** 2;
+    const twinMove = column({ columns: correction }, name)[row]!;
+    const engineMove = column(frame.actors, name)[row]! - column(previous.actors, name)[row]!;
+    squaredMove += twinMove ** 2;
+    squaredDisagreement += (engineMove - twinMove) ** 2;
   }
-  return apart <= moved * MAX_DISAGREEMENT ** 2;
+  return squaredDisagreement <= squaredMove * MAX_DISAGREEMENT ** 2;
 }
 
 /** Puts the twin's state in place of the engines' for each living actor that is marked for it. */
@@ -62,7 +66,7 @@ export function applyStateCorrection(
     const origin = frame.actors.origins[row];
     const isMarked =
       origin === Origin.twinState ||
-      (origin === Origin.corrected && isPossible(positions, frame, previous, correction, row));
+      (origin === Origin.corrected && enginesAgree(positions, frame, previous, correction, row));
     return isMarked && isAlive(layout, previous.actors, row);
   });
   if (rows.length === 0) return frame;

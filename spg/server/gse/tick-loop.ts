@@ -7,7 +7,7 @@ export interface TickOutputs {
   publish(result: TickResult): void;
 }
 
-/** A simulation, stopped at its next request. */
+/** A simulation that is paused at its next request. */
 interface Job<Result> {
   simulation: SimulationSteps<Result>;
   request: EngineRequest;
@@ -28,7 +28,7 @@ export class TickLoop {
     private readonly outputs: TickOutputs,
   ) {}
 
-  /** The deadline of this tick has come, or had already. */
+  /** Simulates every tick up to this one, whose deadline has been reached. */
   runUpTo(tick: number): void {
     this.dueTick = tick;
     this.proceed();
@@ -39,7 +39,7 @@ export class TickLoop {
     return !this.inFlight && !this.gse.isStale;
   }
 
-  /** An answer to anything but the open request, as one from before a restart would be, is ignored. */
+  /** Resumes the simulation that is waiting. Any other answer, such as one from before a restart, is ignored. */
   receiveAnswer(engine: Engine, changes: Changes): void {
     const { inFlight } = this;
     if (engine !== inFlight?.engine) return;
@@ -51,7 +51,7 @@ export class TickLoop {
     this.proceed();
   }
 
-  /** Sends the next request, if there is work and none is open. */
+  /** Sends the next request, if there is work and no request is in flight. */
   private proceed(): void {
     if (this.inFlight) return;
     if (this.gse.latest.tick < this.dueTick) this.tick ??= resume(this.gse.advance());

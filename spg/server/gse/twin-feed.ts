@@ -1,4 +1,3 @@
-// How a game that we run ourselves feeds the twin: it asks once for a gap, and again when there is news of the player.
 import type { Layout } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
 import { column, rowOf } from '../../game/messages/frame.js';
@@ -11,11 +10,16 @@ import { findSeries, gapCount, gapsForEach } from '../../twin/scenes.js';
 import { SceneWriter } from '../../twin/twin.js';
 import type { MatchView, PredictedTick, PredictionNeed, TwinFeedState, TwinSource } from './twin-source.js';
 
+/** One request covers every gap length up to the cap. */
 const GAPS = Array.from({ length: MAX_PREDICTED_TICKS }, (_, at) => at + 1);
-/** A question can be lost, as when an AIM restarts, so one with no answer is put again after so many ticks. */
-const PATIENCE_TICKS = 10;
-const CHECKED_PLAYERS = 4;
+/** A request can be lost, as when an AIM restarts, so an unanswered one is sent again after this many ticks. */
+const RETRY_TICKS = 10;
+const PLAYERS_PER_CHECK = 4;
 
+/**
+ * Writes the twin's scenes for a match that we run ourselves, and keeps its answers. It makes one request for each gap
+ * in a player's input, and another when newer input from that player arrives.
+ */
 export class TwinFeed implements TwinSource {
   state: TwinFeedState = { questions: 0, byPlayer: new Map() };
   private readonly writer: SceneWriter;
@@ -31,33 +35,29 @@ export class TwinFeed implements TwinSource {
   }
 
   requestsFor(needs: PredictionNeed[], match: MatchView): Scenes[] {
-    const { tick: now } = match.latest;
+    const currentTick = match.latest.tick;
     const { byPlayer } = this.state;
-    const fresh = needs.filter(({ player, tick, isMended }) => {
-      const asked = byPlayer.get(player);
-      const isKnown = asked?.tick === tick && (asked.isMended || !isMended);
-      return match.frameAt(tick) && !(isKnown && (asked.answer || now < asked.askedAt + PATIENCE_TICKS));
-    });
-    for (const need of fresh) {
+    const due = needs.filter((need) => match.frameAt(need.tick) && !this.isRequested(need, currentTick));
+    for (const need of due) {
       const earlier = byPlayer.get(need.player);
-      byPlayer.set(need.player, {
-        ...need,
-        askedAt: now,
-        answer: earlier?.tick === need.tick ? earlier.answer : undefined,
-      });
+      // An earlier answer from the same tick serves until the new one arrives.
+      const answer = earlier?.tick === need.tick ? earlier.answer : undefined;
+      byPlayer.set(need.player, { ...need, askedAt: currentTick, answer });
     }
     const { inputs, state } = this.layout;
-    const wanted = Object.keys(fresh.some(({ wantsState }) => wantsState) ? { ...inputs, ...state } : inputs);
+    const columns = Object.keys(due.some(({ wantsState }) => wantsState) ? { ...inputs, ...state } : inputs);
     return this.writer
-      .splitIntoMessages(fresh)
-      .map((some) => this.scenes(`${now}/${++this.state.questions}`, some, GAPS, wanted, match));
+      .splitIntoMessages(due)
+      .map((batch) => this.scenes(`${currentTick}/${++this.state.questions}`, batch, GAPS, columns, match));
   }
 
   healthCheck(match: MatchView): Scenes[] {
     const { tick, inputs } = match.latest;
     if (!isCheckTick(tick)) return [];
-    const players = Array.from({ length: Math.min(CHECKED_PLAYERS, inputs.ids.length) }, (_, at) => ({
-      player: inputs.ids[(CHECKED_PLAYERS * Math.floor(tick / CHECK_TICKS) + at) % inputs.ids.length]!,
+    // The players take turns.
+    const firstRow = PLAYERS_PER_CHECK * Math.floor(tick / CHECK_TICKS);
+    const players = Array.from({ length: Math.min(PLAYERS_PER_CHECK, inputs.ids.length) }, (_, at) => ({
+      player: inputs.ids[(firstRow + at) % inputs.ids.length]!,
       tick,
     }));
     const wanted = this.writer.format.columns.map(({ name }) => name);
@@ -67,17 +67,17 @@ export class TwinFeed implements TwinSource {
   receive(message: GSp): void {
     if (gapCount(message) !== GAPS.length || message.unanswered.includes('gse-ai')) return;
     message.players.forEach((player, scene) => {
-      const asked = this.state.byPlayer.get(Number(player));
-      if (asked && asked.tick === message.ticks[scene]) asked.answer = { message, scene };
+      const request = this.state.byPlayer.get(Number(player));
+      if (request && request.tick === message.ticks[scene]) request.answer = { message, scene };
     });
   }
 
-  /** The twin may be anyone's, so a value that is absent or not finite is NaN. */
-  predictionFor(player: number, heardTick: number, tick: number): PredictedTick | undefined {
-    const asked = this.state.byPlayer.get(player);
-    const gap = tick - heardTick;
-    if (asked?.tick !== heardTick || !asked.answer || gap > GAPS.length) return undefined;
-    const { message, scene } = asked.answer;
+  /** The twin may be a third party's, so its answer is checked. A value that is absent or not finite reads as NaN. */
+  predictionFor(player: number, lastInputTick: number, tick: number): PredictedTick | undefined {
+    const request = this.state.byPlayer.get(player);
+    const gap = tick - lastInputTick;
+    if (request?.tick !== lastInputTick || !request.answer || gap > GAPS.length) return undefined;
+    const { message, scene } = request.answer;
     const valueOf = (name: string, ticks = gap): number => {
       const series = findSeries(message.columns, name);
       const value = series?.values[scene * GAPS.length + ticks - 1] ?? NaN;
@@ -86,11 +86,19 @@ export class TwinFeed implements TwinSource {
     };
     const inputs = Object.keys(this.layout.inputs).map((name) => valueOf(name));
     if (inputs.some(Number.isNaN)) return undefined;
+    // The twin gives a position as the move since the last input, and the GSE needs the move within one tick.
     const stateOf = (name: string): number =>
       this.axes.includes(name) && gap > 1 ? valueOf(name) - valueOf(name, gap - 1) : valueOf(name);
     const hasState =
       message.unanswered.length === 0 && !this.axes.some((axis) => Number.isNaN(stateOf(axis)));
     return { inputs, stateOf: hasState ? stateOf : undefined };
+  }
+
+  /** Whether an equally good request has been answered, or was sent too recently to be repeated. */
+  private isRequested({ player, tick, isMended }: PredictionNeed, currentTick: number): boolean {
+    const request = this.state.byPlayer.get(player);
+    if (request?.tick !== tick || (isMended && !request.isMended)) return false;
+    return request.answer !== undefined || currentTick < request.askedAt + RETRY_TICKS;
   }
 
   private scenes(
@@ -114,11 +122,13 @@ export class TwinFeed implements TwinSource {
     const { format, windowRows } = this.writer;
     const tracks = new MatchTracks(format);
     const cells = new Array<number | undefined>(format.columns.length);
-    for (const id of [player, ...this.nearestTo(player, match.frameAt(lastTick)!)]) {
+    const neighbour = this.nearestPlayer(player, match.frameAt(lastTick)!);
+    for (const id of neighbour === undefined ? [player] : [player, neighbour]) {
       for (let tick = lastTick - windowRows + 1; tick <= lastTick; tick++) {
         const frame = match.frameAt(tick);
         if (!frame || tick < 0) continue;
-        const [input, row] = [match.inputAt(id, frame), rowOf(frame.actors.ids, id)];
+        const input = match.inputAt(id, frame);
+        const row = rowOf(frame.actors.ids, id);
         for (let at = 0; at < cells.length; at++)
           cells[at] =
             at < format.inputCount ? input?.[at] : frame.actors.columns[at - format.inputCount]!.values[row];
@@ -128,17 +138,22 @@ export class TwinFeed implements TwinSource {
     return tracks.latest(String(player))!;
   }
 
-  /** None if the player is alone. Of those equally near, it is the first by name, as in a recording. */
-  private nearestTo(player: number, { inputs, actors }: Frame): number[] {
+  /** It is undefined if the player is alone. A tie goes to the id that sorts first as text, as in a recording. */
+  private nearestPlayer(player: number, { inputs, actors }: Frame): number | undefined {
     const positions = this.axes.map((axis) => column(actors, axis));
-    const own = rowOf(actors.ids, player);
-    let [nearest, least] = [[] as number[], Infinity];
+    const ownRow = rowOf(actors.ids, player);
+    let nearest: number | undefined;
+    let minSquared = Infinity;
     for (let row = 0; row < actors.ids.length; row++) {
+      const id = actors.ids[row]!;
       let squared = 0;
-      for (const values of positions) squared += (values[row]! - values[own]!) ** 2;
-      if (row === own || !(squared <= least) || rowOf(inputs.ids, actors.ids[row]!) < 0) continue;
-      [nearest, least] = [[...(squared === least ? nearest : []), actors.ids[row]!], squared];
+      for (const values of positions) squared += (values[row]! - values[ownRow]!) ** 2;
+      const winsTie = squared === minSquared && (nearest === undefined || String(id) < String(nearest));
+      if (!(squared < minSquared || winsTie)) continue;
+      if (row === ownRow || rowOf(inputs.ids, id) < 0) continue;
+      nearest = id;
+      minSquared = squared;
     }
-    return nearest.sort((a, b) => (String(a) < String(b) ? -1 : 1)).slice(0, 1);
+    return nearest;
   }
 }

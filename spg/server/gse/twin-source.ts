@@ -1,46 +1,57 @@
-// What the GSE knows of the twin. It also runs in a browser, where there is none.
+// The interface between the GSE and the twin. It holds only types, because the GSE also runs in a browser, with no twin.
 import type { Frame, GSp, Scenes } from '../../game/messages/wire.generated.js';
 
-/** What has been heard of a match. */
+/** Read access to a match's recent frames and inputs. */
 export interface MatchView {
   latest: Frame;
   frameAt(tick: number): Frame | undefined;
-  /** What the player really did in that frame, if it is known. */
+  /** The player's real input for that frame, if it has arrived. */
   inputAt(player: number, frame: Frame): ArrayLike<number> | undefined;
 }
 
-/** A player whom the twin is to stand in for. */
+/** A player for whom the twin is to stand in. Its keys are part of the GSE's stored snapshot. */
 export interface PredictionNeed {
   player: number;
-  /** That of their last input. */
+  /** The tick of the player's last input. */
   tick: number;
-  /** Whether that tick has been simulated with that input. If it is later, that is news. */
+  /** Whether that tick has been simulated with that input. When a rollback makes this true, the twin is asked again. */
   isMended: boolean;
   wantsState: boolean;
 }
 
-/** What the twin expects of a player at one tick. */
+/** Gives a state column's predicted value. For a position column, that is the move within the tick. */
+export type PredictedState = (column: string) => number;
+
+/** What the twin predicts for one player at one tick. */
 export interface PredictedTick {
   inputs: number[];
-  /** A position is given as the move in that tick. Absent if the state was not asked for, or an AI AIM gave none. */
-  stateOf?: (column: string) => number;
+  /** It is absent if the state was not requested, or if an AI AIM did not answer. */
+  stateOf?: PredictedState;
 }
 
-/** It is plain data, so it can go into a snapshot. */
+/** A player's latest request to the twin, with its answer once that has arrived. */
+export interface TwinRequest extends PredictionNeed {
+  /** The tick at which it was sent. */
+  askedAt: number;
+  answer?: { message: GSp; scene: number };
+}
+
+/** It is plain data, and its keys are part of the GSE's stored snapshot. */
 export interface TwinFeedState {
+  /** How many requests have been sent. */
   questions: number;
-  byPlayer: Map<number, PredictionNeed & { askedAt: number; answer?: { message: GSp; scene: number } }>;
+  byPlayer: Map<number, TwinRequest>;
 }
 
 export interface TwinSource {
   state: TwinFeedState;
-  /** How far back it reads a match. */
+  /** How many ticks back it reads a match. */
   readonly historyTicks: number;
-  /** The questions that these needs call for. There are none for those that have been asked about. */
+  /** The requests to send for these needs. A need that has already been requested is left out. */
   requestsFor(needs: PredictionNeed[], match: MatchView): Scenes[];
-  /** The check that is due at the match's latest tick, if one is. */
+  /** The periodic check of the twin, if one is due at the match's latest tick. */
   healthCheck(match: MatchView): Scenes[];
   receive(message: GSp): void;
-  /** For a player who was last heard at `heardTick`. Undefined if no answer from there has come. */
-  predictionFor(player: number, heardTick: number, tick: number): PredictedTick | undefined;
+  /** The prediction for `tick` that was made from `lastInputTick`, or undefined if it has not arrived. */
+  predictionFor(player: number, lastInputTick: number, tick: number): PredictedTick | undefined;
 }

@@ -4,7 +4,7 @@ import { GameStateEngine } from './game-state-engine.js';
 import { runInline } from './run-inline.js';
 import type { TwinSource } from './twin-source.js';
 
-/** A private match of bots, one tick a call. */
+/** A throwaway match of bots that warms up the JIT compiler. Each call of the result plays one tick. */
 export function warmUpMatch(
   layout: Layout,
   game: Game,
@@ -17,7 +17,7 @@ export function warmUpMatch(
   );
   return (tick) => {
     const bots = game.bots(gse.latest);
-    // One player's input is always missing, so that standing in is rehearsed too.
+    // One player's input is always missing, so that the code for stand-ins is warmed up too.
     for (let player = 0; player < players; player++) {
       if (player !== tick % players) gse.receiveInput(player, tick, bots(player, tick));
     }

@@ -1,14 +1,14 @@
-// The fields of a packet, little-endian and with no padding. It runs in a browser too.
+// Reads and writes the fields of a packet, little-endian and with no padding. It runs in a browser too.
 
-/** Bytes that are not a packet. */
+/** The bytes are not a valid packet. */
 export class PacketError extends Error {
   override readonly name = 'PacketError';
 }
 
-/** Undefined if `read` finds that its bytes make no sense, which `onFault` is told. */
+/** Returns what `read` returns. If that throws a `PacketError`, it reports the message and returns undefined. */
 export function unlessMalformed<Result>(
   read: () => Result,
-  onMalformed?: (why: string) => void,
+  onMalformed?: (reason: string) => void,
 ): Result | undefined {
   try {
     return read();
@@ -19,7 +19,7 @@ export function unlessMalformed<Result>(
 }
 
 const SIZES = { Uint8: 1, Uint16: 2, Uint32: 4, Int32: 4, Float32: 4, Float64: 8 } as const;
-type Kind = keyof typeof SIZES;
+type NumberKind = keyof typeof SIZES;
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
@@ -29,19 +29,19 @@ export class Writer {
   private view = new DataView(this.buffer.buffer);
   private length = 0;
 
-  number(kind: Kind, value: number): this {
-    const at = this.claim(SIZES[kind]);
+  number(kind: NumberKind, value: number): this {
+    const at = this.advance(SIZES[kind]);
     this.view[`set${kind}`](at, value, true);
     return this;
   }
 
   bytes(bytes: Uint8Array): this {
-    const at = this.claim(bytes.length);
+    const at = this.advance(bytes.length);
     this.buffer.set(bytes, at);
     return this;
   }
 
-  /** Its length in two bytes, and then UTF-8. */
+  /** Writes the length in two bytes, and then the text in UTF-8. */
   text(text: string): this {
     const bytes = encoder.encode(text);
     if (bytes.length > 0xffff) throw new RangeError(`a text of ${bytes.length} bytes does not fit a packet`);
@@ -56,13 +56,14 @@ export class Writer {
     return this.buffer.subarray(0, this.length);
   }
 
-  private claim(count: number): number {
+  private advance(count: number): number {
     const start = this.length;
     this.length += count;
     if (this.length > this.buffer.length) {
       const grown = new Uint8Array(2 * this.length);
       grown.set(this.buffer);
-      [this.buffer, this.view] = [grown, new DataView(grown.buffer)];
+      this.buffer = grown;
+      this.view = new DataView(grown.buffer);
     }
     return start;
   }
@@ -80,13 +81,13 @@ export class Reader {
     return this.buffer.length - this.offset;
   }
 
-  number(kind: Kind): number {
-    return this.view[`get${kind}`](this.claim(SIZES[kind]), true);
+  number(kind: NumberKind): number {
+    return this.view[`get${kind}`](this.advance(SIZES[kind]), true);
   }
 
-  /** A view, and no copy. */
+  /** Returns a view of the packet, and not a copy. */
   bytes(count = this.remaining): Uint8Array {
-    return this.buffer.subarray(this.claim(count), this.offset);
+    return this.buffer.subarray(this.advance(count), this.offset);
   }
 
   text(count = this.number('Uint16')): string {
@@ -98,7 +99,7 @@ export class Reader {
     }
   }
 
-  /** All that is left. */
+  /** Parses the rest of the packet. */
   json(): unknown {
     const text = this.text(this.remaining);
     try {
@@ -108,7 +109,7 @@ export class Reader {
     }
   }
 
-  /** Call it before making room for a count that the packet gives. */
+  /** Call it before allocating for a count that the packet gives, so that a false count cannot exhaust memory. */
   ensureRemaining(count: number): void {
     if (count > this.remaining) throw new PacketError('it ends too soon');
   }
@@ -117,8 +118,10 @@ export class Reader {
     if (this.remaining > 0) throw new PacketError('it goes on past its end');
   }
 
-  private claim(count: number): number {
+  private advance(count: number): number {
     this.ensureRemaining(count);
-    return (this.offset += count) - count;
+    const start = this.offset;
+    this.offset += count;
+    return start;
   }
 }

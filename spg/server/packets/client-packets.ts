@@ -1,15 +1,15 @@
-// What a client sends. docs/protocols.md has the format.
+// The packets that a client sends to the gateway. docs/protocols.md has the format.
 import { PacketError, Reader, Writer } from './bytes.js';
 
 export const PROTOCOL_VERSION = 1;
-/** It fits any path's MTU. */
+/** A datagram of this size fits the MTU of any path. */
 export const MAX_DATAGRAM_BYTES = 1200;
-/** Of a lockstep peer's packets of one frame, which may hold a snapshot. Only a WebSocket carries so much. */
+/** The limit on a lockstep peer's packets for one frame, which may hold a snapshot. Only a WebSocket carries this much. */
 export const MAX_RELAY_BYTES = 256 * 1024;
 export const COOKIE_BYTES = 16;
 export const KEY_BYTES = 8;
 export const MAX_INPUT_TICKS = 30;
-/** In place of a tick: no state. */
+/** In a field for a state's tick, it means that there is no such state. */
 export const NO_TICK = -0x8000_0000;
 
 export interface HelloPacket {
@@ -20,7 +20,7 @@ export interface HelloPacket {
   name: string;
 }
 
-/** One controller at some ticks in a row. It names no player: the gateway knows who sent it. */
+/** One controller's input for some consecutive ticks. It names no player, because the gateway knows who sent it. */
 export interface InputPacket {
   kind: 'input';
   key: Uint8Array;
@@ -45,13 +45,14 @@ export type ClientPacket =
   | { kind: 'relay'; key: Uint8Array; bytes: Uint8Array };
 
 const KINDS = [undefined, 'hello', 'input', 'ping', 'leave', 'relay'] as const;
-const [TWIN, DELTAS] = [1, 2];
+const WANTS_TWIN = 1;
+const WANTS_DELTAS = 2;
 
 function writeInput(writer: Writer, input: InputPacket): void {
   writer
     .number('Int32', input.ackTick)
     .number('Uint8', input.lagTicks)
-    .number('Uint8', (input.wantsTwin ? TWIN : 0) | (input.wantsDeltas ? DELTAS : 0))
+    .number('Uint8', (input.wantsTwin ? WANTS_TWIN : 0) | (input.wantsDeltas ? WANTS_DELTAS : 0))
     .number('Uint16', input.controllerID)
     .number('Int32', input.firstTick)
     .number('Uint8', input.tickCount)
@@ -63,18 +64,34 @@ function writeInput(writer: Writer, input: InputPacket): void {
 }
 
 function readInput(reader: Reader, key: Uint8Array): InputPacket {
-  const [ackTick, lagTicks, flags] = [reader.number('Int32'), reader.number('Uint8'), reader.number('Uint8')];
-  const [controllerID, firstTick] = [reader.number('Uint16'), reader.number('Int32')];
+  const ackTick = reader.number('Int32');
+  const lagTicks = reader.number('Uint8');
+  const flags = reader.number('Uint8');
+  const controllerID = reader.number('Uint16');
+  const firstTick = reader.number('Int32');
   const tickCount = reader.number('Uint8');
   if (tickCount < 1 || tickCount > MAX_INPUT_TICKS)
     throw new PacketError(`it must carry 1 to ${MAX_INPUT_TICKS} ticks`);
   const inputs = Array.from({ length: reader.number('Uint8') }, () => {
-    const [inputID, length] = [reader.number('Uint16'), reader.number('Uint8') * tickCount];
-    reader.ensureRemaining(4 * length);
+    const inputID = reader.number('Uint16');
+    const length = reader.number('Uint8') * tickCount;
+    reader.ensureRemaining(Float32Array.BYTES_PER_ELEMENT * length);
     return { inputID, values: Float32Array.from({ length }, () => reader.number('Float32')) };
   });
-  const wishes = { wantsTwin: (flags & TWIN) > 0, wantsDeltas: (flags & DELTAS) > 0 };
-  return { kind: 'input', key, ackTick, lagTicks, ...wishes, controllerID, firstTick, tickCount, inputs };
+  const wantsTwin = (flags & WANTS_TWIN) > 0;
+  const wantsDeltas = (flags & WANTS_DELTAS) > 0;
+  return {
+    kind: 'input',
+    key,
+    ackTick,
+    lagTicks,
+    wantsTwin,
+    wantsDeltas,
+    controllerID,
+    firstTick,
+    tickCount,
+    inputs,
+  };
 }
 
 export function encodeClientPacket(packet: ClientPacket): Uint8Array {
@@ -92,10 +109,11 @@ function read(reader: Reader): ClientPacket {
   const kind = KINDS[reader.number('Uint8')];
   if (kind === undefined) throw new PacketError('its first byte is no kind of packet');
   if (kind === 'hello') {
-    const [version, cookie] = [reader.number('Uint8'), reader.bytes(COOKIE_BYTES)];
+    const version = reader.number('Uint8');
+    const cookie = reader.bytes(COOKIE_BYTES);
     if (version === PROTOCOL_VERSION)
       return { kind, version, cookie, token: reader.text(), name: reader.text() };
-    // Only so much is the same in every version, and it is enough to say why the client is refused.
+    // Only these fields are the same in every version. They are enough to tell the client why it is refused.
     reader.bytes();
     return { kind, version, cookie, token: '', name: '' };
   }
@@ -105,10 +123,10 @@ function read(reader: Reader): ClientPacket {
   return kind === 'ping' ? { kind, key, clientMs: reader.number('Float64') } : { kind, key };
 }
 
-/** Throws a `PacketError`, and nothing else, whatever the bytes. */
+/** Whatever the bytes are, the only error that it throws is a `PacketError`. */
 export function decodeClientPacket(bytes: Uint8Array): ClientPacket {
-  const most = KINDS[bytes[0]!] === 'relay' ? MAX_RELAY_BYTES : MAX_DATAGRAM_BYTES;
-  if (bytes.length > most) throw new PacketError(`it is over ${most} bytes long`);
+  const maxBytes = KINDS[bytes[0]!] === 'relay' ? MAX_RELAY_BYTES : MAX_DATAGRAM_BYTES;
+  if (bytes.length > maxBytes) throw new PacketError(`it is over ${maxBytes} bytes long`);
   const reader = new Reader(bytes);
   const packet = read(reader);
   reader.end();

@@ -1,9 +1,12 @@
-// A frame, as what differs from one that the client has. Nothing is rounded. docs/protocols.md has the format.
+// Delta compression: a frame is sent as its difference from a base frame that the client has. It is lossless.
+// docs/protocols.md has the format.
 import { matchRows } from '../../game/messages/frame.js';
 import type { Column, Frame, Operations, Rows, Table } from '../../game/messages/wire.generated.js';
 import { PacketError, Reader, Writer } from './bytes.js';
 
-const [HAS_NAMES, HAS_IDS] = [1, 2];
+/** A table's flags say whether its names and its ids differ from the base's, and so are sent. */
+const HAS_NAMES = 1;
+const HAS_IDS = 2;
 const NO_TABLE: Table = { name: '', ids: new Uint32Array(0), columns: [] };
 
 /** The inputs, the actors and then the objects. The first two have their origins and ages as their first columns. */
@@ -46,18 +49,18 @@ function writeIds(writer: Writer, ids: Uint32Array): void {
 
 function readIds(reader: Reader): Uint32Array {
   const length = reader.number('Uint32');
-  reader.ensureRemaining(4 * length);
+  reader.ensureRemaining(Uint32Array.BYTES_PER_ELEMENT * length);
   return Uint32Array.from({ length }, () => reader.number('Uint32'));
 }
 
-/** A bit for each item. */
+/** A bit mask with one bit for each of `count` items. */
 function maskOf(count: number, isSet: (at: number) => boolean): Uint8Array {
   const mask = new Uint8Array(Math.ceil(count / 8));
   for (let at = 0; at < count; at++) if (isSet(at)) mask[at >> 3]! |= 1 << (at & 7);
   return mask;
 }
 
-function has(mask: Uint8Array, at: number): boolean {
+function hasBit(mask: Uint8Array, at: number): boolean {
   return (mask[at >> 3]! & (1 << (at & 7))) !== 0;
 }
 
@@ -66,37 +69,46 @@ function writeTable(writer: Writer, table: Table, base: Table): void {
   const { ids: baseIds, columns: baseColumns } = hasNames ? NO_TABLE : base;
   const hasIds = !isSame(table.ids, baseIds);
   writer.number('Uint8', (hasNames ? HAS_NAMES : 0) | (hasIds ? HAS_IDS : 0));
-  if (hasNames) writer.text(table.name).number('Uint16', table.columns.length);
-  if (hasNames) for (const { name } of table.columns) writer.text(name);
+  if (hasNames) {
+    writer.text(table.name).number('Uint16', table.columns.length);
+    for (const { name } of table.columns) writer.text(name);
+  }
   if (hasIds) writeIds(writer, table.ids);
-  const rows = matchRows(table.ids, baseIds);
-  const masks = table.columns.map(({ values }, at) =>
-    maskOf(rows.length, (row) => !Object.is(values[row], baseColumns[at]?.values[rows[row]!] ?? 0)),
+  const baseRows = matchRows(table.ids, baseIds);
+  // A value that the base lacks is compared with 0.
+  const changedRows = table.columns.map(({ values }, at) =>
+    maskOf(baseRows.length, (row) => !Object.is(values[row], baseColumns[at]?.values[baseRows[row]!] ?? 0)),
   );
-  const changed = maskOf(masks.length, (at) => masks[at]!.some(Boolean));
-  writer.bytes(changed);
+  const changedColumns = maskOf(changedRows.length, (at) => changedRows[at]!.some(Boolean));
+  writer.bytes(changedColumns);
   table.columns.forEach(({ values }, at) => {
-    if (!has(changed, at)) return;
-    writer.bytes(masks[at]!);
-    values.forEach((value, row) => has(masks[at]!, row) && writer.number('Float32', value));
+    if (!hasBit(changedColumns, at)) return;
+    const mask = changedRows[at]!;
+    writer.bytes(mask);
+    for (let row = 0; row < values.length; row++)
+      if (hasBit(mask, row)) writer.number('Float32', values[row]!);
   });
 }
 
-function readTable(reader: Reader, given: Table, room: { cells: number }): Table {
+function readNames(reader: Reader): string[] {
+  const tableName = reader.text();
+  return [tableName, ...Array.from({ length: reader.number('Uint16') }, () => reader.text())];
+}
+
+/** The table's cells are taken off `budget`, which all tables of a frame share. */
+function readTable(reader: Reader, previous: Table, budget: { cells: number }): Table {
   const flags = reader.number('Uint8');
-  const base = flags & HAS_NAMES ? NO_TABLE : given;
-  const [name, ...names] =
-    flags & HAS_NAMES
-      ? [reader.text(), ...Array.from({ length: reader.number('Uint16') }, () => reader.text())]
-      : namesOf(base);
+  const base = flags & HAS_NAMES ? NO_TABLE : previous;
+  const [name, ...columnNames] = flags & HAS_NAMES ? readNames(reader) : namesOf(base);
   const ids = flags & HAS_IDS ? readIds(reader) : base.ids;
-  if ((room.cells -= ids.length * names.length) < 0) throw new PacketError('its state is too large');
-  const rows = matchRows(ids, base.ids);
-  const changed = reader.bytes(Math.ceil(names.length / 8));
-  const columns = names.map((columnName, at): Column => {
-    const mask = has(changed, at) && reader.bytes(Math.ceil(ids.length / 8));
-    const values = Float32Array.from(rows, (from, row) =>
-      mask && has(mask, row) ? reader.number('Float32') : (base.columns[at]?.values[from] ?? 0),
+  budget.cells -= ids.length * columnNames.length;
+  if (budget.cells < 0) throw new PacketError('its state is too large');
+  const baseRows = matchRows(ids, base.ids);
+  const changedColumns = reader.bytes(Math.ceil(columnNames.length / 8));
+  const columns = columnNames.map((columnName, at): Column => {
+    const mask = hasBit(changedColumns, at) && reader.bytes(Math.ceil(ids.length / 8));
+    const values = Float32Array.from(baseRows, (baseRow, row) =>
+      mask && hasBit(mask, row) ? reader.number('Float32') : (base.columns[at]?.values[baseRow] ?? 0),
     );
     return { name: columnName, values };
   });
@@ -117,7 +129,8 @@ function writeOperations(
 }
 
 function readOperations(reader: Reader): Operations {
-  const [methodName, sourceIDs] = [reader.text(), readIds(reader)];
+  const methodName = reader.text();
+  const sourceIDs = readIds(reader);
   const destinationIDs = sourceIDs.map(() => reader.number('Uint32'));
   const params = Array.from({ length: reader.number('Uint16') }, () => ({
     name: reader.text(),
@@ -126,9 +139,10 @@ function readOperations(reader: Reader): Operations {
   return { methodName, sourceIDs, destinationIDs, params };
 }
 
-/** With no base, it is the whole frame. */
+/** With no base, it encodes the whole frame. */
 export function encodeDelta(frame: Frame, base?: Frame): Uint8Array {
-  const [tables, bases] = [tablesOf(frame), base ? tablesOf(base) : []];
+  const tables = tablesOf(frame);
+  const bases = base ? tablesOf(base) : [];
   const writer = new Writer().number('Uint32', frame.revision).number('Uint16', tables.length);
   tables.forEach((table, at) => writeTable(writer, table, bases[at] ?? NO_TABLE));
   writer.number('Uint16', frame.operations.length);
@@ -136,13 +150,14 @@ export function encodeDelta(frame: Frame, base?: Frame): Uint8Array {
   return writer.finish();
 }
 
-/** `maxCells` bounds the values in all tables, for bytes from somebody who is not trusted. */
+/** `maxCells` limits the number of values in all tables together. Set it when the sender is not trusted. */
 export function decodeDelta(delta: Uint8Array, tick: number, base?: Frame, maxCells = Infinity): Frame {
-  const room = { cells: maxCells };
-  const [reader, bases] = [new Reader(delta), base ? tablesOf(base) : []];
+  const budget = { cells: maxCells };
+  const reader = new Reader(delta);
+  const bases = base ? tablesOf(base) : [];
   const revision = reader.number('Uint32');
   const [inputs, actors, ...objects] = Array.from({ length: reader.number('Uint16') }, (_, at) =>
-    readTable(reader, bases[at] ?? NO_TABLE, room),
+    readTable(reader, bases[at] ?? NO_TABLE, budget),
   );
   const operations = Array.from({ length: reader.number('Uint16') }, () => readOperations(reader));
   return { tick, revision, inputs: asRows(inputs), actors: asRows(actors), objects, operations };

@@ -1,4 +1,4 @@
-// A packet's format, written down once for both directions.
+// Combinators that declare a packet's format once, for both writing and reading.
 import { PacketError, type Reader, type Writer } from './bytes.js';
 
 export interface PacketField<Value> {
@@ -13,16 +13,22 @@ function number(kind: Parameters<Reader['number']>[0]): PacketField<number> {
   return { write: (writer, value) => writer.number(kind, value), read: (reader) => reader.number(kind) };
 }
 
-export const [uint8, uint32, float32] = [number('Uint8'), number('Uint32'), number('Float32')];
+export const uint8 = number('Uint8');
+export const uint32 = number('Uint32');
+export const float32 = number('Float32');
 
-/** A whole number below 2^49, seven bits a byte and the lowest first. The eighth bit says that more follow. */
+/** Seven bytes of seven bits each hold numbers below this, which is 2^49. */
+const VARINT_LIMIT = 0x2_0000_0000_0000;
+
+/** An unsigned LEB128 integer: seven bits a byte, the lowest first. The eighth bit says that more bytes follow. */
 export const varint: PacketField<number> = {
   write(writer, value) {
     for (; value >= 128; value = Math.floor(value / 128)) writer.number('Uint8', 128 + (value % 128));
     writer.number('Uint8', value);
   },
   read(reader) {
-    for (let [value, scale] = [0, 1]; scale < 0x2_0000_0000_0000; scale *= 128) {
+    let value = 0;
+    for (let scale = 1; scale < VARINT_LIMIT; scale *= 128) {
       const byte = reader.number('Uint8');
       value += (byte & 127) * scale;
       if (byte < 128) return value;
@@ -41,13 +47,16 @@ export const text: PacketField<string> = {
   read: (reader) => reader.text(),
 };
 
-/** What is read is a view. */
+/** Bytes with their length in front. Reading gives a view of the packet, and not a copy. */
 export const bytes: PacketField<Uint8Array> = {
-  write: (writer, value) => (varint.write(writer, value.length), writer.bytes(value)),
+  write(writer, value) {
+    varint.write(writer, value.length);
+    writer.bytes(value);
+  },
   read: (reader) => reader.bytes(varint.read(reader)),
 };
 
-/** Each item must take at least a byte. */
+/** Each item must take at least a byte, so that the length can be checked against what is left of the packet. */
 export function list<Item>(item: PacketField<Item>): PacketField<Item[]> {
   return {
     write(writer, items) {
@@ -55,8 +64,9 @@ export function list<Item>(item: PacketField<Item>): PacketField<Item[]> {
       for (const each of items) item.write(writer, each);
     },
     read(reader) {
-      const [length, items] = [varint.read(reader), [] as Item[]];
+      const length = varint.read(reader);
       reader.ensureRemaining(length);
+      const items: Item[] = [];
       while (items.length < length) items.push(item.read(reader));
       return items;
     },
@@ -79,7 +89,7 @@ export function record<Fields extends Record<string, PacketField<unknown>>>(
   };
 }
 
-/** A `count` with a bit for each field that is there, and then those fields. */
+/** A varint with a bit for each field that is present, followed by those fields. */
 export function optionalFields<Fields extends Record<string, PacketField<unknown>>>(
   fields: Fields,
 ): PacketField<Partial<ValuesOf<Fields>>> {
@@ -94,9 +104,11 @@ export function optionalFields<Fields extends Record<string, PacketField<unknown
       for (const [name, field] of entries) if (values[name] !== undefined) field.write(writer, values[name]);
     },
     read(reader) {
-      const [bits, values] = [varint.read(reader), {} as Record<string, unknown>];
+      const bits = varint.read(reader);
       if (bits >= 1 << entries.length) throw new PacketError('it has a part that is not known');
-      entries.forEach(([name, field], at) => bits & (1 << at) && (values[name] = field.read(reader)));
+      const values: Record<string, unknown> = {};
+      for (const [at, [name, field]] of entries.entries())
+        if (bits & (1 << at)) values[name] = field.read(reader);
       return values as Partial<ValuesOf<Fields>>;
     },
   };

@@ -1,13 +1,13 @@
 export type Topology = 'hostless' | 'client-host' | 'server-host' | 'mixed';
 
-/** What all nodes of a match agree on before it starts, beside the game. */
+/** The settings, apart from the game, that all nodes of a lockstep match agree on before it starts. */
 export interface LockstepSettings {
   topology: Topology;
-  /** A peer has the number of its player. */
+  /** How many players there are. Each peer's id is that of its player. */
   players: number;
   ticks: number;
   /** Logic frames a second. */
   logicRate: number;
-  /** How long a host waits for an input beyond its usual delay, and how far a picture stays behind. */
+  /** How many frames a host waits for an input beyond its usual delay. The display stays behind by as many. */
   bufferFrames: number;
 }

@@ -1,4 +1,4 @@
-// What the gateway sends. docs/protocols.md has the format.
+// The packets that the gateway sends to a client. docs/protocols.md has the format.
 import type { Controls, MatchOptions } from '../../game/game.js';
 import { PacketError, Reader, Writer } from './bytes.js';
 import { COOKIE_BYTES, KEY_BYTES } from './client-packets.js';
@@ -7,7 +7,7 @@ import type { LockstepSettings } from './lockstep-settings.js';
 /** What a client must know to set the game up as the server has. */
 export interface MatchInfo extends MatchOptions {
   setting: 'offline' | 'online' | 'cloud' | 'lockstep';
-  /** In lockstep. */
+  /** Only a lockstep match has these settings. */
   terms?: LockstepSettings;
   /** The name of a built-in game, or the address of the module of any other. */
   game: string;
@@ -16,9 +16,10 @@ export interface MatchInfo extends MatchOptions {
   tickRate: number;
 }
 
+/** What the gateway tells a client that it has admitted. */
 export interface MatchAdmission extends MatchInfo {
   player: number;
-  /** It brings this player back, and no other. */
+  /** The token with which the client reconnects as this player. */
   token: string;
   /** When the input of tick 0 is due at the gateway, on the clock that pongs give. */
   startMs: number;
@@ -124,11 +125,14 @@ function read(reader: Reader): ServerPacket {
     case 'relay':
       return { kind, bytes: reader.bytes() };
     case 'video': {
-      const [frameNumber, tick] = [reader.number('Uint32'), reader.number('Int32')];
+      const frameNumber = reader.number('Uint32');
+      const tick = reader.number('Int32');
       return { kind, frameNumber, tick, isKey: reader.number('Uint8') > 0, bytes: reader.bytes() };
     }
     case 'fragment': {
-      const [id, index, count] = [reader.number('Uint16'), reader.number('Uint16'), reader.number('Uint16')];
+      const id = reader.number('Uint16');
+      const index = reader.number('Uint16');
+      const count = reader.number('Uint16');
       return { kind, id, index, count, bytes: reader.bytes() };
     }
     default:
@@ -140,7 +144,7 @@ export function encodeServerPacket(packet: ServerPacket): Uint8Array {
   return write(new Writer().number('Uint8', FIRST_KIND + KINDS.indexOf(packet.kind)), packet).finish();
 }
 
-/** Bytes past the last field are left, so that a later gateway may add some. */
+/** Bytes after the last field are ignored, so that a later version of the gateway may add fields. */
 export function decodeServerPacket(bytes: Uint8Array): ServerPacket {
   return read(new Reader(bytes));
 }

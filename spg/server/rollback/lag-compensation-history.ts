@@ -5,14 +5,17 @@ import { column, seenTableName } from '../../game/messages/frame.js';
 import type { Frame, Table } from '../../game/messages/wire.generated.js';
 import { MAX_REWIND_TICKS, MAX_ROLLBACK_TICKS } from '../../game/timeline.js';
 
-/** Where each actor is in a frame, by id. One who is out of play is nowhere. */
+/** The position of each living actor in a frame, by id. */
 function positionsIn(layout: Layout, { actors }: Frame): Map<number, number[]> {
   const axes = positionColumns(layout).map((name) => column(actors, name));
   const living = [...actors.ids.entries()].filter(([row]) => isAlive(layout, actors, row));
   return new Map(living.map(([row, id]) => [id, axes.map((values) => values[row]!)]));
 }
 
-/** Lag compensation's memory: the frames as they first went out, which is how players saw them. */
+/**
+ * The history that lag compensation rewinds. It keeps the frames as they were first published, before any rollback,
+ * because that is how the players saw them.
+ */
 export class LagCompensationHistory {
   private frames: Frame[] = [];
   private readonly positions = new WeakMap<Frame, Map<number, number[]>>();
@@ -27,13 +30,13 @@ export class LagCompensationHistory {
     if (this.frames.length > MAX_REWIND_TICKS + MAX_ROLLBACK_TICKS + 1) this.frames.shift();
   }
 
-  /** For each player who lags, where they saw the actors when they played the tick after `previous`. */
-  tables(previous: Frame, lags: ReadonlyMap<number, number>): Table[] {
+  /** A table for each lagging player, with where they saw the actors when they played the tick after `previous`. */
+  rewoundTables(previous: Frame, lags: ReadonlyMap<number, number>): Table[] {
     if (lags.size === 0) return [];
     const tick = previous.tick + 1;
-    const from = tick - Math.max(...lags.values());
+    const firstTick = tick - Math.max(...lags.values());
     const frames = [
-      ...this.frames.filter((each) => each.tick >= from && each.tick < previous.tick),
+      ...this.frames.filter((each) => each.tick >= firstTick && each.tick < previous.tick),
       previous,
     ];
     const ids = Uint32Array.from(this.positionsOf(previous).keys());

@@ -6,7 +6,7 @@ export const HOW_TO_GET_FFMPEG =
   'Install it with libvpx ("apt install ffmpeg" or "brew install ffmpeg") and put it on PATH, or set AIF_FFMPEG to its ' +
   'path. In a clone of aif on Debian or Ubuntu, "npm run setup" fetches it without root.';
 
-/** `AIF_FFMPEG` if that is set; else the one that set-up fetched, or the one on PATH. */
+/** The path in `AIF_FFMPEG` if that is set, or else the ffmpeg that set-up fetched, or the one on PATH. */
 export function findFfmpeg(): string | undefined {
   return findProgram('ffmpeg', process.env['AIF_FFMPEG'], { before: [packagePath('.tools/ffmpeg/launch')] });
 }

@@ -1,6 +1,7 @@
-const [FILE_HEADER_BYTES, FRAME_HEADER_BYTES] = [32, 12];
+const FILE_HEADER_BYTES = 32;
+const FRAME_HEADER_BYTES = 12;
 
-/** Cuts an IVF stream into its frames. Each begins with its length, so it is whole without waiting for the next. */
+/** Splits an IVF video stream into frames. Each starts with its length, so it can be passed on before the next arrives. */
 export class IvfReader {
   private unread: Buffer = Buffer.alloc(0);
   private toSkip = FILE_HEADER_BYTES;

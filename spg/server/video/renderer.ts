@@ -4,7 +4,7 @@ import { drawPicture } from '../../game/picture.js';
 import { EVENT_SECONDS, sceneOf } from '../../game/scene.js';
 import type { View } from '../../game/view.js';
 
-/** Draws what a browser's client would, with the same code. */
+/** Renders a player's view on the server, with the same drawing code that a browser runs. */
 export class Renderer {
   names: ReadonlyMap<number, string> = new Map();
   private readonly canvas: Canvas;
@@ -23,11 +23,11 @@ export class Renderer {
     this.history = [...this.history.slice(-EVENT_SECONDS * this.tickRate), { tick, operations }];
   }
 
-  /** Gives RGBA. */
+  /** Returns the picture's pixels as RGBA. */
   draw(frame: Frame, player: number): Uint8Array {
     const { canvas, tickRate } = this;
     const pen = canvas.getContext('2d');
-    // The canvas remembers all that was drawn until it is cleared.
+    // The canvas records every drawing call until it is reset, and would otherwise grow without limit.
     pen.reset();
     drawPicture(
       pen,
