@@ -1,25 +1,26 @@
 import { HighWaterMark } from './high-water-mark.js';
 
-/** Gives the next state, and leaves the one that it was given as it is. */
+/** Returns the state after an action. It must not change the state that it is given. */
 export type Step<State, Action> = (state: State, action: Action) => State;
 
-/** Ten seconds at 60 Hz. */
+/** This is ten seconds of actions at 60 Hz. */
 const MAX_PENDING = 600;
-/** So many states in a row that seem overtaken show that the numbers have restarted. Jitter reorders fewer. */
+/** This many out-of-date states in a row mean that the sequence numbers have restarted. Jitter reorders fewer. */
 const RESTART_STATES = 8;
 
 /**
- * A client's own actions take effect at once. Whenever the server's state comes, it resets to that, and applies the
- * actions that the server has not acknowledged again. That also settles conflicts: the server's order wins.
+ * Client-side prediction with server reconciliation. The client's own actions take effect at once. When a state arrives
+ * from the server, the client resets to it and replays the actions that the server has not yet acknowledged. This also
+ * settles conflicts, because the server's order of actions wins.
  */
 export class ClientPrediction<State, Action> {
   private pending: { sequence: number; action: Action }[] = [];
   private lastSequence = -1;
-  /** By the state that was taken last. */
+  /** The last sequence number that the most recently accepted state acknowledged. */
   private acknowledged = -Infinity;
-  private readonly newest = new HighWaterMark(RESTART_STATES);
+  private readonly highestAck = new HighWaterMark(RESTART_STATES);
 
-  /** Past `maxPending` unacknowledged actions, the oldest is forgotten. */
+  /** With more than `maxPending` unacknowledged actions, the oldest is dropped. */
   constructor(
     private predicted: State,
     private readonly step: Step<State, Action>,
@@ -31,29 +32,30 @@ export class ClientPrediction<State, Action> {
   }
 
   /**
-   * Applies an action, and returns the number to send it under. That may be the caller's own, such as a tick.
-   * A lower one than the last restarts the count.
+   * Applies an action, and returns the sequence number to send with it. The caller may supply the number, such as a
+   * tick. A number below the last one restarts the sequence.
    */
   act(action: Action, sequence = this.lastSequence + 1): number {
     const { lastSequence } = this;
     if (sequence === lastSequence || !(Math.abs(sequence) <= Number.MAX_SAFE_INTEGER))
       throw new RangeError(`action ${sequence} cannot follow action ${lastSequence}`);
     if (sequence > this.acknowledged) this.predicted = this.step(this.predicted, action);
-    // An action from before a restart goes once two numbers in a row are below it, so one stray number loses none.
-    const kept = this.pending.filter((each) => each.sequence < sequence || each.sequence <= lastSequence);
-    this.pending = [...kept, { sequence, action }].slice(-this.maxPending);
+    // An action from before a restart is dropped only when two numbers in a row are below it, so one outlier loses none.
+    const retained = this.pending.filter((each) => each.sequence < sequence || each.sequence <= lastSequence);
+    this.pending = [...retained, { sequence, action }].slice(-this.maxPending);
     this.lastSequence = sequence;
     return sequence;
   }
 
-  /** Takes a state in which the server has dealt with every action up to `acknowledged`. An overtaken one is ignored. */
+  /** Takes a state in which the server has applied every action up to `acknowledged`. An out-of-date state is ignored. */
   reconcile(state: State, acknowledged: number): void {
     if (Number.isNaN(acknowledged)) return;
-    const { lastSequence, newest } = this;
-    // A number far past all others may be a stray, which must not make later states look overtaken.
-    const isLeap = acknowledged > Math.max(lastSequence, this.acknowledged, newest.value) + this.maxPending;
-    if (!isLeap) newest.offer(acknowledged);
-    if (acknowledged < newest.value) return;
+    const { lastSequence, highestAck } = this;
+    // A number far above all others may be an outlier, which must not make later states look out of date.
+    const isOutlier =
+      acknowledged > Math.max(lastSequence, this.acknowledged, highestAck.value) + this.maxPending;
+    if (!isOutlier) highestAck.offer(acknowledged);
+    if (acknowledged < highestAck.value) return;
     // For the same reason, an action is forgotten only when two states have acknowledged it.
     const settled = Math.min(acknowledged, this.acknowledged);
     this.acknowledged = acknowledged;

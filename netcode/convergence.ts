@@ -6,22 +6,23 @@ export interface Motion {
 }
 
 /**
- * A point on the curve from what is shown to where the actual motion will be one time unit from now.
- * `progress` runs from 0 to 1, and the curve matches both velocities at its ends.
+ * A point on the cubic Hermite curve from the shown position to where the actual motion will be one time unit from now.
+ * `progress` runs from 0 to 1. The curve starts with the shown velocity and ends with the actual one.
  */
 export function hermiteCorrection(shown: Motion, actual: Motion, progress: number): number[] {
-  const [squared, cubed] = [progress * progress, progress * progress * progress];
-  const arrival = 3 * squared - 2 * cubed;
+  const squared = progress * progress;
+  const cubed = progress * progress * progress;
+  const endWeight = 3 * squared - 2 * cubed;
   return shown.position.map(
     (start, axis) =>
-      (1 - arrival) * start +
-      arrival * (actual.position[axis]! + actual.velocity[axis]!) +
+      (1 - endWeight) * start +
+      endWeight * (actual.position[axis]! + actual.velocity[axis]!) +
       (cubed - 2 * squared + progress) * shown.velocity[axis]! +
       (cubed - squared) * actual.velocity[axis]!,
   );
 }
 
-/** The same on a straight line, which turns a corner at each end. */
+/** Like `hermiteCorrection`, but on a straight line, so the velocity changes abruptly at each end. */
 export function lineCorrection(shown: Motion, actual: Motion, progress: number): number[] {
   const end = actual.position.map((at, axis) => at + actual.velocity[axis]!);
   return lerp(shown.position, end, progress);
@@ -39,17 +40,17 @@ export interface ConvergerOptions {
 
 interface Correction {
   startTime: number;
-  /** Its velocity is for each `duration`. */
+  /** The shown motion minus the true one. Its velocity is in units per `duration`. */
   error: Motion;
 }
 
-/** Only a clock that has stalled lets so many pile up. */
+/** This many corrections pile up only if the clock has stalled. */
 const MAX_CORRECTIONS = 256;
 
 /**
- * Hides the jump when something that is shown turns out to be elsewhere. It keeps only the offset from the truth,
- * which goes to nothing along the chosen curve, so the truth may go on changing meanwhile. Each correction fades
- * by itself, so that later ones cannot prolong a wild one.
+ * Error smoothing: it hides the jump when something that is shown turns out to be elsewhere. It keeps only the offset
+ * from the true position, which decays along the chosen curve, so the true position may go on changing meanwhile. Each
+ * correction decays independently, so that later ones cannot prolong an outlier.
  */
 export class Converger {
   private corrections: Correction[] = [];
@@ -59,35 +60,35 @@ export class Converger {
   constructor(readonly options: ConvergerOptions) {}
 
   /**
-   * At `time`, what was believed to move as `before` is found to move as `after`. It is passed over if a number
-   * is not finite, or the axes differ.
+   * Starts a correction at `time`, from the motion that was believed (`before`) to the true one (`after`). The call is
+   * ignored if a number is not finite, or if the vectors differ in length.
    */
   correct(before: Motion, after: Motion, time: number): void {
     const { duration, snapDistance = Infinity } = this.options;
     const position = before.position.map((at, axis) => at - after.position[axis]!);
     const velocity = before.velocity.map((speed, axis) => (speed - after.velocity[axis]!) * duration);
-    const isAlike = [after.position, after.velocity, velocity].every(
+    const haveSameAxes = [after.position, after.velocity, velocity].every(
       ({ length }) => length === position.length,
     );
-    if (!isAlike || ![time, ...position, ...velocity].every(Number.isFinite)) return;
-    this.moveTo(time);
+    if (!haveSameAxes || ![time, ...position, ...velocity].every(Number.isFinite)) return;
+    this.advanceTo(time);
     const isTeleport = distance(before.position, after.position) > snapDistance;
     const correction = { startTime: time, error: { position, velocity } };
     this.corrections = isTeleport ? [] : [...this.corrections, correction].slice(-MAX_CORRECTIONS);
   }
 
-  /** Where to show what is truly at `position`. */
+  /** Where to draw something whose true position is `position`. */
   shown(position: number[], time: number): number[] {
     const { method, duration } = this.options;
-    if (Number.isFinite(time)) this.moveTo(time);
+    if (Number.isFinite(time)) this.advanceTo(time);
     const { lastTime } = this;
     const curve = method === 'line' ? lineCorrection : hermiteCorrection;
     const zeros = position.map(() => 0);
-    const rest = { position: zeros, velocity: zeros };
+    const noError = { position: zeros, velocity: zeros };
     const offsets = this.corrections
       .filter((each) => method !== 'snap' && this.isFading(each, lastTime))
       .filter(({ error }) => error.position.length === position.length)
-      .map(({ error, startTime }) => curve(error, rest, Math.max(0, lastTime - startTime) / duration));
+      .map(({ error, startTime }) => curve(error, noError, Math.max(0, lastTime - startTime) / duration));
     return position.map((at, axis) => offsets.reduce((sum, offset) => sum + offset[axis]!, at));
   }
 
@@ -96,8 +97,8 @@ export class Converger {
     return Math.abs(time - startTime) < this.options.duration;
   }
 
-  /** A correction is forgotten when two times in a row lie outside it, so one stray time loses none. */
-  private moveTo(time: number): void {
+  /** A correction is forgotten when two times in a row lie outside it, so one bad timestamp loses none. */
+  private advanceTo(time: number): void {
     const { lastTime } = this;
     this.corrections = this.corrections.filter(
       (each) => this.isFading(each, time) || this.isFading(each, lastTime),

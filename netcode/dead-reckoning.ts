@@ -9,7 +9,7 @@ export const HISTORY_UPDATES = 64;
 /** 0 holds the position, 1 keeps the velocity, and 2 the acceleration too. */
 export type Order = 0 | 1 | 2;
 
-/** A place at a time, with as many of its derivatives as are known. */
+/** A position at a time, with as many of its derivatives as are known. */
 export interface Reckoning extends PositionUpdate {
   velocity?: number[];
   acceleration?: number[];
@@ -20,13 +20,14 @@ function rateOfChange(from: number[], to: number[], interval: number): number[] 
 }
 
 /**
- * The finite ones of the last `count` updates, back to a restart of their clock or a change in their axes.
- * Those that the order needs must be in order of time.
+ * The finite updates among the last `count`, back to a restart of their clock or a change in their number of axes.
+ * It throws if the updates that this order of dead reckoning needs are not in order of time.
  */
 function comparableUpdates(updates: PositionUpdate[], count: number, order: Order): PositionUpdate[] {
   const finite = updates.slice(-count).filter(isFiniteUpdate);
   for (let at = finite.length - 1; at > 0; at--) {
-    const [earlier, later] = [finite[at - 1]!, finite[at]!];
+    const earlier = finite[at - 1]!;
+    const later = finite[at]!;
     const isInOrder = earlier.time < later.time;
     if (!isInOrder && finite.length - at <= order)
       throw new RangeError('updates must be in order of time, and no two at the same time');
@@ -35,7 +36,7 @@ function comparableUpdates(updates: PositionUpdate[], count: number, order: Orde
   return finite;
 }
 
-/** The updates that show the present motion. Ordinary motion is told from the last few alone. */
+/** The updates since the last teleport. Steady motion is recognised from the last few alone, which is much cheaper. */
 function presentMotion(updates: PositionUpdate[], order: Order): PositionUpdate[] {
   const lastFew = comparableUpdates(updates, STEADY_UPDATES, order);
   if (isSteady(lastFew)) return lastFew;
@@ -43,8 +44,8 @@ function presentMotion(updates: PositionUpdate[], order: Order): PositionUpdate[
 }
 
 /**
- * Velocity is the last difference over its interval, and acceleration the change of velocity over that interval.
- * Only finite updates since the last teleport count. With too few for an order, the next lower one is used.
+ * Estimates the velocity and the acceleration at the last update, by finite differences. Only finite updates since the
+ * last teleport count. If there are too few for the order, the next lower order is used.
  */
 export function reckoningOf(updates: PositionUpdate[], order: Order): Reckoning {
   const [last = updates.at(-1), previous, earlier] = presentMotion(updates, order)
@@ -56,10 +57,11 @@ export function reckoningOf(updates: PositionUpdate[], order: Order): Reckoning 
   const interval = time - previous.time;
   const velocity = rateOfChange(previous.position, position, interval);
   if (!earlier) return { time, position, velocity };
-  const before = rateOfChange(earlier.position, previous.position, previous.time - earlier.time);
-  return { time, position, velocity, acceleration: rateOfChange(before, velocity, interval) };
+  const previousVelocity = rateOfChange(earlier.position, previous.position, previous.time - earlier.time);
+  return { time, position, velocity, acceleration: rateOfChange(previousVelocity, velocity, interval) };
 }
 
+/** The position at `time`, if the velocity and the acceleration stay as they are. */
 export function extrapolate(
   { time: from, position, velocity, acceleration }: Reckoning,
   time: number,
@@ -70,7 +72,7 @@ export function extrapolate(
   );
 }
 
-/** Extrapolates from the last updates, by `reckoningOf` them. */
+/** Dead reckoning: extrapolates the latest updates to `time`. It is `extrapolate` applied to `reckoningOf`. */
 export function deadReckon(updates: PositionUpdate[], time: number, order: Order): number[] {
   return extrapolate(reckoningOf(updates, order), time);
 }

@@ -1,19 +1,23 @@
 import { quantile } from './quantile.js';
 
+/** How many transits, and how many waits, are remembered. */
 const WINDOW = 120;
-/** A change in transit that lasts so long, and for so many states, is a jump of a clock or a new route. */
+/** A change in transit that lasts this long, and for this many arrivals, is a clock jump or a new route. */
 const SHIFT = { ms: 300, arrivals: 5, toleranceMs: 10 };
-/** Transits have fallen when so many lie under the floor, by over `marginMs`, that jitter has only this chance of it. */
+/**
+ * The transit has fallen if so many recent ones lie more than `marginMs` below the floor that jitter alone would cause
+ * it with less than this `chance`. The `slowShare` quantile must have fallen too.
+ */
 const FALL = { chance: 1e-4, marginMs: 1, slowShare: 0.9 };
 
-/** The chance that `count` of the `recent` transits lie under the floor of the `earlier` ones, if nothing has changed. */
+/** The chance that `count` of the `recent` transits lie below the floor of the `earlier` ones, if nothing has changed. */
 function chanceOfFall(count: number, recent: number, earlier: number): number {
   let chance = count + 1;
   for (let at = 0; at < count; at++) chance *= (recent - at) / (recent + earlier - at);
   return chance;
 }
 
-/** The lowest transit. Among enough of them it is the second lowest, so that one stray timestamp cannot set it. */
+/** The lowest transit. With enough transits it is the second lowest, so that one bad timestamp cannot set it. */
 function floorOf(transits: number[]): number {
   return transits.toSorted((a, b) => a - b)[transits.length >= SHIFT.arrivals ? 1 : 0]!;
 }
@@ -23,40 +27,44 @@ function floorOf(transits: number[]): number {
  * arrival less the sender's time of it, so it includes the difference between the two clocks.
  */
 export class DelayEstimator {
-  /** The transit of the quickest states. Undefined before the first. */
+  /** The transit of the fastest states. It is undefined before the first arrival. */
   floorMs: number | undefined;
-  /** How many arrivals `hasShifted` goes by. */
+  /** How many of the latest arrivals count as recent. */
   readonly shiftArrivals: number;
 
   private transits: number[] = [];
-  /** For each arrival of news, how old the newest state had become. */
+  /** How old the newest state had become each time that a newer one was due. A delay of that much would have covered it. */
   private ages: number[] = [];
-  private wantedMs = -Infinity;
+  /** The `share` quantile of the ages. */
+  private neededMs = -Infinity;
 
   constructor(
     private readonly intervalMs: number,
     private readonly share: number,
-    /** The most that the target lies over the floor. */
+    /** How far above the floor the target may lie. */
     readonly limitMs: number,
   ) {
     this.shiftArrivals = Math.min(WINDOW / 2, Math.max(SHIFT.arrivals, Math.ceil(SHIFT.ms / intervalMs)));
   }
 
-  /** There must have been an arrival. */
+  /** How far behind the local clock to play. At least one transit must have been added. */
   get targetMs(): number {
-    return this.floorMs! + Math.max(this.intervalMs, Math.min(this.limitMs, this.wantedMs - this.floorMs!));
+    return this.floorMs! + Math.max(this.intervalMs, Math.min(this.limitMs, this.neededMs - this.floorMs!));
   }
 
-  /** Whether the last transits lie together, and well away from the floor of those before them. */
+  /** Whether the recent transits are close to each other, and far from the floor of the earlier ones. */
   get hasShifted(): boolean {
     const earlier = this.transits.slice(0, -this.shiftArrivals);
     if (earlier.length === 0) return false;
     const recent = this.transits.slice(-this.shiftArrivals);
-    const [least, most, floor] = [Math.min(...recent), Math.max(...recent), floorOf(earlier)];
-    return Math.max(least - floor, floor - most) > 2 * (most - least) + SHIFT.toleranceMs;
+    const minMs = Math.min(...recent);
+    const maxMs = Math.max(...recent);
+    const floorMs = floorOf(earlier);
+    const shiftMs = Math.max(minMs - floorMs, floorMs - maxMs);
+    return shiftMs > 2 * (maxMs - minMs) + SHIFT.toleranceMs;
   }
 
-  /** Whether playing so far behind is more than jitter can have called for, or too little to have a next state. */
+  /** Whether playing this far behind is more than any jitter calls for, or too little to have a next state. */
   isOutOfRange(behindMs: number): boolean {
     const heldMs = behindMs - this.floorMs!;
     return heldMs < this.intervalMs - SHIFT.toleranceMs || heldMs > this.limitMs + SHIFT.toleranceMs;
@@ -68,8 +76,8 @@ export class DelayEstimator {
   }
 
   /**
-   * A rise in transit soon shows in the longest waits, but a fall would not until they were forgotten. So this lowers
-   * what was measured before a fall, which keeps what is known of the jitter. It gives the size of the fall, or 0.
+   * Detects a fall in transit, and returns its size or 0. A rise soon shows in the longest waits, but a fall would not
+   * show until those left the window. So the earlier measurements are lowered by the fall, which keeps their jitter.
    */
   followFall(): number {
     const earlier = this.transits.slice(0, -this.shiftArrivals);
@@ -85,16 +93,16 @@ export class DelayEstimator {
     if (quantile(earlier, FALL.slowShare)! - quantile(recent, FALL.slowShare)! < fallMs / 2) return 0;
     this.transits = this.transits.map((transitMs) => (isUnder(transitMs) ? transitMs : transitMs - fallMs));
     this.ages = this.ages.map((ageMs) => ageMs - fallMs);
-    this.wantedMs -= fallMs;
+    this.neededMs -= fallMs;
     return fallMs;
   }
 
-  /** A state was the newest by `aheadMs`. A gap of several states was waited for several times as long. */
+  /** Records the wait for a state that is `aheadMs` newer than any before. A gap of several states counts once for each. */
   addWait(transitMs: number, aheadMs: number): void {
     const { intervalMs } = this;
-    const skipped = Math.min(WINDOW / 8, Math.max(1, Math.round(aheadMs / intervalMs)));
-    const ages = Array.from({ length: skipped }, (_, at) => transitMs + (at + 1) * intervalMs);
+    const intervals = Math.min(WINDOW / 8, Math.max(1, Math.round(aheadMs / intervalMs)));
+    const ages = Array.from({ length: intervals }, (_, at) => transitMs + (at + 1) * intervalMs);
     this.ages = [...this.ages, ...ages].slice(-WINDOW);
-    this.wantedMs = quantile(this.ages, this.share)!;
+    this.neededMs = quantile(this.ages, this.share)!;
   }
 }

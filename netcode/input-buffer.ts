@@ -1,7 +1,7 @@
 import { HighWaterMark } from './high-water-mark.js';
 
-/** At 60 Hz it is over four seconds. */
-export const INPUT_HORIZON_TICKS = 255;
+/** This is over four seconds at 60 Hz. */
+const INPUT_HORIZON_TICKS = 255;
 const EMPTY = NaN;
 /** The clock has restarted when two of its ticks in a row lie further back than a rollback goes. */
 const RESTART = { confirmations: 2, toleranceTicks: 32 };
@@ -13,9 +13,9 @@ export interface SavedInputs {
   values: Float32Array;
 }
 
-/** Every player's real inputs around the current tick. Repeats are ignored: the first value for a tick stands. */
+/** A ring buffer of every player's real inputs around the current tick. The first input for a tick wins over repeats. */
 export class InputBuffer {
-  /** For each player. It is a power of two. */
+  /** The length of each player's ring, which is a power of two. */
   private readonly slots: number;
   private readonly ticks: Float64Array;
   /** The current tick when each input came. */
@@ -32,6 +32,7 @@ export class InputBuffer {
     /** How far from the current tick an input may lie, either way. */
     private readonly horizonTicks = INPUT_HORIZON_TICKS,
   ) {
+    // This is the smallest power of two that holds the current tick and the horizon on both sides of it.
     this.slots = 1 << (32 - Math.clz32(2 * horizonTicks));
     this.ticks = new Float64Array(players * this.slots).fill(EMPTY);
     this.arrivalTicks = new Float64Array(players * this.slots);
@@ -39,11 +40,11 @@ export class InputBuffer {
   }
 
   /**
-   * Whether the input was news. One too far from `currentTick`, for no player of ours, or that is not `width`
-   * finite values, is not kept.
+   * Stores an input, and returns whether it was new. It is refused if its tick is too far from `currentTick`, if there
+   * is no such player, or if it is not `width` finite values.
    */
   put(player: number, tick: number, values: ArrayLike<number>, currentTick: number): boolean {
-    if (!(Math.abs(tick - currentTick) <= this.horizonTicks) || !this.isSound(player, tick, values))
+    if (!(Math.abs(tick - currentTick) <= this.horizonTicks) || !this.isValid(player, tick, values))
       return false;
     if (currentTick !== this.currentTick && this.clock.offer(currentTick)) this.forgetAfter(currentTick);
     this.currentTick = currentTick;
@@ -54,36 +55,36 @@ export class InputBuffer {
     return this.ticks[this.slot(player, tick)] === tick;
   }
 
-  /** One value of an input that `has` is true for. */
+  /** One value of a stored input. Check with `has` first. */
   value(player: number, tick: number, index: number): number {
     return this.values[this.slot(player, tick) * this.width + index]!;
   }
 
   /** How many ticks before `tick` the player's newest input lies, or undefined if that is over `maxAge`. */
   ageAt(player: number, tick: number, maxAge: number): number | undefined {
-    let least = Infinity;
-    for (let back = 0; back <= maxAge && back < Math.min(least, this.slots); back++) {
+    let minAge = Infinity;
+    for (let back = 0; back <= maxAge && back < Math.min(minAge, this.slots); back++) {
       const age = tick - this.ticks[this.slot(player, tick - back)]!;
-      if (age >= 0 && age <= maxAge) least = Math.min(least, age);
+      if (age >= 0 && age <= maxAge) minAge = Math.min(minAge, age);
     }
-    return least < Infinity ? least : undefined;
+    return minAge < Infinity ? minAge : undefined;
   }
 
   /** A copy of the inputs for `fromTick` and later. */
   snapshot(fromTick: number): SavedInputs {
     const { ticks, width } = this;
-    const kept: number[] = [];
+    const savedSlots: number[] = [];
     const span = Math.min(this.slots, this.newestTick - fromTick + 1);
     for (let player = 0; player < this.players; player++) {
       for (let tick = this.newestTick - span + 1; tick <= this.newestTick; tick++)
-        if (ticks[this.slot(player, tick)]! >= fromTick) kept.push(this.slot(player, tick));
+        if (ticks[this.slot(player, tick)]! >= fromTick) savedSlots.push(this.slot(player, tick));
     }
     const saved = {
-      players: new Uint32Array(kept.length),
-      ticks: new Float64Array(kept.length),
-      values: new Float32Array(kept.length * width),
+      players: new Uint32Array(savedSlots.length),
+      ticks: new Float64Array(savedSlots.length),
+      values: new Float32Array(savedSlots.length * width),
     };
-    kept.forEach((slot, row) => {
+    savedSlots.forEach((slot, row) => {
       saved.players[row] = Math.floor(slot / this.slots);
       saved.ticks[row] = ticks[slot]!;
       for (let at = 0; at < width; at++) saved.values[row * width + at] = this.values[slot * width + at]!;
@@ -95,11 +96,11 @@ export class InputBuffer {
     const { width } = this;
     ticks.forEach((tick, row) => {
       const input = values.subarray(row * width, (row + 1) * width);
-      if (this.isSound(players[row]!, tick, input)) this.store(players[row]!, tick, input, tick);
+      if (this.isValid(players[row]!, tick, input)) this.store(players[row]!, tick, input, tick);
     });
   }
 
-  private isSound(player: number, tick: number, values: ArrayLike<number>): boolean {
+  private isValid(player: number, tick: number, values: ArrayLike<number>): boolean {
     if (!Number.isInteger(player) || player < 0 || player >= this.players) return false;
     if (!Number.isSafeInteger(tick) || tick < 0 || values.length !== this.width) return false;
     for (let at = 0; at < values.length; at++) if (!Number.isFinite(Math.fround(values[at]!))) return false;
@@ -116,7 +117,7 @@ export class InputBuffer {
     return true;
   }
 
-  /** What came before the clock went back would otherwise stand against the new inputs for the same ticks. */
+  /** Inputs that arrived before the clock went back would otherwise block the new inputs for the same ticks. */
   private forgetAfter(currentTick: number): void {
     const { ticks, arrivalTicks } = this;
     this.newestTick = -1;

@@ -1,3 +1,4 @@
+import { quantile } from './quantile.js';
 import type { Random } from './random.js';
 
 /** One direction of a simulated network link. */
@@ -9,7 +10,7 @@ export interface LinkModel {
 }
 
 export interface LinkPreset {
-  /** One way. */
+  /** The delay in one direction. */
   latencyMs: number;
   /** Each packet's delay is off by up to this much, either way. */
   jitterMs: number;
@@ -26,20 +27,20 @@ export const LINK_PRESETS = {
 } as const satisfies Record<string, LinkPreset>;
 
 /**
- * Loss comes in bursts, by Gilbert's model: a link is up or down, and may change with each packet.
- * It keeps which of the two in `state`, so that a caller can save it.
+ * A link with uniform jitter and bursts of loss, by Gilbert's model: the link is up or down, and may switch at each
+ * packet. That is kept in `state`, so that a caller can save it.
  */
 export function presetLink(
   { latencyMs, jitterMs, lossRatio, burstPackets }: LinkPreset,
   random: Random,
   state = { isDown: false },
 ): LinkModel {
-  const recovery = 1 / burstPackets;
-  const breakdown = (recovery * lossRatio) / (1 - lossRatio);
+  const upChance = 1 / burstPackets;
+  const downChance = (upChance * lossRatio) / (1 - lossRatio);
   return {
     typicalDelayMs: latencyMs,
     delayMs() {
-      state.isDown = state.isDown ? random() >= recovery : random() < breakdown;
+      state.isDown = state.isDown ? random() >= upChance : random() < downChance;
       const delayMs = Math.max(0, latencyMs + jitterMs * (2 * random() - 1));
       return state.isDown ? undefined : delayMs;
     },
@@ -54,7 +55,7 @@ export interface NetworkTrace {
 }
 
 /**
- * A packet shares the fate of the trace's latest sample, with half its round trip as delay.
+ * A link that replays a trace. A packet is lost if the latest sample was, and is otherwise delayed by half its round trip.
  * `start`, from 0 to 1, says where in the trace to begin. At its end, the trace starts over.
  */
 export function traceLink({ sendMs, rttMs }: NetworkTrace, start: number): LinkModel {
@@ -62,10 +63,10 @@ export function traceLink({ sendMs, rttMs }: NetworkTrace, start: number): LinkM
   const spanMs = sendMs.at(-1)! - firstMs;
   // The last sample lasts as long as an average one.
   const periodMs = spanMs > 0 ? (spanMs * sendMs.length) / (sendMs.length - 1) : 1;
-  const answered = rttMs.filter((value) => !Number.isNaN(value)).sort();
+  const answered = rttMs.filter((value) => !Number.isNaN(value));
   let sample = 0;
   return {
-    typicalDelayMs: (answered[answered.length >> 1] ?? 0) / 2,
+    typicalDelayMs: (quantile(answered, 0.5) ?? 0) / 2,
     delayMs(nowMs) {
       const intoMs = (start * periodMs + nowMs) % periodMs;
       const atMs = firstMs + (intoMs < 0 ? intoMs + periodMs : intoMs);

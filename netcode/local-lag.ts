@@ -7,13 +7,13 @@ export interface TimedAction<Action> {
   action: Action;
 }
 
-/** Past so many waiting actions, the half that lies furthest ahead is dropped. */
+/** With more waiting actions than this, the half that lies furthest ahead is dropped. */
 const MAX_WAITING = 16_384;
-/** A step forwards of so many lags is a jump of the clock. */
+/** A step forwards by more than this many times the lag is a clock jump. */
 const JUMP_LAGS = 1000;
 
 interface Waiting<Action> extends TimedAction<Action> {
-  /** One that a jump of the clock made due stays until its true time, so that its copies are still known. */
+  /** An action that an unconfirmed clock jump made due stays queued until its true time, so that repeats are still dropped. */
   isApplied: boolean;
 }
 
@@ -26,13 +26,13 @@ function keyOf({ time, peer }: TimedAction<unknown>): string {
 }
 
 /**
- * Every peer, the sender too, applies an action a fixed time after it was sent, in order of time and then of peer.
- * If the lag covers the slowest link, all see the same sequence, and nothing is ever undone.
+ * Local lag, or input delay. Every peer, the sender too, applies an action a fixed time after it was sent, in order of
+ * time and then of peer. If the lag covers the slowest link, all see the same sequence, and nothing is ever undone.
  */
 export class LocalLag<State, Action> {
   private readonly waiting = new Map<string, Waiting<Action>>();
   private now = -Infinity;
-  /** Where the clock seemed to jump to at the last `advance`. The next one tells a jump from a stray time. */
+  /** The time that the clock seemed to jump to at the last `advance`. The next call shows whether it really did. */
   private jumpedTo: number | undefined;
 
   constructor(
@@ -46,8 +46,8 @@ export class LocalLag<State, Action> {
   }
 
   /**
-   * False if its time has passed or is not finite: unless it is a copy, this peer is then out of step.
-   * A waiting one's copy is dropped.
+   * Queues an action. It returns false if the action's time has passed or is not finite, which means that this peer is
+   * out of step, unless the action is a repeat. A repeat of an action that is still waiting is dropped.
    */
   add(timed: TimedAction<Action>): boolean {
     const { waiting } = this;
@@ -61,7 +61,7 @@ export class LocalLag<State, Action> {
     return waiting.has(key);
   }
 
-  /** Applies all that is due by `now`. A time that is not finite is passed over. */
+  /** Applies every action that is due by `now`, and returns the state. A time that is not finite is ignored. */
   advance(now: number): State {
     if (!Number.isFinite(now)) return this.current;
     const { lag, jumpedTo, now: before } = this;
@@ -70,7 +70,7 @@ export class LocalLag<State, Action> {
     this.jumpedTo = isJump && !isConfirmed ? now : undefined;
     if (isConfirmed) this.now = now;
     else if (!isJump) this.now = Math.max(before, now);
-    // What was sent before the clock went back would otherwise wait for it to get there again.
+    // Actions from before the clock went back are applied at once. They would otherwise wait for it to get there again.
     const isStranded = (time: number): boolean => isConfirmed && time > now + lag && time <= before + lag;
     const due = [...this.waiting.values()].filter(({ time }) => time + lag <= now || isStranded(time));
     for (const timed of due.sort(inOrder)) {

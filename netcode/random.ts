@@ -1,3 +1,4 @@
+/** A 32-bit integer hash, made of xor-shifts and multiplications. */
 function mix(value: number): number {
   let bits = Math.imul(value ^ (value >>> 16), 0x21f0aaad);
   bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
@@ -14,7 +15,7 @@ export function noise(seed: number, a: number, b = 0, c = 0): number {
 /** Gives the next number in [0, 1). */
 export type Random = () => number;
 
-/** A seeded sequence. Different `stream`s of one seed are independent. It keeps its place in `state`. */
+/** A seeded sequence. Different `stream`s of one seed are independent. Its position is kept in `state`. */
 export function createRandom(seed: number, stream = 0, state = { draws: 0 }): Random {
   return () => noise(seed, stream, state.draws++);
 }

@@ -1,10 +1,11 @@
+// Finds teleports in a history of positions, so that dead reckoning does not take one for a velocity.
 import { distance, type PositionUpdate } from './vectors.js';
 
-/** A step is a teleport if it is over so many times as fast as the motion that supports it. */
+/** A step is a teleport if it is more than this many times as fast as the player is known to move. */
 const TELEPORT_RATIO = 10;
-/** With fewer other steps than this, a lack of support says nothing: the player may just have set off. */
-const MIN_UNSUPPORTING_STEPS = 3;
-/** So many fast steps in a row that go the same way are motion, whatever came before them. */
+/** With fewer other steps than this, a step after standing still proves nothing, since the player may just have set off. */
+const MIN_OTHER_STEPS = 3;
+/** This many fast steps in a row that go the same way are real motion, whatever came before them. */
 const DASH_STEPS = 3;
 export const STEADY_UPDATES = DASH_STEPS + 1;
 
@@ -27,38 +28,42 @@ function goTheSameWay(step: Step, other: Step): boolean {
   return step.change.reduce((sum, value, axis) => sum + value * other.change[axis]!, 0) > 0;
 }
 
-/** The speed that was kept up over the `count` steps that end at `last`, or 0 unless each goes the way of the next. */
-function speedKeptUp(steps: Step[], last: number, count: number): number {
+/** The lowest speed among the `count` steps that end at `last`. It is 0 if any of them turns back on the one before. */
+function sustainedSpeed(steps: Step[], last: number, count: number): number {
   if (last + 1 < count) return 0;
   const run = steps.slice(last + 1 - count, last + 1);
   const isOneWay = run.slice(1).every((step, at) => goTheSameWay(step, run[at]!));
   return isOneWay ? Math.min(...run.map(({ speed }) => speed)) : 0;
 }
 
-/** Whether the steps between `STEADY_UPDATES` updates support each other, so that none is a teleport in any history. */
+/** Whether `STEADY_UPDATES` updates show such even motion that none is a teleport, whatever came before them. */
 export function isSteady(updates: PositionUpdate[]): boolean {
   const steps = stepsOf(updates);
-  const keptUp = speedKeptUp(steps, steps.length - 1, DASH_STEPS);
-  return steps.length === DASH_STEPS && steps.every(({ speed }) => speed <= TELEPORT_RATIO * keptUp);
+  const sustained = sustainedSpeed(steps, steps.length - 1, DASH_STEPS);
+  return steps.length === DASH_STEPS && steps.every(({ speed }) => speed <= TELEPORT_RATIO * sustained);
 }
 
 /**
- * The updates from the last teleport's arrival on. It needs no scale, since a step is judged by its support: the
- * latest step before it that was no teleport, or a speed that was kept up over three steps. Two steps are enough
- * where no much slower motion came before them. After such motion, they may be two teleports.
+ * The updates from the end of the last teleport on. It needs no scale, because each step is compared with speeds that
+ * the player is known to reach:
+ * - that of the latest earlier step which was no teleport;
+ * - any speed sustained over three steps;
+ * - any speed sustained over two steps before the first much slower step. After it, the two may both be teleports.
  */
 export function sinceLastTeleport(updates: PositionUpdate[]): PositionUpdate[] {
   const steps = stepsOf(updates);
-  const overThree = Math.max(...steps.map((_, at) => speedKeptUp(steps, at, DASH_STEPS)));
-  const overTwo = steps.map((_, at) => speedKeptUp(steps, at, 2));
-  let [start, earlierSpeed] = [0, 0];
+  const threeStepSpeed = Math.max(...steps.map((_, at) => sustainedSpeed(steps, at, DASH_STEPS)));
+  const twoStepSpeeds = steps.map((_, at) => sustainedSpeed(steps, at, 2));
+  let start = 0;
+  let lastOrdinarySpeed = 0;
   for (const [at, step] of steps.entries()) {
-    const enough = step.speed / TELEPORT_RATIO;
-    const firstSlow = steps.findIndex(({ speed }) => speed > 0 && speed < enough);
-    const beforeSlow = firstSlow < 0 ? overTwo : overTwo.slice(0, firstSlow);
-    const canTell = firstSlow >= 0 || steps.length > MIN_UNSUPPORTING_STEPS;
-    if (canTell && Math.max(earlierSpeed, overThree, ...beforeSlow) < enough) start = at + 1;
-    else earlierSpeed = step.speed;
+    const requiredSpeed = step.speed / TELEPORT_RATIO;
+    const firstSlow = steps.findIndex(({ speed }) => speed > 0 && speed < requiredSpeed);
+    const trustedTwoStepSpeeds = firstSlow < 0 ? twoStepSpeeds : twoStepSpeeds.slice(0, firstSlow);
+    const knownSpeed = Math.max(lastOrdinarySpeed, threeStepSpeed, ...trustedTwoStepSpeeds);
+    const hasEvidence = firstSlow >= 0 || steps.length > MIN_OTHER_STEPS;
+    if (hasEvidence && knownSpeed < requiredSpeed) start = at + 1;
+    else lastOrdinarySpeed = step.speed;
   }
   return updates.slice(start);
 }

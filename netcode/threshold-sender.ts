@@ -10,13 +10,13 @@ import { distance, isFiniteUpdate } from './vectors.js';
 
 export interface SenderOptions {
   order: Order;
-  /** The error that the receiver may have. */
+  /** The largest position error that the receiver may have. */
   threshold: number;
-  /** An update goes out after so long in any case, which mends a lost one. By default none does. */
+  /** An update is sent after this long in any case, which makes up for a lost one. By default there is no heartbeat. */
   heartbeat?: number;
 }
 
-/** The sending side of dead reckoning. It runs the receiver's extrapolation too, and speaks when that is too far off. */
+/** The sending side of dead reckoning. It mirrors the receiver's extrapolation, and sends when that is too far off. */
 export class ThresholdSender {
   private readonly recent: PositionUpdate[] = [];
   private sent: Reckoning | undefined;
@@ -25,19 +25,22 @@ export class ThresholdSender {
 
   /**
    * Takes the true position at each step, and gives what to send, if anything. The receiver calls `extrapolate` on it.
-   * One that is not finite is passed over.
+   * An update that is not finite is ignored.
    */
   offer(update: PositionUpdate): Reckoning | undefined {
     if (!isFiniteUpdate(update)) return undefined;
     const { time, position } = update;
     const { recent } = this;
-    // A clock that has stalled or gone back leaves updates that are not before this one.
+    // If the clock has stalled or gone back, the updates that are not earlier than this one are dropped.
     while (recent.length > 0 && recent.at(-1)!.time >= time) recent.pop();
-    if (recent.push({ time, position: [...position] }) > HISTORY_UPDATES) recent.shift();
-    return this.isKnown(update) ? undefined : (this.sent = reckoningOf(recent, this.options.order));
+    recent.push({ time, position: [...position] });
+    if (recent.length > HISTORY_UPDATES) recent.shift();
+    if (this.receiverCanPredict(update)) return undefined;
+    this.sent = reckoningOf(recent, this.options.order);
+    return this.sent;
   }
 
-  private isKnown({ time, position }: PositionUpdate): boolean {
+  private receiverCanPredict({ time, position }: PositionUpdate): boolean {
     const { threshold, heartbeat = Infinity } = this.options;
     const { sent } = this;
     if (sent?.position.length !== position.length) return false;

@@ -1,33 +1,33 @@
 import { Converger, type ConvergerOptions, type Motion } from '../../netcode/convergence.js';
 import { deadReckon, type PositionUpdate } from '../../netcode/dead-reckoning.js';
 import { JitterBuffer } from '../../netcode/jitter-buffer.js';
-import { distance } from '../../netcode/vectors.js';
 import { Origin, rowOf } from '../game/messages/frame.js';
 import type { Frame } from '../game/messages/wire.generated.js';
 import type { GameContext } from './game-context.js';
 import type { Techniques } from './techniques.js';
 
-/** What the picture rests on at one moment. */
-interface Basis {
-  /** Up to three frames, of which the last is the newest that has been reached. */
+/** The server's frames around the tick that is shown at one time. */
+interface FrameWindow {
+  /** Up to three frames at or before `tick`, oldest first. */
   past: Frame[];
+  /** The first frame after them, if it has arrived. */
   next: Frame | undefined;
   tick: number;
   atMs: number;
 }
 
-/** The server's states are kept for so long, for effects and for lag compensation. */
-const KEPT_SECONDS = 6;
-/** With no news, everything stops after so long. */
-const MAX_RECKONED_MS = 300;
+/** How long the server's frames are kept, for visual effects and for lag compensation. */
+const HISTORY_SECONDS = 6;
+/** When no frame arrives, dead reckoning goes on for this long, and then everything stops. */
+const MAX_EXTRAPOLATION_MS = 300;
 
-/** The server's states, played back smoothly: interpolated where they are there, and dead reckoned where not. */
+/** Entity interpolation. It shows the world between two of the server's frames, or dead reckons when the next is late. */
 export class EntityInterpolator {
-  /** In order of tick. */
+  /** The frames received, in order of tick. */
   frames: Frame[] = [];
   readonly buffer: JitterBuffer<Frame>;
   private newestAtMs = 0;
-  private basis: Basis | undefined;
+  private lastWindow: FrameWindow | undefined;
   private readonly convergers = new Map<number, Converger>();
 
   constructor(
@@ -42,77 +42,101 @@ export class EntityInterpolator {
     const { frames, context } = this;
     frames.splice(frames.findLastIndex(({ tick }) => tick < frame.tick) + 1, 0, frame);
     if (frames.at(-1) === frame) this.newestAtMs = nowMs;
-    if (frames.length > KEPT_SECONDS * context.layout.tickRate) frames.shift();
+    if (frames.length > HISTORY_SECONDS * context.layout.tickRate) frames.shift();
     this.buffer.push(frame.tick * context.tickMs, frame, nowMs);
   }
 
-  /** The tick that is shown, with its fraction. There must be a frame. */
+  /** The fractional tick that is shown. At least one frame must have been added. */
   tickAt(nowMs: number): number {
-    const { frames, context } = this;
-    const buffered = this.buffer.sample(nowMs)!.timeMs / context.tickMs;
-    return this.techniques.interpolation
-      ? buffered
-      : frames.at(-1)!.tick + (nowMs - this.newestAtMs) / context.tickMs;
+    const { tickMs } = this.context;
+    // The buffer is sampled in either case, so that its delay is up to date when interpolation is switched on.
+    const bufferedTick = this.buffer.sample(nowMs)!.timeMs / tickMs;
+    if (this.techniques.interpolation) return bufferedTick;
+    return this.frames.at(-1)!.tick + (nowMs - this.newestAtMs) / tickMs;
   }
 
-  /** The newest frame up to a tick, or else the oldest. */
+  /** The newest frame at or before a tick, or else the oldest frame. */
   frameAt(tick: number): Frame {
     return this.frames.findLast((frame) => frame.tick <= tick) ?? this.frames[0]!;
   }
 
+  /** The frame to draw now. */
   show(nowMs: number): Frame {
-    const { context, frames, basis: before } = this;
+    const { context, frames, lastWindow } = this;
     const tick = this.tickAt(nowMs);
     const from = this.frameAt(tick);
     const at = frames.lastIndexOf(from);
     const past = frames.slice(Math.max(0, at - 2), at + 1);
-    const basis = (this.basis = { past, next: frames[at + 1], tick, atMs: nowMs });
-    const hasChanged = before && (before.past.at(-1) !== from || before.next !== basis.next);
-    const actors = context.withPositions(from.actors, (row) => {
-      const id = from.actors.ids[row]!;
-      const motion = this.motionOf(basis, id, nowMs);
-      if (!motion) return void this.convergers.delete(id);
-      const believed = hasChanged && !this.isInterpolated(before, id) && this.motionOf(before, id, nowMs);
-      if (believed && distance(believed.position, motion.position) > context.view.radius / 100) {
-        if (!this.convergers.has(id)) this.convergers.set(id, new Converger(this.convergence));
-        this.convergers.get(id)!.correct(believed, motion, nowMs);
-      }
-      return this.convergers.get(id)?.shown(motion.position, nowMs) ?? motion.position;
-    });
-    const other = basis.next ?? (this.techniques.order > 0 ? past.at(-2) : undefined);
-    return { ...context.interpolate(from, other, this.capped(basis, tick)), actors };
+    const window = { past, next: frames[at + 1], tick, atMs: nowMs };
+    this.lastWindow = window;
+    const hasChanged = lastWindow && (lastWindow.past.at(-1) !== from || lastWindow.next !== window.next);
+    const actors = context.withPositions(from.actors, (row) =>
+      this.smoothedPosition(from.actors.ids[row]!, window, hasChanged ? lastWindow : undefined),
+    );
+    const other = window.next ?? (this.techniques.order > 0 ? past.at(-2) : undefined);
+    return { ...context.interpolate(from, other, this.clampTick(window, tick)), actors };
   }
 
-  /** A rollback may move a player who was stood in for. That is an error to converge from, and no step to follow. */
-  private isInterpolated({ past, next }: Basis, id: number): boolean {
+  /** Where to draw an actor. If new frames show that the `outdated` window mispredicted it, the error is smoothed out. */
+  private smoothedPosition(
+    id: number,
+    window: FrameWindow,
+    outdated: FrameWindow | undefined,
+  ): number[] | undefined {
+    const nowMs = window.atMs;
+    const motion = this.motionOf(window, id, nowMs);
+    if (!motion) {
+      this.convergers.delete(id);
+      return undefined;
+    }
+    const extrapolated = outdated && !this.isInterpolated(outdated, id) && this.motionOf(outdated, id, nowMs);
+    if (extrapolated && this.context.isVisibleError(extrapolated.position, motion.position)) {
+      if (!this.convergers.has(id)) this.convergers.set(id, new Converger(this.convergence));
+      this.convergers.get(id)!.correct(extrapolated, motion, nowMs);
+    }
+    return this.convergers.get(id)?.shown(motion.position, nowMs) ?? motion.position;
+  }
+
+  /** Whether the actor is shown between two frames, and not dead reckoned. */
+  private isInterpolated({ past, next }: FrameWindow, id: number): boolean {
+    if (!next) return false;
     const from = past.at(-1)!;
-    const [here, there] = [from, next].map((frame) => frame && this.context.positionOf(frame, id));
-    if (!next || !here || !there || !this.context.isPlausibleMove(here, there, next.tick - from.tick))
-      return false;
+    const start = this.context.positionOf(from, id);
+    const end = this.context.positionOf(next, id);
+    if (!start || !end || !this.context.isPlausibleMove(start, end, next.tick - from.tick)) return false;
+    // A rollback may move a player whose input was missing. That jump is an error to smooth, and not motion to follow.
     return next.revision === from.revision || from.actors.origins[rowOf(from.actors.ids, id)] === Origin.real;
   }
 
-  private capped({ past, next }: Basis, tick: number): number {
+  /** Keeps a tick from lying before the window, or too far past its last frame. */
+  private clampTick({ past, next }: FrameWindow, tick: number): number {
     const from = past.at(-1)!.tick;
-    return Math.max(from, next ? tick : Math.min(tick, from + MAX_RECKONED_MS / this.context.tickMs));
+    return Math.max(from, next ? tick : Math.min(tick, from + MAX_EXTRAPOLATION_MS / this.context.tickMs));
   }
 
-  /** Its velocity is in units a millisecond. */
-  private motionOf(basis: Basis, id: number, nowMs: number): Motion | undefined {
-    const { context } = this;
-    const isInterpolated = this.isInterpolated(basis, id);
+  /** An actor's position at `nowMs` according to the window, with its velocity per millisecond. */
+  private motionOf(window: FrameWindow, id: number, nowMs: number): Motion | undefined {
+    const isInterpolated = this.isInterpolated(window, id);
+    const updates = this.unbrokenPath(isInterpolated ? [window.past.at(-1)!, window.next!] : window.past, id);
+    if (updates.length === 0) return undefined;
+    const positionAt = (ms: number): number[] => {
+      const tick = this.clampTick(window, window.tick + (ms - window.atMs) / this.context.tickMs);
+      return deadReckon(updates, tick, isInterpolated ? 1 : this.techniques.order);
+    };
+    const position = positionAt(nowMs);
+    return { position, velocity: positionAt(nowMs + 1).map((later, axis) => later - position[axis]!) };
+  }
+
+  /** The actor's positions in these frames, since its last death or teleport. */
+  private unbrokenPath(frames: Frame[], id: number): PositionUpdate[] {
     const updates: PositionUpdate[] = [];
-    for (const frame of (isInterpolated ? [basis.past.at(-1)!, basis.next!] : basis.past).toReversed()) {
-      const [position, later] = [context.positionOf(frame, id), updates[0]];
-      if (!position || (later && !context.isPlausibleMove(position, later.position, later.time - frame.tick)))
-        break;
+    for (const frame of frames.toReversed()) {
+      const position = this.context.positionOf(frame, id);
+      if (!position) break;
+      const later = updates[0];
+      if (later && !this.context.isPlausibleMove(position, later.position, later.time - frame.tick)) break;
       updates.unshift({ time: frame.tick, position });
     }
-    if (updates.length === 0) return undefined;
-    const [position, soon] = [nowMs, nowMs + 1].map((ms) => {
-      const tick = this.capped(basis, basis.tick + (ms - basis.atMs) / context.tickMs);
-      return deadReckon(updates, tick, isInterpolated ? 1 : this.techniques.order);
-    }) as [number[], number[]];
-    return { position, velocity: soon.map((at, axis) => at - position[axis]!) };
+    return updates;
   }
 }

@@ -11,16 +11,19 @@ import { EntityInterpolator } from './entity-interpolator.js';
 import { GameContext } from './game-context.js';
 import { GapTrails } from './gap-trails.js';
 import type { GatewayConnection } from './gateway-connection.js';
-import { type ControllerReading, InputSender, toControllerBlock } from './input-sender.js';
+import { type ControllerReading, InputSender, type SentInput, toControllerBlock } from './input-sender.js';
 import { type LocalInput, LocalPlayer } from './local-player.js';
 import type { Techniques } from './techniques.js';
 
 const CONVERGENCE_MS = 150;
 const LOCAL_LAG_MS = 100;
-/** An error of over so many of the game's longest steps is shown at once. */
+/** An error larger than this many of the game's longest steps is shown at once, with no smoothing. */
 const SNAP_STEPS = 5;
 
-/** All that an online player's client does between the connection and the picture. It has no I/O and no clock. */
+/**
+ * An online player's client, between the connection and the screen. It sends input, predicts the local player and
+ * interpolates the others. It has no I/O and no clock.
+ */
 export class GameClient {
   readonly context: GameContext;
   readonly interpolator: EntityInterpolator;
@@ -30,7 +33,8 @@ export class GameClient {
   private readonly convergence: ConvergerOptions;
   private readonly localLag: LocalLag<void, LocalInput>;
   private readonly localLagTicks: number;
-  private own: LocalPlayer | undefined;
+  private localPlayer: LocalPlayer | undefined;
+  /** The fractional tick that the local player is at. */
   private playedTick = 0;
 
   /** The connection must have been admitted. */
@@ -51,7 +55,7 @@ export class GameClient {
     this.localLagTicks = Math.round(LOCAL_LAG_MS / this.context.tickMs);
     this.localLag = new LocalLag<void, LocalInput>(
       undefined,
-      (_, input) => this.own?.act(input),
+      (_, input) => this.localPlayer?.act(input),
       this.localLagTicks,
     );
   }
@@ -59,49 +63,49 @@ export class GameClient {
   addFrame(frame: Frame, nowMs: number): void {
     this.interpolator.add(frame, nowMs);
     if (this.interpolator.frames.at(-1) === frame) this.gapTrails.add(frame, nowMs);
-    this.own ??= new LocalPlayer(this.context, frame, this.convergence);
+    this.localPlayer ??= new LocalPlayer(this.context, frame, this.convergence);
   }
 
   /** Reads and sends the input that is due. Call it every few milliseconds. */
   update(nowMs: number): void {
-    const { interpolator, techniques, context } = this;
-    const synchronised = this.connection.inputTick(nowMs);
-    if (!this.own || synchronised === undefined) return;
-    // With no clock to go by, a client can only answer the newest state, and so is a round trip late.
-    this.playedTick = techniques.clockSync ? synchronised : interpolator.frames.at(-1)!.tick;
+    const { interpolator, techniques } = this;
+    const synchronisedTick = this.connection.inputTick(nowMs);
+    if (!this.localPlayer || synchronisedTick === undefined) return;
+    // Without clock synchronisation a client can only answer the newest state, so its input is a round trip late.
+    this.playedTick = techniques.clockSync ? synchronisedTick : interpolator.frames.at(-1)!.tick;
     const tick = Math.floor(this.playedTick) + 1;
-    const heldTicks = techniques.localLag ? this.localLagTicks : 0;
-    const lagTicks = this.playedTick - heldTicks - interpolator.tickAt(nowMs);
-    for (const played of this.inputSender.sendUpTo(tick, lagTicks)) {
-      const { actors } = interpolator.frameAt(played.tick - Math.min(MAX_REWIND_TICKS, Math.round(lagTicks)));
-      const seen = techniques.lagCompensation
-        ? { ...actors, name: seenTableName(context.player) }
-        : undefined;
-      this.bindings.read(
-        { blocks: [toControllerBlock(played.reading, context.player, played.tick)] },
-        (_, time, given) => {
-          const values = given.slice();
-          this.gapTrails.addInput(time, values);
-          this.localLag.add({ time, peer: context.player, action: { tick: time, values, seen } });
-        },
-      );
-    }
-    this.localLag.advance(tick + this.localLagTicks - heldTicks);
+    const inputDelayTicks = techniques.localLag ? this.localLagTicks : 0;
+    const lagTicks = this.playedTick - inputDelayTicks - interpolator.tickAt(nowMs);
+    for (const sent of this.inputSender.sendUpTo(tick, lagTicks)) this.applyLocally(sent, lagTicks);
+    // The queue always delays by `localLagTicks`. With local lag off, its clock runs ahead by as much to cancel that.
+    this.localLag.advance(tick + this.localLagTicks - inputDelayTicks);
   }
 
-  /** What to draw now. Undefined before the first state. */
+  /** What to draw now. It is undefined before the first state. */
   scene(nowMs: number): Scene | undefined {
-    const { interpolator, own, context, techniques } = this;
-    if (!own) return undefined;
+    const { interpolator, localPlayer, context, techniques } = this;
+    if (!localPlayer) return undefined;
     this.convergence.method = techniques.convergence;
-    own.reconcile(interpolator.frames.at(-1)!, nowMs);
+    localPlayer.reconcile(interpolator.frames.at(-1)!, nowMs);
     const others = interpolator.show(nowMs);
-    const frame = techniques.prediction ? own.overlay(others, this.playedTick % 1, nowMs) : others;
-    const moment = {
+    const frame = techniques.prediction ? localPlayer.overlay(others, this.playedTick % 1, nowMs) : others;
+    const viewpoint = {
       player: context.player,
       tick: interpolator.tickAt(nowMs),
       tickRate: context.layout.tickRate,
     };
-    return sceneOf(frame, moment, interpolator.frames, this.connection.names);
+    return sceneOf(frame, viewpoint, interpolator.frames, this.connection.names);
+  }
+
+  /** Queues an input that has been sent, for client-side prediction. */
+  private applyLocally({ tick, reading }: SentInput, lagTicks: number): void {
+    const { player } = this.context;
+    const { actors } = this.interpolator.frameAt(tick - Math.min(MAX_REWIND_TICKS, Math.round(lagTicks)));
+    const seen = this.techniques.lagCompensation ? { ...actors, name: seenTableName(player) } : undefined;
+    this.bindings.read({ blocks: [toControllerBlock(reading, player, tick)] }, (_, __, reusedValues) => {
+      const values = reusedValues.slice();
+      this.gapTrails.addInput(tick, values);
+      this.localLag.add({ time: tick, peer: player, action: { tick, values, seen } });
+    });
   }
 }

@@ -8,7 +8,7 @@ import { predictNextFrame, surroundings } from './local-simulation.js';
 
 export type StandInMethod = 'twin' | 'repeatLast';
 
-/** Where each puts the player, through one gap in their input. */
+/** The player's path through one gap in their input: on the server, by dead reckoning, and with their true input. */
 export interface Trail {
   standIn: StandInMethod;
   server: number[][];
@@ -23,56 +23,53 @@ export const STAND_IN_BY_ORIGIN: Record<number, StandInMethod | undefined> = {
   [Origin.twinState]: 'twin',
   [Origin.repeated]: 'repeatLast',
 };
-const KEPT_INPUTS = 256;
-const KEPT_TRAILS = 4;
+const MAX_INPUTS = 256;
+const MAX_TRAILS = 4;
 
-/** Only a player's own client knows the input that the server missed, so only it can show the truth. */
+/**
+ * Compares the server's stand-in with dead reckoning and with the truth, through each gap in the local player's input.
+ * The page shows these trails as "ghosts". Only the player's own client knows the input that the server missed.
+ */
 export class GapTrails {
   trails: Trail[] = [];
-  /** Summed over the states that had a stand-in, by which one it was. */
+  /** The distances from the truth, summed over the ticks for which each method stood in. */
   readonly errors = {
     twin: { ticks: 0, server: 0, deadReckoning: 0 },
     repeatLast: { ticks: 0, server: 0, deadReckoning: 0 },
   };
 
   private readonly inputs = new Map<number, Float32Array>();
-  /** The last state with the player's real input, and the ticks since as the true input plays them. */
+  /** The last state that had the player's real input, followed by the ticks since as their true input plays them. */
   private truth: Frame[] = [];
+  /** The true frame before `truth[0]`. */
   private previous: Frame | undefined;
 
   constructor(private readonly context: GameContext) {}
 
   addInput(tick: number, values: Float32Array): void {
     this.inputs.set(tick, values);
-    if (this.inputs.size > KEPT_INPUTS) this.inputs.delete(this.inputs.keys().next().value!);
+    if (this.inputs.size > MAX_INPUTS) this.inputs.delete(this.inputs.keys().next().value!);
   }
 
-  /** Takes each state that is the newest so far. */
+  /** Takes each of the server's states that is the newest so far. */
   add(frame: Frame, nowMs: number): void {
-    const { context, previous } = this;
-    const row = rowOf(frame.inputs.ids, context.player);
+    const row = rowOf(frame.inputs.ids, this.context.player);
     const origin = frame.inputs.origins[row]!;
-    if (origin === Origin.real) [this.truth, this.previous] = [[frame], this.truth.at(-1)];
-    const [standIn, base] = [STAND_IN_BY_ORIGIN[origin], this.truth[0]];
-    if (!standIn || !base || frame.tick - base.tick > 2 * MAX_PREDICTED_TICKS) return;
-    if (this.truth.length === 1) this.truth = [surroundings(context, base)];
-    for (let last = this.truth.at(-1)!; last.tick < frame.tick; this.truth.push(last)) {
-      // A client that stalled has no truth to show.
-      if (!this.inputs.has(last.tick + 1)) return;
-      last = predictNextFrame(context, last, this.inputs.get(last.tick + 1));
-    }
-    const startTick = Math.max(base.tick, frame.tick - frame.inputs.ages[row]!);
-    const start = startTick - base.tick;
-    const frames = [this.truth[start - 1] ?? previous, this.truth[start], this.truth.at(-1), frame];
-    const [before, from, truth, server] = frames.map((each) => each && context.positionOf(each));
-    const span = startTick - (frames[0]?.tick ?? startTick);
-    if (!before || !from || !truth || !server || span <= 0 || !context.isPlausibleMove(before, from, span))
+    if (origin === Origin.real) {
+      this.previous = this.truth.at(-1);
+      this.truth = [frame];
       return;
-    const updates = [
-      { time: startTick - span, position: before },
-      { time: startTick, position: from },
-    ];
-    const deadReckoning = deadReckon(updates, frame.tick, 1);
+    }
+    const standIn = STAND_IN_BY_ORIGIN[origin];
+    const base = this.truth[0];
+    if (!standIn || !base || frame.tick - base.tick > 2 * MAX_PREDICTED_TICKS) return;
+    const truth = this.truePositionAt(frame.tick);
+    const server = this.context.positionOf(frame);
+    if (!truth || !server) return;
+    const gapStartTick = Math.max(base.tick, frame.tick - frame.inputs.ages[row]!);
+    const deadReckoning = this.deadReckonFrom(gapStartTick, frame.tick);
+    if (!deadReckoning) return;
+
     const trail = this.trailFrom(base, standIn);
     trail.server.push(server);
     trail.deadReckoning.push(deadReckoning);
@@ -84,10 +81,42 @@ export class GapTrails {
     errors.deadReckoning += distance(deadReckoning, truth);
   }
 
+  /** Simulates the true input up to `tick`. It gives undefined if the player is dead, or the client stalled and has none. */
+  private truePositionAt(tick: number): number[] | undefined {
+    const { context } = this;
+    if (this.truth.length === 1) this.truth = [surroundings(context, this.truth[0]!)];
+    let last = this.truth.at(-1)!;
+    while (last.tick < tick) {
+      const input = this.inputs.get(last.tick + 1);
+      if (!input) return undefined;
+      last = predictNextFrame(context, last, input);
+      this.truth.push(last);
+    }
+    return context.positionOf(last);
+  }
+
+  /** Extrapolates the true velocity at `startTick` to `tick`. It gives undefined if that velocity is unknown. */
+  private deadReckonFrom(startTick: number, tick: number): number[] | undefined {
+    const { context, truth } = this;
+    const index = startTick - truth[0]!.tick;
+    const earlierFrame = truth[index - 1] ?? this.previous;
+    const startFrame = truth[index];
+    if (!earlierFrame || !startFrame) return undefined;
+    const earlier = context.positionOf(earlierFrame);
+    const start = context.positionOf(startFrame);
+    const span = startTick - earlierFrame.tick;
+    if (!earlier || !start || span <= 0 || !context.isPlausibleMove(earlier, start, span)) return undefined;
+    const updates = [
+      { time: earlierFrame.tick, position: earlier },
+      { time: startTick, position: start },
+    ];
+    return deadReckon(updates, tick, 1);
+  }
+
   private trailFrom({ tick: startTick }: Frame, standIn: StandInMethod): Trail {
     if (this.trails.at(-1)?.startTick !== startTick) {
       const trail = { standIn, server: [], deadReckoning: [], truth: [], startTick, endedAtMs: 0 };
-      this.trails = [...this.trails.slice(1 - KEPT_TRAILS), trail];
+      this.trails = [...this.trails.slice(1 - MAX_TRAILS), trail];
     }
     return this.trails.at(-1)!;
   }

@@ -2,7 +2,7 @@ import { ClockSync } from '../../netcode/clock-sync.js';
 import { Slew } from '../../netcode/slew.js';
 import type { Frame } from '../game/messages/wire.generated.js';
 import { MAX_LEAD_TICKS } from '../game/timeline.js';
-import { PacketError } from '../server/packets/bytes.js';
+import { unlessMalformed } from '../server/packets/bytes.js';
 import {
   type ClientPacket,
   COOKIE_BYTES,
@@ -25,91 +25,97 @@ export interface GatewayConnectionOptions {
   token: string;
   name: string;
   send(packet: Uint8Array): void;
-  /** Also after each reconnection. */
+  /** It is called on joining, and again after each reconnection. */
   onAdmitted?(admission: MatchAdmission): void;
-  /** In the order of arrival. */
+  /** Frames come in the order of their arrival, which may not be that of their ticks. */
   onFrame?(frame: Frame, nowMs: number): void;
   onVideo?(video: VideoPacket, nowMs: number): void;
   onRumble?(strength: number): void;
-  /** In lockstep: another node's packet. */
+  /** Takes another node's packet in a lockstep match. */
   onRelay?(bytes: Uint8Array): void;
 }
 
 const HELLO_EVERY_MS = 300;
 const PING_EVERY_MS = 200;
-/** After this much silence it says hello again, which finds a restarted gateway, or one that knew another address. */
+/** After this much silence the client says hello again. That finds a restarted gateway, and gives it a changed address. */
 const SILENCE_MS = 1500;
-/** Twice what the gateway keeps. */
-const KEPT_TICKS = 128;
-/** Past the server's clock as last heard. That may have been paused since, and input from the future is an offence. */
-const MAX_BLIND_TICKS = 110;
-const LEAD = { share: 0.8, rate: 0.1, jumpMs: 100 };
+/** How long frames are kept as bases for deltas. It is twice as long as the gateway keeps them. */
+const HISTORY_TICKS = 128;
+/**
+ * How far input may run past the last server time received. The server may have been paused since, and input from the
+ * future counts as a violation.
+ */
+const MAX_UNCONFIRMED_TICKS = 110;
+/** The client runs ahead by half of this quantile of the round trips, and adjusts that lead gradually. */
+const LEAD = { quantile: 0.8, slewRate: 0.1, jumpMs: 100 };
 
-/** A client's side of the protocol, over any transport. It has no I/O and no clock of its own. */
+/** The client's side of the gateway protocol, over any transport. It has no I/O and no clock of its own. */
 export class GatewayConnection {
   admission: MatchAdmission | undefined;
-  /** Why the gateway has sent it away. It then sends nothing more. */
+  /** Why the gateway has dismissed the client. Once it is set, nothing more is sent. */
   goodbye: Goodbye | undefined;
-  /** The people in the match, by player. */
+  /** The names of the people in the match, by player. */
   names = new Map<number, string>();
   readonly clock = new ClockSync();
 
   private key: Uint8Array | undefined;
   private cookie: Uint8Array = new Uint8Array(COOKIE_BYTES);
   private readonly frames = new Map<number, Frame>();
-  private readonly pieces = new Reassembler();
-  private readonly lead = new Slew(LEAD.rate, LEAD.jumpMs);
+  private readonly reassembler = new Reassembler();
+  private readonly lead = new Slew(LEAD.slewRate, LEAD.jumpMs);
   private ackTick = NO_TICK;
-  private lastMs = {
-    heard: -Infinity,
-    hello: -Infinity,
-    ping: -Infinity,
-    server: -Infinity,
-    welcome: 0,
-    pong: -Infinity,
+  /** The highest server time in any pong. */
+  private serverMs = -Infinity;
+  /** When each of these last happened, on the local clock. */
+  private readonly lastMs = {
+    received: -Infinity,
+    helloSent: -Infinity,
+    pingSent: -Infinity,
+    welcomed: 0,
+    answeredPingSent: -Infinity,
   };
 
   constructor(private readonly options: GatewayConnectionOptions) {}
 
   isLive(nowMs: number): boolean {
-    return this.key !== undefined && nowMs - this.lastMs.heard < SILENCE_MS;
+    return this.key !== undefined && nowMs - this.lastMs.received < SILENCE_MS;
   }
 
-  /** A time that the run's clock has shown since the last welcome. */
+  /** The latest time received from the server. It is undefined until a ping sent since the last welcome is answered. */
   get latestServerMs(): number | undefined {
-    return this.lastMs.pong >= this.lastMs.welcome ? this.lastMs.server : undefined;
+    return this.lastMs.answeredPingSent >= this.lastMs.welcomed ? this.serverMs : undefined;
   }
 
-  /** The transport has closed. It joins again at the next `update`. */
+  /** Call it when the transport has been reopened. The client then joins again at the next `update`. */
   reset(): void {
     this.key = undefined;
-    this.lastMs.hello = -Infinity;
+    this.lastMs.helloSent = -Infinity;
   }
 
   /** Call it every few milliseconds. */
   update(nowMs: number): void {
     const { key, lastMs, cookie, options } = this;
     if (this.goodbye !== undefined) return;
-    if (!this.isLive(nowMs) && nowMs - lastMs.hello >= HELLO_EVERY_MS) {
-      lastMs.hello = nowMs;
+    if (!this.isLive(nowMs) && nowMs - lastMs.helloSent >= HELLO_EVERY_MS) {
+      lastMs.helloSent = nowMs;
       const token = this.admission?.token ?? options.token;
       this.send({ kind: 'hello', version: PROTOCOL_VERSION, cookie, token, name: options.name });
     }
-    if (key && nowMs - lastMs.ping >= PING_EVERY_MS) {
-      lastMs.ping = nowMs;
+    if (key && nowMs - lastMs.pingSent >= PING_EVERY_MS) {
+      lastMs.pingSent = nowMs;
       this.send({ kind: 'ping', key, clientMs: nowMs });
     }
   }
 
-  /** The tick, with its fraction, for which input that is sent now is just in time. Undefined until a ping is back. */
+  /** The fractional tick for which input that is sent now arrives just in time. It is undefined before the first pong. */
   inputTick(nowMs: number): number | undefined {
     const serverMs = this.clock.serverMs(nowMs);
     if (!this.admission || serverMs === undefined) return undefined;
     const { startMs, tickRate } = this.admission;
-    const inTicks = (ms: number): number => (ms * tickRate) / 1000;
-    const lead = inTicks(this.lead.towards(this.clock.roundTripMs(LEAD.share)! / 2, nowMs));
-    const tick = inTicks(serverMs - startMs) + Math.min(MAX_LEAD_TICKS, lead);
-    return Math.min(tick, inTicks(this.lastMs.server - startMs) + MAX_BLIND_TICKS);
+    const toTicks = (ms: number): number => (ms * tickRate) / 1000;
+    const lead = toTicks(this.lead.towards(this.clock.roundTripMs(LEAD.quantile)! / 2, nowMs));
+    const tick = toTicks(serverMs - startMs) + Math.min(MAX_LEAD_TICKS, lead);
+    return Math.min(tick, toTicks(this.serverMs - startMs) + MAX_UNCONFIRMED_TICKS);
   }
 
   sendInput(input: Omit<InputPacket, 'kind' | 'key' | 'ackTick'>): void {
@@ -122,34 +128,35 @@ export class GatewayConnection {
 
   leave(): void {
     if (this.key) this.send({ kind: 'leave', key: this.key });
-    [this.key, this.goodbye] = [undefined, { cause: 'final', reason: 'You have left.' }];
+    this.key = undefined;
+    this.goodbye = { cause: 'final', reason: 'You have left.' };
   }
 
-  /** What is no packet, or a kind that a later gateway has added, is passed over. */
+  /** It ignores malformed bytes, and any kind of packet that a later version of the gateway has added. */
   receive(bytes: Uint8Array, nowMs: number): void {
-    try {
-      this.take(decodeServerPacket(bytes), nowMs);
-    } catch (error) {
-      if (!(error instanceof PacketError)) throw error;
-    }
+    unlessMalformed(() => this.handle(decodeServerPacket(bytes), nowMs));
   }
 
-  private take(packet: ServerPacket, nowMs: number): void {
+  private handle(packet: ServerPacket, nowMs: number): void {
     const { options, lastMs } = this;
-    if (packet.kind !== 'challenge') lastMs.heard = nowMs;
+    if (packet.kind !== 'challenge') lastMs.received = nowMs;
     switch (packet.kind) {
       case 'challenge':
-        [this.cookie, lastMs.hello] = [packet.cookie, -Infinity];
+        this.cookie = packet.cookie;
+        lastMs.helloSent = -Infinity;
         return;
       case 'welcome':
-        [this.key, this.admission, lastMs.welcome] = [packet.key, packet.admission, nowMs];
+        this.key = packet.key;
+        this.admission = packet.admission;
+        lastMs.welcomed = nowMs;
         return options.onAdmitted?.(packet.admission);
       case 'goodbye':
-        [this.key, this.goodbye] = [undefined, packet];
+        this.key = undefined;
+        this.goodbye = packet;
         return;
       case 'pong':
-        lastMs.server = Math.max(lastMs.server, packet.serverMs);
-        lastMs.pong = Math.max(lastMs.pong, packet.clientMs);
+        this.serverMs = Math.max(this.serverMs, packet.serverMs);
+        lastMs.answeredPingSent = Math.max(lastMs.answeredPingSent, packet.clientMs);
         return this.clock.add(packet.clientMs, packet.serverMs, nowMs);
       case 'roster':
         this.names = new Map(packet.people.map(({ player, name }) => [player, name]));
@@ -162,21 +169,21 @@ export class GatewayConnection {
         this.ackTick = Math.max(this.ackTick, packet.tick);
         return options.onVideo?.(packet, nowMs);
       case 'fragment': {
-        const whole = this.pieces.add(packet);
+        const whole = this.reassembler.add(packet);
         return whole && this.receive(whole, nowMs);
       }
       case 'state':
-        return this.takeState(packet, nowMs);
+        return this.handleState(packet, nowMs);
     }
   }
 
-  private takeState({ tick, baseTick, delta }: ServerPacket & { kind: 'state' }, nowMs: number): void {
+  private handleState({ tick, baseTick, delta }: ServerPacket & { kind: 'state' }, nowMs: number): void {
     const { frames } = this;
     if (frames.has(tick) || (baseTick !== NO_TICK && !frames.has(baseTick))) return;
     const frame = decodeDelta(delta, tick, frames.get(baseTick));
     frames.set(tick, frame);
     this.ackTick = Math.max(this.ackTick, tick);
-    for (const old of frames.keys()) if (old <= this.ackTick - KEPT_TICKS) frames.delete(old);
+    for (const old of frames.keys()) if (old <= this.ackTick - HISTORY_TICKS) frames.delete(old);
     this.options.onFrame?.(frame, nowMs);
   }
 

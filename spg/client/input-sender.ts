@@ -3,16 +3,24 @@ import { type InputPacket, MAX_INPUT_TICKS } from '../server/packets/client-pack
 import type { GatewayConnection } from './gateway-connection.js';
 import type { Techniques } from './techniques.js';
 
-/** One controller at one moment. A controller always gives the same inputs, in the same order. */
+/** The values of one controller at one time. A controller always gives the same inputs, in the same order. */
 export interface ControllerReading {
   controllerID: number;
   values: [inputID: number, value: number][];
 }
 
-/** A client that has stalled for longer leaves the ticks before to the twin. */
-const MAX_OWED_TICKS = 8;
+export interface SentInput {
+  tick: number;
+  reading: ControllerReading;
+}
 
-/** An input that is at rest throughout is left out. */
+/** After a stall, input is sent for at most this many ticks. The twin stands in for the ticks before. */
+const MAX_CATCH_UP_TICKS = 8;
+const MAX_REDUNDANCY = MAX_INPUT_TICKS / 3;
+/** A packet gives the lag in one byte. */
+const MAX_LAG_TICKS = 255;
+
+/** The readings as one column for each input. An input that is 0 throughout is left out. */
 function columnsOf(readings: ControllerReading[]): InputPacket['inputs'] {
   const columns = readings[0]!.values.map(([inputID], at) => ({
     inputID,
@@ -21,7 +29,7 @@ function columnsOf(readings: ControllerReading[]): InputPacket['inputs'] {
   return columns.filter(({ values }) => values.some((value) => value !== 0));
 }
 
-/** A reading as Controller Data. */
+/** Converts a reading to Controller Data. */
 export function toControllerBlock(reading: ControllerReading, player: number, tick: number): ControllerBlock {
   const ids = Uint32Array.of(player);
   const { controllerID } = reading;
@@ -34,10 +42,10 @@ export function toControllerBlock(reading: ControllerReading, player: number, ti
   };
 }
 
-/** Reads the controller once for each tick, and sends that with the readings before it. */
+/** Sends the controller's input for each tick. Every packet repeats the inputs before it, in case those were lost. */
 export class InputSender {
   private lastTick = -1;
-  /** Of one controller, at the ticks up to `lastTick`. */
+  /** One controller's readings for consecutive ticks, ending at `lastTick`. */
   private recent: ControllerReading[] = [];
 
   constructor(
@@ -46,24 +54,22 @@ export class InputSender {
     private readonly read: () => ControllerReading,
   ) {}
 
-  /** Plays every tick up to this one, and gives those that were new. */
-  sendUpTo(tick: number, lagTicks: number): { tick: number; reading: ControllerReading }[] {
-    const owed = Math.min(MAX_OWED_TICKS, tick - this.lastTick);
-    if (owed <= 0) return [];
+  /** Sends the input of every tick up to this one, and returns those that had not been sent before. */
+  sendUpTo(tick: number, lagTicks: number): SentInput[] {
+    const newTicks = Math.min(MAX_CATCH_UP_TICKS, tick - this.lastTick);
+    if (newTicks <= 0) return [];
     const { connection, techniques } = this;
     const reading = this.read();
     const { controllerID } = reading;
-    const follows = tick - owed === this.lastTick && this.recent[0]?.controllerID === controllerID;
-    const wanted = techniques.redundancy
-      ? Math.min(MAX_INPUT_TICKS / 3, connection.admission!.redundancy)
-      : 1;
-    const played = Array.from({ length: owed }, (_, at) => ({ tick: tick - owed + 1 + at, reading }));
-    this.recent = [...(follows ? this.recent : []), ...played.map(() => reading)].slice(
-      -Math.max(owed, wanted),
-    );
+    const sent = Array.from({ length: newTicks }, (_, at) => ({ tick: tick - newTicks + 1 + at, reading }));
+    // A packet holds consecutive ticks of one controller.
+    const isConsecutive = tick - newTicks === this.lastTick && this.recent[0]?.controllerID === controllerID;
+    const readings = [...(isConsecutive ? this.recent : []), ...sent.map(() => reading)];
+    const redundancy = techniques.redundancy ? Math.min(MAX_REDUNDANCY, connection.admission!.redundancy) : 1;
+    this.recent = readings.slice(-Math.max(newTicks, redundancy));
     this.lastTick = tick;
     connection.sendInput({
-      lagTicks: techniques.lagCompensation ? Math.max(1, Math.min(255, Math.round(lagTicks))) : 0,
+      lagTicks: techniques.lagCompensation ? Math.max(1, Math.min(MAX_LAG_TICKS, Math.round(lagTicks))) : 0,
       wantsTwin: techniques.twin,
       wantsDeltas: techniques.deltas,
       controllerID,
@@ -71,6 +77,6 @@ export class InputSender {
       tickCount: this.recent.length,
       inputs: columnsOf(this.recent),
     });
-    return played;
+    return sent;
   }
 }

@@ -1,4 +1,4 @@
-// The game's own engines, run on the player's surroundings.
+// The client's local simulation, for client-side prediction. It runs the game's engines on the player's surroundings.
 import { KNearest } from '../../netcode/k-nearest.js';
 import { distance } from '../../netcode/vectors.js';
 import { beginFrame, runEngine } from '../game/game.js';
@@ -26,7 +26,10 @@ export function surroundings(context: GameContext, frame: Frame): Frame {
   return { ...frame, actors: near, inputs: pickRows(inputs, inputRows) };
 }
 
-/** The next tick, with the player's own input. The others go on as they were, and so does a player with none. */
+/**
+ * Simulates the next tick with the player's own input. The other players repeat their last input, and so does this one
+ * if `own` is undefined. `seen` holds where the player saw the others, for lag compensation.
+ */
 export function predictNextFrame(
   context: GameContext,
   previous: Frame,
@@ -42,8 +45,8 @@ export function predictNextFrame(
   });
   let frame = beginFrame(previous, inputs, previous.revision);
   for (const engine of ENGINES) {
-    const asked = seen && engine === 'physics' ? { ...frame, objects: [...frame.objects, seen] } : frame;
-    frame = applyChanges(frame, runEngine(context.game, engine, asked));
+    const request = seen && engine === 'physics' ? { ...frame, objects: [...frame.objects, seen] } : frame;
+    frame = applyChanges(frame, runEngine(context.game, engine, request));
   }
   return frame;
 }

@@ -9,16 +9,17 @@ import { runInline } from '../server/gse/run-inline.js';
 import { GameContext } from './game-context.js';
 import { type ControllerReading, toControllerBlock } from './input-sender.js';
 
-/** After a longer stall, as in a hidden tab, the match has simply been paused. */
-const MAX_OWED_TICKS = 8;
+/** The most ticks that are played to catch up. A longer stall, as in a hidden tab, acts as a pause. */
+const MAX_CATCH_UP_TICKS = 8;
 
-/** The offline setting with a person as player 0: the GSE and the engines, with the controller wired straight in. */
+/** An offline match with a person as player 0. The GSE and the engines run in place, and read the controller directly. */
 export class OfflineMatch {
   readonly context: GameContext;
   private readonly gse: GameStateEngine;
   private readonly bindings: Bindings;
   private frames: Frame[];
-  private owedTicks = 0;
+  /** The accumulator of a fixed time step: the time that has passed and is not yet simulated. */
+  private pendingTicks = 0;
   private timeMs: number | undefined;
 
   constructor(
@@ -38,16 +39,17 @@ export class OfflineMatch {
   scene(nowMs: number): Scene {
     const { context } = this;
     const { player, tickMs, layout } = context;
-    this.owedTicks = Math.min(MAX_OWED_TICKS, this.owedTicks + (nowMs - (this.timeMs ?? nowMs)) / tickMs);
+    const elapsedMs = nowMs - (this.timeMs ?? nowMs);
+    this.pendingTicks = Math.min(MAX_CATCH_UP_TICKS, this.pendingTicks + elapsedMs / tickMs);
     this.timeMs = nowMs;
-    for (; this.owedTicks >= 1; this.owedTicks--) this.play();
+    for (; this.pendingTicks >= 1; this.pendingTicks--) this.playTick();
     const newest = this.frames.at(-1)!;
-    const frame = context.interpolate(newest, this.frames.at(-2), newest.tick - 1 + this.owedTicks);
-    const moment = { player, tick: newest.tick + this.owedTicks, tickRate: layout.tickRate };
-    return sceneOf(frame, moment, this.frames, new Map([[player, this.options.name]]));
+    const frame = context.interpolate(newest, this.frames.at(-2), newest.tick - 1 + this.pendingTicks);
+    const viewpoint = { player, tick: newest.tick + this.pendingTicks, tickRate: layout.tickRate };
+    return sceneOf(frame, viewpoint, this.frames, new Map([[player, this.options.name]]));
   }
 
-  private play(): void {
+  private playTick(): void {
     const { gse, context, controller } = this;
     const tick = gse.latest.tick + 1;
     this.bindings.read(
