@@ -1,3 +1,4 @@
+// The public module `aif-runtime/spg`.
 export * from './game/index.js';
 export type { MatchAudit } from './anticheat/audit/auditor.js';
 export * from './anticheat/index.js';

@@ -1,3 +1,4 @@
+// Streams the text of a file that may be gzipped, in any of the encodings that `decodeText` reads.
 import { isAscii } from 'node:buffer';
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
@@ -5,34 +6,50 @@ import { decodeText, InputError } from '../aif/sdk/index.js';
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-/** Text of this size, and the cells cut from it, are freed by the cheap kind of garbage collection. */
+/** Strings of this size, and the cells cut from them, are freed by V8's cheap young-generation collection. */
 const CHUNK_BYTES = 64 * 1024;
-/** Room for all that a chunk usually unpacks to, so that another thread does it in one go while rows are read. */
-const UNPACKED_BYTES = 1024 * 1024;
+/**
+ * This holds all that a chunk usually decompresses to, so zlib's thread finishes it in one call while rows are
+ * parsed.
+ */
+const GUNZIP_BUFFER_BYTES = 1024 * 1024;
 export const MAX_ROW_LENGTH = 1024 * 1024;
-const [LINE_FEED, FIRST_NOT_ASCII] = [0x0a, 0x80];
+const LINE_FEED = 0x0a;
+const FIRST_NON_ASCII = 0x80;
+/** This many bytes at the start of a file are enough to recognise its format. */
+const MAGIC_BYTES = 4;
+const ZIP_MAGIC = 'PK\x03\x04';
+const GZIP_MAGIC = '\x1f\x8b';
 
-/** A packed file ends too soon. All the text that it has came before this. */
+/** A gzipped file is truncated. All the text that it does hold has been yielded before this is thrown. */
 export class CutShortError extends InputError {}
 
-/** In chunks of at most about `CHUNK_BYTES`, of which the first is long enough to tell a format by. */
+/**
+ * Cuts bytes into chunks of at most about `CHUNK_BYTES`. The first has at least `MAGIC_BYTES`, unless the file is
+ * shorter.
+ */
 async function* inChunks(bytes: Bytes): AsyncGenerator<Buffer> {
-  let start: Buffer | undefined = Buffer.alloc(0);
+  // This collects the first chunk, and is undefined once that has been yielded.
+  let head: Buffer | undefined = Buffer.alloc(0);
   for await (const part of bytes) {
-    for (let at = 0; at < part.length; at += CHUNK_BYTES) {
-      const chunk = Buffer.from(part.buffer, part.byteOffset + at, Math.min(CHUNK_BYTES, part.length - at));
-      if (start) start = Buffer.concat([start, chunk]);
-      if (start && start.length < 4) continue;
-      yield start ?? chunk;
-      start = undefined;
+    for (let offset = 0; offset < part.length; offset += CHUNK_BYTES) {
+      const length = Math.min(CHUNK_BYTES, part.length - offset);
+      const chunk = Buffer.from(part.buffer, part.byteOffset + offset, length);
+      if (head) head = Buffer.concat([head, chunk]);
+      if (head && head.length < MAGIC_BYTES) continue;
+      yield head ?? chunk;
+      head = undefined;
     }
   }
-  if (start) yield start;
+  if (head) yield head;
 }
 
-/** A stream that fails drops what it has not handed on, so this takes the output as it comes. */
+/**
+ * A Node stream that fails drops its buffered output, so this collects the output from "data" events instead of
+ * piping.
+ */
 async function* gunzipped(file: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const gunzip = createGunzip({ chunkSize: UNPACKED_BYTES });
+  const gunzip = createGunzip({ chunkSize: GUNZIP_BUFFER_BYTES });
   const output: Buffer[] = [];
   let failure: NodeJS.ErrnoException | undefined;
   let onWritten = (): void => undefined;
@@ -57,13 +74,13 @@ async function* gunzipped(file: string, chunks: AsyncIterable<Buffer>): AsyncGen
     gunzip.destroy();
   }
   if (!failure) return;
-  const Fault = failure.code === 'Z_BUF_ERROR' ? CutShortError : InputError;
-  throw new Fault(`${file}: cannot be unpacked (${failure.message}). Copy or export it again.`, {
+  const ErrorClass = failure.code === 'Z_BUF_ERROR' ? CutShortError : InputError;
+  throw new ErrorClass(`${file}: cannot be unpacked (${failure.message}). Copy or export it again.`, {
     cause: failure,
   });
 }
 
-async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
+async function* decompressed(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
   const chunks = inChunks(bytes);
   try {
     const first = (await chunks.next()).value as Buffer;
@@ -71,63 +88,69 @@ async function* unpacked(file: string, bytes: Bytes): AsyncGenerator<Buffer> {
       yield first;
       yield* chunks;
     })();
-    if (first.toString('latin1', 0, 4) === 'PK\x03\x04')
+    const magic = first.toString('latin1', 0, MAGIC_BYTES);
+    if (magic === ZIP_MAGIC)
       throw new InputError(`${file}: is a zip archive or a workbook. Unpack it, or save it as CSV.`);
-    yield* first[0] === 0x1f && first[1] === 0x8b ? inChunks(gunzipped(file, all)) : all;
+    yield* magic.startsWith(GZIP_MAGIC) ? inChunks(gunzipped(file, all)) : all;
   } finally {
     await chunks.return(undefined);
   }
 }
 
-/** The last place up to `end` that is inside a character in no encoding: an even one, after two bytes below 128. */
+/**
+ * Finds the last offset up to `end` at which bytes can be cut without splitting a character. An even offset after two
+ * bytes below 128 is safe in UTF-8, UTF-16 and Windows-1252 alike.
+ */
 function lastBoundary(bytes: Buffer, start: number, end: number): number {
-  let at = end - (end % 2);
-  while (at > start && (bytes[at - 1]! | bytes[at - 2]!) >= FIRST_NOT_ASCII) at -= 2;
-  return at;
+  let offset = end - (end % 2);
+  while (offset > start && (bytes[offset - 1]! | bytes[offset - 2]!) >= FIRST_NON_ASCII) offset -= 2;
+  return offset;
 }
 
-/** Lines are decoded one by one, so that a damaged byte, or a joined file, changes no name in any other. */
+/**
+ * Splits non-ASCII bytes into lines. Each is decoded separately, so that a damaged byte, or an appended file in
+ * another encoding, does not change the names in other lines.
+ */
 function* inLines(bytes: Buffer): Generator<Buffer> {
   let start = 0;
-  for (
-    let at = isAscii(bytes) ? -1 : bytes.indexOf(LINE_FEED);
-    at >= 0;
-    at = bytes.indexOf(LINE_FEED, at + 1)
-  ) {
-    const end = lastBoundary(bytes, start, at + 1);
+  let lineFeed = isAscii(bytes) ? -1 : bytes.indexOf(LINE_FEED);
+  while (lineFeed >= 0) {
+    const end = lastBoundary(bytes, start, lineFeed + 1);
     yield bytes.subarray(start, end);
     start = end;
+    lineFeed = bytes.indexOf(LINE_FEED, lineFeed + 1);
   }
   yield bytes.subarray(start);
 }
 
 async function* decoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let start: Buffer | undefined;
-  let held: Buffer = Buffer.alloc(0);
+  // The first chunk shows the file's byte-order mark, if it has one.
+  let firstChunk: Buffer | undefined;
+  let remainder: Buffer = Buffer.alloc(0);
   const decode = (bytes: Buffer): string =>
-    Array.from(inLines(bytes), (line) => decodeText(line, start)).join('');
+    Array.from(inLines(bytes), (line) => decodeText(line, firstChunk)).join('');
   try {
     for await (const chunk of chunks) {
-      start ??= chunk;
-      const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
-      const end = held.length > MAX_ROW_LENGTH ? bytes.length : lastBoundary(bytes, 0, bytes.length);
-      held = bytes.subarray(end);
+      firstChunk ??= chunk;
+      const bytes = remainder.length > 0 ? Buffer.concat([remainder, chunk]) : chunk;
+      const end = remainder.length > MAX_ROW_LENGTH ? bytes.length : lastBoundary(bytes, 0, bytes.length);
+      remainder = bytes.subarray(end);
       yield decode(bytes.subarray(0, end));
     }
   } catch (error) {
-    if (error instanceof CutShortError) yield decode(held);
+    if (error instanceof CutShortError) yield decode(remainder);
     throw error;
   }
-  yield decode(held);
+  yield decode(remainder);
 }
 
-/** A file's text, piece by piece, whether packed or not and however encoded. Every line ends in "\n". */
+/** Yields a file's text in pieces. Every line ending becomes "\n". */
 export async function* streamText(file: string, bytes: Bytes): AsyncGenerator<string> {
   let endedInReturn = false;
-  for await (const text of decoded(unpacked(file, bytes))) {
+  for await (const text of decoded(decompressed(file, bytes))) {
     const rest: string = endedInReturn && text.startsWith('\n') ? text.slice(1) : text;
     if (text !== '') endedInReturn = text.endsWith('\r');
-    // Files that were joined have byte-order marks further on, too.
+    // Concatenated files also have byte-order marks in the middle.
     yield rest.replaceAll('\r\n', '\n').replaceAll('\r', '\n').replaceAll('\uFEFF', '');
   }
 }

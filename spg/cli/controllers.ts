@@ -16,12 +16,12 @@ interface ReadFlags {
   json?: boolean;
 }
 
-interface Opened {
+interface OpenedTable {
   folder: string;
-  /** In the order of their ids. */
-  rows: ControllerEntry[];
+  /** The entries are sorted by id. */
+  entries: ControllerEntry[];
   table: ControllerTable;
-  fileOf: (row: ControllerEntry) => string;
+  fileOf: (entry: ControllerEntry) => string;
 }
 
 const MAX_WARNINGS_SHOWN = 20;
@@ -38,17 +38,22 @@ function holdsTable(folder: string): boolean {
   );
 }
 
-async function open({ folder, builtIn, platform }: ReadFlags): Promise<Opened> {
+async function openTable({ folder, builtIn, platform }: ReadFlags): Promise<OpenedTable> {
   folder ??= !builtIn && holdsTable(homeFolder()) ? homeFolder() : packagePath('controller-db');
   const resource = await openResource(folder);
-  const { rows, table } = await readControllers(resource);
-  rows.sort((a, b) => a.controller.controllerID - b.controller.controllerID);
-  return { folder, rows: onPlatform(rows, platform), table, fileOf: ({ path }) => resource.describe(path) };
+  const { entries, table } = await readControllers(resource);
+  entries.sort((a, b) => a.controller.controllerID - b.controller.controllerID);
+  return {
+    folder,
+    entries: onPlatform(entries, platform),
+    table,
+    fileOf: ({ path }) => resource.describe(path),
+  };
 }
 
 async function list(words: string[], flags: ReadFlags): Promise<void> {
-  const { folder, rows, table } = await open(flags);
-  const found = withWords(rows, words.join(' '));
+  const { folder, entries, table } = await openTable(flags);
+  const found = withWords(entries, words.join(' '));
   if (flags.json) {
     const controllers = found.map(({ controller: { controllerID, name, playsAs, inputs }, sdl }) => ({
       controllerID,
@@ -61,15 +66,15 @@ async function list(words: string[], flags: ReadFlags): Promise<void> {
     return printJson({ folder, controllers });
   }
   if (found.length > 0) process.stdout.write(formatControllers(found));
-  const share = found.length < table.size ? `${formatInteger(found.length)} of ` : '';
-  process.stderr.write(`${share}${counted(table.size, 'controller')} in ${printable(folder)}\n`);
+  const prefix = found.length < table.size ? `${formatInteger(found.length)} of ` : '';
+  process.stderr.write(`${prefix}${counted(table.size, 'controller')} in ${printable(folder)}\n`);
 }
 
 async function show(words: string[], flags: ReadFlags): Promise<void> {
-  const { folder, rows, table, fileOf } = await open(flags);
-  const row = findController(rows, words.join(' '), folder);
-  if (flags.json) printJson({ ...row.controller, $schema: undefined, file: fileOf(row), sdl: row.sdl });
-  else process.stdout.write(describeController(row, table, fileOf(row)));
+  const { folder, entries, table, fileOf } = await openTable(flags);
+  const entry = findController(entries, words.join(' '), folder);
+  if (flags.json) printJson({ ...entry.controller, $schema: undefined, file: fileOf(entry), sdl: entry.sdl });
+  else process.stdout.write(describeController(entry, table, fileOf(entry)));
 }
 
 function describeImport({
@@ -104,7 +109,7 @@ async function importFile(
   else process.stdout.write(describeImport(result));
 }
 
-function withReadOptions(command: Command): Command {
+function withReadOptions(command: Command, jsonContents: string): Command {
   return command
     .option(
       '--folder <folder>',
@@ -112,7 +117,7 @@ function withReadOptions(command: Command): Command {
     )
     .addOption(new Option('--built-in', 'read the built-in table, even after an import').conflicts('folder'))
     .option('--platform <name>', "leave out other platforms' mappings, such as all but Linux")
-    .option('--json', 'print the result as one JSON document');
+    .option('--json', `print one JSON document, with ${jsonContents}`);
 }
 
 export function controllersCommand(): Command {
@@ -120,21 +125,39 @@ export function controllersCommand(): Command {
     .description("look at the table of controllers, and add SDL's game controllers to it")
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  withReadOptions(controllers.command('list'))
+  withReadOptions(
+    controllers.command('list'),
+    'folder and controllers; each has controllerID, name, playsAs, inputs (a count), platform and guid',
+  )
     .description('list the controllers')
     .argument('[words...]', 'only those with these words in their name')
     .action(list);
-  withReadOptions(controllers.command('show'))
+  withReadOptions(
+    controllers.command('show'),
+    'the controller and its file; an imported pad also has sdl: guid, name, platform, bindings, fields and text',
+  )
     .description("show a controller's inputs")
-    .argument('<controller...>', 'its id, its name or its GUID')
+    .argument(
+      '<controller...>',
+      'its id, its GUID, its name or words of its name; if several fit, they are listed and the exit status is 2',
+    )
     .action(show);
   controllers
     .command('import')
     .description("make a controller of each mapping in SDL's table")
-    .argument('<file>', 'a gamecontrollerdb.txt')
-    .option('--folder <folder>', 'the table to add them to (default: AIF_HOME/controllers)')
-    .option('--skip-bad', 'import the other lines if some are bad')
-    .option('--json', 'print the result as one JSON document')
+    .argument(
+      '<file>',
+      'a gamecontrollerdb.txt of at most 8,000,000 characters, in at most 50,000 lines of 4,096 characters',
+    )
+    .option(
+      '--folder <folder>',
+      'the table to add them to, which a match uses only with --set controllers=FOLDER (default: AIF_HOME/controllers)',
+    )
+    .option('--skip-bad', 'import the other lines if some are bad; without it, one bad line stops the import')
+    .option(
+      '--json',
+      'print one JSON document, with folder, file, mappings, added, updated, unchanged, skipped, controllers and warnings',
+    )
     .action(importFile);
   return controllers;
 }

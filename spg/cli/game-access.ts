@@ -3,7 +3,10 @@ import type { Access, Resource } from '../../aif/sdk/index.js';
 import { openResource } from '../../aif/sdk/tools.js';
 import type { Games } from '../game/loader/open-game.js';
 
-/** Serves a game and its map to a command, as a run would to an AIM. A bare word that is no file is a game's name. */
+/**
+ * Gives a command the Access to a game and its map that a run gives an AIM. A bare word that is not a file is taken
+ * as the name of a built-in game.
+ */
 export async function gameAccess(games: Games, game: string, map?: string): Promise<Access> {
   const isName = Object.hasOwn(games, game) || (/^[\w-]+$/.test(game) && !existsSync(game));
   const resources: Record<string, Resource | undefined> = {

@@ -14,7 +14,9 @@ import { shellWord } from './shell-word.js';
 import { wholeNumber } from './whole-number.js';
 
 /** Reads with a progress bar on a terminal, and then prints the warnings. */
-async function reading<T>(work: (options: ReadOptions) => Promise<T>): Promise<T & { warnings: string[] }> {
+async function readWithProgress<T>(
+  work: (options: ReadOptions) => Promise<T>,
+): Promise<T & { warnings: string[] }> {
   const warnings: string[] = [];
   const bar = process.stderr.isTTY ? startProgressBar() : undefined;
   try {
@@ -38,7 +40,7 @@ function describeGuess({ input, state }: ColumnGuess): string {
   return `${state.kind}${period}, ${state.engine ?? 'context'}`;
 }
 
-/** Each question once, after the columns that it is about. */
+/** Lists each question once, after the names of the columns that it is about. */
 function questionsAbout(guesses: ColumnGuess[]): string[] {
   return [...new Set(guesses.flatMap(({ check }) => check ?? []))].map((question) => {
     const columns = guesses.filter(({ check }) => check === question).map(({ column }) => column);
@@ -46,26 +48,35 @@ function questionsAbout(guesses: ColumnGuess[]): string[] {
   });
 }
 
-/** Where each row's match, player and tick come from. */
-function describeKeys(
-  { match, round, player, tick, time, timeUnit, path, wide }: Mapping,
-  tickRate: number,
-): string {
-  const inPath = `each file's path, as ${path ?? '{match}'}`;
-  const ofPlayer = wide
-    ? `columns of their own, named ${wide.join(' or ')}`
-    : path && !player
-      ? inPath
-      : `"${[player ?? 'player'].flat().join('" and "')}"`;
-  const facts = [
-    [
-      'Match',
-      `${match ? `"${match}"` : `"match", or else ${inPath}`}${round ? `, divided by "${round}"` : ''}`,
-    ],
-    ['Player', ofPlayer],
-    ['Ticks', `${time ? `from "${time}" in ${timeUnit}` : `"${tick ?? 'tick'}"`}, ${tickRate} a second`],
-  ];
-  return facts.map(([name, value]) => `${name!.padEnd(8)}${printable(value!)}\n`).join('');
+function describePathSource({ path }: Mapping): string {
+  return `each file's path, as ${path ?? '{match}'}`;
+}
+
+function describeMatchSource(mapping: Mapping): string {
+  const { match, round } = mapping;
+  const source = match ? `"${match}"` : `"match", or else ${describePathSource(mapping)}`;
+  return round ? `${source}, divided by "${round}"` : source;
+}
+
+function describePlayerSource(mapping: Mapping): string {
+  const { player, path, wide } = mapping;
+  if (wide) return `columns of their own, named ${wide.join(' or ')}`;
+  if (path && !player) return describePathSource(mapping);
+  return `"${[player ?? 'player'].flat().join('" and "')}"`;
+}
+
+/** Says where each row's match, player and tick come from. */
+function describeKeys(mapping: Mapping, tickRate: number): string {
+  const { tick, time, timeUnit } = mapping;
+  const tickSource = time ? `from "${time}" in ${timeUnit}` : `"${tick ?? 'tick'}"`;
+  const sources = {
+    Match: describeMatchSource(mapping),
+    Player: describePlayerSource(mapping),
+    Ticks: `${tickSource}, ${tickRate} a second`,
+  };
+  return Object.entries(sources)
+    .map(([key, source]) => `${key.padEnd(8)}${printable(source)}\n`)
+    .join('');
 }
 
 function describeDraft({ file, layout, mapping, guesses, checks }: LayoutDraft): string {
@@ -91,7 +102,7 @@ function describeValues({ min, max, values }: ColumnInfo): string {
 }
 
 function describeInfo(info: RecordingInfo): string {
-  const facts = [
+  const totals = [
     ['Matches', info.matches],
     ['Players', info.players],
     ['Rows', `${info.rows}, one for every ${Number(info.ticksBetweenRows.toFixed(1))} ticks`],
@@ -106,21 +117,21 @@ function describeInfo(info: RecordingInfo): string {
     column.emptyCells,
     describeValues(column),
   ]);
-  const lines = facts.map(([name, value]) => `${String(name).padEnd(10)}${value}\n`);
+  const lines = totals.map(([name, value]) => `${String(name).padEnd(10)}${value}\n`);
   return `${lines.join('')}\n${formatTable(['COLUMN', 'KIND', 'PREDICTED BY', '>EMPTY', 'VALUES'], columns)}`;
 }
 
-function tickRate(text: string): number {
+function parseTickRate(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
   throw new InvalidArgumentError('Give the number of ticks in a second, such as 60.');
 }
 
-function share(text: string): number {
+function parseShare(text: string): number {
   if (Number(text) > 0 && Number(text) <= 1) return Number(text);
   throw new InvalidArgumentError('Give a share above 0 and at most 1.');
 }
 
-function strength(text: string): number {
+function parseStrength(text: string): number {
   if (text.trim() !== '' && Number.isFinite(Number(text))) return Number(text);
   throw new InvalidArgumentError('Give a number, such as 1.25.');
 }
@@ -135,24 +146,33 @@ export function recordingCommand(): Command {
   recording
     .command('init')
     .description('draft recording.json from the names and values of the columns')
-    .argument('<folder>', 'a folder of CSV, JSON Lines or Parquet files, or one such file')
-    .option('--tick-rate <n>', 'ticks in a second; needed unless a column tells the time', tickRate)
+    .argument(
+      '<folder>',
+      'a folder of CSV, JSON Lines or Parquet files; given one file, it drafts from that file for its whole folder',
+    )
+    .option(
+      '--tick-rate <n>',
+      'ticks in a second; needed unless a column tells the time, and for a rate below 0.1 or above 1,000 (10,000 if the file states the unit of time)',
+      parseTickRate,
+    )
     .option('--force', 'replace a recording.json that is there')
-    .option('--json', 'print the result as one JSON document')
+    .option('--json', 'print one JSON document, with file, layout, mapping, guesses, checks and warnings')
     .action(
-      async (path: string, { json, ...given }: { tickRate?: number; force?: boolean; json?: boolean }) => {
-        const draft = await reading((options) => draftLayout(path, { ...options, ...given }));
+      async (path: string, { json, ...flags }: { tickRate?: number; force?: boolean; json?: boolean }) => {
+        const draft = await readWithProgress((options) => draftLayout(path, { ...options, ...flags }));
         if (json) printJson(draft);
         else process.stdout.write(describeDraft(draft));
       },
     );
   recording
     .command('info')
-    .description('check every row of a recording, and say what it holds')
+    .description(
+      "check every row of a recording, and say what it holds; a hole of over five seconds in a player's rows does not count as play",
+    )
     .argument('<recording>', 'a folder with recording.json and the files of play')
     .option('--json', 'print the result as one JSON document')
     .action(async (path: string, { json }: { json?: boolean }) => {
-      const info = await reading((options) => recordingInfo(path, options));
+      const info = await readWithProgress((options) => recordingInfo(path, options));
       if (json) printJson(info);
       else process.stdout.write(describeInfo(info));
     });
@@ -169,18 +189,18 @@ export function recordingCommand(): Command {
         .choices(Object.keys(RECORDED_CHEATS))
         .makeOptionMandatory(),
     )
-    .option('--strength <n>', units.join('; '), strength)
-    .option('--share <n>', 'of the honest players, who are made to cheat (default: 0.5)', share)
+    .option('--strength <n>', units.join('; '), parseStrength)
+    .option('--share <n>', 'of the honest players, who are made to cheat (default: 0.5)', parseShare)
     .option('--seed <n>', 'decides who, and where teleports lead', wholeNumber(0, 2 ** 32 - 1), 1)
     .option('--json', 'print the result as one JSON document')
-    .action(async (path: string, output: string, { json, ...given }: CheatFlags) => {
-      const made = await reading((options) =>
-        cheatRecording({ recording: path, output, ...given, ...options }),
+    .action(async (path: string, output: string, { json, ...flags }: CheatFlags) => {
+      const result = await readWithProgress((options) =>
+        cheatRecording({ recording: path, output, ...flags, ...options }),
       );
-      if (json) printJson(made);
+      if (json) printJson(result);
       else
         process.stdout.write(
-          `Wrote ${output}, in which ${made.cheaters} of ${made.players} players use ${given.cheat}.\n`,
+          `Wrote ${output}, in which ${result.cheaters} of ${result.players} players use ${flags.cheat}.\n`,
         );
     });
   return recording;

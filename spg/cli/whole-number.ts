@@ -1,9 +1,9 @@
 import { InvalidArgumentError } from 'commander';
 
-/** A parser of an option's value. */
-export function wholeNumber(least: number, most: number): (text: string) => number {
+/** Makes a commander parser for an option that takes a whole number in a range. */
+export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
 }

@@ -7,25 +7,25 @@ import { inputSpecs } from './layout.js';
 /** A game must declare its inputs, but a recording that has none may leave the key out. */
 const FILE_SCHEMA = { ...schema, required: schema.required.filter((key) => key !== 'inputs') };
 
-/** Reads the JSON of a layout, which in a recording may also hold a `mapping`. */
+/** Parses and validates the JSON of a layout, which in a recording may also hold a `mapping`. */
 export function parseLayout(file: string, bytes: Uint8Array): Layout {
   const layout = parseDocument<Layout>(file, bytes, FILE_SCHEMA);
-  // Version 2 adds only the mapping, which is no part of the layout that models and messages get.
+  // Version 2 adds only the mapping, which is not part of the layout that models and messages get.
   if (layout.version === 2) layout.version = 1;
   layout.inputs ??= {};
-  const flat = inputSpecs(layout).find(({ min, max }) => !(min < max));
-  if (flat) throw new InputError(`${file}: inputs.${flat.name}: "min" must be below "max".`);
+  const emptyRange = inputSpecs(layout).find(({ min, max }) => !(min < max));
+  if (emptyRange) throw new InputError(`${file}: inputs.${emptyRange.name}: "min" must be below "max".`);
   return layout;
 }
 
-/** Why no column can be declared under this name, if that is so. */
+/** Says why a column cannot have this name, or returns undefined if it can. */
 export function columnNameError(name: string): string | undefined {
   const key = columnKey(name);
   if (['match', 'player', 'tick'].includes(key)) return `"${key}" says whose row it is, and is not declared`;
   return key === '' || name === '__proto__' ? `a column cannot be called "${name}"` : undefined;
 }
 
-/** Throws unless each declared column is a column of its own in a CSV file. */
+/** Throws unless the declared columns would all be distinct in a CSV file, and `alive` names one of them. */
 export function checkColumns(file: string, { inputs, state, label, corrected, alive }: Layout): void {
   const declared = [
     ...Object.keys(inputs).map((name) => ({ name, place: `inputs.${name}` })),
@@ -36,8 +36,8 @@ export function checkColumns(file: string, { inputs, state, label, corrected, al
   const places = new Map<string, string>();
   for (const { name, place } of declared) {
     const earlier = places.get(columnKey(name));
-    const fault = earlier ? `names the same column as ${earlier}` : columnNameError(name);
-    if (fault) throw new InputError(`${file}: ${place}: ${fault}. Remove or rename it.`);
+    const problem = earlier ? `names the same column as ${earlier}` : columnNameError(name);
+    if (problem) throw new InputError(`${file}: ${place}: ${problem}. Remove or rename it.`);
     places.set(columnKey(name), place);
   }
   if (alive !== undefined && !Object.hasOwn(state, alive))
@@ -46,20 +46,24 @@ export function checkColumns(file: string, { inputs, state, label, corrected, al
     );
 }
 
-/** A slip such as "engin" passes the schema, and would quietly turn a column into context. */
+/**
+ * Lists unknown keys that resemble known ones. A typo such as "engin" passes the schema, and would silently turn a
+ * column into context.
+ */
 export function likelyTypos(file: string, layout: Layout): string[] {
-  const slipsIn = (place: string, given: object, { properties }: { properties: object }): string[] =>
-    Object.keys(given)
+  const typosIn = (place: string, fields: object, { properties }: { properties: object }): string[] =>
+    Object.keys(fields)
       .filter((key) => !Object.hasOwn(properties, key))
       .map((key) => `${file}: ${place}${key}: is not a known field. ${suggest(key, Object.keys(properties))}`)
+      // `suggest` asks a question only if some known key is close.
       .filter((message) => message.endsWith('?'));
   return [
-    ...slipsIn('', layout, schema),
+    ...typosIn('', layout, schema),
     ...Object.entries(layout.inputs).flatMap(([name, input]) =>
-      slipsIn(`inputs.${name}.`, input, schema.$defs.InputColumn),
+      typosIn(`inputs.${name}.`, input, schema.$defs.InputColumn),
     ),
     ...Object.entries(layout.state).flatMap(([name, state]) =>
-      slipsIn(`state.${name}.`, state, schema.$defs.StateColumn),
+      typosIn(`state.${name}.`, state, schema.$defs.StateColumn),
     ),
   ];
 }

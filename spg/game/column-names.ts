@@ -3,7 +3,7 @@ export function headerName(cell: string): string {
   return cell.trim().replace(/^"(.*)"$/, '$1');
 }
 
-/** Two names mean the same column if this is the same. */
+/** Normalises a column's name. Two names mean the same column if their keys are equal. */
 export function columnKey(name: string): string {
   return headerName(name)
     .trim()

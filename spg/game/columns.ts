@@ -13,14 +13,15 @@ export type AiName = (typeof AI_NAMES)[number];
 /** One value of a row. A category is text, and an empty cell is undefined. */
 export type Cell = number | string | undefined;
 
-/** An input or a state column, at its place in a row: the layout's inputs, then its state. */
+/** An input or a state column. A row holds the layout's inputs first, and then its state. */
 export interface ColumnSpec {
   name: string;
+  /** The column's index in a row. */
   at: number;
   kind: StateColumn['kind'] | 'analogue' | 'digital';
-  /** The AI AIM that predicts it. Context has none. */
+  /** The AI AIM that predicts the column. It is undefined for a context column. */
   owner: AiName | undefined;
-  /** A full turn of an angle. */
+  /** For an angle, the size of a full turn. */
   period: number;
   input: InputSpec | undefined;
 }
@@ -35,20 +36,20 @@ export function columnSpecs(layout: Layout): ColumnSpec[] {
     const engine = engineOf(declared);
     return { name, kind, owner: engine && AI_OF_ENGINE[engine], period, input: undefined };
   });
-  return [...inputs, ...state].map((spec, at) => ({ ...spec, at }));
+  return [...inputs, ...state].map((spec, index) => ({ ...spec, at: index }));
 }
 
-/** The change from one value to another. An angle goes the short way round. */
+/** The difference `to - from`. For an angle, it is taken the short way round. */
 export function change({ kind, period }: ColumnSpec, from: number, to: number): number {
-  const plain = to - from;
-  return kind === 'angle' ? plain - period * Math.round(plain / period) : plain;
+  const difference = to - from;
+  return kind === 'angle' ? difference - period * Math.round(difference / period) : difference;
 }
 
 export function isDiscrete({ kind }: ColumnSpec): boolean {
   return kind === 'category' || kind === 'digital';
 }
 
-/** How wrong a value is: the distance for a number or an angle, and else 0 or 1. */
+/** The error of a predicted value: its distance from the truth, or 0 or 1 if the column is discrete. */
 export function predictionError(spec: ColumnSpec, value: number, truth: number): number {
   const distance = Math.abs(change(spec, value, truth));
   return isDiscrete(spec) ? Math.sign(distance) : distance;

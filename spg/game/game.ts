@@ -3,7 +3,7 @@ import { applyChanges, emptyRows, matchRows, sequentialIds, toColumns } from './
 import type { Changes, Frame, Operations, Rows, Table } from './messages/wire.generated.js';
 import type { View } from './view.js';
 
-/** What an engine changed. It makes new arrays, and leaves those of its frame as they are. */
+/** What an engine changed. An engine makes new arrays, and never modifies those of the frame that it is given. */
 export interface EngineResult {
   /** The actors' columns that it replaces, by name. */
   columns?: Record<string, Float32Array>;
@@ -12,8 +12,8 @@ export interface EngineResult {
 }
 
 /**
- * A pure function of the tick so far: this tick's inputs, and the state and operations that the engines before
- * it left. It may be given only some of the actors, so it goes by their ids and never by their rows.
+ * A pure function of the frame, which holds this tick's inputs and whatever the earlier engines of the tick left. The
+ * frame may hold only some of the actors, so an engine must identify them by id and never by row.
  */
 export type EngineFunction = (frame: Frame) => EngineResult;
 
@@ -32,34 +32,34 @@ export interface MatchOptions {
   map?: unknown;
 }
 
-/** Gives a player's own input with its aim made perfect, or undefined if they have no target. */
+/** Returns a player's input with its aim made perfect, or undefined if the player has no target. */
 export type Aimbot = (player: number, own: ArrayLike<number>) => number[] | undefined;
 
 /** A game, set up for one match. It keeps no state: all of that is in the frames. */
 export interface Game {
   initialState(): { ids: Uint32Array; columns: Record<string, Float32Array>; objects: Table[] };
   engines: Record<Engine, EngineFunction>;
-  /** Bots that see `frame`. The function gives one's input for a tick, in the layout's order. */
+  /** Returns a function that gives a bot's inputs for a tick, in the layout's order. The bots see `frame`. */
   bots(frame: Frame): (player: number, tick: number) => number[];
-  /** For the simulated cheat of that name, which does nothing in a game without one. */
+  /** Implements the simulated cheat "aimbot", which does nothing in a game that leaves this out. */
   aimbot?: (frame: Frame) => Aimbot;
-  /** The furthest that anything moves in a tick. More is a teleport, which is neither smoothed nor rewound across. */
+  /** The furthest that anything moves in a tick. A longer move is a teleport, which is neither smoothed nor rewound. */
   longestStep?: number;
   /** What the server alone decides in mixed lockstep: operations by method name, and the actors' columns. */
   key?: { operations?: string[]; columns?: string[] };
-  /** Without one, a person sees dots. */
+  /** How the game looks. Without a view, actors are drawn as dots. */
   view?: View;
 }
 
 export interface GameDefinition {
   layout: Layout;
-  /** Simulated clients use the first, which binds each input at most once. Bots leave any other input at 0. */
+  /** Bots play on the first controller, so that one binds each input at most once. Bots leave unbound inputs at 0. */
   controls: Controls[];
   mapSchema?: object;
   create(options: MatchOptions): Game;
 }
 
-/** The state before the first tick, which is tick -1. */
+/** The state before the first tick. Its tick is -1. */
 export function initialFrame(layout: Layout, game: Game, players: number): Frame {
   const { ids, columns, objects } = game.initialState();
   const inputs = emptyRows(sequentialIds(players), Object.keys(layout.inputs));
@@ -74,20 +74,22 @@ export function initialFrame(layout: Layout, game: Game, players: number): Frame
   return applyChanges(empty, { columns: toColumns(columns), objects: [], operations: [] });
 }
 
-/** An engine's answer to a frame, as a message. */
+/** Runs one engine on a frame, and returns its changes as a message. */
 export function runEngine(game: Game, engine: Engine, frame: Frame): Changes {
   const { columns = {}, objects = [], operations = [] } = game.engines[engine](frame);
   return { tick: frame.tick, revision: frame.revision, columns: toColumns(columns), objects, operations };
 }
 
-/** The tick after `previous`, before any engine has run. Each player's actor is marked as its input is. */
+/**
+ * Starts the tick after `previous`, before any engine has run. A player's actor gets the origin and age of its input.
+ */
 export function beginFrame(previous: Frame, inputs: Rows, revision: number): Frame {
   const { ids, columns } = previous.actors;
   const actors = { ...emptyRows(ids, []), columns };
-  matchRows(ids, inputs.ids).forEach((input, row) => {
-    if (input < 0) return;
-    actors.origins[row] = inputs.origins[input]!;
-    actors.ages[row] = inputs.ages[input]!;
+  matchRows(ids, inputs.ids).forEach((inputRow, row) => {
+    if (inputRow < 0) return;
+    actors.origins[row] = inputs.origins[inputRow]!;
+    actors.ages[row] = inputs.ages[inputRow]!;
   });
   return { tick: previous.tick + 1, revision, inputs, actors, objects: previous.objects, operations: [] };
 }

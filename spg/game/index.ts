@@ -1,4 +1,5 @@
-// All that a game imports. None of it needs Node, so a game also runs in a browser.
+// The public module `aif-runtime/game`, which is all that a game may import. None of it needs Node, so a game also
+// runs in a browser.
 export { noise } from '../../netcode/random.js';
 export { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from './controllers/standard.js';
 export {

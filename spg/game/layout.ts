@@ -2,7 +2,7 @@ import type { Engine, InputColumn, Layout, StateColumn } from './layout.generate
 import { column } from './messages/frame.js';
 import type { Rows } from './messages/wire.generated.js';
 
-/** In the order in which they run. */
+/** The engines, in the order in which they run. */
 export const ENGINES = ['behaviour', 'physics', 'rules'] as const satisfies Engine[];
 
 export interface InputSpec {
@@ -11,12 +11,13 @@ export interface InputSpec {
   isOneShot: boolean;
   min: number;
   max: number;
-  /** The value when the controller is let go. */
+  /** The value when the controller is released. */
   neutral: number;
 }
 
 export function clamp(value: number, min: number, max: number): number {
-  return value < min ? min : value > max ? max : value;
+  if (value < min) return min;
+  return value > max ? max : value;
 }
 
 function inputSpec(name: string, { kind, min = -1, max = 1, oneShot = false }: InputColumn): InputSpec {
@@ -29,17 +30,17 @@ export function inputSpecs(layout: Layout): InputSpec[] {
   return Object.entries(layout.inputs).map(([name, declared]) => inputSpec(name, declared));
 }
 
-/** The nearest value that the input can really have. */
+/** The legal value of an input that is nearest to `value`. */
 export function legalInput({ isDigital, min, max }: InputSpec, value: number): number {
   return isDigital ? Math.round(clamp(value, 0, 1)) : clamp(value, min, max);
 }
 
-/** What may stand in for a missing input, given a guess at it. */
+/** The stand-in for a missing input, given a prediction of it. A one-shot action such as Fire is never invented. */
 export function standInInput(spec: InputSpec, guess: number): number {
   return spec.isOneShot ? spec.neutral : legalInput(spec, guess);
 }
 
-/** The engine that owns a column; none for context. */
+/** The engine that owns a column. It is undefined for a context column. */
 export function engineOf({ kind, engine }: StateColumn): Engine | undefined {
   return kind === 'position' ? 'physics' : engine;
 }
@@ -52,10 +53,10 @@ export function positionColumns(layout: Layout): string[] {
   return Object.keys(layout.state).filter((name) => layout.state[name]!.kind === 'position');
 }
 
-/** A name for a further column of a recording, which no input or state column has in any letter case. */
-export function unusedName({ inputs, state }: Layout, wanted: string): string {
+/** Appends underscores to a name until no input or state column has it, in any letter case. */
+export function unusedName({ inputs, state }: Layout, preferred: string): string {
   const taken = [...Object.keys(inputs), ...Object.keys(state)].map((name) => name.toLowerCase());
-  let name = wanted;
+  let name = preferred;
   while (taken.includes(name.toLowerCase())) name += '_';
   return name;
 }
@@ -64,7 +65,8 @@ export function isAlive(layout: Layout, actors: Rows, row: number): boolean {
   return row >= 0 && (layout.alive === undefined || column(actors, layout.alive)[row] !== 0);
 }
 
-function factsOf(layout: Layout): string[] {
+/** Describes the tick rate and each column, with all that a model depends on. */
+function describeLayout(layout: Layout): string[] {
   return [
     `${layout.tickRate} ticks a second`,
     ...inputSpecs(layout).map(
@@ -78,11 +80,12 @@ function factsOf(layout: Layout): string[] {
   ];
 }
 
-/** The first way in which two layouts differ that matters to a model, if there is one. Their order does not. */
+/** Describes the first difference between two layouts that matters to a model, if any. Column order does not matter. */
 export function layoutDifference(a: Layout, b: Layout): string | undefined {
-  const [first, second] = [factsOf(a), factsOf(b)];
-  const unmatched = (facts: string[], others: string[]): string | undefined =>
-    facts.find((fact) => !others.includes(fact));
-  const [own, other] = [unmatched(first, second), unmatched(second, first)];
-  return (own ?? other) && `${own ?? 'no further column'} against ${other ?? 'no further column'}`;
+  const first = describeLayout(a);
+  const second = describeLayout(b);
+  const onlyInFirst = first.find((item) => !second.includes(item));
+  const onlyInSecond = second.find((item) => !first.includes(item));
+  if (onlyInFirst === undefined && onlyInSecond === undefined) return undefined;
+  return `${onlyInFirst ?? 'no further column'} against ${onlyInSecond ?? 'no further column'}`;
 }

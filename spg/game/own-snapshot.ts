@@ -1,8 +1,8 @@
 import type { Hooks, SnapshotPurpose } from '../../aif/sdk/index.js';
 
 /**
- * The hooks that save and restore an AIM's state. A swap hands one implementation's snapshot to the next, so each
- * is marked with its `format`, a name and a version, and an AIM that is handed any other starts without it.
+ * Makes the hooks that save and restore an AIM's state. A swap passes one implementation's snapshot to the next, so
+ * each snapshot is tagged with `format`, a name and a version. An AIM that receives another format starts afresh.
  */
 export function ownSnapshot<State>(
   format: string,

@@ -1,3 +1,4 @@
+// Draws a game's view on a canvas, for the player's page and for the Virtual Client.
 import type { Game } from './game.js';
 import type { Layout } from './layout.generated.js';
 import { positionColumns } from './layout.js';
@@ -6,41 +7,50 @@ import type { Camera, Pen, Scene, View } from './view.js';
 
 const OVERLAY_HEIGHT = 540;
 const BACKGROUND = '#0b1020';
+/** The fallback view takes its scale from the area in which the actors start, or from this if they share one point. */
+const DEFAULT_START_SIZE = 50;
+const RADII_ACROSS_START = 20;
 
-/** For a game with no view of its own: a dot for each actor, and for each object that has a position. */
-function plainView(layout: Layout, game: Game): View {
-  const [across = '', down = across] = positionColumns(layout);
-  const around = (columnOf: (axis: string) => Float32Array | undefined): Camera => {
-    const [[x, width], [y, height]] = [across, down].map((axis) => {
-      const values = [...(columnOf(axis) ?? [0])];
-      const [least, most] = [Math.min(...values), Math.max(...values)];
-      return [(least + most) / 2, most - least];
-    }) as [[number, number], [number, number]];
-    return { x, y, width, height };
-  };
+/** The centre and the size of the range of some values. */
+function spanOf(values: Iterable<number>): { centre: number; size: number } {
+  const min = Math.min(...values);
+  const max = Math.max(...values);
+  return { centre: (min + max) / 2, size: max - min };
+}
+
+function boundingBox(xs: Iterable<number>, ys: Iterable<number>): Camera {
+  const horizontal = spanOf(xs);
+  const vertical = spanOf(ys);
+  return { x: horizontal.centre, y: vertical.centre, width: horizontal.size, height: vertical.size };
+}
+
+/** The view of a game that has none: a dot for each actor, and for each object that has a position. */
+function fallbackView(layout: Layout, game: Game): View {
+  const [xColumn = '', yColumn = xColumn] = positionColumns(layout);
   const { columns } = game.initialState();
-  const start = around((axis) => columns[axis]);
-  const side = 2 * (Math.max(start.width, start.height) || 50);
-  const radius = side / 40;
+  const start = boundingBox(columns[xColumn] ?? [0], columns[yColumn] ?? [0]);
+  const startSize = Math.max(start.width, start.height) || DEFAULT_START_SIZE;
+  const radius = startSize / RADII_ACROSS_START;
   return {
     help: 'This game has no view of its own, so it is shown as dots. Yours is the green one.',
     radius,
-    // It keeps the start in the picture, so that a lone actor is seen to move.
+    // The camera keeps the start in the picture, so that a lone actor is seen to move.
     camera({ frame }) {
-      const all = around((axis) =>
-        Float32Array.of(axis === across ? start.x : start.y, ...column(frame.actors, axis)),
+      const box = boundingBox(
+        Float32Array.of(start.x, ...column(frame.actors, xColumn)),
+        Float32Array.of(start.y, ...column(frame.actors, yColumn)),
       );
-      return { ...all, width: all.width + side / 2, height: all.height + side / 2 };
+      return { ...box, width: box.width + startSize, height: box.height + startSize };
     },
     draw(pen, { frame, player }) {
       for (const table of [frame.actors, ...frame.objects]) {
-        if (![across, down].every((axis) => table.columns.some(({ name }) => name === axis))) continue;
+        if (![xColumn, yColumn].every((axis) => table.columns.some(({ name }) => name === axis))) continue;
         const isActor = table === frame.actors;
         table.ids.forEach((id, row) => {
           pen.fillStyle = isActor && id === player ? '#4ade80' : '#cbd5e1';
           pen.beginPath();
           const size = isActor ? radius : radius / 2;
-          pen.arc(column(table, across)[row]!, column(table, down)[row]!, size, 0, 2 * Math.PI);
+          pen.arc(column(table, xColumn)[row]!, column(table, yColumn)[row]!, size, 0, 2 * Math.PI);
           pen.fill();
         });
       }
@@ -49,16 +59,16 @@ function plainView(layout: Layout, game: Game): View {
 }
 
 export function viewOf(layout: Layout, game: Game): View {
-  return game.view ?? plainView(layout, game);
+  return game.view ?? fallbackView(layout, game);
 }
 
-/** Draws a whole picture of this many pixels. `marks` draws over the map, in its units. */
+/** Draws a scene on a canvas of this size in pixels. `drawMarks` draws over the map, in map units. */
 export function drawPicture(
   pen: Pen,
   view: View,
   scene: Scene,
   { width, height }: { width: number; height: number },
-  marks?: () => void,
+  drawMarks?: () => void,
 ): void {
   const camera = view.camera(scene);
   const zoom = Math.min(width / camera.width, height / camera.height);
@@ -70,7 +80,7 @@ export function drawPicture(
   pen.scale(zoom, zoom);
   pen.translate(-camera.x, -camera.y);
   view.draw(pen, scene, visible);
-  marks?.();
+  drawMarks?.();
   pen.restore();
   pen.save();
   pen.scale(height / OVERLAY_HEIGHT, height / OVERLAY_HEIGHT);

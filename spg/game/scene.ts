@@ -1,21 +1,22 @@
 import type { Frame } from './messages/wire.generated.js';
 import type { Scene } from './view.js';
 
+/** A scene holds the operations of this many seconds. */
 export const EVENT_SECONDS = 5;
 
-/** `frames` are the states as they came, in order, and `tick` is the time that is shown. */
+/** Builds the scene for a view. `frames` are the states that were received, in order, and `tick` is the time shown. */
 export function sceneOf(
   frame: Frame,
   { player, tick, tickRate }: { player: number; tick: number; tickRate: number },
   frames: readonly Pick<Frame, 'tick' | 'operations'>[],
-  people: ReadonlyMap<number, string>,
+  humanNames: ReadonlyMap<number, string>,
 ): Scene {
   const events = frames
-    .map(({ tick: then, operations }) => ({ ageTicks: tick - then, operations }))
+    .map((past) => ({ ageTicks: tick - past.tick, operations: past.operations }))
     .filter(
       ({ ageTicks, operations }) =>
         operations.length > 0 && ageTicks >= 0 && ageTicks < EVENT_SECONDS * tickRate,
     );
-  const names = Array.from(frame.inputs.ids, (id) => people.get(id) ?? `Bot ${id + 1}`);
+  const names = Array.from(frame.inputs.ids, (id) => humanNames.get(id) ?? `Bot ${id + 1}`);
   return { frame, player, names, events };
 }

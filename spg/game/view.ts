@@ -30,13 +30,13 @@ export interface Pen {
   fillText(text: string, x: number, y: number, maxWidth?: number): void;
 }
 
-/** One moment, as one player is to see it. */
+/** What one player is to see at one moment. */
 export interface Scene {
-  /** Its positions are already predicted or interpolated. */
+  /** The frame's positions are already predicted or interpolated. */
   frame: Frame;
   /** The viewer's id. */
   player: number;
-  /** By player id. */
+  /** The players' names, by id. */
   names: readonly string[];
   /** The operations of the last five seconds, the oldest first, for effects that last a while. */
   events: readonly { ageTicks: number; operations: Operations[] }[];
@@ -50,21 +50,21 @@ export interface Camera {
   height: number;
 }
 
-/** How a game looks. It keeps no state, and it may use any of `Math`, since nothing depends on it. */
+/** How a game looks. A view keeps no state. It may use all of `Math`, since the game's state does not depend on it. */
 export interface View {
   /** How to play, in a sentence or two. */
   help: string;
-  /** Half an actor's width, for the ghosts. */
+  /** Half an actor's width, which is the size of the ghost markers that show other estimates of its position. */
   radius: number;
   /**
-   * Tables that a player sees in their own predicted time, such as a ball that their paddle must meet. So are the
-   * rows of any table whose column `owner` is theirs. All else is shown a little in the past.
+   * The tables that a player sees at their own predicted time, such as a ball that their paddle must meet. A row of
+   * any table is also shown that way if its column `owner` is that player. All else is shown slightly in the past.
    */
   predicted?: string[];
-  /** The least that must be in the picture. */
+  /** The smallest rectangle that must be in the picture. */
   camera(scene: Scene): Camera;
   /** Draws in map units. `visible` is all that the picture shows. */
   draw(pen: Pen, scene: Scene, visible: Camera): void;
-  /** Draws over that, from the top left, on a picture that is 540 units high. */
+  /** Draws over the map. The origin is at the top left, and the picture is 540 units high. */
   overlay?(pen: Pen, scene: Scene, width: number, height: number): void;
 }

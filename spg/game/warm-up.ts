@@ -9,20 +9,20 @@ const ROUNDS = 300;
 const MAX_MS = 1500;
 
 /**
- * Rehearses an AIM's work before a real-time match. Cold JavaScript is several times slower, and a dozen workers
- * that all compile theirs in the first seconds make ticks late. `rehearse` must change nothing that the match uses.
+ * Warms up the JIT compiler before a real-time match. Cold JavaScript is several times slower, and ticks are late if
+ * a dozen workers all compile theirs in the first seconds. `work` must change nothing that the match uses.
  */
-export function warmUp({ mode }: Clock, rehearse: (round: number) => unknown): void {
+export function warmUp({ mode }: Clock, work: (round: number) => unknown): void {
+  if (mode !== 'realtime') return;
   const endMs = performance.now() + MAX_MS;
-  for (let round = 0; mode === 'realtime' && round < ROUNDS && performance.now() < endMs; round++)
-    rehearse(round);
+  for (let round = 0; round < ROUNDS && performance.now() < endMs; round++) work(round);
 }
 
-/** A Game State of noise, for an AIM that knows only the layout. */
+/** A Game State of random values, to warm up an AIM that knows only the layout. */
 export function warmUpState(layout: Layout, tick: number): GS {
   const rowsOf = (declared: object): Rows => {
     const rows = emptyRows(sequentialIds(WARM_UP_PLAYERS), Object.keys(declared));
-    rows.columns.forEach(({ values }, at) => values.set(values.map((_, row) => noise(tick, at, row))));
+    rows.columns.forEach(({ values }, index) => values.set(values.map((_, row) => noise(tick, index, row))));
     return rows;
   };
   const frame = {

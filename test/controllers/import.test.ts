@@ -110,7 +110,7 @@ describeWithData("SDL's own table", () => {
       .filter((text) => /^\w/.test(text));
     const folder = folderWith();
     expect(await importSdl(source, folder)).toMatchObject({ added: 2258, warnings: [] });
-    const pads = (await readControllers(await openResource(folder))).rows.filter(({ sdl }) => sdl);
+    const pads = (await readControllers(await openResource(folder))).entries.filter(({ sdl }) => sdl);
     expect(pads.map(({ sdl }) => sdl.text)).toEqual(lines);
     // All but the GUID, the name, the platform and what follows the last comma.
     expect(pads.map(({ sdl }) => sdl.bindings.length)).toEqual(

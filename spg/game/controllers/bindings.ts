@@ -9,6 +9,17 @@ export interface TickInput {
   values: ArrayLike<number>;
 }
 
+/** A column of a block that is bound to one of the game's inputs. */
+interface BoundColumn {
+  /** The column has `size` values in each row, of which the binding reads the one at `component`. */
+  readings: Float32Array;
+  size: number;
+  component: number;
+  scale: number;
+  /** The index of the game's input in the layout. */
+  index: number;
+}
+
 /** Translates between Controller Data and a game's own inputs. */
 export class Bindings {
   private readonly specs: InputSpec[];
@@ -19,28 +30,26 @@ export class Bindings {
     this.controls = controls;
   }
 
-  /** Calls `take` with each row. `values` is used again for the next one. A controller with no bindings is skipped. */
-  read({ blocks }: CD, take: (player: number, tick: number, values: Float32Array) => void): void {
+  /**
+   * Calls `onRow` with the game's inputs for each row. `values` is reused for the next row. The blocks of a controller
+   * that the game does not bind are skipped.
+   */
+  read({ blocks }: CD, onRow: (player: number, tick: number, values: Float32Array) => void): void {
     const { specs } = this;
     const values = new Float32Array(specs.length);
     for (const block of blocks) {
       const controls = this.controls.find(({ controllerID }) => controllerID === block.controllerID);
       if (!controls) continue;
-      const sources = controls.bindings.flatMap(({ inputID, input, scale = 1, component = 0 }) => {
-        const readings = block.inputs.find((candidate) => candidate.inputID === inputID)?.values;
-        if (!readings) return [];
-        const size = Math.max(1, Math.floor(readings.length / block.ticks.length));
-        return component < size ? [{ readings, size, component, scale, index: this.indexOf(input) }] : [];
-      });
+      const sources = this.sourcesIn(block, controls);
       for (let row = 0; row < block.ticks.length; row++) {
         for (let index = 0; index < specs.length; index++) values[index] = 0;
-        for (let each = 0; each < sources.length; each++) {
-          const { readings, size, component, scale, index } = sources[each]!;
+        for (let source = 0; source < sources.length; source++) {
+          const { readings, size, component, scale, index } = sources[source]!;
           values[index]! += scale * (readings[row * size + component] || 0);
         }
         for (let index = 0; index < specs.length; index++)
           values[index] = legalInput(specs[index]!, values[index]!);
-        take(block.playerIDs[row]!, block.ticks[row]!, values);
+        onRow(block.playerIDs[row]!, block.ticks[row]!, values);
       }
     }
   }
@@ -53,7 +62,10 @@ export class Bindings {
     for (const { inputID, input, scale = 1, component, size = component === undefined ? 1 : 3 } of bindings) {
       const index = this.indexOf(input);
       let column = inputs.find((other) => other.inputID === inputID);
-      if (!column) inputs.push((column = { inputID, values: new Float32Array(rows.length * size) }));
+      if (!column) {
+        column = { inputID, values: new Float32Array(rows.length * size) };
+        inputs.push(column);
+      }
       for (let row = 0; row < rows.length; row++)
         column.values[row * size + (component ?? 0)] = rows[row]!.values[index]! / scale;
     }
@@ -64,6 +76,15 @@ export class Bindings {
       ticks: new Int32Array(rows.map(({ tick }) => tick)),
       inputs,
     };
+  }
+
+  private sourcesIn(block: ControllerBlock, { bindings }: Controls): BoundColumn[] {
+    return bindings.flatMap(({ inputID, input, scale = 1, component = 0 }) => {
+      const readings = block.inputs.find((candidate) => candidate.inputID === inputID)?.values;
+      if (!readings) return [];
+      const size = Math.max(1, Math.floor(readings.length / block.ticks.length));
+      return component < size ? [{ readings, size, component, scale, index: this.indexOf(input) }] : [];
+    });
   }
 
   private indexOf(input: string): number {

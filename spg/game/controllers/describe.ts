@@ -1,4 +1,4 @@
-// A controller as "aif controllers show" prints it.
+// Formats a controller for "aif controllers show".
 import { formatTable, printable } from '../../../aif/sdk/tools.js';
 import type { ControllerInput } from './controller.generated.js';
 import type { SdlBinding, SdlSource } from './sdl/mapping.js';
@@ -32,7 +32,7 @@ export function describeController(
 ): string {
   const { controllerID, name, description, playsAs, inputs, exclusive = [] } = controller;
   const nameOf = (id: number): string => inputs.find(({ inputID }) => inputID === id)!.name;
-  const facts: [string, string | undefined][] = [
+  const fields: [string, string | undefined][] = [
     ['ID', String(controllerID)],
     ['Name', name],
     ['About', description],
@@ -43,20 +43,13 @@ export function describeController(
     ['Fields', sdl?.fields.map((field) => `${field.name}:${field.value}`).join(', ')],
     ['File', file],
   ];
-  const lines = facts.flatMap(([label, value]) => (value ? `${label.padEnd(11)}${printable(value)}\n` : []));
-  const cells = inputs.map((input) => [
-    input.inputID,
-    input.name,
-    input.kind,
-    describeValues(input),
-    ...(sdl
-      ? [
-          sdl.bindings
-            .filter(({ inputID }) => inputID === input.inputID)
-            .map(describeBinding)
-            .join('; '),
-        ]
-      : []),
-  ]);
-  return `${lines.join('')}\n${formatTable(['>INPUT', 'NAME', 'KIND', 'VALUES', ...(sdl ? ['FROM'] : [])], cells)}`;
+  const lines = fields.flatMap(([label, value]) => (value ? `${label.padEnd(11)}${printable(value)}\n` : []));
+  const headings = ['>INPUT', 'NAME', 'KIND', 'VALUES', ...(sdl ? ['FROM'] : [])];
+  const cells = inputs.map((input) => {
+    const row = [input.inputID, input.name, input.kind, describeValues(input)];
+    if (!sdl) return row;
+    const bindings = sdl.bindings.filter(({ inputID }) => inputID === input.inputID);
+    return [...row, bindings.map(describeBinding).join('; ')];
+  });
+  return `${lines.join('')}\n${formatTable(headings, cells)}`;
 }

@@ -1,9 +1,10 @@
-// A controller with `playsAs` is checked as itself, and reaches the game as the one that it names.
+// A controller with `playsAs` is an alias: its input is validated against its own entry, and then reaches the game as
+// if it came from the controller that `playsAs` names.
 import type { Controls } from '../game.js';
 import type { ControllerBlock } from '../messages/wire.generated.js';
 import type { ControllerTable } from './table.js';
 
-/** The table in which each controller that the game has bindings for plays as itself. */
+/** Removes `playsAs` from each controller that the game binds itself. */
 export function tableForGame(table: ControllerTable, controls: Controls[]): ControllerTable {
   const result = new Map(table);
   for (const { controllerID } of controls) {
@@ -13,7 +14,7 @@ export function tableForGame(table: ControllerTable, controls: Controls[]): Cont
   return result;
 }
 
-/** The block as the controller that it plays as would have sent it, without the inputs which that one lacks. */
+/** Rewrites a block as one of the controller that it plays as, and drops the inputs that this controller lacks. */
 export function applyPlaysAs(block: ControllerBlock, table: ControllerTable): ControllerBlock {
   const controllerID = table.get(block.controllerID)?.playsAs;
   if (controllerID === undefined) return block;

@@ -1,7 +1,12 @@
-/** Which client plays each player. It is plain data. */
+/**
+ * For each player, the client that controls it. This is plain data, so that it can go into a snapshot. `heardTick` is
+ * the tick at which that client last sent input, and is a stored key.
+ */
 export type Seats = Map<number, { client: number; heardTick: number }>;
 
-/** A client that reconnects under another id gets its player back after so long. */
+/**
+ * A seat is vacant after this long without input, so a client that reconnects under another id gets its player back.
+ */
 const VACANT_AFTER_TICKS = 300;
 
 export function hasOwnSeat(seats: Seats, client: number): boolean {
@@ -9,8 +14,9 @@ export function hasOwnSeat(seats: Seats, client: number): boolean {
 }
 
 /**
- * Whether a client may send for a player. The client of the same id always may. Another may if nobody has yet, or if
- * the holder has long been silent and it has no player of its own. `taken` says that the seat has just changed hands.
+ * Decides whether a client may send input for a player. The client with the player's own id always may. Another
+ * client may if the seat is free, or if the seat is vacant and the client has no player of its own. The result is
+ * `kept` if the client already held the seat, and `taken` if the seat has just passed to it.
  */
 export function claimSeat(
   seats: Seats,
@@ -29,7 +35,7 @@ export function claimSeat(
   return 'taken';
 }
 
-/** Who answers for what a client sends. */
+/** The player who is held responsible for what a client sends. */
 export function playerOf(seats: Seats, client: number): number | undefined {
   if (hasOwnSeat(seats, client)) return client;
   for (const [player, seat] of seats) if (seat.client === client) return player;

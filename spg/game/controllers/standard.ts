@@ -1,4 +1,4 @@
-// The ids of the controllers in controller-db/ that games bind to most.
+// The controller and input ids from controller-db/ that games bind most often.
 
 export const DIGITAL_4_1 = { controllerID: 1, up: 1, down: 2, left: 3, right: 4, fire: 5 } as const;
 export const PADDLE = { controllerID: 2, fire: 1, axis: 2 } as const;

@@ -7,15 +7,15 @@ import type { SdlMappings } from './sdl/mappings.generated.js';
 import { padOf } from './sdl/pad.js';
 import { sizeOf } from './validate-block.js';
 
-/** By `controllerID`. */
+/** The controllers by `controllerID`. */
 export type ControllerTable = Map<number, Controller>;
 
 /** A controller, and where it comes from. */
 export interface ControllerEntry {
   controller: Controller;
-  /** Of its file, within the folder. */
+  /** The path of its file within the folder. */
   path: string;
-  /** What goes before the name of one of its fields in a message. */
+  /** The prefix that locates one of its fields in an error message. */
   place: string;
   sdl?: SdlMapping;
 }
@@ -28,16 +28,18 @@ const FILE_SCHEMA = {
 };
 
 function checkInputs({ inputs, exclusive }: Controller, place: string): void {
-  const twin = inputs.findIndex(
-    ({ inputID }, at) => inputs.findIndex((first) => first.inputID === inputID) < at,
+  const duplicate = inputs.findIndex(
+    ({ inputID }, index) => inputs.findIndex((first) => first.inputID === inputID) < index,
   );
-  if (twin >= 0)
-    throw new InputError(`${place}inputs[${twin}].inputID: an earlier input has it too. Change one.`);
-  exclusive?.forEach((ids, at) => {
-    const stray = ids.find((id) => !inputs.some(({ inputID, kind }) => inputID === id && kind === 'digital'));
-    if (stray !== undefined)
+  if (duplicate >= 0)
+    throw new InputError(`${place}inputs[${duplicate}].inputID: an earlier input has it too. Change one.`);
+  exclusive?.forEach((ids, index) => {
+    const unknownId = ids.find(
+      (id) => !inputs.some(({ inputID, kind }) => inputID === id && kind === 'digital'),
+    );
+    if (unknownId !== undefined)
       throw new InputError(
-        `${place}exclusive[${at}]: no digital input has the inputID ${stray}. Take it out.`,
+        `${place}exclusive[${index}]: no digital input has the inputID ${unknownId}. Take it out.`,
       );
   });
 }
@@ -48,37 +50,40 @@ function entriesOfFile(name: string, path: string, bytes: Uint8Array): Controlle
     checkInputs(document, `${name}: `);
     return [{ controller: document, path, place: `${name}: ` }];
   }
-  return document.sdlMappings.map(({ controllerID, mapping }, at) => {
-    const place = `${name}: sdlMappings[${at}].`;
+  return document.sdlMappings.map(({ controllerID, mapping }, index) => {
+    const place = `${name}: sdlMappings[${index}].`;
     const sdl = parseMapping(mapping);
     if (typeof sdl === 'string') throw new InputError(`${place}mapping: ${sdl}`);
     return { controller: padOf(controllerID, sdl), path, place, sdl };
   });
 }
 
-/** The controllers of a folder, each with an id of its own. A JSON file holds one, or many imported ones. */
+/**
+ * Reads the controllers of a folder, whose ids must be unique. A JSON file holds one controller, or many SDL
+ * mappings.
+ */
 export async function readControllerEntries(folder: Resource): Promise<ControllerEntry[]> {
-  const rows = new Map<number, ControllerEntry>();
+  const entries = new Map<number, ControllerEntry>();
   for (const { path } of folder.files.filter((file) => /\.json$/i.test(file.path))) {
-    for (const row of entriesOfFile(folder.describe(path), path, await folder.read(path))) {
-      const { controllerID } = row.controller;
-      const other = rows.get(controllerID);
+    for (const entry of entriesOfFile(folder.describe(path), path, await folder.read(path))) {
+      const { controllerID } = entry.controller;
+      const other = entries.get(controllerID);
       if (other)
         throw new InputError(
-          `${row.place}controllerID: "${other.controller.name}" has ${controllerID} too, in ${other.path}. Change one.`,
+          `${entry.place}controllerID: "${other.controller.name}" has ${controllerID} too, in ${other.path}. Change one.`,
         );
-      rows.set(controllerID, row);
+      entries.set(controllerID, entry);
     }
   }
-  return [...rows.values()];
+  return [...entries.values()];
 }
 
 function checkPlaysAs(
   { controller: { playsAs, inputs, name }, place }: ControllerEntry,
-  rows: Map<number, ControllerEntry>,
+  entries: Map<number, ControllerEntry>,
 ): void {
   if (playsAs === undefined) return;
-  const target = rows.get(playsAs);
+  const target = entries.get(playsAs);
   if (!target)
     throw new InputError(
       `${place}playsAs: the folder has no controller ${playsAs} for "${name}" to play as. Add it; the built-in ones are in controller-db/.`,
@@ -97,23 +102,23 @@ function checkPlaysAs(
   }
 }
 
-/** Checks what the rows say of each other. */
-export function tableOf(rows: ControllerEntry[]): ControllerTable {
-  const byId = new Map(rows.map((row) => [row.controller.controllerID, row]));
-  for (const row of rows) checkPlaysAs(row, byId);
-  return new Map(rows.map(({ controller }) => [controller.controllerID, controller]));
+/** Builds the table, after checking each entry's `playsAs` against the others. */
+export function tableOf(entries: ControllerEntry[]): ControllerTable {
+  const byId = new Map(entries.map((entry) => [entry.controller.controllerID, entry]));
+  for (const entry of entries) checkPlaysAs(entry, byId);
+  return new Map(entries.map(({ controller }) => [controller.controllerID, controller]));
 }
 
-/** The rows of a folder that a match would accept, and its table. */
+/** Reads and validates a folder as a match does. */
 export async function readControllers(
   folder: Resource,
-): Promise<{ rows: ControllerEntry[]; table: ControllerTable }> {
-  const rows = await readControllerEntries(folder);
-  if (rows.length === 0)
+): Promise<{ entries: ControllerEntry[]; table: ControllerTable }> {
+  const entries = await readControllerEntries(folder);
+  if (entries.length === 0)
     throw new InputError(
       `${folder.name}: holds no controller. Give a folder of JSON files, such as "aif controllers import" makes.`,
     );
-  return { rows, table: tableOf(rows) };
+  return { entries, table: tableOf(entries) };
 }
 
 export async function readControllerTable(folder: Resource): Promise<ControllerTable> {

@@ -1,11 +1,12 @@
-// Controller Data against the table of controllers.
+// Validates a block of Controller Data against the table of controllers.
 import { clamp } from '../layout.js';
 import type { ControllerBlock } from '../messages/wire.generated.js';
 import type { Controller, ControllerInput } from './controller.generated.js';
 
-/** Of an input's range. An eight-bit stick that is read as -128 / 127 is within it. */
+/** A value may exceed its input's range by this share. That covers an 8-bit stick that is read as -128 / 127. */
 const OVERSHOOT = 0.004;
 
+/** How many values an input has in one row. */
 export function sizeOf({ kind, size = 3 }: ControllerInput): number {
   return kind === 'motion' ? size : 1;
 }
@@ -19,14 +20,14 @@ function isLegal(
     : value >= Math.fround(min) && value <= Math.fround(max);
 }
 
-/** Nearly all are, and this says so quickly. */
+/** The fast path for a whole column, since nearly all values are legal. */
 function areLegal({ kind, min, max }: ControllerInput, values: Float32Array): boolean {
   const input = { kind, min, max };
-  for (let at = 0; at < values.length; at++) if (!isLegal(input, values[at]!)) return false;
+  for (let offset = 0; offset < values.length; offset++) if (!isLegal(input, values[offset]!)) return false;
   return true;
 }
 
-/** The table's entry for each of the block's inputs, or why the block as a whole is unsound. */
+/** Returns the table's entry for each of the block's inputs, or a string that says why the whole block is malformed. */
 export function declaredInputs(
   block: ControllerBlock,
   controller: Controller | undefined,
@@ -55,48 +56,52 @@ export function withoutRows(block: ControllerBlock, refused: Set<number>): Contr
     ticks: block.ticks.filter(isKept),
     inputs: block.inputs.map(({ inputID, values }) => {
       const size = values.length / block.ticks.length;
-      return { inputID, values: values.filter((value, at) => isKept(value, Math.floor(at / size))) };
+      return { inputID, values: values.filter((value, offset) => isKept(value, Math.floor(offset / size))) };
     }),
   };
 }
 
-/** Clamps the analogue values that are only just out of range. `onRow` hears of each one's row. */
+/** Clamps the analogue values that are only just out of range, and calls `onRow` for each such value. */
 export function withoutOvershoot(
   block: ControllerBlock,
   declared: ControllerInput[],
   onRow: (row: number) => void,
 ): ControllerBlock {
-  const inputs = block.inputs.map((given, index) => {
+  const inputs = block.inputs.map((column, index) => {
     const input = declared[index]!;
     const { kind, min = -1, max = 1 } = input;
     const overshoots = (value: number): boolean =>
       !isLegal(input, value) && Math.abs(value - clamp(value, min, max)) <= OVERSHOOT * (max - min);
-    if (kind === 'digital' || areLegal(input, given.values) || !given.values.some(overshoots)) return given;
-    const values = given.values.map((value, at) => {
+    if (kind === 'digital' || areLegal(input, column.values) || !column.values.some(overshoots))
+      return column;
+    const values = column.values.map((value, offset) => {
       if (!overshoots(value)) return value;
-      onRow(Math.floor(at / sizeOf(input)));
+      onRow(Math.floor(offset / sizeOf(input)));
       return clamp(value, min, max);
     });
-    return { ...given, values };
+    return { ...column, values };
   });
   return { ...block, inputs };
 }
 
-/** For each row with a value that its input cannot have, what that is. */
+/** Describes the first illegal value of each row that has one, by row. */
 export function badValues(block: ControllerBlock, declared: ControllerInput[]): Map<number, string> {
-  const faults = new Map<number, string>();
+  const errors = new Map<number, string>();
   declared.forEach((input, index) => {
     const { values } = block.inputs[index]!;
     if (areLegal(input, values)) return;
-    values.forEach((value, at) => {
-      const row = Math.floor(at / sizeOf(input));
-      if (!isLegal(input, value) && !faults.has(row)) faults.set(row, `${input.name} cannot be ${value}`);
+    values.forEach((value, offset) => {
+      const row = Math.floor(offset / sizeOf(input));
+      if (!isLegal(input, value) && !errors.has(row)) errors.set(row, `${input.name} cannot be ${value}`);
     });
   });
-  return faults;
+  return errors;
 }
 
-/** Lets go of buttons that are pressed together and exclude each other. `onRow` hears of each such row once. */
+/**
+ * Releases buttons that are pressed together although they exclude each other, and calls `onRow` once for each such
+ * row.
+ */
 export function withoutExcluded(
   block: ControllerBlock,
   { exclusive = [] }: Controller,
@@ -108,7 +113,7 @@ export function withoutExcluded(
     const group = block.inputs.filter(({ inputID }) => ids.includes(inputID));
     if (group.length < 2) continue;
     const clashes = (row: number): boolean => group.filter(({ values }) => values[row] === 1).length > 1;
-    block.ticks.forEach((_, row) => clashes(row) && rows.add(row));
+    for (let row = 0; row < block.ticks.length; row++) if (clashes(row)) rows.add(row);
     inputs = inputs.map(({ inputID, values }) => ({
       inputID,
       values: ids.includes(inputID) ? values.map((value, row) => (clashes(row) ? 0 : value)) : values,

@@ -1,11 +1,17 @@
 import type { Frame, GS } from './wire.generated.js';
 
-/** Turns a match's GS into each tick after its last rollback, in order. */
+/**
+ * Turns a stream of GS messages into the final frame of each tick, in order. A frame is final once no rollback can
+ * change it.
+ */
 export class FinalFrames {
   private readonly unconfirmed = new Map<number, Frame>();
   private latestTick = -Infinity;
 
-  /** A GS that was missed may have revised the frames before it, so those are left out. */
+  /**
+   * Returns the frames that have become final. A missed GS may have revised the unconfirmed frames, so a gap drops
+   * them.
+   */
   add({ frame, revised, confirmedTick }: GS): Frame[] {
     if (frame.tick > this.latestTick + 1) this.unconfirmed.clear();
     this.latestTick = frame.tick;
@@ -13,7 +19,7 @@ export class FinalFrames {
     return this.upTo(confirmedTick);
   }
 
-  /** At the match's end, every tick is final. */
+  /** Removes and returns the frames up to a tick. Give no tick at the end of the match, when every frame is final. */
   upTo(confirmedTick = Infinity): Frame[] {
     const frames = [...this.unconfirmed.values()].filter(({ tick }) => tick <= confirmedTick);
     for (const { tick } of frames) this.unconfirmed.delete(tick);

@@ -1,3 +1,5 @@
+// Helpers for a frame, which holds one tick's state in columns: one array for each field, with a row for each id.
+import { countBelow } from '../../../netcode/binary-search.js';
 import type { Changes, Column, Frame, Operations, Rows, Table } from './wire.generated.js';
 
 /** Where a row's values came from. An actor has the origin of its input, and a CPU actor is always real. */
@@ -9,12 +11,13 @@ export const Origin = {
   twinState: 2,
   /** The twin had nothing in time, so the last real input was repeated. */
   repeated: 3,
-  /** The last real input is too old to go by, so the controller counts as let go. */
+  /** The last real input is too old to repeat, so the controller counts as released. */
   neutral: 4,
   /** The player is flagged as a cheat, so the twin stands in for them, whatever they sent. */
   corrected: 5,
 } as const;
 
+/** A row's age in ticks is stored in 16 bits. */
 export const MAX_AGE = 0xffff;
 
 export function column({ columns }: { columns: Column[] }, name: string): Float32Array {
@@ -22,7 +25,7 @@ export function column({ columns }: { columns: Column[] }, name: string): Float3
   throw new Error(`there is no column "${name}"`);
 }
 
-/** Columns by name. `Name` is the caller's knowledge of its own layout. */
+/** The columns by name. The caller supplies `Name` from its own layout, and it is not checked. */
 export function columnsByName<Name extends string>({
   columns,
 }: {
@@ -37,7 +40,7 @@ export function toColumns(named: Record<string, Float32Array>): Column[] {
   return Object.entries(named).map(([name, values]) => ({ name, values }));
 }
 
-/** Real rows, all zero. */
+/** Makes rows whose values are all 0 and whose origin is real. */
 export function emptyRows(ids: Uint32Array, names: readonly string[]): Rows {
   const { length } = ids;
   const columns = names.map((name) => ({ name, values: new Float32Array(length) }));
@@ -59,8 +62,8 @@ export function pickRows(rows: Rows, chosen: readonly number[]): Rows {
     picked.origins[to] = rows.origins[from]!;
     picked.ages[to] = rows.ages[from]!;
   });
-  rows.columns.forEach(({ values }, at) => {
-    const target = picked.columns[at]!.values;
+  rows.columns.forEach(({ values }, index) => {
+    const target = picked.columns[index]!.values;
     for (let to = 0; to < chosen.length; to++) target[to] = values[chosen[to]!]!;
   });
   return picked;
@@ -68,8 +71,8 @@ export function pickRows(rows: Rows, chosen: readonly number[]): Rows {
 
 /** Copies one row's values between rows that have the same columns. */
 export function copyRow(source: Rows, from: number, target: Rows, to: number): void {
-  for (let at = 0; at < source.columns.length; at++)
-    target.columns[at]!.values[to] = source.columns[at]!.values[from]!;
+  for (let index = 0; index < source.columns.length; index++)
+    target.columns[index]!.values[to] = source.columns[index]!.values[from]!;
 }
 
 /** For each of `ids`, its row among `others`, or -1. Both are in ascending order. */
@@ -85,21 +88,15 @@ export function matchRows(ids: Uint32Array, others: Uint32Array): Int32Array {
 
 /** The row of an id among ascending ids, or -1. */
 export function rowOf(ids: Uint32Array, id: number): number {
-  let low = 0;
-  let high = ids.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ids[middle]! < id) low = middle + 1;
-    else high = middle;
-  }
-  return ids[low] === id ? low : -1;
+  const row = countBelow(ids, id);
+  return ids[row] === id ? row : -1;
 }
 
-function replaced<T extends { name: string }>(items: T[], changed: T[]): T[] {
+function replaceByName<T extends { name: string }>(items: T[], changed: T[]): T[] {
   return items.map((item) => changed.find(({ name }) => name === item.name) ?? item);
 }
 
-/** The frame after an engine's answer. What the engine left alone is shared, not copied. */
+/** The frame with an engine's changes applied. Unchanged columns and tables are shared, not copied. */
 export function applyChanges(
   frame: Frame,
   { columns, objects, operations }: Omit<Changes, 'tick' | 'revision'>,
@@ -112,8 +109,8 @@ export function applyChanges(
   const added = objects.filter(({ name }) => !frame.objects.some((table) => table.name === name));
   return {
     ...frame,
-    actors: { ...frame.actors, columns: replaced(frame.actors.columns, columns) },
-    objects: [...replaced(frame.objects, objects), ...added],
+    actors: { ...frame.actors, columns: replaceByName(frame.actors.columns, columns) },
+    objects: [...replaceByName(frame.objects, objects), ...added],
     operations: [...frame.operations, ...operations],
   };
 }
@@ -124,13 +121,14 @@ export function findTable({ objects }: Frame, name: string): Table {
   throw new Error(`there is no table "${name}"`);
 }
 
+/** The name of the table that `seenBy` reads. */
 export function seenTableName(player: number): string {
   return `seen by ${player}`;
 }
 
 /**
- * Lag compensation, for the physics engine: where a player saw the living actors as they played this tick, in the
- * layout's position columns. Undefined for one who is judged in the present.
+ * Lag compensation, for the physics engine. The table holds the positions at which a player saw the living actors
+ * when they played this tick. It is undefined if the player's shots are judged in the present.
  */
 export function seenBy({ objects }: Frame, player: number): Table | undefined {
   const name = seenTableName(player);
@@ -146,7 +144,7 @@ export interface Operation<Param extends string> {
 /** The destination of an operation that concerns everyone. */
 export const EVERYONE = 0xffff_ffff;
 
-/** Operations of one method in their column form, ready for an engine's answer. */
+/** Packs operations of one method into columns, as an engine returns them. */
 export function packOperations<Param extends string>(
   methodName: string,
   list: Operation<Param>[],
@@ -166,7 +164,7 @@ export function packOperations<Param extends string>(
   ];
 }
 
-/** The tick's operations of one method so far. */
+/** Unpacks the operations of one method that the tick's engines have made so far. */
 export function unpackOperations<Param extends string>(
   { operations }: Pick<Frame, 'operations'>,
   methodName: string,

@@ -1,16 +1,17 @@
 import type { Frame, GS } from './wire.generated.js';
 
-/** The last frames as a reader of GS knows them, mended by each rollback. */
+/** The most recent frames of a stream of GS messages, with each rollback's corrections applied. */
 export class FrameHistory {
   constructor(
-    private readonly keptTicks: number,
-    /** By tick. */
+    private readonly historyTicks: number,
+    /** The frames by tick. */
     readonly frames = new Map<number, Frame>(),
   ) {}
 
   add({ frame, revised }: GS): void {
     for (const each of [...revised, frame]) this.frames.set(each.tick, each);
-    for (const tick of this.frames.keys()) if (tick <= frame.tick - this.keptTicks) this.frames.delete(tick);
+    for (const tick of this.frames.keys())
+      if (tick <= frame.tick - this.historyTicks) this.frames.delete(tick);
   }
 
   at(tick: number): Frame | undefined {

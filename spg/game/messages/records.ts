@@ -1,9 +1,8 @@
+// Converts messages from columns to the standard's record form, for wherever a person or a JSON reader sees one.
 import type { ControllerDataRecord } from './controller-data.generated.js';
 import { EVERYONE, Origin } from './frame.js';
 import type { GameMessageRecord, GameStateRecord } from './game-state.generated.js';
 import type { CD, Changes, Column, Frame, GS, Operations, Rows, Truth } from './wire.generated.js';
-
-// The standard's record form, for wherever a person or a JSON reader sees a message.
 
 const ORIGIN_NAMES = Object.keys(Origin);
 
@@ -25,8 +24,8 @@ export function controllerDataRecords({ blocks }: CD): ControllerDataRecord[] {
     [...ticks].flatMap((timestamp, row) =>
       inputs.map(({ inputID, values }) => {
         const size = values.length / ticks.length;
-        const own = [...values.subarray(row * size, (row + 1) * size)].map(shortestDecimal);
-        const reading = size === 1 ? { value: own[0]! } : { valuesArray: own };
+        const rowValues = [...values.subarray(row * size, (row + 1) * size)].map(shortestDecimal);
+        const reading = size === 1 ? { value: rowValues[0]! } : { valuesArray: rowValues };
         return {
           controllerID,
           inputID,
@@ -76,7 +75,7 @@ function operationRecords(
   });
 }
 
-function otherRecords({ tick, objects, operations }: Frame | Changes): GameMessageRecord[] {
+function objectAndOperationRecords({ tick, objects, operations }: Frame | Changes): GameMessageRecord[] {
   return [
     ...objects.flatMap((table) => stateRecords(tick, table.name, table)),
     ...operations.flatMap((group) => operationRecords(tick, group)),
@@ -88,19 +87,19 @@ export function gameStateRecord(frame: Frame): GameStateRecord {
   const GMs = [
     ...stateRecords(tick, 'input', inputs),
     ...stateRecords(tick, 'actor', actors),
-    ...otherRecords(frame),
+    ...objectAndOperationRecords(frame),
   ];
   return { timestamp: tick, revision, GMs };
 }
 
-/** An answer holds no ids, so here an actor's `SourceID` is its row in the frame that was answered. */
+/** Changes hold no actor ids, so here an actor's `SourceID` is its row in the frame that the engine was given. */
 function changeRecords(changes: Changes): GameMessageRecord[] {
   const { tick, columns } = changes;
   const ids = Uint32Array.from(columns[0]?.values ?? [], (_, row) => row);
-  return [...stateRecords(tick, 'actor', { ids, columns }), ...otherRecords(changes)];
+  return [...stateRecords(tick, 'actor', { ids, columns }), ...objectAndOperationRecords(changes)];
 }
 
-/** By the name of the port's type. */
+/** The conversion for each port type, by the type's name. */
 export const PRESENTERS = {
   'SPG-CD': controllerDataRecords,
   'SPG-Frame': gameStateRecord,

@@ -19,42 +19,43 @@ export interface ImportResult {
   folder: string;
   /** The file of the folder that holds the mappings. */
   file: string;
-  /** How many the source has: the sum of the next three. */
+  /** How many mappings the source has, which is the sum of `added`, `updated` and `unchanged`. */
   mappings: number;
   added: number;
   updated: number;
   unchanged: number;
+  /** How many bad lines were left out. */
   skipped: number;
-  /** All that the folder now holds. */
+  /** How many controllers the folder holds after the import. */
   controllers: number;
   warnings: string[];
 }
 
-const OUR_FILE = /^sdl(-\d+)?\.json$/;
+const MAPPINGS_FILE = /^sdl(-\d+)?\.json$/;
 const MAX_ID = 65_535;
-/** The most that the table's reader takes in one file. */
+/** The largest file that the table's reader accepts. */
 const MAX_STORED_BYTES = 16 * 1024 * 1024;
 
-/** Letter case is ignored, as some file systems ignore it. */
-function freeName(wanted: string, names: string[]): string {
+/** Numbers a file name until it is not among `names`. Letter case is ignored, as some file systems ignore it. */
+function freeName(preferred: string, names: string[]): string {
   const isTaken = (name: string): boolean => names.some((other) => other.toLowerCase() === name);
-  let name = wanted;
-  for (let count = 2; isTaken(name); count++) name = `${parse(wanted).name}-${count}.json`;
+  let name = preferred;
+  for (let count = 2; isTaken(name); count++) name = `${parse(preferred).name}-${count}.json`;
   return name;
 }
 
-/** One mapping a line, so that a diff shows what an import changed. */
-function storedText(mappings: Map<number, SdlMapping>): string {
-  const rows: SdlMappings['sdlMappings'] = [...mappings].map(([controllerID, { text }]) => ({
+/** Writes one mapping on each line, so that a diff shows what an import changed. */
+function formatMappingsFile(mappings: Map<number, SdlMapping>): string {
+  const entries: SdlMappings['sdlMappings'] = [...mappings].map(([controllerID, { text }]) => ({
     controllerID,
     mapping: text,
   }));
-  const lines = rows.map((row) => `    ${JSON.stringify(row)}`);
+  const lines = entries.map((entry) => `    ${JSON.stringify(entry)}`);
   return `{\n  "version": 1,\n  "sdlMappings": [\n${lines.join(',\n')}\n  ]\n}\n`;
 }
 
-/** Two imports at once would each write the folder without the other's mappings. */
-async function alone<T>(folder: string, work: () => Promise<T>): Promise<T> {
+/** Holds a lock file during `work`, since two imports at once would each overwrite the other's mappings. */
+async function withFolderLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
   const lock = join(folder, '.importing');
   await writeFile(lock, '', { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EEXIST') throw error;
@@ -69,52 +70,54 @@ async function alone<T>(folder: string, work: () => Promise<T>): Promise<T> {
   }
 }
 
-/** A match reads one folder alone, so that must hold the built-in controllers too. */
-function lackingOf(
+/** A match reads only one folder, so that must hold the built-in controllers too. This finds those that it lacks. */
+function missingBuiltIns(
   builtIn: ControllerEntry[],
-  rows: ControllerEntry[],
-  warnings: string[],
-): ControllerEntry[] {
-  return builtIn.filter(({ controller: { controllerID, name } }) => {
-    const own = rows.find(({ controller }) => controller.controllerID === controllerID);
-    if (own && own.controller.name !== name)
+  entries: ControllerEntry[],
+): { missing: ControllerEntry[]; warnings: string[] } {
+  const missing: ControllerEntry[] = [];
+  const warnings: string[] = [];
+  for (const entry of builtIn) {
+    const { controllerID, name } = entry.controller;
+    const existing = entries.find(({ controller }) => controller.controllerID === controllerID);
+    if (!existing) missing.push(entry);
+    else if (existing.controller.name !== name)
       warnings.push(
         printable(
-          `${own.place}controllerID: the built-in "${name}" has ${controllerID} too, and is left out.`,
+          `${existing.place}controllerID: the built-in "${name}" has ${controllerID} too, and is left out.`,
         ),
       );
-    return !own;
-  });
+  }
+  return { missing, warnings };
 }
 
 async function addToFolder(source: SdlFile, folder: string): Promise<ImportResult> {
   const names = await readdir(folder);
-  const rows = await readControllerEntries(await openResource(folder));
-  const path = rows.find((row) => row.sdl && OUR_FILE.test(row.path))?.path ?? freeName('sdl.json', names);
-  const others = rows.filter((row) => row.path !== path);
+  const entries = await readControllerEntries(await openResource(folder));
+  const path =
+    entries.find((entry) => entry.sdl && MAPPINGS_FILE.test(entry.path))?.path ?? freeName('sdl.json', names);
+  const others = entries.filter((entry) => entry.path !== path);
+  const previous = entries.filter((entry) => entry.path === path);
   const { mappings, ...counts } = assignIds(
-    new Map(
-      rows.filter((row) => row.path === path).map(({ controller, sdl }) => [controller.controllerID, sdl!]),
-    ),
+    new Map(previous.map(({ controller, sdl }) => [controller.controllerID, sdl!])),
     source.mappings,
     new Set(others.map(({ controller }) => controller.controllerID)),
   );
-  const text = storedText(mappings);
+  const text = formatMappingsFile(mappings);
   if ([...mappings.keys()].some((id) => id > MAX_ID) || Buffer.byteLength(text) > MAX_STORED_BYTES)
     throw new InputError(
       `${folder}: has no room for ${counts.added} more controllers. Import into another folder.`,
     );
 
-  const warnings = [...source.warnings];
   const builtIn = await readControllerEntries(await openResource(packagePath('controller-db')));
-  const lacking = lackingOf(builtIn, rows, warnings);
+  const { missing, warnings } = missingBuiltIns(builtIn, entries);
   const file = join(folder, path);
   const pads = [...mappings].map(([id, sdl]) => ({ controller: padOf(id, sdl), path, place: `${file}: ` }));
   // Nothing is written unless a match would accept the folder afterwards.
-  const { size } = tableOf([...pads, ...lacking, ...others]);
-  for (const row of lacking) {
-    const copy = JSON.stringify({ ...row.controller, $schema: undefined }, null, 2);
-    await writeAtomically(join(folder, freeName(row.path, names)), `${copy}\n`);
+  const { size } = tableOf([...pads, ...missing, ...others]);
+  for (const entry of missing) {
+    const copy = JSON.stringify({ ...entry.controller, $schema: undefined }, null, 2);
+    await writeAtomically(join(folder, freeName(entry.path, names)), `${copy}\n`);
   }
   if (counts.added + counts.updated > 0) await writeAtomically(file, text);
   return {
@@ -124,20 +127,20 @@ async function addToFolder(source: SdlFile, folder: string): Promise<ImportResul
     ...counts,
     skipped: source.skipped,
     controllers: size,
-    warnings,
+    warnings: [...source.warnings, ...warnings],
   };
 }
 
-/** Adds the mappings of a gamecontrollerdb.txt to a table of controllers. It changes no file there but its own. */
+/** Adds the mappings of a gamecontrollerdb.txt to a folder of controllers. It changes no file that the user wrote. */
 export async function importSdl(
   source: string,
   folder: string,
   { skipBad = false } = {},
 ): Promise<ImportResult> {
-  const read = await readSdlFile(source, skipBad);
+  const sdlFile = await readSdlFile(source, skipBad);
   try {
     await mkdir(folder, { recursive: true });
-    return await alone(folder, () => addToFolder(read, folder));
+    return await withFolderLock(folder, () => addToFolder(sdlFile, folder));
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).syscall) throw error;
     throw new InputError(`${folder}: ${describeFileError(error)}. Give another with --folder.`, {

@@ -1,4 +1,4 @@
-// One line of SDL's gamecontrollerdb.txt: "GUID,name,field:value,field:value,...".
+// Parses one line of SDL's gamecontrollerdb.txt, which has the form "GUID,name,field:value,field:value,...".
 import { suggest } from '../../../../aif/sdk/index.js';
 import { ELEMENTS } from './elements.js';
 
@@ -24,7 +24,7 @@ export interface SdlMapping {
   bindings: SdlBinding[];
   /** Every field that is neither a binding nor the platform, such as `crc` and `hint`, in order. */
   fields: { name: string; value: string }[];
-  /** The line with all its fields, in one spelling whatever its spaces and letter case. */
+  /** The whole line in canonical form, which does not depend on its spaces and letter case. */
   text: string;
 }
 
@@ -36,27 +36,25 @@ const PLATFORMS = ['Windows', 'Mac OS X', 'Linux', 'Android', 'iOS'];
 const CONDITIONS = ['crc', 'hint', 'sdk>=', 'sdk<='];
 const KNOWN_FIELDS = [...CONDITIONS, 'platform', 'type', 'face'];
 const GUID = /^([0-9a-f]{32}|xinput|hidapi|default)$/;
-const SOURCE = /^([+-])?(?:([ab])(\d{1,4})|h(\d{1,4})\.(\d|1[0-5]))(~)?$/;
+const SOURCE =
+  /^(?<half>[+-])?(?:(?<kind>[ab])(?<index>\d{1,4})|h(?<hat>\d{1,4})\.(?<mask>\d|1[0-5]))(?<tilde>~)?$/;
+const LOOKS_LIKE_BINDING = /^\s*[+-]?\w+:[+-]?[abh][\d.]+~?\s*$/i;
 
 function quoted(text: string): string {
   return `"${text.length > 40 ? `${text.slice(0, 40)}...` : text}"`;
 }
 
-/** As in SDL, a sign and a tilde mean something on an axis alone. */
+/** As in SDL, a sign and a tilde are ignored unless the source is an axis. */
 function parseSource(text: string): SdlSource | undefined {
-  const parts = SOURCE.exec(text);
-  if (!parts) return undefined;
-  if (parts[2] === undefined) return { kind: 'hat', index: Number(parts[4]), mask: Number(parts[5]) };
-  if (parts[2] === 'b') return { kind: 'button', index: Number(parts[3]) };
-  return {
-    kind: 'axis',
-    index: Number(parts[3]),
-    half: parts[1] as AxisHalf | undefined,
-    inverted: parts[6] === '~',
-  };
+  const groups = SOURCE.exec(text)?.groups;
+  if (!groups) return undefined;
+  const { half, kind, index, hat, mask, tilde } = groups;
+  if (kind === undefined) return { kind: 'hat', index: Number(hat), mask: Number(mask) };
+  if (kind === 'b') return { kind: 'button', index: Number(index) };
+  return { kind: 'axis', index: Number(index), half: half as AxisHalf | undefined, inverted: tilde === '~' };
 }
 
-/** Adds one "name:value" to the mapping, or says why it cannot. */
+/** Adds one "name:value" to the mapping, or returns an error message. */
 function addField(mapping: SdlMapping, field: string): string | undefined {
   const colon = field.indexOf(':');
   if (colon < 1) return `${quoted(field)} is not a field. Write it as NAME:VALUE, such as a:b0.`;
@@ -67,8 +65,9 @@ function addField(mapping: SdlMapping, field: string): string | undefined {
   if (input) {
     value = value.toLowerCase();
     const source = parseSource(value);
+    const isStickAxis = input.min === -1;
     if (source)
-      mapping.bindings.push({ inputID: input.inputID, half: input.min === -1 ? sign : undefined, source });
+      mapping.bindings.push({ inputID: input.inputID, half: isStickAxis ? sign : undefined, source });
     // Mapping tools leave the value empty for a part that the pad lacks.
     else if (value !== '')
       return `${quoted(field)} names no button, axis or hat. Write one as b0, a1, +a1, -a1, a1~ or h0.4.`;
@@ -87,7 +86,7 @@ function addField(mapping: SdlMapping, field: string): string | undefined {
   return undefined;
 }
 
-/** The mapping, or the cause and remedy of its fault. */
+/** Returns the mapping, or an error message with a remedy. */
 export function parseMapping(line: string): SdlMapping | string {
   if (line.length > MAX_LINE_LENGTH) return TOO_LONG;
   if (/[^\P{Cc}\t]/u.test(line)) return 'it holds a control character. Take that out, or give a text file.';
@@ -95,12 +94,12 @@ export function parseMapping(line: string): SdlMapping | string {
   const guid = first.trim().toLowerCase();
   if (!GUID.test(guid))
     return `${quoted(first)} is not a GUID. Start the line with 32 hexadecimal digits, or "xinput", and a comma.`;
-  if (/^\s*[+-]?\w+:[+-]?[abh][\d.]+~?\s*$/i.test(parts[0] ?? ''))
+  if (LOOKS_LIKE_BINDING.test(parts[0] ?? ''))
     return 'it has no name. Put one between the GUID and the fields.';
   // The format has no way to escape a comma, so the name lasts until the first field.
-  const firstField = parts.findIndex((part, at) => at > 0 && part.includes(':'));
-  const pieces = parts.splice(0, firstField < 0 ? parts.length : firstField);
-  const name = pieces
+  const firstField = parts.findIndex((part, index) => index > 0 && part.includes(':'));
+  const nameParts = parts.splice(0, firstField < 0 ? parts.length : firstField);
+  const name = nameParts
     .filter((piece) => piece.trim() !== '')
     .join(',')
     .trim();
@@ -115,8 +114,8 @@ export function parseMapping(line: string): SdlMapping | string {
   for (const part of parts) {
     const field = part.trim();
     if (field.startsWith('#')) break;
-    const fault = field === '' ? undefined : addField(mapping, field);
-    if (fault !== undefined) return fault;
+    const error = field === '' ? undefined : addField(mapping, field);
+    if (error !== undefined) return error;
   }
   if (mapping.bindings.length === 0)
     return 'it binds no button or axis. Add fields such as a:b0 after the name.';
@@ -125,16 +124,16 @@ export function parseMapping(line: string): SdlMapping | string {
   return mapping;
 }
 
-/** What is legal in a mapping, but may be a slip. */
+/** Lists what is legal in a mapping but may be a typo. */
 export function warningsAbout({ name, fields }: SdlMapping): string[] {
-  const doubts = name.includes(',') ? [`the name is taken to be ${quoted(name)}, with its comma.`] : [];
+  const warnings = name.includes(',') ? [`the name is taken to be ${quoted(name)}, with its comma.`] : [];
   const unknown = fields.find((field) => !KNOWN_FIELDS.includes(field.name))?.name;
-  if (unknown === undefined) return doubts;
+  if (unknown === undefined) return warnings;
   const remedy = suggest(unknown, [...ELEMENTS.keys(), ...KNOWN_FIELDS]);
-  return [...doubts, `the unknown field ${quoted(unknown)} is kept, but gives no input. ${remedy}`];
+  return [...warnings, `the unknown field ${quoted(unknown)} is kept, but gives no input. ${remedy}`];
 }
 
-/** The same for two mappings of which one is a revision of the other. */
+/** A key for the device that a mapping is for. It is equal for two mappings if one is a revision of the other. */
 export function deviceOf({ guid, platform = '', fields }: SdlMapping): string {
   const conditions = fields.filter(({ name }) => CONDITIONS.includes(name));
   return [guid, platform, ...conditions.map(({ name, value }) => `${name}:${value}`).sort()].join();

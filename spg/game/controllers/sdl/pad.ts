@@ -4,40 +4,44 @@ import { ELEMENTS } from './elements.js';
 import type { SdlBinding, SdlMapping, SdlSource } from './mapping.js';
 
 const INPUTS = [...ELEMENTS.values()];
-const OPPOSITES = [
+const OPPOSITE_DIRECTIONS = [
   ['dpup', 'dpdown'],
   ['dpleft', 'dpright'],
 ].map((names) => names.map((name) => ELEMENTS.get(name)!.inputID));
+/** Up and down, or right and left, in either order. */
+const OPPOSITE_HAT_MASKS = ['1,4', '4,1', '2,8', '8,2'];
 
+/** Whether two sources are opposite directions of one hat or axis, which nobody can press together. */
 function areOpposite(a: SdlSource, b: SdlSource): boolean {
   if (a.index !== b.index) return false;
-  if (a.kind === 'hat' && b.kind === 'hat')
-    return ['1,4', '4,1', '2,8', '8,2'].includes(`${a.mask},${b.mask}`);
+  if (a.kind === 'hat' && b.kind === 'hat') return OPPOSITE_HAT_MASKS.includes(`${a.mask},${b.mask}`);
   if (a.kind !== 'axis' || b.kind !== 'axis' || a.inverted || b.inverted) return false;
   return a.half !== undefined && b.half !== undefined && a.half !== b.half;
 }
 
-/** A stick of which one half is bound cannot reach the other. */
-function withReach(input: ControllerInput, bindings: SdlBinding[]): ControllerInput {
+/** Narrows the range of a stick's axis if only one half of it is bound. */
+function withReachableRange(input: ControllerInput, bindings: SdlBinding[]): ControllerInput {
   if (bindings.every(({ half }) => half === '+')) return { ...input, min: 0 };
   return bindings.every(({ half }) => half === '-') ? { ...input, max: 0 } : input;
 }
 
-/** A pad with those of the Gamepad's inputs that the mapping binds. */
+/** Makes the controller for an SDL mapping, with those of the Gamepad's inputs that the mapping binds. */
 export function padOf(controllerID: number, { name, guid, bindings }: SdlMapping): Controller {
-  const bound: SdlBinding[][] = [];
-  for (const binding of bindings) (bound[binding.inputID] ??= []).push(binding);
+  const bindingsByInput: SdlBinding[][] = [];
+  for (const binding of bindings) (bindingsByInput[binding.inputID] ??= []).push(binding);
   return {
     version: 1,
     controllerID,
     name: name || guid,
     playsAs: GAMEPAD.controllerID,
-    inputs: INPUTS.filter(({ inputID }) => bound[inputID]).map((input) =>
-      withReach(input, bound[input.inputID]!),
+    inputs: INPUTS.filter(({ inputID }) => bindingsByInput[inputID]).map((input) =>
+      withReachableRange(input, bindingsByInput[input.inputID]!),
     ),
     // Directions on separate buttons, as on a dance mat, can be pressed together by an honest player.
-    exclusive: OPPOSITES.filter(([one, other]) =>
-      bound[one!]?.every((a) => bound[other!]?.every((b) => areOpposite(a.source, b.source))),
+    exclusive: OPPOSITE_DIRECTIONS.filter(([one, other]) =>
+      bindingsByInput[one!]?.every((a) =>
+        bindingsByInput[other!]?.every((b) => areOpposite(a.source, b.source)),
+      ),
     ),
   };
 }

@@ -4,9 +4,10 @@ import { describeFileError, printable } from '../../../../aif/sdk/tools.js';
 import { streamText } from '../../../text-stream.js';
 import { deviceOf, parseMapping, type SdlMapping, warningsAbout } from './mapping.js';
 
-/** Each is over ten times what SDL's own table needs. */
+/** Each limit is over ten times what SDL's own table needs. */
 const FILE_LIMITS = { characters: 8_000_000, lines: 50_000 };
-const MAX_FAULTS_SHOWN = 20;
+const MAX_ERRORS_SHOWN = 20;
+const BLANK_OR_COMMENT = /^[\s,]*$|^"?#|^\/\//;
 
 export interface SdlFile {
   mappings: SdlMapping[];
@@ -40,21 +41,21 @@ function unquoted(line: string): string {
   return line.replace(/^"([^"]*)",?$/, '$1').replace(/^([^,]*),"([^"]*,[^"]*)",/, '$1,$2,');
 }
 
-/** Every mapping of a gamecontrollerdb.txt. Unless told to skip them, it throws an error that lists the bad lines. */
+/** Reads every mapping of a gamecontrollerdb.txt. Without `skipBad`, it throws an error that lists the bad lines. */
 export async function readSdlFile(file: string, skipBad = false): Promise<SdlFile> {
   const mappings: SdlMapping[] = [];
-  const faults: string[] = [];
+  const errors: string[] = [];
   const warnings: string[] = [];
   const lineOfText = new Map<string, number>();
   const lineOfDevice = new Map<string, number>();
-  for (const [index, given] of (await readLines(file)).entries()) {
-    const line = given.trim();
-    if (/^[\s,]*$|^"?#|^\/\//.test(line)) continue;
-    const placed = (message: string): string => printable(`${file}: line ${index + 1}: ${message}`);
-    const warn = (message: string): void => void warnings.push(placed(message));
+  for (const [index, rawLine] of (await readLines(file)).entries()) {
+    const line = rawLine.trim();
+    if (BLANK_OR_COMMENT.test(line)) continue;
+    const located = (message: string): string => printable(`${file}: line ${index + 1}: ${message}`);
+    const warn = (message: string): void => void warnings.push(located(message));
     const mapping = parseMapping(unquoted(line));
     if (typeof mapping === 'string') {
-      faults.push(placed(mapping));
+      errors.push(located(mapping));
       if (skipBad) warn(`skipped: ${mapping}`);
     } else if (lineOfText.has(mapping.text)) {
       warn(`it repeats line ${lineOfText.get(mapping.text)}, and the two are one controller.`);
@@ -68,12 +69,12 @@ export async function readSdlFile(file: string, skipBad = false): Promise<SdlFil
       mappings.push(mapping);
     }
   }
-  if (mappings.length > 0 && (skipBad || faults.length === 0))
-    return { mappings, skipped: faults.length, warnings };
-  const more = faults.length - MAX_FAULTS_SHOWN;
+  if (mappings.length > 0 && (skipBad || errors.length === 0))
+    return { mappings, skipped: errors.length, warnings };
+  const more = errors.length - MAX_ERRORS_SHOWN;
   throw new InputError(
     [
-      ...faults.slice(0, MAX_FAULTS_SHOWN),
+      ...errors.slice(0, MAX_ERRORS_SHOWN),
       ...(more > 0 ? [`... and ${more} more.`] : []),
       mappings.length === 0
         ? `${file}: holds no mapping. Give SDL's gamecontrollerdb.txt.`
