@@ -5,10 +5,13 @@ import { checkExists } from '../metadata/parameters.js';
 import { pin } from './pin.js';
 import { PIECE_BYTES, type PinnedResource } from './resource.js';
 
-/** Serves the files that a workflow's resource parameters name, and nothing else. They are asked for by hash. */
+/**
+ * The controller's side of Access. It serves, by hash, the files that the workflow's resource parameters
+ * name, and no others.
+ */
 export class AccessServer {
-  private readonly byNode = new WeakMap<AimNode, Record<string, PinnedResource>>();
-  private readonly byHash = new Map<string, string>();
+  private readonly resourcesByAim = new WeakMap<AimNode, Record<string, PinnedResource>>();
+  private readonly pathsByHash = new Map<string, string>();
 
   static async pinAll(aims: AimNode[]): Promise<AccessServer> {
     const server = new AccessServer();
@@ -16,44 +19,50 @@ export class AccessServer {
     return server;
   }
 
-  /** Pins these AIMs' files as they are now, except those that `kept` gives for an AIM. Each path is read once. */
+  /**
+   * Pins the current contents of these AIMs' resources, reading each path once. A resource for which
+   * `findEarlierPin` returns a pin keeps that pin.
+   */
   async pin(
     aims: AimNode[],
-    kept?: (aim: AimNode, parameter: string) => PinnedResource | undefined,
+    findEarlierPin?: (aim: AimNode, parameter: string) => PinnedResource | undefined,
   ): Promise<void> {
-    const byPath = new Map<string, PinnedResource>();
+    const pinnedByPath = new Map<string, PinnedResource>();
     const pinOnce = async (path: ResourcePath): Promise<PinnedResource> => {
-      if (byPath.has(path.absolute)) return byPath.get(path.absolute)!;
+      if (pinnedByPath.has(path.absolute)) return pinnedByPath.get(path.absolute)!;
       const { pinned, root } = await pin(path);
-      byPath.set(path.absolute, pinned);
-      for (const file of pinned.files) this.byHash.set(file.hash, join(root, file.path));
+      pinnedByPath.set(path.absolute, pinned);
+      for (const file of pinned.files) this.pathsByHash.set(file.hash, join(root, file.path));
       return pinned;
     };
     for (const aim of aims) {
       const resources: Record<string, PinnedResource> = {};
       for (const [name, path] of Object.entries(aim.resources)) {
-        const earlier = kept?.(aim, name);
+        const earlier = findEarlierPin?.(aim, name);
         // A workflow may pass a mistyped name down as a string, which nothing has checked yet.
         const parameter = aim.declared?.parameters.find(({ Name }) => Name === name);
         if (!earlier && parameter?.Enum) checkExists(parameter, path);
         resources[name] = earlier ?? (await pinOnce(path));
       }
-      this.byNode.set(aim, resources);
+      this.resourcesByAim.set(aim, resources);
     }
   }
 
-  /** For an AIM that an earlier controller had pinned. Its files are in JetStream, and are not served from here. */
+  /**
+   * Registers resources that an earlier controller pinned. Their files are in JetStream, and are not served
+   * from here.
+   */
   adopt(aim: AimNode, resources: Record<string, PinnedResource>): void {
-    this.byNode.set(aim, resources);
+    this.resourcesByAim.set(aim, resources);
   }
 
-  /** The controller's own AIMs have none. */
+  /** An AIM's resources, by parameter name. The controller's own AIMs have none. */
   resourcesOf(aim: AimNode): Record<string, PinnedResource> {
-    return this.byNode.get(aim) ?? {};
+    return this.resourcesByAim.get(aim) ?? {};
   }
 
   async read(hash: string, offset: number): Promise<Uint8Array> {
-    const path = this.byHash.get(hash);
+    const path = this.pathsByHash.get(hash);
     if (path === undefined) throw new Error(`Access serves no file with the hash ${hash}`);
     const file = await open(path);
     try {

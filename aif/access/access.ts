@@ -19,6 +19,7 @@ export interface Resource {
   describe(path?: string): string;
 }
 
+/** MPAI-AIF's Access: the read-only data that an AIM is given, such as a model or a map. */
 export interface Access {
   /** What one of this AIM's `resource` parameters points to; undefined if it is unset or one of its `Enum` names. */
   open(parameter: string): Resource | undefined;

@@ -15,8 +15,9 @@ export const RESOURCE_LIMITS = {
 };
 
 /**
- * Hidden files are left out: they are an editor's, a version control system's, or a write in progress.
- * So is `node_modules`, which beside a game's few files would pass the limits.
+ * Lists the files below a folder. Hidden files are skipped, since they belong to an editor, to version
+ * control or to a write in progress. `node_modules` is skipped too, since it would take a game's folder past
+ * the limits.
  */
 async function listFolder(root: string): Promise<Omit<ResourceFile, 'hash'>[]> {
   const files: Omit<ResourceFile, 'hash'>[] = [];
@@ -52,11 +53,11 @@ export async function pin({
     if (!isFolder && !info.isFile()) throw new Error('is neither a file nor a folder');
     const root = isFolder ? absolute : dirname(absolute);
     const listed = isFolder ? await listFolder(root) : [{ path: basename(absolute), size: info.size }];
-    const large = listed.find(({ size }) => size > RESOURCE_LIMITS.fileBytes);
-    if (large) throw new Error(`${large.path} is larger than ${RESOURCE_LIMITS.fileBytes} bytes`);
-    if (listed.reduce((sum, { size }) => sum + size, 0) > RESOURCE_LIMITS.totalBytes) {
+    const oversized = listed.find(({ size }) => size > RESOURCE_LIMITS.fileBytes);
+    if (oversized) throw new Error(`${oversized.path} is larger than ${RESOURCE_LIMITS.fileBytes} bytes`);
+    const totalBytes = listed.reduce((sum, { size }) => sum + size, 0);
+    if (totalBytes > RESOURCE_LIMITS.totalBytes)
       throw new Error(`holds over ${RESOURCE_LIMITS.totalBytes} bytes`);
-    }
     const files: ResourceFile[] = [];
     for (const file of listed) files.push({ ...file, hash: await hashFile(join(root, file.path)) });
     return { pinned: { name: given, isFolder, hash: hashListing(files), files }, root };
@@ -65,7 +66,10 @@ export async function pin({
   }
 }
 
-/** A local file or folder as an AIM would get it from Access, so that tools and AIMs share their readers. */
+/**
+ * Opens a local file or folder in the form that Access gives to an AIM, so that tools and AIMs can share
+ * their readers.
+ */
 export async function openResource(path: string): Promise<Resource> {
   const { pinned, root } = await pin({ given: path, absolute: resolve(path) });
   return createResource(pinned, (file) => readFile(join(root, file.path)));

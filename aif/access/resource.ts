@@ -2,10 +2,10 @@ import { InputError, suggest } from '../platform/errors.js';
 import { sha256 } from '../platform/hash.js';
 import type { Resource, ResourceFile } from './access.js';
 
-/** Files travel in pieces. Even as base64, one fits a broker's default limit of 1 MB. */
+/** Files are sent in pieces of this size. Even in base64, a piece fits a broker's default limit of 1 MB. */
 export const PIECE_BYTES = 512 * 1024;
 
-/** A resource's listing, as it travels to a worker. */
+/** A resource without its contents, as it is sent to a worker. */
 export type PinnedResource = Pick<Resource, 'name' | 'isFolder' | 'hash' | 'files'>;
 
 /** One hash for a set of files, whatever their order. */
@@ -14,7 +14,7 @@ export function hashListing(files: readonly Pick<ResourceFile, 'path' | 'hash'>[
   return sha256(lines.sort().join(''));
 }
 
-/** A resource over some source of bytes. Whatever that gives is checked against the pinned hash. */
+/** Creates a resource whose files are read with `load`. Every read is checked against the pinned hash. */
 export function createResource(
   pinned: PinnedResource,
   load: (file: ResourceFile) => Promise<Uint8Array>,

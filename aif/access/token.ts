@@ -4,6 +4,7 @@ import type { Resource } from './access.js';
 
 const TOKEN = /^[!-~]{16,1024}$/;
 
+/** Reads the secret that clients must present to a server of ours from its file. */
 export async function readToken(file: Resource): Promise<string> {
   const token = decodeText(await file.read()).trim();
   if (TOKEN.test(token)) return token;

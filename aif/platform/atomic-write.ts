@@ -2,12 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 
-/** A hidden name in `folder`, which no reader lists. */
+/** A path for a temporary file in `folder`. The name is hidden, so that readers of the folder skip it. */
 export function scratchPath(folder: string): string {
   return join(folder, `.${randomUUID()}.tmp`);
 }
 
-/** A reader sees the old file or the new one, never a part, even if we are killed or the disk fills. */
+/**
+ * Replaces a file. A reader sees either the old file or the whole new one, even if we are killed or the disk
+ * fills.
+ */
 export async function writeAtomically(path: string, data: Uint8Array | string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const scratch = scratchPath(dirname(path));

@@ -1,39 +1,33 @@
+// Writes files at paths that the user names, without destroying an input or an unrelated file.
 import { constants, fstatSync, type Stats } from 'node:fs';
 import { access, type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { scratchPath } from './atomic-write.js';
-import { codeOf, InputError } from './errors.js';
+import { InputError, unlessMissing } from './errors.js';
 
-/** What a command writes to a path that the user names. */
+/** A kind of file that a command writes, such as a trace or a report. */
 export interface OutputKind {
-  /** With its article, as in "a trace". */
+  /** What messages call it, with the article: "a trace". */
   name: string;
   /** The option that names the path. */
   option: string;
-  /** Whether a file that starts so is of this kind. Each byte is one character. */
+  /** Whether a file with these first bytes is of this kind. `head` is Latin-1, so each byte is one character. */
   matches(head: string): boolean;
 }
 
-/** The paths that the command reads, by what a message calls each. */
+/** The paths that the command reads, keyed by what an error message calls each. */
 export type InputPaths = Record<string, string>;
 
 const HEAD_BYTES = 4096;
 /** A write for each short piece of text would be slow. */
 const BATCH_CHARACTERS = 64 * 1024;
-const STANDARD_STREAMS = [1, 2];
-
-function statIfPresent(path: string): Promise<Stats | undefined> {
-  return stat(path).catch((error: unknown) => {
-    if (codeOf(error) !== 'ENOENT') throw error;
-    return undefined;
-  });
-}
+const STDOUT_AND_STDERR = [1, 2];
 
 function isSameFile(a: Stats, b: Stats | undefined): boolean {
   return a.dev === b?.dev && a.ino === b.ino;
 }
 
-async function headOf(path: string): Promise<string> {
+async function readHead(path: string): Promise<string> {
   const file = await open(path);
   try {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
@@ -43,37 +37,42 @@ async function headOf(path: string): Promise<string> {
   }
 }
 
-/** A pipe, a device, or a file that the shell has sent our own output to, is added to and never replaced. */
+/**
+ * A stream is appended to and never replaced. It is a pipe, a device, or a file that our own output is
+ * redirected to.
+ */
 function isStream(existing: Stats): boolean {
-  return !existing.isFile() || STANDARD_STREAMS.some((stream) => isSameFile(existing, fstatSync(stream)));
+  return !existing.isFile() || STDOUT_AND_STDERR.some((stream) => isSameFile(existing, fstatSync(stream)));
 }
 
 /**
- * Throws an `InputError` if writing there would destroy one of `inputs`, or a file of another kind. A fault of the
- * file system is thrown as it is. Resolves to what is there now.
+ * Throws an `InputError` if writing to `path` would destroy one of `inputs`, or a file of another kind.
+ * Errors of the file system are thrown as they are. Resolves to the stats of the existing file, if there is
+ * one.
  */
 export async function checkOutput(
   path: string,
   kind: OutputKind,
   inputs: InputPaths = {},
 ): Promise<Stats | undefined> {
-  const existing = await statIfPresent(path);
+  const existing = await unlessMissing(stat(path));
   if (!existing?.isFile()) return existing;
   for (const [name, input] of Object.entries(inputs)) {
     if (isSameFile(existing, await stat(input).catch(() => undefined)))
       throw new InputError(`${path}: is ${name}. Give ${kind.option} another path.`);
   }
   if (isStream(existing)) return existing;
-  if (existing.size > 0 && !kind.matches(await headOf(path)))
+  if (existing.size > 0 && !kind.matches(await readHead(path)))
     throw new InputError(
       `${path}: is not ${kind.name}, and ${kind.option} would overwrite it. Give another path, or remove the file.`,
     );
-  // Renaming another file over it would get round its permissions.
+  // Renaming a new file over a read-only one would bypass its permissions.
   await access(path, constants.W_OK);
   return existing;
 }
 
-interface Pending {
+/** How to make a write final, and how to undo it. */
+interface PendingActions {
   commit?(): Promise<void>;
   discard?(): Promise<void>;
 }
@@ -82,10 +81,10 @@ interface Pending {
 export class OutputFile {
   private constructor(
     private readonly file: FileHandle,
-    private pending: Pending,
+    private pending: PendingActions,
   ) {}
 
-  /** Refuses a file of another kind. A symbolic link is followed, and stays. */
+  /** Refuses to overwrite a file of another kind. A symbolic link is kept, and its target is written. */
   static async open(path: string, kind: OutputKind): Promise<OutputFile> {
     const existing = await checkOutput(path, kind);
     if (!existing) {
@@ -94,7 +93,7 @@ export class OutputFile {
     }
     if (isStream(existing)) return new OutputFile(await open(path, 'a'), {});
     if (existing.size === 0) {
-      // Whoever made it may hold it open, as with /dev/fd/3, and would not see a replacement.
+      // Whoever created the empty file may hold it open, as with /dev/fd/3, and would not see a replacement.
       const file = await open(path, 'a');
       return new OutputFile(file, { discard: () => file.truncate() });
     }
@@ -114,7 +113,7 @@ export class OutputFile {
     return this.file.writeFile(data);
   }
 
-  /** Puts it in the earlier file's place. Writing may go on. */
+  /** Replaces the earlier file with this one. Writing may continue afterwards. */
   async commit(): Promise<void> {
     await this.pending.commit?.();
     this.pending = {};
@@ -122,7 +121,7 @@ export class OutputFile {
 
   /** Without a `commit`, the path is left as it was found. */
   async close(): Promise<void> {
-    // Someone else may have removed it, and the fault that led here is the one to report.
+    // Someone else may have removed the file. That error must not hide the one that led to the discard.
     await this.pending.discard?.().catch(() => undefined);
     await this.file.close();
   }

@@ -22,7 +22,10 @@ export function aifHome(): string {
   return resolve(process.env['AIF_HOME'] || '.aif');
 }
 
-/** The program that the user has `chosen`; else the first of those `before` PATH, on it, and `after` it. */
+/**
+ * Finds an executable. If the user has `chosen` a path, only that is tried. Otherwise the order is the paths
+ * in `before`, the folders of PATH, and the paths in `after`.
+ */
 export function findProgram(
   name: string,
   chosen: string | undefined,

@@ -1,11 +1,15 @@
+/** Adds an action to the queue, and resolves to that action's result. */
 export type SerialQueue = <T>(action: () => Promise<T>) => Promise<T>;
 
-/** Runs async actions one after another, in the order given. One that fails does not stop the next. */
+/**
+ * Creates a queue that runs async actions one at a time, in order. An action that fails does not stop the
+ * next.
+ */
 export function createSerialQueue(): SerialQueue {
-  let last: Promise<unknown> = Promise.resolve();
+  let tail: Promise<unknown> = Promise.resolve();
   return (action) => {
-    const result = last.then(action);
-    last = result.catch(() => undefined);
+    const result = tail.then(action);
+    tail = result.catch(() => undefined);
     return result;
   };
 }

@@ -1,12 +1,12 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeAtomically } from '../platform/atomic-write.js';
-import { codeOf } from '../platform/errors.js';
+import { unlessMissing } from '../platform/errors.js';
 import { sha256 } from '../platform/hash.js';
 import { createSerialQueue } from '../platform/serial-queue.js';
 import type { KeyValueStore } from './storage.js';
 
-/** In hex, this still fits a file name. */
+/** A key of this length, written in hex, still fits in a file name. */
 export const MAX_KEY_BYTES = 120;
 
 export function keyInHex(key: string): string {
@@ -15,21 +15,19 @@ export function keyInHex(key: string): string {
   throw new Error(`a storage key takes 1 to ${MAX_KEY_BYTES} bytes, and this one takes ${bytes.length}`);
 }
 
-/** Readable where it can be, and distinct on any file system whatever the name holds. */
+export function keyFromHex(hex: string): string {
+  return Buffer.from(hex, 'hex').toString();
+}
+
+/** A folder name that resembles `name`, and is valid and unique on any file system. */
 function folderFor(name: string): string {
   return `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${sha256(name).slice(0, 12)}`;
 }
 
-async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-}
-
-/** One file for each key, named by the key in hex. Calls take effect in the order in which they were made. */
+/**
+ * A key-value store on disk. Each key has one file, named by the key in hex. Calls take effect in the order in which
+ * they were made.
+ */
 export class FileStore implements KeyValueStore {
   private readonly folder: string;
   private readonly enqueue = createSerialQueue();
@@ -55,10 +53,8 @@ export class FileStore implements KeyValueStore {
 
   list(prefix = ''): Promise<string[]> {
     return this.enqueue(async () => {
-      const names = ((await unlessMissing(readdir(this.folder))) ?? []).filter((name) =>
-        /^[0-9a-f]+$/.test(name),
-      );
-      const keys = names.map((name) => Buffer.from(name, 'hex').toString());
+      const names = (await unlessMissing(readdir(this.folder))) ?? [];
+      const keys = names.filter((name) => /^[0-9a-f]+$/.test(name)).map(keyFromHex);
       return keys.filter((key) => key.startsWith(prefix)).sort();
     });
   }

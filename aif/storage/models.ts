@@ -1,9 +1,15 @@
+import {
+  describeFileError,
+  describeUnsupportedVersion,
+  InputError,
+  RunError,
+  unlessMissing,
+} from '../platform/errors.js';
 import { mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Resource } from '../access/access.js';
 import { hashListing } from '../access/resource.js';
 import { scratchPath, writeAtomically } from '../platform/atomic-write.js';
-import { codeOf, describeFileError, InputError, RunError } from '../platform/errors.js';
 import { sha256 } from '../platform/hash.js';
 import { parseDocument } from '../platform/json/parse.js';
 
@@ -11,7 +17,10 @@ import { parseDocument } from '../platform/json/parse.js';
 
 const INDEX_FILE = 'index.json';
 const FORMAT_VERSION = 1;
-const NAME_LENGTH = 16;
+const VERSION_NAME_LENGTH = 16;
+
+/** Matches a path whose last part is the name of a version. */
+const VERSION_FOLDER = new RegExp(`(?:^|[/\\\\])([0-9a-f]{${VERSION_NAME_LENGTH}})[/\\\\]*$`);
 
 const INDEX_SCHEMA = {
   type: 'object',
@@ -24,7 +33,7 @@ const INDEX_SCHEMA = {
   },
 };
 
-interface Index {
+interface ModelIndex {
   format: 'aif-model';
   version: number;
   current: string;
@@ -32,7 +41,7 @@ interface Index {
   versions: string[];
 }
 
-/** By file name. */
+/** The contents of a model's files, by file name. */
 export type ModelFiles = Record<string, Uint8Array | string>;
 
 export interface StoredModel {
@@ -42,31 +51,40 @@ export interface StoredModel {
   describe(file?: string): string;
 }
 
-function parseIndex(name: string, bytes: Uint8Array): Index {
-  const index = parseDocument<Index>(name, bytes, INDEX_SCHEMA);
+function parseIndex(name: string, bytes: Uint8Array): ModelIndex {
+  const index = parseDocument<ModelIndex>(name, bytes, INDEX_SCHEMA);
   if (index.version === FORMAT_VERSION) return index;
-  throw new InputError(
-    `${name}: has version ${index.version}, and this release reads ${FORMAT_VERSION}. Upgrade aif.`,
-  );
+  throw new InputError(`${name}: ${describeUnsupportedVersion(index.version, FORMAT_VERSION)}.`);
 }
 
-function refusal(folder: string, error: unknown): InputError {
+/** A version is named by the start of the hash of its files. */
+function versionName(files: Parameters<typeof hashListing>[0]): string {
+  return hashListing(files).slice(0, VERSION_NAME_LENGTH);
+}
+
+function toFolderError(folder: string, error: unknown): InputError {
   return new InputError(`${folder}: cannot hold a model: ${describeFileError(error)}.`, { cause: error });
 }
 
-/** The versions in a model folder so far. Throws if something else is at the path, and writes nothing. */
+/**
+ * Lists the versions in a model folder, oldest first. It writes nothing, and throws if the path holds
+ * something else.
+ */
 export async function modelVersions(folder: string): Promise<string[]> {
   const path = join(folder, INDEX_FILE);
-  const bytes = await readFile(path).catch((error: unknown) => {
-    if (codeOf(error) !== 'ENOENT') throw refusal(folder, error);
+  const bytes = await unlessMissing(readFile(path)).catch((error: unknown) => {
+    throw toFolderError(folder, error);
   });
   return bytes ? parseIndex(path, bytes).versions : [];
 }
 
-/** Makes the folder, and gives its versions so far. Throws if it cannot take another, so call it before long work. */
+/**
+ * Creates a model folder if needed, and lists its versions. It throws if no model can be saved there, so call
+ * it before long work.
+ */
 export async function prepareModelFolder(folder: string): Promise<string[]> {
   await mkdir(folder, { recursive: true }).catch((error: unknown) => {
-    throw refusal(folder, error);
+    throw toFolderError(folder, error);
   });
   return modelVersions(folder);
 }
@@ -74,10 +92,7 @@ export async function prepareModelFolder(folder: string): Promise<string[]> {
 /** Adds a version and makes it current. Earlier versions stay, and a crash leaves the folder as it was. */
 export async function saveModel(folder: string, files: ModelFiles): Promise<string> {
   const entries = Object.entries(files);
-  const hash = hashListing(entries.map(([path, data]) => ({ path, hash: sha256(data) }))).slice(
-    0,
-    NAME_LENGTH,
-  );
+  const hash = versionName(entries.map(([path, data]) => ({ path, hash: sha256(data) })));
   const versions = (await prepareModelFolder(folder)).filter((other) => other !== hash);
   const scratch = scratchPath(folder);
   try {
@@ -86,7 +101,7 @@ export async function saveModel(folder: string, files: ModelFiles): Promise<stri
       // The same version is there already. It is written again, in case it has been damaged.
       for (const [path, data] of entries) await writeAtomically(join(folder, hash, path), data);
     });
-    const index: Index = {
+    const index: ModelIndex = {
       format: 'aif-model',
       version: FORMAT_VERSION,
       current: hash,
@@ -106,16 +121,16 @@ export async function openModel(resource: Resource): Promise<StoredModel> {
   const hasIndex = resource.isFolder && resource.files.some(({ path }) => path === INDEX_FILE);
   const expected = hasIndex
     ? parseIndex(resource.describe(INDEX_FILE), await resource.read(INDEX_FILE)).current
-    : new RegExp(`(?:^|[/\\\\])([0-9a-f]{${NAME_LENGTH}})[/\\\\]*$`).exec(resource.name)?.[1];
+    : VERSION_FOLDER.exec(resource.name)?.[1];
   if (expected === undefined || !resource.isFolder) {
     throw new InputError(
       `${resource.name}: is not a model folder: it has no ${INDEX_FILE}. Make one with "aif train".`,
     );
   }
   const prefix = hasIndex ? `${expected}/` : '';
-  const own = resource.files.filter(({ path }) => path.startsWith(prefix));
-  const hash = hashListing(own.map((file) => ({ ...file, path: file.path.slice(prefix.length) })));
-  if (hash.slice(0, NAME_LENGTH) !== expected) {
+  const versionFiles = resource.files.filter(({ path }) => path.startsWith(prefix));
+  const actual = versionName(versionFiles.map((file) => ({ ...file, path: file.path.slice(prefix.length) })));
+  if (actual !== expected) {
     throw new InputError(
       `${resource.name}: the files of version ${expected} are missing or have been changed. Restore them, or train again.`,
     );

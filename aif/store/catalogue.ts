@@ -1,3 +1,4 @@
+// Lists and removes installed AIMs.
 import { rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { scratchPath } from '../platform/atomic-write.js';
@@ -5,7 +6,7 @@ import { InputError, suggest } from '../platform/errors.js';
 import { findVersion, installedNames } from './installed.js';
 import { FILES_FOLDER, foldersIn, readCurrentHash, readManifest, storeFolder } from './layout.js';
 
-/** One version in the store. */
+/** One installed version of an AIM. */
 export interface InstalledAim {
   name: string;
   /** The SHA-256 of its paths, contents and execute bits. */
@@ -33,26 +34,29 @@ export function listInstalled(): InstalledAim[] {
   );
 }
 
-/** The folder to remove. A whole name needs none of its files to be readable. */
+/**
+ * The folder to remove. Removing all versions of a name reads none of their files, so it works on a damaged
+ * install.
+ */
 function folderToRemove(nameOrPinned: string): string {
   const names = installedNames();
   if (names.includes(nameOrPinned)) return storeFolder(nameOrPinned);
   const version = findVersion(nameOrPinned);
   if (version === undefined)
     throw new InputError(`${nameOrPinned}: no such AIM is installed. ${suggest(nameOrPinned, names)}`);
-  const owner = dirname(version);
-  if (foldersIn(owner).length === 1) return owner;
-  if (version !== findVersion(basename(owner))) return version;
+  const nameFolder = dirname(version);
+  if (foldersIn(nameFolder).length === 1) return nameFolder;
+  if (version !== findVersion(basename(nameFolder))) return version;
   throw new InputError(
-    `${nameOrPinned}: is the current version. Install another first, or uninstall all of ${basename(owner)}.`,
+    `${nameOrPinned}: is the current version. Install another first, or uninstall all of ${basename(nameFolder)}.`,
   );
 }
 
 /** Removes every version of `NAME`, or the one that `NAME@HASHPREFIX` names. Returns each as `NAME@HASHPREFIX`. */
 export async function uninstallAim(nameOrPinned: string): Promise<string[]> {
   const folder = folderToRemove(nameOrPinned);
-  const isWhole = dirname(folder) === storeFolder();
-  const versions = isWhole ? foldersIn(folder).map((version) => join(folder, version)) : [folder];
+  const isEveryVersion = dirname(folder) === storeFolder();
+  const versions = isEveryVersion ? foldersIn(folder).map((version) => join(folder, version)) : [folder];
   const scratch = scratchPath(storeFolder());
   await rename(folder, scratch);
   await rm(scratch, { recursive: true, force: true });

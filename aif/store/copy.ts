@@ -6,9 +6,9 @@ import { PackageBudget } from './limits.js';
 import { hasExecuteBit } from './listing.js';
 import { isWithin } from './paths.js';
 
-const LEFT_OUT = new Set(['.git', '.aif', '.npmrc', '__pycache__']);
+const EXCLUDED_NAMES = new Set(['.git', '.aif', '.npmrc', '__pycache__']);
 
-/** Fills one package of the store, so that it needs nothing outside itself. */
+/** Copies files into one package of the store, so that the package needs nothing outside itself. */
 export class PackageCopier {
   private readonly budget = new PackageBudget();
 
@@ -23,37 +23,46 @@ export class PackageCopier {
     await chmod(path, hasExecuteBit(mode) ? 0o755 : 0o644);
   }
 
-  /** A link within the folder stays a link. What any other leads to is copied, and one to nothing is left out. */
-  async folder(root: string, to: string, outer: string[] = []): Promise<void> {
+  /**
+   * Copies a folder. A symbolic link to something inside it stays a link. The target of any other link is copied, and a
+   * dangling link is skipped. `enclosingRoots` are the folders whose links led here.
+   */
+  async folder(root: string, to: string, enclosingRoots: string[] = []): Promise<void> {
     const home = existsSync(aifHome()) ? await realpath(aifHome()) : '';
-    // Beside a package.json, node_modules is made anew from what that declares.
-    const isLeftOut = (path: string): boolean =>
-      path === home ||
-      (isWithin(join(root, 'node_modules'), path) && existsSync(join(root, 'package.json'))) ||
-      relative(root, path)
-        .split('/')
-        .some((name) => LEFT_OUT.has(name));
+    const roots = [root, ...enclosingRoots];
 
-    const walk = async (folder: string): Promise<void> => {
+    const isExcluded = (path: string): boolean => {
+      // Beside a package.json, node_modules is rebuilt from the dependencies that it declares.
+      const isRebuilt = isWithin(join(root, 'node_modules'), path) && existsSync(join(root, 'package.json'));
+      const segments = relative(root, path).split('/');
+      return path === home || isRebuilt || segments.some((name) => EXCLUDED_NAMES.has(name));
+    };
+
+    const copyEntry = async (path: string): Promise<void> => {
+      const realPath = await realpath(path);
+      const destination = join(to, relative(root, path));
+      const info = await stat(realPath);
+      const isLink = realPath !== path;
+      if (isLink && isWithin(root, realPath) && !isExcluded(realPath))
+        return this.link(relative(dirname(path), realPath) || '.', destination);
+      if (info.isFile()) return this.file(realPath, destination);
+      if (!info.isDirectory()) return;
+      this.budget.spend(destination, 0);
+      if (!isLink) return copyEntries(path);
+      if (roots.some((enclosing) => isWithin(realPath, enclosing)))
+        throw new Error(`the link "${destination}" leads to a folder that holds it. Remove the link`);
+      await this.folder(realPath, destination, roots);
+    };
+
+    const copyEntries = async (folder: string): Promise<void> => {
       for (const name of await readdir(folder)) {
         const path = join(folder, name);
-        if (isLeftOut(path) || path.endsWith('/node_modules/aif-runtime') || !existsSync(path)) continue;
-        const [real, place] = [await realpath(path), join(to, relative(root, path))];
-        const info = await stat(real);
-        if (real !== path && isWithin(root, real) && !isLeftOut(real)) {
-          await this.link(relative(folder, real) || '.', place);
-        } else if (info.isFile()) {
-          await this.file(real, place);
-        } else if (info.isDirectory()) {
-          this.budget.spend(place, 0);
-          if (real === path) await walk(path);
-          else if ([root, ...outer].some((open) => isWithin(real, open)))
-            throw new Error(`the link "${place}" leads to a folder that holds it. Remove the link`);
-          else await this.folder(real, place, [root, ...outer]);
-        }
+        if (isExcluded(path) || path.endsWith('/node_modules/aif-runtime') || !existsSync(path)) continue;
+        await copyEntry(path);
       }
     };
-    await walk(root);
+
+    await copyEntries(root);
   }
 
   private async link(target: string, to: string): Promise<void> {

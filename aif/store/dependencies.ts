@@ -1,3 +1,4 @@
+// Finds the npm dependencies of a package, and copies them into the store with it.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -7,10 +8,13 @@ import { fetchDependencies, isPackageName, RUNTIME_PACKAGE } from './npm.js';
 import { isWithin } from './paths.js';
 import { unpack } from './unpack.js';
 
-/** A package on disk. Both paths are real ones. */
+/** Where a package lies on disk. Neither path contains a symbolic link. */
 export interface PackageOrigin {
   folder: string;
-  /** Nothing outside this is taken for it, so a stranger's package cannot draw the user's files in. */
+  /**
+   * No dependency is taken from outside this folder, so that a downloaded package cannot pull in the user's
+   * files.
+   */
   boundary: string;
 }
 
@@ -30,27 +34,27 @@ const PACKAGE_SCHEMA = {
 };
 
 /** Where Node.js looks for a package from `folder`, nearest first. */
-function placesFor(name: string, folder: string): string[] {
-  const above = dirname(folder);
-  return [join(folder, 'node_modules', name), ...(above === folder ? [] : placesFor(name, above))];
+function lookupPaths(name: string, folder: string): string[] {
+  const parent = dirname(folder);
+  return [join(folder, 'node_modules', name), ...(parent === folder ? [] : lookupPaths(name, parent))];
 }
 
 function findInstalledByNpm(name: string, { folder, boundary }: PackageOrigin): PackageOrigin | undefined {
-  const place = placesFor(name, folder).find((path) => isWithin(boundary, path) && existsSync(path));
-  const real = place && realpathSync(place);
-  return real && isWithin(boundary, real) ? { folder: real, boundary } : undefined;
+  const found = lookupPaths(name, folder).find((path) => isWithin(boundary, path) && existsSync(path));
+  const realPath = found && realpathSync(found);
+  return realPath && isWithin(boundary, realPath) ? { folder: realPath, boundary } : undefined;
 }
 
 /** The folder or the tarball that a `file:` dependency names. */
-async function findLinked(
+async function findLocalDependency(
   name: string,
   spec: string,
   owner: PackageOrigin,
   scratch: string,
 ): Promise<PackageOrigin | undefined> {
-  const written = /^(?:file:|link:|(?=[./]))(.+)/.exec(spec)?.[1];
-  if (written === undefined) return undefined;
-  const path = resolve(owner.folder, written);
+  const relativePath = /^(?:file:|link:|(?=[./]))(.+)/.exec(spec)?.[1];
+  if (relativePath === undefined) return undefined;
+  const path = resolve(owner.folder, relativePath);
   if (!existsSync(path) || !isWithin(owner.boundary, realpathSync(path)))
     throw new Error(
       `its dependency ${name} is "${spec}", which does not come with it. Bundle or publish that`,
@@ -64,33 +68,35 @@ export async function unpackOrigin(archive: string, scratch: string): Promise<Pa
   return { folder, boundary: folder };
 }
 
-/** What a package needs at run time: the copies that it would load where it is, or else npm's. */
+/**
+ * Finds a package's run-time dependencies: the copies that it would load where it lies, or else ones that npm
+ * fetches.
+ */
 async function dependenciesOf(owner: PackageOrigin, scratch: string): Promise<Map<string, PackageOrigin>> {
   const found = new Map<string, PackageOrigin>();
   const file = join(owner.folder, 'package.json');
   if (!existsSync(file)) return found;
   const json = parseDocument<PackageJson>(file, readFileSync(file), PACKAGE_SCHEMA);
   const { dependencies = {}, optionalDependencies = {}, peerDependencies = {} } = json;
-  // Where npm has been, it left out peers and optional packages on purpose.
-  const hasNpmBeenHere =
+  // If npm installed this package, then any peer or optional dependency that is absent was left out on
+  // purpose.
+  const wasInstalledByNpm =
     owner.folder.includes('/node_modules/') || existsSync(join(owner.folder, 'node_modules'));
   const missing = { dependencies: {} as Specs, optionalDependencies: {} as Specs };
-  for (const [name, spec] of Object.entries({
-    ...peerDependencies,
-    ...dependencies,
-    ...optionalDependencies,
-  }).sort()) {
+  const declared = { ...peerDependencies, ...dependencies, ...optionalDependencies };
+  for (const [name, spec] of Object.entries(declared).sort()) {
     if (name === RUNTIME_PACKAGE) continue;
     if (!isPackageName(name)) throw new Error(`its dependency "${name}" is no package's name`);
-    const origin = findInstalledByNpm(name, owner) ?? (await findLinked(name, spec, owner, scratch));
-    if (origin) found.set(name, origin);
-    else if (Object.hasOwn(optionalDependencies, name)) {
-      if (!hasNpmBeenHere) missing.optionalDependencies[name] = spec;
-    } else if (
-      Object.hasOwn(dependencies, name) ||
-      !(hasNpmBeenHere || json.peerDependenciesMeta?.[name]?.optional)
-    )
-      missing.dependencies[name] = spec;
+    const origin = findInstalledByNpm(name, owner) ?? (await findLocalDependency(name, spec, owner, scratch));
+    if (origin) {
+      found.set(name, origin);
+    } else if (Object.hasOwn(optionalDependencies, name)) {
+      if (!wasInstalledByNpm) missing.optionalDependencies[name] = spec;
+    } else {
+      const isPeer = !Object.hasOwn(dependencies, name);
+      const mayBeAbsent = isPeer && (wasInstalledByNpm || json.peerDependenciesMeta?.[name]?.optional);
+      if (!mayBeAbsent) missing.dependencies[name] = spec;
+    }
   }
   const names = Object.keys({ ...missing.dependencies, ...missing.optionalDependencies });
   if (names.length === 0) return found;
@@ -103,21 +109,26 @@ async function dependenciesOf(owner: PackageOrigin, scratch: string): Promise<Ma
 }
 
 /**
- * Copies a package with all that it depends on, laid out as npm would: each at the top, unless another of its
- * name is in the way. The order is breadth first, so nothing is placed in the way of one that has been resolved.
+ * Copies a package with all its dependencies, hoisted as npm would: each goes in the top `node_modules`,
+ * unless another package of that name is in the way. The order is breadth first, so no package hides one that
+ * is already resolved.
  */
 export async function copyWithDependencies(
   root: PackageOrigin,
   copier: PackageCopier,
   scratch: string,
 ): Promise<void> {
-  const placed = new Map([['.', root]]);
-  for (const [place, origin] of placed) {
-    await copier.folder(origin.folder, place);
+  // Iterating a Map also visits the entries that are added meanwhile, which makes it the queue.
+  const layout = new Map([['.', root]]);
+  for (const [destination, origin] of layout) {
+    await copier.folder(origin.folder, destination);
     for (const [name, dependency] of await dependenciesOf(origin, scratch)) {
-      const places = placesFor(name, place);
-      const visible = places.map((path) => placed.get(path)).find(Boolean);
-      if (visible?.folder !== dependency.folder) placed.set(places.at(visible ? 0 : -1)!, dependency);
+      const paths = lookupPaths(name, destination);
+      const visible = paths.map((path) => layout.get(path)).find(Boolean);
+      if (visible?.folder === dependency.folder) continue;
+      const nestedPath = paths[0]!;
+      const hoistedPath = paths.at(-1)!;
+      layout.set(visible ? nestedPath : hoistedPath, dependency);
     }
   }
 }

@@ -14,9 +14,11 @@ import {
 } from './layout.js';
 import { firstChange, hashPackage, listFiles, type Listing } from './listing.js';
 
-// Descriptor lookup imports this file, so it must not import the descriptor loader.
+// Finds installed AIMs, and checks them against their hashes. Descriptor lookup imports this file, so this
+// file must not import the descriptor loader.
 
-const IN_A_STORE = new RegExp(`^(.*?/store/[^/]+/[0-9a-f]{${SHORT_HASH_LENGTH}})/${FILES_FOLDER}(?:/|$)`);
+/** Matches a path among an installed package's files, and captures the folder of its version. */
+const VERSION_FOLDER = new RegExp(`^(.*?/store/[^/]+/[0-9a-f]{${SHORT_HASH_LENGTH}})/${FILES_FOLDER}(?:/|$)`);
 
 export function isInstalled(name: string): boolean {
   return isValidName(name) && existsSync(storeFolder(name, CURRENT_FILE));
@@ -39,8 +41,8 @@ export function findVersion(nameOrPinned: string): string | undefined {
       readManifest(storeFolder(name, version)).hash.startsWith(prefix),
   );
   if (matches.length === 1) return storeFolder(name, matches[0]!);
-  const fault = matches.length === 0 ? 'no installed version has' : 'several installed versions have';
-  throw new InputError(`${nameOrPinned}: ${fault} such a hash. Choose from: ${versions.join(', ')}.`);
+  const problem = matches.length === 0 ? 'no installed version has' : 'several installed versions have';
+  throw new InputError(`${nameOrPinned}: ${problem} such a hash. Choose from: ${versions.join(', ')}.`);
 }
 
 /** The descriptor of an installed AIM, or its code if it has none. It takes `NAME` or `NAME@HASHPREFIX`. */
@@ -51,8 +53,8 @@ export function findInstalled(nameOrPinned: string): string | undefined {
 
 /** The folder of the installed version that a path lies in, whichever `AIF_HOME` that belongs to. */
 export function versionFolderOf(path: string): string | undefined {
-  const written = IN_A_STORE.exec(resolve(path));
-  return (written ?? (existsSync(path) ? IN_A_STORE.exec(realpathSync(path)) : null))?.[1];
+  const match = (candidate: string): string | undefined => VERSION_FOLDER.exec(candidate)?.[1];
+  return match(resolve(path)) ?? (existsSync(path) ? match(realpathSync(path)) : undefined);
 }
 
 /** Throws if `path` lies in an installed package in which any file was changed, added or removed. */
@@ -60,17 +62,17 @@ export function verifyInstalled(path: string): void {
   const folder = versionFolderOf(path);
   if (folder === undefined) return;
   const { name, hash, files } = readManifest(folder);
-  const refuse = (file: string, fault: string): InputError =>
-    new InputError(`${file}: ${fault}. ${name} is pinned by its hash, so install it again.`);
+  const createRefusal = (file: string, problem: string): InputError =>
+    new InputError(`${file}: ${problem}. ${name} is pinned by its hash, so install it again.`);
   const root = join(folder, FILES_FOLDER);
   let found: Listing;
   try {
     found = listFiles(root);
   } catch (error) {
-    throw refuse((error as NodeJS.ErrnoException).path ?? root, describeFileError(error));
+    throw createRefusal((error as NodeJS.ErrnoException).path ?? root, describeFileError(error));
   }
   const change = firstChange(new Map(Object.entries(files)), found);
-  if (change) throw refuse(join(root, change.path), `was ${change.fate} after the install`);
+  if (change) throw createRefusal(join(root, change.path), `was ${change.kind} after the install`);
   if (hashPackage(found) !== hash || shortHash(hash) !== basename(folder))
-    throw refuse(folder, 'its manifest was changed after the install');
+    throw createRefusal(folder, 'its manifest was changed after the install');
 }

@@ -1,6 +1,6 @@
+import { codeOf, describeFileError, describeUnsupportedVersion, InputError } from '../platform/errors.js';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, describeFileError, InputError } from '../platform/errors.js';
 import { parseDocument } from '../platform/json/parse.js';
 import { aifHome } from '../platform/paths.js';
 
@@ -28,11 +28,11 @@ export interface PackageManifest {
   version: number;
   name: string;
   hash: string;
-  /** The descriptor, or the code if there is none, among `files`. */
+  /** The path, among `files`, of the descriptor, or of the code if there is no descriptor. */
   entry: string;
   source: string;
   installedAt: string;
-  /** A `Listing`. */
+  /** The package's `Listing`, as an object. */
   files: Record<string, string>;
 }
 
@@ -48,7 +48,7 @@ export function shortHash(hash: string): string {
   return hash.slice(0, SHORT_HASH_LENGTH);
 }
 
-/** Hidden folders are installs in progress. */
+/** The names of a folder's subfolders, sorted. Hidden ones are installs in progress, and are skipped. */
 export function foldersIn(folder: string): string[] {
   try {
     return readdirSync(folder, { withFileTypes: true })
@@ -61,6 +61,7 @@ export function foldersIn(folder: string): string[] {
   }
 }
 
+/** Checks the version before the other fields, so that a later format is not reported as a damaged file. */
 function readVersioned<Document>(path: string, fields: object): Document {
   let bytes: Uint8Array;
   try {
@@ -79,9 +80,7 @@ function readVersioned<Document>(path: string, fields: object): Document {
     schemaOf({ version: { type: 'integer' } }),
   );
   if (version === STORE_VERSION) return parseDocument<Document>(path, bytes, schemaOf(fields));
-  throw new InputError(
-    `${path}: has version ${version}, and this release reads ${STORE_VERSION}. Upgrade aif.`,
-  );
+  throw new InputError(`${path}: ${describeUnsupportedVersion(version, STORE_VERSION)}.`);
 }
 
 export function readManifest(versionFolder: string): PackageManifest {

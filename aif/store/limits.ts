@@ -8,7 +8,9 @@ export class PackageBudget {
   spend(path: string, size: number): void {
     const { entries, depth, bytes } = PACKAGE_LIMITS;
     if (path.split('/').length > depth) throw new Error(`"${path}" lies deeper than the limit of ${depth}`);
-    if (++this.entries > entries) throw new Error(`"${path}" is past the limit of ${entries} entries`);
-    if ((this.bytes += size) > bytes) throw new Error(`"${path}" is past the limit of ${bytes} bytes in all`);
+    this.entries++;
+    if (this.entries > entries) throw new Error(`"${path}" is past the limit of ${entries} entries`);
+    this.bytes += size;
+    if (this.bytes > bytes) throw new Error(`"${path}" is past the limit of ${bytes} bytes in all`);
   }
 }

@@ -5,7 +5,7 @@ import { sha256 } from '../platform/hash.js';
 
 const BLOCK_BYTES = 1024 * 1024;
 
-/** By path: `file SHA256`, `executable SHA256` or `link TARGET`. */
+/** A package's files. Each path maps to `file SHA256`, `executable SHA256` or `link TARGET`. */
 export type Listing = Map<string, string>;
 
 export function hasExecuteBit(mode: number): boolean {
@@ -16,7 +16,8 @@ function describeFile(path: string, block: Buffer): string {
   const file = openSync(path, 'r');
   try {
     const hash = createHash('sha256');
-    for (let size; (size = readSync(file, block)) > 0;) hash.update(block.subarray(0, size));
+    for (let size = readSync(file, block); size > 0; size = readSync(file, block))
+      hash.update(block.subarray(0, size));
     return `${hasExecuteBit(fstatSync(file).mode) ? 'executable' : 'file'} ${hash.digest('hex')}`;
   } finally {
     closeSync(file);
@@ -39,17 +40,20 @@ export function listFiles(root: string): Listing {
   return listing;
 }
 
-/** One hash over paths, contents and execute bits. No path or target can hold the NUL that parts them. */
+/**
+ * One hash over paths, contents and execute bits. NUL separates the fields, since no path or link target can
+ * contain it.
+ */
 export function hashPackage(listing: Listing): string {
-  const rows = [...listing].map(([path, facts]) => `${path}\0${facts}\0`);
+  const rows = [...listing].map(([path, description]) => `${path}\0${description}\0`);
   return sha256(rows.sort().join(''));
 }
 
-/** The first file that is not as pinned, and what became of it. */
-export function firstChange(pinned: Listing, found: Listing): { path: string; fate: string } | undefined {
-  for (const [path, facts] of pinned) {
-    if (found.get(path) !== facts) return { path, fate: found.has(path) ? 'changed' : 'removed' };
+/** The first file that differs from the pinned listing, and whether it was changed, removed or added. */
+export function firstChange(pinned: Listing, found: Listing): { path: string; kind: string } | undefined {
+  for (const [path, description] of pinned) {
+    if (found.get(path) !== description) return { path, kind: found.has(path) ? 'changed' : 'removed' };
   }
   const added = [...found.keys()].find((path) => !pinned.has(path));
-  return added === undefined ? undefined : { path: added, fate: 'added' };
+  return added === undefined ? undefined : { path: added, kind: 'added' };
 }

@@ -1,3 +1,4 @@
+// Fetches packages with the user's own npm, without running any of their scripts.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdtemp, readdir, writeFile } from 'node:fs/promises';
@@ -10,7 +11,10 @@ export const RUNTIME_PACKAGE = 'aif-runtime';
 
 const NAME = String.raw`(?:@\w[\w.-]*/)?\w[\w.-]*`;
 const LOCK_FILES = ['npm-shrinkwrap.json', 'package-lock.json'];
-/** npm builds a git dependency with its own scripts, and some releases do so in spite of `--ignore-scripts`. */
+/**
+ * npm builds a git dependency with that package's scripts, and some releases do so despite
+ * `--ignore-scripts`. So git is disabled too.
+ */
 const NO_SCRIPTS = ['--ignore-scripts', '--git=false'];
 const MAX_ERROR_LINES = 6;
 
@@ -18,12 +22,15 @@ export function isPackageName(text: string): boolean {
   return new RegExp(`^${NAME}$`).test(text);
 }
 
-/** A name, with a version, a range or a tag if any. It cannot be read as an option, a path or a URL. */
+/**
+ * Whether the text is a package's name, with an optional version, range or tag. npm cannot mistake such a
+ * text for an option, a path or a URL.
+ */
 export function isRegistrySpec(text: string): boolean {
   return new RegExp(String.raw`^${NAME}(?:@[\w^~<>=*][\w^~<>=*.+| -]*)?$`).test(text);
 }
 
-/** An empty project with the user's own npm settings, and none that a package brought. */
+/** Creates an empty npm project that has the user's `.npmrc`, and none that came with a package. */
 async function createProject(scratch: string, packageJson: object): Promise<string> {
   const folder = await mkdtemp(join(scratch, 'npm-'));
   await writeFile(join(folder, 'package.json'), JSON.stringify(packageJson));
@@ -38,8 +45,8 @@ async function npm(cwd: string, command: string, args: string[], failure: string
   } catch (error) {
     if (codeOf(error) === 'ENOENT') throw new Error(`${failure}: npm is not on PATH`, { cause: error });
     const lines = ((error as { stderr?: string }).stderr ?? '').split('\n');
-    const said = lines.filter((line) => line !== '' && !line.includes('complete log'));
-    throw new Error(`${failure}:\n${said.slice(0, MAX_ERROR_LINES).join('\n')}`, { cause: error });
+    const errorLines = lines.filter((line) => line !== '' && !line.includes('complete log'));
+    throw new Error(`${failure}:\n${errorLines.slice(0, MAX_ERROR_LINES).join('\n')}`, { cause: error });
   }
 }
 
@@ -47,10 +54,8 @@ async function npm(cwd: string, command: string, args: string[], failure: string
 export async function fetchPackage(spec: string, scratch: string): Promise<string> {
   const folder = await createProject(scratch, {});
   await npm(folder, 'pack', ['--', spec], 'there is no such file or folder, and npm could not fetch it');
-  return join(
-    folder,
-    (await readdir(folder)).find((name) => name.endsWith('.tgz'))!,
-  );
+  const tarball = (await readdir(folder)).find((name) => name.endsWith('.tgz'))!;
+  return join(folder, tarball);
 }
 
 /** Installs dependencies below `scratch`, at the versions that `owner` has locked, and returns their project. */
@@ -59,10 +64,11 @@ export async function fetchDependencies(
   owner: string,
   scratch: string,
 ): Promise<string> {
-  const standIn = await createProject(scratch, { name: RUNTIME_PACKAGE, version: '0.0.0' });
+  // An empty stub satisfies every dependency on the runtime, so that npm does not fetch it.
+  const runtimeStub = await createProject(scratch, { name: RUNTIME_PACKAGE, version: '0.0.0' });
   const folder = await createProject(scratch, {
     ...declared,
-    dependencies: { ...declared.dependencies, [RUNTIME_PACKAGE]: `file:${standIn}` },
+    dependencies: { ...declared.dependencies, [RUNTIME_PACKAGE]: `file:${runtimeStub}` },
     overrides: { [RUNTIME_PACKAGE]: `$${RUNTIME_PACKAGE}` },
   });
   const lock = LOCK_FILES.find((name) => existsSync(join(owner, name)));

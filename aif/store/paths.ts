@@ -1,13 +1,16 @@
 import { readdirSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 
-/** Whether `path` is `folder` or lies below it, by their names alone. */
+/** Whether `path` is `folder` or lies below it. Symbolic links are not resolved. */
 export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
+  const relativePath = relative(folder, path);
+  return relativePath !== '..' && !relativePath.startsWith('../') && !isAbsolute(relativePath);
 }
 
-/** A folder, or the one folder that it holds, as an archive usually has it. */
+/**
+ * The root of an unpacked archive: the single folder that wraps its files, if there is one, or else `folder`
+ * itself.
+ */
 export function archiveRoot(folder: string): string {
   // macOS adds "._NAME" beside each entry that has attributes.
   const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith('._'));

@@ -1,3 +1,4 @@
+// Resolves the source that `aif install` is given: a folder, a tarball, an npm package, or one file of code.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname } from 'node:path';
@@ -10,6 +11,7 @@ import { fetchPackage, isRegistrySpec, RUNTIME_PACKAGE } from './npm.js';
 const MODULE = /\.[cm]?[jt]s$/;
 const STATIC_IMPORT = /^(?:import\s*|(?:import|export)\s(?!type\s)[\w\s{},*$]*?\sfrom\s*)['"]([^'"]+)['"]/gm;
 
+/** Throws unless the file is a program, or a module that imports only Node's own modules and the runtime. */
 function checkStandsAlone(file: string): void {
   if (!MODULE.test(file)) {
     if (file.endsWith('.py') || hasExecuteBit(statSync(file).mode)) return;
@@ -21,10 +23,12 @@ function checkStandsAlone(file: string): void {
   }
 }
 
+/** Resolves to undefined if the source is a single file of code. */
 async function openPackage(source: string, scratch: string): Promise<PackageOrigin | undefined> {
   if (!existsSync(source)) {
     const spec = source.replace(/^npm:/, '');
-    if (isRegistrySpec(spec) && !isArchive(spec) && !/^[^@]+\.(json|mjs|py|ts)$/.test(source))
+    const looksLikeFile = isArchive(spec) || /^[^@]+\.(json|mjs|py|ts)$/.test(source);
+    if (isRegistrySpec(spec) && !looksLikeFile)
       return unpackOrigin(await fetchPackage(spec, scratch), scratch);
     throw new Error('no such file or folder. Give a folder, a tarball, a program, or an npm NAME[@VERSION]');
   }

@@ -1,3 +1,5 @@
+// Unpacks a tar archive that may be hostile: no entry may write outside the target folder or exceed the
+// limits.
 import { createReadStream, existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { extract, Parser, type ReadEntry } from 'tar';
@@ -7,50 +9,55 @@ import { archiveRoot, isWithin } from './paths.js';
 
 const FILE_TYPES = ['File', 'OldFile', 'ContiguousFile'];
 
-function leadsOut(path: string): boolean {
+function escapesFolder(path: string): boolean {
   return /^(\/|[a-z]:)/i.test(path) || posix.normalize(path).split('/')[0] === '..';
 }
 
-function refusal(path: string, fault: string): Error {
-  return new Error(`the entry ${JSON.stringify(path)} ${fault}`);
+function entryError(path: string, problem: string): Error {
+  return new Error(`the entry ${JSON.stringify(path)} ${problem}`);
 }
 
-function tidy(path: string): string {
+function normalizeName(path: string): string {
   return posix.normalize(path).replace(/\/$/, '');
 }
 
-/** Judges an archive's entries by their headers, in order. */
-class Inspection {
+/** Validates an archive's entries by their headers, in order, and throws at the first bad one. */
+class EntryValidator {
   /** The target of each symbolic link. */
   readonly links = new Map<string, string>();
   private readonly files = new Set<string>();
   private readonly budget = new PackageBudget();
 
   add({ path, type, linkpath = '', size }: ReadEntry): void {
-    const name = tidy(path);
-    if (path.includes('\\')) throw refusal(path, 'has a backslash in its name');
-    if (leadsOut(path) || path.split('/').includes('..')) throw refusal(path, 'leads out of its folder');
+    const name = normalizeName(path);
+    if (path.includes('\\')) throw entryError(path, 'has a backslash in its name');
+    if (escapesFolder(path) || path.split('/').includes('..'))
+      throw entryError(path, 'leads out of its folder');
     this.budget.spend(name, size);
-    for (let above = name; above !== '.'; above = posix.dirname(above)) {
-      if (this.links.has(above)) throw refusal(path, `would be written through the link "${above}"`);
+    for (let ancestor = name; ancestor !== '.'; ancestor = posix.dirname(ancestor)) {
+      if (this.links.has(ancestor)) throw entryError(path, `would be written through the link "${ancestor}"`);
     }
     if (type === 'SymbolicLink') {
-      if (linkpath.includes('\\') || posix.isAbsolute(linkpath) || leadsOut(posix.join(name, '..', linkpath)))
-        throw refusal(path, `is a link to "${linkpath}", outside its folder`);
+      if (
+        linkpath.includes('\\') ||
+        posix.isAbsolute(linkpath) ||
+        escapesFolder(posix.join(name, '..', linkpath))
+      )
+        throw entryError(path, `is a link to "${linkpath}", outside its folder`);
       this.links.set(name, linkpath);
-    } else if (type === 'Link' && !this.files.has(tidy(linkpath))) {
-      throw refusal(path, `is a hard link to "${linkpath}", which is no earlier file of the archive`);
+    } else if (type === 'Link' && !this.files.has(normalizeName(linkpath))) {
+      throw entryError(path, `is a hard link to "${linkpath}", which is no earlier file of the archive`);
     } else if (type === 'Link' || FILE_TYPES.includes(type)) {
       this.files.add(name);
     } else if (type !== 'Directory') {
-      throw refusal(path, `is a ${type}, and a package holds only files, folders and links`);
+      throw entryError(path, `is a ${type}, and a package holds only files, folders and links`);
     }
   }
 }
 
-function inspect(archive: string): Promise<Inspection> {
+function validateArchive(archive: string): Promise<EntryValidator> {
   return new Promise((resolve, reject) => {
-    const inspection = new Inspection();
+    const validator = new EntryValidator();
     const input = createReadStream(archive);
     const parser = new Parser({ strict: true });
     const fail = (error: Error): void => {
@@ -59,7 +66,7 @@ function inspect(archive: string): Promise<Inspection> {
     };
     const onEntry = (entry: ReadEntry): void => {
       try {
-        inspection.add(entry);
+        validator.add(entry);
         entry.resume();
       } catch (error) {
         parser.abort(error as Error);
@@ -74,26 +81,33 @@ function inspect(archive: string): Promise<Inspection> {
           : new Error(`it is no tar archive, or a damaged one (${messageOf(error)})`),
       ),
     );
-    parser.on('end', () => resolve(inspection));
+    parser.on('end', () => resolve(validator));
     input.on('error', fail).pipe(parser);
   });
 }
 
-/** Links come last, so that nothing is written through one, whatever the file system makes of letter case. */
+/**
+ * Links are created last, so that nothing is written through one, even on a file system that ignores letter
+ * case.
+ */
 function addLinks(folder: string, links: Map<string, string>): void {
   for (const name of links.keys()) mkdirSync(dirname(join(folder, name)), { recursive: true });
   for (const [name, target] of links) {
     try {
       symlinkSync(target, join(folder, name));
     } catch {
-      throw refusal(name, 'is a link, and also a file or a folder');
+      throw entryError(name, 'is a link, and also a file or a folder');
     }
   }
 }
 
-/** Unpacks an archive into a new folder, and returns its root. Nothing is written until every entry has passed. */
+/**
+ * Unpacks an archive into a new folder, and returns the package's root. Nothing is written until every entry
+ * is validated. The entries' owners are dropped here, and their set-id bits when the files are copied to the
+ * store.
+ */
 export async function unpack(archive: string, folder: string): Promise<string> {
-  const { links } = await inspect(archive);
+  const { links } = await validateArchive(archive);
   mkdirSync(folder);
   await extract({
     file: archive,
@@ -104,11 +118,11 @@ export async function unpack(archive: string, folder: string): Promise<string> {
   });
   addLinks(folder, links);
   const root = realpathSync(archiveRoot(folder));
-  // Links that each stay inside by their text can still lead out together.
+  // Each link may point inside the folder by its text, while a chain of them still leads out.
   for (const [name, target] of links) {
     const path = join(folder, name);
     if (existsSync(path) && !isWithin(root, realpathSync.native(path)))
-      throw refusal(name, `is a link to "${target}", outside its folder`);
+      throw entryError(name, `is a link to "${target}", outside its folder`);
   }
   return root;
 }

@@ -2,22 +2,27 @@ import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
 import { codeOf, InputError, messageOf } from '../errors.js';
 
-const FAULTS: Record<string, string> = {
+const LISTEN_ERRORS: Record<string, string> = {
   EADDRINUSE: 'the port is in use. Set "port" to another, or to 0 for any that is free',
   EACCES: 'permission denied. Set "port" to one above 1023',
   EADDRNOTAVAIL: 'this machine has no such address. Set "host" to one of its own',
 };
 
 export function describeListenError(host: string, port: number, cause: unknown): InputError {
-  const why = FAULTS[codeOf(cause) ?? ''] ?? messageOf(cause);
-  return new InputError(`cannot listen on ${host}:${port}: ${why}.`, { cause });
+  const reason = LISTEN_ERRORS[codeOf(cause) ?? ''] ?? messageOf(cause);
+  return new InputError(`cannot listen on ${host}:${port}: ${reason}.`, { cause });
 }
 
-/** Gives the host and the port that were bound, as they go into a URL. */
+/** Starts a server, and resolves to the bound address as `HOST:PORT`, in the form that a URL needs. */
 export async function listen(server: Server, host: string, port: number): Promise<string> {
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw describeListenError(host, port, error);
   });
-  const bound = server.address() as AddressInfo;
-  return `${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`;
+  return boundAddress(server);
+}
+
+/** A listening server's address as `HOST:PORT`, with an IPv6 host in brackets. */
+export function boundAddress(server: Server): string {
+  const { family, address, port } = server.address() as AddressInfo;
+  return family === 'IPv6' ? `[${address}]:${port}` : `${address}:${port}`;
 }

@@ -1,10 +1,10 @@
-// Our pages are plain ES modules, served from the package as it was built.
+// Serves the package's web pages. They are plain ES modules, so they need no bundler.
 import { readFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { packagePath } from '../paths.js';
 
-const TYPES: Record<string, string> = {
+const CONTENT_TYPES: Record<string, string> = {
   '.css': 'text/css',
   '.html': 'text/html',
   '.js': 'text/javascript',
@@ -13,7 +13,7 @@ const TYPES: Record<string, string> = {
 };
 
 /** A page loads nothing from outside, runs no inline script, and cannot be framed. */
-const HEADERS = {
+const SECURITY_HEADERS = {
   'Content-Security-Policy':
     "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; object-src 'none'",
   'X-Content-Type-Options': 'nosniff',
@@ -21,13 +21,16 @@ const HEADERS = {
   'Cache-Control': 'no-store',
 };
 
-/** No part of such a path can be "..". */
-const PLAIN_PATH = /^(\/[\w-]+(\.[\w-]+)*)+$/;
+/** No segment of a path that matches can be "..". */
+const SAFE_PATH = /^(\/[\w-]+(\.[\w-]+)*)+$/;
 
-/** The ending of `name` gives the type, and is plain text if unknown. */
+/**
+ * Writes the status and the headers. The extension of `name` gives the content type, which is plain text by
+ * default.
+ */
 export function beginResponse(response: ServerResponse, status: number, name: string): ServerResponse {
-  const type = TYPES[extname(name)] ?? 'text/plain';
-  return response.writeHead(status, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` });
+  const type = CONTENT_TYPES[extname(name)] ?? 'text/plain';
+  return response.writeHead(status, { ...SECURITY_HEADERS, 'Content-Type': `${type}; charset=utf-8` });
 }
 
 export function respond(
@@ -46,9 +49,10 @@ export async function servePackageFile(
   folders: string[],
 ): Promise<void> {
   const isAllowed =
-    PLAIN_PATH.test(path) &&
-    extname(path) in TYPES &&
+    SAFE_PATH.test(path) &&
+    extname(path) in CONTENT_TYPES &&
     folders.some((folder) => path.startsWith(`/${folder}/`));
+  // Scripts and JSON come from the build. HTML, CSS and pictures come from the source folders.
   const root = /\.js(on)?$/.test(path) ? 'dist' : '';
   const body = isAllowed && (await readFile(packagePath(root, path)).catch(() => undefined));
   if (body) respond(response, 200, path, body);

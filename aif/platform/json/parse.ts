@@ -15,8 +15,9 @@ export interface ParsedJson {
 }
 
 /**
- * Text in the encoding that its byte-order mark names, and without a mark in UTF-8 or the Windows-1252 that Excel
- * writes. For a later piece of a file, `start` is the file's first bytes.
+ * Decodes text in the encoding that its byte-order mark names. Text without a mark is read as UTF-8 if it is
+ * valid, and otherwise as Windows-1252, which Excel writes. To decode a later piece of a file, pass the
+ * file's first bytes as `start`.
  */
 export function decodeText(bytes: Uint8Array, start = bytes): string {
   // Libraries that guess from letter frequencies misread short names, such as "Søren" in a table of numbers.
@@ -28,9 +29,10 @@ function describeSyntax(code: ParseErrorCode): string {
   return `not valid JSON: ${words.toLowerCase()}.`;
 }
 
+/** Thrown to leave the parser's visitor at the first error. */
 class Abort extends Error {}
 
-/** Reads JSON as people write it: comments and trailing commas pass, and a repeated key gets a warning. */
+/** Parses JSON leniently: comments and trailing commas are allowed, and a repeated key gives a warning. */
 export function parseJson(bytes: Uint8Array): ParsedJson {
   const result: ParsedJson = { value: undefined, errors: [], warnings: [] };
   if (bytes.length > MAX_JSON_BYTES) {
@@ -38,34 +40,37 @@ export function parseJson(bytes: Uint8Array): ParsedJson {
     return result;
   }
   const root: unknown[] = [];
-  const open: (unknown[] | object)[] = [root];
+  // The arrays and objects that are still open, outermost first.
+  const containers: (unknown[] | object)[] = [root];
   let key = '';
   const fail = (line: number, column: number, message: string): never => {
     result.errors.push({ path: `line ${line + 1}, column ${column + 1}`, message });
     throw new Abort();
   };
-  const add = (value: unknown): void => {
-    const parent = open.at(-1)!;
+  const addValue = (value: unknown): void => {
+    const parent = containers.at(-1)!;
+    // A key is defined and not assigned, so that "__proto__" is a key like any other.
     if (Array.isArray(parent)) parent.push(value);
     else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
   };
-  const begin = (value: object, line: number, column: number): void => {
-    if (open.length > MAX_JSON_DEPTH) fail(line, column, `nested deeper than ${MAX_JSON_DEPTH} levels.`);
-    add(value);
-    open.push(value);
+  const beginContainer = (value: object, line: number, column: number): void => {
+    if (containers.length > MAX_JSON_DEPTH)
+      fail(line, column, `nested deeper than ${MAX_JSON_DEPTH} levels.`);
+    addValue(value);
+    containers.push(value);
   };
   try {
     visit(
       decodeText(bytes),
       {
-        onObjectBegin: (_offset, _length, line, column) => begin({}, line, column),
-        onArrayBegin: (_offset, _length, line, column) => begin([], line, column),
-        onObjectEnd: () => void open.pop(),
-        onArrayEnd: () => void open.pop(),
-        onLiteralValue: add,
+        onObjectBegin: (_offset, _length, line, column) => beginContainer({}, line, column),
+        onArrayBegin: (_offset, _length, line, column) => beginContainer([], line, column),
+        onObjectEnd: () => void containers.pop(),
+        onArrayEnd: () => void containers.pop(),
+        onLiteralValue: addValue,
         onObjectProperty(name, _offset, _length, line, _column, pathOf) {
           key = name;
-          if (!Object.hasOwn(open.at(-1)!, name)) return;
+          if (!Object.hasOwn(containers.at(-1)!, name)) return;
           const message = `this key is repeated on line ${line + 1}, and only the last one counts.`;
           result.warnings.push({ path: formatPath([...pathOf(), name]), message });
         },
@@ -80,7 +85,7 @@ export function parseJson(bytes: Uint8Array): ParsedJson {
   return result;
 }
 
-/** Reads a JSON file that must fit a schema. Throws an `InputError` that lists every fault. */
+/** Parses a JSON file that must match a schema. Throws an `InputError` that lists every problem. */
 export function parseDocument<T>(file: string, bytes: Uint8Array, schema: object): T {
   const { value, errors } = parseJson(bytes);
   const problems = errors.length > 0 ? errors : compileSchema(schema)(value);

@@ -2,14 +2,17 @@ import { createRequire } from 'node:module';
 import type { Ajv, ErrorObject, Options } from 'ajv';
 import { suggest } from '../errors.js';
 
-/** A fault at one place in a JSON document, such as `Topology[3].Input`. The whole document is "". */
+/**
+ * An error or a warning at one place in a JSON document, such as `Topology[3].Input`. The path of the whole
+ * document is "".
+ */
 export interface Problem {
   path: string;
   message: string;
 }
 
 export interface SchemaProblem extends Problem {
-  /** Set when the fault is a field that the schema does not know, with the fields that it does. */
+  /** Set when the problem is an unknown field. `known` lists the fields that the schema allows there. */
   unknownField?: { name: string; known: string[] };
 }
 
@@ -22,7 +25,7 @@ export function formatPath(segments: readonly (string | number)[]): string {
   return parts.join('').replace(/^\./, '');
 }
 
-const KINDS: Record<string, string> = {
+const TYPE_DESCRIPTIONS: Record<string, string> = {
   string: 'text in quotes',
   integer: 'a whole number',
   number: 'a number',
@@ -31,12 +34,14 @@ const KINDS: Record<string, string> = {
   object: 'an object',
 };
 
-function show(value: unknown): string {
+function describeValue(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'an object';
   return JSON.stringify(value).slice(0, 60);
 }
 
-function explain(error: ErrorObject): SchemaProblem {
+/** Rewords one of ajv's errors for a user. */
+function toProblem(error: ErrorObject): SchemaProblem {
+  // The instance path is a JSON Pointer, in which "~1" stands for "/" and "~0" for "~".
   const segments = error.instancePath.split('/').slice(1);
   const path = formatPath(segments.map((segment) => segment.replaceAll('~1', '/').replaceAll('~0', '~')));
   const params = error.params as Record<string, string | string[]>;
@@ -45,20 +50,24 @@ function explain(error: ErrorObject): SchemaProblem {
     case 'required':
       return { path, message: `"${String(params['missingProperty'])}" is missing. Add it.` };
     case 'type': {
-      const kinds = [params['type']].flat().map((kind = '') => KINDS[kind] ?? kind);
-      return { path, message: `must be ${kinds.join(' or ')}, but is ${show(error.data)}.` };
+      const kinds = [params['type']].flat().map((kind = '') => TYPE_DESCRIPTIONS[kind] ?? kind);
+      return { path, message: `must be ${kinds.join(' or ')}, but is ${describeValue(error.data)}.` };
     }
     case 'enum': {
       const allowed = (params['allowedValues'] as unknown[]).map(String);
-      return { path, message: `${show(error.data)} is not allowed. ${suggest(String(error.data), allowed)}` };
+      return {
+        path,
+        message: `${describeValue(error.data)} is not allowed. ${suggest(String(error.data), allowed)}`,
+      };
     }
     case 'pattern':
       return {
         path,
-        message: `${show(error.data)} is not allowed. ${schema?.description ?? `It ${error.message}.`}`,
+        message: `${describeValue(error.data)} is not allowed. ${schema?.description ?? `It ${error.message}.`}`,
       };
     case 'additionalProperties': {
-      const [name, known] = [String(params['additionalProperty']), Object.keys(schema?.properties ?? {})];
+      const name = String(params['additionalProperty']);
+      const known = Object.keys(schema?.properties ?? {});
       return {
         path,
         message: `"${name}" is not a known field. ${suggest(name, known)}`,
@@ -66,11 +75,12 @@ function explain(error: ErrorObject): SchemaProblem {
       };
     }
     default:
-      return { path, message: `${error.message}, but is ${show(error.data)}.` };
+      return { path, message: `${error.message}, but is ${describeValue(error.data)}.` };
   }
 }
 
-// Loaded on first use: most workers have no JSON type, and ajv would add a tenth of a second to their start.
+// ajv is loaded on first use: most workers have no JSON type, and it would add a tenth of a second to their
+// start.
 const require = createRequire(import.meta.url);
 const OPTIONS: Options = {
   allErrors: true,
@@ -82,13 +92,22 @@ const OPTIONS: Options = {
 
 type Checker = (value: unknown) => SchemaProblem[];
 
-/** By the schema's text. Compiling one takes tens of milliseconds, and every descriptor that imports it asks. */
+/**
+ * Compiled checkers, by the schema's text. Compiling takes tens of milliseconds, and many descriptors import
+ * the same schema.
+ */
 const checkers = new Map<string, Checker>();
 const MAX_CHECKERS = 256;
-/** By draft, what checks a schema itself. Most of the cost of a new validator is in compiling that check. */
-const inspectors = new Map<typeof Ajv, Ajv>();
+/**
+ * For each JSON Schema draft, the validator that checks schemas themselves. It is shared, because compiling
+ * the meta-schema is most of the cost of a new validator.
+ */
+const metaValidators = new Map<typeof Ajv, Ajv>();
 
-/** A checker that lists every fault of a value in plain words. Throws if the schema itself is unsound. */
+/**
+ * Returns a checker that lists every problem of a value in plain words. Throws if the schema itself is
+ * invalid.
+ */
 export function compileSchema(schema: object): Checker {
   const text = JSON.stringify(schema);
   if (checkers.size >= MAX_CHECKERS) checkers.clear();
@@ -99,10 +118,10 @@ export function compileSchema(schema: object): Checker {
 function compile(schema: object): Checker {
   const isDraft7 = /draft-0[67]/.test(String((schema as { $schema?: string }).$schema));
   const { default: Validator } = require(isDraft7 ? 'ajv' : 'ajv/dist/2020.js') as { default: typeof Ajv };
-  if (!inspectors.has(Validator)) inspectors.set(Validator, new Validator(OPTIONS));
-  void inspectors.get(Validator)!.validateSchema(schema, true);
-  // A validator of its own keeps one schema's ids from clashing with another's.
+  if (!metaValidators.has(Validator)) metaValidators.set(Validator, new Validator(OPTIONS));
+  void metaValidators.get(Validator)!.validateSchema(schema, true);
+  // Each schema gets its own validator, so that the ids of two schemas cannot clash.
   const validate = new Validator({ ...OPTIONS, validateSchema: false }).compile(schema);
   return (value) =>
-    validate(value) ? [] : validate.errors!.filter(({ keyword }) => keyword !== 'if').map(explain);
+    validate(value) ? [] : validate.errors!.filter(({ keyword }) => keyword !== 'if').map(toProblem);
 }

@@ -12,14 +12,14 @@ import { PIECE_BYTES } from '../../access/resource.js';
 import { messageOf, RunError } from '../../platform/errors.js';
 import type { Stream } from './stream-names.js';
 
-const REQUEST_MS = 3000;
-const RETRY_MS = 200;
+const REQUEST_TIMEOUT_MS = 3000;
+const RETRY_DELAY_MS = 200;
 const HEADER_BYTES = 1024;
 /** A write that is sent again within this time takes effect once. */
-const REPEAT_WINDOW_MS = 120_000;
-const Code = { noPeers: 10005, noMessage: 10037, notForAccount: 10039, noStream: 10059 };
+const DUPLICATE_WINDOW_MS = 120_000;
+const ApiError = { noPeers: 10005, noMessage: 10037, notForAccount: 10039, noStream: 10059 };
 
-/** Why remote workers cannot use this broker, as far as its greeting tells. */
+/** Says why remote workers cannot use this broker, judging by the INFO that it sent on connection. */
 export function findJetStreamProblem({ info }: NatsConnection): string | undefined {
   if (!info?.jetstream)
     return 'the broker has no JetStream, which remote workers need. Start nats-server with --jetstream.';
@@ -33,15 +33,15 @@ function apiCodeOf(error: unknown): number | undefined {
   return (error as NatsError).api_error?.err_code;
 }
 
-function explain(error: unknown): string {
+function describeError(error: unknown): string {
   const message = messageOf(error);
   if (message === '503')
     return "it is not running, is not enabled for this user's account, or its disk is full";
-  if (apiCodeOf(error) !== Code.noPeers) return message;
+  if (apiCodeOf(error) !== ApiError.noPeers) return message;
   return `${message}. A new stream needs three nodes of the cluster that are up and have room: start any that is down.`;
 }
 
-async function unless<Result>(code: number, request: Promise<Result>): Promise<Result | undefined> {
+async function unlessApiError<Result>(code: number, request: Promise<Result>): Promise<Result | undefined> {
   try {
     return await request;
   } catch (error) {
@@ -51,82 +51,92 @@ async function unless<Result>(code: number, request: Promise<Result>): Promise<R
 }
 
 /**
- * The last message on each subject of a stream. A call is tried again while the broker restarts or elects a leader.
+ * Reads and writes JetStream streams that keep the last message on each subject. Calls are retried while the
+ * broker restarts or elects a leader.
  *
- * JetStream answers on any subject that a request names, whatever the asker's rights. So that no such answer can do
- * harm, a stream refuses to purge or delete, and listens below a random token that only its users are told.
+ * JetStream replies on any subject that a request names, whatever the requester's permissions. To make such a
+ * reply harmless, our streams deny purging and deleting, and listen below a random token that only their
+ * users are given.
  */
 export class JetStream {
   private readonly manager: Promise<JetStreamManager>;
 
   constructor(
     private readonly connection: NatsConnection,
-    private readonly patienceMs: number,
+    private readonly retryForMs: number,
     private readonly signal?: AbortSignal,
   ) {
-    this.manager = connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_MS });
+    this.manager = connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS });
   }
 
-  /** The stream as it is, or newly made, with its token in its subject. */
+  /** Opens a stream, creating it if needed. The subject of the result includes the stream's token. */
   open({ name, subject }: Stream, kind: 'replaceable' | 'write once'): Promise<Stream> {
-    const wanted = {
+    const newConfig = {
       name,
       subjects: [`${subject}.${randomBytes(12).toString('hex')}.>`],
       max_msgs_per_subject: 1,
-      duplicate_window: nanos(REPEAT_WINDOW_MS),
+      duplicate_window: nanos(DUPLICATE_WINDOW_MS),
       deny_delete: true,
       deny_purge: true,
       num_replicas: this.connection.info?.cluster ? 3 : 1,
       ...(kind === 'write once' && { discard: DiscardPolicy.New, discard_new_per_subject: true }),
     };
-    return this.patiently(async ({ streams }) => {
-      const { config } = (await unless(Code.noStream, streams.info(name))) ?? (await streams.add(wanted));
+    return this.withRetries(async ({ streams }) => {
+      const { config } =
+        (await unlessApiError(ApiError.noStream, streams.info(name))) ?? (await streams.add(newConfig));
       return { name, subject: config.subjects[0]!.slice(0, -'.>'.length) };
     });
   }
 
   async remove({ name }: Stream): Promise<void> {
-    await this.patiently(({ streams }) => unless(Code.noStream, streams.delete(name)));
+    await this.withRetries(({ streams }) => unlessApiError(ApiError.noStream, streams.delete(name)));
   }
 
   /** Resolves when the broker has stored it. */
   async write({ subject }: Stream, path: string, bytes: Uint8Array): Promise<void> {
-    const options = { msgID: randomUUID(), timeout: REQUEST_MS };
-    await this.patiently((manager) => manager.jetstream().publish(`${subject}.${path}`, bytes, options));
+    const options = { msgID: randomUUID(), timeout: REQUEST_TIMEOUT_MS };
+    await this.withRetries((manager) => manager.jetstream().publish(`${subject}.${path}`, bytes, options));
   }
 
   async read(stream: Stream, path: string): Promise<Uint8Array | undefined> {
-    return (await this.last(stream, path))?.data;
+    return (await this.lastMessage(stream, path))?.data;
   }
 
-  /** The path of the last message that matches one with wildcards. */
+  /** Finds the path of the last message that matches a pattern with wildcards. */
   async find(stream: Stream, pattern: string): Promise<string | undefined> {
-    return (await this.last(stream, pattern))?.subject.slice(stream.subject.length + 1);
+    return (await this.lastMessage(stream, pattern))?.subject.slice(stream.subject.length + 1);
   }
 
   /** The last token of each subject just below `path`. */
   async list({ name, subject }: Stream, path: string): Promise<string[]> {
     const request = { subjects_filter: `${subject}.${path}.*` };
-    const { state } = await this.patiently(({ streams }) => streams.info(name, request));
-    return Object.keys(state.subjects ?? {}).map((each) => each.slice(each.lastIndexOf('.') + 1));
+    const { state } = await this.withRetries(({ streams }) => streams.info(name, request));
+    return Object.keys(state.subjects ?? {}).map((found) => found.slice(found.lastIndexOf('.') + 1));
   }
 
-  private last({ name, subject }: Stream, path: string): Promise<StoredMsg | undefined> {
+  private lastMessage({ name, subject }: Stream, path: string): Promise<StoredMsg | undefined> {
     const request = { last_by_subj: `${subject}.${path}` };
-    return this.patiently(({ streams }) => unless(Code.noMessage, streams.getMessage(name, request)));
+    return this.withRetries(({ streams }) =>
+      unlessApiError(ApiError.noMessage, streams.getMessage(name, request)),
+    );
   }
 
-  private async patiently<Result>(request: (manager: JetStreamManager) => Promise<Result>): Promise<Result> {
-    for (const endMs = performance.now() + this.patienceMs; ; await setTimeout(RETRY_MS)) {
+  private async withRetries<Result>(
+    request: (manager: JetStreamManager) => Promise<Result>,
+  ): Promise<Result> {
+    const deadlineMs = performance.now() + this.retryForMs;
+    for (;;) {
       this.signal?.throwIfAborted();
       try {
         return await request(await this.manager);
       } catch (cause) {
         const isRefused =
-          /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === Code.notForAccount;
-        if (!isRefused && !this.connection.isClosed() && performance.now() < endMs) continue;
-        throw new RunError(`the broker's JetStream failed: ${explain(cause)}`, { cause });
+          /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === ApiError.notForAccount;
+        const canRetry = !isRefused && !this.connection.isClosed() && performance.now() < deadlineMs;
+        if (!canRetry)
+          throw new RunError(`the broker's JetStream failed: ${describeError(cause)}`, { cause });
       }
+      await setTimeout(RETRY_DELAY_MS);
     }
   }
 }

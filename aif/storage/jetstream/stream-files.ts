@@ -7,11 +7,19 @@ import { checkVersion } from './versions.js';
 
 const VERSION = 1;
 
-function pathOf(hash: string, offset: number, version: number | '*' = VERSION): string {
-  return `${version}.${sha256(`name ${hash}`)}.${offset / PIECE_BYTES}`;
+/** The path below which a file's pieces lie. It is derived from the hash, and does not reveal it. */
+function filePath(hash: string, version: number | '*' = VERSION): string {
+  return `${version}.${sha256(`name ${hash}`)}`;
 }
 
-/** Counter mode undoes itself. Whoever reads a file checks it against its hash. */
+function piecePath(hash: string, offset: number, version?: '*'): string {
+  return `${filePath(hash, version)}.${offset / PIECE_BYTES}`;
+}
+
+/**
+ * Encrypts or decrypts a piece, which is one operation in counter mode. The reader authenticates the file by
+ * its hash.
+ */
 function cipher(hash: string, offset: number, bytes: Uint8Array): Uint8Array {
   const counter = Buffer.alloc(16);
   counter.writeUInt32BE(offset / PIECE_BYTES);
@@ -28,21 +36,26 @@ export class StreamFiles {
     private readonly stream: Stream,
   ) {}
 
-  /** `read` gives the piece at an offset. Pieces that are there already are left. */
+  /** Stores a file, skipping the pieces that are stored already. `read` returns the piece at an offset. */
   async upload(hash: string, size: number, read: (offset: number) => Promise<Uint8Array>): Promise<void> {
-    const there = new Set(await this.jetStream.list(this.stream, pathOf(hash, 0).slice(0, -'.0'.length)));
+    const storedPieces = new Set(await this.jetStream.list(this.stream, filePath(hash)));
     for (let offset = 0; offset < size; offset += PIECE_BYTES) {
-      if (there.has(String(offset / PIECE_BYTES))) continue;
-      await this.jetStream.write(this.stream, pathOf(hash, offset), cipher(hash, offset, await read(offset)));
+      if (storedPieces.has(String(offset / PIECE_BYTES))) continue;
+      await this.jetStream.write(
+        this.stream,
+        piecePath(hash, offset),
+        cipher(hash, offset, await read(offset)),
+      );
     }
   }
 
   async read(hash: string, offset: number): Promise<Uint8Array> {
     const start = offset - (offset % PIECE_BYTES);
-    const piece = await this.jetStream.read(this.stream, pathOf(hash, start));
+    const piece = await this.jetStream.read(this.stream, piecePath(hash, start));
     if (piece) return cipher(hash, start, piece).subarray(offset - start);
-    const other = await this.jetStream.find(this.stream, pathOf(hash, start, '*'));
-    if (other) checkVersion(`a file in the stream ${this.stream.name}`, parseInt(other), VERSION);
+    const otherVersion = await this.jetStream.find(this.stream, piecePath(hash, start, '*'));
+    if (otherVersion)
+      checkVersion(`a file in the stream ${this.stream.name}`, parseInt(otherVersion), VERSION);
     throw new Error(`Access serves no file with the hash ${hash}`);
   }
 }

@@ -7,12 +7,15 @@ export interface Stream {
   subject: string;
 }
 
-/** Rights to read go by a stream's name, so each owner has one. */
+/**
+ * The streams that one worker uses. NATS grants read access by a stream's name, so each owner has its own
+ * stream.
+ */
 export interface WorkerStreams {
   files: Stream;
   shared: Stream;
   checkpoints: Stream;
-  /** By AIM. */
+  /** Each AIM's private key-value store, by the AIM's name. */
   values: Record<string, Stream>;
 }
 
@@ -21,7 +24,9 @@ export function streamOf(
   kind: 'files' | 'shared' | 'record' | 'checkpoints' | 'values',
   owner = '',
 ): Stream {
-  const label = [kind, ...(owner ? [owner.replace(/[^A-Za-z0-9-]/g, '-').slice(0, 40)] : [])].join('_');
+  const readableOwner = owner.replace(/[^A-Za-z0-9-]/g, '-').slice(0, 40);
+  const label = owner ? `${kind}_${readableOwner}` : kind;
+  // The hash keeps names apart that differ only in the characters that were replaced.
   const id = `${label}_${sha256(JSON.stringify([run, owner])).slice(0, 12)}`;
   return { name: `aif_${run.replaceAll('.', '-')}_${id}`, subject: new Subjects(run).stream(id) };
 }

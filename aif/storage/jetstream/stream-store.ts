@@ -1,65 +1,67 @@
 import { randomBytes } from 'node:crypto';
 import { PIECE_BYTES } from '../../access/resource.js';
 import { createSerialQueue } from '../../platform/serial-queue.js';
-import { keyInHex } from '../file-store.js';
+import { keyFromHex, keyInHex } from '../file-store.js';
 import type { KeyValueStore } from '../storage.js';
 import type { JetStream } from './jetstream.js';
 import type { Stream } from './stream-names.js';
 import { checkVersion } from './versions.js';
 
+// Each key has one message, its head: the format's version, the layout, and a body. The body is the value itself, or
+// for a large value a JSON list of the subjects that hold its pieces.
+
 const VERSION = 1;
-const [WHOLE, IN_PIECES] = [0, 1];
-const NOTHING = new Uint8Array(0);
-const READS_AT_ONCE = 32;
-/** A reader starts again when a value is replaced under it. */
-const MAX_READS = 20;
+const Layout = { whole: 0, inPieces: 1 };
+const EMPTY = new Uint8Array(0);
+const CONCURRENT_READS = 32;
+/** A reader starts again if the value is replaced while it reads the pieces. */
+const MAX_READ_ATTEMPTS = 20;
 
-const pathOf = (key: string): string => `key.${keyInHex(key)}`;
+interface Head {
+  layout: number;
+  body: Uint8Array;
+}
 
-/** The subjects of a value's pieces. A head is its version, its kind, and then the value or these as JSON. */
-function piecesOf(head: Uint8Array | undefined): string[] {
-  return head?.[1] === IN_PIECES ? (JSON.parse(Buffer.from(head.subarray(2)).toString()) as string[]) : [];
+/** Throws if the key is too long. */
+function pathOf(key: string): string {
+  return `key.${keyInHex(key)}`;
+}
+
+function piecePathsOf(head: Head | undefined): string[] {
+  return head?.layout === Layout.inPieces ? (JSON.parse(Buffer.from(head.body).toString()) as string[]) : [];
 }
 
 /**
- * Values in a stream. A large one is written in pieces and then its head, so a reader sees the old value or the new.
- * What is deleted is replaced by an empty message. Calls take effect in the order in which they were made.
+ * A key-value store on a JetStream stream. A large value's pieces are written before its head, so a reader sees either
+ * the old value or the new one. Deleting writes an empty message. Calls take effect in the order in which they were made.
  */
 export class StreamStore implements KeyValueStore {
   private readonly enqueue = createSerialQueue();
-  /** Of the key that was written last, which spares a read when it is written again. */
-  private last: { path: string; pieces: string[] } | undefined;
+  /** The key that was written last, and its pieces. This saves a read when the same key is written again. */
+  private lastWritten: { path: string; piecePaths: string[] } | undefined;
 
   constructor(
     private readonly jetStream: JetStream,
     private readonly stream: Stream,
   ) {}
 
-  put(key: string, given: Uint8Array | string): Promise<void> {
-    const value = Buffer.from(given);
+  put(key: string, data: Uint8Array | string): Promise<void> {
+    const value = Buffer.from(data);
     return this.enqueue(async () => {
-      if (value.length <= PIECE_BYTES)
-        return this.replace(key, Buffer.concat([Uint8Array.of(VERSION, WHOLE), value]));
-      // A key that is too long is refused before any piece is written.
+      if (value.length <= PIECE_BYTES) return this.replaceHead(key, { layout: Layout.whole, body: value });
+      // A key that is too long must be refused before any piece is written.
       pathOf(key);
-      const [id, pieces] = [randomBytes(8).toString('hex'), [] as string[]];
-      for (let offset = 0; offset < value.length; offset += PIECE_BYTES) {
-        pieces.push(`piece.${id}.${pieces.length}`);
-        await this.jetStream.write(this.stream, pieces.at(-1)!, value.subarray(offset, offset + PIECE_BYTES));
-      }
-      await this.replace(
-        key,
-        Buffer.concat([Uint8Array.of(VERSION, IN_PIECES), Buffer.from(JSON.stringify(pieces))]),
-      );
+      const piecePaths = await this.writePieces(value);
+      await this.replaceHead(key, { layout: Layout.inPieces, body: Buffer.from(JSON.stringify(piecePaths)) });
     });
   }
 
   get(key: string): Promise<Uint8Array | undefined> {
     return this.enqueue(async () => {
-      for (let reads = 0; reads < MAX_READS; reads++) {
-        const head = await this.headOf(key);
-        const paths = piecesOf(head);
-        if (paths.length === 0) return head && Buffer.from(head.subarray(2));
+      for (let attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
+        const head = await this.readHead(key);
+        const paths = piecePathsOf(head);
+        if (paths.length === 0) return head && Buffer.from(head.body);
         const pieces: (Uint8Array | undefined)[] = [];
         for (const path of paths) pieces.push(await this.read(path));
         if (pieces.every((piece) => piece !== undefined)) return Buffer.concat(pieces);
@@ -70,39 +72,58 @@ export class StreamStore implements KeyValueStore {
 
   list(prefix = ''): Promise<string[]> {
     return this.enqueue(async () => {
-      const all = (await this.jetStream.list(this.stream, 'key')).map((hex) =>
-        Buffer.from(hex, 'hex').toString(),
-      );
-      const [candidates, keys] = [all.filter((key) => key.startsWith(prefix)), [] as string[]];
-      while (candidates.length > 0) {
-        const check = async (key: string): Promise<unknown> =>
-          (await this.read(pathOf(key))) && keys.push(key);
-        await Promise.all(candidates.splice(0, READS_AT_ONCE).map(check));
+      const candidates = (await this.jetStream.list(this.stream, 'key'))
+        .map(keyFromHex)
+        .filter((key) => key.startsWith(prefix));
+      // A deleted key still has a subject, so each candidate has to be read.
+      const keys: string[] = [];
+      for (let start = 0; start < candidates.length; start += CONCURRENT_READS) {
+        const batch = candidates.slice(start, start + CONCURRENT_READS);
+        const heads = await Promise.all(batch.map((key) => this.read(pathOf(key))));
+        keys.push(...batch.filter((_, index) => heads[index] !== undefined));
       }
       return keys.sort();
     });
   }
 
   delete(key: string): Promise<void> {
-    return this.enqueue(() => this.replace(key, NOTHING));
+    return this.enqueue(() => this.replaceHead(key, undefined));
   }
 
+  /** Resolves to undefined for a message that is absent or deleted. */
   private async read(path: string): Promise<Uint8Array | undefined> {
     const bytes = await this.jetStream.read(this.stream, path);
     return bytes?.length ? bytes : undefined;
   }
 
-  private async headOf(key: string): Promise<Uint8Array | undefined> {
-    const head = await this.read(pathOf(key));
-    if (head) checkVersion(`the value of "${key}" in the stream ${this.stream.name}`, head[0], VERSION);
-    return head;
+  private async readHead(key: string): Promise<Head | undefined> {
+    const bytes = await this.read(pathOf(key));
+    if (!bytes) return undefined;
+    const [version, layout] = bytes;
+    checkVersion(`the value of "${key}" in the stream ${this.stream.name}`, version, VERSION);
+    return { layout: layout!, body: bytes.subarray(2) };
   }
 
-  private async replace(key: string, head: Uint8Array): Promise<void> {
+  /** Resolves to the paths of the pieces. They are new, so no reader of the old value is disturbed. */
+  private async writePieces(value: Uint8Array): Promise<string[]> {
+    const id = randomBytes(8).toString('hex');
+    const paths: string[] = [];
+    for (let offset = 0; offset < value.length; offset += PIECE_BYTES) {
+      const path = `piece.${id}.${paths.length}`;
+      await this.jetStream.write(this.stream, path, value.subarray(offset, offset + PIECE_BYTES));
+      paths.push(path);
+    }
+    return paths;
+  }
+
+  /** Writes a key's head, or deletes the key if there is none. Then it deletes the old value's pieces. */
+  private async replaceHead(key: string, head: Head | undefined): Promise<void> {
     const path = pathOf(key);
-    const stale = this.last?.path === path ? this.last.pieces : piecesOf(await this.headOf(key));
-    await this.jetStream.write(this.stream, path, head);
-    this.last = { path, pieces: piecesOf(head) };
-    for (const piece of stale) await this.jetStream.write(this.stream, piece, NOTHING);
+    const stalePaths =
+      this.lastWritten?.path === path ? this.lastWritten.piecePaths : piecePathsOf(await this.readHead(key));
+    const bytes = head ? Buffer.concat([Uint8Array.of(VERSION, head.layout), head.body]) : EMPTY;
+    await this.jetStream.write(this.stream, path, bytes);
+    this.lastWritten = { path, piecePaths: piecePathsOf(head) };
+    for (const stalePath of stalePaths) await this.jetStream.write(this.stream, stalePath, EMPTY);
   }
 }

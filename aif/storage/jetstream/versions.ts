@@ -1,10 +1,11 @@
-// Each format that is kept in JetStream has a version of its own.
-import { RunError } from '../../platform/errors.js';
+// Each format that is stored in JetStream has its own version.
+import { describeUnsupportedVersion, RunError } from '../../platform/errors.js';
 
-/** Throws unless this release reads `found`. `what` says what is stored, and where. */
-export function checkVersion(what: string, found: unknown, known: number, otherwise = ''): void {
-  if (typeof found === 'number' && found <= known) return;
-  throw new RunError(
-    `${what} has version ${String(found)}, and this release reads ${known}. Upgrade aif${otherwise}.`,
-  );
+/**
+ * Throws unless this release can read the version `found`. In the message, `subject` says what is stored and where,
+ * and `otherRemedy` follows the advice to upgrade.
+ */
+export function checkVersion(subject: string, found: unknown, supported: number, otherRemedy = ''): void {
+  if (typeof found === 'number' && found <= supported) return;
+  throw new RunError(`${subject} ${describeUnsupportedVersion(found, supported)}${otherRemedy}.`);
 }

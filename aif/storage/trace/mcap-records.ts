@@ -1,3 +1,4 @@
+// Reads the records of an MCAP file, including one that a crash has cut off.
 import { createReadStream } from 'node:fs';
 import { MCAP_MAGIC, McapStreamReader, type McapTypes } from '@mcap/core';
 import { InputError } from '../../platform/errors.js';
@@ -7,7 +8,7 @@ type McapRecord = McapTypes.TypedMcapRecord;
 
 const MAGIC = Buffer.from(MCAP_MAGIC);
 const BLOCK_BYTES = 1024 * 1024;
-/** A chunk is 1 MB and one more message, which may take 32 MB. */
+/** A chunk holds 1 MB plus one message, and a message may take 32 MB. */
 const MAX_RECORD_BYTES = 128 * 1024 * 1024;
 
 export function notATrace(path: string): InputError {
@@ -28,16 +29,19 @@ function* recordsIn(reader: McapStreamReader, bytes: Uint8Array): Generator<Mcap
   checkSize(reader.bytesRemaining());
 }
 
-/** Zeros at the end may be the true end of a chunk, or stand for what was lost. The chunk's checksum tells. */
-function recordsEndingInZeros(reader: McapStreamReader, zeros: number): McapRecord[] {
+/**
+ * Trailing zeros may be the real end of a chunk, or may fill the place of lost data. The chunk's checksum
+ * tells which.
+ */
+function recordsEndingInZeros(reader: McapStreamReader, heldZeros: number): McapRecord[] {
   const records: McapRecord[] = [];
   try {
-    for (const record of recordsIn(reader, Buffer.alloc(Math.min(zeros, BLOCK_BYTES)))) {
+    for (const record of recordsIn(reader, Buffer.alloc(Math.min(heldZeros, BLOCK_BYTES)))) {
       if (!['Schema', 'Channel', 'Message'].includes(record.type)) break;
       records.push(record);
     }
   } catch {
-    // They stood for what was lost.
+    // The checksum failed, so the zeros were lost data.
   }
   return records;
 }
@@ -53,26 +57,27 @@ export async function* readRecords(path: string, onCutOff: () => void): AsyncGen
     return zstd.decompress(bytes, size);
   };
   const reader = new McapStreamReader({ decompressHandlers: { zstd: decompress } });
-  let zeros = 0;
-  let last: Buffer | undefined;
+  let heldZeros = 0;
+  let lastAppended: Buffer | undefined;
   for await (const block of createReadStream(path, { highWaterMark: BLOCK_BYTES }) as AsyncIterable<Buffer>) {
     const data = block.subarray(0, block.findLastIndex((byte) => byte !== 0) + 1);
-    if (!last && !startsLikeMcap(data)) throw notATrace(path);
+    if (!lastAppended && !startsLikeMcap(data)) throw notATrace(path);
     if (data.length > 0) {
-      checkSize(zeros);
-      last = Buffer.concat([Buffer.alloc(zeros), data]);
-      yield* recordsIn(reader, last);
-      zeros = 0;
+      checkSize(heldZeros);
+      lastAppended = Buffer.concat([Buffer.alloc(heldZeros), data]);
+      yield* recordsIn(reader, lastAppended);
+      heldZeros = 0;
     }
-    zeros += block.length - data.length;
+    heldZeros += block.length - data.length;
   }
-  if (!last)
+  if (!lastAppended)
     throw new InputError(
       `${path}: is empty: it is not a trace, or was cut off at its start. Record it again.`,
     );
   if (reader.done()) return;
-  if (last.length > MAGIC.length && last.subarray(-MAGIC.length).equals(MAGIC))
+  // A file that ends with the magic was closed properly, so it is damaged and not cut off.
+  if (lastAppended.length > MAGIC.length && lastAppended.subarray(-MAGIC.length).equals(MAGIC))
     throw new Error('a record runs past the end of the file');
-  yield* recordsEndingInZeros(reader, zeros);
+  yield* recordsEndingInZeros(reader, heldZeros);
   onCutOff();
 }

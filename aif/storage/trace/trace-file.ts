@@ -1,8 +1,15 @@
+import {
+  codeOf,
+  describeFileError,
+  describeUnsupportedVersion,
+  InputError,
+  isInputError,
+  messageOf,
+} from '../../platform/errors.js';
 import type { McapTypes } from '@mcap/core';
 import type { WireType } from '../../communication/codec/wire-type.js';
 import { Fifo } from '../../communication/fifo.js';
 import type { Graph } from '../../metadata/graph.js';
-import { codeOf, describeFileError, InputError, isInputError, messageOf } from '../../platform/errors.js';
 import { notATrace, readRecords } from './mcap-records.js';
 import {
   type Disturbance,
@@ -27,7 +34,7 @@ export interface TraceEntry {
   type: WireType;
   sequence: number;
   timeMs: number;
-  /** The stepped clock's step. Without one, the time has been rounded to nanoseconds. */
+  /** The step of the stepped clock. If it is absent, `timeMs` has been rounded to nanoseconds. */
   step?: number;
   data: Uint8Array;
 }
@@ -35,10 +42,11 @@ export interface TraceEntry {
 export interface TraceHeader extends Pick<Graph, 'clock' | 'params'> {
   version: number;
   workflow: string;
-  /** The first release recorded none. */
+  /** Absent in traces of the first release. */
   origin?: TraceOrigin;
 }
 
+/** Turns any error from reading a trace into an `InputError` that names the file. */
 export function toTraceError(path: string, error: unknown): unknown {
   if (isInputError(error)) return error;
   const cause = codeOf(error)
@@ -47,12 +55,12 @@ export function toTraceError(path: string, error: unknown): unknown {
   return new InputError(`${path}: ${cause}.`, { cause: error });
 }
 
-function typeOf(schema: McapTypes.Schema): WireType {
+function parseWireType(schema: McapTypes.Schema): WireType {
   const parsed: unknown = JSON.parse(Buffer.from(schema.data).toString());
   return (schema.encoding === 'jsonschema' ? { kind: 'json', schema: parsed } : parsed) as WireType;
 }
 
-/** One pass over a trace. Its fields are filled in as the pass comes to them. */
+/** Reads a trace once, from start to end. The public fields are set as `entries` reaches their records. */
 export class TraceFile {
   header: TraceHeader | undefined;
   isCutOff = false;
@@ -60,14 +68,14 @@ export class TraceFile {
 
   private readonly schemas = new Map<number, McapTypes.Schema>();
   private readonly channels = new Map<number, Pick<TraceEntry, 'channel' | 'type'>>();
-  private readonly steps = new Fifo<StepRun>();
+  private readonly stepRuns = new Fifo<StepRun>();
 
   constructor(private readonly path: string) {}
 
   async *entries(): AsyncGenerator<TraceEntry> {
     try {
       for await (const record of readRecords(this.path, () => (this.isCutOff = true))) {
-        if (record.type === 'Message') yield this.entryOf(record);
+        if (record.type === 'Message') yield this.toEntry(record);
         else if (record.type === 'Channel') this.addChannel(record);
         else if (record.type === 'Schema') this.schemas.set(record.id, record);
         else if (record.type === 'Metadata')
@@ -79,23 +87,20 @@ export class TraceFile {
     }
   }
 
-  private addMetadata(name: string, facts: Record<string, string | undefined>): void {
-    const parsed = <T>(key: string): T => JSON.parse(facts[key] ?? '') as T;
-    if (name === STEPS_METADATA) for (const run of parsed<StepRun[]>('runs')) this.steps.push(run);
-    if (name === END_METADATA) this.disturbed = parsed('disturbed');
+  private addMetadata(name: string, fields: Record<string, string | undefined>): void {
+    const parseField = <T>(key: string): T => JSON.parse(fields[key] ?? '') as T;
+    if (name === STEPS_METADATA) for (const run of parseField<StepRun[]>('runs')) this.stepRuns.push(run);
+    if (name === END_METADATA) this.disturbed = parseField('disturbed');
     if (name !== TRACE_METADATA) return;
-    const { version, workflow = '', clock, origin } = facts;
-    if (version !== String(TRACE_VERSION)) {
-      throw new InputError(
-        `${this.path}: has version ${version}, and this release reads ${TRACE_VERSION}. Upgrade aif.`,
-      );
-    }
+    const { version, workflow = '', clock, origin } = fields;
+    if (version !== String(TRACE_VERSION))
+      throw new InputError(`${this.path}: ${describeUnsupportedVersion(version, TRACE_VERSION)}.`);
     this.header = {
       version: TRACE_VERSION,
       workflow,
       clock: clock === 'stepped' ? clock : 'realtime',
-      params: parsed('params'),
-      origin: origin === undefined ? undefined : parsed('origin'),
+      params: parseField('params'),
+      origin: origin === undefined ? undefined : parseField('origin'),
     };
   }
 
@@ -104,13 +109,19 @@ export class TraceFile {
     if (this.channels.has(id)) return;
     const schema = this.schemas.get(schemaId)!;
     const { aim = '', port = '', key = '' } = Object.fromEntries(metadata);
-    this.channels.set(id, { channel: { aim, port, key, typeName: schema.name }, type: typeOf(schema) });
+    this.channels.set(id, {
+      channel: { aim, port, key, typeName: schema.name },
+      type: parseWireType(schema),
+    });
   }
 
-  private entryOf({ channelId, sequence, logTime, data }: McapTypes.Message): TraceEntry {
-    const run = this.steps.peek();
-    if (run && --run[0] === 0) this.steps.shift();
+  private toEntry({ channelId, sequence, logTime, data }: McapTypes.Message): TraceEntry {
     const { channel, type } = this.channels.get(channelId)!;
-    return { channel, type, sequence, timeMs: run?.[2] ?? Number(logTime) / 1e6, step: run?.[1], data };
+    const run = this.stepRuns.peek();
+    if (!run) return { channel, type, sequence, timeMs: Number(logTime) / 1e6, step: undefined, data };
+    const [messagesLeft, step, timeMs] = run;
+    if (messagesLeft === 1) this.stepRuns.shift();
+    else run[0] = messagesLeft - 1;
+    return { channel, type, sequence, timeMs, step, data };
   }
 }

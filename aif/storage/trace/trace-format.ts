@@ -1,21 +1,28 @@
 import zstd from '@foxglove/wasm-zstd';
 
-// A trace is an MCAP file with one channel for each output port. docs/protocols.md describes it.
+// A trace is an MCAP file with one channel for each output port. docs/protocols.md describes the format.
 
 export const TRACE_VERSION = 1;
 /** The name of the metadata record that holds the version and describes the run. */
 export const TRACE_METADATA = 'aif';
-/** Precedes a stepped run's messages, to give their steps and exact times. MCAP rounds times to nanoseconds. */
+/**
+ * The record that precedes each chunk of a stepped run with its messages' steps and exact times. MCAP rounds
+ * times to nanoseconds.
+ */
 export const STEPS_METADATA = 'aif.steps';
-/** Follows the last message, and lists the AIMs that dropped messages, or were restarted or swapped. */
+/** The record after the last message. It lists the AIMs that dropped messages, or were restarted or swapped. */
 export const END_METADATA = 'aif.end';
 /** The schema is the port's `WireType` as JSON, and a message is its payload in the wire codec. */
 export const SCHEMA_ENCODING = 'aif-type';
 export const MESSAGE_ENCODING = 'aif';
 
-/** So many messages in a row were sent in this step, at this time. */
+/**
+ * Run-length encoding of the stepped clock: a number of consecutive messages that were sent in one step, at
+ * one time.
+ */
 export type StepRun = [messages: number, step: number, timeMs: number];
 
+/** What happened to an AIM during a run that can make a replay differ from the recording. */
 export interface Disturbance {
   name: string;
   dropped: number;

@@ -8,13 +8,13 @@ export interface TracePort {
   port: string;
   type: string;
   count: number;
-  /** Of the payloads, before compression. */
+  /** The size of the payloads, before compression. */
   bytes: number;
-  /** Over the whole trace; null if that takes no time. */
+  /** Messages a second over the whole trace, or null if the trace has no duration. */
   ratePerSecond: number | null;
 }
 
-/** The first three are null for a trace that is cut off inside its header. */
+/** A summary of a trace. `version`, `workflow` and `clock` are null if the trace is cut off inside its header. */
 export interface TraceInfo {
   version: number | null;
   workflow: string | null;
@@ -24,6 +24,7 @@ export interface TraceInfo {
   /** The run's clock at the last message. */
   durationMs: number;
   messages: number;
+  /** Whether the file ends early, as after a crash. The figures then cover its whole chunks. */
   cutOff: boolean;
   ports: TracePort[];
   /** The AIMs that dropped messages, or were restarted or swapped, where the trace says so. */
@@ -38,17 +39,18 @@ export function cutOffNotice(path: string): string {
   return `${path} is cut off, so only its whole chunks are used.`;
 }
 
-/** Reads a whole trace, decoding no message, and sums it up. */
+/** Reads a whole trace, without decoding its messages, and summarises it. */
 export async function traceInfo(path: string): Promise<TraceInfo> {
   const file = new TraceFile(path);
   const ports = new Map<string, Omit<TracePort, 'ratePerSecond'>>();
-  let [messages, durationMs] = [0, 0];
+  let messages = 0;
+  let durationMs = 0;
   for await (const { channel, timeMs, data } of file.entries()) {
     const { aim, port, typeName } = channel;
-    const sums = ports.get(portName(channel)) ?? { aim, port, type: typeName, count: 0, bytes: 0 };
-    ports.set(portName(channel), sums);
-    sums.count++;
-    sums.bytes += data.length;
+    const totals = ports.get(portName(channel)) ?? { aim, port, type: typeName, count: 0, bytes: 0 };
+    ports.set(portName(channel), totals);
+    totals.count++;
+    totals.bytes += data.length;
     messages++;
     durationMs = Math.max(durationMs, timeMs);
   }
@@ -58,8 +60,8 @@ export async function traceInfo(path: string): Promise<TraceInfo> {
     messages,
     cutOff: file.isCutOff,
     ports: [...ports.keys()].sort().map((name) => {
-      const sums = ports.get(name)!;
-      return { ...sums, ratePerSecond: durationMs > 0 ? (1000 * sums.count) / durationMs : null };
+      const totals = ports.get(name)!;
+      return { ...totals, ratePerSecond: durationMs > 0 ? (1000 * totals.count) / durationMs : null };
     }),
     disturbed: file.disturbed,
   };

@@ -19,7 +19,7 @@ export interface TraceOrigin {
   links: Pick<Link, 'from' | 'to'>[];
 }
 
-/** Stands for the hash of a secret resource. */
+/** Stored in place of a secret resource's hash, from which a short secret could be guessed. */
 export const SECRET_HASH = 'secret';
 
 function mapValues<From, To>(
@@ -29,8 +29,11 @@ function mapValues<From, To>(
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
 
-/** An installed AIM is named with its hash, since its name may come to stand for another version. */
-function pinned(implementation: string): string {
+/**
+ * Makes a `--swap` value independent of the current folder. An installed AIM gets its hash, since its name
+ * may later mean another version.
+ */
+function pinImplementation(implementation: string): string {
   if (existsSync(implementation)) return resolve(implementation);
   const version = findVersion(implementation);
   return version === undefined ? implementation : `${implementation.split('@')[0]}@${basename(version)}`;
@@ -43,7 +46,7 @@ export function describeOrigin(
   access: AccessServer,
 ): TraceOrigin {
   const file = workflowFile(workflow);
-  const paths = new Map<ParameterValue, string>(
+  const absolutePaths = new Map<ParameterValue, string>(
     graph.aims.flatMap(({ resources }) =>
       Object.values(resources).map(({ given, absolute }) => [given, absolute] as const),
     ),
@@ -58,8 +61,8 @@ export function describeOrigin(
   });
   return {
     workflow: file.startsWith(resolve(workflow)) ? file : workflow,
-    set: mapValues(withoutSecrets(set, graph.secrets), (value) => paths.get(value) ?? value),
-    swap: mapValues(swap, pinned),
+    set: mapValues(withoutSecrets(set, graph.secrets), (value) => absolutePaths.get(value) ?? value),
+    swap: mapValues(swap, pinImplementation),
     resources: Object.fromEntries(hashes),
     links: graph.links.map(({ from, to }) => ({ from, to })),
   };

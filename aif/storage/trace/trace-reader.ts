@@ -14,7 +14,10 @@ export interface TraceMessage {
 export interface TraceOptions {
   /** Only these channels are decoded. */
   filter?: (channel: TraceChannel) => boolean;
-  /** Called when the file stops short, after every whole chunk has been read. Without it, that is an error. */
+  /**
+   * Called if the file is cut off, after every whole chunk has been read. Without this callback, a cut-off
+   * file is an error.
+   */
   onCutOff?: () => void;
 }
 
@@ -38,11 +41,11 @@ export async function* readTrace(
 ): AsyncGenerator<TraceMessage> {
   const file = new TraceFile(path);
   const decode = createDecoder(path);
-  const wanted = new Map<TraceChannel, boolean>();
+  const isSelected = new Map<TraceChannel, boolean>();
   for await (const entry of file.entries()) {
     const { channel, sequence, timeMs } = entry;
-    if (!wanted.has(channel)) wanted.set(channel, filter?.(channel) ?? true);
-    if (wanted.get(channel)) yield { channel, sequence, timeMs, value: decode(entry) };
+    if (!isSelected.has(channel)) isSelected.set(channel, filter?.(channel) ?? true);
+    if (isSelected.get(channel)) yield { channel, sequence, timeMs, value: decode(entry) };
   }
   if (!file.isCutOff) return;
   if (!onCutOff) throw new InputError(`${path}: the trace is cut off. Record it again.`);

@@ -24,14 +24,19 @@ import {
 import type { TraceOrigin } from './trace-origin.js';
 
 const CHUNK_BYTES = 1024 * 1024;
-/** A message waits for between one and two of these, so that a late cause can still be put before it. */
+/**
+ * A message is buffered for one to two of these periods, so that a cause that arrives late can still be put
+ * before it.
+ */
 const FLUSH_MS = 500;
-/** What a waiting message costs beyond its payload. */
+/** The memory that a buffered message takes beyond its payload. */
 const OVERHEAD_BYTES = 256;
 
+const MAX_CHANNELS = 0xffff;
+
 const LIBRARY = 'aif-runtime';
-/** Other programs write MCAP too, so the library that its header names is part of a trace's kind. */
-const TRACE: OutputKind = {
+/** Other programs write MCAP too, so a file counts as a trace only if its header names our library. */
+const TRACE_KIND: OutputKind = {
   name: 'a trace',
   option: '--record',
   matches(head) {
@@ -40,20 +45,20 @@ const TRACE: OutputKind = {
   },
 };
 
-type Stamped = MessageInfo & CausalInfo & { step?: number };
-type Held = Stamped & { port: PortSpec; data: Uint8Array };
+type RecordedInfo = MessageInfo & CausalInfo & { step?: number };
+type BufferedMessage = RecordedInfo & { port: PortSpec; data: Uint8Array };
 
-function stepRuns(messages: Held[]): StepRun[] {
-  const runs: StepRun[] = [];
+function encodeStepRuns(messages: BufferedMessage[]): StepRun[] {
+  const runs: { count: number; step: number; timeMs: number }[] = [];
   for (const { step = 0, timeMs } of messages) {
     const last = runs.at(-1);
-    if (last?.[1] === step && last[2] === timeMs) last[0]++;
-    else runs.push([1, step, timeMs]);
+    if (last?.step === step && last.timeMs === timeMs) last.count++;
+    else runs.push({ count: 1, step, timeMs });
   }
-  return runs;
+  return runs.map(({ count, step, timeMs }) => [count, step, timeMs]);
 }
 
-function refusal(path: string, error: unknown): unknown {
+function toWriteError(path: string, error: unknown): unknown {
   if (isInputError(error)) return error;
   return new InputError(`${path}: cannot write a trace: ${describeFileError(error)}.`, { cause: error });
 }
@@ -65,8 +70,8 @@ export async function checkTracePath(path: string, { aims }: Pick<Graph, 'aims'>
     for (const [parameter, resource] of Object.entries(resources))
       inputs[`what ${name} reads as "${parameter}"`] = resource.absolute;
   }
-  await checkOutput(path, TRACE, inputs).catch((error: unknown) => {
-    throw refusal(path, error);
+  await checkOutput(path, TRACE_KIND, inputs).catch((error: unknown) => {
+    throw toWriteError(path, error);
   });
 }
 
@@ -79,13 +84,13 @@ export class TraceWriter {
   private readonly schemas = new Map<string, number>();
   private readonly channels = new Map<string, number>();
   private readonly enqueue = createSerialQueue();
-  private held: Held[] = [];
-  private heldBytes = 0;
-  /** How many of the held messages have waited through a flush already. */
+  private buffer: BufferedMessage[] = [];
+  private bufferedBytes = 0;
+  /** How many of the buffered messages have already waited through a flush, and are written by the next. */
   private dueCount = 0;
   private chunkLimit = CHUNK_BYTES;
   private timer: NodeJS.Timeout | undefined;
-  /** Nothing is written after a failure, which leaves a file that is cut off and not one that is damaged. */
+  /** Nothing is written after a failure, so that the file is only cut off, and not damaged. */
   private failure: { cause: unknown } | undefined;
 
   private constructor(
@@ -118,7 +123,7 @@ export class TraceWriter {
     let file: OutputFile | undefined;
     try {
       await mkdir(dirname(path), { recursive: true });
-      file = await OutputFile.open(path, TRACE);
+      file = await OutputFile.open(path, TRACE_KIND);
       const writer = new TraceWriter(path, file, clock === 'stepped', zstd);
       await writer.mcap.start({ profile: '', library: LIBRARY });
       await writer.addMetadata(TRACE_METADATA, {
@@ -128,7 +133,7 @@ export class TraceWriter {
         params: JSON.stringify(withoutSecrets(params, secrets)),
         ...(origin && { origin: JSON.stringify(origin) }),
       });
-      // A failure here is kept, and thrown by the next call.
+      // A failure of a timed flush is stored, and thrown by the next call.
       writer.timer = setInterval(
         () => void writer.flush(writer.dueCount).catch(() => undefined),
         FLUSH_MS,
@@ -136,29 +141,29 @@ export class TraceWriter {
       return writer;
     } catch (error) {
       await file?.close();
-      throw refusal(path, error);
+      throw toWriteError(path, error);
     }
   }
 
-  async write(port: PortSpec, info: Stamped, data: Uint8Array): Promise<void> {
-    this.held.push({ ...info, port, data });
-    this.heldBytes += data.length + OVERHEAD_BYTES;
-    if (this.heldBytes < 2 * CHUNK_BYTES && !this.failure) return;
+  async write(port: PortSpec, info: RecordedInfo, data: Uint8Array): Promise<void> {
+    this.buffer.push({ ...info, port, data });
+    this.bufferedBytes += data.length + OVERHEAD_BYTES;
+    if (this.bufferedBytes < 2 * CHUNK_BYTES && !this.failure) return;
     try {
-      await this.flush(Math.ceil(this.held.length / 2));
+      await this.flush(Math.ceil(this.buffer.length / 2));
     } catch (error) {
       throw new Error(`${this.path}: cannot write the trace: ${describeFileError(error)}`, { cause: error });
     }
   }
 
-  /** Puts the trace in the place of an earlier one. A failure is kept, and thrown by the next call. */
+  /** Replaces any earlier trace at the path with this one. A failure is stored, and thrown by the next call. */
   commit(): Promise<void> {
     return this.enqueue(async () => {
       if (!this.failure) await this.file.commit().catch((cause: unknown) => (this.failure = { cause }));
     });
   }
 
-  /** Closes it, and leaves the path as it was found. */
+  /** Closes the file without committing it, which leaves the path as it was found. */
   discard(): Promise<void> {
     clearInterval(this.timer);
     return this.enqueue(() => this.file.close());
@@ -179,12 +184,12 @@ export class TraceWriter {
     }
   }
 
-  /** Writes the first `count` held messages, and closes their chunk. */
+  /** Writes the first `count` buffered messages, in causal order, and closes their chunk. */
   private flush(count: number): Promise<void> {
-    this.held = inCausalOrder(this.held);
-    const messages = this.held.splice(0, count);
-    this.dueCount = this.held.length;
-    for (const { data } of messages) this.heldBytes -= data.length + OVERHEAD_BYTES;
+    this.buffer = inCausalOrder(this.buffer);
+    const messages = this.buffer.splice(0, count);
+    this.dueCount = this.buffer.length;
+    for (const { data } of messages) this.bufferedBytes -= data.length + OVERHEAD_BYTES;
     return this.enqueue(async () => {
       if (!this.failure)
         await this.addMessages(messages).catch((cause: unknown) => (this.failure = { cause }));
@@ -192,14 +197,16 @@ export class TraceWriter {
     });
   }
 
-  private async addMessages(messages: Held[]): Promise<void> {
+  private async addMessages(messages: BufferedMessage[]): Promise<void> {
     if (this.isStepped && messages.length > 0)
-      await this.addMetadata(STEPS_METADATA, { runs: JSON.stringify(stepRuns(messages)) });
+      await this.addMetadata(STEPS_METADATA, { runs: JSON.stringify(encodeStepRuns(messages)) });
     for (const message of messages) {
       const { sender, port, key, sequence, timeMs, data } = message;
-      const name = JSON.stringify([sender, port.name, key]);
-      const channelId = this.channels.get(name) ?? (await this.addChannel(name, sender, port, key));
+      const channelKey = JSON.stringify([sender, port.name, key]);
+      const channelId =
+        this.channels.get(channelKey) ?? (await this.addChannel(channelKey, sender, port, key));
       const logTime = BigInt(Math.round(Math.max(0, timeMs) * 1e6));
+      // A limit of 0 makes the library close the chunk after the last message.
       this.chunkLimit = message === messages.at(-1) ? 0 : CHUNK_BYTES;
       await this.mcap.addMessage({
         channelId,
@@ -211,12 +218,12 @@ export class TraceWriter {
     }
   }
 
-  private addMetadata(name: string, facts: Record<string, string>): Promise<void> {
-    return this.mcap.addMetadata({ name, metadata: new Map(Object.entries(facts)) });
+  private addMetadata(name: string, fields: Record<string, string>): Promise<void> {
+    return this.mcap.addMetadata({ name, metadata: new Map(Object.entries(fields)) });
   }
 
-  private async addChannel(name: string, aim: string, port: PortSpec, key: string): Promise<number> {
-    if (this.channels.size > 0xfffe)
+  private async addChannel(channelKey: string, aim: string, port: PortSpec, key: string): Promise<number> {
+    if (this.channels.size >= MAX_CHANNELS)
       throw new Error('MCAP holds at most 65,535 channels, one for each port and key');
     const { type, typeName } = port;
     const isJson = type.kind === 'json';
@@ -235,7 +242,7 @@ export class TraceWriter {
       messageEncoding: isJson ? 'json' : MESSAGE_ENCODING,
       metadata: new Map(Object.entries({ aim, port: port.name, key })),
     });
-    this.channels.set(name, id);
+    this.channels.set(channelKey, id);
     return id;
   }
 }
