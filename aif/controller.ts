@@ -1,15 +1,16 @@
+// The library's entry point for starting and operating workflows: MPAI-AIF's Controller.
 import { OutputQueues } from './control/management/output-queues.js';
 import { RemoteRun } from './control/management/remote-run.js';
 import { chooseRecord, type ListedRecord, listRecords } from './control/management/run-records.js';
 import type { RunResult } from './control/workflow-run.js';
-import { InputError, RunError, suggest } from './platform/errors.js';
+import { createError, InputError, RunError, suggest } from './platform/errors.js';
 import { aifHome } from './platform/paths.js';
 import { FileStore } from './storage/file-store.js';
 import type { KeyValueStore } from './storage/storage.js';
 import { DashboardRun, type DashboardRunOptions } from './tools/dashboard/dashboard-run.js';
 
 export interface WorkflowOptions extends DashboardRunOptions {
-  /** The outputs that `ports` queues, to be read. */
+  /** The outputs whose messages are queued, to be read through `ports`. */
   reads?: string[];
 }
 
@@ -21,33 +22,33 @@ export class Workflow extends DashboardRun {
   /** The store that its AIMs know as `storage.shared`. */
   readonly storage: KeyValueStore;
 
-  private readonly mailbox: OutputQueues;
+  private readonly queues: OutputQueues;
 
   constructor(workflow: string, options: WorkflowOptions) {
     const { reads = [], onOutput } = options;
-    const mailbox = new OutputQueues(reads);
+    const queues = new OutputQueues(reads);
     super(workflow, {
       ...options,
       async onOutput(port, message, info) {
         await onOutput?.(port, message, info);
-        await mailbox.put(port.name, { message, info });
+        await queues.put(port.name, { message, info });
       },
     });
     const outputs = this.graph.outputs.map(({ name }) => name);
     const unknown = reads.find((port) => !outputs.includes(port));
     if (unknown !== undefined)
       throw new InputError(`reads: there is no output "${unknown}". ${suggest(unknown, outputs)}`);
-    this.mailbox = mailbox;
+    this.queues = queues;
     this.storage = new FileStore(this.home, this.graph.name, null);
-    void this.result.then(() => mailbox.close());
+    void this.result.then(() => queues.close());
   }
 
   get ports(): Ports {
-    return this.mailbox;
+    return this.queues;
   }
 
   override stop(): Promise<RunResult> {
-    this.mailbox.unbound();
+    this.queues.removeLimit();
     return super.stop();
   }
 }
@@ -63,12 +64,12 @@ export class Controller {
     this.home = home;
   }
 
-  /** Its own that have not ended. */
+  /** The workflows that this controller started, and that have not ended. */
   get workflows(): Workflow[] {
     return [...this.started];
   }
 
-  /** Resolves when every AIM runs. If that cannot be, it rejects, and nothing is left running. */
+  /** Resolves when every AIM runs. If the workflow cannot start, it rejects, and nothing is left running. */
   async start(workflow: string, options: WorkflowOptions = {}): Promise<Workflow> {
     if (this.isDestroyed) throw new RunError('the controller has been destroyed.');
     const run = new Workflow(workflow, { home: this.home, ...options });
@@ -76,9 +77,7 @@ export class Controller {
     void run.result.then(() => this.started.delete(run));
     if (await run.start()) return run;
     const { error } = await run.result;
-    throw new (error?.isInputError ? InputError : RunError)(
-      error?.message ?? 'it was stopped before it had started.',
-    );
+    throw createError(error ?? { message: 'it was stopped before it had started.' });
   }
 
   /** Every run under its home, whoever started it, oldest first. */
@@ -86,7 +85,7 @@ export class Controller {
     return listRecords(this.home);
   }
 
-  /** A live run under its home, by name or id. With neither, the only one. */
+  /** Connects to a live run under its home, by name or id. If only one is live, it need not be named. */
   async attach(run?: string): Promise<RemoteRun> {
     const record = chooseRecord(this.home, await this.list(), run);
     if (record.isLive) return new RemoteRun(record);
@@ -94,8 +93,8 @@ export class Controller {
       throw new InputError(
         `no workflow is running under ${this.home}. "aif ps --all" lists those that have ended.`,
       );
-    const fate = record.ending ? 'has ended' : 'has ended, since its controller was killed';
-    throw new RunError(`${record.name} ${fate}. "aif logs ${record.id}" shows its log.`);
+    const reason = record.ending ? 'has ended' : 'has ended, since its controller was killed';
+    throw new RunError(`${record.name} ${reason}. "aif logs ${record.id}" shows its log.`);
   }
 
   /** Stops its own workflows, and resolves when their processes are gone. */

@@ -9,13 +9,13 @@ import { DEFAULT_DEPTH } from '../metadata/resolve/instantiate.js';
 import { InputError, messageOf } from '../platform/errors.js';
 import type { TraceWriter } from '../storage/trace/trace-writer.js';
 
-/** The worker inside the controller. */
+/** The worker that runs inside the controller, and hosts the controller's own AIMs. */
 export const CONTROLLER_WORKER = '(controller)';
 const RECORDER = '(recorder)';
-const CONFIDANT = '(secrets)';
+const SECRET_READER = '(secrets)';
 /** The controller's own AIMs that read ports. */
-export const CONTROLLER_READERS = [WORKFLOW_OUTPUT, RECORDER, CONFIDANT];
-/** Deep, so that writing a chunk does not hold the run up. */
+export const CONTROLLER_READERS = [WORKFLOW_OUTPUT, RECORDER, SECRET_READER];
+/** The recorder's queue is deep, so that writing a chunk does not hold the run up. */
 const RECORDER_DEPTH = 1024;
 
 export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo) => void | Promise<void>;
@@ -23,23 +23,24 @@ export type OutputHandler = (port: PortSpec, message: unknown, info: MessageInfo
 /** `port` is an AIM's output, as `AIM.PORT`. */
 export type SecretHandler = (port: string, message: unknown) => void;
 
+/** The graph node of an AIM that the controller hosts. */
 export function controllerNode(name: string, ports: Partial<Pick<AimNode, 'inputs' | 'outputs'>>): AimNode {
-  const replica = { index: 0, count: 1 };
-  const policy = { restartLimit: 0, onDegraded: 'StopModule', isLowPriority: false } as const;
   return {
     name,
     worker: CONTROLLER_WORKER,
-    replica,
+    replica: { index: 0, count: 1 },
     params: {},
     resources: {},
     inputs: [],
     outputs: [],
-    ...policy,
+    restartLimit: 0,
+    onDegraded: 'StopModule',
+    isLowPriority: false,
     ...ports,
   };
 }
 
-function lossless(spec: PortSpec, depth: number): InputPortSpec {
+function losslessInput(spec: PortSpec, depth: number): InputPortSpec {
   return { ...spec, depth, overflow: 'Block' };
 }
 
@@ -47,11 +48,20 @@ function outputsOf(aims: AimNode[]): { aim: string; spec: PortSpec }[] {
   return aims.flatMap(({ name, outputs }) => outputs.map((spec) => ({ aim: name, spec })));
 }
 
+interface BoundaryOptions {
+  trace?: TraceWriter;
+  /** AIMs of the graph that run in the controller, with these definitions. */
+  hosted?: Map<string, HostedDefinition>;
+  onOutput?: OutputHandler;
+  onSecret?: SecretHandler;
+}
+
 /**
- * The workflow's own ports and the recorder, as AIMs that the controller hosts. So they get the same delivery,
- * back-pressure and accounting as any other.
+ * Connects a workflow to its host. The workflow's own ports, the recorder and the reader of secrets are AIMs that the
+ * controller hosts, so they get the same delivery, back-pressure and accounting as any other.
  */
 export class Boundary {
+  /** The graph's AIMs and links, with the controller's added. */
   readonly aims: AimNode[];
   readonly links: Link[];
   /** The last message on each of the workflow's outputs. */
@@ -60,15 +70,9 @@ export class Boundary {
   private readonly definitions: Map<string, HostedDefinition>;
   private input: Aim | undefined;
 
-  constructor(
-    graph: Graph,
-    onOutput: OutputHandler | undefined,
-    trace: TraceWriter | undefined,
-    hosted = new Map<string, HostedDefinition>(),
-    onSecret?: SecretHandler,
-  ) {
+  constructor(graph: Graph, { trace, hosted = new Map(), onOutput, onSecret }: BoundaryOptions) {
     this.definitions = new Map(hosted);
-    const inputs = graph.outputs.map((spec) => lossless(spec, DEFAULT_DEPTH));
+    const inputs = graph.outputs.map((spec) => losslessInput(spec, DEFAULT_DEPTH));
     this.aims = [
       ...graph.aims.map((aim) =>
         hosted.has(aim.name) ? { ...aim, worker: CONTROLLER_WORKER, restartLimit: 0 } : aim,
@@ -93,7 +97,7 @@ export class Boundary {
       }),
     );
     if (trace) this.addRecorder(trace);
-    if (onSecret) this.addConfidant(graph, onSecret);
+    if (onSecret) this.addSecretReader(graph, onSecret);
   }
 
   definitionOf({ name }: AimNode): HostedDefinition {
@@ -113,30 +117,30 @@ export class Boundary {
     const ports = outputsOf(this.aims).filter(({ spec }) => !spec.isSecret);
     this.addReader(RECORDER, ports, RECORDER_DEPTH);
     const recorder = defineAim((aim) => {
-      ports.forEach(({ spec }, at) =>
-        aim.on(String(at), (bytes, info) => trace.write(spec, info, bytes as Uint8Array)),
+      ports.forEach(({ spec }, index) =>
+        aim.on(String(index), (bytes, info) => trace.write(spec, info, bytes as Uint8Array)),
       );
     });
     this.definitions.set(RECORDER, { ...recorder, takesBytes: true });
   }
 
-  /** A secret has no other way to the user if the workflow leaves its port unconnected. */
-  private addConfidant(graph: Graph, onSecret: SecretHandler): void {
+  /** Reads every secret output. If the workflow leaves one unconnected, this is the user's only way to see it. */
+  private addSecretReader(graph: Graph, onSecret: SecretHandler): void {
     const ports = outputsOf(graph.aims).filter(({ spec }) => spec.isSecret);
     if (ports.length === 0) return;
-    this.addReader(CONFIDANT, ports, DEFAULT_DEPTH);
-    const confidant = defineAim((aim) => {
-      ports.forEach((port, at) =>
-        aim.on(String(at), (message) => onSecret(`${port.aim}.${port.spec.name}`, message)),
+    this.addReader(SECRET_READER, ports, DEFAULT_DEPTH);
+    const secretReader = defineAim((aim) => {
+      ports.forEach((port, index) =>
+        aim.on(String(index), (message) => onSecret(`${port.aim}.${port.spec.name}`, message)),
       );
     });
-    this.definitions.set(CONFIDANT, confidant);
+    this.definitions.set(SECRET_READER, secretReader);
   }
 
-  /** Its inputs are named by their places in `ports`. */
+  /** Adds an AIM that reads all of `ports`. Each of its inputs is named by the port's index in that list. */
   private addReader(name: string, ports: { aim: string; spec: PortSpec }[], depth: number): void {
-    const inputs = ports.map(({ aim, spec }, at) => {
-      const to = { aim: name, port: String(at) };
+    const inputs = ports.map(({ aim, spec }, index) => {
+      const to = { aim: name, port: String(index) };
       this.links.push({
         id: this.links.length,
         from: { aim, port: spec.name },
@@ -144,7 +148,7 @@ export class Boundary {
         isLossless: true,
         window: depth,
       });
-      return lossless({ ...spec, name: to.port }, depth);
+      return losslessInput({ ...spec, name: to.port }, depth);
     });
     this.aims.push(controllerNode(name, { inputs }));
   }

@@ -15,10 +15,13 @@ export interface SavedDirectives {
   paused: string[];
 }
 
-/** More directives than can have been given since they were saved. */
+/** Added to a restored version, to put it above any that the earlier controller sent after its last save. */
 const UNSAVED_VERSIONS = 1000;
 
-/** Keeps what operators have asked for, pauses and taps, and tells it to each worker, also to one that comes later. */
+/**
+ * Holds the pauses and taps that operators have asked for, and the run's real-time clock, which a pause
+ * stops. Every worker is sent the whole state at each change, and when it starts or restarts.
+ */
 export class DirectiveStore {
   /** AIMs paused by name. They stay paused when the workflow is resumed. */
   readonly paused = new Set<string>();
@@ -34,7 +37,7 @@ export class DirectiveStore {
 
   constructor(
     private readonly registry: WorkerRegistry,
-    private readonly patienceMs: number,
+    private readonly timeoutMs: number,
   ) {}
 
   get isPaused(): boolean {
@@ -46,18 +49,16 @@ export class DirectiveStore {
     return this.pausedAtMs === undefined ? this.startedAtMs : wallClockMs() - this.pausedAtMs;
   }
 
-  get hasTaps(): boolean {
-    return this.taps.size > 0;
-  }
-
   save(): SavedDirectives {
     const { version, startedAtMs, pausedAtMs } = this;
     return { version, startedAtMs, pausedAtMs, paused: [...this.paused] };
   }
 
-  /** Taps are not kept, since their listeners were the earlier controller's. */
+  /** Taps are not restored, since their listeners belonged to the earlier controller. */
   restore({ version, startedAtMs, pausedAtMs, paused }: SavedDirectives): void {
-    [this.version, this.startedAtMs, this.pausedAtMs] = [version + UNSAVED_VERSIONS, startedAtMs, pausedAtMs];
+    this.version = version + UNSAVED_VERSIONS;
+    this.startedAtMs = startedAtMs;
+    this.pausedAtMs = pausedAtMs;
     for (const aim of paused) this.paused.add(aim);
   }
 
@@ -65,30 +66,34 @@ export class DirectiveStore {
     this.startedAtMs = wallClockMs();
   }
 
+  /** Pauses or resumes the whole run. Resolves to the workers that refused the call. */
   setPaused(isPaused: boolean): Promise<WorkerProcess[]> {
     this.startedAtMs = this.epochMs;
     this.pausedAtMs = isPaused ? (this.pausedAtMs ?? wallClockMs() - this.startedAtMs) : undefined;
     return this.publish();
   }
 
-  /** Whether it was paused by name. */
+  /** Whether this AIM was paused by name, whatever the state of the whole run. */
   isAimPaused(aim: string): boolean {
     return this.paused.has(aim);
   }
 
   setAimsPaused(aims: string[], isPaused: boolean): Promise<WorkerProcess[]> {
-    for (const aim of aims) this.paused[isPaused ? 'add' : 'delete'](aim);
+    for (const aim of aims) {
+      if (isPaused) this.paused.add(aim);
+      else this.paused.delete(aim);
+    }
     return this.publish();
   }
 
-  /** A run that is ending must deliver what is in flight. */
+  /** Lifts every pause, so that a run that is ending can deliver what is in flight. */
   async resumeAll(): Promise<void> {
     if (!this.isPaused && this.paused.size === 0) return;
     this.paused.clear();
     await this.setPaused(false);
   }
 
-  /** Resolves, once the tap is in force, to a function that takes it off. */
+  /** Resolves, once the workers have the tap, to a function that removes it. */
   async addTap(request: Omit<TapRequest, 'id'>, listener: TapListener): Promise<() => Promise<void>> {
     const id = ++this.version;
     this.taps.set(id, { request: { ...request, id }, listener, enqueue: createSerialQueue() });
@@ -98,20 +103,28 @@ export class DirectiveStore {
     };
   }
 
-  /** After a swap or a restart, two instances' batches can be under way at once. */
+  /**
+   * Passes a batch to its listener, if it comes from the worker of the tapped AIM. Batches are queued,
+   * because after a swap or a restart two instances may send them at once.
+   */
   async onTapped(batch: TapBatch, aims: ReadonlySet<string>): Promise<void> {
     const tap = this.taps.get(batch.id);
     if (!tap || !aims.has(tap.request.aim)) return;
     await tap.enqueue(async () => (this.taps.has(batch.id) ? tap.listener(batch) : undefined));
   }
 
-  /** Resolves when listeners have had every batch that has come. */
-  async tapsHeard(): Promise<void> {
-    await Promise.all([...this.taps.values()].map(({ enqueue }) => enqueue(() => Promise.resolve())));
+  /** Resolves when the listeners have had all that these workers have tapped, or after `limitMs`. */
+  async drainTaps(processes: WorkerProcess[], limitMs: number): Promise<void> {
+    if (this.taps.size === 0) return;
+    const drain = async (): Promise<void> => {
+      await Promise.allSettled(processes.map(({ peer }) => peer.call('drainTaps', null)));
+      await Promise.all([...this.taps.values()].map(({ enqueue }) => enqueue(() => Promise.resolve())));
+    };
+    await withTimeout(limitMs, drain());
   }
 
-  /** A worker that nobody has asked anything of is not called, so it need not know the call. */
-  async tell({ peer }: WorkerProcess): Promise<void> {
+  /** No call is made until there is a directive, so a user's own worker need not implement it. */
+  async sendTo({ peer }: WorkerProcess): Promise<void> {
     if (this.version > 0) await peer.call('direct', this.directives);
   }
 
@@ -128,16 +141,16 @@ export class DirectiveStore {
   }
 
   /**
-   * Resolves to the workers that refused the call. One that is frozen or busy gets it late, and one that dies gets it
-   * at its restart.
+   * Sends the directives to every running worker, and resolves to those that refused the call. A frozen or
+   * busy worker gets them late, and one that dies gets them at its restart.
    */
   private async publish(): Promise<WorkerProcess[]> {
     this.version++;
     const refusing: WorkerProcess[] = [];
-    const told = this.registry.running.map((process) =>
-      this.tell(process).catch(() => process.isUp && refusing.push(process)),
+    const calls = this.registry.running.map((process) =>
+      this.sendTo(process).catch(() => process.isUp && refusing.push(process)),
     );
-    await withTimeout(this.patienceMs, Promise.all(told));
+    await withTimeout(this.timeoutMs, Promise.all(calls));
     return refusing;
   }
 }

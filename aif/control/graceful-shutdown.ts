@@ -1,13 +1,16 @@
 import { withTimeout } from '../platform/timeout.js';
 import type { Supervisor } from './supervision/supervisor.js';
 
-/** For each period of `stopMs` in which the backlog of a completed run does not shrink. */
-const SPINNING_MESSAGES = 100;
-const MAX_STALLS = 12;
+/** A run that handles more messages than this in one period, while its backlog does not shrink, is in a livelock. */
+const LIVELOCK_MESSAGES = 100;
+/** For how many periods in a row the backlog may fail to shrink, as when a slow handler is at work. */
+const MAX_STALLED_PERIODS = 12;
+/** After a timeout, the last drain gets `stopMs` divided by this, since it is unlikely to succeed. */
+const SHORT_DRAIN_DIVISOR = 5;
 
-/** What winding down needs from its run. */
+/** What a graceful shutdown needs from its run. */
 export interface ShutdownCallbacks {
-  /** It can change meanwhile: a stop cuts a long wind-down short. */
+  /** Whether the run is ending because it has completed. A stop or a failure can change this during the shutdown. */
   isCompleted(): boolean;
   /** Resolves the next time that no message is in flight. */
   nextQuiet(): Promise<true>;
@@ -16,43 +19,53 @@ export interface ShutdownCallbacks {
 }
 
 /**
- * Waits for quiet. A completed run gets more time while its backlog shrinks, and some while a slow handler
- * works. A cycle that spins without getting anywhere gets none.
+ * Waits until no message is in flight, and resolves to whether that happened. A stopped or failed run gets one period.
+ * A completed run gets more while its backlog shrinks, and a few while it stalls, but none in a livelock.
  */
-async function drain(
-  supervisor: Supervisor,
-  ending: ShutdownCallbacks,
-  patienceMs: number,
-): Promise<boolean> {
-  const quiet = ending.nextQuiet();
+async function drain(supervisor: Supervisor, run: ShutdownCallbacks, periodMs: number): Promise<boolean> {
+  const quiet = run.nextQuiet();
   const { quiescence } = supervisor;
-  supervisor.watch();
-  let [least, consumed, stalls] = [Infinity, 0, 0];
-  while (!(await withTimeout(patienceMs, quiet))) {
-    stalls = quiescence.backlog < least ? 0 : stalls + 1;
-    const isSpinning = stalls > 0 && quiescence.totalConsumed - consumed > SPINNING_MESSAGES;
-    if (!ending.isCompleted() || isSpinning || stalls >= MAX_STALLS) return false;
-    [least, consumed] = [Math.min(least, quiescence.backlog), quiescence.totalConsumed];
+  supervisor.requestFreshReports();
+  let minBacklog = Infinity;
+  let consumedBefore = 0;
+  let stalledPeriods = 0;
+  while (!(await withTimeout(periodMs, quiet))) {
+    const { backlog, totalConsumed } = quiescence;
+    stalledPeriods = backlog < minBacklog ? 0 : stalledPeriods + 1;
+    const isLivelock = stalledPeriods > 0 && totalConsumed - consumedBefore > LIVELOCK_MESSAGES;
+    if (!run.isCompleted() || isLivelock || stalledPeriods >= MAX_STALLED_PERIODS) return false;
+    minBacklog = Math.min(minBacklog, backlog);
+    consumedBefore = totalConsumed;
   }
   return true;
 }
 
+/** Runs every AIM's `stop` hook, and returns the workers that did not finish in time. */
+async function runStopHooks({ registry, timeouts }: Supervisor): Promise<string[]> {
+  const late = registry.running.map(async ({ launch, peer }) => {
+    const isDone = await withTimeout(timeouts.stopMs, Promise.allSettled([peer.call('stop', null)]));
+    return isDone ? [] : [launch.worker];
+  });
+  return (await Promise.all(late)).flat();
+}
+
 /** Stops timers, delivers what is in flight, runs the `stop` hooks, and delivers what they send. */
-export async function shutDownGracefully(supervisor: Supervisor, ending: ShutdownCallbacks): Promise<void> {
+export async function shutDownGracefully(supervisor: Supervisor, run: ShutdownCallbacks): Promise<void> {
   const { stopMs } = supervisor.timeouts;
   supervisor.halt();
-  // A run that would count as completed must lose nothing, so it still restarts what fails.
-  if (!ending.isCompleted()) supervisor.stopRestarting();
-  const isDrained = await drain(supervisor, ending, stopMs);
+  // A completed run must lose nothing, so it still restarts a worker that fails while the links drain.
+  if (!run.isCompleted()) supervisor.stopRestarting();
+  const isDrained = await drain(supervisor, run, stopMs);
   supervisor.stopRestarting();
-  const late = await supervisor.runStopHooks();
-  if (late.length > 0) {
-    const message = `${late.join(', ')} did not stop within ${stopMs / 1000} s. Do long work before the stop hook.`;
-    // A run that was told to stop has done as it was told. One that would count as completed has lost work.
-    if (ending.isCompleted()) ending.fail(message);
-    else ending.warn(message);
+  const lateWorkers = await runStopHooks(supervisor);
+  if (lateWorkers.length > 0) {
+    const message = `${lateWorkers.join(', ')} did not stop within ${stopMs / 1000} s. Do long work before the stop hook.`;
+    // A run that was asked to stop has still done so. A completed one has lost part of its work.
+    if (run.isCompleted()) run.fail(message);
+    else run.warn(message);
   }
-  if (!(await drain(supervisor, ending, isDrained && late.length === 0 ? stopMs : stopMs / 5)))
-    ending.warn('Some messages were still in flight at the end. They are counted as dropped.');
-  await supervisor.drainTaps(supervisor.registry.running, stopMs);
+  const lastPeriodMs = isDrained && lateWorkers.length === 0 ? stopMs : stopMs / SHORT_DRAIN_DIVISOR;
+  if (!(await drain(supervisor, run, lastPeriodMs)))
+    run.warn('Some messages were still in flight at the end. They are counted as dropped.');
+  await supervisor.directives.drainTaps(supervisor.registry.running, stopMs);
 }

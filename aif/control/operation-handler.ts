@@ -2,26 +2,32 @@ import { setMaxListeners } from 'node:events';
 import { selectAims } from '../metadata/select-aims.js';
 import { messageOf, RunError } from '../platform/errors.js';
 import { createSerialQueue } from '../platform/serial-queue.js';
-import { echoTo, findPorts } from './echo.js';
+import { createEchoTap, findPorts } from './echo.js';
 import type { Echo, EchoRequest, Replacement, Session, ShadowRequest } from './operations.js';
-import { type AimReport, reportOn } from './reports.js';
+import { type AimReport, createAimReport } from './reports.js';
 import type { Supervisor } from './supervision/supervisor.js';
 import type { WorkerProcess } from './supervision/worker-process.js';
 import type { AimRecord } from './supervision/worker-slot.js';
-import { describeSettings, keepForLater, planReplacements } from './swap/replacements.js';
+import { describeSettings, planReplacements, rememberUnusedValues } from './swap/replacements.js';
 import { Shadow, type ShadowReport } from './swap/shadow.js';
 import { swapAims, type SwapResult } from './swap/swap.js';
 
 /** How long an echo or a shadow that is stopped may take to catch up. */
 const CATCH_UP_MS = 1000;
 
-/** Carries out operators' requests on a run that is under way, and keeps them out of each other's way. */
+/**
+ * Carries out operators' requests on a running workflow, and serialises those that would interfere with each
+ * other.
+ */
 export class OperationHandler {
+  /** Serialises pauses, stops, new taps and the moment at which a swap switches over. */
   private readonly enqueue = createSerialQueue();
+  /** Serialises whole swaps, whose slow preparation must not delay the other requests. */
   private readonly enqueueSwap = createSerialQueue();
+  /** For each echo and shadow, the function that ends it. */
   private readonly sessions = new Set<() => Promise<unknown>>();
   private readonly ending = new AbortController();
-  private swaps = 0;
+  private lastSwapId = 0;
   private unfinishedSwaps = 0;
 
   constructor(
@@ -32,44 +38,45 @@ export class OperationHandler {
   setPaused(isPaused: boolean): Promise<void> {
     return this.enqueue(async () => {
       this.ending.signal.throwIfAborted();
-      const { directives: director, registry } = this.supervisor;
-      await this.direct(registry.aims, isPaused, (value) => director.setPaused(value));
+      const { directives, registry } = this.supervisor;
+      await this.applyPause(registry.aims, isPaused, (value) => directives.setPaused(value));
       this.log(isPaused ? 'Paused.' : 'Resumed.');
-      if (!isPaused) this.supervisor.watch();
+      if (!isPaused) this.supervisor.requestFreshReports();
     });
   }
 
   setAimPaused(pattern: string, isPaused: boolean): Promise<AimReport[]> {
     return this.enqueue(async () => {
-      const { directives: director } = this.supervisor;
-      const aims = this.selectLiving(pattern);
+      const { directives } = this.supervisor;
+      const aims = this.selectLive(pattern);
       const names = aims.map(({ node }) => node.name);
-      if (!isPaused && director.isPaused)
+      if (!isPaused && directives.isPaused)
         throw new RunError('the whole workflow is paused. Resume it first.');
-      // A pause that is refused is taken back, and must not take earlier ones with it.
-      const changed = names.filter((name) => director.isAimPaused(name) !== isPaused);
-      await this.direct(aims, isPaused, (value) => director.setAimsPaused(changed, value));
+      // A refused pause is undone, and that must not resume AIMs that were paused before.
+      const changed = names.filter((name) => directives.isAimPaused(name) !== isPaused);
+      await this.applyPause(aims, isPaused, (value) => directives.setAimsPaused(changed, value));
       this.log(`${isPaused ? 'Paused' : 'Resumed'} ${names.join(', ')}.`);
-      return this.status(pattern);
+      return this.reportsOn(pattern);
     });
   }
 
   stopAim(pattern: string): Promise<AimReport[]> {
     return this.enqueue(async () => {
-      const aims = this.selectLiving(pattern);
+      const aims = this.selectLive(pattern);
       await Promise.all(aims.map((aim) => this.supervisor.retire(aim)));
       this.log(`Stopped ${aims.map(({ node }) => node.name).join(', ')}.`);
-      return this.status(pattern);
+      return this.reportsOn(pattern);
     });
   }
 
   async swap(replacement: Replacement, signal?: AbortSignal): Promise<SwapResult> {
-    const stop = new AbortController();
-    const callOff = (): void => stop.abort(new RunError('the swap was called off.\nNothing was swapped.'));
-    if (signal?.aborted) callOff();
-    signal?.addEventListener('abort', callOff);
-    const ending = AbortSignal.any([this.ending.signal, stop.signal]);
-    // Each AIM of a swap listens.
+    const cancellation = new AbortController();
+    const cancel = (): void =>
+      cancellation.abort(new RunError('the swap was called off.\nNothing was swapped.'));
+    if (signal?.aborted) cancel();
+    signal?.addEventListener('abort', cancel);
+    const ending = AbortSignal.any([this.ending.signal, cancellation.signal]);
+    // Each AIM of the swap adds a listener, which could pass the limit at which Node warns.
     setMaxListeners(0, ending);
     if (this.unfinishedSwaps++ > 0) this.log('A swap waits for the one before it.');
     try {
@@ -79,7 +86,7 @@ export class OperationHandler {
       throw error;
     } finally {
       this.unfinishedSwaps--;
-      signal?.removeEventListener('abort', callOff);
+      signal?.removeEventListener('abort', cancel);
     }
   }
 
@@ -89,7 +96,7 @@ export class OperationHandler {
   ): Promise<Session<ShadowReport[]>> {
     const { supervisor } = this;
     const replacements = await planReplacements(
-      this.selectLiving(request.aim ?? '*'),
+      this.selectLive(request.aim ?? '*'),
       request,
       supervisor.registry,
     );
@@ -112,44 +119,42 @@ export class OperationHandler {
       throw error;
     }
     const workers = (): WorkerProcess[] => [...replacements.keys()].map(({ slot }) => slot.process);
-    return { ended, stop: () => supervisor.drainTaps(workers(), CATCH_UP_MS).then(end) };
+    return { ended, stop: () => supervisor.directives.drainTaps(workers(), CATCH_UP_MS).then(end) };
   }
 
   async echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
-    const { supervisor } = this;
-    const { registry, directives: director } = supervisor;
+    const { registry, directives } = this.supervisor;
     const ports = findPorts(
       request,
       registry.slots.flatMap((slot) => slot.remaining.map(({ node }) => node)),
     );
-    const guarded = async (echo: Echo): Promise<void> => {
+    const guardedListener = async (echo: Echo): Promise<void> => {
       try {
         await listener(echo);
       } catch (error) {
         this.log(`The listener to ${request.port} failed: ${messageOf(error)}`);
       }
     };
-    const untaps = await this.enqueue(() => {
+    const removeTaps = await this.enqueue(() => {
       this.ending.signal.throwIfAborted();
-      const taps = ports.map((port) => {
-        const { aim, spec, isInput } = port;
-        return director.addTap({ aim, port: { name: spec.name, isInput } }, echoTo(port, guarded));
-      });
-      return Promise.all(taps);
+      return Promise.all(ports.map((port) => directives.addTap(...createEchoTap(port, guardedListener))));
     });
     let onEnded!: () => void;
     const ended = new Promise<void>((resolve) => (onEnded = resolve));
     const end = async (): Promise<void> => {
       this.sessions.delete(end);
-      await Promise.all(untaps.map((untap) => untap()));
+      await Promise.all(removeTaps.map((removeTap) => removeTap()));
       onEnded();
     };
     this.sessions.add(end);
-    return { ended, stop: () => supervisor.drainTaps(registry.running, CATCH_UP_MS).then(end) };
+    return { ended, stop: () => directives.drainTaps(registry.running, CATCH_UP_MS).then(end) };
   }
 
-  /** The run is ending: calls swaps off, and resolves when no request is under way. Sessions go on. */
-  async refuseMore(): Promise<void> {
+  /**
+   * Call when the run begins to end. It cancels swaps, and resolves when no request is in progress. Echoes
+   * and shadows continue.
+   */
+  async stopAccepting(): Promise<void> {
     this.ending.abort(new RunError('the run is ending'));
     await this.enqueueSwap(() => this.enqueue(() => Promise.resolve()));
   }
@@ -158,37 +163,44 @@ export class OperationHandler {
     await Promise.all([...this.sessions].map((end) => end()));
   }
 
-  private async swapNow(replacement: Replacement, ending: AbortSignal): Promise<SwapResult> {
+  private async swapNow(replacement: Replacement, signal: AbortSignal): Promise<SwapResult> {
     const { supervisor, enqueue } = this;
-    const meant = this.selectLiving(replacement.aim ?? '*');
-    const replacements = await planReplacements(meant, replacement, supervisor.registry);
+    const selected = this.selectLive(replacement.aim ?? '*');
+    const replacements = await planReplacements(selected, replacement, supervisor.registry);
     const down = [...replacements.keys()].find(({ slot }) => slot.process.state !== 'running');
     if (down) throw new RunError(`${down.node.name} is being restarted. Try again when it runs.`);
     const onDecided = (): void => {
-      keepForLater(meant, replacement);
+      rememberUnusedValues(selected, replacement);
       for (const { name, implementation = name } of replacements.values())
         this.log(`Swapped ${name} for ${implementation}.`);
       for (const line of describeSettings(replacement, [...replacements.values()])) this.log(line);
     };
     const withSnapshot = !replacement.isFresh;
-    return swapAims(replacements, { supervisor, enqueue, id: ++this.swaps, withSnapshot, ending, onDecided });
+    return swapAims(replacements, {
+      supervisor,
+      enqueue,
+      id: ++this.lastSwapId,
+      withSnapshot,
+      signal,
+      onDecided,
+    });
   }
 
-  /** A worker of a user's own need not know how to pause. Then nothing is paused. */
-  private async direct(
+  /** A user's own worker need not support pausing. If one refuses, the whole pause is undone. */
+  private async applyPause(
     aims: AimRecord[],
     isPaused: boolean,
     set: (isPaused: boolean) => Promise<WorkerProcess[]>,
   ): Promise<void> {
     const refusing = await set(isPaused);
-    const deaf = aims.find(({ slot }) => refusing.includes(slot.process));
-    if (!deaf || !isPaused) return;
+    const unpausable = aims.find(({ slot }) => refusing.includes(slot.process));
+    if (!unpausable || !isPaused) return;
     await set(false);
-    throw new RunError(`${deaf.node.name} is a worker of its own that cannot be paused.`);
+    throw new RunError(`${unpausable.node.name} is a worker of its own that cannot be paused.`);
   }
 
-  private status(pattern: string): AimReport[] {
-    return this.select(pattern).map((aim) => reportOn(aim, this.supervisor));
+  private reportsOn(pattern: string): AimReport[] {
+    return this.select(pattern).map((aim) => createAimReport(aim, this.supervisor));
   }
 
   private select(pattern: string): AimRecord[] {
@@ -199,10 +211,10 @@ export class OperationHandler {
     ).map(({ aim }) => aim);
   }
 
-  private selectLiving(pattern: string): AimRecord[] {
+  private selectLive(pattern: string): AimRecord[] {
     this.ending.signal.throwIfAborted();
-    const living = this.select(pattern).filter(({ end }) => !end);
-    if (living.length === 0) throw new RunError(`${pattern} has ended for good.`);
-    return living;
+    const live = this.select(pattern).filter(({ end }) => !end);
+    if (live.length === 0) throw new RunError(`${pattern} has ended for good.`);
+    return live;
   }
 }

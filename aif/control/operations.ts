@@ -6,11 +6,11 @@ import type { ShadowReport } from './swap/shadow.js';
 import type { SwapResult } from './swap/swap.js';
 import type { RunResult } from './workflow-run.js';
 
-/** What is to take an AIM's place. Give an implementation, values of parameters, or both. */
+/** What replaces an AIM in a swap. Give an implementation, values of parameters, or both. */
 export interface Replacement {
-  /** An AIM, all replicas of one, or a composite. Without it, each AIM that has a parameter in `set`. */
+  /** An AIM, all replicas of one, or a composite. By default, every AIM that has a parameter in `set`. */
   aim?: string;
-  /** As for `--swap`. The code stays if it is absent. */
+  /** The new code, as for `--swap`. By default the AIM keeps its code. */
   implementation?: string;
   /** Such as `{ model: 'models/new' }`, or `{ 'PE-AI.gain': 2 }` for one AIM. */
   set?: Record<string, ParameterValue>;
@@ -25,7 +25,7 @@ export interface ShadowRequest extends Replacement {
   tolerance?: number;
 }
 
-/** Something that goes on beside a run, until it is stopped or the run ends. */
+/** An echo or a shadow. It continues until it is stopped or the run ends. */
 export interface Session<Result> {
   readonly ended: Promise<Result>;
   stop(): Promise<Result>;
@@ -33,13 +33,13 @@ export interface Session<Result> {
 
 export type Echo =
   | { kind: 'message'; aim: string; port: string; typeName: string; message: unknown; info: MessageInfo }
-  /** The listener was too slow for these. The run itself lost nothing. */
+  /** The listener was too slow to be given `count` messages. The run itself lost nothing. */
   | { kind: 'skipped'; aim: string; port: string; count: number };
 
 export interface EchoRequest {
   /** `AIM.PORT`, or the name of one of the workflow's own ports. */
   port: string;
-  /** Picks the input where an input and an output share the name. */
+  /** Selects the input, where an input and an output have the same name. */
   isInput?: boolean;
 }
 
@@ -57,8 +57,9 @@ export interface RunStats {
 }
 
 /**
- * What can be done to a running workflow, in this process or in another. A name that fits nothing throws an
- * `InputError`, and anything else that cannot be done a `RunError`. The calls on AIMs return those that they meant.
+ * The operations on a running workflow, in this process or in another. An unknown name throws an
+ * `InputError`, and anything else that cannot be done throws a `RunError`. The calls on AIMs return a report
+ * on each AIM that matched.
  */
 export interface Operations {
   /** Resolves when the run has ended, and its processes are gone. */
@@ -71,16 +72,19 @@ export interface Operations {
   aimStatus(aim: string): Promise<AimReport[]>;
   pauseAim(aim: string): Promise<AimReport[]>;
   resumeAim(aim: string): Promise<AimReport[]>;
-  /** For good. What is sent to it afterwards is counted as dropped. */
+  /** Stops an AIM permanently. Messages sent to it afterwards are counted as dropped. */
   stopAim(aim: string): Promise<AimReport[]>;
-  /** Replaces AIMs between two messages. If it rejects, the old ones are still running. `signal` calls it off. */
+  /** Replaces AIMs between two messages. If it rejects, the old ones are still running. `signal` cancels it. */
   swap(replacement: Replacement, signal?: AbortSignal): Promise<SwapResult>;
-  /** Runs a candidate beside each AIM that is meant, and compares the two. */
+  /** Runs a candidate beside each AIM that matches, gives it the same inputs, and compares their outputs. */
   shadow(
     request: ShadowRequest,
     onReport?: (reports: ShadowReport[]) => void,
   ): Promise<Session<ShadowReport[]>>;
-  /** Copies a port's messages to a listener. A promise from it holds the next copy back, and never the run. */
+  /**
+   * Copies a port's messages to a listener. A promise from the listener delays the next copy, and never the
+   * run.
+   */
   echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>>;
   write(port: string, message: unknown, key?: string): Promise<void>;
   endInput(): void | Promise<void>;

@@ -1,11 +1,11 @@
 import type { Link } from '../communication/links/link.js';
 import type { ClockReading, ProgressReport } from '../execution/protocol.js';
 
-interface Account {
+interface WorkerStatus {
   /** Undefined until the worker's current incarnation has reported. */
   progress?: ProgressReport;
-  /** The last step that the worker was told to take. */
-  toldStep: number;
+  /** The last step of the clock that the worker was asked to take. */
+  requestedStep: number;
 }
 
 export interface SavedQuiescence {
@@ -15,24 +15,28 @@ export interface SavedQuiescence {
   consumed: number[];
 }
 
-/** More rounds than can have begun since a ledger was saved. */
+/** Added to a restored round, to put it above any that the earlier controller began after its last save. */
 const UNSAVED_ROUNDS = 1000;
 
 /**
- * Works out from the workers' reports when no message is in flight, and keeps the stepped clock. Links keep
- * their order, so when every worker was idle at its last report and the two ends of every link agree, nothing
- * can be under way, although the reports were not made at one moment.
+ * Distributed termination detection by counting messages: it works out from the workers' reports when no
+ * message is in flight, which is called quiet. It also keeps the stepped clock, which advances only then.
+ *
+ * The reports are not made at one moment. But links keep their order, so if every worker was idle at its last
+ * report and both ends of every link agree on its position, nothing can be in flight.
  */
 export class QuiescenceDetector {
   now: ClockReading = { timeMs: 0, step: 0 };
   /** Reports from before this round do not count. */
   round = 0;
-  /** While it is set, nothing counts as quiet. */
-  isHeld = false;
+  /** Set during a swap or a takeover. While it is, the run never counts as quiet. */
+  isSuspended = false;
 
-  private readonly accounts = new Map<string, Account>();
+  private readonly workerStatuses = new Map<string, WorkerStatus>();
+  /** By link id, the last position that the producer has sent, and that the reader has consumed. */
   private readonly sent: number[];
   private readonly consumed: number[];
+  /** The links whose two AIMs have not ended. */
   private openLinks: Link[];
 
   constructor(
@@ -46,9 +50,9 @@ export class QuiescenceDetector {
   }
 
   get isQuiet(): boolean {
-    if (this.isHeld) return false;
-    for (const { progress, toldStep } of this.accounts.values()) {
-      if (!progress?.isIdle || progress.step < toldStep || progress.round < this.round) return false;
+    if (this.isSuspended) return false;
+    for (const { progress, requestedStep } of this.workerStatuses.values()) {
+      if (!progress?.isIdle || progress.step < requestedStep || progress.round < this.round) return false;
     }
     return this.openLinks.every(({ id }) => this.sent[id] === this.consumed[id]);
   }
@@ -68,59 +72,62 @@ export class QuiescenceDetector {
   }
 
   restore({ now, round, sent, consumed }: SavedQuiescence): void {
-    [this.now, this.round] = [now, round + UNSAVED_ROUNDS];
+    this.now = now;
+    this.round = round + UNSAVED_ROUNDS;
     Object.assign(this.sent, sent);
     Object.assign(this.consumed, consumed);
   }
 
-  /** A worker speaks only for the ends of links that its own `aims` hold. */
+  /** Records a worker's report. It is trusted only for the ends of links that belong to its own `aims`. */
   record(worker: string, progress: ProgressReport, aims?: ReadonlySet<string>): void {
-    const account = this.accounts.get(worker);
-    if (!account) return;
-    account.progress = progress;
-    const note = (pairs: number[], end: 'from' | 'to', positions: number[]): void => {
-      for (let at = 0; at < pairs.length; at += 2) {
-        const link = this.links[pairs[at]!];
-        if (link && aims?.has(link[end].aim) !== false) positions[link.id] = pairs[at + 1]!;
+    const status = this.workerStatuses.get(worker);
+    if (!status) return;
+    status.progress = progress;
+    // `pairs` alternates the id of a link and its position.
+    const recordPositions = (pairs: number[], end: 'from' | 'to', positions: number[]): void => {
+      for (let index = 0; index < pairs.length; index += 2) {
+        const link = this.links[pairs[index]!];
+        if (!link || (aims && !aims.has(link[end].aim))) continue;
+        positions[link.id] = pairs[index + 1]!;
       }
     };
-    note(progress.sent, 'from', this.sent);
-    note(progress.consumed, 'to', this.consumed);
+    recordPositions(progress.sent, 'from', this.sent);
+    recordPositions(progress.consumed, 'to', this.consumed);
   }
 
-  /** The worker is being started. Nothing is quiet until it reports. */
+  /** Call when a worker is started or restarted. The run is not quiet until the worker reports. */
   reset(worker: string): void {
-    this.accounts.set(worker, { toldStep: 0 });
+    this.workerStatuses.set(worker, { requestedStep: 0 });
   }
 
   removeWorker(worker: string): void {
-    this.accounts.delete(worker);
+    this.workerStatuses.delete(worker);
   }
 
   removeAim(aim: string): void {
     this.openLinks = this.openLinks.filter(({ from, to }) => from.aim !== aim && to.aim !== aim);
   }
 
-  /** Whether the worker has yet to take a step that it was told to. */
+  /** Whether the worker has yet to take a step that it was asked to. */
   isBehind(worker: string): boolean {
-    const account = this.accounts.get(worker);
-    return account?.progress !== undefined && account.progress.step < account.toldStep;
+    const status = this.workerStatuses.get(worker);
+    return status?.progress !== undefined && status.progress.step < status.requestedStep;
   }
 
   get nextTimerMs(): number {
     let next = Infinity;
-    for (const { progress } of this.accounts.values())
+    for (const { progress } of this.workerStatuses.values())
       next = Math.min(next, progress?.nextTimerMs ?? Infinity);
     return next;
   }
 
-  /** Moves the stepped clock to the next timer, and returns the workers that have one then. */
+  /** Moves the stepped clock to the next timer, and returns the workers that have a timer due then. */
   advance(): string[] {
     this.now = { timeMs: Math.max(this.now.timeMs, this.nextTimerMs), step: this.now.step + 1 };
     const due: string[] = [];
-    for (const [worker, account] of this.accounts) {
-      if ((account.progress?.nextTimerMs ?? Infinity) > this.now.timeMs) continue;
-      account.toldStep = this.now.step;
+    for (const [worker, status] of this.workerStatuses) {
+      if ((status.progress?.nextTimerMs ?? Infinity) > this.now.timeMs) continue;
+      status.requestedStep = this.now.step;
       due.push(worker);
     }
     return due;

@@ -6,16 +6,23 @@ import type { AimRecord } from './supervision/worker-slot.js';
 
 export interface AimReport {
   name: string;
+  /** The process that runs it. */
   pid: number;
-  /** The machine of a remote worker, where its process id holds. */
+  /** The machine on which a remote worker runs, and to which `pid` refers. */
   host?: string;
+  /** How often its worker has been restarted. */
   restarts: number;
-  /** Messages meant for this AIM that it never handled. */
+  /** Messages sent to this AIM that it never handled. */
   dropped: number;
-  /** As MPAI has it. `degraded` while it misses its deadline, and `dead` once it has failed or been stopped for good. */
+  /**
+   * MPAI's status: `degraded` while it misses its deadline, and `dead` once it has failed or been stopped
+   * permanently.
+   */
   status: 'alive' | 'degraded' | 'dead';
   state: 'starting' | 'running' | 'paused' | 'restarting' | 'stopped' | 'failed';
+  /** The code that it runs, which a swap changes. */
   implementation: string;
+  /** How often it has been swapped during the run. */
   swaps: number;
 }
 
@@ -25,23 +32,25 @@ export interface AimStats extends AimReport {
   usage?: ProcessUsage;
 }
 
-/** A frozen worker must not freeze whoever is watching it. */
+/** A frozen worker must not block the caller that asks for statistics. */
 const READ_TIMEOUT_MS = 1000;
 
-function stateOf(
-  { end, node, slot }: AimRecord,
-  { phase, directives: director }: Supervisor,
-): AimReport['state'] {
+function stateOf({ end, node, slot }: AimRecord, { phase, directives }: Supervisor): AimReport['state'] {
   if (end) return end;
   if (phase === 'stopping' && slot.process?.state !== 'running') return 'stopped';
   if (phase === 'starting') return 'starting';
   if (slot.process.state !== 'running') return 'restarting';
-  return director.isPaused || director.paused.has(node.name) ? 'paused' : 'running';
+  return directives.isPaused || directives.paused.has(node.name) ? 'paused' : 'running';
 }
 
-export function reportOn(aim: AimRecord, supervisor: Supervisor): AimReport {
+function statusOf({ end, isDegraded }: AimRecord): AimReport['status'] {
+  if (end) return 'dead';
+  return isDegraded ? 'degraded' : 'alive';
+}
+
+export function createAimReport(aim: AimRecord, supervisor: Supervisor): AimReport {
   const { node, slot, end } = aim;
-  // While the run goes on, what a live AIM has not read yet is only waiting.
+  // Unread messages count as dropped only once the AIM or the run has ended. Until then they are queued.
   const unread = end || supervisor.phase === 'stopping' ? supervisor.quiescence.undeliveredTo(node.name) : 0;
   return {
     name: node.name,
@@ -49,7 +58,7 @@ export function reportOn(aim: AimRecord, supervisor: Supervisor): AimReport {
     ...(slot.process?.host !== undefined && { host: slot.process.host }),
     restarts: slot.restarts,
     dropped: aim.droppedEarlier + aim.dropped + unread,
-    status: end ? 'dead' : aim.isDegraded ? 'degraded' : 'alive',
+    status: statusOf(aim),
     state: stateOf(aim, supervisor),
     implementation: node.implementation ?? node.name,
     swaps: aim.swaps,
@@ -65,13 +74,13 @@ export async function gatherStats(supervisor: Supervisor): Promise<AimStats[]> {
     (await Promise.all(answers)).flatMap((all) => all ?? []).map(({ name, ...rest }) => [name, rest]),
   );
   return aims.map((aim) => {
-    const report = reportOn(aim, supervisor);
+    const report = createAimReport(aim, supervisor);
     if (aim.end) return report;
-    const own = readings.get(report.name);
-    // The report's count is that of the last heartbeat.
-    const dropped = own
-      ? own.inputs.reduce((sum, port) => sum + port.dropped, aim.droppedEarlier)
+    const aimReadings = readings.get(report.name);
+    // The readings are more recent than the report's count, which is from the last heartbeat.
+    const dropped = aimReadings
+      ? aimReadings.inputs.reduce((sum, port) => sum + port.dropped, aim.droppedEarlier)
       : report.dropped;
-    return { ...report, dropped, readings: own, usage: aim.slot.process?.usage };
+    return { ...report, dropped, readings: aimReadings, usage: aim.slot.process?.usage };
   });
 }

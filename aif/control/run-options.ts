@@ -16,6 +16,7 @@ export interface RunOptions extends LoadOptions, BusFiles {
   env?: string[];
   /** AIMs that `aif worker` runs elsewhere, or `*`. It needs a `name`, and a URL as `bus`. */
   remote?: string[];
+  /** The name by which `aif worker` finds the run. */
   name?: string;
   /** Writes every message of the run to this MCAP file. */
   record?: string;
@@ -23,9 +24,9 @@ export interface RunOptions extends LoadOptions, BusFiles {
   home?: string;
   logLevel?: LogLevel;
   timeouts?: Partial<Timeouts>;
-  /** Takes each message on the workflow's outputs. A returned promise holds the next one back. */
+  /** Receives each message on the workflow's outputs. A returned promise delays the next message. */
   onOutput?: OutputHandler;
-  /** Takes each message on an AIM's secret outputs, whether or not they lead to the workflow's. */
+  /** Receives each message on an AIM's secret outputs, whether or not they are linked to the workflow's. */
   onSecret?: SecretHandler;
   onLog?: (record: LogRecord) => void;
 }
@@ -39,7 +40,9 @@ export interface PreparedWorkflow {
 export type RunStatus = 'completed' | 'stopped' | 'failed';
 
 export interface RunResult {
+  /** `completed` if the workflow came to its end, `stopped` if it was told to stop, and otherwise `failed`. */
   status: RunStatus;
+  /** `nats` if the AIMs talked through a broker, and `inline` if they all ran in one process. */
   bus: Transport['kind'];
   aims: AimReport[];
   /** The last message on each of the workflow's outputs. */

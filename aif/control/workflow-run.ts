@@ -1,8 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { AccessServer } from '../access/access-server.js';
-import { inlineLauncher } from '../execution/launchers/inline-launcher.js';
 import type { Failure } from '../execution/protocol.js';
-import { createServices } from '../execution/services/server.js';
 import { formatFinding } from '../metadata/findings.js';
 import type { Graph } from '../metadata/graph.js';
 import { loadWorkflow } from '../metadata/load-workflow.js';
@@ -15,13 +12,9 @@ import {
   RunError,
   suggest,
 } from '../platform/errors.js';
-import { aifHome } from '../platform/paths.js';
-import { describeOrigin } from '../storage/trace/trace-origin.js';
-import { checkTracePath, TraceWriter } from '../storage/trace/trace-writer.js';
-import { Boundary, CONTROLLER_WORKER } from './boundary.js';
-import { checkBusChoice, openTransport, type Transport } from './broker/transport.js';
-import { DirectiveStore } from './directive-store.js';
-import { echoTo, findPorts } from './echo.js';
+import { checkTracePath } from '../storage/trace/trace-writer.js';
+import { checkBusChoice } from './broker/transport.js';
+import type { EchoSubscription } from './echo.js';
 import { shutDownGracefully } from './graceful-shutdown.js';
 import { LOG_LEVELS } from './logs.js';
 import { OperationHandler } from './operation-handler.js';
@@ -34,74 +27,62 @@ import type {
   Session,
   ShadowRequest,
 } from './operations.js';
-import type { Deployment } from './remote/deployment.js';
-import { laterTrace, remoteWorkers, widenOwnLinks } from './remote/remote-setup.js';
-import { type AimReport, gatherStats, reportOn } from './reports.js';
+import { type AimReport, createAimReport, gatherStats } from './reports.js';
 import type { PreparedWorkflow, RunOptions, RunResult, RunStatus } from './run-options.js';
-import { Supervisor, type Timeouts } from './supervision/supervisor.js';
-import { WorkerRegistry } from './supervision/worker-registry.js';
+import { type RunEvents, RunResources } from './run-resources.js';
 import type { ShadowReport } from './swap/shadow.js';
 import type { SwapResult } from './swap/swap.js';
 
 export type { PreparedWorkflow, RunOptions, RunResult, RunStatus };
 
-const DEFAULT_TIMEOUTS: Timeouts = { startMs: 120_000, livenessMs: 10_000, stopMs: 5000 };
-
-/** One run of a workflow. It handles no signal and never exits the process. */
+/**
+ * The life of one run of a workflow: its start, the operations on it, and its end. It handles no signal and never exits
+ * the process.
+ */
 export class WorkflowRun implements Operations {
   readonly id = randomBytes(6).toString('hex');
-  /** As it was launched. Swaps do not change it. */
+  /** The graph as it was launched. Swaps do not change it. */
   readonly graph: Graph;
   /** Resolves when the run has ended and all its processes are gone. It never rejects. */
   readonly result: Promise<RunResult>;
 
-  private readonly timeouts: Timeouts;
-  private readonly hosted: PreparedWorkflow['hosted'];
-  /** Writes that wait for room. The end of the run releases them. */
+  private readonly resources: RunResources;
+  /** Resolves the writes that wait for room. The end of the run releases them. */
   private readonly blockedWrites = new Set<() => void>();
-  private readonly remoteWorkers: string[];
   private readonly ending = new AbortController();
-  private deployment: Deployment | undefined;
   private resolveResult!: (result: RunResult) => void;
   private opening: Promise<void> | undefined;
-  private transport: Transport | undefined;
-  private trace: TraceWriter | undefined;
-  private boundary: Boundary | undefined;
-  private supervisor: Supervisor | undefined;
-  private operating: OperationHandler | undefined;
+  /** Set once every AIM runs. */
+  private operationHandler: OperationHandler | undefined;
+  /** Set once the run has begun to end. */
   private status: RunStatus | undefined;
   private error: Failure | undefined;
   private isInputOpen: boolean;
-  /** Workers can no longer be told to stop: the broker has gone, or they are left to another controller. */
-  private isOutOfTouch = false;
-  private onQuiet = (): void => this.proceed();
+  /** Workers cannot be asked to stop if the broker has gone, or if they are left to another controller. */
+  private canStopWorkers = true;
+  /** A graceful shutdown replaces this, to learn when the links have drained. */
+  private onQuiet = (): void => this.advanceOrComplete();
 
   /** Reads and checks the workflow, and throws an `InputError` if it cannot run. Nothing is started yet. */
   constructor(
-    private readonly workflow: string | PreparedWorkflow,
+    workflow: string | PreparedWorkflow,
     private readonly options: RunOptions = {},
   ) {
     checkBusChoice(options.bus ?? 'auto');
     const { graph, warnings } =
       typeof workflow === 'string' ? loadWorkflow(workflow, options) : { ...workflow, warnings: [] };
-    this.hosted = typeof workflow === 'string' ? undefined : workflow.hosted;
-    for (const warning of warnings) this.warn(formatFinding(warning));
+    for (const warning of warnings) this.log('warn', formatFinding(warning));
     this.graph = graph;
-    this.remoteWorkers = remoteWorkers(graph, options);
+    const settings = { id: this.id, workflow, graph, options, signal: this.ending.signal };
+    this.resources = new RunResources(settings, this.createEventHandlers());
     this.isInputOpen = graph.inputs.length > 0;
-    this.timeouts = { ...DEFAULT_TIMEOUTS, ...options.timeouts };
     this.result = new Promise((resolve) => (this.resolveResult = resolve));
   }
 
-  private get busChoice(): string {
-    const { bus = 'auto' } = this.options;
-    return bus === 'auto' ? (this.graph.bus ?? bus) : bus;
-  }
-
-  /** Each AIM's process and counts, as they are now. */
+  /** Each AIM's current process, state and counts. */
   get aims(): AimReport[] {
-    const { supervisor } = this;
-    return supervisor?.registry.aims.map((aim) => reportOn(aim, supervisor)) ?? [];
+    const { supervisor } = this.resources;
+    return supervisor?.registry.aims.map((aim) => createAimReport(aim, supervisor)) ?? [];
   }
 
   /** Resolves to true once every AIM is running, or to false if the run ended first; `result` then says why. */
@@ -114,276 +95,228 @@ export class WorkflowRun implements Operations {
     });
     await this.opening;
     if (this.status) return false;
-    const starting = this.deployment
-      ?.start(this.supervisor!)
-      .catch((error: unknown) => this.end('failed', { message: messageOf(error) }));
-    if (!(await (starting ?? this.supervisor!.start()))) return false;
-    this.operating = new OperationHandler(this.supervisor!, (message) => this.log('info', message));
+    const { deployment } = this.resources;
+    const supervisor = this.resources.supervisor!;
+    const starting = deployment
+      ? deployment.start(supervisor).catch((error: unknown) => this.fail(messageOf(error)))
+      : supervisor.start();
+    if (!(await starting)) return false;
+    this.operationHandler = new OperationHandler(supervisor, (message) => this.log('info', message));
     return true;
   }
 
   /** Sends a message to one of the workflow's inputs. Resolves when there is room for the next. */
   async write(port: string, message: unknown, key?: string): Promise<void> {
-    if (this.supervisor?.phase !== 'running' || this.status)
-      throw new RunError('the workflow is not running');
+    const { supervisor, boundary } = this.resources;
+    if (supervisor?.phase !== 'running' || this.status) throw new RunError('the workflow is not running');
     if (!this.isInputOpen) throw new RunError("the workflow's input has been ended");
     const inputs = this.graph.inputs.map(({ name }) => name);
     if (!inputs.includes(port))
       throw new InputError(`the workflow has no input "${port}". ${suggest(String(port), inputs)}`);
-    const written = this.boundary!.write(port, message, key);
+    const written = boundary!.write(port, message, key);
     await new Promise<void>((resolve, reject) => {
       this.blockedWrites.add(resolve);
       void written.then(resolve, reject).finally(() => this.blockedWrites.delete(resolve));
     });
   }
 
-  /** No more input will come, so the run completes once no message or timer is left. */
+  /** Declares that no more input will come, so the run completes once no message or timer is left. */
   endInput(): void {
     this.isInputOpen = false;
-    this.supervisor?.watch();
+    this.resources.supervisor?.requestFreshReports();
   }
 
-  /** Stops the run in order, whatever state it is in. */
+  /** Stops the run gracefully, whatever state it is in. */
   stop(): Promise<RunResult> {
     this.end('stopped');
     return this.result;
   }
 
-  /** Ends this controller, and leaves remote workers running for the next. With none, it is `stop`. */
+  /** Ends this controller, and leaves remote workers running for the next. With no remote workers, it is `stop`. */
   leave(): Promise<RunResult> {
-    if (this.deployment && !this.status) {
-      this.isOutOfTouch = true;
-      this.deployment.close();
+    const { deployment } = this.resources;
+    if (deployment && !this.status) {
+      this.canStopWorkers = false;
+      deployment.close();
       this.log('info', 'The remote workers are left running, for the next controller.');
     }
     return this.stop();
   }
 
-  /** Ends the run as failed, in order, for a fault that only the host can see. */
+  /** Stops the run gracefully and marks it as failed, for an error that only the host can see. */
   abort(error: Failure): Promise<RunResult> {
     this.end('failed', error);
     return this.result;
   }
 
   async stats(): Promise<RunStats> {
-    const { id, graph, supervisor } = this;
+    const { supervisor } = this.resources;
     const aims = supervisor ? await gatherStats(supervisor) : [];
-    const underWay = supervisor?.directives.isPaused ? 'paused' : 'running';
-    const state = this.status ? 'stopping' : this.operating ? underWay : 'starting';
-    const { name: workflow, clock, inputs, outputs } = graph;
-    return { id, workflow, state, clock, inputs, outputs, atMs: Date.now(), aims };
+    const { name: workflow, clock, inputs, outputs } = this.graph;
+    return { id: this.id, workflow, state: this.state, clock, inputs, outputs, atMs: Date.now(), aims };
   }
 
   async pause(): Promise<void> {
-    await this.operator.setPaused(true);
+    await this.operations.setPaused(true);
   }
 
   async resume(): Promise<void> {
-    await this.operator.setPaused(false);
+    await this.operations.setPaused(false);
   }
 
   aimStatus(aim: string): Promise<AimReport[]> {
+    // Inside the promise, an unknown name rejects as it does in the other operations.
     return new Promise((resolve) => resolve(selectAims(aim, this.aims)));
   }
 
   async pauseAim(aim: string): Promise<AimReport[]> {
-    return this.operator.setAimPaused(aim, true);
+    return this.operations.setAimPaused(aim, true);
   }
 
   async resumeAim(aim: string): Promise<AimReport[]> {
-    return this.operator.setAimPaused(aim, false);
+    return this.operations.setAimPaused(aim, false);
   }
 
   async stopAim(aim: string): Promise<AimReport[]> {
-    const stopped = await this.operator.stopAim(aim);
+    const stopped = await this.operations.stopAim(aim);
     if (this.aims.every(({ status }) => status === 'dead')) this.end('stopped');
     return stopped;
   }
 
   async swap(replacement: Replacement = {}, signal?: AbortSignal): Promise<SwapResult> {
-    return this.operator.swap(replacement, signal);
+    return this.operations.swap(replacement, signal);
   }
 
   async shadow(
     request: ShadowRequest,
     onReport?: (reports: ShadowReport[]) => void,
   ): Promise<Session<ShadowReport[]>> {
-    return this.operator.shadow(request, onReport);
+    return this.operations.shadow(request, onReport);
   }
 
   async echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
-    return this.operator.echo(request, listener);
+    return this.operations.echo(request, listener);
   }
 
-  /** For a subclass: called before anything is started, and before `result` resolves. */
+  /** For a subclass: called before anything is started. */
   protected onOpen?(): Promise<void>;
+  /** For a subclass: called when everything has ended, before `result` resolves. */
   protected onEnd?(result: RunResult): Promise<void>;
-  /** For a subclass: listeners that get a port's messages from the very first, as `echo` cannot. They must not throw. */
-  protected initialEchoes?(): [EchoRequest, (echo: Echo) => void][];
+  /** For a subclass: listeners that get a port's messages from the very first, which `echo` cannot. They must not throw. */
+  protected initialEchoes?(): EchoSubscription[];
 
-  private get operator(): OperationHandler {
+  protected log(level: keyof typeof LOG_LEVELS, msg: string): void {
+    this.options.onLog?.({ level: LOG_LEVELS[level], time: Date.now(), msg });
+  }
+
+  private get state(): RunStats['state'] {
+    if (this.status) return 'stopping';
+    if (!this.operationHandler) return 'starting';
+    return this.resources.supervisor!.directives.isPaused ? 'paused' : 'running';
+  }
+
+  /** Throws unless the run is under way. */
+  private get operations(): OperationHandler {
     if (this.status) throw new RunError('the run has ended, or is ending.');
-    if (!this.operating) throw new RunError('the run is still starting. Try again when it runs.');
-    return this.operating;
+    if (!this.operationHandler) throw new RunError('the run is still starting. Try again when it runs.');
+    return this.operationHandler;
   }
 
   private async open(): Promise<void> {
-    const { graph, options } = this;
-    if (options.record !== undefined) await checkTracePath(options.record, graph);
+    const { record } = this.options;
+    if (record !== undefined) await checkTracePath(record, this.graph);
     await this.onOpen?.();
-    const access = await AccessServer.pinAll(graph.aims);
-    const isDeployed = this.remoteWorkers.length > 0;
-    const run = isDeployed ? options.name! : this.id;
-    const { signal } = this.ending;
-    const transport = await openTransport(this.busChoice, {
-      ...{ ...options, run, graph },
-      waiting: isDeployed ? { signal, onWait: (message) => this.log('info', message) } : undefined,
-      // With no broker, AIMs share the host's process, which its author must get to know.
-      onWarning: (message) => (options.onLog ? this.warn(message) : process.emitWarning(message)),
-      onRefusal: (message) =>
-        this.operating || this.status ? this.warn(message) : this.end('failed', { message }),
-      onBrokerExit: (reason) => {
-        if (!this.transport) return;
-        this.isOutOfTouch = true;
-        this.end('failed', { message: `nats-server ${reason}` });
-      },
-    });
-    this.transport = transport;
-    const deployment = isDeployed ? await this.deploy(run, transport, access) : undefined;
-    if (options.record !== undefined) {
-      const { workflow } = this;
-      const origin =
-        typeof workflow === 'string' ? describeOrigin(workflow, options, graph, access) : undefined;
-      const file = deployment?.isTakenOver ? laterTrace(options.record, deployment.term) : options.record;
-      this.trace = await TraceWriter.create(file, graph, origin);
-    }
-    const boundary = (this.boundary = new Boundary(
-      graph,
-      options.onOutput,
-      this.trace,
-      this.hosted,
-      options.onSecret,
-    ));
-    const ownLauncher = inlineLauncher(transport.bus, (node) => boundary.definitionOf(node));
-    const registry: WorkerRegistry = new WorkerRegistry({
-      run,
-      deployment,
-      clock: graph.clock,
-      logLevel: options.logLevel ?? 'info',
-      aims: boundary.aims,
-      links: deployment ? widenOwnLinks(boundary.links) : boundary.links,
-      bus: transport.bus,
-      access,
-      services: deployment?.services ?? createServices(options.home ?? aifHome(), graph.name, access),
-      livenessOf: (node) => options.timeouts?.livenessMs ?? node.livenessMs ?? this.timeouts.livenessMs,
-      launcherFor: (worker) =>
-        worker === CONTROLLER_WORKER
-          ? ownLauncher
-          : (deployment?.agents.posts.get(worker) ?? transport.launcher),
-      tapped: (batch, aims) => director.onTapped(batch, aims),
-      onLog: (record) => options.onLog?.(record),
-    });
-    const director = new DirectiveStore(registry, this.timeouts.stopMs);
-    for (const [request, listener] of this.initialEchoes?.() ?? []) {
-      for (const port of findPorts(request, boundary.aims)) {
-        const tap = { aim: port.aim, port: { name: port.spec.name, isInput: port.isInput } };
-        await director.addTap(tap, echoTo(port, listener));
-      }
-    }
-    this.supervisor = new Supervisor(registry, director, this.timeouts, {
-      onStarted: () => void this.trace?.commit(),
+    await this.resources.open(() => this.initialEchoes?.() ?? []);
+  }
+
+  private createEventHandlers(): RunEvents {
+    return {
       onQuiet: () => this.onQuiet(),
       onFinish: () => this.end('completed'),
       onFatal: (failure) => this.end('failed', failure),
-      onWarning: (message) => this.warn(message),
+      onWarning: (message) => this.log('warn', message),
       onInfo: (message) => this.log('info', message),
-    });
-  }
-
-  private async deploy(run: string, transport: Transport, access: AccessServer): Promise<Deployment> {
-    const { Deployment } = await import('./remote/deployment.js');
-    const hasSecrets = this.graph.aims.some(({ outputs }) => outputs.some(({ isSecret }) => isSecret));
-    this.deployment = new Deployment({
-      ...{ run, graph: this.graph, workers: this.remoteWorkers, access, signal: this.ending.signal },
-      bus: (transport as Transport & { kind: 'nats' }).bus,
-      taps: [this.options.record !== undefined, this.options.onSecret !== undefined && hasSecrets],
-      log: (level, message) => this.log(level, message),
+      onPermissionDenied: (message) =>
+        this.state === 'starting' ? this.fail(message) : this.log('warn', message),
+      onBrokerExit: (reason) => {
+        this.canStopWorkers = false;
+        this.fail(`nats-server ${reason}`);
+      },
       onSuperseded: () => {
         void this.leave();
-        this.end('failed', { message: `another controller has taken ${run} over` });
+        this.fail(`another controller has taken ${this.options.name} over`);
       },
-    });
-    await this.deployment.open();
-    return this.deployment;
+    };
   }
 
-  /** Nothing is in flight: step the clock, or end a run that has nothing left to wait for. */
-  private proceed(): void {
-    const supervisor = this.supervisor!;
+  /** Called when no message is in flight. It steps the clock, or completes a run that has nothing left to wait for. */
+  private advanceOrComplete(): void {
+    const supervisor = this.resources.supervisor!;
     if (this.status || supervisor.phase !== 'running' || supervisor.directives.isPaused) return;
     const isStepped = this.graph.clock === 'stepped';
     if (supervisor.quiescence.nextTimerMs < Infinity) {
-      if (isStepped) supervisor.advance();
-    } else if (this.graph.inputs.length > 0 ? !this.isInputOpen : isStepped) {
-      this.end('completed');
+      if (isStepped) supervisor.advanceClock();
+      return;
     }
+    // A real-time workflow with no inputs is not over, since its AIMs may be waiting for the network.
+    const isOver = this.graph.inputs.length > 0 ? !this.isInputOpen : isStepped;
+    if (isOver) this.end('completed');
+  }
+
+  private fail(message: string): void {
+    this.end('failed', { message });
   }
 
   private end(status: RunStatus, error?: Failure): void {
     const isFirst = this.status === undefined;
-    // A failure while the run winds down still fails it, and a stop cuts a long wind-down short.
-    if (isFirst || (this.status !== 'failed' && status !== 'completed'))
-      [this.status, this.error] = [status, error];
+    // A failure during the shutdown still fails the run, and a stop cuts a long shutdown short.
+    if (isFirst || (this.status !== 'failed' && status !== 'completed')) {
+      this.status = status;
+      this.error = error;
+    }
     this.ending.abort();
     if (isFirst) void this.shutDown().then(this.resolveResult);
   }
 
   private async shutDown(): Promise<RunResult> {
     await this.opening;
-    const { supervisor, transport } = this;
-    await this.operating?.refuseMore();
-    if (supervisor?.phase === 'running' && !this.isOutOfTouch) {
+    const { supervisor, deployment, boundary } = this.resources;
+    await this.operationHandler?.stopAccepting();
+    if (supervisor?.phase === 'running' && this.canStopWorkers) {
       await shutDownGracefully(supervisor, {
         isCompleted: () => this.status === 'completed',
         nextQuiet: () => new Promise((resolve) => (this.onQuiet = () => resolve(true))),
-        fail: (message) => this.end('failed', { message }),
-        warn: (message) => this.warn(message),
+        fail: (message) => this.fail(message),
+        warn: (message) => this.log('warn', message),
       });
     }
     await supervisor?.close();
-    this.deployment?.close();
-    await this.operating?.close();
+    deployment?.close();
+    await this.operationHandler?.close();
     for (const resolve of this.blockedWrites) resolve();
     await this.closeTrace();
-    this.transport = undefined;
-    await transport?.close();
+    await this.resources.closeTransport();
     const result: RunResult = {
       status: this.status!,
-      bus: transport?.kind ?? (this.busChoice === 'inline' ? 'inline' : 'nats'),
+      bus: this.resources.busKind,
       aims: this.aims,
-      outputs: Object.fromEntries(this.boundary?.outputs ?? []),
+      outputs: Object.fromEntries(boundary?.outputs ?? []),
       ...(this.error && { error: this.error }),
     };
     await this.onEnd?.(result);
     return result;
   }
 
-  /** A run that never got going has nothing to put in the place of an earlier trace. */
+  /** The trace of a run that never started is discarded, so that it does not replace an earlier one. */
   private async closeTrace(): Promise<void> {
-    const hasRun = this.supervisor?.haveAllStarted || (this.operating && this.status !== 'failed');
-    await (hasRun ? this.trace?.close(this.aims) : this.trace?.discard())?.catch((error: unknown) => {
-      this.end('failed', {
-        message: `${this.options.record}: cannot write the trace: ${describeFileError(error)}`,
-      });
-    });
-  }
-
-  private warn(message: string): void {
-    this.log('warn', message);
-  }
-
-  protected log(level: keyof typeof LOG_LEVELS, msg: string): void {
-    this.options.onLog?.({ level: LOG_LEVELS[level], time: Date.now(), msg });
+    const { trace, supervisor } = this.resources;
+    if (!trace) return;
+    const hasRun = supervisor?.haveAllStarted || (this.operationHandler && this.status !== 'failed');
+    try {
+      await (hasRun ? trace.close(this.aims) : trace.discard());
+    } catch (error) {
+      this.fail(`${this.options.record}: cannot write the trace: ${describeFileError(error)}`);
+    }
   }
 }
 

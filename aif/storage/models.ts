@@ -1,3 +1,8 @@
+import { mkdir, readFile, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Resource } from '../access/access.js';
+import { hashListing } from '../access/resource.js';
+import { scratchPath, writeAtomically } from '../platform/atomic-write.js';
 import {
   describeFileError,
   describeUnsupportedVersion,
@@ -5,11 +10,6 @@ import {
   RunError,
   unlessMissing,
 } from '../platform/errors.js';
-import { mkdir, readFile, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import type { Resource } from '../access/access.js';
-import { hashListing } from '../access/resource.js';
-import { scratchPath, writeAtomically } from '../platform/atomic-write.js';
 import { sha256 } from '../platform/hash.js';
 import { parseDocument } from '../platform/json/parse.js';
 

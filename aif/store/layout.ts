@@ -1,6 +1,6 @@
-import { codeOf, describeFileError, describeUnsupportedVersion, InputError } from '../platform/errors.js';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { codeOf, describeFileError, describeUnsupportedVersion, InputError } from '../platform/errors.js';
 import { parseDocument } from '../platform/json/parse.js';
 import { aifHome } from '../platform/paths.js';
 

@@ -61,7 +61,11 @@ describeWithBroker('what a later release has left in JetStream', () => {
       {},
       (message) => warnings.push(message),
     );
-    await keeper.collect({ name: 'Adder', process: { launch: { incarnation: 0 } }, remaining: [aim] });
+    await keeper.loadCheckpoints({
+      name: 'Adder',
+      process: { launch: { incarnation: 0 } },
+      remaining: [aim],
+    });
     expect(aim.checkpoint).toBe(checkpoint);
     expect(warnings).toEqual([expect.stringContaining(`the checkpoint of Adder in JetStream ${LATER}`)]);
   });

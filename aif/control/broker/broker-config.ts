@@ -10,10 +10,13 @@ export interface BrokerSettings {
   users?: (BrokerAccount & { password: string })[];
 }
 
-/** It leaves room for several of the largest messages before a reader counts as slow. */
+/**
+ * This leaves room for several of the largest messages before the broker disconnects a reader as a slow
+ * consumer.
+ */
 const MAX_PENDING_BYTES = 256 * 1024 * 1024;
-/** A worker that starts on a busy machine may be slow to say who it is. */
-const LOGIN_SECONDS = 30;
+/** A worker that starts on a busy machine may be slow to authenticate. */
+const AUTH_TIMEOUT_SECONDS = 30;
 
 export function newPassword(): string {
   return randomBytes(24).toString('hex');
@@ -33,7 +36,7 @@ export function brokerConfig({ listen, store, users }: BrokerSettings): string {
     `max_pending: ${MAX_PENDING_BYTES}`,
     ...(store === undefined ? [] : [`jetstream { store_dir: ${quoted(store)} }`]),
     ...(userLines
-      ? ['authorization {', `  timeout: ${LOGIN_SECONDS}`, '  users: [', ...userLines, '  ]', '}']
+      ? ['authorization {', `  timeout: ${AUTH_TIMEOUT_SECONDS}`, '  users: [', ...userLines, '  ]', '}']
       : []),
     '',
   ].join('\n');

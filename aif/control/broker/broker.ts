@@ -14,9 +14,13 @@ export const HOW_TO_GET_BROKER =
 
 const START_TIMEOUT_MS = 15_000;
 
+/** The line that nats-server logs when it denies a user a subject. */
 const VIOLATION = /(?:Publish|Subscription) Violation - User "([^"]*)", Subject (".{0,200}?")/;
 
-/** `AIF_NATS_SERVER` if that is set; else the one on PATH, the one that set-up fetched, or Debian's. */
+/**
+ * Finds nats-server: `AIF_NATS_SERVER` if that is set, or else the one on PATH, the one that `npm run setup`
+ * fetched, or Debian's.
+ */
 export function findNatsServer(env: NodeJS.ProcessEnv = process.env): string | undefined {
   const after = [packagePath('.tools/nats-server'), '/usr/sbin/nats-server'];
   return findProgram('nats-server', env['AIF_NATS_SERVER'], { path: env['PATH'] ?? '', after });
@@ -28,11 +32,14 @@ export interface Broker {
 }
 
 export interface BrokerOptions extends Partial<BrokerSettings> {
-  /** A user has been refused a subject. */
+  /** Called when the broker denies a user a subject. */
   onViolation?: (user: string, subject: string) => void;
 }
 
-/** Starts nats-server on a loopback port of its own choosing, so that no other process can take it first. */
+/**
+ * Starts nats-server on a loopback port that it chooses itself, so that no other process can take the port
+ * first.
+ */
 export async function startBroker(
   children: ChildProcesses,
   executable: string,
@@ -40,10 +47,9 @@ export async function startBroker(
 ): Promise<Broker> {
   const folder = await mkdtemp(join(tmpdir(), 'aif-nats-'));
   try {
-    await writeFile(join(folder, 'nats.conf'), brokerConfig({ listen: '127.0.0.1:-1', ...settings }), {
-      mode: 0o600,
-    });
-    const child = children.spawn(executable, ['--config', join(folder, 'nats.conf')]);
+    const configFile = join(folder, 'nats.conf');
+    await writeFile(configFile, brokerConfig({ listen: '127.0.0.1:-1', ...settings }), { mode: 0o600 });
+    const child = children.spawn(executable, ['--config', configFile]);
     let lastLine = '';
     const listening = new Promise<{ url: string }>((resolve) => {
       child.process.stdout.resume();

@@ -1,3 +1,5 @@
+// The broker's accounts. Each worker may use only the subjects that it needs, so a third party's AIM cannot
+// impersonate another or read what is not linked to it.
 import { Subjects } from '../../communication/bus/subjects.js';
 import type { Graph } from '../../metadata/graph.js';
 import { streamsOf } from '../../storage/jetstream/stream-names.js';
@@ -13,7 +15,7 @@ export interface BrokerAccount {
 }
 
 type Wiring = Pick<Graph, 'aims' | 'links'>;
-type Rights = Pick<BrokerAccount, 'publish' | 'subscribe'>;
+type Permissions = Pick<BrokerAccount, 'publish' | 'subscribe'>;
 
 export function shadowName(aim: string): string {
   return `${aim} (shadow)`;
@@ -24,36 +26,42 @@ function workersOf({ aims }: Wiring): string[] {
 }
 
 function aimsOf(worker: string, { aims }: Wiring): string[] {
-  return aims.flatMap((aim) => (aim.worker === worker ? aim.name : []));
+  return aims.filter((aim) => aim.worker === worker).map(({ name }) => name);
 }
 
-function accountOf(subjects: Subjects, worker: string, ...rights: Rights[]): BrokerAccount {
-  const all = (kind: keyof Rights): string[] => [...new Set(rights.flatMap((each) => each[kind]))];
-  return { user: subjects.user(worker), worker, publish: all('publish'), subscribe: all('subscribe') };
+function accountOf(subjects: Subjects, worker: string, ...permissions: Permissions[]): BrokerAccount {
+  const merge = (kind: keyof Permissions): string[] => [
+    ...new Set(permissions.flatMap((permission) => permission[kind])),
+  ];
+  return { user: subjects.user(worker), worker, publish: merge('publish'), subscribe: merge('subscribe') };
 }
 
-function callRights(subjects: Subjects, worker: string): Rights {
+/** Lets a worker call the controller, and be called by it. */
+function rpcPermissions(subjects: Subjects, worker: string): Permissions {
   return { publish: [subjects.toController(worker, '*')], subscribe: [subjects.toWorker(worker, '*')] };
 }
 
-/** To speak as its own AIMs, and to hear the ports that are linked to them. */
-function portRights(subjects: Subjects, worker: string, wiring: Wiring): Rights {
-  const own = aimsOf(worker, wiring);
-  const heard = wiring.links.flatMap(({ id, from, to }) => {
+/** Lets a worker publish as its own AIMs, and subscribe to the ports and the links that connect to them. */
+function portPermissions(subjects: Subjects, worker: string, wiring: Wiring): Permissions {
+  const ownAims = aimsOf(worker, wiring);
+  const linkSubjects = wiring.links.flatMap(({ id, from, to }) => {
     const port = subjects.port(from.aim, from.port);
     return [
-      ...(own.includes(to.aim) ? [port, `${port}.>`, subjects.downstream(from.aim, id)] : []),
-      ...(own.includes(from.aim) ? [subjects.upstream(to.aim, id)] : []),
+      ...(ownAims.includes(to.aim) ? [port, `${port}.>`, subjects.downstream(from.aim, id)] : []),
+      ...(ownAims.includes(from.aim) ? [subjects.upstream(to.aim, id)] : []),
     ];
   });
   return {
-    publish: own.map((aim) => subjects.allOf(aim)),
-    subscribe: [...heard, ...CONTROLLER_READERS.map((reader) => subjects.upstream(reader, '*'))],
+    publish: ownAims.map((aim) => subjects.allOf(aim)),
+    subscribe: [...linkSubjects, ...CONTROLLER_READERS.map((reader) => subjects.upstream(reader, '*'))],
   };
 }
 
-/** To be started by an agent, and to use its own streams. It may make no consumer, which could speak for it anywhere. */
-function remoteRights(run: string, worker: string, wiring: Wiring): Rights {
+/**
+ * Lets a worker be started by an agent, and use its own streams. It may not create a JetStream consumer,
+ * which could be made to publish on any subject.
+ */
+function remotePermissions(run: string, worker: string, wiring: Wiring): Permissions {
   const subjects = new Subjects(run);
   const { files, shared, checkpoints, values } = streamsOf(run, worker, aimsOf(worker, wiring));
   const writable = [shared, checkpoints, ...Object.values(values)];
@@ -67,25 +75,33 @@ function remoteRights(run: string, worker: string, wiring: Wiring): Rights {
   };
 }
 
-function controllerAccount(subjects: Subjects, ...more: string[]): BrokerAccount {
-  return { user: subjects.user(), publish: [subjects.all, ...more], subscribe: [subjects.all] };
+function controllerAccount(subjects: Subjects, ...extraPublish: string[]): BrokerAccount {
+  return { user: subjects.user(), publish: [subjects.all, ...extraPublish], subscribe: [subjects.all] };
 }
 
-/** For the broker that a run starts. A shadow gets its messages from the controller, and so has no right to a port. */
+/**
+ * The accounts for the broker that a run starts. A shadow gets its messages from the controller, so it may
+ * use no port.
+ */
 export function localAccounts(run: string, wiring: Wiring): BrokerAccount[] {
   const subjects = new Subjects(run);
   return [
     controllerAccount(subjects),
     ...workersOf(wiring).map((worker) =>
-      accountOf(subjects, worker, callRights(subjects, worker), portRights(subjects, worker, wiring)),
+      accountOf(
+        subjects,
+        worker,
+        rpcPermissions(subjects, worker),
+        portPermissions(subjects, worker, wiring),
+      ),
     ),
     ...wiring.aims.map(({ name }) =>
-      accountOf(subjects, shadowName(name), callRights(subjects, shadowName(name))),
+      accountOf(subjects, shadowName(name), rpcPermissions(subjects, shadowName(name))),
     ),
   ];
 }
 
-/** For the broker of a deployment, whose run is called `run`. A shadow runs beside its AIM, and has the same account. */
+/** The accounts for the broker of a deployment. A shadow runs beside its AIM, and uses the same account. */
 export function deployedAccounts(run: string, wiring: Wiring): BrokerAccount[] {
   const subjects = new Subjects(run);
   return [
@@ -94,9 +110,9 @@ export function deployedAccounts(run: string, wiring: Wiring): BrokerAccount[] {
       accountOf(
         subjects,
         worker,
-        ...[worker, ...aimsOf(worker, wiring).map(shadowName)].map((name) => callRights(subjects, name)),
-        portRights(subjects, worker, wiring),
-        remoteRights(run, worker, wiring),
+        ...[worker, ...aimsOf(worker, wiring).map(shadowName)].map((name) => rpcPermissions(subjects, name)),
+        portPermissions(subjects, worker, wiring),
+        remotePermissions(run, worker, wiring),
       ),
     ),
   ];

@@ -18,7 +18,7 @@ import type { Graph } from '../../metadata/graph.js';
 import { InputError, messageOf, RunError, suggest } from '../../platform/errors.js';
 import { newPassword } from './broker-config.js';
 import { findNatsServer, HOW_TO_GET_BROKER, startBroker } from './broker.js';
-import { checkPasswordIn, describeRefusal, readExternalAddress } from './external-broker.js';
+import { checkPasswordIn, describeDeniedSubject, readExternalAddress } from './external-broker.js';
 import { localAccounts } from './permissions.js';
 
 /** A run's bus, and the way its workers are started. */
@@ -31,12 +31,12 @@ export type Transport = ({ kind: 'nats'; bus: NatsBus } | { kind: 'inline'; bus:
 export interface TransportOptions extends BusFiles, Pick<ConnectOptions, 'waiting'> {
   run: string;
   graph: Graph;
-  /** The variables that workers get, beyond the usual ones. */
+  /** The environment variables that workers get, beyond the usual ones. */
   env?: string[];
   onWarning(message: string): void;
   onBrokerExit(reason: string): void;
-  /** An outside broker has refused the controller a subject. Only the first is told. */
-  onRefusal(message: string): void;
+  /** Called the first time that an external broker denies the controller a subject. */
+  onPermissionDenied(message: string): void;
 }
 
 const BUS_NAMES = ['auto', 'nats', 'inline'];
@@ -53,7 +53,7 @@ function openInline(): Transport {
   return { kind: 'inline', bus, launcher: inlineLauncher(bus), close: () => bus.close() };
 }
 
-/** `addressOf` gives a worker's, and with none the controller's. */
+/** `addressOf` returns a worker's address and credentials, or the controller's if it is given no worker. */
 async function openNats(
   children: ChildProcesses,
   addressOf: (worker?: string) => BusAddress,
@@ -89,15 +89,16 @@ async function openOwnBroker(children: ChildProcesses, options: TransportOptions
   }));
   const warned = new Set<string>();
   const onViolation = (user: string, subject: string): void => {
-    if (warned.size === warned.add(user).size) return;
-    const worker = users.find((each) => each.user === user)?.worker ?? user;
+    if (warned.has(user)) return;
+    warned.add(user);
+    const worker = users.find((account) => account.user === user)?.worker ?? user;
     options.onWarning(
       `${worker} tried to use the subject ${subject}, which is not its own, and was refused.`,
     );
   };
   const { url, child } = await startBroker(children, executable, { users, onViolation });
   const addressOf = (worker?: string): BusAddress => {
-    const { user, password } = users.find((each) => each.worker === worker)!;
+    const { user, password } = users.find((account) => account.worker === worker)!;
     return { url, credentials: { user, password } };
   };
   const transport = await openNats(children, addressOf, options);
@@ -107,21 +108,22 @@ async function openOwnBroker(children: ChildProcesses, options: TransportOptions
 
 /** `choice` is `auto`, `nats`, `inline`, or the URL of a running NATS server. */
 export async function openTransport(choice: string, options: TransportOptions): Promise<Transport> {
-  if (BUS_NAMES.includes(choice) && (options.creds ?? options.tlsCa ?? options.tlsCert) !== undefined)
+  const isExternal = !BUS_NAMES.includes(choice);
+  if (!isExternal && (options.creds ?? options.tlsCa ?? options.tlsCert) !== undefined)
     options.onWarning('--creds and the --tls options are not used, since --bus gives no URL.');
   if (choice === 'inline') return openInline();
   const children = new ChildProcesses();
   try {
-    if (BUS_NAMES.includes(choice)) return await openOwnBroker(children, options);
+    if (!isExternal) return await openOwnBroker(children, options);
     const address = await readExternalAddress(choice, options);
     const transport = await openNats(children, () => address, options);
     void transport.bus
       .firstRefusedSubject()
-      .then((subject) => subject && options.onRefusal(describeRefusal(subject)));
+      .then((subject) => subject && options.onPermissionDenied(describeDeniedSubject(subject)));
     return transport;
   } catch (error) {
     await children.close();
-    if (!BUS_NAMES.includes(choice)) throw error;
+    if (isExternal) throw error;
     if (choice === 'nats') throw new RunError(`${messageOf(error)} ${HOW_TO_GET_BROKER}`, { cause: error });
     options.onWarning(
       `${messageOf(error)} With no broker, every AIM runs in this one process. ${HOW_TO_GET_BROKER}`,

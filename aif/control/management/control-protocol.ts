@@ -2,8 +2,8 @@ import type { Socket } from 'node:net';
 import { deserialize, serialize } from 'node:v8';
 import { MAX_MESSAGE_BYTES } from '../../communication/bus/bus.js';
 
-// A connection to a run's socket carries one call. A frame is its length and then a value in V8's form,
-// which keeps typed arrays and 64-bit integers.
+// The protocol of a run's control socket. One connection carries one call. A frame is a 32-bit length and
+// then a value in V8's serialisation, which preserves typed arrays and 64-bit integers.
 
 export const CHANNEL_VERSION = 1;
 
@@ -13,7 +13,10 @@ export interface ControlCall {
   args: unknown[];
 }
 
-/** A session's `result` says that it has begun. Then come its events, and at last `ended`. */
+/**
+ * A plain call gets one `result`. For a session, `result` says that it has begun, and its events and `ended`
+ * follow.
+ */
 export type ControlReply =
   | { kind: 'result' | 'event' | 'ended'; value: unknown }
   | { kind: 'error'; message: string; isInputError: boolean };
@@ -21,7 +24,7 @@ export type ControlReply =
 const HEADER_BYTES = 4;
 const MAX_FRAME_BYTES = 8 * MAX_MESSAGE_BYTES;
 
-/** Resolves when the frame has left, or never will. */
+/** Resolves when the frame has been written, or when writing has failed. */
 export function sendFrame(socket: Socket, frame: ControlCall | ControlReply | 'stop'): Promise<void> {
   const body = serialize(frame);
   const header = Buffer.alloc(HEADER_BYTES);
@@ -29,19 +32,24 @@ export function sendFrame(socket: Socket, frame: ControlCall | ControlReply | 's
   return new Promise((resolve) => socket.write(Buffer.concat([header, body]), () => resolve()));
 }
 
-export async function* readFrames<Frame>(socket: Socket): AsyncGenerator<Frame, void> {
-  let [chunks, held, needed] = [[] as Buffer[], 0, HEADER_BYTES];
+export async function* readFrames<Value>(socket: Socket): AsyncGenerator<Value, void> {
+  let chunks: Buffer[] = [];
+  let bufferedBytes = 0;
+  let neededBytes = HEADER_BYTES;
   for await (const chunk of socket as AsyncIterable<Buffer>) {
     chunks.push(chunk);
-    if ((held += chunk.length) < needed) continue;
+    bufferedBytes += chunk.length;
+    // Joining at every chunk would copy a large frame many times.
+    if (bufferedBytes < neededBytes) continue;
     let bytes = Buffer.concat(chunks);
     for (;;) {
-      needed = HEADER_BYTES + (bytes.length < HEADER_BYTES ? 0 : bytes.readUInt32LE());
-      if (needed > MAX_FRAME_BYTES) throw new Error(`a frame is over ${MAX_FRAME_BYTES} bytes`);
-      if (bytes.length < needed) break;
-      yield deserialize(bytes.subarray(HEADER_BYTES, needed)) as Frame;
-      bytes = bytes.subarray(needed);
+      neededBytes = HEADER_BYTES + (bytes.length < HEADER_BYTES ? 0 : bytes.readUInt32LE());
+      if (neededBytes > MAX_FRAME_BYTES) throw new Error(`a frame is over ${MAX_FRAME_BYTES} bytes`);
+      if (bytes.length < neededBytes) break;
+      yield deserialize(bytes.subarray(HEADER_BYTES, neededBytes)) as Value;
+      bytes = bytes.subarray(neededBytes);
     }
-    [chunks, held] = [[bytes], bytes.length];
+    chunks = [bytes];
+    bufferedBytes = bytes.length;
   }
 }

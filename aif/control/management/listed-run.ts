@@ -21,26 +21,30 @@ import {
 import { RunServer, type Secrets } from './run-server.js';
 
 export interface ListedOptions extends RunOptions {
-  /** What `aif ps` and the other commands know it by. The workflow's name in lower case by default. */
+  /**
+   * The name by which `aif ps` and the other commands know the run. By default, the workflow's name in lower
+   * case.
+   */
   name?: string;
   /** Serves Prometheus metrics on this port, or `HOST:PORT`. */
   metrics?: string | number;
-  /** Keeps its record and its log when it ends. */
+  /** Keeps the run's record and log after it ends. */
   isKept?: boolean;
 }
 
 /** The shortest limit on a socket's path among the systems that Node runs on. */
 const MAX_SOCKET_PATH_BYTES = 103;
 
+/** The socket lies in the run's folder, unless that would make its path too long. */
 async function socketPath(folder: string, id: string): Promise<string> {
   if (process.platform === 'win32') return `\\\\.\\pipe\\aif-${id}`;
-  const own = join(folder, 'socket');
-  return Buffer.byteLength(own) <= MAX_SOCKET_PATH_BYTES
-    ? own
+  const inFolder = join(folder, 'socket');
+  return Buffer.byteLength(inFolder) <= MAX_SOCKET_PATH_BYTES
+    ? inFolder
     : join(await mkdtemp(join(tmpdir(), 'aif-run-')), 'socket');
 }
 
-function freeName(workflow: string, taken: string[]): string {
+function unusedName(workflow: string, taken: string[]): string {
   const stem =
     workflow
       .toLowerCase()
@@ -54,7 +58,7 @@ function freeName(workflow: string, taken: string[]): string {
 
 /** A run that is listed under `AIF_HOME`, so that commands and other processes of the same user can operate it. */
 export class ListedRun extends WorkflowRun {
-  /** Set once it is listed. */
+  /** Set once the run is listed. */
   record: RunRecord | undefined;
 
   protected readonly home: string;
@@ -65,15 +69,15 @@ export class ListedRun extends WorkflowRun {
 
   constructor(
     workflow: string,
-    private readonly listing: ListedOptions = {},
+    private readonly listedOptions: ListedOptions = {},
     logFile = new LogWriter(),
   ) {
-    const { name, metrics, onLog, onSecret } = listing;
+    const { name, metrics, onLog, onSecret } = listedOptions;
     if (name !== undefined) checkRunName('--name', name);
     if (metrics !== undefined) parseAddress(String(metrics));
     const secretOutputs = new Map<string, unknown>();
     super(workflow, {
-      ...listing,
+      ...listedOptions,
       onSecret(port, message) {
         secretOutputs.set(port, message);
         onSecret?.(port, message);
@@ -85,33 +89,33 @@ export class ListedRun extends WorkflowRun {
     });
     this.logFile = logFile;
     this.secretOutputs = secretOutputs;
-    this.home = listing.home ?? aifHome();
+    this.home = listedOptions.home ?? aifHome();
   }
 
   secrets(): Promise<Secrets> {
     return Promise.resolve({ outputs: Object.fromEntries(this.secretOutputs) });
   }
 
-  /** Adds to its log, and does not call `onLog`. */
+  /** Adds a record to the run's log file, without calling `onLog`. */
   note(record: LogRecord): void {
     this.logFile.write(record);
   }
 
   protected override async onOpen(): Promise<void> {
-    const { listing, home } = this;
+    const { listedOptions, home } = this;
     const records = await listRecords(home);
-    const taken = records.flatMap(({ name, isLive }) => (isLive ? [name] : []));
-    const { name = freeName(this.graph.name, taken) } = listing;
+    const taken = records.filter(({ isLive }) => isLive).map(({ name }) => name);
+    const { name = unusedName(this.graph.name, taken) } = listedOptions;
     if (taken.includes(name))
       throw new InputError(`--name: a run called "${name}" is under way. Stop it, or choose another name.`);
     await this.openServers(name);
     try {
-      await this.list(name);
+      await this.register(name);
       await pruneRecords(home, records);
     } catch (error) {
       const message = `${home}: ${describeFileError(error)}, so "aif ps" and the like cannot reach this run. Set AIF_HOME to a folder that you can write to.`;
-      // A run in the foreground can do without.
-      if (listing.isKept) throw new InputError(message, { cause: error });
+      // A run in the foreground works without being listed. A detached one could not be reached at all.
+      if (listedOptions.isKept) throw new InputError(message, { cause: error });
       this.logFile.close();
       this.log('warn', message);
     }
@@ -119,7 +123,7 @@ export class ListedRun extends WorkflowRun {
 
   /** Called once the run has its name, and before it is listed. */
   protected async openServers(name: string): Promise<void> {
-    const { metrics } = this.listing;
+    const { metrics } = this.listedOptions;
     if (metrics === undefined) return;
     this.metrics = await serveMetrics(String(metrics), name, () => this.stats());
     this.log('info', `Metrics are at ${this.metrics.url}`);
@@ -138,13 +142,15 @@ export class ListedRun extends WorkflowRun {
     this.logFile.close();
     const ending = { atMs: Date.now(), status, error: error?.message, aims };
     const saving =
-      record && this.listing.isKept ? writeRecord(home, { ...record, ending }) : removeRecord(home, this.id);
+      record && this.listedOptions.isKept
+        ? writeRecord(home, { ...record, ending })
+        : removeRecord(home, this.id);
     await saving.catch(() => undefined);
     await this.closeServers(result);
     if (record) await removeSocket(record.socket);
   }
 
-  private async list(name: string): Promise<void> {
+  private async register(name: string): Promise<void> {
     const { id, home, graph } = this;
     const folder = runFolder(home, id);
     await mkdir(join(folder, '..'), { recursive: true });
@@ -153,8 +159,16 @@ export class ListedRun extends WorkflowRun {
     this.logFile.open(folder);
     const socket = await socketPath(folder, id);
     await this.server.listen(socket);
-    const facts = { id, name, workflow: graph.name, pid: process.pid, socket, startedAtMs: Date.now() };
-    this.record = { version: RECORD_VERSION, ...facts, metricsUrl: this.metrics?.url };
+    this.record = {
+      version: RECORD_VERSION,
+      id,
+      name,
+      workflow: graph.name,
+      pid: process.pid,
+      socket,
+      startedAtMs: Date.now(),
+      metricsUrl: this.metrics?.url,
+    };
     await writeRecord(home, this.record);
   }
 }

@@ -7,10 +7,10 @@ export interface Received {
   info: MessageInfo;
 }
 
-/** A queue with so many unread messages holds the workflow back. */
+/** A queue with this many unread messages applies back-pressure to the workflow. */
 const DEPTH = 1024;
 
-/** Queues some of a workflow's outputs, for a host that would rather read than be called. */
+/** Queues some of a workflow's outputs, for a host that polls with MPAI's port calls and uses no callback. */
 export class OutputQueues {
   private readonly queues: Map<string, Fifo<Received>>;
   private readonly waiters = new Set<() => void>();
@@ -24,8 +24,8 @@ export class OutputQueues {
   /** The next message of a port. Undefined once the run has ended and all have been read. */
   async read(port: string): Promise<Received | undefined> {
     const queue = this.queue(port);
-    while (queue.length === 0 && !this.isClosed) await this.change();
-    this.announce();
+    while (queue.length === 0 && !this.isClosed) await this.waitForChange();
+    this.notifyWaiters();
     return queue.shift();
   }
 
@@ -43,16 +43,17 @@ export class OutputQueues {
     const queue = this.queue(port);
     const { length } = queue;
     while (queue.length > 0) queue.shift();
-    this.announce();
+    this.notifyWaiters();
     return length;
   }
 
   /** The first of these ports to have a message. Undefined once the run has ended and none has. */
   async select(ports = [...this.queues.keys()]): Promise<string | undefined> {
     for (;;) {
+      // Every port is probed, so that a wrong name always throws.
       const ready = ports.filter((port) => this.probe(port))[0];
       if (ready !== undefined || this.isClosed) return ready;
-      await this.change();
+      await this.waitForChange();
     }
   }
 
@@ -60,19 +61,19 @@ export class OutputQueues {
     const queue = this.queues.get(port);
     if (!queue) return;
     queue.push(received);
-    this.announce();
-    while (queue.length >= this.depth) await this.change();
+    this.notifyWaiters();
+    while (queue.length >= this.depth) await this.waitForChange();
   }
 
-  /** What is in flight when a run is stopped must find room, read or not. */
-  unbound(): void {
+  /** Call when the run is stopped: the messages in flight must find room, whether or not anyone reads them. */
+  removeLimit(): void {
     this.depth = Infinity;
-    this.announce();
+    this.notifyWaiters();
   }
 
   close(): void {
     this.isClosed = true;
-    this.unbound();
+    this.removeLimit();
   }
 
   private queue(port: string): Fifo<Received> {
@@ -83,11 +84,11 @@ export class OutputQueues {
     );
   }
 
-  private change(): Promise<void> {
+  private waitForChange(): Promise<void> {
     return new Promise((resolve) => this.waiters.add(resolve));
   }
 
-  private announce(): void {
+  private notifyWaiters(): void {
     for (const resolve of this.waiters) resolve();
     this.waiters.clear();
   }

@@ -1,129 +1,187 @@
+// Serves a run's statistics as Prometheus metrics.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { BUCKET_BOUNDS_MS, countOf, type DurationHistogram } from '../../execution/histogram.js';
 import { codeOf, InputError, messageOf } from '../../platform/errors.js';
+import { boundAddress } from '../../platform/http/listen.js';
 import type { RunStats } from '../operations.js';
 import type { AimStats } from '../reports.js';
 
 type Labels = Record<string, string>;
-type Sample = [labels: Labels, value: number | DurationHistogram | undefined];
-type Metric = [
-  name: string,
-  type: 'counter' | 'gauge' | 'histogram',
-  help: string,
-  samples: (aim: AimStats) => Sample[],
-];
+/** Undefined where there is no reading. */
+type MetricValue = number | DurationHistogram | undefined;
 type Readings = NonNullable<AimStats['readings']>;
 
-const ofAim =
-  (read: (aim: AimStats) => Sample[1]): Metric[3] =>
-  (aim) => [[{}, read(aim)]];
+interface Metric {
+  /** Without the prefix `aif_`. */
+  name: string;
+  type: 'counter' | 'gauge' | 'histogram';
+  help: string;
+  collect: (aim: AimStats) => { labels: Labels; value: MetricValue }[];
+}
 
-function ofPorts<Side extends 'inputs' | 'outputs'>(
+/** One line of the exposition format. */
+interface Series {
+  metricName: string;
+  labels: Labels;
+  value: number;
+}
+
+function metricOfType(
+  type: Metric['type'],
+): (name: string, help: string, collect: Metric['collect']) => Metric {
+  return (name, help, collect) => ({ name, type, help, collect });
+}
+
+const counter = metricOfType('counter');
+const gauge = metricOfType('gauge');
+const histogram = metricOfType('histogram');
+
+function perAim(read: (aim: AimStats) => MetricValue): Metric['collect'] {
+  return (aim) => [{ labels: {}, value: read(aim) }];
+}
+
+function perPort<Side extends 'inputs' | 'outputs'>(
   side: Side,
-  read: (port: Readings[Side][number]) => Sample[1],
-): Metric[3] {
-  return ({ readings }) => (readings?.[side] ?? []).map((port) => [{ port: port.name }, read(port)]);
+  read: (port: Readings[Side][number]) => MetricValue,
+): Metric['collect'] {
+  return ({ readings }) =>
+    (readings?.[side] ?? []).map((port) => ({ labels: { port: port.name }, value: read(port) }));
 }
 
 const METRICS: Metric[] = [
-  [
+  gauge(
     'aim_up',
-    'gauge',
     'Whether the AIM runs and its worker answers.',
-    ofAim(({ readings }) => Number(readings !== undefined)),
-  ],
-  ['aim_info', 'gauge', "The AIM's implementation.", ({ implementation }) => [[{ implementation }, 1]]],
-  ['aim_paused', 'gauge', 'Whether it is paused.', ofAim(({ state }) => Number(state === 'paused'))],
-  [
+    perAim(({ readings }) => Number(readings !== undefined)),
+  ),
+  gauge('aim_info', "The AIM's implementation.", ({ implementation }) => [
+    { labels: { implementation }, value: 1 },
+  ]),
+  gauge(
+    'aim_paused',
+    'Whether it is paused.',
+    perAim(({ state }) => Number(state === 'paused')),
+  ),
+  gauge(
     'aim_degraded',
-    'gauge',
     'Whether it misses its deadline.',
-    ofAim(({ status }) => Number(status === 'degraded')),
-  ],
-  ['aim_restarts_total', 'counter', 'Restarts of its worker.', ofAim(({ restarts }) => restarts)],
-  ['aim_swaps_total', 'counter', 'Swaps while it ran.', ofAim(({ swaps }) => swaps)],
-  [
+    perAim(({ status }) => Number(status === 'degraded')),
+  ),
+  counter(
+    'aim_restarts_total',
+    'Restarts of its worker.',
+    perAim(({ restarts }) => restarts),
+  ),
+  counter(
+    'aim_swaps_total',
+    'Swaps while it ran.',
+    perAim(({ swaps }) => swaps),
+  ),
+  counter(
     'aim_dropped_total',
-    'counter',
     'Messages meant for it that it never handled.',
-    ofAim(({ dropped }) => dropped),
-  ],
-  [
+    perAim(({ dropped }) => dropped),
+  ),
+  counter(
     'aim_deadline_misses_total',
-    'counter',
     'Events that took longer than its deadline.',
-    ofAim(({ readings }) => readings?.deadlineMisses),
-  ],
-  [
+    perAim(({ readings }) => readings?.deadlineMisses),
+  ),
+  histogram(
     'aim_handling_seconds',
-    'histogram',
     'How long its handlers and timers took.',
-    ofAim(({ readings }) => readings?.handling),
-  ],
-  ['aim_memory_bytes', 'gauge', 'Resident memory of its process.', ofAim(({ usage }) => usage?.memoryBytes)],
-  [
+    perAim(({ readings }) => readings?.handling),
+  ),
+  gauge(
+    'aim_memory_bytes',
+    'Resident memory of its process.',
+    perAim(({ usage }) => usage?.memoryBytes),
+  ),
+  counter(
     'aim_cpu_seconds_total',
-    'counter',
     'Processor time of its process.',
-    ofAim(({ usage }) => usage && usage.cpuMs / 1000),
-  ],
-  [
+    perAim(({ usage }) => usage && usage.cpuMs / 1000),
+  ),
+  counter(
     'input_messages_total',
-    'counter',
     'Messages handled.',
-    ofPorts('inputs', ({ latency }) => countOf(latency)),
-  ],
-  ['input_dropped_total', 'counter', 'Messages dropped.', ofPorts('inputs', ({ dropped }) => dropped)],
-  ['input_queued', 'gauge', 'Messages that wait.', ofPorts('inputs', ({ queued }) => queued)],
-  ['input_depth', 'gauge', 'How many may wait.', ofPorts('inputs', ({ depth }) => depth)],
-  [
+    perPort('inputs', ({ latency }) => countOf(latency)),
+  ),
+  counter(
+    'input_dropped_total',
+    'Messages dropped.',
+    perPort('inputs', ({ dropped }) => dropped),
+  ),
+  gauge(
+    'input_queued',
+    'Messages that wait.',
+    perPort('inputs', ({ queued }) => queued),
+  ),
+  gauge(
+    'input_depth',
+    'How many may wait.',
+    perPort('inputs', ({ depth }) => depth),
+  ),
+  histogram(
     'input_latency_seconds',
-    'histogram',
     "From a message's sending to the end of its handler.",
-    ofPorts('inputs', ({ latency }) => latency),
-  ],
-  ['output_messages_total', 'counter', 'Messages sent.', ofPorts('outputs', ({ sent }) => sent)],
-  ['output_bytes_total', 'counter', 'Bytes of payload sent.', ofPorts('outputs', ({ bytes }) => bytes)],
-  [
+    perPort('inputs', ({ latency }) => latency),
+  ),
+  counter(
+    'output_messages_total',
+    'Messages sent.',
+    perPort('outputs', ({ sent }) => sent),
+  ),
+  counter(
+    'output_bytes_total',
+    'Bytes of payload sent.',
+    perPort('outputs', ({ bytes }) => bytes),
+  ),
+  gauge(
     'output_waiting',
-    'gauge',
     'Messages held back by a full reader.',
-    ofPorts('outputs', ({ waiting }) => waiting),
-  ],
+    perPort('outputs', ({ waiting }) => waiting),
+  ),
 ];
 
-function valuesOf(
-  name: string,
-  labels: Labels,
-  value: Sample[1],
-): { metricName: string; labels: Labels; value: number }[] {
-  if (value === undefined) return [];
-  if (typeof value === 'number') return [{ metricName: name, labels, value }];
-  let below = 0;
-  const buckets = value.counts.map((count, at) => {
-    const le =
-      at < BUCKET_BOUNDS_MS.length ? String(Number((BUCKET_BOUNDS_MS[at]! / 1000).toPrecision(6))) : '+Inf';
-    return { metricName: `${name}_bucket`, labels: { ...labels, le }, value: (below += count) };
-  });
-  return [
-    ...buckets,
-    ...valuesOf(`${name}_sum`, labels, value.sumMs / 1000),
-    ...valuesOf(`${name}_count`, labels, below),
-  ];
+/** The `le` label of a histogram's bucket: its upper bound in seconds. */
+function bucketLabel(index: number): string {
+  const boundMs = BUCKET_BOUNDS_MS[index];
+  return boundMs === undefined ? '+Inf' : String(Number((boundMs / 1000).toPrecision(6)));
 }
 
-/** A run's figures in Prometheus's text format. Workers count for themselves, so they come in as finished values. */
-export async function formatMetrics(
+function toSeries(name: string, labels: Labels, value: MetricValue): Series[] {
+  if (value === undefined) return [];
+  if (typeof value === 'number') return [{ metricName: name, labels, value }];
+  const series: Series[] = [];
+  let cumulativeCount = 0;
+  for (const [index, count] of value.counts.entries()) {
+    cumulativeCount += count;
+    series.push({
+      metricName: `${name}_bucket`,
+      labels: { ...labels, le: bucketLabel(index) },
+      value: cumulativeCount,
+    });
+  }
+  series.push({ metricName: `${name}_sum`, labels, value: value.sumMs / 1000 });
+  series.push({ metricName: `${name}_count`, labels, value: cumulativeCount });
+  return series;
+}
+
+/**
+ * A run's statistics in Prometheus's text format. The workers do the counting, so the values go to prom-client's
+ * aggregator, which is its one way to take finished values.
+ */
+async function formatMetrics(
   run: string,
   { aims }: RunStats,
 ): Promise<{ text: string; contentType: string }> {
   const { AggregatorRegistry } = await import('prom-client');
-  const metrics = METRICS.map(([short, type, help, samples]) => {
-    const name = `aif_${short}`;
+  const metrics = METRICS.map(({ name: shortName, type, help, collect }) => {
+    const name = `aif_${shortName}`;
     const values = aims.flatMap((aim) =>
-      samples(aim).flatMap(([labels, value]) => valuesOf(name, { run, aim: aim.name, ...labels }, value)),
+      collect(aim).flatMap(({ labels, value }) => toSeries(name, { run, aim: aim.name, ...labels }, value)),
     );
     return { name, type, help, values, aggregator: 'first' };
   });
@@ -131,7 +189,7 @@ export async function formatMetrics(
   return { text: await registry.metrics(), contentType: registry.contentType };
 }
 
-/** `PORT` or `HOST:PORT`. The host is loopback by default, and port 0 takes any free one. */
+/** Parses `PORT` or `HOST:PORT`. The host is loopback by default, and port 0 takes any free one. */
 export function parseAddress(address: string): { host: string; port: number } {
   const [, host, port] = /^(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(address) ?? [];
   if (port !== undefined && Number(port) < 65_536) return { host: host ?? '127.0.0.1', port: Number(port) };
@@ -143,7 +201,7 @@ export async function serveMetrics(
   run: string,
   stats: () => Promise<RunStats>,
 ): Promise<{ url: string; close(): void }> {
-  // Scrapes that overlap share one reading, so no number of them can load the workers.
+  // Scrapes that overlap share one reading, so that many scrapers cannot overload the workers.
   let reading: ReturnType<typeof formatMetrics> | undefined;
   const server = createServer(({ url = '' }, response) => {
     if (url.split('?')[0] !== '/metrics')
@@ -163,9 +221,8 @@ export async function serveMetrics(
         : messageOf(error);
     throw new InputError(`--metrics ${address}: ${cause}.`, { cause: error });
   });
-  const { address: host, port } = server.address() as AddressInfo;
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${port}/metrics`,
+    url: `http://${boundAddress(server)}/metrics`,
     close: () => server.close().closeAllConnections(),
   };
 }

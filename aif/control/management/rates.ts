@@ -1,3 +1,4 @@
+// Turns two readings of a run's cumulative counters into rates, as `aif top` and the dashboard show them.
 import {
   combine,
   countOf,
@@ -8,7 +9,7 @@ import {
 import type { RunStats } from '../operations.js';
 import type { AimReport, AimStats } from '../reports.js';
 
-/** Null where no message was handled. */
+/** In milliseconds. Both are null if no message was handled. */
 export interface Latency {
   median: number | null;
   p99: number | null;
@@ -35,6 +36,9 @@ export interface AimRates extends AimReport {
   outputs: { name: string; perSecond: number; bytesPerSecond: number; waiting: number }[];
 }
 
+/** One percent of a second. */
+const MS_PER_PERCENT = 10;
+
 type Reading = Pick<RunStats, 'atMs' | 'aims'>;
 
 function latencyOf(histogram: DurationHistogram): Latency {
@@ -42,24 +46,34 @@ function latencyOf(histogram: DurationHistogram): Latency {
 }
 
 function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
+  return numbers.reduce((total, value) => total + value, 0);
 }
 
-function aimRates(
-  { readings, usage, ...report }: AimStats,
-  earlier: AimStats | undefined,
-  seconds: number,
-): AimRates {
-  // A restart counts from 0 again. If it did not answer before, there is nothing to measure from.
-  const before = earlier?.restarts === report.restarts ? (earlier.readings ?? readings) : undefined;
-  const latencies = (readings?.inputs ?? []).map(({ latency }, at) =>
-    combine(latency, before?.inputs[at]?.latency ?? emptyHistogram(), -1),
+/** The share of one core that an AIM's process used, or null if it was not measured both times. */
+function cpuPercentOf(earlier: AimStats | undefined, later: AimStats, seconds: number): number | null {
+  if (!later.usage || !earlier?.usage || earlier.pid !== later.pid) return null;
+  const cpuMsPerSecond = Math.max(0, later.usage.cpuMs - earlier.usage.cpuMs) / seconds;
+  return cpuMsPerSecond / MS_PER_PERCENT;
+}
+
+function aimRates(later: AimStats, earlier: AimStats | undefined, seconds: number): AimRates {
+  const { readings, usage, ...report } = later;
+  // After a restart the counters begin from 0. If the worker did not answer the first time, its rates come
+  // out as 0.
+  const baseline = earlier?.restarts === report.restarts ? (earlier.readings ?? readings) : undefined;
+  // Histograms are cumulative, so the earlier one is subtracted.
+  const latencies = (readings?.inputs ?? []).map(({ latency }, index) =>
+    combine(latency, baseline?.inputs[index]?.latency ?? emptyHistogram(), -1),
   );
-  const inputs = (readings?.inputs ?? []).map(({ latency: _latency, ...port }, at) => {
-    return { ...port, perSecond: countOf(latencies[at]!) / seconds, latencyMs: latencyOf(latencies[at]!) };
+  const inputs = (readings?.inputs ?? []).map(({ latency: _latency, ...port }, index) => {
+    return {
+      ...port,
+      perSecond: countOf(latencies[index]!) / seconds,
+      latencyMs: latencyOf(latencies[index]!),
+    };
   });
-  const outputs = (readings?.outputs ?? []).map(({ name, sent, bytes, waiting }, at) => {
-    const from = before?.outputs[at] ?? { sent: 0, bytes: 0 };
+  const outputs = (readings?.outputs ?? []).map(({ name, sent, bytes, waiting }, index) => {
+    const from = baseline?.outputs[index] ?? { sent: 0, bytes: 0 };
     return {
       name,
       perSecond: (sent - from.sent) / seconds,
@@ -67,17 +81,16 @@ function aimRates(
       waiting,
     };
   });
-  const cpuBefore = earlier?.pid === report.pid ? earlier.usage?.cpuMs : undefined;
   return {
     ...report,
     isAnswering: readings !== undefined,
     inPerSecond: sum(inputs.map(({ perSecond }) => perSecond)),
     outPerSecond: sum(outputs.map(({ perSecond }) => perSecond)),
     queued: sum(inputs.map(({ queued }) => queued)),
-    latencyMs: latencyOf(latencies.reduce((all, each) => combine(all, each), emptyHistogram())),
+    latencyMs: latencyOf(latencies.reduce((all, value) => combine(all, value), emptyHistogram())),
     deadlineMisses: readings?.deadlineMisses ?? 0,
     memoryBytes: usage?.memoryBytes ?? null,
-    cpuPercent: usage && cpuBefore !== undefined ? Math.max(0, usage.cpuMs - cpuBefore) / seconds / 10 : null,
+    cpuPercent: cpuPercentOf(earlier, later, seconds),
     inputs,
     outputs,
   };
@@ -86,5 +99,5 @@ function aimRates(
 /** What each AIM did between two readings of a run. */
 export function ratesBetween(earlier: Reading, later: Reading): AimRates[] {
   const seconds = Math.max(1, later.atMs - earlier.atMs) / 1000;
-  return later.aims.map((aim, at) => aimRates(aim, earlier.aims[at], seconds));
+  return later.aims.map((aim, index) => aimRates(aim, earlier.aims[index], seconds));
 }

@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { codeOf, InputError, RunError } from '../../platform/errors.js';
+import { codeOf, createError, RunError } from '../../platform/errors.js';
 import { withTimeout } from '../../platform/timeout.js';
 import type {
   Echo,
@@ -20,23 +20,27 @@ import type { CallName, Secrets, SessionName } from './run-server.js';
 
 /** A controller answers `stats` within a second, whatever its workers do. */
 const STATS_TIMEOUT_MS = 5000;
+/** The socket errors that mean that the controller has gone. */
+const DISCONNECTED_CODES = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'];
 
-/** A run of another process, or of another controller. Each call opens its own connection, so there is nothing to close. */
+/**
+ * The client of a run's control socket, for a run of another process or controller. Each call opens its own
+ * connection, so there is nothing to close.
+ */
 export class RemoteRun implements Operations {
-  private ending: Promise<RunResult> | undefined;
+  private resultPromise: Promise<RunResult> | undefined;
 
   constructor(readonly record: RunRecord) {}
 
-  /** Take it while the run is live. It rejects if the controller is killed. */
+  /** Read this while the run is live. It rejects if the run's controller is killed. */
   get result(): Promise<RunResult> {
-    return (this.ending ??= this.call('result'));
+    return (this.resultPromise ??= this.call('result'));
   }
 
   async stats(): Promise<RunStats> {
-    const socket = this.open('stats', []);
-    const stats = await withTimeout(STATS_TIMEOUT_MS, this.answer<RunStats>(socket)).finally(() =>
-      socket.destroy(),
-    );
+    const socket = this.sendCall('stats', []);
+    const reply = this.readResult<RunStats>(socket);
+    const stats = await withTimeout(STATS_TIMEOUT_MS, reply).finally(() => socket.destroy());
     if (stats) return stats;
     throw new RunError(`${this.record.name} does not answer. Its controller is process ${this.record.pid}.`);
   }
@@ -70,22 +74,22 @@ export class RemoteRun implements Operations {
   }
 
   async swap(replacement: Replacement, signal?: AbortSignal): Promise<SwapResult> {
-    const socket = this.open('swap', [{ cwd: process.cwd(), ...replacement }]);
-    const callOff = (): void => void sendFrame(socket, 'stop');
-    if (signal?.aborted) callOff();
-    signal?.addEventListener('abort', callOff);
-    return this.answer<SwapResult>(socket).finally(() => signal?.removeEventListener('abort', callOff));
+    const socket = this.sendCall('swap', [{ cwd: process.cwd(), ...replacement }]);
+    const cancel = (): void => void sendFrame(socket, 'stop');
+    if (signal?.aborted) cancel();
+    signal?.addEventListener('abort', cancel);
+    return this.readResult<SwapResult>(socket).finally(() => signal?.removeEventListener('abort', cancel));
   }
 
   shadow(
     request: ShadowRequest,
     onReport?: (reports: ShadowReport[]) => void,
   ): Promise<Session<ShadowReport[]>> {
-    return this.session('shadow', { cwd: process.cwd(), ...request }, onReport);
+    return this.openSession('shadow', { cwd: process.cwd(), ...request }, onReport);
   }
 
   echo(request: EchoRequest, listener: (echo: Echo) => void | Promise<void>): Promise<Session<void>> {
-    return this.session('echo', request, listener);
+    return this.openSession('echo', request, listener);
   }
 
   write(port: string, message: unknown, key?: string): Promise<void> {
@@ -100,48 +104,48 @@ export class RemoteRun implements Operations {
     return this.call('secrets');
   }
 
-  private open(method: CallName | SessionName, args: unknown[]): Socket {
+  private sendCall(method: CallName | SessionName, args: unknown[]): Socket {
     const socket = connect(this.record.socket);
     void sendFrame(socket, { version: CHANNEL_VERSION, method, args });
     return socket;
   }
 
   private async call<Result>(method: CallName, ...args: unknown[]): Promise<Result> {
-    return this.answer(this.open(method, args));
+    return this.readResult(this.sendCall(method, args));
   }
 
-  private session<Event, Result>(
+  private openSession<Event, Result>(
     method: SessionName,
     request: object,
     onEvent?: (event: Event) => void | Promise<void>,
   ): Promise<Session<Result>> {
     return new Promise((resolve, reject) => {
-      const socket = this.open(method, [request]);
+      const socket = this.sendCall(method, [request]);
       const stop = (): Promise<Result> => {
         void sendFrame(socket, 'stop');
         return ended;
       };
-      const ended: Promise<Result> = this.answer<Result>(socket, 'ended', ({ kind, value }) =>
+      const ended: Promise<Result> = this.readResult<Result>(socket, 'ended', ({ kind, value }) =>
         kind === 'event' ? onEvent?.(value as Event) : resolve({ ended, stop }),
       );
       ended.catch(reject);
     });
   }
 
-  /** The value of the frame that ends a call. */
-  private async answer<Result>(
+  /** Reads replies until the one of `finalKind`, and resolves to its value. The others go to `onOther`. */
+  private async readResult<Result>(
     socket: Socket,
-    last: ControlReply['kind'] = 'result',
+    finalKind: ControlReply['kind'] = 'result',
     onOther?: (reply: Exclude<ControlReply, { kind: 'error' }>) => void | Promise<void>,
   ): Promise<Result> {
     try {
       for await (const reply of readFrames<ControlReply>(socket)) {
-        if (reply.kind === 'error') throw new (reply.isInputError ? InputError : RunError)(reply.message);
-        if (reply.kind === last) return reply.value as Result;
+        if (reply.kind === 'error') throw createError(reply);
+        if (reply.kind === finalKind) return reply.value as Result;
         await onOther?.(reply);
       }
     } catch (error) {
-      if (!['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '')) throw error;
+      if (!DISCONNECTED_CODES.includes(codeOf(error) ?? '')) throw error;
     }
     throw new RunError(`${this.record.name} has ended.`);
   }

@@ -4,34 +4,39 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { LogRecord } from '../logs.js';
 
-/** A log that reaches this size becomes the earlier one, in place of the one before. */
+/** A log of this size is rotated. Only one rotated file is kept. */
 const MAX_LOG_BYTES = 16 * 1024 * 1024;
-const [LOG, EARLIER_LOG] = ['log.jsonl', 'log.1.jsonl'];
-const FOLLOW_EVERY_MS = 100;
+const LOG_FILE = 'log.jsonl';
+const ROTATED_LOG_FILE = 'log.1.jsonl';
+const POLL_MS = 100;
 
-/** Writes a run's log as JSON lines. It keeps what comes before `open`, and a full disk only costs it lines. */
+/**
+ * Writes a run's log as JSON lines. Records written before `open` are buffered. A full disk loses lines, and
+ * throws nothing.
+ */
 export class LogWriter {
-  private early: LogRecord[] | undefined = [];
+  private pending: LogRecord[] | undefined = [];
   private file: { folder: string; descriptor: number; bytes: number } | undefined;
 
   constructor(private readonly maxBytes = MAX_LOG_BYTES) {}
 
   open(folder: string): void {
-    const { early = [] } = this;
-    this.early = undefined;
-    this.file = { folder, descriptor: openSync(join(folder, LOG), 'a'), bytes: 0 };
-    for (const record of early) this.write(record);
+    const { pending = [] } = this;
+    this.pending = undefined;
+    this.file = { folder, descriptor: openSync(join(folder, LOG_FILE), 'a'), bytes: 0 };
+    for (const record of pending) this.write(record);
   }
 
   write(record: LogRecord): void {
-    this.early?.push(record);
+    this.pending?.push(record);
     const { file } = this;
     if (!file) return;
     try {
       const line = Buffer.from(`${JSON.stringify(record)}\n`);
       writeFileSync(file.descriptor, line);
-      if ((file.bytes += line.length) < this.maxBytes) return;
-      renameSync(join(file.folder, LOG), join(file.folder, EARLIER_LOG));
+      file.bytes += line.length;
+      if (file.bytes < this.maxBytes) return;
+      renameSync(join(file.folder, LOG_FILE), join(file.folder, ROTATED_LOG_FILE));
       this.close();
       this.open(file.folder);
     } catch {
@@ -41,27 +46,28 @@ export class LogWriter {
 
   close(): void {
     if (this.file) closeSync(this.file.descriptor);
-    this.file = this.early = undefined;
+    this.file = undefined;
+    this.pending = undefined;
   }
 }
 
-/** The whole lines that have been added to one file since the last call. */
-class LogFile {
-  private rest = Buffer.alloc(0);
+/** Tails one log file. Each `read` returns the whole lines that were added since the last. */
+class LogReader {
+  private partialLine = Buffer.alloc(0);
 
   private constructor(readonly handle: FileHandle) {}
 
-  static open(path: string): Promise<LogFile | undefined> {
+  static open(path: string): Promise<LogReader | undefined> {
     return open(path).then(
-      (handle) => new LogFile(handle),
+      (handle) => new LogReader(handle),
       () => undefined,
     );
   }
 
   async read(): Promise<LogRecord[]> {
-    const bytes = Buffer.concat([this.rest, await this.handle.readFile()]);
+    const bytes = Buffer.concat([this.partialLine, await this.handle.readFile()]);
     const end = bytes.lastIndexOf('\n') + 1;
-    this.rest = bytes.subarray(end);
+    this.partialLine = bytes.subarray(end);
     return bytes
       .toString('utf8', 0, end)
       .split('\n')
@@ -74,35 +80,42 @@ class LogFile {
       });
   }
 
+  /** Whether the log has been rotated, so that `path` is another file than the one that is open. */
   async isReplacedAt(path: string): Promise<boolean> {
-    const [own, now] = await Promise.all([this.handle.stat(), stat(path).catch(() => undefined)]);
-    return now !== undefined && now.ino !== own.ino;
+    const [opened, current] = await Promise.all([this.handle.stat(), stat(path).catch(() => undefined)]);
+    return current !== undefined && current.ino !== opened.ino;
   }
 }
 
-/** Yields all that a run has logged, and then what it adds for as long as `goesOn` says so. */
+/**
+ * Yields all that a run has logged, and then each batch that it adds, for as long as `shouldFollow` returns
+ * true.
+ */
 export async function* readLog(
   folder: string,
-  goesOn: () => boolean | Promise<boolean>,
+  shouldFollow: () => boolean | Promise<boolean>,
 ): AsyncGenerator<LogRecord[]> {
-  const path = join(folder, LOG);
-  const earlier = await LogFile.open(join(folder, EARLIER_LOG));
-  let file = await LogFile.open(path);
+  const path = join(folder, LOG_FILE);
+  const rotated = await LogReader.open(join(folder, ROTATED_LOG_FILE));
+  let file = await LogReader.open(path);
   try {
-    let records = (await earlier?.read()) ?? [];
-    for (let isLast = false; !isLast; records = []) {
-      isLast = !(await goesOn());
+    let records = (await rotated?.read()) ?? [];
+    for (;;) {
+      // This is asked before the read, so that the last lines of a run that has just ended are not missed.
+      const isLast = !(await shouldFollow());
       const isReplaced = (await file?.isReplacedAt(path)) ?? true;
       records = records.concat((await file?.read()) ?? []);
       if (isReplaced) {
         await file?.handle.close();
-        file = await LogFile.open(path);
+        file = await LogReader.open(path);
         records = records.concat((await file?.read()) ?? []);
       }
       yield records;
-      if (!isLast) await setTimeout(FOLLOW_EVERY_MS);
+      if (isLast) return;
+      records = [];
+      await setTimeout(POLL_MS);
     }
   } finally {
-    await Promise.all([earlier?.handle.close(), file?.handle.close()]);
+    await Promise.all([rotated?.handle.close(), file?.handle.close()]);
   }
 }

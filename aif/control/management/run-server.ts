@@ -24,9 +24,9 @@ export type CallName = (typeof CALLS)[number] | 'stop' | 'result';
 export type SessionName = (typeof SESSIONS)[number];
 
 /** How long the end of a run waits for its last answers to be read. */
-const FAREWELL_MS = 1000;
+const CLOSE_TIMEOUT_MS = 1000;
 
-/** What a run tells its user, and stores nowhere. */
+/** The secrets of a run, which are held in memory for its user and stored nowhere. */
 export interface Secrets {
   /** The last message on each secret output, by `AIM.PORT`. */
   outputs: Record<string, unknown>;
@@ -35,7 +35,7 @@ export interface Secrets {
 
 type Method = (...args: unknown[]) => Promise<unknown>;
 
-/** Offers a run's operations on a local socket. Whoever can open its folder may call them. */
+/** Serves a run's operations on its control socket. Whoever can open the socket's folder may call them. */
 export class RunServer {
   private readonly server = createServer((socket) => this.accept(socket));
   private readonly connections = new Map<Socket, Promise<void>>();
@@ -51,7 +51,7 @@ export class RunServer {
   async close(result: RunResult): Promise<void> {
     this.server.close();
     this.resolveEnded(result);
-    await withTimeout(FAREWELL_MS, Promise.all(this.connections.values()));
+    await withTimeout(CLOSE_TIMEOUT_MS, Promise.all(this.connections.values()));
     for (const socket of this.connections.keys()) socket.destroy();
   }
 
@@ -77,25 +77,24 @@ export class RunServer {
     const reply = (kind: 'result' | 'event' | 'ended', value?: unknown): Promise<void> =>
       sendFrame(socket, { kind, value });
     if (call.method === 'stop') void this.run.stop();
-    // The run's own promise waits for this server to close.
+    // `run.result` cannot be used here, since it waits for this server to close.
     if (call.method === 'stop' || call.method === 'result') return reply('result', await this.ended);
     const isSession = SESSIONS.some((name) => name === call.method);
     if (!isSession && !CALLS.some((name) => name === call.method))
       throw new Error(`there is no call "${call.method}"`);
     const method = (this.run[call.method as CallName] as Method).bind(this.run);
-    // Any further frame stops a session or calls a swap off, and so does a caller that has gone.
-    const stopped = (): Promise<unknown> => frames.next().catch(() => undefined);
+    // Any further frame stops a session or cancels a swap, and so does the end of the connection.
+    const nextFrame = (): Promise<unknown> => frames.next().catch(() => undefined);
     if (call.method === 'swap') {
       const stop = new AbortController();
-      void stopped().then(() => stop.abort());
+      void nextFrame().then(() => stop.abort());
       return reply('result', await method(call.args[0], stop.signal));
     }
     if (!isSession) return reply('result', await method(...call.args));
-    const session = (await method(call.args[0], (event: unknown) =>
-      reply('event', event),
-    )) as Session<unknown>;
+    const onEvent = (event: unknown): Promise<void> => reply('event', event);
+    const session = (await method(call.args[0], onEvent)) as Session<unknown>;
     await reply('result');
-    void stopped().then(() => session.stop());
+    void nextFrame().then(() => session.stop());
     await reply('ended', await session.ended);
   }
 }

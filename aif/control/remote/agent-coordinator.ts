@@ -12,18 +12,30 @@ import {
 import type { Stream } from '../../storage/jetstream/stream-names.js';
 import { RemoteWorkerSlot } from './remote-worker-slot.js';
 
-/** The controller's side of its agents: it hears their reports, and gives each post's orders. */
+/** A host's name comes from the network, and goes into logs. */
+function sanitizeHost(host: unknown): string {
+  return String(host)
+    .replace(/[^\w.-]/g, '')
+    .slice(0, 64);
+}
+
+/**
+ * The controller's side of the agent protocol. An agent is an `aif worker` process on another machine. This passes
+ * agents' reports to the remote workers' slots, sends each slot's orders, and notices other controllers of the run.
+ */
 export class AgentCoordinator {
-  readonly posts: Map<string, RemoteWorkerSlot>;
-  /** When another controller of this run was last heard. */
-  rivalHeardMs = -Infinity;
+  readonly slots = new Map<string, RemoteWorkerSlot>();
+  /** When another controller of this run last sent orders, by `performance.now()`. */
+  rivalSeenAtMs = -Infinity;
+  /** The highest term of any other controller that was seen. */
   rivalTerm = 0;
+  /** The stream from which agents fetch code. */
   files: Stream | undefined;
 
   private term: number | undefined;
   private readonly subscriptions: Subscription[];
-  private readonly timer = setInterval(() => this.posts.forEach((post) => this.order(post)), REPEAT_MS);
-  private readonly warned = new Set<string>();
+  private readonly timer = setInterval(() => this.slots.forEach((slot) => this.sendOrders(slot)), REPEAT_MS);
+  private readonly warned = new Set<string | undefined>();
   private isClosed = false;
 
   constructor(
@@ -32,60 +44,64 @@ export class AgentCoordinator {
     workers: string[],
     private readonly events: { onWarning(message: string): void; onSuperseded(): void },
   ) {
-    this.posts = new Map(
-      workers.map((worker) => [
-        worker,
-        new RemoteWorkerSlot(worker, () => this.order(this.posts.get(worker)!)),
-      ]),
-    );
-    const listen = (worker?: string): Subscription =>
+    for (const worker of workers) {
+      const slot: RemoteWorkerSlot = new RemoteWorkerSlot(worker, () => this.sendOrders(slot));
+      this.slots.set(worker, slot);
+    }
+    // An agent that takes any worker reports on the subject that names none.
+    const subscribe = (worker?: string): Subscription =>
       subscribeAgentMessages<AgentReport | LoggedLine>(bus, subjects.fromAgent(worker), (message) =>
-        this.take(message, worker),
+        this.receive(message, worker),
       );
     this.subscriptions = [
-      ...[undefined, ...workers].map(listen),
-      subscribeAgentMessages<AgentOrders>(bus, subjects.toAgents(), ({ term }) => {
-        if (term === this.term) return;
-        [this.rivalHeardMs, this.rivalTerm] = [performance.now(), Math.max(this.rivalTerm, term)];
-        if (term > (this.term ?? Infinity)) events.onSuperseded();
-      }),
+      ...[undefined, ...workers].map(subscribe),
+      subscribeAgentMessages<AgentOrders>(bus, subjects.toAgents(), ({ term }) => this.onOrdersSeen(term)),
     ];
   }
 
-  /** From now on it gives orders. */
-  command(term: number): void {
+  /** Until this is called, the coordinator only listens. */
+  startTerm(term: number): void {
     this.term = term;
   }
 
-  /** Workers that have not been killed go on. */
+  /** Workers that have not been killed keep running. */
   close(): void {
     this.isClosed = true;
     clearInterval(this.timer);
     for (const subscription of this.subscriptions) subscription.unsubscribe();
-    for (const post of this.posts.values()) post.leave();
+    for (const slot of this.slots.values()) slot.leave();
   }
 
-  private order(post: RemoteWorkerSlot): void {
+  private sendOrders(slot: RemoteWorkerSlot): void {
     const { term, files } = this;
     if (term !== undefined && !this.isClosed)
-      publishAgentMessage(this.bus, this.subjects.toAgents(post.worker), { ...post.orders, term, files });
+      publishAgentMessage(this.bus, this.subjects.toAgents(slot.worker), { ...slot.orders, term, files });
   }
 
-  /** What comes on a worker's own subject counts for that worker alone. */
-  private take(message: AgentReport | LoggedLine, worker: string | undefined): void {
-    if ('line' in message) return this.posts.get(worker ?? message.worker)?.hearLine(message);
-    const { protocol, agent } = message;
-    const host = String(message.host)
-      .replace(/[^\w.-]/g, '')
-      .slice(0, 64);
-    if (protocol !== AGENT_PROTOCOL) {
-      if (this.warned.size < this.warned.add(worker ?? '').size)
-        this.events.onWarning(`The "aif worker" on ${host} is of another release, and is not used.`);
-      return;
+  private onOrdersSeen(term: number): void {
+    if (term === this.term) return;
+    this.rivalSeenAtMs = performance.now();
+    this.rivalTerm = Math.max(this.rivalTerm, term);
+    if (this.term !== undefined && term > this.term) this.events.onSuperseded();
+  }
+
+  /** A message on a worker's own subject is trusted for that worker alone, whatever it names. */
+  private receive(message: AgentReport | LoggedLine, worker: string | undefined): void {
+    if ('line' in message) return this.slots.get(worker ?? message.worker)?.receiveLine(message);
+    const report = { ...message, host: sanitizeHost(message.host) };
+    if (report.protocol !== AGENT_PROTOCOL) {
+      if (this.warned.has(worker)) return;
+      this.warned.add(worker);
+      return this.events.onWarning(
+        `The "aif worker" on ${report.host} is of another release, and is not used.`,
+      );
     }
-    if (worker !== undefined) return this.posts.get(worker)!.hear({ ...message, host });
-    const posts = [...this.posts.values()];
-    for (const post of posts)
-      post.hear({ ...message, host }, posts.filter((each) => each.agent?.id === agent).length);
+    if (worker !== undefined) return this.slots.get(worker)!.receiveReport(report);
+    const slots = [...this.slots.values()];
+    for (const slot of slots) {
+      // It is counted again for each slot, since the agent may just have been given the one before.
+      const load = slots.filter(({ agent }) => agent?.id === report.agent).length;
+      slot.receiveReport(report, load);
+    }
   }
 }

@@ -23,37 +23,46 @@ import { takeOver } from './take-over.js';
 export interface DeploymentOptions {
   run: string;
   graph: Graph;
-  /** Those that agents run. */
+  /** The workers that agents run. */
   workers: string[];
-  /** Which of its own readers the controller has, since each adds links. */
-  taps: boolean[];
+  /**
+   * Whether the controller has a recorder, and a reader of secrets. Each adds links, so they are part of the
+   * fingerprint.
+   */
+  controllerReaders: boolean[];
   bus: NatsBus;
   access: AccessServer;
-  /** Aborted when the run begins to end, which calls off a wait. */
+  /** Aborted when the run begins to end, which cancels any wait. */
   signal: AbortSignal;
   log(level: 'info' | 'warn', message: string): void;
-  /** Another controller has taken the run. */
+  /** Called when another controller has taken the run over. */
   onSuperseded(): void;
 }
 
-/** So long, it only listens: for a controller that is still alive, and for what the agents run. */
+/** How long a new controller only listens, for a controller that is still alive and for what the agents run. */
 const SURVEY_MS = 1200;
-/** A run is not given up for an agent that is only slow to be heard, as after the broker's restart. */
+/** How long it waits for a slow agent, as after the broker's restart, before it gives up a takeover. */
 const SLOW_AGENT_MS = 10_000;
 const POLL_MS = 50;
 const REMIND_MS = { first: 3000, later: 30_000 };
 
-/** A run with workers on other machines: their agents, their streams, and what lets a controller take it over. */
+/**
+ * The part of a run that concerns workers on other machines: their agents, their JetStream streams, and the
+ * stored state with which another controller can take the run over.
+ */
 export class Deployment {
   readonly agents: AgentCoordinator;
-  /** These are set by `open`. */
+  // These four are set by `open`.
   stateStore!: RunStateStore;
   services!: Services;
+  /** Higher than that of every earlier controller of this run. Agents obey the highest term. */
   term = 0;
+  /** Whether this controller continues the run of an earlier one. */
   isTakenOver = false;
 
   private readonly jetStream: JetStream;
   private readonly closing = new AbortController();
+  /** Tells this run from earlier ones of the same name. A takeover keeps it. */
   private generation = '';
   private streams!: Omit<WorkerStreams, 'checkpoints'> & { checkpoints: Map<string, Stream> };
 
@@ -66,159 +75,163 @@ export class Deployment {
     });
   }
 
-  /** Resolves when the run can be taken over, or else when every worker has an agent and all files are stored. */
+  /**
+   * Resolves when the run can be taken over, or else when every worker has an agent and all files are
+   * uploaded.
+   */
   async open(): Promise<void> {
     const { agents, options } = this;
     const { run, bus, graph } = options;
-    const sinceMs = performance.now();
-    const fault = findJetStreamProblem(bus.connection);
-    if (fault) throw new RunError(fault);
+    const openedAtMs = performance.now();
+    const problem = findJetStreamProblem(bus.connection);
+    if (problem) throw new RunError(problem);
     const archives = await this.pack(graph.aims);
-    const rival = `Another controller runs ${run}. This one takes over if that goes.`;
-    await this.until(() =>
-      performance.now() - Math.max(sinceMs, agents.rivalHeardMs) < SURVEY_MS ? rival : undefined,
-    );
+    await this.waitWhile(() => {
+      const silenceMs = performance.now() - Math.max(openedAtMs, agents.rivalSeenAtMs);
+      return silenceMs < SURVEY_MS
+        ? `Another controller runs ${run}. This one takes over if that goes.`
+        : undefined;
+    });
 
     const recordStream = await this.jetStream.open(streamOf(run, 'record'), 'replaceable');
-    const untiring = new JetStream(bus.connection, Infinity, this.closing.signal);
-    const earlier = await readStoredRun(new StreamStore(this.jetStream, recordStream));
+    const record = new StreamStore(this.jetStream, recordStream);
+    const earlier = await readStoredRun(record);
     const fingerprint = this.fingerprint();
-    const isSame = earlier?.fingerprint === fingerprint;
-    const patientUntilMs = performance.now() + SLOW_AGENT_MS;
-    const areHeard = (): boolean =>
-      [...agents.posts.values()].every(({ agent }) => agent) || performance.now() > patientUntilMs;
-    await this.until(() =>
-      !isSame || this.canGoOn(earlier) || areHeard()
-        ? undefined
-        : 'Waiting for the workers of an earlier controller.',
-    );
-    this.isTakenOver = isSame && this.canGoOn(earlier);
+    this.isTakenOver = earlier?.fingerprint === fingerprint && (await this.waitForEarlierWorkers(earlier));
     this.term = Math.max(earlier?.term ?? 0, agents.rivalTerm) + 1;
-    const kept = this.isTakenOver ? earlier! : { generation: randomUUID(), fingerprint };
-    const stored: StoredRun = { ...kept, version: STATE_VERSION, term: this.term };
-    const checkpointsOf = (worker: string): StreamStore | undefined => {
-      const stream = this.streams.checkpoints.get(worker);
-      return stream && new StreamStore(untiring, stream);
-    };
-    this.stateStore = new RunStateStore(
-      new StreamStore(untiring, recordStream),
-      checkpointsOf,
-      stored,
-      (message) => options.log('warn', message),
-    );
-    await storeRun(new StreamStore(this.jetStream, recordStream), stored);
-    agents.command(this.term);
+    const base = this.isTakenOver ? earlier! : { generation: randomUUID(), fingerprint };
+    const stored: StoredRun = { ...base, version: STATE_VERSION, term: this.term };
+    this.stateStore = this.createStateStore(recordStream, stored);
+    await storeRun(record, stored);
+    agents.startTerm(this.term);
     this.generation = stored.generation;
     if (!this.isTakenOver) await this.clearAgents();
     await this.openStreams();
     if (!this.isTakenOver) await this.upload(graph.aims, archives);
   }
 
-  /** Starts the workers, or takes them back. Resolves to whether the run is under way. */
+  /** Starts the workers, or adopts those of the earlier controller. Resolves to whether the run is under way. */
   async start(supervisor: Supervisor): Promise<boolean> {
     const incarnations = await this.stateStore.attach(supervisor);
     if (this.options.signal.aborted) return false;
     if (!incarnations) return supervisor.start();
-    this.decide();
+    this.publishGeneration();
     this.options.log('info', 'Took the run over from an earlier controller.');
     return takeOver(supervisor, incarnations, this.term);
   }
 
-  /** Undefined for a worker that runs beside the controller. */
+  /** A remote worker's streams. Undefined for a worker on the controller's machine. */
   streamsOf(worker: string, aims: string[]): WorkerStreams | undefined {
     const { files, shared, values } = this.streams;
     const checkpoints = this.streams.checkpoints.get(worker);
-    return (
-      checkpoints && {
-        files,
-        shared,
-        checkpoints,
-        values: Object.fromEntries(aims.map((aim) => [aim, values[aim]!])),
-      }
-    );
+    if (!checkpoints) return undefined;
+    return { files, shared, checkpoints, values: Object.fromEntries(aims.map((aim) => [aim, values[aim]!])) };
   }
 
-  /** Stores the files and the code of AIMs that are to be swapped in. */
-  async supply(nodes: AimNode[]): Promise<void> {
+  /** Uploads the resources and the code of AIMs that are to be swapped in. */
+  async uploadReplacements(nodes: AimNode[]): Promise<void> {
     await this.upload(nodes, await this.pack(nodes));
   }
 
-  /** Workers that have not been killed go on. */
+  /** Workers that have not been killed keep running. */
   close(): void {
     this.closing.abort();
     this.stateStore?.close();
     this.agents.close();
   }
 
-  /** From now on, agents end every process that has been neither adopted nor launched. */
-  private decide(): void {
-    for (const post of this.agents.posts.values()) post.generation = this.generation;
+  /** Once they have the generation, agents end every process that has been neither adopted nor launched. */
+  private publishGeneration(): void {
+    for (const slot of this.agents.slots.values()) slot.generation = this.generation;
   }
 
-  /** With nothing left running, a run begins anew. */
-  private canGoOn({ generation, state }: StoredRun): boolean {
+  /** Resolves to whether enough of an earlier run's workers are alive to take it over. */
+  private async waitForEarlierWorkers(earlier: StoredRun): Promise<boolean> {
+    const deadlineMs = performance.now() + SLOW_AGENT_MS;
+    await this.waitWhile(() => {
+      const haveAllReported = [...this.agents.slots.values()].every(({ agent }) => agent);
+      const isDecided = this.canTakeOver(earlier) || haveAllReported || performance.now() > deadlineMs;
+      return isDecided ? undefined : 'Waiting for the workers of an earlier controller.';
+    });
+    return this.canTakeOver(earlier);
+  }
+
+  /** At least one worker must be alive, and so must every worker that the run can neither restart nor do without. */
+  private canTakeOver({ generation, state }: StoredRun): boolean {
+    if (state === undefined) return false;
     const isAlive = ({ name, incarnation }: { name: string; incarnation: number }): boolean =>
-      this.agents.posts.get(name)?.isRunning(generation, incarnation) === true;
-    return (
-      state !== undefined &&
-      state.slots.some(isAlive) &&
-      state.slots.every((slot) => slot.isExpendable || isAlive(slot))
-    );
+      this.agents.slots.get(name)?.isRunning(generation, incarnation) === true;
+    return state.slots.some(isAlive) && state.slots.every((slot) => slot.isExpendable || isAlive(slot));
   }
 
+  private createStateStore(recordStream: Stream, stored: StoredRun): RunStateStore {
+    const { bus } = this.options;
+    // The run's state must outlast any outage of the broker, so these calls are retried until the run ends.
+    const jetStream = new JetStream(bus.connection, Infinity, this.closing.signal);
+    const checkpointsOf = (worker: string): StreamStore | undefined => {
+      const stream = this.streams.checkpoints.get(worker);
+      return stream && new StreamStore(jetStream, stream);
+    };
+    const onWarning = (message: string): void => this.options.log('warn', message);
+    return new RunStateStore(new StreamStore(jetStream, recordStream), checkpointsOf, stored, onWarning);
+  }
+
+  /** A controller takes over only a run with the same workflow, settings, files and code. */
   private fingerprint(): string {
-    const { graph, workers, taps, access } = this.options;
+    const { graph, workers, controllerReaders, access } = this.options;
     const aims = graph.aims.map((node) => {
       const { name, worker, params, shipped, image, restartLimit, inputs, outputs } = node;
       const files = Object.values(access.resourcesOf(node)).map(({ hash }) => hash);
       return [name, worker, params, shipped, image, restartLimit, inputs, outputs, files];
     });
-    return sha256(JSON.stringify([graph.clock, graph.links, aims, workers, taps]));
+    return sha256(JSON.stringify([graph.clock, graph.links, aims, workers, controllerReaders]));
   }
 
-  /** No process of an earlier run may be left, since it would speak on this one's subjects. */
+  /**
+   * Waits until every worker has an agent with no process of an earlier run, which would publish on this
+   * run's subjects.
+   */
   private async clearAgents(): Promise<void> {
-    this.decide();
-    await this.until(() => {
-      const missing = [...this.agents.posts.values()].flatMap(({ worker, isVacant }) =>
-        isVacant ? [] : worker,
-      );
-      return missing.length > 0
-        ? `Waiting for "aif worker ${this.options.run}" to offer ${missing.join(', ')}.`
-        : undefined;
+    this.publishGeneration();
+    await this.waitWhile(() => {
+      const missing = [...this.agents.slots.values()].filter(({ isVacant }) => !isVacant);
+      if (missing.length === 0) return undefined;
+      return `Waiting for "aif worker ${this.options.run}" to offer ${missing.map(({ worker }) => worker).join(', ')}.`;
     });
   }
 
   private async openStreams(): Promise<void> {
     const { run, graph, workers, bus } = this.options;
-    const open = async (
-      stream: Stream,
-      life: 'lasting' | 'one run',
-      kind?: 'write once',
-    ): Promise<Stream> => {
-      if (life === 'one run' && !this.isTakenOver) await this.jetStream.remove(stream);
-      return this.jetStream.open(stream, kind ?? 'replaceable');
+    // Key-value stores outlive the run. Files and checkpoints are cleared when a new run begins.
+    const openLasting = (stream: Stream): Promise<Stream> => this.jetStream.open(stream, 'replaceable');
+    const openForThisRun = async (stream: Stream, kind: 'replaceable' | 'write once'): Promise<Stream> => {
+      if (!this.isTakenOver) await this.jetStream.remove(stream);
+      return this.jetStream.open(stream, kind);
     };
-    const each = (owners: string[], make: (owner: string) => Promise<Stream>): Promise<[string, Stream][]> =>
-      Promise.all(owners.map(async (owner) => [owner, await make(owner)]));
+    const openEach = (
+      owners: string[],
+      open: (owner: string) => Promise<Stream>,
+    ): Promise<[string, Stream][]> => Promise.all(owners.map(async (owner) => [owner, await open(owner)]));
+    const aims = graph.aims.map(({ name }) => name);
     const [files, shared, values, checkpoints] = await Promise.all([
-      open(streamOf(run, 'files'), 'one run', 'write once'),
-      open(streamOf(run, 'shared'), 'lasting'),
-      each(
-        graph.aims.map(({ name }) => name),
-        (aim) => open(streamOf(run, 'values', aim), 'lasting'),
-      ),
-      each(workers, (worker) => open(streamOf(run, 'checkpoints', worker), 'one run')),
+      openForThisRun(streamOf(run, 'files'), 'write once'),
+      openLasting(streamOf(run, 'shared')),
+      openEach(aims, (aim) => openLasting(streamOf(run, 'values', aim))),
+      openEach(workers, (worker) => openForThisRun(streamOf(run, 'checkpoints', worker), 'replaceable')),
     ]);
     this.streams = { files, shared, values: Object.fromEntries(values), checkpoints: new Map(checkpoints) };
     this.services = streamServices(new JetStream(bus.connection, STORAGE_TIMEOUT_MS), this.streams);
     this.agents.files = files;
   }
 
-  /** Notes on each remote node where its code is, and gives the archives by their hash. */
+  /**
+   * Packs the code of the remote AIMs, and records on each node where its code is. Resolves to the archives,
+   * by hash.
+   */
   private async pack(nodes: AimNode[]): Promise<Map<string, Uint8Array>> {
-    const [pack, archives] = [codePacker(), new Map<string, Uint8Array>()];
-    for (const node of nodes.filter(({ worker }) => this.agents.posts.has(worker))) {
+    const pack = codePacker();
+    const archives = new Map<string, Uint8Array>();
+    for (const node of nodes.filter(({ worker }) => this.agents.slots.has(worker))) {
       const { shipped, bytes } = (await pack(node)) ?? {};
       node.shipped = shipped;
       if (bytes) archives.set(shipped!.archive!.hash, bytes);
@@ -240,13 +253,13 @@ export class Deployment {
       );
   }
 
-  /** Waits while `obstacle` names one, and says so now and then. */
-  private async until(obstacle: () => string | undefined): Promise<void> {
+  /** Polls until `getReason` returns undefined. Meanwhile it logs the reason for waiting now and then. */
+  private async waitWhile(getReason: () => string | undefined): Promise<void> {
     let remindAtMs = performance.now() + REMIND_MS.first;
-    for (let text = obstacle(); text !== undefined; text = obstacle()) {
+    for (let reason = getReason(); reason !== undefined; reason = getReason()) {
       if (performance.now() >= remindAtMs) {
         remindAtMs += REMIND_MS.later;
-        this.options.log('info', text);
+        this.options.log('info', reason);
       }
       await setTimeout(POLL_MS, undefined, { signal: this.options.signal });
     }

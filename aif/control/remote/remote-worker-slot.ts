@@ -15,42 +15,52 @@ import {
 } from '../../execution/remote/agent-protocol.js';
 import { withTimeout } from '../../platform/timeout.js';
 
-interface Placed extends DesiredProcess {
-  events: WorkerEvents;
-  pid: number;
-  /** Set once it has been ordered. It never moves, or two machines could run the same incarnation. */
-  agent?: { id: string; host: string };
+interface AgentInfo {
+  id: string;
+  host: string;
 }
 
-/** An agent takes a worker over when it has reported so often since the chosen one last did. */
-const REPORTS_TO_REPLACE = 8;
-/** One that takes any worker waits a little longer, and the longer the more it has, so that they spread. */
-const REPORTS_FOR_ANY = 2;
-const KILL_PATIENCE_MS = 3000;
+interface RemoteProcess extends DesiredProcess {
+  events: WorkerEvents;
+  pid: number;
+  /** Set once an agent has been ordered to run it. It never changes, or two machines could run the same incarnation. */
+  agent?: AgentInfo;
+}
 
-/** The place of one remote worker: which agent holds it, and the processes that this is to run. */
+/** An agent replaces the assigned one once it has sent this many reports since the assigned one's last. */
+const REPORTS_TO_REPLACE = 8;
+/** An agent that takes any worker needs this many more, plus one for each worker that it has, so that workers spread out. */
+const EXTRA_REPORTS_FOR_ANY = 2;
+const KILL_TIMEOUT_MS = 3000;
+
+/**
+ * The launcher of one remote worker. It assigns the worker to an agent, holds the processes that the agent should run,
+ * and reconciles them with the agent's reports.
+ */
 export class RemoteWorkerSlot implements Launcher {
   readonly isIsolated = true;
   readonly isRemote = true;
-  agent: { id: string; host: string } | undefined;
+  /** The agent that the worker is assigned to. */
+  agent: AgentInfo | undefined;
   /** Unset until the controller has decided whether it takes a run over. */
   generation: string | undefined;
 
-  /** What each agent that was heard lately runs of this worker. */
-  private readonly listings = new Map<string, RunningProcess[]>();
-  private readonly rivals = new Map<string, number>();
-  private readonly placed = new Set<Placed>();
-  private readonly waitingForEnd = new Map<Placed, () => void>();
-  private isLeft = false;
+  /** This worker's processes in the assigned agent's last report. */
+  private reported: RunningProcess[] | undefined;
+  /** By agent, how many reports it has sent since the assigned agent's last. */
+  private readonly standbyReports = new Map<string, number>();
+  private readonly desired = new Set<RemoteProcess>();
+  /** Processes that are being killed, each with the function that ends the wait for it. */
+  private readonly exiting = new Map<RemoteProcess, () => void>();
+  private hasControllerLeft = false;
 
   constructor(
     readonly worker: string,
-    private readonly onChange: () => void,
+    private readonly onOrdersChanged: () => void,
   ) {}
 
   get orders(): Omit<AgentOrders, 'term'> {
-    const { worker, agent, generation } = this;
-    const ordered = [...this.placed].filter((process) => process.agent);
+    const ordered = [...this.desired].filter((process) => process.agent);
     const wanted = ordered.map(({ generation, incarnation, name, policy, hasJoined }) => ({
       generation,
       incarnation,
@@ -58,98 +68,111 @@ export class RemoteWorkerSlot implements Launcher {
       policy,
       hasJoined,
     }));
-    return { worker, agent: agent?.id, wanted: generation === undefined ? undefined : wanted };
+    return {
+      worker: this.worker,
+      agent: this.agent?.id,
+      wanted: this.generation === undefined ? undefined : wanted,
+    };
   }
 
-  /** Whether it has an agent, on which nothing is left of any earlier run. */
+  /** Whether it has an agent, on which no process of an earlier run is left. */
   get isVacant(): boolean {
-    return this.agent !== undefined && this.listings.get(this.agent.id)?.length === 0;
+    return this.reported?.length === 0;
   }
 
   isRunning(generation: string, incarnation: number): boolean {
-    const listed = this.listings.get(this.agent?.id ?? '') ?? [];
-    return listed.some((each) => isSameProcess(each, { generation, incarnation }) && each.exit === undefined);
+    return (this.reported ?? []).some(
+      (process) => isSameProcess(process, { generation, incarnation }) && process.exit === undefined,
+    );
   }
 
   launch(identity: WorkerIdentity, events: WorkerEvents, policy: LaunchPolicy): LaunchedWorker {
-    return this.place(identity, events, policy, {});
+    return this.addProcess(identity, events, policy, {});
   }
 
   adopt(identity: WorkerIdentity, events: WorkerEvents, policy: LaunchPolicy): LaunchedWorker | undefined {
     if (!this.isRunning(this.generation!, identity.incarnation)) return undefined;
-    return this.place(identity, events, policy, { agent: this.agent, hasJoined: true });
+    return this.addProcess(identity, events, policy, { agent: this.agent, hasJoined: true });
   }
 
-  /** `load` is how many workers the agent holds, if it is one that takes any. */
-  hear({ agent: id, host, processes, isLeaving }: AgentReport, load?: number): void {
-    const listed = Object.hasOwn(processes, this.worker) ? [...processes[this.worker]!] : [];
+  /** `load` is given for an agent that takes any worker, and is how many it has already. */
+  receiveReport({ agent: id, host, processes, isLeaving }: AgentReport, load?: number): void {
+    const reported = Object.hasOwn(processes, this.worker) ? [...processes[this.worker]!] : [];
     if (id !== this.agent?.id) {
-      const reports = (this.rivals.get(id) ?? 0) + 1;
-      this.rivals.set(id, reports);
-      // Before anything is decided, the one that still runs the worker keeps it.
-      const isHolder =
-        this.generation === undefined &&
-        listed.length > 0 &&
-        !this.listings.get(this.agent?.id ?? '')?.length;
-      const needed =
-        (this.agent ? REPORTS_TO_REPLACE : 0) + (load === undefined ? 0 : REPORTS_FOR_ANY + load);
-      if (isLeaving || (reports < needed && !isHolder)) return;
-      this.choose({ id, host });
+      this.standbyReports.set(id, (this.standbyReports.get(id) ?? 0) + 1);
+      if (isLeaving || !this.shouldAssignTo(id, reported, load)) return;
+      this.assign({ id, host });
     }
-    this.rivals.clear();
-    this.listings.set(id, listed);
-    if (isLeaving) return this.choose(undefined);
-    for (const [process, resolve] of this.waitingForEnd)
-      if (!listed.some((each) => isSameProcess(each, process))) resolve();
-    for (const process of this.placed)
-      this.follow(
-        process,
-        listed.find((each) => isSameProcess(each, process)),
-      );
+    this.standbyReports.clear();
+    this.reported = reported;
+    if (isLeaving) return this.assign(undefined);
+    const findReported = (process: RemoteProcess): RunningProcess | undefined =>
+      reported.find((other) => isSameProcess(other, process));
+    for (const [process, onExited] of this.exiting) if (!findReported(process)) onExited();
+    for (const process of this.desired) this.reconcile(process, findReported(process));
   }
 
-  hearLine({ line, ...id }: LoggedLine): void {
-    for (const process of [...this.placed, ...this.waitingForEnd.keys()])
+  receiveLine({ line, ...id }: LoggedLine): void {
+    for (const process of [...this.desired, ...this.exiting.keys()])
       if (isSameProcess(process, id)) process.events.onLine(String(line));
   }
 
-  /** The controller goes, and the processes stay. */
+  /** Call when the controller ends and the processes are to keep running. */
   leave(): void {
-    this.isLeft = true;
-    for (const resolve of this.waitingForEnd.values()) resolve();
+    this.hasControllerLeft = true;
+    for (const onExited of this.exiting.values()) onExited();
   }
 
-  /** A process is ordered only from an agent that has just been heard. */
-  private follow(process: Placed, running: RunningProcess | undefined): void {
+  private shouldAssignTo(agentId: string, reported: RunningProcess[], load: number | undefined): boolean {
+    // Until the controller has decided on a takeover, an agent that still runs the worker keeps it.
+    if (this.generation === undefined && reported.length > 0 && !this.reported?.length) return true;
+    const toReplace = this.agent ? REPORTS_TO_REPLACE : 0;
+    const toSpread = load === undefined ? 0 : EXTRA_REPORTS_FOR_ANY + load;
+    return this.standbyReports.get(agentId)! >= toReplace + toSpread;
+  }
+
+  /** A new process is bound to its agent only here, when a report has just shown that the agent is alive. */
+  private reconcile(process: RemoteProcess, reported: RunningProcess | undefined): void {
     if (!process.agent) {
       process.agent = this.agent;
-      this.onChange();
+      this.onOrdersChanged();
     }
-    process.pid = Number(running?.pid ?? process.pid);
-    if (running?.exit !== undefined) this.end(process, String(running.exit));
+    process.pid = Number(reported?.pid ?? process.pid);
+    if (reported?.exit !== undefined) this.onExit(process, String(reported.exit));
   }
 
-  private choose(agent: RemoteWorkerSlot['agent']): void {
+  /** The processes on the agent that had the worker count as ended, so the supervisor restarts them. */
+  private assign(agent: AgentInfo | undefined): void {
     this.agent = agent;
-    this.listings.clear();
-    for (const resolve of this.waitingForEnd.values()) resolve();
-    for (const process of this.placed)
-      if (process.agent) this.end(process, `its "aif worker" on ${process.agent.host} has gone`);
-    this.onChange();
+    this.reported = undefined;
+    for (const onExited of this.exiting.values()) onExited();
+    for (const process of this.desired)
+      if (process.agent) this.onExit(process, `its "aif worker" on ${process.agent.host} has gone`);
+    this.onOrdersChanged();
   }
 
-  private end(process: Placed, reason: string): void {
-    this.placed.delete(process);
+  private onExit(process: RemoteProcess, reason: string): void {
+    this.desired.delete(process);
     process.events.onExit(reason);
   }
 
-  private place(
+  /** An agent kills a process that its orders do not list. */
+  private async kill(process: RemoteProcess): Promise<void> {
+    if (this.hasControllerLeft) return;
+    const wasDesired = this.desired.delete(process);
+    if (!wasDesired || !process.agent) return;
+    this.onOrdersChanged();
+    await withTimeout(KILL_TIMEOUT_MS, new Promise<void>((resolve) => this.exiting.set(process, resolve)));
+    this.exiting.delete(process);
+  }
+
+  private addProcess(
     { worker: name, incarnation }: WorkerIdentity,
     events: WorkerEvents,
     policy: LaunchPolicy,
-    known: Partial<Placed>,
+    adopted: Partial<RemoteProcess>,
   ): LaunchedWorker {
-    const process: Placed = {
+    const process: RemoteProcess = {
       generation: this.generation!,
       incarnation,
       name,
@@ -157,19 +180,10 @@ export class RemoteWorkerSlot implements Launcher {
       events,
       pid: 0,
       hasJoined: false,
-      ...known,
+      ...adopted,
     };
-    this.placed.add(process);
-    let ending: Promise<unknown> | undefined;
-    const kill = async (): Promise<void> => {
-      if (this.isLeft || !this.placed.delete(process) || !process.agent) return;
-      this.onChange();
-      await withTimeout(
-        KILL_PATIENCE_MS,
-        new Promise<void>((resolve) => this.waitingForEnd.set(process, resolve)),
-      );
-      this.waitingForEnd.delete(process);
-    };
+    this.desired.add(process);
+    let killing: Promise<void> | undefined;
     return {
       get pid() {
         return process.pid;
@@ -178,7 +192,7 @@ export class RemoteWorkerSlot implements Launcher {
         return process.agent?.host;
       },
       onJoin: () => void (process.hasJoined = true),
-      kill: async () => void (await (ending ??= kill())),
+      kill: () => (killing ??= this.kill(process)),
     };
   }
 }

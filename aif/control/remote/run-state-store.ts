@@ -7,15 +7,24 @@ import { createSerialQueue } from '../../platform/serial-queue.js';
 import { checkVersion } from '../../storage/jetstream/versions.js';
 import type { KeyValueStore } from '../../storage/storage.js';
 import type { Supervisor } from '../supervision/supervisor.js';
+import type { WorkerProcess } from '../supervision/worker-process.js';
 import type { AimRecord, WorkerSlot } from '../supervision/worker-slot.js';
-import { restoreState, STATE_VERSION, stateOf, type StoredRun } from './run-state.js';
+import { captureState, restoreState, STATE_VERSION, type StoredRun } from './run-state.js';
 
 const RUN_KEY = 'run';
 const SAVE_EVERY_MS = 500;
 
+/** A checkpoint that was loaded from a worker's own stream, where a process that has ended saved it. */
+interface LoadedCheckpoint {
+  slot: WorkerSlot;
+  process: WorkerProcess;
+  store: KeyValueStore;
+  key: string;
+}
+
 const pack = (value: unknown): Uint8Array => encode(value, { ignoreUndefined: true });
-/** The checkpoint that an AIM would be restarted from, had its live process saved none. */
-const heldKey = ({ index }: AimRecord): string => `checkpoint/${index}`;
+/** The key of the checkpoint that an AIM restarts from if its live process has saved none. */
+const fallbackCheckpointKey = ({ index }: AimRecord): string => `checkpoint/${index}`;
 
 export async function readStoredRun(store: KeyValueStore): Promise<StoredRun | undefined> {
   const bytes = await store.get(RUN_KEY);
@@ -29,18 +38,13 @@ export function storeRun(store: KeyValueStore, run: StoredRun): Promise<void> {
   return store.put(RUN_KEY, pack(run));
 }
 
-/** Keeps a run's state in JetStream, and gets the checkpoints that its workers have left there. */
+/** Saves a run's state in JetStream, and loads the checkpoints that its remote workers have saved there. */
 export class RunStateStore {
   private readonly enqueue = createSerialQueue();
-  private readonly saved = new Map<AimRecord, Checkpoint | undefined>();
-  /** Each may go once the stored run names the process that follows its own. */
-  private readonly collected = new Set<{
-    slot: WorkerSlot;
-    process: unknown;
-    store: KeyValueStore;
-    key: string;
-  }>();
-  private last: Uint8Array = new Uint8Array(0);
+  private readonly savedCheckpoints = new Map<AimRecord, Checkpoint | undefined>();
+  /** Each of these may be deleted once the stored run names the process that succeeds its own. */
+  private readonly loaded = new Set<LoadedCheckpoint>();
+  private lastSavedBytes: Uint8Array = new Uint8Array(0);
   private supervisor: Supervisor | undefined;
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
@@ -52,53 +56,65 @@ export class RunStateStore {
     private readonly onWarning: (message: string) => void,
   ) {}
 
-  /** If there is a run to take over, it gives the incarnation of each worker's live process. */
+  /**
+   * Begins saving the supervisor's state periodically. If there is a run to take over, it restores that, and
+   * resolves to the incarnation of each worker's live process.
+   */
   async attach(supervisor: Supervisor): Promise<Map<string, number> | undefined> {
     const { state } = this.run;
     for (const aim of supervisor.registry.aims) {
-      const bytes = await this.store.get(heldKey(aim));
-      if (bytes && !state) await this.store.delete(heldKey(aim));
+      const bytes = await this.store.get(fallbackCheckpointKey(aim));
+      if (bytes && !state) await this.store.delete(fallbackCheckpointKey(aim));
       aim.checkpoint = bytes && state && unpackCheckpoint(aim.node.name, bytes);
-      this.saved.set(aim, aim.checkpoint);
+      this.savedCheckpoints.set(aim, aim.checkpoint);
     }
     this.supervisor = supervisor;
-    const again = (): void => {
-      if (!this.isClosed) this.timer = setTimeout(() => void this.save().then(again, again), SAVE_EVERY_MS);
-    };
-    again();
+    this.scheduleSave();
     return state && restoreState(supervisor, state);
   }
 
   /** Resolves when all that the controller knows now is stored. */
   save(): Promise<void> {
     return this.enqueue(async () => {
-      const { supervisor, store, saved } = this;
+      const { supervisor, store, savedCheckpoints } = this;
       if (this.isClosed) return;
       const isUnderWay = supervisor !== undefined && supervisor.phase !== 'starting';
-      const bytes = pack({ ...this.run, ...(isUnderWay && { state: stateOf(supervisor) }) });
-      const held = (isUnderWay ? supervisor.registry.aims : []).map((aim) => [aim, aim.checkpoint] as const);
-      const obsolete = [...this.collected].filter(({ slot, process }) => slot.process !== process);
-      for (const [aim, checkpoint] of held) {
-        if (!checkpoint || saved.get(aim) === checkpoint) continue;
-        await store.put(heldKey(aim), packCheckpoint(checkpoint));
-        saved.set(aim, checkpoint);
+      const bytes = pack({ ...this.run, ...(isUnderWay && { state: captureState(supervisor) }) });
+      // These are read before the first await, so that they agree with `bytes`.
+      const aims = isUnderWay ? supervisor.registry.aims : [];
+      const checkpoints = aims.map((aim) => ({ aim, checkpoint: aim.checkpoint }));
+      const obsolete = [...this.loaded].filter(({ slot, process }) => slot.process !== process);
+      for (const { aim, checkpoint } of checkpoints) {
+        if (!checkpoint || savedCheckpoints.get(aim) === checkpoint) continue;
+        await store.put(fallbackCheckpointKey(aim), packCheckpoint(checkpoint));
+        savedCheckpoints.set(aim, checkpoint);
       }
-      if (Buffer.compare(bytes, this.last) !== 0) await store.put(RUN_KEY, (this.last = bytes));
-      for (const each of obsolete) if (this.collected.delete(each)) await each.store.delete(each.key);
+      if (Buffer.compare(bytes, this.lastSavedBytes) !== 0) {
+        this.lastSavedBytes = bytes;
+        await store.put(RUN_KEY, bytes);
+      }
+      for (const entry of obsolete) {
+        this.loaded.delete(entry);
+        await entry.store.delete(entry.key);
+      }
     });
   }
 
-  /** A worker's process has ended. Its AIMs are to go on from what it saved last. */
-  async collect(slot: WorkerSlot): Promise<void> {
+  /**
+   * Call when a worker's process has ended. It loads the checkpoints that the process saved last, for the
+   * restart.
+   */
+  async loadCheckpoints(slot: WorkerSlot): Promise<void> {
     const { name, process, remaining } = slot;
     const store = this.checkpointsOf(name);
-    for (const aim of store ? remaining : []) {
+    if (!store) return;
+    for (const aim of remaining) {
       const key = checkpointKey(aim.node.name, process.launch.incarnation, aim.swaps);
       try {
-        const bytes = await store!.get(key);
+        const bytes = await store.get(key);
         if (!bytes) continue;
         aim.checkpoint = unpackCheckpoint(aim.node.name, bytes);
-        this.collected.add({ slot, process, store: store!, key });
+        this.loaded.add({ slot, process, store, key });
       } catch (error) {
         if (!this.isClosed)
           this.onWarning(`${aim.node.name} restarts without its last checkpoint: ${messageOf(error)}`);
@@ -109,5 +125,11 @@ export class RunStateStore {
   close(): void {
     this.isClosed = true;
     clearTimeout(this.timer);
+  }
+
+  private scheduleSave(): void {
+    if (this.isClosed) return;
+    const scheduleNext = (): void => this.scheduleSave();
+    this.timer = setTimeout(() => void this.save().then(scheduleNext, scheduleNext), SAVE_EVERY_MS);
   }
 }

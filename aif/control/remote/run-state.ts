@@ -1,4 +1,5 @@
 // What a controller keeps in JetStream, so that the next one can take the run over.
+import type { AccessServer } from '../../access/access-server.js';
 import type { PinnedResource } from '../../access/resource.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { CONTROLLER_WORKER } from '../boundary.js';
@@ -6,13 +7,13 @@ import type { SavedDirectives } from '../directive-store.js';
 import type { SavedQuiescence } from '../quiescence-detector.js';
 import { decideRecovery } from '../supervision/restart-policy.js';
 import type { Supervisor } from '../supervision/supervisor.js';
-import type { AimRecord } from '../supervision/worker-slot.js';
+import type { AimRecord, WorkerSlot } from '../supervision/worker-slot.js';
 
 export const STATE_VERSION = 1;
 
 interface SavedAim extends Pick<AimRecord, 'end' | 'swaps' | 'dropped' | 'droppedEarlier'> {
   name: string;
-  /** Only once it has been swapped. */
+  /** Present only if it has been swapped. */
   swapped?: { node: AimNode; resources: Record<string, PinnedResource> };
 }
 
@@ -28,6 +29,7 @@ interface SavedSlot {
 }
 
 export interface RunState {
+  /** The directive store, under the key that version 1 of the format gave it. */
   director: SavedDirectives;
   /** The quiescence detector, under the key that version 1 of the format gave it. */
   ledger: SavedQuiescence;
@@ -36,57 +38,72 @@ export interface RunState {
 
 export interface StoredRun {
   version: number;
-  /** It rises with each controller. */
+  /** The term of the controller that stored it. Each controller's is higher than the last. */
   term: number;
+  /** Tells this run from earlier ones of the same name. */
   generation: string;
-  /** Of the workflow, its settings, its files and its code. */
+  /** A hash of the workflow, its settings, its files and its code. */
   fingerprint: string;
   /** Absent until every AIM has started. */
   state?: RunState;
 }
 
-/** More processes than a controller can have started for one worker since it last saved. */
+/**
+ * Added to a restored count of launches, so that no incarnation is reused that was launched after the last
+ * save.
+ */
 const UNSAVED_LAUNCHES = 16;
 
-export function stateOf({ registry, directives: director, quiescence }: Supervisor): RunState {
-  const slots = registry.slots.map(
-    ({ name, process, linkIncarnation, launches, restarts, restartLimit, aims, remaining }) => {
-      const lost = remaining.map(({ node }) => node);
-      return {
-        ...{ name, incarnation: process.launch.incarnation, linkIncarnation, launches, restarts },
-        isExpendable:
-          name === CONTROLLER_WORKER ||
-          decideRecovery({ phase: 'running', restarts, restartLimit, lost }).action !== 'fail',
-        aims: aims.map(({ node, end, swaps, dropped, droppedEarlier }) => ({
-          ...{ name: node.name, end, swaps, dropped, droppedEarlier },
-          swapped: swaps > 0 ? { node, resources: registry.options.access.resourcesOf(node) } : undefined,
-        })),
-      };
-    },
-  );
-  return { director: director.save(), ledger: quiescence.save(), slots };
+function captureAim(
+  { node, end, swaps, dropped, droppedEarlier }: AimRecord,
+  access: AccessServer,
+): SavedAim {
+  const swapped = swaps > 0 ? { node, resources: access.resourcesOf(node) } : undefined;
+  return { name: node.name, end, swaps, dropped, droppedEarlier, swapped };
 }
 
-/** Gives the incarnation that each worker's live process had. */
+function captureSlot(slot: WorkerSlot, access: AccessServer): SavedSlot {
+  const { name, process, linkIncarnation, launches, restarts, restartLimit } = slot;
+  const lost = slot.remaining.map(({ node }) => node);
+  const { action } = decideRecovery({ phase: 'running', restarts, restartLimit, lost });
+  return {
+    name,
+    incarnation: process.launch.incarnation,
+    linkIncarnation,
+    launches,
+    restarts,
+    isExpendable: name === CONTROLLER_WORKER || action !== 'fail',
+    aims: slot.aims.map((aim) => captureAim(aim, access)),
+  };
+}
+
+export function captureState({ registry, directives, quiescence }: Supervisor): RunState {
+  const slots = registry.slots.map((slot) => captureSlot(slot, registry.options.access));
+  return { director: directives.save(), ledger: quiescence.save(), slots };
+}
+
+function restoreSlot(slot: WorkerSlot, saved: SavedSlot, access: AccessServer): void {
+  slot.linkIncarnation = saved.linkIncarnation;
+  slot.restarts = saved.restarts;
+  slot.launches = saved.launches + UNSAVED_LAUNCHES;
+  // The controller's own AIMs ended with the earlier controller, and start afresh.
+  if (slot.name === CONTROLLER_WORKER) return;
+  for (const { name, swapped, ...status } of saved.aims) {
+    const aim = slot.aims.find(({ node }) => node.name === name)!;
+    Object.assign(aim, status);
+    if (!swapped) continue;
+    aim.node = swapped.node;
+    access.adopt(swapped.node, swapped.resources);
+  }
+}
+
+/** Returns the incarnation of each worker's live process, by the worker's name. */
 export function restoreState(
-  { registry, directives: director, quiescence }: Supervisor,
+  { registry, directives, quiescence }: Supervisor,
   state: RunState,
 ): Map<string, number> {
-  director.restore(state.director);
+  directives.restore(state.director);
   quiescence.restore(state.ledger);
-  for (const { name, linkIncarnation, launches, restarts, aims } of state.slots) {
-    const slot = Object.assign(registry.slot(name), {
-      linkIncarnation,
-      restarts,
-      launches: launches + UNSAVED_LAUNCHES,
-    });
-    for (const { name: aim, swapped, ...counts } of name === CONTROLLER_WORKER ? [] : aims) {
-      const record = Object.assign(
-        slot.aims.find(({ node }) => node.name === aim)!,
-        counts,
-      );
-      if (swapped) registry.options.access.adopt((record.node = swapped.node), swapped.resources);
-    }
-  }
+  for (const saved of state.slots) restoreSlot(registry.slot(saved.name), saved, registry.options.access);
   return new Map(state.slots.map(({ name, incarnation }) => [name, incarnation]));
 }

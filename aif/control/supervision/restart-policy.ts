@@ -3,10 +3,13 @@ import type { AimNode, OnDegraded } from '../../metadata/graph.js';
 const FIRST_BACK_OFF_MS = 50;
 const MAX_BACK_OFF_MS = 5000;
 
-type Failing = Pick<AimNode, 'onDegraded' | 'mayFinish' | 'slot'>;
+type FailurePolicy = Pick<AimNode, 'onDegraded' | 'mayFinish' | 'slot'>;
 
-/** An AIM that may not end the run cannot do so by declaring `StopModule` in a place that has another policy. */
-export function effectiveOnDegraded({ onDegraded, mayFinish, slot }: Failing): OnDegraded {
+/**
+ * The `OnDegraded` policy that applies to an AIM. One that may not finish the run cannot end it by declaring
+ * `StopModule` either: it gets the policy that the workflow set for its position.
+ */
+export function effectiveOnDegraded({ onDegraded, mayFinish, slot }: FailurePolicy): OnDegraded {
   return mayFinish === false && onDegraded === 'StopModule' && slot
     ? slot.supervision.onDegraded
     : onDegraded;
@@ -16,10 +19,10 @@ export interface FailureContext {
   phase: 'starting' | 'running' | 'stopping';
   restarts: number;
   restartLimit: number;
-  /** Those that the wait before the next one grows with: all, by default. */
+  /** The restarts that count towards the exponential back-off. By default, all of them. */
   recentRestarts?: number;
-  /** The AIM that threw, or all of a worker that died. */
-  lost: Failing[];
+  /** The AIM that threw, or all the AIMs of a worker that died. */
+  lost: FailurePolicy[];
 }
 
 export type Recovery = { action: 'restart'; delayMs: number } | { action: 'continue' } | { action: 'fail' };

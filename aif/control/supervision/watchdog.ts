@@ -1,44 +1,55 @@
+// The periodic health check, which finds workers that hang or use too much memory.
 import { formatMegabytes } from '../../execution/launchers/process-usage.js';
 import { HEARTBEAT_MS } from '../../execution/protocol.js';
 import { CONTROLLER_WORKER } from '../boundary.js';
 import type { WorkerProcess } from './worker-process.js';
 import type { WorkerRegistry } from './worker-registry.js';
 
-/** The broker may be away for this many liveness periods. */
-const BROKER_PATIENCE = 3;
-/** A worker may be over its memory limit for one check, since it may be garbage, unless it is this far over. */
-const FAR_OVER = 2;
+/** The broker may be unreachable for this many liveness periods before the run fails. */
+const BROKER_LIVENESS_PERIODS = 3;
+/** After more checks than this without our own worker's heartbeat, the broker counts as unreachable. */
+const BROKER_SUSPECT_CHECKS = 2;
+/** A worker is failed at its second check over its memory limit, since at the first the excess may be garbage. */
+const MAX_OVER_LIMIT_CHECKS = 2;
+/** A worker that uses this multiple of its limit is failed at once. */
+const HARD_LIMIT_FACTOR = 2;
 
-function checksIn(durationMs: number): number {
-  return Math.max(2, durationMs / HEARTBEAT_MS);
+function allowedSilentChecks({ launch }: WorkerProcess): number {
+  return Math.max(2, launch.livenessMs / HEARTBEAT_MS);
+}
+
+function checkLiveness(process: WorkerProcess): void {
+  process.silentChecks++;
+  if (process.silentChecks > allowedSilentChecks(process))
+    process.fail({ message: `it gave no sign of life for ${process.launch.livenessMs / 1000} s` });
 }
 
 function checkMemory(process: WorkerProcess): void {
   const { memoryBytes: limit } = process.launch.policy;
-  if (limit === undefined || process.emptyBytes === undefined) return;
-  const used = (process.usage?.memoryBytes ?? 0) - process.emptyBytes;
-  process.heavyChecks = used > limit ? process.heavyChecks + 1 : 0;
-  if (process.heavyChecks < 2 && used < limit * FAR_OVER) return;
+  if (limit === undefined || process.baselineBytes === undefined) return;
+  const used = (process.usage?.memoryBytes ?? 0) - process.baselineBytes;
+  process.overLimitChecks = used > limit ? process.overLimitChecks + 1 : 0;
+  if (process.overLimitChecks < MAX_OVER_LIMIT_CHECKS && used < limit * HARD_LIMIT_FACTOR) return;
   process.fail({
     message: `it took ${formatMegabytes(used)} of memory, and its limit is ${formatMegabytes(limit)}`,
   });
 }
 
 /**
- * Call once a heartbeat. Fails the workers that are silent or too large, and returns false if the broker is lost.
- * It counts checks and not time, so that a suspended machine or a busy controller condemns no one.
+ * Call once a heartbeat. Fails the workers that are silent or over their memory limit, and returns false if
+ * the broker is lost. It counts checks and not time, so that a suspended machine or a busy controller fails
+ * no worker.
  */
 export function checkWorkerHealth(registry: WorkerRegistry): boolean {
   registry.processes.forEach(checkMemory);
   // Our own worker's heartbeats go through the broker too. While they are missing, no other worker is to blame.
-  const own = registry.slot(CONTROLLER_WORKER).process;
-  if (own.state !== 'running') return true;
-  if (++own.silentChecks > 2) return own.silentChecks <= checksIn(own.launch.livenessMs) * BROKER_PATIENCE;
+  const controller = registry.slot(CONTROLLER_WORKER).process;
+  if (controller.state !== 'running') return true;
+  controller.silentChecks++;
+  if (controller.silentChecks > BROKER_SUSPECT_CHECKS)
+    return controller.silentChecks <= allowedSilentChecks(controller) * BROKER_LIVENESS_PERIODS;
   for (const process of registry.processes) {
-    const { livenessMs } = process.launch;
-    if (process === own || process.state !== 'running' || ++process.silentChecks <= checksIn(livenessMs))
-      continue;
-    process.fail({ message: `it gave no sign of life for ${livenessMs / 1000} s` });
+    if (process !== controller && process.state === 'running') checkLiveness(process);
   }
   return true;
 }

@@ -21,70 +21,73 @@ export interface RunContext {
   onLog(record: LogRecord): void;
 }
 
-/** What a worker tells the controller while it is the live one for its AIMs. */
+/** The calls that the supervisor receives from the live process of a slot. */
 export type WorkerReports = Pick<ControllerApi, 'progress' | 'failed' | 'finish' | 'checkpoint' | 'health'>;
 
-export interface Launch {
+export interface LaunchSpec {
   worker: string;
   incarnation: number;
   launcher: Launcher;
   policy: LaunchPolicy;
   livenessMs: number;
   services: Services;
-  /** For one that an earlier controller launched: the term of this one. */
-  adoptedIn?: number;
+  /** Set for a process that an earlier controller launched: the term of the controller that adopts it. */
+  adoptionTerm?: number;
   plan(): WorkerPlan | Promise<WorkerPlan>;
   tapped: ControllerApi['tapped'];
 }
 
-/** How much of what a process printed is shown when it dies. */
+/** Each controller numbers its calls from its own term, so that a late answer to an earlier controller matches none. */
+const CALL_IDS_PER_TERM = 2 ** 32;
+/** How many of the last lines that a process printed are shown when it dies. */
 const TAIL_LINES = 15;
 
 /** The controller's side of one incarnation of a worker. */
 export class WorkerProcess {
-  /** A candidate need not be heard from: loading an AIM may block its thread, and has a deadline of its own. */
+  /**
+   * A `candidate` is being prepared for a swap or a shadow. The watchdog skips it, since loading an AIM may
+   * block its thread, and has its own timeout.
+   */
   state: 'starting' | 'ready' | 'candidate' | 'running' | 'down' = 'starting';
   /** When it began to run, by `performance.now()`. */
   runningSinceMs = Infinity;
-  /** Liveness checks since it was last heard. */
+  /** Liveness checks since its last report. */
   silentChecks = 0;
   /** Memory checks in a row that found it over its limit. */
-  heavyChecks = 0;
-  /** Its size before it loaded any AIM. Undefined where that cannot be measured. */
-  emptyBytes: number | undefined;
-  /** Unset while it is only a candidate, or once it has been replaced. A failure then just ends it. */
+  overLimitChecks = 0;
+  /** Its memory use before it loaded any AIM. Undefined where that cannot be measured. */
+  baselineBytes: number | undefined;
+  /** Unset while it is a candidate, and once it has been replaced. A failure then only ends the process. */
   reports: WorkerReports | undefined;
   readonly peer: RpcPeer<WorkerApi>;
-  /** Rejects if it ends first. */
+  /** Resolves when its AIMs are set up. Rejects if the process ends first. */
   readonly ready: Promise<void>;
 
   private launched: LaunchedWorker | undefined;
-  private abandon!: (reason: Error) => void;
+  private rejectReady!: (reason: Error) => void;
 
   constructor(
     private readonly context: RunContext,
-    readonly launch: Launch,
+    readonly launch: LaunchSpec,
   ) {
     const { worker, incarnation } = launch;
     const subjects = new Subjects(context.run);
-    const [send, receive] = [
-      subjects.toWorker(worker, incarnation),
-      subjects.toController(worker, incarnation),
-    ];
+    const send = subjects.toWorker(worker, incarnation);
+    const receive = subjects.toController(worker, incarnation);
     let onReady!: () => void;
-    this.ready = new Promise((resolve, reject) => ([onReady, this.abandon] = [resolve, reject]));
-    this.peer = new RpcPeer(
-      context.bus,
-      { send, receive },
-      this.createApi(onReady),
-      (launch.adoptedIn ?? 0) * 2 ** 32,
-    );
+    this.ready = new Promise((resolve, reject) => {
+      onReady = resolve;
+      this.rejectReady = reject;
+    });
+    const firstCallId = (launch.adoptionTerm ?? 0) * CALL_IDS_PER_TERM;
+    this.peer = new RpcPeer(context.bus, { send, receive }, this.createApi(onReady), firstCallId);
     this.ready.catch(() => undefined);
-    if (launch.adoptedIn !== undefined) {
+    if (launch.adoptionTerm !== undefined) {
       this.state = 'running';
       this.spawn();
       return;
     }
+    // The broker must have our subscription before the worker can make its first call.
     context.bus
       .flush()
       .then(() => this.state === 'starting' && this.spawn())
@@ -108,11 +111,11 @@ export class WorkerProcess {
     return this.state === 'ready' || this.state === 'running';
   }
 
-  /** Calls that wait for it fail with `reason`. */
+  /** Ends the process. Calls to it that are still pending reject with `reason`. */
   async kill(graceMs?: number, reason = new Error('the worker has ended')): Promise<void> {
     if (this.state !== 'down') this.peer.close(reason);
     this.state = 'down';
-    this.abandon(reason);
+    this.rejectReady(reason);
     await this.launched?.kill(graceMs);
   }
 
@@ -123,20 +126,21 @@ export class WorkerProcess {
   }
 
   private spawn(): void {
-    const { worker, incarnation, launcher, policy, adoptedIn } = this.launch;
+    const { worker, incarnation, launcher, policy, adoptionTerm } = this.launch;
     const tail: string[] = [];
     let isOutOfHeap = false;
-    this.launched = launcher[adoptedIn === undefined ? 'launch' : 'adopt']?.(
+    this.launched = launcher[adoptionTerm === undefined ? 'launch' : 'adopt']?.(
       { run: this.context.run, worker, incarnation },
       {
         onLine: (line) => {
-          const { record, isPrinted } = parseLogLine(line, worker);
-          if (isPrinted && tail.push(line) > TAIL_LINES) tail.shift();
+          const { record, isPlainText } = parseLogLine(line, worker);
+          if (isPlainText) tail.push(line);
+          if (tail.length > TAIL_LINES) tail.shift();
           isOutOfHeap ||= line.includes('JavaScript heap out of memory');
           this.context.onLog(record);
         },
         onExit: (reason) => {
-          // V8 can give up between two of our checks.
+          // V8 can run out of heap between two of the watchdog's checks.
           if (policy.memoryBytes && isOutOfHeap)
             return this.fail({
               message: `it ran out of memory, and its limit is ${formatMegabytes(policy.memoryBytes)}`,
@@ -160,7 +164,7 @@ export class WorkerProcess {
           );
         if (this.state !== 'starting') throw new Error('the worker has joined already');
         this.launched?.onJoin?.();
-        if (this.launch.launcher.isIsolated) this.emptyBytes ??= this.usage?.memoryBytes;
+        if (this.launch.launcher.isIsolated) this.baselineBytes ??= this.usage?.memoryBytes;
         return this.launch.plan();
       },
       ready: () => {

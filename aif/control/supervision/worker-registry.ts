@@ -9,7 +9,7 @@ import { verifyInstalled } from '../../store/installed.js';
 import { CONTROLLER_WORKER } from '../boundary.js';
 import { QuiescenceDetector } from '../quiescence-detector.js';
 import type { Deployment } from '../remote/deployment.js';
-import { type Launch, type RunContext, WorkerProcess } from './worker-process.js';
+import { type LaunchSpec, type RunContext, WorkerProcess } from './worker-process.js';
 import { type AimRecord, launchPolicyFor, WorkerSlot } from './worker-slot.js';
 
 export interface RegistryOptions extends RunContext {
@@ -21,7 +21,7 @@ export interface RegistryOptions extends RunContext {
   livenessOf(node: AimNode): number;
   launcherFor(worker: string): Launcher;
   services: Services;
-  /** If some workers are remote. */
+  /** Set if some workers are remote. */
   deployment?: Deployment;
   tapped(batch: TapBatch, aims: ReadonlySet<string>): Promise<void>;
 }
@@ -44,7 +44,7 @@ export class WorkerRegistry {
     this.quiescence = new QuiescenceDetector(options.links, workers);
   }
 
-  /** Every process that has not ended, candidates too. */
+  /** Every process that has not ended, including candidates. */
   get processes(): WorkerProcess[] {
     return [...this.launched].filter(({ state }) => state !== 'down');
   }
@@ -53,8 +53,9 @@ export class WorkerRegistry {
     return this.slots.map(({ process }) => process).filter((process) => process?.state === 'running');
   }
 
-  get gone(): string[] {
-    return this.slots.flatMap((slot) => slot.aims.flatMap(({ node, end }) => (end ? [node.name] : [])));
+  get endedAims(): string[] {
+    const ended = this.slots.flatMap((slot) => slot.aims).filter(({ end }) => end);
+    return ended.map(({ node }) => node.name);
   }
 
   slot(name: string): WorkerSlot {
@@ -64,43 +65,47 @@ export class WorkerRegistry {
   /** Starts a process for the AIMs that remain in a slot, from their checkpoints. */
   launch(slot: WorkerSlot): WorkerProcess {
     const aims = slot.remaining;
-    const process = this.start(
-      slot,
-      slot.name,
-      aims.map(({ node }) => node),
-      async () => {
-        // The next controller must know of this process before it saves a checkpoint.
-        await this.options.deployment?.stateStore.save();
-        // Installed code is read from disk again at each restart.
-        for (const { node } of slot.restarts > 0 ? aims : [])
-          verifyInstalled(node.module ?? node.program!.file);
-        const plans = aims.map((aim) => ({ ...this.planAim(aim, aim.node), checkpoint: aim.checkpoint }));
-        return this.planWorker(slot, plans);
-      },
-    );
+    const nodes = aims.map(({ node }) => node);
+    const plan = async (): Promise<WorkerPlan> => {
+      // The next controller must know of this process before it saves a checkpoint.
+      await this.options.deployment?.stateStore.save();
+      // A restart reads installed code from disk again, so it is verified again.
+      if (slot.restarts > 0) for (const { node } of aims) verifyInstalled(node.module ?? node.program!.file);
+      const plans = aims.map((aim) => ({ ...this.planAim(aim, aim.node), checkpoint: aim.checkpoint }));
+      return this.planWorker(slot, plans);
+    };
+    const process = this.start(slot, slot.name, nodes, plan);
     slot.linkIncarnation = process.launch.incarnation;
     return process;
   }
 
-  /** Takes back the process that an earlier controller left in a slot. It fails by itself if that has gone. */
+  /**
+   * Adopts the process that an earlier controller left in a slot. If that process has gone, the result
+   * reports a failure.
+   */
   adopt(slot: WorkerSlot, incarnation: number, term: number): WorkerProcess {
     const nodes = slot.aims.map((aim) => this.planAim(aim, aim.node).node);
     return this.start(slot, slot.name, nodes, () => this.planWorker(slot, []), {
       incarnation,
-      adoptedIn: term,
+      adoptionTerm: term,
     });
   }
 
-  /** Starts a process with no AIM yet, to try `node` out in. */
+  /** Starts a process with no AIM yet, in which a swap or a shadow will load `node`. */
   launchCandidate({ slot }: AimRecord, node: AimNode, name = slot.name): WorkerProcess {
     return this.start(slot, name, [node], () => this.planWorker(slot, []));
   }
 
+  /**
+   * The plan for running `node` in this AIM's position. It also lets the AIM's worker read the node's
+   * resources.
+   */
   planAim({ index, slot, swaps, node: current }: AimRecord, node: AimNode): AimPlan {
     const { links, access } = this.options;
     const lossy = links.filter(({ to, isLossless }) => to.aim === node.name && !isLossless);
     const resources = access.resourcesOf(node);
-    for (const { hash } of Object.values(resources).flatMap(({ files }) => files)) slot.hashes.add(hash);
+    for (const { hash } of Object.values(resources).flatMap(({ files }) => files))
+      slot.readableHashes.add(hash);
     return {
       node: { ...node, livenessMs: this.options.livenessOf(node) },
       index,
@@ -117,16 +122,16 @@ export class WorkerRegistry {
 
   private planWorker(slot: WorkerSlot, aims: AimPlan[]): WorkerPlan {
     const { clock, logLevel, links, deployment } = this.options;
-    const own = slot.names;
+    const aimNames = slot.aimNames;
     return {
       clock,
       logLevel,
       isDurable: slot.restarts < slot.restartLimit,
       // JetStream holds each AIM's checkpoint under a key of its own.
       storesTogether: !deployment,
-      links: links.filter(({ from, to }) => own.has(from.aim) || own.has(to.aim)),
+      links: links.filter(({ from, to }) => aimNames.has(from.aim) || aimNames.has(to.aim)),
       aims,
-      streams: deployment?.streamsOf(slot.name, [...own]),
+      streams: deployment?.streamsOf(slot.name, [...aimNames]),
     };
   }
 
@@ -134,23 +139,23 @@ export class WorkerRegistry {
     slot: WorkerSlot,
     worker: string,
     nodes: AimNode[],
-    plan: Launch['plan'],
-    adopted?: Pick<Launch, 'incarnation' | 'adoptedIn'>,
+    plan: LaunchSpec['plan'],
+    adopted?: Pick<LaunchSpec, 'incarnation' | 'adoptionTerm'>,
   ): WorkerProcess {
     for (const old of this.launched) if (old.state === 'down') this.launched.delete(old);
     const process = new WorkerProcess(this.options, {
       worker,
       ...(adopted ?? { incarnation: slot.nextIncarnation() }),
       services: restrictServices(this.options.services, {
-        aims: [...slot.names],
-        hashes: slot.hashes,
+        aims: [...slot.aimNames],
+        hashes: slot.readableHashes,
         mayWrite: worker === slot.name,
       }),
       launcher: slot.launcher,
       policy: { ...launchPolicyFor(nodes), workerCount: this.slots.length },
       livenessMs: Math.max(...nodes.map((node) => this.options.livenessOf(node))),
       plan,
-      tapped: (batch) => this.options.tapped(batch, slot.names),
+      tapped: (batch) => this.options.tapped(batch, slot.aimNames),
     });
     this.launched.add(process);
     return process;

@@ -7,76 +7,82 @@ import type { WorkerProcess } from './worker-process.js';
 
 /** What the controller knows of one AIM, through its restarts and swaps. */
 export interface AimRecord {
-  /** As it runs now. */
+  /** Its current node, which a swap replaces. */
   node: AimNode;
-  /** Its place in the graph. */
+  /** Its index among the graph's AIMs. */
   readonly index: number;
   readonly slot: WorkerSlot;
   checkpoint?: Checkpoint;
-  /** Set once it is gone for good. */
+  /** Set once it has ended permanently. */
   end?: 'stopped' | 'failed';
   isDegraded: boolean;
   swaps: number;
-  /** By its instance of now, and by those that crashed. */
+  /** Messages dropped since its worker last started. */
   dropped: number;
+  /** Messages dropped before its worker's last restart. */
   droppedEarlier: number;
 }
 
-/** AIMs in one worker share its memory, so it has a limit only if each of them has. */
+/**
+ * How to launch a worker for these AIMs. They share its memory, so it has a limit only if each of them has
+ * one.
+ */
 export function launchPolicyFor(nodes: AimNode[]): LaunchPolicy {
-  // An image's own program is held to its limit by its engine, whose client is all that the worker holds.
+  // An image's program is limited by the container engine, and the worker holds only the engine's client.
   const limits = nodes.map(({ program, memoryBytes }) => (program?.isImage ? undefined : memoryBytes));
   const memoryBytes = limits.reduce<number>((sum, limit) => sum + (limit ?? Infinity), 0);
-  const foreign = nodes.find(({ program }) => program?.protocol === 'worker');
+  const customWorker = nodes.find(({ program }) => program?.protocol === 'worker');
   return {
     aimCount: nodes.length,
     isLowPriority: nodes.every((node) => node.isLowPriority),
     memoryBytes: memoryBytes < Infinity ? memoryBytes : undefined,
-    program: foreign?.program,
-    shipped: foreign?.shipped,
+    program: customWorker?.program,
+    shipped: customWorker?.shipped,
     container: containerFor(nodes),
   };
 }
 
-/** The place of one worker in a run, which one process after another fills. */
+/** One worker of a run, across its restarts and swaps. Each incarnation of it is a `WorkerProcess`. */
 export class WorkerSlot {
   readonly aims: AimRecord[];
-  readonly names: ReadonlySet<string>;
+  readonly aimNames: ReadonlySet<string>;
   /** AIMs in one worker restart together, so the lowest of their limits counts. */
   readonly restartLimit: number;
-  /** The live one, from the first launch on. */
+  /** The live process. It is set at the first launch. */
   process!: WorkerProcess;
   restarts = 0;
-  /** The incarnation that its AIMs' links know them by. */
+  /** The incarnation that its AIMs put in their envelopes. A restart changes it, and a swap does not. */
   linkIncarnation = 0;
   launches = 0;
-  /** Restarts since a process last ran for a good while. */
+  /** The restarts since a process last ran stably. They set the back-off. */
   recentRestarts = 0;
-  /** Of the files that Access may serve it. */
-  readonly hashes = new Set<string>();
+  /** The hashes of the files that Access may serve to this worker. */
+  readonly readableHashes = new Set<string>();
 
   constructor(
     readonly name: string,
     readonly launcher: Launcher,
-    graph: AimNode[],
+    nodes: AimNode[],
   ) {
-    const fresh = { slot: this, isDegraded: false, swaps: 0, dropped: 0, droppedEarlier: 0 };
-    this.aims = graph.flatMap((node, index) => (node.worker === name ? [{ ...fresh, node, index }] : []));
-    this.names = new Set(this.aims.map(({ node }) => node.name));
-    const foreign = this.aims.find(({ node }) => node.program?.protocol === 'worker');
-    if (foreign && this.aims.length > 1)
+    const initial = { slot: this, isDegraded: false, swaps: 0, dropped: 0, droppedEarlier: 0 };
+    this.aims = nodes.flatMap((node, index) => (node.worker === name ? [{ ...initial, node, index }] : []));
+    this.aimNames = new Set(this.aims.map(({ node }) => node.name));
+    const customWorker = this.aims.find(({ node }) => node.program?.protocol === 'worker');
+    if (customWorker && this.aims.length > 1)
       throw new InputError(
-        `${foreign.node.name} is a worker of its own, so it cannot share the worker "${name}". Place it alone.`,
+        `${customWorker.node.name} is a worker of its own, so it cannot share the worker "${name}". Place it alone.`,
       );
+    // This throws if the AIMs cannot share a container.
     containerFor(this.aims.map(({ node }) => node));
     this.restartLimit = Math.min(...this.aims.map(({ node }) => node.restartLimit));
   }
 
+  /** The AIMs that have not ended. */
   get remaining(): AimRecord[] {
     return this.aims.filter(({ end }) => !end);
   }
 
-  /** Each process has subjects of its own, candidates too. */
+  /** Each process, even a candidate, gets a new incarnation, and so has its own subjects. */
   nextIncarnation(): number {
     return this.launches++;
   }

@@ -1,3 +1,4 @@
+// Works out from an operator's request what each AIM is to be replaced with.
 import { resolve } from 'node:path';
 import type { AimNode } from '../../metadata/graph.js';
 import { hasParameter, replaceNode } from '../../metadata/overrides/replace-node.js';
@@ -8,100 +9,116 @@ import type { Replacement } from '../operations.js';
 import type { WorkerRegistry } from '../supervision/worker-registry.js';
 import type { AimRecord } from '../supervision/worker-slot.js';
 
-function withoutIndex({ node }: AimRecord): string {
+function parameterNameOf(key: string): string {
+  return key.slice(key.lastIndexOf('.') + 1);
+}
+
+function nameWithoutReplica({ node }: AimRecord): string {
   return node.name.replace(/\[\d+\]/g, '');
 }
 
 type Values = NonNullable<Replacement['set']>;
 
-/** `NAME` is for every AIM, and `AIM.NAME` for those that it names. A parameter's name holds no dot. */
-function splitKey(key: string, aims: AimNode[]): { name: string; meant: AimNode[] } {
+/**
+ * Splits a key of `set`. `NAME` is for every AIM, and `AIM.NAME` for those that match. A parameter's name
+ * contains no dot.
+ */
+function splitKey(key: string, aims: AimNode[]): { name: string; targets: AimNode[] } {
   const dot = key.lastIndexOf('.');
-  return { name: key.slice(dot + 1), meant: dot < 0 ? aims : selectAims(key.slice(0, dot), aims) };
+  return { name: parameterNameOf(key), targets: dot < 0 ? aims : selectAims(key.slice(0, dot), aims) };
 }
 
-/** The values for each AIM that gets any. With `declares`, an AIM gets only those that it passes. */
-function shareOut(
+/** Distributes the values of `set` to the AIMs that accept them. Throws if no AIM accepts one of them. */
+function distributeValues(
   set: Values,
   aims: AimNode[],
-  declares: (node: AimNode, name: string) => boolean,
+  accepts: (node: AimNode, name: string) => boolean,
 ): Map<AimNode, Values> {
-  const shares = new Map<AimNode, Values>();
+  const valuesByAim = new Map<AimNode, Values>();
   for (const [key, value] of Object.entries(set)) {
-    const { name, meant } = splitKey(key, aims);
-    const takers = meant.filter((node) => declares(node, name));
-    if (takers.length === 0) {
+    const { name, targets } = splitKey(key, aims);
+    const receivers = targets.filter((node) => accepts(node, name));
+    if (receivers.length === 0) {
       const known = new Set(
-        meant.flatMap(({ declared }) => declared?.parameters.map(({ Name }) => Name) ?? []),
+        targets.flatMap(({ declared }) => declared?.parameters.map(({ Name }) => Name) ?? []),
       );
       throw new InputError(
         `there is no AIM with a parameter "${name}" among those meant. ${suggest(name, known)}`,
       );
     }
-    for (const node of takers) shares.set(node, { ...shares.get(node), [name]: value });
+    for (const node of receivers) valuesByAim.set(node, { ...valuesByAim.get(node), [name]: value });
   }
-  return shares;
+  return valuesByAim;
 }
 
 function replaceAll(
   aims: AimRecord[],
   { aim, implementation, set = {}, cwd = process.cwd() }: Replacement,
 ): Map<AimRecord, AimNode> {
-  const kinds = new Set(aims.map(withoutIndex));
-  if (implementation !== undefined && kinds.size > 1) {
+  const distinctNames = new Set(aims.map(nameWithoutReplica));
+  if (implementation !== undefined && distinctNames.size > 1) {
     throw new InputError(
-      `an implementation replaces one AIM while it runs, and ${aim ?? 'the workflow'} has several. Name one of: ${[...kinds].join(', ')}.`,
+      `an implementation replaces one AIM while it runs, and ${aim ?? 'the workflow'} has several. Name one of: ${[...distinctNames].join(', ')}.`,
     );
   }
   // A new implementation's parameters are not known until it is read.
-  const shares = shareOut(
+  const valuesByAim = distributeValues(
     set,
     aims.map(({ node }) => node),
     implementation === undefined ? hasParameter : () => true,
   );
-  const changed = aims.filter(({ node }) => implementation !== undefined || shares.has(node));
+  const changed = aims.filter(({ node }) => implementation !== undefined || valuesByAim.has(node));
   if (changed.length === 0) throw new InputError('give an implementation, a model or a parameter to swap.');
   return new Map(
-    changed.map((each) => [
-      each,
-      replaceNode(each.node, { implementation, set: shares.get(each.node), cwd }),
+    changed.map((record) => [
+      record,
+      replaceNode(record.node, { implementation, set: valuesByAim.get(record.node), cwd }),
     ]),
   );
 }
 
-/** What each of these AIMs is to become, with its files pinned. A file that was not named stays as it was pinned. */
+/**
+ * The new node for each AIM that changes, with its resources pinned. A resource that the request does not set
+ * keeps its earlier pin.
+ */
 export async function planReplacements(
   aims: AimRecord[],
   replacement: Replacement,
   { options: { access, deployment } }: WorkerRegistry,
 ): Promise<Map<AimRecord, AimNode>> {
   const replacements = replaceAll(aims, replacement);
-  const named = Object.keys(replacement.set ?? {}).map((key) => key.split('.').at(-1));
-  const earlier = new Map([...replacements].map(([{ node }, next]) => [next, node]));
-  const foreign = [...earlier].flat().find(({ program, image }) => program?.protocol === 'worker' || image);
-  if (foreign) {
+  const assigned = Object.keys(replacement.set ?? {}).map(parameterNameOf);
+  const previousOf = new Map([...replacements].map(([{ node }, next]) => [next, node]));
+  const customWorker = [...previousOf]
+    .flat()
+    .find(({ program, image }) => program?.protocol === 'worker' || image);
+  if (customWorker) {
     throw new InputError(
-      `${foreign.implementation} is a worker of its own, which can be swapped only at launch, with --swap, and takes no part in a shadow.`,
+      `${customWorker.implementation} is a worker of its own, which can be swapped only at launch, with --swap, and takes no part in a shadow.`,
     );
   }
-  await access.pin([...earlier.keys()], (next, name) => {
-    const old = earlier.get(next)!;
+  await access.pin([...previousOf.keys()], (next, name) => {
+    const old = previousOf.get(next)!;
     const isSame = old.resources[name]?.absolute === next.resources[name]!.absolute;
-    return isSame && !named.includes(name) ? access.resourcesOf(old)[name] : undefined;
+    return isSame && !assigned.includes(name) ? access.resourcesOf(old)[name] : undefined;
   });
-  await deployment?.supply([...earlier.keys()]);
+  await deployment?.uploadReplacements([...previousOf.keys()]);
   return replacements;
 }
 
 /**
- * A stranger may stand in for an AIM while a parameter of that AIM's is changed. The value is kept in its place, so
- * that the AIM does not come back with an older model than its neighbours'.
+ * Remembers a value that is set while the running implementation lacks that parameter. The next
+ * implementation that has it gets the value, so that an AIM that is swapped back in does not have an older
+ * model than its neighbours.
  */
-export function keepForLater(aims: AimRecord[], { set = {}, cwd = process.cwd() }: Replacement): void {
+export function rememberUnusedValues(
+  aims: AimRecord[],
+  { set = {}, cwd = process.cwd() }: Replacement,
+): void {
   const nodes = aims.map(({ node }) => node);
   for (const [key, value] of Object.entries(set)) {
-    const { name, meant } = splitKey(key, nodes);
-    for (const node of meant) {
+    const { name, targets } = splitKey(key, nodes);
+    for (const node of targets) {
       const { slot } = node;
       if (hasParameter(node, name) || !slot?.parameters.some(({ Name }) => Name === name)) continue;
       node.slot = { ...slot, given: { ...slot.given, [name]: { value, folder: resolve(cwd) } } };
@@ -109,9 +126,9 @@ export function keepForLater(aims: AimRecord[], { set = {}, cwd = process.cwd() 
   }
 }
 
-/** It leaves out the values that are secret for one of these AIMs. */
+/** A line for the log about each value that is set. A value that is secret for any of `nodes` is not shown. */
 export function describeSettings({ set = {} }: Replacement, nodes: AimNode[] = []): string[] {
   const isSecret = (key: string): boolean =>
-    nodes.some((node) => isSecretParameter(node, key.split('.').at(-1)!));
+    nodes.some((node) => isSecretParameter(node, parameterNameOf(key)));
   return Object.entries(set).map(([key, value]) => `Set ${key} to ${isSecret(key) ? 'a secret' : value}.`);
 }

@@ -1,14 +1,14 @@
 import type { TapBatch } from '../../execution/runner/tap.js';
 import { ShadowComparison, type ShadowFindings } from '../../execution/shadow/shadow-comparison.js';
 import type { AimNode } from '../../metadata/graph.js';
-import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
+import { createError, isInputError, messageOf } from '../../platform/errors.js';
 import type { SerialQueue } from '../../platform/serial-queue.js';
 import { withTimeout } from '../../platform/timeout.js';
 import { shadowName } from '../broker/permissions.js';
 import { type Supervisor } from '../supervision/supervisor.js';
 import type { WorkerProcess } from '../supervision/worker-process.js';
 import type { AimRecord } from '../supervision/worker-slot.js';
-import { readyCandidate } from './swap.js';
+import { prepareCandidate } from './swap.js';
 
 export interface ShadowReport extends ShadowFindings {
   aim: string;
@@ -33,7 +33,7 @@ export class Shadow {
   private readonly process: WorkerProcess;
   private findings: ShadowFindings;
   private error: string | undefined;
-  private untap: (() => Promise<void>) | undefined;
+  private removeTap: (() => Promise<void>) | undefined;
   private isOver = false;
   private resolveEnded!: (report: Promise<ShadowReport>) => void;
 
@@ -61,13 +61,13 @@ export class Shadow {
     };
   }
 
-  /** Resolves when the candidate is being given the live AIM's inputs. */
+  /** Resolves once the candidate receives the live AIM's inputs. */
   async start(enqueue: SerialQueue): Promise<void> {
     const { supervisor, process, node } = this;
     const { withSnapshot, tolerance } = this.settings;
     const { startMs } = supervisor.timeouts;
     const setUp = async (): Promise<true> => {
-      await readyCandidate(supervisor, process);
+      await prepareCandidate(supervisor, process);
       const plan = supervisor.registry.planAim(this.aim, node);
       await process.peer.call('shadow', { plan, compared: this.aim.node.outputs, withSnapshot, tolerance });
       return true;
@@ -78,19 +78,19 @@ export class Shadow {
     } catch (error) {
       await process.kill();
       const message = `the shadow of ${node.name} failed to start: ${messageOf(error)}`;
-      throw new (isInputError(error) ? InputError : RunError)(message, { cause: error });
+      throw createError({ message, isInputError: isInputError(error) }, { cause: error });
     }
     process.state = 'running';
-    this.untap = await enqueue(() =>
+    this.removeTap = await enqueue(() =>
       supervisor.directives.addTap({ aim: node.name }, (batch) => this.feed(batch)),
     );
-    if (this.isOver) await this.untap();
+    if (this.isOver) await this.removeTap();
   }
 
   end(): Promise<ShadowReport> {
     if (!this.isOver) {
       this.isOver = true;
-      this.resolveEnded(Promise.all([this.untap?.(), this.process.kill()]).then(() => this.report));
+      this.resolveEnded(Promise.all([this.removeTap?.(), this.process.kill()]).then(() => this.report));
     }
     return this.ended;
   }

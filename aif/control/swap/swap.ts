@@ -1,6 +1,6 @@
 import type { SwapCut, SwapStep } from '../../execution/protocol.js';
 import type { AimNode } from '../../metadata/graph.js';
-import { InputError, isInputError, messageOf, RunError } from '../../platform/errors.js';
+import { createError, isInputError, messageOf, RunError } from '../../platform/errors.js';
 import type { SerialQueue } from '../../platform/serial-queue.js';
 import { withTimeout } from '../../platform/timeout.js';
 import { EXIT_GRACE_MS, type Supervisor } from '../supervision/supervisor.js';
@@ -9,7 +9,7 @@ import type { AimRecord } from '../supervision/worker-slot.js';
 
 export interface SwapResult {
   aims: { name: string; implementation: string; pid: number; keptState: boolean }[];
-  /** For how long the AIMs handled nothing. */
+  /** For how long messages to the swapped AIMs had to wait. */
   heldMs: number;
 }
 
@@ -18,29 +18,32 @@ export interface SwapContext {
   /** Rises with each swap of a run. */
   id: number;
   withSnapshot: boolean;
-  /** Keeps pauses and stops out of the moment of the change. */
+  /** Keeps pauses and stops from running during the switch-over. */
   enqueue: SerialQueue;
-  /** Aborted when the run begins to end, or the swap is called off. */
-  ending: AbortSignal;
-  /** Called when there is no way back, before anything of a new instance's gets out. */
+  /** Aborted when the run begins to end, or the swap is cancelled. */
+  signal: AbortSignal;
+  /** Called once the swap cannot be undone, before any new instance's output is released. */
   onDecided: () => void;
 }
 
-/** Brings a worker with no AIM to the point at which it can take one. */
-export async function readyCandidate(supervisor: Supervisor, process: WorkerProcess): Promise<void> {
+/** Starts a worker that has no AIM yet, up to the point at which it can load one. */
+export async function prepareCandidate(supervisor: Supervisor, process: WorkerProcess): Promise<void> {
   await process.ready;
   await process.peer.call('connect', null);
-  await supervisor.begin(process, 'candidate');
+  await supervisor.activate(process, 'candidate');
 }
 
-/** One AIM's part in a swap. An AIM with a worker to itself gets a new one; any other is replaced within its own. */
-class Change {
+/**
+ * One AIM's part in a swap. An AIM that has a worker to itself gets a new process. Any other is replaced
+ * within its worker.
+ */
+class AimSwap {
   readonly from: WorkerProcess;
   readonly to: WorkerProcess;
   keptState = false;
 
   private readonly step: SwapStep;
-  private cutAt: SwapCut | undefined;
+  private cutPoint: SwapCut | undefined;
 
   constructor(
     readonly aim: AimRecord,
@@ -59,7 +62,7 @@ class Change {
 
   async prepare(): Promise<void> {
     const { supervisor } = this.context;
-    if (this.to !== this.from) await readyCandidate(supervisor, this.to);
+    if (this.to !== this.from) await prepareCandidate(supervisor, this.to);
     await this.to.peer.call('prepare', {
       ...this.step,
       plan: supervisor.registry.planAim(this.aim, this.node),
@@ -67,17 +70,21 @@ class Change {
   }
 
   async listen(): Promise<void> {
-    await this.context.supervisor.directives.tell(this.to);
+    await this.context.supervisor.directives.sendTo(this.to);
     await this.to.peer.call('listen', this.step);
   }
 
   async cut(): Promise<void> {
-    this.cutAt = await this.from.peer.call('cut', { ...this.step, withSnapshot: this.context.withSnapshot });
+    this.cutPoint = await this.from.peer.call('cut', {
+      ...this.step,
+      withSnapshot: this.context.withSnapshot,
+    });
   }
 
+  /** Copies the old instance's state and queues to the new one, which starts but may not send yet. */
   async adopt(): Promise<void> {
     const { supervisor } = this.context;
-    const { handoverBytes, firstPiece } = this.cutAt!;
+    const { handoverBytes, firstPiece } = this.cutPoint!;
     let piece = firstPiece;
     for (let offset = piece.length; offset < handoverBytes; offset += piece.length) {
       await this.to.peer.call('writeHandover', { ...this.step, piece });
@@ -90,25 +97,24 @@ class Change {
     });
   }
 
-  /** There is no way back from here: a failure is that of a live AIM, which restarts from the cut. */
+  /** From here on the swap cannot be undone. A failure is that of a live AIM, which restarts from the cut. */
   async commit(): Promise<void> {
     const { aim, from, to, context } = this;
-    Object.assign(aim, {
-      node: this.node,
-      checkpoint: this.cutAt!.checkpoint,
-      swaps: aim.swaps + 1,
-      isDegraded: false,
-    });
+    aim.node = this.node;
+    aim.checkpoint = this.cutPoint!.checkpoint;
+    aim.swaps++;
+    aim.isDegraded = false;
     if (to !== from) {
       from.reports = undefined;
       to.state = 'running';
-      context.supervisor.install(aim.slot, to);
+      context.supervisor.makeLive(aim.slot, to);
     }
     await context.supervisor.registry.options.deployment?.stateStore.save();
     await to.peer.call('settle', { ...this.step, stands: true });
-    to.peer.call('forget', context.supervisor.registry.gone).catch(() => undefined);
+    to.peer.call('forget', context.supervisor.registry.endedAims).catch(() => undefined);
   }
 
+  /** Runs the old instance's `stop` hook, and ends its process if it had one to itself. */
   async dismiss(): Promise<void> {
     const { stopMs } = this.context.supervisor.timeouts;
     const dismissal = this.from.peer.call('dismiss', { ...this.step, limitMs: stopMs });
@@ -116,96 +122,99 @@ class Change {
     if (this.to !== this.from) await this.from.kill(EXIT_GRACE_MS);
   }
 
-  /** It does not wait for the old worker, which may be the one that is stuck. */
-  async callOff(): Promise<void> {
+  /** This does not wait for the old worker, which may be the one that is stuck. */
+  async rollBack(): Promise<void> {
     this.from.peer.call('settle', { ...this.step, stands: false }).catch(() => undefined);
     if (this.to !== this.from) await this.to.kill();
   }
 }
 
-/** A handler that waits for room cannot end once its reader has been cut, so producers are cut first. */
-function producersFirst(changes: Change[], { registry }: Supervisor): Change[] {
-  const [seen, ordered] = [new Set<string>(), [] as Change[]];
+/**
+ * Sorts the AIMs topologically along lossless links. A handler that waits for room cannot end once its reader
+ * has been cut, so producers are cut first.
+ */
+function producersFirst(swaps: AimSwap[], { registry }: Supervisor): AimSwap[] {
+  const seen = new Set<string>();
+  const ordered: AimSwap[] = [];
   const visit = (name: string): void => {
     if (seen.has(name)) return;
     seen.add(name);
     for (const { from, to, isLossless } of registry.options.links)
       if (isLossless && to.aim === name) visit(from.aim);
-    ordered.push(...changes.filter(({ node }) => node.name === name));
+    ordered.push(...swaps.filter(({ node }) => node.name === name));
   };
-  for (const { node } of changes) visit(node.name);
+  for (const { node } of swaps) visit(node.name);
   return ordered;
 }
 
+/** Runs one step of an AIM's swap with its timeout. A failure is thrown in words for the user. */
+async function runStep(
+  swap: AimSwap,
+  step: 'prepare' | 'listen' | 'cut' | 'adopt',
+  { supervisor, signal }: SwapContext,
+): Promise<void> {
+  const limitMs = step === 'prepare' ? supervisor.timeouts.startMs : supervisor.timeouts.stopMs;
+  const settled = await withTimeout(limitMs, Promise.allSettled([swap[step]()]), signal);
+  signal.throwIfAborted();
+  const outcome = settled?.[0];
+  if (outcome?.status === 'fulfilled') return;
+  const { name } = swap.node;
+  const wording =
+    step === 'cut'
+      ? {
+          failure: `${name} could not be stopped between two messages`,
+          timeout: 'its handler did not end within',
+        }
+      : { failure: `the new ${name} failed to start`, timeout: 'it was not ready after' };
+  const cause: unknown = outcome ? outcome.reason : new Error(`${wording.timeout} ${limitMs / 1000} s`);
+  const message = `${wording.failure}: ${messageOf(cause)}\nNothing was swapped.`;
+  throw createError({ message, isInputError: isInputError(cause) }, { cause });
+}
+
+/** Moves the work from the old instances to the prepared ones. Resolves to how long messages had to wait. */
+async function switchOver(swaps: AimSwap[], context: SwapContext): Promise<number> {
+  const { supervisor } = context;
+  // The run must not count as quiet meanwhile, or a stepped clock would advance, or the run would complete.
+  supervisor.quiescence.isSuspended = true;
+  try {
+    await Promise.all(swaps.map((swap) => runStep(swap, 'listen', context)));
+    const cutAtMs = performance.now();
+    for (const swap of producersFirst(swaps, supervisor)) await runStep(swap, 'cut', context);
+    await Promise.all(swaps.map((swap) => runStep(swap, 'adopt', context)));
+
+    const broken = swaps.find(({ isIntact }) => !isIntact);
+    if (broken) throw new RunError(`${broken.node.name} ended during the swap.\nNothing was swapped.`);
+    context.onDecided();
+    await withTimeout(supervisor.timeouts.stopMs, Promise.allSettled(swaps.map((swap) => swap.commit())));
+    return performance.now() - cutAtMs;
+  } finally {
+    supervisor.quiescence.isSuspended = false;
+    supervisor.requestFreshReports();
+  }
+}
+
 /**
- * Replaces running AIMs, all or none. The new instances set up and subscribe while the old ones work. Each old one
- * then stops between two events and hands over its state, its queues and its place on every link. Only when every
- * new one has started on that does anything of theirs get out. Neighbours take no part, and notice only a pause.
+ * Replaces running AIMs, all or none, by a two-phase commit. The new instances set up and subscribe while the old ones
+ * work. Each old one is then cut: it stops between two events, and hands over its state, its queues and its position on
+ * every link. The new ones' output is released only when all of them have started. Neighbouring AIMs take no part, and
+ * notice only a pause.
  */
 export async function swapAims(
   replacements: Map<AimRecord, AimNode>,
   context: SwapContext,
 ): Promise<SwapResult> {
-  const { supervisor, ending } = context;
-  const { startMs, stopMs } = supervisor.timeouts;
-  ending.throwIfAborted();
-  const changes = [...replacements].map(([aim, node]) => new Change(aim, node, context));
-
-  const attempt = async (change: Change, step: 'prepare' | 'listen' | 'cut' | 'adopt'): Promise<void> => {
-    const limitMs = step === 'prepare' ? startMs : stopMs;
-    const late = step === 'cut' ? 'its handler did not end within' : 'it was not ready after';
-    const outcome = await withTimeout(
-      limitMs,
-      change[step]().then(
-        () => true as const,
-        (error: unknown) => ({ error }),
-      ),
-      ending,
-    );
-    ending.throwIfAborted();
-    if (outcome === true) return;
-    const cause = outcome ? outcome.error : new Error(`${late} ${limitMs / 1000} s`);
-    const { name } = change.node;
-    const what =
-      step === 'cut'
-        ? `${name} could not be stopped between two messages`
-        : `the new ${name} failed to start`;
-    throw new (isInputError(cause) ? InputError : RunError)(
-      `${what}: ${messageOf(cause)}\nNothing was swapped.`,
-      { cause },
-    );
-  };
-
-  const changeOver = async (): Promise<number> => {
-    // No report counts towards quiet meanwhile, so a stepped clock stands still and the run does not complete.
-    supervisor.quiescence.isHeld = true;
-    try {
-      await Promise.all(changes.map((each) => attempt(each, 'listen')));
-      const cutAtMs = performance.now();
-      for (const each of producersFirst(changes, supervisor)) await attempt(each, 'cut');
-      await Promise.all(changes.map((each) => attempt(each, 'adopt')));
-
-      const broken = changes.find(({ isIntact }) => !isIntact);
-      if (broken) throw new RunError(`${broken.node.name} ended during the swap.\nNothing was swapped.`);
-      context.onDecided();
-      await withTimeout(stopMs, Promise.allSettled(changes.map((each) => each.commit())));
-      return performance.now() - cutAtMs;
-    } finally {
-      supervisor.quiescence.isHeld = false;
-      supervisor.watch();
-    }
-  };
-
+  context.signal.throwIfAborted();
+  const swaps = [...replacements].map(([aim, node]) => new AimSwap(aim, node, context));
   let heldMs: number;
   try {
-    await Promise.all(changes.map((each) => attempt(each, 'prepare')));
-    heldMs = await context.enqueue(changeOver);
+    await Promise.all(swaps.map((swap) => runStep(swap, 'prepare', context)));
+    heldMs = await context.enqueue(() => switchOver(swaps, context));
   } catch (error) {
-    await Promise.all(changes.map((each) => each.callOff()));
+    await Promise.all(swaps.map((swap) => swap.rollBack()));
     throw error;
   }
-  await Promise.all(changes.map((each) => each.dismiss()));
-  const aims = changes.map(({ node: { name, implementation = name }, to, keptState }) => {
+  await Promise.all(swaps.map((swap) => swap.dismiss()));
+  const aims = swaps.map(({ node: { name, implementation = name }, to, keptState }) => {
     return { name, implementation, pid: to.pid, keptState };
   });
   return { aims, heldMs };

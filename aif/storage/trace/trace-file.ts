@@ -1,3 +1,7 @@
+import type { McapTypes } from '@mcap/core';
+import type { WireType } from '../../communication/codec/wire-type.js';
+import { Fifo } from '../../communication/fifo.js';
+import type { Graph } from '../../metadata/graph.js';
 import {
   codeOf,
   describeFileError,
@@ -6,10 +10,6 @@ import {
   isInputError,
   messageOf,
 } from '../../platform/errors.js';
-import type { McapTypes } from '@mcap/core';
-import type { WireType } from '../../communication/codec/wire-type.js';
-import { Fifo } from '../../communication/fifo.js';
-import type { Graph } from '../../metadata/graph.js';
 import { notATrace, readRecords } from './mcap-records.js';
 import {
   type Disturbance,
