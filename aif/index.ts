@@ -1,3 +1,4 @@
+// The package's main entry point: the SDK, and the functions that run, inspect and replay workflows from a program.
 export * from './sdk/index.js';
 export { openResource } from './access/pin.js';
 export { type Codec, compileCodec } from './communication/codec/codec.js';

@@ -1,8 +1,10 @@
+// The flat graph that a workflow resolves to. It is plain data, which is sent to workers and stored with a run.
 import type { InputPortSpec } from '../communication/links/input-port.js';
 import type { Link } from '../communication/links/link.js';
 import type { PortSpec } from '../communication/links/output-port.js';
 import type { ParameterEntry } from './descriptor.generated.js';
 
+/** A `realtime` clock follows the wall clock. A `stepped` one is virtual, and advances when no message is in flight. */
 export type ClockMode = 'realtime' | 'stepped';
 
 export type ParameterValue = string | number | boolean;
@@ -30,29 +32,29 @@ export interface AimProgram {
   protocol: 'stdio' | 'worker';
 }
 
-/** Where a remote worker finds an AIM's code: in this archive, or with none in its own copy of the package. */
+/** Where a remote worker finds an AIM's code: `entry` is a path in `archive` or, without one, in the package. */
 export interface ShippedCode {
   entry: string;
   archive?: { hash: string; size: number };
 }
 
-/** How the controller watches over an AIM. A composite hands it down. */
+/** How the controller supervises an AIM. Sub-AIMs inherit these settings from their composite. */
 export interface Supervision {
   restartLimit: number;
   onDegraded: OnDegraded;
-  /** Whether its process gives way to others when the processor is short. */
+  /** Whether its process has a lower CPU priority than others. */
   isLowPriority: boolean;
   /** How often its `period` hook is called. */
   periodMs?: number;
   /** How long it may take over one event. */
   deadlineMs?: number;
-  /** How long it may give no sign of life, in place of the run's default. */
+  /** How long it may be unresponsive before it counts as failed. It overrides the run's default. */
   livenessMs?: number;
   /** How much memory it may take, beyond what an empty worker does. */
   memoryBytes?: number;
-  /** How many processors it may keep busy. Only a container is held to it. */
+  /** How many processors it may keep busy. This is enforced only in a container. */
   cpus?: number;
-  /** What an orchestrator should set aside for it. */
+  /** What an orchestrator such as Kubernetes should reserve for it. */
   requested?: { memoryBytes?: number; cpus?: number };
 }
 
@@ -70,15 +72,15 @@ export interface DeclaredParameters {
 
 /** An AIM's place in a workflow: what any implementation gets there, and what it must offer. */
 export interface Slot {
-  /** The name, the descriptor and the parameters of the AIM that the workflow itself puts here. */
+  /** `name`, `file` and `parameters` are those of the original AIM, which the workflow itself puts here. */
   name: string;
   file?: string;
   parameters: ParameterEntry[];
   declaresPorts: boolean;
   upgradeNote?: string;
-  /** The values from its composite, and from the user. */
+  /** The parameter values from its composite, and from the user. */
   given: Record<string, Binding>;
-  /** The ports that an implementation cannot go without. */
+  /** The ports that every implementation must have. */
   needs: { inputs: string[]; outputs: string[] };
   /** The inputs that a link leads to. */
   fedInputs: string[];
@@ -97,7 +99,7 @@ export interface AimNode extends Supervision {
   shipped?: ShippedCode;
   /** False if its workflow leaves `finish` to other AIMs. */
   mayFinish?: boolean;
-  /** For people: what the user swapped in, or else the AIM's name. */
+  /** For display: what the user swapped in, or else the AIM's name. */
   implementation?: string;
   worker: string;
   replica: { index: number; count: number };
@@ -106,7 +108,7 @@ export interface AimNode extends Supervision {
   resources: Record<string, ResourcePath>;
   inputs: InputPortSpec[];
   outputs: PortSpec[];
-  /** What `replaceNode` works from. The AIMs that the controller provides have neither. */
+  /** `replaceNode` needs this and `declared`. The AIMs that the controller provides have neither. */
   slot?: Slot;
   declared?: DeclaredParameters;
 }
@@ -114,14 +116,17 @@ export interface AimNode extends Supervision {
 /** What the parameters with `IsSecret` are set to. */
 export interface SecretSettings {
   values: string[];
-  /** Of resources, absolute. A path is no secret, but a hash lets a weak one be guessed. */
+  /**
+   * The absolute paths of secret resources. A path is not secret, but the file's hash would let a weak secret be
+   * guessed.
+   */
   paths: string[];
 }
 
 /** A workflow with its composites, replicas and parameters resolved. */
 export interface Graph {
   name: string;
-  /** What `--bus auto` means for it. */
+  /** The bus that `--bus auto` picks for this workflow, if its descriptor names one. */
   bus?: 'inline';
   clock: ClockMode;
   params: Record<string, ParameterValue>;

@@ -1,3 +1,5 @@
+// Loads a workflow in four stages: read its descriptors, instantiate them, apply the user's overrides, and flatten
+// the result to one graph of leaf AIMs.
 import { dirname, resolve } from 'node:path';
 import { InputError, isInputError, messageOf } from '../platform/errors.js';
 import { type AimType, declaredParameters, type SubAim } from './descriptors/aim-type.js';
@@ -12,15 +14,15 @@ import { checkCycles } from './resolve/check-cycles.js';
 import { markFinishers } from './resolve/finishers.js';
 import { type FlatLink, flattenLinks } from './resolve/flatten.js';
 import { inferOpaqueTypes } from './resolve/infer-types.js';
-import { allInstances, type Instance, Instantiator } from './resolve/instantiate.js';
+import { allInstances, type Instance, Instantiator, leavesOf } from './resolve/instantiate.js';
 import { buildPortGraph } from './resolve/port-graph.js';
 import { secretSettings } from './secrets.js';
 import { selectAims, withoutReplicas } from './select-aims.js';
 
 export interface LoadOptions extends Overrides {
-  /** The worker for an AIM, for all AIMs of a composite, or for `*`. It overrules the descriptor. */
+  /** The worker for an AIM, for all AIMs of a composite, or for `*`. It overrides the descriptor. */
   place?: Record<string, string>;
-  /** The only AIMs that may complete the run. It overrules the descriptor. */
+  /** The only AIMs that may complete the run. It overrides the descriptor. */
   finishedBy?: string[];
 }
 
@@ -39,8 +41,8 @@ export interface ResolvedWorkflow {
 function bindSettings(root: AimType, { set = {} }: LoadOptions): Scope {
   const given: Scope = new Map();
   for (const [name, text] of Object.entries(set)) {
-    const isBroken = root.parameters.has(name) && !root.parameters.get(name);
-    if (isAimSetting(name) || isBroken) continue;
+    const hasInvalidRow = root.parameters.has(name) && !root.parameters.get(name);
+    if (isAimSetting(name) || hasInvalidRow) continue;
     try {
       given.set(name, bindSetting(declaredParameters(root), name, text, resolve()));
     } catch (error) {
@@ -58,14 +60,17 @@ function isNamedIn(swap: LoadOptions['swap'] = {}, { entry }: SubAim): boolean {
   return Object.keys(swap).some((pattern) => withoutReplicas(pattern).split('/').at(-1) === entry.Name);
 }
 
-function checkFed({ root, leaves, links }: ResolvedWorkflow): void {
+/** The instances within composites that allow unconnected inputs. */
+function withOpenInputs(instance: Instance): Instance[] {
+  if (instance.type.allowsOpenInputs) return [...allInstances(instance)];
+  return [...instance.children.values()].flat().flatMap(withOpenInputs);
+}
+
+/** Checks that a producer reaches each required input of each leaf, through all the composites around it. */
+function checkInputsConnected({ root, leaves, links }: ResolvedWorkflow): void {
   const fed = new Set(links.map(({ to }) => `${to.aim}//${to.port}`));
-  const excused = (instance: Instance): Instance[] =>
-    instance.type.allowsOpenInputs
-      ? [...allInstances(instance)]
-      : [...instance.children.values()].flat().flatMap(excused);
-  const open = new Set(excused(root));
-  for (const leaf of leaves.filter((other) => !open.has(other))) {
+  const exempt = new Set(withOpenInputs(root));
+  for (const leaf of leaves.filter((other) => !exempt.has(other))) {
     for (const [port, declared] of leaf.type.inputs) {
       if (declared!.entry.IsOptional || fed.has(`${leaf.name}//${port}`)) continue;
       const remedy = 'Connect the port of the composite that leads to it.';
@@ -89,19 +94,19 @@ function instantiate(
   if (loader.findings.errors.length > 0) return undefined;
   const vertices = buildPortGraph(root);
   inferOpaqueTypes(vertices);
-  const leaves = [...allInstances(root)].filter(({ node }) => node);
+  const leaves = leavesOf(root);
   const resolved = { root, leaves, links: flattenLinks(vertices) };
   markFinishers(root, options.finishedBy);
-  checkFed(resolved);
+  checkInputsConnected(resolved);
   checkCycles(resolved.links);
   return resolved;
 }
 
-/** Resolves as much of a workflow as its faults allow. */
-function examine(
+/** Resolves as much of a workflow as its errors allow. `missingLevel` says how a missing sub-AIM is reported. */
+function resolveWorkflow(
   workflow: string,
   options: LoadOptions,
-  missing: keyof Reporter = 'error',
+  missingLevel: keyof Reporter = 'error',
 ): Validation & { resolved?: ResolvedWorkflow } {
   const findings = new FindingCollector();
   const { errors, warnings } = findings;
@@ -120,13 +125,14 @@ function examine(
     if (!isInputError(error)) throw error;
     type.report.error('', messageOf(error));
   }
+  // A sub-AIM with no descriptor is no error if `--swap` gives it an implementation.
   const unswapped =
     resolved?.leaves ?? loader.missingSubAims.filter((subAim) => !isNamedIn(options.swap, subAim));
-  for (const aim of unswapped) reportMissing(aim.type, missing);
+  for (const aim of unswapped) reportMissing(aim.type, missingLevel);
   return { errors, warnings, resolved };
 }
 
-function place({ root, leaves }: ResolvedWorkflow, placement: LoadOptions['place'] = {}): void {
+function applyPlacement({ root, leaves }: ResolvedWorkflow, placement: LoadOptions['place'] = {}): void {
   for (const [pattern, worker] of Object.entries(placement)) {
     try {
       for (const { name, node } of selectAims(pattern, leaves)) node!.worker = worker || name;
@@ -136,37 +142,43 @@ function place({ root, leaves }: ResolvedWorkflow, placement: LoadOptions['place
   }
 }
 
-/** What a run needs beyond a sound descriptor: a value for every required parameter, and code for every leaf. */
-function checkRunnable({ root, leaves }: ResolvedWorkflow): void {
-  const unset = ({ type, scope }: Instance): string[] =>
-    declaredParameters(type)
-      .parameters.filter(isRequired)
-      .map(({ Name }) => Name)
-      .filter((name) => !scope.has(name));
-  for (const name of unset(root))
+function unsetParameters({ type, scope }: Instance): string[] {
+  const required = declaredParameters(type).parameters.filter(isRequired);
+  return required.map(({ Name }) => Name).filter((name) => !scope.has(name));
+}
+
+function checkRequiredParameters(root: Instance): void {
+  const unsetInRoot = unsetParameters(root);
+  for (const name of unsetInRoot)
     root.type.report.error('Parameters', `"${name}" has no default. Give it with --set ${name}=VALUE.`);
-  for (const instance of unset(root).length > 0 ? [] : allInstances(root)) {
+  // The sub-AIMs would only repeat those errors.
+  if (unsetInRoot.length > 0) return;
+  for (const instance of allInstances(root)) {
+    const isOriginalComposite = instance.node === undefined && instance.type === instance.original;
+    if (isOriginalComposite) continue;
     const aim = withoutReplicas(instance.name);
-    const isAsked = instance.node !== undefined || instance.type !== instance.original;
-    for (const name of isAsked ? unset(instance) : []) {
+    for (const name of unsetParameters(instance)) {
       const message = `${aim} got no value for its required parameter "${name}". Give it with --set ${aim}.${name}=VALUE.`;
       instance.type.report.error('Parameters', message);
     }
   }
+}
+
+/** A run needs more than a valid descriptor: a value for every required parameter, and code for every leaf. */
+function checkRunnable({ root, leaves }: ResolvedWorkflow): void {
+  checkRequiredParameters(root);
   for (const { name, type } of leaves) {
-    const fault = type.missing ? undefined : findCodeError(withoutReplicas(name), type);
-    if (fault !== undefined) type.report.error('Implementations', fault);
+    const problem = type.missing ? undefined : findCodeError(withoutReplicas(name), type);
+    if (problem !== undefined) type.report.error('Implementations', problem);
   }
 }
 
 function toGraph({ root, leaves, links }: ResolvedWorkflow): Graph {
+  const clock = root.slot.given['clock']?.value ?? root.scope.get('clock')?.value ?? 'realtime';
   return {
     name: root.original.name,
     bus: root.original.bus,
-    clock: coerce(
-      CLOCK_PARAMETER,
-      root.slot.given['clock']?.value ?? root.scope.get('clock')?.value ?? 'realtime',
-    ) as ClockMode,
+    clock: coerce(CLOCK_PARAMETER, clock) as ClockMode,
     params: valuesOf(root.scope),
     secrets: secretSettings(root),
     inputs: root.inputs.map(({ name, type, typeName, isKeyed, isSecret }) => ({
@@ -184,34 +196,36 @@ function toGraph({ root, leaves, links }: ResolvedWorkflow): Graph {
 
 /** Checks a descriptor and all its sub-AIMs, against the schema and then as a graph. */
 export function validateWorkflow(workflow: string, options: Overrides = {}): Validation {
-  const { errors, warnings } = examine(workflow, options);
+  const { errors, warnings } = resolveWorkflow(workflow, options);
   return { errors, warnings };
 }
 
-function refusal(errors: Finding[]): InputError {
+function toInputError(errors: Finding[]): InputError {
   return new InputError(errors.map(formatFinding).join('\n'));
 }
 
-/** What is known of a workflow's structure. It needs no code, and a missing sub-AIM is only a warning. */
+/** Resolves a workflow's structure, as for a drawing. It needs no code, and a missing sub-AIM is only a warning. */
 export function outlineWorkflow(
   workflow: string,
   options: Overrides,
 ): { resolved: ResolvedWorkflow; warnings: Finding[] } {
-  const { resolved, errors, warnings } = examine(workflow, options, 'warn');
-  if (!resolved || errors.length > 0) throw refusal(errors);
+  const { resolved, errors, warnings } = resolveWorkflow(workflow, options, 'warn');
+  if (!resolved || errors.length > 0) throw toInputError(errors);
   return { resolved, warnings };
 }
 
-/** Resolves a workflow, given by path or built-in name, to one flat graph. Throws an `InputError` with every fault. */
+/**
+ * Resolves a workflow, given by path or built-in name, to one flat graph. Throws an `InputError` with every error.
+ */
 export function loadWorkflow(
   workflow: string,
   options: LoadOptions = {},
 ): { graph: Graph; warnings: Finding[] } {
-  const { resolved, errors, warnings } = examine(workflow, options);
+  const { resolved, errors, warnings } = resolveWorkflow(workflow, options);
   if (resolved) {
-    place(resolved, options.place);
+    applyPlacement(resolved, options.place);
     checkRunnable(resolved);
   }
-  if (!resolved || errors.length > 0) throw refusal(errors);
+  if (!resolved || errors.length > 0) throw toInputError(errors);
   return { graph: toGraph(resolved), warnings };
 }

@@ -5,6 +5,7 @@ import type { ParameterEntry } from './descriptor.generated.js';
 import { withErrorLocation } from './findings.js';
 import type { AimNode, Binding, DeclaredParameters, ParameterValue, ResourcePath, Slot } from './graph.js';
 
+/** The values of one instance's parameters, by name. */
 export type Scope = Map<string, Binding>;
 
 /** Every workflow has this parameter, since the clock belongs to the runtime. */
@@ -33,7 +34,10 @@ function convert({ Type }: ParameterEntry, given: ParameterValue): ParameterValu
   throw new InputError(`must be ${Type === 'integer' ? 'a whole number' : 'a number'}, but is "${text}".`);
 }
 
-/** A value of the parameter's type, from such a value or from text. Throws an `InputError` with no place in it. */
+/**
+ * Converts a value or text to the parameter's type, and checks it. The caller adds the location to any
+ * `InputError`.
+ */
 export function coerce(parameter: ParameterEntry, given: ParameterValue): ParameterValue {
   const { Type, Minimum = -Infinity, Maximum = Infinity, Enum } = parameter;
   const value = convert(parameter, given);
@@ -59,27 +63,31 @@ export function loneReference(value: ParameterValue): string | undefined {
   return referencesIn(value).find((name) => value === `\${${name}}`);
 }
 
-/** A lone `${name}` passes that parameter on as it is, set or not. Inside other text, it is spelled out. */
+/**
+ * Resolves `${name}` references. A lone one passes that parameter on unchanged, and gives undefined if it is unset.
+ * Within other text, a reference is replaced by the parameter's value.
+ */
 export function substitute(value: ParameterValue, scope: Scope, folder: string): Binding | undefined {
   if (typeof value !== 'string') return { value, folder };
   const name = loneReference(value);
   if (name !== undefined) return scope.get(name);
-  const spell = (_: string, inner: string): string => String(scope.get(inner)?.value ?? '');
-  return { value: value.replace(REFERENCE, spell), folder };
+  const lookUp = (_: string, inner: string): string => String(scope.get(inner)?.value ?? '');
+  return { value: value.replace(REFERENCE, lookUp), folder };
 }
 
+/** A `resource` parameter's value is a path, unless it is empty or one of the parameter's built-in names. */
 export function isPath({ Type, Enum }: ParameterEntry, value: ParameterValue): boolean {
   return Type === 'resource' && value !== '' && !Enum?.includes(value);
 }
 
-/** Throws an `InputError` for a path that is not there, with the name that it may be a slip for. */
+/** Throws an `InputError` if the path does not exist, and suggests a built-in name if there are any. */
 export function checkExists({ Enum }: ParameterEntry, { given, absolute }: ResourcePath): void {
   if (existsSync(absolute)) return;
   const names = Enum ? ` Nor is it a built-in name. ${suggest(given, Enum.map(String))}` : '';
   throw new InputError(`"${given}": no such file or folder.${names}`);
 }
 
-/** Checks a value that a user gave in the folder `cwd`. Throws an `InputError` with no place in it. */
+/** Checks a value that a user gave in the folder `cwd`. The caller adds the location to any `InputError`. */
 export function bindSetting(
   { parameters }: DeclaredParameters,
   name: string,
@@ -107,7 +115,7 @@ export function withSetting(
   return { ...slot, given: { ...slot.given, [name]: bindSetting(declared, name, text, cwd) } };
 }
 
-/** The slot's value for each declared parameter, or else its default. Throws an `InputError` if one is refused. */
+/** The slot's value for each declared parameter, or else its default. Throws an `InputError` if one is invalid. */
 export function bindSlot({ given }: Slot, { parameters, folder }: DeclaredParameters): Scope {
   const scope: Scope = new Map();
   for (const parameter of parameters) {

@@ -3,7 +3,7 @@ import type { AimNode, ParameterValue, SecretSettings } from './graph.js';
 import { nodeValues } from './parameters.js';
 import { allInstances, type Instance } from './resolve/instantiate.js';
 
-/** A replacement cannot take back what the AIM that it stands in for declared. */
+/** A parameter stays secret if the original AIM declared it so, whatever its replacement declares. */
 export function isSecretParameter(
   { declared, slot }: Pick<AimNode, 'declared' | 'slot'>,
   name: string,
@@ -13,7 +13,8 @@ export function isSecretParameter(
 }
 
 export function secretSettings(root: Instance): SecretSettings {
-  const [values, paths] = [new Set<string>(), new Set<string>()];
+  const values = new Set<string>();
+  const paths = new Set<string>();
   for (const { type, slot, scope } of allInstances(root)) {
     const declared = declaredParameters(type);
     const { resources } = nodeValues(declared, scope);
@@ -26,7 +27,7 @@ export function secretSettings(root: Instance): SecretSettings {
   return { values: [...values], paths: [...paths] };
 }
 
-/** It goes by value, since a composite may pass a secret on under any name. */
+/** Removes the secret settings. They are matched by value, since a composite may pass a secret on under any name. */
 export function withoutSecrets(
   settings: Record<string, ParameterValue>,
   secrets: SecretSettings | undefined,

@@ -1,4 +1,4 @@
-// All that an AIM's author imports. Each name is defined in the component that it belongs to.
+// The entry point `aif-runtime/sdk`: all that an AIM's author imports. Start with `defineAim` and `Aim`.
 export { InputError, suggest } from '../platform/errors.js';
 export { readToken } from '../access/token.js';
 export { createSerialQueue as takeTurns } from '../platform/serial-queue.js';

@@ -1,4 +1,4 @@
-// For the gateways and the video that come with the package.
+// What the package's own gateways and video streaming need from the runtime. It is not a public entry point.
 export { hasForeignOrigin, hasLoopbackHost, isLoopback, isSameSecret } from '../platform/http/guards.js';
 export { listen, describeListenError } from '../platform/http/listen.js';
 export { respond, servePackageFile } from '../platform/http/pages.js';

@@ -1,4 +1,4 @@
-// For programs that work on what runs leave behind, such as a trainer. An AIM needs none of this.
+// What the package's own commands, such as `aif train`, need from the runtime. It is not a public entry point.
 import type { RunOptions, WorkflowRun } from '../control/workflow-run.js';
 
 export { openResource } from '../access/pin.js';

@@ -72,7 +72,9 @@ export const load: LoadHook = async (url, context, next) => {
     edition.isStale ||= loaded.format === 'commonjs';
     return loaded;
   }
-  // Sucrase keeps every line where it was, so errors need no source map.
+  // Sucrase keeps every line where it was, so an AIM's stack traces are right without source maps. esbuild, which
+  // bundles games, prints the code anew (one file of 151 lines became 88), and source maps can only be switched on
+  // for the whole process, which may be a user's own program.
   const { transform } = await import('sucrase');
   const options = { filePath, disableESTransforms: true };
   const { code } = transform(await readFile(filePath, 'utf8'), { ...options, transforms: ['typescript'] });

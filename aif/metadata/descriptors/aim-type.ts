@@ -13,7 +13,7 @@ export interface DeclaredPort {
   type: WireType;
 }
 
-/** Undefined marks a name whose row has had its own error, so that whatever refers to it adds none. */
+/** A name maps to undefined if its row has an error, so that references to the name cause no further errors. */
 export type ByName<T> = Map<string, T | undefined>;
 
 export interface SubAim {
@@ -29,17 +29,17 @@ export interface LinkRow {
 
 export type DeclaredPorts = Pick<AimType, 'inputs' | 'outputs'>;
 
-/** One descriptor, read and checked, with its sub-AIMs found. Instances are made from it by `flatten`. */
+/** One descriptor, read and checked, with its sub-AIMs found. `Instantiator` makes instances of it. */
 export interface AimType {
   file: string;
-  /** The file that gives this AIM when it is swapped in. */
+  /** The file to load in order to swap this AIM back in. */
   origin?: string;
   name: string;
   report: Reporter;
   parameters: ByName<ParameterEntry>;
   inputs: ByName<DeclaredPort>;
   outputs: ByName<DeclaredPort>;
-  /** If not, its ports are whatever its place in a composite gives it. */
+  /** If false, the AIM's ports are inferred from the links of its composite. */
   declaresPorts: boolean;
   subAims: ByName<SubAim>;
   links: LinkRow[];
@@ -51,12 +51,14 @@ export interface AimType {
   upgradeNote?: string;
   finishedBy?: string[];
   isComposite: boolean;
-  /** Absolute. */
+  /** The absolute path of its JavaScript or TypeScript module. */
   module: string | undefined;
   program: AimProgram | undefined;
   image?: string;
   supervision: Partial<Supervision>;
-  /** Set if it stands in for a descriptor that was not found. This is an error of its composite, unless it is swapped. */
+  /**
+   * Set on a stub for a descriptor that was not found. That is an error of its composite, unless it is swapped out.
+   */
   missing?: Problem;
 }
 

@@ -10,7 +10,10 @@ function isModule({ BinaryName = '', Protocol }: ImplementationEntry): boolean {
   return Protocol === undefined && /\.[cm]?[jt]s$/.test(BinaryName);
 }
 
-/** The first module, or else the first program. Published descriptors also list firmware for other machines. */
+/**
+ * Picks from `Implementations` the first module, or else the first program. Other entries are skipped, because
+ * published descriptors also list firmware for other machines.
+ */
 export function chooseCode(
   entries: ImplementationEntry[],
   folder: string,
@@ -39,7 +42,7 @@ export function localCode({
   return image !== undefined || program?.isImage ? undefined : (module ?? program?.file);
 }
 
-/** Why a leaf cannot be started, if it cannot. */
+/** Why a leaf cannot be started, or undefined if it can. */
 export function findCodeError(name: string, { module, program, image, shape }: AimType): string | undefined {
   if (shape === 'framework')
     return 'this describes an AI framework, which cannot be run. Give a workflow or an AIM.';

@@ -1,30 +1,31 @@
-import { formatType, type WireType } from '../../communication/codec/wire-type.js';
+import { formatType, type WireField, type WireType } from '../../communication/codec/wire-type.js';
 import type { PortSpec } from '../../communication/links/output-port.js';
 import { isOpaque } from './opaque-type.js';
 
-function brief(type: WireType): string {
+function formatShortened(type: WireType): string {
   const text = formatType(type);
   return text.length > 80 ? `${text.slice(0, 77)}...` : text;
 }
 
-/** Where two types first part, such as `at .x, float32 against float64`. */
+function describeField(field: WireField | undefined): string {
+  return field ? `the field "${field.name}"` : 'no field';
+}
+
+/** The first place at which two types differ, such as `at .x, float32 against float64`. */
 function firstDifference(a: WireType, b: WireType, path = ''): string {
   if (a.kind === 'array' && b.kind === 'array') return firstDifference(a.element, b.element, `${path}[]`);
   const place = path && `at ${path}, `;
   if ('fields' in a && 'fields' in b && a.kind === b.kind) {
     for (let at = 0; at < Math.max(a.fields.length, b.fields.length); at++) {
-      const [ours, theirs] = [a.fields[at], b.fields[at]];
-      if (!ours || ours.name !== theirs?.name) {
-        const [one, other] = [ours, theirs].map((field) =>
-          field ? `the field "${field.name}"` : 'no field',
-        );
-        return `${place}${one} against ${other}`;
-      }
+      const ours = a.fields[at];
+      const theirs = b.fields[at];
+      if (!ours || ours.name !== theirs?.name)
+        return `${place}${describeField(ours)} against ${describeField(theirs)}`;
       if (formatType(ours.type) !== formatType(theirs.type))
         return firstDifference(ours.type, theirs.type, `${path}.${ours.name}`);
     }
   }
-  return `${place}${brief(a)} against ${brief(b)}`;
+  return `${place}${formatShortened(a)} against ${formatShortened(b)}`;
 }
 
 /** How two types differ, if they do. An opaque type fits any structure, and an opaque type that shares an id. */
@@ -37,12 +38,15 @@ export function typeDifference(a: WireType, b: WireType): string | undefined {
   return firstDifference(a, b);
 }
 
-/** A port with an opaque type is keyed or not as its peer is. */
+/**
+ * Whether only one of the ports is keyed. A port of opaque type takes its keying from the port that it is linked
+ * to.
+ */
 export function differInKeys(a: PortSpec, b: PortSpec): boolean {
   return a.isKeyed !== b.isKeyed && !isOpaque(a.type) && !isOpaque(b.type);
 }
 
-/** Why a link between these ports cannot work, if it cannot. */
+/** Why these ports cannot be linked, or undefined if they can. */
 export function linkMismatch(
   from: PortSpec,
   to: PortSpec,

@@ -25,7 +25,7 @@ import { stubType } from './stub-type.js';
 import { readSupervision } from './supervision.js';
 import { TypeTable } from './type-table.js';
 
-/** Far past real use; it keeps a chain of generated files from overflowing the stack. */
+/** This is far beyond any real use. It keeps a chain of generated files from overflowing the stack. */
 const MAX_NESTING = 500;
 
 function addOnce<T>(
@@ -74,6 +74,7 @@ function readPorts(descriptor: CheckedDescriptor, types: TypeTable, report: Repo
       );
     }
   }
+  // The direction of an invalid row is unknown, so its name is marked as invalid in both.
   for (const { name, entry } of rows) {
     if (entry || name === undefined) continue;
     for (const ports of [inputs, outputs]) if (!ports.has(name)) ports.set(name, undefined);
@@ -83,23 +84,26 @@ function readPorts(descriptor: CheckedDescriptor, types: TypeTable, report: Repo
 
 /** Checks what a composite passes to one of its sub-AIMs. */
 function checkArguments({ path, entry, type }: SubAim, { parameters, report }: AimType): void {
-  const check = (place: string, value: ParameterValue | undefined, parameter?: ParameterEntry): void => {
+  const check = (location: string, value: ParameterValue | undefined, parameter?: ParameterEntry): void => {
     if (value === undefined) return;
     const references = referencesIn(value);
     for (const name of references.filter((other) => !parameters.has(other))) {
-      report.error(place, `this file declares no parameter "${name}". ${suggest(name, parameters.keys())}`);
+      report.error(
+        location,
+        `this file declares no parameter "${name}". ${suggest(name, parameters.keys())}`,
+      );
     }
-    if (parameter && references.length === 0) checkValue(parameter, value, place, report);
+    if (parameter && references.length === 0) checkValue(parameter, value, location, report);
   };
   check(`${path}.Replicas`, entry.Replicas, REPLICAS);
   check(`${path}.Worker`, entry.Worker);
   const given = entry.Parameters ?? {};
   for (const [name, value] of Object.entries(given)) {
-    const place = `${path}.Parameters.${name}`;
-    if (type.parameters.has(name)) check(place, value, type.parameters.get(name));
+    const location = `${path}.Parameters.${name}`;
+    if (type.parameters.has(name)) check(location, value, type.parameters.get(name));
     else
       report.error(
-        place,
+        location,
         `${entry.Name} has no parameter "${name}". ${suggest(name, type.parameters.keys())}`,
       );
   }
@@ -121,7 +125,8 @@ function subAimFile(path: string, composite: AimType): string {
 export class TypeLoader {
   private readonly loaded = new Map<string, AimType | undefined>();
   private readonly verified = new Set<string | undefined>();
-  private readonly open: string[] = [];
+  /** The files that are being read, outermost first. */
+  private readonly loading: string[] = [];
   readonly locator: Locator;
   /** The sub-AIMs whose descriptors were not found. */
   readonly missingSubAims: SubAim[] = [];
@@ -135,9 +140,9 @@ export class TypeLoader {
 
   load(file: string, shownAs = displayPath(file)): AimType | undefined {
     if (!this.loaded.has(file)) {
-      this.open.push(file);
+      this.loading.push(file);
       this.loaded.set(file, this.read(file, this.findings.reporterFor(shownAs)));
-      this.open.pop();
+      this.loading.pop();
     }
     return this.loaded.get(file);
   }
@@ -155,7 +160,8 @@ export class TypeLoader {
     const { shape, json, templates, report } = normalise(parsed, fileReport);
     const descriptor = checkDescriptor(json, report, templates);
     if (!descriptor) return undefined;
-    const [subAims, links] = [descriptor.rows('SubAIMs'), descriptor.rows('Topology')];
+    const subAims = descriptor.rows('SubAIMs');
+    const links = descriptor.rows('Topology');
     const types = new TypeTable(file, descriptor, report, this.findings, { namesAreIds: shape === 'v3' });
     const implementations = descriptor.rows('Implementations').flatMap(({ entry }) => entry ?? []);
     const type: AimType = {
@@ -194,8 +200,8 @@ export class TypeLoader {
     }
     if (shape === 'v3') type.links = resolveLabels(type, descriptor, types);
     if (shape === 'zephyr') Object.assign(type, resolveChannels(type));
-    const sound = new Set(type.links.map(({ path }) => path));
-    if (type.isComposite) checkTopology(type, { hasEveryLink: sound.size === links.length });
+    const validRows = new Set(type.links.map(({ path }) => path));
+    if (type.isComposite) checkTopology(type, { hasEveryLink: validRows.size === links.length });
     return type;
   }
 
@@ -214,22 +220,21 @@ export class TypeLoader {
       this.missingSubAims.push(subAim);
       return subAim;
     }
-    if (entry.Path === undefined && !isDescriptor(file))
-      return {
-        path,
-        entry,
-        type: { ...stubType(name, entry, parent), origin: file, ...chooseCode([{ BinaryName: file }], '') },
-      };
-    const fault = this.nestingFault(file);
-    if (fault !== undefined) parent.report.error(path, fault);
-    const type = fault === undefined ? this.load(file) : undefined;
+    // An installed AIM may be a bare file of code, with no descriptor.
+    if (entry.Path === undefined && !isDescriptor(file)) {
+      const code = chooseCode([{ BinaryName: file }], '');
+      return { path, entry, type: { ...stubType(name, entry, parent), origin: file, ...code } };
+    }
+    const problem = this.checkNesting(file);
+    if (problem !== undefined) parent.report.error(path, problem);
+    const type = problem === undefined ? this.load(file) : undefined;
     return type && { path, entry, type };
   }
 
-  private nestingFault(file: string): string | undefined {
-    if (this.open.length > MAX_NESTING) return `composites nest deeper than ${MAX_NESTING}.`;
-    if (!this.open.includes(file)) return undefined;
-    const loop = [...this.open.slice(this.open.indexOf(file)), file].map(displayPath);
+  private checkNesting(file: string): string | undefined {
+    if (this.loading.length > MAX_NESTING) return `composites nest deeper than ${MAX_NESTING}.`;
+    if (!this.loading.includes(file)) return undefined;
+    const loop = [...this.loading.slice(this.loading.indexOf(file)), file].map(displayPath);
     return `a composite cannot contain itself: ${loop.join(' -> ')}.`;
   }
 }

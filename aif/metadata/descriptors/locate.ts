@@ -8,9 +8,10 @@ import { displayPath, FindingCollector } from '../findings.js';
 import { identifierName } from '../shapes/identifier.js';
 import { readJsonFile } from './read-descriptor.js';
 
-/** Larger files in a folder are taken to be data. One can still be named by `Path`. */
-const MAX_SIFTED_BYTES = 1024 * 1024;
+/** A folder search skips larger files, which are taken to be data. `Path` can still name one. */
+const MAX_INDEXED_BYTES = 1024 * 1024;
 
+/** Infinity if the path is not a file. */
 function sizeOfFile(path: string): number {
   try {
     const info = statSync(path);
@@ -64,32 +65,33 @@ export class Locator {
 
   /** Looks beside `composite`, then beside the workflow, then among the installed and the built-in AIMs. */
   find(name: string, composite: string): string {
-    const near = [dirname(composite), this.workflowFolder];
+    const nearbyFolders = [dirname(composite), this.workflowFolder];
     const file =
-      this.within(near[0]!, name, composite) ??
-      this.within(near[1]!, name, composite) ??
+      this.findIn(dirname(composite), name, composite) ??
+      this.findIn(this.workflowFolder, name, composite) ??
       this.installed(name, composite) ??
       this.builtIn(name, composite);
     if (file !== undefined) return file;
+    // Only the composite itself has this name. The loader then reports that it contains itself.
     if (this.index(dirname(composite)).get(name)) return composite;
-    const beside = near
+    const beside = nearbyFolders
       .flatMap((folder) => [...this.index(folder)])
       .filter(([, files]) => !files.includes(composite));
-    const meant = nearest(name, [...beside.map(([other]) => other), ...this.sharedNames()]);
+    const suggestion = nearest(name, [...beside.map(([other]) => other), ...this.sharedNames()]);
     throw new InputError(
       `no AIM "${name}" was found beside this file, or among the installed and built-in ones. ` +
-        (meant === undefined ? '' : `Did you mean "${meant}"? `) +
+        (suggestion === undefined ? '' : `Did you mean "${suggestion}"? `) +
         'Put its descriptor beside this file, or give it an implementation with --swap.',
     );
   }
 
   installed(name: string, except?: string): string | undefined {
     const file = findInstalled(name);
-    return file !== undefined && file !== except ? file : this.within(join(aifHome(), 'aims'), name, except);
+    return file !== undefined && file !== except ? file : this.findIn(join(aifHome(), 'aims'), name, except);
   }
 
   builtIn(name: string, except?: string): string | undefined {
-    return this.within(packagePath('aims'), name, except);
+    return this.findIn(packagePath('aims'), name, except);
   }
 
   /** The AIMs that any workflow can use. */
@@ -98,7 +100,7 @@ export class Locator {
     return [...installedNames(), ...folders.flatMap((folder) => [...this.index(folder).keys()])];
   }
 
-  private within(folder: string, name: string, except: string | undefined): string | undefined {
+  private findIn(folder: string, name: string, except: string | undefined): string | undefined {
     const files = (this.index(folder).get(name) ?? []).filter((file) => file !== except);
     if (files.length < 2) return files[0];
     const chosen = files.find((file) => stem(file) === name.toLowerCase());
@@ -108,6 +110,7 @@ export class Locator {
     );
   }
 
+  /** The descriptor files in a folder, by the name of the AIM that each defines. */
   private index(folder: string): Map<string, string[]> {
     let index = this.folders.get(folder);
     if (index) return index;
@@ -115,9 +118,9 @@ export class Locator {
     const ignored = new FindingCollector().reporterFor('');
     for (const entry of entriesOf(folder)) {
       const file = isDescriptor(entry) ? join(folder, entry) : join(folder, entry, 'aim.json');
-      if (sizeOfFile(file) > MAX_SIFTED_BYTES) continue;
+      if (sizeOfFile(file) > MAX_INDEXED_BYTES) continue;
       const descriptor = readJsonFile(file, ignored) as Partial<Descriptor> | null | undefined;
-      // A file that does not parse goes by its own name, so that its fault is shown to whoever asks for it.
+      // A file that does not parse is listed under its own name, so that whoever asks for that AIM sees its error.
       const name =
         descriptor === undefined ? basename(entry, '.json') : identifierName(descriptor?.Identifier);
       if (name !== undefined) index.set(name, [...(index.get(name) ?? []), file]);

@@ -14,7 +14,7 @@ export function isOpaque(type: WireType): type is OpaqueType {
   return 'ids' in type;
 }
 
-/** Stands between the ids in the text of an opaque type. */
+/** The separator of the ids in the text of an opaque type. */
 export const ALTERNATIVE = ' or ';
 
 /** MPAI's id of a data type, such as `OSD-TXO-V1.5`, or the address of its schema. */

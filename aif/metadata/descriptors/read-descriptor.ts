@@ -5,6 +5,7 @@ import { compileSchema, type SchemaProblem } from '../../platform/json/schema.js
 import { readPackageJson } from '../../platform/paths.js';
 import type { Descriptor } from '../descriptor.generated.js';
 import type { Reporter } from '../findings.js';
+import { isObject } from '../shapes/json-object.js';
 
 const FORMAT_VERSION = 1;
 
@@ -28,13 +29,16 @@ export interface DescriptorRow<Entry> {
 
 export type DescriptorRows<Field extends ListField> = DescriptorRow<NonNullable<Descriptor[Field]>[number]>[];
 
-/** The sound parts of a descriptor, so that one fault does not hide the others. */
+/**
+ * The valid parts of a descriptor. Invalid fields and rows read as undefined, so that one error does not hide
+ * others.
+ */
 export interface CheckedDescriptor {
   field: <Field extends keyof Descriptor>(name: Field) => Descriptor[Field] | undefined;
   rows<Field extends ListField>(name: Field): DescriptorRows<Field>;
 }
 
-let check: ((value: unknown) => SchemaProblem[]) | undefined;
+let checkSchema: ((value: unknown) => SchemaProblem[]) | undefined;
 
 export function readJsonFile(file: string, report: Reporter): unknown {
   try {
@@ -51,35 +55,34 @@ export function readJsonFile(file: string, report: Reporter): unknown {
 }
 
 /**
- * Checks a JSON value against the descriptor schema, but for the rows at the paths in `templates`. An unknown field is
- * a warning, since published files have them.
+ * Checks a JSON value against the descriptor schema, except for the rows at the paths in `templates`. An unknown
+ * field is only a warning, since published files have them.
  */
 export function checkDescriptor(
   value: unknown,
   report: Reporter,
   templates = new Set<string>(),
 ): CheckedDescriptor | undefined {
-  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
   const descriptor = value as Descriptor;
-  if (isObject && Number(descriptor.FormatVersion) > FORMAT_VERSION) {
+  if (isObject(value) && Number(descriptor.FormatVersion) > FORMAT_VERSION) {
     report.error('FormatVersion', `this release reads version ${FORMAT_VERSION} at most. Upgrade aif.`);
     return undefined;
   }
-  check ??= compileSchema(readPackageJson('schemas/descriptor.schema.json') as object);
-  const broken = new Set<string>();
-  for (const { path, message, unknownField } of check(value)) {
+  checkSchema ??= compileSchema(readPackageJson('schemas/descriptor.schema.json') as object);
+  const invalidPaths = new Set<string>();
+  for (const { path, message, unknownField } of checkSchema(value)) {
     if (templates.has(path)) continue;
     if (unknownField) {
-      const meant = nearest(unknownField.name, unknownField.known);
-      const hint = meant ? ` Did you mean "${meant}"?` : '';
+      const suggestion = nearest(unknownField.name, unknownField.known);
+      const hint = suggestion ? ` Did you mean "${suggestion}"?` : '';
       report.warn(path, `"${unknownField.name}" is not a known field, and is ignored.${hint}`);
     } else {
       report.error(path, message);
-      broken.add(path.split('.')[0]!);
+      invalidPaths.add(path.split('.')[0]!);
     }
   }
-  if (!isObject) return undefined;
-  const field: CheckedDescriptor['field'] = (name) => (broken.has(name) ? undefined : descriptor[name]);
+  if (!isObject(value)) return undefined;
+  const field: CheckedDescriptor['field'] = (name) => (invalidPaths.has(name) ? undefined : descriptor[name]);
   return {
     field,
     rows: <Field extends ListField>(list: Field) =>
@@ -90,7 +93,7 @@ export function checkDescriptor(
         return {
           path,
           name: typeof name === 'string' ? name : undefined,
-          entry: broken.has(path) ? undefined : entry,
+          entry: invalidPaths.has(path) ? undefined : entry,
         };
       }),
   };

@@ -4,7 +4,7 @@ import type { DescriptorRows } from './read-descriptor.js';
 
 /** Below this, a JavaScript worker's garbage alone would pass the limit. Microcontrollers' descriptors have less. */
 const MIN_MEMORY_BYTES = 32e6;
-/** The least that Docker takes. */
+/** The smallest limit that Docker accepts. */
 const MIN_CPUS = 0.01;
 
 /** Bytes, from a number or from text such as "50000", "256_MB", "0.1 GB" or "512Mi". */
@@ -26,11 +26,11 @@ function readMemory(
   if (given === undefined || given === '') return undefined;
   const bytes = parseMemory(given);
   if (bytes !== undefined && bytes >= MIN_MEMORY_BYTES) return bytes;
-  const fault =
+  const problem =
     bytes === undefined
       ? `${JSON.stringify(given).slice(0, 60)} is not an amount of memory`
       : `${bytes} bytes is less than a worker can be held to (${MIN_MEMORY_BYTES / 1e6} MB)`;
-  report.warn(`${path}.Maximum`, `${fault}, so there is no limit. Write one such as "256_MB".`);
+  report.warn(`${path}.Maximum`, `${problem}, so there is no limit. Write one such as "256_MB".`);
   return undefined;
 }
 
@@ -49,8 +49,8 @@ function readCpus(
   const given = entry?.['Maximum'];
   const cpus = parseCpus(given);
   if (cpus !== undefined || given === undefined || given === '') return cpus;
-  const fault = `${JSON.stringify(given).slice(0, 60)} is not a number of processors`;
-  report.warn(`${path}.Maximum`, `${fault}, so there is no limit. Write one such as "2" or "0.5".`);
+  const problem = `${JSON.stringify(given).slice(0, 60)} is not a number of processors`;
+  report.warn(`${path}.Maximum`, `${problem}, so there is no limit. Write one such as "2" or "0.5".`);
   return undefined;
 }
 

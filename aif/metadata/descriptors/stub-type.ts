@@ -4,8 +4,8 @@ import { loneReference } from '../parameters.js';
 import { type AimType, blankType, type ByName, type DeclaredPort } from './aim-type.js';
 import { opaqueType } from './opaque-type.js';
 
-/** The type with the ports that a composite's links give to its sub-AIM `name`. */
-export function withImpliedPorts(type: AimType, name: string, { links }: AimType): AimType {
+/** A copy of `type` with the ports that a composite's links imply for its sub-AIM `name`. */
+function withImpliedPorts(type: AimType, name: string, { links }: AimType): AimType {
   const implied = (Direction: 'Input' | 'Output'): ByName<DeclaredPort> => {
     const ports: ByName<DeclaredPort> = new Map();
     for (const { path, entry } of links) {
@@ -23,12 +23,15 @@ export function withImpliedPorts(type: AimType, name: string, { links }: AimType
 }
 
 function impliedParameter(Name: string, value: ParameterValue, { parameters }: AimType): ParameterEntry {
-  const { Type = typeof value as ParameterEntry['Type'], Enum } =
-    parameters.get(loneReference(value) ?? '') ?? {};
-  return { Name, Type, Enum, IsOptional: true };
+  const referenced = parameters.get(loneReference(value) ?? '');
+  const Type = referenced?.Type ?? (typeof value as ParameterEntry['Type']);
+  return { Name, Type, Enum: referenced?.Enum, IsOptional: true };
 }
 
-/** All that a composite says of a sub-AIM that has no descriptor. It is enough to draw it, or to give it code. */
+/**
+ * A stub for a sub-AIM that has no descriptor, inferred from its composite. That is enough to draw it, or to swap
+ * code in.
+ */
 export function stubType(
   name: string,
   entry: SubAimEntry,

@@ -37,7 +37,7 @@ export function overrideSupervision(base: Supervision, own: Partial<Supervision>
   };
 }
 
-/** A replacement keeps the slot's supervision, but for what it declares itself. */
+/** A replacement inherits the slot's supervision, except for what it declares itself. */
 export function supervisionInSlot(slot: Slot, { origin, supervision }: AimType): Supervision {
   return overrideSupervision(slot.supervision, origin === slot.file ? {} : supervision);
 }

@@ -15,8 +15,8 @@ import {
   readJsonFile,
 } from './read-descriptor.js';
 
-/** Thrown past a type that has had its own error, so that its users add none. */
-class Reported extends Error {}
+/** Thrown for a type whose error has been reported, so that the types that use it cause no further errors. */
+class AlreadyReported extends Error {}
 
 interface Definition {
   row: DescriptorRow<TypeEntry>;
@@ -35,7 +35,8 @@ function libraryFile(name: string, importer: string): string {
 export class TypeTable {
   private readonly definitions = new Map<string, Definition>();
   private depth = 0;
-  private lacksLibrary = false;
+  /** Set if an import failed. Errors in types are then not reported, since they may only follow from that. */
+  private hasFailedImport = false;
 
   constructor(
     file: string,
@@ -49,17 +50,17 @@ export class TypeTable {
       try {
         if (entry !== undefined) this.import(libraryFile(entry, file), findings);
       } catch (error) {
-        this.lacksLibrary = true;
+        this.hasFailedImport = true;
         report.error(path, messageOf(error));
       }
     }
     this.define(descriptor, report);
-    for (const name of this.definitions.keys()) this.attempt(() => this.resolve(name), '', report);
+    for (const name of this.definitions.keys()) this.reportingErrors(() => this.resolve(name), '', report);
   }
 
-  /** The type that an expression stands for. A fault is reported, and gives undefined. */
+  /** The type that an expression stands for. If it has an error, this reports it and returns undefined. */
   parse(text: string, path: string, report: Reporter): WireType | undefined {
-    return this.attempt(() => this.parseOrThrow(text), path, report);
+    return this.reportingErrors(() => this.parseOrThrow(text), path, report);
   }
 
   private import(file: string, findings: FindingCollector): void {
@@ -70,7 +71,7 @@ export class TypeTable {
         ? undefined
         : checkDescriptor({ Identifier: { Specification: {} }, ...library }, report);
     if (descriptor) this.define(descriptor, report);
-    else this.lacksLibrary = true;
+    else this.hasFailedImport = true;
   }
 
   private define(descriptor: CheckedDescriptor, report: Reporter): void {
@@ -82,11 +83,15 @@ export class TypeTable {
     }
   }
 
-  private attempt(action: () => WireType | undefined, path: string, report: Reporter): WireType | undefined {
+  private reportingErrors(
+    action: () => WireType | undefined,
+    path: string,
+    report: Reporter,
+  ): WireType | undefined {
     try {
       return action();
     } catch (error) {
-      if (!(error instanceof Reported || this.lacksLibrary)) report.error(path, messageOf(error));
+      if (!(error instanceof AlreadyReported || this.hasFailedImport)) report.error(path, messageOf(error));
       return undefined;
     }
   }
@@ -98,7 +103,8 @@ export class TypeTable {
     try {
       return named ?? parseType(text, scope);
     } catch (error) {
-      if (!this.options.namesAreIds || error instanceof Reported || !/^[^{[]+$/.test(text)) throw error;
+      if (!this.options.namesAreIds || error instanceof AlreadyReported || !/^[^{[]+$/.test(text))
+        throw error;
       return opaqueType(text.split(ALTERNATIVE));
     }
   }
@@ -116,10 +122,10 @@ export class TypeTable {
       definition.state = 'resolving';
       this.depth++;
       const build = (): WireType => (typeof Type === 'string' ? this.parseOrThrow(Type) : jsonType(Type));
-      definition.state = this.attempt(build, `${row.path}.Type`, report) ?? 'broken';
+      definition.state = this.reportingErrors(build, `${row.path}.Type`, report) ?? 'broken';
       this.depth--;
     }
-    if (definition.state === 'broken') throw new Reported();
+    if (definition.state === 'broken') throw new AlreadyReported();
     return definition.state;
   }
 }

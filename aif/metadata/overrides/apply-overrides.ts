@@ -9,7 +9,7 @@ import { selectNames } from '../select-aims.js';
 import { fitToSlot } from './fit-to-slot.js';
 import { loadImplementation } from './load-implementation.js';
 
-/** One `--swap` or `--set`, to be applied to each instance that `pattern` means. */
+/** One `--swap` or `--set`, to be applied to each instance that `pattern` matches. */
 interface Override {
   flag: string;
   pattern: string;
@@ -64,7 +64,10 @@ function select(pattern: string, root: Instance): Instance[] {
   return instances.filter(({ name }) => names.has(name));
 }
 
-/** A pattern that means nothing yet goes last, as it may mean part of a composite that is still to be swapped in. */
+/**
+ * A pattern that matches nothing yet goes last, since it may match part of a composite that is still to be swapped
+ * in.
+ */
 function depthOf({ pattern }: Override, root: Instance): number {
   try {
     return select(pattern, root)[0]!.name.split('/').length;
@@ -74,8 +77,8 @@ function depthOf({ pattern }: Override, root: Instance): number {
 }
 
 /**
- * Changes the instances below `root`, and stops at the first fault. The outermost go first, since a change to a
- * composite makes all within it anew.
+ * Applies `--swap` and `--set AIM.NAME` to the instances below `root`, and stops at the first error. The outermost
+ * go first, because a change to a composite rebuilds everything within it.
  */
 export function applyOverrides(
   root: Instance,
@@ -96,8 +99,8 @@ export function applyOverrides(
   };
   while (pending.length > 0) {
     const depths = pending.map((override) => depthOf(override, root));
-    const least = Math.min(...depths);
-    const level = pending.filter((_, at) => depths[at] === least);
+    const minDepth = Math.min(...depths);
+    const level = pending.filter((_, at) => depths[at] === minDepth);
     for (const override of level) {
       pending.splice(pending.indexOf(override), 1);
       attempt(override.flag, () => {
@@ -107,7 +110,7 @@ export function applyOverrides(
         }
       });
     }
-    // Only now, since a `--set` may mend a value that the replacement would refuse.
+    // Rebuild only after the whole level, since a `--set` may correct a value that the replacement would refuse.
     for (const [instance, flag] of changed) attempt(flag, () => instantiator.remake(instance));
     changed.clear();
   }

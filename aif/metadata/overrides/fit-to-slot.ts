@@ -8,6 +8,7 @@ import {
 } from '../descriptors/aim-type.js';
 import { differInKeys, typeDifference } from '../descriptors/compare-ports.js';
 import { isOpaque } from '../descriptors/opaque-type.js';
+import { formatUpgradeNotes } from '../findings.js';
 import type { Slot } from '../graph.js';
 
 const SIDES = [
@@ -15,57 +16,71 @@ const SIDES = [
   ['outputs', 'output'],
 ] as const;
 
-function differences(port: DeclaredPort, own: DeclaredPort, title: string): string[] {
-  const [wanted, offered] = [portSpec(port), portSpec(own)];
-  const difference = typeDifference(offered.type, wanted.type);
+function comparePort(port: DeclaredPort, offeredPort: DeclaredPort, title: string): string[] {
+  const required = portSpec(port);
+  const offered = portSpec(offeredPort);
+  const difference = typeDifference(offered.type, required.type);
   if (difference !== undefined)
-    return [`its ${title} is ${offered.typeName}, where ${wanted.typeName} is needed (${difference})`];
-  return differInKeys(offered, wanted) ? [`its ${title} must ${wanted.isKeyed ? '' : 'not '}be keyed`] : [];
+    return [`its ${title} is ${offered.typeName}, where ${required.typeName} is needed (${difference})`];
+  return differInKeys(offered, required)
+    ? [`its ${title} must ${required.isKeyed ? '' : 'not '}be keyed`]
+    : [];
 }
 
-function misfits({ needs, fedInputs }: Slot, ports: DeclaredPorts, replacement: DeclaredPorts): string[] {
-  const faults: string[] = [];
+function findMismatches(
+  { needs, fedInputs }: Slot,
+  ports: DeclaredPorts,
+  replacement: DeclaredPorts,
+): string[] {
+  const problems: string[] = [];
   for (const [side, noun] of SIDES) {
     const extras = [...replacement[side].keys()].filter((name) => !ports[side].has(name));
     for (const [name, port] of ports[side]) {
-      const own = replacement[side].get(name);
-      if (own) faults.push(...differences(port!, own, `${noun} "${name}"`));
+      const offeredPort = replacement[side].get(name);
+      if (offeredPort) problems.push(...comparePort(port!, offeredPort, `${noun} "${name}"`));
       else if (needs[side].includes(name)) {
-        const meant = nearest(name, extras);
+        const suggestion = nearest(name, extras);
         const type = isOpaque(port!.type) ? '' : ` of type ${port!.entry.RecordType}`;
-        faults.push(`it has no ${noun} "${name}"${type}${meant ? ` (it has "${meant}")` : ''}`);
+        problems.push(`it has no ${noun} "${name}"${type}${suggestion ? ` (it has "${suggestion}")` : ''}`);
       }
     }
   }
-  for (const [name, own] of replacement.inputs) {
-    if (!own!.entry.IsOptional && !needs.inputs.includes(name) && !fedInputs.includes(name))
-      faults.push(`it needs an input "${name}", which nothing feeds`);
+  for (const [name, offeredPort] of replacement.inputs) {
+    if (!offeredPort!.entry.IsOptional && !needs.inputs.includes(name) && !fedInputs.includes(name))
+      problems.push(`it needs an input "${name}", which nothing feeds`);
   }
-  return faults;
+  return problems;
 }
 
-/** Every port of either. Where both have one, the newcomer's word counts on whatever it declares. */
+/** The union of two sets of ports. Where both have a port, whatever the replacement declares wins. */
 function mergePorts(existing: ByName<DeclaredPort>, offered: ByName<DeclaredPort>): ByName<DeclaredPort> {
   const merged = new Map(existing);
-  for (const [name, own] of offered) {
-    const port = existing.get(name) ?? own!;
-    const { type, entry } = isOpaque(own!.type) ? port : own!;
+  for (const [name, offeredPort] of offered) {
+    const port = existing.get(name) ?? offeredPort!;
+    const { type, entry } = isOpaque(offeredPort!.type) ? port : offeredPort!;
     const { RecordType, IsKeyed } = entry;
-    merged.set(name, { ...own!, type, entry: { ...port.entry, ...own!.entry, RecordType, IsKeyed } });
+    merged.set(name, {
+      ...offeredPort!,
+      type,
+      entry: { ...port.entry, ...offeredPort!.entry, RecordType, IsKeyed },
+    });
   }
   return merged;
 }
 
-/** The newcomer as it stands in a slot that has these ports. Throws an `InputError` that names each misfit. */
+/**
+ * Checks that a replacement fits a slot with these ports, and returns it with the slot's ports merged in. Throws an
+ * `InputError` that names each mismatch.
+ */
 export function fitToSlot(slot: Slot, ports: DeclaredPorts, replacement: AimType): AimType {
   const isPortless = replacement.inputs.size + replacement.outputs.size === 0;
-  const takesOver = !replacement.declaresPorts || (isPortless && !slot.declaresPorts);
-  const faults = takesOver ? [] : misfits(slot, ports, replacement);
-  if (faults.length > 0) {
+  const inheritsPorts = !replacement.declaresPorts || (isPortless && !slot.declaresPorts);
+  const problems = inheritsPorts ? [] : findMismatches(slot, ports, replacement);
+  if (problems.length > 0) {
     throw new InputError(
-      `${replacement.name} does not fit in place of ${slot.name}: ${faults.join('; ')}. ` +
+      `${replacement.name} does not fit in place of ${slot.name}: ${problems.join('; ')}. ` +
         `Give it the ports of ${slot.name}, and mark any further input "IsOptional".` +
-        (slot.upgradeNote ? ` ${slot.upgradeNote}` : ''),
+        formatUpgradeNotes([slot]),
     );
   }
   return {

@@ -31,6 +31,10 @@ function packageFile(name: string, cwd: string): string | undefined {
   }
 }
 
+/**
+ * Finds an implementation. In order, `given` is tried as a path, an installed AIM, the slot's original AIM, a
+ * built-in AIM and an npm package.
+ */
 export function implementationFile(
   given: string,
   slot: Slot | undefined,
@@ -59,7 +63,7 @@ export function implementationFile(
   );
 }
 
-/** Code with no descriptor, which has the parameters of the slot's own AIM. */
+/** The type of a file of code with no descriptor. It takes the parameters of the slot's original AIM. */
 function bareType(file: string, slot: Slot, loader: TypeLoader): AimType {
   const code = chooseCode([{ BinaryName: file }], dirname(file));
   if (!code.module && !code.program) {
@@ -76,8 +80,8 @@ function bareType(file: string, slot: Slot, loader: TypeLoader): AimType {
 }
 
 /**
- * Reads what a user gave as an implementation. If it cannot be found, this throws an `InputError`. If its descriptor
- * has faults, they go to the loader's findings, and this gives undefined.
+ * Reads what a user gave as an implementation. If it cannot be found, this throws an `InputError`. If its
+ * descriptor has errors, they go to the loader's findings, and this returns undefined.
  */
 export function loadImplementation(
   given: string,

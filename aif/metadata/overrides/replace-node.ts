@@ -16,7 +16,7 @@ import { loadImplementation } from './load-implementation.js';
 export interface NodeChange {
   /** As for `--swap`, but not a composite. If it is absent, the code stays. */
   implementation?: string;
-  /** Values of the implementation's parameters. They outlast later changes. */
+  /** Values of the implementation's parameters. They stay in force through later swaps. */
   set?: Record<string, ParameterValue>;
   /** The folder that relative paths start from. */
   cwd: string;
@@ -33,7 +33,7 @@ function asPorts(specs: PortSpec[], Direction: 'Input' | 'Output'): ByName<Decla
   );
 }
 
-/** The ports that exist stay as they are, since their links and queues do. */
+/** Adds the replacement's new ports. Existing ports do not change, because their links and queues are in use. */
 function withExtras<Spec extends PortSpec | InputPortSpec>(existing: Spec[], offered: Spec[]): Spec[] {
   return [...existing, ...offered.filter(({ name }) => !existing.some((spec) => spec.name === name))];
 }
@@ -46,8 +46,8 @@ function loadLeaf(implementation: string, slot: Slot, cwd: string): AimType {
     throw new InputError(
       `${implementation} is a composite, which can be swapped in only at launch, with --swap.`,
     );
-  const fault = findCodeError(implementation, type);
-  if (fault !== undefined) throw new InputError(fault);
+  const problem = findCodeError(implementation, type);
+  if (problem !== undefined) throw new InputError(problem);
   return type;
 }
 
@@ -72,7 +72,10 @@ export function hasParameter({ declared }: AimNode, name: string): boolean {
   return declared?.parameters.some(({ Name }) => Name === name) ?? false;
 }
 
-/** The node with another implementation or other values, ready for the same links. Throws an `InputError`. */
+/**
+ * For a swap in a running workflow: a copy of the node with other code or values, and the same links. Throws an
+ * `InputError`.
+ */
 export function replaceNode(node: AimNode, { implementation, set = {}, cwd }: NodeChange): AimNode {
   let { slot } = node;
   if (!slot) throw new InputError(`${node.name} is part of the runtime, and cannot be replaced.`);

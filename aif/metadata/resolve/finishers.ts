@@ -1,12 +1,8 @@
 import { messageOf, suggest } from '../../platform/errors.js';
 import { selectAims } from '../select-aims.js';
-import { allInstances, type Instance } from './instantiate.js';
+import { allInstances, type Instance, leavesOf } from './instantiate.js';
 
-function leavesOf(instances: Instance[]): Instance[] {
-  return instances.flatMap((instance) => [...allInstances(instance)]).filter(({ node }) => node);
-}
-
-/** Marks the AIMs that may not complete the run. What the user has `chosen` overrules every `FinishedBy`. */
+/** Marks the AIMs that may not complete the run. `chosen` is `--finished-by`, which overrides every `FinishedBy`. */
 export function markFinishers(root: Instance, chosen?: string[]): void {
   const forbid = (leaves: Instance[]): void => leaves.forEach(({ node }) => (node!.mayFinish = false));
   for (const { type, children } of allInstances(root)) {
@@ -15,14 +11,13 @@ export function markFinishers(root: Instance, chosen?: string[]): void {
       if (!children.has(name))
         report.error(`FinishedBy[${at}]`, `there is no sub-AIM "${name}". ${suggest(name, children.keys())}`);
     });
-    if (finishedBy && !chosen)
-      forbid(
-        leavesOf([...children].flatMap(([name, replicas]) => (finishedBy.includes(name) ? [] : replicas))),
-      );
+    if (!finishedBy || chosen) continue;
+    for (const [name, replicas] of children)
+      if (!finishedBy.includes(name)) forbid(replicas.flatMap(leavesOf));
   }
   if (!chosen) return;
   try {
-    const leaves = leavesOf([root]);
+    const leaves = leavesOf(root);
     const allowed = chosen.flatMap((pattern) => selectAims(pattern, leaves));
     forbid(leaves.filter((leaf) => !allowed.includes(leaf)));
   } catch (error) {

@@ -9,7 +9,8 @@ import type { PortVertex } from './port-graph.js';
 export function inferOpaqueTypes(vertices: PortVertex[]): void {
   const peers = new Map(vertices.map((vertex) => [vertex, vertex.edges.map(({ to }) => to)]));
   for (const vertex of vertices) for (const { to } of vertex.edges) peers.get(to)!.push(vertex);
-  // For each port with a structure, the port that declared it. The loop also visits those that it adds.
+  // For each port that has a structure, the port that declared it. The loop is a breadth-first search, because it
+  // also visits the entries that it adds.
   const origins = new Map(
     vertices.filter(({ spec }) => !isOpaque(spec.type)).map((vertex) => [vertex, vertex]),
   );
@@ -18,9 +19,10 @@ export function inferOpaqueTypes(vertices: PortVertex[]): void {
   }
   for (const vertex of vertices) {
     const from = origins.get(vertex);
-    for (const { to: reader, path, report } of from ? vertex.edges : []) {
+    if (!from) continue;
+    for (const { to: reader, path, report } of vertex.edges) {
       const to = origins.get(reader)!;
-      const problem = linkMismatch(from!.spec, to.spec, from!.title, to.title);
+      const problem = linkMismatch(from.spec, to.spec, from.title, to.title);
       if (problem) report.error(path, problem);
     }
   }

@@ -23,8 +23,8 @@ import { bindSlot, coerce, nodeValues, REPLICAS, type Scope, substitute } from '
 export const MAX_INSTANCES = 4096;
 export const DEFAULT_DEPTH = 64;
 
-/** Where an instance stands. None of it changes when its implementation does. */
-interface Place {
+/** An instance's position in the workflow. None of it changes when its implementation does. */
+interface InstancePosition {
   name: string;
   /** The AIM that the descriptors put here. */
   original: AimType;
@@ -34,7 +34,7 @@ interface Place {
 }
 
 /** A composite with its parameters bound and its sub-AIMs made, or a leaf. */
-export interface Instance extends Place {
+export interface Instance extends InstancePosition {
   type: AimType;
   implementation: string;
   scope: Scope;
@@ -59,9 +59,9 @@ export function inputSpecs(ports: ByName<DeclaredPort>): InputPortSpec[] {
 
 function slotOf(type: AimType, given: Scope, supervision: Supervision, linkedInputs: string[]): Slot {
   const required = (ports: ByName<DeclaredPort>): string[] =>
-    [...ports.keys()].filter(
-      (name) => !ports.get(name)!.entry.IsOptional && !ports.get(name)!.entry.IsAuxiliary,
-    );
+    [...ports]
+      .filter(([, port]) => !port!.entry.IsOptional && !port!.entry.IsAuxiliary)
+      .map(([name]) => name);
   const fed = linkedInputs.filter((name) => !type.inputs.get(name)?.entry.IsAuxiliary);
   return {
     name: type.name,
@@ -79,6 +79,30 @@ function slotOf(type: AimType, given: Scope, supervision: Supervision, linkedInp
   };
 }
 
+/** Resolves a value that a composite passes to a sub-AIM. An invalid one is reported at `path`, and gives undefined. */
+function bindArgument(
+  { scope, type }: Instance,
+  path: string,
+  parameter: ParameterEntry,
+  template: Binding['value'],
+): Binding | undefined {
+  try {
+    const binding = substitute(template, scope, dirname(type.file));
+    return binding && { ...binding, value: coerce(parameter, binding.value) };
+  } catch (error) {
+    type.report.error(path, messageOf(error));
+    return undefined;
+  }
+}
+
+/** The outermost placement wins. Undefined means that each leaf gets a worker of its own. */
+function workerOf({ entry }: SubAim, parent: Instance): string | undefined {
+  if (parent.worker !== undefined) return parent.worker;
+  if (parent.type.isOneWorker) return parent.name || parent.type.name;
+  const binding = substitute(entry.Worker ?? '', parent.scope, dirname(parent.type.file));
+  return String(binding?.value ?? '') || undefined;
+}
+
 /** Makes the tree of instances below a checked descriptor. */
 export class Instantiator {
   private count = 0;
@@ -94,16 +118,16 @@ export class Instantiator {
     });
   }
 
-  /** Makes an instance and all within it anew, after a change to its type or its slot. */
+  /** Rebuilds an instance and everything within it, after a change to its type or its slot. */
   remake(instance: Instance): void {
     this.count -= [...allInstances(instance)].length;
     Object.assign(instance, this.make(instance, instance.type, instance.implementation));
   }
 
-  private make(place: Place, type = place.original, implementation = type.name): Instance {
+  private make(position: InstancePosition, type = position.original, implementation = type.name): Instance {
     if (++this.count > MAX_INSTANCES)
       throw new InputError(`the workflow has over ${MAX_INSTANCES} AIMs. Use fewer.`);
-    const { name, slot, worker = name, replica } = place;
+    const { name, slot, worker = name, replica } = position;
     const declared = declaredParameters(type);
     const scope = bindSlot(slot, declared);
     const supervision = supervisionInSlot(slot, type);
@@ -128,55 +152,40 @@ export class Instantiator {
           image,
           worker,
         };
-    const instance: Instance = { ...place, ...shared, type, scope, node, children: new Map() };
+    const instance: Instance = { ...position, ...shared, type, scope, node, children: new Map() };
     for (const [key, subAim] of type.subAims)
-      instance.children.set(key, this.replicas(subAim!, instance, supervision));
+      instance.children.set(key, this.makeReplicas(subAim!, instance, supervision));
     return instance;
   }
 
-  private replicas({ path, entry, type }: SubAim, parent: Instance, above: Supervision): Instance[] {
-    const { scope } = parent;
-    const folder = dirname(parent.type.file);
-    const bind = (
-      place: string,
-      parameter: ParameterEntry,
-      template: Binding['value'],
-    ): Binding | undefined => {
-      try {
-        const binding = substitute(template, scope, folder);
-        return binding && { ...binding, value: coerce(parameter, binding.value) };
-      } catch (error) {
-        parent.type.report.error(`${path}.${place}`, messageOf(error));
-        return undefined;
-      }
-    };
+  private makeReplicas(subAim: SubAim, parent: Instance, inherited: Supervision): Instance[] {
+    const { path, entry, type } = subAim;
     const given: Scope = new Map();
     for (const [key, template] of Object.entries(entry.Parameters ?? {})) {
-      const binding = bind(`Parameters.${key}`, type.parameters.get(key)!, template);
+      const binding = bindArgument(parent, `${path}.Parameters.${key}`, type.parameters.get(key)!, template);
       if (binding) given.set(key, binding);
     }
-    const count = Number(bind('Replicas', REPLICAS, entry.Replicas ?? 1)?.value ?? 1);
-    const worker = String(substitute(entry.Worker ?? '', scope, folder)?.value ?? '');
+    const count = Number(bindArgument(parent, `${path}.Replicas`, REPLICAS, entry.Replicas ?? 1)?.value ?? 1);
+    const worker = workerOf(subAim, parent);
     const supervision = overrideSupervision(
-      overrideSupervision(above, type.supervision),
+      overrideSupervision(inherited, type.supervision),
       readSupervision((name) => entry[name]),
     );
     if (entry.IsPool && count > 1) supervision.onDegraded = entry.OnDegraded ?? 'Continue';
-    const isPlain = entry.Replicas === undefined || (entry.IsPool && count === 1);
+    const isUnindexed = entry.Replicas === undefined || (entry.IsPool && count === 1);
     const readers = parent.type.links.map((link) => link.entry.Input);
     const linkedInputs = readers
       .filter(({ AIMName }) => AIMName === entry.Name)
       .map(({ PortName }) => PortName);
     const slot = slotOf(type, given, supervision, linkedInputs);
     return Array.from({ length: count }, (_, index) => {
-      const own = isPlain ? entry.Name : `${entry.Name}[${index}]`;
+      const ownName = isUnindexed ? entry.Name : `${entry.Name}[${index}]`;
       return this.make({
-        name: parent.name === '' ? own : `${parent.name}/${own}`,
+        name: parent.name === '' ? ownName : `${parent.name}/${ownName}`,
         original: type,
         slot,
-        worker:
-          parent.worker ?? (parent.type.isOneWorker ? parent.name || parent.type.name : worker || undefined),
-        replica: isPlain ? parent.replica : { index, count },
+        worker,
+        replica: isUnindexed ? parent.replica : { index, count },
       });
     });
   }
@@ -185,4 +194,8 @@ export class Instantiator {
 export function* allInstances(instance: Instance): Generator<Instance> {
   yield instance;
   for (const replicas of instance.children.values()) for (const child of replicas) yield* allInstances(child);
+}
+
+export function leavesOf(instance: Instance): Instance[] {
+  return [...allInstances(instance)].filter(({ node }) => node);
 }

@@ -1,3 +1,4 @@
+// The graph of every port of every instance, composites included. Its edges are the rows of their topologies.
 import type { InputPortSpec } from '../../communication/links/input-port.js';
 import type { Endpoint } from '../../communication/links/link.js';
 import type { PortSpec } from '../../communication/links/output-port.js';
@@ -23,7 +24,10 @@ export interface PortVertex {
   title: string;
   spec: PortSpec;
   edges: PortEdge[];
-  /** Set where messages really start or end. */
+  /**
+   * `source` is set on a port where messages start, and `sink` on one where they end. A composite's ports only
+   * relay.
+   */
   source?: Endpoint;
   sink?: Endpoint & { queue?: InputPortSpec };
 }
@@ -33,7 +37,7 @@ export function checkLinkCount(count: number): void {
     throw new InputError(`the workflow has over ${MAX_LINKS} links. Use fewer replicas.`);
 }
 
-/** The first value given for each setting. Callers pass the outermost first, so a workflow can overrule an AIM. */
+/** Merges two queue policies. The outer one wins, so that a workflow can override an AIM. */
 export function mergePolicies(outer: QueuePolicy, inner: QueuePolicy = {}): QueuePolicy {
   return {
     Depth: outer.Depth ?? inner.Depth,
@@ -43,14 +47,28 @@ export function mergePolicies(outer: QueuePolicy, inner: QueuePolicy = {}): Queu
   };
 }
 
-/** The ports of every instance, each with the rows of a topology that leave it. */
+/** The vertices of a workflow's ports, by instance, direction and name. */
+class VertexTable {
+  readonly vertices = new Map<string, PortVertex>();
+
+  get(instance: Instance, side: 'in' | 'out', port: string): PortVertex {
+    return this.vertices.get(JSON.stringify([instance.name, side, port]))!;
+  }
+
+  add(instance: Instance, side: 'in' | 'out', vertex: PortVertex): void {
+    this.vertices.set(JSON.stringify([instance.name, side, vertex.spec.name]), vertex);
+  }
+}
+
 export function buildPortGraph(root: Instance): PortVertex[] {
-  const vertices = new Map<string, PortVertex>();
-  const id = ({ name }: Instance, side: 'in' | 'out', port: string): string =>
-    JSON.stringify([name, side, port]);
-  const vertex = (...port: Parameters<typeof id>): PortVertex => vertices.get(id(...port))!;
-  const instances = [...allInstances(root)];
-  for (const instance of instances) {
+  const table = createVertices(root);
+  addTopologyEdges(root, table);
+  return [...createBoundary(root, table), ...table.vertices.values()];
+}
+
+function createVertices(root: Instance): VertexTable {
+  const table = new VertexTable();
+  for (const instance of allInstances(root)) {
     const { name: aim, node, inputs, outputs } = instance;
     const plain = (spec: PortSpec): PortVertex => ({
       title: `${aim || root.type.name}.${spec.name}`,
@@ -58,31 +76,32 @@ export function buildPortGraph(root: Instance): PortVertex[] {
       edges: [],
     });
     for (const spec of outputs)
-      vertices.set(id(instance, 'out', spec.name), {
-        ...plain(spec),
-        source: node && { aim, port: spec.name },
-      });
+      table.add(instance, 'out', { ...plain(spec), source: node && { aim, port: spec.name } });
     for (const spec of inputs)
-      vertices.set(id(instance, 'in', spec.name), {
-        ...plain(spec),
-        sink: node && { aim, port: spec.name, queue: spec },
-      });
+      table.add(instance, 'in', { ...plain(spec), sink: node && { aim, port: spec.name, queue: spec } });
   }
-  let edges = 0;
-  for (const instance of instances) {
+  return table;
+}
+
+/** A row that names a replicated sub-AIM gives an edge for each pair of a producer and a reader. */
+function addTopologyEdges(root: Instance, table: VertexTable): void {
+  let edgeCount = 0;
+  for (const instance of allInstances(root)) {
     const { type, children } = instance;
     for (const { path, entry } of type.links) {
       const { Output, Input, InFlight } = entry;
       for (const producer of children.get(Output.AIMName) ?? [instance]) {
-        const from = vertex(producer, producer === instance ? 'in' : 'out', Output.PortName);
+        const from = table.get(producer, producer === instance ? 'in' : 'out', Output.PortName);
         for (const reader of children.get(Input.AIMName) ?? [instance]) {
-          checkLinkCount(++edges);
+          checkLinkCount(++edgeCount);
           const isInner = reader !== instance;
-          const passed = isInner && !reader.node ? reader.type.inputs.get(Input.PortName)?.entry : undefined;
-          const to = vertex(reader, isInner ? 'in' : 'out', Input.PortName);
+          // The queue settings on a composite's input apply to the leaves behind it.
+          const compositePolicy =
+            isInner && !reader.node ? reader.type.inputs.get(Input.PortName)?.entry : undefined;
+          const to = table.get(reader, isInner ? 'in' : 'out', Input.PortName);
           from.edges.push({
             to,
-            policy: mergePolicies({ ...Input, InFlight }, passed),
+            policy: mergePolicies({ ...Input, InFlight }, compositePolicy),
             path,
             report: type.report,
           });
@@ -90,19 +109,22 @@ export function buildPortGraph(root: Instance): PortVertex[] {
       }
     }
   }
-  // The workflow's own ports. A leaf that is run alone is wired up the same way.
+}
+
+/** Links the workflow's own ports to the controller. A leaf that is run alone is connected in the same way. */
+function createBoundary(root: Instance, table: VertexTable): PortVertex[] {
   const { report } = root.type;
   const boundary: PortVertex[] = [];
   for (const [port, declared] of root.type.inputs) {
-    const to = vertex(root, 'in', port);
+    const to = table.get(root, 'in', port);
     const edge = { to, policy: mergePolicies(declared!.entry), path: declared!.path, report };
     boundary.push({ title: to.title, spec: to.spec, source: { aim: WORKFLOW_INPUT, port }, edges: [edge] });
   }
   for (const [port, declared] of root.type.outputs) {
-    const from = vertex(root, 'out', port);
+    const from = table.get(root, 'out', port);
     const to = { title: from.title, spec: from.spec, sink: { aim: WORKFLOW_OUTPUT, port }, edges: [] };
     from.edges.push({ to, policy: {}, path: declared!.path, report });
     boundary.push(to);
   }
-  return [...boundary, ...vertices.values()];
+  return boundary;
 }

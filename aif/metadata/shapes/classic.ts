@@ -3,8 +3,8 @@ import { classicIdentifier, identifierName } from './identifier.js';
 import { endsOf, isObject, type JsonObject, objectsIn } from './json-object.js';
 
 /** Fields of published files that describe an AIM or its download, and that no run depends on. */
-const DESCRIPTIVE = ['Header', 'DataXMData', 'DescrMetadata'];
-const DESCRIPTIVE_OF_CODE = ['ImplementationURI', 'MASPort', 'Firewall', 'OSVersion'];
+const IGNORED_FIELDS = ['Header', 'DataXMData', 'DescrMetadata'];
+const IGNORED_IMPLEMENTATION_FIELDS = ['ImplementationURI', 'MASPort', 'Firewall', 'OSVersion'];
 
 /** A list of ids, or a reference to a schema on the web, as the text of an opaque type. */
 export function typeText(type: unknown): unknown {
@@ -14,7 +14,7 @@ export function typeText(type: unknown): unknown {
   return typeof reference === 'string' && /^https?:/.test(reference) ? reference : type;
 }
 
-function mendPort(port: JsonObject): void {
+function normalisePort(port: JsonObject): void {
   port['RecordType'] = typeText(port['RecordType']);
   for (const flag of ['IsRemote', 'IsOptional']) {
     const text = port[flag];
@@ -22,26 +22,27 @@ function mendPort(port: JsonObject): void {
   }
 }
 
-function mendProfile(descriptor: JsonObject): void {
+function normaliseProfile(descriptor: JsonObject): void {
   const profile = descriptor['APIProfile'];
   if (profile === '') delete descriptor['APIProfile'];
   else if (typeof profile === 'string' && /^(main|basic|secure)$/i.test(profile))
     descriptor['APIProfile'] = profile[0]!.toUpperCase() + profile.slice(1).toLowerCase();
 }
 
-/** Brings the ways in which published files write the classic shape to the one that the schema has. */
+/** Rewrites the variants of the classic shape that published files use, to the one that the schema defines. */
 export function normaliseClassic(descriptor: JsonObject): void {
-  for (const field of DESCRIPTIVE) delete descriptor[field];
+  for (const field of IGNORED_FIELDS) delete descriptor[field];
   for (const code of objectsIn(descriptor['Implementations']))
-    for (const field of DESCRIPTIVE_OF_CODE) delete code[field];
-  mendProfile(descriptor);
+    for (const field of IGNORED_IMPLEMENTATION_FIELDS) delete code[field];
+  normaliseProfile(descriptor);
   for (const type of objectsIn(descriptor['Types'])) type['Type'] = typeText(type['Type']);
-  objectsIn(descriptor['Ports']).forEach(mendPort);
+  objectsIn(descriptor['Ports']).forEach(normalisePort);
   const subAims = objectsIn(descriptor['SubAIMs']);
   for (const subAim of subAims) subAim['Name'] ??= identifierName(subAim['Identifier']);
   for (const aim of [descriptor, ...subAims]) aim['Identifier'] = classicIdentifier(aim['Identifier']);
-  const own = identifierName(descriptor['Identifier']);
-  if (own === undefined || subAims.some(({ Name }) => Name === own)) return;
+  // Some files name the composite itself in a link, where the schema has an empty name.
+  const ownName = identifierName(descriptor['Identifier']);
+  if (ownName === undefined || subAims.some(({ Name }) => Name === ownName)) return;
   for (const end of objectsIn(descriptor['Topology']).flatMap(endsOf))
-    if (end['AIMName'] === own) end['AIMName'] = '';
+    if (end['AIMName'] === ownName) end['AIMName'] = '';
 }

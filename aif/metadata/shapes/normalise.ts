@@ -1,3 +1,5 @@
+// MPAI has published descriptors in several shapes. Each is rewritten to the classic one, which the schema defines.
+import type { Problem } from '../../platform/json/schema.js';
 import type { Reporter } from '../findings.js';
 import { normaliseClassic } from './classic.js';
 import { isObject, type JsonObject } from './json-object.js';
@@ -11,9 +13,9 @@ export type DescriptorShape = 'classic' | 'v3' | 'zephyr' | 'framework';
 export interface NormalisedDescriptor {
   shape: DescriptorShape;
   json: unknown;
-  /** The paths of the rows to pass over. */
+  /** The paths of the template rows, which are to be skipped. */
   templates?: Set<string>;
-  /** Takes findings about `json`, and reports them in the terms of the file. */
+  /** Takes findings about the normalised `json`, and reports them with the paths and names of the original file. */
   report: Reporter;
 }
 
@@ -30,12 +32,24 @@ export function normalise(json: unknown, report: Reporter): NormalisedDescriptor
     return { shape: 'framework', json: { Identifier: { Specification: {} } }, report };
   }
   const templates = removePlaceholders(json, report);
-  const shape = isV3(json) ? 'v3' : isZephyr(json) ? 'zephyr' : 'classic';
-  const restore = shape === 'classic' ? undefined : { v3: normaliseV3, zephyr: normaliseZephyr }[shape](json);
+  let shape: DescriptorShape = 'classic';
+  let toOriginal = (problem: Problem): Problem => problem;
+  if (isV3(json)) {
+    shape = 'v3';
+    toOriginal = normaliseV3(json);
+  } else if (isZephyr(json)) {
+    shape = 'zephyr';
+    toOriginal = normaliseZephyr(json);
+  }
   normaliseClassic(json);
-  const restoring = (add: Reporter['warn']) => (path: string, message: string) => {
-    const own = restore?.({ path, message }) ?? { path, message };
-    add(own.path, own.message);
+  const translating = (add: Reporter['warn']) => (path: string, message: string) => {
+    const original = toOriginal({ path, message });
+    add(original.path, original.message);
   };
-  return { shape, json, templates, report: { error: restoring(report.error), warn: restoring(report.warn) } };
+  return {
+    shape,
+    json,
+    templates,
+    report: { error: translating(report.error), warn: translating(report.warn) },
+  };
 }

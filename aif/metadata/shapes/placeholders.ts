@@ -3,42 +3,48 @@ import type { Reporter } from '../findings.js';
 import { identifierName } from './identifier.js';
 import { endsOf, isObject, type JsonObject } from './json-object.js';
 
-function anyOf(row: JsonObject, ...fields: string[]): boolean {
+function hasPlaceholderIn(row: JsonObject, ...fields: string[]): boolean {
   return fields.some((field) => isPlaceholder(row[field]));
 }
 
 function isTemplatePort(row: JsonObject): boolean {
   // V3 can address a port by its type alone.
-  const hasType = row['DataType'] !== undefined && !anyOf(row, 'DataType');
-  return anyOf(row, 'Direction') || (anyOf(row, 'Name') && !hasType);
+  const hasType = row['DataType'] !== undefined && !hasPlaceholderIn(row, 'DataType');
+  return hasPlaceholderIn(row, 'Direction') || (hasPlaceholderIn(row, 'Name') && !hasType);
 }
 
 function isTemplateSubAim(row: JsonObject): boolean {
   const identifier = row['Identifier'];
   if (identifierName(identifier) !== undefined) return false;
-  return row['Name'] === undefined ? JSON.stringify(identifier ?? '').includes('"/*') : anyOf(row, 'Name');
+  return row['Name'] === undefined
+    ? JSON.stringify(identifier ?? '').includes('"/*')
+    : hasPlaceholderIn(row, 'Name');
 }
 
-/** For each list, whether a row lacks what would make it mean something. */
+/** For each list, the test for a template row: one with a placeholder in a field that it cannot do without. */
 const IS_TEMPLATE: Record<string, (row: JsonObject) => boolean> = {
-  Types: (row) => anyOf(row, 'Name'),
-  InternalTypes: (row) => anyOf(row, 'Name'),
+  Types: (row) => hasPlaceholderIn(row, 'Name'),
+  InternalTypes: (row) => hasPlaceholderIn(row, 'Name'),
   Ports: isTemplatePort,
   ExternalPorts: isTemplatePort,
   SubAIMs: isTemplateSubAim,
-  Topology: (row) => endsOf(row).some((end) => anyOf(end, 'AIMName', 'PortName', 'DataType')),
-  Implementations: (row) => anyOf(row, 'BinaryName'),
-  ResourcePolicies: (row) => anyOf(row, 'Name'),
+  Topology: (row) => endsOf(row).some((end) => hasPlaceholderIn(end, 'AIMName', 'PortName', 'DataType')),
+  Implementations: (row) => hasPlaceholderIn(row, 'BinaryName'),
+  ResourcePolicies: (row) => hasPlaceholderIn(row, 'Name'),
   Documentation: () => false,
 };
 
-/** These hold the user's own text, or a name or a type, where a placeholder has a meaning. */
-const KEPT = new Set('Description Parameters Arguments Type RecordType DataType AIMName AIM'.split(' '));
+/**
+ * Placeholders in these fields are kept: they hold the user's own text, or a name or a type that is handled later.
+ */
+const EXEMPT_FIELDS = new Set(
+  'Description Parameters Arguments Type RecordType DataType AIMName AIM'.split(' '),
+);
 
 /** Removes the fields that are placeholders, and gives their paths. */
 function removeFields(object: JsonObject, prefix: string): string[] {
   return Object.entries(object).flatMap(([field, value]) => {
-    if (KEPT.has(field)) return [];
+    if (EXEMPT_FIELDS.has(field)) return [];
     if (isObject(value)) return removeFields(value, `${prefix}${field}.`);
     if (!isPlaceholder(value)) return [];
     delete object[field];
@@ -47,8 +53,8 @@ function removeFields(object: JsonObject, prefix: string): string[] {
 }
 
 /**
- * Takes out what an implementer was meant to fill in, and gives the template rows' paths in the classic shape. Those
- * rows become null, so that the others keep their paths.
+ * Removes the placeholders that an implementer is expected to fill in, and returns the template rows' paths in the
+ * classic shape. Those rows become null, so that the other rows keep their paths.
  */
 export function removePlaceholders(descriptor: JsonObject, report: Reporter): Set<string> {
   const templates = new Set<string>();

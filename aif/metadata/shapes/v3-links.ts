@@ -1,17 +1,17 @@
+// A V3 link need not name a port. It may name a label, which stands for a data type, and then means the port that has
+// that type.
 import type { WireType } from '../../communication/codec/wire-type.js';
 import { InputError, messageOf } from '../../platform/errors.js';
 import type { LinkEntry } from '../descriptor.generated.js';
 import type { AimType, ByName, DeclaredPort, LinkRow } from '../descriptors/aim-type.js';
 import { typeDifference } from '../descriptors/compare-ports.js';
+import { type LinkEnd, type LinkSide, portsAtEnd } from '../descriptors/link-ends.js';
 import type { CheckedDescriptor } from '../descriptors/read-descriptor.js';
 import type { TypeTable } from '../descriptors/type-table.js';
 import { withoutNumber } from './v3.js';
 
-type Side = 'Output' | 'Input';
-type End = LinkEntry['Output'];
-
-/** What a composite declares of the data that a label stands for. */
-interface Flow {
+/** What a composite declares about one label. */
+interface Label {
   type: WireType;
   typeName: string;
   /** It feeds each of a reader's ports whose `Input` is this number. */
@@ -20,62 +20,69 @@ interface Flow {
   numbers?: number[];
 }
 
-function portLabels(ports: ByName<DeclaredPort>): ByName<Flow> {
-  const flowOf = ({ type, entry }: DeclaredPort): Flow => ({
+function portLabels(ports: ByName<DeclaredPort>): ByName<Label> {
+  const labelOf = ({ type, entry }: DeclaredPort): Label => ({
     type,
     typeName: entry.RecordType,
     group: entry.Output,
-    // This number may do no more than tell the composite's own ports apart.
+    // The number may only serve to tell the composite's own ports apart, so port 1 is the fallback.
     numbers: [entry.PortNumber ?? 1, 1],
   });
-  return new Map([...ports].map(([name, port]) => [name, port && flowOf(port)]));
+  return new Map([...ports].map(([name, port]) => [name, port && labelOf(port)]));
 }
 
-/** Gives a link's labels. Where an input and an output share a name, a link that leaves the composite means the output. */
+/**
+ * Returns a function that gives the labels that a link can use. If an input and an output of the composite share a
+ * name, a link that leaves the composite means the output.
+ */
 function readLabels(
   composite: AimType,
   descriptor: CheckedDescriptor,
   types: TypeTable,
-): (link: LinkEntry) => ByName<Flow> {
-  const internal: ByName<Flow> = new Map();
+): (link: LinkEntry) => ByName<Label> {
+  const internal: ByName<Label> = new Map();
   for (const { path, name, entry } of descriptor.rows('InternalTypes')) {
     const type = entry && types.parse(entry.DataType, `${path}.DataType`, composite.report);
     const numbers = [entry?.PortNumber ?? 1];
     if (name !== undefined)
       internal.set(name, type && { type, typeName: entry.DataType, group: entry.Output, numbers });
   }
-  const [inputs, outputs] = [portLabels(composite.inputs), portLabels(composite.outputs)];
-  const leaving = new Map([...inputs, ...outputs, ...internal]);
-  const staying = new Map([...outputs, ...inputs, ...internal]);
-  return ({ Input }) => (Input.AIMName === '' ? leaving : staying);
+  const inputs = portLabels(composite.inputs);
+  const outputs = portLabels(composite.outputs);
+  const outwardLabels = new Map([...inputs, ...outputs, ...internal]);
+  const inwardLabels = new Map([...outputs, ...inputs, ...internal]);
+  return ({ Input }) => (Input.AIMName === '' ? outwardLabels : inwardLabels);
 }
 
-/** Where none of the ports has a number, their order gives it. */
+/** The ports with this `PortNumber`. If none of the ports has one, they are numbered in order. */
 function withNumber(ports: DeclaredPort[], number: number): DeclaredPort[] {
   const areNumbered = ports.some(({ entry }) => entry.PortNumber !== undefined);
   return ports.filter(({ entry }, at) => (areNumbered ? (entry.PortNumber ?? 1) : at + 1) === number);
 }
 
-/** The ports that one end of a link means. Throws an `InputError` if its label has a type that no port answers. */
-function portsMeant(
-  end: End,
+/**
+ * The ports that one end of a link refers to. Among the ports of the label's type, it prefers the members of the
+ * group, then the port of that name, then the port with the right number. Throws an `InputError` if none fits.
+ */
+function matchPorts(
+  end: LinkEnd,
   ports: DeclaredPort[],
-  flow: Flow | undefined,
+  label: Label | undefined,
   group: number | undefined,
-  noun: string,
+  direction: string,
 ): DeclaredPort[] {
   const { AIMName, PortName, PortNumber } = end;
-  const namesakes = ports.filter(
+  const sameName = ports.filter(
     ({ entry }) => withoutNumber(entry.Name) === PortName || entry.Name === PortName,
   );
-  const named = withNumber(namesakes, PortNumber ?? 1)[0] ?? namesakes[0];
-  const wanted = flow?.type ?? named?.type;
-  if (!wanted || (named && AIMName === '')) return named ? [named] : [];
-  const fitting = ports.filter(({ type }) => typeDifference(type, wanted) === undefined);
+  const named = withNumber(sameName, PortNumber ?? 1)[0] ?? sameName[0];
+  const requiredType = label?.type ?? named?.type;
+  if (!requiredType || (named && AIMName === '')) return named ? [named] : [];
+  const fitting = ports.filter(({ type }) => typeDifference(type, requiredType) === undefined);
   const members = fitting.filter(({ entry }) => group !== undefined && entry.Input === group);
   if (members.length > 0) return members;
   if (named && fitting.includes(named) && PortNumber === undefined) return [named];
-  const numbers = PortNumber === undefined ? (flow?.numbers ?? [1]) : [PortNumber];
+  const numbers = PortNumber === undefined ? (label?.numbers ?? [1]) : [PortNumber];
   const numbered =
     PortNumber === undefined && fitting.length === 1
       ? fitting
@@ -87,7 +94,7 @@ function portsMeant(
       `${entry.Name} (${entry.RecordType}${entry.PortNumber ? `, number ${entry.PortNumber}` : ''})`,
   );
   throw new InputError(
-    `${AIMName || 'this composite'} has no ${noun} "${PortName}", nor one of type ${flow!.typeName}` +
+    `${AIMName || 'this composite'} has no ${direction} "${PortName}", nor one of type ${label!.typeName}` +
       `${fitting.length > 0 ? ` with PortNumber ${numbers[0]}` : ''}. ` +
       (offered.length > 0 ? `Choose from: ${offered.slice(0, 20).join(', ')}.` : 'There are none.'),
   );
@@ -102,28 +109,33 @@ export function resolveLabels(
   descriptor: CheckedDescriptor,
   types: TypeTable,
 ): LinkRow[] {
-  const { report, subAims } = composite;
+  const { report } = composite;
   const labelsOn = readLabels(composite, descriptor, types);
-  const flowOf = ({ PortName, DataType }: End, path: string, labels: ByName<Flow>): Flow | undefined => {
+  const labelOf = (
+    { PortName, DataType }: LinkEnd,
+    path: string,
+    labels: ByName<Label>,
+  ): Label | undefined => {
     const type = DataType === undefined ? undefined : types.parse(DataType, `${path}.DataType`, report);
     return type ? { type, typeName: DataType! } : labels.get(PortName);
   };
-  const portNames = ({ path, entry }: LinkRow, side: Side): string[] => {
+  const portNames = ({ path, entry }: LinkRow, side: LinkSide): string[] => {
     const end = entry[side];
-    const owner = end.AIMName === '' ? composite : subAims.get(end.AIMName)?.type;
-    const isInput = (side === 'Input') === (end.AIMName !== '');
-    if (!owner?.declaresPorts) return [end.PortName];
-    const [own, opposite] = isInput ? [owner.inputs, owner.outputs] : [owner.outputs, owner.inputs];
+    const candidates = portsAtEnd(composite, end.AIMName, side);
+    if (!candidates?.owner.declaresPorts) return [end.PortName];
+    const { owner, direction, ports: declared, opposite } = candidates;
     // The composite's own port at the wrong end of a link is a mistake, even if another port has its type.
-    if (owner === composite && opposite.has(end.PortName) && !own.has(end.PortName)) return [end.PortName];
-    const [ports, labels] = [[...own.values()], labelsOn(entry)];
-    // A broken port or label has had its own error.
+    if (owner === composite && opposite.has(end.PortName) && !declared.has(end.PortName))
+      return [end.PortName];
+    const ports = [...declared.values()];
+    const labels = labelsOn(entry);
+    // An invalid port or label has already been reported.
     if (ports.includes(undefined) || (labels.has(end.PortName) && !labels.get(end.PortName))) return [];
-    const flow = flowOf(end, `${path}.${side}`, labels);
-    const group = side === 'Input' ? (labels.get(entry.Output.PortName)?.group ?? flow?.group) : undefined;
+    const label = labelOf(end, `${path}.${side}`, labels);
+    const group = side === 'Input' ? (labels.get(entry.Output.PortName)?.group ?? label?.group) : undefined;
     try {
-      const meant = portsMeant(end, ports as DeclaredPort[], flow, group, isInput ? 'input' : 'output');
-      return meant.length > 0 ? meant.map((port) => port.entry.Name) : [end.PortName];
+      const matched = matchPorts(end, ports as DeclaredPort[], label, group, direction);
+      return matched.length > 0 ? matched.map((port) => port.entry.Name) : [end.PortName];
     } catch (error) {
       report.error(`${path}.${side}`, messageOf(error));
       return [];
@@ -131,7 +143,8 @@ export function resolveLabels(
   };
   return composite.links.flatMap((row) => {
     const { Output, Input } = row.entry;
-    const [[from], readers] = [portNames(row, 'Output'), portNames(row, 'Input')];
+    const [from] = portNames(row, 'Output');
+    const readers = portNames(row, 'Input');
     if (from === undefined) return [];
     return readers.map((to) => ({
       ...row,

@@ -4,10 +4,8 @@ import { identifierName } from './identifier.js';
 import { endsOf, isObject, type JsonObject, objectsIn, rename } from './json-object.js';
 
 export function isV3({ Identifier, ExternalPorts, InternalTypes }: JsonObject): boolean {
-  return (
-    (ExternalPorts ?? InternalTypes ?? (isObject(Identifier) ? Identifier['AIMName'] : undefined)) !==
-    undefined
-  );
+  const aimName = isObject(Identifier) ? Identifier['AIMName'] : undefined;
+  return (ExternalPorts ?? InternalTypes ?? aimName) !== undefined;
 }
 
 /** V3 lets ports and sub-AIMs share a name. Here all but the first have their number after it, as in `Text#2`. */
@@ -25,16 +23,18 @@ function firstOf(type: unknown): unknown {
 
 function normalisePorts(ports: JsonObject[], labels: JsonObject[]): void {
   const types = new Map(labels.map(({ Name, DataType }) => [Name, DataType]));
-  const uses = new Map<string, number>();
+  const occurrences = new Map<string, number>();
   for (const port of ports) {
     rename(port, 'DataType', 'RecordType');
     const { RecordType, Direction, PortNumber } = port;
     const name = port['Name'] || firstOf(RecordType);
     const key = JSON.stringify([name, Direction]);
-    const use = (uses.get(key) ?? 0) + 1;
-    uses.set(key, use);
+    const occurrence = (occurrences.get(key) ?? 0) + 1;
+    occurrences.set(key, occurrence);
     port['Name'] =
-      use === 1 ? name : numbered(name, Math.max(use, typeof PortNumber === 'number' ? PortNumber : 0));
+      occurrence === 1
+        ? name
+        : numbered(name, Math.max(occurrence, typeof PortNumber === 'number' ? PortNumber : 0));
     if (typeof RecordType === 'string') port['RecordType'] = types.get(RecordType) ?? RecordType;
   }
 }
@@ -46,7 +46,9 @@ function normaliseEnd(end: JsonObject): void {
   end['DataType'] = typeText(end['DataType']);
 }
 
-/** Gives V3's fields their classic names. The result puts a problem back in the file's own terms. */
+/**
+ * Gives V3's fields their classic names. Returns a function that translates a problem back to the file's own names.
+ */
 export function normaliseV3(descriptor: JsonObject): (problem: Problem) => Problem {
   const hasExternalPorts = descriptor['ExternalPorts'] !== undefined;
   rename(descriptor, 'ExternalPorts', 'Ports');

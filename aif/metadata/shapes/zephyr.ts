@@ -1,14 +1,17 @@
+// The shape that MPAI's implementation for the Zephyr RTOS uses. Its `Ports` are channels between AIMs, and its links
+// have `Input` and `Output` the other way round.
 import { suggest } from '../../platform/errors.js';
 import type { Problem } from '../../platform/json/schema.js';
 import type { AimType, ByName, DeclaredPort, DeclaredPorts, LinkRow } from '../descriptors/aim-type.js';
 import { isMessageType } from '../descriptors/opaque-type.js';
 import { endsOf, isObject, type JsonObject, objectsIn } from './json-object.js';
 
-/** No field names this shape, and a classic file may have any one or two of its signs. */
+/** No field identifies this shape, so it takes three of four traits. A classic file may have one or two of them. */
 export function isZephyr({ Identifier, Types, Ports, Topology }: JsonObject): boolean {
-  const [ports, links] = [objectsIn(Ports), objectsIn(Topology)];
+  const ports = objectsIn(Ports);
+  const links = objectsIn(Topology);
   const names = new Set(ports.map(({ Name }) => Name));
-  const signs = [
+  const traits = [
     isObject(Identifier) && typeof Identifier['ImplementerID'] === 'number',
     [...objectsIn(Types), ...ports].some(({ Type, RecordType }) => isMessageType(Type ?? RecordType)),
     ports.every(({ Direction }) => Direction === 'InputOutput'),
@@ -16,10 +19,10 @@ export function isZephyr({ Identifier, Types, Ports, Topology }: JsonObject): bo
       endsOf(link).every(({ AIMName, PortName }) => AIMName !== '' && names.has(PortName)),
     ),
   ];
-  return links.length > 0 && signs.filter(Boolean).length >= 3;
+  return links.length > 0 && traits.filter(Boolean).length >= 3;
 }
 
-/** Puts the producer in `Output`. The result puts a problem back in the file's own terms. */
+/** Puts the producer in `Output`. Returns a function that translates a problem back to the file's own names. */
 export function normaliseZephyr(descriptor: JsonObject): (problem: Problem) => Problem {
   for (const link of objectsIn(descriptor['Topology']))
     [link['Output'], link['Input']] = [link['Input'], link['Output']];
@@ -34,11 +37,11 @@ export function normaliseZephyr(descriptor: JsonObject): (problem: Problem) => P
 function onChannel({ path, entry }: LinkRow, channels: ByName<DeclaredPort>, { report }: AimType): LinkRow[] {
   const named = { ...entry };
   const channel = entry.Output.PortName || entry.Input.PortName;
-  let isSound = true;
+  let isValid = true;
   for (const side of ['Input', 'Output'] as const) {
     const PortName = entry[side].PortName || channel;
     named[side] = { ...entry[side], PortName };
-    isSound &&= channels.get(PortName) !== undefined;
+    isValid &&= channels.get(PortName) !== undefined;
     if (entry[side].PortName === '' && channel !== '')
       report.warn(
         `${path}.${side}`,
@@ -50,12 +53,12 @@ function onChannel({ path, entry }: LinkRow, channels: ByName<DeclaredPort>, { r
         `there is no channel "${PortName}" in "Ports". ${suggest(PortName, channels.keys())}`,
       );
   }
-  if (isSound && named.Input.PortName !== named.Output.PortName)
+  if (isValid && named.Input.PortName !== named.Output.PortName)
     report.warn(
       path,
       `its ends name two channels, "${named.Input.PortName}" and "${named.Output.PortName}". Give both the same.`,
     );
-  return isSound ? [{ path, entry: named }] : [];
+  return isValid ? [{ path, entry: named }] : [];
 }
 
 /**

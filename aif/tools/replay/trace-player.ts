@@ -1,4 +1,5 @@
 import type { Endpoint } from '../../communication/links/link.js';
+import { formatUpgradeNotes } from '../../metadata/findings.js';
 import { InputError, messageOf } from '../../platform/errors.js';
 import { type TraceEntry, TraceFile } from '../../storage/trace/trace-file.js';
 import { portName, type TraceInfo } from '../../storage/trace/trace-info.js';
@@ -80,14 +81,10 @@ export class TracePlayer {
       await target.send(this.subgraph.feeds.get(port)!, message, entry.channel.key);
     } catch (error) {
       const place = `${this.trace}: message ${entry.sequence} of ${port}`;
-      const notes = new Set(
-        this.subgraph.graph.aims.map(({ slot }) => (slot?.upgradeNote ? ` ${slot.upgradeNote}` : '')),
-      );
+      const notes = formatUpgradeNotes(this.subgraph.graph.aims.map(({ slot }) => slot));
       throw new InputError(
-        `${place} does not fit this workflow: ${messageOf(error)}. Check --workflow.${[...notes].join('')}`,
-        {
-          cause: error,
-        },
+        `${place} does not fit this workflow: ${messageOf(error)}. Check --workflow.${notes}`,
+        { cause: error },
       );
     }
     this.fed++;
