@@ -10,6 +10,17 @@ import { anyType, text, valueOf } from '../support/wire-types.js';
 
 const codecOf = (grammar) => compileCodec(parseType(grammar));
 
+function expectResultOrError(action, expected, errorName) {
+  let result;
+  try {
+    result = action();
+  } catch (error) {
+    expect(error).toMatchObject({ name: errorName });
+    return;
+  }
+  expect(result).toEqual(expected);
+}
+
 describe('the type grammar', () => {
   test('reads back any type that it prints', () => {
     fc.assert(
@@ -33,20 +44,15 @@ describe('the type grammar', () => {
     ['{int8 __proto__}', 'cannot name a field'],
     ['{'.repeat(100_000), 'deeper than 32'],
     [`int8${'[]'.repeat(33)}`, 'deeper than 32'],
-  ])('refuses case %# by name', (given, message) => expect(() => parseType(given)).toThrow(message));
+  ])('explains why it refuses case %#', (given, message) => expect(() => parseType(given)).toThrow(message));
 
   test('gives only its own errors for any text', () => {
-    const soup = fc
+    const randomTokens = fc
       .array(fc.constantFrom(...'{ } ; | [ ] int8 string x é 1'.split(' ')))
       .map((tokens) => tokens.join(' '));
-    const attempt = (given) => {
-      try {
-        return typeof parseType(given).kind === 'string';
-      } catch (error) {
-        return error.name === 'InputError';
-      }
-    };
-    fc.assert(fc.property(soup, attempt), SEEDED);
+    const parsesOrRefuses = (given) =>
+      expectResultOrError(() => parseType(given).kind, expect.any(String), 'InputError');
+    fc.assert(fc.property(randomTokens, parsesOrRefuses), SEEDED);
   });
 });
 
@@ -73,13 +79,8 @@ describe('the codec', () => {
   });
 
   test('gives a value or a DecodeError for any bytes', () => {
-    const survives = (type, bytes) => {
-      try {
-        return compileCodec(type).decode(bytes) !== undefined;
-      } catch (error) {
-        return error.name === 'DecodeError';
-      }
-    };
+    const survives = (type, bytes) =>
+      expectResultOrError(() => compileCodec(type).decode(bytes), expect.anything(), 'DecodeError');
     fc.assert(fc.property(anyType, fc.uint8Array({ maxLength: 40 }), survives), SEEDED);
   });
 
@@ -142,9 +143,9 @@ describe('the envelope', () => {
 
   test('returns its fields, and the payload on an 8-byte boundary', () => {
     const roundTrip = (envelope, payload) => {
-      const opened = decodeEnvelope(encodeEnvelope(envelope, payload));
-      expect(opened).toEqual({ envelope, payload });
-      expect(opened.payload.byteOffset % 8).toBe(0);
+      const decoded = decodeEnvelope(encodeEnvelope(envelope, payload));
+      expect(decoded).toEqual({ envelope, payload });
+      expect(decoded.payload.byteOffset % 8).toBe(0);
     };
     fc.assert(fc.property(envelopes, fc.uint8Array(), roundTrip), SEEDED);
   });
@@ -160,30 +161,26 @@ describe('subjects', () => {
     const name = fc.string({ unit: fc.constantFrom(...'a.*> _%2eé\n'), minLength: 1 });
     const distinct = (a, b) => {
       expect(subjects.port(a, b)).toMatch(/^aif\.run(\.[A-Za-z0-9%-]+){2}$/);
-      expect(subjects.port(a, 'p') === subjects.port(b, 'p')).toBe(a === b);
+      if (a === b) expect(subjects.port(a, 'p')).toBe(subjects.port(b, 'p'));
+      else expect(subjects.port(a, 'p')).not.toBe(subjects.port(b, 'p'));
     };
     fc.assert(fc.property(name, name, distinct), SEEDED);
   });
 
   test('are run, AIM, port, then key', () => {
     expect(keyedSubject(new Subjects('r1').port('Peer', 'Out'), '0/3')).toBe('aif.r1.Peer.Out.0.3');
-    expect(['', '0', '0/3', '0/31', '1'].map((prefix) => coversKey(prefix, '0/31/2'))).toEqual([
-      true,
-      true,
-      false,
-      true,
-      false,
-    ]);
+    const prefixes = ['', '0', '0/3', '0/31', '1'];
+    expect(prefixes.filter((prefix) => coversKey(prefix, '0/31/2'))).toEqual(['', '0', '0/31']);
   });
 });
 
-test('fragments join up again, and a message with one missing is lost whole', () => {
+test('fragments are reassembled, and a message with one missing is dropped', () => {
   const check = (bytes, size, lost) => {
-    const joiner = new Reassembler();
+    const reassembler = new Reassembler();
     const fragments = [...splitIntoFragments(bytes, size)];
     const broken = fragments.toSpliced(lost % fragments.length, 1);
     const joined = [...broken, ...splitIntoFragments(bytes, size)].flatMap(
-      (fragment) => joiner.add(fragment) ?? [],
+      (fragment) => reassembler.add(fragment) ?? [],
     );
     expect(joined.map((whole) => [...whole])).toEqual([[...bytes]]);
   };

@@ -7,12 +7,14 @@ import { completed, range, started } from '../support/workflows.js';
 
 afterEach(() => jest.restoreAllMocks());
 
-/** Loses the first such call to or from a worker, however often it is sent, until `letThrough`. */
-function holdBack(worker, isMeant) {
+/** Drops the first matching call to or from a worker, and every resend of it, until `letThrough` is called. */
+function holdBack(worker, matches) {
   const { publish } = MemoryBus.prototype;
-  let [first, onLost, onResent] = [];
+  let first;
+  let onLost;
+  let onResent;
   jest.spyOn(MemoryBus.prototype, 'publish').mockImplementation(function (subject, bytes) {
-    if (new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) && isMeant(decode(bytes)))
+    if (new RegExp(`\\._(worker|controller)\\.${worker}\\.`).test(subject) && matches(decode(bytes)))
       first ??= bytes;
     if (bytes === first && !onResent) return onLost();
     publish.call(this, subject, bytes);
@@ -40,7 +42,7 @@ test('a late watch does not keep a stepped clock from moving', async () => {
   expect(outputs).toEqual([1]);
 });
 
-test("a replaced instance's late checkpoint does not undo its successor's", async () => {
+test("a replaced instance's late checkpoint does not overwrite its replacement's", async () => {
   const crash = `if (n === 600 && !(await aim.storage.get('crashed'))) { await aim.storage.put('crashed', ''); throw new Error('crash'); }`;
   const Sum = { ...summer, code: summer.code.replace('(n) => {', `async (n) => { ${crash}`) };
   const file = through({ Sum, After: { ...relay, RestartLimit: 1 } });

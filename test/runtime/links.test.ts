@@ -5,12 +5,12 @@ import { OutputPort } from '../../aif/communication/links/output-port.js';
 import { SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
 
-/** Both ends of one link, over a bus that the test drives by hand and that loses or repeats what it is told to. */
-function rig({ depth, overflow }) {
+/** Both ends of one link, over a bus on which the test delivers, loses or duplicates each message. */
+function createLink({ depth, overflow }) {
   const handlers = new Map();
-  const wire = [];
+  const inFlight = [];
   const bus = {
-    publish: (subject, bytes) => wire.push([subject, bytes]),
+    publish: (subject, bytes) => inFlight.push([subject, bytes]),
     subscribe(subject, handler) {
       handlers.set(subject, handler);
       return { unsubscribe: () => handlers.delete(subject) };
@@ -23,7 +23,7 @@ function rig({ depth, overflow }) {
     isLossless: overflow === 'Block',
     window: depth,
   };
-  const wiring = (aim) => ({
+  const contextOf = (aim) => ({
     subjects: new Subjects('r'),
     aim,
     index: 0,
@@ -35,22 +35,24 @@ function rig({ depth, overflow }) {
     warn() {},
   });
   const spec = { name: 'P', type: { kind: 'uint8' }, typeName: 'uint8', isKeyed: false };
-  const producer = new OutputPort(spec, [link], wiring('A'));
-  let [queued, mostQueued, sent] = [0, 0, 0];
+  const producer = new OutputPort(spec, [link], contextOf('A'));
+  let queued = 0;
+  let maxQueued = 0;
+  let sent = 0;
   const reader = new InputPort(
     { ...spec, depth, overflow },
     [link],
-    wiring('B'),
-    () => (mostQueued = Math.max(mostQueued, ++queued)),
+    contextOf('B'),
+    () => (maxQueued = Math.max(maxQueued, ++queued)),
     { links: {} },
   );
   const handled = [];
   const deliver = (item) => item && handlers.get(item[0])?.(Uint8Array.from(item[1]));
   const actions = {
     send: () => producer.send(sent++, undefined, { timeMs: 0, step: 0, event: { source: -1, sequence: 0 } }),
-    deliver: () => deliver(wire.shift()),
-    lose: () => wire.shift(),
-    repeat: () => deliver(wire[0]),
+    deliver: () => deliver(inFlight.shift()),
+    lose: () => inFlight.shift(),
+    repeat: () => deliver(inFlight[0]),
     maintain: () => [producer, reader].forEach((port) => port.maintain()),
     handle() {
       const delivery = reader.take();
@@ -63,13 +65,15 @@ function rig({ depth, overflow }) {
   const settle = (rounds) => {
     for (let round = 0; round < rounds; round++) {
       actions.maintain();
-      while (wire.length > 0 || !reader.isIdle)
-        [actions.deliver, actions.handle].forEach((action) => action());
+      while (inFlight.length > 0 || !reader.isIdle) {
+        actions.deliver();
+        actions.handle();
+      }
     }
   };
   [producer, reader].forEach((port) => port.open());
   settle(2);
-  return { actions, settle, handled, producer, reader, facts: () => ({ sent, mostQueued }) };
+  return { actions, settle, handled, producer, reader, counts: () => ({ sent, maxQueued }) };
 }
 
 const script = fc.array(
@@ -80,11 +84,11 @@ const depths = fc.integer({ min: 1, max: 6 });
 
 test('a Block link delivers everything once and in order, within its depth, whatever the bus loses or repeats', () => {
   const check = (depth, steps) => {
-    const { actions, settle, handled, facts, reader } = rig({ depth, overflow: 'Block' });
+    const { actions, settle, handled, counts, reader } = createLink({ depth, overflow: 'Block' });
     for (const step of steps) actions[step]();
     settle(12);
-    expect(handled).toEqual(range(facts().sent));
-    expect(facts().mostQueued).toBeLessThanOrEqual(depth);
+    expect(handled).toEqual(range(counts().sent));
+    expect(counts().maxQueued).toBeLessThanOrEqual(depth);
     expect(reader.dropped).toBe(0);
   };
   fc.assert(fc.property(depths, script, check), SEEDED);
@@ -92,14 +96,14 @@ test('a Block link delivers everything once and in order, within its depth, what
 
 test('a Drop link never holds its producer back, keeps order, and counts all that it loses', () => {
   const check = (depth, overflow, steps) => {
-    const { actions, settle, handled, facts, reader, producer } = rig({ depth, overflow });
+    const { actions, settle, handled, counts, reader, producer } = createLink({ depth, overflow });
     for (const step of steps) {
       actions[step]();
       expect(producer.isBlocked).toBe(false);
     }
     settle(12);
     expect(handled).toEqual([...new Set(handled)].sort((a, b) => a - b));
-    expect(handled.length + reader.dropped).toBe(facts().sent);
+    expect(handled.length + reader.dropped).toBe(counts().sent);
   };
   fc.assert(fc.property(depths, fc.constantFrom('DropOldest', 'DropNewest'), script, check), SEEDED);
 });
@@ -108,7 +112,7 @@ test.each([
   ['DropOldest', [3, 4]],
   ['DropNewest', [0, 1]],
 ])('a full %s queue keeps %j', (overflow, kept) => {
-  const { actions, settle, handled } = rig({ depth: 2, overflow });
+  const { actions, settle, handled } = createLink({ depth: 2, overflow });
   for (const step of range(5).flatMap(() => ['send', 'deliver'])) actions[step]();
   settle(1);
   expect(handled).toEqual(kept);

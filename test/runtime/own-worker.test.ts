@@ -72,7 +72,7 @@ describeWithBroker('a worker that speaks version 1 of the protocol itself', () =
     expect(result.error.message).toContain('the worker speaks protocol 999');
   });
 
-  test('that does not know how to pause is not said to be paused', async () => {
+  test('that does not support pausing is not reported as paused', async () => {
     const { run } = await started('hello', options);
     await expect(run.pauseAim('Upper')).rejects.toThrow('cannot be paused');
     await expect(run.pause()).rejects.toThrow('cannot be paused');

@@ -39,7 +39,7 @@ function bulkyChain({ crashes = [], inSum = '' } = {}) {
 
 const ONE_WORKER = { bus: 'inline', place: { '*': 'all' } };
 
-test('what a neighbour has read is not sent to the controller', async () => {
+test('checkpoints leave out the messages that a reader in the same worker has consumed', async () => {
   const { run, outputs, until } = await started(bulkyChain(), ONE_WORKER);
   const { publish } = MemoryBus.prototype;
   const toController = { checkpoints: 0, bytes: 0 };
@@ -60,8 +60,8 @@ test('what a neighbour has read is not sent to the controller', async () => {
 });
 
 test.each([
-  ['at rest', ''],
-  ['busy when its checkpoint is wanted', 'await aim.storage.list();'],
+  ['idle', ''],
+  ['busy when its checkpoint is requested', 'await aim.storage.list();'],
 ])('a restart loses and repeats nothing, with an AIM that is %s', async (_, inSum) => {
   const { run, outputs } = await started(bulkyChain({ crashes: [70, 200, 530], inSum }), ONE_WORKER);
   await writeAll(run, range(700));

@@ -36,7 +36,7 @@ describeWithPython('a program', () => {
     expect(outputs).toEqual(['GRÜSSE\u2028😀']);
   });
 
-  test('is told who it is, and who sent each message', async () => {
+  test('gets its identity, and the sender of each message', async () => {
     const file = writeProgram(
       { hello: 'say("hello", protocol=1); hello = e', message: 'send(json.dumps([hello, e]))' },
       { ...TEXT_OUT, Parameters: [{ Name: 'gain', Type: 'number', Default: 2 }] },
@@ -174,8 +174,8 @@ describeWithPython('a program', () => {
       { message: 'while True: sys.stdout.write("x" * 2**20)' },
       /a line of over 67108864 bytes/,
     ],
-    ['its own word', { message: 'say("fail", message="no good")' }, /failed: no good$/],
-  ])('fails by name for %s', async (_, handlers, message) => {
+    ['a fail action', { message: 'say("fail", message="no good")' }, /failed: no good$/],
+  ])('fails with a clear error for %s', async (_, handlers, message) => {
     const { error } = (await feed(writeProgram(handlers))).result;
     expect(error.message).toMatch(/^Py failed/);
     expect(error.message).toMatch(message);
@@ -210,14 +210,16 @@ describeWithPython('a program', () => {
         },
         { RestartLimit: 1 },
       );
-      const { run, outputs, logs, logged, until } = watchRun(file, { bus });
+      const { run, outputs, logs, until } = watchRun(file, { bus });
       await run.start();
       for (const n of range(1500)) {
         await run.write('In', n);
         if (n === 1000) process.kill(Number(/\d+/.exec(logs[0].msg)), 'SIGKILL');
       }
       await until(() => outputs.length >= 1500);
-      expect([outputs, run.aims[0].restarts, logged(/restored/)]).toEqual([range(1500, 1), 1, true]);
+      expect(outputs).toEqual(range(1500, 1));
+      expect(run.aims[0].restarts).toBe(1);
+      expect(logs.map(({ msg }) => msg)).toContainEqual(expect.stringMatching(/restored/));
     },
   );
 
@@ -258,7 +260,7 @@ describeWithPython('a program', () => {
 test.each([
   ['no execute bit', '#!/bin/sh\n', 0o644, /run could not be started: .*EACCES.*chmod \+x/],
   ['no interpreter', '#!/absent/ruby\n', 0o755, /run could not be started: .*ENOENT.*interpreter/],
-])('an executable with %s is named', async (_, script, mode, message) => {
+])('an executable with %s fails with a remedy', async (_, script, mode, message) => {
   const file = writeProgram(
     {},
     { Implementations: [{ BinaryName: 'run', Protocol: 'stdio' }], files: { run: script } },

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { v8Flags } from '../../aif/execution/launchers/v8-flags.js';
 
 const flagsOf = (policy, cores) => v8Flags({ isLowPriority: false, ...policy }, cores);
-const inlinesLess = (...given) => flagsOf(...given).some((flag) => flag.includes('inlined'));
+const inliningFlags = (policy, cores) => flagsOf(policy, cores).filter((flag) => flag.includes('inlined'));
 
 test("V8's helper threads leave a core to the AIMs", () => {
   const helpers = (cores) => flagsOf({}, cores).find((flag) => flag.startsWith('--v8-pool-size'));
@@ -10,10 +10,10 @@ test("V8's helper threads leave a core to the AIMs", () => {
 });
 
 test('inlining is cut only where workers of one AIM crowd the cores', () => {
-  expect(inlinesLess({ workerCount: 14 }, 2)).toBe(true);
-  expect(inlinesLess({ workerCount: 14 }, 8)).toBe(false);
-  expect(inlinesLess({ workerCount: 14, aimCount: 5 }, 2)).toBe(false);
-  expect(inlinesLess({}, 1)).toBe(false);
+  expect(inliningFlags({ workerCount: 14 }, 2)).toHaveLength(1);
+  expect(inliningFlags({ workerCount: 14 }, 8)).toEqual([]);
+  expect(inliningFlags({ workerCount: 14, aimCount: 5 }, 2)).toEqual([]);
+  expect(inliningFlags({}, 1)).toEqual([]);
 });
 
 test('this Node takes every flag, and collects garbage with them', () => {

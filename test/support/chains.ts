@@ -1,17 +1,16 @@
 import { dirname, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { packagePath } from '../../aif/platform/paths.js';
+
 import { folderWith } from './files.js';
-import { input, link, output, range, writeWorkflow } from './workflows.js';
+import { aimModule, input, link, output, range, writeWorkflow } from './workflows.js';
 
 export const Ports = [input('In'), output('Out')];
 
 /** A workflow that passes its input through these AIMs in turn. */
 export function through(aims, fields = {}) {
-  const names = ['', ...Object.keys(aims), ''];
-  const links = names
-    .slice(1)
-    .map((name, at) => link(`${names[at]}.${at ? 'Out' : 'In'}`, `${name}.${name ? 'In' : 'Out'}`));
+  const names = Object.keys(aims);
+  const producers = ['.In', ...names.map((name) => `${name}.Out`)];
+  const readers = [...names.map((name) => `${name}.In`), '.Out'];
+  const links = producers.map((producer, at) => link(producer, readers[at]));
   return writeWorkflow({ Ports, aims, links, ...fields });
 }
 
@@ -33,8 +32,7 @@ export const folderOf = (workflow, aim) => join(dirname(workflow), aim);
 
 /** A module with no descriptor, whose set-up has this body. */
 export function moduleOf(code) {
-  const sdk = pathToFileURL(packagePath('dist/aif/sdk/index.js')).href;
-  const text = `import { defineAim } from '${sdk}';\nexport default defineAim(async (aim) => {${code}});`;
+  const text = aimModule(code);
   return join(folderWith({ 'other.mjs': text }), 'other.mjs');
 }
 

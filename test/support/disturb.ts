@@ -6,8 +6,10 @@ export const TWIN = ['GSE-AI', 'BE-AI', 'PE-AI', 'RE-AI', 'GSEp'].map((name) => 
 export const EVERY_AIM = ['Clients', 'Gateway', 'GSE', ...ENGINES, ...TWIN, 'Auditor', 'Scorer'];
 export const MATCH = { clock: 'stepped', ticks: 300, network: 'poor' };
 
-/** Plays a match while `meddle` works on it. The match must complete, with every tick published once and in order. */
-export async function playWhile({ changes = {}, ...options }, meddle) {
+/**
+ * Plays a match while `interfere` acts on it. The match must complete, with every tick published once and in order.
+ */
+export async function playWhile({ changes = {}, ...options }, interfere) {
   const set = { ...MATCH, ...options.set };
   const watched = watchRun(observable(changes), { ...options, set });
   const { run, outputs, until, logged } = watched;
@@ -20,7 +22,7 @@ export async function playWhile({ changes = {}, ...options }, meddle) {
     await run.swap(replacement);
     await run.resume();
   };
-  await meddle({ ...watched, untilTick, swapAt });
+  await interfere({ ...watched, untilTick, swapAt });
   const { status, error, aims, outputs: last } = await run.result;
   expect([status, error]).toEqual(['completed', undefined]);
   const states = outputs.filter(({ frame }) => frame);
@@ -29,18 +31,21 @@ export async function playWhile({ changes = {}, ...options }, meddle) {
   return { summary: last.Summary, aims, states, restarted, logged };
 }
 
-/** Signals each `[tick, ...victims]` once that tick's GS is out. The other AIMs share a process, which saves time. */
-export function disturb(blows, { signal = 'SIGKILL', ...options } = {}) {
-  const spared = EVERY_AIM.filter((name) => !blows.flat().includes(name));
+/**
+ * Each fault is `[tick, ...victims]`: the victims get the signal once that tick's GS is published. The other AIMs
+ * share one process, which saves time.
+ */
+export function disturb(faults, { signal = 'SIGKILL', ...options } = {}) {
+  const spared = EVERY_AIM.filter((name) => !faults.flat().includes(name));
   const place = Object.fromEntries(spared.map((name) => [name, 'spared']));
   return playWhile({ bus: 'nats', place, ...options }, async ({ until, untilTick, pidOf }) => {
-    const struck = new Set();
-    for (const [tick, ...victims] of blows) {
+    const signalledPids = new Set();
+    for (const [tick, ...victims] of faults) {
       await untilTick(tick);
-      await until(() => victims.every((name) => !struck.has(pidOf(name))));
+      await until(() => victims.every((name) => !signalledPids.has(pidOf(name))));
       for (const pid of victims.map(pidOf)) {
         process.kill(pid, signal);
-        struck.add(pid);
+        signalledPids.add(pid);
       }
     }
   });

@@ -1,8 +1,11 @@
+// Small workflows in each of the shapes in which MPAI has published descriptors.
 import { join } from 'node:path';
 import { folderWith } from './files.js';
 import { link } from './workflows.js';
 
-export const [TEXT, SPEECH, IMAGE] = ['TST-TXO-V1.0', 'TST-SPO-V1.0', 'TST-VIO-V1.0'];
+export const TEXT = 'TST-TXO-V1.0';
+export const SPEECH = 'TST-SPO-V1.0';
+export const IMAGE = 'TST-VIO-V1.0';
 
 export const v3Port = (Name, Direction, DataType, more = {}) => ({
   Name,
@@ -31,7 +34,8 @@ export const v3Link = (from, to, atInput = {}) => ({
   Input: { AIMName: to[0], PortName: to[1], ...atInput },
 });
 
-export const [HEAR, ANSWER] = ['TST-HEA-V1.0', 'TST-ANS-V1.0'];
+export const HEAR = 'TST-HEA-V1.0';
+export const ANSWER = 'TST-ANS-V1.0';
 
 /** Speech becomes a question, which is answered with the help of typed text. No label is a sub-AIM's port name. */
 export const v3Files = () => ({
@@ -104,7 +108,7 @@ export const classicFiles = () => ({
   'another-name.json': classicAim('Denoiser'),
 });
 
-/** Writes the files, once `edit` has had the workflow and all of them, and returns the workflow's path. */
+/** Calls `edit(workflow, files)`, writes the files, and returns the workflow's path. */
 export function writePublished(files, edit = undefined) {
   edit?.(files['workflow.json'], files);
   return join(folderWith(files), 'workflow.json');

@@ -1,3 +1,4 @@
+// fast-check generators of port types, and of values of a given type.
 import fc from 'fast-check';
 import { NUMERIC_TYPES } from '../../aif/communication/codec/wire-type.js';
 

@@ -8,24 +8,30 @@ import { describeWithBroker } from '../support/workflows.js';
 const size = fc.oneof(fc.integer({ min: 0, max: 9000 }), fc.integer({ min: 0, max: 300_000 }));
 const filled = (bytes, at) => bytes.fill(Uint8Array.of(at, 13, 10));
 
+/** `toEqual` is slow on large buffers, so it runs only to show a difference. */
+function expectSameBytes(actual, expected) {
+  if (!expected.equals(actual)) expect([...actual]).toEqual([...expected]);
+}
+
 test('messages are aligned, and no message or command writes over another', () => {
   const subject = fc.integer({ min: 1, max: 300 }).map((length) => 's'.repeat(length));
   fc.assert(
     fc.property(fc.array(fc.tuple(size, subject), { maxLength: 40, size: 'max' }), (messages) => {
       const slabs = new SlabAllocator();
-      const made = messages.map(([size, subject], at) => {
+      const allocated = messages.map(([size, subject], at) => {
         const bytes = filled(slabs.allocate(size), at);
         return { size, subject, bytes, frame: frameInPlace(subject, bytes) };
       });
-      made.forEach(({ size, subject, bytes, frame }, at) => {
+      allocated.forEach(({ size, subject, bytes, frame }, at) => {
         const content = filled(Buffer.alloc(size), at);
         const command = Buffer.concat([
           Buffer.from(`PUB ${subject} ${size}\r\n`),
           content,
           Buffer.from('\r\n'),
         ]);
-        expect([bytes.byteOffset % 8, content.equals(bytes)]).toEqual([0, true]);
-        if (frame) expect(command.equals(frame)).toBe(true);
+        expect(bytes.byteOffset % 8).toBe(0);
+        expectSameBytes(bytes, content);
+        if (frame) expectSameBytes(frame, command);
       });
     }),
     { ...SEEDED, numRuns: 30 },
@@ -42,9 +48,11 @@ test('only the newest message is framed, and only once', () => {
 describeWithBroker("the broker's bus", () => {
   test("sends a slab's message without the client's copy, in order with all others", async () => {
     const bus = await NatsBus.connect(await brokerWith(), { name: 'test' });
-    const [slabs, sent, got] = [new SlabAllocator(), [], []];
+    const slabs = new SlabAllocator();
+    const sent = [];
+    const received = [];
     const subjects = ['a', 'again', 'long'.repeat(100)];
-    for (const subject of subjects) bus.subscribe(subject, (bytes) => got.push([subject, bytes]));
+    for (const subject of subjects) bus.subscribe(subject, (bytes) => received.push([subject, bytes]));
     const send = (subject, bytes) => {
       sent.push([subject, Buffer.from(bytes)]);
       bus.publish(subject, bytes);
@@ -59,8 +67,8 @@ describeWithBroker("the broker's bus", () => {
         send('again', bytes);
       });
       await bus.flush();
-      expect(got.map(([subject]) => subject)).toEqual(sent.map(([subject]) => subject));
-      expect(sent.findIndex(([, bytes], at) => !bytes.equals(got[at][1]))).toBe(-1);
+      expect(received.map(([subject]) => subject)).toEqual(sent.map(([subject]) => subject));
+      sent.forEach(([, bytes], at) => expectSameBytes(received[at][1], bytes));
     } finally {
       await bus.close();
     }

@@ -20,7 +20,8 @@ import {
 const PORTS = [input('In', '{int32 n}'), output('Out', 'string')];
 const LABEL = { Name: 'label', Type: 'string' };
 const MODEL = { Name: 'model', Type: 'resource', IsOptional: true };
-const saying = (word) => `aim.on('In', ({ n }) => aim.send('Out', '${word} ' + aim.params.label + n));`;
+const labellingCode = (word) =>
+  `aim.on('In', ({ n }) => aim.send('Out', '${word} ' + aim.params.label + n));`;
 
 /** A workflow of one AIM, called Step. */
 const workflow = (step = {}) =>
@@ -32,7 +33,7 @@ const workflow = (step = {}) =>
         Parameters: [LABEL, MODEL, { Name: 'size', Type: 'integer', Default: 1 }],
         ResourcePolicies: [{ Name: 'Memory', Maximum: '64_MB' }],
         RestartLimit: 3,
-        code: saying('own'),
+        code: labellingCode('own'),
         sub: { Parameters: { label: 'L', size: 7 }, Period: 50 },
         ...step,
       },
@@ -47,9 +48,9 @@ const otherFiles = (fields = {}, folder = '.') => ({
     Implementations: [{ BinaryName: 'index.mjs' }],
     ...fields,
   }),
-  [`${folder}/index.mjs`]: aimModule(saying('other')),
+  [`${folder}/index.mjs`]: aimModule(labellingCode('other')),
 });
-const other = (fields) => folderWith(otherFiles(fields));
+const otherFolder = (fields) => folderWith(otherFiles(fields));
 const nodeOf = (file, options) => loadWorkflow(file, options).graph.aims[0];
 
 describe('a pattern', () => {
@@ -89,13 +90,13 @@ describe('--swap', () => {
         Topology: [link('.In', 'Other.In'), link('Other.Out', '.Out')],
       }),
     });
-  const bare = () => join(folderWith({ 'bare.mjs': aimModule(saying('bare')) }), 'bare.mjs');
+  const bareModule = () => join(folderWith({ 'bare.mjs': aimModule(labellingCode('bare')) }), 'bare.mjs');
 
   test.each([
-    ['a folder', other, 'other L1'],
-    ['a descriptor', () => join(other(), 'aim.json'), 'other L1'],
+    ['a folder', otherFolder, 'other L1'],
+    ['a descriptor', () => join(otherFolder(), 'aim.json'), 'other L1'],
     ['a composite', () => join(composite(), 'box.json'), 'other boxed L1'],
-    ['a bare module', bare, 'bare L1'],
+    ['a bare module', bareModule, 'bare L1'],
   ])('runs %s', async (_, implementation, answer) => {
     const swap = { Step: implementation() };
     expect(await answersOf(workflow(), { swap }, 'In', [{ n: 1 }])).toEqual([answer]);
@@ -111,8 +112,8 @@ describe('--swap', () => {
     expect(swapped('program').module).toBeUndefined();
   });
 
-  test("keeps the slot's queue, supervision and values, but for what the replacement declares", () => {
-    const folder = other({ Ports: [input('In', '{int32 n}', { Depth: 9 }), PORTS[1]], Period: 20 });
+  test("keeps the slot's queue, supervision and values, except for what the replacement declares", () => {
+    const folder = otherFolder({ Ports: [input('In', '{int32 n}', { Depth: 9 }), PORTS[1]], Period: 20 });
     expect(nodeOf(workflow(), { swap: { Step: folder } })).toMatchObject({
       implementation: folder,
       inputs: [{ depth: 9, overflow: 'DropNewest' }],
@@ -125,7 +126,7 @@ describe('--swap', () => {
 
   test('names every port that does not fit', () => {
     const Ports = [input('In', '{float32 n}'), output('out', 'string'), input('More')];
-    expect(validateWorkflow(workflow(), { swap: { Step: other({ Ports }) } }).errors).toMatchObject([
+    expect(validateWorkflow(workflow(), { swap: { Step: otherFolder({ Ports }) } }).errors).toMatchObject([
       {
         path: '--swap Step',
         message: expect.stringContaining(
@@ -138,16 +139,20 @@ describe('--swap', () => {
   });
 
   test.each([
-    ['no ports', () => other({ Ports: [] }), 'it has no input "In"'],
-    ['keys', () => other({ Ports: [PORTS[0], { ...PORTS[1], IsKeyed: true }] }), 'must not be keyed'],
-    ['a fault of its own', () => other({ RestartLimit: -1 }), 'aim.json: RestartLimit: must be >= 0'],
-    ['no code', () => other({ Implementations: [] }), 'Step has no code'],
+    ['no ports', () => otherFolder({ Ports: [] }), 'it has no input "In"'],
+    ['keys', () => otherFolder({ Ports: [PORTS[0], { ...PORTS[1], IsKeyed: true }] }), 'must not be keyed'],
+    [
+      'an error in its descriptor',
+      () => otherFolder({ RestartLimit: -1 }),
+      'aim.json: RestartLimit: must be >= 0',
+    ],
+    ['no code', () => otherFolder({ Implementations: [] }), 'Step has no code'],
     ['no aim.json', () => folderWith(), 'has no aim.json'],
     ['no file', () => './nowhere.js', 'nowhere.js: no such file'],
     ['a mistyped name', () => 'Uper', 'Did you mean "Upper"?'],
     [
       'a stricter parameter',
-      () => other({ Parameters: [{ Name: 'size', Type: 'integer', Maximum: 2 }] }),
+      () => otherFolder({ Parameters: [{ Name: 'size', Type: 'integer', Maximum: 2 }] }),
       'its parameter "size": must be at most 2',
     ],
   ])('refuses one with %s', (_, implementation, message) =>
@@ -155,7 +160,7 @@ describe('--swap', () => {
   );
 
   test('needs a value for a required parameter, which --set AIM.NAME gives', () => {
-    const swap = { Step: other({ Parameters: [{ Name: 'gain', Type: 'number' }] }) };
+    const swap = { Step: otherFolder({ Parameters: [{ Name: 'gain', Type: 'number' }] }) };
     expect(() => nodeOf(workflow(), { swap })).toThrow('--set Step.gain=VALUE');
     expect(nodeOf(workflow(), { swap, set: { 'Step.gain': '0.5' } }).params).toEqual({ gain: 0.5 });
     expect(() => nodeOf(workflow(), { swap, set: { 'Step.gian': '1' } })).toThrow('Did you mean "gain"?');
@@ -167,12 +172,12 @@ describe('--swap', () => {
   ])('runs an AIM whose %s leads nowhere', async (_, sub, message) => {
     const file = workflow({ sub: { ...sub, Parameters: { label: 'L' } } });
     expect(() => loadWorkflow(file)).toThrow(message);
-    expect(await answersOf(file, { swap: { Step: bare() } }, 'In', [{ n: 2 }])).toEqual(['bare L2']);
+    expect(await answersOf(file, { swap: { Step: bareModule() } }, 'In', [{ n: 2 }])).toEqual(['bare L2']);
   });
 
   test('changes one replica, or an AIM inside a composite that is itself swapped in', () => {
     const file = workflow({ sub: { Replicas: 2, Parameters: { label: 'L' } } });
-    const [module, box] = [bare(), join(composite(), 'box.json')];
+    const [module, box] = [bareModule(), join(composite(), 'box.json')];
     const { aims } = loadWorkflow(file, { swap: { Other: module, 'Step[1]': box } }).graph;
     expect(aims.map(({ name, implementation, params }) => [name, implementation, params.label])).toEqual([
       ['Step[0]', 'Step', 'L'],
@@ -210,8 +215,8 @@ describe('replaceNode', () => {
     expect(swapped).toMatchObject({ name: 'Step', module: join(cwd, 'more/index.mjs'), periodMs: 9 });
     expect(swapped.params).toEqual({ label: 'L' });
     expect(swapped.inputs).toEqual([node.inputs[0], expect.objectContaining({ name: 'Hint', depth: 64 })]);
-    const travelled = decode(encode(swapped, { ignoreUndefined: true }));
-    const back = replaceNode(travelled, { implementation: node.implementation, cwd });
+    const serialised = decode(encode(swapped, { ignoreUndefined: true }));
+    const back = replaceNode(serialised, { implementation: node.implementation, cwd });
     expect(back).toEqual({ ...node, inputs: swapped.inputs, outputs: swapped.outputs });
   });
 
@@ -226,7 +231,8 @@ describe('replaceNode', () => {
     const withModel = replaceNode(nodeOf(workflow()), { set: { model: 'model', size: '2' }, cwd });
     expect(withModel.resources).toEqual({ model: { given: 'model', absolute: join(cwd, 'model') } });
     const without = replaceNode(withModel, { implementation: 'more', cwd });
-    expect([hasParameter(withModel, 'model'), hasParameter(without, 'model')]).toEqual([true, false]);
+    expect(hasParameter(withModel, 'model')).toBe(true);
+    expect(hasParameter(without, 'model')).toBe(false);
     expect(without.resources).toEqual({});
     const back = replaceNode(without, { implementation: 'Step', cwd });
     expect([back.params, back.resources]).toEqual([
@@ -257,7 +263,7 @@ describe('an installed AIM', () => {
   ];
 
   test.each([
-    ['a folder', other],
+    ['a folder', otherFolder],
     ['a bare module', () => join(folderWith({ 'index.mjs': '' }), 'index.mjs')],
   ])('that was %s is found by name, and refused on every route once it has changed', async (_, source) => {
     const { name, path } = await installAim(source());

@@ -7,12 +7,13 @@ import { parseJson } from '../../aif/platform/json/parse.js';
 import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
 import { DATA, describeWithData, folderWith, SEEDED } from '../support/files.js';
 import { descriptor, input, link, output, range, writeWorkflow } from '../support/workflows.js';
+import { findingLines } from './support.js';
 
 const relay = { Ports: [input('In'), output('Out')] };
-const lines = (findings) => findings.map(({ path, message }) => `${path}: ${message}`);
-const errorsOf = (workflow) => lines(validateWorkflow(writeWorkflow(workflow)).errors);
+
+const errorsOf = (workflow) => findingLines(validateWorkflow(writeWorkflow(workflow)).errors);
 const validateText = (content) => validateWorkflow(join(folderWith({ 'w.json': content }), 'w.json'));
-const wires = ({ links }) =>
+const linkLines = ({ links }) =>
   links.map(({ from, to }) => `${from.aim}.${from.port} > ${to.aim}.${to.port}`).sort();
 
 test('every built-in workflow and AIM is valid, with no warning', () => {
@@ -24,7 +25,7 @@ test('every built-in workflow and AIM is valid, with no warning', () => {
     expect([file, validateWorkflow(file)]).toEqual([file, { errors: [], warnings: [] }]);
 });
 
-describe('faults', () => {
+describe('errors', () => {
   test('are all reported at once, each with its place and a suggestion', () => {
     const errors = errorsOf({
       APIProfile: 'Mian',
@@ -65,10 +66,10 @@ describe('faults', () => {
     });
     const { errors } = validateWorkflow(file);
     expect(errors.map(({ path }) => path)).toEqual(['Ports[1].Direction', 'Ports[0].RecordType']);
-    expect(errors.every((error) => error.file.endsWith('A/aim.json'))).toBe(true);
+    expect(errors.filter((error) => !error.file.endsWith('A/aim.json'))).toEqual([]);
   });
 
-  test('say where two types part, and go by structure and not by name', () => {
+  test('say where two types differ, which depends on their structure and not on their names', () => {
     const aim = (port, Name, Type) => ({ Types: [{ Name, Type }], Ports: [port('P', Name)] });
     const between = (theirs) =>
       errorsOf({
@@ -113,7 +114,9 @@ describe('faults', () => {
       /over 10000 parts/,
     ],
   ])('%s', (_, fields, message) => {
-    expect(lines(validateText(descriptor('W', fields)).errors)).toEqual([expect.stringMatching(message)]);
+    expect(findingLines(validateText(descriptor('W', fields)).errors)).toEqual([
+      expect.stringMatching(message),
+    ]);
   });
 
   test('a keyed port needs a keyed reader', () => {
@@ -138,7 +141,7 @@ describe('faults', () => {
 
   test('an unknown field is a warning', () => {
     const { errors, warnings } = validateText(descriptor('W', { Port: [] }));
-    expect([errors, lines(warnings)]).toEqual([
+    expect([errors, findingLines(warnings)]).toEqual([
       [],
       [': "Port" is not a known field, and is ignored. Did you mean "Ports"?'],
     ]);
@@ -183,8 +186,8 @@ describe('JSON as people save it', () => {
     ['', 'line 1, column 1: not valid JSON: value expected.'],
     ['[]', ': must be an object, but is a list.'],
     ['['.repeat(100_000), 'line 1, column 101: nested deeper than 100 levels.'],
-  ])('fault %# is named', (content, message) =>
-    expect(lines(validateText(content).errors)).toEqual([message]),
+  ])('reports the place of syntax error %#', (content, message) =>
+    expect(findingLines(validateText(content).errors)).toEqual([message]),
   );
 
   test('parses as JSON.parse does', () => {
@@ -204,7 +207,7 @@ describe('the flat graph', () => {
     const folder = folderWith(Object.fromEntries(range(60).map((n) => [`file${n}.json`, level(n)])));
     const { graph } = loadWorkflow(join(folder, 'file59.json'));
     const name = Array(60).fill('In').join('/');
-    expect(wires(graph)).toEqual([`(input).Text > ${name}.Text`, `${name}.Upper > (output).Upper`]);
+    expect(linkLines(graph)).toEqual([`(input).Text > ${name}.Text`, `${name}.Upper > (output).Upper`]);
     expect(graph.aims[0].inputs[0].depth).toBe(159);
   });
 
@@ -270,7 +273,7 @@ describe('the flat graph', () => {
         links: [link('A.Out', 'B.In', policy), link('B.Out', 'A.In')],
       }),
     );
-    expect([errors, lines(warnings)]).toEqual([
+    expect([errors, findingLines(warnings)]).toEqual([
       [],
       Array(count).fill(expect.stringContaining('the cycle A -> B -> A could deadlock')),
     ]);
@@ -286,7 +289,7 @@ describe('the flat graph', () => {
 describeWithData('published descriptors', () => {
   test('an AIM with a repeated key is valid, with a warning', () => {
     const { errors, warnings } = validateWorkflow(join(DATA, 'mpai-v1/mpai_aim_VolumePeaksAnalysis.json'));
-    expect([errors, lines(warnings)]).toEqual([
+    expect([errors, findingLines(warnings)]).toEqual([
       [],
       [expect.stringContaining('Topology: this key is repeated')],
     ]);
