@@ -6,10 +6,16 @@ const TICK_RATE = 30;
 
 async function play(isFlaky) {
   const room = await new Client(`ws://127.0.0.1:${PORT}`).joinOrCreate('field');
-  let [x, y, vx, vy, heading, tick] = [0, 0, 0, 0, Math.random() * 2 * Math.PI, 0];
+  let x = 0;
+  let y = 0;
+  let vx = 0;
+  let vy = 0;
+  let heading = Math.random() * 2 * Math.PI;
+  let tick = 0;
   const timer = setInterval(() => {
     if (Math.random() < 0.05) heading += Math.random() * 4 - 2;
-    const [stickX, stickY] = [Math.cos(heading), Math.sin(heading)];
+    const stickX = Math.cos(heading);
+    const stickY = Math.sin(heading);
     [vx, vy] = [vx * 0.9 + stickX, vy * 0.9 + stickY];
     [x, y] = [x + vx, y + vy];
     const phase = ++tick % (2 * TICK_RATE);

@@ -9,10 +9,10 @@ interface Shape {
 }
 
 export default defineAim<Shape>((aim) => {
-  // The GSE has one request in flight. It and RE's answer come on two links, so either may be first.
+  // The GSE has one request in flight. That request and RE's answer to it come on two links, so either may be first.
   let latest: Partial<Shape['inputs']> = {};
 
-  const take = (message: typeof latest): void => {
+  const receive = (message: typeof latest): void => {
     latest = { ...latest, ...message };
     const { GM: frame, Earlier: earlier } = latest;
     if (!frame || earlier?.tick !== frame.tick || earlier.revision !== frame.revision) return;
@@ -21,7 +21,7 @@ export default defineAim<Shape>((aim) => {
     aim.send('GMPrime', { ...earlier, objects: [...others, balls] });
     latest = {};
   };
-  aim.on('GM', (GM) => take({ GM }));
-  aim.on('Earlier', (Earlier) => take({ Earlier }));
+  aim.on('GM', (GM) => receive({ GM }));
+  aim.on('Earlier', (Earlier) => receive({ Earlier }));
   return { snapshot: () => latest, restore: (saved: typeof latest) => void (latest = saved) };
 });

@@ -6,7 +6,7 @@ import sys
 from predictor import predict
 
 
-def say(action: str, **fields: object) -> None:
+def emit(action: str, **fields: object) -> None:
     print(json.dumps({"action": action, **fields}), flush=True)
 
 
@@ -14,13 +14,13 @@ def main() -> None:
     for line in sys.stdin:
         event = json.loads(line)
         if event["event"] == "hello":
-            say("hello", protocol=1)
+            emit("hello", protocol=1)
         elif event["event"] == "message":
             try:
-                say("send", port="GMp", message=predict(event["message"]["scenes"]))
+                emit("send", port="GMp", message=predict(event["message"]["scenes"]))
             except (KeyError, TypeError) as error:
-                say("log", level="warn", message=f"skipped scenes that make no sense: {error!r}")
-        say("done", id=event["id"])
+                emit("log", level="warn", message=f"skipped scenes that make no sense: {error!r}")
+        emit("done", id=event["id"])
 
 
 if __name__ == "__main__":

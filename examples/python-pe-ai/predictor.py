@@ -1,4 +1,4 @@
-"""Dead reckoning whose velocity fades as fast as the player's own has lately. It knows no game."""
+"""Dead reckoning with a velocity that decays as fast as the player's own has lately. It works for any game."""
 
 import math
 from typing import Any
@@ -8,15 +8,16 @@ Vector = list[float]
 
 # The velocity is taken over at least this long, which evens out rows that come unevenly.
 VELOCITY_SECONDS = 1 / 60
-# How fast it fades is judged by how much of it was left after this long.
+# The decay is measured as the share of a velocity that is left after this long.
 MEMORY_SECONDS = 0.1
-# The share that is left is kept within these bounds. A short history says little.
-LEAST_KEPT, MOST_KEPT = 0.6, 0.98
+# That share is clamped to these bounds, because a short history gives a poor estimate.
+MIN_RETENTION = 0.6
+MAX_RETENTION = 0.98
 # The radius, as a multiple of how far the same method would lately have missed.
 RADIUS_FACTOR = 2.0
 
 
-def heard_positions(scenes: Json, scene: int, axes: list[str]) -> list[tuple[float, Vector]]:
+def known_positions(scenes: Json, scene: int, axes: list[str]) -> list[tuple[float, Vector]]:
     """A scene's rows that give a position, the newest first, each with how many ticks back it lies."""
     window = scenes["own"]
     rows = slice(scene * window["length"], (scene + 1) * window["length"])
@@ -27,12 +28,12 @@ def heard_positions(scenes: Json, scene: int, axes: list[str]) -> list[tuple[flo
     return [(row[0], row[1:]) for row in numbers if not any(map(math.isnan, row))]
 
 
-def velocities_of(rows: list[tuple[float, Vector]], fewest_ticks: float) -> list[tuple[float, Vector]]:
-    """In units a tick, the newest first, each with how many ticks back it ends."""
+def velocities_of(rows: list[tuple[float, Vector]], min_ticks: float) -> list[tuple[float, Vector]]:
+    """The velocities in units a tick, the newest first, each with how many ticks back it ends."""
     velocities = []
     later_back, later = rows[0] if rows else (0.0, [])
     for back, position in rows[1:]:
-        if back - later_back >= fewest_ticks:
+        if back - later_back >= min_ticks:
             velocities.append((later_back, [(b - a) / (back - later_back) for a, b in zip(position, later)]))
             later_back, later = back, position
     return velocities
@@ -42,8 +43,8 @@ def dot(a: Vector, b: Vector) -> float:
     return sum(x * y for x, y in zip(a, b))
 
 
-def fit_fading(velocities: list[tuple[float, Vector]], memory_ticks: float) -> tuple[float, float]:
-    """By least squares: the share of a velocity that is left `memory_ticks` later, and the usual miss of that."""
+def fit_decay(velocities: list[tuple[float, Vector]], memory_ticks: float) -> tuple[float, float]:
+    """Fits the share of a velocity that is left `memory_ticks` later. Returns it and its mean error."""
     pairs = []
     earlier = 0
     for back, velocity in velocities:
@@ -51,11 +52,12 @@ def fit_fading(velocities: list[tuple[float, Vector]], memory_ticks: float) -> t
             earlier += 1
         if earlier < len(velocities):
             pairs.append((velocities[earlier][1], velocity))
-    size = sum(dot(before, before) for before, _ in pairs)
-    fitted = sum(dot(before, after) for before, after in pairs) / size if size > 0 else MOST_KEPT
-    kept = min(MOST_KEPT, max(LEAST_KEPT, fitted))
-    misses = [math.dist([kept * value for value in before], after) for before, after in pairs]
-    return kept, sum(misses) / max(1, len(misses))
+    # This is a least-squares fit through the origin.
+    squares = sum(dot(before, before) for before, _ in pairs)
+    fitted = sum(dot(before, after) for before, after in pairs) / squares if squares > 0 else MAX_RETENTION
+    retention = min(MAX_RETENTION, max(MIN_RETENTION, fitted))
+    errors = [math.dist([retention * value for value in before], after) for before, after in pairs]
+    return retention, sum(errors) / max(1, len(errors))
 
 
 def predict(scenes: Json) -> Json:
@@ -70,15 +72,16 @@ def predict(scenes: Json) -> Json:
     moves: list[Vector] = [[] for _ in axes]
     radii = []
     for scene in range(len(scenes["players"])):
-        velocities = velocities_of(heard_positions(scenes, scene, axes), VELOCITY_SECONDS * tick_rate)
+        velocities = velocities_of(known_positions(scenes, scene, axes), VELOCITY_SECONDS * tick_rate)
         stale_ticks, velocity = velocities[0] if velocities else (0.0, [0.0] * len(axes))
-        kept, usual_miss = fit_fading(velocities, memory_ticks)
-        rate = -math.log(kept) / memory_ticks
+        retention, mean_error = fit_decay(velocities, memory_ticks)
+        rate = -math.log(retention) / memory_ticks
         for gap in scenes["gaps"][scene * gaps_each : (scene + 1) * gaps_each]:
             ticks = gap + stale_ticks
+            # This is the integral of exp(-rate * t) over the gap.
             reach = -math.expm1(-rate * ticks) / rate
             for values, speed in zip(moves, velocity):
                 values.append(speed * reach)
-            radii.append(RADIUS_FACTOR * usual_miss * ticks * min(1.0, math.sqrt(ticks / memory_ticks) / 2))
+            radii.append(RADIUS_FACTOR * mean_error * ticks * min(1.0, math.sqrt(ticks / memory_ticks) / 2))
     columns = [{"name": axis, "values": values, "categories": []} for axis, values in zip(axes, moves)]
     return {"id": scenes["id"], "columns": columns, "radii": radii, "surprises": []}

@@ -85,6 +85,7 @@ function flyShots(
   for (const shot of shots.filter(({ ticksLeft }) => ticksLeft > 0)) {
     const path = { x: shot.vx, y: shot.vy };
     const owner = bodies[rowOf(ids, shot.owner)];
+    // The ball is swept for one tick. The three filters are unset, and the last argument leaves out the owner's body.
     const impact = world.castShape(shot, 0, path, ball, 0, 1, true, undefined, undefined, undefined, owner);
     const share = impact?.time_of_impact ?? 1;
     const end = { x: shot.x + share * path.x, y: shot.y + share * path.y };

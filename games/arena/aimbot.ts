@@ -4,17 +4,19 @@ import { Grid } from './grid.js';
 import { actorsOf, SHOT_SPEED, SIGHT } from './layout.js';
 import { length } from './world.js';
 
-/** It points the stick at where the nearest actor will be when the shot arrives. */
+/** A simulated cheat that points the stick at where the nearest actor will be when the shot arrives. */
 export function aimbot(frame: Frame): Aimbot {
   const { x, y, vx, vy, alive } = actorsOf(frame);
   const grid = new Grid(x, y, alive, SIGHT);
-  return (player, own) => {
+  return (player, honestInput) => {
     const row = rowOf(frame.actors.ids, player);
     const target = grid.nearest(x[row]!, y[row]!, row);
     if (target < 0) return undefined;
-    const [dx, dy] = [x[target]! - x[row]!, y[target]! - y[row]!];
+    const dx = x[target]! - x[row]!;
+    const dy = y[target]! - y[row]!;
     const flightTicks = length(dx, dy) / SHOT_SPEED;
     const stick = towards(dx + vx[target]! * flightTicks, dy + vy[target]! * flightTicks);
-    return [stick.x, stick.y, own[2]!];
+    const fire = honestInput[2]!;
+    return [stick.x, stick.y, fire];
   };
 }

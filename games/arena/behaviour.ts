@@ -12,7 +12,7 @@ import { Grid } from './grid.js';
 import { Action, type Actors, actorsOf, COOLDOWN_TICKS, FULL_HEALTH, type LAYOUT, SIGHT } from './layout.js';
 import { length, type Point, type World } from './world.js';
 
-/** What an actor wants this tick. It keeps its aim when `aim` is short. */
+/** What an actor wants this tick. It keeps its old aim if `aim` is within the dead zone. */
 interface Intent {
   action: number;
   thrust: Point;
@@ -23,11 +23,19 @@ interface Intent {
 const DEAD_ZONE = 0.25;
 const CPU = { effort: 0.6, range: 220, cooldownTicks: 60, wanderTicks: 90, edge: 60 };
 
+/** A vector of length `scale` in the direction of (dx, dy). The zero vector stays zero. */
 export function towards(dx: number, dy: number, scale = 1): Point {
   const distance = length(dx, dy);
   return distance > 0 ? { x: (dx * scale) / distance, y: (dy * scale) / distance } : { x: 0, y: 0 };
 }
 
+/** A CPU actor flees when it is hurt. Otherwise it closes in and then circles, so that it stays a moving target. */
+function cpuHeading(toTarget: Point, distance: number, isHurt: boolean): Point {
+  if (isHurt) return { x: -toTarget.x, y: -toTarget.y };
+  return distance > CPU.range / 2 ? toTarget : { x: -toTarget.y, y: toTarget.x };
+}
+
+/** `target` is the row of the nearest player in sight, or -1. */
 function cpuIntent(
   world: World,
   actors: Actors,
@@ -36,16 +44,17 @@ function cpuIntent(
   id: number,
   tick: number,
 ): Intent {
-  const [x, y] = [actors.x[row]!, actors.y[row]!];
+  const x = actors.x[row]!;
+  const y = actors.y[row]!;
   if (actors.margin[row]! < CPU.edge) {
     const thrust = towards(world.centre - x, world.centre - y, CPU.effort);
     return { action: Action.retreat, thrust, aim: thrust, fires: false };
   }
   if (target < 0) {
-    const leg = Math.floor(tick / CPU.wanderTicks);
+    const wanderIndex = Math.floor(tick / CPU.wanderTicks);
     const thrust = towards(
-      noise(world.seed, id, leg, -1) - 0.5,
-      noise(world.seed, id, leg, -2) - 0.5,
+      noise(world.seed, id, wanderIndex, -1) - 0.5,
+      noise(world.seed, id, wanderIndex, -2) - 0.5,
       CPU.effort,
     );
     return { action: Action.move, thrust, aim: thrust, fires: false };
@@ -53,12 +62,7 @@ function cpuIntent(
   const aim = { x: actors.x[target]! - x, y: actors.y[target]! - y };
   const isHurt = actors.health[row]! < FULL_HEALTH / 3;
   const distance = length(aim.x, aim.y);
-  // It circles once it is close, and so stays a moving target.
-  const heading = isHurt
-    ? { x: -aim.x, y: -aim.y }
-    : distance > CPU.range / 2
-      ? aim
-      : { x: -aim.y, y: aim.x };
+  const heading = cpuHeading(aim, distance, isHurt);
   const thrust = towards(heading.x, heading.y, CPU.effort);
   return { action: isHurt ? Action.flee : Action.chase, thrust, aim, fires: distance < CPU.range };
 }
@@ -79,17 +83,18 @@ export function behaviour(world: World, frame: Frame): EngineResult {
   const thrustX = new Float32Array(ids.length);
   const thrustY = new Float32Array(ids.length);
   const action = new Float32Array(ids.length);
-  const [aimX, aimY] = [actors.aimX.slice(), actors.aimY.slice()];
+  const aimX = actors.aimX.slice();
+  const aimY = actors.aimY.slice();
   const shots: Operation<'aimX' | 'aimY'>[] = [];
 
-  const playerIntent = (input: number): Intent => {
-    const thrust = { x: inputs.moveX[input] ?? 0, y: inputs.moveY[input] ?? 0 };
+  const playerIntent = (inputRow: number): Intent => {
+    const thrust = { x: inputs.moveX[inputRow] ?? 0, y: inputs.moveY[inputRow] ?? 0 };
     const isSteering = length(thrust.x, thrust.y) > DEAD_ZONE;
     return {
       action: isSteering ? Action.move : Action.idle,
       thrust,
       aim: thrust,
-      fires: inputs.fire[input] === 1,
+      fires: inputs.fire[inputRow] === 1,
     };
   };
 

@@ -1,8 +1,15 @@
-/** Finds the actors near a point in constant time, so that a tick's cost grows only as their number does. */
+/**
+ * A spatial hash grid. It finds the actors near a point in constant time, so a tick's cost is linear in their number.
+ * The rows of each bucket form a linked list, which ends at -1.
+ */
 export class Grid {
+  /** Shifting a 32-bit hash by this gives a bucket. There are at least four buckets for each row. */
   private readonly shift: number;
+  /** The first row of each bucket. */
   private readonly heads: Int32Array;
+  /** For each row, the next row in its bucket. */
   private readonly next: Int32Array;
+  /** The cell of each row, since several cells may share a bucket. */
   private readonly cells: Int32Array;
 
   /** Holds the rows for which `isIncluded` is not 0. `reach` is the farthest that will be searched. */
@@ -18,7 +25,8 @@ export class Grid {
     this.cells = new Int32Array(x.length);
     for (let row = 0; row < x.length; row++) {
       if (isIncluded[row] === 0) continue;
-      const cell = (this.cells[row] = cellAt(Math.floor(x[row]! / reach), Math.floor(y[row]! / reach)));
+      const cell = cellAt(Math.floor(x[row]! / reach), Math.floor(y[row]! / reach));
+      this.cells[row] = cell;
       this.next[row] = this.heads[this.bucketOf(cell)]!;
       this.heads[this.bucketOf(cell)] = row;
     }
@@ -27,15 +35,17 @@ export class Grid {
   /** Calls `visit` with each row within reach of the point, and its offset from it. */
   forEachNear(x: number, y: number, visit: (row: number, dx: number, dy: number) => void): void {
     const { reach, heads, next, cells } = this;
-    const column = Math.floor(x / reach);
-    const line = Math.floor(y / reach);
-    for (let around = 0; around < 9; around++) {
-      const cell = cellAt(column + (around % 3) - 1, line + ((around / 3) | 0) - 1);
-      for (let row = heads[this.bucketOf(cell)]!; row >= 0; row = next[row]!) {
-        if (cells[row] !== cell) continue;
-        const dx = this.x[row]! - x;
-        const dy = this.y[row]! - y;
-        if (dx * dx + dy * dy < reach * reach) visit(row, dx, dy);
+    const centreX = Math.floor(x / reach);
+    const centreY = Math.floor(y / reach);
+    for (let offsetY = -1; offsetY <= 1; offsetY++) {
+      for (let offsetX = -1; offsetX <= 1; offsetX++) {
+        const cell = cellAt(centreX + offsetX, centreY + offsetY);
+        for (let row = heads[this.bucketOf(cell)]!; row >= 0; row = next[row]!) {
+          if (cells[row] !== cell) continue;
+          const dx = this.x[row]! - x;
+          const dy = this.y[row]! - y;
+          if (dx * dx + dy * dy < reach * reach) visit(row, dx, dy);
+        }
       }
     }
   }
@@ -52,11 +62,13 @@ export class Grid {
     return best;
   }
 
+  /** This is Fibonacci hashing. */
   private bucketOf(cell: number): number {
     return Math.imul(cell, 0x9e3779b1) >>> this.shift;
   }
 }
 
-function cellAt(column: number, line: number): number {
-  return ((column & 0x7fff) << 15) | (line & 0x7fff);
+/** Packs a cell's two coordinates into one integer, 15 bits each. */
+function cellAt(cellX: number, cellY: number): number {
+  return ((cellX & 0x7fff) << 15) | (cellY & 0x7fff);
 }

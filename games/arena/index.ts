@@ -13,16 +13,16 @@ import { type Point, World } from './world.js';
 function initialState(world: World): ReturnType<Game['initialState']> {
   const ids = sequentialIds(world.actors);
   const points = [...ids].map((id) => world.spawnPoint(id, -1));
-  const each = (value: (point: Point, id: number) => number): Float32Array =>
+  const columnOf = (value: (point: Point, id: number) => number): Float32Array =>
     Float32Array.from(points, value);
   const columns = {
-    x: each(({ x }) => x),
-    y: each(({ y }) => y),
-    aimX: each(() => 1),
-    health: each(() => FULL_HEALTH),
-    alive: each(() => 1),
-    margin: each(({ x, y }) => world.margin(x, y, 0)),
-    isCpu: each((_, id) => (id < world.players ? 0 : 1)),
+    x: columnOf(({ x }) => x),
+    y: columnOf(({ y }) => y),
+    aimX: columnOf(() => 1),
+    health: columnOf(() => FULL_HEALTH),
+    alive: columnOf(() => 1),
+    margin: columnOf(({ x, y }) => world.margin(x, y, 0)),
+    isCpu: columnOf((_, id) => (id < world.players ? 0 : 1)),
   };
   return { ids, columns, objects: [shotTable([]), zoneTable(world.centre, world.zoneRadius(0))] };
 }

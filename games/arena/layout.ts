@@ -37,12 +37,14 @@ export const LAYOUT = {
   },
 } as const satisfies Layout;
 
+/** The actors' state, as one typed array for each column. */
 export type Actors = Record<keyof typeof LAYOUT.state, Float32Array>;
 
 export function actorsOf(frame: Frame): Actors {
   return columnsByName(frame.actors);
 }
 
+/** The values of the `action` column. */
 export const Action = { idle: 0, move: 1, chase: 2, flee: 3, retreat: 4 } as const;
 
 export const CONTROLS: Controls[] = [
@@ -69,7 +71,7 @@ export const CONTROLS: Controls[] = [
 // Lengths are in map units, and times in ticks.
 export const RADIUS = 14;
 export const TOP_SPEED = 4;
-/** The share of the way to the stick's speed that the velocity goes each tick. */
+/** Each tick, the velocity moves this share of the way to the one that the stick asks for. */
 export const RESPONSE = 0.2;
 export const SHOT_RADIUS = 3;
 export const SHOT_SPEED = 12;
@@ -78,4 +80,5 @@ export const SHOT_DAMAGE = 20;
 export const COOLDOWN_TICKS = 15;
 export const FULL_HEALTH = 100;
 export const RESPAWN_TICKS = 90;
+/** How far bots and CPU actors look for a target. */
 export const SIGHT = 400;

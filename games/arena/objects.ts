@@ -11,7 +11,10 @@ import { type Actors, SHOT_SPEED, SHOT_TICKS } from './layout.js';
 import type { World } from './world.js';
 
 const FIELDS = ['x', 'y', 'vx', 'vy', 'owner', 'ticksLeft'] as const;
-/** A shot's id is made of its tick and its owner, so it is the same after a rollback. No shot lasts this long. */
+/**
+ * A shot's id is made of its tick and its owner, so it is the same after a rollback.
+ * Ids repeat after this many ticks, which no shot lasts.
+ */
 const SHOT_ID_TICKS = 1024;
 
 export type Shot = Record<(typeof FIELDS)[number] | 'id', number>;
@@ -47,6 +50,7 @@ export function newShots(world: World, frame: Frame, { x, y }: Pick<Actors, 'x' 
   });
 }
 
+/** Packs shots into the frame's `shot` table, in order of id. */
 export function shotTable(shots: Shot[]): Table {
   const sorted = shots.toSorted((a, b) => a.id - b.id);
   const ids = new Uint32Array(sorted.length);

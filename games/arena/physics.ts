@@ -17,7 +17,10 @@ type Bodies = Pick<Actors, 'x' | 'y' | 'vx' | 'vy'>;
 
 function accelerate(actors: Actors): Bodies {
   const { alive, thrustX, thrustY } = actors;
-  const [x, y, vx, vy] = [actors.x.slice(), actors.y.slice(), actors.vx.slice(), actors.vy.slice()];
+  const x = actors.x.slice();
+  const y = actors.y.slice();
+  const vx = actors.vx.slice();
+  const vy = actors.vy.slice();
   for (let row = 0; row < alive.length; row++) {
     vx[row] = alive[row]! * (vx[row]! + (thrustX[row]! * TOP_SPEED - vx[row]!) * RESPONSE);
     vy[row] = alive[row]! * (vy[row]! + (thrustY[row]! * TOP_SPEED - vy[row]!) * RESPONSE);
@@ -27,7 +30,7 @@ function accelerate(actors: Actors): Bodies {
   return { x, y, vx, vy };
 }
 
-/** Each of two overlapping actors gives way by half. Walls have the last word, and take the speed that goes into them. */
+/** Two overlapping actors each move apart by half. Walls are resolved last, and cancel the velocity that points into them. */
 function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
   const bodies = { ...moved, x: moved.x.slice(), y: moved.y.slice() };
   const { vx, vy } = bodies;
@@ -39,12 +42,14 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
       if (other === row) return;
       const distance = length(dx, dy);
       const push = RADIUS - distance / 2;
+      // Two actors on the very same spot part along x, in the order of their rows.
       point.x -= distance > 0 ? (dx * push) / distance : Math.sign(other - row) * push;
       point.y -= distance > 0 ? (dy * push) / distance : 0;
     });
     const { x, y } = point;
     if (world.pushOut(point, RADIUS)) {
-      const [outX, outY] = [point.x - x, point.y - y];
+      const outX = point.x - x;
+      const outY = point.y - y;
       const inward = Math.min(0, (vx[row]! * outX + vy[row]! * outY) / (outX * outX + outY * outY));
       vx[row]! -= inward * outX;
       vy[row]! -= inward * outY;
@@ -55,18 +60,19 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
   return bodies;
 }
 
-/** The actors that each shooter's shots can hit: where that shooter saw them, or else where they are. */
+/** Gives each shooter's targets. With lag compensation they are where that shooter saw them, and otherwise where they are. */
 function targets(frame: Frame, bodies: Bodies, alive: Float32Array): (shooter: number) => Grid {
   const gridOf = (x: Float32Array, y: Float32Array): Grid => new Grid(x, y, alive, RADIUS + SHOT_RADIUS);
   const present = gridOf(bodies.x, bodies.y);
   const grids = new Map<number, Grid>();
   return (shooter) => {
-    const seen = !grids.has(shooter) && seenBy(frame, shooter);
-    if (!seen) return grids.get(shooter) ?? present;
+    if (grids.has(shooter)) return grids.get(shooter)!;
+    const seen = seenBy(frame, shooter);
+    if (!seen) return present;
     const rows = matchRows(frame.actors.ids, seen.ids);
-    const along = (axis: 'x' | 'y'): Float32Array =>
+    const seenAlong = (axis: 'x' | 'y'): Float32Array =>
       bodies[axis].map((at, row) => column(seen, axis)[rows[row]!] ?? at);
-    grids.set(shooter, gridOf(along('x'), along('y')));
+    grids.set(shooter, gridOf(seenAlong('x'), seenAlong('y')));
     return grids.get(shooter)!;
   };
 }

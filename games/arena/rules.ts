@@ -10,7 +10,7 @@ import { actorsOf, FULL_HEALTH, RESPAWN_TICKS, SHOT_DAMAGE } from './layout.js';
 import { zoneTable } from './objects.js';
 import type { World } from './world.js';
 
-// Health each tick. Both are exact in binary.
+// These are in health per tick. Both are exact in binary, so no rounding error builds up.
 const ZONE_DAMAGE = 0.5;
 const REGENERATION = 0.0625;
 
@@ -19,9 +19,13 @@ export function rules(world: World, frame: Frame): EngineResult {
   const { tick } = frame;
   const { ids } = frame.actors;
   const before = actorsOf(frame);
-  const [x, y, margin] = [before.x.slice(), before.y.slice(), before.margin.slice()];
-  const [health, score] = [before.health.slice(), before.score.slice()];
-  const [alive, respawnIn] = [before.alive.slice(), before.respawnIn.slice()];
+  const x = before.x.slice();
+  const y = before.y.slice();
+  const margin = before.margin.slice();
+  const health = before.health.slice();
+  const score = before.score.slice();
+  const alive = before.alive.slice();
+  const respawnIn = before.respawnIn.slice();
   const rumbles: Operation<'strength'>[] = [];
   const eliminations: Operation<never>[] = [];
 
@@ -32,6 +36,7 @@ export function rules(world: World, frame: Frame): EngineResult {
     respawnIn[row] = RESPAWN_TICKS;
     eliminations.push({ source, destination: ids[row]!, params: {} });
     const scorer = rowOf(ids, source);
+    // An actor that dies outside the play area is its own source, and loses a point.
     if (scorer >= 0) score[scorer]! += scorer === row ? -1 : 1;
   };
 

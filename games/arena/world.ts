@@ -20,12 +20,15 @@ export function length(x: number, y: number): number {
   return Math.sqrt(x * x + y * y);
 }
 
-/** All that stays the same through a match: the map, its size and the seed. */
+/** Everything that stays the same through a match: the map, its size and the seed. */
 export class World {
   readonly seed: number;
   readonly players: number;
+  /** How many actors there are, players and CPU actors together. */
   readonly actors: number;
+  /** The side of the square map, in map units. */
   readonly size: number;
+  /** Both coordinates of the map's centre. */
   readonly centre: number;
   private readonly map: ArenaMap;
 
@@ -50,6 +53,7 @@ export class World {
     return this.size * (ZONE.first + (ZONE.last - ZONE.first) * progress);
   }
 
+  /** How far inside the play area a point is. It is negative outside. */
   margin(x: number, y: number, tick: number): number {
     return this.zoneRadius(tick) - length(x - this.centre, y - this.centre);
   }
@@ -77,7 +81,7 @@ export class World {
     return point.x !== x || point.y !== y;
   }
 
-  /** A free place inside the play area. */
+  /** A random point that is clear of the walls and inside the play area. It depends only on the seed and the arguments. */
   spawnPoint(id: number, tick: number): Point {
     const point = { x: this.centre, y: this.centre };
     for (let attempt = 0; attempt < SPAWN_TRIES; attempt++) {

@@ -1,7 +1,7 @@
 import { columnsByName, findTable, type Frame, type Table, toColumns } from '../../spg/game/index.js';
 import { centreOf, CONTACT_X, courtOf, sideOf } from './court.js';
 
-/** A serve goes by itself after this long. */
+/** The ball is served automatically after this long. */
 export const SERVE_TICKS = 120;
 
 /** In the table, `x` and `y` are on the map. Here they are from the centre of the ball's court. */
@@ -11,7 +11,7 @@ export interface Ball {
   y: number;
   vx: number;
   vy: number;
-  /** Above 0 while it lies on the paddle that is to serve. */
+  /** The ticks until the automatic serve. It is above 0 while the ball lies on the server's paddle. */
   serveIn: number;
   /** Hits since the serve. */
   rally: number;
@@ -40,15 +40,15 @@ export function readBalls(frame: Frame): Ball[] {
 }
 
 export function ballTable(balls: Ball[]): Table {
-  const each = (value: (ball: Ball) => number): Float32Array => new Float32Array(balls.map(value));
+  const columnOf = (value: (ball: Ball) => number): Float32Array => new Float32Array(balls.map(value));
   const columns = toColumns({
-    x: each(({ court, x }) => centreOf(court).x + x),
-    y: each(({ court, y }) => centreOf(court).y + y),
-    vx: each(({ vx }) => vx),
-    vy: each(({ vy }) => vy),
-    serveIn: each(({ serveIn }) => serveIn),
-    rally: each(({ rally }) => rally),
-    points: each(({ points }) => points),
+    x: columnOf(({ court, x }) => centreOf(court).x + x),
+    y: columnOf(({ court, y }) => centreOf(court).y + y),
+    vx: columnOf(({ vx }) => vx),
+    vy: columnOf(({ vy }) => vy),
+    serveIn: columnOf(({ serveIn }) => serveIn),
+    rally: columnOf(({ rally }) => rally),
+    points: columnOf(({ points }) => points),
   });
   return { name: 'ball', ids: new Uint32Array(balls.map(({ court }) => court)), columns };
 }

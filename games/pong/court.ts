@@ -1,19 +1,19 @@
 // Lengths are in map units, from the centre of a court, and times are in ticks.
 
 /** What the camera shows. An aim of -1 is its top, so that the paddle lies under the mouse. */
-export const PICTURE = { halfWidth: 480, halfHeight: 270 };
+export const VIEWPORT = { halfWidth: 480, halfHeight: 270 };
 export const COURT = { halfWidth: 460, halfHeight: 230 };
-export const BAT = { x: 420, halfWidth: 7, halfHeight: 42, topSpeed: 12 };
+export const PADDLE_BODY = { x: 420, halfWidth: 7, halfHeight: 42, topSpeed: 12 };
 export const BALL_RADIUS = 8;
 export const WINNING_SCORE = 7;
 
-/** How far from the centre a paddle's middle goes, and the ball's. */
-export const BAT_RANGE = COURT.halfHeight - BAT.halfHeight;
+/** How far up or down from the centre line the middle of a paddle, and that of the ball, can go. */
+export const PADDLE_RANGE = COURT.halfHeight - PADDLE_BODY.halfHeight;
 export const BALL_RANGE = COURT.halfHeight - BALL_RADIUS;
 /** Where the ball's middle is as it touches a paddle. */
-export const CONTACT_X = BAT.x - BAT.halfWidth - BALL_RADIUS;
+export const CONTACT_X = PADDLE_BODY.x - PADDLE_BODY.halfWidth - BALL_RADIUS;
 
-/** So far apart that a player's nearest actor is always their opponent. */
+/** The courts are so far apart that a player's nearest actor is always their opponent. */
 const SPACING = 2048;
 /** 500 courts make a square, whose coordinates a float32 still holds to a hundredth of a unit. */
 const COURTS_IN_A_ROW = 23;
@@ -41,7 +41,7 @@ export function centreOf(court: number): { x: number; y: number } {
   return { x: (court % COURTS_IN_A_ROW) * SPACING, y: Math.floor(court / COURTS_IN_A_ROW) * SPACING };
 }
 
-/** Where a ball is that would have reached `y` with no walls. */
+/** Reflects `y` off the walls. It gives the real position of a ball that would have reached `y` without them. */
 export function betweenWalls(y: number): number {
   const laps = (y + BALL_RANGE) / (4 * BALL_RANGE);
   return BALL_RANGE * (1 - 4 * Math.abs(laps - Math.floor(laps) - 0.5));

@@ -2,7 +2,7 @@ import { type Game, type GameDefinition, sequentialIds } from '../../spg/game/in
 import { ballTable, newBall } from './balls.js';
 import { behaviour } from './behaviour.js';
 import { bots } from './bots.js';
-import { BAT, centreOf, courtOf, sideOf } from './court.js';
+import { centreOf, courtOf, PADDLE_BODY, sideOf } from './court.js';
 import { CONTROLS, LAYOUT } from './layout.js';
 import { physics } from './physics.js';
 import { rules } from './rules.js';
@@ -13,7 +13,7 @@ function initialState(players: number): ReturnType<Game['initialState']> {
   const courts = Math.ceil(players / 2);
   const ids = sequentialIds(2 * courts);
   const columns = {
-    x: Float32Array.from(ids, (id) => centreOf(courtOf(id)).x + sideOf(id) * BAT.x),
+    x: Float32Array.from(ids, (id) => centreOf(courtOf(id)).x + sideOf(id) * PADDLE_BODY.x),
     y: Float32Array.from(ids, (id) => centreOf(courtOf(id)).y),
   };
   const balls = Array.from({ length: courts }, (_, court) => newBall(2 * court, 0, 0));

@@ -12,7 +12,7 @@ export const LAYOUT = {
   name: 'pong',
   tickRate: 60,
   inputs: {
-    /** Where the paddle is wanted, from the top of the picture to its bottom. */
+    /** The paddle's target, from -1 at the top of the viewport to 1 at its bottom. */
     aim: { kind: 'analogue', min: -1, max: 1 },
     serve: { kind: 'digital', oneShot: true },
     up: { kind: 'digital' },

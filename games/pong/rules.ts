@@ -15,7 +15,8 @@ import type { HitParam } from './physics.js';
 export function rules(players: number, frame: Frame): EngineResult {
   const { ids } = frame.actors;
   const before = paddlesOf(frame);
-  const [score, wins] = [before.score.slice(), before.wins.slice()];
+  const score = before.score.slice();
+  const wins = before.wins.slice();
   const points: Operation<'y'>[] = [];
   const games: Operation<never>[] = [];
 
@@ -23,7 +24,8 @@ export function rules(players: number, frame: Frame): EngineResult {
     if (Math.abs(ball.x) <= COURT.halfWidth) return ball;
     const loser = paddleAt(ball.court, ball.x);
     const winner = opponentOf(loser);
-    const [loserRow, winnerRow] = [rowOf(ids, loser), rowOf(ids, winner)];
+    const loserRow = rowOf(ids, loser);
+    const winnerRow = rowOf(ids, winner);
     points.push({ source: winner, destination: loser, params: { y: ball.y } });
     if (winnerRow >= 0 && ++score[winnerRow]! >= WINNING_SCORE) {
       games.push({ source: winner, destination: loser, params: {} });

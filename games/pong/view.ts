@@ -2,31 +2,31 @@ import { type Pen, rowOf, type Scene, unpackOperations, type View } from '../../
 import { type Ball, readBalls, SERVE_TICKS } from './balls.js';
 import {
   BALL_RADIUS,
-  BAT,
   betweenWalls,
   centreOf,
   CONTACT_X,
   COURT,
   courtOf,
+  PADDLE_BODY,
   paddleAt,
-  PICTURE,
   sideOf,
+  VIEWPORT,
   WINNING_SCORE,
 } from './court.js';
 import { paddlesOf } from './layout.js';
 
-const INK = { floor: '#101936', line: '#2c3b6b', wall: '#8fa3d9', text: '#e2e8f0', faint: '#8492b8' };
+const COLOURS = { floor: '#101936', line: '#2c3b6b', wall: '#8fa3d9', text: '#e2e8f0', faint: '#8492b8' };
 const TRAIL_STEPS = 24;
 const TRAIL_TICKS = 8;
 const SPARKS = 14;
 /** How many ticks each effect lasts. */
-const LIFE = { hit: 22, point: 45, win: 150 };
+const EFFECT_TICKS = { hit: 22, point: 45, win: 150 };
 
 function colourOf(paddle: number): string {
   return sideOf(paddle) < 0 ? '#22d3ee' : '#fb7185';
 }
 
-function write(pen: Pen, text: string, x: number, y: number, size: number, align = 'center'): void {
+function drawText(pen: Pen, text: string, x: number, y: number, size: number, align = 'center'): void {
   pen.font = `bold ${size}px system-ui, sans-serif`;
   pen.textAlign = align;
   pen.textBaseline = 'middle';
@@ -53,37 +53,37 @@ function bar(pen: Pen, x: number, y: number, halfWidth: number, halfHeight: numb
   pen.fill();
 }
 
-/** The operations of one method on the viewer's court, each with how much of its life is over. */
+/** The operations of one method on the viewer's court, each with the share of its effect's time that has passed. */
 function recent(
   { events, player }: Scene,
-  method: keyof typeof LIFE,
-): { by: number; y: number; age: number }[] {
+  method: keyof typeof EFFECT_TICKS,
+): { source: number; y: number; progress: number }[] {
   return events
-    .filter(({ ageTicks }) => ageTicks < LIFE[method])
+    .filter(({ ageTicks }) => ageTicks < EFFECT_TICKS[method])
     .flatMap((event) =>
       unpackOperations<'y'>(event, method)
         .filter(({ source }) => courtOf(source) === courtOf(player))
         .map(({ source, params }) => ({
-          by: source,
+          source,
           y: params.y,
-          age: Math.max(0, event.ageTicks) / LIFE[method],
+          progress: Math.max(0, event.ageTicks) / EFFECT_TICKS[method],
         })),
     );
 }
 
 function drawCourt(pen: Pen): void {
   const { halfWidth, halfHeight } = COURT;
-  pen.fillStyle = INK.floor;
+  pen.fillStyle = COLOURS.floor;
   pen.fillRect(-halfWidth, -halfHeight, 2 * halfWidth, 2 * halfHeight);
   for (const side of [-1, 1]) {
     pen.fillStyle = colourOf(paddleAt(0, side));
     pen.globalAlpha = 0.007;
     for (let depth = 5; depth <= 150; depth += 5)
       pen.fillRect(side < 0 ? -halfWidth : halfWidth - depth, -halfHeight, depth, 2 * halfHeight);
-    pen.fillStyle = INK.wall;
+    pen.fillStyle = COLOURS.wall;
     bar(pen, 0, side * (halfHeight + 2), halfWidth, 2, 1);
   }
-  pen.fillStyle = pen.strokeStyle = INK.line;
+  pen.fillStyle = pen.strokeStyle = COLOURS.line;
   for (let dash = -8; dash <= 8; dash++) if (Math.abs(dash) > 2) bar(pen, 0, dash * 26, 1.5, 7, 1);
   pen.lineWidth = 3;
   pen.beginPath();
@@ -97,23 +97,23 @@ function drawSide(pen: Pen, { frame, player }: Scene, paddle: number, name: stri
   const { y, score, wins } = paddlesOf(frame);
   const side = sideOf(paddle);
   const [outer, inner] = side < 0 ? ['left', 'right'] : ['right', 'left'];
-  const header = -(COURT.halfHeight + PICTURE.halfHeight) / 2 - 1;
+  const header = -(COURT.halfHeight + VIEWPORT.halfHeight) / 2 - 1;
   pen.fillStyle = colourOf(paddle);
   pen.globalAlpha = 0.3;
-  write(pen, String(score[row]), side * 130, -140, 120);
+  drawText(pen, String(score[row]), side * 130, -140, 120);
   pen.globalAlpha = 1;
-  write(pen, paddle === player ? `${name} (you)` : name, side * COURT.halfWidth, header, 18, outer);
+  drawText(pen, paddle === player ? `${name} (you)` : name, side * COURT.halfWidth, header, 18, outer);
   for (let point = 0; point < WINNING_SCORE; point++)
     disc(pen, side * (20 + 15 * point), header, 4.5, point < score[row]! ? 1 : 0.2);
   const at = y[row]! - centreOf(courtOf(paddle)).y;
   for (let glow = 2; glow <= 12; glow += 2)
-    bar(pen, side * BAT.x, at, BAT.halfWidth + glow, BAT.halfHeight + glow, 0.05);
-  bar(pen, side * BAT.x, at, BAT.halfWidth, BAT.halfHeight, 1);
+    bar(pen, side * PADDLE_BODY.x, at, PADDLE_BODY.halfWidth + glow, PADDLE_BODY.halfHeight + glow, 0.05);
+  bar(pen, side * PADDLE_BODY.x, at, PADDLE_BODY.halfWidth, PADDLE_BODY.halfHeight, 1);
   pen.fillStyle = '#ffffff';
-  bar(pen, side * BAT.x, at, 2, BAT.halfHeight - 7, paddle === player ? 0.9 : 0.3);
-  pen.fillStyle = INK.faint;
+  bar(pen, side * PADDLE_BODY.x, at, 2, PADDLE_BODY.halfHeight - 7, paddle === player ? 0.9 : 0.3);
+  pen.fillStyle = COLOURS.faint;
   pen.globalAlpha = 1;
-  if (wins[row]! > 0) write(pen, `${wins[row]} won`, side * 20, -header, 14, inner);
+  if (wins[row]! > 0) drawText(pen, `${wins[row]} won`, side * 20, -header, 14, inner);
 }
 
 function drawBall(pen: Pen, { court, x, y, vx, vy, serveIn, rally }: Ball): void {
@@ -140,40 +140,40 @@ function drawBall(pen: Pen, { court, x, y, vx, vy, serveIn, rally }: Ball): void
     pen.arc(x, y, BALL_RADIUS + 6, -Math.PI / 2, 2 * Math.PI * (serveIn / SERVE_TICKS - 0.25));
     pen.stroke();
   }
-  pen.fillStyle = INK.faint;
+  pen.fillStyle = COLOURS.faint;
   pen.globalAlpha = 0.6;
-  if (rally > 1) write(pen, String(rally), 0, 2, 36);
+  if (rally > 1) drawText(pen, String(rally), 0, 2, 36);
 }
 
 /** A fan of sparks from a point at one end of the court. */
-function drawSparks(pen: Pen, x: number, y: number, reach: number, age: number): void {
+function drawSparks(pen: Pen, x: number, y: number, reach: number, progress: number): void {
   for (let spark = 0; spark < SPARKS; spark++) {
     const angle = ((spark + 0.5) / SPARKS - 0.5) * 2.6;
-    const distance = reach * Math.sqrt(age) * (0.7 + 0.3 * Math.sin(spark * 12.9 + y));
+    const distance = reach * Math.sqrt(progress) * (0.7 + 0.3 * Math.sin(spark * 12.9 + y));
     const across = betweenWalls(y + Math.sin(angle) * distance);
-    disc(pen, x - Math.sign(x) * Math.cos(angle) * distance, across, 1 + 2.5 * (1 - age), 1 - age);
+    disc(pen, x - Math.sign(x) * Math.cos(angle) * distance, across, 1 + 2.5 * (1 - progress), 1 - progress);
   }
 }
 
 function drawEffects(pen: Pen, scene: Scene, nameOf: (paddle: number) => string): void {
-  for (const { by, y, age } of recent(scene, 'hit')) {
-    pen.fillStyle = colourOf(by);
-    drawSparks(pen, sideOf(by) * CONTACT_X, y, 70, age);
+  for (const { source, y, progress } of recent(scene, 'hit')) {
+    pen.fillStyle = colourOf(source);
+    drawSparks(pen, sideOf(source) * CONTACT_X, y, 70, progress);
   }
-  for (const { by, y, age } of recent(scene, 'point')) {
-    const goal = -sideOf(by) * COURT.halfWidth;
-    pen.fillStyle = colourOf(by);
-    bar(pen, goal, 0, 4, COURT.halfHeight, 1 - age);
-    drawSparks(pen, goal, y, 220, age);
+  for (const { source, y, progress } of recent(scene, 'point')) {
+    const goal = -sideOf(source) * COURT.halfWidth;
+    pen.fillStyle = colourOf(source);
+    bar(pen, goal, 0, 4, COURT.halfHeight, 1 - progress);
+    drawSparks(pen, goal, y, 220, progress);
   }
-  for (const { by, age } of recent(scene, 'win')) {
-    const alpha = Math.min(1, 4 * (1 - age));
-    pen.fillStyle = colourOf(by);
+  for (const { source, progress } of recent(scene, 'win')) {
+    const alpha = Math.min(1, 4 * (1 - progress));
+    pen.fillStyle = colourOf(source);
     bar(pen, 0, 130, 182, 38, alpha);
-    pen.fillStyle = INK.floor;
+    pen.fillStyle = COLOURS.floor;
     bar(pen, 0, 130, 180, 36, alpha);
-    pen.fillStyle = INK.text;
-    write(pen, by === scene.player ? 'You win!' : `${nameOf(by)} wins`, 0, 131, 32);
+    pen.fillStyle = COLOURS.text;
+    drawText(pen, source === scene.player ? 'You win!' : `${nameOf(source)} wins`, 0, 131, 32);
   }
 }
 
@@ -181,12 +181,12 @@ function drawEffects(pen: Pen, scene: Scene, nameOf: (paddle: number) => string)
 export function pongView(players: number): View {
   return {
     help: `Move your paddle with the mouse, or with up and down. Fire serves. The paddle's ends angle the ball, and the first to ${WINNING_SCORE} wins.`,
-    radius: 2 * BAT.halfWidth,
+    radius: 2 * PADDLE_BODY.halfWidth,
     predicted: ['ball'],
     camera: ({ player }) => ({
       ...centreOf(courtOf(player)),
-      width: 2 * PICTURE.halfWidth,
-      height: 2 * PICTURE.halfHeight,
+      width: 2 * VIEWPORT.halfWidth,
+      height: 2 * VIEWPORT.halfHeight,
     }),
     draw(pen, scene) {
       const court = courtOf(scene.player);

@@ -28,7 +28,7 @@ function headline(errors: MatchSummary['meanError']): string {
   return `The twin has ${formatRatio(errors.twin / errors[best])} of the error of the best classic method (${LABELS[best]}).\n`;
 }
 
-function describe({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {
+function formatSummary({ inputs, meanError, ticks, lateTicks }: MatchSummary): string {
   const rows = METHODS.map(
     (method) => `  ${LABELS[method].padEnd(19)}${(meanError[method]?.toFixed(2) ?? 'failed').padStart(6)}\n`,
   );
@@ -46,10 +46,10 @@ interface Flags {
 }
 
 async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void> {
-  const [trace, model] = ['bots.mcap', 'model'].map((name) =>
-    relative('.', join(aifHome(), 'demo', name)),
-  ) as [string, string];
-  const say = (text: string): void => void process.stderr.write(`${text}\n`);
+  const demoPath = (name: string): string => relative('.', join(aifHome(), 'demo', name));
+  const trace = demoPath('bots.mcap');
+  const model = demoPath('model');
+  const printStatus = (text: string): void => void process.stderr.write(`${text}\n`);
   const play = async (
     set: Record<string, string | number>,
     options: { bus: string; record?: string },
@@ -61,28 +61,36 @@ async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void
     if (error) throw new (error.isInputError ? InputError : RunError)(error.message);
     return status === 'completed' ? (outputs['Summary'] as MatchSummary) : undefined;
   };
-  const steps = async (): Promise<MatchSummary | undefined> => {
-    say(`1/3 Recording ${PLAYERS} bots to ${trace}`);
-    if (!(await play({ clock: 'stepped', ticks: RECORDED_TICKS, seed: 1 }, { bus: 'inline', record: trace })))
-      return undefined;
-    say(`2/3 Training the twin into ${model}`);
-    if (
-      (await trainWithProgress({ source: trace, model, minutes: TRAINING_MINUTES, detector: false }))
-        .status === 'stopped'
-    )
-      return undefined;
-    say(`3/3 Playing a new match of ${PLAYED_TICKS / 60} s, with 200 ms of delay and 10% loss`);
+  // It gives undefined if Ctrl-C stops any of the three steps.
+  const runSteps = async (): Promise<MatchSummary | undefined> => {
+    printStatus(`1/3 Recording ${PLAYERS} bots to ${trace}`);
+    const recorded = await play(
+      { clock: 'stepped', ticks: RECORDED_TICKS, seed: 1 },
+      { bus: 'inline', record: trace },
+    );
+    if (!recorded) return undefined;
+    printStatus(`2/3 Training the twin into ${model}`);
+    const trained = await trainWithProgress({
+      source: trace,
+      model,
+      minutes: TRAINING_MINUTES,
+      detector: false,
+    });
+    if (trained.status === 'stopped') return undefined;
+    printStatus(`3/3 Playing a new match of ${PLAYED_TICKS / 60} s, with 200 ms of delay and 10% loss`);
     return play({ ticks: PLAYED_TICKS, seed: 2, model, clock }, { bus });
   };
-  const summary = await steps();
+  const summary = await runSteps();
   if (json) printJson({ status: summary ? 'completed' : 'stopped', summary });
-  else if (summary) process.stdout.write(describe(summary));
+  else if (summary) process.stdout.write(formatSummary(summary));
 }
 
 /** `run` comes from the entry point, since SPG itself uses only the runtime's SDK. */
 export function demoCommand(run: RunWorkflow): Command {
   return new Command('demo')
-    .description('record bots, train the twin, and play a match over a bad link (about two minutes)')
+    .description(
+      'record bots, train the twin, and play a match over a bad link (about two minutes); the trace and the model are left under AIF_HOME/demo',
+    )
     .option('--bus <bus>', 'for the match: auto, nats, inline, or the URL of a running NATS server', 'auto')
     .addOption(
       new Option('--clock <clock>', 'for the match; on a slow machine, a realtime twin comes too late')

@@ -15,29 +15,33 @@ export async function serveOffline(
   games: Games,
   onLink: (link: string) => void,
 ): Promise<void> {
-  const stray = Object.keys(set).find((name) => !Object.hasOwn(DEFAULTS, name));
-  if (stray !== undefined)
+  const unknown = Object.keys(set).find((name) => !Object.hasOwn(DEFAULTS, name));
+  if (unknown !== undefined)
     throw new InputError(
-      `--set ${stray}: offline play has no such parameter. ${suggest(stray, Object.keys(DEFAULTS))}`,
+      `--set ${unknown}: offline play has no such parameter. ${suggest(unknown, Object.keys(DEFAULTS))}`,
     );
   const given = { ...DEFAULTS, ...set };
-  const whole = (name: keyof typeof given, least: number, most: number): number => {
+  const parseWhole = (name: keyof typeof given, min: number, max: number): number => {
     try {
-      return wholeNumber(least, most)(given[name]);
+      return wholeNumber(min, max)(given[name]);
     } catch (cause) {
       throw new InputError(`--set ${name}: ${(cause as Error).message}`, { cause });
     }
   };
   const { game, map, host } = given;
-  const params = { game, players: whole('players', 1, 1000), seed: whole('seed', 0, 2 ** 32 - 1) };
+  const params = { game, players: parseWhole('players', 1, 1000), seed: parseWhole('seed', 0, 2 ** 32 - 1) };
   const aim = { params, access: await gameAccess(games, game, map) };
-  const site = createPageServer({
+  const server = createPageServer({
     host,
     ...(await describeMatch(aim, await openGame(aim, games), 'offline')),
   });
-  const address = await listen(site, host, whole('port', 0, 65_535));
+  const address = await listen(server, host, parseWhole('port', 0, 65_535));
   await withInterrupts(
-    () => site.close().closeAllConnections(),
-    () => new Promise((resolve) => site.on('close', resolve) && onLink(`http://${address}/`)),
+    () => server.close().closeAllConnections(),
+    () =>
+      new Promise((resolve) => {
+        server.on('close', resolve);
+        onLink(`http://${address}/`);
+      }),
   );
 }

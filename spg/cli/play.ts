@@ -22,16 +22,29 @@ interface Flags {
   ui?: string | true;
 }
 
-const [PLAYERS, PEOPLE] = [8, 4];
-/** Over a year at 60 Hz. */
-const ENDLESS = 2_000_000_000;
+const DEFAULT_PLAYERS = 8;
+const DEFAULT_PEOPLE = 4;
+/** This is over a year at 60 Hz. */
+const ENDLESS_TICKS = 2_000_000_000;
 
-const say = (text: string): void => void process.stderr.write(`${text}\n`);
+const printStatus = (text: string): void => void process.stderr.write(`${text}\n`);
 
-function invite(link: string): void {
-  say('\nOpen this link to play. Ctrl-C ends the match.\n');
+function printLink(link: string): void {
+  printStatus('\nOpen this link to play. Ctrl-C ends the match.\n');
   process.stdout.write(`${link}\n`);
-  say('');
+  printStatus('');
+}
+
+/** How many of the players people may take, unless `--set people` says otherwise. */
+function defaultPeople(set: Record<string, string>, lockstep: boolean | undefined): number {
+  // In lockstep one player is left to a bot, because a player may have to host and a person's page never does.
+  const slots = Math.floor(Number(set['players'] ?? DEFAULT_PLAYERS)) - (lockstep ? 1 : 0);
+  return Number.isNaN(slots) ? DEFAULT_PEOPLE : Math.max(1, Math.min(DEFAULT_PEOPLE, slots));
+}
+
+function workflowOf({ cloud, lockstep }: Pick<Flags, 'cloud' | 'lockstep'>): string {
+  if (lockstep) return 'lockstep';
+  return cloud ? 'spg-cloud' : 'spg-online';
 }
 
 async function playOnline(
@@ -45,50 +58,50 @@ async function playOnline(
     );
   const practice =
     set['model'] === undefined ? await PracticeModel.of(set['game'] ?? 'arena', games) : undefined;
-  // In lockstep a player may have to host, which a person never does.
-  const places = Math.floor(Number(set['players'] ?? PLAYERS)) - (lockstep ? 1 : 0);
-  const people = Math.max(1, Math.min(PEOPLE, Number.isNaN(places) ? PEOPLE : places));
   const defaults = {
-    people,
-    ticks: ENDLESS,
+    people: defaultPeople(set, lockstep),
+    ticks: ENDLESS_TICKS,
     ...(cloud && { botStreams: 0 }),
     ...(lockstep && { network: 'perfect' }),
   };
-  const run = start(lockstep ? 'lockstep' : cloud ? 'spg-cloud' : 'spg-online', {
+  const run = start(workflowOf({ cloud, lockstep }), {
     ...flags,
-    // With a process for each AIM and a browser beside them, a small machine leaves the twin no time.
+    // Most AIMs share a process. With one each and a browser beside them, a small machine leaves the twin no time.
     place: { '*': 'match', Twin: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
     set: { ...defaults, ...(practice?.isTrained && { model: practice.folder }), ...set },
-    // The link is printed once, and by itself.
-    onLog: (record) => void (record.msg?.startsWith('people may join') || printLog(record)),
+    onLog(record) {
+      // The gateway's own line about the link is left out, since `printLink` gives it.
+      if (!record.msg?.startsWith('people may join')) printLog(record);
+    },
     onOutput({ name }, message) {
       if (name !== 'Invitation') return;
       const { url } = message as Invitation;
-      invite(set['tokenFile'] === undefined ? url : `${url}#token=THE_TOKEN_IN_YOUR_FILE`);
+      printLink(set['tokenFile'] === undefined ? url : `${url}#token=THE_TOKEN_IN_YOUR_FILE`);
     },
   });
-  const ending = new AbortController();
-  const learn = async (model: PracticeModel): Promise<void> => {
-    say('The twin is being trained beside the match. Until then it repeats the last input.');
-    await model.train(ending.signal);
-    await run.swap({ aim: 'Twin', set: { model: model.folder } }, ending.signal);
-    say('The twin has its model now, and will have it at once next time.');
+  const shutdown = new AbortController();
+  const trainAndSwap = async (model: PracticeModel): Promise<void> => {
+    printStatus('The twin is being trained beside the match. Until then it repeats the last input.');
+    await model.train(shutdown.signal);
+    await run.swap({ aim: 'Twin', set: { model: model.folder } }, shutdown.signal);
+    printStatus('The twin has its model now, and will have it at once next time.');
+  };
+  const reportTrainingError = ({ message }: Error): void => {
+    if (!shutdown.signal.aborted) printStatus(`The twin has no model: ${message}`);
   };
   const { error } = await withInterrupts(
     () => {
-      ending.abort();
+      shutdown.abort();
       void run.stop();
     },
     async () => {
       const isStarted = await run.start();
       if (isStarted) printDashboardLink(run.dashboardUrl);
-      const learning = isStarted && practice && !practice.isTrained ? learn(practice) : undefined;
-      const learned = learning?.catch(
-        ({ message }: Error) => ending.signal.aborted || say(`The twin has no model: ${message}`),
-      );
+      const needsTraining = isStarted && practice && !practice.isTrained;
+      const training = needsTraining ? trainAndSwap(practice).catch(reportTrainingError) : undefined;
       await run.result;
-      ending.abort();
-      await learned;
+      shutdown.abort();
+      await training;
       return run.result;
     },
   );
@@ -97,20 +110,27 @@ async function playOnline(
 
 /** `start` comes from the entry point, since SPG itself uses only the runtime's SDK. */
 export function playCommand(start: StartWorkflow, games: Games): Command {
-  const alone = new Option('--offline', 'all in the page, against bots, with no server');
+  const offlineOption = new Option(
+    '--offline',
+    'all in the page, against bots, with no server; --set then takes only game, map, players, seed, host and port',
+  );
   return new Command('play')
     .description('start a match, and print a link to play it in a browser')
-    .addOption(alone.conflicts(['cloud', 'record', 'ui', 'bus']))
+    .addOption(offlineOption.conflicts(['cloud', 'record', 'ui', 'bus']))
     .option('--cloud', 'as video from a Virtual Client (needs ffmpeg)')
     .addOption(
       new Option('--lockstep', 'as a peer that runs the whole match').conflicts(['offline', 'cloud']),
     )
     .addOption(setOption())
-    .option('--bus <bus>', 'auto, nats, inline, or the URL of a running NATS server', 'auto')
+    .option(
+      '--bus <bus>',
+      'auto, nats, inline, or the URL of a running NATS server; on NATS the twin and the Virtual Client get a process each, and the other AIMs share one',
+      'auto',
+    )
     .option('--record <file>', 'write every message to an MCAP trace, which "aif train" learns from')
     .option('--ui [port]', 'serve the dashboard too')
     .action(async ({ offline, ...flags }: Flags) => {
       if (!offline) return playOnline(start, games, flags);
-      await (await import('./offline-page.js')).serveOffline(flags.set ?? {}, games, invite);
+      await (await import('./offline-page.js')).serveOffline(flags.set ?? {}, games, printLink);
     });
 }

@@ -7,10 +7,15 @@ import { packagePath } from '../../aif/sdk/servers.js';
 import { aifHome, openResource, RunError } from '../../aif/sdk/tools.js';
 import type { Games } from '../game/loader/open-game.js';
 
-const [PLAYERS, TICKS, SAMPLES] = [32, 2500, 250_000];
+const PLAYERS = 32;
+const TICKS = 2500;
+const SAMPLES = 250_000;
 
-/** Runs our own command with whatever time the match leaves. It must complete: Ctrl-C makes both end early, and well. */
-async function inBackground(args: string[], home: string, signal: AbortSignal): Promise<void> {
+/**
+ * Runs an `aif` command at low priority, so that it gets only the time that the match leaves. It throws unless the
+ * command completes, because after Ctrl-C a command ends early and still exits with status 0.
+ */
+async function runInBackground(args: string[], home: string, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
   const child = spawn(process.execPath, [packagePath('dist/bin/aif.js'), ...args, '--json'], {
     env: { ...process.env, AIF_HOME: home },
@@ -27,8 +32,8 @@ async function inBackground(args: string[], home: string, signal: AbortSignal): 
 }
 
 /**
- * The twin that `aif play` gives a game when the user has none. It is trained once, on made-up hands: one that has
- * learned a game's bots is worse for a person than repeating their last input.
+ * The twin that `aif play` gives a game when the user has none. It is trained once, on synthetic input, because a
+ * twin that has learned a game's bots predicts a person worse than repeating their last input does.
  */
 export class PracticeModel {
   private constructor(
@@ -36,7 +41,7 @@ export class PracticeModel {
     readonly folder: string,
   ) {}
 
-  /** Undefined for a game that cannot be found, which the run then explains. */
+  /** It gives undefined for a game that cannot be found, and leaves it to the run to report that. */
   static async of(game: string, games: Games, home = aifHome()): Promise<PracticeModel | undefined> {
     const name = Object.hasOwn(games, game)
       ? game
@@ -48,26 +53,25 @@ export class PracticeModel {
     return existsSync(this.folder);
   }
 
-  /** The folder appears whole, or not at all. */
+  /** Trains in a scratch folder, so that the model's folder appears complete or not at all. */
   async train(
     signal: AbortSignal,
     { players = PLAYERS, ticks = TICKS, samples = SAMPLES } = {},
   ): Promise<void> {
     await mkdir(dirname(this.folder), { recursive: true });
     const scratch = await mkdtemp(`${this.folder}-`);
-    const [inputs = '', trace = '', model = ''] = ['hands', 'trace.mcap', 'model'].map((name) =>
-      join(scratch, name),
-    );
+    const inputs = join(scratch, 'inputs');
+    const trace = join(scratch, 'trace.mcap');
+    const model = join(scratch, 'model');
     try {
-      await (
-        await import('../evaluation/bots/synthetic-input.js')
-      ).writeSyntheticInput(inputs, players, ticks);
+      const { writeSyntheticInput } = await import('../evaluation/bots/synthetic-input.js');
+      await writeSyntheticInput(inputs, players, ticks);
       const settings = Object.entries({ game: this.game, inputs, players, ticks, clock: 'stepped' });
       const flags = settings.flatMap((setting) => ['--set', setting.join('=')]);
-      await inBackground(['run', 'offline', '--record', trace, ...flags], scratch, signal);
-      const effort = ['--samples', String(samples), '--no-detector'];
-      await inBackground(['train', trace, '--model', model, ...effort], scratch, signal);
-      // Another match may have been quicker.
+      await runInBackground(['run', 'offline', '--record', trace, ...flags], scratch, signal);
+      const trainFlags = ['--samples', String(samples), '--no-detector'];
+      await runInBackground(['train', trace, '--model', model, ...trainFlags], scratch, signal);
+      // Another `aif play` may have trained the same model meanwhile.
       if (!this.isTrained) await rename(model, this.folder);
     } finally {
       await rm(scratch, { recursive: true, force: true });

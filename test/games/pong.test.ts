@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { ballTable, readBalls } from '../../games/pong/balls.js';
-import { BALL_RANGE, BAT_RANGE, centreOf, CONTACT_X, COURT } from '../../games/pong/court.js';
+import { BALL_RANGE, centreOf, CONTACT_X, COURT, PADDLE_RANGE } from '../../games/pong/court.js';
 import pong from '../../games/pong/index.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { beginFrame, initialFrame, runEngine } from '../../spg/game/game.js';
@@ -68,7 +68,7 @@ test('a paddle follows the axis at its top speed, and stops at the wall', () => 
   const axis = (value) => inputFrom(PADDLE, [[PADDLE.axis, value]]);
   expect(match.play(2, axis(-0.5)).values('y')[0]).toBe(-24);
   expect(match.play(20, axis(-0.5)).values('y')[0]).toBe(-135);
-  expect(match.play(40, axis(1)).values('y')[0]).toBe(BAT_RANGE);
+  expect(match.play(40, axis(1)).values('y')[0]).toBe(PADDLE_RANGE);
 });
 
 test.each([

@@ -5,13 +5,13 @@ export function byId<Kind extends HTMLElement = HTMLElement>(id: string): Kind {
   throw new Error(`the page has no element "${id}"`);
 }
 
-/** A new element. A string among its children is always text, whoever wrote it. */
+/** Creates an element. A string among its children becomes text and never markup, so it is safe for players' names. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<Omit<HTMLElementTagNameMap[Tag], 'innerHTML' | 'outerHTML' | 'style'>> = {},
   ...children: (Node | string)[]
 ): HTMLElementTagNameMap[Tag] {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...children);
+  return created;
 }

@@ -11,21 +11,29 @@ interface Device {
 }
 
 const { up, down, left, right, fire } = DIGITAL_4_1;
-/** By a key's place, whatever its letter. */
+/** The input for each physical key, whatever letter the keyboard's layout gives it. */
 const KEYS: Record<string, number | undefined> = {
-  ...{ ArrowUp: up, ArrowDown: down, ArrowLeft: left, ArrowRight: right },
-  ...{ KeyW: up, KeyS: down, KeyA: left, KeyD: right, Space: fire },
+  ArrowUp: up,
+  ArrowDown: down,
+  ArrowLeft: left,
+  ArrowRight: right,
+  KeyW: up,
+  KeyS: down,
+  KeyA: left,
+  KeyD: right,
+  Space: fire,
 };
-/** The Gamepad's input for each button of the standard mapping. 5 and 6 are the triggers. */
+/** Our Gamepad's input id for each button of the browser's standard mapping. */
 const BUTTONS = [7, 8, 9, 10, 11, 12, 5, 6, 13, 14, 15, 16, 17, 18, 19, 20];
 const TRIGGERS = [5, 6];
+const DIRECTION_PAD = { up: 17, down: 18, left: 19, right: 20 };
 const DEAD_ZONE = 0.12;
 /** A device takes over when one of its inputs has moved this far. */
-const WAKING = 0.1;
+const TAKE_OVER_MOVE = 0.1;
 const RUMBLE_MS = 120;
 
-/** The gateway counts opposite directions together as an offence, so they cancel here. */
-function cancelled(
+/** The gateway counts opposite directions together as a violation, so they cancel here. */
+function cancelOpposites(
   values: ControllerReading['values'],
   opposites: [number, number][],
 ): ControllerReading['values'] {
@@ -39,12 +47,14 @@ export function isTyping({ target }: Event): boolean {
 }
 
 function keyboard(): Device {
-  // A tap between two readings still counts for one.
-  const [held, tapped] = [new Set<string>(), new Set<string>()];
+  const held = new Set<string>();
+  // A key that is pressed and released between two readings still counts for one reading.
+  const tapped = new Set<string>();
   addEventListener('keydown', (event) => {
     if (!KEYS[event.code] || isTyping(event) || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    for (const keys of [held, tapped]) keys.add(event.code);
+    held.add(event.code);
+    tapped.add(event.code);
   });
   addEventListener('keyup', (event) => held.delete(event.code) && event.preventDefault());
   addEventListener('blur', () => held.clear());
@@ -58,7 +68,7 @@ function keyboard(): Device {
         id,
         Number(pressed.includes(id)),
       ]);
-      return cancelled(values, [
+      return cancelOpposites(values, [
         [up, down],
         [left, right],
       ]);
@@ -67,7 +77,9 @@ function keyboard(): Device {
 }
 
 function mouse(canvas: HTMLElement): Device {
-  let [axis, isHeld, wasTapped] = [0, false, false];
+  let axis = 0;
+  let isHeld = false;
+  let wasTapped = false;
   canvas.addEventListener('pointermove', ({ clientY }) => {
     const { top, height } = canvas.getBoundingClientRect();
     axis = clamp((2 * (clientY - top)) / height - 1, -1, 1);
@@ -89,7 +101,7 @@ function mouse(canvas: HTMLElement): Device {
 }
 
 function firstPad(): Gamepad | undefined {
-  // Some browsers have it only on loopback and over HTTPS.
+  // Some browsers offer the Gamepad API only on loopback and over HTTPS.
   const pads = (navigator.getGamepads?.() ?? []).filter((pad) => pad?.connected);
   return pads.find((pad) => pad?.mapping === 'standard') ?? pads[0] ?? undefined;
 }
@@ -102,7 +114,9 @@ function gamepad(): Device {
       const { axes = [], buttons = [] } = firstPad() ?? {};
       const sticks = [GAMEPAD.leftX, GAMEPAD.leftY, GAMEPAD.rightX, GAMEPAD.rightY].map(
         (id, at): [number, number] => {
-          const isPushed = Math.hypot(axes[at] ?? 0, axes[at ^ 1] ?? 0) > DEAD_ZONE;
+          // The dead zone is round, so it takes both axes of a stick.
+          const otherAxis = at ^ 1;
+          const isPushed = Math.hypot(axes[at] ?? 0, axes[otherAxis] ?? 0) > DEAD_ZONE;
           return [id, isPushed ? clamp(axes[at] || 0, -1, 1) : 0];
         },
       );
@@ -110,27 +124,28 @@ function gamepad(): Device {
         id,
         TRIGGERS.includes(id) ? clamp(buttons[at]?.value || 0, 0, 1) : Number(buttons[at]?.pressed === true),
       ]);
-      return cancelled(
+      return cancelOpposites(
         [...sticks, ...pressed],
         [
-          [17, 18],
-          [19, 20],
+          [DIRECTION_PAD.up, DIRECTION_PAD.down],
+          [DIRECTION_PAD.left, DIRECTION_PAD.right],
         ],
       );
     },
   };
 }
 
-/** Of the devices that the game binds, the one that was touched last plays. */
+/** Reads the player's input from the device that they used last, among those that the game has bindings for. */
 export class Controllers {
-  private readonly devices: { device: Device; rest: ControllerReading['values'] }[];
+  /** `baseline` holds a device's values when it last took over, to tell movement from drift. */
+  private readonly devices: { device: Device; baseline: ControllerReading['values'] }[];
   private active: Device;
 
   constructor(controls: Controls[], canvas: HTMLElement) {
     const all = [keyboard(), mouse(canvas), gamepad()];
     const bound = all.filter((device) => controls.some((each) => each.controllerID === device.controllerID));
     if (!bound[0]) throw new Error('This game binds neither a keyboard, a paddle nor a gamepad.');
-    this.devices = bound.map((device) => ({ device, rest: device.read() }));
+    this.devices = bound.map((device) => ({ device, baseline: device.read() }));
     this.active = bound[0];
   }
 
@@ -140,19 +155,26 @@ export class Controllers {
   }
 
   read(): ControllerReading {
-    const readings = this.devices.map((entry) => {
-      const values = entry.device.read();
-      if (values.some(([, value], at) => Math.abs(value - entry.rest[at]![1]) > WAKING))
-        [this.active, entry.rest] = [entry.device, values];
-      return { controllerID: entry.device.controllerID, values };
+    const readings = this.devices.map(({ device }) => ({
+      controllerID: device.controllerID,
+      values: device.read(),
+    }));
+    this.devices.forEach((entry, index) => {
+      const { values } = readings[index]!;
+      const hasMoved = values.some(
+        ([, value], at) => Math.abs(value - entry.baseline[at]![1]) > TAKE_OVER_MOVE,
+      );
+      if (!hasMoved) return;
+      this.active = entry.device;
+      entry.baseline = values;
     });
     return readings.find(({ controllerID }) => controllerID === this.active.controllerID)!;
   }
 
   rumble(strength: number): void {
     if (this.active.controllerID !== GAMEPAD.controllerID) return;
-    const size = clamp(strength || 0, 0, 1);
-    const effect = { duration: RUMBLE_MS, strongMagnitude: size, weakMagnitude: size };
+    const magnitude = clamp(strength || 0, 0, 1);
+    const effect = { duration: RUMBLE_MS, strongMagnitude: magnitude, weakMagnitude: magnitude };
     firstPad()
       ?.vibrationActuator?.playEffect('dual-rumble', effect)
       .catch(() => undefined);

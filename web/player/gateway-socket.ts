@@ -1,106 +1,126 @@
 import type { LinkPreset } from '../../netcode/link-model.js';
 import { GatewayConnection, type GatewayConnectionOptions } from '../../spg/client/gateway-connection.js';
 import { LinkConditioner } from '../../spg/client/link-conditioner.js';
+import type { Goodbye, MatchAdmission } from '../../spg/server/packets/server-packets.js';
 import { type Figures, showLinkSliders, showStatus } from './panel.js';
 
-/** It also keeps a game of any tick rate under the gateway's limit on packets. */
+/** Packets are sent only on this timer, which keeps a game of any tick rate under the gateway's rate limit. */
 const UPDATE_MS = 5;
-const WAIT_FOR_PLACE_MS = 3000;
-const REDIAL_MS = 500;
+const RETRY_FULL_MATCH_MS = 3000;
+const RECONNECT_MS = 500;
+/** A socket whose network has gone may stay open for minutes, so one that is silent for this long is replaced. */
+const SILENT_SOCKET_MS = 5000;
+/** How long the page's button drops the player's input. */
 const CUT_MS = 300;
-/** Input that waits this long in our own socket is of no use any more. */
+/** With this much queued in the socket, new input would arrive too late to be of use, and is dropped. */
 const MAX_UNSENT_BYTES = 16 * 1024;
 
-/** The page's connection: a WebSocket that is dialled again when it closes, behind the sliders' faults. */
+/** The page's WebSocket to the gateway. It reconnects by itself, and adds the latency and loss that the sliders set. */
 export class GatewaySocket {
   readonly connection: GatewayConnection;
+  /** It resolves when the gateway first admits the player. */
+  readonly admitted: Promise<MatchAdmission>;
   private readonly up: LinkConditioner;
   private readonly down: LinkConditioner;
-  private socket!: WebSocket;
-  private heardAtMs = 0;
-  private counted = { atMs: performance.now(), up: 0, down: 0 };
+  /** The tab stores the player's own token under this key, so that a reload finds the same player. */
+  private readonly tokenKey: string;
+  private socket: WebSocket | undefined;
+  private receivedAtMs = 0;
+  private lastTraffic = { atMs: performance.now(), up: 0, down: 0 };
 
   /** `onUpdate` is called every few milliseconds. */
   constructor(
     { token, ...options }: Omit<GatewayConnectionOptions, 'send'>,
     onUpdate: (nowMs: number) => void,
   ) {
-    const faults: LinkPreset = { latencyMs: 0, jitterMs: 0, lossRatio: 0, burstPackets: 12 };
-    // The tab keeps the player's own token, so that a reload finds the same player.
-    const place = `token for ${token}`;
+    const conditions: LinkPreset = { latencyMs: 0, jitterMs: 0, lossRatio: 0, burstPackets: 12 };
+    let resolveAdmitted: (admission: MatchAdmission) => void;
+    this.admitted = new Promise((resolve) => (resolveAdmitted = resolve));
+    this.tokenKey = `token for ${token}`;
     this.connection = new GatewayConnection({
       ...options,
-      token: sessionStorage.getItem(place) ?? token,
+      token: sessionStorage.getItem(this.tokenKey) ?? token,
       send: (packet) => this.up.send(packet, performance.now()),
-      onAdmitted(admission) {
-        sessionStorage.setItem(place, admission.token);
+      onAdmitted: (admission) => {
+        sessionStorage.setItem(this.tokenKey, admission.token);
         options.onAdmitted?.(admission);
+        resolveAdmitted(admission);
       },
     });
-    this.up = new LinkConditioner(faults, Math.random, (packet) => {
-      const { socket } = this;
-      if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES)
-        socket.send(packet as Uint8Array<ArrayBuffer>);
-    });
-    this.down = new LinkConditioner(faults, Math.random, (packet, nowMs) =>
+    this.up = new LinkConditioner(conditions, Math.random, (packet) => this.write(packet));
+    this.down = new LinkConditioner(conditions, Math.random, (packet, nowMs) =>
       this.connection.receive(packet, nowMs),
     );
-    showLinkSliders(faults, () => this.up.cut(CUT_MS, performance.now()));
-    this.dial();
+    showLinkSliders(conditions, () => this.up.cut(CUT_MS, performance.now()));
+    this.connect();
     const timer = setInterval(() => {
       const nowMs = performance.now();
       for (const part of [this.up, this.down, this.connection]) part.update(nowMs);
       onUpdate(nowMs);
-      this.watch(nowMs);
-      const { cause } = this.connection.goodbye ?? {};
-      if (cause === undefined) return;
-      clearInterval(timer);
-      // With the link's own token, the page may get another player, and so begins again.
-      const hadOwnToken = sessionStorage.getItem(place) !== null;
-      sessionStorage.removeItem(place);
-      if (cause === 'token' && hadOwnToken) location.reload();
-      if (cause === 'full') setTimeout(() => location.reload(), WAIT_FOR_PLACE_MS);
+      showStatus(this.statusText(nowMs));
+      const { goodbye } = this.connection;
+      if (goodbye) {
+        clearInterval(timer);
+        this.retryAfter(goodbye);
+      } else if (nowMs - this.receivedAtMs > SILENT_SOCKET_MS) this.connect();
     }, UPDATE_MS);
   }
 
-  /** The rates are those since the last call. */
+  /** The bit rates are those since the last call. */
   figures(): Figures {
-    const { connection, counted } = this;
-    const now = (this.counted = { atMs: performance.now(), up: this.up.bytes, down: this.down.bytes });
-    const rate = (way: 'up' | 'down'): string =>
-      ((8 * (now[way] - counted[way])) / (now.atMs - counted.atMs)).toFixed(0);
+    const { connection, lastTraffic } = this;
+    const traffic = { atMs: performance.now(), up: this.up.bytes, down: this.down.bytes };
+    this.lastTraffic = traffic;
+    const kilobitsPerSecond = (direction: 'up' | 'down'): string =>
+      ((8 * (traffic[direction] - lastTraffic[direction])) / (traffic.atMs - lastTraffic.atMs)).toFixed(0);
     return {
       People: [...connection.names.values()].join(', '),
       'Round trip': `${connection.clock.roundTripMs()?.toFixed(0) ?? '-'} ms`,
-      'Down, up': `${rate('down')}, ${rate('up')} kbit/s`,
+      'Down, up': `${kilobitsPerSecond('down')}, ${kilobitsPerSecond('up')} kbit/s`,
     };
   }
 
-  private watch(nowMs: number): void {
+  private statusText(nowMs: number): string {
     const { goodbye, admission } = this.connection;
-    const waiting = admission ? 'Reconnecting, unless the match has ended…' : 'Connecting…';
-    const farewell = goodbye?.cause === 'full' ? `${goodbye.reason} Waiting for a place…` : goodbye?.reason;
-    showStatus(farewell ?? (this.connection.isLive(nowMs) ? '' : waiting));
-    // A socket whose network has gone may stay open for minutes.
-    if (nowMs - this.heardAtMs > 10 * REDIAL_MS && goodbye === undefined) this.dial();
+    if (goodbye) return goodbye.cause === 'full' ? `${goodbye.reason} Waiting for a place…` : goodbye.reason;
+    if (this.connection.isLive(nowMs)) return '';
+    return admission ? 'Reconnecting, unless the match has ended…' : 'Connecting…';
   }
 
-  private dial(): void {
-    const [old, socket] = [
-      this.socket as WebSocket | undefined,
-      new WebSocket(location.origin.replace('http', 'ws')),
-    ];
-    [this.socket, this.heardAtMs, socket.binaryType] = [socket, performance.now(), 'arraybuffer'];
+  /** Tries again with the link's token, if that may help. The page reloads, because it may get another player. */
+  private retryAfter({ cause }: Goodbye): void {
+    const hadOwnToken = sessionStorage.getItem(this.tokenKey) !== null;
+    sessionStorage.removeItem(this.tokenKey);
+    if (cause === 'token' && hadOwnToken) location.reload();
+    if (cause === 'full') setTimeout(() => location.reload(), RETRY_FULL_MATCH_MS);
+  }
+
+  private write(packet: Uint8Array): void {
+    const { socket } = this;
+    if (socket?.readyState === WebSocket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES)
+      socket.send(packet as Uint8Array<ArrayBuffer>);
+  }
+
+  private connect(): void {
+    const old = this.socket;
+    const socket = new WebSocket(location.origin.replace('http', 'ws'));
+    this.socket = socket;
+    this.receivedAtMs = performance.now();
+    socket.binaryType = 'arraybuffer';
     socket.onopen = () => this.connection.reset();
-    socket.onmessage = ({ data }) =>
-      this.down.send(new Uint8Array(data as ArrayBuffer), (this.heardAtMs = performance.now()));
-    socket.onclose = () => {
-      // A goodbye may still be held by the sliders' latency.
-      const redial = (): void =>
-        void (this.connection.goodbye === undefined && this.socket === socket && this.dial());
-      setTimeout(redial, REDIAL_MS);
+    socket.onmessage = ({ data }) => {
+      this.receivedAtMs = performance.now();
+      this.down.send(new Uint8Array(data as ArrayBuffer), this.receivedAtMs);
     };
-    if (old) [old.onmessage, old.onclose] = [null, null];
-    old?.close();
+    socket.onclose = () => {
+      // The goodbye is looked for only after the wait, because the sliders' latency may still be delaying it.
+      setTimeout(() => {
+        if (!this.connection.goodbye && this.socket === socket) this.connect();
+      }, RECONNECT_MS);
+    };
+    if (!old) return;
+    old.onmessage = null;
+    old.onclose = null;
+    old.close();
   }
 }

@@ -6,7 +6,8 @@ import { showStatus } from './panel.js';
 async function askName(): Promise<string> {
   const known = sessionStorage.getItem('name');
   if (known !== null) return known;
-  const [form, field] = [byId('join'), byId<HTMLInputElement>('name')];
+  const form = byId('join');
+  const field = byId<HTMLInputElement>('name');
   form.hidden = false;
   field.focus();
   await new Promise((resolve) => (form.onsubmit = (event) => resolve(event.preventDefault())));
@@ -16,25 +17,30 @@ async function askName(): Promise<string> {
   return field.value;
 }
 
+/** The token is in the URL's fragment, which a browser never sends. It escapes only four printable characters there. */
+function readToken(): string | undefined {
+  const token = /^#token=(.+)/.exec(location.hash)?.[1];
+  return token?.replace(/%(22|3C|3E|60)/g, (escape) => decodeURIComponent(escape));
+}
+
 async function main(): Promise<void> {
-  // It is after the "#", which a browser sends to nobody. There, a browser escapes only four printable characters.
-  const token = /^#token=(.+)/
-    .exec(location.hash)?.[1]
-    ?.replace(/%(22|3C|3E|60)/g, (escape) => decodeURIComponent(escape));
+  const token = readToken();
   const matchInfo = (await (await fetch('/match.json')).json()) as MatchInfo;
   if (matchInfo.setting === 'offline')
     return (await import('./offline.js')).playOffline(matchInfo, await askName());
   if (!token)
     throw new Error('This link has no token. Open the whole of the one that was printed, with its #token=…');
-  const players = {
+  // Each setting loads only its own modules, so that a Thin Client gets none of the game's code.
+  const loaders = {
     online: async () => (await import('./online.js')).playOnline,
     cloud: async () => (await import('./thin.js')).playThin,
     lockstep: async () => (await import('./lockstep.js')).playLockstep,
   };
-  await (
-    await players[matchInfo.setting]()
-  )(token, await askName());
+  const play = await loaders[matchInfo.setting]();
+  await play(token, await askName());
 }
 
 addEventListener('hashchange', () => location.reload());
-main().catch((error: unknown) => showStatus(error instanceof Error ? error.message : String(error), true));
+main().catch((error: unknown) =>
+  showStatus(error instanceof Error ? error.message : String(error), { isFinal: true }),
+);

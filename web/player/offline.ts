@@ -2,9 +2,10 @@ import { OfflineMatch } from '../../spg/client/offline-match.js';
 import type { MatchInfo } from '../../spg/server/packets/server-packets.js';
 import { byId } from '../common/dom.js';
 import { Controllers } from './controllers.js';
-import { showFigures } from './panel.js';
+import { FIGURES_EVERY_MS, showFigures } from './panel.js';
 import { animate, canvas, importGame } from './screen.js';
 
+/** The whole match runs in the page, against bots. */
 export async function playOffline(matchInfo: MatchInfo, name: string): Promise<void> {
   const controllers = new Controllers(matchInfo.controls, canvas);
   const match = new OfflineMatch(
@@ -16,6 +17,6 @@ export async function playOffline(matchInfo: MatchInfo, name: string): Promise<v
   animate(match.context.view, (nowMs) => match.scene(nowMs));
   setInterval(
     () => showFigures('figures', { Controller: controllers.name, Server: 'none: all runs in this page' }),
-    500,
+    FIGURES_EVERY_MS,
   );
 }

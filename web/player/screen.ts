@@ -12,11 +12,16 @@ export async function importGame(game: string): Promise<GameDefinition> {
   return (await import('../../games/index.js')).GAMES[game]!;
 }
 
-/** Draws at each of the screen's frames. Each scene is also given to the event `scene`, for scripts and tests. */
+/** Setting a canvas's size clears it, so that is done only when the size changes. */
+export function resizeCanvas(width: number, height: number): void {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+}
+
+/** Draws on every animation frame. Each scene is also dispatched as a `scene` event, for scripts and tests. */
 export function animate(
   view: View,
   sceneAt: (nowMs: number) => Scene | undefined,
-  marks?: (pen: Pen, scene: Scene, nowMs: number) => void,
+  drawOverlay?: (pen: Pen, scene: Scene, nowMs: number) => void,
 ): void {
   const pen = canvas.getContext('2d', { alpha: false })!;
   const draw = (): void => {
@@ -24,10 +29,11 @@ export function animate(
     const nowMs = performance.now();
     const scene = sceneAt(nowMs);
     const ratio = Math.min(MAX_PIXEL_RATIO, devicePixelRatio);
-    const [width, height] = [Math.round(canvas.clientWidth * ratio), Math.round(canvas.clientHeight * ratio)];
+    const width = Math.round(canvas.clientWidth * ratio);
+    const height = Math.round(canvas.clientHeight * ratio);
     if (!scene || width * height === 0) return;
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    drawPicture(pen, view, scene, canvas, () => marks?.(pen, scene, nowMs));
+    resizeCanvas(width, height);
+    drawPicture(pen, view, scene, canvas, () => drawOverlay?.(pen, scene, nowMs));
     dispatchEvent(new CustomEvent('scene', { detail: scene }));
   };
   draw();

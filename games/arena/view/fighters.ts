@@ -1,4 +1,4 @@
-// The actors, their shots, and what flies off them.
+// Draws the actors, their shots, and the effects of hits and eliminations.
 import { type Camera, noise, type Pen, type Scene } from '../../../spg/game/index.js';
 import {
   type Actors,
@@ -13,10 +13,11 @@ import { readShots } from '../objects.js';
 import { isVisible } from './ground.js';
 import { box, colourOf, COLOURS, disc, font, nameOf, recent } from './paint.js';
 
-/** In radii, pointing right. */
+/** These outlines are pairs of x and y, in actor radii, pointing right. */
 const SHIP = [1.25, 0, -0.85, 0.9, -0.4, 0, -0.85, -0.9];
 const DRONE = [1.1, 0, 0.45, 0.85, -0.55, 0.85, -1, 0, -0.55, -0.85, 0.45, -0.85];
-const TICKS = { sparks: 18, flash: 8, blast: 45, point: 60 };
+/** How long each effect lasts. */
+const EFFECT_TICKS = { sparks: 18, flash: 8, blast: 45, point: 60 };
 const TRAIL_TICKS = 3;
 
 function line(pen: Pen, x: number, y: number, dx: number, dy: number): void {
@@ -24,9 +25,11 @@ function line(pen: Pen, x: number, y: number, dx: number, dy: number): void {
   pen.lineTo(x + dx, y + dy);
 }
 
-function burst(pen: Pen, x: number, y: number, colour: string, progress: number, reach: number): void {
+function drawSparks(pen: Pen, x: number, y: number, colour: string, progress: number, reach: number): void {
   const eased = 1 - (1 - progress) ** 3;
-  [pen.strokeStyle, pen.lineWidth, pen.globalAlpha] = [colour, 1 + reach / 30, 1 - progress];
+  pen.strokeStyle = colour;
+  pen.lineWidth = 1 + reach / 30;
+  pen.globalAlpha = 1 - progress;
   pen.beginPath();
   for (let spark = 0; spark < reach / 3; spark++) {
     const angle = 2 * Math.PI * noise(Math.round(x), Math.round(y), spark, 0);
@@ -39,7 +42,8 @@ function burst(pen: Pen, x: number, y: number, colour: string, progress: number,
 }
 
 function drawBody(pen: Pen, actors: Actors, row: number, colour: string, flicker: number): void {
-  const [x, y] = [actors.x[row]!, actors.y[row]!];
+  const x = actors.x[row]!;
+  const y = actors.y[row]!;
   const [thrustX, thrustY] = [actors.thrustX[row]!, actors.thrustY[row]!];
   for (const puff of [1, 2, 3]) {
     const back = RADIUS * (0.3 + 0.45 * puff) * (0.9 + 0.25 * flicker);
@@ -60,11 +64,12 @@ function drawBody(pen: Pen, actors: Actors, row: number, colour: string, flicker
   pen.restore();
 }
 
-function drawTag(pen: Pen, name: string, x: number, y: number, health: number, colour: string): void {
+function drawNameplate(pen: Pen, name: string, x: number, y: number, health: number, colour: string): void {
   const top = y - 2 * RADIUS;
   box(pen, [x - 16, top, 32, 4], COLOURS.panel, 0.8);
   box(pen, [x - 16, top, 32 * Math.max(0, health), 4], health < 0.35 ? COLOURS.danger : colour);
-  [pen.fillStyle, pen.font] = [COLOURS.text, font(11, 500)];
+  pen.fillStyle = COLOURS.text;
+  pen.font = font(11, 500);
   pen.fillText(name, x, top - 9, 140);
 }
 
@@ -72,7 +77,9 @@ function drawShots(pen: Pen, scene: Scene, visible: Camera): void {
   for (const { x, y, vx, vy, owner, ticksLeft } of readShots(scene.frame)) {
     if (!isVisible(visible, x, y, 50)) continue;
     const back = Math.min(TRAIL_TICKS, SHOT_TICKS - ticksLeft);
-    [pen.strokeStyle, pen.lineWidth, pen.globalAlpha] = [colourOf(scene, owner), 1.6 * SHOT_RADIUS, 0.6];
+    pen.strokeStyle = colourOf(scene, owner);
+    pen.lineWidth = 1.6 * SHOT_RADIUS;
+    pen.globalAlpha = 0.6;
     pen.beginPath();
     line(pen, x, y, -back * vx, -back * vy);
     pen.stroke();
@@ -83,28 +90,31 @@ function drawShots(pen: Pen, scene: Scene, visible: Camera): void {
 export function drawFighters(pen: Pen, scene: Scene, visible: Camera): void {
   const { frame, player } = scene;
   const actors = actorsOf(frame);
-  const hits = recent<'x' | 'y'>(scene, 'hit', TICKS.sparks);
-  const scored = recent(scene, 'eliminate', TICKS.point).filter(({ source }) => source === player);
-  [pen.lineCap, pen.lineJoin, pen.textAlign, pen.textBaseline] = ['round', 'round', 'center', 'middle'];
+  const hits = recent<'x' | 'y'>(scene, 'hit', EFFECT_TICKS.sparks);
+  const scored = recent(scene, 'eliminate', EFFECT_TICKS.point).filter(({ source }) => source === player);
+  pen.lineCap = 'round';
+  pen.lineJoin = 'round';
+  pen.textAlign = 'center';
+  pen.textBaseline = 'middle';
   drawShots(pen, scene, visible);
   frame.actors.ids.forEach((id, row) => {
-    const [x, y, colour] = [actors.x[row]!, actors.y[row]!, colourOf(scene, id)];
+    const x = actors.x[row]!;
+    const y = actors.y[row]!;
+    const colour = colourOf(scene, id);
     if (!isVisible(visible, x, y, 100)) return;
     if (actors.alive[row]) {
-      const isHit = hits.some((hit) => hit.destination === id && hit.progress < TICKS.flash / TICKS.sparks);
-      drawBody(pen, actors, row, isHit ? '#ffffff' : colour, noise(0, id, frame.tick >> 1, 0));
-      return drawTag(
-        pen,
-        actors.isCpu[row] ? '' : nameOf(scene, id),
-        x,
-        y,
-        actors.health[row]! / FULL_HEALTH,
-        colour,
+      const isHit = hits.some(
+        (hit) => hit.destination === id && hit.progress < EFFECT_TICKS.flash / EFFECT_TICKS.sparks,
       );
+      drawBody(pen, actors, row, isHit ? '#ffffff' : colour, noise(0, id, frame.tick >> 1, 0));
+      const name = actors.isCpu[row] ? '' : nameOf(scene, id);
+      return drawNameplate(pen, name, x, y, actors.health[row]! / FULL_HEALTH, colour);
     }
-    const blast = Math.max(0, RESPAWN_TICKS - actors.respawnIn[row]!) / TICKS.blast;
-    if (blast < 1) disc(pen, x, y, 70 * Math.sqrt(blast), colour, 0.35 * (1 - blast));
-    if (blast < 1) burst(pen, x, y, colour, blast, 90);
+    const blast = Math.max(0, RESPAWN_TICKS - actors.respawnIn[row]!) / EFFECT_TICKS.blast;
+    if (blast < 1) {
+      disc(pen, x, y, 70 * Math.sqrt(blast), colour, 0.35 * (1 - blast));
+      drawSparks(pen, x, y, colour, blast, 90);
+    }
     const point = scored.find(({ destination }) => destination === id);
     if (!point) return;
     [pen.fillStyle, pen.font, pen.globalAlpha] = [COLOURS.text, font(24, 700), 1 - point.progress ** 2];
@@ -112,5 +122,5 @@ export function drawFighters(pen: Pen, scene: Scene, visible: Camera): void {
     pen.globalAlpha = 1;
   });
   for (const { source, params, progress } of hits)
-    burst(pen, params.x, params.y, colourOf(scene, source), progress, 28);
+    drawSparks(pen, params.x, params.y, colourOf(scene, source), progress, 28);
 }

@@ -3,7 +3,7 @@ import type { Wall } from '../map.generated.js';
 import type { World } from '../world.js';
 import { box, COLOURS } from './paint.js';
 
-const GRID = 50;
+const GRID_SPACING = 50;
 
 export function isVisible(visible: Camera, x: number, y: number, reach: number): boolean {
   return (
@@ -13,21 +13,19 @@ export function isVisible(visible: Camera, x: number, y: number, reach: number):
 }
 
 export function drawGround(pen: Pen, { size }: World, walls: Wall[], visible: Camera): void {
-  const [left, top] = [visible.x - visible.width / 2, visible.y - visible.height / 2].map((at) =>
-    Math.max(0, at),
-  ) as [number, number];
-  const [right, bottom] = [
-    Math.min(size, visible.x + visible.width / 2),
-    Math.min(size, visible.y + visible.height / 2),
-  ];
+  const left = Math.max(0, visible.x - visible.width / 2);
+  const top = Math.max(0, visible.y - visible.height / 2);
+  const right = Math.min(size, visible.x + visible.width / 2);
+  const bottom = Math.min(size, visible.y + visible.height / 2);
   pen.fillStyle = COLOURS.floor;
   pen.fillRect(left, top, right - left, bottom - top);
   pen.fillStyle = COLOURS.grid;
-  for (let x = Math.ceil(left / GRID) * GRID; x < right; x += GRID)
+  for (let x = Math.ceil(left / GRID_SPACING) * GRID_SPACING; x < right; x += GRID_SPACING)
     pen.fillRect(x - 0.75, top, 1.5, bottom - top);
-  for (let y = Math.ceil(top / GRID) * GRID; y < bottom; y += GRID)
+  for (let y = Math.ceil(top / GRID_SPACING) * GRID_SPACING; y < bottom; y += GRID_SPACING)
     pen.fillRect(left, y - 0.75, right - left, 1.5);
-  [pen.strokeStyle, pen.lineWidth] = [COLOURS.edge, 4];
+  pen.strokeStyle = COLOURS.edge;
+  pen.lineWidth = 4;
   pen.beginPath();
   pen.rect(-2, -2, size + 4, size + 4);
   pen.stroke();
@@ -42,9 +40,12 @@ export function drawGround(pen: Pen, { size }: World, walls: Wall[], visible: Ca
 
 /** Tints all that lies outside the play area. */
 export function drawZone(pen: Pen, world: World, tick: number, visible: Camera): void {
-  const [{ centre }, radius] = [world, world.zoneRadius(tick)];
+  const { centre } = world;
+  const radius = world.zoneRadius(tick);
   const far = world.size + visible.width + visible.height;
-  [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [COLOURS.danger, COLOURS.danger, 3];
+  pen.fillStyle = COLOURS.danger;
+  pen.strokeStyle = COLOURS.danger;
+  pen.lineWidth = 3;
   pen.globalAlpha = 0.16;
   pen.beginPath();
   pen.rect(centre - far, centre - far, 2 * far, 2 * far);

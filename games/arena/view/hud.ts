@@ -3,21 +3,26 @@ import { actorsOf, FULL_HEALTH, LAYOUT } from '../layout.js';
 import { ROUND_TICKS, type World } from '../world.js';
 import { box, colourOf, COLOURS, disc, font, nameOf, recent } from './paint.js';
 
-const [PAD, LINE, LEADERS, MAP] = [12, 19, 5, 104];
-const TICKS = { feed: 280, hurt: 20, streak: 280, cheer: 80 };
+const PADDING = 12;
+const LINE_HEIGHT = 19;
+const LEADERBOARD_ROWS = 5;
+const MINIMAP_SIZE = 104;
+/** How long each effect lasts. */
+const EFFECT_TICKS = { feed: 280, hurt: 20, streak: 280, cheer: 80 };
 const CHEERS = ['', 'Got one!', 'Double!', 'Triple!', 'Unstoppable!'];
 
-function text(
+function drawText(
   pen: Pen,
   words: string,
   x: number,
   y: number,
   colour: string,
   align: string,
-  most = 600,
+  maxWidth = 600,
 ): void {
-  [pen.fillStyle, pen.textAlign] = [colour, align];
-  pen.fillText(words, x, y, most);
+  pen.fillStyle = colour;
+  pen.textAlign = align;
+  pen.fillText(words, x, y, maxWidth);
 }
 
 function drawScores(pen: Pen, scene: Scene): void {
@@ -25,41 +30,58 @@ function drawScores(pen: Pen, scene: Scene): void {
   const ranked = scene.names
     .map((name, id) => ({ name, id, points: score[rowOf(scene.frame.actors.ids, id)]! }))
     .sort((a, b) => b.points - a.points);
-  const shown = [...ranked.entries()].filter(([place, { id }]) => place < LEADERS || id === scene.player);
-  box(pen, [PAD, PAD, 170, LINE * shown.length + 12], COLOURS.panel, 0.65);
-  shown.forEach(([place, { name, id, points }], at) => {
-    const y = PAD + 16 + LINE * at;
-    text(pen, String(place + 1), PAD + 24, y, COLOURS.faint, 'right', 20);
-    text(pen, name, PAD + 32, y, colourOf(scene, id), 'left', 100);
-    text(pen, String(points), PAD + 160, y, COLOURS.text, 'right');
+  const shown = [...ranked.entries()].filter(
+    ([rank, { id }]) => rank < LEADERBOARD_ROWS || id === scene.player,
+  );
+  box(pen, [PADDING, PADDING, 170, LINE_HEIGHT * shown.length + 12], COLOURS.panel, 0.65);
+  shown.forEach(([rank, { name, id, points }], at) => {
+    const y = PADDING + 16 + LINE_HEIGHT * at;
+    drawText(pen, String(rank + 1), PADDING + 24, y, COLOURS.faint, 'right', 20);
+    drawText(pen, name, PADDING + 32, y, colourOf(scene, id), 'left', 100);
+    drawText(pen, String(points), PADDING + 160, y, COLOURS.text, 'right');
   });
 }
 
-function drawFeed(pen: Pen, scene: Scene, width: number): void {
-  recent(scene, 'eliminate', TICKS.feed)
+function drawKillFeed(pen: Pen, scene: Scene, width: number): void {
+  recent(scene, 'eliminate', EFFECT_TICKS.feed)
     .slice(-4)
     .forEach(({ source, destination, progress }, at) => {
       const victim = nameOf(scene, destination);
       const words =
         source === destination ? `${victim} strayed outside` : `${nameOf(scene, source)} got ${victim}`;
       pen.globalAlpha = Math.min(1, 4 * (1 - progress));
-      text(pen, words, width - PAD, PAD + 12 + LINE * at, colourOf(scene, source), 'right', 240);
+      drawText(
+        pen,
+        words,
+        width - PADDING,
+        PADDING + 12 + LINE_HEIGHT * at,
+        colourOf(scene, source),
+        'right',
+        240,
+      );
     });
   pen.globalAlpha = 1;
 }
 
-function drawMap(pen: Pen, world: World, scene: Scene, left: number, top: number): void {
+function drawMinimap(pen: Pen, world: World, scene: Scene, left: number, top: number): void {
   const { x, y, alive } = actorsOf(scene.frame);
-  const scale = MAP / world.size;
+  const scale = MINIMAP_SIZE / world.size;
   const radius = scale * world.zoneRadius(scene.frame.tick);
-  box(pen, [left, top, MAP, MAP], COLOURS.panel, 0.7);
-  [pen.strokeStyle, pen.lineWidth] = [COLOURS.danger, 1];
+  box(pen, [left, top, MINIMAP_SIZE, MINIMAP_SIZE], COLOURS.panel, 0.7);
+  pen.strokeStyle = COLOURS.danger;
+  pen.lineWidth = 1;
   // While the circle reaches past the map's sides, only its arcs in the corners are drawn.
-  const hidden = Math.acos(Math.min(1, MAP / 2 / radius));
+  const hidden = Math.acos(Math.min(1, MINIMAP_SIZE / 2 / radius));
   for (let corner = 0; corner < 4 && hidden < Math.PI / 4; corner++) {
     pen.beginPath();
     const from = (corner * Math.PI) / 2;
-    pen.arc(left + MAP / 2, top + MAP / 2, radius, from + hidden, from + Math.PI / 2 - hidden);
+    pen.arc(
+      left + MINIMAP_SIZE / 2,
+      top + MINIMAP_SIZE / 2,
+      radius,
+      from + hidden,
+      from + Math.PI / 2 - hidden,
+    );
     pen.stroke();
   }
   scene.frame.actors.ids.forEach((id, row) => {
@@ -73,33 +95,46 @@ function headline(scene: Scene, row: number): [words: string, colour: string] {
   const { alive, respawnIn, margin } = actorsOf(scene.frame);
   if (!alive[row]) return [`Back in ${(respawnIn[row]! / LAYOUT.tickRate).toFixed(1)}`, COLOURS.text];
   if (margin[row]! < 0) return ['Get back inside the circle', COLOURS.danger];
-  const streak = recent(scene, 'eliminate', TICKS.streak).filter(
+  const streak = recent(scene, 'eliminate', EFFECT_TICKS.streak).filter(
     ({ source, destination }) => source === scene.player && destination !== source,
   );
-  const isFresh = streak.some(({ progress }) => progress < TICKS.cheer / TICKS.streak);
+  const isFresh = streak.some(({ progress }) => progress < EFFECT_TICKS.cheer / EFFECT_TICKS.streak);
   return [isFresh ? CHEERS[Math.min(streak.length, CHEERS.length - 1)]! : '', COLOURS.own];
 }
 
 export function drawHud(pen: Pen, world: World, scene: Scene, width: number, height: number): void {
   const { frame, player } = scene;
   const row = rowOf(frame.actors.ids, player);
-  const hurt = recent(scene, 'hit', TICKS.hurt).findLast(({ destination }) => destination === player);
+  const hurt = recent(scene, 'hit', EFFECT_TICKS.hurt).findLast(({ destination }) => destination === player);
   if (hurt)
-    box(pen, [-PAD, -PAD, width + 2 * PAD, height + 2 * PAD], COLOURS.danger, 0.14 * (1 - hurt.progress));
-  [pen.font, pen.textBaseline] = [font(13), 'middle'];
+    box(
+      pen,
+      [-PADDING, -PADDING, width + 2 * PADDING, height + 2 * PADDING],
+      COLOURS.danger,
+      0.14 * (1 - hurt.progress),
+    );
+  pen.font = font(13);
+  pen.textBaseline = 'middle';
   drawScores(pen, scene);
-  drawFeed(pen, scene, width);
-  drawMap(pen, world, scene, width - PAD - MAP, height - PAD - MAP);
+  drawKillFeed(pen, scene, width);
+  drawMinimap(pen, world, scene, width - PADDING - MINIMAP_SIZE, height - PADDING - MINIMAP_SIZE);
   const health = actorsOf(frame).health[row]! / FULL_HEALTH;
-  box(pen, [width / 2 - 103, height - PAD - 16, 206, 16], COLOURS.panel, 0.75);
+  box(pen, [width / 2 - 103, height - PADDING - 16, 206, 16], COLOURS.panel, 0.75);
   box(
     pen,
-    [width / 2 - 100, height - PAD - 13, 200 * health, 10],
+    [width / 2 - 100, height - PADDING - 13, 200 * health, 10],
     health < 0.35 ? COLOURS.danger : COLOURS.own,
   );
   const seconds = Math.ceil((ROUND_TICKS - (Math.max(0, frame.tick) % ROUND_TICKS)) / LAYOUT.tickRate);
-  text(pen, `The circle opens in ${seconds} s`, width / 2, height - PAD - 28, COLOURS.faint, 'center');
+  drawText(
+    pen,
+    `The circle opens in ${seconds} s`,
+    width / 2,
+    height - PADDING - 28,
+    COLOURS.faint,
+    'center',
+  );
   const [words, colour] = headline(scene, row);
   pen.font = font(26, 700);
-  text(pen, words, width / 2, height / 4, colour, 'center');
+  drawText(pen, words, width / 2, height / 4, colour, 'center');
 }

@@ -6,8 +6,8 @@ import { drawFighters } from './fighters.js';
 import { drawGround, drawZone } from './ground.js';
 import { drawHud } from './hud.js';
 
-const PICTURE = { width: 860, height: 620 };
-/** The camera stops this far from the map's edge, so that little of the picture is void. */
+const VIEWPORT = { width: 860, height: 620 };
+/** The camera stops this far from the map's edge, so that little of the view lies outside the map. */
 const INSET = 220;
 
 export function arenaView(world: World): View {
@@ -16,10 +16,11 @@ export function arenaView(world: World): View {
     help: 'Steer with the arrow keys or WASD, and hold Space to fire where you point. Five hits make a point. Stay inside the shrinking circle.',
     radius: RADIUS,
     camera({ frame, player }) {
-      const [{ x, y }, row] = [actorsOf(frame), rowOf(frame.actors.ids, player)];
+      const { x, y } = actorsOf(frame);
+      const row = rowOf(frame.actors.ids, player);
       const inset = Math.min(INSET, world.centre);
-      const within = (at: number): number => clamp(at, inset, world.size - inset);
-      return { x: within(x[row]!), y: within(y[row]!), ...PICTURE };
+      const clampToMap = (at: number): number => clamp(at, inset, world.size - inset);
+      return { x: clampToMap(x[row]!), y: clampToMap(y[row]!), ...VIEWPORT };
     },
     draw(pen, scene, visible) {
       drawGround(pen, world, (walls ??= world.walls()), visible);

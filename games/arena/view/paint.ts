@@ -12,10 +12,20 @@ export const COLOURS = {
   faint: '#97a3c2',
   panel: '#070b18',
 };
-const PLAYERS = ['#38bdf8', '#f472b6', '#facc15', '#a78bfa', '#2dd4bf', '#f87171', '#93c5fd', '#e2e8f0'];
+const PLAYER_COLOURS = [
+  '#38bdf8',
+  '#f472b6',
+  '#facc15',
+  '#a78bfa',
+  '#2dd4bf',
+  '#f87171',
+  '#93c5fd',
+  '#e2e8f0',
+];
 
 export function colourOf({ player, names }: Scene, id: number): string {
-  return id === player ? COLOURS.own : id >= names.length ? COLOURS.cpu : PLAYERS[id % PLAYERS.length]!;
+  if (id === player) return COLOURS.own;
+  return id >= names.length ? COLOURS.cpu : PLAYER_COLOURS[id % PLAYER_COLOURS.length]!;
 }
 
 export function nameOf({ names }: Scene, id: number): string {
@@ -27,7 +37,8 @@ export function font(size: number, weight = 600): string {
 }
 
 export function disc(pen: Pen, x: number, y: number, radius: number, colour: string, alpha = 1): void {
-  [pen.fillStyle, pen.globalAlpha] = [colour, alpha];
+  pen.fillStyle = colour;
+  pen.globalAlpha = alpha;
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);
   pen.fill();
@@ -40,14 +51,15 @@ export function box(
   colour: string,
   alpha = 1,
 ): void {
-  [pen.fillStyle, pen.globalAlpha] = [colour, alpha];
+  pen.fillStyle = colour;
+  pen.globalAlpha = alpha;
   pen.beginPath();
   pen.roundRect(x, y, width, height, Math.min(6, width / 2, height / 2));
   pen.fill();
   pen.globalAlpha = 1;
 }
 
-/** The operations of one method in the last so many ticks, each with how much of that time has passed. */
+/** The operations of one method in the last `ticks` ticks. `progress` is the share of that time which has passed since each. */
 export function recent<Param extends string>(
   { events }: Scene,
   method: string,
