@@ -45,12 +45,12 @@ export async function trainWithProgress(
   }
 }
 
-function minutes(text: string): number {
+function parseMinutes(text: string): number {
   if (Number(text) > 0 && Number(text) <= 10_000) return Number(text);
   throw new InvalidArgumentError('Give a number of minutes, above 0 and at most 10000.');
 }
 
-async function layoutOf(game: string, games: Games): Promise<Layout> {
+async function gameLayoutOf(game: string, games: Games): Promise<Layout> {
   if (Object.hasOwn(games, game)) return games[game]!.layout;
   if (existsSync(game)) return (await readGame(await openResource(game))).layout;
   throw new InputError(
@@ -58,20 +58,24 @@ async function layoutOf(game: string, games: Games): Promise<Layout> {
   );
 }
 
-type Flags = Omit<TrainOptions, 'source'> & { game?: string; json?: boolean };
+type TrainFlags = Omit<TrainOptions, 'source'> & { game?: string; json?: boolean };
 
 export function trainCommand(games: Games): Command {
   return new Command('train')
     .description("train the twin's four models, and its cheat detector, on recorded play")
     .argument(
       '<source>',
-      'a recording (a folder of CSV files), or a trace from "aif run spg-online --record FILE"',
+      'a recording (a folder of CSV, JSON Lines or Parquet files), or a trace from "aif run spg-online --record FILE"',
     )
     .requiredOption('--model <dir>', 'the model folder, which gets a new version')
-    .option('--minutes <n>', 'the time to take (default: 2, or what --samples need)', minutes)
+    .option(
+      '--minutes <n>',
+      'the time to take. Reading the source and setting up count towards it, and are never cut short (default: 2, or what --samples need)',
+      parseMinutes,
+    )
     .option(
       '--samples <n>',
-      'stop after so many. The number that a training reports gives its model again',
+      'stop after this many samples, rounded up to batches of 256. The number that a training reports gives its model again',
       wholeNumber(1, 1e10),
     )
     .option(
@@ -82,7 +86,12 @@ export function trainCommand(games: Games): Command {
     )
     .option('--game <game>', 'refuse a source that is not of this game, given by name or path')
     .addOption(
-      new Option('--backend <name>', 'what trains').choices(['auto', 'tfjs-node', 'wasm']).default('auto'),
+      new Option(
+        '--backend <name>',
+        'what trains. auto takes tfjs-node if it loads and works, and otherwise wasm. A model from either runs on both',
+      )
+        .choices(['auto', 'tfjs-node', 'wasm'])
+        .default('auto'),
     )
     .option(
       '--false-alarm-hours <n>',
@@ -92,10 +101,10 @@ export function trainCommand(games: Games): Command {
     )
     .option('--no-detector', 'leave the cheat detector out, and give the twin its time')
     .option('--json', 'print the result as one JSON document')
-    .action(async (source: string, { game, json, ...options }: Flags) => {
-      // A path that holds something else is refused before the recording is read.
+    .action(async (source: string, { game, json, ...options }: TrainFlags) => {
+      // A --model path that holds something other than a model is refused before the slow reading of the source.
       await modelVersions(options.model);
-      const gameLayout = game === undefined ? undefined : await layoutOf(game, games);
+      const gameLayout = game === undefined ? undefined : await gameLayoutOf(game, games);
       const result = await trainWithProgress({ source, gameLayout, ...options });
       if (!result.isRepeatable && result.status === 'completed')
         process.stderr.write(
