@@ -6,15 +6,15 @@ import { bestClassic } from '../spg/twin/classic/dead-reckoning.js';
 import type { FeatureView } from '../spg/twin/features/view.js';
 import { RowFormat } from '../spg/twin/history/row-format.js';
 import { selectBackend } from '../spg/twin/network/backend.js';
+import { planNetworks } from '../spg/twin/networks-by-aim.js';
 import { BATCH_SIZE } from '../spg/twin/training/batch.js';
-import { candidateViews } from '../spg/twin/training/candidate-views.js';
 import { loadDataset } from '../spg/twin/training/data/dataset.js';
 import { RowSampler } from '../spg/twin/training/data/row-sampler.js';
 import { measureFeatures } from '../spg/twin/training/feature-set.js';
 import { Optimizer } from '../spg/twin/training/optimizer.js';
-import { planNetworks } from '../spg/twin/training/plan.js';
 import { Trainer } from '../spg/twin/training/trainer.js';
 import { tuneClassic } from '../spg/twin/training/tune-classic.js';
+import { candidateViews } from '../spg/twin/training/views/candidate-views.js';
 import { TfjsAdam, Unwhitened } from './optimizers.js';
 
 const [path = '', seconds, frame, change = 'none'] = process.argv.slice(2);

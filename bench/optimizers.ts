@@ -39,8 +39,8 @@ export class TfjsAdam extends Optimizer {
   protected override updateLayers(task: Task, examples: TrainingBatch, rate: number): tf.Tensor2D {
     const { layers, shape } = this;
     const variables = layers.flatMap(({ kernel, bias }) => [kernel, bias]);
-    const inputs = tf.tensor2d(this.network.inputs(examples.batch, examples.gaps), [
-      examples.batch.rows,
+    const inputs = tf.tensor2d(this.network.inputs(examples.features, examples.gaps), [
+      examples.features.rows,
       shape.widths[0]!,
     ]);
     const loss = (): tf.Scalar => {

@@ -2,7 +2,10 @@ import type { TrainOptions, TrainResult } from './train-model.js';
 
 export type { TrainOptions, TrainResult };
 
-/** Trains the twin on a recording or a trace. TensorFlow.js is loaded at the first call, so that importing this costs nothing. */
+/**
+ * Trains the twin on a recording or a trace. TensorFlow.js loads at the first call, so importing this file costs
+ * nothing.
+ */
 export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
   return (await import('./train-model.js')).trainTwin(options);
 }

@@ -1,3 +1,4 @@
+// Trains a whole model: the twin's networks, and then the cheat detector, which builds on them.
 import { InputError } from '../aif/sdk/index.js';
 import { type ModelFiles, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
 import { type LabelSplit, splitByLabel } from './anticheat/training/label-split.js';
@@ -7,6 +8,7 @@ import type { Layout } from './game/layout.generated.js';
 import { layoutDifference } from './game/layout.js';
 import { openSource } from './recordings/open-source.js';
 import type { Recording } from './recordings/recording.js';
+import { sum } from './statistics.js';
 import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/model/manifest.js';
 import { type Backend, type BackendChoice, selectBackend } from './twin/network/backend.js';
 import { loadNetworks } from './twin/network/load-networks.js';
@@ -25,17 +27,17 @@ export interface TrainOptions {
   source: string;
   /** The model folder, which gets a new version. */
   model: string;
-  /** The time to take. By default it is 2, or with `samples` as long as those need. */
+  /** The time to take, in minutes. By default it is 2, or with `samples` as long as those need. */
   minutes?: number;
-  /** Ends training after so many. An earlier result's `samples` gives its model again, byte for byte. */
+  /** Ends training after this many samples. An earlier result's `samples` gives its model again, byte for byte. */
   samples?: number;
   seed?: number;
   backend?: BackendChoice;
-  /** The game that the source must be of. */
+  /** The layout of the game that the source must be from. */
   gameLayout?: Layout;
   /** False leaves the cheat detector out. */
   detector?: boolean;
-  /** The cheat detector's budget: one false flag in so many player-hours. */
+  /** The cheat detector's budget: one false flag in this many player-hours. */
   falseAlarmHours?: number;
   /** Ends training early. The best weights so far are still saved. */
   signal?: AbortSignal;
@@ -46,36 +48,46 @@ export interface TrainOptions {
 }
 
 export interface TrainResult {
+  /** The model folder. */
   model: string;
+  /** The new version in that folder, which is a hash of its files. */
   version: string;
-  /** The version that was current until now, which stays in the folder. */
+  /** The version that was current before, which stays in the folder. */
   previous?: string;
+  /** The TensorFlow.js backend that trained the model. A model from either runs on both. */
   backend: Backend['name'];
+  /** How long training took, including reading the source. */
   seconds: number;
   /** How many samples each network was trained on. */
   samples: number;
-  /** Whether `samples` and the same seed give this model again. Not if it was stopped, or the detector ran out of time. */
+  /** Whether `samples` and the same seed give this model again. False if training was stopped, or the detector ran out of time. */
   isRepeatable: boolean;
+  /** Each AI AIM's error on the held-out play, against its best classic method. */
   models: TwinMetrics['models'];
-  /** Absent for a game that declares nothing to predict. */
+  /** The twin's errors for each gap length and column. Absent for a game that declares nothing to predict. */
   forecast?: TwinMetrics;
-  /** Absent with too little play. */
+  /** What the cheat detector was trained on. Absent with `--no-detector`, or with too little play. */
   detector?: DetectorFigures;
 }
 
 const DEFAULT_MINUTES = 2;
-/** What calibrating and saving take after the last step: as long as so many samples, and this share of those taken. */
-const FINISHING = { samples: 25_000, share: 0.04, mostSamples: 110_000 };
-/** With no networks to train, the detector goes by this many samples for each minute. */
-const SAMPLES_A_MINUTE = 400_000;
+/**
+ * The time of calibrating and saving, counted in training samples: a fixed number plus a share of those trained on, up
+ * to a limit.
+ */
+const FINISHING = { samples: 25_000, share: 0.04, maxSamples: 110_000 };
+/**
+ * The detector's effort follows from the number of samples. With no networks to train, each minute counts as this many.
+ */
+const SAMPLES_PER_MINUTE = 400_000;
 
-/** The play that the twin learns from, which leaves out labelled players if there is enough without them. */
-async function playToLearn(
+/** Selects the play to train on. Labelled players are left out, if enough rows remain without them. */
+async function selectTrainingPlay(
   source: Recording,
   warn: (message: string) => void,
 ): Promise<LabelSplit & { isHonest: boolean }> {
   const { honest, labelled } = await splitByLabel(source);
-  const isHonest = labelled === 0 || honest.reduce((sum, { rows }) => sum + rows, 0) >= MIN_TRAINING_ROWS;
+  const isHonest = labelled === 0 || sum(honest.map(({ rows }) => rows)) >= MIN_TRAINING_ROWS;
   if (!isHonest)
     warn(
       `${source.name}: nearly every player has a label in "${source.layout.label}", so no cheat detector is trained. Leave it empty for honest play.`,
@@ -95,7 +107,7 @@ function checkGame({ name, layout }: Recording, game: Layout): void {
     throw new InputError(`${name}: is of another game: ${difference}. Give its own game, or none.`);
 }
 
-function filesOf({ manifest, weights }: TrainedTwin): ModelFiles {
+function twinFiles({ manifest, weights }: TrainedTwin): ModelFiles {
   const files: ModelFiles = { [MANIFEST_FILE]: `${JSON.stringify(manifest, null, 2)}\n` };
   for (const [name, { buffer, byteOffset, byteLength }] of Object.entries(weights))
     files[weightsFile(name as NetworkName)] = new Uint8Array(buffer, byteOffset, byteLength);
@@ -108,11 +120,11 @@ async function trainOn(
   startMs: number,
 ): Promise<TrainResult> {
   const { model, seed = 1, falseAlarmHours = DEFAULT_FALSE_ALARM_HOURS, signal, nowMs, onWarning } = options;
-  const { samples: mostSamples = Infinity, minutes = mostSamples < Infinity ? Infinity : DEFAULT_MINUTES } =
-    options;
+  const maxSamples = options.samples ?? Infinity;
+  const minutes = options.minutes ?? (maxSamples < Infinity ? Infinity : DEFAULT_MINUTES);
   const { layout } = source;
   if (options.gameLayout) checkGame(source, options.gameLayout);
-  const play = await playToLearn(source, onWarning);
+  const play = await selectTrainingPlay(source, onWarning);
   const dataset = await prepareDataset({ ...source, matches: play.honest }, { seed, onWarning });
   const previous = (await prepareModelFolder(model)).at(-1);
   const backend = await selectBackend(options.backend ?? 'auto');
@@ -121,13 +133,14 @@ async function trainOn(
   const wantsDetector = options.detector !== false && play.isHonest;
   const hasLabels = play.labelled > 0;
   const allowedMs = minutes * 60_000;
+  // Training must stop early enough for the work that follows it, whose cost is estimated in samples.
   const timeShare = (samples: number, sampleMs: number): number => {
-    const finishing = Math.min(FINISHING.mostSamples, FINISHING.samples + FINISHING.share * samples);
-    const following = finishing + (wantsDetector ? detectorCost(samples, dataset.rows, hasLabels) : 0);
-    return signal?.aborted ? Infinity : (nowMs() - startMs + following * sampleMs) / allowedMs;
+    const finishing = Math.min(FINISHING.maxSamples, FINISHING.samples + FINISHING.share * samples);
+    const remainingWork = finishing + (wantsDetector ? detectorCost(samples, dataset.rows, hasLabels) : 0);
+    return signal?.aborted ? Infinity : (nowMs() - startMs + remainingWork * sampleMs) / allowedMs;
   };
   const schedule = {
-    mostSamples,
+    maxSamples,
     timeShare,
     nowMs,
     onProgress: (share: number) => options.onProgress?.(Math.min(1, share)),
@@ -136,7 +149,7 @@ async function trainOn(
     ? await trainNetworks(layout, dataset, { seed, backend: backend.name }, schedule)
     : undefined;
   const samples =
-    trained?.manifest.training.samples ?? options.samples ?? Math.ceil(minutes * SAMPLES_A_MINUTE);
+    trained?.manifest.training.samples ?? options.samples ?? Math.ceil(minutes * SAMPLES_PER_MINUTE);
 
   const twin =
     trained &&
@@ -147,7 +160,7 @@ async function trainOn(
   twin?.close();
   if (!trained && !detector?.figures) throw nothingToPredictError(source.name);
 
-  const version = await saveModel(model, { ...(trained && filesOf(trained)), ...detector?.files });
+  const version = await saveModel(model, { ...(trained && twinFiles(trained)), ...detector?.files });
   const figures = trained && computeTwinMetrics(trained.manifest);
   return {
     model,

@@ -1,4 +1,4 @@
 import { GAMES } from '../../games/index.js';
-import { defineEngineAi } from '../../spg/twin/ai-aim.js';
+import { defineBeAi } from '../../spg/twin/be-ai/aim.js';
 
-export default defineEngineAi('be-ai', GAMES);
+export default defineBeAi(GAMES);

@@ -1,4 +1,4 @@
 import { GAMES } from '../../games/index.js';
-import { defineEngineAi } from '../../spg/twin/ai-aim.js';
+import { definePeAi } from '../../spg/twin/pe-ai/aim.js';
 
-export default defineEngineAi('pe-ai', GAMES);
+export default definePeAi(GAMES);

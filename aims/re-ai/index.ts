@@ -1,4 +1,4 @@
 import { GAMES } from '../../games/index.js';
-import { defineEngineAi } from '../../spg/twin/ai-aim.js';
+import { defineReAi } from '../../spg/twin/re-ai/aim.js';
 
-export default defineEngineAi('re-ai', GAMES);
+export default defineReAi(GAMES);

@@ -5,6 +5,7 @@ import { listVelocitySources, METHOD_NAMES } from '../evaluation/report/wording.
 import { MIN_SAMPLE_SIZE } from '../evaluation/statistics/significance.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
 import type { TrainResult } from '../lazy.js';
+import { isLearned } from '../twin/model/manifest.js';
 import type { TwinMetrics } from '../twin/training/metrics.js';
 import { formatRatio } from '../wording.js';
 
@@ -21,18 +22,18 @@ const HELD_OUT: Record<TwinMetrics['heldOut'], string> = {
   ends: "the end of each player's rows, held out of training",
 };
 
-function describeModels(models: TrainResult['models'], hasMotion: boolean): string {
-  const lines = AI_NAMES.flatMap((name) => {
+function describeModels(models: TrainResult['models'], gaps: TwinMetrics['gaps']): string[] {
+  const hasMotion = gaps.length > 0;
+  return AI_NAMES.flatMap((name) => {
     const figures = models[name];
     if (!figures) return [];
     const classic = name === 'pe-ai' && !hasMotion ? 'no change' : CLASSIC_METHODS[name];
-    return `  ${name.toUpperCase().padEnd(7)}${formatRatio(figures.learnedError / figures.classicError)} of the error of ${classic}\n`;
+    return `  ${name.toUpperCase().padEnd(7)}${formatRatio(figures.learnedError / figures.classicError)} of the error of ${classic}`;
   });
-  return lines.join('');
 }
 
-/** The gap lengths at which no network is used, with neighbours joined. */
-function classicGaps(gaps: TwinMetrics['gaps']): string[] {
+/** Describes the gap lengths at which no network is used. Adjacent ranges with the same method are joined. */
+function describeClassicGaps(gaps: TwinMetrics['gaps']): string[] {
   const spans: TwinMetrics['gaps'] = [];
   for (const gap of gaps) {
     if (spans.at(-1)?.method === gap.method) spans.at(-1)!.ahead = gap.ahead;
@@ -55,40 +56,37 @@ function describeTwin({
   models,
   gaps,
   columns,
-}: TwinMetrics): string {
+}: TwinMetrics): string[] {
   const isEnough = heldOutRows >= MIN_SAMPLE_SIZE.moments && heldOutSeconds >= MIN_SAMPLE_SIZE.seconds;
   const classic = [
-    ...classicGaps(gaps),
-    ...columns
-      .filter(({ learnedError, classicError }) => !(learnedError < classicError))
-      .map(({ name }) => name),
+    ...describeClassicGaps(gaps),
+    ...columns.filter((column) => !isLearned(column)).map(({ name }) => name),
   ];
-  return (
-    `The twin, over gaps of all lengths, on ${HELD_OUT[heldOut]} (${heldOutRows} rows):\n` +
-    (isEnough
-      ? describeModels(models, gaps.length > 0)
-      : '  That is too little play to tell whether it beats the classic methods.\n') +
-    (velocity.length > 0
-      ? `  Dead reckoning also goes by the logged velocity: ${printable(listVelocitySources(velocity))}\n`
-      : '') +
-    (classic.length > 0 ? `  Left to classic methods, which did no worse: ${classic.join(', ')}\n` : '') +
-    (isEnough
-      ? '  That play also chose the weights, which flatters them. Run "aif evaluate" on other play.\n'
-      : '')
-  );
+  const lines = [`The twin, over gaps of all lengths, on ${HELD_OUT[heldOut]} (${heldOutRows} rows):`];
+  if (isEnough) lines.push(...describeModels(models, gaps));
+  else lines.push('  That is too little play to tell whether it beats the classic methods.');
+  if (velocity.length > 0)
+    lines.push(
+      `  Dead reckoning also goes by the logged velocity: ${printable(listVelocitySources(velocity))}`,
+    );
+  if (classic.length > 0) lines.push(`  Left to classic methods, which did no worse: ${classic.join(', ')}`);
+  if (isEnough)
+    lines.push('  That play also chose the weights, which flatters them. Run "aif evaluate" on other play.');
+  return lines;
 }
 
-function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainResult['detector']>): string {
-  return (
-    'The cheat detector:\n' +
-    (twin
-      ? `  Honest play   ${twin.minutes.toFixed(1)} minutes, ${twin.heldOutMinutes.toFixed(1)} of them held out\n`
-      : '') +
-    (labels
-      ? `  Labels        ${labels.labelled} labelled and ${labels.honest} honest players, AUC ${labels.auc.toFixed(2)} out of bag\n`
-      : '') +
-    `  ${describeBudget(falseAlarmHours, twin?.minutes ?? null)}\n`
-  );
+function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainResult['detector']>): string[] {
+  const lines = ['The cheat detector:'];
+  if (twin)
+    lines.push(
+      `  Honest play   ${twin.minutes.toFixed(1)} minutes, ${twin.heldOutMinutes.toFixed(1)} of them held out`,
+    );
+  if (labels)
+    lines.push(
+      `  Labels        ${labels.labelled} labelled and ${labels.honest} honest players, AUC ${labels.auc.toFixed(2)} out of bag`,
+    );
+  lines.push(`  ${describeBudget(falseAlarmHours, twin?.minutes ?? null)}`);
+  return lines;
 }
 
 /** What `aif train` prints at its end. */
@@ -102,12 +100,14 @@ export function describeTraining({
   forecast,
   detector,
 }: TrainResult): string {
-  return (
-    (forecast ? describeTwin(forecast) : '') +
-    (detector ? describeDetector(detector) : '') +
-    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s, ${samples} samples)\n` +
-    (previous
-      ? `It is now the current one. The one before is still there, as the model ${join(model, previous)}\n`
-      : '')
-  );
+  const lines = [
+    ...(forecast ? describeTwin(forecast) : []),
+    ...(detector ? describeDetector(detector) : []),
+    `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s, ${samples} samples)`,
+  ];
+  if (previous)
+    lines.push(
+      `It is now the current one. The one before is still there, as the model ${join(model, previous)}`,
+    );
+  return `${lines.join('\n')}\n`;
 }

@@ -1,4 +1,4 @@
-// The twin's four AI AIMs. Each is a function of the scenes that it is sent, and keeps no state.
+// What the twin's four AI AIMs share. Each is a function of the scenes that it is sent, and keeps no state.
 import { type Aim, type AimDefinition, defineAim, InputError, suggest } from '../../aif/sdk/index.js';
 import { noise } from '../../netcode/random.js';
 import { AI_NAMES, type AiName, columnSpecs } from '../game/columns.js';
@@ -10,11 +10,14 @@ import { MatchTracks } from './history/match-tracks.js';
 import { openTwinModel, type TwinModel } from './model/model.js';
 import type { BackendChoice } from './network/backend.js';
 import { mergeAnswers, type Predictor } from './predictor.js';
-import { completeColumn, requestedAims } from './second-gse/second-gse.js';
+import { gapsForEach } from './scenes.js';
+import { requestedAims } from './second-gse/second-gse.js';
 import { SceneWriter } from './twin.js';
 
+const WARM_UP_TICKS = 40;
+
 export interface ModelParams {
-  /** Set by a game server, whose game the model must fit. */
+  /** A game server sets this to its game, which the model must fit. */
   game?: string;
 }
 
@@ -24,7 +27,7 @@ export interface AiParams extends ModelParams {
   backend: BackendChoice;
 }
 
-/** The model that Access serves, if any. */
+/** Opens the model that Access serves, if there is one. */
 export async function servedModel(
   { params: { game }, access }: Pick<Aim<{ params: ModelParams }>, 'params' | 'access'>,
   games: Games,
@@ -35,7 +38,7 @@ export async function servedModel(
   return openTwinModel(folder, { layout, isForServer: true });
 }
 
-function classicNames(list: string): string[] {
+function parseAiNames(list: string): string[] {
   const names = list
     .toLowerCase()
     .split(/[\s,]+/)
@@ -49,26 +52,27 @@ function classicNames(list: string): string[] {
 function warmUpScenes(model: TwinModel): Scenes {
   const writer = new SceneWriter(model);
   const { columns } = writer.format;
-  const [match, players] = [new MatchTracks(writer.format), ['a', 'b']];
-  for (let tick = 0; tick < 40; tick++)
-    players.forEach((player, row) =>
-      match.add(
-        player,
-        tick,
-        columns.map(({ at }) => noise(tick, at, row)),
-      ),
-    );
+  const match = new MatchTracks(writer.format);
+  const players = ['a', 'b'];
+  for (let tick = 0; tick < WARM_UP_TICKS; tick++) {
+    for (const [row, player] of players.entries()) {
+      const cells = columns.map(({ at }) => noise(tick, at, row));
+      match.add(player, tick, cells);
+    }
+  }
   const samplePoints = players.map((player) => match.latest(player)!);
-  return writer.scenes(samplePoints, { gaps: [1, 2, 1, 2], wanted: columns.map(({ name }) => name) });
+  const gaps = gapsForEach(players.length, [1, 2]);
+  return writer.scenes(samplePoints, { gaps, wanted: columns.map(({ name }) => name) });
 }
 
-async function openPredictor(
+/** Loads and warms up an AIM's networks. With no model, its answers are empty, which selects the classic method. */
+export async function openPredictor(
   aim: Pick<Aim<{ params: AiParams }>, 'params' | 'access' | 'log' | 'clock' | 'signal'>,
   name: AiName,
   games: Games,
 ): Promise<Predictor> {
   const classic: Predictor = ({ scenes }) => mergeAnswers(scenes, []);
-  const model = classicNames(aim.params.classic).includes(name) ? undefined : await servedModel(aim, games);
+  const model = parseAiNames(aim.params.classic).includes(name) ? undefined : await servedModel(aim, games);
   if (!model) return classic;
   const predictors = await model.load([name], aim.params.backend, (backend) =>
     aim.log.debug(`running ${name} of model ${model.version} on ${backend}`),
@@ -76,31 +80,19 @@ async function openPredictor(
   aim.signal.addEventListener('abort', () => predictors.close());
   const predict = predictors.byName[name] ?? classic;
   const scenes = warmUpScenes(model);
-  // A new window each time, or its features would be worked out only once.
+  // Each call gets a new window object, since the features of the same one would come from the cache.
   warmUp(aim.clock, () => predict({ scenes: { ...scenes, own: { ...scenes.own } }, inputs: [] }));
   return predict;
 }
 
-/** GSE-AI predicts every input, wanted or not, since the three that follow it may go by any. */
-export function defineGseAi(
-  games: Games,
-): AimDefinition<{ inputs: { Scenes: Scenes }; outputs: { GMStar: GMStar }; params: AiParams }> {
-  return defineAim(async (aim) => {
-    const predict = await openPredictor(aim, 'gse-ai', games);
-    aim.on('Scenes', (scenes) => {
-      const specs = columnSpecs(scenes.layout as Layout).filter(({ input }) => input);
-      const answer = predict({ scenes: { ...scenes, wanted: specs.map(({ name }) => name) }, inputs: [] });
-      const inputs = specs.map((spec) => completeColumn(scenes, spec, answer));
-      aim.send('GMStar', { scenes, inputs, surprises: answer.surprises });
-    });
-  });
-}
+export type EngineAiDefinition = AimDefinition<{
+  inputs: { GMStar: GMStar };
+  outputs: { GMp: GMp };
+  params: AiParams;
+}>;
 
-/** PE-AI, BE-AI or RE-AI. It stays silent if none of its columns is asked for. */
-export function defineEngineAi(
-  name: AiName,
-  games: Games,
-): AimDefinition<{ inputs: { GMStar: GMStar }; outputs: { GMp: GMp }; params: AiParams }> {
+/** Defines PE-AI, BE-AI or RE-AI. The AIM sends nothing if the scenes ask for none of its columns. */
+export function defineEngineAi(name: AiName, games: Games): EngineAiDefinition {
   return defineAim(async (aim) => {
     const predict = await openPredictor(aim, name, games);
     aim.on('GMStar', (star) => {

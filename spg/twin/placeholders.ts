@@ -1,6 +1,6 @@
 // What loggers write in place of a position that they do not have.
 
-/** Nines, or the end of an integer type's range. Anything from `BEYOND_ANY_WORLD` up is one too. */
+/** Rows of nines, and the limits of integer types. Any magnitude from `BEYOND_ANY_WORLD` up counts too. */
 const SENTINELS = new Set([
   999,
   9999,
@@ -18,7 +18,9 @@ const SENTINELS = new Set([
 ]);
 const BEYOND_ANY_WORLD = 1e15;
 
-/** Whether a position is such as (-9999, 3) or (0, 0, 0). A player may really be there, so it takes a leap to tell. */
+/**
+ * Whether a position looks like (-9999, 3) or (0, 0, 0). A player may really be there, so callers also look for a jump.
+ */
 export function looksLikePlaceholder(axes: number[], valueOf: (column: number) => number): boolean {
   const isSentinel = (column: number): boolean => {
     const size = Math.abs(valueOf(column));

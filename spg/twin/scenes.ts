@@ -1,4 +1,5 @@
-// Writes the questions that the twin is asked, from a match's history.
+// Writes the twin's input from a match's history. A scene is a window of one player's latest rows, and a shorter window
+// of the nearest other player's. One message holds many scenes, in columns.
 import type { ColumnSpec } from '../game/columns.js';
 import type { Scenes, Series, Window } from '../game/messages/wire.generated.js';
 import { nearestOthers } from './history/neighbours.js';
@@ -6,23 +7,24 @@ import type { RowFormat } from './history/row-format.js';
 import { cellOf, followsLongAbsence, type SamplePoint, type Track, wasEmpty } from './history/track.js';
 import { WINDOW_ROWS } from './timing.js';
 
+/** What the twin is asked about some scenes. */
 export interface SceneQuery {
   id?: string;
-  /** Equally many for each scene, scene after scene. */
+  /** The gap lengths to predict: those of the first scene, then equally many for the second, and so on. */
   gaps?: ArrayLike<number>;
   /** The names of the columns to predict. */
   wanted?: string[];
   /** How long the second GSE waits for an AI AIM. */
   timeoutMs?: number;
   windowRows?: number;
-  /** Adds the row after each scene's own as what was observed. */
+  /** Adds the row that followed each scene as `observed`, so that the twin can say how surprising it was. */
   isAudit?: boolean;
 }
 
-/** The nearest player's window is this share of the player's own. */
+/** The nearest player's window is this share of the length of the player's own. */
 const NEAREST_SHARE = 1 / 4;
 
-/** Numbers the categories of one column in the order in which a message meets them. */
+/** Dictionary-encodes one category column of a message, in order of first appearance. */
 export class CategoryTable {
   readonly texts: string[] = [];
   private readonly codes = new Map<string, number>();
@@ -34,7 +36,7 @@ export class CategoryTable {
   }
 }
 
-/** The same gaps for each of so many scenes. */
+/** Repeats the same gap lengths for each of `scenes` scenes. */
 export function gapsForEach(scenes: number, gaps: readonly number[]): Uint32Array {
   return new Uint32Array(scenes * gaps.length).map((_, at) => gaps[at % gaps.length]!);
 }
@@ -59,20 +61,24 @@ function emptyWindow(
 ): Window {
   const size = scenes * length;
   const memory = new Float64Array(size * columns.length).fill(NaN);
-  const part = (at: number): Float64Array => memory.subarray(at * size, (at + 1) * size);
+  const columnValues = (at: number): Float64Array => memory.subarray(at * size, (at + 1) * size);
   return {
     length,
     ticksBack: new Float32Array(size).fill(NaN),
-    columns: columns.map(({ name, at }) => ({ name, values: part(at), categories: tables[at]!.texts })),
+    columns: columns.map(({ name, at }) => ({
+      name,
+      values: columnValues(at),
+      categories: tables[at]!.texts,
+    })),
   };
 }
 
-/** Copies the rows up to `shown` into a window, as they are seen from the scene's own spot. */
+/** Copies a track's rows, from `row` backwards, into a window. Ticks and positions are relative to `origin`. */
 function fillWindow(
   format: RowFormat,
   window: Window,
   scene: number,
-  own: SamplePoint,
+  origin: SamplePoint,
   { track, row }: SamplePoint,
   tables: CategoryTable[],
 ): void {
@@ -81,20 +87,24 @@ function fillWindow(
   const start = scene * window.length;
   let count = 1;
   while (count < window.length && !followsLongAbsence(format, track, row - count + 1)) count++;
-  const tick = own.track.ticks[own.row]!;
+  const tick = origin.track.ticks[origin.row]!;
   for (let back = 0; back < count; back++) window.ticksBack[start + back] = tick - ticks[row - back]!;
   for (const { kind, at } of format.columns) {
     const { values } = window.columns[at]!;
     const newest = row * width + at;
     if (kind === 'position') {
-      const place = cellOf(format, own, at);
+      const originValue = cellOf(format, origin, at);
       for (let back = 0; back < count; back++)
         if (!wasEmpty(format, track, row - back, at))
-          values[start + back] = cells[newest - back * width]! - place;
+          values[start + back] = cells[newest - back * width]! - originValue;
     } else if (kind === 'category') {
-      for (let back = 0, stored = -1, code = NaN; back < count; back++) {
+      // A category seldom changes from row to row, so it is looked up only when it does.
+      let previous = -1;
+      let code = NaN;
+      for (let back = 0; back < count; back++) {
         const value = cells[newest - back * width]!;
-        if (value !== stored) [stored, code] = [value, tables[at]!.codeOf(categories[at]![value])];
+        if (value !== previous) code = tables[at]!.codeOf(categories[at]![value]);
+        previous = value;
         values[start + back] = code;
       }
     } else {
@@ -118,7 +128,7 @@ function observedSeries(
   return { name, values, categories: table.texts };
 }
 
-/** A scene holds no row, of anyone's, after its own tick. The spots may be of different matches. */
+/** A scene holds no row, of any player, from after its own tick. The sample points may come from different matches. */
 export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], query: SceneQuery = {}): Scenes {
   const { id = '', gaps = [], wanted = [], timeoutMs = 0, windowRows = WINDOW_ROWS, isAudit } = query;
   const { columns, axes, layout } = format;
@@ -130,7 +140,7 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
     const [other] = nearestOthers(format, samplePoint, 1);
     if (other) fillWindow(format, nearest, scene, samplePoint, other, tables);
   });
-  const judged = isAudit ? columns.filter(({ input, kind }) => input ?? kind === 'category') : [];
+  const observed = isAudit ? columns.filter(({ input, kind }) => input ?? kind === 'category') : [];
   return {
     id,
     layout,
@@ -144,7 +154,7 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
     nearest,
     gaps: Uint32Array.from(gaps),
     wanted,
-    observed: judged.map((spec) => observedSeries(format, samplePoints, spec, tables[spec.at]!)),
+    observed: observed.map((spec) => observedSeries(format, samplePoints, spec, tables[spec.at]!)),
     timeoutMs,
   };
 }

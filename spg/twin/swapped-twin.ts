@@ -1,4 +1,4 @@
-// The Twin composite as a workflow of its own, for the commands that run someone else's AI AIM on a recording.
+// Runs the Twin composite as a workflow of its own, so that commands can try a replacement AI AIM on a recording.
 import { InputError, suggest } from '../../aif/sdk/index.js';
 import { openWorkflow, packagePath, RunError, type WorkflowRun } from '../../aif/sdk/tools.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
@@ -12,24 +12,21 @@ export interface SwapOptions {
   set?: Record<string, string>;
 }
 
-/** A newcomer has crashed, or given an answer that cannot be used. */
+/** A replacement AIM has crashed, or has given an answer that cannot be used. */
 export class NoAnswer extends RunError {}
 
-const WARNING = 40;
+const WARNING_LOG_LEVEL = 40;
 
-function aiNameOf(pattern: string): AiName {
-  const name = AI_NAMES.find((each) => each.toUpperCase() === pattern.replace(/^Twin\//, ''));
+function parseAiName(pattern: string): AiName {
+  const aimNames = AI_NAMES.map((name) => name.toUpperCase());
+  const name = AI_NAMES[aimNames.indexOf(pattern.replace(/^Twin\//, ''))];
   if (name) return name;
-  throw new InputError(
-    `--swap ${pattern}: the twin has no such AI AIM. ${suggest(
-      pattern,
-      AI_NAMES.map((each) => each.toUpperCase()),
-    )}`,
-  );
+  throw new InputError(`--swap ${pattern}: the twin has no such AI AIM. ${suggest(pattern, aimNames)}`);
 }
 
+/** A running twin in which at least one AI AIM is replaced. */
 export class SwappedTwin {
-  private asked = 0;
+  private requestCount = 0;
   private run!: WorkflowRun;
   private onAnswer = (_answer: GSp): void => {};
 
@@ -48,7 +45,7 @@ export class SwappedTwin {
     onWarning?: (message: string) => void;
   }): Promise<SwappedTwin | undefined> {
     const swaps = Object.entries(swap).map(
-      ([pattern, implementation]) => [aiNameOf(pattern), implementation] as const,
+      ([pattern, implementation]) => [parseAiName(pattern), implementation] as const,
     );
     if (swaps.length === 0) {
       if (Object.keys(set).length > 0)
@@ -60,9 +57,10 @@ export class SwappedTwin {
       swap: Object.fromEntries(swaps.map(([name, implementation]) => [name.toUpperCase(), implementation])),
       // A stepped clock stands still while any AIM works, so the second GSE waits for a slow one and not for a dead one.
       set: { ...set, model, backend, clock: 'stepped' },
+      // The built-in AIMs share one worker, and each replacement gets its own.
       place: { '*': 'twin', ...Object.fromEntries(swaps.map(([name]) => [name.toUpperCase(), ''])) },
       onOutput: (_port, answer) => twin.onAnswer(answer as GSp),
-      onLog: ({ level, aim, msg }) => level >= WARNING && onWarning?.(`${aim ?? 'twin'}: ${msg}`),
+      onLog: ({ level, aim, msg }) => level >= WARNING_LOG_LEVEL && onWarning?.(`${aim ?? 'twin'}: ${msg}`),
     });
     if (await twin.run.start()) return twin;
     const { error } = await twin.run.result;
@@ -71,9 +69,9 @@ export class SwappedTwin {
       : new NoAnswer(error?.message ?? 'the twin did not start');
   }
 
-  /** One question at a time. It throws `NoAnswer` where a classic method would stand in. */
+  /** Takes one request at a time. It throws `NoAnswer` where the second GSE would fall back on a classic method. */
   readonly predict = async (scenes: Scenes): Promise<GSp> => {
-    const id = String(++this.asked);
+    const id = String(++this.requestCount);
     const answered = new Promise<GSp>(
       (resolve) => (this.onAnswer = (answer) => answer.id === id && resolve(answer)),
     );

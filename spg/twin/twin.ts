@@ -3,6 +3,7 @@ import { AI_NAMES } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { clamp } from '../game/layout.js';
 import type { GSp, Scenes } from '../game/messages/wire.generated.js';
+import { chunks } from './chunks.js';
 import { type ClassicTuning, UNTUNED } from './classic/dead-reckoning.js';
 import { RowFormat } from './history/row-format.js';
 import type { SamplePoint } from './history/track.js';
@@ -14,13 +15,16 @@ import { type SceneQuery, writeScenes } from './scenes.js';
 import { type Answers, requestedAims, SecondGse } from './second-gse/second-gse.js';
 import { WINDOW_ROWS } from './timing.js';
 
-/** Of the windows in one message. It keeps a message to a few megabytes, however wide the game's rows are. */
-const MESSAGE = { values: 1_000_000, scenes: 512 };
+/** These limits keep a message to a few megabytes, however wide the game's rows are. */
+const MAX_PER_MESSAGE = { values: 1_000_000, scenes: 512 };
 
-/** The twin as anyone who feeds it sees it, wherever it runs. */
+/** The twin's interface to its callers, wherever it runs. */
 export type Predict = (scenes: Scenes) => GSp | Promise<GSp>;
 
-/** What a model, or else a bare layout, says of how to keep a game's rows and ask about them. */
+/**
+ * Writes scenes for a model, or for a bare layout. It also holds what callers need in order to store rows for that
+ * model.
+ */
 export class SceneWriter {
   readonly format: RowFormat;
   readonly version: string | undefined;
@@ -38,10 +42,8 @@ export class SceneWriter {
 
   /** Cuts a list into parts that each fit one message. */
   splitIntoMessages<Item>(items: Item[]): Item[][] {
-    const most = clamp(Math.floor(MESSAGE.values / this.windowRows / this.format.width), 1, MESSAGE.scenes);
-    return Array.from({ length: Math.ceil(items.length / most) }, (_, at) =>
-      items.slice(at * most, (at + 1) * most),
-    );
+    const valueLimit = Math.floor(MAX_PER_MESSAGE.values / this.windowRows / this.format.width);
+    return chunks(items, clamp(valueLimit, 1, MAX_PER_MESSAGE.scenes));
   }
 
   scenes(samplePoints: SamplePoint[], query: SceneQuery): Scenes {
@@ -49,7 +51,7 @@ export class SceneWriter {
   }
 }
 
-/** The twin's five AIMs as calls in this process, with our own four. With no predictors it is the classic methods. */
+/** Runs the built-in AI AIMs and the second GSE as plain calls. With no predictors, it gives the classic methods. */
 export class InlineTwin extends SceneWriter {
   private readonly gse: SecondGse;
 
@@ -70,7 +72,7 @@ export class InlineTwin extends SceneWriter {
     return new InlineTwin(model, await model.load(AI_NAMES, backend));
   }
 
-  /** Our PE-AI, BE-AI and RE-AI go from the rows straight to their columns, so they need not wait for GSE-AI's inputs. */
+  /** The built-in PE-AI, BE-AI and RE-AI predict straight from the rows, so they are not given GSE-AI's inputs. */
   readonly predict = (scenes: Scenes): GSp => {
     const answers: Answers = {};
     for (const name of requestedAims(this.format.columns, scenes))

@@ -42,7 +42,7 @@ describeWithPython('the PE-AI in Python', () => {
     ]);
   });
 
-  test("evaluate shows it beside the model's own, on the moments that predict prints", async () => {
+  test("evaluate shows it beside the model's own, on the samples that predict prints", async () => {
     const args = [v1('recording'), '--model', v1('forecast'), '--ahead', '5'];
     const [own, swapped, evaluation] = await Promise.all([
       aif(['predict', ...args]),
@@ -66,7 +66,7 @@ describeWithPython('the PE-AI in Python', () => {
     expect(swap.aims['be-ai'].difference.value).toBe(0);
   });
 
-  test('audit runs with it, and its larger misses flag nobody', async () => {
+  test('audit runs with it, and its larger errors flag nobody', async () => {
     const args = ['audit', v1('cheated'), '--model', v1('detector'), '--json'];
     const [own, swapped] = (await Promise.all([aif(args), aif([...args, ...SWAP])])).map(({ stdout }) =>
       JSON.parse(stdout),

@@ -40,10 +40,14 @@ test('a trace of version 1 opens whole', async () => {
 
 test('a server model of version 1 predicts as it did', async () => {
   const model = await openTwinModel(await openResource(v1('model')), { isForServer: true });
-  const [{ byName }, twin] = [await model.load(), new InlineTwin(model)];
+  const { byName } = await model.load();
+  const twin = new InlineTwin(model);
   const { matches } = await openSource(v1('trace.mcap'), { onWarning() {} });
-  const spot = new MatchTracks(twin.format).addAll(await matches[0].load()).latest('0');
-  const scenes = twin.scenes([spot], { gaps: [1], wanted: twin.format.columns.map(({ name }) => name) });
+  const samplePoint = new MatchTracks(twin.format).addAll(await matches[0].load()).latest('0');
+  const scenes = twin.scenes([samplePoint], {
+    gaps: [1],
+    wanted: twin.format.columns.map(({ name }) => name),
+  });
   const { columns: inputs } = byName['gse-ai']({ scenes, inputs: [] });
   const answers = Object.fromEntries(
     Object.entries(byName).map(([name, predict]) => [name, predict({ scenes, inputs })]),
@@ -86,7 +90,7 @@ test.each(['input', 'state'])(
   },
 );
 
-test('a model of version 1 with both parts gives each where it ran, and one for servers alone says what to do', async () => {
+test('a model of version 1 with both parts gives servers its step networks and others its forecast, and one for servers alone says what to do', async () => {
   const both = join(folderWith(), 'both');
   const partsOf = (name) => {
     const folder = join(

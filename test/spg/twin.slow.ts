@@ -89,16 +89,13 @@ describe('a match with the model', () => {
       (await runMatch({ ...set(), network: 'perfect', players: 4, ticks: 3000, classic })).summary.twin
         .oneTickError;
     const all = await errors('');
-    // Neither model of a pair has any say in the other's column.
-    const [first, second] = [await errors('gse-ai,be-ai'), await errors('PE-AI,re-ai')];
-    for (const [without, part, key] of [
-      [first, 'inputs', 'moveX'],
-      [first, 'state', 'cooldown'],
-      [second, 'state', 'vx'],
-      [second, 'state', 'margin'],
-    ]) {
-      expect([key, all[part][key] < 0.9 * without[part][key]]).toEqual([key, true]);
-    }
+    // Two models are turned off at a time, since neither of a pair affects the column that tests the other.
+    const withoutGseAndBe = await errors('gse-ai,be-ai');
+    const withoutPeAndRe = await errors('PE-AI,re-ai');
+    expect(all.inputs.moveX).toBeLessThan(0.9 * withoutGseAndBe.inputs.moveX);
+    expect(all.state.cooldown).toBeLessThan(0.9 * withoutGseAndBe.state.cooldown);
+    expect(all.state.vx).toBeLessThan(0.9 * withoutPeAndRe.state.vx);
+    expect(all.state.margin).toBeLessThan(0.9 * withoutPeAndRe.state.margin);
   });
 
   test('on a perfect link is the match without it', async () => {

@@ -1,4 +1,4 @@
-// A game whose motion is so smooth that the twin's misses are smaller than an export's rounding.
+// A game whose motion is so smooth that the twin's errors are smaller than an export's rounding.
 import { createRandom } from '../../netcode/random.js';
 import { syntheticGame } from './synthetic-games.js';
 
@@ -17,16 +17,21 @@ const LAYOUT = {
   },
 };
 
-/** The places of the cells in a row. */
+/** The index of each cell in a row. */
 export const ROVER = { wheel: 0, pedal: 1, x: 2, z: 3, heading: 4, speed: 5, gait: 6, clock: 7, vehicle: 8 };
 
 function rover(random, pace) {
-  let [x, z, heading] = [20 + random() * 60, 20 + random() * 60, random() * 360];
-  let [speed, wheel, wanted, pedal] = [0, 0, 0, 1];
+  let x = 20 + random() * 60;
+  let z = 20 + random() * 60;
+  let heading = random() * 360;
+  let speed = 0;
+  let wheel = 0;
+  let targetWheel = 0;
+  let pedal = 1;
   return (tick) => {
-    if (random() < 0.05) wanted = random() * 2 - 1;
+    if (random() < 0.05) targetWheel = random() * 2 - 1;
     if (random() < 0.04) pedal = Number(random() < 0.75);
-    wheel += (wanted - wheel) * 0.4;
+    wheel += (targetWheel - wheel) * 0.4;
     heading = (heading + 7 * wheel + 360) % 360;
     speed += (pedal * 0.3 * pace - speed) * 0.3;
     x += speed * Math.cos((heading * Math.PI) / 180);

@@ -1,4 +1,4 @@
-// Seeded recordings of made-up games. Their motion can be learned, and is not linear.
+// Seeded recordings of synthetic games. Their motion can be learned, and is not linear.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createRandom } from '../../netcode/random.js';
@@ -45,28 +45,34 @@ const CROUCH_TICKS = 4;
 
 function hopper(random, decimals) {
   const build = random() < 0.5 ? 'light' : 'heavy';
-  let [x, y, vx, vy, stick, crouch, energy] = [random() * 80 - 40, 0, 0, 0, 0, 0, 100];
+  let x = random() * 80 - 40;
+  let y = 0;
+  let vx = 0;
+  let vy = 0;
+  let stick = 0;
+  let crouch = 0;
+  let energy = 100;
+  const animation = () => {
+    if (y > 0) return vy > 0 ? 'rise' : 'fall';
+    if (crouch > 0) return 'crouch';
+    return stick === 0 ? 'stand' : 'run';
+  };
   return () => {
     if (random() < 0.04) stick = random() < 0.2 ? 0 : rounded(random() * 2 - 1);
     if (Math.abs(x) > 60) stick = -Math.sign(x);
     if (y === 0 && crouch === 0 && energy >= 30 && random() < 0.05) crouch = CROUCH_TICKS + 1;
     const jump = crouch > 0 ? 1 : 0;
-    if (jump && --crouch === 0) [vy, energy] = [2.4, energy - 30];
+    if (jump && --crouch === 0) {
+      vy = 2.4;
+      energy -= 30;
+    }
     vx = vx * 0.92 + stick * (y > 0 ? 0.08 : 0.16);
     x += vx;
     y = Math.max(0, y + vy);
     vy = y > 0 ? vy - GRAVITY[build] : 0;
     if (y === 0) energy = Math.min(100, energy + 1);
-    const onGround = crouch > 0 ? 'crouch' : stick === 0 ? 'stand' : 'run';
-    return [
-      stick,
-      jump,
-      rounded(x, decimals),
-      rounded(y, decimals),
-      y === 0 ? onGround : vy > 0 ? 'rise' : 'fall',
-      energy,
-      build,
-    ];
+
+    return [stick, jump, rounded(x, decimals), rounded(y, decimals), animation(), energy, build];
   };
 }
 
@@ -103,9 +109,19 @@ const DRIVE_LAYOUT = {
 
 function driver(random) {
   const place = () => random() * 400 - 200;
-  let [x, z, heading, speed, steer, boost, fuel] = [place(), place(), random() * 360, 0, 0, 0, 100];
+  let x = place();
+  let z = place();
+  let heading = random() * 360;
+  let speed = 0;
+  let steer = 0;
+  let boost = 0;
+  let fuel = 100;
   return (teleports) => {
-    if (teleports) [x, z, speed] = [x + 300, place(), 0];
+    if (teleports) {
+      x += 300;
+      z = place();
+      speed = 0;
+    }
     if (random() < 0.03) steer = Math.round(random() * 200 - 100);
     if (random() < 0.03) boost = 1 - boost;
     speed += ((boost ? 2 : 1) - speed) * 0.05;
@@ -129,12 +145,12 @@ export function driveGame({ matches = 6, ticks = 900, players = 3, seed = 1, inp
     const steps = Array.from({ length: players }, (_, at) =>
       driver(createRandom(seed, match * players + at)),
     );
-    const due = steps.map((_, at) => (at === 1 ? Math.floor(ticks / 4) : 0));
+    const nextRowTick = steps.map((_, at) => (at === 1 ? Math.floor(ticks / 4) : 0));
     for (let tick = 0; tick < ticks; tick++) {
       steps.forEach((step, at) => {
         const all = step(at === 0 && tick === Math.floor(ticks / 2));
-        if (tick < due[at] || (at === 2 && tick > ticks * 0.75)) return;
-        due[at] = tick + 1 + Math.floor(random() * 4);
+        if (tick < nextRowTick[at] || (at === 2 && tick > ticks * 0.75)) return;
+        nextRowTick[at] = tick + 1 + Math.floor(random() * 4);
         const cells = all.map((cell) => (random() < 0.01 ? undefined : cell)).slice(inputs ? 0 : 2);
         rows.push({ match: matchName(match), player: `p${at + 1}`, tick, cells });
       });

@@ -17,15 +17,16 @@ import { InlineTwin } from '../../spg/twin/twin.js';
 import { SEEDED } from '../support/files.js';
 import { glide, TICK_RATE } from '../support/glide-game.js';
 
-const [position, number] = [{ kind: 'position' }, { kind: 'number' }];
+const position = { kind: 'position' };
+const number = { kind: 'number' };
 const layoutOf = (others) => ({
   tickRate: TICK_RATE,
   inputs: {},
   state: { x: position, y: position, ...others },
 });
 
-/** Every row of one player, who has one at each tick. */
-function spotsOf(format, rows) {
+/** A sample point for every row of one player, who has a row at each tick. */
+function samplePointsOf(format, rows) {
   const history = new MatchTracks(format);
   rows.forEach((cells, tick) => history.add('a', tick, cells));
   return rows.map((_, row) => ({ ...history.latest('a'), row }));
@@ -41,7 +42,7 @@ describe('a teleport', () => {
   const moving = classicMethods(tuning).filter((method) => method !== 'hold');
 
   /** Where each method puts the player four ticks on. The logger takes its velocity from the positions. */
-  function reckoned(xs, teleportSpeed = null) {
+  function predictedByMethod(xs, teleportSpeed = null) {
     const format = new RowFormat(layoutOf({ v: number }), {
       spacing: 1,
       teleportSpeed,
@@ -49,7 +50,7 @@ describe('a teleport', () => {
     });
     const rows = xs.map((x, at) => [x, 0, x - xs[at - 1]]);
     const move = new DeadReckoning(format, tuning).forScenes(
-      writeScenes(format, spotsOf(format, rows).slice(-1)),
+      writeScenes(format, samplePointsOf(format, rows).slice(-1)),
     );
     return Object.fromEntries(moving.map((method) => [method, xs.at(-1) + move(method, 0, 0, 4)]));
   }
@@ -58,8 +59,8 @@ describe('a teleport', () => {
   describe.each([
     ['with no model', null],
     ['with a model that knows it by its speed', 3],
-    ['with a model to which it is too short', 200],
-  ])('is no motion to any method, %s', (_, teleportSpeed) => {
+    ['with a model whose teleport speed is higher', 200],
+  ])('is not taken for motion by any method, %s', (_, teleportSpeed) => {
     test.each([
       ['while walking', [9.5, 9.75, 90], 90],
       ['backwards', [9.5, 9.75, -90], -90],
@@ -72,7 +73,7 @@ describe('a teleport', () => {
       ['out and back', [9.5, 9.75, -60, 10], 10],
       ['after an empty cell', [9.25, 9.5, 9.75, undefined, 90], 90],
     ])('%s', (_, xs, x) => {
-      expect(reckoned(xs, teleportSpeed)).toEqual(allAt(x));
+      expect(predictedByMethod(xs, teleportSpeed)).toEqual(allAt(x));
     });
   });
 
@@ -83,17 +84,17 @@ describe('a teleport', () => {
     ['a turn about', [0, 1, 2, 3, 2], -2],
     ['a first step after a rest, at a speed seen before', [0, 1, 2, 2, 2, 2, 2, 3], 7],
   ])('is not seen in %s', (_, xs, x) => {
-    expect(reckoned(xs)).toMatchObject({ linear: x, velocity: x });
+    expect(predictedByMethod(xs)).toMatchObject({ linear: x, velocity: x });
   });
 
-  test('is told as the netcode library tells it, among any steps after a walk', () => {
+  test('is detected as the netcode library detects it, among any steps after a walk', () => {
     const format = new RowFormat(layoutOf({}));
     const reckoning = new DeadReckoning(format, UNTUNED);
     const steps = fc.array(fc.constantFrom(0, 0.25, -0.25, 40, 48, -40), { maxLength: 8 });
     const property = fc.property(steps, (later) => {
       let x = 0;
       const rows = [0, 0.25, 0.25, ...later].map((step) => [(x += step), 0]);
-      const move = reckoning.forScenes(writeScenes(format, spotsOf(format, rows).slice(-1)));
+      const move = reckoning.forScenes(writeScenes(format, samplePointsOf(format, rows).slice(-1)));
       const updates = rows.map((position, time) => ({ time, position }));
       expect(x + move('linear', 0, 0, 1)).toBe(deadReckon(updates, rows.length, 1)[0]);
     });
@@ -101,25 +102,29 @@ describe('a teleport', () => {
   });
 
   test('is not seen in a first step at a speed that the model knows as ordinary', () => {
-    expect(reckoned([0, 0, 0, 0, 0, 0, 1], 12).linear).toBe(5);
+    expect(predictedByMethod([0, 0, 0, 0, 0, 0, 1], 12).linear).toBe(5);
   });
 });
 
 test('teleports do not tune linear dead reckoning', () => {
-  const [format, random] = [new RowFormat(layoutOf({})), createRandom(1)];
-  let [x, speed] = [0, 0];
-  const rows = Array.from({ length: 1000 }, () => [
-    (x += (speed += random() - 0.5) + (random() < 0.01 ? 1e5 : 0)),
-    0,
-  ]);
-  expect(tuneClassic(format, spotsOf(format, rows)).linear).toEqual({ velocityTicks: 1 });
+  const format = new RowFormat(layoutOf({}));
+  const random = createRandom(1);
+  let x = 0;
+  let speed = 0;
+  const rows = Array.from({ length: 1000 }, () => {
+    speed += random() - 0.5;
+    const teleport = random() < 0.01 ? 1e5 : 0;
+    x += speed + teleport;
+    return [x, 0];
+  });
+  expect(tuneClassic(format, samplePointsOf(format, rows)).linear).toEqual({ velocityTicks: 1 });
 });
 
 describe('training finds a logged velocity', () => {
-  function found(others, cellsOf) {
+  function findSources(others, cellsOf) {
     const format = new RowFormat(layoutOf(others));
     const rows = glide(1, 600).map((row) => [row.x, row.y, ...cellsOf(row)]);
-    return tuneClassic(format, spotsOf(format, rows)).velocity?.sources;
+    return tuneClassic(format, samplePointsOf(format, rows)).velocity?.sources;
   }
 
   test.each([
@@ -128,26 +133,28 @@ describe('training finds a logged velocity', () => {
     ['another scale, with the sign turned', -37, expect.closeTo(-1 / 37, 3)],
   ])('under misleading names, in units of %s', (_, factor, scale) => {
     const others = { vx: { ...number, engine: 'physics' }, ammo: number, q: number };
-    expect(found(others, ({ vx, vy, tick }) => [vy * factor, tick % 30, vx * factor])).toEqual([
+    expect(findSources(others, ({ vx, vy, tick }) => [vy * factor, tick % 30, vx * factor])).toEqual([
       { axis: 'x', column: 'q', scale },
       { axis: 'y', column: 'vx', scale },
     ]);
   });
 
-  test('for one axis alone, among wild and empty cells', () => {
+  test('for one axis alone, among outliers and empty cells', () => {
     const cellAt = ({ tick, vy }) => (tick === 0 ? undefined : tick % 100 === 50 ? 99999 : vy);
-    expect(found({ q: number }, (row) => [cellAt(row)])).toEqual([{ axis: 'y', column: 'q', scale: 1 }]);
+    expect(findSources({ q: number }, (row) => [cellAt(row)])).toEqual([
+      { axis: 'y', column: 'q', scale: 1 },
+    ]);
   });
 
   test('in a speed and a heading', () => {
     const others = { a: { kind: 'angle', period: 360 }, s: number };
-    expect(found(others, ({ heading, speed }) => [heading, speed * TICK_RATE])).toEqual([
+    expect(findSources(others, ({ heading, speed }) => [heading, speed * TICK_RATE])).toEqual([
       { axis: 'x', column: 's', scale: 0.1, heading: { column: 'a', projection: 'sin' } },
       { axis: 'y', column: 's', scale: 0.1, heading: { column: 'a', projection: 'cos' } },
     ]);
   });
 
-  test('in no steady column that only borrows the heading', () => {
+  test('but not in a steady column that only fits together with the heading', () => {
     const layout = layoutOf({ a: { kind: 'angle', period: 360 }, health: number });
     const format = new RowFormat(layout);
     const rows = Array.from({ length: 300 }, (_, tick) => [
@@ -156,20 +163,23 @@ describe('training finds a logged velocity', () => {
       (tick * 18) / Math.PI,
       tick < 200 ? 20 : 19,
     ]);
-    expect(tuneClassic(format, spotsOf(format, rows)).velocity).toBeNull();
+    expect(tuneClassic(format, samplePointsOf(format, rows)).velocity).toBeNull();
   });
 
-  test('in no column that is none, whatever its name', () => {
+  test('but not in a column that is only named like one', () => {
     const others = { vx: number, vy: number, speed: number };
-    expect(found(others, ({ tick, speed }) => [100, tick, speed])).toBeUndefined();
+    expect(findSources(others, ({ tick, speed }) => [100, tick, speed])).toBeUndefined();
   });
 });
 
 describe('the second GSE', () => {
   const layout = layoutOf({ vel_x: number, vel_y: number });
-  function placed(rows, measured?) {
+  function predictPosition(rows, measured?) {
     const twin = new InlineTwin({ layout, measured });
-    const scenes = twin.scenes(spotsOf(twin.format, rows).slice(-1), { gaps: [5], wanted: ['x', 'y'] });
+    const scenes = twin.scenes(samplePointsOf(twin.format, rows).slice(-1), {
+      gaps: [5],
+      wanted: ['x', 'y'],
+    });
     const answer = twin.predict(scenes);
     const { position, method } = new Prediction(answer, twin.format.columns).estimate(0);
     return { position, method, code: answer.methods[0] };
@@ -178,8 +188,8 @@ describe('the second GSE', () => {
   const turning = (factor, last = [0, factor]) =>
     Array.from({ length: 20 }, (_, tick) => [tick, 0, ...(tick < 19 ? [factor, 0] : last)]);
 
-  test.each([1, TICK_RATE, 3.6])('goes by a named velocity with no model, at a scale of %d', (factor) => {
-    expect(placed(turning(factor))).toEqual({
+  test.each([1, TICK_RATE, 3.6])('uses a named velocity with no model, at a scale of %d', (factor) => {
+    expect(predictPosition(turning(factor))).toEqual({
       position: [19, expect.closeTo(5, 6)],
       method: 'velocity',
       code: 5,
@@ -189,9 +199,9 @@ describe('the second GSE', () => {
   test.each([
     ['is always zero', turning(0)],
     ['goes another way', turning(1).map(([x, y]) => [x, y, 0, 1])],
-    ['is wild in the last row', turning(1, [99999, 0])],
+    ['is an outlier in the last row', turning(1, [99999, 0])],
   ])('stays linear if the named velocity %s', (_, rows) => {
-    expect(placed(rows)).toEqual({ position: [24, 0], method: 'linear', code: 1 });
+    expect(predictPosition(rows)).toEqual({ position: [24, 0], method: 'linear', code: 1 });
   });
 
   test.each([
@@ -199,11 +209,11 @@ describe('the second GSE', () => {
     ['holds after a jump that a walking velocity contradicts', [9.75, 90], 2.5, 90],
     ['holds after such a jump from a short rest', [9.75, 9.75, 9.75, 90], 0, 90],
     ['holds after two such jumps', [10, 50, 90], 0, 90],
-    ['follows three steps that the velocity denies', [0, 10, 20, 30], 0, 80],
-    ['follows a first step that the velocity bears out', [0, 10], 10 * TICK_RATE, 60],
+    ['follows three steps that the velocity contradicts', [0, 10, 20, 30], 0, 80],
+    ['follows a first step that the velocity confirms', [0, 10], 10 * TICK_RATE, 60],
     ['follows a first step with no velocity', [0, 10], undefined, 60],
   ])('%s', (_, xs, velocity, x) => {
-    expect(placed(xs.map((at) => [at, 0, velocity, 0])).position).toEqual([x, 0]);
+    expect(predictPosition(xs.map((at) => [at, 0, velocity, 0])).position).toEqual([x, 0]);
   });
 
   test("falls back on a model's logged velocity where that was best, and on linear for the other axis", () => {
@@ -221,7 +231,7 @@ describe('the second GSE', () => {
       tuning: { ...UNTUNED, velocity },
       motion: { gaps: [{ ahead: 9, errors, method: 'learned' }] },
     };
-    expect(placed(turning(2), measured)).toEqual({ position: [24, 5], method: 'velocity', code: 5 });
+    expect(predictPosition(turning(2), measured)).toEqual({ position: [24, 5], method: 'velocity', code: 5 });
     expect(bestClassic({ hold: 9, linear: 5, quadratic: 6, damped: 5 })).toBe('linear');
   });
 });

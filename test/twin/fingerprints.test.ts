@@ -1,7 +1,8 @@
 import { createRandom } from '../../netcode/random.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
-import { computeFingerprints, FingerprintIndex } from '../../spg/twin/model/fingerprints.js';
+import { FingerprintIndex } from '../../spg/twin/model/fingerprint-index.js';
+import { computeFingerprints } from '../../spg/twin/model/fingerprints.js';
 import { range } from '../support/workflows.js';
 
 type Row = [tick: number, x: number, y: number];
@@ -12,14 +13,19 @@ const format = new RowFormat({
   state: { x: { kind: 'position' }, y: { kind: 'position' } },
 });
 
-/** A quarter of a unit a tick, from a spawn point that all players share. */
+/** A random walk of a quarter of a unit a tick, from a spawn point that all players share. */
 function walk(seed: number, length = 1800): Row[] {
   const random = createRandom(seed);
-  let [x, y, heading, turn] = [0, 0, 0, 0];
+  let x = 0;
+  let y = 0;
+  let heading = 0;
+  let turn = 0;
   return range(length).map((tick) => {
     if (random() < 0.1) turn = 0.4 * (random() - 0.5);
     heading += turn;
-    return [tick, (x += Math.cos(heading) / 4), (y += Math.sin(heading) / 4)];
+    x += Math.cos(heading) / 4;
+    y += Math.sin(heading) / 4;
+    return [tick, x, y];
   });
 }
 
@@ -31,7 +37,7 @@ function trackOf(rows: Row[]) {
 
 const indexOf = (players: Row[][]) =>
   new FingerprintIndex(format, computeFingerprints(format, players.map(trackOf)));
-const trainedIn = (index: FingerprintIndex, rows: Row[]) =>
+const countTrainedRows = (index: FingerprintIndex, rows: Row[]) =>
   index.trainedRows(trackOf(rows)).filter(Boolean).length;
 const roundedTo = (grid: number) => (rows: Row[]) =>
   rows.map(([tick, x, y]): Row => [tick, Math.round(x / grid) * grid, Math.round(y / grid) * grid]);
@@ -50,27 +56,30 @@ describe.each([
 ])('play %s', (_, change) => {
   test('is recognised from end to end', () => {
     for (const rows of trained.map(change))
-      expect(trainedIn(index, rows) / rows.length).toBeGreaterThan(0.99);
+      expect(countTrainedRows(index, rows) / rows.length).toBeGreaterThan(0.99);
   });
 
   test('is not recognised if it is fresh', () =>
-    expect(range(30, 10).map((seed) => trainedIn(index, change(walk(seed))))).toEqual(Array(30).fill(0)));
+    expect(range(30, 10).map((seed) => countTrainedRows(index, change(walk(seed))))).toEqual(
+      Array(30).fill(0),
+    ));
 
-  test('is fresh from where a log has grown', () => {
-    const [old, grown] = [change(walk(1)), change(walk(1, 2700))];
-    expect(Math.abs(trainedIn(index, grown) - old.length)).toBeLessThanOrEqual(8);
+  test('is not recognised in the rows that a log has gained since', () => {
+    const old = change(walk(1));
+    const grown = change(walk(1, 2700));
+    expect(Math.abs(countTrainedRows(index, grown) - old.length)).toBeLessThanOrEqual(8);
   });
 });
 
 test('raw play is recognised by a model that was trained on it rounded', () =>
-  expect(trainedIn(indexOf(trained.map(roundedTo(0.1))), walk(1))).toBe(1800));
+  expect(countTrainedRows(indexOf(trained.map(roundedTo(0.1))), walk(1))).toBe(1800));
 
 test('a copy is recognised past rows that were changed, to its very end', () => {
   const rows = walk(1).map(([tick, x, y]): Row => [tick, x + (tick > 400 && tick % 40 === 0 ? 1 : 0), y]);
-  expect(trainedIn(index, rows)).toBe(1800);
+  expect(countTrainedRows(index, rows)).toBe(1800);
 });
 
 test('other play that follows a piece of a copy is fresh', () => {
   const rows = [...walk(1).slice(0, 800), ...walk(9).slice(800)];
-  expect(trainedIn(index, rows)).toBe(800);
+  expect(countTrainedRows(index, rows)).toBe(800);
 });

@@ -21,22 +21,22 @@ const layout = {
   },
 };
 
-/** The classic methods, with rows stored as a model with this outline would. */
-function twinOf(outline = {}) {
+/** The classic methods, with rows stored as a model with this data profile would. */
+function twinOf(profile = {}) {
   const vocabularies = [[], [], [], [], []];
   const measured = {
-    outline: { spacing: 1, teleportSpeed: null, vocabularies, ...outline },
+    outline: { spacing: 1, teleportSpeed: null, vocabularies, ...profile },
     tuning: UNTUNED,
   };
   return new InlineTwin({ layout, measured });
 }
 
-function heard(rows, twin = twinOf()) {
+function historyOf(rows, twin = twinOf()) {
   const history = new MatchTracks(twin.format);
   for (const [tick, x, y = 0, aim = 0, move = 'run'] of rows) history.add('a', tick, [1, x, y, aim, move]);
-  const moment = (player, row = history.latest(player).row, tuning = UNTUNED) =>
+  const sampleAt = (player, row = history.latest(player).row, tuning = UNTUNED) =>
     new PredictionRunner(twin, tuning).samples([{ ...history.latest(player), row }])[0];
-  return { history, moment };
+  return { history, sampleAt };
 }
 
 function predicted(twin, history, gap, order = layout) {
@@ -55,7 +55,7 @@ test('hold, linear and quadratic are the dead reckoning of the netcode library',
       const rows = steps.map(([ticks, speed]) => [(tick += ticks), (x += (ticks * speed) / 4)]);
       const updates = rows.map(([time, x]) => ({ time, position: [x, 0] }));
       ['hold', 'linear', 'quadratic'].forEach((method, order) => {
-        const [x] = heard(rows).moment('a').classicPosition(method, ahead);
+        const [x] = historyOf(rows).sampleAt('a').classicPosition(method, ahead);
         expect(x).toBeCloseTo(deadReckon(updates, tick + ahead, order)[0], 3);
       });
     }),
@@ -63,56 +63,56 @@ test('hold, linear and quadratic are the dead reckoning of the netcode library',
   );
 });
 
-test('a velocity can be taken over a least number of ticks', () => {
-  const { moment } = heard([
+test('a velocity can be taken over a minimum number of ticks', () => {
+  const { sampleAt } = historyOf([
     [0, 0],
     [5, 10],
     [9, 10],
     [10, 20],
   ]);
   const over = (velocityTicks) =>
-    moment('a', 3, { ...UNTUNED, linear: { velocityTicks } }).classicPosition('linear', 1)[0];
+    sampleAt('a', 3, { ...UNTUNED, linear: { velocityTicks } }).classicPosition('linear', 1)[0];
   expect([1, 2, 8].map(over)).toEqual([30, 22, 22]);
 });
 
-test('an empty position is reckoned on from the last one given, axis by axis', () => {
-  const moment = heard([
+test('an empty position is extrapolated from the last known one, axis by axis', () => {
+  const sampleAt = historyOf([
     [0, 0, 0],
     [1, 2, 1],
     [2, undefined, 2],
     [3, undefined, 4],
-  ]).moment('a');
-  expect(moment.classicPosition('linear', 2)).toEqual([10, 8]);
+  ]).sampleAt('a');
+  expect(sampleAt.classicPosition('linear', 2)).toEqual([10, 8]);
   expect(
-    heard([[0, undefined]])
-      .moment('a')
+    historyOf([[0, undefined]])
+      .sampleAt('a')
       .classicPosition('hold', 1),
   ).toBeUndefined();
 });
 
-test('a long silence is no velocity', () => {
+test('a move across a long silence gives no velocity', () => {
   expect(
-    heard([
+    historyOf([
       [0, 0],
       [50, 100],
     ])
-      .moment('a')
+      .sampleAt('a')
       .classicPosition('linear', 5),
   ).toEqual([100, 0]);
 });
 
-test('the truth lies between rows, an angle the short way round, and ends where the player leaves', () => {
-  const first = heard([
+test('the truth is interpolated between rows, an angle the short way round, and ends where the player leaves', () => {
+  const first = historyOf([
     [0, 0, 0, 350, 'run'],
     [4, 8, 4, 30, 'jump'],
     [60, 0],
-  ]).moment('a', 0);
+  ]).sampleAt('a', 0);
   expect(first.trueCells(1)).toEqual([1, 2, 1, 360, 'run']);
   expect([4, 5, 61].map((ahead) => first.truePosition(ahead))).toEqual([[8, 4], undefined, undefined]);
 });
 
 test('with no model, inputs repeat except a one-shot, and a category never seen stays as it is', () => {
-  const { history } = heard([
+  const { history } = historyOf([
     [0, 0],
     [1, 3, 0, 90, 'Moonwalk'],
   ]);
@@ -120,11 +120,11 @@ test('with no model, inputs repeat except a one-shot, and a category never seen 
 });
 
 test('a row that is not the latest is refused, and a player who stays silent is dropped', () => {
-  const { history, moment } = heard([[5, 1]]);
+  const { history, sampleAt } = historyOf([[5, 1]]);
   const { maxAhead, lookBack } = twinOf().format.timing;
   expect([5, 4].map((tick) => history.add('a', tick, [0, 9, 9, 0, 'run']))).toEqual([false, false]);
   history.forget(5 + maxAhead);
-  expect(moment('a').cells()).toEqual([1, 1, 0, 0, 'run']);
+  expect(sampleAt('a').cells()).toEqual([1, 1, 0, 0, 'run']);
   history.forget(6 + maxAhead + lookBack);
   expect([history.tracks, history.latest('a')]).toEqual([[], undefined]);
 });

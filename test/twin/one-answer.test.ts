@@ -14,8 +14,10 @@ import { recordBots, runMatch, train } from '../support/spg.js';
 const columns = columnSpecs(layout);
 const PREDICTED = columns.filter(({ owner }) => owner).map(({ name }) => name);
 const GAP = 7;
+/** The server asks for every gap length up to this. Its health checks ask for one. */
+const SERVER_GAPS = 30;
 
-const singles = (values) => PREDICTED.map((name) => Math.fround(Number(values[name])) + 0);
+const asFloat32 = (values) => PREDICTED.map((name) => Math.fround(Number(values[name])) + 0);
 
 test('the server, the sidecar and aif predict give one answer for the same rows', async () => {
   const { model } = await train(
@@ -53,11 +55,13 @@ test('the server, the sidecar and aif predict give one answer for the same rows'
   const byServer = new Map();
   for await (const { value } of readTrace(trace, { filter: ({ typeName }) => typeName === 'SPG-GSp' })) {
     const prediction = new Prediction(value, columns);
-    for (const [scene, player] of value.gaps.length > value.players.length ? value.players.entries() : []) {
-      const cells = prediction.cells(scene * 30 + GAP - 1);
+    const isHealthCheck = value.gaps.length <= value.players.length;
+    if (isHealthCheck) continue;
+    for (const [scene, player] of value.players.entries()) {
+      const cells = prediction.cells(scene * SERVER_GAPS + GAP - 1);
       byServer.set(
         `${player} ${value.ticks[scene]}`,
-        singles(Object.fromEntries(columns.map(({ name, at }) => [name, cells[at]]))),
+        asFloat32(Object.fromEntries(columns.map(({ name, at }) => [name, cells[at]]))),
       );
     }
   }
@@ -77,13 +81,14 @@ test('the server, the sidecar and aif predict give one answer for the same rows'
   const lines = Papa.parse(stdout.trim(), { header: true }).data.filter(({ player, tick }) =>
     byServer.has(`${player} ${tick}`),
   );
-  expect(new Map(lines.map((line) => [`${line.player} ${line.tick}`, singles(line)]))).toEqual(byServer);
+  expect(new Map(lines.map((line) => [`${line.player} ${line.tick}`, asFloat32(line)]))).toEqual(byServer);
 
   const opened = await openRecording(recording);
   const { players, categories } = await opened.matches[0].load();
   await opened.close();
   const { ask } = await dial((await startSidecar({ model, policy: 'off' })).url);
-  const [bySidecar, methods] = [new Map(), new Set()];
+  const bySidecar = new Map();
+  const methods = new Set();
   for (let now = 0; now < set.ticks; now++) {
     const rows = players.map(({ player, columns: cells }) => {
       const cellOf = (at) =>
@@ -98,7 +103,7 @@ test('the server, the sidecar and aif predict give one answer for the same rows'
     const want = rows.map(({ player }) => player).filter((player) => byServer.has(`${player} ${now}`));
     for (const { player, inputs, state, method } of (await ask(tick('m', now, rows, { want, ahead: GAP })))
       .predictions) {
-      bySidecar.set(`${player} ${now}`, singles({ ...inputs, ...state }));
+      bySidecar.set(`${player} ${now}`, asFloat32({ ...inputs, ...state }));
       methods.add(method);
     }
   }

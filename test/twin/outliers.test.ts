@@ -43,7 +43,7 @@ test.each([
   ],
   ['a number', (tick) => tick === 50 && { speed: 99999 }, 'speed', [50, 51]],
   ['an input', (tick) => tick === 50 && { wheel: -32768 }, 'wheel', [50, 51]],
-])('%s is set aside, and nothing else', async (_, change, column, [from, to]) => {
+])('%s is removed, and nothing else', async (_, change, column, [from, to]) => {
   const { matches, outliers } = await removeOutliers(await recordingWith(change));
   expect(outliers).toMatchObject([
     {
@@ -69,23 +69,23 @@ test.each([
   expect((await removeOutliers(await recordingWith(change))).outliers).toEqual([]);
 });
 
-test('several wild values are found in a number that seldom changes', async () => {
+test('several outliers are found in a number that seldom changes', async () => {
   const rows = game.rows.map((row) => {
-    const isWild = row.match === 'm0' && row.tick % 100 === 50;
+    const isOutlier = row.match === 'm0' && row.tick % 100 === 50;
     return {
       ...row,
-      cells: row.cells.with(ROVER.clock, isWild ? -9999 : 100 - 25 * Math.floor(row.tick / 100)),
+      cells: row.cells.with(ROVER.clock, isOutlier ? -9999 : 100 - 25 * Math.floor(row.tick / 100)),
     };
   });
   const { outliers } = await removeOutliers(await openRecording(game.write(folderWith(), rows)));
   expect(outliers).toMatchObject([{ columns: ['clock'], rows: 8 }]);
 });
 
-test('one wild value is no inlier, and every other is', () => {
+test('inliers drops one outlier, and keeps every other value', () => {
   const usual = fc.uniqueArray(fc.integer({ min: -1000, max: 1000 }), { minLength: 200, maxLength: 400 });
   fc.assert(
-    fc.property(usual, fc.constantFrom(-1e9, 99999, Infinity, NaN), (values, wild) => {
-      expect(inliers([wild, ...values])).toEqual(values);
+    fc.property(usual, fc.constantFrom(-1e9, 99999, Infinity, NaN), (values, outlier) => {
+      expect(inliers([outlier, ...values])).toEqual(values);
     }),
     { seed: 1, numRuns: 20 },
   );

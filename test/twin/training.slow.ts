@@ -57,8 +57,9 @@ test('a side view is learned by all four AIMs, and its radius holds on new playe
     expect(ratioToBestClassic.value).toBeLessThan(0.6);
     expect(Math.abs(radius.coverage.value - 0.9)).toBeLessThan(0.03);
   }
-  for (const aim of ['gse-ai', 'be-ai', 're-ai'])
-    expect([aim, aims[aim].ratio.value < 0.95]).toEqual([aim, true]);
+  expect(aims['gse-ai'].ratio.value).toBeLessThan(0.95);
+  expect(aims['be-ai'].ratio.value).toBeLessThan(0.95);
+  expect(aims['re-ai'].ratio.value).toBeLessThan(0.95);
 });
 
 test('a driving game with no inputs, uneven rows and teleports is learned in its own frame', async () => {
@@ -88,7 +89,7 @@ test('where dead reckoning or no change is right, the twin uses it', async () =>
   });
   const trained = await train(recording, '--samples', '10000');
   const { motion, columns } = manifestOf(trained);
-  expect(new Set(motion.gaps.map(({ method }) => method)).has('learned')).toBe(false);
+  expect(motion.gaps.map(({ method }) => method)).not.toContain('learned');
   expect(columns[0].columns).toMatchObject([{ name: 'team', learnedError: 0, classicError: 0 }]);
   const { stdout } = await aif(['predict', recording, '--model', trained.model, '--ahead', '7']);
   const [speed] = stdout
@@ -106,7 +107,8 @@ test('a game of angles alone is learned across their wrap, and repeats from a se
   const results = [];
   for (const seed of ['1', '1', '2'])
     results.push(await train(recording, '--samples', '15000', '--seed', seed));
-  expect(results.map(({ version }) => version === results[0].version)).toEqual([true, true, false]);
+  expect(results[1].version).toBe(results[0].version);
+  expect(results[2].version).not.toBe(results[0].version);
   expect(results[0]).toMatchObject({ isRepeatable: true, forecast: { gaps: [] } });
   expect(results[0].models['pe-ai'].learnedError).toBeLessThan(0.2);
   const { stdout } = await aif(['predict', recording, '--model', results[0].model, '--ahead', '20', '--all']);
@@ -122,8 +124,13 @@ test('context that steers is found and mirrored, behind more columns than are wh
   const flat = Array.from({ length: 230 }, (_, at) => [`n${at}`, { kind: 'number' }]);
   const state = { x: { kind: 'position' }, ...Object.fromEntries(flat), wind: { kind: 'number' } };
   const recording = recordingOf(state, (random) => {
-    let [x, wind] = [0, 0];
-    return (tick) => [(x += wind), ...flat.map(() => tick % 2), (wind = random() < 0.5 ? 1 : -1)];
+    let x = 0;
+    let wind = 0;
+    return (tick) => {
+      x += wind;
+      wind = random() < 0.5 ? 1 : -1;
+      return [x, ...flat.map(() => tick % 2), wind];
+    };
   });
   const {
     features: { view },
@@ -143,7 +150,7 @@ test('the radius holds between the gap lengths that were learned, where position
   for (const { radius } of gaps) expect(Math.abs(radius.coverage.value - 0.9)).toBeLessThan(0.05);
 });
 
-test('rare walking is no teleport, and teleports do not tune dead reckoning', async () => {
+test('rare walking is not taken for a teleport, and teleports do not tune dead reckoning', async () => {
   const trainOn = async (play) =>
     manifestOf(await train(recordingOf({ x: { kind: 'position' } }, play), '--samples', '1'));
   let matches = 0;
@@ -153,8 +160,13 @@ test('rare walking is no teleport, and teleports do not tune dead reckoning', as
   });
   expect(idle.outline.teleportSpeed).toBeCloseTo(1.5);
   const jumpy = await trainOn((random) => {
-    let [x, speed] = [0, 0];
-    return () => (x += (speed += random() - 0.5) + (random() < 0.005 ? 1e5 : 0));
+    let x = 0;
+    let speed = 0;
+    return () => {
+      speed += random() - 0.5;
+      const teleport = random() < 0.005 ? 1e5 : 0;
+      return (x += speed + teleport);
+    };
   });
   expect(jumpy.tuning.linear.velocityTicks).toBe(1);
 });
@@ -169,10 +181,8 @@ test('training says what it left to classic methods and what it replaced', async
 });
 
 test('Ctrl-C saves a model that predicts', async () => {
-  const [recording, model] = [
-    hopGame({ matches: 4, ticks: 200 }).write(folderWith()),
-    join(folderWith(), 'model'),
-  ];
+  const recording = hopGame({ matches: 4, ticks: 200 }).write(folderWith());
+  const model = join(folderWith(), 'model');
   const { child, printed, ended } = startAif([
     'train',
     recording,
@@ -222,7 +232,7 @@ test('a trace of the arena, and its export, each give one model for spg-online a
 });
 
 test('--minutes is used, and the samples that it reports give the same model again, byte for byte', () => {
-  // The fixture trains by a clock of its own, which each look moves on.
+  // The fixture trains by a fake clock, which advances each time that it is read.
   const args = [packagePath('test/fixtures/timed-training.js'), hopGame().write(folderWith()), folderWith()];
   const { timed, repeated } = JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }));
   expect(timed.seconds).toBeGreaterThan(0.4 * timed.allowedSeconds);

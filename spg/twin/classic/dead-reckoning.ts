@@ -1,5 +1,5 @@
-// Dead reckoning. Linear and quadratic are `deadReckon` of the netcode library, on rows at least `velocityTicks` apart.
-// No method takes a teleport, a death or a silence for motion.
+// Dead reckoning, the classic way to predict a position. Linear and quadratic equal the netcode library's `deadReckon`,
+// on rows at least `velocityTicks` apart. No method mistakes a teleport, a death or a silence for motion.
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import { compile, type CompiledExpressions } from '../features/compile.js';
 import { abs, constant, type Expression, isKnown, max, min, not, where } from '../features/expression.js';
@@ -11,7 +11,7 @@ import { ticksSinceTeleport } from './teleports.js';
 const POSITION_METHODS = ['hold', 'linear', 'quadratic', 'damped'] as const;
 /** Only a game that logs its velocity has these. */
 const VELOCITY_METHODS = ['velocity', 'dampedVelocity'] as const;
-/** GSp gives a method as its place in this list. */
+/** GSp encodes a method as its index in this list, so the order is part of the wire format. */
 export const MOTION_METHODS = [...POSITION_METHODS, 'learned', ...VELOCITY_METHODS] as const;
 export type MotionMethod = (typeof MOTION_METHODS)[number];
 export type ClassicMethod = Exclude<MotionMethod, 'learned'>;
@@ -20,23 +20,33 @@ export type ClassicMethod = Exclude<MotionMethod, 'learned'>;
 export type ByClassicMethod<Figure> = Record<(typeof POSITION_METHODS)[number], Figure> &
   Partial<Record<(typeof VELOCITY_METHODS)[number], Figure>>;
 
-/** A velocity starts at `gain` times the measured one, and halves in `halfLifeTicks`. */
+/** An exponential decay of the velocity. */
 export interface Damping {
+  /** The velocity starts at this multiple of the measured one. */
   gain: number;
+  /** The velocity halves in this many ticks. */
   halfLifeTicks: number;
 }
 
+/** The settings of the classic methods, which training tunes for each game. */
 export interface ClassicTuning {
+  /** Linear dead reckoning measures the velocity over at least `velocityTicks` ticks. */
   linear: { velocityTicks: number };
+  /** Quadratic dead reckoning measures each of its two velocities over at least `velocityTicks` ticks. */
   quadratic: { velocityTicks: number };
+  /** Damped dead reckoning measures the velocity as linear does, and lets it decay. */
   damped: { velocityTicks: number } & Damping;
-  /** The logged velocity, and the damping of its damped form. Null if the game logs none. */
+  /**
+   * The `sources` of the velocity that the game logs, and the `gain` and `halfLifeTicks` of the damped velocity
+   * method. Null if the game logs no velocity. If the model knows of none, `aif evaluate` looks for one in the
+   * recording and tunes it there.
+   */
   velocity: ({ sources: VelocitySource[] } & Damping) | null;
 }
 
 export const UNTUNED_DAMPING: Damping = { gain: 1, halfLifeTicks: 30 };
 
-/** What runs before any training. */
+/** The settings for a game that has no model. */
 export const UNTUNED: ClassicTuning = {
   linear: { velocityTicks: 1 },
   quadratic: { velocityTicks: 1 },
@@ -44,19 +54,19 @@ export const UNTUNED: ClassicTuning = {
   velocity: null,
 };
 
-/** The simplest come first. */
+/** The classic methods that a game has, simplest first. */
 export function classicMethods({ velocity }: ClassicTuning): ClassicMethod[] {
   return [...POSITION_METHODS, ...(velocity ? VELOCITY_METHODS : [])];
 }
 
-/** The one with the least error. A tie goes to the simpler. */
+/** The method with the least error. A tie goes to the simpler one. */
 export function bestClassic(errors: ByClassicMethod<number>): ClassicMethod {
   return [...POSITION_METHODS, ...VELOCITY_METHODS].reduce((a, b) =>
     (errors[b] ?? Infinity) < errors[a]! ? b : a,
   );
 }
 
-/** How far a method moves the player of one scene along an axis, in so many ticks. Tuning tries other dampings. */
+/** How far a method moves a scene's player along an axis over a gap. Tuning passes `dampings` to try other values. */
 export type ClassicMove = (
   method: ClassicMethod,
   scene: number,
@@ -65,14 +75,14 @@ export type ClassicMove = (
   dampings?: Pick<ClassicTuning, 'damped' | 'velocity'>,
 ) => number;
 
-/** How far a velocity of 1 carries in so many ticks, if it halves in `halfLifeTicks`. */
+/** The distance that a velocity of 1 covers in `ticks`, if it halves every `halfLifeTicks`. */
 export function dampedDistance(ticks: number, halfLifeTicks: number): number {
   const rate = Math.LN2 / halfLifeTicks;
   return -Math.expm1(-rate * ticks) / rate;
 }
 
 /** The ticks since the player last died or came back into play, neither of which is motion. */
-function lifetime({ columns, layout }: RowFormat, own: RowWindow): Expression {
+function ticksSinceRespawn({ columns, layout }: RowFormat, own: RowWindow): Expression {
   const alive = columns.find(({ name }) => name === layout.alive);
   if (!alive) return constant(Infinity);
   const stateAt = (row: Expression | 0): Expression =>
@@ -82,54 +92,60 @@ function lifetime({ columns, layout }: RowFormat, own: RowWindow): Expression {
   return own.age(own.find(0, hasChanged).sub(1)).orElse(Infinity);
 }
 
-/** The newest row that is `ticks` before `from`, or else the oldest within `reach` with no long gap after it. */
+/**
+ * The row to measure a velocity from: the newest that is at least `ticks` older than `from`. The search stops early at
+ * a silence, and at rows that are older than `maxAge`.
+ */
 function earlierRow(
   { timing }: RowFormat,
   own: RowWindow,
   column: number,
   from: Expression,
   ticks: number,
-  reach: Expression,
+  maxAge: Expression,
 ): Expression {
   return own.find(from, (row) => {
-    const before = own.age(own.knownRow(column, row.add(1)));
-    const goesOn = before
+    const olderAge = own.age(own.knownRow(column, row.add(1)));
+    const canGoFurther = olderAge
       .sub(own.age(row))
       .less(timing.maxGap + 1)
-      .and(not(before.greater(reach)));
+      .and(not(olderAge.greater(maxAge)));
     const isTooNear = own.age(row).sub(own.age(from)).less(ticks);
-    return isKnown(own.cell(column, row)).and(not(isTooNear.and(goesOn)));
+    return isKnown(own.cell(column, row)).and(not(isTooNear.and(canGoFurther)));
   });
 }
 
-/** The ticks since the present motion began, as far back as any method looks. */
+/** The ticks since the last teleport, death or respawn, looking only as far back as any method does. */
 function motionAge(
   format: RowFormat,
   { linear, quadratic, damped }: ClassicTuning,
   own: RowWindow,
 ): Expression {
-  const life = lifetime(format, own);
+  const lifeTicks = ticksSinceRespawn(format, own);
   const longest = Math.max(linear.velocityTicks, quadratic.velocityTicks, damped.velocityTicks);
   const oldestRows = format.axes.map((column) => {
-    const previous = earlierRow(format, own, column, own.knownRow(column), longest, life);
-    return earlierRow(format, own, column, previous, quadratic.velocityTicks, life).orElse(0);
+    const previous = earlierRow(format, own, column, own.knownRow(column), longest, lifeTicks);
+    return earlierRow(format, own, column, previous, quadratic.velocityTicks, lifeTicks).orElse(0);
   });
-  return min(life, ticksSinceTeleport(format, own, oldestRows.reduce(max)));
+  return min(lifeTicks, ticksSinceTeleport(format, own, oldestRows.reduce(max)));
 }
 
 const TERMS = ['stale', 'linear', 'quadratic', 'acceleration', 'damped', 'logged'] as const;
 type Term = (typeof TERMS)[number];
 
-/** Along one axis. `logged` is NaN where the game gives no velocity that can be used. */
-function termsOf(
+/**
+ * What the methods extrapolate from, along one axis. `stale` is the age in ticks of the last known position, and
+ * `acceleration` is quadratic's. The rest are each method's velocity, of which `logged` is NaN if it is unusable.
+ */
+function axisTerms(
   format: RowFormat,
   tuning: ClassicTuning,
   own: RowWindow,
-  reach: Expression,
+  maxAge: Expression,
   column: number,
 ): Record<Term, Expression> {
   const earlier = (from: Expression, ticks: number): Expression =>
-    earlierRow(format, own, column, from, ticks, reach);
+    earlierRow(format, own, column, from, ticks, maxAge);
   const slope = (from: Expression, to: Expression): Expression =>
     own
       .cell(column, to)
@@ -145,7 +161,7 @@ function termsOf(
   const source = tuning.velocity?.sources.find(({ axis }) => axis === format.columns[column]!.name);
   const logged = source ? loggedVelocity(format, own, source) : constant(NaN);
   // At a teleport, a logger that takes its velocity from the positions logs the jump.
-  const isMotion = reach.greater(stale).and(abs(logged).less(format.profile.teleportSpeed ?? Infinity));
+  const isMotion = maxAge.greater(stale).and(abs(logged).less(format.profile.teleportSpeed ?? Infinity));
   return {
     stale,
     linear: unlessStale(slope(earlier(latest, tuning.linear.velocityTicks), latest)),
@@ -160,23 +176,24 @@ function dampedMove(velocity: number, ticks: number, { gain, halfLifeTicks }: Da
   return velocity * gain * dampedDistance(ticks, halfLifeTicks);
 }
 
+/** Computes every classic method for a batch of scenes. */
 export class DeadReckoning {
-  private readonly program: CompiledExpressions<Term>;
+  private readonly computeTerms: CompiledExpressions<Term>;
 
   constructor(
     private readonly format: RowFormat,
     private readonly tuning: ClassicTuning,
   ) {
     const own = new RowWindow(format, 'own');
-    const reach = format.axes.length > 0 ? motionAge(format, tuning, own) : constant(0);
-    const axes = format.axes.map((column) => termsOf(format, tuning, own, reach, column));
+    const maxAge = format.axes.length > 0 ? motionAge(format, tuning, own) : constant(0);
+    const axes = format.axes.map((column) => axisTerms(format, tuning, own, maxAge, column));
     const terms = TERMS.map((term) => [term, axes.map((axis) => axis[term])]);
-    this.program = compile(format, Object.fromEntries(terms) as Record<Term, Expression[]>);
+    this.computeTerms = compile(format, Object.fromEntries(terms) as Record<Term, Expression[]>);
   }
 
-  /** `scales` multiply each scene's logged velocity, where no training has measured its scale. */
+  /** With no model, `scales` gives the factor on each scene's logged velocity. */
   forScenes(scenes: Scenes, scales?: number[]): ClassicMove {
-    const terms = this.program(scenes);
+    const terms = this.computeTerms(scenes);
     return (method, scene, axis, gap, dampings = this.tuning) => {
       const at = scene * this.format.axes.length + axis;
       const ticks = gap + terms.stale[at]!;

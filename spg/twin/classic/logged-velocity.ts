@@ -1,27 +1,40 @@
-// The velocity that a game logs beside its positions.
+// Reads the velocity that some games log beside their positions. With no model, such columns are found by name and
+// checked against each scene's own motion. Training finds them from the data, in training/find-velocity.ts.
 import { quantile } from '../../../netcode/quantile.js';
+import { TELEPORT_RATIO } from '../../../netcode/teleports.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import { apply, type Expression } from '../features/expression.js';
 import type { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';
 import { findSeries } from '../scenes.js';
-import { TELEPORT_RATIO } from './teleports.js';
 
-/** The velocity along one axis, in units a tick: `scale` times a column, and times the sine or cosine of a heading. */
+/** Where the velocity along one axis is logged. In one tick, `axis` moves by `scale` times `column`. */
 export interface VelocitySource {
+  /** The name of the position column. */
   axis: string;
+  /** The name of the column that holds the velocity, or a speed. */
   column: string;
+  /** The factor that turns the column into units a tick. */
   scale: number;
+  /** For a speed: the angle `column` whose `projection`, sine or cosine, it is also multiplied by. */
   heading?: { column: string; projection: 'sin' | 'cos' };
 }
 
-/** Motion and logged velocity are compared over so many steps, which evens out rounding and an unsteady clock. */
+/**
+ * Motion and logged velocity are compared over spans of this many steps, to even out rounding and an unsteady clock.
+ */
 export const SPAN_STEPS = 6;
-/** A measured scale this near to one of a second or a tick is that one. */
+/** A measured scale within this share of units a second, or of units a tick, is taken to be exactly that. */
 const SCALE_TOLERANCE = 0.05;
-/** With no model: how many spans are looked at, how many bear out an unusual scale, and by what share they may miss. */
-const CONFIRMING = { mostSpans: 24, fewestSpans: 8, miss: 0.2 };
-/** A step contradicts a logged velocity that it is so many times as fast as. So many steps of motion outweigh the log. */
+/**
+ * Confirming a velocity with no model: how many spans are checked, how many a non-standard scale needs, and the
+ * relative error up to which a span agrees.
+ */
+const CONFIRMING = { maxSpans: 24, minSpans: 8, maxError: 0.2 };
+/**
+ * A step contradicts the logged velocity if it is `ratio` times as fast. From `outweighingSteps` steps of motion on,
+ * the motion is believed and the log is not.
+ */
 const CONTRADICTING = { ratio: 2, outweighingSteps: 3 };
 const POSITION_WORD = /position|pos|location|loc|coord/;
 const VELOCITY_WORD = '(velocity|vel|linvel|speed|v|d)';
@@ -30,7 +43,7 @@ function radiansPerUnit({ columns }: RowFormat, heading: string): number {
   return (2 * Math.PI) / findSeries(columns, heading)!.period;
 }
 
-/** At the newest row. */
+/** The logged velocity at the newest row, in units a tick. */
 export function loggedVelocity(
   format: RowFormat,
   own: RowWindow,
@@ -44,7 +57,7 @@ export function loggedVelocity(
   );
 }
 
-/** Gives a source's value before scaling, at a place in the scenes' own window. */
+/** Returns a reader of a source's value before scaling, by index into the scenes' own window. */
 export function unscaledVelocity(
   format: RowFormat,
   scenes: Scenes,
@@ -56,23 +69,24 @@ export function unscaledVelocity(
   return (at) => values[at]! * directionAt(at);
 }
 
-/** Gives the part of a heading that lies along an axis, at a place in the scenes' own window. */
+/** Returns a reader of a heading's component along an axis, by index into the scenes' own window. */
 export function direction(
   format: RowFormat,
   { own }: Scenes,
   { column, projection }: NonNullable<VelocitySource['heading']>,
 ): (at: number) => number {
-  const [angles, radians] = [findSeries(own.columns, column)!.values, radiansPerUnit(format, column)];
+  const angles = findSeries(own.columns, column)!.values;
+  const radians = radiansPerUnit(format, column);
   return (at) => Math[projection](angles[at]! * radians);
 }
 
-/** The mean velocity along an axis, over so many steps back from a place in the window. */
+/** The mean velocity along an axis, over `steps` steps back from an index into the window. */
 export function meanMotion({ own }: Scenes, axis: string, at: number, steps: number): number {
   const { values } = findSeries(own.columns, axis)!;
   return (values[at]! - values[at + steps]!) / (own.ticksBack[at + steps]! - own.ticksBack[at]!);
 }
 
-/** The mean of a logged value over the same steps. */
+/** The mean of a logged value over the same steps, by the trapezoid rule. */
 export function meanLogged(
   { own: { ticksBack } }: Scenes,
   valueAt: (at: number) => number,
@@ -85,7 +99,7 @@ export function meanLogged(
   return area / (ticksBack[at + steps]! - ticksBack[at]!);
 }
 
-/** The scale of units a second or a tick that a measured one is near, if any. */
+/** The scale of units a second or units a tick, with either sign, if the measured scale is near one of those. */
 export function snapToStandardScale({ layout }: RowFormat, measured: number): number | undefined {
   return [1, -1, 1 / layout.tickRate, -1 / layout.tickRate].find(
     (scale) => Math.abs(measured / scale - 1) <= SCALE_TOLERANCE,
@@ -109,7 +123,7 @@ export function isVelocityName(name: string, axis: string): boolean {
   return pairing.test(words) && !/\b(ang|rot)/.test(words);
 }
 
-/** The sources that a layout's names make plain, with a scale of 1. */
+/** A source for each axis that has exactly one column named like its velocity. Its scale is 1 until it is measured. */
 export function sourcesByName({ columns, axes }: RowFormat): VelocitySource[] {
   return axes.flatMap((at) => {
     const axis = columns[at]!.name;
@@ -118,7 +132,10 @@ export function sourcesByName({ columns, axes }: RowFormat): VelocitySource[] {
   });
 }
 
-/** The scale with which one scene's own rows bear its named sources out. NaN if there is none. */
+/**
+ * The scale at which the sources agree with most of a scene's motion. NaN if there is none, or if the newest logged
+ * value is an outlier.
+ */
 export function confirmedScale(
   format: RowFormat,
   scenes: Scenes,
@@ -127,9 +144,9 @@ export function confirmedScale(
 ): number {
   const { length, ticksBack } = scenes.own;
   const newest = scene * length;
-  const mostRows = Math.min(length, CONFIRMING.mostSpans + SPAN_STEPS);
+  const maxRows = Math.min(length, CONFIRMING.maxSpans + SPAN_STEPS);
   let rows = 1;
-  while (rows < mostRows && !Number.isNaN(ticksBack[newest + rows])) rows++;
+  while (rows < maxRows && !Number.isNaN(ticksBack[newest + rows])) rows++;
   const steps = Math.min(SPAN_STEPS, rows - 1);
   const readers = sources.map((source) => unscaledVelocity(format, scenes, source));
 
@@ -140,19 +157,20 @@ export function confirmedScale(
   const ratios = spans.map(({ moved, logged }) => Math.hypot(...moved) / Math.hypot(...logged));
   const measured = quantile(ratios, 0.5) ?? NaN;
   const scale =
-    snapToStandardScale(format, measured) ?? (spans.length >= CONFIRMING.fewestSpans ? measured : NaN);
+    snapToStandardScale(format, measured) ?? (spans.length >= CONFIRMING.minSpans ? measured : NaN);
   const agreeing = spans.filter(({ moved, logged }) => {
-    const miss = Math.hypot(...moved.map((value, axis) => value - scale * logged[axis]!));
-    return miss <= CONFIRMING.miss * Math.hypot(...moved);
+    const error = Math.hypot(...moved.map((value, axis) => value - scale * logged[axis]!));
+    return error <= CONFIRMING.maxError * Math.hypot(...moved);
   });
   const fastest = Math.max(...agreeing.map(({ moved }) => Math.hypot(...moved)));
-  const isWild = scale * Math.hypot(...readers.map((valueAt) => valueAt(newest))) > TELEPORT_RATIO * fastest;
-  return 2 * agreeing.length > spans.length && !isWild ? scale : NaN;
+  const newestSpeed = scale * Math.hypot(...readers.map((valueAt) => valueAt(newest)));
+  const isOutlier = newestSpeed > TELEPORT_RATIO * fastest;
+  return 2 * agreeing.length > spans.length && !isOutlier ? scale : NaN;
 }
 
 /**
- * Whether a scene's last step is too fast for its named sources, even in units a tick, and too little other motion
- * shows that they are wrong. The player then teleported or has stopped.
+ * Whether a scene's last step is too fast for its logged velocity, even in units a tick, while there is too little
+ * other motion to show that the log is wrong. The player has then teleported or stopped.
  */
 export function contradictsLastStep(
   format: RowFormat,

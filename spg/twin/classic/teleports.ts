@@ -1,4 +1,8 @@
-// Tells a teleport from motion, for the classic methods. It is a simpler form of the netcode library's rule.
+// Detects teleports for the classic methods. The rule is that of netcode/teleports.ts, less its support from the one
+// step before, plus a model's teleport speed. It is written twice because the netcode library loops over plain arrays
+// and depends on nothing, while the twin needs expressions, which a tensor graph can also compute.
+// test/twin/classic.test.ts checks that the two agree.
+import { MIN_OTHER_STEPS, TELEPORT_RATIO } from '../../../netcode/teleports.js';
 import {
   type Expression,
   isKnown,
@@ -11,9 +15,7 @@ import {
 import type { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';
 
-/** A step is a teleport if it is over so many times as fast as the motion that supports it. */
-export const TELEPORT_RATIO = 10;
-/** This share of a model's teleport speed is a speed that ordinary play reaches, and needs no support. */
+/** Ordinary play reaches this share of a model's teleport speed, so a slower step is never a teleport. */
 const ORDINARY_SHARE = 1 / 6;
 
 /** The move into a row, in units a tick. It is zero where there is no such row, or none before it. */
@@ -29,7 +31,7 @@ function goTheSameWay(step: Step, other: Step): Expression {
     .greater(0);
 }
 
-/** The steps of a window, each of which ends at a row that gives a position. */
+/** The steps of a window. Each goes from one row that has a position to the next. */
 class Steps {
   constructor(
     private readonly axes: number[],
@@ -46,22 +48,23 @@ class Steps {
     return { velocity, speed: sqrt(sumOfSquares(velocity)) };
   }
 
-  readonly isPlaced = (row: Expression): Expression =>
+  readonly hasPosition = (row: Expression): Expression =>
     this.axes.map((column) => isKnown(this.own.cell(column, row))).reduce((a, b) => a.or(b));
 
   older(row: Expression): Expression {
-    return this.own.find(row.add(1), this.isPlaced);
+    return this.own.find(row.add(1), this.hasPosition);
   }
 
-  /** Whether a row from `from` on meets a condition. The search is made only where it is `needed`. */
+  /** Whether any row from `from` on satisfies the predicate. The search is skipped unless it is `needed`. */
   some(needed: Expression, from: Operand, predicate: (row: Expression) => Expression): Expression {
     return isKnown(this.own.find(where(needed, from, NaN), predicate));
   }
 }
 
 /**
- * The ticks since the last teleport that came after `oldestRow`, or Infinity. A step is supported by a speed that
- * was kept up over three steps that go the same way, or over two that no much slower motion came before.
+ * The ticks since the last teleport after `oldestRow`, or Infinity if there was none. A fast step is a teleport unless
+ * other motion supports it. Support is a comparable speed that was sustained over three steps in the same direction, or
+ * over two such steps if no much slower motion came before them.
  */
 export function ticksSinceTeleport(
   { axes, profile }: RowFormat,
@@ -69,30 +72,34 @@ export function ticksSinceTeleport(
   oldestRow: Expression,
 ): Expression {
   const steps = new Steps(axes, own);
-  const hasFourSteps = isKnown([1, 2, 3, 4].reduce((row) => steps.older(row), own.find(0, steps.isPlaced)));
+  let earlierRow = own.find(0, steps.hasPosition);
+  for (let count = 0; count <= MIN_OTHER_STEPS; count++) earlierRow = steps.older(earlierRow);
+  const hasEnoughSteps = isKnown(earlierRow);
 
   const isTeleport = (row: Expression): Expression => {
     const step = steps.into(row);
-    const enough = step.speed.div(TELEPORT_RATIO);
+    const supportingSpeed = step.speed.div(TELEPORT_RATIO);
     const isSlow = (other: Expression): Expression => {
       const { speed } = steps.into(other);
-      return speed.greater(0).and(speed.less(enough));
+      return speed.greater(0).and(speed.less(supportingSpeed));
     };
-    const keepsUp = (later: Step, earlier: Step): Expression =>
-      goTheSameWay(later, earlier).and(not(later.speed.less(enough).or(earlier.speed.less(enough))));
-    const isInDoubt = step.speed.greater(ORDINARY_SHARE * (profile.teleportSpeed ?? 0));
-    const wasKeptUp = steps.some(isInDoubt, 0, (last) => {
+    const isSustained = (later: Step, earlier: Step): Expression =>
+      goTheSameWay(later, earlier).and(
+        not(later.speed.less(supportingSpeed).or(earlier.speed.less(supportingSpeed))),
+      );
+    const needsSupport = step.speed.greater(ORDINARY_SHARE * (profile.teleportSpeed ?? 0));
+    const isSupported = steps.some(needsSupport, 0, (last) => {
       const middleRow = steps.older(last);
       const middle = steps.into(middleRow);
-      const overTwo = keepsUp(steps.into(last), middle);
-      const overThree = keepsUp(middle, steps.into(steps.older(middleRow)));
+      const overTwo = isSustained(steps.into(last), middle);
+      const overThree = isSustained(middle, steps.into(steps.older(middleRow)));
       return overTwo.and(not(steps.some(overTwo.and(not(overThree)), middleRow, isSlow)));
     });
-    const isUnsupported = isInDoubt.and(not(wasKeptUp));
-    // In a few rows, a lack of support says nothing unless they show much slower motion.
-    const canTell = hasFourSteps.or(steps.some(isUnsupported, 0, isSlow));
+    const isUnsupported = needsSupport.and(not(isSupported));
+    // With few steps, a lack of support proves nothing, unless they include much slower motion.
+    const isConclusive = hasEnoughSteps.or(steps.some(isUnsupported, 0, isSlow));
     const isTooFast = not(step.speed.less(profile.teleportSpeed ?? Infinity));
-    return isTooFast.or(isUnsupported.and(canTell));
+    return isTooFast.or(isUnsupported.and(isConclusive));
   };
   const found = own.find(0, (row) => not(row.less(oldestRow)).or(isTeleport(row)));
   return where(found.less(oldestRow), own.age(found), Infinity);

@@ -1,4 +1,5 @@
-// Turns expressions into JavaScript. Only numbers and fixed text go into the source, never a name of the user's.
+// Compiles expressions to JavaScript. Only numbers and fixed text go into the source, and never a name that a user
+// chose, so a model or a recording cannot inject code.
 import { compileFunction } from 'node:vm';
 import type { Random } from '../../../netcode/random.js';
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
@@ -30,37 +31,41 @@ const OPERATORS: Record<Operator, (...operands: string[]) => string> = {
 };
 
 /** V8 does not optimise a function that is much longer. */
-const CHARACTERS_A_FUNCTION = 6000;
+const MAX_FUNCTION_CHARACTERS = 6000;
 
-/** The top level, or the body of one search. An expression that stands twice in it is worked out once. */
+/** The top level, or the body of one search. Within a scope, a common subexpression is computed once. */
 interface Scope {
   row?: Expression;
   statements: string[];
-  byValue: Map<Expression, string>;
+  byExpression: Map<Expression, string>;
   bySource: Map<string, string>;
 }
 
 function newScope(row?: Expression): Scope {
-  return { row, statements: [], byValue: new Map(), bySource: new Map() };
+  return { row, statements: [], byExpression: new Map(), bySource: new Map() };
 }
 
-/** Top-level results go into the array `slots`, so that the statements can be split among functions. */
+/**
+ * Generates the source. Top-level results go into the array `slots`, so that statements can be split among functions.
+ */
 class SourceWriter {
   readonly top = newScope();
   slotCount = 0;
   private readonly scopes = [this.top];
   private localCount = 0;
 
-  /** Writes what a value needs, and gives the variable that holds it. */
+  /** Writes the statements that an expression needs, and returns the variable that holds its result. */
   variableOf(value: Expression): string {
     const { node } = value;
     if (node.kind === 'constant') return `(${node.value})`;
+    // An expression is hoisted out of every search whose loop variable it does not use.
     const scope = this.scopes.findLast(({ row }) => !row || value.rows.has(row))!;
-    const variable = scope.byValue.get(value) ?? this.declare(node, scope);
-    scope.byValue.set(value, variable);
+    const variable = scope.byExpression.get(value) ?? this.declare(node, scope);
+    scope.byExpression.set(value, variable);
     return variable;
   }
 
+  /** The index in `slots` at which the compiled code leaves an expression's result. */
   slotOf(value: Expression): number {
     const variable = this.variableOf(value);
     if (variable.startsWith('slots')) return Number(/\d+/.exec(variable)![0]);
@@ -69,34 +74,35 @@ class SourceWriter {
   }
 
   private declare(node: ExpressionNode, scope: Scope): string {
-    const source = node.kind === 'search' ? this.writeSearch(node, scope) : this.sourceOf(node);
-    const known = node.kind === 'chance' ? undefined : scope.bySource.get(source);
-    if (known) return known;
+    const { loop, source } =
+      node.kind === 'search' ? this.searchSource(node) : { loop: '', source: this.sourceOf(node) };
+    // Two random draws have the same source, but must stay independent.
+    const existing = node.kind === 'chance' ? undefined : scope.bySource.get(source);
+    if (existing) return existing;
     const variable = scope.row ? `t${this.localCount++}` : `slots[${this.slotCount++}]`;
     const keyword = scope.row ? 'const ' : '';
-    const loop = node.kind === 'search' ? scope.statements.pop() : '';
     scope.statements.push(`${loop}${keyword}${variable} = ${source};`);
     scope.bySource.set(source, variable);
     return variable;
   }
 
-  /** Leaves the loop as the scope's last statement. */
-  private writeSearch(
-    { window, from, step, row, condition }: ExpressionNode & { kind: 'search' },
-    scope: Scope,
-  ): string {
+  /** Returns a search's loop, and the source that gives its result after the loop. */
+  private searchSource({ window, from, step, row, condition }: ExpressionNode & { kind: 'search' }): {
+    loop: string;
+    source: string;
+  } {
     const start = this.variableOf(from);
-    const [at, body] = [`t${this.localCount++}`, newScope(row)];
-    body.byValue.set(row, at);
+    const at = `t${this.localCount++}`;
+    const body = newScope(row);
+    body.byExpression.set(row, at);
     this.scopes.push(body);
     const isMet = this.variableOf(condition);
     this.scopes.pop();
     const isInside = `${at} >= 0 && ${at} < ${window}.length`;
-    scope.statements.push(
+    const loop =
       `let ${at} = ${start} >= 0 ? ${start} | 0 : -1;` +
-        `for (; ${isInside}; ${at} += ${step}) { ${body.statements.join('')} if (${isMet}) break; }`,
-    );
-    return `${isInside} ? ${at} : NaN`;
+      `for (; ${isInside}; ${at} += ${step}) { ${body.statements.join('')} if (${isMet}) break; }`;
+    return { loop, source: `${isInside} ? ${at} : NaN` };
   }
 
   private sourceOf(node: ExpressionNode): string {
@@ -110,7 +116,8 @@ class SourceWriter {
         return `${row} >= 0 && ${row} < ${window}.length ? ${window}.${values}[scene * ${window}.length + (${row} | 0)] : NaN`;
       }
       case 'code': {
-        const [cell, codes] = [this.variableOf(node.cell), `${node.window}.codes[${node.column}]`];
+        const cell = this.variableOf(node.cell);
+        const codes = `${node.window}.codes[${node.column}]`;
         return `${cell} >= 0 && ${cell} < ${codes}.length ? ${codes}[${cell} | 0] : NaN`;
       }
       case 'place':
@@ -123,7 +130,7 @@ class SourceWriter {
   }
 }
 
-/** A message's window, with its columns in the model's order and its categories in the model's terms. */
+/** A message's window as compiled code reads it: with the model's order of columns, and its codes for categories. */
 function bindWindow(format: RowFormat, { length, ticksBack, columns }: Window): object {
   const ordered = format.columns.map(({ name }) => seriesNamed(columns, name));
   const codes = ordered.map(({ categories }, at) =>
@@ -138,12 +145,13 @@ function seriesNamed<Named extends { name: string }>(columns: Named[], name: str
   throw new Error(`the scenes have no column "${name}", so they are of another game than the model`);
 }
 
-/** Gives each group's values, scene after scene. Training passes `random`, to vary its samples. */
+/** Computes each group's values, for one scene after another. Training passes `random`, which turns augmentation on. */
 export type CompiledExpressions<Group extends string> = (
   scenes: Scenes,
   random?: Random,
 ) => Record<Group, Float64Array>;
 
+/** Compiles named groups of expressions together, so that they share their common subexpressions. */
 export function compile<Group extends string>(
   format: RowFormat,
   groups: Record<Group, Expression[]>,
@@ -151,11 +159,11 @@ export function compile<Group extends string>(
   const writer = new SourceWriter();
   const outputs = Object.entries<Expression[]>(groups).map(([name, values]) => ({
     name,
-    places: Int32Array.from(values, (value) => writer.slotOf(value)),
+    outputSlots: Int32Array.from(values, (value) => writer.slotOf(value)),
   }));
   const bodies = [''];
   for (const statement of writer.top.statements) {
-    if (bodies.at(-1)!.length > CHARACTERS_A_FUNCTION) bodies.push('');
+    if (bodies.at(-1)!.length > MAX_FUNCTION_CHARACTERS) bodies.push('');
     bodies[bodies.length - 1] += `{${statement}}\n`;
   }
   const parameters = ['slots', 'scene', 'own', 'nearest', 'place', 'random'];
@@ -164,14 +172,16 @@ export function compile<Group extends string>(
 
   return (scenes, random) => {
     const { length } = scenes.players;
-    const [own, nearest] = [bindWindow(format, scenes.own), bindWindow(format, scenes.nearest)];
+    const own = bindWindow(format, scenes.own);
+    const nearest = bindWindow(format, scenes.nearest);
     const place = format.axes.map((axis) => seriesNamed(scenes.place, format.columns[axis]!.name).values);
-    const results = outputs.map(({ places }) => new Float64Array(length * places.length));
+    const results = outputs.map(({ outputSlots }) => new Float64Array(length * outputSlots.length));
     for (let scene = 0; scene < length; scene++) {
       for (const step of steps) step(slots, scene, own, nearest, place, random);
-      outputs.forEach(({ places }, group) => {
+      outputs.forEach(({ outputSlots }, group) => {
         const values = results[group]!;
-        for (let at = 0; at < places.length; at++) values[scene * places.length + at] = slots[places[at]!]!;
+        for (let at = 0; at < outputSlots.length; at++)
+          values[scene * outputSlots.length + at] = slots[outputSlots[at]!]!;
       });
     }
     return Object.fromEntries(outputs.map(({ name }, group) => [name, results[group]])) as Record<

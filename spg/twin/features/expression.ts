@@ -1,6 +1,7 @@
-// Features are expressions, and not code that runs. compile.ts turns them into JavaScript. They are kept to what a
-// tensor graph with no loops can also do, so that a model can be exported from the same definitions: every operator
-// is one of ONNX's, `cell` is a gather, and `findRow` is a masked minimum or maximum over a window's rows.
+// A small expression language in which each feature is written once. compile.ts turns expressions into JavaScript. The
+// language is limited to what a tensor graph without loops can do, so that a model can be exported from the same
+// definitions: every operator is one of ONNX's, `cell` is a gather, and `findRow` is a masked minimum or maximum over a
+// window's rows.
 
 export type Operator =
   | 'add'
@@ -29,14 +30,15 @@ export type WindowName = 'own' | 'nearest';
 export type ExpressionNode =
   | { kind: 'constant'; value: number }
   | { kind: 'operation'; operator: Operator; operands: Expression[] }
-  /** NaN for a row that is not there. A column is given by its place in the layout. */
+  /** A cell of a window, or NaN if there is no such row. `column` is an index into the layout. */
   | { kind: 'cell'; window: WindowName; column: number | 'ticksBack'; row: Expression }
-  /** A category's place in the model's vocabulary, or NaN. */
+  /** A category's index in the model's vocabulary, or NaN. */
   | { kind: 'code'; window: WindowName; column: number; cell: Expression }
+  /** The player's last known position on an axis, in the world's coordinates. */
   | { kind: 'place'; axis: number }
-  /** In training, true for this share of the scenes. Otherwise false. */
+  /** For data augmentation: true for this share of the scenes in training, and always false otherwise. */
   | { kind: 'chance'; share: number }
-  /** The row that a search is looking at. */
+  /** The loop variable of a search. */
   | { kind: 'row' }
   | {
       kind: 'search';
@@ -49,11 +51,11 @@ export type ExpressionNode =
 
 export type Operand = Expression | number;
 
-/** One number for each scene. True is 1 and false is 0. */
+/** An expression that gives one number for each scene. True is 1, false is 0, and unknown is NaN. */
 export class Expression {
   constructor(
     readonly node: ExpressionNode,
-    /** The rows of the searches that it is inside and depends on. */
+    /** The loop variables of the enclosing searches that the expression depends on. */
     readonly rows: ReadonlySet<Expression> = new Set(),
   ) {}
 
@@ -127,17 +129,22 @@ export function sumOfSquares(vector: Expression[]): Expression {
   return vector.reduce((sum, value) => sum.add(value.mul(value)), constant(0));
 }
 
-/** The first row from `from` on, towards older rows or with a step of -1 newer, that meets a condition. Else NaN. */
+/**
+ * The first row from `start` on that satisfies the predicate, or NaN. A `step` of 1 goes to older rows, and -1 to
+ * newer.
+ */
 export function findRow(
   window: WindowName,
   start: Operand,
   step: 1 | -1,
   predicate: (row: Expression) => Expression,
 ): Expression {
-  const own = new Set<Expression>();
-  const row = new Expression({ kind: 'row' }, own);
-  own.add(row);
-  const [from, condition] = [constant(start), predicate(row)];
+  // A loop variable depends on itself.
+  const rowDependencies = new Set<Expression>();
+  const row = new Expression({ kind: 'row' }, rowDependencies);
+  rowDependencies.add(row);
+  const from = constant(start);
+  const condition = predicate(row);
   const outer = [...from.rows, ...condition.rows].filter((other) => other !== row);
   return new Expression({ kind: 'search', window, from, step, row, condition }, new Set(outer));
 }

@@ -1,5 +1,5 @@
-// The measurements that the networks see of a scene, in the game's own units. An unknown one is NaN.
-// A model lists those that it takes by name, so a name keeps its meaning for good.
+// The numeric features of a scene, in the game's own units. An unknown one is NaN. A model lists its features by name,
+// so the meaning of a name must never change.
 import type { ColumnSpec } from '../../game/columns.js';
 import type { EgoScene } from './ego-scene.js';
 import {
@@ -19,21 +19,30 @@ import { changeOf } from './window.js';
 
 export type NumericFeature = [name: string, value: Expression];
 
-/** Which of the view's lags each kind of column is looked back at. */
+/** For each kind of column, the indexes of the lags at which its change is a feature. */
 const LAGS_OF_KIND = {
   digital: [0, 1, 3, 5],
   analogue: [0, 1, 3, 5],
   number: [0, 3, 7],
   angle: [0, 1, 2, 3, 5, 7],
 };
-/** So many of the latest velocities are given as changes from the one after. The rest are compared with the present. */
+/**
+ * This many of the latest velocities are compared with the next newer one. Older ones are compared with the current
+ * one.
+ */
 const ACCELERATIONS = 3;
+/** The indexes of the lags at which the value of an analogue input is a feature. */
+const INPUT_VALUE_LAGS = [4, 6, 7, 8, 9];
+/** An analogue input has moved once it has changed by its range divided by this. */
+const INPUT_RANGE_PARTS = 8;
+/** The index of the lag after which a value counts as half new. */
+const NEWNESS_LAG = 3;
 
 function eachAxis(name: string, vector: Expression[]): NumericFeature[] {
   return vector.map((value, axis) => [`${name} on axis ${axis}`, value]);
 }
 
-function* motionNumbers(ego: EgoScene): Generator<NumericFeature> {
+function* motionFeatures(ego: EgoScene): Generator<NumericFeature> {
   const { own, pastOffsets: past, velocity, stale, view } = ego;
   const { lags } = view;
   yield ['is mirrored', ego.isMirrored];
@@ -58,8 +67,11 @@ function* motionNumbers(ego: EgoScene): Generator<NumericFeature> {
   }
 }
 
-/** Where rows come some ticks apart, a lag falls between two of them. These go from row to row instead. */
-function* rowNumbers(ego: EgoScene): Generator<NumericFeature> {
+/**
+ * Features from row to row, for a game whose rows are several ticks apart. A lag then falls between two rows, and
+ * interpolation blurs the accelerations. docs/results.md has what these features gain.
+ */
+function* rowToRowFeatures(ego: EgoScene): Generator<NumericFeature> {
   const { own, format } = ego;
   const rateAt = (spec: ColumnSpec, row: number): Expression =>
     changeOf(spec, own.cell(spec.at, row + 1), own.cell(spec.at, row)).div(
@@ -73,7 +85,8 @@ function* rowNumbers(ego: EgoScene): Generator<NumericFeature> {
   for (let row = 0; row < ACCELERATIONS; row++) {
     const inRun = (value: Expression): Expression =>
       where(own.age(row + 2).greater(own.runTicks), NaN, value);
-    const [before, ticks] = [velocityAt(row + 1), own.age(row + 2).sub(own.age(row))];
+    const before = velocityAt(row + 1);
+    const ticks = own.age(row + 2).sub(own.age(row));
     yield* eachAxis(
       `acceleration at row ${row}`,
       velocityAt(row).map((speed, axis) => inRun(speed.sub(before[axis]!).div(ticks))),
@@ -85,7 +98,7 @@ function* rowNumbers(ego: EgoScene): Generator<NumericFeature> {
         inRun(ego.mirrorIfSided(spec.at, rateAt(spec, row).sub(rateAt(spec, row + 1)))),
       ];
   }
-  // A column may be the present speed in units a second, which the last two rows give only as a mean.
+  // A column may hold the current speed in units a second, of which the last two rows give only the mean.
   for (const { name, at } of physics.filter(({ kind }) => kind === 'number'))
     yield [
       `excess over the speed of ${name}`,
@@ -96,7 +109,12 @@ function* rowNumbers(ego: EgoScene): Generator<NumericFeature> {
     ];
 }
 
-function* presentNumbers(
+/** It is 1 for a value that has just changed, a half after `halfTicks`, and tends to 0. */
+function newness(unchangedTicks: Expression, halfTicks: number): Expression {
+  return constant(1).div(unchangedTicks.div(halfTicks).add(1));
+}
+
+function* currentValueFeatures(
   ego: EgoScene,
   { kind, at, owner, input, period }: ColumnSpec,
 ): Generator<NumericFeature> {
@@ -104,12 +122,13 @@ function* presentNumbers(
   const value = own.cell(at);
   if (owner && (kind === 'category' || kind === 'number')) {
     yield ['age', log1p(own.unchangedFor(at))];
-    yield ['newness', constant(1).div(own.unchangedFor(at).div(format.timing.lags[3]!).add(1))];
+    yield ['newness', newness(own.unchangedFor(at), format.timing.lags[NEWNESS_LAG]!)];
   }
   if (kind === 'angle') {
-    // In the player's own frame, which way is north matters only as part of where they are.
-    const isNorth = view.frame.kind === 'heading' && view.frame.column === at;
-    const radians = (isNorth ? where(ego.hasPlace, value, NaN) : value).mul((2 * Math.PI) / period);
+    // The heading that defines the player's own frame matters only as part of their place, so it is hidden with the
+    // place.
+    const definesFrame = view.frame.kind === 'heading' && view.frame.column === at;
+    const radians = (definesFrame ? where(ego.hasPlace, value, NaN) : value).mul((2 * Math.PI) / period);
     yield ['cosine', apply('cos', radians)];
     yield ['sine', apply('sin', radians)];
   } else if (kind !== 'category') {
@@ -122,14 +141,14 @@ function* presentNumbers(
   }
 }
 
-function* recentChanges(ego: EgoScene, spec: ColumnSpec, rows: Expression[]): Generator<NumericFeature> {
+function* changeFeatures(ego: EgoScene, spec: ColumnSpec, rows: Expression[]): Generator<NumericFeature> {
   const { own } = ego;
   const { kind, at, owner } = spec;
   if (!owner || kind === 'position' || kind === 'category') return;
   let after = own.cell(at);
   for (const lag of LAGS_OF_KIND[kind].filter((each) => each < rows.length)) {
     const before = own.cell(at, rows[lag]);
-    // Rows come unevenly in some games, so a change that goes on between them is given as a rate.
+    // Rows come unevenly in some games, so the change of a physics column is given as a rate.
     const rate = changeOf(spec, before, own.cell(at)).div(own.age(rows[lag]!));
     yield [`change at lag ${lag}`, ego.mirrorIfSided(at, owner === 'pe-ai' ? rate : after.sub(before))];
     after = before;
@@ -137,7 +156,7 @@ function* recentChanges(ego: EgoScene, spec: ColumnSpec, rows: Expression[]): Ge
 }
 
 /** How long an input has been held, and what came before it. People move a stick in rhythms of up to a second. */
-function* inputHabits(
+function* inputHistoryFeatures(
   ego: EgoScene,
   { kind, at, input }: ColumnSpec,
   rows: Expression[],
@@ -148,14 +167,16 @@ function* inputHabits(
   if (kind === 'digital') return;
   const value = own.cell(at);
   const range = input.max - input.min;
-  const movedAt = own.find(0, (row) => not(abs(own.cell(at, row.add(1)).sub(value)).less(range / 8)));
+  const movedAt = own.find(0, (row) =>
+    not(abs(own.cell(at, row.add(1)).sub(value)).less(range / INPUT_RANGE_PARTS)),
+  );
   yield ['time near its value', log1p(own.age(movedAt))];
   yield ['value before it moved', ego.mirrorIfSided(at, own.cell(at, movedAt.add(1)).sub(input.neutral))];
-  for (const lag of [4, 6, 7, 8, 9].filter((each) => each < rows.length))
+  for (const lag of INPUT_VALUE_LAGS.filter((each) => each < rows.length))
     yield [`value at lag ${lag}`, ego.mirrorIfSided(at, own.cell(at, rows[lag]).sub(input.neutral))];
 }
 
-function* placeNumbers(ego: EgoScene): Generator<NumericFeature> {
+function* placeFeatures(ego: EgoScene): Generator<NumericFeature> {
   const { view, place, hasPlace } = ego;
   if (view.places.length === 0) return;
   yield ['has a place', hasPlace];
@@ -171,11 +192,11 @@ function* placeNumbers(ego: EgoScene): Generator<NumericFeature> {
   yield ['sine of forward', where(hasPlace, ego.sin, NaN)];
 }
 
-function* otherNumbers(ego: EgoScene): Generator<NumericFeature> {
+function* nearestPlayerFeatures(ego: EgoScene): Generator<NumericFeature> {
   const { nearest, format, view, toOther: offset } = ego;
   const rootOfDistance = sqrt(sqrt(sumOfSquares(offset)));
   yield ['distance', rootOfDistance];
-  // A step matters more the nearer they are.
+  // The square root compresses long distances, because a step matters more between players who are close.
   yield* eachAxis(
     'offset',
     ego.toEgoFrame(offset).map((value) => value.div(rootOfDistance)),
@@ -191,19 +212,20 @@ function* otherNumbers(ego: EgoScene): Generator<NumericFeature> {
 
 export function* numericFeatures(ego: EgoScene): Generator<NumericFeature> {
   const { own, view, format, hasOther } = ego;
-  yield* motionNumbers(ego);
-  if (format.profile.spacing > 1) yield* rowNumbers(ego);
+  yield* motionFeatures(ego);
+  if (format.profile.spacing > 1) yield* rowToRowFeatures(ego);
   const rows = view.lags.map((lag) => own.rowAt(lag));
   for (const spec of format.columns.filter(({ kind }) => kind !== 'position')) {
     const numbers = [
-      ...presentNumbers(ego, spec),
-      ...recentChanges(ego, spec, rows),
-      ...inputHabits(ego, spec, rows),
+      ...currentValueFeatures(ego, spec),
+      ...changeFeatures(ego, spec, rows),
+      ...inputHistoryFeatures(ego, spec, rows),
     ];
     for (const [name, value] of numbers) yield [`${name} of ${spec.name}`, value];
   }
-  yield* placeNumbers(ego);
+  yield* placeFeatures(ego);
   if (!view.hasOthers) return;
   yield ['has another player', hasOther];
-  for (const [name, value] of otherNumbers(ego)) yield [`other's ${name}`, where(hasOther, value, NaN)];
+  for (const [name, value] of nearestPlayerFeatures(ego))
+    yield [`other's ${name}`, where(hasOther, value, NaN)];
 }

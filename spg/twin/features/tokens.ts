@@ -1,14 +1,23 @@
-// What the networks see of a scene by name and not by size: categories, ages, places, and pairs of them.
-// Each picks one learned vector from a table of its own.
+// The categorical features of a scene, called tokens: categories, bucketed ages and places, and feature crosses (pairs)
+// of these. Each token selects one learned vector from an embedding table of its own.
 import type { EgoScene } from './ego-scene.js';
 import { apply, chance, type Expression, floor, max, min, where } from './expression.js';
 import type { RowWindow } from './window.js';
 
-/** The vectors of a bag are summed into one. */
+/** The embeddings of all tokens in a bag are summed into one input vector. */
 const Bag = { present: 0, before: 1, place: 2, others: 3 } as const;
 export const BAG_COUNT = 4;
 
-/** A whole number below `size`, or NaN where there is none. */
+/** A batch packs each token into one integer: its row among all embeddings times `BAG_COUNT`, plus its bag. */
+export function embeddingRowOf(packedToken: number): number {
+  return (packedToken / BAG_COUNT) | 0;
+}
+
+export function bagOf(packedToken: number): number {
+  return packedToken % BAG_COUNT;
+}
+
+/** An index from 0 to below `size`, or NaN if the scene has none. */
 interface Categorical {
   index: Expression;
   size: number;
@@ -17,18 +26,20 @@ interface Categorical {
 export interface TokenFeature extends Categorical {
   name: string;
   bag: number;
-  /** Of a pair, how many values its second part has. */
+  /** For a feature cross, the number of values of its second part. */
   secondSize?: number;
 }
 
-const AGES = 48;
-export const PLACE_STEPS = { perSpread: 24, eachWay: 128 };
-/** How often training hides a category, which teaches the networks what to make of one never seen. */
+/** Ages below `exact` steps have a bucket each. Older ones share buckets on a logarithmic scale. */
+const AGE_BUCKETS = { count: 48, exact: 32, perDoubling: 8 };
+/** How many buckets of place one standard deviation spans at the centre, and how many lie on each side of the centre. */
+export const PLACE_BUCKETS = { perSpread: 24, eachWay: 128 };
+/** Training hides a category in this share of samples, which teaches the networks to handle an unseen one. */
 const HIDDEN_SHARE = { predicted: 0.05, context: 0.1 };
-/** Of the context columns, so many are paired with others: those with the most values. */
-const MAX_PAIRED = 3;
+/** Only this many context columns take part in feature crosses: those with the most values. */
+const MAX_CROSSED_CONTEXTS = 3;
 
-/** 0 is a category that is unknown. One that tells left from right has codes of its own in a mirror. */
+/** Index 0 stands for an unknown category. A column that tells left from right has separate indexes when mirrored. */
 function category(
   { format, view, isMirrored }: EgoScene,
   window: RowWindow,
@@ -41,27 +52,29 @@ function category(
   return { index: index.orElse(0), size: 1 + length * (isSided ? 2 : 1) };
 }
 
-/** Exact at first, and ever coarser after. */
-function age({ own, format }: EgoScene, column: number): Categorical {
+/** The bucket of how long a column has had its value. */
+function ageBucket({ own, format }: EgoScene, column: number): Categorical {
+  const { count, exact, perDoubling } = AGE_BUCKETS;
   const steps = own.unchangedFor(column).div(format.timing.lags[0]!);
-  const coarse = apply('log', steps.div(32))
-    .mul(8 / Math.LN2)
-    .add(32);
-  return { index: min(AGES - 1, floor(where(steps.less(32), steps, coarse))), size: AGES };
+  const logarithmic = apply('log', steps.div(exact))
+    .mul(perDoubling / Math.LN2)
+    .add(exact);
+  return { index: min(count - 1, floor(where(steps.less(exact), steps, logarithmic))), size: count };
 }
 
-/** Finest near the centre of the map. */
-function stepOf(place: Expression): Categorical {
-  const { perSpread, eachWay } = PLACE_STEPS;
-  const step = floor(apply('asinh', place).mul(perSpread));
-  return { index: max(0, min(2 * eachWay - 1, step.add(eachWay))), size: 2 * eachWay };
+/** The bucket of a standardised position. Buckets are finest near the centre of the map. */
+function placeBucket(place: Expression): Categorical {
+  const { perSpread, eachWay } = PLACE_BUCKETS;
+  const bucket = floor(apply('asinh', place).mul(perSpread));
+  return { index: max(0, min(2 * eachWay - 1, bucket.add(eachWay))), size: 2 * eachWay };
 }
 
-function known({ index, size }: Categorical): Categorical {
+function omitUnknown({ index, size }: Categorical): Categorical {
   return { index: where(index.greater(0), index, NaN), size };
 }
 
-function pair(first: Categorical, second?: Categorical): Categorical & Pick<TokenFeature, 'secondSize'> {
+/** With no second part, the token is stored among the crosses, so that only the motion network gets it. */
+function cross(first: Categorical, second?: Categorical): Categorical & Pick<TokenFeature, 'secondSize'> {
   if (!second) return { ...first, secondSize: 1 };
   return {
     index: first.index.mul(second.size).add(second.index),
@@ -76,40 +89,39 @@ export function* tokenFeatures(ego: EgoScene): Generator<TokenFeature> {
     .filter(({ kind }) => kind === 'category')
     .map((spec) => {
       const isHidden = chance(spec.owner ? HIDDEN_SHARE.predicted : HIDDEN_SHARE.context);
-      const shown = ({ index, size }: Categorical): Categorical => ({
+      const withDropout = ({ index, size }: Categorical): Categorical => ({
         index: where(isHidden, 0, index),
         size,
       });
-      const [now, before] = [0 as const, own.rowBeforeChange(spec.at)].map((row) =>
-        shown(category(ego, own, spec.at, row)),
-      );
-      return { ...spec, now: now!, before: before! };
+      const now = withDropout(category(ego, own, spec.at, 0));
+      const before = withDropout(category(ego, own, spec.at, own.rowBeforeChange(spec.at)));
+      return { ...spec, now, before };
     });
   for (const { name, at, owner, now, before } of categories) {
     yield { name: `value of ${name}`, bag: Bag.present, ...now };
     if (!owner) continue;
     yield { name: `previous value of ${name}`, bag: Bag.before, ...before };
-    yield { name: `age of ${name}`, bag: Bag.before, ...age(ego, at) };
+    yield { name: `age of ${name}`, bag: Bag.before, ...ageBucket(ego, at) };
   }
 
   const largestFirst = categories.toSorted((a, b) => b.now.size - a.now.size);
-  const contexts = largestFirst.filter(({ owner }) => !owner).slice(0, MAX_PAIRED);
-  function* inEachContext(name: string, bag: number, choice: Categorical): Generator<TokenFeature> {
+  const contexts = largestFirst.filter(({ owner }) => !owner).slice(0, MAX_CROSSED_CONTEXTS);
+  function* crossWithContexts(name: string, bag: number, choice: Categorical): Generator<TokenFeature> {
     for (const context of contexts)
-      yield { name: `${name} with ${context.name}`, bag, ...pair(choice, known(context.now)) };
+      yield { name: `${name} with ${context.name}`, bag, ...cross(choice, omitUnknown(context.now)) };
   }
   // In most games, the predicted category with the most values is the animation.
-  const richest = largestFirst.find(({ owner }) => owner);
-  if (richest) {
-    const { name, at, now } = richest;
-    const coarseAge = { index: floor(age(ego, at).index.div(2)), size: AGES / 2 };
-    yield { name: `value of ${name} with its age`, bag: Bag.present, ...pair(known(now), coarseAge) };
-    yield* inEachContext(`value of ${name}`, Bag.present, known(now));
+  const mainCategory = largestFirst.find(({ owner }) => owner);
+  if (mainCategory) {
+    const { name, at, now } = mainCategory;
+    const coarseAge = { index: floor(ageBucket(ego, at).index.div(2)), size: AGE_BUCKETS.count / 2 };
+    yield { name: `value of ${name} with its age`, bag: Bag.present, ...cross(omitUnknown(now), coarseAge) };
+    yield* crossWithContexts(`value of ${name}`, Bag.present, omitUnknown(now));
   }
   for (const [at, { axis }] of view.places.entries()) {
-    const step = stepOf(ego.place[at]!);
-    yield { name: `place on axis ${axis}`, bag: Bag.place, ...pair(step) };
-    yield* inEachContext(`place on axis ${axis}`, Bag.place, step);
+    const bucket = placeBucket(ego.place[at]!);
+    yield { name: `place on axis ${axis}`, bag: Bag.place, ...cross(bucket) };
+    yield* crossWithContexts(`place on axis ${axis}`, Bag.place, bucket);
   }
   for (const { name, at } of view.hasOthers ? categories : []) {
     const { index, size } = category(ego, nearest, at, 0);

@@ -15,25 +15,28 @@ import {
   type WindowName,
 } from './expression.js';
 
-/** `change` of columns.ts, as an expression: an angle goes the short way round. */
+/** The expression form of `change` in game/columns.ts. An angle goes the short way round. */
 export function changeOf({ kind, period }: ColumnSpec, from: Expression, to: Expression): Expression {
   const plain = to.sub(from);
   return kind === 'angle' ? plain.sub(floor(plain.div(period).add(0.5)).mul(period)) : plain;
 }
 
-/** What can be read from one player's rows in a scene. Row 0 is the newest, and times are in ticks before it. */
+/** Builds expressions over one player's rows in a scene. Row 0 is the newest, and ages are in ticks before it. */
 export class RowWindow {
-  /** The ticks since the player joined, teleported or came back from a silence, as far back as motion is looked at. */
+  /**
+   * The length of the current run: the ticks since the player joined, teleported or came back from a silence. It is
+   * counted only a little past the longest lag.
+   */
   readonly runTicks: Expression;
-  private readonly changes = new Map<number, Expression>();
+  private readonly changeRows = new Map<number, Expression>();
 
   constructor(
     private readonly format: RowFormat,
     private readonly name: WindowName,
   ) {
-    const furthest = format.timing.lags.at(-1)! + format.timing.maxGap;
+    const maxAge = format.timing.lags.at(-1)! + format.timing.maxGap;
     this.runTicks = this.age(
-      this.find(0, (row) => not(this.isContinuous(row).and(this.age(row).less(furthest)))),
+      this.find(0, (row) => not(this.isContinuous(row).and(this.age(row).less(maxAge)))),
     );
   }
 
@@ -55,54 +58,59 @@ export class RowWindow {
     return findRow(this.name, from, 1, predicate);
   }
 
-  /** The newest row from `from` on that gives a position. */
+  /** The newest row from `from` on in which a column is not empty. */
   knownRow(column: number, from: Operand = 0): Expression {
     return this.find(from, (row) => isKnown(this.cell(column, row)));
   }
 
-  /** The newest row that is so many ticks old, or else the first of the run. */
+  /** The newest row that is at least `ticks` old, or else the first row of the run. */
   rowAt(ticks: number): Expression {
-    const wanted = min(this.runTicks, ticks);
-    return this.find(0, (row) => not(this.age(row).less(wanted)));
+    const targetAge = min(this.runTicks, ticks);
+    return this.find(0, (row) => not(this.age(row).less(targetAge)));
   }
 
-  /** The newest row in which a column was not as it is now, or else the row past the oldest. */
+  /** The newest row in which a column differs from its current value, or else the row past the oldest. */
   rowBeforeChange(column: number): Expression {
     const now = this.cell(column);
-    const isLastAlike = (row: Expression): Expression => {
+    const isOldestUnchanged = (row: Expression): Expression => {
       const before = this.cell(column, row.add(1));
-      const isAlike = before.equal(now).or(not(isKnown(now)));
-      return not(isAlike.and(isKnown(this.cell('ticksBack', row.add(1)))));
+      const isUnchanged = before.equal(now).or(not(isKnown(now)));
+      return not(isUnchanged.and(isKnown(this.cell('ticksBack', row.add(1)))));
     };
-    if (!this.changes.has(column)) this.changes.set(column, this.find(0, isLastAlike).add(1));
-    return this.changes.get(column)!;
+    if (!this.changeRows.has(column)) this.changeRows.set(column, this.find(0, isOldestUnchanged).add(1));
+    return this.changeRows.get(column)!;
   }
 
-  /** For how many ticks a column has been as it is. */
+  /** For how many ticks a column has had its current value. */
   unchangedFor(column: number): Expression {
     return this.age(this.rowBeforeChange(column).sub(1));
   }
 
-  /** Where a position was, each of `lags` ticks before it was last given, as an offset from then. */
+  /**
+   * The position at each of `lags` ticks before its last known value, relative to that value. It is interpolated
+   * between rows.
+   */
   pastOffsets(column: number, lags: number[]): Expression[] {
     const latest = this.knownRow(column);
     const now = this.age(latest);
     let older = latest;
     return lags.map((lag) => {
-      const wanted = min(max(now, this.runTicks), now.add(lag));
-      const isGiven = (row: Expression): Expression => isKnown(this.cell(column, row));
-      older = this.find(older, (row) => isGiven(row).and(not(this.age(row).less(wanted))));
-      const newer = findRow(this.name, older.sub(1), -1, isGiven);
+      const targetAge = min(max(now, this.runTicks), now.add(lag));
+      const hasPosition = (row: Expression): Expression => isKnown(this.cell(column, row));
+      older = this.find(older, (row) => hasPosition(row).and(not(this.age(row).less(targetAge))));
+      const newer = findRow(this.name, older.sub(1), -1, hasPosition);
       const value = this.cell(column, older);
       const share = this.age(older)
-        .sub(wanted)
+        .sub(targetAge)
         .div(this.age(older).sub(this.age(newer)));
-      const between = value.add(this.cell(column, newer).sub(value).mul(share));
-      return where(this.age(older).greater(wanted), between, value).sub(this.cell(column, latest)).orElse(0);
+      const interpolated = value.add(this.cell(column, newer).sub(value).mul(share));
+      return where(this.age(older).greater(targetAge), interpolated, value)
+        .sub(this.cell(column, latest))
+        .orElse(0);
     });
   }
 
-  /** Whether the step into a row was play, and not an arrival or a teleport. */
+  /** Whether the step into a row is ordinary motion, and not an arrival or a teleport. */
   private isContinuous(row: Expression): Expression {
     const { axes, timing, profile } = this.format;
     const ticksSince = (earlier: Expression): Expression =>
@@ -113,7 +121,7 @@ export class RowWindow {
       const speed = where(ticksSince(before).greater(timing.maxGap), NaN, move.div(ticksSince(before)));
       return where(isKnown(this.cell(column, row)), speed, 0);
     });
-    const follows = ticksSince(row.add(1)).less(timing.maxGap + 1);
-    return follows.and(sumOfSquares(velocity).less((profile.teleportSpeed ?? Infinity) ** 2));
+    const followsClosely = ticksSince(row.add(1)).less(timing.maxGap + 1);
+    return followsClosely.and(sumOfSquares(velocity).less((profile.teleportSpeed ?? Infinity) ** 2));
   }
 }

@@ -1,40 +1,46 @@
-// Games add input up over time, so what counts is not each tick's miss, but how far the running sum of a stick
-// drifts. The drift network gives, at each learned gap length, how far that sum will be from repeat-last's.
-import type { FeatureExtractor } from '../features/extractor.js';
-import { type DriftNetworkInfo, isLearned } from '../model/manifest.js';
-import type { Network } from '../network/network.js';
+// Games integrate input over time, so the error of a stick's running sum matters more than that of any one tick.
+// At each horizon, the drift network predicts how far that sum will be from the sum of repeating the last input.
+import { isLearned } from '../model/manifest.js';
+import type { LoadedModel } from '../network/ai-networks.js';
 import type { NetworkRunner } from '../predictor.js';
 import { findSeries, gapCount } from '../scenes.js';
 import { horizonIndex } from '../timing.js';
 
-/** Of an input's range. A predicted change is a whole number of these, so a stick that rests stays exactly at rest. */
-const STEP = 1 / 128;
+/** A predicted change is rounded to this share of the input's range, so that a stick at rest stays exactly at rest. */
+const QUANTUM = 1 / 128;
 
-/** GSE-AI's analogue inputs. The input at a gap is the slope of the drift there. */
-export function driftRunner(
-  features: FeatureExtractor,
-  { columns }: DriftNetworkInfo,
-  network: Network,
-): NetworkRunner {
-  const { format } = features;
-  const knots = format.timing.horizons;
+/** Predicts the analogue inputs: the input at a gap differs from the last one by the slope of the drift there. */
+export function driftRunner({ manifest, extractor, networks }: LoadedModel): NetworkRunner | undefined {
+  const network = networks.drift;
+  if (!network || !manifest.drift) return undefined;
+  const { columns } = manifest.drift;
+  const { format } = extractor;
+  const { horizons } = format.timing;
   const learned = [...columns.entries()].filter(([, column]) => isLearned(column));
+
+  function driftSlope(outputs: Float32Array, scene: number, column: number, gap: number): number {
+    if (gap === 0) return 0;
+    const driftAt = (horizon: number): number => {
+      if (horizon < 0) return 0;
+      const output = outputs[(scene * horizons.length + horizon) * columns.length + column]!;
+      return output * columns[column]!.misses[horizon]!;
+    };
+    const horizon = horizonIndex(horizons, gap);
+    return (driftAt(horizon) - driftAt(horizon - 1)) / (horizons[horizon]! - (horizons[horizon - 1] ?? 0));
+  }
+
   return (scenes) => {
-    const asked = learned.filter(([, { name }]) => scenes.wanted.includes(name));
-    if (asked.length === 0) return {};
-    const outputs = network.run(features.extract(scenes));
-    const gapsEach = gapCount(scenes);
-    const series = asked.map(([column, { name, misses }]) => {
+    const wanted = learned.filter(([, { name }]) => scenes.wanted.includes(name));
+    if (wanted.length === 0) return {};
+    const outputs = network.run(extractor.extract(scenes));
+    const gapsPerScene = gapCount(scenes);
+    const series = wanted.map(([column, { name }]) => {
       const { min, max } = findSeries(format.columns, name)!.input!;
-      const heard = findSeries(scenes.own.columns, name)!.values;
+      const history = findSeries(scenes.own.columns, name)!.values;
       const values = Float64Array.from(scenes.gaps, (gap, at) => {
-        const scene = Math.floor(at / gapsEach);
-        const driftAt = (knot: number): number =>
-          knot < 0 ? 0 : outputs[(scene * knots.length + knot) * columns.length + column]! * misses[knot]!;
-        const knot = horizonIndex(knots, gap);
-        const slope =
-          gap === 0 ? 0 : (driftAt(knot) - driftAt(knot - 1)) / (knots[knot]! - (knots[knot - 1] ?? 0));
-        return heard[scene * scenes.own.length]! + Math.round(slope / STEP) * STEP * (max - min);
+        const scene = Math.floor(at / gapsPerScene);
+        const slope = driftSlope(outputs, scene, column, gap);
+        return history[scene * scenes.own.length]! + Math.round(slope / QUANTUM) * QUANTUM * (max - min);
       });
       return { name, values, categories: [] };
     });

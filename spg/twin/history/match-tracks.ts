@@ -14,29 +14,37 @@ import {
   wasEmpty,
 } from './track.js';
 
-/** For one column of one match. Any further new category counts as an empty cell. */
+/** The limit for one column of one match. Any further new category counts as an empty cell. */
 const MAX_CATEGORIES = 65_536;
-/** Tracks that begin together grow and are cut at so many different ticks, or one tick would copy them all. */
+/**
+ * Tracks that begin together grow and are trimmed at this many different ticks, so that no one tick copies them all.
+ */
 const STAGGER = 32;
 
-/** A match's history. A category is stored as its place in the vocabulary, and one never seen in training comes after. */
+/**
+ * A match's history, with one track for each player. A category is stored as its index in the vocabulary. One that
+ * training never saw gets an index past the vocabulary's end.
+ */
 export class MatchTracks {
   tracks: Track[] = [];
   private readonly byPlayer = new Map<string, Track>();
   private readonly categories: string[][];
   private readonly unseen: Map<string, number>[];
+  /** For each column, a cache of the codes of the categories 0 to 255. */
   private readonly smallCodes: number[][];
   private readonly values: Float64Array;
-  /** For each stored column, its place in the rows that are given. */
+  /** For each stored column, its index in the rows that are added. */
   private readonly sources: number[];
 
-  /** `given` is the layout of the rows that will be added, which may order its columns otherwise than the format. */
+  /**
+   * `rowLayout` is the layout of the rows that will be added. Its columns may be in another order than the format's.
+   */
   constructor(
     private readonly format: RowFormat,
-    given: Layout = format.layout,
+    rowLayout: Layout = format.layout,
   ) {
     const { vocabularies } = format.profile;
-    const names = [...Object.keys(given.inputs), ...Object.keys(given.state)];
+    const names = [...Object.keys(rowLayout.inputs), ...Object.keys(rowLayout.state)];
     this.sources = format.columns.map(({ name }) => names.indexOf(name));
     this.categories = vocabularies.map((texts) => [...texts]);
     this.unseen = vocabularies.map(() => new Map<string, number>());
@@ -44,15 +52,16 @@ export class MatchTracks {
     this.values = new Float64Array(format.columns.length);
   }
 
-  /** A player at their latest row. It holds until `forget`. */
+  /** A player's latest row. The sample point is valid until the next `forget`. */
   latest(player: string): SamplePoint | undefined {
     const track = this.byPlayer.get(player);
     return track && { track, row: track.length - 1, match: this.tracks };
   }
 
-  /** Returns false, and adds nothing, unless the row is the player's latest. */
+  /** Appends a row. Returns false, and adds nothing, unless its tick is later than that of the player's last row. */
   add(player: string, tick: number, cells: ArrayLike<Cell>, isCorrected = false): boolean {
-    const track = this.byPlayer.get(player) ?? this.begin(player, STAGGER + (this.tracks.length % STAGGER));
+    const track =
+      this.byPlayer.get(player) ?? this.addTrack(player, STAGGER + (this.tracks.length % STAGGER));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
     append(this.format, track, tick, this.encode(cells), isCorrected);
     return true;
@@ -60,7 +69,7 @@ export class MatchTracks {
 
   /**
    * Adds a row that came late, between two of the player's rows. Returns false, and adds nothing, if its tick is not in
-   * such a gap. Spots that were taken before do not change.
+   * such a gap. The track is copied, so existing sample points do not change.
    */
   insert(player: string, tick: number, cells: ArrayLike<Cell>, isCorrected = false): boolean {
     const { format, values } = this;
@@ -69,7 +78,7 @@ export class MatchTracks {
     if (!old || before < 0 || before === old.length - 1 || old.ticks[before] === tick) return false;
     const track = copyTrack(format, { ...old, length: before + 1 }, 0, old.length + STAGGER);
     append(format, track, tick, this.encode(cells), isCorrected);
-    // An empty cell holds the last value heard, so the later rows are stored again.
+    // An empty cell holds the last known value, which the new row may change, so the later rows are appended again.
     for (let row = before + 1; row < old.length; row++) {
       for (let column = 0; column < values.length; column++)
         values[column] = wasEmpty(format, old, row, column) ? NaN : old.cells[row * format.width + column]!;
@@ -80,17 +89,19 @@ export class MatchTracks {
     return true;
   }
 
-  /** The player's next row begins a new track. Spots that were taken before do not change. */
+  /** Removes a player's track, so that their next row begins a new one. Existing sample points do not change. */
   drop(player: string): void {
     if (this.byPlayer.delete(player)) this.tracks = this.tracks.filter((track) => track.player !== player);
   }
 
-  /** Adds a recorded match's rows, to tracks that are new. `Memory` may be one that threads share. */
+  /**
+   * Adds a new track for each player of a recorded match. `Memory` is `SharedArrayBuffer` if threads share the tracks.
+   */
   addAll({ players, categories }: RecordedMatch, Memory?: new (bytes: number) => ArrayBufferLike): this {
     const { format, values, sources } = this;
     const codes = sources.map((source, column) => categories[source]!.map((text) => this.code(column, text)));
     for (const { player, ticks, columns, corrected } of players) {
-      const track = this.begin(player, ticks.length, Memory);
+      const track = this.addTrack(player, ticks.length, Memory);
       for (let row = 0; row < ticks.length; row++) {
         for (let column = 0; column < values.length; column++) {
           const value = columns[sources[column]!]![row]!;
@@ -107,12 +118,13 @@ export class MatchTracks {
   forget(tick: number): void {
     const { maxAhead, lookBack } = this.format.timing;
     const oldest = tick - maxAhead - lookBack;
-    // A silent player's rows stay a little longer, since a prediction for someone else may still look at them.
-    const kept = this.tracks.filter(
-      ({ player, ticks, length }) => ticks[length - 1]! >= oldest || !this.byPlayer.delete(player),
-    );
-    // What is remembered of a match goes by this very array.
-    if (kept.length < this.tracks.length) this.tracks = kept;
+    // A silent player's rows stay a little longer, since another player's scene may still include them.
+    const isExpired = ({ ticks, length }: Track): boolean => ticks[length - 1]! < oldest;
+    // The array is replaced only when it must be, because the neighbour index is cached by its identity.
+    if (this.tracks.some(isExpired)) {
+      for (const { player } of this.tracks.filter(isExpired)) this.byPlayer.delete(player);
+      this.tracks = this.tracks.filter((track) => !isExpired(track));
+    }
     this.tracks.forEach((track, at) => {
       // Half of the rows go at a time, so that few calls copy anything.
       const half = track.length >>> 1;
@@ -121,14 +133,14 @@ export class MatchTracks {
     });
   }
 
-  private begin(player: string, capacity: number, Memory?: new (bytes: number) => ArrayBufferLike): Track {
+  private addTrack(player: string, capacity: number, Memory?: new (bytes: number) => ArrayBufferLike): Track {
     const track = newTrack({ player, categories: this.categories }, this.format, capacity, Memory);
     this.tracks.push(track);
     this.byPlayer.set(track.player, track);
     return track;
   }
 
-  /** The array is used again by the next call. */
+  /** The next call overwrites the array that this returns. */
   private encode(cells: ArrayLike<Cell>): Float64Array {
     const { columns } = this.format;
     for (let column = 0; column < columns.length; column++) {
@@ -140,14 +152,15 @@ export class MatchTracks {
     return this.values;
   }
 
-  /** Spelling a value out is slow, and most categories are small whole numbers. */
+  /** Turning a number into text is slow, and most categories are small integers, so their codes are cached. */
   private codeOfCell(column: number, cell: NonNullable<Cell>): number {
     if (typeof cell !== 'number' || (cell & 0xff) !== cell) return this.code(column, categoryText(cell));
     return (this.smallCodes[column]![cell] ??= this.code(column, categoryText(cell)));
   }
 
   private code(column: number, text: string): number {
-    const [unseen, texts] = [this.unseen[column]!, this.categories[column]!];
+    const unseen = this.unseen[column]!;
+    const texts = this.categories[column]!;
     const code = unseen.get(text) ?? this.format.codeOf(column, text);
     if (!Number.isNaN(code)) return code;
     if (meansEmpty(text) || texts.length >= MAX_CATEGORIES) return NaN;

@@ -2,36 +2,37 @@ import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { computeTimeScales, type TimeScales } from '../timing.js';
 
-/** What training measures of a game's rows. The model keeps it. */
+/** What training measures of a game's rows. A model stores it under the key `outline`. */
 export interface DataProfile {
   /** The usual number of ticks between a player's rows. */
   spacing: number;
-  /** A move faster than this, in units a tick, is a teleport. Null if none is known to be. */
+  /** A move faster than this, in units a tick, is a teleport. Null if that speed is unknown. */
   teleportSpeed: number | null;
-  /** For each column, the categories that have a meaning to the networks, commonest first. */
+  /** For each column, the categories that the networks know, commonest first. */
   vocabularies: string[][];
 }
 
-/** As many as bitwise operators reach. */
+/** Flags are packed into a row's cells, and JavaScript's bitwise operators work on signed 32-bit integers. */
 export const FLAGS_PER_CELL = 30;
 
 /**
- * A stored row holds each column's last value heard, then a bit for each column whose cell was empty, and last a bit
- * for whether the server had corrected the player.
+ * The layout of a track's rows. A row holds the last known value of each column, and then bit flags: one for each
+ * column whose cell was empty, and a last one that is set if the server had corrected the player.
  */
 export class RowFormat {
   readonly profile: DataProfile;
   readonly columns: ColumnSpec[];
-  /** The position columns' places. */
+  /** The indexes of the position columns. */
   readonly axes: number[];
-  /** The category columns' places. */
+  /** The indexes of the category columns. */
   readonly categories: number[];
   readonly timing: TimeScales;
   readonly inputCount: number;
+  /** How many cells a row takes, with its flags. */
   readonly width: number;
   private readonly codes: Map<string, number>[];
 
-  /** With no profile, it is that of a game that nothing has been trained on. */
+  /** With no profile, the format is that of a game that has no model. */
   constructor(
     readonly layout: Layout,
     profile?: DataProfile,
@@ -46,7 +47,7 @@ export class RowFormat {
     this.codes = this.profile.vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
   }
 
-  /** A category's place in its column's vocabulary, or NaN for one that training did not see. */
+  /** A category's index in its column's vocabulary, or NaN for one that training did not see. */
   codeOf(column: number, text: string): number {
     return this.codes[column]!.get(text) ?? NaN;
   }

@@ -7,20 +7,20 @@ export interface Track {
   player: string;
   length: number;
   ticks: Float64Array;
-  /** Row after row, in a `RowFormat`. */
+  /** The rows one after another, each laid out as `RowFormat` says. */
   cells: Float64Array;
   /** For each column, the text that each stored category stands for. The tracks of a match share it. */
   categories: string[][];
 }
 
-/** A player at one row, among the match's other players. */
+/** One row of one player, from which a prediction is made. `match` holds the tracks of all players. */
 export interface SamplePoint {
   track: Track;
   row: number;
   match: readonly Track[];
 }
 
-const FIRST_CAPACITY = 32;
+const MIN_CAPACITY = 32;
 
 export function newTrack(
   { player, categories }: Pick<Track, 'player' | 'categories'>,
@@ -43,7 +43,7 @@ export function copyTrack(format: RowFormat, track: Track, from: number, capacit
 
 /** The last row at or before a tick, or -1. `near` is a row to search from. */
 export function rowAt({ ticks, length }: Pick<Track, 'ticks' | 'length'>, tick: number, near = 0): number {
-  // Where no tick is skipped, the first guess is right.
+  // If no tick has been skipped, the row follows from the tick without a search.
   const guess = near + (tick - ticks[near]!);
   if (guess >= 0 && guess < length && ticks[guess | 0] === tick) return guess | 0;
   return countAtMost(ticks, tick, length) - 1;
@@ -60,7 +60,7 @@ export function cellOf({ width }: RowFormat, { track, row }: SamplePoint, column
   return track.cells[row * width + column]!;
 }
 
-/** The cell that a stored value stands for. */
+/** Decodes a stored value: a category becomes its text, and NaN becomes an empty cell. */
 export function toCell({ kind, at }: ColumnSpec, { categories }: Track, value: number): Cell {
   if (Number.isNaN(value)) return undefined;
   return kind === 'category' ? categories[at]![value] : value;
@@ -87,12 +87,15 @@ export function wasCorrected(format: RowFormat, track: Track, row: number): bool
   return hasFlag(format, track, row, format.columns.length);
 }
 
-/** Whether the player was away for so long before this row that a live match had forgotten them. */
+/** Whether this is the first row, or follows so long an absence that a live match would have dropped the player. */
 export function followsLongAbsence({ timing }: RowFormat, { ticks }: Track, row: number): boolean {
   return row === 0 || ticks[row]! - ticks[row - 1]! > timing.maxAhead;
 }
 
-/** Adds a row after the last. `values` has a number for each column, and NaN for an empty cell. */
+/**
+ * Adds a row after the last. `values` has a number for each column, and NaN for an empty cell. An empty cell is stored
+ * as the column's last known value, with its flag set.
+ */
 export function append(
   format: RowFormat,
   track: Track,
@@ -102,7 +105,7 @@ export function append(
 ): void {
   const { width, columns } = format;
   if (track.length === track.ticks.length)
-    Object.assign(track, copyTrack(format, track, 0, Math.max(FIRST_CAPACITY, 2 * track.length)));
+    Object.assign(track, copyTrack(format, track, 0, Math.max(MIN_CAPACITY, 2 * track.length)));
   const { cells } = track;
   const row = track.length++;
   const start = row * width;

@@ -1,9 +1,9 @@
-// The only code that looks at rows after a prediction's own: for training's targets, and for judging.
+// Ground truth, for training targets and for evaluation. No other code reads the rows after a sample point.
 import { change, type ColumnSpec, isDiscrete } from '../../game/columns.js';
 import type { RowFormat } from './row-format.js';
 import { cellOf, rowAt, type SamplePoint, type Track, wasEmpty } from './track.js';
 
-/** The last row at or before the tick, or -1 if the player had left by then. */
+/** The last row at or before the tick that is `ahead` of the sample point, or -1 if the player had left by then. */
 export function truthRow({ timing }: RowFormat, { track, row }: SamplePoint, ahead: number): number {
   const tick = track.ticks[row]! + ahead;
   const at = rowAt(track, tick, row);
@@ -11,7 +11,10 @@ export function truthRow({ timing }: RowFormat, { track, row }: SamplePoint, ahe
   return at + 1 < track.length && track.ticks[at + 1]! - track.ticks[at]! <= timing.maxGap ? at : -1;
 }
 
-/** A column's value at a tick whose `truthRow` is `at`, or NaN. What can be is interpolated, and the rest held. */
+/**
+ * A column's value at a tick whose `truthRow` is `at`, or NaN. Between rows, continuous physics columns are
+ * interpolated, and the others keep their value.
+ */
 export function trueValue(
   format: RowFormat,
   track: Track,
@@ -48,7 +51,7 @@ export function truePosition(
   return true;
 }
 
-/** Writes the true move from the last position heard, and says whether there is one. */
+/** Writes the true move from the last known position, and says whether there is one. */
 export function trueMove(
   format: RowFormat,
   samplePoint: SamplePoint,
@@ -63,7 +66,10 @@ export function trueMove(
   return true;
 }
 
-/** At each learned gap length, the sum of an input less that of repeat-last, in ticks of its range. NaN if unknown. */
+/**
+ * The drift of an input at each horizon: the sum over the ticks of how far it is from its last known value, as a share
+ * of its range. NaN where that is unknown.
+ */
 export function trueDrifts(
   format: RowFormat,
   samplePoint: SamplePoint,
@@ -73,18 +79,20 @@ export function trueDrifts(
   const { ticks, cells } = track;
   const last = cellOf(format, samplePoint, column);
   const drifts = new Float64Array(format.timing.horizons.length).fill(NaN);
-  let [held, tick, drift] = [row, ticks[row]!, 0];
-  for (const [knot, ahead] of format.timing.horizons.entries()) {
-    const end = truthRow(format, samplePoint, ahead);
-    if (end < 0) break;
+  let summedToRow = row;
+  let summedToTick = ticks[row]!;
+  let drift = 0;
+  for (const [horizon, ahead] of format.timing.horizons.entries()) {
+    const endRow = truthRow(format, samplePoint, ahead);
+    if (endRow < 0) break;
     // A row's input holds from its own tick up to the next row's.
-    for (; held <= end; held++) {
-      const until = held < end ? ticks[held + 1]! - 1 : ticks[row]! + ahead;
-      drift += (cells[held * format.width + column]! - last) * (until - tick);
-      tick = until;
+    for (let at = summedToRow; at <= endRow; at++) {
+      const heldUntil = at < endRow ? ticks[at + 1]! - 1 : ticks[row]! + ahead;
+      drift += (cells[at * format.width + column]! - last) * (heldUntil - summedToTick);
+      summedToTick = heldUntil;
     }
-    held = end;
-    if (!wasEmpty(format, track, end, column)) drifts[knot] = drift / (input!.max - input!.min);
+    summedToRow = endRow;
+    if (!wasEmpty(format, track, endRow, column)) drifts[horizon] = drift / (input!.max - input!.min);
   }
   return drifts;
 }

@@ -1,20 +1,24 @@
 // Category values that a model was not trained on, such as a new vehicle or character.
+import { counted } from '../../wording.js';
 import type { RowFormat } from './row-format.js';
 import type { Track } from './track.js';
 
 export interface UnseenValue {
+  /** The name of the category column. */
   column: string;
+  /** The value that training never saw. */
   value: string;
+  /** How many rows hold that value. */
   rows: number;
 }
 
-/** Past so many different values, further ones are not counted. */
-const MOST_VALUES = 256;
-const MOST_NAMED = 5;
+const MAX_COUNTED_VALUES = 256;
+const MAX_NAMED_VALUES = 5;
 
-/** Whether a row holds such a value. */
+/** Whether a row holds an unseen value. It runs for every row, so it allocates nothing. */
 export function hasUnseen(format: RowFormat, track: Track, row: number): boolean {
-  return format.categories.some((column) => isUnseen(format, track, row, column));
+  for (const column of format.categories) if (isUnseen(format, track, row, column)) return true;
+  return false;
 }
 
 function isUnseen({ width, profile }: RowFormat, { cells }: Track, row: number, column: number): boolean {
@@ -25,35 +29,27 @@ function isUnseen({ width, profile }: RowFormat, { cells }: Track, row: number, 
 export function addUnseen(list: UnseenValue[], { column, value, rows }: UnseenValue): boolean {
   const known = list.find((each) => each.column === column && each.value === value);
   if (known) known.rows += rows;
-  return !known && list.length < MOST_VALUES && list.push({ column, value, rows }) > 0;
+  const isNew = !known && list.length < MAX_COUNTED_VALUES;
+  if (isNew) list.push({ column, value, rows });
+  return isNew;
 }
 
-/** Counts one row's unseen values into a list, and gives those that are new to it. */
-export function countUnseen(
-  list: UnseenValue[],
-  format: RowFormat,
-  track: Track,
-  row: number,
-): UnseenValue[] {
-  return format.categories
-    .filter((column) => isUnseen(format, track, row, column))
-    .map((column) => ({
-      column: format.columns[column]!.name,
-      value: track.categories[column]![track.cells[row * format.width + column]!]!,
-      rows: 1,
-    }))
-    .filter((found) => addUnseen(list, found));
+/** Adds one row's unseen values to a list of counts. */
+export function countUnseen(list: UnseenValue[], format: RowFormat, track: Track, row: number): void {
+  if (!hasUnseen(format, track, row)) return;
+  for (const column of format.categories) {
+    if (!isUnseen(format, track, row, column)) continue;
+    const value = track.categories[column]![track.cells[row * format.width + column]!]!;
+    addUnseen(list, { column: format.columns[column]!.name, value, rows: 1 });
+  }
 }
 
-/** As in `"boat" in move (2,400 rows)`, the commonest first. */
+/** Lists the commonest values first, each as in `"boat" in move (2,400 rows)`. */
 export function formatUnseen(list: UnseenValue[]): string {
   const named = list
     .toSorted((a, b) => b.rows - a.rows)
-    .slice(0, MOST_NAMED)
-    .map(
-      ({ column, value, rows }) =>
-        `"${value}" in ${column} (${rows.toLocaleString('en')} ${rows === 1 ? 'row' : 'rows'})`,
-    );
+    .slice(0, MAX_NAMED_VALUES)
+    .map(({ column, value, rows }) => `"${value}" in ${column} (${counted(rows, 'row')})`);
   const rest = list.length - named.length;
   return named.join(', ') + (rest > 0 ? `, and ${rest} more` : '');
 }

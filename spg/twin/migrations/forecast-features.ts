@@ -1,4 +1,5 @@
-// The numbers that a forecast of version 1 takes, in its order, by the names that they have today.
+// The names of a version 1 forecast's numeric features, in its stored order. They are fixed by that format, so they are
+// spelled out here and not derived from features/numbers.ts.
 import type { ColumnSpec } from '../../game/columns.js';
 import type { FeatureView } from '../features/view.js';
 import type { RowFormat } from '../history/row-format.js';
@@ -29,7 +30,7 @@ function columnNames({ name, kind, owner }: ColumnSpec, lagCount: number): strin
   return names.map((each) => `${each} of ${name}`);
 }
 
-/** A running mean, of which `aif train` never stored any, has no name. It is taken to be at its usual value. */
+/** The format allows running means, which `aif train` never stored. They get no name, and so are held at their mean. */
 export function numberNames(
   format: RowFormat,
   view: FeatureView,
@@ -52,12 +53,15 @@ export function numberNames(
     'distance',
     ...onAxes(['offset']),
     ...onAxes(['move']),
-    ...columns.flatMap(({ name, kind, owner }) =>
-      kind === 'analogue' ? `value of ${name}` : kind === 'category' && owner ? `age of ${name}` : [],
-    ),
+    ...columns.flatMap(({ name, kind, owner }) => {
+      if (kind === 'analogue') return `value of ${name}`;
+      return kind === 'category' && owner ? `age of ${name}` : [];
+    }),
   ];
   return [
-    ...['is mirrored', 'length of the run', 'ticks since the row before'],
+    'is mirrored',
+    'length of the run',
+    'ticks since the row before',
     ...onAxes(['velocity', 'staleness', 'is still']),
     'speed',
     ...view.lags.slice(1).flatMap((_, at) => onAxes([`change of velocity since lag ${at + 1}`])),

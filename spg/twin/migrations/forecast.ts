@@ -1,9 +1,10 @@
-// A forecast of version 1 has the networks of today's twin, less the one for drift. Its features had no names, its
-// motion network had two inputs that were always zero, and its pairs of tokens shared vectors by a hash.
+// Converts a forecast of version 1 as it is read. It has the same networks as the current format, except that for
+// drift. Its features have no names, its motion network has two inputs that are always zero, and its feature crosses
+// share embeddings by a hash.
 import type { StoredModel } from '../../../aif/sdk/index.js';
 import { sum } from '../../statistics.js';
 import { EgoScene } from '../features/ego-scene.js';
-import { BAG_COUNT, PLACE_STEPS, type TokenFeature, tokenFeatures } from '../features/tokens.js';
+import { BAG_COUNT, PLACE_BUCKETS, type TokenFeature, tokenFeatures } from '../features/tokens.js';
 import type { FeatureView } from '../features/view.js';
 import { type DataProfile, RowFormat } from '../history/row-format.js';
 import type { NetworkName, TwinManifest } from '../model/manifest.js';
@@ -25,7 +26,9 @@ interface ForecastManifest extends Omit<
   scaling: { means: number[]; spreads: number[] };
 }
 
-/** It knew the age of a state however old that was. With so many rows, no AIM was measured over 1.2% worse. */
+/**
+ * A forecast was trained with the age of each state, however old. With this many rows, no AIM measured over 1.2% worse.
+ */
 const WINDOW_ROWS = 512;
 const HASHED_VECTORS = 2 ** 15;
 
@@ -36,25 +39,27 @@ function hash(a: number, b: number, c: number): number {
   return ((bits ^ (bits >>> 15)) >>> 0) % HASHED_VECTORS;
 }
 
-/** Each table of tokens, those of single values first, with the stored vector of each of its rows. */
-function tablesOf(tokens: TokenFeature[]): { name: string; isPair: boolean; sources: Int32Array }[] {
+/** Each embedding table, with single tokens before crosses. `sources` has the stored embedding of each of its rows. */
+function embeddingTables(tokens: TokenFeature[]): { name: string; isCross: boolean; sources: Int32Array }[] {
   const rowsOf = ({ size, secondSize }: TokenFeature): number => (secondSize ? 1 : size);
   const hashedFrom = sum(tokens.map(rowsOf));
   const tables = tokens.map(({ name, size, secondSize }, at) => {
     const first = sum(tokens.slice(0, at).map(rowsOf));
-    const shift = name.startsWith('place') ? PLACE_STEPS.eachWay : 0;
+    const shift = name.startsWith('place') ? PLACE_BUCKETS.eachWay : 0;
     const sources = new Int32Array(size).map((_, row) =>
       secondSize
         ? hashedFrom + hash(first, Math.floor(row / secondSize) - shift, row % secondSize)
         : first + row,
     );
-    return { name, isPair: secondSize !== undefined, sources };
+    return { name, isCross: secondSize !== undefined, sources };
   });
-  return tables.sort((a, b) => Number(a.isPair) - Number(b.isPair));
+  return tables.sort((a, b) => Number(a.isCross) - Number(b.isCross));
 }
 
-/** `inputs` and `vectors` say which of the stored network's are kept, in their new order. */
-function rearranged(
+/**
+ * Copies a network's weights. `inputs` and `vectors` list the stored inputs and embeddings to keep, in their new order.
+ */
+function rearrangeWeights(
   stored: NetworkShape,
   weights: Float32Array,
   inputs: number[],
@@ -79,25 +84,28 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
   const old = await readModelPart<ForecastManifest>(stored, FORECAST_FILE, 'aif-forecast', 1);
   const { traces, ...outline } = old.outline;
   const format = new RowFormat(old.layout, outline);
-  const { lagCount, others, ...seen } = old.view;
-  const view = { ...seen, lags: format.timing.lags.slice(0, lagCount), hasOthers: others > 0 };
+  const { lagCount, others, ...storedView } = old.view;
+  const view = { ...storedView, lags: format.timing.lags.slice(0, lagCount), hasOthers: others > 0 };
   const numbers = numberNames(format, view, traces.length).flatMap((name, at) =>
     name === undefined
       ? []
       : { at, feature: { name, mean: old.scaling.means[at]!, spread: old.scaling.spreads[at]! } },
   );
-  const tables = tablesOf([...tokenFeatures(new EgoScene(format, view))]);
+  const tables = embeddingTables([...tokenFeatures(new EgoScene(format, view))]);
 
   const readers = new Map<NetworkName, () => Promise<Float32Array>>();
   function migrated<Part extends { shape: NetworkShape }>(name: NetworkName, part: Part): Part {
     const { shape } = part;
     const isMotion = name === 'motion';
-    const [bags, width] = [BAG_COUNT * shape.vectorSize, shape.widths[0]!];
+    const bags = BAG_COUNT * shape.vectorSize;
+    const width = shape.widths[0]!;
     const gapInputs = isMotion ? [] : [width - GAP_INPUTS, width - GAP_INPUTS + 1];
     const inputs = [...Array(bags).keys(), ...numbers.map(({ at }) => bags + at), ...gapInputs];
-    const vectors = tables.filter(({ isPair }) => isMotion || !isPair).flatMap(({ sources }) => [...sources]);
+    const vectors = tables
+      .filter(({ isCross }) => isMotion || !isCross)
+      .flatMap(({ sources }) => [...sources]);
     readers.set(name, async () =>
-      rearranged(shape, await readFloats(stored, `forecast-${name}.bin`), inputs, vectors),
+      rearrangeWeights(shape, await readFloats(stored, `forecast-${name}.bin`), inputs, vectors),
     );
     const longestGap = isMotion ? undefined : format.timing.horizons.at(-1);
     return {

@@ -1,5 +1,7 @@
-// GSE-AI's step network. It sees the inputs up to the last one heard, and gives how each will differ from that one.
+// GSE-AI's step network of version 1. It reads the recent inputs, and predicts how each will differ from its last
+// value.
 import type { InputSpec } from '../../game/layout.js';
+import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import { mergeAnswers, type Predictor } from '../predictor.js';
 import { findSeries, gapCount } from '../scenes.js';
@@ -7,39 +9,41 @@ import { findSeries, gapCount } from '../scenes.js';
 export type StepNetwork = (features: number[]) => Float32Array;
 
 /** Predictions are whole multiples of this share of a range. */
-const STEP = 1 / 1024;
+const QUANTUM = 1 / 1024;
 const PREDICTED_TICKS = 30;
-/** Where each stretch of averaged history ends, in ticks back. */
-const STRETCHES = {
+/** History is averaged over consecutive intervals, which end this many ticks back. */
+const INTERVAL_ENDS = {
   analogue: [1, 2, 3, 4, 6, 8, 11, 14, 18, 24, 32, 44, 64, 128],
   digital: [1, 2, 4, 8, 16, 32],
 };
 /** An analogue input has moved when it changes by more than this share of half its range. */
-const STILL = 0.05;
+const STILL_TOLERANCE = 0.05;
 
 /** From -1 to 1 for an analogue input, and 0 or 1 for a digital one. */
 export function normalised({ isDigital, min, max }: InputSpec, value: number): number {
   return isDigital ? value : (2 * (value - min)) / (max - min) - 1;
 }
 
-/** `history` has the newest value first. */
-function featuresOf({ isDigital }: InputSpec, history: number[]): number[] {
-  const total = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
-  const ends = isDigital ? STRETCHES.digital : STRETCHES.analogue;
-  const means = ends.map(
-    (end, at) => total(history.slice(ends[at - 1] ?? 0, end)) / (end - (ends[at - 1] ?? 0)),
-  );
+/** `history` has the newest value first. The stored weights were trained with exactly these constants. */
+function inputFeatures({ isDigital }: InputSpec, history: number[]): number[] {
+  const ends = isDigital ? INTERVAL_ENDS.digital : INTERVAL_ENDS.analogue;
+  const means = ends.map((end, at) => {
+    const start = ends[at - 1] ?? 0;
+    return sum(history.slice(start, end)) / (end - start);
+  });
   if (isDigital) return means;
   const now = history[0]!;
   const changes = history.slice(1).map((before, at) => history[at]! - before);
-  const movedAt = history.findIndex((value) => Math.abs(value - now) > STILL);
+  const movedAt = history.findIndex((value) => Math.abs(value - now) > STILL_TOLERANCE);
   const stillness = Math.sqrt(Math.sqrt(movedAt < 0 ? history.length : movedAt)) - 1.5;
   return [
     ...means,
     ...changes.slice(0, 3).map((change) => 2 * Math.sign(change) * Math.sqrt(Math.abs(change))),
-    ...[Math.abs(now), stillness, stillness * now],
-    (2 * total(history.map(Math.abs))) / history.length,
-    (10 * total(changes.map(Math.abs))) / history.length,
+    Math.abs(now),
+    stillness,
+    stillness * now,
+    (2 * sum(history.map(Math.abs))) / history.length,
+    (10 * sum(changes.map(Math.abs))) / history.length,
   ];
 }
 
@@ -58,21 +62,20 @@ export function inputPredictor({ columns }: RowFormat, network: StepNetwork): Pr
         values,
         (value) => (held = Number.isNaN(value) ? held : normalised(spec, value)),
       );
-      // A scene holds half of the ticks. The older half counts only through its means, so a reflection stands in for it.
+      // A scene holds only the newer half of the ticks. The network sees only means of the older half, so a reflection
+      // of the newer half does in its place.
       return [...history, ...(Number.isNaN(values.at(-1)) ? history.map(() => held) : history.toReversed())];
     };
     const outputs = players.map((_, scene) =>
-      network(specs.flatMap((spec) => featuresOf(spec, historyOf(spec, scene)))),
+      network(specs.flatMap((spec) => inputFeatures(spec, historyOf(spec, scene)))),
     );
     const series = predicted.map(({ name, isDigital, min, max }, column) => {
-      const heard = findSeries(own.columns, name)!.values;
+      const history = findSeries(own.columns, name)!.values;
       const values = Float64Array.from(gaps, (gap, at) => {
         const scene = Math.floor(at / gapCount(scenes));
         const change = outputs[scene]![(Math.min(gap, PREDICTED_TICKS) - 1) * predicted.length + column] ?? 0;
-        const [value, step] = [
-          heard[scene * own.length]! + change * (isDigital ? 1 : (max - min) / 2),
-          STEP * (max - min),
-        ];
+        const value = history[scene * own.length]! + change * (isDigital ? 1 : (max - min) / 2);
+        const step = QUANTUM * (max - min);
         return Math.round(value / step) * step;
       });
       return { name, values, categories: [] };

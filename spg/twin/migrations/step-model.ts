@@ -1,5 +1,5 @@
-// The step networks of version 1. GSE-AI's gives 30 ticks of input at once. The other three give the state one tick
-// on, so a gap is stepped through. They are small, and run here as plain arithmetic.
+// Runs the step networks of version 1. GSE-AI's predicts 30 ticks of input at once. The other three predict the state
+// one tick on, so they are applied once for each tick of a gap. They are small enough to run as plain arithmetic.
 import { parseDocument, type StoredModel } from '../../../aif/sdk/index.js';
 import { AI_NAMES, type AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
@@ -14,26 +14,29 @@ export interface StepManifest {
   format: 'aif-twin';
   version: number;
   layout: Layout;
-  /** For each state column. */
+  /** One for each state column. */
   encodings: ColumnEncoding[];
   /** A game that gives an AI AIM nothing to predict has no network for it. */
   models: Partial<Record<AiName, unknown>>;
 }
 
-/** Of TensorFlow.js's Layers format. */
+/** The part of TensorFlow.js's Layers format that lists the weights. */
 interface LayersFile {
   weightsManifest: [{ weights: { name: string; shape: number[] }[] }];
 }
 
+/** Adds the product of `inputs` and the matrix `kernel` to `sums`, in place. */
 function addProduct(sums: Float32Array, inputs: ArrayLike<number>, kernel: Float32Array): Float32Array {
   for (let input = 0; input < inputs.length; input++) {
-    const [value, start] = [inputs[input]!, input * sums.length];
-    for (let at = 0; value !== 0 && at < sums.length; at++) sums[at]! += value * kernel[start + at]!;
+    const value = inputs[input]!;
+    if (value === 0) continue;
+    const start = input * sums.length;
+    for (let at = 0; at < sums.length; at++) sums[at]! += value * kernel[start + at]!;
   }
   return sums;
 }
 
-/** Two hidden layers and an output layer, beside a linear path. */
+/** Reads a network of two hidden layers and an output layer, with a linear skip connection. */
 async function readNetwork(stored: StoredModel, name: AiName): Promise<StepNetwork> {
   const file = `${name}.json`;
   const schema = { type: 'object', required: ['weightsManifest'] };
@@ -44,18 +47,19 @@ async function readNetwork(stored: StoredModel, name: AiName): Promise<StepNetwo
   );
   const floats = await readFloats(stored, `${name}.bin`);
   const weights = new Map<string, Float32Array>();
-  let end = 0;
-  for (const { name: part, shape } of weightsManifest[0].weights)
-    weights.set(part.replace(/_\d+$/, ''), floats.subarray(end, (end += shape.reduce((a, b) => a * b))));
+  let start = 0;
+  for (const { name: tensorName, shape } of weightsManifest[0].weights) {
+    const size = shape.reduce((a, b) => a * b);
+    weights.set(tensorName.replace(/_\d+$/, ''), floats.subarray(start, start + size));
+    start += size;
+  }
   const dense = (layer: string, inputs: ArrayLike<number>): Float32Array =>
     addProduct(weights.get(`${layer}/bias`)!.slice(), inputs, weights.get(`${layer}/kernel`)!);
   const relu = (values: Float32Array): Float32Array => values.map((value) => Math.max(0, value));
-  return (features) =>
-    addProduct(
-      dense('deep', relu(dense('hidden1', relu(dense('hidden0', features))))),
-      features,
-      weights.get('linear/kernel')!,
-    );
+  return (features) => {
+    const hidden = relu(dense('hidden1', relu(dense('hidden0', features))));
+    return addProduct(dense('deep', hidden), features, weights.get('linear/kernel')!);
+  };
 }
 
 export function stepModel(stored: StoredModel, { layout, encodings, models }: StepManifest): TwinModel {

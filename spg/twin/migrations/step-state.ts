@@ -1,5 +1,5 @@
-// The step networks of PE-AI, BE-AI and RE-AI. Each sees four ticks of an actor's state and its next input, and gives
-// how the next state differs from dead reckoning for a position, and from no change for the rest.
+// The step networks of PE-AI, BE-AI and RE-AI in version 1. Each reads four ticks of an actor's state and its next
+// input. It predicts the residual of the next state: to dead reckoning for a position, and to no change for the rest.
 import { AI_NAMES, type AiName, change, type ColumnSpec } from '../../game/columns.js';
 import { clamp } from '../../game/layout.js';
 import type { GMStar } from '../../game/messages/wire.generated.js';
@@ -14,8 +14,9 @@ export interface ColumnEncoding {
   spread: number;
   min: number;
   max: number;
-  /** The usual size of a change, and of the classic method's miss. */
+  /** The usual size of a change. */
   change: number;
+  /** The usual size of the classic method's error. */
   miss: number;
   /** Every change seen was a whole multiple of this. */
   step: number;
@@ -23,16 +24,17 @@ export interface ColumnEncoding {
 }
 
 /** An actor's state columns at each of its last ticks, the newest first. */
-type Past = number[][];
+type RecentStates = number[][];
 
 const HISTORY_TICKS = 4;
 const FEATURE_LIMIT = 6;
-/** A head start for a category's present value. */
+/** This is added to the logit of a category's current value. */
 const STAY_LOGIT = 4;
 
+/** Advances one actor's state by one tick. */
 class Stepper {
   readonly specs: ColumnSpec[];
-  private readonly alive: number;
+  private readonly aliveColumn: number;
 
   constructor(
     format: RowFormat,
@@ -40,19 +42,19 @@ class Stepper {
     private readonly networks: Partial<Record<AiName, StepNetwork>>,
   ) {
     this.specs = format.columns.slice(format.inputCount);
-    this.alive = this.specs.findIndex(({ name }) => name === format.layout.alive);
+    this.aliveColumn = this.specs.findIndex(({ name }) => name === format.layout.alive);
   }
 
   /** All three networks run, since each sees what the others predicted a tick before. */
-  step(past: Past, inputs: number[]): Past {
-    const state = this.specs.flatMap((_, column) => this.featuresOf(past, column));
+  step(past: RecentStates, inputs: number[]): RecentStates {
+    const state = this.specs.flatMap((_, column) => this.columnFeatures(past, column));
     const features = [...state.map((value) => clamp(value, -FEATURE_LIMIT, FEATURE_LIMIT)), 1, ...inputs];
     const next = [...past[0]!];
     for (const name of AI_NAMES.slice(1)) {
       let outputs = this.networks[name]?.(features);
       for (const [column, { owner, kind }] of this.specs.entries()) {
         if (owner !== name || !outputs) continue;
-        next[column] = this.valueOf(past, column, outputs);
+        next[column] = this.nextValue(past, column, outputs);
         outputs = outputs.subarray(kind === 'category' ? this.encodings[column]!.categories.length : 1);
       }
     }
@@ -60,26 +62,29 @@ class Stepper {
   }
 
   /** Dying and respawning are not motion. */
-  private movement(past: Past, column: number, back: number): number {
-    const [to, from] = [past[back]!, past[back + 1]!];
-    return to[this.alive] === 0 || from[this.alive] === 0 ? 0 : to[column]! - from[column]!;
+  private movement(past: RecentStates, column: number, back: number): number {
+    const to = past[back]!;
+    const from = past[back + 1]!;
+    return to[this.aliveColumn] === 0 || from[this.aliveColumn] === 0 ? 0 : to[column]! - from[column]!;
   }
 
-  private featuresOf(past: Past, column: number): number[] {
+  private columnFeatures(past: RecentStates, column: number): number[] {
     const spec = this.specs[column]!;
-    const { mean, spread, min, max, change: usual, categories } = this.encodings[column]!;
+    const { mean, spread, min, max, change: usualChange, categories } = this.encodings[column]!;
     const value = past[0]![column]!;
-    if (spec.kind === 'position') return [0, 1, 2].map((back) => this.movement(past, column, back) / usual);
+    if (spec.kind === 'position')
+      return [0, 1, 2].map((back) => this.movement(past, column, back) / usualChange);
     if (spec.kind === 'category') return categories.map((category) => Number(category === value));
-    const rate = change(spec, past[1]![column]!, value) / usual;
-    const [radians, seen] = [(2 * Math.PI * value) / spec.period, clamp(value, min, max)];
+    const rate = change(spec, past[1]![column]!, value) / usualChange;
+    const radians = (2 * Math.PI * value) / spec.period;
+    const clamped = clamp(value, min, max);
     if (spec.kind === 'angle') return [rate, Math.sin(radians), Math.cos(radians)];
-    const nearness = (distance: number): number => Math.max(0, 1 - distance / (2 * usual));
-    return [rate, (seen - mean) / spread, nearness(seen - min), nearness(max - seen)];
+    const nearness = (distance: number): number => Math.max(0, 1 - distance / (2 * usualChange));
+    return [rate, (clamped - mean) / spread, nearness(clamped - min), nearness(max - clamped)];
   }
 
-  /** `outputs` starts with the column's own. */
-  private valueOf(past: Past, column: number, outputs: Float32Array): number {
+  /** The column's next value. `outputs` starts at the column's own outputs. */
+  private nextValue(past: RecentStates, column: number, outputs: Float32Array): number {
     const { kind } = this.specs[column]!;
     const { miss, step, categories } = this.encodings[column]!;
     const present = past[0]![column]!;
@@ -102,7 +107,7 @@ export function statePredictor(
   const inputSpecs = format.columns.flatMap(({ input }) => input ?? []);
 
   /** The state at each of a scene's gaps, which a game server asks for in rising order. */
-  function statesOf({ scenes, inputs }: Pick<GMStar, 'scenes' | 'inputs'>, scene: number): number[][] {
+  function predictStates({ scenes, inputs }: Pick<GMStar, 'scenes' | 'inputs'>, scene: number): number[][] {
     const { own, gaps } = scenes;
     const cell = (column: string, back: number): number => {
       const { values, categories } = findSeries(own.columns, column)!;
@@ -125,7 +130,7 @@ export function statePredictor(
   }
 
   return (star) => {
-    const states = star.scenes.players.flatMap((_, scene) => statesOf(star, scene));
+    const states = star.scenes.players.flatMap((_, scene) => predictStates(star, scene));
     const columns = stepper.specs.flatMap((spec, column) => {
       if (spec.owner !== name) return [];
       const table = new CategoryTable();

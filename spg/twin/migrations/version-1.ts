@@ -1,5 +1,6 @@
 // Opens the models of format version 1. Such a model holds a forecast (forecast.json), four step networks for game
-// servers (twin.json), or both. Each part goes on running where it ran. The stored files are never changed.
+// servers (twin.json), or both. A game server gets the step networks if there are any, and every other user gets the
+// forecast. The stored files are never changed.
 import { InputError, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
 import { MANIFEST_FILE, MANIFEST_VERSION } from '../model/manifest.js';
 import { hasPart, readModelPart } from '../model/model-part.js';

@@ -11,37 +11,46 @@ export const MANIFEST_FILE = 'twin.json';
 /** Raise it when features, outputs or files change, and add a migration. */
 export const MANIFEST_VERSION = 3;
 
-/** PE-AI's positions, GSE-AI's analogue inputs, and each AI AIM's other columns. */
+/**
+ * `motion` is PE-AI's network for positions, and `drift` GSE-AI's for analogue inputs. A column network has its AIM's
+ * name.
+ */
 export type NetworkName = 'motion' | 'drift' | AiName;
 
-/** How motion is predicted over gaps of `from` to `ahead` ticks, and how each method did at them on validation. */
+/** How each method did on the held-out play at a range of gap lengths, and which of them the twin uses there. */
 export interface GapCalibration {
+  /** The shortest gap of the range, in ticks. */
   from: number;
+  /** The longest gap of the range, in ticks. */
   ahead: number;
+  /** The mean position error of each classic method, and of the network (`learned`). */
   errors: ByClassicMethod<number> & { learned: number };
-  /** The one with the least error. */
+  /** The method with the least error, which the twin uses. */
   method: MotionMethod;
-  /** What the network's radius is multiplied by, so that it holds the truth nine times in ten. */
+  /** The factor on the network's radius with which it holds the true position nine times in ten. */
   radiusFactor: number;
 }
 
 export interface MotionNetworkInfo {
   shape: NetworkShape;
-  /** The unit of the network's outputs at each gap length. */
+  /** The unit of the network's outputs at each horizon, which is damped dead reckoning's mean error there. */
   misses: number[];
   gaps: GapCalibration[];
 }
 
-/** A column's mean misses on validation. A network predicts it only if it did better than the classic method. */
+/** A column's errors on the held-out play. A network predicts the column only if it beat the classic method. */
 export interface ColumnValidation {
+  /** The column's name. */
   name: string;
+  /** The network's mean error. */
   learnedError: number;
+  /** The mean error of the classic method, which repeats the last value. */
   classicError: number;
 }
 
 export interface DriftNetworkInfo {
   shape: NetworkShape;
-  /** Each with the unit of the network's outputs at each gap length. */
+  /** `misses` is the unit of an input's outputs at each horizon, which is the mean size of its drift there. */
   columns: (ColumnValidation & { misses: number[] })[];
 }
 
@@ -51,7 +60,7 @@ export interface ColumnNetworkInfo {
   columns: (ColumnValidation & ColumnScale)[];
 }
 
-/** What is stored beside a model's weights. */
+/** The contents of twin.json, which is stored beside a model's weights. */
 export interface TwinManifest {
   format: 'aif-twin';
   version: number;
@@ -60,14 +69,18 @@ export interface TwinManifest {
     dataHash: string;
     seed: number;
     backend: string;
-    /** What `--samples` repeats the model with. */
+    /** The value of `--samples` that trains this model again. */
     samples: number;
+    /** How many rows were used, for training and validation together. */
     rows: number;
+    /** What was held out for validation: whole matches, whole players, or the end of each player's rows. */
     heldOut: 'matches' | 'players' | 'ends';
+    /** How many rows were held out. */
     heldOutRows: number;
   };
+  /** The profile of the training data. */
   outline: DataProfile;
-  /** How many rows of a scene its features were made for. */
+  /** How many of a player's rows the features expect in a scene. */
   windowRows: number;
   features: FeatureSet;
   tuning: ClassicTuning;
@@ -75,9 +88,9 @@ export interface TwinManifest {
   motion: MotionNetworkInfo | null;
   /** Null for a game with no analogue inputs. */
   drift: DriftNetworkInfo | null;
-  /** One for each AI AIM that has other columns than positions to predict. */
+  /** The column networks: one for each AI AIM that predicts columns other than positions. */
   columns: ColumnNetworkInfo[];
-  /** Of the play that it was trained and validated on. Null if the release that trained it kept none. */
+  /** Fingerprints of the training and validation data. Null if the release that trained the model kept none. */
   fingerprints: Fingerprints | null;
 }
 
@@ -86,11 +99,17 @@ export function weightsFile(network: NetworkName): string {
   return `${network}.bin`;
 }
 
+/** Undefined if the model has no such network. */
+export function storedShape(manifest: TwinManifest, network: NetworkName): NetworkShape | undefined {
+  if (network === 'motion' || network === 'drift') return manifest[network]?.shape;
+  return manifest.columns.find(({ owner }) => owner === network)?.shape;
+}
+
 export function isLearned({ learnedError, classicError }: ColumnValidation): boolean {
   return learnedError < classicError;
 }
 
-/** The figures that hold for a gap. Past the longest, those of the longest do. */
-export function entryForGap<Figures extends { ahead: number }>(gaps: Figures[], gap: number): Figures {
+/** The entry whose range of gap lengths includes `gap`. The last entry also covers all longer gaps. */
+export function entryForGap<Entry extends { ahead: number }>(gaps: Entry[], gap: number): Entry {
   return gaps.find(({ ahead }) => ahead >= gap) ?? gaps.at(-1)!;
 }

@@ -1,3 +1,4 @@
+// A model's version has parts, such as the twin and the cheat detector, each with a manifest file of its own.
 import { InputError, parseDocument, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { layoutDifference } from '../../game/layout.js';
@@ -11,15 +12,13 @@ export async function readFloats(stored: StoredModel, file: string): Promise<Flo
   return new Float32Array(Uint8Array.from(await stored.read(file)).buffer);
 }
 
-/** Throws if a model was trained for another game. The order of the columns plays no part. */
-export function checkFit(folder: Resource, trained: Layout, wanted: Layout): void {
-  const difference = layoutDifference(trained, wanted);
+/** Throws if a model was trained for another game. The order of the columns does not matter. */
+export function checkFit(folder: Resource, trained: Layout, actual: Layout): void {
+  const difference = layoutDifference(trained, actual);
   if (difference === undefined) return;
-  const [was, is] = [trained, wanted].map(({ name }) =>
-    name === undefined ? 'a game with no name' : `"${name}"`,
-  );
+  const describe = ({ name }: Layout): string => (name === undefined ? 'a game with no name' : `"${name}"`);
   throw new InputError(
-    `${folder.name}: the model was trained for ${was}, and does not fit ${is}: ${difference}. Train one on this game.`,
+    `${folder.name}: the model was trained for ${describe(trained)}, and does not fit ${describe(actual)}: ${difference}. Train one on this game.`,
   );
 }
 

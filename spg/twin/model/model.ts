@@ -5,21 +5,25 @@ import type { Layout } from '../../game/layout.generated.js';
 import { findVersion1 } from '../migrations/version-1.js';
 import { fromVersion2 } from '../migrations/version-2.js';
 import type { BackendChoice } from '../network/backend.js';
+import { NETWORKS_BY_AIM } from '../networks-by-aim.js';
 import type { Predictors } from '../predictor.js';
 import {
   MANIFEST_FILE,
   MANIFEST_VERSION,
   type NetworkName,
+  storedShape,
   type TwinManifest,
   weightsFile,
 } from './manifest.js';
 import { checkFit, hasPart, readFloats, readModelPart } from './model-part.js';
 
 export interface TwinModel {
+  /** The hash of the model's files. */
   version: string;
   layout: Layout;
-  /** What training measured, which the classic methods and the scenes go by. */
+  /** What training measured, for the classic methods and for writing scenes. Step models of version 1 have none. */
   measured?: Pick<TwinManifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'fingerprints'>;
+  /** Reads the weights of these AI AIMs, and builds their predictors. */
   load(
     names: readonly AiName[],
     backend: BackendChoice,
@@ -28,31 +32,28 @@ export interface TwinModel {
 }
 
 export interface ModelOptions {
-  /** The game's. A model that was trained for another is refused. */
+  /** The game's layout. A model that was trained for another is refused. */
   layout?: Layout;
-  /** Whether it is to stand in for a game server's missing input, tick by tick. */
+  /** Whether a game server will use the model. A model of version 1 has separate networks for that. */
   isForServer?: boolean;
 }
 
-/** A manifest of the present version, and the way to its weights. */
+/** A manifest in the current format, and a reader for each network's weights. */
 export interface StoredNetworks {
   manifest: TwinManifest;
   read(network: NetworkName): Promise<Float32Array>;
 }
 
-function modelOf(version: string, stored: StoredNetworks): TwinModel {
+function toTwinModel(version: string, stored: StoredNetworks): TwinModel {
   const { manifest } = stored;
-  const { layout, motion, drift, columns } = manifest;
   return {
     version,
-    layout,
+    layout: manifest.layout,
     measured: manifest,
     async load(names, backend, onBackend) {
-      const networks = [
-        ...(motion && names.includes('pe-ai') ? (['motion'] as const) : []),
-        ...(drift && names.includes('gse-ai') ? (['drift'] as const) : []),
-        ...columns.map(({ owner }) => owner).filter((owner) => names.includes(owner)),
-      ];
+      const networks = names
+        .flatMap((name) => NETWORKS_BY_AIM[name].names)
+        .filter((network) => storedShape(manifest, network));
       const weights = await Promise.all(
         networks.map(async (name) => [name, await stored.read(name)] as const),
       );
@@ -66,15 +67,15 @@ function modelOf(version: string, stored: StoredNetworks): TwinModel {
 }
 
 async function findModel(folder: Resource, stored: StoredModel, options: ModelOptions): Promise<TwinModel> {
-  const earlier = await findVersion1(folder, stored, options);
-  if (earlier) return 'manifest' in earlier ? modelOf(stored.hash, earlier) : earlier;
+  const version1 = await findVersion1(folder, stored, options);
+  if (version1) return 'manifest' in version1 ? toTwinModel(stored.hash, version1) : version1;
   if (!hasPart(folder, stored, MANIFEST_FILE))
     throw new InputError(
       `${folder.name}: the model holds no twin, since its game declares nothing to predict. It serves "aif audit" alone.`,
     );
   const read = await readModelPart<TwinManifest>(stored, MANIFEST_FILE, 'aif-twin', MANIFEST_VERSION);
   const manifest = read.version === 2 ? fromVersion2(read) : read;
-  return modelOf(stored.hash, { manifest, read: (network) => readFloats(stored, weightsFile(network)) });
+  return toTwinModel(stored.hash, { manifest, read: (network) => readFloats(stored, weightsFile(network)) });
 }
 
 export async function openTwinModel(folder: Resource, options: ModelOptions = {}): Promise<TwinModel> {

@@ -1,4 +1,4 @@
-// A track as one number for each row, which is what fingerprints sample, and how exactly that number is known.
+// Projects a track onto one number per row, which is what fingerprints sample, and estimates how exact that number is.
 import { quantile } from '../../../netcode/quantile.js';
 import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
@@ -10,21 +10,22 @@ export interface ScalarTrack {
   values: Float64Array;
 }
 
-/** What positions are commonly rounded to, the coarsest first. */
+/** The steps that loggers commonly round positions to, coarsest first. */
 const GRIDS = [100, 10, 1, 1 / 2, 1 / 4, 1 / 8, 0.1, 1 / 16, 1 / 32, 1 / 64, 0.01, 1e-3, 1e-4, 1e-5];
-/** The share of a grid's step by which a float may miss it. */
+/** Floating-point error may put a value off its grid by this share of a step. */
 const GRID_SLACK = 1e-3;
-const MOST_INTERPOLATED_ROWS = 15;
-/** The share of interpolated values that their stated error covers. */
-const COVERED_SHARE = 0.9;
+const MAX_INTERPOLATED_ROWS = 15;
+/** The stated error of interpolation is this quantile of its errors. */
+const ERROR_QUANTILE = 0.9;
 
 /** The positions, or all columns if there are none. */
 function summedColumns({ axes, columns }: RowFormat): number[] {
   return axes.length > 0 ? axes : columns.map(({ at }) => at);
 }
 
-function weightOf(place: number): number {
-  return 1 / Math.sqrt(place + 1);
+/** The weights differ, so that a move on one axis seldom cancels a move on another. */
+function weightOf(index: number): number {
+  return 1 / Math.sqrt(index + 1);
 }
 
 export function scalarAt(format: RowFormat, { cells }: Track, row: number): number {
@@ -44,10 +45,10 @@ export function toScalarTrack(format: RowFormat, track: Track, unit: number): Sc
 
 /** The coarsest grid that all of a column's changes lie on. It is 0 if there is none, or nothing changes. */
 function gridOf({ width }: RowFormat, tracks: Track[], column: number): number {
-  const everyChange = (meets: (change: number) => boolean): boolean =>
+  const everyChange = (predicate: (change: number) => boolean): boolean =>
     tracks.every(({ cells, length }) => {
       for (let row = 1; row < length; row++)
-        if (!meets(cells[row * width + column]! - cells[(row - 1) * width + column]! || 0)) return false;
+        if (!predicate(cells[row * width + column]! - cells[(row - 1) * width + column]! || 0)) return false;
       return true;
     });
   if (everyChange((change) => change === 0)) return 0;
@@ -63,22 +64,27 @@ export function maxRoundingError(format: RowFormat, tracks: Track[]): number {
   return sum(format.axes.map((column, at) => (gridOf(format, tracks, column) / 2) * weightOf(at)));
 }
 
-/** The signal with a value every `spacing` ticks in its short gaps, and their usual error. Undefined if it has none. */
+/**
+ * Interpolates a value every `spacing` ticks in the track's short gaps, and estimates their error. Undefined if it has
+ * no such gaps.
+ */
 export function fillShortGaps(
   { length, ticks, values }: ScalarTrack,
   spacing: number,
-): { signal: ScalarTrack; error: number } | undefined {
+): { track: ScalarTrack; error: number } | undefined {
   const slopeInto = (row: number): number =>
     (values[row]! - values[row - 1]!) / (ticks[row]! - ticks[row - 1]!);
   const bendAt = (row: number): number => Math.abs(slopeInto(row + 1) - slopeInto(row)) || 0;
-  const [allTicks, allValues, errors]: [number[], number[], number[]] = [[], [], []];
+  const allTicks: number[] = [];
+  const allValues: number[] = [];
+  const errors: number[] = [];
   for (let row = 0; row < length; row++) {
     const gap = row + 1 < length ? ticks[row + 1]! - ticks[row]! : 0;
     const missing = Math.floor(gap / spacing) - 1;
     allTicks.push(ticks[row]!);
     allValues.push(values[row]!);
-    if (missing < 1 || missing > MOST_INTERPOLATED_ROWS) continue;
-    // A line is furthest off when the whole bend came in the middle of the gap.
+    if (missing < 1 || missing > MAX_INTERPOLATED_ROWS) continue;
+    // A straight line is furthest from the truth when the whole change of slope came in the middle of the gap.
     errors.push(((bendAt(row) + bendAt(row + 1)) * gap) / 4);
     for (let step = 1; step <= missing; step++) {
       allTicks.push(ticks[row]! + step * spacing);
@@ -86,10 +92,10 @@ export function fillShortGaps(
     }
   }
   if (errors.length === 0) return undefined;
-  const signal = {
+  const track = {
     length: allTicks.length,
     ticks: Float64Array.from(allTicks),
     values: Float64Array.from(allValues),
   };
-  return { signal, error: quantile(errors, COVERED_SHARE)! };
+  return { track, error: quantile(errors, ERROR_QUANTILE)! };
 }

@@ -25,7 +25,7 @@ async function activate(module: string, id: string): Promise<void> {
   if (product !== 6) throw new Error(`the ${id} backend gives wrong results`);
 }
 
-function briefly(error: unknown): string {
+function describeLoadError(error: unknown): string {
   const { code, message } = error as NodeJS.ErrnoException;
   return code === 'MODULE_NOT_FOUND' ? 'it is not installed' : message.split('\n')[0]!;
 }
@@ -37,7 +37,7 @@ async function select(choice: BackendChoice): Promise<Backend> {
       await activate(process.env['AIF_TFJS_NODE'] || '@tensorflow/tfjs-node', 'tensorflow');
       return { name: 'tfjs-node' };
     } catch (error) {
-      nativeProblem = briefly(error);
+      nativeProblem = describeLoadError(error);
     }
     if (choice === 'tfjs-node')
       throw new InputError(`tfjs-node cannot be used: ${nativeProblem}. Use the wasm backend.`);
@@ -51,6 +51,6 @@ const inTurn = takeTurns();
 
 /** Sets TensorFlow.js up for this process. `auto` takes tfjs-node where it loads and works, and wasm otherwise. */
 export function selectBackend(choice: BackendChoice): Promise<Backend> {
-  // AIMs that share a process take turns, since TensorFlow.js fails a start that another one overtakes.
+  // AIMs that share a process take turns, because TensorFlow.js fails if a backend is set while another is starting.
   return inTurn(() => select(choice));
 }

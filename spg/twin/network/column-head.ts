@@ -2,37 +2,69 @@ import type { ColumnSpec } from '../../game/columns.js';
 import { legalInput } from '../../game/layout.js';
 import { horizonIndex } from '../timing.js';
 
-/** What training measured of a column that is predicted, and is no position. */
+/** What training measured of a predicted column that is not a position. */
 export interface ColumnScale {
-  /** The usual size of a change, when there is one, at each of the timing's gap lengths. */
+  /** At each horizon, the mean size of a change, among the samples that have one. */
   changes: number[];
   min: number;
   max: number;
+  /** Whether all its values were integers. */
   isWhole: boolean;
 }
 
-/** A column's place among a network's outputs. */
+/** A column, and the `width` outputs from `offset` on that predict it. */
 export interface ColumnTarget extends ColumnScale {
   spec: ColumnSpec;
   offset: number;
   width: number;
 }
 
+/**
+ * The order of a column's outputs. `stay` and `change` are logits. A category has one `change` logit for each value of
+ * its vocabulary, and only a numeric column has the `size` of its change.
+ */
+export const OUTPUT = { stay: 0, change: 1, size: 2 } as const;
+
+/** A logit this far below the largest adds nothing that matters to the softmax. */
 const NEGLIGIBLE_NATS = 12;
-/** A respawn is then no worse than any other clear surprise. */
+/** With this cap, a respawn counts no more than any other clear surprise. */
 const MAX_SURPRISE_NATS = 6;
 
+/** How many of a column's outputs are logits. */
+export function logitCount({ spec, width }: ColumnTarget): number {
+  return spec.kind === 'category' ? width : OUTPUT.change + 1;
+}
+
 export function outputCountFor({ kind, at }: ColumnSpec, vocabularies: string[][]): number {
-  return kind === 'category' ? 1 + vocabularies[at]!.length : kind === 'digital' ? 2 : 3;
+  if (kind === 'category') return OUTPUT.change + vocabularies[at]!.length;
+  return (kind === 'digital' ? OUTPUT.change : OUTPUT.size) + 1;
+}
+
+/** The index of the logit that stands for what really happened to a column. */
+export function trueClass({ kind }: ColumnSpec, current: number, truth: number): number {
+  if (truth === current) return OUTPUT.stay;
+  return kind === 'category' ? OUTPUT.change + truth : OUTPUT.change;
+}
+
+export function maxLogit(outputs: Float32Array, start: number, count: number): number {
+  let max = -Infinity;
+  for (let at = start; at < start + count; at++) max = Math.max(max, outputs[at]!);
+  return max;
+}
+
+/** Writes an angle as the game writes it: from zero up, on both sides of zero, or never wrapped. */
+function wrapAngle({ spec: { period }, min, max }: ColumnTarget, angle: number): number {
+  const lowest = min >= 0 ? 0 : -period / 2;
+  const isWrapped = min >= lowest - period / 1000 && max <= lowest + period * 1.001;
+  return isWrapped ? angle - period * Math.floor((angle - lowest) / period) : angle;
 }
 
 /**
- * What the outputs of a network for columns mean. Each column starts with two logits, for staying as it is and for
- * changing. A category has one for each value that it may change to, and a number has the size of its change last.
- * Outputs of zero are no change.
+ * Decodes the outputs of a column network. Outputs of zero mean no change. A category is always given as its index in
+ * the vocabulary, and `start` is the index of the first output of one gap.
  */
 export class ColumnHead {
-  readonly targets: ColumnTarget[];
+  readonly targets: ColumnTarget[] = [];
   readonly outputCount: number;
 
   constructor(
@@ -40,73 +72,70 @@ export class ColumnHead {
     vocabularies: string[][],
     private readonly horizons: number[],
   ) {
-    let count = 0;
-    this.targets = columns.map((column) => {
+    let offset = 0;
+    for (const column of columns) {
       const width = outputCountFor(column.spec, vocabularies);
-      return { ...column, offset: (count += width) - width, width };
-    });
-    this.outputCount = count;
+      this.targets.push({ ...column, offset, width });
+      offset += width;
+    }
+    this.outputCount = offset;
   }
 
-  /** What an output of 1 adds to a number. */
-  unit({ changes }: ColumnTarget, ahead: number): number {
+  /** What a `size` output of 1 adds to a numeric column over a gap. */
+  sizeUnit({ changes }: ColumnTarget, gap: number): number {
     const { horizons } = this;
-    const knot = horizonIndex(horizons, ahead);
-    const from = horizons[knot - 1] ?? 0;
-    const below = changes[knot - 1] ?? 0;
-    return below + (changes[knot]! - below) * Math.min(1, (ahead - from) / (horizons[knot]! - from));
+    const horizon = horizonIndex(horizons, gap);
+    const from = horizons[horizon - 1] ?? 0;
+    const share = Math.min(1, (gap - from) / (horizons[horizon]! - from));
+    const before = changes[horizon - 1] ?? 0;
+    return before + (changes[horizon]! - before) * share;
   }
 
   /**
-   * In nats: how much less likely the truth was than the network expected it to be. Of a number, it weighs only whether
-   * that changed. NaN for a category that the network does not know.
+   * The surprisal of what happened minus the entropy of the prediction, in nats. For a numeric column, only whether it
+   * changed counts. NaN for a category that the network does not know.
    */
   surprise(
-    { spec, width, offset }: ColumnTarget,
-    present: number,
+    target: ColumnTarget,
+    current: number,
     truth: number,
     outputs: Float32Array,
     start: number,
   ): number {
-    const isCategory = spec.kind === 'category';
-    const count = isCategory ? width : 2;
-    if (Number.isNaN(present + truth) || (isCategory && Math.max(present, truth) >= count - 1)) return NaN;
-    const at = start + offset;
-    let most = -Infinity;
-    for (let each = at; each < at + count; each++) most = Math.max(most, outputs[each]!);
-    let [total, first] = [0, 0];
-    for (let each = at; each < at + count; each++) {
-      const below = most - outputs[each]!;
-      if (below > NEGLIGIBLE_NATS) continue;
-      const weight = Math.exp(-below);
-      total += weight;
-      first += weight * below;
+    const count = logitCount(target);
+    const isUnseen = target.spec.kind === 'category' && OUTPUT.change + Math.max(current, truth) >= count;
+    if (Number.isNaN(current + truth) || isUnseen) return NaN;
+    const first = start + target.offset;
+    const max = maxLogit(outputs, first, count);
+    let totalWeight = 0;
+    let weightedNats = 0;
+    for (let at = first; at < first + count; at++) {
+      const natsBelowMax = max - outputs[at]!;
+      if (natsBelowMax > NEGLIGIBLE_NATS) continue;
+      const weight = Math.exp(-natsBelowMax);
+      totalWeight += weight;
+      weightedNats += weight * natsBelowMax;
     }
-    const happened = truth === present ? 0 : isCategory ? 1 + truth : 1;
-    const surprise = most - outputs[at + happened]! + Math.log(total);
-    const expected = first / total + Math.log(total);
-    return Math.min(MAX_SURPRISE_NATS, surprise) - expected;
+    const surprisal = max - outputs[first + trueClass(target.spec, current, truth)]! + Math.log(totalWeight);
+    const entropy = weightedNats / totalWeight + Math.log(totalWeight);
+    return Math.min(MAX_SURPRISE_NATS, surprisal) - entropy;
   }
 
-  /** The column's value so many ticks on, with a category as its place in the vocabulary. `start` is where the gap's outputs begin. */
-  value(target: ColumnTarget, present: number, ahead: number, outputs: Float32Array, start: number): number {
-    const { spec, width, min, max, isWhole } = target;
-    const at = start + target.offset;
-    if (Number.isNaN(present) || ahead === 0) return present;
-    if (spec.kind === 'category') {
-      let best = 0;
-      for (let each = 1; each < width; each++) if (outputs[at + each]! > outputs[at + best]!) best = each;
-      return best === 0 ? present : best - 1;
-    }
-    if (!(outputs[at + 1]! > outputs[at]!)) return present;
-    if (spec.kind === 'digital') return present === 0 ? 1 : 0;
-    const exact = present + outputs[at + 2]! * this.unit(target, ahead);
-    const value = isWhole && Number.isInteger(present) ? Math.round(exact) : exact;
+  /** The column's predicted value after a gap. */
+  value(target: ColumnTarget, current: number, gap: number, outputs: Float32Array, start: number): number {
+    if (Number.isNaN(current) || gap === 0) return current;
+    const { spec } = target;
+    const first = start + target.offset;
+    const count = logitCount(target);
+    let best: number = OUTPUT.stay;
+    for (let at = OUTPUT.change; at < count; at++)
+      if (outputs[first + at]! > outputs[first + best]!) best = at;
+    if (best === OUTPUT.stay) return current;
+    if (spec.kind === 'category') return best - OUTPUT.change;
+    if (spec.kind === 'digital') return current === 0 ? 1 : 0;
+    const exact = current + outputs[first + OUTPUT.size]! * this.sizeUnit(target, gap);
+    const value = target.isWhole && Number.isInteger(current) ? Math.round(exact) : exact;
     if (spec.input) return legalInput(spec.input, value);
-    if (spec.kind !== 'angle') return value;
-    // An angle is written as the game writes it: from zero, about zero, or never wrapped.
-    const lowest = min >= 0 ? 0 : -spec.period / 2;
-    const isWrapped = min >= lowest - spec.period / 1000 && max <= lowest + spec.period * 1.001;
-    return isWrapped ? value - spec.period * Math.floor((value - lowest) / spec.period) : value;
+    return spec.kind === 'angle' ? wrapAngle(target, value) : value;
   }
 }

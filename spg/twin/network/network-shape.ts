@@ -1,16 +1,18 @@
+/** The sizes of a multilayer perceptron with an embedding table. A model stores them under these keys. */
 export interface NetworkShape {
-  /** How many token vectors there are. A token past them is left out. */
+  /** How many embedding vectors the network has. It ignores a token whose vector would lie past them. */
   vectors: number;
   vectorSize: number;
-  /** The width of each layer, from the inputs (the bags, then the numbers) to the outputs. */
+  /** The width of each layer, from the inputs (the embedding bags, then the numeric features) to the outputs. */
   widths: number[];
-  /** Set if the network answers for one gap at a time. Its inputs then end with that gap, as a share of this. */
+  /** Set if the network predicts one gap at a time. Its inputs then end with the gap length, as a share of this. */
   longestGap?: number;
 }
 
+/** A gap length takes two inputs: its square root and its logarithm. */
 export const GAP_INPUTS = 2;
 
-/** Where each layer's kernel and bias are among a network's weights. The token vectors come last. */
+/** Where each layer's kernel and bias start in a network's one array of weights. The embeddings come last. */
 export function weightOffsets({ widths, vectors, vectorSize }: NetworkShape): {
   layers: { kernel: number; bias: number; inputs: number; outputs: number }[];
   embeddingsOffset: number;

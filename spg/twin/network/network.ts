@@ -1,15 +1,22 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { FeatureBatch } from '../features/extractor.js';
-import { BAG_COUNT } from '../features/tokens.js';
+import { BAG_COUNT, bagOf, embeddingRowOf } from '../features/tokens.js';
 import { GAP_INPUTS, type NetworkShape, weightOffsets } from './network-shape.js';
 
-/** Dense layers over a batch's bags of token vectors and its numbers. */
+/** Encodes a gap, given as a share of the longest, as two inputs that lie around zero like the other features. */
+function writeGap(shareOfLongest: number, inputs: Float32Array, at: number): void {
+  const share = Math.min(1, shareOfLongest);
+  inputs[at] = 4 * Math.sqrt(share) - 2;
+  inputs[at + 1] = Math.log(Math.max(share, 1 / 256)) + 2;
+}
+
+/** A multilayer perceptron. Its inputs are a scene's embedding bags and its numeric features. */
 export class Network {
   readonly kernels: tf.Tensor2D[] = [];
   private readonly biases: tf.Tensor1D[] = [];
-  private readonly vectors: Float32Array;
+  private readonly embeddings: Float32Array;
 
-  /** It copies the layers' weights, and reads the token vectors where they are. */
+  /** The layers' weights are copied into tensors. The embeddings are read from `weights` in place. */
   constructor(
     readonly shape: NetworkShape,
     weights: Float32Array,
@@ -19,10 +26,10 @@ export class Network {
       this.kernels.push(tf.tensor2d(weights.subarray(kernel, bias), [inputs, outputs]));
       this.biases.push(tf.tensor1d(weights.subarray(bias, bias + outputs)));
     }
-    this.vectors = weights.subarray(vectorsAt);
+    this.embeddings = weights.subarray(vectorsAt);
   }
 
-  /** Every layer's values, from the inputs to the outputs. The caller disposes of them. */
+  /** The forward pass: every layer's values, from the inputs to the outputs. The caller disposes of them. */
   activations(batch: FeatureBatch, gaps: ArrayLike<number>): tf.Tensor2D[] {
     const inputs = this.inputs(batch, gaps);
     const width = this.shape.widths[0]!;
@@ -36,7 +43,7 @@ export class Network {
     return values;
   }
 
-  /** A network that takes a gap gives outputs for each of `gaps`, and any other for each scene. */
+  /** Returns outputs for each of `gaps` if the network takes a gap length, and otherwise for each scene. */
   run(batch: FeatureBatch, gaps: ArrayLike<number> = []): Float32Array {
     if (batch.rows === 0) return new Float32Array(0);
     const values = this.activations(batch, gaps);
@@ -49,21 +56,20 @@ export class Network {
     tf.dispose([this.kernels, this.biases]);
   }
 
-  /** The first layer's inputs, row after row. */
+  /** The first layer's inputs, as a matrix in row-major order. */
   inputs(batch: FeatureBatch, gaps: ArrayLike<number>): Float32Array {
     const { widths, longestGap } = this.shape;
     const width = widths[0]!;
-    const rowsEach = longestGap ? gaps.length / batch.rows : 1;
-    const inputs = new Float32Array(batch.rows * rowsEach * width);
+    const rowsPerScene = longestGap ? gaps.length / batch.rows : 1;
+    const inputs = new Float32Array(batch.rows * rowsPerScene * width);
     for (let scene = 0; scene < batch.rows; scene++) {
-      const first = scene * rowsEach * width;
-      this.writeScene(batch, scene, inputs, first);
-      for (let each = 0; longestGap && each < rowsEach; each++) {
-        const start = first + each * width;
-        if (each > 0) inputs.copyWithin(start, first, first + width);
-        const share = Math.min(1, gaps[scene * rowsEach + each]! / longestGap);
-        inputs[start + width - GAP_INPUTS] = 4 * Math.sqrt(share) - 2;
-        inputs[start + width - GAP_INPUTS + 1] = Math.log(Math.max(share, 1 / 256)) + 2;
+      const sceneStart = scene * rowsPerScene * width;
+      this.writeScene(batch, scene, inputs, sceneStart);
+      if (!longestGap) continue;
+      for (let row = 0; row < rowsPerScene; row++) {
+        const rowStart = sceneStart + row * width;
+        if (row > 0) inputs.copyWithin(rowStart, sceneStart, sceneStart + width);
+        writeGap(gaps[scene * rowsPerScene + row]! / longestGap, inputs, rowStart + width - GAP_INPUTS);
       }
     }
     return inputs;
@@ -75,16 +81,17 @@ export class Network {
     inputs: Float32Array,
     start: number,
   ): void {
-    const { vectors } = this;
+    const { embeddings } = this;
     const size = this.shape.vectorSize;
-    const [numberCount, tokenCount] = [numbers.length / rows, tokens.length / rows];
+    const numberCount = numbers.length / rows;
+    const tokenCount = tokens.length / rows;
     inputs.set(numbers.subarray(scene * numberCount, (scene + 1) * numberCount), start + BAG_COUNT * size);
     for (let each = scene * tokenCount; each < (scene + 1) * tokenCount; each++) {
       const token = tokens[each]! | 0;
-      const from = ((token / BAG_COUNT) | 0) * size;
-      if (token < 0 || from >= vectors.length) continue;
-      const to = start + (token % BAG_COUNT) * size;
-      for (let at = 0; at < size; at++) inputs[to + at]! += vectors[from + at]!;
+      const from = embeddingRowOf(token) * size;
+      if (token < 0 || from >= embeddings.length) continue;
+      const to = start + bagOf(token) * size;
+      for (let at = 0; at < size; at++) inputs[to + at]! += embeddings[from + at]!;
     }
   }
 }

@@ -14,19 +14,21 @@ export function speedUpWasmGradients(): void {
   const kernelFunc: tf.KernelFunc = ({ inputs, attrs, backend }) => {
     const { a, b } = inputs as Record<'a' | 'b', tf.TensorInfo>;
     if (a.shape.length !== 2 || b.shape.length !== 2) return product.kernelFunc({ inputs, attrs, backend });
-    const made: tf.TensorInfo[] = [];
-    const plain = (x: tf.TensorInfo, isTransposed: unknown): tf.TensorInfo => {
+    const temporaries: tf.TensorInfo[] = [];
+    const untransposed = (x: tf.TensorInfo, isTransposed: unknown): tf.TensorInfo => {
       if (!isTransposed) return x;
-      made.push(transpose.kernelFunc({ inputs: { x }, attrs: { perm: [1, 0] }, backend }) as tf.TensorInfo);
-      return made.at(-1)!;
+      temporaries.push(
+        transpose.kernelFunc({ inputs: { x }, attrs: { perm: [1, 0] }, backend }) as tf.TensorInfo,
+      );
+      return temporaries.at(-1)!;
     };
-    const operands = { a: plain(a, attrs?.['transposeA']), b: plain(b, attrs?.['transposeB']) };
+    const operands = { a: untransposed(a, attrs?.['transposeA']), b: untransposed(b, attrs?.['transposeB']) };
     const result = product.kernelFunc({
       inputs: operands,
       attrs: { transposeA: false, transposeB: false },
       backend,
     });
-    for (const { dataId } of made) (backend as tf.KernelBackend).disposeData(dataId);
+    for (const { dataId } of temporaries) (backend as tf.KernelBackend).disposeData(dataId);
     return result;
   };
   tf.unregisterKernel(tf.BatchMatMul, 'wasm');

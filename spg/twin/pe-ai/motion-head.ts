@@ -3,75 +3,100 @@ import { type FeatureBatch, transformVector } from '../features/extractor.js';
 import type { FeatureView } from '../features/view.js';
 import { horizonIndex } from '../timing.js';
 
-/** In misses: the most that one unit of the share's output moves a player. */
-const SHARE_LIMIT = 5;
-/** A radius of 150 misses already says that nothing is known, and the network overshoots where a teleport is due. */
+/** One unit of the gain output moves a player by at most this many error scales. */
+const MAX_GAIN_EFFECT = 5;
+/** A radius of e^5, or 150, error scales already says that nothing is known. The network overshoots before a teleport. */
 const MAX_LOG_RADIUS = 5;
 
+/** Each horizon has an offset for each axis, then the gain, then the logarithm of the radius. */
+export function outputsPerHorizon(axisCount: number): number {
+  return axisCount + 2;
+}
+
 /**
- * What the motion network's outputs mean. For each learned gap length, or knot, it gives a move in the player's own
- * frame, as so much of linear dead reckoning's plus an offset, and the logarithm of its radius. Outputs of zero are
- * dead reckoning.
+ * Decodes the motion network's outputs into a trajectory. At each horizon, the network predicts a residual to linear
+ * dead reckoning in the player's own frame: a gain along the velocity, and an offset. Outputs of zero therefore give
+ * linear dead reckoning. Methods that take a `horizon` take its index.
  */
 export class MotionHead {
-  /** How many outputs each knot has: the offsets, the share, and the radius. */
-  readonly stride: number;
-  readonly outputCount: number;
+  private readonly stride: number;
 
-  /** `misses` has damped dead reckoning's mean error at each knot, which is the unit of the outputs. */
+  /** `errorScales` has damped dead reckoning's mean error at each horizon, which is the unit of the outputs. */
   constructor(
     private readonly view: FeatureView,
     readonly axisCount: number,
-    readonly knots: number[],
-    readonly misses: number[],
+    readonly horizons: number[],
+    readonly errorScales: number[],
   ) {
-    this.stride = axisCount + 2;
-    this.outputCount = this.stride * knots.length;
+    this.stride = outputsPerHorizon(axisCount);
   }
 
-  /** How far one unit of the share's output moves the player, as ticks of their velocity. */
-  reach({ velocity }: FeatureBatch, scene: number, knot: number): number {
-    let squared = 0;
+  /** The index of the first axis's offset among a batch's outputs. The other axes follow it. */
+  offsetIndex(scene: number, horizon: number): number {
+    return (scene * this.horizons.length + horizon) * this.stride;
+  }
+
+  gainIndex(scene: number, horizon: number): number {
+    return this.offsetIndex(scene, horizon) + this.axisCount;
+  }
+
+  logRadiusIndex(scene: number, horizon: number): number {
+    return this.gainIndex(scene, horizon) + 1;
+  }
+
+  /** How many ticks of the player's velocity one unit of the gain output adds. */
+  ticksPerGain({ velocity }: FeatureBatch, scene: number, horizon: number): number {
+    let squaredSpeed = 0;
     for (let axis = 0; axis < this.axisCount; axis++)
-      squared += velocity[scene * this.axisCount + axis]! ** 2;
-    // Where dead reckoning misses by far less than the move, a whole move would be too coarse a unit.
-    const gap = this.knots[knot]!;
-    return gap / Math.sqrt(1 + (squared * gap * gap) / (SHARE_LIMIT * this.misses[knot]!) ** 2);
+      squaredSpeed += velocity[scene * this.axisCount + axis]! ** 2;
+    // Where dead reckoning's error is far smaller than the move, the whole move would be too coarse a unit.
+    const gap = this.horizons[horizon]!;
+    const maxEffect = MAX_GAIN_EFFECT * this.errorScales[horizon]!;
+    return gap / Math.sqrt(1 + (squaredSpeed * gap * gap) / maxEffect ** 2);
   }
 
-  /** The move along one axis of the player's own frame, up to a knot. Knot -1 is a gap of no ticks. */
-  moveAtKnot(batch: FeatureBatch, outputs: Float32Array, scene: number, knot: number, axis: number): number {
-    const [velocity, stale] = [
-      batch.velocity[scene * this.axisCount + axis]!,
-      batch.stale[scene * this.axisCount + axis]!,
-    ];
-    if (knot < 0) return velocity * stale;
-    const at = scene * this.outputCount + knot * this.stride;
-    const ticks = this.knots[knot]! + outputs[at + this.axisCount]! * this.reach(batch, scene, knot);
-    return velocity * (ticks + stale) + outputs[at + axis]! * this.misses[knot]!;
+  /** The move along one axis of the player's own frame, up to a horizon. Horizon -1 is a gap of no ticks. */
+  moveAtHorizon(
+    batch: FeatureBatch,
+    outputs: Float32Array,
+    scene: number,
+    horizon: number,
+    axis: number,
+  ): number {
+    const velocity = batch.velocity[scene * this.axisCount + axis]!;
+    const staleTicks = batch.stale[scene * this.axisCount + axis]!;
+    if (horizon < 0) return velocity * staleTicks;
+    const gain = outputs[this.gainIndex(scene, horizon)]!;
+    const offset = outputs[this.offsetIndex(scene, horizon) + axis]!;
+    const ticks = this.horizons[horizon]! + gain * this.ticksPerGain(batch, scene, horizon);
+    return velocity * (ticks + staleTicks) + offset * this.errorScales[horizon]!;
   }
 
-  /** Writes the move in the world. The path runs straight between the knots, and fades to a halt past the last. */
+  /** Writes the move in the world's frame. The path is straight between horizons, and slows to a halt past the last. */
   move(batch: FeatureBatch, outputs: Float32Array, scene: number, gap: number, into: Float64Array): void {
-    const knot = horizonIndex(this.knots, gap);
-    const [from, to] = [this.knots[knot - 1] ?? 0, this.knots[knot]!];
-    const share = ((gap > to ? to + dampedDistance(gap - to, to / 2) : gap) - from) / (to - from);
+    const horizon = horizonIndex(this.horizons, gap);
+    const from = this.horizons[horizon - 1] ?? 0;
+    const to = this.horizons[horizon]!;
+    const effectiveGap = gap > to ? to + dampedDistance(gap - to, to / 2) : gap;
+    const share = (effectiveGap - from) / (to - from);
     for (let axis = 0; axis < this.axisCount; axis++) {
-      const below = this.moveAtKnot(batch, outputs, scene, knot - 1, axis);
-      into[axis] = below + share * (this.moveAtKnot(batch, outputs, scene, knot, axis) - below);
+      const start = this.moveAtHorizon(batch, outputs, scene, horizon - 1, axis);
+      into[axis] = start + share * (this.moveAtHorizon(batch, outputs, scene, horizon, axis) - start);
     }
     transformVector(this.view, batch, scene, into, 'world');
   }
 
-  /** Before calibration. Past the last knot it goes on growing. */
+  /** The radius before calibration. Past the last horizon it grows in proportion to the gap. */
   radius(outputs: Float32Array, scene: number, gap: number): number {
-    const radiusAt = (knot: number): number => {
-      const logarithm = outputs[scene * this.outputCount + (knot + 1) * this.stride - 1]!;
-      return knot < 0 ? 0 : this.misses[knot]! * Math.exp(Math.min(logarithm, MAX_LOG_RADIUS));
+    const radiusAt = (horizon: number): number => {
+      if (horizon < 0) return 0;
+      const logRadius = outputs[this.logRadiusIndex(scene, horizon)]!;
+      return this.errorScales[horizon]! * Math.exp(Math.min(logRadius, MAX_LOG_RADIUS));
     };
-    const knot = horizonIndex(this.knots, gap);
-    const [from, to] = [this.knots[knot - 1] ?? 0, this.knots[knot]!];
-    if (gap > to) return (radiusAt(knot) * gap) / to;
-    return radiusAt(knot - 1) + ((radiusAt(knot) - radiusAt(knot - 1)) * (gap - from)) / (to - from);
+    const horizon = horizonIndex(this.horizons, gap);
+    const from = this.horizons[horizon - 1] ?? 0;
+    const to = this.horizons[horizon]!;
+    if (gap > to) return (radiusAt(horizon) * gap) / to;
+    return radiusAt(horizon - 1) + ((radiusAt(horizon) - radiusAt(horizon - 1)) * (gap - from)) / (to - from);
   }
 }

@@ -1,23 +1,21 @@
-import type { FeatureExtractor } from '../features/extractor.js';
-import { entryForGap, type MotionNetworkInfo } from '../model/manifest.js';
-import type { Network } from '../network/network.js';
+import { entryForGap } from '../model/manifest.js';
+import { type LoadedModel } from '../network/ai-networks.js';
 import type { NetworkRunner } from '../predictor.js';
 import { gapCount } from '../scenes.js';
 import { MotionHead } from './motion-head.js';
 
-/** PE-AI's positions and radii. It leaves a gap to dead reckoning where that did better on validation. */
-export function motionRunner(
-  features: FeatureExtractor,
-  { misses, gaps }: MotionNetworkInfo,
-  network: Network,
-): NetworkRunner {
-  const { format, set } = features;
+/** Predicts positions and radii. It leaves a gap length to dead reckoning where that did better on validation. */
+export function motionRunner({ manifest, extractor, networks }: LoadedModel): NetworkRunner | undefined {
+  const network = networks.motion;
+  if (!network || !manifest.motion) return undefined;
+  const { misses, gaps } = manifest.motion;
+  const { format, set } = extractor;
   const names = format.axes.map((axis) => format.columns[axis]!.name);
   const head = new MotionHead(set.view, names.length, format.timing.horizons, misses);
   const move = new Float64Array(names.length);
   return (scenes) => {
     if (!names.some((name) => scenes.wanted.includes(name))) return {};
-    const batch = features.extract(scenes);
+    const batch = extractor.extract(scenes);
     const outputs = network.run(batch);
     const radii = new Float32Array(scenes.gaps.length);
     const columns = names.map((name) => ({
@@ -25,9 +23,9 @@ export function motionRunner(
       values: new Float64Array(radii.length).fill(NaN),
       categories: [],
     }));
-    const gapsEach = gapCount(scenes);
+    const gapsPerScene = gapCount(scenes);
     scenes.gaps.forEach((gap, at) => {
-      const scene = Math.floor(at / gapsEach);
+      const scene = Math.floor(at / gapsPerScene);
       const { method, radiusFactor } = entryForGap(gaps, gap);
       radii[at] = radiusFactor * head.radius(outputs, scene, gap);
       if (method !== 'learned') return;

@@ -7,47 +7,54 @@ import { ownSnapshot } from '../../game/own-snapshot.js';
 import { type ModelParams, servedModel } from '../ai-aim.js';
 import { type Answers, findAnswerError, requestedAims, SecondGse } from './second-gse.js';
 
-export interface Shape {
+export interface SecondGseShape {
   inputs: { Scenes: Scenes; GMStar: GMStar; FromBE: GMp; FromPE: GMp; FromRE: GMp };
   outputs: { GSp: GSp };
   params: ModelParams;
 }
 
-/** One question. Its parts come on different links, in any order. An answer with a fault is as good as none. */
+/** One request to the twin. Its scenes and its answers arrive on different links, in any order. */
 interface Pending {
   scenes?: Scenes;
   answers: Answers;
 }
 
-/** A question whose answers never all come, as when an AI AIM is dead, is forgotten after this many more. */
+/** The oldest request is dropped beyond this many, since its answers never come if an AI AIM is dead. */
 const MAX_PENDING = 16;
 
-/** It sends GSp when all that were asked have answered. If that takes too long, it first sends one without the rest. */
-export function defineSecondGse(games: Games): AimDefinition<Shape> {
-  return defineAim<Shape>(async (aim) => {
-    // A model that our AI AIMs cannot use may be meant for someone else's. If not, they say what is wrong with it.
+/**
+ * The second GSE sends GSp once every requested AI AIM has answered. If the request times out before that, it first
+ * sends a GSp in which the classic methods fill in for the late ones.
+ */
+export function defineSecondGse(games: Games): AimDefinition<SecondGseShape> {
+  return defineAim<SecondGseShape>(async (aim) => {
+    // A model that cannot be opened here may be meant for a third party's AI AIMs. If it is not, the built-in ones
+    // report the error.
     const model = await servedModel(aim, games).catch(() => undefined);
     let gse = model && new SecondGse(model);
     let pending = new Map<string, Pending>();
     const timers = new Map<string, Timer>();
     const warned = new Set<AiName>();
 
+    /** With no model, the layout comes from the scenes, and may change from one request to the next. */
     function gseFor(scenes: Scenes): SecondGse {
-      const isOther = !gse || (!model && JSON.stringify(gse.format.layout) !== JSON.stringify(scenes.layout));
-      return (gse = isOther ? new SecondGse({ layout: scenes.layout as Layout }) : gse!);
+      if (!gse || (!model && JSON.stringify(gse.format.layout) !== JSON.stringify(scenes.layout)))
+        gse = new SecondGse({ layout: scenes.layout as Layout });
+      return gse;
     }
 
+    /** An answer that has an error counts as missing. */
     function publish(scenes: Scenes, answers: Answers): void {
-      const sound = { ...answers };
+      const valid = { ...answers };
       for (const name of AI_NAMES) {
-        const fault = answers[name] && findAnswerError(scenes, answers[name]);
-        if (!fault) continue;
-        delete sound[name];
+        const error = answers[name] && findAnswerError(scenes, answers[name]);
+        if (!error) continue;
+        delete valid[name];
         if (!warned.has(name))
-          aim.log.warn(`the classic method stands in for ${name.toUpperCase()}, in whose answer ${fault}`);
+          aim.log.warn(`the classic method stands in for ${name.toUpperCase()}, in whose answer ${error}`);
         warned.add(name);
       }
-      aim.send('GSp', gseFor(scenes).join(scenes, sound));
+      aim.send('GSp', gseFor(scenes).join(scenes, valid));
     }
 
     function waitFor({ id, timeoutMs }: Scenes): void {
@@ -61,7 +68,8 @@ export function defineSecondGse(games: Games): AimDefinition<Shape> {
 
     function add(id: string, part: Partial<Pending>): void {
       const earlier = pending.get(id);
-      const [scenes, answers] = [part.scenes ?? earlier?.scenes, { ...earlier?.answers, ...part.answers }];
+      const scenes = part.scenes ?? earlier?.scenes;
+      const answers = { ...earlier?.answers, ...part.answers };
       if (scenes && requestedAims(gseFor(scenes).format.columns, scenes).every((name) => answers[name])) {
         pending.delete(id);
         timers.get(id)?.cancel();

@@ -27,33 +27,37 @@ export type Answers = Partial<Record<AiName, GMp>>;
 
 const LEARNED = MOTION_METHODS.indexOf('learned');
 
-/** The AI AIMs that the scenes ask anything of. */
+/** The AI AIMs that own a column which the scenes ask for or observe. */
 export function requestedAims(columns: ColumnSpec[], { wanted, observed }: Scenes): AiName[] {
-  const asked = columns.filter(({ name }) => wanted.includes(name) || findSeries(observed, name));
-  return AI_NAMES.filter((name) => asked.some(({ owner }) => owner === name));
+  const requested = columns.filter(({ name }) => wanted.includes(name) || findSeries(observed, name));
+  return AI_NAMES.filter((name) => requested.some(({ owner }) => owner === name));
 }
 
 /** Why an answer cannot be used, if it cannot. */
 export function findAnswerError({ gaps }: Scenes, { columns, radii, surprises }: GMp): string | undefined {
   const lists = [...columns, ...surprises, ...(radii.length > 0 ? [{ name: 'radii', values: radii }] : [])];
-  const odd = lists.find(({ values }) => values.length !== gaps.length);
+  const wrongLength = lists.find(({ values }) => values.length !== gaps.length);
   return (
-    odd && `"${odd.name}" has ${odd.values.length} values, where the scenes have ${gaps.length} gaps in all`
+    wrongLength &&
+    `"${wrongLength.name}" has ${wrongLength.values.length} values, where the scenes have ${gaps.length} gaps in all`
   );
 }
 
-/** A column that is no position, at every gap: the answer's value where it has one, and else the last value heard. */
+/**
+ * Gives a column other than a position at every gap: the answer's value if it has one, or else the last known value.
+ */
 export function completeColumn(scenes: Scenes, { name, kind, input }: ColumnSpec, answer?: GMp): Series {
-  const [heard, given] = [findSeries(scenes.own.columns, name)!, answer && findSeries(answer.columns, name)];
-  const [table, gapsEach] = [new CategoryTable(), gapCount(scenes)];
+  const history = findSeries(scenes.own.columns, name)!;
+  const answered = answer && findSeries(answer.columns, name);
+  const table = new CategoryTable();
+  const gapsPerScene = gapCount(scenes);
   const values = new Float64Array(scenes.gaps.length);
   for (let at = 0; at < values.length; at++) {
-    const [guess, last] = [
-      given?.values[at] ?? NaN,
-      heard.values[Math.floor(at / gapsEach) * scenes.own.length]!,
-    ];
-    if (kind === 'category') values[at] = table.codeOf(given?.categories[guess] ?? heard.categories[last]);
-    else if (Number.isFinite(guess)) values[at] = input ? standInInput(input, guess) : guess;
+    const predicted = answered?.values[at] ?? NaN;
+    const last = history.values[Math.floor(at / gapsPerScene) * scenes.own.length]!;
+    if (kind === 'category')
+      values[at] = table.codeOf(answered?.categories[predicted] ?? history.categories[last]);
+    else if (Number.isFinite(predicted)) values[at] = input ? standInInput(input, predicted) : predicted;
     else values[at] = input?.isOneShot ? input.neutral : last;
   }
   return { name, values, categories: table.texts };
@@ -68,15 +72,15 @@ interface Fallback {
 export class SecondGse {
   readonly format: RowFormat;
   private readonly reckoning: DeadReckoning;
-  /** For each span of gap lengths, the dead reckoning that did best in the game. */
+  /** For each range of gap lengths, the classic method that did best on validation. */
   private readonly fallbacks: { ahead: number; method: ClassicMethod }[];
-  /** With no model, the columns that are named as velocities. */
-  private readonly named: VelocitySource[];
+  /** The columns whose names suggest velocities. They are used only when there is no model. */
+  private readonly namedVelocities: VelocitySource[];
 
   constructor({ layout, measured }: Pick<TwinModel, 'layout' | 'measured'>) {
     this.format = new RowFormat(layout, measured?.outline);
-    this.named = measured ? [] : sourcesByName(this.format);
-    const untuned = { ...UNTUNED, velocity: { sources: this.named, ...UNTUNED_DAMPING } };
+    this.namedVelocities = measured ? [] : sourcesByName(this.format);
+    const untuned = { ...UNTUNED, velocity: { sources: this.namedVelocities, ...UNTUNED_DAMPING } };
     this.reckoning = new DeadReckoning(this.format, measured?.tuning ?? untuned);
     this.fallbacks = measured?.motion?.gaps.map(({ ahead, errors, method }) => ({
       ahead,
@@ -84,7 +88,7 @@ export class SecondGse {
     })) ?? [{ ahead: Infinity, method: 'linear' }];
   }
 
-  /** `answers` are those that have no fault. */
+  /** The caller leaves out any answer in which `findAnswerError` finds an error. */
   join(scenes: Scenes, answers: Answers): GSp {
     const { id, players, ticks, place, gaps } = scenes;
     const wanted = this.format.columns.filter(({ name }) => scenes.wanted.includes(name));
@@ -112,18 +116,19 @@ export class SecondGse {
     };
   }
 
-  private classicOf(scenes: Scenes): Fallback {
-    const { format, named, reckoning, fallbacks } = this;
-    if (named.length === 0)
+  private createFallback(scenes: Scenes): Fallback {
+    const { format, namedVelocities, reckoning, fallbacks } = this;
+    if (namedVelocities.length === 0)
       return { methodAt: (_, gap) => entryForGap(fallbacks, gap).method, move: reckoning.forScenes(scenes) };
-    const scales = scenes.players.map((_, scene) => confirmedScale(format, scenes, scene, named));
+    const scales = scenes.players.map((_, scene) => confirmedScale(format, scenes, scene, namedVelocities));
     const methods = scales.map((scale, scene): ClassicMethod => {
       if (!Number.isNaN(scale)) return 'velocity';
-      return contradictsLastStep(format, scenes, scene, named) ? 'hold' : 'linear';
+      return contradictsLastStep(format, scenes, scene, namedVelocities) ? 'hold' : 'linear';
     });
     return { methodAt: (scene) => methods[scene]!, move: reckoning.forScenes(scenes, scales) };
   }
 
+  /** Takes PE-AI's moves where all axes are finite, and dead reckoning's at the other gaps. */
   private completeMotion(scenes: Scenes, answer?: GMp): Pick<GSp, 'radii' | 'methods'> & { moves: Series[] } {
     const { axes, columns } = this.format;
     const { gaps } = scenes;
@@ -135,14 +140,14 @@ export class SecondGse {
     });
     const methods = new Uint8Array(gaps.length).fill(LEARNED);
     const radii = new Float32Array(gaps.length);
-    const gapsEach = gapCount(scenes);
+    const gapsPerScene = gapCount(scenes);
     let classic: Fallback | undefined;
     gaps.forEach((gap, at) => {
       const radius = answer?.radii[at] ?? NaN;
       radii[at] = radius >= 0 && radius < Infinity ? radius : NaN;
       if (moves.every(({ values }) => Number.isFinite(values[at]))) return;
-      const scene = Math.floor(at / gapsEach);
-      classic ??= this.classicOf(scenes);
+      const scene = Math.floor(at / gapsPerScene);
+      classic ??= this.createFallback(scenes);
       const method = classic.methodAt(scene, gap);
       for (const [axis, { values }] of moves.entries()) values[at] = classic.move(method, scene, axis, gap);
       methods[at] = MOTION_METHODS.indexOf(method);

@@ -1,39 +1,46 @@
 import type { Random } from '../../../netcode/random.js';
+import { chunks } from '../chunks.js';
 import type { FeatureBatch, FeatureExtractor } from '../features/extractor.js';
 import type { SamplePoint } from '../history/track.js';
 import { writeScenes } from '../scenes.js';
 
+/** Larger batches measured no better. */
 export const BATCH_SIZE = 256;
 
-/** Some samples, which all networks of one thread share so that features are worked out once. */
+/** A minibatch. All networks share it, so that its features are computed once. */
 export interface TrainingBatch {
   samplePoints: SamplePoint[];
-  batch: FeatureBatch;
-  /** One for each spot, for the networks that answer for one gap at a time. */
+  features: FeatureBatch;
+  /** A gap length for each sample point, for the networks that predict one gap at a time. */
   gaps: number[];
 }
 
-/** Training passes `random`, to vary its samples and ask about any gap. Validation goes through the learned ones. */
+/** Picks a horizon, and then any gap length above the horizon before it. */
+function randomGap(horizons: number[], random: Random): number {
+  const horizon = Math.floor(random() * horizons.length);
+  const lengths = horizons[horizon]! - (horizons[horizon - 1] ?? 0);
+  return horizons[horizon]! - Math.floor(random() * lengths);
+}
+
+/** Training passes `random`, for augmentation and random gaps. Validation cycles through the horizons. */
 export function createBatch(
-  features: FeatureExtractor,
+  extractor: FeatureExtractor,
   samplePoints: SamplePoint[],
   random?: Random,
 ): TrainingBatch {
-  const knots = features.format.timing.horizons;
-  const gaps = samplePoints.map((_, at) => {
-    const knot = random ? Math.floor(random() * knots.length) : at % knots.length;
-    return knots[knot]! - Math.floor((random?.() ?? 0) * (knots[knot]! - (knots[knot - 1] ?? 0)));
-  });
-  return { samplePoints, batch: features.extract(writeScenes(features.format, samplePoints), random), gaps };
-}
-
-export function inBatches<T>(items: T[]): T[][] {
-  return Array.from({ length: Math.ceil(items.length / BATCH_SIZE) }, (_, at) =>
-    items.slice(at * BATCH_SIZE, (at + 1) * BATCH_SIZE),
+  const { format } = extractor;
+  const { horizons } = format.timing;
+  const gaps = samplePoints.map((_, at) =>
+    random ? randomGap(horizons, random) : horizons[at % horizons.length]!,
   );
+  return { samplePoints, features: extractor.extract(writeScenes(format, samplePoints), random), gaps };
 }
 
-/** -1 where a sample is seen in the mirror, and the column tells left from right. */
+export function inBatches<Item>(items: Item[]): Item[][] {
+  return chunks(items, BATCH_SIZE);
+}
+
+/** -1 if a sample is mirrored and the column tells left from right, and otherwise 1. */
 export function mirrorSign(
   { set }: FeatureExtractor,
   { isMirrored }: FeatureBatch,

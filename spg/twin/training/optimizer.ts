@@ -1,22 +1,23 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Random } from '../../../netcode/random.js';
 import type { FeatureBatch } from '../features/extractor.js';
-import { BAG_COUNT } from '../features/tokens.js';
+import { BAG_COUNT, bagOf, embeddingRowOf } from '../features/tokens.js';
 import { type NetworkShape, weightOffsets } from '../network/network-shape.js';
 import { Network } from '../network/network.js';
 import type { TrainingBatch } from './batch.js';
 import type { Task } from './tasks/task.js';
 import { Whitener } from './whitener.js';
 
-const MOMENTUM = 0.9;
-const SMOOTHING = 0.99;
-const DECAY = 0.05;
-/** Against the layers' rate. */
-const VECTOR_RATE = 30;
+/** Adam's decay rates for the mean of the gradient and for the mean of its square. */
+const BETA_1 = 0.9;
+const BETA_2 = 0.99;
+const WEIGHT_DECAY = 0.05;
+/** The learning rate of the embeddings, as a multiple of that of the layers. */
+const EMBEDDING_RATE_FACTOR = 30;
+/** The value at which Adagrad's sums of squares start. */
+const INITIAL_ACCUMULATOR = 0.01;
 
-const VECTOR_FLOOR = 0.01;
-
-/** The last layer starts at zero, which every task takes to mean its classic method. */
+/** LeCun uniform initialisation. The last layer starts at zero, so that training starts from the classic method. */
 export function initialWeights(shape: NetworkShape, random: Random): Float32Array {
   const { layers, length } = weightOffsets(shape);
   const weights = new Float32Array(length);
@@ -25,19 +26,24 @@ export function initialWeights(shape: NetworkShape, random: Random): Float32Arra
   return weights;
 }
 
+/** The gradient at a layer's inputs: that at its outputs, times the transpose of its kernel. */
+function inputGradient(atOutputs: tf.Tensor2D, kernel: tf.Tensor2D): tf.Tensor2D {
+  return tf.matMul(atOutputs, kernel, false, true);
+}
+
 /**
- * Gradient descent on one network's weights, in place: AdamW on whitened gradients for the layers, and Adagrad for the
- * few token vectors that a batch uses. TensorFlow.js's optimizers would go through every vector at every step.
+ * Updates one network's weights in place: AdamW on whitened gradients for the layers, and sparse Adagrad for the few
+ * embeddings that a batch uses. TensorFlow.js's optimizers would go through every embedding at every step.
  *
- * At equal time, TensorFlow.js's own gradients and Adam leave 3% to 6% more error (bench/ablations.ts). Nearly all of
- * that is the whitener's doing. The backward pass is written out since the whitener needs each layer's inputs, and since
+ * At equal training time, TensorFlow.js's own gradients and Adam leave more error, as bench/ablations.ts measures and
+ * docs/results.md shows. The backward pass is written out because the whitener needs each layer's inputs, and because
  * TensorFlow.js's gradients come only with its Layers package.
  */
 export class Optimizer {
-  private readonly places: ReturnType<typeof weightOffsets>;
+  private readonly offsets: ReturnType<typeof weightOffsets>;
   private readonly means: Float32Array;
   private readonly squares: Float32Array;
-  private readonly vectorSquares: Float32Array;
+  private readonly embeddingSquares: Float32Array;
   private readonly whiteners: Whitener[];
   private steps = 0;
 
@@ -45,95 +51,86 @@ export class Optimizer {
     protected readonly shape: NetworkShape,
     protected readonly weights: Float32Array,
   ) {
-    this.places = weightOffsets(shape);
-    this.whiteners = this.places.layers.map(({ inputs }) => new Whitener(inputs));
-    this.means = new Float32Array(this.places.embeddingsOffset);
-    this.squares = new Float32Array(this.places.embeddingsOffset);
-    this.vectorSquares = new Float32Array(shape.vectors).fill(VECTOR_FLOOR);
+    this.offsets = weightOffsets(shape);
+    this.whiteners = this.offsets.layers.map(({ inputs }) => new Whitener(inputs));
+    this.means = new Float32Array(this.offsets.embeddingsOffset);
+    this.squares = new Float32Array(this.offsets.embeddingsOffset);
+    this.embeddingSquares = new Float32Array(shape.vectors).fill(INITIAL_ACCUMULATOR);
   }
 
-  step(task: Task, examples: TrainingBatch, rate: number): void {
+  step(task: Task, batch: TrainingBatch, rate: number): void {
     this.steps++;
-    tf.tidy(() =>
-      this.moveVectors(
-        examples.batch,
-        this.updateLayers(task, examples, rate).dataSync<'float32'>(),
-        rate * VECTOR_RATE,
-      ),
-    );
+    tf.tidy(() => {
+      const bagGradients = this.updateLayers(task, batch, rate).dataSync<'float32'>();
+      this.updateEmbeddings(batch.features, bagGradients, rate * EMBEDDING_RATE_FACTOR);
+    });
   }
 
-  /** Gives the gradient at the bags of token vectors. */
-  protected updateLayers(
-    task: Task,
-    { batch, gaps, samplePoints }: TrainingBatch,
-    rate: number,
-  ): tf.Tensor2D {
+  /** Runs backpropagation and updates the layers. Returns the gradient at the embedding bags. */
+  protected updateLayers(task: Task, batch: TrainingBatch, rate: number): tf.Tensor2D {
     const network = new Network(this.shape, this.weights);
-    const values = network.activations(batch, gaps);
-    const outputs = values.at(-1)!;
-    const ones = tf.ones([1, batch.rows]);
-    let gradient = tf.tensor2d(
-      task.gradient({ batch, gaps, samplePoints }, outputs.dataSync<'float32'>()),
-      outputs.shape,
-    );
+    const activations = network.activations(batch.features, batch.gaps);
+    const outputs = activations.at(-1)!;
+    const ones = tf.ones([1, batch.features.rows]);
+    let gradient = tf.tensor2d(task.gradient(batch, outputs.dataSync<'float32'>()), outputs.shape);
     for (let layer = network.kernels.length - 1; layer >= 0; layer--) {
-      const { kernel, bias } = this.places.layers[layer]!;
-      this.move(
-        kernel,
-        this.kernelGradient(layer, values[layer]!, gradient).dataSync<'float32'>(),
-        rate,
-        DECAY,
-      );
-      this.move(bias, tf.matMul(ones, gradient).dataSync<'float32'>(), rate, 0);
-      if (layer > 0)
-        gradient = tf.mul(tf.matMul(gradient, network.kernels[layer]!, false, true), tf.step(values[layer]!));
+      const { kernel, bias } = this.offsets.layers[layer]!;
+      const inputs = activations[layer]!;
+      const kernelGradient = this.kernelGradient(layer, inputs, gradient).dataSync<'float32'>();
+      const biasGradient = tf.matMul(ones, gradient).dataSync<'float32'>();
+      this.adamUpdate(kernel, kernelGradient, rate, WEIGHT_DECAY);
+      this.adamUpdate(bias, biasGradient, rate, 0);
+      // tf.step is the derivative of ReLU.
+      if (layer > 0) gradient = tf.mul(inputGradient(gradient, network.kernels[layer]!), tf.step(inputs));
     }
-    return tf.matMul(
-      gradient,
-      tf.slice(network.kernels[0]!, 0, BAG_COUNT * this.shape.vectorSize),
-      false,
-      true,
-    );
+    const bagKernel = tf.slice(network.kernels[0]!, 0, BAG_COUNT * this.shape.vectorSize);
+    return inputGradient(gradient, bagKernel);
   }
 
   protected kernelGradient(layer: number, inputs: tf.Tensor2D, atOutputs: tf.Tensor2D): tf.Tensor2D {
     return this.whiteners[layer]!.gradient(inputs, atOutputs);
   }
 
-  private move(start: number, gradients: Float32Array, rate: number, decay: number): void {
+  /** Updates the weights from `start` on, one for each of the gradients. */
+  private adamUpdate(start: number, gradients: Float32Array, rate: number, decay: number): void {
     const { weights, means, squares, steps } = this;
-    const size = (rate * Math.sqrt(1 - SMOOTHING ** steps)) / (1 - MOMENTUM ** steps);
-    const kept = 1 - rate * decay;
-    for (let each = 0, at = start; each < gradients.length; each++, at++) {
-      const gradient = gradients[each]!;
-      // The tiny terms keep the sums out of the range in which floats are slow.
-      const mean = (means[at] = MOMENTUM * means[at]! + (1 - MOMENTUM) * gradient + 1e-20);
-      const square = (squares[at] = SMOOTHING * squares[at]! + (1 - SMOOTHING) * gradient * gradient + 1e-14);
-      weights[at] = kept * weights[at]! - (size * mean) / Math.sqrt(square);
+    const correctedRate = (rate * Math.sqrt(1 - BETA_2 ** steps)) / (1 - BETA_1 ** steps);
+    const decayFactor = 1 - rate * decay;
+    for (let index = 0; index < gradients.length; index++) {
+      const at = start + index;
+      const gradient = gradients[index]!;
+      // The tiny terms keep the averages away from denormal floats, which are slow.
+      const mean = BETA_1 * means[at]! + (1 - BETA_1) * gradient + 1e-20;
+      const square = BETA_2 * squares[at]! + (1 - BETA_2) * gradient * gradient + 1e-14;
+      means[at] = mean;
+      squares[at] = square;
+      weights[at] = decayFactor * weights[at]! - (correctedRate * mean) / Math.sqrt(square);
     }
   }
 
-  private moveVectors({ rows, tokens }: FeatureBatch, gradients: Float32Array, rate: number): void {
-    const { weights, vectorSquares } = this;
+  /** Every token in a bag gets that bag's gradient. Adagrad keeps one sum of squares for each embedding. */
+  private updateEmbeddings({ rows, tokens }: FeatureBatch, bagGradients: Float32Array, rate: number): void {
+    const { weights, embeddingSquares } = this;
     const size = this.shape.vectorSize;
-    const tokenCount = tokens.length / rows;
-    const squares = new Float32Array(rows * BAG_COUNT);
-    for (let bag = 0, at = 0; bag < squares.length; bag++) {
+    const tokensPerScene = tokens.length / rows;
+    const meanSquares = new Float32Array(rows * BAG_COUNT);
+    for (let bag = 0; bag < meanSquares.length; bag++) {
       let sum = 0;
-      for (const end = at + size; at < end; at++) sum += gradients[at]! * gradients[at]!;
-      squares[bag] = sum / size;
+      for (let at = bag * size; at < (bag + 1) * size; at++) sum += bagGradients[at]! * bagGradients[at]!;
+      meanSquares[bag] = sum / size;
     }
-    for (let each = 0; each < tokens.length; each++) {
-      const token = tokens[each]! | 0;
-      const vector = (token / BAG_COUNT) | 0;
-      if (token < 0 || vector >= vectorSquares.length) continue;
-      const bag = ((each / tokenCount) | 0) * BAG_COUNT + (token % BAG_COUNT);
-      const stride = rate / Math.sqrt((vectorSquares[vector]! += squares[bag]!));
-
-      const to = this.places.embeddingsOffset + vector * size;
-      for (let at = 0, from = bag * size; at < size; at++)
-        weights[to + at]! -= stride * gradients[from + at]!;
+    for (let index = 0; index < tokens.length; index++) {
+      const token = tokens[index]! | 0;
+      const embedding = embeddingRowOf(token);
+      if (token < 0 || embedding >= embeddingSquares.length) continue;
+      const scene = (index / tokensPerScene) | 0;
+      const bag = scene * BAG_COUNT + bagOf(token);
+      const accumulated = embeddingSquares[embedding]! + meanSquares[bag]!;
+      embeddingSquares[embedding] = accumulated;
+      const stepSize = rate / Math.sqrt(accumulated);
+      const from = bag * size;
+      const to = this.offsets.embeddingsOffset + embedding * size;
+      for (let at = 0; at < size; at++) weights[to + at]! -= stepSize * bagGradients[from + at]!;
     }
   }
 }

@@ -1,4 +1,4 @@
-// The program of training's second thread.
+// The entry point of training's worker thread.
 import { parentPort } from 'node:worker_threads';
 import { selectBackend } from '../network/backend.js';
 import { localTrainer, type TrainerHandle } from './threads.js';

@@ -1,32 +1,36 @@
-// A trainer that is called in one way, whether it is in this thread or in another.
+// One asynchronous interface to a trainer, whether it runs in this thread or in a worker thread.
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { Trainer, type TrainingJob } from './trainer.js';
 
-/** `start` replaces the job before. */
-export type Calls = Pick<Trainer, 'train' | 'learn' | 'validate' | 'finish'> & {
+/** `start` discards any earlier job. */
+export type TrainerCalls = Pick<Trainer, 'train' | 'trainOn' | 'validate' | 'finish'> & {
   start(job: TrainingJob): void;
 };
 
-/** One call at a time. */
-export type TrainerHandle = <Method extends keyof Calls>(
+/** Calls one of the trainer's methods. A call must end before the next begins. */
+export type TrainerHandle = <Method extends keyof TrainerCalls>(
   method: Method,
-  argument: Parameters<Calls[Method]>[0],
-) => Promise<ReturnType<Calls[Method]>>;
+  argument: Parameters<TrainerCalls[Method]>[0],
+) => Promise<ReturnType<TrainerCalls[Method]>>;
 
-/** On the backend that has been selected. */
+/** A trainer in this thread, on the backend that has been selected. */
 export function localTrainer(): TrainerHandle {
   let trainer: Trainer;
   return async (method, argument) => {
-    // It yields first, so that the other thread has its call by then, and a signal is heard.
+    // Yielding first lets the other thread's call be sent, and lets Ctrl-C be handled.
     await setImmediate();
-    if (method === 'start') trainer = new Trainer(argument as TrainingJob);
-    return (method === 'start' ? undefined : trainer[method as 'train'](argument as never)) as never;
+    if (method !== 'start') return trainer[method as 'train'](argument as never) as never;
+    trainer = new Trainer(argument as TrainingJob);
+    return undefined as never;
   };
 }
 
-/** On wasm, since tfjs-node runs in one thread only. It reads the dataset where that is. */
+/**
+ * A trainer in a worker thread. It uses wasm, since tfjs-node runs in one thread only. The dataset is shared, not
+ * copied.
+ */
 export function threadTrainer(): [TrainerHandle, Worker] {
   const worker = new Worker(new URL('./thread-main.js', import.meta.url));
   const failed = once(worker, 'error').then(([error]) => Promise.reject(error as Error));

@@ -1,5 +1,5 @@
-// The course of the networks' training. The clock decides one thing alone, which is the number of steps. All else
-// follows from the data, the seed and that number, so giving the number again gives the same model again.
+// The training loop. The clock decides only the number of steps. Everything else follows from the data, the seed and
+// that number, so the same number gives the same model again.
 import type { Layout } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
 import { UNTUNED } from '../classic/dead-reckoning.js';
@@ -7,21 +7,24 @@ import { RowFormat } from '../history/row-format.js';
 import { computeFingerprints } from '../model/fingerprints.js';
 import { MANIFEST_VERSION, type TwinManifest } from '../model/manifest.js';
 import type { Weights } from '../network/load-networks.js';
+import { planNetworks } from '../networks-by-aim.js';
 import { WINDOW_ROWS } from '../timing.js';
 import { BATCH_SIZE } from './batch.js';
-import { candidateViews } from './candidate-views.js';
 import type { Dataset } from './data/dataset.js';
 import { RowSampler } from './data/row-sampler.js';
 import { measureFeatures } from './feature-set.js';
-import { planNetworks } from './plan.js';
 import { localTrainer, threadTrainer, type TrainerHandle } from './threads.js';
-import type { DrawnBatch, TrainingJob } from './trainer.js';
+import type { PortableBatch, TrainedNetwork, TrainingJob } from './trainer.js';
 import { tuneClassic } from './tune-classic.js';
+import { candidateViews } from './views/candidate-views.js';
 
-export interface Schedule {
-  /** It is rounded up to whole batches. */
-  mostSamples: number;
-  /** The share of the time that is taken by now, and by what must follow so many samples that each took `sampleMs`. */
+export interface TrainingSchedule {
+  /** Training stops after this many samples, rounded up to whole batches. */
+  maxSamples: number;
+  /**
+   * The share of the allowed time that is used, counting the work that must still follow. Training stops when it
+   * reaches 1.
+   */
   timeShare(samples: number, sampleMs: number): number;
   onProgress(share: number): void;
   nowMs(): number;
@@ -32,27 +35,45 @@ export interface TrainedTwin {
   weights: Weights;
 }
 
-/** The two threads wait for each other after so many steps. */
-const STEPS_A_ROUND = 8;
-/** Each view of the game is tried for so many steps. */
+/** The motion network trains in this thread, and all other networks in a worker thread. */
+interface Trainers {
+  motion: TrainerHandle;
+  others: TrainerHandle;
+}
+
+/** The two threads wait for each other after this many steps. */
+const STEPS_PER_ROUND = 8;
+/** Each candidate view is trained for this many steps before one is chosen. */
 const TRIAL_STEPS = 48;
 /** Validation comes at this step, and then whenever the steps have grown by this factor. */
 const VALIDATION = { firstStep: 64, growth: 1.4 };
-const SAMPLE_POINTS = { survey: 8000, scaling: 4000, tuning: 2000, trial: 4000 };
+/** How many sample points each preparatory step uses. */
+const SAMPLE_POINTS = { views: 8000, scaling: 4000, tuning: 2000, trial: 4000 };
+/** Held-out sample points: one for every `trainedPerPoint` samples trained on, within these limits. */
+const HELD_OUT_POINTS = {
+  trainedPerPoint: 50,
+  min: 2000,
+  maxForValidation: 12_000,
+  maxForCalibration: 30_000,
+};
 
-/** Measuring looks at more play the longer training is, and so stays a small share of it. */
-function heldOutSamplePoints(steps: number, most: number): number {
-  return clamp(Math.round((steps * BATCH_SIZE) / 50), 2000, most);
+/** Longer training is measured on more play, so that measuring stays a small share of the time. */
+function heldOutSamplePoints(steps: number, max: number): number {
+  return clamp(Math.round((steps * BATCH_SIZE) / HELD_OUT_POINTS.trainedPerPoint), HELD_OUT_POINTS.min, max);
 }
 
-function withNetworks(job: TrainingJob, isMotion: boolean): TrainingJob {
-  return { ...job, networks: job.networks.filter(({ name }) => (name === 'motion') === isMotion) };
+function motionOnly(job: TrainingJob): TrainingJob {
+  return { ...job, networks: job.networks.filter(({ name }) => name === 'motion') };
+}
+
+function withoutMotion(job: TrainingJob): TrainingJob {
+  return { ...job, networks: job.networks.filter(({ name }) => name !== 'motion') };
 }
 
 /** Trains the motion network briefly on each of two views, and gives the job that does better. */
-async function tryViews(trainers: TrainerHandle[], jobs: TrainingJob[]): Promise<TrainingJob> {
+async function chooseView(trainers: TrainerHandle[], jobs: TrainingJob[]): Promise<TrainingJob> {
   const tries = trainers.map(async (trainer, at) => {
-    await trainer('start', withNetworks(jobs[at]!, true));
+    await trainer('start', motionOnly(jobs[at]!));
     await trainer('train', TRIAL_STEPS);
     return (await trainer('validate', SAMPLE_POINTS.trial))[0]!;
   });
@@ -60,85 +81,109 @@ async function tryViews(trainers: TrainerHandle[], jobs: TrainingJob[]): Promise
   return jobs[errors.indexOf(Math.min(...errors))]!;
 }
 
-/** Takes steps until the samples or the time are used up, and gives their number. */
-async function takeSteps(
-  [local, thread]: [TrainerHandle, TrainerHandle],
-  schedule: Schedule,
-): Promise<number> {
-  const [startMs, most] = [schedule.nowMs(), Math.ceil(schedule.mostSamples / BATCH_SIZE)];
-  let [steps, validateAt, timeShare, drawn] = [0, VALIDATION.firstStep, 0, [] as DrawnBatch[]];
-  const validate = (): Promise<unknown> =>
-    Promise.all([local, thread].map((each) => each('validate', heldOutSamplePoints(steps, 12_000))));
-  while (steps < most && timeShare < 1) {
-    if (steps >= validateAt) {
-      await validate();
-      validateAt = steps * VALIDATION.growth;
+/**
+ * Trains both threads' networks for some steps, and returns the batches that the motion network has yet to train on.
+ * The worker thread computes the features. The motion network costs most, so it only trains, one round behind.
+ */
+async function trainRound(
+  { motion, others }: Trainers,
+  steps: number,
+  backlog: PortableBatch[],
+): Promise<PortableBatch[]> {
+  const [drawn] = await Promise.all([others('train', steps), motion('trainOn', backlog)]);
+  return drawn;
+}
+
+async function validate({ motion, others }: Trainers, steps: number): Promise<void> {
+  const count = heldOutSamplePoints(steps, HELD_OUT_POINTS.maxForValidation);
+  await Promise.all([motion('validate', count), others('validate', count)]);
+}
+
+/** Trains until the samples or the time are used up, and returns the number of steps. */
+async function trainUntilDone(trainers: Trainers, schedule: TrainingSchedule): Promise<number> {
+  const startMs = schedule.nowMs();
+  const maxSteps = Math.ceil(schedule.maxSamples / BATCH_SIZE);
+  let steps = 0;
+  let nextValidation = VALIDATION.firstStep;
+  let timeShare = 0;
+  let backlog: PortableBatch[] = [];
+  while (steps < maxSteps && timeShare < 1) {
+    if (steps >= nextValidation) {
+      await validate(trainers, steps);
+      nextValidation = steps * VALIDATION.growth;
     }
-    const count = Math.min(STEPS_A_ROUND, most - steps);
-    // The second thread works out the features. Motion, which costs most, learns from them here a round later.
-    [drawn] = await Promise.all([thread('train', count), local('learn', drawn)]);
-    const samples = (steps += count) * BATCH_SIZE;
+    const roundSteps = Math.min(STEPS_PER_ROUND, maxSteps - steps);
+    backlog = await trainRound(trainers, roundSteps, backlog);
+    steps += roundSteps;
+
+    const samples = steps * BATCH_SIZE;
     timeShare = schedule.timeShare(samples, (schedule.nowMs() - startMs) / samples);
-    schedule.onProgress(Math.max(timeShare, steps / most));
+    schedule.onProgress(Math.max(timeShare, steps / maxSteps));
   }
-  await local('learn', drawn);
-  await validate();
+  await trainers.motion('trainOn', backlog);
+  await validate(trainers, steps);
   return steps;
 }
 
-/** Finds how best to see the game, then trains and calibrates all of the twin's networks. */
+/** Tunes the classic methods, and gives a job for each candidate view of the game. */
+function candidateJobs(layout: Layout, dataset: Dataset, seed: number): TrainingJob[] {
+  const format = new RowFormat(layout, dataset.profile);
+  const training = new RowSampler(dataset.training);
+  const tuning =
+    format.axes.length > 0 ? tuneClassic(format, training.evenSample(SAMPLE_POINTS.tuning)) : UNTUNED;
+  return candidateViews(format, training.evenSample(SAMPLE_POINTS.views)).map((view) => {
+    const features = measureFeatures(format, view, training.evenSample(SAMPLE_POINTS.scaling));
+    const networks = planNetworks(format, features, training.count);
+    return { layout, dataset, features, tuning, seed, networks };
+  });
+}
+
+function buildManifest(
+  { layout, dataset, features, tuning, seed, networks }: TrainingJob,
+  trained: TrainedNetwork[],
+  { backend, samples }: { backend: string; samples: number },
+): TwinManifest {
+  const { hash: dataHash, rows, heldOut, profile } = dataset;
+  const { view, numbers, tables } = features;
+  const heldOutRows = rows - new RowSampler(dataset.training).count;
+  const parts = networks.map(({ name }) => trained.find((network) => network.name === name)!.parts);
+  const tracks = new Set([...dataset.training, ...dataset.validation].map(({ track }) => track));
+  return {
+    format: 'aif-twin',
+    version: MANIFEST_VERSION,
+    layout,
+    training: { dataHash, seed, backend, samples, rows, heldOut, heldOutRows },
+    outline: profile,
+    windowRows: WINDOW_ROWS,
+    features: { view, numbers, tables },
+    tuning,
+    motion: parts.find(({ motion }) => motion)?.motion ?? null,
+    drift: parts.find(({ drift }) => drift)?.drift ?? null,
+    columns: parts.flatMap(({ columns = [] }) => columns),
+    fingerprints: computeFingerprints(new RowFormat(layout, profile), [...tracks]),
+  };
+}
+
+/** Chooses the features, then trains and calibrates all of the twin's networks. */
 export async function trainNetworks(
   layout: Layout,
   dataset: Dataset,
   { seed, backend }: { seed: number; backend: string },
-  schedule: Schedule,
+  schedule: TrainingSchedule,
 ): Promise<TrainedTwin> {
-  const [thread, worker] = threadTrainer();
-  const trainers: [TrainerHandle, TrainerHandle] = [localTrainer(), thread];
+  const [others, worker] = threadTrainer();
+  const motion = localTrainer();
   try {
-    const { hash: dataHash, rows, heldOut, profile } = dataset;
-    const format = new RowFormat(layout, profile);
-    const training = new RowSampler(dataset.training);
-    const tuning =
-      format.axes.length > 0 ? tuneClassic(format, training.evenSample(SAMPLE_POINTS.tuning)) : UNTUNED;
-    const jobs = candidateViews(format, training.evenSample(SAMPLE_POINTS.survey)).map(
-      (view): TrainingJob => {
-        const features = measureFeatures(format, view, training.evenSample(SAMPLE_POINTS.scaling));
-        return {
-          layout,
-          dataset,
-          features,
-          tuning,
-          seed,
-          networks: planNetworks(format, features, training.count),
-        };
-      },
-    );
-    const job = jobs.length > 1 ? await tryViews(trainers, jobs) : jobs[0]!;
-    await Promise.all(trainers.map((trainer) => trainer('start', withNetworks(job, trainer !== thread))));
-    const steps = await takeSteps(trainers, schedule);
-    const finished = trainers.map((trainer) => trainer('finish', heldOutSamplePoints(steps, 30_000)));
-    const trained = (await Promise.all(finished)).flat();
-
-    const parts = job.networks.map(({ name }) => trained.find((network) => network.name === name)!.parts);
-    const { view, numbers, tables } = job.features;
-    const [samples, heldOutRows] = [steps * BATCH_SIZE, rows - training.count];
-    const tracks = new Set([...dataset.training, ...dataset.validation].map(({ track }) => track));
-    const manifest: TwinManifest = {
-      format: 'aif-twin',
-      version: MANIFEST_VERSION,
-      layout,
-      training: { dataHash, seed, backend, samples, rows, heldOut, heldOutRows },
-      outline: profile,
-      windowRows: WINDOW_ROWS,
-      features: { view, numbers, tables },
-      tuning,
-      motion: parts.find(({ motion }) => motion)?.motion ?? null,
-      drift: parts.find(({ drift }) => drift)?.drift ?? null,
-      columns: parts.flatMap(({ columns = [] }) => columns),
-      fingerprints: computeFingerprints(format, [...tracks]),
+    const jobs = candidateJobs(layout, dataset, seed);
+    const job = jobs.length > 1 ? await chooseView([motion, others], jobs) : jobs[0]!;
+    await Promise.all([motion('start', motionOnly(job)), others('start', withoutMotion(job))]);
+    const steps = await trainUntilDone({ motion, others }, schedule);
+    const count = heldOutSamplePoints(steps, HELD_OUT_POINTS.maxForCalibration);
+    const trained = (await Promise.all([motion('finish', count), others('finish', count)])).flat();
+    return {
+      manifest: buildManifest(job, trained, { backend, samples: steps * BATCH_SIZE }),
+      weights: Object.fromEntries(trained.map(({ name, weights }) => [name, weights])),
     };
-    return { manifest, weights: Object.fromEntries(trained.map(({ name, weights }) => [name, weights])) };
   } finally {
     await worker.terminate();
   }

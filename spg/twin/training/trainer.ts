@@ -6,18 +6,18 @@ import { FeatureExtractor, type FeatureSet } from '../features/extractor.js';
 import { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import type { NetworkName } from '../model/manifest.js';
+import { type PlannedNetwork } from '../network/ai-networks.js';
 import { Network } from '../network/network.js';
 import { BATCH_SIZE, createBatch, inBatches, type TrainingBatch } from './batch.js';
 import type { Dataset } from './data/dataset.js';
 import { RowSampler } from './data/row-sampler.js';
 import { initialWeights, Optimizer } from './optimizer.js';
-import type { PlannedNetwork } from './plan.js';
 import { columnTask } from './tasks/column-task.js';
 import { driftTask } from './tasks/drift-task.js';
 import { motionTask } from './tasks/motion-task.js';
 import type { Task, TrainedParts } from './tasks/task.js';
 
-/** It is plain data, so it can go to a thread. */
+/** Everything that a trainer needs. It is plain data, so it can go to a thread. */
 export interface TrainingJob {
   layout: Layout;
   dataset: Dataset;
@@ -27,8 +27,8 @@ export interface TrainingJob {
   seed: number;
 }
 
-/** Examples as plain data, with each spot as its place among the training rows. */
-export type DrawnBatch = Omit<TrainingBatch, 'samplePoints'> & { places: number[] };
+/** A batch that can go to another thread, with each sample point as its index among the training rows. */
+export type PortableBatch = Omit<TrainingBatch, 'samplePoints'> & { indexes: number[] };
 
 export interface TrainedNetwork {
   name: NetworkName;
@@ -36,19 +36,25 @@ export interface TrainedNetwork {
   parts: TrainedParts;
 }
 
-/** Over the root of the layers' width. */
+/** The learning rate is this divided by the square root of the width of the hidden layers. */
 const LEARNING_RATE = 0.04;
 const WARM_UP_STEPS = 20;
-/** The average leans on about the last so-manieth of the steps. */
+/**
+ * Polynomial-decay averaging of the weights. With a power of n, the average mostly reflects the last nth of the steps.
+ */
 const AVERAGING_POWER = 8;
 const STEPS_BETWEEN_AVERAGES = 4;
-/** After their first steps, the networks for columns take turns, so that their thread keeps up with that of motion. */
-const COLUMNS = { fullSteps: 400, every: 3 };
+/**
+ * After `fullSteps`, each column network trains on only one batch in `every`, so that their thread keeps up with
+ * motion's.
+ */
+const COLUMN_SCHEDULE = { fullSteps: 400, every: 3 };
+/** How many sample points a task measures the units of its outputs on. */
 const MEASURED_SAMPLE_POINTS = 4000;
 
-/** One network in training. */
+/** One network in training, with its optimizer and its best weights so far. */
 class Learner {
-  /** The average of the weights so far is what is validated and kept. */
+  /** A running average of the weights, which is what is validated and saved. */
   private readonly average: Float32Array;
   private readonly weights: Float32Array;
   private readonly optimizer: Optimizer;
@@ -62,42 +68,45 @@ class Learner {
     OptimizerClass: typeof Optimizer,
   ) {
     this.weights = initialWeights(task.shape, random);
-    [this.average, this.best] = [this.weights.slice(), this.weights.slice()];
+    this.average = this.weights.slice();
+    this.best = this.weights.slice();
     this.optimizer = new OptimizerClass(task.shape, this.weights);
   }
 
   /**
-   * The rate goes by the step alone, and averaging takes the place of a rate that falls to zero. So training need not
-   * know its end: the clock can stop it at any step, and that number of steps gives the same weights again.
+   * The learning rate depends only on the step, and weight averaging takes the place of a decay to zero. So training
+   * need not know when it will end: the clock can stop it at any step, and that number of steps gives the same weights
+   * again.
    */
-  step(examples: TrainingBatch): void {
+  step(batch: TrainingBatch): void {
     const { weights, average, task } = this;
     const step = ++this.steps;
     const rate = LEARNING_RATE / Math.sqrt(task.shape.widths[1]!);
-    this.optimizer.step(task, examples, rate * Math.min(1, step / WARM_UP_STEPS));
+    this.optimizer.step(task, batch, rate * Math.min(1, step / WARM_UP_STEPS));
     if (step % STEPS_BETWEEN_AVERAGES !== 0) return;
     const share = (AVERAGING_POWER + 1) / (AVERAGING_POWER + step / STEPS_BETWEEN_AVERAGES);
     for (let at = 0; at < weights.length; at++) average[at]! += share * (weights[at]! - average[at]!);
   }
 
-  /** Keeps the average if it does better than the best so far, which at first is the classic method. */
+  /** Saves the average if it beats the best weights so far, which at first are the classic method. Returns the least error. */
   validate(batches: TrainingBatch[]): number {
-    const [best, latest] = [this.best, this.average].map((weights) => {
-      const network = new Network(this.task.shape, weights);
-      const errors = batches.map((examples) =>
-        this.task.error(examples, network.run(examples.batch, examples.gaps)),
-      );
-      network.dispose();
-      return sum(errors);
-    }) as [number, number];
-    if (latest < best) this.best = this.average.slice();
-    return Math.min(best, latest);
+    const bestError = this.errorWith(this.best, batches);
+    const averageError = this.errorWith(this.average, batches);
+    if (averageError < bestError) this.best = this.average.slice();
+    return Math.min(bestError, averageError);
+  }
+
+  private errorWith(weights: Float32Array, batches: TrainingBatch[]): number {
+    const network = new Network(this.task.shape, weights);
+    const errors = batches.map((batch) => this.task.error(batch, network.run(batch.features, batch.gaps)));
+    network.dispose();
+    return sum(errors);
   }
 }
 
-/** Trains some networks on the same samples, in one thread. */
+/** Trains several networks on the same batches, in one thread. Adding noise to the features measured no better. */
 export class Trainer {
-  private readonly features: FeatureExtractor;
+  private readonly extractor: FeatureExtractor;
   private readonly training: RowSampler;
   private readonly heldOut: RowSampler;
   private readonly random: Random;
@@ -110,67 +119,79 @@ export class Trainer {
     { layout, dataset, features, tuning, networks, seed }: TrainingJob,
     OptimizerClass = Optimizer,
   ) {
-    this.features = new FeatureExtractor(new RowFormat(layout, dataset.profile), features);
+    this.extractor = new FeatureExtractor(new RowFormat(layout, dataset.profile), features);
     this.training = new RowSampler(dataset.training);
     this.heldOut = new RowSampler(dataset.validation);
     this.random = createRandom(seed, 3);
     const samplePoints = this.training.evenSample(MEASURED_SAMPLE_POINTS);
     this.learners = networks.map(
       (network) =>
-        new Learner(network.name, this.taskOf(network, samplePoints, tuning), this.random, OptimizerClass),
+        new Learner(
+          network.name,
+          this.createTask(network, samplePoints, tuning),
+          this.random,
+          OptimizerClass,
+        ),
     );
   }
 
-  /** Gives the batches that it drew, which another trainer of the same job may then learn from. */
-  train(steps: number): DrawnBatch[] {
-    return Array.from({ length: steps }, () => {
-      const places = this.training.randomIndexes(BATCH_SIZE, this.random);
-      const { batch, gaps } = createBatch(
-        this.features,
-        places.map((place) => this.training.at(place)),
-        this.random,
-      );
-      this.learn([{ places, batch, gaps }]);
-      return { places, batch, gaps };
-    });
-  }
-
-  learn(drawn: DrawnBatch[]): void {
-    for (const { places, batch, gaps } of drawn) {
-      const examples = { samplePoints: places.map((place) => this.training.at(place)), batch, gaps };
-      this.steps++;
-      for (const [at, learner] of this.learners.entries()) {
-        const rests =
-          learner.task.shape.longestGap &&
-          this.steps > COLUMNS.fullSteps &&
-          (this.steps + at) % COLUMNS.every !== 0;
-        if (!rests) learner.step(examples);
-      }
+  /** Draws batches and trains on them. It returns them, so that another trainer of the same job can use them too. */
+  train(steps: number): PortableBatch[] {
+    const batches: PortableBatch[] = [];
+    for (let step = 0; step < steps; step++) {
+      const indexes = this.training.randomIndexes(BATCH_SIZE, this.random);
+      const batch = createBatch(this.extractor, this.samplePointsAt(indexes), this.random);
+      this.step(batch);
+      batches.push({ indexes, features: batch.features, gaps: batch.gaps });
     }
+    return batches;
   }
 
-  /** Gives each network's least error so far, on so many held-out sample points. */
+  /** Trains on batches that another trainer has drawn. */
+  trainOn(batches: PortableBatch[]): void {
+    for (const { indexes, features, gaps } of batches)
+      this.step({ samplePoints: this.samplePointsAt(indexes), features, gaps });
+  }
+
+  /** Validates on `count` held-out sample points, and returns each network's least error so far. */
   validate(count: number): number[] {
     const samplePoints = this.heldOut.evenSample(count);
-    if (samplePoints.length !== sum(this.validation.map(({ batch }) => batch.rows)))
-      this.validation = inBatches(samplePoints).map((some) => createBatch(this.features, some));
+    if (samplePoints.length !== sum(this.validation.map(({ features }) => features.rows)))
+      this.validation = inBatches(samplePoints).map((points) => createBatch(this.extractor, points));
     return this.learners.map((learner) => learner.validate(this.validation));
   }
 
-  /** The best weights, measured on so many held-out sample points. */
-  finish(samplePoints: number): TrainedNetwork[] {
-    const heldOut = this.heldOut.evenSample(samplePoints);
+  /** Returns each network's best weights, with its manifest entries measured on `count` held-out sample points. */
+  finish(count: number): TrainedNetwork[] {
+    const heldOut = this.heldOut.evenSample(count);
     return this.learners.map(({ name, task, best: weights }) => {
       const network = new Network(task.shape, weights);
-      const parts = task.describe(network, heldOut);
+      const parts = task.evaluate(network, heldOut);
       network.dispose();
       return { name, weights, parts };
     });
   }
 
-  private taskOf({ name, shape }: PlannedNetwork, samplePoints: SamplePoint[], tuning: ClassicTuning): Task {
-    if (name === 'motion') return motionTask(this.features, shape, samplePoints, tuning);
-    if (name === 'drift') return driftTask(this.features, shape, samplePoints);
-    return columnTask(this.features, shape, samplePoints, name);
+  private step(batch: TrainingBatch): void {
+    const step = ++this.steps;
+    for (const [at, learner] of this.learners.entries()) {
+      const isColumnNetwork = learner.task.shape.longestGap !== undefined;
+      const isItsTurn = step <= COLUMN_SCHEDULE.fullSteps || (step + at) % COLUMN_SCHEDULE.every === 0;
+      if (!isColumnNetwork || isItsTurn) learner.step(batch);
+    }
+  }
+
+  private samplePointsAt(indexes: number[]): SamplePoint[] {
+    return indexes.map((index) => this.training.at(index));
+  }
+
+  private createTask(
+    { name, shape }: PlannedNetwork,
+    samplePoints: SamplePoint[],
+    tuning: ClassicTuning,
+  ): Task {
+    if (name === 'motion') return motionTask(this.extractor, shape, samplePoints, tuning);
+    if (name === 'drift') return driftTask(this.extractor, shape, samplePoints);
+    return columnTask(this.extractor, shape, samplePoints, name);
   }
 }

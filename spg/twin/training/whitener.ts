@@ -1,16 +1,22 @@
 import * as tf from '@tensorflow/tfjs-core';
 
-/** As a share of the inputs' mean square. It bounds how far a direction that is seldom seen is magnified. */
+/** This share of the inputs' mean square is added to the diagonal. It bounds how far a rare direction is magnified. */
 const DAMPING = 0.3;
-/** Of the covariance, each time that a batch is added to it. */
-const KEPT = 0.8;
-const STEPS_BETWEEN_LOOKS = 8;
-/** The inputs change ever more slowly, so the inverse is renewed whenever the steps have grown by this factor, or by this many. */
-const RENEWAL = { growth: 1.25, mostSteps: 256 };
-/** An inversion takes time by the cube of the size, so more inputs than this are whitened in blocks. */
+/** The covariance is a moving average, which keeps this share each time that a batch is added. */
+const COVARIANCE_DECAY = 0.8;
+const STEPS_BETWEEN_UPDATES = 8;
+/**
+ * The inputs change ever more slowly, so the inverse is recomputed when the steps have grown by a factor, or at most by
+ * `maxSteps`.
+ */
+const REINVERSION = { growth: 1.25, maxSteps: 256 };
+/** Inversion takes cubic time, so more inputs than this are whitened in separate blocks. */
 const MAX_BLOCK = 320;
 
-/** Inverts a symmetric, positive definite matrix in place, by Gauss-Jordan elimination, which needs no pivoting for one. */
+/**
+ * Inverts a matrix in place by Gauss-Jordan elimination. It must be symmetric and positive definite, so that it needs
+ * no pivoting.
+ */
 function invert(matrix: Float64Array, size: number): Float64Array {
   for (let pivot = 0; pivot < size; pivot++) {
     const start = pivot * size;
@@ -27,12 +33,12 @@ function invert(matrix: Float64Array, size: number): Float64Array {
   return matrix;
 }
 
-/** The inverse of the covariance of some of a layer's inputs. */
-class Block {
+/** Whitens one diagonal block of the covariance of a layer's inputs. */
+class WhitenerBlock {
   private readonly covariance: Float64Array;
   private readonly inverse: Float32Array;
   private steps = 0;
-  private renewAt = 0;
+  private invertAtStep = 0;
 
   constructor(readonly size: number) {
     this.covariance = new Float64Array(size * size);
@@ -41,23 +47,23 @@ class Block {
 
   gradient(inputs: tf.Tensor2D, atOutputs: tf.Tensor2D): tf.Tensor2D {
     const step = this.steps++;
-    if (step % STEPS_BETWEEN_LOOKS === 0) {
-      this.observe(inputs);
-      if (step >= this.renewAt) {
-        this.refresh();
-        this.renewAt = Math.min(step * RENEWAL.growth, step + RENEWAL.mostSteps);
+    if (step % STEPS_BETWEEN_UPDATES === 0) {
+      this.updateCovariance(inputs);
+      if (step >= this.invertAtStep) {
+        this.updateInverse();
+        this.invertAtStep = Math.min(step * REINVERSION.growth, step + REINVERSION.maxSteps);
       }
     }
     return tf.matMul(tf.tensor2d(this.inverse, [this.size, this.size]), tf.matMul(inputs, atOutputs, true));
   }
 
-  private observe(inputs: tf.Tensor2D): void {
+  private updateCovariance(inputs: tf.Tensor2D): void {
     const products = tf.matMul(inputs, inputs, true).dataSync();
     for (let at = 0; at < products.length; at++)
-      this.covariance[at] = KEPT * this.covariance[at]! + products[at]!;
+      this.covariance[at] = COVARIANCE_DECAY * this.covariance[at]! + products[at]!;
   }
 
-  private refresh(): void {
+  private updateInverse(): void {
     const { size } = this;
     let trace = 0;
     for (let at = 0; at < size; at++) trace += this.covariance[at * (size + 1)]!;
@@ -68,17 +74,17 @@ class Block {
 }
 
 /**
- * Inputs such as velocities at several lags are nearly alike, and what counts is how they differ. A gradient that is
- * divided by their covariance learns those differences as fast as the rest. Without it, Melee's error
- * is 1% to 2% higher at equal time.
+ * Preconditions a layer's gradient with the inverse covariance of its inputs, as K-FAC does. Inputs such as the
+ * velocities at several lags are nearly equal, and only their differences are informative. Whitening learns those
+ * differences as fast as the rest. docs/results.md has what it gains.
  */
 export class Whitener {
-  private readonly blocks: Block[];
+  private readonly blocks: WhitenerBlock[];
 
   constructor(inputs: number) {
     const count = Math.ceil(inputs / MAX_BLOCK);
     const edge = (at: number): number => Math.round((inputs * at) / count);
-    this.blocks = Array.from({ length: count }, (_, at) => new Block(edge(at + 1) - edge(at)));
+    this.blocks = Array.from({ length: count }, (_, at) => new WhitenerBlock(edge(at + 1) - edge(at)));
   }
 
   /** The whitened gradient of the layer's kernel, given the gradient at its outputs. */

@@ -2,6 +2,7 @@ import { InputError } from '../../../../aif/sdk/index.js';
 import { columnSpecs } from '../../../game/columns.js';
 import type { Layout } from '../../../game/layout.generated.js';
 import type { Recording } from '../../../recordings/recording.js';
+import { sum } from '../../../statistics.js';
 import { RowFormat } from '../../history/row-format.js';
 import { cellOf } from '../../history/track.js';
 import { describeOutliers, removeOutliers } from '../../outliers.js';
@@ -10,6 +11,7 @@ import { RowSampler } from './row-sampler.js';
 
 export const MIN_TRAINING_ROWS = 100;
 
+/** Throws if a position column is empty throughout. */
 function checkAxes(name: string, format: RowFormat, rows: RowSampler): void {
   const samplePoints = rows.evenSample(10_000);
   const empty = format.axes.find((axis) =>
@@ -47,7 +49,7 @@ export async function prepareDataset(
       `${name}: holds too little real play to train on (${dataset.rows} rows). Record at least ${MIN_TRAINING_ROWS}, and better some minutes.`,
     );
   checkAxes(name, format, training);
-  const rows = matches.reduce((sum, match) => sum + match.rows, 0);
+  const rows = sum(matches.map((match) => match.rows));
   if (dataset.rows < rows)
     onWarning(
       `${name} holds ${rows} rows, and training keeps ${dataset.rows} in memory: matches that the seed picks.`,

@@ -4,28 +4,30 @@ import type { FeatureExtractor } from '../../features/extractor.js';
 import type { RowFormat } from '../../history/row-format.js';
 import { cellOf, type SamplePoint } from '../../history/track.js';
 import { trueValue, truthRow } from '../../history/truth.js';
-import { ColumnHead, type ColumnScale } from '../../network/column-head.js';
+import {
+  ColumnHead,
+  type ColumnScale,
+  logitCount,
+  maxLogit,
+  OUTPUT,
+  trueClass,
+} from '../../network/column-head.js';
+import { learnedColumns } from '../../network/column-network.js';
 import type { NetworkShape } from '../../network/network-shape.js';
 import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
-import { DISTANCE_FLOOR } from './motion-task.js';
-import type { Task } from './task.js';
+import { DISTANCE_SMOOTHING, type ErrorTotals, meanErrors, type Task } from './task.js';
 
-/** Against telling whether a number changes at all. */
+/** The weight of the loss on the size of a change, against that of the loss on whether there is one. */
 const SIZE_WEIGHT = 2;
+/** A logit counts as at most this far below the largest. */
+const MIN_LOGIT = -30;
 
-/** Those that an AI AIM's network of columns learns. */
-export function learnedColumns({ columns }: RowFormat, name: AiName): ColumnSpec[] {
-  return columns.filter(
-    ({ kind, input, owner }) => owner === name && kind !== 'position' && !input?.isOneShot,
-  );
-}
-
-function presentAndTrue(
+function currentAndTrue(
   format: RowFormat,
   samplePoint: SamplePoint,
   gap: number,
   spec: ColumnSpec,
-): [number, number] {
+): [current: number, truth: number] {
   const { track, row } = samplePoint;
   const at = truthRow(format, samplePoint, gap);
   return [
@@ -38,104 +40,103 @@ function measureColumn(format: RowFormat, spec: ColumnSpec, samplePoints: Sample
   const values = inliers(samplePoints.map((samplePoint) => cellOf(format, samplePoint, spec.at)));
   const changes = format.timing.horizons.map((gap) => {
     const sizes = (isDiscrete(spec) ? [] : samplePoints).map((samplePoint) =>
-      predictionError(spec, ...presentAndTrue(format, samplePoint, gap, spec)),
+      predictionError(spec, ...currentAndTrue(format, samplePoint, gap, spec)),
     );
     return mean(inliers(sizes.filter((size) => size > 0))) || 1;
   });
   return { changes, ...extent(values), isWhole: values.every(Number.isInteger) };
 }
 
-/** Writes the gradient of the cross-entropy of `count` logits. */
+/** Writes the gradient of the softmax cross-entropy of the `count` logits from `start` on. */
 function crossEntropyGradient(
   outputs: Float32Array,
-  at: number,
+  start: number,
   count: number,
-  right: number,
+  label: number,
   into: Float32Array,
 ): void {
-  let most = -Infinity;
+  const max = maxLogit(outputs, start, count);
   let total = 0;
-  for (let each = at; each < at + count; each++) most = Math.max(most, outputs[each]!);
-  for (let each = at; each < at + count; each++)
-    total += into[each] = Math.exp(Math.max(-30, outputs[each]! - most));
-  for (let each = at; each < at + count; each++) into[each]! /= total;
-  into[at + right]! -= 1;
+  for (let at = start; at < start + count; at++) {
+    const weight = Math.exp(Math.max(MIN_LOGIT, outputs[at]! - max));
+    into[at] = weight;
+    total += weight;
+  }
+  for (let at = start; at < start + count; at++) into[at]! /= total;
+  into[start + label]! -= 1;
 }
 
-/** An AI AIM's columns other than positions: whether each changes over a gap, and to what. */
+/**
+ * Trains an AI AIM's column network, with cross-entropy for whether and to what a column changes, and a smoothed
+ * absolute error for the size of a numeric change.
+ */
 export function columnTask(
-  features: FeatureExtractor,
+  extractor: FeatureExtractor,
   shape: NetworkShape,
   samplePoints: SamplePoint[],
   owner: AiName,
 ): Task {
-  const { format } = features;
+  const { format } = extractor;
   const scales = learnedColumns(format, owner).map((spec) => ({
     spec,
     ...measureColumn(format, spec, samplePoints),
   }));
   const head = new ColumnHead(scales, format.profile.vocabularies, format.timing.horizons);
 
-  /** For each column, the summed misses of the network and of no change. */
-  const missesOf = (
+  /** Sums the errors of each column, for the network and for no change. */
+  function errorsByColumn(
     { samplePoints: samples, gaps }: TrainingBatch,
     outputs: Float32Array,
-  ): Record<'learned' | 'classic' | 'count', number>[] =>
-    head.targets.map((target) => {
-      const sums = { learned: 0, classic: 0, count: 0 };
+  ): ErrorTotals[] {
+    return head.targets.map((target) => {
+      const totals = { learned: 0, classic: 0, count: 0 };
       samples.forEach((samplePoint, sample) => {
-        const [present, truth] = presentAndTrue(format, samplePoint, gaps[sample]!, target.spec);
-        if (Number.isNaN(present + truth)) return;
-        const value = head.value(target, present, gaps[sample]!, outputs, sample * head.outputCount);
-        sums.learned += predictionError(target.spec, value, truth);
-        sums.classic += predictionError(target.spec, present, truth);
-        sums.count++;
+        const [current, truth] = currentAndTrue(format, samplePoint, gaps[sample]!, target.spec);
+        if (Number.isNaN(current + truth)) return;
+        const predicted = head.value(target, current, gaps[sample]!, outputs, sample * head.outputCount);
+        totals.learned += predictionError(target.spec, predicted, truth);
+        totals.classic += predictionError(target.spec, current, truth);
+        totals.count++;
       });
-      return sums;
+      return totals;
     });
+  }
 
   return {
     shape,
-    // Each column counts alike, whatever its unit.
-    error: (examples, outputs) =>
-      sum(missesOf(examples, outputs).map(({ learned, classic }) => learned / (classic || 1))),
-    gradient({ samplePoints: samples, gaps, batch }, outputs) {
+    // Dividing by the classic method's error makes each column count alike, whatever its unit.
+    error: (batch, outputs) =>
+      sum(errorsByColumn(batch, outputs).map(({ learned, classic }) => learned / (classic || 1))),
+    gradient({ samplePoints: samples, gaps, features }, outputs) {
       const gradient = new Float32Array(outputs.length);
       samples.forEach((samplePoint, sample) => {
         for (const target of head.targets) {
-          const { spec, width } = target;
-          const [present, truth] = presentAndTrue(format, samplePoint, gaps[sample]!, spec);
-          const at = sample * head.outputCount + target.offset;
-          if (Number.isNaN(present + truth)) continue;
-          if (spec.kind === 'category') {
-            const right = truth === present ? 0 : 1 + truth;
-            if (right < width) crossEntropyGradient(outputs, at, width, right, gradient);
-            continue;
-          }
-          crossEntropyGradient(outputs, at, 2, Number(truth !== present), gradient);
-          if (spec.kind === 'digital') continue;
-          const size = mirrorSign(features, batch, sample, spec.at) * change(spec, present, truth);
-          const miss = outputs[at + 2]! - size / head.unit(target, gaps[sample]!);
-          gradient[at + 2] = (SIZE_WEIGHT * miss) / Math.hypot(miss, DISTANCE_FLOOR);
+          const { spec } = target;
+          const [current, truth] = currentAndTrue(format, samplePoint, gaps[sample]!, spec);
+          if (Number.isNaN(current + truth)) continue;
+          const start = sample * head.outputCount + target.offset;
+          const label = trueClass(spec, current, truth);
+          const logits = logitCount(target);
+          // An unseen category has no logit.
+          if (label < logits) crossEntropyGradient(outputs, start, logits, label, gradient);
+          if (isDiscrete(spec)) continue;
+          const size = mirrorSign(extractor, features, sample, spec.at) * change(spec, current, truth);
+          const error = outputs[start + OUTPUT.size]! - size / head.sizeUnit(target, gaps[sample]!);
+          gradient[start + OUTPUT.size] = (SIZE_WEIGHT * error) / Math.hypot(error, DISTANCE_SMOOTHING);
         }
       });
       return gradient;
     },
-    describe(network, heldOut) {
-      const batches = inBatches(heldOut).map((some) => {
-        const examples = createBatch(features, some);
-        return missesOf(examples, network.run(examples.batch, examples.gaps));
+    evaluate(network, heldOut) {
+      const errorsByBatch = inBatches(heldOut).map((points) => {
+        const batch = createBatch(extractor, points);
+        return errorsByColumn(batch, network.run(batch.features, batch.gaps));
       });
       const columns = scales.map(({ spec, ...scale }, column) => {
-        const total = (key: 'learned' | 'classic' | 'count'): number =>
-          sum(batches.map((each) => each[column]![key]));
-        const count = Math.max(1, total('count'));
-        return {
-          name: spec.name,
-          learnedError: total('learned') / count,
-          classicError: total('classic') / count,
-          ...scale,
-        };
+        const total = (key: keyof ErrorTotals): number =>
+          sum(errorsByBatch.map((errors) => errors[column]![key]));
+        const totals = { learned: total('learned'), classic: total('classic'), count: total('count') };
+        return { ...meanErrors(spec.name, totals), ...scale };
       });
       return { columns: [{ owner, shape, columns }] };
     },

@@ -1,60 +1,82 @@
 import type { ClassicTuning } from '../../classic/dead-reckoning.js';
-import { type FeatureExtractor, transformVector } from '../../features/extractor.js';
+import { type FeatureBatch, type FeatureExtractor, transformVector } from '../../features/extractor.js';
 import type { SamplePoint } from '../../history/track.js';
 import { trueMove } from '../../history/truth.js';
 import type { NetworkShape } from '../../network/network-shape.js';
 import { MotionHead } from '../../pe-ai/motion-head.js';
 import { classicErrors } from '../tune-classic.js';
 import { calibrate, COVERAGE } from './calibrate.js';
-import { fromLoss, type Task } from './task.js';
+import { DISTANCE_SMOOTHING, fromLoss, type Task } from './task.js';
 
-/** In units of the classic method's mean error. It keeps the gradient of a distance finite at zero. */
-export const DISTANCE_FLOOR = 0.02;
+/** The weight of the radius's quantile loss, against that of the position's loss. */
 const RADIUS_WEIGHT = 0.2;
-/** Of gaps over a third of a second, which are mostly chance, and of the shortest, which are mostly rounding. */
-const OUTER_WEIGHT = 0.3;
+/** The weight of horizons over a third of a second, which are mostly chance, and of the shortest, which are mostly rounding. */
+const OUTER_HORIZON_WEIGHT = 0.3;
 
-/** PE-AI's positions. The loss is distance and not its square, so a teleport or a hit pulls no harder than any miss. */
+/**
+ * Trains PE-AI's motion network. The loss is the distance and not its square, so that a teleport or a hit pulls no
+ * harder than any other error. The radius is fitted by quantile regression.
+ */
 export function motionTask(
-  features: FeatureExtractor,
+  extractor: FeatureExtractor,
   shape: NetworkShape,
   samplePoints: SamplePoint[],
   tuning: ClassicTuning,
 ): Task {
-  const { format, set } = features;
-  const knots = format.timing.horizons;
-  const misses = classicErrors(format, samplePoints, knots)('damped', tuning).map((error) => error || 1);
-  const head = new MotionHead(set.view, format.axes.length, knots, misses);
-  const { axisCount, stride, outputCount } = head;
-  const weights = knots.map((gap) =>
-    gap > knots.at(-1)! / 3 || gap < knots.at(-1)! / 20 ? OUTER_WEIGHT : 1,
-  );
-  const miss = new Float64Array(axisCount);
+  const { format, set } = extractor;
+  const { horizons } = format.timing;
+  const axisCount = format.axes.length;
+  const errorScales = classicErrors(
+    format,
+    samplePoints,
+    horizons,
+  )('damped', tuning).map((error) => error || 1);
+  const head = new MotionHead(set.view, axisCount, horizons, errorScales);
+  const longest = horizons.at(-1)!;
+  const weights = horizons.map((gap) => (gap > longest / 3 || gap < longest / 20 ? OUTER_HORIZON_WEIGHT : 1));
+  const truth = new Float64Array(axisCount);
+  /** The error on each axis of the sample and horizon at hand, in error scales. */
+  const residual = new Float64Array(axisCount);
 
-  const loss = fromLoss(({ samplePoints: samples, batch }, outputs, gradient) => {
+  /** Fills `residual` from `truth`, and returns its squared length. */
+  function computeResidual(
+    features: FeatureBatch,
+    outputs: Float32Array,
+    sample: number,
+    horizon: number,
+  ): number {
+    let squared = 0;
+    for (let axis = 0; axis < axisCount; axis++) {
+      const predicted = head.moveAtHorizon(features, outputs, sample, horizon, axis);
+      residual[axis] = (predicted - truth[axis]!) / errorScales[horizon]!;
+      squared += residual[axis]! ** 2;
+    }
+    return squared;
+  }
+
+  const loss = fromLoss(({ samplePoints: samples, features }, outputs, gradient) => {
     let error = 0;
     for (let sample = 0; sample < samples.length; sample++) {
-      for (let knot = 0; knot < knots.length; knot++) {
-        if (!trueMove(format, samples[sample]!, knots[knot]!, miss)) continue;
-        transformVector(set.view, batch, sample, miss, 'own');
-        let squared = 0;
-        for (let axis = 0; axis < axisCount; axis++) {
-          miss[axis] = (head.moveAtKnot(batch, outputs, sample, knot, axis) - miss[axis]!) / misses[knot]!;
-          squared += miss[axis]! ** 2;
-        }
+      for (let horizon = 0; horizon < horizons.length; horizon++) {
+        if (!trueMove(format, samples[sample]!, horizons[horizon]!, truth)) continue;
+        transformVector(set.view, features, sample, truth, 'own');
+        const squared = computeResidual(features, outputs, sample, horizon);
         if (!Number.isFinite(squared)) continue;
-        error += weights[knot]! * Math.sqrt(squared);
+        error += weights[horizon]! * Math.sqrt(squared);
         if (!gradient) continue;
-        const at = sample * outputCount + knot * stride;
-        const distance = Math.sqrt(squared + DISTANCE_FLOOR ** 2);
+
+        const distance = Math.sqrt(squared + DISTANCE_SMOOTHING ** 2);
+        const offsets = head.offsetIndex(sample, horizon);
         let alongVelocity = 0;
         for (let axis = 0; axis < axisCount; axis++) {
-          gradient[at + axis] = (weights[knot]! * miss[axis]!) / distance;
-          alongVelocity += gradient[at + axis]! * batch.velocity[sample * axisCount + axis]!;
+          gradient[offsets + axis] = (weights[horizon]! * residual[axis]!) / distance;
+          alongVelocity += gradient[offsets + axis]! * features.velocity[sample * axisCount + axis]!;
         }
-        gradient[at + axisCount] = (alongVelocity * head.reach(batch, sample, knot)) / misses[knot]!;
-        const isCovered = outputs[at + axisCount + 1]! > Math.log(distance);
-        gradient[at + axisCount + 1] = RADIUS_WEIGHT * (Number(isCovered) - COVERAGE);
+        gradient[head.gainIndex(sample, horizon)] =
+          (alongVelocity * head.ticksPerGain(features, sample, horizon)) / errorScales[horizon]!;
+        const logRadius = head.logRadiusIndex(sample, horizon);
+        const isCovered = outputs[logRadius]! > Math.log(distance);
+        gradient[logRadius] = RADIUS_WEIGHT * (Number(isCovered) - COVERAGE);
       }
     }
     return error;
@@ -62,8 +84,8 @@ export function motionTask(
   return {
     shape,
     ...loss,
-    describe: (network, heldOut) => ({
-      motion: { shape, misses, gaps: calibrate(features, head, network, tuning, heldOut) },
+    evaluate: (network, heldOut) => ({
+      motion: { shape, misses: errorScales, gaps: calibrate(extractor, head, network, tuning, heldOut) },
     }),
   };
 }

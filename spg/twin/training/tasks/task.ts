@@ -1,32 +1,46 @@
 import type { SamplePoint } from '../../history/track.js';
-import type { TwinManifest } from '../../model/manifest.js';
+import type { ColumnValidation, TwinManifest } from '../../model/manifest.js';
 import type { NetworkShape } from '../../network/network-shape.js';
 import type { Network } from '../../network/network.js';
 import type { TrainingBatch } from '../batch.js';
 
 export type TrainedParts = Partial<Pick<TwinManifest, 'motion' | 'drift' | 'columns'>>;
 
-/** What one network is to learn. Outputs of zero are the classic method. */
+/** Distances are smoothed by this much, in the outputs' units, so that their gradient is finite at zero. */
+export const DISTANCE_SMOOTHING = 0.02;
+
+/** The training objective of one network. For every task, outputs of zero give the classic method. */
 export interface Task {
   shape: NetworkShape;
   /** The gradient of the loss at each output. */
-  gradient(examples: TrainingBatch, outputs: Float32Array): Float32Array;
-  /** What validation compares. */
-  error(examples: TrainingBatch, outputs: Float32Array): number;
+  gradient(batch: TrainingBatch, outputs: Float32Array): Float32Array;
+  /** The error by which validation compares two sets of weights. */
+  error(batch: TrainingBatch, outputs: Float32Array): number;
   /** Measures the trained network on held-out play, for the manifest. */
-  describe(network: Network, heldOut: SamplePoint[]): TrainedParts;
+  evaluate(network: Network, heldOut: SamplePoint[]): TrainedParts;
 }
 
-/** A task whose loss and validation error are worked out in one pass. `gradient`, if given, is to be filled. */
+/** Builds both methods from one function, which returns the error and also fills `gradient` if it is given. */
 export function fromLoss(
-  measure: (examples: TrainingBatch, outputs: Float32Array, gradient?: Float32Array) => number,
+  measure: (batch: TrainingBatch, outputs: Float32Array, gradient?: Float32Array) => number,
 ): Pick<Task, 'gradient' | 'error'> {
   return {
     error: measure,
-    gradient(examples, outputs) {
+    gradient(batch, outputs) {
       const gradient = new Float32Array(outputs.length);
-      measure(examples, outputs, gradient);
+      measure(batch, outputs, gradient);
       return gradient;
     },
   };
+}
+
+/** The summed errors of a network and of the classic method, over `count` samples of one column. */
+export interface ErrorTotals {
+  learned: number;
+  classic: number;
+  count: number;
+}
+
+export function meanErrors(name: string, { learned, classic, count }: ErrorTotals): ColumnValidation {
+  return { name, learnedError: learned / Math.max(1, count), classicError: classic / Math.max(1, count) };
 }
