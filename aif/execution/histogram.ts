@@ -1,3 +1,5 @@
+import { sum } from '../platform/sum.js';
+
 /** The upper bound of each bucket. One more bucket holds everything longer. */
 export const BUCKET_BOUNDS_MS = [
   0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000,
@@ -29,7 +31,7 @@ export function combine(a: DurationHistogram, b: DurationHistogram, sign: 1 | -1
 }
 
 export function countOf({ counts }: DurationHistogram): number {
-  return counts.reduce((sum, count) => sum + count, 0);
+  return sum(counts);
 }
 
 /** The quantile, interpolated within its bucket as Prometheus does. Null if the histogram is empty. */

@@ -46,7 +46,7 @@ export interface Supervision {
   isLowPriority: boolean;
   /** How often its `period` hook is called. */
   periodMs?: number;
-  /** How long it may take over one event. */
+  /** How long it may take to handle one event. */
   deadlineMs?: number;
   /** How long it may be unresponsive before it counts as failed. It overrides the run's default. */
   livenessMs?: number;
@@ -94,7 +94,10 @@ export interface AimNode extends Supervision {
   /** The module or the program that implements it. The AIMs that the controller provides have neither. */
   module?: string;
   program?: AimProgram;
-  /** An image that is built from ours. The module or the program is then a path inside it, and its worker runs there. */
+  /**
+   * An image derived from this package's own. The AIM's worker runs in it, and `module` or `program` is a path
+   * there.
+   */
   image?: string;
   shipped?: ShippedCode;
   /** False if its workflow leaves `finish` to other AIMs. */

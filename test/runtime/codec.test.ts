@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Reassembler, splitIntoFragments } from '../../aif/communication/bus/fragments.js';
+import { BusReassembler, splitIntoFragments } from '../../aif/communication/bus/fragments.js';
 import { coversKey, keyedSubject, Subjects } from '../../aif/communication/bus/subjects.js';
 import { compileCodec } from '../../aif/communication/codec/codec.js';
 import { parseType } from '../../aif/communication/codec/type-grammar.js';
@@ -176,7 +176,7 @@ describe('subjects', () => {
 
 test('fragments are reassembled, and a message with one missing is dropped', () => {
   const check = (bytes, size, lost) => {
-    const reassembler = new Reassembler();
+    const reassembler = new BusReassembler();
     const fragments = [...splitIntoFragments(bytes, size)];
     const broken = fragments.toSpliced(lost % fragments.length, 1);
     const joined = [...broken, ...splitIntoFragments(bytes, size)].flatMap(

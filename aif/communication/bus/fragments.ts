@@ -22,7 +22,7 @@ const MAX_REASSEMBLED_BYTES = 2 * MAX_MESSAGE_BYTES;
  * Reassembles the fragments on one subject, which has one publisher, so they arrive in order. If a fragment is
  * missing, the whole message is dropped.
  */
-export class Reassembler {
+export class BusReassembler {
   private partial: { id: string; bytes: Uint8Array; filled: number } | undefined;
 
   /** Returns the message when this fragment completes it. */

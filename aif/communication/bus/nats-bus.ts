@@ -3,7 +3,7 @@ import { alignInPlace } from '../codec/bytes.js';
 import { BurstBuffer } from './burst-buffer.js';
 import type { BusAddress } from './bus-address.js';
 import type { Bus, Subscription } from './bus.js';
-import { Reassembler, splitIntoFragments } from './fragments.js';
+import { BusReassembler, splitIntoFragments } from './fragments.js';
 import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
 import { frameInPlace } from './slab-allocator.js';
 
@@ -34,7 +34,7 @@ export class NatsBus implements Bus {
     return new NatsBus(await connectTo(address, options));
   }
 
-  /** Resolves to the first subject that the broker refuses us. */
+  /** Resolves to the first subject for which the broker reports a permission violation. */
   async firstRefusedSubject(): Promise<string | undefined> {
     for await (const { permissionContext } of this.connection.status())
       if (permissionContext) return permissionContext.subject;
@@ -46,7 +46,7 @@ export class NatsBus implements Bus {
   }
 
   subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
-    const reassembler = new Reassembler();
+    const reassembler = new BusReassembler();
     return this.connection.subscribe(subject, {
       callback(error, message) {
         if (error) return;

@@ -8,7 +8,7 @@ import { NUMBER_FORMATS, type NumberFormat } from './numbers.js';
 import type { NumericType, WireField, WireType } from './wire-type.js';
 
 /** A value that is not of its port's type. */
-export class EncodeError extends Error {
+class EncodeError extends Error {
   override readonly name = 'EncodeError';
 
   constructor(

@@ -3,7 +3,7 @@ import { NUMERIC_TYPES, type WireField, type WireType } from './wire-type.js';
 
 export const MAX_TYPE_DEPTH = 32;
 /** Counted with named types expanded, which can double a type's size at each level. */
-export const MAX_TYPE_PARTS = 10_000;
+const MAX_TYPE_PARTS = 10_000;
 
 const PRIMITIVES = new Map<string, WireType>([
   ...[...NUMERIC_TYPES, 'boolean' as const, 'string' as const].map((kind) => [kind, { kind }] as const),

@@ -1,7 +1,7 @@
 import type { SlabAllocator } from '../bus/slab-allocator.js';
 import { alignUp, ByteReader, DecodeError, viewsOfBackingMemory } from '../codec/bytes.js';
 
-export const ENVELOPE_VERSION = 1;
+const ENVELOPE_VERSION = 1;
 export const MAX_KEY_BYTES = 256;
 
 /**

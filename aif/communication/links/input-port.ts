@@ -37,7 +37,7 @@ export interface InputHandover {
 }
 
 /**
- * Is called for each message that arrives, and returns its position in the order of arrival on all the AIM's
+ * Called for each message that arrives, and returns its position in the order of arrival on all the AIM's
  * inputs.
  */
 export type ArrivalCounter = (envelope: Envelope) => number;

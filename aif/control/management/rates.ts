@@ -6,6 +6,7 @@ import {
   emptyHistogram,
   quantileMs,
 } from '../../execution/histogram.js';
+import { sum } from '../../platform/sum.js';
 import type { RunStats } from '../operations.js';
 import type { AimReport, AimStats } from '../reports.js';
 
@@ -43,10 +44,6 @@ type Reading = Pick<RunStats, 'atMs' | 'aims'>;
 
 function latencyOf(histogram: DurationHistogram): Latency {
   return { median: quantileMs(histogram, 0.5), p99: quantileMs(histogram, 0.99) };
-}
-
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, value) => total + value, 0);
 }
 
 /** The share of one core that an AIM's process used, or null if it was not measured both times. */

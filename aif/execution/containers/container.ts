@@ -4,6 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, resolve } from 'node:path';
+import type { Writable } from 'node:stream';
 import type { Child, ChildProcesses } from '../launchers/child-processes.js';
 import { findEngine } from './engine.js';
 
@@ -27,6 +28,7 @@ export interface ContainerSpec {
  */
 const GUARD_SCRIPT = 'folder=$1; shift; read -r gone || { "$@"; sleep 3; "$@"; }; rm -rf -- "$folder"';
 const REMOVE_TIMEOUT_MS = 10_000;
+/** 128 plus the number of SIGKILL, which the kernel sends to a container that is out of memory. */
 const KILLED_EXIT_CODE = 137;
 
 const SANDBOX = [
@@ -57,6 +59,15 @@ function runArguments(engine: string, name: string, spec: ContainerSpec): string
   return ['run', ...flags, image, ...args];
 }
 
+/** Starts `GUARD_SCRIPT`, and returns its standard input. */
+function startGuard(folder: string, removeCommand: string[], env: NodeJS.ProcessEnv): Writable {
+  const args = ['-c', GUARD_SCRIPT, 'aif-container-guard', folder, ...removeCommand];
+  const guard = spawn('/bin/sh', args, { env, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  guard.on('error', () => undefined).stdin.on('error', () => undefined);
+  guard.unref();
+  return guard.stdin;
+}
+
 /** Runs an image as if it were a child process. The container ends with the child, and with this process. */
 export function spawnContainer(children: ChildProcesses, spec: ContainerSpec): Child {
   // If there is no engine, spawning "podman" fails as any missing program does.
@@ -67,39 +78,33 @@ export function spawnContainer(children: ChildProcesses, spec: ContainerSpec): C
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('AIF_')));
   // Podman's monitor leaves a file named `oom` in the client's folder when the container runs out of memory.
   const folder = mkdtempSync(resolve(tmpdir(), 'aif-container-'));
-  const guard = spawn(
-    '/bin/sh',
-    ['-c', GUARD_SCRIPT, 'aif-container-guard', folder, engine, ...removeArguments],
-    {
-      env,
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    },
-  );
-  guard.on('error', () => undefined).stdin.on('error', () => undefined);
-  guard.unref();
+  const guardInput = startGuard(folder, [engine, ...removeArguments], env);
   const child = children.spawn(engine, runArguments(engine, name, spec), { ...env, ...spec.env }, folder);
+  const remove = (): Promise<boolean> =>
+    new Promise((settle) =>
+      execFile(engine, removeArguments, { timeout: REMOVE_TIMEOUT_MS }, (error) => settle(!error)),
+    );
   const removeNow = (): void => {
     child.process.kill('SIGKILL');
     if (spawnSync(engine, removeArguments, { timeout: REMOVE_TIMEOUT_MS }).status === 0)
-      guard.stdin.end('gone\n');
+      guardInput.end('gone\n');
   };
   process.once('exit', removeNow);
   const ended = child.ended.then(async (reason) => {
     const { exitCode, pid } = child.process;
-    const isGone =
-      exitCode === 0 ||
-      pid === undefined ||
-      (await new Promise((settle) =>
-        execFile(engine, removeArguments, { timeout: REMOVE_TIMEOUT_MS }, (error) => settle(!error)),
-      ));
+    // The engine removes the container itself after a clean exit, and there is none if the client never started.
+    const isGone = exitCode === 0 || pid === undefined || (await remove());
     process.off('exit', removeNow);
-    guard.stdin.end(isGone ? 'gone\n' : '');
+    guardInput.end(isGone ? 'gone\n' : '');
     // The guard removes the folder too, but there is no guard on Windows.
     if (isGone) await rm(folder, { recursive: true, force: true }).catch(() => undefined);
     return exitCode === KILLED_EXIT_CODE && spec.memoryBytes
       ? `${reason}, as it does when it passes its memory limit`
       : reason;
   });
-  return { process: child.process, ended, kill: () => child.kill().then(async () => void (await ended)) };
+  const kill = async (): Promise<void> => {
+    await child.kill();
+    await ended;
+  };
+  return { process: child.process, ended, kill };
 }

@@ -1,6 +1,7 @@
 // Runs a worker inside a container image that is derived from this package's own.
 import type { AimNode, AimProgram } from '../../metadata/graph.js';
 import { InputError } from '../../platform/errors.js';
+import { sum } from '../../platform/sum.js';
 import type { Child, ChildProcesses } from '../launchers/child-processes.js';
 import type { LaunchPolicy } from '../launchers/launcher.js';
 import { spawnContainer } from './container.js';
@@ -18,7 +19,7 @@ export function containerFor(aims: AimNode[]): LaunchPolicy['container'] {
       `${named.name} runs in the image ${named.image}, and ${other.name} does not, so they cannot share the worker "${named.worker}". Place them apart.`,
     );
   }
-  const cpus = aims.reduce((sum, aim) => sum + (aim.cpus ?? Infinity), 0);
+  const cpus = sum(aims.map((aim) => aim.cpus ?? Infinity));
   return { image: named.image!, cpus: cpus < Infinity ? cpus : undefined };
 }
 

@@ -13,7 +13,7 @@ export interface LaunchedWorker {
   readonly pid: number;
   /** The machine that a remote worker runs on. */
   readonly host?: string;
-  /** Is called when the worker has asked for its plan. */
+  /** Called when the worker has asked for its plan. */
   onJoin?(): void;
   /** Ends the worker, and resolves when it is gone. With `graceMs` it may first flush its output and exit. */
   kill(graceMs?: number): Promise<void>;

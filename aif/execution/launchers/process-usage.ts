@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { sum } from '../../platform/sum.js';
 
 export function formatMegabytes(bytes: number): string {
   return `${Math.round(bytes / 1e6)} MB`;
@@ -25,7 +26,7 @@ export function usageOf(pid: number): ProcessUsage | undefined {
     const times = statFields.slice(CPU_TIME_FIELDS.start, CPU_TIME_FIELDS.end);
     const usage = {
       memoryBytes: 1024 * Number(/^VmRSS:\s*(\d+)/m.exec(read('status'))?.[1] ?? 0),
-      cpuMs: CPU_TICK_MS * times.reduce((sum, ticks) => sum + Number(ticks), 0),
+      cpuMs: CPU_TICK_MS * sum(times.map(Number)),
     };
     for (const child of childrenOf(pid).flatMap((other) => usageOf(other) ?? [])) {
       usage.memoryBytes += child.memoryBytes;

@@ -31,7 +31,7 @@ function installHooks(): boolean {
   try {
     register(pathToFileURL(packagePath('dist/aif/execution/modules/hooks.js')));
   } catch {
-    // A host with a loader of its own, such as jest, allows none.
+    // A host with its own module loader, such as jest, does not allow hooks.
     return false;
   }
   resolveRuntimeForCommonJs();

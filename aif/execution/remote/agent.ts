@@ -27,7 +27,7 @@ export interface AgentOptions {
   workers: string[];
   address: BusAddress;
   env: NodeJS.ProcessEnv;
-  /** Is called with each line that a worker prints. */
+  /** Called with each line that a worker prints. */
   onLine(worker: string, line: string): void;
   onStatus(message: string): void;
 }

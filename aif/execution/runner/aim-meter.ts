@@ -2,7 +2,7 @@ import type { AimNode } from '../../metadata/graph.js';
 import { type DurationHistogram, emptyHistogram, observe } from '../histogram.js';
 
 /** An AIM is degraded after this many missed deadlines in a row. */
-export const MISSES_TO_DEGRADE = 3;
+const MISSES_TO_DEGRADE = 3;
 
 /** What one AIM has done since its last restart. */
 export interface AimCounters {
@@ -30,7 +30,7 @@ export class AimMeter {
 
   constructor(
     node: Pick<AimNode, 'deadlineMs' | 'periodMs' | 'livenessMs'>,
-    /** Is called with a reason when the AIM becomes degraded, and with none when it recovers. */
+    /** Called with a reason when the AIM becomes degraded, and with none when it recovers. */
     private readonly onHealth: (reason?: string) => void,
   ) {
     this.deadlineMs = node.deadlineMs ?? node.periodMs ?? Infinity;

@@ -23,7 +23,7 @@ export interface PortsHost extends Pick<PortContext, 'subjects' | 'isLocal' | 'b
 
 /** What ports need from the runner of their AIM. */
 export interface PortsOwner extends Pick<PortContext, 'wake' | 'warn'> {
-  onArrival(envelope: Envelope): unknown;
+  onArrival(envelope: Envelope): void;
 }
 
 function findPort<Port extends InputPort | OutputPort>(

@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-
 import type { Logger } from 'pino';
 import { CauseSource } from '../../communication/links/envelope.js';
 import type { Caller } from '../../communication/rpc-peer.js';
@@ -28,14 +27,12 @@ export interface RunnerHost extends PortsHost {
   controller: Caller<ControllerApi>;
   checkpoints: CheckpointBatcher;
   log: Logger;
-  /** Is called when the runner has nothing more to do for now. */
+  /** Called when the runner has nothing more to do for now. */
   onSettled(): void;
   onFailure(runner: AimRunner, error: unknown): void;
 }
 
-/**
- * The controller's own AIMs may set `takesBytes`. They then get undecoded payloads, and whole envelopes as `info`.
- */
+/** The controller's own AIMs may set `takesBytes`, to get undecoded payloads and whole envelopes as `info`. */
 export interface HostedDefinition extends AimDefinition {
   takesBytes?: boolean;
 }
@@ -92,7 +89,8 @@ export class AimRunner {
     private readonly plan: AimPlan,
     private readonly host: RunnerHost,
   ) {
-    const aim = (this.name = plan.node.name);
+    const aim = plan.node.name;
+    this.name = aim;
     const wake = (): void => this.loop.wake();
     this.log = host.log.child({ aim });
     this.taps = new Taps({
@@ -100,9 +98,8 @@ export class AimRunner {
       withState: (take) => this.withState(take),
     });
     this.timers = new AimClock(host.scheduler, wake);
-    this.checkpointer = new Checkpointer(host.plan.isDurable ? () => this.saveCheckpoint() : undefined, () =>
-      host.checkpoints.request(this.checkpointer),
-    );
+    const save = host.plan.isDurable ? () => this.saveCheckpoint() : undefined;
+    this.checkpointer = new Checkpointer(save, () => host.checkpoints.request(this.checkpointer));
     this.meter = new AimMeter(plan.node, (reason) => {
       host.controller.call('health', { aim, reason }).catch(() => undefined);
     });
@@ -114,7 +111,10 @@ export class AimRunner {
     this.ports = new AimPorts(plan, host, {
       wake,
       warn: (message) => this.log.warn(message),
-      onArrival: (envelope) => this.phase === 'running' && host.scheduler.advance(envelope),
+      onArrival: (envelope) => {
+        // A message of a new step can arrive before the controller's call that advances a stepped clock.
+        if (this.phase === 'running') host.scheduler.advance(envelope);
+      },
     });
     const { ports, timers, handlers, meter, checkpointer, taps, log } = this;
     const parts = { ports, timers, handlers, meter, checkpointer, taps, log };
@@ -195,7 +195,7 @@ export class AimRunner {
       ports.traffic.hold();
       return {
         handover: { ...state, ports: ports.handOver(), timersFired, tally: this.meter.counters },
-        checkpoint: { ...ports.checkpoint(), timersFired, snapshot: state.snapshot },
+        checkpoint: this.toCheckpoint(state.snapshot),
       };
     });
   }
@@ -214,8 +214,7 @@ export class AimRunner {
   }
 
   /**
-   * Releases the held traffic: of the replacement if the swap is committed, or of the old instance if it is
-   * aborted.
+   * Releases the held traffic. Call it on the replacement if a swap commits, and on the old instance if it aborts.
    */
   proceed(): void {
     this.ports.traffic.release();
@@ -224,7 +223,7 @@ export class AimRunner {
     this.loop.wake();
   }
 
-  /** Runs the `stop` hook of an instance that has been replaced. It can send nothing, and its failure harms no one. */
+  /** Runs the `stop` hook of an instance that has been replaced. It can send nothing, and an error is only logged. */
   async stopReplaced(): Promise<void> {
     this.disconnect();
     try {
@@ -301,8 +300,7 @@ export class AimRunner {
 
   private async writable(port: string): Promise<void> {
     const output = this.ports.output(port);
-    // Never resolve for a discarded instance. Its loop of sends would otherwise spin for as long as the process
-    // lives.
+    // Never resolve for a discarded instance, whose loop of sends would otherwise spin until the process ends.
     if (this.lifetime.signal.aborted) return new Promise(() => undefined);
     // The `start` hook of a source may be one long loop of sends, so the AIM counts as started once it loops.
     this.hasStarted ||= this.writableCalls > 0 || output.isBlocked;
@@ -364,6 +362,10 @@ export class AimRunner {
     };
   }
 
+  private toCheckpoint(snapshot: Uint8Array | undefined): Checkpoint {
+    return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
+  }
+
   /** Gives a shadow the AIM's state, as soon as the AIM is between two events. */
   private withState(take: (state: AimState) => void): void {
     this.loop
@@ -374,15 +376,13 @@ export class AimRunner {
   }
 
   /**
-   * Until the checkpoint is stored and committed, producers retain what the AIM has handled, for a restart to
-   * replay.
+   * Until the checkpoint is committed, producers retain what the AIM has handled, so that a restart can replay it.
    */
   private async saveCheckpoint(): Promise<void> {
     try {
       const checkpoint = await this.loop.betweenEvents(async () => {
         if (this.ports.traffic.isHolding) return undefined;
-        const snapshot = await takeSnapshot(this.hooks, 'checkpoint');
-        return { ...this.ports.checkpoint(), timersFired: this.dispatcher.timersFired, snapshot };
+        return this.toCheckpoint(await takeSnapshot(this.hooks, 'checkpoint'));
       });
       if (!checkpoint) return;
       this.checkpointer.snapshotBytes = checkpoint.snapshot?.length ?? 0;

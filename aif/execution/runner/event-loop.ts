@@ -15,7 +15,7 @@ export interface AimEvent {
 export interface EventSource {
   /** The next timer or message, unless the AIM must wait. */
   next(): AimEvent | undefined;
-  /** Is called when the loop has nothing more to run for now. */
+  /** Called when the loop has nothing more to run for now. */
   onSettled(): void;
   onFailure(error: unknown): void;
 }

@@ -13,7 +13,7 @@ import type { Action } from './action.js';
 import { printMessage, printObject, printState } from './json-form.js';
 import { type EventFields, StdioSession } from './stdio-session.js';
 
-export const STDIO_PROTOCOL_VERSION = 1;
+const STDIO_PROTOCOL_VERSION = 1;
 const DEFAULT_LIVENESS_MS = 10_000;
 /**
  * Back-pressure begins after this many actions in one event. Up to then a program never waits for a reader, so a

@@ -155,11 +155,13 @@ export class StdioSession {
 
   private onLog({ text, isCut }: OutputLine): void {
     this.aim.log.info(isCut ? `${text}...` : text);
-    if (this.stderrTail.push(quote(text)) > TAIL_LINES) this.stderrTail.shift();
+    this.stderrTail.push(quote(text));
+    if (this.stderrTail.length > TAIL_LINES) this.stderrTail.shift();
   }
 
   private onExit(reason: string, isAllRead: boolean): void {
-    if (!this.mayExit || this.child.process.exitCode !== 0 || (this.open && !isAllRead)) {
+    const mayHaveLostOutput = this.open !== undefined && !isAllRead;
+    if (!this.mayExit || this.child.process.exitCode !== 0 || mayHaveLostOutput) {
       const during = this.open && this.child.process.pid ? ` during "${this.open.name}"` : '';
       const output =
         this.stderrTail.length > 0 ? `. Its last output:\n  ${this.stderrTail.join('\n  ')}` : '';
@@ -178,7 +180,10 @@ export class StdioSession {
   }
 
   private checkSilence(): void {
-    if (!this.open || this.isPerforming || this.silentChecks++ !== SILENT_CHECKS) return;
+    if (!this.open || this.isPerforming) return;
+    const hasJustTimedOut = this.silentChecks === SILENT_CHECKS;
+    this.silentChecks++;
+    if (!hasJustTimedOut) return;
     const silence = `${basename(this.program.file)} has not answered "${this.open.name}" for ${this.livenessMs / 1000} s.`;
     // Loading may be slow, so only the run's start timeout limits the handshake.
     if (this.open.name === 'hello') this.aim.log.warn(`${silence} It may still be loading. ${HOW_TO_ANSWER}`);

@@ -1,6 +1,7 @@
 import { MAX_MESSAGE_BYTES } from '../../communication/bus/bus.js';
 import type { SenderCheckpoint } from '../../communication/links/link-sender.js';
 import type { Link } from '../../communication/links/link.js';
+import { sum } from '../../platform/sum.js';
 import type { ControllerApi, SavedCheckpoint } from '../protocol.js';
 
 /** An AIM of the worker, as the batcher sees it. */
@@ -19,7 +20,6 @@ interface PendingSave {
 /** The rough fixed cost of taking a checkpoint, as the number of bytes that could be sent in the same time. */
 const CHECKPOINT_OVERHEAD_BYTES = 16 * 1024;
 
-const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 const retainedBytes = ({ retained }: SenderCheckpoint): number =>
   sum(retained.map(({ bytes }) => bytes.length));
 

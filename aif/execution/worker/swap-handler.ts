@@ -12,7 +12,7 @@ export interface SwapHost {
   load(node: AimNode): HostedDefinition | Promise<HostedDefinition>;
   flush(): Promise<void>;
   advance(to: ClockReading): void;
-  /** Is called when a candidate has become the live instance. */
+  /** Called when a candidate has become the live instance. */
   onPromoted(runner: AimRunner): void;
   onFailure(aim: string, error: unknown): void;
 }

@@ -79,7 +79,6 @@ export class Worker {
   private directives: Directives | undefined;
   private scheduler = new Scheduler('realtime');
   private onConnected: (() => void) | undefined;
-
   private isHalted = false;
   private isClosed = false;
 

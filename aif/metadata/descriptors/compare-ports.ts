@@ -17,12 +17,12 @@ function firstDifference(a: WireType, b: WireType, path = ''): string {
   const place = path && `at ${path}, `;
   if ('fields' in a && 'fields' in b && a.kind === b.kind) {
     for (let at = 0; at < Math.max(a.fields.length, b.fields.length); at++) {
-      const ours = a.fields[at];
-      const theirs = b.fields[at];
-      if (!ours || ours.name !== theirs?.name)
-        return `${place}${describeField(ours)} against ${describeField(theirs)}`;
-      if (formatType(ours.type) !== formatType(theirs.type))
-        return firstDifference(ours.type, theirs.type, `${path}.${ours.name}`);
+      const fieldA = a.fields[at];
+      const fieldB = b.fields[at];
+      if (!fieldA || fieldA.name !== fieldB?.name)
+        return `${place}${describeField(fieldA)} against ${describeField(fieldB)}`;
+      if (formatType(fieldA.type) !== formatType(fieldB.type))
+        return firstDifference(fieldA.type, fieldB.type, `${path}.${fieldA.name}`);
     }
   }
   return `${place}${formatShortened(a)} against ${formatShortened(b)}`;

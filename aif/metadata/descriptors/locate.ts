@@ -33,12 +33,12 @@ function entriesOf(folder: string): string[] {
   }
 }
 
-/** Any other file that implements an AIM is code. */
+/** An implementation that is a JSON file is a descriptor, and any other is code. */
 export function isDescriptor(file: string): boolean {
   return /\.json$/i.test(file);
 }
 
-/** A descriptor's file, given that or its folder. */
+/** The path of a descriptor, given that path or the folder that holds an aim.json. */
 export function descriptorFile(path: string): string {
   return existsSync(join(path, 'aim.json')) ? resolve(path, 'aim.json') : resolve(path);
 }

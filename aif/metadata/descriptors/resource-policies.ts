@@ -2,7 +2,10 @@ import type { Reporter } from '../findings.js';
 import type { Supervision } from '../graph.js';
 import type { DescriptorRows } from './read-descriptor.js';
 
-/** Below this, a JavaScript worker's garbage alone would pass the limit. Microcontrollers' descriptors have less. */
+/**
+ * A lower limit is ignored, since a worker's garbage alone would exceed it. Descriptors for microcontrollers have
+ * such limits.
+ */
 const MIN_MEMORY_BYTES = 32e6;
 /** The smallest limit that Docker accepts. */
 const MIN_CPUS = 0.01;

@@ -20,7 +20,7 @@ import {
 import type { AimNode, Binding, Slot, Supervision } from '../graph.js';
 import { bindSlot, coerce, nodeValues, REPLICAS, type Scope, substitute } from '../parameters.js';
 
-export const MAX_INSTANCES = 4096;
+const MAX_INSTANCES = 4096;
 export const DEFAULT_DEPTH = 64;
 
 /** An instance's position in the workflow. None of it changes when its implementation does. */
@@ -110,6 +110,7 @@ export class Instantiator {
   root(type: AimType, given: Scope): Instance {
     const supervision = overrideSupervision(DEFAULT_SUPERVISION, type.supervision);
     return this.make({
+      // Names in brackets belong to the controller's own AIMs.
       name: type.isComposite ? '' : type.name.replace(/[()]/g, ''),
       original: type,
       slot: slotOf(type, given, supervision, [...type.inputs.keys()]),
@@ -171,6 +172,7 @@ export class Instantiator {
       overrideSupervision(inherited, type.supervision),
       readSupervision((name) => entry[name]),
     );
+    // By default a pool keeps working when one of its replicas is degraded.
     if (entry.IsPool && count > 1) supervision.onDegraded = entry.OnDegraded ?? 'Continue';
     const isUnindexed = entry.Replicas === undefined || (entry.IsPool && count === 1);
     const readers = parent.type.links.map((link) => link.entry.Input);

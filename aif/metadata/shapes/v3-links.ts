@@ -14,9 +14,9 @@ import { withoutNumber } from './v3.js';
 interface Label {
   type: WireType;
   typeName: string;
-  /** It feeds each of a reader's ports whose `Input` is this number. */
+  /** The label feeds every port of a reader whose `Input` is this number. */
   group?: number;
-  /** Which of several ports of its type it goes to, in order of preference, unless a link says so. */
+  /** The port numbers to try, in order, if several ports have the label's type and the link gives no number. */
   numbers?: number[];
 }
 
@@ -54,6 +54,18 @@ function readLabels(
   return ({ Input }) => (Input.AIMName === '' ? outwardLabels : inwardLabels);
 }
 
+const MAX_LISTED_PORTS = 20;
+
+function listPorts(ports: DeclaredPort[]): string {
+  if (ports.length === 0) return 'There are none.';
+  const listed = ports
+    .slice(0, MAX_LISTED_PORTS)
+    .map(({ entry: { Name, RecordType, PortNumber } }) =>
+      PortNumber ? `${Name} (${RecordType}, number ${PortNumber})` : `${Name} (${RecordType})`,
+    );
+  return `Choose from: ${listed.join(', ')}.`;
+}
+
 /** The ports with this `PortNumber`. If none of the ports has one, they are numbered in order. */
 function withNumber(ports: DeclaredPort[], number: number): DeclaredPort[] {
   const areNumbered = ports.some(({ entry }) => entry.PortNumber !== undefined);
@@ -89,14 +101,10 @@ function matchPorts(
       : numbers.flatMap((number) => withNumber(fitting, number));
   const port = numbered.find((other) => other === named) ?? numbered[0] ?? named;
   if (port) return [port];
-  const offered = ports.map(
-    ({ entry }) =>
-      `${entry.Name} (${entry.RecordType}${entry.PortNumber ? `, number ${entry.PortNumber}` : ''})`,
-  );
+  const number = fitting.length > 0 ? ` with PortNumber ${numbers[0]}` : '';
   throw new InputError(
-    `${AIMName || 'this composite'} has no ${direction} "${PortName}", nor one of type ${label!.typeName}` +
-      `${fitting.length > 0 ? ` with PortNumber ${numbers[0]}` : ''}. ` +
-      (offered.length > 0 ? `Choose from: ${offered.slice(0, 20).join(', ')}.` : 'There are none.'),
+    `${AIMName || 'this composite'} has no ${direction} "${PortName}", nor one of type ${label!.typeName}${number}. ` +
+      listPorts(ports),
   );
 }
 
