@@ -3,7 +3,7 @@ import type { Graph, ParameterValue } from '../../metadata/graph.js';
 import { loadWorkflow } from '../../metadata/load-workflow.js';
 import { loadSamples, type SampleSet } from './samples.js';
 
-/** What to check, and how. It is plain data, since it travels to the checker's process. */
+/** What to check, and how. This is plain data, because it is passed to the checker process as JSON. */
 export interface CheckerConfig {
   descriptor: string;
   set: Record<string, ParameterValue>;
@@ -11,7 +11,7 @@ export interface CheckerConfig {
   timeoutMs: number;
   /** A scratch folder for Storage. */
   home: string;
-  /** In the environment of every process that the checker starts, and before each line that it reports. */
+  /** A random id. It is in the environment of each process that the checker starts, and prefixes each line that it reports. */
   mark: string;
 }
 
@@ -24,7 +24,7 @@ export interface AimUnderTest {
 
 export function loadAimUnderTest({ descriptor, set, timeoutMs }: CheckerConfig): AimUnderTest {
   const { graph, warnings } = loadWorkflow(descriptor, { set: { ...set, clock: 'stepped' } });
-  // Speed is not checked, since it says more of the machine than of the AIM.
+  // The AIM's own deadline is replaced by the timeout, since its speed says more about the machine than about the AIM.
   const policy = { restartLimit: 0, onDegraded: 'StopModule', deadlineMs: timeoutMs } as const;
   const aims = graph.aims.map(({ slot, ...aim }) => ({
     ...aim,

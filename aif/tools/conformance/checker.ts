@@ -9,7 +9,7 @@ import { CHECK_NAMES, type CheckName, type CheckOutcome } from './outcome.js';
 import { SAMPLES_FILE } from './samples.js';
 import { type OutputsByPort, SteppedRun } from './stepped-run.js';
 
-/** A line from the checker. One with neither field is a sign of life. */
+/** One line from the checker process to its parent. A message with neither field is a heartbeat. */
 export interface CheckerMessage {
   outcome?: CheckOutcome;
   warning?: string;
@@ -18,13 +18,14 @@ export interface CheckerMessage {
 type CheckResult = Omit<CheckOutcome, 'name'>;
 
 interface Check {
-  /** Throws the cause of a failure. */
+  /** May fail by throwing. The error's message then becomes the detail, beside `remedy`. */
   run: () => Promise<CheckResult>;
   remedy: string;
+  /** This check is skipped if that one has failed. */
   needs?: CheckName;
 }
 
-/** How long a paused AIM is watched, in real time, after as long again for what it sent on pausing. */
+/** In real time. After a pause we wait this long for outputs in flight, and as long again to see that no more come. */
 const PAUSE_WATCH_MS = 150;
 
 const passed = (detail: string): CheckResult => ({ status: 'passed', detail });
@@ -35,7 +36,7 @@ function countMessages(outputs: OutputsByPort): number {
   return [...outputs.values()].reduce((sum, messages) => sum + messages.length, 0);
 }
 
-/** Timers that are set anew may fire once more or less, so only as many messages count as both runs have. */
+/** Timers that were set again may fire once more or once less, so only as many messages as both runs have are compared. */
 function differenceBetween(expected: OutputsByPort, actual: OutputsByPort): string | undefined {
   for (const [port, messages] of expected) {
     const others = actual.get(port) ?? [];
@@ -48,13 +49,15 @@ function differenceBetween(expected: OutputsByPort, actual: OutputsByPort): stri
 }
 
 /**
- * The checks that run the AIM. A first run feeds it all the samples. Each later one disturbs it halfway through
- * them, and compares its answers to the second half with those of the first run.
+ * Runs the conformance checks that need a running AIM. A baseline run feeds it all the samples. Each later run disturbs
+ * it halfway through them, and compares its outputs for the second half with those of the baseline.
  */
 export class Checker {
   private readonly aimUnderTest: AimUnderTest;
   private readonly baseline: SteppedRun;
+  /** The baseline's outputs for the second half of the samples. */
   private expected: OutputsByPort = new Map();
+  /** Whether two undisturbed runs give the same outputs. It is only measured once a difference has been seen. */
   private isRepeatable: boolean | undefined;
 
   private readonly checks: Record<Exclude<CheckName, 'metadata'>, Check> = {
@@ -93,20 +96,24 @@ export class Checker {
 
   constructor(
     private readonly config: CheckerConfig,
-    private readonly report: (report: CheckerMessage) => void,
+    private readonly report: (message: CheckerMessage) => void,
   ) {
     this.aimUnderTest = loadAimUnderTest(config);
     this.baseline = new SteppedRun(this.aimUnderTest, config);
   }
 
   async checkAll(): Promise<void> {
-    const causes = new Map<CheckName | undefined, string>();
+    /** For each check that failed or was skipped for a failure, why the checks that need it are skipped. */
+    const skipReasons = new Map<CheckName, string>();
     for (const name of CHECK_NAMES) {
       if (name === 'metadata') continue;
       const { run, needs, remedy } = this.checks[name];
-      const cause = causes.get(needs);
-      const result = cause ? skipped(cause) : await run().catch((error) => failed(messageOf(error), remedy));
-      if (cause || result.status === 'failed') causes.set(name, cause ?? `${name} failed`);
+      const skipReason = needs && skipReasons.get(needs);
+      const result = skipReason
+        ? skipped(skipReason)
+        : await run().catch((error) => failed(messageOf(error), remedy));
+      if (skipReason) skipReasons.set(name, skipReason);
+      else if (result.status === 'failed') skipReasons.set(name, `${name} failed`);
       for (const warning of this.baseline.warnings) this.report({ warning });
       this.report({ outcome: { name, ...result } });
     }
@@ -135,8 +142,8 @@ export class Checker {
 
   private async checkStop(): Promise<CheckResult> {
     await this.baseline.finish();
-    const [left] = await leakedProcesses(this.config.mark);
-    if (left) throw new Error(`it left process ${left.pid} running: ${left.command}`);
+    const [leaked] = await leakedProcesses(this.config.mark);
+    if (leaked) throw new Error(`it left process ${leaked.pid} running: ${leaked.command}`);
     return passed(`it stopped in time${CAN_SEE_PROCESSES ? ', and left no process' : ''}`);
   }
 
@@ -192,7 +199,7 @@ export class Checker {
     }, workflow);
     if (kinds.length === 0) return skipped('it takes no messages');
     const survived = `it survived ${new Intl.ListFormat('en-GB').format(kinds)}`;
-    // A well-typed message may change its state, so only the fact of an answer counts.
+    // A bad message that is well typed may change the AIM's state, so we check only that it still sends something.
     if (countMessages(this.expected) === 0 || !outputs) return passed(survived);
     if (countMessages(outputs) === 0) throw new Error(`${survived}, but answered nothing after`);
     return passed(`${survived}, and still answers`);
@@ -212,7 +219,7 @@ export class Checker {
     return run.collectOutputs();
   }
 
-  /** The answers to the second half in a new run. Undefined if the AIM has ended the run by then. */
+  /** Returns the outputs for the second half of the samples in a new run, or undefined if the AIM ends the run before. */
   private async runWithDisturbance(
     disturb: (run: SteppedRun) => Promise<void>,
     workflow: PreparedWorkflow = this.aimUnderTest,
@@ -230,7 +237,7 @@ export class Checker {
     }
   }
 
-  /** An AIM may be random, or read the time of day. So a difference counts only if undisturbed runs have none. */
+  /** An AIM may be random or read the time of day, so a difference counts only if two undisturbed runs have none. */
   private async significantDifference(outputs: OutputsByPort): Promise<string | undefined> {
     const difference = differenceBetween(this.expected, outputs);
     if (difference === undefined) return undefined;

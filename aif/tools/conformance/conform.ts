@@ -24,11 +24,11 @@ const STDERR_TAIL_LENGTH = 1500;
 export interface ConformOptions {
   /** Values of the AIM's parameters. */
   set?: Record<string, ParameterValue>;
-  /** As for a run. */
+  /** The bus to use, with the same choices as for a run. */
   bus?: string;
-  /** How long the AIM may take to get ready, and over any one sample. */
+  /** How long the AIM may take to start, and to handle any one sample. */
   timeoutMs?: number;
-  /** Takes each outcome as soon as it is known. */
+  /** Called with each outcome as soon as it is known. */
   onCheck?: (outcome: CheckOutcome) => void;
   /** Ends the checks early, and fails the one under way. */
   signal?: AbortSignal;
@@ -39,11 +39,11 @@ export interface ConformanceReport {
   /** Whether no check failed. */
   ok: boolean;
   checks: CheckOutcome[];
-  /** What the descriptor and the AIM's logs warn of. */
+  /** The warnings from the descriptor and from the AIM's log. */
   warnings: string[];
 }
 
-/** Throws for what the caller got wrong, as opposed to the implementation. */
+/** Throws for the caller's mistakes. Those of the implementation are left for the checks to report. */
 function findDescriptor(implementation: string, set: CheckerConfig['set']): string {
   const file = implementationFile(implementation, undefined, process.cwd(), new Locator(process.cwd()));
   if (!isDescriptor(file))
@@ -55,7 +55,10 @@ function findDescriptor(implementation: string, set: CheckerConfig['set']): stri
   return file;
 }
 
-function checkMetadata(config: CheckerConfig, report: (report: CheckerMessage) => void): boolean {
+type Reporter = (message: CheckerMessage) => void;
+
+/** Reports the first check, which needs no process, and returns whether it passed. */
+function checkMetadata(config: CheckerConfig, report: Reporter): boolean {
   try {
     const { graph, warnings } = loadAimUnderTest(config);
     for (const warning of warnings) report({ warning });
@@ -71,10 +74,10 @@ function checkMetadata(config: CheckerConfig, report: (report: CheckerMessage) =
   }
 }
 
-/** Runs the checker until its last outcome. If it does not get that far, this says why. */
+/** Runs the checker process until its last outcome. If the process does not get that far, this returns the reason. */
 async function runChecker(
   config: CheckerConfig,
-  report: (report: CheckerMessage) => void,
+  report: Reporter,
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
   const { mark, timeoutMs } = config;
@@ -83,7 +86,7 @@ async function runChecker(
   const child = children.spawn(process.execPath, args, { ...process.env, [MARK_VARIABLE]: mark });
   let stderrTail = '';
   let watchdog: NodeJS.Timeout | undefined;
-  /** Counted from its first note, since no AIM's code runs before. */
+  /** The watchdog starts at the checker's first message, since no code of the AIM runs before that. */
   let silentMs: number | undefined;
   const failure = await new Promise<string | undefined>((resolve) => {
     child.process.stderr
@@ -98,14 +101,15 @@ async function runChecker(
     });
     watchdog = setInterval(() => {
       if (signal?.aborted) resolve('the check was interrupted');
-      if (silentMs !== undefined && (silentMs += HEARTBEAT_MS) > timeoutMs + HEARTBEAT_MS)
+      if (silentMs === undefined) return;
+      silentMs += HEARTBEAT_MS;
+      if (silentMs > timeoutMs + HEARTBEAT_MS)
         resolve(`it blocked its process for ${timeoutMs / 1000} s. Look for a loop that never ends.`);
     }, HEARTBEAT_MS);
-    void child.ended.then((reason) =>
-      resolve(
-        `its process ${reason}. Look for a call of process.exit, or a crash.${stderrTail && ` Its last output:\n${stderrTail.trim()}`}`,
-      ),
-    );
+    void child.ended.then((reason) => {
+      const lastOutput = stderrTail && ` Its last output:\n${stderrTail.trim()}`;
+      resolve(`its process ${reason}. Look for a call of process.exit, or a crash.${lastOutput}`);
+    });
   });
   clearInterval(watchdog);
   await children.close();
@@ -114,8 +118,9 @@ async function runChecker(
 }
 
 /**
- * Checks an implementation against its metadata and the protocol: a folder, a descriptor, or the name of an installed
- * or built-in AIM or of a package. It throws an `InputError` only if there is none such, or an option is wrong.
+ * Checks an implementation against its metadata and the protocol. `implementation` is a folder, a descriptor, or the
+ * name of an installed AIM, a built-in AIM or a package. A failed check is part of the report: this throws an
+ * `InputError` only if the implementation cannot be found, or an option is wrong.
  */
 export async function conform(
   implementation: string,
@@ -135,7 +140,8 @@ export async function conform(
   const home = await mkdtemp(join(tmpdir(), 'aif-conform-'));
   try {
     const config = { descriptor, set, bus, timeoutMs, home, mark: randomUUID() };
-    const failure = checkMetadata(config, report) && (await runChecker(config, report, options.signal));
+    const isMetadataValid = checkMetadata(config, report);
+    const failure = isMetadataValid ? await runChecker(config, report, options.signal) : undefined;
     const unfinished = CHECK_NAMES[checks.length];
     if (failure && unfinished) report({ outcome: { name: unfinished, status: 'failed', detail: failure } });
   } finally {

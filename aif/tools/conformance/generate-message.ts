@@ -1,9 +1,10 @@
+// Generates messages that fit a port's type, for an AIM that has no samples of its own.
 import { createHash } from 'node:crypto';
 import type { WireType } from '../../communication/codec/wire-type.js';
 
-/** Chooses the parts of a generated message. */
+/** Supplies the primitive values and the choices from which a message is generated. */
 export interface ValueSource {
-  /** A whole number from 0, and below `count`. */
+  /** Returns an integer from 0 to `count - 1`. */
   below(count: number): number;
   integer(): number;
   float(): number;
@@ -13,7 +14,7 @@ export interface ValueSource {
 }
 
 const WORDS = ['hello', 'World', 'two words', 'grüße', '世界', 'a "quote"'];
-/** Deeper lists have at most one item, or the size would grow with the power of the depth. */
+/** Lists that are nested deeper than this have one item, or a message would grow exponentially with its depth. */
 const FULL_LIST_DEPTH = 4;
 const MAX_SCHEMA_DEPTH = 16;
 
@@ -31,7 +32,7 @@ export function seededValues(seed: string): ValueSource {
   };
 }
 
-/** Nothing but zero, NaN, and empty texts and lists. */
+/** Edge cases: zero, NaN, and empty strings and lists. */
 export const EMPTY_VALUES: ValueSource = {
   below: () => 0,
   integer: () => 0,
@@ -68,18 +69,20 @@ function resolveRef(root: Schema, pointer: string): Schema | undefined {
   ) as Schema;
 }
 
-/** It knows the common keywords only, so the result may not fit. */
+/** Only the common keywords of JSON Schema are followed, so the result may not fit the schema. */
 function fromSchema(root: Schema, source: ValueSource): unknown {
   const make = (schema: Schema = {}, depth = 0): unknown => {
     const { minimum = -Infinity, maximum = Infinity, required = [], minItems = 0 } = schema;
-    const [values, branches] = [schema.enum ?? schema.examples, schema.oneOf ?? schema.anyOf];
+    const values = schema.enum ?? schema.examples;
+    const branches = schema.oneOf ?? schema.anyOf;
     if (depth > MAX_SCHEMA_DEPTH) return null;
     if (schema.const !== undefined) return schema.const;
     if (values?.length) return oneOf(values, source);
     if (schema.$ref !== undefined) return make(resolveRef(root, schema.$ref), depth + 1);
     if (branches)
       return make({ ...schema, oneOf: undefined, anyOf: undefined, ...oneOf(branches, source) }, depth + 1);
-    switch ([schema.type ?? 'object'].flat()[0]) {
+    const { type = 'object' } = schema;
+    switch (Array.isArray(type) ? type[0] : type) {
       case 'object':
         return Object.fromEntries(required.map((name) => [name, make(schema.properties?.[name], depth + 1)]));
       case 'array': {

@@ -1,3 +1,5 @@
+// Finds the processes that an AIM has started and not ended. They inherit a mark in an environment variable, which
+// identifies them even after they have left their parent and their process group.
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 
@@ -5,10 +7,10 @@ export const MARK_VARIABLE = 'AIF_CONFORM';
 /** Only Linux shows another process's environment. */
 export const CAN_SEE_PROCESSES = process.platform === 'linux';
 
-/** A killed process takes a moment to go. */
-const PATIENCE = { tries: 40, pauseMs: 50 };
+/** A killed process takes a moment to disappear, so a process counts as leaked only after this wait. */
+const EXIT_WAIT = { tries: 40, pauseMs: 50 };
 
-export interface ProcessInfo {
+interface ProcessInfo {
   pid: number;
   command: string;
 }
@@ -17,31 +19,33 @@ function readProcFile(pid: number, file: string): string[] {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0');
   } catch {
-    // It has ended, or is another user's.
+    // The process has ended, or belongs to another user.
     return [];
   }
 }
 
-/** The other processes that inherited the mark, even those that have left their group and their parent. */
-export function markedProcesses(mark: string): ProcessInfo[] {
+/** The live processes, other than this one, whose environment has `variable` set to `mark`. */
+export function markedProcesses(mark: string, variable = MARK_VARIABLE): ProcessInfo[] {
   const pids = CAN_SEE_PROCESSES ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
   return pids
-    .filter((pid) => pid !== process.pid && readProcFile(pid, 'environ').includes(`${MARK_VARIABLE}=${mark}`))
+    .filter((pid) => pid !== process.pid && readProcFile(pid, 'environ').includes(`${variable}=${mark}`))
     .map((pid) => ({ pid, command: readProcFile(pid, 'cmdline').join(' ').trim() }));
 }
 
 export async function leakedProcesses(mark: string): Promise<ProcessInfo[]> {
-  for (let tries = 0; tries < PATIENCE.tries && markedProcesses(mark).length > 0; tries++)
-    await setTimeout(PATIENCE.pauseMs);
+  for (let tries = 0; tries < EXIT_WAIT.tries && markedProcesses(mark).length > 0; tries++)
+    await setTimeout(EXIT_WAIT.pauseMs);
   return markedProcesses(mark);
 }
 
-export function killMarked(mark: string): void {
-  for (const { pid } of markedProcesses(mark)) {
-    try {
-      process.kill(pid, 'SIGKILL');
-    } catch {
-      // It has ended by itself.
-    }
+export function signalIfAlive(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // The process has already ended.
   }
+}
+
+export function killMarked(mark: string): void {
+  for (const { pid } of markedProcesses(mark)) signalIfAlive(pid, 'SIGKILL');
 }

@@ -1,3 +1,5 @@
+// Sends an AIM bytes that it cannot decode. An output port checks what it sends, so no ordinary producer can do that.
+// Each input therefore gets a second producer, whose type is the input's own with one more byte after it.
 import type { PortSpec } from '../../communication/links/output-port.js';
 import type { PreparedWorkflow } from '../../control/workflow-run.js';
 import { type AimDefinition, defineAim } from '../../execution/aim.js';
@@ -6,10 +8,7 @@ import type { StdioSession } from '../../execution/stdio/stdio-session.js';
 import { type Graph, WORKFLOW_INPUT } from '../../metadata/graph.js';
 import type { SampleMessage } from './samples.js';
 
-// A sound producer cannot send what its reader fails to decode. So each input gets a second producer, whose type
-// is the input's own with one byte after it.
-
-/** No UTF-8 text has it, so it spoils JSON too. */
+/** This byte is never valid in UTF-8, so it also makes a JSON message malformed. */
 const TRAILING_BYTE = 0xff;
 
 function malformedPortName(port: string): string {
@@ -24,7 +23,7 @@ function malformedPort(port: PortSpec): PortSpec {
   return { ...port, name: malformedPortName(port.name), type: { kind: 'struct', fields } };
 }
 
-/** One for each input that has a sample. */
+/** Makes one malformed message for each input that has a sample. */
 export function malformedMessages(samples: SampleMessage[]): SampleMessage[] {
   const lastOfEach = new Map(samples.map((sample) => [sample.port, sample]));
   return [...lastOfEach.values()].map(({ port, message, key }) => ({
@@ -34,7 +33,10 @@ export function malformedMessages(samples: SampleMessage[]): SampleMessage[] {
   }));
 }
 
-/** The graph with those producers. Its stdio programs are hosted here, and join `programs` as they are set up. */
+/**
+ * Adds the producers of malformed messages to a graph. Its stdio programs are hosted in this process, so that the caller
+ * can send them raw events: each one's session is added to `programs` when it is set up.
+ */
 export function withMalformedInputs(graph: Graph): { workflow: PreparedWorkflow; programs: StdioSession[] } {
   const links = graph.links
     .filter(({ from }) => from.aim === WORKFLOW_INPUT)

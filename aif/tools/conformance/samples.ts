@@ -1,3 +1,4 @@
+// The messages that the conformance checks send to an AIM: those of its samples.json, or generated ones.
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkKey } from '../../communication/bus/subjects.js';
@@ -20,10 +21,10 @@ export interface SampleMessage {
 }
 
 export interface SampleSet {
-  /** Whether they are the AIM's own, and not generated. */
+  /** Whether the samples come from the AIM's samples.json. Otherwise they are generated. */
   areUserDefined: boolean;
   messages: SampleMessage[];
-  /** Well-typed, but senseless. */
+  /** Messages that fit their port's type but make no sense, which the AIM must survive. */
   badMessages: SampleMessage[];
 }
 
@@ -56,6 +57,7 @@ function validateSample({ port, message, key }: SampleMessage, inputs: PortSpec[
     throw new Error(spec.isKeyed ? `${port} is keyed. Add a "key".` : `${port} is not keyed. Remove "key".`);
   if (key !== undefined) checkKey(key);
   const sample = { port, message: readMessage(spec.type, message), key };
+  // Encoding throws if the message does not fit the type.
   compileCodec(spec.type).encode(sample.message);
   return sample;
 }
@@ -72,7 +74,7 @@ function readSamples(file: string, bytes: Uint8Array, inputs: PortSpec[]): Sampl
   return { areUserDefined: true, messages, badMessages: checked('badMessages') };
 }
 
-/** One for each input, leaving out those whose JSON Schema asks for more than the generator knows. */
+/** Generates one sample for each input, but none where its JSON Schema asks for more than the generator knows. */
 function generateRound(inputs: PortSpec[], source: ValueSource): SampleMessage[] {
   return inputs.flatMap(({ name, type, isKeyed }) => {
     try {
@@ -99,7 +101,7 @@ function generateSamples(file: string, inputs: PortSpec[]): SampleSet {
   return { areUserDefined: false, messages, badMessages: generateRound(inputs, EMPTY_VALUES) };
 }
 
-/** The samples beside a descriptor, or else seeded ones. */
+/** Reads the samples.json beside a descriptor, or generates samples if there is none. */
 export function loadSamples(descriptor: string, inputs: PortSpec[]): SampleSet {
   const file = displayPath(join(dirname(descriptor), SAMPLES_FILE));
   let bytes: Uint8Array;

@@ -8,18 +8,19 @@ import { withTimeout } from '../../platform/timeout.js';
 import type { CheckerConfig } from './aim-under-test.js';
 import type { SampleMessage } from './samples.js';
 
+/** The name of our own AIM in the run, as logs show it. */
 const CLOCK_DRIVER = '(pacer)';
-/** The time on the run's clock after each sample, and after the last of a series, for timers to act. */
+/** How far the run's clock advances after each sample, and after a series of them, so that the AIM's timers fire. */
 const SAMPLE_GAP_MS = 10;
 const SERIES_GAP_MS = 1000;
 const MAX_OUTPUTS_PER_PORT = 1000;
 
-/** By output. */
 export type OutputsByPort = Map<string, unknown[]>;
 
 /**
- * One run of the implementation, driven step by step. Our own AIM in it, the pacer, holds the stepped clock still by
- * staying in a handler. Its next timer fires only once no message is in flight, so no step guesses how long to wait.
+ * One run of the AIM under test, driven step by step. We add an AIM of our own, the clock driver, which holds the
+ * stepped clock still by not returning from a handler. Its next timer fires only once no message is in flight, so no step
+ * has to guess how long to wait.
  */
 export class SteppedRun {
   readonly workflowRun: WorkflowRun;
@@ -48,15 +49,18 @@ export class SteppedRun {
       home: mkdtempSync(join(config.home, 'run-')),
       logLevel: 'warn',
       timeouts: { startMs: config.timeoutMs },
-      onLog: ({ level, msg = '' }) => void (level >= LOG_LEVELS.warn && this.warnings.push(msg)),
+      onLog: ({ level, msg = '' }) => {
+        if (level >= LOG_LEVELS.warn) this.warnings.push(msg);
+      },
       onOutput: ({ name }, message) => {
-        if (!this.outputs.has(name)) this.outputs.set(name, []);
-        if (this.outputs.get(name)!.length < MAX_OUTPUTS_PER_PORT) this.outputs.get(name)!.push(message);
+        const messages = this.outputs.get(name) ?? [];
+        if (messages.length < MAX_OUTPUTS_PER_PORT) messages.push(message);
+        this.outputs.set(name, messages);
       },
     });
   }
 
-  /** The runner's warning is the only sign of these. */
+  /** The inputs that have no handler. The runner reports those only as warnings in the log. */
   get unhandledInputs(): string[] {
     return this.warnings.flatMap((warning) => /^input (.*) has no handler/.exec(warning)?.[1] ?? []);
   }
@@ -68,7 +72,7 @@ export class SteppedRun {
     await this.advanceClock(0, 'its start');
   }
 
-  /** Sends each sample when the one before it has been handled. `first` is the number of the first, for messages. */
+  /** Sends each sample once the one before has been handled. Errors name a sample by `kind` and number. */
   async send(samples: SampleMessage[], kind: string, firstNumber = 1): Promise<void> {
     for (const [at, { port, message, key }] of samples.entries()) {
       const label = `${kind} ${firstNumber + at}, on ${port}`;
@@ -77,13 +81,13 @@ export class SteppedRun {
     }
   }
 
-  /** As `takeAnswers`, once the AIM's timers have had time to act. */
+  /** Gives the AIM's timers time to fire, and then takes its outputs. */
   async collectOutputs(): Promise<OutputsByPort> {
     await this.advanceClock(SERIES_GAP_MS, 'its timers');
     return this.takeOutputs();
   }
 
-  /** Lets the run's clock go on, and returns when nothing is in flight. */
+  /** Advances the run's clock, and resolves when no message is in flight. */
   advanceClock(delayMs: number, label: string): Promise<void> {
     return this.step(label, () => {
       const { clock } = this.clockDriver;
@@ -95,7 +99,7 @@ export class SteppedRun {
     });
   }
 
-  /** Waits for `action`. If the AIM fails or takes too long, it throws an error that begins with `what`. */
+  /** Waits for `action`. If the AIM fails or takes too long, it throws an error that begins with `label`. */
   async step(label: string, action: () => Promise<unknown>): Promise<void> {
     if (this.isFinished) return;
     const { timeoutMs } = this.config;
@@ -106,21 +110,21 @@ export class SteppedRun {
     const outcome = await withTimeout(timeoutMs, Promise.race([done, this.workflowRun.result]));
     if (outcome === undefined) {
       const isFlooding = [...this.outputs.values()].some(({ length }) => length >= MAX_OUTPUTS_PER_PORT);
-      const report = isFlooding ? '. An AIM that sends in an endless loop cannot be checked.' : '';
-      throw new Error(`${label}: it was still busy after ${timeoutMs / 1000} s${report}`);
+      const hint = isFlooding ? '. An AIM that sends in an endless loop cannot be checked.' : '';
+      throw new Error(`${label}: it was still busy after ${timeoutMs / 1000} s${hint}`);
     }
     if (outcome instanceof Error) throw new Error(`${label}: ${outcome.message}`);
     if (outcome !== true) this.onEnd(outcome, `${label}: `);
   }
 
-  /** What the AIM has sent since the last call. */
+  /** Returns what the AIM has sent since the last call. */
   takeOutputs(): OutputsByPort {
     const { outputs } = this;
     this.outputs = new Map();
     return outputs;
   }
 
-  /** Completes the run, so that a `stop` hook that fails or is late fails it. */
+  /** Completes the run normally. This throws if the AIM's `stop` hook fails or is late. */
   async finish(): Promise<void> {
     if (this.isFinished) return;
     this.clockDriver.finish();
@@ -137,7 +141,7 @@ export class SteppedRun {
     await stopped;
   }
 
-  /** A call fails when the run is ending, and the run's result then has the real cause. */
+  /** Calls to a run fail while it is stopping. The real cause is then in the run's result. */
   private async resultIfStopping(): Promise<RunResult | undefined> {
     if ((await this.workflowRun.stats()).state !== 'stopping') return undefined;
     this.releaseClock();

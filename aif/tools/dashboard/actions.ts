@@ -1,9 +1,10 @@
+// The dashboard's POST endpoints: pause, resume and swap.
 import type { Operations } from '../../control/operations.js';
 import { describeSettings } from '../../control/swap/replacements.js';
 import { parseDocument } from '../../platform/json/parse.js';
 import type { PauseRequest, SwapRequest } from './protocol.js';
 
-/** Carries out a request's body, and says what was done. `signal` is aborted if whoever asked has gone. */
+/** Carries out a request, and returns a message for the user. `signal` is aborted if the client disconnects. */
 type Action = (run: Operations, body: Uint8Array, signal: AbortSignal) => Promise<string>;
 
 const NAME_SCHEMA = { type: 'string', minLength: 1 };
@@ -40,7 +41,7 @@ const swap: Action = async (run, body, signal) => {
   ].join('\n');
 };
 
-/** By path. */
+/** The actions, by the path of their URL. */
 export const ACTIONS = new Map([
   ['/api/pause', pause],
   ['/api/resume', resume],

@@ -9,12 +9,12 @@ function stateOf({ state, status, isAnswering }: AimRates): AimView['state'] {
   return state === 'running' && status === 'degraded' ? status : state;
 }
 
-/** What each AIM did between two readings, as the page shows it. */
+/** Computes what each AIM did between two snapshots of the run's statistics, as the page shows it. */
 export function viewAims(earlier: StatsSnapshot, later: StatsSnapshot): AimView[] {
   const seconds = Math.max(1, later.atMs - earlier.atMs) / 1000;
   return ratesBetween(earlier, later).map((rates, at) => {
     const [before, after] = [earlier, later].map(({ aims }) => aims[at]?.readings?.handling.sumMs);
-    // A restart counts from 0 again.
+    // After a restart the counter starts from 0 again, so the difference may be negative.
     const busyMs = before === undefined || after === undefined ? 0 : Math.max(0, after - before);
     return { ...rates, state: stateOf(rates), busyMsPerSecond: busyMs / seconds };
   });

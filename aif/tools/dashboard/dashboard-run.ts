@@ -8,24 +8,24 @@ import type { Instruments } from './instrument.js';
 import { LogTail } from './log-tail.js';
 
 export interface DashboardRunOptions extends ListedOptions {
-  /** Serves the dashboard on this port of loopback, or with `true` on any that is free. */
+  /** Serves the dashboard on this loopback port. With `true`, any free port is used. */
   ui?: boolean | number | string;
-  /** What the dashboard shows beyond what it does for any workflow. */
+  /** Adds panels to those that the dashboard shows for every workflow. */
   instruments?: Instruments;
 }
 
 /** A listed run that also serves its dashboard, if `ui` asks for one. */
 export class DashboardRun extends ListedRun {
-  /** With `ui`, set once it has started. It holds the token, so it is for the user's eyes and for no log. */
+  /** The dashboard's link, once a run with `ui` has started. It holds the access token, so never write it to a log. */
   dashboardUrl: string | undefined;
 
   private readonly ui: { port: number; logs: LogTail; instruments?: Instruments } | undefined;
   private dashboard: Dashboard | undefined;
 
   constructor(workflow: string, options: DashboardRunOptions = {}) {
-    const { ui: wanted = false, instruments, onLog } = options;
+    const { ui: uiOption = false, instruments, onLog } = options;
     const ui =
-      wanted === false ? undefined : { port: dashboardPort(wanted), logs: new LogTail(), instruments };
+      uiOption === false ? undefined : { port: dashboardPort(uiOption), logs: new LogTail(), instruments };
     super(workflow, {
       ...options,
       onLog(record) {

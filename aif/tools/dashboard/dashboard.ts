@@ -26,7 +26,7 @@ const PORT_ERRORS: Record<string, string> = {
   EACCES: 'permission denied. Choose a port above 1023',
 };
 
-/** The port that the option `ui` means, where 0 is any free one. */
+/** Parses the option `ui` into a port number. 0 means any free port. */
 export function dashboardPort(ui: true | number | string): number {
   if (ui === true) return 0;
   if (/^\d{1,5}$/.test(String(ui)) && Number(ui) < 65_536) return Number(ui);
@@ -37,12 +37,12 @@ function sendMessage(response: ServerResponse, status: number, message: string):
   respond(response, status, 'answer.json', JSON.stringify({ message } satisfies ApiResponse));
 }
 
-/** Closes the connection too, so that the rest of the request is never read. */
+/** Rejects a request and closes its connection, so that the rest of the request is never read. */
 function refuse(response: ServerResponse, status: number, message: string): void {
   sendMessage(response.setHeader('Connection', 'close'), status, message);
 }
 
-/** Serves one run's live page on loopback. Its files are open to all, and all else needs the token. */
+/** The HTTP server of one run's dashboard, on loopback. The page's static files are public, and the API needs the token. */
 export class Dashboard {
   readonly probes: ProbeManager;
 
@@ -73,14 +73,13 @@ export class Dashboard {
     this.server.maxConnections = MAX_CONNECTIONS;
   }
 
-  /** Gives the link. Its token is in the fragment, which a browser sends to no server. */
+  /** Starts listening, and returns the link. The token is in the URL's fragment, which a browser sends to no server. */
   async listen(port: number): Promise<string> {
     const address = await listen(this.server, HOST, port).catch(({ cause }: Error) => {
-      throw new InputError(`--ui ${port}: ${PORT_ERRORS[codeOf(cause) ?? ''] ?? messageOf(cause)}.`, {
-        cause,
-      });
+      const reason = PORT_ERRORS[codeOf(cause) ?? ''] ?? messageOf(cause);
+      throw new InputError(`--ui ${port}: ${reason}.`, { cause });
     });
-    // Such as a connection that could not be accepted, which is no reason to fail the run.
+    // A later error, such as a connection that could not be accepted, is no reason to fail the run.
     this.server.on('error', () => undefined);
     return `http://${address}/#token=${this.token}`;
   }

@@ -8,7 +8,7 @@ import { toLayoutInput } from './layout.js';
 /** The time that a layout takes grows steeply with its size. */
 export const MAX_DRAWN_ELEMENTS = 300;
 
-/** A run's `Drawings` as JSON, from a thread that ends when it has made them, or at `signal`. */
+/** Lays out a run's graph in a worker thread, and returns its `Drawings` as JSON. `signal` ends the thread early. */
 export async function drawGraph({ aims, links }: Graph, signal: AbortSignal): Promise<string> {
   const workerData = toLayoutInput(
     aims.map(({ name }) => name),
@@ -22,7 +22,7 @@ export async function drawGraph({ aims, links }: Graph, signal: AbortSignal): Pr
     workerData,
     execArgv: [],
   });
-  // One that comes after `signal` has no other listener.
+  // An error that comes after `signal` has no other listener, and would crash the process.
   thread.on('error', () => undefined);
   try {
     return ((await once(thread, 'message', { signal })) as [string])[0];

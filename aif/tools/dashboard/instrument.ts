@@ -1,25 +1,26 @@
 import type { Graph } from '../../metadata/graph.js';
 import type { AimView, Panel } from './protocol.js';
 
-/** Takes copies of one port's messages. It runs in the controller, so it must be quick, and keep little. */
+/** A tap on one port, which receives copies of its messages. It runs in the controller, so it must be fast and small. */
 export interface Probe {
   aim: string;
   port: string;
   isInput?: boolean;
   /**
-   * For a port that seldom speaks: it is heard from the run's first message on. Any other is heard only while a page
-   * is open, and with gaps if it is very fast.
+   * Keeps the probe attached from the run's first message on, which suits a port with rare messages. Otherwise it is
+   * attached only while a page is open, and gets only a sample of the messages of a very fast port.
    */
   isStanding?: boolean;
+  /** Called with each message that the probe receives. */
   hear(message: never): void;
 }
 
-/** What a product on top of the runtime adds to the dashboard of one run. */
+/** A dashboard plug-in: it taps some ports of one run, and turns their messages into panels. */
 export interface Instrument {
   probes: Probe[];
-  /** Called once a second while a page is open, for what was heard since the call before. */
+  /** Returns the panels for the messages since the previous call. It is called once a second while a page is open. */
   read(aims: AimView[]): Panel[];
-  /** The last page has closed, so what follows comes after a gap. */
+  /** Called when the last page closes, since the messages that come next will follow a gap. */
   rest?(): void;
 }
 

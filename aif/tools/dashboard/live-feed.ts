@@ -9,7 +9,7 @@ import type { ProbeManager } from './probe-manager.js';
 import type { LiveUpdate } from './protocol.js';
 
 const POLL_INTERVAL_MS = 1000;
-/** A browser has six connections to one server, and actions need one. */
+/** A browser opens at most six connections to one server, and some must stay free for actions. */
 export const MAX_PAGES = 4;
 /** How long the end of a run waits for pages to take their last update. */
 const FINAL_FLUSH_MS = 200;
@@ -23,9 +23,9 @@ export interface LiveFeedSources {
   probes: ProbeManager;
 }
 
-/** Reads the run once a second while a page is open, and writes each page a line of JSON. */
+/** Polls the run's statistics once a second while any page is open, and streams them to each page as JSON Lines. */
 export class LiveFeed {
-  /** Each with the index of the next log line that it needs. */
+  /** The open pages, each with the index of the next log line that it needs. */
   private readonly pages = new Map<Writable, number>();
   private readonly startedAtMs = Date.now();
   private timer: NodeJS.Timeout | undefined;
@@ -51,12 +51,12 @@ export class LiveFeed {
     if (pages.length === 0) return;
     const stats = { state: 'stopping', atMs: Date.now(), aims } as const;
     const view = { ...this.viewOf(stats, stats), ending: { status, error: error?.message } };
-    for (const page of pages) this.send(page, view, true);
+    for (const page of pages) this.write(page, view);
     this.pages.clear();
     await withTimeout(FINAL_FLUSH_MS, Promise.allSettled(pages.map((page) => finished(page.end()))));
   }
 
-  /** One reading serves every page, and the next waits for it, so no number of pages can load the workers. */
+  /** One poll serves every page, and the next starts only after it, so more pages put no more load on the workers. */
   private async poll(): Promise<void> {
     const { run, probes } = this.sources;
     this.isPolling = this.pages.size > 0;
@@ -84,9 +84,12 @@ export class LiveFeed {
     return { ...facts, state: later.state, atMs: later.atMs, aims, panels: probes.read(aims) };
   }
 
-  /** A page that has not taken its last update misses this one, so nothing piles up for it. */
-  private send(page: Writable, view: RunView, isLast = false): void {
-    if (page.writableNeedDrain && !isLast) return;
+  /** A page that has not yet read its last update misses this one, so that nothing piles up for it. */
+  private send(page: Writable, view: RunView): void {
+    if (!page.writableNeedDrain) this.write(page, view);
+  }
+
+  private write(page: Writable, view: RunView): void {
     const logs = this.sources.logs.from(this.pages.get(page)!);
     if (logs.length > 0) this.pages.set(page, logs.at(-1)!.index + 1);
     page.write(`${JSON.stringify({ ...view, logs } satisfies LiveUpdate)}\n`);

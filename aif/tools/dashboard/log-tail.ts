@@ -5,17 +5,17 @@ import type { LogLine } from './protocol.js';
 export const MAX_LOG_LINES = 500;
 export const MAX_LINE_LENGTH = 2000;
 
-/** A copy, since a slice would keep the whole of a long string alive. */
+/** The cut text is copied through a buffer, because a slice would keep the whole of a long string in memory. */
 function truncate(text: string): string {
   return text.length > MAX_LINE_LENGTH ? `${Buffer.from(text.slice(0, MAX_LINE_LENGTH)).toString()}…` : text;
 }
 
-/** A worker may print any JSON as a record. */
+/** A worker may print any JSON as a log record, so a field need not be a string. */
 function textOf(value: unknown): string {
   return typeof value === 'string' ? value : inspect(value, { breakLength: Infinity, compact: true });
 }
 
-/** The end of a run's log, for pages that open later. */
+/** A ring buffer of the last lines of a run's log, for pages that open later. */
 export class LogTail {
   private readonly ring: LogLine[] = [];
   private count = 0;
@@ -33,7 +33,7 @@ export class LogTail {
     };
   }
 
-  /** The lines from this index on, as far as they are kept. */
+  /** Returns the lines from this index on, as far as the buffer still holds them. */
   from(index: number): LogLine[] {
     const first = Math.max(index, this.count - MAX_LOG_LINES);
     return Array.from({ length: this.count - first }, (_, at) => this.ring[(first + at) % MAX_LOG_LINES]!);

@@ -4,10 +4,13 @@ import { createSerialQueue } from '../../platform/serial-queue.js';
 import type { Instrument, Probe } from './instrument.js';
 import type { AimView, Panel } from './protocol.js';
 
-/** Past this, ports are left alone until the next reading, so that a fast run does not pay for copies of everything. */
+/** After this many messages the probes detach until the next poll, so that a fast run does not pay to copy them all. */
 export const MAX_MESSAGES_PER_POLL = 600;
 
-/** Connects instruments to a run's ports. An instrument that throws costs its own panels, and nothing else. */
+/** An echo request for a port, and the listener for its messages. */
+type Subscription = [EchoRequest, (echo: Echo) => void];
+
+/** Attaches the instruments' probes to a run's ports. An instrument that throws loses only its own panels. */
 export class ProbeManager {
   private readonly enqueue = createSerialQueue();
   private readonly errors = new Map<Instrument, string>();
@@ -19,23 +22,23 @@ export class ProbeManager {
     private readonly instruments: Instrument[],
   ) {}
 
-  /** Those to put in place before the run starts. */
-  get permanentEchoes(): [EchoRequest, (echo: Echo) => void][] {
-    return this.listeners(true);
+  /** The probes that stay attached for the whole run, and so must be in place before it starts. */
+  get permanentEchoes(): Subscription[] {
+    return this.subscriptions({ isPermanent: true });
   }
 
-  /** Listens until `rest`, or until it has heard its fill. */
+  /** Attaches the other probes, until `suspend` is called or they have received `MAX_MESSAGES_PER_POLL` messages. */
   startSampling(): Promise<void> {
     this.receivedCount = 0;
     return this.enqueue(async () => {
       if (this.sessions) return;
-      const echoes = this.listeners(false).map(([request, listener]) =>
+      const echoes = this.subscriptions({ isPermanent: false }).map(([request, listener]) =>
         this.run.echo(request, (echo) => {
           if (++this.receivedCount <= MAX_MESSAGES_PER_POLL) listener(echo);
           else if (this.receivedCount === MAX_MESSAGES_PER_POLL + 1) void this.stopSampling();
         }),
       );
-      // An AIM may have ended, or been swapped for one without the port.
+      // An echo fails if its AIM has ended, or was swapped for one without the port.
       this.sessions = (await Promise.allSettled(echoes)).flatMap((echo) =>
         echo.status === 'fulfilled' ? [echo.value] : [],
       );
@@ -61,6 +64,7 @@ export class ProbeManager {
     });
   }
 
+  /** Detaches the sampling probes, once no page is open. */
   async suspend(): Promise<void> {
     await this.stopSampling();
     for (const instrument of this.instruments) this.guarded(instrument, () => instrument.rest?.());
@@ -74,20 +78,22 @@ export class ProbeManager {
     });
   }
 
-  private listeners(areStanding: boolean): [EchoRequest, (echo: Echo) => void][] {
-    const listener = (instrument: Instrument, probe: Probe) => (echo: Echo) => {
-      if (echo.kind === 'message') this.guarded(instrument, () => probe.hear(echo.message as never));
-    };
+  private subscriptions({ isPermanent }: { isPermanent: boolean }): Subscription[] {
     return this.instruments.flatMap((instrument) =>
       instrument.probes
-        .filter(({ isStanding = false }) => isStanding === areStanding)
-        .map((probe): [EchoRequest, (echo: Echo) => void] => [
-          { port: `${probe.aim}.${probe.port}`, isInput: probe.isInput },
-          listener(instrument, probe),
-        ]),
+        .filter(({ isStanding = false }) => isStanding === isPermanent)
+        .map((probe) => this.subscriptionOf(instrument, probe)),
     );
   }
 
+  private subscriptionOf(instrument: Instrument, probe: Probe): Subscription {
+    const listener = (echo: Echo): void => {
+      if (echo.kind === 'message') this.guarded(instrument, () => probe.hear(echo.message as never));
+    };
+    return [{ port: `${probe.aim}.${probe.port}`, isInput: probe.isInput }, listener];
+  }
+
+  /** Runs an instrument's code, and saves any error for the next `read` to show. */
   private guarded<Result>(instrument: Instrument, action: () => Result): Result | undefined {
     try {
       return action();

@@ -1,6 +1,6 @@
-// What the dashboard's server and its page say to each other. The page is compiled against this, so it imports nothing.
+// The messages between the dashboard's server and its page. The page is compiled against this file, so it imports nothing.
 
-/** Null where there was nothing to measure. */
+/** A measured value, which is null if there was nothing to measure. */
 export type Measure = number | null;
 export type Tone = 'good' | 'warn' | 'bad';
 
@@ -11,14 +11,14 @@ export interface Figure {
   tone?: Tone;
 }
 
-/** The newest value of each line. The page keeps the earlier ones. */
+/** A time-series chart. It carries only the newest value of each line, and the page keeps the earlier ones. */
 export interface Chart {
   unit: string;
   values: [line: string, value: Measure][];
   limit?: { label: string; value: number };
 }
 
-/** Parts of a whole, side by side. */
+/** A stacked bar: the parts of a whole, side by side. */
 export interface Bar {
   label: string;
   unit: string;
@@ -27,14 +27,14 @@ export interface Bar {
 }
 
 export interface PanelTable {
-  /** One that starts with ">" is over numbers. */
+  /** A heading that starts with ">" marks a column of numbers, which is aligned to the right. */
   headings: string[];
   rows: { cells: (string | Measure)[]; tone?: Tone }[];
-  /** Stands in for the rows when there are none. */
+  /** The text that is shown if there are no rows. */
   whenEmpty?: string;
 }
 
-/** A card on the page, known by its title. Every string in it is shown as text. */
+/** A card on the page, identified by its title. Every string in it is shown as text, never as HTML. */
 export interface Panel {
   title: string;
   /** Says what the figures are. */
@@ -56,7 +56,7 @@ export interface AimView {
   inPerSecond: number;
   outPerSecond: number;
   latencyMs: { median: Measure; p99: Measure };
-  /** The time in its handlers and timers. */
+  /** How much of each second the AIM spends in its handlers and timers. */
   busyMsPerSecond: number;
   cpuPercent: Measure;
   memoryBytes: Measure;
@@ -72,7 +72,7 @@ export interface AimView {
 }
 
 export interface LogLine {
-  /** Counts the run's lines from 0. */
+  /** The line's position in the run's log, from 0. */
   index: number;
   atMs: number;
   level: number;
@@ -95,7 +95,7 @@ export interface LiveUpdate {
   atMs: number;
   aims: AimView[];
   panels: Panel[];
-  /** Those that this reader has not had. */
+  /** The log lines that this page has not been sent yet. */
   logs: LogLine[];
   ending?: RunEnd;
 }
@@ -114,12 +114,12 @@ export interface PortRef {
   port: string;
 }
 
-/** A graph with its places worked out, in pixels from the top left. */
+/** A graph that has been laid out. Coordinates are in pixels from the top left. */
 export interface Drawing {
   width: number;
   height: number;
   composites: (Rectangle & { label: string })[];
-  /** Replicas share a box. One with no AIMs is a port of the workflow. */
+  /** Replicas share a box. A box with no AIMs is a port of the workflow itself. */
   boxes: (Rectangle & { label: string; aims: string[] })[];
   /** All links from one box to another share an arrow. `curve` is a chain of cubic Béziers. */
   arrows: {
@@ -131,10 +131,10 @@ export interface Drawing {
   }[];
 }
 
-/** The answer of `/api/graph`: for a wide window, and for a narrow one. */
+/** The response of `/api/graph`: one layout for a wide window, and one for a narrow window. */
 export type Drawings = Record<'across' | 'down', Drawing>;
 
-/** The body of `/api/pause` and `/api/resume`. With no AIM, the whole workflow is meant. */
+/** The body of `/api/pause` and `/api/resume`. Without `aim`, it applies to the whole workflow. */
 export interface PauseRequest {
   aim?: string;
 }
@@ -146,7 +146,7 @@ export interface SwapRequest {
   isFresh?: boolean;
 }
 
-/** The answer to an action, and to any request that is refused. */
+/** The response to an action, and to any request that is refused. */
 export interface ApiResponse {
   message: string;
 }

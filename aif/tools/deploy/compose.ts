@@ -1,3 +1,4 @@
+// Renders a deployment plan as a Docker Compose file.
 import { join } from 'node:path';
 import { IN_IMAGE } from '../../execution/containers/layout.js';
 import type { ResourceAmounts } from './limits.js';
@@ -5,11 +6,12 @@ import { BROKER, BROKER_STORE, defaultImage, type DeploymentPlan, type Service }
 import { relativePosixPath } from './user-files.js';
 import { escapeDollars, printYaml } from './yaml.js';
 
-/** A quarter of the usual 1024. */
+/** The CPU weight of a low-priority service: a quarter of Docker's default of 1024. */
 const LOW_CPU_SHARES = 256;
 const STORE_VOLUME = 'store';
 
 export interface ComposeOptions {
+  /** The folder that holds the secret files. */
   secrets: string;
   /** The folder of the Dockerfile, if Compose is to build the image. */
   build?: string;
@@ -65,7 +67,7 @@ function aifService(service: Service, volumes: object[] = []): object {
   };
 }
 
-/** Its paths are relative to the current folder, which is where it is to be saved. */
+/** Paths in the result are relative to the current folder, so the file must be saved there. */
 export function composeFile(plan: DeploymentPlan, { secrets, build }: ComposeOptions): string {
   const { name, graph, broker, controller, workers, mounts } = plan;
   const binds = mounts.map(({ source, target }) => ({
@@ -80,7 +82,7 @@ export function composeFile(plan: DeploymentPlan, { secrets, build }: ComposeOpt
       ...aifService(controller, binds),
       ...(build !== undefined && { build: escapeDollars(relativePosixPath(build)), pull_policy: undefined }),
       restart: 'on-failure',
-      // The end of its input would complete the run.
+      // Standard input feeds the workflow's inputs, and its end would complete the run.
       stdin_open: graph.inputs.length > 0 || undefined,
     },
     ...Object.fromEntries(workers.map((worker) => [worker.name, aifService(worker)])),

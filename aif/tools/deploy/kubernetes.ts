@@ -1,3 +1,4 @@
+// Renders a deployment plan as Kubernetes manifests: a Job for the controller, and a Deployment for every other service.
 import { IN_IMAGE } from '../../execution/containers/layout.js';
 import type { ResourceAmounts } from './limits.js';
 import { BROKER, BROKER_STORE, type DeploymentPlan, SECRETS_MOUNT, type Service } from './plan.js';
@@ -5,7 +6,7 @@ import { relativePosixPath } from './user-files.js';
 import { escapeDollars, printYaml } from './yaml.js';
 
 const STORE_SIZE = '4Gi';
-/** Where a descriptor asks for nothing. A pod's request is also its weight when processors are short. */
+/** Used where a descriptor requests nothing. A pod's CPU request is also its weight when the node is busy. */
 const DEFAULT_REQUEST = { memoryMib: 192, cpus: 0.1, lowCpus: 0.025 };
 const CONTROLLER_ATTEMPTS = 100;
 
@@ -13,6 +14,13 @@ interface Volume {
   name: string;
   source: object;
   mounts: { mountPath: string; subPath?: string; readOnly?: boolean }[];
+}
+
+/** What one kind of pod adds to the template that all of them share. */
+interface PodOptions {
+  container: object;
+  volumes: Volume[];
+  restartPolicy?: string;
 }
 
 function labelsOf({ name }: DeploymentPlan, component: string): object {
@@ -48,24 +56,20 @@ function resourcesOf({ limits, requests, isLowPriority }: Service): object {
   };
 }
 
-function podTemplate(
-  plan: DeploymentPlan,
-  service: Service,
-  own: { container: object; volumes: Volume[]; restartPolicy?: string },
-): object {
+function podTemplate(plan: DeploymentPlan, service: Service, options: PodOptions): object {
   const items = service.secrets.map((file) => ({ key: file, path: file }));
   const secrets: Volume = {
     name: 'secrets',
     source: { secret: { secretName: plan.name, items } },
     mounts: [{ mountPath: SECRETS_MOUNT, readOnly: true }],
   };
-  const volumes = [secrets, ...own.volumes];
+  const volumes = [secrets, ...options.volumes];
   const container = {
     name: service.name,
     image: service.image,
     command: [service.program],
     args: service.args.map(escapeDollars),
-    ...own.container,
+    ...options.container,
     resources: resourcesOf(service),
     volumeMounts: volumes.flatMap(({ name, mounts }) => mounts.map((mount) => ({ name, ...mount }))),
     securityContext: {
@@ -78,10 +82,10 @@ function podTemplate(
   return {
     metadata: { labels: labelsOf(plan, service.name) },
     spec: {
-      restartPolicy: own.restartPolicy,
+      restartPolicy: options.restartPolicy,
       automountServiceAccountToken: false,
       enableServiceLinks: false,
-      // The pod's first process then reaps orphans.
+      // With a shared namespace, the pod's pause process reaps orphaned children.
       shareProcessNamespace: true,
       securityContext: {
         runAsNonRoot: true,
@@ -96,7 +100,7 @@ function podTemplate(
   };
 }
 
-function aifPodOptions(plan: DeploymentPlan, service: Service): { container: object; volumes: Volume[] } {
+function aifPodOptions(plan: DeploymentPlan, service: Service): PodOptions {
   const env = { AIF_BUS_URL: `nats://${plan.name}-${BROKER.name}:${BROKER.port}`, ...service.env };
   const scratch = (name: string, mountPath: string): Volume => ({
     name,
@@ -157,7 +161,7 @@ function controllerJob(plan: DeploymentPlan): object {
     mounts: mounts.map(({ target }) => ({ mountPath: target, subPath: target.slice(1), readOnly: true })),
   };
   const template = podTemplate(plan, controller, {
-    // The end of its input would complete the run.
+    // Standard input feeds the workflow's inputs, and its end would complete the run.
     container: { ...container, stdin: graph.inputs.length > 0 || undefined },
     volumes: mounts.length > 0 ? [...volumes, files] : volumes,
     restartPolicy: 'OnFailure',
@@ -166,14 +170,14 @@ function controllerJob(plan: DeploymentPlan): object {
 }
 
 function workerResources(plan: DeploymentPlan, worker: Service): object[] {
-  const own = deployment(plan, worker, podTemplate(plan, worker, aifPodOptions(plan, worker)));
-  if (worker.ports.length === 0) return [own];
+  const workerDeployment = deployment(plan, worker, podTemplate(plan, worker, aifPodOptions(plan, worker)));
+  if (worker.ports.length === 0) return [workerDeployment];
   const ports = worker.ports.flatMap(({ port }) =>
     ['TCP', 'UDP'].map((protocol) => ({ name: `${protocol.toLowerCase()}-${port}`, port, protocol })),
   );
   const type = worker.ports.some(({ address }) => address !== undefined) ? 'ClusterIP' : 'LoadBalancer';
   return [
-    own,
+    workerDeployment,
     resource(plan, worker.name, 'v1', 'Service', { type, selector: labelsOf(plan, worker.name), ports }),
   ];
 }

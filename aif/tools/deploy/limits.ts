@@ -22,7 +22,10 @@ function toAmounts(memoryBytes: number, cpus: number): ResourceAmounts {
   };
 }
 
-/** For the service that runs these AIMs. It has a limit only if each of them has, and never asks for more. */
+/**
+ * Adds up the resources of the AIMs that share a service. The service has a limit only if each of its AIMs has one, and
+ * its request never exceeds its limit.
+ */
 export function resourcesOf(aims: AimNode[]): Resources {
   const sum = (amount: (aim: AimNode) => number): number => aims.reduce((all, aim) => all + amount(aim), 0);
   const totalLimit = (kind: 'memoryBytes' | 'cpus'): number => sum((aim) => aim[kind] ?? Infinity);

@@ -1,18 +1,18 @@
 import { createHash } from 'node:crypto';
 import { InputError } from '../../platform/errors.js';
 
-/** Two of them and a hyphen make a Kubernetes name, which has at most 63 characters. */
+/** Two labels and a hyphen form a Kubernetes name, which may have at most 63 characters. */
 const MAX_LENGTH = 30;
 const HASH_LENGTH = 6;
 
-/** Text as a DNS label, which every orchestrator takes as a name. */
+/** Turns text into a DNS label, which every orchestrator accepts as a name. */
 export function labelFor(text: string): string {
   const words = text.toLowerCase().match(/[a-z\d]+/g) ?? [];
   const label = (/^[a-z]/.test(words[0] ?? '') ? words : ['aim', ...words]).join('-');
   return label.slice(0, MAX_LENGTH).replace(/-$/, '');
 }
 
-/** A label for each text. Those that would clash get a hash of their text, so that none depends on their order. */
+/** Gives each text its own label. Labels that would clash all get a hash of their text, so order does not matter. */
 export function uniqueLabels(texts: string[], reserved: string[] = []): Map<string, string> {
   const uses = new Map<string, number>();
   for (const label of [...reserved, ...texts.map(labelFor)]) uses.set(label, (uses.get(label) ?? 0) + 1);

@@ -1,3 +1,4 @@
+// Plans a deployment: a broker, a controller, and one service for each worker. compose.ts and kubernetes.ts render it.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { containerFor } from '../../execution/containers/worker-image.js';
@@ -22,13 +23,13 @@ import {
 export const BROKER = { name: 'broker', port: 4222, config: 'nats.conf' };
 export const CONTROLLER = 'controller';
 export const SECRETS_MOUNT = '/run/secrets';
-/** A new volume gets the owner and the mode of the image's folder, and this one is open to a user who is not root. */
+/** A new volume inherits the owner and mode of the image's folder, and this folder is writable without being root. */
 export const BROKER_STORE = '/var/tmp';
 
 const BROKER_IMAGE = 'docker.io/library/nats:2.11-alpine';
 const PASSWORDS_IN_URL = [
   /\/\/[^/\s]*@/,
-  // One with a slash that was not escaped. Digits up to the slash are a port.
+  // This finds a password with an unescaped slash. If only digits come before the slash, they are a port instead.
   /\/\/[^/\s:[]*:(?!\d*[/?#])\S*@/,
   /\/\/\S*[?&;][\w-]*(password|passwd|pwd|secret|token|api[_-]?key)=[^&\s]/i,
 ];
@@ -43,7 +44,7 @@ export interface DeployOptions {
   swap?: Assignments;
   place?: Assignments;
   publish?: Assignments;
-  /** Files for resource parameters, which travel as secrets. */
+  /** The files of resource parameters that are to be mounted as secrets. */
   secret?: Assignments;
   finishedBy?: string[];
   /** The folder of the Dockerfile, if Compose is to build the image. */
@@ -52,34 +53,34 @@ export interface DeployOptions {
 
 export interface Service extends Resources {
   name: string;
-  /** Of the workflow, unless this is the broker or the controller. */
+  /** The workflow's worker that the service runs. The broker and the controller have none. */
   worker?: string;
   image: string;
   program: string;
   args: string[];
   env: Record<string, string>;
-  /** The files that it gets from the folder of secrets. */
+  /** The files in the secrets folder that this service may read. */
   secrets: string[];
   ports: PublishedPort[];
 }
 
-/** A deployment, in no orchestrator's terms. */
+/** A deployment, independent of any orchestrator. */
 export interface DeploymentPlan {
   name: string;
   graph: Graph;
   broker: Service;
   controller: Service;
   workers: Service[];
-  /** The controller's. */
+  /** The user's files, which only the controller mounts. */
   mounts: Mount[];
   /** The paths whose content workers can read. */
   shippedPaths: string[];
-  /** The user's own secrets: where each comes from, by its name in the folder. */
+  /** The path of each of the user's own secrets, by the name of its copy in the secrets folder. */
   secretSources: Record<string, string>;
   warnings: string[];
 }
 
-/** What the Dockerfile's image is taken to be called. It is on no registry. */
+/** The default name of the image that the Dockerfile builds. No registry has it. */
 export function defaultImage(): string {
   const { name, version } = readPackageJson('package.json') as { name: string; version: string };
   return `${name}:${version}`;
@@ -111,7 +112,7 @@ function checkSettings(root: Instance, { secrets }: Graph, { set = {}, secret = 
   }
 }
 
-/** Before the workflow is loaded, which would blame `--set`. */
+/** This must run before the workflow is loaded, because the loader would blame `--set` for a missing file. */
 function checkSecretFiles(secret: Assignments): void {
   for (const [key, file] of Object.entries(secret)) {
     let problem: string | undefined;
@@ -120,7 +121,7 @@ function checkSecretFiles(secret: Assignments): void {
     } catch (error) {
       problem = describeFileError(error);
     }
-    // What was given may be the secret itself, so it is not repeated.
+    // The user may have given the secret itself in place of a path, so the error does not repeat the value.
     if (problem)
       throw new InputError(`--secret ${key}: ${problem}. Give the path of a file that holds the secret.`);
   }
@@ -130,10 +131,57 @@ function flags(flag: string, assignments: Assignments = {}): string[] {
   return Object.entries(assignments).map(([name, value]) => `${flag}=${name}=${value}`);
 }
 
+function aifService(name: string, image: string, args: string[]): Service {
+  return {
+    ...NO_RESOURCES,
+    name,
+    image,
+    program: 'aif',
+    args,
+    env: { AIF_BUS_CREDS: `${SECRETS_MOUNT}/${credentialsFile(name)}` },
+    secrets: [credentialsFile(name)],
+    ports: [],
+  };
+}
+
+function brokerService(image = BROKER_IMAGE): Service {
+  return {
+    ...NO_RESOURCES,
+    name: BROKER.name,
+    image,
+    program: 'nats-server',
+    args: ['--config', `${SECRETS_MOUNT}/${BROKER.config}`],
+    env: {},
+    secrets: [BROKER.config],
+    ports: [],
+  };
+}
+
+function workerServices(
+  runName: string,
+  { aims }: Graph,
+  image: string,
+  published: PublishedPort[],
+): Service[] {
+  const workers = new Set(aims.map(({ worker }) => worker));
+  const labels = uniqueLabels([...workers], [BROKER.name, CONTROLLER]);
+  return [...labels].map(([worker, label]) => {
+    const hostedAims = aims.filter((aim) => aim.worker === worker);
+    const aimImage = containerFor(hostedAims)?.image;
+    // Without "--", a name that starts with a hyphen would be read as an option.
+    const workerArgs = worker.startsWith('-') ? ['--', worker] : [worker];
+    const service = aifService(label, aimImage ?? image, ['worker', runName, ...workerArgs]);
+    if (aimImage !== undefined) service.env['AIF_IMAGE'] = aimImage;
+    const ports = published.filter((port) => port.worker === worker);
+    return { ...service, ...resourcesOf(hostedAims), worker, ports };
+  });
+}
+
 /** Throws an `InputError` for what cannot be deployed. */
 export function planDeployment(workflow: string, options: DeployOptions): DeploymentPlan {
   const { swap = {}, place, secret = {}, finishedBy = [], image = defaultImage() } = options;
   checkSecretFiles(secret);
+  // The workflow is loaded twice: first to find the AIMs of the published ports, then with their listen settings.
   const given = { swap, place, set: { ...options.set, ...secret } };
   const published = parsePublishOptions(options.publish ?? {}, loadWorkflow(workflow, given).graph.aims);
   const listenSettings = Object.assign({}, ...published.map(({ set }) => set)) as Assignments;
@@ -141,13 +189,16 @@ export function planDeployment(workflow: string, options: DeployOptions): Deploy
   const { root } = outlineWorkflow(workflow, given).resolved;
   checkDeployable(graph.aims);
   checkSettings(root, graph, options);
+  // This throws for a pattern that matches no AIM.
   for (const pattern of finishedBy) selectAims(pattern, graph.aims);
 
   const name = checkName(options.name ?? labelFor(graph.name));
-  const secretFiles = [...uniqueLabels(Object.keys(secret))].map(
-    ([key, label]) => [key, `${label}.secret`] as const,
-  );
-  const secretSources = Object.fromEntries(secretFiles.map(([key, file]) => [file, resolve(secret[key]!)]));
+  const userSecrets = [...uniqueLabels(Object.keys(secret))].map(([parameter, label]) => ({
+    parameter,
+    file: `${label}.secret`,
+    source: resolve(secret[parameter]!),
+  }));
+  const secretSources = Object.fromEntries(userSecrets.map(({ file, source }) => [file, source]));
   const plainSettings = Object.entries({ ...listenSettings, ...options.set }).filter(
     ([key]) => !Object.hasOwn(secret, key),
   );
@@ -156,72 +207,35 @@ export function planDeployment(workflow: string, options: DeployOptions): Deploy
     { workflow, swap, set: Object.fromEntries(plainSettings) },
     Object.values(secretSources),
   );
-  const aifService = (service: string, args: string[]): Service => ({
-    ...NO_RESOURCES,
-    name: service,
-    image,
-    program: 'aif',
-    args,
-    env: { AIF_BUS_CREDS: `${SECRETS_MOUNT}/${credentialsFile(service)}` },
-    secrets: [credentialsFile(service)],
-    ports: [],
-  });
 
-  const controller = aifService(CONTROLLER, [
-    ...['run', files.workflow, `--name=${name}`, '--remote=*'],
+  const controller = aifService(CONTROLLER, image, [
+    'run',
+    files.workflow,
+    `--name=${name}`,
+    '--remote=*',
     ...flags('--swap', files.swap),
     ...flags('--set', files.set),
-    ...secretFiles.map(([key, file]) => `--set=${key}=${SECRETS_MOUNT}/${file}`),
+    ...userSecrets.map(({ parameter, file }) => `--set=${parameter}=${SECRETS_MOUNT}/${file}`),
     ...flags('--place', place),
     ...finishedBy.map((aim) => `--finished-by=${aim}`),
   ]);
   controller.secrets.push(...Object.keys(secretSources));
-  const labels = uniqueLabels(
-    [...new Set(graph.aims.map(({ worker }) => worker))],
-    [BROKER.name, CONTROLLER],
-  );
-  const workers = [...labels].map(([worker, label]): Service => {
-    const aims = graph.aims.filter((aim) => aim.worker === worker);
-    const service = aifService(label, ['worker', name, ...(worker.startsWith('-') ? ['--'] : []), worker]);
-    const own = containerFor(aims)?.image;
-    const inImage = own !== undefined && { image: own, env: { ...service.env, AIF_IMAGE: own } };
-    return {
-      ...service,
-      ...resourcesOf(aims),
-      ...inImage,
-      worker,
-      ports: published.filter((each) => each.worker === worker),
-    };
-  });
-  const broker: Service = {
-    ...NO_RESOURCES,
-    name: BROKER.name,
-    image: options.brokerImage ?? BROKER_IMAGE,
-    program: 'nats-server',
-    args: ['--config', `${SECRETS_MOUNT}/${BROKER.config}`],
-    env: {},
-    secrets: [BROKER.config],
-    ports: [],
-  };
-  const notes = [
-    ...warnings.map(formatWarning),
-    ...graph.aims.flatMap(imageWarnings),
-    ...graph.aims.flatMap((aim) => unreachablePortWarnings(aim, published)),
-    ...shippedSecretWarnings(
-      secretFiles.map(([key, file]) => [key, secretSources[file]!]),
-      files.shippedPaths,
-    ),
-    ...buildFolderWarnings(options.build),
-  ];
+
   return {
     name,
     graph,
-    broker,
+    broker: brokerService(options.brokerImage),
     controller,
-    workers,
+    workers: workerServices(name, graph, image, published),
     secretSources,
     mounts: files.mounts,
     shippedPaths: files.shippedPaths,
-    warnings: notes,
+    warnings: [
+      ...warnings.map(formatWarning),
+      ...graph.aims.flatMap(imageWarnings),
+      ...graph.aims.flatMap((aim) => unreachablePortWarnings(aim, published)),
+      ...shippedSecretWarnings(userSecrets, files.shippedPaths),
+      ...buildFolderWarnings(options.build),
+    ],
   };
 }

@@ -8,14 +8,14 @@ import { InputError } from '../../platform/errors.js';
 export interface PublishedPort {
   aim: string;
   worker: string;
-  /** The machine's address that it is published on. All of them, if there is none. */
+  /** The host address that the port is published on. If it is absent, the port is published on all addresses. */
   address?: string;
   port: number;
-  /** What makes the AIM listen there, if it has a `host` and a `port` parameter. */
+  /** The settings that make the AIM listen on the port, as far as it has the parameters `host` and `port`. */
   set: Record<string, string>;
 }
 
-/** No service is root. */
+/** Lower ports need root, and no service runs as root. */
 const MIN_PORT = 1024;
 
 function parsePublishOption(pattern: string, text: string, aims: AimNode[]): PublishedPort {
@@ -35,7 +35,7 @@ function parsePublishOption(pattern: string, text: string, aims: AimNode[]): Pub
   return { aim: aim.name, worker: aim.worker, address, port, set };
 }
 
-/** Reads each `--publish AIM=[IP:]PORT`. */
+/** Parses each `--publish AIM=[IP:]PORT`. */
 export function parsePublishOptions(publish: Record<string, string>, aims: AimNode[]): PublishedPort[] {
   const usedPorts = new Set<number>();
   return Object.entries(publish).map(([pattern, text]) =>

@@ -1,3 +1,4 @@
+// Writes the folder of secrets that a deployment's manifests refer to.
 import { chmod, mkdir, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseCredentials } from '../../communication/bus/bus-address.js';
@@ -10,7 +11,7 @@ import { checkOutput, type OutputKind } from '../../platform/output-file.js';
 import { BROKER, BROKER_STORE, CONTROLLER, credentialsFile, type DeploymentPlan } from './plan.js';
 import { shippedParentOf } from './user-files.js';
 
-/** Hidden, so that git and the sending of an AIM's folder pass it by. */
+/** The folder is hidden, so that git and the shipping of an AIM's folder to workers both skip it. */
 export const DEFAULT_SECRETS = '.aif/secrets';
 
 const OUR_FILES = /^nats\.conf$|\.(creds|secret)$|^\./;
@@ -61,7 +62,7 @@ async function contentsFor(
   return contents;
 }
 
-/** Writes the broker's configuration, each service's credentials and the user's own secrets. Passwords are kept. */
+/** Writes the broker's configuration, each service's credentials and the user's own secrets. Existing passwords stay. */
 export async function writeSecrets(plan: DeploymentPlan, folder: string): Promise<void> {
   try {
     await mkdir(folder, { recursive: true });
@@ -71,7 +72,7 @@ export async function writeSecrets(plan: DeploymentPlan, folder: string): Promis
         `--secrets: ${folder} holds other things, such as ${foreign}. Give it a folder of its own.`,
       );
     await checkOutput(join(folder, BROKER.config), OUR_BROKER_CONFIG);
-    // The folder keeps other users out. A container's user is not the files' owner, and must read them.
+    // The folder's mode keeps other users out. The files must be readable by all, since a container's user does not own them.
     await chmod(folder, 0o700);
     for (const [file, content] of await contentsFor(plan, folder)) {
       await writeAtomically(join(folder, file), content);

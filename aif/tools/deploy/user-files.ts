@@ -1,4 +1,4 @@
-// The files of the user's own that a controller reads, and what they are called in its container.
+// Finds the user's files that a workflow needs, and maps them to paths in the controller's container.
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { IN_IMAGE } from '../../execution/containers/layout.js';
 import { folderOf } from '../../execution/remote/code-shipping.js';
@@ -20,20 +20,22 @@ import { storeFolder } from '../../store/layout.js';
 import { isWithin } from '../../store/paths.js';
 
 export interface Mount {
-  /** Relative to the current folder. */
+  /** The path on the host, relative to the current folder. */
   source: string;
   target: string;
 }
 
-export interface RunArguments {
+/** The arguments of `aif run` that may hold paths. */
+interface RunArguments {
   workflow: string;
   set: Record<string, string>;
   swap: Record<string, string>;
 }
 
-export interface UserFiles extends RunArguments {
+/** The mounts, and the arguments with their paths as the container sees them. */
+interface UserFiles extends RunArguments {
   mounts: Mount[];
-  /** Those that go on to workers: resources, and folders of code. Absolute. */
+  /** The absolute paths of the resources and code folders that the controller ships to workers. */
   shippedPaths: string[];
 }
 
@@ -42,12 +44,13 @@ const isBuiltIn = (path: string): boolean =>
 const isInstalled = (path: string): boolean =>
   [storeFolder(), join(aifHome(), 'aims')].some((folder) => isWithin(folder, path));
 
+/** A relative path with forward slashes, which always starts with "./" or "..". */
 export function relativePosixPath(path: string, from = '.'): string {
   const relativePath = relative(from, path).split(sep).join('/');
   return /^\.\.(\/|$)/.test(relativePath) ? relativePath : `./${relativePath}`;
 }
 
-/** The one of `sent` that takes this path to a worker. Hidden files and folders stay behind. */
+/** Finds the shipped path that would carry `path` to a worker. Hidden files and folders are never shipped. */
 export function shippedParentOf(path: string, shippedPaths: string[]): string | undefined {
   const isHiddenIn = (folder: string): boolean =>
     relative(folder, path)
@@ -80,7 +83,7 @@ export function setsPath(root: Instance, key: string, value: string): boolean {
   return parameter !== undefined && isPath(parameter, value);
 }
 
-/** A descriptor, and its libraries of types. */
+/** The paths of a descriptor and of the type libraries that it imports. An absolute path in the descriptor is refused. */
 function filesOf({ file }: AimType): string[] {
   if (isBuiltIn(file) || !isDescriptor(file)) return [];
   const json = readJsonFile(file, new FindingCollector().reporterFor(file)) as
@@ -95,10 +98,14 @@ function filesOf({ file }: AimType): string[] {
 
 function descriptorsOf(root: Instance): string[] {
   const types = new Set([...allInstances(root)].flatMap(({ type, original }) => [type, original]));
-  for (const { subAims } of types) for (const subAim of subAims.values()) if (subAim) types.add(subAim.type);
+  // The loop also visits the types that it adds.
+  for (const { subAims } of types) {
+    for (const subAim of subAims.values()) if (subAim) types.add(subAim.type);
+  }
   return [...types].flatMap(filesOf);
 }
 
+/** The resources and the code folder of one AIM, without built-in ones and those that are in `given`. */
 function shippedPathsOf({ node, scope, type }: Instance, given: string[]): string[] {
   if (!node) return [];
   const resources = Object.entries(node.resources).flatMap(([name, resource]) => {
@@ -110,7 +117,7 @@ function shippedPathsOf({ node, scope, type }: Instance, given: string[]): strin
   return code === undefined || isBuiltIn(code) ? resources : [...resources, folderOf(code)];
 }
 
-/** An installed AIM is found by its name, and checked as a whole. */
+/** A file of an installed AIM is mounted with its whole package, which the store finds by name and verifies as a whole. */
 function mountRootOf(path: string): string {
   if (isWithin(storeFolder(), path)) return storeFolder(relative(storeFolder(), path).split(sep)[0]!);
   return versionFolderOf(path) ?? path;
@@ -121,7 +128,17 @@ function commonFolder(paths: string[], folder = resolve()): string {
   return isCommon ? folder : commonFolder(paths, dirname(folder));
 }
 
-/** The files keep their places relative to each other. `secrets` are paths that reach the controller another way. */
+/** Leaves out each path that another one contains, since the outer mount covers it. */
+function outermostPaths(paths: string[]): string[] {
+  const contains = (outer: string, inner: string): boolean =>
+    outer !== inner && isWithin(outer, inner) && isInstalled(outer) === isInstalled(inner);
+  return paths.filter((path) => !paths.some((other) => contains(other, path)));
+}
+
+/**
+ * In the container, the files keep their positions relative to each other. The paths in `secrets` are not mounted,
+ * because they reach the controller as secrets.
+ */
 export function mapUserFiles(
   root: Instance,
   { workflow, set, swap }: RunArguments,
@@ -138,15 +155,15 @@ export function mapUserFiles(
     shippedPathsOf(instance, [...given, ...secrets]),
   );
   const shippedPaths = [...new Set([...given, ...used])];
-  const all = [...new Set([...descriptorsOf(root), ...shippedPaths].map(mountRootOf))].sort();
-  const contains = (outer: string, inner: string): boolean =>
-    outer !== inner && isWithin(outer, inner) && isInstalled(outer) === isInstalled(inner);
-  const paths = all.filter((path) => !all.some((other) => contains(other, path)));
+  const mountRoots = new Set([...descriptorsOf(root), ...shippedPaths].map(mountRootOf));
+  const paths = outermostPaths([...mountRoots].sort());
+
   const top = commonFolder(paths.filter((path) => !isInstalled(path)));
   const target = (path: string): string =>
     isInstalled(path)
       ? posix.join(IN_IMAGE.home, relativePosixPath(path, aifHome()))
       : posix.join(IN_IMAGE.work, relativePosixPath(path, top));
+  /** An argument that is the name of a built-in or installed AIM stays as written, and a path is translated. */
   const argument = (path: string, written: string): string => {
     const isNamed = !isWithin(resolve(written), path);
     if (isBuiltIn(path) && !shippedPaths.includes(path))

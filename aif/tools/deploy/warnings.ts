@@ -1,4 +1,4 @@
-// What can be deployed, and is unlikely to do what the user meant.
+// Warnings about options that can be deployed, but are unlikely to do what the user intends.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { displayPath } from '../../metadata/findings.js';
@@ -15,7 +15,7 @@ export function imageWarnings({ name, program, image }: AimNode): string[] {
   return [`warning: ${name} ${need}.`];
 }
 
-/** Of an AIM that has the parameters `host` and `port`. */
+/** Warns if an AIM with the parameters `host` and `port` listens where no client can reach it. */
 export function unreachablePortWarnings(
   { name, params: { host, port } }: AimNode,
   published: PublishedPort[],
@@ -37,12 +37,15 @@ export function unreachablePortWarnings(
   ];
 }
 
-/** `files` are absolute, by their parameter. */
-export function shippedSecretWarnings(files: [string, string][], shippedPaths: string[]): string[] {
-  return files.flatMap(([key, file]) => {
-    const parent = shippedParentOf(file, shippedPaths);
+/** Warns of each secret that lies in a folder which is shipped to workers. `source` is an absolute path. */
+export function shippedSecretWarnings(
+  secrets: { parameter: string; source: string }[],
+  shippedPaths: string[],
+): string[] {
+  return secrets.flatMap(({ parameter, source }) => {
+    const parent = shippedParentOf(source, shippedPaths);
     if (parent === undefined) return [];
-    return `warning: --secret ${key}: ${displayPath(file)} is also sent to the workers that use ${displayPath(parent)}. Move it out, or start its name with a dot.`;
+    return `warning: --secret ${parameter}: ${displayPath(source)} is also sent to the workers that use ${displayPath(parent)}. Move it out, or start its name with a dot.`;
   });
 }
 

@@ -1,21 +1,22 @@
 import { Document, isScalar, Scalar, visit } from 'yaml';
 
-/** The library prints these as they are, and readers of version 1.1 refuse them or take them for the end of a line. */
+/** The library prints these characters unescaped, but YAML 1.1 parsers refuse them or take them for a line break. */
 const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
-/** Readers of version 1.1 take these, when bare, for part of a mapping. */
+/** Without quotes, YAML 1.1 parsers take these strings for part of a mapping. */
 const UNSAFE_WHEN_BARE = /\?|^:|:$|^(=|<<)$/;
+const MAX_INLINE_LIST_LENGTH = 5;
 
 /** Compose expands `${NAME}` and Kubernetes `$(NAME)`. Both read `$$` as a dollar sign. */
 export function escapeDollars(text: string): string {
   return text.replaceAll('$', '$$$$');
 }
 
-/** In version 1.1, which Kubernetes reads, more text needs quotes than in 1.2, such as `no`. */
+/** Prints YAML that is also valid as version 1.1, which Kubernetes reads. There, more strings need quotes, such as `no`. */
 export function printYaml(value: object, comment: string[] = []): string {
   const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
     Seq(_key, list) {
-      list.flow = list.items.every(isScalar) && list.items.length < 6;
+      list.flow = list.items.every(isScalar) && list.items.length <= MAX_INLINE_LIST_LENGTH;
     },
     Scalar(_key, scalar) {
       if (typeof scalar.value !== 'string') return;

@@ -4,12 +4,12 @@ import type { Instance } from '../../metadata/resolve/instantiate.js';
 import { withoutReplicas } from '../../metadata/select-aims.js';
 
 export interface Box {
-  /** Made up here, so that no user's name is ever read as syntax. */
+  /** A generated id, so that no name from the user is ever read as syntax. */
   id: string;
   /** `unknown` is an AIM whose descriptor was not found. */
   kind: 'aim' | 'unknown' | 'composite' | 'port';
   lines: string[];
-  /** What a composite holds. */
+  /** The boxes inside a composite. */
   boxes: Box[];
 }
 
@@ -20,7 +20,7 @@ export interface Arrow {
   isLossy: boolean;
 }
 
-/** What every format draws. Its text holds no control characters. */
+/** A workflow's drawing, independent of the output format. Its text holds no control characters. */
 export interface Diagram {
   title: string;
   boxes: Box[];
@@ -29,6 +29,7 @@ export interface Diagram {
 
 const MAX_TEXT_LENGTH = 120;
 
+/** Keeps the end of a long text, and replaces the characters that cannot be printed. */
 function printable(text: string): string {
   const short = text.length > MAX_TEXT_LENGTH ? `...${text.slice(3 - MAX_TEXT_LENGTH)}` : text;
   return short
@@ -64,14 +65,18 @@ export function toDiagram({ root, leaves, links }: ResolvedWorkflow): Diagram {
       groups.set(id, [...(groups.get(id) ?? []), instance]);
     }
     return [...groups].map(([id, replicas]) => {
-      const { name, node, type } = replicas[0]!;
+      const { name } = replicas[0]!;
       const label = withoutReplicas(name).split('/').at(-1)!;
       const swapped = replicas
         .filter((one) => one.type !== one.original)
         .map((one) => `(${one.implementation})`);
       const lines = [replicas.length > 1 ? `${label} ×${replicas.length}` : label, ...new Set(swapped)];
-      const kind = type.missing ? 'unknown' : node ? 'aim' : 'composite';
-      return { id, kind, lines: lines.map(printable), boxes: boxesOf(replicas.flatMap(childrenOf)) };
+      return {
+        id,
+        kind: kindOf(replicas[0]!),
+        lines: lines.map(printable),
+        boxes: boxesOf(replicas.flatMap(childrenOf)),
+      };
     });
   };
   const boxes = [
@@ -91,6 +96,11 @@ export function toDiagram({ root, leaves, links }: ResolvedWorkflow): Diagram {
     arrows.set(JSON.stringify(arrow), arrow);
   }
   return { title: printable(root.original.name), boxes, arrows: [...arrows.values()] };
+}
+
+function kindOf({ type, node }: Instance): Box['kind'] {
+  if (type.missing) return 'unknown';
+  return node ? 'aim' : 'composite';
 }
 
 function childrenOf({ children }: Instance): Instance[] {

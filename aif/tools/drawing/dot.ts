@@ -21,7 +21,7 @@ function boxLines({ id, kind, lines, boxes }: Box): string[] {
 export function toDot({ title, boxes, arrows }: Diagram): string {
   const body = [
     `graph [label=${quoted(title)}, labelloc=t, rankdir=LR, fontname=Helvetica];`,
-    // The margin leaves room for a wider font, where the viewer lacks this one.
+    // The margin leaves room for a wider font, in case the viewer does not have Helvetica.
     'node [shape=box, margin="0.25,0.06", style="rounded,filled", fillcolor="#ddebff", fontname=Helvetica];',
     'edge [fontname=Helvetica, fontsize=10, color="#57606a"];',
     ...boxes.flatMap(boxLines),

@@ -31,7 +31,7 @@ async function toSvg(diagram: Diagram): Promise<string> {
   return (await instance()).renderString(toDot(diagram), { format: 'svg' });
 }
 
-/** Draws a workflow or one AIM. A sub-AIM that is not found is a warning; any other fault throws an `InputError`. */
+/** Draws a workflow or one AIM. A sub-AIM that is not found is a warning; any other error throws an `InputError`. */
 export async function drawWorkflow(
   workflow: string,
   { format = 'mermaid', ...overrides }: DrawOptions = {},

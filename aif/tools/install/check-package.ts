@@ -1,3 +1,4 @@
+// Checks that a package is valid and self-contained before it is installed.
 import { existsSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Descriptor } from '../../metadata/descriptor.generated.js';
@@ -14,14 +15,14 @@ import { isWithin } from '../../store/paths.js';
 
 const OUTSIDE = 'lies outside the package. Move it inside, or install a folder that holds both.';
 
-/** An interpreter of the machine's own, such as /usr/bin/python3, is no part of any package. */
+/** A system interpreter, such as /usr/bin/python3, need not be inside the package. */
 const SYSTEM_PROGRAM = /^(\/usr(\/local)?|\/opt\/[^/]+)?\/bin\/[^/]+$/;
 
 function readUnvalidated(file: string): Partial<Descriptor> {
   return readJsonFile(file, new FindingCollector().reporterFor(file)) ?? {};
 }
 
-/** `aim.json`, or else the only descriptor at the top, or else the only `aim.json` further down. */
+/** Chooses `aim.json`, or else the only descriptor at the top of the package, or else the only `aim.json` below it. */
 export function findDescriptor(root: string, listing: Listing): string {
   if (listing.has('aim.json')) return 'aim.json';
   const paths = [...listing.keys()].sort();
@@ -50,18 +51,22 @@ function checkCode({ module, program, image, report }: AimType, root: string): v
     refuse(`${code} is not executable. Run chmod +x on it.`);
 }
 
-/** Reports what a descriptor needs, and the package lacks. Built-in and installed sub-AIMs are always at hand. */
+function checkImportedTypes({ file, report }: AimType, root: string): void {
+  const libraries = readUnvalidated(file).ImportTypes;
+  if (!Array.isArray(libraries)) return;
+  for (const [at, name] of libraries.entries()) {
+    if (typeof name !== 'string') continue;
+    if (isAbsolute(name) || !isWithin(root, resolve(dirname(file), name)))
+      report.error(`ImportTypes[${at}]`, `"${name}" ${OUTSIDE}`);
+  }
+}
+
+/** Reports each file that a descriptor needs and the package lacks. Built-in and installed sub-AIMs are always available. */
 function checkSelfContained(top: AimType, root: string): void {
   const types = new Set([top]);
+  // The loop also visits the sub-AIMs that it adds.
   for (const type of types) {
-    const libraries = readUnvalidated(type.file).ImportTypes;
-    for (const [at, name] of (Array.isArray(libraries) ? libraries : []).entries()) {
-      if (
-        typeof name === 'string' &&
-        (isAbsolute(name) || !isWithin(root, resolve(dirname(type.file), name)))
-      )
-        type.report.error(`ImportTypes[${at}]`, `"${name}" ${OUTSIDE}`);
-    }
+    checkImportedTypes(type, root);
     if (!type.isComposite) checkCode(type, root);
     for (const subAim of type.subAims.values()) {
       if (!subAim || subAim.type.missing) continue;
@@ -73,7 +78,7 @@ function checkSelfContained(top: AimType, root: string): void {
   }
 }
 
-/** Checks the copy of a package, and returns its AIM's name. Faults name its files as they are in `source`. */
+/** Checks the staged copy of a package, and returns its AIM's name. Errors name the files by their paths in `source`. */
 export function checkPackage(root: string, entry: string, source: string): string {
   const file = join(root, entry);
   const findings = new FindingCollector();
@@ -86,7 +91,7 @@ export function checkPackage(root: string, entry: string, source: string): strin
     formatFinding(finding)
       .replaceAll(root, () => shownSource)
       .replaceAll(displayPath(root), () => shownSource);
-  // A file that was looked for beside the copy has been named as lying outside already.
+  // A reference that leaves the package has its own error, so errors about files beside the staged copy are left out.
   const relevant = errors.filter(
     (error) => !isWithin(dirname(root), error.file) || isWithin(root, error.file),
   );

@@ -19,7 +19,7 @@ import { hashPackage, listFiles } from '../../store/listing.js';
 import { checkPackage, findDescriptor } from './check-package.js';
 
 export interface InstallOptions {
-  /** What to install it as. By default, the AIM's name in its descriptor, or a single file's own. */
+  /** The name to install it under. The default is the AIM's name in its descriptor, or the name of a single file. */
   name?: string;
   /** The hash that the package must have, as an earlier install printed it. */
   hash?: string;
@@ -32,12 +32,13 @@ function checkName(name: string): string {
   );
 }
 
-/** Makes a whole version in `staged`, checked and hashed as it will lie in the store. */
+/** Builds a complete version in `staged`, and checks and hashes it exactly as it will be in the store. */
 async function stage(source: string, staged: string, options: InstallOptions): Promise<PackageManifest> {
   const root = join(staged, FILES_FOLDER);
   await mkdir(root, { recursive: true });
-  const { copySource: gather } = await import('../../store/source.js');
-  const code = await gather(source, root, dirname(staged));
+  const { copySource } = await import('../../store/source.js');
+  // This is the file's name if the source is a single file of code, which has no descriptor.
+  const code = await copySource(source, root, dirname(staged));
   const listing = listFiles(root);
   const hash = hashPackage(listing);
   if (options.hash !== undefined && options.hash.toLowerCase() !== hash)
@@ -68,7 +69,7 @@ function isIntact(folder: string): boolean {
   }
 }
 
-/** A version that is there already may be in use, so it is replaced only if it has been damaged. */
+/** Moves a staged version into the store. If that version is there already it may be in use, so it stays unless damaged. */
 async function publish(staged: string, { name, hash }: PackageManifest): Promise<string> {
   const folder = storeFolder(name, shortHash(hash));
   await mkdir(storeFolder(name), { recursive: true });

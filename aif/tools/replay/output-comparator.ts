@@ -2,16 +2,16 @@ import { firstDifference, type MessageDifference } from '../../communication/cod
 import { Fifo } from '../../communication/fifo.js';
 import type { Endpoint } from '../../communication/links/link.js';
 
-/** The first message in which a replay parts from its trace. */
+/** The first message in which a replay differs from its trace. */
 export interface ReplayDifference extends Endpoint, MessageDifference {
-  /** `missing` is in the trace alone, and `extra` in the replay alone. */
+  /** A `missing` message is only in the trace, and an `extra` one is only in the replay. */
   kind: 'different' | 'missing' | 'extra';
   key: string;
   sequence: number;
   timeMs: number;
 }
 
-/** A message of the trace or of the replay. It stays encoded while it waits for the other. */
+/** A message of the trace or of the replay. It stays encoded while it waits for its counterpart. */
 export interface EncodedMessage extends Endpoint {
   key: string;
   sequence: number;
@@ -20,12 +20,14 @@ export interface EncodedMessage extends Endpoint {
   decode(): unknown;
 }
 
+/** A port's unpaired messages: recorded ones are `missing` from the replay so far, and replayed ones are `extra`. */
 type PortQueues = Record<'missing' | 'extra', Fifo<EncodedMessage>>;
 
-/** The most by which a trace may have rounded a time. */
+/** The largest rounding error of a time in a trace. */
 export const ROUNDING_MS = 1e-6;
-/** One side may be this far ahead of the other. Beyond it, the other is taken to have stopped. */
+/** One side may be this far ahead. Beyond that, the other side is assumed to have stopped. */
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
+/** An estimate of the memory that a queued message takes besides its payload. */
 const OVERHEAD_BYTES = 256;
 
 function differenceAt(
@@ -37,9 +39,9 @@ function differenceAt(
 }
 
 function unmatched(message: EncodedMessage, kind: keyof PortQueues): ReplayDifference {
-  const [expected, actual] =
-    kind === 'missing' ? [message.decode(), undefined] : [undefined, message.decode()];
-  return differenceAt(message, kind, firstDifference(expected, actual)!);
+  const value = message.decode();
+  const fields = kind === 'missing' ? firstDifference(value, undefined) : firstDifference(undefined, value);
+  return differenceAt(message, kind, fields!);
 }
 
 /** Pairs each port's recorded and replayed messages in order, and keeps the first difference. It does no I/O. */
@@ -50,7 +52,7 @@ export class OutputComparator {
   private readonly queuesByPort = new Map<string, PortQueues>();
   private waitingBytes = 0;
 
-  /** On the stepped clock, times tell a message that is out of place from one that is wrong. */
+  /** A stepped trace has exact times, which tell a missing or extra message from one with wrong content. */
   constructor(
     private readonly tolerance: number,
     private readonly hasExactTimes: boolean,
@@ -64,12 +66,12 @@ export class OutputComparator {
     this.add(port, 'extra', message);
   }
 
-  /** Whether the replay still owes a recorded message of this port. */
+  /** Whether this port has a recorded message that the replay has not sent yet. */
   isAwaiting(port: string): boolean {
     return !this.difference && this.queues(port).missing.length > 0;
   }
 
-  /** Neither side has more to come. What a cut-off trace lacks may have been lost with its end, so it is not extra. */
+  /** Call this when both sides have ended. A cut-off trace may have lost its last messages, so none counts as extra then. */
   conclude(isCutOff = false): void {
     this.difference ??= this.earliestUnmatched({ missing: Infinity, extra: isCutOff ? 0 : Infinity });
   }
@@ -95,27 +97,37 @@ export class OutputComparator {
     const fields = otherKey
       ? { ...otherKey, path: '(key)' }
       : firstDifference(expected.decode(), actual.decode(), this.tolerance);
-    if (!fields) return void this.agreed++;
-    const lagMs = this.hasExactTimes ? actual.timeMs - expected.timeMs : 0;
-    const found =
-      lagMs > ROUNDING_MS
-        ? unmatched(expected, 'missing')
-        : lagMs < -ROUNDING_MS
-          ? unmatched(actual, 'extra')
-          : differenceAt({ ...expected, aim: actual.aim, port: actual.port }, 'different', fields);
+    if (!fields) {
+      this.agreed++;
+      return;
+    }
+    const found = this.classify(expected, actual, fields);
+    // Another port may have an unpaired message from before this one, which is then the first difference.
     const beforeMs = found.timeMs - ROUNDING_MS;
     this.difference =
       this.earliestUnmatched({ missing: beforeMs, extra: this.hasExactTimes ? beforeMs : 0 }) ?? found;
+  }
+
+  /** If two messages that differ also have different times, the earlier one has no counterpart. */
+  private classify(
+    expected: EncodedMessage,
+    actual: EncodedMessage,
+    fields: MessageDifference,
+  ): ReplayDifference {
+    const lagMs = this.hasExactTimes ? actual.timeMs - expected.timeMs : 0;
+    if (lagMs > ROUNDING_MS) return unmatched(expected, 'missing');
+    if (lagMs < -ROUNDING_MS) return unmatched(actual, 'extra');
+    return differenceAt({ ...expected, aim: actual.aim, port: actual.port }, 'different', fields);
   }
 
   private earliestUnmatched(beforeMs: Record<keyof PortQueues, number>): ReplayDifference | undefined {
     const heads = [...this.queuesByPort.values()].flatMap((queues) =>
       (['missing', 'extra'] as const).flatMap((kind) => {
         const message = queues[kind].peek();
-        return message && message.timeMs < beforeMs[kind] ? [{ sample: message, kind }] : [];
+        return message && message.timeMs < beforeMs[kind] ? [{ message, kind }] : [];
       }),
     );
-    const [first] = heads.sort((a, b) => a.sample.timeMs - b.sample.timeMs);
-    return first && unmatched(first.sample, first.kind);
+    const [first] = heads.sort((a, b) => a.message.timeMs - b.message.timeMs);
+    return first && unmatched(first.message, first.kind);
   }
 }

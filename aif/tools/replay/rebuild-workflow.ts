@@ -14,7 +14,7 @@ export interface RebuildOptions extends Pick<LoadOptions, 'set' | 'swap'> {
 
 export interface RebuiltWorkflow {
   graph: Graph;
-  /** As they were in the recorded run, which a swapped composite may have changed. */
+  /** The links of the recorded run. They differ from those of `graph` if a composite has been swapped. */
   recordedLinks: Pick<Link, 'from' | 'to'>[];
 }
 
@@ -25,7 +25,7 @@ function survivingSwaps({ origin }: TraceInfo, swap: Record<string, string>): Re
     try {
       return selectAims(pattern, aims);
     } catch {
-      // It means part of a composite that is only now swapped in.
+      // The pattern names something inside a composite that the recorded run did not have.
       return [];
     }
   };
@@ -61,21 +61,24 @@ export function rebuildWorkflow(trace: string, info: TraceInfo, options: Rebuild
   }
 }
 
-/** A sentence for each resource of these AIMs that is not the one that they had in the recorded run. */
+/** Returns a note for each resource of these AIMs that has changed since the recorded run. */
 export async function changedResources(aims: AimNode[], { origin }: TraceInfo): Promise<string[]> {
-  const hashes = new Map<string, string>();
-  const changes = new Set<string>();
+  const hashByPath = new Map<string, string>();
+  const notes = new Set<string>();
   for (const { name: aim, resources } of aims) {
-    const recorded = origin?.resources[aim];
-    for (const name of recorded ? Object.keys({ ...recorded, ...resources }) : []) {
-      if (recorded![name] === SECRET_HASH) continue;
+    const recordedHashes = origin?.resources[aim];
+    if (!recordedHashes) continue;
+    for (const name of Object.keys({ ...recordedHashes, ...resources })) {
+      if (recordedHashes[name] === SECRET_HASH) continue;
       const path = resources[name];
-      if (path && !hashes.has(path.absolute)) hashes.set(path.absolute, (await pin(path)).pinned.hash);
-      if ((path && hashes.get(path.absolute)) !== recorded![name])
-        changes.add(
+      if (path && !hashByPath.has(path.absolute))
+        hashByPath.set(path.absolute, (await pin(path)).pinned.hash);
+      const hash = path && hashByPath.get(path.absolute);
+      if (hash !== recordedHashes[name])
+        notes.add(
           `The resource "${name}" (${path?.given ?? 'now unset'}) is not as it was in the recorded run.`,
         );
     }
   }
-  return [...changes];
+  return [...notes];
 }

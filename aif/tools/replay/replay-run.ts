@@ -11,8 +11,8 @@ import { REPLAYER, type Subgraph } from './subgraph.js';
 import type { ClockWait, TracePlayer } from './trace-player.js';
 
 /**
- * Runs a part, with a playback driving it. The playback goes on only within an event of the replayer, so the run
- * never counts as quiet, and its clock never moves, while the trace is being read.
+ * Runs a subgraph, driven by a trace player. The player advances only inside a handler of the replayer AIM. The run is
+ * therefore never idle while the trace is being read, and so its stepped clock stands still.
  */
 export class ReplayRun {
   readonly run: WorkflowRun;
@@ -29,12 +29,11 @@ export class ReplayRun {
     options: RunOptions,
   ) {
     const hosted = new Map<string, HostedDefinition>();
-    for (const { aim: name } of subgraph.feeds.values())
-      if (name !== WORKFLOW_INPUT)
-        hosted.set(
-          name,
-          defineAim((aim) => void this.stubs.set(name, aim)),
-        );
+    for (const { aim: name } of subgraph.feeds.values()) {
+      if (name === WORKFLOW_INPUT) continue;
+      const stub = defineAim((aim) => void this.stubs.set(name, aim));
+      hosted.set(name, stub);
+    }
     hosted.set(REPLAYER, { ...defineAim((aim) => this.setUp(aim)), takesBytes: true });
     this.run = new WorkflowRun({ graph: subgraph.graph, hosted }, options);
     this.waits = player.play({
@@ -46,8 +45,11 @@ export class ReplayRun {
   async complete(): Promise<RunResult> {
     await this.run.start();
     const result = await this.run.result;
-    // An AIM of the part may have ended the run, and the trace may hold more that it should have sent.
-    if (result.status === 'completed') while (!(await this.waits.next()).done);
+    // An AIM may have ended the run early. Reading the rest of the trace finds the messages that it should have sent.
+    if (result.status === 'completed') {
+      let isDone = false;
+      while (!isDone) isDone = (await this.waits.next()).done === true;
+    }
     await this.waits.return();
     return result;
   }
@@ -75,6 +77,7 @@ export class ReplayRun {
     return { start: () => this.advance() };
   }
 
+  /** Lets the player go on until it asks for the next step of the clock, and sets a timer for that step. */
   private async advance(): Promise<void> {
     const aim = this.replayer!;
     this.waiting?.timer.cancel();
@@ -91,7 +94,7 @@ export class ReplayRun {
 
   private async send({ aim, port }: Endpoint, message: unknown, key: string | undefined): Promise<void> {
     if (aim !== WORKFLOW_INPUT) return this.stubs.get(aim)!.send(port, message, key);
-    // Any other fault means that the run is over, which its result tells.
+    // Any other error means that the run is over, and its result gives the cause.
     await this.run.write(port, message, key).catch((error: unknown) => {
       if (isInputError(error)) throw error;
     });

@@ -14,7 +14,7 @@ import { TracePlayer } from './trace-player.js';
 
 export interface ReplayOptions
   extends RebuildOptions, Pick<RunOptions, 'bus' | 'logLevel' | 'timeouts' | 'onLog'> {
-  /** The AIMs and composites to run. By default the swapped ones, or with none of those the whole workflow. */
+  /** The AIMs and composites to run. The default is the swapped ones, or the whole workflow if none is swapped. */
   only?: string[];
   /** How far apart two numbers may be and still agree; 0 by default. */
   tolerance?: number;
@@ -31,8 +31,9 @@ export interface ReplayResult {
   fed: number;
   agreed: number;
   difference?: ReplayDifference;
+  /** Whether the trace is incomplete, because its recording was interrupted. */
   cutOff: boolean;
-  /** Why the part may not repeat, or why its agreeing says less than it seems to. */
+  /** Reasons why the AIMs may not repeat the trace, or why their agreement proves less than it seems to. */
   notes: string[];
   error?: string;
 }
@@ -53,7 +54,7 @@ function chooseAims({ aims }: Graph, { only = [], swap = {} }: ReplayOptions): A
   return patterns.length === 0 ? aims : aims.filter((aim) => chosen.includes(aim));
 }
 
-/** Otherwise the trace of another workflow would agree with anything. */
+/** Refuses a trace that has no port of the subgraph. The trace of another workflow would otherwise agree with anything. */
 function checkTraceCovers(
   trace: string,
   { ports, workflow }: TraceInfo,
@@ -79,7 +80,7 @@ function disturbanceNotes({ disturbed }: TraceInfo, names: string[]): string[] {
     });
 }
 
-/** Storage is a new and empty one, so that the live workflow's values are neither read nor changed. */
+/** Runs with a new, empty Storage, so that the live workflow's values are neither read nor changed. */
 async function runIsolated(create: (home: string) => ReplayRun, signal?: AbortSignal): Promise<RunResult> {
   const home = await mkdtemp(join(tmpdir(), 'aif-replay-'));
   let replay: ReplayRun | undefined;
@@ -95,7 +96,12 @@ async function runIsolated(create: (home: string) => ReplayRun, signal?: AbortSi
   }
 }
 
-/** Feeds a trace to a part of its workflow, and finds the first message that differs. Bad input throws. */
+function replayStatus(runStatus: RunResult['status'], difference?: ReplayDifference): ReplayResult['status'] {
+  if (difference) return 'differs';
+  return runStatus === 'completed' ? 'agrees' : runStatus;
+}
+
+/** Feeds a trace to some AIMs of its workflow, and finds the first output that differs. It throws for bad input. */
 export async function replayTrace(trace: string, options: ReplayOptions = {}): Promise<ReplayResult> {
   const info = await traceInfo(trace);
   if (info.cutOff && info.messages === 0)
@@ -127,7 +133,7 @@ export async function replayTrace(trace: string, options: ReplayOptions = {}): P
   if (status === 'completed' && !difference && agreed === 0)
     notes.push('The part sent nothing, in the trace or now.');
   return {
-    status: difference ? 'differs' : status === 'completed' ? 'agrees' : status,
+    status: replayStatus(status, difference),
     aims: names,
     fed: player.fed,
     agreed,

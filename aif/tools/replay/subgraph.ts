@@ -6,7 +6,7 @@ import type { AimNode, Graph } from '../../metadata/graph.js';
 import { portName } from '../../storage/trace/trace-info.js';
 import type { RebuiltWorkflow } from './rebuild-workflow.js';
 
-/** The AIM that feeds the part and reads its outputs. */
+/** The name of our own AIM, which drives the replay and reads the subgraph's outputs. */
 export const REPLAYER = '(replay)';
 /** How many messages a link of the replay holds. */
 export const REPLAY_WINDOW = 1024;
@@ -16,18 +16,18 @@ export interface SubgraphOutput {
   spec: PortSpec;
 }
 
-/** Some AIMs of a workflow, cut out to run alone. Both maps go by the name of a port in the trace. */
+/** Some AIMs of a workflow, extracted to run alone. The keys of both maps are the names of ports in the trace. */
 export interface Subgraph {
   graph: Graph;
-  /** The producers outside the part that feed it, and that stand-ins of the same names replace. */
+  /** The outputs outside the subgraph that feed it. Each of their AIMs is replaced by a stub of the same name. */
   feeds: Map<string, Endpoint>;
-  /** Each has an input of the replayer, under the same name. */
+  /** The outputs to compare. The replayer has an input for each, which is named by its key. */
   outputs: Map<string, SubgraphOutput>;
 }
 
 /**
- * Gives the name in the trace of an output. An AIM that came with a swapped composite was not in the recorded run,
- * and stands for the one, gone since, that fed the same reader.
+ * Returns a function that gives an output's name in the trace. An AIM inside a swapped composite was not in the recorded
+ * run, so its output takes the name of the replaced output that fed the same reader.
  */
 function createTraceNameResolver({
   graph,
@@ -52,6 +52,7 @@ function lossless(spec: PortSpec, producers: number): InputPortSpec {
   return { name, type, typeName, isKeyed, depth: REPLAY_WINDOW * Math.max(1, producers), overflow: 'Block' };
 }
 
+/** The AIM with lossless inputs and no deadline. Any failure of it ends the replay. */
 function underTest(aim: AimNode, links: Pick<Link, 'to'>[]): AimNode {
   const producersOf = (port: string): number =>
     links.filter(({ to }) => to.aim === aim.name && to.port === port).length;
@@ -59,24 +60,30 @@ function underTest(aim: AimNode, links: Pick<Link, 'to'>[]): AimNode {
   return { ...aim, inputs, restartLimit: 0, onDegraded: 'StopModule', deadlineMs: undefined };
 }
 
-/** The part's AIMs with the links among them, on the stepped clock, between stand-ins and the replayer. */
+/** The outputs of these AIMs that the trace can hold, by their names there. */
+function comparedOutputs(aims: AimNode[], workflow: RebuiltWorkflow): Subgraph['outputs'] {
+  const traceNameOf = createTraceNameResolver(workflow);
+  const outputs: Subgraph['outputs'] = new Map();
+  for (const { name: aim, outputs: specs } of aims) {
+    for (const spec of specs) {
+      const name = traceNameOf({ aim, port: spec.name });
+      // An auxiliary port may have been added since the trace was recorded.
+      const isNew = spec.isAuxiliary && !workflow.recordedLinks.some(({ from }) => portName(from) === name);
+      if (name !== undefined && !isNew && !spec.isSecret) outputs.set(name, { aim, spec });
+    }
+  }
+  return outputs;
+}
+
+/** Builds a graph of these AIMs and their links on the stepped clock. Stubs feed it, and the replayer reads its outputs. */
 export function extractSubgraph(workflow: RebuiltWorkflow, aims: AimNode[]): Subgraph {
   const { graph } = workflow;
   const traceNameOf = createTraceNameResolver(workflow);
   const inside = new Set(aims.map(({ name }) => name));
   const incoming = graph.links.filter(({ to }) => inside.has(to.aim));
   const producers = incoming.map(({ from }) => from).filter(({ aim }) => !inside.has(aim));
-  const feeds: Subgraph['feeds'] = new Map();
-  for (const from of producers) feeds.set(traceNameOf(from) ?? portName(from), from);
-  const outputs: Subgraph['outputs'] = new Map();
-  for (const { name: aim, outputs: specs } of aims) {
-    for (const spec of specs) {
-      const name = traceNameOf({ aim, port: spec.name });
-      // A trace may be older than an auxiliary port.
-      const isNew = spec.isAuxiliary && !workflow.recordedLinks.some(({ from }) => portName(from) === name);
-      if (name !== undefined && !isNew && !spec.isSecret) outputs.set(name, { aim, spec });
-    }
-  }
+  const feeds = new Map(producers.map((from) => [traceNameOf(from) ?? portName(from), from]));
+  const outputs = comparedOutputs(aims, workflow);
   const outgoing = [...outputs].map(([port, { aim, spec }]) => ({
     from: { aim, port: spec.name },
     to: { aim: REPLAYER, port },

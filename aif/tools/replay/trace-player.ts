@@ -7,24 +7,26 @@ import { createDecoder } from '../../storage/trace/trace-reader.js';
 import { type OutputComparator, ROUNDING_MS } from './output-comparator.js';
 import { REPLAY_WINDOW, type Subgraph } from './subgraph.js';
 
-/** Asks for one step of the clock to this time, which comes when nothing is in flight. */
+/** A request to step the clock once, to this time. The step happens when no message is in flight. */
 export interface ClockWait {
   untilMs: number;
-  /** The wait ends early once the replay owes nothing on this port. */
+  /** The wait ends early once the replay has sent every recorded message of this port so far. */
   port?: string;
 }
 
+/** The running subgraph, as the player sees it. */
 export interface ReplayTarget {
   nowMs(): number;
   send(from: Endpoint, message: unknown, key: string): void | Promise<void>;
 }
 
-/** How many steps at one instant an AIM gets for a message that is due, as timers of no delay take one each. */
+/** How many more steps at the same instant an AIM gets to send a message that is due. Each timer of no delay takes one. */
 const EXTRA_STEPS = 8;
 
 /**
- * Walks a trace in its recorded order, which is causal. An input is sent at its recorded time and step, and only
- * when the outputs recorded before it have come. So each AIM meets its messages and timers as it did then.
+ * Plays a trace in its recorded order, which is causal. An input is sent at its recorded time and step, and only after
+ * the outputs that were recorded before it have arrived. Each AIM therefore sees its messages and timers in the same order
+ * as in the recorded run.
  */
 export class TracePlayer {
   fed = 0;
@@ -48,7 +50,7 @@ export class TracePlayer {
       if (this.subgraph.outputs.has(port)) {
         yield* this.expect(entry, port, target);
       } else if (this.subgraph.feeds.has(port)) {
-        // Past a link's window, a message would be held back while those of other links overtake it.
+        // A step lets the links drain. If one's window filled up, messages on other links would overtake its own.
         const steps = Math.max(this.stepsTo(entry, target), fedSinceStep >= REPLAY_WINDOW / 2 ? 1 : 0);
         for (let left = steps; left > 0; left--) yield this.waitFor(entry, target);
         fedSinceStep = steps > 0 ? 1 : fedSinceStep + 1;
@@ -56,7 +58,7 @@ export class TracePlayer {
       }
       if (this.comparator.difference) return;
     }
-    // Timers ran until the recorded run ended, and no longer.
+    // The AIMs' timers must run until the time at which the recorded run ended, and no longer.
     if (target.nowMs() < this.info.durationMs - ROUNDING_MS) yield { untilMs: this.info.durationMs };
   }
 
@@ -90,14 +92,14 @@ export class TracePlayer {
     this.fed++;
   }
 
-  /** How often the clock must step to reach the entry, which becomes the current one. */
+  /** Returns how many steps the clock needs to reach this entry, and makes the entry's step the current one. */
   private stepsTo({ timeMs, step = 0 }: TraceEntry, target: ReplayTarget): number {
     const steps = target.nowMs() < timeMs - ROUNDING_MS ? 1 : Math.max(0, step - this.step);
     this.step = Math.max(this.step, step);
     return steps;
   }
 
-  /** A stepped time that was rounded down must not come before the timers of its own step. */
+  /** A trace without step numbers has rounded times. One that was rounded down must not come before its step's timers. */
   private waitFor({ timeMs, step }: TraceEntry, target: ReplayTarget): ClockWait {
     const isRounded = step === undefined && this.info.clock === 'stepped';
     return { untilMs: Math.max(target.nowMs(), timeMs + (isRounded ? ROUNDING_MS : 0)) };

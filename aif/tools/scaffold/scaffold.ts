@@ -17,13 +17,13 @@ export interface Scaffold {
   files: string[];
 }
 
-/** The folder's name, as far as the name of an AIM can hold it. */
+/** Derives the AIM's name from its folder's, without the characters that a name cannot have. */
 function nameFor(folder: string): string {
   const words = basename(resolve(folder)).match(/[\p{L}\p{N}_]+/gu) ?? ['aim'];
   return words.join('-').slice(0, MAX_NAME_LENGTH);
 }
 
-/** A template that npm would drop, or a tool would act on, has `_` before its name. */
+/** Fills in the templates. A leading `_` is dropped from a file's name: it keeps npm and other tools from acting on the template. */
 async function render(language: Language, name: string): Promise<Map<string, string>> {
   const values: Record<string, string> = {
     name,
