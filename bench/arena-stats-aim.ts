@@ -1,4 +1,4 @@
-// Stands in for the Scorer, and counts what each player of the arena achieved.
+// An AIM that replaces the Scorer in the anticheat benchmark, and counts what each player of the arena achieved.
 import { defineAim } from '../aif/sdk/index.js';
 import { FinalFrames } from '../spg/game/messages/final-frames.js';
 import { column, Origin, unpackOperations } from '../spg/game/messages/frame.js';
@@ -8,7 +8,7 @@ export interface PlayerStats {
   hits: number;
   hitsTaken: number;
   score: number;
-  /** Ticks at which the input was not their own. */
+  /** The ticks at which the player's input was missing, and those at which the anticheat corrected it. */
   missing: number;
   corrected: number;
 }
@@ -44,7 +44,8 @@ export default defineAim<Shape>((aim) => {
     players.forEach((player, row) => {
       const origin = frame.inputs.origins[row];
       player.score = column(frame.actors, 'score')[row]!;
-      if (origin !== Origin.real) player[origin === Origin.corrected ? 'corrected' : 'missing']++;
+      if (origin === Origin.corrected) player.corrected++;
+      else if (origin !== Origin.real) player.missing++;
     });
   };
   for (const port of ['Report', 'Truth', 'GSp', 'Refusals'] as const) aim.on(port, () => {});

@@ -1,21 +1,22 @@
+// Checks the traffic that the shards workflow reports against the broker's own counts: published messages against a
+// subscriber to all the servers' subjects, and delivered ones against /subsz. The totals come from /varz.
 import { execFileSync } from 'node:child_process';
-import { createInterface } from 'node:readline';
 import { connect } from 'nats';
 import { decodeEnvelope } from '../aif/communication/links/envelope.js';
-import { findNatsServer, HOW_TO_GET_BROKER } from '../aif/control/broker/broker.js';
 import { ChildProcesses } from '../aif/execution/launchers/child-processes.js';
 import { runWorkflow } from '../aif/index.js';
 import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
 import type { Traffic } from '../spg/sync/shards/wire.generated.js';
 import type { Settings } from './run-commands.js';
+import { startBroker } from './start-broker.js';
 
 export interface BrokerCounts {
   summary: ShardsSummary;
-  /** What the broker gave a subscriber to all of the servers' subjects, with each envelope taken off. */
+  /** What a subscriber to all the servers' subjects received, without the runtime's envelopes. */
   published: Traffic;
-  /** By the broker's count for each of the servers' subscriptions. */
+  /** The sum of the broker's counts for the servers' subscriptions. */
   deliveredMessages: number;
-  /** All that the broker took in and gave out in the run, the runtime's own messages included. */
+  /** Everything that the broker received and sent in the run, including the runtime's own messages. */
   in: Traffic;
   out: Traffic;
 }
@@ -26,7 +27,10 @@ interface Subscriptions {
 
 const EVERY_SERVER = 'aif.*.*.ToServers.>';
 
-/** It blocks, so that a run in this process cannot close its subscriptions meanwhile. */
+/**
+ * This blocks the event loop, so that the run in this process cannot close its subscriptions before they are
+ * counted.
+ */
 function fetchJsonSync<T>(url: string): T {
   const script = 'fetch(process.argv[1]).then((answer) => answer.text()).then(console.log)';
   return JSON.parse(
@@ -35,20 +39,10 @@ function fetchJsonSync<T>(url: string): T {
 }
 
 async function startMonitoredBroker(children: ChildProcesses): Promise<{ url: string; monitor: string }> {
-  const executable = findNatsServer();
-  if (!executable) throw new Error(`there is no nats-server. ${HOW_TO_GET_BROKER}`);
-  const { process: broker } = children.spawn(executable, ['-a', '127.0.0.1', '-p', '-1', '-m', '-1']);
-  let log = '';
-  for await (const line of createInterface({ input: broker.stderr })) {
-    log += `${line}\n`;
-    if (line.includes('Server is ready')) break;
-  }
-  broker.stderr.resume();
-  const [client, http] = [/client connections on (\S+)/, /http monitor on (\S+)/].map(
-    (form) => form.exec(log)?.[1],
-  );
-  if (!client || !http) throw new Error(`${executable} did not start: ${log}`);
-  return { url: `nats://${client}`, monitor: `http://${http}` };
+  const { url, log } = await startBroker(children, '--http_port', '-1');
+  const address = /http monitor on (\S+)/.exec(log)?.[1];
+  if (!address) throw new Error(`the broker has no monitor: ${log}`);
+  return { url, monitor: `http://${address}` };
 }
 
 /** Runs the shards workflow on a broker of its own, and reads that broker's monitoring. */
@@ -58,7 +52,8 @@ export async function countAtBroker(set: Settings): Promise<BrokerCounts> {
     const { url, monitor } = await startMonitoredBroker(children);
     const tap = await connect({ servers: url });
     const published = { messages: 0, bytes: 0 };
-    let [tappedBytes, deliveredMessages] = [0, 0];
+    let tappedBytes = 0;
+    let deliveredMessages = 0;
     tap.subscribe(EVERY_SERVER, {
       callback(_error, { data }) {
         published.messages++;

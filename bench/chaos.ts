@@ -1,13 +1,19 @@
-// Does harm to a running workflow, by a seed, and checks what must hold. It needs Linux.
+// The chaos test: injects seeded faults into a running workflow, and checks its invariants. It needs Linux.
 import { spawnSync } from 'node:child_process';
 import { Command } from 'commander';
 import { quantile } from '../netcode/quantile.js';
 import { wholeNumber } from '../spg/cli/whole-number.js';
+import { sum } from '../spg/statistics.js';
 import { canUnshareMounts, UNSHARE_COMMAND } from './chaos/disk.js';
 import { FAULTS } from './chaos/faults.js';
-import { type RoundResult, runRound } from './chaos/round.js';
+import { runRound } from './chaos/round.js';
+import { mapConcurrently } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
 
+/**
+ * This variable is set once the script has re-run itself in a private mount namespace, where it can mount a disk
+ * to fill.
+ */
 const IN_MOUNT_NAMESPACE = 'AIF_CHAOS_HAS_MOUNTS';
 const log = (text: string): void => void process.stderr.write(`${text}\n`);
 
@@ -27,24 +33,19 @@ const flags = new Command('npm run chaos --')
 const canFill = process.env[IN_MOUNT_NAMESPACE] !== undefined;
 if (!canFill && canUnshareMounts()) {
   const env = { ...process.env, [IN_MOUNT_NAMESPACE]: '1' };
-  process.exit(
-    spawnSync(UNSHARE_COMMAND[0]!, [...UNSHARE_COMMAND.slice(1), ...process.argv], { env, stdio: 'inherit' })
-      .status ?? 1,
-  );
+  const [unshare, ...args] = UNSHARE_COMMAND;
+  const { status } = spawnSync(unshare, [...args, ...process.argv], { env, stdio: 'inherit' });
+  process.exit(status ?? 1);
 }
 if (!canFill) log('"unshare" gives no mounts of our own here, so no disk is filled.');
 
-const results: RoundResult[] = [];
-const numbers = Array.from({ length: flags.rounds }, (_, at) => flags.from + at).values();
-const lane = async (): Promise<void> => {
-  for (const number of numbers) results.push(await runRound({ ...flags, number, canFill }, log));
-};
-await Promise.all(Array.from({ length: flags.lanes }, lane));
+const numbers = Array.from({ length: flags.rounds }, (_, at) => flags.from + at);
+const results = await mapConcurrently(numbers, flags.lanes, (number) =>
+  runRound({ ...flags, number, canFill }, log),
+);
 
-const sum = (part: 'faults' | 'counts', key: string): number =>
-  results.reduce((total, result) => total + (result[part][key] ?? 0), 0);
 const totals = (part: 'faults' | 'counts', keys: string[]): Record<string, number> =>
-  Object.fromEntries(keys.map((key) => [key, sum(part, key)]));
+  Object.fromEntries(keys.map((key) => [key, sum(results.map((result) => result[part][key] ?? 0))]));
 const byKind = totals('faults', Object.keys(FAULTS));
 const counts = totals('counts', [
   'messages',
@@ -56,22 +57,23 @@ const counts = totals('counts', [
 ]);
 const recoveries = results.flatMap(({ recoveriesMs }) => recoveriesMs.map(Math.round));
 const recoveryMs = { median: quantile(recoveries, 0.5), max: quantile(recoveries, 1) };
-const breaches = results.flatMap(({ violation }) => violation ?? []);
-const faults = Object.values(byKind).reduce((total, count) => total + count);
+const violations = results.flatMap(({ violation }) => violation ?? []);
+const faults = sum(Object.values(byKind));
 
 const shown = (value: number | undefined): string => (value ?? 0).toLocaleString('en');
+const outcome =
+  violations.length === 0
+    ? `every check held in all ${flags.rounds} rounds`
+    : `a check failed in ${violations.length} of ${flags.rounds} rounds`;
 const text = [
   markdownTable(['Fault', 'Times'], [...Object.entries(byKind), ['**all**', `**${faults}**`]]),
-  `With seed ${flags.seed}, ${breaches.length === 0 ? `every check held in all ${flags.rounds} rounds` : `a check failed in ${breaches.length} of ${flags.rounds} rounds`}. ` +
+  `With seed ${flags.seed}, ${outcome}. ` +
     `Of ${shown(counts['messages'])} messages, ${shown(counts['lostOnBlock'])} were lost on \`Block\` links and ${shown(counts['lostOnDrop'])} on the \`DropOldest\` one. ` +
     `${shown(counts['writes'])} writes were acknowledged and read back, ${shown(counts['refusedWrites'])} were refused, and ${counts['traces']} traces opened. ` +
     `After a fault, new messages got through in a median of ${shown(recoveryMs.median)} ms, and at most ${shown(recoveryMs.max)}.\n`,
-  ...breaches.map(({ kind, message }) => `- ${kind}: ${message}\n`),
+  ...violations.map(({ kind, message }) => `- ${kind}: ${message}\n`),
 ].join('\n');
-process.stdout.write(
-  flags.json
-    ? `${JSON.stringify({ seed: flags.seed, faults, byKind, ...counts, recoveryMs, breaches }, null, 2)}\n`
-    : text,
-);
+const report = { seed: flags.seed, faults, byKind, ...counts, recoveryMs, breaches: violations };
+process.stdout.write(flags.json ? `${JSON.stringify(report, null, 2)}\n` : text);
 if (flags.write) await writeResults('chaos', text);
-process.exitCode = breaches.length > 0 ? 1 : 0;
+process.exitCode = violations.length > 0 ? 1 : 0;

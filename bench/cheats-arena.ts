@@ -1,18 +1,22 @@
-// The detector in the arena: its false flags on people's input, and what each simulated cheat gains under each policy.
+// Measures the anticheat in the arena: its false flags on people's input, and what each simulated cheat gains under
+// each policy.
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packagePath } from '../aif/platform/paths.js';
 import { LINK_PRESETS } from '../netcode/link-model.js';
 import { quantile } from '../netcode/quantile.js';
 import type { MatchAudit } from '../spg/index.js';
-import { mean, sum } from '../spg/statistics.js';
+import { mean, standardDeviation, sum } from '../spg/statistics.js';
 import type { ArenaStats, PlayerStats } from './arena-stats-aim.js';
 import { playConcurrently, recordAndTrain, type Settings } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
 
-const [PLAYERS, CHEATERS, TICK_RATE] = [8, 4, 60];
+const PLAYERS = 8;
+/** The players with the lowest numbers cheat. */
+const CHEATERS = 4;
+const TICK_RATE = 60;
 const TRAINING_TICKS = 20_000;
-/** For each link, in each mode of correction. */
+/** The length of an honest match. One is played for each link and each mode of correction. */
 const HONEST_TICKS = 43_200;
 const CHEATED = { ticks: 10_800, seeds: [1, 2, 3, 4] };
 /** Student's t, for a 95% interval over those seeds. */
@@ -54,11 +58,12 @@ function play(settings: Settings): Promise<Outputs> {
 function honestRow(name: string, runs: Outputs[]): (string | number)[] {
   const players = runs.flatMap(({ Audit }) => Audit.players);
   const ticks = players.length * HONEST_TICKS;
+  const missingTicks = sum(runs.flatMap(({ Summary }) => Summary.players.map(({ missing }) => missing)));
   return [
     name,
     (ticks / TICK_RATE / 3600).toFixed(1),
     (sum(players.map(({ seconds }) => seconds)) / 3600).toFixed(1),
-    `${((100 * sum(runs.flatMap(({ Summary }) => Summary.players.map(({ missing }) => missing)))) / ticks).toFixed(1)}%`,
+    `${((100 * missingTicks) / ticks).toFixed(1)}%`,
     sum(runs.flatMap(({ Audit }) => Object.values(Audit.violations))),
     sum(players.map(({ flags }) => flags.length)),
     Math.max(...players.map(({ score }) => score)).toFixed(2),
@@ -95,11 +100,11 @@ async function falseFlags(): Promise<string> {
 
 function formatConfidenceInterval(samples: number[]): string {
   const centre = mean(samples);
-  const error = Math.sqrt(mean(samples.map((each) => (each - centre) ** 2)) / (samples.length - 1));
+  const error = standardDeviation(samples) / Math.sqrt(samples.length - 1);
   return `${centre.toFixed(1)} ± ${(STUDENT_T * error).toFixed(1)}`;
 }
 
-/** How much more the cheaters have of something in a minute than the others of the same match, for each seed. */
+/** For each match, how much more of a quantity the cheaters get in a minute than the other players. */
 function advantages(runs: Outputs[], of: (player: PlayerStats) => number): number[] {
   return runs.map(({ Summary: { players } }) => {
     const rates = players.map((player) => (of(player) * 60 * TICK_RATE) / CHEATED.ticks);
@@ -112,9 +117,9 @@ async function gainRow(name: string, settings: Settings): Promise<(string | numb
     CHEATED.seeds.map((seed) => play({ ticks: CHEATED.ticks, cheaters: CHEATERS, seed, ...settings })),
   );
   const audits = runs.flatMap(({ Audit }) => Audit.players);
-  const flagged = (isCheater: boolean): typeof audits =>
-    audits.filter((each) => each.flagged && Number(each.player) < CHEATERS === isCheater);
-  const firstFlagSeconds = flagged(true).map(({ flags }) => flags[0]!.tick / TICK_RATE);
+  const flagged = audits.filter((audit) => audit.flagged);
+  const flaggedCheaters = flagged.filter(({ player }) => Number(player) < CHEATERS);
+  const firstFlagSeconds = flaggedCheaters.map(({ flags }) => flags[0]!.tick / TICK_RATE);
   const others = runs.flatMap(({ Summary }) => Summary.players.slice(CHEATERS));
   return [
     name,
@@ -122,12 +127,12 @@ async function gainRow(name: string, settings: Settings): Promise<(string | numb
     formatConfidenceInterval(advantages(runs, ({ hits }) => hits)),
     formatConfidenceInterval(advantages(runs, ({ hitsTaken }) => hitsTaken)),
     formatConfidenceInterval(advantages(runs, ({ score }) => score)),
-    `${firstFlagSeconds.length} and ${flagged(false).length}`,
+    `${flaggedCheaters.length} and ${flagged.length - flaggedCheaters.length}`,
     quantile(firstFlagSeconds, 0.5)?.toFixed(0) ?? '-',
   ];
 }
 
-async function gains(cases: Record<string, Settings>, hasFlags = true): Promise<string> {
+async function gains(cases: Record<string, Settings>, { hasFlags = true } = {}): Promise<string> {
   const header = [
     'Cheat',
     "Others' hits",
@@ -154,7 +159,8 @@ const tables = {
       'Turbo, `correct`': { inputs, cheat: 'turbo', policy: 'correct' },
       Macro: { inputs, cheat: 'macro' },
     }),
-  // Bots, since a recording cannot make use of what it sees. A model of people cannot judge them.
+  // Bots play here, because recorded input cannot react to what a cheat reveals. A model of people cannot judge
+  // bots, so the columns about flags are left out.
   withholding: () =>
     gains(
       {
@@ -167,9 +173,10 @@ const tables = {
         'Backdate by 3 ticks, which is free': { cheat: 'backdate', cheatStrength: 3 },
         'Backdate by 8 ticks, within rollback': { cheat: 'backdate' },
       },
-      false,
+      { hasFlags: false },
     ),
 };
-const chosen = Object.entries(tables).filter(([name]) => name === (values.only ?? name));
-for (const [name, table] of chosen.map(([name, make]) => [name, make()] as const))
-  await writeResults(name, await table);
+const chosen = Object.entries(tables).filter(([name]) => values.only === undefined || name === values.only);
+// All tables are started before any is awaited, so that their matches share the cores.
+const started = chosen.map(([name, measure]) => ({ name, table: measure() }));
+for (const { name, table } of started) await writeResults(name, await table);

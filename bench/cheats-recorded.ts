@@ -1,4 +1,5 @@
-// The detector on recordings: people's play with simulated cheats laid over it, and real labelled cheats.
+// Measures the anticheat on recordings: on people's play with simulated cheats applied to it, and on real, labelled
+// cheats.
 import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { aifHome } from '../aif/platform/paths.js';
@@ -17,6 +18,7 @@ import { aif } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const MINUTES = '10';
+/** For each cheat, the label of a row, and the strengths to try, strongest first. */
 const STRENGTHS: Record<RecordedCheatName, [describe: (strength: number) => string, ...strengths: number[]]> =
   {
     clock: [(factor) => `Clock ${Math.round(100 * (factor - 1))}% fast`, 1.25, 1.15, 1.1, 1.05, 1.02],
@@ -24,7 +26,7 @@ const STRENGTHS: Record<RecordedCheatName, [describe: (strength: number) => stri
     teleport: [(seconds) => `Teleport of ${seconds} s of movement`, 0.5, 0.25, 0.15, 0.1, 0.05],
     turbo: [(changes) => `Button changed ${changes} times a second`, 60, 20, 10, 8, 5],
   };
-/** The signs that come from the twin's networks. */
+/** The signals that come from the twin's networks. */
 const NETWORK_SIGNALS = ['motion', 'push', 'input', 'state'];
 
 const { values } = parseArgs({

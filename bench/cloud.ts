@@ -1,4 +1,4 @@
-// Cloud play in a real browser: the time from input to picture, and the bit rate.
+// Measures cloud play in a real browser: the time from input to picture, and the bit rate.
 import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { WorkflowRun } from '../aif/index.js';
@@ -9,6 +9,7 @@ import { markdownTable, writeResults } from './tables.js';
 
 const SECONDS = { warmUp: 8, measured: 30 };
 const KEYS = ['ArrowUp', 'ArrowRight', 'ArrowDown', 'ArrowLeft'];
+/** Each case is a game, and the latency to add in each direction, in ms. */
 const CASES = [
   ['arena', 0],
   ['arena', 40],

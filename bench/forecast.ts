@@ -1,4 +1,4 @@
-// Every figure of the twin on recordings in docs/results.md. It prints the tables, and with --write puts them in that page.
+// Measures the twin on recordings, for docs/results.md. It prints the tables, and with --write puts them in that page.
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -10,7 +10,7 @@ import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
 import { MANIFEST_FILE, type TwinManifest } from '../spg/twin/model/manifest.js';
 import { capitalised } from '../spg/wording.js';
 import type { ScalingResult } from './reading.js';
-import { aif, runScript } from './run-commands.js';
+import { aif, mapConcurrently, runScript } from './run-commands.js';
 import type { SidecarLoad } from './sidecar.js';
 import { markdownTable, writeResults } from './tables.js';
 
@@ -54,11 +54,13 @@ const cases = positionals.map((text) => {
     model: join(aifHome(), 'bench', name),
   };
 });
+/** A folder may be given several times with different options, but is trained on only once. */
 const games = cases.filter(({ name }, at) => cases.findIndex((other) => other.name === name) === at);
 
 function estimate(figure: Estimate | null): string {
   if (!figure) return '';
-  return `${figure.value.toFixed(3)}${figure.interval ? ` (${figure.interval.map((end) => end.toFixed(2)).join(' to ')})` : ''}`;
+  const interval = figure.interval?.map((end) => end.toFixed(2)).join(' to ');
+  return interval ? `${figure.value.toFixed(3)} (${interval})` : figure.value.toFixed(3);
 }
 
 async function train(): Promise<string> {
@@ -140,22 +142,12 @@ async function ablations(): Promise<string> {
     const stored = await openModel(await openResource(model));
     const { view } = (JSON.parse(new TextDecoder().decode(await stored.read(MANIFEST_FILE))) as TwinManifest)
       .features;
-    const pending = Object.keys(CHANGES).entries();
-    const cells: string[] = [];
-    // These go by processor time and not by the clock, so they can share the cores.
-    const runPending = async (): Promise<void> => {
-      for (const [at, change] of pending) {
-        const { ratio } = (await runScript(
-          'bench/ablations.js',
-          source,
-          ABLATION_SECONDS,
-          view.frame.kind,
-          change,
-        )) as { ratio: number | null };
-        cells[at] = ratio?.toFixed(3) ?? 'not used';
-      }
-    };
-    await Promise.all(Array.from({ length: availableParallelism() }, runPending));
+    // An ablation is limited by processor time and not by the clock, so several can share the cores.
+    const cells = await mapConcurrently(Object.keys(CHANGES), availableParallelism(), async (change) => {
+      const args = [source, ABLATION_SECONDS, view.frame.kind, change];
+      const { ratio } = (await runScript('bench/ablations.js', ...args)) as { ratio: number | null };
+      return ratio?.toFixed(3) ?? 'not used';
+    });
     columns.push(cells);
   }
   const rows = Object.values(CHANGES).map((label, at) => [label, ...columns.map((cells) => cells[at]!)]);
@@ -189,7 +181,9 @@ async function sidecar(): Promise<string> {
   );
 }
 
-for (const [name, part] of Object.entries({ train, accuracy, ingredients: ablations, scale, sidecar })) {
+/** Each key names a part for --only, and its block in docs/results.md. */
+const parts = { train, accuracy, ingredients: ablations, scale, sidecar };
+for (const [name, part] of Object.entries(parts)) {
   if (values.only && !values.only.split(',').includes(name)) continue;
   const text = await part();
   process.stdout.write(`${text}\n`);

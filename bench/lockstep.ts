@@ -1,18 +1,22 @@
-// Eight peers play 10,000 frames on the worst preset, in each topology, once whole and once with the host killed.
+// Eight peers play 10,000 lockstep frames on the worst network preset in each topology, once undisturbed and once
+// with the host killed.
 import { setTimeout } from 'node:timers/promises';
 import { WorkflowRun } from '../aif/index.js';
+import { quantile } from '../netcode/quantile.js';
 import type { LockstepSummary } from '../spg/index.js';
-import { markdownTable, writeResults } from './tables.js';
+import { markdownTable, percent, writeResults } from './tables.js';
 
 const FRAMES = 10_000;
+/** A node sends its progress once in this many frames. */
+const FRAMES_PER_REPORT = 8;
 const SETTINGS = { players: 8, ticks: 2 * FRAMES, network: 'poor', clock: 'stepped' };
 const HOSTS = { hostless: 'Peer[0]', 'client-host': 'Peer[0]', 'server-host': 'Server', mixed: 'Peer[0]' };
 
 async function killHalfway(run: WorkflowRun, victim: string): Promise<void> {
   for (;;) {
     const { readings } = (await run.stats()).aims.find(({ name }) => name === victim)!;
-    // A node reports once in eight frames.
-    if (8 * (readings?.outputs.find(({ name }) => name === 'Progress')?.sent ?? 0) >= FRAMES / 2) break;
+    const reports = readings?.outputs.find(({ name }) => name === 'Progress')?.sent ?? 0;
+    if (FRAMES_PER_REPORT * reports >= FRAMES / 2) break;
     await setTimeout(200);
   }
   process.kill(run.aims.find(({ name }) => name === victim)!.pid, 'SIGKILL');
@@ -30,8 +34,7 @@ async function play(topology: string, victim?: string): Promise<(string | number
   const { frames, peerHashes, stateHash, desyncCount, hosts, lateTicks, ticks, inputs, peers } = outputs[
     'Summary'
   ] as LockstepSummary;
-  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-  const rates = peers.map(({ kilobitsPerSecond }) => kilobitsPerSecond).sort((a, b) => a - b);
+  const rates = peers.map(({ kilobitsPerSecond }) => kilobitsPerSecond);
   return [
     `\`${topology}\``,
     aims.flatMap(({ name, restarts }) => (restarts > 0 ? name : [])).join(', ') || 'none',
@@ -41,7 +44,7 @@ async function play(topology: string, victim?: string): Promise<(string | number
     hosts.join(', ') || 'none',
     percent(lateTicks / ticks),
     percent(inputs.missing / inputs.expected),
-    `${rates[rates.length >> 1]}, ${rates.at(-1)}`,
+    `${quantile(rates, 0.5)}, ${Math.max(...rates)}`,
   ];
 }
 

@@ -1,6 +1,6 @@
-// What the twin's optimizer is measured against.
+// The baselines that the ablations compare the twin's optimizer with.
 import * as tf from '@tensorflow/tfjs-core';
-// It registers the gradients of the core's operations.
+// This import registers the gradients of the core's operations.
 import '@tensorflow/tfjs-layers';
 import { BAG_COUNT } from '../spg/twin/features/tokens.js';
 import { weightOffsets } from '../spg/twin/network/network-shape.js';
@@ -26,7 +26,10 @@ class ScheduledAdam extends tf.AdamOptimizer {
   }
 }
 
-/** TensorFlow.js's own gradients and Adam for the layers. The token vectors stay ours, which only helps it. */
+/**
+ * Trains the layers with TensorFlow.js's own gradients and Adam. The token vectors still use ours, which favours
+ * this baseline.
+ */
 export class TfjsAdam extends Optimizer {
   private readonly adam = new ScheduledAdam(0, 0.9, 0.99);
   private readonly network = new Network(this.shape, this.weights);
@@ -43,6 +46,7 @@ export class TfjsAdam extends Optimizer {
       examples.features.rows,
       shape.widths[0]!,
     ]);
+    // The task gives the gradient at the outputs. The sum of the outputs weighted by it has that same gradient.
     const loss = (): tf.Scalar => {
       const outputs = layers.reduce<tf.Tensor>(
         (a, { kernel, bias }, at) =>

@@ -1,4 +1,4 @@
-// How time and memory grow when a recording is ten times as large, as JSON.
+// Measures how time and memory grow when a recording is ten times as large, and prints that as JSON.
 // node dist/bench/reading.js RECORDING
 import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -17,7 +17,7 @@ import { runScript } from './run-commands.js';
 const COPIES = 10;
 const ROWS_PER_WRITE = 10_000;
 
-/** Enough for the wider motion network, which takes the most memory. */
+/** This is enough samples for training to choose the wider motion network, which takes the most memory. */
 const TRAINING_SAMPLES = 2_000_000;
 
 interface Figures {
@@ -28,7 +28,7 @@ interface Figures {
 
 export type ScalingResult = Record<'once' | 'tenfold' | 'training', Figures>;
 
-/** Each gives the rows that it took in. */
+/** Each workload returns the number of rows that it processed. */
 const WORK = {
   /** Reads and checks every row, and then loads each match once. */
   async read(path: string): Promise<number> {
@@ -53,12 +53,12 @@ async function measure(work: keyof typeof WORK, path: string): Promise<Figures> 
   };
 }
 
-/** In a process of its own, so that the peak of memory is that of this work alone. */
+/** A process of its own makes the peak memory that of this workload alone. */
 async function measureInChildProcess(work: keyof typeof WORK, path: string): Promise<Figures> {
   return (await runScript('bench/reading.js', '--work', work, path)) as Figures;
 }
 
-/** Copies a file so that its matches have new names: by the file's name, or else in every row. */
+/** Copies a file, and gives its matches new names. Without a `match` column, the file's new name is enough for that. */
 async function copyAs(prefix: string, file: SourceFile, folder: string): Promise<void> {
   const target = join(folder, prefix + file.name);
   const rows: string[][] = [];
@@ -75,11 +75,9 @@ async function copyAs(prefix: string, file: SourceFile, folder: string): Promise
       delimiter = row.header.delimiter;
       rows.push(row.names);
       return () => {
-        if (
-          rows.push(row.cells.with(index, row.cells[index] ? prefix + row.cells[index] : '')) >=
-          ROWS_PER_WRITE
-        )
-          write();
+        const match = row.cells[index];
+        rows.push(row.cells.with(index, match ? prefix + match : ''));
+        if (rows.length >= ROWS_PER_WRITE) write();
       };
     });
     write();
@@ -98,14 +96,14 @@ async function compare(path: string): Promise<ScalingResult> {
     const folder = join(scratch, String(times));
     mkdirSync(folder);
     copyFileSync(join(path, LAYOUT_FILE), join(folder, LAYOUT_FILE));
-    for (const file of (await filesUnder(path)).filter(
-      ({ name }) => isCsvFile(name) && !name.includes('/'),
-    )) {
+    const files = (await filesUnder(path)).filter(({ name }) => isCsvFile(name) && !name.includes('/'));
+    for (const file of files) {
       for (let copy = 0; copy < times; copy++) await copyAs(`${copy}-`, file, folder);
     }
     return folder;
   };
-  const [small, large] = [await multiplied(1), await multiplied(COPIES)];
+  const small = await multiplied(1);
+  const large = await multiplied(COPIES);
   return {
     once: await measureInChildProcess('read', small),
     tenfold: await measureInChildProcess('read', large),

@@ -1,3 +1,4 @@
+// Runs `aif` and other scripts as child processes, for the benchmarks.
 import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
@@ -7,21 +8,43 @@ import type { MatchSummary } from '../spg/index.js';
 
 export type Settings = Record<string, string | number>;
 
-/** Runs a built script that prints JSON, and returns that. */
+/** Turns settings into `--set NAME=VALUE` arguments. A setting that is undefined is left out. */
+export function setFlags(settings: Partial<Settings>): string[] {
+  return Object.entries(settings).flatMap(([name, value]) =>
+    value === undefined ? [] : ['--set', `${name}=${value}`],
+  );
+}
+
+/** Like `map`, with at most `limit` calls under way at a time. */
+export async function mapConcurrently<Item, Result>(
+  items: Item[],
+  limit: number,
+  action: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  // The loops share one iterator, so each takes the next item that no other has taken.
+  const pending = items.entries();
+  const runPending = async (): Promise<void> => {
+    for (const [at, item] of pending) results[at] = await action(item);
+  };
+  await Promise.all(Array.from({ length: limit }, runPending));
+  return results;
+}
+
+/** Runs a script in dist/, and parses the JSON that it prints. */
 export async function runScript(script: string, ...args: string[]): Promise<unknown> {
   process.stderr.write(`${basename(script, '.js')} ${args.join(' ')}\n`);
   const { stdout } = await promisify(execFile)(process.execPath, [packagePath('dist', script), ...args]);
   return JSON.parse(stdout);
 }
 
-/** Runs the command as a user would. */
+/** Runs `aif` as a user would, and parses its JSON output. */
 export function aif(...args: string[]): Promise<unknown> {
   return runScript('bin/aif.js', ...args, '--json');
 }
 
 async function outputsOf<Outputs>(settings: Settings, args: string[]): Promise<Outputs> {
-  const flags = Object.entries(settings).flatMap((pair) => ['--set', pair.join('=')]);
-  return ((await aif('run', 'spg-online', ...flags, ...args)) as { outputs: Outputs }).outputs;
+  return ((await aif('run', 'spg-online', ...setFlags(settings), ...args)) as { outputs: Outputs }).outputs;
 }
 
 export async function playMatch(settings: Settings, ...args: string[]): Promise<MatchSummary> {
@@ -31,7 +54,10 @@ export async function playMatch(settings: Settings, ...args: string[]): Promise<
 const queues: Promise<unknown>[] = Array.from({ length: availableParallelism() }, () => Promise.resolve());
 let started = 0;
 
-/** The outputs of a stepped match. Those give the same figures on any bus and under any load, so they share the cores. */
+/**
+ * Plays a stepped match on one of the cores. Its outputs are the same on any bus and under any load, so many can
+ * run at once.
+ */
 export function playConcurrently<Outputs>(settings: Settings, ...args: string[]): Promise<Outputs> {
   const queue = started++ % queues.length;
   const outputs = queues[queue]!.then(() =>

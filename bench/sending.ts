@@ -1,4 +1,4 @@
-// Dead reckoning's sending side on recorded play: the bytes that it sends, against the receiver's error.
+// Measures dead reckoning's threshold sender on recorded play: the bytes that it sends, against the receiver's error.
 import {
   extrapolate,
   type Order,
@@ -48,19 +48,24 @@ const paths = (await Promise.all(folders.map(pathsOf))).flat();
 const seconds = sum(paths.map((path) => path.at(-1)!.time - path[0]!.time));
 
 function measure(order: Order, threshold: number): string {
-  let [updates, bytes] = [0, 0];
-  const errors = paths.flatMap((path) => {
+  let updates = 0;
+  let bytes = 0;
+  const errors: number[] = [];
+  for (const path of paths) {
     const sender = new ThresholdSender({ order, threshold });
-    let known!: Reckoning;
-    return path.map((update) => {
+    let lastSent!: Reckoning;
+    for (const update of path) {
       const sent = sender.offer(update);
       if (sent) {
-        const numbers = [sent.position, sent.velocity ?? [], sent.acceleration ?? []].flat().length;
-        [known, updates, bytes] = [sent, updates + 1, bytes + NUMBER_BYTES * (1 + numbers)];
+        // An update holds its time and its vectors.
+        const numbers = 1 + [sent.position, sent.velocity ?? [], sent.acceleration ?? []].flat().length;
+        lastSent = sent;
+        updates++;
+        bytes += NUMBER_BYTES * numbers;
       }
-      return distance(extrapolate(known, update.time), update.position);
-    });
-  });
+      errors.push(distance(extrapolate(lastSent, update.time), update.position));
+    }
+  }
   return `${(bytes / seconds).toFixed(0)} (${(updates / seconds).toFixed(1)}), ${mean(errors).toFixed(3)}`;
 }
 

@@ -1,4 +1,5 @@
-// Messages and bytes of each way to share a world: npm run bench:shards -- CHANGES.csv [--write] [--only TABLE]
+// Measures the messages and bytes of each method of replicating a sharded world.
+// npm run bench:shards -- CHANGES.csv [--write] [--only TABLE]
 import { writeFileSync } from 'node:fs';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import * as Plot from '@observablehq/plot';
@@ -6,9 +7,10 @@ import { packagePath } from '../aif/platform/paths.js';
 import { draw } from '../spg/evaluation/html/plot.js';
 import { METHODS } from '../spg/sync/shards/replication/methods.js';
 import type { ShardsSummary } from '../spg/sync/shards/scorer.js';
+import { formatInteger } from '../spg/wording.js';
 import { countAtBroker } from './broker-counts.js';
-import { aif, type Settings } from './run-commands.js';
-import { markdownTable, writeResults } from './tables.js';
+import { aif, setFlags, type Settings } from './run-commands.js';
+import { markdownTable, percent, writeResults } from './tables.js';
 
 const SYNCS = Object.keys(METHODS);
 const SERVERS = [2, 3, 4, 16];
@@ -27,15 +29,16 @@ if (!changes) {
 }
 const REPLAY = { changes, clock: 'stepped' };
 
-const whole = (count: number): string => count.toLocaleString('en');
-const megabytes = (bytes: number): string => whole(Math.round(bytes / 1e6));
-const percent = (ratio: number): string => `${(100 * ratio).toFixed(1)}%`;
+const megabytes = (bytes: number): string => formatInteger(Math.round(bytes / 1e6));
 
 const runs = new Map<string, Promise<ShardsSummary>>();
 
-/** A run whose replicas do not end equal to their owners fails, and so does this script. */
+/**
+ * Runs each set of settings only once. If the replicas do not end equal to their owners, the run fails, and so
+ * does this script.
+ */
 function run(settings: Settings): Promise<ShardsSummary> {
-  const flags = Object.entries(settings).flatMap((pair) => ['--set', pair.join('=')]);
+  const flags = setFlags(settings);
   const start = async (): Promise<ShardsSummary> =>
     ((await aif('run', 'shards', '--bus', 'inline', ...flags)) as { outputs: { Summary: ShardsSummary } })
       .outputs.Summary;
@@ -51,7 +54,7 @@ const TRAFFIC_HEADER = ['Published: messages', 'MB', 'of unicast', 'Delivered: m
 
 function trafficCells(summary: ShardsSummary, unicast: ShardsSummary): string[] {
   return DIRECTIONS.flatMap((direction) => [
-    whole(summary[direction].messages),
+    formatInteger(summary[direction].messages),
     megabytes(summary[direction].bytes),
     percent(summary[direction].bytes / unicast[direction].bytes),
   ]);
@@ -95,7 +98,8 @@ function chart(bars: Bar[]): string {
 }
 
 async function methods(): Promise<string> {
-  const [rows, bars] = [[] as string[][], [] as Bar[]];
+  const rows: string[][] = [];
+  const bars: Bar[] = [];
   for (const servers of SERVERS) {
     const unicast = await replay(servers, 'unicast');
     for (const sync of SYNCS) {
@@ -114,7 +118,7 @@ async function methods(): Promise<string> {
   return markdownTable(['Servers', 'Method', ...TRAFFIC_HEADER], rows);
 }
 
-/** Each against unicast in the same setting. */
+/** Compares each method with unicast under the same setting. */
 async function settings(): Promise<string> {
   const cases: [Settings, string[]][] = [
     [{ loss: 0.05 }, SYNCS],
@@ -140,9 +144,9 @@ async function broker(): Promise<string> {
       throw new Error(`the broker counts otherwise for ${sync}: ${JSON.stringify(counts)}`);
     rows.push([
       `\`${sync}\``,
-      ...[published.messages, counts.in.messages].map(whole),
+      ...[published.messages, counts.in.messages].map(formatInteger),
       percent(counts.in.bytes / published.bytes - 1),
-      ...[delivered.messages, counts.out.messages].map(whole),
+      ...[delivered.messages, counts.out.messages].map(formatInteger),
       percent(counts.out.bytes / delivered.bytes - 1),
     ]);
   }

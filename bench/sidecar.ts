@@ -14,7 +14,7 @@ import type { SidecarSummary } from '../spg/sidecar/wire.generated.js';
 
 const TICK_MS = 1000 / 60;
 const WARM_UP_TICKS = 120;
-/** Each player's rows are withheld for the first of every so many requests. */
+/** Each player's rows are withheld for the first `length` of `every` requests, so that the twin has to predict them. */
 const SILENCE = { length: 15, every: 60 };
 
 const { values, positionals } = parseArgs({
@@ -31,7 +31,10 @@ const [path] = positionals;
 if (!path) throw new Error('Give a recording.');
 const steps = WARM_UP_TICKS + Math.round((Number(values.seconds) * 1000) / TICK_MS);
 
-/** The match's first ticks, over again if it is short. They are printed now, so that the clock measures none of it. */
+/**
+ * The requests for a match's first ticks, repeated if it is short. They are serialized in advance, so that is not
+ * timed.
+ */
 function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[], index: number): string[] {
   const ticks = [...new Set(players.flatMap((each) => [...each.ticks.subarray(0, steps)]))].sort(
     (a, b) => a - b,
@@ -40,7 +43,9 @@ function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[
     const tick = ticks[step % ticks.length]!;
     const rows = players.flatMap((each, at): PlayerRow[] => {
       const row = each.ticks.subarray(0, steps).indexOf(tick);
-      if (row < 0 || (step + 7 * index + 23 * at) % SILENCE.every < SILENCE.length) return [];
+      // The two primes stagger the silences of different matches and players.
+      const phase = step + 7 * index + 23 * at;
+      if (row < 0 || phase % SILENCE.every < SILENCE.length) return [];
       const parts: Required<Pick<PlayerRow, 'inputs' | 'state'>> = { inputs: {}, state: {} };
       for (const { name, at: column, kind, input } of columns) {
         const value = each.columns[column]![row]!;
@@ -67,7 +72,8 @@ async function play(url: string, matches: string[][], onHalfway: () => void): Pr
           const tookMs = performance.now() - client.sentAtMs[client.answered]!;
           const reply = JSON.parse(bytes.toString()) as Reply;
           if (reply.type === 'error') reject(new Error(reply.message));
-          if (++client.answered > WARM_UP_TICKS) roundTripsMs.push(tookMs);
+          client.answered++;
+          if (client.answered > WARM_UP_TICKS) roundTripsMs.push(tookMs);
           if (client.answered === steps) resolve(client.socket.close());
         });
       }),
@@ -107,7 +113,9 @@ async function measure(matches: string[][]): Promise<SidecarLoad> {
   });
   if (!(await run.start())) throw new Error((await run.result).error?.message);
   const { pid } = run.aims.find(({ name }) => name.startsWith('Forecaster'))!;
-  const injectFault = (): void => void (values.fault && process.kill(pid, values.fault));
+  const injectFault = (): void => {
+    if (values.fault) process.kill(pid, values.fault);
+  };
   const roundTripsMs = await play(await listening, matches, injectFault).finally(() => run.stop());
   const { ticks, lateTicks, predictions, batches } = (await run.result).outputs['Summary'] as SidecarSummary;
   const at = (share: number): number => Number(quantile(roundTripsMs, share, 'lower')!.toFixed(2));

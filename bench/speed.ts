@@ -1,4 +1,5 @@
-// Measures us and the peers, and writes its tables into docs/results.md. Run it on an otherwise idle machine.
+// The speed benchmark: measures the runtime against its peers, and writes the tables into docs/results.md. Run it on an
+// otherwise idle machine. It exits with 0 whether a target is met or missed.
 import { Command } from 'commander';
 import { messageOf } from '../aif/platform/errors.js';
 import { type CapacitySize, measureCapacity } from './speed/capacity.js';
@@ -15,7 +16,7 @@ const MESSAGING: MessagingSize = {
   players: 256,
   burst: 10_000,
   roundMs: 150,
-  // Code that runs once for each message takes V8 some 3,000 laps to compile, for us and for the peers.
+  // V8 takes about 3,000 laps to optimize code that runs once for each message, both for us and for the peers.
   warmUps: 50,
   rounds: 20,
   serializers: ['JSON', 'MsgPack', 'Notepack', 'CBOR'],

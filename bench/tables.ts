@@ -2,6 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { packagePath } from '../aif/platform/paths.js';
 
+export function percent(ratio: number): string {
+  return `${(100 * ratio).toFixed(1)}%`;
+}
+
 export function markdownTable(header: string[], rows: (string | number)[][]): string {
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');
 }

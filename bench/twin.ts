@@ -1,4 +1,4 @@
-// The twin's error on people's play over real networks, as the Markdown tables of docs/results.md.
+// Measures the twin's error on people's play over real network traces, and prints the tables of docs/results.md.
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type MethodErrors, METHODS } from '../spg/evaluation/scoring/gaps.js';
@@ -11,7 +11,7 @@ import { markdownTable } from './tables.js';
 const MATCH = { players: 8, ticks: 20_000 };
 const SEEDS = [1, 2, 3, 4, 5];
 const ABLATION_SEEDS = [1, 2];
-/** One column of the arena for each AI AIM. */
+/** For each of the four AI AIMs, a column of the arena that it predicts. */
 const INDICATOR_COLUMNS = ['moveX', 'x', 'cooldown', 'respawnIn'];
 
 const { values } = parseArgs({
@@ -41,7 +41,7 @@ function playSeeds(settings: Settings, seeds: number[]): Promise<MatchSummary[]>
   return Promise.all(seeds.map(each));
 }
 
-/** Every scored tick weighs the same, whichever run it came from. */
+/** Pools the errors of several runs, so that every scored tick has the same weight. */
 function pool(scores: Pick<MatchSummary, 'scoredTicks' | 'meanError'>[]): MethodErrors {
   const ticks = Math.max(1, sum(scores.map(({ scoredTicks }) => scoredTicks)));
   const means = METHODS.map((method) => [
@@ -113,12 +113,8 @@ const ablations = AI_NAMES.map((classic) => ({
 }));
 for (const { network, correction, runs } of cases)
   printByGapLength(`${basename(network)}, correction=${correction}`, await runs);
-const rows = [
-  ablationRow(
-    'none',
-    (await cases.find(({ correction }) => correction === 'state')!.runs).slice(0, ABLATION_SEEDS.length),
-  ),
-];
+const unablated = await cases.find(({ correction }) => correction === 'state')!.runs;
+const rows = [ablationRow('none', unablated.slice(0, ABLATION_SEEDS.length))];
 for (const { classic, runs } of ablations) rows.push(ablationRow(classic.toUpperCase(), await runs));
 printTable(
   'Each model against its classic counterpart',

@@ -2,7 +2,10 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT, run, say } from './shell.js';
 
-/** The folder of programs from conda-forge, fetched into .tools/FOLDER once. Undefined if they cannot be had. */
+/**
+ * Installs conda-forge packages into .tools/FOLDER, unless `program` is there. Returns their bin folder, or
+ * undefined on failure.
+ */
 export function fromConda(folder, program, packages) {
   const prefix = join(ROOT, '.tools', folder);
   const programs = join(prefix, 'bin');

@@ -4,7 +4,7 @@ import { ROOT, run, say } from './shell.js';
 
 const TIMEOUT_MS = 300_000;
 
-/** Runs a program with the libraries that were unpacked beside it. */
+/** A shell script that runs a program with the libraries that were unpacked beside it. */
 const launcher = (program) => `#!/bin/sh
 here=$(dirname "$0")
 for libraries in "$here"/lib/*-linux-* "$here"/usr/lib/*-linux-* "$here"/usr/lib/*-linux-*/pulseaudio \\
@@ -22,19 +22,31 @@ const FONTS = `<fontconfig>
 `;
 
 /**
- * Unpacks a Debian package, and what it needs that the system lacks, into .tools/FOLDER, where `launch` runs its
- * program. It needs no root. Returns whether the program then answers to `probe`.
+ * Calls `action` with a scratch folder under .tools/, and a function that runs a command there and returns whether it
+ * succeeded. Returns false at once on a system without apt.
  */
-export function unpackFromDebian({ name, purpose, folder, program, probe }) {
+export function withAptScratch(announcement, timeoutMs, action) {
   if (!run('apt-get', ['--version'], { isProbe: true })) return false;
-  say(`Fetching Debian's ${name}, for ${purpose}`);
+  say(announcement);
   mkdirSync(join(ROOT, '.tools'), { recursive: true });
   const scratch = mkdtempSync(join(ROOT, '.tools/apt-'));
   const attempt = (command, ...args) =>
-    run(command, args, { cwd: scratch, isProbe: true, timeout: TIMEOUT_MS });
+    run(command, args, { cwd: scratch, isProbe: true, timeout: timeoutMs });
   try {
+    return action(scratch, attempt);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/**
+ * Unpacks a Debian package, and the dependencies that the system lacks, into .tools/FOLDER. The script `launch`
+ * there runs its program. This needs no root, and returns whether the program then runs with the argument `probe`.
+ */
+export function unpackFromDebian({ name, purpose, folder, program, probe }) {
+  return withAptScratch(`Fetching Debian's ${name}, for ${purpose}`, TIMEOUT_MS, (scratch, attempt) => {
     // With lists and a cache of its own, apt needs no root.
-    for (const own of ['lists', 'archives']) mkdirSync(join(scratch, own, 'partial'), { recursive: true });
+    for (const part of ['lists', 'archives']) mkdirSync(join(scratch, part, 'partial'), { recursive: true });
     const settings = [`Dir::State::Lists=${scratch}/lists`, `Dir::Cache=${scratch}`, 'Debug::NoLocking=1'];
     const apt = (...args) => attempt('apt-get', ...settings.flatMap((setting) => ['-o', setting]), ...args);
     apt('update');
@@ -47,7 +59,5 @@ export function unpackFromDebian({ name, purpose, folder, program, probe }) {
     if (!attempt(join(scratch, 'files/launch'), probe)) return false;
     renameSync(join(scratch, 'files'), join(ROOT, '.tools', folder));
     return true;
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }

@@ -19,8 +19,8 @@ export function runJest(env = {}) {
   const { status } = spawnSync(process.execPath, args, {
     cwd: ROOT,
     stdio: 'inherit',
-    // Tests talk to loopback alone, and reading a bundle of certificates would slow each of their processes' starts.
-    // Nor do they touch the machine's container engine, unless they name one.
+    // Tests connect only to loopback, and reading a bundle of certificates would slow the start of each of their
+    // processes. They also never touch the machine's container engine, unless they name one.
     env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, AIF_CONTAINER_ENGINE: 'false', ...env },
   });
   if (existsSync(report)) {

@@ -1,4 +1,4 @@
-// A base image made of this machine's own programs, so that the Dockerfile can be built with no image registry.
+// Makes a base image from this machine's own programs, so that the Dockerfile can be built without an image registry.
 import { execFileSync, spawnSync } from 'node:child_process';
 import {
   chmodSync,
@@ -19,7 +19,8 @@ const PROGRAMS = ['sh', 'env', 'tar', 'gzip', 'mkdir', 'chown', 'ln', 'mv'];
 const output = (command, ...args) => execFileSync(command, args, { encoding: 'utf8' }).trim();
 const pathOf = (program) => output('sh', '-c', `command -v ${program}`);
 
-function fill(root, programs) {
+/** Builds a minimal root file system with these programs, their shared libraries and npm. */
+function buildRootFileSystem(root, programs) {
   const copy = (from, to = from) => cpSync(realpathSync(from), join(root, to), { recursive: true });
   for (const program of programs) {
     copy(program, `/usr/bin/${basename(program)}`);
@@ -34,21 +35,24 @@ function fill(root, programs) {
   for (const folder of ['tmp', 'var/tmp']) chmodSync(join(root, folder), 0o1777);
   chmodSync(root, 0o755);
   writeFileSync(join(root, 'etc/passwd'), 'root:x:0:0::/root:/bin/sh\nnode:x:1000:1000::/tmp:/bin/sh\n');
-  // The build reaches npm's registry as this machine does.
+  // The image gets this machine's registry and certificates, so that its build can install packages.
   const authorities = process.env.NODE_EXTRA_CA_CERTS;
   if (authorities) copy(authorities, '/etc/authorities.pem');
   const registry = `registry=${output('npm', 'config', 'get', 'registry')}\n`;
   writeFileSync(join(root, 'root/.npmrc'), registry + (authorities ? 'cafile=/etc/authorities.pem\n' : ''));
 }
 
-/** Returns its name. It holds nats-server too, and so stands in for the broker's image. */
+/**
+ * Builds the image if it is missing, and returns its name. It has nats-server too, and so serves as the broker's
+ * image.
+ */
 export function localBaseImage(natsServer) {
   const name = `localhost/aif-test-base:${process.version}`;
   if (run('podman', ['image', 'exists', name], { isProbe: true })) return name;
   say(`Making ${name}`);
   const scratch = mkdtempSync(join(tmpdir(), 'aif-base-'));
   try {
-    fill(join(scratch, 'root'), [process.execPath, natsServer, ...PROGRAMS.map(pathOf)]);
+    buildRootFileSystem(join(scratch, 'root'), [process.execPath, natsServer, ...PROGRAMS.map(pathOf)]);
     writeFileSync(
       join(scratch, 'Dockerfile'),
       'FROM scratch\nCOPY root /\nENV PATH=/usr/local/bin:/usr/bin\n',

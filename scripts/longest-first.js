@@ -1,13 +1,16 @@
 import Sequencer from '@jest/test-sequencer';
 
-/** The slowest test files. Jest would go by file size on a fresh clone, and leave one of these to run alone at the end. */
+/**
+ * The slowest test files. Jest would go by file size on a fresh clone, and leave one of these to run alone at the
+ * end.
+ */
 const SLOWEST = [
   'spg/twin.slow',
   'twin/accuracy.slow',
   'twin/training.slow',
   'runtime/swap-hundred.slow',
   'games/playing.slow',
-  'audit/twin.test',
+  'anticheat/twin.test',
   'play/pages.test',
   'cli/conform.test',
   'spg/online.test',
@@ -21,6 +24,7 @@ function rank({ path }) {
   return at < 0 ? SLOWEST.length : at;
 }
 
+/** A Jest sequencer that starts the slowest files first. */
 export default class extends Sequencer {
   async sort(tests) {
     return (await super.sort(tests)).sort((a, b) => rank(a) - rank(b));

@@ -1,5 +1,5 @@
 // npm runs this before it packs, and when it installs from git. It also runs it in an installed copy that another
-// package links to, as one from `aif new` does. That copy is built already, and has no other script.
+// package links to, as one from `aif new` does. Such a copy is already built, and lacks build.js.
 import { existsSync } from 'node:fs';
 
 if (existsSync(new URL('build.js', import.meta.url))) {

@@ -6,7 +6,7 @@ import { localBaseImage } from './local-base-image.js';
 import { run, say } from './shell.js';
 
 const IMAGE = 'localhost/aif-test';
-/** Podman's own are higher than some machines allow. */
+/** Podman's default limits are higher than some machines allow. */
 const ULIMITS = ['--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024'];
 
 const natsServer = findNatsServer();

@@ -10,8 +10,8 @@ const folderOf = (release) =>
     ? dirname(process.execPath)
     : fromConda(`node-${release}`, 'node', [`nodejs=${release}`]);
 
-const own = process.versions.node.split('.')[0];
-const releases = new Set(process.env.AIF_NODE_RELEASES ? RELEASES : [...RELEASES, own]);
+const currentRelease = process.versions.node.split('.')[0];
+const releases = new Set(process.env.AIF_NODE_RELEASES ? RELEASES : [...RELEASES, currentRelease]);
 const nodes = [...releases].map((release) => ({ release, folder: folderOf(release) }));
 // Unlike other tests, these reach the npm registry.
 const { NODE_EXTRA_CA_CERTS } = process.env;

@@ -1,5 +1,5 @@
-// Makes tfjs-node work, and then proves that models move between it and wasm.
-// Where npm could not download TensorFlow's library, it is taken from conda-forge and the binding is built.
+// Sets up tfjs-node, and then tests that a model from it runs on wasm, and the reverse. If npm could not download
+// TensorFlow's library, the library is taken from conda-forge and the binding is built from source.
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runJest } from './jest.js';
@@ -8,10 +8,10 @@ import { npm, ROOT, run, say } from './shell.js';
 const HOME = join(ROOT, '.tools/tfjs-node');
 const CONDA = join(HOME, 'conda');
 const PACKAGE = join(HOME, 'node_modules/@tensorflow/tfjs-node');
-/** conda-forge's TensorFlow needs a newer C++ library than Node has loaded by the time it gets there. */
+/** conda-forge's TensorFlow needs a newer C++ library than the one that Node loads, so the newer one is preloaded. */
 const BUILT_ENV = { AIF_TFJS_NODE: PACKAGE, LD_PRELOAD: join(CONDA, 'lib/libstdc++.so.6') };
 
-function works(env) {
+function canLoadTfjsNode(env) {
   const args = [
     '--input-type=module',
     '-e',
@@ -50,7 +50,7 @@ function build() {
     JSON.stringify({ private: true, dependencies: { '@tensorflow/tfjs-node': version } }),
   );
   npm(['install', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'], { cwd: HOME });
-  // It must register its kernels with the same TensorFlow.js that we use, and not with a copy of its own.
+  // tfjs-node must register its kernels with the same TensorFlow.js that we use, and not with a copy of its own.
   for (const name of ['tfjs-core', 'tfjs-layers', 'tfjs-backend-cpu']) {
     rmSync(join(HOME, 'node_modules/@tensorflow', name), { recursive: true, force: true });
   }
@@ -62,9 +62,9 @@ function build() {
   });
 }
 
-const env = works({}) ? {} : BUILT_ENV;
+const env = canLoadTfjsNode({}) ? {} : BUILT_ENV;
 if (env === BUILT_ENV) {
-  if (!works(env)) build();
+  if (!canLoadTfjsNode(env)) build();
   const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   say(`To train with tfjs-node, set ${settings.join(' ')}`);
 }

@@ -1,3 +1,4 @@
+// Runs the *.slow.ts tests, with docker-compose from conda-forge if it can be fetched.
 import { fromConda } from './conda.js';
 import { runJest } from './jest.js';
 

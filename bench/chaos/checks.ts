@@ -1,3 +1,4 @@
+// The invariants that the chaos test checks at the end of each round.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -16,9 +17,13 @@ import { RUN_NAME, type TestDeployment } from './test-deployment.js';
 type EntryOf = (n: number) => { key: string; value: Buffer };
 type EventLog = Pick<TestDeployment, 'loggedEvents'>;
 
+/** The AIM that feeds each reader. */
 const PRODUCERS = { Adder: 'Source', Writer: 'Adder', Sink: 'Writer', Sampler: 'Source' };
 
-/** Every message that a producer sent was handled by its reader, or is in that one's `dropped`. */
+/**
+ * Checks that every message that was sent was either handled by its reader or counted in the reader's `dropped`.
+ * After a restart `dropped` may be too high, since it goes by the last heartbeat, so it is only an upper bound.
+ */
 export function checkPorts(
   deployment: EventLog,
   aims: Pick<AimReport, 'name' | 'dropped'>[],
@@ -27,7 +32,8 @@ export function checkPorts(
     new Set(deployment.loggedEvents(aim, aim === 'Source' ? 'sent' : 'got').map(([n]) => n!));
   const counts = { messages: 0, lostOnBlock: 0, lostOnDrop: 0 };
   for (const [reader, producer] of Object.entries(PRODUCERS)) {
-    const [sent, received] = [seen(producer), seen(reader)];
+    const sent = seen(producer);
+    const received = seen(reader);
     const lost = [...sent].filter((n) => !received.has(n));
     const { dropped } = aims.find(({ name }) => name === reader)!;
     if (lost.length > dropped)
@@ -38,6 +44,7 @@ export function checkPorts(
     counts.messages += sent.size;
     counts[reader === 'Sampler' ? 'lostOnDrop' : 'lostOnBlock'] += lost.length;
   }
+  // Unless the Adder has lost a message, the sum that comes with n is 1 + 2 + ... + n.
   const wrong = deployment.loggedEvents('Sink', 'got').find(([n, sum]) => sum !== (n! * (n! + 1)) / 2);
   if (wrong && aims.find(({ name }) => name === 'Adder')!.dropped === 0)
     throw new InvariantViolation(
@@ -47,7 +54,10 @@ export function checkPorts(
   return counts;
 }
 
-/** Each acknowledged write is there whole. The key that is written over holds the last such, or another that was tried. */
+/**
+ * Checks that each acknowledged write is intact. A key that is overwritten must hold its last acknowledged value,
+ * or a later one.
+ */
 export async function checkWrites(deployment: EventLog, store: Pick<KeyValueStore, 'get'>): Promise<number> {
   const { entryOf } = (await import(
     pathToFileURL(packagePath('bench/chaos/workflow/event-log.mjs')).href
@@ -86,7 +96,10 @@ export async function checkStorage(deployment: TestDeployment): Promise<number> 
   }
 }
 
-/** Each controller's trace opens, up to where it was killed, and holds the Source's numbers in order. */
+/**
+ * Checks that each controller's trace can be read up to where it was killed, and holds the Source's numbers in
+ * order.
+ */
 export async function checkTraces({ folder }: TestDeployment): Promise<number> {
   const files = readdirSync(folder).filter((name) => name.endsWith('.mcap'));
   for (const file of files) {

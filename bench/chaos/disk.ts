@@ -3,15 +3,16 @@ import { closeSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../../aif/platform/errors.js';
 
-/** In this, a process has mounts of its own, which nobody else sees and which end with it. */
-export const UNSHARE_COMMAND = ['unshare', '--map-root-user', '--mount'];
+/** Runs a command in a private mount namespace. No other process sees its mounts, and they end with it. */
+export const UNSHARE_COMMAND = ['unshare', '--map-root-user', '--mount'] as const;
 const SIZE_MB = 96;
 
 export function canUnshareMounts(): boolean {
-  return spawnSync(UNSHARE_COMMAND[0]!, [...UNSHARE_COMMAND.slice(1), 'true']).status === 0;
+  const [unshare, ...args] = UNSHARE_COMMAND;
+  return spawnSync(unshare, [...args, 'true']).status === 0;
 }
 
-/** A small file system in memory, which can really be filled. Without mounts of our own it is a plain folder. */
+/** A small tmpfs that can really be filled. Without a private mount namespace it is a plain folder, and cannot be. */
 export class Disk {
   constructor(
     readonly path: string,
@@ -21,20 +22,20 @@ export class Disk {
     if (canFill) execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${SIZE_MB}m`, 'chaos', path]);
   }
 
-  /** It leaves so many bytes free, so that a write can fail halfway. */
+  /** Fills the disk but for `leftBytes`, so that a write can fail halfway. */
   fill(leftBytes: number): void {
     if (!this.canFill) throw new Error(`${this.path} is no disk of its own`);
-    const [spare, ballast] = ['spare', 'ballast'].map((name) => openSync(join(this.path, name), 'w')) as [
-      number,
-      number,
-    ];
+    const spare = openSync(join(this.path, 'spare'), 'w');
+    const ballast = openSync(join(this.path, 'ballast'), 'w');
+    const block = Buffer.alloc(1024 * 1024);
     try {
       writeSync(spare, Buffer.alloc(leftBytes));
-      for (const block = Buffer.alloc(1024 * 1024); ;) writeSync(ballast, block);
+      for (;;) writeSync(ballast, block);
     } catch (error) {
       if (codeOf(error) !== 'ENOSPC') throw error;
     } finally {
-      [spare, ballast].forEach((file) => closeSync(file));
+      closeSync(spare);
+      closeSync(ballast);
       rmSync(join(this.path, 'spare'));
     }
   }

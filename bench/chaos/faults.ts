@@ -1,20 +1,23 @@
+// The faults that the chaos test injects.
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { openResource } from '../../aif/access/pin.js';
 import { messageOf } from '../../aif/platform/errors.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { openModel } from '../../aif/storage/models.js';
+import { signalIfAlive } from '../../aif/tools/conformance/leaked-processes.js';
 import type { Random } from '../../netcode/random.js';
 import { InvariantViolation, until } from './processes.js';
-import { AIMS, type DeploymentMode, signalIfAlive, type TestDeployment } from './test-deployment.js';
+import { AIMS, type DeploymentMode, type TestDeployment } from './test-deployment.js';
 
 export interface Fault {
   modes: DeploymentMode[];
+  /** How likely the fault is to be drawn, relative to the others. */
   weight: number;
-  /** Whether another may be under way at the same time. */
+  /** Whether it may be injected while another fault is under way. */
   canOverlap?: boolean;
   fillsDisk?: boolean;
-  /** Resolves when it has been done, and what a user would start again has been. */
+  /** Resolves once the fault is over, and whatever an operator would restart has been restarted. */
   inject(deployment: TestDeployment, random: Random): Promise<void>;
 }
 
@@ -25,13 +28,15 @@ export function pick<Item>(items: readonly Item[], random: Random): Item {
   return items[Math.floor(random() * items.length)]!;
 }
 
-/** Of the AIM's latest process, if that is still one of the round's. */
+/** Returns a function that signals the AIM's latest process, provided that its id still belongs to this round. */
 function signalWorker(deployment: TestDeployment, aim: string): (signal: NodeJS.Signals) => void {
   const pid = deployment.loggedEvents(aim, 'pid').at(-1)![0]!;
-  return (signal) => void (deployment.processes.includes(pid) && signalIfAlive(pid, signal));
+  return (signal) => {
+    if (deployment.processes.includes(pid)) signalIfAlive(pid, signal);
+  };
 }
 
-/** Messages that are sent from now on get through. */
+/** Waits until messages that are sent after this call reach both ends of the workflow. */
 export async function untilFlowing(deployment: TestDeployment, what: string): Promise<void> {
   const from = deployment.maxLogged('Source', 'sent') + 5;
   await until(what, () => {
@@ -41,7 +46,10 @@ export async function untilFlowing(deployment: TestDeployment, what: string): Pr
   });
 }
 
-/** Saves one model after another until it is killed. Whatever happens to it, the folder must open. */
+/**
+ * Runs `disturb` while a process saves one model after another, kills that process, and checks that the model
+ * still opens.
+ */
 async function disturbSaving(deployment: TestDeployment, disturb: () => Promise<void>): Promise<void> {
   const folder = join(deployment.disk.path, 'saved');
   const script = `import { randomBytes } from 'node:crypto'; import { rmSync } from 'node:fs';
@@ -72,12 +80,16 @@ async function disturbSaving(deployment: TestDeployment, disturb: () => Promise<
 
 export const FAULTS: Record<string, Fault> = {
   'killed worker': {
-    ...{ modes: ALL_MODES, weight: 8, canOverlap: true },
+    modes: ALL_MODES,
+    weight: 8,
+    canOverlap: true,
     inject: (deployment, random) => Promise.resolve(signalWorker(deployment, pick(AIMS, random))('SIGKILL')),
   },
-  // Some thaw before their liveness check and some after, when their successor may be starting.
+  // Some workers resume before the liveness timeout, and some after it, when their replacement may be starting.
   'frozen worker': {
-    ...{ modes: ALL_MODES, weight: 4, canOverlap: true },
+    modes: ALL_MODES,
+    weight: 4,
+    canOverlap: true,
     async inject(deployment, random) {
       const signal = signalWorker(deployment, pick(AIMS, random));
       signal('SIGSTOP');
@@ -86,7 +98,8 @@ export const FAULTS: Record<string, Fault> = {
     },
   },
   'killed aif worker': {
-    ...{ modes: REMOTE_MODES, weight: 2 },
+    modes: REMOTE_MODES,
+    weight: 2,
     async inject(deployment, random) {
       const agent = deployment.agents.get(pick(AIMS, random))!;
       await agent.end(random() < 0.5 ? 'SIGKILL' : 'SIGTERM');
@@ -94,7 +107,8 @@ export const FAULTS: Record<string, Fault> = {
     },
   },
   'restarted broker': {
-    ...{ modes: ['local', 'deployed'], weight: 4 },
+    modes: ['local', 'deployed'],
+    weight: 4,
     async inject({ brokers: [broker] }, random) {
       await broker!.end('SIGKILL');
       await setTimeout(1000 * random());
@@ -102,7 +116,8 @@ export const FAULTS: Record<string, Fault> = {
     },
   },
   'lost cluster node': {
-    ...{ modes: ['cluster'], weight: 4 },
+    modes: ['cluster'],
+    weight: 4,
     async inject(deployment, random) {
       const node = pick(deployment.brokers, random);
       await node.end('SIGKILL');
@@ -114,7 +129,8 @@ export const FAULTS: Record<string, Fault> = {
     },
   },
   'killed controller': {
-    ...{ modes: REMOTE_MODES, weight: 2 },
+    modes: REMOTE_MODES,
+    weight: 2,
     async inject(deployment) {
       const { controller } = deployment;
       await controller.end('SIGKILL');
@@ -128,9 +144,12 @@ export const FAULTS: Record<string, Fault> = {
     },
   },
   'full disk': {
-    ...{ modes: ['local', 'deployed'], weight: 2, fillsDisk: true },
+    modes: ['local', 'deployed'],
+    weight: 2,
+    fillsDisk: true,
     async inject(deployment, random) {
-      const [leftBytes, lastingMs] = [Math.floor(300_000 * random()), 400 + 800 * random()];
+      const leftBytes = Math.floor(300_000 * random());
+      const lastingMs = 400 + 800 * random();
       await disturbSaving(deployment, async () => {
         deployment.disk.fill(leftBytes);
         await setTimeout(lastingMs);
@@ -143,7 +162,8 @@ export const FAULTS: Record<string, Fault> = {
     },
   },
   'killed while saving a model': {
-    ...{ modes: ['local'], weight: 1 },
+    modes: ['local'],
+    weight: 1,
     inject: (deployment, random) => disturbSaving(deployment, () => setTimeout(200 * random())),
   },
 };

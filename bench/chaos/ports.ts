@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-/** Below the ports that the system hands out itself: any socket could get one of those while its owner is down. */
+/** This range lies below the ephemeral ports, any of which another socket could take while its owner is down. */
 const PORTS = { first: 10_000, count: 22_000 };
 
 let nextOffset = randomInt(PORTS.count);
@@ -18,7 +18,7 @@ async function isFree(port: number): Promise<boolean> {
   return true;
 }
 
-/** For a program that is yet to start, or will start again. Each call gives another. */
+/** Finds a port for a program that will start, or restart, later. Each call gives a different one. */
 export async function freePort(): Promise<number> {
   for (let tries = 0; tries < PORTS.count; tries++) {
     const port = PORTS.first + (nextOffset++ % PORTS.count);

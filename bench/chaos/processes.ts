@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 
-/** A check that did not hold. */
+/** Thrown when one of the chaos test's checks fails. */
 export class InvariantViolation extends Error {
   constructor(
     readonly kind: 'hang' | 'orphan' | 'lost write' | 'corrupt file' | 'uncounted loss' | 'failed run',
@@ -13,18 +12,23 @@ export class InvariantViolation extends Error {
 }
 
 const HANG_TIMEOUT_MS = 90_000;
+const POLL_INTERVAL_MS = 40;
 const STDERR_TAIL_LENGTH = 20_000;
 
+/** Polls until the condition holds. If it does not in time, that counts as a hang. */
 export async function until(what: string, condition: () => unknown): Promise<void> {
-  for (const endMs = performance.now() + HANG_TIMEOUT_MS; !(await condition()); await setTimeout(40))
-    if (performance.now() > endMs)
+  const deadlineMs = performance.now() + HANG_TIMEOUT_MS;
+  while (!(await condition())) {
+    if (performance.now() > deadlineMs)
       throw new InvariantViolation('hang', `${what}: not within ${HANG_TIMEOUT_MS / 1000} s`);
+    await setTimeout(POLL_INTERVAL_MS);
+  }
 }
 
-/** A program that is started again in the same way after each kill. */
+/** A child process that can be started again with the same command after each kill. */
 export class RestartableProcess {
   stdout = '';
-  /** The end of what all its lives have printed there. */
+  /** The end of the standard error of all its starts. */
   stderr = '';
   status: number | null = null;
   private child: ChildProcess | undefined;
@@ -40,17 +44,21 @@ export class RestartableProcess {
   }
 
   start(): this {
-    const child = (this.child = spawn(this.command[0]!, this.command.slice(1), {
+    const child = spawn(this.command[0]!, this.command.slice(1), {
       ...this.options,
       stdio: ['ignore', 'pipe', 'pipe'],
-    }));
+    });
+    this.child = child;
     this.stdout = '';
     child.stdout.on('data', (text) => (this.stdout += String(text)));
     child.stderr.on(
       'data',
       (text) => (this.stderr = (this.stderr + String(text)).slice(-STDERR_TAIL_LENGTH)),
     );
-    child.on('close', (status) => ([this.child, this.status] = [undefined, status]));
+    child.on('close', (status) => {
+      this.child = undefined;
+      this.status = status;
+    });
     return this;
   }
 
@@ -62,17 +70,4 @@ export class RestartableProcess {
     this.signal(signal);
     await until(`${this.name} ends on ${signal}`, () => !this.isRunning);
   }
-}
-
-/** The live processes that have this in their environment, which all that a round starts inherit. */
-export function processesMarked(mark: string): number[] {
-  return readdirSync('/proc').flatMap((name) => {
-    try {
-      return /^\d+$/.test(name) && readFileSync(`/proc/${name}/environ`, 'latin1').includes(mark)
-        ? Number(name)
-        : [];
-    } catch {
-      return [];
-    }
-  });
 }

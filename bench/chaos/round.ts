@@ -15,10 +15,10 @@ export interface RoundPlan {
 }
 
 export interface RoundResult {
-  /** How often each was done. */
+  /** How often each kind of fault was injected. */
   faults: Record<string, number>;
   counts: Record<string, number>;
-  /** From each fault's end until new messages got through. */
+  /** The time from the end of each fault until new messages got through. */
   recoveriesMs: number[];
   violation?: { kind: string; message: string };
 }
@@ -27,27 +27,23 @@ const MODES: DeploymentMode[] = ['deployed', 'local', 'cluster'];
 const OVERLAP_PROBABILITY = 0.2;
 const ORPHAN_TIMEOUT_MS = 5000;
 
-/** Each kind comes once before chance has its say. Some have a small one beside them. */
+/**
+ * Draws the steps of a round, each with one fault or two at once. Every kind comes once, and the rest are drawn
+ * by weight.
+ */
 function schedule(mode: DeploymentMode, { faults, canFill }: RoundPlan, random: Random): string[][] {
-  const kinds = Object.keys(FAULTS).filter(
-    (kind) => FAULTS[kind]!.modes.includes(mode) && (canFill || !FAULTS[kind]!.fillsDisk),
-  );
-  const urn = kinds.flatMap((kind) => Array<string>(FAULTS[kind]!.weight).fill(kind));
+  const unusedKinds = Object.entries(FAULTS)
+    .filter(([, { modes, fillsDisk }]) => modes.includes(mode) && (canFill || !fillsDisk))
+    .map(([kind]) => kind);
+  const weighted = unusedKinds.flatMap((kind) => Array<string>(FAULTS[kind]!.weight).fill(kind));
+  const overlapping = weighted.filter((kind) => FAULTS[kind]!.canOverlap);
   const steps: string[][] = [];
-  while (steps.flat().length < faults) {
-    const kind = kinds.pop() ?? pick(urn, random);
-    const isDouble = random() < OVERLAP_PROBABILITY && steps.flat().length + 2 <= faults;
-    steps.push(
-      isDouble
-        ? [
-            kind,
-            pick(
-              urn.filter((each) => FAULTS[each]!.canOverlap),
-              random,
-            ),
-          ]
-        : [kind],
-    );
+  let remaining = faults;
+  while (remaining > 0) {
+    const step = [unusedKinds.pop() ?? pick(weighted, random)];
+    if (random() < OVERLAP_PROBABILITY && remaining >= 2) step.push(pick(overlapping, random));
+    steps.push(step);
+    remaining -= step.length;
   }
   return steps;
 }
@@ -68,7 +64,9 @@ async function injectAndCheck(
   onStep: (step: string[]) => void,
 ): Promise<void> {
   const { seed, number } = plan;
-  const count = (kind: string): number => (result.faults[kind] = (result.faults[kind] ?? 0) + 1);
+  const count = (kind: string): void => {
+    result.faults[kind] = (result.faults[kind] ?? 0) + 1;
+  };
   await deployment.start();
   await untilFlowing(deployment, 'the run starts');
   await setTimeout(1000);
@@ -85,7 +83,7 @@ async function injectAndCheck(
     result.recoveriesMs.push(performance.now() - fromMs);
   }
   onStep(['the end']);
-  // On one machine a run ends with its controller, so there it is the last fault, and no counts are left to check.
+  // A local run ends with its controller, so that fault can only come last, and leaves no message counts to check.
   if (deployment.mode === 'local' && number % 2 === 0) {
     await deployment.controller.end('SIGKILL');
     count('killed controller');
@@ -109,7 +107,7 @@ async function injectAndCheck(
   await expectNoOrphan(deployment);
 }
 
-/** Starts the workflow, does harm to it over and over, ends it, and checks all that it has left behind. */
+/** Starts the workflow, injects one fault after another, stops it, and checks everything that it has left behind. */
 export async function runRound(plan: RoundPlan, log: (text: string) => void): Promise<RoundResult> {
   const deployment = new TestDeployment(MODES[plan.number % MODES.length]!, plan.canFill);
   const result: RoundResult = { faults: {}, counts: {}, recoveriesMs: [] };

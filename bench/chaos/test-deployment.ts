@@ -4,33 +4,41 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { BusAddress } from '../../aif/communication/bus/bus-address.js';
 import { brokerConfig, newPassword } from '../../aif/control/broker/broker-config.js';
-import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
 import { deployedAccounts } from '../../aif/control/broker/permissions.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { saveModel } from '../../aif/storage/models.js';
+import { markedProcesses, signalIfAlive } from '../../aif/tools/conformance/leaked-processes.js';
+import { setFlags } from '../run-commands.js';
+import { requireNatsServer } from '../start-broker.js';
 import { Disk } from './disk.js';
 import { freePort } from './ports.js';
-import { processesMarked, RestartableProcess, until } from './processes.js';
+import { RestartableProcess, until } from './processes.js';
 
-/** `local` is `aif run` on an outside broker. The others have an `aif worker` for each AIM, and one broker or three. */
+/**
+ * `local` is `aif run` on an external broker. `deployed` adds an `aif worker` for each AIM, and `cluster` has
+ * three brokers.
+ */
 export type DeploymentMode = 'local' | 'deployed' | 'cluster';
 
 export const AIMS = ['Source', 'Adder', 'Writer', 'Sink', 'Sampler'];
 export const RUN_NAME = 'chaos';
+/** Every process of a round inherits this environment variable, with the round's own random value. */
+const MARK_VARIABLE = 'CHAOS';
 const WORKFLOW = packagePath('bench/chaos/workflow/chaos.json');
 
-/** One round's brokers, controller and workers, as a user would start them, and what its AIMs have witnessed. */
+/** The brokers, controller and workers of one round, started as a user would start them, and its AIMs' event logs. */
 export class TestDeployment {
   readonly folder = mkdtempSync(join(tmpdir(), 'aif-chaos-'));
-  /** It holds Storage and the models that are being saved. */
+  /** The disk for Storage, and for the models that are being saved. */
   readonly disk: Disk;
   readonly brokers: RestartableProcess[] = [];
+  /** The `aif worker` of each AIM. */
   readonly agents = new Map<string, RestartableProcess>();
   controller!: RestartableProcess;
   /** Whether two faults are under way at once. */
   hasOtherFault = false;
-  /** The controller's. */
+  /** The broker's address, with the controller's credentials. */
   address!: BusAddress;
 
   private readonly mark = randomUUID();
@@ -48,9 +56,9 @@ export class TestDeployment {
     return join(this.disk.path, 'home');
   }
 
-  /** Ours alone: they carry this round's mark. */
+  /** The ids of the live processes that this round has started, directly or not. */
   get processes(): number[] {
-    return processesMarked(this.mark);
+    return markedProcesses(this.mark, MARK_VARIABLE).map(({ pid }) => pid);
   }
 
   get logs(): string {
@@ -80,7 +88,7 @@ export class TestDeployment {
         env,
       ).start();
     };
-    const settings = Object.entries(set).flatMap((pair) => ['--set', pair.join('=')]);
+    const settings = setFlags(set);
     const remote = this.mode === 'local' ? [] : ['--remote', '*'];
     const flags = [
       '--name',
@@ -96,18 +104,18 @@ export class TestDeployment {
       this.agents.set(aim, aif(aim, aim, ['worker', RUN_NAME, aim]));
   }
 
-  /** In an empty folder of its own. */
+  /** Prepares a process that has an empty working folder of its own, and is killed when the round ends. */
   createProcess(name: string, command: string[], env: NodeJS.ProcessEnv = {}): RestartableProcess {
     const cwd = mkdtempSync(join(this.folder, 'cwd-'));
     const createProcess = new RestartableProcess(name, command, {
       cwd,
-      env: { PATH: process.env['PATH'], AIF_ENV: 'CHAOS', CHAOS: this.mark, ...env },
+      env: { PATH: process.env['PATH'], AIF_ENV: MARK_VARIABLE, [MARK_VARIABLE]: this.mark, ...env },
     });
     this.created.push(createProcess);
     return createProcess;
   }
 
-  /** The numbers after a word, in each whole line that an AIM has written with it. */
+  /** Reads an AIM's event log, and returns the numbers of each complete line for this event. */
   loggedEvents(aim: string, event: string): number[][] {
     const file = join(this.folder, 'events', aim);
     const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
@@ -117,7 +125,7 @@ export class TestDeployment {
   }
 
   maxLogged(aim: string, event: string): number {
-    return this.loggedEvents(aim, event).reduce((most, [n]) => Math.max(most, n!), 0);
+    return this.loggedEvents(aim, event).reduce((max, [n]) => Math.max(max, n!), 0);
   }
 
   async close(): Promise<void> {
@@ -129,8 +137,7 @@ export class TestDeployment {
   }
 
   async startBrokers(users: Parameters<typeof brokerConfig>[0]['users']): Promise<string> {
-    const executable = findNatsServer();
-    if (!executable) throw new Error(`nats-server was not found. ${HOW_TO_GET_BROKER}`);
+    const executable = requireNatsServer();
     const nodes = await Promise.all(
       Array.from({ length: this.mode === 'cluster' ? 3 : 1 }, async () => ({
         port: await freePort(),
@@ -152,13 +159,5 @@ export class TestDeployment {
       this.brokers.every(({ stderr }) => stderr.includes('Server is ready')),
     );
     return nodes.map(({ port }) => `nats://127.0.0.1:${port}`).join();
-  }
-}
-
-export function signalIfAlive(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has ended by itself.
   }
 }

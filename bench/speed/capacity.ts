@@ -1,4 +1,4 @@
-// The most players that hold 60 Hz, in each placement.
+// Finds the largest number of players at which a match holds 60 Hz, in each placement.
 import type { MatchSummary } from '../../spg/index.js';
 import { CAN_MEASURE_MEMORY, type MemoryUsage } from './memory-usage.js';
 import { type Placement, PLACEMENTS, playRealTime } from './real-time.js';
@@ -7,16 +7,17 @@ import { TARGETS, verdictOn } from './statistics.js';
 export interface CapacitySize {
   /** The numbers of players that may be tried, in rising order. */
   ladder: number[];
-  /** The one that each placement tries first, and whose memory is held to the target. */
+  /** The number of players that each placement tries first. The memory targets apply to that match. */
   first: number;
   ticks: number;
 }
 
+/** The result of one match in the search. */
 export interface CapacityProbe {
   placement: Placement;
   players: number;
   holds: boolean;
-  /** Of the match's ticks. One that was never played is late, and had no prediction. */
+  /** Both are shares of the match's ticks. A tick that was never played counts as late, and as having no prediction. */
   lateRatio: number;
   unpredictedRatio: number;
   /** How many messages the Auditor had no time for. */
@@ -29,7 +30,7 @@ export interface CapacityProbe {
 
 export interface CapacityResult {
   size: CapacitySize;
-  /** 0 if no number held. */
+  /** The largest number of players that held, or 0 if none did. */
   mostPlayers: Record<Placement, number>;
   trials: CapacityProbe[];
 }
@@ -38,18 +39,21 @@ const TICK_MS = 1000 / 60;
 const SAMPLE_MS = 1000;
 const START_MS = 25_000;
 
-/** The highest rung that holds, by bisection from `first`, or 0. It takes all below a rung that holds to hold too. */
+/** Bisects the rising `counts`, starting at `first`, for the largest that holds. It returns 0 if none does. */
 export async function bisectCapacity(
-  ladder: number[],
+  counts: number[],
   first: number,
   holds: (players: number) => Promise<boolean>,
 ): Promise<number> {
-  let [held, failed] = [-1, ladder.length];
-  for (let rung = ladder.indexOf(first); failed - held > 1; rung = (held + failed) >> 1) {
-    if (await holds(ladder[rung]!)) held = rung;
-    else failed = rung;
+  let highestHeld = -1;
+  let lowestFailed = counts.length;
+  let index = counts.indexOf(first);
+  while (lowestFailed - highestHeld > 1) {
+    if (await holds(counts[index]!)) highestHeld = index;
+    else lowestFailed = index;
+    index = Math.floor((highestHeld + lowestFailed) / 2);
   }
-  return ladder[held] ?? 0;
+  return counts[highestHeld] ?? 0;
 }
 
 export async function probeCapacity(
@@ -92,8 +96,9 @@ export async function measureCapacity(model: string, size: CapacitySize): Promis
   };
   for (const placement of Object.keys(PLACEMENTS) as Placement[]) {
     capacity.mostPlayers[placement] = await bisectCapacity(size.ladder, size.first, async (players) => {
-      capacity.trials.push(await probeCapacity(placement, players, size.ticks, model));
-      return capacity.trials.at(-1)!.holds;
+      const probe = await probeCapacity(placement, players, size.ticks, model);
+      capacity.trials.push(probe);
+      return probe.holds;
     });
   }
   return capacity;

@@ -1,10 +1,10 @@
-// The bench's workflows, written into a scratch folder.
+// Writes the descriptors of the speed benchmark's workflows into a scratch folder.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../../aif/platform/paths.js';
 import { HOPS } from './round-timer.js';
 
-/** Of the input that takes the small messages. */
+/** The queue depth of the input that receives the small messages. */
 export const FLOOD_DEPTH = 4096;
 const SMALL = '{uint32 player; int32 tick; float32 x; float32 y}';
 const RING = '{float64 forMs; SPG-Frame frame}';
@@ -13,13 +13,14 @@ const identifier = (AIM: string): object => ({ ImplementerID: 'aif', Specificati
 const input = (Name: string, RecordType: string): object => ({ Name, Direction: 'Input', RecordType });
 const output = (Name: string, RecordType: string): object => ({ Name, Direction: 'Output', RecordType });
 
-/** Each end is "AIM.PORT", with no AIM for the workflow's own. */
+/** Parses "AIM.PORT". The AIM's name is empty for a port of the workflow itself. */
+function endpoint(text: string): object {
+  const [AIMName, PortName] = text.split('.');
+  return { AIMName, PortName };
+}
+
 function link(from: string, to: string): object {
-  const [Output, Input] = [from, to].map((end) => ({
-    AIMName: end.split('.')[0],
-    PortName: end.split('.')[1],
-  }));
-  return { Output, Input, InFlight: 1 };
+  return { Output: endpoint(from), Input: endpoint(to), InFlight: 1 };
 }
 
 function write(folder: string, name: string, descriptor: object): string {
@@ -36,7 +37,7 @@ function writeAim(folder: string, name: string, parameters: string[], Ports: obj
   });
 }
 
-/** Four stations in a ring. The first also floods the second. */
+/** Four AIMs in a ring. The first also floods the second. */
 export function writeRing(folder: string, burst: number): string {
   const inputs = [input('Ring', RING), input('Flood', 'float64'), input('BurstDone', 'boolean')];
   const optional = [...inputs, { ...input('Small', SMALL), Depth: FLOOD_DEPTH }];
@@ -79,7 +80,8 @@ export function writeTimedMatch(folder: string, roundTicks: number): string {
   const text = readFileSync(packagePath('workflows/spg-online.json'), 'utf8');
   const match = JSON.parse(text) as Record<'Ports' | 'SubAIMs' | 'Topology', object[]>;
   match.Ports.push(round);
-  // Like the others it may be restarted: a worker has the lowest limit of its AIMs, and with none takes no checkpoint.
+  // The stopwatch must be restartable. A worker has the lowest restart limit of its AIMs, and takes no checkpoints
+  // if that is 0.
   const stopwatch = { Name: 'Stopwatch', Identifier: identifier('stopwatch'), RestartLimit: 5 };
   match.SubAIMs.push({ ...stopwatch, Parameters: { roundTicks } });
   match.Topology.push(link('GSE.Report', 'Stopwatch.Report'), link('Stopwatch.Round', '.Round'));

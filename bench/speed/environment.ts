@@ -3,15 +3,14 @@ import { EventEmitter, on } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { findNatsServer, HOW_TO_GET_BROKER } from '../../aif/control/broker/broker.js';
 import { ChildProcesses } from '../../aif/execution/launchers/child-processes.js';
 import { RunError, type RunOptions, WorkflowRun } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
+import { startBroker } from '../start-broker.js';
 
-/** A process of the bench. It ends when we do. */
+/** A child process of the benchmark, which ends when this process does. */
 export interface ForkedProcess {
-  /** Sends a message, and gives the next one that comes back. */
+  /** Sends a message, and returns the next one that comes back. */
   request<Reply>(message: object): Promise<Reply>;
   close(): void;
 }
@@ -20,7 +19,7 @@ function nextOf<T>(events: AsyncIterator<unknown[]>): Promise<T> {
   return events.next().then(({ value }) => (value as T[])[0]!);
 }
 
-/** What all contestants share: one broker on loopback, and a scratch folder. */
+/** What all cases of the speed benchmark share: one broker on loopback, and a scratch folder. */
 export class BenchEnvironment {
   readonly folder = mkdtempSync(join(tmpdir(), 'aif-bench-'));
   url = '';
@@ -28,17 +27,7 @@ export class BenchEnvironment {
   private readonly closers: (() => unknown)[] = [];
 
   async open(): Promise<void> {
-    const executable = findNatsServer();
-    if (!executable) throw new RunError(`nats-server was not found. ${HOW_TO_GET_BROKER}`);
-    const broker = this.children.spawn(executable, ['--addr', '127.0.0.1', '--port', '-1']);
-    for await (const line of createInterface({ input: broker.process.stderr })) {
-      const address = /Listening for client connections on (\S+)/.exec(line)?.[1];
-      if (!address) continue;
-      this.url = `nats://${address}`;
-      break;
-    }
-    broker.process.stderr.resume();
-    if (!this.url) throw new RunError(`${executable} ${await broker.ended}`);
+    this.url = (await startBroker(this.children)).url;
   }
 
   fork(script: string): ForkedProcess {
@@ -61,7 +50,10 @@ export class BenchEnvironment {
     };
   }
 
-  /** Starts a workflow whose output `Round` carries durations. It is held at each of those until the next is wanted. */
+  /**
+   * Starts a workflow whose output `Round` carries durations. After each round it is blocked until `nextRound` is
+   * called.
+   */
   async start(
     workflow: string,
     options: RunOptions = {},
@@ -94,7 +86,7 @@ export class BenchEnvironment {
     return { run, nextRound, release: () => release() };
   }
 
-  /** Ends every contestant. */
+  /** Stops every process and workflow that was started, but not the broker. */
   async stopCases(): Promise<void> {
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }

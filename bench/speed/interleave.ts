@@ -1,9 +1,12 @@
 import type { Rounds } from './statistics.js';
 
-/** Does one round of some work, and gives the duration of each piece in ms. Between rounds it is idle. */
+/** Runs one round of a benchmark, and returns the duration of each iteration in ms. It is idle between rounds. */
 export type BenchCase = () => Promise<number[]>;
 
-/** Gives each its turn, round after round, and a different one goes first each time. */
+/**
+ * Runs the cases in turns, round after round, so that drift in the machine's speed affects all alike. The order
+ * rotates.
+ */
 export async function interleave<Name extends string>(
   cases: Record<Name, BenchCase>,
   { warmUps, rounds }: { warmUps: number; rounds: number },

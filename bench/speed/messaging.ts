@@ -1,4 +1,9 @@
-// The ring and the flood: us, the bare nats client and Moleculer, each as four processes on the one broker.
+// Measures latency round a ring, and throughput under a flood of small messages. Our runtime, the bare nats client and
+// Moleculer each run as four processes on the same broker.
+//
+// Our hop checks, encodes and decodes a state that the bare client (which uses `publish`) never reads. That is most
+// of the difference between them: about 11 µs when done twice in a row, and 50 µs in a process that has just woken
+// with cold caches.
 import { compileCodec } from '../../aif/communication/codec/codec.js';
 import { CauseSource, encodeEnvelope } from '../../aif/communication/links/envelope.js';
 import { writeRing } from './descriptors.js';
@@ -16,8 +21,12 @@ export interface MessagingSize {
   roundMs: number;
   warmUps: number;
   rounds: number;
-  /** Moleculer's other three (Avro, ProtoBuf and Thrift) put an event's content into their packet as JSON text. */
+  /**
+   * The serializers of Moleculer to try. Its Avro, ProtoBuf and Thrift ones only wrap an event's content as JSON
+   * text.
+   */
   serializers: string[];
+  /** How many rounds each serializer gets when the fastest is chosen. */
   trialRounds: number;
 }
 
@@ -38,7 +47,7 @@ export interface MessagingResult {
   >;
 }
 
-export function mapValues<Key extends string, From, To>(
+function mapValues<Key extends string, From, To>(
   record: Record<Key, From>,
   change: (value: From) => To,
 ): Record<Key, To> {
@@ -58,7 +67,7 @@ async function startPeer(
   return { ...nodes[0]!, close: () => nodes.forEach((node) => node.close()) };
 }
 
-/** A message as it is on our wire, envelope and all. */
+/** Wraps a payload in our envelope, so that the peers carry as many bytes as we do. */
 function withEnvelope(payload: Uint8Array): Uint8Array {
   const cause = { source: CauseSource.none, sequence: 0, index: 0 };
   const stamp = { sender: 0, incarnation: 0, sequence: 1, timeMs: 0, step: 0, key: '' };
@@ -92,8 +101,8 @@ export async function measureMessaging(
     // JSON would turn each byte into a decimal number.
     const eligible = Object.entries(moleculers).filter(([name]) => workload !== 'packed' || name !== 'JSON');
     const cases = mapValues(Object.fromEntries(eligible), (peer) => peerCase(peer, workload));
-    const probe = await interleave(cases, { warmUps: size.trialRounds, rounds: size.trialRounds });
-    const trialMs = mapValues(probe, (rounds) => median(rounds.flat()));
+    const timings = await interleave(cases, { warmUps: size.trialRounds, rounds: size.trialRounds });
+    const trialMs = mapValues(timings, (rounds) => median(rounds.flat()));
     serializers[workload] = {
       trialMs,
       fastest: Object.keys(trialMs).sort((a, b) => trialMs[a]! - trialMs[b]!)[0]!,

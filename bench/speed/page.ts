@@ -1,5 +1,6 @@
 // The tables of the speed benchmark in docs/results.md.
-import { markdownTable } from '../tables.js';
+import { formatInteger } from '../../spg/wording.js';
+import { markdownTable, percent } from '../tables.js';
 import type { CapacityProbe, CapacityResult } from './capacity.js';
 import { FLOOD_DEPTH } from './descriptors.js';
 import type { MessagingResult } from './messaging.js';
@@ -16,21 +17,19 @@ const PLACEMENT_NAMES: Record<Placement, string> = {
 };
 const TIMING_HEADER = ['Median, ms', '99th percentile', "Rounds' medians", 'Samples'];
 
-const whole = (value: number): string => Math.round(value).toLocaleString('en');
-const formatNumber = (value: number): string => (value >= 100 ? whole(value) : value.toPrecision(3));
-const percent = (ratio: number): string => `${(100 * ratio).toFixed(1)}%`;
+const formatNumber = (value: number): string => (value >= 100 ? formatInteger(value) : value.toPrecision(3));
+
 const range = ([low, high]: [number, number]): string => `${formatNumber(low)} to ${formatNumber(high)}`;
 const withSpread = ({ value, spread }: Ratio): string => `${formatNumber(value)} (${range(spread)})`;
 
 function timingCells({ medianMs, p99Ms, spreadMs, samples }: Timing): string[] {
-  return [formatNumber(medianMs), formatNumber(p99Ms), range(spreadMs), whole(samples)];
+  return [formatNumber(medianMs), formatNumber(p99Ms), range(spreadMs), formatInteger(samples)];
 }
 
 function describeTarget(target: Target): string {
   if ('atMost' in target) return `at most ${target.atMost}`;
-  return 'atLeast' in target
-    ? `at least ${target.atLeast.toLocaleString('en')}`
-    : `under ${whole(target.under)}`;
+  if ('atLeast' in target) return `at least ${formatInteger(target.atLeast)}`;
+  return `under ${formatInteger(target.under)}`;
 }
 
 export function targetsTable(report: SpeedReport): string {
@@ -42,14 +41,14 @@ export function targetsTable(report: SpeedReport): string {
     ringVsMoleculer: "The ring: Moleculer's time, with records, over ours",
     throughputVsMoleculer: "Small messages a second: ours over Moleculer's",
     tickVsPlainLoop: `A tick of ${players} players: one worker's time over a plain loop's`,
-    tickGrowth: `A tick of ${whole(many)} players over one of ${few}`,
+    tickGrowth: `A tick of ${formatInteger(many)} players over one of ${few}`,
     playersInProcesses: 'Most players at 60 Hz, with a process for each AIM',
     playersAtBest: 'Most players at 60 Hz, in the best placement',
     megabytesInProcesses: `Peak MB with ${capacity.size.first} players and a process for each AIM`,
     megabytesInOneWorker: `Peak MB with ${capacity.size.first} players in one worker`,
   };
   const rows = (Object.keys(verdicts) as FigureKey[]).map((key) => {
-    const measured = ratios[key] ? withSpread(ratios[key]) : whole(report[key]!);
+    const measured = ratios[key] ? withSpread(ratios[key]) : formatInteger(report[key]!);
     return [descriptions[key], measured, describeTarget(TARGETS[key]), verdicts[key]!, `\`${key}\``];
   });
   return markdownTable(['Work', 'Measured', 'Target', 'Verdict', 'JSON key'], rows);
@@ -75,7 +74,7 @@ function messagingSection({
     aif: flood.aif,
     'Bare `nats`': flood.bareNats,
     [`Moleculer (${small.fastest})`]: flood.moleculer,
-  }).map(([name, timing]) => [name, whole(timing.perSecond), ...timingCells(timing)]);
+  }).map(([name, timing]) => [name, formatInteger(timing.perSecond), ...timingCells(timing)]);
   const trials = Object.keys(records.trialMs).map((name) => [
     name,
     ...[records, packed, small].map(({ trialMs }) =>
@@ -84,14 +83,14 @@ function messagingSection({
   ]);
   return `### The ring
 
-One frame of the arena with ${players} players goes round four processes, one lap at a time. It takes ${whole(ringBytes)} bytes with our envelope. Each of our hops decodes it, checks and encodes it again, and acknowledges on a \`Block\` link. The bare client passes the same bytes on unread. Moleculer 0.14 sends events, with its logger, validator and middlewares off. Its records are one flat object for each row.
+One frame of the arena with ${players} players goes round four processes, one lap at a time. It takes ${formatInteger(ringBytes)} bytes with our envelope. Each of our hops decodes it, checks and encodes it again, and acknowledges on a \`Block\` link. The bare client passes the same bytes on unread. Moleculer 0.14 sends events, with its logger, validator and middlewares off. Its records are one flat object for each row.
 
 ${markdownTable(['A lap', ...TIMING_HEADER], rings)}
 With our packed bytes, which it does not read, Moleculer takes ${withSpread(ratios.ringVsMoleculerPacked)} times our time.
 
 ### Small messages
 
-One process sends another bursts of ${whole(burst)} messages of four numbers. A burst is timed until the reader has answered that it has them all, in order. Our input has a \`Depth\` of ${whole(FLOOD_DEPTH)}, and the sender awaits \`writable\` after each message. The peers have no flow control.
+One process sends another bursts of ${formatInteger(burst)} messages of four numbers. A burst is timed until the reader has answered that it has them all, in order. Our input has a \`Depth\` of ${formatInteger(FLOOD_DEPTH)}, and the sender awaits \`writable\` after each message. The peers have no flow control.
 
 ${markdownTable(['A burst', 'Messages a second', ...TIMING_HEADER], floods)}
 Moleculer gets its fastest serializer for each work, by a trial in the same run. Its Avro, ProtoBuf and Thrift serializers are left out, since they carry an event's content as JSON text.
@@ -104,7 +103,7 @@ function ticksSection({ size, timings, stateHash }: TicksResult): string {
     [`${size.players} players, one worker`]: timings.aif,
     [`${size.players} players, plain loop`]: timings.plainLoop,
     [`${size.few} players, one worker`]: timings.few,
-    [`${whole(size.many)} players, one worker`]: timings.many,
+    [`${formatInteger(size.many)} players, one worker`]: timings.many,
   }).map(([name, timing]) => [name, formatNumber(timing.meanMs), ...timingCells(timing)]);
   return `### A tick
 
@@ -116,25 +115,25 @@ ${markdownTable(['A tick', 'Mean, ms', ...TIMING_HEADER], rows)}`;
 function capacityRow({ placement, players, tickDelayMs, peak, ...probe }: CapacityProbe): string[] {
   return [
     PLACEMENT_NAMES[placement],
-    whole(players),
+    formatInteger(players),
     probe.holds ? 'yes' : 'no',
     percent(probe.lateRatio),
     tickDelayMs ? `${formatNumber(tickDelayMs.median)}, ${formatNumber(tickDelayMs.p99)}` : '',
     percent(probe.unpredictedRatio),
-    whole(probe.unaudited),
-    peak ? `${whole(peak.megabytes)} (${whole(peak.residentMegabytes)})` : '',
+    formatInteger(probe.unaudited),
+    peak ? `${formatInteger(peak.megabytes)} (${formatInteger(peak.residentMegabytes)})` : '',
   ];
 }
 
 function capacitySection({ size, trials }: CapacityResult): string {
   const header = ['Placement', 'Players', 'Holds', 'Late ticks', 'Deadline to GS, ms: median, 99th'];
-  const rows = Object.keys(PLACEMENTS).flatMap((wanted) =>
-    trials.filter(({ placement }) => placement === wanted).sort((a, b) => a.players - b.players),
+  const rows = Object.keys(PLACEMENTS).flatMap((placement) =>
+    trials.filter((probe) => probe.placement === placement).sort((a, b) => a.players - b.players),
   );
   const split = PLACEMENTS.split.map((flag) => `--place '${flag}'`).join(' ');
   return `### Real time
 
-Each row is one match of ${whole(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. It holds if under 1% of its ticks are late, its first seconds included. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The bots and the Scorer share the cores with the server. "Four workers" is \`${split}\`.
+Each row is one match of ${formatInteger(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. It holds if under 1% of its ticks are late, its first seconds included. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The bots and the Scorer share the cores with the server. "Four workers" is \`${split}\`.
 
 In processes of their own, the twin and the Auditor give way to the server. So a match can hold while they fall behind, which the columns on GSp and the Auditor show.
 
@@ -155,11 +154,11 @@ ${capacitySection(report.capacity)}`;
 export function soakText({ size, ...placements }: SoakResult): string {
   const rows = Object.entries(placements).map(([placement, each]) => [
     PLACEMENT_NAMES[placement as Placement],
-    whole(each.firstMegabytes),
-    whole(each.lastMegabytes),
+    formatInteger(each.firstMegabytes),
+    formatInteger(each.lastMegabytes),
     percent(each.growth),
     verdictOn(each.growth, TARGETS.memoryGrowth),
-    `${whole(each.peakMegabytes)} (${whole(each.peakResidentMegabytes)})`,
+    `${formatInteger(each.peakMegabytes)} (${formatInteger(each.peakResidentMegabytes)})`,
   ]);
   const header = [
     'Placement',

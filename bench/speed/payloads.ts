@@ -1,4 +1,4 @@
-// What goes round the ring.
+// The payloads that the messaging benchmark sends round its ring.
 import { GAMES } from '../../games/index.js';
 import { initialFrame } from '../../spg/game/game.js';
 import { shortestDecimal } from '../../spg/game/messages/records.js';
@@ -36,14 +36,13 @@ function recordsOf(keys: Record<string, ArrayLike<number>>, columns: Column[]): 
 
 /** The same content as one flat object for each row, with the shortest decimals that lose nothing. */
 export function asRecords({ tick, revision, inputs, actors, objects, operations }: Frame): object {
-  const [ofInputs, ofActors] = [inputs, actors].map(({ ids, origins, ages, columns }) =>
-    recordsOf({ id: ids, origin: origins, age: ages }, columns),
-  );
+  const rowsOf = ({ ids, origins, ages, columns }: Frame['actors']): object[] =>
+    recordsOf({ id: ids, origin: origins, age: ages }, columns);
   return {
     tick,
     revision,
-    inputs: ofInputs,
-    actors: ofActors,
+    inputs: rowsOf(inputs),
+    actors: rowsOf(actors),
     objects: objects.map(({ name, ids, columns }) => ({ name, rows: recordsOf({ id: ids }, columns) })),
     operations: operations.map(({ methodName, sourceIDs, destinationIDs, params }) => ({
       methodName,

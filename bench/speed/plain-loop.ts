@@ -1,5 +1,5 @@
-// A stepped match with no runtime. The AIMs' own handlers are called in one loop, and get each other's objects as
-// they are: nothing is checked, encoded, copied, numbered, acknowledged, metered or saved.
+// The baseline for a tick's cost: a stepped match with no runtime. The AIMs' own handlers are called in one loop,
+// and pass objects directly, so nothing is checked, encoded, copied, numbered, acknowledged, metered or saved.
 import { once } from 'node:events';
 import { pino } from 'pino';
 import { openResource } from '../../aif/access/pin.js';
@@ -14,8 +14,9 @@ process.on('disconnect', () => process.exit(0));
 const [{ workflow, set }] = (await once(process, 'message')) as [{ workflow: string } & LoadOptions];
 const { graph } = loadWorkflow(workflow, { set });
 
-/** By "AIM.PORT" of an output. */
+/** The handlers that read each output, by its "AIM.PORT". */
 const readers = new Map<string, Handler[]>();
+/** The messages that have been sent and not yet delivered. */
 const calls: [Handler, unknown][] = [];
 const timers: { atMs: number; run: () => unknown }[] = [];
 const outputs = new Map<string, unknown>();

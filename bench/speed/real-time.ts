@@ -1,4 +1,4 @@
-// Real-time matches, run by the command as a user would, with the broker that it starts.
+// Plays real-time matches with `aif run`, as a user would, and samples their memory.
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -6,11 +6,11 @@ import { RunError, type RunResult } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import type { MatchAudit } from '../../spg/anticheat/audit/auditor.js';
 import type { MatchSummary } from '../../spg/index.js';
-import { aif, playMatch } from '../run-commands.js';
+import { aif, playMatch, setFlags } from '../run-commands.js';
 import { logProgress } from './interleave.js';
 import { type MemoryUsage, memoryUsageOf } from './memory-usage.js';
 
-/** The `--place` flags of each. */
+/** The `--place` flags of each way to place the AIMs in processes. */
 export const PLACEMENTS = {
   processes: [],
   oneWorker: ['*=all'],
@@ -24,7 +24,7 @@ export interface RealTimeMatch {
   ticks: number;
   model: string | undefined;
   sampleMs: number;
-  /** It is then stopped, and its summary covers the ticks so far. */
+  /** After this long the match is stopped, and its summary covers the ticks so far. */
   limitMs?: number;
 }
 
@@ -33,9 +33,13 @@ export interface RealTimeResult {
   memory: MemoryUsage[];
 }
 
-/** The twin and the cheat detector, trained on bots. The networks' size, and so their cost, is that of any model. */
+/**
+ * Trains the twin and the cheat detector on bots. The networks have the same size, and so the same cost, as in
+ * any model.
+ */
 export async function trainOnBots(folder: string): Promise<string> {
-  const [trace, model] = [join(folder, 'bots.mcap'), join(folder, 'model')];
+  const trace = join(folder, 'bots.mcap');
+  const model = join(folder, 'model');
   await playMatch({ players: 16, ticks: 2400, clock: 'stepped' }, '--bus', 'inline', '--record', trace);
   const trained = await aif('train', trace, '--model', model, '--samples', '40000');
   if (!(trained as { detector?: { twin?: object } }).detector?.twin)
@@ -51,8 +55,13 @@ export async function playRealTime({
 }: RealTimeMatch): Promise<RealTimeResult> {
   logProgress(`${set.players} players in real time: ${placement}`);
   const args = [
-    ...[packagePath('dist/bin/aif.js'), 'run', 'spg-online', '--bus', 'nats', '--json'],
-    ...Object.entries(set).flatMap((pair) => (pair[1] === undefined ? [] : ['--set', pair.join('=')])),
+    packagePath('dist/bin/aif.js'),
+    'run',
+    'spg-online',
+    '--bus',
+    'nats',
+    '--json',
+    ...setFlags(set),
     ...PLACEMENTS[placement].flatMap((flag) => ['--place', flag]),
   ];
   const running = promisify(execFile)(process.execPath, args, { maxBuffer: 2 ** 28 });

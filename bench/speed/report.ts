@@ -1,4 +1,4 @@
-// The bench's JSON document.
+// The JSON document that the speed benchmark prints.
 import { cpus } from 'node:os';
 import type { CapacityResult } from './capacity.js';
 import type { MessagingResult } from './messaging.js';
@@ -13,12 +13,12 @@ export const RATIO_KEYS = [
   'tickVsPlainLoop',
   'tickGrowth',
 ] as const;
-export type RatioKey = (typeof RATIO_KEYS)[number];
+type RatioKey = (typeof RATIO_KEYS)[number];
 
 interface Figures extends Record<RatioKey, number> {
   playersInProcesses: number;
   playersAtBest: number;
-  /** Absent where there is no /proc, or if the match was not played through. */
+  /** These are absent on a system without /proc, or if the match did not reach its end. */
   megabytesInProcesses?: number;
   megabytesInOneWorker?: number;
 }
@@ -43,8 +43,8 @@ export function buildReport(
   capacity: CapacityResult,
 ): SpeedReport {
   const ratios = { ...messaging.ratios, ...ticks.ratios };
-  const peakOf = (wanted: Placement): number | undefined =>
-    capacity.trials.find(({ placement, players }) => placement === wanted && players === capacity.size.first)
+  const peakOf = (placement: Placement): number | undefined =>
+    capacity.trials.find((probe) => probe.placement === placement && probe.players === capacity.size.first)
       ?.peak?.megabytes;
   const figures: Figures = {
     ...(Object.fromEntries(RATIO_KEYS.map((key) => [key, ratios[key].value])) as Record<RatioKey, number>),

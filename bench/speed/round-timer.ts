@@ -1,8 +1,8 @@
-// What every contestant of the messaging bench does, whatever carries its messages.
+// The timing and counting that every case of the messaging benchmark shares, whatever carries its messages.
 
 export const HOPS = 4;
 
-/** Times one lap after another until a round's time is up. */
+/** Times one iteration (a lap of the ring, or a burst) after another, until the round's time is up. */
 export class RoundTimer {
   private durations: number[] = [];
   private endMs = 0;
@@ -11,8 +11,11 @@ export class RoundTimer {
 
   constructor(private readonly onRound: (durations: number[]) => void) {}
 
+  /** Starts a round. `begin` starts one iteration, and `end` must be called when that is complete. */
   run(forMs: number, begin: () => void): void {
-    [this.durations, this.begin, this.startedMs] = [[], begin, performance.now()];
+    this.durations = [];
+    this.begin = begin;
+    this.startedMs = performance.now();
     this.endMs = this.startedMs + forMs;
     begin();
   }
@@ -37,7 +40,7 @@ export function smallMessage(tick: number): SmallMessage {
   return { player: tick % 256, tick, x: 0.5, y: -0.25 };
 }
 
-/** Says when a burst is whole. A message that is lost or out of order ends the bench. */
+/** Returns a handler that calls `onComplete` after each whole burst. It throws if a message is lost or out of order. */
 export function countBursts(burst: number, onComplete: () => void): (message: SmallMessage) => void {
   let expected = 0;
   return ({ tick }) => {

@@ -1,4 +1,4 @@
-// Whether memory grows over a long match.
+// The soak test: measures whether memory grows over a long match.
 import { RunError } from '../../aif/platform/errors.js';
 import { CAN_MEASURE_MEMORY, type MemoryUsage } from './memory-usage.js';
 import { playRealTime } from './real-time.js';
@@ -26,11 +26,13 @@ export interface SoakResult {
 }
 
 const SAMPLES = 400;
+const TICKS_PER_MINUTE = 3600;
 
 export function growthOf(samples: MemoryUsage[], warmUpSamples: number): MemoryGrowth {
   const settled = samples.slice(warmUpSamples).map(({ megabytes }) => megabytes);
   const tenth = Math.ceil(settled.length / 10);
-  const [firstMegabytes, lastMegabytes] = [median(settled.slice(0, tenth)), median(settled.slice(-tenth))];
+  const firstMegabytes = median(settled.slice(0, tenth));
+  const lastMegabytes = median(settled.slice(-tenth));
   return {
     firstMegabytes,
     lastMegabytes,
@@ -45,10 +47,11 @@ export async function measureSoak(model: string, size: SoakSize): Promise<SoakRe
   if (!CAN_MEASURE_MEMORY)
     throw new RunError("the soak reads memory from Linux's /proc, which this system lacks");
   const { players, minutes, warmUpMinutes } = size;
-  const [ticks, sampleMs] = [Math.ceil(minutes * 3600), (minutes * 60_000) / SAMPLES];
+  const ticks = Math.ceil(minutes * TICKS_PER_MINUTE);
+  const sampleMs = (minutes * 60_000) / SAMPLES;
   const play = async (placement: 'processes' | 'oneWorker'): Promise<MemoryGrowth> => {
     const { result, memory } = await playRealTime({ placement, players, ticks, model, sampleMs });
-    // A restart would give memory back.
+    // A restart would free memory, and so hide a leak.
     if (result.status !== 'completed' || result.aims.some(({ restarts }) => restarts > 0))
       throw new RunError(
         `the soak (${placement}) did not play through: ${result.error?.message ?? 'an AIM was restarted'}`,

@@ -1,8 +1,8 @@
-// The arithmetic of the speed benchmark.
+// The statistics and the targets of the speed benchmark.
 import { quantile } from '../../netcode/quantile.js';
 import { mean } from '../../spg/statistics.js';
 
-/** One contestant's durations in ms, round by round. */
+/** One case's durations in ms, round by round. */
 export type Rounds = number[][];
 
 export interface Timing {
@@ -26,7 +26,8 @@ export function median(values: number[]): number {
 }
 
 export function timingOf(rounds: Rounds): Timing {
-  const [all, medians] = [rounds.flat(), rounds.map(median)];
+  const all = rounds.flat();
+  const medians = rounds.map(median);
   return {
     samples: all.length,
     meanMs: mean(all),
@@ -36,7 +37,10 @@ export function timingOf(rounds: Rounds): Timing {
   };
 }
 
-/** Each round is set against the other's of the same moment, so that a machine whose speed drifts favours neither. */
+/**
+ * Divides round by round, since two rounds of the same number ran at nearly the same time, and so at the same
+ * machine speed.
+ */
 export function ratioOf(
   numerator: Rounds,
   denominator: Rounds,

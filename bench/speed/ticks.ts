@@ -1,4 +1,8 @@
-// A whole tick of spg-online in one worker, against the plain loop and at two sizes.
+// Measures a whole tick of spg-online in one worker: against the plain loop, and with few and many players.
+//
+// The handlers take the same time in the worker as in the plain loop. The rest is checkpoints, encoding, a copy and
+// a decoding for each reader, their garbage, and two or three trips to the controller for each stepped tick.
+// Without checkpoints, retained messages and copies, the ratio is still about 1.3.
 import { RunError } from '../../aif/platform/errors.js';
 import type { MatchSummary } from '../../spg/index.js';
 import { mean } from '../../spg/statistics.js';
@@ -14,13 +18,13 @@ export interface TicksSize {
   roundTicks: number;
   warmUps: number;
   rounds: number;
-  /** Of the matches of `few` and `many`. */
+  /** The number of rounds for the matches with `few` and `many` players. */
   growthRounds: number;
 }
 
 export interface TicksResult {
   size: TicksSize;
-  /** Ours and the plain loop's, which must be the same. */
+  /** The state hash, which must be the same in the worker and in the plain loop. */
   stateHash: string;
   timings: Record<'aif' | 'plainLoop' | 'few' | 'many', Timing>;
   ratios: Record<'tickVsPlainLoop' | 'tickGrowth', Ratio>;
@@ -65,7 +69,8 @@ export async function measureTicks(
     { aif: ours.nextRound, plainLoop: () => program.request(request) },
     size,
   );
-  const [{ stateHash }, plain] = [await ours.end(), await program.request<MatchSummary>(request)];
+  const { stateHash } = await ours.end();
+  const plain = await program.request<MatchSummary>(request);
   if (stateHash !== plain.stateHash)
     throw new RunError(
       `the plain loop played another match: its hash is ${plain.stateHash}, not ${stateHash}`,
@@ -74,7 +79,8 @@ export async function measureTicks(
 
   logProgress("A tick's growth");
   const rounds = size.growthRounds;
-  const [small, large] = [await inWorker(size.few, rounds), await inWorker(size.many, rounds)];
+  const small = await inWorker(size.few, rounds);
+  const large = await inWorker(size.many, rounds);
   const { few, many } = await interleave(
     { few: small.nextRound, many: large.nextRound },
     { warmUps, rounds },
@@ -85,7 +91,8 @@ export async function measureTicks(
     size,
     stateHash,
     timings: { aif: timingOf(aif), plainLoop: timingOf(plainLoop), few: timingOf(few), many: timingOf(many) },
-    // By means, since a median would leave out the checkpoints and all else that few ticks pay for.
+    // The ratios are of means, since a median would leave out checkpoints and other costs that fall on only a few
+    // ticks.
     ratios: { tickVsPlainLoop: ratioOf(aif, plainLoop, mean), tickGrowth: ratioOf(many, few, mean) },
   };
 }

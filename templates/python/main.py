@@ -22,12 +22,12 @@ def main():
             state["count"] += 1
             text = event["message"]
             say("send", port="Upper", message=f"{state['count']}: {text.upper()}")
-        # With these two, the count survives a restart and a live swap.
+        # With these two events, the count survives a restart and a live swap.
         elif kind == "snapshot":
             say("state", state=state)
         elif kind == "restore":
             state = event["state"]
-        # Every event gets this, also one that we do not know.
+        # Every event must be answered with "done", even one that we do not know.
         say("done", id=event["id"])
 
 

@@ -18,7 +18,7 @@ export default defineAim<Shape>((aim) => {
     aim.send('Upper', `${state.count}: ${text.toUpperCase()}`);
   });
 
-  // With these two, the count survives a restart and a live swap.
+  // With these two hooks, the count survives a restart and a live swap.
   return {
     snapshot: () => state,
     restore(saved: State) {

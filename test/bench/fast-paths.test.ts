@@ -1,4 +1,4 @@
-// Each faster way must give what the plain way does.
+// Each optimization must give the same result as the plain code that it replaces.
 import fc from 'fast-check';
 import { BurstBuffer } from '../../aif/communication/bus/burst-buffer.js';
 import { alignInPlace } from '../../aif/communication/codec/bytes.js';
@@ -6,10 +6,10 @@ import { enableNeighbourIndex } from '../../spg/twin/history/neighbour-index.js'
 import { nearestOthers } from '../../spg/twin/history/neighbours.js';
 import { SEEDED } from '../support/files.js';
 
-test('the neighbours in a crowd are those of a full search, with ties, absences and unknown places', () => {
+test('the neighbours in a crowd are those of a full search, with ties, absent players and unknown positions', () => {
   const format = { axes: [0, 1], width: 2, timing: { maxGap: 8 } };
-  const place = fc.oneof({ weight: 20, arbitrary: fc.integer({ min: -4, max: 4 }) }, fc.constant(NaN));
-  const players = fc.array(fc.tuple(place, place, fc.constantFrom(0, 15, 20, 20, 25)), {
+  const coordinate = fc.oneof({ weight: 20, arbitrary: fc.integer({ min: -4, max: 4 }) }, fc.constant(NaN));
+  const players = fc.array(fc.tuple(coordinate, coordinate, fc.constantFrom(0, 15, 20, 20, 25)), {
     minLength: 16,
     maxLength: 60,
   });
@@ -30,16 +30,21 @@ test('the neighbours in a crowd are those of a full search, with ties, absences 
   );
 });
 
-test('a message is aligned where it is only if it has its memory to itself, and what follows it stays', () => {
+test('a message is aligned in place only if it has its buffer to itself, and the bytes after it are kept', () => {
   for (const [spare, isInPlace] of [
     [64, true],
     [9000, false],
   ]) {
     for (let offset = 0; offset < 16; offset++) {
       const chunk = Uint8Array.from({ length: Buffer.poolSize + 1 + spare }, (_, at) => at % 251);
-      const [before, end] = [chunk.slice(), offset + Buffer.poolSize + 1];
+      const before = chunk.slice();
+      const end = offset + Buffer.poolSize + 1;
       const aligned = alignInPlace(chunk.subarray(offset, end));
-      expect([aligned.byteOffset % 8, aligned.buffer === chunk.buffer]).toEqual([0, isInPlace]);
+      expect({
+        offset,
+        misalignment: aligned.byteOffset % 8,
+        isInPlace: aligned.buffer === chunk.buffer,
+      }).toEqual({ offset, misalignment: 0, isInPlace });
       expect(Buffer.compare(aligned, before.subarray(offset, end))).toBe(0);
       expect(Buffer.compare(chunk.subarray(end), before.subarray(end))).toBe(0);
     }

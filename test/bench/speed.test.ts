@@ -8,22 +8,22 @@ import { buildReport, RATIO_KEYS } from '../../bench/speed/report.js';
 import { TARGETS, verdictOn } from '../../bench/speed/statistics.js';
 import { measureTicks } from '../../bench/speed/ticks.js';
 
-const site = new BenchEnvironment();
-afterAll(() => site.close());
+const environment = new BenchEnvironment();
+afterAll(() => environment.close());
 
 (findNatsServer() ? test : test.skip)(
   'every part runs at a tiny size, and makes the JSON and the page',
   async () => {
-    await site.open();
+    await environment.open();
     const turns = { warmUps: 0, rounds: 2 };
     const small = { ...turns, players: 4, burst: 50, roundMs: 1, serializers: ['CBOR'], trialRounds: 1 };
-    const messaging = await measureMessaging(site, small);
+    const messaging = await measureMessaging(environment, small);
     // It throws unless the plain loop ends with the worker's state hash.
     const sizes = { ...turns, players: 4, few: 2, many: 8, roundTicks: 5, growthRounds: 2 };
-    const ticks = await measureTicks(site, undefined, sizes);
-    const trial = await probeCapacity('oneWorker', 2, 60, undefined);
+    const ticks = await measureTicks(environment, undefined, sizes);
+    const probe = await probeCapacity('oneWorker', 2, 60, undefined);
     const mostPlayers = { processes: 0, oneWorker: 1000, split: 64 };
-    const capacity = { size: { ladder: [2], first: 2, ticks: 60 }, mostPlayers, trials: [trial] };
+    const capacity = { size: { ladder: [2], first: 2, ticks: 60 }, mostPlayers, trials: [probe] };
     const report = JSON.parse(JSON.stringify(buildReport(messaging, ticks, capacity)));
 
     for (const key of RATIO_KEYS) {
@@ -36,9 +36,9 @@ afterAll(() => site.close());
       verdicts: { playersInProcesses: 'missed', playersAtBest: 'met' },
       ticks: { timings: { aif: { samples: 10 }, plainLoop: { samples: 10 } } },
     });
-    expect(trial.tickDelayMs.median).toBeGreaterThan(0);
+    expect(probe.tickDelayMs.median).toBeGreaterThan(0);
     // The controller, the broker and the worker, at the least.
-    if (CAN_MEASURE_MEMORY) expect(trial.peak.processes).toBeGreaterThanOrEqual(3);
+    if (CAN_MEASURE_MEMORY) expect(probe.peak.processes).toBeGreaterThanOrEqual(3);
     const page = benchText(report);
     expect(page).toContain('| 0 | at least 256 | missed | `playersInProcesses` |');
     expect(page).not.toMatch(/NaN|undefined/);

@@ -34,25 +34,24 @@ test.each([
   expect(verdictOn(value, target)).toBe(verdict);
 });
 
-test('contestants take turns to go first, and the warm-up is left out', async () => {
+test('cases take turns to go first, and the warm-up is left out', async () => {
   const order = [];
-  const contestant = (name) => async () => [order.push(name)];
-  const rounds = await interleave({ a: contestant('a'), b: contestant('b') }, { warmUps: 1, rounds: 2 });
+  const benchCase = (name) => async () => [order.push(name)];
+  const rounds = await interleave({ a: benchCase('a'), b: benchCase('b') }, { warmUps: 1, rounds: 2 });
   expect(order.join('')).toBe('abbaab');
   expect(rounds).toEqual({ a: [[4], [5]], b: [[3], [6]] });
 });
 
-test('the climb finds the highest rung that holds, wherever that is', async () => {
-  const ladder = [16, 32, 64, 128, 256, 1000];
-  for (const most of [0, ...ladder])
-    expect(await bisectCapacity(ladder, 64, async (n) => n <= most)).toBe(most);
+test('bisection finds the largest number of players that holds, wherever that is', async () => {
+  const counts = [16, 32, 64, 128, 256, 1000];
+  for (const max of [0, ...counts]) expect(await bisectCapacity(counts, 64, async (n) => n <= max)).toBe(max);
 });
 
 test('a burst that lacks a message is never counted', () => {
   let bursts = 0;
-  const take = countBursts(2, () => bursts++);
-  for (const tick of [0, 1]) take(smallMessage(tick));
-  expect(() => take(smallMessage(1))).toThrow('message 1 came in place of 0');
+  const handle = countBursts(2, () => bursts++);
+  for (const tick of [0, 1]) handle(smallMessage(tick));
+  expect(() => handle(smallMessage(1))).toThrow('message 1 came in place of 0');
   expect(bursts).toBe(1);
 });
 

@@ -35,7 +35,8 @@ async function failuresOf(folder, options = {}) {
   const failures = checks
     .filter(({ status }) => status === 'failed')
     .map(({ name, detail }) => `${name}: ${detail}`);
-  expect([checks.length, ok]).toEqual([7, failures.length === 0]);
+  expect(checks).toHaveLength(7);
+  expect({ ok, failures }).toMatchObject({ ok: failures.length === 0 });
   return failures;
 }
 
@@ -46,7 +47,9 @@ describe('aif new', () => {
     const files = readdirSync(folder);
     const { status, stdout } = await aif(['conform', 'My AIM (2)', '--json'], { cwd });
     expect(JSON.parse(stdout).checks.filter((check) => check.status !== 'passed')).toEqual([]);
-    expect([status, readdirSync(folder), files.includes('.gitignore')]).toEqual([0, files, true]);
+    expect(status).toBe(0);
+    expect(readdirSync(folder)).toEqual(files);
+    expect(files).toContain('.gitignore');
     return folder;
   }
 
@@ -80,7 +83,7 @@ describe('aif conform', () => {
   const onIn = (...messages) => messages.map((message) => ({ port: 'In', message }));
 
   test.each([
-    ['a descriptor with a fault', '', { 'aim.json': '{"Ports": 1}' }, /^metadata: .*aim.json/],
+    ['an invalid descriptor', '', { 'aim.json': '{"Ports": 1}' }, /^metadata: .*aim.json/],
     [
       'a sample of the wrong type',
       ECHO,
@@ -146,7 +149,7 @@ describe('aif conform', () => {
     expect(failures).toEqual([expect.stringMatching(/^types: it blocked its process/)]);
   });
 
-  (process.platform === 'linux' ? test : test.skip)('finds a process that is left, and ends it', async () => {
+  (process.platform === 'linux' ? test : test.skip)('finds a leaked process, and kills it', async () => {
     const code = `(await import('node:child_process')).spawn('sleep', ['600'], { detached: true }); ${ECHO}`;
     const [failure] = await failuresOf(writeAim(code));
     expect(failure).toMatch(/^stop: it left process \d+ running: sleep 600/);
@@ -179,7 +182,7 @@ describe('aif conform', () => {
     });
   });
 
-  test('exits with 1 for a failed check, and refuses what is no implementation or no parameter', async () => {
+  test('exits with 1 for a failed check, and refuses an unknown implementation or parameter', async () => {
     const { status, stdout } = await aif(['conform', writeAim('', { 'aim.json': '{' })]);
     expect([status, stdout]).toEqual([1, expect.stringMatching(/^FAILED +metadata: .*\nskipped +handshake/)]);
     await expect(conform(folderWith())).rejects.toMatchObject({ name: 'InputError' });
@@ -188,8 +191,8 @@ describe('aif conform', () => {
 
   test('generates messages of any type', () => {
     const check = (type, seed) => {
-      for (const pick of [seededValues(seed), EMPTY_VALUES])
-        compileCodec(type).encode(generateMessage(type, pick));
+      for (const source of [seededValues(seed), EMPTY_VALUES])
+        compileCodec(type).encode(generateMessage(type, source));
       expect(generateMessage(type, seededValues(seed))).toEqual(generateMessage(type, seededValues(seed)));
     };
     fc.assert(fc.property(anyType, fc.string(), check), SEEDED);

@@ -10,8 +10,8 @@ const PEOPLE =
 const VERDICT =
   '{uint32 player; float64 score; boolean flagged; int32 fromTick; int32 toTick; string[] reasons; string action}';
 
-const saying = (word) => `let isSaid = false;
-  aim.on('In', () => { if (!isSaid) aim.log.info('${word} ' + aim.params.word); isSaid = true; });`;
+const loggingOnce = (word) => `let isLogged = false;
+  aim.on('In', () => { if (!isLogged) aim.log.info('${word} ' + aim.params.word); isLogged = true; });`;
 const READER = { Ports: [input('In')], Parameters: [{ Name: 'word', Type: 'string', Default: 'one' }] };
 
 const workflow = () =>
@@ -35,12 +35,12 @@ const workflow = () =>
             aim.clock.every(50, (count) => aim.send('Out', count));
           } };`,
       },
-      Reader: { ...READER, code: saying('old') },
+      Reader: { ...READER, code: loggingOnce('old') },
     },
     links: [link('Lobby.Out', 'Reader.In')],
     files: {
       'New/aim.json': descriptor('New', { ...READER, Implementations: [{ BinaryName: 'index.mjs' }] }),
-      'New/index.mjs': aimModule(saying('new')),
+      'New/index.mjs': aimModule(loggingOnce('new')),
     },
   });
 
@@ -51,61 +51,62 @@ describeWithBrowser('the dashboard in Chromium', () => {
 
   async function open(url) {
     const page = await browser.newPage();
-    const [faults, hosts] = [[], new Set()];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('dialog', (dialog) => faults.push(dialog.message()));
-    page.on('console', (line) => /Content Security/.test(line.text()) && faults.push(line.text()));
+    const errors = [];
+    const hosts = new Set();
+    page.on('pageerror', (error) => errors.push(error.message));
+    page.on('dialog', (dialog) => errors.push(dialog.message()));
+    page.on('console', (line) => /Content Security/.test(line.text()) && errors.push(line.text()));
     page.on('request', (request) => hosts.add(new URL(request.url()).host));
     await page.goto(url);
-    const sees = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-    return { page, faults, hosts, sees };
+    const waitForText = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+    return { page, errors, hosts, waitForText };
   }
 
   test('shows the graph, pauses, resumes and swaps, keeps names as text, and says when the run ends', async () => {
     const file = workflow();
     const { run, port } = await startWithDashboard(file);
-    const { page, faults, hosts, sees } = await open(run.dashboardUrl);
-    await sees('#graph .box.good', /Reader[1-9]\d* in/);
-    await sees('#graph .arrow.flowing', /\d\/s/);
-    await sees('#aim-latency .legend', /p99 [\d.]+ ms/);
+    const { page, errors, hosts, waitForText } = await open(run.dashboardUrl);
+    await waitForText('#graph .box.good', /Reader[1-9]\d* in/);
+    await waitForText('#graph .arrow.flowing', /\d\/s/);
+    await waitForText('#aim-latency .legend', /p99 [\d.]+ ms/);
     expect(page.url()).not.toContain('token');
 
-    await sees('#log div', `${NAME} has joined`);
-    await sees('[aria-label=Players] tr.bad', NAME);
-    await sees('[aria-label=Verdicts] td', `player 3: ${NAME}`);
+    await waitForText('#log div', `${NAME} has joined`);
+    await waitForText('[aria-label=Players] tr.bad', NAME);
+    await waitForText('[aria-label=Verdicts] td', `player 3: ${NAME}`);
     expect(await page.locator('main img').count()).toBe(0);
 
     await page.click('#pause');
-    await sees('#graph .box.warn', 'Readerpaused');
+    await waitForText('#graph .box.warn', 'Readerpaused');
     expect((await run.stats()).state).toBe('paused');
     await page.click('#pause:text("Resume")');
-    await sees('#state', 'running');
+    await waitForText('#state', 'running');
 
     await page.click('#graph .box:has-text("Lobby")');
     await page.click('#aim-pause');
-    await sees('#aim-state', 'paused');
+    await waitForText('#aim-state', 'paused');
     expect(run.aims.map(({ state }) => state)).toEqual(['paused', 'running']);
     await page.click('#aim-pause:text("Resume")');
 
     await page.click('#aims button:text("Reader")');
     await page.fill('#swap-implementation', `./${NAME}`);
     await page.click('#swap-go');
-    await sees('#aim-outcome.bad', NAME);
+    await waitForText('#aim-outcome.bad', NAME);
     await page.fill('#swap-implementation', join(dirname(file), 'New'));
     await page.fill('#swap-set', ' word = a=b \n\n');
     await page.click('#swap-go');
-    await sees('#aim-outcome.good', 'Reader now runs');
-    await sees('#log div', 'new a=b');
+    await waitForText('#aim-outcome.good', 'Reader now runs');
+    await waitForText('#log div', 'new a=b');
 
     await page.setViewportSize({ width: 360, height: 700 });
     await page.reload();
-    await sees('#graph .box', 'Reader');
+    await waitForText('#graph .box', 'Reader');
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
 
     await run.abort({ message: `${NAME} broke it` });
-    await sees('#banner', `The run has ended: it failed. ${NAME} broke it`);
+    await waitForText('#banner', `The run has ended: it failed. ${NAME} broke it`);
     expect(await page.locator('#pause').isDisabled()).toBe(true);
-    expect([faults, [...hosts]]).toEqual([[], [`127.0.0.1:${port}`]]);
+    expect([errors, [...hosts]]).toEqual([[], [`127.0.0.1:${port}`]]);
     await page.close();
   });
 
@@ -114,13 +115,13 @@ describeWithBrowser('the dashboard in Chromium', () => {
     const url = await new Promise((resolve) =>
       child.stderr.on('data', (text) => /http:/.test(text) && resolve(/http:\S+/.exec(text)[0])),
     );
-    const { page, sees } = await open(url.split('#')[0]);
-    await sees('#banner', 'The token is missing or wrong');
+    const { page, waitForText } = await open(url.split('#')[0]);
+    await waitForText('#banner', 'The token is missing or wrong');
     expect(await page.locator('main').isVisible()).toBe(false);
     await page.evaluate((full) => void (location.href = full), url);
-    await sees('#state', 'running');
+    await waitForText('#state', 'running');
     child.kill('SIGKILL');
-    await sees('#banner', 'The link to the run is lost');
+    await waitForText('#banner', 'The link to the run is lost');
     expect(await page.locator('#pause').isDisabled()).toBe(true);
   });
 });

@@ -82,22 +82,22 @@ describe('the guards', () => {
     expect(await statusOf({ body: '{}', 'X-Long': 'x'.repeat(20_000) })).toBe(431);
   });
 
-  test('a bad body is told its fault, and none harms the run', async () => {
+  test('a bad body gets an error that says why, and never harms the run', async () => {
     const { call, run } = await startWithDashboard('hello');
-    const faultOf = async (path, body) => {
+    const errorOf = async (path, body) => {
       const { status, text } = await call(path, { body });
       return `${status} ${JSON.parse(text).message}`;
     };
-    expect(await faultOf('/api/pause', { aim: 'Uper' })).toMatch(/^400 .*Did you mean "Upper"/);
-    expect(await faultOf('/api/swap', { cwd: '/' })).toMatch(/^400 .*cwd/);
-    expect(await faultOf('/api/swap', {})).toMatch(/^400 give an implementation/);
+    expect(await errorOf('/api/pause', { aim: 'Uper' })).toMatch(/^400 .*Did you mean "Upper"/);
+    expect(await errorOf('/api/swap', { cwd: '/' })).toMatch(/^400 .*cwd/);
+    expect(await errorOf('/api/swap', {})).toMatch(/^400 give an implementation/);
     const values = fc.oneof(fc.jsonValue(), fc.record({ aim: fc.jsonValue(), set: fc.jsonValue() }));
     const bodies = fc.oneof(
       fc.string(),
       values.map((value) => JSON.stringify(value)),
     );
     await fc.assert(
-      fc.asyncProperty(bodies, async (body) => expect(await faultOf('/api/swap', body)).toMatch(/^400 /)),
+      fc.asyncProperty(bodies, async (body) => expect(await errorOf('/api/swap', body)).toMatch(/^400 /)),
       SEEDED,
     );
     expect(await run.stats()).toMatchObject({ state: 'running', aims: [{ swaps: 0 }] });
@@ -111,7 +111,7 @@ describe('the guards', () => {
       text: expect.stringContaining('Close one'),
     });
     for (const page of pages) expect((await page.until()).name).toBe('hello');
-    // These bodies never end, so the only answer is to the one too many.
+    // These bodies never end, so only the request over the limit gets a response.
     const unfinished = range(MAX_OPEN_ACTIONS + 1).map(() =>
       call('/api/pause', { body: '{', 'Content-Length': 2 }),
     );
@@ -122,7 +122,7 @@ describe('the guards', () => {
 describe('what it costs', () => {
   afterEach(() => jest.useRealTimers());
 
-  test('the log is kept by its end, in lines of a bounded length', () => {
+  test('only the end of the log is kept, and its lines are truncated', () => {
     const tail = new LogTail();
     for (const at of range(MAX_LOG_LINES + 10)) tail.add({ level: 30, time: 0, msg: `${at}` });
     tail.add({ level: 30, time: 'soon', aim: { odd: 1n }, msg: 'x'.repeat(1e6) });
@@ -159,13 +159,13 @@ describe('what it costs', () => {
     expect([stats.mock.calls.length, jest.getTimerCount()]).toEqual([10, 0]);
   });
 
-  test('a fast port is sampled, and a faulty instrument costs only its own panels', async () => {
+  test('a fast port is sampled, and an instrument that throws loses only its own panels', async () => {
     const { run, outputs, until } = await started('hello', { bus: 'inline' });
-    const heard = [];
+    const received = [];
     const probe = { aim: 'Upper', port: 'Upper' };
     const probes = new ProbeManager(run, [
       {
-        probes: [{ ...probe, hear: (text) => heard.push(text) }],
+        probes: [{ ...probe, hear: (text) => received.push(text) }],
         read: () => [{ title: 'Good', note: 'Text.' }],
       },
       { probes: [], read: () => JSON.parse('') },
@@ -175,7 +175,7 @@ describe('what it costs', () => {
     for (const at of range(count)) await run.write('Text', `a${at}`);
     await until(() => outputs.length === count);
     await probes.suspend();
-    expect(heard).toEqual(outputs.slice(0, MAX_MESSAGES_PER_POLL));
+    expect(received).toEqual(outputs.slice(0, MAX_MESSAGES_PER_POLL));
     expect(probes.read([])).toEqual([
       { title: 'Good', note: expect.stringContaining('a sample') },
       { title: 'Fault 2', note: expect.stringContaining('JSON') },
@@ -205,7 +205,7 @@ describe('aif run --ui', () => {
     expect(stderr).toMatch(/^The dashboard is at http:\/\/127\.0\.0\.1:\d+\/#token=/);
   });
 
-  test('refuses a port that is none, or is in use', async () => {
+  test('refuses a port that is invalid or in use', async () => {
     const { port } = await startWithDashboard('hello');
     const [bad, taken] = await Promise.all(
       ['70000', port].map((each) => aif(['run', 'hello', '--ui', each])),

@@ -24,15 +24,15 @@ test('a workflow gets the panels that it has the ports for', () => {
   expect(titlesOf(loadWorkflow('spg-sidecar', { set: { model: '.' } }).graph)).toEqual(['Verdicts']);
 });
 
-test("over a whole match, the figures are the summary's, and the match is the same", async () => {
+test("over a whole match, the panels' figures equal the summary's, and watching does not change the match", async () => {
   let instruments;
-  const hearingAll = (graph) =>
+  const withPermanentProbes = (graph) =>
     (instruments = spgInstruments(graph)).map((each) => ({
       ...each,
       probes: each.probes.map((probe) => ({ ...probe, isStanding: true })),
     }));
   const set = { ...MATCH, ticks: 300 };
-  const { run } = await startWithDashboard('spg-online', { set, instruments: hearingAll });
+  const { run } = await startWithDashboard('spg-online', { set, instruments: withPermanentProbes });
   const { inputs, twin, stateHash } = (await run.result).outputs.Summary;
   const update = { panels: instruments.flatMap((each) => each.read([])) };
   expect(inputs.missing).toBeGreaterThan(0);
@@ -67,7 +67,7 @@ test('a page that opens in mid-match gets live figures, and the verdicts from be
   expect(bar.parts.filter(([, ms]) => ms > 0).map(([aim]) => aim)).toEqual(['GSE', 'BE', 'PE', 'RE']);
 });
 
-test('people and the flagged are listed first, and the lists are bounded', () => {
+test('people and flagged players are listed first, and the lists are bounded', () => {
   const players = new PlayersPanel({ hasPeople: true, hasVerdicts: true });
   const inputs = emptyRows(sequentialIds(200), []);
   players.addInputs(inputs);

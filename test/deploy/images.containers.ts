@@ -4,7 +4,7 @@ import { aif, descendantsOf, startAif } from '../support/processes.js';
 import { hostEngine, imageWith } from './podman.js';
 import { moduleThat, upper } from './support.js';
 
-/** It answers each text with its value as JavaScript, and never exits by itself. */
+/** An AIM that evaluates each text as JavaScript and sends the result. It never exits by itself. */
 const PROGRAM = `const fs = require('node:fs');
 const say = (action, fields) => console.log(JSON.stringify({ action, ...fields }));
 const attempt = (text) => { try { return String(eval(text)); } catch (error) { return error.code ?? text; } };
@@ -28,7 +28,7 @@ beforeAll(() => {
 const hello = (kind) => ['run', 'hello', '--swap', `Upper=${kinds[kind]}`];
 
 test('a program in an image has a read-only root, no capability and none of our environment', async () => {
-  const { env, names, left } = hostEngine();
+  const { env, names, remaining } = hostEngine();
   const questions = {
     'fs.writeFileSync("/state/x", "")': 'EROFS',
     'fs.writeFileSync("/tmp/x", "")': 'undefined',
@@ -37,7 +37,7 @@ test('a program in an image has a read-only root, no capability and none of our 
   };
   const { status, stdout } = await aif(hello('program'), { env, stdin: Object.keys(questions).join('\n') });
   expect([status, stdout.trim().split('\n')]).toEqual([0, Object.values(questions)]);
-  expect([names().length, left()]).toEqual([1, []]);
+  expect([names().length, remaining()]).toEqual([1, []]);
 });
 
 test('it is held to the memory of its descriptor, and leaves no file in our folder', async () => {
@@ -52,17 +52,17 @@ test('it is held to the memory of its descriptor, and leaves no file in our fold
 });
 
 test('a module in an image that is built from ours runs in that image', async () => {
-  const { env, left } = hostEngine();
+  const { env, remaining } = hostEngine();
   const ending = await aif(hello('module'), { env, stdin: 'process.argv[1]\n' });
   expect(ending).toMatchObject({ status: 0, stdout: expect.stringMatching(/^\/opt\/aif\//) });
-  expect(left()).toEqual([]);
+  expect(remaining()).toEqual([]);
 });
 
 test('an image passes aif conform, which leaves no container', async () => {
-  const { env, leftInTheEnd } = hostEngine();
+  const { env, remainingAfterWait } = hostEngine();
   const { stdout } = await aif(['conform', kinds.program, '--json', '--timeout', '60'], { env });
   expect(JSON.parse(stdout)).toMatchObject({ ok: true });
-  expect(await leftInTheEnd()).toEqual([]);
+  expect(await remainingAfterWait()).toEqual([]);
 }, 400_000);
 
 test.each([
@@ -70,12 +70,12 @@ test.each([
   ['program', 'worker'],
   ['module', 'controller'],
 ])('the container of a %s does not outlive SIGKILL of its %s', async (kind, victim) => {
-  const { env, left, leftInTheEnd } = hostEngine();
+  const { env, remaining, remainingAfterWait } = hostEngine();
   const { child, printed } = startAif(hello(kind), { env });
   child.stdin.write('6 * 7 + "!"\n');
   await printed(/42!/);
-  expect(left()).toHaveLength(1);
+  expect(remaining()).toHaveLength(1);
   const worker = descendantsOf(child.pid).find(({ command }) => command.includes('worker-main'));
   process.kill(victim === 'worker' ? worker.pid : child.pid, 'SIGKILL');
-  expect(await leftInTheEnd()).toEqual([]);
+  expect(await remainingAfterWait()).toEqual([]);
 });

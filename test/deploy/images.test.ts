@@ -12,19 +12,19 @@ import { upper } from './support.js';
 const aimWith = (...descriptor) => folderWith({ 'aim.json': upper(...descriptor) });
 
 /**
- * In place of an engine: it notes what it is asked, and runs a program for any image. It leaves a file `oom` where it
- * is started, as Podman's monitor may. `test:containers` has a real one.
+ * A fake container engine, which logs its arguments and runs the same program for any image. It leaves a file `oom` in
+ * its working folder, as Podman's monitor may. `test:containers` uses a real engine.
  */
-function notingEngine() {
+function fakeEngine() {
   const folder = folderWith({
     'aim.py': python({ message: 'say("send", port="Upper", message=e["message"] + "!")' }),
     engine: `#!/bin/sh\n[ "$1" != run ] || touch oom\ncd "$(dirname "$0")"\necho "$@" >> asked\n[ "$1" != run ] || exec "${pythonExecutable()}" aim.py\n`,
   });
   chmodSync(join(folder, 'engine'), 0o755);
   const file = join(folder, 'asked');
-  const asked = () =>
+  const calls = () =>
     (existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : []).map((line) => line.split(' '));
-  return { env: { AIF_CONTAINER_ENGINE: join(folder, 'engine') }, asked };
+  return { env: { AIF_CONTAINER_ENGINE: join(folder, 'engine') }, calls };
 }
 
 describeWithPython('an AIM that is an image', () => {
@@ -42,21 +42,21 @@ describeWithPython('an AIM that is an image', () => {
   ];
 
   test('is run in a sandbox, and its container is removed even after SIGKILL', async () => {
-    const { env, asked } = notingEngine();
+    const { env, calls } = fakeEngine();
     const { child, printed } = startAif(args(), { env });
     child.stdin.write('hi\n');
     await printed(/hi!/);
-    const [run] = asked();
+    const [run] = calls();
     const sandbox = ['--network=none', '--read-only', '--cap-drop=ALL', '--memory=64000000', '--cpus=0.5'];
     expect([run, run.slice(-2)]).toEqual([expect.arrayContaining(sandbox), ['mine:1', '-v']]);
     child.kill('SIGKILL');
-    // The guard is not our child, so it gives no event.
-    for (let tries = 0; tries < 500 && asked().length < 2; tries++) await setTimeout(20);
-    expect(asked()[1]).toEqual([
+    // The process that removes the container is not our child, so we have to poll.
+    for (let tries = 0; tries < 500 && calls().length < 2; tries++) await setTimeout(20);
+    expect(calls()[1]).toEqual([
       'rm',
       '--force',
       '--volumes',
-      run.find((arg) => arg.startsWith('--name=')).slice(7),
+      run.find((arg) => arg.startsWith('--name=')).slice('--name='.length),
     ]);
   });
 
@@ -65,8 +65,9 @@ describeWithPython('an AIM that is an image', () => {
     ['a relative path', () => ({ AIF_CONTAINER_ENGINE: './engine' })],
     ['a name on a relative PATH', () => ({ AIF_CONTAINER_ENGINE: 'engine', PATH: `.:${process.env.PATH}` })],
   ])('leaves no file of an engine that is given as %s', async (_way, choose) => {
-    const engine = notingEngine().env.AIF_CONTAINER_ENGINE;
-    const [cwd, TMPDIR] = [dirname(engine), folderWith()];
+    const engine = fakeEngine().env.AIF_CONTAINER_ENGINE;
+    const cwd = dirname(engine);
+    const TMPDIR = folderWith();
     const { status, stdout } = await aif(args(), { cwd, env: { ...choose(engine), TMPDIR }, stdin: 'hi\n' });
     expect([status, stdout]).toEqual([0, 'hi!\n']);
     expect([readdirSync(cwd).sort(), readdirSync(TMPDIR)]).toEqual([['aim.py', 'asked', 'engine'], []]);

@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { folderWith } from '../support/files.js';
-import { deploy, freePort, OWN_ARGUMENTS, ownProject, start } from './support.js';
+import { deploy, freePort, PROJECT_ARGUMENTS, start, userProject } from './support.js';
 
 const PROGRAMS = process.env.AIF_TEST_KUBERNETES;
 
@@ -14,8 +14,11 @@ async function startApiServer() {
     key: privateKey.export({ type: 'pkcs1', format: 'pem' }),
     tokens: `${token},me,1,system:masters`,
   });
-  const [store, peer, port] = [await freePort(), await freePort(), await freePort()];
-  const [storeUrl, url] = [`http://127.0.0.1:${store}`, `https://127.0.0.1:${port}`];
+  const store = await freePort();
+  const peer = await freePort();
+  const port = await freePort();
+  const storeUrl = `http://127.0.0.1:${store}`;
+  const url = `https://127.0.0.1:${port}`;
   const options = { cwd, env: { HOME: cwd } };
   start(
     join(PROGRAMS, 'etcd'),
@@ -29,8 +32,13 @@ async function startApiServer() {
   const server = start(
     join(PROGRAMS, 'kube-apiserver'),
     [
-      ...[`--etcd-servers=${storeUrl}`, '--bind-address=127.0.0.1', `--secure-port=${port}`, '--cert-dir=.'],
-      ...['--advertise-address=127.0.0.1', '--endpoint-reconciler-type=none', '--token-auth-file=tokens'],
+      `--etcd-servers=${storeUrl}`,
+      '--bind-address=127.0.0.1',
+      `--secure-port=${port}`,
+      '--cert-dir=.',
+      '--advertise-address=127.0.0.1',
+      '--endpoint-reconciler-type=none',
+      '--token-auth-file=tokens',
       ...[
         `--service-account-issuer=${url}`,
         '--service-account-key-file=key',
@@ -63,14 +71,17 @@ async function startApiServer() {
     await kubectl(['create', 'namespace', 'game']);
     await kubectl(['label', 'namespace', 'game', 'pod-security.kubernetes.io/warn=restricted']);
     const apply = (text) => kubectl(['apply', '--namespace=game', '--validate=strict', '--filename=-'], text);
-    const cwd = ownProject();
+    const cwd = userProject();
     const manifests = (...args) => deploy(cwd, [...args, '--target', 'kubernetes']);
-    for (const args of [['spg-online', '--publish', 'Gateway=7777'], ['lockstep'], ['shards'], OWN_ARGUMENTS])
+    for (const args of [
+      ['spg-online', '--publish', 'Gateway=7777'],
+      ['lockstep'],
+      ['shards'],
+      PROJECT_ARGUMENTS,
+    ])
       expect(await apply(await manifests(...args))).toMatchObject({ status: 0, stderr: '' });
-    const [misspelt, root] = [
-      await manifests('hello', '--name', 'a'),
-      await manifests('hello', '--name', 'b'),
-    ];
+    const misspelt = await manifests('hello', '--name', 'a');
+    const root = await manifests('hello', '--name', 'b');
     expect((await apply(misspelt.replace('fsGroup', 'fsGrup'))).stderr).toMatch(/unknown field/);
     expect((await apply(root.replace('runAsNonRoot: true', 'runAsNonRoot: false'))).stderr).toMatch(
       /PodSecurity/,

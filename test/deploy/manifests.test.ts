@@ -11,7 +11,7 @@ import { checkNotShipped, writeSecrets } from '../../aif/tools/deploy/secrets.js
 import { printYaml } from '../../aif/tools/deploy/yaml.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
-import { deploy, OWN_ARGUMENTS, ownProject, upper } from './support.js';
+import { deploy, PROJECT_ARGUMENTS, upper, userProject } from './support.js';
 
 const require = createRequire(import.meta.url);
 const WHERE = { secrets: 'secrets' };
@@ -58,9 +58,9 @@ test.each(readdirSync(packagePath('workflows')))("the manifests of %s fit Kubern
 });
 
 test("the controller alone gets the user's files, limits come from the descriptor, and text stays text", async () => {
-  const cwd = ownProject();
+  const cwd = userProject();
   const [text, manifests] = await Promise.all(
-    ['compose', 'kubernetes'].map((target) => deploy(cwd, [...OWN_ARGUMENTS, '--target', target])),
+    ['compose', 'kubernetes'].map((target) => deploy(cwd, [...PROJECT_ARGUMENTS, '--target', target])),
   );
   const { controller, mine, upper } = parse(text).services;
   expect(controller.volumes.slice(1).map(({ source, target }) => [source, target])).toEqual([
@@ -158,7 +158,7 @@ test('an AIM in an image that is built from ours gets that image, and none of it
   ]);
 });
 
-test('names that would clash, or that are no DNS label, get labels of their own', () => {
+test('names that would clash, or are not valid DNS labels, get labels of their own', () => {
   const names = [
     'Peer[1]',
     'peer 1',
@@ -212,11 +212,14 @@ test.each([
   expect(() => planDeployment(workflow, options())).toThrow(message);
 });
 
-test.each(['http://example.com:8080/@me?page=2', 'http://[::1]/a@b'])('%s is no secret', (host) => {
-  expect(compose('spg-online', { set: { host } }).services.controller.command).toContain(
-    `--set=host=${host}`,
-  );
-});
+test.each(['http://example.com:8080/@me?page=2', 'http://[::1]/a@b'])(
+  '%s is not taken for a secret',
+  (host) => {
+    expect(compose('spg-online', { set: { host } }).services.controller.command).toContain(
+      `--set=host=${host}`,
+    );
+  },
+);
 
 test.each([
   ['spg-sidecar', {}, /Gateway listens on its container's loopback.*--publish Gateway=7474/],
@@ -236,7 +239,7 @@ test.each([
 });
 
 test("a secret gets a warning if it would travel with an AIM's code", () => {
-  const project = ownProject();
+  const project = userProject();
   const warningsFor = (name) => {
     writeFileSync(join(project, name), 'open-sesame');
     return planDeployment(join(project, 'flow.json'), { secret: { 'Mine.key': join(project, name) } })

@@ -19,7 +19,7 @@ export function imageWith(tag, files, lines = '') {
   return `${IMAGE}-${tag}`;
 }
 
-/** Podman as an engine that uses the host's network whatever it is asked for, and notes each container's name. */
+/** A wrapper around Podman that always uses the host's network, and logs the name of each container that it runs. */
 export function hostEngine() {
   const folder = folderWith({
     podman: `#!/bin/sh
@@ -36,14 +36,14 @@ exec podman run --pull=never ${ULIMITS.join(' ')} "$@"
   chmodSync(join(folder, 'podman'), 0o755);
   const names = () =>
     existsSync(join(folder, 'names')) ? readFileSync(join(folder, 'names'), 'utf8').trim().split('\n') : [];
-  const left = () =>
+  const remaining = () =>
     podman('ps', '--all', '--format={{.Names}}')
       .split('\n')
       .filter((name) => names().includes(name));
-  // A container that is not our child gives no event when it goes.
-  const leftInTheEnd = async () => {
-    for (let tries = 0; tries < 200 && left().length > 0; tries++) await setTimeout(100);
-    return left();
+  // A container is not our child process, so we have to poll for its end.
+  const remainingAfterWait = async () => {
+    for (let tries = 0; tries < 200 && remaining().length > 0; tries++) await setTimeout(100);
+    return remaining();
   };
-  return { env: { AIF_CONTAINER_ENGINE: join(folder, 'podman') }, names, left, leftInTheEnd };
+  return { env: { AIF_CONTAINER_ENGINE: join(folder, 'podman') }, names, remaining, remainingAfterWait };
 }

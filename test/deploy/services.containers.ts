@@ -6,12 +6,12 @@ import { BROKER_IMAGE, IMAGE, imageWith, podman, ULIMITS } from './podman.js';
 import {
   deployOnLoopback,
   moduleThat,
-  OWN_ANSWER,
-  OWN_ARGUMENTS,
-  ownProject,
+  PROJECT_ARGUMENTS,
+  PROJECT_OUTPUT,
   start,
   unescaped,
   upper,
+  userProject,
 } from './support.js';
 
 const containers = [];
@@ -19,22 +19,29 @@ afterEach(
   () => containers.length > 0 && podman('rm', '--force', '--volumes', '--time=0', ...containers.splice(0)),
 );
 
-/** What Compose would make of a service, but for its network, its restarts and its init process. */
+/** The arguments of `podman run` that match a Compose service, except for its network, restarts and init process. */
 function runArguments(cwd, compose, service) {
   const { memory, cpus } = service.deploy?.resources.limits ?? {};
   const each = (flag, values = []) => values.filter(Boolean).map((value) => `--${flag}=${value}`);
   const volume = (given) =>
     given.source ? `${resolve(cwd, given.source)}:${given.target}:ro` : given.split(':').at(-1);
   return [
-    ...['--network=host', '--pull=never', '--interactive', ...ULIMITS],
-    ...[`--user=${service.user}`, `--read-only=${service.read_only}`, '--read-only-tmpfs=false'],
+    '--network=host',
+    '--pull=never',
+    '--interactive',
+    ...ULIMITS,
+    `--user=${service.user}`,
+    `--read-only=${service.read_only}`,
+    '--read-only-tmpfs=false',
     ...each('cap-drop', service.cap_drop),
     ...each(
       'security-opt',
       service.security_opt.map((option) => option.replace(':true', '')),
     ),
     ...each('tmpfs', service.tmpfs),
-    ...[...each('memory', [memory]), ...each('cpus', [cpus]), ...each('cpu-shares', [service.cpu_shares])],
+    ...each('memory', [memory]),
+    ...each('cpus', [cpus]),
+    ...each('cpu-shares', [service.cpu_shares]),
     ...each(
       'env',
       Object.entries(service.environment ?? {}).map((pair) => pair.join('=')),
@@ -44,7 +51,9 @@ function runArguments(cwd, compose, service) {
       'volume',
       service.secrets.map((name) => `${resolve(cwd, compose.secrets[name].file)}:/run/secrets/${name}:ro`),
     ),
-    ...[`--entrypoint=${service.entrypoint[0]}`, service.image, ...service.command.map(unescaped)],
+    `--entrypoint=${service.entrypoint[0]}`,
+    service.image,
+    ...service.command.map(unescaped),
   ];
 }
 
@@ -81,9 +90,9 @@ test('spg-online, with each AIM in a container, plays the match that it plays in
 test("the user's own files reach a worker, and an AIM runs from its own image", async () => {
   const Image = imageWith('deployed', { 'index.mjs': moduleThat('text.toUpperCase()') });
   const own = folderWith({ 'aim.json': upper([{ Image, BinaryName: '/aim/index.mjs' }]) });
-  const { controller } = await up(ownProject(), [...OWN_ARGUMENTS, '--swap', `Upper=${own}`]);
+  const { controller } = await up(userProject(), [...PROJECT_ARGUMENTS, '--swap', `Upper=${own}`]);
   controller.child.stdin.end('hi\n');
-  expect(await controller.ended).toMatchObject({ status: 0, stdout: OWN_ANSWER });
+  expect(await controller.ended).toMatchObject({ status: 0, stdout: PROJECT_OUTPUT });
 });
 
 test('the image is not root, and is unhealthy while no aif runs in it', async () => {

@@ -11,13 +11,13 @@ import {
   deployOnLoopback,
   freePort,
   moduleThat,
-  OWN_ANSWER,
-  OWN_ARGUMENTS,
-  ownProject,
+  PROJECT_ARGUMENTS,
+  PROJECT_OUTPUT,
   start,
   TEXT_PORTS,
   unescaped,
   upper,
+  userProject,
 } from './support.js';
 
 const COMPOSE = findProgram('docker-compose', undefined, {
@@ -47,7 +47,7 @@ function startService(cwd, { secrets: files }, { entrypoint, command, environmen
   return start(program, [...first, ...command.map(inRoot)], { cwd: join(root, 'work'), env });
 }
 
-/** The broker comes last, since nothing may depend on the order. */
+/** Starts the broker last, to show that no service depends on the order. */
 async function up(cwd, args, env) {
   const compose = await deployOnLoopback(cwd, args, env);
   const services = Object.entries(compose.services).reverse();
@@ -70,14 +70,15 @@ describeWithBroker("every service's command, as a plain process in its own empty
   });
 
   test("the user's own descriptors, code, data, secret and installed AIM all arrive", async () => {
-    const [cwd, env] = [ownProject(), { AIF_HOME: folderWith() }];
+    const cwd = userProject();
+    const env = { AIF_HOME: folderWith() };
     const installed = folderWith({ 'shout.mjs': moduleThat('text.toUpperCase()') });
     expect(await aif(['install', join(installed, 'shout.mjs'), '--name', 'shout'], { env })).toMatchObject({
       status: 0,
     });
-    const { controller } = await up(cwd, [...OWN_ARGUMENTS, '--swap', 'Upper=shout'], env);
+    const { controller } = await up(cwd, [...PROJECT_ARGUMENTS, '--swap', 'Upper=shout'], env);
     controller.child.stdin.end('hi\n');
-    expect(await controller.ended).toMatchObject({ status: 0, stdout: OWN_ANSWER });
+    expect(await controller.ended).toMatchObject({ status: 0, stdout: PROJECT_OUTPUT });
   });
 
   test('AIMs whose names are odd, or alike once lower-cased, each get their own rights', async () => {
@@ -118,8 +119,19 @@ describeWithBroker("every service's command, as a plain process in its own empty
   test('a published gateway serves its page', async () => {
     const port = await freePort();
     const { controller } = await up(folderWith({ token: 'sixteen-characters' }), [
-      ...['spg-online', '--place', '*=game', '--set', 'people=1', '--set', 'ticks=100000'],
-      ...['--publish', `Gateway=${port}`, '--set', 'Gateway.host=127.0.0.1', '--secret', 'tokenFile=token'],
+      'spg-online',
+      '--place',
+      '*=game',
+      '--set',
+      'people=1',
+      '--set',
+      'ticks=100000',
+      '--publish',
+      `Gateway=${port}`,
+      '--set',
+      'Gateway.host=127.0.0.1',
+      '--secret',
+      'tokenFile=token',
     ]);
     await controller.printed(new RegExp(`127.0.0.1:${port}`));
     expect((await fetch(`http://127.0.0.1:${port}/`)).status).toBe(200);
@@ -143,10 +155,10 @@ describeWithBroker("every service's command, as a plain process in its own empty
     });
 
     test("takes mounts, limits and ports, and expands none of the user's text", async () => {
-      const cwd = ownProject();
+      const cwd = userProject();
       const { controller, mine } = config(
         cwd,
-        await deploy(cwd, [...OWN_ARGUMENTS, '--publish', 'Mine=127.0.0.1:7777']),
+        await deploy(cwd, [...PROJECT_ARGUMENTS, '--publish', 'Mine=127.0.0.1:7777']),
       ).services;
       expect(controller.command.map(unescaped)).toContain('--set=Mine.note=${HOME} $(x): no');
       expect(mine).toMatchObject({

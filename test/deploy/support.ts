@@ -64,8 +64,8 @@ export default defineAim(async (aim) => {
   aim.on('Text', async (text) => { aim.send('Upper', ${expression}); });
 });`;
 
-/** A workflow of the user's own, with types, code and data in several folders. Its folder is `project`. */
-export function ownProject() {
+/** Writes a user's workflow, with types, code and data in several folders, and returns the workflow's folder. */
+export function userProject() {
   const Parameters = [
     { Name: 'ending', Type: 'resource', Default: '../data/ending.txt' },
     { Name: 'key', Type: 'resource', IsOptional: true },
@@ -96,15 +96,15 @@ export function ownProject() {
   return join(root, 'project');
 }
 
-/** What `ownProject` is deployed with, and what it then makes of "hi". */
-export const OWN_ARGUMENTS = [
+/** The arguments to deploy that project with, and its output for the input "hi". */
+export const PROJECT_ARGUMENTS = [
   'flow.json',
   '--set',
   'Mine.note=${HOME} $(x): no',
   '--secret',
   'Mine.key=key.txt',
 ];
-export const OWN_ANSWER = 'HI ${HOME} $(X): NO END OPEN-SESAME\n';
+export const PROJECT_OUTPUT = 'HI ${HOME} $(X): NO END OPEN-SESAME\n';
 
-/** As Compose reads it. */
+/** Turns `$$` back into `$`, as Compose does. */
 export const unescaped = (text) => text.replaceAll('$$', '$');

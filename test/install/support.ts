@@ -10,7 +10,7 @@ const NODES = JSON.parse(process.env.AIF_TEST_NODES);
 const INSTALL_TIMEOUT_MS = 900_000;
 const BROKER = findNatsServer();
 
-/** A user's shell has nothing of ours, and nothing of the npm that runs these tests. */
+/** The environment of a user's shell: without our variables, or those of the npm that runs these tests. */
 function shellEnv(nodeFolder) {
   const isOurs = (name) =>
     /^(AIF_|GIT_|npm_(package|lifecycle|command|.*execpath|config_.*prefix))/.test(name);
@@ -37,7 +37,7 @@ export function sh(cwd, [program, ...args], { nodeFolder, env, stdin = '' } = {}
   });
 }
 
-/** A repository that has what a commit of this folder would. */
+/** Commits a copy of the working tree to a new repository, and returns its folder. */
 export async function commitCopy() {
   const copy = folderWith();
   const listed = await sh(packagePath(), ['git', 'ls-files', '-z', '-co', '--exclude-standard']);

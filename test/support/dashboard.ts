@@ -7,7 +7,7 @@ import { folderWith } from './files.js';
 const runs = [];
 afterEach(() => Promise.all(runs.splice(0).map((run) => run.stop())));
 
-/** Talks to the dashboard behind a link. A header that is undefined is left out. */
+/** An HTTP client for the dashboard at a link. A header that is undefined is left out. */
 export function clientOf(link) {
   const { port, hash } = new URL(link);
   const token = hash.replace('#token=', '');
@@ -24,7 +24,7 @@ export function clientOf(link) {
     const text = Buffer.concat(await response.toArray()).toString();
     return { status: response.statusCode, headers: response.headers, text };
   };
-  /** `until` gives the next update that passes. */
+  /** Opens the live stream. `until` resolves to the next update that meets a condition. */
   const watch = async () => {
     const response = await open('/api/live');
     const reader = createInterface({ input: response }).on('error', () => undefined);

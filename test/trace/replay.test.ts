@@ -58,15 +58,15 @@ describe('a swapped AIM', () => {
     });
   });
 
-  test('is reported at its first slip, unless that is within the tolerance', async () => {
-    const slip = 'send(n < 5 ? n : n + 0.25);';
+  test('is reported at its first wrong value, unless that is within the tolerance', async () => {
+    const drift = 'send(n < 5 ? n : n + 0.25);';
     const place = { aim: 'Map', port: 'Out', key: '', sequence: 6, timeMs: expect.closeTo(20) };
-    expect(await swapped(slip)).toMatchObject({
+    expect(await swapped(drift)).toMatchObject({
       status: 'differs',
       agreed: 5,
       difference: { kind: 'different', ...place, path: '.at[1]', expected: '5', actual: '5.25' },
     });
-    expect((await swapped(slip, { tolerance: 0.25 })).status).toBe('agrees');
+    expect((await swapped(drift, { tolerance: 0.25 })).status).toBe('agrees');
   });
 
   test.each([
@@ -84,7 +84,7 @@ describe('a swapped AIM', () => {
     expect(result).toMatchObject({ status: 'failed', agreed: 4, error: expect.stringMatching(/Map.*boom/) });
   });
 
-  test('that is a composite is compared by the port that it stands for', async () => {
+  test('that is a composite is compared with the port that it replaces', async () => {
     const inner = (body) =>
       writeWorkflow({
         Ports: MAP_PORTS,
@@ -113,7 +113,7 @@ describe('a swapped AIM', () => {
     ]);
   });
 
-  test('needs a trace that concerns it', async () => {
+  test('needs a trace that has its ports', async () => {
     await expect(replay(trace, { only: ['Mop'] })).rejects.toThrow('Did you mean "Map"?');
     await expect(replay(trace, { workflow: 'hello' })).rejects.toThrow('holds no message to or from Upper');
   });
@@ -138,7 +138,9 @@ describe.each(BUSES)('recorded on the %s bus', (bus) => {
       links: [link('A.Out', 'Merge.In'), link('B.Out', 'Merge.In')],
     });
     const result = await replay(await record(workflow, { bus }), { only: ['Merge'], bus });
-    expect([result.difference, result.status, result.agreed > 800]).toEqual([undefined, 'agrees', true]);
+    expect(result.difference).toBeUndefined();
+    expect(result.status).toBe('agrees');
+    expect(result.agreed).toBeGreaterThan(800);
   });
 });
 

@@ -26,7 +26,7 @@ function latencies({ latencyMs }: AimView): Chart['values'] {
   ];
 }
 
-/** The table of AIMs, and a closer look at one. */
+/** Shows the table of all AIMs, and the details of the selected one. */
 export class AimsView {
   private readonly table = new TableView();
   private readonly ports = new TableView();
@@ -37,6 +37,7 @@ export class AimsView {
     byId('aim-ports').append(this.ports.root);
   }
 
+  /** Adds each AIM's latencies to its history. */
   record(aims: AimView[], atMs: number): void {
     for (const aim of aims) this.rowStateOf(aim.name).history.add(atMs, latencies(aim));
   }

@@ -1,10 +1,14 @@
+// The page's client for the dashboard server's API.
 import type { ApiResponse, LiveUpdate } from '../../aif/tools/dashboard/protocol.js';
 
 const RETRY_MS = 2000;
-/** Updates come each second, or every two if a worker is frozen. */
+/**
+ * After this long without an update the stream counts as lost. Updates come each second, or every two if a worker
+ * is frozen.
+ */
 const SILENCE_MS = 6000;
 
-/** The server's own words for why it would not. */
+/** The server refused a request. The message is the server's own. */
 export class ApiError extends Error {
   constructor(
     message: string,
@@ -35,7 +39,7 @@ async function request(call: string, init: RequestInit): Promise<Response> {
   throw new ApiError(((await response.json()) as ApiResponse).message, response.status);
 }
 
-/** With a body it is an action. */
+/** Sends a POST if there is a body, and otherwise a GET. */
 export async function callApi<Result = ApiResponse>(call: string, body?: object): Promise<Result> {
   const response = await request(call, body ? { method: 'POST', body: JSON.stringify(body) } : {});
   return (await response.json()) as Result;
@@ -45,6 +49,7 @@ export function describeError(error: unknown): string {
   return error instanceof ApiError ? error.message : 'The run did not answer.';
 }
 
+/** Reads the server's stream of JSON Lines. */
 async function* updates(): AsyncGenerator<LiveUpdate> {
   const silence = new AbortController();
   const startTimeout = (): number => setTimeout(() => silence.abort(), SILENCE_MS);
@@ -66,7 +71,7 @@ async function* updates(): AsyncGenerator<LiveUpdate> {
   }
 }
 
-/** Follows the run until it ends or refuses the token. After any other break it tries again. */
+/** Follows the run until it ends or refuses the token. After any other disconnection it reconnects. */
 export async function followRun(
   onUpdate: (update: LiveUpdate) => void,
   onDisconnect: (apiError: ApiError | undefined) => void,

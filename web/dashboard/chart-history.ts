@@ -17,19 +17,24 @@ export class ChartHistory {
     return Math.max(0, ...this.readings.flatMap(({ values }) => lines.map((line) => values.get(line) ?? 0)));
   }
 
-  /** One line as an SVG path, in a box whose right edge is the newest reading and whose top, `top`, cuts it off. */
+  /** Returns one line as an SVG path. The newest reading is at the right edge, and values above `top` are clipped. */
   path(line: string, width: number, height: number, top: number): string {
     const nowMs = this.readings.at(-1)?.atMs ?? 0;
-    let lastMs = -Infinity;
-    const steps = this.readings.map(({ atMs, values }) => {
+    let path = '';
+    let previousMs = -Infinity;
+    for (const { atMs, values } of this.readings) {
       const value = values.get(line) ?? null;
-      const isJoined = atMs - lastMs <= GAP_MS;
-      lastMs = value === null ? -Infinity : atMs;
-      if (value === null) return '';
-      const point = `${(width * (1 - (nowMs - atMs) / WINDOW_MS)).toFixed(1)} ${(height * Math.max(0, 1 - value / top)).toFixed(1)}`;
-      // A step of no length gives a reading that stands alone a dot.
-      return isJoined ? `L${point}` : `M${point}h0`;
-    });
-    return steps.join('');
+      if (value === null) {
+        previousMs = -Infinity;
+        continue;
+      }
+      const x = width * (1 - (nowMs - atMs) / WINDOW_MS);
+      const y = height * Math.max(0, 1 - value / top);
+      const point = `${x.toFixed(1)} ${y.toFixed(1)}`;
+      // "h0" is a segment of no length, which draws an isolated reading as a dot.
+      path += atMs - previousMs <= GAP_MS ? `L${point}` : `M${point}h0`;
+      previousMs = atMs;
+    }
+    return path;
   }
 }

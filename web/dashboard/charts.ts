@@ -1,20 +1,22 @@
+// Draws the dashboard's line charts, sparklines and stacked bars as SVG.
 import type { Bar, Chart } from '../../aif/tools/dashboard/protocol.js';
 import { element } from '../common/dom.js';
 import { type ChartHistory, WINDOW_MS } from './chart-history.js';
 import { colourClass, formatNumber, svgElement } from './ui-helpers.js';
 
-const [WIDTH, HEIGHT] = [600, 100];
-/** A chart ends at about so many times its limit, so that one stall does not flatten the rest. */
+const WIDTH = 600;
+const HEIGHT = 100;
+/** A chart's y axis ends at about this multiple of its limit, so that one stall does not flatten the rest. */
 const MAX_OVER_LIMIT = 2.5;
 
-/** The first of 1, 2, 5, 10 and so on that is not below the value. */
+/** Rounds up to 1, 2 or 5 times a power of ten, for the top of an axis. */
 function roundUp(value: number): number {
   if (value <= 0) return 1;
   const power = 10 ** Math.floor(Math.log10(value));
   return power * ([1, 2, 5].find((step) => step * power >= value) ?? 10);
 }
 
-/** It stretches to its place, so it holds no text. */
+/** An SVG that is stretched to fill its container. It must hold no text, which would be distorted. */
 function stretchedSvg(kind: string, ...shapes: SVGElement[]): SVGElement {
   return svgElement(
     'svg',
@@ -73,8 +75,10 @@ export function drawBar({ label, unit, whole, parts }: Bar): HTMLElement {
   const scale = WIDTH / Math.max(whole, total);
   let end = 0;
   const pieces = parts.map(([, value], at) => {
+    const x = end;
     const width = value * scale;
-    return svgElement('rect', { class: colourClass(at), x: (end += width) - width, width, height: HEIGHT });
+    end += width;
+    return svgElement('rect', { class: colourClass(at), x, width, height: HEIGHT });
   });
   return element(
     'div',

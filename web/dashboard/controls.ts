@@ -9,13 +9,14 @@ function showOutcome(outcomeId: string, text: string, tone = ''): void {
   Object.assign(byId(outcomeId), { textContent: text, className: `outcome ${tone}` });
 }
 
-/** An AIM, all its replicas, and each composite around it. */
+/** What a swap may target, from the narrowest up: the AIM, all its replicas, and each composite around it. */
 function targetsOf(aim: string): string[] {
   const parts = aim.replace(/\[\d+\]/g, '').split('/');
-  return [...new Set([aim, ...parts.map((_, at) => parts.slice(0, parts.length - at).join('/'))])];
+  const enclosing = parts.map((_, levelsUp) => parts.slice(0, parts.length - levelsUp).join('/'));
+  return [...new Set([aim, ...enclosing])];
 }
 
-/** Pause, resume and swap. */
+/** The buttons and the form that pause, resume and swap. */
 export class RunControls {
   private readonly pendingButtons = new Set<string>();
   private state: LiveUpdate['state'] | undefined;
@@ -45,14 +46,12 @@ export class RunControls {
       );
       showOutcome('aim-outcome', '');
     }
-    [this.state, this.aim] = [state, aim];
+    this.state = state;
+    this.aim = aim;
     const isLive = state === 'running' || state === 'paused';
     const canPauseAim = state === 'running' && aim?.state !== 'stopped' && aim?.state !== 'failed';
-    for (const [id, isAllowed] of Object.entries({
-      pause: isLive,
-      'aim-pause': canPauseAim,
-      'swap-go': isLive,
-    }))
+    const isAllowedById = { pause: isLive, 'aim-pause': canPauseAim, 'swap-go': isLive };
+    for (const [id, isAllowed] of Object.entries(isAllowedById))
       byId<HTMLButtonElement>(id).disabled = !isAllowed || this.pendingButtons.has(id);
     setText(byId('pause'), state === 'paused' ? 'Resume' : 'Pause');
     setText(byId('aim-pause'), aim?.state === 'paused' ? 'Resume AIM' : 'Pause AIM');
@@ -85,7 +84,7 @@ export class RunControls {
     } catch (error) {
       showOutcome(outcomeId, describeError(error), 'bad');
     }
-    // The next update enables the button, under its new name.
+    // The button stays disabled until the next update, which also gives it its new label.
     this.pendingButtons.delete(button);
   }
 }

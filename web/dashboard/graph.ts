@@ -2,15 +2,22 @@ import type { AimView, Drawing, Drawings } from '../../aif/tools/dashboard/proto
 import { formatNumber, setText, svgElement, TONES } from './ui-helpers.js';
 
 const MARGIN = 6;
-/** Any smaller, and its text could not be read. The graph then scrolls. */
+/** Below this scale the text would be unreadable, so the graph scrolls instead. */
 const MIN_SCALE = 0.65;
 const MAX_SCALE = 1.1;
+/** As a share of the arrowhead's length. */
+const ARROWHEAD_HALF_WIDTH = 0.4;
+/** A box of replicas shows the state of the one that is worst off. */
 const WORST_FIRST = ['bad', 'warn', 'idle', 'good'];
 
 type Aims = Map<string, AimView>;
+/** Refreshes one drawn element with the latest figures. */
 type Updater = (aims: Aims, selected: string | undefined) => void;
 
-/** An output counts once, however many replicas read it. The workflow's own input is counted at its reader. */
+/**
+ * Messages a second. An output counts once however many replicas read it, and a workflow's input is counted at
+ * its reader.
+ */
 function rateOf({ links }: Drawing['arrows'][number], aims: Aims): number {
   const rates = links.map(({ from, to }): [string, number] => {
     const port = aims.has(from.aim)
@@ -24,7 +31,9 @@ function rateOf({ links }: Drawing['arrows'][number], aims: Aims): number {
 function drawArrow(arrow: Drawing['arrows'][number]): [SVGElement, Updater] {
   const { curve, tip, labelAt, isLossy, links } = arrow;
   const [x, y] = curve.at(-1)!;
-  const [dx, dy] = [(tip[0] - x) * 0.4, (tip[1] - y) * 0.4];
+  // The arrowhead is a triangle from the curve's end to the tip. Its base is perpendicular to that direction.
+  const dx = (tip[0] - x) * ARROWHEAD_HALF_WIDTH;
+  const dy = (tip[1] - y) * ARROWHEAD_HALF_WIDTH;
   const ports = new Set(links.map(({ from, to }) => `${from.port} → ${to.port}`));
   const label = svgElement('text', { x: labelAt[0], y: labelAt[1] });
   const group = svgElement(
@@ -49,7 +58,8 @@ function drawArrow(arrow: Drawing['arrows'][number]): [SVGElement, Updater] {
 
 function drawBox(box: Drawing['boxes'][number], select: (aim: string) => void): [SVGElement, Updater] {
   const { x, y, width, height, label, aims: names } = box;
-  const [middle, isPort] = [x + width / 2, names.length === 0];
+  const middle = x + width / 2;
+  const isPort = names.length === 0;
   const outline = svgElement('rect', { x, y, width, height, rx: isPort ? height / 2 : 8 });
   const name = svgElement('text', { x: middle, y: y + (isPort ? height / 2 : 16) }, label);
   if (isPort) return [svgElement('g', { class: 'port' }, outline, name), () => undefined];
@@ -63,7 +73,9 @@ function drawBox(box: Drawing['boxes'][number], select: (aim: string) => void): 
     status,
   );
   group.onclick = () => select(names[0]!);
-  group.onkeydown = ({ key }) => (key === 'Enter' ? select(names[0]!) : undefined);
+  group.onkeydown = ({ key }) => {
+    if (key === 'Enter') select(names[0]!);
+  };
   const update: Updater = (aims, selected) => {
     const replicas = names.flatMap((each) => aims.get(each) ?? []);
     const rank = ({ state }: AimView): number => WORST_FIRST.indexOf(TONES[state]);
@@ -97,7 +109,9 @@ export class GraphView {
     const fit = (): void => {
       const fits = across.width * MIN_SCALE <= this.root.clientWidth;
       const drawing = fits || across.width < down.width ? across : down;
-      if (drawing !== this.drawing) this.build((this.drawing = drawing));
+      if (drawing === this.drawing) return;
+      this.drawing = drawing;
+      this.build(drawing);
     };
     addEventListener('resize', fit);
     fit();

@@ -1,8 +1,18 @@
 import type { LogLine } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
+import { formatTime } from './ui-helpers.js';
 
 const MAX_LINES = 1000;
-const [WARN, ERROR] = [40, 50];
+/** The numbers of the log's levels. */
+const WARN = 40;
+const ERROR = 50;
+/** A reader who has scrolled up by less than this is still following the end. */
+const FOLLOW_MARGIN_PX = 20;
+
+function toneOf(level: number): string {
+  if (level >= ERROR) return 'bad';
+  return level >= WARN ? 'warn' : '';
+}
 
 /** The run's log. It follows the end, unless the reader has scrolled up. */
 export class LogView {
@@ -18,10 +28,10 @@ export class LogView {
 
   add(lines: LogLine[]): void {
     const { root } = this;
-    // After a break, the server sends all that it has again.
+    // After a reconnection, the server sends all the lines that it has again.
     const newLines = lines.filter(({ index }) => index >= this.nextIndex);
     if (newLines.length === 0) return;
-    const isAtEnd = root.scrollHeight - root.scrollTop - root.clientHeight < 20;
+    const isAtEnd = root.scrollHeight - root.scrollTop - root.clientHeight < FOLLOW_MARGIN_PX;
     const missed = newLines[0]!.index - this.nextIndex;
     if (missed > 0)
       this.append({
@@ -32,15 +42,16 @@ export class LogView {
       });
     for (const line of newLines) this.append(line);
     this.nextIndex = newLines.at(-1)!.index + 1;
-    for (const { row } of this.rows.splice(0, Math.max(0, this.rows.length - MAX_LINES))) row.remove();
+    const excess = Math.max(0, this.rows.length - MAX_LINES);
+    for (const { row } of this.rows.splice(0, excess)) row.remove();
     if (isAtEnd) root.scrollTop = root.scrollHeight;
   }
 
   private append({ atMs, level, aim, text }: LogLine): void {
     const row = element(
       'div',
-      { className: level >= ERROR ? 'bad' : level >= WARN ? 'warn' : '' },
-      element('time', {}, new Date(atMs).toTimeString().slice(0, 8)),
+      { className: toneOf(level) },
+      element('time', {}, formatTime(atMs)),
       ' ',
       element('b', {}, aim),
       ' ',

@@ -1,3 +1,4 @@
+// The dashboard page's entry point: it follows the run, and passes each update to the views.
 import type { Drawings, LiveUpdate } from '../../aif/tools/dashboard/protocol.js';
 import { byId, element } from '../common/dom.js';
 import { AimsView } from './aims.js';
@@ -6,7 +7,7 @@ import { RunControls } from './controls.js';
 import { GraphView } from './graph.js';
 import { LogView } from './log.js';
 import { PanelsView } from './panels.js';
-import { setText } from './ui-helpers.js';
+import { formatTime, setText } from './ui-helpers.js';
 
 const STATE_TONES = { starting: 'idle', running: 'good', paused: 'warn', stopping: 'idle' };
 
@@ -22,8 +23,10 @@ let hasRequestedGraph = false;
 
 function formatDuration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  return hours > 0 ? `${hours} h ${minutes} min` : `${minutes > 0 ? `${minutes} min ` : ''}${seconds % 60} s`;
+  const hours = Math.floor(seconds / 3600);
+  const minutes = Math.floor(seconds / 60) % 60;
+  if (hours > 0) return `${hours} h ${minutes} min`;
+  return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
 }
 
 function showAims(): void {
@@ -42,7 +45,7 @@ function select(aim: string): void {
   byId('aim').scrollIntoView({ block: 'nearest', behavior: 'smooth' });
 }
 
-/** With a banner, what the page shows is no longer live. */
+/** Shows the run's state. A banner is given if the page's figures are not live, and says why. */
 function showState(state: string, tone: string, banner?: string): void {
   isLive = banner === undefined;
   setText(byId('state'), state);
@@ -59,6 +62,7 @@ async function fetchGraph(): Promise<void> {
   try {
     graph.draw(await callApi<Drawings>('graph'));
   } catch (error) {
+    // A refusal is final. After a network error, the next update tries again.
     hasRequestedGraph = error instanceof ApiError;
     byId('graph').replaceChildren(element('p', { className: 'empty' }, describeError(error)));
   }
@@ -82,7 +86,7 @@ function onUpdate(update: LiveUpdate): void {
 
 function onDisconnect(apiError: ApiError | undefined): void {
   if (apiError) return showState('refused', 'bad', apiError.message);
-  const age = latest ? ` These figures are from ${new Date(latest.atMs).toTimeString().slice(0, 8)}.` : '';
+  const age = latest ? ` These figures are from ${formatTime(latest.atMs)}.` : '';
   showState(
     'link lost',
     'bad',
@@ -90,6 +94,6 @@ function onDisconnect(apiError: ApiError | undefined): void {
   );
 }
 
-// A link to a later run on the same port differs only in its fragment.
+// The link to a later run on the same port differs only in its fragment, for which a browser does not reload by itself.
 addEventListener('hashchange', () => location.reload());
 void followRun(onUpdate, onDisconnect);

@@ -41,7 +41,7 @@ class PanelView {
   }
 }
 
-/** The cards that the server describes. */
+/** Shows the panels that the server's instruments describe, each as a card. */
 export class PanelsView {
   private readonly views = new Map<string, PanelView>();
 
@@ -52,8 +52,11 @@ export class PanelsView {
     for (const panel of panels) {
       let view = this.views.get(panel.title);
       if (view && hasEnded && !panel.table) continue;
-      if (!view) this.views.set(panel.title, (view = new PanelView(panel)));
-      if (!view.root.isConnected) this.root.append(view.root);
+      if (!view) {
+        view = new PanelView(panel);
+        this.views.set(panel.title, view);
+        this.root.append(view.root);
+      }
       view.show(panel, atMs);
     }
   }

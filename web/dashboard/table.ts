@@ -27,16 +27,13 @@ export class TableView {
       cells.forEach((content, at) => {
         const cell = line.children[at]!;
         cell.className = headings[at]?.startsWith('>') ? 'number' : '';
-        if (!(content instanceof Node))
-          setText(cell, typeof content === 'string' ? content : formatNumber(content));
+        if (typeof content === 'string') setText(cell, content);
+        else if (!(content instanceof Node)) setText(cell, formatNumber(content));
         else if (cell.firstChild !== content) cell.replaceChildren(content);
       });
     };
-    fill(
-      this.head,
-      headings.map((heading) => heading.replace(/^>/, '')),
-      'th',
-    );
+    const titles = headings.map((heading) => heading.replace(/^>/, ''));
+    fill(this.head, titles, 'th');
     resize(this.body, rows.length, 'tr');
     rows.forEach(({ cells, tone = '' }, at) => {
       this.body.rows[at]!.className = tone;

@@ -1,4 +1,4 @@
-// The small things that every part of the page is made of.
+// Colours, number formats and DOM helpers that the dashboard's views share.
 import type { AimView, Measure, Tone } from '../../aif/tools/dashboard/protocol.js';
 
 export const TONES: Record<AimView['state'], Tone | 'idle'> = {
@@ -19,15 +19,22 @@ export function colourClass(index: number): string {
   return `colour-${index % COLOUR_COUNT}`;
 }
 
+/** Keeps two or three significant digits. */
 export function formatNumber(value: Measure): string {
   if (value === null) return '–';
   const size = Math.abs(value);
   if (size >= 10_000) return value.toLocaleString('en', { notation: 'compact' });
   if (size >= 20 || Number.isInteger(value)) return value.toFixed(0);
-  return value.toFixed(size >= 2 ? 1 : size >= 0.1 ? 2 : 3);
+  if (size >= 2) return value.toFixed(1);
+  return value.toFixed(size >= 0.1 ? 2 : 3);
 }
 
-/** Leaves text that has not changed alone, so that it stays selected. */
+/** The local time of day, as HH:MM:SS. */
+export function formatTime(atMs: number): string {
+  return new Date(atMs).toTimeString().slice(0, 8);
+}
+
+/** Sets a node's text only if it has changed, so that the user's selection survives an update. */
 export function setText(node: Node, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }

@@ -11,7 +11,10 @@ export interface CheckerConfig {
   timeoutMs: number;
   /** A scratch folder for Storage. */
   home: string;
-  /** A random id. It is in the environment of each process that the checker starts, and prefixes each line that it reports. */
+  /**
+   * A random id. It is in the environment of each process that the checker starts, and prefixes each line that it
+   * reports.
+   */
   mark: string;
 }
 

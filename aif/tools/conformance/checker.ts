@@ -36,7 +36,10 @@ function countMessages(outputs: OutputsByPort): number {
   return [...outputs.values()].reduce((sum, messages) => sum + messages.length, 0);
 }
 
-/** Timers that were set again may fire once more or once less, so only as many messages as both runs have are compared. */
+/**
+ * Timers that were set again may fire once more or once less, so only as many messages as both runs have are
+ * compared.
+ */
 function differenceBetween(expected: OutputsByPort, actual: OutputsByPort): string | undefined {
   for (const [port, messages] of expected) {
     const others = actual.get(port) ?? [];
@@ -219,7 +222,10 @@ export class Checker {
     return run.collectOutputs();
   }
 
-  /** Returns the outputs for the second half of the samples in a new run, or undefined if the AIM ends the run before. */
+  /**
+   * Returns the outputs for the second half of the samples in a new run, or undefined if the AIM ends the run
+   * before.
+   */
   private async runWithDisturbance(
     disturb: (run: SteppedRun) => Promise<void>,
     workflow: PreparedWorkflow = this.aimUnderTest,

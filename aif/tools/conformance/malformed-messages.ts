@@ -34,8 +34,8 @@ export function malformedMessages(samples: SampleMessage[]): SampleMessage[] {
 }
 
 /**
- * Adds the producers of malformed messages to a graph. Its stdio programs are hosted in this process, so that the caller
- * can send them raw events: each one's session is added to `programs` when it is set up.
+ * Adds the producers of malformed messages to a graph. Its stdio programs are hosted in this process, so that the
+ * caller can send them raw events: each one's session is added to `programs` when it is set up.
  */
 export function withMalformedInputs(graph: Graph): { workflow: PreparedWorkflow; programs: StdioSession[] } {
   const links = graph.links

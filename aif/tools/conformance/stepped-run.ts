@@ -19,8 +19,8 @@ export type OutputsByPort = Map<string, unknown[]>;
 
 /**
  * One run of the AIM under test, driven step by step. We add an AIM of our own, the clock driver, which holds the
- * stepped clock still by not returning from a handler. Its next timer fires only once no message is in flight, so no step
- * has to guess how long to wait.
+ * stepped clock still by not returning from a handler. Its next timer fires only once no message is in flight, so
+ * no step has to guess how long to wait.
  */
 export class SteppedRun {
   readonly workflowRun: WorkflowRun;

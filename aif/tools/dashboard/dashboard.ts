@@ -42,7 +42,10 @@ function refuse(response: ServerResponse, status: number, message: string): void
   sendMessage(response.setHeader('Connection', 'close'), status, message);
 }
 
-/** The HTTP server of one run's dashboard, on loopback. The page's static files are public, and the API needs the token. */
+/**
+ * The HTTP server of one run's dashboard, on loopback. The page's static files are public, and the API needs the
+ * token.
+ */
 export class Dashboard {
   readonly probes: ProbeManager;
 

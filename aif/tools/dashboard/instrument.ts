@@ -1,7 +1,10 @@
 import type { Graph } from '../../metadata/graph.js';
 import type { AimView, Panel } from './protocol.js';
 
-/** A tap on one port, which receives copies of its messages. It runs in the controller, so it must be fast and small. */
+/**
+ * A tap on one port, which receives copies of its messages. It runs in the controller, so it must be fast and
+ * small.
+ */
 export interface Probe {
   aim: string;
   port: string;

@@ -1,4 +1,5 @@
-// The worker thread that lays out a graph. On the main thread, Graphviz would stall the controller and every inline AIM.
+// The worker thread that lays out a graph. On the main thread, Graphviz would stall the controller and every inline
+// AIM.
 import { parentPort, workerData } from 'node:worker_threads';
 import { instance } from '@viz-js/viz';
 import { layOut, type LayoutInput } from './layout.js';

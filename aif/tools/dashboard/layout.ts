@@ -85,8 +85,8 @@ function nodeAttributesOf({ label, aims }: InputBox): { width: number; height: n
 }
 
 /**
- * Nests the boxes in one cluster for each composite, and appends each cluster's label to `composites`. Graphviz gets only
- * sizes and generated names, so that none of the user's text can be read as syntax.
+ * Nests the boxes in one cluster for each composite, and appends each cluster's label to `composites`. Graphviz
+ * gets only sizes and generated names, so that none of the user's text can be read as syntax.
  */
 function toCluster(boxes: [index: number, box: InputBox][], depth: number, composites: string[]): VizGraph {
   const nodes = boxes

@@ -1,4 +1,5 @@
-// The messages between the dashboard's server and its page. The page is compiled against this file, so it imports nothing.
+// The messages between the dashboard's server and its page. The page is compiled against this file, so it imports
+// nothing.
 
 /** A measured value, which is null if there was nothing to measure. */
 export type Measure = number | null;

@@ -1,4 +1,5 @@
-// Renders a deployment plan as Kubernetes manifests: a Job for the controller, and a Deployment for every other service.
+// Renders a deployment plan as Kubernetes manifests: a Job for the controller, and a Deployment for every other
+// service.
 import { IN_IMAGE } from '../../execution/containers/layout.js';
 import type { ResourceAmounts } from './limits.js';
 import { BROKER, BROKER_STORE, type DeploymentPlan, SECRETS_MOUNT, type Service } from './plan.js';

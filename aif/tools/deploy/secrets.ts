@@ -62,7 +62,10 @@ async function contentsFor(
   return contents;
 }
 
-/** Writes the broker's configuration, each service's credentials and the user's own secrets. Existing passwords stay. */
+/**
+ * Writes the broker's configuration, each service's credentials and the user's own secrets. Existing passwords
+ * stay.
+ */
 export async function writeSecrets(plan: DeploymentPlan, folder: string): Promise<void> {
   try {
     await mkdir(folder, { recursive: true });
@@ -72,7 +75,8 @@ export async function writeSecrets(plan: DeploymentPlan, folder: string): Promis
         `--secrets: ${folder} holds other things, such as ${foreign}. Give it a folder of its own.`,
       );
     await checkOutput(join(folder, BROKER.config), OUR_BROKER_CONFIG);
-    // The folder's mode keeps other users out. The files must be readable by all, since a container's user does not own them.
+    // The folder's mode keeps other users out. The files must be readable by all, since a container's user does not
+    // own them.
     await chmod(folder, 0o700);
     for (const [file, content] of await contentsFor(plan, folder)) {
       await writeAtomically(join(folder, file), content);

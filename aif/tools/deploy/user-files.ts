@@ -83,7 +83,10 @@ export function setsPath(root: Instance, key: string, value: string): boolean {
   return parameter !== undefined && isPath(parameter, value);
 }
 
-/** The paths of a descriptor and of the type libraries that it imports. An absolute path in the descriptor is refused. */
+/**
+ * The paths of a descriptor and of the type libraries that it imports. An absolute path in the descriptor is
+ * refused.
+ */
 function filesOf({ file }: AimType): string[] {
   if (isBuiltIn(file) || !isDescriptor(file)) return [];
   const json = readJsonFile(file, new FindingCollector().reporterFor(file)) as
@@ -117,7 +120,10 @@ function shippedPathsOf({ node, scope, type }: Instance, given: string[]): strin
   return code === undefined || isBuiltIn(code) ? resources : [...resources, folderOf(code)];
 }
 
-/** A file of an installed AIM is mounted with its whole package, which the store finds by name and verifies as a whole. */
+/**
+ * A file of an installed AIM is mounted with its whole package, which the store finds by name and verifies as a
+ * whole.
+ */
 function mountRootOf(path: string): string {
   if (isWithin(storeFolder(), path)) return storeFolder(relative(storeFolder(), path).split(sep)[0]!);
   return versionFolderOf(path) ?? path;

@@ -11,7 +11,10 @@ export function escapeDollars(text: string): string {
   return text.replaceAll('$', '$$$$');
 }
 
-/** Prints YAML that is also valid as version 1.1, which Kubernetes reads. There, more strings need quotes, such as `no`. */
+/**
+ * Prints YAML that is also valid as version 1.1, which Kubernetes reads. There, more strings need quotes, such as
+ * `no`.
+ */
 export function printYaml(value: object, comment: string[] = []): string {
   const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {

@@ -61,7 +61,10 @@ function checkImportedTypes({ file, report }: AimType, root: string): void {
   }
 }
 
-/** Reports each file that a descriptor needs and the package lacks. Built-in and installed sub-AIMs are always available. */
+/**
+ * Reports each file that a descriptor needs and the package lacks. Built-in and installed sub-AIMs are always
+ * available.
+ */
 function checkSelfContained(top: AimType, root: string): void {
   const types = new Set([top]);
   // The loop also visits the sub-AIMs that it adds.
@@ -78,7 +81,10 @@ function checkSelfContained(top: AimType, root: string): void {
   }
 }
 
-/** Checks the staged copy of a package, and returns its AIM's name. Errors name the files by their paths in `source`. */
+/**
+ * Checks the staged copy of a package, and returns its AIM's name. Errors name the files by their paths in
+ * `source`.
+ */
 export function checkPackage(root: string, entry: string, source: string): string {
   const file = join(root, entry);
   const findings = new FindingCollector();

@@ -69,7 +69,10 @@ function isIntact(folder: string): boolean {
   }
 }
 
-/** Moves a staged version into the store. If that version is there already it may be in use, so it stays unless damaged. */
+/**
+ * Moves a staged version into the store. If that version is there already it may be in use, so it stays unless
+ * damaged.
+ */
 async function publish(staged: string, { name, hash }: PackageManifest): Promise<string> {
   const folder = storeFolder(name, shortHash(hash));
   await mkdir(storeFolder(name), { recursive: true });

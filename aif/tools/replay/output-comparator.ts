@@ -71,7 +71,10 @@ export class OutputComparator {
     return !this.difference && this.queues(port).missing.length > 0;
   }
 
-  /** Call this when both sides have ended. A cut-off trace may have lost its last messages, so none counts as extra then. */
+  /**
+   * Call this when both sides have ended. A cut-off trace may have lost its last messages, so none counts as
+   * extra then.
+   */
   conclude(isCutOff = false): void {
     this.difference ??= this.earliestUnmatched({ missing: Infinity, extra: isCutOff ? 0 : Infinity });
   }

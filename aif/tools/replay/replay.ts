@@ -54,7 +54,10 @@ function chooseAims({ aims }: Graph, { only = [], swap = {} }: ReplayOptions): A
   return patterns.length === 0 ? aims : aims.filter((aim) => chosen.includes(aim));
 }
 
-/** Refuses a trace that has no port of the subgraph. The trace of another workflow would otherwise agree with anything. */
+/**
+ * Refuses a trace that has no port of the subgraph. The trace of another workflow would otherwise agree with
+ * anything.
+ */
 function checkTraceCovers(
   trace: string,
   { ports, workflow }: TraceInfo,

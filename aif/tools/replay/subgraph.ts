@@ -26,8 +26,8 @@ export interface Subgraph {
 }
 
 /**
- * Returns a function that gives an output's name in the trace. An AIM inside a swapped composite was not in the recorded
- * run, so its output takes the name of the replaced output that fed the same reader.
+ * Returns a function that gives an output's name in the trace. An AIM inside a swapped composite was not in the
+ * recorded run, so its output takes the name of the replaced output that fed the same reader.
  */
 function createTraceNameResolver({
   graph,
@@ -75,7 +75,10 @@ function comparedOutputs(aims: AimNode[], workflow: RebuiltWorkflow): Subgraph['
   return outputs;
 }
 
-/** Builds a graph of these AIMs and their links on the stepped clock. Stubs feed it, and the replayer reads its outputs. */
+/**
+ * Builds a graph of these AIMs and their links on the stepped clock. Stubs feed it, and the replayer reads its
+ * outputs.
+ */
 export function extractSubgraph(workflow: RebuiltWorkflow, aims: AimNode[]): Subgraph {
   const { graph } = workflow;
   const traceNameOf = createTraceNameResolver(workflow);

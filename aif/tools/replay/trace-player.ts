@@ -20,13 +20,16 @@ export interface ReplayTarget {
   send(from: Endpoint, message: unknown, key: string): void | Promise<void>;
 }
 
-/** How many more steps at the same instant an AIM gets to send a message that is due. Each timer of no delay takes one. */
+/**
+ * How many more steps at the same instant an AIM gets to send a message that is due. Each timer of no delay takes
+ * one.
+ */
 const EXTRA_STEPS = 8;
 
 /**
- * Plays a trace in its recorded order, which is causal. An input is sent at its recorded time and step, and only after
- * the outputs that were recorded before it have arrived. Each AIM therefore sees its messages and timers in the same order
- * as in the recorded run.
+ * Plays a trace in its recorded order, which is causal. An input is sent at its recorded time and step, and only
+ * after the outputs that were recorded before it have arrived. Each AIM therefore sees its messages and timers in
+ * the same order as in the recorded run.
  */
 export class TracePlayer {
   fed = 0;
@@ -99,7 +102,10 @@ export class TracePlayer {
     return steps;
   }
 
-  /** A trace without step numbers has rounded times. One that was rounded down must not come before its step's timers. */
+  /**
+   * A trace without step numbers has rounded times. One that was rounded down must not come before its step's
+   * timers.
+   */
   private waitFor({ timeMs, step }: TraceEntry, target: ReplayTarget): ClockWait {
     const isRounded = step === undefined && this.info.clock === 'stepped';
     return { untilMs: Math.max(target.nowMs(), timeMs + (isRounded ? ROUNDING_MS : 0)) };

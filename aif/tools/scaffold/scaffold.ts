@@ -23,7 +23,10 @@ function nameFor(folder: string): string {
   return words.join('-').slice(0, MAX_NAME_LENGTH);
 }
 
-/** Fills in the templates. A leading `_` is dropped from a file's name: it keeps npm and other tools from acting on the template. */
+/**
+ * Fills in the templates. A leading `_` is dropped from a file's name: it keeps npm and other tools from acting
+ * on the template.
+ */
 async function render(language: Language, name: string): Promise<Map<string, string>> {
   const values: Record<string, string> = {
     name,

@@ -1,3 +1,4 @@
+// The five AIMs of the chaos workflow. Each takes its role from its name, and logs every message that it handles.
 import { setTimeout } from 'node:timers/promises';
 import { defineAim } from 'aif-runtime/sdk';
 import { entryOf, openEventLog } from './event-log.mjs';
@@ -6,7 +7,8 @@ const ROLES = {
   source(aim, logEvent) {
     let n = 0;
     const count = () => {
-      aim.send('Out', { n: ++n, sum: 0 });
+      n++;
+      aim.send('Out', { n, sum: 0 });
       logEvent('sent', n);
     };
     return {
@@ -18,7 +20,8 @@ const ROLES = {
   adder(aim, logEvent) {
     let sum = 0;
     aim.on('In', ({ n }) => {
-      aim.send('Out', { n, sum: (sum += n) });
+      sum += n;
+      aim.send('Out', { n, sum });
       logEvent('got', n);
     });
     return { snapshot: () => sum, restore: (saved) => (sum = saved) };
@@ -38,7 +41,7 @@ const ROLES = {
   sink(aim, logEvent) {
     aim.on('In', ({ n, sum }) => logEvent('got', n, sum));
   },
-  /** Too slow for its link, which drops. */
+  /** This AIM is slower than its producer, so its link drops messages. */
   sampler(aim, logEvent) {
     aim.on('In', async ({ n }) => {
       logEvent('got', n);

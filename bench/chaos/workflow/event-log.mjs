@@ -2,7 +2,10 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openModel } from 'aif-runtime/sdk';
 
-/** Writes what an AIM does to a file that the runtime knows nothing of, and checks the model that it is given. */
+/**
+ * Returns a function that logs an AIM's events to a file. The runtime knows nothing of that file, so the checks can
+ * take it as the truth. This also reads the AIM's model, so that a model which arrived damaged fails the start.
+ */
 export async function openEventLog({ name, params, access }) {
   const logEvent = (...words) => appendFileSync(join(params.eventFolder, name), `${words.join(' ')}\n`);
   await (await openModel(access.open('model'))).read('weights.bin');
@@ -10,7 +13,7 @@ export async function openEventLog({ name, params, access }) {
   return logEvent;
 }
 
-/** Every twentieth value takes several of the broker's messages, and replaces the last such. */
+/** The entry to store for message `n`. Every twentieth write spans several broker messages, and overwrites one key. */
 export function entryOf(n) {
   const isLarge = n % 200 === 0;
   return { key: isLarge ? 'large' : `key ${n}`, value: Buffer.alloc(isLarge ? 700_000 : 64, `${n};`) };

@@ -1,4 +1,4 @@
-// One of our ring's four AIMs. Each hop decodes the state, and checks and encodes it again, as any AIM does.
+// One of the four AIMs of our ring. Each hop decodes the state, and checks and encodes it again, as any AIM does.
 import { defineAim } from '../../../aif/sdk/index.js';
 import type { Frame } from '../../../spg/game/messages/wire.generated.js';
 import { countBursts, RoundTimer, type SmallMessage, smallMessage } from '../round-timer.js';
@@ -21,6 +21,7 @@ export default defineAim<Shape>((aim) => {
   aim.on('In', (frame) => (position === 0 ? timer.end() : aim.send('Out', frame)));
   aim.on('Ring', ({ forMs, frame }) => timer.run(forMs, () => aim.send('Out', frame)));
 
+  // The first node also floods the second with small messages, and waits to be told that a whole burst has arrived.
   const flood = async (): Promise<void> => {
     for (let tick = 0; tick < burst; tick++) {
       aim.send('ToSink', smallMessage(tick));

@@ -17,6 +17,7 @@ export default defineAim<Shape>((aim) => {
     if (durations.length < aim.params.roundTicks) return;
     aim.send('Round', durations);
     // The match is held between rounds, so the tick that spans the wait is left out.
-    [durations, lastMs] = [[], undefined];
+    durations = [];
+    lastMs = undefined;
   });
 });

@@ -1,4 +1,5 @@
-// The nats client alone. A hop passes the bytes on unread, and a small message is 16 bytes packed by hand.
+// A ring node that uses only the nats client. A hop passes the bytes on unread, and a small message is 16 bytes
+// packed by hand.
 import { connect } from 'nats';
 import { countBursts, HOPS } from '../round-timer.js';
 import { runPeerNode } from './peer-node.js';
@@ -27,7 +28,10 @@ await runPeerNode(async ({ url, position, burst }, timer) => {
     sendToNext: (bytes) => nats.publish(next, bytes as Uint8Array),
     sendSmall({ player, tick, x, y }) {
       const bytes = Buffer.allocUnsafe(16);
-      bytes.writeFloatBE(y, bytes.writeFloatBE(x, bytes.writeInt32BE(tick, bytes.writeUInt32BE(player))));
+      bytes.writeUInt32BE(player, 0);
+      bytes.writeInt32BE(tick, 4);
+      bytes.writeFloatBE(x, 8);
+      bytes.writeFloatBE(y, 12);
       nats.publish('bare.small', bytes);
     },
   };

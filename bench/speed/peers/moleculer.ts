@@ -1,4 +1,4 @@
-// Moleculer's one-way events, with all that it can do without turned off.
+// A ring node that uses Moleculer's one-way events, with every optional feature turned off.
 import moleculer, { type Context } from 'moleculer';
 import { countBursts, HOPS, type SmallMessage } from '../round-timer.js';
 import { runPeerNode } from './peer-node.js';

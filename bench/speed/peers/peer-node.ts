@@ -1,4 +1,4 @@
-// The process of one station in a peer's ring. It takes its orders from the bench.
+// The process of one node in a peer library's ring. The benchmark sends it requests over IPC.
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { RoundTimer, type SmallMessage, smallMessage } from '../round-timer.js';
@@ -10,7 +10,7 @@ export interface PeerConfig {
   serializer?: string;
 }
 
-/** With no `content`, it floods. */
+/** Asks for one round: of laps with `content`, or of bursts of small messages if there is none. */
 export interface RoundRequest {
   forMs: number;
   content?: object;
@@ -21,7 +21,7 @@ export interface PeerSender {
   sendSmall(message: SmallMessage): void;
 }
 
-/** A flood lets the socket work after so many messages, so that the reader need not wait for its end. */
+/** A burst yields to the socket after this many messages, so that the reader need not wait for the burst's end. */
 const YIELD_EVERY = 256;
 
 export async function runPeerNode(
