@@ -119,6 +119,18 @@ describe('a swapped AIM', () => {
   });
 });
 
+test('the command counts one message in the singular', async () => {
+  const workflow = writeWorkflow({
+    aims: {
+      Count: { Ports: [output('Out')], code: counter(1) },
+      Map: { Ports: MAP_PORTS, code: mapping('send();') },
+    },
+    links: [link('Count.Out', 'Map.In')],
+  });
+  const { stdout } = await aif(['replay', await record(workflow), '--bus', 'inline', '--only', 'Map']);
+  expect(stdout).toBe('Replayed Map: 1 message fed, 1 agreed, no difference.\n');
+});
+
 describe.each(BUSES)('recorded on the %s bus', (bus) => {
   test('an AIM whose answers depend on order, time and timers of no delay repeats', async () => {
     const burst = `aim.clock.every(10 / 3, (n) => { for (let i = 0; i < 20; i++) aim.send('Out', i, 'k/' + i); if (n === 20) aim.finish(); });`;

@@ -34,7 +34,7 @@ function describe({ status, aims, fed, agreed, difference, notes }: ReplayResult
     stopped: 'then it was stopped',
   };
   return [
-    `Replayed ${aims.join(', ')}: ${fed} messages fed, ${agreed} agreed, ${outcome[status]}.`,
+    `Replayed ${aims.join(', ')}: ${fed} ${fed === 1 ? 'message' : 'messages'} fed, ${agreed} agreed, ${outcome[status]}.`,
     ...(difference ? describeDifference(difference) : []),
     ...notes.map((note) => `note: ${note}`),
   ];
