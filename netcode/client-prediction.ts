@@ -40,14 +40,17 @@ export class ClientPrediction<State, Action> {
     if (sequence === lastSequence || !(Math.abs(sequence) <= Number.MAX_SAFE_INTEGER))
       throw new RangeError(`action ${sequence} cannot follow action ${lastSequence}`);
     if (sequence > this.acknowledged) this.predicted = this.step(this.predicted, action);
-    // An action from before a restart is dropped only when two numbers in a row are below it, so one outlier loses none.
+    // An action from before a restart is dropped only when two numbers in a row are below it, so one outlier loses
+    // none.
     const retained = this.pending.filter((each) => each.sequence < sequence || each.sequence <= lastSequence);
     this.pending = [...retained, { sequence, action }].slice(-this.maxPending);
     this.lastSequence = sequence;
     return sequence;
   }
 
-  /** Takes a state in which the server has applied every action up to `acknowledged`. An out-of-date state is ignored. */
+  /**
+   * Takes a state in which the server has applied every action up to `acknowledged`. An out-of-date state is ignored.
+   */
   reconcile(state: State, acknowledged: number): void {
     if (Number.isNaN(acknowledged)) return;
     const { lastSequence, highestAck } = this;

@@ -12,7 +12,9 @@ const CONFIRM_WITHIN_MS = 400;
 const STALL_BUNCHING = 10;
 /** It takes this many other pings to show that one was implausibly fast. */
 const MIN_OTHER_PINGS = 3;
-/** A clock jump that is smaller than the jitter is detected by comparing the last `pings` with at least `earlierPings`. */
+/**
+ * A clock jump that is smaller than the jitter is detected by comparing the last `pings` with at least `earlierPings`.
+ */
 const SMALL_JUMP = { pings: 3, earlierPings: 8, marginMs: 1 };
 
 interface Sample {
@@ -87,7 +89,10 @@ export class ClockSync {
   private outlier: { sample: Sample; isTrusted: boolean } | undefined;
   private readonly slew = new Slew(SLEW.rate, SLEW.jumpMs);
 
-  /** Records a ping. It left at `sentMs`, the server answered at its own `serverMs`, and the answer came at `receivedMs`. */
+  /**
+   * Records a ping. It left at `sentMs`, the server answered at its own `serverMs`, and the answer came at
+   * `receivedMs`.
+   */
   add(sentMs: number, serverMs: number, receivedMs: number): void {
     const roundTripMs = receivedMs - sentMs;
     const offsetMs = serverMs - (sentMs + receivedMs) / 2;

@@ -10,7 +10,9 @@ const SHIFT = { ms: 300, arrivals: 5, toleranceMs: 10 };
  */
 const FALL = { chance: 1e-4, marginMs: 1, slowShare: 0.9 };
 
-/** The chance that `count` of the `recent` transits lie below the floor of the `earlier` ones, if nothing has changed. */
+/**
+ * The chance that `count` of the `recent` transits lie below the floor of the `earlier` ones, if nothing has changed.
+ */
 function chanceOfFall(count: number, recent: number, earlier: number): number {
   let chance = count + 1;
   for (let at = 0; at < count; at++) chance *= (recent - at) / (recent + earlier - at);
@@ -33,7 +35,9 @@ export class DelayEstimator {
   readonly shiftArrivals: number;
 
   private transits: number[] = [];
-  /** How old the newest state had become each time that a newer one was due. A delay of that much would have covered it. */
+  /**
+   * How old the newest state had become each time that a newer one was due. A delay of that much would have covered it.
+   */
   private ages: number[] = [];
   /** The `share` quantile of the ages. */
   private neededMs = -Infinity;
@@ -97,7 +101,9 @@ export class DelayEstimator {
     return fallMs;
   }
 
-  /** Records the wait for a state that is `aheadMs` newer than any before. A gap of several states counts once for each. */
+  /**
+   * Records the wait for a state that is `aheadMs` newer than any before. A gap of several states counts once for each.
+   */
   addWait(transitMs: number, aheadMs: number): void {
     const { intervalMs } = this;
     const intervals = Math.min(WINDOW / 8, Math.max(1, Math.round(aheadMs / intervalMs)));

@@ -1,11 +1,15 @@
-/** Tracks the highest value of a counter, and tells a restart of the counter from values that only arrive out of order. */
+/**
+ * Tracks the highest value of a counter, and tells a restart of the counter from values that only arrive out of order.
+ */
 export class HighWaterMark {
   value = -Infinity;
 
   private lastBehind = Infinity;
   private timesBehind = 0;
 
-  /** A restart is `confirmations` values in a row that are more than `tolerance` below the mark, and do not decrease. */
+  /**
+   * A restart is `confirmations` values in a row that are more than `tolerance` below the mark, and do not decrease.
+   */
   constructor(
     private readonly confirmations: number,
     private readonly tolerance = 0,

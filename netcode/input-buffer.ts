@@ -13,7 +13,9 @@ export interface SavedInputs {
   values: Float32Array;
 }
 
-/** A ring buffer of every player's real inputs around the current tick. The first input for a tick wins over repeats. */
+/**
+ * A ring buffer of every player's real inputs around the current tick. The first input for a tick wins over repeats.
+ */
 export class InputBuffer {
   /** The length of each player's ring, which is a power of two. */
   private readonly slots: number;

@@ -55,8 +55,8 @@ export interface NetworkTrace {
 }
 
 /**
- * A link that replays a trace. A packet is lost if the latest sample was, and is otherwise delayed by half its round trip.
- * `start`, from 0 to 1, says where in the trace to begin. At its end, the trace starts over.
+ * A link that replays a trace. A packet is lost if the latest sample was, and is otherwise delayed by half its round
+ * trip. `start`, from 0 to 1, says where in the trace to begin. At its end, the trace starts over.
  */
 export function traceLink({ sendMs, rttMs }: NetworkTrace, start: number): LinkModel {
   const firstMs = sendMs[0]!;

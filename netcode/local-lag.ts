@@ -13,7 +13,10 @@ const MAX_WAITING = 16_384;
 const JUMP_LAGS = 1000;
 
 interface Waiting<Action> extends TimedAction<Action> {
-  /** An action that an unconfirmed clock jump made due stays queued until its true time, so that repeats are still dropped. */
+  /**
+   * An action that an unconfirmed clock jump made due stays queued until its true time, so that repeats are still
+   * dropped.
+   */
   isApplied: boolean;
 }
 

@@ -1,7 +1,10 @@
 /** It is below 1, so that a clock which adds the offset still moves forwards. */
 const CATCH_UP_RATE = 0.9;
 
-/** Clock slewing: an offset that follows a target at a bounded rate, so that a clock which adds it neither jumps nor runs back. */
+/**
+ * Clock slewing: an offset that follows a target at a bounded rate, so that a clock which adds it neither jumps nor
+ * runs back.
+ */
 export class Slew {
   private offset: number | undefined;
   private time = 0;

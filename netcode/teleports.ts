@@ -3,7 +3,9 @@ import { distance, type PositionUpdate } from './vectors.js';
 
 /** A step is a teleport if it is more than this many times as fast as the player is known to move. */
 export const TELEPORT_RATIO = 10;
-/** With fewer other steps than this, a step after standing still proves nothing, since the player may just have set off. */
+/**
+ * With fewer other steps than this, a step after standing still proves nothing, since the player may just have set off.
+ */
 export const MIN_OTHER_STEPS = 3;
 /** This many fast steps in a row that go the same way are real motion, whatever came before them. */
 const DASH_STEPS = 3;

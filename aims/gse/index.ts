@@ -110,7 +110,8 @@ export default defineAim<Shape>(async (aim) => {
         aim.send('Match', { version: 1, layout, players });
         aim.send('GS', { frame: gse.latest, revised: [], confirmedTick: gse.latest.tick });
       }
-      // The scorer recovers from a lost report when the next tick arrives. The last tick has no next, so it is sent again.
+      // The scorer recovers from a lost report when the next tick arrives. The last tick has no next, so it is sent
+      // again.
       if (last?.frame.tick === lastTick && aim.lastSent('Report')?.tick !== lastTick)
         publish({ state: last, hadPrediction: false, repeatLast: pickRows(last.frame.inputs, []) });
       const onDeadline = (tick: number): void => {

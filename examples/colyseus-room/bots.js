@@ -1,4 +1,5 @@
-// Four players who wander about. The first goes silent for half a second in every two, and prints how the room shows it.
+// Four players who wander about. The first goes silent for half a second in every two, and prints how the room shows
+// it.
 import { Client } from 'colyseus.js';
 
 const { PORT = '2567' } = process.env;

@@ -30,7 +30,10 @@ function accelerate(actors: Actors): Bodies {
   return { x, y, vx, vy };
 }
 
-/** Two overlapping actors each move apart by half. Walls are resolved last, and cancel the velocity that points into them. */
+/**
+ * Two overlapping actors each move apart by half. Walls are resolved last, and cancel the velocity that points into
+ * them.
+ */
 function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
   const bodies = { ...moved, x: moved.x.slice(), y: moved.y.slice() };
   const { vx, vy } = bodies;
@@ -60,7 +63,10 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
   return bodies;
 }
 
-/** Gives each shooter's targets. With lag compensation they are where that shooter saw them, and otherwise where they are. */
+/**
+ * Gives each shooter's targets. With lag compensation they are where that shooter saw them, and otherwise where they
+ * are.
+ */
 function targets(frame: Frame, bodies: Bodies, alive: Float32Array): (shooter: number) => Grid {
   const gridOf = (x: Float32Array, y: Float32Array): Grid => new Grid(x, y, alive, RADIUS + SHOT_RADIUS);
   const present = gridOf(bodies.x, bodies.y);

@@ -81,7 +81,9 @@ export class World {
     return point.x !== x || point.y !== y;
   }
 
-  /** A random point that is clear of the walls and inside the play area. It depends only on the seed and the arguments. */
+  /**
+   * A random point that is clear of the walls and inside the play area. It depends only on the seed and the arguments.
+   */
   spawnPoint(id: number, tick: number): Point {
     const point = { x: this.centre, y: this.centre };
     for (let attempt = 0; attempt < SPAWN_TRIES; attempt++) {

@@ -14,7 +14,10 @@ import { inputsOf, paddlesOf } from './layout.js';
 
 const CPU_SPEED = 6;
 const KEY_SPEED = 9;
-/** A held key moves the velocity this share of the way to `KEY_SPEED` each tick, so that a tap moves the paddle a little. */
+/**
+ * A held key moves the velocity this share of the way to `KEY_SPEED` each tick, so that a tap moves the paddle a
+ * little.
+ */
 const KEY_RESPONSE = 0.3;
 /** An aim beyond this takes over from the keys. A stick at rest stays below it. */
 const AIM_THRESHOLD = 0.2;

@@ -2,7 +2,9 @@ import { clamp, type Frame, type Game, noise } from '../../spg/game/index.js';
 import { type Ball, readBalls } from './balls.js';
 import { betweenWalls, CONTACT_X, courtOf, PADDLE_BODY, sideOf, VIEWPORT } from './court.js';
 
-/** How far off a bot's estimate may be, for each unit of the ball's speed. Every rally ends, since the ball gets faster. */
+/**
+ * How far off a bot's estimate may be, for each unit of the ball's speed. Every rally ends, since the ball gets faster.
+ */
 const ERROR_PER_SPEED = 7;
 const SERVE_CHANCE = 0.03;
 

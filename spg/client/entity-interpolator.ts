@@ -21,7 +21,9 @@ const HISTORY_SECONDS = 6;
 /** When no frame arrives, dead reckoning goes on for this long, and then everything stops. */
 const MAX_EXTRAPOLATION_MS = 300;
 
-/** Entity interpolation. It shows the world between two of the server's frames, or dead reckons when the next is late. */
+/**
+ * Entity interpolation. It shows the world between two of the server's frames, or dead reckons when the next is late.
+ */
 export class EntityInterpolator {
   /** The frames received, in order of tick. */
   frames: Frame[] = [];
@@ -77,7 +79,9 @@ export class EntityInterpolator {
     return { ...context.interpolate(from, other, this.clampTick(window, tick)), actors };
   }
 
-  /** Where to draw an actor. If new frames show that the `outdated` window mispredicted it, the error is smoothed out. */
+  /**
+   * Where to draw an actor. If new frames show that the `outdated` window mispredicted it, the error is smoothed out.
+   */
   private smoothedPosition(
     id: number,
     window: FrameWindow,

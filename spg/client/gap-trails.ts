@@ -81,7 +81,10 @@ export class GapTrails {
     errors.deadReckoning += distance(deadReckoning, truth);
   }
 
-  /** Simulates the true input up to `tick`. It gives undefined if the player is dead, or the client stalled and has none. */
+  /**
+   * Simulates the true input up to `tick`. It gives undefined if the player is dead, or the client stalled and has
+   * none.
+   */
   private truePositionAt(tick: number): number[] | undefined {
     const { context } = this;
     if (this.truth.length === 1) this.truth = [surroundings(context, this.truth[0]!)];

@@ -37,7 +37,9 @@ export interface GatewayConnectionOptions {
 
 const HELLO_EVERY_MS = 300;
 const PING_EVERY_MS = 200;
-/** After this much silence the client says hello again. That finds a restarted gateway, and gives it a changed address. */
+/**
+ * After this much silence the client says hello again. That finds a restarted gateway, and gives it a changed address.
+ */
 const SILENCE_MS = 1500;
 /** How long frames are kept as bases for deltas. It is twice as long as the gateway keeps them. */
 const HISTORY_TICKS = 128;
@@ -107,7 +109,9 @@ export class GatewayConnection {
     }
   }
 
-  /** The fractional tick for which input that is sent now arrives just in time. It is undefined before the first pong. */
+  /**
+   * The fractional tick for which input that is sent now arrives just in time. It is undefined before the first pong.
+   */
   inputTick(nowMs: number): number | undefined {
     const serverMs = this.clock.serverMs(nowMs);
     if (!this.admission || serverMs === undefined) return undefined;

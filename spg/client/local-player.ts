@@ -21,7 +21,9 @@ interface PredictedFrames {
 
 /** How far prediction runs past the newest server state. The player then stops until another state arrives. */
 const MAX_AHEAD_TICKS = 90;
-/** Reconciliations are this far apart for each tick that they replay, so that a slow link does not lower the frame rate. */
+/**
+ * Reconciliations are this far apart for each tick that they replay, so that a slow link does not lower the frame rate.
+ */
 const MS_PER_REPLAYED_TICK = 1;
 
 /** Merges a table of objects. Those that the player owns come from the prediction, and the rest from the server. */
@@ -78,7 +80,9 @@ export class LocalPlayer {
     this.prediction.act(input, input.tick);
   }
 
-  /** Restarts the prediction from a server state. That state acknowledges every input up to its tick, even a lost one. */
+  /**
+   * Restarts the prediction from a server state. That state acknowledges every input up to its tick, even a lost one.
+   */
   reconcile(frame: Frame, nowMs: number): void {
     if (frame.tick <= this.serverFrame.tick) return;
     const predictedTick = this.prediction.state.frame.tick;

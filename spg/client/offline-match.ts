@@ -12,7 +12,9 @@ import { type ControllerReading, toControllerBlock } from './input-sender.js';
 /** The most ticks that are played to catch up. A longer stall, as in a hidden tab, acts as a pause. */
 const MAX_CATCH_UP_TICKS = 8;
 
-/** An offline match with a person as player 0. The GSE and the engines run in place, and read the controller directly. */
+/**
+ * An offline match with a person as player 0. The GSE and the engines run in place, and read the controller directly.
+ */
 export class OfflineMatch {
   readonly context: GameContext;
   private readonly gse: GameStateEngine;

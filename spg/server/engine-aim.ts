@@ -12,7 +12,9 @@ export interface EngineAimShape {
   params: MatchParams;
 }
 
-/** Defines a BE, PE or RE AIM, which answers each GM with the changes that the game's engine makes. It keeps no state. */
+/**
+ * Defines a BE, PE or RE AIM, which answers each GM with the changes that the game's engine makes. It keeps no state.
+ */
 export function defineEngineAim(engine: Engine, games: Games): AimDefinition<EngineAimShape> {
   return defineAim<EngineAimShape>(async (aim) => {
     const { layout, game } = await openGame(aim, games);

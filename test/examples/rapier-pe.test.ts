@@ -29,7 +29,8 @@ function rapierMatch({ players = 1, map = OPEN, place }) {
 }
 
 test('free motion is that of the built-in PE', () => {
-  const [ours, builtIn] = [rapierMatch({ place: ALONE }), newMatch({ place: ALONE })];
+  const ours = rapierMatch({ place: ALONE });
+  const builtIn = newMatch({ place: ALONE });
   for (const tick of range(90)) for (const match of [ours, builtIn]) match.play([tick < 60 ? 1 : -1, 0.5, 0]);
   expect(ours.value('y')).toBeGreaterThan(2150);
   for (const name of ['x', 'y', 'vx', 'vy']) expect(ours.value(name)).toBeCloseTo(builtIn.value(name), 1);
@@ -71,7 +72,8 @@ test('a frame gets the same answer whenever it is asked, and WebAssembly keeps n
   const { play, game, gse } = rapierMatch({ players: 8, map: WALLED });
   const playBots = () => play(...range(8).map((id) => game.bots(gse.latest)(id, gse.latest.tick + 1)));
   const { frame } = range(100).map(playBots).at(-1).state;
-  const [answer, bytes] = [game.engines.physics(frame), memory.buffer.byteLength];
+  const answer = game.engines.physics(frame);
+  const bytes = memory.buffer.byteLength;
   range(500).forEach(playBots);
   expect([game.engines.physics(frame), memory.buffer.byteLength]).toEqual([answer, bytes]);
 });
@@ -85,7 +87,8 @@ describeWithBroker('inside spg-online', () => {
       expect([...x].filter((_, row) => world.pushOut({ x: x[row], y: y[row] }, RADIUS - SLACK))).toEqual([]);
     }
     expect(states.flatMap(({ frame }) => unpackOperations(frame, 'hit')).length).toBeGreaterThan(5);
-    expect([restarted, summary.rollbacks.count > 0]).toEqual([['PE'], true]);
+    expect(restarted).toEqual(['PE']);
+    expect(summary.rollbacks.count).toBeGreaterThan(0);
     expect(summary.stateHash).toBe((await runMatch(MATCH, '--swap', `PE=${FOLDER}`)).summary.stateHash);
     expect(summary.stateHash).not.toBe((await playMatch(MATCH)).summary.stateHash);
   });

@@ -11,8 +11,8 @@ import { describeWithBroker, HAS_BROKER, runToEnd } from '../support/workflows.j
 
 const MATCH = { clock: 'stepped', game: 'pong', players: 3, ticks: 200, network: 'poor' };
 
-let byName;
-beforeAll(async () => void (byName = (await playMatch(MATCH)).summary));
+let builtInSummary;
+beforeAll(async () => void (builtInSummary = (await playMatch(MATCH)).summary));
 
 test('every descriptor takes the built-in games by name, and any other by path', () => {
   const files = [
@@ -28,12 +28,13 @@ test('every descriptor takes the built-in games by name, and any other by path',
 });
 
 test('a copy of Pong outside the package gives the same match, on each bus, and its trace replays', async () => {
-  const [game, trace] = [copyOfPong(), join(folderWith(), 'pong.mcap')];
-  expect(byName.inputs.refused).toBe(0);
-  expect((await runMatch({ ...MATCH, game }, '--record', trace)).summary).toEqual(byName);
+  const game = copyOfPong();
+  const trace = join(folderWith(), 'pong.mcap');
+  expect(builtInSummary.inputs.refused).toBe(0);
+  expect((await runMatch({ ...MATCH, game }, '--record', trace)).summary).toEqual(builtInSummary);
   if (HAS_BROKER) {
     const { summary } = await playMatch({ ...MATCH, game }, { bus: 'nats', place: { '*': 'all', PE: 'PE' } });
-    expect(summary.stateHash).toBe(byName.stateHash);
+    expect(summary.stateHash).toBe(builtInSummary.stateHash);
   }
   const replay = async (...args) =>
     JSON.parse((await aif(['replay', trace, '--only', 'PE', '--bus', 'inline', '--json', ...args])).stdout);
@@ -53,10 +54,10 @@ test('a live swap takes a copy of the game, and refuses another game', async () 
     await run.swap({ set: { game: copyOfPong() } });
     await run.resume();
   });
-  expect(summary.stateHash).toBe(byName.stateHash);
+  expect(summary.stateHash).toBe(builtInSummary.stateHash);
 });
 
-test('a workflow that declares its game as a string still runs, and a slip gets a suggestion', async () => {
+test('a workflow that declares its game as a string still runs, and a typo gets a suggestion', async () => {
   const workflow = readPackageJson('workflows/spg-online.json');
   workflow.Parameters = workflow.Parameters.map((each) =>
     each.Name === 'game' ? { Name: 'game', Type: 'string', Default: 'arena' } : each,
@@ -71,7 +72,7 @@ test('a workflow that declares its game as a string still runs, and a slip gets 
   });
 });
 
-test('a fault in the middle of a match ends it with status 2, and names its line', async () => {
+test('an error in the middle of a match ends it with status 2, and names its line', async () => {
   const text = RACE.replace('rules({ actors }) {', 'rules({ actors, tick }) { if (tick === 9) null.x;');
   const { exitStatus, stderr } = await runMatch({ game: folderWith({ 'index.js': text }), ticks: 20 });
   expect([exitStatus, stderr]).toEqual([
@@ -103,13 +104,16 @@ test("the docs' game is recorded, trained on as a recording, and played with its
 });
 
 test('an extra engine changes the match, and takes part in rollback', async () => {
-  const hashOf = async (set, gust) => {
+  const playWithWind = async (set, gust) => {
     const swap = ['--swap', `RE=${packagePath('examples/pong-wind')}`];
     const { summary } = await runMatch({ ...MATCH, ...set, 'RE.gust': gust }, ...swap);
-    return [summary.stateHash, summary.rollbacks.count];
+    return { stateHash: summary.stateHash, rollbacks: summary.rollbacks.count };
   };
-  expect(await hashOf({}, 0)).toEqual([byName.stateHash, byName.rollbacks.count]);
-  // The same recorded input, once in time, and once late and mended by rollback.
+  expect(await playWithWind({}, 0)).toEqual({
+    stateHash: builtInSummary.stateHash,
+    rollbacks: builtInSummary.rollbacks.count,
+  });
+  // The same recorded input, once in time, and once late and applied by rollback.
   const rows = Array.from({ length: 200 }, (_, tick) => `0,${tick},${(tick % 40) / 40}`);
   const inputs = folderWith({
     'recording.json': { tickRate: 60, inputs: { aim: { kind: 'analogue' } }, state: {} },
@@ -117,10 +121,14 @@ test('an extra engine changes the match, and takes part in rollback', async () =
   });
   const samples = Array.from({ length: 400 }, (_, at) => `a,${at * 17},${at % 20 < 4 ? '' : 0}`);
   const network = join(folderWith({ 'n.csv': ['trace,send_ms,rtt_ms', ...samples].join('\n') }), 'n.csv');
-  const inTime = await hashOf({ inputs, network: 'perfect' }, 0.1);
-  const late = await hashOf({ inputs, network, bufferTicks: 0, redundancy: 10 }, 0.1);
-  expect([late[0], inTime[1], late[1] > 5]).toEqual([inTime[0], 0, true]);
-  expect(inTime[0]).not.toBe((await playMatch({ ...MATCH, inputs, network: 'perfect' })).summary.stateHash);
+  const inTime = await playWithWind({ inputs, network: 'perfect' }, 0.1);
+  const late = await playWithWind({ inputs, network, bufferTicks: 0, redundancy: 10 }, 0.1);
+  expect(late.stateHash).toBe(inTime.stateHash);
+  expect(inTime.rollbacks).toBe(0);
+  expect(late.rollbacks).toBeGreaterThan(5);
+  expect(inTime.stateHash).not.toBe(
+    (await playMatch({ ...MATCH, inputs, network: 'perfect' })).summary.stateHash,
+  );
 });
 
 describeWithBroker('in a process of its own', () => {
@@ -135,6 +143,6 @@ describeWithBroker('in a process of its own', () => {
       await untilTick(50);
       process.kill(pidOf('RE/Wind'), 'SIGKILL');
     });
-    expect([summary.stateHash, restarted]).toEqual([byName.stateHash, ['RE/Wind']]);
+    expect([summary.stateHash, restarted]).toEqual([builtInSummary.stateHash, ['RE/Wind']]);
   });
 });

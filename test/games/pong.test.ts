@@ -1,6 +1,14 @@
 import fc from 'fast-check';
 import { ballTable, readBalls } from '../../games/pong/balls.js';
-import { BALL_RANGE, centreOf, CONTACT_X, COURT, PADDLE_RANGE } from '../../games/pong/court.js';
+import {
+  BALL_RANGE,
+  centreOf,
+  CONTACT_X,
+  COURT,
+  courtOf,
+  opponentOf,
+  PADDLE_RANGE,
+} from '../../games/pong/court.js';
 import pong from '../../games/pong/index.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { beginFrame, initialFrame, runEngine } from '../../spg/game/game.js';
@@ -22,8 +30,8 @@ function step(game, previous, inputOf) {
   inputs.ids.forEach((player, row) =>
     inputOf(player, previous.tick + 1).forEach((value, at) => (inputs.columns[at].values[row] = value)),
   );
-  const begun = beginFrame(previous, inputs, 0);
-  return ENGINES.reduce((frame, engine) => applyChanges(frame, runEngine(game, engine, frame)), begun);
+  const first = beginFrame(previous, inputs, 0);
+  return ENGINES.reduce((frame, engine) => applyChanges(frame, runEngine(game, engine, frame)), first);
 }
 
 /** `ball` sets every court's ball in flight. */
@@ -152,16 +160,17 @@ test.each([1, 2, 7, 1000])('with %i players, each has an opponent on their own c
   const match = newMatch(players).play(2);
   const x = match.values('x');
   expect([x.length, readBalls(match.frame).length]).toEqual([2 * Math.ceil(players / 2), x.length / 2]);
-  expect(x.every((each, id) => (each + x[id ^ 1]) / 2 === centreOf(id >> 1).x)).toBe(true);
+  const midpoints = x.map((each, id) => (each + x[opponentOf(id)]) / 2);
+  expect(midpoints).toEqual(x.map((_, id) => centreOf(courtOf(id)).x));
 });
 
 test('a court plays the same when the other actors are missing, wholly or in part', () => {
   const match = newMatch(8);
-  const kept = [1, 2, 3, 6];
+  const rows = [1, 2, 3, 6];
   let part = {
     ...match.frame,
-    inputs: pickRows(match.frame.inputs, kept),
-    actors: pickRows(match.frame.actors, kept),
+    inputs: pickRows(match.frame.inputs, rows),
+    actors: pickRows(match.frame.actors, rows),
   };
   for (let count = 0; count < 2500; count++) {
     part = step(match.game, part, match.game.bots(match.frame));
@@ -170,5 +179,6 @@ test('a court plays the same when the other actors are missing, wholly or in par
   expect(readBalls(part)[1]).toEqual(readBalls(match.frame)[1]);
   expect(readBalls(part)[1].points).toBeGreaterThan(0);
   expect(pickRows(part.actors, [1, 2])).toEqual(pickRows(match.frame.actors, [2, 3]));
-  expect(part.objects[0].columns.every(({ values }) => values.every(Number.isFinite))).toBe(true);
+  const ballValues = part.objects[0].columns.flatMap(({ values }) => [...values]);
+  expect(ballValues.filter((value) => !Number.isFinite(value))).toEqual([]);
 });

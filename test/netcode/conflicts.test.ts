@@ -42,7 +42,7 @@ test("the server's sequence", () => {
   ]);
 });
 
-describe('with a reset of local actions', () => {
+describe('with client-side prediction and reconciliation', () => {
   const [p1, p2, p3] = Object.keys(START).map(shownBy);
 
   test('every client ends as the server does', () =>
@@ -62,7 +62,7 @@ describe('with a reset of local actions', () => {
   test("p3's attack is applied again over the server's state", () =>
     expect([p3[6].p2, p3[7].p2, p3[8].p2]).toEqual([0, 0, 50]));
 
-  test('a state that was overtaken is ignored, and numbers must rise', () => {
+  test('an out-of-date state is ignored, and numbers must rise', () => {
     const client = new ClientPrediction(0, (sum, more) => sum + more);
     expect([1, 10, 100].map((action) => client.act(action))).toEqual([0, 1, 2]);
     client.reconcile(1011, 1);

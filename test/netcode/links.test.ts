@@ -29,7 +29,7 @@ test.each(['average', 'poor'])('the %s preset has its loss, its bursts and its j
   expect(lost / delays.length / lossRatio).toBeCloseTo(1, 1);
   expect(lost / bursts / burstPackets).toBeCloseTo(1, 1);
   expect(
-    delays.reduce((most, delay = latencyMs) => Math.max(most, Math.abs(delay - latencyMs)), 0),
+    delays.reduce((max, delay = latencyMs) => Math.max(max, Math.abs(delay - latencyMs)), 0),
   ).toBeCloseTo(jitterMs, 1);
 });
 

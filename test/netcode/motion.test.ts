@@ -82,7 +82,7 @@ describe('the sending side', () => {
     return range(100).filter((time) => sender.offer({ time, position: [at(time)] }));
   };
 
-  test('says nothing while the receiver can work it out', () => {
+  test('sends nothing while the receiver can extrapolate the position', () => {
     expect(sendsOf({ order: 0, threshold: 25 }, (time) => time)).toEqual([0, 26, 52, 78]);
     expect(sendsOf({ order: 1, threshold: 25 }, (time) => time)).toEqual([0, 26]);
     expect(sendsOf({ order: 1, threshold: 1, heartbeat: 40 }, () => 0)).toEqual([0, 40, 80]);
@@ -104,7 +104,8 @@ describe('the sending side', () => {
 });
 
 describe('lag compensation', () => {
-  const history = (...places) => places.map((x, time) => ({ time, position: x === undefined ? x : [x] }));
+  const history = (...positions) =>
+    positions.map((x, time) => ({ time, position: x === undefined ? x : [x] }));
 
   test('believes a claim near its own estimate, and never goes past the window', () =>
     expect(
@@ -116,7 +117,7 @@ describe('lag compensation', () => {
       ].map(([claimed, measured]) => trustedLag(claimed, measured, { window: 1000, tolerance: 200 })),
     ).toEqual([150, 100, 1000, 100]));
 
-  test('finds a target between two sightings, and no further back than it knows', () =>
+  test('finds a target between two entries of its history, and no further back than that goes', () =>
     expect([0.5, -9, 9].map((time) => rewind(history(0, 4, 8), time))).toEqual([[2], [0], [8]]));
 
   test('stops at a death and at a teleport', () => {

@@ -10,16 +10,16 @@ import {
 } from '../../netcode/index.js';
 import { SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
-import { type Moment, PIECES, STEP_MS } from './pieces.js';
+import { DRIVERS, STEP_MS, type StepInput } from './drivers.js';
 
 const SECOND = 60;
-/** So that no sequence of jumps takes a tick below 0. */
+/** The clocks start this high so that no sequence of jumps takes a tick below 0. */
 const START_MS = 1e12;
 
 const clocks = fc.constantFrom(['localMs'], ['senderMs'], ['localMs', 'senderMs']);
 const badNumber = fc.constantFrom(NaN, Infinity, -Infinity, 1e300, -1e300, 1e15, -1e15, 0, -1);
-const distanceMs = fc.oneof(...[40, 600, 20_000, 1e11].map((most) => fc.integer({ min: -most, max: most })));
-const steps = (most: number) => fc.integer({ min: 1, max: most });
+const distanceMs = fc.oneof(...[40, 600, 20_000, 1e11].map((max) => fc.integer({ min: -max, max: max })));
+const steps = (max: number) => fc.integer({ min: 1, max: max });
 const badPosition = fc.oneof(
   fc.array(badNumber, { maxLength: 4 }),
   badNumber.map((x) => [x, 5]),
@@ -31,15 +31,15 @@ const fault = fc.oneof(
   fc.record({ kind: fc.constant('silence'), steps: steps(600) }),
   fc.record({ kind: fc.constant('burst'), steps: steps(200) }),
   fc.record({ kind: fc.constant('bad time'), clocks, value: badNumber, steps: steps(12) }),
-  fc.record({ kind: fc.constant('stray time'), clocks, byMs: distanceMs, steps: fc.constant(1) }),
+  fc.record({ kind: fc.constant('outlier time'), clocks, byMs: distanceMs, steps: fc.constant(1) }),
   fc.record({ kind: fc.constant('bad data'), position: badPosition, steps: steps(12) }),
   fc.record({ kind: fc.constant('none'), steps: steps(130) }),
 );
 
-/** The moments of these faults in turn, and then of one sound second. */
-function momentsOf(faults): Moment[] {
+/** The inputs of these faults in turn, and then of one second with no fault. */
+function stepInputsOf(faults): StepInput[] {
   const offsets = { localMs: START_MS, senderMs: 2 * START_MS };
-  const moments: Moment[] = [];
+  const inputs: StepInput[] = [];
   let step = 0;
   for (const { kind, clocks = [], steps, byMs, value, position } of [
     ...faults,
@@ -49,23 +49,24 @@ function momentsOf(faults): Moment[] {
     for (let left = steps - 1; left >= 0; left--) {
       step++;
       if (kind === 'frozen clock') for (const clock of clocks) offsets[clock] -= STEP_MS;
-      const [localMs, senderMs] = [offsets.localMs + step * STEP_MS, offsets.senderMs + step * STEP_MS];
-      const moment = { step, localMs, senderMs, position: position ?? [step, 5] };
-      if (kind === 'burst') moment.localMs += left * STEP_MS;
-      if (kind === 'bad time') for (const clock of clocks) moment[clock] = value;
-      if (kind === 'stray time') for (const clock of clocks) moment[clock] += byMs;
-      if (kind !== 'silence') moments.push(moment);
+      const localMs = offsets.localMs + step * STEP_MS;
+      const senderMs = offsets.senderMs + step * STEP_MS;
+      const input = { step, localMs, senderMs, position: position ?? [step, 5] };
+      if (kind === 'burst') input.localMs += left * STEP_MS;
+      if (kind === 'bad time') for (const clock of clocks) input[clock] = value;
+      if (kind === 'outlier time') for (const clock of clocks) input[clock] += byMs;
+      if (kind !== 'silence') inputs.push(input);
     }
   }
-  return moments;
+  return inputs;
 }
 
-test.each(Object.keys(PIECES))('%s is right again a second after any faults', (name) => {
+test.each(Object.keys(DRIVERS))('%s is right again a second after any faults', (name) => {
   const property = fc.property(fc.array(fault, { maxLength: 6 }), (faults) => {
-    const piece = PIECES[name]!();
-    const moments = momentsOf(faults);
-    for (const moment of moments) piece.feed(moment);
-    piece.check(moments.at(-1)!);
+    const driver = DRIVERS[name]!();
+    const inputs = stepInputsOf(faults);
+    for (const input of inputs) driver.feed(input);
+    driver.check(inputs.at(-1)!);
   });
   fc.assert(property, SEEDED);
 });
@@ -103,7 +104,8 @@ describe('the jitter buffer', () => {
   describe.each([10, 30])('at 60 Hz with %i ms of jitter', (jitterMs) => {
     /** The age of what is shown, a second after these jumps. */
     function ageAfter(senderJumpMs: number, localJumpMs: number) {
-      const [buffer, random] = [new JitterBuffer<number>({ intervalMs: STEP_MS }), createRandom(1)];
+      const buffer = new JitterBuffer<number>({ intervalMs: STEP_MS });
+      const random = createRandom(1);
       const localAt = (ms: number) => ms + (ms >= 3000 ? localJumpMs : 0);
       const arrivals = range(240)
         .map((at) => ({ sentMs: at * STEP_MS, atMs: at * STEP_MS + jitterMs * random() }))
@@ -126,8 +128,9 @@ describe('the jitter buffer', () => {
     );
   });
 
-  test('takes no jitter for a jump', () => {
-    const [buffer, random] = [new JitterBuffer({ intervalMs: 10 }), createRandom(1)];
+  test('does not mistake jitter for a clock jump', () => {
+    const buffer = new JitterBuffer({ intervalMs: 10 });
+    const random = createRandom(1);
     const arrivals = range(3000)
       .map((at) => ({ sentMs: 10 * at, nowMs: 10 * at + 60 * random() }))
       .sort((a, b) => a.nowMs - b.nowMs);
@@ -163,7 +166,9 @@ describe('clock synchronisation, with five pings a second', () => {
     'is within 5 ms a second after the local clock steps %i ms during a ping, with 3 ms of jitter',
     (jumpMs) => {
       const property = fc.property(fc.nat(), fc.integer({ min: 8, max: 30 }), (seed, ping) => {
-        const [clock, random, jumpAtMs] = [new ClockSync(), createRandom(seed), 200 * ping + 10];
+        const clock = new ClockSync();
+        const random = createRandom(seed);
+        const jumpAtMs = 200 * ping + 10;
         const localAt = (ms: number) => ms + (ms >= jumpAtMs ? jumpMs : 0);
         for (const sentMs of range(ping + 5).map((at) => 200 * at)) {
           const serverMs = sentMs + 40 + 3 * random();
@@ -186,17 +191,17 @@ describe('clock synchronisation, with five pings a second', () => {
     expect(clock.serverMs(6000)).toBe(6000);
   });
 
-  test('is not moved by one stray answer', () =>
+  test('is not moved by one outlying answer', () =>
     expect(new Set(errorsAfter(Number, (ms) => (ms === 4150 ? 1e12 : ms)))).toEqual(new Set([0])));
 });
 
-describe.each([NaN, Infinity, -Infinity, 1e15, -1e15])('one stray %d loses nothing in', (stray) => {
+describe.each([NaN, Infinity, -Infinity, 1e15, -1e15])('one outlier of %d loses nothing in', (outlier) => {
   test('the jitter buffer', () => {
     const buffer = new JitterBuffer({ intervalMs: 10 });
     for (const atMs of [0, 10, 20, 30]) {
       buffer.push(atMs, atMs, atMs);
-      buffer.push(stray, 'stray', atMs);
-      buffer.sample(stray);
+      buffer.push(outlier, 'outlier', atMs);
+      buffer.sample(outlier);
     }
     expect(buffer.sample(35)).toEqual({ timeMs: 25, from: 20, to: 30, share: 0.5 });
   });
@@ -204,14 +209,14 @@ describe.each([NaN, Infinity, -Infinity, 1e15, -1e15])('one stray %d loses nothi
   test('a correction', () => {
     const converger = new Converger({ method: 'line', duration: 100 });
     converger.correct({ position: [10], velocity: [0] }, { position: [0], velocity: [0] }, 1000);
-    converger.shown([0], stray);
+    converger.shown([0], outlier);
     expect(converger.shown([0], 1050)).toEqual([5]);
   });
 
   test('client prediction', () => {
     const client = new ClientPrediction('', (text: string, letter: string) => text + letter);
     for (const letter of 'abc') client.act(letter);
-    client.reconcile('stray', stray);
+    client.reconcile('outlier', outlier);
     client.act('d');
     client.reconcile('A', 0);
     expect(client.state).toBe('Abcd');
@@ -221,7 +226,7 @@ describe.each([NaN, Infinity, -Infinity, 1e15, -1e15])('one stray %d loses nothi
     const peer = new LocalLag('', (text: string, letter: string) => text + letter, 4);
     peer.advance(0);
     peer.add({ time: 1, peer: 0, action: 'a' });
-    peer.advance(stray);
+    peer.advance(outlier);
     for (const [at, action] of [...'ab'].entries()) peer.add({ time: at + 1, peer: 0, action });
     expect(peer.advance(6)).toBe('ab');
   });
@@ -229,13 +234,13 @@ describe.each([NaN, Infinity, -Infinity, 1e15, -1e15])('one stray %d loses nothi
   test('the input buffer', () => {
     const buffer = new InputBuffer(1, 1);
     buffer.put(0, 105, [1], 100);
-    buffer.put(0, stray, [9], stray);
+    buffer.put(0, outlier, [9], outlier);
     for (const tick of [101, 102]) buffer.put(0, tick + 5, [2], tick);
     expect([...buffer.snapshot(0).ticks]).toEqual([105, 106, 107]);
   });
 });
 
-test('local lag keeps what is due soon under a flood of wild times', () => {
+test('local lag keeps what is due soon under a flood of far-off times', () => {
   const peer = new LocalLag(0, (count: number) => count + 1, 4);
   for (const at of range(50_000)) peer.add({ time: 1e9 + at, peer: 1, action: undefined });
   peer.add({ time: 1, peer: 0, action: undefined });

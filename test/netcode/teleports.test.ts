@@ -3,7 +3,7 @@ import { deadReckon, extrapolate, ThresholdSender } from '../../netcode/index.js
 import { SEEDED } from '../support/files.js';
 import { range } from '../support/workflows.js';
 
-const updatesAt = (places: number[]) => places.map((x, time) => ({ time, position: [x, 3] }));
+const updatesAt = (positions: number[]) => positions.map((x, time) => ({ time, position: [x, 3] }));
 
 describe.each([1, 2] as const)('dead reckoning of order %i', (order) => {
   test.each([
@@ -21,12 +21,12 @@ describe.each([1, 2] as const)('dead reckoning of order %i', (order) => {
     ['holds after a third teleport later', [9.5, 9.75, 50, 90, 90.25, 130], 130],
     ['follows a dash from its third step', [9.5, 9.75, 10, 20, 30, 40], 80],
     ['follows a knockback from its third step', [9.5, 9.75, 10, 0, -10, -20], -60],
-    ['takes no velocity from the way back from a wild row', [9.5, 9.75, -9999, 10.25], 10.25],
+    ['takes no velocity from the way back from an outlier', [9.5, 9.75, -9999, 10.25], 10.25],
     ['takes the textbook velocity from two updates', [9.75, 90], 411],
     ['follows a player who sets off', [5, 5, 5, 5, 6, 7], 11],
-    ['passes over a row that is not finite', [1, 2, 3, NaN], 8],
-  ])('%s', (_, places, expected) =>
-    expect(deadReckon(updatesAt(places), places.length + 3, order)).toEqual([expected, 3]),
+    ['ignores a row that is not finite', [1, 2, 3, NaN], 8],
+  ])('%s', (_, positions, expected) =>
+    expect(deadReckon(updatesAt(positions), positions.length + 3, order)).toEqual([expected, 3]),
   );
 
   test('holds after a teleport at any scale, place and direction', () => {
@@ -34,9 +34,9 @@ describe.each([1, 2] as const)('dead reckoning of order %i', (order) => {
     const scale = fc.constantFrom(1e-3, 1, 1e4);
     const cases = fc.tuple(scale, angle, angle, fc.integer({ min: 2, max: 99 }), fc.nat(3e7));
     const property = fc.property(cases, ([speed, heading, bearing, count, origin]) => {
-      const along = (way: number, length: number) => [
-        origin + length * Math.cos(way),
-        length * Math.sin(way),
+      const along = (angle: number, length: number) => [
+        origin + length * Math.cos(angle),
+        length * Math.sin(angle),
       ];
       const updates = range(count).map((time) => ({
         time,
@@ -58,6 +58,6 @@ describe.each([1, 2] as const)('dead reckoning of order %i', (order) => {
 test.each([
   ['a bounce', [0, 4, 8, 12, 8], 4],
   ['a dash at a speed that the player has kept up before', [0, 4, 8, 8, 8, 8.01, 12.01], 16.01],
-])('%s is no teleport', (_, places, expected) =>
-  expect(deadReckon(updatesAt(places), places.length, 1)[0]).toBeCloseTo(expected, 9),
+])('%s is no teleport', (_, positions, expected) =>
+  expect(deadReckon(updatesAt(positions), positions.length, 1)[0]).toBeCloseTo(expected, 9),
 );

@@ -4,7 +4,8 @@ import { range } from '../support/workflows.js';
 describe('the jitter buffer', () => {
   /** A state every 10 ms, sampled each millisecond. Gives each second's delay, and how often it ran dry. */
   function play(jitters) {
-    const [buffer, random] = [new JitterBuffer({ intervalMs: 10 }), createRandom(1)];
+    const buffer = new JitterBuffer({ intervalMs: 10 });
+    const random = createRandom(1);
     const arrivals = new Map();
     for (const sentMs of range(100 * jitters.length).map((at) => 10 * at)) {
       const atMs = sentMs + 40 + Math.floor(jitters[Math.floor(sentMs / 1000)] * random());
@@ -44,7 +45,7 @@ describe('clock synchronisation', () => {
   const ping = (clock, sentMs, upMs, downMs, offsetMs = 5000) =>
     clock.add(sentMs, sentMs + upMs + offsetMs, sentMs + upMs + downMs);
 
-  test('goes by the quickest ping, which no queue has held up', () => {
+  test('trusts the fastest ping, which no queue has held up', () => {
     const clock = new ClockSync();
     expect(clock.serverMs(0)).toBeUndefined();
     [90, 20, 200].forEach((upMs, at) => ping(clock, 500 * at, upMs, 20));

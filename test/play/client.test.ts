@@ -1,4 +1,4 @@
-// The client against the gateway's sessions, with no sockets, and time passed in.
+// Runs the client against the gateway's session manager, with no sockets, on a clock that the test moves.
 import { arena } from '../../games/arena/index.js';
 import { createRandom, LINK_PRESETS } from '../../netcode/index.js';
 import { GameClient } from '../../spg/client/game-client.js';
@@ -9,18 +9,18 @@ import { GAMEPAD } from '../../spg/game/controllers/standard.js';
 import { findTable, Origin } from '../../spg/game/messages/frame.js';
 import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
 import { range } from '../support/workflows.js';
-import { apart, placeIn, steppedServer, stepsOf, TICK_MS, TOKEN } from './stepped-server.js';
+import { distanceBetween, positionIn, steppedServer, stepsOf, TICK_MS, TOKEN } from './stepped-server.js';
 
 const LATE = { ...LINK_PRESETS.perfect, latencyMs: 100 };
 
-function join(server, { faults = LINK_PRESETS.perfect, token = TOKEN, name = '', ...switches } = {}) {
+function join(server, { conditions = LINK_PRESETS.perfect, token = TOKEN, name = '', ...switches } = {}) {
   const { sessions } = server;
   const person = { stick: [0, 0], fires: 0, techniques: { ...allTechniques(), ...switches }, sent: [] };
-  const line = { send: (packet) => person.down.send(packet, server.nowMs), close: () => {} };
-  person.up = new LinkConditioner(faults, createRandom(1), (packet) =>
-    sessions.receive(line, sessions.decode(packet)),
+  const transport = { send: (packet) => person.down.send(packet, server.nowMs), close: () => {} };
+  person.up = new LinkConditioner(conditions, createRandom(1), (packet) =>
+    sessions.receive(transport, sessions.decode(packet)),
   );
-  person.down = new LinkConditioner(faults, createRandom(2), (packet, nowMs) =>
+  person.down = new LinkConditioner(conditions, createRandom(2), (packet, nowMs) =>
     person.connection.receive(packet, nowMs),
   );
   const read = () => ({
@@ -37,7 +37,7 @@ function join(server, { faults = LINK_PRESETS.perfect, token = TOKEN, name = '',
     onAdmitted: () => (person.client ??= new GameClient(arena, person.connection, person.techniques, read)),
     onFrame: (frame, nowMs) => person.client?.addFrame(frame, nowMs),
   });
-  return Object.assign(person, { line });
+  return Object.assign(person, { transport });
 }
 
 /** Gives what the first person saw at each tick. */
@@ -74,7 +74,7 @@ test.each([
 ])(
   'at %i ms of latency, with clock synchronisation %s, %i of 60 inputs are missing',
   (latencyMs, clockSync, count) => {
-    const { server, run } = started({ faults: { ...LATE, latencyMs }, clockSync });
+    const { server, run } = started({ conditions: { ...LATE, latencyMs }, clockSync });
     run(120);
     expect(missing(server.frames.slice(-60))).toBe(count);
   },
@@ -82,32 +82,39 @@ test.each([
 
 test('prediction shows input at once, local lag after 100 ms, and neither after a round trip', () => {
   const ticksToMove = (switches) => {
-    const { person, run } = started({ faults: LATE, ...switches });
+    const { person, run } = started({ conditions: LATE, ...switches });
     person.stick = [1, 0];
-    return run(30).findIndex((frame) => placeIn(frame, 0)[0] > 4000);
+    return run(30).findIndex((frame) => positionIn(frame, 0)[0] > 4000);
   };
   const [atOnce, lagged, unpredicted] = [{}, { localLag: true }, { prediction: false }].map(ticksToMove);
-  expect([atOnce <= 1, Math.abs(lagged - atOnce - 6) <= 1, unpredicted > 12]).toEqual([true, true, true]);
+  expect(atOnce).toBeLessThanOrEqual(1);
+  expect(lagged - atOnce).toBeGreaterThanOrEqual(5);
+  expect(lagged - atOnce).toBeLessThanOrEqual(7);
+  expect(unpredicted).toBeGreaterThan(12);
 });
 
 test('the predicted player is where the server later has them, and their shot shows at once', () => {
-  const { server, person, run } = started({ faults: LATE });
-  const seen = run(120, weave(person)).map((frame) => placeIn(frame, 0));
+  const { server, person, run } = started({ conditions: LATE });
+  const seen = run(120, weave(person)).map((frame) => positionIn(frame, 0));
   person.fires = 1;
   expect(findTable(run(1)[0], 'shot').ids).toHaveLength(1);
   run(20);
-  const path = server.frames.map((frame) => placeIn(frame, 0));
+  const path = server.frames.map((frame) => positionIn(frame, 0));
   // It is shown between two ticks, so it lies on the path: going by way of it is no detour.
-  const detour = (place) =>
-    Math.min(...stepsOf(path).map((step, at) => apart(path[at], place) + apart(place, path[at + 1]) - step));
+  const detour = (position) =>
+    Math.min(
+      ...stepsOf(path).map(
+        (step, at) => distanceBetween(path[at], position) + distanceBetween(position, path[at + 1]) - step,
+      ),
+    );
   expect(Math.max(...seen.map(detour))).toBeLessThan(0.01);
 });
 
 test('under jitter the others move evenly with interpolation, and jerk without', () => {
   const jerk = (switches) => {
-    const { people, run } = started({ faults: { ...LATE, jitterMs: 40 }, ...switches }, {});
+    const { people, run } = started({ conditions: { ...LATE, jitterMs: 40 }, ...switches }, {});
     people[1].stick = [0, 1];
-    const steps = stepsOf(run(300).map((frame) => placeIn(frame, 1))).slice(120);
+    const steps = stepsOf(run(300).map((frame) => positionIn(frame, 1))).slice(120);
     return Math.max(...steps.map((step) => Math.abs(step - 4)));
   };
   expect(jerk({})).toBeLessThan(0.5);
@@ -123,31 +130,31 @@ test.each([
   people[1].stick = [0, 1];
   run(90);
   people[0].down.cut(300, server.nowMs);
-  expect(stepsOf(run(15).map((frame) => placeIn(frame, 1))).slice(5)).toEqual(
+  expect(stepsOf(run(15).map((frame) => positionIn(frame, 1))).slice(5)).toEqual(
     Array(9).fill(expect.closeTo(speed, 1)),
   );
 });
 
-test('after a gap in which the player turned, convergence hides the jump, and the ghosts show the three paths', () => {
-  const [snap, line, hermite] = ['snap', 'line', 'hermite'].map((convergence) => {
-    const { server, person, run } = started({ faults: LATE, convergence });
+test('after a gap in which the player turned, convergence hides the jump, and the trails show the three paths', () => {
+  const [snap, straight, hermite] = ['snap', 'line', 'hermite'].map((convergence) => {
+    const { server, person, run } = started({ conditions: LATE, convergence });
     person.stick = [1, 0];
     run(60);
     person.up.cut(300, server.nowMs);
     person.stick = [0, 1];
     person.down.cut(400, server.nowMs);
-    const longest = Math.max(...stepsOf(run(60).map((frame) => placeIn(frame, 0))));
-    return { longest, ghosts: person.client.gapTrails };
+    const longest = Math.max(...stepsOf(run(60).map((frame) => positionIn(frame, 0))));
+    return { longest, gapTrails: person.client.gapTrails };
   });
-  expect([snap.longest > 40, line.longest < 15, hermite.longest < 20]).toEqual([true, true, true]);
-  const [{ standIn, server, deadReckoning, truth }] = snap.ghosts.trails;
+  expect(snap.longest).toBeGreaterThan(40);
+  expect(straight.longest).toBeLessThan(15);
+  expect(hermite.longest).toBeLessThan(20);
+  const [{ standIn, server, deadReckoning, truth }] = snap.gapTrails.trails;
   // Repeating "right" and extrapolating it agree, and the truth has gone down.
-  expect([standIn, apart(server[0], deadReckoning[0]) < 0.1, truth[0][1] > 4020]).toEqual([
-    'twin',
-    true,
-    true,
-  ]);
-  expect(snap.ghosts.errors.twin.server).toBeGreaterThan(20 * snap.ghosts.errors.twin.ticks);
+  expect(standIn).toBe('twin');
+  expect(distanceBetween(server[0], deadReckoning[0])).toBeLessThan(0.1);
+  expect(truth[0][1]).toBeGreaterThan(4020);
+  expect(snap.gapTrails.errors.twin.server).toBeGreaterThan(20 * snap.gapTrails.errors.twin.ticks);
 });
 
 test.each([
@@ -163,24 +170,26 @@ test.each([
 test('redundancy covers single losses, and deltas save bytes', () => {
   const [all, none] = [true, false].map((isOn) => {
     const { server, person, run } = started({
-      faults: { ...LATE, lossRatio: 0.1 },
+      conditions: { ...LATE, lossRatio: 0.1 },
       redundancy: isOn,
       deltas: isOn,
     });
     run(300, weave(person));
     return { missing: missing(server.frames.slice(-240)), bytes: person.down.bytes };
   });
-  expect([all.missing, none.missing > 10, all.bytes < none.bytes / 2]).toEqual([0, true, true]);
+  expect(all.missing).toBe(0);
+  expect(none.missing).toBeGreaterThan(10);
+  expect(all.bytes).toBeLessThan(none.bytes / 2);
 });
 
 test('no link, switch or reconnection makes an honest client break a rule', () => {
-  const faults = { ...LINK_PRESETS.poor };
-  const { server, person, run } = started({ faults });
+  const conditions = { ...LINK_PRESETS.poor };
+  const { server, person, run } = started({ conditions });
   const random = createRandom(3);
   run(1500, (at) => {
     weave(person)(at);
     if (at % 100 > 0) return;
-    faults.latencyMs = 300 * random();
+    conditions.latencyMs = 300 * random();
     for (const name of ['clockSync', 'localLag', 'redundancy', 'prediction'])
       person.techniques[name] = random() < 0.7;
     if (at % 500 === 0) for (const link of [person.up, person.down]) link.cut(4000, server.nowMs);
@@ -188,7 +197,7 @@ test('no link, switch or reconnection makes an honest client break a rule', () =
   expect([server.offences, server.dropped, person.connection.isLive(server.nowMs)]).toEqual([[], [], true]);
 });
 
-describe('places', () => {
+describe('player slots', () => {
   test('a wrong token and a full match are refused, with the reason', () => {
     const { people } = started({ token: 'guess' }, {}, {}, {});
     expect(people.map(({ connection }) => connection.goodbye?.reason ?? connection.admission.player)).toEqual(
@@ -206,10 +215,10 @@ describe('places', () => {
       people[2].connection.admission.player,
       server.offences,
     ]).toEqual(['You have joined from somewhere else.', 1, []]);
-    expect(placeIn(server.frames.at(-1), 1)[0]).toBeGreaterThan(5100);
+    expect(positionIn(server.frames.at(-1), 1)[0]).toBeGreaterThan(5100);
   });
 
-  test('one who leaves frees their place at once, and one who falls silent after ten seconds', () => {
+  test('a slot is freed at once when its person leaves, and after ten seconds when they fall silent', () => {
     const { server, people } = started({ name: 'Al' }, { name: 'Bo' });
     people[0].connection.leave();
     const heldAfter = (ticks) => play(server, [], ticks) && server.sessions.people().map(({ name }) => name);
@@ -217,7 +226,7 @@ describe('places', () => {
     expect(server.logs.slice(-2)).toEqual(['Al left', 'Bo fell silent']);
   });
 
-  test('a kicked player is told, and their place stays shut', () => {
+  test('a kicked player is told, and their slot stays closed', () => {
     const { server, people, run } = started({}, {});
     server.sessions.kick(0);
     people.push(join(server, { token: people[0].connection.admission.token }), join(server));
@@ -242,15 +251,15 @@ describe('a client cannot', () => {
     const { server, people } = started({}, {});
     server.sessions.drainInput();
     const stolen = lastInput(server, people[0]);
-    server.sessions.receive(people[1].line, stolen);
-    server.sessions.receive(people[0].line, { ...stolen, key: new Uint8Array(8) });
+    server.sessions.receive(people[1].transport, stolen);
+    server.sessions.receive(people[0].transport, { ...stolen, key: new Uint8Array(8) });
     expect([server.sessions.drainInput(), server.dropped]).toEqual([
       [],
       Array(2).fill('its sender has not joined'),
     ]);
   });
 
-  test('send more than its allowance', () => {
+  test('exceed its rate limit', () => {
     const { server, person } = started({});
     const packet = encodeClientPacket(lastInput(server, person));
     for (let count = 0; count < 5000; count++) person.up.send(packet, server.nowMs);
@@ -262,7 +271,7 @@ describe('a client cannot', () => {
     const { server, person } = started({});
     const input = lastInput(server, person);
     const granted = (changes) => {
-      server.sessions.receive(person.line, { ...input, ...changes });
+      server.sessions.receive(person.transport, { ...input, ...changes });
       return server.sessions.people()[0].lagTicks;
     };
     const measured = input.firstTick + input.tickCount - 1 - input.ackTick + 3;

@@ -9,7 +9,7 @@ import { decodeServerPacket } from '../../spg/server/packets/server-packets.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { describeWithBroker, range } from '../support/workflows.js';
-import { dial, hostMatch, joinOver } from './sockets.js';
+import { hostMatch, joinOver, openSocket } from './sockets.js';
 
 const hello = (fields) =>
   encodeClientPacket({
@@ -24,52 +24,56 @@ const hello = (fields) =>
 test('people join in mid-match over WebSocket and UDP, get the same states as deltas, and give way to bots', async () => {
   // A whole state of this many players is several datagrams long.
   const match = await hostMatch({ players: 16, people: 2 });
-  const [web, udp] = [await joinOver('ws', match), await joinOver('udp', match)];
-  await Promise.all([web.untilHeard(0.25), udp.untilHeard(0.75)]);
+  const web = await joinOver('ws', match);
+  const udp = await joinOver('udp', match);
+  await Promise.all([web.untilInputApplied(0.25), udp.untilInputApplied(0.75)]);
   const common = () => udp.frames.findLast(({ tick }) => tick === web.frames.at(-1).tick);
   await udp.until(common);
   expect(common()).toEqual(web.frames.at(-1));
   const bases = () => web.packets.map(decodeServerPacket).flatMap(({ baseTick }) => baseTick ?? []);
   await web.until(() => bases().at(-1) >= 0);
   expect(bases()[0]).toBe(NO_TICK);
-  expect(udp.packets.some((packet) => decodeServerPacket(packet).kind === 'fragment')).toBe(true);
+  expect(udp.packets.map((packet) => decodeServerPacket(packet).kind)).toContain('fragment');
   expect((await joinOver('udp', match)).connection.goodbye.reason).toBe('The match is full.');
 
-  web.line.socket.terminate();
-  await web.untilHeard(0.5);
+  web.transport.socket.terminate();
+  await web.untilInputApplied(0.5);
   udp.connection.leave();
   await web.until(({ inputs }) => inputs.origins[1] === 0 && inputs.columns[1].values[1] !== 0);
   const { outputs, aims } = await match.run.stop();
   expect([outputs.Audit.violations, aims.filter(({ restarts }) => restarts > 0)]).toEqual([{}, []]);
 });
 
-test('ten thousand malformed packets end no match, and leave an honest player be', async () => {
+test('ten thousand malformed packets end no match, and do not disturb an honest player', async () => {
   const match = await hostMatch();
   const honest = await joinOver('ws', match);
-  const vandals = [await joinOver('ws', match), await joinOver('udp', match)];
-  const strangers = [await dial('ws', match.port, () => {}), await dial('udp', match.port, () => {})];
+  const badClients = [await joinOver('ws', match), await joinOver('udp', match)];
+  const unjoined = [
+    await openSocket('ws', match.port, () => {}),
+    await openSocket('udp', match.port, () => {}),
+  ];
   const random = createRandom(6);
   const below = (count) => Math.floor(random() * count);
   const pick = (list) => list[below(list.length)];
-  const wild = () => pick([0, 1, -1, 2, 3, 0.5, 255, 2 ** 31 - 1, -(2 ** 31), 1e30, NaN, below(1000)]);
+  const oddNumber = () => pick([0, 1, -1, 2, 3, 0.5, 255, 2 ** 31 - 1, -(2 ** 31), 1e30, NaN, below(1000)]);
   const sample = (key) => {
     const tickCount = 1 + below(30);
     const inputs = range(below(4)).map(() => ({
-      inputID: wild(),
-      values: Float32Array.from(range(tickCount * below(3)), wild),
+      inputID: oddNumber(),
+      values: Float32Array.from(range(tickCount * below(3)), oddNumber),
     }));
     const fields = {
-      ackTick: wild(),
-      lagTicks: wild(),
-      controllerID: wild(),
-      firstTick: wild(),
+      ackTick: oddNumber(),
+      lagTicks: oddNumber(),
+      controllerID: oddNumber(),
+      firstTick: oddNumber(),
       tickCount,
       inputs,
     };
     return pick([
       encodeClientPacket({ kind: 'input', key, ...fields }),
-      encodeClientPacket({ kind: 'ping', key, clientMs: wild() }).subarray(0, below(17)),
-      hello({ token: String(wild()) }).subarray(0, below(22)),
+      encodeClientPacket({ kind: 'ping', key, clientMs: oddNumber() }).subarray(0, below(17)),
+      hello({ token: String(oddNumber()) }).subarray(0, below(22)),
     ]);
   };
   const damages = [
@@ -79,20 +83,21 @@ test('ten thousand malformed packets end no match, and leave an honest player be
     (packet) => Buffer.concat([packet, Buffer.alloc(1 + below(100), below(256))]),
     () => Uint8Array.from(range(below(300)), () => below(256)),
   ];
-  const keys = vandals.map(({ packets }) => packets.map(decodeServerPacket).find(({ key }) => key).key);
+  const keys = badClients.map(({ packets }) => packets.map(decodeServerPacket).find(({ key }) => key).key);
   for (let count = 0; count < 10_000; count++) {
-    const line = [...vandals.map((vandal) => vandal.line), ...strangers][count % 4];
-    await line.send(pick(damages)(sample(keys[count % 2])));
+    const transport = [...badClients.map((client) => client.transport), ...unjoined][count % 4];
+    await transport.send(pick(damages)(sample(keys[count % 2])));
     // A socket's buffer holds only so many, and each should reach the gateway.
     if (count % 200 === 199) await honest.nextPong();
   }
-  await Promise.all(strangers.map((line) => line.send(Buffer.alloc(60_000))));
-  await honest.untilHeard(0.25);
+  await Promise.all(unjoined.map((transport) => transport.send(Buffer.alloc(60_000))));
+  await honest.untilInputApplied(0.25);
   const { status, aims, outputs } = await match.run.stop();
   expect([status, aims.filter(({ restarts }) => restarts > 0)]).toEqual(['stopped', []]);
   const violations = (player) =>
     outputs.Audit.players.find((each) => each.player === String(player)).violations;
-  expect([violations(honest.player), violations(vandals[0].player).value > 0]).toEqual([{}, true]);
+  expect(violations(honest.player)).toEqual({});
+  expect(violations(badClients[0].player).value).toBeGreaterThan(0);
   expect(match.logs.filter(({ msg }) => msg.startsWith('dropped a packet')).length).toBeLessThan(40);
 });
 
@@ -100,11 +105,12 @@ test('an unverified UDP sender gets only a cookie, which is shorter than its hel
   const match = await hostMatch();
   const sender = async () => {
     let onReply;
-    const { send } = await dial('udp', match.port, (reply) => onReply(reply));
+    const { send } = await openSocket('udp', match.port, (reply) => onReply(reply));
     const ask = (packet) => new Promise((resolve) => (onReply = resolve) && send(packet));
     return { send, ask };
   };
-  const [first, second] = [await sender(), await sender()];
+  const first = await sender();
+  const second = await sender();
   // These get no answer, so the first that comes is the cookie.
   await first.send(Uint8Array.of(1));
   await first.send(encodeClientPacket({ kind: 'ping', key: new Uint8Array(8), clientMs: 0 }));
@@ -166,12 +172,12 @@ describeWithBroker('a gateway in a process of its own', () => {
   test('keeps its people across a swap and a crash', async () => {
     const match = await hostMatch({}, { bus: 'nats', place: { '*': 'rest', Gateway: 'gateway' } });
     const people = [await joinOver('ws', match), await joinOver('udp', match)];
-    const allHeard = (x) => Promise.all(people.map((person) => person.untilHeard(x)));
+    const untilAllApplied = (x) => Promise.all(people.map((person) => person.untilInputApplied(x)));
     await match.run.swap({ aim: 'Gateway', set: { rewindTicks: 10 } });
-    await allHeard(0.25);
+    await untilAllApplied(0.25);
     process.kill(match.pidOf('Gateway'), 'SIGKILL');
     await match.until(() => match.run.aims.find(({ name }) => name === 'Gateway').restarts === 1);
-    await allHeard(0.75);
+    await untilAllApplied(0.75);
     expect(people.map(({ connection }) => connection.admission.player)).toEqual([0, 1]);
   });
 });

@@ -17,7 +17,10 @@ const exactly = (length) => ({ minLength: length, maxLength: length });
 const bytes = (length) => fc.uint8Array(exactly(length));
 const kind = (name, fields) =>
   fc.record({ kind: fc.constant(name), ...fields }).map((packet) => ({ ...packet }));
-const [tick, key, text, flag] = [fc.integer(), bytes(8), fc.string({ unit: 'grapheme' }), fc.boolean()];
+const tick = fc.integer();
+const key = bytes(8);
+const text = fc.string({ unit: 'grapheme' });
+const flag = fc.boolean();
 const hex = (packet) => Buffer.from(packet).toString('hex');
 
 const clientPacket = fc.oneof(
@@ -26,8 +29,14 @@ const clientPacket = fc.oneof(
   kind('leave', { key }),
   fc.tuple(fc.integer({ min: 1, max: 30 }), fc.integer({ min: 1, max: 3 })).chain(([tickCount, size]) =>
     kind('input', {
-      ...{ key, ackTick: tick, lagTicks: fc.nat(255), wantsTwin: flag, wantsDeltas: flag },
-      ...{ controllerID: fc.nat(65_535), firstTick: tick, tickCount: fc.constant(tickCount) },
+      key,
+      ackTick: tick,
+      lagTicks: fc.nat(255),
+      wantsTwin: flag,
+      wantsDeltas: flag,
+      controllerID: fc.nat(65_535),
+      firstTick: tick,
+      tickCount: fc.constant(tickCount),
       inputs: fc.array(
         fc.record({ inputID: fc.nat(65_535), values: fc.float32Array(exactly(tickCount * size)) }),
         {
@@ -54,17 +63,15 @@ test.each([
 ])(
   "a %s's packet comes back as it was, and a damaged one is at worst refused",
   (_, packets, encode, decode) => {
-    const property = fc.property(packets, fc.nat(), fc.nat(255), flag, (packet, place, byte, isCut) => {
+    const property = fc.property(packets, fc.nat(), fc.nat(255), flag, (packet, offset, byte, isCut) => {
       const whole = encode(packet);
       expect(decode(whole)).toEqual(packet);
-      const at = place % whole.length;
-      let fault;
+      const at = offset % whole.length;
       try {
         decode(isCut ? whole.subarray(0, at) : whole.with(at, byte));
       } catch (error) {
-        fault = error;
+        expect(error).toBeInstanceOf(PacketError);
       }
-      expect(fault === undefined || fault instanceof PacketError).toBe(true);
     });
     fc.assert(property, SEEDED);
   },
@@ -72,26 +79,24 @@ test.each([
 
 test('the bytes of version 1 stay as documented', () => {
   const input = {
-    ...{
-      kind: 'input',
-      key: Uint8Array.from(range(8)),
-      ackTick: 90,
-      lagTicks: 12,
-      wantsTwin: true,
-      wantsDeltas: true,
-    },
-    ...{
-      controllerID: 2,
-      firstTick: 99,
-      tickCount: 2,
-      inputs: [{ inputID: 2, values: Float32Array.of(0.5, 1) }],
-    },
+    kind: 'input',
+    key: Uint8Array.from(range(8)),
+    ackTick: 90,
+    lagTicks: 12,
+    wantsTwin: true,
+    wantsDeltas: true,
+    controllerID: 2,
+    firstTick: 99,
+    tickCount: 2,
+    inputs: [{ inputID: 2, values: Float32Array.of(0.5, 1) }],
   };
   expect(hex(encodeClientPacket(input))).toBe(
     '02 0001020304050607 5a000000 0c 03 0200 63000000 02 01 0200 01 0000003f 0000803f'.replaceAll(' ', ''),
   );
   const rows = (x) => ({
-    ...{ ids: Uint32Array.of(0, 7), origins: new Uint8Array(2), ages: new Uint16Array(2) },
+    ids: Uint32Array.of(0, 7),
+    origins: new Uint8Array(2),
+    ages: new Uint16Array(2),
     columns: [{ name: 'x', values: Float32Array.of(1, x) }],
   });
   const frame = (x) => ({
@@ -123,11 +128,16 @@ test('any frame comes back exactly, against any other or against none', () => {
     }),
   );
   const rows = fc.tuple(table, fc.nat(65_535)).map(([{ ids: own, columns }, age]) => ({
-    ...{ ids: own, columns },
-    ...{ origins: Uint8Array.from(own, (id) => (id + age) % 6), ages: Uint16Array.from(own, () => age) },
+    ids: own,
+    columns,
+    origins: Uint8Array.from(own, (id) => (id + age) % 6),
+    ages: Uint16Array.from(own, () => age),
   }));
   const operations = table.map(({ name, ids: own, columns }) => ({
-    ...{ methodName: name, sourceIDs: own, destinationIDs: own.toReversed(), params: columns },
+    methodName: name,
+    sourceIDs: own,
+    destinationIDs: own.toReversed(),
+    params: columns,
   }));
   const few = (item) => fc.array(item, { maxLength: 2 });
   const frames = fc.record({
@@ -160,9 +170,9 @@ test('a long packet is put together from its datagrams, in any order and with co
     const [last, ...rest] = datagrams.map((_, at) =>
       decodeServerPacket(datagrams[(at + turn) % datagrams.length]),
     );
-    const pieces = new Reassembler();
-    expect([...rest, ...rest].flatMap((piece) => pieces.add(piece) ?? [])).toEqual([]);
-    expect(hex(pieces.add(last))).toBe(hex(packet));
+    const reassembler = new Reassembler();
+    expect([...rest, ...rest].flatMap((fragment) => reassembler.add(fragment) ?? [])).toEqual([]);
+    expect(hex(reassembler.add(last))).toBe(hex(packet));
   });
   fc.assert(property, { ...SEEDED, numRuns: 30 });
 });

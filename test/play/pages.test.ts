@@ -1,4 +1,5 @@
-// `aif play` in Chromium, in real time. Each wait is for something that a page shows, so a slow machine only takes longer.
+// `aif play` in Chromium, in real time. Each wait is for something that a page shows, so a slow machine only takes
+// longer.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../../aif/platform/paths.js';
@@ -12,12 +13,12 @@ const HOSTILE = '<img src=x onerror=alert(1)>';
 const MODEL = packagePath('test/fixtures/released/v1/model');
 
 describeWithBrowser('in Chromium', () => {
-  let browser, faults;
+  let browser, problems;
   beforeAll(async () => (browser = await launchBrowser()));
-  beforeEach(() => (faults = []));
+  beforeEach(() => (problems = []));
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
-    expect(faults).toEqual([]);
+    expect(problems).toEqual([]);
   });
   afterAll(() => browser.close());
 
@@ -34,11 +35,11 @@ describeWithBrowser('in Chromium', () => {
   async function open(link, name) {
     const page = await browser.newPage({ viewport: { width: 240, height: 200 } });
     page.setDefaultTimeout(120_000);
-    page.on('pageerror', ({ message }) => faults.push(message));
-    page.on('dialog', () => faults.push('a dialog'));
+    page.on('pageerror', ({ message }) => problems.push(message));
+    page.on('dialog', () => problems.push('a dialog'));
     page.on(
       'request',
-      (request) => request.url().startsWith(new URL(link).origin) || faults.push(request.url()),
+      (request) => request.url().startsWith(new URL(link).origin) || problems.push(request.url()),
     );
     await page.addInitScript(() =>
       addEventListener('scene', ({ detail }) => {
@@ -54,7 +55,7 @@ describeWithBrowser('in Chromium', () => {
     return page;
   }
 
-  /** In a function, since the pages allow no `eval`. */
+  /** The condition must be a function and not a string, since the pages allow no `eval`. */
   const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 20 });
 
   test('two players see each other move, a reload keeps the player, and a name stays text on both pages', async () => {
@@ -66,19 +67,19 @@ describeWithBrowser('in Chromium', () => {
       await until(pages.at(-1), () => window.scene);
     }
     for (const [id, page] of pages.entries()) {
-      // One way may be blocked by a wall, and both cannot be.
+      // One direction may be blocked by a wall, and both cannot be.
       const moved = [];
-      for (const [key, way] of [
+      for (const [key, direction] of [
         ['ArrowLeft', -1],
         ['KeyD', 1],
       ]) {
         await page.keyboard.down(key);
-        const steers = ([id, way]) =>
-          window.at('thrustX', id) === way &&
+        const steers = ([id, direction]) =>
+          window.at('thrustX', id) === direction &&
           window.at('thrustY', id) === 0 &&
-          way * window.at('vx', id) >= 0 && [window.at('x', id)];
-        moved.push((await (await until(pages[1 - id], steers, [id, way])).jsonValue())[0]);
-        if (way === 1)
+          direction * window.at('vx', id) >= 0 && [window.at('x', id)];
+        moved.push((await (await until(pages[1 - id], steers, [id, direction])).jsonValue())[0]);
+        if (direction === 1)
           await until(pages[1 - id], ([id, from]) => Math.abs(window.at('x', id) - from) > 5, [id, moved[0]]);
         await page.keyboard.up(key);
       }
@@ -101,7 +102,8 @@ describeWithBrowser('in Chromium', () => {
 
   test('a link with no token, or a wrong one, says so', async () => {
     const { url } = await hostMatch();
-    const [bare, wrong] = [await open(url.split('#')[0]), await open(`${url}x`, '')];
+    const bare = await open(url.split('#')[0]);
+    const wrong = await open(`${url}x`, '');
     expect(await bare.locator('#status:not(:empty)').innerText()).toMatch('This link has no token');
     await wrong.getByText('The token is wrong').waitFor();
   });
@@ -112,9 +114,20 @@ describeWithBrowser('in Chromium', () => {
     const holder = await joinOver('ws', { ...match, token });
     const page = await open(`${match.url}#token=${token}`);
     await page.evaluate((key) => sessionStorage.setItem(key, 'forgotten'), `token for ${token}`);
+    // The page waits three seconds between two tries. The test cuts that short once the slot is free.
+    await page.addInitScript(() => {
+      const schedule = setTimeout;
+      window.setTimeout = (callback, delayMs) => {
+        if (delayMs === 3000) window.retryNow = callback;
+        return schedule(callback, delayMs);
+      };
+    });
     await page.getByRole('button', { name: 'Play' }).click();
     await page.getByText('The match is full. Waiting for a place').waitFor();
     holder.connection.leave();
+    await match.until(() => match.logged(/ left$/));
+    // On a slow machine the page may already be reloading by itself, which makes this call fail.
+    await page.evaluate(() => window.retryNow?.()).catch(() => {});
     await page.getByText('Keyboard', { exact: true }).waitFor();
   });
 
@@ -126,12 +139,15 @@ describeWithBrowser('in Chromium', () => {
     await until(page, () => window.scene);
     expect((await match.stop()).status).toBe(0);
     const middle = await page.evaluate(() => window.at('y', 0));
-    for (const [y, way] of [
+    for (const [y, direction] of [
       [2, -1],
       [128, 1],
     ]) {
       await page.mouse.move(50, y);
-      await until(page, ([from, way]) => way * (window.at('y', 0) - from) > 100, [middle, way]);
+      await until(page, ([from, direction]) => direction * (window.at('y', 0) - from) > 100, [
+        middle,
+        direction,
+      ]);
     }
     await page.getByText('Mouse, as a paddle').waitFor();
   });
@@ -140,18 +156,18 @@ describeWithBrowser('in Chromium', () => {
     test('shows decoded frames that follow its input, also after some were lost', async () => {
       const set = { game: 'pong', players: 2, people: 1, botStreams: 0, width: 160, height: 90 };
       const page = await open((await hostMatch(set, { workflow: 'spg-cloud' })).url, '');
-      const paddleFollows = async (mouseY, way) => {
+      const paddleFollows = async (mouseY, direction) => {
         await page.mouse.move(50, mouseY);
         // The left paddle is the brightest thing in its strip of the court.
-        const isThere = (way) => {
+        const isThere = (direction) => {
           const { data } = document.getElementById('picture').getContext('2d').getImageData(7, 10, 6, 72);
           const rows = Array.from({ length: 72 }, (_, row) =>
             data.subarray(24 * row, 24 * row + 24).reduce((a, b) => a + b),
           );
           const bright = [...rows.keys()].filter((row) => rows[row] > 2600);
-          return bright.length > 6 && way * (bright[bright.length >> 1] - 36) > 18;
+          return bright.length > 6 && direction * (bright[bright.length >> 1] - 36) > 18;
         };
-        await until(page, isThere, way);
+        await until(page, isThere, direction);
       };
       await page.getByText('Input to picture').waitFor();
       await paddleFollows(2, -1);

@@ -1,5 +1,6 @@
 // The offline and cloud workflows, without a browser.
 import { execFileSync } from 'node:child_process';
+import { Origin } from '../../spg/game/messages/frame.js';
 import { findFfmpeg } from '../../spg/server/video/find-ffmpeg.js';
 import { aif } from '../support/processes.js';
 import { describeWithFfmpeg } from '../support/programs.js';
@@ -62,12 +63,16 @@ describeWithFfmpeg('the cloud', () => {
     await match.run.echo({ port: 'GSE.GS' }, ({ message }) => void (message && frames.push(message.frame)));
     const y = (frame) => frame.actors.columns[1].values[0];
     const isMovedByTwin = (frame, at) =>
-      at > 0 && frame.inputs.origins[0] === 1 && frame.inputs.ages[0] > 8 && y(frame) !== y(frames[at - 1]);
+      at > 0 &&
+      frame.inputs.origins[0] === Origin.twinInput &&
+      frame.inputs.ages[0] > 8 &&
+      y(frame) !== y(frames[at - 1]);
     // A wall, a death or a late twin may spoil one try.
-    for (let way = 1; !frames.some(isMovedByTwin); way = -way) {
-      [person.stick, person.isSilent] = [[0, way], false];
+    for (let direction = 1; !frames.some(isMovedByTwin); direction = -direction) {
+      person.stick = [0, direction];
+      person.isSilent = false;
       await person.until(
-        () => frames.at(-1)?.inputs.ages[0] === 0 && frames.at(-1).inputs.columns[1].values[0] === way,
+        () => frames.at(-1)?.inputs.ages[0] === 0 && frames.at(-1).inputs.columns[1].values[0] === direction,
       );
       person.isSilent = true;
       await person.until(() => frames.at(-1).inputs.ages[0] > 18);
@@ -79,6 +84,7 @@ describeWithFfmpeg('the cloud', () => {
     const input = Buffer.concat([header, Buffer.from(Uint32Array.of(bytes.length, 0, 0).buffer), bytes]);
     const decode = '-loglevel error -i pipe:0 -f rawvideo -pix_fmt gray pipe:1'.split(' ');
     const pixels = execFileSync(findFfmpeg(), decode, { input });
-    expect([isKey, pixels.length, new Set(pixels).size > 20]).toEqual([true, 128 * 72, true]);
+    expect({ isKey, pixels: pixels.length }).toEqual({ isKey: true, pixels: 128 * 72 });
+    expect(new Set(pixels).size).toBeGreaterThan(20);
   });
 });

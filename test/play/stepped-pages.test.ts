@@ -1,7 +1,7 @@
 import { Origin } from '../../spg/game/messages/frame.js';
 import { describeWithBrowser } from '../support/browser.js';
 import { steppedPages } from './stepped-pages.js';
-import { apart, operationsOf, placeIn, stepsOf } from './stepped-server.js';
+import { distanceBetween, operationsOf, positionIn, stepsOf } from './stepped-server.js';
 
 describeWithBrowser('two players in Chromium', () => {
   const startMatch = steppedPages();
@@ -17,14 +17,14 @@ describeWithBrowser('two players in Chromium', () => {
     expect(server.frames.at(-1).inputs.origins[0]).toBe(Origin.twinInput);
     expect(stepsOf(gap.map(([, watcher]) => watcher[0]))).toEqual(Array(16).fill(expect.closeTo(4, 0)));
     // Meanwhile the walker has turned on their own screen.
-    expect(apart(gap.at(-1)[0][0], gap.at(-1)[1][0])).toBeGreaterThan(20);
+    expect(distanceBetween(gap.at(-1)[0][0], gap.at(-1)[1][0])).toBeGreaterThan(20);
 
     walker.stick = [0, 0];
     const after = [gap.at(-1), ...(await run(60))];
     for (const screen of [0, 1]) {
       const path = after.map((screens) => screens[screen][0]);
       expect(Math.max(...stepsOf(path))).toBeLessThan(8);
-      expect(apart(path.at(-1), placeIn(server.frames.at(-1), 0))).toBeLessThan(0.1);
+      expect(distanceBetween(path.at(-1), positionIn(server.frames.at(-1), 0))).toBeLessThan(0.1);
     }
     expect(await walker.page.innerText('#errors')).toMatch(/Twin\s+\d+\.\d \(\d+\.\d\), 1\d ticks/);
   });

@@ -6,8 +6,13 @@ import { steppedServer, TICK_MS, TOKEN } from './stepped-server.js';
 
 /** Runs in the page before its own code: a clock, a gamepad, and a count of packets each way. */
 function takeOverPage() {
-  const [timers, counts, rumbles] = [[], { sent: 0, received: 0 }, []];
-  let [nowMs, draw, onArrival, seen] = [0];
+  const timers = [];
+  const counts = { sent: 0, received: 0 };
+  const rumbles = [];
+  let nowMs = 0;
+  let onArrival = () => {};
+  let draw;
+  let seen;
   const pad = { connected: true, mapping: 'standard', axes: [0, 0], buttons: [{ pressed: false }] };
   pad.vibrationActuator = { playEffect: async (_, effect) => rumbles.push(effect.strongMagnitude) };
   navigator.getGamepads = () => [pad];
@@ -25,7 +30,6 @@ function takeOverPage() {
       super.send(packet);
     }
   };
-  onArrival = () => {};
   addEventListener('scene', ({ detail: { frame } }) => {
     const [x, y] = frame.actors.columns.map(({ values }) => values);
     seen = [0, 1].map((id) => [x[id], y[id]]);
@@ -44,7 +48,9 @@ function takeOverPage() {
   };
 }
 
-/** Call it in a `describe`. It gives what starts a match of two pages, which the test steps tick by tick. */
+/**
+ * Call it in a `describe`. It returns a function that starts a match of two pages, which the test steps tick by tick.
+ */
 export function steppedPages() {
   let browser;
   const cleanUps = [];
@@ -52,20 +58,32 @@ export function steppedPages() {
   afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
   afterAll(() => browser.close());
 
-  async function startMatch(places) {
-    const server = steppedServer(places);
+  async function startMatch(options) {
+    const server = steppedServer(options);
     const { sessions } = server;
-    const [traffic, lines, people] = [new EventEmitter(), new Map(), []];
-    const counted = (line) => {
-      const person = people[lines.size];
-      const send = (packet) => line.send(packet, person.expected++);
-      return lines.get(line) ?? lines.set(line, { ...line, send, person }).get(line);
+    const traffic = new EventEmitter();
+    const connections = new Map();
+    const people = [];
+    // Packets are counted each way, so that a step can wait until all have arrived.
+    const counted = (connection) => {
+      if (!connections.has(connection)) {
+        const person = people[connections.size];
+        const send = (packet) => {
+          person.expected++;
+          connection.send(packet);
+        };
+        connections.set(connection, { ...connection, send, person });
+      }
+      return connections.get(connection);
     };
     const handler = {
-      ...{ decode: (bytes) => sessions.decode(bytes), isAdmitted: () => true, disconnect: () => {} },
-      receive(line, packet) {
-        sessions.receive(counted(line), packet);
-        traffic.emit('packet', counted(line).person.received++);
+      decode: (bytes) => sessions.decode(bytes),
+      isAdmitted: () => true,
+      disconnect() {},
+      receive(connection, packet) {
+        sessions.receive(counted(connection), packet);
+        counted(connection).person.received++;
+        traffic.emit('packet');
       },
     };
     const listeners = await openListeners(

@@ -13,11 +13,15 @@ export const TOKEN = 'an-invitation-for-tests';
 export const TICK_MS = 1000 / 60;
 const MAP = { version: 1, tileSize: 4000, walls: [] };
 
-/** Two people in an empty arena, with its CPU actor far away. The twin repeats the last input, unless `predict` is given. */
+/**
+ * Two people in an empty arena, with its CPU actor far away. The twin repeats the last input, unless `predict` is
+ * given.
+ */
 export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks = 30, predict } = {}) {
   const match = newMatch({ players: 2, map: MAP, place: { x: [...x, 2000], y: [...y, 2000] } });
   const { gse, game } = match;
-  const [gate, bindings] = [new InputValidator(table, 2), new Bindings(arena)];
+  const validator = new InputValidator(table, 2);
+  const bindings = new Bindings(arena);
   const server = { nowMs: arrivalMs(layout, 0), frames: [], offences: [], dropped: [], logs: [], gse };
   const { controls } = arena;
   const matchInfo = {
@@ -36,7 +40,7 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
       rewindTicks,
       matchMs: () => server.nowMs,
       wallMs: () => server.nowMs,
-      onHandOver: (player) => gate.forget(player),
+      onHandOver: (player) => validator.forget(player),
       log: (text) => server.logs.push(text),
       onDropped: (why) => server.dropped.push(why),
     },
@@ -47,7 +51,7 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
     matchInfo,
     step() {
       server.nowMs += TICK_MS;
-      const { accepted, offences } = gate.check(
+      const { accepted, offences } = validator.check(
         { blocks: sessions.drainInput() },
         arrivingTick(layout, server.nowMs),
       );
@@ -65,8 +69,9 @@ export function steppedServer({ x = [4000, 4150], y = [4000, 4000], rewindTicks 
   });
 }
 
-export const placeIn = ({ actors }, id) => ['x', 'y'].map((axis) => column(actors, axis)[id]);
-export const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-export const stepsOf = (places) => places.slice(1).map((place, at) => apart(place, places[at]));
+export const positionIn = ({ actors }, id) => ['x', 'y'].map((axis) => column(actors, axis)[id]);
+export const distanceBetween = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+export const stepsOf = (positions) =>
+  positions.slice(1).map((position, at) => distanceBetween(position, positions[at]));
 export const operationsOf = (frames, method) =>
   frames.flatMap(({ operations }) => operations.filter(({ methodName }) => methodName === method));

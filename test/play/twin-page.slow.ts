@@ -40,7 +40,8 @@ describeWithBrowser('a player who is cut off in Chromium', () => {
     const trace = await recordBots({ players: 8, ticks: 1000, network: 'perfect', inputs });
     const { model } = await train(trace, '--no-detector', '--samples', '30000');
     const twin = await InlineTwin.open(await openResource(model), layout);
-    const [learned, repeated] = [await shownError(twin.predict), await shownError()];
+    const learned = await shownError(twin.predict);
+    const repeated = await shownError();
     twin.close();
     expect(repeated).toBeGreaterThan(5);
     expect(learned).toBeLessThan(0.7 * repeated);

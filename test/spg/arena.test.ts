@@ -17,7 +17,8 @@ function botMatch(players, seed, ticks) {
 
 test('velocity moves a fifth of the way to the stick times the top speed, each tick', () => {
   const { play, value } = newMatch({ place: ALONE });
-  let [vx, x] = [0, 2000];
+  let vx = 0;
+  let x = 2000;
   for (const stick of [1, 1, 0.5, -1, 0, 0]) {
     play([stick, 0, 0]);
     vx += (stick * TOP_SPEED - vx) / 5;

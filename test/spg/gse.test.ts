@@ -8,17 +8,18 @@ import { SEEDED } from '../support/files.js';
 import { ALONE, answer, finish, inputRows, layout, newMatch, tick } from '../support/match.js';
 import { range } from '../support/workflows.js';
 
-const used = ({ state: { frame } }) => [
+/** The input that the first player's tick was simulated with: its origin, its age and its values. */
+const usedInput = ({ state: { frame } }) => [
   frame.inputs.origins[0],
   frame.inputs.ages[0],
   ...frame.inputs.columns.map(({ values }) => values[0]),
 ];
 
 describe('missing input', () => {
-  test('is repeated with no twin, never with Fire, and let go after 30 ticks', () => {
+  test('is repeated with no twin, never with Fire, and is neutral after 30 ticks', () => {
     const { play } = newMatch({ place: ALONE });
-    expect(used(play([0.5, -1, 1]))).toEqual([Origin.real, 0, 0.5, -1, 1]);
-    const gap = range(32).map(() => used(play()));
+    expect(usedInput(play([0.5, -1, 1]))).toEqual([Origin.real, 0, 0.5, -1, 1]);
+    const gap = range(32).map(() => usedInput(play()));
     expect(gap).toEqual(
       range(32, 1).map((age) =>
         age <= 30 ? [Origin.repeated, age, 0.5, -1, 0] : [Origin.neutral, age, 0, 0, 0],
@@ -28,7 +29,8 @@ describe('missing input', () => {
 
   test('comes from the twin for 30 ticks, made legal, while real input always wins', () => {
     const match = newMatch({ place: ALONE });
-    const next = (input) => answer(match, { moveX: -7, moveY: 0.25, fire: 1 }) && used(match.play(input));
+    const next = (input) =>
+      answer(match, { moveX: -7, moveY: 0.25, fire: 1 }) && usedInput(match.play(input));
     expect(next([1, 0, 0])).toEqual([Origin.real, 0, 1, 0, 0]);
     expect(range(30).map(() => next())).toEqual(
       range(30, 1).map((age) => [Origin.twinInput, age, -1, 0.25, 0]),
@@ -36,22 +38,22 @@ describe('missing input', () => {
     expect(next()).toEqual([Origin.neutral, 31, 0, 0, 0]);
   });
 
-  test('is repeated when GSp is of an earlier gap, or is unsound', () => {
+  test('is repeated when GSp is of an earlier gap, or is not finite', () => {
     const match = newMatch({ place: ALONE });
     match.play([0, 0, 0]);
     answer(match, { moveX: -1 });
     match.play([1, 0, 0]);
     const stale = match.play();
     answer(match, { moveX: NaN });
-    expect([stale, match.play()].map((result) => [result.hadPrediction, used(result)])).toEqual([
+    expect([stale, match.play()].map((result) => [result.hadPrediction, usedInput(result)])).toEqual([
       [false, [Origin.repeated, 1, 1, 0, 0]],
       [false, [Origin.repeated, 2, 1, 0, 0]],
     ]);
   });
 
-  test('is asked about once for a gap, again on news, and never from the tick that is predicted', () => {
+  test('is requested once for a gap, again on newer input, and never from the tick that is predicted', () => {
     const match = newMatch({ players: 2 });
-    const asked = () =>
+    const requested = () =>
       answer(match).map(({ players, ticks, wanted, own }) => [
         players,
         [...ticks],
@@ -61,20 +63,24 @@ describe('missing input', () => {
     for (const tick of range(9)) match.gse.receiveInput(1, tick, [0, 0, 0]);
     match.gse.receiveInput(0, 1, [0.5, 0, 0]);
     match.play([0.25, 0, 0]);
-    expect(asked()).toEqual([]);
+    expect(requested()).toEqual([]);
     match.play();
-    expect(asked()).toEqual([[['0'], [1], ['moveX', 'moveY', 'fire'], 0.5]]);
-    expect(range(3).flatMap(() => match.play() && asked())).toEqual([]);
+    expect(requested()).toEqual([[['0'], [1], ['moveX', 'moveY', 'fire'], 0.5]]);
+    expect(range(3).flatMap(() => match.play() && requested())).toEqual([]);
     match.gse.receiveInput(0, 3, [0.75, 0, 0]);
     match.gse.receiveInput(0, 7, [1, 0, 0]);
-    expect(used(match.play())).toEqual([Origin.repeated, 2, 0.75, 0, 0]);
-    expect(asked()).toMatchObject([[['0'], [3], {}, 0.75]]);
+    expect(usedInput(match.play())).toEqual([Origin.repeated, 2, 0.75, 0, 0]);
+    expect(requested()).toMatchObject([[['0'], [3], {}, 0.75]]);
   });
 
-  test('is asked about again when no answer has come for ten ticks', () => {
+  test('is requested again when no answer has come for ten ticks', () => {
     const { play, gse } = newMatch({ place: ALONE });
     play([1, 0, 0]);
-    const counts = range(25).map(() => [gse.twinRequests().length, play()][0]);
+    const counts = range(25).map(() => {
+      const count = gse.twinRequests().length;
+      play();
+      return count;
+    });
     expect(range(25).filter((at) => counts[at] > 0)).toEqual([0, 10, 20]);
   });
 
@@ -98,13 +104,13 @@ test('with correction=state, the jump that the twin expects of a respawn never m
   const dead = newMatch({ place: { ...ALONE, alive: [0], respawnIn: [3] }, correction: 'state' });
   dead.play([0, 0, 0]);
   answer(dead, { x: 20 });
-  const places = range(10).map(() => dead.play() && dead.value('x'));
-  expect([dead.value('alive'), places.at(-1)]).toEqual([1, places[4]]);
+  const positions = range(10).map(() => dead.play() && dead.value('x'));
+  expect([dead.value('alive'), positions.at(-1)]).toEqual([1, positions[4]]);
 
   const living = newMatch({ place: ALONE, correction: 'state', longestStep: 10 });
   living.play([0, 0, 0]);
   answer(living, { x: 20 });
-  expect([used(living.play())[0], living.value('x')]).toEqual([Origin.twinInput, 2000]);
+  expect([usedInput(living.play())[0], living.value('x')]).toEqual([Origin.twinInput, 2000]);
 });
 
 describe('late input', () => {
@@ -118,7 +124,8 @@ describe('late input', () => {
       });
       const check = (list) => {
         const place = { x: [2000, 2100], y: [2000, 2000] };
-        const [prompt, late] = [newMatch({ place }), newMatch({ place, correction })];
+        const prompt = newMatch({ place });
+        const late = newMatch({ place, correction });
         const all = [...list, ...Array(8).fill({ input: [0, 0, 0], lateBy: 0 })];
         all.forEach(({ input }, now) => {
           prompt.play(input);
@@ -156,7 +163,7 @@ describe('late input', () => {
     range(4).forEach(() => play());
     gse.receiveInput(0, 1, [0.5, 0, 0]);
     const result = play();
-    expect([result.state.revised, result.state.confirmedTick, used(result)]).toEqual([
+    expect([result.state.revised, result.state.confirmedTick, usedInput(result)]).toEqual([
       [],
       2,
       [Origin.repeated, 3, 0.5, 0, 0],
@@ -203,19 +210,20 @@ describe('late input', () => {
   });
 });
 
-test('the loop asks BE, PE and RE in turn, ignores stray answers, and lets a due tick overtake a rollback', () => {
+test('the loop asks BE, PE and RE in turn, ignores answers to other requests, and lets a due tick overtake a rollback', () => {
   const { gse, game } = newMatch({ place: ALONE });
-  const [open, asked] = [[], []];
+  const open = [];
+  const events = [];
   const loop = new TickLoop(gse, {
     sendRequest: (request) => open.push(request),
-    publish: ({ state }) => asked.push(`GS${state.frame.tick}`),
+    publish: ({ state }) => events.push(`GS${state.frame.tick}`),
   });
   const serve = () => {
     for (let request = open.pop(); request; request = open.pop()) {
       const changes = runEngine(game, request.engine, request.frame);
       loop.receiveAnswer(request.engine, { ...changes, revision: 99 });
       expect(open).toEqual([]);
-      asked.push(request.engine[0] + request.frame.tick);
+      events.push(request.engine[0] + request.frame.tick);
       loop.receiveAnswer(request.engine, changes);
     }
   };
@@ -225,7 +233,7 @@ test('the loop asks BE, PE and RE in turn, ignores stray answers, and lets a due
   loop.runUpTo(0);
   loop.runUpTo(2);
   serve();
-  expect(asked.join(' ')).toBe('b0 p0 r0 GS0 b0 b1 p1 r1 GS1 b2 p2 r2 GS2 p0 r0 b1 p1 r1 b2 p2 r2');
+  expect(events.join(' ')).toBe('b0 p0 r0 GS0 b0 b1 p1 r1 GS1 b2 p2 r2 GS2 p0 r0 b1 p1 r1 b2 p2 r2');
   expect(tick(gse, game).state.revised.map((frame) => frame.tick)).toEqual([0, 1, 2]);
 });
 
@@ -289,20 +297,25 @@ test.each([
   ['late a tenth of the time', 2, 4, (tick) => tick % 50 < 5, 100],
   ['always 1 tick late', 2, 1, () => true, 100],
   ['always 3 ticks late, with no buffer', 0, 3, () => true, 100],
-])('a player who is %s has so much of their input rolled back in', (_, bufferTicks, late, isLate, real) => {
-  const match = newMatch({ place: ALONE, bufferTicks });
-  const origins = new Map();
-  for (let tick = 0; tick < 420; tick++) {
-    if (tick >= late) match.gse.receiveInput(0, tick - late, [0, 0, 0]);
-    const { frame, revised } = match.play(isLate(tick) ? undefined : [0, 0, 0]).state;
-    for (const each of [...revised, frame]) origins.set(each.tick, each.inputs.origins[0]);
-  }
-  const count = (from) =>
-    [...origins].filter(([tick, origin]) => tick >= from && tick < from + 100 && origin === 0);
-  expect([count(0).length, Math.abs(count(300).length - real) <= 1]).toEqual([100, true]);
-});
+])(
+  'a player who is %s has as much input applied as the rollback budget allows',
+  (_, bufferTicks, late, isLate, real) => {
+    const match = newMatch({ place: ALONE, bufferTicks });
+    const origins = new Map();
+    for (let tick = 0; tick < 420; tick++) {
+      if (tick >= late) match.gse.receiveInput(0, tick - late, [0, 0, 0]);
+      const { frame, revised } = match.play(isLate(tick) ? undefined : [0, 0, 0]).state;
+      for (const each of [...revised, frame]) origins.set(each.tick, each.inputs.origins[0]);
+    }
+    const percentApplied = (from) =>
+      range(100, from).filter((tick) => origins.get(tick) === Origin.real).length;
+    expect(percentApplied(0)).toBe(100);
+    expect(percentApplied(300)).toBeGreaterThanOrEqual(real - 1);
+    expect(percentApplied(300)).toBeLessThanOrEqual(real + 1);
+  },
+);
 
-test("input past the ration is left out of another player's rollback, and is still what gets repeated", () => {
+test("input over the rollback budget is left out of another player's rollback, and is still what gets repeated", () => {
   const match = newMatch({ players: 2 });
   let state;
   for (let tick = 0; tick <= 400; tick++) {
@@ -310,7 +323,8 @@ test("input past the ration is left out of another player's rollback, and is sti
     if (tick === 400) match.gse.receiveInput(1, 393, [0, 0, 0]);
     ({ state } = match.play(undefined, tick === 393 ? undefined : [0, 0, 0]));
   }
-  const applied = state.revised.filter(({ inputs }) => inputs.origins[0] === 0);
-  expect([state.revised.length, applied.length <= 1]).toEqual([7, true]);
+  const applied = state.revised.filter(({ inputs }) => inputs.origins[0] === Origin.real);
+  expect(state.revised).toHaveLength(7);
+  expect(applied.length).toBeLessThanOrEqual(1);
   expect(state.frame.inputs.columns[0].values[0]).toBe(396 / 512);
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { folderWith } from '../support/files.js';
 import { disturb, ENGINES, EVERY_AIM, MATCH, TWIN } from '../support/disturb.js';
+import { folderWith } from '../support/files.js';
 import { playMatch } from '../support/spg.js';
 import { describeWithBroker, range } from '../support/workflows.js';
 
@@ -17,14 +17,14 @@ function recording() {
 
 describeWithBroker('with a process for each AIM', () => {
   test('killed engines and a killed scorer leave the summary as in an undisturbed run', async () => {
-    const blows = [
+    const kills = [
       [-1, 'PE'],
       [5, 'Scorer'],
       [100, 'BE', 'RE'],
       [200, 'Scorer'],
       [290, 'PE', 'Scorer'],
     ];
-    const { summary, restarted } = await disturb(blows);
+    const { summary, restarted } = await disturb(kills);
     expect(restarted).toEqual(['BE', 'PE', 'PE', 'RE', 'Scorer', 'Scorer', 'Scorer']);
     // The scorer's link from the twin drops what it had not read.
     const { twin, ...undisturbed } = (await playMatch(MATCH)).summary;
@@ -67,7 +67,7 @@ describeWithBroker('with a process for each AIM', () => {
   });
 
   // A reader loses messages if it dies before it has saved what a dead producer sent, so the scorer comes last.
-  const blows = [
+  const kills = [
     [10, 'Clients', 'Auditor', ...ENGINES, ...TWIN],
     [40, 'GSE'],
     [250, 'Gateway', 'Scorer'],
@@ -79,7 +79,7 @@ describeWithBroker('with a process for each AIM', () => {
     const changes = Object.fromEntries(
       ['Twin', 'Auditor', 'Scorer'].map((name) => [name, { LivenessTimeout: 3000 }]),
     );
-    const { summary, restarted } = await disturb(blows, { signal, set: { clock }, changes });
+    const { summary, restarted } = await disturb(kills, { signal, set: { clock }, changes });
     expect(summary).toMatchObject({ ticks: 300, inputs: { expected: 2400 } });
     expect(new Set(restarted)).toEqual(new Set(EVERY_AIM));
   });

@@ -8,7 +8,7 @@ import { InlineTwin } from '../../spg/twin/twin.js';
 export const { layout } = arena;
 const OPEN_MAP = { version: 1, tileSize: 2000, walls: [] };
 
-/** Runs a simulation to its end, with the engines called in place. */
+/** As `runInline`, but it can also go on with a simulation that a test has paused at `step`. */
 export function finish(simulation, game, step = simulation.next()) {
   while (!step.done) step = simulation.next(runEngine(game, step.value.engine, step.value.frame));
   return step.value;
@@ -19,7 +19,9 @@ export function tick(gse, game) {
   return finish(gse.advance(), game);
 }
 
-/** A match in one function. `place` sets the first rows of the actors' columns. */
+/**
+ * An arena match with no runtime around it. `place` gives the first rows of some actor columns their starting values.
+ */
 export function newMatch({ players = 1, seed = 1, map = OPEN_MAP, place = {}, ...options } = {}) {
   const game = arena.create({ players, seed, map });
   const first = initialFrame(layout, game, players);
@@ -51,12 +53,12 @@ export function inputRows(values) {
 const CLASSIC = new InlineTwin({ layout });
 
 /**
- * Answers the GSE's questions as a twin with no model does, but for the columns in `values`. A position there is the
- * move in each tick. Gives the questions.
+ * Answers the GSE's requests as a twin with no model does, except that the columns in `values` get those values.
+ * A position there is the move in each tick. Returns the requests.
  */
 export function answer({ gse, twin }, values = {}, predict = CLASSIC.predict) {
-  const questions = gse.twinRequests();
-  for (const prediction of questions.map(predict)) {
+  const requests = gse.twinRequests();
+  for (const prediction of requests.map(predict)) {
     for (const { name, values: all } of prediction.columns.filter((each) => each.name in values))
       all.set(
         Array.from(
@@ -66,5 +68,5 @@ export function answer({ gse, twin }, values = {}, predict = CLASSIC.predict) {
       );
     twin.receive(prediction);
   }
-  return questions;
+  return requests;
 }

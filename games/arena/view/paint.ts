@@ -59,7 +59,10 @@ export function box(
   pen.globalAlpha = 1;
 }
 
-/** The operations of one method in the last `ticks` ticks. `progress` is the share of that time which has passed since each. */
+/**
+ * The operations of one method in the last `ticks` ticks. `progress` is the share of that time which has passed since
+ * each.
+ */
 export function recent<Param extends string>(
   { events }: Scene,
   method: string,

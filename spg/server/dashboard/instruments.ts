@@ -65,7 +65,9 @@ function tickInstrument(graph: Graph, gse: AimNode, players: PlayersPanel): Inst
   };
 }
 
-/** SPG's dashboard panels. They are chosen by the types of ports, so a workflow gets those for which it has the AIMs. */
+/**
+ * SPG's dashboard panels. They are chosen by the types of ports, so a workflow gets those for which it has the AIMs.
+ */
 export function spgInstruments(graph: Graph): Instrument[] {
   const { aims } = graph;
   const firstSenderOf = (type: string): AimNode | undefined =>

@@ -34,7 +34,9 @@ const WARN_EVERY_MS = 5000;
 const REOPEN = { everyMs: 100, warnAfterTries: 100 };
 const wallMs = (): number => performance.now();
 
-/** The part of the gateway that people connect to. It opens the listeners, and drives the sessions from the run's clock. */
+/**
+ * The part of the gateway that people connect to. It opens the listeners, and drives the sessions from the run's clock.
+ */
 export class PlayerGateway {
   sessions: SessionManager;
   private listeners: Listeners | undefined;

@@ -10,7 +10,9 @@ import type { ClientConnection, ConnectionHandler } from './connection.js';
 
 /** A cookie is valid in the period in which it was made, and in the next. */
 const COOKIE_PERIOD_MS = 30_000;
-/** With more than this queued, the machine's own link is saturated. Packets are then dropped, since newer states follow. */
+/**
+ * With more than this queued, the machine's own link is saturated. Packets are then dropped, since newer states follow.
+ */
 const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
 
 /**

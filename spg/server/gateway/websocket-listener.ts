@@ -9,7 +9,9 @@ import { TokenBucket } from './token-bucket.js';
 /** A client with this much unread is sent nothing until it catches up. Any later state makes up for what it missed. */
 const MAX_UNREAD_BYTES = 64 * 1024;
 const JOIN_WITHIN_MS = 10_000;
-/** This is far above the rate at which packets are dropped. A connection that exceeds it is closed, to bound its cost. */
+/**
+ * This is far above the rate at which packets are dropped. A connection that exceeds it is closed, to bound its cost.
+ */
 const MESSAGE_RATE = { perSecond: 1000, burst: 3000 };
 const CLOSE_WITHIN_MS = 1000;
 

@@ -180,7 +180,8 @@ export class GameStateEngine implements MatchView {
 
   /**
    * Takes over from an earlier instance, given the last frame that it published and the last that it sent to an
-   * engine. If that instance got further than its snapshot, the match goes on from its frame, and earlier ticks are final.
+   * engine. If that instance got further than its snapshot, the match goes on from its frame, and earlier ticks are
+   * final.
    */
   takeOver(published = this.published, lastRequested = published): void {
     if (published.tick > this.latest.tick) {

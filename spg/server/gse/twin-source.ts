@@ -1,4 +1,5 @@
-// The interface between the GSE and the twin. It holds only types, because the GSE also runs in a browser, with no twin.
+// The interface between the GSE and the twin. It holds only types, because the GSE also runs in a browser, with no
+// twin.
 import type { Frame, GSp, Scenes } from '../../game/messages/wire.generated.js';
 
 /** Read access to a match's recent frames and inputs. */

@@ -4,7 +4,9 @@ import { PacketError, Reader, Writer } from './bytes.js';
 export const PROTOCOL_VERSION = 1;
 /** A datagram of this size fits the MTU of any path. */
 export const MAX_DATAGRAM_BYTES = 1200;
-/** The limit on a lockstep peer's packets for one frame, which may hold a snapshot. Only a WebSocket carries this much. */
+/**
+ * The limit on a lockstep peer's packets for one frame, which may hold a snapshot. Only a WebSocket carries this much.
+ */
 export const MAX_RELAY_BYTES = 256 * 1024;
 export const COOKIE_BYTES = 16;
 export const KEY_BYTES = 8;

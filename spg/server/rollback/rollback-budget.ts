@@ -48,7 +48,9 @@ export class RollbackBudget {
     return false;
   }
 
-  /** No rollback applies a refused input, but it still counts as the player's last input when later ones are missing. */
+  /**
+   * No rollback applies a refused input, but it still counts as the player's last input when later ones are missing.
+   */
   wasRefused(player: number, tick: number): boolean {
     return this.state.get(player)?.refused.includes(tick) === true;
   }

@@ -1,7 +1,9 @@
 const FILE_HEADER_BYTES = 32;
 const FRAME_HEADER_BYTES = 12;
 
-/** Splits an IVF video stream into frames. Each starts with its length, so it can be passed on before the next arrives. */
+/**
+ * Splits an IVF video stream into frames. Each starts with its length, so it can be passed on before the next arrives.
+ */
 export class IvfReader {
   private unread: Buffer = Buffer.alloc(0);
   private toSkip = FILE_HEADER_BYTES;

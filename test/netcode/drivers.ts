@@ -1,4 +1,4 @@
-// Each piece of the library as a game would drive it, at 60 steps a second.
+// Drives each part of the library as a game would, at 60 steps a second.
 import {
   ClientPrediction,
   ClockSync,
@@ -22,26 +22,26 @@ import { Slew } from '../../netcode/slew.js';
 export const STEP_MS = 1000 / 60;
 
 /** One step's input. Any part of it may be faulty. */
-export interface Moment {
+export interface StepInput {
   /** The true count of steps, which no fault changes. */
   step: number;
   localMs: number;
   senderMs: number;
-  /** It is `[step, 5]` when sound. */
+  /** It is `[step, 5]` when there is no fault. */
   position: number[];
 }
 
-export interface Piece {
-  feed(moment: Moment): void;
-  /** Checks the output against the truth, at the last moment that was fed. */
-  check(moment: Moment): void;
+export interface Driver {
+  feed(input: StepInput): void;
+  /** Checks the output against the truth, at the last input that was fed. */
+  check(input: StepInput): void;
 }
 
 /** No whole millisecond lies at this edge between two ticks, so rounding never gives one tick twice. */
 const tickOf = (ms: number) => Math.floor(ms / STEP_MS + 0.01);
 const near = (values: number[]) => values.map((value) => expect.closeTo(value, 1));
 
-/** The documented refusals of one bad call. */
+/** Ignores the `RangeError` with which the library refuses a bad call. */
 function unlessRefused(call: () => unknown): void {
   try {
     call();
@@ -50,7 +50,7 @@ function unlessRefused(call: () => unknown): void {
   }
 }
 
-function jitterBuffer(): Piece {
+function jitterBuffer(): Driver {
   const buffer = new JitterBuffer<number>({ intervalMs: STEP_MS });
   return {
     feed({ step, localMs, senderMs }) {
@@ -66,7 +66,7 @@ function jitterBuffer(): Piece {
   };
 }
 
-function clockSync(): Piece {
+function clockSync(): Driver {
   const clock = new ClockSync();
   let oddPings = 0;
   return {
@@ -84,53 +84,57 @@ function clockSync(): Piece {
   };
 }
 
-function converger(method: 'line' | 'hermite'): Piece {
-  const it = new Converger({ method, duration: 150 });
+function converger(method: 'line' | 'hermite'): Driver {
+  const subject = new Converger({ method, duration: 150 });
   return {
     feed({ step, localMs, position }) {
-      it.correct({ position, velocity: position }, { position: [step, 5], velocity: [step, 5] }, localMs);
-      it.shown(position, localMs);
+      subject.correct(
+        { position, velocity: position },
+        { position: [step, 5], velocity: [step, 5] },
+        localMs,
+      );
+      subject.shown(position, localMs);
     },
-    check: ({ localMs, position }) => expect(it.shown(position, localMs)).toEqual(position),
+    check: ({ localMs, position }) => expect(subject.shown(position, localMs)).toEqual(position),
   };
 }
 
-function inputBuffer(): Piece {
+function inputBuffer(): Driver {
   const buffer = new InputBuffer(2, 2);
   return {
-    feed(moment) {
-      const tick = tickOf(moment.senderMs);
-      buffer.put(0, tick + 2, moment.position, tick);
-      buffer.put(moment.position[1]! - 4, tickOf(moment.localMs), moment.position, tick);
-      buffer.ageAt(0, tick, moment.position[0]!);
+    feed(input) {
+      const tick = tickOf(input.senderMs);
+      buffer.put(0, tick + 2, input.position, tick);
+      buffer.put(input.position[1]! - 4, tickOf(input.localMs), input.position, tick);
+      buffer.ageAt(0, tick, input.position[0]!);
     },
-    check(moment) {
-      const tick = tickOf(moment.senderMs);
+    check(input) {
+      const tick = tickOf(input.senderMs);
       expect([buffer.ageAt(0, tick, 30), buffer.value(0, tick, 0), buffer.value(0, tick, 1)]).toEqual([
         0,
-        moment.step - 2,
+        input.step - 2,
         5,
       ]);
       const restored = new InputBuffer(2, 2);
       restored.restore(buffer.snapshot(tick));
-      expect(restored.value(0, tick + 2, 0)).toBe(moment.step);
+      expect(restored.value(0, tick + 2, 0)).toBe(input.step);
     },
   };
 }
 
-function clientPrediction(): Piece {
+function clientPrediction(): Driver {
   const client = new ClientPrediction<number[], number>([], (done, action) => [...done, action]);
   return {
     feed({ step, localMs, senderMs, position }) {
       unlessRefused(() => client.act(position[0]!, tickOf(localMs)));
-      // A sound server repeats the client's own numbers, whatever its clock says.
+      // A healthy server repeats the client's own numbers, whatever its clock says.
       client.reconcile([step - 3], position[1] === 5 ? tickOf(localMs) - 3 : tickOf(senderMs));
     },
     check: ({ step }) => expect(client.state).toEqual([step - 3, step - 2, step - 1, step]),
   };
 }
 
-function localLag(): Piece {
+function localLag(): Driver {
   const peer = new LocalLag<number[], number>(
     [],
     (done, action) => [...done.slice(-2), action],
@@ -146,7 +150,7 @@ function localLag(): Piece {
   };
 }
 
-function thresholdSender(order: 1 | 2): Piece {
+function thresholdSender(order: 1 | 2): Driver {
   const sender = new ThresholdSender({ order, threshold: 0.01 });
   let known;
   return {
@@ -156,7 +160,7 @@ function thresholdSender(order: 1 | 2): Piece {
   };
 }
 
-function deadReckoning(order: 1 | 2): Piece {
+function deadReckoning(order: 1 | 2): Driver {
   let updates = [];
   return {
     feed({ senderMs, position }) {
@@ -168,7 +172,7 @@ function deadReckoning(order: 1 | 2): Piece {
   };
 }
 
-function lagCompensation(): Piece {
+function lagCompensation(): Driver {
   const history = [];
   const limits = { window: 500, tolerance: 200 };
   return {
@@ -182,17 +186,18 @@ function lagCompensation(): Piece {
   };
 }
 
-function slew(): Piece {
-  const it = new Slew(0.1, 90);
+function slew(): Driver {
+  const subject = new Slew(0.1, 90);
   return {
-    feed: ({ localMs, position }) => void it.towards(position[1]!, localMs),
-    check: ({ localMs }) => expect(it.towards(5, localMs)).toBe(5),
+    feed: ({ localMs, position }) => void subject.towards(position[1]!, localMs),
+    check: ({ localMs }) => expect(subject.towards(5, localMs)).toBe(5),
   };
 }
 
-function links(): Piece {
+function links(): Driver {
   const trace = { name: 't', sendMs: Float64Array.of(0, 70, 140), rttMs: Float64Array.of(40, NaN, 60) };
-  const [traced, preset] = [traceLink(trace, 0), presetLink(LINK_PRESETS.perfect, createRandom(1))];
+  const traced = traceLink(trace, 0);
+  const preset = presetLink(LINK_PRESETS.perfect, createRandom(1));
   return {
     feed: ({ localMs }) => [traced, preset].forEach((link) => link.delayMs(localMs)),
     check: ({ localMs }) =>
@@ -203,7 +208,7 @@ function links(): Piece {
   };
 }
 
-export const PIECES: Record<string, () => Piece> = {
+export const DRIVERS: Record<string, () => Driver> = {
   JitterBuffer: jitterBuffer,
   ClockSync: clockSync,
   'Converger by line': () => converger('line'),
