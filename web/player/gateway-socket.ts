@@ -97,8 +97,9 @@ export class GatewaySocket {
 
   private write(packet: Uint8Array): void {
     const { socket } = this;
-    if (socket?.readyState === WebSocket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES)
-      socket.send(packet as Uint8Array<ArrayBuffer>);
+    if (socket?.readyState !== WebSocket.OPEN || socket.bufferedAmount >= MAX_UNSENT_BYTES) return;
+    // A WebSocket takes no view of shared memory, and a copy is never one.
+    socket.send(packet.slice());
   }
 
   private connect(): void {

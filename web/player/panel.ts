@@ -98,7 +98,7 @@ export function showLinkSliders(conditions: LinkPreset, cut: () => void): void {
       conditions[id] = slider.valueAsNumber;
       output.value = format(conditions[id]);
     };
-    byId('faults').append(element('label', {}, label, slider, output));
+    byId('sliders').append(element('label', {}, label, slider, output));
   }
   byId('cut').onclick = cut;
   bindShortcut('KeyC', byId('cut'));

@@ -59,7 +59,7 @@ interface Session {
 const PACKET_RATE = { perSecond: 250, burst: 750 };
 /** A hello counts as this many packets, because the welcome that answers it may hold a map. */
 const HELLO_COST = 25;
-/** A relayed packet counts as one more packet for each of these. */
+/** A relayed packet costs one extra token for each full block of this size. */
 const RELAY_BYTES_PER_COST = 4096;
 /** Input queues up only while the run is paused. */
 const MAX_QUEUED_INPUTS = 750;
@@ -222,7 +222,8 @@ export class SessionManager implements ConnectionHandler {
     if (session.queuedInput.length < MAX_QUEUED_INPUTS)
       session.queuedInput.push({ controllerID, clientIDs: ids, playerIDs: ids, ticks, inputs });
     const newestTick = firstTick + tickCount - 1;
-    // A reordered packet has an outdated acknowledgement and settings. One that is far behind means a reset client.
+    // A packet that a newer one has overtaken carries an outdated acknowledgement and outdated settings. The distance is
+    // bounded, so that one packet with a far-off tick cannot make all later ones look overtaken.
     const ticksBehind = session.newestInputTick - newestTick;
     if (ticksBehind > 0 && ticksBehind <= MAX_AHEAD_TICKS) return;
     session.newestInputTick = newestTick;
