@@ -62,10 +62,10 @@ export class TestDeployment {
   }
 
   get logs(): string {
-    const services = [this.controller, ...this.brokers, ...this.agents.values()];
-    return services
-      .map(({ name, stderr }) => `--- ${name}\n${stderr.slice(name === 'controller' ? -4000 : -1200)}`)
-      .join('\n');
+    const others = [...this.brokers, ...this.agents.values()];
+    const tail = ({ name, stderr }: RestartableProcess, length: number): string =>
+      `--- ${name}\n${stderr.slice(-length)}`;
+    return [tail(this.controller, 4000), ...others.map((other) => tail(other, 1200))].join('\n');
   }
 
   async start(): Promise<void> {
@@ -100,19 +100,19 @@ export class TestDeployment {
       ...remote,
     ];
     this.controller = aif('controller', undefined, ['run', WORKFLOW, ...flags]);
-    for (const aim of this.mode === 'local' ? [] : AIMS)
-      this.agents.set(aim, aif(aim, aim, ['worker', RUN_NAME, aim]));
+    if (this.mode === 'local') return;
+    for (const aim of AIMS) this.agents.set(aim, aif(aim, aim, ['worker', RUN_NAME, aim]));
   }
 
   /** Prepares a process that has an empty working folder of its own, and is killed when the round ends. */
   createProcess(name: string, command: string[], env: NodeJS.ProcessEnv = {}): RestartableProcess {
     const cwd = mkdtempSync(join(this.folder, 'cwd-'));
-    const createProcess = new RestartableProcess(name, command, {
+    const child = new RestartableProcess(name, command, {
       cwd,
       env: { PATH: process.env['PATH'], AIF_ENV: MARK_VARIABLE, [MARK_VARIABLE]: this.mark, ...env },
     });
-    this.created.push(createProcess);
-    return createProcess;
+    this.created.push(child);
+    return child;
   }
 
   /** Reads an AIM's event log, and returns the numbers of each complete line for this event. */
@@ -129,7 +129,7 @@ export class TestDeployment {
   }
 
   async close(): Promise<void> {
-    for (const createProcess of this.created) createProcess.signal('SIGKILL');
+    for (const child of this.created) child.signal('SIGKILL');
     for (const pid of this.processes) signalIfAlive(pid, 'SIGKILL');
     await until('the round is cleared away', () => this.processes.length === 0);
     this.disk.close();
@@ -146,6 +146,7 @@ export class TestDeployment {
     );
     const routes = JSON.stringify(nodes.map(({ route }) => `nats://127.0.0.1:${route}`));
     nodes.forEach(({ port, route }, at) => {
+      // A cluster's stores lie outside the small disk, which only the other modes fill.
       const store = users && join(nodes.length > 1 ? this.folder : this.disk.path, `store-${at}`);
       const cluster = `server_name: node${at}\ncluster { name: chaos, listen: "127.0.0.1:${route}", routes: ${routes} }\n`;
       const file = join(this.folder, `nats-${at}.conf`);

@@ -5,7 +5,7 @@ import { type Placement, PLACEMENTS, playRealTime } from './real-time.js';
 import { TARGETS, verdictOn } from './statistics.js';
 
 export interface CapacitySize {
-  /** The numbers of players that may be tried, in rising order. */
+  /** The numbers of players that the search may try, in rising order. */
   ladder: number[];
   /** The number of players that each placement tries first. The memory targets apply to that match. */
   first: number;
@@ -32,6 +32,7 @@ export interface CapacityResult {
   size: CapacitySize;
   /** The largest number of players that held, or 0 if none did. */
   mostPlayers: Record<Placement, number>;
+  /** Every match of the search, in the order in which they were played. */
   trials: CapacityProbe[];
 }
 

@@ -153,10 +153,15 @@ export class SteppedRun {
     this.isFinished = true;
   }
 
+  /** Resolves when the clock driver next holds the clock. */
   private untilClockHeld(): Promise<void> {
     return new Promise((resolve) => (this.onClockHeld = resolve));
   }
 
+  /**
+   * The clock driver returns this promise from a handler, which keeps the clock still until `releaseClock` is
+   * called.
+   */
   private holdClock(): Promise<void> {
     return new Promise((resolve) => {
       this.releaseClock = resolve;
