@@ -4,7 +4,10 @@ import { checkMapping } from './mapping/check-mapping.js';
 
 export const LAYOUT_FILE = 'recording.json';
 
-/** A recording.json in its two parts. Models and messages get the layout alone, which is the same however it is logged. */
+/**
+ * The two parts of a recording.json. Models and messages get only the layout, which does not depend on the log
+ * format.
+ */
 export interface LayoutFile {
   layout: Layout;
   mapping: Mapping;
@@ -16,7 +19,7 @@ export function parseLayoutFile(file: string, bytes: Uint8Array): LayoutFile {
   return { layout, mapping };
 }
 
-/** A mapping takes version 2, which an earlier release refuses rather than misreads. */
+/** A file with a mapping gets version 2, so that a release without mappings refuses it instead of misreading it. */
 export function formatLayoutFile({ layout, mapping }: LayoutFile): string {
   const document = Object.keys(mapping).length > 0 ? { ...layout, version: 2, mapping } : layout;
   return `${JSON.stringify(document, null, 2)}\n`;

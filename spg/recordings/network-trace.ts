@@ -5,23 +5,26 @@ import { NameIndex, sortForSeeding } from './rows/name-index.js';
 
 const COLUMNS = ['trace', 'send_ms', 'rtt_ms'];
 
-interface Samples {
+interface TraceSamples {
   path: string;
   name: string;
   samples: { sendMs: number; rttMs: number }[];
 }
 
-async function readFile(source: Resource, path: string): Promise<Samples[]> {
-  const traces = new NameIndex<Samples>();
+async function readFile(source: Resource, path: string): Promise<TraceSamples[]> {
+  const traces = new NameIndex<TraceSamples>();
   await readCsv(source.describe(path), [await source.read(path)], { required: COLUMNS }, (row) => {
-    const [trace, send, rtt] = [row.column('trace'), row.column('send_ms'), row.column('rtt_ms')];
+    const trace = row.column('trace');
+    const send = row.column('send_ms');
+    const rtt = row.column('rtt_ms');
     return () => {
       const rttMs = row.number(rtt);
       if (rttMs < 0) row.fail(rtt, `a round trip cannot be ${rttMs}. Leave the cell empty for a lost packet`);
-      const spelled = row.cell(trace).trim();
-      if (/^(grand )?total:?$/i.test(spelled)) row.fail(trace, 'a row of totals is not a sample. Remove it');
+      const traceName = row.cell(trace).trim();
+      if (/^(grand )?total:?$/i.test(traceName))
+        row.fail(trace, 'a row of totals is not a sample. Remove it');
       const { samples } =
-        traces.get(spelled) ?? traces.add(spelled, row, trace, (name) => ({ path, name, samples: [] }));
+        traces.get(traceName) ?? traces.add(traceName, row, trace, (name) => ({ path, name, samples: [] }));
       samples.push({ sendMs: row.requiredNumber(send), rttMs });
     };
   });
@@ -30,7 +33,7 @@ async function readFile(source: Resource, path: string): Promise<Samples[]> {
 
 /** Reads a CSV file with `trace,send_ms,rtt_ms`, or a folder of them. The traces come sorted by name. */
 export async function readNetworkTraces(source: Resource): Promise<NetworkTrace[]> {
-  const files: Samples[][] = [];
+  const files: TraceSamples[][] = [];
   for (const { path } of source.files.filter((file) => !source.isFolder || isCsvFile(file.path)))
     files.push(await readFile(source, path));
   const traces = sortForSeeding(files.flat(), ({ path, name }) => [path, name]);

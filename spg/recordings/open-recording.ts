@@ -1,3 +1,4 @@
+// Opens a recording on disk, for commands. An AIM reads one through Access, with read-tracks.ts.
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -16,13 +17,13 @@ export type { ReadOptions };
 
 const MAX_LAYOUT_BYTES = 16 * 1024 * 1024;
 
-/** What to do about a path that is no recording. */
+/** Advises what to do about a path that is not a recording. */
 async function remedyFor(path: string): Promise<string> {
   const isFile = !(await isFolder(path));
   const names = isFile ? [] : await listFolder(path);
   const nearby = isFile ? [dirname(path)] : names.map((name) => join(path, name));
-  const meant = nearby.filter((folder) => existsSync(join(folder, LAYOUT_FILE))).slice(0, 5);
-  if (meant.length > 0) return `Did you mean ${meant.map((folder) => `"${folder}"`).join(' or ')}?`;
+  const candidates = nearby.filter((folder) => existsSync(join(folder, LAYOUT_FILE))).slice(0, 5);
+  if (candidates.length > 0) return `Did you mean ${candidates.map((folder) => `"${folder}"`).join(' or ')}?`;
   const hasTables = isFile
     ? isTableFile(path)
     : (await filesUnder(path).catch(() => [])).some(({ name }) => isTableFile(name));
@@ -44,16 +45,16 @@ async function openLayoutFile(path: string, { onWarning }: ReadOptions): Promise
     throw new InputError(`${file.shownAs}: is larger than the limit of ${MAX_LAYOUT_BYTES} bytes.`);
   const { layout, mapping } = parseLayoutFile(file.shownAs, await buffer(file.bytes()));
   checkColumns(file.shownAs, layout);
-  for (const slip of likelyTypos(file.shownAs, layout)) onWarning?.(slip);
+  for (const typo of likelyTypos(file.shownAs, layout)) onWarning?.(typo);
   return { layout, mapping };
 }
 
-/** Reads and checks a recording's `recording.json` alone. */
+/** Reads and checks only a recording's `recording.json`. */
 export async function openLayout(path: string, options: ReadOptions = {}): Promise<Layout> {
   return (await openLayoutFile(path, options)).layout;
 }
 
-function wantedBy({ layout, mapping }: LayoutFile): ReadSpec {
+function readSpecOf({ layout, mapping }: LayoutFile): ReadSpec {
   const inputs = inputSpecs(layout).map((input) => ({ name: input.name, input }));
   const state = Object.entries(layout.state).map(([name, { kind }]) => ({
     name,
@@ -61,8 +62,14 @@ function wantedBy({ layout, mapping }: LayoutFile): ReadSpec {
     isPosition: kind === 'position',
   }));
   const { label, corrected, tickRate } = layout;
-  const marks = { label: label || undefined, corrected: corrected || undefined };
-  return { columns: [...inputs, ...state], ...marks, positions: positionColumns(layout), mapping, tickRate };
+  return {
+    columns: [...inputs, ...state],
+    label: label || undefined,
+    corrected: corrected || undefined,
+    positions: positionColumns(layout),
+    mapping,
+    tickRate,
+  };
 }
 
 /** Reads and checks a recording, of any size. Close it when done. */
@@ -74,6 +81,6 @@ export async function openRecording(
   return {
     name: path,
     layout: file.layout,
-    ...(await readMatches(path, await filesUnder(path), wantedBy(file), options)),
+    ...(await readMatches(path, await filesUnder(path), readSpecOf(file), options)),
   };
 }

@@ -1,4 +1,4 @@
-// A recording as an AIM gets it, through Access. Commands use open-recording.ts.
+// Reads a recording inside an AIM, through Access. Commands read from disk with open-recording.ts instead.
 import { InputError, type Resource } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import { positionColumns } from '../game/layout.js';
@@ -7,24 +7,22 @@ import { sortForSeeding } from './rows/name-index.js';
 import { readMatches } from './rows/read-matches.js';
 import type { SourceFile } from './tables/read-table.js';
 
-export { LAYOUT_FILE };
-
 /** One player in one match, in order of tick. Ticks may be skipped, and an empty cell is NaN. */
 export interface RecordedTrack {
   match: string;
   player: string;
   ticks: Float64Array;
-  /** In the order in which they were asked for. */
+  /** The columns are in the order in which they were requested. */
   columns: Float64Array[];
 }
 
 async function readLayoutFile(recording: Resource): Promise<LayoutFile> {
   if (!recording.isFolder || !recording.files.some(({ path }) => path === LAYOUT_FILE)) {
-    const inner = recording.isFolder
+    const nested = recording.isFolder
       ? recording.files.find(({ path }) => path.endsWith(`/${LAYOUT_FILE}`))
       : undefined;
-    const remedy = inner
-      ? `Did you mean "${recording.describe(inner.path.slice(0, -LAYOUT_FILE.length - 1))}"?`
+    const remedy = nested
+      ? `Did you mean "${recording.describe(nested.path.slice(0, -LAYOUT_FILE.length - 1))}"?`
       : `Give a folder with ${LAYOUT_FILE} and CSV files.`;
     throw new InputError(`${recording.name}: is not a recording. ${remedy}`);
   }
@@ -47,8 +45,8 @@ function filesOf(recording: Resource): SourceFile[] {
 }
 
 /**
- * Reads some numeric columns of a recording. Tracks come sorted by match and player, however the files are. Of two
- * rows for one tick, the later counts.
+ * Reads some numeric columns of a recording. The tracks are sorted by match and player, whatever the order of the
+ * files. If two rows have the same tick, the later one counts.
  */
 export async function readTracks(recording: Resource, columns: string[]): Promise<RecordedTrack[]> {
   const { layout, mapping } = await readLayoutFile(recording);
@@ -59,7 +57,7 @@ export async function readTracks(recording: Resource, columns: string[]): Promis
     tickRate: layout.tickRate,
     onConflict: 'later' as const,
   };
-  // They all end up in memory, and a worker may have no disk.
+  // Nothing is spilled to disk, since all the rows end up in memory anyway and a worker may have no disk.
   const options = { limits: { memoryBytes: Infinity } };
   const { matches } = await readMatches(recording.name, filesOf(recording), spec, options);
   const tracks: RecordedTrack[] = [];

@@ -1,12 +1,19 @@
+// The types of a recording that has been read, whatever the format of its files.
 import type { Layout } from '../game/layout.generated.js';
+import { DECIMAL } from './csv/parse-number.js';
 
 /** One player in one match, in rising order of tick. Ticks may be skipped. */
 export interface PlayerRows {
   player: string;
   ticks: Float64Array;
-  /** The layout's inputs, then its state. An empty cell is NaN, and a category is its place in `categories`. */
+  /**
+   * The layout's inputs, then its state. An empty cell is NaN, and a category is stored as its index in `categories`.
+   */
   columns: Float64Array[];
-  /** 1 for each row whose state the server set itself, as in a correction. Absent if there is none. */
+  /**
+   * This is 1 for each row whose state the server set itself, as in a correction. It is absent if there is no such
+   * row.
+   */
   corrected?: Uint8Array;
   /** The first label that the player's rows have, in order of tick. Absent for honest play. */
   label?: string;
@@ -14,15 +21,18 @@ export interface PlayerRows {
 
 export interface RecordedMatch {
   name: string;
-  /** In order of name. */
+  /** The players, sorted by name. */
   players: PlayerRows[];
-  /** For each column, its values as `categoryText` spells them. Empty for a column that is no category. */
+  /**
+   * For each column, its category values as `categoryText` spells them. The list is empty for other kinds of column.
+   */
   categories: string[][];
 }
 
+/** A match whose rows are loaded only on demand. */
 export interface MatchEntry {
   name: string;
-  /** In order of name. */
+  /** The players' names, sorted. */
   players: string[];
   rows: number;
   load(): Promise<RecordedMatch>;
@@ -33,19 +43,18 @@ export interface Recording {
   /** The path as the user gave it. */
   name: string;
   layout: Layout;
-  /** In order of name, however the rows and files came. */
+  /** The matches, sorted by name, whatever the order of the rows and files. */
   matches: MatchEntry[];
-  /** Deletes its scratch files. */
+  /** Frees the stored rows, including those that were spilled to disk. */
   close(): Promise<void>;
 }
 
-const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const TRUTH_VALUES = new Map([
   ['true', '1'],
   ['false', '0'],
 ]);
 
-/** One spelling for a category's value, so that 2, "2.0" and " 2" are the same, as are "Run" and "run". */
+/** The canonical spelling of a category's value, so that 2, "2.0" and " 2" are equal, as are "Run" and "run". */
 export function categoryText(value: string | number | boolean): string {
   const text = String(value).trim().normalize('NFKC').toLowerCase();
   const isNumber = DECIMAL.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER;

@@ -1,6 +1,9 @@
+// Real logs hold things that are not play, such as comments, truncated lines and other tables. The reader skips them
+// ("sets them aside") within limits, counts them, and reports each kind to the user.
 import { InputError } from '../../aif/sdk/index.js';
+import { counted } from '../wording.js';
 
-/** For each kind: what one is called, what several are called, and what follows from it. */
+/** For each kind: its singular, its plural, and what follows for the user. */
 const KINDS = {
   cutLine: ['last line that is cut short', 'last lines that are cut short', 'The rows before are read.'],
   brokenLine: ['line that is no whole row', 'lines that are no whole rows', 'The rows around are read.'],
@@ -37,11 +40,11 @@ const KINDS = {
 export interface SetAsideCount {
   kind: keyof typeof KINDS;
   count: number;
-  /** The place of the first. */
+  /** Where the first one is: its file, and its line and column if it has them. */
   first: string;
 }
 
-/** Counts what a recording's files hold and its matches do not. */
+/** Counts what was skipped in a recording's files, by kind. */
 export class SetAsideCounter {
   private readonly byKind = new Map<SetAsideCount['kind'], SetAsideCount>();
 
@@ -57,14 +60,18 @@ export class SetAsideCounter {
 }
 
 export function describeSetAside({ kind, count, first }: SetAsideCount): string {
-  const [one, several, consequence] = KINDS[kind];
-  return `${first}: set aside ${count === 1 ? `1 ${one}` : `${count} ${several}, of which this is the first`}. ${consequence}`;
+  const [singular, plural, consequence] = KINDS[kind];
+  const which = count === 1 ? '' : ', of which this is the first';
+  return `${first}: set aside ${counted(count, singular, plural)}${which}. ${consequence}`;
 }
 
 /** A spreadsheet may save a million empty rows, each with its separators. */
 const MAX_BLANK = { lines: 4_000_000, characters: 100_000_000 };
 
-/** Limits the lines that hold no row. Each row allows one more, since some programs write a blank line after each. */
+/**
+ * Limits the number of lines that hold no row. Each row allows one more, since some programs write a blank line after
+ * every row.
+ */
 export class BlankLineLimit {
   private lines = 0;
   private characters = 0;
@@ -75,7 +82,8 @@ export class BlankLineLimit {
 
   add(file: string, line: number, characters: number): void {
     this.characters += characters;
-    if (++this.lines <= MAX_BLANK.lines && this.characters <= MAX_BLANK.characters) return;
+    this.lines++;
+    if (this.lines <= MAX_BLANK.lines && this.characters <= MAX_BLANK.characters) return;
     const limit =
       this.lines > MAX_BLANK.lines ? `${MAX_BLANK.lines} lines` : `${MAX_BLANK.characters} characters`;
     throw new InputError(
@@ -84,24 +92,26 @@ export class BlankLineLimit {
   }
 }
 
-/** A logger that is killed, or prints a message, spoils a line now and then. More than this is a fault of the format. */
+/** A logger that is killed, or prints a message, breaks a line now and then. More than this means a wrong format. */
 const MAX_BROKEN = { lines: 10, shareOfRows: 0.01 };
 
-/** Sets aside the lines of one file that are no whole rows, as long as they are few. */
+/** Sets aside the malformed lines of one file while they are few, and otherwise throws the error of the first. */
 export class BrokenLineLimit {
   private count = 0;
-  private first: InputError | undefined;
+  private firstError: InputError | undefined;
 
   constructor(
     private readonly file: string,
     private readonly setAside: SetAsideCounter | undefined,
   ) {}
 
-  /** `rows` is the number of whole rows before it. */
+  /** `rows` is the number of valid rows before this line. */
   add(line: number, rows: number, problem: string): void {
     const place = `${this.file}: line ${line}`;
-    this.first ??= new InputError(`${place}: ${problem}`);
-    if (!this.setAside || ++this.count > MAX_BROKEN.lines + rows * MAX_BROKEN.shareOfRows) throw this.first;
+    this.firstError ??= new InputError(`${place}: ${problem}`);
+    this.count++;
+    if (!this.setAside || this.count > MAX_BROKEN.lines + rows * MAX_BROKEN.shareOfRows)
+      throw this.firstError;
     this.setAside.add('brokenLine', place);
   }
 }
@@ -109,6 +119,6 @@ export class BrokenLineLimit {
 /** What the files of one recording share while they are read. */
 export interface ReadContext {
   blankLines: BlankLineLimit;
-  /** Without it, whatever would be set aside is an error. */
+  /** If this is absent, whatever would be set aside is an error. */
   setAside?: SetAsideCounter;
 }

@@ -1,22 +1,27 @@
+// Finds a CSV file's header line and its delimiter.
 import { columnKey, headerName } from '../../game/column-names.js';
 import Papa from 'papaparse';
 import { InputError, suggest } from '../../../aif/sdk/index.js';
 
 export const MAX_LINES_BEFORE_HEADER = 20;
+/** At least this share of a header's cells look like names. */
 const MIN_NAMED_SHARE = 0.7;
+const MAX_MISSING_SHOWN = 5;
+const MAX_QUOTED_LENGTH = 60;
 const DELIMITERS = [',', ';', '\t', '|'];
 
+/** The columns that a reader expects. */
 export interface CsvColumns {
   required: string[];
-  /** Read where they are there, so no error suggests renaming one. */
+  /** These are read if they are present, so no error suggests renaming one of them. */
   optional?: string[];
-  /** What else a required column is often called. It is never read by such a name, but the error points to it. */
+  /** Common synonyms of a required column. It is never read by such a name, but the error points to it. */
   otherNames?: Map<string, RegExp>;
-  /** What to do about a column under another name, if there is a better way than to rename it. */
+  /** The remedy for a column under a synonym, if there is a better one than renaming it. */
   remedyForOtherName?: (other: string, missing: string) => string;
 }
 
-/** Thrown before any row of the file is read. */
+/** A file lacks a required column. This is thrown before any of its rows is read. */
 export class MissingColumnsError extends InputError {
   constructor(
     message: string,
@@ -30,11 +35,13 @@ export class MissingColumnsError extends InputError {
 export interface CsvHeader {
   line: number;
   delimiter: string;
-  /** Set where each row names its own columns and may leave any out: what messages count such rows as. */
+  /**
+   * This is set for JSON Lines and Parquet, whose rows name their own columns. It is the word for a row in messages.
+   */
   records?: 'line' | 'row';
 }
 
-interface Candidate extends CsvHeader {
+interface HeaderCandidate extends CsvHeader {
   names: string[];
   missing: string[];
   /** How many of the required columns it has. One under another name counts half. */
@@ -42,8 +49,8 @@ interface Candidate extends CsvHeader {
   likeness: number;
 }
 
-function otherName({ otherNames }: CsvColumns, spec: string, names: string[]): string | undefined {
-  return names.find((name) => otherNames?.get(spec)?.test(columnKey(name)));
+function otherName({ otherNames }: CsvColumns, column: string, names: string[]): string | undefined {
+  return names.find((name) => otherNames?.get(column)?.test(columnKey(name)));
 }
 
 function missingFrom(names: string[], { required }: CsvColumns): string[] {
@@ -51,19 +58,24 @@ function missingFrom(names: string[], { required }: CsvColumns): string[] {
   return required.filter((name) => !keys.has(columnKey(name)));
 }
 
-/** With no name to look for: a header has the most different names, and few cells that are not names. */
+/** Scores how much a line looks like a header: the number of distinct names, or 0 if too few of its cells are names. */
 function likenessToHeader(names: string[]): number {
   const words = names.filter((name) => /^[#_\s]*\p{L}[^=]*$/u.test(name));
   return words.length > 1 && words.length >= names.length * MIN_NAMED_SHARE ? new Set(words).size : 0;
 }
 
-function candidate(text: string, line: number, delimiter: string, columns: CsvColumns): Candidate {
+function parseCandidate(text: string, line: number, delimiter: string, columns: CsvColumns): HeaderCandidate {
   const [cells = []] = Papa.parse<string[]>(text, { delimiter, newline: '\n' }).data;
   const names = cells.map(headerName).filter((name) => name !== '');
   const missing = missingFrom(names, columns);
   const renamed = missing.filter((name) => otherName(columns, name, names));
   const found = columns.required.length - missing.length + renamed.length / 2;
   return { line, delimiter, names, missing, found, likeness: likenessToHeader(names) };
+}
+
+function isBetter(candidate: HeaderCandidate, best: HeaderCandidate | undefined): boolean {
+  const { found = 0, likeness = 0 } = best ?? {};
+  return candidate.found === found ? candidate.likeness > likeness : candidate.found > found;
 }
 
 function remedy(columns: CsvColumns, missing: string, names: string[]): string {
@@ -74,31 +86,31 @@ function remedy(columns: CsvColumns, missing: string, names: string[]): string {
     return `If "${other}" holds it, ${columns.remedyForOtherName?.(other, missing) ?? `rename that to "${missing}" in the header`}.`;
   const hint = suggest(
     missing,
-    others.map((name) => name.slice(0, 60)),
+    others.map((name) => name.slice(0, MAX_QUOTED_LENGTH)),
   );
   if (hint.startsWith('Did you')) return hint;
   return others.length > 0 ? `Add it, or rename one of${hint.replace('Choose from', '')}` : 'Add it.';
 }
 
-/** Names each required column that is not among `names`, with its remedy. Undefined if all are there. */
+/** Names each required column that is not among `names`, with a remedy. Returns undefined if all are there. */
 export function describeMissing(place: string, names: string[], columns: CsvColumns): string | undefined {
-  const faults = missingFrom(names, columns)
-    .slice(0, 5)
+  const messages = missingFrom(names, columns)
+    .slice(0, MAX_MISSING_SHOWN)
     .map((name) => `${place}: there is no column "${name}". ${remedy(columns, name, names)}`);
-  return faults.length > 0 ? faults.join('\n') : undefined;
+  return messages.length > 0 ? messages.join('\n') : undefined;
 }
 
 /**
- * The first line that has the required columns, whatever comes above it and whatever separates them. If none is
- * required, it is the line that is most like a header.
+ * Finds the first line that has the required columns, under any delimiter and whatever stands above it. If no column
+ * is required, it finds the line that looks most like a header.
  */
 export function findHeader(file: string, lines: string[], columns: CsvColumns): CsvHeader {
-  let best: Candidate | undefined;
-  for (const [at, text] of lines.entries()) {
+  let best: HeaderCandidate | undefined;
+  for (const [index, text] of lines.entries()) {
     for (const delimiter of DELIMITERS) {
-      const next = candidate(text, at + 1, delimiter, columns);
+      const next = parseCandidate(text, index + 1, delimiter, columns);
       if (next.found > 0 && next.missing.length === 0) return next;
-      if ((next.found - (best?.found ?? 0) || next.likeness - (best?.likeness ?? 0)) > 0) best = next;
+      if (isBetter(next, best)) best = next;
     }
   }
   if (!best) {
@@ -106,10 +118,10 @@ export function findHeader(file: string, lines: string[], columns: CsvColumns): 
       throw new InputError(
         `${file}: is not text, or may be UTF-16 with no byte-order mark. Save it as UTF-8.`,
       );
-    const spec = columns.required.join(',') || 'time,player,x,y';
-    throw new MissingColumnsError(`${file}: has no header. Start it with: ${spec}`, []);
+    const example = columns.required.join(',') || 'time,player,x,y';
+    throw new MissingColumnsError(`${file}: has no header. Start it with: ${example}`, []);
   }
-  const fault = describeMissing(`${file}: line ${best.line}`, best.names, columns);
-  if (fault) throw new MissingColumnsError(fault, best.names);
+  const message = describeMissing(`${file}: line ${best.line}`, best.names, columns);
+  if (message) throw new MissingColumnsError(message, best.names);
   return best;
 }

@@ -1,53 +1,38 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { columnKey, headerName } from '../../game/column-names.js';
-import { type CsvHeader } from './csv-header.js';
+import type { CsvHeader } from './csv-header.js';
+import { DECIMAL, parseNumber } from './parse-number.js';
 
-const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-/** Either 1234 or a little over 1. */
-const TWO_WAYS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
-/** How R, pandas, Godot, databases and spreadsheets write an empty cell. */
-const NO_VALUE = /^(|-?nan|na|<na>|#?n\/a|null|<null>|<nil>|\(null\)|\\n)$/i;
-/** How C, JavaScript, Python, .NET and spreadsheets write the result of a division by zero or an overflow. */
-const NOT_FINITE = /^[+-]?(inf(inity)?|∞|[qs]?nan\(\w*\)|1[.,]#(inf|ind|[qs]nan|io|j)\d*|#div\/0!|#num!)$/i;
-const WORDS = new Map([
-  ['true', 1],
-  ['yes', 1],
-  ['false', 0],
-  ['no', 0],
-  ['none', NaN],
-  ['nil', NaN],
-  ['undefined', NaN],
-]);
-/** A header in which more than this share of the names are repeated is one line of a pivot table's. */
+export const EMPTY_CELL = 'the cell is empty. Fill it in, or remove the row';
+/** A number such as 1,234 or 1.234 has either a thousands separator or a decimal mark. */
+const AMBIGUOUS_NUMBER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+/** If more than this share of a header's names are repeated, it is one line of a pivot table's header. */
 const WIDE_SHARE = 0.6;
-const [MINUS, POINT, COMMA, ZERO] = [45, 46, 44, 48];
+const MINUS = '-'.charCodeAt(0);
+const POINT = '.'.charCodeAt(0);
+const COMMA = ','.charCodeAt(0);
+const ZERO = '0'.charCodeAt(0);
 /** A double holds this many digits exactly, so one division rounds as `Number` does. */
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
-/** A column of one file. `place` is -1 if the file does not have it. */
+/** A column of one file. `index` is -1 if the file does not have it. */
 export interface CsvColumn {
   name: string;
   index: number;
 }
 
-/** A number with a decimal point: NaN if empty, infinite if it is written as no finite one, and undefined for text. */
-export function parseNumber(text: string): number | undefined {
-  if (DECIMAL.test(text)) return Number(text) + 0;
-  if (meansEmpty(text)) return NaN;
-  return NOT_FINITE.test(text) ? Infinity : WORDS.get(text.toLowerCase());
-}
-
-export function meansEmpty(text: string): boolean {
-  return NO_VALUE.test(text);
-}
-
-/** A copy to keep. A cell is a view of the text around it, and would keep all of that in memory. */
+/**
+ * Copies a cell that is to be kept. In V8 a cell is a slice of the text around it, and would keep all of that alive.
+ */
 export function detach(cell: string): string {
   return structuredClone(cell);
 }
 
-/** The cells of a file's current row. A bad one is named by file, line and column. */
+/**
+ * The current row of a file. One object is reused for all the rows. Its errors name the file, the line and the
+ * column.
+ */
 export class CsvRow {
   cells: string[] = [];
   line = 0;
@@ -56,11 +41,11 @@ export class CsvRow {
   /** The row of units under the header, if there is one. */
   units: string[] = [];
   private readonly keys: string[];
-  /** The marks that have been seen where they can only be decimal ones. */
+  /** Whether a point, or a comma, has been seen where it can only be a decimal mark. */
   private hasPoints = false;
   private hasCommas = false;
-  /** By mark, the error for the first number that could be read two ways. */
-  private readonly doubts = new Map<string, InputError>();
+  /** For each mark, the error to throw for the first ambiguous number, if the mark turns out not to be decimal. */
+  private readonly ambiguities = new Map<string, InputError>();
 
   constructor(
     readonly file: string,
@@ -90,71 +75,83 @@ export class CsvRow {
     const column = this.column(name);
     if (column.index >= 0) return column;
     this.keys.push(columnKey(name));
-    return { name, index: this.names.push(detach(name)) - 1 };
+    this.names.push(detach(name));
+    return { name, index: this.names.length - 1 };
   }
 
   rename(index: number, name: string): void {
-    [this.names[index], this.keys[index]] = [name, columnKey(name)];
+    this.names[index] = name;
+    this.keys[index] = columnKey(name);
   }
 
-  /** As it is written. Empty for a column that the file does not have. */
+  /** The cell's text, which is empty for a column that the file does not have. */
   cell(column: CsvColumn): string {
     if (column.index < 0) return '';
-    return (
-      this.cells[column.index] ??
-      (this.header.records ? '' : this.fail(column, 'the row ends before this column. Complete or remove it'))
-    );
+    const cell = this.cells[column.index];
+    if (cell !== undefined) return cell;
+    // A record of JSON Lines or Parquet may leave out any column.
+    if (this.header.records) return '';
+    return this.fail(column, 'the row ends before this column. Complete or remove it');
   }
 
-  /** NaN for an empty cell, infinite for one such as "inf", and undefined for text. */
+  /** Returns NaN for an empty cell, Infinity for one such as "inf", and undefined for text. */
   tryNumber(column: CsvColumn): number | undefined {
     const cell = this.cell(column);
     if (cell === '') return NaN;
-    // Nearly every cell is a few digits, which this loop reads several times as fast as the general way.
+    // Nearly every cell is a few digits, which this loop reads several times as fast as `parseSlowly`.
     const start = cell.charCodeAt(0) === MINUS ? 1 : 0;
-    if (cell.length === start || cell.length > EXACT_DIGITS) return this.anyNumber(column, cell);
+    if (cell.length === start || cell.length > EXACT_DIGITS) return this.parseSlowly(column, cell);
     let digits = 0;
     let decimals = 0;
-    for (let at = start; at < cell.length; at++) {
-      const code = cell.charCodeAt(at);
-      if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + code - ZERO;
-      else if (decimals > 0 || at === cell.length - 1) return this.anyNumber(column, cell);
-      else if (code === POINT ? this.hasPoints : code === COMMA && this.hasCommas)
-        decimals = cell.length - 1 - at;
-      else return this.anyNumber(column, cell);
+    for (let position = start; position < cell.length; position++) {
+      const code = cell.charCodeAt(position);
+      if (code >= ZERO && code <= ZERO + 9) {
+        digits = digits * 10 + code - ZERO;
+        continue;
+      }
+      const isDecimalMark = code === POINT ? this.hasPoints : code === COMMA && this.hasCommas;
+      if (!isDecimalMark || decimals > 0 || position === cell.length - 1)
+        return this.parseSlowly(column, cell);
+      decimals = cell.length - 1 - position;
     }
+    // Subtracting from 0 keeps "-0" from becoming -0.
     return (start === 0 ? digits : 0 - digits) / POWERS_OF_TEN[decimals]!;
   }
 
-  private anyNumber(column: CsvColumn, cell: string): number | undefined {
+  /** The general parser. It also learns which decimal mark the file uses. */
+  private parseSlowly(column: CsvColumn, cell: string): number | undefined {
     if (cell.length > EXACT_DIGITS && this.hasPoints && DECIMAL.test(cell)) return Number(cell) + 0;
     const text = cell.trim().replace('\u2212', '-');
-    const plain = text.replace(',', '.');
-    if (!DECIMAL.test(plain)) return parseNumber(text);
-    const mark = plain === text ? '.' : ',';
-    if (!TWO_WAYS.test(text)) {
+    const withPoint = text.replace(',', '.');
+    if (!DECIMAL.test(withPoint)) return parseNumber(text);
+    const mark = withPoint === text ? '.' : ',';
+    if (!AMBIGUOUS_NUMBER.test(text)) {
       this.hasPoints ||= text.includes('.');
       this.hasCommas ||= mark === ',';
-    } else if (!this.doubts.has(mark)) {
+    } else if (!this.ambiguities.has(mark)) {
       const problem = `"${text}" is not a number, or has a thousands separator. Write it like 1234.5`;
-      this.doubts.set(mark, new InputError(this.describe(column, problem)));
+      this.ambiguities.set(mark, new InputError(this.describe(column, problem)));
     }
-    return Number(plain) + 0;
+    return Number(withPoint) + 0;
   }
 
-  /** At the end of the file: throws if the rest of it suggests that a number such as 1,234 was not a decimal one. */
+  /**
+   * Call this at the end of the file. It throws if the other numbers suggest that one such as 1,234 was not a
+   * decimal.
+   */
   checkDecimalMarks(): void {
-    const [point, comma] = [this.doubts.get('.'), this.doubts.get(',')];
+    const point = this.ambiguities.get('.');
+    const comma = this.ambiguities.get(',');
     if (point && this.hasCommas && !this.hasPoints) throw point;
     if (comma && !this.hasCommas && (this.hasPoints || this.header.delimiter === ',')) throw comma;
   }
 
-  /** NaN for an empty cell, and infinite for one such as "inf". */
+  /** Like `tryNumber`, but throws for text. */
   unboundedNumber(column: CsvColumn): number {
     return this.tryNumber(column) ?? this.failAsNumber(column);
   }
 
-  /** NaN for an empty cell. */
+  /** Returns a finite number, or NaN for an empty cell, and throws for anything else. */
   number(column: CsvColumn): number {
     const value = this.unboundedNumber(column);
     return Math.abs(value) === Infinity ? this.failAsNumber(column) : value;
@@ -166,9 +163,7 @@ export class CsvRow {
 
   requiredNumber(column: CsvColumn): number {
     const value = this.number(column);
-    return Number.isNaN(value)
-      ? this.fail(column, 'the cell is empty. Fill it in, or remove the row')
-      : value;
+    return Number.isNaN(value) ? this.fail(column, EMPTY_CELL) : value;
   }
 
   /** The start of a cell, for a message. */
@@ -176,6 +171,7 @@ export class CsvRow {
     return JSON.stringify(this.cell(column).trim().slice(0, 40));
   }
 
+  /** Names the file, the line and any column, for a message. */
   locate(column?: CsvColumn): string {
     return `${this.file}: ${this.header.records ?? 'line'} ${this.line}${column ? `, column "${column.name}"` : ''}`;
   }

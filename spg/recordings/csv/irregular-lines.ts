@@ -1,30 +1,30 @@
-// Lines that loggers write, and that are not plain rows of CSV.
+// Recognises the lines that loggers write and that are not plain rows of CSV.
 
 const UNIT =
   /^([[(].*[\])]|[mµμun]?s|secs?|(milli|micro)?seconds?|[kcm]?m|met(er|re)s?|ft|px|units?|deg(rees?)?|°|rad(ians?)?|%|g|hz|rpm|mph|kph|\p{L}+\/[sh].*|ticks?|frames?|bool(ean)?|int\d*|float\d*|double|string|-)$/iu;
 /** A number, a time or a vector. A unit may hold digits too, as in "m/s2" and "0-255". */
 const VALUE = /^[+-]?[\d.,]+(e[+-]?\d+)?$|\d:\d|\d[,;]\s*[+-]?\d|\d\.\d/i;
-const OPENS = /^\s*\w*[([{<]/;
-const CLOSES = /[)\]}>]\s*$/;
+const OPENS_VECTOR = /^\s*\w*[([{<]/;
+const CLOSES_VECTOR = /[)\]}>]\s*$/;
 const NUMBER = /^[+-]?\d+(?:[.,](\d+))?(e[+-]?\d+)?$/i;
 /** With fewer rows than this, what they have in common may be chance. */
 export const MIN_ROWS_FOR_PATTERN = 8;
 const COMMENT = /^\s*(#|\/\/)/;
-/** A vector that another row's quote follows before it is closed. */
+/** A truncated vector, in which the next row's quote comes before any closing bracket. */
 const CUT_VECTOR = /^\w*[([{<][^)\]}>]*\d[^)\]}>]*"/;
 
-/** A row may start with a name such as "#1", but it also has a tick or a time. */
+/** A row may start with a player's name such as "#1", but unlike a comment it also has a tick or a time. */
 export function isComment(cells: string[]): boolean {
   return COMMENT.test(cells[0]!) && !cells.slice(1).some((cell) => VALUE.test(cell.trim()));
 }
 
-/** Whether a logger that was killed in this line wrote its header after it, on starting again. */
+/** Whether a line ends in the header, as when a logger is killed in mid-line and appends to the file on restarting. */
 export function endsInHeader(cells: string[], names: string[]): boolean {
   const start = cells.length - names.length;
   return (
     start >= 0 &&
     cells.at(-1) === names.at(-1) &&
-    names.every((name, at) => (at === 0 ? cells[start]!.endsWith(name) : cells[start + at] === name))
+    names.every((name, index) => (index === 0 ? cells[start]!.endsWith(name) : cells[start + index] === name))
   );
 }
 
@@ -37,44 +37,53 @@ export function isUnitsRow(cells: string[]): boolean {
   return !texts.some((text) => VALUE.test(text)) && texts.some((text) => UNIT.test(text));
 }
 
-/** Puts a vector such as (1.5, 0, 2) together again, where it was written with no quotes around it. */
+/** Rejoins a vector such as (1.5, 0, 2) that was written without quotes, and so was split into cells. */
 export function joinVectors(cells: string[], delimiter: string): string[] {
   const joined: string[] = [];
-  let opened = -1;
+  let vectorStart = -1;
   for (const cell of cells) {
-    if (OPENS.test(cell)) opened = joined.length;
+    if (OPENS_VECTOR.test(cell)) vectorStart = joined.length;
     joined.push(cell);
-    if (opened < 0 || !CLOSES.test(cell)) continue;
-    joined.push(joined.splice(opened).join(delimiter));
-    opened = -1;
+    if (vectorStart < 0 || !CLOSES_VECTOR.test(cell)) continue;
+    joined.push(joined.splice(vectorStart).join(delimiter));
+    vectorStart = -1;
   }
   return joined;
 }
 
+/** Whether a cell looks like a truncated number, given the numbers that its column has in the `earlier` rows. */
 function isCutNumber(cell: string, earlier: string[]): boolean {
-  const isHabit = earlier.length >= MIN_ROWS_FOR_PATTERN;
-  if (!NUMBER.test(cell)) return cell === '' ? isHabit : /^[+-]?(\d+[.,]?\d*(e[+-]?)?)?$/i.test(cell);
-  if (!isHabit) return false;
+  const hasPattern = earlier.length >= MIN_ROWS_FOR_PATTERN;
+  if (!NUMBER.test(cell)) return cell === '' ? hasPattern : /^[+-]?(\d+[.,]?\d*(e[+-]?)?)?$/i.test(cell);
+  if (!hasPattern) return false;
   const decimals = (text: string): number => NUMBER.exec(text)![1]?.length ?? 0;
   const digits = (text: string): number => text.replace(/^[+-]|[.,].*/g, '').length;
-  const usual = decimals(earlier[0]!);
-  if (usual > 0 && earlier.every((text) => decimals(text) === usual)) {
-    // A value that is held for many rows shows no habit of the writer's.
+  const usualDecimals = decimals(earlier[0]!);
+  if (usualDecimals > 0 && earlier.every((text) => decimals(text) === usualDecimals)) {
+    // One value that is repeated in many rows does not prove that the writer uses a fixed number of decimals.
     const isVaried = new Set(earlier).size >= MIN_ROWS_FOR_PATTERN;
-    return decimals(cell) < usual && (isVaried || earlier.some((text) => text.startsWith(cell)));
+    return decimals(cell) < usualDecimals && (isVaried || earlier.some((text) => text.startsWith(cell)));
   }
-  // With no fixed number of decimals, a cut shows where it leaves none, and fewer digits before the mark too.
-  const isMeasured = earlier.some((text) => decimals(text) > 0);
-  if (!isMeasured || decimals(cell) > 0 || cell === '0') return false;
+  // Without a fixed number of decimals, truncation shows only if it leaves a whole number that is unlike all the
+  // earlier ones.
+  const hasFractions = earlier.some((text) => decimals(text) > 0);
+  if (!hasFractions || decimals(cell) > 0 || cell === '0') return false;
   return earlier.every((text) => digits(text) > digits(cell) || decimals(text) > 2);
 }
 
-/** Whether a last line stops short of what the rows before it have: their cells, or the form of their last cell. */
+/**
+ * Whether a file's last line looks truncated: it has fewer cells than the `recent` rows, or its last cell is
+ * incomplete.
+ */
 export function looksCut(cells: string[], recent: string[][], width: number): boolean {
   const last = cells.length - 1;
   if (cells.length < Math.min(width, ...recent.map(({ length }) => length))) return true;
-  const isVectorColumn = (at: number): boolean => recent.some((row) => CLOSES.test(row[at] ?? ''));
-  if (cells.some((cell, at) => OPENS.test(cell) && !CLOSES.test(cell) && isVectorColumn(at))) return true;
+  const isVectorColumn = (index: number): boolean =>
+    recent.some((row) => CLOSES_VECTOR.test(row[index] ?? ''));
+  if (
+    cells.some((cell, index) => OPENS_VECTOR.test(cell) && !CLOSES_VECTOR.test(cell) && isVectorColumn(index))
+  )
+    return true;
   const cell = cells[last]!.trim();
   const earlier = recent.map((row) => row[last]?.trim() ?? '');
   if (earlier.length === 0 || earlier.includes(cell)) return false;

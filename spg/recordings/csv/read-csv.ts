@@ -1,3 +1,4 @@
+// The streaming CSV reader. Papa Parse splits the cells, and this file copes with what real logs hold beside rows.
 import Papa from 'papaparse';
 import { InputError } from '../../../aif/sdk/index.js';
 import { columnKey } from '../../game/column-names.js';
@@ -21,15 +22,17 @@ import {
   MIN_ROWS_FOR_PATTERN,
 } from './irregular-lines.js';
 
-/** How many rows the last one is compared with, to tell whether it is whole. */
+/** The last line is compared with this many rows before it, to tell whether it is truncated. */
 const RECENT_ROWS = 32;
+const UNCLOSED_QUOTE = 'opens a quote that is never closed';
+const TOO_LONG = `is over ${MAX_ROW_LENGTH} characters long`;
 const CSV_ENDING = /\.[ct]sv(\.gz)?$/i;
 
 export function isCsvFile(path: string): boolean {
   return CSV_ENDING.test(path);
 }
 
-/** Called once the header is known. It gives the function to call whenever `row` holds the next row. */
+/** This is called once the header is known. It returns the function to call each time that `row` holds a new row. */
 export type RowHandlerFactory = (row: CsvRow) => () => void;
 
 function isBlank(cell: string): boolean {
@@ -40,14 +43,24 @@ function lineEndsIn(cells: string[]): number {
   return cells.reduce((sum, cell) => sum + (cell.includes('\n') ? cell.split('\n').length - 1 : 0), 0);
 }
 
-/** A file from its header on. It counts lines, which the parser does not. */
-class CsvBody {
+interface OpenTable {
+  row: CsvRow;
+  /** The header's cells, as they are written. */
+  names: string[];
+  /** How many cells a row needs in order to reach the last required column. */
+  neededCells: number;
+  handleRow: () => void;
+}
+
+/** Parses a file from its header on. It counts lines for error messages, which Papa Parse does not. */
+class CsvBodyParser {
   private readonly parser: Papa.Parser;
   private line: number;
-  private table: { row: CsvRow; names: string[]; neededCells: number; take: () => void } | undefined;
-  private readonly broken: BrokenLineLimit;
+  /** This is set once the header line has been parsed. */
+  private table: OpenTable | undefined;
+  private readonly brokenLines: BrokenLineLimit;
   private isUnderHeader = true;
-  /** A ring of the latest rows. */
+  /** A ring buffer of the latest rows. */
   private readonly recent: string[][] = [];
   private rows = 0;
 
@@ -55,52 +68,53 @@ class CsvBody {
     private readonly file: string,
     private readonly header: CsvHeader,
     private readonly required: string[],
-    private readonly start: RowHandlerFactory,
+    private readonly createHandler: RowHandlerFactory,
     private readonly context: ReadContext,
   ) {
     this.parser = new Papa.Parser({ delimiter: header.delimiter, newline: '\n' });
     this.line = header.line;
-    this.broken = new BrokenLineLimit(file, context.setAside);
+    this.brokenLines = new BrokenLineLimit(file, context.setAside);
   }
 
-  /** Takes the rows that are complete, and gives back the rest of the text. */
+  /** Handles the complete rows of the text, and returns the remainder. */
   feed(text: string): string {
     const lines = text.slice(0, text.lastIndexOf('\n') + 1);
     const { data, errors, meta } = this.parser.parse(lines, 0, true) as Papa.ParseResult<string[]>;
     const hasQuotes = lines.includes('"');
-    const [firstLine, misquoted] = [this.line, new Set(errors.map(({ row }) => row))];
-    for (let at = 0; at < data.length; at++) {
-      const inner = hasQuotes ? lineEndsIn(data[at]!) : 0;
-      // The parser went on to a later row's quote, and would have us lose the rows between.
-      if (misquoted.has(at) && (inner > 0 || (this.canSkip && hasCutVector(data[at]!)))) {
-        if (!this.canSkip) this.refuse(true);
-        this.broken.add(this.line++, this.rows, 'opens a quote that is never closed. Mend it.');
-        return this.feed(
-          text
-            .split('\n')
-            .slice(this.line - firstLine)
-            .join('\n'),
-        );
+    const firstLine = this.line;
+    const misquoted = new Set(errors.map(({ row }) => row));
+    for (let index = 0; index < data.length; index++) {
+      const innerLines = hasQuotes ? lineEndsIn(data[index]!) : 0;
+      // An unclosed quote made the parser run on to a later row's quote. Parsing resumes at the next line, so that
+      // the rows between are not lost.
+      if (misquoted.has(index) && (innerLines > 0 || (this.canSkip && hasCutVector(data[index]!)))) {
+        if (!this.canSkip) this.fail(UNCLOSED_QUOTE);
+        this.brokenLines.add(this.line++, this.rows, `${UNCLOSED_QUOTE}. Mend it.`);
+        const followingLines = text.split('\n').slice(this.line - firstLine);
+        return this.feed(followingLines.join('\n'));
       }
-      this.take(data[at]!);
-      this.line += 1 + inner;
+      this.handleLine(data[index]!);
+      this.line += 1 + innerLines;
     }
     const rest = text.slice(meta.cursor);
-    if (rest.length > MAX_ROW_LENGTH) this.refuse(rest.includes('\n'));
+    if (rest.length > MAX_ROW_LENGTH) this.fail(rest.includes('\n') ? UNCLOSED_QUOTE : TOO_LONG);
     return rest;
   }
 
-  /** `isCut` is for a file that is known to end too soon. */
+  /** Handles the end of the text. `isCut` says that the file is known to be truncated. */
   finish(text: string, isCut: boolean): void {
     const rest = this.feed(text);
     const { setAside } = this.context;
     if (setAside && (isCut || this.isCutLine(rest)))
       setAside.add('cutLine', `${this.file}: line ${this.line}`);
-    else if (rest !== '' && this.feed(`${rest}\n`) !== '') this.refuse(true);
+    else if (rest !== '' && this.feed(`${rest}\n`) !== '') this.fail(UNCLOSED_QUOTE);
     this.table?.row.checkDecimalMarks();
   }
 
-  /** Whether a last line that has no line end was still being written. Many programs leave the end off a whole one. */
+  /**
+   * Whether a last line without a line ending was still being written. Many programs leave the ending off a complete
+   * line.
+   */
   private isCutLine(text: string): boolean {
     if (!this.table || isBlank(text) || text.includes('\n')) return false;
     const [cells] = (this.parser.parse(`${text}\n`, 0, true) as Papa.ParseResult<string[]>).data;
@@ -109,45 +123,45 @@ class CsvBody {
     return looksCut(joinVectors(cells, this.header.delimiter), this.recent, this.table.names.length);
   }
 
-  /** A row that does not fit is taken for an accident once the file has shown that its rows usually do. */
+  /** A malformed row may be skipped only after enough valid rows have shown that the format itself is right. */
   private get canSkip(): boolean {
     return this.context.setAside !== undefined && this.rows >= MIN_ROWS_FOR_PATTERN;
   }
 
-  private refuse(isOpenQuote: boolean): never {
-    const problem = isOpenQuote
-      ? 'opens a quote that is never closed'
-      : `is over ${MAX_ROW_LENGTH} characters long`;
+  private fail(problem: string): never {
     throw new InputError(`${this.file}: the row after line ${this.line - 1} ${problem}. Mend it.`);
   }
 
-  private take(given: string[]): void {
-    if (!this.table) {
-      const row = new CsvRow(this.file, this.header, given);
-      const required = new Set(this.required.map(columnKey));
-      const neededCells = given.findLastIndex((name) => required.has(columnKey(name))) + 1;
-      this.table = { row, names: given, neededCells, take: this.start(row) };
-      return;
-    }
-    const { row, names, neededCells, take } = this.table;
+  private handleLine(rawCells: string[]): void {
+    if (!this.table) this.table = this.openTable(rawCells);
+    else if (!this.skipNonRow(rawCells, this.table.names)) this.handleDataLine(rawCells, this.table);
+  }
+
+  private openTable(names: string[]): OpenTable {
+    const row = new CsvRow(this.file, this.header, names);
+    const required = new Set(this.required.map(columnKey));
+    const neededCells = names.findLastIndex((name) => required.has(columnKey(name))) + 1;
+    return { row, names, neededCells, handleRow: this.createHandler(row) };
+  }
+
+  /** Skips a blank line, a comment or a repeated header, as concatenated files have. Returns whether it was one. */
+  private skipNonRow(cells: string[], names: string[]): boolean {
     const { blankLines, setAside } = this.context;
-    // The header comes again where files were joined.
-    const isHeader = given[0] === names[0] && given.every((cell, at) => cell === names[at]);
-    const isRemark = !isHeader && setAside !== undefined && isComment(given);
-    if (isRemark) setAside.add('comment', `${this.file}: line ${this.line}`);
-    if (isHeader || isRemark || given.every(isBlank)) {
-      this.isUnderHeader ||= isHeader;
-      blankLines.add(
-        this.file,
-        this.line,
-        given.reduce((sum, cell) => sum + cell.length + 1, 0),
-      );
-      return;
-    }
-    const cells = given.length > names.length ? this.fitted(given, names.length) : given;
-    const problem = this.problemOf(given, cells, names, neededCells);
+    const isHeader = cells[0] === names[0] && cells.every((cell, index) => cell === names[index]);
+    if (isHeader) this.isUnderHeader = true;
+    else if (setAside && isComment(cells)) setAside.add('comment', `${this.file}: line ${this.line}`);
+    else if (!cells.every(isBlank)) return false;
+    const characters = cells.reduce((sum, cell) => sum + cell.length + 1, 0);
+    blankLines.add(this.file, this.line, characters);
+    return true;
+  }
+
+  private handleDataLine(rawCells: string[], { row, names, neededCells, handleRow }: OpenTable): void {
+    const { blankLines, setAside } = this.context;
+    const cells = rawCells.length > names.length ? this.fitToWidth(rawCells, names.length) : rawCells;
+    const problem = this.describeBrokenLine(rawCells, cells, names, neededCells);
     if (problem) {
-      this.broken.add(this.line, this.rows, problem);
+      this.brokenLines.add(this.line, this.rows, problem);
       return;
     }
     row.cells = cells;
@@ -161,60 +175,65 @@ class CsvBody {
     }
     blankLines.addRow();
     this.recent[this.rows++ % RECENT_ROWS] = cells;
-    take();
+    handleRow();
   }
 
-  /** Why a line is no whole row. Early in a file, a short row is left to its reader, which names the column. */
-  private problemOf(
-    given: string[],
+  /**
+   * Says why a line is not a valid row. Early in a file, a short row is left to its handler, which names the column.
+   */
+  private describeBrokenLine(
+    rawCells: string[],
     cells: string[],
     names: string[],
     neededCells: number,
   ): string | undefined {
-    if (endsInHeader(given, names)) return 'runs into the header. Mend it.';
+    if (endsInHeader(rawCells, names)) return 'runs into the header. Mend it.';
     if (cells.length > names.length) {
       const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
       const problem = `has ${cells.length} cells for ${names.length} columns. ${remedy}`;
       if (this.canSkip) return problem;
       throw new InputError(`${this.file}: line ${this.line}: ${problem}`);
     }
-    const isMessage = this.context.setAside !== undefined && cells.length === 1 && /\p{L} /u.test(cells[0]!);
+    const isLogMessage =
+      this.context.setAside !== undefined && cells.length === 1 && /\p{L} /u.test(cells[0]!);
     const isShort = this.canSkip && cells.length < Math.max(neededCells, 2);
-    return names.length > 1 && (isMessage || isShort)
+    return names.length > 1 && (isLogMessage || isShort)
       ? `the row ends before column "${names[cells.length]}". Complete or remove it.`
       : undefined;
   }
 
-  private fitted(given: string[], width: number): string[] {
-    const cells = joinVectors(given, this.header.delimiter);
+  /** Rejoins unquoted vectors and drops trailing blank cells, for a row that has more cells than the header. */
+  private fitToWidth(rawCells: string[], width: number): string[] {
+    const cells = joinVectors(rawCells, this.header.delimiter);
     return cells.slice(width).every(isBlank) ? cells.slice(0, width) : cells;
   }
 }
 
-/** Reads a CSV file, packed or not, as people and spreadsheets save it. Little more than a row is held at a time. */
+/** Reads a CSV file, gzipped or not, as loggers and spreadsheets save it. Memory use does not grow with the file. */
 export async function readCsv(
   file: string,
   bytes: Bytes,
   columns: CsvColumns,
-  start: RowHandlerFactory,
+  createHandler: RowHandlerFactory,
   context: ReadContext = { blankLines: new BlankLineLimit() },
 ): Promise<void> {
   let text = '';
-  let body: CsvBody | undefined;
+  let body: CsvBodyParser | undefined;
   let isCut = false;
   const firstLines = (): string[] => text.split('\n', MAX_LINES_BEFORE_HEADER + 2);
-  const begin = (): CsvBody => {
+  const startBody = (): CsvBodyParser => {
     const lines = firstLines().slice(0, MAX_LINES_BEFORE_HEADER + 1);
     const header = findHeader(file, lines, columns);
     // The lines above the header never reach the parser, since a title may hold a stray quote.
-    text = text.slice(lines.slice(0, header.line - 1).reduce((sum, line) => sum + line.length + 1, 0));
-    return new CsvBody(file, header, columns.required, start, context);
+    const titleLength = lines.slice(0, header.line - 1).reduce((sum, line) => sum + line.length + 1, 0);
+    text = text.slice(titleLength);
+    return new CsvBodyParser(file, header, columns.required, createHandler, context);
   };
   try {
     for await (const piece of streamText(file, bytes)) {
       text += piece;
       if (!body && (text.length > MAX_ROW_LENGTH || firstLines().length > MAX_LINES_BEFORE_HEADER + 1))
-        body = begin();
+        body = startBody();
       if (body) text = body.feed(text);
     }
   } catch (error) {
@@ -222,5 +241,6 @@ export async function readCsv(
     if (!body && !text.includes('\n')) throw new MissingColumnsError(error.message, []);
     isCut = true;
   }
-  (body ??= begin()).finish(text, isCut);
+  body ??= startBody();
+  body.finish(text, isCut);
 }

@@ -1,14 +1,15 @@
+import { DECIMAL } from './parse-number.js';
+
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 function csvCell(value: string | number | boolean | undefined): string {
   if (typeof value !== 'string') return String(value ?? '');
-  // After a space a spreadsheet sees no formula, and the reader of recordings trims it off.
-  if (FORMULA.test(value) && !NUMBER.test(value)) return `" ${value.trimStart().replaceAll('"', '""')}"`;
+  // A leading space prevents formula injection in a spreadsheet, and the reader of recordings trims it off.
+  if (FORMULA.test(value) && !DECIMAL.test(value)) return `" ${value.trimStart().replaceAll('"', '""')}"`;
   return /[",;|]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
 }
 
-/** With no line end. The text in it holds no control character. */
+/** Formats one line, without its line ending. The values must hold no control characters. */
 export function csvLine(values: (string | number | boolean | undefined)[]): string {
   return values.map(csvCell).join(',');
 }

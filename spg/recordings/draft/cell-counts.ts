@@ -1,7 +1,8 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { columnNameError } from '../../game/check-layout.js';
 import { columnKey } from '../../game/column-names.js';
-import { type CsvColumn, type CsvRow, detach, meansEmpty } from '../csv/csv-row.js';
+import { type CsvColumn, type CsvRow, detach } from '../csv/csv-row.js';
+import { meansEmpty } from '../csv/parse-number.js';
 import { sourcesOf } from '../mapping/columns.js';
 import { keyColumns } from '../mapping/row-keys.js';
 import { MEANS_HONEST } from '../rows/cell-readers.js';

@@ -4,7 +4,7 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { describeFileError, writeAtomically } from '../../../aif/sdk/tools.js';
 import type { Layout, Mapping } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
-import { dataFiles, looseEnding } from '../files/data-files.js';
+import { dataFiles, findGenericEnding } from '../files/data-files.js';
 import { filesUnder, isFolder, listFolder, localFile } from '../files/local-files.js';
 import { formatLayoutFile, LAYOUT_FILE } from '../layout-file.js';
 import type { ReadOptions } from '../rows/read-matches.js';
@@ -45,7 +45,7 @@ async function findFiles(path: string): Promise<{ folder: string; files: SourceF
 function endingFor(path: string, files: SourceFile[]): string | undefined {
   const setAside = new SetAsideCounter();
   if (dataFiles(files, undefined, setAside).length > 0) return undefined;
-  const ending = looseEnding(files);
+  const ending = findGenericEnding(files);
   if (ending) return ending;
   const fault = `${path}: holds no files to read. Give a folder with .csv, .jsonl or .parquet files, or one such file.`;
   throw new InputError([fault, ...setAside.counts.map(describeSetAside)].join('\n'));

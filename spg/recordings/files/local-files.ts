@@ -1,3 +1,4 @@
+// Lists and opens a recording's files on disk, with errors that name the path.
 import { createReadStream } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -6,34 +7,38 @@ import { describeFileError } from '../../../aif/sdk/tools.js';
 import { isTableFile, type SourceFile } from '../tables/read-table.js';
 
 const MAX_FILES = 100_000;
-const NOT_THE_USERS = new Set(['node_modules', '__MACOSX']);
+const IGNORED_FOLDERS = new Set(['node_modules', '__MACOSX']);
+
+function fileError(path: string, error: unknown): InputError {
+  return new InputError(`${path}: ${describeFileError(error)}.`, { cause: error });
+}
 
 async function* streamFile(path: string): AsyncGenerator<Uint8Array> {
   try {
     yield* createReadStream(path);
   } catch (error) {
-    throw new InputError(`${path}: ${describeFileError(error)}.`, { cause: error });
+    throw fileError(path, error);
   }
 }
 
-async function naming<T>(path: string, work: Promise<T>): Promise<T> {
+async function withPathInError<T>(path: string, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
-    throw new InputError(`${path}: ${describeFileError(error)}.`, { cause: error });
+    throw fileError(path, error);
   });
 }
 
 export async function isFolder(path: string): Promise<boolean> {
-  return (await naming(path, stat(path))).isDirectory();
+  return (await withPathInError(path, stat(path))).isDirectory();
 }
 
-/** Hidden files are left out: they are an editor's, or a write in progress. */
+/** Hidden files are left out, since they belong to an editor or to a write in progress. */
 export async function listFolder(folder: string): Promise<string[]> {
-  const names = await naming(folder, readdir(folder));
-  return names.filter((name) => !name.startsWith('.') && !NOT_THE_USERS.has(name)).sort();
+  const names = await withPathInError(folder, readdir(folder));
+  return names.filter((name) => !name.startsWith('.') && !IGNORED_FOLDERS.has(name)).sort();
 }
 
 export async function localFile(path: string): Promise<SourceFile> {
-  const info = await naming(path, stat(path));
+  const info = await withPathInError(path, stat(path));
   if (!info.isFile()) throw new InputError(`${path}: is not a file. Move it away, or rename it.`);
   return { name: basename(path), shownAs: path, size: info.size, bytes: () => streamFile(path) };
 }
@@ -42,10 +47,11 @@ export async function localFile(path: string): Promise<SourceFile> {
 export async function filesUnder(root: string): Promise<SourceFile[]> {
   const files: SourceFile[] = [];
   const seen = new Set<string>();
+  // The walk is breadth-first: this list of path prefixes grows while the loop runs.
   const folders = [''];
   for (const prefix of folders) {
     const folder = join(root, prefix);
-    const real = await naming(folder, realpath(folder));
+    const real = await withPathInError(folder, realpath(folder));
     if (seen.has(real)) continue;
     seen.add(real);
     const names = await listFolder(folder);

@@ -4,26 +4,29 @@ import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
 import { describeFileError, scratchPath } from '../../../aif/sdk/tools.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { LAYOUT_FILE } from '../read-tracks.js';
+import { LAYOUT_FILE } from '../layout-file.js';
 
-/** Makes a recording, whole or not at all. `fill` writes its CSV files into the folder given, and returns its layout. */
+/**
+ * Writes a recording's folder atomically. `fill` writes the CSV files into a temporary folder, and returns the
+ * layout.
+ */
 export async function writeRecordingFolder(
   folder: string,
-  fill: (scratch: string) => Promise<Layout>,
+  fill: (tempFolder: string) => Promise<Layout>,
 ): Promise<void> {
   if (existsSync(folder) && (!statSync(folder).isDirectory() || (await readdir(folder)).length > 0))
     throw new InputError(`${folder}: is not empty. Give a new folder for the recording.`);
-  const scratch = scratchPath(dirname(resolve(folder)));
-  await mkdir(scratch, { recursive: true }).catch((error: unknown) => {
+  const tempFolder = scratchPath(dirname(resolve(folder)));
+  await mkdir(tempFolder, { recursive: true }).catch((error: unknown) => {
     throw new InputError(`${folder}: cannot be written: ${describeFileError(error)}. Give another folder.`, {
       cause: error,
     });
   });
   try {
-    const layout = await fill(scratch);
-    await writeFile(join(scratch, LAYOUT_FILE), `${JSON.stringify({ version: 1, ...layout }, null, 2)}\n`);
-    await rename(scratch, resolve(folder));
+    const layout = await fill(tempFolder);
+    await writeFile(join(tempFolder, LAYOUT_FILE), `${JSON.stringify({ version: 1, ...layout }, null, 2)}\n`);
+    await rename(tempFolder, resolve(folder));
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    await rm(tempFolder, { recursive: true, force: true });
   }
 }

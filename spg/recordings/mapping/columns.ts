@@ -1,5 +1,6 @@
 import type { Mapping } from '../../game/layout.generated.js';
-import { type CsvColumn, type CsvRow, parseNumber } from '../csv/csv-row.js';
+import type { CsvColumn, CsvRow } from '../csv/csv-row.js';
+import { parseNumber } from '../csv/parse-number.js';
 import { angleOfQuaternion } from './quaternion.js';
 import { parseSeconds, UNITS_PER_SECOND } from './time-cell.js';
 import { angleOfTransform, TRANSFORM_PARTS } from './transform.js';
@@ -7,12 +8,12 @@ import { parseVector } from './vector-cell.js';
 
 const QUATERNION_PARTS = 4;
 
-/** The files' columns that a declared one is read from. */
+/** The columns of the files from which a declared column is read. */
 export function sourcesOf(name: string, { columns = {} }: Mapping): string[] {
   return Object.hasOwn(columns, name) ? [columns[name]!.from].flat() : [name];
 }
 
-/** The time in a cell, in the mapping's unit. NaN if it is empty, and undefined if it is no time. */
+/** The time in a cell, in the mapping's unit. It is NaN if the cell is empty, and undefined if it is not a time. */
 export function timeOf(row: CsvRow, column: CsvColumn, { timeUnit = 's' }: Mapping): number | undefined {
   const seconds = row.cell(column).includes(':') ? parseSeconds(row.cell(column)) : undefined;
   return seconds === undefined ? row.tryNumber(column) : seconds * UNITS_PER_SECOND[timeUnit];
@@ -20,7 +21,7 @@ export function timeOf(row: CsvRow, column: CsvColumn, { timeUnit = 's' }: Mappi
 
 /** Reads the declared columns of one file that are parts of vectors, or angles of quaternions. */
 export class DerivedColumns {
-  /** By place, since several columns come from one cell. */
+  /** The last vector parsed in each column of the file, since several declared columns come from one cell. */
   private readonly parsed: { cell: string; parts: number[] }[] = [];
 
   constructor(
@@ -28,7 +29,7 @@ export class DerivedColumns {
     private readonly mapping: Mapping,
   ) {}
 
-  /** Undefined for a column that is a cell as it stands. */
+  /** Makes the function that reads a derived column from the current row. Returns undefined for a plain column. */
   readerOf(name: string): (() => number) | undefined {
     const { row, mapping } = this;
     const mapped =
@@ -57,7 +58,7 @@ export class DerivedColumns {
       this.parsed[column.index] = { cell, parts: parseVector(cell) ?? [] };
     const { parts } = this.parsed[column.index]!;
     if (parts.length >= count) return parts;
-    // A cell that is empty or "inf" as a whole.
+    // A cell that is empty or "inf" as a whole gives that value to every part.
     const whole = parseNumber(cell.trim()) ?? 0;
     if (!Number.isFinite(whole)) return Array<number>(QUATERNION_PARTS).fill(whole);
     const remedy = 'Write it like (1.5, 0, 2), or leave the cell empty';

@@ -1,10 +1,11 @@
+// Reads the names of the match and the player from a file's path.
 import { endingOf } from '../tables/read-table.js';
 
-/** One field, or two with some text between them, and then any text that all paths end in. */
+/** A pattern has one field, or two with some text between them, and then any text that all the paths end in. */
 export const PATH_PATTERN = /^(?:(\{match\}|\{player\})([^{}]+))?(\{match\}|\{player\})([^{}]*)$/;
 /** The match of files whose path names none. */
-const ONLY_MATCH = '1';
-/** Ends a pattern where the files of a folder are parts of one table, and their own names say nothing. */
+const DEFAULT_MATCH = '1';
+/** A pattern ends in this if a folder's files are parts of one table, whose own names mean nothing. */
 export const ANY_FILE = '/*';
 
 export interface PathNames {
@@ -21,20 +22,27 @@ function partitionOf(path: string): string {
     .join('/');
 }
 
-/** What a file's path says by a pattern such as "{match}/{player}". The text between the fields counts where it last comes. */
+/**
+ * Applies a pattern such as "{match}/{player}" to a path. The path is split at the last occurrence of the separator.
+ */
 export function namesInPath(path: string, pattern = '{match}'): PathNames {
   const [, first, between = '', second, end = ''] = PATH_PATTERN.exec(pattern)!;
-  const whole =
+  const significant =
     end === ANY_FILE && path.includes('/')
       ? partitionOf(path)
       : path.slice(0, path.length - endingOf(path).length);
-  const stem = whole.endsWith(end) ? whole.slice(0, whole.length - end.length) : whole;
-  const at = first === undefined ? -1 : stem.lastIndexOf(between);
-  const [before, after] = at < 0 ? [undefined, stem] : [stem.slice(0, at), stem.slice(at + between.length)];
-  const valueOf = (field: string): string | undefined =>
-    second === field ? after : first === field ? before : undefined;
+  const stem = significant.endsWith(end)
+    ? significant.slice(0, significant.length - end.length)
+    : significant;
+  const split = first === undefined ? -1 : stem.lastIndexOf(between);
+  const before = split < 0 ? undefined : stem.slice(0, split);
+  const after = split < 0 ? stem : stem.slice(split + between.length);
+  const valueOf = (field: string): string | undefined => {
+    if (field === second) return after;
+    return field === first ? before : undefined;
+  };
   return {
-    match: valueOf('{match}') ?? ONLY_MATCH,
+    match: valueOf('{match}') ?? DEFAULT_MATCH,
     player: pattern.includes('{player}') ? (valueOf('{player}') ?? stem) : undefined,
   };
 }

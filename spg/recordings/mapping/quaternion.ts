@@ -1,7 +1,10 @@
 import type { MappedColumn } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
 
-/** One angle of a rotation, in radians: yaw about the up axis, then pitch, then roll. NaN if it is no rotation. */
+/**
+ * One Euler angle of a quaternion, in radians: yaw about the up axis, then pitch, then roll. It is NaN for a
+ * quaternion that is zero or has an empty part.
+ */
 export function angleOfQuaternion(
   parts: number[],
   { angle, order = 'xyzw', up = 'y' }: Omit<MappedColumn, 'from'>,

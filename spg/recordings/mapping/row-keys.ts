@@ -3,24 +3,32 @@ import type { CsvColumn, CsvRow } from '../csv/csv-row.js';
 import { timeOf } from './columns.js';
 import { namesInPath, type PathNames } from './path-names.js';
 
-/** The columns that say whose a row is, and when. The files need no player's column if their paths or headers say. */
+/**
+ * The key columns, which give a row's match, player and tick. No player column is needed if paths or headers name the
+ * players.
+ */
 export function keyColumns(mapping: Mapping): { required: string[]; optional: string[] } {
   const { match, round, player, tick = 'tick', time, path, wide } = mapping;
-  const hasNoPlayer = player === undefined && (wide !== undefined || path?.includes('{player}'));
-  const required = [hasNoPlayer ? undefined : (player ?? 'player'), time ?? tick, match, round].flat();
+  const needsNoPlayerColumn = player === undefined && (wide !== undefined || path?.includes('{player}'));
+  const required = [
+    needsNoPlayerColumn ? undefined : (player ?? 'player'),
+    time ?? tick,
+    match,
+    round,
+  ].flat();
   return {
     required: required.filter((name) => name !== undefined),
     optional: match === undefined ? ['match'] : [],
   };
 }
 
-/** Says whose the current row of one file is, and when. */
+/** Reads the match, the player and the clock of a file's current row. */
 export class RowKeys {
   readonly matchColumn: CsvColumn;
   readonly playerColumn: CsvColumn;
   readonly clockColumn: CsvColumn;
   readonly path: PathNames;
-  /** Those before the last, where several columns name the player. */
+  /** Where several columns name the player, these are all but the last, such as the team before a shirt number. */
   private readonly qualifiers: CsvColumn[];
   private readonly roundColumn: CsvColumn | undefined;
 
@@ -41,6 +49,7 @@ export class RowKeys {
     this.clockColumn = row.column(mapping.time ?? mapping.tick ?? 'tick');
   }
 
+  /** Whether the current row names its match. If not, the file's path does. */
   get namesMatch(): boolean {
     return this.row.cell(this.matchColumn).trim() !== '';
   }
@@ -60,7 +69,10 @@ export class RowKeys {
       .join('/');
   }
 
-  /** A tick, or a time in the mapping's unit, negated if it counts down. NaN for an empty cell, and infinite for one such as "inf". */
+  /**
+   * The tick, or the time in the mapping's unit, negated if it counts down. It is NaN for an empty cell, and infinite
+   * for one such as "inf".
+   */
   clock(): number {
     return this.mapping.countsDown ? 0 - this.loggedClock() : this.loggedClock();
   }

@@ -1,9 +1,10 @@
-import { parseNumber } from '../csv/csv-row.js';
+// Parses a cell that holds a whole vector, in the forms that game engines and languages print.
+import { parseNumber } from '../csv/parse-number.js';
 import { TRANSFORM_PARTS, transformOf } from './transform.js';
 
 const MAX_LENGTH = 512;
 const BRACKETS = /^\w*\s*[([{<](.*)[)\]}>]$/;
-/** In the order in which they are tried. Unity writes "(1,5, 0,0)" where a comma is the decimal mark. */
+/** The separators are tried in this order. Unity writes "(1,5, 0,0)" where a comma is the decimal mark. */
 const SEPARATORS = [/[;|]/, /,\s+/, /\s+/, /,/];
 const LABEL = /["']?([a-z]+)["']?\s*[=:]\s*/gi;
 /** NumPy prints each number of a tuple as np.float64(1.5). */
@@ -17,7 +18,13 @@ function unwrapped(text: string): string {
   return BRACKETS.exec(text)?.[1] ?? text;
 }
 
-function listOf(text: string): number[] | undefined {
+/** A part may have a decimal comma, or the suffix of a float literal, as in 1.5f. */
+function parsePart(text: string): number | undefined {
+  const withPoint = text.trim().replace(',', '.');
+  return parseNumber(withPoint.replace(/(?<=\d)f$/, ''));
+}
+
+function parseList(text: string): number[] | undefined {
   // An array may be in two pairs of brackets, as in array([1.5, 0, 2]).
   const inner = unwrapped(unwrapped(text.replace(TYPED_NUMBER, '$1')))
     .replace(LABEL, '')
@@ -25,25 +32,18 @@ function listOf(text: string): number[] | undefined {
     .trim();
   const separator = SEPARATORS.find((pattern) => pattern.test(inner));
   if (!separator) return undefined;
-  const parts = inner.split(separator).map((part) =>
-    parseNumber(
-      part
-        .trim()
-        .replace(',', '.')
-        .replace(/(?<=\d)f$/, ''),
-    ),
-  );
+  const parts = inner.split(separator).map(parsePart);
   return parts.includes(undefined) ? undefined : (parts as number[]);
 }
 
-function fieldsOf(text: string): number[] | undefined {
+function parseFields(text: string): number[] | undefined {
   const parts = Array.from(text.matchAll(FIELD), ([, , value]) => parseNumber(value!));
   const isObject = BRACKETS.test(text) && parts.length > 1;
   return isObject && !parts.includes(undefined) ? (parts as number[]) : undefined;
 }
 
-function godotTransformOf(text: string): number[] | undefined {
-  const vectors = GODOT_TRANSFORM.exec(text)?.slice(1).filter(Boolean).map(listOf);
+function parseGodotTransform(text: string): number[] | undefined {
+  const vectors = GODOT_TRANSFORM.exec(text)?.slice(1).filter(Boolean).map(parseList);
   if (!vectors?.every((parts) => parts !== undefined)) return undefined;
   return transformOf(vectors.slice(0, -1), vectors.at(-1)!);
 }
@@ -55,7 +55,7 @@ function godotTransformOf(text: string): number[] | undefined {
 export function parseVector(cell: string): number[] | undefined {
   if (cell.length > MAX_LENGTH) return undefined;
   const text = cell.trim();
-  const parts = godotTransformOf(text) ?? listOf(text) ?? fieldsOf(text);
+  const parts = parseGodotTransform(text) ?? parseList(text) ?? parseFields(text);
   // Godot's var_to_str has the position last.
   const isOriginLast = parts?.length === TRANSFORM_PARTS && /^Transform(3D)?\(/.test(text);
   return isOriginLast ? [...parts.slice(-3), ...parts.slice(0, -3)] : parts;
@@ -63,5 +63,7 @@ export function parseVector(cell: string): number[] | undefined {
 
 /** What a cell such as "X=1.5 Y=0 Z=2" calls its parts, in lower case. */
 export function labelsOf(cell: string): string[] {
-  return Array.from(cell.matchAll(listOf(cell.trim()) ? LABEL : FIELD), ([, label]) => label!.toLowerCase());
+  return Array.from(cell.matchAll(parseList(cell.trim()) ? LABEL : FIELD), ([, label]) =>
+    label!.toLowerCase(),
+  );
 }

@@ -10,7 +10,8 @@ import { readTable, type SourceFile } from '../tables/read-table.js';
 import type { ReadSpec } from './cell-readers.js';
 import type { RowCollector } from './row-collector.js';
 
-const OTHER_NAMES = new Map([
+/** What loggers often call the player and tick columns. An error about a missing one points to such a name. */
+const KEY_SYNONYMS = new Map([
   [
     'player',
     /^((player|peer|user|client|entity|actor|agent|session|driver)_?(id|name|index|slot)?|p?id|uid|name)$/,
@@ -33,33 +34,33 @@ function columnsOf({ columns, label, corrected, mapping }: ReadSpec): CsvColumns
   return {
     required: [...new Set([...keys.required, ...sources(columns.map(({ name }) => name))])],
     optional: [...keys.optional, ...sources([label, corrected])],
-    otherNames: OTHER_NAMES,
+    otherNames: KEY_SYNONYMS,
     remedyForOtherName,
   };
 }
 
-/** Reads a file as a mapping says, with a row for each player if it is wide. */
+/** Reads a file by a mapping. A wide file, which has columns for each player, is unpivoted to a row for each player. */
 export function readMapped(
   file: SourceFile,
   mapping: Mapping,
   columns: CsvColumns,
-  start: RowHandlerFactory,
+  createHandler: RowHandlerFactory,
   context: ReadContext,
 ): Promise<void> {
-  if (!mapping.wide) return readTable(file, columns, start, context);
+  if (!mapping.wide) return readTable(file, columns, createHandler, context);
   const keys = keyColumns(mapping).required.filter((name) => columns.required.includes(name));
-  const checked: RowHandlerFactory = (row) => {
-    const fault = describeMissing(`${row.file}: line ${row.header.line}`, row.names, columns);
-    if (fault) throw new MissingColumnsError(fault, row.names);
-    return start(row);
+  const createCheckedHandler: RowHandlerFactory = (row) => {
+    const message = describeMissing(`${row.file}: line ${row.header.line}`, row.names, columns);
+    if (message) throw new MissingColumnsError(message, row.names);
+    return createHandler(row);
   };
-  return readTable(file, { required: keys }, unpivot(mapping.wide, checked), context);
+  return readTable(file, { required: keys }, unpivot(mapping.wide, createCheckedHandler), context);
 }
 
-/** Gives the error of a file that lacks a column. No row of it has then been read. */
-export async function catchMissingColumns(work: Promise<void>): Promise<MissingColumnsError | undefined> {
+/** Returns the error of a file that lacks a column, instead of throwing it. No row of such a file has been read. */
+export async function catchMissingColumns(read: Promise<void>): Promise<MissingColumnsError | undefined> {
   try {
-    await work;
+    await read;
     return undefined;
   } catch (error) {
     if (error instanceof MissingColumnsError) return error;
@@ -67,7 +68,7 @@ export async function catchMissingColumns(work: Promise<void>): Promise<MissingC
   }
 }
 
-/** Hands the rows of a recording's files to the collector. A table of something else, such as events, is set aside. */
+/** Passes the rows of a recording's files to the collector. A table of something else, such as events, is set aside. */
 export async function readFiles(files: SourceFile[], collector: RowCollector): Promise<void> {
   const { spec, setAside } = collector;
   const context = { blankLines: new BlankLineLimit(), setAside };
@@ -76,17 +77,17 @@ export async function readFiles(files: SourceFile[], collector: RowCollector): P
   const positions = new Set(spec.positions.flatMap((name) => sourcesOf(name, mapping)).map(columnKey));
 
   const isTopCsv = ({ name }: SourceFile): boolean => isCsvFile(name) && !name.includes('/');
-  // Plain files may have been made from raw ones that still lie below or beside them.
+  // Plain CSV files may have been converted from raw logs that still lie below or beside them.
   const isConverted = Object.keys(mapping).length === 0 && files.some(isTopCsv);
-  const others: MissingColumnsError[] = [];
+  const otherTables: MissingColumnsError[] = [];
   for (const file of files) {
-    const start: RowHandlerFactory = (row) => collector.readerOf(row, file.name);
-    const missing = await catchMissingColumns(readMapped(file, mapping, columns, start, context));
+    const createHandler: RowHandlerFactory = (row) => collector.rowHandler(row, file.name);
+    const missing = await catchMissingColumns(readMapped(file, mapping, columns, createHandler, context));
     if (!missing) continue;
     const hasPosition = positions.size === 0 || missing.names.some((name) => positions.has(columnKey(name)));
     if (hasPosition && (isTopCsv(file) || !isConverted)) throw missing;
     setAside.add('otherTable', file.shownAs);
-    others.push(missing);
+    otherTables.push(missing);
   }
-  if (others[0] && others.length === files.length) throw others[0];
+  if (otherTables[0] && otherTables.length === files.length) throw otherTables[0];
 }

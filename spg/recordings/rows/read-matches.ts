@@ -1,5 +1,8 @@
+// The pipeline that reads a recording: collect the rows by match, normalise each match's clock, and list the matches
+// so that each can be loaded on demand.
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../../../aif/sdk/index.js';
+import { counted } from '../../wording.js';
 import { normaliseClock, type NormalisedMatch } from '../clock/normalise-clock.js';
 import { dataFiles } from '../files/data-files.js';
 import type { MatchEntry, Recording } from '../recording.js';
@@ -11,9 +14,9 @@ import { readFiles } from './read-files.js';
 import { RECORDING_LIMITS, type RecordingLimits, RowCollector } from './row-collector.js';
 
 export interface ReadOptions {
-  /** Reading then rejects with the signal's reason. */
+  /** If this is aborted, reading rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
-  /** With the share of the recording's bytes that has been read, from 0 to 1. */
+  /** This is called with the share of the recording's bytes that has been read, from 0 to 1. */
   onProgress?: ((share: number) => void) | undefined;
   onWarning?: ((message: string) => void) | undefined;
   limits?: Partial<RecordingLimits>;
@@ -23,23 +26,23 @@ export interface LoadableMatches extends Pick<Recording, 'matches' | 'close'> {
   setAside: SetAsideCount[];
 }
 
-/** With more ticks in dispute than both of these, the rows are not repeats: they are several matches under one name. */
+/** If more ticks have conflicting rows than both of these, several matches or players must share one name. */
 const MAX_CONFLICTS = { count: 100, share: 0.1 };
 
-/** The same files, whose reading minds the signal and the progress. */
+/** Wraps the files so that reading them reports progress and can be aborted. */
 export function withProgress(files: SourceFile[], { signal, onProgress }: ReadOptions): SourceFile[] {
   const total = files.reduce((sum, { size }) => sum + size, 0);
-  let earlier = 0;
+  let earlierBytes = 0;
   return files.map((file) => {
-    const start = earlier;
-    earlier += file.size;
+    const start = earlierBytes;
+    earlierBytes += file.size;
     async function* bytes(): AsyncGenerator<Uint8Array> {
-      let done = start;
+      let bytesRead = start;
       for await (const chunk of file.bytes()) {
         signal?.throwIfAborted();
         yield chunk;
-        done += chunk.length;
-        onProgress?.(Math.min(1, done / total));
+        bytesRead += chunk.length;
+        onProgress?.(Math.min(1, bytesRead / total));
       }
     }
     return { ...file, bytes };
@@ -48,34 +51,36 @@ export function withProgress(files: SourceFile[], { signal, onProgress }: ReadOp
 
 function reportConflicts(
   name: string,
-  found: (Conflicts & { match: string })[],
+  conflicting: (Conflicts & { match: string })[],
   rows: number,
   options: ReadOptions,
 ): void {
-  if (!found[0]?.first) return;
-  const { match, first } = found[0];
-  const count = found.reduce((sum, conflicts) => sum + conflicts.count, 0);
+  if (!conflicting[0]?.first) return;
+  const { match, first } = conflicting[0];
+  const count = conflicting.reduce((sum, conflicts) => sum + conflicts.count, 0);
   const example = `match "${match}", player "${first.player}", tick ${first.tick}, column "${first.column}"`;
-  const fact = `${name}: a player has rows that disagree at ${count} ${count === 1 ? 'tick' : 'ticks'}, such as ${example}.`;
+  const problem = `${name}: a player has rows that disagree at ${counted(count, 'tick')}, such as ${example}.`;
   if (count > MAX_CONFLICTS.count && count > rows * MAX_CONFLICTS.share)
     throw new InputError(
-      `${fact} If they are of different rounds or players, name each in the column "match" or "player".`,
+      `${problem} If they are of different rounds or players, name each in the column "match" or "player".`,
     );
-  options.onWarning?.(`${fact} Those cells count as empty. Keep one row for each tick.`);
+  options.onWarning?.(`${problem} Those cells count as empty. Keep one row for each tick.`);
 }
 
-/** In order of name. */
-async function settleAll(
+/** Normalises the clock of every match, warns of wraps and restarts, and returns the matches sorted by name. */
+async function normaliseClocks(
   name: string,
   collector: RowCollector,
   { signal, onWarning }: ReadOptions,
 ): Promise<NormalisedMatch[]> {
-  const [settled, wrapped, restarted]: [NormalisedMatch[][], string[], string[]] = [[], [], []];
+  const normalised: NormalisedMatch[][] = [];
+  const wrapped: string[] = [];
+  const restarted: string[] = [];
   for (const collected of collector.matches.sorted()) {
     await setImmediate();
     signal?.throwIfAborted();
     const { matches, hasWrapped } = normaliseClock(collector, collected);
-    settled.push(matches);
+    normalised.push(matches);
     if (hasWrapped) wrapped.push(collected.name);
     if (matches.length > 1) restarted.push(collected.name);
   }
@@ -87,7 +92,7 @@ async function settleAll(
     onWarning?.(
       `${name}: the clock starts again ${where(restarted)}. Each later round is a match of its own, such as "${restarted[0]}#2".`,
     );
-  return settled.flat().sort((a, b) => (a.name < b.name ? -1 : 1));
+  return normalised.flat().sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 async function listMatches(
@@ -97,8 +102,8 @@ async function listMatches(
   options: ReadOptions,
 ): Promise<MatchEntry[]> {
   const entries: MatchEntry[] = [];
-  const found: (Conflicts & { match: string })[] = [];
-  for (const collected of await settleAll(name, collector, options)) {
+  const conflicting: (Conflicts & { match: string })[] = [];
+  for (const collected of await normaliseClocks(name, collector, options)) {
     let { rows } = collected;
     // Only sorting shows whether a tick is repeated.
     if (!collected.isInOrder) {
@@ -106,26 +111,22 @@ async function listMatches(
       options.signal?.throwIfAborted();
       const { match, conflicts } = assembleMatch(collector, collected, onConflict);
       rows = match.players.reduce((sum, { ticks }) => sum + ticks.length, 0);
-      if (conflicts.first) found.push({ ...conflicts, match: match.name });
+      if (conflicts.first) conflicting.push({ ...conflicts, match: match.name });
     }
     entries.push({
       name: collected.name,
       players: collected.players.map((player) => player.name),
       rows,
-      // The turn of the event loop lets a loop over matches notice Ctrl-C.
+      // Yielding to the event loop lets a loop over matches notice Ctrl-C.
       load: () => setImmediate().then(() => assembleMatch(collector, collected, onConflict).match),
     });
   }
-  reportConflicts(
-    name,
-    found,
-    entries.reduce((sum, { rows }) => sum + rows, 0),
-    options,
-  );
+  const totalRows = entries.reduce((sum, { rows }) => sum + rows, 0);
+  reportConflicts(name, conflicting, totalRows, options);
   return entries;
 }
 
-/** Reads and checks every row of those of a recording's files that hold play, and keeps the wanted columns by match. */
+/** Reads and validates every row of a recording's data files, and stores the columns that `spec` asks for by match. */
 export async function readMatches(
   name: string,
   files: SourceFile[],

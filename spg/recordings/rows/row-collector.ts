@@ -1,5 +1,5 @@
 import { InputError } from '../../../aif/sdk/index.js';
-import type { CsvRow } from '../csv/csv-row.js';
+import { type CsvRow, EMPTY_CELL } from '../csv/csv-row.js';
 import { RowKeys } from '../mapping/row-keys.js';
 import type { SetAsideCounter } from '../set-aside.js';
 import { CellReaders, type ReadSpec } from './cell-readers.js';
@@ -8,26 +8,29 @@ import { RowStore } from './row-store.js';
 
 export const RECORDING_LIMITS = {
   columns: 1000,
-  /** Rows times columns, with the player, the tick and the label. A loaded match takes eight bytes for each. */
+  /** The limit on rows times columns, counting the player, the tick and the label. A loaded cell takes eight bytes. */
   cellsInMatch: 150_000_000,
   /** A player counts once for each of their matches. */
   players: 200_000,
-  /** The different values of all categories and the label. */
+  /** The limit on the distinct values of all the categories and the label. */
   texts: 200_000,
-  /** Rows past this much go to a scratch file. */
+  /** Rows beyond this many bytes are spilled to disk. */
   memoryBytes: 32 * 1024 * 1024,
 };
 export type RecordingLimits = typeof RECORDING_LIMITS;
 
 /**
- * A stored row starts with these, and goes on with the wanted columns and any mark of a correction. Text is stored as
- * its place in `cells.texts`.
+ * The column indexes of a stored row. The spec's columns start at `FIRST_COLUMN`, and any mark of a correction
+ * follows them. Text is stored as its index in `cells.texts`.
  */
-export const [PLAYER, TICK, LABEL, FIRST_COLUMN] = [0, 1, 2, 3];
+export const PLAYER = 0;
+export const TICK = 1;
+export const LABEL = 2;
+export const FIRST_COLUMN = 3;
 
 export interface CollectedPlayer {
   name: string;
-  /** Counted within the match. */
+  /** The player's number within the match, from 0. */
   id: number;
   rows: number;
   lastTick: number;
@@ -39,18 +42,27 @@ export interface CollectedMatch {
   rows: number;
   players: NameIndex<CollectedPlayer>;
   playerCount: number;
-  /** Each player's ticks came in rising order, so none is repeated. */
+  /** Whether each player's ticks came in rising order, so that none is repeated. */
   isInOrder: boolean;
-  /** The lowest and the highest of its ticks or times. */
+  /** The range of the match's ticks or times. */
   min: number;
   max: number;
-  /** Its name is from a column, and not from a file's path. */
+  /** Whether the match's name comes from a column, and not from a file's path. */
   isNamedInRows: boolean;
-  /** The first of its rows in each file, counted from 0. */
+  /** For each file, the index of the match's first row in that file, among all its rows. */
   fileStarts: number[];
 }
 
-/** Checks rows, and keeps them by match. */
+function countRow(match: CollectedMatch, player: CollectedPlayer, tick: number): void {
+  match.rows++;
+  if (tick <= player.lastTick) match.isInOrder = false;
+  if (tick < match.min) match.min = tick;
+  if (tick > match.max) match.max = tick;
+  player.rows++;
+  player.lastTick = tick;
+}
+
+/** The first pass over a recording: it validates each row, and stores it with its match. */
 export class RowCollector {
   readonly store: RowStore;
   readonly matches = new NameIndex<CollectedMatch>();
@@ -76,56 +88,56 @@ export class RowCollector {
   }
 
   countPlayers(added: number, place: string): void {
-    if ((this.playerCount += added) <= this.limits.players) return;
+    this.playerCount += added;
+    if (this.playerCount <= this.limits.players) return;
     const remedy = 'Check that "match" and "player" hold names, or give a part of the recording';
     throw new InputError(
       `${place}: the matches have over ${this.limits.players} players between them. ${remedy}.`,
     );
   }
 
-  /** For `readTable`, on the file at `path` within the recording. */
-  readerOf(row: CsvRow, path: string): () => void {
+  /** Makes the row handler for `readTable`, for the file at `path` within the recording. */
+  rowHandler(row: CsvRow, path: string): () => void {
     const { mapping } = this.spec;
     const keys = new RowKeys(row, path, mapping);
-    const label = this.cells.labelReader(row);
-    const cells = this.cells.columnReaders(row);
+    const readLabel = this.cells.labelReader(row);
+    const readers = this.cells.columnReaders(row);
     // A logger's own files may have events between the rows of play. In a plain recording such a row is a mistake.
     const mayHaveEvents = row.header.records !== undefined || Object.keys(mapping).length > 0;
-    const inThisFile = new Set<CollectedMatch>();
+    const matchesInFile = new Set<CollectedMatch>();
     const { batch } = this.store;
     return () => {
-      const [name, tick] = [keys.player(), keys.clock()];
-      if (!Number.isFinite(tick) || name.trim() === '') {
+      const name = keys.player();
+      const tick = keys.clock();
+      const hasPlayer = name.trim() !== '';
+      if (!hasPlayer || !Number.isFinite(tick)) {
         if (mayHaveEvents || Math.abs(tick) === Infinity) return this.setAside.add('noKey', row.locate());
-        row.fail(
-          name.trim() === '' ? keys.playerColumn : keys.clockColumn,
-          'the cell is empty. Fill it in, or remove the row',
-        );
+        row.fail(hasPlayer ? keys.clockColumn : keys.playerColumn, EMPTY_CELL);
       }
       const match = this.matches.get(keys.match()) ?? this.addMatch(row, keys);
       const player = match.players.get(name) ?? this.addPlayer(row, keys, match);
-      if (!inThisFile.has(match)) {
-        inThisFile.add(match);
+      if (!matchesInFile.has(match)) {
+        matchesInFile.add(match);
         match.fileStarts.push(match.rows);
       }
-      if (++match.rows > this.maxRows) {
-        const remedy = 'Split it into shorter matches with the column "match"';
-        row.fail(
-          keys.matchColumn,
-          `match "${match.name}" has over ${this.maxRows} rows, the most for this many columns. ${remedy}`,
-        );
-      }
-      if (tick <= player.lastTick) match.isInOrder = false;
-      if (tick < match.min) match.min = tick;
-      if (tick > match.max) match.max = tick;
-      player.lastTick = tick;
-      player.rows++;
-      const place = this.store.addRow(match.id);
-      batch[PLAYER]![place] = player.id;
-      batch[TICK]![place] = tick;
-      batch[LABEL]![place] = label();
-      for (let at = 0; at < cells.length; at++) batch[FIRST_COLUMN + at]![place] = cells[at]!();
+      countRow(match, player, tick);
+      if (match.rows > this.maxRows) this.failAsTooLong(row, keys, match);
+
+      const batchRow = this.store.addRow(match.id);
+      batch[PLAYER]![batchRow] = player.id;
+      batch[TICK]![batchRow] = tick;
+      batch[LABEL]![batchRow] = readLabel();
+      for (let index = 0; index < readers.length; index++)
+        batch[FIRST_COLUMN + index]![batchRow] = readers[index]!();
     };
+  }
+
+  private failAsTooLong(row: CsvRow, keys: RowKeys, match: CollectedMatch): never {
+    const remedy = 'Split it into shorter matches with the column "match"';
+    row.fail(
+      keys.matchColumn,
+      `match "${match.name}" has over ${this.maxRows} rows, the most for this many columns. ${remedy}`,
+    );
   }
 
   private addMatch(row: CsvRow, keys: RowKeys): CollectedMatch {

@@ -3,22 +3,22 @@ import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-/** Bytes that have been put aside: themselves, or their place in the file. */
+/** A stored block: either the bytes themselves, or their position in the temporary file. */
 export type BlockHandle = Uint8Array | { offset: number; length: number };
 
 /**
- * Keeps bytes in memory up to a limit, and the rest in a temporary file. That file loses its name as soon as it is
- * open, so the system frees it however this process ends.
+ * Keeps blocks of bytes in memory up to a limit, and spills the rest to a temporary file. The file is unlinked as
+ * soon as it is open, so the operating system frees it however this process ends.
  */
 export class SpillStore {
   private descriptor: number | undefined;
   private fileBytes = 0;
 
-  constructor(private memoryBytes: number) {}
+  constructor(private freeMemoryBytes: number) {}
 
   put(bytes: Uint8Array): BlockHandle {
-    if (bytes.length <= this.memoryBytes) {
-      this.memoryBytes -= bytes.length;
+    if (bytes.length <= this.freeMemoryBytes) {
+      this.freeMemoryBytes -= bytes.length;
       return bytes;
     }
     try {
@@ -35,19 +35,25 @@ export class SpillStore {
     return { offset: this.fileBytes - bytes.length, length: bytes.length };
   }
 
-  get(kept: BlockHandle): Uint8Array {
-    if (!('offset' in kept)) return kept;
-    const bytes = new Uint8Array(kept.length);
-    for (let done = 0; done < bytes.length;) {
-      const count = readSync(this.descriptor!, bytes, done, bytes.length - done, kept.offset + done);
+  get(handle: BlockHandle): Uint8Array {
+    if (!('offset' in handle)) return handle;
+    const bytes = new Uint8Array(handle.length);
+    for (let bytesRead = 0; bytesRead < bytes.length;) {
+      const count = readSync(
+        this.descriptor!,
+        bytes,
+        bytesRead,
+        bytes.length - bytesRead,
+        handle.offset + bytesRead,
+      );
       if (count === 0) throw new Error(`${tmpdir()}: a scratch file has been cut short. Try again.`);
-      done += count;
+      bytesRead += count;
     }
     return bytes;
   }
 
-  free(kept: BlockHandle): void {
-    if (!('offset' in kept)) this.memoryBytes += kept.length;
+  free(handle: BlockHandle): void {
+    if (!('offset' in handle)) this.freeMemoryBytes += handle.length;
   }
 
   close(): void {

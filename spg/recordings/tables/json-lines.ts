@@ -4,11 +4,11 @@ import { isComment, MIN_ROWS_FOR_PATTERN } from '../csv/irregular-lines.js';
 import { BrokenLineLimit, type ReadContext } from '../set-aside.js';
 import { isRecord, type RecordTable } from './record-table.js';
 
-/** A whole number that a double may not hold, or a word that Python and Godot write for a number and JSON lacks. */
+/** Integers too large for a double, and the inf and nan of Python and Godot, are quoted before JSON.parse sees them. */
 const MAY_NEED_QUOTES = /[:,[]\s*-?(\d{16}|inf|nan)/i;
 const TOKEN = /"(?:[^"\\]|\\.)*"?|-?\d[\d.e+-]*|-?(?:inf(?:inity)?|nan)\b/gi;
 const NEEDS_QUOTES = /^-?(\d{16,}|[a-z]+)$/i;
-/** A list that has one record on each line is read too. */
+/** A JSON array with one record on each line is read too, by stripping these marks. */
 const LIST_MARKS = /^\[|[,\]]$/g;
 const ARRAY_START = /^\s*\[\s*\{/;
 const REMEDY = 'Write one JSON object on each line.';
@@ -24,51 +24,72 @@ function parse(text: string): unknown {
   }
 }
 
-/** Reads a file, packed or not, that has one JSON object on each line. */
+/** Parses the lines of one file, and adds their records to a table. */
+class JsonLinesParser {
+  /** How many lines have been handled. */
+  line = 0;
+  /** Whether the file starts like one JSON array, which gets an error message of its own. */
+  isArray: boolean | undefined;
+  private records = 0;
+  private readonly brokenLines: BrokenLineLimit;
+
+  constructor(
+    private readonly file: string,
+    private readonly table: RecordTable,
+    private readonly context: ReadContext,
+  ) {
+    this.brokenLines = new BrokenLineLimit(file, context.setAside);
+  }
+
+  handleLine(rawLine: string, { mayBeCut = false } = {}): void {
+    const { file } = this;
+    const { blankLines, setAside } = this.context;
+    const line = ++this.line;
+    const isCommentLine = setAside !== undefined && isComment([rawLine]);
+    if (isCommentLine) setAside.add('comment', `${file}: line ${line}`);
+    const text = isCommentLine ? '' : rawLine.trim().replace(LIST_MARKS, '');
+    if (text === '') return blankLines.add(file, line, rawLine.length);
+
+    const record = parse(text);
+    if (record === undefined && mayBeCut && setAside) return setAside.add('cutLine', `${file}: line ${line}`);
+    if (record === undefined && this.records >= MIN_ROWS_FOR_PATTERN)
+      return this.brokenLines.add(line, this.records, `is not a whole JSON object. ${REMEDY}`);
+    if (!isRecord(record)) this.fail(line, 'is not a whole JSON object');
+    this.records++;
+    const rows = this.table.add(record, line);
+    if (rows > 0) blankLines.addRow();
+    else blankLines.add(file, line, 0);
+  }
+
+  fail(line: number, problem: string): never {
+    if (this.isArray && this.records === 0)
+      throw new InputError(`${this.file}: is one JSON array. ${REMEDY} The command jq -c '.[]' does that.`);
+    throw new InputError(`${this.file}: line ${line}: ${problem}. ${REMEDY}`);
+  }
+}
+
+/** Reads a file, gzipped or not, that has one JSON object on each line. */
 export async function readJsonLines(
   file: string,
   bytes: Bytes,
   table: RecordTable,
-  { blankLines, setAside }: ReadContext,
+  context: ReadContext,
 ): Promise<void> {
-  let [line, records] = [0, 0];
-  const broken = new BrokenLineLimit(file, setAside);
-  let isArray: boolean | undefined;
-  const refuse = (problem: string): never => {
-    if (isArray && records === 0)
-      throw new InputError(`${file}: is one JSON array. ${REMEDY} The command jq -c '.[]' does that.`);
-    throw new InputError(`${file}: line ${line}: ${problem}. ${REMEDY}`);
-  };
-  const take = (given: string, mayBeCut: boolean): void => {
-    line++;
-    const isRemark = setAside !== undefined && isComment([given]);
-    if (isRemark) setAside.add('comment', `${file}: line ${line}`);
-    const text = isRemark ? '' : given.trim().replace(LIST_MARKS, '');
-    const record = text === '' ? {} : parse(text);
-    if (record === undefined && mayBeCut && setAside) return setAside.add('cutLine', `${file}: line ${line}`);
-    if (record === undefined && records >= MIN_ROWS_FOR_PATTERN)
-      return broken.add(line, records, `is not a whole JSON object. ${REMEDY}`);
-    if (!isRecord(record)) return refuse('is not a whole JSON object');
-    if (text !== '') records++;
-    if (text !== '' && table.add(record, line) > 0) blankLines.addRow();
-    else blankLines.add(file, line, text === '' ? given.length : 0);
-  };
+  const parser = new JsonLinesParser(file, table, context);
   let rest = '';
   try {
     for await (const piece of streamText(file, bytes)) {
-      isArray ??= ARRAY_START.test(piece);
+      parser.isArray ??= ARRAY_START.test(piece);
       const lines = (rest + piece).split('\n');
       rest = lines.pop()!;
-      for (const text of lines) take(text, false);
-      if (rest.length > MAX_ROW_LENGTH) {
-        line++;
-        refuse(`is over ${MAX_ROW_LENGTH} characters long`);
-      }
+      for (const text of lines) parser.handleLine(text);
+      if (rest.length > MAX_ROW_LENGTH)
+        parser.fail(parser.line + 1, `is over ${MAX_ROW_LENGTH} characters long`);
     }
-    take(rest, line > 0 || rest.startsWith('{'));
+    parser.handleLine(rest, { mayBeCut: parser.line > 0 || rest.startsWith('{') });
   } catch (error) {
-    if (!(error instanceof CutShortError && setAside)) throw error;
-    setAside.add('cutLine', `${file}: line ${line + 1}`);
+    if (!(error instanceof CutShortError && context.setAside)) throw error;
+    context.setAside.add('cutLine', `${file}: line ${parser.line + 1}`);
   }
   table.finish();
 }

@@ -7,9 +7,9 @@ import { readParquet } from './parquet.js';
 import { RecordTable } from './record-table.js';
 
 export interface SourceFile {
-  /** Within the recording, with "/" between folders. */
+  /** The path within the recording, with "/" between folders. */
   name: string;
-  /** For messages. */
+  /** How messages name the file. */
   shownAs: string;
   size: number;
   bytes(): AsyncIterable<Uint8Array>;
@@ -22,12 +22,12 @@ export function isTableFile(path: string): boolean {
   return isCsvFile(path) || JSON_LINES.test(path) || PARQUET.test(path);
 }
 
-/** Such as ".csv.gz". Empty if there is none. */
+/** A file's whole ending, such as ".csv.gz". It is empty if the name has none. */
 export function endingOf(path: string): string {
   return /(\.(snappy|zstd|gz)(?=\.parquet$))?\.[^./]+(\.gz)?$/i.exec(path)?.[0] ?? '';
 }
 
-/** An ending such as ".log" does not say. */
+/** An ending such as ".log" does not tell the format, so the start of the file decides. */
 async function holdsJson(file: SourceFile): Promise<boolean> {
   if (isTableFile(file.name)) return JSON_LINES.test(file.name);
   for await (const text of streamText(file.shownAs, file.bytes())) return /^\s*(\[\s*)?\{/.test(text);
@@ -38,13 +38,23 @@ async function holdsJson(file: SourceFile): Promise<boolean> {
 export async function readTable(
   file: SourceFile,
   columns: CsvColumns,
-  start: RowHandlerFactory,
+  createHandler: RowHandlerFactory,
   context: ReadContext,
 ): Promise<void> {
   const { shownAs } = file;
   if (PARQUET.test(file.name))
-    return readParquet(shownAs, file.size, file.bytes(), new RecordTable(shownAs, 'row', columns, start));
+    return readParquet(
+      shownAs,
+      file.size,
+      file.bytes(),
+      new RecordTable(shownAs, 'row', columns, createHandler),
+    );
   if (await holdsJson(file))
-    return readJsonLines(shownAs, file.bytes(), new RecordTable(shownAs, 'line', columns, start), context);
-  return readCsv(shownAs, file.bytes(), columns, start, context);
+    return readJsonLines(
+      shownAs,
+      file.bytes(),
+      new RecordTable(shownAs, 'line', columns, createHandler),
+      context,
+    );
+  return readCsv(shownAs, file.bytes(), columns, createHandler, context);
 }

@@ -4,12 +4,12 @@ import { type CsvColumns, describeMissing, MissingColumnsError } from '../csv/cs
 import { CsvRow } from '../csv/csv-row.js';
 import type { RowHandlerFactory } from '../csv/read-csv.js';
 
-/** The columns are those of this many rows, and a key that first comes later is added then. */
-const FIRST_ROWS = 1000;
+/** The header is taken from this many rows. A key that first appears later is added as a column then. */
+const HEADER_ROWS = 1000;
 const MAX_KEYS = 10_000;
 const MAX_DEPTH = 16;
 /** A record may be a whole tick, with its players under such a key. */
-const PLAYERS =
+const PLAYER_LIST_KEY =
   /^(players|peers|clients|users|entities|actors|agents|characters|pawns|units|cars|karts|vehicles|participants)$/i;
 
 type Fields = Record<string, unknown>;
@@ -34,19 +34,20 @@ function textOf(value: unknown): string {
   return `[${value.map((item) => (typeof item === 'object' ? '' : textOf(item))).join(', ')}]`;
 }
 
-/** A list of players, or an object that has one under each id. */
+/** The players in a list, or in an object that has one under each id. */
 function playersIn(value: unknown): Fields[] | undefined {
   if (Array.isArray(value)) return value.every(isRecord) ? value : undefined;
   if (!isRecord(value) || !Object.values(value).every(isRecord)) return undefined;
   return Object.entries(value).map(([player, fields]) => ({ player, ...(fields as Fields) }));
 }
 
-/** Adds each value under its keys, joined by dots. Gives the players that the record lists, if it does. */
+/** Flattens nested fields into cells whose names are joined by dots. Returns the players, if the record lists any. */
 function flatten(fields: Fields, cells: Cells, prefix = '', depth = 0): Fields[] | undefined {
   let players: Fields[] | undefined;
   for (const key in fields) {
     const value = fields[key];
-    const listed = typeof value === 'object' && !players && PLAYERS.test(key) ? playersIn(value) : undefined;
+    const listed =
+      typeof value === 'object' && !players && PLAYER_LIST_KEY.test(key) ? playersIn(value) : undefined;
     if (listed) players = listed;
     else if (!isRecord(value)) cells.set(prefix + key, textOf(value));
     else if (depth < MAX_DEPTH) players = flatten(value, cells, `${prefix}${key}.`, depth + 1) ?? players;
@@ -68,67 +69,71 @@ function rowsOf(record: Fields): Cells[] {
 /** Turns nested records, as JSON Lines and Parquet have them, into the rows of a table. */
 export class RecordTable {
   private readonly row: CsvRow;
-  private readonly places = new Map<string, number>();
-  private readonly first: { line: number; cells: Cells }[] = [];
-  private take: (() => void) | undefined;
+  private readonly indexes = new Map<string, number>();
+  private readonly buffered: { line: number; cells: Cells }[] = [];
+  private handleRow: (() => void) | undefined;
 
   constructor(
     file: string,
     records: 'line' | 'row',
     private readonly columns: CsvColumns,
-    private readonly start: RowHandlerFactory,
+    private readonly createHandler: RowHandlerFactory,
   ) {
     this.row = new CsvRow(file, { line: 1, delimiter: ',', records }, []);
   }
 
-  /** Gives the number of rows that the record holds. */
+  /** Returns the number of rows that the record holds. */
   add(record: Fields, line: number): number {
     const rows = rowsOf(record);
     for (const cells of rows) {
-      if (this.take) this.hand(cells, line);
-      else if (this.first.push({ line, cells }) === FIRST_ROWS) this.begin(false);
+      if (this.handleRow) {
+        this.emit(cells, line);
+        continue;
+      }
+      this.buffered.push({ line, cells });
+      if (this.buffered.length === HEADER_ROWS) this.startRows({ isEndOfFile: false });
     }
     return rows.length;
   }
 
   finish(): void {
-    if (!this.take) this.begin(true);
-    const fault = describeMissing(this.row.file, [...this.places.keys()], this.columns);
-    if (fault) throw new InputError(fault);
+    if (!this.handleRow) this.startRows({ isEndOfFile: true });
+    const message = describeMissing(this.row.file, [...this.indexes.keys()], this.columns);
+    if (message) throw new InputError(message);
   }
 
-  private begin(isWhole: boolean): void {
+  /** Takes the header from the buffered rows, checks it, and emits them. */
+  private startRows({ isEndOfFile }: { isEndOfFile: boolean }): void {
     const { row, columns } = this;
-    for (const { cells } of this.first) for (const name of cells.keys()) this.placeOf(name);
+    for (const { cells } of this.buffered) for (const name of cells.keys()) this.indexOf(name);
     const keys = new Set(row.names.map(columnKey));
-    // A key that is written only now and then may yet come.
-    const mayCome =
-      !isWhole &&
-      columns.required.filter((name) => keys.has(columnKey(name))).length > columns.required.length / 2;
-    const fault = mayCome ? undefined : describeMissing(row.file, row.names, columns);
-    if (fault) throw new MissingColumnsError(fault, row.names);
+    // A key that is written only now and then may still appear after the buffered rows.
+    const requiredFound = columns.required.filter((name) => keys.has(columnKey(name))).length;
+    const mayComeLater = !isEndOfFile && requiredFound > columns.required.length / 2;
+    const message = mayComeLater ? undefined : describeMissing(row.file, row.names, columns);
+    if (message) throw new MissingColumnsError(message, row.names);
     for (const name of [...columns.required, ...(columns.optional ?? [])]) row.ensureColumn(name);
-    this.take = this.start(row);
-    for (const { line, cells } of this.first.splice(0)) this.hand(cells, line);
+    this.handleRow = this.createHandler(row);
+    for (const { line, cells } of this.buffered.splice(0)) this.emit(cells, line);
   }
 
-  private placeOf(name: string): number {
-    const known = this.places.get(name);
+  private indexOf(name: string): number {
+    const known = this.indexes.get(name);
     if (known !== undefined) return known;
-    if (this.places.size === MAX_KEYS)
+    if (this.indexes.size === MAX_KEYS)
       throw new InputError(
         `${this.row.file}: has over ${MAX_KEYS} different keys. Write ids as values, not as keys.`,
       );
-    const { index: place } = this.row.ensureColumn(name);
-    this.places.set(name, place);
-    return place;
+    const { index } = this.row.ensureColumn(name);
+    this.indexes.set(name, index);
+    return index;
   }
 
-  private hand(cells: Cells, line: number): void {
+  private emit(cells: Cells, line: number): void {
     const { row } = this;
     row.cells = [];
     row.line = line;
-    for (const [name, cell] of cells) row.cells[this.placeOf(name)] = cell;
-    this.take!();
+    for (const [name, cell] of cells) row.cells[this.indexOf(name)] = cell;
+    this.handleRow!();
   }
 }

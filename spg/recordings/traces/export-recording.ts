@@ -10,50 +10,61 @@ import type { Frame } from '../../game/messages/wire.generated.js';
 import { writeRecordingFolder } from '../files/write-folder.js';
 import { TracedMatch } from './traced-match.js';
 
-/** Well within what the reader of recordings takes in one file. */
+/** This is well within what the reader of recordings accepts in one file. */
 const ROWS_PER_FILE = 500_000;
-/** Without this column, each file would count as a match of its own. */
-const MATCH = 1;
+/** Every row names its match, or each file would count as a match of its own. */
+const MATCH_NAME = 1;
 
-function header(layout: Layout): string {
+function formatHeader(layout: Layout): string {
   const { inputs, state } = layout;
   const quoted = (name: string): string => (/^\w+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
-  return `${['match', 'player', 'tick', ...Object.keys(inputs), ...Object.keys(state), unusedName(layout, 'corrected')].map(quoted).join(',')}\n`;
+  const names = [
+    'match',
+    'player',
+    'tick',
+    ...Object.keys(inputs),
+    ...Object.keys(state),
+    unusedName(layout, 'corrected'),
+  ];
+  return `${names.map(quoted).join(',')}\n`;
 }
 
-function cell(value: number | undefined): string {
+function formatCell(value: number | undefined): string {
   return Number.isFinite(value) ? String(shortestDecimal(value!)) : '';
 }
 
-/** One for each player. Where something stood in for the input, its cells are empty and the row counts as corrected. */
-function rowsOf(layout: Layout, { tick, inputs, actors }: Frame): string[] {
+/**
+ * Formats a row for each player. Where a stand-in replaced the input, its cells are empty and the row counts as
+ * corrected.
+ */
+function formatRows(layout: Layout, { tick, inputs, actors }: Frame): string[] {
   const inputColumns = Object.keys(layout.inputs).map((name) => column(inputs, name));
   const stateColumns = Object.keys(layout.state).map((name) => column(actors, name));
   return Array.from(matchRows(inputs.ids, actors.ids), (actorRow, row) => {
     const isReal = inputs.origins[row] === Origin.real;
-    const input = inputColumns.map((values) => (isReal ? cell(values[row]) : ''));
-    const state = stateColumns.map((values) => cell(values[actorRow]));
-    return `${[MATCH, inputs.ids[row], tick, ...input, ...state, isReal ? '' : 1].join(',')}\n`;
+    const input = inputColumns.map((values) => (isReal ? formatCell(values[row]) : ''));
+    const state = stateColumns.map((values) => formatCell(values[actorRow]));
+    return `${[MATCH_NAME, inputs.ids[row], tick, ...input, ...state, isReal ? '' : 1].join(',')}\n`;
   });
 }
 
 async function writeRows(match: TracedMatch, folder: string): Promise<number> {
   let count = 0;
   for await (const frame of match.finalFrames()) {
-    const rows = rowsOf(match.layout, frame);
+    const rows = formatRows(match.layout, frame);
     const file = join(folder, `rows-${1 + Math.floor(count / ROWS_PER_FILE)}.csv`);
-    await appendFile(file, (existsSync(file) ? '' : header(match.layout)) + rows.join(''));
+    await appendFile(file, (existsSync(file) ? '' : formatHeader(match.layout)) + rows.join(''));
     count += rows.length;
   }
   return count;
 }
 
-/** Writes the match in a trace as a recording, whole or not at all, and returns how many rows it holds. */
+/** Writes the match in a trace as a recording, atomically, and returns how many rows it holds. */
 export async function exportRecording(trace: string, folder: string): Promise<number> {
   let count = 0;
-  await writeRecordingFolder(folder, async (scratch) => {
+  await writeRecordingFolder(folder, async (tempFolder) => {
     const match = new TracedMatch(trace);
-    count = await writeRows(match, scratch);
+    count = await writeRows(match, tempFolder);
     const { layout } = match;
     if (count === 0)
       throw new InputError(`${trace}: ends before the first tick of its match. Record for longer.`);

@@ -3,7 +3,7 @@ import { suggest } from '../../../aif/sdk/index.js';
 import schema from '../../../schemas/sidecar.schema.json' with { type: 'json' };
 import type { Cell, ColumnSpec } from '../../game/columns.js';
 import { legalInput } from '../../game/layout.js';
-import { meansEmpty } from '../../recordings/csv/csv-row.js';
+import { meansEmpty } from '../../recordings/csv/parse-number.js';
 import type { PlayerId, PlayerRow, Request, TickRequest, Value } from '../protocol.generated.js';
 import { PROTOCOL_VERSION, RequestError } from '../protocol.js';
 import { ageOf } from '../ticks/tick-wrap.js';

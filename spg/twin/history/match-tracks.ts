@@ -1,6 +1,6 @@
 import type { Cell } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { meansEmpty } from '../../recordings/csv/csv-row.js';
+import { meansEmpty } from '../../recordings/csv/parse-number.js';
 import { categoryText, type RecordedMatch } from '../../recordings/recording.js';
 import type { RowFormat } from './row-format.js';
 import {
