@@ -9,14 +9,14 @@ export interface NormalisedMatch {
   name: string;
   id: number;
   rows: number;
-  /** In order of name. Their ids count from 0. */
+  /** The players, sorted by name. Their ids count from 0. */
   players: Pick<CollectedPlayer, 'name' | 'id' | 'rows'>[];
-  /** Each player's ticks are in rising order, so none is repeated. */
+  /** Whether each player's ticks are in rising order, so that none is repeated. */
   isInOrder: boolean;
 }
 
 /** Stores one round's rows again, as a match of its own. */
-function stored(
+function storeRound(
   collector: RowCollector,
   logged: LoggedMatch,
   name: string,
@@ -30,12 +30,12 @@ function stored(
   let isInOrder = true;
   const players = present.map((player, newId) => {
     const rows = byPlayer.get(player.id)!;
-    rows.forEach((row, at) => {
-      const place = store.addRow(id);
+    rows.forEach((row, index) => {
+      const batchRow = store.addRow(id);
       logged.players[row] = newId;
       for (let column = 0; column < columns.length; column++)
-        store.batch[column]![place] = columns[column]![row]!;
-      if (at > 0 && logged.clock[row]! <= logged.clock[rows[at - 1]!]!) isInOrder = false;
+        store.batch[column]![batchRow] = columns[column]![row]!;
+      if (index > 0 && logged.clock[row]! <= logged.clock[rows[index - 1]!]!) isInOrder = false;
     });
     return { name: player.name, id: newId, rows: rows.length };
   });
@@ -51,7 +51,10 @@ function roundNames(collector: RowCollector, name: string, count: number): strin
   return names;
 }
 
-/** Gives a match's rows ticks that count on: across wraps, from times, and as a new match after each restart. */
+/**
+ * Gives a match's rows their final ticks: it unwraps the clock, converts times to ticks, and makes each round after a
+ * restart a match of its own.
+ */
 export function normaliseClock(
   collector: RowCollector,
   match: CollectedMatch,
@@ -64,23 +67,22 @@ export function normaliseClock(
   if (!hasTimes && rounds.length === 1 && !hasWrapped)
     return { matches: [{ ...match, players: match.players.sorted() }], hasWrapped };
 
-  collector.countPlayers(
-    rounds.reduce((sum, { length }) => sum + length, -match.playerCount),
-    `match "${match.name}"`,
-  );
+  const playersInRounds = rounds.reduce((sum, { length }) => sum + length, 0);
+  collector.countPlayers(playersInRounds - match.playerCount, `match "${match.name}"`);
   const names = roundNames(collector, match.name, rounds.length);
-  const [unitsPerSecond, { tickRate }] = [UNITS_PER_SECOND[timeUnit], spec];
+  const unitsPerSecond = UNITS_PER_SECOND[timeUnit];
+  const { tickRate } = spec;
   const playerNames = new Map(match.players.sorted().map(({ id, name }) => [id, name]));
-  const matches = rounds.map((tracks, at) => {
+  const matches = rounds.map((tracks, index) => {
     if (hasTimes) for (const rows of tracks) orderByTime(logged, rows, unitsPerSecond);
-    if (!hasTimes || tickRate === undefined) return stored(collector, logged, names[at]!, tracks);
-    const ticked = timesToTicks(logged, tracks, { unitsPerSecond, tickRate }, (row) =>
+    if (!hasTimes || tickRate === undefined) return storeRound(collector, logged, names[index]!, tracks);
+    const tickedTracks = timesToTicks(logged, tracks, { unitsPerSecond, tickRate }, (row) =>
       setAside.add(
         'crowded',
-        `match "${names[at]}", player "${playerNames.get(logged.players[row]!)}", time ${logged.clock[row]}`,
+        `match "${names[index]}", player "${playerNames.get(logged.players[row]!)}", time ${logged.clock[row]}`,
       ),
     );
-    return stored(collector, logged, names[at]!, ticked);
+    return storeRound(collector, logged, names[index]!, tickedTracks);
   });
   store.flush();
   store.drop(match.id);

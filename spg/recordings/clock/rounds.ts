@@ -1,24 +1,25 @@
+// Divides a match into rounds where its clock restarts, and puts the players of each round on one shared clock.
 import { type LoggedMatch, medianBetweenRows } from './logged-match.js';
-import { type ClockRun, cutAt, runsOf } from './restarts.js';
+import { type ClockRun, findRuns, splitRows } from './restarts.js';
 import { type ClockRange, findModulus, LATE_STEPS, unwrap, unwrapByValue } from './wraps.js';
 
-/** Rows are in order of time if this share of their steps go one way. */
+/** Rows are in order of time if at least this share of their steps go the same way. */
 const ORDERED_SHARE = 2 / 3;
 
-/** A stretch of the match over which the clock counts on. */
+/** A part of the match in which the clock does not restart. */
 interface Round {
-  /** By player. */
+  /** The rows of each player's runs, by the player's id. */
   runs: Map<number, Uint32Array[]>;
   start: number;
   end: number;
-  /** The latest of its rows in the order of writing, counted from 0. */
+  /** The round's latest row so far, times the direction of the rows, so that a later row is always greater. */
   lastWritten: number;
 }
 
 export interface RoundSplit {
   /** For each round, each player's rows. */
   rounds: Uint32Array[][];
-  /** Whether the match's clock has been changed to count on across a wrap. */
+  /** Whether the match's clock was unwrapped. */
   hasWrapped: boolean;
 }
 
@@ -26,12 +27,13 @@ function rangeOf({ clock, tracks, collected: { min, max } }: LoggedMatch): Clock
   return { min, max, step: medianBetweenRows(tracks, (a, b) => Math.abs(clock[b]! - clock[a]!)) };
 }
 
-/** 1 for the oldest row first, -1 for the newest first, and 0 if the order says nothing about time. */
+/** Returns 1 if the oldest row comes first, -1 if the newest does, and 0 if the order says nothing about time. */
 function directionOf({ clock, tracks }: LoggedMatch): number {
-  let [rises, falls] = [0, 0];
+  let rises = 0;
+  let falls = 0;
   for (const track of tracks) {
-    for (let at = 1; at < track.length; at++) {
-      const change = clock[track[at]!]! - clock[track[at - 1]!]!;
+    for (let index = 1; index < track.length; index++) {
+      const change = clock[track[index]!]! - clock[track[index - 1]!]!;
       if (change > 0) rises++;
       else if (change < 0) falls++;
     }
@@ -40,21 +42,27 @@ function directionOf({ clock, tracks }: LoggedMatch): number {
   return Math.sign(rises - falls);
 }
 
-function joined(parts: Uint32Array[]): Uint32Array {
+function concatenate(parts: Uint32Array[]): Uint32Array {
   if (parts.length === 1) return parts[0]!;
   const whole = new Uint32Array(parts.reduce((sum, { length }) => sum + length, 0));
-  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
   return whole;
 }
 
-/** Puts each player's runs into rounds, and on the one clock that the players of a round share. */
+/** Assigns each run to a round, and shifts its clock by whole cycles to agree with the other players of that round. */
 class RoundAssigner {
   readonly rounds: Round[] = [];
   private readonly roundOfRow: Uint32Array;
+  /** For each player, their latest run so far: its round, the shift that was added to its clock, and its end. */
   private readonly latest = new Map<number, { round: number; shift: number; end: number }>();
-  private readonly restartsLeft = new Map<number, number>();
-  private readonly mostRestarts: number;
-  /** In the order in which they begin. */
+  /** For each player, how many of their runs begin a round. */
+  private readonly restartCounts = new Map<number, number>();
+  private readonly maxRestarts: number;
+  /** The runs of all the players, in the order in which they begin. */
   private readonly runs: ClockRun[];
 
   constructor(
@@ -68,123 +76,149 @@ class RoundAssigner {
     this.roundOfRow = new Uint32Array(match.clock.length);
     for (const { rows, isRestart } of runs) {
       const player = match.players[rows[0]!]!;
-      if (isRestart) this.restartsLeft.set(player, (this.restartsLeft.get(player) ?? 0) + 1);
+      if (isRestart) this.restartCounts.set(player, (this.restartCounts.get(player) ?? 0) + 1);
     }
-    this.mostRestarts = [...this.restartsLeft.values()].reduce((a, b) => Math.max(a, b), 0);
-    this.runs.forEach((run, at) => this.add(run, at));
+    this.maxRestarts = [...this.restartCounts.values()].reduce((a, b) => Math.max(a, b), 0);
+    this.runs.forEach((run, runIndex) => this.add(run, runIndex));
   }
 
-  private add(run: ClockRun, at: number): void {
+  private add(run: ClockRun, runIndex: number): void {
     const { clock, players } = this.match;
     const { rows } = run;
     const player = players[rows[0]!]!;
-    const index = this.roundOf(run, at, player);
-    const shift = this.shiftOf(rows, player, index);
+    const roundIndex = this.roundOf(run, runIndex, player);
+    const shift = this.missedWraps(rows, player, roundIndex);
     for (const row of rows) {
       clock[row]! += shift;
-      this.roundOfRow[row] = index;
+      this.roundOfRow[row] = roundIndex;
     }
-    const [start, end] = [clock[rows[0]!]!, clock[rows.at(-1)!]!];
-    const round = (this.rounds[index] ??= { runs: new Map(), start, end, lastWritten: -Infinity });
+    const start = clock[rows[0]!]!;
+    const end = clock[rows.at(-1)!]!;
+    const round = (this.rounds[roundIndex] ??= { runs: new Map(), start, end, lastWritten: -Infinity });
     if (!round.runs.has(player)) round.runs.set(player, []);
     round.runs.get(player)!.push(rows);
-    [round.start, round.end] = [Math.min(round.start, start), Math.max(round.end, end)];
+    round.start = Math.min(round.start, start);
+    round.end = Math.max(round.end, end);
     round.lastWritten = Math.max(round.lastWritten, this.direction * rows.at(-1)!);
-    this.latest.set(player, { round: index, shift, end });
+    this.latest.set(player, { round: roundIndex, shift, end });
   }
 
-  private roundOf({ rows, isRestart }: ClockRun, at: number, player: number): number {
-    const before = rows[0]! - this.direction;
-    const current = this.roundOfRow[before] ?? 0;
-    const own = this.latest.get(player)?.round;
-    const earliest = (own ?? 0) + (isRestart ? 1 : 0);
-    if (this.match.isInterleaved) return Math.max(earliest, current + (this.opensRound(at, before) ? 1 : 0));
-    // One player's rows follow another's, so a newcomer may have been there from the first round.
-    return own === undefined
-      ? Math.min(current, this.mostRestarts - (this.restartsLeft.get(player) ?? 0))
-      : earliest;
+  private roundOf({ rows, isRestart }: ClockRun, runIndex: number, player: number): number {
+    const previousRow = rows[0]! - this.direction;
+    const currentRound = this.roundOfRow[previousRow] ?? 0;
+    const playerRound = this.latest.get(player)?.round;
+    const earliest = (playerRound ?? 0) + (isRestart ? 1 : 0);
+    if (this.match.isInterleaved)
+      return Math.max(earliest, currentRound + (this.opensRound(runIndex, previousRow) ? 1 : 0));
+    if (playerRound !== undefined) return earliest;
+    // The players' rows come one block after another, so a player's first run may belong to any earlier round.
+    return Math.min(currentRound, this.maxRestarts - (this.restartCounts.get(player) ?? 0));
   }
 
-  /** Whether a run begins a round though its player's own rows do not show it, as when everyone gets a new id. */
-  private opensRound(at: number, before: number): boolean {
+  /** Whether a run begins a round although its player's own rows do not show that, as when everyone gets a new id. */
+  private opensRound(runIndex: number, previousRow: number): boolean {
     const { match, modulus, direction } = this;
-    const [first = 0, second] = this.runs[at]!.rows;
-    const round = this.rounds[this.roundOfRow[before] ?? -1];
+    const [first = 0, second] = this.runs[runIndex]!.rows;
+    const round = this.rounds[this.roundOfRow[previousRow] ?? -1];
     if (!round || round.lastWritten > direction * first || second === undefined) return false;
-    const change = match.clock[first]! - match.clock[before]!;
+    const change = match.clock[first]! - match.clock[previousRow]!;
+    // This is how far the clock goes back, not counting whole cycles.
     const back = modulus === undefined ? -change : Math.round(change / modulus) * modulus - change;
     if (back <= LATE_STEPS * this.range.step) return false;
-    // Everyone's clock goes back here. The players who stay show whether that is a restart.
-    const stayers = this.runs
-      .slice(at, at + match.tracks.length)
+    // The match's clock goes back here. Any players who continue show whether that is a restart.
+    const continuingRuns = this.runs
+      .slice(runIndex, runIndex + match.tracks.length)
       .filter(
         ({ rows }) =>
           Math.abs(rows[0]! - first) <= LATE_STEPS * match.tracks.length &&
           this.latest.has(match.players[rows[0]!]!),
       );
-    if (stayers.length > 0) return stayers.some(({ isRestart }) => isRestart);
-    const isNewCrowd =
-      !match.collected.isNamedInRows && match.isSameFile(before, first) && second !== first + direction;
-    return isNewCrowd || this.mostRestarts > 0;
+    if (continuingRuns.length > 0) return continuingRuns.some(({ isRestart }) => isRestart);
+    const areAllPlayersNew =
+      !match.collected.isNamedInRows && match.isSameFile(previousRow, first) && second !== first + direction;
+    return areAllPlayersNew || this.maxRestarts > 0;
   }
 
-  /** The wraps that came before a run, which its player was not there to see. */
-  private shiftOf(rows: Uint32Array, player: number, index: number): number {
+  /** The whole cycles to add to a run's clock, for the wraps that happened while its player was absent. */
+  private missedWraps(rows: Uint32Array, player: number, roundIndex: number): number {
     const { match, modulus } = this;
     if (modulus === undefined) return 0;
-    const [start, end] = [match.clock[rows[0]!]!, match.clock[rows.at(-1)!]!];
-    const nearest = (value: number): number => Math.round((value - start) / modulus) * modulus;
-    const round = this.rounds[index];
+    const start = match.clock[rows[0]!]!;
+    const end = match.clock[rows.at(-1)!]!;
+    const shiftNearest = (value: number): number => Math.round((value - start) / modulus) * modulus;
+    const round = this.rounds[roundIndex];
     if (!round) return -Math.floor((start - this.range.min) / modulus) * modulus;
-    const before = rows[0]! - this.direction;
-    const isBeside =
-      match.isInterleaved && this.roundOfRow[before] === index && match.isSameFile(before, rows[0]!);
-    const own = this.latest.get(player);
-    if (own?.round === index) {
-      const shift = isBeside ? nearest(match.clock[before]!) : own.shift;
-      return start + shift > own.end ? shift : own.shift;
+    const previousRow = rows[0]! - this.direction;
+    const followsOtherRow =
+      match.isInterleaved &&
+      this.roundOfRow[previousRow] === roundIndex &&
+      match.isSameFile(previousRow, rows[0]!);
+    const latestRun = this.latest.get(player);
+    if (latestRun?.round === roundIndex) {
+      const shift = followsOtherRow ? shiftNearest(match.clock[previousRow]!) : latestRun.shift;
+      return start + shift > latestRun.end ? shift : latestRun.shift;
     }
-    if (isBeside) return nearest(match.clock[before]!);
+    if (followsOtherRow) return shiftNearest(match.clock[previousRow]!);
+    // With no neighbouring row to go by, the run goes where it overlaps the round most.
     const overlap = (shift: number): number =>
       Math.min(round.end, end + shift) - Math.max(round.start, start + shift);
-    const shift = nearest(round.start);
+    const shift = shiftNearest(round.start);
     return overlap(shift + modulus) > overlap(shift) ? shift + modulus : shift;
   }
 }
 
-/** Makes a match's clock count on where it wraps, and divides the match where the clock starts again. */
+/** Splits a player's rows into runs, and also where the player was away, since they may return rounds or wraps later. */
+function runsOfPlayer(match: LoggedMatch, track: Uint32Array, step: number): ClockRun[] {
+  const isAbsence = (change: number, rowsApart: number): boolean =>
+    match.isInterleaved && (change > LATE_STEPS * step || rowsApart > LATE_STEPS * match.tracks.length);
+  return findRuns(match, track, step).flatMap(({ rows, isRestart }) =>
+    splitRows(match.clock, rows, isAbsence).map((part, index) => ({
+      rows: part,
+      isRestart: isRestart && index === 0,
+    })),
+  );
+}
+
+/**
+ * Whether a restart can be ruled out quickly. If each player's clock only rises, a restart could show only as new
+ * players whose rows are interleaved with the others' and whose clock goes back.
+ */
+function cannotRestart({ clock, collected, isInterleaved }: LoggedMatch): boolean {
+  if (!collected.isInOrder) return false;
+  if (collected.isNamedInRows || !isInterleaved) return true;
+  return clock.every((value, row) => row === 0 || value >= clock[row - 1]!);
+}
+
+/** Removes whole cycles from a round's clock, so that it starts at a logged value whichever player came first. */
+function rebaseRound(
+  clock: Float64Array,
+  { runs, start }: Round,
+  modulus: number,
+  { min }: ClockRange,
+): void {
+  const shift = Math.floor((start - min) / modulus) * modulus;
+  if (shift === 0) return;
+  for (const rows of [...runs.values()].flat()) for (const row of rows) clock[row]! -= shift;
+}
+
+/** Unwraps a match's clock in place, and divides the match into rounds where the clock restarts. */
 export function findRounds(match: LoggedMatch): RoundSplit {
   const { clock } = match;
-  const { isInOrder, isNamedInRows, min, max } = match.collected;
-  // Only new players could show a restart then, and only beside one another.
-  const isSimple =
-    isInOrder &&
-    (isNamedInRows || !match.isInterleaved || clock.every((value, row) => !(value < clock[row - 1]!)));
-  if (isSimple) return { rounds: [match.tracks], hasWrapped: unwrapByValue(clock, { min, max }) };
-  const [range, direction] = [rangeOf(match), directionOf(match)];
+  if (cannotRestart(match))
+    return { rounds: [match.tracks], hasWrapped: unwrapByValue(clock, match.collected) };
+  const range = rangeOf(match);
+  const direction = directionOf(match);
   const tracks = direction < 0 ? match.tracks.map((track) => track.toReversed()) : match.tracks;
   const modulus = direction === 0 ? undefined : findModulus(match, tracks, range);
   if (modulus === undefined && unwrapByValue(clock, range)) return { rounds: [tracks], hasWrapped: true };
   if (direction === 0) return { rounds: [tracks], hasWrapped: false };
 
-  const runs = tracks.flatMap((track) => {
-    if (modulus !== undefined) unwrap(match, track, modulus, range);
-    // A player who was away may come back in a later round, or some wraps later.
-    const isAway = (change: number, rowsApart: number): boolean =>
-      match.isInterleaved && (change > LATE_STEPS * range.step || rowsApart > LATE_STEPS * tracks.length);
-    return runsOf(match, track, range.step).flatMap(({ rows, isRestart }) =>
-      cutAt(clock, rows, isAway).map((part, at): ClockRun => ({
-        rows: part,
-        isRestart: isRestart && at === 0,
-      })),
-    );
-  });
-  const rounds = new RoundAssigner(match, direction, range, modulus, runs).rounds.map(({ runs, start }) => {
-    const own = [...runs.values()].map(joined);
-    // A round starts at a value that the files have, whichever player came first in them.
-    const shift = modulus === undefined ? 0 : Math.floor((start - range.min) / modulus) * modulus;
-    if (shift !== 0) for (const rows of own) for (const row of rows) clock[row]! -= shift;
-    return own;
-  });
-  return { rounds, hasWrapped: modulus !== undefined };
+  if (modulus !== undefined) for (const track of tracks) unwrap(match, track, modulus, range);
+  const runs = tracks.flatMap((track) => runsOfPlayer(match, track, range.step));
+  const { rounds } = new RoundAssigner(match, direction, range, modulus, runs);
+  if (modulus !== undefined) rounds.forEach((round) => rebaseRound(clock, round, modulus, range));
+  return {
+    rounds: rounds.map((round) => [...round.runs.values()].map(concatenate)),
+    hasWrapped: modulus !== undefined,
+  };
 }

@@ -1,3 +1,5 @@
+// The first pass of drafting. It counts the kinds of cell in each column, to tell numbers from text and find the
+// label.
 import { InputError } from '../../../aif/sdk/index.js';
 import { columnNameError } from '../../game/check-layout.js';
 import { columnKey } from '../../game/column-names.js';
@@ -16,30 +18,34 @@ import type { MappingDraft } from './draft-mapping.js';
 import { looksLike, rankOf } from './vocabulary.js';
 import { MAX_DISTINCT } from '../statistics.js';
 
-/** With less text than this among measurements, the text is a mistake, and reading it as a number names the cell. */
+/**
+ * If a column of measurements has less text than this, the text is a mistake. The column is then read as numbers, so
+ * that the error names the cell.
+ */
 const STRAY_TEXT_SHARE = 0.05;
 
 /** "weapon_id" and "map_name" say what is played, and not who plays it. */
 function isNamedLikeId(name: string): boolean {
-  const isKind =
-    (['setting', 'behaviour', 'rules'] as const).some((kind) => looksLike(name, kind)) ||
-    (looksLike(name, 'vehicle') && /name$/i.test(name));
+  const isGameContent =
+    looksLike(name, 'setting', 'behaviour', 'rules') || (looksLike(name, 'vehicle') && /name$/i.test(name));
   const isKey = rankOf(name, 'player') >= 0 || rankOf(name, 'match') >= 0;
-  return !isKind && (isKey || looksLike(name, 'id'));
+  return !isGameContent && (isKey || looksLike(name, 'id'));
 }
 
-/** Enough of a column to tell whether it holds numbers or text. */
-class CellCounts {
+/** How many cells of one column are empty, numbers and text. */
+export class CellCounts {
+  /** How many files have the column. */
   files = 0;
   empty = 0;
   numbers = 0;
   texts = 0;
-  /** The texts that have letters. The others may be numbers in a form that is not read, such as (4.50). */
+  /** How many of the texts have letters. The others may be numbers in a form that is not read, such as (4.50). */
   words = 0;
-  /** The cells that would mean honest play in a label, and those that are 1. */
+  /** How many cells would mean honest play in a label, and how many are 1. */
   honest = 0;
   ones = 0;
   hasFractions = false;
+  /** Whether the column has too many distinct values, or too long a one, to be a category. */
   isFreeText = false;
   firstText: string | undefined;
   private readonly spellings = new Set<string>();
@@ -51,18 +57,18 @@ class CellCounts {
   }
 
   private get isNamedLikeLabel(): boolean {
-    return looksLike(this.name, 'label') || looksLike(this.name, 'verdict');
+    return looksLike(this.name, 'label', 'weakLabel');
   }
 
-  /** Whether it says things like "cheater" and "legit", and nothing else. */
+  /** Whether all the values are words such as "cheater" and "legit". */
   private get namesCheats(): boolean {
-    const marks = [...this.spellings].filter(
+    const cheatMarks = [...this.spellings].filter(
       (cell) => !meansEmpty(cell.trim()) && !MEANS_HONEST.test(cell.trim()),
     );
     return (
       !this.isFreeText &&
-      marks.length > 0 &&
-      marks.every((cell) => looksLike(cell, 'label') || looksLike(cell, 'verdict'))
+      cheatMarks.length > 0 &&
+      cheatMarks.every((cell) => looksLike(cell, 'label', 'weakLabel'))
     );
   }
 
@@ -72,6 +78,7 @@ class CellCounts {
     return this.isNamedLikeLabel && !this.hasFractions && (hasHonestPlay || this.isZeroOrOne);
   }
 
+  /** `value` is the cell as a number, which is NaN if it is empty and undefined if it is text. */
   add(cell: string, value: number | undefined): void {
     if (Number.isNaN(value)) this.empty++;
     else if (value === undefined) this.texts++;
@@ -87,15 +94,15 @@ class CellCounts {
   }
 
   get isText(): boolean {
-    const isMeasured =
+    const isMeasurement =
       this.hasFractions || (this.isFreeText && this.numbers > this.texts) || looksLike(this.name, 'axis');
-    return isMeasured ? this.words > this.numbers * STRAY_TEXT_SHARE : this.texts > 0;
+    return isMeasurement ? this.words > this.numbers * STRAY_TEXT_SHARE : this.texts > 0;
   }
 
-  whyLeftOut(files: number): string | undefined {
+  reasonToLeaveOut(files: number): string | undefined {
     if (this.isLabel(files)) return 'a second label';
     if (this.isNamedLikeLabel) return 'named like a label, but never empty or 0, as one is for honest play';
-    if (looksLike(this.name, 'innocence') && this.isZeroOrOne)
+    if (looksLike(this.name, 'honestLabel') && this.isZeroOrOne)
       return 'marks honest play, and a label must mark the cheats';
     if (this.files < files) return 'some files do not have it';
     if (this.numbers + this.texts === 0) return 'every cell is empty';
@@ -107,62 +114,79 @@ class CellCounts {
   }
 }
 
-/** The keys of the columns that the mapping has used up. */
+/** The keys of the columns that the mapping uses, as key columns or as the sources of derived ones. */
 function mappedKeys({ mapping }: MappingDraft): Set<string> {
   const sources = Object.keys(mapping.columns ?? {}).flatMap((name) => sourcesOf(name, mapping));
   return new Set([...keyColumns(mapping).required, ...sources].map(columnKey));
 }
 
-/** In the order of the header, with a column that the mapping makes in the place of its source. */
+/** Counts the cells of each column over several files. */
+class CellCounter {
+  /** The counts are in the order of the header, where a derived column takes its source's place. */
+  readonly countsByKey = new Map<string, CellCounts>();
+  /** How many of the files hold play. */
+  files = 0;
+  private readonly mappedKeys: Set<string>;
+
+  constructor(private readonly draft: MappingDraft) {
+    this.mappedKeys = mappedKeys(draft);
+  }
+
+  rowHandler(row: CsvRow): () => void {
+    const { positions } = this.draft;
+    const isOtherTable = positions.length > 0 && positions.every((name) => row.column(name).index < 0);
+    if (isOtherTable) return () => undefined;
+    this.files++;
+    const columns = row.names.flatMap((name) => this.addColumn(row, name));
+    let knownNames = row.names.length;
+    return () => {
+      // In JSON Lines a key may first appear in any row, and was then empty in the rows before.
+      while (knownNames < row.names.length) {
+        for (const added of this.addColumn(row, row.names[knownNames++]!)) {
+          added.counts.empty++;
+          columns.push(added);
+        }
+      }
+      for (const { column, counts } of columns) {
+        if (column.index < row.cells.length) counts.add(row.cell(column), row.tryNumber(column));
+        else counts.empty++;
+      }
+    };
+  }
+
+  /** Registers one column of a file and those derived from it. Returns the column if its cells are to be counted. */
+  private addColumn(row: CsvRow, name: string): { column: CsvColumn; counts: CellCounts }[] {
+    const { mapping } = this.draft;
+    for (const derived of Object.keys(mapping.columns ?? {})) {
+      // A derived column is numeric. Its cells are checked later, when the files are read as a recording.
+      if (columnKey(sourcesOf(derived, mapping)[0]!) === columnKey(name))
+        this.register(row, derived).numbers++;
+    }
+    if (columnNameError(name) || this.mappedKeys.has(columnKey(name))) return [];
+    return [{ column: row.column(name), counts: this.register(row, name) }];
+  }
+
+  /** Notes that this file has a column, and returns the column's counts. */
+  private register(row: CsvRow, name: string): CellCounts {
+    const counts = this.countsByKey.get(columnKey(name)) ?? new CellCounts(name);
+    this.countsByKey.set(columnKey(name), counts);
+    if (this.countsByKey.size > RECORDING_LIMITS.columns)
+      throw new InputError(`${row.file}: has over ${RECORDING_LIMITS.columns} columns. Leave some out.`);
+    counts.files++;
+    return counts;
+  }
+}
+
+/** Returns the counts of each column in the order of the header, and the number of files that hold play. */
 export async function countCells(
   files: SourceFile[],
   draft: MappingDraft,
-): Promise<{ tallies: CellCounts[]; files: number }> {
-  const { mapping, positions } = draft;
-  const [tallies, used] = [new Map<string, CellCounts>(), mappedKeys(draft)];
-  const derived = Object.keys(mapping.columns ?? {});
-  const tallyOf = (name: string, row: CsvRow): CellCounts => {
-    const tally = tallies.get(columnKey(name)) ?? new CellCounts(name);
-    tallies.set(columnKey(name), tally);
-    if (tallies.size > RECORDING_LIMITS.columns)
-      throw new InputError(`${row.file}: has over ${RECORDING_LIMITS.columns} columns. Leave some out.`);
-    tally.files++;
-    return tally;
-  };
-  let tables = 0;
-  const start = (row: CsvRow): (() => void) => {
-    if (positions.length > 0 && positions.every((name) => row.column(name).index < 0)) return () => undefined;
-    tables++;
-    const columns: { column: CsvColumn; tally: CellCounts }[] = [];
-    let known = 0;
-    const addColumns = (): void => {
-      for (; known < row.names.length; known++) {
-        const name = row.names[known]!;
-        // Reading them as a recording checks their cells.
-        for (const made of derived.filter(
-          (each) => columnKey(sourcesOf(each, mapping)[0]!) === columnKey(name),
-        ))
-          tallyOf(made, row).numbers++;
-        if (!columnNameError(name) && !used.has(columnKey(name)))
-          columns.push({ column: row.column(name), tally: tallyOf(name, row) });
-      }
-    };
-    addColumns();
-    return () => {
-      // In JSON Lines a key may first come in any row.
-      if (known < row.names.length) {
-        const added = columns.length;
-        addColumns();
-        for (const { tally } of columns.slice(added)) tally.empty++;
-      }
-      for (const { column, tally } of columns) {
-        if (column.index < row.cells.length) tally.add(row.cell(column), row.tryNumber(column));
-        else tally.empty++;
-      }
-    };
-  };
+): Promise<{ columns: CellCounts[]; files: number }> {
+  const { mapping } = draft;
+  const counter = new CellCounter(draft);
   const context = { blankLines: new BlankLineLimit(), setAside: new SetAsideCounter() };
   const keys = { required: keyColumns(mapping).required };
-  for (const file of files) await catchMissingColumns(readMapped(file, mapping, keys, start, context));
-  return { tallies: [...tallies.values()], files: tables };
+  for (const file of files)
+    await catchMissingColumns(readMapped(file, mapping, keys, (row) => counter.rowHandler(row), context));
+  return { columns: [...counter.countsByKey.values()], files: counter.files };
 }

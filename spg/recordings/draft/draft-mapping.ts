@@ -14,55 +14,63 @@ import { namedLikePosition, type SampledColumn, sampleFile, sampleMainFile } fro
 import { rankOf } from './vocabulary.js';
 
 export interface MappingDraft {
-  /** With no unit of time yet, which may take the whole recording to tell. */
+  /** The mapping has no unit of time yet, since finding that may take the whole recording. */
   mapping: Mapping;
   clocks: ClockColumns;
   /** The columns that are named like a position. A file that has none of them holds something else. */
   positions: string[];
   /** What the row of units says of each column. */
   units: Map<string, string>;
-  /** What to confirm. */
+  /** Questions for the user. */
   checks: string[];
 }
 
-/** Works out, from the start of one file, where a logger keeps what a plain recording has. */
+export function withoutUndefined(mapping: Mapping): Mapping {
+  return Object.fromEntries(Object.entries(mapping).filter(([, value]) => value !== undefined));
+}
+
+/**
+ * Drafts the mapping from the start of one file: where the logger keeps the match, the player, the clock and any
+ * vectors.
+ */
 export async function draftMapping(name: string, files: SourceFile[]): Promise<MappingDraft> {
   let sample = await sampleMainFile(name, files);
-  const hasPlayers = sample.header.some(
+  const hasPlayerColumn = sample.header.some(
     (column) => rankOf(column, 'player') >= 0 && !/^(id|name)$/i.test(column),
   );
-  const wide = hasPlayers ? undefined : findWide(sample.header);
+  const wide = hasPlayerColumn ? undefined : findWide(sample.header);
   if (wide) sample = await sampleFile(sample.file, { wide });
   const clocks = findClocks(sample);
-  const clockColumns = [clocks.tick ?? [], clocks.time ?? []].flat();
-  const { match, round, player, qualifier } = findKeys(sample, clockColumns, wide !== undefined);
-  const keys = [match ?? [], round ?? [], qualifier ?? [], player ?? []].flat();
+  const clockColumns = [clocks.tick, clocks.time].filter((column) => column !== undefined);
+  const { match, round, player, qualifier } = findKeys(sample, clockColumns, { isWide: wide !== undefined });
+  const keys = [match, round, qualifier, player].filter((column) => column !== undefined);
+  // If players move within a tick, each drawn frame was logged, and the time is the finer clock.
   if (clocks.tick && clocks.time && new GroupingScorer(sample, clocks.tick).movesWithinTicks(keys))
     clocks.tick = undefined;
   const paths = files.map((file) => file.name);
-  const isFileAPlayer =
+  const hasFilePerPlayer =
     !wide && (!player || (!match && (await isFileForEachPlayer(sample, files, player, clockColumns[0]!))));
   const matchPath = !match && areTableParts(paths) ? `{match}${ANY_FILE}` : undefined;
-  const players = keys.filter((key) => key !== round);
-  const countdown = clocks.time && !clocks.tick ? findCountdown(sample, clocks.time, players) : undefined;
+  const playerKeys = keys.filter((key) => key !== round);
+  const countdown = clocks.time && !clocks.tick ? findCountdown(sample, clocks.time, playerKeys) : undefined;
   const columns = findVectors(sample, [...clockColumns, ...keys]);
 
-  const unlessPlain = (column: SampledColumn | undefined, plain: string): string | undefined =>
-    column && columnKey(column.name) !== plain ? column.name : undefined;
-  const playerName = isFileAPlayer ? player?.name : unlessPlain(player, 'player');
+  const nameUnlessDefault = (column: SampledColumn | undefined, defaultName: string): string | undefined =>
+    column && columnKey(column.name) !== defaultName ? column.name : undefined;
+  const playerName = hasFilePerPlayer ? player?.name : nameUnlessDefault(player, 'player');
   const fields = {
-    match: unlessPlain(match, 'match'),
+    match: nameUnlessDefault(match, 'match'),
     round: round?.name,
     player: qualifier ? [qualifier.name, player!.name] : playerName,
-    tick: unlessPlain(clocks.tick, 'tick'),
+    tick: nameUnlessDefault(clocks.tick, 'tick'),
     time: clocks.tick ? undefined : clocks.time?.name,
     countsDown: countdown?.countsDown || undefined,
-    path: isFileAPlayer ? playerPathPattern(paths) : matchPath,
+    path: hasFilePerPlayer ? playerPathPattern(paths) : matchPath,
     wide,
     columns: Object.keys(columns).length > 0 ? columns : undefined,
   };
   return {
-    mapping: Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
+    mapping: withoutUndefined(fields),
     clocks,
     positions: namedLikePosition(sample).map((column) => column.name),
     units: new Map(sample.columns.map((column) => [column.name, column.unit])),

@@ -1,3 +1,5 @@
+// A time that falls from row to row either counts down, or belongs to a log that is sorted newest first. This tells
+// which.
 import { quantile } from '../../../netcode/quantile.js';
 import { sum } from '../../statistics.js';
 import { UNITS_PER_SECOND } from '../mapping/time-cell.js';
@@ -6,7 +8,7 @@ import { GroupingScorer } from './grouping-scorer.js';
 import { type FileSample, namedLikePosition, type SampledColumn } from './sample.js';
 import { rankOf, stemOf, wordsOf } from './vocabulary.js';
 
-/** Rows are in order if this many more of their steps go one way than the other, as a share of all. */
+/** A trend is clear if the rises outnumber the falls, or the reverse, by this share of all the changes. */
 const CLEAR_TREND = 0.8;
 /** A countdown starts from a multiple of this. */
 const ROUND_START_SECONDS = 30;
@@ -15,11 +17,11 @@ const NEAR_ZERO_SHARE = 0.05;
 
 export interface Countdown {
   countsDown: boolean;
-  /** What to confirm, where the rows could be read either way. */
+  /** Questions for the user, if the rows could be read either way. */
   checks: string[];
 }
 
-/** 1 if nearly all that are not 0 are above it, -1 if they are below, and otherwise 0. */
+/** Returns 1 if nearly all the non-zero changes are positive, -1 if nearly all are negative, and otherwise 0. */
 function trendOf(changes: number[]): number {
   const signs = changes.map(Math.sign).filter((sign) => Math.abs(sign) === 1);
   const total = sum(signs);
@@ -27,10 +29,10 @@ function trendOf(changes: number[]): number {
 }
 
 function changesOver(pairs: [number, number][], { values }: SampledColumn): number[] {
-  return pairs.map(([before, row]) => values[row]! - values[before]!);
+  return pairs.map(([previous, row]) => values[row]! - values[previous]!);
 }
 
-/** 1 if other columns show that the oldest row is first, and -1 the newest: by counting, or as a velocity. */
+/** Returns 1 if counters or velocities show that the oldest row is first, -1 if the newest is, and otherwise 0. */
 function orderOfRows(sample: FileSample, pairs: [number, number][], time: SampledColumn): number {
   const axisOf = ({ name }: SampledColumn): string | undefined =>
     wordsOf(name).find((word) => /^[xyz]$/.test(word));
@@ -39,7 +41,8 @@ function orderOfRows(sample: FileSample, pairs: [number, number][], time: Sample
     .map((velocity) => {
       const position = namedLikePosition(sample).find((column) => axisOf(column) === axisOf(velocity));
       const moves = position ? changesOver(pairs, position) : [];
-      return trendOf(moves.map((move, at) => move * velocity.values[pairs[at]![1]]!));
+      const velocities = pairs.map(([, row]) => velocity.values[row]!);
+      return trendOf(moves.map((move, index) => move * velocities[index]!));
     });
   const byCounter = sample.columns
     .filter(
@@ -49,21 +52,25 @@ function orderOfRows(sample: FileSample, pairs: [number, number][], time: Sample
   return Math.sign(sum([...byVelocity, ...byCounter]));
 }
 
-/** A log that is sorted newest first starts at any time, and mostly ends near 0. */
+/**
+ * A countdown starts at a round number. A log that is sorted newest first starts at any time, and mostly ends near 0.
+ */
 function startsLikeCountdown(time: SampledColumn, changes: number[]): boolean {
-  const step = -quantile(
-    changes.filter((change) => change < 0),
-    0.5,
-  )!;
-  const unit = statedUnit(time) ?? unitOfStep(step, !time.hasFractions) ?? 's';
+  const falls = changes.filter((change) => change < 0);
+  const step = -quantile(falls, 0.5)!;
+  const unit = statedUnit(time) ?? unitOfStep(step, { isWhole: !time.hasFractions }) ?? 's';
   const seconds = time.values.filter(Number.isFinite).map((value) => value / UNITS_PER_SECOND[unit]);
   return seconds[0]! % ROUND_START_SECONDS === 0 && seconds.at(-1)! > seconds[0]! * NEAR_ZERO_SHARE;
 }
 
-/** A time that falls down the file either counts down, or is sorted newest first. `players` tell the players apart. */
-export function findCountdown(sample: FileSample, time: SampledColumn, players: SampledColumn[]): Countdown {
+/** `playerKeys` are the columns that separate the players. */
+export function findCountdown(
+  sample: FileSample,
+  time: SampledColumn,
+  playerKeys: SampledColumn[],
+): Countdown {
   if (rankOf(time.name, 'countdown') >= 0) return { countsDown: true, checks: [] };
-  const pairs = new GroupingScorer(sample, time).successiveRows(players);
+  const pairs = new GroupingScorer(sample, time).successiveRows(playerKeys);
   const changes = changesOver(pairs, time);
   if (trendOf(changes) >= 0 || datedUnit(time)) return { countsDown: false, checks: [] };
   const order = orderOfRows(sample, pairs, time);

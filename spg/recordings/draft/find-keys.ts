@@ -1,203 +1,241 @@
+// Finds the key columns of a sample: those that name the match, the round and the player.
 import { InputError } from '../../../aif/sdk/index.js';
 import { CLEAR_IMPROVEMENT, GroupingScorer, MIN_ROWS_PER_PLAYER } from './grouping-scorer.js';
 import type { FileSample, SampledColumn } from './sample.js';
-import { looksLike, rankOf, stemOf, wordsOf } from './vocabulary.js';
+import { looksLike, rankedAs, rankOf, stemOf, wordsOf } from './vocabulary.js';
 
 const MAX_CANDIDATES = 10;
-/** A share of the rows that is too small to show anything. */
-const FEW_ROWS = 0.01;
-/** An id belongs to a name if it has fewer names than this on average, since a player may change theirs. */
-const NAMES_AN_ID = 1.5;
+/** A share of the rows below this is too small to show anything. */
+const NEGLIGIBLE_SHARE = 0.01;
+/**
+ * An id belongs to a name if it has fewer names than this on average. It is above 1, since players may rename
+ * themselves.
+ */
+const MAX_NAMES_PER_ID = 1.5;
+/** This exceeds any count of distinct values in a sample. */
+const COST_PER_COLUMN = 1e6;
 const TEAM_VALUE = /^(home|away|red|blue)$/i;
 
 export interface KeyColumns {
   match?: SampledColumn | undefined;
   round?: SampledColumn | undefined;
   player?: SampledColumn | undefined;
-  /** What tells apart players who have the same number or name, such as their team. */
+  /** A column that separates players who have the same number or name, such as their team. */
   qualifier?: SampledColumn | undefined;
 }
 
-function distinct({ filled }: SampledColumn): number {
+function countDistinct({ filled }: SampledColumn): number {
   return new Set(filled).size;
 }
 
-function changes({ cells }: SampledColumn): number {
-  return cells.filter((cell, at) => cell !== cells[at - 1]).length;
+function countChanges({ cells }: SampledColumn): number {
+  return cells.filter((cell, index) => cell !== cells[index - 1]).length;
 }
 
+/** Whether the rows with one value mostly come together. */
 function comesInBlocks(column: SampledColumn): boolean {
-  return changes(column) <= 1 + column.cells.length / MIN_ROWS_PER_PLAYER / 2;
+  return countChanges(column) <= 1 + column.cells.length / MIN_ROWS_PER_PLAYER / 2;
 }
 
-function present(...columns: (SampledColumn | undefined)[]): SampledColumn[] {
+function defined(...columns: (SampledColumn | undefined)[]): SampledColumn[] {
   return columns.filter((column) => column !== undefined);
 }
 
-function ranked(columns: SampledColumn[], kind: 'match' | 'round' | 'player'): SampledColumn[] {
-  return columns
-    .filter(({ name }) => rankOf(name, kind) >= 0)
-    .sort((a, b) => rankOf(a.name, kind) - rankOf(b.name, kind));
-}
-
-/** The fewest of the candidates that, with the keys already known, make the rows clearly smoother. */
+/** Finds the one or two candidates that, together with the known keys, make each group's path clearly smoother. */
 function findByBehaviour(
-  grouping: GroupingScorer,
+  scorer: GroupingScorer,
   known: SampledColumn[],
   candidates: SampledColumn[],
 ): SampledColumn[] {
-  const few = candidates.filter((column) => distinct(column) > 1).slice(0, MAX_CANDIDATES);
-  const singles = few.map((column) => [column]);
+  const varying = candidates.filter((column) => countDistinct(column) > 1).slice(0, MAX_CANDIDATES);
+  const singles = varying.map((column) => [column]);
   const pairs =
-    known.length > 0 ? [] : few.flatMap((first, at) => few.slice(at + 1).map((second) => [first, second]));
-  for (const byTime of [false, true]) {
-    const without = grouping.roughness(known, byTime);
-    const tried = [...singles, ...pairs].map((keys) => ({
+    known.length > 0
+      ? []
+      : varying.flatMap((first, index) => varying.slice(index + 1).map((second) => [first, second]));
+  for (const order of ['written', 'time'] as const) {
+    const baseline = scorer.roughness(known, order);
+    const scored = [...singles, ...pairs].map((keys) => ({
       keys,
-      roughness: grouping.roughness([...known, ...keys], byTime),
+      roughness: scorer.roughness([...known, ...keys], order),
     }));
-    const least = Math.min(...tried.map(({ roughness }) => roughness));
-    if (!(least < without * CLEAR_IMPROVEMENT)) continue;
-    const good = tried.filter(
-      ({ roughness }) => roughness * CLEAR_IMPROVEMENT <= least && roughness < without * CLEAR_IMPROVEMENT,
+    const lowest = Math.min(...scored.map(({ roughness }) => roughness));
+    if (!(lowest < baseline * CLEAR_IMPROVEMENT)) continue;
+    const good = scored.filter(
+      ({ roughness }) => roughness * CLEAR_IMPROVEMENT <= lowest && roughness < baseline * CLEAR_IMPROVEMENT,
     );
-    // Fewer columns come first, then fewer groups, and then an id before a name.
+    // Fewer columns are preferred, then fewer groups, and then a number to a name.
     const cost = (keys: SampledColumn[]): number =>
-      keys.reduce((sum, key) => sum + 1e6 + distinct(key) + (key.isNumeric ? 0 : 0.5), 0);
+      keys.reduce((sum, key) => sum + COST_PER_COLUMN + countDistinct(key) + (key.isNumeric ? 0 : 0.5), 0);
     return good.sort((a, b) => cost(a.keys) - cost(b.keys))[0]!.keys;
   }
   return [];
 }
 
-/** The player's column, and the match's if that is needed too. A shirt's number may show only within a team. */
+/**
+ * Returns the player's column, and then the match's if that is needed too. A shirt number may be unique only within a
+ * team.
+ */
 function findPlayerByBehaviour(
-  grouping: GroupingScorer,
+  scorer: GroupingScorer,
   known: SampledColumn[],
   candidates: SampledColumn[],
   teams: SampledColumn[],
 ): SampledColumn[] {
-  let found = findByBehaviour(grouping, known, candidates);
+  let found = findByBehaviour(scorer, known, candidates);
   if (found.length === 0 && teams.length > 0)
-    found = findByBehaviour(grouping, [...known, ...teams], candidates);
-  if (found.length === 0 && teams.length > 0) found = findByBehaviour(grouping, known, teams);
-  return found.sort((a, b) => changes(b) - changes(a));
+    found = findByBehaviour(scorer, [...known, ...teams], candidates);
+  if (found.length === 0 && teams.length > 0) found = findByBehaviour(scorer, known, teams);
+  return found.sort((a, b) => countChanges(b) - countChanges(a));
 }
 
-/** The columns whose values come again and again, as a name's do. */
+/** The columns that could be keys, because their values recur as a name's do. */
 function candidatesIn(sample: FileSample, clocks: SampledColumn[]): SampledColumn[] {
   const rows = clocks[0]!.cells.length;
-  const most = Math.max(rows / MIN_ROWS_PER_PLAYER, Math.min(rows - 1, 8), 1);
+  const maxDistinct = Math.max(rows / MIN_ROWS_PER_PLAYER, Math.min(rows - 1, 8), 1);
   const mayName = (column: SampledColumn): boolean =>
     column.filled.length > rows / 2 &&
     (!column.hasFractions || !column.isNumeric) &&
-    distinct(column) <= most;
-  return sample.columns.filter((column) => isPlain(column) || (!clocks.includes(column) && mayName(column)));
+    countDistinct(column) <= maxDistinct;
+  return sample.columns.filter(
+    (column) => hasDefaultName(column) || (!clocks.includes(column) && mayName(column)),
+  );
 }
 
-/** The first that does about as well as any. "car_id" may name a model that players share, and bots have no "steam_id". */
+/**
+ * Picks the first of the named columns that groups the rows about as well as any. A name alone is not enough:
+ * "car_id" may be a model that players share, and bots have no "steam_id".
+ */
 function bestPlayer(
-  grouping: GroupingScorer,
+  scorer: GroupingScorer,
   known: SampledColumn[],
   named: SampledColumn[],
 ): SampledColumn | undefined {
-  const real = named.filter(
-    (column) => rankOf(column.name, 'player') <= rankOf('player', 'player') || !grouping.runsThrough(column),
+  const plausible = named.filter(
+    (column) => rankOf(column.name, 'player') <= rankOf('player', 'player') || !scorer.runsThrough(column),
   );
-  const unplaced = real.map((column) => grouping.unplacedShare([...known, column]));
-  const placing = real.filter((_, at) => unplaced[at]! <= Math.min(...unplaced) + FEW_ROWS);
-  const roughness = placing.map((column) => grouping.roughness([...known, column], false));
-  return placing.find((_, at) => roughness[at]! * CLEAR_IMPROVEMENT <= Math.min(...roughness));
+  const unplaced = plausible.map((column) => scorer.unplacedShare([...known, column]));
+  const mostComplete = plausible.filter(
+    (_, index) => unplaced[index]! <= Math.min(...unplaced) + NEGLIGIBLE_SHARE,
+  );
+  const roughness = mostComplete.map((column) => scorer.roughness([...known, column]));
+  return mostComplete.find((_, index) => roughness[index]! * CLEAR_IMPROVEMENT <= Math.min(...roughness));
 }
 
-/** The ids that each go with one name, those with the fewest values first. */
+/** Keeps the id columns whose values each go with one name, sorted by their number of values. */
 function idsOf(name: SampledColumn, ids: SampledColumn[]): SampledColumn[] {
   const pairs = ({ cells }: SampledColumn): number =>
     new Set(cells.map((cell, row) => `${cell}\n${name.cells[row]}`)).size;
-  // Beside one name, ids that follow one another count that player's attempts, unless they are called like a player's.
+  // If there is only one name, ids that follow one another count that player's attempts, unless they are named like a
+  // player's id.
   const isAttempt = (id: SampledColumn): boolean =>
-    distinct(name) === 1 && comesInBlocks(id) && rankOf(wordsOf(id.name).slice(-2).join(' '), 'player') < 0;
+    countDistinct(name) === 1 &&
+    comesInBlocks(id) &&
+    rankOf(wordsOf(id.name).slice(-2).join(' '), 'player') < 0;
   return ids
-    .filter((id) => distinct(id) > 1 && !isAttempt(id) && pairs(id) < new Set(id.cells).size * NAMES_AN_ID)
-    .sort((a, b) => distinct(a) - distinct(b));
+    .filter(
+      (id) =>
+        countDistinct(id) > 1 && !isAttempt(id) && pairs(id) < new Set(id.cells).size * MAX_NAMES_PER_ID,
+    )
+    .sort((a, b) => countDistinct(a) - countDistinct(b));
 }
 
-/** Whether a column sorts out rows of one player that would otherwise share their ticks. */
-function endsRepeats(grouping: GroupingScorer, keys: SampledColumn[], column: SampledColumn): boolean {
-  const without = grouping.repeatedShare(keys);
-  return without > FEW_ROWS && grouping.repeatedShare([column, ...keys]) < without * CLEAR_IMPROVEMENT ** 2;
+/** Whether a column separates rows of one player that would otherwise share their ticks. */
+function separatesRepeats(scorer: GroupingScorer, keys: SampledColumn[], column: SampledColumn): boolean {
+  const baseline = scorer.repeatedShare(keys);
+  return (
+    baseline > NEGLIGIBLE_SHARE && scorer.repeatedShare([column, ...keys]) < baseline * CLEAR_IMPROVEMENT ** 2
+  );
 }
 
 /** Whether players who play at once differ only in this column. The last of the keys names the player. */
-function tellsApart(grouping: GroupingScorer, keys: SampledColumn[], column: SampledColumn): boolean {
+function separatesPlayers(scorer: GroupingScorer, keys: SampledColumn[], column: SampledColumn): boolean {
   // Where players take turns, a tick that comes again much later is a new round, for which they may change sides.
-  if (keys.every(comesInBlocks) && comesInBlocks(column)) return endsRepeats(grouping, keys, column);
+  if (keys.every(comesInBlocks) && comesInBlocks(column)) return separatesRepeats(scorer, keys, column);
   return (
-    grouping.unplacedShare([column, ...keys]) < grouping.unplacedShare(keys) - FEW_ROWS ||
-    grouping.roughness([column, ...keys], false) < grouping.roughness(keys, false) * CLEAR_IMPROVEMENT
+    scorer.unplacedShare([column, ...keys]) < scorer.unplacedShare(keys) - NEGLIGIBLE_SHARE ||
+    scorer.roughness([column, ...keys]) < scorer.roughness(keys) * CLEAR_IMPROVEMENT
   );
 }
 
-/** The columns that name the player and the match: by their names, an id before a display name, and else by behaviour. */
-export function findKeys(sample: FileSample, clocks: SampledColumn[], isWide: boolean): KeyColumns {
-  const candidates = candidatesIn(sample, clocks);
-  const grouping = new GroupingScorer(sample, clocks[0]!);
-  let [round] = ranked(candidates, 'round');
-  // A session may be each player's own, and a race may be elves. A match's rows mostly come together.
-  const matches = ranked(candidates, 'match').filter(
+/** Chooses the key columns by their names. */
+function findKeysByName(
+  scorer: GroupingScorer,
+  candidates: SampledColumn[],
+  { isWide }: { isWide: boolean },
+): KeyColumns {
+  const [round] = rankedAs(candidates, 'round');
+  // A "session" may be each player's own, and a "race" may be a species. Such a name means the match only if its rows
+  // come together.
+  const matches = rankedAs(candidates, 'match').filter(
     (column) => rankOf(column.name, 'match') <= rankOf('match_id', 'match') || comesInBlocks(column),
   );
-  const named = ranked(isWide ? candidates.filter(isPlain) : candidates, 'player');
-  const others = named.filter((column) => !matches.includes(column));
-  let match = matches.find((column) => others.length > 0 || !named.includes(column));
-  let player = bestPlayer(
-    grouping,
-    present(match, round),
-    named.filter((column) => column !== match),
-  );
+  const players = rankedAs(isWide ? candidates.filter(hasDefaultName) : candidates, 'player');
+  // A column that could be either key is the match only if another is left for the player.
+  const hasOtherPlayer = players.some((column) => !matches.includes(column));
+  const match = matches.find((column) => hasOtherPlayer || !players.includes(column));
+  const otherPlayers = players.filter((column) => column !== match);
+  return { match, round, player: bestPlayer(scorer, defined(match, round), otherPlayers) };
+}
+
+/** Whether a column that is not named like a key could still be one. */
+function mayBeKey(column: SampledColumn): boolean {
+  return stemOf(column.name) === undefined && !column.vectors() && !isNamedLikeState(column.name);
+}
+
+/** Finds the columns that name the player and the match, by their names if it can, and otherwise by their behaviour. */
+export function findKeys(
+  sample: FileSample,
+  clocks: SampledColumn[],
+  { isWide }: { isWide: boolean },
+): KeyColumns {
+  const candidates = candidatesIn(sample, clocks);
+  const scorer = new GroupingScorer(sample, clocks[0]!);
+  let { match, round, player } = findKeysByName(scorer, candidates, { isWide });
 
   const rest = candidates.filter((column) => ![match, round, player].includes(column));
-  const teams = isWide ? [] : rest.filter((column) => distinct(column) > 1 && isTeam(column));
-  const unnamed = rest.filter(
-    (column) =>
-      !teams.includes(column) &&
-      stemOf(column.name) === undefined &&
-      !column.vectors() &&
-      !isNamedLikeState(column.name),
-  );
+  const teams = isWide ? [] : rest.filter((column) => countDistinct(column) > 1 && isTeam(column));
+  const unnamed = rest.filter((column) => !teams.includes(column) && mayBeKey(column));
   const ids = unnamed.filter(({ name }) => rankOf(name, 'anyId') >= 0);
-  const ownIds = player && !isWide && rankOf(player.name, 'anyId') < 0 ? idsOf(player, ids) : [];
-  if (player && ownIds.length > 0) {
-    const choices = rankOf(player.name, 'displayName') >= 0 ? [...ownIds, player] : [player, ...ownIds];
-    player = bestPlayer(grouping, present(match, round), choices) ?? player;
+
+  // An id is preferred to a display name, which two players may share.
+  const playerIds = player && !isWide && rankOf(player.name, 'anyId') < 0 ? idsOf(player, ids) : [];
+  if (player && playerIds.length > 0) {
+    const isDisplayName = rankOf(player.name, 'displayName') >= 0;
+    const choices = isDisplayName ? [...playerIds, player] : [player, ...playerIds];
+    player = bestPlayer(scorer, defined(match, round), choices) ?? player;
   }
-  const qualifiers = [...teams, ...ownIds.filter((id) => id !== player && id.cells.includes(''))];
-  const known = present(match, round, player);
+  const qualifiers = [...teams, ...playerIds.filter((id) => id !== player && id.cells.includes(''))];
+
   if (!player) {
-    const found = findPlayerByBehaviour(grouping, known, unnamed, teams);
-    [player, match] = [found[0], match ?? found[1]];
-  } else if (!match && !round) [match] = findByBehaviour(grouping, [...qualifiers, player], unnamed);
-  if (!player && grouping.takesTurns)
+    const [foundPlayer, foundMatch] = findPlayerByBehaviour(scorer, defined(match, round), unnamed, teams);
+    player = foundPlayer;
+    match ??= foundMatch;
+  } else if (!match && !round) {
+    [match] = findByBehaviour(scorer, [...qualifiers, player], unnamed);
+  }
+  if (!player && scorer.takesTurns)
     throw new InputError(
       `${sample.file.shownAs}: its rows are of several players by turns, and no column tells them apart. Log an id in each row.`,
     );
   if (!player) return { match, round };
-  // An id such as that of a play divides a match, if the clock starts again with each.
-  const divided = present(match, ...qualifiers, player);
-  round ??= ids.find((id) => comesInBlocks(id) && endsRepeats(grouping, divided, id));
-  const keys = present(match, round, player);
-  return { match, round, player, qualifier: qualifiers.find((column) => tellsApart(grouping, keys, column)) };
+
+  // An id such as that of a play in football divides a match into rounds, if the clock restarts with each value.
+  const playerKeys = defined(match, ...qualifiers, player);
+  round ??= ids.find((id) => comesInBlocks(id) && separatesRepeats(scorer, playerKeys, id));
+  const keys = defined(match, round, player);
+  const qualifier = qualifiers.find((column) => separatesPlayers(scorer, keys, column));
+  return { match, round, player, qualifier };
 }
 
 function isTeam({ name, filled }: SampledColumn): boolean {
   return rankOf(name, 'team') >= 0 || filled.every((cell) => TEAM_VALUE.test(cell));
 }
 
-function isPlain({ name }: SampledColumn): boolean {
+function hasDefaultName({ name }: SampledColumn): boolean {
   return /^(match|player)$/i.test(name);
 }
 
 function isNamedLikeState(name: string): boolean {
-  return (['control', 'verb', 'physics', 'rules', 'behaviour', 'setting', 'label'] as const).some((kind) =>
-    looksLike(name, kind),
-  );
+  return looksLike(name, 'control', 'verb', 'physics', 'rules', 'behaviour', 'setting', 'label');
 }

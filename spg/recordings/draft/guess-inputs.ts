@@ -1,35 +1,43 @@
+// The rules that recognise input columns: sticks, pedals and buttons.
 import type { InputColumn } from '../../game/layout.generated.js';
 import { type ColumnStats, MAX_DISTINCT } from '../statistics.js';
 import {
   changeCount,
-  type ColumnGuess,
   formatRange,
   type GuessRule,
   isBinary,
   NO_NEIGHBOURS,
+  type RuleResult,
 } from './guess-rule.js';
 import type { SurveyedColumn } from './survey.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
-/** A control that came near one of these is taken to reach it. */
+/** A control that comes within `NEAR_END_SHARE` of one of these maximums is assumed to reach it. */
 const USUAL_RANGES = [100, 127, 255, 1000, 32_767];
+const NEAR_END_SHARE = 0.95;
 /** A control that is at the ends of its range in this share of the rows has been pushed as far as it goes. */
 const AT_END_SHARE = 0.05;
 /** A control moves each way in at least this share of its changes. */
 const BOTH_WAYS_SHARE = 0.05;
 const PEDAL = /throttle|brake|gas|clutch|accel|pedal/i;
 
-/** The end of a control's range. One that was never pushed that far gets a round one, so that two drafts agree. */
+/**
+ * The maximum of a control's range. If it was never pushed to its end, this is a round number, so that two drafts
+ * agree.
+ */
 function fullRange(stats: ColumnStats): number {
-  const seen = Math.max(1, Math.ceil(Math.max(-stats.min, stats.max)));
-  const usual = USUAL_RANGES.find((end) => seen <= end + (stats.min < 0 ? 1 : 0) && seen >= end * 0.95);
+  const observed = Math.max(1, Math.ceil(Math.max(-stats.min, stats.max)));
+  // A signed integer goes one further down than up.
+  const slack = stats.min < 0 ? 1 : 0;
+  const usual = USUAL_RANGES.find((end) => observed <= end + slack && observed >= end * NEAR_END_SHARE);
   if (usual) return usual;
   const isReached = stats.min < 0 ? -stats.min === stats.max : stats.atMax >= stats.filled * AT_END_SHARE;
-  if (isReached) return seen;
-  return stats.isWhole && seen > 100 && seen < 255 ? 255 : 10 ** Math.ceil(Math.log10(seen));
+  if (isReached) return observed;
+  const isLikelyByte = stats.isWhole && observed > 100 && observed < 255;
+  return isLikelyByte ? 255 : 10 ** Math.ceil(Math.log10(observed));
 }
 
-function analogue({ name, stats }: SurveyedColumn, reason: string): Omit<ColumnGuess, 'column'> {
+function analogueGuess({ name, stats }: SurveyedColumn, reason: string): RuleResult {
   const max = fullRange(stats);
   // A signed byte goes one further down than up.
   const lowest = stats.min < -max || [127, 32_767].includes(max) ? -max - 1 : -max;
@@ -42,33 +50,33 @@ function analogue({ name, stats }: SurveyedColumn, reason: string): Omit<ColumnG
 /** A control rests at the ends of a usual range, and goes both ways. A measurement only passes through its extremes. */
 function behavesLikeControl({ min, max, atMin, atMax, filled, rises, falls }: ColumnStats): boolean {
   const isUsual = [1, ...USUAL_RANGES].includes(max) && min >= -max - 1;
-  return (
-    isUsual &&
-    rises > 0 &&
-    falls > 0 &&
-    atMax + (min === 0 || min <= -max ? atMin : 0) >= filled * AT_END_SHARE
-  );
+  const cellsAtEnds = atMax + (min === 0 || min <= -max ? atMin : 0);
+  return isUsual && rises > 0 && falls > 0 && cellsAtEnds >= filled * AT_END_SHARE;
 }
 
-/** A share of a lap only rises until it starts again, and a body's pitch is small without being a control. */
+/**
+ * Rules out two kinds of small value: progress through a lap, which only rises, and an angle such as a body's pitch.
+ */
 function mayBeControl({ name, stats }: SurveyedColumn): boolean {
   return (
     !looksLike(name, 'angle') && Math.min(stats.rises, stats.falls) >= changeCount(stats) * BOTH_WAYS_SHARE
   );
 }
 
+/** Tells a pedal from a measurement of the same name, such as "accel", by its values and its neighbours. */
 export const pedalRule: GuessRule = (column, { isNextToInput, pedalMax }) => {
   const { name, isText, stats } = column;
-  if (isText || stats.min < 0 || !(looksLike(name, 'pedal') || (PEDAL.test(name) && isControlName(name))))
-    return undefined;
+  const isNamedLikePedal = looksLike(name, 'pedal') || (PEDAL.test(name) && isControlName(name));
+  if (isText || stats.min < 0 || !isNamedLikePedal) return undefined;
   if (stats.max === 0 && pedalMax !== undefined)
     return { input: { kind: 'analogue', min: 0, max: pedalMax }, reason: 'a pedal that is never used' };
+  // A name that can only be a control's, such as "brake", is left to `inputRule`.
   if (!looksLike(name, 'pedal')) return undefined;
   if (isBinary(column))
     return isNextToInput ? { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs' } : undefined;
   const fitsOthers = isNextToInput && (stats.max <= 1 || (stats.isWhole && stats.max <= 255));
   return behavesLikeControl(stats) || fitsOthers
-    ? analogue(column, 'keeps to the range of a pedal')
+    ? analogueGuess(column, 'keeps to the range of a pedal')
     : undefined;
 };
 
@@ -86,15 +94,12 @@ function isControlName(name: string): boolean {
   return looksLike(name, 'control') && !looksLike(name, 'gauge');
 }
 
-export const input: GuessRule = (column, { isAmongInputs }) => {
+export const inputRule: GuessRule = (column, { isAmongInputs }) => {
   const { name, isText, stats } = column;
   const isControl = isControlName(name);
-  if (
-    isControl &&
-    !isBinary(column) &&
-    (isText || looksLike(name, 'bitField')) &&
-    stats.distinct < MAX_DISTINCT
-  ) {
+  const holdsSeveralButtons =
+    !isBinary(column) && (isText || looksLike(name, 'bitField')) && stats.distinct < MAX_DISTINCT;
+  if (isControl && holdsSeveralButtons) {
     const check = 'To use it as input, export a column of 0 and 1 for each button.';
     return {
       state: { kind: 'category', engine: 'behaviour' },
@@ -109,20 +114,21 @@ export const input: GuessRule = (column, { isAmongInputs }) => {
     if (!isAmongInputs) return undefined;
     return { input: { kind: 'digital' }, reason: '0 or 1, beside other inputs', check: 'Is it a button?' };
   }
-  const isUnit = stats.min >= -1 && stats.max <= 1;
-  if (isControl || (looksLike(name, 'steering') && (isUnit || stemOf(name) !== undefined)))
-    return analogue(column, 'named like a control');
-  if (!isAmongInputs || !((isUnit && mayBeControl(column)) || behavesLikeControl(stats))) return undefined;
-  return { ...analogue(column, 'beside other inputs'), check: 'Is it a control?' };
+  const isWithinOne = stats.min >= -1 && stats.max <= 1;
+  if (isControl || (looksLike(name, 'steering') && (isWithinOne || stemOf(name) !== undefined)))
+    return analogueGuess(column, 'named like a control');
+  const fitsControl = (isWithinOne && mayBeControl(column)) || behavesLikeControl(stats);
+  if (!isAmongInputs || !fitsControl) return undefined;
+  return { ...analogueGuess(column, 'beside other inputs'), check: 'Is it a control?' };
 };
 
-/** The end of the range of the first pedal that is analogue. */
+/** The maximum of the first analogue pedal's range. */
 export function findPedalMax(columns: SurveyedColumn[]): number | undefined {
-  const usedPedal = columns.find(
+  const analoguePedal = columns.find(
     (column) =>
       PEDAL.test(column.name) &&
       !isBinary(column) &&
-      (pedalRule(column, NO_NEIGHBOURS) ?? input(column, NO_NEIGHBOURS))?.input,
+      (pedalRule(column, NO_NEIGHBOURS) ?? inputRule(column, NO_NEIGHBOURS))?.input,
   );
-  return usedPedal && fullRange(usedPedal.stats);
+  return analoguePedal && fullRange(analoguePedal.stats);
 }

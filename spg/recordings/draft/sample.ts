@@ -1,31 +1,33 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import type { Mapping } from '../../game/layout.generated.js';
+import { MissingColumnsError } from '../csv/csv-header.js';
 import type { CsvRow } from '../csv/csv-row.js';
 import { timeOf } from '../mapping/columns.js';
 import { parseVector } from '../mapping/vector-cell.js';
-import { catchMissingColumns, readMapped } from '../rows/read-files.js';
+import { readMapped } from '../rows/read-files.js';
 import { BlankLineLimit, SetAsideCounter } from '../set-aside.js';
 import type { SourceFile } from '../tables/read-table.js';
 import { looksLike, stemOf } from './vocabulary.js';
 
-const SAMPLE = { rows: 40_000, cells: 1_000_000 };
+const MAX_SAMPLE = { rows: 40_000, cells: 1_000_000 };
 const FILES_TRIED = 20;
+const CELLS_TRIED_AS_VECTORS = 200;
 
 /** The first rows of one column. */
 export class SampledColumn {
-  private parsed: number[] | undefined;
+  private cachedValues: number[] | undefined;
 
   constructor(
     readonly name: string,
-    /** Its cell in a row of units. */
+    /** The column's cell in the row of units, or an empty string. */
     readonly unit: string,
     readonly cells: string[],
-    private readonly read: () => number[],
+    private readonly parseValues: () => number[],
   ) {}
 
-  /** Numbers, and the seconds in timestamps. Any other cell is NaN. */
+  /** The cells as numbers, with timestamps in seconds. Any other cell is NaN. */
   get values(): number[] {
-    return (this.parsed ??= this.read());
+    return (this.cachedValues ??= this.parseValues());
   }
 
   get filled(): string[] {
@@ -42,7 +44,7 @@ export class SampledColumn {
 
   /** Each cell's parts, if most cells are vectors. */
   vectors(): (number[] | undefined)[] | undefined {
-    const first = this.filled.slice(0, 200);
+    const first = this.filled.slice(0, CELLS_TRIED_AS_VECTORS);
     const isVector = !this.isNumeric && first.filter((cell) => parseVector(cell)).length > first.length / 2;
     return isVector ? this.cells.map(parseVector) : undefined;
   }
@@ -51,39 +53,41 @@ export class SampledColumn {
 /** The start of one file, from which a mapping is drafted. */
 export interface FileSample {
   file: SourceFile;
-  /** With the empty ones. */
+  /** The header's names, including empty ones. */
   header: string[];
   columns: SampledColumn[];
 }
 
 function columnsOf(row: CsvRow, rows: string[][]): SampledColumn[] {
-  return row.names.flatMap((name, place) => {
+  return row.names.flatMap((name, index) => {
     if (name === '') return [];
-    const cells = rows.map((own) => own[place]?.trim() ?? '');
-    const read = (): number[] =>
+    const cells = rows.map((rowCells) => rowCells[index]?.trim() ?? '');
+    const parseValues = (): number[] =>
       cells.map((cell) => {
         row.cells = [cell];
         return timeOf(row, { name, index: 0 }, {}) ?? NaN;
       });
-    return [new SampledColumn(name, row.units[place]?.trim() ?? '', cells, read)];
+    return [new SampledColumn(name, row.units[index]?.trim() ?? '', cells, parseValues)];
   });
 }
 
 export async function sampleFile(file: SourceFile, mapping: Mapping = {}): Promise<FileSample> {
   const rows: string[][] = [];
-  const enough = new Error('The sample is full.');
+  // A row handler can stop the reader only by throwing.
+  const sampleIsFull = new Error('The sample is full.');
   let table: CsvRow | undefined;
-  const start = (row: CsvRow) => {
+  const createHandler = (row: CsvRow) => {
     table = row;
     return (): void => {
-      if (rows.push(row.cells) >= Math.min(SAMPLE.rows, SAMPLE.cells / row.names.length)) throw enough;
+      rows.push(row.cells);
+      if (rows.length >= Math.min(MAX_SAMPLE.rows, MAX_SAMPLE.cells / row.names.length)) throw sampleIsFull;
     };
   };
-  await readMapped(file, mapping, { required: [] }, start, {
+  await readMapped(file, mapping, { required: [] }, createHandler, {
     blankLines: new BlankLineLimit(),
     setAside: new SetAsideCounter(),
   }).catch((error: unknown) => {
-    if (error !== enough) throw error;
+    if (error !== sampleIsFull) throw error;
   });
   return {
     file,
@@ -92,28 +96,38 @@ export async function sampleFile(file: SourceFile, mapping: Mapping = {}): Promi
   };
 }
 
+/** Samples a file, or returns the error of one that has no header. */
+export async function trySampleFile(file: SourceFile): Promise<FileSample | MissingColumnsError> {
+  return sampleFile(file).catch((error: unknown) => {
+    if (error instanceof MissingColumnsError) return error;
+    throw error;
+  });
+}
+
 /** The columns that are named like a position: its coordinates, or a vector. */
 export function namedLikePosition({ columns }: FileSample): SampledColumn[] {
   return columns.filter((column) => {
     const stem = stemOf(column.name);
     return stem === undefined
-      ? looksLike(column.name, 'place') && column.vectors()
-      : looksLike(stem, 'place');
+      ? looksLike(column.name, 'position') && column.vectors()
+      : looksLike(stem, 'position');
   });
 }
 
-/** A sample of the largest file that has a position, since other tables may lie beside those of play. */
+/** Samples the largest file that has a position, since other tables may lie beside those of play. */
 export async function sampleMainFile(name: string, files: SourceFile[]): Promise<FileSample> {
   let largest: FileSample | undefined;
-  let fault: Error | undefined;
+  let firstError: Error | undefined;
   for (const file of files.toSorted((a, b) => b.size - a.size).slice(0, FILES_TRIED)) {
-    let sample: FileSample | undefined;
-    const missing = await catchMissingColumns(sampleFile(file).then((taken) => void (sample = taken)));
-    fault ??= missing;
-    if (!sample || sample.columns.length === 0) continue;
+    const sample = await trySampleFile(file);
+    if (sample instanceof MissingColumnsError) {
+      firstError ??= sample;
+      continue;
+    }
+    if (sample.columns.length === 0) continue;
     if (namedLikePosition(sample).length > 0) return sample;
     largest ??= sample;
   }
   if (largest) return largest;
-  throw fault ?? new InputError(`${name}: holds no rows. Give files with a header and rows of play.`);
+  throw firstError ?? new InputError(`${name}: holds no rows. Give files with a header and rows of play.`);
 }

@@ -1,3 +1,4 @@
+// Measures a recording's tick rate from its times.
 import { InputError } from '../../../aif/sdk/index.js';
 import { quantile } from '../../../netcode/quantile.js';
 import type { Mapping } from '../../game/layout.generated.js';
@@ -5,95 +6,103 @@ import { sum } from '../../statistics.js';
 import { type TimeUnit, UNITS_PER_SECOND } from '../mapping/time-cell.js';
 import type { MatchEntry } from '../recording.js';
 import type { MappingDraft } from './draft-mapping.js';
-import { statedUnit, unitOfStep } from './find-clock.js';
+import { type ClockColumns, statedUnit, unitOfStep } from './find-clock.js';
 
-/** A rate that is measured near one of these is taken for it, so that two recordings of one game agree. */
+/** A measured rate near one of these is rounded to it, so that two recordings of one game agree. */
 const USUAL_RATES = [
   1, 2, 4, 5, 8, 10, 12, 15, 16, 20, 24, 25, 30, 32, 40, 50, 60, 64, 72, 90, 100, 120, 128, 144, 165, 200,
   240, 250, 300, 360, 500, 1000,
 ];
 const NEAR_RATE = 0.05;
 /** Outside these rates, the times are most likely in another unit. A unit that the file states is trusted further. */
-const LIKELY_RATE = { least: 0.1, most: 1000, mostIfStated: 10_000 };
-/** A speed that changes by this share from row to row is not that of a game that steps evenly. */
+const LIKELY_RATE = { min: 0.1, max: 1000, maxIfStated: 10_000 };
+/** If the speed changes by this share from row to row, the game does not step evenly. */
 const ROUGH_SPEED = 0.03;
 const MAX_STEPS = 1_000_000;
 /** A step of more than this many usual ones is a pause. */
 const PAUSE_STEPS = 5;
+/** Steps lie on a grid if most are within `error` of a multiple of the median, and `singleShare` are one median long. */
+const ON_GRID = { error: 0.2, share: 0.9, singleShare: 0.6 };
+const EXACT = { error: 0.001, share: 0.98 };
 
-/** From each row of a player to their next. */
+/** The steps from each row of a player to their next. */
 export interface RowSteps {
-  /** Of the column that the rows are ordered by. */
+  /** The steps of the column that orders the rows. */
   clock: number[];
-  /** Of the time, where the clock counts ticks and there is a time too. */
+  /** The steps of the time, if the clock counts ticks and there is a time column too. */
   time: number[];
-  /** Of the position, beside the time. */
+  /** The distance moved in each of the steps of `time`. */
   distance: number[];
 }
 
-/** The places are among the matches' columns. */
-export async function stepsOf(
+/** `timeColumn` and `positionColumns` are indexes into the matches' columns. */
+export async function collectSteps(
   matches: MatchEntry[],
-  timePlace: number | undefined,
-  positionPlaces: number[],
+  timeColumn: number | undefined,
+  positionColumns: number[],
 ): Promise<RowSteps> {
   const steps: RowSteps = { clock: [], time: [], distance: [] };
   for (const entry of matches) {
     for (const { ticks, columns } of (await entry.load()).players) {
-      const times = timePlace === undefined ? undefined : columns[timePlace]!;
+      const times = timeColumn === undefined ? undefined : columns[timeColumn]!;
       for (let row = 1; row < ticks.length; row++) {
         if (times) {
           steps.time.push(times[row]! - times[row - 1]!);
           steps.distance.push(
-            Math.hypot(...positionPlaces.map((place) => columns[place]![row]! - columns[place]![row - 1]!)),
+            Math.hypot(
+              ...positionColumns.map((column) => columns[column]![row]! - columns[column]![row - 1]!),
+            ),
           );
         }
-        if (steps.clock.push(ticks[row]! - ticks[row - 1]!) === MAX_STEPS) return steps;
+        steps.clock.push(ticks[row]! - ticks[row - 1]!);
+        if (steps.clock.length === MAX_STEPS) return steps;
       }
     }
   }
   return steps;
 }
 
-/** The time that the logger means to leave between rows. Where it skips some, a step counts as several. */
-function usualStep(all: number[]): { step: number; isExact: boolean } {
-  const typical = quantile(all, 0.75)!;
-  const steps = all.filter((step) => step < PAUSE_STEPS * typical);
+/** The interval at which the logger intends to write rows. Where it skips some, a step counts as several intervals. */
+function usualStep(allSteps: number[]): { step: number; isExact: boolean } {
+  const upperQuartile = quantile(allSteps, 0.75)!;
+  const steps = allSteps.filter((step) => step < PAUSE_STEPS * upperQuartile);
   const median = quantile(steps, 0.5)!;
   const multiples = steps.map((step) => Math.round(step / median));
   const shareWithin = (error: number): number =>
-    steps.filter((step, at) => Math.abs(step / median - multiples[at]!) < error).length / steps.length;
+    steps.filter((step, index) => Math.abs(step / median - multiples[index]!) < error).length / steps.length;
+  const singleSteps = multiples.filter((count) => count === 1).length;
   const isOnGrid =
-    shareWithin(0.2) > 0.9 && multiples.filter((count) => count === 1).length > steps.length * 0.6;
+    shareWithin(ON_GRID.error) > ON_GRID.share && singleSteps > steps.length * ON_GRID.singleShare;
   return {
     step: sum(steps) / (isOnGrid ? sum(multiples) : steps.length),
-    isExact: isOnGrid && shareWithin(0.001) > 0.98,
+    isExact: isOnGrid && shareWithin(EXACT.error) > EXACT.share,
   };
 }
 
-/** The time that a tick takes, from the steps that are no pause, wrap or restart of the time. */
-function timeOfTick({ clock, time }: RowSteps): number | undefined {
-  const each = time.map((step, at) => step / clock[at]!);
-  const median =
-    quantile(
-      each.filter((step) => step > 0),
-      0.5,
-    ) ?? 0;
-  const kept = [...each.keys()].filter((at) => each[at]! >= 0 && each[at]! < PAUSE_STEPS * median);
-  return kept.length > 0 ? sum(kept.map((at) => time[at]!)) / sum(kept.map((at) => clock[at]!)) : undefined;
+/** The duration of a tick, measured over the steps that are not pauses, wraps or restarts of the time. */
+function timePerTick({ clock, time }: RowSteps): number | undefined {
+  const timesPerTick = time.map((step, index) => step / clock[index]!);
+  const positive = timesPerTick.filter((step) => step > 0);
+  const median = quantile(positive, 0.5) ?? 0;
+  const regular = [...timesPerTick.keys()].filter(
+    (index) => timesPerTick[index]! >= 0 && timesPerTick[index]! < PAUSE_STEPS * median,
+  );
+  return regular.length > 0
+    ? sum(regular.map((index) => time[index]!)) / sum(regular.map((index) => clock[index]!))
+    : undefined;
 }
 
 /** Whether the frames vary in length, and the players move by the time that passed and not by the frame. */
 function movesByTime({ clock, time, distance }: RowSteps): boolean {
   const roughness = (steps: number[]): number => {
-    const speeds = distance.map((moved, at) => moved / steps[at]!);
-    const changes = speeds.slice(1).map((speed, at) => Math.abs(Math.log(speed / speeds[at]!)));
+    const speeds = distance.map((moved, index) => moved / steps[index]!);
+    const changes = speeds.slice(1).map((speed, index) => Math.abs(Math.log(speed / speeds[index]!)));
     return quantile(changes.filter(Number.isFinite), 0.5) ?? NaN;
   };
   return roughness(clock) > ROUGH_SPEED && roughness(time) < roughness(clock) / 2;
 }
 
-function usualRate(measured: number, isExact: boolean): number {
+function snapToUsualRate(measured: number, { isExact }: { isExact: boolean }): number {
   const error = (rate: number): number => Math.abs(rate / measured - 1);
   const nearest = USUAL_RATES.reduce((best, rate) => (error(rate) < error(best) ? rate : best));
   // Rows that are exactly 16 ms apart are 62.5 a second, and at any other rate some would find no tick.
@@ -103,69 +112,102 @@ function usualRate(measured: number, isExact: boolean): number {
 
 export interface TickRateGuess {
   tickRate: number;
-  /** With the clock's final form. */
+  /** The mapping, with the final choice of the clock column and its unit. */
   mapping: Mapping;
   checks: string[];
 }
 
-function rateOf(
-  name: string,
-  { mapping, clocks }: MappingDraft,
-  steps: RowSteps,
-  given: number | undefined,
-): TickRateGuess {
-  const { time, tick } = clocks;
-  const ofRows = !tick && steps.clock.length > 0 ? usualStep(steps.clock) : undefined;
-  const step = tick ? timeOfTick(steps) : ofRows?.step;
-  const stated = time && statedUnit(time);
-  const unit: TimeUnit | undefined =
-    stated ?? (time && step ? unitOfStep(step, !time.hasFractions && step >= 1) : undefined);
-  const measured = unit && step && usualRate(UNITS_PER_SECOND[unit] / step, ofRows?.isExact ?? false);
-  const tickRate = given ?? measured;
-  if (!tickRate) {
-    const cause = unit
-      ? 'has too few rows to show a tick rate'
-      : `"${(tick ?? time)!.name}" counts ticks, and no column tells how long one is`;
-    throw new InputError(`${name}: ${cause}. Give the ticks in a second, as in --tick-rate 60.`);
-  }
-  const most = Math.max(stated ? LIKELY_RATE.mostIfStated : LIKELY_RATE.most, (given ?? 0) * (1 + NEAR_RATE));
-  const isUsed = !tick || given === undefined;
-  if (measured && isUsed && (measured > most || (given === undefined && measured < LIKELY_RATE.least)))
-    throw new InputError(
-      `${name}: "${time!.name}", read in ${unit}, makes ${measured} ${tick ? 'ticks' : 'rows'} a second, so it is most likely in another unit. Name that in the header, as in "time_ms", "time_min" or "time_days". If the rate is right, give it with --tick-rate.`,
-    );
-  const checks: string[] = [];
-  if (measured && !stated)
-    checks.push(`Is "${time!.name}" in ${unit}? That makes ${measured} ${tick ? 'ticks' : 'rows'} a second.`);
-  if (measured && (tick ? Math.abs(tickRate / measured - 1) : measured / tickRate - 1) > NEAR_RATE)
-    checks.push(
-      `"${time!.name}" shows ${measured} ${tick ? 'ticks' : 'rows'} a second, and not ${tickRate}. Is --tick-rate right?`,
-    );
-  if (tick) return { tickRate, mapping, checks };
-  const { time: column, ...rest } = mapping;
-  const isCount = unit === undefined && !time!.hasFractions;
-  return {
-    tickRate,
-    mapping: isCount ? { ...rest, tick: column! } : { ...mapping, timeUnit: unit ?? 's' },
-    checks,
-  };
+interface MeasuredRate {
+  /** The unit of the time column. It is undefined if there is no such column, or if it seems to count ticks. */
+  unit: TimeUnit | undefined;
+  /** Whether the file states that unit, as opposed to its being guessed. */
+  isUnitStated: boolean;
+  /** Ticks a second, or rows a second if no column counts ticks. */
+  rate: number | undefined;
 }
 
-/** The tick rate that was given, or else the one that the times show. */
+function measureRate({ time, tick }: ClockColumns, steps: RowSteps): MeasuredRate {
+  const betweenRows = !tick && steps.clock.length > 0 ? usualStep(steps.clock) : undefined;
+  const step = tick ? timePerTick(steps) : betweenRows?.step;
+  const stated = time && statedUnit(time);
+  const unit =
+    stated ?? (time && step ? unitOfStep(step, { isWhole: !time.hasFractions && step >= 1 }) : undefined);
+  const isExact = betweenRows?.isExact ?? false;
+  const rate = unit && step ? snapToUsualRate(UNITS_PER_SECOND[unit] / step, { isExact }) : undefined;
+  return { unit, isUnitStated: stated !== undefined, rate };
+}
+
+/** Throws if the measured rate is implausible, and otherwise returns the questions that it raises. */
+function checkMeasuredRate(
+  name: string,
+  { time, tick }: ClockColumns,
+  { unit, isUnitStated, rate }: MeasuredRate,
+  givenRate: number | undefined,
+): string[] {
+  if (!rate) return [];
+  const column = `"${time!.name}"`;
+  const rateText = `${rate} ${tick ? 'ticks' : 'rows'} a second`;
+  const likelyMax = isUnitStated ? LIKELY_RATE.maxIfStated : LIKELY_RATE.max;
+  const isTooHigh = rate > Math.max(likelyMax, (givenRate ?? 0) * (1 + NEAR_RATE));
+  const isTooLow = givenRate === undefined && rate < LIKELY_RATE.min;
+  const needsTimes = !tick || givenRate === undefined;
+  if (needsTimes && (isTooHigh || isTooLow))
+    throw new InputError(
+      `${name}: ${column}, read in ${unit}, makes ${rateText}, so it is most likely in another unit. Name that in the header, as in "time_ms", "time_min" or "time_days". If the rate is right, give it with --tick-rate.`,
+    );
+
+  const checks = isUnitStated ? [] : [`Is ${column} in ${unit}? That makes ${rateText}.`];
+  if (givenRate === undefined) return checks;
+  // A logger may write fewer rows than there are ticks, so a lower rate of rows is no mismatch.
+  const mismatch = tick ? Math.abs(givenRate / rate - 1) : rate / givenRate - 1;
+  if (mismatch > NEAR_RATE)
+    checks.push(`${column} shows ${rateText}, and not ${givenRate}. Is --tick-rate right?`);
+  return checks;
+}
+
+/** Gives a time column its unit in the mapping, or maps it as the tick column if it turns out to count ticks. */
+function withTimeUnit({ mapping, clocks }: MappingDraft, unit: TimeUnit | undefined): Mapping {
+  if (clocks.tick) return mapping;
+  const { time, ...rest } = mapping;
+  const countsTicks = unit === undefined && !clocks.time!.hasFractions;
+  return countsTicks ? { ...rest, tick: time! } : { ...mapping, timeUnit: unit ?? 's' };
+}
+
+function rateOf(
+  name: string,
+  draft: MappingDraft,
+  steps: RowSteps,
+  givenRate: number | undefined,
+): TickRateGuess {
+  const { clocks } = draft;
+  const measured = measureRate(clocks, steps);
+  const tickRate = givenRate ?? measured.rate;
+  if (!tickRate) {
+    const cause = measured.unit
+      ? 'has too few rows to show a tick rate'
+      : `"${(clocks.tick ?? clocks.time)!.name}" counts ticks, and no column tells how long one is`;
+    throw new InputError(`${name}: ${cause}. Give the ticks in a second, as in --tick-rate 60.`);
+  }
+  const checks = checkMeasuredRate(name, clocks, measured, givenRate);
+  return { tickRate, mapping: withTimeUnit(draft, measured.unit), checks };
+}
+
+/** Returns the tick rate that the user gave, or else the one that the times show. */
 export function findTickRate(
   name: string,
   draft: MappingDraft,
-  logged: RowSteps,
-  given: number | undefined,
+  loggedSteps: RowSteps,
+  givenRate: number | undefined,
 ): TickRateGuess {
   const { tick, ...rest } = draft.mapping;
   const { time } = draft.clocks;
   // Ticks always rise, so a time that falls beside them counts down.
-  const countsDown = sum(logged.time.map((step) => Math.sign(step) || 0)) < 0;
-  const steps = countsDown ? { ...logged, time: logged.time.map((step) => -step) } : logged;
-  if (tick === undefined || !time || given !== undefined || !movesByTime(steps))
-    return rateOf(name, draft, steps, given);
+  const countsDown = sum(loggedSteps.time.map((step) => Math.sign(step) || 0)) < 0;
+  const steps = countsDown ? { ...loggedSteps, time: loggedSteps.time.map((step) => -step) } : loggedSteps;
+  if (tick === undefined || !time || givenRate !== undefined || !movesByTime(steps))
+    return rateOf(name, draft, steps, givenRate);
+  // The frames vary in length, so the time replaces the frame counter as the clock.
   const mapping = { ...rest, time: time.name, ...(countsDown && { countsDown }) };
   const byTime = { ...draft, mapping, clocks: { time } };
-  return rateOf(name, byTime, { ...steps, clock: steps.time.filter((step) => step > 0) }, given);
+  return rateOf(name, byTime, { ...steps, clock: steps.time.filter((step) => step > 0) }, givenRate);
 }

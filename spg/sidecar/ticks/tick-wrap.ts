@@ -1,12 +1,12 @@
 // Tick counters that are kept in so many bits, signed or not.
+import { INTEGER_MODULI } from '../../recordings/clock/moduli.js';
 
-const MODULI = [15, 16, 24, 31, 32].map((bits) => 2 ** bits);
 /** A longer step across the end of a counter's range is more likely a restart. */
 const MAX_STEP = 512;
 
 /** The range of a counter that goes from one tick to the other by wrapping, if there is one. */
 export function modulusBetween(from: number, to: number): number | undefined {
-  return MODULI.find((modulus) => {
+  return INTEGER_MODULI.find((modulus) => {
     const step = to + modulus - from;
     return step > 0 && step <= MAX_STEP && from < modulus && to >= -modulus / 2;
   });
