@@ -8,7 +8,7 @@ import { fileWith, FULL, guid, importLines, line } from './support.js';
 
 const LINES = [FULL, line(2, 'Acme Pad'), line(3, 'Gamepad'), line(4, 'Zeta Arcade Stick')];
 const { folder } = await importLines(LINES);
-const rows = await readControllerEntries(await openResource(folder));
+const entries = await readControllerEntries(await openResource(folder));
 const idOf = ({ controller }) => controller.controllerID;
 
 test.each([
@@ -20,18 +20,20 @@ test.each([
   [guid(3).toUpperCase(), undefined, 10_002],
   ['acme pad', 'macos', 10_000],
   ['acme pad', 'LINUX', 10_001],
-])('"%s" on %s is controller %d', (given, platform, id) => {
-  expect(idOf(findController(onPlatform(rows, platform), given, 'here'))).toBe(id);
+])('"%s" on %s is controller %d', (query, platform, id) => {
+  expect(idOf(findController(onPlatform(entries, platform), query, 'here'))).toBe(id);
 });
 
-test('what fits none or several gets a way on', () => {
-  expect(() => findController(rows, 'Wheeel', 'here')).toThrow(
+test('a query that fits no controller, or several, gets an error with a remedy', () => {
+  expect(() => findController(entries, 'Wheeel', 'here')).toThrow(
     'here: has no controller "Wheeel". Did you mean "Wheel"?',
   );
-  expect(() => findController(rows, '99', 'here')).toThrow('"aif controllers list" shows the ids');
-  expect(() => findController(rows, 'Acme Pad', 'here')).toThrow(/fits 2 .*10000 .*Mac OS X.*10001 .*Linux/s);
-  expect(() => onPlatform(rows, 'Linus')).toThrow('Did you mean "Linux"?');
-  expect(withWords(rows, 'pad ACME').map(idOf)).toEqual([10_000, 10_001]);
+  expect(() => findController(entries, '99', 'here')).toThrow('"aif controllers list" shows the ids');
+  expect(() => findController(entries, 'Acme Pad', 'here')).toThrow(
+    /fits 2 .*10000 .*Mac OS X.*10001 .*Linux/s,
+  );
+  expect(() => onPlatform(entries, 'Linus')).toThrow('Did you mean "Linux"?');
+  expect(withWords(entries, 'pad ACME').map(idOf)).toEqual([10_000, 10_001]);
 });
 
 test('list and show read the built-in table until an import, and then the imported one', async () => {
@@ -81,7 +83,7 @@ test('list and show read the built-in table until an import, and then the import
   expect(missing).toMatchObject({ status: 2, stderr: expect.stringContaining('has no controller "10000"') });
 });
 
-test('a missing file is bad input, and a name stays text', async () => {
+test('a missing file is bad input, and control characters in a name are escaped', async () => {
   const inputs = [{ inputID: 1, name: '\x1b[1m', kind: 'digital' }];
   const odd = folderWith({ 'a.json': { version: 1, controllerID: 9, name: '\x1b[2J', inputs } });
   const [missing, shown] = await Promise.all([
@@ -92,5 +94,6 @@ test('a missing file is bad input, and a name stays text', async () => {
     2,
     expect.stringMatching(/^nowhere.txt: no such file/),
   ]);
-  expect([shown.stdout.includes('\\u001b[2J'), shown.stdout.includes('\x1b')]).toEqual([true, false]);
+  expect(shown.stdout).toContain('\\u001b[2J');
+  expect(shown.stdout).not.toContain('\x1b');
 });

@@ -8,7 +8,11 @@ import { table as builtIn } from '../support/controller-data.js';
 import { DATA, describeWithData, folderWith } from '../support/files.js';
 import { FULL, importLines, line, tableIn } from './support.js';
 
-const own = (controllerID, name) => ({ ...readPackageJson('controller-db/paddle.json'), controllerID, name });
+const userController = (controllerID, name) => ({
+  ...readPackageJson('controller-db/paddle.json'),
+  controllerID,
+  name,
+});
 const contentsOf = (folder) =>
   Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
 const importedNames = async (folder) =>
@@ -30,7 +34,7 @@ test('a new folder gets the built-in controllers too, and a second import change
   expect(contentsOf(folder)).toEqual(contents);
 });
 
-test('ids last when lines move, change, come and go', async () => {
+test('ids stay the same when lines move, change, come and go', async () => {
   const { folder } = await importLines([line(1, 'One'), line(2, 'Two'), line(3, 'Three')]);
   const next = [line(4, 'Four'), line(3, 'Three'), line(1, 'One, renamed', 'b:b0,platform:Linux')];
   expect(await importLines(next, folder)).toMatchObject({ added: 1, updated: 1, unchanged: 1 });
@@ -62,9 +66,9 @@ test('one GUID is a controller for each platform, checksum, hint and line', asyn
 
 test("a user's files and ids are left alone", async () => {
   const folder = folderWith({
-    'SDL.json': own(10_000, 'Mine'),
-    'gamepad.json': own(77, 'Odd'),
-    'x.json': own(4, 'Yoke'),
+    'SDL.json': userController(10_000, 'Mine'),
+    'gamepad.json': userController(77, 'Odd'),
+    'x.json': userController(4, 'Yoke'),
   });
   const before = contentsOf(folder);
   const { file, warnings } = await importLines([FULL], folder);
@@ -89,7 +93,7 @@ test.each([
   ['sdl.json: sdlMappings[0].mapping: "x" is not a GUID', { 'sdl.json': stored(10_000, 'x') }],
   ['sdl.json: version: 2 is not allowed', { 'sdl.json': { ...stored(10_000), version: 2 } }],
   ['has no room for 1 more', { 'sdl.json': stored(65_535) }],
-  ['mine.json has Fire, of another kind or size', { 'mine.json': own(3, 'Mine') }],
+  ['mine.json has Fire, of another kind or size', { 'mine.json': userController(3, 'Mine') }],
   ['another import is writing here', { '.importing': '' }],
 ])('an import that fails writes nothing: %s', async (cause, files, lines = [FULL]) => {
   const folder = folderWith(files);

@@ -9,7 +9,7 @@ import { table } from '../support/controller-data.js';
 import { SEEDED } from '../support/files.js';
 import { fileWith, FULL, guid, line } from './support.js';
 
-test("SDL's parts are the Gamepad's inputs, but for its sensors", () => {
+test("SDL's parts are the Gamepad's inputs, except for its sensors", () => {
   expect([...ELEMENTS.values()]).toEqual(table.get(3).inputs.filter(({ kind }) => kind !== 'motion'));
 });
 
@@ -76,13 +76,13 @@ test.each([
   );
 });
 
-test('what is odd but legal is kept, with a warning where it may be a slip', async () => {
+test('what is odd but legal is kept, with a warning where it may be a typo', async () => {
   const lines = [
     'xinput,XInput: Controller #1,a:b0,guide:, # no platform: any',
     line(1, 'Acme, Inc. Pad'),
     line(2, '"Other, Inc. Pad"'),
     `"${line(3, '*')}",`,
-    line(4, 'Slip', 'a:b0,lefttriger:a2'),
+    line(4, 'Typo', 'a:b0,lefttriger:a2'),
     line(3, '*'),
     line(3, 'Again'),
   ];
@@ -129,7 +129,7 @@ test.each(
   await expect(readSdlFile(fileWith(content))).rejects.toThrow(cause);
 });
 
-test('any line is refused in words, or gives a legal pad and a text that reads the same', () => {
+test('any line is refused with a remedy, or gives a legal pad and a text that reads the same', () => {
   const check = compileSchema(readPackageJson('schemas/controller.schema.json'));
   const binding = fc
     .tuple(

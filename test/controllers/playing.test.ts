@@ -35,7 +35,7 @@ test("an imported pad, the wheel and the motion controller use a game's Gamepad 
   expect(accepted.blocks[1]).toEqual(block(3, [1], { [GAMEPAD.leftX]: [0.25] }));
 });
 
-test('a pad is held to its own inputs', () => {
+test('a pad is validated against its own inputs', () => {
   expect(play(arena, block(10_001, [0], { [GAMEPAD.leftX]: [1] })).reason).toBe('One button has no input 1');
   expect(play(arena, block(10_000, [0], { [GAMEPAD.rightY]: [1] })).reason).toMatch('RightY cannot be 1');
 });

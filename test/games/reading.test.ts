@@ -21,12 +21,15 @@ async function open(files, path = '') {
   return { ...definition, game: definition.create({ players: 2, seed: 1 }) };
 }
 
-const race = (from, to) => {
+/** The files of the example game, with one piece of its text replaced. */
+const editedRace = (from, to) => {
   expect(RACE).toContain(from);
   return { 'index.js': RACE.replace(from, to) };
 };
-const importing = (line, more) => ({ 'index.js': `${line}\n${RACE}`, ...more });
-const named = (line, more) => ({ 'index.js': `${line}\n${RACE.replace("'race'", 'name')}`, ...more });
+/** The files of the example game with a line put before it, and `more` files beside it. */
+const raceAfter = (line, more) => ({ 'index.js': `${line}\n${RACE}`, ...more });
+/** The same, for a line that defines the game's `name`. */
+const raceNamedBy = (line, more) => ({ 'index.js': `${line}\n${RACE.replace("'race'", 'name')}`, ...more });
 
 const MIXED_PROJECT = {
   'package.json': { exports: { '.': { types: './x.d.ts', import: './src/main.js' } } },
@@ -40,7 +43,7 @@ const MIXED_PROJECT = {
 };
 
 const PARTS = Array.from({ length: 500 }, (_, index) => `part${index}.js`);
-const MANY_FILES = importing(
+const MANY_FILES = raceAfter(
   PARTS.map((name) => `import './${name}';`).join(''),
   Object.fromEntries(PARTS.map((name) => [name, ''])),
 );
@@ -49,17 +52,19 @@ test.each([
   ['one file', { 'race.mjs': RACE }, 'race.mjs'],
   ['a BOM and CRLF', { 'index.js': `\ufeff${RACE.replaceAll('\n', '\r\n')}` }],
   ['UTF-16, under a name in capitals', { 'INDEX.TS': Buffer.from(`\ufeff${RACE}`, 'utf16le') }],
-  ['the name aif-runtime/spg', race('aif-runtime/game', 'aif-runtime/spg')],
-  ['the import of a built-in game', race('aif-runtime/game', '../../spg/game/index.js')],
+  ['the name aif-runtime/spg', editedRace('aif-runtime/game', 'aif-runtime/spg')],
+  ['the import of a built-in game', editedRace('aif-runtime/game', '../../spg/game/index.js')],
   ['a package with a main', { 'package.json': { main: 'lib/race' }, 'lib/race.js': RACE }],
   ['a default export passed on', { 'index.ts': "export { default } from './race.js';", 'race.ts': RACE }],
   [
     'JSON with its attribute',
-    named("import name from './n.json' with { type: 'json' };", { 'n.json': '"race"' }),
+    raceNamedBy("import name from './n.json' with { type: 'json' };", { 'n.json': '"race"' }),
   ],
   [
     'JSON that is imported both with and without its attribute',
-    named("import name from './n.json' with { type: 'json' }; import './n.json';", { 'n.json': '"race"' }),
+    raceNamedBy("import name from './n.json' with { type: 'json' }; import './n.json';", {
+      'n.json': '"race"',
+    }),
   ],
   ['TypeScript, JSON and a cycle in several folders', MIXED_PROJECT],
 ])('a game loads from %s', async (_, files, path = '') => {
@@ -71,84 +76,99 @@ test.each([
   [{ 'race.py': '' }, 'race.py: is not a game', 'race.py'],
   [{ 'race.js': RACE }, 'game: has no index.js'],
   [{ 'package.json': { main: 'dist/index.js' } }, 'game/package.json: names "dist/index.js"'],
-  [importing("import './a.js';", { 'a.js': '\n\nlet = = 1;' }), 'game/a.js: line 3: syntax error'],
+  [raceAfter("import './a.js';", { 'a.js': '\n\nlet = = 1;' }), 'game/a.js: line 3: syntax error'],
   [{ 'index.ts': 'type A = 1;\nconst a: = 1;' }, 'game/index.ts: line 2: syntax error'],
-  [race('export default', 'module.exports ='), 'game/index.js: has no default export'],
+  [editedRace('export default', 'module.exports ='), 'game/index.js: has no default export'],
   [{ 'index.js': 'export default null;' }, 'its default export has no function "create"'],
-  [importing("import 'node:fs';"), 'line 1: cannot import "node:fs": a game also runs in a browser'],
-  [importing("import './rules.js';", { 'rule.js': '' }), 'no such file. Did you mean "rule.js"?'],
-  [importing("import './a.js';", { 'a.js': '' }), 'given as one file. Give its folder', 'index.js'],
-  [importing("import '../a.js';"), 'it is outside game'],
-  [importing("import './a.png';", { 'a.png': '' }), 'only .json, .js'],
-  [importing("import './a.json';", { 'a.json': '{\n"a" 1}' }), 'game/a.json: line 2'],
+  [raceAfter("import 'node:fs';"), 'line 1: cannot import "node:fs": a game also runs in a browser'],
+  [raceAfter("import './rules.js';", { 'rule.js': '' }), 'no such file. Did you mean "rule.js"?'],
+  [raceAfter("import './a.js';", { 'a.js': '' }), 'given as one file. Give its folder', 'index.js'],
+  [raceAfter("import '../a.js';"), 'it is outside game'],
+  [raceAfter("import './a.png';", { 'a.png': '' }), 'only .json, .js'],
+  [raceAfter("import './a.json';", { 'a.json': '{\n"a" 1}' }), 'game/a.json: line 2'],
   [
-    importing("import './a.json';", { 'a.json': ' '.repeat(2 ** 23) }),
+    raceAfter("import './a.json';", { 'a.json': ' '.repeat(2 ** 23) }),
     'game/a.json: takes the game past its limit',
   ],
-  [importing("const a = () => import('./a.js');"), 'line 1: a game cannot use import()'],
-  [importing('const a = (name) => import(name);'), 'line 1: a game cannot use import()'],
-  [importing('const a = (name) => import(`./${name}.js`);'), 'line 1: a game cannot use import()'],
-  [importing('const a = (name) => import(`../../${name}`);'), 'line 1: a game cannot use import()'],
-  [importing('require(`./${Date.now()}.js`);'), 'line 1: a game cannot use require()'],
-  [importing('const a = import.meta.url;'), 'line 1: a game cannot use import.meta'],
-  [importing("import './a.js';", { 'a.js': '\nexports.a = 1;' }), 'game/a.js: line 2: loading failed'],
-  [importing("import './a.js';", { 'a.js': '\nmodule.exports = 1;' }), 'game/a.js: line 2: loading failed'],
-  [importing('undeclared = 1;'), 'line 1: loading failed: undeclared is not defined'],
+  [raceAfter("const a = () => import('./a.js');"), 'line 1: a game cannot use import()'],
+  [raceAfter('const a = (name) => import(name);'), 'line 1: a game cannot use import()'],
+  [raceAfter('const a = (name) => import(`./${name}.js`);'), 'line 1: a game cannot use import()'],
+  [raceAfter('const a = (name) => import(`../../${name}`);'), 'line 1: a game cannot use import()'],
+  [raceAfter('require(`./${Date.now()}.js`);'), 'line 1: a game cannot use require()'],
+  [raceAfter('const a = import.meta.url;'), 'line 1: a game cannot use import.meta'],
+  [raceAfter("import './a.js';", { 'a.js': '\nexports.a = 1;' }), 'game/a.js: line 2: loading failed'],
+  [raceAfter("import './a.js';", { 'a.js': '\nmodule.exports = 1;' }), 'game/a.js: line 2: loading failed'],
+  [raceAfter('undeclared = 1;'), 'line 1: loading failed: undeclared is not defined'],
   [
-    importing("import { sped } from './a';", { 'a.js': 'export const speed = 1;' }),
+    raceAfter("import { sped } from './a';", { 'a.js': 'export const speed = 1;' }),
     'game/index.js: line 1: "./a" gives a game no "sped". Did you mean "speed"?',
   ],
   [
-    importing("import './ü b/%41 #1.js';", { 'ü b/%41 #1.ts': 'type A = 1;\n\nnull.a;' }),
+    raceAfter("import './ü b/%41 #1.js';", { 'ü b/%41 #1.ts': 'type A = 1;\n\nnull.a;' }),
     'game/ü b/%41 #1.ts: line 3: loading failed',
   ],
   [MANY_FILES, 'takes the game past its limit of 500 files'],
-  [importing('await 1;'), 'line 1: a game cannot use "await"'],
-  [importing("require('fs');"), 'line 1: loading failed: a game cannot use require()'],
-  [race('noise,', 'noize,'), 'line 1: "aif-runtime/game" gives a game no "noize". Did you mean "noise"?'],
-  [race('500', 'length'), 'game/index.js: line 3: loading failed: length is not defined'],
-  [race("x: { kind: 'position'", "x: { kind: 'positon'"), 'layout: state.x.kind: "positon" is not allowed'],
-  [race("engine: 'rules'", "engin: 'rules'"), 'layout: state.laps.engin: is not a known field'],
-  [race('tickRate: 60', 'tickRate: 1e6'), 'layout: tickRate: must be from 1 to 1000'],
+  [raceAfter('await 1;'), 'line 1: a game cannot use "await"'],
+  [raceAfter("require('fs');"), 'line 1: loading failed: a game cannot use require()'],
   [
-    race("input: 'run'", "input: 'rum'"),
+    editedRace('noise,', 'noize,'),
+    'line 1: "aif-runtime/game" gives a game no "noize". Did you mean "noise"?',
+  ],
+  [editedRace('500', 'length'), 'game/index.js: line 3: loading failed: length is not defined'],
+  [
+    editedRace("x: { kind: 'position'", "x: { kind: 'positon'"),
+    'layout: state.x.kind: "positon" is not allowed',
+  ],
+  [editedRace("engine: 'rules'", "engin: 'rules'"), 'layout: state.laps.engin: is not a known field'],
+  [editedRace('tickRate: 60', 'tickRate: 1e6'), 'layout: tickRate: must be from 1 to 1000'],
+  [
+    editedRace("input: 'run'", "input: 'rum'"),
     'controls[0].bindings[0]: the layout has no input "rum". Did you mean "run"?',
   ],
-  [race('GAMEPAD.leftX', 'GAMEPAD.leftx'), 'controls[0].bindings[0]: "inputID" is missing'],
-  [race('bindings: [', "bindings: [{ inputID: 9, input: 'run' }, "), 'Bots play on the first controller'],
-  [race('behaviour({', 'behavior({'), 'has no function "engines.behaviour"'],
-  [race('engines: {', 'engines: { wind() {},'), 'engines.wind: would never run'],
+  [editedRace('GAMEPAD.leftX', 'GAMEPAD.leftx'), 'controls[0].bindings[0]: "inputID" is missing'],
   [
-    race('sequentialIds(players)', 'sequentialIds(1)'),
+    editedRace('bindings: [', "bindings: [{ inputID: 9, input: 'run' }, "),
+    'Bots play on the first controller',
+  ],
+  [editedRace('behaviour({', 'behavior({'), 'has no function "engines.behaviour"'],
+  [editedRace('engines: {', 'engines: { wind() {},'), 'engines.wind: would never run'],
+  [
+    editedRace('sequentialIds(players)', 'sequentialIds(1)'),
     'initialState returned no actor for one of the 2 players',
   ],
   [
-    race('{ laps, x', '{ lap: laps, x'),
+    editedRace('{ laps, x', '{ lap: laps, x'),
     'rules engine, at tick 0, returned a column "lap", which is not in the layout\'s state. Did you mean "laps"?',
   ],
-  [race('{ speed } }', '{ speed: [...speed] } }'), 'a column "speed" of the actors that is no Float32Array'],
   [
-    race('{ speed } }', '{ speed: speed.slice(1) } }'),
+    editedRace('{ speed } }', '{ speed: [...speed] } }'),
+    'a column "speed" of the actors that is no Float32Array',
+  ],
+  [
+    editedRace('{ speed } }', '{ speed: speed.slice(1) } }'),
     '1 values in the column "speed" of the actors, for 2 rows',
   ],
-  [race('speed[row]', 'speed[row + 1]'), 'NaN in the column "x" of the actors, for the id 1'],
-  [race('{ columns: { speed } }', '{ speed }'), 'returned a field "speed"'],
+  [editedRace('speed[row]', 'speed[row + 1]'), 'NaN in the column "x" of the actors, for the id 1'],
+  [editedRace('{ columns: { speed } }', '{ speed }'), 'returned a field "speed"'],
   [
-    race('{ speed } }', "{}, objects: [{ name: 'a', ids: Uint32Array.of(2, 1), columns: [] }] }"),
+    editedRace('{ speed } }', "{}, objects: [{ name: 'a', ids: Uint32Array.of(2, 1), columns: [] }] }"),
     'ids of the table "a" that do not ascend',
   ],
-  [race('{ speed } }', '{}, operations: [{ source: 1 }] }'), 'Give [...packOperations'],
+  [editedRace('{ speed } }', '{}, operations: [{ source: 1 }] }'), 'Give [...packOperations'],
   [
-    race("column(actors, 'laps')", "column(actors, 'lap')"),
+    editedRace("column(actors, 'laps')", "column(actors, 'lap')"),
     /index.js: line 3\d: the rules engine, at tick 0, failed: there is no column "lap"/,
   ],
   [
-    race('=> [noise', '=> [0, noise'),
+    editedRace('=> [noise', '=> [0, noise'),
     'a bot returned something other than one finite number for each input. Return [run]',
   ],
-  [race('4 * (', 'Math.random() * ('), 'the behaviour engine gave two answers to one frame'],
-  [race('40 * id', 'Math.random()'), 'initialState gave two different states'],
-  [race('const laps =', 'x[0]++; const laps ='), 'the rules engine changed the frame that it was given'],
+  [editedRace('4 * (', 'Math.random() * ('), 'the behaviour engine gave two answers to one frame'],
+  [editedRace('40 * id', 'Math.random()'), 'initialState gave two different states'],
+  [
+    editedRace('const laps =', 'x[0]++; const laps ='),
+    'the rules engine changed the frame that it was given',
+  ],
 ])('invalid game %# is refused with its place and cause', async (files, message, path = '') => {
   const error = await open(files, path).catch((thrown) => thrown);
   expect(error.message).toMatch(message);
@@ -197,7 +217,7 @@ test('a browser gets only the files that the entry reaches, as one JavaScript mo
 
 test('two modules whose names differ only in their ending stay apart', async () => {
   const imports = "import { a } from './a.mjs'; import { b } from './a.ts'; const name = a + b;";
-  const files = named(imports, { 'a.mjs': "export const a = 'ra';", 'a.ts': "export const b = 'ce';" });
+  const files = raceNamedBy(imports, { 'a.mjs': "export const a = 'ra';", 'a.ts': "export const b = 'ce';" });
   expect((await open(files)).layout.name).toBe('race');
 });
 

@@ -4,17 +4,16 @@ import { angleOfQuaternion } from '../../spg/recordings/mapping/quaternion.js';
 import { angleOfTransform } from '../../spg/recordings/mapping/transform.js';
 import { parseVector } from '../../spg/recordings/mapping/vector-cell.js';
 import { SEEDED } from '../support/files.js';
-import { byPlayer, csvOf, drafted, PLACE, walk } from './support.js';
+import { byPlayer, closeTo, csvOf, draftAndRead, POSITION, walk } from './support.js';
 
 const ROWS = walk();
 const KEYS = { time: ({ tick }) => tick / 20, player: ({ player }) => player };
 const RADIANS = 2 * Math.PI;
-const draftWith = (columns, rows = ROWS) => drafted(csvOf(rows, { ...KEYS, ...PLACE, ...columns }));
-const marks =
+const draftWith = (columns, rows = ROWS) => draftAndRead(csvOf(rows, { ...KEYS, ...POSITION, ...columns }));
+const labelColumn =
   (cheat, honest) =>
   ({ player }) =>
     player === 1 ? cheat : honest;
-const near = (lists) => lists.map((values) => values.map((value) => expect.closeTo(value, 2)));
 
 describe('a label', () => {
   test.each([
@@ -27,22 +26,26 @@ describe('a label', () => {
     ['class', 'aimbot', 'clean'],
     ['kind', 'bot', 'Human'],
   ])('is found in %s with %s and %s', async (name, cheat, honest) => {
-    const { folder, layout } = await draftWith({ [name]: marks(cheat, honest) });
+    const { folder, layout } = await draftWith({ [name]: labelColumn(cheat, honest) });
     const { labelled } = await recordingInfo(folder);
     expect([layout.label, labelled, Object.keys(layout.state)]).toEqual([name, 1, ['x', 'z']]);
   });
 
   test('is the plainest of several, and none of the others is a feature', async () => {
     const { layout } = await draftWith({
-      suspicious: marks(0, 1),
-      is_legit: marks(0, 1),
-      cheater: marks(1, 0),
+      suspicious: labelColumn(0, 1),
+      is_legit: labelColumn(0, 1),
+      cheater: labelColumn(1, 0),
     });
     expect([layout.label, Object.keys(layout.state)]).toEqual(['cheater', ['x', 'z']]);
   });
 
   test('is not a lane called bot, a team, or a setting of the server', async () => {
-    const { layout } = await draftWith({ role: marks('bot', 'top'), team: marks(1, 0), sv_cheats: () => 1 });
+    const { layout } = await draftWith({
+      role: labelColumn('bot', 'top'),
+      team: labelColumn(1, 0),
+      sv_cheats: () => 1,
+    });
     expect([layout.label, Object.keys(layout.state)]).toEqual([
       undefined,
       ['x', 'z', 'role', 'team', 'sv_cheats'],
@@ -50,7 +53,7 @@ describe('a label', () => {
   });
 });
 
-test('ids, the connection and the position on a grid are no features', async () => {
+test('ids, the connection and the position on a grid are not features', async () => {
   const { layout } = await draftWith({
     jerseyNumber: ({ player }) => 17 + player,
     port: ({ player }) => 50_123 + player * 911,
@@ -63,20 +66,22 @@ test('ids, the connection and the position on a grid are no features', async () 
 
 test('small values near the inputs are inputs only if they behave like controls', async () => {
   const sway = ({ tick }) => (Math.sin(tick / 9) / 30).toFixed(4);
-  const { layout } = await drafted(
+  const { layout } = await draftAndRead(
     csvOf(ROWS, {
       ...KEYS,
       steer: ({ steer }) => steer,
       lean: ({ steer }) => -steer,
       Pitch: sway,
       progress: ({ tick }) => (tick % 200) / 250,
-      ...PLACE,
+      ...POSITION,
       forwardmove: ({ steer }) => (steer > 0 ? 450 : 0),
     }),
   );
   expect(Object.keys(layout.inputs)).toEqual(['steer', 'lean', 'forwardmove']);
   expect([layout.inputs.forwardmove.max, layout.state.Pitch.kind]).toEqual([450, 'angle']);
-  const later = await drafted(csvOf(ROWS, { ...KEYS, slip: sway, ...PLACE, steer: ({ steer }) => steer }));
+  const later = await draftAndRead(
+    csvOf(ROWS, { ...KEYS, slip: sway, ...POSITION, steer: ({ steer }) => steer }),
+  );
   expect(Object.keys(later.layout.inputs)).toEqual(['steer']);
 });
 
@@ -125,12 +130,12 @@ describe('a position in a cell', () => {
       ({ x, z, yaw }) => `Location{world=CraftWorld{name=1},x=${x},y=3,z=${z},pitch=0.0,yaw=${yaw}}`,
     ],
   ])('is read with its yaw from %s %#', async (name, cell) => {
-    const { layout, tracks } = await drafted(csvOf(ROWS, { ...KEYS, [name]: cell }));
+    const { layout, tracks } = await draftAndRead(csvOf(ROWS, { ...KEYS, [name]: cell }));
     expect(Object.entries(layout.state).map(([column, { kind }]) => `${column} ${kind}`)).toEqual(
       ['x position', 'y position', 'z position', 'yaw angle'].map((part) => `${name}_${part}`),
     );
     expect(tracks.map((track) => track[`${name}_x`])).toEqual(byPlayer(ROWS, 'x'));
-    expect(tracks.map((track) => track[`${name}_yaw`])).toEqual(near(byPlayer(ROWS, 'yaw')));
+    expect(tracks.map((track) => track[`${name}_yaw`])).toEqual(closeTo(byPlayer(ROWS, 'yaw'), 2));
   });
 
   test.each(['(np.float64(1.5), np.float32(-2.0))', 'array([ 1.5, -2. ])'])('is read from %s', (cell) => {
@@ -151,13 +156,14 @@ describe('a position in a cell', () => {
         angleOfQuaternion(parts, { angle, up });
       expect(Math.cos(difference)).toBeCloseTo(1, 6);
     };
-    const [angle, up] = [fc.constantFrom('yaw', 'pitch', 'roll'), fc.constantFrom('y', 'z')];
+    const angle = fc.constantFrom('yaw', 'pitch', 'roll');
+    const up = fc.constantFrom('y', 'z');
     fc.assert(fc.property(fc.tuple(part, part, part, part), angle, up, check), SEEDED);
   });
 
   test('is quoted if it cannot be read', async () => {
     await expect(
-      drafted(csvOf(ROWS, { ...KEYS, position: ({ tick }) => `east ${tick} by north` })),
+      draftAndRead(csvOf(ROWS, { ...KEYS, position: ({ tick }) => `east ${tick} by north` })),
     ).rejects.toThrow('column "position": "east 0 by north" is not a number or a vector');
   });
 });

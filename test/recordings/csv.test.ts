@@ -4,9 +4,9 @@ import { parseJson } from '../../aif/platform/json/parse.js';
 import { readCsv } from '../../spg/recordings/csv/read-csv.js';
 import { SEEDED } from '../support/files.js';
 
-async function rowsOf(chunks, take) {
+async function rowsOf(chunks, valueOf) {
   const rows = [];
-  await readCsv('f.csv', chunks, { required: ['a', 'b'] }, (row) => () => rows.push(take(row)));
+  await readCsv('f.csv', chunks, { required: ['a', 'b'] }, (row) => () => rows.push(valueOf(row)));
   return rows;
 }
 
@@ -30,7 +30,8 @@ test('cells and line numbers are exact, wherever the bytes are cut', async () =>
     );
     expect(await rowsOf(chunks, (row) => [row.line, ...row.cells])).toEqual(expected);
   };
-  const [cells, lineEnd] = [fc.array(cell, { size: 'medium' }), fc.constantFrom('\n', '\r\n', '\r')];
+  const cells = fc.array(cell, { size: 'medium' });
+  const lineEnd = fc.constantFrom('\n', '\r\n', '\r');
   await fc.assert(fc.asyncProperty(cells, lineEnd, encode, fc.integer({ min: 1, max: 9 }), check), {
     ...SEEDED,
     numRuns: 100,
@@ -87,7 +88,7 @@ test.each([
   await expect(rowsOf(endless(), () => 0)).rejects.toThrow(`the blank lines are past the limit of ${limit}`);
 });
 
-test('a bad row is refused before the rest of the file is asked for', async () => {
+test('a bad row is refused before the rest of the file is read', async () => {
   function* endless() {
     yield Buffer.from('a,b\n');
     for (;;) yield Buffer.from('1,2,3\n');

@@ -7,16 +7,14 @@ import { angleOfQuaternion } from '../../spg/recordings/mapping/quaternion.js';
 import { parseVector } from '../../spg/recordings/mapping/vector-cell.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { aif } from '../support/processes.js';
-import { byPlayer, csvOf, drafted, PLACE, readAll, walk } from './support.js';
+import { byPlayer, closeTo, csvOf, draftAndRead, POSITION, readAll, trackNames, walk } from './support.js';
 
 const ROWS = walk();
 const X = byPlayer(ROWS, 'x');
 const time = ({ tick }) => tick / 20;
 const id = ({ player }) => 100 + player;
 const name = ({ player }) => ['ann', 'bob', 'cy'][player];
-const half = ({ yaw }) => [Math.sin(yaw / 2).toFixed(6), Math.cos(yaw / 2).toFixed(6)];
-const whose = (tracks) => tracks.map(({ match, player }) => `${match} ${player}`);
-const near = (lists) => lists.map((values) => values.map((value) => expect.closeTo(value, 4)));
+const halfAngleParts = ({ yaw }) => [Math.sin(yaw / 2).toFixed(6), Math.cos(yaw / 2).toFixed(6)];
 
 describe('the player and the match', () => {
   test.each([
@@ -32,7 +30,7 @@ describe('the player and the match', () => {
     [{ Spieler: name }, { player: 'Spieler' }],
     [{ steam_id: ({ player }) => (player === 2 ? '' : 70 + player), name }, { player: 'name' }],
   ])('are found among any names %#', async (keys, expected) => {
-    const { mapping, layout, tracks } = await drafted(csvOf(ROWS, { time, ...keys, ...PLACE }));
+    const { mapping, layout, tracks } = await draftAndRead(csvOf(ROWS, { time, ...keys, ...POSITION }));
     expect([mapping, Object.keys(layout.state)]).toEqual([
       { ...expected, time: 'time', timeUnit: 's' },
       ['x', 'z'],
@@ -42,24 +40,28 @@ describe('the player and the match', () => {
 
   test('are found by behaviour where matches run at once, or players follow one another', async () => {
     const keys = { Partie: ({ player }) => 'ab'[player >> 1], Spieler: ({ player }) => player % 2 };
-    const atOnce = await drafted(csvOf(walk({ players: 4 }), { time, ...keys, ...PLACE }));
-    expect(whose(atOnce.tracks)).toEqual(['a 0', 'a 1', 'b 0', 'b 1']);
-    const inTurn = await drafted(
+    const atOnce = await draftAndRead(csvOf(walk({ players: 4 }), { time, ...keys, ...POSITION }));
+    expect(trackNames(atOnce.tracks)).toEqual(['a 0', 'a 1', 'b 0', 'b 1']);
+    const inTurn = await draftAndRead(
       csvOf(
         ROWS.toSorted((a, b) => a.player - b.player),
-        { time, wer: name, ...PLACE },
+        { time, wer: name, ...POSITION },
       ),
     );
-    expect(whose(inTurn.tracks)).toEqual(['log ann', 'log bob', 'log cy']);
+    expect(trackNames(inTurn.tracks)).toEqual(['log ann', 'log bob', 'log cy']);
   });
 
   test("are not taken from a weapon's slot, and not made up for players who have no id", async () => {
     const one = ROWS.filter(({ player }) => player === 0);
     expect(
-      whose((await drafted(csvOf(one, { time, slot: ({ tick }) => (tick >> 5) % 3, ...PLACE }))).tracks),
+      trackNames(
+        (await draftAndRead(csvOf(one, { time, slot: ({ tick }) => (tick >> 5) % 3, ...POSITION }))).tracks,
+      ),
     ).toEqual(['1 log']);
     const apart = ({ tick, player }) => tick / 20 + player / 60;
-    await expect(drafted(csvOf(ROWS, { time: apart, ...PLACE }))).rejects.toThrow('several players by turns');
+    await expect(draftAndRead(csvOf(ROWS, { time: apart, ...POSITION }))).rejects.toThrow(
+      'several players by turns',
+    );
   });
 
   test('a round divides the match of each file', async () => {
@@ -67,10 +69,10 @@ describe('the player and the match', () => {
       time,
       round: ({ tick }) => (tick < 99 ? 1 : 2),
       player: () => 'ann',
-      ...PLACE,
+      ...POSITION,
     }).split('\n');
     const ann = log.filter((_, at) => at === 0 || at % 3 === 1).join('\n');
-    expect(whose((await drafted({ 'a.csv': ann, 'b.csv': ann })).tracks)).toEqual([
+    expect(trackNames((await draftAndRead({ 'a.csv': ann, 'b.csv': ann })).tracks)).toEqual([
       'a/1 ann',
       'a/2 ann',
       'b/1 ann',
@@ -104,11 +106,11 @@ describe('the player and the match', () => {
       path,
       csvOf(
         ROWS.filter(({ player }) => player === at),
-        { time, ...PLACE },
+        { time, ...POSITION },
       ),
     ]);
-    const { tracks } = await drafted(Object.fromEntries(files));
-    expect([whose(tracks), tracks.map(({ x }) => x)]).toEqual([expected, X]);
+    const { tracks } = await draftAndRead(Object.fromEntries(files));
+    expect([trackNames(tracks), tracks.map(({ x }) => x)]).toEqual([expected, X]);
   });
 
   test('files that are named after their one player are one match', async () => {
@@ -116,10 +118,10 @@ describe('the player and the match', () => {
       `peer_${100 + at}.csv`,
       csvOf(
         ROWS.filter(({ player }) => player === at),
-        { time, peer: id, ...PLACE },
+        { time, peer: id, ...POSITION },
       ),
     ]);
-    expect(whose((await drafted(Object.fromEntries(files))).tracks)).toEqual(['1 100', '1 101']);
+    expect(trackNames((await draftAndRead(Object.fromEntries(files))).tracks)).toEqual(['1 100', '1 101']);
   });
 
   test('no id is a feature, but what is played may be given as one', async () => {
@@ -130,7 +132,9 @@ describe('the player and the match', () => {
       server_id: () => 3,
     };
     const kinds = { weapon_id: ({ tick }) => tick >> 7, team_id: ({ player }) => player % 2 };
-    const { layout } = await drafted(csvOf(ROWS, { time, player_id: id, ...ids, ...PLACE, ...kinds }));
+    const { layout } = await draftAndRead(
+      csvOf(ROWS, { time, player_id: id, ...ids, ...POSITION, ...kinds }),
+    );
     expect(Object.keys(layout.state)).toEqual(['x', 'z', 'weapon_id', 'team_id']);
   });
 });
@@ -154,7 +158,7 @@ describe('vectors', () => {
   });
 
   test('a quaternion gives back the yaw, pitch and roll that made it', () => {
-    const times = ([ax, ay, az, aw], [bx, by, bz, bw]) => [
+    const multiply = ([ax, ay, az, aw], [bx, by, bz, bw]) => [
       aw * bx + ax * bw + ay * bz - az * by,
       aw * by - ax * bz + ay * bw + az * bx,
       aw * bz + ax * by - ay * bx + az * bw,
@@ -162,15 +166,15 @@ describe('vectors', () => {
     ];
     const turn = (axis, angle) =>
       [0, 0, 0, Math.cos(angle / 2)].with('xyz'.indexOf(axis), Math.sin(angle / 2));
-    const within = (most) => fc.double({ min: -most, max: most, noNaN: true });
+    const within = (max) => fc.double({ min: -max, max: max, noNaN: true });
     const check = (angles, axes, scale) => {
       const parts = angles
         .map((angle, at) => turn(axes[at], angle))
-        .reduce(times)
+        .reduce(multiply)
         .map((part) => part * scale);
       expect([
         ['yaw', 'pitch', 'roll'].map((angle) => angleOfQuaternion(parts, { angle, up: axes[0] })),
-      ]).toEqual(near([angles]));
+      ]).toEqual(closeTo([angles], 4));
     };
     fc.assert(
       fc.property(
@@ -184,15 +188,18 @@ describe('vectors', () => {
   });
 
   test.each([
-    ['rotation_yaw', { rotation: (row) => `(0, ${half(row)[0]}, 0, ${half(row)[1]})` }],
-    ['rotation_yaw', { rotation: (row) => `[${half(row)[1]} 0 0 ${half(row)[0]}]` }],
-    ['q_yaw', { qw: (row) => half(row)[1], qx: () => 0, qy: () => 0, qz: (row) => half(row)[0] }],
+    ['rotation_yaw', { rotation: (row) => `(0, ${halfAngleParts(row)[0]}, 0, ${halfAngleParts(row)[1]})` }],
+    ['rotation_yaw', { rotation: (row) => `[${halfAngleParts(row)[1]} 0 0 ${halfAngleParts(row)[0]}]` }],
+    [
+      'q_yaw',
+      { qw: (row) => halfAngleParts(row)[1], qx: () => 0, qy: () => 0, qz: (row) => halfAngleParts(row)[0] },
+    ],
     ['rotation_y', { rotation: ({ yaw }) => `(0, ${yaw}, 0)` }],
     ['Rotation_yaw', { Rotation: ({ yaw }) => `P=0.0 Y=${yaw} R=0.0` }],
   ])('a rotation is the one angle %s, with or without quotes: form %#', async (angle, rotation) => {
     for (const quote of [true, false]) {
       const columns = { time, peer_id: id, position: ({ x, z }) => `(${x}, 0, ${z})`, ...rotation };
-      const { layout, tracks } = await drafted(csvOf(ROWS, columns, { quote }));
+      const { layout, tracks } = await draftAndRead(csvOf(ROWS, columns, { quote }));
       const position = { kind: 'position' };
       expect(layout.state).toEqual({
         position_x: position,
@@ -202,7 +209,7 @@ describe('vectors', () => {
       });
       expect([tracks.map((track) => track.position_x), tracks.map((track) => track[angle])]).toEqual([
         X,
-        near(byPlayer(ROWS, 'yaw')),
+        closeTo(byPlayer(ROWS, 'yaw'), 4),
       ]);
     }
   });
@@ -210,8 +217,12 @@ describe('vectors', () => {
 
 describe('JSON Lines and Parquet', () => {
   const linesOf = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
-  const own = (row) => ({ pos: { x: row.x, z: row.z }, input: { steer: row.steer } });
-  const perRow = ROWS.map((row) => ({ t: time(row), player: { id: id(row), name: name(row) }, ...own(row) }));
+  const playerFields = (row) => ({ pos: { x: row.x, z: row.z }, input: { steer: row.steer } });
+  const perRow = ROWS.map((row) => ({
+    t: time(row),
+    player: { id: id(row), name: name(row) },
+    ...playerFields(row),
+  }));
   const perTick = (players) =>
     byPlayer(ROWS, 'tick')[0].map((tick) => ({
       t: tick / 20,
@@ -222,7 +233,7 @@ describe('JSON Lines and Parquet', () => {
     const columnData = [
       column('ts', 'TIMESTAMP', ({ tick }) => new Date(1.7e12 + tick * 50)),
       column('player_id', 'INT64', (row) => BigInt(id(row))),
-      column('pos', 'JSON', (row) => own(row).pos),
+      column('pos', 'JSON', (row) => playerFields(row).pos),
       column('input.steer', 'DOUBLE', ({ steer }) => steer),
     ];
     return new Uint8Array(
@@ -235,12 +246,15 @@ describe('JSON Lines and Parquet', () => {
     ['log.ndjson.gz', gzipSync(linesOf(perRow))],
     ['server.log', linesOf(perRow)],
     ['log.json', `[\n${perRow.map((record) => JSON.stringify(record)).join(',\n')}\n]`],
-    ['lists.jsonl', linesOf(perTick((rows) => rows.map((row) => ({ id: id(row), ...own(row) }))))],
-    ['keyed.jsonl', linesOf(perTick((rows) => Object.fromEntries(rows.map((row) => [id(row), own(row)]))))],
+    ['lists.jsonl', linesOf(perTick((rows) => rows.map((row) => ({ id: id(row), ...playerFields(row) }))))],
+    [
+      'keyed.jsonl',
+      linesOf(perTick((rows) => Object.fromEntries(rows.map((row) => [id(row), playerFields(row)])))),
+    ],
     ['snappy.parquet', parquet('SNAPPY')],
     ['gzip.parquet', parquet('GZIP')],
   ])('%s gives the same play', async (file, content) => {
-    const { layout, tracks, warnings } = await drafted({ [file]: content });
+    const { layout, tracks, warnings } = await draftAndRead({ [file]: content });
     expect([layout.tickRate, Object.keys(layout.inputs), Object.keys(layout.state), warnings]).toEqual([
       20,
       ['input.steer'],
@@ -255,7 +269,7 @@ describe('JSON Lines and Parquet', () => {
   test('large ids stay apart, a late key is read, and events and glitches are set aside', async () => {
     const line = ({ tick, player, x, z }) =>
       `{"t":${tick / 20},"steam_id":7656119800000000${player},"pos":[${tick === 7 ? '-Infinity' : x},${z}]${tick > 500 ? ',"ammo":3,"cheat":"aim"' : ''}}\n`;
-    const { layout, tracks, setAside } = await drafted({
+    const { layout, tracks, setAside } = await draftAndRead({
       'log.jsonl': `{"map":"dust"}\n${walk({ ticks: 600 }).map(line).join('')}`,
     });
     expect(tracks.map(({ player, ammo }) => [player, ammo.at(-1)])).toEqual(
@@ -275,8 +289,8 @@ describe('JSON Lines and Parquet', () => {
     ],
     ['log.parquet', parquet('SNAPPY').subarray(0, 5000), 'log.parquet: cannot be read as Parquet'],
     ['log.xlsx', 'PK', /holds no files to read[^]*log.xlsx: set aside/],
-  ])('a bad %s is refused by place', (file, content, message) =>
-    expect(drafted({ [file]: content })).rejects.toThrow(message),
+  ])('a bad %s is refused, with its location', (file, content, message) =>
+    expect(draftAndRead({ [file]: content })).rejects.toThrow(message),
   );
 });
 
@@ -297,7 +311,7 @@ describe('a wide file', () => {
     ['time,ann.x,ann.y,bob.x,bob.y,cy.x,cy.y', ['ann', 'bob', 'cy']],
     [',Blue,,Blue,,,\n,7,,9,,,\nTime [s],Player7,,Player9,,Ball,', ['Player7', 'Player9']],
   ])('with the header %j has a row for each player', async (header, players) => {
-    const { tracks, layout } = await drafted(wide(header));
+    const { tracks, layout } = await draftAndRead(wide(header));
     expect(tracks.map(({ player, x }) => [player, x])).toEqual(players.map((player, at) => [player, X[at]]));
     expect(Object.keys(layout.state).filter((column) => layout.state[column].kind === 'position')).toEqual([
       'x',
@@ -308,23 +322,23 @@ describe('a wide file', () => {
 
 test('a wide file may have vectors, and a ball that every player sees', async () => {
   const one = ROWS.filter(({ player }) => player === 0);
-  const vectors = await drafted(
+  const vectors = await draftAndRead(
     csvOf(one, { time, p1_pos: ({ x, z }) => `(${x}, ${z})`, p2_pos: ({ x, z }) => `(${z}, ${x})` }),
   );
   expect([Object.keys(vectors.layout.state), vectors.tracks[1].pos_y]).toEqual([['pos_x', 'pos_y'], X[0]]);
   const lines = one.map((row) => [time(row), row.x, row.z, row.z, row.x, row.x + 1, row.z + 1]);
-  const { tracks } = await drafted(['Time,Player1,,Player2,,Ball,', ...lines].join('\n'));
+  const { tracks } = await draftAndRead(['Time,Player1,,Player2,,Ball,', ...lines].join('\n'));
   expect(tracks.map(({ Ball_x }) => Ball_x)).toEqual(Array(2).fill(X[0].map((x) => x + 1)));
 });
 
 test('a copied recording.json reads another day, and its layout reads plain files', async () => {
   const columns = { time, peer_id: id, position: ({ x, z }) => `(${x}, ${z})` };
-  const { folder, layout } = await drafted(csvOf(ROWS, columns));
+  const { folder, layout } = await draftAndRead(csvOf(ROWS, columns));
   const plain = csvOf(ROWS, {
     player: name,
     tick: ({ tick }) => tick,
-    position_x: PLACE.x,
-    position_y: PLACE.z,
+    position_x: POSITION.x,
+    position_y: POSITION.z,
   });
   const written = readFileSync(join(folder, 'recording.json'), 'utf8');
   const folders = [
@@ -336,15 +350,17 @@ test('a copied recording.json reads another day, and its layout reads plain file
   expect([JSON.parse(written).version, layout.version, layout.mapping]).toEqual([2, 1, undefined]);
 });
 
-test("a Godot server's log goes from init to a report, and stays as it is", async () => {
+test("a Godot server's log goes from init to a report, and is left unchanged", async () => {
   const columns = {
     time: ({ tick }) => (3.2 + tick / 20).toFixed(3),
     peer_id: ({ player }) => 1_284_731_092 + player,
     position: ({ x, z }) => `(${x}, 0.5, ${z})`,
-    rotation: (row) => `(0, ${half(row)[0]}, 0, ${half(row)[1]})`,
+    rotation: (row) => `(0, ${halfAngleParts(row)[0]}, 0, ${halfAngleParts(row)[1]})`,
   };
   const log = csvOf(walk({ players: 6, ticks: 900 }), columns).slice(0, -20);
-  const [train, test, out] = [folderWith({ 'server.csv': log }), folderWith(), folderWith()];
+  const train = folderWith({ 'server.csv': log });
+  const test = folderWith();
+  const out = folderWith();
   writeFileSync(join(test, 'server.csv'), csvOf(walk({ seed: 2 }), columns));
   const model = ['--model', join(out, 'model')];
   const commands = [
@@ -355,7 +371,10 @@ test("a Godot server's log goes from init to a report, and stays as it is", asyn
     ['predict', test, ...model, '--ahead', '6'],
   ];
   let result;
-  for (const command of commands) expect((result = await aif(command))).toMatchObject({ status: 0 });
+  for (const command of commands) {
+    result = await aif(command);
+    expect(result).toMatchObject({ status: 0 });
+  }
   expect(result.stdout).toMatch(
     /^match,player,tick,ahead,position_x,position_y,position_z\nserver,1284731092,64,6,/,
   );

@@ -52,7 +52,7 @@ test('names and values both count', async () => {
       q: (tick) => (tick * 5) % 256,
       Pitch: (tick) => wave(tick) / 50,
       HP: (tick) => 100 - (tick >> 5),
-      mood: (tick) => ['calm', 'wild'][(tick >> 6) % 2],
+      mood: (tick) => ['calm', 'angry'][(tick >> 6) % 2],
       Team: () => 'red',
       uptime: (tick) => tick / 60,
       Timestamp: (tick) => `2020-01-01T00:00:${tick}`,
@@ -82,19 +82,19 @@ test('names and values both count', async () => {
   ]);
 });
 
-test('one wild row changes no guess, and is reported', async () => {
+test('one row of outliers changes no guess, and is reported', async () => {
   const columns = {
     steer: (tick) => wave(tick) / 50,
     jump: (tick) => (tick >> 3) % 2,
     x: wave,
     yaw: (tick) => (tick * 7) % 360,
   };
-  const wild = Object.entries(columns).map(([name, cell]) => [
+  const withOutliers = Object.entries(columns).map(([name, cell]) => [
     name,
     (tick) => (tick === 50 ? -9999 : cell(tick)),
   ]);
   const warnings = [];
-  const folder = folderWith({ 'a.csv': csvOf(Object.fromEntries(wild)) });
+  const folder = folderWith({ 'a.csv': csvOf(Object.fromEntries(withOutliers)) });
   const { layout } = await draftLayout(folder, { ...RATE, onWarning: (message) => warnings.push(message) });
   expect(layout).toEqual({ ...(await draftOf(csvOf(columns))).layout, name: layout.name });
   expect(warnings[0]).toContain('column "steer": the guess leaves out -9999');
@@ -130,7 +130,7 @@ test.each([
   expect(await recordingInfo(folder)).toMatchObject({ labelled, correctedRows: 3 });
 });
 
-test('with no name to go by, the smoothest columns are the position, to be checked', async () => {
+test('if no name fits, the smoothest columns are taken as the position, with a question', async () => {
   const { guesses } = await draftOf(csvOf({ noise: (tick) => ((tick * 7919) % 101) / 3, a: wave, b: wave }));
   expect(
     guesses.filter(({ state, check }) => state.kind === 'position' && check).map(({ column }) => column),
@@ -177,7 +177,7 @@ test.each([
   [csvOf({ mood: () => 'calm' }), 'no column looks like a position'],
   ['player,x,y\na,0,0', 'no column counts ticks or tells the time, among player, x, y'],
   ['1,2,3\n4,5,6', 'has no header'],
-])('fault %# is named, and nothing is written', async (csv, message) => {
+])('bad input %# is named, and nothing is written', async (csv, message) => {
   const folder = folderWith({ 'a.csv': csv });
   await expect(draftLayout(folder, RATE)).rejects.toThrow(message);
   expect(existsSync(join(folder, 'recording.json'))).toBe(false);
@@ -194,7 +194,7 @@ test('a column that some files lack is left out, and a draft from one file point
   ]);
 });
 
-test('the commands draft, keep a file that is there, and describe', async () => {
+test('recording init drafts and replaces a file only with --force, and recording info describes the result', async () => {
   const folder = folderWith({ 'play.csv': drive.csv() });
   const tickRate = () => JSON.parse(readFileSync(join(folder, 'recording.json'), 'utf8')).tickRate;
   expect([

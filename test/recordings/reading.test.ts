@@ -72,7 +72,7 @@ test.each([
     'input and state in rows of their own',
     CLEAN.replace('zoé,-1,0,40.5,run,', 'zoé,-1,0,,,\nzoé,-1,,40.5,run,'),
   ],
-  ['a packed copy, and hidden files', { 'm.csv': CLEAN, 'm.csv.gz': gzipSync(CLEAN), '._m.csv': '\0\0' }],
+  ['a gzipped copy, and hidden files', { 'm.csv': CLEAN, 'm.csv.gz': gzipSync(CLEAN), '._m.csv': '\0\0' }],
 ])('CSV with %s gives the same as a clean file', async (_, files) =>
   expect(await read(files)).toStrictEqual(await read(CLEAN)),
 );
@@ -93,7 +93,7 @@ test.each([hopGame({ matches: 2, ticks: 50 }), driveGame({ matches: 2, ticks: 20
   },
 );
 
-test('neither the order of rows, nor their files, nor the scratch file changes a match, whatever ticks repeat', async () => {
+test('neither the order of rows, nor their files, nor spilling to disk changes a match, whatever ticks repeat', async () => {
   const row = fc.tuple(
     fc.constantFrom('a', 'b', '__proto__'),
     fc.constantFrom('ann', 'constructor'),
@@ -107,10 +107,8 @@ test('neither the order of rows, nor their files, nor the scratch file changes a
   const check = async (rows, seed) => {
     const mixed = shuffled(rows, createRandom(seed));
     const files = { '1.csv': csv(mixed.slice(0, 5)), '2.csv': csv(mixed.slice(5)) };
-    const [actual, expected] = [
-      await read(files, LAYOUT, { limits: { memoryBytes: 0 } }),
-      await read(csv(rows)),
-    ];
+    const actual = await read(files, LAYOUT, { limits: { memoryBytes: 0 } });
+    const expected = await read(csv(rows));
     expect([actual.matches, actual.rows, actual.warnings.length]).toEqual([
       expected.matches,
       expected.rows,
@@ -143,7 +141,7 @@ test.each([
     [1, NaN],
   ],
   [CLEAN.replace('bob,0,0', 'bob,0,255'), /line 4, column "jump": "255" is neither 0 nor 1/, [0, 1]],
-])('doubtful cells get a warning %#', async (csv, warning, [column, value]) => {
+])('suspicious cells get a warning %#', async (csv, warning, [column, value]) => {
   const { matches, warnings } = await read(csv);
   expect([warnings, matches[0].players[0].columns[column][0]]).toEqual([
     [expect.stringMatching(warning)],
@@ -151,7 +149,7 @@ test.each([
   ]);
 });
 
-test('a slip in the layout, an input out of range and a row with no match get one warning each', async () => {
+test('a typo in the layout, an input out of range and a row with no match get one warning each', async () => {
   const layout = {
     tickRate: 1,
     inputs: { a: { kind: 'analogue' } },
@@ -199,7 +197,10 @@ test('the label may be absent', async () => {
   expect(Object.keys(matches[0].players[0])).toEqual(['player', 'ticks', 'columns']);
 });
 
-const TWO_AS_ONE = [HEADER, ...Array.from({ length: 400 }, (_, at) => `bob,${at >> 1},0,${at},,`)].join('\n');
+const TWO_PLAYERS_UNDER_ONE_NAME = [
+  HEADER,
+  ...Array.from({ length: 400 }, (_, at) => `bob,${at >> 1},0,${at},,`),
+].join('\n');
 
 test.each([
   [CLEAN.replace('40.5', '0x10'), 'line 2, column "x": "0x10" is not a number'],
@@ -220,11 +221,11 @@ test.each([
     CLEAN.replace('player,tick', 'Player ID,frame'),
     /If "Player ID" holds it, add "mapping": { "player": "Player ID" }.*\n.*{ "tick": "frame" }/,
   ],
-  [TWO_AS_ONE, 'If they are of different rounds or players, name each'],
+  [TWO_PLAYERS_UNDER_ONE_NAME, 'If they are of different rounds or players, name each'],
   ['PK\x03\x04', 'is a zip archive or a workbook'],
   [{ 'a.csv': CLEAN, 'A.tsv': CLEAN }, '"A" and "a" differ only in letter case'],
   [{ 'notes.txt': '' }, 'holds no rows'],
-])('fault %# is refused by place', async (files, message) => {
+])('bad input %# is refused, with its location', async (files, message) => {
   const error = await read(files).catch((thrown) => thrown);
   expect([error.name, error.message]).toEqual([
     'InputError',
@@ -262,7 +263,7 @@ test.each([
   expect(read(CLEAN, LAYOUT, { limits })).rejects.toThrow(message),
 );
 
-test('a path that is no recording gets its remedy', async () => {
+test('the error for a path that is not a recording has a remedy', async () => {
   const folder = folderWith({ 'train/recording.json': LAYOUT, 'm.csv': CLEAN, 'bare/m.csv': CLEAN });
   await expect(openRecording(folder)).rejects.toThrow(`Did you mean "${folder}/train"?`);
   await expect(openRecording(join(folder, 'train/recording.json'))).rejects.toThrow(
@@ -273,11 +274,14 @@ test('a path that is no recording gets its remedy', async () => {
 });
 
 test('progress rises to 1, and a signal ends the reading', async () => {
-  const [files, shares, stop] = [{ 'a.csv': CLEAN, 'b.csv': CLEAN }, [], new AbortController()];
+  const files = { 'a.csv': CLEAN, 'b.csv': CLEAN };
+  const shares = [];
+  const stop = new AbortController();
   await read(files, LAYOUT, { onProgress: (share) => shares.push(share) });
   expect(shares).toEqual([0.5, 1]);
   const options = { signal: stop.signal, onProgress: () => stop.abort() };
-  expect(await read(files, LAYOUT, options).catch((error) => error === stop.signal.reason)).toBe(true);
+  const error = await read(files, LAYOUT, options).catch((thrown) => thrown);
+  expect(error).toBe(stop.signal.reason);
 });
 
 test('a closed recording loads nothing', async () => {

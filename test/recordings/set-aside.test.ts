@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { constants, gzipSync } from 'node:zlib';
 import { recordingInfo } from '../../spg/recordings/info.js';
 import { folderWith } from '../support/files.js';
-import { byPlayer, csvOf, drafted, PLACE, readAll, walk } from './support.js';
+import { byPlayer, csvOf, draftAndRead, POSITION, readAll, walk } from './support.js';
 
 const ROWS = walk({ players: 1, ticks: 100 });
-const COLUMNS = { time: ({ tick }) => tick / 20, player: ({ player }) => player, ...PLACE };
+const COLUMNS = { time: ({ tick }) => tick / 20, player: ({ player }) => player, ...POSITION };
 const LAYOUT = { tickRate: 20, state: { x: { kind: 'position' } } };
 const [X] = byPlayer(ROWS, 'x');
-const at = (place) => expect.stringMatching(new RegExp(`${place}$`));
+const endingIn = (place) => expect.stringMatching(new RegExp(`${place}$`));
 
 test.each([
   ['log.csv', csvOf(ROWS, { ...COLUMNS, z: ({ z }) => z.toFixed(3) })],
@@ -20,7 +20,7 @@ test.each([
 ])(
   'a last line is set aside wherever it is cut, and kept if it only lacks its end: %s %#',
   async (name, text) => {
-    const { layout, mapping } = await drafted({ [name]: text.slice(0, -9) });
+    const { layout, mapping } = await draftAndRead({ [name]: text.slice(0, -9) });
     const read = (length) =>
       readAll(folderWith({ 'recording.json': { ...layout, mapping }, [name]: text.slice(0, length) }));
     for (let length = text.lastIndexOf('\n', text.length - 2) + 2; length < text.length - 1; length++) {
@@ -28,48 +28,50 @@ test.each([
       expect([text.slice(length - 12, length), tracks[0].x, setAside]).toEqual([
         expect.any(String),
         X.slice(0, -1),
-        [{ kind: 'cutLine', count: 1, first: at(`${name}: line 10[01]`) }],
+        [{ kind: 'cutLine', count: 1, first: endingIn(`${name}: line 10[01]`) }],
       ]);
     }
     expect(await read(text.length - 1)).toMatchObject({ tracks: [{ x: X }], setAside: [] });
   },
 );
 
-test('a packed file that was never closed gives all its whole rows', async () => {
+test('a truncated gzip file gives all its complete rows', async () => {
   const rows = walk({ players: 1, ticks: 9000 });
   const packed = gzipSync(csvOf(rows, COLUMNS).slice(0, -2), { finishFlush: constants.Z_SYNC_FLUSH });
-  const { tracks, setAside } = await drafted({ 'log.csv.gz': packed });
+  const { tracks, setAside } = await draftAndRead({ 'log.csv.gz': packed });
   expect([tracks[0].x, setAside]).toEqual([
     byPlayer(rows, 'x')[0].slice(0, -1),
-    [{ kind: 'cutLine', count: 1, first: at('line 9001') }],
+    [{ kind: 'cutLine', count: 1, first: endingIn('line 9001') }],
   ]);
   const damaged = gzipSync(csvOf(rows, COLUMNS)).fill(7, 30_000, 30_100);
-  await expect(drafted({ 'log.csv.gz': damaged })).rejects.toThrow(/log\.csv\.gz: /);
+  await expect(draftAndRead({ 'log.csv.gz': damaged })).rejects.toThrow(/log\.csv\.gz: /);
 });
 
 test.each(['inf', '-inf', 'Infinity', '1.#INF', '-1.#IND00', '-nan(ind)', '∞', '1e39', '1e999'])(
   '%s is an empty cell, and is reported',
   async (glitch) => {
-    const { folder, tracks, warnings } = await drafted(
+    const { folder, tracks, warnings } = await draftAndRead(
       csvOf(ROWS, { ...COLUMNS, x: ({ x, tick }) => (tick === 5 || tick === 9 ? glitch : x) }),
     );
     expect(tracks[0].x).toEqual(X.with(5, NaN).with(9, NaN));
     expect(warnings).toEqual([expect.stringContaining('line 7, column "x": set aside 2 values')]);
     expect((await recordingInfo(folder)).setAside).toEqual([
-      { kind: 'notFinite', count: 2, first: at('line 7, column "x"') },
+      { kind: 'notFinite', count: 2, first: endingIn('line 7, column "x"') },
     ]);
   },
 );
 
-test('a row of units is no play, and gives the units', async () => {
+test('a row of units is not read as play, and gives the units', async () => {
   const columns = { ...COLUMNS, time: ({ tick }) => tick * 2, heading: ({ yaw }) => yaw };
-  const { layout, tracks, setAside } = await drafted(csvOf(ROWS, columns).replace('\n', '\n[ms],,m,m,deg\n'));
+  const { layout, tracks, setAside } = await draftAndRead(
+    csvOf(ROWS, columns).replace('\n', '\n[ms],,m,m,deg\n'),
+  );
   expect([layout.tickRate, layout.state.heading.period, tracks[0].x]).toEqual([500, 360, X]);
-  expect(setAside).toEqual([{ kind: 'unitsRow', count: 1, first: at('line 2') }]);
+  expect(setAside).toEqual([{ kind: 'unitsRow', count: 1, first: endingIn('line 2') }]);
 });
 
-test('subfolders are read, and nothing that may be play is passed over in silence', async () => {
-  const play = csvOf(ROWS, { player: () => 'ann', tick: ({ tick }) => tick, ...PLACE });
+test('subfolders are read, and nothing that may be play is skipped without a report', async () => {
+  const play = csvOf(ROWS, { player: () => 'ann', tick: ({ tick }) => tick, ...POSITION });
   const folder = folderWith({
     'recording.json': LAYOUT,
     'm.csv': play,
@@ -93,19 +95,19 @@ test('subfolders are read, and nothing that may be play is passed over in silenc
   ]);
 });
 
-test('a table of events beside the play takes no column from the draft', async () => {
+test('a table of events beside the play removes no column from the draft', async () => {
   const events = csvOf(walk({ ticks: 900 }), {
     time: COLUMNS.time,
     player: COLUMNS.player,
     event: () => 'ping',
   });
-  const { layout, setAside } = await drafted({
+  const { layout, setAside } = await draftAndRead({
     'events.csv': events,
     'play.csv': csvOf(ROWS, COLUMNS),
     'empty.csv': '',
   });
   expect([Object.keys(layout.state), setAside]).toEqual([
     ['x', 'z'],
-    [{ kind: 'otherTable', count: 2, first: at('empty.csv') }],
+    [{ kind: 'otherTable', count: 2, first: endingIn('empty.csv') }],
   ]);
 });

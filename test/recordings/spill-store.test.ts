@@ -7,9 +7,9 @@ import { folderWith } from '../support/files.js';
 const PROGRAM = `
   import { readdirSync } from 'node:fs';
   import { SpillStore } from '${pathToFileURL(packagePath('dist/spg/recordings/rows/spill-store.js'))}';
-  const scratch = new SpillStore(0);
+  const store = new SpillStore(0);
   try {
-    const bytes = scratch.get(scratch.put(new Uint8Array(100_000).fill(7)));
+    const bytes = store.get(store.put(new Uint8Array(100_000).fill(7)));
     console.log(bytes.length, bytes.at(-1), readdirSync(process.env.TMPDIR));
   } catch (error) {
     console.log(error.message);
@@ -20,10 +20,10 @@ function run(folder, before = '') {
   return execFileSync('sh', args, { input: PROGRAM, env: { TMPDIR: folder }, encoding: 'utf8' }).trim();
 }
 
-test('a scratch file has no name even while it is in use, so no end of the process leaves it behind', () =>
+test('the spill file is unlinked while it is in use, so a crash cannot leave it behind', () =>
   expect(run(folderWith())).toBe('100000 7 []'));
 
-test('a disk with no room is named, with the remedy', () => {
+test('the error for a full disk names the folder and the remedy', () => {
   const folder = folderWith();
   expect(run(folder, 'trap "" XFSZ; ulimit -f 8;')).toBe(
     `${folder}: cannot keep the recording's rows here: the disk is full. Free some space, or set TMPDIR to a folder that has room.`,

@@ -3,12 +3,13 @@ import { createRandom, shuffled } from '../../netcode/random.js';
 import { layoutDifference } from '../../spg/game/layout.js';
 import { parseSeconds } from '../../spg/recordings/mapping/time-cell.js';
 import { SEEDED } from '../support/files.js';
-import { byPlayer, csvOf, drafted, PLACE, walk } from './support.js';
+import { byPlayer, csvOf, draftAndRead, POSITION, walk } from './support.js';
 
 const ROWS = walk();
 const NOON = Date.UTC(2024, 4, 1, 12);
 const iso = (ms) => new Date(NOON + ms).toISOString();
-const logOf = (clocks, rows = ROWS) => csvOf(rows, { ...clocks, player: ({ player }) => player, ...PLACE });
+const logOf = (clocks, rows = ROWS) =>
+  csvOf(rows, { ...clocks, player: ({ player }) => player, ...POSITION });
 
 test.each([
   ['time', (ms) => ms / 1000],
@@ -34,7 +35,7 @@ test.each([
   ['Zeit', (ms) => ms / 1000],
   ['time', (ms) => iso(ms).slice(0, 19)],
 ])('%s in form %# gives the rate and the ticks', async (name, time) => {
-  const { layout, tracks, warnings } = await drafted(logOf({ [name]: ({ tick }) => time(tick * 50) }));
+  const { layout, tracks, warnings } = await draftAndRead(logOf({ [name]: ({ tick }) => time(tick * 50) }));
   expect([layout.tickRate, Object.keys(layout.state), warnings]).toEqual([20, ['x', 'z'], []]);
   expect(tracks.map(({ ticks, x }) => [ticks, x])).toEqual(
     byPlayer(ROWS, 'x').map((x) => [[...x.keys()], x]),
@@ -55,7 +56,9 @@ test("a tick is the game's time times the rate, for a latecomer too, in any orde
     ROWS.filter(({ player, tick }) => player === 0 || tick >= 100),
     createRandom(1),
   );
-  const { layout, tracks } = await drafted(logOf({ time: ({ tick }) => (12 + tick / 60).toFixed(2) }, rows));
+  const { layout, tracks } = await draftAndRead(
+    logOf({ time: ({ tick }) => (12 + tick / 60).toFixed(2) }, rows),
+  );
   expect([layout.tickRate, ...tracks.map(({ ticks }) => [ticks[0], ticks.at(-1), ticks.length])]).toEqual([
     60,
     [720, 1019, 300],
@@ -65,7 +68,7 @@ test("a tick is the game's time times the rate, for a latecomer too, in any orde
 });
 
 test('a log with ticks and times keeps its ticks, and takes their rate from the times', async () => {
-  const { layout, mapping, tracks } = await drafted(
+  const { layout, mapping, tracks } = await draftAndRead(
     logOf({ frame: ({ tick }) => 1000 + 4 * tick, time: ({ tick }) => Math.round(tick * 62.5) }),
   );
   expect([layout.tickRate, mapping, tracks[0].ticks.slice(0, 2)]).toEqual([
@@ -77,15 +80,17 @@ test('a log with ticks and times keeps its ticks, and takes their rate from the 
 
 test('a column called "t" that counts is ticks, whose rate must be given', async () => {
   const log = logOf({ t: ({ tick }) => tick });
-  await expect(drafted(log)).rejects.toThrow('"t" counts ticks, and no column tells how long one is');
-  expect((await drafted(log, { tickRate: 30 })).mapping).toEqual({ tick: 't' });
+  await expect(draftAndRead(log)).rejects.toThrow('"t" counts ticks, and no column tells how long one is');
+  expect((await draftAndRead(log, { tickRate: 30 })).mapping).toEqual({ tick: 't' });
 });
 
 test('a logger that is early or late by turns loses no row and moves no position, and two of its logs agree', async () => {
   const [first, second] = await Promise.all(
     [1, 2].map((seed) => {
       const random = createRandom(seed);
-      return drafted(logOf({ time: ({ tick }) => (5 + tick / 20 + (random() - 0.5) * 0.04).toFixed(4) }));
+      return draftAndRead(
+        logOf({ time: ({ tick }) => (5 + tick / 20 + (random() - 0.5) * 0.04).toFixed(4) }),
+      );
     }),
   );
   expect([first.layout.tickRate, layoutDifference(first.layout, second.layout), first.setAside]).toEqual([
@@ -109,7 +114,7 @@ test('where the game itself steps unevenly, positions are those at each tick, an
     x: ({ seconds }) => 6 * seconds + (seconds > 50 ? 900 : 0),
     y: () => 1.5,
   };
-  const { layout, tracks, setAside } = await drafted(csvOf(rows, columns));
+  const { layout, tracks, setAside } = await draftAndRead(csvOf(rows, columns));
   const [{ ticks, x }] = tracks;
   const speeds = x.slice(1).map((value, at) => ((value - x[at]) * 30) / (ticks[at + 1] - ticks[at]));
   expect([layout.tickRate, ticks.length + setAside[0].count, setAside[0].kind]).toEqual([
@@ -123,12 +128,12 @@ test('where the game itself steps unevenly, positions are those at each tick, an
   expect(speeds.filter((speed) => speed > 100)).toHaveLength(1);
 });
 
-test('a position at its tick owes nothing to any later row', async () => {
+test('a position at its tick does not depend on any later row', async () => {
   const random = createRandom(1);
   const rows = Array.from({ length: 600 }, (_, at) => ({ at, seconds: (at + 0.6 * random()) / 30 }));
   const xsTurningAt = async (turn) => {
     const x = ({ at, seconds }) => 6 * seconds + (at < turn ? 0 : 0.1);
-    return (await drafted(csvOf(rows, { time: ({ seconds }) => seconds, x, y: () => 1.5 }))).tracks[0].x;
+    return (await draftAndRead(csvOf(rows, { time: ({ seconds }) => seconds, x, y: () => 1.5 }))).tracks[0].x;
   };
   const straight = await xsTurningAt(Infinity);
   for (const turn of [100, 101, 102, 103, 104, 105]) {
@@ -136,7 +141,7 @@ test('a position at its tick owes nothing to any later row', async () => {
   }
 });
 
-test('frames of uneven length give way to the time that they took', async () => {
+test('if frames vary in length and players move by time, the time is the clock', async () => {
   const random = createRandom(1);
   let now = 0;
   const rows = Array.from({ length: 600 }, (_, frame) => ({
@@ -144,8 +149,8 @@ test('frames of uneven length give way to the time that they took', async () => 
     time: (now += (0.7 + 0.6 * random()) / 60),
   }));
   const clocks = { frame: ({ frame }) => frame, time: ({ time }) => time };
-  const byTime = await drafted(csvOf(rows, { ...clocks, x: ({ time }) => 5 * time }));
-  const byFrame = await drafted(csvOf(rows, { ...clocks, x: ({ frame }) => frame / 7 }));
+  const byTime = await draftAndRead(csvOf(rows, { ...clocks, x: ({ time }) => 5 * time }));
+  const byFrame = await draftAndRead(csvOf(rows, { ...clocks, x: ({ frame }) => frame / 7 }));
   expect([
     byTime.mapping.time,
     byTime.layout.tickRate,
@@ -158,7 +163,7 @@ test.each([
   ['now and then', (tick) => (tick % 20 === 7 ? tick + 1 : tick)],
   ['in every frame', (tick) => tick | 1],
 ])('steps that ran at once, %s, each keep their row', async (_, frameOf) => {
-  const { layout, tracks, warnings } = await drafted(
+  const { layout, tracks, warnings } = await draftAndRead(
     logOf({ time: ({ tick }) => Math.round((frameOf(tick) * 1000) / 60) }),
   );
   expect([layout.tickRate, tracks.map(({ x }) => x), warnings]).toEqual([60, byPlayer(ROWS, 'x'), []]);
@@ -170,13 +175,14 @@ test('neither a countdown nor the frame of an animation is the clock', async () 
     frame: ({ tick }) => tick % 8,
     timestamp: ({ tick }) => NOON + tick * 50,
   };
-  expect((await drafted(logOf(clocks))).mapping).toEqual({ time: 'timestamp', timeUnit: 'ms' });
+  expect((await draftAndRead(logOf(clocks))).mapping).toEqual({ time: 'timestamp', timeUnit: 'ms' });
 });
 
-test('a tick with several rows gives way to the time only if the players move within it', async () => {
+test('the time replaces a tick that has several rows only if the players move within the tick', async () => {
   const clocks = { tick: ({ tick }) => tick >> 1, time: ({ tick }) => tick / 60 };
   const repeated = ROWS.map((row) => ({ ...ROWS[(row.tick & ~1) * 3 + row.player], tick: row.tick }));
-  const [moving, still] = [await drafted(logOf(clocks)), await drafted(logOf(clocks, repeated))];
+  const moving = await draftAndRead(logOf(clocks));
+  const still = await draftAndRead(logOf(clocks, repeated));
   expect([moving, still].map(({ layout, tracks }) => [layout.tickRate, tracks[0].ticks.length])).toEqual([
     [60, 300],
     [30, 150],
@@ -184,14 +190,14 @@ test('a tick with several rows gives way to the time only if the players move wi
 });
 
 test('rows that are exactly 16 ms apart all get a tick', async () => {
-  const { layout, setAside } = await drafted(logOf({ time_ms: ({ tick }) => tick * 16 }));
+  const { layout, setAside } = await draftAndRead(logOf({ time_ms: ({ tick }) => tick * 16 }));
   expect([layout.tickRate, setAside]).toEqual([62.5, []]);
 });
 
-test('a time that starts again begins a match, however uneven', async () => {
+test('a time that restarts begins a match, however uneven', async () => {
   const random = createRandom(1);
   const rows = [...ROWS, ...walk({ seed: 2, ticks: 200 })];
-  const { tracks } = await drafted(
+  const { tracks } = await draftAndRead(
     logOf({ time: ({ tick }) => (tick / 20 + random() / 100).toFixed(4) }, rows),
   );
   expect(tracks.map(({ match, ticks }) => `${match} ${ticks.length}`)).toEqual([

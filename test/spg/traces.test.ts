@@ -4,11 +4,10 @@ import { pathToFileURL } from 'node:url';
 import { openResource, readTrace, replayTrace, traceInfo } from '../../aif/index.js';
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/platform/paths.js';
-
 import { column, Origin } from '../../spg/game/messages/frame.js';
-import { exportRecording } from '../../spg/recordings/traces/export-recording.js';
-import { readTracks } from '../../spg/recordings/read-tracks.js';
 import { openSource } from '../../spg/recordings/open-source.js';
+import { readTracks } from '../../spg/recordings/read-tracks.js';
+import { exportRecording } from '../../spg/recordings/traces/export-recording.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { playMatch } from '../support/spg.js';
@@ -35,15 +34,15 @@ describe('a stepped match over a poor link', () => {
     },
   );
 
-  test('shows the one slip of a swapped engine', async () => {
+  test('shows the one wrong answer of a swapped engine', async () => {
     const real = pathToFileURL(packagePath('dist/aims/pe/index.js')).href;
     const code = `import pe from '${real}';
       let count = 0;
-      const slipping = (aim) => (port, changes) => {
+      const faultySend = (aim) => (port, changes) => {
         if (++count === 57) changes.columns[1].values[2] += 0.5;
         aim.send(port, changes);
       };
-      export default { ...pe, setup: (aim) => pe.setup({ ...aim, send: slipping(aim) }) };`;
+      export default { ...pe, setup: (aim) => pe.setup({ ...aim, send: faultySend(aim) }) };`;
     const swap = { PE: join(folderWith({ 'pe.mjs': code }), 'pe.mjs') };
     expect(await replay(trace, { swap })).toMatchObject({
       agreed: 56,
@@ -66,14 +65,17 @@ describe('a stepped match over a poor link', () => {
         frames.map(({ actors }) => column(actors, 'x')[row]),
       ]),
     );
-    expect(tracks.some(({ columns }) => columns[0].includes(NaN))).toBe(true);
-    expect(frames.some(({ revision }) => revision > 0)).toBe(true);
+    const emptyInputs = tracks.flatMap(({ columns }) => [...columns[0]].filter(Number.isNaN));
+    expect(emptyInputs.length).toBeGreaterThan(0);
+    expect(Math.max(...frames.map(({ revision }) => revision))).toBeGreaterThan(0);
     await expect(exportRecording(trace, folder)).rejects.toThrow('is not empty');
     expect((await playMatch({ inputs: folder, ticks: 20 })).summary.ticks).toBe(20);
   });
 
   test('that is cut off still replays, and is read for training with a warning', async () => {
-    const [bytes, cut, warnings] = [readFileSync(trace), `${trace}.cut`, []];
+    const bytes = readFileSync(trace);
+    const cut = `${trace}.cut`;
+    const warnings = [];
     writeFileSync(cut, bytes.subarray(0, -100));
     expect(await replay(cut, { only: ['Scorer'] })).toMatchObject({ status: 'agrees', cutOff: true });
     await openSource(cut, { onWarning: (warning) => warnings.push(warning) });
@@ -85,7 +87,8 @@ test('the engines replay exactly from a real-time trace', async () => {
   const path = join(folderWith(), 'real.mcap');
   await playMatch({ ...MATCH, ticks: 30, clock: 'realtime' }, { record: path });
   const { status, agreed } = await replay(path, { only: ['BE', 'PE', 'RE'] });
-  expect([status, agreed >= 90]).toEqual(['agrees', true]);
+  expect(status).toBe('agrees');
+  expect(agreed).toBeGreaterThanOrEqual(90);
 });
 
 describe('a trace of the first release', () => {
@@ -99,7 +102,7 @@ describe('a trace of the first release', () => {
     );
   });
 
-  test('is summed up, and exported in the record form', async () => {
+  test('is summarised, and exported in the record form', async () => {
     const info = JSON.parse((await aif(['trace', 'info', V1, '--json'])).stdout);
     expect(info).toMatchObject({ workflow: 'SPG-Online', clock: 'stepped', messages: 353, cutOff: false });
     expect(info.ports[0]).toEqual({

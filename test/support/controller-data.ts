@@ -5,7 +5,10 @@ import { readControllerTable } from '../../spg/game/controllers/table.js';
 export const table = await readControllerTable(await openResource(packagePath('controller-db')));
 export const ACCELEROMETER = 21;
 
-/** A row for each of `players`. `inputs` has the values by inputID. Unless told, each sends for themselves. */
+/**
+ * Makes a block with a row for each of `players`. `inputs` has the values by inputID. By default each player is their
+ * own client.
+ */
 export function block(
   controllerID,
   players,

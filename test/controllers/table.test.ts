@@ -21,7 +21,7 @@ test('the ids that games use are those of the table', () => {
   }
 });
 
-test('a table with two controllers of one id is refused by file', async () => {
+test('a table with two controllers of one id is refused, and the error names the file', async () => {
   const paddle = readPackageJson('controller-db/paddle.json');
   const folder = await openResource(folderWith({ 'a.json': paddle, 'b.json': paddle }));
   await expect(readControllerTable(folder)).rejects.toThrow(/b\.json: controllerID: "Paddle" has 2 too/);
@@ -38,7 +38,7 @@ test('a gamepad and the digital controller drive the same inputs', () => {
   const rows = [];
   bindings.read(
     { blocks: [bindings.write([{ player: 0, tick: 3, values: [0.5, -1, 1] }]), digital] },
-    (...[player, tick, values]) => rows.push([player, tick, ...values]),
+    (player, tick, values) => rows.push([player, tick, ...values]),
   );
   expect(rows).toEqual([
     [0, 3, 0.5, -1, 1],
@@ -54,18 +54,15 @@ test("the record forms are the standard's, and fit their schemas", () => {
   const records = controllerDataRecords({
     blocks: [block(3, [2], { 1: [0.1], 7: [1], [ACCELEROMETER]: [1, 2, 3] })],
   });
-  const who = { controllerID: 3, clientID: 2, playerID: 2, timestamp: 7 };
+  const sender = { controllerID: 3, clientID: 2, playerID: 2, timestamp: 7 };
   expect(records).toEqual([
-    { ...who, inputID: 1, value: 0.1 },
-    { ...who, inputID: 7, value: 1 },
-    { ...who, inputID: 21, valuesArray: [1, 2, 3] },
+    { ...sender, inputID: 1, value: 0.1 },
+    { ...sender, inputID: 7, value: 1 },
+    { ...sender, inputID: 21, valuesArray: [1, 2, 3] },
   ]);
-  expect([...records, who].map((record) => ajv.validate('controller-data.schema.json', record))).toEqual([
-    true,
-    true,
-    true,
-    false,
-  ]);
+  const errorsOf = (schema, record) => (ajv.validate(schema, record) ? [] : ajv.errors);
+  expect(records.flatMap((record) => errorsOf('controller-data.schema.json', record))).toEqual([]);
+  expect(errorsOf('controller-data.schema.json', sender)).not.toEqual([]);
 
   const state = gameStateRecord(newMatch({ place: ALONE }).play([0, 0, 1]).state.frame);
   expect(state.GMs.map((message) => message.state ?? `${message.methodName}()`)).toEqual([
@@ -81,5 +78,5 @@ test("the record forms are the standard's, and fit their schemas", () => {
     SourceID: 0,
     params: { x: 2000, origin: 'real', age: 0 },
   });
-  expect(ajv.validate('game-state.schema.json', state)).toBe(true);
+  expect(errorsOf('game-state.schema.json', state)).toEqual([]);
 });

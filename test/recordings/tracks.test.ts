@@ -72,7 +72,9 @@ describe('a recording', () => {
     [CLEAN.replace('ann,1', 'ANN,1'), 'line 3, column "player": "ANN" and "ann" differ only in letter case'],
     ['', 'has no header'],
     ['player,tick,jump,sx,sy\n', 'holds no rows'],
-  ])('with fault %# is refused by place', (csv, message) => expect(tracksOf(csv)).rejects.toThrow(message));
+  ])('with bad input %# is refused, with the location', (csv, message) =>
+    expect(tracksOf(csv)).rejects.toThrow(message),
+  );
 
   test('keeps any names and numbers, with any separator', async () => {
     const names = fc
@@ -97,11 +99,11 @@ describe('a recording', () => {
     });
   });
 
-  test('gives only its own errors for any text', async () => {
+  test('throws nothing but an InputError, whatever the text', async () => {
     const check = (body) =>
       tracksOf(`player,tick,jump,sx,sy\n${body}`).then(
-        () => true,
-        (error) => error.name === 'InputError',
+        () => undefined,
+        (error) => expect(error).toMatchObject({ name: 'InputError' }),
       );
     await fc.assert(fc.asyncProperty(fc.string({ unit: fc.constantFrom(...'a1,,,"\n\r.-') }), check), {
       ...SEEDED,
@@ -139,7 +141,7 @@ describe('recorded players', () => {
     expect([0, 3, 6].map((tick) => [...source(0, tick)].join())).toEqual(['0,-1,0', '0.5,-1,1', '1,-1,0']);
   });
 
-  test('get clips that the seed deals out, and none twice before all once', async () => {
+  test('get clips by the seed, and no clip is used twice before all have been used', async () => {
     const rows = range(6).flatMap((person) =>
       range(30).map((second) => `p${person},${second},0,${person * 10},0`),
     );
@@ -147,12 +149,12 @@ describe('recorded players', () => {
       ...LAYOUT,
       tickRate: 1,
     });
-    const dealt = async (seed) => {
+    const assigned = async (seed) => {
       const source = await recordedPlayers(people, layout, 3, seed);
       return [0, 1800].flatMap((tick) => range(3).map((player) => source(player, tick)[0] * 8));
     };
-    expect((await dealt(1)).sort()).toEqual(range(6));
-    expect(await dealt(2)).not.toEqual(await dealt(1));
+    expect((await assigned(1)).sort()).toEqual(range(6));
+    expect(await assigned(2)).not.toEqual(await assigned(1));
   });
 
   test.each([
@@ -163,7 +165,7 @@ describe('recorded players', () => {
       'inputs.a.kind: "analog" is not allowed. Did you mean "analogue"?',
     ],
     [{ 'recording.json': { ...LAYOUT, inputs: { a: { ...axis, min: 80 } } } }, '"min" must be below "max"'],
-  ])('need a sound recording %#', async (files, message) => {
+  ])('need a valid recording %#', async (files, message) => {
     await expect(recordedPlayers(await openResource(folderWith(files)), layout, 1, 1)).rejects.toThrow(
       message,
     );
@@ -199,6 +201,8 @@ describeWithData('real data', () => {
   test('a recording with one axis, skipped ticks and another rate drives players', async () => {
     const source = await recordedPlayers(await openResource(join(DATA, 'kart/train')), layout, 2, 1);
     const inputs = range(3000).map((tick) => source(1, tick));
-    expect([0, 1].map((at) => new Set(inputs.map((values) => values[at])).size > 1)).toEqual([true, false]);
+    const distinctValues = (axis) => new Set(inputs.map((values) => values[axis])).size;
+    expect(distinctValues(0)).toBeGreaterThan(1);
+    expect(distinctValues(1)).toBe(1);
   });
 });
