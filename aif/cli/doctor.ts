@@ -10,14 +10,14 @@ import { ChildProcesses } from '../execution/launchers/child-processes.js';
 import { HOW_TO_GET_PYTHON, pythonExecutable } from '../execution/stdio/start-program.js';
 import { describeFileError, messageOf } from '../platform/errors.js';
 import { aifHome } from '../platform/paths.js';
-import { printJson } from './printing.js';
+import { printJson, printStatus } from './printing.js';
 
 export interface Check {
   name: string;
   /** Whether workflows run without it. */
   isOptional?: boolean;
   remedy: string;
-  /** Says what was found, or throws to say what is wrong. */
+  /** Returns what was found, or throws an error that says what is wrong. */
   run(): string | Promise<string>;
 }
 
@@ -75,21 +75,21 @@ const RUNTIME_CHECKS: Check[] = [
     remedy: `${HOW_TO_GET_ENGINE} Only AIMs that are images need it.`,
     run() {
       const engine = findEngine();
-      const fault = engine === undefined ? 'no engine was found' : findEngineError(engine);
-      if (fault !== undefined) throw new Error(fault);
+      const problem = engine === undefined ? 'no engine was found' : findEngineError(engine);
+      if (problem !== undefined) throw new Error(problem);
       return engine!;
     },
   },
 ];
 
-interface Outcome {
+interface CheckResult {
   name: string;
   status: 'ok' | 'missing' | 'optional';
   detail: string;
   remedy?: string;
 }
 
-async function perform(check: Check): Promise<Outcome> {
+async function runCheck(check: Check): Promise<CheckResult> {
   const { name, isOptional, remedy } = check;
   try {
     return { name, status: 'ok', detail: await check.run() };
@@ -100,18 +100,18 @@ async function perform(check: Check): Promise<Outcome> {
 
 export function doctorCommand(extraChecks: Check[]): Command {
   return new Command('doctor')
-    .description('say what is missing on this machine, and how to get it')
+    .summary('say what is missing on this machine, and how to get it')
+    .description(
+      'say what is missing on this machine, and how to get it. It exits with 1 if something is missing that is not optional',
+    )
     .option('--json', 'print the checks as one JSON document')
     .action(async ({ json }: { json?: boolean }) => {
-      const checks: Outcome[] = [];
-      for (const check of [...RUNTIME_CHECKS, ...extraChecks]) checks.push(await perform(check));
+      const checks: CheckResult[] = [];
+      for (const check of [...RUNTIME_CHECKS, ...extraChecks]) checks.push(await runCheck(check));
       const ok = checks.every(({ status }) => status !== 'missing');
       if (!ok) process.exitCode = 1;
       if (json) return printJson({ ok, checks });
-      for (const { name, status, detail, remedy } of checks) {
-        process.stdout.write(
-          `${status.padEnd(9)}${name}: ${detail}\n${remedy ? `${' '.repeat(9)}${remedy}\n` : ''}`,
-        );
-      }
+      for (const { name, status, detail, remedy } of checks)
+        printStatus(status, `${name}: ${detail}${remedy ? `\n${remedy}` : ''}`);
     });
 }

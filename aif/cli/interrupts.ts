@@ -1,9 +1,12 @@
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-/** npm passes on a Ctrl-C that the terminal has sent us too, so signals this close together are one. */
+/** npm forwards a Ctrl-C that the terminal has also sent to us, so signals this close together count as one. */
 const SAME_SIGNAL_MS = 300;
 export const EXIT_INTERRUPTED = 130;
 
-/** Does `work`, calling `onInterrupt` at the first Ctrl-C. A second one exits at once. */
+/**
+ * Runs `work`, and calls `onInterrupt` at the first Ctrl-C or other signal to end. A second one exits at
+ * once.
+ */
 export async function withInterrupts<T>(
   onInterrupt: (signal: NodeJS.Signals) => void,
   work: () => Promise<T>,

@@ -1,10 +1,12 @@
+// How the commands print messages, logs and JSON. Results go to standard output, and all else to standard
+// error.
 import { once } from 'node:events';
 import type { PortSpec } from '../communication/links/output-port.js';
 import { LOG_LEVELS, type LogRecord } from '../control/logs.js';
 import type { RunResult } from '../control/workflow-run.js';
-import { plainText, printable } from './table.js';
+import { escapeControls, printable } from './escape.js';
 
-/** Turns a message into the form that people should see, by the name of its type. */
+/** By the name of a type, a function that turns a message of that type into the form that people should see. */
 export type Presenters = Record<string, (message: never) => unknown>;
 
 export function present(
@@ -15,7 +17,8 @@ export function present(
   return Object.hasOwn(presenters, typeName) ? presenters[typeName]!(message as never) : message;
 }
 
-function plain(this: Record<string, unknown>, key: string, value: unknown): unknown {
+function jsonReplacer(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  // `value` has been through `toJSON`, which turns a Buffer into an object, so the original is examined.
   const original = this[key];
   if (ArrayBuffer.isView(original)) return Array.from(original as unknown as ArrayLike<unknown>);
   if (typeof value !== 'bigint') return value;
@@ -24,9 +27,9 @@ function plain(this: Record<string, unknown>, key: string, value: unknown): unkn
 
 /** JSON in which a typed array is a list, and a 64-bit integer is text if a number cannot hold it. */
 export function toJson(value: unknown, indent?: number): string {
-  const json = JSON.stringify(value, plain, indent);
-  // JSON itself escapes only the controls below a space. There is none for `undefined`.
-  return json && plainText(json);
+  const json = JSON.stringify(value, jsonReplacer, indent);
+  // JSON escapes only the control characters below a space. For `undefined` there is no JSON at all.
+  return json && escapeControls(json);
 }
 
 export function printJson(document: unknown): void {
@@ -51,16 +54,24 @@ export function resultDocument(
   return { ...result, outputs: Object.fromEntries(outputs), error: error?.message };
 }
 
+const STATUS_WIDTH = 9;
+
+/** Prints the outcome of a check, with every line of `text` to the right of its status. */
+export function printStatus(status: string, text: string): void {
+  const indented = text.replaceAll('\n', `\n${' '.repeat(STATUS_WIDTH)}`);
+  process.stdout.write(`${status.padEnd(STATUS_WIDTH)}${indented}\n`);
+}
+
 export function printLog(record: LogRecord): void {
   process.stderr.write(`${formatLog(record)}\n`);
 }
 
-/** Not through the log, since the link holds the token. */
+/** The link bypasses the log, since it holds the token. */
 export function printDashboardLink(url: string | undefined): void {
   if (url !== undefined) process.stderr.write(`The dashboard is at ${url}\n`);
 }
 
-/** A record's fields stand apart, so that a terminal finds a link among them. */
+/** A record's fields are separated by spaces, so that a terminal recognises a link among them. */
 export function formatSecret(port: string, message: unknown): string {
   const text = (value: unknown): string => (typeof value === 'string' ? value : toJson(value));
   const isRecord = typeof message === 'object' && message !== null && !('length' in message);
@@ -70,14 +81,18 @@ export function formatSecret(port: string, message: unknown): string {
   return printable(`${port}: ${fields.join('  ')}`);
 }
 
-/** Only to a terminal. Anything else that takes standard error is somebody's log. */
+/** Prints only to a terminal. Anywhere else, standard error is likely to end up in a log. */
 export function printSecret(port: string, message: unknown): void {
   if (process.stderr.isTTY) process.stderr.write(`${formatSecret(port, message)}\n`);
 }
 
+function levelLabel(level: number): string {
+  if (level >= LOG_LEVELS.error) return 'error: ';
+  return level >= LOG_LEVELS.warn ? 'warning: ' : '';
+}
+
 /** A record's later lines are indented, so that none can pass for another record. */
 export function formatLog({ level, time: _time, aim = 'aif', msg = '', ...fields }: LogRecord): string {
-  const label = level >= LOG_LEVELS.error ? 'error: ' : level >= LOG_LEVELS.warn ? 'warning: ' : '';
-  const rest = Object.keys(fields).length > 0 ? ` ${toJson(fields)}` : '';
-  return plainText(`[${aim}] ${label}${msg}${rest}`).replace(/\n(?![ \t])/g, '\n  ');
+  const extraFields = Object.keys(fields).length > 0 ? ` ${toJson(fields)}` : '';
+  return escapeControls(`[${aim}] ${levelLabel(level)}${msg}${extraFields}`).replace(/\n(?![ \t])/g, '\n  ');
 }

@@ -2,15 +2,15 @@ import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
 import { isInputError, messageOf } from '../platform/errors.js';
 import { readPackageJson } from '../platform/paths.js';
+import { escapeControls } from './escape.js';
 import { printJson } from './printing.js';
-import { showHealth } from './running/health.js';
-import { plainText } from './table.js';
+import { startHealthHeartbeat } from './running/health.js';
 
 function createProgram(commands: Command[]): Command {
   const program = new Command('aif')
     .description('Runs MPAI-AIF workflows.')
     .version((readPackageJson('package.json') as { version: string }).version)
-    .option('--stack', 'show stack traces with errors')
+    .option('--stack', 'show the stack trace of an error')
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
@@ -25,22 +25,22 @@ function reportError(error: unknown, argv: string[]): void {
   // Commander has printed its own.
   if (!isUsage)
     process.stderr.write(
-      plainText(`${argv.includes('--stack') ? (error as Error).stack : messageOf(error)}\n`),
+      escapeControls(`${argv.includes('--stack') ? (error as Error).stack : messageOf(error)}\n`),
     );
 }
 
-/** Runs the command line and exits: only here are signals and the exit status handled. */
+/** Runs the command line, reports any error, and exits with the right status. */
 export async function runProgram(argv: string[], commands: Command[]): Promise<never> {
   // Standard output holds results alone, whatever a library or an inline AIM prints.
   globalThis.console = new Console(process.stderr);
   process.stdout.on('error', () => undefined);
   process.on('uncaughtException', (error) => {
-    // A run under way has a listener of its own, and ends in order.
+    // A run that is under way has its own listener, which stops it gracefully.
     if (process.listenerCount('uncaughtException') > 1) return;
     reportError(error, argv);
     process.exit();
   });
-  showHealth();
+  startHealthHeartbeat();
   await createProgram(commands)
     .parseAsync(argv)
     .catch((error: unknown) => reportError(error, argv));

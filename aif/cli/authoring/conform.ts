@@ -1,10 +1,9 @@
 import { Command } from 'commander';
 import type { CheckOutcome } from '../../tools/conformance/outcome.js';
+import { escapeControls } from '../escape.js';
 import { withInterrupts } from '../interrupts.js';
-import { seconds } from '../operating/target.js';
-import { setOption } from '../options.js';
-import { printJson } from '../printing.js';
-import { plainText } from '../table.js';
+import { busOption, parseSeconds, setOption } from '../options.js';
+import { printJson, printStatus } from '../printing.js';
 
 interface Flags {
   set?: Record<string, string>;
@@ -13,16 +12,9 @@ interface Flags {
   json?: boolean;
 }
 
-const STATUS_WIDTH = 9;
-
-function printLine(status: string, text: string): void {
-  process.stdout.write(
-    `${status.padEnd(STATUS_WIDTH)}${plainText(text).replaceAll('\n', `\n${' '.repeat(STATUS_WIDTH)}`)}\n`,
-  );
-}
-
 function printOutcome({ name, status, detail, remedy }: CheckOutcome): void {
-  printLine(status === 'failed' ? 'FAILED' : status, `${name}: ${detail}${remedy ? `\n${remedy}` : ''}`);
+  const text = `${name}: ${detail}${remedy ? `\n${remedy}` : ''}`;
+  printStatus(status === 'failed' ? 'FAILED' : status, escapeControls(text));
 }
 
 async function execute(implementation: string, { set, bus, timeout, json }: Flags): Promise<void> {
@@ -35,19 +27,22 @@ async function execute(implementation: string, { set, bus, timeout, json }: Flag
   );
   if (!report.ok) process.exitCode = 1;
   if (json) return printJson(report);
-  for (const warning of report.warnings) printLine('warning', warning);
+  for (const warning of report.warnings) printStatus('warning', escapeControls(warning));
 }
 
 export function conformCommand(): Command {
   return new Command('conform')
-    .description('check an implementation against its metadata and the protocol')
-    .argument('<implementation>', 'a folder, a descriptor, an installed AIM or a package')
-    .addOption(setOption())
-    .option('--bus <bus>', 'auto, nats, inline, or the URL of a running NATS server', 'auto')
+    .summary('check an implementation against its metadata and the protocol')
+    .description(
+      "check an AIM's implementation against its metadata and the protocol. It exits with 1 if a check fails",
+    )
+    .argument('<implementation>', 'a folder, a descriptor, an installed AIM or an npm package')
+    .addOption(setOption("set one of the AIM's parameters"))
+    .addOption(busOption())
     .option(
       '--timeout <seconds>',
-      'how long it may take to get ready, or over a sample (default: 20)',
-      seconds,
+      'how long the AIM may take to get ready, and to handle each sample message (default: 20)',
+      parseSeconds,
     )
     .option('--json', 'print the checks as one JSON document')
     .action(execute);

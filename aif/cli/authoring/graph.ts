@@ -9,7 +9,7 @@ import {
   type DrawOptions,
   drawWorkflow,
 } from '../../tools/drawing/draw-workflow.js';
-import { setOption, swapOption } from '../options.js';
+import { setOption, swapOption, workflowArgument } from '../options.js';
 import { printJson } from '../printing.js';
 
 interface Flags extends DrawOptions {
@@ -17,7 +17,7 @@ interface Flags extends DrawOptions {
   json?: boolean;
 }
 
-const BY_EXTENSION: Record<string, DrawingFormat> = { '.svg': 'svg', '.dot': 'dot', '.gv': 'dot' };
+const FORMAT_BY_EXTENSION: Record<string, DrawingFormat> = { '.svg': 'svg', '.dot': 'dot', '.gv': 'dot' };
 
 const DRAWING: OutputKind = {
   name: 'a drawing',
@@ -34,7 +34,7 @@ async function save(file: string, text: string): Promise<void> {
 }
 
 async function execute(workflow: string, { output, json, ...options }: Flags): Promise<void> {
-  const format = options.format ?? BY_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'mermaid';
+  const format = options.format ?? FORMAT_BY_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'mermaid';
   const { text, warnings } = await drawWorkflow(workflow, { ...options, format });
   if (output !== undefined) await save(output, text);
   if (json) return printJson({ format, text, warnings });
@@ -43,12 +43,16 @@ async function execute(workflow: string, { output, json, ...options }: Flags): P
 }
 
 export function graphCommand(): Command {
-  const formatHelp = "the language of the drawing (default: by the output's extension, or else mermaid)";
+  const formatHelp =
+    "the format of the drawing; svg needs no Graphviz, and holds up to 1,000 boxes and links (default: by the output file's extension, or else mermaid)";
   return new Command('graph')
-    .description('draw a workflow as Mermaid, DOT or SVG')
-    .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
+    .summary('draw a workflow as Mermaid, DOT or SVG')
+    .description(
+      'draw a workflow as Mermaid, DOT or SVG. A dashed link may drop messages, and a dotted box is an AIM whose descriptor was not found',
+    )
+    .addArgument(workflowArgument())
     .addOption(new Option('--format <format>', formatHelp).choices(DRAWING_FORMATS))
-    .option('-o, --output <file>', 'write the drawing to a file')
+    .option('-o, --output <file>', 'write the drawing to this file (default: standard output)')
     .addOption(setOption())
     .addOption(swapOption())
     .option('--json', 'print the drawing and the warnings as one JSON document')

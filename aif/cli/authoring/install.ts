@@ -13,13 +13,13 @@ interface Flags extends InstallOptions {
   json?: boolean;
 }
 
-function sha256(text: string): string {
-  const hash = text.replace(/^sha256[:-]/i, '');
+function parseHash(text: string): string {
+  const hash = text.replace(/^parseHash[:-]/i, '');
   if (/^[0-9a-f]{64}$/i.test(hash)) return hash;
   throw new InvalidArgumentError('Give the 64 hexadecimal digits that "aif install" printed.');
 }
 
-function list({ json }: Flags): void {
+function printInstalled({ json }: Flags): void {
   const installed = listInstalled();
   if (json) return printJson({ installed });
   const lines = installed.map(
@@ -32,11 +32,12 @@ function list({ json }: Flags): void {
 async function execute(source: string | undefined, flags: Flags): Promise<void> {
   if ((source === undefined) !== (flags.list ?? false))
     throw new InputError('Give either a source to install, or --list.');
-  if (source === undefined) return list(flags);
+  if (source === undefined) return printInstalled(flags);
   const installed = await installAim(source, flags);
   if (flags.json) return printJson(installed);
   const { name, hash, path } = installed;
-  // A file or a folder of that name comes before the store.
+  // `--swap` prefers a file or a folder of that name to the store, so the hash is needed to name the
+  // installed one.
   const reference = existsSync(name) ? `${name}@${shortHash(hash)}` : name;
   const lines = [
     `Installed ${name}@${shortHash(hash)}`,
@@ -51,11 +52,17 @@ async function execute(source: string | undefined, flags: Flags): Promise<void> 
 
 export function installCommand(): Command {
   return new Command('install')
-    .description('put an implementation in the local store, pinned by hash')
-    .argument('[source]', 'a folder, a tarball, an npm package, or one module or executable')
-    .option('--name <name>', "what to install it as (default: the AIM's own name)")
-    .option('--hash <sha256>', 'refuse it unless it has this hash', sha256)
-    .option('--list', 'list what is installed')
+    .summary('put an implementation in the local store, pinned by hash')
+    .description(
+      "copy an AIM's implementation and its dependencies into the store under AIF_HOME, pinned by hash. A folder is copied without .git, .aif, .npmrc and __pycache__",
+    )
+    .argument(
+      '[source]',
+      "a folder, a tarball, an npm package, or one module or executable; write npm:NAME if a file has the package's name",
+    )
+    .option('--name <name>', "the name to install it under (default: the AIM's own name)")
+    .option('--hash <sha256>', 'refuse the package unless it has this hash', parseHash)
+    .option('--list', 'list the installed AIMs, and install nothing')
     .option('--json', 'print the result as one JSON document')
     .action(execute);
 }

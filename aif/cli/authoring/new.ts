@@ -4,10 +4,11 @@ import { printJson } from '../printing.js';
 
 export function newCommand(): Command {
   return new Command('new')
-    .description('scaffold an AIM, with a test')
-    .argument('<dir>', 'its folder, which also names it')
+    .summary('scaffold an AIM, with a test')
+    .description('write the files of a new AIM, with a test. It writes nothing if one of them already exists')
+    .argument('<dir>', "the AIM's folder, whose name also names the AIM")
     .addOption(
-      new Option('--language <language>', 'what it is written in')
+      new Option('--language <language>', 'the language of its code')
         .choices(Object.keys(LANGUAGES))
         .default('typescript'),
     )

@@ -6,8 +6,8 @@ import { type LoadOptions, validateWorkflow } from '../../metadata/load-workflow
 import { setOption, swapOption } from '../options.js';
 import { printJson } from '../printing.js';
 
-function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+function pluralize(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function execute(paths: string[], { json, ...options }: LoadOptions & { json?: boolean }): void {
@@ -22,8 +22,8 @@ function execute(paths: string[], { json, ...options }: LoadOptions & { json?: b
     const lines = [
       ...errors.map(formatFinding),
       ...warnings.map(formatWarning),
-      `${file}: ${valid ? 'valid' : count(errors.length, 'error')}` +
-        (warnings.length > 0 ? `, with ${count(warnings.length, 'warning')}` : ''),
+      `${file}: ${valid ? 'valid' : pluralize(errors.length, 'error')}` +
+        (warnings.length > 0 ? `, with ${pluralize(warnings.length, 'warning')}` : ''),
     ];
     process.stdout.write(`${lines.join('\n')}\n`);
   }
@@ -31,8 +31,11 @@ function execute(paths: string[], { json, ...options }: LoadOptions & { json?: b
 
 export function validateCommand(): Command {
   return new Command('validate')
-    .description('check descriptors and their sub-AIMs, and list every fault')
-    .argument('<file...>', 'descriptors, or the names of built-in workflows')
+    .summary('check descriptors and their sub-AIMs, and list every error')
+    .description(
+      'check descriptors and their sub-AIMs, and list every error and warning. It exits with 1 if a file is invalid, and with 2 if one does not exist',
+    )
+    .argument('<file...>', 'descriptor files, or the names of built-in workflows')
     .addOption(setOption())
     .addOption(swapOption())
     .option('--json', 'print the findings as one JSON document')

@@ -1,8 +1,8 @@
 import { Argument, Command } from 'commander';
 import { completions } from './candidates.js';
 
-// Each script asks the command itself, so it never goes out of date. Where that offers nothing, files are offered.
-// Candidates are read a line at a time and quoted, so that no name is ever run as code.
+// Each script asks `aif completion` for the candidates, so it never goes out of date. If there are none, it
+// offers files. Candidates are read a line at a time and quoted, so that no name is ever run as code.
 
 const SCRIPTS = {
   bash: `_aif() {
@@ -56,8 +56,8 @@ export function completionCommand(): Command {
   return new Command('completion')
     .description('print the script that completes commands, options, runs, AIMs and ports in a shell')
     .usage('bash|zsh|fish')
-    .addArgument(new Argument('<shell>').choices(Object.keys(SCRIPTS)))
-    .argument('[words...]')
+    .addArgument(new Argument('<shell>', 'the shell to print the script for').choices(Object.keys(SCRIPTS)))
+    .argument('[words...]', 'used by the script: the command line so far, whose last word is to be completed')
     .addHelpText(
       'after',
       '\nbash: source <(aif completion bash)\nzsh:  source <(aif completion zsh)\nfish: aif completion fish | source',

@@ -8,11 +8,11 @@ type Verb = 'pause' | 'resume' | 'stop';
 
 const DESCRIPTIONS: Record<Verb, string> = {
   pause: 'pause a workflow and its clock, or one AIM',
-  resume: 'let a paused workflow or AIM go on',
-  stop: 'stop a workflow in order, or one AIM for good',
+  resume: 'resume a paused workflow or AIM',
+  stop: 'stop a workflow gracefully, or stop one AIM for the rest of the run',
 };
 
-async function onWorkflow(
+async function applyToWorkflow(
   verb: Verb,
   run: RemoteRun,
   presenters: Presenters,
@@ -20,10 +20,10 @@ async function onWorkflow(
   if (verb !== 'stop') {
     await run[verb]();
     const { state, aims } = await run.stats();
-    const paused = aims.flatMap((aim) => (aim.state === 'paused' ? [aim.name] : []));
-    const rest =
+    const paused = aims.filter((aim) => aim.state === 'paused').map(({ name }) => name);
+    const stillPaused =
       state === 'running' && paused.length > 0 ? `, with ${paused.join(', ')} still paused by name` : '';
-    return { state: state + rest, document: { status: state, paused } };
+    return { state: state + stillPaused, document: { status: state, paused } };
   }
   const { outputs } = await run.stats();
   const result = await run.stop();
@@ -36,18 +36,20 @@ export function lifecycleCommand(verb: Verb, presenters: Presenters): Command {
   return new Command(verb)
     .description(DESCRIPTIONS[verb])
     .argument('[run]', RUN_HELP)
-    .argument('[aim]', 'an AIM or a composite; the whole workflow by default')
+    .argument('[aim]', 'an AIM or a composite (default: the whole workflow)')
     .option('--json', 'print the outcome as one JSON document')
     .action(async (first: string | undefined, second: string | undefined, { json }: { json?: boolean }) => {
       const { run: given, aim } = await splitTarget(first, second);
       const run = await attach(given);
       const { id, name } = run.record;
       if (aim === undefined) {
-        const { state, document } = await onWorkflow(verb, run, presenters);
-        return json ? printJson({ id, name, ...document }) : void process.stdout.write(`${name}: ${state}\n`);
+        const { state, document } = await applyToWorkflow(verb, run, presenters);
+        if (json) printJson({ id, name, ...document });
+        else process.stdout.write(`${name}: ${state}\n`);
+        return;
       }
       const aims = await run[`${verb}Aim`](aim);
       if (json) return printJson({ id, name, aims });
-      for (const each of aims) process.stdout.write(`${name}: ${each.name}: ${each.state}\n`);
+      for (const report of aims) process.stdout.write(`${name}: ${report.name}: ${report.state}\n`);
     });
 }

@@ -6,8 +6,9 @@ import { chooseRecord, isLive, type ListedRecord, runFolder } from '../../contro
 import { Controller } from '../../controller.js';
 import { selectAims } from '../../metadata/select-aims.js';
 import { withInterrupts } from '../interrupts.js';
+import { wholeNumberFrom } from '../options.js';
 import { formatLog, printJson, printLine } from '../printing.js';
-import { RUN_HELP, splitTarget, wholeNumber } from './target.js';
+import { RUN_HELP, splitTarget } from './target.js';
 
 interface Flags {
   follow?: boolean;
@@ -16,38 +17,41 @@ interface Flags {
   json?: boolean;
 }
 
-/** An AIM's own lines, its shadow's, and what the controller says about it. */
-async function about(pattern: string, record: ListedRecord): Promise<(line: LogRecord) => boolean> {
+function mentions(message: string, name: string): boolean {
+  const words = ` ${message} `.replace(/[.,:]?\s/g, ' ');
+  return words.includes(` ${name} `);
+}
+
+/** Selects an AIM's own records, its shadow's, and the controller's that mention it. */
+async function createAimFilter(pattern: string, record: ListedRecord): Promise<(line: LogRecord) => boolean> {
   const aims = record.isLive ? (await new RemoteRun(record).stats()).aims : record.ending?.aims;
   const names = aims?.length ? selectAims(pattern, aims).map(({ name }) => name) : [pattern];
   return ({ aim, msg = '' }) =>
-    names.some((name) =>
-      aim === undefined
-        ? ` ${msg} `.replace(/[.,:]?\s/g, ' ').includes(` ${name} `)
-        : aim.replace(/ \(shadow\)$/, '') === name,
-    );
+    aim === undefined
+      ? names.some((name) => mentions(msg, name))
+      : names.includes(aim.replace(/ \(shadow\)$/, ''));
 }
 
 async function execute(first: string | undefined, second: string | undefined, flags: Flags): Promise<void> {
   const { run, aim } = await splitTarget(first, second);
   const controller = new Controller();
   const record = chooseRecord(controller.home, await controller.list(), run);
-  const isAbout = aim === undefined ? () => true : await about(aim, record);
+  const isAbout = aim === undefined ? () => true : await createAimFilter(aim, record);
   const records: LogRecord[] = [];
-  let [isFollowing, tail] = [flags.follow ?? false, flags.tail];
+  let isFollowing = flags.follow ?? false;
+  let tail = flags.tail ?? Infinity;
   const stop = (): void => void (isFollowing = false);
   process.stdout.once('error', stop);
   await withInterrupts(stop, async () => {
-    for await (const batch of readLog(
-      runFolder(controller.home, record.id),
-      () => isFollowing && isLive(record),
-    )) {
-      const wanted = batch.filter((line) => line.level >= LOG_LEVELS[flags.level] && isAbout(line));
-      for (const line of wanted.slice(Math.max(0, wanted.length - (tail ?? Infinity)))) {
+    const folder = runFolder(controller.home, record.id);
+    for await (const batch of readLog(folder, () => isFollowing && isLive(record))) {
+      const matching = batch.filter((line) => line.level >= LOG_LEVELS[flags.level] && isAbout(line));
+      for (const line of matching.slice(Math.max(0, matching.length - tail))) {
         if (flags.json) records.push(line);
         else await printLine(`${new Date(line.time || 0).toISOString()} ${formatLog(line)}`);
       }
-      tail = undefined;
+      // The first batch is the log so far, and only that is shortened.
+      tail = Infinity;
     }
   });
   if (flags.json) printJson({ records });
@@ -57,11 +61,13 @@ export function logsCommand(): Command {
   return new Command('logs')
     .description("print a run's log, or one AIM's")
     .argument('[run]', RUN_HELP)
-    .argument('[aim]', 'an AIM or a composite')
-    .option('-f, --follow', 'go on until the run ends, or Ctrl-C')
-    .option('-n, --tail <lines>', 'begin with so many of the last lines', wholeNumber(0))
+    .argument('[aim]', 'show only the records of this AIM or composite')
+    .option('-f, --follow', 'keep printing new records until the run ends, or until Ctrl-C')
+    .option('-n, --tail <lines>', 'begin with only this many of the last lines', wholeNumberFrom(0))
     .addOption(
-      new Option('--level <level>', 'the least to show').choices(Object.keys(LOG_LEVELS)).default('trace'),
+      new Option('--level <level>', 'the lowest level to show')
+        .choices(Object.keys(LOG_LEVELS))
+        .default('trace'),
     )
     .option('--json', 'print the records as one JSON document')
     .action(execute);

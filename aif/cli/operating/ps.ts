@@ -4,10 +4,18 @@ import { chooseRecord, type ListedRecord } from '../../control/management/run-re
 import type { Secrets } from '../../control/management/run-server.js';
 import type { AimReport } from '../../control/reports.js';
 import { Controller } from '../../controller.js';
+import { escapeControls } from '../escape.js';
 import { formatSecret, printJson } from '../printing.js';
-import { formatTable, plainText } from '../table.js';
+import { formatTable } from '../table.js';
 
-interface Row extends Pick<ListedRecord, 'id' | 'name' | 'workflow' | 'pid' | 'metricsUrl'> {
+interface Flags {
+  all?: boolean;
+  json?: boolean;
+  secrets?: boolean;
+}
+
+/** One run, as `--json` prints it. */
+interface RunSummary extends Pick<ListedRecord, 'id' | 'name' | 'workflow' | 'pid' | 'metricsUrl'> {
   state: string;
   startedAt: string;
   seconds: number | null;
@@ -16,7 +24,7 @@ interface Row extends Pick<ListedRecord, 'id' | 'name' | 'workflow' | 'pid' | 'm
   secrets?: Secrets;
 }
 
-async function describe(record: ListedRecord, withSecrets: boolean): Promise<Row> {
+async function summarize(record: ListedRecord, flags: Flags): Promise<RunSummary> {
   const { id, name, workflow, pid, metricsUrl, startedAtMs, ending, isLive } = record;
   const stats = isLive ? await new RemoteRun(record).stats().catch(() => undefined) : undefined;
   const endMs = isLive ? Date.now() : ending?.atMs;
@@ -32,21 +40,21 @@ async function describe(record: ListedRecord, withSecrets: boolean): Promise<Row
     error: ending?.error,
     aims:
       stats?.aims.map(({ readings: _readings, usage: _usage, ...report }) => report) ?? ending?.aims ?? [],
-    secrets: withSecrets && stats ? await new RemoteRun(record).secrets() : undefined,
+    secrets: flags.secrets && stats ? await new RemoteRun(record).secrets() : undefined,
   };
 }
 
 function formatDuration(seconds: number | null): string {
   if (seconds === null) return '';
-  const two = (count: number): string => String(Math.floor(count) % 60).padStart(2, '0');
-  return `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
+  const twoDigits = (count: number): string => String(Math.floor(count) % 60).padStart(2, '0');
+  return `${Math.floor(seconds / 3600)}:${twoDigits(seconds / 60)}:${twoDigits(seconds)}`;
 }
 
-export function stateOf({ state, status }: AimReport): string {
+export function displayState({ state, status }: AimReport): string {
   return state === 'running' && status === 'degraded' ? status : state;
 }
 
-function runsTable(runs: Row[]): string {
+function formatRuns(runs: RunSummary[]): string {
   const rows = runs.map(({ id, name, workflow, state, seconds, pid, aims }) => {
     const total = (key: 'restarts' | 'dropped'): number => aims.reduce((sum, aim) => sum + aim[key], 0);
     const alive = aims.filter(({ status }) => status === 'alive').length;
@@ -68,10 +76,10 @@ function runsTable(runs: Row[]): string {
   );
 }
 
-function aimsTable({ aims }: Row): string {
+function formatAims({ aims }: RunSummary): string {
   const rows = aims.map((aim) => [
     aim.name,
-    stateOf(aim),
+    displayState(aim),
     aim.pid,
     aim.restarts,
     aim.swaps,
@@ -81,7 +89,7 @@ function aimsTable({ aims }: Row): string {
   return formatTable(['AIM', 'STATE', '>PID', '>RESTARTS', '>SWAPS', '>DROPPED', 'IMPLEMENTATION'], rows);
 }
 
-function secretLines({ name, secrets }: Row): string[] {
+function formatSecrets({ name, secrets }: RunSummary): string[] {
   if (!secrets) return [`${name} is not running, or does not answer, and no secret is stored.`];
   const { outputs, dashboardUrl } = secrets;
   const shown = Object.entries({ ...outputs, ...(dashboardUrl && { dashboard: dashboardUrl }) });
@@ -90,32 +98,34 @@ function secretLines({ name, secrets }: Row): string[] {
     : [`${name} has no secret to show.`];
 }
 
-async function execute(
-  run: string | undefined,
-  { all, json, secrets = false }: { all?: boolean; json?: boolean; secrets?: boolean },
-): Promise<void> {
+async function execute(run: string | undefined, flags: Flags): Promise<void> {
+  const { all, json, secrets } = flags;
   const controller = new Controller();
   const records = await controller.list();
   const chosen =
     run === undefined
       ? records.filter(({ isLive }) => all || isLive)
       : [chooseRecord(controller.home, records, run)];
-  const runs = await Promise.all(chosen.map((record) => describe(record, secrets)));
+  const runs = await Promise.all(chosen.map((record) => summarize(record, flags)));
   if (json) return printJson({ runs });
-  process.stdout.write(runsTable(runs));
-  if (run !== undefined)
-    process.stdout.write(
-      `\n${aimsTable(runs[0]!)}${runs[0]!.error ? `\n${plainText(runs[0]!.error)}\n` : ''}`,
-    );
-  if (secrets) process.stdout.write(['', ...runs.flatMap(secretLines), ''].join('\n'));
+  process.stdout.write(formatRuns(runs));
+  if (run !== undefined) {
+    const summary = runs[0]!;
+    process.stdout.write(`\n${formatAims(summary)}`);
+    if (summary.error) process.stdout.write(`\n${escapeControls(summary.error)}\n`);
+  }
+  if (secrets) process.stdout.write(['', ...runs.flatMap(formatSecrets), ''].join('\n'));
 }
 
 export function psCommand(): Command {
   return new Command('ps')
-    .description("list the workflows that are running, or one's AIMs")
-    .argument('[run]', "a run's name or id")
-    .option('-a, --all', 'also list detached runs that have ended')
-    .option('--secrets', 'also show what no log holds: the links to join a match and to the dashboard')
-    .option('--json', 'print them as one JSON document')
+    .description('list the workflows that are running, or the AIMs of one')
+    .argument('[run]', "a run's name or id, to list its AIMs too")
+    .option('-a, --all', 'also list the last 50 detached runs that have ended')
+    .option(
+      '--secrets',
+      `also show the secrets that no log holds, such as the links to a match and to the dashboard; with --json, each run gets "secrets" with "outputs" and "dashboardUrl"`,
+    )
+    .option('--json', 'print the runs as one JSON document')
     .action(execute);
 }

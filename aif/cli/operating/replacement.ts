@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { RemoteRun } from '../../control/management/remote-run.js';
 import type { Replacement } from '../../control/operations.js';
 import { InputError } from '../../platform/errors.js';
-import { assignment } from '../options.js';
+import { collectAssignment } from '../options.js';
 import { attach, RUN_HELP, splitTarget } from './target.js';
 
 export interface ReplacementFlags {
@@ -13,16 +13,20 @@ export interface ReplacementFlags {
 }
 
 /** The arguments that `aif swap` and `aif shadow` share. */
-export function withReplacement(command: Command): Command {
+export function addReplacementOptions(command: Command): Command {
   return command
     .argument('[run]', RUN_HELP)
     .argument(
       '[aim=implementation]',
-      'as for "aif run --swap"; or just an AIM or a composite, with --model or --set',
+      'the AIM and its new implementation, as for "aif run --swap"; with --model or --set it may be just an AIM or a composite, or be left out for all AIMs',
     )
     .option('--model <folder>', 'short for --set model=FOLDER')
-    .option('--set <name=value>', 'set a parameter of each AIM meant that has it (repeatable)', assignment)
-    .option('--fresh', "start without the old instance's snapshot")
+    .option(
+      '--set <name=value>',
+      'set a parameter in each selected AIM that has it (repeatable)',
+      collectAssignment,
+    )
+    .option('--fresh', "start the new instance with no state, and not from the running one's snapshot")
     .option('--json', 'print the outcome as one JSON document');
 }
 

@@ -16,6 +16,6 @@ export function sendCommand(): Command {
   return new Command('send')
     .description('send each line of standard input to a running workflow, as "aif run" does')
     .argument('[run]', RUN_HELP)
-    .option('--end', 'then end its input, so that it completes')
+    .option('--end', "afterwards end the workflow's input, so that the run completes")
     .action(execute);
 }

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { describeSettings } from '../../control/swap/replacements.js';
 import { withInterrupts } from '../interrupts.js';
 import { printJson } from '../printing.js';
-import { readReplacement, type ReplacementFlags, withReplacement } from './replacement.js';
+import { addReplacementOptions, readReplacement, type ReplacementFlags } from './replacement.js';
 
 async function execute(
   first: string | undefined,
@@ -25,7 +25,10 @@ async function execute(
 }
 
 export function swapCommand(): Command {
-  return withReplacement(new Command('swap'))
-    .description("replace a running AIM's implementation or model, between two messages")
+  return addReplacementOptions(new Command('swap'))
+    .summary("replace a running AIM's implementation or model, between two messages")
+    .description(
+      "replace a running AIM's implementation, model or parameters between two messages, with no message lost. If the replacement fails to start, the old one keeps running",
+    )
     .action(execute);
 }

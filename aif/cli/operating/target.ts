@@ -1,13 +1,16 @@
-import { InvalidArgumentError } from 'commander';
+// Finds the run, and the AIM in it, that an operating command is aimed at.
 import type { RemoteRun } from '../../control/management/remote-run.js';
 import { matchRecords } from '../../control/management/run-records.js';
 import type { Session } from '../../control/operations.js';
 import { Controller } from '../../controller.js';
 import { withInterrupts } from '../interrupts.js';
 
-export const RUN_HELP = "a run's name or id; it may be left out when only one is running";
+export const RUN_HELP = "a run's name or id, which may be left out when only one is running";
 
-/** Sorts out `[run] [aim]`. A lone word is a run if there is such a run, and otherwise an AIM of the only one. */
+/**
+ * Interprets the arguments `[run] [aim]`. A single word names a run if there is such a run, and otherwise an
+ * AIM of the only live run.
+ */
 export async function splitTarget(first?: string, second?: string): Promise<{ run?: string; aim?: string }> {
   if (first === undefined || second !== undefined) return { run: first, aim: second };
   const records = await new Controller().list();
@@ -20,21 +23,14 @@ export function attach(run?: string): Promise<RemoteRun> {
   return new Controller().attach(run);
 }
 
-/** Waits for a session to end. Ctrl-C, or a reader of our output that has gone, stops it. */
-export function follow<Result>(session: Session<Result>): Promise<Result> {
+/** Waits for a session to end. Ctrl-C stops it, and so does the closing of the pipe that we write to. */
+export function waitForSession<Result>(session: Session<Result>): Promise<Result> {
   const stop = (): void => void session.stop().catch(() => undefined);
   process.stdout.once('error', stop);
   return withInterrupts(stop, () => session.ended);
 }
 
-export function seconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= 86_400) return Number(text);
-  throw new InvalidArgumentError('Give a number of seconds, above 0 and at most 86400.');
-}
-
-export function wholeNumber(least: number): (text: string) => number {
-  return (text) => {
-    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
-  };
+/** Stops a session that may still be starting. Any error is reported to whoever waits for the session. */
+export function stopSession(starting: Promise<Session<unknown>>): void {
+  void starting.then((session) => session.stop()).catch(() => undefined);
 }

@@ -6,10 +6,11 @@ import { isLive } from '../../control/management/run-records.js';
 import type { RunStats } from '../../control/operations.js';
 import { Controller } from '../../controller.js';
 import { withInterrupts } from '../interrupts.js';
+import { parseSeconds } from '../options.js';
 import { printJson } from '../printing.js';
 import { formatTable } from '../table.js';
-import { stateOf } from './ps.js';
-import { attach, seconds } from './target.js';
+import { displayState } from './ps.js';
+import { attach } from './target.js';
 
 interface Flags {
   interval: number;
@@ -20,6 +21,8 @@ interface Flags {
 
 type Reading = Pick<RunStats, 'id' | 'workflow' | 'atMs' | 'aims'> & { name: string; state: string };
 type Rates = Pick<Reading, 'id' | 'name' | 'workflow' | 'state'> & { aims: AimRates[] };
+
+type Row = (string | number)[];
 
 const HEADINGS = [
   'AIM',
@@ -36,65 +39,69 @@ const HEADINGS = [
 ];
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
-function figure(value: number | null): string {
+/** Shows two or three significant digits. */
+function formatFigure(value: number | null): string {
   if (value === null) return '-';
-  return value.toFixed(value === 0 || value >= 20 ? 0 : value >= 2 ? 1 : 2);
+  if (value === 0 || value >= 20) return value.toFixed(0);
+  return value.toFixed(value >= 2 ? 1 : 2);
 }
 
-function latencies({ median, p99 }: Latency): string[] {
-  return [figure(median), figure(p99)];
+function latencyCells({ median, p99 }: Latency): string[] {
+  return [formatFigure(median), formatFigure(p99)];
 }
 
-function rowsOf(aim: AimRates, withPorts: boolean): (string | number)[][] {
-  const state = aim.isAnswering || !['running', 'paused'].includes(aim.state) ? stateOf(aim) : 'silent';
-  const usage = [aim.cpuPercent?.toFixed(0) ?? '-', figure(aim.memoryBytes && aim.memoryBytes / 1e6)];
-  const flow = [figure(aim.inPerSecond), figure(aim.outPerSecond), aim.queued, aim.dropped];
-  const own = [aim.name, state, ...flow, ...latencies(aim.latencyMs), ...usage, aim.restarts];
-  if (!withPorts) return [own];
+function aimRow(aim: AimRates): Row {
+  const isSilent = !aim.isAnswering && ['running', 'paused'].includes(aim.state);
   return [
-    own,
-    ...aim.inputs.map(({ name, perSecond, queued, depth, dropped, latencyMs }) => {
-      return [
-        `  <- ${name}`,
-        '',
-        figure(perSecond),
-        '',
-        `${queued}/${depth}`,
-        dropped,
-        ...latencies(latencyMs),
-      ];
-    }),
-    ...aim.outputs.map(({ name, perSecond, waiting }) => [
-      `  -> ${name}`,
-      waiting > 0 ? 'blocked' : '',
-      '',
-      figure(perSecond),
-      waiting,
-    ]),
+    aim.name,
+    isSilent ? 'silent' : displayState(aim),
+    formatFigure(aim.inPerSecond),
+    formatFigure(aim.outPerSecond),
+    aim.queued,
+    aim.dropped,
+    ...latencyCells(aim.latencyMs),
+    aim.cpuPercent?.toFixed(0) ?? '-',
+    formatFigure(aim.memoryBytes && aim.memoryBytes / 1e6),
+    aim.restarts,
   ];
 }
 
-function formatRun({ name, id, state, aims }: Rates, withPorts = false): string {
-  return `${name} (${id}): ${state}\n${formatTable(
-    HEADINGS,
-    aims.flatMap((aim) => rowsOf(aim, withPorts)),
-  )}`;
+function inputRow({ name, perSecond, queued, depth, dropped, latencyMs }: AimRates['inputs'][number]): Row {
+  return [
+    `  <- ${name}`,
+    '',
+    formatFigure(perSecond),
+    '',
+    `${queued}/${depth}`,
+    dropped,
+    ...latencyCells(latencyMs),
+  ];
 }
 
-/** A run that has ended meanwhile is left out, and one whose controller is frozen has no AIMs to show. */
-async function read(runs: RemoteRun[]): Promise<Reading[]> {
-  const readings = runs.map(async (run): Promise<Reading[]> => {
+function outputRow({ name, perSecond, waiting }: AimRates['outputs'][number]): Row {
+  return [`  -> ${name}`, waiting > 0 ? 'blocked' : '', '', formatFigure(perSecond), waiting];
+}
+
+function formatRun({ name, id, state, aims }: Rates, { ports }: Flags): string {
+  const rows = aims.flatMap((aim) =>
+    ports ? [aimRow(aim), ...aim.inputs.map(inputRow), ...aim.outputs.map(outputRow)] : [aimRow(aim)],
+  );
+  return `${name} (${id}): ${state}\n${formatTable(HEADINGS, rows)}`;
+}
+
+/** A run that has ended meanwhile is left out. One whose controller is frozen is shown with no AIMs. */
+async function readStats(runs: RemoteRun[]): Promise<Reading[]> {
+  const readings = runs.map(async (run): Promise<Reading | undefined> => {
     const { id, name, workflow } = run.record;
     const stats = await run.stats().catch(() => undefined);
-    if (stats) return [{ ...stats, name }];
-    return (await isLive(run.record))
-      ? [{ id, name, workflow, state: 'unresponsive', atMs: Date.now(), aims: [] }]
-      : [];
+    if (stats) return { ...stats, name };
+    if (!(await isLive(run.record))) return undefined;
+    return { id, name, workflow, state: 'unresponsive', atMs: Date.now(), aims: [] };
   });
-  return (await Promise.all(readings)).flat();
+  return (await Promise.all(readings)).filter((reading) => reading !== undefined);
 }
 
-/** A row that wraps would push the screen up each time. */
+/** Crops text to the terminal, since a line that wraps would scroll the screen at each refresh. */
 function fitScreen(text: string): string {
   const { columns, rows } = process.stdout;
   const lines = text.split('\n').slice(0, rows || undefined);
@@ -102,29 +109,31 @@ function fitScreen(text: string): string {
 }
 
 async function liveRuns(): Promise<RemoteRun[]> {
-  return (await new Controller().list()).flatMap((record) => (record.isLive ? [new RemoteRun(record)] : []));
+  const records = await new Controller().list();
+  return records.filter((record) => record.isLive).map((record) => new RemoteRun(record));
 }
 
 async function execute(run: string | undefined, flags: Flags): Promise<void> {
-  // With none running, `attach` says where it looked.
+  // If no run is live, `attach` throws an error that says where it looked.
   const chosen = run !== undefined || (await liveRuns()).length === 0 ? [await attach(run)] : undefined;
   const isOnce = flags.once || flags.json || !process.stdout.isTTY;
   const quit = new AbortController();
   await withInterrupts(
     () => quit.abort(),
     async () => {
-      let earlier = await read(chosen ?? (await liveRuns()));
+      let earlier = await readStats(chosen ?? (await liveRuns()));
       do {
         await setTimeout(flags.interval * 1000, undefined, quit).catch(() => undefined);
-        const later = await read(chosen ?? (await liveRuns()));
+        const later = await readStats(chosen ?? (await liveRuns()));
         const runs = later.map((reading): Rates => {
           const { id, name, workflow, state } = reading;
           const before = earlier.find((other) => other.id === id) ?? reading;
           return { id, name, workflow, state, aims: ratesBetween(before, reading) };
         });
         if (flags.json) return printJson({ runs });
-        const text = runs.map((each) => formatRun(each, flags.ports)).join('\n');
-        process.stdout.write(text === '' ? 'It has ended.\n' : isOnce ? text : fitScreen(text));
+        const text = runs.map((rates) => formatRun(rates, flags)).join('\n');
+        if (text === '') process.stdout.write('It has ended.\n');
+        else process.stdout.write(isOnce ? text : fitScreen(text));
         earlier = later;
       } while (!isOnce && !quit.signal.aborted && earlier.length > 0);
     },
@@ -134,10 +143,15 @@ async function execute(run: string | undefined, flags: Flags): Promise<void> {
 export function topCommand(): Command {
   return new Command('top')
     .description("show each AIM's rates, queues, drops, latency and memory")
-    .argument('[run]', "a run's name or id; all runs by default")
+    .argument('[run]', "a run's name or id (default: all runs)")
     .option('--ports', 'add a line for each port')
-    .option('--interval <seconds>', 'how long to measure for', seconds, 1)
-    .option('--once', 'print once, as when the output is not a terminal')
+    .option(
+      '--interval <seconds>',
+      'the time over which rates are measured, and between refreshes',
+      parseSeconds,
+      1,
+    )
+    .option('--once', 'print once and exit, which is the default when the output is not a terminal')
     .option('--json', 'print once, as one JSON document')
     .action(execute);
 }

@@ -2,7 +2,14 @@ import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../../platform/errors.js';
 import type { DeployOptions } from '../../tools/deploy/plan.js';
-import { assignment, repeatable, setOption, swapOption } from '../options.js';
+import {
+  collectAssignment,
+  finishedByOption,
+  placeOption,
+  setOption,
+  swapOption,
+  workflowArgument,
+} from '../options.js';
 import { printJson } from '../printing.js';
 
 interface Flags extends DeployOptions {
@@ -11,7 +18,7 @@ interface Flags extends DeployOptions {
   json?: boolean;
 }
 
-function imageName(text: string): string {
+function parseImageName(text: string): string {
   if (/^[A-Za-z0-9][\w.:/@-]*$/.test(text)) return text;
   throw new InvalidArgumentError('Name an image, such as example.com/team/aif:1.0.');
 }
@@ -39,35 +46,45 @@ async function execute(workflow: string, flags: Flags): Promise<void> {
 }
 
 export function deployCommand(): Command {
-  const target = new Option('--target <orchestrator>', 'what is to run it').choices([
-    'compose',
-    'kubernetes',
-  ]);
   return new Command('deploy')
-    .description('print a workflow as a Compose file or as Kubernetes manifests')
-    .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
-    .addOption(target.default('compose'))
+    .summary('print a workflow as a Compose file or as Kubernetes manifests')
+    .description(
+      'print a workflow as a Compose file or as Kubernetes manifests, with a service for the broker, the controller and each worker. --set refuses the text of a secret parameter, and a URL with a password or a token: use --secret for those',
+    )
+    .addArgument(workflowArgument())
+    .addOption(
+      new Option('--target <orchestrator>', 'the orchestrator to write for')
+        .choices(['compose', 'kubernetes'])
+        .default('compose'),
+    )
     .addOption(setOption())
     .addOption(swapOption())
+    .addOption(placeOption())
+    .addOption(finishedByOption())
     .option(
-      '--place <aim=worker>',
-      'put an AIM, a composite or * in a shared service (repeatable)',
-      assignment,
+      '--name <name>',
+      "the name of the run and of its services: up to 30 lower-case letters, digits and hyphens (default: the workflow's name)",
     )
-    .option('--finished-by <aim>', 'let only these AIMs complete the run (repeatable)', repeatable)
-    .option('--name <name>', "the deployment's name (default: the workflow's)")
-    .option('--image <image>', "the Dockerfile's image (default: aif-runtime:VERSION)", imageName)
-    .option('--broker-image <image>', "nats-server's image", imageName)
+    .option(
+      '--image <image>',
+      "the runtime's image, as built from the Dockerfile (default: aif-runtime:VERSION)",
+      parseImageName,
+    )
+    .option('--broker-image <image>', "nats-server's image (default: nats:2.11-alpine)", parseImageName)
     .option('--build <folder>', 'let Compose build the image from the Dockerfile in this folder')
-    .option('--publish <aim=[ip:]port>', "publish an AIM's port, for TCP and UDP (repeatable)", assignment)
+    .option(
+      '--publish <aim=[ip:]port>',
+      'publish a port from 1024 up for an AIM, for TCP and UDP; an AIM with the parameters host and port is told to listen there (repeatable)',
+      collectAssignment,
+    )
     .option(
       '--secret <name=file>',
-      'set a parameter to a file that travels as a secret (repeatable)',
-      assignment,
+      'set a resource parameter to a file, which is deployed as a secret (repeatable)',
+      collectAssignment,
     )
     .option(
       '--secrets [folder]',
-      'write the secrets that the manifest refers to (default: .aif/secrets/NAME)',
+      'write the secret files that the manifest refers to (default folder: .aif/secrets/NAME)',
     )
     .option('--json', 'print the manifest and the warnings as one JSON document')
     .action(execute);

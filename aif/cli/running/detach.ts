@@ -1,41 +1,50 @@
+// `aif run --detach`: the command starts itself again in the background, and waits until that process has
+// started the run.
 import { spawn } from 'node:child_process';
 import type { LogRecord } from '../../control/logs.js';
 import type { RunRecord } from '../../control/management/run-records.js';
 import type { AimReport } from '../../control/reports.js';
 import type { Failure } from '../../execution/protocol.js';
-import { InputError, RunError } from '../../platform/errors.js';
+import { createError, RunError } from '../../platform/errors.js';
 import { withInterrupts } from '../interrupts.js';
 import { printDashboardLink, printJson, printLog } from '../printing.js';
 
-const MARK = 'AIF_IS_DETACHED';
+/** Set in the environment of the background process. */
+const DETACHED_VARIABLE = 'AIF_IS_DETACHED';
 
 /** From the detached controller to the command that waits for it to start. */
-type News =
+type StartupMessage =
   { log: LogRecord } | { failure: Failure } | { record: RunRecord; aims: AimReport[]; dashboardUrl?: string };
 
-export type LineToParent = (news: News) => Promise<void>;
+export type SendToParent = (message: StartupMessage) => Promise<void>;
 
-/** In the detached controller, how to tell the command that started it. Undefined in any other process. */
-export function takeLineToParent(): LineToParent | undefined {
-  if (!process.env[MARK]) return undefined;
-  // An AIM may run the command itself.
-  delete process.env[MARK];
-  return (news) =>
-    new Promise((resolve) => (process.connected ? process.send!(news, () => resolve()) : resolve()));
+/**
+ * In the detached controller, returns a function that sends to the command that started it. In any other
+ * process, undefined.
+ */
+export function connectToParent(): SendToParent | undefined {
+  if (!process.env[DETACHED_VARIABLE]) return undefined;
+  // An AIM may run `aif` itself, and must not inherit the variable.
+  delete process.env[DETACHED_VARIABLE];
+  return (message) =>
+    new Promise((resolve) => (process.connected ? process.send!(message, () => resolve()) : resolve()));
 }
 
-/** Runs this same command again in the background, and returns when its workflow runs. A failed start is ours. */
+/**
+ * Runs this same command again in the background, and returns when its workflow runs. If its start fails,
+ * this throws that error.
+ */
 export async function detach(isJson = false): Promise<void> {
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
     detached: true,
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    env: { ...process.env, [MARK]: '1' },
+    env: { ...process.env, [DETACHED_VARIABLE]: '1' },
   });
-  const starting = new Promise<Extract<News, { record: RunRecord }>>((resolve, reject) => {
-    child.on('message', (news: News) => {
-      if ('log' in news) printLog(news.log);
-      else if ('record' in news) resolve(news);
-      else reject(new (news.failure.isInputError ? InputError : RunError)(news.failure.message));
+  const starting = new Promise<Extract<StartupMessage, { record: RunRecord }>>((resolve, reject) => {
+    child.on('message', (message: StartupMessage) => {
+      if ('log' in message) printLog(message.log);
+      else if ('record' in message) resolve(message);
+      else reject(createError(message.failure));
     });
     child
       .on('error', reject)

@@ -5,13 +5,13 @@ import type { Operations } from '../../control/operations.js';
 import type { WorkflowRun } from '../../control/workflow-run.js';
 import { InputError, isInputError, messageOf } from '../../platform/errors.js';
 
-interface Addressed {
+interface AddressedMessage {
   port: string;
   message: unknown;
   key?: string;
 }
 
-function takesAnything({ type }: PortSpec): boolean {
+function isUntyped({ type }: PortSpec): boolean {
   return type.kind === 'json' && Object.keys(type.schema).length === 0;
 }
 
@@ -20,39 +20,50 @@ function howToAddress(ports: PortSpec[]): string {
   return `this workflow needs each line as {"port": NAME, "message": VALUE}, with a "key" if it is keyed. Its inputs are ${names}`;
 }
 
-/** With one input, a line is the message: as it stands for a string, and as JSON otherwise. */
-function parseLine(line: string, ports: PortSpec[]): Addressed | undefined {
-  const only = ports.length === 1 && !ports[0]!.isKeyed ? ports[0] : undefined;
-  if (only?.type.kind === 'string') return { port: only.name, message: line };
+/**
+ * With one input that has no keys, a line is the message: as text for a string port, and as JSON for any
+ * other. Otherwise a line is JSON that names its port. Returns undefined for a blank line that is to be
+ * skipped.
+ */
+function parseLine(line: string, ports: PortSpec[]): AddressedMessage | undefined {
+  const singlePort = ports.length === 1 && !ports[0]!.isKeyed ? ports[0] : undefined;
+  if (singlePort?.type.kind === 'string') return { port: singlePort.name, message: line };
   if (line.trim() === '') return undefined;
   let value: unknown;
   try {
     value = JSON.parse(line);
   } catch (error) {
-    if (only && takesAnything(only)) return { port: only.name, message: line };
-    const remedy = only ? `${only.name} takes ${only.typeName}, as JSON` : howToAddress(ports);
+    if (singlePort && isUntyped(singlePort)) return { port: singlePort.name, message: line };
+    const remedy = singlePort
+      ? `${singlePort.name} takes ${singlePort.typeName}, as JSON`
+      : howToAddress(ports);
     throw new InputError(`not valid JSON (${messageOf(error)}): ${remedy}`, { cause: error });
   }
-  if (only) return { port: only.name, message: value };
-  if (typeof (value as Partial<Addressed> | null)?.port === 'string') return value as Addressed;
+  if (singlePort) return { port: singlePort.name, message: value };
+  if (typeof (value as Partial<AddressedMessage> | null)?.port === 'string') return value as AddressedMessage;
   throw new InputError(howToAddress(ports));
 }
 
-/** Sends each line to the workflow. A bad one throws an `InputError`, after all that came before it. */
+/**
+ * Sends each line to the workflow. A bad line throws an `InputError`, after the lines before it have been
+ * sent.
+ */
 export async function feedLines(
   run: Pick<Operations, 'write'>,
   ports: PortSpec[],
   input: Readable,
 ): Promise<void> {
-  let number = 0;
+  let lineNumber = 0;
   try {
     for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-      const addressed = parseLine(++number === 1 ? line.replace(/^\uFEFF/, '') : line, ports);
+      lineNumber++;
+      const withoutByteOrderMark = lineNumber === 1 ? line.replace(/^\uFEFF/, '') : line;
+      const addressed = parseLine(withoutByteOrderMark, ports);
       if (addressed) await run.write(addressed.port, addressed.message, addressed.key);
     }
   } catch (error) {
     if (!isInputError(error)) throw error;
-    throw new InputError(`standard input, line ${number}: ${messageOf(error)}`, { cause: error });
+    throw new InputError(`standard input, line ${lineNumber}: ${messageOf(error)}`, { cause: error });
   }
 }
 

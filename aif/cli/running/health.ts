@@ -2,27 +2,28 @@ import { appendFileSync, statSync, utimesSync } from 'node:fs';
 import { Command } from 'commander';
 import { InputError, RunError } from '../../platform/errors.js';
 
-const BEAT_MS = 1000;
+const HEARTBEAT_MS = 1000;
 const STALE_MS = 15_000;
 
-/** Touches `AIF_HEALTH_FILE`, if that is set, for as long as this process's event loop turns. */
-export function showHealth(): void {
+/** Touches `AIF_HEALTH_FILE` every second, if that is set, for as long as this process's event loop runs. */
+export function startHealthHeartbeat(): void {
   const file = process.env['AIF_HEALTH_FILE'];
   const touch = (): void => {
     try {
       appendFileSync(file!, '');
       utimesSync(file!, new Date(), new Date());
     } catch {
-      // The check then fails, which is its job.
+      // The health check then fails, which reports the problem.
     }
   };
-  if (file) setInterval(touch, BEAT_MS).unref();
+  if (file) setInterval(touch, HEARTBEAT_MS).unref();
 }
 
 export function healthCommand(): Command {
   return new Command('health')
+    .summary("check that an aif process is alive, as a container's health check")
     .description(
-      "exit with 0 if the aif process that shares our AIF_HEALTH_FILE is alive: a container's health check",
+      `check that an aif process is alive, as a container's health check. Every aif process touches the file that AIF_HEALTH_FILE names once a second, and this exits with 0 if it was touched in the last ${STALE_MS / 1000} s`,
     )
     .action(() => {
       const file = process.env['AIF_HEALTH_FILE'];

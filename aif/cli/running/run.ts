@@ -10,8 +10,17 @@ import { type InputError, isInputError, messageOf } from '../../platform/errors.
 import { DashboardRun, type DashboardRunOptions } from '../../tools/dashboard/dashboard-run.js';
 import type { Instruments } from '../../tools/dashboard/instrument.js';
 import { withInterrupts } from '../interrupts.js';
-import { seconds } from '../operating/target.js';
-import { assignment, repeatable, setOption, swapOption } from '../options.js';
+import {
+  busOption,
+  collectValue,
+  finishedByOption,
+  parseSeconds,
+  placeOption,
+  setOption,
+  swapOption,
+  workflowArgument,
+} from '../options.js';
+
 import {
   present,
   type Presenters,
@@ -23,9 +32,9 @@ import {
   resultDocument,
   toJson,
 } from '../printing.js';
-import { plainText } from '../table.js';
-import { accessOptions, warnOfPasswordIn } from './bus-options.js';
-import { detach, type LineToParent, takeLineToParent } from './detach.js';
+import { escapeControls } from '../escape.js';
+import { brokerAccessOptions, warnOfPasswordIn } from './bus-options.js';
+import { detach, type SendToParent, connectToParent } from './detach.js';
 import { feedInput } from './feed-input.js';
 import { hideArguments } from './hide-arguments.js';
 import { guardedResult } from './inline-guard.js';
@@ -47,7 +56,8 @@ interface Flags extends Pick<RunOptions, keyof BusFiles | 'env' | 'remote' | 'fi
   stack?: boolean;
 }
 
-function printer(
+/** `run` is a function because the handler is needed to construct the run. */
+function createOutputPrinter(
   presenters: Presenters,
   run: () => WorkflowRun,
   print: (line: string) => void | Promise<void>,
@@ -58,8 +68,8 @@ function printer(
     const text = typeof shown === 'string' ? shown : toJson(shown, process.stdout.isTTY ? 2 : undefined);
     const printed = run().graph.outputs.filter(({ isAuxiliary, isSecret }) => !isAuxiliary && !isSecret);
     const label = printed.length > 1 || key !== '' ? `${port.name}${key && `/${key}`}: ` : '';
-    // A pipe gets a text output as it is.
-    return print(process.stdout.isTTY ? plainText(label + text) : label + text);
+    // Only a terminal needs control characters escaped. A pipe gets the text unchanged.
+    return print(process.stdout.isTTY ? escapeControls(label + text) : label + text);
   };
 }
 
@@ -76,6 +86,7 @@ function interrupt(run: WorkflowRun, signal: NodeJS.Signals): void {
   void (signal === 'SIGTERM' ? run.leave() : run.stop());
 }
 
+/** Starts a run, feeds it standard input, and waits for its end. A bad line of input fails the run. */
 async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult> {
   const ending = guardedResult(run, isJson);
   let badLine: InputError | undefined;
@@ -92,7 +103,7 @@ async function runAndFeed(run: WorkflowRun, isJson?: boolean): Promise<RunResult
 
 export type RunWorkflow = (workflow: string, options: RunOptions) => Promise<RunResult>;
 
-/** Makes a run for another command, which starts and operates it. */
+/** Creates a run for another command, which starts and operates it. */
 export type StartWorkflow = (workflow: string, options: DashboardRunOptions) => DashboardRun;
 
 /** Runs a workflow for another command, with its logs on standard error, until it ends or Ctrl-C. */
@@ -109,7 +120,7 @@ async function runDetached(
   workflow: string,
   flags: Flags,
   presenters: Presenters,
-  tell: LineToParent,
+  sendToParent: SendToParent,
 ): Promise<void> {
   let run: DashboardRun;
   const note = (msg: string, aim?: string): void =>
@@ -118,18 +129,18 @@ async function runDetached(
     run = new DashboardRun(workflow, {
       ...optionsFrom(flags),
       isKept: true,
-      onLog: (log) => void tell({ log }),
-      onOutput: printer(
+      onLog: (log) => void sendToParent({ log }),
+      onOutput: createOutputPrinter(
         presenters,
         () => run,
         (line) => note(line, WORKFLOW_OUTPUT),
       ),
     });
   } catch (error) {
-    return tell({ failure: { message: messageOf(error), isInputError: isInputError(error) } });
+    return sendToParent({ failure: { message: messageOf(error), isInputError: isInputError(error) } });
   }
   hideArguments(run.graph.secrets?.values);
-  // What inline AIMs print has nowhere else to go.
+  // There is no terminal, so what inline AIMs print goes to the log.
   globalThis.console = new Console(
     new Writable({ write: (text, _encoding, done) => done(void note(String(text).trimEnd())) }),
   );
@@ -138,23 +149,23 @@ async function runDetached(
     async () => {
       const ending = guardedResult(run);
       if (await run.start())
-        await tell({ record: run.record!, aims: run.aims, dashboardUrl: run.dashboardUrl });
+        await sendToParent({ record: run.record!, aims: run.aims, dashboardUrl: run.dashboardUrl });
       const { error } = await ending;
-      if (error) await tell({ failure: error });
+      if (error) await sendToParent({ failure: error });
     },
   );
 }
 
 async function execute(workflow: string, flags: Flags, presenters: Presenters): Promise<void> {
-  const tell = takeLineToParent();
-  if (tell) return runDetached(workflow, flags, presenters, tell);
+  const sendToParent = connectToParent();
+  if (sendToParent) return runDetached(workflow, flags, presenters, sendToParent);
   warnOfPasswordIn(process.argv, flags.bus);
   if (flags.detach) return detach(flags.json);
   const run: DashboardRun = new DashboardRun(workflow, {
     ...optionsFrom(flags),
     onLog: printLog,
     onSecret: printSecret,
-    onOutput: flags.json ? undefined : printer(presenters, () => run, printLine),
+    onOutput: flags.json ? undefined : createOutputPrinter(presenters, () => run, printLine),
   });
   hideArguments(run.graph.secrets?.values);
   const stop = (): void => void run.stop();
@@ -168,7 +179,7 @@ async function execute(workflow: string, flags: Flags, presenters: Presenters): 
   const { error } = result;
   if (!error) return;
   process.stderr.write(
-    plainText(`${error.message}\n${flags.stack && error.stack ? `${error.stack}\n` : ''}`),
+    escapeControls(`${error.message}\n${flags.stack && error.stack ? `${error.stack}\n` : ''}`),
   );
   process.exitCode = error.isInputError ? 2 : 1;
 }
@@ -185,27 +196,44 @@ class RunCommand extends Command {
 export function runCommand(presenters: Presenters, instruments?: Instruments): Command {
   const levels = [...Object.keys(LOG_LEVELS), 'silent'];
   const command = new RunCommand('run')
-    .description('run a workflow to its end, or until Ctrl-C')
-    .argument('<workflow>', 'a descriptor, or the name of a built-in workflow')
-    .addOption(setOption())
-    .addOption(swapOption())
-    .option('--bus <bus>', 'auto, nats, inline, or the URL of a running NATS server', 'auto')
-    .option(
-      '--place <aim=worker>',
-      'put an AIM, a composite or * in a shared worker (repeatable)',
-      assignment,
+    .summary('run a workflow to its end, or until Ctrl-C')
+    .description(
+      "run a workflow to its end, or until Ctrl-C. Each line of standard input is a message for the workflow's input, and each message on its outputs is printed",
     )
-    .option('--remote <aim>', 'leave an AIM, a composite or * to "aif worker" (repeatable)', repeatable)
-    .option('--finished-by <aim>', 'let only these AIMs complete the run (repeatable)', repeatable)
-    .option('--record <file>', 'write every message to an MCAP trace')
-    .option('-d, --detach', 'run in the background, and return when every AIM runs')
-    .option('--name <name>', 'what "aif ps" and the other commands know this run by')
-    .option('--metrics <[host:]port>', 'serve Prometheus metrics; on loopback unless a host is given')
-    .option('--ui [port]', 'serve the dashboard on loopback, and print its link')
-    .addOption(new Option('--log-level <level>', 'the least that AIMs log').choices(levels).default('info'))
-    .option('--start-timeout <seconds>', 'how long an AIM may take to get ready (default: 120)', seconds)
-    .option('--json', 'print the result as one JSON document');
-  for (const option of accessOptions()) command.addOption(option);
+    .addArgument(workflowArgument())
+    .addOption(
+      setOption(
+        'set a parameter of the workflow, or of one AIM as AIM.NAME=VALUE; every workflow also has the parameter clock, which is realtime or stepped',
+      ),
+    )
+    .addOption(swapOption())
+    .addOption(busOption())
+    .addOption(placeOption())
+    .option(
+      '--remote <aim>',
+      'let "aif worker" run an AIM, a composite or * (all AIMs) on another machine; this needs --name, and the URL of a broker with JetStream in --bus or AIF_BUS_URL (repeatable)',
+      collectValue,
+    )
+    .addOption(finishedByOption())
+    .option('--record <file>', 'write every message to a trace, in the MCAP format')
+    .option('-d, --detach', 'run in the background, and return when every AIM is running')
+    .option(
+      '--name <name>',
+      `the name by which "aif ps" and the other commands know this run (default: the workflow's name in lower case, with -2 and so on added if that is taken)`,
+    )
+    .option(
+      '--metrics <[host:]port>',
+      'serve Prometheus metrics, on loopback unless a host is given; port 0 takes any free port, which the log and "aif ps --json" show',
+    )
+    .option('--ui [port]', 'serve the dashboard on loopback, on any free port by default, and print its link')
+    .addOption(
+      new Option('--log-level <level>', 'the lowest level of the records that AIMs log')
+        .choices(levels)
+        .default('info'),
+    )
+    .option('--start-timeout <seconds>', 'how long an AIM may take to get ready (default: 120)', parseSeconds)
+    .option('--json', 'print the result as one JSON document, in place of each output message');
+  for (const option of brokerAccessOptions()) command.addOption(option);
   return command.action((workflow: string) =>
     execute(workflow, { ...command.optsWithGlobals<Flags>(), instruments }, presenters),
   );

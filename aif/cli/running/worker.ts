@@ -7,10 +7,10 @@ import { parseLogLine } from '../../control/logs.js';
 import { checkRunName } from '../../control/management/run-name.js';
 import { minimalEnvironment } from '../../execution/launchers/environment.js';
 import { InputError } from '../../platform/errors.js';
+import { escapeControls } from '../escape.js';
 import { withInterrupts } from '../interrupts.js';
 import { printLog } from '../printing.js';
-import { plainText } from '../table.js';
-import { accessOptions, warnOfPasswordIn } from './bus-options.js';
+import { brokerAccessOptions, warnOfPasswordIn } from './bus-options.js';
 import { hideArguments } from './hide-arguments.js';
 
 interface Flags extends BusFiles {
@@ -20,7 +20,7 @@ interface Flags extends BusFiles {
 
 async function serve(run: string, workers: string[], flags: Flags, signal: AbortSignal): Promise<void> {
   const { bus: url = '' } = flags;
-  // It may be a URL that has lost its --bus, password and all.
+  // If the user forgot `--bus`, `run` is the URL, and the error must not show its password.
   checkRunName("the run's name", run.replace(/.*@/s, '...@'));
   checkPasswordIn(url);
   if (!isBusUrl(url))
@@ -30,28 +30,40 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
   warnOfPasswordIn(process.argv, url);
   hideArguments();
   const address = await readExternalAddress(url, flags);
-  const say = (message: string): void => void process.stderr.write(`${plainText(message)}\n`);
+  const printStatusLine = (message: string): void =>
+    void process.stderr.write(`${escapeControls(message)}\n`);
   const [{ NatsBus }, { Agent }, { findJetStreamProblem: brokerFault }] = await Promise.all([
     import('../../communication/bus/nats-bus.js'),
     import('../../execution/remote/agent.js'),
     import('../../storage/jetstream/jetstream.js'),
   ]);
   const inbox = new Subjects(run).inbox(workers[0]);
-  const bus = await NatsBus.connect(address, { name: 'aif agent', inbox, waiting: { signal, onWait: say } });
-  const fault = brokerFault(bus.connection);
-  if (fault) say(`warning: ${fault}`);
+  const bus = await NatsBus.connect(address, {
+    name: 'aif agent',
+    inbox,
+    waiting: { signal, onWait: printStatusLine },
+  });
+  const problem = brokerFault(bus.connection);
+  if (problem) printStatusLine(`warning: ${problem}`);
   const agent = new Agent(bus, {
-    ...{ run, workers, address, env: minimalEnvironment(flags.env), onStatus: say },
+    run,
+    workers,
+    address,
+    env: minimalEnvironment(flags.env),
+    onStatus: printStatusLine,
     onLine: (worker, line) => printLog(parseLogLine(line, worker).record),
   });
-  say(
+  printStatusLine(
     `Offering ${workers.join(', ') || 'any worker'} to the controller of ${run}, through ${hostsOf(address)}.`,
   );
   try {
-    const refusal = await Promise.race([bus.firstRefusedSubject(), signal.aborted || once(signal, 'abort')]);
-    if (typeof refusal === 'string')
+    const deniedSubject = await Promise.race([
+      bus.firstRefusedSubject(),
+      signal.aborted || once(signal, 'abort'),
+    ]);
+    if (typeof deniedSubject === 'string')
       throw new InputError(
-        `the broker refuses the subject ${refusal}. Give the credentials of this run and this worker.`,
+        `the broker refuses the subject ${deniedSubject}. Give the credentials of this run and this worker.`,
       );
   } finally {
     await agent.close();
@@ -60,21 +72,24 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
 
 export function workerCommand(): Command {
   const command = new Command('worker')
-    .description('run workers on this machine for a controller elsewhere, until Ctrl-C')
-    .argument('<run>', 'the --name of the run')
+    .summary('run workers on this machine for a controller elsewhere, until Ctrl-C')
+    .description(
+      'run workers on this machine for a controller elsewhere that was started with "aif run --remote", until Ctrl-C. It gets their code and files through the broker, and may start before or after the controller',
+    )
+    .argument('<run>', 'the --name that the controller gives the run')
     .argument(
       '[workers...]',
-      'an AIM, or the name of a shared worker; any that the controller has, by default',
+      'the workers to run, each the name of an AIM or of a shared worker (default: any that the controller needs)',
     )
-    .addOption(new Option('--bus <url>', "the broker's URL").env('AIF_BUS_URL'));
-  for (const option of accessOptions()) command.addOption(option);
+    .addOption(new Option('--bus <url>', "the URL of the controller's broker").env('AIF_BUS_URL'));
+  for (const option of brokerAccessOptions()) command.addOption(option);
   return command.action(async (run: string, workers: string[], flags: Flags) => {
-    const ending = new AbortController();
+    const interrupt = new AbortController();
     await withInterrupts(
-      () => ending.abort(),
+      () => interrupt.abort(),
       () =>
-        serve(run, [...new Set(workers)], flags, ending.signal).catch((error: unknown) => {
-          if (!ending.signal.aborted) throw error;
+        serve(run, [...new Set(workers)], flags, interrupt.signal).catch((error: unknown) => {
+          if (!interrupt.signal.aborted) throw error;
         }),
     );
   });

@@ -2,14 +2,17 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
-import { codeOf, describeFileError, InputError, RunError, suggest } from '../../platform/errors.js';
+import { codeOf, createError, describeFileError, InputError, suggest } from '../../platform/errors.js';
 import { checkOutput, type OutputKind, writeOutput } from '../../platform/output-file.js';
 import { cutOffNotice, portName, traceInfo, type TracePort } from '../../storage/trace/trace-info.js';
 import { readTrace, type TraceChannel } from '../../storage/trace/trace-reader.js';
-import { repeatable } from '../options.js';
+import { collectValue, traceArgument } from '../options.js';
 import { present, type Presenters, printJson, toJson } from '../printing.js';
 
-/** By the name of a format: writes a trace as a new folder, and returns how many rows that holds. */
+/**
+ * By the name of a format, a function that writes a trace as a new folder, and resolves to its number of
+ * rows.
+ */
 export type TraceExporters = Record<string, (trace: string, folder: string) => Promise<number>>;
 
 interface Flags {
@@ -27,14 +30,14 @@ const EXPORTED_LINES: OutputKind = {
 
 /** A pattern is `AIM.Port`, an AIM, or a composite. */
 function portFilter(patterns: string[] | undefined, ports: TracePort[]): (channel: TraceChannel) => boolean {
-  const fits = (pattern: string, end: Pick<TracePort, 'aim' | 'port'>): boolean =>
-    [portName(end), end.aim].includes(pattern) || end.aim.startsWith(`${pattern}/`);
-  const unknown = patterns?.find((pattern) => !ports.some((port) => fits(pattern, port)));
+  const matches = (pattern: string, source: Pick<TracePort, 'aim' | 'port'>): boolean =>
+    [portName(source), source.aim].includes(pattern) || source.aim.startsWith(`${pattern}/`);
+  const unknown = patterns?.find((pattern) => !ports.some((port) => matches(pattern, port)));
   if (unknown !== undefined)
     throw new InputError(
       `--port ${unknown}: the trace holds no message of it. ${suggest(unknown, ports.map(portName))}`,
     );
-  return (channel) => patterns?.some((pattern) => fits(pattern, channel)) ?? true;
+  return (channel) => patterns?.some((pattern) => matches(pattern, channel)) ?? true;
 }
 
 async function exportLines(
@@ -87,10 +90,10 @@ async function execute(
     // As in `aif trace export ... | head`: nobody is reading any more.
     if (codeOf(error) === 'EPIPE') return;
     if (codeOf(error) === undefined) throw error;
-    const Fault = (error as NodeJS.ErrnoException).syscall === 'write' ? RunError : InputError;
-    throw new Fault(`${output ?? 'standard output'}: cannot be written: ${describeFileError(error)}.`, {
-      cause: error,
-    });
+    const message = `${output ?? 'standard output'}: cannot be written: ${describeFileError(error)}.`;
+    // A failed write is the machine's doing, as with a full disk. Any other failure comes from a bad path.
+    const isInputError = (error as NodeJS.ErrnoException).syscall !== 'write';
+    throw createError({ message, isInputError }, { cause: error });
   }
 }
 
@@ -98,10 +101,17 @@ export function traceExportCommand(presenters: Presenters, exporters: TraceExpor
   const formats = ['jsonl', ...Object.keys(exporters)];
   return new Command('export')
     .description("write a trace's messages as JSON lines, or in another format")
-    .argument('<trace>', 'a file that "aif run --record" wrote')
-    .addOption(new Option('--format <format>', 'what to write').choices(formats).default('jsonl'))
-    .option('-o, --output <path>', 'a file for JSON lines (default: standard output), or else a new folder')
-    .option('--port <aim.port>', 'only this port, AIM or composite (repeatable)', repeatable)
-    .option('--json', 'print what was written as one JSON document')
+    .addArgument(traceArgument())
+    .addOption(new Option('--format <format>', 'the format to write').choices(formats).default('jsonl'))
+    .option(
+      '-o, --output <path>',
+      'the file for JSON lines (default: standard output), or the new folder for any other format',
+    )
+    .option(
+      '--port <aim.port>',
+      'export only this port, AIM or composite, for JSON lines (repeatable)',
+      collectValue,
+    )
+    .option('--json', 'print a summary of what was written as one JSON document; this needs --output')
     .action((trace: string, flags: Flags) => execute(trace, flags, presenters, exporters));
 }

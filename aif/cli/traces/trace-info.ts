@@ -1,32 +1,29 @@
 import { Command } from 'commander';
 import { portName, traceInfo, type TraceInfo } from '../../storage/trace/trace-info.js';
+import { traceArgument } from '../options.js';
 import { printJson } from '../printing.js';
+import { alignColumns } from '../table.js';
 
-function table(rows: string[][], textColumns: number): string[] {
-  const widths = rows[0]!.map((_, at) => rows.reduce((most, row) => Math.max(most, row[at]!.length), 0));
-  return rows.map((row) =>
-    row
-      .map((cell, at) => (at < textColumns ? cell.padEnd(widths[at]!) : cell.padStart(widths[at]!)))
-      .join('  ')
-      .trimEnd(),
-  );
-}
+/** In the table of ports, the columns from this one on hold numbers. */
+const FIRST_NUMBER_COLUMN = 2;
 
-function assignments(values: Record<string, unknown>): string {
+function formatAssignments(values: Record<string, unknown>): string {
   return Object.entries(values)
     .map(([name, value]) => `${name}=${String(value)}`)
     .join(' ');
 }
 
-function describe(info: TraceInfo): string[] {
-  const facts = {
+function formatInfo(info: TraceInfo): string[] {
+  const summary = {
     Workflow: info.workflow ?? 'unknown',
     Clock: info.clock ?? 'unknown',
-    Parameters: assignments(info.params),
-    Swaps: assignments(info.origin?.swap ?? {}),
+    Parameters: formatAssignments(info.params),
+    Swaps: formatAssignments(info.origin?.swap ?? {}),
     Duration: `${(info.durationMs / 1000).toFixed(3)} s`,
     Messages: String(info.messages),
-    Disturbed: info.disturbed.map(({ name, ...counts }) => `${name} (${assignments(counts)})`).join(', '),
+    Disturbed: info.disturbed
+      .map(({ name, ...counts }) => `${name} (${formatAssignments(counts)})`)
+      .join(', '),
     State: info.cutOff ? 'cut off; these figures are of its whole chunks' : 'complete',
   };
   const ports = info.ports.map((port) => [
@@ -36,20 +33,25 @@ function describe(info: TraceInfo): string[] {
     String(port.bytes),
     port.ratePerSecond?.toFixed(1) ?? '-',
   ]);
-  const lines = Object.entries(facts).filter(([, text]) => text !== '');
-  return [...table(lines, 2), '', ...table([['PORT', 'TYPE', 'COUNT', 'BYTES', 'PER SECOND'], ...ports], 2)];
+  const summaryRows = Object.entries(summary).filter(([, text]) => text !== '');
+  const portRows = [['PORT', 'TYPE', 'COUNT', 'BYTES', 'PER SECOND'], ...ports];
+  return [
+    ...alignColumns(summaryRows, () => false),
+    '',
+    ...alignColumns(portRows, (column) => column >= FIRST_NUMBER_COLUMN),
+  ];
 }
 
 async function execute(trace: string, { json }: { json?: boolean }): Promise<void> {
   const info = await traceInfo(trace);
   if (json) printJson(info);
-  else process.stdout.write(`${describe(info).join('\n')}\n`);
+  else process.stdout.write(`${formatInfo(info).join('\n')}\n`);
 }
 
 export function traceInfoCommand(): Command {
   return new Command('info')
-    .description('say what a trace holds, and whether it is cut off')
-    .argument('<trace>', 'a file that "aif run --record" wrote')
-    .option('--json', 'print it as one JSON document')
+    .description("summarise a trace: its workflow, each port's messages, and whether it is cut off")
+    .addArgument(traceArgument())
+    .option('--json', 'print the summary as one JSON document')
     .action(execute);
 }

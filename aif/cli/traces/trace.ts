@@ -4,7 +4,7 @@ import { traceExportCommand, type TraceExporters } from './trace-export.js';
 import { traceInfoCommand } from './trace-info.js';
 
 export function traceCommand(presenters: Presenters, exporters: TraceExporters): Command {
-  const trace = new Command('trace').description('look into a recorded run, or export it').exitOverride();
+  const trace = new Command('trace').description('inspect or export a recorded run').exitOverride();
   for (const command of [traceInfoCommand(), traceExportCommand(presenters, exporters)])
     trace.addCommand(command.copyInheritedSettings(trace));
   return trace;

@@ -39,7 +39,7 @@ export interface TransportOptions extends BusFiles, Pick<ConnectOptions, 'waitin
   onPermissionDenied(message: string): void;
 }
 
-const BUS_NAMES = ['auto', 'nats', 'inline'];
+export const BUS_NAMES = ['auto', 'nats', 'inline'];
 
 export function checkBusChoice(choice: string): void {
   checkPasswordIn(choice);
