@@ -155,7 +155,7 @@ describe('aif run', () => {
 });
 
 describeWithBroker('however a run ends, it leaves no process', () => {
-  const startUnruly = async (more) => {
+  const startWithGrandchild = async (more) => {
     const code = `const { spawn } = await import('node:child_process');
       spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { stdio: 'ignore' });
       return { start() { aim.log.info('under way'); ${more} } };`;
@@ -167,15 +167,15 @@ describeWithBroker('however a run ends, it leaves no process', () => {
     return { ...running, processes, pids: processes.map(({ pid }) => pid) };
   };
 
-  test.each(['SIGINT', 'SIGTERM'])('%s stops it in order', async (signal) => {
-    const { child, ended, pids } = await startUnruly('');
+  test.each(['SIGINT', 'SIGTERM'])('%s stops it gracefully', async (signal) => {
+    const { child, ended, pids } = await startWithGrandchild('');
     child.kill(signal);
     const { status, stdout } = await ended;
     expect([status, JSON.parse(stdout).status, await untilGone(pids)]).toEqual([0, 'stopped', []]);
   });
 
   test('SIGKILL, with one worker in an endless loop and one frozen', async () => {
-    const { child, processes, pids } = await startUnruly('for (;;);');
+    const { child, processes, pids } = await startWithGrandchild('for (;;);');
     process.kill(processes.find(({ command }) => command.endsWith(' B')).pid, 'SIGSTOP');
     child.kill('SIGKILL');
     expect(await untilGone(pids)).toEqual([]);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { LogWriter, readLog } from '../../aif/control/management/run-log.js';
 import { Controller } from '../../aif/index.js';
@@ -9,11 +9,12 @@ import { folderWith } from '../support/files.js';
 import { aif, startAif, untilGone } from '../support/processes.js';
 import { HAS_BROKER, range } from '../support/workflows.js';
 
-const homes = [];
+const controllers = [];
 
-/** The command, with a home of its own. Whatever it leaves running there is stopped after the test. */
+/** Ways to run the command with a new `AIF_HOME`. Whatever is left running there is stopped after the test. */
 function newHome() {
-  const controller = homes[homes.push(new Controller({ home: folderWith() })) - 1];
+  const controller = new Controller({ home: folderWith() });
+  controllers.push(controller);
   const env = { AIF_HOME: controller.home };
   const run = (words, options) => aif(Array.isArray(words) ? words : words.split(' '), { env, ...options });
   const json = async (words, options) => JSON.parse((await run(`${words} --json`, options)).stdout);
@@ -21,13 +22,13 @@ function newHome() {
 }
 
 afterEach(async () => {
-  for (const controller of homes.splice(0))
+  for (const controller of controllers.splice(0))
     for (const { id, isLive } of await controller.list())
       if (isLive) await (await controller.attach(id)).stop();
 });
 
 test.each(['SIGINT', 'SIGKILL'])(
-  '%s to aif swap calls it off, and lets the next one through',
+  '%s to aif swap cancels it, and lets the next swap through',
   async (signal) => {
     const { env, run, json } = newHome();
     await run('run hello --detach');
@@ -162,17 +163,23 @@ test('a log is followed across its rotation, and keeps its last two files', asyn
   const folder = folderWith();
   const writer = new LogWriter(200);
   const write = (numbers) => numbers.forEach((n) => writer.write({ level: 30, time: 0, msg: String(n) }));
-  const numbersIn = async (goesOn) => {
+  const numbersIn = async (shouldFollow) => {
     const all = [];
-    for await (const batch of readLog(folder, goesOn)) all.push(...batch.map(({ msg }) => Number(msg)));
+    for await (const batch of readLog(folder, shouldFollow)) all.push(...batch.map(({ msg }) => Number(msg)));
     return all;
   };
   write([0]);
   writer.open(folder);
   let round = 0;
-  expect(await numbersIn(() => round < 4 && !write(range(5, 1 + 5 * round++)))).toEqual(range(21));
+  const writeFourRounds = () => {
+    if (round === 4) return false;
+    write(range(5, 1 + 5 * round));
+    round++;
+    return true;
+  };
+  expect(await numbersIn(writeFourRounds)).toEqual(range(21));
   writer.close();
-  // Seven lines fill a file, so the third has just been put aside.
+  // Seven lines fill a file, so the third file has just been rotated.
   expect(await numbersIn(() => false)).toEqual(range(7, 14));
 });
 
@@ -206,5 +213,6 @@ test('bash completes commands, options, runs and ports, and runs no name as code
   expect(complete('aif run spg-online --set pl')).toEqual(['players=']);
   expect(complete('aif logs --level w')).toEqual(['warn']);
   expect(complete('aif echo test a')).toEqual(['a\\`touch\\ b\\`.Out', 'a\\`touch\\ b\\`.In']);
-  expect([existsSync(join(cwd, 'b')), (await controller.list()).length]).toEqual([false, 1]);
+  expect(readdirSync(cwd)).not.toContain('b');
+  expect(await controller.list()).toHaveLength(1);
 });

@@ -44,7 +44,7 @@ describe('a file of another kind', () => {
     ['audit absent --model absent --report play.html', 'play.html: is not an HTML page'],
     ['train old.mcap --model play.csv', 'play.csv: cannot hold a model'],
     ['new play.csv', 'play.csv: this is a file'],
-  ])('is refused by aif %s', async (command, said) => {
+  ])('is refused by aif %s', async (command, message) => {
     const cwd = folderWith({
       ...Object.fromEntries(['csv', 'mcap', 'svg', 'html'].map((ending) => [`play.${ending}`, CSV])),
       'play.jsonl': '{"player":"a","tick":0}\n',
@@ -53,7 +53,7 @@ describe('a file of another kind', () => {
     });
     const before = contentsOf(cwd);
     const result = await aif(command.split(' '), { cwd });
-    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(said) });
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
     expect(contentsOf(cwd)).toEqual(before);
   });
 
@@ -103,7 +103,7 @@ describe('an earlier trace', () => {
       expect(after).toEqual(before);
     });
 
-    test('gives way to the trace of a run that started and then failed', async () => {
+    test('is replaced by the trace of a run that started and then failed', async () => {
       const code = `aim.clock.every(20, (n) => { if (n > 1) throw new Error('later'); aim.send('Out', n); });`;
       const { result, record, after } = await recordOver(workflowOf(code), { bus });
       expect([result.status, Object.keys(after)]).toEqual(['failed', ['old.mcap']]);
@@ -125,16 +125,16 @@ describe('an earlier trace', () => {
     ['a bad parameter, detached', ['spg-online', '--bus', 'inline', '--set', 'game=absent', '-d'], 'absent'],
     ['no broker', ['hello', '--bus', 'nats'], 'nats-server'],
     ['the trace as an input', ['spg-online', '--set', 'inputs=old.mcap'], 'reads as "inputs"'],
-  ])('stays after a run with %s', async (_, args, said) => {
+  ])('stays after a run with %s', async (_, args, message) => {
     const cwd = folderWith({ 'old.mcap': TRACE });
     const before = contentsOf(cwd);
     const env = { AIF_NATS_SERVER: join(cwd, 'nats-server') };
     const { stderr } = await aif(['run', ...args, '--record', 'old.mcap'], { cwd, env });
-    expect(stderr).toContain(said);
+    expect(stderr).toContain(message);
     expect(contentsOf(cwd)).toEqual(before);
   });
 
-  test('has given way to a readable one when a run is killed', async () => {
+  test('has been replaced by a readable one when a run is killed', async () => {
     const record = join(folderWith({ 'old.mcap': TRACE }), 'old.mcap');
     // A new file that names its compression has a chunk of messages.
     const workflow = workflowOf(`

@@ -10,7 +10,8 @@ describeWithBroker('chaos', () => {
       execFile(process.execPath, args, (_error, text) => resolve(text)),
     );
     const { breaches, faults, byKind, writes } = JSON.parse(stdout);
-    expect([breaches, faults, writes > 0]).toEqual([[], 21, true]);
+    expect({ breaches, faults }).toEqual({ breaches: [], faults: 21 });
+    expect(writes).toBeGreaterThan(0);
     expect(Object.keys(byKind).filter((kind) => byKind[kind] === 0 && kind !== 'full disk')).toEqual([]);
   }, 600_000);
 });

@@ -6,9 +6,10 @@ import { until } from '../../bench/chaos/processes.js';
 import { TestDeployment } from '../../bench/chaos/test-deployment.js';
 import { describeWithBroker, range } from '../support/workflows.js';
 
-test("ports for programs that are yet to start are all different, and below the system's own", async () => {
+test('ports for programs that are yet to start are all different, and below the ephemeral range', async () => {
   const ports = await Promise.all(range(300).map(() => freePort()));
-  expect([new Set(ports).size, Math.max(...ports) < 32_768]).toEqual([300, true]);
+  expect(new Set(ports).size).toBe(300);
+  expect(Math.max(...ports)).toBeLessThan(32_768);
 });
 
 describeWithBroker('a cluster with a node down', () => {

@@ -47,7 +47,7 @@ describeWithBroker('a third-party AIM', () => {
     });
   };
 
-  test('cannot forge a Game State, hear what is not linked to it, use what is not its own, or stop the match', async () => {
+  test('cannot forge a Game State, read what is not linked to it, use what is not its own, or stop the match', async () => {
     const set = { clock: 'stepped', ticks: 120, map, network: 'perfect' };
     const place = { '*': 'rest', GSE: 'GSE', Scorer: 'Scorer', 'Twin/PE-AI': 'Twin/PE-AI' };
     const [{ result, logs }, honest] = await Promise.all([
@@ -84,7 +84,7 @@ describeWithBroker('a third-party AIM', () => {
     ).toHaveLength(1);
   });
 
-  test('has the same rights when deployed, and cannot turn JetStream against another', async () => {
+  test('has the same permissions when deployed, and cannot turn JetStream against another', async () => {
     const store = `aim.on('In', async (text) => {
       if (text) await aim.storage.put('k', text);
       aim.send('Out', String(Buffer.from(await aim.storage.get('k'))));
@@ -199,7 +199,7 @@ describeWithBroker('the broker that a run starts', () => {
   });
 });
 
-describeWithBroker('an outside broker', () => {
+describeWithBroker('an external broker', () => {
   const servers = [];
   afterAll(() => servers.forEach((server) => server.kill('SIGKILL')));
 
@@ -241,7 +241,7 @@ describeWithBroker('an outside broker', () => {
     };
   }
 
-  test('works with TLS both ways and a .creds file, also for a worker of the first release, and each fault has its remedy', async () => {
+  test('works with TLS both ways and a .creds file, also for a worker of the first release, and each error has its remedy', async () => {
     const { seed, config, creds } = trustChain();
     const cwd = folderWith({ 'me.creds': `\ufeff${creds}`, wrong: 'me:guess' });
     const request =
@@ -272,7 +272,7 @@ describeWithBroker('an outside broker', () => {
     expect(wrong.stderr).not.toContain('guess');
   });
 
-  test('that gives too few rights, or too little, is named as the cause at once', async () => {
+  test('that grants too few subjects, or too small a payload, is named as the cause at once', async () => {
     const user = (name, subject) =>
       `{ user: ${name}, password: p, permissions: { publish: "${subject}", subscribe: "${subject}" } }`;
     const cwd = folderWith({ stranger: 'stranger:p', local: 'local:p', plain: 'plain:p' });
@@ -328,8 +328,10 @@ describeWithBroker('an outside broker', () => {
     for (const { status, stderr } of await Promise.all([
       aif(['run', 'hello', ...bus]),
       aif(['worker', 'a', ...bus]),
-    ]))
-      expect([status, stderr.includes('%2F'), stderr.includes('hid')]).toEqual([2, true, false]);
+    ])) {
+      expect([status, stderr]).toEqual([2, expect.stringContaining('%2F')]);
+      expect(stderr).not.toContain('hid');
+    }
   });
 
   test('takes a password in its URL, and passes it on nowhere', async () => {

@@ -18,7 +18,7 @@ export async function brokerWith(settings) {
   return startBroker(children, findNatsServer(), settings);
 }
 
-/** A broker with a deployment's rights for this workflow, and ways to start its parts, each in an empty folder. */
+/** A broker with a deployment's permissions for this workflow, and ways to start its parts, each in an empty folder. */
 export async function deploymentOf(file, options = {}, name = 'test') {
   const users = deployedAccounts(name, loadWorkflow(file, options).graph).map((account) => ({
     ...account,
@@ -39,7 +39,10 @@ export async function deploymentOf(file, options = {}, name = 'test') {
   const start = (worker, ...args) =>
     startAif(args, { cwd: folderWith(), env: { AIF_BUS_URL: url, AIF_BUS_CREDS: credsOf(worker) } });
   return {
-    ...{ url, accountOf, violations, start },
+    url,
+    accountOf,
+    violations,
+    start,
     worker: (worker) => start(worker, 'worker', name, worker),
     controller: (more) =>
       watchRun(file, { ...options, name, bus: url, creds: credsOf(), remote: ['*'], ...more }),

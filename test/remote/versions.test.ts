@@ -38,7 +38,8 @@ describeWithBroker('what a later release has left in JetStream', () => {
   });
 
   test('a file or an archive of code is refused, and is not taken for a missing one', async () => {
-    const [stream, hash] = [await open('files'), sha256('later')];
+    const stream = await open('files');
+    const hash = sha256('later');
     await jetStream.write(stream, `2.${sha256(`name ${hash}`)}.0`, Uint8Array.of(1));
     const files = new StreamFiles(jetStream, stream);
     const refusal = `a file in the stream ${stream.name} ${LATER}`;
@@ -47,21 +48,22 @@ describeWithBroker('what a later release has left in JetStream', () => {
     await expect(files.read(sha256('absent'), 0)).rejects.toThrow('Access serves no file');
   });
 
-  test('a checkpoint is refused, and one with no version is of the first', async () => {
+  test('a checkpoint is refused, and one with no version is read as version 1', async () => {
     const checkpoint = { timersFired: 3, inputs: {}, outputs: {} };
     for (const bytes of [packCheckpoint(checkpoint), encode(checkpoint)])
       expect(unpackCheckpoint('Adder', bytes)).toEqual(checkpoint);
 
     const store = new StreamStore(jetStream, await open('checkpoints'));
     await store.put(checkpointKey('Adder', 0, 0), encode({ version: 2 }));
-    const [aim, warnings] = [{ node: { name: 'Adder' }, swaps: 0, checkpoint }, []];
-    const keeper = new RunStateStore(
+    const aim = { node: { name: 'Adder' }, swaps: 0, checkpoint };
+    const warnings = [];
+    const stateStore = new RunStateStore(
       store,
       () => store,
       {},
       (message) => warnings.push(message),
     );
-    await keeper.loadCheckpoints({
+    await stateStore.loadCheckpoints({
       name: 'Adder',
       process: { launch: { incarnation: 0 } },
       remaining: [aim],
@@ -71,7 +73,8 @@ describeWithBroker('what a later release has left in JetStream', () => {
   });
 
   test("a run's record is refused, and not overwritten", async () => {
-    const [store, record] = [new StreamStore(jetStream, await open('record')), encode({ version: 2 })];
+    const store = new StreamStore(jetStream, await open('record'));
+    const record = encode({ version: 2 });
     await store.put('run', record);
     const { status, stderr } = await aif(['run', 'hello', '--name', 'later', '--remote', '*', '--bus', url]);
     expect([status, stderr]).toEqual([1, expect.stringContaining(`${LATER}, or use another --name.`)]);

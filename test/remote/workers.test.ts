@@ -43,12 +43,16 @@ function counting(fields = {}) {
   });
 }
 
-const isRight = ({ n, sum }) => Math.abs(sum) === (n * (n + 1)) / 2;
-const past = (watched, n) => watched.until(() => watched.outputs.at(-1)?.n > n);
+const hasRightSum = ({ n, sum }) => Math.abs(sum) === (n * (n + 1)) / 2;
+const untilPast = (watched, n) => watched.until(() => watched.outputs.at(-1)?.n > n);
+
+/** The clean-up after a test kills the agents first, and a run that has lost them waits out every timeout as it stops. */
+const stopBeforeAgents = ({ run }) => run.stop();
 
 describeWithBroker('aif worker', () => {
   test('joins before or after the controller, and gets its code, a 50 MB model and its Storage through JetStream', async () => {
-    const [model, weights] = [join(folderWith(), 'model'), randomBytes(50e6)];
+    const model = join(folderWith(), 'model');
+    const weights = randomBytes(50e6);
     await saveModel(model, { 'weights.bin': weights });
     const code = `const { openModel } = await import('aif-runtime/sdk');
       const { hash } = await import('./hash.ts');
@@ -96,7 +100,7 @@ describeWithBroker('aif worker', () => {
     expect(violations).toEqual([]);
   });
 
-  test('keeps playing while the controller is down, and the next takes it back, with its swap', async () => {
+  test('keeps playing while the controller is down, and the next controller adopts it, with its swap', async () => {
     const file = counting();
     const negative = join(
       writeWorkflow({ aims: { Negative: { Ports: [input('In'), output('Out', SUM)], code: adder('-') } } }),
@@ -123,7 +127,7 @@ describeWithBroker('aif worker', () => {
 
     const third = controller();
     expect(await third.run.start()).toBe(true);
-    await past(third, far + 500);
+    await untilPast(third, far + 500);
     const result = await third.run.stop();
     expect(result.aims).toMatchObject([
       { pid: aims[0].pid, restarts: 0, dropped: 0 },
@@ -132,7 +136,7 @@ describeWithBroker('aif worker', () => {
     const from = third.outputs[0].n;
     expect(from).toBeLessThanOrEqual(seen + 1);
     expect(third.outputs.map(({ n }) => n)).toEqual(range(third.outputs.length, from));
-    expect(third.outputs.filter((each) => !isRight(each))).toEqual([]);
+    expect(third.outputs.filter((each) => !hasRightSum(each))).toEqual([]);
     expect(third.outputs.at(-1).sum).toBeLessThan(0);
     expect(await untilGone(result.aims.map(({ pid }) => pid))).toEqual([]);
   });
@@ -143,16 +147,17 @@ describeWithBroker('aif worker', () => {
     await Promise.all(agents.map(({ printed }) => printed(/Offering any worker/)));
     const watched = watchRun(counting(), { name: 'any', bus: url, remote: ['Adder'] });
     await watched.run.start();
-    await past(watched, 100);
+    await untilPast(watched, 100);
     const pid = watched.pidOf('Adder');
     agents
       .find(({ child }) => descendantsOf(child.pid).some((each) => each.pid === pid))
       .child.kill('SIGKILL');
     await watched.until(() => watched.logged(/its "aif worker" on .* has gone/));
-    await past(watched, watched.outputs.length + 200);
+    await untilPast(watched, watched.outputs.length + 200);
     expect(await untilGone([pid])).toEqual([]);
     expect(watched.outputs.map(({ n }) => n)).toEqual(range(watched.outputs.length, 1));
-    expect(watched.outputs.every(isRight)).toBe(true);
+    expect(watched.outputs.filter((sum) => !hasRightSum(sum))).toEqual([]);
+    await stopBeforeAgents(watched);
   });
 
   test('a second controller stands by, and one with other settings begins anew', async () => {
@@ -166,8 +171,9 @@ describeWithBroker('aif worker', () => {
     await second.until(() => second.logged(/Another controller runs test/));
     const { aims } = await first.run.leave();
     await starting;
-    await past(second, 1);
+    await untilPast(second, 1);
     expect([second.outputs[0], await untilGone([aims[0].pid])]).toEqual([{ n: 1, sum: 1 }, []]);
+    await stopBeforeAgents(second);
   });
 
   test('runs a program that speaks the worker protocol itself', async () => {

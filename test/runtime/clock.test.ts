@@ -8,7 +8,8 @@ function runDue(timers) {
 
 test('`every` keeps to absolute times, catches up on a short stall, and skips a long one', () => {
   const scheduler = new Scheduler('stepped');
-  const [timers, fired] = [new AimClock(scheduler, () => {}), []];
+  const timers = new AimClock(scheduler, () => {});
+  const fired = [];
   timers.start();
   timers.clock.every(10, (index) => void fired.push(index));
   const passTo = (timeMs) => {
@@ -26,7 +27,8 @@ test('`every` keeps to absolute times, catches up on a short stall, and skips a 
 
 test('a timer that is cancelled after it fell due does not run', () => {
   const scheduler = new Scheduler('stepped');
-  const [timers, fired] = [new AimClock(scheduler, () => {}), []];
+  const timers = new AimClock(scheduler, () => {});
+  const fired = [];
   const { clock } = timers;
   timers.start();
   clock.at(5, () => second.cancel());
@@ -37,17 +39,21 @@ test('a timer that is cancelled after it fell due does not run', () => {
   expect(fired).toEqual(['third']);
 });
 
-test('the ledger is not fooled by counts that only add up', () => {
+test('the quiescence detector is not fooled by counts that only add up', () => {
   const link = (id, from, to) => ({ id, from: { aim: from }, to: { aim: to } });
-  const ledger = new QuiescenceDetector([link(0, 'A', 'B'), link(1, 'B', 'C')], ['A', 'B', 'C']);
+  const detector = new QuiescenceDetector([link(0, 'A', 'B'), link(1, 'B', 'C')], ['A', 'B', 'C']);
   const report = (worker, sent, consumed, nextTimerMs = null) =>
-    ledger.record(worker, { isIdle: true, step: 0, round: 0, nextTimerMs, sent, consumed });
+    detector.record(worker, { isIdle: true, step: 0, round: 0, nextTimerMs, sent, consumed });
   report('A', [0, 1], [], 7);
   report('B', [1, 0], [0, 0]);
   // One sent and one consumed in all, but B has not reported that it handled A's message.
   report('C', [], [1, 1], 9);
-  expect(ledger.isQuiet).toBe(false);
+  expect(detector.isQuiet).toBe(false);
   report('B', [1, 1], [0, 1]);
-  expect(ledger.isQuiet).toBe(true);
-  expect([ledger.advance(), ledger.now, ledger.isQuiet]).toEqual([['A'], { timeMs: 7, step: 1 }, false]);
+  expect(detector.isQuiet).toBe(true);
+  expect([detector.advance(), detector.now, detector.isQuiet]).toEqual([
+    ['A'],
+    { timeMs: 7, step: 1 },
+    false,
+  ]);
 });

@@ -180,15 +180,15 @@ describeWithBroker('with a process for each AIM', () => {
 });
 
 test('restarts back off, up to the limit, and never at the start or the end', () => {
-  const verdict = (phase, restarts, onDegraded = 'StopModule') =>
+  const recovery = (phase, restarts, onDegraded = 'StopModule') =>
     decideRecovery({ phase, restarts, restartLimit: 9, lost: [{ onDegraded }] });
-  expect([0, 1, 2, 8].map((restarts) => verdict('running', restarts).delayMs)).toEqual([50, 100, 200, 5000]);
+  expect([0, 1, 2, 8].map((restarts) => recovery('running', restarts).delayMs)).toEqual([50, 100, 200, 5000]);
   expect(
     [
-      verdict('running', 9),
-      verdict('running', 9, 'Continue'),
-      verdict('starting', 0, 'Continue'),
-      verdict('stopping', 0),
+      recovery('running', 9),
+      recovery('running', 9, 'Continue'),
+      recovery('starting', 0, 'Continue'),
+      recovery('stopping', 0),
     ].map(({ action }) => action),
   ).toEqual(['fail', 'continue', 'fail', 'fail']);
 });

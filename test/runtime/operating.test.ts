@@ -46,7 +46,7 @@ describe.each(BUSES)('on the %s bus', (bus) => {
     ]);
   });
 
-  test('a stopped AIM has its last word, and what it misses is counted while the rest goes on', async () => {
+  test('a stopped AIM may send from its stop hook, and what it misses is counted while the rest goes on', async () => {
     const Leaver = { Ports, code: `aim.on('In', () => {}); return { stop() { aim.send('Out', -1); } };` };
     const links = ['Leaver', 'Stayer'].flatMap((aim) => [
       link('.In', `${aim}.In`),
@@ -76,12 +76,12 @@ describe.each(BUSES)('on the %s bus', (bus) => {
       code: `aim.on('In', (n) => { aim.send('Spare', [n]); aim.send('Out', -n); });`,
     };
     const { run } = await started(through({ A, B: relay }), { bus, place });
-    const heard = {};
+    const echoed = {};
     for (const port of ['In', 'A.Spare', 'B.In', 'Out'])
-      await run.echo({ port }, ({ message }) => void (heard[port] ??= []).push(message));
+      await run.echo({ port }, ({ message }) => void (echoed[port] ??= []).push(message));
     await writeAll(run, [1, 2]);
     await completed(run);
-    expect(heard).toEqual({
+    expect(echoed).toEqual({
       In: [1, 2],
       'A.Spare': [BigInt64Array.of(1n), BigInt64Array.of(2n)],
       'B.In': [-1, -2],
@@ -98,7 +98,7 @@ test.each(['realtime', 'stepped'])('pausing the workflow stops the %s clock', as
   await until(() => outputs.length > 3);
   await run.pause();
   const { sent } = (await readingsOf(run, 'Source')).outputs[0];
-  // Swaps are real work that takes many periods, and each newcomer must find the clock where it stopped.
+  // Swaps are real work that takes many periods, and each replacement must find the clock where it stopped.
   const implementation = moduleOf(code);
   for (let swaps = 0; swaps < 20; swaps++) await run.swap({ aim: 'Source', implementation });
   expect([(await run.stats()).state, (await readingsOf(run, 'Source')).outputs[0].sent]).toEqual([
@@ -115,13 +115,14 @@ test.each(['realtime', 'stepped'])('pausing the workflow stops the %s clock', as
   await until(() => outputs.length > sent + 3);
 });
 
-test('a loop of sends is paused where it waits for room, and a paused run still stops in order', async () => {
+test('a loop of sends is paused where it waits for room, and a paused run still stops gracefully', async () => {
   const code = `return { async start() { for (let n = 0; n < 5000; n++) { aim.send('Out', n); await aim.writable('Out'); } } };`;
   const { run, outputs, until } = await started(sourceOf(code), inline);
   await run.pause();
   const { sent } = (await readingsOf(run, 'Source')).outputs[0];
   await until(() => outputs.length === sent);
-  expect([(await readingsOf(run, 'Source')).outputs[0].sent, sent < 5000]).toEqual([sent, true]);
+  expect((await readingsOf(run, 'Source')).outputs[0].sent).toBe(sent);
+  expect(sent).toBeLessThan(5000);
   expect([(await run.stop()).status, outputs]).toEqual(['stopped', range(5000)]);
 });
 
@@ -156,7 +157,8 @@ test('a listener that is stuck holds nothing up, and is told how much it missed'
   release();
   await completed(run);
   await session.ended;
-  expect([counts.skipped > 10_000, counts.message + counts.skipped]).toEqual([true, 20_000]);
+  expect(counts.skipped).toBeGreaterThan(10_000);
+  expect(counts.message + counts.skipped).toBe(20_000);
 });
 
 test('rates, queues and drops come from two readings', async () => {
@@ -171,11 +173,9 @@ test('rates, queues and drops come from two readings', async () => {
   await untilRead(run, 'Tight', ({ inputs }) => inputs[0].dropped === 46);
   const [a, tight] = ratesBetween(before, { ...(await run.stats()), atMs: before.atMs + 2000 });
   expect(a).toMatchObject({ inPerSecond: 25, outPerSecond: 25, outputs: [{ bytesPerSecond: 100 }] });
-  expect([a.latencyMs.p99 >= a.latencyMs.median, a.latencyMs.median > 0, a.memoryBytes > 0]).toEqual([
-    true,
-    true,
-    true,
-  ]);
+  expect(a.latencyMs.p99).toBeGreaterThanOrEqual(a.latencyMs.median);
+  expect(a.latencyMs.median).toBeGreaterThan(0);
+  expect(a.memoryBytes).toBeGreaterThan(0);
   expect(tight).toMatchObject({ inPerSecond: 0, queued: 4, dropped: 46, latencyMs: { median: null } });
 });
 
@@ -199,7 +199,11 @@ describeWithBroker('with a process for each AIM', () => {
 
 describe('a Controller', () => {
   const controllers = [];
-  const controllerAt = (home = folderWith()) => controllers[controllers.push(new Controller({ home })) - 1];
+  const controllerAt = (home = folderWith()) => {
+    const controller = new Controller({ home });
+    controllers.push(controller);
+    return controller;
+  };
   afterEach(() => Promise.all(controllers.splice(0).map((controller) => controller.destroy())));
 
   test("runs several workflows, with MPAI's calls on ports and storage", async () => {
@@ -231,7 +235,8 @@ describe('a Controller', () => {
   test('rejects what cannot start, leaves no process, and takes no signal of its host', async () => {
     const listeners = () =>
       ['SIGINT', 'SIGTERM', 'exit', 'uncaughtException'].map((name) => process.listenerCount(name));
-    const [controller, before] = [controllerAt(), listeners()];
+    const controller = controllerAt();
+    const before = listeners();
     await controller.start('hello', { ...inline, name: 'taken' });
     expect(listeners()).toEqual(before);
     await expect(
@@ -248,14 +253,15 @@ describe('a Controller', () => {
     const Wide = [input('In', 'int64[]'), output('Out', 'int64[]')];
     await controllerAt(home).start(through({ A: { ...relay, Ports: Wide } }, { Ports: Wide }), inline);
     const remote = await controllerAt(home).attach();
-    const [heard, { result }] = [[], remote];
-    const session = await remote.echo({ port: 'Out' }, ({ message }) => void heard.push([...message]));
+    const { result } = remote;
+    const echoed = [];
+    const session = await remote.echo({ port: 'Out' }, ({ message }) => void echoed.push([...message]));
     await expect(remote.write('In', 'text')).rejects.toMatchObject({ name: 'InputError' });
     await remote.write('In', [2n ** 60n]);
     expect(await remote.pauseAim('A')).toMatchObject([{ state: 'paused' }]);
     expect([await remote.stop(), await result]).toMatchObject([{ status: 'stopped' }, { status: 'stopped' }]);
     await session.ended;
-    expect(heard).toEqual([[2n ** 60n]]);
+    expect(echoed).toEqual([[2n ** 60n]]);
     await expect(remote.stats()).rejects.toThrow('test has ended');
   });
 

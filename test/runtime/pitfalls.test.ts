@@ -62,11 +62,13 @@ describeWithBroker('NATS', () => {
       return { snapshot: () => new Uint8Array(3e6), restore: (state) => aim.log.info('restored ' + state.length) };`;
     const Large = [input('In'), output('Out', 'uint8[]')];
     const file = through({ Big: { Ports: Large, code } }, { Ports: Large });
-    const { run, outputs, logged } = await started(file, { bus });
+    const { run, outputs, logs } = await started(file, { bus });
     await run.write('In', 3e6);
     await run.swap({ aim: 'Big', implementation: folderOf(file, 'Big') });
     await completed(run);
-    expect([Buffer.alloc(3e6, 7).equals(outputs[0]), logged(/restored 3000000/)]).toEqual([true, true]);
+    expect(outputs[0]).toHaveLength(3e6);
+    expect(outputs[0].findIndex((byte) => byte !== 7)).toBe(-1);
+    expect(logs.map(({ msg }) => msg)).toContain('restored 3000000');
   });
 
   test('clients outlast ten reconnects, and what was sent meanwhile is resent or counted', async () => {

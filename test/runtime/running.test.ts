@@ -238,7 +238,9 @@ describeWithBroker('on a given NATS server', () => {
     const { result, outputs } = await runToEnd(file, { bus: broker.url, place: { A: 'pair', B: 'pair' } });
     await spy.drain();
     expect([outputs, [...ports].sort()]).toEqual([range(50), ['B', 'C']]);
-    expect(result.aims.map(({ pid }) => pid === result.aims[0].pid)).toEqual([true, true, false]);
+    const [pidOfA, pidOfB, pidOfC] = result.aims.map(({ pid }) => pid);
+    expect(pidOfB).toBe(pidOfA);
+    expect(pidOfC).not.toBe(pidOfA);
   });
 
   test.each(['realtime', 'stepped'])(

@@ -28,7 +28,8 @@ async function traceText(path) {
 
 /** A recorded run in the background. `leaks` stops it, and names the places that hold any of these secrets. */
 async function detached(workflow, set) {
-  const [home, trace] = [folderWith(), join(folderWith(), 'run.mcap')];
+  const home = folderWith();
+  const trace = join(folderWith(), 'run.mcap');
   const settings = Object.entries(set).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
   const flags = ['--detach', '--json', '--ui', '--log-level', 'trace', '--place', '*=all', '--record', trace];
   const { stdout, stderr, status } = await aif(['run', workflow, ...flags, ...settings], {
@@ -57,7 +58,7 @@ async function detached(workflow, set) {
       places.filter(([, text]) => text.includes(secret)).map(([place]) => `${secret} is in ${place}`),
     );
   };
-  /** A gateway may open its doors a moment after the command has returned. */
+  /** A gateway may start listening a moment after the command has returned. */
   const untilPrinted = async (args, pattern) => {
     for (;;) {
       const { stdout: text, status: code } = await aif(args, { env: { AIF_HOME: home } });
@@ -100,7 +101,8 @@ describeWithBroker('no token is in a log, a trace or a command line', () => {
   );
 
   test("spg-sidecar: its own, and its NATS server's password, given or swapped in", async () => {
-    const [token, password] = ['a-token-for-the-sidecar', 'the-password-of-ann'];
+    const token = 'a-token-for-the-sidecar';
+    const password = 'the-password-of-ann';
     const address = await brokerWith(password);
     const nats = `nats://ann:${password}@${address}`;
     const folder = folderWith({ token });
@@ -155,7 +157,8 @@ describe('a secret port of any workflow', () => {
     });
 
   test('makes all that it is linked to secret, and its trace replays', async () => {
-    const [file, record] = [workflow([link('Maker.Key', '.Key')]), join(folderWith(), 'run.mcap')];
+    const file = workflow([link('Maker.Key', '.Key')]);
+    const record = join(folderWith(), 'run.mcap');
     const { run, until, outputs } = await started(file, { bus: 'inline', record, set: { word: 'sesame' } });
     for (const port of ['Key', 'Maker.Key'])
       await expect(run.echo({ port }, () => {})).rejects.toThrow(/is secret/);

@@ -43,8 +43,11 @@ test.each(BUSES)('on the %s bus, a candidate is compared and nothing that it doe
     agreement: 0.98,
     firstDisagreement: { port: 'Out', expected: '7', actual: '70', after: { port: 'In', sequence: 8 } },
   });
-  for (const { median, p99, max } of Object.values(report.latencyMs))
-    expect(0 < median && median <= p99 && p99 <= max).toBe(true);
+  for (const { median, p99, max } of Object.values(report.latencyMs)) {
+    expect(median).toBeGreaterThan(0);
+    expect(p99).toBeGreaterThanOrEqual(median);
+    expect(max).toBeGreaterThanOrEqual(p99);
+  }
 });
 
 test('numbers agree within the tolerance', async () => {
@@ -67,7 +70,7 @@ test.each([
 });
 
 test('a candidate that falls behind holds nothing up, and rejoins from a new snapshot', async () => {
-  // It waits in its first message for the live AIM's last one but ten.
+  // The candidate blocks in its first message until the live AIM has only ten messages left.
   const live = {
     ...summer,
     code: summer.code.replace('sum += n;', `sum += n; if (n === 9989) aim.storage.shared.put('go', '');`),
@@ -89,7 +92,8 @@ test('a candidate that falls behind holds nothing up, and rejoins from a new sna
   await completed(run);
   const [report] = await session.ended;
   expect(outputs).toEqual(runningSums(10_000));
-  expect([report.skipped > 1000, report.inputs, report.agreement]).toEqual([true, given + 10, 1]);
+  expect(report.skipped).toBeGreaterThan(1000);
+  expect(report).toMatchObject({ inputs: given + 10, agreement: 1 });
 });
 
 test.each(['realtime', 'stepped'])(

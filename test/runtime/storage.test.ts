@@ -127,7 +127,9 @@ describe('a trace', () => {
     const values = (await messagesOf(join(folder, 'cut'), { onCutOff: () => (isCutOff = true) })).map(
       ({ value }) => value[0],
     );
-    expect([isCutOff, values.length > 100, values]).toEqual([true, true, range(values.length)]);
+    expect(isCutOff).toBe(true);
+    expect(values.length).toBeGreaterThan(100);
+    expect(values).toEqual(range(values.length));
     await expect(messagesOf(join(folder, 'cut'))).rejects.toThrow('is cut off');
     await expect(messagesOf(join(folder, 'bad'))).rejects.toThrow('is damaged');
     await expect(messagesOf(join(folder, 'text'))).rejects.toThrow('is not a trace');

@@ -126,9 +126,11 @@ const limited = (code, Maximum = '64_MB') => ({
   ResourcePolicies: [{ Name: 'Memory', Maximum }],
 });
 
-test('a memory limit that cannot be enforced is not passed over in silence', async () => {
-  const { logged } = await started(through({ A: limited(relay.code) }), inline);
-  expect(logged(/A's memory limit is not enforced/)).toBe(true);
+test('a memory limit that cannot be enforced gives a warning', async () => {
+  const { logs } = await started(through({ A: limited(relay.code) }), inline);
+  expect(logs.map(({ msg }) => msg)).toContainEqual(
+    expect.stringContaining("A's memory limit is not enforced"),
+  );
 });
 
 describeWithBroker('with a process for each AIM', () => {

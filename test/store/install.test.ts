@@ -25,8 +25,8 @@ const library = (name, main, more = {}) => ({ name, version: '1.0.0', main, ...m
 
 describe('a folder', () => {
   test('runs from the store after its source is gone, without what tools left in it', async () => {
-    const litter = { '.git/HEAD': 'x', '.aif/x': 'x', '__pycache__/a.pyc': 'x', '.npmrc': 'x' };
-    const source = folderWith({ ...aimFiles(), ...litter });
+    const toolFiles = { '.git/HEAD': 'x', '.aif/x': 'x', '__pycache__/a.pyc': 'x', '.npmrc': 'x' };
+    const source = folderWith({ ...aimFiles(), ...toolFiles });
     const { name, path } = await installAim(source);
     rmSync(source, { recursive: true });
     expect([name, findInstalled('Calc')]).toEqual(['Calc', path]);
@@ -80,10 +80,10 @@ describe('a folder', () => {
     [{ Implementations: [{ BinaryName: 'index.mjs', Protocol: 'stdio' }] }, 'index.mjs is not executable'],
     [{ Implementations: [] }, 'it names no code'],
     [{ ImportTypes: ['../types.json'] }, 'ImportTypes[0]: "../types.json" lies outside the package'],
-  ])('is refused with %j, and nothing is stored', async (fields, fault) => {
+  ])('is refused with %j, and nothing is stored', async (fields, message) => {
     const source = folderWith(aimFiles(fields));
     const error = await installAim(source).catch((thrown) => thrown);
-    expect([error.name, error.message]).toEqual(['InputError', expect.stringContaining(fault)]);
+    expect([error.name, error.message]).toEqual(['InputError', expect.stringContaining(message)]);
     expect(error.message).toContain(`${source}/aim.json`);
     expect(error.message).not.toContain('.tmp');
     expect(stored()).toEqual([]);
@@ -140,12 +140,12 @@ describe('the pin', () => {
         writeFileSync(at('../manifest.json'), JSON.stringify(manifest));
       },
     ],
-  ])('refuses with "%s", until it is installed again', async (fault, damage) => {
+  ])('refuses with "%s", until it is installed again', async (message, damage) => {
     const source = folderWith(aimFiles());
     const { path } = await installAim(source);
     verifyInstalled(path);
     damage((name) => join(dirname(path), name));
-    expect(() => verifyInstalled(path)).toThrow(fault);
+    expect(() => verifyInstalled(path)).toThrow(message);
     await installAim(source);
     verifyInstalled(path);
   });
@@ -182,7 +182,7 @@ describe('versions', () => {
 });
 
 describe('an archive', () => {
-  const sound = Object.entries(aimFiles()).map(([path, body]) => ({ path, body }));
+  const validEntries = Object.entries(aimFiles()).map(([path, body]) => ({ path, body }));
   const symlink = (path, linkpath) => ({ path, type: 'SymbolicLink', linkpath });
 
   test('keeps execute bits and links that stay inside', async () => {
@@ -191,7 +191,7 @@ describe('an archive', () => {
       { path: 'hard', type: 'Link', linkpath: 'bin/run' },
       symlink('bin/up', '../index.mjs'),
     ];
-    const { path } = await installAim(archive(tarball([...sound, ...extra])));
+    const { path } = await installAim(archive(tarball([...validEntries, ...extra])));
     expect(statSync(join(path, '../hard')).mode & 0o7777).toBe(0o755);
     expect(readFileSync(join(path, '../bin/up'), 'utf8')).toBe(aimFiles()['index.mjs']);
   });
@@ -209,8 +209,8 @@ describe('an archive', () => {
     ['"pipe" is a FIFO', [{ path: 'pipe', type: 'FIFO' }]],
     ['"huge" is past the limit', [{ path: 'huge', size: 3 * 1024 ** 3 }]],
     ['deeper than the limit', [{ path: `${'d/'.repeat(70)}x` }]],
-  ])('is refused because %s', async (fault, entries) => {
-    await expect(installAim(archive(tarball([...sound, ...entries])))).rejects.toThrow(fault);
+  ])('is refused because %s', async (message, entries) => {
+    await expect(installAim(archive(tarball([...validEntries, ...entries])))).rejects.toThrow(message);
     expect([readdirSync(process.env.AIF_HOME), stored()]).toEqual([['store'], []]);
   });
 
@@ -218,12 +218,12 @@ describe('an archive', () => {
     const other = folderWith();
     const dependency = { path: 'package.json', body: { dependencies: { x: `file:${other}` } } };
     for (const entry of [{ path: `${other}/x` }, symlink('out', other), dependency])
-      await expect(installAim(archive(tarball([...sound, entry])))).rejects.toThrow(other);
+      await expect(installAim(archive(tarball([...validEntries, entry])))).rejects.toThrow(other);
     expect(readdirSync(other)).toEqual([]);
   });
 
   test('that is cut short, or is none, is refused by name', async () => {
-    for (const bytes of [tarball(sound).subarray(0, 150), 'text', ''])
+    for (const bytes of [tarball(validEntries).subarray(0, 150), 'text', ''])
       await expect(installAim(archive(bytes))).rejects.toThrow('aim.tgz: cannot be installed');
   });
 });

@@ -22,10 +22,10 @@ const PACKAGES = {
   seven: { files: { 'index.js': 'module.exports = 7;' } },
 };
 
-const asked = [];
+const requested = [];
 const registry = createServer((request, response) => {
   const [name, file] = decodeURIComponent(request.url).slice(1).split('/-/');
-  asked.push(name);
+  requested.push(name);
   if (!PACKAGES[name]) return response.writeHead(404).end('{}');
   const { files, dependencies } = PACKAGES[name];
   const manifest = { name, version: '1.0.0', dependencies, scripts };
@@ -36,7 +36,7 @@ const registry = createServer((request, response) => {
 });
 beforeAll(() => once(registry.listen(0, '127.0.0.1'), 'listening'));
 afterAll(() => void registry.close());
-beforeEach(() => void asked.splice(0));
+beforeEach(() => void requested.splice(0));
 
 async function install(source) {
   const url = `http://127.0.0.1:${registry.address().port}/`;
@@ -57,7 +57,7 @@ test('a package comes with its dependencies, without aif-runtime, and none of th
   expect(error).toBeUndefined();
   expect(await answerOf(path, 3)).toBe(21);
   expect(readdirSync(join(path, '../node_modules'))).toEqual(['factor', 'seven']);
-  expect(asked).not.toContain('aif-runtime');
+  expect(requested).not.toContain('aif-runtime');
   expect(readdirSync(marks)).toEqual([]);
 });
 
@@ -88,5 +88,5 @@ test('an unknown package is bad input, with what npm said', async () => {
 
 test.each(['--global', './absent', 'absent.tgz'])('%s is never handed to npm', async (source) => {
   expect((await install(source)).error).toContain('no such file or folder. Give a folder');
-  expect(asked).toEqual([]);
+  expect(requested).toEqual([]);
 });

@@ -1,7 +1,12 @@
 import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
 
-/** A gzipped tar archive of entries such as `{ path, type, linkpath, mode, body }`, however unsound they are. */
+const BLOCK_BYTES = 512;
+
+/**
+ * A gzipped tar archive of entries such as `{ path, type, linkpath, mode, body }`. They are not checked, so
+ * they may be hostile.
+ */
 export function tarball(entries) {
   const blocks = entries.flatMap(({ body = '', ...fields }) => {
     const data = Buffer.from(typeof body === 'string' ? body : JSON.stringify(body));
@@ -13,11 +18,13 @@ export function tarball(entries) {
       ...fields,
     });
     header.encode();
-    return [header.block, data, Buffer.alloc(-data.length & 511)];
+    const padding = Buffer.alloc(Math.ceil(data.length / BLOCK_BYTES) * BLOCK_BYTES - data.length);
+    return [header.block, data, padding];
   });
-  return gzipSync(Buffer.concat([...blocks, Buffer.alloc(1024)]));
+  const endMarker = Buffer.alloc(2 * BLOCK_BYTES);
+  return gzipSync(Buffer.concat([...blocks, endMarker]));
 }
 
-/** As `npm pack` makes one. */
+/** A package's tarball as `npm pack` makes it. */
 export const npmTarball = (files) =>
   tarball(Object.entries(files).map(([path, body]) => ({ path: `package/${path}`, body })));

@@ -11,7 +11,8 @@ export async function faultyBroker() {
   const children = new ChildProcesses();
   const broker = await startBroker(children, findNatsServer());
   const sockets = new Set();
-  let [budget, cuts] = [Infinity, 0];
+  let bytesUntilCut = Infinity;
+  let cuts = 0;
   let outage;
   const cut = () => {
     cuts++;
@@ -19,7 +20,11 @@ export async function faultyBroker() {
   };
   const proxy = createServer({ noDelay: true }, (client) => {
     if (outage) {
-      if (--outage.left === 0) outage = void outage.end();
+      outage.refusalsLeft--;
+      if (outage.refusalsLeft === 0) {
+        outage.onEnd();
+        outage = undefined;
+      }
       return client.destroy();
     }
     const server = connect({ host: '127.0.0.1', port: Number(new URL(broker.url).port), noDelay: true });
@@ -30,8 +35,9 @@ export async function faultyBroker() {
       sockets.add(from);
       from.on('error', () => undefined).on('close', () => sockets.delete(from) && to.destroy());
       from.on('data', (chunk) => {
-        if ((budget -= chunk.length) >= 0) return to.write(chunk);
-        budget = Infinity;
+        bytesUntilCut -= chunk.length;
+        if (bytesUntilCut >= 0) return to.write(chunk);
+        bytesUntilCut = Infinity;
         cut();
       });
     }
@@ -46,11 +52,11 @@ export async function faultyBroker() {
   return {
     url: `nats://127.0.0.1:${proxy.address().port}`,
     directUrl: broker.url,
-    cutAfter: (bytes) => (budget = bytes),
-    /** Cuts, and turns the next so many connections away. Resolves after the last of them. */
-    refuse: (left) =>
-      new Promise((end) => {
-        outage = { left, end };
+    cutAfter: (bytes) => (bytesUntilCut = bytes),
+    /** Cuts every connection, and refuses the next `count`. Resolves after the last refusal. */
+    refuse: (count) =>
+      new Promise((onEnd) => {
+        outage = { refusalsLeft: count, onEnd };
         cut();
       }),
     cuts: () => cuts,

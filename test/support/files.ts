@@ -23,4 +23,5 @@ export const DATA = process.env.AIF_DATA ?? packagePath('../shared/data');
 export const describeWithData = (name, body) =>
   existsSync(DATA) ? describe(name, body) : describe.skip(`${name} (skipped: AIF_DATA is absent)`, body);
 
+/** fast-check's settings, with a fixed seed so that every run tries the same cases. */
 export const SEEDED = { seed: 20_240_229, numRuns: 200 };

@@ -3,8 +3,8 @@ import { setTimeout } from 'node:timers/promises';
 import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from './files.js';
 
-const started = [];
-afterEach(() => started.splice(0).forEach((child) => child.kill('SIGKILL')));
+const children = [];
+afterEach(() => children.splice(0).forEach((child) => child.kill('SIGKILL')));
 
 /** Starts the built command. `printed` waits for a pattern on either stream, and `ended` for its exit. */
 export function startAif(args, { env = {}, cwd = packagePath() } = {}) {
@@ -12,7 +12,7 @@ export function startAif(args, { env = {}, cwd = packagePath() } = {}) {
     cwd,
     env: { ...process.env, AIF_HOME: folderWith(), ...env },
   });
-  started.push(child);
+  children.push(child);
   const text = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'])
     child[name].setEncoding('utf8').on('data', (chunk) => (text[name] += chunk));
@@ -28,6 +28,7 @@ export function startAif(args, { env = {}, cwd = packagePath() } = {}) {
   return { child, ended, printed };
 }
 
+/** Runs the built command to its end, and resolves to its `status`, `stdout` and `stderr`. */
 export function aif(args, { stdin = '', ...options } = {}) {
   const { child, ended } = startAif(args, options);
   child.stdin.end(stdin);
@@ -38,11 +39,19 @@ function processTable() {
   const lines = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' })
     .trim()
     .split('\n');
-  const rows = lines.map((line) => line.trim().split(/\s+/));
-  // A zombie has ended, and only waits for whoever adopted it.
+  const rows = lines.map((line) => {
+    const [pid, parent, state, ...args] = line.trim().split(/\s+/);
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      command: args.join(' '),
+      isZombie: state.startsWith('Z'),
+    };
+  });
+  // A zombie has ended, and only waits for its parent to collect it.
   return rows
-    .filter((row) => !row[2].startsWith('Z'))
-    .map(([pid, parent, , ...args]) => ({ pid: +pid, parent: +parent, command: args.join(' ') }));
+    .filter(({ isZombie }) => !isZombie)
+    .map(({ pid, parent, command }) => ({ pid, parent, command }));
 }
 
 export function descendantsOf(pid, table = processTable()) {
@@ -55,7 +64,10 @@ export function stillRunning(pids) {
   return processTable().filter(({ pid }) => pids.includes(pid));
 }
 
-/** Processes that are not our children give no event when they end, so this has to poll. */
+/**
+ * Waits up to 10 s for processes to end, and resolves to those that remain. It polls, since only a process's
+ * parent gets an event.
+ */
 export async function untilGone(pids) {
   for (let tries = 0; tries < 500 && stillRunning(pids).length > 0; tries++) await setTimeout(20);
   return stillRunning(pids);

@@ -5,7 +5,10 @@ import { descriptor, input, output, watchRun } from './workflows.js';
 export function useFreshStore() {
   const before = process.env.AIF_HOME;
   beforeEach(() => void (process.env.AIF_HOME = folderWith()));
-  afterAll(() => void (before === undefined ? delete process.env.AIF_HOME : (process.env.AIF_HOME = before)));
+  afterAll(() => {
+    if (before === undefined) delete process.env.AIF_HOME;
+    else process.env.AIF_HOME = before;
+  });
 }
 
 /** The files of an AIM that answers each number `n` with `answer`. */
@@ -19,6 +22,7 @@ export const aimFiles = ({ answer = 'n * 2', imports = '', ...fields } = {}) => 
 export default { sdkVersion: 1, setup: (aim) => aim.on('In', (n) => aim.send('Out', ${answer})) };`,
 });
 
+/** Runs the AIM at `path` alone, and resolves to its answer to one number. */
 export async function answerOf(path, number) {
   const { run, outputs } = watchRun(path, { bus: 'inline' });
   if (await run.start()) await run.write('In', number);

@@ -27,7 +27,7 @@ export const descriptor = (AIM, fields = {}) => ({
   ...fields,
 });
 
-/** `link('A.Out', '.Result')`: an empty AIM is the composite itself. */
+/** A row of a Topology, as in `link('A.Out', '.Result')`. An empty AIM name means the composite itself. */
 export function link(from, to, { InFlight, ...policy } = {}) {
   const end = (text) => ({ AIMName: text.split('.')[0], PortName: text.split('.')[1] });
   return { Output: end(from), Input: { ...end(to), ...policy }, InFlight };
@@ -57,9 +57,15 @@ export function writeWorkflow({ aims, links = [], files = {}, ...fields }) {
 const runs = [];
 afterEach(() => Promise.all(runs.splice(0).map((run) => run.stop())));
 
-/** A run that keeps its outputs and logs, and can wait for either. It is stopped after the test. */
+/**
+ * Creates a run that collects its outputs and logs. `until` waits for a condition on them. The run is stopped
+ * after the test.
+ */
 export function watchRun(file, options = {}) {
-  const [outputs, infos, logs, waiting] = [[], [], [], new Set()];
+  const outputs = [];
+  const infos = [];
+  const logs = [];
+  const waiting = new Set();
   const check = () => waiting.forEach((poll) => poll());
   const run = new WorkflowRun(file, {
     home: folderWith(),
@@ -77,7 +83,11 @@ export function watchRun(file, options = {}) {
   runs.push(run);
   const until = (condition) =>
     new Promise((resolve, reject) => {
-      const poll = () => condition() && waiting.delete(poll) && resolve(undefined);
+      const poll = () => {
+        if (!condition()) return;
+        waiting.delete(poll);
+        resolve(undefined);
+      };
       waiting.add(poll);
       poll();
       run.result.then((result) => reject(new Error(`the run ended first: ${JSON.stringify(result)}`)));
@@ -87,6 +97,7 @@ export function watchRun(file, options = {}) {
   return { run, outputs, infos, logs, until, pidOf, logged };
 }
 
+/** As `watchRun`, and starts the run, which must succeed. */
 export async function started(file, options) {
   const watched = watchRun(file, options);
   expect((await watched.run.start()) || (await watched.run.result).error).toBe(true);
@@ -107,7 +118,7 @@ export async function runToEnd(file, options = {}) {
   return { ...watched, result: await watched.run.result };
 }
 
-/** What a workflow gives for these messages on one input. */
+/** Runs a workflow on these messages, all sent to one input, and resolves to its outputs. */
 export async function answersOf(file, options, port, messages) {
   const { run, outputs } = watchRun(file, { bus: 'inline', ...options });
   if (await run.start()) {
@@ -124,7 +135,10 @@ export const range = (length, from = 0) => Array.from({ length }, (_, at) => fro
 export const readingsOf = async (run, aim) =>
   (await run.stats()).aims.find(({ name }) => name === aim).readings;
 
-/** Each reading is a round trip to the workers, so this needs no sleep. */
+/**
+ * Polls an AIM's readings until a condition holds. Each reading is a round trip to the workers, so this needs
+ * no sleep.
+ */
 export async function untilRead(run, aim, condition) {
   for (;;) {
     const readings = await readingsOf(run, aim);

@@ -11,10 +11,10 @@ import { aif, startAif } from '../support/processes.js';
 import { output, range, writeWorkflow } from '../support/workflows.js';
 
 async function read(path) {
-  const [values, state] = [[], { isCutOff: false }];
-  for await (const { value } of readTrace(path, { onCutOff: () => (state.isCutOff = true) }))
-    values.push(value);
-  return { ...state, values };
+  const values = [];
+  let isCutOff = false;
+  for await (const { value } of readTrace(path, { onCutOff: () => (isCutOff = true) })) values.push(value);
+  return { isCutOff, values };
 }
 
 describe('a trace of several chunks', () => {
@@ -22,7 +22,7 @@ describe('a trace of several chunks', () => {
   const cut = join(folder, 'cut.mcap');
   let bytes;
   /** Where each chunk ends, and how many messages lie before that. */
-  const ends = [];
+  const chunkEnds = [];
 
   beforeAll(async () => {
     const path = join(folder, 'whole.mcap');
@@ -41,17 +41,17 @@ describe('a trace of several chunks', () => {
       if (record.type === 'Message') count++;
       if (record.type === 'MessageIndex') counts.push(count);
       if (record.type === 'ChunkIndex')
-        ends.push([Number(record.chunkStartOffset + record.chunkLength), counts.shift()]);
+        chunkEnds.push([Number(record.chunkStartOffset + record.chunkLength), counts.shift()]);
     }
   });
 
-  const wholeAt = (length) => range(ends.findLast(([end]) => end <= length)?.[1] ?? 0);
+  const valuesWithin = (length) => range(chunkEnds.findLast(([end]) => end <= length)?.[1] ?? 0);
 
   test('cut at any byte opens up to its last whole chunk, and says so', async () => {
-    expect(ends.length).toBeGreaterThanOrEqual(3);
+    expect(chunkEnds.length).toBeGreaterThanOrEqual(3);
     for (const length of range(bytes.length - 1, 1)) {
       writeFileSync(cut, bytes.subarray(0, length));
-      expect([length, await read(cut)]).toEqual([length, { isCutOff: true, values: wholeAt(length) }]);
+      expect([length, await read(cut)]).toEqual([length, { isCutOff: true, values: valuesWithin(length) }]);
     }
   });
 
@@ -60,8 +60,8 @@ describe('a trace of several chunks', () => {
       fc.asyncProperty(fc.integer({ min: 1, max: bytes.length - 1 }), fc.nat(5000), async (length, zeros) => {
         const file = Buffer.concat([bytes.subarray(0, length), Buffer.alloc(zeros)]);
         writeFileSync(cut, file);
-        const same = bytes.findIndex((byte, at) => byte !== file[at]);
-        expect(await read(cut)).toEqual({ isCutOff: true, values: wholeAt(same) });
+        const firstDifference = bytes.findIndex((byte, at) => byte !== file[at]);
+        expect(await read(cut)).toEqual({ isCutOff: true, values: valuesWithin(firstDifference) });
       }),
       SEEDED,
     ));
@@ -69,7 +69,7 @@ describe('a trace of several chunks', () => {
   test('is whole with zeros after its end, and damaged if a length points past that', async () => {
     writeFileSync(cut, Buffer.concat([bytes, Buffer.alloc(3_000_000)]));
     expect(await read(cut)).toEqual({ isCutOff: false, values: range(9) });
-    writeFileSync(cut, Buffer.from(bytes).fill(1, ends[0][0] + 3, ends[0][0] + 4));
+    writeFileSync(cut, Buffer.from(bytes).fill(1, chunkEnds[0][0] + 3, chunkEnds[0][0] + 4));
     await expect(read(cut)).rejects.toThrow('is damaged');
   });
 
@@ -126,5 +126,7 @@ test('a write that fails ends the run by name, and leaves the chunks before it',
   });
   expect([status, stderr]).toEqual([1, expect.stringContaining('run.mcap: cannot write the trace')]);
   const { isCutOff, values } = await read(trace);
-  expect([isCutOff, values.length > 30, values.map(([n]) => n)]).toEqual([true, true, range(values.length)]);
+  expect(isCutOff).toBe(true);
+  expect(values.length).toBeGreaterThan(30);
+  expect(values.map(([n]) => n)).toEqual(range(values.length));
 });
