@@ -78,7 +78,8 @@ export class OperationHandler {
     const ending = AbortSignal.any([this.ending.signal, cancellation.signal]);
     // Each AIM of the swap adds a listener, which could pass the limit at which Node warns.
     setMaxListeners(0, ending);
-    if (this.unfinishedSwaps++ > 0) this.log('A swap waits for the one before it.');
+    if (this.unfinishedSwaps > 0) this.log('A swap waits for the one before it.');
+    this.unfinishedSwaps++;
     try {
       return await this.enqueueSwap(() => this.swapNow(replacement, ending));
     } catch (error) {
@@ -110,6 +111,7 @@ export class OperationHandler {
     });
     const end = (): Promise<ShadowReport[]> => Promise.all(shadows.map((shadow) => shadow.end()));
     this.sessions.add(end);
+    // When one candidate ends, as by failing, they all do.
     const ended = Promise.race(shadows.map((shadow) => shadow.ended)).then(end);
     void ended.then(() => this.sessions.delete(end));
     try {
@@ -205,10 +207,8 @@ export class OperationHandler {
 
   private select(pattern: string): AimRecord[] {
     const { aims } = this.supervisor.registry;
-    return selectAims(
-      pattern,
-      aims.map((aim) => ({ name: aim.node.name, aim })),
-    ).map(({ aim }) => aim);
+    const named = aims.map((aim) => ({ name: aim.node.name, aim }));
+    return selectAims(pattern, named).map(({ aim }) => aim);
   }
 
   private selectLive(pattern: string): AimRecord[] {

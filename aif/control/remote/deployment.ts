@@ -41,10 +41,11 @@ export interface DeploymentOptions {
 
 /** How long a new controller only listens, for a controller that is still alive and for what the agents run. */
 const SURVEY_MS = 1200;
-/** How long it waits for a slow agent, as after the broker's restart, before it gives up a takeover. */
+/** How long to wait for a slow agent, as after the broker's restart, before giving up a takeover. */
 const SLOW_AGENT_MS = 10_000;
 const POLL_MS = 50;
-const REMIND_MS = { first: 3000, later: 30_000 };
+/** When a long wait is first logged, and how often after that. */
+const REMINDER_DELAY_MS = { first: 3000, later: 30_000 };
 
 /**
  * The part of a run that concerns workers on other machines: their agents, their JetStream streams, and the
@@ -255,10 +256,10 @@ export class Deployment {
 
   /** Polls until `getReason` returns undefined. Meanwhile it logs the reason for waiting now and then. */
   private async waitWhile(getReason: () => string | undefined): Promise<void> {
-    let remindAtMs = performance.now() + REMIND_MS.first;
+    let remindAtMs = performance.now() + REMINDER_DELAY_MS.first;
     for (let reason = getReason(); reason !== undefined; reason = getReason()) {
       if (performance.now() >= remindAtMs) {
-        remindAtMs += REMIND_MS.later;
+        remindAtMs += REMINDER_DELAY_MS.later;
         this.options.log('info', reason);
       }
       await setTimeout(POLL_MS, undefined, { signal: this.options.signal });

@@ -89,6 +89,7 @@ export async function planReplacements(
   const replacements = replaceAll(aims, replacement);
   const assigned = Object.keys(replacement.set ?? {}).map(parameterNameOf);
   const previousOf = new Map([...replacements].map(([{ node }, next]) => [next, node]));
+  // Both the old and the new node are checked, since each must implement the swap protocol.
   const customWorker = [...previousOf]
     .flat()
     .find(({ program, image }) => program?.protocol === 'worker' || image);
