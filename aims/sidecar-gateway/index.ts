@@ -1,5 +1,8 @@
+// The sidecar's Gateway: accepts game servers' requests over WebSocket and NATS, and batches them for the
+// Handler.
 import { defineAim, readToken } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { throttleLog } from '../../spg/game/throttle.js';
 import type { Listener, RequestSink } from '../../spg/sidecar/gateway/listener.js';
 import { natsUrl, openNatsListener } from '../../spg/sidecar/gateway/nats-listener.js';
 import { CHECK_MS, ReplicaPool } from '../../spg/sidecar/gateway/replica-pool.js';
@@ -30,7 +33,6 @@ interface Shape {
   };
 }
 
-const WARN_EVERY_MS = 5000;
 const IDLE_CHECK_MS = 1000;
 
 export default defineAim<Shape>(async (aim) => {
@@ -38,18 +40,20 @@ export default defineAim<Shape>(async (aim) => {
   const batcher = new RequestBatcher(params);
   const pool = params.replicas > 1 ? new ReplicaPool(batcher, params, aim.log) : undefined;
   const listeners: Listener[] = [];
-  let [isServing, isDue, warnedAtMs] = [false, false, -Infinity];
+  const warn = throttleLog(clock, (text) => aim.log.warn(text));
+  let isServing = false;
+  let isSendScheduled = false;
 
   const sendShare = ([replica, share]: [number, Wire.Share]): void =>
     aim.send('Shares', share, String(replica));
 
-  // At the end of this turn of the event loop, which has then read all that came together. It is no timer of the
-  // run's, since those wait a millisecond.
+  // Sends at the end of this turn of the event loop, when all the requests that arrived together have been
+  // read. It does not use the run's clock, whose timers wait at least a millisecond.
   const sendSoon = (): void => {
-    if (isDue) return;
-    isDue = true;
+    if (isSendScheduled) return;
+    isSendScheduled = true;
     setImmediate(() => {
-      isDue = false;
+      isSendScheduled = false;
       if (!isServing) return;
       if (pool) return pool.nextShares(clock.nowMs()).forEach(sendShare);
       const batch = batcher.nextBatch(clock.nowMs());
@@ -57,24 +61,23 @@ export default defineAim<Shape>(async (aim) => {
     });
   };
 
-  // One check sets the next, so that after a stall of our own they do not come all at once and condemn a replica.
-  const checkHealth = (watched: ReplicaPool): void => {
-    watched.check(clock.nowMs()).forEach(sendShare);
+  // Each check schedules the next. After a stall of this process, overdue checks would otherwise fire
+  // together and declare a healthy replica lost.
+  const checkHealth = (replicas: ReplicaPool): void => {
+    replicas.check(clock.nowMs()).forEach(sendShare);
     sendSoon();
-    clock.after(CHECK_MS, () => checkHealth(watched));
+    clock.after(CHECK_MS, () => checkHealth(replicas));
   };
 
   const sink: RequestSink = {
-    openConnection: (isOrdered) => batcher.openConnection(clock.nowMs(), isOrdered),
+    openConnection: (ordering) => batcher.openConnection(clock.nowMs(), ordering),
     submit(connection, bytes, reply) {
       batcher.submit(connection, bytes, clock.nowMs(), reply);
       sendSoon();
     },
     onRejected(why) {
       batcher.totals.refusals++;
-      if (clock.nowMs() - warnedAtMs < WARN_EVERY_MS) return;
-      warnedAtMs = clock.nowMs();
-      aim.log.warn(`turned a connection away: ${why}`);
+      warn(`turned a connection away: ${why}`);
     },
   };
 

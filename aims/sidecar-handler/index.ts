@@ -1,9 +1,11 @@
+// The sidecar's Handler: keeps the matches' history, asks the twin for predictions, and looks for cheats.
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { Policy } from '../../spg/anticheat/monitor/policy.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
 import type { GSp, Scenes } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { throttleLog } from '../../spg/game/throttle.js';
 import { warmUp } from '../../spg/game/warm-up.js';
 import type { MatchLimits } from '../../spg/sidecar/handler/live-matches.js';
 import { Replica } from '../../spg/sidecar/handler/replica.js';
@@ -30,32 +32,30 @@ interface Shape {
   params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off'; ids: PlayerIds };
 }
 
-/** `rest` is set for a batch that came as a replica's share. */
+/**
+ * A batch that waits for the twin, as the snapshot stores it. `rest` is set if it came as a replica's share.
+ */
 interface Batch {
   open: OpenBatch;
   rest?: Omit<ShareDone, 'answers'>;
 }
 
-const LOG_EVERY_MS = 5000;
-
 export default defineAim<Shape>(async (aim) => {
   const game = await openServedGame(aim, GAMES);
-  const [{ policy, backend }, { layout, classic }, model] = [aim.params, game, aim.access.open('model')];
+  const { policy, backend } = aim.params;
+  const { layout, classic } = game;
+  const model = aim.access.open('model');
   const detector = model && policy !== 'off' ? await openDetector(model, { layout, backend }) : undefined;
   aim.signal.addEventListener('abort', () => detector?.twin?.close());
   if (!detector && (policy === 'correct' || policy === 'kick'))
     aim.log.warn(`no model with a cheat detector is given, so policy=${policy} does nothing`);
-  let loggedAtMs = -Infinity;
+  const logError = throttleLog(aim.clock, (text) => aim.log.error(text));
   const options: HandlerOptions = {
     ...aim.params,
     isRecording: aim.params.record !== '',
     replica: aim.replica.count > 1 ? aim.replica.index : undefined,
     auditSettings: detector && policy !== 'off' ? { detector, policy } : undefined,
-    onInternalError(error) {
-      if (aim.clock.nowMs() - loggedAtMs < LOG_EVERY_MS) return;
-      loggedAtMs = aim.clock.nowMs();
-      aim.log.error(`failed on a request: ${(error as Error).stack}`);
-    },
+    onInternalError: (error) => logError(`failed on a request: ${(error as Error).stack}`),
   };
   if (model) {
     const scratch = new RequestHandler(game, { ...options, players: Infinity });
@@ -67,30 +67,31 @@ export default defineAim<Shape>(async (aim) => {
   const handler = new RequestHandler(game, options);
   const replica = new Replica(handler, options.onInternalError);
 
-  // After a restart, what is sent from a handler may be dropped as a repeat of what the earlier instance sent.
+  // After a restart, the runtime may drop what a port's callback sends, as a repeat of the earlier instance's
+  // output. Sending from a timer avoids that.
   let isRestarted = false;
-  const soon = (send: () => void): void => (isRestarted ? void aim.clock.after(0, send) : send());
+  const sendSafely = (send: () => void): void => (isRestarted ? void aim.clock.after(0, send) : send());
   const exchange = new TwinExchange<Batch>(game, aim.clock, {
-    ask: (scenes) => soon(() => aim.send('Scenes', scenes)),
+    ask: (scenes) => sendSafely(() => aim.send('Scenes', scenes)),
     finish({ open, rest }, predictions) {
       const answers = handler.finish(open, predictions);
       if (rest) aim.send('Results', { done: { ...rest, answers } });
       else aim.send('Answers', answers);
     },
   });
-  aim.on('GSp', (answer) => soon(() => exchange.receive(answer)));
+  aim.on('GSp', (answer) => sendSafely(() => exchange.receive(answer)));
 
-  // The sender's time, so that a batch that is handled again after a restart ends the same matches.
+  // It uses the sender's time, so a batch that is handled again after a restart ends the same idle matches.
   aim.on('Requests', (requests, { timeMs }) => {
-    const { open, warnings, ...found } = handler.begin(requests, timeMs);
+    const { open, warnings, ...rowsAndVerdicts } = handler.begin(requests, timeMs);
     for (const text of warnings) aim.log.warn(text);
-    sendRowsAndVerdicts(aim, found);
+    sendRowsAndVerdicts(aim, rowsAndVerdicts);
     exchange.begin({ open }, open.questions);
   });
 
   await aim.select('Shares', [String(aim.replica.index)]);
   aim.on('Shares', (share, { timeMs }) => {
-    // A probe asks after a batch. If that is still open, its result will be the answer.
+    // A probe asks about a batch. If that batch is still open, its result will answer the probe.
     if (share.requests.batch === exchange.open?.batch.open.id) return;
     const batch = replica.begin(share, timeMs);
     if (!batch) return aim.send('Results', { missed: share.requests.batch });
@@ -110,7 +111,8 @@ export default defineAim<Shape>(async (aim) => {
       }),
       (saved) => {
         replica.restore(saved);
-        [exchange.open, isHandedOver] = [saved.exchange, saved.isHandedOver];
+        exchange.open = saved.exchange;
+        isHandedOver = saved.isHandedOver;
       },
     ),
     start() {

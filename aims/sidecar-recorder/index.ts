@@ -1,3 +1,4 @@
+// The sidecar's Recorder: writes the rows that the Handler accepted to a recording, if `record` is set.
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';

@@ -6,10 +6,19 @@ export function isNatsUrl(url: string): boolean {
   return URL.canParse(url) && /^(nats|tls):$/.test(new URL(url).protocol) && new URL(url).host !== '';
 }
 
-/** The client library takes no credentials from a URL, as in `nats://user:password@host` or `nats://token@host`. */
+/**
+ * Connection options from a URL. The NATS client ignores credentials in a URL, such as
+ * `nats://user:password@host` or `nats://token@host`, so they are extracted here.
+ */
 export function natsOptions(url: string): ConnectionOptions & { servers: string } {
   const { protocol, host, username, password } = new URL(url);
-  const [user, pass] = [decodeURIComponent(username), decodeURIComponent(password)];
-  const credentials = pass ? { user, pass } : user ? { token: user } : {};
-  return { servers: `${protocol}//${host}`, ...credentials, ...(protocol === 'tls:' && { tls: {} }) };
+  const options: ConnectionOptions & { servers: string } = { servers: `${protocol}//${host}` };
+  if (password) {
+    options.user = decodeURIComponent(username);
+    options.pass = decodeURIComponent(password);
+  } else if (username) {
+    options.token = decodeURIComponent(username);
+  }
+  if (protocol === 'tls:') options.tls = {};
+  return options;
 }

@@ -2,12 +2,12 @@ import type { ErrorReply } from './protocol.generated.js';
 
 export const PROTOCOL_VERSION = 1;
 
-/** The same as a NATS server's default, so that a request that fits one transport fits the other. */
+/** A NATS server's default limit, so that a request that fits one transport fits the other. */
 export const MAX_REQUEST_BYTES = 1024 * 1024;
 
 const MAX_ECHO_LENGTH = 200;
 
-/** Why one request is not served. `path` is a place in it, such as `players[2].state.x`. */
+/** Why one request is refused. `path` is a place in the request, such as `players[2].state.x`. */
 export class RequestError extends Error {
   override readonly name = 'Refusal';
 
@@ -20,7 +20,7 @@ export class RequestError extends Error {
   }
 }
 
-/** Undefined if it is not JSON. */
+/** Returns undefined if the text is not JSON. */
 export function tryParse(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -29,7 +29,10 @@ export function tryParse(text: string): unknown {
   }
 }
 
-/** Repeats whatever of the request's id, match and tick is sound, so that its sender can tell which it was. */
+/**
+ * Formats an error reply. It echoes those of the request's id, match and tick that are valid, so the sender
+ * can tell which request failed.
+ */
 export function errorReply({ code, path, message }: RequestError, request?: unknown): string {
   const { id, match, tick } = (request ?? {}) as Record<string, unknown>;
   const isShort = (value: unknown): value is string =>

@@ -4,7 +4,7 @@ import type { Heard, MatchVerdict, ShareDone } from './wire.generated.js';
 
 type Sender = Pick<Aim<{ outputs: { Heard: Heard; Verdict: MatchVerdict } }>, 'send' | 'log'>;
 
-/** Passes on what a batch yields beside its replies. */
+/** Sends a batch's rows to the Recorder, and its verdicts to the `Verdict` port and the log. */
 export function sendRowsAndVerdicts(
   aim: Sender,
   { heard, verdicts }: Pick<ShareDone, 'heard' | 'verdicts'>,
@@ -12,7 +12,7 @@ export function sendRowsAndVerdicts(
   if (heard.matches.length > 0) aim.send('Heard', heard);
   for (const verdict of verdicts) {
     aim.send('Verdict', verdict);
-    const whom = `player ${JSON.stringify(verdict.player)} of match ${JSON.stringify(verdict.match)}`;
-    aim.log[verdict.flagged ? 'warn' : 'info'](`${whom} ${describeDecision(verdict)}`);
+    const subject = `player ${JSON.stringify(verdict.player)} of match ${JSON.stringify(verdict.match)}`;
+    aim.log[verdict.flagged ? 'warn' : 'info'](`${subject} ${describeDecision(verdict)}`);
   }
 }

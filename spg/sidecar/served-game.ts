@@ -12,11 +12,14 @@ import { InlineTwin } from '../twin/twin.js';
 /** The game that a sidecar serves. */
 export interface ServedGame {
   layout: Layout;
-  /** In the order of `layout`, which may be another than the model's. */
+  /** In the order of `layout`, which may differ from the model's order. */
   columns: ColumnSpec[];
-  /** The longest gap that a player's history is kept for. */
+  /** The longest gap, in ticks, across which a player is remembered and can be predicted. */
   maxAhead: number;
-  /** It writes the scenes, and has no networks: it answers only when the twin's own AIMs do not. */
+  /**
+   * A twin with no networks. It builds the scenes, and predicts with the classic methods when the twin's AIMs
+   * do not answer.
+   */
   classic: InlineTwin;
 }
 
@@ -34,7 +37,7 @@ export interface TwinParams extends GameParams {
 
 type TwinAim = Pick<Aim<{ params: TwinParams }>, 'params' | 'access'>;
 
-/** The `layout` parameter: a recording.json, given as it is or by its folder. */
+/** Reads the `layout` parameter, which names a recording.json or its folder. */
 async function givenLayout({ access }: TwinAim): Promise<Layout | undefined> {
   const source = access.open('layout');
   if (!source) return undefined;
@@ -45,9 +48,13 @@ async function givenLayout({ access }: TwinAim): Promise<Layout | undefined> {
   return layout;
 }
 
-/** The game that an AIM's `model`, `layout` and `game` parameters stand for. It loads neither TensorFlow.js nor weights. */
+/**
+ * Opens the game that an AIM's `model`, `layout` and `game` parameters describe. It loads neither
+ * TensorFlow.js nor weights.
+ */
 export async function openServedGame(aim: TwinAim, games: Games): Promise<ServedGame> {
-  const [folder, layout] = [aim.access.open('model'), await givenLayout(aim)];
+  const folder = aim.access.open('model');
+  const layout = await givenLayout(aim);
   const model = folder && (await openTwinModel(folder, { layout }));
   return servedGame(layout ?? model?.layout ?? (await loadGame(aim, games)).layout, model);
 }

@@ -2,7 +2,10 @@ import type { ErrorReply, Reply, Request } from '../protocol.generated.js';
 import { MAX_REQUEST_BYTES, tryParse } from '../protocol.js';
 import { openTransport, type Transport, type TransportOptions } from './transport.js';
 
-/** `unreachable` means that there is no sidecar to ask just now. The other codes are those of its error replies. */
+/**
+ * The code `unreachable` means that no sidecar can be reached just now. The other codes are those of its
+ * error replies.
+ */
 export class SidecarError extends Error {
   override readonly name = 'SidecarError';
 
@@ -28,18 +31,22 @@ interface Unanswered {
   onDropped(): void;
 }
 
-/** One try at a connection. What is sent before it opens waits in `unsent`. */
+/** One connection attempt. Whatever is sent before it opens waits in `unsent`. */
 interface Attempt {
   transport?: Transport;
   unsent: string[];
 }
 
+/** The bounds of the exponential backoff between attempts. */
 export const RETRY_MS = { first: 100, max: 2000 };
-/** A sidecar that leaves a request unanswered for so long is taken to be gone. */
+/** A sidecar that leaves a request unanswered for this long counts as gone. */
 export const SILENCE_MS = 5000;
 const MAX_UNANSWERED = { requests: 8192, length: 16 * 1024 * 1024 };
 
-/** Sends requests when there is a sidecar to take them, and otherwise drops them. Sending drives it, not a timer. */
+/**
+ * Sends requests while a sidecar is reachable, and otherwise drops them. It has no timer: calls to `send`
+ * drive its timeouts and reconnection.
+ */
 export class SidecarConnection {
   private attempt: Attempt | undefined;
   /** By id, oldest first. */
@@ -54,7 +61,7 @@ export class SidecarConnection {
     this.connect();
   }
 
-  /** `onDropped` is called in place of `onReply` if the request is not sent, or is given up. */
+  /** `onDropped` is called in place of `onReply` if the request is never sent, or its connection is lost. */
   send(request: Request, onReply: Unanswered['onReply'], onDropped = (): void => undefined): void {
     const nowMs = this.options.nowMs();
     const [oldest] = this.unanswered.values();
@@ -65,7 +72,7 @@ export class SidecarConnection {
       this.unanswered.size >= MAX_UNANSWERED.requests || this.unansweredLength >= MAX_UNANSWERED.length;
     if (!attempt || isFull) return onDropped();
     const text = JSON.stringify({ ...request, id: ++this.lastId });
-    // The sidecar would not read its id, so it would look unanswered.
+    // The sidecar would refuse it without reading its id, so it would never count as answered.
     if (Buffer.byteLength(text) > MAX_REQUEST_BYTES)
       throw new SidecarError(
         'limit',
@@ -88,9 +95,16 @@ export class SidecarConnection {
   }
 
   private connect(): void {
-    const attempt: Attempt = (this.attempt = { unsent: [] });
-    const onLost = (cause: unknown): void => void (this.attempt === attempt && this.fail(cause));
-    openTransport(this.options, { onLost, onReply: (text) => this.attempt === attempt && this.receive(text) })
+    const attempt: Attempt = { unsent: [] };
+    this.attempt = attempt;
+    // Events from an attempt that has been abandoned are ignored.
+    const onLost = (cause: unknown): void => {
+      if (this.attempt === attempt) this.fail(cause);
+    };
+    const onReply = (text: string): void => {
+      if (this.attempt === attempt) this.receive(text);
+    };
+    openTransport(this.options, { onLost, onReply })
       .then((transport) => {
         if (this.attempt !== attempt && !this.isClosed) return transport.destroy();
         attempt.transport = transport;

@@ -5,10 +5,13 @@ interface Departure {
   isSent: boolean;
 }
 
-/** As many as one request may name. */
+/** The most ids that one request may list in `left`. */
 const MAX_DEPARTURES = 1000;
 
-/** The players who have left, until the sidecar has heard so. If it never did, a newcomer would inherit their id's past. */
+/**
+ * The players who have left, until the sidecar has acknowledged it. If a departure were lost, the next player
+ * with that id would inherit the history.
+ */
 export class Departures {
   private readonly byPlayer = new Map<string, Departure>();
 
@@ -21,20 +24,23 @@ export class Departures {
     return this.byPlayer.has(String(id));
   }
 
-  /** Those to name in the next request. `settle` takes its reply, or nothing if it was lost. */
+  /**
+   * The ids to list in the next request. Call `settle` with its reply, or with nothing if the request was
+   * lost.
+   */
   take(): { left: PlayerId[]; settle: (reply?: Reply) => void } {
-    const taken = [...this.byPlayer].filter(([, { isSent }]) => !isSent);
-    for (const [, departure] of taken) departure.isSent = true;
+    const sent = [...this.byPlayer].filter(([, { isSent }]) => !isSent);
+    for (const [, departure] of sent) departure.isSent = true;
     const settle = (reply?: Reply): void => {
       const isAcknowledged = reply?.type === 'predictions' && !reply.isHeld;
-      // One with an id that the sidecar refuses would have every later request refused too.
+      // An id that the sidecar refuses is dropped, or every later request would be refused too.
       const isInvalid = reply?.type === 'error' && reply.path.startsWith('left');
-      for (const [player, departure] of taken) {
+      for (const [player, departure] of sent) {
         if (!isAcknowledged && !isInvalid) departure.isSent = false;
         else if (this.byPlayer.get(player) === departure) this.byPlayer.delete(player);
       }
     };
-    return { left: taken.map(([, { id }]) => id), settle };
+    return { left: sent.map(([, { id }]) => id), settle };
   }
 
   clear(): void {

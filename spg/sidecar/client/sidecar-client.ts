@@ -16,22 +16,37 @@ export interface SidecarOptions<Id extends PlayerId = string> {
   positions: readonly string[];
   /** Inputs such as Fire, which dead reckoning does not repeat. */
   oneShot?: readonly string[];
-  /** For a WebSocket. Space around it, as from a file, is ignored. NATS takes its credentials in the URL. */
+  /**
+   * The token for a WebSocket. Whitespace around it, as from a file, is ignored. NATS takes its credentials
+   * in the URL.
+   */
   token?: string;
+  /** The NATS subject. `aif.sidecar` by default. */
   subject?: string;
-  /** How many ticks ahead each step asks for, which is the time that the sidecar has to answer. 1 by default. */
+  /**
+   * How many ticks ahead each step asks for, which is the time that the sidecar has to answer. 1 by default.
+   */
   leadTicks?: number;
-  /** A player who is silent for longer stays where they last were put. 120 by default. */
+  /** A player who is silent for longer than this stays at their last stand-in. 120 by default. */
   maxGapTicks?: number;
-  /** Whether a leaver's id may go to someone else, or is always one person. By default, the sidecar's `ids` says. */
+  /**
+   * `slots` if an id may be reused after its player leaves, or `accounts` if it is always one person. By
+   * default, the sidecar's `ids` parameter decides.
+   */
   ids?: PlayerIds;
-  /** Hears of refusals and of a lost sidecar. By default, each kind is a process warning at most once a minute. */
+  /**
+   * Is called for an error reply and for a lost sidecar. By default, each code gives a process warning at
+   * most once a minute.
+   */
   onError?: (error: SidecarError) => void;
-  /** Hears when a player is flagged as a cheat, or cleared. Acting on it is up to the server. */
+  /** Is called when a player is flagged as a cheat, or cleared. Acting on it is up to the server. */
   onVerdict?: (verdict: MatchVerdict<Id>) => void;
-  /** Hears of a category value that the model was not trained on. By default, each is a process warning once. */
+  /**
+   * Is called for a category value that the model was not trained on. By default, each is a process warning
+   * once.
+   */
   onUnseen?: (unseen: MatchUnseen) => void;
-  /** A clock that never goes back. It times reconnection. */
+  /** A monotonic clock, for timeouts and reconnection. */
   nowMs?: () => number;
 }
 
@@ -75,7 +90,10 @@ function checkOptions<Id extends PlayerId>(options: SidecarOptions<Id>): void {
   }
 }
 
-/** One connection to a sidecar, for any number of matches. It throws only on a bad option. `Id` is the type of player ids. */
+/**
+ * One connection to a sidecar, for any number of matches. It throws only on a bad option. `Id` is the type of
+ * player ids.
+ */
 export class SidecarClient<Id extends PlayerId = string> {
   private readonly connection: SidecarConnection;
   private readonly options: SidecarMatchOptions<Id>;
@@ -97,18 +115,23 @@ export class SidecarClient<Id extends PlayerId = string> {
     this.connection = new SidecarConnection({ url, token, subject, nowMs, onError });
   }
 
-  /** Keep it for as long as the match lasts. The id must be unique among all servers that share the sidecar. */
+  /**
+   * Returns a handle to keep for as long as the match lasts. The id must be unique among all servers that
+   * share the sidecar.
+   */
   match(id: string, { ids = this.options.ids }: { ids?: PlayerIds } = {}): SidecarMatch<Id> {
     checkIds(ids);
     return new SidecarMatch(id, this.connection, { ...this.options, ids });
   }
 
-  /** Resolves when all that was sent is answered, or the connection is lost. It has no deadline of its own. */
+  /**
+   * Resolves when every request has been answered, or the connection is lost. It has no deadline of its own.
+   */
   answered(): Promise<void> {
     return this.connection.answered();
   }
 
-  /** Its matches go on with dead reckoning alone. */
+  /** Closes the connection. The matches continue with dead reckoning alone. */
   close(): void {
     this.connection.close();
   }

@@ -28,7 +28,9 @@ export interface SidecarMatchOptions<Id extends PlayerId> extends StandInOptions
   onUnseen(unseen: MatchUnseen): void;
 }
 
-/** A prediction that has waited this long in the sidecar is for a tick long past, and only slows its recovery. */
+/**
+ * A prediction that has waited this long in the sidecar is for a tick long past, and only slows its recovery.
+ */
 const TIMEOUT_MS = 1000;
 /** The sidecar's `maxAhead` at 60 ticks a second. The client does not know the game's rate. */
 const NEAR_TICKS = 300;
@@ -37,12 +39,12 @@ const isId = (id: unknown): boolean => typeof id === 'string' || Number.isSafeIn
 
 /** One match, as its server sees it. No method waits or throws. */
 export class SidecarMatch<Id extends PlayerId = string> {
-  /** By their ids as text. A new round has a new map, and replies to the earlier one's requests do not reach it. */
+  /** By id as text. Each round has a new map, so replies to an earlier round's requests cannot reach it. */
   private players = new Map<string, TrackedPlayer<Id>>();
   private counter = new TickCounter(NEAR_TICKS);
   private readonly departures = new Departures();
   private round: TickRequest['round'];
-  /** The players in the last step's rows, if its tick was too far off to take them. */
+  /** The players in the last step's rows, if that step is held on probation. They get no stand-ins. */
   private heldPlayers = new Set<string>();
 
   constructor(
@@ -51,7 +53,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
     private readonly options: SidecarMatchOptions<Id>,
   ) {}
 
-  /** Sends the rows of the players who were heard, and gives a stand-in for each of the others. */
+  /** Sends the rows of the players whose input arrived, and gives a stand-in for each of the others. */
   step(tick: number, rows: readonly PlayerRow[]): StandIn<Id>[] {
     this.guard(() => this.sendTick(tick, rows));
     return this.standIns(tick);
@@ -72,7 +74,9 @@ export class SidecarMatch<Id extends PlayerId = string> {
     if (isId(player)) this.departures.add(player);
   }
 
-  /** Says that the next step begins a round, which the sidecar must otherwise tell from its ticks. */
+  /**
+   * Declares that the next step begins a new round. Without this, the sidecar has to infer it from the ticks.
+   */
   newRound(): void {
     this.reset();
     this.round = crypto.randomUUID();
@@ -102,18 +106,18 @@ export class SidecarMatch<Id extends PlayerId = string> {
     } as const;
     const request = { ...head, players: [...rows] };
     const placement = this.counter.place(request);
-    if (placement.order === 'restart')
-      [this.players, this.counter] = [new Map<string, TrackedPlayer<Id>>(), this.counter.nextRound()];
+    if (placement.order === 'restart') this.reset(this.counter.nextRound());
     const accepted = this.counter.accept(request, placement);
-    for (const step of accepted) this.trackRows(step);
+    for (const each of accepted) this.trackRows(each);
     this.heldPlayers = new Set(accepted.length > 0 ? [] : rows.map(({ player }) => String(player)));
 
     const now = this.counter.unwrap(tick);
-    // Named, so that it does not matter if the sidecar has missed word of who left.
+    // The players are listed explicitly, so it does not matter if the sidecar has missed a departure.
     const want = [...this.players.values()]
       .filter((tracked) => tracked.tick < now && now + ahead - tracked.tick <= maxGapTicks)
       .map(({ player }) => player);
-    // The rows of a request come before its `left`, so a newcomer's must go in the next.
+    // The sidecar applies a request's rows before its `left`. If an id is reused, the departure must
+    // therefore go first, in a request of its own.
     if (rows.some(({ player }) => this.departures.has(player))) this.send({ ...head, want: [] }, now);
     this.send({ ...request, want, ahead, timeoutMs: TIMEOUT_MS }, now);
   }
@@ -129,14 +133,15 @@ export class SidecarMatch<Id extends PlayerId = string> {
     }
   }
 
-  /** `now` is the request's tick as the round counts. */
+  /** `now` is the request's tick, unwrapped. */
   private send(request: TickRequest, now: number): void {
     const { left, settle } = this.departures.take();
     const { players, counter } = this;
     const onReply = (reply: Reply): void => {
       settle(reply);
       for (const each of reply.type === 'predictions' ? reply.predictions : []) {
-        // Until the sidecar has heard that a player left, it speaks of them and not of their id's next holder.
+        // Until the sidecar knows of a departure, it predicts the player who left, and not the next one with
+        // that id.
         if (this.departures.has(each.player)) continue;
         players
           .get(String(each.player))
@@ -152,22 +157,26 @@ export class SidecarMatch<Id extends PlayerId = string> {
     }
   }
 
+  /** Passes a reply's verdicts and unseen values to the server's callbacks. */
   private notify(reply: Reply): void {
     if (reply.type !== 'predictions' && reply.type !== 'ended') return;
     const { options, id: match } = this;
     for (const verdict of reply.verdicts ?? []) {
-      const isOfLeaver = verdict.flagged && options.ids !== 'accounts' && this.departures.has(verdict.player);
-      const ending = isOfLeaver ? ({ action: 'report', ended: 'left' } as const) : {};
+      // The slot may already be someone else's, so a flag on a player who has left asks for no action.
+      const hasLeft = verdict.flagged && options.ids !== 'accounts' && this.departures.has(verdict.player);
+      const ending = hasLeft ? ({ action: 'report', ended: 'left' } as const) : {};
       this.guard(() => options.onVerdict?.({ match, ...verdict, ...ending, player: verdict.player as Id }));
     }
-    for (const unseen of (reply.type === 'predictions' && reply.unseen) || [])
-      this.guard(() => options.onUnseen({ match, ...unseen }));
+    if (reply.type !== 'predictions') return;
+    for (const unseen of reply.unseen ?? []) this.guard(() => options.onUnseen({ match, ...unseen }));
   }
 
-  private reset(): void {
-    [this.players, this.counter] = [new Map<string, TrackedPlayer<Id>>(), new TickCounter(NEAR_TICKS)];
+  private reset(counter = new TickCounter(NEAR_TICKS)): void {
+    this.players = new Map();
+    this.counter = counter;
   }
 
+  /** Reports any exception to `onError`, so that none reaches the server's tick. */
   private guard(action: () => void): void {
     try {
       action();

@@ -2,7 +2,7 @@ import { deadReckon, HISTORY_UPDATES, type PositionUpdate } from '../../../netco
 import { quantile } from '../../../netcode/quantile.js';
 import type { PlayerId, PlayerPrediction, PlayerRow, Value } from '../protocol.generated.js';
 
-/** What to use in place of a player who was not heard at a tick. */
+/** What to use in place of a player who has no row at a tick. */
 export interface StandIn<Id extends PlayerId = string> {
   player: Id;
   tick: number;
@@ -24,9 +24,12 @@ export interface StandInOptions {
   maxGapTicks: number;
 }
 
-/** A silence is longer than both. They are the sidecar's limits at 60 ticks a second. */
+/**
+ * An interval counts as a silence if it exceeds both of these. They are the sidecar's limits at 60 ticks a
+ * second.
+ */
 const SILENCE = { ticks: 30, usualIntervals: 4 };
-/** So few that a server which begins to send less often is soon followed. */
+/** The median is over few intervals, so it soon adapts when a server begins to send less often. */
 const MAX_INTERVALS = 5;
 
 function isSilence(interval: number, earlier: readonly number[]): boolean {
@@ -65,14 +68,18 @@ export class TrackedPlayer<Id extends PlayerId> {
 
   addRow({ inputs, state }: PlayerRow, tick: number): void {
     if (!(tick > this.tick)) return;
-    [this.tick, this.latest] = [tick, undefined];
+    this.tick = tick;
+    this.latest = undefined;
     this.predictions.clear();
     merge(this.inputs, inputs);
     merge(this.state, state);
     for (const update of this.updateOf({ tick, state })) this.addUpdate(update);
   }
 
-  /** One that was made before the player's latest row is of no use. One that is late still guides dead reckoning. */
+  /**
+   * Stores a prediction, unless it was made from an older row than the latest. One that comes too late for
+   * its own tick still guides dead reckoning, which needs only the last two.
+   */
   addPrediction(prediction: PlayerPrediction, now: number): void {
     if (prediction.gap > 0 && prediction.tick - prediction.gap === this.tick)
       this.predictions.set(prediction.tick, prediction);
@@ -101,7 +108,7 @@ export class TrackedPlayer<Id extends PlayerId> {
       if (isSilence(interval, intervals)) updates.length = 0;
       if (intervals.push(interval) > MAX_INTERVALS) intervals.shift();
     }
-    // Dead reckoning needs so many to tell a teleport from motion.
+    // Dead reckoning needs this many updates to tell a teleport from motion.
     if (updates.push(update) > HISTORY_UPDATES) updates.shift();
   }
 
@@ -109,13 +116,16 @@ export class TrackedPlayer<Id extends PlayerId> {
     return [...this.predictions.values()].filter((each) => each.tick < tick).sort((a, b) => a.tick - b.tick);
   }
 
-  /** None if an axis is empty. */
+  /** The position as a list of one update, or an empty list if a coordinate is missing. */
   private updateOf({ tick, state }: Pick<PlayerRow, 'state'> & { tick: number }): PositionUpdate[] {
     const position = this.options.positions.map((name) => state?.[name]) as number[];
     return position.every(Number.isFinite) ? [{ time: tick, position }] : [];
   }
 
-  /** It goes on from the sidecar's last predictions, if there are any, so that one late reply causes no jump. */
+  /**
+   * Dead reckoning. It continues from the sidecar's last predictions, if there are any, so that one late
+   * reply causes no jump.
+   */
   private extrapolate(tick: number): StandIn<Id> {
     const { positions, oneShot } = this.options;
     const predicted = this.predictedBefore(tick);

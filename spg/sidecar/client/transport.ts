@@ -8,14 +8,14 @@ export interface TransportOptions {
 
 export interface TransportEvents {
   onReply(text: string): void;
-  /** It is of no more use. */
+  /** The transport has failed for good. */
   onLost(cause: unknown): void;
 }
 
 /** One open connection to a sidecar. It never reconnects by itself. */
 export interface Transport {
   send(text: string): void;
-  /** Lets out what has been sent. */
+  /** Closes gracefully, after flushing what has been sent. */
   close(): void;
   destroy(): void;
 }
@@ -78,7 +78,7 @@ export function isSidecarUrl(url: string): boolean {
   return isNatsUrl(url) || (/^wss?:\/\//i.test(url) && URL.canParse(url));
 }
 
-/** Only the library of the transport that is used gets loaded. */
+/** Opens a transport. Only the library for that kind of transport is loaded. */
 export function openTransport(options: TransportOptions, events: TransportEvents): Promise<Transport> {
   return isNatsUrl(options.url) ? openNats(options, events) : openWebSocket(options, events);
 }

@@ -1,18 +1,18 @@
-import type { ClientConnection } from './request-batcher.js';
+import type { ClientConnection, ReplyOrdering } from './request-batcher.js';
 
-/** What a transport needs of the gateway. */
+/** Where a transport delivers its requests. The Gateway AIM implements it. */
 export interface RequestSink {
-  openConnection(isOrdered: boolean): ClientConnection;
+  openConnection(ordering: ReplyOrdering): ClientConnection;
   submit(connection: ClientConnection, bytes: Buffer, reply: (text: string) => void): void;
-  /** A connection was refused or cut off. */
+  /** Reports that a connection was refused or cut off. */
   onRejected(why: string): void;
 }
 
-/** A transport that is taking requests. */
+/** A transport that accepts requests: WebSocket or NATS. */
 export interface Listener {
-  /** Where, for people. It holds no secret. */
+  /** The address for the log. It holds no credentials. */
   address: string;
-  /** Lets the replies that are on their way out, as far as it can. */
+  /** Closes gracefully, after sending pending replies as far as it can. */
   close(): Promise<void>;
   destroy(): void;
 }

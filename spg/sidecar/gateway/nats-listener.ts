@@ -12,14 +12,15 @@ const SUBJECT = /^[^\s.*>]+(\.[^\s.*>]+)*$/;
 
 function respond(connection: NatsConnection, request: Msg, text: string): void {
   if (!request.reply || connection.isClosed()) return;
-  const [bytes, limit] = [Buffer.from(text), connection.info?.max_payload ?? Infinity];
+  const bytes = Buffer.from(text);
+  const limit = connection.info?.max_payload ?? Infinity;
   if (bytes.length <= limit) return void request.respond(bytes);
   const cause = `the reply is over the broker's ${limit} bytes. Ask for fewer players with "want", or raise its max_payload.`;
   const refusal = Buffer.from(errorReply(new RequestError('limit', '', cause), tryParse(text)));
   if (refusal.length <= limit) request.respond(refusal);
 }
 
-/** The URL that the parameters `nats` and `natsFile` give, or '' if they give none. */
+/** The broker's URL from the parameter `nats` or `natsFile`, or '' if neither is set. */
 export async function natsUrl(given: string, file: Resource | undefined): Promise<string> {
   if (!file) return given;
   if (given !== '') throw new InputError('natsFile: "nats" is set too. Set one of them.');
@@ -32,7 +33,7 @@ export async function natsUrl(given: string, file: Resource | undefined): Promis
 
 async function connectToBroker(url: string): Promise<NatsConnection> {
   if (!isNatsUrl(url)) throw new InputError('nats: is not a URL. Write it like nats://127.0.0.1:4222.');
-  // Part of the password would pass for the host, and be shown in the error below.
+  // Unescaped, part of the password would be parsed as the host, and appear in the error below.
   if (/\/\/.*[/?#].*@/.test(url))
     throw new InputError('nats: write "/", "?" and "#" in a password or a token as %2F, %3F and %23.');
   if (/%(?![0-9a-f]{2}).*@/i.test(url))
@@ -53,7 +54,7 @@ async function connectToBroker(url: string): Promise<NatsConnection> {
   }
 }
 
-/** Answers requests on a subject. `onLost` hears if the broker shuts us out for good. */
+/** Answers requests on a subject. `onLost` is called if the connection to the broker is lost for good. */
 export async function openNatsListener(
   { nats: url, subject }: { nats: string; subject: string },
   sink: RequestSink,
@@ -62,9 +63,10 @@ export async function openNatsListener(
   if (!SUBJECT.test(subject))
     throw new InputError(`subject: "${subject}" is not one NATS subject. Write it like aif.sidecar.`);
   const connection = await connectToBroker(url);
-  const client = sink.openConnection(false);
-  const reportLoss = (error: Error | void): void =>
-    error && onLost(new Error(`nats: ${error.message}`, { cause: error }));
+  const client = sink.openConnection('unordered');
+  const reportLoss = (error: Error | void): void => {
+    if (error) onLost(new Error(`nats: ${error.message}`, { cause: error }));
+  };
   connection.subscribe(subject, {
     callback(error, request) {
       if (error) return reportLoss(error);
@@ -79,7 +81,7 @@ export async function openNatsListener(
   return {
     address: `${natsOptions(url).servers}, subject ${subject}`,
     async close() {
-      // A flush never ends while the broker is gone.
+      // A flush never resolves while the broker is down, so it gets a deadline.
       await Promise.race([
         connection.flush().catch(() => undefined),
         setTimeout(LAST_FLUSH_MS, null, { ref: false }),

@@ -1,15 +1,21 @@
 import type { Arrival, MatchCopy } from '../wire.generated.js';
 
-/** These bound both the gateway's memory and the time that a replica needs to catch up. */
+/**
+ * A new copy is due when the request log reaches either size. That bounds both the gateway's memory and the
+ * time that a replica needs to catch up.
+ */
 const COPY_AFTER = { requests: 64, length: 256 * 1024 };
 
-/** What the gateway keeps of a match, so that any replica can go on with it: a copy, and the requests since. */
+/**
+ * The gateway's backup of a match, from which any replica can take it over: a checkpoint (the copy), and a
+ * log of the requests answered since.
+ */
 export class PooledMatch {
-  /** Absent while no replica is up. */
+  /** The index of the replica that serves it. It is undefined while no replica is up. */
   replica: number | undefined;
-  /** Its requests that its replica has been given, or has yet to be. */
+  /** How many of its requests are queued for its replica, or in flight. */
   pendingCount = 0;
-  /** How many replicas in a row were lost before they had taken it in. */
+  /** How many replicas in a row were lost while they were restoring it. */
   failedMoves = 0;
   copy: MatchCopy | undefined;
 
@@ -30,6 +36,7 @@ export class PooledMatch {
     return { state: this.copy!.state, since: this.requestLog };
   }
 
+  /** About how many bytes it takes to send the match to a replica. */
   get length(): number {
     return (this.copy?.state.length ?? 0) + this.requestLogLength;
   }
@@ -41,8 +48,9 @@ export class PooledMatch {
   }
 
   setCopy(copy: MatchCopy): void {
-    // The state is a view, which would keep its whole message alive.
+    // The state is copied, since it is a view that would keep its whole message in memory.
     this.copy = copy.state.length > 0 ? { ...copy, state: new Uint8Array(copy.state) } : undefined;
-    [this.requestLog, this.requestLogLength] = [[], 0];
+    this.requestLog = [];
+    this.requestLogLength = 0;
   }
 }

@@ -1,41 +1,53 @@
 import { RequestError, tryParse } from '../protocol.js';
 import type { MatchCopy, Share, ShareDone, ShareResult } from '../wire.generated.js';
 import { PooledMatch } from './pooled-match.js';
-import { batchOf, MAX_BATCH_LENGTH, type PendingRequest, type RequestBatcher } from './request-batcher.js';
+import { batchOf, countFitting, type PendingRequest, type RequestBatcher } from './request-batcher.js';
 
+/** The period of the health check. */
 export const CHECK_MS = 100;
-/** A quiet replica gets an empty batch after so many checks, and a silent one a probe. */
+/**
+ * After this many checks, an idle replica gets an empty batch as a heartbeat, and a silent one gets a probe.
+ */
 const PROBE_CHECKS = 2;
-/** With no other replica to turn to, requests wait this much longer, which is time for a restart. */
+/** When no other replica could take over, the timeout is longer by this much, which allows for a restart. */
 export const RESTART_GRACE_MS = 10_000;
+/** The cap on the exponential backoff of a timeout. */
 const MAX_DOUBLINGS = 4;
-/** Wider than the protocol's rule, but half of a surrogate pair would not come back from a replica as it went. */
+/**
+ * Looser than the protocol's rule. It excludes lone surrogates, which would come back from a replica changed.
+ */
 const MATCH_ID = /^\P{Cs}{1,200}$/u;
 const MAX_LOGGED_IDS = 10;
 
 type RoutedRequest = PendingRequest & { match?: PooledMatch };
 
+/** A share is one replica's batch, together with the matches that move to that replica. */
 interface InFlightShare {
   share: Share;
   arriving: PooledMatch[];
   timeoutMs: number;
 }
 
-/** A replica, as the gateway knows it. */
+/** The gateway's view of one replica. */
 interface ReplicaState {
   index: number;
-  /** It begins by reporting the matches that it had from an earlier gateway. */
+  /**
+   * A replica first reports the matches that it has from an earlier gateway. A restarted gateway thus gets
+   * them all back, and divides them anew.
+   */
   state: 'reporting' | 'up' | 'lost';
-  /** The batch that it did last. With none, it is to forget all that it has. */
+  /** The id of the last batch that it completed. An empty id tells it to drop all its matches. */
   follows: string;
-  /** Still set when it is lost: whatever it says of that batch shows that it is back. */
+  /**
+   * It stays set when the replica is lost, since any answer about this batch shows that the replica is back.
+   */
   inFlight?: InFlightShare;
-  /** Since `out` was sent, or else since it last answered. */
+  /** Health checks since `inFlight` was sent, or else since the replica last answered. */
   checks: number;
   matches: Set<PooledMatch>;
-  /** Those of its matches that it has not been sent yet. */
+  /** The matches that are assigned to it, and whose copies it has not been sent yet. */
   arriving: PooledMatch[];
-  /** The batch that is out stays at its front. */
+  /** The requests of the batch in flight stay at the front until they are answered. */
   queue: RoutedRequest[];
 }
 
@@ -51,14 +63,14 @@ function formatIds(matches: PooledMatch[]): string {
 }
 
 /**
- * Divides a switchboard's matches among replicas, keeps one batch with each, and moves the matches of one that is
- * lost. Only the result of a batch that is still waited for counts, so each request takes effect once. It does no
- * I/O, and is told the time.
+ * Shards a batcher's matches over the Handler's replicas, keeps one batch in flight to each, and fails the
+ * matches of a lost replica over to the others. Only the result of a batch that is still awaited counts, so
+ * each request takes effect exactly once. It does no I/O, and the caller passes the time in.
  */
 export class ReplicaPool {
   private readonly replicas: ReplicaState[];
   private readonly matches = new Map<string, PooledMatch>();
-  /** Those that were with a replica when it was lost. */
+  /** The requests that were queued for a replica when it was lost. */
   private unrouted: RoutedRequest[] = [];
   private isReporting = true;
 
@@ -67,20 +79,18 @@ export class ReplicaPool {
     private readonly options: { replicas: number; failoverMs: number },
     private readonly log: Record<'info' | 'warn', (text: string) => void>,
   ) {
-    this.replicas = Array.from({ length: options.replicas }, (_, index) => {
-      return {
-        index,
-        state: 'reporting',
-        follows: '',
-        checks: 0,
-        matches: new Set(),
-        arriving: [],
-        queue: [],
-      };
-    });
+    this.replicas = Array.from({ length: options.replicas }, (_, index) => ({
+      index,
+      state: 'reporting',
+      follows: '',
+      checks: 0,
+      matches: new Set(),
+      arriving: [],
+      queue: [],
+    }));
   }
 
-  /** What to send now, and to which replica. */
+  /** The shares to send now, each with the index of its replica. */
   nextShares(nowMs: number): [number, Share][] {
     if (this.isReporting && this.replicas.every(({ state }) => state !== 'reporting')) {
       this.isReporting = false;
@@ -89,34 +99,44 @@ export class ReplicaPool {
     if (!this.isReporting)
       for (const request of [...this.unrouted.splice(0), ...this.batcher.takeAll()])
         this.route(request, nowMs);
-    return this.replicas.flatMap((replica): [number, Share][] => {
-      const inFlight =
-        replica.inFlight || this.batcher.isDone ? undefined : this.nextShareFor(replica, nowMs);
-      if (inFlight) [replica.inFlight, replica.checks] = [inFlight, 0];
-      return inFlight ? [[replica.index, inFlight.share]] : [];
-    });
+    const shares: [number, Share][] = [];
+    for (const replica of this.replicas) {
+      if (replica.inFlight || this.batcher.isDone) continue;
+      replica.inFlight = this.nextShareFor(replica, nowMs);
+      if (!replica.inFlight) continue;
+      replica.checks = 0;
+      shares.push([replica.index, replica.inFlight.share]);
+    }
+    return shares;
   }
 
-  /** Call every `CHECK_MS`. It counts checks and not time, so that a stall of the gateway's condemns no one. */
+  /**
+   * Runs the health check, and returns the probes to send. Call it every `CHECK_MS`. It counts checks and not
+   * elapsed time, so a stall of the gateway itself makes no replica look dead.
+   */
   check(nowMs: number): [number, Share][] {
     for (const replica of this.replicas) replica.checks++;
-    return this.replicas.flatMap((replica): [number, Share][] => {
+    const probes: [number, Share][] = [];
+    for (const replica of this.replicas) {
       const { inFlight, checks, index } = replica;
-      if (!inFlight) return [];
-      // When all are silent, the bus or the machine is more likely at fault, and a move would not help.
-      const hasFallback = this.replicas.some(
-        (other) => other.state === 'up' && other.checks <= 2 * PROBE_CHECKS,
-      );
+      if (!inFlight) continue;
       const silentMs = checks * CHECK_MS;
-      if (replica.state !== 'lost' && silentMs >= inFlight.timeoutMs + (hasFallback ? 0 : RESTART_GRACE_MS))
+      // When all are silent, the bus or the machine is the more likely cause, and a failover would not help.
+      const graceMs = this.hasResponsiveReplica() ? 0 : RESTART_GRACE_MS;
+      if (replica.state !== 'lost' && silentMs >= inFlight.timeoutMs + graceMs)
         this.markLost(replica, `has not answered for ${silentMs} ms`);
-      // A replica answers a probe after the batch. So if that answer comes first, the batch never got there.
-      const probe = shareOf('probe', { ...batchOf([], 0, nowMs), batch: inFlight.share.requests.batch });
-      return checks % PROBE_CHECKS === 0 ? [[index, probe]] : [];
-    });
+      if (checks % PROBE_CHECKS !== 0) continue;
+      // A replica handles the probe after the batch. If it answers the probe first, the batch never reached
+      // it.
+      const { batch } = inFlight.share.requests;
+      probes.push([index, shareOf('probe', { ...batchOf([], 0, nowMs), batch })]);
+    }
+    return probes;
   }
 
-  /** Gives the batch back if it counts. */
+  /**
+   * Handles a replica's result. It returns the completed batch, unless that is stale and must have no effect.
+   */
   receiveResult(result: ShareResult, nowMs: number): ShareDone | undefined {
     const done = 'done' in result ? result.done : undefined;
     const batch = 'done' in result ? result.done.answers.batch : result.missed;
@@ -124,7 +144,9 @@ export class ReplicaPool {
     if (!replica) return undefined;
     if (!done && replica.state === 'up') this.markLost(replica, 'has missed a batch');
     const { state, inFlight } = replica;
-    Object.assign(replica, { state: 'up', inFlight: undefined, checks: 0 });
+    replica.state = 'up';
+    replica.inFlight = undefined;
+    replica.checks = 0;
     if (state === 'lost') {
       this.log.info(`replica ${replica.index} is back, and takes new matches`);
       this.assignOrphans();
@@ -142,34 +164,39 @@ export class ReplicaPool {
     return done;
   }
 
+  private hasResponsiveReplica(): boolean {
+    return this.replicas.some(({ state, checks }) => state === 'up' && checks <= 2 * PROBE_CHECKS);
+  }
+
+  private countRequestsInFlight(): number {
+    let count = 0;
+    for (const { state, inFlight } of this.replicas)
+      if (state === 'up' && inFlight) count += inFlight.share.requests.texts.length;
+    return count;
+  }
+
   private nextShareFor(replica: ReplicaState, nowMs: number): InFlightShare | undefined {
     const { failoverMs } = this.options;
     if (replica.state === 'reporting')
       return { share: shareOf('report', batchOf([], 0, nowMs)), arriving: [], timeoutMs: failoverMs };
-    const sent = this.replicas.reduce(
-      (sum, { state, inFlight }) => sum + (state === 'up' ? (inFlight?.share.requests.texts.length ?? 0) : 0),
-      0,
-    );
-    const room = Math.min(replica.queue.length, this.batcher.ticksLeft - sent);
-    if (room <= 0 && replica.arriving.length === 0 && replica.checks < PROBE_CHECKS) return undefined;
-    const arriving: PooledMatch[] = [];
-    for (
-      let length = 0;
-      replica.arriving.length > 0 && length < MAX_BATCH_LENGTH;
-      length += arriving.at(-1)!.length
-    )
-      arriving.push(replica.arriving.shift()!);
-    const requests = batchOf(replica.queue, replica.arriving.length > 0 ? 0 : room, nowMs);
-    const asked = new Set(replica.queue.slice(0, requests.texts.length).map(({ match }) => match));
-    const wanted = [...asked].flatMap((match) => (match?.isCopyDue ? [match.id] : []));
-    const arrivals = arriving.map(({ arrival }) => arrival);
-    // Taking matches in is slow work. On a slow machine they would otherwise go to and fro for ever.
-    const doublings = Math.min(
-      MAX_DOUBLINGS,
-      Math.max(0, ...arriving.map(({ failedMoves }) => failedMoves + 1)),
-    );
-    const share = { ...shareOf('work', requests), follows: replica.follows, arrivals, wanted };
-    return { share, arriving, timeoutMs: failoverMs * 2 ** doublings };
+    const maxCount = Math.min(replica.queue.length, this.batcher.ticksLeft - this.countRequestsInFlight());
+    const isHeartbeatDue = replica.checks >= PROBE_CHECKS;
+    if (maxCount <= 0 && replica.arriving.length === 0 && !isHeartbeatDue) return undefined;
+
+    const arrivingCount = countFitting(replica.arriving, Infinity, ({ length }) => length);
+    const arriving = replica.arriving.splice(0, arrivingCount);
+    // Requests wait until the replica has been sent all of its matches.
+    const requests = batchOf(replica.queue, replica.arriving.length > 0 ? 0 : maxCount, nowMs);
+    const batchedMatches = new Set(replica.queue.slice(0, requests.texts.length).map(({ match }) => match));
+    const share = {
+      ...shareOf('work', requests),
+      follows: replica.follows,
+      arrivals: arriving.map(({ arrival }) => arrival),
+      wanted: [...batchedMatches].flatMap((match) => (match?.isCopyDue ? [match.id] : [])),
+    };
+    // Restoring matches is slow. Without a backoff, a slow machine would move them to and fro for ever.
+    const doublings = Math.max(0, ...arriving.map(({ failedMoves }) => failedMoves + 1));
+    return { share, arriving, timeoutMs: failoverMs * 2 ** Math.min(MAX_DOUBLINGS, doublings) };
   }
 
   private accept(replica: ReplicaState, { answers, copies }: ShareDone, nowMs: number): void {
@@ -181,6 +208,7 @@ export class ReplicaPool {
       if (!match.copy && copy.state.length > 0)
         this.log.info(`match ${formatIds([match])} is on replica ${replica.index}`);
       match.setCopy(copy);
+      // A match with no copy has ended, or never began.
       if (match.copy || match.pendingCount > 0) continue;
       this.matches.delete(match.id);
       replica.matches.delete(match);
@@ -188,7 +216,10 @@ export class ReplicaPool {
     this.batcher.answer(requests, answers, nowMs);
   }
 
-  /** A replica that was lost when the earlier gateway ended may report a match that has since moved. */
+  /**
+   * Keeps the newer of two copies, since a replica that the earlier gateway had lost may report a match that
+   * has moved.
+   */
   private adoptReportedCopy(copy: MatchCopy): void {
     const match = this.matchOf(copy.match);
     if (copy.heardAtMs >= (match.copy?.heardAtMs ?? -Infinity)) match.setCopy(copy);
@@ -205,10 +236,10 @@ export class ReplicaPool {
       const cause = 'no replica of the Forecaster answers. Send again when one is back.';
       return this.batcher.refuse(request, new RequestError('busy', '', cause), nowMs);
     }
-    // Any replica can answer a hello, or say what is wrong with a request.
+    // A request that names no match can go to any replica: it is a hello, or it is invalid.
     const id = (tryParse(request.text) as { match?: unknown } | null | undefined)?.match;
-    const match = (request.match =
-      typeof id === 'string' && MATCH_ID.test(id) ? this.matchOf(id) : undefined);
+    const match = typeof id === 'string' && MATCH_ID.test(id) ? this.matchOf(id) : undefined;
+    request.match = match;
     if (match) {
       match.pendingCount++;
       if (match.replica === undefined) this.assign(match, leastLoaded);
@@ -236,14 +267,20 @@ export class ReplicaPool {
     this.log.warn(`replica ${replica.index} is lost: it ${why}${hint}`);
     for (const match of replica.inFlight!.arriving) match.failedMoves++;
     for (const match of replica.matches) {
-      [match.replica, match.pendingCount] = [undefined, 0];
+      match.replica = undefined;
+      match.pendingCount = 0;
       if (!match.copy) this.matches.delete(match.id);
     }
     this.unrouted = [...replica.queue, ...this.unrouted];
-    Object.assign(replica, { state: 'lost', follows: '', matches: new Set(), arriving: [], queue: [] });
+    replica.state = 'lost';
+    replica.follows = '';
+    replica.matches = new Set();
+    replica.arriving = [];
+    replica.queue = [];
     this.assignOrphans();
   }
 
+  /** Assigns each match that has no replica to the least loaded one. */
   private assignOrphans(): void {
     if (this.isReporting || !this.leastLoaded()) return;
     const orphans = [...this.matches.values()].filter(({ replica }) => replica === undefined);

@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { errorReply, MAX_REQUEST_BYTES, RequestError, tryParse } from '../protocol.js';
 import type { Answers, Requests, SidecarSummary } from '../wire.generated.js';
 
-/** One WebSocket, or all that comes over NATS. */
+/** One WebSocket, or all the traffic that comes over NATS. */
 export interface ClientConnection {
-  /** Its requests that have no reply yet. */
+  /** How many of its requests have no reply yet. */
   pendingCount: number;
-  /** How many more it may send at once. */
+  /** A token bucket that limits its rate. Each request costs one token. */
   tokens: number;
   refilledAtMs: number;
-  /** If its replies must come in order: the requests that have had none. */
+  /**
+   * The requests with no reply yet, oldest first. It is set only if replies must keep the requests' order.
+   */
   unanswered?: PendingRequest[];
 }
 
@@ -18,49 +20,82 @@ export interface PendingRequest {
   text: string;
   receivedAtMs: number;
   reply(text: string): void;
-  /** Set while it waits for the replies before it. */
+  /**
+   * The reply, while it waits for those before it. It counts as late if it took longer than `lateAfterMs`.
+   */
   answer?: { text: string; lateAfterMs: number };
 }
 
+export type ReplyOrdering = 'ordered' | 'unordered';
+
+/** The counters behind the summary. They are the Gateway's snapshot, so the keys must not change. */
 export interface GatewayTotals extends Omit<SidecarSummary, 'stateHash' | 'batches'> {
   hash: bigint;
   batches: number;
+  /** The number of requests in all the batches. */
   batched: number;
   largestBatch: number;
 }
 
+/** Limits on the requests of one connection, and on the characters of all pending requests. */
 export const MAX_PENDING = { connection: 8192, length: 64 * 1024 * 1024 };
-export const MAX_BATCH_LENGTH = 2 * 1024 * 1024;
+const MAX_BATCH_LENGTH = 2 * 1024 * 1024;
 const MAX_BATCH_REQUESTS = 512;
-/** A line may send this many seconds' worth at once, as it does after a stall. */
+/** A connection may send this many seconds' worth of requests at once, as it does after a stall. */
 const BURST_SECONDS = 2;
-/** The forecaster times a batch from when it was sent, which is a little after it was made. */
+/** The Handler measures idleness from when a batch was sent, which is a little after it was made. */
 const IDLE_MARGIN_MS = 100;
 
-/** As many of a queue's first requests as fit in one batch, and at most `room`. */
+/**
+ * How many items from the front of a queue go into one batch. The item that passes the size limit is the
+ * last.
+ */
+export function countFitting<Item>(
+  queue: Item[],
+  maxCount: number,
+  lengthOf: (item: Item) => number,
+): number {
+  const limit = Math.min(maxCount, queue.length);
+  let count = 0;
+  let length = 0;
+  while (count < limit && length < MAX_BATCH_LENGTH) length += lengthOf(queue[count++]!);
+  return count;
+}
+
+/** A batch of up to `maxCount` requests from the front of a queue, which it leaves unchanged. */
 export function batchOf(queue: PendingRequest[], maxCount: number, nowMs: number): Requests {
-  const taken: PendingRequest[] = [];
-  const most = Math.min(MAX_BATCH_REQUESTS, maxCount, queue.length);
-  for (let length = 0; taken.length < most && length < MAX_BATCH_LENGTH;) {
-    taken.push(queue[taken.length]!);
-    length += taken.at(-1)!.text.length;
-  }
-  const waitedMs = Float64Array.from(taken, ({ receivedAtMs }) => nowMs - receivedAtMs);
-  // Not a count, since a restarted gateway may still get the answers to its predecessor's.
-  return { batch: randomUUID(), texts: taken.map(({ text }) => text), waitedMs };
+  const count = countFitting(queue, Math.min(MAX_BATCH_REQUESTS, maxCount), ({ text }) => text.length);
+  const batched = queue.slice(0, count);
+  const waitedMs = Float64Array.from(batched, ({ receivedAtMs }) => nowMs - receivedAtMs);
+  // The id is not a counter, because a restarted gateway may still get answers to its predecessor's batches.
+  return { batch: randomUUID(), texts: batched.map(({ text }) => text), waitedMs };
+}
+
+function tooLargeError(): RequestError {
+  const cause = `the request is over ${MAX_REQUEST_BYTES} bytes. Send its rows in several.`;
+  return new RequestError('limit', '', cause);
 }
 
 /**
- * Queues requests, and keeps one batch of them with the forecaster. So a request to an idle sidecar goes at once, and
- * those that come meanwhile go together. It does no I/O, and is told the time.
+ * Queues requests, and keeps one batch of them in flight to the Handler. A request to an idle sidecar
+ * therefore goes at once, and those that arrive meanwhile go together. It does no I/O, and the caller passes
+ * the time in.
  */
 export class RequestBatcher {
   totals: GatewayTotals = {
-    ...{ ticks: 0, lateTicks: 0, matches: 0, rows: 0, predictions: 0, refusals: 0 },
-    ...{ hash: 0n, batches: 0, batched: 0, largestBatch: 0 },
+    ticks: 0,
+    lateTicks: 0,
+    matches: 0,
+    rows: 0,
+    predictions: 0,
+    refusals: 0,
+    hash: 0n,
+    batches: 0,
+    batched: 0,
+    largestBatch: 0,
   };
 
-  /** In order of arrival. The batch that is out stays at its front. */
+  /** In order of arrival. The requests of the batch in flight stay at the front until they are answered. */
   private readonly queue: PendingRequest[] = [];
   private queuedLength = 0;
   private batchInFlight: string | undefined;
@@ -89,22 +124,16 @@ export class RequestBatcher {
     return { ticks, lateTicks, stateHash, ...counts, batches: { count, meanSize, maxSize } };
   }
 
-  openConnection(nowMs: number, isOrdered = true): ClientConnection {
-    const unanswered = isOrdered ? [] : undefined;
+  openConnection(nowMs: number, ordering: ReplyOrdering = 'ordered'): ClientConnection {
+    const unanswered = ordering === 'ordered' ? [] : undefined;
     return { pendingCount: 0, tokens: this.limits.rate * BURST_SECONDS, refilledAtMs: nowMs, unanswered };
   }
 
-  /** `reply` is called once: now if the request is refused here, or else by `settle`. */
+  /** `reply` is called exactly once: now if the request is refused here, or else when its answer comes. */
   submit(connection: ClientConnection, bytes: Buffer, nowMs: number, reply: (text: string) => void): void {
     const isTooLarge = bytes.length > MAX_REQUEST_BYTES;
     const text = isTooLarge ? '' : bytes.toString();
-    const refusal = isTooLarge
-      ? new RequestError(
-          'limit',
-          '',
-          `the request is over ${MAX_REQUEST_BYTES} bytes. Send its rows in several.`,
-        )
-      : this.checkLimits(connection, nowMs);
+    const refusal = isTooLarge ? tooLargeError() : this.checkLimits(connection, nowMs);
     if (refusal) {
       this.totals.refusals++;
       return reply(errorReply(refusal, tryParse(text)));
@@ -116,7 +145,10 @@ export class RequestBatcher {
     this.queue.push(request);
   }
 
-  /** Undefined while a batch is out, or nothing waits. One empty batch lets the forecaster end its idle matches. */
+  /**
+   * The batch to send now, or undefined while one is in flight or nothing is queued. After a quiet period it
+   * returns one empty batch, which lets the Handler end its idle matches.
+   */
   nextBatch(nowMs: number): Requests | undefined {
     if (this.batchInFlight !== undefined || this.isDone || (this.isEmpty && nowMs < this.idleAtMs))
       return undefined;
@@ -128,13 +160,21 @@ export class RequestBatcher {
 
   receiveAnswers(answers: Answers, nowMs: number): void {
     const isOurs = answers.batch === this.batchInFlight;
-    // Before our first, the answers are to an earlier gateway's batch. After it, a restarted forecaster is repeating itself.
-    if (!isOurs && this.hasHadOwnAnswers) return;
-    if (isOurs) [this.batchInFlight, this.hasHadOwnAnswers] = [undefined, true];
-    this.answer(isOurs ? this.queue.splice(0, answers.texts.length) : [], answers, nowMs);
+    if (isOurs) {
+      this.batchInFlight = undefined;
+      this.hasHadOwnAnswers = true;
+      this.answer(this.queue.splice(0, answers.texts.length), answers, nowMs);
+    } else if (!this.hasHadOwnAnswers) {
+      // These answer an earlier gateway's batch, and only add to the totals. Any that come later are repeats
+      // from a restarted Handler.
+      this.answer([], answers, nowMs);
+    }
   }
 
-  /** For a caller that makes the batches itself. It must pass each request to `answer` or `refuse`. */
+  /**
+   * Empties the queue, for a caller that makes its own batches. It must pass each request to `answer` or
+   * `refuse`.
+   */
   takeAll(): PendingRequest[] {
     return this.queue.splice(0);
   }
@@ -157,6 +197,7 @@ export class RequestBatcher {
     this.finish(request, errorReply(refusal, tryParse(request.text)), Infinity, nowMs);
   }
 
+  /** Stores a reply, and sends every reply of its connection that has none missing before it. */
   private finish(request: PendingRequest, text: string, lateAfterMs: number, nowMs: number): void {
     request.answer = { text, lateAfterMs };
     const { connection } = request;
@@ -170,6 +211,7 @@ export class RequestBatcher {
     }
   }
 
+  /** Spends one of the connection's tokens, or returns the reason why the request is refused. */
   private checkLimits(connection: ClientConnection, nowMs: number): RequestError | undefined {
     const { rate } = this.limits;
     connection.tokens = Math.min(

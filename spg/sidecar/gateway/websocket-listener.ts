@@ -18,31 +18,45 @@ export interface WebSocketOptions {
 }
 
 const MAX_CONNECTIONS = 1024;
-/** A request up to this size gets an error reply. A larger one is not even read, and closes its connection. */
+/**
+ * A request up to this size gets an error reply. A larger one is not even read, and closes its connection.
+ */
 const MAX_FRAME_BYTES = 4 * MAX_REQUEST_BYTES;
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
-/** A connection is not read from while so many of its requests wait, so that it cannot crowd the others out. */
+/**
+ * Backpressure: a socket is paused while this many of its requests are pending, so it cannot starve the
+ * others.
+ */
 const PAUSE_AT_PENDING = 256;
 const KEEP_ALIVE_MS = 30_000;
+/** The WebSocket close code. */
 const GOING_AWAY = 1001;
 
-/** Some libraries send the server's own address as their origin. A page whose name was pointed at loopback does too. */
+/**
+ * Whether the request comes from a web page. Some client libraries send the server's own address as their
+ * origin, so that is allowed. A page that uses DNS rebinding does too, so with no token the host must also be
+ * loopback.
+ */
 function isForeignPage({ headers }: IncomingMessage, hasToken: boolean): boolean {
   return (
     headers.origin !== undefined && (hasForeignOrigin(headers) || !(hasToken || hasLoopbackHost(headers)))
   );
 }
 
-function rejectionOf(request: IncomingMessage, token: string | undefined): [number, string] | undefined {
+/** Why the upgrade request must be rejected, or undefined if it may connect. */
+function rejectionOf(
+  request: IncomingMessage,
+  token: string | undefined,
+): { status: number; why: string } | undefined {
   if (isForeignPage(request, token !== undefined))
-    return [403, 'a web page may not connect. Connect from a server, with no Origin header'];
+    return { status: 403, why: 'a web page may not connect. Connect from a server, with no Origin header' };
   const given = /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
   if (token === undefined || isSameSecret(given, token)) return undefined;
-  return [401, 'the token is missing or wrong. Send the header "Authorization: Bearer TOKEN"'];
+  return { status: 401, why: 'the token is missing or wrong. Send the header "Authorization: Bearer TOKEN"' };
 }
 
 function serve(socket: WebSocket, sink: RequestSink): void {
-  const connection = sink.openConnection(true);
+  const connection = sink.openConnection('ordered');
   const reply = (text: string): void => {
     if (socket.readyState !== socket.OPEN) return void socket.resume();
     if (socket.bufferedAmount > MAX_UNREAD_BYTES) {
@@ -78,7 +92,7 @@ export async function openWebSocketListener(
     noServer: true,
     maxPayload: MAX_FRAME_BYTES,
     verifyClient({ req }, decide) {
-      const [status, why] = rejectionOf(req, token) ?? [];
+      const { status, why } = rejectionOf(req, token) ?? {};
       if (why) sink.onRejected(why);
       decide(!why, status, why);
     },

@@ -2,13 +2,16 @@ import type { AcceptedRequest } from '../ticks/tick-counter.js';
 import type { LiveMatch } from './live-match.js';
 import type { RequestRow, RequestRowReader } from './read-request.js';
 
-/** Hears what a step does to its match, in order. */
+/** Is told, in order, what a request does to its match. */
 export interface RowListener {
   onRow(row: RequestRow, tick: number): void;
   onLeft(players: string[]): void;
 }
 
-/** Adds a request's rows to a match, and takes out those who left. Gives the places of the rows that were of no use. */
+/**
+ * Adds a request's rows to a match, and removes the players who left. Returns the indexes of the rows that it
+ * ignored.
+ */
 export function applyRequest(
   match: LiveMatch,
   { request, tick, isLate }: AcceptedRequest,
@@ -16,9 +19,9 @@ export function applyRequest(
   reader: RequestRowReader,
   listener?: RowListener,
 ): number[] {
-  const named = new Set(request.left?.map(String));
-  // Word of a departure may come twice, and must not then take out the id's next holder.
-  const leaving = new Set([...named].filter((player) => match.leftTickOf(player) < tick));
+  const reportedLeft = new Set(request.left?.map(String));
+  // A departure may be reported twice, and the repeat must not remove the next player with that id.
+  const leaving = new Set([...reportedLeft].filter((player) => match.leftTickOf(player) < tick));
   const leave = (players: string[]): void => {
     match.leave(players, tick);
     listener?.onLeft(players);
@@ -29,12 +32,13 @@ export function applyRequest(
     const rowTick = tick - row.age;
     const cells = reader.cellsOf(row);
     const leftTick = match.leftTickOf(player);
-    const isLeavers = rowTick < leftTick || (rowTick === leftTick && (isLate || named.has(player)));
+    const isFromDepartedPlayer =
+      rowTick < leftTick || (rowTick === leftTick && (isLate || reportedLeft.has(player)));
     if (row.age === 0 && leaving.has(player) && match.isFromNewPlayer(player, tick, cells)) {
       leaving.delete(player);
       leave([player]);
     }
-    if (!isLeavers && match.add(row, rowTick, cells)) listener?.onRow(row, rowTick);
+    if (!isFromDepartedPlayer && match.add(row, rowTick, cells)) listener?.onRow(row, rowTick);
     else ignored.push(row.at);
   }
   if (leaving.size > 0) leave([...leaving]);

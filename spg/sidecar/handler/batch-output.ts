@@ -5,13 +5,14 @@ import type { MatchLines, MatchVerdict, Tally } from '../wire.generated.js';
 import type { LiveMatch } from './live-match.js';
 import type { RequestRow } from './read-request.js';
 
-/** What a batch yields beside its replies. */
+/**
+ * Collects what a batch produces besides its replies: counts, verdicts, warnings and lines for the recording.
+ */
 export class BatchOutput {
   readonly tally: Tally = { matches: 0, rows: 0, predictions: 0, refusals: 0, hash: 0n };
   readonly verdicts: MatchVerdict[] = [];
   /** The ids of the matches that began or ended. */
   readonly startedOrEnded: string[] = [];
-  /** For the log. */
   readonly warnings: string[] = [];
   private readonly byMatch = new Map<LiveMatch, MatchLines>();
 
@@ -22,20 +23,22 @@ export class BatchOutput {
   }
 
   addVerdicts(match: string, verdicts: PlayerVerdict[]): void {
-    for (const { player, ended: _, ...ruling } of verdicts)
-      this.verdicts.push({ match, player: String(player), ...ruling });
+    for (const { player, ended: _, ...verdict } of verdicts)
+      this.verdicts.push({ match, player: String(player), ...verdict });
   }
 
   addRow(name: string, match: LiveMatch, { player, values, isCorrected }: RequestRow, tick: number): void {
     const line = csvLine([tick, ...values]);
     const { tally } = this;
-    const own = BigInt(`0x${hash('sha256', `${name}\n${player}\n${line}`).slice(0, 16)}`);
-    // A sum, so that it depends neither on the batches nor on how the matches' requests were mixed.
-    [tally.rows, tally.hash] = [tally.rows + 1, BigInt.asUintN(64, tally.hash + own)];
+    const rowHash = BigInt(`0x${hash('sha256', `${name}\n${player}\n${line}`).slice(0, 16)}`);
+    tally.rows++;
+    // The hashes are summed, so the total depends neither on the batching nor on how matches were
+    // interleaved.
+    tally.hash = BigInt.asUintN(64, tally.hash + rowHash);
     this.addLine(name, match, player, `${line},${isCorrected ? 1 : ''}`);
   }
 
-  /** The id's further rows are someone else's. */
+  /** Tells the Recorder, by an empty line, that later rows with this id belong to another player. */
   freeId(name: string, match: LiveMatch, player: string): void {
     this.addLine(name, match, player, '');
   }

@@ -2,10 +2,13 @@ import { categoryText } from '../../recordings/recording.js';
 
 type Category = string | number | boolean;
 
-/** A column with more starts over, and soon has the common ones again. */
+/** A column with more distinct values starts over, and soon learns the common ones again. */
 const MAX_VALUES = 1024;
 
-/** The forecaster has one spelling for each category of a column. This gives servers theirs back: "Run", 14 or true. */
+/**
+ * The twin normalises the values of a category column to text. This maps that text back to the value that
+ * servers send, such as "Run", 14 or true.
+ */
 export class CategoryDictionary {
   private readonly seen = new Set<Category>();
   private readonly byText = new Map<string, Category>();
@@ -13,12 +16,16 @@ export class CategoryDictionary {
 
   add(value: Category): void {
     if (this.seen.has(value)) return;
-    if (this.seen.size >= MAX_VALUES) for (const each of [this.seen, this.byText]) each.clear();
+    if (this.seen.size >= MAX_VALUES) {
+      this.seen.clear();
+      this.byText.clear();
+    }
     this.seen.add(value);
-    this.byText.set(categoryText(value), (this.latest = value));
+    this.byText.set(categoryText(value), value);
+    this.latest = value;
   }
 
-  /** One that no server has sent yet gets the type of those that were. */
+  /** A value that no server has sent yet is converted to the type of the latest one that was sent. */
   originalValue(text: string): Category {
     const known = this.byText.get(text);
     if (known !== undefined) return known;

@@ -5,8 +5,8 @@ import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint } from '../../twin/history/track.js';
 
 /**
- * A request may both name an id in `left` and have a row for it. That row is the leaver's last, unless it is somewhere
- * that they could not have moved to from `latest`.
+ * A request may list an id in `left` and also have a row for it. That row is the departing player's last,
+ * unless they could not have moved there from `latest`: then a new player has reused the id.
  */
 export function isFromNewPlayer(format: RowFormat, latest: SamplePoint, update: PositionUpdate): boolean {
   const updates: PositionUpdate[] = [];

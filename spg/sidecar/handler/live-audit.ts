@@ -16,14 +16,15 @@ export interface AuditSettings {
 }
 
 export interface SavedAudit {
+  /** The match monitor's snapshot. The key is stored, so it keeps this name. */
   watch: MonitorSnapshot;
   flags: PlayerVerdict[];
 }
 
-/** Why evidence ends. */
+/** Why the evidence against a player is discarded. */
 export type EvidenceEnding = NonNullable<PlayerVerdict['ended']>;
 
-/** Gives a player's id as the server sent it. */
+/** Maps a player's id as text to the id as the server sent it, which may be a number. */
 type IdOf = (player: string) => PlayerId;
 
 const ENDING_REASONS: Record<EvidenceEnding, string> = {
@@ -35,7 +36,9 @@ const ENDING_REASONS: Record<EvidenceEnding, string> = {
   swap: 'the detector changed while the player was flagged, and their evidence starts afresh',
 };
 
-/** Says what became of a flag. It is lifted wherever its id may be used again. */
+/**
+ * The verdict that says what became of a flag. The flag is cleared whenever someone else may reuse the id.
+ */
 export function closingVerdict(flag: PlayerVerdict, ended: EvidenceEnding, tick: number): PlayerVerdict {
   const flagged = ended === 'end';
   return {
@@ -49,95 +52,106 @@ export function closingVerdict(flag: PlayerVerdict, ended: EvidenceEnding, tick:
   };
 }
 
-/** The verdicts of one live match. Their ticks are as the round counts. */
+/**
+ * Runs the cheat detector on one live match, and turns its assessments into verdicts. Their ticks are
+ * unwrapped.
+ */
 export class LiveAudit {
-  /** The verdict that raised each flag that stands. */
+  /** For each flagged player, the verdict that raised the flag. */
   readonly flags = new Map<string, PlayerVerdict>();
-  private readonly watch: MatchMonitor;
+  private readonly monitor: MatchMonitor;
   private judgedTick = -Infinity;
 
-  /** The flags of another detector are not taken over. */
+  /** Saved flags are restored only if the same detector raised them. */
   constructor(
-    private readonly auditSettings: AuditSettings,
+    private readonly settings: AuditSettings,
     saved?: SavedAudit,
   ) {
-    const { detector } = auditSettings;
-    this.watch = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch);
+    const { detector } = settings;
+    this.monitor = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch);
     if (saved?.watch.version === detector.version)
       for (const flag of saved.flags) this.flags.set(String(flag.player), flag);
-    else for (const evidence of this.watch.players.values()) evidence.isFlagged = false;
+    else for (const evidence of this.monitor.players.values()) evidence.isFlagged = false;
   }
 
-  /** Reads a share of what is due, so that no reply waits for all of it. */
+  /**
+   * Assesses some of the blocks that are due. The work is spread over `SPREAD_SECONDS`, so that no reply
+   * waits for all of it.
+   */
   judge(tracks: readonly Track[], tick: number, idOf: IdOf): PlayerVerdict[] {
-    const seconds =
-      Math.max(0, tick - this.judgedTick) / this.auditSettings.detector.manifest.layout.tickRate;
+    const seconds = Math.max(0, tick - this.judgedTick) / this.settings.detector.manifest.layout.tickRate;
     this.judgedTick = tick;
-    const reviews = this.watch.assessDueBlocks(
-      tracks,
-      tick,
-      Math.ceil((tracks.length * seconds) / SPREAD_SECONDS),
-    );
-    if (reviews.length === 0) return [];
-    const verdicts = this.toVerdicts(reviews, idOf);
-    const evicted = [...this.flags.keys()].filter((player) => !this.watch.players.has(player));
+    const maxBlocks = Math.ceil((tracks.length * seconds) / SPREAD_SECONDS);
+    const assessments = this.monitor.assessDueBlocks(tracks, tick, maxBlocks);
+    if (assessments.length === 0) return [];
+    const verdicts = this.applyPolicy(assessments, idOf);
+    const evicted = [...this.flags.keys()].filter((player) => !this.monitor.players.has(player));
     return [...verdicts, ...this.close(evicted, 'limit', tick, [])];
   }
 
-  /** Reads all that is pending of these players, who will have no further row on their tracks. */
+  /** Assesses all the pending blocks of these players, whose tracks will get no more rows. */
   judgePending(tracks: readonly Track[], players: readonly string[], idOf: IdOf): PlayerVerdict[] {
-    const settled = new Set(players);
-    if (!tracks.some(({ player }) => settled.has(player))) return [];
-    const blocks = this.watch.dueBlocks(tracks, Infinity).filter(({ track }) => settled.has(track.player));
-    return this.toVerdicts(
-      this.watch.addBlocks(blocks, this.auditSettings.detector.measure(blocks), Infinity),
+    const ending = new Set(players);
+    if (!tracks.some(({ player }) => ending.has(player))) return [];
+    const blocks = this.monitor.dueBlocks(tracks, Infinity).filter(({ track }) => ending.has(track.player));
+    return this.applyPolicy(
+      this.monitor.addBlocks(blocks, this.settings.detector.measure(blocks), Infinity),
       idOf,
     );
   }
 
-  /** Ends the players' evidence. Gives the verdicts that `settle` has just given, then what became of each flag. */
+  /**
+   * Discards the players' evidence. Returns `lastVerdicts`, which came from `judgePending`, and then what
+   * became of each flag.
+   */
   close(
     players: readonly string[],
     ended: EvidenceEnding,
     tick: number,
-    settled: PlayerVerdict[],
+    lastVerdicts: PlayerVerdict[],
   ): PlayerVerdict[] {
-    // An action against an id that may be someone else's by now would hit the wrong person.
-    const verdicts = settled.map((verdict): PlayerVerdict => {
+    // The id may belong to someone else by now, so an action against it could hit the wrong person.
+    const verdicts = lastVerdicts.map((verdict): PlayerVerdict => {
       const action = verdict.flagged && ended !== 'end' ? 'report' : verdict.action;
       return { ...verdict, action, ended };
     });
     for (const player of players) {
       const flag = this.flags.get(player);
-      if (flag && !(ended === 'end' && settled.includes(flag)))
-        verdicts.push(closingVerdict(flag, ended, tick));
+      const isAlreadyReported = flag && ended === 'end' && lastVerdicts.includes(flag);
+      if (flag && !isAlreadyReported) verdicts.push(closingVerdict(flag, ended, tick));
       this.flags.delete(player);
-      this.watch.players.delete(player);
+      this.monitor.players.delete(player);
     }
     return verdicts;
   }
 
-  /** An account is back, in this round or a later one. Its evidence goes on as if no time had passed. */
+  /**
+   * Continues the evidence of an account that has come back, in this round or a later one, as if no time had
+   * passed.
+   */
   resume(player: string, tick: number): void {
-    const evidence = this.watch.players.get(player);
+    const evidence = this.monitor.players.get(player);
     if (!evidence) return;
     evidence.readTick = evidence.votedTick = tick - 1;
     evidence.calmTick = Math.min(evidence.calmTick, tick);
   }
 
   snapshot(): SavedAudit {
-    return { watch: this.watch.snapshot(), flags: [...this.flags.values()] };
+    return { watch: this.monitor.snapshot(), flags: [...this.flags.values()] };
   }
 
-  private toVerdicts(reviews: Assessment[], idOf: IdOf): PlayerVerdict[] {
-    return reviews.flatMap((review) => {
-      const { player } = review;
-      const ruling = decide(review, this.auditSettings.policy);
-      if (!ruling || (ruling.flagged && this.flags.has(player))) return [];
-      const verdict = { player: idOf(player), ...ruling };
-      if (ruling.flagged) this.flags.set(player, verdict);
+  /** Raises and clears flags, and returns a verdict for each change. */
+  private applyPolicy(assessments: Assessment[], idOf: IdOf): PlayerVerdict[] {
+    const verdicts: PlayerVerdict[] = [];
+    for (const assessment of assessments) {
+      const { player } = assessment;
+      const decision = decide(assessment, this.settings.policy);
+      if (!decision || (decision.flagged && this.flags.has(player))) continue;
+      const verdict = { player: idOf(player), ...decision };
+      if (decision.flagged) this.flags.set(player, verdict);
       else this.flags.delete(player);
-      return verdict;
-    });
+      verdicts.push(verdict);
+    }
+    return verdicts;
   }
 }

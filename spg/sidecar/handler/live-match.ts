@@ -16,29 +16,32 @@ import {
 import type { RequestRow } from './read-request.js';
 import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
 
-/** What is known of an id, for as long as a late request could name it. */
-export interface RosterEntry {
+/** What is known about a player id. It is remembered for as long as a late request could name the id. */
+interface RosterEntry {
   id: PlayerId;
-  /** Of its latest row. */
+  /** The tick of its latest row. */
   tick: number;
   hasLeft: boolean;
-  /** When it was last named in `left`, even if it is back. */
+  /** The last tick at which it was listed in `left`, even if it has rows again since. */
   leftTick: number;
 }
 
+/** A match in a snapshot. The keys are stored, so they must not change. */
 export interface SavedMatch {
   serial: string;
+  /** When its latest request came. */
   heardAtMs: number;
   ids: PlayerIds;
   counter: Partial<SavedCounter>;
   roster: RosterEntry[];
   rows: SavedRows;
   audit: SavedAudit | undefined;
+  /** Verdicts that have not gone into a reply yet. */
   unsent: PlayerVerdict[];
   unseen: { model: string | undefined; values: UnseenValue[] };
 }
 
-/** One round of a server's match: who is in it, and what has been heard of them. Its ticks never wrap. */
+/** One round of a server's match: its players, their history and their audit. All its ticks are unwrapped. */
 export class LiveMatch {
   heardAtMs = 0;
   ids: PlayerIds = 'slots';
@@ -50,7 +53,7 @@ export class LiveMatch {
   private readonly roster = new Map<string, RosterEntry>();
   private unsent: PlayerVerdict[] = [];
 
-  /** `serial` tells it from any other round or match that has had its id. */
+  /** `serial` distinguishes it from every other round or match that has had the same id. */
   constructor(
     private readonly game: ServedGame,
     readonly serial: string,
@@ -71,24 +74,25 @@ export class LiveMatch {
     const match = new LiveMatch(game, saved.serial, new TickCounter(game.maxAhead, saved.counter), audit);
     for (const row of readSavedRows(saved.rows, savedNames, game.columns)) match.store(...row);
     for (const entry of saved.roster) match.roster.set(String(entry.id), { ...entry });
-    [match.heardAtMs, match.ids] = [saved.heardAtMs, saved.ids];
+    match.heardAtMs = saved.heardAtMs;
+    match.ids = saved.ids;
     if (saved.unseen.model === game.classic.version) match.unseen = structuredClone(saved.unseen.values);
-    const lifted = (saved.audit?.flags ?? []).filter(({ player }) => !audit?.flags.has(String(player)));
-    match.unsent = [...saved.unsent, ...lifted.map((flag) => closingVerdict(flag, 'swap', match.tick))];
+    const clearedFlags = (saved.audit?.flags ?? []).filter(({ player }) => !audit?.flags.has(String(player)));
+    match.unsent = [...saved.unsent, ...clearedFlags.map((flag) => closingVerdict(flag, 'swap', match.tick))];
     return match;
   }
 
-  /** The server's latest. */
+  /** The server's latest tick. */
   get tick(): number {
     return this.counter.tick;
   }
 
-  /** How many players take memory, present or not. */
+  /** How many players are remembered, whether or not they are still present. */
   get size(): number {
     return this.roster.size;
   }
 
-  /** How many of them still will at a later tick. */
+  /** How many of those players will still be remembered at a later tick. */
   sizeAt(later: number): number {
     return [...this.roster.values()].filter(({ tick }) => tick >= later - this.game.maxAhead).length;
   }
@@ -97,14 +101,14 @@ export class LiveMatch {
     return this.roster.has(player);
   }
 
-  /** Those who have not left, and have been heard since a tick. */
+  /** The players who have not left, and have a row at tick `from` or later. */
   playersActiveSince(from: number): string[] {
     const players = [];
     for (const [player, { tick, hasLeft }] of this.roster) if (!hasLeft && tick >= from) players.push(player);
     return players;
   }
 
-  /** Those who were here at a tick, and have no row at it. */
+  /** The players who were present at a tick, and have no row for it. */
   missingAt(tick: number): PlayerId[] {
     const players = [];
     for (const [player, entry] of this.roster) {
@@ -114,14 +118,17 @@ export class LiveMatch {
     return players;
   }
 
-  /** When the id was last named in `left`. */
+  /** The last tick at which the id was listed in `left`. */
   leftTickOf(player: string): number {
     return this.roster.get(player)?.leftTick ?? -Infinity;
   }
 
-  /** Whether a row that comes with its player's `left` is already the next holder's of the id. */
+  /**
+   * Whether a row that comes together with its id's departure belongs to a new player who has reused the id.
+   */
   isFromNewPlayer(player: string, tick: number, cells: Cell[]): boolean {
-    const [latest, { format }] = [this.history.latest(player), this.game.classic];
+    const latest = this.history.latest(player);
+    const { format } = this.game.classic;
     const cellOf = (name: string): Cell => cells[this.game.columns.findIndex((each) => each.name === name)];
     const position = format.axes.map((axis) => Number(cellOf(format.columns[axis]!.name)));
     return latest !== undefined && isFromNewPlayer(format, latest, { time: tick, position });
@@ -132,10 +139,10 @@ export class LiveMatch {
     const { maxAhead } = this.game;
     const known = this.roster.get(player);
     const entry = known ?? { id, tick: -Infinity, hasLeft: true, leftTick: -Infinity };
-    const isAccountBack = this.ids === 'accounts' && (entry.hasLeft || tick - entry.tick > maxAhead);
-    if (tick < this.tick - maxAhead || (isAccountBack && tick <= entry.tick)) return false;
+    const isReturningAccount = this.ids === 'accounts' && (entry.hasLeft || tick - entry.tick > maxAhead);
+    if (tick < this.tick - maxAhead || (isReturningAccount && tick <= entry.tick)) return false;
     if (!this.store(player, tick, cells, isCorrected)) return false;
-    if (isAccountBack) this.audit?.resume(player, tick);
+    if (isReturningAccount) this.audit?.resume(player, tick);
     if (!known) this.roster.set(player, entry);
     entry.tick = entry.hasLeft ? tick : Math.max(tick, entry.tick);
     entry.id = id;
@@ -144,18 +151,23 @@ export class LiveMatch {
     return true;
   }
 
-  /** Their motion and inputs end here, and so does their evidence unless they are accounts. */
+  /** Drops the players' history. Their evidence is dropped too, unless ids are accounts. */
   leave(players: string[], tick: number): void {
     this.closeEvidence(players, this.ids === 'slots' ? 'left' : undefined);
     for (const player of players) {
       this.history.drop(player);
       this.recent.drop(player);
       const entry = this.roster.get(player);
-      if (entry) [entry.hasLeft, entry.leftTick] = [true, tick];
+      if (!entry) continue;
+      entry.hasLeft = true;
+      entry.leftTick = tick;
     }
   }
 
-  /** Their last row up to a tick, unless they are not here or it is too old to predict so far ahead from. */
+  /**
+   * The player's last row up to a tick. It is undefined if they are absent, or if the row is too old to
+   * predict `ahead` from.
+   */
   samplePointFor(player: string, tick: number, ahead: number): SamplePoint | undefined {
     const samplePoint = this.history.latest(player);
     if (!samplePoint || this.roster.get(player)?.hasLeft !== false) return undefined;
@@ -166,13 +178,16 @@ export class LiveMatch {
       : undefined;
   }
 
-  /** All the verdicts that the server has not had yet. */
+  /** Runs the audit, and returns every verdict that the server has not been sent yet. */
   judge(): PlayerVerdict[] {
     if (this.audit) this.unsent.push(...this.audit.judge(this.history.tracks, this.tick, this.idOf));
     return this.takeVerdicts();
   }
 
-  /** Judges all that is pending, and gives the last verdicts. Accounts keep their evidence for the next round. */
+  /**
+   * Judges all pending evidence, and returns the last verdicts. Accounts keep their evidence for the next
+   * round.
+   */
   end(ending: EvidenceEnding): PlayerVerdict[] {
     const players = new Set([
       ...this.history.tracks.map(({ player }) => player),
@@ -182,21 +197,26 @@ export class LiveMatch {
     return this.takeVerdicts();
   }
 
-  /** It must take no row until this one has had its `end`. */
+  /**
+   * The round that follows this one. It may share this one's audit, so call `end` here before it gets any
+   * row.
+   */
   nextRound(serial: string, auditSettings?: AuditSettings): LiveMatch {
     const audit = this.ids === 'accounts' ? this.audit : auditSettings && new LiveAudit(auditSettings);
-    return Object.assign(new LiveMatch(this.game, serial, this.counter.nextRound(), audit), {
-      ids: this.ids,
-    });
+    const next = new LiveMatch(this.game, serial, this.counter.nextRound(), audit);
+    next.ids = this.ids;
+    return next;
   }
 
-  /** Those of the flagged players who are here. */
+  /** The flagged players who are present. */
   get flagged(): PlayerId[] {
     const players = [...(this.audit?.flags.keys() ?? [])];
     return players.filter((player) => this.roster.get(player)?.hasLeft === false).map(this.idOf);
   }
 
-  /** Ends every spot that was taken of it. */
+  /**
+   * Drops old rows and long-absent players. It invalidates every sample point that was taken from this match.
+   */
   prune(): void {
     this.history.forget(this.tick);
     for (const [player, { tick, leftTick }] of this.roster) {
@@ -209,7 +229,10 @@ export class LiveMatch {
   snapshot(rowsPerPlayer: number): SavedMatch {
     const { serial, heardAtMs, ids, unsent } = this;
     return {
-      ...{ serial, heardAtMs, ids, unsent },
+      serial,
+      heardAtMs,
+      ids,
+      unsent,
       counter: this.counter.snapshot(),
       roster: [...this.roster.values()].map((entry) => ({ ...entry })),
       rows: this.recent.save(rowsPerPlayer),
@@ -235,11 +258,11 @@ export class LiveMatch {
     if (hasUnseen(format, track, row)) countUnseen(this.unseen, format, track, row);
   }
 
-  /** With no ending, what is pending is judged and the evidence stays. */
+  /** Judges the players' pending evidence, and then discards it if there is an `ending`. */
   private closeEvidence(players: string[], ending: EvidenceEnding | undefined): void {
     if (!this.audit) return;
-    const settled = this.audit.judgePending(this.history.tracks, players, this.idOf);
-    this.unsent.push(...(ending ? this.audit.close(players, ending, this.tick, settled) : settled));
+    const lastVerdicts = this.audit.judgePending(this.history.tracks, players, this.idOf);
+    this.unsent.push(...(ending ? this.audit.close(players, ending, this.tick, lastVerdicts) : lastVerdicts));
   }
 
   private takeVerdicts(): PlayerVerdict[] {

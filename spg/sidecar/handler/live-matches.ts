@@ -17,16 +17,22 @@ export interface MatchLimits {
   idleSeconds: number;
 }
 
-/** The last verdicts of a match that fell idle, which had no reply to go in. */
+/**
+ * The last verdicts of a match that fell idle. There was no reply to carry them, so they wait for its next
+ * request.
+ */
 interface Undelivered {
   heardAtMs: number;
   verdicts: PlayerVerdict[];
 }
 
+/** The matches in a snapshot. The keys are stored, so they must not change. */
 export interface SavedMatches {
   version: 2;
   layout: Layout;
+  /** The columns of the saved rows, in order. */
   names: string[];
+  /** How many rounds have begun. It makes each serial unique. */
   begun: number;
   matches: [string, SavedMatch][];
   undelivered: [string, Undelivered][];
@@ -35,29 +41,32 @@ export interface SavedMatches {
 /** What a request does to its match. */
 export interface MatchUpdate {
   match: LiveMatch;
-  /** The round that `match` follows, if it has just begun. The caller ends it. */
+  /** The round before `match`, if this request has begun a new one. The caller must end it. */
   previousRound?: LiveMatch;
   isNew: boolean;
-  /** The request's, as `match` counts. */
+  /** The request's tick, unwrapped. */
   tick: number;
-  /** None if the request is held. */
+  /** The requests that take effect now. It is empty if this one is held on probation. */
   accepted: AcceptedRequest[];
 }
 
-/** These count players who have left, too, until they are forgotten. */
+/** Limits on the players in memory. Those who have left count too, until they are forgotten. */
 export const MAX_REMEMBERED = { match: 2048, all: 8192 };
-/** A snapshot is taken at least once a second, and holds predictions up meanwhile. */
+/** The budget for rows in a snapshot. One is taken at least once a second, and predictions wait meanwhile. */
 const SNAPSHOT_ROWS_BYTES = 1024 * 1024;
 const MIN_SAVED_ROWS = 3;
-/** Of matches. The log and the port have had these verdicts already. */
+/**
+ * The most matches whose verdicts can wait. Any that are dropped have already gone to the log and the
+ * `Verdict` port.
+ */
 const MAX_UNDELIVERED = 1024;
 
 /** Every match that is being served, by its id. */
 export class LiveMatches {
-  /** The one that has been idle longest comes first. */
+  /** In order of last use, so the match that has been idle longest comes first. */
   private readonly byId = new Map<string, LiveMatch>();
   private readonly undelivered = new Map<string, Undelivered>();
-  private begun = 0;
+  private roundCount = 0;
 
   constructor(
     private readonly game: ServedGame,
@@ -65,7 +74,10 @@ export class LiveMatches {
     private readonly auditSettings?: AuditSettings,
   ) {}
 
-  /** Moves a request's match on to its tick. Throws a `Refusal`, and changes nothing, if it would pass a limit. */
+  /**
+   * Advances a request's match to its tick. If that would exceed a limit, it throws a `RequestError` and
+   * changes nothing.
+   */
   advance(request: TickRequest, rows: RequestRow[], nowMs: number): MatchUpdate {
     const known = this.byId.get(request.match);
     const { matches } = this.limits;
@@ -79,8 +91,9 @@ export class LiveMatches {
     const ongoing = previousRound ? undefined : known;
     const tick = Math.max(placement.tick, counter.tick);
     this.checkPlayerLimits(tick, request, rows, placement.order === 'held' ? undefined : ongoing);
-    const match = ongoing ?? this.begin(`${nowMs}/${++this.begun}`, counter, previousRound);
-    [match.heardAtMs, match.ids] = [nowMs, request.ids ?? match.ids];
+    const match = ongoing ?? this.begin(`${nowMs}/${++this.roundCount}`, counter, previousRound);
+    match.heardAtMs = nowMs;
+    match.ids = request.ids ?? match.ids;
     this.byId.delete(request.match);
     this.byId.set(request.match, match);
     const accepted = match.counter.accept(request, placement);
@@ -93,7 +106,10 @@ export class LiveMatches {
     return match;
   }
 
-  /** Keeps verdicts for the next request that names the match. Gives the id of a match whose own had to make room. */
+  /**
+   * Holds verdicts for the match's next request. If that evicts another match's verdicts, it returns the id
+   * of that match.
+   */
   holdVerdicts(id: string, { heardAtMs }: LiveMatch, verdicts: PlayerVerdict[]): string | undefined {
     if (verdicts.length > 0) this.undelivered.set(id, { heardAtMs, verdicts });
     if (this.undelivered.size <= MAX_UNDELIVERED) return undefined;
@@ -126,16 +142,16 @@ export class LiveMatches {
     return [...this.byId.keys(), ...this.undelivered.keys()];
   }
 
-  /** Of those among these matches that exist. */
+  /** Saves these matches, and skips any id that is unknown. */
   snapshot(ids = this.ids): SavedMatches {
     const { layout, columns } = this.game;
-    const share = SNAPSHOT_ROWS_BYTES / rowBytes(columns) / Math.max(1, this.remembered());
-    const rowsPerPlayer = Math.max(MIN_SAVED_ROWS, Math.floor(share));
+    const affordableRows = SNAPSHOT_ROWS_BYTES / rowBytes(columns) / Math.max(1, this.countRemembered());
+    const rowsPerPlayer = Math.max(MIN_SAVED_ROWS, Math.floor(affordableRows));
     return {
       version: 2,
       layout,
       names: columns.map(({ name }) => name),
-      begun: this.begun,
+      begun: this.roundCount,
       matches: ids
         .filter((id) => this.byId.has(id))
         .map((id) => [id, this.byId.get(id)!.snapshot(rowsPerPlayer)]),
@@ -143,12 +159,12 @@ export class LiveMatches {
     };
   }
 
-  /** Adds to the matches that are here, whatever the limits. */
+  /** Adds saved matches to the present ones, regardless of the limits. */
   restore(saved: SavedMatches | MatchesV1): void {
     const { layout, names, begun, matches, undelivered } = saved.version ? saved : upgradeMatches(saved);
     const difference = layoutDifference(layout, this.game.layout);
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
-    this.begun = Math.max(this.begun, begun);
+    this.roundCount = Math.max(this.roundCount, begun);
     for (const [id, match] of matches)
       this.byId.set(id, LiveMatch.restore(this.game, match, names, this.auditSettings));
     for (const [id, held] of undelivered) this.undelivered.set(id, held);
@@ -162,7 +178,7 @@ export class LiveMatches {
     return match;
   }
 
-  private remembered(): number {
+  private countRemembered(): number {
     let count = 0;
     for (const { size } of this.byId.values()) count += size;
     return count;
@@ -184,8 +200,11 @@ export class LiveMatches {
       throw new RequestError('limit', 'players', cause);
     }
     const added = [...joining].filter((player) => !match?.remembers(player)).length;
-    const own = (match?.sizeAt(tick) ?? 0) + added;
-    if (own > MAX_REMEMBERED.match || this.remembered() - (match?.size ?? 0) + own > MAX_REMEMBERED.all) {
+    const sizeAfter = (match?.sizeAt(tick) ?? 0) + added;
+    if (
+      sizeAfter > MAX_REMEMBERED.match ||
+      this.countRemembered() - (match?.size ?? 0) + sizeAfter > MAX_REMEMBERED.all
+    ) {
       const cause =
         `a sidecar remembers ${MAX_REMEMBERED.match} recent players of a match, and ${MAX_REMEMBERED.all} in all. ` +
         'Keep one name for each player, or share the matches among several sidecars.';

@@ -11,15 +11,17 @@ import { type RequestRow, RequestRowReader } from './read-request.js';
 import { UnseenNotices } from './unseen-notices.js';
 
 export interface IntakeOptions extends MatchLimits {
-  /** For a match whose requests do not say. */
+  /** The default for a match whose requests do not set `ids`. */
   ids: PlayerIds;
-  /** Absent if there is only one. */
+  /** The index of this replica. It is undefined if there is only one. */
   replica?: number;
-  /** Absent if no cheats are looked for. */
+  /** Undefined if cheat detection is off. */
   auditSettings?: AuditSettings;
 }
 
-/** A tick's reply, which has no predictions yet, and the match and tick to make them from. */
+/**
+ * The reply to a tick request, still without predictions, and the match and unwrapped tick to predict from.
+ */
 export interface AcceptedTick {
   reply: TickReply;
   match: LiveMatch;
@@ -31,7 +33,7 @@ type ClosingReport = Required<Pick<EndReply, 'verdicts' | 'unseen'>>;
 /** A reply leaves an empty list out. */
 const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
-/** Takes requests' rows into their matches, and begins and ends those. */
+/** Applies tick requests to their matches, and begins and ends matches. */
 export class MatchIntake {
   readonly matches: LiveMatches;
   private readonly reader: RequestRowReader;
@@ -50,7 +52,7 @@ export class MatchIntake {
     );
   }
 
-  /** Takes all of a request or, if it is refused, none of it. */
+  /** Applies a request atomically: if it throws a `RequestError`, nothing has changed. */
   accept(request: TickRequest, nowMs: number, output: BatchOutput): AcceptedTick {
     const { id, match: name, ahead = 0 } = request;
     const { maxAhead } = this.game;
@@ -58,16 +60,19 @@ export class MatchIntake {
     const rows = this.reader.rowsOf(request);
     const update = this.matches.advance(request, rows, nowMs);
     const { match, previousRound, isNew, tick, accepted } = update;
-    const earlier = previousRound
+    const earlierVerdicts = previousRound
       ? this.close(name, previousRound, 'round', output).verdicts
       : this.matches.takeVerdicts(name);
     if (isNew) output.addStart(name);
 
-    const [listener, knownUnseen] = [this.listener(name, match, output), match.unseen.length];
+    const listener = this.listener(name, match, output);
+    const knownUnseen = match.unseen.length;
+    // The current request comes last, after any that were on probation, and only its ignored rows are
+    // reported.
     let ignored: number[] = [];
-    for (const step of accepted) {
-      const own = step.request === request ? rows : this.reader.rowsOf(step.request);
-      ignored = applyRequest(match, step, own, this.reader, listener);
+    for (const each of accepted) {
+      const itsRows = each.request === request ? rows : this.reader.rowsOf(each.request);
+      ignored = applyRequest(match, each, itsRows, this.reader, listener);
     }
     const verdicts = match.judge();
     output.addVerdicts(name, verdicts);
@@ -82,7 +87,7 @@ export class MatchIntake {
       isNew: isNew || undefined,
       isHeld: accepted.length === 0 || undefined,
       ignored: unlessEmpty(ignored),
-      verdicts: unlessEmpty([...earlier, ...verdicts]),
+      verdicts: unlessEmpty([...earlierVerdicts, ...verdicts]),
       flagged: unlessEmpty(match.flagged),
       unseen: unlessEmpty(this.notices.announce(name, match.unseen.slice(knownUnseen), output.warnings)),
     };
@@ -103,12 +108,9 @@ export class MatchIntake {
   endIdle(nowMs: number, output: BatchOutput): void {
     for (const name of this.matches.idleAt(nowMs)) {
       const match = this.matches.end(name)!;
-      const dropped = this.matches.holdVerdicts(
-        name,
-        match,
-        this.close(name, match, 'idle', output).verdicts,
-      );
-      if (dropped !== undefined) output.startedOrEnded.push(dropped);
+      const { verdicts } = this.close(name, match, 'idle', output);
+      const evicted = this.matches.holdVerdicts(name, match, verdicts);
+      if (evicted !== undefined) output.startedOrEnded.push(evicted);
     }
   }
 
@@ -132,7 +134,7 @@ export class MatchIntake {
     };
   }
 
-  /** A held request is answered from its own rows, as the first of a match would be. */
+  /** A throwaway match that holds only this request's rows. A request on probation is answered from it. */
   private scratchMatch(request: TickRequest, rows: RequestRow[], { tick }: MatchUpdate): LiveMatch {
     const match = new LiveMatch(this.game, '');
     applyRequest(match, { request, tick, isLate: false }, rows, this.reader);

@@ -1,3 +1,4 @@
+// Parses and validates servers' requests. Every error names its place in the request, and the remedy.
 import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
 import { suggest } from '../../../aif/sdk/index.js';
 import schema from '../../../schemas/sidecar.schema.json' with { type: 'json' };
@@ -17,11 +18,11 @@ export interface RequestRow {
   age: number;
   isCorrected: boolean;
   values: (Exclude<Value, null> | undefined)[];
-  /** Its place in the request's `players`. */
+  /** Its index in the request's `players`. */
   at: number;
 }
 
-// It stops at the first fault, so a large bad request costs no more than a good one.
+// Ajv stops at the first error, so a large bad request costs no more than a good one.
 const ajv = new Ajv2020({ strict: false, verbose: true }).addSchema({ $defs: schema.$defs }, 'sidecar');
 const VALIDATORS = new Map(
   Object.entries({ tick: 'TickRequest', end: 'EndRequest', hello: 'HelloRequest' }).map(([type, name]) => [
@@ -31,7 +32,7 @@ const VALIDATORS = new Map(
 );
 
 const MAX_SHOWN = 60;
-/** Half of a surrogate pair, which JSON can spell and no file can hold. */
+/** Half of a surrogate pair. JSON can escape one, but no UTF-8 file can hold it. */
 const LONE_SURROGATE = /\p{Cs}/u;
 
 function formatValue(value: unknown): string {
@@ -41,12 +42,20 @@ function formatValue(value: unknown): string {
   return text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}...` : text;
 }
 
+/**
+ * Turns a JSON pointer such as `/players/2/state/x` into `players[2].state.x`. Only top-level fields are
+ * lists.
+ */
+function formatPath(pointer: string): string {
+  const [field = '', index, ...keys] = pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.slice(0, MAX_SHOWN).replaceAll('~1', '/').replaceAll('~0', '~'));
+  return index === undefined ? field : [`${field}[${index}]`, ...keys].join('.');
+}
+
 function fromSchemaError({ instancePath, keyword, params, parentSchema, data }: ErrorObject): RequestError {
-  const steps = instancePath.split('/').slice(1);
-  const path = steps
-    .map((step) => step.slice(0, MAX_SHOWN).replaceAll('~1', '/').replaceAll('~0', '~'))
-    .map((step, at) => (at === 0 ? step : at === 1 ? `[${step}]` : `.${step}`))
-    .join('');
+  const path = formatPath(instancePath);
   const { description, properties } = parentSchema as { description: string; properties: object };
   if (keyword === 'required')
     return new RequestError('invalid', path, `"${params['missingProperty']}" is missing. Add it.`);
@@ -55,11 +64,11 @@ function fromSchemaError({ instancePath, keyword, params, parentSchema, data }: 
     const hint = suggest(name, Object.keys(properties));
     return new RequestError('invalid', path, `${formatValue(name)} is not a known field. ${hint}`);
   }
-  const wanted = description[0]!.toLowerCase() + description.slice(1);
+  const expected = description[0]!.toLowerCase() + description.slice(1);
   return new RequestError(
     keyword === 'maxItems' ? 'limit' : 'invalid',
     path,
-    `is ${formatValue(data)}. Send ${wanted}`,
+    `is ${formatValue(data)}. Send ${expected}`,
   );
 }
 
@@ -71,7 +80,7 @@ export function parseRequest(text: string): unknown {
   }
 }
 
-/** Checks a request against the schema. Throws a `Refusal`. */
+/** Checks a request against the schema. Throws a `RequestError`. */
 export function validateRequest(value: unknown): Request {
   if (typeof value !== 'object' || value === null || Array.isArray(value))
     throw new RequestError('invalid', '', `the request is ${formatValue(value)}. Send one JSON object.`);
@@ -108,13 +117,13 @@ export class RequestRowReader {
     };
   }
 
-  /** In order of tick. Throws a `Refusal`. */
+  /** The request's rows, oldest first. Throws a `RequestError` if one is invalid. */
   rowsOf({ match, tick, players = [] }: TickRequest): RequestRow[] {
     checkText(match, 'match');
     return players.map((row, at) => this.read(row, at, tick)).sort((a, b) => b.age - a.age);
   }
 
-  /** What the forecaster takes. It is what a recording of the row would read as. */
+  /** The row's cells for the twin. They equal what would be read back from a recording of the row. */
   cellsOf({ values }: RequestRow): Cell[] {
     return values.map((value, at) => {
       const { kind, input } = this.columns[at]!;
@@ -126,7 +135,8 @@ export class RequestRowReader {
 
   private read(row: PlayerRow, at: number, latest: number): RequestRow {
     const { player: id, tick = latest, corrected: isCorrected = false } = row;
-    const [player, age] = [String(id), ageOf(tick, latest)];
+    const player = String(id);
+    const age = ageOf(tick, latest);
     checkText(player, `players[${at}].player`);
     if (age < 0) {
       const cause = `${tick} is after the request's tick, ${latest}. Send the row when its tick has come.`;

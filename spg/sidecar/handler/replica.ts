@@ -3,12 +3,22 @@ import type { Arrival, MatchCopy, Share, ShareDone } from '../wire.generated.js'
 import type { PreparedBatch, RequestHandler, SavedHandler } from './request-handler.js';
 
 const COPY_FORMAT = 'sidecar-match/1';
-/** For each column. A copy of every match would otherwise hold those of all the others. */
+/**
+ * The category values that a copy carries for each column. Without a limit, it would carry those of all the
+ * other matches.
+ */
 const MAX_COPIED_CATEGORIES = 64;
 
 type SavedReplica = SavedHandler & { lastBatch?: string };
 
-/** A desk as one of several, doing the shares that the gateway's pool gives it. */
+interface PreparedShare extends Pick<PreparedBatch, 'open' | 'warnings'> {
+  /** What goes back to the gateway together with the batch's answers. */
+  rest: Omit<ShareDone, 'answers'>;
+}
+
+/**
+ * A request handler that is one of several replicas. It executes the shares that the gateway's pool sends it.
+ */
 export class Replica {
   private lastBatch = '';
 
@@ -17,21 +27,18 @@ export class Replica {
     private readonly onInternalError: (error: unknown) => void,
   ) {}
 
-  /** Undefined for a share that it will not do. `rest` is what goes back with the batch's answers. */
-  begin(
-    { step, follows, arrivals, wanted, requests }: Share,
-    nowMs: number,
-  ): (Pick<PreparedBatch, 'open' | 'warnings'> & { rest: Omit<ShareDone, 'answers'> }) | undefined {
+  /** Begins a share. It returns undefined for a probe, and when this replica has missed an earlier batch. */
+  begin({ step, follows, arrivals, wanted, requests }: Share, nowMs: number): PreparedShare | undefined {
     const { handler } = this;
-    // After a restart our matches are as old as the checkpoint, and the gateway has newer copies.
+    // After a restart this replica's matches are as old as its checkpoint, and the gateway has newer copies.
     const isBehind = follows !== '' && follows !== this.lastBatch;
     if (step === 'probe' || isBehind) return undefined;
     if (step === 'work' && follows === '') handler.clear();
     for (const arrival of arrivals) this.adopt(arrival, nowMs);
-    const { open, startedOrEnded, warnings, ...found } = handler.begin(requests, nowMs);
+    const { open, startedOrEnded, warnings, ...rowsAndVerdicts } = handler.begin(requests, nowMs);
     this.lastBatch = requests.batch;
     const copied = step === 'report' ? handler.matchIds : [...new Set([...wanted, ...startedOrEnded])];
-    return { open, warnings, rest: { ...found, copies: copied.map((match) => this.copy(match)) } };
+    return { open, warnings, rest: { ...rowsAndVerdicts, copies: copied.map((match) => this.copy(match)) } };
   }
 
   snapshot(): SavedReplica {
@@ -45,13 +52,17 @@ export class Replica {
 
   private copy(match: string): MatchCopy {
     const saved = this.handler.snapshot([match]);
-    const heardAtMs = (saved.matches[0] ?? saved.undelivered[0])?.[1].heardAtMs;
+    const [, entry] = saved.matches[0] ?? saved.undelivered[0] ?? [];
+    const heardAtMs = entry?.heardAtMs;
     if (heardAtMs === undefined) return { match, heardAtMs: 0, state: new Uint8Array() };
     const spellings = saved.spellings.map((each) => each.slice(0, MAX_COPIED_CATEGORIES));
     return { match, heardAtMs, state: serialize({ format: COPY_FORMAT, saved: { ...saved, spellings } }) };
   }
 
-  /** A copy that another implementation made costs the match its history, and no more. */
+  /**
+   * Restores a match and replays its log. If another implementation made the copy, the match only loses its
+   * history.
+   */
   private adopt({ state, since }: Arrival, nowMs: number): void {
     try {
       const { format, saved } = deserialize(state) as { format: string; saved: SavedHandler };

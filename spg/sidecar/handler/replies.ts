@@ -8,30 +8,35 @@ import type { ServedGame } from '../served-game.js';
 import type { Answers, Tally } from '../wire.generated.js';
 import type { CategoryDictionary } from './category-dictionary.js';
 
-/** Whom a prediction is for, and at what tick, in the server's own terms. */
+/** The player and the tick of a prediction, as the server names them. */
 export interface PredictionTarget {
   player: PlayerId;
   tick: number;
 }
 
-/** One request of a batch: its reply, which still lacks the predictions that were asked for, or the text of its refusal. */
+/**
+ * The outcome of one request: a reply that still lacks the predictions `asked` for, or the text of an error
+ * reply.
+ */
 export type PendingReply = { reply: Reply; asked: PredictionTarget[] } | { refusal: string };
 
-/** A batch that waits for the twin. It is plain data, so it can go into a snapshot. */
+/** A batch that waits for the twin. It is stored in snapshots, so its keys must not change. */
 export interface OpenBatch {
   id: string;
+  /** One for each request that was handled, in order. */
   jobs: PendingReply[];
   tally: Tally;
+  /** The messages for the twin. Their scenes are in the order of the jobs' targets. */
   questions: Scenes[];
 }
 
-/** At three bytes a character, it is still within a message's 32 MB. */
+/** Even at three bytes a character, this stays within a message's limit of 32 MB. */
 const MAX_ANSWERS_LENGTH = 8 * 1024 * 1024;
 
 /** No number in a reply is rounded by more than this, however large it is. */
 const MAX_ROUNDING = 1e-7;
 
-/** Leaves out the digits that a network's 32-bit floats add: 0.1, and not 0.10000000149011612. */
+/** Drops the digits that come only from a network's 32-bit floats: it gives 0.1 for 0.10000000149011612. */
 function shortenFloat(value: number): number {
   if (Number.isInteger(value)) return value;
   const isClose = (short: number): boolean =>
@@ -50,19 +55,18 @@ function readPredictions(
 ): Omit<PlayerPrediction, keyof PredictionTarget>[] {
   const prediction = new Prediction(answer, columns);
   const inputCount = Object.keys(layout.inputs).length;
-  const valueOf = (cell: Cell, at: number): PlayerPrediction['state'][string] =>
-    typeof cell === 'string'
-      ? dictionaries[at]!.originalValue(cell)
-      : cell === undefined
-        ? null
-        : shortenFloat(cell);
+  const valueOf = (cell: Cell, at: number): PlayerPrediction['state'][string] => {
+    if (cell === undefined) return null;
+    return typeof cell === 'string' ? dictionaries[at]!.originalValue(cell) : shortenFloat(cell);
+  };
   return scenes.players.map((_, scene) => {
-    const [place, cells, gap] = [prediction.estimate(scene), prediction.cells(scene), scenes.gaps[scene]!];
+    const estimate = prediction.estimate(scene);
+    const cells = prediction.cells(scene);
     const entries = columns.map(({ name, at }) => [name, valueOf(cells[at], at)] as const);
     return {
-      gap,
-      method: place?.method ?? null,
-      radius: place?.radius === undefined ? null : shortenFloat(place.radius),
+      gap: scenes.gaps[scene]!,
+      method: estimate?.method ?? null,
+      radius: estimate?.radius === undefined ? null : shortenFloat(estimate.radius),
       inputs: Object.fromEntries(entries.slice(0, inputCount)) as PlayerPrediction['inputs'],
       state: Object.fromEntries(entries.slice(inputCount)),
     };
@@ -78,28 +82,32 @@ export function formatAnswers(
   const predictions = open.questions.flatMap((scenes, at) =>
     readPredictions(game, dictionaries, scenes, answers[at]!),
   );
-  const [tally, areTicks] = [{ ...open.tally }, new Uint8Array(open.jobs.length)];
-  let [length, next] = [0, 0];
-  const refused = (text: string): string => {
-    tally.refusals++;
-    return text;
-  };
-  const texts = open.jobs.map((job, at) => {
-    if ('refusal' in job) return refused(job.refusal);
+  const tally = { ...open.tally };
+  const areTicks = new Uint8Array(open.jobs.length);
+  const texts: string[] = [];
+  let totalLength = 0;
+  let nextPrediction = 0;
+  for (const [at, job] of open.jobs.entries()) {
+    if ('refusal' in job) {
+      tally.refusals++;
+      texts.push(job.refusal);
+      continue;
+    }
     const { reply, asked } = job;
-    const own = asked.map(({ player, tick }) => ({ player, tick, ...predictions[next++] }));
+    const first = nextPrediction;
+    nextPrediction += asked.length;
+    const own = asked.map(({ player, tick }, index) => ({ player, tick, ...predictions[first + index] }));
     const text = JSON.stringify(own.length > 0 ? { ...reply, predictions: own } : reply);
-    if (length + text.length > MAX_ANSWERS_LENGTH)
-      return refused(
-        errorReply(
-          new RequestError('limit', '', 'the reply is too large. Ask for fewer players with "want".'),
-          reply,
-        ),
-      );
-    length += text.length;
+    if (totalLength + text.length > MAX_ANSWERS_LENGTH) {
+      const cause = 'the reply is too large. Ask for fewer players with "want".';
+      tally.refusals++;
+      texts.push(errorReply(new RequestError('limit', '', cause), reply));
+      continue;
+    }
+    totalLength += text.length;
     tally.predictions += own.length;
     areTicks[at] = Number(reply.type === 'predictions');
-    return text;
-  });
+    texts.push(text);
+  }
   return { batch: open.id, texts, areTicks, tickMs: 1000 / game.layout.tickRate, tally };
 }

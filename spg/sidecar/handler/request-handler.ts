@@ -17,17 +17,21 @@ import { formatAnswers, type OpenBatch, type PendingReply, type PredictionTarget
 
 export interface HandlerOptions extends IntakeOptions {
   isRecording: boolean;
-  /** Hears of a fault of our own, which its request's sender is told of too. */
+  /** Is called when a bug in the sidecar fails a request. The sender gets an `internal` error reply. */
   onInternalError: (error: unknown) => void;
 }
 
 export interface SavedHandler extends SavedMatches {
+  /** Each column's category dictionary. The key is stored, so it keeps this name. */
   spellings: ReturnType<CategoryDictionary['snapshot']>[];
 }
 
-/** A batch whose requests have been taken. */
+/**
+ * A batch whose requests have been applied to their matches, and which still needs the twin's predictions.
+ */
 export interface PreparedBatch extends Pick<BatchOutput, 'verdicts' | 'startedOrEnded' | 'warnings'> {
   open: OpenBatch;
+  /** The rows for the Recorder. */
   heard: Heard;
 }
 
@@ -35,19 +39,22 @@ interface BatchContext {
   nowMs: number;
   output: BatchOutput;
   touched: Set<LiveMatch>;
-  /** What the twin is to be asked, in the order of the jobs. */
+  /** The predictions to ask the twin for, in the order of the requests. */
   queries: { samplePoint: SamplePoint; gap: number }[];
 }
 
-/** A batch takes no further request once it is to predict, or to record, so many values. */
+/** A batch takes no more requests once it has this many values to predict or record. */
 const MAX_BATCH_CELLS = 100_000;
-/** Of the values in its scenes, which hold many rows each. */
+/** The same limit for the values in its scenes, each of which holds many rows. */
 const MAX_SCENE_VALUES = 4_000_000;
 
-/** Answers batches of requests. It does no I/O, and is told the time. */
+/**
+ * Answers batches of requests in two steps: `begin` before the twin is asked, and `finish` after it has
+ * answered. It does no I/O, and the caller passes the time in.
+ */
 export class RequestHandler {
   private readonly intake: MatchIntake;
-  private readonly spellings: CategoryDictionary[];
+  private readonly dictionaries: CategoryDictionary[];
   private readonly header: string;
 
   constructor(
@@ -55,45 +62,43 @@ export class RequestHandler {
     private readonly options: HandlerOptions,
   ) {
     const { columns } = game;
-    this.spellings = columns.map(() => new CategoryDictionary());
-    this.intake = new MatchIntake(game, options, this.spellings);
+    this.dictionaries = columns.map(() => new CategoryDictionary());
+    this.intake = new MatchIntake(game, options, this.dictionaries);
     this.header = csvLine(['tick', ...columns.map(({ name }) => name), correctedColumn(game.layout)]);
   }
 
-  /** Takes a batch's rows, and writes what the twin must be asked before the batch can be finished. */
+  /** Applies as many of a batch's requests as fit, and builds the scenes for the twin. */
   begin({ batch: id, texts, waitedMs }: Requests, nowMs: number): PreparedBatch {
     const batch = this.newBatch(nowMs);
     const { tally, verdicts, startedOrEnded, warnings } = batch.output;
     this.intake.endIdle(nowMs, batch.output);
 
     const jobs: PendingReply[] = [];
-    const { columns, classic } = this.game;
-    const hasRoom = (asked: number): boolean =>
-      (asked + tally.rows) * columns.length < MAX_BATCH_CELLS &&
-      asked * columns.length * classic.windowRows < MAX_SCENE_VALUES;
-    while (jobs.length < texts.length && hasRoom(batch.queries.length))
-      jobs.push(this.handle(texts[jobs.length]!, waitedMs[jobs.length]!, batch));
-    const wanted = columns.map(({ name }) => name);
-    const questions = classic.splitIntoMessages(batch.queries).map((queries, at): Scenes =>
-      classic.scenes(
-        queries.map(({ samplePoint }) => samplePoint),
-        { id: `${id}/${at}`, gaps: queries.map(({ gap }) => gap), wanted },
-      ),
-    );
+    for (const [at, text] of texts.entries()) {
+      if (this.isFull(batch)) break;
+      jobs.push(this.handle(text, waitedMs[at]!, batch));
+    }
+    const questions = this.buildScenes(id, batch);
+    // Pruning invalidates sample points, so it must follow the scenes.
     for (const match of batch.touched) match.prune();
     return {
       open: { id, jobs, tally, questions },
       heard: { header: this.header, matches: batch.output.lines },
-      ...{ verdicts, startedOrEnded, warnings },
+      verdicts,
+      startedOrEnded,
+      warnings,
     };
   }
 
   /** `predictions` are the twin's answers to the batch's questions. */
   finish(open: OpenBatch, predictions: GSp[]): Answers {
-    return formatAnswers(this.game, this.spellings, open, predictions);
+    return formatAnswers(this.game, this.dictionaries, open, predictions);
   }
 
-  /** Takes the rows of requests that another desk has answered. Their verdicts and their lines have gone out already. */
+  /**
+   * Replays requests that another replica has answered. Their verdicts and recorded rows have already been
+   * sent.
+   */
   catchUp(texts: string[], nowMs: number): void {
     const batch = this.newBatch(nowMs);
     for (const text of texts) {
@@ -111,25 +116,46 @@ export class RequestHandler {
     return this.intake.matches.ids;
   }
 
-  /** Forgets every match, and does not end it. */
+  /** Drops every match without ending it, so no verdict results. */
   clear(): void {
     this.intake.matches.clear();
   }
 
   snapshot(ids?: string[]): SavedHandler {
-    return { ...this.intake.matches.snapshot(ids), spellings: this.spellings.map((each) => each.snapshot()) };
+    return {
+      ...this.intake.matches.snapshot(ids),
+      spellings: this.dictionaries.map((each) => each.snapshot()),
+    };
   }
 
   restore(saved: SavedHandler | (MatchesV1 & Pick<SavedHandler, 'spellings'>)): void {
     this.intake.matches.restore(saved);
     for (const { name, at } of this.game.columns)
-      for (const value of saved.spellings[saved.names.indexOf(name)]!) this.spellings[at]!.add(value);
+      for (const value of saved.spellings[saved.names.indexOf(name)]!) this.dictionaries[at]!.add(value);
+  }
+
+  private isFull({ queries, output }: BatchContext): boolean {
+    const { columns, classic } = this.game;
+    const cells = (queries.length + output.tally.rows) * columns.length;
+    const sceneValues = queries.length * columns.length * classic.windowRows;
+    return cells >= MAX_BATCH_CELLS || sceneValues >= MAX_SCENE_VALUES;
+  }
+
+  private buildScenes(batchId: string, batch: BatchContext): Scenes[] {
+    const { columns, classic } = this.game;
+    const wanted = columns.map(({ name }) => name);
+    return classic.splitIntoMessages(batch.queries).map((queries, at) => {
+      const samplePoints = queries.map(({ samplePoint }) => samplePoint);
+      const gaps = queries.map(({ gap }) => gap);
+      return classic.scenes(samplePoints, { id: `${batchId}/${at}`, gaps, wanted });
+    });
   }
 
   private handle(text: string, waitedMs: number, batch: BatchContext): PendingReply {
     let parsed: unknown;
     try {
-      const request = validateRequest((parsed = parseRequest(text)));
+      parsed = parseRequest(text);
+      const request = validateRequest(parsed);
       if (request.type !== 'tick') return { reply: this.handleControl(request, batch), asked: [] };
       const accepted = this.acceptTick(request, batch);
       const { reply } = accepted;
@@ -167,7 +193,8 @@ export class RequestHandler {
   ): PredictionTarget[] {
     const { want = match.missingAt(tick), ahead = 0 } = request;
     const asked: PredictionTarget[] = [];
-    for (const [name, player] of new Map(want.map((id) => [String(id), id]))) {
+    const distinctPlayers = new Map(want.map((id) => [String(id), id]));
+    for (const [name, player] of distinctPlayers) {
       const samplePoint = match.samplePointFor(name, tick, ahead);
       if (samplePoint) {
         queries.push({ samplePoint, gap: tick + ahead - samplePoint.track.ticks[samplePoint.row]! });

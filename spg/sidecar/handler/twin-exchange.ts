@@ -1,9 +1,8 @@
-// Takes a batch's questions to the twin, one after another, and collects the answers.
 import type { Clock, Timer } from '../../../aif/sdk/index.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { ServedGame } from '../served-game.js';
 
-/** It is plain data, so it can go into a snapshot. */
+/** A batch's progress with the twin. It is stored in snapshots, so its keys must not change. */
 export interface Exchange<Batch> {
   batch: Batch;
   questions: Scenes[];
@@ -15,11 +14,15 @@ export interface ExchangeCallbacks<Batch> {
   finish(batch: Batch, answers: GSp[]): void;
 }
 
-/** How long the second GSE waits for an AI AIM. Once one has not answered, no batch waits long for it until it does. */
+/**
+ * How long the second GSE may wait for an AI AIM. After one has failed to answer, the wait is short until it
+ * answers again.
+ */
 const WAIT_MS = { usual: 750, afterFault: 5, forEachScene: 2 };
-/** If the second GSE is silent too, the classic methods answer here after so many of its waits. */
+/** If the second GSE is silent too, the classic methods answer here after this many of its timeouts. */
 const FALLBACK_AFTER_TIMEOUTS = 2;
 
+/** Sends a batch's messages of scenes to the twin, one at a time, and collects the answers. */
 export class TwinExchange<Batch> {
   open: Exchange<Batch> | undefined;
   private waitMs = WAIT_MS.usual;
@@ -31,7 +34,10 @@ export class TwinExchange<Batch> {
     private readonly callbacks: ExchangeCallbacks<Batch>,
   ) {}
 
-  /** A batch that is still open is dropped: the gateway sends another only when it no longer waits for that one. */
+  /**
+   * Drops any batch that is still open, since the gateway sends a new one only after it has given up on the
+   * last.
+   */
   begin(batch: Batch, questions: Scenes[]): void {
     this.open = { batch, questions, answers: [] };
     this.proceed();

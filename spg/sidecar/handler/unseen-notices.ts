@@ -3,15 +3,21 @@ import type { UnseenCategory } from '../protocol.generated.js';
 
 /** Tells servers and the log of category values that the model was not trained on. */
 export class UnseenNotices {
-  /** Over all matches, so that the log names each value once. */
+  /** The values that have been logged. All matches share this, so the log names each value once. */
   private readonly logged: UnseenValue[] = [];
 
-  /** `spell` gives a value as servers send it. */
+  /** `originalValue` converts a value to the form in which servers send it. */
   constructor(private readonly originalValue: (value: UnseenValue) => UnseenCategory['value']) {}
 
-  /** For a reply, of the values that are new to its match. */
+  /**
+   * Takes the values that are new to a match. It adds a warning for each that is new to the log, and returns
+   * them all for the reply.
+   */
   announce(match: string, values: UnseenValue[], warnings: string[]): UnseenCategory[] {
-    for (const { column, value } of values.filter((each) => addUnseen(this.logged, each))) {
+    for (const unseen of values) {
+      const isNewToLog = addUnseen(this.logged, unseen);
+      if (!isNewToLog) continue;
+      const { column, value } = unseen;
       warnings.push(
         `match ${JSON.stringify(match)} has ${JSON.stringify(value)} in ${column}, which the model was not trained on. ` +
           'Rows with it are no evidence of cheating. Train on play that has it.',
@@ -20,7 +26,10 @@ export class UnseenNotices {
     return this.withOriginalValues(values);
   }
 
-  /** Of all the values of a match that has ended. */
+  /**
+   * Takes all the unseen values of a match that has ended, adds one warning for them, and returns them for
+   * the reply.
+   */
   summarise(match: string, values: UnseenValue[], warnings: string[]): UnseenCategory[] {
     if (values.length > 0)
       warnings.push(

@@ -6,20 +6,24 @@ import type { Requests } from '../wire.generated.js';
 
 const PLAYERS = ['a', 'b', 'c', 'd'];
 
-/** A tick of a made-up match, in which every player is predicted. */
+/**
+ * One tick of a synthetic match in which every player is predicted. It warms up the JIT compiler before real
+ * requests come.
+ */
 export function warmUpBatch(columns: ColumnSpec[], tick: number): Requests {
   const players = PLAYERS.map((player, index): PlayerRow => {
     const cellsOf = (some: ColumnSpec[]): PlayerRow['state'] =>
       Object.fromEntries(
         some.map(({ name, at, kind }) => [name, kind === 'category' ? index : noise(tick, at, index)]),
       );
-    const [inputs, state] = [columns.filter(({ input }) => input), columns.filter(({ input }) => !input)];
+    const inputs = columns.filter(({ input }) => input);
+    const state = columns.filter(({ input }) => !input);
     return { player, inputs: cellsOf(inputs), state: cellsOf(state) };
   });
   const request: TickRequest = {
     version: PROTOCOL_VERSION,
     type: 'tick',
-    match: 'rehearsal',
+    match: 'warm-up',
     tick,
     players,
     want: PLAYERS,

@@ -1,4 +1,4 @@
-// Reads what a Forecaster saved before its snapshots had a version of their own.
+// Migrates the Handler's snapshots of the first release, which have no `version` field.
 import type { MonitorSnapshot } from '../../anticheat/monitor/match-monitor.js';
 import type { SavedMatch } from '../handler/live-match.js';
 import type { SavedMatches } from '../handler/live-matches.js';
@@ -20,19 +20,24 @@ export interface MatchesV1 extends Pick<SavedMatches, 'layout' | 'names' | 'begu
 }
 
 function upgradeMatch({ serial, tick, heardAtMs, left, rows, audit }: MatchV1): SavedMatch {
-  let end = 0;
+  let rowCount = 0;
   const roster = rows.players.map((id, at) => {
-    const [latest, hasLeft] = [rows.ticks[(end += rows.counts[at]!) - 1]!, left.includes(id)];
-    return { id, tick: latest, hasLeft, leftTick: hasLeft ? latest : -Infinity };
+    rowCount += rows.counts[at]!;
+    const lastTick = rows.ticks[rowCount - 1]!;
+    const hasLeft = left.includes(id);
+    return { id, tick: lastTick, hasLeft, leftTick: hasLeft ? lastTick : -Infinity };
   });
   const flagOf = (player: string): PlayerVerdict => {
     const fromTick = audit!.watch.dossiers.get(player)?.calmTick ?? tick;
     return { player, score: 1, flagged: true, fromTick, toTick: tick, reasons: [], action: 'report' };
   };
   return {
-    ...{ serial, heardAtMs, roster, unsent: [] },
+    serial,
+    heardAtMs,
+    roster,
+    unsent: [],
     ids: 'slots',
-    // The round's first tick was not kept, and most begin at 0.
+    // Version 1 did not store the round's first tick, and most rounds begin at 0.
     counter: { firstTick: Math.min(0, tick), tick, serverTick: tick },
     rows: { ...rows, cells: Float64Array.from(rows.cells), corrected: new Uint8Array(rows.ticks.length) },
     audit: audit ? { watch: audit.watch, flags: audit.flagged.map(flagOf) } : undefined,

@@ -17,7 +17,7 @@ export interface RecordingFolder {
   isDeclared: boolean;
 }
 
-/** Play in another form, which ours must not be mixed with. */
+/** Data files in other formats. The sidecar's CSV files must not be mixed with them. */
 const OTHER_DATA_FILE = /\.(tsv|jsonl|ndjson|parquet|mcap)(\.gz)?$/i;
 
 export function correctedColumn(layout: Layout): string {
@@ -55,7 +55,10 @@ function checkUnused(folder: string, entries: fs.Dirent[]): void {
   if (found) throw new InputError(`${folder}: has ${found} and no ${LAYOUT_FILE}. Record to another folder.`);
 }
 
-/** Makes the folder a recording, unless it is one of this game already. One that holds anything else is refused. */
+/**
+ * Makes the folder a recording, unless it already is one of this game. It refuses a folder that holds
+ * anything else.
+ */
 export async function prepareFolder(folder: string, served: Layout): Promise<RecordingFolder> {
   fs.mkdirSync(folder, { recursive: true });
   fs.accessSync(folder, fs.constants.W_OK);
@@ -71,9 +74,13 @@ export async function prepareFolder(folder: string, served: Layout): Promise<Rec
   return { files, corrected, isDeclared: true };
 }
 
-/** Adds the one field to a recording.json that lacks it, since corrections would otherwise be read as play. */
+/**
+ * Adds `corrected` to a recording.json that lacks it, since the server's corrections would otherwise be read
+ * as play.
+ */
 export function declareCorrected(folder: string, corrected: string): void {
-  const [path, scratch] = [join(folder, LAYOUT_FILE), join(folder, `.${LAYOUT_FILE}.${process.pid}.tmp`)];
+  const path = join(folder, LAYOUT_FILE);
+  const scratch = join(folder, `.${LAYOUT_FILE}.${process.pid}.tmp`);
   fs.writeFileSync(scratch, formatLayout({ ...readAsWritten(folder), corrected }), { flush: true });
   fs.renameSync(scratch, path);
 }

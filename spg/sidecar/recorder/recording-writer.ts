@@ -14,31 +14,31 @@ import {
   type RecordingFolder,
 } from './recording-folder.js';
 
-/** Where the rows of one live match go. */
+/** The file that one live match is recorded to. It is stored in snapshots, so its keys must not change. */
 export interface MatchFile {
   serial: string;
   header: string;
-  /** In the `match` column. */
+  /** The value of the `match` column. */
   name: string;
-  /** The player who has each folded name. */
+  /** For each case-folded name in the file, the id of the player who has it. */
   owners: Map<string, string>;
-  /** The name under which each player is being recorded. It saves a search of `owners` for each row. */
+  /** The name under which each player id is being recorded. It saves a search of `owners` for each row. */
   names?: Map<string, string>;
 }
 
-type Pending = MatchLines & Pick<Heard, 'header'>;
+type PendingLines = MatchLines & Pick<Heard, 'header'>;
 
 const OWN_FILE = /^match-[a-z0-9-]*[0-9a-f]{16}\.csv$/;
 const MAX_STEM_LENGTH = 40;
 /** The owner of a name whose player has left. No player has this id. */
 const NOBODY = '';
 
-/** A recording cannot hold two names for which this is the same. */
+/** A recording cannot hold two names that are equal after this folding. */
 function foldCase(name: string): string {
   return name.normalize('NFKC').toLowerCase();
 }
 
-/** Safe on any file system, whatever the name holds. */
+/** A file name that is safe on any file system, whatever the match's name holds. */
 function fileNameOf(name: string): string {
   const stem = foldCase(name)
     .replace(/[^a-z0-9]+/g, '-')
@@ -47,13 +47,18 @@ function fileNameOf(name: string): string {
   return `match-${stem}-${hash}.csv`.replace(/-+/g, '-');
 }
 
-/** "bob" after "Bob", or after an earlier "bob" who left, is recorded as "bob#2". */
+/**
+ * A name that is unique in the file: "bob" is recorded as "bob#2" after "Bob", or after an earlier "bob" who
+ * left.
+ */
 function recordedName(player: string, file: MatchFile): string {
-  const known = (file.names ??= new Map<string, string>()).get(player);
+  file.names ??= new Map();
+  const known = file.names.get(player);
   if (known !== undefined) return known;
-  for (let use = 1; ; use++) {
-    const name = use === 1 ? player : `${player}#${use}`;
-    if ((file.owners.get(foldCase(name)) ?? player) !== player) continue;
+  for (let suffix = 1; ; suffix++) {
+    const name = suffix === 1 ? player : `${player}#${suffix}`;
+    const owner = file.owners.get(foldCase(name));
+    if (owner !== undefined && owner !== player) continue;
     file.owners.set(foldCase(name), player);
     file.names.set(player, name);
     return name;
@@ -66,7 +71,8 @@ function freeId(player: string, file: MatchFile): void {
   file.names?.delete(player);
 }
 
-function rowsOf({ players, lines }: Pending, file: MatchFile): string {
+/** The CSV text of the pending lines. An empty line marks a departure, and frees the player's id. */
+function rowsOf({ players, lines }: PendingLines, file: MatchFile): string {
   let text = '';
   lines.forEach((line, at) => {
     if (line === '') freeId(players[at]!, file);
@@ -75,7 +81,7 @@ function rowsOf({ players, lines }: Pending, file: MatchFile): string {
   return text;
 }
 
-/** All of the text or none, so that a full disk leaves no half row. */
+/** Writes all of the text or none of it, so that a full disk leaves no half row. */
 function append(path: string, text: string, flags: 'ax' | 'a'): void {
   const file = fs.openSync(path, flags);
   const { size } = fs.fstatSync(file);
@@ -92,14 +98,14 @@ function append(path: string, text: string, flags: 'ax' | 'a'): void {
 
 /** Adds matches to a recording, one file each. It never writes to a file that it did not make. */
 export class RecordingWriter {
-  /** By the servers' id. */
+  /** The open files, by the match id that servers use. */
   files = new Map<string, MatchFile>();
 
-  private readonly pending = new Map<string, Pending>();
+  private readonly pending = new Map<string, PendingLines>();
   private readonly usedFileNames: Set<string>;
-  /** The matches in someone else's files may have any id, so ours are then all numbered. */
+  /** Files that another program wrote may hold any match id, so every match of ours then gets a number. */
   private readonly mustNumberAll: boolean;
-  /** How the header of rows that can be marked as corrected ends. */
+  /** The end of a header that has the column for corrections. */
   private readonly headerEnd: string;
 
   private constructor(
@@ -151,17 +157,17 @@ export class RecordingWriter {
     }
   }
 
-  /** The folder may have its own name for the last column. */
+  /** Renames the column for corrections, if the folder's recording.json has its own name for it. */
   private headerInFolder(header: string): string {
     if (!header.endsWith(this.headerEnd)) return header;
     return `${header.slice(0, -this.headerEnd.length)},${csvLine([this.prepared.corrected])}`;
   }
 
-  private hasCorrections({ header, lines }: Pending): boolean {
+  private hasCorrections({ header, lines }: PendingLines): boolean {
     return header.endsWith(this.headerEnd) && lines.some((line) => line.endsWith(',1'));
   }
 
-  private write(pending: Pending): void {
+  private write(pending: PendingLines): void {
     const { match: id, serial, header } = pending;
     const { prepared } = this;
     if (!prepared.isDeclared && this.hasCorrections(pending)) {
@@ -174,9 +180,14 @@ export class RecordingWriter {
       // A file that has been moved away is not made again without its header.
       if (fs.existsSync(path)) return append(path, rowsOf(pending, known), 'a');
     }
-    if (pending.lines.every((line) => line === '')) return;
-    for (let use = 1; ; use++) {
-      const name = use === 1 && !this.mustNumberAll ? id : `${id}#${use}`;
+    if (pending.lines.some((line) => line !== '')) this.createFile(pending);
+  }
+
+  /** Writes the lines to a new file, under the first name for the match that is free. */
+  private createFile(pending: PendingLines): void {
+    const { match: id, serial, header } = pending;
+    for (let suffix = 1; ; suffix++) {
+      const name = suffix === 1 && !this.mustNumberAll ? id : `${id}#${suffix}`;
       const fileName = fileNameOf(name);
       if (this.usedFileNames.has(fileName)) continue;
       this.usedFileNames.add(fileName);
@@ -187,9 +198,10 @@ export class RecordingWriter {
           `match,player,${this.headerInFolder(header)}\n${rowsOf(pending, file)}`,
           'ax',
         );
-        return void this.files.set(id, file);
+        this.files.set(id, file);
+        return;
       } catch (error) {
-        // Another sidecar records here too.
+        // The file exists if another sidecar records to this folder too.
         if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
       }
     }

@@ -2,22 +2,22 @@ import type { PlayerRow, TickRequest } from '../protocol.generated.js';
 import { wrapInto } from './tick-wrap.js';
 
 export const WINDOW_TICKS = 1024;
-/** Those who join a round after so many others are not remembered. */
+/** Players who join a round after this many others are not remembered. */
 const MAX_PLAYERS = 1024;
 
 /**
- * How a request's rows compare with what the round has heard:
+ * How a request's rows compare with those that the round has received:
  * - `conflict`: a player had other values at that tick.
  * - `repeat`: a player had the same values, or there are no rows.
- * - `strangers`: none of the players is known.
- * - `unheard`: the rows are new to that tick, as far as can be told.
+ * - `unknownPlayers`: none of the players is known.
+ * - `newRows`: the rows are new to that tick, as far as can be told.
  */
-export type RowComparison = 'conflict' | 'repeat' | 'strangers' | 'unheard';
+export type RowComparison = 'conflict' | 'repeat' | 'unknownPlayers' | 'newRows';
 
 export interface SavedDigest {
-  /** Of one row at each tick. */
+  /** A ring buffer with the digest of one sampled row for each of the latest ticks, or 0. */
   digests: Uint32Array<ArrayBuffer>;
-  /** By player. */
+  /** The tick and the digest of each player's first row. */
   firstRows: Map<string, { tick: number; digest: number }>;
 }
 
@@ -43,7 +43,10 @@ function mixCells(hash: number, cells: PlayerRow['state']): number {
   return hash;
 }
 
-/** 16 bits that are never all 0. They change with the tick, so each player has the lowest in turn. */
+/**
+ * A nonzero 16-bit hash of the player and the tick. The row with the lowest tag is sampled, so players take
+ * turns.
+ */
 function tagOf({ player }: PlayerRow, tick: number): number {
   const name = String(player);
   let hash = 1;
@@ -51,19 +54,21 @@ function tagOf({ player }: PlayerRow, tick: number): number {
   return mixNumber(hash, tick) & 0xffff || 1;
 }
 
-/** The player's tag, and 16 bits for their numbers. */
+/** The row's tag in the high 16 bits, and a hash of its numeric cells in the low 16. */
 function digestOf(row: PlayerRow, tick: number): number {
   return ((tagOf(row, tick) << 16) | (mixCells(mixCells(1, row.inputs), row.state) & 0xffff)) >>> 0;
 }
 
-/** A row with an earlier tick of its own says nothing of the request's. */
+/**
+ * Leaves out rows that carry an earlier tick of their own, since they say nothing about the request's tick.
+ */
 function rowsAtTick({ players = [], tick }: TickRequest): PlayerRow[] {
   return players.filter((row) => (row.tick ?? tick) === tick);
 }
 
 /**
- * What a round has heard, in a few kilobytes: a digest of each player's first row, and of one row at each of the
- * latest ticks. One is enough, since a new round differs at tick after tick.
+ * A fingerprint of a round's rows, in a few kilobytes: a digest of each player's first row, and of one row at
+ * each of the latest ticks. One row a tick is enough, since a new round differs at tick after tick.
  */
 export class RoundDigest {
   private readonly digests: SavedDigest['digests'];
@@ -74,17 +79,22 @@ export class RoundDigest {
     this.firstRows = new Map(firstRows);
   }
 
-  /** Makes room for the ticks after `from`, up to `to`. */
+  /** Clears the ring's slots for the ticks after `from`, up to and including `to`. */
   advance(from: number, to: number): void {
     for (let tick = Math.max(from, to - WINDOW_TICKS) + 1; tick <= to; tick++) this.digests[slotOf(tick)] = 0;
   }
 
-  /** The request is at the latest tick. */
+  /** Records the rows of a request, which must be at the latest tick. */
   record(request: TickRequest, tick: number): void {
-    let [sample, lowestTag]: [PlayerRow | undefined, number] = [undefined, Infinity];
+    let sample: PlayerRow | undefined;
+    let lowestTag = Infinity;
     for (const row of rowsAtTick(request)) {
-      const [player, tag] = [String(row.player), tagOf(row, tick)];
-      if (tag < lowestTag) [sample, lowestTag] = [row, tag];
+      const player = String(row.player);
+      const tag = tagOf(row, tick);
+      if (tag < lowestTag) {
+        sample = row;
+        lowestTag = tag;
+      }
       if (!this.firstRows.has(player) && this.firstRows.size < MAX_PLAYERS)
         this.firstRows.set(player, { tick, digest: digestOf(row, tick) });
     }
@@ -94,16 +104,19 @@ export class RoundDigest {
   compare(request: TickRequest, tick: number, latest: number): RowComparison {
     const rows = rowsAtTick(request);
     const sampled = latest - tick < WINDOW_TICKS ? this.digests[slotOf(tick)]! : 0;
-    let [isRepeat, isAnyKnown] = [rows.length === 0, false];
+    let isRepeat = rows.length === 0;
+    let isAnyKnown = false;
     for (const row of rows) {
       const first = this.firstRows.get(String(row.player));
       isAnyKnown ||= first !== undefined;
-      if (first?.tick !== tick && tagOf(row, tick) !== sampled >>> 16) continue;
-      if (digestOf(row, tick) !== (first?.tick === tick ? first.digest : sampled)) return 'conflict';
+      const isFirstRow = first?.tick === tick;
+      const isComparable = isFirstRow || tagOf(row, tick) === sampled >>> 16;
+      if (!isComparable) continue;
+      if (digestOf(row, tick) !== (isFirstRow ? first.digest : sampled)) return 'conflict';
       isRepeat = true;
     }
     if (isRepeat) return 'repeat';
-    return isAnyKnown ? 'unheard' : 'strangers';
+    return isAnyKnown ? 'newRows' : 'unknownPlayers';
   }
 
   snapshot(): SavedDigest {
