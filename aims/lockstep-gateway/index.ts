@@ -1,3 +1,5 @@
+// Lets people take the last players' seats from a browser, and relays their pages' packets to and from the
+// bus.
 import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { Invitation, People } from '../../spg/game/messages/wire.generated.js';
@@ -16,11 +18,11 @@ interface Shape {
 
 export default defineAim<Shape>(async (aim) => {
   const { players, people, topology } = aim.params;
-  const most = topology === 'server-host' ? players : players - 1;
-  if (people > most) {
+  const maxPeople = topology === 'server-host' ? players : players - 1;
+  if (people > maxPeople) {
     const duty = topology === 'hostless' ? 'keep the match while pages reload' : 'host';
     const limit =
-      most < players ? `${most}, since one of the players must ${duty}` : `the ${players} players`;
+      maxPeople < players ? `${maxPeople}, since one of the players must ${duty}` : `the ${players} players`;
     throw new InputError(`people: ${people} is more than ${limit}. Lower it, or raise "players".`);
   }
   if (people > 0 && aim.clock.mode === 'stepped')
@@ -34,7 +36,7 @@ export default defineAim<Shape>(async (aim) => {
   const { match } = opened;
   const seats = match.peers.slice(players - people);
   await aim.select('In', [ALL, ...seats].map(keyOf));
-  const { PlayerGateway: PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
+  const { PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
   const { describeMatch } = await import('../../spg/server/gateway/describe-match.js');
   const { matchInfo, gameFiles } = await describeMatch(aim, opened, 'lockstep');
   const tokenFile = aim.access.open('tokenFile');
@@ -55,7 +57,7 @@ export default defineAim<Shape>(async (aim) => {
       for (const { to, bytes, packet } of readBundle(bundle, player, aim.clock.nowMs())) {
         aim.send('Out', { bytes }, keyOf(to));
         relay(to, bytes, player);
-        sentBytes[player]! += bytes.length * (to === ALL ? match.nodes.length - 1 : 1);
+        sentBytes[player]! += bytes.length * match.recipientCount(to);
         progress.set(player, progressOfVote(player, packet.vote, sentBytes[player]!));
       }
     },

@@ -1,3 +1,4 @@
+// Watches the nodes' progress, ends the run when the match is over, and sends its summary.
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
@@ -15,6 +16,7 @@ interface Shape {
 
 export default defineAim<Shape>(async (aim) => {
   const { match, game } = await openMatch(aim, GAMES);
+  // Parsed only to refuse a bad parameter at the start.
   parseFaults(aim.params.faults, match);
   if (aim.params.correction === 'state')
     aim.log.warn(
@@ -33,18 +35,15 @@ export default defineAim<Shape>(async (aim) => {
   };
   return {
     start() {
-      // Between two frames, so that a stepped run sees the same reports on any bus.
       const periodMs = match.framesIn(REPORT_EVERY_MS) * match.frameMs;
-      aim.clock.every(
-        periodMs,
-        check,
-        Math.ceil(aim.clock.nowMs() / periodMs) * periodMs + match.frameMs / 2,
-      );
+      // Checks fall between two frames, so a stepped run sees the same reports on any bus.
+      const firstMs = Math.ceil(aim.clock.nowMs() / periodMs) * periodMs + match.frameMs / 2;
+      aim.clock.every(periodMs, check, firstMs);
     },
-    // Sent at the end however it comes, so Ctrl-C gives the figures so far.
+    // The summary is sent however the run ends, so Ctrl-C gives the figures so far.
     stop() {
       aim.send('Summary', scorer.summary(aim.clock.nowMs()));
-      // Anywhere else, it would only have this AIM restarted.
+      // An error fails the run only here. Anywhere else, it would just restart this AIM.
       if (failure !== undefined) throw new Error(failure);
     },
     ...ownSnapshot(

@@ -1,3 +1,4 @@
+// Simulates the players of a sharded game, and sends their Controller Data to every server.
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
@@ -28,7 +29,8 @@ export default defineAim<Shape>(async (aim) => {
   const recording = aim.access.open('inputs');
   const people = recording && (await recordedPlayers(recording, layout, players, seed));
   const options = { layout, players, makeLink, redundancy, ticks };
-  const [view, bindings] = [new WholeView(opened), new Bindings(opened)];
+  const view = new WholeView(opened);
+  const bindings = new Bindings(opened);
   let clients = new SimulatedClients(options);
   aim.on('Report', (report) => view.add(report));
 

@@ -1,3 +1,4 @@
+// Waits until the servers' replicas equal their owners' chunks, then ends the run and sends its summary.
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
@@ -44,11 +45,11 @@ export default defineAim<Shape>(async (aim) => {
       state.verdict = comparison;
     }
     aim.send('End', true);
-    // One more round, for messages that were on their way when the last server ended.
+    // It waits one more check, for the messages that were in flight when the last server ended.
     if (hadAllEnded) aim.finish();
     hadAllEnded = scorer.haveAllEnded;
   };
-  // Between two ticks, when a stepped run has every report of the one and none of the next.
+  // Checks fall between two ticks, when a stepped run has every report of the one and none of the next.
   clock.every(
     Math.max(CHECK_TICKS, world.snapshotTicks) * world.tickMs,
     check,
@@ -56,10 +57,10 @@ export default defineAim<Shape>(async (aim) => {
   );
 
   return {
-    // Sent at the end however it comes, so Ctrl-C gives the counts so far.
+    // The summary is sent however the run ends, so Ctrl-C gives the counts so far.
     stop() {
       aim.send('Summary', scorer.summary());
-      // Only here does a failure end the run, and not restart the scorer.
+      // An error fails the run only here. Anywhere else, it would just restart this AIM.
       const failure = scorer.state.verdict && scorer.failure(params.settleSeconds);
       if (failure) throw new Error(failure);
     },

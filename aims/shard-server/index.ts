@@ -1,3 +1,4 @@
+// One server of a sharded world. It ticks a `ShardServer`, and keeps its subscriptions up to date.
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { openLinks } from '../../spg/evaluation/bots/links.js';
@@ -37,7 +38,9 @@ export default defineAim<Shape>(async (aim) => {
   let server = new ShardServer(world, options);
   let selected: string[] | undefined;
   const select = async (): Promise<void> => {
-    if (selected !== server.subscriptions) await aim.select('FromServers', (selected = server.subscriptions));
+    if (selected === server.subscriptions) return;
+    selected = server.subscriptions;
+    await aim.select('FromServers', selected);
   };
   await select();
 
@@ -51,7 +54,7 @@ export default defineAim<Shape>(async (aim) => {
     const { report, messages } = server.runTick(clock.nowMs());
     aim.send('Report', report);
     for (const { key, message } of messages) aim.send('ToServers', message, key);
-    // Between two ticks, when no server sends, so that a stepped run repeats exactly.
+    // Subscriptions change between two ticks, when no server sends, so that a stepped run repeats exactly.
     if (selected !== server.subscriptions) clock.after(world.tickMs / 4, select);
     alarm = undefined;
     wakeAt(server.nextTick);
@@ -64,7 +67,8 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('End', () => server.end());
 
   return {
-    // It goes on from its last report, and not from a snapshot, which could be older than a handover.
+    // A restart continues from the last report. A snapshot could be older than a handover, and would
+    // duplicate its actor.
     async start() {
       const last = aim.lastSent('Report');
       if (last) server = new ShardServer(world, options, last);

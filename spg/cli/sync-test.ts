@@ -7,9 +7,13 @@ import { wholeNumber } from './whole-number.js';
 
 type Flags = typeof SYNC_DEFAULTS & { map?: string; inputs?: string; json?: boolean };
 
+function describeCulprit(engine: SyncFault['engine']): string {
+  if (engine === undefined) return 'initialState';
+  return engine === 'bots' ? 'a bot' : `the ${engine} engine`;
+}
+
 function describeFault({ kind, tick, engine, field, found, expected }: SyncFault): string {
-  const culprit =
-    engine === undefined ? 'initialState' : engine === 'bots' ? 'a bot' : `the ${engine} engine`;
+  const culprit = describeCulprit(engine);
   const place = `${tick < 0 ? '' : `at tick ${tick}, `}${culprit}`;
   return kind === 'mutates'
     ? `${place} changed the frame that it was given: ${field} was ${expected}, and is now ${found}. Change a copy, made with slice().`
@@ -36,11 +40,11 @@ async function run(games: Games, game: string, { map, inputs, json, ...numbers }
       `warning: ${game} calls ${names}, which JavaScript engines may round differently. Peers in different browsers may then desync.\n`,
     );
   }
-  const verdict = fault
+  const outcome = fault
     ? describeFault(fault)
     : `in sync. ${ticks} ticks, each rolled back ${rollback}, gave the hash ${hash}.`;
   if (json) printJson({ game, passed: !fault, ...result });
-  else process.stdout.write(`${printable(`${game}: ${verdict}`)}\n`);
+  else process.stdout.write(`${printable(`${game}: ${outcome}`)}\n`);
   if (fault) process.exitCode = 1;
 }
 

@@ -11,13 +11,16 @@ import { closedAfterTest, newBroker, row, startSidecar } from './support.js';
 function playing(url, options = {}) {
   const [errors, time] = [[], { ms: 0 }];
   const client = new SidecarClient({
-    ...{ url, positions: ['x', 'y'], nowMs: () => time.ms, onError: (error) => errors.push(error) },
+    url,
+    positions: ['x', 'y'],
+    nowMs: () => time.ms,
+    onError: (error) => errors.push(error),
     ...options,
   });
   closedAfterTest(() => client.close());
   const match = client.match('m');
   let tick = 0;
-  const step = (isHeard) => match.step(++tick, isHeard ? [row('a', 2 * tick, { inputs: { fire: 1 } })] : []);
+  const step = (hasRow) => match.step(++tick, hasRow ? [row('a', 2 * tick, { inputs: { fire: 1 } })] : []);
   async function play(pattern) {
     const seen = [];
     for (const mark of pattern) {
@@ -110,7 +113,9 @@ describe('a respawn at 90, and then silence', () => {
         standIns.push(...match.step(at, []));
         if (isAnswered && at < 46) await client.answered();
       }
-      expect(standIns.some(({ source }) => source === 'sidecar')).toBe(isAnswered);
+      const sources = standIns.map(({ source }) => source);
+      if (isAnswered) expect(sources).toContain('sidecar');
+      else expect(sources).not.toContain('sidecar');
       expect(standIns.map(({ state }) => state.x)).toEqual(Array(12).fill(expect.closeTo(90, 0)));
       match.end();
       await client.answered();
@@ -126,7 +131,7 @@ describe('a respawn at 90, and then silence', () => {
 });
 
 describe('dead reckoning', () => {
-  /** The player moves a quarter each tick, and is last heard at `x`. */
+  /** The player moves a quarter each tick, and has their last row at `x`. */
   function twelveTicksAfter(ticks, last, x = last / 4) {
     const player = new TrackedPlayer('a', { positions: ['x'], oneShot: [], maxGapTicks: 100 });
     for (const at of ticks) player.addRow({ state: { x: at / 4 } }, at);
@@ -160,7 +165,7 @@ describe('dead reckoning', () => {
 describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])(
   'ticks out of order over %s',
   (transport) => {
-    test('neither a wrap, a late tick nor a wild one disturbs the stand-ins, and a new round ends them', async () => {
+    test('neither a wrap, a late tick nor an outlier disturbs the stand-ins, and a new round ends them', async () => {
       const set = transport === 'NATS' ? { nats: (await newBroker()).url } : {};
       const { url, run } = await startSidecar({ ...set, replicas: 2 });
       const { client, match, errors } = playing(set.nats ?? url);
@@ -188,7 +193,7 @@ describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])(
   },
 );
 
-describe('a newcomer under the id of one who left', () => {
+describe('a new player with the id of one who left', () => {
   const comeBack = async ({ client, match }) => {
     match.step(3, [row('a', 4.5)]);
     const standIns = match.step(4, []);

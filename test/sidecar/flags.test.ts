@@ -29,28 +29,28 @@ function play(from, to, { isCheat = false, shift = 0, row = {}, state = {}, ...m
 }
 
 let detector, model, flagTick;
-const watching = (options) =>
+const auditingHandler = (options) =>
   newHandler({ layout, model, auditSettings: { detector, policy: 'kick' }, ...options });
 const verdictsOf = ({ replies }) => replies.flatMap(({ verdicts = [] }) => verdicts);
 const CHEATING = 452;
 
 /** Player 7 is flagged, and the match is at tick 451. */
 function flagged(options, more) {
-  const made = watching(options);
-  expect(made.batch(play(0, CHEATING, { isCheat: true, ...more })).replies.at(-1).flagged).toEqual([7]);
-  return made;
+  const created = auditingHandler(options);
+  expect(created.batch(play(0, CHEATING, { isCheat: true, ...more })).replies.at(-1).flagged).toEqual([7]);
+  return created;
 }
 
 beforeAll(async () => {
   const folder = await openResource(MODEL);
   [detector, model] = [await openDetector(folder, { layout }), await openTwinModel(folder, { layout })];
-  [{ toTick: flagTick }] = verdictsOf(watching().batch(play(0, CHEATING, { isCheat: true })));
+  [{ toTick: flagTick }] = verdictsOf(auditingHandler().batch(play(0, CHEATING, { isCheat: true })));
 });
 afterAll(() => detector.twin.close());
 
-const lifted = (ended) => ({ player: 7, flagged: false, action: 'clear', ended });
+const cleared = (ended) => ({ player: 7, flagged: false, action: 'clear', ended });
 
-test('a flag stands through late requests and a wild tick', () => {
+test('a flag survives late requests and an outlying tick', () => {
   const requests = [450, 100, 1e9].map((at) => tick('m', at, [{ ...HONEST[0], player: 7 }]));
   const { replies } = flagged().batch([...requests, ...play(CHEATING, CHEATING + 1)]);
   expect(replies.map(({ flagged, isNew, verdicts }) => [flagged, isNew, verdicts])).toEqual(
@@ -58,9 +58,9 @@ test('a flag stands through late requests and a wild tick', () => {
   );
 });
 
-test("a flag stands through a repeat of tick 0, and through another player's late rows", () => {
+test("a flag survives a repeat of tick 0, and through another player's late rows", () => {
   const missed = play(70, 75, { row: { player: 8 } });
-  const { batch } = watching();
+  const { batch } = auditingHandler();
   const cheating = play(0, CHEATING + 1, { isCheat: true });
   const before = batch([...cheating.slice(0, 150), ...missed, ...cheating.slice(150, -1)]);
   const after = batch([cheating[0], cheating.at(-1)]);
@@ -74,15 +74,15 @@ test("a flag stands through a repeat of tick 0, and through another player's lat
 test("across a wrap it is raised as ever, at the server's own ticks", () => {
   const requests = play(0, CHEATING, { isCheat: true, shift: 2 ** 16 - 20 });
   const wrapped = requests.map((each) => ({ ...each, tick: each.tick % 2 ** 16 }));
-  expect(verdictsOf(watching().batch(wrapped))).toMatchObject([
+  expect(verdictsOf(auditingHandler().batch(wrapped))).toMatchObject([
     { player: 7, flagged: true, toTick: flagTick - 20 },
   ]);
 });
 
-describe('the server hears what became of a flag', () => {
+describe('the server is told what became of a flag', () => {
   test('when its player leaves, and the next holder of the slot is not flagged', () => {
     const after = flagged().batch([tick('m', CHEATING, [], { left: ['7'] }), ...play(CHEATING, 900)]);
-    expect(verdictsOf(after)).toMatchObject([lifted('left')]);
+    expect(verdictsOf(after)).toMatchObject([cleared('left')]);
     expect(after.replies.flatMap(({ flagged = [] }) => flagged)).toEqual([]);
     expect(after.verdicts).toMatchObject([
       {
@@ -95,7 +95,7 @@ describe('the server hears what became of a flag', () => {
 
   test('at a new round', () => {
     const reply = flagged().ask(play(0, 1, { state: { x: 99 } })[0]);
-    expect([reply.isNew, reply.flagged, reply.verdicts]).toMatchObject([true, undefined, [lifted('round')]]);
+    expect([reply.isNew, reply.flagged, reply.verdicts]).toMatchObject([true, undefined, [cleared('round')]]);
   });
 
   test('at the end', () => {
@@ -112,8 +112,8 @@ describe('the server hears what became of a flag', () => {
     const { rest } = work(new Replica(flagged().handler), [], 60_000);
     expect(rest.verdicts).toMatchObject([{ player: '7', action: 'clear' }]);
     const arrivals = [{ state: rest.copies[0].state, since: [] }];
-    const { open } = work(new Replica(watching().handler), [textOf(tick('m', 9))], 70_000, arrivals);
-    expect(open.jobs[0].reply.verdicts).toMatchObject([lifted('idle')]);
+    const { open } = work(new Replica(auditingHandler().handler), [textOf(tick('m', 9))], 70_000, arrivals);
+    expect(open.jobs[0].reply.verdicts).toMatchObject([cleared('idle')]);
   });
 
   test.each([
@@ -123,10 +123,10 @@ describe('the server hears what became of a flag', () => {
     ],
     ['no detector', () => undefined],
   ])('after a swap to %s', (_, auditSettings) => {
-    const { handler, batch } = watching({ auditSettings: auditSettings() });
+    const { handler, batch } = auditingHandler({ auditSettings: auditSettings() });
     handler.restore(deserialize(serialize(flagged().handler.snapshot())));
     const after = batch(play(CHEATING, CHEATING + 2));
-    expect([verdictsOf(after), after.replies[0].flagged]).toMatchObject([[lifted('swap')], undefined]);
+    expect([verdictsOf(after), after.replies[0].flagged]).toMatchObject([[cleared('swap')], undefined]);
   });
 });
 
@@ -136,11 +136,11 @@ test.each([
 ])(
   'evidence that is pending is judged before it ends (%s), and asks for no action against the id',
   (ended, last) => {
-    const { batch, ask } = watching();
+    const { batch, ask } = auditingHandler();
     expect(verdictsOf(batch(play(0, flagTick, { isCheat: true })))).toEqual([]);
     expect(ask(last()).verdicts).toMatchObject([
       { player: 7, flagged: true, action: 'report', ended },
-      lifted(ended),
+      cleared(ended),
     ]);
   },
 );
@@ -165,14 +165,14 @@ describe('an account', () => {
       ...play(visit * stay, (visit + 1) * stay, { isCheat: true, shift: visit * 100 }),
       tick('m', (visit + 1) * stay + visit * 100, [], { left: [7] }),
     ]);
-    expect(verdictsOf(watching({ ids: 'accounts' }).batch(visits))).toMatchObject([
+    expect(verdictsOf(auditingHandler({ ids: 'accounts' }).batch(visits))).toMatchObject([
       { player: 7, action: 'kick' },
     ]);
   });
 });
 
 test('a correction stays marked through a snapshot', () => {
-  const [first, second] = [watching(), watching()];
+  const [first, second] = [auditingHandler(), auditingHandler()];
   first.batch([...play(0, 2), ...play(2, 3, { row: { corrected: true } })]);
   second.handler.restore(deserialize(serialize(first.handler.snapshot())));
   expect([...second.handler.snapshot().matches[0][1].rows.corrected]).toEqual([0, 0, 1]);
@@ -183,7 +183,7 @@ describe('a value that training never saw', () => {
   const sailing = [...play(0, 5), ...play(5, 25, { state: { build: 'Boat' } })];
 
   test('is named once in a reply and in the log, and counted at the end', () => {
-    const { replies, warnings } = watching().batch([...sailing, END]);
+    const { replies, warnings } = auditingHandler().batch([...sailing, END]);
     expect(replies.flatMap(({ unseen = [] }) => unseen)).toEqual([
       { ...boat, rows: 1 },
       { ...boat, rows: 20 },
@@ -199,12 +199,12 @@ describe('a value that training never saw', () => {
   });
 
   test('reaches the client, and the log of a run', async () => {
-    const [{ url, logged }, heard] = [await startSidecar({ model: MODEL }), []];
-    const client = new SidecarClient({ url, positions: ['x', 'y'], onUnseen: (each) => heard.push(each) });
+    const [{ url, logged }, unseen] = [await startSidecar({ model: MODEL }), []];
+    const client = new SidecarClient({ url, positions: ['x', 'y'], onUnseen: (each) => unseen.push(each) });
     closedAfterTest(() => client.close());
     const match = client.match('m');
     for (const { tick, players } of sailing) match.step(tick, players);
     await client.answered();
-    expect([heard, logged(/"boat" in build/)]).toEqual([[{ match: 'm', ...boat, rows: 1 }], true]);
+    expect([unseen, logged(/"boat" in build/)]).toEqual([[{ match: 'm', ...boat, rows: 1 }], true]);
   });
 });

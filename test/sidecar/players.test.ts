@@ -3,13 +3,13 @@ import { deserialize, serialize } from 'node:v8';
 import { range } from '../support/workflows.js';
 import { LAYOUT, newHandler, row, tick } from './support.js';
 
-const placesOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
+const positionsOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
 
 /** "a" moves 2 a tick with the stick held, up to tick 10. */
 function running(options) {
-  const made = newHandler(options);
-  made.batch(range(11).map((at) => tick('m', at, [row('a', 2 * at, { inputs: { stick: 1 } })])));
-  return made;
+  const created = newHandler(options);
+  created.batch(range(11).map((at) => tick('m', at, [row('a', 2 * at, { inputs: { stick: 1 } })])));
+  return created;
 }
 
 describe.each(['slots', 'accounts'])('with %s, whoever has a row under the id of one who left', (ids) => {
@@ -20,7 +20,10 @@ describe.each(['slots', 'accounts'])('with %s, whoever has a row under the id of
     ['in the same tick', [tick('m', 12, [], left), tick('m', 12, back)]],
     ['in the same request', [tick('m', 12, back, left)]],
     ['after a last row', [tick('m', 11, [row('a', 22)], left), tick('m', 12, back)]],
-    ['and word of it comes twice', [tick('m', 11, [], left), tick('m', 12, back), tick('m', 11, [], left)]],
+    [
+      'and the departure is reported twice',
+      [tick('m', 11, [], left), tick('m', 12, back), tick('m', 11, [], left)],
+    ],
     [
       'and a row of the leaver comes late',
       [tick('m', 12, [], left), tick('m', 11, [row('a', 22)]), tick('m', 12, back)],
@@ -44,9 +47,9 @@ test('7 and "7" are one player, who is named as the server last named them', () 
   const { ask } = newHandler();
   ask(tick('m', 1, [row('7', 1), row(Number.MAX_SAFE_INTEGER, 0)]));
   ask(tick('m', 2, [row(7, 2)], { left: [String(Number.MAX_SAFE_INTEGER)] }));
-  expect(placesOf(ask(tick('m', 3)))).toEqual([[7, 1, 3]]);
+  expect(positionsOf(ask(tick('m', 3)))).toEqual([[7, 1, 3]]);
   const reply = ask(tick('m', 3, [], { want: ['7', 8] }));
-  expect([placesOf(reply), reply.unknown]).toEqual([[['7', 1, 3]], [8]]);
+  expect([positionsOf(reply), reply.unknown]).toEqual([[['7', 1, 3]], [8]]);
   expect(ask(tick('m', 4, [], { left: [7] })).predictions).toEqual([]);
 });
 
@@ -56,8 +59,8 @@ describe('a late request', () => {
     batch([448, 449].map((at) => tick('m', at, [row('a', at), row('b', 2 * at)])));
     ask(tick('m', 451, [row('a', 451), row('b', 902)]));
     const late = ask(tick('m', 450, [row('a', 449)]));
-    expect([late.isNew, late.ignored, placesOf(late)]).toEqual([undefined, undefined, [['b', 1, 900]]]);
-    expect(placesOf(ask(tick('m', 452)))[0]).toEqual(['a', 1, 453]);
+    expect([late.isNew, late.ignored, positionsOf(late)]).toEqual([undefined, undefined, [['b', 1, 900]]]);
+    expect(positionsOf(ask(tick('m', 452)))[0]).toEqual(['a', 1, 453]);
   });
 
   test('does not change the answer to one before it in the same batch', () => {
@@ -66,15 +69,15 @@ describe('a late request', () => {
       tick('m', 14),
       tick('m', 12, [row('a', 21)]),
     ]);
-    expect(placesOf(replies[1])).toEqual([['a', 1, 28]]);
+    expect(positionsOf(replies[1])).toEqual([['a', 1, 28]]);
   });
 });
 
-test('a wild tick is answered from its own rows, and leaves the match as it was', () => {
+test('an outlying tick is answered from its own rows, and leaves the match as it was', () => {
   const { ask } = running();
-  const wild = ask(tick('m', 1e12, [row('a', 7)], { want: ['a'], ahead: 1 }));
-  expect([wild.isHeld, placesOf(wild)]).toEqual([true, [['a', 1, 7]]]);
-  expect(placesOf(ask(tick('m', 11)))).toEqual([['a', 1, 22]]);
+  const outlier = ask(tick('m', 1e12, [row('a', 7)], { want: ['a'], ahead: 1 }));
+  expect([outlier.isHeld, positionsOf(outlier)]).toEqual([true, [['a', 1, 7]]]);
+  expect(positionsOf(ask(tick('m', 11)))).toEqual([['a', 1, 22]]);
 });
 
 test.each([2 ** 16, 2 ** 32])("across a wrap at %d, replies have the server's own ticks", (modulus) => {

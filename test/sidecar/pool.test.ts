@@ -8,7 +8,7 @@ import { newHandler, row, textOf, tick } from './support.js';
 
 function newPool({ replicas = 3, ticks, ...limits } = {}) {
   const [replies, lines, logs] = [[], [], []];
-  const fresh = (index) => {
+  const newReplica = (index) => {
     const { handler, finish } = newHandler({ replica: index, ...limits });
     const replica = new Replica(handler, (error) => {
       throw error;
@@ -21,10 +21,15 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
     };
     return Object.assign(replica, { work });
   };
-  const members = range(replicas).map((index) => ({ replica: fresh(index), inbox: [], isFrozen: false }));
+  const members = range(replicas).map((index) => ({
+    replica: newReplica(index),
+    inbox: [],
+    isFrozen: false,
+  }));
   let works = 0;
   const log = (text) => logs.push(text);
-  let [batcher, pool, line, nowMs] = [undefined, undefined, undefined, 0];
+  let batcher, pool, connection;
+  let nowMs = 0;
   const post = (shares) =>
     shares.forEach(([index, share]) => members[index].inbox.push(structuredClone(share)));
   const flow = () => {
@@ -42,27 +47,40 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
   };
   const startGateway = () => {
     batcher = new RequestBatcher({ rate: 1e6, ticks });
-    [pool, line] = [
-      new ReplicaPool(batcher, { replicas, failoverMs: 1000 }, { info: log, warn: log }),
-      batcher.openConnection(nowMs),
-    ];
+    pool = new ReplicaPool(batcher, { replicas, failoverMs: 1000 }, { info: log, warn: log });
+    connection = batcher.openConnection(nowMs);
     flow();
   };
   startGateway();
   return {
-    ...{ members, replies, lines, logs, startGateway },
+    members,
+    replies,
+    lines,
+    logs,
+    startGateway,
     summary: () => batcher.summary,
     send(...requests) {
       for (const each of requests)
-        batcher.submit(line, Buffer.from(textOf(each)), nowMs, (text) => replies.push(JSON.parse(text)));
+        batcher.submit(connection, Buffer.from(textOf(each)), nowMs, (text) =>
+          replies.push(JSON.parse(text)),
+        );
       flow();
     },
-    pass(ms) {
-      for (const endMs = nowMs + ms; nowMs < endMs; flow()) post(pool.check((nowMs += CHECK_MS)));
+    advance(ms) {
+      const endMs = nowMs + ms;
+      while (nowMs < endMs) {
+        nowMs += CHECK_MS;
+        post(pool.check(nowMs));
+        flow();
+      }
     },
     checkpoint: (index) => (members[index].saved = structuredClone(members[index].replica.snapshot())),
     restart(index) {
-      const member = Object.assign(members[index], { replica: fresh(index), inbox: [], isFrozen: false });
+      const member = Object.assign(members[index], {
+        replica: newReplica(index),
+        inbox: [],
+        isFrozen: false,
+      });
       if (member.saved) member.replica.restore(member.saved);
     },
   };
@@ -72,23 +90,23 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
 const play = (match, at) => tick(match, at, [row('b', -at), ...(at % 7 < 4 ? [row('a', at * at)] : [])]);
 const MATCHES = ['m0', 'm1', 'm2', 'm3', 'm4', 'm5'];
 const round = (at) => MATCHES.map((match) => play(match, at));
-const places = (replies) => replies.slice(-MATCHES.length).map(({ replica }) => replica);
+const replicasOf = (replies) => replies.slice(-MATCHES.length).map(({ replica }) => replica);
 
 test('a lost replica loses its matches and no other does, and it takes new ones when it is back', () => {
-  const { send, pass, members, replies, logs } = newPool();
+  const { send, advance, members, replies, logs } = newPool();
   for (const at of range(80)) send(...round(at));
-  expect(places(replies)).toEqual([0, 1, 2, 0, 1, 2]);
+  expect(replicasOf(replies)).toEqual([0, 1, 2, 0, 1, 2]);
   members[1].isFrozen = true;
   send(...round(80));
-  pass(900);
+  advance(900);
   // Replies keep their order, so those behind m1's wait with it.
   expect(replies).toHaveLength(80 * 6 + 1);
-  pass(100);
-  expect(places(replies)).toEqual([0, 0, 2, 0, 2, 2]);
+  advance(100);
+  expect(replicasOf(replies)).toEqual([0, 0, 2, 0, 2, 2]);
   members[1].isFrozen = false;
   send();
   send(play('new', 1), ...round(81));
-  expect([replies.at(-7).replica, places(replies)]).toEqual([1, [0, 0, 2, 0, 2, 2]]);
+  expect([replies.at(-7).replica, replicasOf(replies)]).toEqual([1, [0, 0, 2, 0, 2, 2]]);
   expect(logs.slice(6)).toEqual([
     'replica 1 is lost: it has not answered for 1000 ms',
     'replica 0 takes over "m1"',
@@ -98,7 +116,7 @@ test('a lost replica loses its matches and no other does, and it takes new ones 
   ]);
 });
 
-test('whatever befalls the replicas, replies and recorded rows are those of one Forecaster that never fails', () => {
+test('whatever happens to the replicas, replies and recorded rows are those of one Forecaster that never fails', () => {
   const event = fc.record({
     kind: fc.constantFrom(
       'play',
@@ -107,7 +125,7 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
       'end',
       'again',
       'late',
-      'wild',
+      'outlier',
       'leave',
       'bad',
       'freeze',
@@ -115,7 +133,7 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
       'restart',
       'checkpoint',
       'drop',
-      'pass',
+      'advance',
     ),
     index: fc.nat(2),
     count: fc.integer({ min: 1, max: 40 }),
@@ -136,17 +154,17 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
       if (kind === 'end') send({ version: 1, type: 'end', match });
       if (kind === 'again') send(play(match, (ticks[index] = 0)));
       if (kind === 'late') send(play(match, ticks[index] - count));
-      if (kind === 'wild') send(play(match, ticks[index] + 1000 * count));
+      if (kind === 'outlier') send(play(match, ticks[index] + 1000 * count));
       if (kind === 'leave') send(tick(match, ticks[index], [], { left: ['a'] }));
       if (kind === 'bad')
         send([tick(match, ticks[index], [{ player: 'a', state: { z: 1 } }]), '{', 'null'][count % 3]);
       if (kind === 'freeze' || kind === 'thaw') member.isFrozen = kind === 'freeze';
       if (kind === 'restart' || kind === 'checkpoint') pool[kind](index);
       if (kind === 'drop') member.inbox.shift();
-      if (kind === 'pass' && (passedMs += count * 50) < RESTART_GRACE_MS / 2) pool.pass(count * 50);
+      if (kind === 'advance' && (passedMs += count * 50) < RESTART_GRACE_MS / 2) pool.advance(count * 50);
     }
     for (const member of pool.members) member.isFrozen = false;
-    pool.pass(2000);
+    pool.advance(2000);
     // A serial decides the file, so each match's rows are compared with the number of its serial.
     const files = (lines) =>
       MATCHES.map((name) => {
@@ -163,25 +181,25 @@ test('whatever befalls the replicas, replies and recorded rows are those of one 
 });
 
 test('with every replica silent nothing moves, requests are refused in the end, and the matches are kept', () => {
-  const { send, pass, members, replies, logs, restart } = newPool({ replicas: 2 });
+  const { send, advance, members, replies, logs, restart } = newPool({ replicas: 2 });
   send(play('m', 1), play('m', 2));
   for (const member of members) member.isFrozen = true;
   send(play('m', 3));
-  pass(RESTART_GRACE_MS);
+  advance(RESTART_GRACE_MS);
   expect([replies.length, logs.length]).toEqual([2, 1]);
-  pass(2000);
+  advance(2000);
   expect(replies[2]).toMatchObject({ code: 'busy', match: 'm', tick: 3 });
   restart(1);
-  pass(200);
+  advance(200);
   send(play('m', 4));
   expect(replies[3]).toMatchObject({ replica: 1, predictions: [{ player: 'a', gap: 2, state: { x: 10 } }] });
 });
 
 test('a new gateway learns the matches from the replicas, and takes the newer of two copies', () => {
-  const { send, pass, members, replies, startGateway } = newPool({ replicas: 2 });
+  const { send, advance, members, replies, startGateway } = newPool({ replicas: 2 });
   send(play('m0', 1), play('m1', 1));
   members[1].isFrozen = true;
-  pass(1500);
+  advance(1500);
   send(play('m1', 2), play('m1', 3));
   Object.assign(members[1], { isFrozen: false, inbox: [] });
   startGateway();
@@ -190,13 +208,13 @@ test('a new gateway learns the matches from the replicas, and takes the newer of
 });
 
 test('a match that moves is taken past the limit, and one that ends or idles frees its place', () => {
-  const { send, pass, members, replies } = newPool({ replicas: 2, matches: 1, idleSeconds: 5 });
+  const { send, advance, members, replies } = newPool({ replicas: 2, matches: 1, idleSeconds: 5 });
   send(play('m0', 1), play('m1', 1));
   members[1].isFrozen = true;
   send(play('m1', 2), play('m2', 1));
-  pass(1000);
+  advance(1000);
   expect(replies.slice(2)).toMatchObject([{ replica: 0, match: 'm1' }, { code: 'limit' }]);
-  pass(6000);
+  advance(6000);
   members[1].isFrozen = false;
   send();
   send(play('m3', 1), play('m4', 1));

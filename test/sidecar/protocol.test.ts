@@ -12,15 +12,15 @@ import { range } from '../support/workflows.js';
 import { LAYOUT, newHandler, readReply, requestsOf, row, textOf, tick } from './support.js';
 
 const { maxAhead } = servedGame(LAYOUT);
-const placesOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
+const positionsOf = ({ predictions }) => predictions.map(({ player, gap, state }) => [player, gap, state.x]);
 const end = (match) => ({ version: 1, type: 'end', match });
 
 /** In each match, "a" moves 2 a tick and "b" 3, at ticks 1 and 2. */
 function walking(options, matches = ['m']) {
-  const made = newHandler(options);
+  const created = newHandler(options);
   for (const match of matches)
-    made.batch([1, 2].map((at) => tick(match, at, [row('a', 2 * at), row('b', 3 * at)])));
-  return made;
+    created.batch([1, 2].map((at) => tick(match, at, [row('a', 2 * at), row('b', 3 * at)])));
+  return created;
 }
 
 describe('a match', () => {
@@ -34,11 +34,20 @@ describe('a match', () => {
     expect(ask(tick('m', 1, [full(2), row('b', 0)]))).toMatchObject({ isNew: true, predictions: [] });
     ask(tick('m', 2, [full(4)]));
     expect(ask(tick('m', 5, [row('b', 0)], { id: 'mine' }))).toEqual({
-      ...{ version: 1, type: 'predictions', id: 'mine', match: 'm', tick: 5 },
+      version: 1,
+      type: 'predictions',
+      id: 'mine',
+      match: 'm',
+      tick: 5,
       predictions: [
         {
-          ...{ player: 'a', tick: 5, gap: 3, method: 'linear', radius: null },
-          ...{ inputs: { stick: 0.1, fire: 0 }, state: { x: 10, y: 7, move: 'Run' } },
+          player: 'a',
+          tick: 5,
+          gap: 3,
+          method: 'linear',
+          radius: null,
+          inputs: { stick: 0.1, fire: 0 },
+          state: { x: 10, y: 7, move: 'Run' },
         },
       ],
     });
@@ -54,7 +63,7 @@ describe('a match', () => {
     const { ask } = walking();
     const late = [row('a', 20, { tick: 4 }), row('b', 99, { tick: 2 }), row('a', 10, { tick: 3 })];
     const reply = ask(tick('m', 6, [...late, row('c', 0, { tick: 5 - maxAhead })]));
-    expect([placesOf(reply), reply.ignored.sort()]).toEqual([
+    expect([positionsOf(reply), reply.ignored.sort()]).toEqual([
       [
         ['a', 2, 40],
         ['b', 4, 18],
@@ -66,7 +75,7 @@ describe('a match', () => {
   test('predicts who is wanted, as far ahead as is asked', () => {
     const { ask } = walking();
     const reply = ask(tick('m', 2, [], { want: ['b', 'nobody', 'b'], ahead: 4 }));
-    expect([placesOf(reply), reply.predictions[0].tick, reply.unknown]).toEqual([
+    expect([positionsOf(reply), reply.predictions[0].tick, reply.unknown]).toEqual([
       [['b', 4, 18]],
       6,
       ['nobody'],
@@ -76,10 +85,10 @@ describe('a match', () => {
 
   test('forgets a player who leaves or stays silent, until they have a row again', () => {
     const { ask } = walking();
-    expect(placesOf(ask(tick('m', 3, [], { left: ['a'] })))).toEqual([['b', 1, 9]]);
+    expect(positionsOf(ask(tick('m', 3, [], { left: ['a'] })))).toEqual([['b', 1, 9]]);
     ask(tick('m', 4, [row('a', 8)]));
-    expect(placesOf(ask(tick('m', 2 + maxAhead))).map(([player]) => player)).toEqual(['a', 'b']);
-    expect(placesOf(ask(tick('m', 3 + maxAhead))).map(([player]) => player)).toEqual(['a']);
+    expect(positionsOf(ask(tick('m', 2 + maxAhead))).map(([player]) => player)).toEqual(['a', 'b']);
+    expect(positionsOf(ask(tick('m', 3 + maxAhead))).map(([player]) => player)).toEqual(['a']);
   });
 
   test('is new after its end, when its ticks start over, and when it has been idle', () => {
@@ -99,7 +108,7 @@ describe('a match', () => {
     const { ask } = walking();
     const stale = tick('m', 3, [row('a', 14)], { timeoutMs: 50 });
     expect(ask(stale, { waitedMs: 51 })).toMatchObject({ isLate: true, predictions: [] });
-    expect(placesOf(ask(tick('m', 4)))[0]).toEqual(['a', 1, 24]);
+    expect(positionsOf(ask(tick('m', 4)))[0]).toEqual(['a', 1, 24]);
   });
 });
 
@@ -136,7 +145,7 @@ describe('a refused request', () => {
     const { replies, tally } = walking({}, ['m', 'other']).batch([request, tick('other', 3), tick('m', 3)]);
     expect(replies[0]).toMatchObject({ type: 'error', code, path, message: expect.stringMatching(message) });
     for (const reply of replies.slice(1))
-      expect(placesOf(reply)).toEqual([
+      expect(positionsOf(reply)).toEqual([
         ['a', 1, 6],
         ['b', 1, 9],
       ]);
@@ -262,7 +271,8 @@ describe('a batch', () => {
       ),
     );
     const { length } = batch(range(200, 2).map((at) => tick('m', at))).texts;
-    expect([length > 0, length < 200]).toEqual([true, true]);
+    expect(length).toBeGreaterThan(0);
+    expect(length).toBeLessThan(200);
   });
 });
 
@@ -291,22 +301,22 @@ describe('a snapshot', () => {
     const { x, ...rest } = LAYOUT.state;
     const { handler, ask } = newHandler({ layout: { ...LAYOUT, state: { ...rest, x } } });
     handler.restore(saved);
-    expect(placesOf(ask(tick('m', 3)))[0]).toEqual(['a', 1, 6]);
+    expect(positionsOf(ask(tick('m', 3)))[0]).toEqual(['a', 1, 6]);
     expect(() => newHandler({ layout: { ...LAYOUT, state: rest } }).handler.restore(saved)).toThrow(
       /another layout/,
     );
   });
 });
 
-describe('the switchboard', () => {
-  function wired(limits = {}) {
+describe('the request batcher', () => {
+  function newBatcher(limits = {}) {
     const [batcher, { answer }, replies] = [
       new RequestBatcher({ rate: 1e6, idleSeconds: 60, ...limits }),
       newHandler(),
       [],
     ];
-    const line = batcher.openConnection(0);
-    const submit = (request, nowMs = 0, from = line) =>
+    const connection = batcher.openConnection(0);
+    const submit = (request, nowMs = 0, from = connection) =>
       batcher.submit(from, Buffer.from(textOf(request)), nowMs, (text) => replies.push(readReply(text)));
     return {
       batcher,
@@ -317,7 +327,7 @@ describe('the switchboard', () => {
   }
 
   test('sends a lone request at once, and those that came meanwhile together', () => {
-    const { batcher, replies, submit, answer } = wired();
+    const { batcher, replies, submit, answer } = newBatcher();
     submit(tick('a', 1));
     const first = batcher.nextBatch(0);
     for (const match of ['b', 'c', 'd']) submit(tick(match, 1), 1);
@@ -333,7 +343,7 @@ describe('the switchboard', () => {
   });
 
   test('sends one empty batch once all matches have fallen idle', () => {
-    const { batcher, submit, answer } = wired();
+    const { batcher, submit, answer } = newBatcher();
     submit(tick('a', 1));
     answer(batcher.nextBatch(0), 0);
     expect(batcher.nextBatch(59_000)).toBeUndefined();
@@ -343,7 +353,7 @@ describe('the switchboard', () => {
   });
 
   test('sends again what a batch left unanswered', () => {
-    const { batcher, replies, submit, answer } = wired();
+    const { batcher, replies, submit, answer } = newBatcher();
     for (const match of ['a', 'b']) submit(tick(match, 1));
     const batch = batcher.nextBatch(0);
     answer({ ...batch, texts: batch.texts.slice(0, 1) }, 0);
@@ -351,13 +361,13 @@ describe('the switchboard', () => {
     expect(replies.map(({ match }) => match)).toEqual(['a', 'b']);
   });
 
-  test('refuses a line past its rate or its backlog, and no other', () => {
-    const { batcher, replies, submit } = wired({ rate: 10 });
+  test('refuses a connection past its rate or its backlog, and no other', () => {
+    const { batcher, replies, submit } = newBatcher({ rate: 10 });
     for (const id of range(21)) submit(tick('m', 1, [], { id }));
     submit(tick('m', 1), 0, batcher.openConnection(0));
     submit(tick('m', 1), 100);
     expect(replies).toMatchObject([{ id: 20, code: 'limit' }]);
-    const flooded = wired();
+    const flooded = newBatcher();
     for (const id of range(MAX_PENDING.connection + 1)) flooded.submit(tick('m', 1, [], { id }));
     expect(flooded.replies).toMatchObject([{ id: MAX_PENDING.connection, code: 'busy' }]);
   });

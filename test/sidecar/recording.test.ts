@@ -245,5 +245,6 @@ test('it is readable after the command is killed in the middle of a match', asyn
   child.kill('SIGKILL');
   await ended;
   const [[, xs]] = xsOf(await readBack(folder));
-  expect([xs.length > 1, xs]).toEqual([true, [...xs.keys()]]);
+  expect(xs.length).toBeGreaterThan(1);
+  expect(xs).toEqual([...xs.keys()]);
 });

@@ -35,7 +35,7 @@ export const textOf = (request) => (typeof request === 'string' ? request : JSON
 
 const checkReply = compileSchema({ $defs: schema.$defs, $ref: '#/$defs/Reply' });
 
-/** Every reply in these tests is held against the published schema. */
+/** Every reply in these tests is validated against the published schema. */
 export function readReply(text) {
   const reply = JSON.parse(text);
   const problems = checkReply(reply);
@@ -43,7 +43,10 @@ export function readReply(text) {
   return reply;
 }
 
-/** The Handler's core, with the classic methods as its twin. `batch` gives all that a batch yields, and `ask` the reply to one request. */
+/**
+ * A request handler with the classic methods as its twin. `batch` returns all that a batch produces, and
+ * `ask` the reply to one request.
+ */
 export function newHandler({ layout = LAYOUT, model, ...options } = {}) {
   const game = servedGame(layout, model);
   const internalErrors = [];
@@ -55,8 +58,8 @@ export function newHandler({ layout = LAYOUT, model, ...options } = {}) {
   });
   const finish = (open) => handler.finish(open, open.questions.map(game.classic.predict));
   const answer = (requests, nowMs) => {
-    const { open, ...found } = handler.begin(requests, nowMs);
-    return { answers: finish(open), ...found, questions: open.questions };
+    const { open, ...output } = handler.begin(requests, nowMs);
+    return { answers: finish(open), ...output, questions: open.questions };
   };
   const batch = (requests, { nowMs = 0, waitedMs = 0 } = {}) => {
     const texts = requests.map(textOf);
@@ -73,7 +76,7 @@ export function newHandler({ layout = LAYOUT, model, ...options } = {}) {
   };
 }
 
-/** A made game's rows as requests, with the matches side by side. */
+/** A synthetic game's rows as requests, with the matches interleaved. */
 export function requestsOf({ layout, columns, rows }) {
   const inputCount = Object.keys(layout.inputs).length;
   const requests = new Map();

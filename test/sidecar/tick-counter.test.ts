@@ -8,13 +8,19 @@ import { row, tick } from './support.js';
 const at = (ticks, { x = 0, player = 'a', ...more } = {}) =>
   ticks.map((each) => tick('m', each, [row(player, x + each)], more));
 
-/** Gives each round's ticks, as it counts them and in the order in which they took effect. It goes through a snapshot at each. */
+/**
+ * Returns each round's unwrapped ticks, in the order in which they took effect. The counter goes through a
+ * snapshot after every request.
+ */
 function roundsOf(...lists) {
   let counter = new TickCounter(300);
   const rounds = [[]];
   for (const request of lists.flat()) {
     const placement = counter.place(request);
-    if (placement.order === 'restart') [counter] = [counter.nextRound(), rounds.push([])];
+    if (placement.order === 'restart') {
+      counter = counter.nextRound();
+      rounds.push([]);
+    }
     rounds.at(-1).push(...counter.accept(request, placement).map((step) => step.tick));
     counter = new TickCounter(300, counter.snapshot());
   }
@@ -40,9 +46,9 @@ describe('one round goes on through', () => {
     expect(roundsOf(at(LONG), at(range(10, 443), { x: 0.5 }))).toEqual([[...LONG, ...range(10, 443)]]);
   });
 
-  test.each([1e9, 2000, -1e9, 7])('one wild tick of %d', (wild) => {
+  test.each([1e9, 2000, -1e9, 7])('one outlying tick of %d', (outlier) => {
     const before = range(20, 1500);
-    expect(roundsOf(at([...before, wild, wild, 1520]))).toEqual([[...before, 1520]]);
+    expect(roundsOf(at([...before, outlier, outlier, 1520]))).toEqual([[...before, 1520]]);
   });
 
   test('any late tick, if the server names its rounds', () => {
@@ -92,7 +98,7 @@ describe('requests that contradict nothing begin no round:', () => {
     expect(roundsOf(before, lateRows(missed), both(range(5, now)))).toHaveLength(1);
   });
 
-  test('the first rows of a player who was not heard before', () => {
+  test('the first rows of a player who had no row before', () => {
     expect(roundsOf(at(range(90)), lateRows(range(50, 10)), at([90]))).toHaveLength(1);
   });
 
@@ -171,7 +177,7 @@ describe('a new round begins', () => {
     expect(rounds.slice(1)).toEqual([range(24, 400)]);
   });
 
-  test('without a wild tick that came just before it', () => {
+  test('without an outlying tick that came just before it', () => {
     expect(roundsOf(at([...LONG, -1e9]), at([0], { x: 9 }))).toEqual([LONG, [0]]);
   });
 });
@@ -202,10 +208,10 @@ describe('a new round has all its ticks', () => {
     [LONG, { round: 'first' }, { round: 'second' }],
   ])('and no straggler of the last (%#)', (first, old, now) => {
     const stragglers = at(range(5, first.length - 2), old);
-    const [begun, rest] = [
+    const [opening, rest] = [
       [0, 1],
       [2, 3],
     ].map((ticks) => at(ticks, { x: 100, ...now }));
-    expect(roundsOf(at(first, old), begun, stragglers, rest)).toEqual([first, range(4)]);
+    expect(roundsOf(at(first, old), opening, stragglers, rest)).toEqual([first, range(4)]);
   });
 });

@@ -18,7 +18,7 @@ export async function playLockstep(token: string, name: string): Promise<void> {
   const peer = new PagePeer(await importGame(admission.game), socket.connection, controllers);
   loaded.peer = peer;
   byId('help').textContent = admission.help;
-  animate(peer.stage.view, (nowMs) => peer.scene(nowMs));
+  animate(peer.context.view, (nowMs) => peer.scene(nowMs));
   setInterval(() => {
     showFigures('figures', { Controller: controllers.name, ...socket.figures(), ...peer.figures() });
     if (peer.isOver) showStatus('The match is over.', { isFinal: true });

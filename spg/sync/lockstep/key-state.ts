@@ -1,13 +1,13 @@
-// What the server alone decides in a mixed match: the operations and columns that the game marks as key.
+// In a mixed match, the server is authoritative for the operations and columns that the game marks as key.
 import type { Frame, Operations } from '../../game/messages/wire.generated.js';
 import type { LockstepMatch } from './match.js';
 import type { PacketPart } from './packets.js';
-import type { LockstepSimulation, TickEvents } from './simulation.js';
+import { type LockstepSimulation, type TickEvents, withActorColumns } from './simulation.js';
 
 type KeyUpdate = PacketPart<'ruling'>;
 type WireOperations = KeyUpdate['events'][number]['operations'][number];
 
-/** An operation is told for so long, since nobody acknowledges it. */
+/** Nobody acknowledges a key operation, so the server repeats it for this long. */
 const RESEND_MS = 2000;
 const HISTORY_MS = 10_000;
 
@@ -20,9 +20,10 @@ export function keyColumns({ game }: LockstepMatch, { actors }: Frame): KeyUpdat
   return keys.map(({ name, values }) => ({ name, values: [...values] }));
 }
 
+/** What the server broadcasts in each period. */
 export function keyUpdateOf(match: LockstepMatch, simulation: LockstepSimulation): KeyUpdate {
   const { frames, state } = simulation.latest;
-  const plain = ({ methodName, sourceIDs, destinationIDs, params }: Operations): WireOperations => ({
+  const toWire = ({ methodName, sourceIDs, destinationIDs, params }: Operations): WireOperations => ({
     methodName,
     sourceIDs: [...sourceIDs],
     destinationIDs: [...destinationIDs],
@@ -30,17 +31,21 @@ export function keyUpdateOf(match: LockstepMatch, simulation: LockstepSimulation
   });
   const events = simulation
     .statesFrom(frames - match.framesIn(RESEND_MS))
-    .flatMap((mark) => mark.events)
+    .flatMap(({ events }) => events)
     .map(({ tick, operations }) => ({
       tick,
-      operations: operations.filter((each) => isKey(match, each)).map(plain),
+      operations: operations.filter((each) => isKey(match, each)).map(toWire),
     }))
     .filter(({ operations }) => operations.length > 0);
   return { frames, columns: keyColumns(match, state), events };
 }
 
-/** A peer's record of the server's rulings. What it shows of anything key comes from here, never from its own state. */
+/**
+ * A peer's copy of the server's key state. The peer shows key columns and operations from here, and never
+ * from its own simulation.
+ */
 export class AuthoritativeKeyState {
+  /** How many frames the server had played at its last update. */
   frames = 0;
   columns: KeyUpdate['columns'];
   private events: KeyUpdate['events'] = [];
@@ -58,19 +63,20 @@ export class AuthoritativeKeyState {
       ({ tick }) => tick >= tickBefore(HISTORY_MS) && tick < tickBefore(RESEND_MS),
     );
     const notResent = older.filter(({ tick }) => !events.some((event) => event.tick === tick));
-    [this.frames, this.columns, this.events] = [frames, columns, [...notResent, ...events]];
+    this.frames = frames;
+    this.columns = columns;
+    this.events = [...notResent, ...events];
   }
 
   overrideState(state: Frame): Frame {
-    const columns = state.actors.columns.map((own) => {
-      const authoritative = this.columns.find(({ name }) => name === own.name);
-      return authoritative ? { name: own.name, values: Float32Array.from(authoritative.values) } : own;
+    return withActorColumns(state, (name, values) => {
+      const authoritative = this.columns.find((column) => column.name === name);
+      return authoritative ? Float32Array.from(authoritative.values) : values;
     });
-    return { ...state, actors: { ...state.actors, columns } };
   }
 
   overrideEvents(own: readonly TickEvents[]): TickEvents[] {
-    const plain = own.map(({ tick, operations }) => ({
+    const local = own.map(({ tick, operations }) => ({
       tick,
       operations: operations.filter((each) => !isKey(this.match, each)),
     }));
@@ -83,6 +89,6 @@ export class AuthoritativeKeyState {
         params: params.map(({ name, values }) => ({ name, values: Float32Array.from(values) })),
       })),
     }));
-    return [...plain, ...authoritative].sort((a, b) => a.tick - b.tick);
+    return [...local, ...authoritative].sort((a, b) => a.tick - b.tick);
   }
 }

@@ -19,7 +19,10 @@ import { type SnapshotCounts, SnapshotTransfer } from './snapshot-transfer.js';
 export interface NodeOptions {
   /** A player's number, or `SERVER`. */
   id: number;
-  /** The own player's input for a frame, in the layout's order. `node` has the state that the player sees. */
+  /**
+   * Reads the local player's input for a frame, in the layout's order. `node` has the state that the player
+   * sees.
+   */
   read?: (frame: number, node: LockstepNode) => number[];
   /** False for a person's page, which a browser may put to sleep at any time. */
   canHost?: boolean;
@@ -39,26 +42,36 @@ export interface OutgoingPacket {
   bytes: Uint8Array;
 }
 
-/** How many times as fast as the match a node plays that is behind. */
+/** A node that is behind catches up at this many times the match's speed. */
 const MAX_FRAMES_PER_UPDATE = 8;
-/** Nodes vote on the same frames, although they are never all at the same one. */
+/**
+ * Nodes vote only on every fourth frame, so their votes can be compared although they are never all at the
+ * same one.
+ */
 const VOTE_EVERY_FRAMES = 4;
 
-/** A peer or the server: the whole simulation, and its side of the protocol. It has no I/O and no clock. */
+/**
+ * A peer or the server: a full simulation, and this node's side of the protocol. It has no I/O and no clock.
+ */
 export class LockstepNode {
   readonly id: number;
   readonly simulation: LockstepSimulation;
   readonly snapshots: SnapshotTransfer;
   readonly ordering: Ordering;
   readonly desyncDetector: DesyncDetector;
-  /** Only a peer of a mixed match has them. */
+  /** Only a peer in a mixed match has it. */
   readonly keyState: AuthoritativeKeyState | undefined;
+  /** This node's incarnation, which is higher after each restart. */
   readonly life: number;
-  /** The last frame that it ordered or, with no host, gave its input for: their count, and how overdue it was. */
+  /**
+   * How many frames it has ordered or, with no host, given its input for, and how many frames late the last
+   * one was.
+   */
   issued = { frames: 0, lateFrames: 0 };
+  /** The newest packet from each node. */
   private readonly newest = new Map<number, { life: number; sequence: number }>();
 
-  /** `resumed` is for a node that is not there from the start, whether or not it has saved anything. */
+  /** `resumed` is set for a node that restarts or joins late, whether or not it has saved state. */
   constructor(
     readonly match: LockstepMatch,
     private readonly options: NodeOptions,
@@ -68,34 +81,40 @@ export class LockstepNode {
     const { id, read, predictor, canHost = true } = options;
     this.id = id;
     const { atMs = 0, saved } = resumed ?? {};
-    const life = (this.life = resumed ? Math.floor(atMs) + 1 : 0);
-    const simulation = (this.simulation = new LockstepSimulation(match, saved?.simulation));
-    const snapshots = (this.snapshots = new SnapshotTransfer(
+    this.life = resumed ? Math.floor(atMs) + 1 : 0;
+    this.simulation = new LockstepSimulation(match, saved?.simulation);
+    this.snapshots = new SnapshotTransfer(match, id, this.simulation, saved && { ...saved.counts });
+    const { life, simulation, snapshots } = this;
+    const context: NodeContext = {
       match,
       id,
+      life,
+      canHost,
       simulation,
-      saved && { ...saved.counts },
-    ));
-    const context: NodeContext = {
-      ...{ match, id, life, canHost, simulation, snapshots, predictor },
+      snapshots,
+      predictor,
+      isResumed: resumed !== undefined,
       read: read && ((frame) => read(frame, this)),
-      onIssued: (frames, nowMs) => (this.issued = { frames, lateFrames: match.dueFrame(nowMs) + 1 - frames }),
+      onIssued: (frames, nowMs) => {
+        this.issued = { frames, lateFrames: match.dueFrame(nowMs) + 1 - frames };
+      },
     };
     this.ordering =
       settings.topology === 'hostless'
-        ? new HostlessOrdering(context, resumed !== undefined, saved?.ordering as SavedHostless | undefined)
-        : new HostedOrdering(context, resumed !== undefined, atMs, saved?.ordering as Term | undefined);
+        ? new HostlessOrdering(context, saved?.ordering as SavedHostless | undefined)
+        : new HostedOrdering(context, atMs, saved?.ordering as Term | undefined);
     this.desyncDetector = new DesyncDetector(match, id, simulation);
-    const isRuled = settings.topology === 'mixed' && id !== SERVER;
-    this.keyState = isRuled
+    const hasKeyState = settings.topology === 'mixed' && id !== SERVER;
+    this.keyState = hasKeyState
       ? new AuthoritativeKeyState(match, initialFrame(layout, game, settings.players))
       : undefined;
   }
 
-  /** Whether it still waits for something other than frames. */
+  /** Whether it still waits for something other than frames: key state, a snapshot or the end of a desync. */
   get isBusy(): boolean {
-    const awaitsRuling = this.keyState !== undefined && this.keyState.frames < this.simulation.latest.frames;
-    return awaitsRuling || this.snapshots.isWaiting || this.desyncDetector.unresolved.length > 0;
+    const awaitsKeyState =
+      this.keyState !== undefined && this.keyState.frames < this.simulation.latest.frames;
+    return awaitsKeyState || this.snapshots.isWaiting || this.desyncDetector.unresolved.length > 0;
   }
 
   save(): SavedNode {
@@ -103,12 +122,13 @@ export class LockstepNode {
     return { simulation: simulation.save(), ordering: ordering.save(), counts: { ...snapshots.counts } };
   }
 
-  /** A packet that has been overtaken says nothing that is still true, and is passed over. */
+  /** A packet that a newer one has overtaken is out of date, and is ignored. */
   receive(packet: LockstepPacket, nowMs: number): void {
     const { from, life, sequence } = packet;
     const newest = this.newest.get(from);
     if (from === this.id || !this.match.nodes.includes(from)) return;
-    if (newest && (life - newest.life || sequence - newest.sequence) < 0) return;
+    const isStale = newest && (life === newest.life ? sequence < newest.sequence : life < newest.life);
+    if (isStale) return;
     this.newest.set(from, { life, sequence });
     unlessMalformed(
       () => this.dispatch(packet, nowMs),
@@ -116,10 +136,11 @@ export class LockstepNode {
     );
   }
 
-  /** Call it once in each `frameMs`, with the time on the run's clock at which the call was due. */
+  /**
+   * Runs one period, and returns the packets to send. `nowMs` is when the call was due on the run's clock.
+   */
   update(nowMs: number): OutgoingPacket[] {
-    const { match, simulation, snapshots, life } = this;
-    const { id } = this;
+    const { match, simulation, snapshots, life, id } = this;
     const outbox = new Map<number, PacketParts>();
     const send: SendParts = (to, parts) => outbox.set(to, { ...outbox.get(to), ...parts });
     this.ordering.update(send, nowMs);
@@ -129,9 +150,10 @@ export class LockstepNode {
     snapshots.update(send, nowMs);
     if (match.settings.topology === 'mixed') {
       if (id === SERVER) send(ALL, { ruling: keyUpdateOf(match, simulation) });
+      // An empty packet still carries the vote.
       else send(SERVER, {});
     }
-    const header = { from: id, life, sequence: Math.round(nowMs / match.frameMs), vote };
+    const header = { from: id, life, sequence: match.periodAt(nowMs), vote };
     const { finding } = snapshots;
     return [...outbox].map(([to, parts]) => ({
       to,
@@ -139,15 +161,18 @@ export class LockstepNode {
     }));
   }
 
-  /** With no host, every peer hears all the votes, and takes nobody's word for the result. */
+  /**
+   * The node that compares the checksums. With no host, every peer receives all the votes and decides for
+   * itself.
+   */
   private get arbiter(): number | undefined {
     const { hasServer, settings } = this.match;
-    return hasServer ? SERVER : settings.topology === 'hostless' ? this.id : this.ordering.host;
+    if (hasServer) return SERVER;
+    return settings.topology === 'hostless' ? this.id : this.ordering.host;
   }
 
   private dispatch(packet: LockstepPacket, nowMs: number): void {
-    const { snapshots, ordering } = this;
-    const { id } = this;
+    const { snapshots, ordering, id } = this;
     const { from, life, vote, parts } = packet;
     if (parts.snapshot) snapshots.receiveSnapshot(from, parts.snapshot, ordering.host === id, nowMs);
     ordering.receive(packet, nowMs);
@@ -173,9 +198,9 @@ export class LockstepNode {
     };
   }
 
+  /** Counts the votes, and tells each outvoted peer which node to restore its state from. */
   private arbitrate(vote: ChecksumVote, send: SendParts, nowMs: number): void {
-    const { desyncDetector, snapshots, ordering } = this;
-    const { id } = this;
+    const { desyncDetector, snapshots, ordering, id } = this;
     desyncDetector.receiveVote(id, this.life, vote, snapshots.finding);
     desyncDetector.countVotes(ordering.members, ordering.host, nowMs);
     for (const { peer, restores, witness } of desyncDetector.unresolved) {

@@ -1,4 +1,6 @@
-// What nodes tell each other. Any packet may be lost, so each says all that is still owed, and none is ever resent.
+// The wire format between lockstep nodes. Any packet may be lost, so each one repeats all that is
+// unacknowledged, and none is ever resent. `aif echo` prints the names of the fields, so they must not
+// change.
 import { PacketError, Reader, Writer } from '../../server/packets/bytes.js';
 import {
   bytes,
@@ -14,7 +16,7 @@ import {
   varint,
 } from '../../server/packets/fields.js';
 
-export const LOCKSTEP_VERSION = 1;
+const LOCKSTEP_VERSION = 1;
 
 const checksum = record({ high: uint32, low: uint32 });
 const columns = list(record({ name: text, values: list(float32) }));
@@ -25,16 +27,26 @@ const operations = record({
   params: columns,
 });
 
+/** The optional parts of a packet. */
 const PARTS = {
-  /** Hostless, to all: how many inputs of each player the sender has, and stretches of inputs that another lacks. */
+  /**
+   * A broadcast in a hostless match. `have` is how many inputs of each player the sender has, and `runs` are
+   * consecutive inputs that some other peer lacks.
+   */
   share: record({
     have: list(varint),
     isResuming: flag,
     runs: list(record({ player: uint8, life: varint, first: varint, inputs: list(bytes) })),
   }),
-  /** To the host: the frames that have come, those that it may order, and the inputs up to that of `newest`. */
+  /**
+   * From a follower to the host. It has `have` frames, and lets the host order up to `grant`. `inputs` are
+   * its latest ones, of which the last was read in period `newest`.
+   */
   ack: record({ term: varint, have: varint, grant: varint, newest: varint, inputs: list(bytes) }),
-  /** From the host. Its term began at frame `start`, and `chain` stands for all frames up to the last one here. */
+  /**
+   * From the host: ordered `frames`, starting at `first`. Its term began at frame `start`, and it can supply
+   * those from `oldest` to `confirmed`. `chain` is the hash of all frames up to the last one here.
+   */
   order: record({
     term: varint,
     start: varint,
@@ -45,9 +57,12 @@ const PARTS = {
     frames: list(bytes),
     chain: uint32,
   }),
-  /** To all, from a peer that has lost its host. */
+  /** A broadcast from a peer that has lost its host. It is the peer's part in an election. */
   seeking: record({ term: varint, have: varint, canHost: flag }),
-  /** For a snapshot: the latest, or that of the first frame whose checksum is not the one here. */
+  /**
+   * A request for a snapshot. `checksums` are the sender's, from frame `first` on. The answer is the first
+   * state whose checksum differs, or else the latest.
+   */
   ask: record({ id: varint, first: varint, checksums: list(uint32) }),
   snapshot: record({
     id: varint,
@@ -57,11 +72,11 @@ const PARTS = {
     origins: list(varint),
     state: bytes,
   }),
-  /** From the judge, to a peer that is outvoted: whom to be restored by. */
+  /** From the arbiter to a peer that is outvoted. `witness` is the node to restore its state from. */
   charge: record({ restores: varint, witness: uint8 }),
-  /** From a peer that has just been restored: what was wrong. */
+  /** From a peer that has just been restored: the first field in which its state was wrong. */
   finding: record({ restores: varint, frames: varint, field: text, found: text, expected: text }),
-  /** From the server in a mixed match: the key columns, and the key operations of the last moments. */
+  /** From the server in a mixed match: the authoritative key columns, and the recent key operations. */
   ruling: record({
     frames: varint,
     columns,
@@ -71,10 +86,16 @@ const PARTS = {
 
 const PACKET = record({
   from: uint8,
-  /** When the sender last started, on the run's clock. With `sequence`, it tells old packets from new ones. */
+  /**
+   * The sender's incarnation: when it last started, on the run's clock. With `sequence`, it tells old packets
+   * from new ones.
+   */
   life: varint,
   sequence: varint,
-  /** `restores` counts the desyncs that the sender has been restored from. */
+  /**
+   * The sender's checksum after `frames` frames. `restores` counts the desyncs that it has been restored
+   * from.
+   */
   vote: record({ frames: varint, chain: uint32, checksum, restores: varint }),
   parts: optionalFields(PARTS),
 });

@@ -9,31 +9,38 @@ import { SequenceBuffer, type SequenceSlice } from './sequence-buffer.js';
 
 export type TickEvents = Pick<Frame, 'tick' | 'operations'>;
 
-/** The match after so many frames. It is all that a node needs to go on from there, and is never changed. */
+/**
+ * The match after a number of frames. It is immutable, and is all that a node needs to continue from there.
+ */
 export interface FrameState {
   frames: number;
-  /** Stands for the inputs so far. */
+  /** The hash chain of all inputs so far. */
   chain: number;
   checksum: Checksum;
   /** How many inputs so far had each origin. */
   origins: number[];
   state: Frame;
-  /** The ticks of the last frame in which something happened. */
+  /** The operations of the last frame, for each tick that had any. */
   events: TickEvents[];
 }
 
 interface LogEntry {
+  /** The frame's encoded inputs. */
   frame: Uint8Array;
   chain: number;
 }
 
 export interface SavedSimulation {
+  /** The latest state. The key is stored in snapshots, so it keeps this name. */
   mark: FrameState;
   log: SequenceSlice<LogEntry>;
 }
 
-/** States serve to find and undo a fault, and inputs to bring another node up to date. */
-export const HISTORY_MS = { marks: 10_000, log: 60_000, savedLog: 5000 };
+/**
+ * How much history a node keeps. States serve to find and undo a desync, and the input log to bring another
+ * node up to date. A node that has lately restarted or adopted a snapshot has less.
+ */
+export const HISTORY_MS = { states: 10_000, log: 60_000, savedLog: 5000 };
 
 export function playTick(game: Game, previous: Frame, inputs: Rows): Frame {
   let frame = beginFrame(previous, inputs, 0);
@@ -41,10 +48,19 @@ export function playTick(game: Game, previous: Frame, inputs: Rows): Frame {
   return frame;
 }
 
-/** One node's copy of the match: the frames that are confirmed, and what playing them gave. */
+/** A copy of the state in which `replace` has chosen the values of each of the actors' columns. */
+export function withActorColumns(
+  state: Frame,
+  replace: (name: string, values: Float32Array) => Float32Array,
+): Frame {
+  const columns = state.actors.columns.map(({ name, values }) => ({ name, values: replace(name, values) }));
+  return { ...state, actors: { ...state.actors, columns } };
+}
+
+/** One node's copy of the match: the log of confirmed inputs, and the states that playing them gave. */
 export class LockstepSimulation {
   private readonly states: SequenceBuffer<FrameState>;
-  /** By the count of frames that each completes. The oldest may hold only a chain. */
+  /** Indexed by the number of frames that each entry completes. The oldest entry may hold only a chain. */
   private readonly log: SequenceBuffer<LogEntry>;
 
   constructor(
@@ -52,7 +68,7 @@ export class LockstepSimulation {
     saved?: SavedSimulation,
   ) {
     const { layout, game, settings } = match;
-    this.states = new SequenceBuffer(match.framesIn(HISTORY_MS.marks));
+    this.states = new SequenceBuffer(match.framesIn(HISTORY_MS.states));
     this.log = new SequenceBuffer(match.framesIn(HISTORY_MS.log), saved?.log);
     const start = { frames: 0, chain: 0, checksum: NO_CHECKSUM, origins: Object.values(Origin).map(() => 0) };
     this.adopt(saved?.mark ?? { ...start, state: initialFrame(layout, game, settings.players), events: [] });
@@ -62,7 +78,7 @@ export class LockstepSimulation {
     return this.states.at(this.states.end - 1)!;
   }
 
-  /** How many frames it has the inputs of, played or not. */
+  /** How many frames it has the inputs of, whether or not it has played them. */
   get confirmed(): number {
     return this.log.end - 1;
   }
@@ -93,24 +109,26 @@ export class LockstepSimulation {
     this.log.push({ frame, chain: extendChain(frame, this.chainAt(this.confirmed)!) });
   }
 
-  /** Plays the confirmed frames, but stops when so many have been played in all. */
+  /** Plays confirmed frames until `frames` have been played in all, or none is left. */
   playUpTo(frames: number): void {
     while (this.latest.frames < Math.min(frames, this.confirmed)) this.states.push(this.playNextFrame());
   }
 
-  /** Goes on from another's mark. The inputs after it are kept if they follow from it. */
-  adopt(mark: FrameState): void {
-    if (this.chainAt(mark.frames) !== mark.chain) {
-      this.log.endAt(-1);
-      this.log.endAt(mark.frames);
-      this.log.push({ frame: new Uint8Array(0), chain: mark.chain });
-      this.states.endAt(-1);
+  /**
+   * Continues from the given state. Later inputs in the log are kept if their chain passes through that
+   * state.
+   */
+  adopt(adopted: FrameState): void {
+    if (this.chainAt(adopted.frames) !== adopted.chain) {
+      this.log.resetTo(adopted.frames);
+      this.log.push({ frame: new Uint8Array(0), chain: adopted.chain });
+      this.states.resetTo(adopted.frames);
     }
-    this.states.endAt(mark.frames);
-    this.states.push(mark);
+    this.states.endAt(adopted.frames);
+    this.states.push(adopted);
   }
 
-  /** Takes back every frame after so many, if it still can. */
+  /** Discards every frame after the first `frames`, unless the history is too short for that. */
   rewind(frames: number): void {
     if (frames >= this.confirmed || frames < Math.max(this.states.first, this.log.first)) return;
     this.log.endAt(frames + 1);
@@ -118,8 +136,8 @@ export class LockstepSimulation {
   }
 
   save(): SavedSimulation {
-    const mark = this.latest;
-    return { mark, log: this.log.read(mark.frames - this.match.framesIn(HISTORY_MS.savedLog)) };
+    const { latest } = this;
+    return { mark: latest, log: this.log.read(latest.frames - this.match.framesIn(HISTORY_MS.savedLog)) };
   }
 
   private playNextFrame(): FrameState {
@@ -130,7 +148,8 @@ export class LockstepSimulation {
     const events: TickEvents[] = [];
     let { state } = latest;
     while (state.tick + 1 < match.ticksIn(frames)) {
-      state = playTick(match.game, state, this.rowsOf(inputs, state.inputs, state === latest.state));
+      const isFirstTick = state === latest.state;
+      state = playTick(match.game, state, this.rowsOf(inputs, state.inputs, isFirstTick));
       if (state.operations.length > 0) events.push({ tick: state.tick, operations: state.operations });
     }
     const origins = [...latest.origins];
@@ -138,7 +157,7 @@ export class LockstepSimulation {
     return { frames, chain, checksum: checksumOf(state, latest.checksum), origins, state, events };
   }
 
-  /** A one-shot input acts in the frame's first tick alone. */
+  /** The inputs of one tick. A one-shot input acts only in the frame's first tick. */
   private rowsOf(inputs: PlayerInput[], before: Rows, isFirstTick: boolean): Rows {
     const { specs, layout } = this.match;
     const rows = emptyRows(before.ids, Object.keys(layout.inputs));

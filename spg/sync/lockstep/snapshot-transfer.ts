@@ -5,21 +5,23 @@ import { decodeDelta, encodeDelta } from '../../server/packets/delta.js';
 import { firstDifference } from './desync/difference.js';
 import { type LockstepMatch, SERVER } from './match.js';
 import type { PacketPart, SendParts } from './packets.js';
-import { type FrameState, type LockstepSimulation, playTick } from './simulation.js';
+import { type FrameState, type LockstepSimulation, playTick, withActorColumns } from './simulation.js';
 
 const ASK_EVERY_MS = 200;
 const ANSWER_EVERY_MS = 100;
-/** A wish lapses unless its reason is seen again. */
+/** A request expires unless its cause is seen again. */
 const REQUEST_EXPIRY_MS = 1500;
-/** A finding is told so long, since nobody acknowledges it. */
+/** Nobody acknowledges a finding, so it is repeated for this long. */
 const RESEND_FINDING_MS = 3000;
-/** Zeros take no room in a snapshot, so its length alone sets no bound on a state's. */
+/**
+ * A limit on the decoded state. Zeros take no room in a snapshot, so a short one could describe a huge state.
+ */
 const MAX_CELLS = 4_000_000;
 
 export interface SnapshotCounts {
-  /** Those taken to catch up. */
+  /** Snapshots that were adopted to catch up. */
   snapshots: number;
-  /** Those taken after a desync. */
+  /** Snapshots that were adopted after a desync. */
   restores: number;
 }
 
@@ -29,8 +31,12 @@ function shapeOf({ inputs, actors }: Frame): string {
   );
 }
 
-/** Asks for a snapshot and takes it, and gives one to whoever asks. */
+/**
+ * State transfer between nodes: requests and adopts snapshots for this node, and answers the others'
+ * requests.
+ */
 export class SnapshotTransfer {
+  /** What was wrong at the last desync, while it is still being reported. */
   finding: PacketPart<'finding'> | undefined;
   private foundAtMs = -Infinity;
   private request: { from: number; isDesync: boolean; untilMs: number } | undefined;
@@ -49,9 +55,13 @@ export class SnapshotTransfer {
     return this.request !== undefined;
   }
 
-  /** It stays with the node that it asked first, and catching up comes before all else. */
+  /**
+   * Starts or renews a request. An open request keeps its source, except that catching up preempts repairing
+   * a desync.
+   */
   requestFrom(from: number, reason: 'behind' | 'desync', nowMs: number): void {
-    const [{ request }, isDesync] = [this, reason === 'desync'];
+    const { request } = this;
+    const isDesync = reason === 'desync';
     const isSame = request?.from === from && request.isDesync === isDesync;
     if (!request || isSame || (request.isDesync && !isDesync))
       this.request = { from, isDesync, untilMs: nowMs + REQUEST_EXPIRY_MS };
@@ -61,7 +71,10 @@ export class SnapshotTransfer {
     this.asks.set(from, ask);
   }
 
-  /** A host takes none that would change the frames that it has ordered. */
+  /**
+   * Adopts the snapshot if it was asked for. A host ignores one that would change the frames that it has
+   * ordered.
+   */
   receiveSnapshot(from: number, snapshot: PacketPart<'snapshot'>, isHost: boolean, nowMs: number): void {
     const { request, simulation, counts } = this;
     if (request?.from !== from || snapshot.id !== this.askId) return;
@@ -125,14 +138,16 @@ export class SnapshotTransfer {
     return { frames, chain, checksum, origins, state, events: [] };
   }
 
-  /** The server takes no client's word for a key column. If they differ, it is the peers who are restored. */
+  /**
+   * The server trusts no client with a key column, so it keeps its own. If they differ, the peers are
+   * restored.
+   */
   private withOwnKeys(frameState: FrameState): FrameState {
     const keys = this.match.game.key?.columns ?? [];
-    const { actors } = frameState.state;
-    const columns = actors.columns.map(({ name, values }) => ({
-      name,
-      values: keys.includes(name) ? column(this.simulation.latest.state.actors, name) : values,
-    }));
-    return { ...frameState, state: { ...frameState.state, actors: { ...actors, columns } } };
+    const { actors } = this.simulation.latest.state;
+    const state = withActorColumns(frameState.state, (name, values) =>
+      keys.includes(name) ? column(actors, name) : values,
+    );
+    return { ...frameState, state };
   }
 }

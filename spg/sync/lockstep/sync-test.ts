@@ -7,7 +7,7 @@ import {
   type MatchOptions,
   runEngine,
 } from '../../game/game.js';
-import type { Engine } from '../../game/layout.generated.js';
+import type { Engine, Layout } from '../../game/layout.generated.js';
 import { ENGINES, inputSpecs, legalInput } from '../../game/layout.js';
 import { applyChanges, emptyRows } from '../../game/messages/frame.js';
 import type { Frame, Rows } from '../../game/messages/wire.generated.js';
@@ -16,25 +16,31 @@ import { checksumOf, hexOf, NO_CHECKSUM } from './desync/checksum.js';
 import { firstDifference, type StateDifference } from './desync/difference.js';
 
 export interface SyncTestOptions extends Partial<MatchOptions> {
+  /** How many ticks to play. */
   ticks?: number;
-  /** How many ticks it goes back each time. */
+  /** How many ticks each rollback goes back. */
   rollback?: number;
-  /** The game's bots play without one. */
+  /** The players' input. By default, the game's bots play. */
   inputs?: InputSource;
 }
 
 export interface SyncFault extends StateDifference {
-  /** `differs`: the same frame gave another result. `mutates`: the engine changed the frame that it was given. */
+  /**
+   * `differs`: the same frame gave another result. `mutates`: the engine changed the frame that it was given.
+   */
   kind: 'differs' | 'mutates';
-  /** -1 for the initial state, which has no engine. */
+  /** The tick at which it happened, or -1 for the initial state. */
   tick: number;
+  /** The engine that did it, or `bots`. The initial state has none. */
   engine?: Engine | 'bots';
 }
 
 export interface SyncTestResult {
-  /** Those that passed. */
+  /** How many ticks passed the test. */
   ticks: number;
+  /** The checksum of the states at those ticks. */
   hash: string;
+  /** The first difference that was found. It is absent if the game passed. */
   fault?: SyncFault;
   /** The functions of `Math` that the game called, and that JavaScript engines may round differently. */
   inexact: string[];
@@ -48,7 +54,7 @@ interface PlayedTick {
   /** The state before the tick, as a snapshot holds it. */
   before: Uint8Array;
   inputs: Rows;
-  /** After each engine. */
+  /** The frame after each engine. */
   stages: Frame[];
 }
 
@@ -63,11 +69,16 @@ function expectSame(found: Frame, expected: Frame, place: Omit<SyncFault, keyof 
   if (difference) throw new SyncFaultError({ ...place, ...difference });
 }
 
-/** Notes each inexact function that `work` calls. */
+/** Runs `work`, and adds to `used` each inexact function of `Math` that it calls. */
 function withMathSpy<Result>(used: Set<string>, work: () => Result): Result {
   const math = Math as unknown as Record<string, (...values: number[]) => number>;
   const originals = INEXACT.split(' ').map((name) => [name, math[name]!] as const);
-  for (const [name, original] of originals) math[name] = (...values) => (used.add(name), original(...values));
+  for (const [name, original] of originals) {
+    math[name] = (...values) => {
+      used.add(name);
+      return original(...values);
+    };
+  }
   try {
     return work();
   } finally {
@@ -99,37 +110,45 @@ function playAgain(game: Game, played: readonly PlayedTick[], firstTick: number)
   }
 }
 
+function readInputs(layout: Layout, source: InputSource, state: Frame, tick: number): Rows {
+  const specs = inputSpecs(layout);
+  const inputs = emptyRows(state.inputs.ids, Object.keys(layout.inputs));
+  for (const player of inputs.ids) {
+    const values = source(player, tick);
+    specs.forEach((spec, at) => (inputs.columns[at]!.values[player] = legalInput(spec, values[at]!)));
+  }
+  return inputs;
+}
+
 /**
- * Plays a match. After every tick it rolls back, plays the last ticks again from a snapshot on a second copy of the
- * game, and compares. A game that passes is fit for rollback and for lockstep.
+ * Plays a match. After every tick it rolls back, plays the last ticks again from a snapshot on a second copy
+ * of the game, and compares. A game that passes is fit for rollback and for lockstep.
  */
 export function syncTest(definition: GameDefinition, given: SyncTestOptions = {}): SyncTestResult {
   const { layout } = definition;
   const { players = SYNC_DEFAULTS.players, seed = SYNC_DEFAULTS.seed, map, inputs: people } = given;
   const { ticks = SYNC_DEFAULTS.ticks, rollback = SYNC_DEFAULTS.rollback } = given;
-  const [specs, used, recent] = [inputSpecs(layout), new Set<string>(), [] as PlayedTick[]];
-  let [passed, checksum] = [0, NO_CHECKSUM];
+  const used = new Set<string>();
+  const recent: PlayedTick[] = [];
+  let passed = 0;
+  let checksum = NO_CHECKSUM;
   const result = (): SyncTestResult => ({ ticks: passed, hash: hexOf(checksum), inexact: [...used].sort() });
   try {
-    const [first, second] = withMathSpy(used, () =>
-      [0, 1].map(() => definition.create({ players, seed, map })),
-    ) as [Game, Game];
+    const createGame = (): Game => withMathSpy(used, () => definition.create({ players, seed, map }));
+    const first = createGame();
+    const second = createGame();
     let state = withMathSpy(used, () => initialFrame(layout, first, players));
     expectSame(initialFrame(layout, second, players), state, { kind: 'differs', tick: -1 });
-    for (; passed < ticks; passed++) {
-      const [tick, before] = [passed, encodeDelta(state)];
-      const source = people ?? first.bots(state);
-      const inputs = emptyRows(state.inputs.ids, Object.keys(layout.inputs));
-      for (const player of inputs.ids) {
-        const values = source(player, tick);
-        specs.forEach((spec, at) => (inputs.columns[at]!.values[player] = legalInput(spec, values[at]!)));
-      }
+    for (let tick = 0; tick < ticks; tick++) {
+      const before = encodeDelta(state);
+      const inputs = readInputs(layout, people ?? first.bots(state), state, tick);
       expectSame(state, decodeDelta(before, tick - 1), { kind: 'mutates', tick, engine: 'bots' });
       const { frame, stages } = withMathSpy(used, () => playOnce(first, state, inputs));
       if (recent.push({ before, inputs, stages }) > rollback) recent.shift();
       playAgain(second, recent, tick + 1 - recent.length);
       state = frame;
       checksum = checksumOf(state, checksum);
+      passed++;
     }
     return result();
   } catch (error) {

@@ -1,6 +1,7 @@
-import { cover, depthFor, pathOf, type GridPosition } from './quadtree.js';
+import { sum } from '../../statistics.js';
+import { cover, depthFor, type GridPosition, pathOf } from './quadtree.js';
 
-/** The quadtree node whose chunks travel together. `x` and `z` count tiles. */
+/** A quadtree node whose chunks travel in one message. `x` and `z` are in tiles. */
 export interface Tile extends GridPosition {
   path: string;
   chunks: number[];
@@ -9,31 +10,51 @@ export interface Tile extends GridPosition {
 
 const keyOf = (x: number, z: number): string => `${x},${z}`;
 
-/** Gives `count` regions, from `first` on, about as many chunks each, by straight cuts where there are any. */
-function divide(tiles: Tile[], first: number, count: number): void {
-  if (count === 1 || tiles.length <= 1) return tiles.forEach((tile) => (tile.region = first));
-  const lines = (axis: keyof GridPosition): number => new Set(tiles.map((tile) => tile[axis])).size;
-  const [along, across] = lines('x') >= lines('z') ? (['x', 'z'] as const) : (['z', 'x'] as const);
-  const sorted = tiles.toSorted((a, b) => a[along] - b[along] || a[across] - b[across]);
-  const fewer = count >> 1;
-  const goal = (sorted.reduce((sum, { chunks }) => sum + chunks.length, 0) * fewer) / count;
-  let [cut, miss, before] = [Math.min(fewer, sorted.length - 1), Infinity, 0];
-  for (let at = 1; at <= sorted.length - (count - fewer); at++) {
-    before += sorted[at - 1]!.chunks.length;
-    const isStraight = sorted[at]![along] !== sorted[at - 1]![along];
-    if (at >= fewer && isStraight && Math.abs(before - goal) < miss)
-      [cut, miss] = [at, Math.abs(before - goal)];
+/**
+ * Partitions tiles by recursive bisection among `count` regions, numbered from `first`, with about as many
+ * chunks in each.
+ */
+function partition(tiles: Tile[], first: number, count: number): void {
+  if (count === 1 || tiles.length <= 1) {
+    for (const tile of tiles) tile.region = first;
+    return;
   }
-  divide(sorted.slice(0, cut), first, fewer);
-  divide(sorted.slice(cut), first + fewer, count - fewer);
+  const extent = (axis: keyof GridPosition): number => new Set(tiles.map((tile) => tile[axis])).size;
+  const along = extent('x') >= extent('z') ? 'x' : 'z';
+  const across = along === 'x' ? 'z' : 'x';
+  const sorted = tiles.toSorted((a, b) => a[along] - b[along] || a[across] - b[across]);
+  const lowerCount = Math.floor(count / 2);
+  const cut = bestCut(sorted, along, lowerCount, count);
+  partition(sorted.slice(0, cut), first, lowerCount);
+  partition(sorted.slice(cut), first + lowerCount, count - lowerCount);
 }
 
-/** Which chunks there are, their names and their regions. Every server works out the same, and it names no server. */
+/**
+ * How many of the sorted tiles go to the lower `lowerCount` of `count` regions. It takes the straight cut
+ * that balances the chunks best and leaves a tile for every region, if there is one.
+ */
+function bestCut(sorted: Tile[], along: keyof GridPosition, lowerCount: number, count: number): number {
+  const targetChunks = (sum(sorted.map(({ chunks }) => chunks.length)) * lowerCount) / count;
+  let best = { cut: Math.min(lowerCount, sorted.length - 1), error: Infinity };
+  let lowerChunks = 0;
+  for (let cut = 1; cut <= sorted.length - (count - lowerCount); cut++) {
+    lowerChunks += sorted[cut - 1]!.chunks.length;
+    const isStraight = sorted[cut]![along] !== sorted[cut - 1]![along];
+    const error = Math.abs(lowerChunks - targetChunks);
+    if (cut >= lowerCount && isStraight && error < best.error) best = { cut, error };
+  }
+  return best.cut;
+}
+
+/**
+ * The world's chunks, their quadtree paths and their regions. Every server computes the same map. It does not
+ * say which server owns a region.
+ */
 export class ChunkMap {
-  /** In the quadtree's order. A chunk's number is its place here. */
+  /** In the quadtree's order. A chunk's number is its index here. */
   readonly chunks: GridPosition[];
   readonly tiles: Tile[] = [];
-  /** The chunks of each region. One is empty if there are fewer tiles than regions. */
+  /** The chunks of each region. Some regions are empty if there are fewer tiles than regions. */
   readonly regions: number[][];
   private readonly tileOfChunk: Tile[] = [];
   private readonly tileAt = new Map<string, Tile>();
@@ -51,17 +72,19 @@ export class ChunkMap {
     named.sort((a, b) => (a.path < b.path ? -1 : 1));
     this.chunks = named.map(({ position }) => position);
     named.forEach(({ position, path }, chunk) => {
-      const [x, z] = [Math.floor(position.x / tileSide), Math.floor(position.z / tileSide)];
+      const x = Math.floor(position.x / tileSide);
+      const z = Math.floor(position.z / tileSide);
       let tile = this.tileAt.get(keyOf(x, z));
       if (!tile) {
-        this.tiles.push((tile = { x, z, path: path.slice(0, depth - tileLevels), chunks: [], region: 0 }));
+        tile = { x, z, path: path.slice(0, depth - tileLevels), chunks: [], region: 0 };
+        this.tiles.push(tile);
         this.tileAt.set(keyOf(x, z), tile);
       }
       tile.chunks.push(chunk);
       this.tileOfChunk.push(tile);
       this.chunkAt.set(keyOf(position.x, position.z), chunk);
     });
-    divide(this.tiles, 0, regions);
+    partition(this.tiles, 0, regions);
     this.regions = Array.from({ length: regions }, () => []);
     for (const { region, chunks } of this.tiles) this.regions[region]!.push(...chunks);
   }
@@ -78,7 +101,8 @@ export class ChunkMap {
     const groups = new Map<Tile, number[]>();
     for (const chunk of chunks) {
       const tile = this.tileOf(chunk);
-      if (!groups.get(tile)?.push(chunk)) groups.set(tile, [chunk]);
+      if (!groups.has(tile)) groups.set(tile, []);
+      groups.get(tile)!.push(chunk);
     }
     return groups;
   }

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 const EMPTY = new Uint8Array();
 
 /**
- * One server's copy of the chunks, its own and the replicas alike. A version is the number of the snapshot that
- * found the chunk changed, so it goes on rising whoever owns the chunk. Version 0 is empty.
+ * One server's copy of the chunks, both its own and its replicas. A chunk's version is the number of the
+ * snapshot that found it changed, so the version keeps rising whoever owns the chunk. Version 0 is empty.
  */
 export class ChunkStore {
   readonly versions: Uint32Array;
@@ -16,7 +16,7 @@ export class ChunkStore {
     this.contents = Array.from({ length: chunks }, () => EMPTY);
   }
 
-  /** Whether it was news. */
+  /** Stores the content if its version is newer, and returns whether it was. */
   put(chunk: number, version: number, content: Uint8Array): boolean {
     if (version <= this.versions[chunk]!) return false;
     this.versions[chunk] = version;
@@ -25,7 +25,7 @@ export class ChunkStore {
     return true;
   }
 
-  /** 48 bits of the SHA-256 of its bytes. */
+  /** The first 48 bits of the SHA-256 of the chunk's content. */
   digest(chunk: number): number {
     return (this.digests[chunk] ??= createHash('sha256')
       .update(this.contents[chunk]!)

@@ -8,15 +8,18 @@ import { tickAt, type WorldTiming } from './world.js';
 export interface NetworkOptions {
   makeLink: LinkMaker;
   seed: number;
-  /** The share of messages that is dropped, each on its own, beyond what the link loses. */
+  /** The share of messages that is dropped independently, on top of what the link model loses. */
   loss: number;
   cutOffs: CutOff[];
 }
 
-/** Clear of the numbers of the players' links. */
+/** Link numbers seed the randomness, so these start above the numbers of the players' links. */
 const FIRST_LINK = 10_000;
 
-/** The simulated links into one server. They sit at the reader, so one publication can reach some and miss others. */
+/**
+ * The simulated links into one server. Loss is applied at the receiver, so one publication can reach some
+ * servers and miss others.
+ */
 export class InboundLinks {
   private readonly links: { model: LinkModel; random: Random }[];
   private waiting: { tick: number; message: Message }[] = [];
@@ -44,7 +47,7 @@ export class InboundLinks {
     return this.waiting.reduce((first, { tick }) => Math.min(first, tick), Infinity);
   }
 
-  /** The tick at which the message will be taken, or undefined if it is lost. */
+  /** Queues a message. Returns the tick at which it arrives, or undefined if it is lost. */
   admit(message: Message, nowMs: number): number | undefined {
     const { model, random } = this.links[message.from]!;
     const delayMs = model.delayMs(nowMs);
@@ -55,7 +58,10 @@ export class InboundLinks {
     return tick;
   }
 
-  /** By sender, since the order between the runtime's links differs from run to run. */
+  /**
+   * Removes the messages that are due. They are sorted by sender, since the bus's order between senders
+   * differs from run to run.
+   */
   take(upToTick: number): Message[] {
     const due = this.waiting.filter(({ tick }) => tick <= upToTick);
     this.waiting = this.waiting.filter(({ tick }) => tick > upToTick);

@@ -17,10 +17,10 @@ export interface WorldParams extends MatchParams {
 
 export const MATCH_TICKS = 600;
 const SNAPSHOT_TICKS = { game: 2, replay: 10 };
-/** A server may hold every chunk. */
+/** The limit on a replayed world's size, since one server may hold every chunk. */
 const MAX_WORLD_BYTES = 2 ** 29;
 
-/** The replay of `changes` if that is set, and otherwise the game. */
+/** Opens the replay of `changes` if that parameter is set, and otherwise the game. */
 export async function openWorld(
   aim: Pick<Aim<{ params: WorldParams }>, 'params' | 'access'>,
   games: Games,
@@ -34,9 +34,9 @@ export async function openWorld(
   const changes = await readChanges(file);
   const chunks = changes.positions.length;
   if (chunks * chunkBytes > MAX_WORLD_BYTES) {
-    const most = Math.floor(MAX_WORLD_BYTES / chunks);
+    const maxChunkBytes = Math.floor(MAX_WORLD_BYTES / chunks);
     throw new InputError(
-      `${file.name}: its ${chunks} chunks of ${chunkBytes} bytes take over 512 MB. Set chunkBytes to ${most} or less.`,
+      `${file.name}: its ${chunks} chunks of ${chunkBytes} bytes take over 512 MB. Set chunkBytes to ${maxChunkBytes} or less.`,
     );
   }
   const timing = {

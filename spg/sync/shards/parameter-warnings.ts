@@ -7,31 +7,37 @@ export interface WarningParams extends WorldParams {
   has: Record<'changes' | 'inputs' | 'model' | 'map', boolean>;
 }
 
-/** Warnings about parameters that were set to no effect. One at its default cannot be told from one that is unset. */
+/**
+ * Warnings about parameters that are set but have no effect. A parameter at its default cannot be told from
+ * one that is unset.
+ */
 export function parameterWarnings(params: WarningParams, world: ShardedWorld): string[] {
   const { has, servers, ticks = 0 } = params;
-  const unused = (reason: string, set: Record<string, boolean>): string[] =>
-    Object.keys(set).flatMap((name) => (set[name] ? [`${name} has no effect: ${reason}`] : []));
+  const warnings: string[] = [];
+  const warnIfSet = (reason: string, isSet: Record<string, boolean>): void => {
+    for (const name of Object.keys(isSet)) if (isSet[name]) warnings.push(`${name} has no effect: ${reason}`);
+  };
+
+  warnIfSet('these servers have no twin, and repeat the last input when one is missing', {
+    model: has.model,
+    correction: params.correction !== 'input',
+  });
+  if (has.changes) {
+    warnIfSet('a replay of changes has no game and no players', {
+      game: params.game !== 'arena',
+      players: params.players !== 8,
+      inputs: has.inputs,
+      map: has.map,
+    });
+  } else {
+    warnIfSet("a game's chunks and ticks are its own. It is for a replay of changes", {
+      chunkBytes: params.chunkBytes !== 4096,
+      tickRate: params.tickRate !== 20,
+    });
+  }
+  if (ticks > world.ticks) warnings.push(`ticks is ${ticks}, but the changes end after ${world.ticks}`);
   const empty = world.chunkMap.regions.filter((chunks) => chunks.length === 0).length;
-  return [
-    ...unused('these servers have no twin, and repeat the last input when one is missing', {
-      model: has.model,
-      correction: params.correction !== 'input',
-    }),
-    ...(has.changes
-      ? unused('a replay of changes has no game and no players', {
-          game: params.game !== 'arena',
-          players: params.players !== 8,
-          inputs: has.inputs,
-          map: has.map,
-        })
-      : unused("a game's chunks and ticks are its own. It is for a replay of changes", {
-          chunkBytes: params.chunkBytes !== 4096,
-          tickRate: params.tickRate !== 20,
-        })),
-    ...(ticks > world.ticks ? [`ticks is ${ticks}, but the changes end after ${world.ticks}`] : []),
-    ...(empty > 0
-      ? [`the world has too few tiles for ${servers} regions, so ${empty} of the servers only read`]
-      : []),
-  ];
+  if (empty > 0)
+    warnings.push(`the world has too few tiles for ${servers} regions, so ${empty} of the servers only read`);
+  return warnings;
 }

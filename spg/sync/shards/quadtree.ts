@@ -3,16 +3,20 @@ export interface GridPosition {
   z: number;
 }
 
-/** How many levels the smallest quadtree has that is centred on the origin and holds these places as leaves. */
+/** The depth of the smallest quadtree that is centred on the origin and has these positions as leaves. */
 export function depthFor(positions: Iterable<GridPosition>): number {
   let depth = 1;
   for (const { x, z } of positions) while (Math.max(x, z, -1 - x, -1 - z) >= 2 ** (depth - 1)) depth++;
   return depth;
 }
 
-/** The quadrants from the root to a leaf, a digit each: 1 for the greater x, plus 2 for the greater z. */
+/**
+ * The path from the root to a leaf, with one digit for each quadrant: 1 for the greater x, plus 2 for the
+ * greater z.
+ */
 export function pathOf({ x, z }: GridPosition, depth: number): string {
-  const bit = (at: number, level: number): number => Math.floor((at + 2 ** (depth - 1)) / 2 ** level) % 2;
+  const bit = (coordinate: number, level: number): number =>
+    Math.floor((coordinate + 2 ** (depth - 1)) / 2 ** level) % 2;
   let path = '';
   for (let level = depth - 1; level >= 0; level--) path += bit(x, level) + 2 * bit(z, level);
   return path;

@@ -6,22 +6,27 @@ import type { Region, RegionHost, ShardedWorld } from './world.js';
 /** A region as it is saved, and as it travels to another server. */
 export interface RegionRecord {
   region: number;
-  /** How many of its moves have been made. */
+  /** How many of its scheduled moves it has made. */
   moves: number;
-  /** Its last snapshot. */
+  /** The number of its last snapshot. */
   version: number;
   state: unknown;
 }
 
+/** It travels in each `Report`, from which a server restarts, so its keys must not change. */
 export interface SavedOwnership {
+  /** The regions that the server owns. */
   deeds: RegionRecord[];
-  /** Given up, and not yet known to have arrived. */
+  /** The regions that it has released, and whose new owners have not acknowledged them yet. */
   offers: { to: number; deed: RegionRecord; dueTick: number }[];
-  /** By region, the `moves` of the last deed that was taken. It tells a repeated offer from a new one. */
+  /**
+   * For each region, the `moves` of the last offer that was accepted. It tells a repeated offer from a new
+   * one.
+   */
   taken: number[];
 }
 
-export interface OwnershipOptions {
+interface OwnershipOptions {
   world: ShardedWorld;
   host: RegionHost;
   server: number;
@@ -34,22 +39,23 @@ export function regionRecordsOf({ saved }: Report): RegionRecord[] {
 }
 
 /**
- * The regions that a server owns. One that is to move is given up first, and then offered until the other server has
- * it, so it never has two owners. Only those two servers know.
+ * The regions that a server owns, and the protocol that moves one. The owner first releases the region, and
+ * then offers it until the other server acknowledges, so it never has two owners. No third server is
+ * involved.
  */
 export class RegionOwnership {
   readonly regions = new Map<number, { region: Region; moves: number; version: number }>();
   private offers: SavedOwnership['offers'];
-  private readonly taken: number[];
+  private readonly acceptedMoves: number[];
 
   constructor(
     private readonly options: OwnershipOptions,
     saved?: SavedOwnership,
   ) {
     this.offers = saved?.offers ?? [];
-    this.taken = saved?.taken ?? options.world.chunkMap.regions.map(() => 0);
+    this.acceptedMoves = saved?.taken ?? options.world.chunkMap.regions.map(() => 0);
     const first = { region: options.server, moves: 0, version: 0, state: undefined };
-    for (const deed of saved?.deeds ?? [first]) this.open(deed);
+    for (const record of saved?.deeds ?? [first]) this.open(record);
   }
 
   get isAtRest(): boolean {
@@ -57,40 +63,62 @@ export class RegionOwnership {
     return isStill && this.offers.length === 0;
   }
 
-  /** Takes and gives regions. Returns whether the server's regions have changed. */
+  /** Runs the protocol for one tick. Returns whether the set of owned regions has changed. */
   exchange(arrived: Message[], tick: number): boolean {
-    const { host, server } = this.options;
-    let hasChanged = false;
-    for (const { kind, from, region, upTo: moves, data } of arrived) {
-      if (kind === Kind.offerAck)
-        this.offers = this.offers.filter(({ deed }) => deed.region !== region || deed.moves > moves);
-      if (kind !== Kind.offer || !data[0]) continue;
-      this.options.send(from, { kind: Kind.offerAck, region, upTo: moves });
-      if (moves <= this.taken[region]!) continue;
-      this.taken[region] = moves;
-      this.open(unpack<RegionRecord>(data[0]));
-      hasChanged = true;
-    }
-    for (const [region, holding] of this.regions) {
-      const move = this.nextMove(region);
-      if (!move || move.tick > tick) continue;
-      holding.moves++;
-      if (move.server === server) continue;
-      this.offers.push({ to: move.server, deed: this.recordOf(region), dueTick: tick });
-      this.regions.delete(region);
-      hasChanged = true;
-    }
-    for (const offer of this.offers.filter(({ dueTick }) => dueTick <= tick)) {
-      const { to, deed } = offer;
-      offer.dueTick = tick + host.retryTicks;
-      this.options.send(to, { kind: Kind.offer, region: deed.region, upTo: deed.moves, data: [pack(deed)] });
-    }
-    return hasChanged;
+    const hasGained = this.receiveOffers(arrived);
+    const hasReleased = this.releaseDueRegions(tick);
+    this.sendDueOffers(tick);
+    return hasGained || hasReleased;
   }
 
   save(): SavedOwnership {
-    const { offers, taken } = this;
-    return { deeds: [...this.regions.keys()].map((region) => this.recordOf(region)), offers, taken };
+    const records = [...this.regions.keys()].map((region) => this.recordOf(region));
+    return { deeds: records, offers: this.offers, taken: this.acceptedMoves };
+  }
+
+  private receiveOffers(arrived: Message[]): boolean {
+    let hasGained = false;
+    for (const { kind, from, region, upTo: moves, data } of arrived) {
+      if (kind === Kind.offerAck)
+        this.offers = this.offers.filter(
+          ({ deed: record }) => record.region !== region || record.moves > moves,
+        );
+      if (kind !== Kind.offer || !data[0]) continue;
+      this.options.send(from, { kind: Kind.offerAck, region, upTo: moves });
+      if (moves <= this.acceptedMoves[region]!) continue;
+      this.acceptedMoves[region] = moves;
+      this.open(unpack<RegionRecord>(data[0]));
+      hasGained = true;
+    }
+    return hasGained;
+  }
+
+  private releaseDueRegions(tick: number): boolean {
+    let hasReleased = false;
+    for (const [region, owned] of this.regions) {
+      const move = this.nextMove(region);
+      if (!move || move.tick > tick) continue;
+      owned.moves++;
+      if (move.server === this.options.server) continue;
+      this.offers.push({ to: move.server, deed: this.recordOf(region), dueTick: tick });
+      this.regions.delete(region);
+      hasReleased = true;
+    }
+    return hasReleased;
+  }
+
+  private sendDueOffers(tick: number): void {
+    for (const offer of this.offers) {
+      const { to, deed: record, dueTick } = offer;
+      if (dueTick > tick) continue;
+      offer.dueTick = tick + this.options.host.retryTicks;
+      this.options.send(to, {
+        kind: Kind.offer,
+        region: record.region,
+        upTo: record.moves,
+        data: [pack(record)],
+      });
+    }
   }
 
   private nextMove(region: number): Move | undefined {

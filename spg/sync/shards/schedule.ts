@@ -1,12 +1,17 @@
+// Parses the parameters `moves` and `cutOff`, which schedule events in a run.
 import { InputError } from '../../../aif/sdk/index.js';
 
+/** A region moves to a server at a tick. */
 export interface Move {
   region: number;
   server: number;
   tick: number;
 }
 
-/** The server hears no other, and no other hears it, from one tick until before the other. */
+/**
+ * A network partition: the server exchanges no message with any other, from `fromTick` until just before
+ * `toTick`.
+ */
 export interface CutOff {
   server: number;
   fromTick: number;
@@ -18,27 +23,27 @@ export interface RunBounds {
   ticks: number;
 }
 
-interface Entry {
+interface ParsedEntry {
   numbers: number[];
   expectBelow(limit: number, what: string, value: number): void;
   fail(problem: string): never;
 }
 
-function parseEntries(parameter: string, text: string, form: RegExp, remedy: string): Entry[] {
+function parseEntries(parameter: string, text: string, syntax: RegExp, remedy: string): ParsedEntry[] {
   const written = text.split(',').map((entry) => entry.trim());
   return written.filter(Boolean).map((entry) => {
     const fail = (problem: string): never => {
       throw new InputError(`${parameter}: "${entry}" ${problem}.`);
     };
-    const match = form.exec(entry) ?? fail(`is not ${remedy}`);
-    const expectBelow: Entry['expectBelow'] = (limit, what, value) => {
+    const match = syntax.exec(entry) ?? fail(`is not ${remedy}`);
+    const expectBelow: ParsedEntry['expectBelow'] = (limit, what, value) => {
       if (value >= limit) fail(`names ${what} ${value}, and this run's are 0 to ${limit - 1}`);
     };
     return { numbers: match.slice(1).map(Number), expectBelow, fail };
   });
 }
 
-/** In order of tick. */
+/** Returns the moves in order of tick. */
 export function parseMoves(text: string, { servers, ticks }: RunBounds): Move[] {
   const all = parseEntries('moves', text, /^(\d+):(\d+)@(\d+)$/, 'REGION:SERVER@TICK, such as 0:1@300');
   const moves = all.map((entry) => {

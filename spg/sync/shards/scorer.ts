@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { sum } from '../../statistics.js';
 import { isActor } from './game/entities.js';
 import type { RegionState } from './game/game-region.js';
 import { GameWorld } from './game/game-world.js';
@@ -8,40 +9,58 @@ import { NOT_HELD } from './server.js';
 import type { Report, Traffic } from './wire.generated.js';
 import type { ShardedWorld } from './world.js';
 
-/** How the servers' copies compare. */
+/** How the servers' copies of the world compare. */
 export interface Comparison {
-  /** Every server is at rest, and every replica equals its owner's chunk. */
+  /** Whether every server came to rest, with every replica equal to its owner's chunk. */
   isSettled: boolean;
+  /** The hash of every chunk as its owner has it. It has no meaning if the run was stopped early. */
   stateHash: string;
+  /**
+   * The same hash over each server's own copies. All equal `stateHash`, except with `sync=border`, where each
+   * server holds only a part of the world.
+   */
   serverHashes: string[];
-  /** For each server, the hash of the owners' copies of the chunks that it holds. */
+  /**
+   * For each server, the hash of the owners' copies of the chunks that it holds. In a settled run it equals
+   * `serverHashes`, with every method.
+   */
   ownerHashes: string[];
+  /** How many replicas the servers hold, and how many of those equal their owner's chunk. */
   replicas: { held: number; equal: number };
-  /** By region; -1 for one that is between two servers. */
+  /** The server that owns each region, or -1 for a region that is between two servers. */
   owners: number[];
+  /** How many ticks after the last one the copies were found to be equal. */
   settleTicks: number;
 }
 
 export interface ShardsSummary extends Comparison, Partial<GameSummary> {
+  /** How many ticks were played. */
   ticks: number;
+  /** The most ticks that any one server began a tick or more late. */
   lateTicks: number;
+  /** How many chunks the world has. */
   chunks: number;
+  /** The traffic between servers, counted once at the sender. It includes requests, manifests and repeats. */
   published: Traffic;
+  /** The same traffic, counted once for each server that received it. */
   delivered: Traffic;
+  /** How many delivered messages the simulated links then lost. */
   dropped: number;
 }
 
+/** The scorer's snapshot. The keys are stored, so they must not change. */
 export interface ShardScorerState {
-  /** By server, its latest. */
+  /** Each server's latest report. */
   reports: (Report | undefined)[];
+  /** The actors that ever had two owners. */
   duplicated: Set<number>;
-  /** Once it is made, the servers are told to end. */
+  /** The final comparison. Once it is set, the servers are told to end. */
   verdict?: Comparison;
 }
 
 const HASH_LENGTH = 16;
 
-/** Watches the servers' reports. It takes no part in keeping them alike. */
+/** Compares the servers' copies of the world, from their reports. It takes no part in the replication. */
 export class ShardScorer {
   private readonly ownershipCheck: OwnershipCheck | undefined;
 
@@ -82,12 +101,12 @@ export class ShardScorer {
     const ownersDigest = (chunk: number): number => digestAt(ownerOf(chunk), chunk);
     const all = [...chunkMap.chunks.keys()];
     const held = reports.map((_, server) => all.filter((chunk) => digestAt(server, chunk) !== NOT_HELD));
-    const matches = held.flatMap((chunks, server) =>
+    const equalities = held.flatMap((chunks, server) =>
       chunks
         .filter((chunk) => ownerOf(chunk) !== server)
         .map((chunk) => digestAt(server, chunk) === ownersDigest(chunk)),
     );
-    const replicas = { held: matches.length, equal: matches.filter(Boolean).length };
+    const replicas = { held: equalities.length, equal: equalities.filter(Boolean).length };
     const isAtRest =
       reports.every((report) => report?.isAtRest) &&
       regionRecords.length === owners.length &&
@@ -106,9 +125,8 @@ export class ShardScorer {
 
   summary(): ShardsSummary {
     const { world, state } = this;
-    const tallies = state.reports.flatMap((report) => report?.tally ?? []);
-    const total = (pick: (tally: Report['tally']) => number): number =>
-      tallies.reduce((sum, each) => sum + pick(each), 0);
+    const counts = state.reports.flatMap((report) => report?.tally ?? []);
+    const total = (pick: (tally: Report['tally']) => number): number => sum(counts.map(pick));
     const traffic = (way: 'published' | 'delivered'): Traffic => ({
       messages: total((tally) => tally[way].messages),
       bytes: total((tally) => tally[way].bytes),
@@ -116,7 +134,7 @@ export class ShardScorer {
     const reached = Math.min(...state.reports.map((report) => report?.tick ?? -1));
     return {
       ticks: Math.min(world.ticks, reached + 1),
-      lateTicks: Math.max(0, ...tallies.map(({ lateTicks }) => lateTicks)),
+      lateTicks: Math.max(0, ...counts.map(({ lateTicks }) => lateTicks)),
       ...(state.verdict ?? this.compare(reached)),
       chunks: world.chunkMap.chunks.length,
       published: traffic('published'),

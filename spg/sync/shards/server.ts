@@ -18,7 +18,10 @@ export interface ServerOptions extends NetworkOptions {
   moves: Move[];
 }
 
-/** What a tick gives. The report goes out first: a restart goes on from it, so it must know all that others were told. */
+/**
+ * What a tick produces. The report must be sent first: a restart continues from it, so it has to cover all
+ * that other servers were told.
+ */
 export interface TickOutput {
   report: Report;
   messages: { key: string; message: Message }[];
@@ -27,17 +30,22 @@ export interface TickOutput {
 /** The digest of a chunk that a server does not hold. */
 export const NOT_HELD = -1;
 
-/** An answer takes a tick to be read at each end, and one is spare. */
+/** The retry timeout allows one tick at each end to read a message, and one to spare. */
 const HANDLING_TICKS = 3;
-/** Both ways, and half as much again for jitter. */
+/** It also allows this many one-way delays: a round trip, and half as much again for jitter. */
 const DELAYS_TO_WAIT = 3;
 
-/** One server: its regions, its replicas of the others, and the method that keeps those fresh. It does no I/O. */
+/**
+ * One server: its regions, its replicas of the others, and the method that keeps those fresh. It does no I/O.
+ */
 export class ShardServer implements RegionHost {
   readonly store: ChunkStore;
   readonly retryTicks: number;
   heldChunks: number[] = [];
-  /** The key prefixes that it needs. It is a new array when they have changed. */
+  /**
+   * The key prefixes that it needs. The array is replaced when they change, so callers can compare by
+   * identity.
+   */
   subscriptions: string[] = [];
 
   private readonly links: InboundLinks;
@@ -48,10 +56,13 @@ export class ShardServer implements RegionHost {
   private tick: number;
   private isOver = false;
   private outgoing: TickOutput['messages'] = [];
-  /** Between two of its own regions. */
+  /** Messages between two of its own regions. */
   private local: Message[] = [];
 
-  /** `last` is the last report of the instance that this one follows. Its replicas are gone, and are fetched again. */
+  /**
+   * After a restart, `last` is the previous instance's last report. Replicas are not saved, and are fetched
+   * again.
+   */
   constructor(
     private readonly world: ShardedWorld,
     private readonly options: ServerOptions,
@@ -74,6 +85,7 @@ export class ShardServer implements RegionHost {
       { world, host: this, server, moves, send },
       last && unpack<SavedOwnership>(last.saved),
     );
+    // The generation must exceed every one that the previous instance can have used.
     this.restartReplication(last ? this.tick + 2 : 0);
   }
 
@@ -84,7 +96,7 @@ export class ShardServer implements RegionHost {
     return Math.max(tick + 1, Math.min(snapshotAt(world, tick) * world.snapshotTicks, this.links.nextTick));
   }
 
-  /** Takes what the bus delivered. Returns the tick at which it is to be read, unless the link loses it. */
+  /** Queues a message from the bus. Returns the tick at which it is due, or undefined if it is dropped. */
   deliver(message: Message, nowMs: number): number | undefined {
     countTraffic(this.tally.delivered, message);
     if (message.from === this.options.server || !this.isValid(message)) return undefined;
@@ -93,14 +105,15 @@ export class ShardServer implements RegionHost {
     return tick;
   }
 
-  /** From now on it only reports, so that the counts come to rest. */
+  /** From now on the server only reports, so that the traffic counts stop changing. */
   end(): void {
     this.isOver = true;
   }
 
   runTick(nowMs: number): TickOutput {
     const { world, nextTick } = this;
-    const tick = (this.tick = Math.max(nextTick, tickAt(world, nowMs)));
+    const tick = Math.max(nextTick, tickAt(world, nowMs));
+    this.tick = tick;
     this.tally.lateTicks += Math.max(0, Math.min(tick, world.ticks) - nextTick);
     const arrived = [...this.local.splice(0), ...this.links.take(tick)];
     if (!this.isOver) this.simulate(arrived, tick);
@@ -118,11 +131,11 @@ export class ShardServer implements RegionHost {
     if (ownership.exchange(arrived, tick)) this.restartReplication(tick + 1);
     for (const message of arrived) this.dispatch(message, tick);
     const version = snapshotAt(this.world, tick);
-    for (const [region, holding] of ownership.regions) {
-      holding.region.advance(tick);
-      if (version <= holding.version) continue;
-      holding.version = version;
-      this.method.publish(region, version, holding.region.snapshot(version), tick);
+    for (const [region, owned] of ownership.regions) {
+      owned.region.advance(tick);
+      if (version <= owned.version) continue;
+      owned.version = version;
+      this.method.publish(region, version, owned.region.snapshot(version), tick);
     }
     this.method.flush(tick);
   }
@@ -139,7 +152,7 @@ export class ShardServer implements RegionHost {
     this.method.receive(message, tick);
   }
 
-  /** Starts the method afresh, for the regions that the server now has. */
+  /** Starts the replication method afresh, for the regions that the server owns now. */
   private restartReplication(generation: number): void {
     const { chunkMap, snapshotTicks } = this.world;
     const { server, servers, sync, reach } = this.options;
@@ -147,17 +160,31 @@ export class ShardServer implements RegionHost {
     const ownRegions = new Set(this.ownership.regions.keys());
     const ownTiles = new Set(chunkMap.tiles.filter(({ region }) => ownRegions.has(region)));
     const { readsAll, open } = METHODS[sync];
-    const readTiles = (this.readTiles = readsAll
+    const readTiles = readsAll
       ? new Set(chunkMap.tiles.filter((tile) => !ownTiles.has(tile)))
-      : chunkMap.near(ownTiles, reach));
-    // Whoever owns a tile near ours reads those of ours that are near it.
-    const nearOthers = readsAll ? ownTiles : chunkMap.near(readTiles, reach);
+      : chunkMap.near(ownTiles, reach);
+    this.readTiles = readTiles;
+    // Nearness is symmetric: the owners of the tiles that this server reads in turn read the tiles near
+    // theirs.
+    const readByOthers = readsAll ? ownTiles : chunkMap.near(readTiles, reach);
     const sharedRegions = new Set(
-      servers > 1 ? regionsOf(nearOthers).filter((at) => ownRegions.has(at)) : [],
+      servers > 1 ? regionsOf(readByOthers).filter((at) => ownRegions.has(at)) : [],
     );
     const send = (key: string, draft: MessageDraft): void => this.send(key, draft);
-    const facts = { server, servers, chunkMap, store, snapshotTicks, retryTicks, generation };
-    this.method = open({ ...facts, ownRegions, sharedRegions, ownTiles, readTiles, send });
+    this.method = open({
+      server,
+      servers,
+      chunkMap,
+      store,
+      snapshotTicks,
+      retryTicks,
+      generation,
+      ownRegions,
+      sharedRegions,
+      ownTiles,
+      readTiles,
+      send,
+    });
     this.heldChunks = [...ownTiles, ...readTiles].flatMap(({ chunks }) => chunks);
     this.subscriptions = [
       Key.inbox(server),
@@ -166,7 +193,7 @@ export class ShardServer implements RegionHost {
     ];
   }
 
-  /** Whether it names only servers, regions and chunks that there are. */
+  /** Whether the message is consistent, and names only servers, regions and chunks that exist. */
   private isValid({ kind, from, region, chunks, versions, data }: Message): boolean {
     const { servers } = this.options;
     const isWhole =

@@ -3,7 +3,7 @@ import type { ChunkStore } from './chunk-store.js';
 import type { MessageDraft } from './messages.js';
 import type { Message } from './wire.generated.js';
 
-/** What a region has of the server that hosts it. */
+/** What a region needs from the server that hosts it. */
 export interface RegionHost {
   readonly store: ChunkStore;
   /** How long an answer may take before it counts as lost. */
@@ -16,14 +16,14 @@ export interface RegionHost {
 
 /** The simulation of one region. */
 export interface Region {
-  /** Does all that is due up to this tick, which may lie past the world's last. */
+  /** Simulates up to this tick, which may lie past the world's last. */
   advance(tick: number): void;
   receive(message: Message): void;
   /** Puts the chunks that have changed into the store, and returns them. */
   snapshot(version: number): number[];
-  /** Plain data, from which another server, or this one after a restart, goes on. */
+  /** Returns plain data from which another server, or this one after a restart, can continue. */
   save(): unknown;
-  /** It has nothing on its way to another region, and nothing that its next snapshot would show. */
+  /** Whether it has nothing in flight to another region, and no change that is not in a snapshot yet. */
   readonly isAtRest: boolean;
 }
 

@@ -40,7 +40,7 @@ test('an edit leaves no trace in the match', () => {
   expect(hashOf('edit:1@100,edit:1@300,edit:3@399')).toBe(hashOf(''));
 });
 
-test.each(['hostless', 'client-host'])('%s: of two peers, the lower one stands', (topology) => {
+test.each(['hostless', 'client-host'])('%s: of two peers, the lower one wins the tie', (topology) => {
   const { desyncs } = finishInSync(inMemoryMatch({ topology, players: 2, ticks: 300, faults: 'edit:1@100' }));
   expect(desyncs).toMatchObject([{ peer: 1, isRestored: true }]);
 });
@@ -55,7 +55,7 @@ test('a peer that will not be restored is named all the same', () => {
   expect(failure).toMatch(/cannot agree/);
 });
 
-test('a game that is not deterministic is told by its field, with the remedy', () => {
+test('a game that is not deterministic is reported with its field, with the remedy', () => {
   let calls = 0;
   const create = (options) => {
     const game = GAMES.pong.create(options);
@@ -78,7 +78,7 @@ describe('in a mixed match', () => {
     expect(Math.max(...key.score, ...key.wins)).toBeLessThan(5);
   });
 
-  test('a peer shows no key operation and no score but those that the server has ruled', () => {
+  test('a peer shows no key operation and no score but those that the server has sent', () => {
     const optionsOf = (id) =>
       id === SERVER ? {} : { read: (frame) => [frame < 20 ? 0 : 2 * id - 1, frame > 10 ? 1 : 0, 0, 0] };
     const sim = mixed({ players: 2, faults: 'cut:server@0-280', optionsOf });
@@ -90,7 +90,8 @@ describe('in a mixed match', () => {
     expect(shown(270)).toEqual([[0, 0], 0]);
     expect(scoresOf(sim.node(1).simulation.latest.state)).not.toEqual([0, 0]);
     const [scores, points] = shown(360);
-    expect([scores, points > 0]).toEqual([scoresOf(sim.node(SERVER).simulation.latest.state), true]);
+    expect(scores).toEqual(scoresOf(sim.node(SERVER).simulation.latest.state));
+    expect(points).toBeGreaterThan(0);
   });
 
   test('a server that missed two elections takes back the frames that only it got, and voids no point', () => {
@@ -135,8 +136,10 @@ test('the picture moves on evenly between frames that come unevenly', () => {
   }
   expect(new Set(stepsOf(played)).size).toBeGreaterThan(2);
   const steps = stepsOf(shown.slice(200).map(({ at }) => at));
-  expect([Math.min(...steps) > 0.2, Math.max(...steps) < 0.3]).toEqual([true, true]);
+  expect(Math.min(...steps)).toBeGreaterThan(0.2);
+  expect(Math.max(...steps)).toBeLessThan(0.3);
   const moves = stepsOf(shown.slice(200).map(({ x }) => x)).map(Math.abs);
   // A quarter of a frame is half a tick, and an actor goes at most 4 a tick.
-  expect([moves.filter(Boolean).length > 150, Math.max(...moves) < 2.5]).toEqual([true, true]);
+  expect(moves.filter(Boolean).length).toBeGreaterThan(150);
+  expect(Math.max(...moves)).toBeLessThan(2.5);
 });

@@ -4,7 +4,7 @@ import { createPageServer } from '../../../spg/server/gateway/page-server.js';
 
 const MODULE = '/test/sync/lockstep/in-memory-match.js';
 
-/** The summary of a `InMemoryMatch` that runs in a page, on the modules that the gateway serves. */
+/** The summary of an `InMemoryMatch` that runs in a page, on the modules that the gateway serves. */
 export async function playInBrowser(browser, settings) {
   const server = createPageServer({ host: '127.0.0.1', matchInfo: { setting: 'lockstep' } });
   const page = await browser.newPage();

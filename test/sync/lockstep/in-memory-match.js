@@ -1,4 +1,5 @@
-// A whole lockstep match in memory, with the nodes and the scorer that the AIMs run. A browser loads this file too.
+// A whole lockstep match in memory, with the same nodes and scorer that the AIMs run. A browser loads this
+// file too.
 import { GAMES } from '../../../games/index.js';
 import { LINK_PRESETS, presetLink } from '../../../netcode/link-model.js';
 import { createRandom } from '../../../netcode/random.js';
@@ -29,7 +30,10 @@ export class InMemoryMatch {
   period = 0;
   logs = [];
 
-  /** `optionsOf` adds to a simulated's options. `intercept` may change a packet on its way, or lose it with undefined. */
+  /**
+   * `optionsOf` adds to a node's options. `intercept` may change a packet in flight, or drop it by returning
+   * undefined.
+   */
   constructor({ network = 'average', faults = [], optionsOf, intercept, ...settings } = {}) {
     const { seed = 1 } = settings;
     const match = (this.match = matchOf(settings));
@@ -67,8 +71,8 @@ export class InMemoryMatch {
     for (const [from, simulated] of this.nodes) {
       for (const { to, bytes } of simulated.update(this.period)) {
         for (const [id, other] of this.nodes) {
-          const carried = (to === ALL || to === id) && id !== from && this.intercept(from, id, bytes, this);
-          if (carried) other.deliver(carried, this.nowMs, 'simulated');
+          const delivered = (to === ALL || to === id) && id !== from && this.intercept(from, id, bytes, this);
+          if (delivered) other.deliver(delivered, this.nowMs, 'simulated');
         }
       }
       const progress = this.period % 8 === 0 && progressOf(simulated);
@@ -77,7 +81,7 @@ export class InMemoryMatch {
     this.period++;
   }
 
-  /** Up to this tick of the run's clock, as faults count them. */
+  /** Plays up to this tick of the run's clock, which is how faults count time. */
   playUntil(tick) {
     const { match } = this;
     while ((match.dueFrame(this.nowMs) * match.layout.tickRate) / match.logicRate < tick) this.step();

@@ -69,7 +69,7 @@ test('at a tick rate that is no whole number, no frame is left without a tick', 
 test.each([
   ['its checkpoint', ({ state }) => state],
   ['nothing', () => undefined],
-])('a scorer that starts again late, with %s, hears everyone before it judges', (_, savedOf) => {
+])('a scorer that starts again late, with %s, waits for every report before it decides', (_, savedOf) => {
   const sim = inMemoryMatch({ players: 3, ticks: 60 }).playUntil(30);
   const scorer = new LockstepScorer(sim.match, console, structuredClone(savedOf(sim.scorer)));
   finishInSync(sim);
@@ -84,10 +84,10 @@ test.each([
 describe.each(TOPOLOGIES)('%s', (topology) => {
   test('on the worst preset, all end with one hash, and no state travels', () => {
     const parts = new Set();
-    const intercept = (_from, _to, bytes) => (
-      Object.keys(decodePacket(bytes).parts).forEach((name) => parts.add(name)),
-      bytes
-    );
+    const intercept = (_from, _to, bytes) => {
+      for (const name of Object.keys(decodePacket(bytes).parts)) parts.add(name);
+      return bytes;
+    };
     const summary = finishInSync(inMemoryMatch({ topology, network: 'poor', ticks: 600, intercept }));
     expect(summary.desyncs).toEqual([]);
     expect([...parts]).toContain(topology === 'hostless' ? 'share' : 'order');
@@ -113,13 +113,18 @@ describe('with no host', () => {
     const sim = inMemoryMatch({ topology: 'hostless', network: 'good', ticks: 600, faults: 'cut:2@100-400' });
     expect(sim.playUntil(390).played(0)).toBeLessThanOrEqual(50);
     const { lateTicks, inputs } = finishInSync(sim);
-    expect([lateTicks > 200, inputs.missing]).toEqual([true, 0]);
+    expect(lateTicks).toBeGreaterThan(200);
+    expect(inputs.missing).toBe(0);
   });
 
   test('a peer that starts again keeps the inputs that it had given, although only one other had got them', () => {
     let reads = 0;
     const sim = inMemoryMatch({
-      ...{ topology: 'hostless', network: 'good', players: 3, ticks: 400, faults: 'kill:0@140-170' },
+      topology: 'hostless',
+      network: 'good',
+      players: 3,
+      ticks: 400,
+      faults: 'kill:0@140-170',
       optionsOf: () => ({ read: () => [noise(3, reads++), 0, 0, 0] }),
       intercept: (from, to, bytes, { period }) =>
         from === 0 && to === 2 && period > 60 && period < 130 ? undefined : bytes,
@@ -249,21 +254,19 @@ describe('a missing input', () => {
   });
 
   test('still fires once if it comes late', () => {
-    const feed = new InputJitterBuffer(matchOf({ bufferFrames: 0 }));
+    const buffer = new InputJitterBuffer(matchOf({ bufferFrames: 0 }));
     const [idle, serve] = [encodeOwnInput([0, 0, 0, 0]), encodeOwnInput([0, 1, 0, 0])];
-    feed.put(10, [idle], 10);
-    expect([10, 11].map((now) => feed.take(now).values)).toEqual([[0, 0, 0, 0], undefined]);
-    const lateOneShots = [12, 13].map(
-      (now) => (
-        feed.put(now, [idle, serve, idle, idle].slice(0, now - 9), now),
-        [...feed.take(now).lateOneShots]
-      ),
-    );
+    buffer.put(10, [idle], 10);
+    expect([10, 11].map((now) => buffer.take(now).values)).toEqual([[0, 0, 0, 0], undefined]);
+    const lateOneShots = [12, 13].map((now) => {
+      buffer.put(now, [idle, serve, idle, idle].slice(0, now - 9), now);
+      return [...buffer.take(now).lateOneShots];
+    });
     expect(lateOneShots).toEqual([[[1, 1]], []]);
   });
 });
 
-test('whatever is killed, cut off or slowed, the peers end with one hash, and nobody is accused', () => {
+test('whatever is killed, cut off or slowed, the peers end with one hash, and no desync is reported', () => {
   const fault = fc
     .tuple(
       fc.constantFrom('kill', 'cut', 'slow'),

@@ -24,7 +24,8 @@ beforeAll(() => {
   const intercept = (from, to, bytes, { match: { settings } }) => {
     const kind = [settings.topology, ...Object.keys(decodePacket(bytes).parts)].join();
     if (!seen.has(kind)) samples.push({ topology: settings.topology, to, bytes });
-    return seen.add(kind) && bytes;
+    seen.add(kind);
+    return bytes;
   };
   for (const topology of TOPOLOGIES)
     inMemoryMatch({

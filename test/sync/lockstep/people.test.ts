@@ -24,7 +24,10 @@ test('with no host, a peer that claims a gap in its inputs cannot hand the other
 test('a snapshot that the game cannot play is dropped', () => {
   const reasons = new Set();
   const sim = inMemoryMatch({
-    ...{ topology: 'client-host', players: 3, ticks: 200, faults: 'edit:1@60' },
+    topology: 'client-host',
+    players: 3,
+    ticks: 200,
+    faults: 'edit:1@60',
     optionsOf: () => ({ onMalformed: (_from, why) => reasons.add(why) }),
     intercept(_from, _to, bytes, { period }) {
       const packet = decodePacket(bytes);
@@ -44,7 +47,7 @@ test('one acknowledgement far ahead does not free the host for good', () => {
   expect(sim.playUntil(300).played(0)).toBeLessThan(100);
 });
 
-test("a page's word on how far it has got neither ends the match nor gives its hash", () => {
+test("a page's claim of progress neither ends the match nor gives its hash", () => {
   const sim = inMemoryMatch({ players: 2, logicRate: 5, ticks: 2400 }).playUntil(60);
   const vote = { frames: sim.match.frames, checksum: { high: 1, low: 1 } };
   sim.scorer.receive(progressOfVote(1, vote, 0), sim.nowMs);

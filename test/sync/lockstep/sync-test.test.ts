@@ -60,12 +60,12 @@ test('an engine that writes into its frame is found, also through an array that 
     expected: '0',
     found: '7',
   });
-  const kept = new Float32Array(2);
+  const reused = new Float32Array(2);
   expect(
     pongWith(
       () =>
         ({ tick }) =>
-          kept.fill(tick),
+          reused.fill(tick),
     ).fault,
   ).toMatchObject({ kind: 'mutates', tick: 1 });
 });

@@ -21,10 +21,11 @@ const [STILL, RIGHT, FIRE] = [
 ];
 
 /**
- * Players 0 and 1 at these places on a line, and two more and the CPU's actor far off, where they put the border of
- * two servers at x = 1000, and that of four at y = 1000 too. `seen` gets the actors that each tick of physics has.
+ * Puts players 0 and 1 at these x on one line. Two more players and the CPU's actor stand far off, so that
+ * the border of two servers is at x = 1000, and four have another at y = 1000. `seen` records the actors in
+ * each tick of physics.
  */
-async function staged([first, second], { ticks, servers = 2, health = 100, ...options }) {
+async function setUpBorder([first, second], { ticks, servers = 2, health = 100, ...options }) {
   const matchOptions = { players: 4, seed: 1, map: MAP };
   const real = arena.create(matchOptions);
   const seen = [];
@@ -74,7 +75,7 @@ async function staged([first, second], { ticks, servers = 2, health = 100, ...op
 
 describe.each(SYNCS)('with %s', (sync) => {
   test('a player who crosses is handed over once, moves as on one server, and never leaves sight', async () => {
-    const run = await staged([900, 800], { ticks: 60, sync });
+    const run = await setUpBorder([900, 800], { ticks: 60, sync });
     const alone = newMatch({ map: MAP, place: { x: [900, 1800], y: [700, 1800] } });
     run.runTo(59, (tick) => {
       run.press(tick, RIGHT, STILL);
@@ -108,8 +109,8 @@ test.each([
     [620, 1100],
     { objects: { sent: 1, received: 1 }, effects: { sent: 1, received: 1 } },
   ],
-])('a shot that %s kills once, and its shooter gets the point', async (_, places, transfers) => {
-  const run = await staged(places, { ticks: 90, health: 10, sync: 'border', loss: 0.2 });
+])('a shot that %s kills once, and its shooter gets the point', async (_, xs, transfers) => {
+  const run = await setUpBorder(xs, { ticks: 90, health: 10, sync: 'border', loss: 0.2 });
   run.runTo(89, (tick) => run.press(tick, tick === 20 ? FIRE : STILL, STILL));
   expect(run.settle()).toMatchObject({ isSettled: true, ...transfers });
   expect([run.actor(0), run.actor(1)]).toMatchObject([
@@ -119,7 +120,7 @@ test.each([
 });
 
 test('a point follows a shooter who has crossed meanwhile', async () => {
-  const run = await staged([930, 1100], {
+  const run = await setUpBorder([930, 1100], {
     ticks: 150,
     health: 10,
     cutOffs: [{ server: 0, fromTick: 18, toTick: 80 }],
@@ -143,7 +144,7 @@ test('handover is exactly once under any mix of loss, delay, cut-offs, moves and
     restarts: fc.array(fc.record({ server, tick }), { maxLength: 12, size: 'max' }),
   });
   const property = fc.asyncProperty(faults, async ({ restarts, ...options }) => {
-    const run = await staged([990, 1060], { ticks: 120, servers: 4, ...options });
+    const run = await setUpBorder([990, 1060], { ticks: 120, servers: 4, ...options });
     run.runTo(119, (now) => {
       const way = Math.floor(now / 20) % 2 === 0 ? 1 : -1;
       run.press(now, [way, 0, 1], [-way, 0, 1]);
@@ -156,17 +157,20 @@ test('handover is exactly once under any mix of loss, delay, cut-offs, moves and
   await fc.assert(property, { ...SEEDED, numRuns: 8 });
 });
 
-test('the roll call finds an actor with two owners, and one with none', () => {
+test('the ownership check finds an actor with two owners, and one with none', () => {
   const none = { sent: 0, received: 0 };
-  const holding = (tick, ...ids) => ({
+  const regionWith = (tick, ...ids) => ({
     tick,
     own: ids.map((id) => ({ table: '', id, values: [] })),
-    ...{ handovers: none, objects: none, effects: none, ghostTicks: 0 },
+    handovers: none,
+    objects: none,
+    effects: none,
+    ghostTicks: 0,
   });
   const check = new OwnershipCheck(range(4));
-  check.add('a', holding(5, 0, 1));
-  check.add('b', holding(6, 0, 2, 2));
-  check.add('b', holding(5, 1));
+  check.add('a', regionWith(5, 0, 1));
+  check.add('b', regionWith(6, 0, 2, 2));
+  check.add('b', regionWith(5, 1));
   expect([...check.duplicated].sort()).toEqual([1, 2]);
-  expect(check.summary([holding(7, 0, 1, 2)]).handovers).toMatchObject({ duplicated: 2, lost: 1 });
+  expect(check.summary([regionWith(7, 0, 1, 2)]).handovers).toMatchObject({ duplicated: 2, lost: 1 });
 });

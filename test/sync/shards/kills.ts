@@ -4,7 +4,10 @@ import { folderWith } from '../../support/files.js';
 import { link, output } from '../../support/workflows.js';
 import { runShards } from './support.js';
 
-/** Kills the process of each `[tick, aim]` once a server has reported that tick. The other AIMs share a process. */
+/**
+ * Kills the process of each `[tick, aim]` once a server has reported that tick. The other AIMs share a
+ * process.
+ */
 export async function runWithKills(set, kills) {
   const workflow = readPackageJson('workflows/shards.json');
   workflow.Ports.push(output('Report', 'Shard-Report'));
@@ -16,10 +19,10 @@ export async function runWithKills(set, kills) {
     set,
     { file, bus: 'nats', place },
     async ({ until, outputs, pidOf }) => {
-      const struck = new Set();
+      const killed = new Set();
       for (const [tick, aim] of kills) {
-        await until(() => outputs.at(-1)?.tick >= tick && !struck.has(pidOf(aim)));
-        struck.add(pidOf(aim));
+        await until(() => outputs.at(-1)?.tick >= tick && !killed.has(pidOf(aim)));
+        killed.add(pidOf(aim));
         process.kill(pidOf(aim), 'SIGKILL');
       }
     },

@@ -15,11 +15,9 @@ const HEADER = 'tick,chunk_x,chunk_z\n';
 const QUICK = { ...SEEDED, numRuns: 40 };
 
 async function rowsOf(content) {
-  const {
-    positions: places,
-    ticks,
-    rows,
-  } = await readChanges(await openResource(join(folderWith({ 'c.csv': content }), 'c.csv')));
+  const { positions, ticks, rows } = await readChanges(
+    await openResource(join(folderWith({ 'c.csv': content }), 'c.csv')),
+  );
   return [...ticks].map((tick, at) => [tick, positions[rows[at]].x, positions[rows[at]].z]);
 }
 

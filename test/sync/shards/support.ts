@@ -10,7 +10,7 @@ import { range, watchRun } from '../../support/workflows.js';
 
 export const SYNCS = ['unicast', 'chunk', 'manifest', 'delta', 'border'];
 
-/** `[tick, x, z]`: so many changes every ten ticks, anywhere in a square around the origin. */
+/** Rows of `[tick, x, z]`: `each` changes every ten ticks, anywhere in a square around the origin. */
 export function syntheticChanges({ ticks = 200, side = 16, each = 30 } = {}) {
   const random = createRandom(7);
   const coordinate = () => Math.floor(side * (random() - 0.5));
@@ -21,7 +21,10 @@ export function changesFile(rows = syntheticChanges()) {
   return join(folderWith({ 'changes.csv': ['tick,chunk_x,chunk_z', ...rows].join('\n') }), 'changes.csv');
 }
 
-/** The servers of a world in one function, with time passed in. A message goes to each that selects its key. */
+/**
+ * Runs all the servers of a world in memory, on a stepped clock. A message goes to each server that selects
+ * its key.
+ */
 export async function cluster(world, { network = 'perfect', ...settings } = {}) {
   const count = world.chunkMap.regions.length;
   const defaults = { servers: count, sync: 'manifest', reach: 4, seed: 1, loss: 0, moves: [], cutOffs: [] };
@@ -32,8 +35,10 @@ export async function cluster(world, { network = 'perfect', ...settings } = {}) 
   let tick = -1;
   const step = () => {
     const nowMs = timeOf(world, ++tick);
-    const turns = servers.filter((server) => server.nextTick <= tick).map((server) => server.runTick(nowMs));
-    for (const { report, messages } of turns) {
+    const results = servers
+      .filter((server) => server.nextTick <= tick)
+      .map((server) => server.runTick(nowMs));
+    for (const { report, messages } of results) {
       scorer.add(report);
       sent.push(...messages);
       for (const { key, message } of messages)
@@ -55,15 +60,15 @@ export async function cluster(world, { network = 'perfect', ...settings } = {}) 
       servers[server] = new ShardServer(world, { ...options, server }, scorer.state.reports[server]);
     },
     /** Runs until the replicas equal their owners, or gives up. */
-    settle(patienceTicks = 2000) {
+    settle(maxExtraTicks = 2000) {
       this.runTo(world.ticks);
-      while (!scorer.compare(tick).isSettled && tick < world.ticks + patienceTicks) this.runTo(tick + 10);
+      while (!scorer.compare(tick).isSettled && tick < world.ticks + maxExtraTicks) this.runTo(tick + 10);
       return scorer.summary();
     },
   };
 }
 
-/** The workflow's result, which must be a completed one. `whileRunning` works on the run meanwhile. */
+/** Runs the workflow, which must complete. `whileRunning` may act on the run meanwhile. */
 export async function runShards(set, options = {}, whileRunning = async (_watched) => undefined) {
   const { file = 'shards', ...rest } = options;
   const watched = watchRun(file, { bus: 'inline', ...rest, set: { clock: 'stepped', ...set } });

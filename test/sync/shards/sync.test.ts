@@ -11,7 +11,7 @@ const ROWS = syntheticChanges();
 const TIMING = { ticks: 200, tickMs: 50, firstMs: 0, snapshotTicks: 10 };
 
 let changes;
-let trueHash;
+let expectedHash;
 const worldOf = (servers, chunkBytes = 16) =>
   replayWorld(changes, new ChunkMap(changes.positions, servers, 2), TIMING, chunkBytes);
 const replay = (servers, options, chunkBytes) =>
@@ -19,20 +19,21 @@ const replay = (servers, options, chunkBytes) =>
 
 beforeAll(async () => {
   changes = await readChanges(await openResource(changesFile(ROWS)));
-  trueHash = (await replay(1)).settle().stateHash;
+  expectedHash = (await replay(1)).settle().stateHash;
 });
 
-function expectTrue(summary, sync) {
+function expectCorrectWorld(summary, sync) {
   expectEqualReplicas(summary, sync);
-  expect(summary.stateHash).toBe(trueHash);
+  expect(summary.stateHash).toBe(expectedHash);
 }
 
 describe.each(SYNCS)('%s', (sync) => {
   test.each([2, 3, 4, 16])('%i servers end alike, also with 5%% of messages dropped', async (servers) => {
     for (const loss of [0, 0.05]) {
       const summary = (await replay(servers, { sync, loss })).settle();
-      expectTrue(summary, sync);
-      expect(summary.dropped > 0).toBe(loss > 0);
+      expectCorrectWorld(summary, sync);
+      if (loss > 0) expect(summary.dropped).toBeGreaterThan(0);
+      else expect(summary.dropped).toBe(0);
     }
   });
 
@@ -40,8 +41,9 @@ describe.each(SYNCS)('%s', (sync) => {
     const run = await replay(3, { sync, cutOffs: [{ server: 1, fromTick: 50, toTick: 300 }] });
     run.runTo(299);
     const { isSettled, replicas } = run.scorer.compare(299);
-    expect([isSettled, replicas.equal < replicas.held]).toEqual([false, true]);
-    expectTrue(run.settle(), sync);
+    expect(isSettled).toBe(false);
+    expect(replicas.equal).toBeLessThan(replicas.held);
+    expectCorrectWorld(run.settle(), sync);
   });
 
   test('a server that restarts after the last change gets every replica again', async () => {
@@ -50,14 +52,14 @@ describe.each(SYNCS)('%s', (sync) => {
     run.restart(1);
     run.runTo(260);
     expect(run.scorer.compare(260).isSettled).toBe(false);
-    expectTrue(run.settle(), sync);
+    expectCorrectWorld(run.settle(), sync);
   });
 
   test('a region moves, and its readers select what they did', async () => {
     const run = await replay(3, { sync, moves: [{ region: 0, server: 1, tick: 95 }] });
     const { subscriptions } = run.servers[2];
     const summary = run.settle();
-    expectTrue(summary, sync);
+    expectCorrectWorld(summary, sync);
     expect(summary.owners).toEqual([1, 1, 2]);
     expect(run.servers[2].subscriptions).toBe(subscriptions);
   });
@@ -78,7 +80,7 @@ test('any mix of loss, delay, cut-offs, moves and restarts ends in the same worl
   const property = fc.asyncProperty(faults, async ({ restarts, ...options }) => {
     const run = await replay(3, options);
     run.runTo(199, (now) => restarts.forEach((each) => each.tick === now && run.restart(each.server)));
-    expect(run.settle()).toMatchObject({ isSettled: true, stateHash: trueHash });
+    expect(run.settle()).toMatchObject({ isSettled: true, stateHash: expectedHash });
   });
   await fc.assert(property, { ...SEEDED, numRuns: 30 });
 });
@@ -145,7 +147,8 @@ test('with four servers, each method sends what it should', async () => {
     versions,
   ]);
   expect(SYNCS.filter((sync) => !traffic[sync].isByName)).toEqual(['unicast']);
-  expect([delta.entries, manifest.entries > 4 * versions]).toEqual([versions, true]);
+  expect(delta.entries).toBe(versions);
+  expect(manifest.entries).toBeGreaterThan(4 * versions);
   expect(manifest.published.bytes).toBeLessThan(unicast.published.bytes / 2);
   expect(border.delivered.bytes).toBeLessThan(unicast.delivered.bytes / 2);
 });

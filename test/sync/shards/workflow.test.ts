@@ -10,7 +10,7 @@ async function failureOf(set) {
   return (await runToEnd('shards', { bus: 'inline', set: { clock: 'stepped', ...set } })).result;
 }
 
-test('a file is replayed to its end, in real time as when stepped, and idle parameters get a warning', async () => {
+test('a file is replayed to its end, in real time as when stepped, and unused parameters get a warning', async () => {
   const set = { changes, servers: 2, tickRate: 1000 };
   const { summary, logs } = await runShards({
     ...set,

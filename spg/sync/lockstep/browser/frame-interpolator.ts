@@ -4,29 +4,35 @@ import { EVENT_SECONDS, sceneOf } from '../../../game/scene.js';
 import type { Scene } from '../../../game/view.js';
 import type { LockstepNode } from '../node.js';
 
-/** The picture's pace is that of the match, and goes faster or slower so as to close its gap in about this long. */
+/** Playback runs faster or slower than the match, so as to reach its target in about this long. */
 const CLOSE_IN_MS = 500;
-/** A picture that is further off jumps. */
+/** Playback that is further than this from its target jumps there. */
 const JUMP_MS = 2000;
 
-/** What a person sees of a peer: a moment between two of its logic frames, which moves on evenly although they do not. */
+/**
+ * Renders a peer's match between two of its logic frames. Playback advances evenly, although frames arrive
+ * unevenly.
+ */
 export class FrameInterpolator {
-  /** In frames. */
+  /** The playback position, in frames. */
   private shown = 0;
   private timeMs: number | undefined;
 
-  constructor(private readonly stage: GameContext) {}
+  constructor(private readonly context: GameContext) {}
 
   scene(
     { match, simulation, keyState }: LockstepNode,
     names: ReadonlyMap<number, string>,
     nowMs: number,
   ): Scene {
-    const { stage } = this;
+    const { context } = this;
     const { frames } = simulation.latest;
     const elapsedMs = nowMs - (this.timeMs ?? nowMs);
     this.timeMs = nowMs;
-    const gap = frames - match.settings.bufferFrames - 0.5 - this.shown;
+    // The target is half a frame further back than the buffer, so a next frame is there to interpolate
+    // towards.
+    const target = frames - match.settings.bufferFrames - 0.5;
+    const gap = target - this.shown;
     const step = elapsedMs / match.frameMs + gap * Math.min(1, elapsedMs / CLOSE_IN_MS);
     const moved = Math.abs(gap) > match.framesIn(JUMP_MS) ? gap : Math.max(0, step);
     const history = simulation.statesFrom(frames - match.framesIn(EVENT_SECONDS * 1000 + JUMP_MS));
@@ -35,12 +41,12 @@ export class FrameInterpolator {
     const { state } = simulation.stateAt(Math.floor(this.shown))!;
     const next = simulation.stateAt(Math.floor(this.shown) + 1)?.state;
     const tick = state.tick + (this.shown % 1) * ((next ?? state).tick - state.tick);
-    const frame = stage.interpolate(state, next, tick);
-    const events = history.flatMap((mark) => mark.events);
-    const moment = { player: stage.player, tick, tickRate: match.layout.tickRate };
+    const frame = context.interpolate(state, next, tick);
+    const events = history.flatMap((each) => each.events);
+    const viewpoint = { player: context.player, tick, tickRate: match.layout.tickRate };
     return sceneOf(
       keyState?.overrideState(frame) ?? frame,
-      moment,
+      viewpoint,
       keyState?.overrideEvents(events) ?? events,
       names,
     );

@@ -13,13 +13,19 @@ import { decodePacket, type LockstepPacket } from '../packets.js';
 import { FrameInterpolator } from './frame-interpolator.js';
 import { encodeBundle } from './relay.js';
 
-/** After a longer stall, as in a hidden tab, the frames between go without this player's input. */
+/**
+ * The most periods that one update runs. After a longer stall, as in a hidden tab, the rest go without this
+ * player's input.
+ */
 const MAX_CATCH_UP_FRAMES = 8;
 const MAX_WAITING_PACKETS = 4096;
 
-/** A person's peer, over a connection to the gateway. It has no I/O and no clock of its own. */
+/**
+ * A peer that runs in a person's browser, over a connection to the gateway. It has no I/O and no clock of its
+ * own. It saves nothing, so a page that reloads has forgotten the match.
+ */
 export class PagePeer {
-  readonly stage: GameContext;
+  readonly context: GameContext;
   node: LockstepNode | undefined;
   private readonly match: LockstepMatch;
   private readonly bindings: Bindings;
@@ -34,18 +40,20 @@ export class PagePeer {
     private readonly connection: GatewayConnection,
     private readonly controller: { read(): ControllerReading; rumble(strength: number): void },
   ) {
-    const { players, seed, map, terms, player } = connection.admission!;
-    this.stage = new GameContext(definition.layout, definition.create({ players, seed, map }), player);
-    this.match = new LockstepMatch(definition.layout, this.stage.game, terms!);
+    const { players, seed, map, terms: settings, player } = connection.admission!;
+    this.context = new GameContext(definition.layout, definition.create({ players, seed, map }), player);
+    this.match = new LockstepMatch(definition.layout, this.context.game, settings!);
     this.bindings = new Bindings(definition);
-    this.interpolator = new FrameInterpolator(this.stage);
+    this.interpolator = new FrameInterpolator(this.context);
   }
 
   get isOver(): boolean {
     return this.node?.simulation.latest.frames === this.match.frames;
   }
 
-  /** It has been admitted again, and a bot may have had its seat in between. */
+  /**
+   * Restarts the node after the page has been admitted again, since a bot may have had its seat meanwhile.
+   */
   rejoin(): void {
     this.isStarting = true;
   }
@@ -55,15 +63,18 @@ export class PagePeer {
     if (packet && this.waiting.push(packet) > MAX_WAITING_PACKETS) this.waiting.shift();
   }
 
-  /** Call it every few milliseconds. The frames are those of the run's clock, as the connection reckons it. */
+  /**
+   * Call it every few milliseconds. It runs the periods that are due by the connection's estimate of the
+   * run's clock.
+   */
   update(nowMs: number): void {
     const { connection, match } = this;
-    const { latestServerMs: heardServerMs } = connection;
+    const { latestServerMs } = connection;
     const serverMs = connection.clock.serverMs(nowMs);
-    if (serverMs === undefined || heardServerMs === undefined) return;
+    if (serverMs === undefined || latestServerMs === undefined) return;
     if (this.isStarting) {
-      const options = { id: this.stage.player, canHost: false, read: () => this.read() };
-      this.node = new LockstepNode(match, options, { atMs: heardServerMs, saved: this.node?.save() });
+      const options = { id: this.context.player, canHost: false, read: () => this.read() };
+      this.node = new LockstepNode(match, options, { atMs: latestServerMs, saved: this.node?.save() });
       this.isStarting = false;
     }
     const node = this.node!;
@@ -96,15 +107,15 @@ export class PagePeer {
 
   private read(): number[] {
     let values = this.match.specs.map(({ neutral }) => neutral);
-    const blocks = [toControllerBlock(this.controller.read(), this.stage.player, 0)];
+    const blocks = [toControllerBlock(this.controller.read(), this.context.player, 0)];
     this.bindings.read({ blocks }, (_player, _tick, read) => (values = [...read]));
     return values;
   }
 
   private rumble({ simulation }: LockstepNode, played: number): void {
-    for (const event of simulation.statesFrom(played + 1).flatMap((mark) => mark.events)) {
+    for (const event of simulation.statesFrom(played + 1).flatMap(({ events }) => events)) {
       for (const { destination, params } of unpackOperations<'strength'>(event, 'rumble'))
-        if (destination === this.stage.player) this.controller.rumble(params.strength);
+        if (destination === this.context.player) this.controller.rumble(params.strength);
     }
   }
 }

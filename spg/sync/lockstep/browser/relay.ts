@@ -1,22 +1,26 @@
-// A person's packets, between their page and the gateway.
+// Carries a person's packets between their page and the gateway, which validates them before it passes them
+// on.
 import { PacketError, Reader, Writer } from '../../../server/packets/bytes.js';
 import { bytes, list, record, uint8 } from '../../../server/packets/fields.js';
 import type { OutgoingPacket } from '../node.js';
 import { decodePacket, type LockstepPacket } from '../packets.js';
 
 const BUNDLE = list(record({ to: uint8, bytes }));
-/** One to all, one to the host, one to the server, and a snapshot for each peer that asks. */
+/** Room for one packet to all, one to the host, one to the server, and a snapshot for each peer that asks. */
 const MAX_PACKETS = 70;
 const MAX_FINDING_LENGTH = 1000;
 
-/** All that a page sends in one frame. */
+/** Encodes all the packets that a page sends in one period. */
 export function encodeBundle(outgoing: OutgoingPacket[]): Uint8Array {
   const writer = new Writer();
   BUNDLE.write(writer, outgoing);
   return writer.finish();
 }
 
-/** These end up in the judge's reports, and in the log. */
+/**
+ * The vote and the finding end up in the arbiter's reports and in the log, so they must be small and
+ * printable.
+ */
 function isReportable({ vote, parts: { finding } }: LockstepPacket): boolean {
   const { frames = 1, field = '', found = '', expected = '' } = finding ?? {};
   const text = field + found + expected;
@@ -24,7 +28,7 @@ function isReportable({ vote, parts: { finding } }: LockstepPacket): boolean {
   return fits && !/\p{Cc}/u.test(text);
 }
 
-/** Throws a `PacketError` unless this player may send all of it now. */
+/** Decodes a bundle. Throws a `PacketError` unless this player may send every packet in it. */
 export function readBundle(
   bundle: Uint8Array,
   player: number,
@@ -35,10 +39,10 @@ export function readBundle(
   return outgoing.map((each) => {
     const packet = decodePacket(each.bytes);
     if (packet.from !== player) throw new PacketError(`player ${player} speaks for ${packet.from}`);
-    // It would outrank whoever has the seat next.
+    // An incarnation from the future would outrank whoever has the seat next.
     if (packet.life > nowMs + 1) throw new PacketError(`player ${player} has started in the future`);
     if (packet.parts.order || packet.parts.seeking?.canHost) throw new PacketError('a person never hosts');
-    // The next host's term is one more. No honest term outruns the clock.
+    // The next host's term will be one higher than this, and no honest term is ahead of the clock.
     if ((packet.parts.seeking?.term ?? 0) > nowMs + 1) throw new PacketError('its term has not begun');
     if (!isReportable(packet)) throw new PacketError('its vote or its finding is out of bounds');
     return { ...each, packet };

@@ -1,18 +1,22 @@
-// Checksums that every JavaScript engine works out alike. They show faults and edits, and are no signatures.
+// Checksums that every JavaScript engine computes alike. They reveal bugs and edits, but are not
+// cryptographic.
 import type { Frame, Table } from '../../../game/messages/wire.generated.js';
 
-/** Two lanes of 32 bits. Each frame's goes on from the one before, so it stands for the whole match so far. */
+/**
+ * Two halves of 32 bits. Each frame's checksum is seeded with the one before, so it covers the whole match so
+ * far.
+ */
 export interface Checksum {
   high: number;
   low: number;
 }
 
 export const NO_CHECKSUM: Checksum = { high: 0, low: 0 };
-/** Engines are free to choose the bits of a NaN. */
+/** JavaScript engines are free to choose the bits of a NaN, so every NaN is hashed as this one. */
 const CANONICAL_NAN = 0x7fc0_0000;
 
-function mix(lane: number, word: number, factor: number): number {
-  const mixed = Math.imul(lane ^ word, factor);
+function mix(hash: number, word: number, factor: number): number {
+  const mixed = Math.imul(hash ^ word, factor);
   return (Math.imul(mixed ^ (mixed >>> 15), 0x2c1b3c6d) + 0x6b43a9b5) | 0;
 }
 
@@ -38,11 +42,11 @@ export function checksumOf(state: Frame, before: Checksum): Checksum {
   return { high: high >>> 0, low: low >>> 0 };
 }
 
-/** Stands for all the inputs up to and with this frame. */
+/** Extends the hash chain of inputs by one frame. Two nodes with the same chain have had the same inputs. */
 export function extendChain(frame: Uint8Array, before: number): number {
-  return frame.reduce((lane, byte) => mix(lane, byte, 0x85ebca6b), before) >>> 0;
+  return frame.reduce((hash, byte) => mix(hash, byte, 0x85ebca6b), before) >>> 0;
 }
 
 export function hexOf({ high, low }: Checksum): string {
-  return [high, low].map((lane) => lane.toString(16).padStart(8, '0')).join('');
+  return [high, low].map((hash) => hash.toString(16).padStart(8, '0')).join('');
 }

@@ -3,32 +3,37 @@ import type { ChecksumVote, PacketPart } from '../packets.js';
 import { HISTORY_MS, type LockstepSimulation } from '../simulation.js';
 import { hexOf } from './checksum.js';
 
-/** A peer that has been outvoted. It has one such case at most for each `life` and count of `restores`. */
+/**
+ * A peer that has been outvoted. There is at most one record for each incarnation of a peer: each `life` and
+ * count of `restores`.
+ */
 export interface DesyncRecord {
   peer: number;
   life: number;
   restores: number;
-  /** The count of frames at which the vote went against it. */
+  /** The number of frames after which its checksum differed. */
   frames: number;
-  /** One that holds the agreed state. */
+  /** A node that holds the agreed state. */
   witness: number;
   lastOutvotedMs: number;
   isRestored: boolean;
   finding?: PacketPart<'finding'>;
 }
 
-/** A case is set aside when its peer has not been outvoted for so long, as when it has left. */
+/** A record expires when its peer has not been outvoted for this long, as happens when the peer has left. */
 const EXPIRY_MS = 5000;
 
 /**
- * Compares checksums, at a node that hears everyone's. The server's own settles the matter. Otherwise the most votes
- * do, and in a tie those on the side of the host, or with no host of the lowest peer.
+ * Compares the nodes' checksums, at a node that receives all of them. If that node is the server, its own
+ * checksum is right. Otherwise the majority is. A tie goes to the host's group or, with no host, to that of
+ * the lowest peer.
  */
 export class DesyncDetector {
-  /** The open ones and the recent ones. */
+  /** The unresolved desyncs, and those that were resolved lately. */
   records: DesyncRecord[] = [];
-  /** By frames, and then by peer. */
+  /** By number of frames, and then by peer. */
   private readonly votesByFrame = new Map<number, Map<number, ChecksumVote>>();
+  /** The frames that have had a new vote since they were last counted. */
   private readonly uncounted = new Set<number>();
   private readonly incarnations = new Map<number, { life: number; restores: number }>();
 
@@ -39,10 +44,10 @@ export class DesyncDetector {
   ) {}
 
   get unresolved(): DesyncRecord[] {
-    return this.records.filter(({ peer }, at) => this.currentRecordOf(peer) === this.records[at]);
+    return this.records.filter((record) => this.currentRecordOf(record.peer) === record);
   }
 
-  /** A node's own votes are heard too. */
+  /** Stores a vote. The node passes its own votes too, so that its own restores are noticed. */
   receiveVote(
     peer: number,
     life: number,
@@ -52,8 +57,12 @@ export class DesyncDetector {
     const { frames, restores } = vote;
     const known = this.incarnations.get(peer);
     if (known?.life !== life || known.restores !== restores) {
-      const closed = this.currentRecordOf(peer);
-      if (closed?.life === life) Object.assign(closed, { isRestored: true, finding });
+      // The peer has been restored or has restarted, so its earlier votes are void.
+      const record = this.currentRecordOf(peer);
+      if (record?.life === life) {
+        record.isRestored = true;
+        record.finding = finding;
+      }
       for (const frameVotes of this.votesByFrame.values()) frameVotes.delete(peer);
       this.incarnations.set(peer, { life, restores });
     }
@@ -83,7 +92,7 @@ export class DesyncDetector {
   }
 
   private isOutsideHistory(frames: number): boolean {
-    return Math.abs(frames - this.simulation.latest.frames) > this.match.framesIn(HISTORY_MS.marks);
+    return Math.abs(frames - this.simulation.latest.frames) > this.match.framesIn(HISTORY_MS.states);
   }
 
   private currentRecordOf(peer: number): DesyncRecord | undefined {
@@ -93,7 +102,10 @@ export class DesyncDetector {
     );
   }
 
-  /** The nodes, by their checksum. One that had other inputs is about to hear so from the host, and is left out. */
+  /**
+   * Groups the nodes by checksum, with this node's group first. A node that had other inputs is left out,
+   * since the host is about to correct it.
+   */
   private groupsAt(frames: number): number[][] {
     const own = this.simulation.stateAt(frames);
     if (!own) return [];
@@ -105,7 +117,7 @@ export class DesyncDetector {
     return [...groups.values()];
   }
 
-  /** Undefined while votes that are still out could change it. */
+  /** The group that has the right state, or undefined while missing votes could change the result. */
   private winnersOf(
     groups: number[][],
     voters: readonly number[],
@@ -115,20 +127,19 @@ export class DesyncDetector {
     const votes = (group: number[]): number => group.filter((peer) => voters.includes(peer)).length;
     const precedence = (group: number[]): number => (group.includes(host!) ? -1 : Math.min(...group));
     const [best] = [...groups].sort((a, b) => votes(b) - votes(a) || precedence(a) - precedence(b));
-    return 2 * votes(best!) > voters.length || votes(groups.flat()) === voters.length ? best : undefined;
+    const hasMajority = 2 * votes(best!) > voters.length;
+    const haveAllVoted = votes(groups.flat()) === voters.length;
+    return hasMajority || haveAllVoted ? best : undefined;
   }
 
   private recordDesync(peer: number, frames: number, witness: number, lastOutvotedMs: number): void {
     const unresolved = this.currentRecordOf(peer);
-    if (unresolved) Object.assign(unresolved, { witness, lastOutvotedMs });
-    else
-      this.records.push({
-        peer,
-        ...this.incarnations.get(peer)!,
-        frames,
-        witness,
-        lastOutvotedMs,
-        isRestored: false,
-      });
+    if (unresolved) {
+      unresolved.witness = witness;
+      unresolved.lastOutvotedMs = lastOutvotedMs;
+    } else {
+      const incarnation = this.incarnations.get(peer)!;
+      this.records.push({ peer, ...incarnation, frames, witness, lastOutvotedMs, isRestored: false });
+    }
   }
 }

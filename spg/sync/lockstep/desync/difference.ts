@@ -3,9 +3,11 @@ import type { Frame, Table } from '../../../game/messages/wire.generated.js';
 import { tablesOf } from './checksum.js';
 
 export interface StateDifference {
-  /** Such as `actors[3].score`, where 3 is an id. */
+  /** The first field that differs, such as `actors[3].score`, where 3 is an id. */
   field: string;
+  /** The value that it had. */
   found: string;
+  /** The value that it should have had. */
   expected: string;
 }
 
@@ -47,11 +49,15 @@ function compareTables(found: Table, { name, ids, columns }: Table): StateDiffer
   return difference;
 }
 
-/** The first field in which two states differ: the actors' columns in the layout's order, and then the objects. */
+/**
+ * The first field in which two states differ: the actors' columns in the layout's order, and then the
+ * objects.
+ */
 export function firstDifference(found: Frame, expected: Frame): StateDifference | undefined {
-  const [own, other] = [tablesOf(found), tablesOf(expected)];
-  let difference = compare(namesOf(own), namesOf(other), (at) => `table ${at}`);
-  for (const [at, table] of other.entries()) difference ??= compareTables(own[at]!, table);
+  const foundTables = tablesOf(found);
+  const expectedTables = tablesOf(expected);
+  let difference = compare(namesOf(foundTables), namesOf(expectedTables), (at) => `table ${at}`);
+  for (const [at, table] of expectedTables.entries()) difference ??= compareTables(foundTables[at]!, table);
   return difference;
 }
 

@@ -7,15 +7,22 @@ import type { PacketPart, SendParts } from '../packets.js';
 import { InputJitterBuffer } from './input-jitter-buffer.js';
 import type { NodeContext } from './ordering.js';
 
-/** A peer acknowledges so far past the frames that it has, and the host orders none that nobody has acknowledged. */
+/**
+ * Flow control: each peer grants this much beyond the frames that it has, and the host orders nothing that no
+ * peer has granted.
+ */
 export const GRANT_MS = 1500;
-/** A peer is no member any more when the others have been heard so much later. */
+/** A peer stops being a member when its last ack is this much older than the newest ack of any peer. */
 const ABSENT_MS = 5000;
-/** Of frames in one packet. */
+/** The most play that one packet carries. */
 const BATCH_MS = 2000;
 
-/** One term of a node that orders the frames: one in each period, with whatever inputs have come. */
+/**
+ * The host's role for one term. It orders one frame in each period, from whatever inputs have arrived, and
+ * sends it to all.
+ */
 export class FrameSequencer {
+  /** The frame at which the term began. */
   private readonly start: number;
   private grant: number;
   private readonly buffers: InputJitterBuffer[];
@@ -48,22 +55,29 @@ export class FrameSequencer {
   receiveAck(from: number, { term, have, grant, newest, inputs }: PacketPart<'ack'>, nowMs: number): void {
     const { match, simulation } = this.context;
     this.lastAckMs.set(from, nowMs);
-    this.buffers[from]?.put(newest, inputs, Math.round(nowMs / match.frameMs));
+    this.buffers[from]?.put(newest, inputs, match.periodAt(nowMs));
     if (term !== this.term) return;
     this.have.set(from, have);
-    const most = simulation.confirmed + match.framesIn(GRANT_MS);
-    if (from !== SERVER) this.grant = Math.max(this.grant, Math.min(grant, most));
+    const maxGrant = simulation.confirmed + match.framesIn(GRANT_MS);
+    if (from !== SERVER) this.grant = Math.max(this.grant, Math.min(grant, maxGrant));
   }
 
   update(send: SendParts, nowMs: number): void {
     const { match, simulation, id } = this.context;
-    const { members, term, start } = this;
+    const { members } = this;
     const isAlone = members.every((member) => member === id);
-    const most = Math.min(match.frames, match.dueFrame(nowMs) + 1, isAlone ? Infinity : this.grant);
-    const now = Math.round(nowMs / match.frameMs);
-    if (simulation.confirmed < most) this.orderNextFrame(now, nowMs);
-    else for (const buffer of this.buffers) buffer.take(now);
+    const maxFrames = Math.min(match.frames, match.dueFrame(nowMs) + 1, isAlone ? Infinity : this.grant);
+    const period = match.periodAt(nowMs);
+    if (simulation.confirmed < maxFrames) this.orderNextFrame(period, nowMs);
+    else for (const buffer of this.buffers) buffer.take(period);
 
+    this.sendFrames(send, members, nowMs);
+  }
+
+  /** Sends each node the frames that it has not acknowledged. An absent node gets only the header. */
+  private sendFrames(send: SendParts, members: number[], nowMs: number): void {
+    const { match, simulation, id } = this.context;
+    const { term, start } = this;
     const { confirmed, oldest } = simulation;
     for (const node of match.nodes) {
       if (node === id) continue;
@@ -76,7 +90,7 @@ export class FrameSequencer {
     }
   }
 
-  private orderNextFrame(now: number, nowMs: number): void {
+  private orderNextFrame(period: number, nowMs: number): void {
     const { match, simulation, predictor, id, read } = this.context;
     simulation.playUpTo(Infinity);
     const firstTick = simulation.latest.state.tick + 1;
@@ -84,24 +98,28 @@ export class FrameSequencer {
     const inputs = match.peers.map((player) =>
       player === id
         ? { origin: Origin.real, values: read!(match.dueFrame(nowMs)) }
-        : this.inputOf(player, now, firstTick),
+        : this.inputOf(player, period, firstTick),
     );
     simulation.confirm(encodeInputs(inputs));
     simulation.playUpTo(Infinity);
     this.context.onIssued(simulation.confirmed, nowMs);
     const isMissing = (player: number): boolean =>
-      player !== id && !this.buffers[player]!.has(now + 1) && this.mayStandIn(player);
+      player !== id && !this.buffers[player]!.has(period + 1) && this.mayStandIn(player);
     predictor?.observe(simulation.latest.state, match.peers.filter(isMissing));
   }
 
+  /**
+   * A player gets stand-ins only after a first real input, and only for a limited gap. Otherwise their input
+   * is neutral.
+   */
   private mayStandIn(player: number): boolean {
     const { ages } = this.context.simulation.latest.state.inputs;
     return this.buffers[player]!.last !== undefined && ages[player]! < MAX_PREDICTED_TICKS;
   }
 
-  private inputOf(player: number, now: number, tick: number): PlayerInput {
+  private inputOf(player: number, period: number, tick: number): PlayerInput {
     const buffer = this.buffers[player]!;
-    const { values, lateOneShots } = buffer.take(now);
+    const { values, lateOneShots } = buffer.take(period);
     const { origin, values: chosen } = values ? { origin: Origin.real, values } : this.standIn(player, tick);
     return { origin, values: chosen.map((value, at) => lateOneShots.get(at) ?? value) };
   }
@@ -110,10 +128,10 @@ export class FrameSequencer {
     const { specs } = this.context.match;
     if (!this.mayStandIn(player))
       return { origin: Origin.neutral, values: specs.map(({ neutral }) => neutral) };
-    const guess = this.context.predictor?.predict(player, tick);
-    const values = guess ?? this.buffers[player]!.last!;
+    const predicted = this.context.predictor?.predict(player, tick);
+    const values = predicted ?? this.buffers[player]!.last!;
     return {
-      origin: guess ? Origin.twinInput : Origin.repeated,
+      origin: predicted ? Origin.twinInput : Origin.repeated,
       values: specs.map((spec, at) => standInInput(spec, values[at]!)),
     };
   }

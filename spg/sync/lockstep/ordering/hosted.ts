@@ -7,7 +7,7 @@ import { Election } from './election.js';
 import { FrameSequencer, GRANT_MS } from './frame-sequencer.js';
 import type { NodeContext, Ordering } from './ordering.js';
 
-/** Who orders the frames. Of two, that with the higher term stands, and then that with the lower number. */
+/** Who orders the frames. Of two rivals, the higher term wins, and then the lower node id. */
 export interface Term {
   term: number;
   host: number;
@@ -15,33 +15,41 @@ export interface Term {
 }
 
 const HOST_TIMEOUT_MS = 1500;
-/** A peer that is further behind takes a snapshot. The server trusts none, and plays every frame that it can get. */
+/**
+ * A peer that is further behind than this adopts a snapshot. The server trusts no snapshot, and plays every
+ * frame that it can get.
+ */
 const FAR_BEHIND_MS = 5000;
-/** Of inputs in each packet. */
+/** Each ack repeats the inputs of this much time, so a lost packet loses no input. */
 const REDUNDANCY_MS = 250;
 
-/** A node of a match that has a host: it follows that, is that, or looks for the next. */
+/**
+ * Ordering for a match with a host. The node is the host, follows the host, or takes part in electing the
+ * next.
+ */
 export class HostedOrdering implements Ordering<Term> {
   private current: Term;
+  /** Set while this node is the host. */
   private sequencer: FrameSequencer | undefined;
   private lastOrderMs: number;
   private readonly election: Election;
   private readonly inputs: SequenceBuffer<Uint8Array>;
 
-  /** A client that starts again does not take up its reign again, since the others may have frames that it lost. */
+  /** A peer that restarts does not resume hosting, since the others may have frames that it has lost. */
   constructor(
     private readonly context: NodeContext,
-    isResuming: boolean,
+
     nowMs: number,
     saved?: Term,
   ) {
-    const { match, id, life } = context;
+    const { match, id, life, isResumed } = context;
     const host = match.settings.topology === 'server-host' ? SERVER : 0;
     this.current = saved ?? { term: 0, host, members: match.peers };
     this.lastOrderMs = nowMs;
     this.election = new Election(id);
     this.inputs = new SequenceBuffer(match.framesIn(REDUNDANCY_MS));
-    if (id === host && (id === SERVER || !isResuming)) this.takeOver(life, match.peers, nowMs);
+    // A restarted server's incarnation serves as its new term.
+    if (id === host && (id === SERVER || !isResumed)) this.takeOver(life, match.peers, nowMs);
   }
 
   get host(): number | undefined {
@@ -87,28 +95,41 @@ export class HostedOrdering implements Ordering<Term> {
     this.sequencer = new FrameSequencer(this.context, term, members, nowMs);
   }
 
-  /** A node that has lost its host follows any that is alive. */
+  /**
+   * Whether to follow a node that sends frames. A node that has lost its host follows any host that is alive.
+   */
   private acceptsHost(from: number, term: number, nowMs: number): boolean {
-    if ((from === SERVER) !== (this.context.match.settings.topology === 'server-host')) return false;
-    return (term - this.current.term || this.current.host - from) >= 0 || this.hasLostHost(nowMs);
+    const isServerHosted = this.context.match.settings.topology === 'server-host';
+    if ((from === SERVER) !== isServerHosted) return false;
+    const { current } = this;
+    const isCurrentOrBetter = term === current.term ? from <= current.host : term > current.term;
+    return isCurrentOrBetter || this.hasLostHost(nowMs);
   }
 
   private follow(host: number, order: PacketPart<'order'>, nowMs: number): void {
     const { match, simulation, snapshots, id } = this.context;
     const { term, members, confirmed, oldest } = order;
-    if (term > this.current.term || (term === this.current.term && host !== this.current.host))
-      simulation.rewind(order.start);
-    [this.current, this.sequencer, this.lastOrderMs] = [{ term, host, members }, undefined, nowMs];
+    const isNewHost = term > this.current.term || (term === this.current.term && host !== this.current.host);
+    // Frames that the new host never received are void.
+    if (isNewHost) simulation.rewind(order.start);
+    this.current = { term, host, members };
+    this.sequencer = undefined;
+    this.lastOrderMs = nowMs;
     this.election.cancel();
     const behind = confirmed - simulation.confirmed;
     const isFarBehind =
       simulation.confirmed < oldest || (id !== SERVER && behind > match.framesIn(FAR_BEHIND_MS));
-    const isForked = !isFarBehind && (behind < 0 || !this.appendFrames(order));
-    if (isFarBehind || (isForked && !(id === SERVER && this.rewindTowardsFork())))
-      snapshots.requestFrom(host, 'behind', nowMs);
+    if (isFarBehind) return snapshots.requestFrom(host, 'behind', nowMs);
+    if (behind >= 0 && this.appendFrames(order)) return;
+    // Our log has forked from the host's.
+    if (id === SERVER && this.rewindTowardsFork()) return;
+    snapshots.requestFrom(host, 'behind', nowMs);
   }
 
-  /** Towards a fork at the start of a term that it missed. False if it can go back no further. */
+  /**
+   * Rewinds one step, to find a fork at the start of a term that this node missed. Returns false if it cannot
+   * go further back.
+   */
   private rewindTowardsFork(): boolean {
     const { match, simulation } = this.context;
     const { confirmed } = simulation;
@@ -116,7 +137,10 @@ export class HostedOrdering implements Ordering<Term> {
     return simulation.confirmed < confirmed;
   }
 
-  /** False if the host's frames do not follow from ours. */
+  /**
+   * Confirms the frames that are new. Returns false if the hash chain shows that they do not follow from
+   * ours.
+   */
   private appendFrames({ first, frames, chain }: PacketPart<'order'>): boolean {
     const { match, simulation } = this.context;
     const { confirmed } = simulation;
@@ -126,6 +150,7 @@ export class HostedOrdering implements Ordering<Term> {
     if (known === undefined) return true;
     if (newFrames.reduce((before, frame) => extendChain(frame, before), known) !== chain) return false;
     for (const frame of newFrames) {
+      // Decoding throws on a malformed frame, before it can enter the log.
       decodeInputs(frame, match.specs, match.settings.players);
       simulation.confirm(frame.slice());
     }
@@ -134,7 +159,7 @@ export class HostedOrdering implements Ordering<Term> {
 
   private acknowledge(nowMs: number): PacketPart<'ack'> {
     const { match, simulation, read } = this.context;
-    const newest = Math.round(nowMs / match.frameMs);
+    const newest = match.periodAt(nowMs);
     if (read) {
       this.inputs.endAt(newest);
       this.inputs.push(encodeOwnInput(read(Math.max(0, match.dueFrame(nowMs)))));

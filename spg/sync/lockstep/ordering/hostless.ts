@@ -6,27 +6,30 @@ import { SequenceBuffer, type SequenceSlice } from '../sequence-buffer.js';
 import type { NodeContext, Ordering } from './ordering.js';
 
 export type SavedHostless = SequenceSlice<Uint8Array>[];
-type Run = PacketPart<'share'>['runs'][number];
+type InputRun = PacketPart<'share'>['runs'][number];
 
-/** How far a peer's input may get ahead of the confirmed frames. Then it waits, and soon all do. */
-const LEAD_MS = 1000;
-/** A peer that lacks older inputs than these takes a snapshot. */
+/** How far a peer's input may run ahead of the confirmed frames. Then the peer waits, and soon all do. */
+const MAX_LEAD_MS = 1000;
+/** How much input each queue keeps. A peer that lacks older input adopts a snapshot. */
 const QUEUE_MS = 5000;
-const RUN_MS = 2000;
+const MAX_RUN_MS = 2000;
 
 interface RemotePeer {
   life: number;
+  /** How many inputs of each player it has. */
   have: number[];
   isResuming: boolean;
-  /** It knows that we have started again, and so takes nothing more from our earlier life. */
+  /** It knows that this node has restarted, and so accepts nothing more from the earlier incarnation. */
   knowsOurLife: boolean;
 }
 
 /**
- * Every peer sends its inputs to all, and a frame is confirmed when all of its inputs are there.
+ * Classic peer-to-peer lockstep: every peer broadcasts its inputs, and a frame is confirmed when all of them
+ * have arrived.
  *
- * A peer that starts again may have forgotten inputs that only some have got, and must not give those frames another
- * one. So while it resumes, all pass on what they have of its inputs, and it gives no new one until all have the same.
+ * A peer that restarts may have forgotten inputs that only some peers received, and must not issue different
+ * ones for those frames. So while it resumes, the others relay what they have of its inputs, and it issues
+ * nothing new until all of them have the same.
  */
 export class HostlessOrdering implements Ordering<SavedHostless> {
   readonly host = undefined;
@@ -34,15 +37,19 @@ export class HostlessOrdering implements Ordering<SavedHostless> {
   readonly members: readonly number[];
   private readonly inputQueues: SequenceBuffer<Uint8Array>[];
   private readonly others = new Map<number, RemotePeer>();
-  /** From then on the others wait for this peer, so it never needs anyone's snapshot to catch up. */
+  /**
+   * Once it has issued input, the others wait for this peer, so it never again needs a snapshot to catch up.
+   */
   private hasIssuedInput = false;
+  private isResuming: boolean;
 
   constructor(
     private readonly context: NodeContext,
-    private isResuming: boolean,
+
     saved?: SavedHostless,
   ) {
     const { match } = context;
+    this.isResuming = context.isResumed;
     this.members = match.peers;
     this.inputQueues = match.peers.map(
       (player) => new SequenceBuffer(match.framesIn(QUEUE_MS), saved?.[player]),
@@ -63,13 +70,15 @@ export class HostlessOrdering implements Ordering<SavedHostless> {
     this.others.set(from, { life, have, isResuming, knowsOurLife });
     for (const { player, first, inputs } of runs) {
       const queue = this.inputQueues[player];
-      const isResumer = player === id ? this.isResuming : this.others.get(player)?.isResuming;
-      if (!queue || !(player === from || isResumer)) continue;
+      // A player's inputs are accepted only from that player, or from anyone while the player resumes.
+      const isPlayerResuming = player === id ? this.isResuming : this.others.get(player)?.isResuming;
+      if (!queue || !(player === from || isPlayerResuming)) continue;
       if (first > queue.end) {
         if (player === from && !this.hasIssuedInput) snapshots.requestFrom(from, 'behind', nowMs);
         continue;
       }
       for (const input of inputs.slice(queue.end - first, this.inputLimit() - first)) {
+        // Decoding throws on a malformed input, before it can enter the queue.
         decodeInputs(input, match.specs, 1);
         queue.push(input.slice());
       }
@@ -89,12 +98,16 @@ export class HostlessOrdering implements Ordering<SavedHostless> {
     send(ALL, { share: { have: this.inputQueues.map(({ end }) => end), isResuming: this.isResuming, runs } });
   }
 
-  /** No honest peer is further ahead, and a tape must never lose an input that is not confirmed. */
+  /**
+   * The frame up to which inputs are accepted. No honest peer is further ahead, and a full queue would drop
+   * unconfirmed inputs.
+   */
   private inputLimit(): number {
     const { match, simulation } = this.context;
     return Math.min(match.frames, simulation.confirmed + match.framesIn(QUEUE_MS));
   }
 
+  /** Realigns the queues with the simulation after it has adopted a snapshot. */
   private skipToSnapshot(): void {
     const { confirmed } = this.context.simulation;
     for (const queue of this.inputQueues)
@@ -109,29 +122,34 @@ export class HostlessOrdering implements Ordering<SavedHostless> {
     return agreeing.length === this.members.length - 1;
   }
 
-  /** One a frame, and more if the others have gone ahead, since they wait for the slowest. */
+  /**
+   * Issues one input in each period, or two if other peers are ahead, since they all wait for the slowest.
+   */
   private issueInput(nowMs: number): void {
     const { match, simulation, id, read } = this.context;
     const own = this.inputQueues[id]!;
     const furthest = Math.max(...this.inputQueues.map(({ end }) => end));
-    const most = Math.min(
+    const maxFrames = Math.min(
       match.frames,
       match.dueFrame(nowMs) + 1,
-      simulation.confirmed + match.framesIn(LEAD_MS),
+      simulation.confirmed + match.framesIn(MAX_LEAD_MS),
     );
-    for (const end = Math.min(most, own.end + (furthest > own.end ? 2 : 1)); own.end < end;) {
+    const count = furthest > own.end ? 2 : 1;
+    const end = Math.min(maxFrames, own.end + count);
+    while (own.end < end) {
       own.push(encodeOwnInput(read!(own.end)));
       this.hasIssuedInput = true;
       this.context.onIssued(own.end, nowMs);
     }
   }
 
-  private runOf(player: number, life: number): Run {
+  /** A player's inputs, starting at the first that some other peer lacks. */
+  private runOf(player: number, life: number): InputRun {
     const { match, id } = this.context;
     const needed = this.members.map((peer) =>
       peer === id ? Infinity : (this.others.get(peer)?.have[player] ?? 0),
     );
-    const { first, items } = this.inputQueues[player]!.read(Math.min(...needed), match.framesIn(RUN_MS));
+    const { first, items } = this.inputQueues[player]!.read(Math.min(...needed), match.framesIn(MAX_RUN_MS));
     return { player, life, first, inputs: items };
   }
 }

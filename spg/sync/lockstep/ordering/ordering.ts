@@ -4,26 +4,36 @@ import type { LockstepPacket, SendParts } from '../packets.js';
 import type { LockstepSimulation } from '../simulation.js';
 import type { SnapshotTransfer } from '../snapshot-transfer.js';
 
-/** Guesses missing inputs for a host. What it says is sent as the frame's input, so it need not be deterministic. */
+/**
+ * Predicts missing inputs for a host. A prediction is broadcast as the frame's input, so it need not be
+ * deterministic.
+ */
 export interface InputPredictor {
-  /** A frame has been played. `missing` are the players whose input for the next one has not come yet. */
+  /**
+   * Is called after each frame. `missing` are the players whose input for the next one has not arrived yet.
+   */
   observe(state: Frame, missing: number[]): void;
   /** A player's input for a tick, if it has been predicted by now. */
   predict(player: number, tick: number): number[] | undefined;
 }
 
-/** What a node lends to the part of it that agrees on inputs with the others. */
+/** The parts of a node that its `Ordering` works with. */
 export interface NodeContext {
   match: LockstepMatch;
   id: number;
   life: number;
+  /** Whether the node has restarted or joined late. */
+  isResumed: boolean;
   canHost: boolean;
   simulation: LockstepSimulation;
   snapshots: SnapshotTransfer;
-  /** The own player's input. The server has none. */
+  /** Reads the local player's input. The server has none. */
   read: ((frame: number) => number[]) | undefined;
   predictor: InputPredictor | undefined;
-  /** The node has just ordered a frame, or with no host given its input for one, which makes so many. */
+  /**
+   * Is called when the node has ordered a frame or, with no host, given its input for one. `frames` is the
+   * total so far.
+   */
   onIssued(frames: number, nowMs: number): void;
 }
 

@@ -5,12 +5,15 @@ import { TwinFeed } from '../../../server/gse/twin-feed.js';
 import type { MatchView } from '../../../server/gse/twin-source.js';
 import type { InputPredictor } from './ordering.js';
 
-/** The host's talk with the twin. It asks a frame ahead and never waits, so a late or dead twin delays nothing. */
+/**
+ * Predicts missing inputs with the twin. It asks a frame ahead and never waits, so a late or dead twin delays
+ * nothing.
+ */
 export class TwinInputPredictor implements InputPredictor {
   private readonly feed: TwinFeed;
   /** The state at the end of each of the last logic frames, by its tick. */
   private readonly states = new Map<number, Frame>();
-  /** For each player, the last of those ticks that had their own input. */
+  /** For each player, the last of those ticks at which their input was real. */
   private readonly lastRealTicks = new Map<number, number>();
 
   constructor(
@@ -33,9 +36,9 @@ export class TwinInputPredictor implements InputPredictor {
     states.set(state.tick, state);
     for (const tick of states.keys())
       if (tick > state.tick || tick < state.tick - feed.historyTicks) states.delete(tick);
-    state.inputs.origins.forEach(
-      (origin, player) => origin === Origin.real && lastRealTicks.set(player, state.tick),
-    );
+    state.inputs.origins.forEach((origin, player) => {
+      if (origin === Origin.real) lastRealTicks.set(player, state.tick);
+    });
     const match: MatchView = {
       latest: state,
       frameAt: (tick) => states.get(tick),

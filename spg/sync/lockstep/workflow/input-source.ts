@@ -2,7 +2,7 @@ import type { InputSource } from '../../../evaluation/bots/recorded-players.js';
 import type { LockstepMatch } from '../match.js';
 import type { NodeOptions } from '../node.js';
 
-/** Plays a peer: with the people of a recording, or with a bot that sees the peer's own state. */
+/** The source of a peer's input: the people of a recording, or else a bot that sees the peer's own state. */
 export function inputSourceOf(
   match: LockstepMatch,
   player: number,
@@ -17,12 +17,12 @@ export function inputSourceOf(
   }
   return (frame) => {
     const values = Array.from(people(player, match.firstTickOf(frame)));
-    // A press between two frames is not lost.
+    // A frame takes the input of its first tick, plus any one-shot input from its later ticks.
     for (let tick = match.firstTickOf(frame) + 1; tick < match.firstTickOf(frame + 1); tick++) {
       const later = people(player, tick);
-      specs.forEach(
-        ({ isOneShot, neutral }, at) => isOneShot && later[at] !== neutral && (values[at] = later[at]!),
-      );
+      specs.forEach(({ isOneShot, neutral }, at) => {
+        if (isOneShot && later[at] !== neutral) values[at] = later[at]!;
+      });
     }
     return values;
   };

@@ -5,6 +5,7 @@ import { ALL, LockstepMatch } from '../match.js';
 
 export type LockstepParams = MatchParams & LockstepSettings;
 
+/** The key under which packets for a node, or for `ALL`, travel on the bus. */
 export function keyOf(node: number): string {
   return node === ALL ? 'all' : String(node);
 }

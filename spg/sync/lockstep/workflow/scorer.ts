@@ -6,48 +6,95 @@ import { type LockstepMatch, nodeName, SERVER } from '../match.js';
 import type { Desync, Progress } from '../wire.generated.js';
 import { isOfPerson, REPORT_EVERY_MS } from './progress.js';
 
+/** One desync. A peer that refused to be restored has no `field`, `found` or `expected`. */
 export interface DesyncSummary extends Partial<StateDifference> {
-  /** From 0. The state differs at its end, which is this tick. */
+  /**
+   * The first frame, from 0, after which the state differed. Nodes keep 10 s of states, so an older desync is
+   * reported at the oldest of those.
+   */
   frame: number;
+  /** The last tick of that frame. */
   tick: number;
+  /** The peer that was outvoted. */
   peer: number;
+  /** Whether the peer has adopted the agreed state. */
   isRestored: boolean;
 }
 
 export interface LockstepSummary {
+  /** How many of the game's ticks were played. */
   ticks: number;
+  /** The time, in ticks, that the match lost to waiting. */
   lateTicks: number;
+  /**
+   * The checksum of all frames: the server's, or else the majority's. It is not comparable with another
+   * workflow's.
+   */
   stateHash: string;
-  /** Null for a peer that was gone at the end. */
+  /**
+   * Each peer's checksum, or null for a peer that was gone at the end. After Ctrl-C, peers are at different
+   * frames.
+   */
   peerHashes: (string | null)[];
   topology: Topology;
+  /** How many logic frames were played. */
   frames: number;
-  /** One for each term, in order. */
+  /** The host of each term, in order. */
   hosts: (number | 'server')[];
-  inputs: Record<'expected' | 'missing' | 'twin' | 'repeated' | 'neutral', number>;
-  /** The first hundred. */
+  /** Counts of inputs, with one for each player in each frame. */
+  inputs: {
+    expected: number;
+    /** Those that had not reached the host in time. */
+    missing: number;
+    /** The missing ones that the twin predicted. */
+    twin: number;
+    /** The missing ones that repeated the player's last input. */
+    repeated: number;
+    /** The missing ones that counted as a released controller. */
+    neutral: number;
+  };
+  /** The first hundred desyncs. */
   desyncs: DesyncSummary[];
+  /** How many desyncs there were in all. */
   desyncCount: number;
-  peers: { frames: number; snapshots: number; kilobitsPerSecond: number }[];
-  /** The key columns as the server has them, by actor. */
+  peers: {
+    /** How many frames the peer played. */
+    frames: number;
+    /** How many snapshots it adopted to catch up. */
+    snapshots: number;
+    /** Its mean upload rate. */
+    kilobitsPerSecond: number;
+  }[];
+  /** With a server: the key columns as the server has them, by actor. */
   key?: Record<string, number[]>;
 }
 
+/** The scorer's snapshot. The keys are stored, so they must not change. */
 export interface LockstepScorerState {
+  /** Each node's latest report. */
   heard: Map<number, { progress: Progress; atMs: number }>;
   terms: { term: number; host: number }[];
   desyncs: Map<string, Desync>;
   forgottenDesyncs: number;
+  /** The most frames that any node has played, and when that was first reported. */
   furthest: { frames: number; atMs: number };
 }
 
 export type MatchOutcome = { isOver: false } | { isOver: true; failure?: string };
 
+/** A node that has sent no report for this long is gone. */
 const GONE_MS = 10_000;
-const GIVE_UP_MS = { standing: 120_000, disagreeing: 30_000 };
-const MAX_DESYNCS = { byChance: 10, listed: 100, known: 1000 };
+const GIVE_UP_MS = { stalled: 120_000, disagreeing: 30_000 };
+/**
+ * At `suspicious`, the game itself is suspected. The summary has `listed` desyncs, and the scorer remembers
+ * `known`.
+ */
+const MAX_DESYNCS = { suspicious: 10, listed: 100, known: 1000 };
 
-/** Follows the nodes' progress, says when the match is over, and sums it up. It takes no part in the match. */
+/**
+ * Follows the nodes' reports, decides when the match is over, and writes its summary. It takes no part in the
+ * match.
+ */
 export class LockstepScorer {
   private listeningSinceMs: number | undefined;
 
@@ -55,7 +102,10 @@ export class LockstepScorer {
     private readonly match: LockstepMatch,
     private readonly log: Record<'info' | 'warn', (text: string) => void>,
     readonly state: LockstepScorerState = {
-      ...{ heard: new Map(), terms: [], desyncs: new Map(), forgottenDesyncs: 0 },
+      heard: new Map(),
+      terms: [],
+      desyncs: new Map(),
+      forgottenDesyncs: 0,
       furthest: { frames: 0, atMs: 0 },
     },
   ) {}
@@ -66,15 +116,17 @@ export class LockstepScorer {
     state.heard.set(node, { progress, atMs: nowMs });
     if (frames > state.furthest.frames && !isOfPerson(progress)) state.furthest = { frames, atMs: nowMs };
     if (progress.isHost && term > (state.terms.at(-1)?.term ?? -1)) {
-      if (state.terms.push({ term, host: node }) > 1) this.log.info(`${nodeName(node)} is the host now`);
+      state.terms.push({ term, host: node });
+      if (state.terms.length > 1) this.log.info(`${nodeName(node)} is the host now`);
     }
     for (const desync of progress.desyncs) this.recordDesync(desync);
   }
 
   outcome(nowMs: number): MatchOutcome {
     const { match, state } = this;
-    // After a restart, a node that it has not heard yet would seem gone.
-    if (nowMs - (this.listeningSinceMs ??= nowMs) < 2 * REPORT_EVERY_MS) return { isOver: false };
+    // After a restart of the scorer, a node that has not reported yet would seem gone.
+    this.listeningSinceMs ??= nowMs;
+    if (nowMs - this.listeningSinceMs < 2 * REPORT_EVERY_MS) return { isOver: false };
     const present = match.nodes
       .filter((node) => !this.isGone(node, nowMs))
       .map((node) => state.heard.get(node)?.progress);
@@ -85,7 +137,7 @@ export class LockstepScorer {
     if (present.length > 0 && isSettled) return { isOver: true };
     const { frames, atMs } = state.furthest;
     const isAtEnd = frames === match.frames;
-    if (nowMs - atMs < (isAtEnd ? GIVE_UP_MS.disagreeing : GIVE_UP_MS.standing)) return { isOver: false };
+    if (nowMs - atMs < (isAtEnd ? GIVE_UP_MS.disagreeing : GIVE_UP_MS.stalled)) return { isOver: false };
     const gone = match.nodes.filter((node) => this.isGone(node, nowMs)).map(nodeName);
     const goneText = gone.length > 0 ? ` Gone: ${gone.join(', ')}.` : '';
     if (!isAtEnd)
@@ -93,7 +145,7 @@ export class LockstepScorer {
         isOver: true,
         failure: `the match has stood at frame ${frames} for two minutes, since nodes that it needs are gone or cut off.${goneText}`,
       };
-    // Those that never catch up, or wait for a node that is gone, do not keep the others from ending.
+    // A node that never catches up, or waits for one that is gone, does not keep the others from ending.
     if (new Set(present.filter(hasEnded).map((each) => each!.hash)).size <= 1) return { isOver: true };
     return {
       isOver: true,
@@ -105,18 +157,20 @@ export class LockstepScorer {
     const { match, state } = this;
     const { topology, players } = match.settings;
     const all = [...state.heard.values()].map(({ progress }) => progress).sort((a, b) => a.node - b.node);
-    const support = ({ hash }: Progress): number => all.filter((other) => other.hash === hash).length;
+    const agreeingCount = ({ hash }: Progress): number => all.filter((other) => other.hash === hash).length;
+    // The report to trust is not a page, has played furthest, is the server, or has the commonest hash, in
+    // that order.
     const rank = (each: Progress): number[] => [
       Number(!isOfPerson(each)),
       each.frames,
       Number(each.node === SERVER),
-      support(each),
+      agreeingCount(each),
     ];
     const { frames = 0, hash = '', origins = [] } = maxBy(all, rank) ?? {};
     const lateFrames = maxBy(all, (each) => [each.issued, each.term, each.lateFrames])?.lateFrames ?? 0;
-    const [twin, repeated, neutral] = [Origin.twinInput, Origin.repeated, Origin.neutral].map(
-      (at) => origins[at] ?? 0,
-    ) as [number, number, number];
+    const twin = origins[Origin.twinInput] ?? 0;
+    const repeated = origins[Origin.repeated] ?? 0;
+    const neutral = origins[Origin.neutral] ?? 0;
     const key = state.heard.get(SERVER)?.progress.key;
     return {
       ticks: match.ticksIn(frames),
@@ -151,24 +205,22 @@ export class LockstepScorer {
     return { ...place, peer, isRestored, ...(field !== '' && { field, found, expected }) };
   }
 
-  /** With no host every peer judges, so the same desync is told by many. */
+  /**
+   * With no host, every peer reports the same desync. A report replaces an earlier one only if it says more.
+   */
   private recordDesync(desync: Desync): void {
     const { desyncs } = this.state;
     const { peer, life, restores, isRestored, field, frames } = desync;
     const name = [peer, life, restores].join();
     const known = desyncs.get(name);
-    if (
-      known &&
-      (known.field !== '' || Number(isRestored) + Number(field !== '') <= Number(known.isRestored))
-    )
-      return;
+    if (known && detailOf(desync) <= detailOf(known)) return;
     desyncs.set(name, desync);
     if (desyncs.size > MAX_DESYNCS.known) {
       desyncs.delete([...desyncs.keys()][MAX_DESYNCS.listed]!);
       this.state.forgottenDesyncs++;
     }
     if (desyncs.size > MAX_DESYNCS.listed) return;
-    if (!known && desyncs.size === MAX_DESYNCS.byChance)
+    if (!known && desyncs.size === MAX_DESYNCS.suspicious)
       this.log.warn('so many desyncs suggest a game that is not deterministic. Try it with "aif synctest".');
     if (field !== '')
       this.log.warn(
@@ -178,7 +230,15 @@ export class LockstepScorer {
   }
 }
 
-/** By the first number of `rank`, and in a tie by the next. */
+/**
+ * How much a report says: that the peer was outvoted, that it was also restored, or also which field was
+ * wrong.
+ */
+function detailOf({ isRestored, field }: Desync): number {
+  return Number(isRestored) + Number(field !== '');
+}
+
+/** The item with the greatest `rank`, compared lexicographically. */
 function maxBy<Item>(items: readonly Item[], rank: (item: Item) => number[]): Item | undefined {
   const compare = (a: number[], b: number[]): number =>
     a.map((value, at) => b[at]! - value).find(Boolean) ?? 0;

@@ -6,20 +6,24 @@ import { unlessMalformed } from '../../../server/packets/bytes.js';
 import { ALL, type LockstepMatch, SERVER } from '../match.js';
 import { LockstepNode, type NodeOptions, type OutgoingPacket, type SavedNode } from '../node.js';
 import { decodePacket, type LockstepPacket } from '../packets.js';
+import { withActorColumns } from '../simulation.js';
 import type { NodeFault } from './faults.js';
 
 export interface SimulatedNodeOptions extends NodeOptions {
-  /** The way from another node to this one. */
+  /** The model of the link from another node to this one. */
   linkFrom: (node: number) => LinkModel;
   faults: readonly NodeFault[];
 }
 
-/** A node that is killed on purpose has what it saved last, as one that the controller restarts has. */
+/** A node that a fault kills restarts from its last checkpoint, as one that the controller restarts does. */
 const SAVE_EVERY_MS = 1000;
-/** A slow node runs in one frame of so many, which even at the speed of catching up is half the match's pace. */
+/**
+ * A slow node runs in only one of this many periods. Even at its catch-up speed, that is half the match's
+ * pace.
+ */
 const SLOWNESS = 16;
 const EDIT_AMOUNT = 100;
-/** What is sent in a frame is never heard in the same one, whichever node's turn comes first. */
+/** A packet never arrives in the period in which it was sent, whichever node runs first. */
 const MIN_DELAY_MS = 1;
 
 /** Each pair of nodes has a link of its own each way. */
@@ -27,9 +31,9 @@ export function linksTo(node: number, makeLink: LinkMaker): SimulatedNodeOptions
   return (from) => makeLink(from * (ALL + 1) + node, { draws: 0, isDown: false });
 }
 
-/** A node behind simulated links, to which simulated faults happen. It has no I/O and no clock. */
+/** A lockstep node behind simulated links, with fault injection. It has no I/O and no clock. */
 export class SimulatedNode {
-  /** Absent while it is dead, or while a person has its seat. */
+  /** Undefined while the node is dead, or while a person has its seat. */
   node: LockstepNode | undefined;
   sentBytes = 0;
   isSeatTaken = false;
@@ -46,6 +50,8 @@ export class SimulatedNode {
   ) {
     this.node = new LockstepNode(match, options, resumed);
     this.saved = resumed?.saved;
+    // After a restart, an edit must not happen twice, and a fault meant for an earlier host must not hit this
+    // node.
     const isPast = ({ kind, who, fromTick }: NodeFault): boolean =>
       resumed !== undefined && (kind === 'edit' || who === 'host') && fromTick <= this.tickAt(resumed.atMs);
     this.upcomingFaults = options.faults.filter((fault) => !isPast(fault));
@@ -55,7 +61,10 @@ export class SimulatedNode {
     return this.node?.save() ?? this.saved;
   }
 
-  /** A person's packet has come over a real link, and so meets no simulated one. */
+  /**
+   * Queues a packet. One from a person has already crossed a real link, so it gets no simulated delay or
+   * loss.
+   */
   deliver(bytes: Uint8Array, sentMs: number, link: 'simulated' | 'real'): void {
     const { links, options } = this;
     const packet =
@@ -71,16 +80,18 @@ export class SimulatedNode {
       this.inFlight.push({ dueMs: sentMs + Math.max(MIN_DELAY_MS, delayMs), packet });
   }
 
-  /** `period` counts the frames of the run's clock. */
+  /** Runs one period of the run's clock, and returns the packets to send. */
   update(period: number): OutgoingPacket[] {
     const { match, options } = this;
     const nowMs = period * match.frameMs;
-    const faults = this.faultsAt(this.tickAt(nowMs));
+    const faults = this.advanceFaults(this.tickAt(nowMs));
     if (faults.has('kill') || this.isSeatTaken) {
-      [this.node, this.inFlight] = [undefined, []];
+      this.node = undefined;
+      this.inFlight = [];
       return [];
     }
-    const node = (this.node ??= new LockstepNode(match, options, { atMs: nowMs, saved: this.saved }));
+    this.node ??= new LockstepNode(match, options, { atMs: nowMs, saved: this.saved });
+    const { node } = this;
     if (faults.has('slow') && period % SLOWNESS !== 0) return [];
     const due = this.inFlight.filter(({ dueMs }) => dueMs <= nowMs);
     this.inFlight = this.inFlight.filter(({ dueMs }) => dueMs > nowMs);
@@ -89,8 +100,7 @@ export class SimulatedNode {
     const outgoing = node.update(nowMs);
     if (period % match.framesIn(SAVE_EVERY_MS) === 0) this.saved = node.save();
     if (faults.has('cut')) return [];
-    for (const { to, bytes } of outgoing)
-      this.sentBytes += bytes.length * (to === ALL ? match.nodes.length - 1 : 1);
+    for (const { to, bytes } of outgoing) this.sentBytes += bytes.length * match.recipientCount(to);
     return outgoing;
   }
 
@@ -99,11 +109,13 @@ export class SimulatedNode {
     return (match.dueFrame(nowMs) * match.layout.tickRate) / match.logicRate;
   }
 
-  private faultsAt(tick: number): Set<NodeFault['kind']> {
+  /** Starts the faults that are due, and returns the kinds that are in force. */
+  private advanceFaults(tick: number): Set<NodeFault['kind']> {
     const { id } = this.options;
     const host = this.match.settings.topology === 'hostless' ? 0 : this.node?.ordering.host;
     for (const fault of this.upcomingFaults) {
-      const isOurs = fault.who === 'all' ? id !== SERVER : id === (fault.who === 'host' ? host : fault.who);
+      const target = fault.who === 'host' ? host : fault.who;
+      const isOurs = target === 'all' ? id !== SERVER : id === target;
       if (!isOurs || fault.fromTick > tick) continue;
       if (fault.kind === 'edit') this.edit();
       else this.startedFaults.push(fault);
@@ -112,23 +124,19 @@ export class SimulatedNode {
     return new Set(this.startedFaults.filter(({ toTick }) => tick < toTick).map(({ kind }) => kind));
   }
 
-  /** As a memory editor would: it raises the own actor's score, or in a game with no key column its position. */
+  /**
+   * Acts as a memory editor would: it raises its own actor's first key column or, if there is none, its
+   * position.
+   */
   private edit(): void {
     if (!this.node) return;
     const { layout, game } = this.match;
     const { latest } = this.node.simulation;
-    const { actors } = latest.state;
-    const [target, own] = [
-      game.key?.columns?.[0] ?? positionColumns(layout)[0],
-      rowOf(actors.ids, this.options.id),
-    ];
-    const columns = actors.columns.map(({ name, values }) => ({
-      name,
-      values:
-        name === target
-          ? values.map((value, row) => (row === Math.max(0, own) ? value + EDIT_AMOUNT : value))
-          : values,
-    }));
-    this.node.simulation.adopt({ ...latest, state: { ...latest.state, actors: { ...actors, columns } } });
+    const target = game.key?.columns?.[0] ?? positionColumns(layout)[0];
+    const ownRow = Math.max(0, rowOf(latest.state.actors.ids, this.options.id));
+    const state = withActorColumns(latest.state, (name, values) =>
+      name === target ? values.map((value, row) => (row === ownRow ? value + EDIT_AMOUNT : value)) : values,
+    );
+    this.node.simulation.adopt({ ...latest, state });
   }
 }

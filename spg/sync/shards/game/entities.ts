@@ -4,13 +4,14 @@ import type { Operations, Table } from '../../../game/messages/wire.generated.js
 /** The `table` of an actor. */
 export const ACTORS = '';
 
-/** One row of a frame, as plain data that can go from region to region. */
+/** One row of a frame, as plain data that can be sent from region to region. */
 export interface Entity {
   table: string;
   id: number;
   values: number[];
 }
 
+/** One operation, as plain data. */
 export interface PlainOperation {
   method: string;
   source: number;
@@ -34,7 +35,7 @@ export function entitiesOf({ name, ids, columns }: Table): Entity[] {
   }));
 }
 
-/** The table of that name, from those of the entities that belong in it. */
+/** Builds the table of that name from the entities that belong to it. */
 export function tableOf(name: string, columnNames: readonly string[], entities: readonly Entity[]): Table {
   const rows = entities.filter(({ table }) => table === name).sort((a, b) => a.id - b.id);
   const columns = columnNames.map((column, at) => ({

@@ -12,28 +12,36 @@ export interface TransferCounts {
   received: number;
 }
 
+/** A region's whole state. It travels in reports and offers, so its keys must not change. */
 export interface RegionState extends WorldPart {
   tick: number;
+  /** The state of the reliable channel to each region. */
   routes: ChannelState[];
-  /** By actor: the region that it last left for, or else began in. From region to region, this leads to it. */
+  /**
+   * Forwarding pointers. For each actor, the region that it last left this one for, or else began in.
+   * Following them leads to its owner.
+   */
   trails: Record<number, number>;
   handovers: TransferCounts;
   objects: TransferCounts;
   effects: TransferCounts;
-  /** Summed over its ticks: how many actors of other regions it saw. */
+  /** How many actors of other regions it saw, summed over its ticks. */
   ghostTicks: number;
 }
 
 const EMPTY = new Uint8Array();
 
-/** A region of a game. It owns the entities that stand in it, and hands each that leaves to the region that it entered. */
+/**
+ * A region of a game. It owns the entities within it, and hands each one that leaves over to the region that
+ * it entered.
+ */
 export class GameRegion implements Region {
   private readonly state: RegionState;
   private readonly channel: ReliableChannel;
   private readonly remoteEntities: RemoteEntities;
   /** The chunks that had entities at the last snapshot. */
   private occupiedChunks: number[];
-  /** After a restart or a move, nobody can say which version of a chunk each reader has. */
+  /** After a restart or a move, the readers' versions are unknown, so every chunk gets a new version. */
   private mustRewrite: boolean;
   private isSnapshotStale = true;
   private outbox = new Map<number, Transfer>();
@@ -44,14 +52,10 @@ export class GameRegion implements Region {
     private readonly host: RegionHost,
     saved?: RegionState,
   ) {
-    this.state = saved ?? this.firstState();
+    this.state = saved ?? this.initialState();
     this.channel = new ReliableChannel(region, this.state.routes, host);
-    this.remoteEntities = new RemoteEntities(
-      region,
-      world.chunkMap,
-      host,
-      2 * (host.retryTicks + world.snapshotTicks),
-    );
+    const lingerTicks = 2 * (host.retryTicks + world.snapshotTicks);
+    this.remoteEntities = new RemoteEntities(region, world.chunkMap, host, lingerTicks);
     this.mustRewrite = saved !== undefined;
     this.occupiedChunks = saved ? world.chunkMap.regions[region]! : [];
   }
@@ -74,23 +78,27 @@ export class GameRegion implements Region {
     const byChunk = new Map<number, Entity[]>(this.occupiedChunks.map((chunk) => [chunk, []]));
     for (const entity of this.state.own) {
       const chunk = this.world.chunkOf(entity);
-      if (!byChunk.get(chunk)?.push(entity)) byChunk.set(chunk, [entity]);
+      if (!byChunk.has(chunk)) byChunk.set(chunk, []);
+      byChunk.get(chunk)!.push(entity);
     }
-    const changed = [...byChunk].filter(([chunk, entities]) => {
+    const changed: number[] = [];
+    this.occupiedChunks = [];
+    for (const [chunk, entities] of byChunk) {
+      if (entities.length > 0) this.occupiedChunks.push(chunk);
       const content = entities.length > 0 ? pack(entities) : EMPTY;
       const isSame = !this.mustRewrite && Buffer.compare(content, store.contents[chunk]!) === 0;
-      return !isSame && store.put(chunk, version, content);
-    });
-    this.occupiedChunks = [...byChunk].flatMap(([chunk, entities]) => (entities.length > 0 ? [chunk] : []));
-    this.mustRewrite = this.isSnapshotStale = false;
-    return changed.map(([chunk]) => chunk).sort((a, b) => a - b);
+      if (!isSame && store.put(chunk, version, content)) changed.push(chunk);
+    }
+    this.mustRewrite = false;
+    this.isSnapshotStale = false;
+    return changed.sort((a, b) => a - b);
   }
 
   save(): RegionState {
     return this.state;
   }
 
-  private firstState(): RegionState {
+  private initialState(): RegionState {
     const { world } = this;
     const { own, tables } = structuredClone(world.engines.initial);
     const none = (): TransferCounts => ({ sent: 0, received: 0 });
@@ -107,7 +115,7 @@ export class GameRegion implements Region {
     };
   }
 
-  /** Past the match's last tick nothing moves, but what was on its way still arrives. */
+  /** After the match's last tick nothing moves, but transfers in flight still arrive. */
   private step(tick: number): void {
     const transfers = this.channel.take(tick);
     this.adopt(transfers.flatMap(({ entities }) => entities));
@@ -120,27 +128,31 @@ export class GameRegion implements Region {
 
   private adopt(entities: Entity[]): void {
     const { state } = this;
-    for (const entity of entities) (isActor(entity) ? state.handovers : state.objects).received++;
-    // A game may give a new object the id of one that was held up on its way. A table can hold only one of them.
+    for (const entity of entities) this.countsFor(entity).received++;
+    // A game may reuse the id of an object that is delayed in transit. A table can hold only one of the two.
     const isNew = (entity: Entity): boolean =>
       isActor(entity) || !state.own.some((own) => entityKey(own) === entityKey(entity));
     for (const entity of entities) if (isNew(entity)) state.own.push(entity);
   }
 
-  /** Returns the operations among them, for the rules. An effect on an actor that has left follows it. */
+  /**
+   * Applies effects from other regions, and returns their operations for the rules engine. An effect on an
+   * actor that has left is forwarded.
+   */
   private applyEffects(effects: Effect[]): PlainOperation[] {
     const { state } = this;
-    return effects.flatMap((effect) => {
+    const operations: PlainOperation[] = [];
+    for (const effect of effects) {
       const actor = state.own.find((entity) => isActor(entity) && entity.id === effect.actor);
       if (!actor) {
         this.transferTo(state.trails[effect.actor]!).effects.push(effect);
-        return [];
+        continue;
       }
       state.effects.received++;
-      if ('operation' in effect) return [effect.operation];
-      actor.values = actor.values.map((value, at) => Math.fround(value + effect.gains[at]!));
-      return [];
-    });
+      if ('operation' in effect) operations.push(effect.operation);
+      else actor.values = actor.values.map((value, at) => Math.fround(value + effect.gains[at]!));
+    }
+    return operations;
   }
 
   private play(tick: number, operations: PlainOperation[]): void {
@@ -152,7 +164,12 @@ export class GameRegion implements Region {
     const { own, tables, effects } = world.engines.play(state, { tick, inputs, ghosts, operations });
     state.ghostTicks += ghosts.filter(isActor).length;
     state.tables = tables;
-    state.own = own.filter((entity) => !this.handOver(entity, tick));
+    state.own = [];
+    for (const entity of own) {
+      const region = world.regionOf(entity);
+      if (region === this.region) state.own.push(entity);
+      else this.handOver(entity, region, tick);
+    }
     for (const effect of effects) {
       const isTarget = ({ entity }: RemoteEntity): boolean => isActor(entity) && entity.id === effect.actor;
       this.transferTo(seen.find(isTarget)?.region ?? state.trails[effect.actor]!).effects.push(effect);
@@ -160,16 +177,16 @@ export class GameRegion implements Region {
     }
   }
 
-  /** Whether it has left. From then on it is only in the parcel, so it never has two owners. */
-  private handOver(entity: Entity, tick: number): boolean {
-    const { state, world } = this;
-    const region = world.regionOf(entity);
-    if (region === this.region) return false;
+  /** From now on the entity exists only in the transfer, so it never has two owners. */
+  private handOver(entity: Entity, region: number, tick: number): void {
     this.transferTo(region).entities.push(entity);
-    (isActor(entity) ? state.handovers : state.objects).sent++;
-    if (isActor(entity)) state.trails[entity.id] = region;
-    this.remoteEntities.keepVisible({ entity, region, version: snapshotAt(world, tick) + 1 }, tick);
-    return true;
+    this.countsFor(entity).sent++;
+    if (isActor(entity)) this.state.trails[entity.id] = region;
+    this.remoteEntities.keepVisible({ entity, region, version: snapshotAt(this.world, tick) + 1 }, tick);
+  }
+
+  private countsFor(entity: Entity): TransferCounts {
+    return isActor(entity) ? this.state.handovers : this.state.objects;
   }
 
   private transferTo(region: number): Transfer {

@@ -1,6 +1,7 @@
 import { clamp } from '../../../game/layout.js';
 import type { OpenedGame } from '../../../game/loader/open-game.js';
 import { deadlineMs, tickMs } from '../../../game/timeline.js';
+import { extent } from '../../../statistics.js';
 import { ChunkMap } from '../chunk-map.js';
 import type { Region, RegionHost, ShardedWorld } from '../world.js';
 import type { Entity } from './entities.js';
@@ -8,19 +9,22 @@ import { GameRegion, type RegionState } from './game-region.js';
 import { PartialTick } from './partial-tick.js';
 import { PlayerInputs } from './player-inputs.js';
 
-export interface GameWorldOptions {
+interface GameWorldOptions {
   ticks: number;
   snapshotTicks: number;
   regions: number;
   tileSide: number;
 }
 
-/** Chunks on a side. It divides evenly among two, three and four regions. */
+/** The chunks on each side of the world. The number divides evenly among two, three and four regions. */
 const SIDE = 24;
 /** How long a server waits for input beyond its usual delay, as the GSE does by default. */
 const BUFFER_TICKS = 2;
 
-/** A game, cut into chunks. A game declares no size, so they span where things start, and the outermost have no end. */
+/**
+ * A game, cut into chunks. A game declares no size, so the chunks span the area where its entities start, and
+ * the outermost ones are unbounded.
+ */
 export class GameWorld implements ShardedWorld {
   readonly isContinuous = true;
   readonly ticks: number;
@@ -35,20 +39,19 @@ export class GameWorld implements ShardedWorld {
 
   constructor(opened: OpenedGame, { ticks, snapshotTicks, regions, tileSide }: GameWorldOptions) {
     const { layout, game, options } = opened;
-    [this.ticks, this.snapshotTicks] = [ticks, snapshotTicks];
-    [this.tickMs, this.firstMs] = [tickMs(layout), deadlineMs(layout, 0, BUFFER_TICKS)];
+    this.ticks = ticks;
+    this.snapshotTicks = snapshotTicks;
+    this.tickMs = tickMs(layout);
+    this.firstMs = deadlineMs(layout, 0, BUFFER_TICKS);
     this.engines = new PartialTick(layout, game, options.players);
     this.inputs = new PlayerInputs(opened, options.players);
     const starts = this.engines.initial.own.map((entity) => this.engines.positionOf(entity));
-    const ends = [0, 1].map((axis) => {
-      const along = starts.map((start) => start[axis]!).sort((a, b) => a - b);
-      return { low: along[0] ?? 0, high: along.at(-1) ?? 0 };
-    });
-    this.chunkLength = (Math.max(...ends.map(({ low, high }) => high - low)) || SIDE) / SIDE;
-    this.centre = ends.map(({ low, high }) => (low + high) / 2);
-    const line = Array.from({ length: SIDE }, (_, at) => at - SIDE / 2);
+    const bounds = [0, 1].map((axis) => extent(starts.map((start) => start[axis]!)));
+    this.chunkLength = (Math.max(...bounds.map(({ min, max }) => max - min)) || SIDE) / SIDE;
+    this.centre = bounds.map(({ min, max }) => (min + max) / 2);
+    const coordinates = Array.from({ length: SIDE }, (_, at) => at - SIDE / 2);
     this.chunkMap = new ChunkMap(
-      line.flatMap((x) => line.map((z) => ({ x, z }))),
+      coordinates.flatMap((x) => coordinates.map((z) => ({ x, z }))),
       regions,
       tileSide,
     );

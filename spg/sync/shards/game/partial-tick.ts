@@ -15,7 +15,9 @@ import {
   tableOf,
 } from './entities.js';
 
-/** A table that each region keeps for itself, since it has no place or the engines make it from nothing. */
+/**
+ * A table that each region keeps for itself, since it has no position or the engines create it from nothing.
+ */
 export interface LocalTable {
   name: string;
   columns: string[];
@@ -25,15 +27,16 @@ export interface LocalTable {
 /** What happened to an actor in a region that does not own it. */
 export type Effect =
   | { actor: number; operation: PlainOperation }
-  /** To be added to its values, as a point for a kill is. */
+  /** Amounts to add to the actor's values, such as the point for a kill. */
   | { actor: number; gains: number[] };
 
+/** The entities that one region owns, and its local tables. */
 export interface WorldPart {
   own: Entity[];
   tables: LocalTable[];
 }
 
-export interface TickContext {
+interface TickContext {
   tick: number;
   inputs: Rows;
   /** Other regions' entities, as last seen. */
@@ -46,8 +49,9 @@ const namesOf = ({ columns }: Pick<Table, 'columns'>): string[] => columns.map((
 const actorIds = (entities: Entity[]): Set<number> => new Set(entities.filter(isActor).map(({ id }) => id));
 
 /**
- * Runs a game's own engines on a part of its world. Ghosts are in the frame, to be seen, bumped into and hit, but they
- * do nothing, and what is done to them is given back as effects for their owners.
+ * Runs a game's own engines on a part of its world. Ghosts, the copies of other regions' entities, are in the
+ * frame, so they can be seen, bumped into and hit. They take no action, and what is done to them is returned
+ * as effects for their owners.
  */
 export class PartialTick {
   /** The whole world before the first tick. */
@@ -56,7 +60,7 @@ export class PartialTick {
   private readonly columns = new Map<string, string[]>();
   private readonly initialActors: Map<number, Entity>;
   private readonly axes: string[];
-  /** For each of the actors' columns, whether the rules count in it. */
+  /** For each of the actors' columns, whether it is a number that the rules add to, such as a score. */
   private readonly isCounter: boolean[];
 
   constructor(
@@ -72,6 +76,7 @@ export class PartialTick {
     const placed = frame.objects.filter((table) => this.axes.every((axis) => namesOf(table).includes(axis)));
     this.columns.set(ACTORS, namesOf(frame.actors));
     for (const table of placed) this.columns.set(table.name, namesOf(table));
+    // A table that gets rows even in an empty world is not tied to a region, so it is local.
     const nobody = emptyRows(new Uint32Array(), Object.keys(layout.inputs));
     const empty = this.frameOf(0, nobody, { own: [], tables: this.partOf(frame).tables }, []);
     for (const { name, ids } of this.run(empty, 'behaviour', 'physics', 'rules').objects)
@@ -80,7 +85,7 @@ export class PartialTick {
     this.initialActors = new Map(this.initial.own.filter(isActor).map((actor) => [actor.id, actor]));
   }
 
-  /** Its first two position columns. */
+  /** The entity's first two position columns. */
   positionOf({ table, values }: Entity): [number, number] {
     const [x = 0, z = 0] = this.axes.map((axis) => values[this.columns.get(table)!.indexOf(axis)]!);
     return [x, z];
@@ -98,55 +103,68 @@ export class PartialTick {
     };
   }
 
-  play(
-    part: WorldPart,
-    { tick, inputs, ghosts, operations }: TickContext,
-  ): WorldPart & { effects: Effect[] } {
+  play(part: WorldPart, context: TickContext): WorldPart & { effects: Effect[] } {
+    const { tick, inputs, ghosts, operations: incoming } = context;
     const ownIds = actorIds(part.own);
     const isForeign = (id: number): boolean => this.initialActors.has(id) && !ownIds.has(id);
-    const frameOf = (each: WorldPart, done: PlainOperation[]): Frame =>
-      this.frameOf(tick, inputs, each, done);
-    const actorsAlone = ({ own, tables }: WorldPart): Frame =>
-      frameOf({ own: own.filter(isActor), tables }, []);
-
-    const decided = this.run(frameOf({ ...part, own: [...part.own, ...ghosts] }, []), 'behaviour');
-    const deeds = plainOperations(decided.operations).filter(({ source }) => !isForeign(source));
-    // Another region's objects are only looked at, or a shot would hit twice.
-    const seenObjects = new Set(ghosts.filter((ghost) => !isActor(ghost)).map(entityKey));
-    const beforePhysics = this.partOf(decided);
-    beforePhysics.own = beforePhysics.own.filter((entity) => !seenObjects.has(entityKey(entity)));
-
-    const moved = this.run(frameOf(beforePhysics, deeds), 'physics');
-    const happened = plainOperations(moved.operations);
-    let outward = happened.filter(({ destination }) => isForeign(destination));
-    if (outward.length > 0) {
-      // What comes of actors alone, such as a bump, the other's owner finds for itself.
-      const keyOf = ({ method, source, destination }: PlainOperation): string =>
-        `${method} ${source} ${destination}`;
-      const mutual = new Set(
-        plainOperations(this.run(actorsAlone(beforePhysics), 'physics').operations).map(keyOf),
-      );
-      outward = outward.filter((operation) => !mutual.has(keyOf(operation)));
-    }
-
-    const inward = [...happened.filter(({ destination }) => !isForeign(destination)), ...operations];
-    const beforeRules = this.partOf(moved);
-    const present = actorIds(beforeRules.own);
-    // A shooter who is out of sight must still get the point, so a stand-in takes it.
-    for (const source of new Set(inward.map((operation) => operation.source)))
-      if (isForeign(source) && !present.has(source)) beforeRules.own.push(this.initialActors.get(source)!);
-    const judged = this.partOf(this.run(frameOf(beforeRules, inward), 'rules'));
-
     const isGhost = (entity: Entity): boolean => isActor(entity) && !ownIds.has(entity.id);
-    const effects: Effect[] = outward.map((operation) => ({ actor: operation.destination, operation }));
-    if (judged.own.some(isGhost)) {
-      const unaffected = this.partOf(this.run(actorsAlone(beforeRules), 'rules'));
-      effects.push(...this.gains(judged.own.filter(isGhost), unaffected.own.filter(isGhost)));
+
+    // Behaviour: everything is visible, but only this region's entities act.
+    const withGhosts = { ...part, own: [...part.own, ...ghosts] };
+    const afterBehaviour = this.run(this.frameOf(tick, inputs, withGhosts, []), 'behaviour');
+    const actions = plainOperations(afterBehaviour.operations).filter(({ source }) => !isForeign(source));
+
+    // Physics: other regions' objects are left out, or a shot would hit twice.
+    const ghostObjects = new Set(ghosts.filter((ghost) => !isActor(ghost)).map(entityKey));
+    const beforePhysics = this.partOf(afterBehaviour);
+    beforePhysics.own = beforePhysics.own.filter((entity) => !ghostObjects.has(entityKey(entity)));
+    const afterPhysics = this.run(this.frameOf(tick, inputs, beforePhysics, actions), 'physics');
+    const events = plainOperations(afterPhysics.operations);
+    const onGhosts = events.filter(({ destination }) => isForeign(destination));
+    const outgoing = this.withoutMutual(onGhosts, beforePhysics, context);
+
+    // Rules: a shooter who is out of sight must still get the point, so a placeholder takes it.
+    const local = [...events.filter(({ destination }) => !isForeign(destination)), ...incoming];
+    const beforeRules = this.partOf(afterPhysics);
+    const present = actorIds(beforeRules.own);
+    for (const source of new Set(local.map((operation) => operation.source)))
+      if (isForeign(source) && !present.has(source)) beforeRules.own.push(this.initialActors.get(source)!);
+    const { own, tables } = this.partOf(this.run(this.frameOf(tick, inputs, beforeRules, local), 'rules'));
+
+    const effects: Effect[] = outgoing.map((operation) => ({ actor: operation.destination, operation }));
+    if (own.some(isGhost)) {
+      const unaffected = this.partOf(this.runActorsAlone(beforeRules, context, 'rules'));
+      effects.push(...this.gains(own.filter(isGhost), unaffected.own.filter(isGhost)));
     }
-    return { own: judged.own.filter((entity) => !isGhost(entity)), tables: judged.tables, effects };
+    return { own: own.filter((entity) => !isGhost(entity)), tables, effects };
   }
 
-  /** What this region's operations and objects added to ghosts' tallies. The rest, their owners' rules do too. */
+  /**
+   * Leaves out the operations that actors alone cause, such as a bump, since the ghost's owner finds those
+   * itself.
+   */
+  private withoutMutual(
+    operations: PlainOperation[],
+    beforePhysics: WorldPart,
+    context: TickContext,
+  ): PlainOperation[] {
+    if (operations.length === 0) return operations;
+    const keyOf = ({ method, source, destination }: PlainOperation): string =>
+      `${method} ${source} ${destination}`;
+    const afterPhysics = this.runActorsAlone(beforePhysics, context, 'physics');
+    const mutual = new Set(plainOperations(afterPhysics.operations).map(keyOf));
+    return operations.filter((operation) => !mutual.has(keyOf(operation)));
+  }
+
+  /** Runs an engine with no objects and no operations, which shows what the ghosts' owners compute too. */
+  private runActorsAlone({ own, tables }: WorldPart, { tick, inputs }: TickContext, engine: Engine): Frame {
+    return this.run(this.frameOf(tick, inputs, { own: own.filter(isActor), tables }, []), engine);
+  }
+
+  /**
+   * What this region's operations and objects added to the ghosts' counters. Their owners' rules compute any
+   * other change themselves.
+   */
   private gains(ghosts: Entity[], unaffected: Entity[]): Effect[] {
     return ghosts.flatMap(({ id, values }, row) => {
       const gains = values.map((value, at) =>

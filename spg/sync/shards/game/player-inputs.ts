@@ -6,7 +6,12 @@ import { emptyRows, Origin } from '../../../game/messages/frame.js';
 import type { CD, Rows } from '../../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../../../game/timeline.js';
 
-/** Every player's input. Each server hears all of it, so none is lost in a handover. */
+function originOf(age: number | undefined): number {
+  if (age === undefined) return Origin.neutral;
+  return age === 0 ? Origin.real : Origin.repeated;
+}
+
+/** Every player's input. Each server receives all of it, so none is lost in a handover. */
 export class PlayerInputs {
   private readonly specs: InputSpec[];
   private readonly buffer: InputBuffer;
@@ -22,7 +27,10 @@ export class PlayerInputs {
     this.bindings.read(data, (player, tick, values) => this.buffer.put(player, tick, values, currentTick));
   }
 
-  /** For those of these actors that are players. A missing input repeats the last one, and in the end is let go. */
+  /**
+   * The inputs of those actors that are players. A missing input repeats the last one, and becomes neutral
+   * after a long gap.
+   */
   rowsFor(actors: number[], tick: number): Rows {
     const { specs, buffer } = this;
     const players = new Uint32Array(actors.filter((id) => id < buffer.players)).sort();
@@ -32,7 +40,7 @@ export class PlayerInputs {
     );
     players.forEach((player, row) => {
       const age = buffer.ageAt(player, tick, MAX_PREDICTED_TICKS);
-      rows.origins[row] = age === 0 ? Origin.real : age ? Origin.repeated : Origin.neutral;
+      rows.origins[row] = originOf(age);
       rows.ages[row] = age ?? MAX_PREDICTED_TICKS + 1;
       specs.forEach((spec, at) => {
         const last = age === undefined ? spec.neutral : buffer.value(player, tick - age, at);

@@ -4,32 +4,39 @@ import type { RegionHost } from '../world.js';
 import type { Entity } from './entities.js';
 import type { Effect } from './partial-tick.js';
 
-/** All that one region gives another in one tick. */
+/** Everything that one region sends to another in one tick. */
 export interface Transfer {
   tick: number;
   entities: Entity[];
   effects: Effect[];
 }
 
-/** One region's end of its exchange with another. Parcels are numbered from 1, each way. */
+/** One region's end of its channel to another. Transfers are numbered from 1 in each direction. */
 export interface ChannelState {
+  /** How many of the sent transfers have been acknowledged. */
   confirmed: number;
-  /** Those after `confirmed`. */
+  /** The transfers after those. */
   unconfirmed: Transfer[];
+  /** How many of the other region's transfers have been delivered. */
   taken: number;
 }
 
 /** After a long cut-off, the backlog goes in several messages. */
 const MAX_TRANSFERS_PER_MESSAGE = 64;
 
-/** Carries parcels between regions, each once and in order, over links that lose and reorder. */
+/**
+ * Delivers transfers between regions exactly once and in order, over links that lose and reorder. It uses
+ * cumulative acks and retransmission.
+ */
 export class ReliableChannel {
-  /** By region: parcels that have come and are not taken yet, by number. */
+  /** For each region, the transfers that have arrived and are not delivered yet, by number. */
   private readonly arrived: Map<number, Transfer>[];
-  /** By region: when its unconfirmed parcels go out next, and whether it waits to hear from us. */
+  /** For each region, when the unacknowledged transfers are sent next, and whether it needs an ack. */
   private readonly schedules: { dueTick: number; isAckDue: boolean }[];
 
-  /** `routes`, by region, is kept up to date, and is all that must outlive this object. */
+  /**
+   * `routes` has an entry for each region. It is updated in place, and is the only state that must be saved.
+   */
   constructor(
     private readonly region: number,
     private readonly routes: ChannelState[],
@@ -63,17 +70,22 @@ export class ReliableChannel {
     }
   }
 
-  /** Those from before this tick, so that nothing is simulated twice in one, however far a server lags. */
+  /**
+   * Delivers the transfers that were sent before this tick, so no entity is simulated twice in one tick,
+   * however far a server lags.
+   */
   take(tick: number): Transfer[] {
-    return this.routes.flatMap((route, from) => {
-      const [arrived, transfers] = [this.arrived[from]!, [] as Transfer[]];
+    const transfers: Transfer[] = [];
+    this.routes.forEach((route, from) => {
+      const arrived = this.arrived[from]!;
       while ((arrived.get(route.taken + 1)?.tick ?? Infinity) < tick) {
-        transfers.push(arrived.get(++route.taken)!);
+        route.taken++;
+        transfers.push(arrived.get(route.taken)!);
         arrived.delete(route.taken);
         this.schedules[from]!.isAckDue = true;
       }
-      return transfers;
     });
+    return transfers;
   }
 
   flush(tick: number): void {

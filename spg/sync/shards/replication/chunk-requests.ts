@@ -2,17 +2,20 @@ import { Key, Kind } from '../messages.js';
 import type { Message } from '../wire.generated.js';
 import { type ReplicationContext, sendChunks, versionsOf } from './method.js';
 
-/** A request that comes within this share of `retryTicks` after its answer went out has only crossed it. */
-const CROSSING = 2 / 3;
+/**
+ * A repeated request that arrives within this share of `retryTicks` after the answer has only crossed it in
+ * flight.
+ */
+const CROSSING_SHARE = 2 / 3;
 
 /**
- * Chunks by name, for every method but unicast. A request names chunks, and the version of each that the reader has.
- * The owner publishes a version once, on its name, however many ask. A reader that asks again has missed that, and
- * is answered alone.
+ * Requests for chunks by name, as in Named Data Networking. Every method but unicast uses them. A request
+ * lists chunks, and the version of each that the reader has. The owner publishes each version once, however
+ * many readers ask. A reader that asks again has missed that publication, and gets an answer of its own.
  */
 export class ChunkRequests {
   readonly subscriptions: string[];
-  /** By chunk, the last version that was published, and when. */
+  /** For each chunk, the last version that was published, and when. */
   private readonly published = new Map<number, { version: number; tick: number }>();
   private readonly toAll = new Set<number>();
   private readonly toOne = new Map<number, Set<number>>();
@@ -31,7 +34,7 @@ export class ChunkRequests {
       context.send(Key.want(path), { kind, region, ...versionsOf(context, batch) });
   }
 
-  /** Takes a request, and returns whether the message was one for this server. */
+  /** Queues the answer to a request. Returns false if the message is not a request for this server. */
   answer({ kind, from, region, chunks, versions }: Message, tick: number): boolean {
     const { store, ownRegions, retryTicks } = this.context;
     if ((kind !== Kind.request && kind !== Kind.repeat) || !ownRegions.has(region)) return false;
@@ -40,7 +43,7 @@ export class ChunkRequests {
       if (version <= versions[at]!) return;
       const last = this.published.get(chunk);
       if (!last || version > last.version) this.queue(chunk);
-      else if (kind === Kind.repeat && tick - last.tick >= CROSSING * retryTicks)
+      else if (kind === Kind.repeat && tick - last.tick >= CROSSING_SHARE * retryTicks)
         this.toOne.set(from, (this.toOne.get(from) ?? new Set<number>()).add(chunk));
     });
     return true;

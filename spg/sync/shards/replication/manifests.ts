@@ -4,23 +4,27 @@ import { ChunkRequests } from './chunk-requests.js';
 import { regionsOf, type ReplicationContext, type ReplicationMethod, versionsOf } from './method.js';
 
 /**
- * The owner publishes a region's manifest at each snapshot, and readers fetch what is newer than their replica.
- * A manifest lists the chunks that changed after snapshot `since`, up to `upTo`. A whole one has `since` 0. A delta
- * starts where the last one ended, and a reader that finds a gap asks for the manifest since the last that it has.
+ * The owner publishes a region's manifest at each snapshot, and readers fetch whatever is newer than their
+ * replica. A manifest lists the chunks that changed after snapshot `since`, up to `upTo`. A full one has
+ * `since` 0. A delta starts where the last one ended, and a reader that finds a gap requests a manifest from
+ * the last snapshot that it knows.
  */
 export class Manifests implements ReplicationMethod {
   readonly subscriptions: string[];
   private readonly requests: ChunkRequests;
-  /** By own region, the snapshot of its last manifest. */
+  /** For each own region, the snapshot of its last manifest. */
   private readonly announced = new Map<number, number>();
-  /** By region read: up to which snapshot all is known, the newest heard of, and when to ask for the gap. */
+  /**
+   * For each region that is read: the snapshot up to which there is no gap, the newest one seen, and when to
+   * ask about a gap.
+   */
   private readonly followed: Map<number, { upTo: number; newest: number; askTick: number }>;
-  /** Replicas that are behind: the version to get, and when it was asked for. */
+  /** The replicas that are out of date: the version to fetch, and when it was last requested. */
   private readonly staleChunks = new Map<number, { version: number; askedTick?: number }>();
 
   constructor(
     private readonly context: ReplicationContext,
-    private readonly isDelta: boolean,
+    private readonly mode: 'full' | 'delta',
   ) {
     const regions = regionsOf(context.readTiles);
     this.requests = new ChunkRequests(context);
@@ -29,14 +33,14 @@ export class Manifests implements ReplicationMethod {
   }
 
   publish(region: number, version: number): void {
-    const since = this.isDelta ? (this.announced.get(region) ?? 0) : 0;
+    const since = this.mode === 'delta' ? (this.announced.get(region) ?? 0) : 0;
     this.announced.set(region, version);
     this.sendManifest(Key.manifest(region), region, since);
   }
 
   receive(message: Message, tick: number): void {
     const { kind, from, region, since } = message;
-    if (kind === Kind.manifest) this.read(message);
+    if (kind === Kind.manifest) this.receiveManifest(message);
     else if (kind === Kind.gap) this.sendManifest(Key.inbox(from), region, since);
     else this.requests.answer(message, tick);
   }
@@ -44,12 +48,13 @@ export class Manifests implements ReplicationMethod {
   flush(tick: number): void {
     const { context, requests, staleChunks } = this;
     requests.flush(tick);
-    const [fresh, overdue]: [number[], number[]] = [[], []];
-    for (const [chunk, fetch] of staleChunks) {
-      if (context.store.versions[chunk]! >= fetch.version) staleChunks.delete(chunk);
-      else if (tick >= (fetch.askedTick ?? -Infinity) + context.retryTicks) {
-        (fetch.askedTick === undefined ? fresh : overdue).push(chunk);
-        fetch.askedTick = tick;
+    const fresh: number[] = [];
+    const overdue: number[] = [];
+    for (const [chunk, stale] of staleChunks) {
+      if (context.store.versions[chunk]! >= stale.version) staleChunks.delete(chunk);
+      else if (tick >= (stale.askedTick ?? -Infinity) + context.retryTicks) {
+        (stale.askedTick === undefined ? fresh : overdue).push(chunk);
+        stale.askedTick = tick;
       }
     }
     requests.request(fresh, Kind.request);
@@ -71,7 +76,7 @@ export class Manifests implements ReplicationMethod {
     context.send(key, { kind: Kind.manifest, region, since, upTo, ...versionsOf(context, listed) });
   }
 
-  private read({ region, since, upTo, chunks, versions }: Message): void {
+  private receiveManifest({ region, since, upTo, chunks, versions }: Message): void {
     const { chunkMap, store, readTiles } = this.context;
     const known = this.followed.get(region);
     if (!known) return;
@@ -79,8 +84,8 @@ export class Manifests implements ReplicationMethod {
     if (since <= known.upTo) known.upTo = Math.max(known.upTo, upTo);
     chunks.forEach((chunk, at) => {
       const version = versions[at]!;
-      const isNews = version > Math.max(store.versions[chunk]!, this.staleChunks.get(chunk)?.version ?? 0);
-      if (isNews && readTiles.has(chunkMap.tileOf(chunk))) this.staleChunks.set(chunk, { version });
+      const isNewer = version > Math.max(store.versions[chunk]!, this.staleChunks.get(chunk)?.version ?? 0);
+      if (isNewer && readTiles.has(chunkMap.tileOf(chunk))) this.staleChunks.set(chunk, { version });
     });
   }
 }

@@ -3,7 +3,10 @@ import type { ChunkStore } from '../chunk-store.js';
 import { Kind, type MessageDraft } from '../messages.js';
 import type { Message } from '../wire.generated.js';
 
-/** What a method has of its server. It lasts until the server's regions change, and so does the method. */
+/**
+ * What a replication method needs from its server. Both it and the method are replaced when the server's
+ * regions change.
+ */
 export interface ReplicationContext {
   readonly server: number;
   readonly servers: number;
@@ -11,11 +14,11 @@ export interface ReplicationContext {
   readonly store: ChunkStore;
   readonly snapshotTicks: number;
   readonly retryTicks: number;
-  /** Counts up with each new station of this server, across restarts too. */
+  /** Rises with each new context of this server, across restarts too. */
   readonly generation: number;
   readonly ownRegions: ReadonlySet<number>;
   readonly ownTiles: ReadonlySet<Tile>;
-  /** Those of its regions that another server reads. */
+  /** The own regions that another server reads. */
   readonly sharedRegions: ReadonlySet<number>;
   /** The tiles of which it keeps replicas. */
   readonly readTiles: ReadonlySet<Tile>;
@@ -24,17 +27,20 @@ export interface ReplicationContext {
 
 /** One way to keep replicas up to date: the owner's side and the reader's. It does no I/O. */
 export interface ReplicationMethod {
-  /** The key prefixes that it needs, beyond the server's inbox and its regions' names. */
+  /** The key prefixes that it needs, besides the server's inbox and the keys of its regions. */
   readonly subscriptions: string[];
-  /** One of the server's regions has taken a snapshot. */
+  /** Is called when one of the server's regions has taken a snapshot. */
   publish(region: number, version: number, changed: number[], tick: number): void;
-  /** Chunks are in the store by the time that their message comes here. */
+  /** Any chunks in the message are already in the store. */
   receive(message: Message, tick: number): void;
-  /** Sends what is due, after all that the tick brought. */
+  /** Sends what is due. It is called last in each tick. */
   flush(tick: number): void;
 }
 
-/** How long a reader that hears nothing stays silent: four times as long as a change takes to reach it. */
+/**
+ * How long a reader that receives nothing waits before it speaks again: four times as long as a change takes
+ * to reach it.
+ */
 export function renewalTicks({ snapshotTicks, retryTicks }: ReplicationContext): number {
   return 4 * (snapshotTicks + retryTicks);
 }
@@ -47,7 +53,7 @@ export function versionsOf(
   return { chunks: numbers, versions: numbers.map((chunk) => store.versions[chunk]!) };
 }
 
-/** The batching that every method has: one message for each tile. */
+/** Sends chunks in one message for each tile, as every method does. */
 export function sendChunks(
   context: ReplicationContext,
   chunks: Iterable<number>,

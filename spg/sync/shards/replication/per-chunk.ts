@@ -3,13 +3,16 @@ import type { Message } from '../wire.generated.js';
 import { ChunkRequests } from './chunk-requests.js';
 import { renewalTicks, type ReplicationContext, type ReplicationMethod } from './method.js';
 
-/** Each reader keeps a request standing for each chunk's next version. An answer uses it up, and a quiet one is renewed. */
+/**
+ * Each reader keeps a request pending for the next version of each chunk, as in long polling. An answer uses
+ * the request up, and one that gets no answer is renewed.
+ */
 export class PerChunk implements ReplicationMethod {
   readonly subscriptions: string[];
   private readonly requests: ChunkRequests;
-  /** Own chunks whose next version someone waits for. */
+  /** The own chunks whose next version some reader waits for. */
   private readonly awaited = new Set<number>();
-  /** Replicas, and the tick at which each one's request is renewed. */
+  /** For each replica, the tick at which its request is renewed. */
   private readonly renewals = new Map<number, number>();
   private readonly answered = new Set<number>();
 

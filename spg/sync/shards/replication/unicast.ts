@@ -12,20 +12,20 @@ import {
 /** What an owner knows of one reader. */
 interface Reader {
   server: number;
-  /** By region. A higher one has forgotten what it was sent. */
+  /** The reader's last generation for each region. A higher one means that it has lost what it was sent. */
   generations: Map<number, number>;
-  /** The chunks that it has yet to confirm, and the tick at which each is to be sent next. */
+  /** The chunks that it has not acknowledged, and the tick at which each is sent next. */
   unacked: Map<number, number>;
 }
 
-/** So that one lost receipt does not cost a chunk. */
+/** Each chunk is acknowledged this many times, so that one lost ack causes no resend. */
 const ACK_REPEATS = 2;
 
-/** The owner sends each change to each other server, and again until a receipt comes. */
+/** The owner sends each change to every other server, and resends it until it is acknowledged. */
 export class Unicast implements ReplicationMethod {
   readonly subscriptions = [];
   private readonly readers: Reader[];
-  /** By region: the chunks that have come, with how many receipts are still to name each. */
+  /** For each region that is read: the chunks received, each with how many more acks must list it. */
   private readonly acks: Map<number, { chunks: Map<number, number>; sentTick: number }>;
 
   constructor(private readonly context: ReplicationContext) {
@@ -69,8 +69,8 @@ export class Unicast implements ReplicationMethod {
       const waitTicks = ack.chunks.size > 0 ? context.snapshotTicks : renewalTicks(context);
       if (tick < ack.sentTick + waitTicks) continue;
       ack.sentTick = tick;
-      const requests = versionsOf(context, [...ack.chunks.keys()]);
-      context.send(Key.region(region), { kind: Kind.ack, region, upTo: context.generation, ...requests });
+      const acknowledged = versionsOf(context, [...ack.chunks.keys()]);
+      context.send(Key.region(region), { kind: Kind.ack, region, upTo: context.generation, ...acknowledged });
       for (const [chunk, left] of ack.chunks) {
         if (left > 1) ack.chunks.set(chunk, left - 1);
         else ack.chunks.delete(chunk);
