@@ -216,7 +216,7 @@ describe('a new player with the id of one who left', () => {
     expect(await comeBack(played)).toEqual(CLEAN);
   });
 
-  test('starts clean even if the request that named the leaver was refused', async () => {
+  test('starts clean even if the request that reported the departure was refused', async () => {
     const played = playing((await startSidecar()).url);
     await played.play('aa');
     played.match.leave('a');

@@ -57,7 +57,7 @@ describeWithBroker('with a process for each AIM', () => {
     );
     await recorder.run.stop();
     expect(
-      await aif(['train', record, '--model', model, '--minutes', '60', '--samples', '30000']),
+      await aif(['train', record, '--model', model, '--minutes', '60', '--samples', '12000']),
     ).toMatchObject({ status: 0 });
     const { stdout } = await aif(['predict', layout, '--model', model, '--ahead', '1,2,3,12']);
     const lines = Papa.parse(stdout.trim(), { header: true }).data;
@@ -74,7 +74,8 @@ describeWithBroker('with a process for each AIM', () => {
     const overNats = async (request) =>
       readReply((await nats.request('aif.sidecar', textOf(request), { timeout: 120_000 })).string());
     const { ask: overWebSocket } = await dial(url);
-    // Those who are missing at this tick, or else all who were heard at it, twelve ticks on.
+    // Even ticks ask for the players who are missing. Odd ones ask for all who have a row, twelve ticks
+    // ahead.
     const requests = requestsOf(fresh).map((request) =>
       request.tick % 2 === 0
         ? request

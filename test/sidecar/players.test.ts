@@ -25,7 +25,7 @@ describe.each(['slots', 'accounts'])('with %s, whoever has a row under the id of
       [tick('m', 11, [], left), tick('m', 12, back), tick('m', 11, [], left)],
     ],
     [
-      'and a row of the leaver comes late',
+      'and a row of the departed player comes late',
       [tick('m', 12, [], left), tick('m', 11, [row('a', 22)]), tick('m', 12, back)],
     ],
   ])('has no motion or input of theirs: %s', (_, requests) => {
@@ -36,7 +36,7 @@ describe.each(['slots', 'accounts'])('with %s, whoever has a row under the id of
     ]);
   });
 
-  test('is not the leaver, whose last row and departure came together and twice', () => {
+  test('is not the departed player, whose last row and departure came together and twice', () => {
     const last = tick('m', 11, [row('a', 22)], left);
     const { replies } = running({ ids }).batch([last, last, tick('m', 12)]);
     expect([replies[1].ignored, replies[2].predictions]).toEqual([[0], []]);

@@ -141,16 +141,18 @@ test('whatever happens to the replicas, replies and recorded rows are those of o
   const property = fc.property(fc.array(event, { minLength: 15, maxLength: 30 }), (events) => {
     const [pool, alone, expected, rows, ticks] = [newPool(), newHandler(), [], [], [0, 0, 0]];
     let passedMs = 0;
-    const send = (request) => {
-      const { answers, heard } = alone.answer({ batch: '', texts: [textOf(request)], waitedMs: [0] }, 0);
-      expected.push(JSON.parse(answers.texts[0]));
+    // The reference takes an event's requests as one batch, which is much faster and gives the same replies.
+    const send = (...requests) => {
+      const texts = requests.map(textOf);
+      const { answers, heard } = alone.answer({ batch: '', texts, waitedMs: texts.map(() => 0) }, 0);
+      expected.push(...answers.texts.map((text) => JSON.parse(text)));
       for (const each of heard.matches)
         rows.push(...each.lines.map((text) => [each.match, each.serial, text]));
-      pool.send(request);
+      for (const request of requests) pool.send(request);
     };
     for (const { kind, index, count } of events) {
       const [match, member] = [MATCHES[index], pool.members[index]];
-      if (kind === 'play') for (const at of range(3 * count)) send(play(MATCHES[at % 3], ++ticks[at % 3]));
+      if (kind === 'play') send(...range(3 * count).map((at) => play(MATCHES[at % 3], ++ticks[at % 3])));
       if (kind === 'end') send({ version: 1, type: 'end', match });
       if (kind === 'again') send(play(match, (ticks[index] = 0)));
       if (kind === 'late') send(play(match, ticks[index] - count));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import Papa from 'papaparse';
 import { openRecording } from '../../spg/recordings/open-recording.js';
+import { categoryText } from '../../spg/recordings/recording.js';
 import { RecordingWriter } from '../../spg/sidecar/recorder/recording-writer.js';
 import { folderWith, SEEDED } from '../support/files.js';
 import { startAif } from '../support/processes.js';

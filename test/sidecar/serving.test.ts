@@ -112,17 +112,12 @@ test('a long burst is answered in order, and a client that never reads is cut of
   const replies = await Promise.all(range(2000).map((at) => other.ask(tick('burst', at))));
   expect(replies.map((reply) => reply.tick)).toEqual(range(2000));
 
-  const long = 'x'.repeat(96);
-  await stalled.ask(
-    tick(
-      'big',
-      1,
-      range(200).map((at) => ({ player: long + at, state: { move: long } })),
-    ),
-  );
+  // A reply lists the unknown players that were asked for, so it is large and yet needs no prediction.
+  const big = textOf(tick('big', 1, [], { want: range(1000).map((at) => 'x'.repeat(96) + at) }));
+  expect((await stalled.ask(big)).unknown).toHaveLength(1000);
   stalled.socket.pause();
   for (let at = 0; !logged(/replies unread/); at++) {
-    for (const request of Array(20).fill(tick('big', 2))) stalled.socket.send(textOf(request));
+    for (const request of Array(20).fill(big)) stalled.socket.send(request);
     expect((await other.ask(tick('small', at))).tick).toBe(at);
   }
   expect((await other.ask(HELLO)).type).toBe('hello');

@@ -34,6 +34,7 @@ export function applyRequest(
     const leftTick = match.leftTickOf(player);
     const isFromDepartedPlayer =
       rowTick < leftTick || (rowTick === leftTick && (isLate || reportedLeft.has(player)));
+    // If this row is already the next player's, the departure must take effect before it.
     if (row.age === 0 && leaving.has(player) && match.isFromNewPlayer(player, tick, cells)) {
       leaving.delete(player);
       leave([player]);

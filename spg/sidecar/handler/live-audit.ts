@@ -60,7 +60,7 @@ export class LiveAudit {
   /** For each flagged player, the verdict that raised the flag. */
   readonly flags = new Map<string, PlayerVerdict>();
   private readonly monitor: MatchMonitor;
-  private judgedTick = -Infinity;
+  private assessedTick = -Infinity;
 
   /** Saved flags are restored only if the same detector raised them. */
   constructor(
@@ -78,9 +78,9 @@ export class LiveAudit {
    * Assesses some of the blocks that are due. The work is spread over `SPREAD_SECONDS`, so that no reply
    * waits for all of it.
    */
-  judge(tracks: readonly Track[], tick: number, idOf: IdOf): PlayerVerdict[] {
-    const seconds = Math.max(0, tick - this.judgedTick) / this.settings.detector.manifest.layout.tickRate;
-    this.judgedTick = tick;
+  assess(tracks: readonly Track[], tick: number, idOf: IdOf): PlayerVerdict[] {
+    const seconds = Math.max(0, tick - this.assessedTick) / this.settings.detector.manifest.layout.tickRate;
+    this.assessedTick = tick;
     const maxBlocks = Math.ceil((tracks.length * seconds) / SPREAD_SECONDS);
     const assessments = this.monitor.assessDueBlocks(tracks, tick, maxBlocks);
     if (assessments.length === 0) return [];
@@ -90,7 +90,7 @@ export class LiveAudit {
   }
 
   /** Assesses all the pending blocks of these players, whose tracks will get no more rows. */
-  judgePending(tracks: readonly Track[], players: readonly string[], idOf: IdOf): PlayerVerdict[] {
+  assessPending(tracks: readonly Track[], players: readonly string[], idOf: IdOf): PlayerVerdict[] {
     const ending = new Set(players);
     if (!tracks.some(({ player }) => ending.has(player))) return [];
     const blocks = this.monitor.dueBlocks(tracks, Infinity).filter(({ track }) => ending.has(track.player));
@@ -101,7 +101,7 @@ export class LiveAudit {
   }
 
   /**
-   * Discards the players' evidence. Returns `lastVerdicts`, which came from `judgePending`, and then what
+   * Discards the players' evidence. Returns `lastVerdicts`, which came from `assessPending`, and then what
    * became of each flag.
    */
   close(

@@ -123,9 +123,7 @@ export class LiveMatch {
     return this.roster.get(player)?.leftTick ?? -Infinity;
   }
 
-  /**
-   * Whether a row that comes together with its id's departure belongs to a new player who has reused the id.
-   */
+  /** Whether a row that comes with its id's departure belongs to a new player who has reused the id. */
   isFromNewPlayer(player: string, tick: number, cells: Cell[]): boolean {
     const latest = this.history.latest(player);
     const { format } = this.game.classic;
@@ -179,13 +177,13 @@ export class LiveMatch {
   }
 
   /** Runs the audit, and returns every verdict that the server has not been sent yet. */
-  judge(): PlayerVerdict[] {
-    if (this.audit) this.unsent.push(...this.audit.judge(this.history.tracks, this.tick, this.idOf));
+  assess(): PlayerVerdict[] {
+    if (this.audit) this.unsent.push(...this.audit.assess(this.history.tracks, this.tick, this.idOf));
     return this.takeVerdicts();
   }
 
   /**
-   * Judges all pending evidence, and returns the last verdicts. Accounts keep their evidence for the next
+   * Assesses all pending evidence, and returns the last verdicts. Accounts keep their evidence for the next
    * round.
    */
   end(ending: EvidenceEnding): PlayerVerdict[] {
@@ -197,10 +195,7 @@ export class LiveMatch {
     return this.takeVerdicts();
   }
 
-  /**
-   * The round that follows this one. It may share this one's audit, so call `end` here before it gets any
-   * row.
-   */
+  /** The next round. It may share this round's audit, so this round must `end` before the next gets a row. */
   nextRound(serial: string, auditSettings?: AuditSettings): LiveMatch {
     const audit = this.ids === 'accounts' ? this.audit : auditSettings && new LiveAudit(auditSettings);
     const next = new LiveMatch(this.game, serial, this.counter.nextRound(), audit);
@@ -214,9 +209,7 @@ export class LiveMatch {
     return players.filter((player) => this.roster.get(player)?.hasLeft === false).map(this.idOf);
   }
 
-  /**
-   * Drops old rows and long-absent players. It invalidates every sample point that was taken from this match.
-   */
+  /** Drops old rows and long-absent players, which invalidates every sample point from this match. */
   prune(): void {
     this.history.forget(this.tick);
     for (const [player, { tick, leftTick }] of this.roster) {
@@ -258,10 +251,10 @@ export class LiveMatch {
     if (hasUnseen(format, track, row)) countUnseen(this.unseen, format, track, row);
   }
 
-  /** Judges the players' pending evidence, and then discards it if there is an `ending`. */
+  /** Assesses the players' pending evidence, and then discards it if there is an `ending`. */
   private closeEvidence(players: string[], ending: EvidenceEnding | undefined): void {
     if (!this.audit) return;
-    const lastVerdicts = this.audit.judgePending(this.history.tracks, players, this.idOf);
+    const lastVerdicts = this.audit.assessPending(this.history.tracks, players, this.idOf);
     this.unsent.push(...(ending ? this.audit.close(players, ending, this.tick, lastVerdicts) : lastVerdicts));
   }
 

@@ -74,7 +74,7 @@ export class MatchIntake {
       const itsRows = each.request === request ? rows : this.reader.rowsOf(each.request);
       ignored = applyRequest(match, each, itsRows, this.reader, listener);
     }
-    const verdicts = match.judge();
+    const verdicts = match.assess();
     output.addVerdicts(name, verdicts);
     const reply: TickReply = {
       version: PROTOCOL_VERSION,

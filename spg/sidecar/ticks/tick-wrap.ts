@@ -1,4 +1,4 @@
-// Tick counters that are kept in so many bits, signed or not.
+// Arithmetic on tick counters that wrap around, such as a signed or unsigned 16-bit one.
 import { INTEGER_MODULI } from '../../recordings/clock/moduli.js';
 
 /** A longer step across the end of a counter's range is more likely a restart. */

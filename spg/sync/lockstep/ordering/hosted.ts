@@ -38,7 +38,6 @@ export class HostedOrdering implements Ordering<Term> {
   /** A peer that restarts does not resume hosting, since the others may have frames that it has lost. */
   constructor(
     private readonly context: NodeContext,
-
     nowMs: number,
     saved?: Term,
   ) {
@@ -52,8 +51,10 @@ export class HostedOrdering implements Ordering<Term> {
     if (id === host && (id === SERVER || !isResumed)) this.takeOver(life, match.peers, nowMs);
   }
 
+  /** Undefined for a peer that was the host before it restarted, until it finds the new one. */
   get host(): number | undefined {
-    return this.sequencer || this.current.host !== this.context.id ? this.current.host : undefined;
+    const isFormerHost = this.current.host === this.context.id && !this.sequencer;
+    return isFormerHost ? undefined : this.current.host;
   }
 
   get term(): number {

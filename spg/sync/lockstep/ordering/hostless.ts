@@ -45,7 +45,6 @@ export class HostlessOrdering implements Ordering<SavedHostless> {
 
   constructor(
     private readonly context: NodeContext,
-
     saved?: SavedHostless,
   ) {
     const { match } = context;
