@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type MethodErrors, METHODS } from '../spg/evaluation/scoring/gaps.js';
-import type { MatchSummary } from '../spg/evaluation/scoring/scorer.js';
+import type { MatchSummary } from '../spg/evaluation/scoring/summary.js';
 import { AI_NAMES } from '../spg/game/columns.js';
 import { sum } from '../spg/statistics.js';
 import { playConcurrently, recordAndTrain, type Settings } from './run-commands.js';

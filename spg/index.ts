@@ -30,5 +30,5 @@ export type {
   Verdict,
   Violations,
 } from './game/messages/wire.generated.js';
-export type { MatchSummary } from './evaluation/scoring/scorer.js';
+export type { MatchSummary } from './evaluation/scoring/summary.js';
 export { defineEngineAim } from './server/engine-aim.js';

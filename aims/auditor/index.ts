@@ -20,7 +20,7 @@ export default defineAim<Shape>(async (aim) => {
   const { policy, backend } = aim.params;
   const model = aim.access.open('model');
   const detector = await (model && openDetector(model, { layout, backend }))?.catch((error: unknown) => {
-    // The model may be meant for someone else's twin. If it is meant for ours, the twin says what is wrong with it.
+    // The model may be meant for a swapped twin. If it is meant for the built-in one, that twin reports what is wrong.
     if (policy !== 'report' || !(error instanceof InputError)) throw error;
     aim.log.warn(`only the gateway's rules are applied: ${error.message}`);
     return undefined;
@@ -32,8 +32,8 @@ export default defineAim<Shape>(async (aim) => {
     );
 
   if (detector) {
-    const understudy = new Auditor(layout, detector, { players: WARM_UP_PLAYERS, policy });
-    warmUp(aim.clock, (tick) => understudy.addState(warmUpState(layout, tick)));
+    const warmUpAuditor = new Auditor(layout, detector, { players: WARM_UP_PLAYERS, policy });
+    warmUp(aim.clock, (tick) => warmUpAuditor.addState(warmUpState(layout, tick)));
   }
   let auditor = new Auditor(layout, detector, aim.params);
   const publish = (verdicts: Verdict[]): void => {
@@ -45,7 +45,7 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('GS', (state) => publish(auditor.addState(state)));
   aim.on('Violations', (violations) => publish(auditor.addViolations(violations)));
   return {
-    // Sent at the end however it comes, so Ctrl-C gives the findings so far.
+    // The audit is sent however the match ends, so Ctrl-C gives the findings so far.
     stop() {
       publish(auditor.finish());
       aim.send('Audit', auditor.audit());

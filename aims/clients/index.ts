@@ -25,26 +25,27 @@ export default defineAim<Shape>(async (aim) => {
   warmUp(aim.clock, warmUpMatch(layout, game, players));
   const makeLink = await openLinks(aim.access.open('network') ?? network, seed);
   const recording = aim.access.open('inputs');
-  const people = recording && (await recordedPlayers(recording, layout, players, seed));
+  const recorded = recording && (await recordedPlayers(recording, layout, players, seed));
   const cheat = new ClientCheat(layout, aim.params);
   const options = { layout, players, makeLink, redundancy, ticks, sending: cheat.sending.bind(cheat) };
   const bindings = new Bindings({ layout, controls });
   let clients = new SimulatedClients(options);
+  // The newest frame that the bots have seen.
   let seen = initialFrame(layout, game, players);
-  const steady = people ?? game.bots(seen);
+  const repeatable = recorded ?? game.bots(seen);
   aim.on('GS', (frame) => void (seen = frame));
-  // Offline, there is no gateway between.
+  // The offline workflow has no gateway, so frames come straight from the GSE.
   aim.on('FromGSE', ({ frame }) => void (seen = frame));
 
   return {
     start() {
-      // The steps between the last snapshot and a restart are taken again, but not sent again.
+      // After a restart, the steps since the last snapshot are simulated again, but their messages are not sent again.
       const sentTick = aim.lastSent('Truth')?.tick ?? -Infinity;
-      // The scorer gets over a lost Truth when the next one comes, and the last has no next.
+      // The scorer skips a lost Truth once the next one arrives. The last has no next, so it must be sent again.
       if (clients.lastTruth && sentTick < ticks - 1) aim.send('Truth', clients.lastTruth);
       const play = (index: number): void => {
         if (seen.tick >= ticks - 1 && clients.lastTruth) return timer.cancel();
-        const source = cheat.source(people ?? game.bots(seen), steady, () => game.aimbot?.(seen));
+        const source = cheat.source(recorded ?? game.bots(seen), repeatable, () => game.aimbot?.(seen));
         for (let tick = clients.state.tick; tick <= index - MAX_LEAD_TICKS; tick++) {
           const { arrived, truth } = clients.step(source);
           if (tick <= sentTick) continue;

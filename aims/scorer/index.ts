@@ -1,7 +1,8 @@
 import { createSHA256 } from 'hash-wasm';
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { type MatchSummary, Scorer } from '../../spg/evaluation/scoring/scorer.js';
+import { Scorer } from '../../spg/evaluation/scoring/scorer.js';
+import type { MatchSummary } from '../../spg/evaluation/scoring/summary.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type { GS, GSp, People, Refusals, TickReport, Truth } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
@@ -19,8 +20,8 @@ export default defineAim<Shape>(async (aim) => {
   const finishIfOver = (): void => {
     if (scorer.ticks >= aim.params.ticks) aim.finish();
   };
-  const add: Scorer['add'] = (tick, part) => {
-    scorer.add(tick, part);
+  const add: Scorer['add'] = (tick, messages) => {
+    scorer.add(tick, messages);
     finishIfOver();
   };
   aim.on('GS', (state) => add(state.frame.tick, { state }));
@@ -31,7 +32,7 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('People', ({ people }) => scorer.setPeople(people.map(({ player }) => player)));
   return {
     start: finishIfOver,
-    // Sent at the end however it comes, so Ctrl-C gives the figures so far.
+    // The summary is sent however the match ends, so Ctrl-C gives the figures so far.
     stop() {
       if (scorer.partialTicks > 0)
         aim.log.warn(

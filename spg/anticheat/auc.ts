@@ -1,81 +1,89 @@
-import { sortedQuantile } from '../../netcode/quantile.js';
+// The area under the ROC curve (AUC), which says how well scores separate labelled cheats from honest players.
 import { createRandom } from '../../netcode/random.js';
-import type { Estimate } from '../evaluation/result.js';
-import { RESAMPLES } from '../evaluation/statistics/bootstrap.js';
+import type { Estimate, Interval } from '../evaluation/result.js';
+import { drawCounts, percentileInterval, RESAMPLES, Z_95 } from '../evaluation/statistics/bootstrap.js';
 
-const Z_95 = 1.96;
+const BISECTION_STEPS = 40;
+
+type Group = string | number;
 
 export interface ScoredPlayer {
   score: number;
   isLabelled: boolean;
-  /** Those who share it are drawn together, since one person's plays are alike. */
-  group: string;
+  /** The bootstrap draws the players of a group together, since one person's matches are not independent. */
+  group: Group;
 }
 
-/** The chance that a labelled player outranks an honest one, with a tie as half. `sorted` is in rising order of score. */
-function areaOf(sorted: ScoredPlayer[], weightOf: (at: number) => number): number {
-  let [honest, labelled, wins] = [0, 0, 0];
-  for (let from = 0, to = 0; from < sorted.length; from = to) {
+/**
+ * The chance that a labelled player outranks an honest one, where a tie counts as half (the Mann-Whitney statistic).
+ * `sorted` must be in rising order of score.
+ */
+function weightedAuc(sorted: ScoredPlayer[], weightOf: (at: number) => number): number {
+  let honest = 0;
+  let labelled = 0;
+  let wins = 0;
+  let at = 0;
+  while (at < sorted.length) {
+    const { score } = sorted[at]!;
     const tied = { honest: 0, labelled: 0 };
-    for (; sorted[to]?.score === sorted[from]!.score; to++)
-      tied[sorted[to]!.isLabelled ? 'labelled' : 'honest'] += weightOf(to);
+    for (; sorted[at]?.score === score; at++)
+      tied[sorted[at]!.isLabelled ? 'labelled' : 'honest'] += weightOf(at);
     wins += tied.labelled * (honest + tied.honest / 2);
-    [honest, labelled] = [honest + tied.honest, labelled + tied.labelled];
+    honest += tied.honest;
+    labelled += tied.labelled;
   }
   return wins / (honest * labelled);
 }
 
 /**
- * The score interval on Hanley and McNeil's variance, in Newcombe's symmetric form. Unlike resampling, it still has
- * a width when every labelled player outranks every honest one.
+ * The score interval on Hanley and McNeil's variance, in Newcombe's symmetric form. Unlike the bootstrap's interval,
+ * it still has a width when every labelled player outranks every honest one.
  */
-function scoreInterval(area: number, labelled: number, honest: number): [number, number] {
-  const mean = (labelled + honest) / 2;
-  const variance = (at: number): number =>
-    (at * (1 - at) * (1 + (mean - 1) * ((1 - at) / (2 - at) + at / (1 + at)))) / (labelled * honest);
-  const limit = (outside: number): number => {
-    let inside = area;
-    for (let step = 0; step < 40; step++) {
+function scoreInterval(auc: number, labelled: number, honest: number): Interval {
+  const meanCount = (labelled + honest) / 2;
+  const varianceAt = (area: number): number =>
+    (area * (1 - area) * (1 + (meanCount - 1) * ((1 - area) / (2 - area) + area / (1 + area)))) /
+    (labelled * honest);
+  const bisectTowards = (outside: number): number => {
+    let inside = auc;
+    for (let step = 0; step < BISECTION_STEPS; step++) {
       const middle = (inside + outside) / 2;
-      if ((middle - area) ** 2 <= Z_95 ** 2 * variance(middle)) inside = middle;
+      if ((middle - auc) ** 2 <= Z_95 ** 2 * varianceAt(middle)) inside = middle;
       else outside = middle;
     }
     return inside;
   };
-  return [limit(0), limit(1)];
+  return [bisectTowards(0), bisectTowards(1)];
 }
 
-/** The AUC, with a 95% interval that covers both the score interval and that of drawing the groups again. Null unless both kinds of player are there. */
+/** The AUC of each resample of the groups, without those that hold only one class of player. */
+function bootstrapAucs(sorted: ScoredPlayer[], groups: Group[], resamples: number): number[] {
+  const indexOfGroup = new Map(groups.map((group, at) => [group, at]));
+  const groupIndexes = sorted.map(({ group }) => indexOfGroup.get(group)!);
+  const random = createRandom(1);
+  const aucs = Array.from({ length: resamples }, () => {
+    const draws = drawCounts(groups.length, random);
+    return weightedAuc(sorted, (at) => draws[groupIndexes[at]!]!);
+  });
+  return aucs.filter(Number.isFinite);
+}
+
+function groupsOf(players: ScoredPlayer[]): Group[] {
+  return [...new Set(players.map(({ group }) => group))];
+}
+
+/**
+ * Returns the AUC with a 95% interval that covers both the score interval and the bootstrap's, or null unless there
+ * are both honest and labelled players.
+ */
 export function areaUnderCurve(players: ScoredPlayer[], resamples = RESAMPLES): Estimate | null {
   const sorted = players.toSorted((a, b) => a.score - b.score);
-  const value = areaOf(sorted, () => 1);
+  const value = weightedAuc(sorted, () => 1);
   if (Number.isNaN(value)) return null;
-  const groups = new Map([...new Set(players.map(({ group }) => group))].map((group, at) => [group, at]));
-  const places = sorted.map(({ group }) => groups.get(group)!);
-  const random = createRandom(1);
-  const areas = Float64Array.from({ length: resamples }, () => {
-    const draws = new Uint32Array(groups.size);
-    for (let draw = 0; draw < groups.size; draw++) draws[Math.floor(random() * groups.size)]!++;
-    return areaOf(sorted, (at) => draws[places[at]!]!);
-  });
-  const known = areas.filter(Number.isFinite).sort();
-  if (known.length === 0) return { value, interval: null };
-  const people = (kind: boolean): number =>
-    new Set(players.flatMap(({ isLabelled, group }) => (isLabelled === kind ? group : []))).size;
-  const [low, high] = scoreInterval(value, people(true), people(false));
-  return {
-    value,
-    interval: [
-      Math.min(low, sortedQuantile(known, 0.025, 'lower')!),
-      Math.max(high, sortedQuantile(known, 0.975, 'lower')!),
-    ],
-  };
-}
-
-/** With fewer ids than this, they are more likely seats than people. */
-const FEWEST_PEOPLE = 8;
-
-/** For each player of a match, a name for the person, as far as the ids tell. */
-export function personIds(ids: string[]): string[] {
-  return new Set(ids).size >= FEWEST_PEOPLE ? ids : ids.map((_, at) => String(at));
+  const resampled = percentileInterval(bootstrapAucs(sorted, groupsOf(players), resamples));
+  if (!resampled) return { value, interval: null };
+  const labelled = groupsOf(players.filter(({ isLabelled }) => isLabelled)).length;
+  const honest = groupsOf(players.filter(({ isLabelled }) => !isLabelled)).length;
+  const [low, high] = scoreInterval(value, labelled, honest);
+  return { value, interval: [Math.min(low, resampled[0]), Math.max(high, resampled[1])] };
 }

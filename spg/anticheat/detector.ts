@@ -1,4 +1,3 @@
-import type { GSp, Scenes } from '../game/messages/wire.generated.js';
 import { RowFormat } from '../twin/history/row-format.js';
 import type { InlineTwin } from '../twin/twin.js';
 import { forestVote } from './classifier/random-forest.js';
@@ -7,70 +6,71 @@ import { type Block, EvidenceFilter, type RowRange } from './evidence-filter.js'
 import { type Baseline, zScore } from './ewma.js';
 import type { DetectorManifest } from './manifest.js';
 import { SignalSet } from './signals/signal-set.js';
-import type { Side, SignalSums } from './signals/signal.js';
+import { newSums, type Side, type SignalSums, totalWeight, weightedSum } from './signals/signal.js';
 
-/** Where one sign stands for a player. At a score of 1 it flags them. */
-export interface SignalScore {
-  signal: string;
+/** A score as a share of its own limit, so that 1 raises a flag. The reason is worded only when it is needed. */
+export interface ExplainedScore {
   score: number;
   reason: () => string;
 }
 
-/** A model's two learned layers, ready to run. It keeps nothing of any player. */
+export interface SignalScore extends ExplainedScore {
+  signal: string;
+}
+
+/**
+ * Runs a model's two learned layers: the twin layer, which detects anomalies against honest play, and the classifier
+ * of labelled cheats. It holds no state about players, so matches can share it.
+ */
 export class Detector {
   readonly filter: EvidenceFilter;
+  /** Undefined if the model has no classifier. */
   readonly windows: WindowFeatures | undefined;
-  readonly signals: SignalSet | undefined;
-  private readonly norms: (Baseline | undefined)[];
+  /** Undefined if the model has no twin layer. */
+  readonly signalSet: SignalSet | undefined;
+  /** These are in the order of the signals. */
+  private readonly baselines: (Baseline | undefined)[];
 
-  /** `twin` is the one that the twin's layer was learned with. */
+  /** `twin` must be the one that the twin layer was trained with. */
   constructor(
     readonly version: string,
     readonly manifest: DetectorManifest,
     readonly twin: InlineTwin | undefined,
   ) {
-    const { layout, outline, cadence, twin: layer, labels } = manifest;
+    const { layout, outline, cadence, twin: twinLayer, labels } = manifest;
     this.filter = new EvidenceFilter(twin?.format ?? new RowFormat(layout, outline), cadence);
-    this.signals = layer && twin ? new SignalSet(this.filter, twin, layer.tables) : undefined;
-    this.norms = this.signals?.signals.map(({ name }) => layer!.norms[name]) ?? [];
+    this.signalSet = twinLayer && twin ? new SignalSet(this.filter, twin, twinLayer.tables) : undefined;
+    this.baselines = this.signalSet?.signals.map(({ name }) => twinLayer!.norms[name]) ?? [];
     this.windows = labels ? new WindowFeatures(this.filter, labels.switches) : undefined;
   }
 
-  /** The evidence of a player who has not played yet. */
+  /** The sums of a player who has not played yet. */
   emptySums(): SignalSums {
-    return new Float64Array(2 * this.norms.length);
+    return newSums(this.baselines.length);
   }
 
-  /** What a twin must be asked before these blocks can be read. They may be of different matches. */
-  questions(blocks: Block[]): Iterable<Scenes> {
-    return this.signals?.questions(blocks) ?? [];
+  /** Returns the sums of each block. The blocks may be of different matches. */
+  measure(blocks: Block[]): SignalSums[] {
+    return this.signalSet?.measure(blocks) ?? blocks.map(() => this.emptySums());
   }
 
-  /** By default, the answers are those of the model's own twin. */
-  measure(
-    blocks: Block[],
-    answers: GSp[] = Array.from(this.questions(blocks), (scenes) => this.twin!.predict(scenes)),
-  ): SignalSums[] {
-    return this.signals?.read(blocks, answers) ?? blocks.map(() => this.emptySums());
-  }
-
+  /** Scores a player's running sums, for each signal that has a baseline. */
   scoreSignals(sums: SignalSums): SignalScore[] {
-    return this.norms.flatMap((norm, at) => {
-      if (!norm) return [];
-      const { name, reasons } = this.signals!.signals[at]!;
-      const above = zScore(sums, at, norm);
-      const side: Side = above > 0 ? 'high' : 'low';
-      const value = sums[2 * at]! / sums[2 * at + 1]!;
-      const score = Math.abs(above) / (norm.limits[side] ?? Infinity);
-      return { signal: name, score, reason: () => reasons[side]!(value, norm.mean) };
+    return this.baselines.flatMap((baseline, signal) => {
+      if (!baseline) return [];
+      const { name, reasons } = this.signalSet!.signals[signal]!;
+      const z = zScore(sums, signal, baseline);
+      const side: Side = z > 0 ? 'high' : 'low';
+      const mean = weightedSum(sums, signal) / totalWeight(sums, signal);
+      const score = Math.abs(z) / (baseline.limits[side] ?? Infinity);
+      return { signal: name, score, reason: () => reasons[side]!(mean, baseline.mean) };
     });
   }
 
-  /** The classifier's vote on a window, unless too little of it is real. */
+  /** The classifier's vote on a window, or undefined if too little of the window is usable. */
   vote(rows: RowRange): { vote: number; weight: number } | undefined {
-    const window = this.windows?.describe(rows);
-    return (
-      window && { vote: forestVote(this.manifest.labels!.trees, window.features), weight: window.weight }
-    );
+    const window = this.windows?.extract(rows);
+    if (!window) return undefined;
+    return { vote: forestVote(this.manifest.labels!.trees, window.features), weight: window.weight };
   }
 }

@@ -1,20 +1,19 @@
-// Which rows may be evidence. Nothing else in the detector decides that.
 import type { RowFormat } from '../twin/history/row-format.js';
 import { rowAt, type Track, wasCorrected, wasEmpty } from '../twin/history/track.js';
 import { hasUnseen } from '../twin/history/unseen.js';
 import { looksLikePlaceholder } from '../twin/placeholders.js';
 
-/** What training measured of the way that rows come. */
+/** How the rows of the training data were spaced and rounded. These keys are stored in detector.json. */
 export interface Cadence {
-  /** Rows further apart than this many ticks have lost rows between them. */
+  /** If two rows are more ticks apart than this, rows were lost between them. */
   longestStep: number;
-  /** Whether rows usually come with their input. Only the motion of one that lacks it can then be judged. */
+  /** Whether rows usually hold input. If so, a row without input is judged by its motion alone. */
   needsInput: boolean;
-  /** For each column, the difference below which two values may differ by rounding alone. */
+  /** For each column, the largest difference between two values that rounding alone may explain. */
   resolutions: number[];
 }
 
-/** Some of a player's rows: from `from`, and before `to`. */
+/** A player's rows from `from` up to, but not including, `to`. */
 export interface RowRange {
   track: Track;
   match: readonly Track[];
@@ -22,16 +21,17 @@ export interface RowRange {
   to: number;
 }
 
-/** About a second of play, which is the unit of evidence. */
+/** About a second of one player's play, which is the unit of evidence. */
 export interface Block extends RowRange {
-  /** For each row, how many real rows lead up to it with no break, itself included, and at most `LONGEST_RUN`. */
+  /** For each row, the length of the unbroken run of usable rows that ends with it, up to `MAX_RUN`. */
   runs: Uint8Array;
-  /** The same, of rows that also have the input that rows usually have. */
+  /** Like `runs`, but a row that lacks its input also breaks the run. */
   inputRuns: Uint8Array;
 }
 
 export const MAX_RUN = 48;
-const FEWEST_ROWS = 8;
+/** Where rows are sparse, a block is longer than a second, so that it holds this many. */
+const MIN_BLOCK_ROWS = 8;
 
 export function hasInput(format: RowFormat, track: Track, row: number): boolean {
   for (let input = 0; input < format.inputCount; input++)
@@ -43,14 +43,15 @@ export function hasPosition(format: RowFormat, track: Track, row: number): boole
   return !format.axes.some((column) => wasEmpty(format, track, row, column));
 }
 
+/** Decides which rows count as evidence, and cuts play into blocks. No other part of the detector decides either. */
 export class EvidenceFilter {
   readonly blockTicks: number;
   /** How many rows a block has when none is missing. */
   readonly blockRows: number;
-  /** The distance that rounding may account for. */
+  /** The distance that the rounding of positions may explain. */
   readonly rounding: number;
-  /** For each column, the last decimal place that its resolution lets count, or 0 for all of them. */
-  private readonly places: number[];
+  /** For each column, the power of ten that its values are rounded to, or 0 if they are not rounded. */
+  private readonly decimalPlaces: number[];
   private readonly isInPlay: (track: Track, row: number) => boolean;
 
   constructor(
@@ -58,19 +59,20 @@ export class EvidenceFilter {
     readonly cadence: Cadence,
   ) {
     const { layout, profile, columns, width } = format;
-    this.blockTicks = Math.max(Math.round(layout.tickRate), FEWEST_ROWS * profile.spacing);
+    this.blockTicks = Math.max(Math.round(layout.tickRate), MIN_BLOCK_ROWS * profile.spacing);
     this.blockRows = this.blockTicks / profile.spacing;
     this.rounding = cadence.resolutions[format.axes[0] ?? -1] ?? 0;
-    this.places = cadence.resolutions.map((resolution) => 10 ** Math.floor(Math.log10(resolution)));
+    this.decimalPlaces = cadence.resolutions.map((resolution) => 10 ** Math.floor(Math.log10(resolution)));
     const alive = columns.find(({ name }) => name === layout.alive);
-    const values = alive?.kind === 'category' ? profile.vocabularies[alive.at]! : undefined;
+    const categories = alive?.kind === 'category' ? profile.vocabularies[alive.at]! : undefined;
     this.isInPlay = ({ cells }, row) => {
       const cell = alive ? cells[row * width + alive.at]! : NaN;
-      return Number.isNaN(cell) || (values ? (values[cell] ?? '0') !== '0' : cell !== 0);
+      if (Number.isNaN(cell)) return true;
+      return categories ? (categories[cell] ?? '0') !== '0' : cell !== 0;
     };
   }
 
-  /** Whether the player was in play, the row is of their own doing and no glitch, and training saw play of its kind. */
+  /** A row is usable if the player was alive, the server did not set it, training saw its categories, and it is no glitch. */
   isUsable(track: Track, row: number): boolean {
     const { format } = this;
     return (
@@ -81,7 +83,7 @@ export class EvidenceFilter {
     );
   }
 
-  /** Whether the player leapt to a position such as -9999 or the origin, and is still there. */
+  /** Whether the player teleported to a position that loggers write for none, such as -9999 or the origin, and is still there. */
   isPlaceholder(track: Track, row: number): boolean {
     const { format } = this;
     const valuesAt =
@@ -93,7 +95,7 @@ export class EvidenceFilter {
       if (!looksLikePlaceholder(format.axes, valuesAt(at - 1)))
         return speedAt(format, track, at) > (format.profile.teleportSpeed ?? Infinity);
     }
-    // With no arrival in sight, only the origin may be a real place to stand.
+    // The arrival is too far back to see. Of these positions, only the origin may be a real place to stand.
     return format.axes.map(valuesAt(row)).some((value) => value !== 0);
   }
 
@@ -101,24 +103,28 @@ export class EvidenceFilter {
     return this.isUsable(track, row) && !this.lacksInput(track, row);
   }
 
-  /** A value without the digits that one export has and another lacks. One that never had them stays as it is. */
+  /** Drops the digits that one export has and another lacks. A value that never had them stays as it is. */
   rounded(column: number, value: number): number {
-    const place = this.places[column]!;
+    const place = this.decimalPlaces[column]!;
     return place > 0 ? Math.round(value / place) * place : value;
   }
 
-  /** The rows from `from` that lie within so many ticks of it. */
+  /** The rows that lie within `ticks` ticks from the row `from` on. */
   rangeFrom(track: Track, match: readonly Track[], from: number, ticks: number): RowRange {
     return { track, match, from, to: rowAt(track, track.ticks[from]! + ticks - 1, from) + 1 };
   }
 
   blockOf(rows: RowRange, longestStep = this.cadence.longestStep): Block {
     const { track, from, to } = rows;
-    const [runs, inputRuns] = [new Uint8Array(to - from), new Uint8Array(to - from)];
-    let [run, inputRun] = [0, 0];
+    const runs = new Uint8Array(to - from);
+    const inputRuns = new Uint8Array(to - from);
+    let run = 0;
+    let inputRun = 0;
+    // A run may begin before the block does.
     for (let row = Math.max(0, from - MAX_RUN); row < to; row++) {
-      const follows = track.ticks[row]! - track.ticks[row - 1]! <= longestStep;
-      run = this.isUsable(track, row) ? Math.min(MAX_RUN, follows ? run + 1 : 1) : 0;
+      const isContiguous = track.ticks[row]! - track.ticks[row - 1]! <= longestStep;
+      if (!isContiguous) run = 0;
+      run = this.isUsable(track, row) ? Math.min(MAX_RUN, run + 1) : 0;
       inputRun = this.lacksInput(track, row) ? 0 : Math.min(run, inputRun + 1);
       if (row < from) continue;
       runs[row - from] = run;
@@ -127,7 +133,7 @@ export class EvidenceFilter {
     return { ...rows, runs, inputRuns };
   }
 
-  /** All of some rows, block after block. */
+  /** Cuts a range of rows into consecutive blocks. */
   *blocksOf({ track, match, from, to }: RowRange): Generator<Block> {
     while (from < to) {
       const end = Math.min(to, this.rangeFrom(track, match, from, this.blockTicks).to);
@@ -141,21 +147,29 @@ export class EvidenceFilter {
   }
 }
 
-/** The block as whatever reads inputs must see it, where a row with none is a break. */
+export function lastTickOf({ track, to }: RowRange): number {
+  return track.ticks[to - 1]!;
+}
+
+export function countUsableRows({ runs }: Block): number {
+  return runs.filter((run) => run > 0).length;
+}
+
+/** A view of a block for code that reads inputs, in which a row without input breaks the run. */
 export function requireInput(block: Block): Block {
   return { ...block, runs: block.inputRuns };
 }
 
-/** Calls `visit` with each row that ends a run of at least `fewest` real rows, and with that run's length. */
+/** Calls `visit` with each row that ends a run of at least `minRun` usable rows, and with that run's length. */
 export function forEachStep(
   { from, runs }: Block,
   visit: (row: number, run: number) => void,
-  fewest = 2,
+  minRun = 2,
 ): void {
-  for (let at = 0; at < runs.length; at++) if (runs[at]! >= fewest) visit(from + at, runs[at]!);
+  for (let at = 0; at < runs.length; at++) if (runs[at]! >= minRun) visit(from + at, runs[at]!);
 }
 
-/** The distance a tick from the row before, or NaN if either lacks a position. */
+/** The speed of the step into a row, in distance a tick, or NaN if this row or the one before lacks a position. */
 export function speedAt(format: RowFormat, track: Track, row: number): number {
   const { axes, width } = format;
   const { cells, ticks } = track;

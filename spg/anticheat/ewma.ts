@@ -1,40 +1,50 @@
-// The sequential test: a chart of each sign's exponentially weighted mean, with limits that narrow as play adds up.
-import type { SignalSums, Side } from './signals/signal.js';
+// The sequential test is an EWMA control chart: each signal has an exponentially weighted mean for each player, and
+// the standard error of that mean shrinks as their play adds up.
+import { type Side, type SignalSums, totalWeight, weightedSum } from './signals/signal.js';
 
-export const HALF_LIFE_SECONDS = 60;
-/** In deviations: the most that one block can give. */
-const ONE_BLOCK = 2;
+const HALF_LIFE_SECONDS = 60;
+/** The highest z-score that one block can give, so that one odd second never raises a flag. */
+const MAX_Z_OF_ONE_BLOCK = 2;
 
-/** What a sign is like in honest play. */
-export interface Baseline {
+/** How a signal is distributed in honest play. These keys are stored in detector.json. */
+export interface Distribution {
   mean: number;
-  /** How far one honest player's mean is from another's. No amount of play shrinks it. */
+  /** The standard deviation between honest players. No amount of play shrinks it. */
   spread: number;
-  /** How far one block is from its player's mean. */
+  /** The standard deviation between the blocks of one player. */
   noise: number;
+  /** The furthest that one block can be from the mean. */
   reach: number;
-  /** The deviations at which a player is flagged. */
+}
+
+/** A signal's distribution in honest play, with its control limits. */
+export interface Baseline extends Distribution {
+  /** The z-score at which a player is flagged, for each side on which the signal counts. */
   limits: Partial<Record<Side, number>>;
 }
 
-/** What is left of evidence after so many seconds. */
-export function decayFactor(seconds: number, halfLife = HALF_LIFE_SECONDS): number {
-  return 2 ** (-Math.max(0, seconds) / halfLife);
+/** The share of its weight that evidence still has after `seconds`. */
+export function decayFactor(seconds: number, halfLifeSeconds = HALF_LIFE_SECONDS): number {
+  return 2 ** (-Math.max(0, seconds) / halfLifeSeconds);
 }
 
-/** Lets `sums` fade, and adds a block's reading to them. */
-export function accumulate(sums: SignalSums, reading: SignalSums, seconds: number): void {
-  const kept = decayFactor(seconds);
-  for (let at = 0; at < sums.length; at++) sums[at] = sums[at]! * kept + reading[at]!;
+/** Decays a player's running `sums` by the time since their last block, and adds the sums of a new block. */
+export function accumulate(sums: SignalSums, blockSums: SignalSums, seconds: number): void {
+  const decay = decayFactor(seconds);
+  for (let at = 0; at < sums.length; at++) sums[at] = sums[at]! * decay + blockSums[at]!;
 }
 
-/** How far a sign is above its honest mean, in standard deviations. It is 0 with no evidence. */
+/** How far a signal is above its honest mean, in standard deviations. With no evidence, the result is 0. */
 export function zScore(
   sums: SignalSums,
   signal: number,
-  { mean, spread, noise, reach }: Omit<Baseline, 'limits'>,
+  { mean, spread, noise, reach }: Distribution,
 ): number {
-  const weight = sums[2 * signal + 1]!;
-  const variance = (spread * weight) ** 2 + noise ** 2 * weight + (reach / ONE_BLOCK) ** 2;
-  return (sums[2 * signal]! - mean * weight) / Math.sqrt(variance);
+  const weight = totalWeight(sums, signal);
+  const betweenPlayers = (spread * weight) ** 2;
+  const betweenBlocks = noise ** 2 * weight;
+  const minVariance = (reach / MAX_Z_OF_ONE_BLOCK) ** 2;
+  return (
+    (weightedSum(sums, signal) - mean * weight) / Math.sqrt(betweenPlayers + betweenBlocks + minVariance)
+  );
 }

@@ -1,7 +1,6 @@
+// The anticheat's public functions. Each loads its code at the first call, so that an import does not load TensorFlow.js.
 import type { AuditOptions } from './audit/audit-play.js';
 import type { Audit } from './audit/result.js';
-
-// Each loads its code at the first call, so that importing this costs nothing.
 
 export type * from './audit/result.js';
 export type { AuditOptions };
@@ -11,7 +10,7 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
   return (await import('./audit/audit-play.js')).auditPlay(options);
 }
 
-/** One HTML page that needs no network and no script. It has timelines and paths if the audit has `details`. */
+/** Renders one HTML page that needs no network and no script. It has timelines and paths if the audit has `details`. */
 export async function renderAuditReport(audit: Audit): Promise<string> {
   return (await import('./report/page.js')).renderAuditPage(audit);
 }

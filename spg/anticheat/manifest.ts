@@ -1,3 +1,4 @@
+// The format of detector.json, the file in a model that holds the cheat detector.
 import type { StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { DataProfile } from '../twin/history/row-format.js';
@@ -5,27 +6,30 @@ import { readModelPart } from '../twin/model/model-part.js';
 import type { Classifier } from './classifier/classifier.js';
 import type { Cadence } from './evidence-filter.js';
 import type { Baseline } from './ewma.js';
+import { migrateDetectorV1 } from './migrations/detector-v1.js';
 import type { MovementTables } from './signals/movement-tables.js';
 
 export const DETECTOR_FILE = 'detector.json';
-/** Raise it when a sign, a window's features or the file change, and keep reading the older ones. */
+/** Raise this when a signal, a window's features or the file's format change, and add a migration for the old version. */
 export const DETECTOR_VERSION = 2;
 
-/** The layer that learns from honest play. It runs the twin that it is stored with. */
+/** The layer that learns from honest play alone. It runs the twin that is stored in the same model. */
 export interface TwinLayer {
   tables: MovementTables;
-  /** By the sign's name. One that honest play hardly showed has none, and never counts. */
+  /** The baseline of each signal, by name. A signal that honest play hardly showed has none, and never counts. */
   norms: Record<string, Baseline>;
-  /** How much honest play the norms come from, and how much of that the networks had not been trained on. */
+  /** The player-minutes of honest play that the baselines were measured on. */
   minutes: number;
+  /** How many of those minutes the twin's networks were not trained on. */
   heldOutMinutes: number;
 }
 
 export interface LabelLayer extends Classifier {
-  /** How many of each kind it was trained on. A player counts once a match. */
+  /** How many honest players the classifier was trained on. A player counts once in each match. */
   honest: number;
+  /** How many labelled players it was trained on. */
   labelled: number;
-  /** Over players, each judged by the trees that had not seen them. */
+  /** The out-of-bag AUC over players: each is scored by the trees that were not trained on them. */
   auc: number;
 }
 
@@ -35,19 +39,10 @@ export interface DetectorManifest {
   layout: Layout;
   outline: DataProfile;
   cadence: Cadence;
-  /** The budget: one false flag in so many player-hours. */
+  /** The limits aim at one false flag in this many player-hours. */
   falseAlarmHours: number;
   twin: TwinLayer | null;
   labels: LabelLayer | null;
-}
-
-/** Its norms were measured with no allowance for rounding, and hold only with none. */
-function fromVersion1(manifest: DetectorManifest): DetectorManifest {
-  const { cadence, outline } = manifest;
-  return {
-    ...manifest,
-    cadence: { ...cadence, resolutions: outline.vocabularies.map(() => 0) },
-  };
 }
 
 export async function readDetectorManifest(stored: StoredModel): Promise<DetectorManifest> {
@@ -57,5 +52,5 @@ export async function readDetectorManifest(stored: StoredModel): Promise<Detecto
     'aif-detector',
     DETECTOR_VERSION,
   );
-  return manifest.version > 1 ? manifest : fromVersion1(manifest);
+  return manifest.version > 1 ? manifest : migrateDetectorV1(manifest);
 }

@@ -12,7 +12,10 @@ export function missingDetectorError(folder: Resource): InputError {
   );
 }
 
-/** Undefined for a model that holds none. One for another game than `layout` is refused. The caller closes its `twin`. */
+/**
+ * Opens a model's detector, or returns undefined if it has none. A model for another game than `layout` is refused.
+ * The caller must close the detector's `twin`.
+ */
 export async function openDetector(
   folder: Resource,
   { layout, backend }: { layout: Layout; backend?: BackendChoice },
@@ -21,9 +24,6 @@ export async function openDetector(
   if (!hasPart(folder, stored, DETECTOR_FILE)) return undefined;
   const manifest = await readDetectorManifest(stored);
   checkFit(folder, manifest.layout, layout);
-  return new Detector(
-    stored.hash,
-    manifest,
-    manifest.twin ? await InlineTwin.open(folder, layout, backend) : undefined,
-  );
+  const twin = manifest.twin ? await InlineTwin.open(folder, layout, backend) : undefined;
+  return new Detector(stored.hash, manifest, twin);
 }

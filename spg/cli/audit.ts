@@ -8,7 +8,7 @@ import { aiSetOption, aiSwapOption, backendOption, onWarning } from './twin-comm
 
 type Flags = Pick<AuditOptions, 'model' | 'backend' | 'swap' | 'set'> & { json?: boolean; report?: string };
 
-/** So that `--report` changes nothing in the JSON. */
+/** Drops what only the page shows, so that `--report` changes nothing in the JSON. */
 function withoutDetails(audit: Audit): Audit {
   const players = audit.players.map((player) => ({
     ...player,
@@ -21,15 +21,15 @@ function withoutDetails(audit: Audit): Audit {
 export function auditCommand(): Command {
   return new Command('audit')
     .description('look for cheating in recorded play, and rank the players')
-    .argument(
-      '<source>',
-      'a recording (a folder of CSV files), or a trace from "aif run spg-online --record FILE"',
-    )
-    .requiredOption('--model <dir>', 'a model folder, from "aif train"')
+    .argument('<source>', 'a recording\'s folder, or a trace from "aif run spg-online --record FILE"')
+    .requiredOption('--model <dir>', 'a model folder, from "aif train" without --no-detector')
     .addOption(backendOption())
     .addOption(aiSwapOption())
     .addOption(aiSetOption())
-    .option('--report <file>', 'also write one self-contained HTML page')
+    .option(
+      '--report <file>',
+      'also write one self-contained HTML page, with the ranking, each score over time, and the true and predicted path at each flag',
+    )
     .option('--json', 'print the result as one JSON document')
     .action(async (source: string, { json, report, ...options }: Flags) => {
       const details = report !== undefined;

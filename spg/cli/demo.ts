@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import { InputError } from '../../aif/sdk/index.js';
 import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/tools.js';
 import { METHODS } from '../evaluation/scoring/gaps.js';
-import type { MatchSummary } from '../evaluation/scoring/scorer.js';
+import type { MatchSummary } from '../evaluation/scoring/summary.js';
 import { formatRatio } from '../wording.js';
 import { trainWithProgress } from './train.js';
 

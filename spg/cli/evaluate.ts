@@ -16,10 +16,14 @@ export function evaluateCommand(): Command {
     'measure the twin on a recording, beside the classic methods',
     "the model's own",
   )
-    .option('--axes <columns>', 'measure distance on these position columns alone, as in x,z', commaList)
+    .option(
+      '--axes <columns>',
+      'measure distance on these position columns alone, as in x,z; the radius is still judged on all',
+      commaList,
+    )
     .option(
       '--velocity-ticks <n>',
-      'the fewest ticks that the linear and quadratic baselines take a velocity over',
+      'the fewest ticks that the linear and quadratic baselines take a velocity over, up to 1,000 (default: what did best on the training data)',
       wholeNumber(1, MAX_VELOCITY_TICKS),
     )
     .addOption(
@@ -41,7 +45,8 @@ export function evaluateCommand(): Command {
       const evaluation = await withProgress((onProgress) =>
         evaluateTwin({ recording, ...options, onWarning, onProgress }),
       );
-      // The text comes first, so that a full disk does not lose it. The JSON comes last, since a failure prints its own.
+      // The text is printed before the report is saved, so that a full disk does not lose it. The JSON is printed after,
+      // because a failure prints a JSON document of its own.
       if (!json) process.stdout.write(renderEvaluationText(evaluation));
       if (report !== undefined) await saveReport(report, await renderReport(evaluation));
       if (json) printJson(evaluation);

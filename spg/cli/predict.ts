@@ -6,7 +6,7 @@ import { onWarning, twinCommand } from './twin-command.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
 
-/** Resolves when the reader has taken the text, and to false if the reader has gone. */
+/** Waits until the reader has taken the text, and returns false if the reader has closed the pipe. */
 async function print(text: string): Promise<boolean> {
   const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
     process.stdout.write(text, resolve),
@@ -15,6 +15,8 @@ async function print(text: string): Promise<boolean> {
   if (error.code === 'EPIPE' || error.code === 'ECONNRESET') return false;
   throw new RunError(`The predictions could not all be written: ${error.message}.`);
 }
+
+type Flags = Omit<PredictOptions, 'recording'> & { radius?: boolean };
 
 async function printPredictions(options: PredictOptions, hasRadius: boolean): Promise<void> {
   let csv: PredictionCsv;
@@ -43,10 +45,7 @@ export function predictCommand(): Command {
   )
     .option('--radius', 'add the distance within which the truth lies nine times in ten')
     .option('--all', 'add the other columns that the twin predicts')
-    .action(
-      (
-        recording: string,
-        { radius = false, ...options }: Omit<PredictOptions, 'recording'> & { radius?: boolean },
-      ) => printPredictions({ recording, ...options, onWarning }, radius),
+    .action((recording: string, { radius = false, ...options }: Flags) =>
+      printPredictions({ recording, ...options, onWarning }, radius),
     );
 }

@@ -1,7 +1,6 @@
+// The arguments and options that `aif predict`, `aif evaluate` and `aif audit` share.
 import { Command, Option } from 'commander';
 import { setOption, swapOption } from '../../aif/sdk/tools.js';
-
-// What the commands that run a model share.
 
 /** Splits at commas. An option that is given again adds to its list. */
 export function commaList(text: string, earlier: string[] = []): string[] {
@@ -9,10 +8,12 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 }
 
 export function twinCommand(name: string, description: string, defaultAheads: string): Command {
-  const aheads = `gap lengths, in ticks or as times, as in 6,12 or 200ms (default: ${defaultAheads})`;
+  const aheads =
+    'gap lengths, in ticks or as times, as in 6,12 or 200ms: up to 64, each from 1 to 1,000,000 ticks. ' +
+    `A time is rounded to ticks, and a gap beyond the model's longest is extrapolated (default: ${defaultAheads})`;
   return new Command(name)
     .description(description)
-    .argument('<recording>', 'a folder with recording.json and CSV files')
+    .argument('<recording>', 'a folder with recording.json and its CSV, JSON Lines or Parquet files')
     .requiredOption('--model <dir>', 'a model folder, from "aif train"')
     .option('--ahead <gaps>', aheads, commaList)
     .addOption(backendOption())

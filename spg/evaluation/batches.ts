@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Recording } from '../recordings/recording.js';
+import type { MatchEntry, Recording } from '../recordings/recording.js';
 import { MatchTracks } from '../twin/history/match-tracks.js';
 import type { SamplePoint, Track } from '../twin/history/track.js';
 import type { SceneWriter } from '../twin/twin.js';
 
-/** Rows of one player that follow one another, for one question to the twin. */
+/** Consecutive rows of one player, as many as fit into one message to the twin. */
 export interface RowBatch {
   match: string;
   player: string;
@@ -13,7 +13,7 @@ export interface RowBatch {
 
 export async function loadTracks(
   { layout }: Recording,
-  entry: Recording['matches'][number],
+  entry: MatchEntry,
   { format }: SceneWriter,
 ): Promise<Track[]> {
   return new MatchTracks(format, layout).addAll(await entry.load()).tracks;
@@ -23,7 +23,7 @@ export function samplePointsOf(track: Track, match: Track[]): SamplePoint[] {
   return Array.from({ length: track.length }, (_, row) => ({ track, match, row }));
 }
 
-/** Every row, by match, player and tick. One match is in memory at a time. */
+/** Yields every row, by match, player and tick. Only one match is in memory at a time. */
 export async function* batchesOf(
   recording: Recording,
   writer: SceneWriter,
@@ -33,7 +33,7 @@ export async function* batchesOf(
     const tracks = await loadTracks(recording, entry, writer);
     for (const track of tracks) {
       for (const samplePoints of writer.splitIntoMessages(samplePointsOf(track, tracks))) {
-        // A turn of the event loop, so that the caller's timers and signals are not starved.
+        // Yielding to the event loop keeps the caller's timers and signal handlers running.
         await setImmediate();
         signal?.throwIfAborted();
         yield { match: entry.name, player: track.player, samplePoints };
@@ -42,7 +42,7 @@ export async function* batchesOf(
   }
 }
 
-/** Whether the item at `index` is one of `wanted` that lie evenly among `total`. */
-export function isSampled(index: number, wanted: number, total: number): boolean {
-  return Math.floor(((index + 1) * wanted) / total) > Math.floor((index * wanted) / total);
+/** Whether the item at `index` is in an evenly spaced sample of `count` out of `total` items. */
+export function isSampled(index: number, count: number, total: number): boolean {
+  return Math.floor(((index + 1) * count) / total) > Math.floor((index * count) / total);
 }

@@ -12,9 +12,10 @@ export interface TwinOptions extends SwapOptions {
   recording: string;
   /** A model folder. */
   model: string;
+  /** The gap lengths, in ticks or as times such as "200ms". */
   ahead?: readonly Ahead[];
   backend?: BackendChoice;
-  /** Ends the work, which then throws the signal's reason. */
+  /** Aborts the work, which then throws the signal's reason. */
   signal?: AbortSignal;
   onWarning?: (message: string) => void;
 }
@@ -23,13 +24,16 @@ export interface TwinOptions extends SwapOptions {
 export interface OpenTwin {
   recording: Recording;
   twin: InlineTwin;
-  /** The twin with the AIMs of `swap` in it. It throws `NoAnswer` if one of them has failed. */
+  /** Predicts with the AIMs of `swap` in place of the model's own. It throws `NoAnswer` if one of them has failed. */
   swapped?: Predict;
   close(): Promise<void>;
 }
 
-/** Reading a recording may take minutes, so all else is checked first. `check` throws if the game will not do. */
-export async function openTwin(options: TwinOptions, check: (layout: Layout) => unknown): Promise<OpenTwin> {
+/** Reading a recording may take minutes, so everything else is checked first. `checkLayout` throws if the game is unfit. */
+export async function openTwin(
+  options: TwinOptions,
+  checkLayout: (layout: Layout) => unknown,
+): Promise<OpenTwin> {
   const { ahead, backend = 'auto', signal, onWarning } = options;
   const layout = await openLayout(options.recording);
   if (ahead) aheadsInTicks(ahead, layout.tickRate);
@@ -41,7 +45,8 @@ export async function openTwin(options: TwinOptions, check: (layout: Layout) => 
     await Promise.all([swapped?.close(), recording?.close()]);
   };
   try {
-    check(layout);
+    checkLayout(layout);
+    // An AIM that fails to start is reported as one that fails later is, at the first prediction.
     swapped = await SwappedTwin.start(options).catch((error: unknown) => {
       if (!(error instanceof NoAnswer)) throw error;
       return { predict: () => Promise.reject(error), close: () => Promise.resolve() };
@@ -54,7 +59,7 @@ export async function openTwin(options: TwinOptions, check: (layout: Layout) => 
   }
 }
 
-/** A caution, if a gap is longer than any that the model was trained on. */
+/** Returns a warning if a gap is longer than any that the model was trained on. */
 export function extrapolationWarning({ format }: InlineTwin, aheads: number[]): string | undefined {
   const longest = format.timing.horizons.at(-1)!;
   if (aheads.every((ahead) => ahead <= longest)) return undefined;

@@ -15,21 +15,21 @@ export interface PredictOptions extends TwinOptions {
   onColumns?: (columns: PredictedColumns) => void;
 }
 
-/** The names that go with a row's `place.position` and `cells`. */
+/** The names of the columns in a row's `place.position` and in its `cells`. */
 export interface PredictedColumns {
   positions: string[];
   others: string[];
 }
 
-/** What is expected of a player at `tick + ahead`, had nothing been heard after `tick`. */
+/** What the twin predicts for a player at `tick + ahead`, had nothing been received after `tick`. */
 export interface PredictedRow {
   match: string;
   player: string;
   tick: number;
   ahead: number;
-  /** Undefined until a position of the player's is known. */
+  /** Undefined until the player's first known position. */
   place: PositionEstimate | undefined;
-  /** With `all`, the predicted columns that are no positions. Otherwise empty. */
+  /** With the option `all`, the predicted columns other than positions. Otherwise it is empty. */
   cells: Cell[];
 }
 
@@ -46,8 +46,8 @@ export async function* predictRecording(options: PredictOptions): AsyncGenerator
     const { recording, twin, swapped: predict = twin.predict } = opened;
     const aheads = aheadsInTicks(options.ahead ?? DEFAULT_AHEADS, recording.layout.tickRate);
     const positions = positionColumns(recording.layout);
-    const caution = extrapolationWarning(twin, aheads);
-    if (caution) options.onWarning?.(caution);
+    const warning = extrapolationWarning(twin, aheads);
+    if (warning) options.onWarning?.(warning);
 
     const columns = columnSpecs(recording.layout);
     const others = columns.filter(({ owner, kind }) => options.all && owner && kind !== 'position');

@@ -1,39 +1,40 @@
 import type { Cell } from '../game/columns.js';
 import type { PredictedColumns, PredictedRow } from './predict.js';
 
-/** A spreadsheet runs what starts so, full-width forms too, unless it is a number or a lone sign. */
+/** A spreadsheet runs a cell that starts with one of these as a formula. That includes their full-width forms. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
+/** A signed number or a lone sign is no formula. */
 const HARMLESS = /^[+-]((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?)?$/i;
 /** Some spreadsheets split at a semicolon or a tab, and some readers trim. */
 const NEEDS_QUOTES = /[",;\t\r\n]|^\s|\s$/;
 
-/** A name as a CSV cell. One that would run as a formula gets a leading apostrophe. */
+/** Formats a name as a CSV cell. A name that would run as a formula gets a leading apostrophe. */
 export function textCell(name: string): string {
   const text = FORMULA.test(name) && !HARMLESS.test(name) ? `'${name}` : name;
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 const DECIMALS = 7;
-/** A 64-bit float holds no more, so any further ones are noise. */
-const MOST_DIGITS = 15;
+/** A 64-bit float holds no more significant digits than this, so any further ones are noise. */
+const MAX_DIGITS = 15;
 
-/** Seven decimals, however large the number, and more where it needs them to read back as the same float32. */
+/** Keeps seven decimals however large the number is, and more if it needs them to read back as the same float32. */
 export function numberCell(value: number | undefined): string {
   if (value === undefined || !Number.isFinite(value)) return '';
   const wholeDigits = Math.max(0, Math.floor(Math.log10(Math.abs(value))) + 1);
-  if (wholeDigits >= MOST_DIGITS) return String(Math.round(value));
-  for (let digits = wholeDigits + DECIMALS; digits < MOST_DIGITS; digits++) {
+  if (wholeDigits >= MAX_DIGITS) return String(Math.round(value));
+  for (let digits = wholeDigits + DECIMALS; digits < MAX_DIGITS; digits++) {
     const rounded = Number(value.toPrecision(digits));
     if (Math.fround(rounded) === Math.fround(value)) return String(rounded);
   }
-  return String(Number(value.toPrecision(MOST_DIGITS)));
+  return String(Number(value.toPrecision(MAX_DIGITS)));
 }
 
 function anyCell(cell: Cell): string {
   return typeof cell === 'string' ? textCell(cell) : numberCell(cell);
 }
 
-/** The lines of `aif predict`, each with its line end. */
+/** Formats the lines that `aif predict` prints, each with its line end. */
 export class PredictionCsv {
   constructor(
     private readonly columns: PredictedColumns,
@@ -45,8 +46,16 @@ export class PredictionCsv {
     const radius = this.hasRadius ? ['radius'] : [];
     const declared = [...positions, ...others];
     // A game may have a column of its own called "radius" or "ahead", and a header must not hold a name twice.
-    const own = (name: string): string => (declared.includes(name) ? own(`twin_${name}`) : name);
-    const names = ['match', 'player', 'tick', own('ahead'), ...positions, ...radius.map(own), ...others];
+    const unique = (name: string): string => (declared.includes(name) ? unique(`twin_${name}`) : name);
+    const names = [
+      'match',
+      'player',
+      'tick',
+      unique('ahead'),
+      ...positions,
+      ...radius.map(unique),
+      ...others,
+    ];
     return `${names.map(textCell).join(',')}\n`;
   }
 

@@ -1,4 +1,4 @@
-// A first pass over a recording, for what must be known before anything is measured.
+// A first pass over a recording, which finds what must be known before any error is measured.
 import { createRandom } from '../../netcode/random.js';
 import type { Recording } from '../recordings/recording.js';
 import { sum } from '../statistics.js';
@@ -14,26 +14,26 @@ import { sampleSizeOf, secondsPerRow } from './statistics/significance.js';
 import { UnitIndex } from './statistics/units.js';
 
 export interface RecordingScan {
-  /** The model's, with the recording's logged velocity if the model knows of none. */
+  /** The model's tuning of the classic methods, with the recording's logged velocity if the model knows of none. */
   tuning: ClassicTuning;
   trainedOn: TrainedOn | null;
   unseen: UnseenValue[];
-  /** How many rows are measured. */
+  /** How many rows are to be measured. */
   rows: number;
   isMeasured(match: string, samplePoint: SamplePoint): boolean;
 }
 
 const TUNING_SAMPLE_POINTS = 2000;
 
-/** A spot with a copy of the rows that its scene and its truth need, so that its match need not stay in memory. */
-function detached({ format, windowRows }: SceneWriter, track: Track, row: number): SamplePoint {
+/** A sample point with its own copy of the rows that its scene and its truth need, so that its match can be freed. */
+function detachedSamplePoint({ format, windowRows }: SceneWriter, track: Track, row: number): SamplePoint {
   const from = Math.max(0, row - windowRows);
   const to = Math.min(track.length, row + format.timing.horizons.at(-1)! + 1);
   const copy = copyTrack(format, { ...track, length: to }, from, to - from);
   return { track: copy, row: row - from, match: [copy] };
 }
 
-/** Rows that the model was trained on are left out, unless too little else would remain to judge by. */
+/** Rows that the model was trained on are left out of the evaluation, unless too few others would remain. */
 export async function scanRecording(
   recording: Recording,
   twin: SceneWriter,
@@ -41,37 +41,44 @@ export async function scanRecording(
   signal?: AbortSignal,
 ): Promise<RecordingScan> {
   const { format, tuning, fingerprints } = twin;
-  const allRows = sum(recording.matches.map(({ rows }) => rows));
+  const totalRows = sum(recording.matches.map(({ rows }) => rows));
   const index = fingerprints && new FingerprintIndex(format, fingerprints);
+  const hasModel = twin.version !== undefined;
   const mayLogVelocity =
     !tuning.velocity && format.axes.length > 0 && format.columns.some(({ kind }) => kind === 'number');
-  const trainedRows = new Map<string, Map<string, Uint8Array>>();
-  const [units, freshRows] = [new UnitIndex(unit), [] as number[]];
-  const [unseen, samplePoints] = [[] as UnseenValue[], [] as SamplePoint[]];
+  const units = new UnitIndex(unit);
   const random = createRandom(1);
+
+  // By match and then by player, a mask with a 1 for each row that the model was trained on.
+  const trainedMasks = new Map<string, Map<string, Uint8Array>>();
+  const newRowsByUnit: number[] = [];
+  const unseen: UnseenValue[] = [];
+  const tuningPoints: SamplePoint[] = [];
   for (const entry of recording.matches) {
     signal?.throwIfAborted();
-    trainedRows.set(entry.name, new Map());
+    const masks = new Map<string, Uint8Array>();
+    trainedMasks.set(entry.name, masks);
     for (const track of await loadTracks(recording, entry, twin)) {
-      const isTrained = index?.trainedRows(track);
-      if (isTrained?.includes(1)) trainedRows.get(entry.name)!.set(track.player, isTrained);
-      const number = units.numberOf(entry.name, track.player);
-      freshRows[number] ??= 0;
+      const mask = index?.trainedRows(track);
+      if (mask?.includes(1)) masks.set(track.player, mask);
+      const unitNumber = units.numberOf(entry.name, track.player);
+      newRowsByUnit[unitNumber] ??= 0;
       for (let row = 0; row < track.length; row++) {
-        if (!isTrained?.[row]) freshRows[number]++;
-        if (twin.version !== undefined) countUnseen(unseen, format, track, row);
-        if (mayLogVelocity && random() * allRows < TUNING_SAMPLE_POINTS)
-          samplePoints.push(detached(twin, track, row));
+        if (!mask?.[row]) newRowsByUnit[unitNumber]++;
+        if (hasModel) countUnseen(unseen, format, track, row);
+        if (mayLogVelocity && random() * totalRows < TUNING_SAMPLE_POINTS)
+          tuningPoints.push(detachedSamplePoint(twin, track, row));
       }
     }
   }
-  const fresh = sampleSizeOf(freshRows, secondsPerRow(format));
-  const leftOut = fresh.moments < allRows && fresh.isEnough;
+
+  const { moments: newRows, isEnough } = sampleSizeOf(newRowsByUnit, secondsPerRow(format));
+  const leftOut = newRows < totalRows && isEnough;
   return {
-    tuning: mayLogVelocity ? withLoggedVelocity(format, samplePoints, tuning) : tuning,
-    trainedOn: index ? { rows: allRows - fresh.moments, leftOut } : null,
+    tuning: mayLogVelocity ? withLoggedVelocity(format, tuningPoints, tuning) : tuning,
+    trainedOn: index ? { rows: totalRows - newRows, leftOut } : null,
     unseen: unseen.sort((a, b) => b.rows - a.rows),
-    rows: leftOut ? fresh.moments : allRows,
-    isMeasured: (match, { track, row }) => !leftOut || !trainedRows.get(match)!.get(track.player)?.[row],
+    rows: leftOut ? newRows : totalRows,
+    isMeasured: (match, { track, row }) => !leftOut || !trainedMasks.get(match)!.get(track.player)?.[row],
   };
 }

@@ -1,4 +1,4 @@
-// The classifier, on a made shooter that has angles and no inputs.
+// The classifier, on a synthetic shooter that has angles and no inputs.
 import { createRandom } from '../../netcode/random.js';
 import { MatchMonitor } from '../../spg/anticheat/monitor/match-monitor.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
@@ -11,11 +11,10 @@ import { audit } from './support.js';
 function shooter({ seed, players, engine, labels = true, honest = '' }) {
   const random = createRandom(seed);
   const lines = range(players).flatMap((player) => {
-    const [isCheat, gain] = [player % 3 === 0, 0.04 + 0.06 * random()];
-    let [aim, target] = [
-      [360 * random(), 0],
-      [0, 0],
-    ];
+    const isCheat = player % 3 === 0;
+    const gain = 0.04 + 0.06 * random();
+    let aim = [360 * random(), 0];
+    let target = [0, 0];
     return range(1500).map((row) => {
       if (random() < 0.03) target = [aim[0] + 60 * random() - 30, 10 * random()];
       const pull = isCheat && Math.abs(target[0] - aim[0]) < 5 ? 0.7 : gain;
@@ -45,7 +44,7 @@ test.each([
   'with angles of the engine %s, it finds new cheats, whether or not their label is there',
   async (engine, layers) => {
     const { model } = await train(shooter({ seed: 1, players: 24, engine }), '--samples', '5000');
-    const [labelled, blind] = await Promise.all(
+    const [labelled, unlabelled] = await Promise.all(
       [true, false].map((labels) => audit(shooter({ seed: 2, players: 12, engine, labels }), model)),
     );
     expect(labelled).toMatchObject({
@@ -53,8 +52,8 @@ test.each([
       labels: { honest: { players: 8, flagged: 0 }, labelled: { players: 4, flagged: 4 }, auc: { value: 1 } },
     });
     expect(labelled.players[0].reasons.join()).toMatch('plays like the labelled cheats');
-    expect(blind.labels).toBeNull();
-    expect(blind.players).toEqual(labelled.players.map(({ label, ...rest }) => rest));
+    expect(unlabelled.labels).toBeNull();
+    expect(unlabelled.players).toEqual(labelled.players.map(({ label, ...rest }) => rest));
   },
 );
 
@@ -73,7 +72,7 @@ test.each(['0', '0.0', 'False', 'NO', 'none', 'Honest'])('the label %s marks hon
   expect(matches.map(({ players }) => players[0].label)).toEqual(['aimbot', undefined]);
 });
 
-test("a flag of the classifier's fades while the player is corrected, and casts no vote", () => {
+test("the classifier's flag decays while the player is corrected and gets no votes", () => {
   const rows = (track, match, from, ticks) => ({ track, match, from, to: from + ticks });
   const detector = {
     manifest: { labels: { usual: 0.1, limit: 0.5 } },
@@ -91,9 +90,9 @@ test("a flag of the classifier's fades while the player is corrected, and casts 
     vote: ({ from }) => (from < 60 ? { vote: 1, weight: 1 } : undefined),
   };
   const track = { player: 'p', length: 600, ticks: Float64Array.from(range(600)) };
-  const news = new MatchMonitor(1, detector)
+  const changes = new MatchMonitor(1, detector)
     .assessDueBlocks([track], Infinity)
-    .filter(({ hasFlagChanged: isNews }) => isNews);
-  expect(news.map(({ isFlagged }) => isFlagged)).toEqual([true, false]);
-  expect(news[1].toTick).toBeLessThan(300);
+    .filter(({ hasFlagChanged }) => hasFlagChanged);
+  expect(changes.map(({ isFlagged }) => isFlagged)).toEqual([true, false]);
+  expect(changes[1].toTick).toBeLessThan(300);
 });

@@ -186,7 +186,7 @@ test.each([
   expect(stdout).not.toMatch('20 player-hours');
 });
 
-test('the false-alarm budget is stated only where the honest play can bear it out', () => {
+test('the false-alarm budget is stated only where there was enough honest play to support it', () => {
   expect(training.stdout).toMatch(
     '16 player-minutes of honest play, which cannot show that false flags are rarer than one in 5.3',
   );

@@ -12,35 +12,36 @@ import { range } from '../support/workflows.js';
 
 const normal = (random) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 
-/** The deviation after each second's value. NaN is a second with no evidence. */
-function chart(values, norm) {
+/** The z-score after each second's value. NaN is a second with no evidence. */
+function zScores(values, baseline) {
   const sums = new Float64Array(2);
   return values.map((value) => {
     accumulate(sums, Number.isNaN(value) ? [0, 0] : [value, 1], 1);
-    return zScore(sums, 0, norm);
+    return zScore(sums, 0, baseline);
   });
 }
 
 describe('evidence', () => {
-  const norm = { mean: 0, spread: 0.1, noise: 0.2, reach: 1 };
+  const baseline = { mean: 0, spread: 0.1, noise: 0.2, reach: 1 };
 
-  test('of one second is under two deviations, and of any length under what players differ by', () => {
-    const charted = chart(Array(3000).fill(1), norm);
-    expect(charted[0]).toBeLessThan(2);
-    expect(charted.at(-1)).toBeGreaterThan(9);
-    expect(charted.at(-1)).toBeLessThan(10);
+  test('gives a z-score under 2 after one second, and never more than the spread between players allows', () => {
+    const scores = zScores(Array(3000).fill(1), baseline);
+    expect(scores[0]).toBeLessThan(2);
+    expect(scores.at(-1)).toBeGreaterThan(9);
+    expect(scores.at(-1)).toBeLessThan(10);
   });
 
-  test('fades with honest play, and with none', () => {
+  test('decays with honest play, and with no play', () => {
     for (const later of [0, NaN]) {
-      const charted = chart([...Array(30).fill(1), ...Array(600).fill(later)], norm);
-      expect([charted[29] > 8, charted.at(-1) < 0.1]).toEqual([true, true]);
+      const scores = zScores([...Array(30).fill(1), ...Array(600).fill(later)], baseline);
+      expect(scores[29]).toBeGreaterThan(8);
+      expect(scores.at(-1)).toBeLessThan(0.1);
     }
   });
 });
 
-describe('the budget', () => {
-  test('finds the level of an exponential tail far beyond its samples', () => {
+describe('the false-alarm budget', () => {
+  test('gives a threshold far beyond the samples of an exponential tail', () => {
     const peaks = range(1000, 1).map((rank) => -Math.log(rank / 1001));
     expect(thresholdFor(peaks, 0.01)).toBeCloseTo(Math.log(1000 / 0.01), 0);
     expect(thresholdFor(peaks, 500)).toBeCloseTo(Math.log(2), 2);
@@ -52,16 +53,22 @@ describe('the budget', () => {
       const own = shift + 0.1 * normal(random);
       return range(300).map(() => own + 0.3 * normal(random));
     };
-    const accounts = range(60).map((at) => ({
+    const players = range(60).map((at) => ({
       isHeldOut: at < 10,
-      readings: play().map((value) => Float64Array.of(value, 1)),
+      sums: play().map((value) => Float64Array.of(value, 1)),
       seconds: Array(300).fill(1),
     }));
-    const sign = { name: 'made', family: 'made', reach: 1, minSpread: 0.01, reasons: { high: String } };
+    const signal = {
+      name: 'synthetic',
+      family: 'synthetic',
+      reach: 1,
+      minSpread: 0.01,
+      reasons: { high: String },
+    };
     // Five hours, at one false flag in twenty.
-    const { made } = fitBaselines([sign], accounts, 5 / 20);
+    const { synthetic: baseline } = fitBaselines([signal], players, 5 / 20);
     const flagged = (count, shift) =>
-      range(count).filter(() => Math.max(...chart(play(shift), made)) >= made.limits.high).length;
+      range(count).filter(() => Math.max(...zScores(play(shift), baseline)) >= baseline.limits.high).length;
     expect(flagged(1200, 0)).toBeLessThanOrEqual(100 / 20);
     expect(flagged(50, 0.8)).toBe(50);
   });
@@ -69,8 +76,8 @@ describe('the budget', () => {
 
 describe('the rules', () => {
   const flags = (rule, ticks) => {
-    const watch = new MatchMonitor(60, undefined);
-    return ticks.map((tick) => watch.addViolation('p', tick, rule, 500).isFlagged);
+    const monitor = new MatchMonitor(60, undefined);
+    return ticks.map((tick) => monitor.addViolation('p', tick, rule, 500).isFlagged);
   };
 
   test('flag in the third second of offences, and not for glitches minutes apart', () => {
@@ -93,15 +100,15 @@ describe('the rules', () => {
   });
 
   test('a flag is lifted in time, but a kick is not', () => {
-    const watch = new MatchMonitor(60, undefined);
-    const raised = [0, 60, 120].map((tick) => watch.addViolation('p', tick, 'constructor', 2)).at(-1);
+    const monitor = new MatchMonitor(60, undefined);
+    const raised = [0, 60, 120].map((tick) => monitor.addViolation('p', tick, 'constructor', 2)).at(-1);
     expect(decide(raised, 'kick')).toMatchObject({
       action: 'kick',
       toTick: 120,
       reasons: ['broke the rule "constructor" (6 rows)'],
     });
-    expect(decide(watch.assess('p', 1200), 'report')).toBeUndefined();
-    const lifted = watch.assess('p', 3600);
+    expect(decide(monitor.assess('p', 1200), 'report')).toBeUndefined();
+    const lifted = monitor.assess('p', 3600);
     expect([decide(lifted, 'correct').action, decide(lifted, 'kick')]).toEqual(['clear', undefined]);
   });
 });
@@ -132,7 +139,8 @@ describe('the AUC', () => {
       ).interval[0];
     // For one pair it is Wilson's interval for one success in one trial.
     expect(lowest(2)).toBeCloseTo(1 / (1 + 1.96 ** 2), 6);
-    expect([lowest(20) < lowest(200), lowest(200) < 1]).toEqual([true, true]);
+    expect(lowest(20)).toBeLessThan(lowest(200));
+    expect(lowest(200)).toBeLessThan(1);
   });
 
   test("has an interval that copies of one person's play do not narrow", () => {
@@ -148,14 +156,14 @@ describe('the AUC', () => {
   });
 });
 
-test('the forest learns what no one feature tells, and that a missing value is a sign', () => {
+test('the forest learns an interaction of two features, and learns from a missing value', () => {
   const random = createRandom(2);
   const samples = range(1200).map(() => Float32Array.of(random(), random(), random() < 0.1 ? NaN : random()));
   const isLabelled = ([a, b, c]) => Number.isNaN(c) || a > 0.5 !== b > 0.5;
   const [seen, fresh] = [samples.slice(0, 1000), samples.slice(1000)];
-  const grower = new TreeBuilder(seen, seen.map(isLabelled));
+  const builder = new TreeBuilder(seen, seen.map(isLabelled));
   const trees = range(20).map(() =>
-    grower.build(
+    builder.build(
       Float64Array.from(seen, () => Math.floor(3 * random())),
       random,
     ),

@@ -1,4 +1,4 @@
-// The twin's layer, learned from honest play of a made game: on recordings, in the sidecar, and on its page.
+// The twin layer, trained on honest play of a synthetic game: on recordings, in the sidecar, and in the report.
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { packagePath } from '../../aif/platform/paths.js';
@@ -67,9 +67,10 @@ describe('what is evidence', () => {
     expect(of(match, 'p1').score).toBeLessThan(0.75),
   );
 
-  test('the same teleports in plain sight are', () => expect(of('teleports', 'p1').flagged).toBe(true));
+  test('the same teleports are flagged when their rows are there', () =>
+    expect(of('teleports', 'p1').flagged).toBe(true));
 
-  test('play that is too perfect counts', () =>
+  test('input that repeats exactly is given as a reason', () =>
     expect(of('loops', 'p1').reasons.join()).toMatch('repeated earlier input exactly'));
 });
 
@@ -126,7 +127,7 @@ describe('the sidecar', () => {
     expect((await run.stop()).outputs.Verdict).toMatchObject({ ...verdict, match: 'm' });
   });
 
-  test('tells its client', async () => {
+  test('sends the verdict to its client', async () => {
     const verdicts = [];
     const { url } = await startSidecar({ model });
     const client = new SidecarClient({

@@ -23,12 +23,15 @@ describe('--ahead', () => {
     const text = fc.string({ unit: fc.constantFrom(...'0123456789.-e ms') });
     fc.assert(
       fc.property(text, fc.integer({ min: 1, max: 1000 }), (ahead, tickRate) => {
+        let ticks;
         try {
-          const [ticks] = aheadsInTicks([ahead], tickRate);
-          return Number.isInteger(ticks) && ticks >= 1;
+          [ticks] = aheadsInTicks([ahead], tickRate);
         } catch (error) {
-          return error.name === 'InputError';
+          expect(error.name).toBe('InputError');
+          return;
         }
+        expect(ticks % 1).toBe(0);
+        expect(ticks).toBeGreaterThanOrEqual(1);
       }),
       SEEDED,
     );
@@ -55,7 +58,7 @@ describe("a prediction's cells", () => {
     fc.assert(
       fc.property(names, (name) => {
         const [[read]] = parse(`${textCell(name)},1\n`);
-        return read === name || (/^\s*[=-]/.test(name) && read === `'${name}`);
+        expect(/^\s*[=-]/.test(name) ? [name, `'${name}`] : [name]).toContain(read);
       }),
       SEEDED,
     );

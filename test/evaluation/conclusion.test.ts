@@ -12,7 +12,7 @@ const rowsOf = (seeds, length = 300, cellsOf = ({ x, y }) => [x, y]) =>
 const nearlyRight = offBy(() => [0.01, 0]);
 const TEN = [...Array(10).keys()];
 
-test('a finding needs a difference that is sure, of 2% at least, and surer with few players', () => {
+test('a finding needs a significant difference of at least 2%, and a larger margin with few players', () => {
   const among = (units, value, interval) => findingOf({ value, interval }, { units, isEnough: true });
   expect(among(10, 0.9, [0.8, 0.99])).toBe('better');
   expect(among(10, 0.9, [0.8, 1.01])).toBe('level');
@@ -22,7 +22,7 @@ test('a finding needs a difference that is sure, of 2% at least, and surer with 
   expect(among(3, 0.5, [0.45, 0.55])).toBe('better');
 });
 
-describe('the verdict', () => {
+describe('the conclusion', () => {
   /** x is the tick squared. At a gap of 2, quadratic is off by 2 from the third row on, and at a gap of 1 by 1. */
   const speedingUp = () =>
     recordingOf(
@@ -43,7 +43,8 @@ describe('the verdict', () => {
     );
     expect(evaluation.verdict.outcome).toBe(outcome);
     const last = renderEvaluationText(evaluation).split('\n\n').at(-1).replaceAll('\n', ' ');
-    expect(last.startsWith(evaluation.verdict.headline)).toBe(true);
+    const { headline } = evaluation.verdict;
+    expect(last.slice(0, headline.length)).toBe(headline);
     expect(last).toMatch(reason);
     expect(last).toMatch(/only 3 players/);
   });
@@ -192,12 +193,14 @@ test('values that the model was not trained on are counted and named', async () 
   expect(renderEvaluationPage(evaluation)).toMatch(/boat\S+ in vehicle \(25 rows\), \S+&(lt|#60);b/);
 });
 
-test('one wild row does not decide the errors, and is named', async () => {
+test('one outlier does not decide the errors, and is named', async () => {
   const on = (rows) => evaluated(recordingOf({}, rows), { ahead: [2] }, nearlyRight);
   const clean = await on(rowsOf([1]));
-  const wild = await on(rowsOf([1], 300, ({ tick, x, y }) => (tick === 150 ? [-9999, -9999] : [x, y])));
-  expect(wild.gaps[0].errors.linear.mean).toBeCloseTo(clean.gaps[0].errors.linear.mean, 1);
-  expect(wild.notes.at(-1)).toMatch(/set aside "x", "y" in 1 row.*tick 150/);
+  const withOutlier = await on(
+    rowsOf([1], 300, ({ tick, x, y }) => (tick === 150 ? [-9999, -9999] : [x, y])),
+  );
+  expect(withOutlier.gaps[0].errors.linear.mean).toBeCloseTo(clean.gaps[0].errors.linear.mean, 1);
+  expect(withOutlier.notes.at(-1)).toMatch(/set aside "x", "y" in 1 row.*tick 150/);
 });
 
 test('errors and charts are the same 30 million units from zero', async () => {

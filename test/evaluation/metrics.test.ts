@@ -89,7 +89,8 @@ describe('position errors', () => {
         const quantiles = new QuantileHistogram();
         all.forEach((value) => quantiles.add(value));
         const exact = all.toSorted((a, b) => a - b)[Math.ceil(0.95 * all.length) - 1];
-        return quantiles.at(0.95) <= exact && quantiles.at(0.95) > exact * 0.996;
+        expect(quantiles.quantile(0.95)).toBeLessThanOrEqual(exact);
+        expect(quantiles.quantile(0.95)).toBeGreaterThan(exact * 0.996);
       }),
       { ...SEEDED, numRuns: 40 },
     );
@@ -121,7 +122,7 @@ describe('confidence intervals', () => {
   test('are paired for a ratio, and repeat from the seed', async () => {
     const folder = walkers((n) => `p${n}`);
     // Linear errs by a player's speed at their first row alone, and the twin by half of that.
-    const twin = offBy((moment) => [moment.tick === 0 ? moment.truePosition(1)[0] / 2 : 0, 0]);
+    const twin = offBy((sample) => [sample.tick === 0 ? sample.truePosition(1)[0] / 2 : 0, 0]);
     const { gaps } = await evaluated(folder, { ahead: [1] }, twin);
     expect(gaps[0].ratioToLinear).toEqual({ value: 0.5, interval: [0.5, 0.5] });
     // Of 256 draws of four speeds, 5 have a mean under 1.5 and 15 one of 1.5 or less.
@@ -194,7 +195,7 @@ test('the cost is the median and the 99th percentile of the runs after the warm-
     clockMs += (length / 8) * (call < 10 ? 50 : call < 13 ? 2 : 1);
   };
   const costs = measureCost(
-    { format: { layout: { tickRate: 50 }, columns: [] }, scenes: (spots) => spots, predict },
+    { format: { layout: { tickRate: 50 }, columns: [] }, scenes: (points) => points, predict },
     [{}],
     1,
     () => clockMs,
@@ -244,12 +245,12 @@ test.each([
   ['too few rows for one gap', {}, 3, (tick) => [tick, 0], /No row has a true position 5 ticks later/],
   ['nobody moving', {}, 20, () => [0.1, 0.2], /cannot show whether/],
   ['empty cells alone', {}, 20, () => [undefined, undefined], /cannot show whether/],
-])('a recording with %s gives clear output and no NaN', async (_, layout, length, cellsAt, said) => {
+])('a recording with %s gives clear output and no NaN', async (_, layout, length, cellsAt, expectedText) => {
   const evaluation = await evaluated(recordingOf(layout, track('m', 'a', length, cellsAt)), {
     ahead: [1, 5],
   });
   expect(JSON.parse(JSON.stringify(evaluation))).toEqual(evaluation);
-  expect(renderEvaluationText(evaluation)).toMatch(said);
+  expect(renderEvaluationText(evaluation)).toMatch(expectedText);
   expect(renderEvaluationText(evaluation) + renderEvaluationPage(evaluation)).not.toMatch(
     /NaN|Infinity|undefined|null/,
   );

@@ -9,7 +9,7 @@ export const PLANE = { x: { kind: 'position' }, y: { kind: 'position' } };
 const quoted = (cell) => `"${String(cell ?? '').replaceAll('"', '""')}"`;
 
 /** A recording at ten ticks a second. Each row is match, player, tick and the cells. */
-export function recordingOf({ inputs = {}, state = PLANE, name = 'made' }, rows) {
+export function recordingOf({ inputs = {}, state = PLANE, name = 'synthetic' }, rows) {
   const header = ['match', 'player', 'tick', ...Object.keys(inputs), ...Object.keys(state)];
   return folderWith({
     'recording.json': { name, tickRate: 10, inputs, state },
@@ -23,30 +23,33 @@ export function track(match, player, length, cellsAt) {
 
 /** A twin whose errors are known beforehand: it answers the truth, moved by `offset`. */
 export function offBy(offset, radius = 1) {
-  return (moment, ahead, last) => {
-    const truth = moment.truePosition(ahead) ?? [];
-    const moves = truth.map((value, axis) => value + offset(moment, ahead)[axis] - last[axis]);
+  return (sample, ahead, last) => {
+    const truth = sample.truePosition(ahead) ?? [];
+    const moves = truth.map((value, axis) => value + offset(sample, ahead)[axis] - last[axis]);
     return { ...Object.fromEntries(moves.map((move, axis) => [axis, move])), radius };
   };
 }
 
-/** A twin with no model, in whose answers `guess` replaces columns by name, and positions by their axis. */
-function guessing(layout, guess, measured) {
-  const twin = new InlineTwin({ layout, measured, version: measured && 'made' });
-  const [write, classic, spotsByWindow] = [twin.scenes.bind(twin), twin.predict, new WeakMap()];
-  const examiner = new PredictionRunner(twin, twin.tuning);
-  twin.scenes = (spots, question) => {
-    const scenes = write(spots, question);
-    return spotsByWindow.set(scenes.own, spots) && scenes;
+/** A twin with no model, whose answers `guess` overrides: a column by its name, and a position by its axis number. */
+function scriptedTwin(layout, guess, measured) {
+  const twin = new InlineTwin({ layout, measured, version: measured && 'synthetic' });
+  const write = twin.scenes.bind(twin);
+  const classic = twin.predict;
+  const pointsByScenes = new WeakMap();
+  const runner = new PredictionRunner(twin, twin.tuning);
+  twin.scenes = (points, question) => {
+    const scenes = write(points, question);
+    pointsByScenes.set(scenes.own, points);
+    return scenes;
   };
   twin.predict = (scenes) => {
     const answer = classic(scenes);
-    const moments = guess ? examiner.samples(spotsByWindow.get(scenes.own), scenes) : [];
-    const gapsEach = scenes.gaps.length / moments.length;
+    const samples = guess ? runner.samples(pointsByScenes.get(scenes.own), scenes) : [];
+    const gapsEach = scenes.gaps.length / samples.length;
     for (let at = 0; at < scenes.gaps.length && guess; at++) {
       const scene = Math.floor(at / gapsEach);
       const { radius, ...values } = guess(
-        moments[scene],
+        samples[scene],
         scenes.gaps[at],
         scenes.place.map(({ values }) => values[scene]),
       );
@@ -63,13 +66,20 @@ function guessing(layout, guess, measured) {
   return twin;
 }
 
+/** A clock by which the twin is so slow that its cost is timed only once, which saves most of an evaluation's time. */
+function slowClock() {
+  let nowMs = 0;
+  return () => (nowMs += 5000);
+}
+
 /** Evaluates a twin that answers as `guess` says. `measured` is what its model would hold. */
 export async function evaluated(folder, options = {}, guess = undefined, measured = undefined) {
   const recording = await openRecording(folder);
   try {
     return await evaluateOpenTwin(
-      { recording, twin: guessing(recording.layout, guess, measured) },
+      { recording, twin: scriptedTwin(recording.layout, guess, measured) },
       { model: 'model', ...options },
+      slowClock(),
     );
   } finally {
     await recording.close();

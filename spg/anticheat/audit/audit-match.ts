@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Layout } from '../../game/layout.generated.js';
-import type { Frame } from '../../game/messages/wire.generated.js';
 import type { RecordedMatch } from '../../recordings/recording.js';
 import { TracedMatch } from '../../recordings/traces/traced-match.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
@@ -17,62 +16,58 @@ export interface AuditMatchOptions {
   details?: boolean;
   signal?: AbortSignal;
   onWarning?: (message: string) => void;
-  /** Takes the place of the detector's own reading, as with a twin that runs elsewhere. */
-  read?: (blocks: Block[]) => Promise<SignalSums[]>;
+  /** Replaces the detector's own measurement, as for a twin with swapped AIMs. */
+  measure?: (blocks: Block[]) => Promise<SignalSums[]>;
 }
 
-const BLOCKS_AT_ONCE = 2048;
+const BLOCKS_PER_BATCH = 2048;
 
-/** `layout` is the recording's, which may order its columns otherwise than the model. */
+/** Audits one recorded match. `layout` is the recording's, whose columns may be in another order than the model's. */
 export async function auditMatch(
   detector: Detector,
   layout: Layout,
   match: RecordedMatch,
-  { details, signal, read }: AuditMatchOptions = {},
+  { details, signal: abortSignal, measure }: AuditMatchOptions = {},
 ): Promise<PlayerAudit[]> {
-  const { name, players } = match;
   const { tracks } = new MatchTracks(detector.filter.format, layout).addAll(match);
-  const watch = new MatchMonitor(layout.tickRate, detector);
-  const totals = new AuditTotals(name, details ? detector : undefined);
-  for (const { player, ticks, label } of players)
-    Object.assign(totals.entryOf(player, ticks[0]!), label && { label });
-  for (let blocks: Block[]; (blocks = watch.dueBlocks(tracks, Infinity, BLOCKS_AT_ONCE)).length > 0;) {
-    for (const assessment of watch.addBlocks(
-      blocks,
-      await (read?.(blocks) ?? detector.measure(blocks)),
-      Infinity,
-    ))
-      totals.add(assessment);
-    await setImmediate();
-    signal?.throwIfAborted();
+  const monitor = new MatchMonitor(layout.tickRate, detector);
+  const totals = new AuditTotals(match.name, details ? detector : undefined);
+  for (const { player, ticks, label } of match.players) {
+    const entry = totals.entryOf(player, ticks[0]!);
+    if (label) entry.label = label;
   }
-  return totals.players(watch);
+  for (;;) {
+    const blocks = monitor.dueBlocks(tracks, Infinity, BLOCKS_PER_BATCH);
+    if (blocks.length === 0) return totals.players(monitor);
+    const sums = await (measure?.(blocks) ?? detector.measure(blocks));
+    for (const assessment of monitor.addBlocks(blocks, sums, Infinity)) totals.add(assessment);
+    await setImmediate();
+    abortSignal?.throwIfAborted();
+  }
 }
 
-/** Judges a trace as its Auditor would have. */
+/** Audits the trace of a match as the match's own Auditor would have. */
 export async function auditTrace(
   path: string,
   detector: Detector,
-  { details, signal, onWarning, read }: AuditMatchOptions,
+  { details, signal: abortSignal, onWarning, measure }: AuditMatchOptions,
 ): Promise<PlayerAudit[]> {
   const frames = new FrameMonitor(detector.manifest.layout, detector);
   const totals = new AuditTotals(LIVE_MATCH, details ? detector : undefined);
-  const judge = async (frame?: Frame): Promise<void> => {
-    const blocks = frames.dueAfter(frame);
-    const readings = await (read?.(blocks) ?? detector.measure(blocks));
-    for (const assessment of frames.watch.addBlocks(blocks, readings, frame?.tick ?? Infinity))
-      totals.add(assessment);
+  const assessBlocks = async (blocks: Block[], tick: number): Promise<void> => {
+    const sums = await (measure?.(blocks) ?? detector.measure(blocks));
+    for (const assessment of frames.monitor.addBlocks(blocks, sums, tick)) totals.add(assessment);
   };
   for await (const event of new TracedMatch(path, onWarning).events()) {
-    signal?.throwIfAborted();
+    abortSignal?.throwIfAborted();
     if (!('inputs' in event)) {
       for (const assessment of frames.addViolations(event)) totals.add(assessment);
       continue;
     }
     if (totals.entries.size < event.inputs.ids.length)
       for (const player of event.inputs.ids) totals.entryOf(String(player), event.tick);
-    await judge(event);
+    await assessBlocks(frames.storeFrame(event), event.tick);
   }
-  await judge();
-  return totals.players(frames.watch);
+  await assessBlocks(frames.remainingBlocks(), Infinity);
+  return totals.players(frames.monitor);
 }

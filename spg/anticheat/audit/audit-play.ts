@@ -1,3 +1,4 @@
+// The work of `aif audit`: it opens a recording or a trace, audits each match, and ranks the players.
 import { openResource } from '../../../aif/sdk/tools.js';
 import { isRecordingPath, openLayout, openRecording } from '../../recordings/open-recording.js';
 import { TracedMatch } from '../../recordings/traces/traced-match.js';
@@ -6,15 +7,17 @@ import { addUnseen, formatUnseen, type UnseenValue } from '../../twin/history/un
 import type { BackendChoice } from '../../twin/network/backend.js';
 import { type SwapOptions, SwappedTwin } from '../../twin/swapped-twin.js';
 import { counted, listed } from '../../wording.js';
-import { areaUnderCurve, personIds } from '../auc.js';
+import { areaUnderCurve } from '../auc.js';
 import type { Detector } from '../detector.js';
 import { LAYERS } from '../monitor/player-evidence.js';
 import { missingDetectorError, openDetector } from '../open-detector.js';
+import { numberPeople } from '../people.js';
 import { auditMatch, type AuditMatchOptions, auditTrace } from './audit-match.js';
+import { countFlagged, countFlagsByLabel } from './flag-counts.js';
 import { type Audit, FEWEST_SECONDS, isJudged, type LabelCheck, type PlayerAudit } from './result.js';
 import { SwappedTwinSignals } from './swapped-twin-signals.js';
 
-export interface AuditOptions extends Omit<AuditMatchOptions, 'read'>, SwapOptions {
+export interface AuditOptions extends Omit<AuditMatchOptions, 'measure'>, SwapOptions {
   /** A recording's folder, or a trace of a match. */
   source: string;
   /** A model folder. */
@@ -23,28 +26,26 @@ export interface AuditOptions extends Omit<AuditMatchOptions, 'read'>, SwapOptio
   onProgress?: (share: number) => void;
 }
 
-/** Where more than this share of many unlabelled players is flagged, the model is the likelier culprit. */
-const CROWD = { share: 0.5, players: 4 };
+/** If over this share of the unlabelled players is flagged, and at least this many, the model is probably wrong. */
+const TOO_MANY_FLAGS = { share: 0.5, players: 4 };
 
+/** Compares the scores with the recording's labels, or returns null if no player has one. */
 export function checkLabels(players: PlayerAudit[]): LabelCheck | null {
-  const tally = (isLabelled: boolean): LabelCheck['honest'] => {
-    const own = players.filter(({ label }) => (label !== undefined) === isLabelled);
-    return { players: own.length, flagged: own.filter(({ flagged }) => flagged).length };
-  };
-  const people = personIds(players.map(({ player }) => player));
-  const ranked = players.map(({ score, label }, at) => ({
+  const { honest, labelled } = countFlagsByLabel(players);
+  if (labelled.players === 0) return null;
+  const people = numberPeople(players.map(({ player }) => player));
+  const scored = players.map(({ score, label }, at) => ({
     score,
     isLabelled: label !== undefined,
     group: people[at]!,
   }));
-  const labelled = tally(true);
-  return labelled.players > 0 ? { honest: tally(false), labelled, auc: areaUnderCurve(ranked) } : null;
+  return { honest, labelled, auc: areaUnderCurve(scored) };
 }
 
 function notesOn(players: PlayerAudit[], unseen: UnseenValue[]): string[] {
   const unjudged = players.filter((player) => !isJudged(player)).length;
   const unlabelled = players.filter((player) => player.label === undefined && isJudged(player));
-  const flagged = unlabelled.filter((player) => player.flagged).length;
+  const flagged = countFlagged(unlabelled);
   const placeholders = sum(players.map((player) => player.placeholders ?? 0));
   const notes = [
     unjudged > 0 &&
@@ -53,8 +54,8 @@ function notesOn(players: PlayerAudit[], unseen: UnseenValue[]): string[] {
       `Play with a value never seen in training is no evidence: ${formatUnseen(unseen)}. Train on such play to have it judged.`,
     placeholders > 0 &&
       `Set aside ${counted(placeholders, 'row')} in which the position is a placeholder, such as -9999 or all zeros.`,
-    flagged >= CROWD.players &&
-      flagged > CROWD.share * unlabelled.length &&
+    flagged >= TOO_MANY_FLAGS.players &&
+      flagged > TOO_MANY_FLAGS.share * unlabelled.length &&
       'Most players are flagged. Check that the model was trained on this version of the game, and on players like these.',
   ];
   return notes.filter((note) => note !== false);
@@ -81,32 +82,34 @@ async function auditRecording(
   }
 }
 
-type Pass = (
-  detector: Detector,
-  options: Partial<AuditOptions & AuditMatchOptions>,
-) => Promise<PlayerAudit[]>;
+/** Runs a detector once over all of the play, with some of the audit's options replaced. */
+type Pass = (detector: Detector, overrides: AuditMatchOptions) => Promise<PlayerAudit[]>;
 
-/** Goes through the play twice: to learn what is usual with the newcomers, and then to judge. */
+/** Makes two passes: the first measures the baselines with the swapped AIMs, and the second scores against those. */
 async function auditSwapped(
   detector: Detector,
   twin: SwappedTwin,
   pass: Pass,
-): Promise<{ players: PlayerAudit[]; note: string }> {
-  const reader = new SwappedTwinSignals(detector, twin);
-  await pass(detector, { read: (blocks) => reader.survey(blocks), details: false });
-  const rebased = reader.rebased();
-  const players = await pass(rebased, { read: (blocks) => reader.read(blocks), onWarning: () => {} });
-  // The paths there would be those of the model's own twin.
+): Promise<{ players: PlayerAudit[]; notes: string[] }> {
+  const signals = new SwappedTwinSignals(detector, twin);
+  await pass(detector, { measure: (blocks) => signals.measureAndCollect(blocks), details: false });
+  const recalibrated = signals.recalibratedDetector();
+  // The first pass has given every warning.
+  const players = await pass(recalibrated, {
+    measure: (blocks) => signals.measure(blocks),
+    onWarning: () => {},
+  });
+  // An excerpt's predictions come from the model's own twin, and would mislead.
   for (const { excerpt } of players.flatMap(({ flags }) => flags)) if (excerpt) excerpt.predictions = [];
-  const used = reader.signals.filter((signal) => rebased.manifest.twin?.norms[signal]);
-  const unused = reader.signals.filter((signal) => !used.includes(signal));
-  const notes = [
+  const used = signals.affected.filter((signal) => recalibrated.manifest.twin?.norms[signal]);
+  const unused = signals.affected.filter((signal) => !used.includes(signal));
+  const sentences = [
     `${listed(twin.swapped.map((name) => name.toUpperCase()))} came from --swap.`,
     used.length > 0 &&
       `What is usual for ${listed(used)} was measured on this play itself, so most of it must be honest.`,
     unused.length > 0 && `There was too little evidence to use ${listed(unused)}.`,
   ];
-  return { players, note: notes.filter(Boolean).join(' ') };
+  return { players, notes: [sentences.filter(Boolean).join(' ')] };
 }
 
 export async function auditPlay(options: AuditOptions): Promise<Audit> {
@@ -119,13 +122,15 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
   if (!detector) throw missingDetectorError(folder);
   let swapped: SwappedTwin | undefined;
   try {
-    const pass: Pass = (judge, more) =>
-      (isRecording ? auditRecording : auditTrace)(source, judge, { ...options, ...more });
+    const auditSource = isRecording ? auditRecording : auditTrace;
+    const pass: Pass = (passDetector, overrides) =>
+      auditSource(source, passDetector, { ...options, ...overrides });
     swapped = await SwappedTwin.start(options);
-    const { players, note } = swapped
+    const { players, notes } = swapped
       ? await auditSwapped(detector, swapped, pass)
-      : { players: await pass(detector, {}), note: undefined };
+      : { players: await pass(detector, {}), notes: [] };
     const { version, manifest } = detector;
+    // Only a trace holds what a gateway refused, so the rules play no part in a recording.
     const layers = LAYERS.filter((layer) => (layer === 'rules' ? !isRecording : manifest[layer]));
     const unseen: UnseenValue[] = [];
     for (const value of players.flatMap((player) => player.unseen ?? [])) addUnseen(unseen, value);
@@ -144,7 +149,7 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       judged: players.filter(isJudged).length,
       unseen,
       labels: checkLabels(players),
-      notes: [...notesOn(players, unseen), ...(note ? [note] : [])],
+      notes: [...notesOn(players, unseen), ...notes],
     };
   } finally {
     await swapped?.close();

@@ -1,6 +1,6 @@
 import type { Layout } from '../../game/layout.generated.js';
 import { FinalFrames } from '../../game/messages/final-frames.js';
-import type { GS, Verdict, Violations } from '../../game/messages/wire.generated.js';
+import type { Frame, GS, Verdict, Violations } from '../../game/messages/wire.generated.js';
 import type { Detector } from '../detector.js';
 import { FrameMonitor } from '../monitor/frame-monitor.js';
 import type { Assessment, MonitorSnapshot } from '../monitor/match-monitor.js';
@@ -9,25 +9,31 @@ import { decide, type Policy } from '../monitor/policy.js';
 import { AuditTotals, LIVE_MATCH } from './audit-totals.js';
 import type { PlayerAudit } from './result.js';
 
-/** The `Audit` of spg-online. docs/reference.md explains each key. */
+/** The `Audit` output of spg-online, which is sent when the match ends. */
 export interface MatchAudit {
+  /** What happened to a flagged player: `report`, `correct` or `kick`. */
   policy: Policy;
+  /** The layers that were in use: `rules`, and with a model also `twin` or `labels`. */
   layers: Layer[];
-  /** The most suspect first. */
+  /** Every player, with the most suspect first. */
   players: PlayerAudit[];
-  /** The rows that were refused or clamped, by rule. */
+  /** How many rows of input the gateway refused or clamped, by rule. */
   violations: Record<string, number>;
 }
 
 export interface AuditorSnapshot {
+  /** The match monitor's state. Stored snapshots fix this key's name. */
   watch: MonitorSnapshot;
   entries: AuditTotals['entries'];
 }
 
-/** The Auditor's logic, with no I/O. The players' last rows are not in its snapshot, so a restart costs a second of evidence. */
+/**
+ * The logic of the Auditor AIM, with no I/O: it turns game states and rule violations into verdicts. Its snapshot
+ * leaves out the players' recent rows, so a restart loses about a second of evidence.
+ */
 export class Auditor {
-  private readonly frames = new FinalFrames();
-  private readonly match: FrameMonitor;
+  private readonly finalFrames = new FinalFrames();
+  private readonly frameMonitor: FrameMonitor;
   private readonly totals: AuditTotals;
 
   constructor(
@@ -36,28 +42,26 @@ export class Auditor {
     private readonly options: { players: number; policy: Policy },
     saved?: AuditorSnapshot,
   ) {
-    this.match = new FrameMonitor(layout, detector, saved?.watch);
+    this.frameMonitor = new FrameMonitor(layout, detector, saved?.watch);
     this.totals = new AuditTotals(LIVE_MATCH, undefined, saved?.entries);
     for (let player = 0; player < options.players; player++) this.totals.entryOf(String(player), 0);
   }
 
   addState(state: GS): Verdict[] {
-    return this.frames.add(state).flatMap((frame) => this.verdictsOn(this.match.addFrame(frame)));
+    return this.addFrames(this.finalFrames.add(state));
   }
 
   addViolations(violations: Violations): Verdict[] {
-    return this.verdictsOn(this.match.addViolations(violations));
+    return this.applyPolicy(this.frameMonitor.addViolations(violations));
   }
 
-  /** Judges what is left at the match's end. */
+  /** Assesses the play that is left at the match's end. */
   finish(): Verdict[] {
-    const verdicts = this.frames.upTo().flatMap((frame) => this.verdictsOn(this.match.addFrame(frame)));
-    return [...verdicts, ...this.verdictsOn(this.match.finish())];
+    return [...this.addFrames(this.finalFrames.upTo()), ...this.applyPolicy(this.frameMonitor.finish())];
   }
 
   audit(): MatchAudit {
-    const { watch } = this.match;
-    const players = this.totals.players(watch).sort((a, b) => b.score - a.score);
+    const players = this.totals.players(this.frameMonitor.monitor).sort((a, b) => b.score - a.score);
     const violations = new Map<string, number>();
     for (const [rule, rows] of players.flatMap((player) => Object.entries(player.violations)))
       violations.set(rule, (violations.get(rule) ?? 0) + rows);
@@ -66,16 +70,23 @@ export class Auditor {
   }
 
   snapshot(): AuditorSnapshot {
-    return { watch: this.match.watch.snapshot(), entries: this.totals.entries };
+    return { watch: this.frameMonitor.monitor.snapshot(), entries: this.totals.entries };
   }
 
-  private verdictsOn(assessments: Assessment[]): Verdict[] {
+  private addFrames(frames: Frame[]): Verdict[] {
+    return frames.flatMap((frame) => this.applyPolicy(this.frameMonitor.addFrame(frame)));
+  }
+
+  /** Adds each assessment to the totals, and returns a verdict for each change of a flag. */
+  private applyPolicy(assessments: Assessment[]): Verdict[] {
     const { policy } = this.options;
-    return assessments.flatMap((assessment) => {
-      const isOut = policy === 'kick' && this.totals.entries.get(assessment.player)?.flagged;
+    const verdicts: Verdict[] = [];
+    for (const assessment of assessments) {
+      const wasKicked = policy === 'kick' && this.totals.entries.get(assessment.player)?.flagged;
       this.totals.add(assessment);
-      const decision = isOut ? undefined : decide(assessment, policy);
-      return decision ? { player: Number(assessment.player), ...decision } : [];
-    });
+      const decision = wasKicked ? undefined : decide(assessment, policy);
+      if (decision) verdicts.push({ player: Number(assessment.player), ...decision });
+    }
+    return verdicts;
   }
 }

@@ -1,62 +1,92 @@
 import { change } from '../../game/columns.js';
 import { shortestDecimal } from '../../game/messages/records.js';
-import { wasEmpty } from '../../twin/history/track.js';
+import { type Track, wasEmpty } from '../../twin/history/track.js';
 import { Prediction } from '../../twin/prediction.js';
+import type { InlineTwin } from '../../twin/twin.js';
 import type { Detector } from '../detector.js';
-import type { Block } from '../evidence-filter.js';
+import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import type { Excerpt } from './result.js';
 
-const PREDICTIONS = 6;
+const MAX_PREDICTIONS = 6;
 const MAX_COLUMNS = 4;
 
-/** What a person needs to see of a block. A column that `reasons` name is always among those shown. */
-export function excerptOf({ filter, twin }: Detector, block: Block, reasons: string[]): Excerpt {
+/** A cell's value, or null if it was empty or its row is no evidence. */
+function valueAt(filter: EvidenceFilter, track: Track, row: number, column: number): number | null {
   const { format } = filter;
-  const { track, match } = block;
-  // From the row before, since a jump may be the block's first step.
-  const from = block.runs[0]! > 1 ? block.from - 1 : block.from;
-  const rows = Array.from({ length: block.to - from }, (_, at) => from + at);
-  const cell = (row: number, column: number): number | null =>
-    filter.isUsable(track, row) && !wasEmpty(format, track, row, column)
-      ? shortestDecimal(track.cells[row * format.width + column]!)
-      : null;
-  const placeAt = (row: number): number[] | null => {
-    const place = format.axes.map((column) => cell(row, column));
-    return place.every((value) => value !== null) ? place : null;
-  };
-  const stride = Math.ceil(rows.length / PREDICTIONS);
-  const starts =
-    format.axes.length > 0 ? rows.slice(0, -1).filter((row, at) => at % stride === 0 && placeAt(row)) : [];
-  const wanted = format.axes.map((at) => format.columns[at]!.name);
-  const predictions = (twin ? starts : []).map((start) => {
+  if (!filter.isUsable(track, row) || wasEmpty(format, track, row, column)) return null;
+  return shortestDecimal(track.cells[row * format.width + column]!);
+}
+
+/** Predicts from a few evenly spaced rows of the excerpt, each up to the next of them. */
+function predictPaths(
+  twin: InlineTwin,
+  { track, match }: Block,
+  rows: number[],
+  { axes, path }: Pick<Excerpt, 'axes' | 'path'>,
+): Excerpt['predictions'] {
+  const stride = Math.ceil(rows.length / MAX_PREDICTIONS);
+  const predictions: Excerpt['predictions'] = [];
+  for (let start = 0; start < rows.length - 1; start += stride) {
+    if (!path[start]) continue;
+    const row = rows[start]!;
     const gaps = rows
-      .slice(start - from, start - from + stride + 1)
-      .map((row) => track.ticks[row]! - track.ticks[start]!);
-    const answer = twin!.predict(twin!.scenes([{ track, match, row: start }], { gaps, wanted }));
-    const places = gaps.map((_, at) => new Prediction(answer, format.columns).estimate(at)!);
-    return {
-      row: start - from,
+      .slice(start, start + stride + 1)
+      .map((later) => track.ticks[later]! - track.ticks[row]!);
+    const answer = twin.predict(twin.scenes([{ track, match, row }], { gaps, wanted: axes }));
+    const prediction = new Prediction(answer, twin.format.columns);
+    const places = gaps.map((_, at) => prediction.estimate(at)!);
+    predictions.push({
+      row: start,
       path: places.map(({ position }) => position.map(shortestDecimal)),
       radius: shortestDecimal(places.at(-1)!.radius ?? 0),
-    };
-  });
-  const columns = format.columns
+    });
+  }
+  return predictions;
+}
+
+/** Picks the columns that a reason names, then the inputs that changed most, and then the state that changed most. */
+function pickColumns(
+  filter: EvidenceFilter,
+  track: Track,
+  rows: number[],
+  reasons: string[],
+): Excerpt['columns'] {
+  const candidates = filter.format.columns
     .filter(({ kind }) => kind !== 'position' && kind !== 'category')
     .map((spec) => {
-      const values = rows.map((row) => cell(row, spec.at));
+      const values = rows.map((row) => valueAt(filter, track, row, spec.at));
       const changes = values.filter(
         (value, at) => Math.abs(change(spec, values[at - 1] ?? NaN, value ?? NaN)) > 0,
       ).length;
+      const activity = spec.input ? changes * rows.length : changes;
       const isNamed = reasons.some((reason) => reason.includes(`"${spec.name}"`));
-      return { name: spec.name, values, rank: isNamed ? Infinity : changes * (spec.input ? rows.length : 1) };
-    })
-    .filter(({ rank }) => rank > 0)
-    .sort((a, b) => b.rank - a.rank || 0);
+      return { name: spec.name, values, priority: isNamed ? Number.MAX_VALUE : activity };
+    });
+  return candidates
+    .filter(({ priority }) => priority > 0)
+    .sort((a, b) => b.priority - a.priority)
+    .slice(0, MAX_COLUMNS)
+    .map(({ name, values }) => ({ name, values }));
+}
+
+/** Extracts what a report draws of the block that raised a flag. */
+export function excerptOf({ filter, twin }: Detector, block: Block, reasons: string[]): Excerpt {
+  const { format } = filter;
+  const { track } = block;
+  // The excerpt begins one row early where it can, since a jump may be the block's first step.
+  const from = block.runs[0]! > 1 ? block.from - 1 : block.from;
+  const rows = Array.from({ length: block.to - from }, (_, at) => from + at);
+  const positionAt = (row: number): number[] | null => {
+    const position = format.axes.map((column) => valueAt(filter, track, row, column));
+    return position.every((value) => value !== null) ? position : null;
+  };
+  const axes = format.axes.map((at) => format.columns[at]!.name);
+  const path = axes.length > 0 ? rows.map(positionAt) : [];
   return {
     ticks: rows.map((row) => track.ticks[row]!),
-    axes: wanted,
-    path: format.axes.length > 0 ? rows.map(placeAt) : [],
-    predictions,
-    columns: columns.slice(0, MAX_COLUMNS).map(({ name, values }) => ({ name, values })),
+    axes,
+    path,
+    predictions: twin ? predictPaths(twin, block, rows, { axes, path }) : [],
+    columns: pickColumns(filter, track, rows, reasons),
   };
 }

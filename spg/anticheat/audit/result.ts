@@ -1,59 +1,75 @@
-// What `aif audit --json` prints. docs/reference.md explains each key.
+// What `aif audit --json` prints. The doc comments of these keys go into the reference page.
 import type { Estimate } from '../../evaluation/result.js';
 import type { UnseenValue } from '../../twin/history/unseen.js';
 import type { Layer } from '../monitor/player-evidence.js';
 
 /** The second of play that raised a flag. */
 export interface Excerpt {
+  /** The tick of each row. */
   ticks: number[];
-  /** The positions' names, and the true position at each tick. Null where it is not real play. */
+  /** The names of the position columns. */
   axes: string[];
+  /** The true position in each row, or null where the row is no evidence. */
   path: (number[] | null)[];
-  /** What the twin expected from some of those places, for the ticks up to the next of them. */
+  /** The `path` that the twin predicted from some of those rows up to the next of them, with its last `radius`. */
   predictions: { row: number; path: number[][]; radius: number }[];
   /** The other columns that changed most. */
   columns: { name: string; values: (number | null)[] }[];
 }
 
 export interface Flag {
-  /** When the evidence began to build up, when it passed the limit, and the last tick that the flag held. */
+  /** The tick at which the evidence began to build up. */
   fromTick: number;
+  /** The tick at which the flag was raised. */
   tick: number;
+  /** The last tick at which the flag held. */
   toTick: number;
-  /** At the flag's highest. */
+  /** The highest score while the flag held. */
   score: number;
+  /** The reasons for that score, in plain words. */
   reasons: string[];
+  /** The play that raised the flag. Only the first three flags have it, and only from `auditPlay` with `details`. */
   excerpt?: Excerpt;
 }
 
 export interface PlayerAudit {
+  /** The match's name in the recording. A live match or a trace is named `1`. */
   match: string;
   player: string;
-  /** Higher is more suspect, and 1 or more is a flag. */
+  /**
+   * The player's highest score. Higher is more suspect, and 1 or more is a flag. If the model has a classifier, a
+   * player who was never flagged has the score at the end of their play.
+   */
   score: number;
+  /** Whether the score reached 1 at any time. */
   flagged: boolean;
+  /** Why the player was flagged, in plain words, with the strongest reason first. */
   reasons: string[];
-  /** The highest score of each layer, and of each sign of the twin's. */
+  /** The highest score of each layer: `rules`, `twin` and `labels`. */
   layers: Record<Layer, number>;
+  /** The highest score of each signal of the twin layer, by the signal's name. */
   signs: Record<string, number>;
+  /** The player's first tick. */
   firstTick: number;
+  /** The last tick at which the player was scored. */
   lastTick: number;
-  /** The real play that was judged. */
+  /** How much of their play counted as evidence. A low score on little play says little. */
   seconds: number;
-  /** The rows that the gateway refused or clamped, by rule. */
+  /** How many rows of their input the gateway refused or clamped, by rule. */
   violations: Record<string, number>;
+  /** Each period in which the player was flagged. */
   flags: Flag[];
   /** The category values in their play that training never saw. Absent if there are none. */
   unseen?: UnseenValue[];
-  /** The rows that were set aside for a position such as -9999. Absent if there are none. */
+  /** How many rows were set aside for a placeholder position, such as -9999. Absent if there are none. */
   placeholders?: number;
-  /** The recording's. It plays no part in the score. */
+  /** The player's label in the recording, if they have one. It plays no part in the score. */
   label?: string;
-  /** Ticks and scores. */
+  /** The score over time, as pairs of a tick and a score. Only `auditPlay` with `details` gives it. */
   timeline?: [number, number][];
 }
 
-/** With less real play, a low score says nothing. */
+/** A player with fewer seconds of evidence is not judged, since their low score says nothing. */
 export const FEWEST_SECONDS = 5;
 
 export function isJudged({ flagged, seconds }: PlayerAudit): boolean {
@@ -61,31 +77,43 @@ export function isJudged({ flagged, seconds }: PlayerAudit): boolean {
 }
 
 export interface LabelCheck {
+  /** How many `players` have no label, and how many of those are `flagged`. */
   honest: { players: number; flagged: number };
+  /** How many `players` have a label, and how many of those are `flagged`. */
   labelled: { players: number; flagged: number };
+  /** The area under the ROC curve: the chance that a labelled player outscores an honest one. Null if none is honest. */
   auc: Estimate | null;
 }
 
 export interface Audit {
+  /** The path of the recording or the trace. */
   source: string;
+  /** The game's name, if the source gives one. */
   game: string | null;
+  /** Ticks a second. */
   tickRate: number;
+  /** The model whose detector was used. */
   model: {
     path: string;
     version: string;
-    /** What the limits aim at. */
+    /** The limits aim at one false flag in this many player-hours. */
     falseAlarmHours: number;
-    /** The honest play that they were set on, which bounds what can be known of that. Null with no twin's layer. */
+    /**
+     * The player-minutes of honest play that the limits were set on, which bounds what is known of the rate of false
+     * flags. Null if the model has no twin layer.
+     */
     honestMinutes: number | null;
+    /** The layers that were used. `rules` counts only for a trace. */
     layers: Layer[];
   };
-  /** The most suspect first. */
+  /** Every player of every match, with the most suspect first. */
   players: PlayerAudit[];
-  /** How many of them had enough real play to be judged. */
+  /** How many players were flagged, or had at least five seconds of evidence. */
   judged: number;
-  /** Of all players. */
+  /** The category values that training never saw, over all players. */
   unseen: UnseenValue[];
-  /** How the scores agree with the recording's labels, if it has any. */
+  /** How the scores agree with the recording's labels. Null if it has none. */
   labels: LabelCheck | null;
+  /** What could not be judged, and what to bear in mind. */
   notes: string[];
 }

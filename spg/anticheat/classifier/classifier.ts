@@ -1,41 +1,43 @@
+// The layer that learns from labelled cheats. A random forest votes on each window, and a player's votes are averaged.
 import { decayFactor } from '../ewma.js';
 import type { Tree } from './random-forest.js';
 
-/** The layer that learns from labels. */
+/** These keys are stored in detector.json. */
 export interface Classifier {
-  /** As `Windows` takes them. */
+  /** The state columns that mark events such as a shot, which `WindowFeatures` needs. */
   switches: number[];
   trees: Tree[];
-  /** The forest's mean vote on honest play that it had not seen. */
+  /** The forest's mean out-of-bag vote on honest play. */
   usual: number;
   /** The `likeness` at which a player is flagged. */
   limit: number;
 }
 
-/** A player's votes so far, each weighted by how much of its window was real. */
+/** A player's votes so far. Each is weighted by how much of its window was usable. */
 export interface Votes {
   sum: number;
   weight: number;
 }
 
-/** Labels are given to a whole play, so their evidence is kept for far longer than the twin's. */
-const HALF_LIFE_SECONDS = 600;
-/** Every player starts with so many honest windows, so that a few odd ones flag nobody. */
-const PRESUMED_WINDOWS = 3;
+/** A label applies to all of a player's match, so votes decay far more slowly than the twin layer's evidence. */
+const VOTE_HALF_LIFE_SECONDS = 600;
+/** Every player starts with a prior of this many honest windows, so that a few odd ones flag nobody. */
+const PRIOR_WINDOWS = 3;
 
 export function addVote(votes: Votes, vote: number, weight: number, seconds: number): void {
-  const kept = decayFactor(seconds, HALF_LIFE_SECONDS);
-  votes.sum = votes.sum * kept + vote * weight;
-  votes.weight = votes.weight * kept + weight;
+  const decay = decayFactor(seconds, VOTE_HALF_LIFE_SECONDS);
+  votes.sum = votes.sum * decay + vote * weight;
+  votes.weight = votes.weight * decay + weight;
 }
 
-/** A corrected player casts no vote, so their flag fades as one of the twin's layer does. */
+/** A player who is being corrected gets no votes. This lets their flag decay as fast as a flag of the twin layer. */
 export function decayVotes(votes: Votes, seconds: number): void {
-  votes.sum *= decayFactor(seconds);
-  votes.weight *= decayFactor(seconds);
+  const decay = decayFactor(seconds);
+  votes.sum *= decay;
+  votes.weight *= decay;
 }
 
-/** From 0 to 1: how like the labelled cheats a player's windows are. */
-export function likeness({ sum, weight }: Votes, usual: number): number {
-  return (sum + PRESUMED_WINDOWS * usual) / (weight + PRESUMED_WINDOWS);
+/** A player's mean vote, shrunk towards the honest mean. It says how like the labelled cheats they play, from 0 to 1. */
+export function likeness({ sum, weight }: Votes, honestMean: number): number {
+  return (sum + PRIOR_WINDOWS * honestMean) / (weight + PRIOR_WINDOWS);
 }

@@ -1,19 +1,28 @@
+// A random forest for two classes, which splits on histograms of the features. We do not use ml-random-forest because
+// its version 2.1 takes no sample weights and draws its own bags, row by row. Our rows are windows, and one person's
+// windows are alike: unless whole people are drawn, the out-of-bag votes, and the limit that is set on them, flatter it.
 import type { Random } from '../../../netcode/random.js';
 
 /**
- * Nodes in pre-order, three numbers each: a feature, a cut, and where the branch for values above the cut begins.
- * A leaf has -1, the share of its samples that were labelled, and 0.
+ * A tree's nodes in pre-order, with three numbers each. A split holds a feature, a threshold, and the offset of the
+ * branch for values above the threshold. The other branch follows it directly. A leaf holds -1, the weighted share of
+ * its samples that were labelled, and 0.
  */
 export type Tree = number[];
 
+const NODE_SIZE = 3;
+const LEAF = -1;
 const BINS = 64;
 const MAX_DEPTH = 14;
-/** Leaves grow with the samples, which keeps a stored forest within a few megabytes. */
-const LEAF = { fewest: 3, share: 1 / 1000 };
+/** The smallest leaf grows with the number of samples, which keeps a stored forest within a few megabytes. */
+const MIN_LEAF = { samples: 3, share: 1 / 1000 };
 
 export function treeVote(tree: Tree, features: ArrayLike<number>): number {
   let node = 0;
-  while (tree[node]! >= 0) node = features[tree[node]!]! > tree[node + 1]! ? tree[node + 2]! : node + 3;
+  while (tree[node]! >= 0) {
+    const isAbove = features[tree[node]!]! > tree[node + 1]!;
+    node = isAbove ? tree[node + 2]! : node + NODE_SIZE;
+  }
   return tree[node + 1]!;
 }
 
@@ -21,20 +30,38 @@ export function forestVote(trees: Tree[], features: ArrayLike<number>): number {
   return trees.reduce((sum, tree) => sum + treeVote(tree, features), 0) / trees.length;
 }
 
-/** Halfway between values at even ranks. A missing value is below every cut. */
-function cutsOf(values: Float32Array): number[] {
+/** A feature's candidate thresholds, which lie halfway between its values at evenly spaced ranks. */
+function thresholdsOf(values: Float32Array): number[] {
   const sorted = values.filter(Number.isFinite).sort();
-  const picks = [
-    ...new Set(Array.from({ length: BINS }, (_, at) => sorted[Math.floor((at * sorted.length) / BINS)] ?? 0)),
-  ];
-  const cuts = picks.slice(1).map((value, at) => Math.fround((value + picks[at]!) / 2));
-  return sorted.length < values.length ? [Math.fround(picks[0]! - 1 - Math.abs(picks[0]!)), ...cuts] : cuts;
+  const atRanks = Array.from(
+    { length: BINS },
+    (_, bin) => sorted[Math.floor((bin * sorted.length) / BINS)] ?? 0,
+  );
+  const distinct = [...new Set(atRanks)];
+  const thresholds = distinct.slice(1).map((value, at) => Math.fround((value + distinct[at]!) / 2));
+  if (sorted.length === values.length) return thresholds;
+  // A missing value is above no threshold, so one that lies below all known values separates the two.
+  const belowAll = Math.fround(distinct[0]! - 1 - Math.abs(distinct[0]!));
+  return [belowAll, ...thresholds];
 }
 
-/** Grows the trees of a random forest. Unlike the libraries' forests, it takes weights and the caller's own bags. */
+/** The samples that reach one node of a tree. */
+interface NodeSamples {
+  rows: number[];
+  totalWeight: number;
+  labelledWeight: number;
+}
+
+interface Split {
+  feature: number;
+  /** The last bin that goes to the lower branch. */
+  bin: number;
+}
+
+/** Bins the samples once, and then builds any number of trees from them, each with its own weights. */
 export class TreeBuilder {
-  private readonly cuts: number[][] = [];
-  /** For each feature, how many of its cuts each sample is above. */
+  private readonly thresholds: number[][] = [];
+  /** For each feature and sample, how many of the feature's thresholds the sample is above. */
   private readonly bins: Uint8Array[] = [];
 
   constructor(
@@ -43,74 +70,93 @@ export class TreeBuilder {
   ) {
     for (let feature = 0; feature < samples[0]!.length; feature++) {
       const values = Float32Array.from(samples, (sample) => sample[feature]!);
-      const cuts = cutsOf(values);
-      this.cuts.push(cuts);
-      this.bins.push(Uint8Array.from(values, (value) => cuts.findLastIndex((cut) => value > cut) + 1));
+      const thresholds = thresholdsOf(values);
+      this.thresholds.push(thresholds);
+      this.bins.push(
+        Uint8Array.from(values, (value) => thresholds.findLastIndex((threshold) => value > threshold) + 1),
+      );
     }
   }
 
-  /** A sample of no weight is left out. */
+  /** Samples whose weight is 0 are out of this tree's bag. */
   build(weights: Float64Array, random: Random): Tree {
     const tree: Tree = [];
-    const branch = (rows: number[], depth: number): void => {
-      let [total, labelled] = [0, 0];
-      for (const row of rows) {
-        total += weights[row]!;
-        if (this.labels[row]) labelled += weights[row]!;
+    const addNode = (rows: number[], depth: number): void => {
+      const samples = this.weigh(rows, weights);
+      const { totalWeight, labelledWeight } = samples;
+      const isMixed = labelledWeight > 0 && labelledWeight < totalWeight;
+      const split = isMixed && depth < MAX_DEPTH ? this.bestSplit(samples, weights, random) : undefined;
+      if (!split) {
+        tree.push(LEAF, Number((labelledWeight / totalWeight).toFixed(3)), 0);
+        return;
       }
-      const isMixed = labelled > 0 && labelled < total;
-      const split =
-        isMixed && depth < MAX_DEPTH ? this.bestSplit(rows, weights, total, labelled, random) : undefined;
-      if (!split) return void tree.push(-1, Number((labelled / total).toFixed(3)), 0);
-      const { feature, cut } = split;
-      const node = tree.push(feature, this.cuts[feature]![cut]!, 0) - 3;
+      const { feature, bin } = split;
       const bins = this.bins[feature]!;
-      branch(
-        rows.filter((row) => bins[row]! <= cut),
-        depth + 1,
-      );
+      const below = rows.filter((row) => bins[row]! <= bin);
+      const above = rows.filter((row) => bins[row]! > bin);
+      const node = tree.length;
+      tree.push(feature, this.thresholds[feature]![bin]!, 0);
+      addNode(below, depth + 1);
       tree[node + 2] = tree.length;
-      branch(
-        rows.filter((row) => bins[row]! > cut),
-        depth + 1,
-      );
+      addNode(above, depth + 1);
     };
-    branch(
-      [...weights.keys()].filter((row) => weights[row]! > 0),
-      0,
-    );
+    const bag = [...weights.keys()].filter((row) => weights[row]! > 0);
+    addNode(bag, 0);
     return tree;
   }
 
-  /** By Gini impurity, among a random few of the features. */
+  private weigh(rows: number[], weights: Float64Array): NodeSamples {
+    let totalWeight = 0;
+    let labelledWeight = 0;
+    for (const row of rows) {
+      totalWeight += weights[row]!;
+      if (this.labels[row]) labelledWeight += weights[row]!;
+    }
+    return { rows, totalWeight, labelledWeight };
+  }
+
+  /** Finds the split with the lowest Gini impurity among a random few of the features, if any improves on the node. */
   private bestSplit(
-    rows: number[],
+    { rows, totalWeight, labelledWeight }: NodeSamples,
     weights: Float64Array,
-    total: number,
-    labelled: number,
     random: Random,
-  ): { feature: number; cut: number } | undefined {
-    const sums = new Float64Array(3 * (BINS + 1));
-    const fewest = Math.max(LEAF.fewest, LEAF.share * weights.length);
-    let best: { feature: number; cut: number } | undefined;
-    let purest = labelled ** 2 / total;
-    for (let tries = Math.ceil(1.5 * Math.sqrt(this.bins.length)); tries > 0; tries--) {
+  ): Split | undefined {
+    const counts = new Uint32Array(BINS + 1);
+    const binWeights = new Float64Array(BINS + 1);
+    const binLabelled = new Float64Array(BINS + 1);
+    const minLeaf = Math.max(MIN_LEAF.samples, MIN_LEAF.share * weights.length);
+    const featuresToTry = Math.ceil(1.5 * Math.sqrt(this.bins.length));
+    let best: Split | undefined;
+    // With two classes, the highest sum of labelled² / weight over the branches is the lowest Gini impurity.
+    let bestPurity = labelledWeight ** 2 / totalWeight;
+    for (let tried = 0; tried < featuresToTry; tried++) {
       const feature = Math.floor(random() * this.bins.length);
       const bins = this.bins[feature]!;
-      sums.fill(0);
+      counts.fill(0);
+      binWeights.fill(0);
+      binLabelled.fill(0);
       for (const row of rows) {
-        const at = 3 * bins[row]!;
-        sums[at]!++;
-        sums[at + 1]! += weights[row]!;
-        if (this.labels[row]) sums[at + 2]! += weights[row]!;
+        const bin = bins[row]!;
+        counts[bin]!++;
+        binWeights[bin]! += weights[row]!;
+        if (this.labels[row]) binLabelled[bin]! += weights[row]!;
       }
-      for (let cut = 0, count = 0, weight = 0, marked = 0; cut < this.cuts[feature]!.length; cut++) {
-        count += sums[3 * cut]!;
-        weight += sums[3 * cut + 1]!;
-        marked += sums[3 * cut + 2]!;
-        if (count < fewest || rows.length - count < fewest) continue;
-        const purity = marked ** 2 / weight + (labelled - marked) ** 2 / (total - weight);
-        if (purity > purest) [best, purest] = [{ feature, cut }, purity];
+
+      let countBelow = 0;
+      let weightBelow = 0;
+      let labelledBelow = 0;
+      for (let bin = 0; bin < this.thresholds[feature]!.length; bin++) {
+        countBelow += counts[bin]!;
+        weightBelow += binWeights[bin]!;
+        labelledBelow += binLabelled[bin]!;
+        if (countBelow < minLeaf || rows.length - countBelow < minLeaf) continue;
+        const purity =
+          labelledBelow ** 2 / weightBelow +
+          (labelledWeight - labelledBelow) ** 2 / (totalWeight - weightBelow);
+        if (purity > bestPurity) {
+          best = { feature, bin };
+          bestPurity = purity;
+        }
       }
     }
     return best;

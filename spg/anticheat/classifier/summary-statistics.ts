@@ -1,52 +1,53 @@
-// A list of numbers in a few figures. A figure that the list is too short for is NaN.
+// Summary statistics that serve as the classifier's features. One that a list is too short for is NaN, which the
+// forest treats as a missing value. Stored forests depend on the order of every list that is returned here.
 import { sortedQuantile } from '../../../netcode/quantile.js';
+import { extent, standardDeviation, sum } from '../../statistics.js';
 
-const SHARES = [0.05, 0.25, 0.5, 0.75, 0.95];
+const QUANTILE_SHARES = [0.05, 0.25, 0.5, 0.75, 0.95];
 
-export function average(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+export function meanOrNaN(values: number[]): number {
+  return sum(values) / values.length;
+}
+
+export function shareOf(values: number[], isCounted: (value: number) => boolean): number {
+  return values.filter(isCounted).length / values.length;
 }
 
 export function quantiles(values: number[]): number[] {
   const sorted = Float64Array.from(values).sort();
-  return SHARES.map((share) => sortedQuantile(sorted, share, 'linear') ?? NaN);
+  return QUANTILE_SHARES.map((share) => sortedQuantile(sorted, share, 'linear') ?? NaN);
 }
 
-/** For lengths of time: their quantiles, their mean, and how much they vary. */
-export function regularity(values: number[]): number[] {
+/** Says how long some durations are, and how regular. */
+export function durationFeatures(durations: number[]): number[] {
   const counts = new Map<number, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  const ranks = quantiles(values);
-  const mean = average(values);
-  return [
-    ...ranks,
-    mean,
-    Math.sqrt(average(values.map((value) => (value - mean) ** 2))) / mean,
-    (ranks[3]! - ranks[1]!) / ranks[2]!,
-    [...counts.values()].reduce((most, count) => Math.max(most, count), 0) / values.length,
-  ];
+  for (const duration of durations) counts.set(duration, (counts.get(duration) ?? 0) + 1);
+  const shareOfMode = extent([...counts.values()]).max / durations.length;
+  const ranks = quantiles(durations);
+  const [, lowerQuartile, median, upperQuartile] = ranks;
+  const mean = meanOrNaN(durations);
+  const coefficientOfVariation = standardDeviation(durations) / mean;
+  const relativeQuartileRange = (upperQuartile! - lowerQuartile!) / median!;
+  return [...ranks, mean, coefficientOfVariation, relativeQuartileRange, shareOfMode];
 }
 
-/** For a signed series in which NaN is a break: its sizes, its peak, and how often it rests and turns. */
-export function texture(series: number[]): number[] {
+/** Says how large a signed series is, and how smooth. NaN in the series marks a break. */
+export function seriesFeatures(series: number[]): number[] {
   const sizes = series.filter(Number.isFinite).map(Math.abs);
-  const products = series
+  const neighbourProducts = series
     .slice(1)
     .map((value, at) => value * series[at]!)
     .filter(Number.isFinite);
-  const mean = average(sizes);
-  const peak = sizes.reduce((most, size) => Math.max(most, size), 0);
-  return [
-    ...quantiles(sizes),
-    mean,
-    peak,
-    peak / mean,
-    average(sizes.map((size) => Number(size === 0))),
-    average(products.filter((product) => product !== 0).map((product) => Number(product < 0))),
-    average(products) / average(sizes.map((size) => size * size)),
-  ];
+  const mean = meanOrNaN(sizes);
+  const peak = extent(sizes).max;
+  const shareAtRest = shareOf(sizes, (size) => size === 0);
+  const moving = neighbourProducts.filter((product) => product !== 0);
+  const signChangeRate = shareOf(moving, (product) => product < 0);
+  const autocorrelation = meanOrNaN(neighbourProducts) / meanOrNaN(sizes.map((size) => size * size));
+  return [...quantiles(sizes), mean, peak, peak / mean, shareAtRest, signChangeRate, autocorrelation];
 }
 
+/** The first differences of a series, with NaN at its start. */
 export function differences(series: number[]): number[] {
   return series.map((value, at) => value - (series[at - 1] ?? NaN));
 }

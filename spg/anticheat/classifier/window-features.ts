@@ -1,5 +1,6 @@
-// What the classifier sees of a few seconds of play. It knows a game by its layout alone.
 import { change, type ColumnSpec } from '../../game/columns.js';
+import { clamp } from '../../game/layout.js';
+import { sum } from '../../statistics.js';
 import { wasEmpty } from '../../twin/history/track.js';
 import {
   type Block,
@@ -10,178 +11,251 @@ import {
   type RowRange,
   speedAt,
 } from '../evidence-filter.js';
-import { average, differences, quantiles, regularity, texture } from './summary-statistics.js';
+import {
+  differences,
+  durationFeatures,
+  meanOrNaN,
+  quantiles,
+  seriesFeatures,
+  shareOf,
+} from './summary-statistics.js';
 
 export const BLOCKS_PER_WINDOW = 4;
-const FEWEST_STEPS = 6;
-const MAX_SERIES = 24;
-/** In rows from an event: the spans in which motion is looked at. */
-const AROUND = [
-  [-8, -4],
-  [-3, -1],
-  [0, 0],
-  [1, 4],
-] as const;
+const MIN_STEPS = 6;
+const MAX_SERIES_COLUMNS = 24;
+/** Motion is averaged over each of these ranges of rows, counted from a press. */
+const RANGES_AROUND_PRESS = [
+  { first: -8, last: -4 },
+  { first: -3, last: -1 },
+  { first: 0, last: 0 },
+  { first: 1, last: 4 },
+];
 
 export interface FeatureWindow {
   features: Float32Array;
-  /** The share of a whole window's rows that were real. */
+  /** The share of a full window's rows that were usable. */
   weight: number;
 }
 
-function known(values: number[]): number[] {
+/** Holds a value for each row of a window, and NaN where no usable step leads to that row. */
+type RowSeries = number[];
+
+/** The features of a part of the play, and its motion, which is summarised again around presses. */
+interface MotionFeatures {
+  features: number[];
+  motions: RowSeries[];
+}
+
+/** What a group of buttons did in a window. Rows are counted from the window's start. */
+interface ButtonEvents {
+  heldTicks: number[];
+  releasedTicks: number[];
+  pressRows: number[];
+  heldRows: number[];
+  changeRows: Set<number>;
+}
+
+function finite(values: number[]): number[] {
   return values.filter(Number.isFinite);
 }
 
-export class WindowFeatures {
-  readonly ticks: number;
-  /** Angles first, so that a game with many columns keeps its aim. */
-  private readonly series: ColumnSpec[];
-  /** Each is some columns that are switched on together: all buttons, then each of the state's switches. */
-  private readonly triggers: number[][];
+function seriesOf(block: Block, valueAt: (row: number) => number): RowSeries {
+  const values = new Array<number>(block.runs.length).fill(NaN);
+  forEachStep(block, (row) => void (values[row - block.from] = valueAt(row)));
+  return values;
+}
 
-  /** `switches` are the state's columns that are mostly at rest, and mark events such as a shot. */
+/** The length of a vector at each row. A vector has one series for each axis. */
+function magnitudes(vector: RowSeries[]): RowSeries {
+  return vector[0]!.map((_, at) => Math.hypot(...vector.map((axis) => axis[at]!)));
+}
+
+/** How much a vector changes from row to row, relative to its length. */
+function roughness(vector: RowSeries[]): number[] {
+  const lengths = magnitudes(vector);
+  const changes = magnitudes(vector.map(differences));
+  return finite(changes.map((size, at) => size / (lengths[at]! + lengths[at - 1]!)));
+}
+
+/** The angle between each move and the one before. */
+function turnAngles(moves: RowSeries[]): number[] {
+  const lengths = magnitudes(moves);
+  const angles = lengths.map((length, at) => {
+    const dotProduct = sum(moves.map((axis) => axis[at]! * axis[at - 1]!));
+    return Math.acos(clamp(dotProduct / (length * lengths[at - 1]!), -1, 1));
+  });
+  return finite(angles);
+}
+
+/** How large a motion is around presses and while a button is held, and how often it rests as a button changes. */
+function motionAtButtons(motion: RowSeries, { pressRows, heldRows, changeRows }: ButtonEvents): number[] {
+  const sizesAt = (rows: number[]): number[] => finite(rows.map((row) => Math.abs(motion[row]!)));
+  const aroundPresses = RANGES_AROUND_PRESS.map(({ first, last }) => {
+    const rows = pressRows.flatMap((press) =>
+      Array.from({ length: last - first + 1 }, (_, at) => press + first + at),
+    );
+    return meanOrNaN(sizesAt(rows));
+  });
+  return [
+    ...aroundPresses,
+    meanOrNaN(sizesAt(heldRows)),
+    shareOf(sizesAt([...changeRows]), (size) => size === 0),
+  ];
+}
+
+/**
+ * Extracts the classifier's features from a window, which is a few seconds of one player's play. It knows a game by
+ * its layout alone. A stored forest refers to features by index, so their order is part of `DETECTOR_VERSION`.
+ */
+export class WindowFeatures {
+  /** The length of a window. */
+  readonly ticks: number;
+  /** The columns that are described one by one. Angles come first, so that the limit never cuts off a player's aim. */
+  private readonly seriesColumns: ColumnSpec[];
+  /** The columns that are described together as a path: the positions, and the first two angles. */
+  private readonly paths: ColumnSpec[][];
+  /** The columns that are described together as buttons: all digital inputs, and then each switch alone. */
+  private readonly buttonGroups: number[][];
+
+  /** `switches` are the state columns that are mostly at rest, and mark events such as a shot. */
   constructor(
     private readonly filter: EvidenceFilter,
     switches: number[],
   ) {
-    const { columns } = filter.format;
+    const { columns, axes } = filter.format;
     const ofKind = (kind: ColumnSpec['kind']): ColumnSpec[] => columns.filter((spec) => spec.kind === kind);
+    const angles = ofKind('angle');
+    const positions = axes.map((at) => columns[at]!);
+    const aim = angles.length >= 2 ? angles.slice(0, 2) : [];
+    const buttons = ofKind('digital').map(({ at }) => at);
     this.ticks = BLOCKS_PER_WINDOW * filter.blockTicks;
-    this.series = [...ofKind('angle'), ...ofKind('analogue'), ...ofKind('number')].slice(0, MAX_SERIES);
-    this.triggers = [ofKind('digital').map(({ at }) => at), ...switches.map((at) => [at])].filter(
-      ({ length }) => length > 0,
-    );
+    this.seriesColumns = [...angles, ...ofKind('analogue'), ...ofKind('number')].slice(0, MAX_SERIES_COLUMNS);
+    this.paths = [positions, aim].filter(({ length }) => length > 0);
+    this.buttonGroups = [buttons, ...switches.map((at) => [at])].filter(({ length }) => length > 0);
   }
 
-  /** Undefined if too little of it is real. */
-  describe(rows: RowRange): FeatureWindow | undefined {
+  /** Returns undefined if too little of the window is usable. */
+  extract(rows: RowRange): FeatureWindow | undefined {
     const { format, blockRows } = this.filter;
-    // The time between rows may itself be the sign of a cheat, so only a long silence is a break here.
+    // The time between rows may itself give a cheat away, so here only a long silence breaks a run.
     const block = requireInput(this.filter.blockOf(rows, format.timing.maxGap));
     const { ticks } = rows.track;
-    const spans = this.stepwise(block, (row) => ticks[row]! - ticks[row - 1]!);
-    const steps = known(spans).length;
-    if (steps < FEWEST_STEPS) return undefined;
-    const features = regularity(known(spans));
-    const motions = [...this.describePath(block, spans, features), ...this.describeSeries(block, features)];
-    for (const columns of this.triggers) this.describeTrigger(block, columns, spans, motions, features);
+    const stepTicks = seriesOf(block, (row) => ticks[row]! - ticks[row - 1]!);
+    const steps = finite(stepTicks);
+    if (steps.length < MIN_STEPS) return undefined;
+
+    const parts = [
+      ...this.paths.map((path) => this.pathFeatures(block, path, stepTicks)),
+      ...this.seriesColumns.map((spec) => this.columnFeatures(block, spec)),
+    ];
+    const motions = parts.flatMap((part) => part.motions);
+    const features = [
+      ...durationFeatures(steps),
+      ...parts.flatMap((part) => part.features),
+      ...this.buttonGroups.flatMap((columns) => this.buttonFeatures(block, columns, stepTicks, motions)),
+    ];
     return {
       features: Float32Array.from(features, (value) => (Number.isFinite(Math.fround(value)) ? value : NaN)),
-      weight: Math.min(1, steps / (BLOCKS_PER_WINDOW * blockRows)),
+      weight: Math.min(1, steps.length / (BLOCKS_PER_WINDOW * blockRows)),
     };
-  }
-
-  /** A value for each row, and NaN where there was no real step to it. */
-  private stepwise(block: Block, valueAt: (row: number) => number): number[] {
-    const values = new Array<number>(block.runs.length).fill(NaN);
-    forEachStep(block, (row) => void (values[row - block.from] = valueAt(row)));
-    return values;
   }
 
   private valueAt({ track }: Block, row: number, { at }: ColumnSpec): number {
     return this.filter.rounded(at, track.cells[row * this.filter.format.width + at]!);
   }
 
-  private movesOf(block: Block, spec: ColumnSpec): number[] {
+  /** How much a column changes at each step. */
+  private movesOf(block: Block, spec: ColumnSpec): RowSeries {
     const { format } = this.filter;
-    const { track } = block;
-    const at = (row: number): number =>
-      wasEmpty(format, track, row, spec.at) ? NaN : this.valueAt(block, row, spec);
-    return this.stepwise(block, (row) => change(spec, at(row - 1), at(row)));
+    const knownValue = (row: number): number =>
+      wasEmpty(format, block.track, row, spec.at) ? NaN : this.valueAt(block, row, spec);
+    return seriesOf(block, (row) => change(spec, knownValue(row - 1), knownValue(row)));
   }
 
-  /** Adds the figures of the positions' path, and of the path that the first two angles draw. Returns their speeds. */
-  private describePath(block: Block, spans: number[], features: number[]): number[][] {
+  /** Describes the speed, the acceleration and the smoothness of a path, without its teleports. */
+  private pathFeatures(block: Block, path: ColumnSpec[], stepTicks: RowSeries): MotionFeatures {
     const { format } = this.filter;
-    const angles = this.series.filter(({ kind }) => kind === 'angle').slice(0, 2);
-    const paths = [format.axes.map((at) => format.columns[at]!), angles.length === 2 ? angles : []];
-    const isTeleport = this.stepwise(block, (row) =>
-      Number(speedAt(format, block.track, row) > (format.profile.teleportSpeed ?? Infinity)),
+    const teleportSpeed = format.profile.teleportSpeed ?? Infinity;
+    const playerSpeeds = seriesOf(block, (row) => speedAt(format, block.track, row));
+    const moves = path.map((spec) =>
+      this.movesOf(block, spec).map((move, at) => (playerSpeeds[at]! > teleportSpeed ? NaN : move)),
     );
-    return paths
-      .filter(({ length }) => length > 0)
-      .map((specs) => {
-        const moves = specs.map((spec) =>
-          this.movesOf(block, spec).map((move, at) => (isTeleport[at] ? NaN : move)),
-        );
-        const velocities = moves.map((axis) => axis.map((move, at) => move / spans[at]!));
-        const sizes = (axes: number[][]): number[] =>
-          spans.map((_, at) => Math.hypot(...axes.map((axis) => axis[at]!)));
-        const roughness = (axes: number[][]): number[] => {
-          const size = sizes(axes);
-          return known(sizes(axes.map(differences)).map((turn, at) => turn / (size[at]! + size[at - 1]!)));
-        };
-        const lengths = sizes(moves);
-        const bends = lengths.map((length, at) => {
-          const dot = moves.reduce((sum, axis) => sum + axis[at]! * axis[at - 1]!, 0);
-          return Math.acos(Math.max(-1, Math.min(1, dot / (length * lengths[at - 1]!))));
-        });
-        const speeds = sizes(velocities);
-        features.push(
-          ...texture(speeds),
-          ...quantiles(known(sizes(velocities.map(differences)))),
-          ...quantiles(roughness(velocities)),
-          ...quantiles(roughness(moves)),
-          ...quantiles(known(bends)),
-        );
-        return speeds;
-      });
+    const velocities = moves.map((axis) => axis.map((move, at) => move / stepTicks[at]!));
+    const speeds = magnitudes(velocities);
+    const accelerations = finite(magnitudes(velocities.map(differences)));
+    const features = [
+      ...seriesFeatures(speeds),
+      ...quantiles(accelerations),
+      ...quantiles(roughness(velocities)),
+      ...quantiles(roughness(moves)),
+      ...quantiles(turnAngles(moves)),
+    ];
+    return { features, motions: [speeds] };
   }
 
-  /** Adds the figures of each column, of its change, and of the change of that. Returns the first two of each. */
-  private describeSeries(block: Block, features: number[]): number[][] {
-    return this.series.flatMap((spec) => {
-      const values = this.stepwise(block, (row) => change(spec, 0, this.valueAt(block, row, spec)));
-      const moves = this.movesOf(block, spec);
-      features.push(...texture(values), ...texture(moves), ...texture(differences(moves)));
-      return [values, moves];
-    });
+  /** Describes a column's values, and their first and second differences. */
+  private columnFeatures(block: Block, spec: ColumnSpec): MotionFeatures {
+    const values = seriesOf(block, (row) => change(spec, 0, this.valueAt(block, row, spec)));
+    const moves = this.movesOf(block, spec);
+    return {
+      features: [values, moves, differences(moves)].flatMap(seriesFeatures),
+      motions: [values, moves],
+    };
   }
 
-  /** Adds how long some switches are held and left, how they fall among the rows, and the motion around a press. */
-  private describeTrigger(
+  /** Describes how long buttons are held and released, how their changes fall among the rows, and the motion at them. */
+  private buttonFeatures(
     block: Block,
     columns: number[],
-    spans: number[],
-    motions: number[][],
-    features: number[],
-  ): void {
+    stepTicks: RowSeries,
+    motions: RowSeries[],
+  ): number[] {
+    const events = this.buttonEvents(block, columns);
+    const { heldTicks, releasedTicks, heldRows, changeRows } = events;
+    const stepsAwayFromChanges = stepTicks.filter((_, at) => !changeRows.has(at) && !changeRows.has(at - 1));
+    const stepsAtChanges = [...changeRows].map((at) => stepTicks[at]!);
+    const changesPerTick = changeRows.size / sum(finite(stepTicks));
+    const heldShare = heldRows.length / stepTicks.length;
+    return [
+      ...durationFeatures(finite(heldTicks)),
+      ...durationFeatures(finite(releasedTicks)),
+      ...durationFeatures(finite(stepsAwayFromChanges)),
+      ...quantiles(stepsAtChanges),
+      changesPerTick,
+      heldShare,
+      ...motions.flatMap((motion) => motionAtButtons(motion, events)),
+    ];
+  }
+
+  private buttonEvents(block: Block, columns: number[]): ButtonEvents {
     const { format } = this.filter;
     const { track, from } = block;
-    const isOn = (row: number, column: number): boolean => track.cells[row * format.width + column]! > 0;
-    const [held, left, presses, on]: [number[], number[], number[], number[]] = [[], [], [], []];
-    const changed = new Set<number>();
+    const events: ButtonEvents = {
+      heldTicks: [],
+      releasedTicks: [],
+      pressRows: [],
+      heldRows: [],
+      changeRows: new Set(),
+    };
     for (const column of columns) {
-      let since = NaN;
+      let lastChangeTick = NaN;
       forEachStep(block, (row, run) => {
-        if (run === 2) since = NaN;
-        if (isOn(row, column)) on.push(row - from);
+        // At the first step after a break, it is unknown when the button last changed.
+        if (run === 2) lastChangeTick = NaN;
+        const isHeld = track.cells[row * format.width + column]! > 0;
+        if (isHeld) events.heldRows.push(row - from);
         if (!changesAt(format, track, row, column)) return;
-        (isOn(row, column) ? left : held).push(track.ticks[row]! - since);
-        if (isOn(row, column)) presses.push(row - from);
-        changed.add(row - from);
-        since = track.ticks[row]!;
+        const ticksSinceChange = track.ticks[row]! - lastChangeTick;
+        if (isHeld) {
+          events.releasedTicks.push(ticksSinceChange);
+          events.pressRows.push(row - from);
+        } else {
+          events.heldTicks.push(ticksSinceChange);
+        }
+        events.changeRows.add(row - from);
+        lastChangeTick = track.ticks[row]!;
       });
     }
-    const quiet = known(spans.filter((_, at) => !changed.has(at) && !changed.has(at - 1)));
-    features.push(
-      ...regularity(known(held)),
-      ...regularity(known(left)),
-      ...regularity(quiet),
-      ...quantiles([...changed].map((at) => spans[at]!)),
-      changed.size / known(spans).reduce((sum, span) => sum + span, 0),
-      on.length / spans.length,
-    );
-    for (const series of motions) {
-      const sizesAt = (rows: number[]): number[] => known(rows.map((at) => Math.abs(series[at]!)));
-      const near = ([first, last]: readonly [number, number]): number[] =>
-        presses.flatMap((press) => Array.from({ length: last - first + 1 }, (_, at) => press + first + at));
-      features.push(
-        ...AROUND.map((span) => average(sizesAt(near(span)))),
-        average(sizesAt(on)),
-        average(sizesAt([...changed]).map((size) => Number(size === 0))),
-      );
-    }
+    return events;
   }
 }

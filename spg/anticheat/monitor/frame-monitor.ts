@@ -7,68 +7,75 @@ import type { Detector } from '../detector.js';
 import type { Block } from '../evidence-filter.js';
 import { type Assessment, MatchMonitor, type MonitorSnapshot, SPREAD_SECONDS } from './match-monitor.js';
 
-/** Watches a match of spg-online, as it is played or from its trace. */
+/** Feeds the frames of an spg-online match to a `MatchMonitor`, as the match is played or from its trace. */
 export class FrameMonitor {
-  readonly watch: MatchMonitor;
-  private readonly rows: MatchTracks | undefined;
+  readonly monitor: MatchMonitor;
+  /** The players' recent rows. With no detector, none are stored. */
+  private readonly history: MatchTracks | undefined;
 
   constructor(
     private readonly layout: Layout,
     private readonly detector: Detector | undefined,
     saved?: MonitorSnapshot,
   ) {
-    this.watch = new MatchMonitor(layout.tickRate, detector, saved);
-    this.rows = detector && new MatchTracks(detector.filter.format);
+    this.monitor = new MatchMonitor(layout.tickRate, detector, saved);
+    this.history = detector && new MatchTracks(detector.filter.format);
   }
 
-  /** Takes a tick that no rollback will change. The reviews' blocks hold until the next call. */
+  /** Adds a frame that no rollback will change. The assessments' blocks are valid until the next call. */
   addFrame(frame: Frame): Assessment[] {
-    const { rows, watch } = this;
+    const { monitor } = this;
     const { tick } = frame;
-    const blocks = this.dueAfter(frame);
-    const assessments = watch.addBlocks(blocks, this.detector?.measure(blocks) ?? [], tick);
-    // With no blocks to read, nothing else would let the rules' evidence fade.
-    const isDue = !rows && tick % Math.ceil(this.layout.tickRate) === 0;
-    return isDue ? [...watch.players.keys()].map((player) => watch.assess(player, tick)) : assessments;
-  }
-
-  /** Takes such a tick, and gives the blocks to read now. With none, it gives what is left at the match's end. */
-  dueAfter(frame?: Frame): Block[] {
-    const { rows, watch } = this;
-    if (!rows) return [];
-    if (!frame) return watch.dueBlocks(rows.tracks, Infinity);
-    this.addRows(rows, frame);
-    return watch.dueBlocks(
-      rows.tracks,
-      frame.tick,
-      Math.ceil(frame.inputs.ids.length / (SPREAD_SECONDS * this.layout.tickRate)),
-    );
+    if (this.detector) return this.assessBlocks(this.storeFrame(frame), tick);
+    // With no blocks to measure, nothing else would lift a flag of the rules, so each player is assessed once a second.
+    if (tick % Math.ceil(this.layout.tickRate) !== 0) return [];
+    return [...monitor.players.keys()].map((player) => monitor.assess(player, tick));
   }
 
   addViolations({ tick, offences }: Violations): Assessment[] {
     return offences.map(({ player, rule, rows }) =>
-      this.watch.addViolation(String(player), tick, rule, rows),
+      this.monitor.addViolation(String(player), tick, rule, rows),
     );
   }
 
-  /** Reads what is left at the match's end. */
+  /** Assesses the play that is left at the match's end. */
   finish(): Assessment[] {
-    return this.rows ? this.watch.assessDueBlocks(this.rows.tracks, Infinity) : [];
+    return this.assessBlocks(this.remainingBlocks(), Infinity);
   }
 
-  /** Where anything stood in for a player's input, its cells are empty and the row counts as corrected. */
-  private addRows(rows: MatchTracks, { tick, inputs, actors }: Frame): void {
+  /** Like `addFrame`, for a caller that measures blocks itself: it returns the blocks that are due after this frame. */
+  storeFrame(frame: Frame): Block[] {
+    const { history } = this;
+    if (!history) return [];
+    this.addRows(history, frame);
+    const blocksPerTick = Math.ceil(frame.inputs.ids.length / (SPREAD_SECONDS * this.layout.tickRate));
+    return this.monitor.dueBlocks(history.tracks, frame.tick, blocksPerTick);
+  }
+
+  /** The blocks that are left at the match's end. */
+  remainingBlocks(): Block[] {
+    return this.monitor.dueBlocks(this.history?.tracks ?? [], Infinity);
+  }
+
+  private assessBlocks(blocks: Block[], tick: number): Assessment[] {
+    return this.monitor.addBlocks(blocks, this.detector?.measure(blocks) ?? [], tick);
+  }
+
+  /** Where the server substituted a player's input, the row gets empty input cells and is marked as corrected. */
+  private addRows(history: MatchTracks, { tick, inputs, actors }: Frame): void {
     const { columns } = this.detector!.filter.format;
     const sources = columns.map(({ name, input }) => column(input ? inputs : actors, name));
-    rows.forget(tick);
-    enableNeighbourIndex(rows.tracks);
+    history.forget(tick);
+    enableNeighbourIndex(history.tracks);
     const actorRows = matchRows(inputs.ids, actors.ids);
     const cells = new Array<number | undefined>(columns.length);
     for (let row = 0; row < actorRows.length; row++) {
-      const isReal = inputs.origins[row] === Origin.real;
-      for (const { input, at } of columns)
-        cells[at] = input ? (isReal ? sources[at]![row] : undefined) : sources[at]![actorRows[row]!];
-      rows.add(String(inputs.ids[row]), tick, cells, !isReal);
+      const hasRealInput = inputs.origins[row] === Origin.real;
+      for (const { input, at } of columns) {
+        if (input) cells[at] = hasRealInput ? sources[at]![row] : undefined;
+        else cells[at] = sources[at]![actorRows[row]!];
+      }
+      history.add(String(inputs.ids[row]), tick, cells, !hasRealInput);
     }
   }
 }

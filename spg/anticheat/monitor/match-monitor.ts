@@ -2,47 +2,56 @@ import { rowAt, type Track } from '../../twin/history/track.js';
 import { countUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import { addVote, decayVotes } from '../classifier/classifier.js';
 import type { Detector } from '../detector.js';
-import type { Block, EvidenceFilter, RowRange } from '../evidence-filter.js';
+import {
+  type Block,
+  countUsableRows,
+  type EvidenceFilter,
+  lastTickOf,
+  type RowRange,
+} from '../evidence-filter.js';
 import { accumulate } from '../ewma.js';
 import { addOffence } from '../rules/rules.js';
 import type { SignalSums } from '../signals/signal.js';
 import { newPlayerEvidence, type PlayerEvidence, type PlayerScores, scorePlayer } from './player-evidence.js';
 
-/** A player's standing after some new evidence. */
+/** A player's scores after some new evidence. */
 export interface Assessment extends PlayerScores {
   player: string;
-  /** From when the evidence has built up, and the last tick that it covers. */
+  /** The tick from which the evidence has built up. */
   fromTick: number;
+  /** The last tick that the evidence covers. */
   toTick: number;
   isFlagged: boolean;
-  /** Whether they have just been flagged, or cleared. */
+  /** Whether the player has just been flagged or cleared. */
   hasFlagChanged: boolean;
-  /** The rows that were read. They hold until the match's history is next cut. */
+  /** The block that was measured. Its row numbers are valid only until the match's history is next trimmed. */
   block?: Block;
-  /** The values in those rows that training never saw, which made them no evidence. */
+  /** The category values in the block that training never saw. Their rows are no evidence. */
   unseen?: UnseenValue[];
-  /** How many of those rows had a placeholder for a position. */
+  /** How many of the block's rows had a placeholder for a position. */
   placeholders?: number;
 }
 
 export interface MonitorSnapshot {
-  /** Of the model that the evidence is in the terms of. */
+  /** The version of the model that the evidence was measured with. */
   version: string | undefined;
+  /** The evidence against each player. Stored snapshots fix this key's name. */
   dossiers: Map<string, PlayerEvidence>;
 }
 
-/** All players' blocks end at about one tick. A live match reads them over so long, which spreads the work. */
+/** All players' blocks end at about the same tick. A live match spreads the work of measuring them over this time. */
 export const SPREAD_SECONDS = 0.5;
-/** A flag is lifted below this score, so that one at the limit does not come and go. */
-const CLEARED_BELOW = 0.75;
-const CALM_BELOW = 0.3;
-/** Past this many players, the one who has been away longest is forgotten, unless the match holds more at once. */
-const MAX_DOSSIERS = 4096;
+/** A flag is lifted only below this score. The hysteresis keeps a flag at the limit from coming and going. */
+const CLEAR_SCORE = 0.75;
+/** Evidence is said to build up from the last tick at which the score was below this. */
+const CALM_SCORE = 0.3;
+/** Past this many players, the one who has been away longest is evicted, unless the match holds more at once. */
+const MAX_PLAYERS = 4096;
 
-const startOf = ({ track, from }: RowRange): number => track.ticks[from]!;
+const firstTickOf = ({ track, from }: RowRange): number => track.ticks[from]!;
 
-/** What a person should be told of the rows in a block that were no evidence. */
-function setAsideIn(
+/** Counts the rows of a block that were excluded for a reason that the user should hear of. */
+function countExcludedRows(
   filter: EvidenceFilter,
   { track, from, runs }: Block,
 ): Pick<Assessment, 'unseen' | 'placeholders'> {
@@ -57,24 +66,24 @@ function setAsideIn(
 }
 
 /**
- * Watches one match. A live match, the sidecar and `aif audit` all run this, and how often they ask it to `judge`
- * changes when it answers, but not what.
+ * Gathers the evidence against each player of one match, and raises and lifts their flags. A live match, the sidecar
+ * and `aif audit` all use it. How often they call it changes when an assessment comes, but not what it says.
  */
 export class MatchMonitor {
-  /** The one with the oldest news comes first. */
+  /** The order is that of an LRU cache: the player who was updated longest ago comes first. */
   readonly players = new Map<string, PlayerEvidence>();
-  private mostDossiers = MAX_DOSSIERS;
+  private maxPlayers = MAX_PLAYERS;
 
-  /** With no detector, it knows only the rules. Evidence in the terms of another model is not taken over. */
+  /** With no detector, only the rules count. Saved sums and votes are dropped if another model measured them. */
   constructor(
     private readonly tickRate: number,
     private readonly detector: Detector | undefined,
     saved?: MonitorSnapshot,
   ) {
-    const isOwn = saved?.version === detector?.version;
-    for (const [player, dossier] of saved?.dossiers ?? []) {
+    const isSameModel = saved?.version === detector?.version;
+    for (const [player, evidence] of saved?.dossiers ?? []) {
       const { sums, votes } = newPlayerEvidence(detector, 0);
-      this.players.set(player, isOwn ? dossier : { ...dossier, sums, votes });
+      this.players.set(player, isSameModel ? evidence : { ...evidence, sums, votes });
     }
   }
 
@@ -82,110 +91,104 @@ export class MatchMonitor {
     return { version: this.detector?.version, dossiers: this.players };
   }
 
-  /** The gateway has refused or clamped so many of a player's rows. */
+  /** Records that the gateway has refused or clamped `rows` of a player's rows for breaking a rule. */
   addViolation(player: string, tick: number, rule: string, rows: number): Assessment {
-    const { offences } = this.dossierOf(player, tick);
+    const { offences } = this.evidenceOf(player, tick);
     if (!offences.has(rule)) offences.set(rule, { rows: 0, level: 0, second: 0 });
     addOffence(offences.get(rule)!, rows, tick / this.tickRate);
     return this.assess(player, tick);
   }
 
-  /** Reads the blocks that are whole at the match's `tick`, and at most so many. */
-  assessDueBlocks(tracks: readonly Track[], tick: number, most = Infinity): Assessment[] {
-    const blocks = this.dueBlocks(tracks, tick, most);
+  /** Measures the blocks that are complete at the match's `tick`, and assesses the player after each. */
+  assessDueBlocks(tracks: readonly Track[], tick: number, maxBlocks = Infinity): Assessment[] {
+    const blocks = this.dueBlocks(tracks, tick, maxBlocks);
     return this.addBlocks(blocks, this.detector?.measure(blocks) ?? [], tick);
   }
 
-  /** The first half of `judge`, for a caller whose twin answers later. */
-  dueBlocks(tracks: readonly Track[], tick: number, most = Infinity): Block[] {
-    const { detector } = this;
-    if (!detector) return [];
-    this.mostDossiers = Math.max(MAX_DOSSIERS, tracks.length);
-    const { filter } = detector;
-    const dueBlocks = tracks.flatMap((track) => {
+  /** The complete blocks that have not been added yet, oldest first. A caller measures them and calls `addBlocks`. */
+  dueBlocks(tracks: readonly Track[], tick: number, maxBlocks = Infinity): Block[] {
+    if (!this.detector) return [];
+    const { filter } = this.detector;
+    this.maxPlayers = Math.max(MAX_PLAYERS, tracks.length);
+    const ranges = tracks.flatMap((track) => {
       const readTick = this.players.get(track.player)?.readTick ?? -Infinity;
-      return this.wholeRows(track, tracks, readTick, filter.blockTicks, tick);
+      const unread = { track, match: tracks, from: rowAt(track, readTick) + 1, to: track.length };
+      return this.completeRanges(unread, filter.blockTicks, tick);
     });
-    return dueBlocks
-      .sort((a, b) => startOf(a) - startOf(b))
-      .slice(0, most)
+    return ranges
+      .sort((a, b) => firstTickOf(a) - firstTickOf(b))
+      .slice(0, maxBlocks)
       .map((rows) => filter.blockOf(rows));
   }
 
-  /** The second half: adds what the detector read in the blocks that were `due`. */
-  addBlocks(blocks: Block[], readings: SignalSums[], tick: number): Assessment[] {
-    return readings.map((reading, at) => {
-      const { filter } = this.detector!;
-      const block = blocks[at]!;
-      const { track, to, runs } = block;
-      const toTick = track.ticks[to - 1]!;
-      const dossier = this.dossierOf(track.player, startOf(block));
-      accumulate(dossier.sums, reading, (toTick - dossier.readTick) / this.tickRate);
-      dossier.readTick = toTick;
-      const real = runs.filter((run) => run > 0).length;
-      dossier.seconds +=
-        ((real / Math.max(runs.length, filter.blockRows)) * filter.blockTicks) / this.tickRate;
-      this.classify(dossier, block, tick);
-      return { ...this.assess(track.player, toTick), block, ...setAsideIn(filter, block) };
-    });
+  /** Adds the sums that were measured for each of the `dueBlocks`, and assesses the player after each. */
+  addBlocks(blocks: Block[], sums: SignalSums[], tick: number): Assessment[] {
+    return sums.map((blockSums, at) => this.addBlock(blocks[at]!, blockSums, tick));
   }
 
-  /** Where a player stands at a tick, once the rules' evidence has faded to it. */
+  /** Scores a player at a tick, and raises or lifts their flag. */
   assess(player: string, tick: number): Assessment {
-    const dossier = this.dossierOf(player, tick);
-    const standing = scorePlayer(dossier, this.detector, tick / this.tickRate);
-    const isFlagged = standing.score >= (dossier.isFlagged ? CLEARED_BELOW : 1);
-    const hasFlagChanged = isFlagged !== dossier.isFlagged;
-    const fromTick = Math.min(tick, dossier.calmTick);
-    dossier.isFlagged = isFlagged;
-    if (standing.score < CALM_BELOW || (hasFlagChanged && !isFlagged)) dossier.calmTick = tick;
-    return { ...standing, player, fromTick, toTick: tick, isFlagged, hasFlagChanged };
+    const evidence = this.evidenceOf(player, tick);
+    const scores = scorePlayer(evidence, this.detector, tick / this.tickRate);
+    const isFlagged = scores.score >= (evidence.isFlagged ? CLEAR_SCORE : 1);
+    const hasFlagChanged = isFlagged !== evidence.isFlagged;
+    const fromTick = Math.min(tick, evidence.calmTick);
+    evidence.isFlagged = isFlagged;
+    if (scores.score < CALM_SCORE || (hasFlagChanged && !isFlagged)) evidence.calmTick = tick;
+    return { ...scores, player, fromTick, toTick: tick, isFlagged, hasFlagChanged };
+  }
+
+  private addBlock(block: Block, blockSums: SignalSums, tick: number): Assessment {
+    const { filter } = this.detector!;
+    const { player } = block.track;
+    const toTick = lastTickOf(block);
+    const evidence = this.evidenceOf(player, firstTickOf(block));
+    accumulate(evidence.sums, blockSums, (toTick - evidence.readTick) / this.tickRate);
+    evidence.readTick = toTick;
+    const usableShare = countUsableRows(block) / Math.max(block.runs.length, filter.blockRows);
+    evidence.seconds += (usableShare * filter.blockTicks) / this.tickRate;
+    this.classify(evidence, block, tick);
+    return { ...this.assess(player, toTick), block, ...countExcludedRows(filter, block) };
   }
 
   /** Lets the classifier vote on each window that ends by the end of this block. */
-  private classify(dossier: PlayerEvidence, { track, match, to }: Block, tick: number): void {
-    const { windows } = this.detector!;
-    for (const rows of windows
-      ? this.wholeRows(track, match, dossier.votedTick, windows.ticks, tick, to)
-      : []) {
-      const cast = this.detector!.vote(rows);
-      const toTick = track.ticks[rows.to - 1]!;
-      const seconds = (toTick - dossier.votedTick) / this.tickRate;
-      if (cast) addVote(dossier.votes, cast.vote, cast.weight, seconds);
-      else if (dossier.isFlagged) decayVotes(dossier.votes, seconds);
-      dossier.votedTick = toTick;
+  private classify(evidence: PlayerEvidence, { track, match, to }: Block, tick: number): void {
+    const detector = this.detector!;
+    if (!detector.windows) return;
+    const unvoted = { track, match, from: rowAt(track, evidence.votedTick) + 1, to };
+    for (const rows of this.completeRanges(unvoted, detector.windows.ticks, tick)) {
+      const result = detector.vote(rows);
+      const toTick = lastTickOf(rows);
+      const seconds = (toTick - evidence.votedTick) / this.tickRate;
+      if (result) addVote(evidence.votes, result.vote, result.weight, seconds);
+      else if (evidence.isFlagged) decayVotes(evidence.votes, seconds);
+      evidence.votedTick = toTick;
     }
   }
 
-  /** A player's rows after `afterTick` and before row `end`, in spans of `ticks` that no further row will join. */
-  private wholeRows(
-    track: Track,
-    match: readonly Track[],
-    afterTick: number,
-    ticks: number,
-    now: number,
-    end = track.length,
-  ): RowRange[] {
+  /** Cuts rows into ranges of `rangeTicks`, and returns those that no further row can join at the tick `now`. */
+  private completeRanges({ track, match, from, to }: RowRange, rangeTicks: number, now: number): RowRange[] {
     const { filter } = this.detector!;
     const lastTick = track.ticks[track.length - 1]!;
-    // Rows may come late, so the match's tick alone closes a span only after a while.
-    const knownTick = Math.max(lastTick, now - filter.format.timing.maxGap);
-    const spans: RowRange[] = [];
-    for (let from = rowAt(track, afterTick) + 1; from < end && track.ticks[from]! + ticks - 1 <= knownTick;) {
-      const rows = filter.rangeFrom(track, match, from, ticks);
-      if (rows.to > end) break;
-      spans.push(rows);
-      from = rows.to;
+    // Rows may come late, so with no later row a range is closed only once the match is well past it.
+    const closedTick = Math.max(lastTick, now - filter.format.timing.maxGap);
+    const ranges: RowRange[] = [];
+    while (from < to && track.ticks[from]! + rangeTicks - 1 <= closedTick) {
+      const range = filter.rangeFrom(track, match, from, rangeTicks);
+      if (range.to > to) break;
+      ranges.push(range);
+      from = range.to;
     }
-    return spans;
+    return ranges;
   }
 
-  private dossierOf(player: string, tick: number): PlayerEvidence {
-    const { players: dossiers } = this;
-    const dossier = dossiers.get(player) ?? newPlayerEvidence(this.detector, tick);
-    dossiers.delete(player);
-    dossiers.set(player, dossier);
-    if (dossiers.size > this.mostDossiers) dossiers.delete(dossiers.keys().next().value!);
-    return dossier;
+  /** Finds or creates a player's evidence, and marks it as the most recently used. */
+  private evidenceOf(player: string, tick: number): PlayerEvidence {
+    const { players } = this;
+    const evidence = players.get(player) ?? newPlayerEvidence(this.detector, tick);
+    players.delete(player);
+    players.set(player, evidence);
+    if (players.size > this.maxPlayers) players.delete(players.keys().next().value!);
+    return evidence;
   }
 }

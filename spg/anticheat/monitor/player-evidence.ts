@@ -1,45 +1,48 @@
-// What is known against one player. It is plain data, so it can go into a snapshot.
-import { likeness, type Votes } from '../classifier/classifier.js';
-import type { Detector } from '../detector.js';
+import { type Classifier, likeness, type Votes } from '../classifier/classifier.js';
+import type { Detector, ExplainedScore } from '../detector.js';
 import { type Offences, scoreRule } from '../rules/rules.js';
-import { formatWholePercent, type SignalSums } from '../signals/signal.js';
+import { formatWholePercent, newSums, type SignalSums } from '../signals/signal.js';
 
+/** The detector's layers: the gateway's exact rules, anomaly detection with the twin, and the classifier of labels. */
 export const LAYERS = ['rules', 'twin', 'labels'] as const;
 export type Layer = (typeof LAYERS)[number];
 
+/** The evidence against one player. It is plain data, and snapshots store these keys. */
 export interface PlayerEvidence {
-  /** The last ticks that the twin's layer and the classifier have read. */
+  /** The last tick that the twin layer has measured. */
   readTick: number;
+  /** The last tick that the classifier has voted on. */
   votedTick: number;
   sums: SignalSums;
   votes: Votes;
+  /** The player's violations of each rule. */
   offences: Map<string, Offences>;
-  /** How much of their play was real, and could be judged. */
+  /** How much of their play was usable as evidence. */
   seconds: number;
-  /** The last tick at which there was little against them. */
+  /** The last tick at which their score was low. A flag's evidence is said to begin there. */
   calmTick: number;
   isFlagged: boolean;
 }
 
-/** Where a player stands. Each score is a share of its own limit, so 1 is a flag. */
+/** Each score is a share of its own limit, so that 1 raises a flag. */
 export interface PlayerScores {
   score: number;
   layers: Record<Layer, number>;
-  /** Of every sign of the twin's layer. */
+  /** The score of each signal of the twin layer. */
   signals: Record<string, number>;
-  /** The strongest first. */
+  /** Words the reasons, with the strongest first. */
   reasons: () => string[];
 }
 
-/** A lesser finding is named beside the strongest from this score on. */
-const NAMED_FROM = 0.7;
+/** A score must reach this to be given as a reason. */
+const MIN_REASON_SCORE = 0.7;
 const MAX_REASONS = 4;
 
 export function newPlayerEvidence(detector: Detector | undefined, tick: number): PlayerEvidence {
   return {
     readTick: -Infinity,
     votedTick: -Infinity,
-    sums: detector?.emptySums() ?? new Float64Array(0),
+    sums: detector?.emptySums() ?? newSums(0),
     votes: { sum: 0, weight: 0 },
     offences: new Map(),
     seconds: 0,
@@ -48,33 +51,48 @@ export function newPlayerEvidence(detector: Detector | undefined, tick: number):
   };
 }
 
+function scoreVotes(votes: Votes, { usual: honestMean, limit }: Classifier): ExplainedScore {
+  const value = likeness(votes, honestMean);
+  return {
+    score: value / limit,
+    reason: () =>
+      `plays like the labelled cheats: a likeness of ${formatWholePercent(value)}, where honest players average ${formatWholePercent(honestMean)}`,
+  };
+}
+
+function maxScore(scores: ExplainedScore[]): number {
+  return Math.max(0, ...scores.map(({ score }) => score));
+}
+
+/** Scores a player's evidence. `seconds` is the match's time, to which their rule violations decay. */
 export function scorePlayer(
-  dossier: PlayerEvidence,
+  evidence: PlayerEvidence,
   detector: Detector | undefined,
   seconds: number,
 ): PlayerScores {
   const classifier = detector?.manifest.labels;
-  const like = classifier ? likeness(dossier.votes, classifier.usual) : 0;
-  const reason = (): string =>
-    `plays like the labelled cheats: a likeness of ${formatWholePercent(like)}, where honest players average ${formatWholePercent(classifier!.usual)}`;
-  const found = {
-    rules: [...dossier.offences].flatMap(([rule, offences]) => scoreRule(rule, offences, seconds) ?? []),
-    twin: detector?.scoreSignals(dossier.sums) ?? [],
-    labels: classifier ? [{ score: like / classifier.limit, reason }] : [],
-  };
-  const [rules = 0, twin = 0, labels = 0] = LAYERS.map((layer) =>
-    Math.max(0, ...found[layer].map(({ score }) => score)),
+  const ruleScores = [...evidence.offences].flatMap(
+    ([rule, offences]) => scoreRule(rule, offences, seconds) ?? [],
   );
+  const signalScores = detector?.scoreSignals(evidence.sums) ?? [];
+  const voteScores = classifier ? [scoreVotes(evidence.votes, classifier)] : [];
+  const layers = { rules: maxScore(ruleScores), twin: maxScore(signalScores), labels: maxScore(voteScores) };
+  // Below its limit, the twin layer ranks players worse than a classifier does, and would only blur the ranking.
+  const ignoresTwin = classifier && layers.twin < 1 && !evidence.isFlagged;
   return {
-    // Below its limit the twin's layer ranks players worse than the classifier does, and would only blur that.
-    score: Math.max(rules, labels, classifier && twin < 1 && !dossier.isFlagged ? 0 : twin),
-    layers: { rules, twin, labels },
-    signals: Object.fromEntries(found.twin.map(({ signal, score }) => [signal, score])),
+    score: Math.max(layers.rules, layers.labels, ignoresTwin ? 0 : layers.twin),
+    layers,
+    signals: Object.fromEntries(signalScores.map(({ signal, score }) => [signal, score])),
     reasons: () =>
-      LAYERS.flatMap((layer) => found[layer])
-        .filter(({ score }) => score >= NAMED_FROM)
+      [...ruleScores, ...signalScores, ...voteScores]
+        .filter(({ score }) => score >= MIN_REASON_SCORE)
         .sort((a, b) => b.score - a.score)
         .slice(0, MAX_REASONS)
         .map(({ reason }) => reason()),
   };
+}
+
+/** Keeps four decimals. It rounds down, so that a score under the limit of 1 stays under it. */
+export function truncateScore(score: number): number {
+  return Math.floor(score * 1e4) / 1e4;
 }

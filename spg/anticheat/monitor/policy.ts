@@ -1,9 +1,10 @@
-import { truncateScore } from '../audit/audit-totals.js';
 import type { Assessment } from './match-monitor.js';
+import { truncateScore } from './player-evidence.js';
 
+/** What happens to a flagged player: they are only reported, the twin plays for them, or their input is refused. */
 export type Policy = 'report' | 'correct' | 'kick';
 
-/** What is said when a player is flagged, or cleared. */
+/** What is announced when a player is flagged or cleared. A Verdict is a decision with the player's id. */
 export interface Decision {
   score: number;
   flagged: boolean;
@@ -13,7 +14,7 @@ export interface Decision {
   action: Policy | 'clear';
 }
 
-/** Undefined unless the review changes anything. A kick is never taken back. */
+/** Applies a policy to an assessment, and returns undefined if nothing changes. A kick is never taken back. */
 export function decide(assessment: Assessment, policy: Policy): Decision | undefined {
   const { hasFlagChanged, isFlagged: flagged, fromTick, toTick } = assessment;
   if (!hasFlagChanged || (policy === 'kick' && !flagged)) return undefined;
@@ -28,18 +29,18 @@ export function decide(assessment: Assessment, policy: Policy): Decision | undef
   };
 }
 
-const DEEDS: Record<string, string> = {
+const ACTION_WORDS: Record<string, string> = {
   correct: 'flagged and corrected',
   kick: 'flagged and kicked',
   clear: 'cleared',
 };
 
-/** For a log, after the player's name. */
+/** Words a decision for a log line, in which it follows the player's name. */
 export function describeDecision({
   action,
   fromTick,
   toTick,
   reasons,
 }: Pick<Decision, 'fromTick' | 'toTick' | 'reasons'> & { action: string }): string {
-  return `is ${DEEDS[action] ?? 'flagged'}, on ticks ${fromTick} to ${toTick}: ${reasons.join('; ')}`;
+  return `is ${ACTION_WORDS[action] ?? 'flagged'}, on ticks ${fromTick} to ${toTick}: ${reasons.join('; ')}`;
 }

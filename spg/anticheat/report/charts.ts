@@ -8,17 +8,21 @@ import {
   radiusOutline,
   squarePlotOptions,
 } from '../../evaluation/html/plot.js';
+import { extent } from '../../statistics.js';
 import type { Excerpt, PlayerAudit } from '../audit/result.js';
 import { formatClock } from './wording.js';
 
-const FLAG = 'var(--linear)';
-const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+const FLAG_COLOUR = 'var(--linear)';
+const MAX_AXIS_STEPS = 6;
+const AXIS_STEP_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
 /** The score over the match, with each flag's time shaded. */
 export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
   const { timeline = [], flags, firstTick, lastTick } = player;
   const seconds = Math.max(1, (lastTick - firstTick) / tickRate);
-  const step = CLOCK_STEPS.find((each) => seconds / each <= 6) ?? 3600 * Math.ceil(seconds / 6 / 3600);
+  const step =
+    AXIS_STEP_SECONDS.find((each) => seconds / each <= MAX_AXIS_STEPS) ??
+    3600 * Math.ceil(seconds / MAX_AXIS_STEPS / 3600);
   const ticks = Array.from(
     { length: Math.floor(seconds / step) + 1 },
     (_, at) => firstTick + at * step * tickRate,
@@ -38,8 +42,8 @@ export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
     },
     y: { domain: [0, top], label: 'Score', grid: true, ticks: 4, tickFormat: plainNumber },
     marks: [
-      Plot.rect(flags, { x1: 'tick', x2: 'toTick', y1: 0, y2: top, fill: FLAG, fillOpacity: 0.14 }),
-      Plot.ruleX(flags, { x: 'tick', stroke: FLAG, strokeWidth: 1.5 }),
+      Plot.rect(flags, { x1: 'tick', x2: 'toTick', y1: 0, y2: top, fill: FLAG_COLOUR, fillOpacity: 0.14 }),
+      Plot.ruleX(flags, { x: 'tick', stroke: FLAG_COLOUR, strokeWidth: 1.5 }),
       Plot.ruleY([1], { stroke: 'var(--hold)', strokeDasharray: '4 3' }),
       Plot.line(timeline, { stroke: 'var(--ink)', strokeWidth: 1.6 }),
     ],
@@ -48,63 +52,66 @@ export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
 
 /** The two axes that the player moved most along. */
 function shownAxes({ axes, path }: Excerpt): number[] {
-  const reach = (axis: number): number => {
+  const range = (axis: number): number => {
     const values = path.flatMap((place) => place?.[axis] ?? []);
     return Math.max(...values) - Math.min(...values);
   };
   return [...axes.keys()]
-    .sort((a, b) => reach(b) - reach(a))
+    .sort((a, b) => range(b) - range(a))
     .slice(0, 2)
     .sort();
 }
 
+/** Draws the true path with the twin's predictions. A game with one axis is drawn against time. */
 export function pathChart(excerpt: Excerpt): Markup | undefined {
   const { ticks, path, predictions } = excerpt;
   const axes = shownAxes(excerpt);
   const isPlane = axes.length === 2;
-  const flat = (place: number[], row: number): Point =>
+  const toPoint = (place: number[], row: number): Point =>
     isPlane ? [place[axes[0]!]!, place[axes[1]!]!] : [ticks[row]! - ticks[0]!, place[axes[0]!]!];
-  const truth = path.map((place, row): Point => (place ? flat(place, row) : [NaN, NaN]));
-  const real = truth.filter(([x]) => !Number.isNaN(x));
-  if (real.length === 0) return undefined;
-  const lines = predictions.map(({ row, path: places }) => places.map((place, at) => flat(place, row + at)));
-  const rings = lines.map((line, at) => radiusOutline(line.at(-1)!, predictions[at]!.radius, isPlane));
-  const reached = predictions.map(({ row, path: places }) => truth[row + places.length - 1]!);
+  const truth = path.map((place, row): Point => (place ? toPoint(place, row) : [NaN, NaN]));
+  const known = truth.filter(([x]) => !Number.isNaN(x));
+  if (known.length === 0) return undefined;
+  const lines = predictions.map(({ row, path: places }) =>
+    places.map((place, at) => toPoint(place, row + at)),
+  );
+  const radii = lines.map((line, at) => radiusOutline(line.at(-1)!, predictions[at]!.radius, isPlane));
+  const trueEnds = predictions.map(({ row, path: places }) => truth[row + places.length - 1]!);
   return draw("The true path, and the twin's predictions", {
     ...squarePlotOptions(
-      [...real, ...lines.flat(), ...rings.flat()],
+      [...known, ...lines.flat(), ...radii.flat()],
       axes.map((axis) => excerpt.axes[axis]!),
     ),
     marks: [
-      ...rings.map((ring) => Plot.line(ring, RADIUS_STYLE)),
+      ...radii.map((outline) => Plot.line(outline, RADIUS_STYLE)),
       ...lines.map((line) => Plot.line(line, { stroke: 'var(--twin)', strokeWidth: 2.5 })),
       Plot.line(truth, { stroke: 'var(--truth)', strokeWidth: 1.2 }),
-      Plot.dot(real.slice(0, 1), { stroke: 'var(--truth)', fill: 'var(--card)', r: 3.5 }),
+      Plot.dot(known.slice(0, 1), { stroke: 'var(--truth)', fill: 'var(--card)', r: 3.5 }),
       Plot.dot(
         lines.map((line) => line.at(-1)!),
         { fill: 'var(--twin)', r: 3.5 },
       ),
-      Plot.dot(reached, { stroke: 'var(--truth)', strokeWidth: 1.6, symbol: 'times', r: 3.5 }),
+      Plot.dot(trueEnds, { stroke: 'var(--truth)', strokeWidth: 1.6, symbol: 'times', r: 3.5 }),
     ],
   });
 }
 
-/** Each column in a lane of its own, from its least value in the excerpt to its most. */
+/** Draws each column in a strip of its own, scaled to its range in the excerpt. */
 export function columnsChart({ ticks, columns }: Excerpt): Markup | undefined {
   if (columns.length === 0) return undefined;
-  const marks = columns.flatMap(({ name, values }, lane) => {
+  const marks = columns.flatMap(({ name, values }, strip) => {
     const known = values.filter((value) => value !== null);
-    const [low, high] = [Math.min(...known), Math.max(...known)];
+    const { min: low, max: high } = extent(known);
     const points = values.map((value, row): Point => [
       ticks[row]! - ticks[0]!,
-      value === null ? NaN : -lane + (0.6 * (value - low)) / (high - low || 1),
+      value === null ? NaN : -strip + (0.6 * (value - low)) / (high - low || 1),
     ]);
     const range = [low, high].map((value) => plainNumber(Number(value.toPrecision(3)))).join(' to ');
     return [
       Plot.line(points, { curve: 'step-after', stroke: 'var(--truth)', strokeWidth: 1.2 }),
       Plot.text([`${name.slice(0, 32)}, ${range}`], {
         x: 0,
-        y: 0.78 - lane,
+        y: 0.78 - strip,
         textAnchor: 'start',
         fill: 'var(--muted)',
       }),

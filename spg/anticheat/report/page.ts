@@ -1,14 +1,16 @@
-import { htmlDocument } from '../../evaluation/html/document.js';
+// The HTML page of `aif audit --report`.
+import { headlineSection, htmlDocument, htmlTable } from '../../evaluation/html/document.js';
 import { type Markup, markup } from '../../evaluation/html/markup.js';
-import { legendItem, RADIUS_LEGEND_ITEM } from '../../evaluation/report/charts.js';
-import { counted, formatInteger } from '../../wording.js';
-import { type Audit, type Flag, isJudged, type PlayerAudit } from '../audit/result.js';
+import { legendItem, RADIUS_LEGEND_ITEM } from '../../evaluation/html/series.js';
+import { capitalised, counted, formatInteger } from '../../wording.js';
+import { countFlagged } from '../audit/flag-counts.js';
+import { type Audit, type Excerpt, type Flag, isJudged, type PlayerAudit } from '../audit/result.js';
 import type { Layer } from '../monitor/player-evidence.js';
 import { columnsChart, pathChart, timelineChart } from './charts.js';
-import { formatClock, formatScore, headline, remarks } from './wording.js';
+import { firstFlagTime, formatClock, formatReasons, formatScore, headline, remarks } from './wording.js';
 
 const MAX_RANKED = 1000;
-/** How many flagged players get charts, and how many of the highest who are not. */
+/** How many flagged players get charts, and how many of the highest-scoring others. */
 const CHARTED = { flagged: 100, others: 3 };
 const LAYER_HEADINGS: Record<Layer, string> = { rules: 'Rules', twin: 'Twin', labels: 'Classifier' };
 
@@ -25,31 +27,65 @@ td.reasons { min-width: 260px; white-space: normal; }
 .flag p { margin-bottom: 4px; font-size: 0.85rem; }
 `;
 
-function rankingSection({ players, model, labels, tickRate }: Audit, charted: number): Markup {
-  const rows = players.slice(0, MAX_RANKED).map((each, at) => {
-    const name = markup`<bdi>${each.player}</bdi>`;
-    const first = each.flags[0];
-    return markup`<tr class="${each.flagged ? 'flagged' : ''}"><td>${at < charted ? markup`<a href="#player-${at + 1}">${name}</a>` : name}</td><td><bdi>${each.match}</bdi></td><td class="score"><span class="bar"><i style="width: ${Math.round(100 * Math.min(1, each.score))}%"></i></span>${formatScore(each.score)}</td>${model.layers.map((layer) => markup`<td class="number">${formatScore(each.layers[layer])}</td>`)}<td class="number">${formatInteger(each.seconds)}</td><td class="number">${first ? formatClock(each, first.tick, tickRate) : ''}</td>${labels ? markup`<td><bdi>${each.label ?? ''}</bdi></td>` : ''}<td class="reasons">${isJudged(each) ? (each.reasons[0] ?? '') : 'not judged'}</td></tr>\n`;
-  });
-  const numbers = [...model.layers.map((layer) => LAYER_HEADINGS[layer]), 'Seconds judged', 'Flagged at'];
-  const heads = (names: string[], align = 'text'): Markup[] =>
-    names.map((name) => markup`<th scope="col" class="${align}">${name}</th>`);
-  const cut =
+const CAUTION =
+  'A flag says that play is unlike the honest play that the model learned from. It is a case for a person to look at, and no proof.';
+
+/** `anchor` is the id of the player's own section, if they have one. */
+function rankingRow(
+  { model, labels, tickRate }: Audit,
+  player: PlayerAudit,
+  anchor: string | undefined,
+): Markup {
+  const name = markup`<bdi>${player.player}</bdi>`;
+  const barPercent = Math.round(100 * Math.min(1, player.score));
+  const numbers = [
+    ...model.layers.map((layer) => formatScore(player.layers[layer])),
+    formatInteger(player.seconds),
+    firstFlagTime(player, tickRate) ?? '',
+  ];
+  const cells = [
+    markup`<td>${anchor ? markup`<a href="#${anchor}">${name}</a>` : name}</td>`,
+    markup`<td><bdi>${player.match}</bdi></td>`,
+    markup`<td class="score"><span class="bar"><i style="width: ${barPercent}%"></i></span>${formatScore(player.score)}</td>`,
+    numbers.map((number) => markup`<td class="number">${number}</td>`),
+    labels ? markup`<td><bdi>${player.label ?? ''}</bdi></td>` : '',
+    markup`<td class="reasons">${formatReasons(player, 1)}</td>`,
+  ];
+  return markup`<tr class="${player.flagged ? 'flagged' : ''}">${cells}</tr>\n`;
+}
+
+function anchorOf(rank: number): string {
+  return `player-${rank}`;
+}
+
+function rankingSection(audit: Audit, chartedCount: number): Markup {
+  const { players, model, labels } = audit;
+  const headings = [
+    'Player',
+    'Match',
+    'Score',
+    ...model.layers.map((layer) => `>${LAYER_HEADINGS[layer]}`),
+    '>Seconds judged',
+    '>Flagged at',
+    ...(labels ? ['Label'] : []),
+    'Main reason',
+  ];
+  const rows = players
+    .slice(0, MAX_RANKED)
+    .map((player, at) => rankingRow(audit, player, at < chartedCount ? anchorOf(at + 1) : undefined));
+  const truncation =
     players.length > MAX_RANKED
       ? ` These are the first ${formatInteger(MAX_RANKED)}, and --json lists all.`
       : '';
-  return markup`<section><h2>Ranking</h2><p>The most suspect first. A bar is full at a flag, and each layer's column has its highest score.${cut}</p>
-<div class="scrolls" tabindex="0"><table><thead><tr>${heads(['Player', 'Match', 'Score'])}${heads(numbers, 'number')}${heads([...(labels ? ['Label'] : []), 'Main reason'])}</tr></thead><tbody>
-${rows}</tbody></table></div></section>\n`;
+  return markup`<section><h2>Ranking</h2><p>The most suspect first. A bar is full at a flag, and each layer's column has its highest score.${truncation}</p>
+${htmlTable(headings, rows)}</section>\n`;
 }
 
-function flagPart(player: PlayerAudit, flag: Flag, tickRate: number): Markup {
-  const { fromTick, tick, toTick, excerpt, reasons } = flag;
-  const clock = (at: number): string => formatClock(player, at, tickRate);
-  const path = excerpt && pathChart(excerpt);
-  const columns = excerpt && columnsChart(excerpt);
+function excerptFigures(excerpt: Excerpt): (Markup | string)[] {
+  const path = pathChart(excerpt);
+  const columns = columnsChart(excerpt);
   const legend = markup`<ul class="key">${[legendItem('truth'), legendItem('twin'), RADIUS_LEGEND_ITEM]}</ul>`;
-  const figures = [
+  return [
     path
       ? markup`<figure><figcaption>The path in the play that raised it, from the hollow dot. Each prediction ends at a dot, and the truth at that tick is a cross.</figcaption>${path}${legend}</figure>`
       : '',
@@ -57,33 +93,56 @@ function flagPart(player: PlayerAudit, flag: Flag, tickRate: number): Markup {
       ? markup`<figure><figcaption>What changed most, from tick ${excerpt.ticks[0]!}.</figcaption>${columns}</figure>`
       : '',
   ];
-  return markup`<div class="flag"><h3>Flagged at ${clock(tick)}, tick ${tick}</h3><p>Evidence from ${clock(fromTick)}, and the flag held until ${clock(toTick)}${player.flags.length > 1 ? `: ${reasons.join('; ')}` : ''}.</p><div class="paths">${figures}</div></div>\n`;
 }
 
-function playerSection(player: PlayerAudit, at: number, tickRate: number): Markup {
-  const reasons = player.flagged
-    ? markup`<ul class="reasons">${player.reasons.map((reason) => markup`<li>${reason[0]!.toUpperCase()}${reason.slice(1)}.</li>`)}</ul>`
-    : markup`<p>${isJudged(player) ? 'Not flagged, and among the highest of those.' : 'Too little of their play can be evidence, so they were not judged.'}</p>`;
+function flagDetails(player: PlayerAudit, flag: Flag, tickRate: number): Markup {
+  const { fromTick, tick, toTick, excerpt } = flag;
+  const clock = (at: number): string => formatClock(player, at, tickRate);
+  // The reasons of a player's only flag already stand above it.
+  const reasons = player.flags.length > 1 ? `: ${flag.reasons.join('; ')}` : '';
+  const parts = [
+    markup`<h3>Flagged at ${clock(tick)}, tick ${tick}</h3>`,
+    markup`<p>Evidence from ${clock(fromTick)}, and the flag held until ${clock(toTick)}${reasons}.</p>`,
+    markup`<div class="paths">${excerpt ? excerptFigures(excerpt) : ''}</div>`,
+  ];
+  return markup`<div class="flag">${parts}</div>\n`;
+}
+
+function playerSummary(player: PlayerAudit): Markup {
+  if (player.flagged)
+    return markup`<ul class="reasons">${player.reasons.map((reason) => markup`<li>${capitalised(reason)}.</li>`)}</ul>`;
+  if (isJudged(player)) return markup`<p>Not flagged, and among the highest of those.</p>`;
+  return markup`<p>Too little of their play can be evidence, so they were not judged.</p>`;
+}
+
+function playerSection(player: PlayerAudit, rank: number, tickRate: number): Markup {
+  const heading = markup`<h2>${rank}. Player <bdi>${player.player}</bdi>, match <bdi>${player.match}</bdi>: ${formatScore(player.score)}</h2>`;
+  const caption = `The dashed line is the limit${player.flagged ? ', and a flag is shaded' : ''}.`;
   const timeline = player.timeline
-    ? markup`<figure><figcaption>The dashed line is the limit${player.flagged ? ', and a flag is shaded' : ''}.</figcaption>${timelineChart(player, tickRate)}</figure>`
+    ? markup`<figure><figcaption>${caption}</figcaption>${timelineChart(player, tickRate)}</figure>`
     : markup`<div></div>`;
-  return markup`<section class="player" id="player-${at + 1}"><h2>${at + 1}. Player <bdi>${player.player}</bdi>, match <bdi>${player.match}</bdi>: ${formatScore(player.score)}</h2>${reasons}
-<div class="beside">${timeline}<div>${player.flags.map((flag) => flagPart(player, flag, tickRate))}</div></div></section>\n`;
+  const flags = player.flags.map((flag) => flagDetails(player, flag, tickRate));
+  return markup`<section class="player" id="${anchorOf(rank)}">${heading}${playerSummary(player)}
+<div class="beside">${timeline}<div>${flags}</div></div></section>\n`;
+}
+
+/** The CSS class that colours the headline. The style sheet names these after an evaluation's outcomes. */
+function headlineClass({ players, judged }: Audit): string {
+  if (countFlagged(players) > 0) return 'worse';
+  return judged < players.length ? 'unknown' : 'helps';
 }
 
 export function renderAuditPage(audit: Audit): string {
   const { players, tickRate, model } = audit;
-  const flagged = players.filter((player) => player.flagged).length;
-  const charted = flagged > CHARTED.flagged ? CHARTED.flagged : flagged + CHARTED.others;
-  const caution =
-    'A flag says that play is unlike the honest play that the model learned from. It is a case for a person to look at, and no proof.';
-  const cut =
-    flagged > CHARTED.flagged ? [`The first ${counted(CHARTED.flagged, 'flagged player')} have charts.`] : [];
-  const notes = [...remarks(audit), caution, ...cut].map((remark) => markup`<li>${remark}</li>`);
+  const flagged = countFlagged(players);
+  const hasTooManyFlagged = flagged > CHARTED.flagged;
+  const chartedCount = hasTooManyFlagged ? CHARTED.flagged : flagged + CHARTED.others;
+  const notes = [...remarks(audit), CAUTION];
+  if (hasTooManyFlagged) notes.push(`The first ${counted(CHARTED.flagged, 'flagged player')} have charts.`);
   const sections = [
-    markup`<section class="verdict ${flagged > 0 ? 'worse' : audit.judged < players.length ? 'unknown' : 'helps'}"><h2>${headline(audit)}</h2><ul>${notes}</ul></section>\n`,
-    rankingSection(audit, charted),
-    players.slice(0, charted).map((player, at) => playerSection(player, at, tickRate)),
+    headlineSection(headlineClass(audit), headline(audit), notes),
+    rankingSection(audit, chartedCount),
+    players.slice(0, chartedCount).map((player, at) => playerSection(player, at + 1, tickRate)),
   ];
   const subtitle = `${audit.source}, with version ${model.version} of the model ${model.path}.`;
   return htmlDocument(`Audit of ${audit.game ?? audit.source}`, subtitle, markup`${sections}`, STYLE);

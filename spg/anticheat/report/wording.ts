@@ -1,7 +1,9 @@
-// How an audit reads, in the text and on the page alike.
+// The wording that an audit's text and its HTML page share.
 import { formatEstimate } from '../../evaluation/report/wording.js';
+import { sum } from '../../statistics.js';
 import { counted, formatInteger, formatRatio, listed } from '../../wording.js';
-import { type Audit, isJudged, type PlayerAudit } from '../audit/result.js';
+import { countFlagged, countFlagsByLabel } from '../audit/flag-counts.js';
+import { type Audit, isJudged, type LabelCheck, type PlayerAudit } from '../audit/result.js';
 
 const LAYER_NAMES = {
   rules: "the gateway's rules",
@@ -9,28 +11,28 @@ const LAYER_NAMES = {
   labels: 'the classifier of labelled cheats',
 };
 
-/** Play with no false flag in it bounds their rate at three in that time, with 95% confidence. */
+/** Play with no false flag shows, with 95% confidence, only that there are fewer than three in that much time. */
 const RULE_OF_THREE = 3;
 
-/** As in 1:05, counted from the player's first row. */
+/** Formats a tick as the time since the player's first row, as in 1:05. */
 export function formatClock({ firstTick }: PlayerAudit, tick: number, tickRate: number): string {
   const seconds = Math.max(0, Math.round((tick - firstTick) / tickRate));
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
 }
 
-/** One that is under the limit never reads 1.00. */
+/** Rounds down, so that a score under the limit never reads 1.00. */
 export function formatScore(score: number): string {
   return (Math.floor(score * 100 + 1e-9) / 100).toFixed(2);
 }
 
 export function headline({ players, judged }: Audit): string {
   if (judged === 0) return `Nobody could be judged, of ${counted(players.length, 'player')}`;
-  const flagged = players.filter((player) => player.flagged).length;
-  const rest = players.length - judged;
-  return `${flagged} of ${counted(judged, 'player')} flagged${rest > 0 ? `, and ${formatInteger(rest)} more could not be judged` : ''}`;
+  const unjudged = players.length - judged;
+  const more = unjudged > 0 ? `, and ${formatInteger(unjudged)} more could not be judged` : '';
+  return `${countFlagged(players)} of ${counted(judged, 'player')} flagged${more}`;
 }
 
-function playTime(minutes: number): string {
+function formatPlayTime(minutes: number): string {
   if (minutes < 1) return counted(Math.floor(60 * minutes), 'player-second');
   if (minutes < 10) return `${minutes.toFixed(1)} player-minutes`;
   return minutes < 120
@@ -38,31 +40,44 @@ function playTime(minutes: number): string {
     : counted(Math.floor(minutes / 60), 'player-hour');
 }
 
-/** The budget is named only if there was enough honest play to bear it out. */
+/** States the budget of false flags only if there was enough honest play to support it. */
 export function describeBudget(falseAlarmHours: number, honestMinutes: number | null): string {
   if (honestMinutes === null) return 'Measure how often it flags honest players on other play of your own.';
-  const shownMinutes = honestMinutes / RULE_OF_THREE;
-  if (shownMinutes >= 60 * falseAlarmHours)
+  const provenMinutes = honestMinutes / RULE_OF_THREE;
+  if (provenMinutes >= 60 * falseAlarmHours)
     return `Its limits are set for one false flag in ${counted(falseAlarmHours, 'player-hour')}.`;
   return (
-    `Its limits come from ${playTime(honestMinutes)} of honest play, which cannot show that false flags are rarer than ` +
-    `one in ${playTime(shownMinutes)}. Audit more honest play to measure that.`
+    `Its limits come from ${formatPlayTime(honestMinutes)} of honest play, which cannot show that false flags are rarer than ` +
+    `one in ${formatPlayTime(provenMinutes)}. Audit more honest play to measure that.`
   );
 }
 
+function describeLabelAgreement(judged: PlayerAudit[], { auc }: LabelCheck): string {
+  const { labelled, honest } = countFlagsByLabel(judged);
+  return (
+    `Against the recording's labels: ${labelled.flagged} of ${labelled.players} labelled players are flagged, and ` +
+    `${honest.flagged} of ${honest.players} honest ones.` +
+    (auc ? ` AUC, with its 95% interval: ${formatEstimate(auc, formatRatio)}.` : '')
+  );
+}
+
+/** The sentences that follow the headline. */
 export function remarks({ model, players, labels, notes }: Audit): string[] {
-  const minutes = players.reduce((sum, { seconds }) => sum + seconds, 0) / 60;
-  const judged =
-    `${playTime(minutes)} judged by ${listed(model.layers.map((layer) => LAYER_NAMES[layer]))}. ` +
+  const minutes = sum(players.map(({ seconds }) => seconds)) / 60;
+  const method =
+    `${formatPlayTime(minutes)} judged by ${listed(model.layers.map((layer) => LAYER_NAMES[layer]))}. ` +
     `The detector flags at a score of 1. ${describeBudget(model.falseAlarmHours, model.honestMinutes)}`;
-  const flaggedOf = (isLabelled: boolean): string => {
-    const own = players.filter((each) => isJudged(each) && (each.label !== undefined) === isLabelled);
-    return `${own.filter(({ flagged }) => flagged).length} of ${own.length}`;
-  };
-  const agreement =
-    labels &&
-    players.some(isJudged) &&
-    `Against the recording's labels: ${flaggedOf(true)} labelled players are flagged, and ` +
-      `${flaggedOf(false)} honest ones.${labels.auc ? ` AUC, with its 95% interval: ${formatEstimate(labels.auc, formatRatio)}.` : ''}`;
-  return [judged, ...(agreement ? [agreement] : []), ...notes];
+  const judged = players.filter(isJudged);
+  const agreement = labels && judged.length > 0 ? [describeLabelAgreement(judged, labels)] : [];
+  return [method, ...agreement, ...notes];
+}
+
+/** When a player was first flagged, or undefined if they never were. */
+export function firstFlagTime(player: PlayerAudit, tickRate: number): string | undefined {
+  const [first] = player.flags;
+  return first && formatClock(player, first.tick, tickRate);
+}
+
+export function formatReasons(player: PlayerAudit, maxReasons = Infinity): string {
+  return isJudged(player) ? player.reasons.slice(0, maxReasons).join('; ') : 'not judged';
 }

@@ -15,13 +15,13 @@ import { type InputRule, RULES } from './rules.js';
 export interface ValidationResult {
   accepted: CD;
   refusedRows: number;
-  /** Why the first refused row was. A kicked player's rows need no reason. */
+  /** Why the first refused row was refused. A kicked player's rows get no reason. */
   reason: string | undefined;
-  /** Each is laid to the sender, and never to the player whom a forged row names. */
+  /** Each violation counts against the sender, and never against the player whom a forged row names. */
   offences: Violations['offences'];
 }
 
-/** The books of ticks are not in it. They fill again, and meanwhile err on the player's side. */
+/** What a snapshot stores. The replay windows are left out: they fill again, and until then err in the player's favour. */
 export interface ValidatorState {
   seats: Seats;
   kicked: Map<number, true>;
@@ -30,8 +30,8 @@ export interface ValidatorState {
 const float = new Float32Array(1);
 const bits = new Int32Array(float.buffer);
 
-/** It is the same whether an input at rest is sent or left out, and in whatever order they come. */
-function hashOf({ ticks, inputs }: ControllerBlock, row: number): number {
+/** Hashes a row's values. The hash is a sum, so it ignores the order of the inputs, and it skips inputs at rest. */
+function hashRow({ ticks, inputs }: ControllerBlock, row: number): number {
   let hash = 0;
   for (const { inputID, values } of inputs) {
     const size = values.length / ticks.length;
@@ -47,10 +47,10 @@ function hashOf({ ticks, inputs }: ControllerBlock, row: number): number {
   return hash;
 }
 
-/** The gateway's exact rules. It keeps the rows that a real controller could have sent, and one bad row costs no other. */
+/** Applies the gateway's cheat rules. It accepts each row that a real controller could have sent, even beside a bad one. */
 export class InputValidator {
-  /** By player, and then by controller. */
-  private readonly books = new Map<number, Map<number, ReplayWindow>>();
+  /** The replay windows by player, and then by controller. */
+  private readonly windows = new Map<number, Map<number, ReplayWindow>>();
 
   constructor(
     private readonly table: ControllerTable,
@@ -58,14 +58,14 @@ export class InputValidator {
     readonly state: ValidatorState = { seats: new Map(), kicked: new Map() },
   ) {}
 
-  /** All of their input is refused from now on. */
+  /** Refuses all of the player's further input. */
   kick(player: number): void {
     this.state.kicked.set(player, true);
   }
 
-  /** Another client has the player now, and may send other input for the ticks that the last one sent. */
+  /** Call this when another client takes the player over, since it may send other input for ticks that were sent already. */
   forget(player: number): void {
-    this.books.delete(player);
+    this.windows.delete(player);
   }
 
   /** `serverTick` is the tick whose input is due now. */
@@ -105,16 +105,16 @@ export class InputValidator {
     }
     const senderOf = ({ clientIDs, playerIDs }: ControllerBlock, row: number): number =>
       hasOwnSeat(seats, clientIDs[row]!) ? clientIDs[row]! : playerIDs[row]!;
-    const rounded = new Set<number>();
-    const block = withoutOvershoot(given, declared, (row) => rounded.add(row));
-    const faults = badValues(block, declared);
+    const clamped = new Set<number>();
+    const block = withoutOvershoot(given, declared, (row) => clamped.add(row));
+    const invalidRows = badValues(block, declared);
     const refused = new Set<number>();
-    // Pads that play as one share a book, or a player could pass its rules by naming another pad.
+    // Pads that play as the same controller share a window. Otherwise a player could evade it by naming another pad.
     const playedID = controller!.playsAs ?? block.controllerID;
-    const refuse = (row: number, culprit: number | undefined, rule: InputRule, reason: string): void => {
+    const refuse = (row: number, sender: number | undefined, rule: InputRule, reason: string): void => {
       refused.add(row);
       result.reason ??= `player ${block.playerIDs[row]}, tick ${block.ticks[row]}: ${reason}`;
-      blame(culprit, rule);
+      blame(sender, rule);
     };
     block.playerIDs.forEach((player, row) => {
       const client = block.clientIDs[row]!;
@@ -124,28 +124,30 @@ export class InputValidator {
         return refuse(row, playerOf(seats, client), 'impersonation', 'there is no such player');
       if (seat === 'refused')
         return refuse(row, playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
-      if (seat === 'taken') this.books.delete(player);
+      if (seat === 'taken') this.windows.delete(player);
       if (kicked.has(player)) return void refused.add(row);
-      if (faults.has(row)) return refuse(row, senderOf(block, row), 'value', faults.get(row)!);
-      const rule = this.bookOf(player, playedID, serverTick).enter(tick, hashOf(block, row), serverTick);
+      if (invalidRows.has(row)) return refuse(row, senderOf(block, row), 'value', invalidRows.get(row)!);
+      const rule = this.windowOf(player, playedID, serverTick).check(tick, hashRow(block, row), serverTick);
       if (rule) refuse(row, senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
-      else if (rounded.has(row)) blame(senderOf(block, row), 'rounding');
+      else if (clamped.has(row)) blame(senderOf(block, row), 'rounding');
     });
     result.refusedRows += refused.size;
-    const kept = refused.size === 0 ? block : withoutRows(block, refused);
-    const legal = withoutExcluded(kept, controller!, (row) => blame(senderOf(kept, row), 'combination'));
+    const accepted = refused.size === 0 ? block : withoutRows(block, refused);
+    const legal = withoutExcluded(accepted, controller!, (row) =>
+      blame(senderOf(accepted, row), 'combination'),
+    );
     result.accepted.blocks.push(applyPlaysAs(legal, this.table));
   }
 
+  /** A client that holds no player yet is blamed as the player of the same id, unless another client holds that one. */
   private seatOfOwnId(client: number): number | undefined {
     return client < this.players && !this.state.seats.has(client) ? client : undefined;
   }
 
-  private bookOf(player: number, controllerID: number, serverTick: number): ReplayWindow {
-    const known = this.books.get(player)?.get(controllerID);
-    if (known) return known;
-    const books = this.books.get(player) ?? new Map<number, ReplayWindow>();
-    this.books.set(player, books.set(controllerID, new ReplayWindow(serverTick)));
-    return books.get(controllerID)!;
+  private windowOf(player: number, controllerID: number, serverTick: number): ReplayWindow {
+    if (!this.windows.has(player)) this.windows.set(player, new Map());
+    const windows = this.windows.get(player)!;
+    if (!windows.has(controllerID)) windows.set(controllerID, new ReplayWindow(serverTick));
+    return windows.get(controllerID)!;
   }
 }

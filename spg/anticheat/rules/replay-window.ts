@@ -1,48 +1,53 @@
 import type { InputRule } from './rules.js';
 
-/** At 60 Hz it is 17 s, which is as long as the GSE keeps input. */
-const REMEMBERED_TICKS = 1024;
-/** Four times the most that an honest client runs ahead. */
+/** At 60 Hz the window is 17 s, which is as long as the GSE keeps input. */
+const WINDOW_TICKS = 1024;
+/** This is four times as far as an honest client ever runs ahead of the server. */
 export const MAX_AHEAD_TICKS = 120;
-/** A packet may carry 60 inputs, and a client sends one a tick. */
-const REPEATS = { aTick: 64, most: 64 * 120 };
-const NONE = -1;
+/** An honest client sends one packet a tick, and for redundancy a packet may repeat up to 60 earlier inputs. */
+const REPEATS_PER_TICK = 64;
+const MAX_REPEAT_BURST = REPEATS_PER_TICK * 120;
+const NO_TICK = -1;
 
-/** The ticks that one controller of one player has sent. It makes no rule that lag could break. */
+/**
+ * Remembers the ticks that one controller of one player has sent, in order to catch replayed, altered and early input.
+ * A token bucket limits how often ticks may be repeated. Lag alone breaks no rule here that counts as evidence.
+ */
 export class ReplayWindow {
-  private readonly ticks = new Int32Array(REMEMBERED_TICKS).fill(NONE);
-  private readonly hashes = new Int32Array(REMEMBERED_TICKS);
-  private newestTick = NONE;
-  private repeatsLeft = REPEATS.most;
+  private readonly ticks = new Int32Array(WINDOW_TICKS).fill(NO_TICK);
+  private readonly hashes = new Int32Array(WINDOW_TICKS);
+  private newestTick = NO_TICK;
+  private repeatTokens = MAX_REPEAT_BURST;
 
   constructor(private serverTick: number) {}
 
-  /** The rule that a row breaks, if any. `hash` is of its values. */
-  enter(tick: number, hash: number, serverTick: number): InputRule | undefined {
-    this.allow(serverTick - this.serverTick);
+  /** Records a row by its tick and the hash of its values, and returns the rule that it breaks, if any. */
+  check(tick: number, hash: number, serverTick: number): InputRule | undefined {
+    this.refill(serverTick - this.serverTick);
     this.serverTick = serverTick;
     if (tick < 0) return 'forgery';
     if (tick > serverTick + MAX_AHEAD_TICKS) return 'speed';
-    if (tick <= this.newestTick - REMEMBERED_TICKS) return this.repeat() ?? 'stale';
-    const slot = tick % REMEMBERED_TICKS;
+    if (tick <= this.newestTick - WINDOW_TICKS) return this.takeToken() ? 'stale' : 'flood';
+    const slot = tick % WINDOW_TICKS;
     if (this.ticks[slot] !== tick) {
       this.ticks[slot] = tick;
       this.hashes[slot] = hash;
       this.newestTick = Math.max(this.newestTick, tick);
-      // Packets that an outage held back come all at once, and each brings a new tick.
-      this.allow(1);
+      // A new tick earns tokens too, because the packets that an outage held back all arrive at once.
+      this.refill(1);
       return undefined;
     }
-    return this.hashes[slot] === hash ? this.repeat() : 'forgery';
+    if (this.hashes[slot] !== hash) return 'forgery';
+    return this.takeToken() ? undefined : 'flood';
   }
 
-  private repeat(): 'flood' | undefined {
-    if (this.repeatsLeft < 1) return 'flood';
-    this.repeatsLeft--;
-    return undefined;
+  private takeToken(): boolean {
+    if (this.repeatTokens < 1) return false;
+    this.repeatTokens--;
+    return true;
   }
 
-  private allow(ticks: number): void {
-    this.repeatsLeft = Math.min(REPEATS.most, this.repeatsLeft + REPEATS.aTick * Math.max(0, ticks));
+  private refill(ticks: number): void {
+    this.repeatTokens = Math.min(MAX_REPEAT_BURST, this.repeatTokens + REPEATS_PER_TICK * Math.max(0, ticks));
   }
 }

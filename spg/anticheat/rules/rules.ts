@@ -1,8 +1,13 @@
-// The exact rules, and what breaking them counts for. The gateway applies them.
+// The cheat rules that the gateway applies to every row of input, and how violations add up to a flag.
+// `InputValidator` and `ReplayWindow` do the checking.
 import { counted } from '../../wording.js';
+import type { ExplainedScore } from '../detector.js';
 import { decayFactor } from '../ewma.js';
 
-/** What a player did who broke each. Lag can make a tick stale, and a real stick can overshoot, so those are no evidence. */
+/**
+ * Each rule, with the reason that a flag gives for breaking it. A rule with no reason is no evidence of cheating:
+ * lag can make a tick stale, and a real stick can overshoot its range by rounding.
+ */
 export const RULES = {
   value: 'sent values that the controller cannot give',
   combination: 'pressed buttons together that exclude each other',
@@ -16,15 +21,17 @@ export const RULES = {
 
 export type InputRule = keyof typeof RULES;
 
-/** A player's offences against one rule. */
+/** One player's violations of one rule. Snapshots store these keys. */
 export interface Offences {
+  /** How many rows broke the rule. */
   rows: number;
-  /** In how many different seconds they came, as faded at `second`, which is the last of them. */
+  /** A decaying count of the different seconds that had a violation, as it stood at `second`. */
   level: number;
+  /** The last second of the match that had a violation. */
   second: number;
 }
 
-/** One glitch is repeated in several packets, and may straddle two seconds. It takes a third to be flagged. */
+/** One glitch is repeated in several packets and may straddle two seconds, so a flag takes a third second. */
 const FLAGGED_LEVEL = 2.5;
 
 export function addOffence(offences: Offences, rows: number, seconds: number): void {
@@ -35,17 +42,16 @@ export function addOffence(offences: Offences, rows: number, seconds: number): v
   offences.second = second;
 }
 
-/** Undefined for a rule that is no evidence. One of another gateway's own is taken by its name. */
+/** Returns undefined for a rule that is no evidence. A swapped gateway may report rules of its own, which count too. */
 export function scoreRule(
   rule: string,
-  offences: Offences,
+  { rows, level, second }: Offences,
   seconds: number,
-): { score: number; reason: () => string } | undefined {
-  const deed = Object.hasOwn(RULES, rule) ? RULES[rule as InputRule] : `broke the rule "${rule}"`;
-  const { rows, level, second } = offences;
-  if (deed === undefined) return undefined;
+): ExplainedScore | undefined {
+  const description = Object.hasOwn(RULES, rule) ? RULES[rule as InputRule] : `broke the rule "${rule}"`;
+  if (description === undefined) return undefined;
   return {
     score: (level * decayFactor(Math.floor(seconds) - second)) / FLAGGED_LEVEL,
-    reason: () => `${deed} (${counted(rows, 'row')})`,
+    reason: () => `${description} (${counted(rows, 'row')})`,
   };
 }

@@ -1,5 +1,4 @@
-// Play against what honest players did in the same state. A network adapts to a player who is always too fast, since
-// it sees their last moves, and these tables do not.
+import { sum } from '../../statistics.js';
 import type { Track } from '../../twin/history/track.js';
 import { counted } from '../../wording.js';
 import { type Block, changesAt, type EvidenceFilter, forEachStep, speedAt } from '../evidence-filter.js';
@@ -7,18 +6,42 @@ import { byKey, type KeyedRange, type MovementTables, TableKeys } from './moveme
 import { formatWholePercent, type Observe, type Signal, type SignalSource } from './signal.js';
 import { SpeedLimits } from './speed-limits.js';
 
-/** How many times as fast a jump is as the fastest honest step, and as the player's own steps beside it. */
-const LEAP = { overHonest: 1.5, overOwn: 2.5 };
-/** What the end of one state weighs, where a block weighs 1. */
-const ENDING_WEIGHT = 0.5;
+/** A jump is this many times as fast as the fastest honest step, and as the player's own steps on either side. */
+const JUMP_FACTOR = { overHonest: 1.5, overOwn: 2.5 };
+/** The weight of one state's duration, where a whole block weighs 1. */
+const DURATION_WEIGHT = 0.5;
 
-/** These signs are the share on one side of the usual less the share on the other, so the first is at least that. */
-function atLeast(share: number, things: string): string {
-  return share >= 0.01 ? `, on at least ${formatWholePercent(share)} of ${things}` : '';
+// Indexes into `signals`.
+const SPEED = 0;
+const TIMING = 1;
+const JUMP = 2;
+
+/** Speed and timing are the share of suspect cases less the share of opposite ones, so the first is at least that. */
+function atLeast(netShare: number, things: string): string {
+  return netShare >= 0.01 ? `, on at least ${formatWholePercent(netShare)} of ${things}` : '';
 }
 
-const [SPEED, TIMING, JUMP] = [0, 1, 2];
+function movementSignals(stateName: string | undefined, blocksPerMinute: number): Signal[] {
+  const inState = stateName ? ` in the same "${stateName}"` : '';
+  const tooFast = (value: number): string =>
+    `moved faster than honest players do${inState}${atLeast(value, 'moves')}`;
+  const tooSoon = (value: number): string =>
+    `got through "${stateName}" states of a fixed length too soon${atLeast(value, 'them')}`;
+  const tooFar = (value: number): string => {
+    const jumpsPerMinute = Math.max(1, Math.round(value * blocksPerMinute));
+    return `jumped further in one step than honest players do, about ${counted(jumpsPerMinute, 'time')} a minute`;
+  };
+  return [
+    { name: 'speed', family: 'speed', reach: 1, minSpread: 0.02, reasons: { high: tooFast } },
+    { name: 'timing', family: 'timing', reach: 1, minSpread: 0.05, reasons: { high: tooSoon } },
+    { name: 'jump', family: 'jump', reach: 1, minSpread: 0.002, isCount: true, reasons: { high: tooFar } },
+  ];
+}
 
+/**
+ * Compares movement with tables of what honest players did in the same state. The twin's networks see a player's
+ * last moves, so they adapt to one who is always too fast. The tables do not adapt.
+ */
 export class MovementLimits implements SignalSource {
   readonly signals: Signal[];
   private readonly keys: TableKeys;
@@ -33,74 +56,63 @@ export class MovementLimits implements SignalSource {
     this.keys = new TableKeys(format, tables);
     this.speeds = new SpeedLimits(filter, tables);
     this.durations = byKey(tables.durations);
-    const state = format.columns[tables.state ?? -1]?.name;
-    const aMinute = (60 * format.layout.tickRate) / blockTicks;
-    const high = {
-      speed: (value: number) =>
-        `moved faster than honest players do${state ? ` in the same "${state}"` : ''}${atLeast(value, 'moves')}`,
-      timing: (value: number) =>
-        `got through "${state}" states of a fixed length too soon${atLeast(value, 'them')}`,
-      jump: (value: number) =>
-        `jumped further in one step than honest players do, about ${counted(Math.max(1, Math.round(value * aMinute)), 'time')} a minute`,
+    const stateName = format.columns[tables.state ?? -1]?.name;
+    this.signals = movementSignals(stateName, (60 * format.layout.tickRate) / blockTicks);
+  }
+
+  measure(block: Block, observe: Observe): void {
+    const { speeds, filter } = this;
+    const { track } = block;
+    const rowWeight = 1 / filter.blockRows;
+    let steps = 0;
+    let hasJumped = false;
+    const visit = (row: number, run: number): void => {
+      if (run > 1) this.measureDuration(track, row, run, observe);
+      if (run > 1 && speedAt(filter.format, track, row) >= 0) {
+        steps++;
+        // A jump is known by the steps on both sides of it, so it is found one row late and needs four usable rows.
+        hasJumped ||= run > 3 && this.isJump(track, row - 1);
+        observe(SPEED, speeds.sideOfStep(track, row, run), rowWeight);
+      } else {
+        const move = speeds.moveAcrossGap(track, row);
+        if (move) observe(SPEED, move.side, move.ticks / filter.blockTicks);
+      }
     };
-    this.signals = [
-      { name: 'speed', family: 'speed', reach: 1, minSpread: 0.02, reasons: { high: high.speed } },
-      { name: 'timing', family: 'timing', reach: 1, minSpread: 0.05, reasons: { high: high.timing } },
-      {
-        name: 'jump',
-        family: 'jump',
-        reach: 1,
-        minSpread: 0.002,
-        isCount: true,
-        reasons: { high: high.jump },
-      },
-    ];
+    forEachStep(block, visit, 1);
+    // Several jumps in one block count as one, so that one odd event never raises a flag.
+    const weight = steps * rowWeight;
+    if (steps > 0) observe(JUMP, Number(hasJumped) / weight, weight);
   }
 
-  read(blocks: Block[], observe: Observe): void {
-    const { keys, speeds, filter } = this;
-    const weight = 1 / filter.blockRows;
-    blocks.forEach((block, at) => {
-      const { track } = block;
-      let [steps, hasJumped] = [0, false];
-      const readRow = (row: number, run: number): void => {
-        const duration = run > 1 ? keys.duration(track, row, run) : NaN;
-        const usual = duration > 0 ? this.durations.get(keys.state(track, row - 1)) : undefined;
-        if (usual)
-          observe(at, TIMING, Number(duration < usual[1]) - Number(duration > usual[2]), ENDING_WEIGHT);
-        if (run > 1 && speedAt(filter.format, track, row) >= 0) {
-          steps++;
-          hasJumped ||= run > 3 && this.isJump(track, row - 1);
-          observe(at, SPEED, speeds.sideOfStep(track, row, run), weight);
-        } else {
-          const move = speeds.longMoveInto(track, row);
-          if (move) observe(at, SPEED, move.side, move.ticks / filter.blockTicks);
-        }
-      };
-      forEachStep(block, readRow, 1);
-      // Several in one block count as one, so that one odd event is never a flag.
-      if (steps > 0) observe(at, JUMP, Number(hasJumped) / (steps * weight), steps * weight);
-    });
+  /** If a state of a fixed length ends at this row, observes 1 if it was too short, -1 if too long, and otherwise 0. */
+  private measureDuration(track: Track, row: number, run: number, observe: Observe): void {
+    const duration = this.keys.duration(track, row, run);
+    const range = duration > 0 ? this.durations.get(this.keys.state(track, row - 1)) : undefined;
+    if (!range) return;
+    const [, shortest, longest] = range;
+    observe(TIMING, Number(duration < shortest) - Number(duration > longest), DURATION_WEIGHT);
   }
 
-  /** One step that is far longer than any honest one into that state, and is no part of a dash. */
+  /** A jump is one step that is far longer than any honest step into that state, and is neither a dash nor a respawn. */
   private isJump(track: Track, row: number): boolean {
     const { format } = this.filter;
     const { fastest, respawnMarks } = this.tables;
     const speed = speedAt(format, track, row);
-    if (!(speed > LEAP.overHonest * (fastest[this.keys.state(track, row)] ?? Infinity))) return false;
-    if (!(speed > LEAP.overOwn * speedAt(format, track, row - 1)) || this.goesOn(track, row, speed))
-      return false;
-    return !respawnMarks.some((column) => changesAt(format, track, row, column));
+    const fastestHonest = fastest[this.keys.state(track, row)] ?? Infinity;
+    return (
+      speed > JUMP_FACTOR.overHonest * fastestHonest &&
+      speed > JUMP_FACTOR.overOwn * speedAt(format, track, row - 1) &&
+      !this.isDash(track, row, speed) &&
+      !respawnMarks.some((column) => changesAt(format, track, row, column))
+    );
   }
 
-  /** Whether the next step keeps up much of this one's speed, in its direction. */
-  private goesOn({ cells, ticks }: Track, row: number, speed: number): boolean {
+  /** Whether the next step keeps much of this step's speed, in the same direction. */
+  private isDash({ cells, ticks }: Track, row: number, speed: number): boolean {
     const { axes, width } = this.filter.format;
     const velocity = (at: number, column: number): number =>
       (cells[at * width + column]! - cells[(at - 1) * width + column]!) / (ticks[at]! - ticks[at - 1]!);
-    const along =
-      axes.reduce((sum, column) => sum + velocity(row, column) * velocity(row + 1, column), 0) / speed;
-    return along > speed / LEAP.overOwn;
+    const dotProduct = sum(axes.map((column) => velocity(row, column) * velocity(row + 1, column)));
+    return dotProduct / speed > speed / JUMP_FACTOR.overOwn;
   }
 }

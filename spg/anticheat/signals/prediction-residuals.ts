@@ -1,4 +1,3 @@
-// What happened, against what the twin expected and how sure it was.
 import { noise } from '../../../netcode/random.js';
 import type { AiName } from '../../game/columns.js';
 import { clamp } from '../../game/layout.js';
@@ -16,18 +15,23 @@ import {
   requireInput,
   speedAt,
 } from '../evidence-filter.js';
-import type { Observe, Signal, SignalSource } from './signal.js';
+import type { Observe, Signal } from './signal.js';
 
-/** After a gap, the networks need this many real rows to go by. */
-const SETTLING_ROWS = 9;
-/** Neighbouring rows say much the same, so the networks look at about so many of a block. */
-const ROWS_LOOKED_AT = 15;
-/** In radii. A respawn is then no worse than any other clear miss. */
-const MISS = { least: 0.05, most: 4 };
-/** Someone who rests, or holds one direction, is easy to predict and yet honest. */
-const FEWEST_INPUT_CHANGES = 2;
+/** After a break in the evidence, the networks need this many usable rows of history. */
+const WARM_UP_ROWS = 9;
+/** Neighbouring rows are strongly correlated, so only about this many of a block are predicted. */
+const SAMPLED_ROWS_PER_BLOCK = 15;
+/** A position's residual is clamped to this range, in radii, so that a respawn is no worse than any other clear miss. */
+const RESIDUAL_RANGE = { min: 0.05, max: 4 };
+/** A player who rests or holds one direction is easy to predict and yet honest, so such a block is skipped. */
+const MIN_INPUT_CHANGES = 2;
 
-const [MOTION, PUSH, INPUT, STATE] = [0, 1, 2, 3];
+// Indexes into SIGNALS.
+const MOTION = 0;
+const PUSH = 1;
+const INPUT = 2;
+const STATE = 3;
+
 const SIGNALS: Signal[] = [
   {
     name: 'motion',
@@ -35,10 +39,10 @@ const SIGNALS: Signal[] = [
     reach: 2.5,
     minSpread: 0.08,
     reasons: {
-      high: (value, usual) =>
-        `strayed from the twin's predicted path ${Math.exp(value - usual).toFixed(1)} times as far as honest players do`,
-      low: (value, usual) =>
-        `moved too perfectly: ${Math.exp(usual - value).toFixed(1)} times as close to the twin's predicted path as honest players`,
+      high: (value, honestMean) =>
+        `strayed from the twin's predicted path ${Math.exp(value - honestMean).toFixed(1)} times as far as honest players do`,
+      low: (value, honestMean) =>
+        `moved too perfectly: ${Math.exp(honestMean - value).toFixed(1)} times as close to the twin's predicted path as honest players`,
     },
   },
   {
@@ -67,7 +71,7 @@ const SIGNALS: Signal[] = [
   },
 ];
 
-/** The signs that rest on each AI AIM's answers. */
+/** The signals that depend on each AI AIM's predictions. */
 export const SIGNALS_OF_AIM: Record<AiName, string[]> = {
   'gse-ai': ['input'],
   'pe-ai': ['motion', 'push', 'state'],
@@ -75,55 +79,66 @@ export const SIGNALS_OF_AIM: Record<AiName, string[]> = {
   're-ai': ['state'],
 };
 
-interface Look extends SamplePoint {
+/** A row from which the twin predicts the next one. */
+export interface BlockSamplePoint extends SamplePoint {
+  /** The index of the block that holds the predicted row. */
   block: number;
 }
 
-export class PredictionResiduals implements SignalSource {
+/** Measures how far play is from the twin's one-step predictions, relative to the twin's own uncertainty. */
+export class PredictionResiduals {
   readonly signals = SIGNALS;
-  private readonly share: number;
-  private readonly weight: number;
+  private readonly samplingRate: number;
+  private readonly rowWeight: number;
 
   constructor(
     private readonly filter: EvidenceFilter,
     private readonly writer: SceneWriter,
   ) {
-    this.share = Math.min(1, ROWS_LOOKED_AT / filter.blockRows);
-    this.weight = 1 / (this.share * filter.blockRows);
+    this.samplingRate = Math.min(1, SAMPLED_ROWS_PER_BLOCK / filter.blockRows);
+    this.rowWeight = 1 / (this.samplingRate * filter.blockRows);
   }
 
-  *questions(blocks: Block[]): Generator<Scenes> {
+  samplePoints(blocks: Block[]): BlockSamplePoint[] {
+    return blocks.flatMap((block, index) => this.sampleBlock(block, index));
+  }
+
+  *queries(points: BlockSamplePoint[]): Generator<Scenes> {
     const { writer } = this;
     const { axes, columns } = writer.format;
     const wanted = axes.map((axis) => columns[axis]!.name);
-    for (const looks of writer.splitIntoMessages(blocks.flatMap((block, at) => this.looksAt(block, at)))) {
-      const gaps = looks.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
-      yield this.rounded(writer.scenes(looks, { gaps, wanted, isAudit: true }));
+    for (const batch of writer.splitIntoMessages(points)) {
+      const gaps = batch.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
+      const scenes = writer.scenes(batch, { gaps, wanted, isAudit: true });
+      this.roundValues(scenes);
+      yield scenes;
     }
   }
 
-  read(blocks: Block[], observe: Observe, answers: GSp[]): void {
+  /** `answers` are the twin's answers to `queries(points)`, and `observers` has an entry for each block. */
+  measure(points: BlockSamplePoint[], answers: GSp[], observers: Observe[]): void {
     const { columns, inputCount } = this.filter.format;
-    const looks = blocks.flatMap((block, at) => this.looksAt(block, at));
     let first = 0;
     for (const answer of answers) {
+      const batch = points.slice(first, first + answer.gaps.length);
+      first += batch.length;
       const prediction = new Prediction(answer, columns);
-      answer.gaps.forEach((gap, at) =>
-        this.readMotion(looks[first + at]!, prediction.estimate(at), gap, observe),
+      batch.forEach((point, at) =>
+        this.measureMotion(point, prediction.estimate(at), answer.gaps[at]!, observers[point.block]!),
       );
-      // How much more surprising each row was than the twin itself expected it to be.
+      // A surprise says how much less likely a value was than the twin itself expected it to be.
       for (const { name, input } of columns) {
-        const [signal, weight] = input ? [INPUT, this.weight / inputCount] : [STATE, this.weight];
-        findSeries(answer.surprises, name)?.values.forEach((value, at) =>
-          observe(looks[first + at]!.block, signal, value, weight),
+        const signal = input ? INPUT : STATE;
+        const weight = input ? this.rowWeight / inputCount : this.rowWeight;
+        findSeries(answer.surprises, name)?.values.forEach((surprise, at) =>
+          observers[batch[at]!.block]!(signal, surprise, weight),
         );
       }
-      first += answer.gaps.length;
     }
   }
 
-  /** The networks ask whether a value has changed at all, and the answer must not depend on its last digits. */
-  private rounded(scenes: Scenes): Scenes {
+  /** Some of the networks' features say whether a value has changed at all, which must not depend on its last digits. */
+  private roundValues(scenes: Scenes): void {
     const { filter } = this;
     for (const { name, kind, at } of filter.format.columns) {
       if (kind === 'position' || kind === 'category' || kind === 'digital') continue;
@@ -132,56 +147,68 @@ export class PredictionResiduals implements SignalSource {
         for (let row = 0; row < values.length; row++) values[row] = filter.rounded(at, values[row]!);
       }
     }
-    return scenes;
   }
 
-  /** Each is at the row before the one that is judged. They are picked unevenly, so that no rhythm can miss them. */
-  private looksAt(block: Block, at: number): Look[] {
+  /** Rows are picked by a hash of their tick, so that no periodic cheat can fall between them. */
+  private sampleBlock(block: Block, index: number): BlockSamplePoint[] {
     const { format, cadence } = this.filter;
     const { track, match } = block;
-    const looks: Look[] = [];
-    let changes = 0;
-    const look = (row: number): void => {
+    const points: BlockSamplePoint[] = [];
+    let inputChanges = 0;
+    const visit = (row: number): void => {
       for (let input = 0; input < format.inputCount; input++)
-        if (changesAt(format, track, row, input)) changes++;
-      if (noise(0, track.ticks[row]! % 2 ** 31) < this.share && this.hasPositions(track, row))
-        looks.push({ track, match, row: row - 1, block: at });
+        if (changesAt(format, track, row, input)) inputChanges++;
+      const isPicked = noise(0, track.ticks[row]! % 2 ** 31) < this.samplingRate;
+      if (isPicked && this.hasRecentPositions(track, row))
+        points.push({ track, match, row: row - 1, block: index });
     };
-    forEachStep(requireInput(block), look, SETTLING_ROWS);
-    return cadence.needsInput && changes < FEWEST_INPUT_CHANGES ? [] : looks;
+    forEachStep(requireInput(block), visit, WARM_UP_ROWS);
+    return cadence.needsInput && inputChanges < MIN_INPUT_CHANGES ? [] : points;
   }
 
-  /** A row with no position is a gap to the networks too, whatever else it holds. */
-  private hasPositions(track: Track, row: number): boolean {
+  /** The networks treat a row with no position as a gap, whatever else the row holds. */
+  private hasRecentPositions(track: Track, row: number): boolean {
     const { format } = this.filter;
-    for (let at = row; at > row - SETTLING_ROWS; at--) if (!hasPosition(format, track, at)) return false;
+    for (let at = row; at > row - WARM_UP_ROWS; at--) if (!hasPosition(format, track, at)) return false;
     return true;
   }
 
-  private readMotion(
-    { track, row, block }: Look,
+  /**
+   * Observes `motion`, which is the log of the position's residual in radii, and `push`, which is the part of that
+   * residual along the predicted acceleration.
+   */
+  private measureMotion(
+    { track, row }: SamplePoint,
     place: PositionEstimate | undefined,
     ahead: number,
     observe: Observe,
   ): void {
     const { format, rounding } = this.filter;
     const { width, axes } = format;
-    if (!place?.radius || !(speedAt(format, track, row + 1) * ahead > rounding)) return;
-    const stretch = ahead / (track.ticks[row]! - track.ticks[row - 1]!);
-    let [missed, turned, along] = [0, 0, 0];
+    const hasMoved = speedAt(format, track, row + 1) * ahead > rounding;
+    if (!place?.radius || !hasMoved) return;
+
+    const stepRatio = ahead / (track.ticks[row]! - track.ticks[row - 1]!);
+    let residualSquared = 0;
+    let accelerationSquared = 0;
+    let dotProduct = 0;
     axes.forEach((column, axis) => {
-      const here = track.cells[row * width + column]!;
-      const miss = track.cells[(row + 1) * width + column]! - place.position[axis]!;
-      const turn = place.position[axis]! - here - stretch * (here - track.cells[(row - 1) * width + column]!);
-      missed += miss * miss;
-      turned += turn * turn;
-      along += miss * turn;
+      const current = track.cells[row * width + column]!;
+      const lastStep = current - track.cells[(row - 1) * width + column]!;
+      const predicted = place.position[axis]!;
+      const residual = track.cells[(row + 1) * width + column]! - predicted;
+      const acceleration = predicted - current - stepRatio * lastStep;
+      residualSquared += residual * residual;
+      accelerationSquared += acceleration * acceleration;
+      dotProduct += residual * acceleration;
     });
-    // With rounding added to both, a miss and a radius that are far below it are alike, whatever their ratio.
-    const [miss, radius] = [Math.hypot(Math.sqrt(missed), rounding), Math.hypot(place.radius, rounding)];
-    observe(block, MOTION, Math.log(clamp(miss / radius, MISS.least, MISS.most)), this.weight);
-    // This one has a sign, so rounding cancels out of it, and it can see what is far smaller.
-    if (Math.sqrt(turned) > place.radius)
-      observe(block, PUSH, clamp(along / Math.sqrt(turned) / place.radius, -1, 1), this.weight);
+
+    // Rounding is added to both sides, so the ratio is near 1 when both are far below what rounding can explain.
+    const radii = Math.hypot(Math.sqrt(residualSquared), rounding) / Math.hypot(place.radius, rounding);
+    observe(MOTION, Math.log(clamp(radii, RESIDUAL_RANGE.min, RESIDUAL_RANGE.max)), this.rowWeight);
+    // Push is signed, so rounding cancels out of its mean and it can detect much smaller shifts.
+    const acceleration = Math.sqrt(accelerationSquared);
+    if (acceleration > place.radius)
+      observe(PUSH, clamp(dotProduct / acceleration / place.radius, -1, 1), this.rowWeight);
   }
 }

@@ -1,42 +1,79 @@
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
-import type { SceneWriter } from '../../twin/twin.js';
+import type { InlineTwin } from '../../twin/twin.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import { InputPatterns } from './input-patterns.js';
 import { MovementLimits } from './movement-limits.js';
 import type { MovementTables } from './movement-tables.js';
 import { PredictionResiduals } from './prediction-residuals.js';
-import type { Signal, SignalSource, SignalSums } from './signal.js';
+import {
+  addObservation,
+  newSums,
+  type Observe,
+  type Signal,
+  type SignalSource,
+  type SignalSums,
+} from './signal.js';
 
-/** Every sign of the twin's layer. */
+/** A measurement of some blocks that waits for a twin's predictions. */
+export interface PendingMeasurement {
+  /** The messages to give to the twin. Each is built only when it is taken, which bounds the memory. */
+  queries: Iterable<Scenes>;
+  /** Takes the twin's answers, in the order of `queries`, and returns the sums of each block. */
+  finish(answers: GSp[]): SignalSums[];
+}
+
+/** Records observations in `sums`, for a source whose first signal is at index `first` of the whole set. */
+function observer(sums: SignalSums, first: number): Observe {
+  return (signal, value, weight) => {
+    if (Number.isFinite(value)) addObservation(sums, first + signal, value, weight);
+  };
+}
+
+/** Measures every signal of the twin layer. Snapshots store sums in the order of `signals`. */
 export class SignalSet {
   readonly signals: Signal[];
-  private readonly surprises: PredictionResiduals;
-  private readonly readers: SignalSource[];
+  private readonly residuals: PredictionResiduals;
+  private readonly sources: SignalSource[];
 
-  constructor(filter: EvidenceFilter, writer: SceneWriter, tables: MovementTables) {
-    this.surprises = new PredictionResiduals(filter, writer);
-    this.readers = [this.surprises, new MovementLimits(filter, tables), new InputPatterns(filter)];
-    this.signals = this.readers.flatMap(({ signals }) => signals);
+  constructor(
+    filter: EvidenceFilter,
+    private readonly twin: InlineTwin,
+    tables: MovementTables,
+  ) {
+    this.residuals = new PredictionResiduals(filter, twin);
+    this.sources = [new MovementLimits(filter, tables), new InputPatterns(filter)];
+    this.signals = [this.residuals, ...this.sources].flatMap(({ signals }) => signals);
   }
 
-  /** What the twin must be asked before these blocks can be read. Each is written when it is taken. */
-  questions(blocks: Block[]): Iterable<Scenes> {
-    return this.surprises.questions(blocks);
+  /** Returns the sums of each block, with the predictions of the model's own twin. */
+  measure(blocks: Block[]): SignalSums[] {
+    const pending = this.begin(blocks);
+    return pending.finish(Array.from(pending.queries, (scenes) => this.twin.predict(scenes)));
   }
 
-  /** `answers` are the twin's, to the blocks' `questions`. */
-  read(blocks: Block[], answers: GSp[]): SignalSums[] {
-    const readings = blocks.map(() => new Float64Array(2 * this.signals.length));
-    let first = 0;
-    for (const reader of this.readers) {
-      const observe = (block: number, signal: number, value: number, weight: number): void => {
-        if (!Number.isFinite(value)) return;
-        readings[block]![2 * (first + signal)]! += value * weight;
-        readings[block]![2 * (first + signal) + 1]! += weight;
-      };
-      reader.read(blocks, observe, answers);
-      first += reader.signals.length;
+  /** Starts a measurement for a caller whose twin answers asynchronously. The blocks may be of different matches. */
+  begin(blocks: Block[]): PendingMeasurement {
+    const { residuals } = this;
+    const points = residuals.samplePoints(blocks);
+    return {
+      queries: residuals.queries(points),
+      finish: (answers) => {
+        const sums = blocks.map((block) => this.measureRows(block));
+        const observers = sums.map((blockSums) => observer(blockSums, 0));
+        residuals.measure(points, answers, observers);
+        return sums;
+      },
+    };
+  }
+
+  /** Measures the signals that need no prediction. They follow the residuals' signals in the sums. */
+  private measureRows(block: Block): SignalSums {
+    const sums = newSums(this.signals.length);
+    let first = this.residuals.signals.length;
+    for (const source of this.sources) {
+      source.measure(block, observer(sums, first));
+      first += source.signals.length;
     }
-    return readings;
+    return sums;
   }
 }

@@ -1,36 +1,60 @@
 import { clamp } from '../../game/layout.js';
-import type { GSp } from '../../game/messages/wire.generated.js';
 import type { Block } from '../evidence-filter.js';
 
 export type Side = 'high' | 'low';
 
-/** A figure of play that cheating may move. What is usual for it is learned from honest players. */
+/** A statistic of play that cheating may shift. Its baseline is learned from honest players. */
 export interface Signal {
   name: string;
-  /** Signs of one family share one part of the false-alarm budget. */
+  /** Each family gets an equal part of the false-alarm budget, which its signals share. */
   family: string;
-  /** The furthest that one block can be from the usual. No block alone may raise a flag. */
+  /** The furthest that one block can be from the honest mean. The test uses it to cap what one block counts for. */
   reach: number;
-  /** Honest players are taken to differ by at least this, however alike those in training were. */
+  /** A floor on the standard deviation between honest players, since those in training may be very alike. */
   minSpread: number;
-  /** Whether it counts rare events. Their number falls off much faster than the tail of a measurement does. */
+  /** Whether the signal counts rare events. The tail of a count falls off much faster than that of a measurement. */
   isCount?: boolean;
-  /** The reason, in plain words, for each side on which the sign counts. */
-  reasons: Partial<Record<Side, (value: number, usual: number) => string>>;
+  /** For each side on which the signal counts, the reason that a flag gives in plain words. */
+  reasons: Partial<Record<Side, (value: number, honestMean: number) => string>>;
 }
 
-/** Adds to what a block says of a sign, by its place in the reader's `signs`. A whole block weighs about 1. */
-export type Observe = (block: number, signal: number, value: number, weight: number) => void;
+/**
+ * Records one observation. `signal` is an index into the source's own `signals`. The observations of a whole block
+ * weigh about 1 together, and a value that is not finite is ignored.
+ */
+export type Observe = (signal: number, value: number, weight: number) => void;
 
+/** Measures a group of signals from a block's rows alone, with no help from the twin's networks. */
 export interface SignalSource {
   readonly signals: Signal[];
-  read(blocks: Block[], observe: Observe, answers: GSp[]): void;
+  measure(block: Block, observe: Observe): void;
 }
 
-/** For each sign in turn, the weighted sum of its values and then the sum of their weights. */
+/** Holds two numbers for each signal: the weighted sum of its values, and then the sum of their weights. */
 export type SignalSums = Float64Array;
 
-/** A share, as a reason gives it. */
+export function newSums(signalCount: number): SignalSums {
+  return new Float64Array(2 * signalCount);
+}
+
+export function addObservation(sums: SignalSums, signal: number, value: number, weight: number): void {
+  sums[2 * signal]! += value * weight;
+  sums[2 * signal + 1]! += weight;
+}
+
+export function weightedSum(sums: SignalSums, signal: number): number {
+  return sums[2 * signal]!;
+}
+
+export function totalWeight(sums: SignalSums, signal: number): number {
+  return sums[2 * signal + 1]!;
+}
+
+/** A view in which `signal` is the only one, at index 0. */
+export function sumsOfSignal(sums: SignalSums, signal: number): SignalSums {
+  return sums.subarray(2 * signal, 2 * signal + 2);
+}
+
 export function formatWholePercent(share: number): string {
   return `${Math.round(100 * clamp(share, 0, 1))}%`;
 }

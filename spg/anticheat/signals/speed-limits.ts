@@ -4,9 +4,13 @@ import type { Track } from '../../twin/history/track.js';
 import { type EvidenceFilter, hasPosition, speedAt } from '../evidence-filter.js';
 import { byKey, type KeyedRange, type MovementTables, TableKeys } from './movement-tables.js';
 
+/** The honest ranges are widened by this factor at each end. */
 const SPEED_TOLERANCE = 1.03;
 
-/** A move's `side` is 1 if it is faster than is usual, -1 if it is slower, and NaN if it says nothing. */
+/**
+ * Compares a move's speed with the range of honest play. The move's `side` is 1 above the range, 0 within it, -1 below
+ * it, and NaN if the move is no evidence.
+ */
 export class SpeedLimits {
   private readonly keys: TableKeys;
   private readonly ranges: Map<number, KeyedRange>;
@@ -21,33 +25,35 @@ export class SpeedLimits {
     this.topSpeed = extent(tables.speeds.map(([, , high]) => high)).max || Infinity;
   }
 
-  /** Rounding that lengthens one step shortens the next, so a difference that it could explain counts only if it goes on. */
+  /** Rounding that lengthens one step shortens the next, so an excess that it could explain counts only if it recurs. */
   sideOfStep(track: Track, row: number, run: number): number {
     const excess = this.excessOfStep(track, row, run);
-    if (!(excess !== 0 && Math.abs(excess) <= this.filter.rounding)) return Math.sign(excess);
-    return run > 2 && excess * this.excessOfStep(track, row - 1, run - 1) > 0 ? Math.sign(excess) : 0;
+    const mayBeRounding = excess !== 0 && Math.abs(excess) <= this.filter.rounding;
+    if (!mayBeRounding) return Math.sign(excess);
+    const recurs = run > 2 && excess * this.excessOfStep(track, row - 1, run - 1) > 0;
+    return recurs ? Math.sign(excess) : 0;
   }
 
-  /** The move into a row across lost rows or empty cells, as when a server sends less often than it logged. */
-  longMoveInto(track: Track, row: number): { side: number; ticks: number } | undefined {
+  /** Judges the move into a row across lost rows or empty cells, as when a server sends less often than it logged. */
+  moveAcrossGap(track: Track, row: number): { side: number; ticks: number } | undefined {
     const { keys, filter, tables } = this;
     const { axes, width } = filter.format;
-    const from = this.placedBefore(track, row);
+    const from = this.lastRowWithPosition(track, row);
     if (from === undefined) return undefined;
     const change = (column: number): number =>
       track.cells[row * width + column]! - track.cells[from * width + column]!;
     if (tables.respawnMarks.some((column) => Math.abs(change(column)) > 0)) return undefined;
     const ticks = track.ticks[row]! - track.ticks[from]!;
-    const key = keys.speedKey(track, from);
+    const key = keys.anyAgeKey(track, from);
     const range =
-      key === keys.speedKey(track, row) ? this.ranges.get(keys.contextPart(track, from) + key) : undefined;
+      key === keys.anyAgeKey(track, row) ? this.ranges.get(keys.contextOffset(track, from) + key) : undefined;
     const excess = this.excessOver(range, Math.hypot(...axes.map(change)) / ticks) * ticks;
-    // Rounding at the two ends seldom adds up to half of the most that is allowed for.
+    // The rounding of the two ends seldom adds up to half of the allowance for rounding.
     return { side: Math.abs(excess) <= filter.rounding / 2 ? 0 : Math.sign(excess), ticks };
   }
 
-  /** The row before that has a position, if this one has too and all from there to here is one stretch of real play. */
-  private placedBefore(track: Track, row: number): number | undefined {
+  /** Finds the previous row with a position, provided that `row` has one and every row between them is usable. */
+  private lastRowWithPosition(track: Track, row: number): number | undefined {
     const { filter } = this;
     const { format } = filter;
     if (!hasPosition(format, track, row)) return undefined;
@@ -58,16 +64,20 @@ export class SpeedLimits {
     return undefined;
   }
 
+  /** The distance by which the step into a row was too long, or too short if negative. The most specific range counts. */
   private excessOfStep(track: Track, row: number, run: number): number {
     const { keys, ranges } = this;
-    const [own, aged] = [keys.contextPart(track, row - 1), keys.agedKey(track, row - 1, run - 1)];
+    const context = keys.contextOffset(track, row - 1);
+    const agedKey = keys.agedKey(track, row - 1, run - 1);
     const range =
-      ranges.get(own + aged) ?? ranges.get(own + keys.speedKey(track, row - 1)) ?? ranges.get(aged);
+      ranges.get(context + agedKey) ??
+      ranges.get(context + keys.anyAgeKey(track, row - 1)) ??
+      ranges.get(agedKey);
     const ticks = track.ticks[row]! - track.ticks[row - 1]!;
     return this.excessOver(range, speedAt(this.filter.format, track, row)) * ticks;
   }
 
-  /** How far a speed is above its range, or below it. With no range, it counts only if it would be too fast in any. */
+  /** How far a speed is outside its range. A speed with no range counts only if it would be too fast in every range. */
   private excessOver(range: KeyedRange | undefined, speed: number): number {
     if (speed <= this.tables.leastSpeed) return NaN;
     const [, low, high] = range ?? [NaN, 0, this.topSpeed];

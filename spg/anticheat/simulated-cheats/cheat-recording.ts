@@ -23,19 +23,21 @@ export interface CheatOptions extends ReadOptions {
 
 export interface CheatedRecording {
   output: string;
-  /** A player counts once a match. */
+  /** A player counts once in each match. */
   players: number;
   cheaters: number;
 }
 
-function* linesOf(header: string[], { name, players, categories }: RecordedMatch): Generator<string> {
+function* csvLinesOf(header: string[], { name, players, categories }: RecordedMatch): Generator<string> {
   yield `${csvLine(header)}\n`;
   for (const { player, ticks, columns, label, corrected } of players) {
     const lines = Array.from(ticks, (tick, row) => {
-      const cells = columns.map(({ [row]: value }, at) =>
-        Number.isNaN(value) ? undefined : (categories[at]![value!] ?? value),
-      );
+      const cells = columns.map((values, at) => {
+        const value = values[row]!;
+        return Number.isNaN(value) ? undefined : (categories[at]![value] ?? value);
+      });
       const line = [name, player, tick, ...cells, label, corrected?.[row] || undefined];
+      // The header has no column for `corrected` unless the recording declares one.
       return `${csvLine(line.slice(0, header.length))}\n`;
     });
     yield lines.join('');
@@ -61,17 +63,21 @@ export async function cheatRecording(options: CheatOptions): Promise<CheatedReco
   await writeRecordingFolder(output, async (folder) => {
     const recording = await openRecording(options.recording, options);
     try {
-      // Spread evenly, so that a match of two has a cheat and an honest player.
-      let owed = createRandom(seed)();
+      // Each honest player adds `share` to an accumulator, and cheats when it reaches 1. This spreads the cheats evenly,
+      // so that a match of two gets a cheat and an honest player.
+      let accumulated = createRandom(seed)();
       for (const [at, entry] of recording.matches.entries()) {
         const match = await entry.load();
         const players = match.players.map((rows) => {
-          if (rows.label !== undefined || (owed += share) < 1) return rows;
-          [owed, result.cheaters] = [owed - 1, result.cheaters + 1];
+          if (rows.label !== undefined) return rows;
+          accumulated += share;
+          if (accumulated < 1) return rows;
+          accumulated -= 1;
+          result.cheaters++;
           return cheat(rows);
         });
         result.players += players.length;
-        await writeFile(join(folder, `match-${at + 1}.csv`), linesOf(header, { ...match, players }));
+        await writeFile(join(folder, `match-${at + 1}.csv`), csvLinesOf(header, { ...match, players }));
       }
     } finally {
       await recording.close();

@@ -1,4 +1,4 @@
-// Simulated cheats of a client. Nothing is trained on them.
+// Simulated cheats for the bot clients of spg-online. They test the detector, which is never trained on them.
 import { InputError } from '../../../aif/sdk/index.js';
 import type { InputSource } from '../../evaluation/bots/recorded-players.js';
 import { HONEST_SENDING, type SendBehaviour } from '../../evaluation/bots/send-behaviour.js';
@@ -7,36 +7,42 @@ import type { Layout } from '../../game/layout.generated.js';
 import { inputSpecs } from '../../game/layout.js';
 import { checkStrength, type StrengthSpec } from './strength.js';
 
-/** One player's hands. `aimed` is their input as an aimbot would have it, if it has a target. */
-interface Hands {
-  own: (tick: number) => ArrayLike<number>;
-  aimed: (own: ArrayLike<number>) => ArrayLike<number> | undefined;
-  /** The place of the first button among the inputs. */
+/** What a cheat can use to make up one player's input. */
+interface PlayerInput {
+  /** The input that the player would give honestly. */
+  honest: (tick: number) => ArrayLike<number>;
+  /** The same input as an aimbot would correct it, or undefined if there is no target. */
+  aimed: (values: ArrayLike<number>) => ArrayLike<number> | undefined;
+  /** The index of the first button among the inputs. */
   fire: number;
 }
 
+/** A cheat changes what a player plays, or how their client sends it. */
 interface Cheat extends StrengthSpec {
-  play?: (hands: Hands, tick: number, strength: number, tickRate: number) => ArrayLike<number>;
+  play?: (input: PlayerInput, tick: number, strength: number, tickRate: number) => ArrayLike<number>;
   send?: (tick: number, strength: number, tickRate: number) => Partial<SendBehaviour>;
 }
 
-/** A lag switch is thrown, and packets are dropped, once in so long. */
+/** A lag switch, or the dropping of packets, makes one outage in each cycle. */
 const CYCLE_SECONDS = 2;
-/** Where a macro is looked for in a player's own input. */
+/** How many periods of a player's input are searched for one to loop. */
 const MACRO_TRIES = 10;
 
 function ticksLeftOfOutage(tick: number, ms: number, tickRate: number): number {
   return Math.max(0, Math.round((ms * tickRate) / 1000) - (tick % Math.round(CYCLE_SECONDS * tickRate)));
 }
 
-/** It loops the first stretch of the player's own input in which they do something. */
-function macro({ own }: Hands, tick: number, seconds: number, tickRate: number): ArrayLike<number> {
+/** Loops the first period of the player's honest input in which that input varies. */
+function macro({ honest }: PlayerInput, tick: number, seconds: number, tickRate: number): ArrayLike<number> {
   const period = Math.max(2, Math.round(seconds * tickRate));
-  const isBusy = (start: number): boolean =>
-    new Set([0.2, 0.4, 0.6, 0.8].map((share) => Array.from(own(start + Math.floor(share * period))).join()))
-      .size > 2;
-  const start = Array.from({ length: MACRO_TRIES }, (_, at) => at * period).find(isBusy) ?? 0;
-  return own(start + (tick % period));
+  const varies = (start: number): boolean => {
+    const probes = [0.2, 0.4, 0.6, 0.8].map((share) =>
+      Array.from(honest(start + Math.floor(share * period))).join(),
+    );
+    return new Set(probes).size > 2;
+  };
+  const start = Array.from({ length: MACRO_TRIES }, (_, at) => at * period).find(varies) ?? 0;
+  return honest(start + (tick % period));
 }
 
 export const CLIENT_CHEATS = {
@@ -50,19 +56,23 @@ export const CLIENT_CHEATS = {
     unit: 'presses of Fire a second',
     byDefault: 30,
     range: [0.1, 1000],
-    play: ({ own, fire }, tick, presses, tickRate) =>
-      Array.from(own(tick)).with(fire, Math.floor(tick * Math.min(1, (2 * presses) / tickRate)) % 2),
+    play({ honest, fire }, tick, presses, tickRate) {
+      const togglesPerTick = Math.min(1, (2 * presses) / tickRate);
+      return Array.from(honest(tick)).with(fire, Math.floor(tick * togglesPerTick) % 2);
+    },
   },
   macro: { unit: 'seconds of the loop', byDefault: 2, range: [0.05, 30], play: macro },
   aimbot: {
     unit: 'the share of shots that it aims',
     byDefault: 1,
     range: [0, 1],
-    play({ own, aimed, fire }, tick, share, tickRate) {
-      const values = own(tick);
+    play({ honest, aimed, fire }, tick, share, tickRate) {
+      const values = honest(tick);
       const second = Math.floor(tick / tickRate);
+      // The aimbot is on for an evenly spread `share` of the seconds.
       const isOn = Math.floor((second + 1) * share) > Math.floor(second * share);
-      return (isOn && values[fire] === 1 && aimed(values)) || values;
+      if (!isOn || values[fire] !== 1) return values;
+      return aimed(values) ?? values;
     },
   },
   'lag-switch': {
@@ -87,12 +97,12 @@ export const CLIENT_CHEATS = {
 
 export interface CheatParams {
   cheat: keyof typeof CLIENT_CHEATS | 'none';
-  /** How many players use it, from player 0 on. */
+  /** How many players use the cheat, counted from player 0. */
   cheaters: number;
   cheatStrength?: number;
 }
 
-/** A match's cheat, and who uses it. */
+/** Applies a match's cheat to the input and the packets of the players who use it. */
 export class ClientCheat {
   private readonly cheat: Cheat | undefined;
   private readonly strength: number;
@@ -110,20 +120,23 @@ export class ClientCheat {
       throw new InputError(`${name} needs a game with a button. Choose another cheat.`);
   }
 
-  /** `steady` gives the same input whenever it is asked, which a macro needs, where `source` may follow the game. */
-  source(source: InputSource, steady: InputSource, aimbot: () => Aimbot | undefined): InputSource {
+  /**
+   * Wraps an input source with the cheat. `source` may react to the game, while `repeatable` gives the same input for a
+   * tick whenever it is asked, which a macro needs.
+   */
+  source(source: InputSource, repeatable: InputSource, aimbot: () => Aimbot | undefined): InputSource {
     const { cheat, strength, fire, layout, params } = this;
     const play = cheat?.play;
     if (!play) return source;
+    const cheaterSource = params.cheat === 'macro' ? repeatable : source;
     return (player, tick) => {
       if (player >= params.cheaters) return source(player, tick);
-      const own = (at: number): ArrayLike<number> => (params.cheat === 'macro' ? steady : source)(player, at);
-      return play(
-        { own, aimed: (values) => aimbot()?.(player, values), fire },
-        tick,
-        strength,
-        layout.tickRate,
-      );
+      const input: PlayerInput = {
+        honest: (at) => cheaterSource(player, at),
+        aimed: (values) => aimbot()?.(player, values),
+        fire,
+      };
+      return play(input, tick, strength, layout.tickRate);
     };
   }
 

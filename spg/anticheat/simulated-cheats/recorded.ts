@@ -1,4 +1,5 @@
-// Simulated cheats on recorded play, as from games whose clients report their own state. Nothing is trained on them.
+// Simulated cheats on recorded play, like those of games whose clients report their own state. They test the detector,
+// which is never trained on them.
 import { InputError } from '../../../aif/sdk/index.js';
 import { quantile } from '../../../netcode/quantile.js';
 import type { Random } from '../../../netcode/random.js';
@@ -7,21 +8,21 @@ import type { Layout } from '../../game/layout.generated.js';
 import type { PlayerRows } from '../../recordings/recording.js';
 import { checkStrength, type StrengthSpec } from './strength.js';
 
-interface Setting {
+interface CheatSettings {
   strength: number;
   tickRate: number;
-  /** The places of the columns that the cheat needs. */
+  /** The indexes of the columns that the cheat changes. */
   columns: number[];
   random: Random;
 }
 
 interface RecordedCheat extends StrengthSpec {
   needs?: ColumnSpec['kind'];
-  apply: (rows: PlayerRows, setting: Setting) => PlayerRows;
+  apply: (rows: PlayerRows, setting: CheatSettings) => PlayerRows;
 }
 
 const TELEPORT_EVERY_SECONDS = 10;
-/** A step this many times the player's median one is a respawn, and nothing lies between its ends. */
+/** A step that is this many times the player's median step is a respawn, which must not be interpolated. */
 const RESPAWN_FACTOR = 20;
 
 function speedsOf({ ticks, columns }: PlayerRows, axes: number[]): Float64Array {
@@ -31,60 +32,55 @@ function speedsOf({ ticks, columns }: PlayerRows, axes: number[]): Float64Array 
   );
 }
 
-function usualSpeed(speeds: Float64Array): number {
-  return (
-    quantile(
-      speeds.filter((speed) => speed > 0),
-      0.5,
-    ) ?? 0
-  );
+function medianSpeed(speeds: Float64Array): number {
+  const moving = speeds.filter((speed) => speed > 0);
+  return quantile(moving, 0.5) ?? 0;
 }
 
-function changed(
+/** Replaces the columns at `indexes`. `change` also gets the column's place in that list. */
+function mapColumns(
   rows: PlayerRows,
-  places: number[],
+  indexes: number[],
   change: (values: Float64Array, nth: number) => Float64Array,
 ): PlayerRows {
-  return {
-    ...rows,
-    columns: rows.columns.map((values, at) =>
-      places.includes(at) ? change(values, places.indexOf(at)) : values,
-    ),
-  };
+  const columns = rows.columns.map((values, at) =>
+    indexes.includes(at) ? change(values, indexes.indexOf(at)) : values,
+  );
+  return { ...rows, columns };
 }
 
-function scale(rows: PlayerRows, { strength, columns }: Setting): PlayerRows {
-  return changed(rows, columns, (values) => {
+/** Lengthens every move, as a speed hack does. */
+function scale(rows: PlayerRows, { strength, columns }: CheatSettings): PlayerRows {
+  return mapColumns(rows, columns, (values) => {
     const start = values.find(Number.isFinite) ?? 0;
     return values.map((value) => start + strength * (value - start));
   });
 }
 
-/** Every second one leads back, so that the player stays on the map. */
-function teleport(rows: PlayerRows, { strength, tickRate, columns, random }: Setting): PlayerRows {
+/** Jumps in a random direction. Every second jump leads back, so that the player stays on the map. */
+function teleport(rows: PlayerRows, { strength, tickRate, columns, random }: CheatSettings): PlayerRows {
   const { ticks } = rows;
-  const distance = strength * tickRate * usualSpeed(speedsOf(rows, columns));
+  const distance = strength * tickRate * medianSpeed(speedsOf(rows, columns));
   const offsets = new Map<number, number[]>();
   const offsetAt = (row: number): number[] | undefined => {
-    const count = Math.floor((ticks[row]! - ticks[0]!) / (TELEPORT_EVERY_SECONDS * tickRate));
-    if (count % 2 === 1 && !offsets.has(count)) {
+    const period = Math.floor((ticks[row]! - ticks[0]!) / (TELEPORT_EVERY_SECONDS * tickRate));
+    if (period % 2 === 1 && !offsets.has(period)) {
       const direction = columns.map(() => random() - 0.5);
-      offsets.set(
-        count,
-        direction.map((part) => (distance * part) / Math.hypot(...direction)),
-      );
+      const offset = direction.map((part) => (distance * part) / Math.hypot(...direction));
+      offsets.set(period, offset);
     }
-    return offsets.get(count);
+    return offsets.get(period);
   };
-  return changed(rows, columns, (values, axis) =>
+  return mapColumns(rows, columns, (values, axis) =>
     values.map((value, row) => value + (offsetAt(row)?.[axis] ?? 0)),
   );
 }
 
-function turbo(rows: PlayerRows, { strength, tickRate, columns }: Setting): PlayerRows {
+/** Toggles the first button at a steady rate, and at most once a row. */
+function turbo(rows: PlayerRows, { strength, tickRate, columns }: CheatSettings): PlayerRows {
   const { ticks } = rows;
   let changes = 0;
-  return changed(rows, columns.slice(0, 1), (values) =>
+  return mapColumns(rows, columns.slice(0, 1), (values) =>
     values.map((value, row) => {
       changes += Math.min(1, (strength * (ticks[row]! - ticks[row - 1]!)) / tickRate) || 0;
       return Number.isNaN(value) ? value : Math.floor(changes + 1e-9) % 2;
@@ -92,27 +88,32 @@ function turbo(rows: PlayerRows, { strength, tickRate, columns }: Setting): Play
   );
 }
 
-/** Positions are interpolated, which hides it better than leaving rows out does. All else is held. */
-function clock(rows: PlayerRows, { strength, columns: axes }: Setting): PlayerRows {
-  const { ticks: source } = rows;
-  const timeOf = (tick: number): number => source[0]! + strength * (tick - source[0]!);
-  const ticks = source.filter((tick) => timeOf(tick) <= source.at(-1)!);
+/**
+ * Speeds the player's clock up. Positions are interpolated, which hides the cheat better than leaving rows out would.
+ * Every other column holds its last value.
+ */
+function clock(rows: PlayerRows, { strength, columns: axes }: CheatSettings): PlayerRows {
+  const { ticks: sourceTicks } = rows;
+  const sourceTimeOf = (tick: number): number => sourceTicks[0]! + strength * (tick - sourceTicks[0]!);
+  const ticks = sourceTicks.filter((tick) => sourceTimeOf(tick) <= sourceTicks.at(-1)!);
   const speeds = speedsOf(rows, axes);
-  const respawn = RESPAWN_FACTOR * usualSpeed(speeds);
+  const respawnSpeed = RESPAWN_FACTOR * medianSpeed(speeds);
+  // Each new tick falls a `fraction` of the way from one source row to the next.
   let before = 0;
-  const places = Array.from(ticks, (tick) => {
-    while (source[before + 1]! <= timeOf(tick)) before++;
-    const share = (timeOf(tick) - source[before]!) / (source[before + 1]! - source[before]!);
-    return { row: before, share: speeds[before + 1]! <= respawn ? share : 0 };
+  const points = Array.from(ticks, (tick) => {
+    const time = sourceTimeOf(tick);
+    while (sourceTicks[before + 1]! <= time) before++;
+    const fraction = (time - sourceTicks[before]!) / (sourceTicks[before + 1]! - sourceTicks[before]!);
+    return { row: before, fraction: speeds[before + 1]! <= respawnSpeed ? fraction : 0 };
   });
   const columns = rows.columns.map((values, at) =>
-    Float64Array.from(places, ({ row, share }) =>
-      share > 0 && axes.includes(at)
-        ? values[row]! + share * (values[row + 1]! - values[row]!)
+    Float64Array.from(points, ({ row, fraction }) =>
+      fraction > 0 && axes.includes(at)
+        ? values[row]! + fraction * (values[row + 1]! - values[row]!)
         : values[row]!,
     ),
   );
-  const corrected = rows.corrected && Uint8Array.from(places, ({ row }) => rows.corrected![row]!);
+  const corrected = rows.corrected && Uint8Array.from(points, ({ row }) => rows.corrected![row]!);
   return { ...rows, ticks, columns, corrected };
 }
 
@@ -143,16 +144,16 @@ export const RECORDED_CHEATS = {
 
 export type RecordedCheatName = keyof typeof RECORDED_CHEATS;
 
-/** Gives what makes a player's rows those of a cheat, with its name as their label. Throws if it does not fit. */
+/** Returns a function that applies a cheat to a player's rows and labels them. Throws if the cheat does not fit the game. */
 export function recordedCheat(
   layout: Layout,
   name: RecordedCheatName,
-  given: number | undefined,
+  requestedStrength: number | undefined,
   random: Random,
 ): (rows: PlayerRows) => PlayerRows {
   const cheat: RecordedCheat = RECORDED_CHEATS[name];
   const { needs, apply } = cheat;
-  const strength = checkStrength(name, cheat, given);
+  const strength = checkStrength(name, cheat, requestedStrength);
   const columns = columnSpecs(layout)
     .filter(({ kind }) => kind === (needs ?? 'position'))
     .map(({ at }) => at);

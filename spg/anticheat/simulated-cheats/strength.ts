@@ -1,17 +1,15 @@
 import { InputError } from '../../../aif/sdk/index.js';
 
-/** What a simulated cheat's strength is measured in, its default, and its limits. */
+/** The unit of a simulated cheat's strength, its default, and its limits. */
 export interface StrengthSpec {
   unit: string;
   byDefault: number;
-  range: [least: number, most: number];
+  range: [min: number, max: number];
 }
 
-export function checkStrength(
-  name: string,
-  { unit, byDefault, range: [least, most] }: StrengthSpec,
-  given = byDefault,
-): number {
-  if (given >= least && given <= most) return given;
-  throw new InputError(`the strength of ${name} cannot be ${given}. Give ${least} to ${most}: ${unit}.`);
+/** Returns the strength or its default, and throws if it is out of range. */
+export function checkStrength(name: string, spec: StrengthSpec, strength = spec.byDefault): number {
+  const [min, max] = spec.range;
+  if (strength >= min && strength <= max) return strength;
+  throw new InputError(`the strength of ${name} cannot be ${strength}. Give ${min} to ${max}: ${spec.unit}.`);
 }

@@ -1,157 +1,200 @@
-// Learns the classifier from a recording's labels.
+// Trains the classifier on a recording's labels, and sets its limit on the out-of-bag votes for honest players.
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
+import { drawCounts } from '../../evaluation/statistics/bootstrap.js';
 import type { MatchEntry } from '../../recordings/recording.js';
-import { mean } from '../../statistics.js';
+import { extent, mean, sum } from '../../statistics.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import type { Track } from '../../twin/history/track.js';
-import { areaUnderCurve, personIds } from '../auc.js';
+import { areaUnderCurve } from '../auc.js';
 import { addVote, likeness } from '../classifier/classifier.js';
 import { type Tree, TreeBuilder, treeVote } from '../classifier/random-forest.js';
 import { BLOCKS_PER_WINDOW, type FeatureWindow, WindowFeatures } from '../classifier/window-features.js';
-import type { EvidenceFilter } from '../evidence-filter.js';
+import type { EvidenceFilter, RowRange } from '../evidence-filter.js';
 import type { LabelLayer } from '../manifest.js';
+import { numberPeople } from '../people.js';
 import { thresholdFor } from './threshold.js';
 
-export interface LabelOptions {
+export interface LabelLayerOptions {
   switches: number[];
   falseAlarmHours: number;
-  /** About how many windows are trained on. */
+  /** About how many windows to train on. */
   windows: number;
   seed: number;
-  /** Asked with the share of the time that the work so far may have taken. */
+  /** Says whether the given share of this layer's time has been used up. */
   isOverdue: (share: number) => boolean;
 }
 
-const TREES = { wanted: 200, fewest: 24 };
-const FEWEST_OF_A_KIND = 2;
-/** Where windows have to be left out, a player keeps at least so many, and matches are left out instead. */
-const FEWEST_WINDOWS_EACH = 8;
+const TREES = { target: 200, min: 24 };
+const MIN_PLAYERS_PER_CLASS = 2;
+/** If windows must be left out, each player keeps at least this many, and whole matches are left out instead. */
+const MIN_WINDOWS_PER_PLAYER = 8;
+/** The share of the time that may go into reading, which leaves the rest for the trees. */
+const READING_TIME_SHARE = 0.6;
+/** The vote on a player who was in the bag of every tree. */
+const UNDECIDED_VOTE = 0.5;
+/** Below this limit, a player could be flagged though most trees vote for honest. */
+const MIN_LIMIT = 0.5;
+const SHUFFLE_STREAM = 5;
+const FOREST_STREAM = 6;
 
-interface Play {
+/** One player's windows from one match. */
+interface PlayerWindows {
   player: string;
   isLabelled: boolean;
   windows: FeatureWindow[];
 }
 
-/** That share of a player's windows, from all over their play. */
-function windowsOf(
+function countLabelled(players: PlayerWindows[]): number {
+  return players.filter(({ isLabelled }) => isLabelled).length;
+}
+
+function hasBothClasses(players: PlayerWindows[]): boolean {
+  const labelled = countLabelled(players);
+  return Math.min(labelled, players.length - labelled) >= MIN_PLAYERS_PER_CLASS;
+}
+
+/** Cuts a player's play into windows, and extracts an evenly spaced `share` of them. */
+function sampleWindows(
   filter: EvidenceFilter,
-  windows: WindowFeatures,
+  features: WindowFeatures,
   track: Track,
   match: Track[],
   share: number,
 ): FeatureWindow[] {
-  const all = [];
-  for (let from = 0; from < track.length; from = all.at(-1)!.to)
-    all.push(filter.rangeFrom(track, match, from, windows.ticks));
-  const step = all.length / Math.min(all.length, Math.max(FEWEST_WINDOWS_EACH, share * all.length));
-  return all.filter((_, at) => at % step < 1).flatMap((rows) => windows.describe(rows) ?? []);
+  const ranges: RowRange[] = [];
+  for (let from = 0; from < track.length; from = ranges.at(-1)!.to)
+    ranges.push(filter.rangeFrom(track, match, from, features.ticks));
+  const count = Math.min(ranges.length, Math.max(MIN_WINDOWS_PER_PLAYER, share * ranges.length));
+  const stride = ranges.length / count;
+  return ranges.filter((_, at) => at % stride < 1).flatMap((rows) => features.extract(rows) ?? []);
 }
 
-async function readPlays(
+/** Reads matches in random order until it has both classes, and either enough windows or no more time. */
+async function readWindows(
   filter: EvidenceFilter,
   matches: MatchEntry[],
-  options: LabelOptions,
-): Promise<Play[]> {
-  const windows = new WindowFeatures(filter, options.switches);
-  const rows = matches.reduce((sum, entry) => sum + entry.rows, 0);
-  const share = (options.windows * BLOCKS_PER_WINDOW * filter.blockRows) / rows;
-  const plays: Play[] = [];
-  const counts = { honest: 0, labelled: 0, windows: 0 };
-  for (const entry of shuffled(matches, createRandom(options.seed, 5))) {
-    const hasBoth = Math.min(counts.honest, counts.labelled) >= FEWEST_OF_A_KIND;
-    if (hasBoth && (counts.windows > 2 * options.windows || options.isOverdue(0.6))) break;
+  options: LabelLayerOptions,
+): Promise<PlayerWindows[]> {
+  const features = new WindowFeatures(filter, options.switches);
+  const share =
+    (options.windows * BLOCKS_PER_WINDOW * filter.blockRows) / sum(matches.map(({ rows }) => rows));
+  const players: PlayerWindows[] = [];
+  let windowCount = 0;
+  for (const entry of shuffled(matches, createRandom(options.seed, SHUFFLE_STREAM))) {
+    if (
+      hasBothClasses(players) &&
+      (windowCount > 2 * options.windows || options.isOverdue(READING_TIME_SHARE))
+    )
+      break;
     const match = await entry.load();
     const { tracks } = new MatchTracks(filter.format).addAll(match);
-    match.players.forEach(({ player, label }, at) => {
-      const own = windowsOf(filter, windows, tracks[at]!, tracks, share);
-      if (own.length === 0) return;
-      plays.push({ player, isLabelled: label !== undefined, windows: own });
-      counts[label === undefined ? 'honest' : 'labelled']++;
-      counts.windows += own.length;
-    });
+    for (const [at, { player, label }] of match.players.entries()) {
+      const windows = sampleWindows(filter, features, tracks[at]!, tracks, share);
+      if (windows.length > 0) players.push({ player, isLabelled: label !== undefined, windows });
+      windowCount += windows.length;
+    }
     await setImmediate();
   }
-  return plays;
+  return players;
+}
+
+/** The weight of every window. Each player in the bag weighs the same however long they played, and so do both classes. */
+function windowWeights(players: PlayerWindows[], timesDrawn: number[]): Float64Array {
+  const labelled = countLabelled(players);
+  const weights = players.flatMap(({ windows, isLabelled }, at) => {
+    const playerWeight = timesDrawn[at]! / (isLabelled ? labelled : players.length - labelled);
+    return windows.map(({ weight }) => (playerWeight * weight) / windows.length);
+  });
+  return Float64Array.from(weights);
 }
 
 /**
- * Each tree is grown on people drawn with replacement, and votes on the rest. Every play weighs the same, however
- * long, and so do the two kinds together.
+ * Builds each tree on people who are drawn with replacement. `votes` holds the mean out-of-bag vote on each window of
+ * each player, which comes from the trees that did not draw that person.
  */
-async function growForest(
-  plays: Play[],
-  options: LabelOptions,
+async function buildForest(
+  players: PlayerWindows[],
+  options: LabelLayerOptions,
 ): Promise<{ trees: Tree[]; votes: number[][] }> {
-  const random = createRandom(options.seed, 6);
-  const people = personIds(plays.map(({ player }) => player));
-  const distinct = [...new Set(people)];
-  const labelled = plays.filter(({ isLabelled }) => isLabelled).length;
-  const grower = new TreeBuilder(
-    plays.flatMap(({ windows }) => windows.map(({ features }) => features)),
-    plays.flatMap(({ windows, isLabelled }) => windows.map(() => isLabelled)),
+  const random = createRandom(options.seed, FOREST_STREAM);
+  const people = numberPeople(players.map(({ player }) => player));
+  const peopleCount = new Set(people).size;
+  const builder = new TreeBuilder(
+    players.flatMap(({ windows }) => windows.map(({ features }) => features)),
+    players.flatMap(({ windows, isLabelled }) => windows.map(() => isLabelled)),
   );
-  const strangers = plays.map(({ windows }) => ({ count: 0, sums: windows.map(() => 0) }));
+  const outOfBag = players.map(({ windows }) => ({ treeCount: 0, voteSums: windows.map(() => 0) }));
   const trees: Tree[] = [];
-  while (trees.length < TREES.wanted && (trees.length < TREES.fewest || !options.isOverdue(1))) {
-    const draws = new Map<string, number>();
-    for (let draw = 0; draw < distinct.length; draw++) {
-      const person = distinct[Math.floor(random() * distinct.length)]!;
-      draws.set(person, (draws.get(person) ?? 0) + 1);
-    }
-    const weights = plays.flatMap(({ windows, isLabelled }, at) => {
-      const own = (draws.get(people[at]!) ?? 0) / (isLabelled ? labelled : plays.length - labelled);
-      return windows.map(({ weight }) => (own * weight) / windows.length);
-    });
-    const tree = grower.build(Float64Array.from(weights), random);
+  while (trees.length < TREES.target) {
+    if (trees.length >= TREES.min && options.isOverdue(1)) break;
+    const draws = drawCounts(peopleCount, random);
+    const timesDrawn = people.map((person) => draws[person]!);
+    const tree = builder.build(windowWeights(players, timesDrawn), random);
     trees.push(tree);
-    strangers.forEach((stranger, at) => {
-      if (draws.has(people[at]!)) return;
-      stranger.count++;
-      plays[at]!.windows.forEach(({ features }, each) => (stranger.sums[each]! += treeVote(tree, features)));
-    });
+    for (const [at, { windows }] of players.entries()) {
+      if (timesDrawn[at]! > 0) continue;
+      const totals = outOfBag[at]!;
+      totals.treeCount++;
+      windows.forEach(({ features }, window) => (totals.voteSums[window]! += treeVote(tree, features)));
+    }
     await setImmediate();
   }
-  return {
-    trees,
-    votes: strangers.map(({ count, sums }) => sums.map((sum) => (count > 0 ? sum / count : 0.5))),
-  };
+  const votes = outOfBag.map(({ treeCount, voteSums }) =>
+    voteSums.map((voteSum) => (treeCount > 0 ? voteSum / treeCount : UNDECIDED_VOTE)),
+  );
+  return { trees, votes };
 }
 
-/** Null if there are too few players of either kind. */
+/** Adds a player's votes up as a match would, and returns their last likeness and their highest. */
+function replayVotes(
+  windows: FeatureWindow[],
+  votes: number[],
+  windowSeconds: number,
+  honestMean: number,
+): { score: number; peak: number } {
+  const running = { sum: 0, weight: 0 };
+  let peak = 0;
+  for (const [at, { weight }] of windows.entries()) {
+    addVote(running, votes[at]!, weight, windowSeconds);
+    peak = Math.max(peak, likeness(running, honestMean));
+  }
+  return { score: likeness(running, honestMean), peak };
+}
+
+function limitFor(honestPeaks: number[], allowedFlags: number): number {
+  // Votes end at 1 but an exponential tail does not, so the limit stops halfway from the highest honest peak to 1.
+  const ceiling = (extent(honestPeaks).max + 1) / 2;
+  return Math.max(MIN_LIMIT, Math.min(thresholdFor(honestPeaks, allowedFlags), ceiling));
+}
+
+/** Returns null if there are too few honest players, or too few labelled ones. */
 export async function trainLabelLayer(
   filter: EvidenceFilter,
   matches: MatchEntry[],
-  options: LabelOptions,
+  options: LabelLayerOptions,
 ): Promise<LabelLayer | null> {
-  const plays = await readPlays(filter, matches, options);
-  const labelled = plays.filter(({ isLabelled }) => isLabelled).length;
-  if (Math.min(labelled, plays.length - labelled) < FEWEST_OF_A_KIND) return null;
-  const { trees, votes } = await growForest(plays, options);
-  const usual = mean(votes.filter((_, at) => !plays[at]!.isLabelled).map(mean));
-  const seconds = (BLOCKS_PER_WINDOW * filter.blockTicks) / filter.format.layout.tickRate;
-  const judged = plays.map(({ player, isLabelled, windows }, at) => {
-    const running = { sum: 0, weight: 0 };
-    let peak = 0;
-    windows.forEach(({ weight }, each) => {
-      addVote(running, votes[at]![each]!, weight, seconds);
-      peak = Math.max(peak, likeness(running, usual));
-    });
-    return {
-      group: player,
-      isLabelled,
-      score: likeness(running, usual),
-      peak,
-      hours: (windows.length * seconds) / 3600,
-    };
-  });
-  const honest = judged.filter(({ isLabelled }) => !isLabelled);
-  const peaks = honest.map(({ peak }) => peak);
-  const allowed = honest.reduce((sum, { hours }) => sum + hours, 0) / options.falseAlarmHours;
-  // Votes end at 1, which an exponential tail does not know. Under a half, most trees still vote for honest.
-  const worst = peaks.reduce((most, peak) => Math.max(most, peak));
-  const limit = Math.max(0.5, Math.min(thresholdFor(peaks, allowed), (worst + 1) / 2));
-  const auc = areaUnderCurve(judged, 0)!.value;
-  return { switches: options.switches, trees, usual, limit, honest: honest.length, labelled, auc };
+  const players = await readWindows(filter, matches, options);
+  if (!hasBothClasses(players)) return null;
+  const { trees, votes } = await buildForest(players, options);
+  const honestMean = mean(votes.filter((_, at) => !players[at]!.isLabelled).map(mean));
+  const windowSeconds = (BLOCKS_PER_WINDOW * filter.blockTicks) / filter.format.layout.tickRate;
+  const scored = players.map(({ player, isLabelled, windows }, at) => ({
+    ...replayVotes(windows, votes[at]!, windowSeconds, honestMean),
+    group: player,
+    isLabelled,
+    hours: (windows.length * windowSeconds) / 3600,
+  }));
+  const honest = scored.filter(({ isLabelled }) => !isLabelled);
+  const honestPeaks = honest.map(({ peak }) => peak);
+  const allowedFlags = sum(honest.map(({ hours }) => hours)) / options.falseAlarmHours;
+  return {
+    switches: options.switches,
+    trees,
+    usual: honestMean,
+    limit: limitFor(honestPeaks, allowedFlags),
+    honest: honest.length,
+    labelled: countLabelled(players),
+    auc: areaUnderCurve(scored, 0)!.value,
+  };
 }

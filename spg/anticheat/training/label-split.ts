@@ -1,9 +1,10 @@
 import type { MatchEntry, RecordedMatch, Recording } from '../../recordings/recording.js';
+import { sum } from '../../statistics.js';
 
 export interface LabelSplit {
   /** The matches without their labelled players. */
   honest: MatchEntry[];
-  /** A player counts once a match. */
+  /** How many players have a label. A player counts once in each match. */
   labelled: number;
 }
 
@@ -11,22 +12,23 @@ function withoutLabelled(match: RecordedMatch): RecordedMatch {
   return { ...match, players: match.players.filter(({ label }) => label === undefined) };
 }
 
+/** Separates the honest play, which alone may train the twin and the baselines, from the labelled cheats. */
 export async function splitByLabel({
   layout,
   matches,
 }: Pick<Recording, 'layout' | 'matches'>): Promise<LabelSplit> {
   if (!layout.label) return { honest: matches, labelled: 0 };
-  const sorted: LabelSplit = { honest: [], labelled: 0 };
+  const split: LabelSplit = { honest: [], labelled: 0 };
   for (const entry of matches) {
     const { players } = withoutLabelled(await entry.load());
-    sorted.labelled += entry.players.length - players.length;
+    split.labelled += entry.players.length - players.length;
     if (players.length === 0) continue;
-    sorted.honest.push({
+    split.honest.push({
       name: entry.name,
       players: players.map(({ player }) => player),
-      rows: players.reduce((sum, { ticks }) => sum + ticks.length, 0),
+      rows: sum(players.map(({ ticks }) => ticks.length)),
       load: async () => withoutLabelled(await entry.load()),
     });
   }
-  return sorted;
+  return split;
 }

@@ -2,17 +2,19 @@ import { mean } from '../../statistics.js';
 
 export const DEFAULT_FALSE_ALARM_HOURS = 20;
 const TAIL_SHARE = 0.1;
-const FEWEST_IN_TAIL = 3;
+const MIN_TAIL_PEAKS = 3;
 
 /**
- * The level that honest play passes `allowed` times in as much play as gave these peaks. That is usually far less
- * than once, so the highest peaks are taken to fall off exponentially.
+ * The threshold that honest play exceeds `allowedFlags` times in as much play as gave these peaks. That is usually far
+ * less than once, so it extrapolates with an exponential tail that is fitted to the highest peaks (peaks over threshold).
  */
-export function thresholdFor(peaks: number[], allowed: number): number {
-  const sorted = peaks.toSorted((a, b) => b - a);
-  const count = Math.min(sorted.length - 1, Math.max(FEWEST_IN_TAIL, Math.round(TAIL_SHARE * sorted.length)));
-  if (allowed >= count) return sorted[Math.min(sorted.length - 1, Math.floor(allowed))]!;
-  const base = sorted[count]!;
-  const level = base + (mean(sorted.slice(0, count)) - base) * Math.log(count / allowed);
-  return Math.max(level, sorted[Math.floor(allowed)]!);
+export function thresholdFor(peaks: number[], allowedFlags: number): number {
+  const descending = peaks.toSorted((a, b) => b - a);
+  const last = descending.length - 1;
+  const observed = descending[Math.min(last, Math.floor(allowedFlags))]!;
+  const tailCount = Math.min(last, Math.max(MIN_TAIL_PEAKS, Math.round(TAIL_SHARE * descending.length)));
+  if (allowedFlags >= tailCount) return observed;
+  const tailStart = descending[tailCount]!;
+  const meanExcess = mean(descending.slice(0, tailCount)) - tailStart;
+  return Math.max(tailStart + meanExcess * Math.log(tailCount / allowedFlags), observed);
 }

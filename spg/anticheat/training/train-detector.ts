@@ -21,28 +21,32 @@ export interface DetectorOptions {
   /** Undefined for a game that declares nothing to predict. */
   twin: InlineTwin | undefined;
   hasLabels: boolean;
-  /** Those that the twin was trained on. How much play the detector reads goes by them, and not by the clock. */
+  /** How many samples the twin was trained on. This, and not the clock, decides how much play the detector reads. */
   samples: number;
   seed: number;
   falseAlarmHours: number;
   nowMs: () => number;
-  /** It is cut short here, which should not happen. */
+  /** The deadline at which training is cut short. The caller plans with `detectorCost`, so this is seldom reached. */
   endMs: number;
   signal?: AbortSignal;
   onWarning: (message: string) => void;
 }
 
-/** What `aif train` says of a detector. */
+/** What `aif train` reports of the cheat detector. */
 export interface DetectorFigures {
+  /** The limits aim at one false flag in this many player-hours. */
   falseAlarmHours: number;
+  /** The layer that learns from honest play. Null if there was too little of it, or the game has nothing to predict. */
   twin: Pick<TwinLayer, 'minutes' | 'heldOutMinutes'> | null;
+  /** The classifier of labelled cheats. Null unless the recording has two labelled players and two honest ones. */
   labels: Pick<LabelLayer, 'honest' | 'labelled' | 'auc'> | null;
 }
 
-/** How many of the twin's training samples take as long as one of these, with room to spare. */
-const EFFORT = { row: 0.38, window: 40 };
+/** The time that one row or one window takes, in training samples of the twin, with room to spare. */
+const COST_IN_SAMPLES = { row: 0.38, window: 40 };
+const CADENCE_SAMPLE_POINTS = 20_000;
 
-/** The rows that the twin's layer reads, and the windows that the classifier learns from. */
+/** How many rows the twin layer reads, and how many windows the classifier is trained on. */
 function planFor(samples: number): { rows: number; windows: number } {
   return {
     rows: Math.max(Math.min(samples, 150_000), samples / 4),
@@ -50,73 +54,80 @@ function planFor(samples: number): { rows: number; windows: number } {
   };
 }
 
-/** About how long `trainDetector` takes after so many samples, in the time of one sample. */
-export function detectorCost(samples: number, rowsInAll: number, hasLabels: boolean): number {
+/** About how long `trainDetector` takes after a twin of `samples` samples, in units of the time of one sample. */
+export function detectorCost(samples: number, totalRows: number, hasLabels: boolean): number {
   const { rows, windows } = planFor(samples);
-  return EFFORT.row * Math.min(rows, rowsInAll) + (hasLabels ? EFFORT.window * windows : 0);
+  return COST_IN_SAMPLES.row * Math.min(rows, totalRows) + (hasLabels ? COST_IN_SAMPLES.window * windows : 0);
 }
 
-/** It has no files and no figures if neither layer could be learned. */
+/** Trains both learned layers. The result has no files and no figures if neither could be trained. */
 export async function trainDetector(
   source: Pick<Recording, 'name' | 'layout' | 'matches'>,
   dataset: Dataset,
-  {
-    twin: networks,
+  options: DetectorOptions,
+): Promise<{ files?: ModelFiles; figures?: DetectorFigures; wasCut: boolean }> {
+  const {
+    twin,
     hasLabels,
     samples,
     seed,
     falseAlarmHours,
     nowMs,
     endMs,
-    signal,
+    signal: abortSignal,
     onWarning,
-  }: DetectorOptions,
-): Promise<{ files?: ModelFiles; figures?: DetectorFigures; wasCut: boolean }> {
+  } = options;
   const format = new RowFormat(source.layout, dataset.profile);
-  const samplePoints = new RowSampler([...dataset.training, ...dataset.validation]).evenSample(20_000);
+  const samplePoints = new RowSampler([...dataset.training, ...dataset.validation]).evenSample(
+    CADENCE_SAMPLE_POINTS,
+  );
   const cadence = measureCadence(format, samplePoints);
   const filter = new EvidenceFilter(format, cadence);
   const { rows, windows } = planFor(samples);
   let wasCut = false;
-  /** Says whether a share of the time from now on is gone. */
-  const timer = (): ((share: number) => boolean) => {
+  /** Returns a function that says whether a share of the time from here to the deadline has passed. */
+  const startTimer = (): ((share: number) => boolean) => {
     const startMs = nowMs();
     return (share) => {
-      const isOverdue = signal?.aborted === true || nowMs() > startMs + share * (endMs - startMs);
+      const isOverdue = abortSignal?.aborted === true || nowMs() > startMs + share * (endMs - startMs);
       wasCut ||= isOverdue;
       return isOverdue;
     };
   };
 
-  const common = { falseAlarmHours, seed };
-  const twin = networks
-    ? await trainTwinLayer(filter, networks, dataset, { ...common, rows, isOverdue: timer() })
+  const twinLayer = twin
+    ? await trainTwinLayer(filter, twin, dataset, { falseAlarmHours, seed, rows, isOverdue: startTimer() })
     : null;
   const switches = findSwitches(format, samplePoints);
   const labels = hasLabels
-    ? await trainLabelLayer(filter, source.matches, { ...common, switches, windows, isOverdue: timer() })
+    ? await trainLabelLayer(filter, source.matches, {
+        falseAlarmHours,
+        seed,
+        switches,
+        windows,
+        isOverdue: startTimer(),
+      })
     : null;
   if (hasLabels && !labels)
     onWarning(
       `${source.name}: its labels were not learned. That takes two labelled players and two honest ones.`,
     );
-  if (!twin && !labels) return { wasCut };
-  const { layout, profile } = format;
+  if (!twinLayer && !labels) return { wasCut };
   const manifest: DetectorManifest = {
     format: 'aif-detector',
     version: DETECTOR_VERSION,
-    layout,
-    outline: profile,
+    layout: format.layout,
+    outline: format.profile,
     cadence,
     falseAlarmHours,
-    twin,
+    twin: twinLayer,
     labels,
   };
   return {
     files: { [DETECTOR_FILE]: `${JSON.stringify(manifest)}\n` },
     figures: {
       falseAlarmHours,
-      twin: twin && { minutes: twin.minutes, heldOutMinutes: twin.heldOutMinutes },
+      twin: twinLayer && { minutes: twinLayer.minutes, heldOutMinutes: twinLayer.heldOutMinutes },
       labels: labels && { honest: labels.honest, labelled: labels.labelled, auc: labels.auc },
     },
     wasCut,

@@ -1,128 +1,149 @@
-// Learns the twin's layer from honest play.
+// Trains the twin layer on honest play: it builds the movement tables, and fits each signal's baseline.
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
+import { sum } from '../../statistics.js';
+import type { RowFormat } from '../../twin/history/row-format.js';
 import type { Dataset } from '../../twin/training/data/dataset.js';
 import type { InlineTwin } from '../../twin/twin.js';
-import { personIds } from '../auc.js';
-import type { Block, EvidenceFilter } from '../evidence-filter.js';
+import { type Block, countUsableRows, type EvidenceFilter, lastTickOf } from '../evidence-filter.js';
 import type { TwinLayer } from '../manifest.js';
+import { numberPeople } from '../people.js';
+import type { MovementTables } from '../signals/movement-tables.js';
 import { SignalSet } from '../signals/signal-set.js';
+import type { SignalSums } from '../signals/signal.js';
 import { fitBaselines, type PlayerSeries } from './baselines.js';
-import { buildTables, chooseColumns } from './build-tables.js';
+import { buildTables, chooseKeyColumns } from './build-tables.js';
 
 export interface TwinLayerOptions {
   falseAlarmHours: number;
-  /** How many rows the norms are measured on. The tables are built from several times as many. */
+  /** How many rows the baselines are measured on. The tables are built from several times as many. */
   rows: number;
   seed: number;
-  /** Asked with the share of the time that the work so far may have taken. */
+  /** Says whether the given share of this layer's time has been used up. */
   isOverdue: (share: number) => boolean;
 }
 
 const FOLDS = 4;
-const TABLE_ROWS = { factor: 4, most: 2_000_000 };
-/** So many blocks are read even when time is up, and fewer than half of that are too few. */
-const FEWEST_BLOCKS = 120;
-const BLOCKS_AT_ONCE = 64;
-/** Where play has to be cut, each player keeps at least so many blocks, and players are left out instead. */
-const SHORTEST_CUT = 90;
+const TABLE_ROWS = { factor: 4, max: 2_000_000 };
+/** This many blocks are measured even when time is up. With fewer than half of them, there is no layer. */
+const MIN_BLOCKS = 120;
+const BLOCKS_PER_BATCH = 64;
+/** If play must be left out, each player keeps at least this many blocks, and whole players are left out instead. */
+const MIN_BLOCKS_PER_PLAYER = 90;
+const SHUFFLE_STREAM = 4;
 
-interface Player {
+interface PlayerBlocks {
   blocks: Block[];
   fold: number;
   isHeldOut: boolean;
 }
 
-/** The start of each player's blocks, about `most` in all. Held-out players come first, and keep more. */
-function cutTo(players: Player[], most: number): Player[] {
-  const share = most / players.reduce((sum, { blocks }) => sum + blocks.length, 0);
-  const kept: Player[] = [];
-  for (const player of players) {
-    const wanted = Math.max(SHORTEST_CUT, player.blocks.length * share * (player.isHeldOut ? 2 : 1));
-    if (most > 0) kept.push({ ...player, blocks: player.blocks.slice(0, wanted) });
-    most -= Math.min(wanted, player.blocks.length);
-  }
-  return kept;
+/** What was measured of the honest play. A partly usable block counts as that part of a block. */
+interface Measurements {
+  series: PlayerSeries[];
+  usableBlocks: number;
+  heldOutBlocks: number;
 }
 
-function playersOf(filter: EvidenceFilter, { training, validation }: Dataset, seed: number): Player[] {
-  const random = createRandom(seed, 4);
+/** Cuts the play into blocks and assigns each person to a fold. The held-out players come first. */
+function assignFolds(
+  filter: EvidenceFilter,
+  { training, validation }: Dataset,
+  seed: number,
+): PlayerBlocks[] {
+  const random = createRandom(seed, SHUFFLE_STREAM);
   const stretches = [...shuffled(validation, random), ...shuffled(training, random)];
-  const people = personIds(stretches.map(({ track }) => track.player));
-  const places = new Map([...new Set(people)].map((person, at) => [person, at]));
+  const people = numberPeople(stretches.map(({ track }) => track.player));
   return stretches.map((stretch, at) => ({
     blocks: [...filter.blocksOf(stretch)],
-    fold: places.get(people[at]!)! % FOLDS,
+    fold: people[at]! % FOLDS,
     isHeldOut: at < validation.length,
   }));
 }
 
-/** Each player is read with tables that were built without them, as a stranger would be. */
+/** Keeps the start of each player's play, until about `maxBlocks` are taken. Held-out players keep twice the share. */
+function limitBlocks(players: PlayerBlocks[], maxBlocks: number): PlayerBlocks[] {
+  const share = maxBlocks / sum(players.map(({ blocks }) => blocks.length));
+  const limited: PlayerBlocks[] = [];
+  let remaining = maxBlocks;
+  for (const player of players) {
+    if (remaining <= 0) break;
+    const quota = Math.max(MIN_BLOCKS_PER_PLAYER, player.blocks.length * share * (player.isHeldOut ? 2 : 1));
+    limited.push({ ...player, blocks: player.blocks.slice(0, quota) });
+    remaining -= Math.min(quota, player.blocks.length);
+  }
+  return limited;
+}
+
+/** Builds the tables from all the players, and for each fold from the players outside it. */
+function buildFoldTables(
+  format: RowFormat,
+  players: PlayerBlocks[],
+): { tables: MovementTables; tablesWithoutFold: MovementTables[] } {
+  const blocksOf = (some: PlayerBlocks[]): Block[] => some.flatMap(({ blocks }) => blocks);
+  const outside = (excluded: number): Block[] => blocksOf(players.filter(({ fold }) => fold !== excluded));
+  const columns = chooseKeyColumns(format, outside(0), blocksOf(players.filter(({ fold }) => fold === 0)));
+  return {
+    tables: buildTables(format, blocksOf(players), columns),
+    tablesWithoutFold: Array.from({ length: FOLDS }, (_, fold) =>
+      buildTables(format, outside(fold), columns),
+    ),
+  };
+}
+
+/** Measures each player with the signals of their fold, until time is up. */
+async function measurePlayers(
+  filter: EvidenceFilter,
+  players: PlayerBlocks[],
+  signalsByFold: SignalSet[],
+  isOverdue: TwinLayerOptions['isOverdue'],
+): Promise<Measurements> {
+  const measured: Measurements = { series: [], usableBlocks: 0, heldOutBlocks: 0 };
+  for (const { blocks, fold, isHeldOut } of players) {
+    if (blocks.length === 0) continue;
+    const endSeconds = blocks.map((block) => lastTickOf(block) / filter.format.layout.tickRate);
+    const seconds = endSeconds.map((end, at) => end - (endSeconds[at - 1] ?? end));
+    const sums: SignalSums[] = [];
+    measured.series.push({ isHeldOut, sums, seconds });
+    for (let from = 0; from < blocks.length; from += BLOCKS_PER_BATCH) {
+      const batch = blocks.slice(from, from + BLOCKS_PER_BATCH);
+      sums.push(...signalsByFold[fold]!.measure(batch));
+      const usableBlocks = sum(batch.map(countUsableRows)) / filter.blockRows;
+      measured.usableBlocks += usableBlocks;
+      if (isHeldOut) measured.heldOutBlocks += usableBlocks;
+      await setImmediate();
+      if (measured.usableBlocks >= MIN_BLOCKS && isOverdue(1)) return measured;
+    }
+  }
+  return measured;
+}
+
+/**
+ * Returns null if there is too little play. The baselines are cross-validated: each player is measured with tables that
+ * were built without them, as a new player will be.
+ */
 export async function trainTwinLayer(
   filter: EvidenceFilter,
   twin: InlineTwin,
   dataset: Dataset,
-  options: TwinLayerOptions,
+  { falseAlarmHours, rows, seed, isOverdue }: TwinLayerOptions,
 ): Promise<TwinLayer | null> {
-  const { format } = filter;
-  const everyone = playersOf(filter, dataset, options.seed);
-  const tabled = cutTo(
-    everyone,
-    Math.min(TABLE_ROWS.most, TABLE_ROWS.factor * options.rows) / filter.blockRows,
-  );
-  const blocksOf = (isWanted: (fold: number) => boolean): Block[] =>
-    tabled.filter(({ fold }) => isWanted(fold)).flatMap(({ blocks }) => blocks);
-  const columns = chooseColumns(
-    format,
-    blocksOf((fold) => fold > 0),
-    blocksOf((fold) => fold === 0),
-  );
-  const tables = buildTables(
-    format,
-    blocksOf(() => true),
-    columns,
-  );
-  const readers = Array.from(
-    { length: FOLDS },
-    (_, own) =>
-      new SignalSet(
-        filter,
-        twin,
-        buildTables(
-          format,
-          blocksOf((fold) => fold !== own),
-          columns,
-        ),
-      ),
-  );
+  const { format, blockRows, blockTicks } = filter;
+  const players = assignFolds(filter, dataset, seed);
+  const tableBlocks = Math.min(TABLE_ROWS.max, TABLE_ROWS.factor * rows) / blockRows;
+  const { tables, tablesWithoutFold } = buildFoldTables(format, limitBlocks(players, tableBlocks));
+  const signalsByFold = tablesWithoutFold.map((foldTables) => new SignalSet(filter, twin, foldTables));
 
-  const accounts: PlayerSeries[] = [];
-  const read = { all: 0, heldOut: 0 };
-  let isCut = false;
-  for (const { blocks, fold, isHeldOut } of cutTo(
-    everyone,
-    Math.max(FEWEST_BLOCKS, options.rows / filter.blockRows),
-  )) {
-    const account: PlayerSeries = { isHeldOut, readings: [], seconds: [] };
-    for (let from = 0; from < blocks.length && !isCut; from += BLOCKS_AT_ONCE) {
-      const some = blocks.slice(from, from + BLOCKS_AT_ONCE);
-      account.readings.push(
-        ...readers[fold]!.read(some, Array.from(readers[fold]!.questions(some), twin.predict)),
-      );
-      const real =
-        some.reduce((sum, { runs }) => sum + runs.filter((run) => run > 0).length, 0) / filter.blockRows;
-      [read.all, read.heldOut] = [read.all + real, read.heldOut + (isHeldOut ? real : 0)];
-      await setImmediate();
-      isCut = read.all >= FEWEST_BLOCKS && options.isOverdue(1);
-    }
-    const ends = blocks.map(({ track, to }) => track.ticks[to - 1]! / format.layout.tickRate);
-    account.seconds = ends.map((time, at) => time - (ends[at - 1] ?? time));
-    if (account.readings.length > 0) accounts.push(account);
-  }
-
-  if (read.all < FEWEST_BLOCKS / 2) return null;
-  const minutesOf = (blocks: number): number => (blocks * filter.blockTicks) / format.layout.tickRate / 60;
-  const minutes = minutesOf(read.all);
-  const norms = fitBaselines(readers[0]!.signals, accounts, minutes / 60 / options.falseAlarmHours);
-  return { tables, norms, minutes, heldOutMinutes: minutesOf(read.heldOut) };
+  const baselinePlayers = limitBlocks(players, Math.max(MIN_BLOCKS, rows / blockRows));
+  const { series, usableBlocks, heldOutBlocks } = await measurePlayers(
+    filter,
+    baselinePlayers,
+    signalsByFold,
+    isOverdue,
+  );
+  if (usableBlocks < MIN_BLOCKS / 2) return null;
+  const toMinutes = (blocks: number): number => (blocks * blockTicks) / format.layout.tickRate / 60;
+  const minutes = toMinutes(usableBlocks);
+  const baselines = fitBaselines(signalsByFold[0]!.signals, series, minutes / 60 / falseAlarmHours);
+  return { tables, norms: baselines, minutes, heldOutMinutes: toMinutes(heldOutBlocks) };
 }

@@ -15,33 +15,34 @@ export interface ClientOptions {
   /** How many of a client's latest inputs each packet carries. */
   redundancy: number;
   ticks: number;
-  /** What each client does with a tick's packet. By default it sends it. */
+  /** What each client does with a tick's packet. By default, it sends the packet once and at once. */
   sending?: (player: number, tick: number) => SendBehaviour;
 }
 
 export interface ClientStep {
   /** The inputs in the packets that have just reached the server. */
   arrived: TickInput[];
-  /** Absent before the first tick and after the last. */
+  /** Every player's true input for this tick, lost or not. Absent before the first tick and after the last. */
   truth?: Truth;
 }
 
+/** What a snapshot stores. */
 export interface ClientsState {
-  /** The next tick that `step` takes. Clients start before tick 0, since they run ahead. */
+  /** The server's tick at the next `step`. It starts below 0, since clients run ahead of the server. */
   tick: number;
   links: LinkState[];
-  /** Each player's latest inputs. */
+  /** Each player's latest inputs, which their next packet repeats. */
   recent: TickInput[][];
-  /** By the tick in which they arrive. */
+  /** The inputs that are on their way, by the tick in which they arrive. */
   inFlight: Map<number, TickInput[]>;
-  /** Those still to be given out, and the match's last. */
+  /** The true inputs of the ticks that `step` has yet to return, and of the match's last tick. */
   truths: Map<number, Truth>;
 }
 
 /** Keeps a delay of exactly N ticks from being rounded up to N + 1. */
 const ROUNDING_TICKS = 1e-9;
 
-function firstState(players: number): ClientsState {
+function initialState(players: number): ClientsState {
   return {
     tick: -MAX_LEAD_TICKS,
     links: Array.from({ length: players }, () => ({ draws: 0, isDown: false })),
@@ -51,23 +52,23 @@ function firstState(players: number): ClientsState {
   };
 }
 
-/** Every player's client and uplink, one tick of the server's clock at a time. It does no I/O. */
+/** Simulates every player's client and uplink, one tick of the server's clock at a time. It does no I/O. */
 export class SimulatedClients {
   private readonly links: LinkModel[];
   /** How far each client runs ahead of the server, as clock synchronisation would set it. */
-  private readonly leads: number[];
+  private readonly leadTicks: number[];
 
   constructor(
     private readonly options: ClientOptions,
-    readonly state = firstState(options.players),
+    readonly state = initialState(options.players),
   ) {
     this.links = state.links.map((link, player) => options.makeLink(player, link));
-    this.leads = this.links.map((link) =>
+    this.leadTicks = this.links.map((link) =>
       Math.min(MAX_LEAD_TICKS, Math.round(link.typicalDelayMs / tickMs(options.layout))),
     );
   }
 
-  /** The Truth of the match's last tick, once `step` has given it out. */
+  /** The Truth of the match's last tick, once `step` has returned it. */
   get lastTruth(): Truth | undefined {
     const { ticks } = this.options;
     return this.state.tick >= ticks ? this.state.truths.get(ticks - 1) : undefined;
@@ -75,35 +76,37 @@ export class SimulatedClients {
 
   step(source: InputSource): ClientStep {
     const now = this.state.tick++;
-    const { recent, inFlight, truths } = this.state;
-    const { layout, redundancy, ticks, sending } = this.options;
-    this.links.forEach((link, player) => {
-      const tick = now + this.leads[player]!;
-      if (tick < 0) return;
-      const packet = recent[player]!;
-      const { copies, heldTicks, backdatedTicks } = sending?.(player, tick) ?? HONEST_SENDING;
-      // After its last input a client goes on sending, as it would in a longer match.
-      if (tick < ticks) {
-        const values = this.play(player, tick, source);
-        if (
-          tick >= backdatedTicks &&
-          packet.push({ player, tick: tick - backdatedTicks, values }) > redundancy
-        )
-          packet.shift();
-      }
-      const delayMs = link.delayMs(arrivalMs(layout, now));
-      if (delayMs === undefined) return;
-      const arrival = now + heldTicks + Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
-      if (!inFlight.has(arrival)) inFlight.set(arrival, []);
-      for (let copy = 0; copy < copies; copy++) inFlight.get(arrival)!.push(...packet);
-    });
+    const { inFlight, truths } = this.state;
+    for (let player = 0; player < this.links.length; player++) this.sendPacket(player, now, source);
     const result = { arrived: inFlight.get(now) ?? [], truth: truths.get(now) };
     inFlight.delete(now);
-    if (now < ticks - 1) truths.delete(now);
+    if (now < this.options.ticks - 1) truths.delete(now);
     return result;
   }
 
-  private play(player: number, tick: number, source: InputSource): ArrayLike<number> {
+  private sendPacket(player: number, now: number, source: InputSource): void {
+    const { recent, inFlight } = this.state;
+    const { layout, redundancy, ticks, sending } = this.options;
+    const tick = now + this.leadTicks[player]!;
+    if (tick < 0) return;
+    const packet = recent[player]!;
+    const { copies, heldTicks, backdatedTicks } = sending?.(player, tick) ?? HONEST_SENDING;
+    // After its last input, a client goes on sending the same packet, as it would go on sending in a longer match.
+    if (tick < ticks) {
+      const values = this.readInput(player, tick, source);
+      if (tick >= backdatedTicks) packet.push({ player, tick: tick - backdatedTicks, values });
+      if (packet.length > redundancy) packet.shift();
+    }
+    const delayMs = this.links[player]!.delayMs(arrivalMs(layout, now));
+    if (delayMs === undefined) return;
+    const delayTicks = Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
+    const arrival = now + heldTicks + delayTicks;
+    if (!inFlight.has(arrival)) inFlight.set(arrival, []);
+    for (let copy = 0; copy < copies; copy++) inFlight.get(arrival)!.push(...packet);
+  }
+
+  /** Takes a player's input from the source, and records it in the tick's Truth. */
+  private readInput(player: number, tick: number, source: InputSource): ArrayLike<number> {
     const { layout, players } = this.options;
     const { truths } = this.state;
     if (!truths.has(tick))

@@ -3,17 +3,19 @@ import { LINK_PRESETS, type LinkModel, presetLink, traceLink } from '../../../ne
 import { createRandom } from '../../../netcode/random.js';
 import { readNetworkTraces } from '../../recordings/network-trace.js';
 
-/** All that a link remembers from one packet to the next. */
+/** All that a link remembers from one packet to the next. Snapshots store these keys. */
 export interface LinkState {
+  /** How many random numbers the link has drawn. */
   draws: number;
   isDown: boolean;
 }
 
-/** Makes a player's link, which goes on from `state` and keeps it up to date. */
+/** Makes a player's link, which continues from `state` and keeps it up to date. */
 export type LinkMaker = (player: number, state: LinkState) => LinkModel;
 
-/** The players' links: a preset by name, or a trace and a starting point that the seed picks from a file. */
+/** `network` is a preset's name, or a file of traces from which the seed picks each player's trace and starting point. */
 export async function openLinks(network: Resource | string, seed: number): Promise<LinkMaker> {
+  // Each link has a random stream of its own. They count down from -2, since -1 shuffles the clips of a recording.
   const streamOf = (player: number): number => -2 - player;
   if (typeof network !== 'string') {
     const traces = await readNetworkTraces(network);

@@ -1,9 +1,10 @@
 /** What a client does with the packet of one tick. */
 export interface SendBehaviour {
+  /** How many times it sends the packet. 0 drops it. */
   copies: number;
-  /** How long it holds the packet back. */
+  /** How many ticks it holds the packet back. */
   heldTicks: number;
-  /** How many ticks earlier it claims that its inputs were. */
+  /** How many ticks earlier than the truth it says that its input was. */
   backdatedTicks: number;
 }
 

@@ -1,4 +1,5 @@
-// Input as a hand gives it, roughly: a direction is held for a while, and then another. No person is in it.
+// Synthetic input that roughly resembles a person's: a direction is held for a while, and then another. No recorded
+// play goes into it.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createRandom, type Random } from '../../../netcode/random.js';
@@ -15,37 +16,51 @@ const LAYOUT: Layout = {
   },
   state: { heading: { kind: 'angle' } },
 };
-/** Hands differ in their usual hold, from a fighting game's to a stroll's. Any one's holds are log-normal. */
-const HOLD = { fewestTicks: 6, mostTicks: 24, spread: 0.8 };
-const LETS_GO = 0.45;
-/** Of the way to its goal, a tick. */
+/** Players differ in their median hold, from that of a fighting game to that of a stroll. Each one's holds are log-normal. */
+const HOLD = { minMedianTicks: 6, maxMedianTicks: 24, sigma: 0.8 };
+/** The chance that a hold is at the centre. */
+const RELEASE_CHANCE = 0.45;
+/** The share of the way to its target that a stick moves in one tick. */
 const STICK_RESPONSE = 0.5;
-const BUTTON_CHANGES = 0.04;
+/** The chance that the button changes in one tick. */
+const BUTTON_CHANGE_CHANCE = 0.04;
 
-function* hand(random: Random, isKeyboard: boolean): Generator<number[], never> {
-  const usualTicks = HOLD.fewestTicks * (HOLD.mostTicks / HOLD.fewestTicks) ** random();
-  let [stick, button] = [[0, 0], 0];
+/** Draws from the standard normal distribution, by the Box-Muller transform. */
+function drawNormal(random: Random): number {
+  return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
+
+/** Yields one player's cells, tick after tick, in the order of `LAYOUT`. */
+function* generateRows(random: Random, device: 'keyboard' | 'stick'): Generator<number[], never> {
+  const isKeyboard = device === 'keyboard';
+  const response = isKeyboard ? 1 : STICK_RESPONSE;
+  const medianTicks = HOLD.minMedianTicks * (HOLD.maxMedianTicks / HOLD.minMedianTicks) ** random();
+  let stick = [0, 0];
+  let button = 0;
   for (;;) {
-    const normal = Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
-    const [heading, reach] = [2 * Math.PI * random(), random() < LETS_GO ? 0 : 1];
-    const goal = [Math.cos(heading), Math.sin(heading)].map(
-      (part) => reach * (isKeyboard ? Math.round(part) : part),
+    const holdTicks = medianTicks * Math.exp(HOLD.sigma * drawNormal(random));
+    const heading = 2 * Math.PI * random();
+    const tilt = random() < RELEASE_CHANCE ? 0 : 1;
+    const target = [Math.cos(heading), Math.sin(heading)].map(
+      (part) => tilt * (isKeyboard ? Math.round(part) : part),
     );
-    for (let left = usualTicks * Math.exp(HOLD.spread * normal); left > 0; left--) {
-      stick = stick.map((at, axis) => at + (goal[axis]! - at) * (isKeyboard ? 1 : STICK_RESPONSE));
-      if (random() < BUTTON_CHANGES) button = 1 - button;
+    for (let tick = 0; tick < holdTicks; tick++) {
+      stick = stick.map((value, axis) => value + (target[axis]! - value) * response);
+      if (random() < BUTTON_CHANGE_CHANCE) button = 1 - button;
       yield [...stick, button, heading];
     }
   }
 }
 
-/** Writes a recording that can drive any game's players. Half of its hands are on keys, and half on a stick. */
+/** Writes a recording that can drive any game's players. Half of its players use a keyboard, and half a stick. */
 export function writeSyntheticInput(folder: string, players: number, ticks: number): Promise<void> {
   return writeRecordingFolder(folder, async (scratch) => {
     const lines = Array.from({ length: players }, (_, player) => {
-      const rows = hand(createRandom(1, player), player % 2 === 0);
-      const cells = (): string[] => rows.next().value.map((value) => String(Math.round(100 * value) / 100));
-      return Array.from({ length: ticks }, (_, tick) => `${[player, tick, ...cells()].join()}\n`).join('');
+      const rows = generateRows(createRandom(1, player), player % 2 === 0 ? 'keyboard' : 'stick');
+      const nextCells = (): number[] => rows.next().value.map((value) => Math.round(100 * value) / 100);
+      return Array.from({ length: ticks }, (_, tick) => `${[player, tick, ...nextCells()].join()}\n`).join(
+        '',
+      );
     });
     await writeFile(join(scratch, 'hands.csv'), ['player,tick,x,y,button,heading\n', ...lines]);
     return LAYOUT;

@@ -11,7 +11,7 @@ function render(part: Part): string {
   return String(part).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-/** A template in which every value is escaped, unless it is markup itself. */
+/** A template tag that escapes every value, unless the value is `Markup` itself. */
 export function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup {
   return new Markup(strings.reduce((text, string, at) => text + render(parts[at - 1]!) + string));
 }

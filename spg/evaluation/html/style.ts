@@ -1,4 +1,7 @@
-/** The series' colours are Okabe and Ito's and one of Tol's, which people with any common colour blindness can tell apart. */
+/**
+ * The style sheet of both reports. The series' colours are from Okabe and Ito's palette, and one is from Tol's. People
+ * with any common colour blindness can tell them apart.
+ */
 export const STYLE = `
 :root {
   color-scheme: light dark;

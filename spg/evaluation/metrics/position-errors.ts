@@ -4,139 +4,155 @@ import type { ByMethod, Estimate, GapFigures, Method, SwapGap } from '../result.
 import { quotient, UnitSums } from '../statistics/bootstrap.js';
 import { QuantileHistogram } from '../statistics/quantile-histogram.js';
 import { findingOf, sampleSizeOf, secondsPerRow } from '../statistics/significance.js';
-import type { GapSample, PredictedPath } from './prediction-runner.js';
+import type { GapSample } from './gap-sample.js';
+import type { PredictedPath } from './prediction-runner.js';
 
-/** Over `axes`, or over all of them. */
+/** The Euclidean distance on `axes`, or on every axis. */
 export function distance(a: number[], b: number[], axes?: number[]): number {
   let squares = 0;
   for (let at = 0; at < (axes ?? a).length; at++) {
     const axis = axes ? axes[at]! : at;
-    const apart = a[axis]! - b[axis]!;
-    squares += apart * apart;
+    const difference = a[axis]! - b[axis]!;
+    squares += difference * difference;
   }
   return Math.sqrt(squares);
 }
 
-// A unit's sums: these, and from TWIN on each method's error.
-const MOMENTS = 0;
-const EVENTFUL = 1;
-const WITH_RADIUS = 2;
-const COVERED = 3;
+// Each unit has these sums. They are followed by each method's error, with the twin's first.
+const SAMPLES = 0;
+const SAMPLES_WITH_ERROR = 1;
+const SAMPLES_WITH_RADIUS = 2;
+const SAMPLES_IN_RADIUS = 3;
 const RADIUS = 4;
-const TWIN = 5;
-/** An error under this share of the distance moved is the rounding of floats, and no ratio is taken to it. */
-const ROUNDING = 1e-6;
+const FIRST_ERROR = 5;
+const TWIN_ERROR = FIRST_ERROR;
+/** An error below this share of the distance moved is only the rounding of floats, so no ratio is taken to it. */
+const ROUNDING_SHARE = 1e-6;
 
-/** The position errors of the twin and the classic methods at one gap length. */
+/** Accumulates the position errors of the twin and of the classic methods at one gap length. */
 export class PositionErrorAccumulator {
   private readonly methods: Method[];
   private readonly sums: UnitSums;
-  private readonly quantiles: QuantileHistogram[];
+  private readonly histograms: QuantileHistogram[];
   private readonly radii = new QuantileHistogram();
-  private readonly uses = new Map<MotionMethod, number>();
+  /** How often the twin used each method. */
+  private readonly methodCounts = new Map<MotionMethod, number>();
+  /** The errors of the sample that is being added. It is reused, since every row of a recording comes through here. */
   private readonly errors: Float64Array;
 
-  /** `axes` are the places, in a position, of those that count. */
+  /** `axes` are the indexes, within a position, of the axes that distance is measured on. */
   constructor(
     private readonly ahead: number,
     private readonly axes: number[],
     private readonly classics: ClassicMethod[],
   ) {
     this.methods = ['twin', ...classics];
-    this.sums = new UnitSums(TWIN + this.methods.length);
-    this.quantiles = this.methods.map(() => new QuantileHistogram());
+    this.sums = new UnitSums(FIRST_ERROR + this.methods.length);
+    this.histograms = this.methods.map(() => new QuantileHistogram());
     this.errors = new Float64Array(this.methods.length);
   }
 
-  /** Counts a moment for every method, or for none. Returns which. */
+  /** Adds a sample only if the truth and every method's prediction are known, and returns whether it did. */
   add(unit: number, sample: GapSample, path: PredictedPath): boolean {
     const { ahead, errors, axes, classics } = this;
     const truth = sample.truePosition(ahead);
-    const place = truth && path(ahead);
-    if (!place) return false;
-    errors[0] = distance(place.position, truth, axes);
+    const predicted = truth && path(ahead);
+    if (!predicted) return false;
+    errors[0] = distance(predicted.position, truth, axes);
     for (let at = 0; at < classics.length; at++) {
-      const guess = sample.classicPosition(classics[at]!, ahead);
-      if (!guess) return false;
-      errors[at + 1] = distance(guess, truth, axes);
+      const position = sample.classicPosition(classics[at]!, ahead);
+      if (!position) return false;
+      errors[at + 1] = distance(position, truth, axes);
     }
 
     const sums = this.sums.of(unit);
-    sums[MOMENTS]!++;
-    if (errors.some((error) => error > 0)) sums[EVENTFUL]!++;
+    sums[SAMPLES]!++;
+    if (errors.some((error) => error > 0)) sums[SAMPLES_WITH_ERROR]!++;
     for (let at = 0; at < errors.length; at++) {
-      sums[TWIN + at]! += errors[at]!;
-      this.quantiles[at]!.add(errors[at]!);
+      sums[FIRST_ERROR + at]! += errors[at]!;
+      this.histograms[at]!.add(errors[at]!);
     }
-    this.uses.set(place.method, (this.uses.get(place.method) ?? 0) + 1);
-    if (place.radius !== undefined) {
-      sums[WITH_RADIUS]!++;
-      sums[RADIUS]! += place.radius;
-      this.radii.add(place.radius);
-      if (distance(place.position, truth) <= place.radius) sums[COVERED]!++;
+    this.methodCounts.set(predicted.method, (this.methodCounts.get(predicted.method) ?? 0) + 1);
+    if (predicted.radius !== undefined) {
+      sums[SAMPLES_WITH_RADIUS]!++;
+      sums[RADIUS]! += predicted.radius;
+      this.radii.add(predicted.radius);
+      if (distance(predicted.position, truth) <= predicted.radius) sums[SAMPLES_IN_RADIUS]!++;
     }
     return true;
   }
 
-  /** Against the tally of another twin, which was given the same moments. Undefined if no moment had a truth. */
-  compare(other: PositionErrorAccumulator | undefined, seed: number): SwapGap | undefined {
-    const [total, theirs] = [this.sums.total(), other?.sums.total()];
-    const moments = total[MOMENTS]!;
-    if (moments === 0) return undefined;
-    const estimate = other && this.sums.beside(other.sums).bootstrap(seed);
+  /** Compares with a swapped twin's errors on the same samples, if it gave any. Undefined if there were no samples. */
+  compare(swapped: PositionErrorAccumulator | undefined, seed: number): SwapGap | undefined {
+    const total = this.sums.total();
+    const samples = total[SAMPLES]!;
+    if (samples === 0) return undefined;
+    const swappedTotal = swapped?.sums.total();
+    const estimate = swapped && this.sums.pairedWith(swapped.sums).bootstrap(seed);
+    const swappedError = total.length + TWIN_ERROR;
     return {
       ahead: this.ahead,
-      moments,
+      moments: samples,
       errors: {
-        swapped: theirs ? theirs[TWIN]! / moments : null,
-        ...this.byMethod((at) => total[TWIN + at]! / moments),
+        swapped: swappedTotal ? swappedTotal[TWIN_ERROR]! / samples : null,
+        ...this.byMethod((at) => total[FIRST_ERROR + at]! / samples),
       },
       difference:
-        estimate?.((sums) => quotient(sums[total.length + TWIN]! - sums[TWIN]!, sums[MOMENTS]!)) ?? null,
-      coverage: theirs ? quotient(theirs[COVERED]!, theirs[WITH_RADIUS]!) : null,
+        estimate?.((sums) => quotient(sums[swappedError]! - sums[TWIN_ERROR]!, sums[SAMPLES]!)) ?? null,
+      coverage: swappedTotal
+        ? quotient(swappedTotal[SAMPLES_IN_RADIUS]!, swappedTotal[SAMPLES_WITH_RADIUS]!)
+        : null,
     };
   }
 
-  /** Undefined if no moment had a truth. */
+  /** Undefined if there were no samples. */
   figures(format: RowFormat, seed: number): GapFigures | undefined {
     const total = this.sums.total();
-    if (total[MOMENTS] === 0) return undefined;
+    if (total[SAMPLES] === 0) return undefined;
     const estimate = this.sums.bootstrap(seed);
-    const over = (above: number, below: number): Estimate | null =>
-      estimate((sums) => quotient(sums[above]!, sums[below]!));
+    const estimateRatio = (numerator: number, denominator: number): Estimate | null =>
+      estimate((sums) => quotient(sums[numerator]!, sums[denominator]!));
+    const errorIndex = (method: Method): number => FIRST_ERROR + this.methods.indexOf(method);
     const errors = this.byMethod((at) => {
-      const { value, interval } = over(TWIN + at, MOMENTS)!;
-      return { mean: value, interval, p95: this.quantiles[at]!.at(0.95) };
+      const { value, interval } = estimateRatio(FIRST_ERROR + at, SAMPLES)!;
+      return { mean: value, interval, p95: this.histograms[at]!.quantile(0.95) };
     });
-    const rounding = ROUNDING * total[TWIN + this.methods.indexOf('hold')]!;
-    const missed = this.byMethod((at) => (total[TWIN + at]! > rounding ? total[TWIN + at]! : 0));
+
+    // The error of holding still is the distance moved.
+    const rounding = ROUNDING_SHARE * total[errorIndex('hold')]!;
+    const totalErrors = this.byMethod((at) =>
+      total[FIRST_ERROR + at]! > rounding ? total[FIRST_ERROR + at]! : 0,
+    );
     const ratioTo = (method: ClassicMethod): Estimate | null =>
-      missed[method] ? over(TWIN, TWIN + this.methods.indexOf(method)) : null;
-    const best = bestClassic(missed);
+      totalErrors[method] ? estimateRatio(TWIN_ERROR, errorIndex(method)) : null;
+    const best = bestClassic(totalErrors);
     const ratioToBestClassic = ratioTo(best);
-    const evidence = sampleSizeOf(this.sums.each(EVENTFUL), secondsPerRow(format));
-    const withNoRatio = evidence.isEnough && missed.twin > 0 ? 'worse' : 'level';
-    const coverage = over(COVERED, WITH_RADIUS);
+    const size = sampleSizeOf(this.sums.perUnit(SAMPLES_WITH_ERROR), secondsPerRow(format));
+    const findingAgainstPerfect = size.isEnough && totalErrors.twin > 0 ? 'worse' : 'level';
+    const coverage = estimateRatio(SAMPLES_IN_RADIUS, SAMPLES_WITH_RADIUS);
+    const [mostUsedMethod] = [...this.methodCounts].reduce((most, entry) =>
+      entry[1] > most[1] ? entry : most,
+    );
     return {
       ahead: this.ahead,
       ms: (this.ahead * 1000) / format.layout.tickRate,
-      moments: total[MOMENTS]!,
-      method: [...this.uses].reduce((a, b) => (b[1] > a[1] ? b : a))[0],
+      moments: total[SAMPLES]!,
+      method: mostUsedMethod,
       errors,
       bestClassic: best,
       ratioToLinear: ratioTo('linear'),
       ratioToBestClassic,
-      evidence,
-      finding: ratioToBestClassic ? findingOf(ratioToBestClassic, evidence) : withNoRatio,
+      evidence: size,
+      finding: ratioToBestClassic ? findingOf(ratioToBestClassic, size) : findingAgainstPerfect,
       radius: coverage && {
         coverage,
-        mean: total[RADIUS]! / total[WITH_RADIUS]!,
-        median: this.radii.at(0.5),
+        mean: total[RADIUS]! / total[SAMPLES_WITH_RADIUS]!,
+        median: this.radii.quantile(0.5),
       },
     };
   }
 
-  private byMethod<Figure>(of: (at: number) => Figure): ByMethod<Figure> {
-    return Object.fromEntries(this.methods.map((method, at) => [method, of(at)])) as ByMethod<Figure>;
+  private byMethod<Figure>(figureAt: (at: number) => Figure): ByMethod<Figure> {
+    return Object.fromEntries(this.methods.map((method, at) => [method, figureAt(at)])) as ByMethod<Figure>;
   }
 }

@@ -1,78 +1,25 @@
 import type { Cell } from '../../game/columns.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
-import {
-  type ClassicMethod,
-  type ClassicMove,
-  type ClassicTuning,
-  DeadReckoning,
-} from '../../twin/classic/dead-reckoning.js';
-import type { RowFormat } from '../../twin/history/row-format.js';
-import { cellOf, type SamplePoint, toCell } from '../../twin/history/track.js';
-import { truePosition, trueValue, truthRow } from '../../twin/history/truth.js';
+import { type ClassicMove, type ClassicTuning, DeadReckoning } from '../../twin/classic/dead-reckoning.js';
+import { type SamplePoint } from '../../twin/history/track.js';
 import { type PositionEstimate, Prediction } from '../../twin/prediction.js';
 import { gapsForEach } from '../../twin/scenes.js';
 import type { InlineTwin, Predict } from '../../twin/twin.js';
+import { GapSample } from './gap-sample.js';
 
-/** A player's expected place at one of the gap lengths that were asked about. Undefined if no position is known. */
+/** Gives the predicted position at one of the gap lengths that were asked for, or undefined if no position is known. */
 export type PredictedPath = (ahead: number) => PositionEstimate | undefined;
 
-/** A player at one of their rows, with what the classic methods expect and what really followed. */
-export class GapSample {
-  constructor(
-    private readonly format: RowFormat,
-    readonly samplePoint: SamplePoint,
-    private readonly move: (method: ClassicMethod, axis: number, ahead: number) => number,
-  ) {}
-
-  get tick(): number {
-    return this.samplePoint.track.ticks[this.samplePoint.row]!;
-  }
-
-  /** The last value heard of each column. */
-  cells(): Cell[] {
-    const { format, samplePoint } = this;
-    return format.columns.map((spec) =>
-      toCell(spec, samplePoint.track, cellOf(format, samplePoint, spec.at)),
-    );
-  }
-
-  classicPosition(method: ClassicMethod, ahead: number): number[] | undefined {
-    const { format, samplePoint } = this;
-    const position = format.axes.map(
-      (column, axis) => cellOf(format, samplePoint, column) + this.move(method, axis, ahead),
-    );
-    return position.some(Number.isNaN) ? undefined : position;
-  }
-
-  /** Between the rows around that tick. Undefined if the player had left, or the rows are far apart. */
-  truePosition(ahead: number): number[] | undefined {
-    const position: number[] = [];
-    return this.format.axes.length > 0 && truePosition(this.format, this.samplePoint, ahead, position)
-      ? position
-      : undefined;
-  }
-
-  /** As `truePosition`, for every column. A cell that was empty is undefined. */
-  trueCells(ahead: number): Cell[] | undefined {
-    const { format, samplePoint } = this;
-    const at = truthRow(format, samplePoint, ahead);
-    if (at < 0) return undefined;
-    return format.columns.map((spec) =>
-      toCell(spec, samplePoint.track, trueValue(format, samplePoint.track, at, this.tick + ahead, spec)),
-    );
-  }
-}
-
-/** What one twin expects of one moment, at the gap lengths that were asked about. */
+/** What one twin predicts for one sample, at the gap lengths that were asked for. */
 export interface SamplePrediction {
   path: PredictedPath;
   cells(ahead: number): Cell[];
 }
 
-/** Puts the same questions to twins and to the classic methods. All is in the order of the model's columns. */
+/** Runs twins and the classic methods on the same sample points. Cells are in the order of the model's columns. */
 export class PredictionRunner {
   private readonly reckoning: DeadReckoning;
-  /** How many rows the baselines look back at. */
+  /** How many rows the classic methods look back over. */
   private readonly baselineRows: number;
 
   constructor(
@@ -83,7 +30,7 @@ export class PredictionRunner {
     this.baselineRows = 2 * Math.ceil(tuning.quadratic.velocityTicks / twin.format.profile.spacing) + 1;
   }
 
-  /** The spots must fit one message. */
+  /** The sample points must fit into one message. */
   scenes(samplePoints: SamplePoint[], aheads: number[], which: 'positions' | 'all'): Scenes {
     const columns = this.twin.format.columns.filter(({ kind }) => which === 'all' || kind === 'position');
     return this.twin.scenes(samplePoints, {
@@ -94,6 +41,7 @@ export class PredictionRunner {
 
   samples(samplePoints: SamplePoint[], scenes = this.twin.scenes(samplePoints, {})): GapSample[] {
     const { twin, baselineRows: windowRows } = this;
+    // Dead reckoning is set up only when it is first needed. It gets scenes of its own if the twin's are too short.
     let move: ClassicMove | undefined;
     const reckon = (): ClassicMove =>
       (move ??= this.reckoning.forScenes(

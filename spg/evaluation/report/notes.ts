@@ -1,18 +1,11 @@
 import { formatUnseen } from '../../twin/history/unseen.js';
 import { counted } from '../../wording.js';
-import type { Evaluation } from '../result.js';
 import { ENOUGH_UNITS } from '../statistics/significance.js';
+import type { EvaluationFigures } from './conclusion.js';
 import { listTicks } from './wording.js';
 
-/** What was left out, and what to bear in mind. */
-export function notesOn({
-  axes,
-  aheads,
-  gaps,
-  bootstrap,
-  trainedOn,
-  unseen,
-}: Omit<Evaluation, 'notes' | 'verdict'>): string[] {
+/** Says what the figures leave out, and what to bear in mind when reading them. */
+export function notesOn({ axes, aheads, gaps, bootstrap, trainedOn, unseen }: EvaluationFigures): string[] {
   const unmeasured = aheads.filter((ahead) => !gaps.some((gap) => gap.ahead === ahead));
   const notes: string[] = [];
   if (trainedOn?.leftOut)

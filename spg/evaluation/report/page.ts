@@ -1,12 +1,13 @@
+// The HTML page of `aif evaluate --report`.
 import { AI_NAMES } from '../../game/columns.js';
 import { counted, formatAmount } from '../../wording.js';
-import { htmlDocument } from '../html/document.js';
+import { columnClass, headlineSection, htmlDocument, htmlTable } from '../html/document.js';
 import { type Markup, markup } from '../html/markup.js';
 import type { Evaluation } from '../result.js';
 import { meanChart, pathChart, pathLegend, radiusChart, ratioChart, tailChart } from './charts.js';
 import {
+  aimOverviewSection,
   aimSection,
-  aimsSection,
   costSection,
   describeRun,
   meanSection,
@@ -19,41 +20,32 @@ import {
 import { swapSections } from './swap-sections.js';
 import { formatGapMs, METHOD_NAMES } from './wording.js';
 
-/** What a figure has in brackets is set small. */
-function figureOf(cell: string): Markup {
+/** Sets the part of a number's cell that is in brackets, such as its interval, in small type. */
+function numberCell(cell: string): Markup {
   const [figure = '', aside] = cell.split(/ (?=\()/);
   return aside ? markup`${figure} <small>${aside}</small>` : markup`${figure}`;
 }
 
-function tableOf({ headings, rows }: Table): Markup | string {
-  if (rows.length === 0) return '';
-  const align = (at: number): string => (headings[at]!.startsWith('>') ? 'number' : 'text');
-  const head = headings.map(
-    (heading, at) => markup`<th scope="col" class="${align(at)}">${heading.replace(/^>/, '')}</th>`,
-  );
-  const body = rows.map(
-    (row) =>
-      markup`<tr>${row.map((cell, at) => markup`<td class="${align(at)}">${align(at) === 'number' ? figureOf(cell) : cell}</td>`)}</tr>\n`,
-  );
-  return markup`<div class="scrolls" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>`;
+function renderTable({ headings, rows }: Table): Markup {
+  if (rows.length === 0) return markup``;
+  const renderCell = (cell: string, at: number): Markup => {
+    const cssClass = columnClass(headings[at]!);
+    return markup`<td class="${cssClass}">${cssClass === 'number' ? numberCell(cell) : cell}</td>`;
+  };
+  const body = rows.map((row) => markup`<tr>${row.map(renderCell)}</tr>\n`);
+  return htmlTable(headings, body);
 }
 
-function sectionOf({ title, caption }: Omit<Section, 'table'>, body: Markup): Markup {
+function renderSection({ title, caption }: Omit<Section, 'table'>, body: Markup): Markup {
   return markup`<section><h2>${title}</h2><p>${caption}</p>\n${body}</section>\n`;
 }
 
-function charted(section: Section, chart: Markup, more = ''): Markup {
-  const caption = `${section.caption} ${more}`.trim();
-  return sectionOf(
+function withChart(section: Section, chart: Markup, chartNote = ''): Markup {
+  const caption = `${section.caption} ${chartNote}`.trim();
+  return renderSection(
     { ...section, caption },
-    markup`<div class="beside">${chart}${tableOf(section.table)}</div>`,
+    markup`<div class="beside">${chart}${renderTable(section.table)}</div>`,
   );
-}
-
-function verdictSection({ verdict, notes }: Evaluation): Markup {
-  const reasons = verdict.reasons.map((reason) => markup`<li>${reason}</li>`);
-  const cautions = notes.map((note) => markup`<li class="note">${note}</li>`);
-  return markup`<section class="verdict ${verdict.outcome}"><h2>${verdict.headline}</h2><ul>${reasons}${cautions}</ul></section>\n`;
 }
 
 function gapSections(evaluation: Evaluation): Markup[] {
@@ -61,10 +53,10 @@ function gapSections(evaluation: Evaluation): Markup[] {
   const bands = evaluation.bootstrap.units > 1 ? 'Bands are 95% confidence intervals. ' : '';
   const clipping = evaluation.gaps.length > 1 ? 'A method that is far worse leaves the chart.' : '';
   return [
-    charted(meanSection(evaluation), meanChart(evaluation), bands + clipping),
-    charted(ratioSection(evaluation), ratioChart(evaluation)),
-    charted(tailSection(evaluation), tailChart(evaluation)),
-    charted(radiusSection(evaluation), radiusChart(evaluation)),
+    withChart(meanSection(evaluation), meanChart(evaluation), bands + clipping),
+    withChart(ratioSection(evaluation), ratioChart(evaluation)),
+    withChart(tailSection(evaluation), tailChart(evaluation)),
+    withChart(radiusSection(evaluation), radiusChart(evaluation)),
   ];
 }
 
@@ -79,31 +71,32 @@ function pathsSection({ examples, recording }: Evaluation): Markup | string {
     (gap) =>
       markup`<figure><figcaption><b>Percentile ${gap.percentile}: twin ${formatAmount(gap.twinError)}, ${METHOD_NAMES[bestClassic]} ${formatAmount(gap.classicError)}</b>Player <bdi>${gap.player}</bdi>, match <bdi>${gap.match}</bdi>, tick ${gap.tick}</figcaption>${pathChart(gap, examples)}</figure>\n`,
   );
-  return sectionOf(
+  return renderSection(
     { title: 'True and predicted paths', caption },
     markup`${pathLegend(bestClassic)}<div class="paths">${figures}</div>`,
   );
 }
 
 function aimSections(evaluation: Evaluation): Markup {
-  const overall = aimsSection(evaluation);
+  const overall = aimOverviewSection(evaluation);
   const each = AI_NAMES.map((name) => {
     const { title, caption, table } = aimSection(evaluation, name);
-    return markup`<div><h3>${title}</h3><p>${caption}</p>${tableOf(table)}</div>\n`;
+    return markup`<div><h3>${title}</h3><p>${caption}</p>${renderTable(table)}</div>\n`;
   });
-  return sectionOf(overall, markup`<div class="aims">${tableOf(overall.table)}${each}</div>`);
+  return renderSection(overall, markup`<div class="aims">${renderTable(overall.table)}${each}</div>`);
 }
 
 export function renderEvaluationPage(evaluation: Evaluation): string {
   const title = `The twin on ${evaluation.recording.game ?? evaluation.recording.path}`;
+  const { verdict, notes } = evaluation;
   const cost = costSection(evaluation);
   const sections = [
-    verdictSection(evaluation),
-    swapSections(evaluation).map((section) => sectionOf(section, markup`${tableOf(section.table)}`)),
+    headlineSection(verdict.outcome, verdict.headline, verdict.reasons, notes),
+    swapSections(evaluation).map((section) => renderSection(section, renderTable(section.table))),
     gapSections(evaluation),
     pathsSection(evaluation),
     aimSections(evaluation),
-    sectionOf(cost, markup`<div class="narrow">${tableOf(cost.table)}</div>`),
+    renderSection(cost, markup`<div class="narrow">${renderTable(cost.table)}</div>`),
   ];
   return htmlDocument(title, describeRun(evaluation), markup`${sections}`);
 }

@@ -1,3 +1,4 @@
+// The tables and captions that the evaluation's text and its HTML page share.
 import { AI_NAMES, type AiName } from '../../game/columns.js';
 import {
   capitalised,
@@ -8,12 +9,17 @@ import {
   formatRatio,
   listed,
 } from '../../wording.js';
-import { type Evaluation, type GapFigures, methodsOf } from '../result.js';
-import { formatEstimate, formatGapMs, listVelocitySources, METHOD_NAMES, methodHeading } from './wording.js';
+import { type AimFigures, type Evaluation, type GapFigures, methodsOf } from '../result.js';
+import {
+  formatEstimate,
+  GAP_HEADINGS,
+  gapCells,
+  listVelocitySources,
+  METHOD_NAMES,
+  methodHeading,
+} from './wording.js';
 
-// The tables and their captions, which the text and the page share.
-
-/** A heading that starts with ">" marks a column of numbers, which is set to the right. */
+/** A heading that starts with ">" marks a column of numbers, which is aligned to the right. */
 export interface Table {
   headings: string[];
   rows: string[][];
@@ -22,7 +28,7 @@ export interface Table {
 export interface Section {
   title: string;
   caption: string;
-  /** It has no rows if there was nothing to measure. */
+  /** The table has no rows if there was nothing to measure. */
   table: Table;
 }
 
@@ -33,14 +39,14 @@ const SUBJECTS: Record<AiName, string> = {
   're-ai': 'rules',
 };
 
-function byGap(
+function tableByGap(
   { gaps, recording }: Evaluation,
   headings: string[],
   cells: (gap: GapFigures) => string[],
 ): Table {
   return {
-    headings: ['>Ticks', '>Gap', ...headings],
-    rows: gaps.map((gap) => [String(gap.ahead), formatGapMs(gap.ahead, recording.tickRate), ...cells(gap)]),
+    headings: [...GAP_HEADINGS, ...headings],
+    rows: gaps.map((gap) => [...gapCells(gap.ahead, recording.tickRate), ...cells(gap)]),
   };
 }
 
@@ -60,7 +66,7 @@ export function meanSection(evaluation: Evaluation): Section {
       `Linear takes its velocity over at least ${counted(linear.velocityTicks, 'tick')}, ` +
       `quadratic over ${quadratic.velocityTicks} and damped over ${damped.velocityTicks}.` +
       (velocity ? ` Velocity goes by what the game logs: ${listVelocitySources(velocity.sources)}.` : ''),
-    table: byGap(evaluation, [...methods.map(methodHeading), '>Moments', 'Twin uses'], (gap) => [
+    table: tableByGap(evaluation, [...methods.map(methodHeading), '>Moments', 'Twin uses'], (gap) => [
       ...methods.map((method) => formatAmount(gap.errors[method]!.mean)),
       formatInteger(gap.moments),
       METHOD_NAMES[gap.method],
@@ -81,7 +87,7 @@ export function ratioSection(evaluation: Evaluation): Section {
   return {
     title: 'The twin against the classic methods',
     caption: `A ratio below 1 is in the twin's favour.${describeIntervals(evaluation)}`,
-    table: byGap(evaluation, ['>Ratio to the best', 'The best', ">Twin's error"], (gap) => [
+    table: tableByGap(evaluation, ['>Ratio to the best', 'The best', ">Twin's error"], (gap) => [
       formatEstimate(gap.ratioToBestClassic, formatRatio),
       METHOD_NAMES[gap.bestClassic],
       formatEstimate({ value: gap.errors.twin.mean, interval: gap.errors.twin.interval }, formatAmount),
@@ -94,7 +100,7 @@ export function tailSection(evaluation: Evaluation): Section {
   return {
     title: '95th percentile of the position error',
     caption: 'One error in twenty is larger.',
-    table: byGap(evaluation, methods.map(methodHeading), ({ errors }) =>
+    table: tableByGap(evaluation, methods.map(methodHeading), ({ errors }) =>
       methods.map((method) => formatAmount(errors[method]!.p95)),
     ),
   };
@@ -104,7 +110,7 @@ export function radiusSection(evaluation: Evaluation): Section {
   return {
     title: 'The 90% radius',
     caption: 'A well calibrated radius holds the truth 87% to 93% of the time. It is measured on all axes.',
-    table: byGap(evaluation, ['>Held the truth', '>Mean radius', '>Median radius'], ({ radius }) => [
+    table: tableByGap(evaluation, ['>Held the truth', '>Mean radius', '>Median radius'], ({ radius }) => [
       formatEstimate(radius && radius.coverage, formatPercent),
       formatAmount(radius && radius.mean),
       formatAmount(radius && radius.median),
@@ -112,36 +118,39 @@ export function radiusSection(evaluation: Evaluation): Section {
   };
 }
 
-export function aimsSection({ aims, aheads, recording, sampledRows }: Evaluation): Section {
+export function aimOverviewSection({ aims, aheads, recording, sampledRows }: Evaluation): Section {
   const sample =
     sampledRows < recording.rows
       ? `an even sample of ${formatInteger(sampledRows)} rows`
       : `all ${counted(sampledRows, 'row')}`;
   const measured = AI_NAMES.filter((name) => aims[name].ratio);
-  const cells = (at: number): string[] => measured.map((name) => formatRatio(aims[name].gaps[at]!.ratio));
+  const rows = aheads.map((ahead, at) => [
+    ...gapCells(ahead, recording.tickRate),
+    ...measured.map((name) => formatRatio(aims[name].gaps[at]!.ratio)),
+  ]);
   return {
     title: 'The four AI AIMs',
     caption: `Each beside its own baseline, on ${sample}. An AIM's ratio is the mean of its columns' ratios, positions apart.`,
     table: {
-      headings: ['>Ticks', '>Gap', ...measured.map((name) => `>${name.toUpperCase()}`)],
-      rows:
-        measured.length === 0
-          ? []
-          : aheads.map((ahead, at) => [String(ahead), formatGapMs(ahead, recording.tickRate), ...cells(at)]),
+      headings: [...GAP_HEADINGS, ...measured.map((name) => `>${name.toUpperCase()}`)],
+      rows: measured.length > 0 ? rows : [],
     },
   };
 }
 
+function aimCaption({ baseline, columns, ratio, evidence }: AimFigures): string {
+  if (columns.length === 0) return 'The game has no such column.';
+  if (columns.every(({ moments }) => moments === 0)) return 'No row has a truth to compare with.';
+  if (!ratio) return `There is no ratio, since ${baseline} makes no error.`;
+  const caution = evidence.isEnough ? '' : ' That rests on too little play to go by.';
+  return `${formatEstimate(ratio, formatRatio)} of the error of ${baseline}, over all gap lengths.${caution}`;
+}
+
 export function aimSection({ aims }: Evaluation, name: AiName): Section {
-  const { baseline, columns, ratio: overall, evidence } = aims[name];
-  let caption = `${formatEstimate(overall, formatRatio)} of the error of ${baseline}, over all gap lengths.`;
-  if (columns.length === 0) caption = 'The game has no such column.';
-  else if (columns.every(({ moments }) => moments === 0)) caption = 'No row has a truth to compare with.';
-  else if (!overall) caption = `There is no ratio, since ${baseline} makes no error.`;
-  else if (!evidence.isEnough) caption += ' That rests on too little play to go by.';
+  const { baseline, columns } = aims[name];
   return {
     title: `${name.toUpperCase()}: ${SUBJECTS[name]}`,
-    caption,
+    caption: aimCaption(aims[name]),
     table: {
       headings: ['Column', '>Twin', `>${capitalised(baseline)}`, '>Ratio', 'Measure'],
       rows: columns.map((column) => {

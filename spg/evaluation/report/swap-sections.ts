@@ -1,99 +1,103 @@
-// What the text and the page say of a twin with other people's AI AIMs.
+// What the text and the page say about a twin with swapped AI AIMs, as given by `--swap`.
 import { AI_NAMES } from '../../game/columns.js';
 import { classicMethods } from '../../twin/classic/dead-reckoning.js';
 import { formatAmount, formatInteger, formatPercent, formatRatio, listed } from '../../wording.js';
 import { type Estimate, type Evaluation, type SampleSize, type SwapFigures } from '../result.js';
 import { significantSign } from '../statistics/significance.js';
+import type { EvaluationFigures } from './conclusion.js';
 import type { Section } from './sections.js';
-import { formatEstimate, formatGapMs, listTicks, methodHeading } from './wording.js';
+import { formatEstimate, GAP_HEADINGS, gapCells, listTicks, methodHeading } from './wording.js';
 
-const signed =
-  (format: (value: number) => string) =>
-  (value: number): string =>
-    `${value < 0 ? '-' : value > 0 ? '+' : ''}${format(Math.abs(value))}`;
+/** Makes a format that writes a plus or a minus before every value but 0. */
+function withSign(format: (value: number) => string): (value: number) => string {
+  return (value) => {
+    const size = format(Math.abs(value));
+    if (value < 0) return `-${size}`;
+    return value > 0 ? `+${size}` : size;
+  };
+}
 
-function newcomers({ implementations }: SwapFigures): string {
+function listReplacements({ implementations }: SwapFigures): string {
   return listed(
     Object.entries(implementations).map(([aim, implementation]) => `${implementation} as ${aim}`),
   );
 }
 
-export function swapSections({ swap, recording, sampledRows, tuning }: Evaluation): Section[] {
-  if (!swap) return [];
+function swappedPositionSection({ recording, sampledRows, tuning }: Evaluation, swap: SwapFigures): Section {
   const classics = classicMethods(tuning);
-  const measured = AI_NAMES.filter((name) => swap.aims[name].twin);
-  const sections = [
-    {
-      title: "The swapped twin beside the model's own",
-      caption:
-        `Mean position error with ${newcomers(swap)}, at the same moments for every method, from ${formatInteger(sampledRows)} rows. ` +
-        'A difference below 0 is in favour of the swapped twin. In brackets is its 95% confidence interval.',
-      table: {
-        headings: [
-          '>Ticks',
-          '>Gap',
-          '>Swapped',
-          '>Own',
-          ...classics.map(methodHeading),
-          '>Difference',
-          '>In its radius',
-        ],
-        rows: swap.gaps.map(({ ahead, errors, difference, coverage }) => [
-          String(ahead),
-          formatGapMs(ahead, recording.tickRate),
-          ...(['swapped', 'twin', ...classics] as const).map((method) =>
-            formatAmount(errors[method] ?? null),
-          ),
-          formatEstimate(difference, signed(formatAmount)),
-          formatPercent(coverage),
-        ]),
-      },
+  const methods = ['swapped', 'twin', ...classics] as const;
+  return {
+    title: "The swapped twin beside the model's own",
+    caption:
+      `Mean position error with ${listReplacements(swap)}, at the same moments for every method, from ${formatInteger(sampledRows)} rows. ` +
+      'A difference below 0 is in favour of the swapped twin. In brackets is its 95% confidence interval.',
+    table: {
+      headings: [
+        ...GAP_HEADINGS,
+        '>Swapped',
+        '>Own',
+        ...classics.map(methodHeading),
+        '>Difference',
+        '>In its radius',
+      ],
+      rows: swap.gaps.map(({ ahead, errors, difference, coverage }) => [
+        ...gapCells(ahead, recording.tickRate),
+        ...methods.map((method) => formatAmount(errors[method] ?? null)),
+        formatEstimate(difference, withSign(formatAmount)),
+        formatPercent(coverage),
+      ]),
     },
-    {
-      title: 'The swapped twin in the other columns',
-      caption: "Each AI AIM's error as a share of its baseline's, over all gap lengths.",
-      table: {
-        headings: ['AIM', '>Swapped', '>Own', '>Difference'],
-        rows: measured.map((name) => {
-          const { swapped, twin, difference } = swap.aims[name];
-          return [
-            name.toUpperCase(),
-            formatRatio(swapped?.value ?? null),
-            formatRatio(twin!.value),
-            formatEstimate(difference, signed(formatRatio)),
-          ];
-        }),
-      },
+  };
+}
+
+function swappedColumnSection({ aims }: SwapFigures): Section {
+  return {
+    title: 'The swapped twin in the other columns',
+    caption: "Each AI AIM's error as a share of its baseline's, over all gap lengths.",
+    table: {
+      headings: ['AIM', '>Swapped', '>Own', '>Difference'],
+      rows: AI_NAMES.filter((name) => aims[name].twin).map((name) => {
+        const { swapped, twin, difference } = aims[name];
+        return [
+          name.toUpperCase(),
+          formatRatio(swapped?.value ?? null),
+          formatRatio(twin!.value),
+          formatEstimate(difference, withSign(formatRatio)),
+        ];
+      }),
     },
-  ];
+  };
+}
+
+export function swapSections(evaluation: Evaluation): Section[] {
+  const { swap } = evaluation;
+  if (!swap) return [];
+  const sections = [swappedPositionSection(evaluation, swap), swappedColumnSection(swap)];
   return sections.filter(({ table }) => table.rows.length > 0);
 }
 
-/** One or two sentences for the verdict. A difference counts if its interval leaves 0 out. */
-export function swapReasons({ swap, gaps, aims }: Pick<Evaluation, 'swap' | 'gaps' | 'aims'>): string[] {
+/** The sentence on the swap for the conclusion, if there was one. A difference counts if its interval excludes 0. */
+export function swapReasons({ swap, gaps, aims }: EvaluationFigures): string[] {
   if (!swap) return [];
-  if (swap.failure !== null) return [`With ${newcomers(swap)} there are no figures: ${swap.failure}`];
-  const signOf = (difference: Estimate | null, evidence: SampleSize): number =>
-    difference ? significantSign(difference, 0, evidence) : 0;
-  const findings = (
-    [
-      [-1, 'lower'],
-      [1, 'higher'],
-    ] as const
-  ).flatMap(([sign, word]) => {
+  if (swap.failure !== null) return [`With ${listReplacements(swap)} there are no figures: ${swap.failure}`];
+  const whereSignIs = (sign: number): string => {
+    const hasSign = (difference: Estimate | null, size: SampleSize): boolean =>
+      difference !== null && significantSign(difference, 0, size) === sign;
     const aheads = swap.gaps
-      .filter(
-        ({ ahead, difference }) =>
-          signOf(difference, gaps.find((gap) => gap.ahead === ahead)!.evidence) === sign,
+      .filter(({ ahead, difference }) =>
+        hasSign(difference, gaps.find((gap) => gap.ahead === ahead)!.evidence),
       )
       .map(({ ahead }) => ahead);
-    const names = AI_NAMES.filter((name) => signOf(swap.aims[name].difference, aims[name].evidence) === sign);
-    const where = [
+    const names = AI_NAMES.filter((name) => hasSign(swap.aims[name].difference, aims[name].evidence));
+    const places = [
       ...(aheads.length > 0 ? [`in position at ${listTicks(aheads)}`] : []),
       ...names.map((name) => `in the other columns of ${name.toUpperCase()}`),
     ];
-    return where.length > 0 ? `${word} ${where.join(', and ')}` : [];
-  });
-  const how = findings.length > 0 ? findings.join(', but ') : 'not clearly different';
-  return [`With ${newcomers(swap)} in place of the model's own, the error is ${how}.`];
+    return places.join(', and ');
+  };
+  const lower = whereSignIs(-1);
+  const higher = whereSignIs(1);
+  const clauses = [lower && `lower ${lower}`, higher && `higher ${higher}`].filter(Boolean);
+  const comparison = clauses.length > 0 ? clauses.join(', but ') : 'not clearly different';
+  return [`With ${listReplacements(swap)} in place of the model's own, the error is ${comparison}.`];
 }

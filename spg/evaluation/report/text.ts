@@ -2,8 +2,8 @@ import { formatTable, printable } from '../../../aif/sdk/tools.js';
 import { AI_NAMES } from '../../game/columns.js';
 import type { Evaluation } from '../result.js';
 import {
+  aimOverviewSection,
   aimSection,
-  aimsSection,
   costSection,
   describeRun,
   meanSection,
@@ -15,40 +15,38 @@ import {
 } from './sections.js';
 import { swapSections } from './swap-sections.js';
 
+/** Matches up to 100 characters that end with a word, or else one longer word. */
 const LINE = /\S.{0,99}(?=\s|$)|\S+/g;
 
-function wrapped(text: string): string[] {
+function wrap(text: string): string[] {
   return printable(text).match(LINE) ?? [];
 }
 
 function tableLines({ headings, rows }: Table): string[] {
-  return rows.length === 0
-    ? []
-    : formatTable(headings, rows)
-        .split('\n')
-        .slice(0, -1)
-        .map((line) => `  ${line}`);
+  if (rows.length === 0) return [];
+  const lines = formatTable(headings, rows).split('\n').slice(0, -1);
+  return lines.map((line) => `  ${line}`);
 }
 
 function sectionLines({ title, caption, table }: Section): string[] {
-  return [title, ...wrapped(caption), ...tableLines(table)];
+  return [title, ...wrap(caption), ...tableLines(table)];
 }
 
-/** What `aif evaluate` prints. It ends with the verdict. */
+/** Renders what `aif evaluate` prints. The conclusion comes last, where a terminal leaves it in view. */
 export function renderEvaluationText(evaluation: Evaluation): string {
   const { gaps, notes, verdict } = evaluation;
-  const byGap = gaps.length > 0 ? [meanSection, ratioSection, tailSection, radiusSection] : [];
+  const positionSections = gaps.length > 0 ? [meanSection, ratioSection, tailSection, radiusSection] : [];
   const sections = [
-    ...[...byGap, aimsSection].map((section) => section(evaluation)),
+    ...[...positionSections, aimOverviewSection].map((section) => section(evaluation)),
     ...AI_NAMES.map((name) => aimSection(evaluation, name)),
     costSection(evaluation),
     ...swapSections(evaluation),
   ];
   return [
-    wrapped(describeRun(evaluation)),
+    wrap(describeRun(evaluation)),
     ...sections.map(sectionLines),
-    notes.flatMap((note) => wrapped(`Note: ${note}`)),
-    [verdict.headline, ...verdict.reasons].flatMap(wrapped),
+    notes.flatMap((note) => wrap(`Note: ${note}`)),
+    [verdict.headline, ...verdict.reasons].flatMap(wrap),
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.join('\n')}\n`)

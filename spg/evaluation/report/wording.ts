@@ -1,9 +1,8 @@
+// The wording that the evaluation's text and its HTML page share.
 import type { MotionMethod } from '../../twin/classic/dead-reckoning.js';
 import type { VelocitySource } from '../../twin/classic/logged-velocity.js';
 import { capitalised, listed, NOT_MEASURED } from '../../wording.js';
 import type { Estimate, Method } from '../result.js';
-
-// How figures read, in the text and on the page alike.
 
 export const METHOD_NAMES: Record<Method | MotionMethod, string> = {
   twin: 'twin',
@@ -16,12 +15,12 @@ export const METHOD_NAMES: Record<Method | MotionMethod, string> = {
   dampedVelocity: 'damped velocity',
 };
 
-/** For a column of numbers. */
+/** The heading of a method's column. The ">" aligns the column to the right. */
 export function methodHeading(method: Method): string {
   return `>${capitalised(METHOD_NAMES[method])}`;
 }
 
-/** As in "vx for x, and speed with yaw for z". */
+/** Says which logged columns give each axis its velocity, as in "vx for x, and speed with yaw for z". */
 export function listVelocitySources(sources: VelocitySource[]): string {
   return listed(
     sources.map(
@@ -41,7 +40,14 @@ export function formatGapMs(ahead: number, tickRate: number): string {
   return `${ms < 10 ? Number(ms.toPrecision(2)) : Math.round(ms)} ms`;
 }
 
-/** As in "1, 2 and 3 ticks". */
+/** The first two columns of a table by gap length. */
+export const GAP_HEADINGS = ['>Ticks', '>Gap'];
+
+export function gapCells(ahead: number, tickRate: number): string[] {
+  return [String(ahead), formatGapMs(ahead, tickRate)];
+}
+
+/** Lists gap lengths, as in "1, 2 and 3 ticks". */
 export function listTicks(aheads: number[]): string {
   return `${listed(aheads)} ${aheads.length === 1 && aheads[0] === 1 ? 'tick' : 'ticks'}`;
 }

@@ -5,7 +5,7 @@ import { positionColumns } from '../../game/layout.js';
 import { applyChanges, column, copyRow, matchRows, pickRows, rowOf } from '../../game/messages/frame.js';
 import type { Frame, Rows, Table } from '../../game/messages/wire.generated.js';
 
-/** How many actors, and rows of each other table, a ghost can bump into. It keeps a ghost's cost flat. */
+/** A counterfactual can collide with this many actors, and rows of each other table. The limit keeps its cost constant. */
 const NEIGHBOURS = 8;
 
 /** The rows nearest to a point, in ascending order. */
@@ -23,8 +23,8 @@ function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
 }
 
 /**
- * Moves ghosts. A ghost is a single row: one player as they would be with other input. It moves among the real
- * match's actors, and disturbs none.
+ * Simulates counterfactuals. A counterfactual is a single actor's row: one player as they would be with other input.
+ * It moves among the real match's actors and affects none of them.
  */
 export class Counterfactuals {
   private readonly axes: string[];
@@ -36,7 +36,7 @@ export class Counterfactuals {
     this.axes = positionColumns(layout);
   }
 
-  /** The player as they are in `frame`. */
+  /** Copies the player as they are in `frame`. */
   create(frame: Frame, id: number): Rows {
     return pickRows(frame.actors, [rowOf(frame.actors.ids, id)]);
   }
@@ -45,34 +45,32 @@ export class Counterfactuals {
     return this.axes.map((axis) => column(actor, axis)[0]!);
   }
 
-  /** Goes from `previous` to `frame` through the real BE and PE, with this player's row of `input` in place of theirs. */
+  /** Advances from `previous` to `frame` through the real BE and PE, with the player's row of `input` as their input. */
   step(actor: Rows, previous: Frame, frame: Frame, input: Rows): Rows {
-    const { axes } = this;
-    const [id, position] = [actor.ids[0]!, this.positionOf(actor)];
-    const near = nearestRows(
-      axes.map((axis) => column(previous.actors, axis)),
-      position,
-    );
+    const id = actor.ids[0]!;
+    const position = this.positionOf(actor);
+    const near = this.rowsNear(previous.actors, position);
     const rows = [...new Set([...near, rowOf(previous.actors.ids, id)])].sort((a, b) => a - b);
     const actors = pickRows(previous.actors, rows);
-    const own = rowOf(actors.ids, id);
-    copyRow(actor, 0, actors, own);
+    const ownRow = rowOf(actors.ids, id);
+    copyRow(actor, 0, actors, ownRow);
     const inputs = pickRows(
       frame.inputs,
       [...matchRows(actors.ids, frame.inputs.ids)].filter((row) => row >= 0),
     );
     copyRow(input, rowOf(input.ids, id), inputs, rowOf(inputs.ids, id));
-    const objects = previous.objects.map((table) => this.nearPart(table, position));
+    const objects = previous.objects.map((table) => this.partNear(table, position));
     let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
     for (const engine of ['behaviour', 'physics'] as const)
       next = applyChanges(next, runEngine(this.game, engine, next));
-    return pickRows(next.actors, [own]);
+    return pickRows(next.actors, [ownRow]);
   }
 
-  /** Moves as the real player did from `previous` to `frame`, and takes on the rest of their state. */
+  /** Moves by as much as the real player did from `previous` to `frame`, and takes on the rest of their state. */
   follow(actor: Rows, previous: Frame, frame: Frame): Rows {
     const id = actor.ids[0]!;
-    const [before, after] = [this.create(previous, id), this.create(frame, id)];
+    const before = this.create(previous, id);
+    const after = this.create(frame, id);
     for (const axis of this.axes) {
       const move = column(after, axis)[0]! - column(before, axis)[0]!;
       column(after, axis)[0] = column(actor, axis)[0]! + move;
@@ -80,13 +78,16 @@ export class Counterfactuals {
     return after;
   }
 
-  private nearPart(table: Table, position: number[]): Table {
+  private rowsNear(table: Rows | Table, position: number[]): number[] {
+    const coordinates = this.axes.map((axis) => column(table, axis));
+    return nearestRows(coordinates, position);
+  }
+
+  /** Cuts a table down to the rows near a position. A table without positions stays whole. */
+  private partNear(table: Table, position: number[]): Table {
     const hasPositions = this.axes.every((axis) => table.columns.some(({ name }) => name === axis));
     if (!hasPositions || table.ids.length <= NEIGHBOURS) return table;
-    const rows = nearestRows(
-      this.axes.map((axis) => column(table, axis)),
-      position,
-    );
+    const rows = this.rowsNear(table, position);
     const columns = table.columns.map(({ name, values }) => ({
       name,
       values: new Float32Array(rows.map((row) => values[row]!)),

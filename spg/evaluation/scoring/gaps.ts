@@ -11,63 +11,88 @@ import { Counterfactuals } from './counterfactuals.js';
 export const METHODS = ['twin', 'repeatLast', 'deadReckoning', 'hold'] as const;
 export type MethodErrors = Record<(typeof METHODS)[number], number>;
 
-/** The errors of some gaps. `meanError` is all zero when no tick was scored. */
+/** The errors over some gaps. */
 export interface GapScore {
+  /** How many gaps there were. A gap is a run of ticks in which one player's input was missing. */
   gaps: number;
+  /** How many of their ticks were scored. */
   scoredTicks: number;
+  /** The mean error of each method. All are 0 if no tick was scored. */
   meanError: MethodErrors;
 }
 
-/** The longest gap of each class, in ticks. */
-const CLASSES = [3, 6, 12, MAX_PREDICTED_TICKS, Infinity];
+/** The errors of the gaps whose whole length lies in one range. */
+export interface GapLengthScore extends GapScore {
+  /** The shortest gap in this range, in ticks. */
+  fromTicks: number;
+  /** The longest gap in this range, or null if it has no limit. */
+  toTicks: number | null;
+}
 
-interface Sums {
+/** The longest gap of each bucket, in ticks. */
+const BUCKET_LIMITS = [3, 6, 12, MAX_PREDICTED_TICKS, Infinity];
+
+interface ErrorSums {
   gaps: number;
   scoredTicks: number;
   errors: MethodErrors;
 }
 
-function noSums(): Sums {
+/** Where the true input would have put a player since a gap's start, and where each method puts them. */
+interface Paths {
+  truth: Rows;
+  twin: Rows;
+  repeatLast: Rows;
+  /** The position at the gap's start, which is where `hold` leaves the player. */
+  start: number[];
+  /** The position by dead reckoning, which moves on at `velocity`. */
+  reckoned: number[];
+  velocity: number[];
+}
+
+interface OpenGap {
+  ticks: number;
+  sums: ErrorSums;
+  /** Absent while the gap is not being scored, as when the player is dead. */
+  paths?: Paths;
+}
+
+/** What a snapshot stores. */
+export interface GapsState {
+  /** The gaps that are still going on, by player. */
+  open: Map<number, OpenGap>;
+  /** The sums of the gaps that have ended, for each bucket of lengths. */
+  closed: ErrorSums[];
+}
+
+function emptySums(): ErrorSums {
   return { gaps: 0, scoredTicks: 0, errors: { twin: 0, repeatLast: 0, deadReckoning: 0, hold: 0 } };
 }
 
-function add(into: Sums, { gaps, scoredTicks, errors }: Sums): Sums {
+function addSums(into: ErrorSums, { gaps, scoredTicks, errors }: ErrorSums): ErrorSums {
   into.gaps += gaps;
   into.scoredTicks += scoredTicks;
   for (const method of METHODS) into.errors[method] += errors[method];
   return into;
 }
 
-function toScore({ gaps, scoredTicks, errors }: Sums): GapScore {
+function toScore({ gaps, scoredTicks, errors }: ErrorSums): GapScore {
   const means = METHODS.map((method) => [method, errors[method] / Math.max(1, scoredTicks)]);
   return { gaps, scoredTicks, meanError: Object.fromEntries(means) as MethodErrors };
 }
 
-/** Where each method has the player, and where the true input has. */
-interface Paths {
-  truth: Rows;
-  twin: Rows;
-  repeatLast: Rows;
-  start: number[];
-  reckoned: number[];
-  velocity: number[];
+function bucketOf({ ticks }: OpenGap): number {
+  return BUCKET_LIMITS.findIndex((limit) => ticks <= limit);
 }
 
-interface Gap {
-  ticks: number;
-  sums: Sums;
-  /** Absent while the player is dead. */
-  paths?: Paths;
+function originOf({ inputs }: Frame, id: number): number | undefined {
+  return inputs.origins[rowOf(inputs.ids, id)];
 }
 
-export interface GapsState {
-  /** By player. */
-  open: Map<number, Gap>;
-  /** For each class. */
-  closed: Sums[];
-}
-
-/** Follows each run of missing input, and measures every method against the true input from the gap's start. */
+/**
+ * Follows each gap, which is a run of missing input. At each of its ticks, it measures how far every method puts the
+ * player from where the true input would have, with all of them starting from the state at the gap's start.
+ */
 export class GapScorer {
   private readonly counterfactuals: Counterfactuals;
 
@@ -75,56 +100,73 @@ export class GapScorer {
     private readonly layout: Layout,
     game: Game,
     private readonly history: FrameHistory,
-    readonly state: GapsState = { open: new Map(), closed: CLASSES.map(noSums) },
+    readonly state: GapsState = { open: new Map(), closed: BUCKET_LIMITS.map(emptySums) },
   ) {
     this.counterfactuals = new Counterfactuals(layout, game);
   }
 
-  /** `frame` is the tick as first published, and `repeatLast` has a row for each player who was missing in it. */
+  /** `frame` is the tick as it was first published. `repeatLast` has a row for each player whose input it lacked. */
   add(frame: Frame, truth: Rows, repeatLast: Rows): void {
-    const { counterfactuals } = this;
     const { open, closed } = this.state;
     for (const [id, gap] of open) {
-      if (rowOf(repeatLast.ids, id) >= 0) continue;
-      add(closed[classOf(gap)]!, gap.sums);
+      const isStillMissing = rowOf(repeatLast.ids, id) >= 0;
+      if (isStillMissing) continue;
+      addSums(closed[bucketOf(gap)]!, gap.sums);
       open.delete(id);
     }
-    const previous = this.history.at(frame.tick - 1);
     for (const id of repeatLast.ids) {
-      const gap = open.get(id) ?? { ticks: 0, sums: { ...noSums(), gaps: 1 } };
+      const gap = open.get(id) ?? { ticks: 0, sums: { ...emptySums(), gaps: 1 } };
       open.set(id, gap);
-      if (
-        ++gap.ticks > MAX_PREDICTED_TICKS ||
-        !previous ||
-        !this.isAlive(previous, id) ||
-        !this.isAlive(frame, id)
-      ) {
-        gap.paths = undefined;
-        continue;
-      }
-      const paths = (gap.paths ??= this.startPaths(previous, id));
-      paths.truth = counterfactuals.step(paths.truth, previous, frame, truth);
-      paths.repeatLast = counterfactuals.step(paths.repeatLast, previous, frame, repeatLast);
-      const isFromState = frame.inputs.origins[rowOf(frame.inputs.ids, id)] === Origin.twinState;
-      paths.twin = isFromState
-        ? counterfactuals.follow(paths.twin, previous, frame)
-        : counterfactuals.step(paths.twin, previous, frame, frame.inputs);
-      paths.velocity = this.lastRealVelocity(id, frame.tick, gap.ticks) ?? paths.velocity;
-      paths.reckoned = paths.reckoned.map((at, axis) => at + paths.velocity[axis]!);
-      add(gap.sums, { gaps: 0, scoredTicks: 1, errors: errorsOf(counterfactuals, paths) });
+      gap.ticks++;
+      this.scoreTick(id, gap, frame, truth, repeatLast);
     }
   }
 
-  /** Gaps still open count as if they ended now. */
-  scores(): { total: GapScore; byGapLength: (GapScore & { fromTicks: number; toTicks: number | null })[] } {
-    const classes = this.state.closed.map((sums) => add(noSums(), sums));
-    for (const gap of this.state.open.values()) add(classes[classOf(gap)]!, gap.sums);
+  /** Gaps that are still open count as if they ended here. */
+  scores(): { total: GapScore; byGapLength: GapLengthScore[] } {
+    const buckets = this.state.closed.map((sums) => addSums(emptySums(), sums));
+    for (const gap of this.state.open.values()) addSums(buckets[bucketOf(gap)]!, gap.sums);
     return {
-      total: toScore(classes.reduce(add, noSums())),
-      byGapLength: classes.map((sums, at) => {
-        const toTicks = Number.isFinite(CLASSES[at]) ? CLASSES[at]! : null;
-        return { fromTicks: (CLASSES[at - 1] ?? 0) + 1, toTicks, ...toScore(sums) };
+      total: toScore(buckets.reduce(addSums, emptySums())),
+      byGapLength: buckets.map((sums, at) => {
+        const toTicks = Number.isFinite(BUCKET_LIMITS[at]) ? BUCKET_LIMITS[at]! : null;
+        return { fromTicks: (BUCKET_LIMITS[at - 1] ?? 0) + 1, toTicks, ...toScore(sums) };
       }),
+    };
+  }
+
+  private scoreTick(id: number, gap: OpenGap, frame: Frame, truth: Rows, repeatLast: Rows): void {
+    const { counterfactuals } = this;
+    const previous = this.history.at(frame.tick - 1);
+    const isScored =
+      gap.ticks <= MAX_PREDICTED_TICKS && previous && this.isAlive(previous, id) && this.isAlive(frame, id);
+    if (!isScored) {
+      gap.paths = undefined;
+      return;
+    }
+    const paths = (gap.paths ??= this.startPaths(previous, id));
+    paths.truth = counterfactuals.step(paths.truth, previous, frame, truth);
+    paths.repeatLast = counterfactuals.step(paths.repeatLast, previous, frame, repeatLast);
+    // Where the twin set the player's state directly, there is no input to simulate.
+    paths.twin =
+      originOf(frame, id) === Origin.twinState
+        ? counterfactuals.follow(paths.twin, previous, frame)
+        : counterfactuals.step(paths.twin, previous, frame, frame.inputs);
+    paths.velocity = this.lastRealVelocity(id, frame.tick, gap.ticks) ?? paths.velocity;
+    paths.reckoned = paths.reckoned.map((value, axis) => value + paths.velocity[axis]!);
+    addSums(gap.sums, { gaps: 0, scoredTicks: 1, errors: this.errorsOf(paths) });
+  }
+
+  private errorsOf({ truth, twin, repeatLast, reckoned, start }: Paths): MethodErrors {
+    const { counterfactuals } = this;
+    const target = counterfactuals.positionOf(truth);
+    const errorOf = (position: number[]): number =>
+      Math.hypot(...position.map((value, axis) => value - target[axis]!));
+    return {
+      twin: errorOf(counterfactuals.positionOf(twin)),
+      repeatLast: errorOf(counterfactuals.positionOf(repeatLast)),
+      deadReckoning: errorOf(reckoned),
+      hold: errorOf(start),
     };
   }
 
@@ -152,36 +194,23 @@ export class GapScorer {
   }
 
   /**
-   * The velocity at the newest tick that had real input: the gap's start, or later if late input has been rolled
-   * in since. The twin and repeat-last profit from late input, so dead reckoning does too. A respawn is no motion.
+   * The velocity at the newest tick that had real input. That is the gap's start, or a later tick if a rollback has
+   * since brought in late input. The twin and repeat-last profit from late input, so dead reckoning does too. Returns
+   * undefined across a death, since a respawn is no motion.
    */
   private lastRealVelocity(id: number, tick: number, gapTicks: number): number[] | undefined {
     for (let time = tick - 1; time >= tick - gapTicks; time--) {
-      const frames = [this.history.at(time - 1), this.history.at(time)];
-      if (!frames.every((each) => each && this.isAlive(each, id))) return undefined;
-      const { inputs } = frames[1]!;
-      if (inputs.origins[rowOf(inputs.ids, id)] !== Origin.real) continue;
-      const updates = frames.map((each) => ({ time: each!.tick, position: this.positionIn(each!, id) }));
-      return deadReckon(updates, time + 1, 1).map((ahead, axis) => ahead - updates[1]!.position[axis]!);
+      const before = this.history.at(time - 1);
+      const after = this.history.at(time);
+      if (!before || !after || !this.isAlive(before, id) || !this.isAlive(after, id)) return undefined;
+      if (originOf(after, id) !== Origin.real) continue;
+      const position = this.positionIn(after, id);
+      const updates = [
+        { time: before.tick, position: this.positionIn(before, id) },
+        { time: after.tick, position },
+      ];
+      return deadReckon(updates, time + 1, 1).map((next, axis) => next - position[axis]!);
     }
     return undefined;
   }
-}
-
-function classOf({ ticks }: Gap): number {
-  return CLASSES.findIndex((longest) => ticks <= longest);
-}
-
-function errorsOf(
-  counterfactuals: Counterfactuals,
-  { truth, twin, repeatLast, reckoned, start }: Paths,
-): MethodErrors {
-  const target = counterfactuals.positionOf(truth);
-  const off = (position: number[]): number => Math.hypot(...position.map((at, axis) => at - target[axis]!));
-  return {
-    twin: off(counterfactuals.positionOf(twin)),
-    repeatLast: off(counterfactuals.positionOf(repeatLast)),
-    deadReckoning: off(reckoned),
-    hold: off(start),
-  };
 }

@@ -1,6 +1,6 @@
 import { quantileBucket } from '../../../netcode/quantile.js';
 
-/** How often each value came, to three significant digits. It is plain data, so a snapshot can hold it. */
+/** Counts each value, rounded to three significant digits. It is plain data, so that a snapshot can hold it. */
 export type Histogram = Map<number, number>;
 
 export function addToHistogram(histogram: Histogram, value: number): void {
@@ -8,7 +8,7 @@ export function addToHistogram(histogram: Histogram, value: number): void {
   histogram.set(rounded, (histogram.get(rounded) ?? 0) + 1);
 }
 
-/** The least value that this share of all values do not pass, or 0 if there are none. */
+/** The lowest value that `share` of all values do not exceed, or 0 if there are none. */
 export function valueAtShare(histogram: Histogram, share: number): number {
   const buckets = [...histogram].sort(([a], [b]) => a - b);
   const counts = buckets.map(([, count]) => count);

@@ -6,40 +6,13 @@ import { FrameHistory } from '../../game/messages/history.js';
 import type { GS, GSp, Rows, TickReport, Truth } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../../game/timeline.js';
 import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../../twin/health-checks.js';
-import { type GapScore, GapScorer, type GapsState, type MethodErrors } from './gaps.js';
+import { GapScorer, type GapsState, type MethodErrors } from './gaps.js';
 import { addToHistogram, type Histogram, valueAtShare } from './histogram.js';
 import { PredictionError } from './prediction-error.js';
 import { type SavedHash, StateHash } from './state-hash.js';
+import type { MatchSummary, ReportedErrors } from './summary.js';
 
-/** A twin with an AIM that has failed has no error of its own to show. */
-type ShownErrors = Omit<MethodErrors, 'twin'> & { twin: number | null };
-
-/** The `Summary` of spg-online. docs/reference.md explains each key. */
-export interface MatchSummary {
-  ticks: number;
-  lateTicks: number;
-  stateHash: string;
-  inputs: {
-    expected: number;
-    missing: number;
-    fromTwin: number;
-    repeated: number;
-    neutral: number;
-    refused: number;
-  };
-  meanError: ShownErrors;
-  scoredTicks: number;
-  byGapLength: (Omit<GapScore, 'meanError'> & {
-    fromTicks: number;
-    toTicks: number | null;
-    meanError: ShownErrors;
-  })[];
-  rollbacks: { count: number; ticks: number };
-  twin: { missedTicks: number; oneTickError: ReturnType<PredictionError['means']> };
-  tickDelayMs: { median: number; p99: number; max: number };
-}
-
-/** The messages of one tick, which come on different ports in any order. */
+/** The messages of one tick, which arrive on different ports in any order. */
 interface TickMessages {
   state?: GS;
   report?: TickReport;
@@ -47,24 +20,27 @@ interface TickMessages {
   prediction?: GSp;
 }
 
-/** The parts that every tick has. */
-const AWAITED = ['state', 'report', 'truth'] as const;
+/** The messages that every tick has. */
+const REQUIRED_MESSAGES = ['state', 'report', 'truth'] as const;
 
+/** Snapshots store these keys. */
 interface ScorerCounts extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'rollbacks'> {
   missedTicks: number;
-  /** Of the last check that the whole twin answered. */
+  /** The tick of the last check that all of the twin's AIMs answered. */
   checkedTick?: number;
-  /** Ticks that lack a part. Only two faults at once lose one. */
+  /** How many ticks lacked a required message. It takes two faults at once to lose one. */
   partialTicks: number;
   delaysMs: Histogram;
-  /** The players whom people have taken. */
+  /** The players whom people control. */
   people?: number[];
+  /** The messages of the ticks that have not been scored yet. */
   pending: Map<number, TickMessages>;
-  /** The newest tick that each part has come for. */
-  newest: Record<(typeof AWAITED)[number], number>;
+  /** The newest tick for which each required message has arrived. */
+  newest: Record<(typeof REQUIRED_MESSAGES)[number], number>;
 }
 
 export interface ScorerSnapshot {
+  /** The scorer's counts. Stored snapshots fix this key's name. */
   tally: ScorerCounts;
   frames: FrameHistory['frames'];
   hash: SavedHash;
@@ -72,12 +48,12 @@ export interface ScorerSnapshot {
   predictionError: PredictionError['sums'];
 }
 
-const KEPT_TICKS = Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3;
+const HISTORY_TICKS = Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3;
 
-/** The twin has failed if it has answered none of so many checks in a row. One restart takes fewer. */
-const MISSED_CHECKS = 6;
+/** The twin has failed if it has missed this many checks in a row. One restart misses fewer. */
+const MAX_MISSED_CHECKS = 6;
 
-function emptyTally(): ScorerCounts {
+function emptyCounts(): ScorerCounts {
   return {
     ticks: 0,
     lateTicks: 0,
@@ -91,9 +67,9 @@ function emptyTally(): ScorerCounts {
   };
 }
 
-/** Measures a match. It alone is given the input that was lost. */
+/** The logic of the Scorer AIM, which measures a match of spg-online. No other AIM is given the input that was lost. */
 export class Scorer {
-  private readonly tally: ScorerCounts;
+  private readonly counts: ScorerCounts;
   private readonly history: FrameHistory;
   private readonly hash: StateHash;
   private readonly gaps: GapScorer;
@@ -105,8 +81,8 @@ export class Scorer {
     sha256: IHasher,
     saved?: ScorerSnapshot,
   ) {
-    this.tally = saved?.tally ?? emptyTally();
-    this.history = new FrameHistory(KEPT_TICKS, saved?.frames);
+    this.counts = saved?.tally ?? emptyCounts();
+    this.history = new FrameHistory(HISTORY_TICKS, saved?.frames);
     this.hash = new StateHash(sha256, this.history, saved?.hash);
     this.gaps = new GapScorer(layout, game, this.history, saved?.gaps);
     this.predictionError = new PredictionError(layout, saved?.predictionError);
@@ -114,62 +90,60 @@ export class Scorer {
 
   /** How many ticks have been scored. */
   get ticks(): number {
-    return this.tally.ticks;
+    return this.counts.ticks;
   }
 
   get partialTicks(): number {
-    return this.tally.partialTicks;
+    return this.counts.partialTicks;
   }
 
-  /** Each port keeps its order, so a part that a later tick has overtaken is lost, and is not waited for. */
-  add(tick: number, part: TickMessages): void {
-    const { tally } = this;
-    const { pending, newest } = tally;
-    if (tick === -1 && part.state) this.history.add(part.state);
-    if (tick < tally.ticks) return;
-    pending.set(tick, { ...pending.get(tick), ...part });
-    for (const name of AWAITED) if (part[name]) newest[name] = Math.max(newest[name], tick);
-    while (AWAITED.every((name) => newest[name] >= tally.ticks)) {
-      this.score(pending.get(tally.ticks) ?? {});
-      pending.delete(tally.ticks++);
+  /** Each port keeps its order, so a message that a later tick's has overtaken is lost, and is not waited for. */
+  add(tick: number, messages: TickMessages): void {
+    const { counts } = this;
+    const { pending, newest } = counts;
+    // Tick -1 is the state before the match. It is not scored, but the first gaps start from it.
+    if (tick === -1 && messages.state) this.history.add(messages.state);
+    if (tick < counts.ticks) return;
+    pending.set(tick, { ...pending.get(tick), ...messages });
+    for (const name of REQUIRED_MESSAGES) if (messages[name]) newest[name] = Math.max(newest[name], tick);
+    while (REQUIRED_MESSAGES.every((name) => newest[name] >= counts.ticks)) {
+      this.score(pending.get(counts.ticks) ?? {});
+      pending.delete(counts.ticks);
+      counts.ticks++;
     }
   }
 
   addPrediction(prediction: GSp): void {
     const tick = checkedTick(prediction);
     if (tick === undefined) return;
-    this.tally.checkedTick = tick;
+    this.counts.checkedTick = tick;
     this.add(tick, { prediction });
   }
 
   /** Only a person's own client knows the input that was lost, so their gaps are counted but not scored. */
   setPeople(players: number[]): void {
-    this.tally.people = players;
+    this.counts.people = players;
   }
 
   countRefused(rows: number): void {
-    this.tally.inputs.refused += rows;
+    this.counts.inputs.refused += rows;
   }
 
   summary(): MatchSummary {
-    const { ticks, lateTicks, inputs, rollbacks, missedTicks, delaysMs } = this.tally;
+    const { ticks, lateTicks, inputs, rollbacks, missedTicks, delaysMs } = this.counts;
     const { total, byGapLength } = this.gaps.scores();
-    const { checkedTick: answered } = this.tally;
-    const hasFailed =
-      ticks >
-      (answered === undefined ? FIRST_CHECK_TICK + CHECK_TICKS : answered + MISSED_CHECKS * CHECK_TICKS);
-    const shown = (errors: MethodErrors): ShownErrors => ({
+    const reported = (errors: MethodErrors): ReportedErrors => ({
       ...errors,
-      twin: hasFailed ? null : errors.twin,
+      twin: this.hasTwinFailed() ? null : errors.twin,
     });
     return {
       ticks,
       lateTicks,
       stateHash: this.hash.digest(ticks - 1),
       inputs: { ...inputs },
-      meanError: shown(total.meanError),
+      meanError: reported(total.meanError),
       scoredTicks: total.scoredTicks,
-      byGapLength: byGapLength.map((score) => ({ ...score, meanError: shown(score.meanError) })),
+      byGapLength: byGapLength.map((score) => ({ ...score, meanError: reported(score.meanError) })),
       rollbacks: { ...rollbacks },
       twin: { missedTicks, oneTickError: this.predictionError.means() },
       tickDelayMs: {
@@ -182,7 +156,7 @@ export class Scorer {
 
   snapshot(): ScorerSnapshot {
     return {
-      tally: this.tally,
+      tally: this.counts,
       frames: this.history.frames,
       hash: this.hash.snapshot(),
       gaps: this.gaps.state,
@@ -190,21 +164,25 @@ export class Scorer {
     };
   }
 
+  private hasTwinFailed(): boolean {
+    const { ticks, checkedTick: lastAnswered } = this.counts;
+    if (lastAnswered === undefined) return ticks > FIRST_CHECK_TICK + CHECK_TICKS;
+    return ticks > lastAnswered + MAX_MISSED_CHECKS * CHECK_TICKS;
+  }
+
   private score({ state, report, truth, prediction }: TickMessages): void {
     if (state) this.scoreState(state, prediction);
     if (report) this.scoreReport(report);
     if (state && report && truth)
       this.gaps.add(state.frame, truth.inputs, this.withoutPeople(report.repeatLast));
-    else this.tally.partialTicks++;
+    else this.counts.partialTicks++;
   }
 
   private withoutPeople(rows: Rows): Rows {
-    const { people = [] } = this.tally;
+    const { people = [] } = this.counts;
     if (people.length === 0) return rows;
-    return pickRows(
-      rows,
-      [...rows.ids.keys()].filter((row) => !people.includes(rows.ids[row]!)),
-    );
+    const botRows = [...rows.ids.keys()].filter((row) => !people.includes(rows.ids[row]!));
+    return pickRows(rows, botRows);
   }
 
   private scoreState(state: GS, prediction: GSp | undefined): void {
@@ -214,22 +192,24 @@ export class Scorer {
     this.history.add(state);
     this.hash.confirm(confirmedTick);
 
-    const { inputs, rollbacks } = this.tally;
+    const { inputs, rollbacks } = this.counts;
     inputs.expected += frame.inputs.ids.length;
     for (const origin of frame.inputs.origins) {
       if (origin === Origin.real || origin === Origin.corrected) continue;
       inputs.missing++;
-      inputs[origin === Origin.repeated ? 'repeated' : origin === Origin.neutral ? 'neutral' : 'fromTwin']++;
+      if (origin === Origin.repeated) inputs.repeated++;
+      else if (origin === Origin.neutral) inputs.neutral++;
+      else inputs.fromTwin++;
     }
-    rollbacks.count += Math.sign(revised.length);
+    if (revised.length > 0) rollbacks.count++;
     rollbacks.ticks += revised.length;
   }
 
   private scoreReport({ hadPrediction, delayMs }: TickReport): void {
-    const { tally } = this;
-    if (!hadPrediction) tally.missedTicks++;
-    if (delayMs > tickMs(this.layout)) tally.lateTicks++;
-    // To the microsecond, which drops the rounding error of a stepped clock.
-    addToHistogram(tally.delaysMs, Math.round(delayMs * 1000) / 1000);
+    const { counts } = this;
+    if (!hadPrediction) counts.missedTicks++;
+    if (delayMs > tickMs(this.layout)) counts.lateTicks++;
+    // Rounding to the microsecond drops the floating-point error of a stepped clock.
+    addToHistogram(counts.delaysMs, Math.round(delayMs * 1000) / 1000);
   }
 }

@@ -8,11 +8,11 @@ export interface SavedHash {
   confirmedTick: number;
 }
 
-/** One hash over the state of every tick, each taken when no rollback can change it any more. */
+/** Computes one hash over the state of every tick. Each tick is added once no rollback can change it. */
 export class StateHash {
   private confirmedTick: number;
 
-  /** `sha256` is not Node's own, whose running state cannot be saved. */
+  /** `sha256` comes from hash-wasm, because the running state of Node's own hashes cannot be saved in a snapshot. */
   constructor(
     private readonly sha256: IHasher,
     private readonly history: FrameHistory,
@@ -23,14 +23,14 @@ export class StateHash {
   }
 
   confirm(tick: number): void {
-    this.absorbUpTo(tick);
+    this.hashUpTo(tick);
     this.confirmedTick = Math.max(this.confirmedTick, tick);
   }
 
-  /** The hash if the match ends at `lastTick`. */
+  /** The hash that the match would have if it ended at `lastTick`. The running hash is left as it was. */
   digest(lastTick: number): string {
     const state = this.sha256.save();
-    this.absorbUpTo(lastTick);
+    this.hashUpTo(lastTick);
     const hex = this.sha256.digest('hex');
     this.sha256.load(state);
     return hex.slice(0, HASH_LENGTH);
@@ -40,7 +40,7 @@ export class StateHash {
     return { state: this.sha256.save(), confirmedTick: this.confirmedTick };
   }
 
-  private absorbUpTo(last: number): void {
+  private hashUpTo(last: number): void {
     for (let tick = this.confirmedTick + 1; tick <= last; tick++) {
       const frame = this.history.at(tick);
       for (const { ids, columns } of frame ? [frame.actors, ...frame.objects] : []) {

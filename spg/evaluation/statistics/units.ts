@@ -1,13 +1,14 @@
+// A unit is what the bootstrap resamples: a player across all their matches, or one seat in one match.
 import type { MatchEntry } from '../../recordings/recording.js';
 import type { Unit } from '../result.js';
 
-/** Ids are taken for seat names when there are several matches, and one of them has every id. */
+/** Ids are taken to name seats if there are several matches, and one of them has every id. */
 export function guessUnit(matches: Pick<MatchEntry, 'players'>[]): Unit {
   const ids = new Set(matches.flatMap(({ players }) => players));
   return matches.length > 1 && matches.some(({ players }) => players.length === ids.size) ? 'seat' : 'player';
 }
 
-/** Numbers the units in the order in which they are met. */
+/** Numbers the units in the order in which they first appear. */
 export class UnitIndex {
   private readonly numbers = new Map<string, number>();
 
