@@ -7,7 +7,7 @@ import { describeFileError, InputError } from '../platform/errors.js';
 import type { Resource, ResourceFile } from './access.js';
 import { createResource, hashListing, type PinnedResource } from './resource.js';
 
-export const RESOURCE_LIMITS = {
+const RESOURCE_LIMITS = {
   entries: 20_000,
   depth: 16,
   fileBytes: 1024 ** 3,

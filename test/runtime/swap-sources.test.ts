@@ -1,5 +1,5 @@
 // Live swaps of AIMs that send by themselves, from timers or loops.
-import { folderOf, moduleOf, Ports } from '../support/chains.js';
+import { folderOf, moduleOf } from '../support/chains.js';
 import { BUSES, link, output, range, started, writeWorkflow } from '../support/workflows.js';
 
 describe.each(BUSES)('on the %s bus', (bus) => {

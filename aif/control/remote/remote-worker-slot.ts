@@ -82,7 +82,7 @@ export class RemoteWorkerSlot implements Launcher {
 
   isRunning(generation: string, incarnation: number): boolean {
     return (this.reported ?? []).some(
-      (process) => isSameProcess(process, { generation, incarnation }) && process.exit === undefined,
+      (reported) => isSameProcess(reported, { generation, incarnation }) && reported.exit === undefined,
     );
   }
 

@@ -122,7 +122,8 @@ export class WorkerProcess {
   fail(failure: Failure): void {
     if (this.state === 'down') return;
     if (this.reports) return this.reports.failed(failure);
-    void this.kill(0, new (failure.isInputError ? InputError : Error)(failure.message));
+    const { message } = failure;
+    void this.kill(0, failure.isInputError ? new InputError(message) : new Error(message));
   }
 
   private spawn(): void {

@@ -5,7 +5,7 @@ import { InputError } from '../errors.js';
 import { compileSchema, formatPath, formatProblem, type Problem } from './schema.js';
 
 export const MAX_JSON_BYTES = 16 * 1024 * 1024;
-export const MAX_JSON_DEPTH = 100;
+const MAX_JSON_DEPTH = 100;
 
 export interface ParsedJson {
   /** Undefined if there are errors. */
