@@ -9,7 +9,7 @@ const MAX_ECHO_LENGTH = 200;
 
 /** Why one request is refused. `path` is a place in the request, such as `players[2].state.x`. */
 export class RequestError extends Error {
-  override readonly name = 'Refusal';
+  override readonly name = 'RequestError';
 
   constructor(
     readonly code: ErrorReply['code'],

@@ -1,6 +1,6 @@
 import type { ErrorReply, Reply, Request } from '../protocol.generated.js';
 import { MAX_REQUEST_BYTES, tryParse } from '../protocol.js';
-import { openTransport, type Transport, type TransportOptions } from './transport.js';
+import { type ClientTransport, type ClientTransportOptions, openTransport } from './transport.js';
 
 /**
  * The code `unreachable` means that no sidecar can be reached just now. The other codes are those of its
@@ -18,7 +18,7 @@ export class SidecarError extends Error {
   }
 }
 
-export interface SidecarConnectionOptions extends TransportOptions {
+export interface SidecarConnectionOptions extends ClientTransportOptions {
   nowMs(): number;
   /** It must not throw. */
   onError(error: SidecarError): void;
@@ -33,7 +33,7 @@ interface Unanswered {
 
 /** One connection attempt. Whatever is sent before it opens waits in `unsent`. */
 interface Attempt {
-  transport?: Transport;
+  transport?: ClientTransport;
   unsent: string[];
 }
 

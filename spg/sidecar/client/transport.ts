@@ -1,19 +1,19 @@
 import { isNatsUrl, natsOptions } from '../nats-address.js';
 
-export interface TransportOptions {
+export interface ClientTransportOptions {
   url: string;
   token: string | undefined;
   subject: string;
 }
 
-export interface TransportEvents {
+export interface ClientTransportEvents {
   onReply(text: string): void;
   /** The transport has failed for good. */
   onLost(cause: unknown): void;
 }
 
 /** One open connection to a sidecar. It never reconnects by itself. */
-export interface Transport {
+export interface ClientTransport {
   send(text: string): void;
   /** Closes gracefully, after flushing what has been sent. */
   close(): void;
@@ -24,7 +24,10 @@ const CONNECT_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 1000;
 const NO_RESPONDERS = 503;
 
-async function openWebSocket({ url, token }: TransportOptions, events: TransportEvents): Promise<Transport> {
+async function openWebSocket(
+  { url, token }: ClientTransportOptions,
+  events: ClientTransportEvents,
+): Promise<ClientTransport> {
   const { WebSocket } = await import('ws');
   const headers = token === undefined ? {} : { Authorization: `Bearer ${token.trim()}` };
   const socket = new WebSocket(url, {
@@ -50,7 +53,10 @@ async function openWebSocket({ url, token }: TransportOptions, events: Transport
   };
 }
 
-async function openNats({ url, subject }: TransportOptions, events: TransportEvents): Promise<Transport> {
+async function openNats(
+  { url, subject }: ClientTransportOptions,
+  events: ClientTransportEvents,
+): Promise<ClientTransport> {
   const { connect, createInbox } = await import('nats');
   const connection = await connect({ ...natsOptions(url), timeout: CONNECT_TIMEOUT_MS, reconnect: false });
   const inbox = createInbox();
@@ -79,6 +85,9 @@ export function isSidecarUrl(url: string): boolean {
 }
 
 /** Opens a transport. Only the library for that kind of transport is loaded. */
-export function openTransport(options: TransportOptions, events: TransportEvents): Promise<Transport> {
+export function openTransport(
+  options: ClientTransportOptions,
+  events: ClientTransportEvents,
+): Promise<ClientTransport> {
   return isNatsUrl(options.url) ? openNats(options, events) : openWebSocket(options, events);
 }

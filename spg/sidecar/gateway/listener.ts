@@ -1,9 +1,9 @@
-import type { ClientConnection, ReplyOrdering } from './request-batcher.js';
+import type { GameServerConnection, ReplyOrdering } from './request-batcher.js';
 
 /** Where a transport delivers its requests. The Gateway AIM implements it. */
 export interface RequestSink {
-  openConnection(ordering: ReplyOrdering): ClientConnection;
-  submit(connection: ClientConnection, bytes: Buffer, reply: (text: string) => void): void;
+  openConnection(ordering: ReplyOrdering): GameServerConnection;
+  submit(connection: GameServerConnection, bytes: Buffer, reply: (text: string) => void): void;
   /** Reports that a connection was refused or cut off. */
   onRejected(why: string): void;
 }

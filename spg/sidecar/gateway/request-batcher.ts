@@ -3,7 +3,7 @@ import { errorReply, MAX_REQUEST_BYTES, RequestError, tryParse } from '../protoc
 import type { Answers, Requests, SidecarSummary } from '../wire.generated.js';
 
 /** One WebSocket, or all the traffic that comes over NATS. */
-export interface ClientConnection {
+export interface GameServerConnection {
   /** How many of its requests have no reply yet. */
   pendingCount: number;
   /** A token bucket that limits its rate. Each request costs one token. */
@@ -16,7 +16,7 @@ export interface ClientConnection {
 }
 
 export interface PendingRequest {
-  connection: ClientConnection;
+  connection: GameServerConnection;
   text: string;
   receivedAtMs: number;
   reply(text: string): void;
@@ -124,13 +124,18 @@ export class RequestBatcher {
     return { ticks, lateTicks, stateHash, ...counts, batches: { count, meanSize, maxSize } };
   }
 
-  openConnection(nowMs: number, ordering: ReplyOrdering = 'ordered'): ClientConnection {
+  openConnection(nowMs: number, ordering: ReplyOrdering = 'ordered'): GameServerConnection {
     const unanswered = ordering === 'ordered' ? [] : undefined;
     return { pendingCount: 0, tokens: this.limits.rate * BURST_SECONDS, refilledAtMs: nowMs, unanswered };
   }
 
   /** `reply` is called exactly once: now if the request is refused here, or else when its answer comes. */
-  submit(connection: ClientConnection, bytes: Buffer, nowMs: number, reply: (text: string) => void): void {
+  submit(
+    connection: GameServerConnection,
+    bytes: Buffer,
+    nowMs: number,
+    reply: (text: string) => void,
+  ): void {
     const isTooLarge = bytes.length > MAX_REQUEST_BYTES;
     const text = isTooLarge ? '' : bytes.toString();
     const refusal = isTooLarge ? tooLargeError() : this.checkLimits(connection, nowMs);
@@ -212,7 +217,7 @@ export class RequestBatcher {
   }
 
   /** Spends one of the connection's tokens, or returns the reason why the request is refused. */
-  private checkLimits(connection: ClientConnection, nowMs: number): RequestError | undefined {
+  private checkLimits(connection: GameServerConnection, nowMs: number): RequestError | undefined {
     const { rate } = this.limits;
     connection.tokens = Math.min(
       rate * BURST_SECONDS,

@@ -210,7 +210,7 @@ export class LockstepScorer {
    */
   private recordDesync(desync: Desync): void {
     const { desyncs } = this.state;
-    const { peer, life, restores, isRestored, field, frames } = desync;
+    const { peer, life, restores, field, frames } = desync;
     const name = [peer, life, restores].join();
     const known = desyncs.get(name);
     if (known && detailOf(desync) <= detailOf(known)) return;
