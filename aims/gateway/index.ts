@@ -61,10 +61,10 @@ export default defineAim<Shape>(async (aim) => {
     const { PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
     const { describeMatch } = await import('../../spg/server/gateway/describe-match.js');
     const tokenFile = aim.access.open('tokenFile');
-    const { matchInfo, gameFiles } = await describeMatch(aim, opened, setting);
+    const { matchInfo, gameBundle } = await describeMatch(aim, opened, setting);
     return new PlayerGateway(aim, {
       matchInfo: { ...matchInfo, redundancy, startMs: arrivalMs(layout, 0) },
-      gameFiles,
+      gameBundle,
       token: tokenFile && (await readToken(tokenFile)),
       onInput: forwardValidInput,
       onHandOver: (player) => validator.forget(player),

@@ -38,7 +38,7 @@ export default defineAim<Shape>(async (aim) => {
   await aim.select('In', [ALL, ...seats].map(keyOf));
   const { PlayerGateway } = await import('../../spg/server/gateway/player-gateway.js');
   const { describeMatch } = await import('../../spg/server/gateway/describe-match.js');
-  const { matchInfo, gameFiles } = await describeMatch(aim, opened, 'lockstep');
+  const { matchInfo, gameBundle } = await describeMatch(aim, opened, 'lockstep');
   const tokenFile = aim.access.open('tokenFile');
   const progress = new Map<number, Progress>();
   const sentBytes = match.peers.map(() => 0);
@@ -50,7 +50,7 @@ export default defineAim<Shape>(async (aim) => {
   };
   const gateway = new PlayerGateway(aim, {
     matchInfo: { ...matchInfo, terms: match.settings, redundancy: 1, startMs: LEAD_IN_MS },
-    gameFiles,
+    gameBundle,
     firstSlot: players - people,
     token: tokenFile && (await readToken(tokenFile)),
     onRelay(player, bundle) {

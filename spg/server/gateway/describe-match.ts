@@ -3,9 +3,9 @@ import { bundleForBrowser } from '../../game/loader/bundle-game.js';
 import type { GameParams, OpenedGame } from '../../game/loader/open-game.js';
 import { viewOf } from '../../game/picture.js';
 import type { MatchInfo } from '../packets/server-packets.js';
-import { gameAddress, type PageServerOptions } from './page-server.js';
+import { GAME_BUNDLE_URL, type PageServerOptions } from './page-server.js';
 
-/** Gathers what a client needs to know about a match, with the game's files if the game is not built in. */
+/** Gathers what a client needs to know about a match, with the game's bundle if the game is not built in. */
 export async function describeMatch(
   { params, access }: Pick<Aim<{ params: GameParams }>, 'params' | 'access'>,
   { layout, controls, game, options }: OpenedGame,
@@ -17,6 +17,5 @@ export async function describeMatch(
   if (!files) return { matchInfo: { ...matchInfo, game: params.game } };
   // A Thin Client runs none of the game, and so is given none.
   if (setting === 'cloud') return { matchInfo: { ...matchInfo, game: layout.name ?? '' } };
-  const gameFiles = new Map([['index.js', await bundleForBrowser(files)]]);
-  return { matchInfo: { ...matchInfo, game: gameAddress('index.js') }, gameFiles };
+  return { matchInfo: { ...matchInfo, game: GAME_BUNDLE_URL }, gameBundle: await bundleForBrowser(files) };
 }

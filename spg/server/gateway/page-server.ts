@@ -5,17 +5,15 @@ import type { MatchInfo } from '../packets/server-packets.js';
 export interface PageServerOptions {
   host: string;
   matchInfo: MatchInfo;
-  /** The modules of a game from outside the package, by path. */
-  gameFiles?: Map<string, string>;
+  /** A user's own game, as one ES module. It is served at `GAME_BUNDLE_URL`. */
+  gameBundle?: string;
 }
+
+export const GAME_BUNDLE_URL = '/game/index.js';
 
 const FOLDERS = ['games', 'netcode', 'schemas', 'spg', 'web/common', 'web/player'];
 const MAX_CONNECTIONS = 1024;
 const TIMEOUT_MS = 10_000;
-
-export function gameAddress(path: string): string {
-  return `/game/${path.split('/').map(encodeURIComponent).join('/')}`;
-}
 
 /** Whether a request to a loopback server names some other host, as it does in DNS rebinding. */
 export function isMisdirected(host: string, { headers }: IncomingMessage): boolean {
@@ -23,7 +21,7 @@ export function isMisdirected(host: string, { headers }: IncomingMessage): boole
 }
 
 /** Serves the player's page. Nothing that it serves is secret, because the token is checked when a client joins. */
-export function createPageServer({ host, matchInfo, gameFiles }: PageServerOptions): Server {
+export function createPageServer({ host, matchInfo, gameBundle }: PageServerOptions): Server {
   const timeouts = {
     headersTimeout: TIMEOUT_MS,
     requestTimeout: TIMEOUT_MS,
@@ -33,9 +31,8 @@ export function createPageServer({ host, matchInfo, gameFiles }: PageServerOptio
   const publicInfo = matchInfo.setting === 'offline' ? matchInfo : { setting: matchInfo.setting };
   const server = createServer(timeouts, (request, response) => {
     const [path = ''] = (request.url ?? '').split('?');
-    const gameFile = [...(gameFiles ?? [])].find(([name]) => gameAddress(name) === path);
     if (isMisdirected(host, request)) respond(response, 403, '', 'Open the link as it was printed.\n');
-    else if (gameFile) respond(response, 200, ...gameFile);
+    else if (gameBundle && path === GAME_BUNDLE_URL) respond(response, 200, path, gameBundle);
     else if (path === '/match.json') respond(response, 200, path, JSON.stringify(publicInfo));
     else void servePackageFile(response, path === '/' ? '/web/player/index.html' : path, FOLDERS);
   });
