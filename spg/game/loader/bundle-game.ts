@@ -38,7 +38,7 @@ async function build(sources: GameSources, options: BuildOptions): Promise<Outpu
   activeBuilds++;
   try {
     const { outputFiles } = await esbuild.build({ ...options, ...COMMON_OPTIONS, ...sources.buildOptions() });
-    return outputFiles!;
+    return outputFiles;
   } catch (error) {
     const firstError = (error as Partial<BuildFailure>).errors?.[0];
     throw firstError ? explainBuildError(firstError, sources) : error;

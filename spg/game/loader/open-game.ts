@@ -61,10 +61,10 @@ function listColumns({ inputs, actors }: Frame): string {
 
 /** Throws unless a game that is swapped in, whose initial frame is `first`, has the columns of the running match. */
 export function checkSameColumns(game: string, first: Frame, latest: Frame): void {
-  const own = listColumns(first);
+  const incoming = listColumns(first);
   const running = listColumns(latest);
-  if (own !== running)
+  if (incoming !== running)
     throw new InputError(
-      `${game}: has the columns ${own}, and the match under way has ${running}. Start a new match for it.`,
+      `${game}: has the columns ${incoming}, and the match under way has ${running}. Start a new match for it.`,
     );
 }

@@ -25,7 +25,9 @@ function findFile({ files }: Resource, path: string): string | undefined {
   const paths = files.map((file) => file.path);
   return (
     candidates.find((candidate) => paths.includes(candidate)) ??
-    candidates.flatMap((candidate) => paths.filter((own) => own.toLowerCase() === candidate.toLowerCase()))[0]
+    candidates.flatMap((candidate) =>
+      paths.filter((existing) => existing.toLowerCase() === candidate.toLowerCase()),
+    )[0]
   );
 }
 

@@ -17,7 +17,10 @@ const MOVES_APART = 4;
 /** Consecutive rows of one player, over which the clock never goes far back. */
 export interface ClockRun {
   rows: Uint32Array;
-  /** Whether the run begins a new round. Otherwise it is late rows, a copy, or a part of the file that is out of order. */
+  /**
+   * Whether the run begins a new round. Otherwise it is late rows, a copy, or a part of the file that is out of
+   * order.
+   */
   isRestart: boolean;
 }
 

@@ -167,7 +167,9 @@ class RoundAssigner {
   }
 }
 
-/** Splits a player's rows into runs, and also where the player was away, since they may return rounds or wraps later. */
+/**
+ * Splits a player's rows into runs, and also where the player was away, since they may return rounds or wraps later.
+ */
 function runsOfPlayer(match: LoggedMatch, track: Uint32Array, step: number): ClockRun[] {
   const isAbsence = (change: number, rowsApart: number): boolean =>
     match.isInterleaved && (change > LATE_STEPS * step || rowsApart > LATE_STEPS * match.tracks.length);

@@ -45,7 +45,9 @@ function areSteps(match: LoggedMatch, groups: Uint32Array[], index: number): boo
   return distance > 0 && (isWithinPaceOf(groups[index - 1]) || isWithinPaceOf(groups[index + 1]));
 }
 
-/** Sorts a player's rows by time, and gives a time of its own to each step that the logger's clock did not tell apart. */
+/**
+ * Sorts a player's rows by time, and gives a time of its own to each step that the logger's clock did not tell apart.
+ */
 export function orderByTime(match: LoggedMatch, rows: Uint32Array, unitsPerSecond: number): void {
   const { clock } = match;
   if (rows.every((row, index) => index === 0 || clock[row]! > clock[rows[index - 1]!]!)) return;

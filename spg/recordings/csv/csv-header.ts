@@ -1,7 +1,7 @@
 // Finds a CSV file's header line and its delimiter.
-import { columnKey, headerName } from '../../game/column-names.js';
 import Papa from 'papaparse';
 import { InputError, suggest } from '../../../aif/sdk/index.js';
+import { columnKey, headerName } from '../../game/column-names.js';
 
 export const MAX_LINES_BEFORE_HEADER = 20;
 /** At least this share of a header's cells look like names. */
@@ -82,12 +82,16 @@ function remedy(columns: CsvColumns, missing: string, names: string[]): string {
   const known = new Set([...columns.required, ...(columns.optional ?? [])].map(columnKey));
   const others = names.filter((name) => !known.has(columnKey(name)));
   const other = otherName(columns, missing, others);
-  if (other)
-    return `If "${other}" holds it, ${columns.remedyForOtherName?.(other, missing) ?? `rename that to "${missing}" in the header`}.`;
+  if (other) {
+    const action =
+      columns.remedyForOtherName?.(other, missing) ?? `rename that to "${missing}" in the header`;
+    return `If "${other}" holds it, ${action}.`;
+  }
   const hint = suggest(
     missing,
     others.map((name) => name.slice(0, MAX_QUOTED_LENGTH)),
   );
+  // `suggest` either names one close candidate, or lists them all.
   if (hint.startsWith('Did you')) return hint;
   return others.length > 0 ? `Add it, or rename one of${hint.replace('Choose from', '')}` : 'Add it.';
 }

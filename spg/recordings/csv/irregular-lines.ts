@@ -1,5 +1,6 @@
 // Recognises the lines that loggers write and that are not plain rows of CSV.
 
+/** A cell of a row of units, such as "[ms]", "deg" or "float". */
 const UNIT =
   /^([[(].*[\])]|[mµμun]?s|secs?|(milli|micro)?seconds?|[kcm]?m|met(er|re)s?|ft|px|units?|deg(rees?)?|°|rad(ians?)?|%|g|hz|rpm|mph|kph|\p{L}+\/[sh].*|ticks?|frames?|bool(ean)?|int\d*|float\d*|double|string|-)$/iu;
 /** A number, a time or a vector. A unit may hold digits too, as in "m/s2" and "0-255". */
@@ -7,6 +8,8 @@ const VALUE = /^[+-]?[\d.,]+(e[+-]?\d+)?$|\d:\d|\d[,;]\s*[+-]?\d|\d\.\d/i;
 const OPENS_VECTOR = /^\s*\w*[([{<]/;
 const CLOSES_VECTOR = /[)\]}>]\s*$/;
 const NUMBER = /^[+-]?\d+(?:[.,](\d+))?(e[+-]?\d+)?$/i;
+/** The start of a number, such as "-", "12." or "1e". */
+const NUMBER_PREFIX = /^[+-]?(\d+[.,]?\d*(e[+-]?)?)?$/i;
 /** With fewer rows than this, what they have in common may be chance. */
 export const MIN_ROWS_FOR_PATTERN = 8;
 const COMMENT = /^\s*(#|\/\/)/;
@@ -54,7 +57,7 @@ export function joinVectors(cells: string[], delimiter: string): string[] {
 /** Whether a cell looks like a truncated number, given the numbers that its column has in the `earlier` rows. */
 function isCutNumber(cell: string, earlier: string[]): boolean {
   const hasPattern = earlier.length >= MIN_ROWS_FOR_PATTERN;
-  if (!NUMBER.test(cell)) return cell === '' ? hasPattern : /^[+-]?(\d+[.,]?\d*(e[+-]?)?)?$/i.test(cell);
+  if (!NUMBER.test(cell)) return cell === '' ? hasPattern : NUMBER_PREFIX.test(cell);
   if (!hasPattern) return false;
   const decimals = (text: string): number => NUMBER.exec(text)![1]?.length ?? 0;
   const digits = (text: string): number => text.replace(/^[+-]|[.,].*/g, '').length;
@@ -80,10 +83,10 @@ export function looksCut(cells: string[], recent: string[][], width: number): bo
   if (cells.length < Math.min(width, ...recent.map(({ length }) => length))) return true;
   const isVectorColumn = (index: number): boolean =>
     recent.some((row) => CLOSES_VECTOR.test(row[index] ?? ''));
-  if (
-    cells.some((cell, index) => OPENS_VECTOR.test(cell) && !CLOSES_VECTOR.test(cell) && isVectorColumn(index))
-  )
-    return true;
+  const hasOpenVector = cells.some(
+    (cell, index) => OPENS_VECTOR.test(cell) && !CLOSES_VECTOR.test(cell) && isVectorColumn(index),
+  );
+  if (hasOpenVector) return true;
   const cell = cells[last]!.trim();
   const earlier = recent.map((row) => row[last]?.trim() ?? '');
   if (earlier.length === 0 || earlier.includes(cell)) return false;

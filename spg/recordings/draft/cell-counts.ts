@@ -13,10 +13,10 @@ import { RECORDING_LIMITS } from '../rows/row-collector.js';
 import { MAX_NAME_LENGTH } from '../rows/name-index.js';
 import { catchMissingColumns, readMapped } from '../rows/read-files.js';
 import { BlankLineLimit, SetAsideCounter } from '../set-aside.js';
+import { MAX_DISTINCT } from '../statistics.js';
 import type { SourceFile } from '../tables/read-table.js';
 import type { MappingDraft } from './draft-mapping.js';
 import { looksLike, rankOf } from './vocabulary.js';
-import { MAX_DISTINCT } from '../statistics.js';
 
 /**
  * If a column of measurements has less text than this, the text is a mistake. The column is then read as numbers, so
@@ -72,8 +72,8 @@ export class CellCounts {
     );
   }
 
-  isLabel(files: number): boolean {
-    const hasHonestPlay = this.empty + this.honest > 0 || this.files < files;
+  isLabel(totalFiles: number): boolean {
+    const hasHonestPlay = this.empty + this.honest > 0 || this.files < totalFiles;
     if (this.namesCheats) return hasHonestPlay || this.isNamedLikeLabel;
     return this.isNamedLikeLabel && !this.hasFractions && (hasHonestPlay || this.isZeroOrOne);
   }
@@ -99,12 +99,12 @@ export class CellCounts {
     return isMeasurement ? this.words > this.numbers * STRAY_TEXT_SHARE : this.texts > 0;
   }
 
-  reasonToLeaveOut(files: number): string | undefined {
-    if (this.isLabel(files)) return 'a second label';
+  reasonToLeaveOut(totalFiles: number): string | undefined {
+    if (this.isLabel(totalFiles)) return 'a second label';
     if (this.isNamedLikeLabel) return 'named like a label, but never empty or 0, as one is for honest play';
     if (looksLike(this.name, 'honestLabel') && this.isZeroOrOne)
       return 'marks honest play, and a label must mark the cheats';
-    if (this.files < files) return 'some files do not have it';
+    if (this.files < totalFiles) return 'some files do not have it';
     if (this.numbers + this.texts === 0) return 'every cell is empty';
     const isClock =
       this.name.length > 1 && (rankOf(this.name, 'time') >= 0 || rankOf(this.name, 'tick') >= 0);

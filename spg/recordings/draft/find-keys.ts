@@ -5,6 +5,8 @@ import type { FileSample, SampledColumn } from './sample.js';
 import { looksLike, rankedAs, rankOf, stemOf, wordsOf } from './vocabulary.js';
 
 const MAX_CANDIDATES = 10;
+/** Even a sample of very few rows may hold this many players. */
+const PLAYERS_IN_SHORT_SAMPLE = 8;
 /** A share of the rows below this is too small to show anything. */
 const NEGLIGIBLE_SHARE = 0.01;
 /**
@@ -86,13 +88,14 @@ function findPlayerByBehaviour(
   if (found.length === 0 && teams.length > 0)
     found = findByBehaviour(scorer, [...known, ...teams], candidates);
   if (found.length === 0 && teams.length > 0) found = findByBehaviour(scorer, known, teams);
+  // The player changes from row to row more often than the match does.
   return found.sort((a, b) => countChanges(b) - countChanges(a));
 }
 
 /** The columns that could be keys, because their values recur as a name's do. */
 function candidatesIn(sample: FileSample, clocks: SampledColumn[]): SampledColumn[] {
   const rows = clocks[0]!.cells.length;
-  const maxDistinct = Math.max(rows / MIN_ROWS_PER_PLAYER, Math.min(rows - 1, 8), 1);
+  const maxDistinct = Math.max(rows / MIN_ROWS_PER_PLAYER, Math.min(rows - 1, PLAYERS_IN_SHORT_SAMPLE), 1);
   const mayName = (column: SampledColumn): boolean =>
     column.filled.length > rows / 2 &&
     (!column.hasFractions || !column.isNumeric) &&

@@ -30,7 +30,10 @@ function patternOf(name: string, split: RegExp): string | undefined {
   return `${before}*${after}`.replace(/\d+/, '#');
 }
 
-/** Finds the patterns of a wide header, which has a position for each of several players. Returns undefined for others. */
+/**
+ * Finds the patterns of a wide header, which has a position for each of several players. Returns undefined for
+ * others.
+ */
 export function findWide(header: string[]): string[] | undefined {
   const names = withAxes(header);
   const hasPlainPosition = names.some(

@@ -2,7 +2,9 @@ import { quantile } from '../../../netcode/quantile.js';
 import { type FileSample, namedLikePosition, type SampledColumn } from './sample.js';
 import { looksLike } from './vocabulary.js';
 
-const MAX_MEASURED = { columns: 4, pairs: 5000 };
+/** Something happens often if it does so in more than one of this many rows. */
+const OFTEN_ONE_ROW_IN = 10;
+const MAX_MEASURED = { columns: 4, pairs: 5000, rowsForLags: 1000 };
 /** A column separates players if it brings the distance between successive rows below this share of what it was. */
 export const CLEAR_IMPROVEMENT = 0.4;
 /** A player has at least this many rows, on average. */
@@ -105,7 +107,7 @@ export class GroupingScorer {
     const moves = this.successiveRows(keys).filter(
       ([previous, row]) => values[previous] === values[row] && this.distance(previous, row) > 0,
     );
-    return moves.length > this.rows.length / 10;
+    return moves.length > this.rows.length / OFTEN_ONE_ROW_IN;
   }
 
   /** Whether a single path continues in time and space where a column changes, as it does for a weapon's "slot". */
@@ -122,7 +124,7 @@ export class GroupingScorer {
 
   /** Whether several players' rows alternate: each row is far from the previous one, but near one further back. */
   get takesTurns(): boolean {
-    const rows = this.rows.slice(0, MAX_MEASURED.pairs / 5);
+    const rows = this.rows.slice(0, MAX_MEASURED.rowsForLags);
     const medianDistanceAt = (lag: number): number =>
       quantile(
         rows.slice(lag).map((row, index) => this.distance(rows[index]!, row)),

@@ -102,7 +102,9 @@ function guessByValues(column: SurveyedColumn): RuleResult {
     : { state: { kind: 'number', engine: 'rules' }, reason: 'changes now and then', check };
 }
 
-/** The first rule that answers decides. Names come before `constantRule`, since a short recording may show no change. */
+/**
+ * The first rule that answers decides. Names come before `constantRule`, since a short recording may show no change.
+ */
 const RULES = [pedalRule, inputRule, idRule, notPlayRule, angleRule, clockRule, engineNameRule, constantRule];
 
 function applyRules(column: SurveyedColumn, neighbours: Neighbours): RuleResult {

@@ -62,6 +62,7 @@ function columnsOf(row: CsvRow, rows: string[][]): SampledColumn[] {
   return row.names.flatMap((name, index) => {
     if (name === '') return [];
     const cells = rows.map((rowCells) => rowCells[index]?.trim() ?? '');
+    // The cells are parsed through the file's row, which knows the file's decimal mark.
     const parseValues = (): number[] =>
       cells.map((cell) => {
         row.cells = [cell];

@@ -16,7 +16,9 @@ import { looksLike, stemOf } from './vocabulary.js';
 export interface SurveyedColumn {
   name: string;
   isText: boolean;
-  /** The size of a full turn, if the column is an angle of a quaternion or the row of units says that it is an angle. */
+  /**
+   * The size of a full turn, if the column is an angle of a quaternion or the row of units says that it is an angle.
+   */
   period?: number | undefined;
   /** Whether the column is named like an angle, and follows the direction of travel as radians would. */
   turnsInRadians?: boolean;

@@ -21,7 +21,9 @@ const ROUGH_SPEED = 0.03;
 const MAX_STEPS = 1_000_000;
 /** A step of more than this many usual ones is a pause. */
 const PAUSE_STEPS = 5;
-/** Steps lie on a grid if most are within `error` of a multiple of the median, and `singleShare` are one median long. */
+/**
+ * Steps lie on a grid if most are within `error` of a multiple of the median, and `singleShare` are one median long.
+ */
 const ON_GRID = { error: 0.2, share: 0.9, singleShare: 0.6 };
 const EXACT = { error: 0.001, share: 0.98 };
 

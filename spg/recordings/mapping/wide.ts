@@ -22,7 +22,9 @@ function patternToRegExp(pattern: string): RegExp {
   return new RegExp(`^${escaped.replace('#', '\\d+').replace('*', '(\\D.*?)')}$`, 'di');
 }
 
-/** Finds the players in a wide header. For each, it maps a column's own name, such as "x", to its index in the header. */
+/**
+ * Finds the players in a wide header. For each, it maps a column's own name, such as "x", to its index in the header.
+ */
 export function playersInHeader(names: string[], patterns: string[]): Map<string, Map<string, number>> {
   const expressions = patterns.map(patternToRegExp);
   const players = new Map<string, Map<string, number>>();

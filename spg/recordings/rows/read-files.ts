@@ -48,6 +48,7 @@ export function readMapped(
   context: ReadContext,
 ): Promise<void> {
   if (!mapping.wide) return readTable(file, columns, createHandler, context);
+  // A wide header has only the key columns under their own names. The others are checked after unpivoting.
   const keys = keyColumns(mapping).required.filter((name) => columns.required.includes(name));
   const createCheckedHandler: RowHandlerFactory = (row) => {
     const message = describeMissing(`${row.file}: line ${row.header.line}`, row.names, columns);
