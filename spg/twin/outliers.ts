@@ -50,7 +50,8 @@ function forEachValue(
   group: ColumnGroup,
   visit: (row: number, step: number) => void,
 ): void {
-  for (let row = 0, before = -1; row < rows.ticks.length; row++) {
+  let before = -1;
+  for (let row = 0; row < rows.ticks.length; row++) {
     const step = distance(rows, group, row, before < 0 ? row : before);
     if (Number.isNaN(step)) continue;
     visit(row, before < 0 ? Infinity : step);
@@ -70,9 +71,13 @@ class ChangeSample {
   add(rows: PlayerRows): void {
     this.rows += rows.ticks.length;
     forEachValue(rows, this.group, (row, step) => {
-      if (step === 0 || step === Infinity || this.count++ % this.stride !== 0) return;
+      if (step === 0 || step === Infinity) return;
+      const isSampled = this.count % this.stride === 0;
+      this.count++;
+      if (!isSampled) return;
       this.changes.push({ step, values: this.group.map(({ at }) => rows.columns[at]![row]!) });
       if (this.changes.length < MAX_SAMPLED_CHANGES) return;
+      // A full sample is thinned by half, which keeps it even over all rows.
       this.changes = this.changes.filter((_, at) => at % 2 === 0);
       this.stride *= 2;
     });

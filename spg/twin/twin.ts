@@ -12,7 +12,7 @@ import { openTwinModel, type TwinModel } from './model/model.js';
 import type { BackendChoice } from './network/backend.js';
 import { mergeAnswers, type Predictors } from './predictor.js';
 import { type SceneQuery, writeScenes } from './scenes.js';
-import { type Answers, requestedAims, SecondGse } from './second-gse/second-gse.js';
+import { type AiAnswers, requestedAims, SecondGse } from './second-gse/second-gse.js';
 import { WINDOW_ROWS } from './timing.js';
 
 /** These limits keep a message to a few megabytes, however wide the game's rows are. */
@@ -74,7 +74,7 @@ export class InlineTwin extends SceneWriter {
 
   /** The built-in PE-AI, BE-AI and RE-AI predict straight from the rows, so they are not given GSE-AI's inputs. */
   readonly predict = (scenes: Scenes): GSp => {
-    const answers: Answers = {};
+    const answers: AiAnswers = {};
     for (const name of requestedAims(this.format.columns, scenes))
       answers[name] = this.predictors?.byName[name]?.({ scenes, inputs: [] }) ?? mergeAnswers(scenes, []);
     return this.gse.join(scenes, answers);

@@ -21,7 +21,7 @@ export type ByClassicMethod<Figure> = Record<(typeof POSITION_METHODS)[number], 
   Partial<Record<(typeof VELOCITY_METHODS)[number], Figure>>;
 
 /** An exponential decay of the velocity. */
-export interface Damping {
+interface Damping {
   /** The velocity starts at this multiple of the measured one. */
   gain: number;
   /** The velocity halves in this many ticks. */

@@ -55,6 +55,27 @@ class Steps {
     return this.own.find(row.add(1), this.hasPosition);
   }
 
+  /** A predicate for the rows whose step moves, but at less than this speed. */
+  isSlowerThan(limit: Expression): (row: Expression) => Expression {
+    return (row) => {
+      const { speed } = this.into(row);
+      return speed.greater(0).and(speed.less(limit));
+    };
+  }
+
+  /** Whether the steps that end at `last` keep up a speed: over three steps, or over two with no slower motion before. */
+  sustainUpTo(last: Expression, speed: Expression): Expression {
+    const isSustained = (later: Step, earlier: Step): Expression =>
+      goTheSameWay(later, earlier).and(not(later.speed.less(speed).or(earlier.speed.less(speed))));
+    const middleRow = this.older(last);
+    const middle = this.into(middleRow);
+    const overTwo = isSustained(this.into(last), middle);
+    const overThree = isSustained(middle, this.into(this.older(middleRow)));
+    const onlyOverTwo = overTwo.and(not(overThree));
+    const followsSlowerMotion = this.some(onlyOverTwo, middleRow, this.isSlowerThan(speed));
+    return overTwo.and(not(followsSlowerMotion));
+  }
+
   /** Whether any row from `from` on satisfies the predicate. The search is skipped unless it is `needed`. */
   some(needed: Expression, from: Operand, predicate: (row: Expression) => Expression): Expression {
     return isKnown(this.own.find(where(needed, from, NaN), predicate));
@@ -63,8 +84,7 @@ class Steps {
 
 /**
  * The ticks since the last teleport after `oldestRow`, or Infinity if there was none. A fast step is a teleport unless
- * other motion supports it. Support is a comparable speed that was sustained over three steps in the same direction, or
- * over two such steps if no much slower motion came before them.
+ * it has support: other steps in the window that sustain a comparable speed in one direction.
  */
 export function ticksSinceTeleport(
   { axes, profile }: RowFormat,
@@ -79,22 +99,9 @@ export function ticksSinceTeleport(
   const isTeleport = (row: Expression): Expression => {
     const step = steps.into(row);
     const supportingSpeed = step.speed.div(TELEPORT_RATIO);
-    const isSlow = (other: Expression): Expression => {
-      const { speed } = steps.into(other);
-      return speed.greater(0).and(speed.less(supportingSpeed));
-    };
-    const isSustained = (later: Step, earlier: Step): Expression =>
-      goTheSameWay(later, earlier).and(
-        not(later.speed.less(supportingSpeed).or(earlier.speed.less(supportingSpeed))),
-      );
+    const isSlow = steps.isSlowerThan(supportingSpeed);
     const needsSupport = step.speed.greater(ORDINARY_SHARE * (profile.teleportSpeed ?? 0));
-    const isSupported = steps.some(needsSupport, 0, (last) => {
-      const middleRow = steps.older(last);
-      const middle = steps.into(middleRow);
-      const overTwo = isSustained(steps.into(last), middle);
-      const overThree = isSustained(middle, steps.into(steps.older(middleRow)));
-      return overTwo.and(not(steps.some(overTwo.and(not(overThree)), middleRow, isSlow)));
-    });
+    const isSupported = steps.some(needsSupport, 0, (last) => steps.sustainUpTo(last, supportingSpeed));
     const isUnsupported = needsSupport.and(not(isSupported));
     // With few steps, a lack of support proves nothing, unless they include much slower motion.
     const isConclusive = hasEnoughSteps.or(steps.some(isUnsupported, 0, isSlow));

@@ -17,7 +17,7 @@ import {
 } from './expression.js';
 import { changeOf } from './window.js';
 
-export type NumericFeature = [name: string, value: Expression];
+type NumericFeature = [name: string, value: Expression];
 
 /** For each kind of column, the indexes of the lags at which its change is a feature. */
 const LAGS_OF_KIND = {

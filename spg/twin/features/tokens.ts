@@ -5,7 +5,7 @@ import { apply, chance, type Expression, floor, max, min, where } from './expres
 import type { RowWindow } from './window.js';
 
 /** The embeddings of all tokens in a bag are summed into one input vector. */
-const Bag = { present: 0, before: 1, place: 2, others: 3 } as const;
+const Bag = { current: 0, previous: 1, place: 2, others: 3 } as const;
 export const BAG_COUNT = 4;
 
 /** A batch packs each token into one integer: its row among all embeddings times `BAG_COUNT`, plus its bag. */
@@ -93,37 +93,42 @@ export function* tokenFeatures(ego: EgoScene): Generator<TokenFeature> {
         index: where(isHidden, 0, index),
         size,
       });
-      const now = withDropout(category(ego, own, spec.at, 0));
-      const before = withDropout(category(ego, own, spec.at, own.rowBeforeChange(spec.at)));
-      return { ...spec, now, before };
+      const current = withDropout(category(ego, own, spec.at, 0));
+      const previous = withDropout(category(ego, own, spec.at, own.rowBeforeChange(spec.at)));
+      return { ...spec, current, previous };
     });
-  for (const { name, at, owner, now, before } of categories) {
-    yield { name: `value of ${name}`, bag: Bag.present, ...now };
+  for (const { name, at, owner, current, previous } of categories) {
+    yield { name: `value of ${name}`, bag: Bag.current, ...current };
     if (!owner) continue;
-    yield { name: `previous value of ${name}`, bag: Bag.before, ...before };
-    yield { name: `age of ${name}`, bag: Bag.before, ...ageBucket(ego, at) };
+    yield { name: `previous value of ${name}`, bag: Bag.previous, ...previous };
+    yield { name: `age of ${name}`, bag: Bag.previous, ...ageBucket(ego, at) };
   }
 
-  const largestFirst = categories.toSorted((a, b) => b.now.size - a.now.size);
+  const largestFirst = categories.toSorted((a, b) => b.current.size - a.current.size);
   const contexts = largestFirst.filter(({ owner }) => !owner).slice(0, MAX_CROSSED_CONTEXTS);
-  function* crossWithContexts(name: string, bag: number, choice: Categorical): Generator<TokenFeature> {
+  function* crossWithContexts(name: string, bag: number, token: Categorical): Generator<TokenFeature> {
     for (const context of contexts)
-      yield { name: `${name} with ${context.name}`, bag, ...cross(choice, omitUnknown(context.now)) };
+      yield { name: `${name} with ${context.name}`, bag, ...cross(token, omitUnknown(context.current)) };
   }
   // In most games, the predicted category with the most values is the animation.
   const mainCategory = largestFirst.find(({ owner }) => owner);
   if (mainCategory) {
-    const { name, at, now } = mainCategory;
+    const { name, at, current } = mainCategory;
     const coarseAge = { index: floor(ageBucket(ego, at).index.div(2)), size: AGE_BUCKETS.count / 2 };
-    yield { name: `value of ${name} with its age`, bag: Bag.present, ...cross(omitUnknown(now), coarseAge) };
-    yield* crossWithContexts(`value of ${name}`, Bag.present, omitUnknown(now));
+    yield {
+      name: `value of ${name} with its age`,
+      bag: Bag.current,
+      ...cross(omitUnknown(current), coarseAge),
+    };
+    yield* crossWithContexts(`value of ${name}`, Bag.current, omitUnknown(current));
   }
   for (const [at, { axis }] of view.places.entries()) {
     const bucket = placeBucket(ego.place[at]!);
     yield { name: `place on axis ${axis}`, bag: Bag.place, ...cross(bucket) };
     yield* crossWithContexts(`place on axis ${axis}`, Bag.place, bucket);
   }
-  for (const { name, at } of view.hasOthers ? categories : []) {
+  if (!view.hasOthers) return;
+  for (const { name, at } of categories) {
     const { index, size } = category(ego, nearest, at, 0);
     yield { name: `other's ${name}`, bag: Bag.others, index: where(ego.hasOther, index, NaN), size };
   }

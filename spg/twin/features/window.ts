@@ -71,10 +71,10 @@ export class RowWindow {
 
   /** The newest row in which a column differs from its current value, or else the row past the oldest. */
   rowBeforeChange(column: number): Expression {
-    const now = this.cell(column);
+    const current = this.cell(column);
     const isOldestUnchanged = (row: Expression): Expression => {
       const before = this.cell(column, row.add(1));
-      const isUnchanged = before.equal(now).or(not(isKnown(now)));
+      const isUnchanged = before.equal(current).or(not(isKnown(current)));
       return not(isUnchanged.and(isKnown(this.cell('ticksBack', row.add(1)))));
     };
     if (!this.changeRows.has(column)) this.changeRows.set(column, this.find(0, isOldestUnchanged).add(1));
@@ -92,10 +92,10 @@ export class RowWindow {
    */
   pastOffsets(column: number, lags: number[]): Expression[] {
     const latest = this.knownRow(column);
-    const now = this.age(latest);
+    const latestAge = this.age(latest);
     let older = latest;
     return lags.map((lag) => {
-      const targetAge = min(max(now, this.runTicks), now.add(lag));
+      const targetAge = min(max(latestAge, this.runTicks), latestAge.add(lag));
       const hasPosition = (row: Expression): Expression => isKnown(this.cell(column, row));
       older = this.find(older, (row) => hasPosition(row).and(not(this.age(row).less(targetAge))));
       const newer = findRow(this.name, older.sub(1), -1, hasPosition);

@@ -32,16 +32,16 @@ function inputFeatures({ isDigital }: InputSpec, history: number[]): number[] {
     return sum(history.slice(start, end)) / (end - start);
   });
   if (isDigital) return means;
-  const now = history[0]!;
+  const current = history[0]!;
   const changes = history.slice(1).map((before, at) => history[at]! - before);
-  const movedAt = history.findIndex((value) => Math.abs(value - now) > STILL_TOLERANCE);
+  const movedAt = history.findIndex((value) => Math.abs(value - current) > STILL_TOLERANCE);
   const stillness = Math.sqrt(Math.sqrt(movedAt < 0 ? history.length : movedAt)) - 1.5;
   return [
     ...means,
     ...changes.slice(0, 3).map((change) => 2 * Math.sign(change) * Math.sqrt(Math.abs(change))),
-    Math.abs(now),
+    Math.abs(current),
     stillness,
-    stillness * now,
+    stillness * current,
     (2 * sum(history.map(Math.abs))) / history.length,
     (10 * sum(changes.map(Math.abs))) / history.length,
   ];

@@ -31,7 +31,7 @@ export interface GapCalibration {
   radiusFactor: number;
 }
 
-export interface MotionNetworkInfo {
+interface MotionNetworkInfo {
   shape: NetworkShape;
   /** The unit of the network's outputs at each horizon, which is damped dead reckoning's mean error there. */
   misses: number[];
@@ -48,13 +48,13 @@ export interface ColumnValidation {
   classicError: number;
 }
 
-export interface DriftNetworkInfo {
+interface DriftNetworkInfo {
   shape: NetworkShape;
   /** `misses` is the unit of an input's outputs at each horizon, which is the mean size of its drift there. */
   columns: (ColumnValidation & { misses: number[] })[];
 }
 
-export interface ColumnNetworkInfo {
+interface ColumnNetworkInfo {
   owner: AiName;
   shape: NetworkShape;
   columns: (ColumnValidation & ColumnScale)[];

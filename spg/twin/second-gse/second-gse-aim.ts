@@ -5,7 +5,7 @@ import type { Games } from '../../game/loader/open-game.js';
 import type { GMp, GMStar, GSp, Scenes } from '../../game/messages/wire.generated.js';
 import { ownSnapshot } from '../../game/own-snapshot.js';
 import { type ModelParams, servedModel } from '../ai-aim.js';
-import { type Answers, findAnswerError, requestedAims, SecondGse } from './second-gse.js';
+import { type AiAnswers, findAnswerError, requestedAims, SecondGse } from './second-gse.js';
 
 export interface SecondGseShape {
   inputs: { Scenes: Scenes; GMStar: GMStar; FromBE: GMp; FromPE: GMp; FromRE: GMp };
@@ -16,7 +16,7 @@ export interface SecondGseShape {
 /** One request to the twin. Its scenes and its answers arrive on different links, in any order. */
 interface Pending {
   scenes?: Scenes;
-  answers: Answers;
+  answers: AiAnswers;
 }
 
 /** The oldest request is dropped beyond this many, since its answers never come if an AI AIM is dead. */
@@ -44,7 +44,7 @@ export function defineSecondGse(games: Games): AimDefinition<SecondGseShape> {
     }
 
     /** An answer that has an error counts as missing. */
-    function publish(scenes: Scenes, answers: Answers): void {
+    function publish(scenes: Scenes, answers: AiAnswers): void {
       const valid = { ...answers };
       for (const name of AI_NAMES) {
         const error = answers[name] && findAnswerError(scenes, answers[name]);

@@ -23,7 +23,7 @@ import { entryForGap } from '../model/manifest.js';
 import type { TwinModel } from '../model/model.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 
-export type Answers = Partial<Record<AiName, GMp>>;
+export type AiAnswers = Partial<Record<AiName, GMp>>;
 
 const LEARNED = MOTION_METHODS.indexOf('learned');
 
@@ -89,7 +89,7 @@ export class SecondGse {
   }
 
   /** The caller leaves out any answer in which `findAnswerError` finds an error. */
-  join(scenes: Scenes, answers: Answers): GSp {
+  join(scenes: Scenes, answers: AiAnswers): GSp {
     const { id, players, ticks, place, gaps } = scenes;
     const wanted = this.format.columns.filter(({ name }) => scenes.wanted.includes(name));
     const others = wanted

@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads';
 import { Trainer, type TrainingJob } from './trainer.js';
 
 /** `start` discards any earlier job. */
-export type TrainerCalls = Pick<Trainer, 'train' | 'trainOn' | 'validate' | 'finish'> & {
+type TrainerCalls = Pick<Trainer, 'train' | 'trainOn' | 'validate' | 'finish'> & {
   start(job: TrainingJob): void;
 };
 

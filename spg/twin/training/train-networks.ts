@@ -18,7 +18,7 @@ import type { PortableBatch, TrainedNetwork, TrainingJob } from './trainer.js';
 import { tuneClassic } from './tune-classic.js';
 import { candidateViews } from './views/candidate-views.js';
 
-export interface TrainingSchedule {
+interface TrainingSchedule {
   /** Training stops after this many samples, rounded up to whole batches. */
   maxSamples: number;
   /**

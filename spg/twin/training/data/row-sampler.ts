@@ -3,7 +3,7 @@ import type { Random } from '../../../../netcode/random.js';
 import type { SamplePoint, Track } from '../../history/track.js';
 
 /** The rows of one track from `from` up to, but not including, `to`. */
-export interface RowRange {
+export interface TrackRange {
   track: Track;
   match: Track[];
   from: number;
@@ -16,7 +16,7 @@ export class RowSampler {
   /** For each range, the number of rows in it and in all ranges before it. */
   private readonly ends: Float64Array;
 
-  constructor(readonly ranges: RowRange[]) {
+  constructor(readonly ranges: TrackRange[]) {
     let count = 0;
     this.ends = Float64Array.from(ranges, ({ from, to }) => (count += to - from));
     this.count = count;

@@ -5,11 +5,11 @@ import type { MatchEntry } from '../../../recordings/recording.js';
 import { sum } from '../../../statistics.js';
 import type { Track } from '../../history/track.js';
 import type { MatchStatistics } from './profiler.js';
-import type { RowRange } from './row-sampler.js';
+import type { TrackRange } from './row-sampler.js';
 
 export interface DataSplit {
-  training: RowRange[];
-  validation: RowRange[];
+  training: TrackRange[];
+  validation: TrackRange[];
   heldOut: 'matches' | 'players' | 'ends';
 }
 
@@ -53,9 +53,9 @@ export function chooseHeldOutMatches(statistics: Map<MatchEntry, MatchStatistics
 
 export function splitRows(matches: Track[][], heldOutMatches: Set<Track[]>, seed: number): DataSplit {
   const all = matches.flatMap((match) =>
-    match.map((track): RowRange => ({ track, match, from: 0, to: track.length })),
+    match.map((track): TrackRange => ({ track, match, from: 0, to: track.length })),
   );
-  const partition = (isHeldOut: (range: RowRange) => boolean): Omit<DataSplit, 'heldOut'> => ({
+  const partition = (isHeldOut: (range: TrackRange) => boolean): Omit<DataSplit, 'heldOut'> => ({
     training: all.filter((range) => !isHeldOut(range)),
     validation: all.filter(isHeldOut),
   });
@@ -63,7 +63,7 @@ export function splitRows(matches: Track[][], heldOutMatches: Set<Track[]>, seed
     return { heldOut: 'matches', ...partition(({ match }) => heldOutMatches.has(match)) };
   const players = holdOut(shuffled(all, createRandom(seed, 2)), ({ to }) => to);
   if (players.size > 0) return { heldOut: 'players', ...partition((range) => players.has(range)) };
-  const cut = ({ to }: RowRange): number => Math.floor(to * (1 - HELD_OUT_SHARE));
+  const cut = ({ to }: TrackRange): number => Math.floor(to * (1 - HELD_OUT_SHARE));
   return {
     heldOut: 'ends',
     training: all.map((range) => ({ ...range, to: cut(range) })),

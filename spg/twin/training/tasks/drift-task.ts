@@ -1,4 +1,5 @@
 import { mean } from '../../../statistics.js';
+import { chunks } from '../../chunks.js';
 import type { FeatureExtractor } from '../../features/extractor.js';
 import { driftInputs } from '../../gse-ai/networks.js';
 import type { SamplePoint } from '../../history/track.js';
@@ -23,9 +24,7 @@ export function driftTask(
   const { horizons } = format.timing;
   const specs = driftInputs(format);
   // Inputs are taken in pairs, as the two axes of a stick are, and the loss of a pair is a distance.
-  const sticks = [...specs.keys()]
-    .filter((at) => at % 2 === 0)
-    .map((at) => (at + 1 < specs.length ? [at, at + 1] : [at]));
+  const sticks = chunks([...specs.keys()], 2);
   const driftsOf = (samplePoint: SamplePoint): Float64Array[] =>
     specs.map((spec) => trueDrifts(format, samplePoint, spec));
   const sampledDrifts = samplePoints.map(driftsOf);
