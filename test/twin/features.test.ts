@@ -156,3 +156,11 @@ test('a mirrored sample is what the mirrored play would give, but for its flag',
   expect(mirrored).toEqual(real.map((value) => expect.closeTo(value, 5)));
   expect(flag).toBeGreaterThan(noFlag);
 });
+
+test('a model with text in place of an axis is refused before any code is compiled from it', () => {
+  const view = { ...hop.views[0], places: [{ axis: '1 - 1', centre: 0, spread: 1 }] };
+  const numbers = [{ name: 'has a place', mean: 0, spread: 1 }];
+  expect(() => new FeatureExtractor(hop.format, { view, numbers, tables: [] })).toThrow(
+    /has "1 - 1" where the index of an axis or a column belongs/,
+  );
+});

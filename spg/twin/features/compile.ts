@@ -1,6 +1,7 @@
 // Compiles expressions to JavaScript. Only numbers and fixed text go into the source, and never a name that a user
 // chose, so a model or a recording cannot inject code.
 import { compileFunction } from 'node:vm';
+import { InputError } from '../../../aif/sdk/index.js';
 import type { Random } from '../../../netcode/random.js';
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
@@ -39,6 +40,14 @@ interface Scope {
   statements: string[];
   byExpression: Map<Expression, string>;
   bySource: Map<string, string>;
+}
+
+/** Indexes come from a model's JSON, so their type is checked before they go into source code. */
+function indexSource(index: number): string {
+  if (Number.isInteger(index)) return String(index);
+  throw new InputError(
+    `the model's twin.json has ${JSON.stringify(index)} where the index of an axis or a column belongs. Train it again.`,
+  );
 }
 
 function newScope(row?: Expression): Scope {
@@ -112,16 +121,16 @@ class SourceWriter {
       case 'cell': {
         const { window, column } = node;
         const row = this.variableOf(node.row);
-        const values = column === 'ticksBack' ? column : `columns[${column}]`;
+        const values = column === 'ticksBack' ? column : `columns[${indexSource(column)}]`;
         return `${row} >= 0 && ${row} < ${window}.length ? ${window}.${values}[scene * ${window}.length + (${row} | 0)] : NaN`;
       }
       case 'code': {
         const cell = this.variableOf(node.cell);
-        const codes = `${node.window}.codes[${node.column}]`;
+        const codes = `${node.window}.codes[${indexSource(node.column)}]`;
         return `${cell} >= 0 && ${cell} < ${codes}.length ? ${codes}[${cell} | 0] : NaN`;
       }
       case 'place':
-        return `place[${node.axis}][scene]`;
+        return `place[${indexSource(node.axis)}][scene]`;
       case 'chance':
         return `random !== undefined && random() < ${node.share} ? 1 : 0`;
       default:
