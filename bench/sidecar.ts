@@ -32,8 +32,8 @@ if (!path) throw new Error('Give a recording.');
 const steps = WARM_UP_TICKS + Math.round((Number(values.seconds) * 1000) / TICK_MS);
 
 /**
- * The requests for a match's first ticks, repeated if it is short. They are serialized in advance, so that is not
- * timed.
+ * The requests for a match's first ticks, repeated if the match is short. They are serialized in advance, so that
+ * serializing is not timed.
  */
 function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[], index: number): string[] {
   const ticks = [...new Set(players.flatMap((each) => [...each.ticks.subarray(0, steps)]))].sort(

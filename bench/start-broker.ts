@@ -9,7 +9,7 @@ export function requireNatsServer(): string {
   return executable;
 }
 
-/** Starts a plain nats-server on a free loopback port. It returns the URL, and what the server logged while starting. */
+/** Starts a plain nats-server on a free loopback port, and returns its URL and its start-up log. */
 export async function startBroker(
   children: ChildProcesses,
   ...args: string[]

@@ -40,8 +40,8 @@ export class ClientPrediction<State, Action> {
     if (sequence === lastSequence || !(Math.abs(sequence) <= Number.MAX_SAFE_INTEGER))
       throw new RangeError(`action ${sequence} cannot follow action ${lastSequence}`);
     if (sequence > this.acknowledged) this.predicted = this.step(this.predicted, action);
-    // An action from before a restart is dropped only when two numbers in a row are below it, so one outlier loses
-    // none.
+    // An action from before a restart is dropped only when two numbers in a row are below it. A single wrong
+    // number therefore loses no action.
     const retained = this.pending.filter((each) => each.sequence < sequence || each.sequence <= lastSequence);
     this.pending = [...retained, { sequence, action }].slice(-this.maxPending);
     this.lastSequence = sequence;

@@ -1,4 +1,4 @@
-import { lerp, distance } from './vectors.js';
+import { distance, lerp } from './vectors.js';
 
 export interface Motion {
   position: number[];

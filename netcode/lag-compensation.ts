@@ -1,4 +1,4 @@
-import { lerp, distance, isFiniteUpdate } from './vectors.js';
+import { distance, isFiniteUpdate, lerp } from './vectors.js';
 
 export interface RewindLimits {
   /** The furthest back that any shot is judged. */

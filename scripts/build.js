@@ -13,7 +13,8 @@ function hashFiles(paths) {
 
 /** Does `work` unless it was last done with the same files. */
 export function whenChanged(stamp, paths, work) {
-  const [file, hash] = [join(ROOT, stamp), hashFiles(paths)];
+  const file = join(ROOT, stamp);
+  const hash = hashFiles(paths);
   if (existsSync(file) && readFileSync(file, 'utf8') === hash) return;
   work();
   writeFileSync(file, hash);

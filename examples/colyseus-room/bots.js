@@ -1,5 +1,5 @@
-// Four players who wander about. The first goes silent for half a second in every two, and prints how the room shows
-// it.
+// Four players who wander about. The first goes silent for half a second in every two seconds, and prints where the
+// room shows it meanwhile.
 import { Client } from 'colyseus.js';
 
 const { PORT = '2567' } = process.env;
@@ -17,8 +17,10 @@ async function play(isFlaky) {
     if (Math.random() < 0.05) heading += Math.random() * 4 - 2;
     const stickX = Math.cos(heading);
     const stickY = Math.sin(heading);
-    [vx, vy] = [vx * 0.9 + stickX, vy * 0.9 + stickY];
-    [x, y] = [x + vx, y + vy];
+    vx = vx * 0.9 + stickX;
+    vy = vy * 0.9 + stickY;
+    x += vx;
+    y += vy;
     const phase = ++tick % (2 * TICK_RATE);
     if (!isFlaky || phase < 1.5 * TICK_RATE) return room.send('move', { x, y, stickX, stickY });
     const shown = room.state.players.get(room.sessionId);

@@ -64,8 +64,8 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
 }
 
 /**
- * Gives each shooter's targets. With lag compensation they are where that shooter saw them, and otherwise where they
- * are.
+ * Gives the actors that each shooter can hit. With lag compensation they are placed where that shooter saw them,
+ * and otherwise at their present positions.
  */
 function targets(frame: Frame, bodies: Bodies, alive: Float32Array): (shooter: number) => Grid {
   const gridOf = (x: Float32Array, y: Float32Array): Grid => new Grid(x, y, alive, RADIUS + SHOT_RADIUS);

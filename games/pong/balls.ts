@@ -11,7 +11,7 @@ export interface Ball {
   y: number;
   vx: number;
   vy: number;
-  /** The ticks until the automatic serve. It is above 0 while the ball lies on the server's paddle. */
+  /** The ticks until the automatic serve. It is above 0 while the ball lies on the serving paddle. */
   serveIn: number;
   /** Hits since the serve. */
   rally: number;

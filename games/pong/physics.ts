@@ -83,7 +83,7 @@ export function physics(seed: number, frame: Frame): EngineResult {
     launch(ball, -side, speed, (MAX_SLOPE * (crossing - paddleY)) / REACH, vy[row]!);
     ball.x = side * CONTACT_X;
     ball.y = crossing;
-    ball.rally = ball.rally + 1;
+    ball.rally++;
     hits.push({ source: paddle, destination: paddle, params: { y: crossing, speed: speed / SPEED.top } });
   }
   return { columns: { y, vy }, objects: [ballTable(balls)], operations: packOperations('hit', hits) };

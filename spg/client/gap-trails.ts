@@ -82,8 +82,8 @@ export class GapTrails {
   }
 
   /**
-   * Simulates the true input up to `tick`. It gives undefined if the player is dead, or the client stalled and has
-   * none.
+   * Simulates the true input up to `tick`, and gives the player's position. That is undefined if the player is dead,
+   * or if the client stalled and read no input for one of the ticks.
    */
   private truePositionAt(tick: number): number[] | undefined {
     const { context } = this;

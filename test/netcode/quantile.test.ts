@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { quantile, quantileBucket } from '../../netcode/quantile.js';
+import { SEEDED } from '../support/files.js';
 
 test.each([
   ['upper', [10, 20, 30, 40]],
@@ -17,6 +18,6 @@ test('a histogram gives the lower quantile of the values that it counts', () => 
       const values = counts.flatMap((count, bucket) => Array(count).fill(bucket));
       expect(quantileBucket(counts, percent / 100)).toBe(quantile(values, percent / 100, 'lower') ?? -1);
     }),
-    { seed: 1 },
+    SEEDED,
   );
 });

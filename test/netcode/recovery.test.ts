@@ -18,8 +18,8 @@ const START_MS = 1e12;
 
 const clocks = fc.constantFrom(['localMs'], ['senderMs'], ['localMs', 'senderMs']);
 const badNumber = fc.constantFrom(NaN, Infinity, -Infinity, 1e300, -1e300, 1e15, -1e15, 0, -1);
-const distanceMs = fc.oneof(...[40, 600, 20_000, 1e11].map((max) => fc.integer({ min: -max, max: max })));
-const steps = (max: number) => fc.integer({ min: 1, max: max });
+const distanceMs = fc.oneof(...[40, 600, 20_000, 1e11].map((max) => fc.integer({ min: -max, max })));
+const steps = (max: number) => fc.integer({ min: 1, max });
 const badPosition = fc.oneof(
   fc.array(badNumber, { maxLength: 4 }),
   badNumber.map((x) => [x, 5]),

@@ -11,7 +11,8 @@ describe('the jitter buffer', () => {
       const atMs = sentMs + 40 + Math.floor(jitters[Math.floor(sentMs / 1000)] * random());
       arrivals.set(atMs, [...(arrivals.get(atMs) ?? []), sentMs]);
     }
-    let [shownMs, ranBack] = [-Infinity, 0];
+    let shownMs = -Infinity;
+    let ranBack = 0;
     return jitters.map((_, second) => {
       let dry = 0;
       for (const nowMs of range(1000, 1000 * second)) {

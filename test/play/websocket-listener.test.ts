@@ -29,7 +29,8 @@ test('a client that stops reading is skipped, and costs the others nothing', asy
   const stalled = await connect();
   const reading = await connect();
   stalled.socket.pause();
-  const [packet, count] = [Buffer.alloc(50_000), 800];
+  const packet = Buffer.alloc(50_000);
+  const count = 800;
   for (let sent = 0; sent < count; sent++) {
     for (const { connection } of [stalled, reading]) connection.send(packet);
     await once(reading.socket, 'message');

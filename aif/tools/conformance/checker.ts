@@ -72,7 +72,7 @@ export class Checker {
     types: {
       run: () => this.checkTypes(),
       needs: 'handshake',
-      remedy: `Mend the code or the port's type. If the samples make no sense to it, give it others in ${SAMPLES_FILE}.`,
+      remedy: `Fix the code or the port's type. If the samples make no sense to it, give it others in ${SAMPLES_FILE}.`,
     },
     stop: {
       run: () => this.checkStop(),
@@ -223,8 +223,8 @@ export class Checker {
   }
 
   /**
-   * Returns the outputs for the second half of the samples in a new run, or undefined if the AIM ends the run
-   * before.
+   * Starts a new run, disturbs it halfway through the samples, and returns its outputs for the second half. It
+   * returns undefined if the AIM has ended the run by then.
    */
   private async runWithDisturbance(
     disturb: (run: SteppedRun) => Promise<void>,

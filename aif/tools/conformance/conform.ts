@@ -18,7 +18,7 @@ import type { CheckerMessage } from './checker.js';
 import { killMarked, MARK_VARIABLE } from './leaked-processes.js';
 import { CHECK_NAMES, type CheckOutcome } from './outcome.js';
 
-export const DEFAULT_TIMEOUT_MS = 20_000;
+const DEFAULT_TIMEOUT_MS = 20_000;
 const STDERR_TAIL_LENGTH = 1500;
 
 export interface ConformOptions {

@@ -2,8 +2,8 @@ import type { Graph } from '../../metadata/graph.js';
 import type { AimView, Panel } from './protocol.js';
 
 /**
- * A tap on one port, which receives copies of its messages. It runs in the controller, so it must be fast and
- * small.
+ * A tap on one port, which receives copies of its messages. It runs in the controller, so it must be fast and must
+ * keep little in memory.
  */
 export interface Probe {
   aim: string;

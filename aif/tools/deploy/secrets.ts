@@ -63,8 +63,8 @@ async function contentsFor(
 }
 
 /**
- * Writes the broker's configuration, each service's credentials and the user's own secrets. Existing passwords
- * stay.
+ * Writes the broker's configuration, each service's credentials and the user's own secrets. Passwords that are
+ * already in the folder are reused.
  */
 export async function writeSecrets(plan: DeploymentPlan, folder: string): Promise<void> {
   try {

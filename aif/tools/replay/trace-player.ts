@@ -21,8 +21,8 @@ export interface ReplayTarget {
 }
 
 /**
- * How many more steps at the same instant an AIM gets to send a message that is due. Each timer of no delay takes
- * one.
+ * How many extra steps at the same instant an AIM gets to send a message that is due. A timer with no delay uses up
+ * one such step.
  */
 const EXTRA_STEPS = 8;
 

@@ -34,7 +34,8 @@ function drawSparks(pen: Pen, x: number, y: number, colour: string, progress: nu
   for (let spark = 0; spark < reach / 3; spark++) {
     const angle = 2 * Math.PI * noise(Math.round(x), Math.round(y), spark, 0);
     const away = reach * eased * (0.4 + 0.6 * noise(Math.round(x), Math.round(y), spark, 1));
-    const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
+    const dx = Math.cos(angle);
+    const dy = Math.sin(angle);
     line(pen, x + dx * away, y + dy * away, 9 * dx * (1 - progress), 9 * dy * (1 - progress));
   }
   pen.stroke();
@@ -44,7 +45,8 @@ function drawSparks(pen: Pen, x: number, y: number, colour: string, progress: nu
 function drawBody(pen: Pen, actors: Actors, row: number, colour: string, flicker: number): void {
   const x = actors.x[row]!;
   const y = actors.y[row]!;
-  const [thrustX, thrustY] = [actors.thrustX[row]!, actors.thrustY[row]!];
+  const thrustX = actors.thrustX[row]!;
+  const thrustY = actors.thrustY[row]!;
   for (const puff of [1, 2, 3]) {
     const back = RADIUS * (0.3 + 0.45 * puff) * (0.9 + 0.25 * flicker);
     disc(pen, x - thrustX * back, y - thrustY * back, 6.5 - 1.5 * puff, '#fde68a', 0.7 - 0.18 * puff);
@@ -57,7 +59,9 @@ function drawBody(pen: Pen, actors: Actors, row: number, colour: string, flicker
   pen.beginPath();
   for (let at = 0; at < shape.length; at += 2) pen.lineTo(RADIUS * shape[at]!, RADIUS * shape[at + 1]!);
   pen.closePath();
-  [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [colour, COLOURS.panel, 1.5];
+  pen.fillStyle = colour;
+  pen.strokeStyle = COLOURS.panel;
+  pen.lineWidth = 1.5;
   pen.fill();
   pen.stroke();
   disc(pen, 0.25 * RADIUS, 0, 3, COLOURS.panel, 0.8);
@@ -117,7 +121,9 @@ export function drawFighters(pen: Pen, scene: Scene, visible: Camera): void {
     }
     const point = scored.find(({ destination }) => destination === id);
     if (!point) return;
-    [pen.fillStyle, pen.font, pen.globalAlpha] = [COLOURS.text, font(24, 700), 1 - point.progress ** 2];
+    pen.fillStyle = COLOURS.text;
+    pen.font = font(24, 700);
+    pen.globalAlpha = 1 - point.progress ** 2;
     pen.fillText(id === player ? '-1' : '+1', x, y - 50 * point.progress);
     pen.globalAlpha = 1;
   });

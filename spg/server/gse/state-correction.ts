@@ -12,7 +12,7 @@ const MAX_DISAGREEMENT = 0.25;
  * The columns that `correction=state` takes from GSp. The rules' columns are not among them: health and score
  * stay with the real RE, so that dropping packets neither heals a player nor shields one.
  */
-export function correctedColumns(layout: Layout): string[] {
+function correctedColumns(layout: Layout): string[] {
   return [...columnsOfEngine(layout, 'physics'), ...columnsOfEngine(layout, 'behaviour')];
 }
 

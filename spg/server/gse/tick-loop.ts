@@ -63,10 +63,10 @@ export class TickLoop {
 
 function resume<Result>(
   simulation: SimulationSteps<Result>,
-  receiveAnswer?: Changes,
+  answer?: Changes,
   onDone?: (result: Result) => void,
 ): Job<Result> | undefined {
-  const step = receiveAnswer ? simulation.next(receiveAnswer) : simulation.next();
+  const step = answer ? simulation.next(answer) : simulation.next();
   if (!step.done) return { simulation, request: step.value };
   onDone?.(step.value);
   return undefined;
