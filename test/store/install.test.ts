@@ -243,6 +243,14 @@ test('the commands install, list and uninstall', async () => {
   expect(await aif(['uninstall', 'mine'], options)).toMatchObject({ status: 2, stdout: '' });
 });
 
+test.each(['sha256:', 'SHA256-'])('--hash takes a hash that starts with %s', async (prefix) => {
+  const source = folderWith(aimFiles());
+  const { hash } = await installAim(source);
+  const env = { AIF_HOME: process.env.AIF_HOME };
+  const result = await aif(['install', source, '--hash', `${prefix}${hash}`], { env });
+  expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining(hash) });
+});
+
 test('where a folder hides an installed AIM, install names the pin and --swap warns', async () => {
   const cwd = folderWith({ 'mine.tgz': 'x' });
   const run = (...args) => aif(args, { cwd, env: { AIF_HOME: process.env.AIF_HOME }, stdin: 'a\n' });

@@ -14,7 +14,7 @@ interface Flags extends InstallOptions {
 }
 
 function parseHash(text: string): string {
-  const hash = text.replace(/^parseHash[:-]/i, '');
+  const hash = text.replace(/^sha256[:-]/i, '');
   if (/^[0-9a-f]{64}$/i.test(hash)) return hash;
   throw new InvalidArgumentError('Give the 64 hexadecimal digits that "aif install" printed.');
 }
