@@ -80,8 +80,11 @@ export class Supervisor {
     const processes = this.registry.slots.map((slot) => this.launch(slot));
     for (const { launch } of processes) this.warnOfUnenforcedLimit(launch);
     this.startWatchdog();
-    if (!(await this.passBarrier(processes, ({ ready }) => ready))) return false;
-    if (!(await this.passBarrier(processes, ({ peer }) => peer.call('connect', null)))) return false;
+    const areReady = await this.passBarrier(processes, ({ ready }) => ready);
+    if (!areReady || this.phase !== 'starting') return false;
+    const areConnected = await this.passBarrier(processes, ({ peer }) => peer.call('connect', null));
+    // No await may come between this check and the next line, or a stop in between would be undone.
+    if (!areConnected || this.phase !== 'starting') return false;
     this.phase = 'running';
     this.directives.startClock();
     if (this.registry.options.deployment) {
@@ -259,7 +262,7 @@ export class Supervisor {
       );
   }
 
-  /** Takes all workers through one stage of the start. Resolves to whether the start can continue. */
+  /** Takes all workers through one stage of the start. Resolves to whether all of them passed it. */
   private async passBarrier(
     processes: WorkerProcess[],
     stage: (process: WorkerProcess) => Promise<unknown>,
@@ -267,7 +270,7 @@ export class Supervisor {
     const passed = await Promise.all(
       processes.map((process) => this.awaitStartStage(process, stage(process))),
     );
-    return !passed.includes(false) && this.phase === 'starting';
+    return !passed.includes(false);
   }
 
   /** Resolves to whether a stage of a worker's start succeeded in time. If it did not, the worker has been failed. */
