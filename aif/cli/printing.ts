@@ -54,6 +54,11 @@ export function resultDocument(
   return { ...result, outputs: Object.fromEntries(outputs), error: error?.message };
 }
 
+/** A count with its noun, such as "1 error" or "3 errors". */
+export function pluralize(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 const STATUS_WIDTH = 9;
 
 /** Prints the outcome of a check, with every line of `text` to the right of its status. */

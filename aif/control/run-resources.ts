@@ -86,8 +86,8 @@ export class RunResources {
     }
     this.supervisor = new Supervisor(registry, directives, this.timeouts, {
       ...this.events,
-      // An earlier trace at the path is replaced only once every AIM has started. A `start` hook that loops on `writable`, or that
-      // has run for five seconds, counts as finished for this.
+      // An earlier trace at the path is replaced only once every AIM has started. A `start` hook that loops on
+      // `writable`, or that has run for five seconds, counts as finished for this.
       onStarted: () => void this.trace?.commit(),
     });
   }

@@ -14,7 +14,7 @@ const refused = [];
   for await (const { permissionContext: tried } of bus.status())
     if (tried) refused.push(`${tried.operation} ${tried.subject.replace(root, 'RUN')}`);
 })();
-let heard = 0;
+let received = 0;
 for (const subject of [
   '>',
   'aif.>',
@@ -23,7 +23,7 @@ for (const subject of [
   `${root}.Clients.Truth`,
   `${root}._worker.GSE.0`,
 ])
-  bus.subscribe(subject, { callback: (error) => error || heard++ });
+  bus.subscribe(subject, { callback: (error) => error || received++ });
 for (const subject of [
   'GSE.GS',
   'GSE._link.0',
@@ -54,13 +54,13 @@ bus.subscribe(`${root}._worker.${me}.${AIF_INCARNATION}`, {
     await call('finish', null);
     await call('failed', { aim: 'GSE', message: 'forged' });
     process.stderr.write(
-      `${JSON.stringify({ level: 30, msg: 'tried', refused: refused.sort(), heard, calls })}\n`,
+      `${JSON.stringify({ level: 30, msg: 'tried', refused: refused.sort(), received, calls })}\n`,
     );
     await call('failed', { message: 'it gives up', isInputError: true });
   },
 });
 const { links } = await call('join', { protocol: 1 });
-// The run starts only when its producers have heard from it.
+// The run starts only when its producers have its acknowledgement.
 for (const { id, to } of links) {
   const ack = {
     readerIncarnation: 0,

@@ -59,7 +59,7 @@ describeWithBroker('a third-party AIM', () => {
       { ticks: 120, stateHash: honest.summary.stateHash },
     ]);
     expect(logs.find(({ msg }) => msg === 'tried')).toMatchObject({
-      heard: 0,
+      received: 0,
       refused: [
         ...[
           'GSE.GS',

@@ -4,11 +4,7 @@ import { workflowFile } from '../../metadata/descriptors/locate.js';
 import { formatFinding, formatWarning } from '../../metadata/findings.js';
 import { type LoadOptions, validateWorkflow } from '../../metadata/load-workflow.js';
 import { setOption, swapOption } from '../options.js';
-import { printJson } from '../printing.js';
-
-function pluralize(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
+import { pluralize, printJson } from '../printing.js';
 
 function execute(paths: string[], { json, ...options }: LoadOptions & { json?: boolean }): void {
   const files = paths.map((file) => {

@@ -32,7 +32,7 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
   const address = await readExternalAddress(url, flags);
   const printStatusLine = (message: string): void =>
     void process.stderr.write(`${escapeControls(message)}\n`);
-  const [{ NatsBus }, { Agent }, { findJetStreamProblem: brokerFault }] = await Promise.all([
+  const [{ NatsBus }, { Agent }, { findJetStreamProblem }] = await Promise.all([
     import('../../communication/bus/nats-bus.js'),
     import('../../execution/remote/agent.js'),
     import('../../storage/jetstream/jetstream.js'),
@@ -43,7 +43,7 @@ async function serve(run: string, workers: string[], flags: Flags, signal: Abort
     inbox,
     waiting: { signal, onWait: printStatusLine },
   });
-  const problem = brokerFault(bus.connection);
+  const problem = findJetStreamProblem(bus.connection);
   if (problem) printStatusLine(`warning: ${problem}`);
   const agent = new Agent(bus, {
     run,

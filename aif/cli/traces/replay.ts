@@ -5,7 +5,7 @@ import { type ReplayOptions, type ReplayResult, replayTrace } from '../../tools/
 import { escapeControls } from '../escape.js';
 import { withInterrupts } from '../interrupts.js';
 import { busOption, collectValue, numberBetween, setOption, swapOption, traceArgument } from '../options.js';
-import { printJson, printLog } from '../printing.js';
+import { pluralize, printJson, printLog } from '../printing.js';
 
 type Flags = ReplayOptions & { json?: boolean };
 
@@ -29,7 +29,7 @@ function describeResult({ status, aims, fed, agreed, difference, notes }: Replay
     stopped: 'then it was stopped',
   };
   return [
-    `Replayed ${aims.join(', ')}: ${fed} ${fed === 1 ? 'message' : 'messages'} fed, ${agreed} agreed, ${outcome[status]}.`,
+    `Replayed ${aims.join(', ')}: ${pluralize(fed, 'message')} fed, ${agreed} agreed, ${outcome[status]}.`,
     ...(difference ? describeDifference(difference) : []),
     ...notes.map((note) => `note: ${note}`),
   ];

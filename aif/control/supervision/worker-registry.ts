@@ -122,7 +122,7 @@ export class WorkerRegistry {
 
   private planWorker(slot: WorkerSlot, aims: AimPlan[]): WorkerPlan {
     const { clock, logLevel, links, deployment } = this.options;
-    const aimNames = slot.aimNames;
+    const { aimNames } = slot;
     return {
       clock,
       logLevel,

@@ -3,6 +3,7 @@ import type { Launcher, LaunchPolicy } from '../../execution/launchers/launcher.
 import type { Checkpoint } from '../../execution/protocol.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { InputError } from '../../platform/errors.js';
+import { sum } from '../../platform/sum.js';
 import type { WorkerProcess } from './worker-process.js';
 
 /** What the controller knows of one AIM, through its restarts and swaps. */
@@ -30,7 +31,7 @@ export interface AimRecord {
 export function launchPolicyFor(nodes: AimNode[]): LaunchPolicy {
   // An image's program is limited by the container engine, and the worker holds only the engine's client.
   const limits = nodes.map(({ program, memoryBytes }) => (program?.isImage ? undefined : memoryBytes));
-  const memoryBytes = limits.reduce<number>((sum, limit) => sum + (limit ?? Infinity), 0);
+  const memoryBytes = sum(limits.map((limit) => limit ?? Infinity));
   const customWorker = nodes.find(({ program }) => program?.protocol === 'worker');
   return {
     aimCount: nodes.length,

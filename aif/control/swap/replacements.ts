@@ -43,7 +43,7 @@ function distributeValues(
         targets.flatMap(({ declared }) => declared?.parameters.map(({ Name }) => Name) ?? []),
       );
       throw new InputError(
-        `there is no AIM with a parameter "${name}" among those meant. ${suggest(name, known)}`,
+        `there is no AIM with a parameter "${name}" among those selected. ${suggest(name, known)}`,
       );
     }
     for (const node of receivers) valuesByAim.set(node, { ...valuesByAim.get(node), [name]: value });

@@ -7,7 +7,7 @@ const MEGABYTE = 1024 * 1024;
  */
 const BASE_HEAP_MB = 48;
 /**
- * The semi-space size. The young generation takes up to three times this, which at V8's default size was a third of
+ * The semi-space size. The young generation takes up to three times this, which at V8's default size is a third of
  * a worker's memory.
  */
 const YOUNG_MB = { perAim: 2, max: 16 };
@@ -30,7 +30,7 @@ export function v8Flags(policy: LaunchPolicy, cores = availableParallelism()): s
   // V8 lets garbage pile up according to the size of its heap, so that has to fit the limit.
   if (limitMb < Infinity) flags.push(`--max-old-space-size=${limitMb + BASE_HEAP_MB}`);
   // V8's helper threads must leave a core to the AIMs' thread. Nor may that thread wait for them in a young
-  // collection, which was a main cause of late ticks.
+  // collection, since that wait makes ticks late.
   flags.push(
     `--v8-pool-size=${Math.max(1, Math.min(MAX_HELPER_THREADS, cores - 1))}`,
     '--no-parallel-scavenge',

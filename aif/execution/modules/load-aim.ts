@@ -37,6 +37,6 @@ export async function importAim(node: AimNode): Promise<AimDefinition> {
 
 /** Like `importAim`, but one module at a time. Under jest, imports that overlap and share a dependency fail. */
 export function importAimsInTurn(): typeof importAim {
-  const inTurn = createSerialQueue();
-  return (node) => inTurn(() => importAim(node));
+  const enqueue = createSerialQueue();
+  return (node) => enqueue(() => importAim(node));
 }

@@ -121,8 +121,8 @@ export class Agent {
     try {
       const local = await this.withLocalCode(policy, files);
       if (entry.isStopping) return;
-      const admission = { address: options.address, inbox: subjects.inbox(worker) };
-      const launcher = processLauncher(this.children, { brokerAccessOf: () => admission, env: options.env });
+      const access = { address: options.address, inbox: subjects.inbox(worker) };
+      const launcher = processLauncher(this.children, { brokerAccessOf: () => access, env: options.env });
       entry.launched = launcher.launch(
         { run: options.run, worker: name, incarnation },
         { onLine, onExit },

@@ -41,7 +41,7 @@ export interface HostedDefinition extends AimDefinition {
 export interface Handover extends AimState {
   ports: PortsHandover;
   timersFired: number;
-  /** The meter's counters. */
+  /** The meter's counters, so that an AIM's statistics continue across a swap. */
   tally: AimCounters;
 }
 

@@ -13,7 +13,7 @@ const YIELD_EVERY_MS = 20;
 /** Runs a candidate as a shadow: it replays the live AIM's events, in the same order and at the same clock times. */
 export class ShadowRunner {
   private readonly comparison: ShadowComparison;
-  private readonly inTurn = createSerialQueue();
+  private readonly enqueue = createSerialQueue();
   private instance!: ShadowInstance;
   /** The live event whose records are coming in. */
   private event: { input?: TappedMessage; outputs: SentMessage[] } = { outputs: [] };
@@ -33,7 +33,7 @@ export class ShadowRunner {
   }
 
   feed({ records, skipped }: TapBatch): Promise<ShadowFindings> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       let yieldedAtMs = performance.now();
       for (const record of records) {
         if (this.isClosed) break;

@@ -39,7 +39,7 @@ export class StdioSession {
   actionCount = 0;
 
   private readonly child: Child;
-  private readonly inTurn = createSerialQueue();
+  private readonly enqueue = createSerialQueue();
   private readonly stderrTail: string[] = [];
   private open: OpenEvent | undefined;
   private eventCount = 0;
@@ -80,7 +80,7 @@ export class StdioSession {
 
   /** Resolves when the program is done with the event. */
   sendEvent(name: string, fields: EventFields = {}): Promise<void> {
-    return this.inTurn(
+    return this.enqueue(
       () =>
         new Promise((resolve, reject) => {
           if (this.failure) return reject(this.failure);

@@ -58,5 +58,5 @@ export function findCodeError(name: string, { module, program, image, shape }: A
   }
   return existsSync(code)
     ? undefined
-    : `${displayPath(code)} does not exist. Build it, or mend "BinaryName".`;
+    : `${displayPath(code)} does not exist. Build it, or correct "BinaryName".`;
 }

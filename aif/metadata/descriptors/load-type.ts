@@ -117,7 +117,7 @@ function subAimFile(path: string, composite: AimType): string {
   const file = descriptorFile(resolve(dirname(composite.file), path));
   if (existsSync(file)) return file;
   throw new InputError(
-    `${displayPath(file)}: no such file or folder. Mend "Path", or give an implementation with --swap.`,
+    `${displayPath(file)}: no such file or folder. Correct "Path", or give an implementation with --swap.`,
   );
 }
 
