@@ -1,6 +1,6 @@
 // The reference's commands, from the same definitions as `--help`.
 import { Help } from 'commander';
-import { code, escapeText, paragraphs, sentence, table } from './markdown.js';
+import { code, escapeText, firstSentence, paragraphs, sentence, table } from './markdown.js';
 
 const help = new Help();
 
@@ -10,12 +10,18 @@ function leavesOf(command, parents) {
   return command.commands.flatMap((child) => leavesOf(child, path));
 }
 
+/** The first sentence of an option's help, followed by its choices and default, which stand last in brackets. */
+function summarize(text) {
+  const [, description, brackets] = /^(.*?)((?: \((?:default|choices|env): [^]*\))?)$/s.exec(text);
+  return firstSentence(description).replace(/\.$/, '') + brackets;
+}
+
 function rowsOf(command) {
   const args = help.visibleArguments(command).filter(({ description }) => description);
   const options = help.visibleOptions(command).filter(({ long }) => long !== '--help');
   return [
-    ...args.map((argument) => [code(argument.name()), help.argumentDescription(argument)]),
-    ...options.map((option) => [code(option.flags), help.optionDescription(option)]),
+    ...args.map((argument) => [code(argument.name()), summarize(help.argumentDescription(argument))]),
+    ...options.map((option) => [code(option.flags), summarize(help.optionDescription(option))]),
   ];
 }
 
@@ -34,7 +40,7 @@ export async function describeCommands() {
       const shared = repeated.map(([term]) => term).filter((term) => term.startsWith('`-'));
       return paragraphs(
         `### ${name}`,
-        `${code(usage)}: ${escapeText(sentence(command.description()))}`,
+        `${code(usage)}: ${escapeText(sentence(firstSentence(command.description())))}`,
         table(['Argument or option', 'Meaning'], own),
         shared.length > 0 && `As above: ${shared.join(', ')}.`,
       );

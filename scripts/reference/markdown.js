@@ -26,3 +26,8 @@ export function paragraphs(...parts) {
 export function sentence(text) {
   return text.replace(/^[a-z]/, (letter) => letter.toUpperCase()).replace(/(?<!\.)$/, '.');
 }
+
+/** The first sentence of a text. A full stop that no space follows, as in a file's name, ends none. */
+export function firstSentence(text) {
+  return text.split(/(?<=\.)\s/)[0];
+}

@@ -54,7 +54,7 @@ class KeyLister {
     this.#paths.set(type, path);
     for (const property of type.getProperties()) {
       const comment = ts.displayPartsToString(property.getDocumentationComment(checker));
-      const key = { path: path === '' ? property.name : `${path}.${property.name}`, parent: path, comment };
+      const key = { path: path === '' ? property.name : `${path}.${property.name}`, comment };
       this.keys.push(key);
       key.sameAs = this.add(checker.getTypeOfSymbol(property), key.path);
     }
@@ -62,16 +62,32 @@ class KeyLister {
   }
 }
 
-/** A row for each key that has a comment. The others, whose names say it all, share a row with their siblings. */
+/** How many levels of keys are explained. Deeper ones are only named, in the row of the key that holds them. */
+const EXPLAINED_LEVELS = 2;
+
+const levelOf = (path) => path.split('.').length;
+
+const isBelow = (path, outer) => path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
+
 function rowsOf(keys) {
-  const rows = new Map();
-  for (const { path, parent, comment, sameAs } of keys) {
-    const meaning = [comment, sameAs && `Laid out as ${code(sameAs)}.`].filter(Boolean).join(' ');
-    const id = `${parent} ${meaning}`;
-    if (rows.has(id)) rows.get(id).names.push(path.slice(parent === '' ? 0 : parent.length));
-    else rows.set(id, { names: [path], meaning });
+  const hasOwnRow = ({ path, comment }) =>
+    levelOf(path) === 1 || (levelOf(path) <= EXPLAINED_LEVELS && comment !== '');
+  const rows = [];
+  for (const key of keys) {
+    if (hasOwnRow(key)) rows.push({ ...key, inner: [] });
+    else rows.findLast(({ path }) => isBelow(key.path, path)).inner.push(key.path);
   }
-  return [...rows.values()].map(({ names, meaning }) => [codeList(names), meaning]);
+  return rows.map(({ path, comment, sameAs, inner }) => {
+    const unmentioned = inner
+      .map((innerPath) => innerPath.slice(path.length).replace(/^(\[\])*\./, ''))
+      .filter((name) => !comment.includes(code(name)));
+    const hasRowsBelow = rows.some((row) => isBelow(row.path, path));
+    const notes = [
+      sameAs && `Laid out as ${code(sameAs)}.`,
+      unmentioned.length > 0 && `${hasRowsBelow ? 'Further keys' : 'Keys'}: ${codeList(unmentioned)}.`,
+    ];
+    return [code(path), [comment, ...notes].filter(Boolean).join(' ')];
+  });
 }
 
 export function describeResults() {

@@ -1,13 +1,13 @@
 // Made from schemas/types/sidecar.json by "npm run generate". Do not edit.
 
-/** Servers' requests that waited together, as they came. */
+/** A batch of game servers' requests, as raw text, and how long each has waited. */
 export type Requests = {
   batch: string;
   texts: string[];
   waitedMs: Float64Array;
 };
 
-/** What a batch adds to the summary. */
+/** The counts that a batch adds to the summary. */
 export type Tally = {
   matches: number;
   rows: number;
@@ -16,7 +16,7 @@ export type Tally = {
   hash: bigint;
 };
 
-/** The replies to a batch's first requests. Any that are left are to be sent again. */
+/** The replies to the first requests of a batch. The Gateway sends the rest again. */
 export type Answers = {
   batch: string;
   texts: string[];
@@ -25,7 +25,7 @@ export type Answers = {
   tally: Tally;
 };
 
-/** Real rows of one match: whose each is, and its CSV from the tick on. An empty line says that the player's id is free for someone else. A match id that is used again has another serial. */
+/** The real rows of one match: each row's player, and its CSV line from the tick column on. An empty line means that the player has left, and their id is free. A match id that is reused has another serial. */
 export type MatchLines = {
   match: string;
   serial: string;
@@ -34,13 +34,13 @@ export type MatchLines = {
   hasEnded: boolean;
 };
 
-/** What a batch adds to the recording. */
+/** The rows that a batch adds to the recording. */
 export type Heard = {
   header: string;
   matches: MatchLines[];
 };
 
-/** A player has been flagged or cleared. Their server is told the same in its reply. */
+/** A player has been flagged or cleared. Their server gets the same verdict in a reply. */
 export type MatchVerdict = {
   match: string;
   player: string;
@@ -52,20 +52,20 @@ export type MatchVerdict = {
   action: string;
 };
 
-/** All that a replica needs to go on with a match, in its own form. The state is empty if there is no such match. */
+/** A checkpoint of one match, in the replica's own format. `state` is empty if there is no such match. */
 export type MatchCopy = {
   match: string;
   heardAtMs: number;
   state: Uint8Array;
 };
 
-/** A match that comes to a replica: its last copy, and the requests that have been answered since. */
+/** A match that moves to a replica: its last copy, and the requests that have been answered since. */
 export type Arrival = {
   state: Uint8Array;
   since: string[];
 };
 
-/** One replica's batch, and the matches of which a copy is wanted after it. The step is work, probe or report. */
+/** One replica's batch. `step` is work, probe or report, and `follows` is the id of the batch that the replica must have completed last. `wanted` lists the matches to copy after the batch. */
 export type Share = {
   step: string;
   follows: string;
@@ -74,7 +74,7 @@ export type Share = {
   requests: Requests;
 };
 
-/** All that a replica's batch yields. */
+/** Everything that a replica's batch produces. */
 export type ShareDone = {
   answers: Answers;
   heard: Heard;
@@ -82,7 +82,7 @@ export type ShareDone = {
   copies: MatchCopy[];
 };
 
-/** What came of a share, or the id of a batch that the replica will not do. */
+/** The result of a share, or the id of a batch that the replica has missed. */
 export type ShareResult = { done: ShareDone } | { missed: string };
 
 /**
@@ -94,11 +94,11 @@ export interface SidecarSummary {
    */
   ticks: number;
   /**
-   * Those that spent longer than one tick of the game in the sidecar.
+   * The ticks whose reply took longer than one tick of the game.
    */
   lateTicks: number;
   /**
-   * Of every real row taken, whatever the order of the matches.
+   * A hash of every real row that was accepted. It does not depend on the order of the matches.
    */
   stateHash: string;
   matches: number;

@@ -5,7 +5,7 @@ export type Packet = {
   bytes: Uint8Array;
 };
 
-/** A peer was outvoted on the state after so many frames. The field is empty until the peer has said what differs. */
+/** A peer was outvoted on its state after `frames` frames. `field` is empty until the peer has reported what differed. */
 export type Desync = {
   peer: number;
   life: number;
@@ -17,7 +17,7 @@ export type Desync = {
   expected: string;
 };
 
-/** How far a node has got, and the desyncs that it has lately judged. */
+/** A node's report to the scorer: how far it has played, and the desyncs that it has lately detected. */
 export type Progress = {
   node: number;
   frames: number;

@@ -1,6 +1,6 @@
 // Made from schemas/types/shards.json by "npm run generate". Do not edit.
 
-/** All that servers say to each other. spg/sync/shards/messages.ts lists the kinds. A chunk is given by its place in the quadtree's order. */
+/** Any message between servers. spg/sync/shards/messages.ts lists the kinds. A chunk is given by its index in the quadtree's order. */
 export type Message = {
   kind: number;
   from: number;
@@ -12,13 +12,13 @@ export type Message = {
   data: Uint8Array[];
 };
 
-/** Messages between servers, and their size without the runtime's envelope. */
+/** A count of messages between servers, and their size without the runtime's envelope. */
 export type Traffic = {
   messages: number;
   bytes: number;
 };
 
-/** A server after a tick. A restart goes on from `saved`. Once it is at rest, `digests` has one for each chunk. */
+/** A server's report after a tick. A restarted server continues from `saved`. Once the server is at rest, `digests` has an entry for each chunk. */
 export type Report = {
   server: number;
   tick: number;
@@ -35,7 +35,7 @@ export type Report = {
 };
 
 /**
- * How a run went. docs/reference.md lists its keys.
+ * The summary of a run. docs/reference.md lists its keys.
  */
 export interface Summary {
   ticks: number;
