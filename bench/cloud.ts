@@ -1,4 +1,6 @@
 // Measures cloud play in a real browser: the time from input to picture, and the bit rate.
+// That time includes deliberate waiting: one tick of lead, 2.5 ticks of input buffer, and half a tick for the
+// next frame.
 import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { WorkflowRun } from '../aif/index.js';

@@ -1,4 +1,6 @@
 // Measures the twin on recordings, for docs/results.md. It prints the tables, and with --write puts them in that page.
+// That page's models had a limit of 10 minutes for melee and 4 for kart. To train one again, give `aif train
+// --samples` the count in its table.
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';

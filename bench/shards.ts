@@ -1,5 +1,8 @@
 // Measures the messages and bytes of each method of replicating a sharded world.
 // npm run bench:shards -- CHANGES.csv [--write] [--only TABLE]
+// The figures differ from those of Moll et al. (ICN 2019), who count packets in a network with caches and
+// hops, and have no `delta` or `border`. Here `manifest` saves no bytes over `chunk`, because requests are
+// batched and small.
 import { writeFileSync } from 'node:fs';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import * as Plot from '@observablehq/plot';

@@ -1,3 +1,6 @@
+// Every part of this library uses bounded memory, and ignores times and positions that are not finite. If it
+// is called about ten times a second or more, it recovers within a second from a stall or a jump of either
+// clock. A jump that is smaller than the link's jitter takes longer, because it looks like jitter.
 export { ClientPrediction, type Step } from './client-prediction.js';
 export { ClockSync } from './clock-sync.js';
 export {

@@ -1,4 +1,5 @@
 // Trains a whole model: the twin's networks, and then the cheat detector, which builds on them.
+// If nothing in a labelled recording is predicted, the model's version holds only a detector.
 import { InputError } from '../aif/sdk/index.js';
 import { type ModelFiles, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
 import { type LabelSplit, splitByLabel } from './anticheat/training/label-split.js';

@@ -1,4 +1,6 @@
 // One server of a sharded world. It ticks a `ShardServer`, and keeps its subscriptions up to date.
+// The design follows Moll et al. (ICN 2019), with the broker's subjects in place of Named Data Networking's
+// names.
 import { defineAim, type Timer } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { openLinks } from '../../spg/evaluation/bots/links.js';

@@ -12,6 +12,7 @@ import { type MemoryUsage, memoryUsageOf } from './memory-usage.js';
 
 /** The `--place` flags of each way to place the AIMs in processes. */
 export const PLACEMENTS = {
+  // With a process for each AIM, every tick crosses the broker six times.
   processes: [],
   oneWorker: ['*=all'],
   split: ['*=server', 'Twin=twin', 'Auditor=audit', 'Scorer=score'],

@@ -1,5 +1,6 @@
 // The JSON form of messages and snapshots in the stdio protocol. `JSON.stringify` and `JSON.parse` alone would lose
 // NaN, the infinities, the sign of zero, and integers past 2^53.
+// A snapshot comes back to its program as the same JSON value, though `1.0` may become `1`.
 import { randomUUID } from 'node:crypto';
 import type { WireType } from '../../communication/codec/wire-type.js';
 

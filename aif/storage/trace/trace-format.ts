@@ -1,6 +1,10 @@
 import zstd from '@foxglove/wasm-zstd';
 
-// A trace is an MCAP file with one channel for each output port. docs/protocols.md describes the format.
+// A trace is an indexed and checksummed MCAP file, compressed with zstd. Each output port has a channel, with
+// the topic `AIM.Port` or `AIM.Port/key` and the metadata `aim`, `port` and `key`. A JSON Schema port has the
+// encodings `jsonschema` and `json`. Each message comes after its cause, and has the port's sequence number
+// and the run's clock. A slow disk slows the run, and loses nothing. Traces of the first release lack
+// `origin`, `aif.steps` and `aif.end`.
 
 export const TRACE_VERSION = 1;
 /** The name of the metadata record that holds the version and describes the run. */

@@ -1,4 +1,6 @@
 // The AIM that runs one lockstep node, as a peer or as the server.
+// A swap restarts the node, so swapping a hosting peer causes an election. For that reason the peer fails the
+// `snapshot` check of `aif conform`.
 import { type Aim, type AimDefinition, defineAim, type Hooks } from '../../../../aif/sdk/index.js';
 import { openLinks } from '../../../evaluation/bots/links.js';
 import { recordedPlayers } from '../../../evaluation/bots/recorded-players.js';

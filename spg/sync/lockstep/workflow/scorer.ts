@@ -84,6 +84,7 @@ export type MatchOutcome = { isOver: false } | { isOver: true; failure?: string 
 
 /** A node that has sent no report for this long is gone. */
 const GONE_MS = 10_000;
+/** The run fails after this long with no progress, or this long after the last frame with a peer unrestored. */
 const GIVE_UP_MS = { stalled: 120_000, disagreeing: 30_000 };
 /**
  * At `suspicious`, the game itself is suspected. The summary has `listed` desyncs, and the scorer remembers
