@@ -1,3 +1,5 @@
+// The server still sees one engine, so the wind takes part in every tick and rollback, at the cost of one more message
+// hop. To run earlier in the tick, wrap BE or PE instead of RE.
 import { defineAim } from 'aif-runtime/sdk';
 import { applyChanges, type Changes, type Frame } from 'aif-runtime/spg';
 import { blow } from './wind.js';

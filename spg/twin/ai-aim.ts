@@ -78,6 +78,7 @@ export async function openPredictor(
     aim.log.debug(`running ${name} of model ${model.version} on ${backend}`),
   );
   aim.signal.addEventListener('abort', () => predictors.close());
+  // The built-in networks read only the scenes. GSE-AI's inputs are in GM* for AIMs that replace them.
   const predict = predictors.byName[name] ?? classic;
   const scenes = warmUpScenes(model);
   // Each call gets a new window object, since the features of the same one would come from the cache.

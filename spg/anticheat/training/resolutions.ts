@@ -1,5 +1,6 @@
 // Measures the resolution of each column: the largest difference that rounding may explain. Exports round their values
 // and live servers do not, so a smaller difference must not count as evidence.
+// Rounding positions to a twentieth of a usual step, or finer, then raises no flag, in training or in an audit.
 import { quantile } from '../../../netcode/quantile.js';
 import { change, type ColumnSpec, isDiscrete } from '../../game/columns.js';
 import { sum } from '../../statistics.js';

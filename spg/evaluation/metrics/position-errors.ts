@@ -29,7 +29,10 @@ const TWIN_ERROR = FIRST_ERROR;
 /** An error below this share of the distance moved is only the rounding of floats, so no ratio is taken to it. */
 const ROUNDING_SHARE = 1e-6;
 
-/** Accumulates the position errors of the twin and of the classic methods at one gap length. */
+/**
+ * Accumulates the position errors of the twin and of the classic methods at one gap length. A gap in which the player
+ * teleports counts like any other.
+ */
 export class PositionErrorAccumulator {
   private readonly methods: Method[];
   private readonly sums: UnitSums;

@@ -8,6 +8,7 @@ const MAX_BYTES = 1024 ** 3;
 const MAX_CELLS_IN_GROUP = 200_000_000;
 const CELLS_PER_READ = 4_000_000;
 
+/** The file may be compressed with Snappy, gzip, zstd, Brotli or LZ4. */
 export async function readParquet(
   file: string,
   size: number,

@@ -11,6 +11,7 @@ const LAST_FLUSH_MS = 1000;
 const SUBJECT = /^[^\s.*>]+(\.[^\s.*>]+)*$/;
 
 function respond(connection: NatsConnection, request: Msg, text: string): void {
+  // A message with no reply subject only delivers its rows.
   if (!request.reply || connection.isClosed()) return;
   const bytes = Buffer.from(text);
   const limit = connection.info?.max_payload ?? Infinity;

@@ -33,7 +33,7 @@ interface ReplicaState {
   index: number;
   /**
    * A replica first reports the matches that it has from an earlier gateway. A restarted gateway thus gets
-   * them all back, and divides them anew.
+   * them all back, and divides them anew. The matches of a replica that is down at that time begin again.
    */
   state: 'reporting' | 'up' | 'lost';
   /** The id of the last batch that it completed. An empty id tells it to drop all its matches. */

@@ -2,6 +2,7 @@
 // step before, plus a model's teleport speed. It is written twice because the netcode library loops over plain arrays
 // and depends on nothing, while the twin needs expressions, which a tensor graph can also compute.
 // test/twin/classic.test.ts checks that the two agree.
+// Without a model, the first step after a long rest looks like a teleport, so the player is held still for that row.
 import { MIN_OTHER_STEPS, TELEPORT_RATIO } from '../../../netcode/teleports.js';
 import {
   type Expression,

@@ -1,5 +1,6 @@
 // Finds copies of a model's training data in other play, by seed and extend: a row whose value is near a fingerprint's
 // sample is a seed, and the match is extended in both directions until it is too long to be chance.
+// It misses a very short piece, play that was moved or scaled, and play that was both thinned and given new ticks.
 import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import { rowAt, type Track } from '../history/track.js';
