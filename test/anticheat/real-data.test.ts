@@ -47,7 +47,7 @@ beforeAll(async () => {
     cells: withCells(row.cells, GLITCHES[`${row.match} ${row.player} ${row.tick}`] ?? {}),
   }));
   model = join(folderWith(), 'model');
-  training = await aif(['train', game.write(folderWith(), rows), '--model', model, '--samples', '60000']);
+  training = await aif(['train', game.write(folderWith(), rows), '--model', model, '--samples', '24000']);
   const matches = [
     play('honest'),
     play('12 decimals', { decimals: 12 }),

@@ -29,7 +29,7 @@ const isNearTeleport = (tick) => (tick + 2) % 300 < 4;
 let model, honest;
 beforeAll(async () => {
   const game = hopGame({ matches: 8, ticks: 2400, players: 2 });
-  ({ model } = await train(game.write(folderWith()), '--samples', '30000'));
+  ({ model } = await train(game.write(folderWith()), '--samples', '15000'));
   honest = fresh.write(folderWith());
 });
 
@@ -76,13 +76,17 @@ describe('what is evidence', () => {
 
 test('the order of columns and rows, and how the file was saved, change nothing', async () => {
   const { layout, csv } = fresh;
-  const [header, ...lines] = csv().trim().split('\n');
+  const rows = fresh.rows.filter(({ tick }) => tick < 600);
+  const [header, ...lines] = csv(rows).trim().split('\n');
   const saved = [header.toUpperCase(), ...lines.reverse()].map((line) => line.split(',').reverse().join(';'));
   const other = folderWith({
     'recording.json': { ...layout, inputs: Object.fromEntries(Object.entries(layout.inputs).reverse()) },
     'play.csv': `\uFEFF${saved.join('\r\n')}\r\n\r\n`,
   });
-  const [usual, unusual] = await Promise.all([audit(honest, model), audit(other, model)]);
+  const [usual, unusual] = await Promise.all([
+    audit(fresh.write(folderWith(), rows), model),
+    audit(other, model),
+  ]);
   expect(unusual.players).toEqual(usual.players);
 });
 
@@ -147,12 +151,13 @@ describe('the sidecar', () => {
     test('keeps a flag through a crash, and stops looking when the policy is off', async () => {
       const { url, run, pidOf } = await startSidecar({ model }, { bus: 'nats' });
       const { ask } = await dial(url);
-      for (const request of requests.slice(0, -2)) await ask(request);
+      const crashTick = flag.tick + 60;
+      for (const request of requests.slice(0, crashTick)) await ask(request);
       process.kill(pidOf('Forecaster'), 'SIGKILL');
-      const { flagged, verdicts } = await ask(requests.at(-2));
+      const { flagged, verdicts } = await ask(requests[crashTick]);
       expect([flagged, verdicts]).toEqual([['p1'], undefined]);
       await run.swap({ set: { policy: 'off' } });
-      expect(await ask(requests.at(-1))).not.toHaveProperty('flagged');
+      expect(await ask(requests[crashTick + 1])).not.toHaveProperty('flagged');
     });
   });
 });

@@ -12,6 +12,8 @@ import { driveGame, hopGame } from '../support/synthetic-games.js';
 const model = join(folderWith(), 'model');
 const game = driveGame({ matches: 2, ticks: 400, seed: 2 });
 const recording = game.write(folderWith());
+/** For tests that read no error of the columns other than positions, which take the longest to measure. */
+const BRIEF_JSON = ['--ahead', '6', '--sample-rows', '10', '--json'];
 const EVERYTHING = ['--ahead', '3,400ms', '--radius', '--all'];
 
 async function predicted(folder, ...flags) {
@@ -23,7 +25,7 @@ async function predicted(folder, ...flags) {
 const source = driveGame().write(folderWith());
 let whole;
 beforeAll(async () => {
-  const trained = await aif(['train', source, '--model', model, '--minutes', '60', '--samples', '30000']);
+  const trained = await aif(['train', source, '--model', model, '--minutes', '60', '--samples', '15000']);
   expect(trained).toMatchObject({ status: 0, stdout: expect.stringMatching(/also chose the weights/) });
   whole = await predicted(recording, ...EVERYTHING);
 });
@@ -124,7 +126,16 @@ describe('aif evaluate', () => {
   });
 
   test('prints tables, and last a verdict', async () => {
-    const { status, stdout } = await aif(['evaluate', recording, '--model', model, '--ahead', '6,12']);
+    const { status, stdout } = await aif([
+      'evaluate',
+      recording,
+      '--model',
+      model,
+      '--ahead',
+      '6,12',
+      '--sample-rows',
+      '300',
+    ]);
     expect(status).toBe(0);
     expect(stdout).toMatch(
       /Ticks +Gap +Twin +Hold +Linear +Quadratic +Damped +Velocity +Damped velocity +Moments +Twin uses\n +6 +200 ms/,
@@ -134,7 +145,7 @@ describe('aif evaluate', () => {
   });
 
   test('sees no gain in the play that the model was trained on', async () => {
-    const { stdout } = await aif(['evaluate', source, '--model', model, '--ahead', '6', '--json']);
+    const { stdout } = await aif(['evaluate', source, '--model', model, ...BRIEF_JSON]);
     const { recording, trainedOn, verdict } = JSON.parse(stdout);
     expect(trainedOn).toEqual({ rows: recording.rows, leftOut: false });
     expect(verdict.outcome).toBe('unknown');
@@ -153,7 +164,7 @@ describe('aif evaluate', () => {
     for (const gap of manifest.motion.gaps) gap.method = 'learned';
     const old = join(folderWith(), 'old');
     await saveModel(old, { ...files, 'twin.json': JSON.stringify({ ...manifest, version: 2 }) });
-    const { stdout } = await aif(['evaluate', recording, '--model', old, '--ahead', '6', '--json']);
+    const { stdout } = await aif(['evaluate', recording, '--model', old, ...BRIEF_JSON]);
     const { tuning, trainedOn, verdict } = JSON.parse(stdout);
     expect(tuning.velocity.sources).toMatchObject([
       { axis: 'x', column: 'speed', scale: 1 },

@@ -159,7 +159,7 @@ describe('the four AI AIMs', () => {
   ];
   const twin = () => ({ stick: 0.75, heading: 355, pose: 'jump', lives: 2 });
 
-  test('stand each beside its own baseline, with the errors worked out by hand', async () => {
+  test('are each compared with their own baseline, with the errors worked out by hand', async () => {
     const { aims } = await evaluated(recordingOf(layout, rows), { ahead: [1] }, twin);
     const stick = { name: 'stick', measure: 'mean absolute error', twin: 0.25, baseline: 0.75 };
     expect(aims).toMatchObject({

@@ -1,6 +1,7 @@
 import { evaluateOpenTwin } from '../../spg/evaluation/evaluate.js';
 import { PredictionRunner } from '../../spg/evaluation/metrics/prediction-runner.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
+import { MOTION_METHODS } from '../../spg/twin/classic/dead-reckoning.js';
 import { InlineTwin } from '../../spg/twin/twin.js';
 import { folderWith } from '../support/files.js';
 
@@ -44,16 +45,20 @@ function scriptedTwin(layout, guess, measured) {
   };
   twin.predict = (scenes) => {
     const answer = classic(scenes);
-    const samples = guess ? runner.samples(pointsByScenes.get(scenes.own), scenes) : [];
+    if (!guess) return answer;
+    const samples = runner.samples(pointsByScenes.get(scenes.own), scenes);
     const gapsEach = scenes.gaps.length / samples.length;
-    for (let at = 0; at < scenes.gaps.length && guess; at++) {
+    for (let at = 0; at < scenes.gaps.length; at++) {
       const scene = Math.floor(at / gapsEach);
       const { radius, ...values } = guess(
         samples[scene],
         scenes.gaps[at],
         scenes.place.map(({ values }) => values[scene]),
       );
-      if (radius) [answer.radii[at], answer.methods[at]] = [radius, 4];
+      if (radius) {
+        answer.radii[at] = radius;
+        answer.methods[at] = MOTION_METHODS.indexOf('learned');
+      }
       for (const series of answer.columns) {
         const value =
           values[series.name] ?? values[scenes.place.findIndex(({ name }) => name === series.name)];
