@@ -53,7 +53,7 @@ export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
 /** The two axes that the player moved most along. */
 function shownAxes({ axes, path }: Excerpt): number[] {
   const range = (axis: number): number => {
-    const values = path.flatMap((place) => place?.[axis] ?? []);
+    const values = path.flatMap((position) => position?.[axis] ?? []);
     return Math.max(...values) - Math.min(...values);
   };
   return [...axes.keys()]
@@ -67,16 +67,16 @@ export function pathChart(excerpt: Excerpt): Markup | undefined {
   const { ticks, path, predictions } = excerpt;
   const axes = shownAxes(excerpt);
   const isPlane = axes.length === 2;
-  const toPoint = (place: number[], row: number): Point =>
-    isPlane ? [place[axes[0]!]!, place[axes[1]!]!] : [ticks[row]! - ticks[0]!, place[axes[0]!]!];
-  const truth = path.map((place, row): Point => (place ? toPoint(place, row) : [NaN, NaN]));
+  const toPoint = (position: number[], row: number): Point =>
+    isPlane ? [position[axes[0]!]!, position[axes[1]!]!] : [ticks[row]! - ticks[0]!, position[axes[0]!]!];
+  const truth = path.map((position, row): Point => (position ? toPoint(position, row) : [NaN, NaN]));
   const known = truth.filter(([x]) => !Number.isNaN(x));
   if (known.length === 0) return undefined;
-  const lines = predictions.map(({ row, path: places }) =>
-    places.map((place, at) => toPoint(place, row + at)),
+  const lines = predictions.map(({ row, path: positions }) =>
+    positions.map((position, at) => toPoint(position, row + at)),
   );
   const radii = lines.map((line, at) => radiusOutline(line.at(-1)!, predictions[at]!.radius, isPlane));
-  const trueEnds = predictions.map(({ row, path: places }) => truth[row + places.length - 1]!);
+  const trueEnds = predictions.map(({ row, path: positions }) => truth[row + positions.length - 1]!);
   return draw("The true path, and the twin's predictions", {
     ...squarePlotOptions(
       [...known, ...lines.flat(), ...radii.flat()],
@@ -102,9 +102,11 @@ export function columnsChart({ ticks, columns }: Excerpt): Markup | undefined {
   const marks = columns.flatMap(({ name, values }, strip) => {
     const known = values.filter((value) => value !== null);
     const { min: low, max: high } = extent(known);
+    // A strip is one unit high. Its line fills the lowest 0.6, and its label stands above that.
+    const heightOf = (value: number): number => -strip + (0.6 * (value - low)) / (high - low || 1);
     const points = values.map((value, row): Point => [
       ticks[row]! - ticks[0]!,
-      value === null ? NaN : -strip + (0.6 * (value - low)) / (high - low || 1),
+      value === null ? NaN : heightOf(value),
     ]);
     const range = [low, high].map((value) => plainNumber(Number(value.toPrecision(3)))).join(' to ');
     return [

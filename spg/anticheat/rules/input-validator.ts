@@ -30,18 +30,21 @@ export interface ValidatorState {
 const float = new Float32Array(1);
 const bits = new Int32Array(float.buffer);
 
-/** Hashes a row's values. The hash is a sum, so it ignores the order of the inputs, and it skips inputs at rest. */
+/** Hashes one value together with its `slot` in the row, with the mixing steps of MurmurHash3. */
+function hashValue(value: number, slot: number): number {
+  float[0] = value;
+  const mixed = Math.imul(bits[0]! ^ (bits[0]! >>> 16) ^ Math.imul(slot, 0x9e3779b1), 0x85ebca6b);
+  return Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+}
+
+/** Hashes a row as a sum, which is the same in any order of the inputs, and whether an input at rest is sent or not. */
 function hashRow({ ticks, inputs }: ControllerBlock, row: number): number {
   let hash = 0;
   for (const { inputID, values } of inputs) {
-    const size = values.length / ticks.length;
-    for (let each = 0; each < size; each++) {
-      float[0] = values[row * size + each]!;
-      const mixed = Math.imul(
-        bits[0]! ^ (bits[0]! >>> 16) ^ Math.imul(64 * inputID + each + 1, 0x9e3779b1),
-        0x85ebca6b,
-      );
-      if (float[0] !== 0) hash = (hash + Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35)) | 0;
+    const valuesPerRow = values.length / ticks.length;
+    for (let part = 0; part < valuesPerRow; part++) {
+      const value = values[row * valuesPerRow + part]!;
+      if (Math.fround(value) !== 0) hash = (hash + hashValue(value, 64 * inputID + part + 1)) | 0;
     }
   }
   return hash;
@@ -88,25 +91,24 @@ export class InputValidator {
   }
 
   private checkBlock(
-    given: ControllerBlock,
+    received: ControllerBlock,
     serverTick: number,
     result: ValidationResult,
     blame: (player: number | undefined, rule: InputRule) => void,
   ): void {
     const { seats, kicked } = this.state;
-    const controller = this.table.get(given.controllerID);
-    const declared = declaredInputs(given, controller);
+    const controller = this.table.get(received.controllerID);
+    const declared = declaredInputs(received, controller);
+    // Text is the reason why the whole block is invalid, as when its controller is unknown.
     if (typeof declared === 'string') {
-      result.refusedRows += given.ticks.length;
+      result.refusedRows += received.ticks.length;
       result.reason ??= declared;
-      for (const client of given.clientIDs)
+      for (const client of received.clientIDs)
         blame(playerOf(seats, client) ?? this.seatOfOwnId(client), 'value');
       return;
     }
-    const senderOf = ({ clientIDs, playerIDs }: ControllerBlock, row: number): number =>
-      hasOwnSeat(seats, clientIDs[row]!) ? clientIDs[row]! : playerIDs[row]!;
     const clamped = new Set<number>();
-    const block = withoutOvershoot(given, declared, (row) => clamped.add(row));
+    const block = withoutOvershoot(received, declared, (row) => clamped.add(row));
     const invalidRows = badValues(block, declared);
     const refused = new Set<number>();
     // Pads that play as the same controller share a window. Otherwise a player could evade it by naming another pad.
@@ -125,18 +127,26 @@ export class InputValidator {
       if (seat === 'refused')
         return refuse(row, playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
       if (seat === 'taken') this.windows.delete(player);
-      if (kicked.has(player)) return void refused.add(row);
-      if (invalidRows.has(row)) return refuse(row, senderOf(block, row), 'value', invalidRows.get(row)!);
+      if (kicked.has(player)) {
+        refused.add(row);
+        return;
+      }
+      if (invalidRows.has(row)) return refuse(row, this.senderOf(block, row), 'value', invalidRows.get(row)!);
       const rule = this.windowOf(player, playedID, serverTick).check(tick, hashRow(block, row), serverTick);
-      if (rule) refuse(row, senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
-      else if (clamped.has(row)) blame(senderOf(block, row), 'rounding');
+      if (rule) refuse(row, this.senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
+      else if (clamped.has(row)) blame(this.senderOf(block, row), 'rounding');
     });
     result.refusedRows += refused.size;
     const accepted = refused.size === 0 ? block : withoutRows(block, refused);
     const legal = withoutExcluded(accepted, controller!, (row) =>
-      blame(senderOf(accepted, row), 'combination'),
+      blame(this.senderOf(accepted, row), 'combination'),
     );
     result.accepted.blocks.push(applyPlaysAs(legal, this.table));
+  }
+
+  /** The player to blame for a row: the sending client's own player if it has one, and otherwise the row's player. */
+  private senderOf({ clientIDs, playerIDs }: ControllerBlock, row: number): number {
+    return hasOwnSeat(this.state.seats, clientIDs[row]!) ? clientIDs[row]! : playerIDs[row]!;
   }
 
   /** A client that holds no player yet is blamed as the player of the same id, unless another client holds that one. */

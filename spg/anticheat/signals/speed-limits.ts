@@ -25,7 +25,10 @@ export class SpeedLimits {
     this.topSpeed = extent(tables.speeds.map(([, , high]) => high)).max || Infinity;
   }
 
-  /** Rounding that lengthens one step shortens the next, so an excess that it could explain counts only if it recurs. */
+  /**
+   * Rounding that lengthens one step shortens the next. So an excess that rounding could explain, which is any under 15%
+   * of a typical step, counts only if the step before leaned the same way.
+   */
   sideOfStep(track: Track, row: number, run: number): number {
     const excess = this.excessOfStep(track, row, run);
     const mayBeRounding = excess !== 0 && Math.abs(excess) <= this.filter.rounding;

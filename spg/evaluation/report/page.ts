@@ -1,22 +1,10 @@
 // The HTML page of `aif evaluate --report`.
-import { AI_NAMES } from '../../game/columns.js';
 import { counted, formatAmount } from '../../wording.js';
 import { columnClass, headlineSection, htmlDocument, htmlTable } from '../html/document.js';
 import { type Markup, markup } from '../html/markup.js';
 import type { Evaluation } from '../result.js';
 import { meanChart, pathChart, pathLegend, radiusChart, ratioChart, tailChart } from './charts.js';
-import {
-  aimOverviewSection,
-  aimSection,
-  costSection,
-  describeRun,
-  meanSection,
-  radiusSection,
-  ratioSection,
-  type Section,
-  type Table,
-  tailSection,
-} from './sections.js';
+import { describeRun, type EvaluationSections, type Section, sectionsOf, type Table } from './sections.js';
 import { swapSections } from './swap-sections.js';
 import { formatGapMs, METHOD_NAMES } from './wording.js';
 
@@ -48,15 +36,15 @@ function withChart(section: Section, chart: Markup, chartNote = ''): Markup {
   );
 }
 
-function gapSections(evaluation: Evaluation): Markup[] {
-  if (evaluation.gaps.length === 0) return [];
+function positionSections(evaluation: Evaluation, { position }: EvaluationSections): Markup[] {
+  if (!position) return [];
   const bands = evaluation.bootstrap.units > 1 ? 'Bands are 95% confidence intervals. ' : '';
   const clipping = evaluation.gaps.length > 1 ? 'A method that is far worse leaves the chart.' : '';
   return [
-    withChart(meanSection(evaluation), meanChart(evaluation), bands + clipping),
-    withChart(ratioSection(evaluation), ratioChart(evaluation)),
-    withChart(tailSection(evaluation), tailChart(evaluation)),
-    withChart(radiusSection(evaluation), radiusChart(evaluation)),
+    withChart(position.mean, meanChart(evaluation), bands + clipping),
+    withChart(position.ratio, ratioChart(evaluation)),
+    withChart(position.tail, tailChart(evaluation)),
+    withChart(position.radius, radiusChart(evaluation)),
   ];
 }
 
@@ -77,26 +65,31 @@ function pathsSection({ examples, recording }: Evaluation): Markup | string {
   );
 }
 
-function aimSections(evaluation: Evaluation): Markup {
-  const overall = aimOverviewSection(evaluation);
-  const each = AI_NAMES.map((name) => {
-    const { title, caption, table } = aimSection(evaluation, name);
-    return markup`<div><h3>${title}</h3><p>${caption}</p>${renderTable(table)}</div>\n`;
-  });
-  return renderSection(overall, markup`<div class="aims">${renderTable(overall.table)}${each}</div>`);
+function aimSections({ aimOverview, aims }: EvaluationSections): Markup {
+  const parts = aims.map(
+    ({ title, caption, table }) =>
+      markup`<div><h3>${title}</h3><p>${caption}</p>${renderTable(table)}</div>\n`,
+  );
+  return renderSection(
+    aimOverview,
+    markup`<div class="aims">${renderTable(aimOverview.table)}${parts}</div>`,
+  );
 }
 
 export function renderEvaluationPage(evaluation: Evaluation): string {
-  const title = `The twin on ${evaluation.recording.game ?? evaluation.recording.path}`;
-  const { verdict, notes } = evaluation;
-  const cost = costSection(evaluation);
-  const sections = [
+  const { recording, verdict, notes } = evaluation;
+  const sections = sectionsOf(evaluation);
+  const body = [
     headlineSection(verdict.outcome, verdict.headline, verdict.reasons, notes),
     swapSections(evaluation).map((section) => renderSection(section, renderTable(section.table))),
-    gapSections(evaluation),
+    positionSections(evaluation, sections),
     pathsSection(evaluation),
-    aimSections(evaluation),
-    renderSection(cost, markup`<div class="narrow">${renderTable(cost.table)}</div>`),
+    aimSections(sections),
+    renderSection(sections.cost, markup`<div class="narrow">${renderTable(sections.cost.table)}</div>`),
   ];
-  return htmlDocument(title, describeRun(evaluation), markup`${sections}`);
+  return htmlDocument(
+    `The twin on ${recording.game ?? recording.path}`,
+    describeRun(evaluation),
+    markup`${body}`,
+  );
 }

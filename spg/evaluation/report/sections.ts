@@ -32,6 +32,14 @@ export interface Section {
   table: Table;
 }
 
+export interface EvaluationSections {
+  /** Undefined if no position error could be measured. */
+  position: Record<'mean' | 'ratio' | 'tail' | 'radius', Section> | undefined;
+  aimOverview: Section;
+  aims: Section[];
+  cost: Section;
+}
+
 const SUBJECTS: Record<AiName, string> = {
   'gse-ai': 'inputs',
   'pe-ai': 'physics other than position',
@@ -56,7 +64,7 @@ export function describeRun({ recording, model }: Evaluation): string {
   return `Model ${model.path}${model.version ? ` (version ${model.version})` : ''} on ${path}: ${size}.`;
 }
 
-export function meanSection(evaluation: Evaluation): Section {
+function meanSection(evaluation: Evaluation): Section {
   const { linear, quadratic, damped, velocity } = evaluation.tuning;
   const methods = methodsOf(evaluation.tuning);
   return {
@@ -83,7 +91,7 @@ function describeIntervals({ bootstrap: { unit, units } }: Evaluation): string {
   return ` In brackets are 95% confidence intervals over ${counted(units, unit)}: ${meaning}.`;
 }
 
-export function ratioSection(evaluation: Evaluation): Section {
+function ratioSection(evaluation: Evaluation): Section {
   return {
     title: 'The twin against the classic methods',
     caption: `A ratio below 1 is in the twin's favour.${describeIntervals(evaluation)}`,
@@ -95,7 +103,7 @@ export function ratioSection(evaluation: Evaluation): Section {
   };
 }
 
-export function tailSection(evaluation: Evaluation): Section {
+function tailSection(evaluation: Evaluation): Section {
   const methods = methodsOf(evaluation.tuning);
   return {
     title: '95th percentile of the position error',
@@ -106,7 +114,7 @@ export function tailSection(evaluation: Evaluation): Section {
   };
 }
 
-export function radiusSection(evaluation: Evaluation): Section {
+function radiusSection(evaluation: Evaluation): Section {
   return {
     title: 'The 90% radius',
     caption: 'A well calibrated radius holds the truth 87% to 93% of the time. It is measured on all axes.',
@@ -118,7 +126,7 @@ export function radiusSection(evaluation: Evaluation): Section {
   };
 }
 
-export function aimOverviewSection({ aims, aheads, recording, sampledRows }: Evaluation): Section {
+function aimOverviewSection({ aims, aheads, recording, sampledRows }: Evaluation): Section {
   const sample =
     sampledRows < recording.rows
       ? `an even sample of ${formatInteger(sampledRows)} rows`
@@ -146,7 +154,7 @@ function aimCaption({ baseline, columns, ratio, evidence }: AimFigures): string 
   return `${formatEstimate(ratio, formatRatio)} of the error of ${baseline}, over all gap lengths.${caution}`;
 }
 
-export function aimSection({ aims }: Evaluation, name: AiName): Section {
+function aimSection({ aims }: Evaluation, name: AiName): Section {
   const { baseline, columns } = aims[name];
   return {
     title: `${name.toUpperCase()}: ${SUBJECTS[name]}`,
@@ -167,7 +175,7 @@ export function aimSection({ aims }: Evaluation, name: AiName): Section {
   };
 }
 
-export function costSection({ cost }: Evaluation): Section {
+function costSection({ cost }: Evaluation): Section {
   return {
     title: 'Cost per tick',
     caption: `All four AI AIMs, measured on ${cost.processor}. In brackets is the share of a tick of ${formatAmount(cost.tickMs)} ms.`,
@@ -179,5 +187,22 @@ export function costSection({ cost }: Evaluation): Section {
         `${formatAmount(tick.p99Ms)} ms (${formatPercent(tick.p99ShareOfTick)})`,
       ]),
     },
+  };
+}
+
+export function sectionsOf(evaluation: Evaluation): EvaluationSections {
+  const hasGaps = evaluation.gaps.length > 0;
+  return {
+    position: hasGaps
+      ? {
+          mean: meanSection(evaluation),
+          ratio: ratioSection(evaluation),
+          tail: tailSection(evaluation),
+          radius: radiusSection(evaluation),
+        }
+      : undefined,
+    aimOverview: aimOverviewSection(evaluation),
+    aims: AI_NAMES.map((name) => aimSection(evaluation, name)),
+    cost: costSection(evaluation),
   };
 }

@@ -1,18 +1,6 @@
 import { formatTable, printable } from '../../../aif/sdk/tools.js';
-import { AI_NAMES } from '../../game/columns.js';
 import type { Evaluation } from '../result.js';
-import {
-  aimOverviewSection,
-  aimSection,
-  costSection,
-  describeRun,
-  meanSection,
-  radiusSection,
-  ratioSection,
-  type Section,
-  type Table,
-  tailSection,
-} from './sections.js';
+import { describeRun, type Section, sectionsOf, type Table } from './sections.js';
 import { swapSections } from './swap-sections.js';
 
 /** Matches up to 100 characters that end with a word, or else one longer word. */
@@ -34,12 +22,13 @@ function sectionLines({ title, caption, table }: Section): string[] {
 
 /** Renders what `aif evaluate` prints. The conclusion comes last, where a terminal leaves it in view. */
 export function renderEvaluationText(evaluation: Evaluation): string {
-  const { gaps, notes, verdict } = evaluation;
-  const positionSections = gaps.length > 0 ? [meanSection, ratioSection, tailSection, radiusSection] : [];
+  const { notes, verdict } = evaluation;
+  const { position = {}, aimOverview, aims, cost } = sectionsOf(evaluation);
   const sections = [
-    ...[...positionSections, aimOverviewSection].map((section) => section(evaluation)),
-    ...AI_NAMES.map((name) => aimSection(evaluation, name)),
-    costSection(evaluation),
+    ...Object.values<Section>(position),
+    aimOverview,
+    ...aims,
+    cost,
     ...swapSections(evaluation),
   ];
   return [
