@@ -45,7 +45,7 @@ function macro({ honest }: PlayerInput, tick: number, seconds: number, tickRate:
   return honest(start + (tick % period));
 }
 
-export const CLIENT_CHEATS = {
+const CLIENT_CHEATS = {
   flood: {
     unit: 'copies of each packet',
     byDefault: 100,
