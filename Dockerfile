@@ -1,4 +1,5 @@
 # The image of every service that `aif deploy` describes. docs/operating.md has its arguments.
+# The base image needs Node.js 20.19 or later, npm, a shell and tar.
 ARG BASE=docker.io/library/node:24-slim
 
 FROM ${BASE} AS build
@@ -29,6 +30,7 @@ FROM system
 COPY --from=build /source/package /opt/aif
 ENV NODE_ENV=production AIF_HOME=/state AIF_HEALTH_FILE=/tmp/aif-health
 WORKDIR /work
+# A service writes only to /tmp and /state, so its root can be read-only.
 USER 1000:1000
 HEALTHCHECK --interval=30s --timeout=15s --start-period=30s CMD ["aif", "health"]
 ENTRYPOINT ["aif"]

@@ -1,4 +1,5 @@
 // Text that comes from an AIM or a file may hold control characters, which a terminal would obey.
+// What an inline AIM prints by itself does not pass through here, and so is not escaped.
 
 /** Escapes every control character, including line ends, for text that must stay on one line, such as a name. */
 export function printable(text: string): string {

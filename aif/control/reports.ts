@@ -51,6 +51,7 @@ function statusOf({ end, isDegraded }: AimRecord): AimReport['status'] {
 export function createAimReport(aim: AimRecord, supervisor: Supervisor): AimReport {
   const { node, slot, end } = aim;
   // Unread messages count as dropped only once the AIM or the run has ended. Until then they are queued.
+  // After a crash, the count can be too high by the messages that were handled since the last heartbeat.
   const unread = end || supervisor.phase === 'stopping' ? supervisor.quiescence.undeliveredTo(node.name) : 0;
   return {
     name: node.name,

@@ -107,6 +107,7 @@ function addLinks(folder: string, links: Map<string, string>): void {
  * store.
  */
 export async function unpack(archive: string, folder: string): Promise<string> {
+  // The tar library also refuses an archive that expands over 1,000 times.
   const { links } = await validateArchive(archive);
   mkdirSync(folder);
   await extract({

@@ -50,6 +50,8 @@ export default defineAim<Shape>(async (aim) => {
       publish(auditor.finish());
       aim.send('Audit', auditor.audit());
     },
+    // A crash loses a few seconds of evidence. That leaves a stepped match's hash unchanged only with
+    // policy=report.
     ...ownSnapshot(
       'auditor 1',
       () => auditor.snapshot(),

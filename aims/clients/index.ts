@@ -55,6 +55,8 @@ export default defineAim<Shape>(async (aim) => {
       };
       const timer = aim.clock.every(tickMs(layout), play, 0);
     },
+    // After a crash, bots choose their pending input from an older GS. A stepped match then keeps its hash only if
+    // a recording drives the players.
     ...ownSnapshot(
       'clients 1',
       () => ({ state: clients.state, seen }),

@@ -99,6 +99,8 @@ export default defineAim<Shape>(async (aim) => {
     stop: () => playerGateway?.stop(),
     // After a restart or a swap, pages reconnect by themselves to the same port. A person who joined in the second
     // before a crash is not in the snapshot, and may get another player.
+    // A crash also loses the GS in transit, so a stepped match keeps its hash only if a recording drives the
+    // players.
     ...ownSnapshot(
       'gateway 1',
       () => ({ gate: validator.state, host: playerGateway?.snapshot() }),

@@ -120,6 +120,8 @@ export default defineAim<Shape>(async (aim) => {
       };
       const timer = aim.clock.every(tickMs(layout), onDeadline, deadlineMs(layout, 0, bufferTicks));
     },
+    // A crash loses the twin's history and the chance to roll back recent ticks, so a stepped match's hash may
+    // change.
     ...ownSnapshot(
       'gse 1',
       (purpose) => gse.snapshot({ isHandover: purpose === 'handover' }),

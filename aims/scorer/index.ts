@@ -40,6 +40,8 @@ export default defineAim<Shape>(async (aim) => {
         );
       aim.send('Summary', scorer.summary());
     },
+    // A crash loses up to a second of `oneTickError`. If the GSE or Clients dies within the same second, the
+    // summary covers only the ticks that reached the scorer.
     ...ownSnapshot(
       'scorer 1',
       () => scorer.snapshot(),

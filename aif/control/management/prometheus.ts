@@ -1,4 +1,4 @@
-// Serves a run's statistics as Prometheus metrics.
+// Serves a run's statistics as Prometheus metrics. A port's counters continue through a swap, and reset at a restart.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { BUCKET_BOUNDS_MS, countOf, type DurationHistogram } from '../../execution/histogram.js';

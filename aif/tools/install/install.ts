@@ -86,6 +86,7 @@ async function publish(staged: string, { name, hash }: PackageManifest): Promise
 
 /** Copies a folder, a tarball, an npm package or one file of code into the store, and makes it current. */
 export async function installAim(source: string, options: InstallOptions = {}): Promise<InstalledAim> {
+  // A killed install leaves the store intact, apart from this hidden folder, which can be deleted.
   const scratch = scratchPath(storeFolder());
   const staged = join(scratch, 'version');
   try {
