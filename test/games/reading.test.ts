@@ -62,9 +62,26 @@ test.each([
   ],
   [
     'JSON that is imported both with and without its attribute',
-    raceNamedBy("import name from './n.json' with { type: 'json' }; import './n.json';", {
-      'n.json': '"race"',
+    raceNamedBy(
+      "import a from './n.json' with { type: 'json' }; import b from './n.json'; a.push('ce'); const name = b.join('');",
+      { 'n.json': '["ra"]' },
+    ),
+  ],
+  [
+    'a class that is known by its name',
+    raceNamedBy(
+      'class Race { static one = new Race(); } const name = Race.one.constructor.name.toLowerCase();',
+    ),
+  ],
+  [
+    'a function that is known by its name, which another module uses too',
+    raceNamedBy("import './a.js'; function race() {} const { name } = race;", {
+      'a.js': 'function race() {}',
     }),
+  ],
+  [
+    'a string that holds the comment of a source map',
+    raceNamedBy("const name = '//# sourceMappingURL=race'.split('=')[1];"),
   ],
   ['TypeScript, JSON and a cycle in several folders', MIXED_PROJECT],
 ])('a game loads from %s', async (_, files, path = '') => {
@@ -106,6 +123,14 @@ test.each([
   [
     raceAfter("import './ü b/%41 #1.js';", { 'ü b/%41 #1.ts': 'type A = 1;\n\nnull.a;' }),
     'game/ü b/%41 #1.ts: line 3: loading failed',
+  ],
+  [
+    raceAfter("import { a } from './a.json';", { 'a.json': '{ "a": 1 }' }),
+    'line 1: "./a.json" gives a game no "a". Import a JSON file whole',
+  ],
+  [
+    raceAfter("import a from './a.json' assert { type: 'json' };", { 'a.json': '1' }),
+    'line 1: a game cannot use "assert" in an import',
   ],
   [MANY_FILES, 'takes the game past its limit of 500 files'],
   [raceAfter('await 1;'), 'line 1: a game cannot use "await"'],
@@ -173,6 +198,16 @@ test.each([
   const error = await open(files, path).catch((thrown) => thrown);
   expect(error.message).toMatch(message);
   expect(error.name).toBe('InputError');
+});
+
+test.each(['inline', 'on the disk'])('a source map that is %s is not followed', async (where) => {
+  const map = JSON.stringify({ version: 3, sources: ['other.ts'], names: [], mappings: 'AAAA;AACA' });
+  const url =
+    where === 'inline'
+      ? `data:application/json;base64,${btoa(map)}`
+      : pathToFileURL(join(folderWith({ 'a.map': map }), 'a.map'));
+  const files = raceAfter("import './a.js';", { 'a.js': `\nnull.a;\n//# sourceMappingURL=${url}` });
+  await expect(open(files)).rejects.toThrow('game/a.js: line 2: loading failed');
 });
 
 test('Access leaves the node_modules beside a game out', async () => {

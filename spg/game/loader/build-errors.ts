@@ -2,6 +2,7 @@
 import type { BuildOptions, Message } from 'esbuild';
 import { InputError, suggest } from '../../../aif/sdk/index.js';
 import { GAME_API_NAMES, type GameSources, NO_DYNAMIC_IMPORT, NO_REQUIRE } from './game-sources.js';
+import { MODULE_ENDING } from './resolve.js';
 
 /** These options make esbuild report the syntax that a game cannot use. */
 export const UNSUPPORTED_SYNTAX = {
@@ -18,6 +19,7 @@ const UNSUPPORTED_SYNTAX_MESSAGES: [RegExp, string][] = [
   ],
   [/^This "import" expression|^Could not resolve import\(/, NO_DYNAMIC_IMPORT],
   [/^Could not resolve require\(/, NO_REQUIRE],
+  [/ was loaded with the "js" loader/, 'a game cannot use "assert" in an import. Write "with" in its place.'],
 ];
 const MISSING_EXPORT = /^No matching export in "(.*)" for import "(.*)"$/s;
 
@@ -29,8 +31,10 @@ function describeMissingExport(
 ): string {
   const specifier = sources.specifierOf(location!.file, importedId);
   const problem = `"${specifier}" gives a game no "${name}".`;
-  const isGameApi = sources.nameOf(importedId) === undefined;
+  const importedFile = sources.nameOf(importedId);
+  const isGameApi = importedFile === undefined;
   if (isGameApi) return `${problem} ${suggest(name, GAME_API_NAMES)}`;
+  if (!MODULE_ENDING.test(importedFile)) return `${problem} Import a JSON file whole, as its default export.`;
   const { suggestion } = location!;
   return `${problem} ${suggestion ? `Did you mean "${suggestion}"?` : 'Export it there.'}`;
 }

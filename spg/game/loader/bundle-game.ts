@@ -26,6 +26,8 @@ const COMMON_OPTIONS = {
   // Every statement must run as it would in an ES module, and in strict mode.
   treeShaking: false,
   tsconfigRaw: { compilerOptions: { alwaysStrict: true, useDefineForClassFields: true } },
+  // Bundling renames classes and functions, and a game may use their `name`, as for a table or an operation.
+  keepNames: true,
   logLevel: 'silent',
 } satisfies BuildOptions;
 

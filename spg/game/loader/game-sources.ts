@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { resolve } from 'node:path';
-import type { BuildOptions, OnLoadResult, OnResolveArgs, OnResolveResult } from 'esbuild';
+import { posix, resolve } from 'node:path';
+import type { BuildOptions, OnLoadArgs, OnLoadResult, OnResolveArgs, OnResolveResult } from 'esbuild';
 import { decodeText, InputError, parseDocument, type Resource } from '../../../aif/sdk/index.js';
 import * as gameApi from '../index.js';
 import { GAME_API, MODULE_ENDING, resolveImport } from './resolve.js';
@@ -30,6 +30,14 @@ function pathOf(moduleId: string): string | undefined {
   return new RegExp(`^${NAMESPACE}:(.*)\\${ESM_ENDING}`, 's').exec(moduleId)?.[1];
 }
 
+/**
+ * esbuild follows a sourceMappingURL comment, even to a file on the disk, and errors would then lose their place in
+ * the game's own files. The escape disables such a comment, and leaves the value of a string as it was.
+ */
+function withoutSourceMapLinks(code: string): string {
+  return code.replace(/(?<=[#@] sourceMappingURL)=/g, '\\x3d');
+}
+
 /** Serves a game's files to one esbuild build. They come from Access, since a worker may have no disk. */
 export class GameSources {
   readonly entryName: string;
@@ -55,8 +63,8 @@ export class GameSources {
           name: NAMESPACE,
           setup: (build) => {
             build.onResolve({ filter: /.*/ }, (request) => this.resolve(request));
-            build.onLoad({ filter: /.*/ }, async ({ path }) => ({
-              ...(await this.load(path.slice(0, -ESM_ENDING.length))),
+            build.onLoad({ filter: /.*/ }, async (request) => ({
+              ...(await this.load(request)),
               resolveDir: MISSING_FOLDER,
             }));
           },
@@ -92,15 +100,19 @@ export class GameSources {
     return { namespace: NAMESPACE, path: resolution.path + ESM_ENDING };
   }
 
-  private async load(path: string): Promise<OnLoadResult> {
+  private async load({ path: moduleId, with: attributes }: OnLoadArgs): Promise<OnLoadResult> {
+    const path = moduleId.slice(0, -ESM_ENDING.length);
     // Listing the API's names lets esbuild refuse an import of any other.
     if (path === GAME_API)
       return { contents: `export { ${GAME_API_NAMES.join(', ')} } from "${GAME_API_URL}";` };
+    // esbuild would make a second copy of JSON that is imported both with and without `with { type: 'json' }`.
+    if (attributes['type'] === 'json')
+      return { contents: `export { default } from ${JSON.stringify(`./${posix.basename(path)}`)};` };
 
     this.checkLimits(path);
     const bytes = await this.game.read(path);
     if (MODULE_ENDING.test(path))
-      return { contents: decodeText(bytes), loader: /ts$/i.test(path) ? 'ts' : 'js' };
+      return { contents: withoutSourceMapLinks(decodeText(bytes)), loader: /ts$/i.test(path) ? 'ts' : 'js' };
     // Our own parser reads JSON, since it also takes comments and other encodings.
     const json = JSON.stringify(parseDocument(this.game.describe(path), bytes, {}));
     return { contents: `export default JSON.parse(${JSON.stringify(json)});` };
