@@ -89,7 +89,7 @@ class CsvBodyParser {
       // the rows between are not lost.
       if (misquoted.has(index) && (innerLines > 0 || (this.canSkip && hasCutVector(data[index]!)))) {
         if (!this.canSkip) this.fail(UNCLOSED_QUOTE);
-        this.brokenLines.add(this.line++, this.rows, `${UNCLOSED_QUOTE}. Mend it.`);
+        this.brokenLines.add(this.line++, this.rows, `${UNCLOSED_QUOTE}. Correct it.`);
         const followingLines = text.split('\n').slice(this.line - firstLine);
         return this.feed(followingLines.join('\n'));
       }
@@ -129,7 +129,7 @@ class CsvBodyParser {
   }
 
   private fail(problem: string): never {
-    throw new InputError(`${this.file}: the row after line ${this.line - 1} ${problem}. Mend it.`);
+    throw new InputError(`${this.file}: the row after line ${this.line - 1} ${problem}. Correct it.`);
   }
 
   private handleLine(rawCells: string[]): void {
@@ -187,7 +187,7 @@ class CsvBodyParser {
     names: string[],
     neededCells: number,
   ): string | undefined {
-    if (endsInHeader(rawCells, names)) return 'runs into the header. Mend it.';
+    if (endsInHeader(rawCells, names)) return 'runs into the header. Correct it.';
     if (cells.length > names.length) {
       const remedy = `Put quotes around any cell that holds ${JSON.stringify(this.header.delimiter)}.`;
       const problem = `has ${cells.length} cells for ${names.length} columns. ${remedy}`;

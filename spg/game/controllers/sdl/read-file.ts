@@ -78,7 +78,7 @@ export async function readSdlFile(file: string, skipBad = false): Promise<SdlFil
       ...(more > 0 ? [`... and ${more} more.`] : []),
       mappings.length === 0
         ? `${file}: holds no mapping. Give SDL's gamecontrollerdb.txt.`
-        : 'Nothing was imported. Mend the file, or add --skip-bad to import the other lines.',
+        : 'Nothing was imported. Correct the file, or add --skip-bad to import the other lines.',
     ].join('\n'),
   );
 }
