@@ -33,10 +33,11 @@ const EXPECTED = {
   Cheats() {
     const flagged = (cheat) => [rounded(cells([cheat], 'Flagged, of 30')[0]), '30'];
     const auc = (row) => rounded(cells([row], 'AUC, with its 95% interval')[0], 2);
+    const [, realCheats] = cells(['**All**'], 'Cheats flagged')[0].split(' of ');
     return [
       ['25', flagged('**Movement × 1.25**'), flagged('None')],
       ['5', flagged('Movement × 1.05')],
-      [auc('**All**'), auc("All, by the twin's layer alone")],
+      [realCheats, auc('**All**'), auc("All, by the twin's layer alone")],
     ].flat(2);
   },
   Messaging() {
