@@ -1,4 +1,5 @@
 import { openRecording } from '../../spg/recordings/open-recording.js';
+import { DeadReckoning, UNTUNED } from '../../spg/twin/classic/dead-reckoning.js';
 import { FeatureExtractor } from '../../spg/twin/features/extractor.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
@@ -163,4 +164,50 @@ test('a model with text in place of an axis is refused before any code is compil
   expect(() => new FeatureExtractor(hop.format, { view, numbers, tables: [] })).toThrow(
     /has "1 - 1" where the index of an axis or a column belongs/,
   );
+});
+
+describe('a model with code in place of a number', () => {
+  const code = 'globalThis.injected = 1';
+  const posingAsExpression = { node: { kind: 'constant', value: code }, rows: [] };
+
+  test('is refused if the code poses as an expression', () => {
+    const numbers = [{ name: 'speed', mean: posingAsExpression, spread: 1 }];
+    expect(() => new FeatureExtractor(hop.format, { view: hop.views[0], numbers, tables: [] })).toThrow(
+      /twin\.json has \{"node".* where a number belongs/,
+    );
+  });
+
+  /** The path of each number in a document. The items of a list are alike, so the first two stand for all. */
+  function numberPaths(value, path = []) {
+    if (typeof value === 'number') return [path];
+    if (typeof value !== 'object' || value === null) return [];
+    const entries = Object.entries(Array.isArray(value) ? value.slice(0, 2) : value);
+    return entries.flatMap(([key, item]) => numberPaths(item, [...path, key]));
+  }
+
+  test('never gets that code compiled, whichever number it replaces', () => {
+    const { format, samplePoints, views } = drive;
+    const measured = measureFeatures(format, views[1], samplePoints.slice(0, 200));
+    const features = { ...measured, numbers: measured.numbers.filter((_, at) => at % 4 === 1) };
+    const model = { layout: format.layout, outline: format.profile, features, tuning: UNTUNED };
+    const paths = numberPaths(model);
+    expect(paths.length).toBeGreaterThan(30);
+    // Source that holds this text cannot be compiled, so a leak shows even where the code would not have run.
+    const text = `${code} @`;
+    const leaks = [];
+    for (const path of paths) {
+      for (const value of [text, { node: { kind: 'constant', value: text }, rows: [] }]) {
+        const damaged = JSON.parse(JSON.stringify(model));
+        path.slice(0, -1).reduce((parent, key) => parent[key], damaged)[path.at(-1)] = value;
+        try {
+          const damagedFormat = new RowFormat(damaged.layout, damaged.outline);
+          new FeatureExtractor(damagedFormat, damaged.features);
+          new DeadReckoning(damagedFormat, damaged.tuning);
+        } catch (error) {
+          if (error.name === 'SyntaxError') leaks.push(path.join('.'));
+        }
+      }
+    }
+    expect(leaks).toEqual([]);
+  });
 });

@@ -1,7 +1,7 @@
 // The binary codec of port messages. A type is compiled once, into a tree of readers and writers.
 import { inspect, types } from 'node:util';
-import { compileFunction } from 'node:vm';
 import { messageOf } from '../../platform/errors.js';
+import { type Code, compileCode, joinLines, js, stringLiteral } from '../../platform/generated-code.js';
 import { compileSchema } from '../../platform/json/schema.js';
 import { alignedCopy, asBuffer, ByteReader, ByteWriter, DecodeError } from './bytes.js';
 import { NUMBER_FORMATS, type NumberFormat } from './numbers.js';
@@ -146,28 +146,26 @@ interface FieldPart {
 /**
  * Generates the source of a struct's reader and writer, so that V8 sees fixed property names. Looking properties up
  * by a variable was the largest cost of a hop. Only structs are generated, because generating a whole codec
- * measured only about a tenth faster. Field names enter the source only as JSON strings.
+ * measured only about a tenth faster.
  */
 function structPart(fields: FieldPart[]): Part {
-  const perField = (code: (name: string, part: string, at: number) => string): string =>
-    fields.map(({ name }, at) => code(JSON.stringify(name), `part${at}`, at)).join('\n');
-  const source = `
-    ${perField((_, part, at) => `const ${part} = fields[${at}].part;`)}
+  const perField = (code: (name: Code, part: Code, at: number) => Code): Code =>
+    joinLines(fields.map(({ name }, at) => code(stringLiteral(name), js`part${at}`, at)));
+  const source = js`
+    ${perField((_, part, at) => js`const ${part} = fields[${at}].part;`)}
     return {
       write(writer, value) {
         if (typeof value !== 'object' || value === null) throw mismatch('an object', value);
         let name;
         try {
-          ${perField((name, part) => `name = ${name}; ${part}.write(writer, value[${name}]);`)}
+          ${perField((name, part) => js`name = ${name}; ${part}.write(writer, value[${name}]);`)}
         } catch (error) {
           throw prependPath('.' + name, error);
         }
       },
-      read: (reader) => ({ ${perField((name, part) => `${name}: ${part}.read(reader),`)} }),
+      read: (reader) => ({ ${perField((name, part) => js`${name}: ${part}.read(reader),`)} }),
     };`;
-  const make = compileFunction(source, ['fields', 'mismatch', 'prependPath']) as (
-    ...scope: unknown[]
-  ) => Part;
+  const make = compileCode<Part>([js`fields`, js`mismatch`, js`prependPath`], source);
   return make(fields, mismatch, prependPath);
 }
 

@@ -1,35 +1,43 @@
-// Compiles expressions to JavaScript. Only numbers and fixed text go into the source, and never a name that a user
-// chose, so a model or a recording cannot inject code.
-import { compileFunction } from 'node:vm';
-import { InputError } from '../../../aif/sdk/index.js';
+// Compiles expressions to JavaScript. All source is written with the `js` tag, which takes only numbers and other code,
+// so a model or a recording cannot inject code.
+import { type Code, compileCode, joinLines, js } from '../../../aif/sdk/generated-code.js';
 import type { Random } from '../../../netcode/random.js';
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import { findSeries } from '../scenes.js';
-import type { Expression, ExpressionNode, Operator } from './expression.js';
+import {
+  damagedModelError,
+  type Expression,
+  type ExpressionNode,
+  type Operator,
+  type WindowName,
+} from './expression.js';
 
-const OPERATORS: Record<Operator, (...operands: string[]) => string> = {
-  add: (a, b) => `${a} + ${b}`,
-  sub: (a, b) => `${a} - ${b}`,
-  mul: (a, b) => `${a} * ${b}`,
-  div: (a, b) => `${a} / ${b}`,
-  min: (a, b) => `Math.min(${a}, ${b})`,
-  max: (a, b) => `Math.max(${a}, ${b})`,
-  less: (a, b) => `${a} < ${b} ? 1 : 0`,
-  equal: (a, b) => `${a} === ${b} ? 1 : 0`,
-  and: (a, b) => `${a} && ${b}`,
-  or: (a, b) => `${a} || ${b}`,
-  not: (a) => `1 - ${a}`,
-  where: (condition, yes, no) => `${condition} ? ${yes} : ${no}`,
-  abs: (a) => `Math.abs(${a})`,
-  sqrt: (a) => `Math.sqrt(${a})`,
-  log: (a) => `Math.log(${a})`,
-  floor: (a) => `Math.floor(${a})`,
-  sin: (a) => `Math.sin(${a})`,
-  cos: (a) => `Math.cos(${a})`,
-  asinh: (a) => `Math.asinh(${a})`,
-  isNaN: (a) => `${a} !== ${a} ? 1 : 0`,
+const OPERATORS: Record<Operator, (...operands: Code[]) => Code> = {
+  add: (a, b) => js`${a} + ${b}`,
+  sub: (a, b) => js`${a} - ${b}`,
+  mul: (a, b) => js`${a} * ${b}`,
+  div: (a, b) => js`${a} / ${b}`,
+  min: (a, b) => js`Math.min(${a}, ${b})`,
+  max: (a, b) => js`Math.max(${a}, ${b})`,
+  less: (a, b) => js`${a} < ${b} ? 1 : 0`,
+  equal: (a, b) => js`${a} === ${b} ? 1 : 0`,
+  and: (a, b) => js`${a} && ${b}`,
+  or: (a, b) => js`${a} || ${b}`,
+  not: (a) => js`1 - ${a}`,
+  where: (condition, yes, no) => js`${condition} ? ${yes} : ${no}`,
+  abs: (a) => js`Math.abs(${a})`,
+  sqrt: (a) => js`Math.sqrt(${a})`,
+  log: (a) => js`Math.log(${a})`,
+  floor: (a) => js`Math.floor(${a})`,
+  sin: (a) => js`Math.sin(${a})`,
+  cos: (a) => js`Math.cos(${a})`,
+  asinh: (a) => js`Math.asinh(${a})`,
+  isNaN: (a) => js`${a} !== ${a} ? 1 : 0`,
 };
+
+const WINDOWS: Record<WindowName, Code> = { own: js`own`, nearest: js`nearest` };
+const PARAMETERS = [js`slots`, js`scene`, js`own`, js`nearest`, js`place`, js`random`];
 
 /** V8 does not optimise a function that is much longer. */
 const MAX_FUNCTION_CHARACTERS = 6000;
@@ -37,17 +45,15 @@ const MAX_FUNCTION_CHARACTERS = 6000;
 /** The top level, or the body of one search. Within a scope, a common subexpression is computed once. */
 interface Scope {
   row?: Expression;
-  statements: string[];
-  byExpression: Map<Expression, string>;
-  bySource: Map<string, string>;
+  statements: Code[];
+  byExpression: Map<Expression, Code>;
+  bySource: Map<string, Code>;
 }
 
-/** Indexes come from a model's JSON, so their type is checked before they go into source code. */
-function indexSource(index: number): string {
-  if (Number.isInteger(index)) return String(index);
-  throw new InputError(
-    `the model's twin.json has ${JSON.stringify(index)} where the index of an axis or a column belongs. Train it again.`,
-  );
+/** Indexes come from a model's JSON, which may be damaged. */
+function checkIndex(index: number): number {
+  if (Number.isInteger(index)) return index;
+  throw damagedModelError(index, 'the index of an axis or a column');
 }
 
 function newScope(row?: Expression): Scope {
@@ -64,9 +70,9 @@ class SourceWriter {
   private localCount = 0;
 
   /** Writes the statements that an expression needs, and returns the variable that holds its result. */
-  variableOf(value: Expression): string {
+  variableOf(value: Expression): Code {
     const { node } = value;
-    if (node.kind === 'constant') return `(${node.value})`;
+    if (node.kind === 'constant') return js`(${node.value})`;
     // An expression is hoisted out of every search whose loop variable it does not use.
     const scope = this.scopes.findLast(({ row }) => !row || value.rows.has(row))!;
     const variable = scope.byExpression.get(value) ?? this.declare(node, scope);
@@ -77,66 +83,83 @@ class SourceWriter {
   /** The index in `slots` at which the compiled code leaves an expression's result. */
   slotOf(value: Expression): number {
     const variable = this.variableOf(value);
-    if (variable.startsWith('slots')) return Number(/\d+/.exec(variable)![0]);
-    this.top.statements.push(`slots[${this.slotCount}] = ${variable};`);
+    if (variable.text.startsWith('slots')) return Number(/\d+/.exec(variable.text)![0]);
+    this.top.statements.push(js`slots[${this.slotCount}] = ${variable};`);
     return this.slotCount++;
   }
 
-  private declare(node: ExpressionNode, scope: Scope): string {
+  private declare(node: ExpressionNode, scope: Scope): Code {
     const { loop, source } =
-      node.kind === 'search' ? this.searchSource(node) : { loop: '', source: this.sourceOf(node) };
+      node.kind === 'search' ? this.searchSource(node) : { loop: js``, source: this.sourceOf(node) };
     // Two random draws have the same source, but must stay independent.
-    const existing = node.kind === 'chance' ? undefined : scope.bySource.get(source);
+    const existing = node.kind === 'chance' ? undefined : scope.bySource.get(source.text);
     if (existing) return existing;
-    const variable = scope.row ? `t${this.localCount++}` : `slots[${this.slotCount++}]`;
-    const keyword = scope.row ? 'const ' : '';
-    scope.statements.push(`${loop}${keyword}${variable} = ${source};`);
-    scope.bySource.set(source, variable);
+    const variable = scope.row ? js`t${this.localCount++}` : js`slots[${this.slotCount++}]`;
+    const keyword = scope.row ? js`const ` : js``;
+    scope.statements.push(js`${loop}${keyword}${variable} = ${source};`);
+    scope.bySource.set(source.text, variable);
     return variable;
   }
 
   /** Returns a search's loop, and the source that gives its result after the loop. */
   private searchSource({ window, from, step, row, condition }: ExpressionNode & { kind: 'search' }): {
-    loop: string;
-    source: string;
+    loop: Code;
+    source: Code;
   } {
     const start = this.variableOf(from);
-    const at = `t${this.localCount++}`;
+    const at = js`t${this.localCount++}`;
     const body = newScope(row);
     body.byExpression.set(row, at);
     this.scopes.push(body);
     const isMet = this.variableOf(condition);
     this.scopes.pop();
-    const isInside = `${at} >= 0 && ${at} < ${window}.length`;
-    const loop =
-      `let ${at} = ${start} >= 0 ? ${start} | 0 : -1;` +
-      `for (; ${isInside}; ${at} += ${step}) { ${body.statements.join('')} if (${isMet}) break; }`;
-    return { loop, source: `${isInside} ? ${at} : NaN` };
+    const isInside = js`${at} >= 0 && ${at} < ${WINDOWS[window]}.length`;
+    const loop = joinLines([
+      js`let ${at} = ${start} >= 0 ? ${start} | 0 : -1;`,
+      js`for (; ${isInside}; ${at} += ${step}) { ${joinLines(body.statements)} if (${isMet}) break; }`,
+    ]);
+    return { loop, source: js`${isInside} ? ${at} : NaN` };
   }
 
-  private sourceOf(node: ExpressionNode): string {
+  private sourceOf(node: ExpressionNode): Code {
     switch (node.kind) {
       case 'operation':
         return OPERATORS[node.operator](...node.operands.map((operand) => this.variableOf(operand)));
       case 'cell': {
-        const { window, column } = node;
+        const window = WINDOWS[node.window];
         const row = this.variableOf(node.row);
-        const values = column === 'ticksBack' ? column : `columns[${indexSource(column)}]`;
-        return `${row} >= 0 && ${row} < ${window}.length ? ${window}.${values}[scene * ${window}.length + (${row} | 0)] : NaN`;
+        const values = node.column === 'ticksBack' ? js`ticksBack` : js`columns[${checkIndex(node.column)}]`;
+        return js`${row} >= 0 && ${row} < ${window}.length ? ${window}.${values}[scene * ${window}.length + (${row} | 0)] : NaN`;
       }
       case 'code': {
         const cell = this.variableOf(node.cell);
-        const codes = `${node.window}.codes[${indexSource(node.column)}]`;
-        return `${cell} >= 0 && ${cell} < ${codes}.length ? ${codes}[${cell} | 0] : NaN`;
+        const codes = js`${WINDOWS[node.window]}.codes[${checkIndex(node.column)}]`;
+        return js`${cell} >= 0 && ${cell} < ${codes}.length ? ${codes}[${cell} | 0] : NaN`;
       }
       case 'place':
-        return `place[${indexSource(node.axis)}][scene]`;
+        return js`place[${checkIndex(node.axis)}][scene]`;
       case 'chance':
-        return `random !== undefined && random() < ${node.share} ? 1 : 0`;
+        return js`random !== undefined && random() < ${node.share} ? 1 : 0`;
       default:
         throw new Error('a row is used outside its search');
     }
   }
+}
+
+/** Splits statements among functions that are short enough for V8 to optimise. */
+function functionBodies(statements: Code[]): Code[] {
+  const bodies: Code[][] = [];
+  let characters = Infinity;
+  for (const statement of statements) {
+    if (characters > MAX_FUNCTION_CHARACTERS) {
+      bodies.push([]);
+      characters = 0;
+    }
+    const block = js`{${statement}}`;
+    bodies.at(-1)!.push(block);
+    characters += block.text.length;
+  }
+  return bodies.map(joinLines);
 }
 
 /** A message's window as compiled code reads it: with the model's order of columns, and its codes for categories. */
@@ -170,13 +193,7 @@ export function compile<Group extends string>(
     name,
     outputSlots: Int32Array.from(values, (value) => writer.slotOf(value)),
   }));
-  const bodies = [''];
-  for (const statement of writer.top.statements) {
-    if (bodies.at(-1)!.length > MAX_FUNCTION_CHARACTERS) bodies.push('');
-    bodies[bodies.length - 1] += `{${statement}}\n`;
-  }
-  const parameters = ['slots', 'scene', 'own', 'nearest', 'place', 'random'];
-  const steps = bodies.map((body) => compileFunction(body, parameters) as (...values: unknown[]) => void);
+  const steps = functionBodies(writer.top.statements).map((body) => compileCode<void>(PARAMETERS, body));
   const slots = new Float64Array(writer.slotCount);
 
   return (scenes, random) => {

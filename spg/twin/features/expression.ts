@@ -2,6 +2,7 @@
 // language is limited to what a tensor graph without loops can do, so that a model can be exported from the same
 // definitions: every operator is one of ONNX's, `cell` is a gather, and `findRow` is a masked minimum or maximum over a
 // window's rows.
+import { InputError } from '../../../aif/sdk/index.js';
 
 export type Operator =
   | 'add'
@@ -101,8 +102,17 @@ export class Expression {
   }
 }
 
+export function damagedModelError(value: unknown, expected: string): InputError {
+  return new InputError(
+    `the model's twin.json has ${JSON.stringify(value)} where ${expected} belongs. Train it again.`,
+  );
+}
+
+/** Every operand passes through here. Many come from a model's JSON, where an object could pose as an expression. */
 export function constant(value: Operand): Expression {
-  return typeof value === 'number' ? new Expression({ kind: 'constant', value }) : value;
+  if (typeof value === 'number') return new Expression({ kind: 'constant', value });
+  if (value instanceof Expression) return value;
+  throw damagedModelError(value, 'a number');
 }
 
 export function apply(operator: Operator, ...given: Operand[]): Expression {
