@@ -12,14 +12,14 @@ function manifestOf({ model, version }) {
   return JSON.parse(readFileSync(join(model, version, 'twin.json'), 'utf8'));
 }
 
-async function evaluate(recording, { model }, aheads) {
+async function evaluate(recording, { model }, gapLengths) {
   const { status, stdout, stderr } = await aif([
     'evaluate',
     recording,
     '--model',
     model,
     '--ahead',
-    aheads,
+    gapLengths,
     '--json',
   ]);
   expect([status, stderr]).toEqual([0, expect.any(String)]);

@@ -1,6 +1,6 @@
-// Converts a forecast of version 1 as it is read. It has the same networks as the current format, except that for
-// drift. Its features have no names, its motion network has two inputs that are always zero, and its feature crosses
-// share embeddings by a hash.
+// Converts a forecast of version 1 as it is read. It has the networks of the current format, but no drift network.
+// Its features have no names, its motion network has two inputs that are always zero, and its feature crosses share
+// embeddings by a hash.
 import type { StoredModel } from '../../../aif/sdk/index.js';
 import { sum } from '../../statistics.js';
 import { EgoScene } from '../features/ego-scene.js';
@@ -65,17 +65,20 @@ function rearrangeWeights(
   inputs: number[],
   vectors: number[],
 ): Float32Array {
-  const { layers, embeddingsOffset: vectorsAt } = weightOffsets(stored);
+  const { layers, embeddingsOffset } = weightOffsets(stored);
   const { outputs, bias } = layers[0]!;
   const size = stored.vectorSize;
-  const moved = new Float32Array(inputs.length * outputs + vectorsAt - bias + vectors.length * size);
+  const moved = new Float32Array(inputs.length * outputs + embeddingsOffset - bias + vectors.length * size);
   inputs.forEach((from, to) =>
     moved.set(weights.subarray(from * outputs, (from + 1) * outputs), to * outputs),
   );
-  moved.set(weights.subarray(bias, vectorsAt), inputs.length * outputs);
+  moved.set(weights.subarray(bias, embeddingsOffset), inputs.length * outputs);
   const start = moved.length - vectors.length * size;
   vectors.forEach((from, to) =>
-    moved.set(weights.subarray(vectorsAt + from * size, vectorsAt + (from + 1) * size), start + to * size),
+    moved.set(
+      weights.subarray(embeddingsOffset + from * size, embeddingsOffset + (from + 1) * size),
+      start + to * size,
+    ),
   );
   return moved;
 }

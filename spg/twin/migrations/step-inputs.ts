@@ -58,10 +58,10 @@ export function inputPredictor({ columns }: RowFormat, network: StepNetwork): Pr
         (scene + 1) * own.length,
       );
       let held = 0;
-      const history = Array.from(
-        values,
-        (value) => (held = Number.isNaN(value) ? held : normalised(spec, value)),
-      );
+      const history = Array.from(values, (value) => {
+        if (!Number.isNaN(value)) held = normalised(spec, value);
+        return held;
+      });
       // A scene holds only the newer half of the ticks. The network sees only means of the older half, so a reflection
       // of the newer half does in its place.
       return [...history, ...(Number.isNaN(values.at(-1)) ? history.map(() => held) : history.toReversed())];
@@ -70,11 +70,11 @@ export function inputPredictor({ columns }: RowFormat, network: StepNetwork): Pr
       network(specs.flatMap((spec) => inputFeatures(spec, historyOf(spec, scene)))),
     );
     const series = predicted.map(({ name, isDigital, min, max }, column) => {
-      const history = findSeries(own.columns, name)!.values;
+      const known = findSeries(own.columns, name)!.values;
       const values = Float64Array.from(gaps, (gap, at) => {
         const scene = Math.floor(at / gapCount(scenes));
         const change = outputs[scene]![(Math.min(gap, PREDICTED_TICKS) - 1) * predicted.length + column] ?? 0;
-        const value = history[scene * own.length]! + change * (isDigital ? 1 : (max - min) / 2);
+        const value = known[scene * own.length]! + change * (isDigital ? 1 : (max - min) / 2);
         const step = QUANTUM * (max - min);
         return Math.round(value / step) * step;
       });

@@ -21,12 +21,12 @@ export class Network {
     readonly shape: NetworkShape,
     weights: Float32Array,
   ) {
-    const { layers, embeddingsOffset: vectorsAt } = weightOffsets(shape);
+    const { layers, embeddingsOffset } = weightOffsets(shape);
     for (const { kernel, bias, inputs, outputs } of layers) {
       this.kernels.push(tf.tensor2d(weights.subarray(kernel, bias), [inputs, outputs]));
       this.biases.push(tf.tensor1d(weights.subarray(bias, bias + outputs)));
     }
-    this.embeddings = weights.subarray(vectorsAt);
+    this.embeddings = weights.subarray(embeddingsOffset);
   }
 
   /** The forward pass: every layer's values, from the inputs to the outputs. The caller disposes of them. */

@@ -2,7 +2,7 @@ import { createRandom } from '../../../netcode/random.js';
 import { inliers, mean, standardDeviation, sum } from '../../statistics.js';
 import { compile } from '../features/compile.js';
 import { EgoScene } from '../features/ego-scene.js';
-import { type MeasuredFeatures } from '../features/extractor.js';
+import type { MeasuredFeatures } from '../features/extractor.js';
 import { numericFeatures } from '../features/numbers.js';
 import { tokenFeatures } from '../features/tokens.js';
 import type { FeatureView } from '../features/view.js';
@@ -20,8 +20,8 @@ export function measureFeatures(
   view: FeatureView,
   samplePoints: SamplePoint[],
 ): MeasuredFeatures {
-  const pose = new EgoScene(format, view);
-  const candidates = [...numericFeatures(pose)];
+  const ego = new EgoScene(format, view);
+  const candidates = [...numericFeatures(ego)];
   const compute = compile(format, { values: candidates.map(([, value]) => value) });
   const observed = candidates.map((): number[] => []);
   const random = createRandom(0);
@@ -34,7 +34,7 @@ export function measureFeatures(
     const varies = values.some((value) => value !== values[0]);
     return varies ? { name, mean: mean(values), spread: standardDeviation(values) } : [];
   });
-  const tokens = [...tokenFeatures(pose)];
+  const tokens = [...tokenFeatures(ego)];
   const singles = tokens.filter(({ secondSize }) => !secondSize);
   const crosses = tokens.filter(({ secondSize }) => secondSize);
   const tables = [...singles, ...crosses].map(({ name, size }) => ({

@@ -6,7 +6,7 @@ import { FeatureExtractor, type FeatureSet } from '../features/extractor.js';
 import { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import type { NetworkName } from '../model/manifest.js';
-import { type PlannedNetwork } from '../network/ai-networks.js';
+import type { PlannedNetwork } from '../network/ai-networks.js';
 import { Network } from '../network/network.js';
 import { BATCH_SIZE, createBatch, inBatches, type TrainingBatch } from './batch.js';
 import type { Dataset } from './data/dataset.js';
@@ -88,7 +88,10 @@ class Learner {
     for (let at = 0; at < weights.length; at++) average[at]! += share * (weights[at]! - average[at]!);
   }
 
-  /** Saves the average if it beats the best weights so far, which at first are the classic method. Returns the least error. */
+  /**
+   * Saves the average if it beats the best weights so far, which at first give the classic method. Returns the least
+   * error.
+   */
   validate(batches: TrainingBatch[]): number {
     const bestError = this.errorWith(this.best, batches);
     const averageError = this.errorWith(this.average, batches);

@@ -26,11 +26,8 @@ export function motionTask(
   const { format, set } = extractor;
   const { horizons } = format.timing;
   const axisCount = format.axes.length;
-  const errorScales = classicErrors(
-    format,
-    samplePoints,
-    horizons,
-  )('damped', tuning).map((error) => error || 1);
+  const errorsOf = classicErrors(format, samplePoints, horizons);
+  const errorScales = errorsOf('damped', tuning).map((error) => error || 1);
   const head = new MotionHead(set.view, axisCount, horizons, errorScales);
   const longest = horizons.at(-1)!;
   const weights = horizons.map((gap) => (gap > longest / 3 || gap < longest / 20 ? OUTER_HORIZON_WEIGHT : 1));
