@@ -7,6 +7,7 @@ import { withoutRows } from '../../spg/game/controllers/validate-block.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type * as Wire from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
+import { throttleLog } from '../../spg/game/throttle.js';
 import { arrivalMs, arrivingTick } from '../../spg/game/timeline.js';
 import type { PlayerGateway } from '../../spg/server/gateway/player-gateway.js';
 
@@ -27,8 +28,6 @@ interface Shape {
     };
 }
 
-const WARN_EVERY_MS = 5000;
-
 export default defineAim<Shape>(async (aim) => {
   const { players, people, redundancy, setting } = aim.params;
   const opened = await openGame(aim, GAMES);
@@ -37,7 +36,7 @@ export default defineAim<Shape>(async (aim) => {
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
   const table = tableForGame(await readControllerTable(folder), opened.controls);
   let validator = new InputValidator(table, players);
-  let warnedAtMs = -Infinity;
+  const warn = throttleLog(aim.clock, (text) => aim.log.warn(text));
 
   const forwardValidInput = (blocks: Wire.ControllerBlock[]): void => {
     const tick = arrivingTick(layout, aim.clock.nowMs());
@@ -45,9 +44,7 @@ export default defineAim<Shape>(async (aim) => {
     aim.send('CD', accepted);
     if (offences.length > 0) aim.send('Violations', { tick: Math.max(0, tick), offences });
     if (refusedRows > 0) aim.send('Refusals', { rows: refusedRows });
-    if (reason === undefined || aim.clock.nowMs() - warnedAtMs < WARN_EVERY_MS) return;
-    warnedAtMs = aim.clock.nowMs();
-    aim.log.warn(`refused Controller Data: ${reason}`);
+    if (reason !== undefined) warn(`refused Controller Data: ${reason}`);
   };
 
   const openPlayerGateway = async (): Promise<PlayerGateway | undefined> => {
@@ -103,6 +100,7 @@ export default defineAim<Shape>(async (aim) => {
     // players.
     ...ownSnapshot(
       'gateway 1',
+      // The keys `gate` and `host` are stored, so they keep these names.
       () => ({ gate: validator.state, host: playerGateway?.snapshot() }),
       (saved) => {
         validator = new InputValidator(table, players, saved.gate);

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Aim } from '../../../aif/sdk/index.js';
 import type { ControllerBlock, Invitation, People } from '../../game/messages/wire.generated.js';
+import { throttleLog } from '../../game/throttle.js';
 import { type Listeners, openListeners } from './listeners.js';
 import type { PageServerOptions } from './page-server.js';
 import { createSlotTable, type SlotTable } from './player-slots.js';
@@ -30,7 +31,6 @@ export interface PlayerGatewaySnapshot {
 
 /** The roster and `People` are repeated this often, for a reader that has lost a packet or been restarted. */
 const RESEND_MS = 1000;
-const WARN_EVERY_MS = 5000;
 const REOPEN = { everyMs: 100, warnAfterTries: 100 };
 const wallMs = (): number => performance.now();
 
@@ -43,7 +43,8 @@ export class PlayerGateway {
   private port: number | undefined;
   private sentPeopleJson = '[]';
   private resentAtMs = -Infinity;
-  private dropped = { packets: 0, warnedAtMs: -Infinity };
+  private droppedPackets = 0;
+  private readonly warn = throttleLog({ nowMs: wallMs }, (text) => this.aim.log.warn(text));
 
   constructor(
     private readonly aim: Pick<Aim<Shape>, 'params' | 'clock' | 'log' | 'send' | 'signal'>,
@@ -85,10 +86,8 @@ export class PlayerGateway {
   private createSessions(slotTable: SlotTable): SessionManager {
     const { clock, log, params } = this.aim;
     const onDropped = (reason: string): void => {
-      this.dropped.packets++;
-      if (wallMs() - this.dropped.warnedAtMs < WARN_EVERY_MS) return;
-      this.dropped.warnedAtMs = wallMs();
-      log.warn(`dropped a packet (${this.dropped.packets} so far): ${reason}`);
+      this.droppedPackets++;
+      this.warn(`dropped a packet (${this.droppedPackets} so far): ${reason}`);
     };
     const options: SessionManagerOptions = {
       ...this.options,

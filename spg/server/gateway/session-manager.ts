@@ -1,5 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { trustedLag } from '../../../netcode/lag-compensation.js';
+import { TokenBucket } from '../../../netcode/token-bucket.js';
 import { MAX_AHEAD_TICKS } from '../../anticheat/rules/replay-window.js';
 import type { ControllerBlock, GS, People } from '../../game/messages/wire.generated.js';
 import { unlessMalformed } from '../packets/bytes.js';
@@ -23,7 +24,6 @@ import {
 import type { ClientConnection, ConnectionHandler } from './connection.js';
 import { claimSlot, KICKED, type SlotTable } from './player-slots.js';
 import { StateReplicator } from './state-replicator.js';
-import { TokenBucket } from './token-bucket.js';
 
 export interface SessionManagerOptions {
   matchInfo: Omit<MatchAdmission, 'player' | 'token'>;

@@ -1,10 +1,10 @@
 import type { Server } from 'node:http';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { hasForeignOrigin } from '../../../aif/sdk/servers.js';
+import { TokenBucket } from '../../../netcode/token-bucket.js';
 import { MAX_DATAGRAM_BYTES } from '../packets/client-packets.js';
 import type { ClientConnection, ConnectionHandler } from './connection.js';
 import { isMisdirected } from './page-server.js';
-import { TokenBucket } from './token-bucket.js';
 
 /** A client with this much unread is sent nothing until it catches up. Any later state makes up for what it missed. */
 const MAX_UNREAD_BYTES = 64 * 1024;

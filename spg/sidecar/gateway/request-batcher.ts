@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { TokenBucket } from '../../../netcode/token-bucket.js';
 import { errorReply, MAX_REQUEST_BYTES, RequestError, tryParse } from '../protocol.js';
 import type { Answers, Requests, SidecarSummary } from '../wire.generated.js';
 
@@ -6,9 +7,8 @@ import type { Answers, Requests, SidecarSummary } from '../wire.generated.js';
 export interface GameServerConnection {
   /** How many of its requests have no reply yet. */
   pendingCount: number;
-  /** A token bucket that limits its rate. Each request costs one token. */
-  tokens: number;
-  refilledAtMs: number;
+  /** Each request that is queued costs one token. */
+  rateLimit: TokenBucket;
   /**
    * The requests with no reply yet, oldest first. It is set only if replies must keep the requests' order.
    */
@@ -126,7 +126,9 @@ export class RequestBatcher {
 
   openConnection(nowMs: number, ordering: ReplyOrdering = 'ordered'): GameServerConnection {
     const unanswered = ordering === 'ordered' ? [] : undefined;
-    return { pendingCount: 0, tokens: this.limits.rate * BURST_SECONDS, refilledAtMs: nowMs, unanswered };
+    const { rate } = this.limits;
+    const rateLimit = new TokenBucket({ perSecond: rate, burst: rate * BURST_SECONDS }, nowMs);
+    return { pendingCount: 0, rateLimit, unanswered };
   }
 
   /** `reply` is called exactly once: now if the request is refused here, or else when its answer comes. */
@@ -219,12 +221,7 @@ export class RequestBatcher {
   /** Spends one of the connection's tokens, or returns the reason why the request is refused. */
   private checkLimits(connection: GameServerConnection, nowMs: number): RequestError | undefined {
     const { rate } = this.limits;
-    connection.tokens = Math.min(
-      rate * BURST_SECONDS,
-      connection.tokens + ((nowMs - connection.refilledAtMs) * rate) / 1000,
-    );
-    connection.refilledAtMs = nowMs;
-    if (connection.tokens < 1)
+    if (!connection.rateLimit.has(1, nowMs))
       return new RequestError('limit', '', `over ${rate} requests a second. Send fewer, or raise "rate".`);
     if (connection.pendingCount >= MAX_PENDING.connection || this.queuedLength >= MAX_PENDING.length)
       return new RequestError(
@@ -232,7 +229,7 @@ export class RequestBatcher {
         '',
         'too many requests are waiting. Send again when some are answered.',
       );
-    connection.tokens--;
+    connection.rateLimit.spend(1, nowMs);
     return undefined;
   }
 }

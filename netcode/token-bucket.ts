@@ -9,12 +9,17 @@ export class TokenBucket {
     this.tokens = rate.burst;
   }
 
-  /** Takes `cost` tokens if there are that many, and says whether it did. */
-  spend(cost: number, nowMs: number): boolean {
+  /** Whether there are `cost` tokens at this time. It takes none. */
+  has(cost: number, nowMs: number): boolean {
     const { perSecond, burst } = this.rate;
     this.tokens = Math.min(burst, this.tokens + ((nowMs - this.refilledAtMs) * perSecond) / 1000);
     this.refilledAtMs = nowMs;
-    if (this.tokens < cost) return false;
+    return this.tokens >= cost;
+  }
+
+  /** Takes `cost` tokens if there are that many, and says whether it did. */
+  spend(cost: number, nowMs: number): boolean {
+    if (!this.has(cost, nowMs)) return false;
     this.tokens -= cost;
     return true;
   }
