@@ -9,7 +9,8 @@ import { closedAfterTest, newBroker, row, startSidecar } from './support.js';
 
 /** "a" moves 2 a tick. `play` is one tick, with or without their row, and waits for the sidecar's reply. */
 function playing(url, options = {}) {
-  const [errors, time] = [[], { ms: 0 }];
+  const errors = [];
+  const time = { ms: 0 };
   const client = new SidecarClient({
     url,
     positions: ['x', 'y'],

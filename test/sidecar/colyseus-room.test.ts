@@ -16,7 +16,8 @@ test('a silent player keeps moving for the others: by the sidecar, and by dead r
     onError: ({ code }) => errors.push(code),
   });
   // The example's room, with the test as its clock.
-  let [step, onSync] = [undefined, undefined];
+  let step;
+  let onSync;
   class SteppedRoom extends fieldRoom(sidecar) {
     setSimulationInterval(callback) {
       step = callback;
@@ -29,7 +30,8 @@ test('a silent player keeps moving for the others: by the sidecar, and by dead r
   await server.listen(0, '127.0.0.1');
   closedAfterTest(() => (sidecar.close(), server.gracefullyShutdown(false)));
   const join = () => new Client(`ws://127.0.0.1:${transport.server.address().port}`).joinOrCreate('field');
-  const [runner, watcher] = [await join(), await join()];
+  const runner = await join();
+  const watcher = await join();
 
   /** One tick, and how the watcher then sees the runner. */
   async function play(move) {

@@ -43,7 +43,8 @@ function flagged(options, more) {
 
 beforeAll(async () => {
   const folder = await openResource(MODEL);
-  [detector, model] = [await openDetector(folder, { layout }), await openTwinModel(folder, { layout })];
+  detector = await openDetector(folder, { layout });
+  model = await openTwinModel(folder, { layout });
   [{ toTick: flagTick }] = verdictsOf(auditingHandler().batch(play(0, CHEATING, { isCheat: true })));
 });
 afterAll(() => detector.twin.close());
@@ -58,7 +59,7 @@ test('a flag survives late requests and an outlying tick', () => {
   );
 });
 
-test("a flag survives a repeat of tick 0, and through another player's late rows", () => {
+test("a flag survives a repeat of tick 0, and another player's late rows", () => {
   const missed = play(70, 75, { row: { player: 8 } });
   const { batch } = auditingHandler();
   const cheating = play(0, CHEATING + 1, { isCheat: true });
@@ -172,7 +173,8 @@ describe('an account', () => {
 });
 
 test('a correction stays marked through a snapshot', () => {
-  const [first, second] = [auditingHandler(), auditingHandler()];
+  const first = auditingHandler();
+  const second = auditingHandler();
   first.batch([...play(0, 2), ...play(2, 3, { row: { corrected: true } })]);
   second.handler.restore(deserialize(serialize(first.handler.snapshot())));
   expect([...second.handler.snapshot().matches[0][1].rows.corrected]).toEqual([0, 0, 1]);
@@ -199,12 +201,14 @@ describe('a value that training never saw', () => {
   });
 
   test('reaches the client, and the log of a run', async () => {
-    const [{ url, logged }, unseen] = [await startSidecar({ model: MODEL }), []];
+    const { url, logs } = await startSidecar({ model: MODEL });
+    const unseen = [];
     const client = new SidecarClient({ url, positions: ['x', 'y'], onUnseen: (each) => unseen.push(each) });
     closedAfterTest(() => client.close());
     const match = client.match('m');
     for (const { tick, players } of sailing) match.step(tick, players);
     await client.answered();
-    expect([unseen, logged(/"boat" in build/)]).toEqual([[{ match: 'm', ...boat, rows: 1 }], true]);
+    expect(unseen).toEqual([{ match: 'm', ...boat, rows: 1 }]);
+    expect(logs.map(({ msg }) => msg)).toContainEqual(expect.stringMatching(/"boat" in build/));
   });
 });

@@ -45,7 +45,9 @@ describeWithBroker('with a process for each AIM', () => {
 
   test('it records, a model is trained on that and swapped in, and its live answers are those of aif predict', async () => {
     const game = driveGame({ matches: 4, ticks: 600 });
-    const [record, model, broker] = [folderWith(), join(folderWith(), 'model'), await newBroker()];
+    const record = folderWith();
+    const model = join(folderWith(), 'model');
+    const broker = await newBroker();
     const fresh = driveGame({ matches: 2, ticks: 800, seed: 2 });
     const layout = fresh.write(folderWith());
 

@@ -13,7 +13,8 @@ function running(options) {
 }
 
 describe.each(['slots', 'accounts'])('with %s, whoever has a row under the id of one who left', (ids) => {
-  const [left, back] = [{ left: ['a'] }, [row('a', 500)]];
+  const left = { left: ['a'] };
+  const back = [row('a', 500)];
 
   test.each([
     ['later', [tick('m', 11, [], left), tick('m', 12, back)]],
@@ -94,7 +95,9 @@ test.each([2 ** 16, 2 ** 32])("across a wrap at %d, replies have the server's ow
 test('positions, clocks and counters keep their digits, through a snapshot too', () => {
   const numbers = { clock: { kind: 'number' }, score: { kind: 'number', engine: 'rules' } };
   const layout = { ...LAYOUT, state: { ...LAYOUT.state, ...numbers } };
-  const [first, second, start] = [newHandler({ layout }), newHandler({ layout }), 1e14];
+  const first = newHandler({ layout });
+  const second = newHandler({ layout });
+  const start = 1e14;
   const state = { y: -1234567.125, clock: 1767225600.016, score: 2 ** 24 + 1 };
   first.batch(
     [1, 2].map((at) => tick('m', start + at, [{ player: 'a', state: { ...state, x: 30e6 + at / 100 } }])),

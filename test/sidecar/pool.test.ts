@@ -7,7 +7,9 @@ import { range } from '../support/workflows.js';
 import { newHandler, row, textOf, tick } from './support.js';
 
 function newPool({ replicas = 3, ticks, ...limits } = {}) {
-  const [replies, lines, logs] = [[], [], []];
+  const replies = [];
+  const lines = [];
+  const logs = [];
   const newReplica = (index) => {
     const { handler, finish } = newHandler({ replica: index, ...limits });
     const replica = new Replica(handler, (error) => {
@@ -139,7 +141,11 @@ test('whatever happens to the replicas, replies and recorded rows are those of o
     count: fc.integer({ min: 1, max: 40 }),
   });
   const property = fc.property(fc.array(event, { minLength: 15, maxLength: 30 }), (events) => {
-    const [pool, alone, expected, rows, ticks] = [newPool(), newHandler(), [], [], [0, 0, 0]];
+    const pool = newPool();
+    const alone = newHandler();
+    const expected = [];
+    const rows = [];
+    const ticks = [0, 0, 0];
     let passedMs = 0;
     // The reference takes an event's requests as one batch, which is much faster and gives the same replies.
     const send = (...requests) => {
@@ -151,7 +157,8 @@ test('whatever happens to the replicas, replies and recorded rows are those of o
       for (const request of requests) pool.send(request);
     };
     for (const { kind, index, count } of events) {
-      const [match, member] = [MATCHES[index], pool.members[index]];
+      const match = MATCHES[index];
+      const member = pool.members[index];
       if (kind === 'play') send(...range(3 * count).map((at) => play(MATCHES[at % 3], ++ticks[at % 3])));
       if (kind === 'end') send({ version: 1, type: 'end', match });
       if (kind === 'again') send(play(match, (ticks[index] = 0)));

@@ -244,13 +244,16 @@ describe('a batch', () => {
     const game = driveGame({ matches: 2, ticks: 280 });
     const requests = requestsOf(game);
     const whole = newHandler({ layout: game.layout }).batch(requests);
-    let [{ handler, batch }, replies, hash] = [newHandler({ layout: game.layout }), [], 0n];
+    let { handler, batch } = newHandler({ layout: game.layout });
+    const replies = [];
+    let hash = 0n;
     for (let at = 0; at < requests.length; at += 97) {
       const saved = deserialize(serialize(handler.snapshot()));
       ({ handler, batch } = newHandler({ layout: game.layout }));
       handler.restore(saved);
       const part = batch(requests.slice(at, at + 97));
-      [replies, hash] = [[...replies, ...part.replies], BigInt.asUintN(64, hash + part.tally.hash)];
+      replies.push(...part.replies);
+      hash = BigInt.asUintN(64, hash + part.tally.hash);
     }
     expect(whole.tally.predictions).toBeGreaterThan(300);
     expect([replies, hash]).toEqual([whole.replies, whole.tally.hash]);
@@ -310,11 +313,9 @@ describe('a snapshot', () => {
 
 describe('the request batcher', () => {
   function newBatcher(limits = {}) {
-    const [batcher, { answer }, replies] = [
-      new RequestBatcher({ rate: 1e6, idleSeconds: 60, ...limits }),
-      newHandler(),
-      [],
-    ];
+    const batcher = new RequestBatcher({ rate: 1e6, idleSeconds: 60, ...limits });
+    const { answer } = newHandler();
+    const replies = [];
     const connection = batcher.openConnection(0);
     const submit = (request, nowMs = 0, from = connection) =>
       batcher.submit(from, Buffer.from(textOf(request)), nowMs, (text) => replies.push(readReply(text)));

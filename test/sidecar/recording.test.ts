@@ -19,7 +19,8 @@ async function readBack(folder) {
 }
 
 async function record(folder, requests) {
-  const [writer, { batch }] = [await RecordingWriter.open(folder, LAYOUT), newHandler()];
+  const writer = await RecordingWriter.open(folder, LAYOUT);
+  const { batch } = newHandler();
   for (const request of requests) {
     writer.add(batch([request]).heard);
     writer.flush();
@@ -34,7 +35,8 @@ const xsOf = (matches) => matches.map(({ name, players }) => [name, [...players[
 
 test('what is recorded reads back as the rows that were sent, and no prediction', async () => {
   const game = driveGame({ matches: 3, ticks: 120 });
-  const [sent, record] = [game.write(folderWith()), join(folderWith(), 'new/play')];
+  const sent = game.write(folderWith());
+  const record = join(folderWith(), 'new/play');
   const { url, run } = await startSidecar({ layout: sent, record });
   const { ask } = await dial(url);
   await Promise.all(requestsOf(game).map(ask));
@@ -132,7 +134,8 @@ test("it keeps apart from a studio's own files, and from another sidecar's", asy
 
 test('a match whose file is taken away goes on in a new one', async () => {
   const folder = folderWith();
-  const [writer, { batch }] = [await RecordingWriter.open(folder, LAYOUT), newHandler()];
+  const writer = await RecordingWriter.open(folder, LAYOUT);
+  const { batch } = newHandler();
   for (const at of [1, 2]) {
     for (const file of filesOf(folder)) rmSync(file);
     writer.add(batch([tick('m', at, [row('a', at)])]).heard);

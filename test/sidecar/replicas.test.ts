@@ -39,7 +39,8 @@ describeWithBroker('with a process for each replica', () => {
   test('matches outlast a replica that is frozen, killed or stopped, and each row is recorded once', async () => {
     const record = join(folderWith(), 'play');
     const { url, run, pidOf, until, logs } = await startSidecar({ replicas: 3, record }, { bus: 'nats' });
-    const [{ ask }, alone] = [await dial(url), newHandler()];
+    const { ask } = await dial(url);
+    const alone = newHandler();
     const matches = ['m0', 'm1', 'm/2 é.*'];
     let at = 0;
     /** Gives each match's replica. */

@@ -99,7 +99,8 @@ test('a bad setting stops it at the start, with the remedy', async () => {
 
 test('a request that is too large gets an error, and a far larger one costs only its own connection', async () => {
   const { url } = await startSidecar();
-  const [big, other] = [await dial(url), await dial(url)];
+  const big = await dial(url);
+  const other = await dial(url);
   expect(await big.ask(' '.repeat(2 ** 20 + 1))).toMatchObject({ code: 'limit' });
   big.socket.send(' '.repeat(5 * 2 ** 20));
   await once(big.socket, 'close');
@@ -108,7 +109,8 @@ test('a request that is too large gets an error, and a far larger one costs only
 
 test('a long burst is answered in order, and a client that never reads is cut off while others are served', async () => {
   const { url, logged } = await startSidecar();
-  const [stalled, other] = [await dial(url), await dial(url)];
+  const stalled = await dial(url);
+  const other = await dial(url);
   const replies = await Promise.all(range(2000).map((at) => other.ask(tick('burst', at))));
   expect(replies.map((reply) => reply.tick)).toEqual(range(2000));
 

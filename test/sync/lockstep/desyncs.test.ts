@@ -55,7 +55,7 @@ test('a peer that will not be restored is named all the same', () => {
   expect(failure).toMatch(/cannot agree/);
 });
 
-test('a game that is not deterministic is reported with its field, with the remedy', () => {
+test('a game that is not deterministic is reported with its field and the remedy', () => {
   let calls = 0;
   const create = (options) => {
     const game = GAMES.pong.create(options);
@@ -126,7 +126,8 @@ test('the picture moves on evenly between frames that come unevenly', () => {
   });
   const interpolator = interpolatorOf(sim, 1);
   const stepsOf = (values) => values.slice(61).map((value, at) => value - values[60 + at]);
-  const [played, shown] = [[], []];
+  const played = [];
+  const shown = [];
   for (sim.playUntil(100); played.length < 120; sim.step()) {
     played.push(sim.played(1));
     for (const part of [0, 0.25, 0.5, 0.75]) {

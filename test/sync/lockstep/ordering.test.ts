@@ -23,7 +23,8 @@ const loggedInputs = (sim, id) => {
 };
 
 test('the peers play the very match that a server would, given the same inputs', () => {
-  const [players, ticks] = [3, 200];
+  const players = 3;
+  const ticks = 200;
   const input = (player, tick) => [2 * noise(1, player, tick) - 1, -1, Math.round(noise(2, player, tick))];
   const optionsOf = (id) => ({ read: (frame) => input(id, frame) });
   const sim = inMemoryMatch({
@@ -255,7 +256,8 @@ describe('a missing input', () => {
 
   test('still fires once if it comes late', () => {
     const buffer = new InputJitterBuffer(matchOf({ bufferFrames: 0 }));
-    const [idle, serve] = [encodeOwnInput([0, 0, 0, 0]), encodeOwnInput([0, 1, 0, 0])];
+    const idle = encodeOwnInput([0, 0, 0, 0]);
+    const serve = encodeOwnInput([0, 1, 0, 0]);
     buffer.put(10, [idle], 10);
     expect([10, 11].map((now) => buffer.take(now).values)).toEqual([[0, 0, 0, 0], undefined]);
     const lateOneShots = [12, 13].map((now) => {

@@ -55,7 +55,8 @@ test('every kind of packet is read as it was written', () => {
 test('a varint of any size is read as it was written', () => {
   fc.assert(
     fc.property(fc.maxSafeNat(), fc.nat(48), (large, shift) => {
-      const [value, writer] = [Math.floor(large / 2 ** (4 + shift)), new Writer()];
+      const value = Math.floor(large / 2 ** (4 + shift));
+      const writer = new Writer();
       varint.write(writer, value);
       expect(varint.read(new Reader(writer.finish()))).toBe(value);
     }),

@@ -8,7 +8,8 @@ import { aif } from '../../support/processes.js';
 /** Pong, whose rules set `wins` to what `make()` gives for each frame. */
 function pongWith(make) {
   const create = (options) => {
-    const [game, wins] = [GAMES.pong.create(options), make()];
+    const game = GAMES.pong.create(options);
+    const wins = make();
     return {
       ...game,
       engines: {

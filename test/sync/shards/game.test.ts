@@ -14,11 +14,9 @@ import { cluster, expectEqualReplicas, expectExactlyOnce, SYNCS } from './suppor
 const MAP = { version: 1, tileSize: 1000, walls: [] };
 const COLUMNS = Object.keys(arena.layout.state);
 const bindings = new Bindings(arena);
-const [STILL, RIGHT, FIRE] = [
-  [0, 0, 0],
-  [1, 0, 0],
-  [0, 0, 1],
-];
+const STILL = [0, 0, 0];
+const RIGHT = [1, 0, 0];
+const FIRE = [0, 0, 1];
 
 /**
  * Puts players 0 and 1 at these x on one line. Two more players and the CPU's actor stand far off, so that
@@ -133,7 +131,8 @@ test('a point follows a shooter who has crossed meanwhile', async () => {
 });
 
 test('handover is exactly once under any mix of loss, delay, cut-offs, moves and restarts', async () => {
-  const [server, tick] = [fc.nat(3), fc.nat(119)];
+  const server = fc.nat(3);
+  const tick = fc.nat(119);
   const faults = fc.record({
     sync: fc.constantFrom(...SYNCS),
     network: fc.constantFrom('perfect', 'good'),

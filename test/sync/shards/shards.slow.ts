@@ -85,11 +85,9 @@ describeWithBroker('on NATS', () => {
 describeWithData('on real chunk changes', () => {
   test("the manifest publishes, and the border delivers, under half of unicast's bytes", async () => {
     const replay = (sync) => command({ changes: join(DATA, 'chunks/changes.csv.gz'), sync });
-    const [unicast, manifest, border] = [
-      await replay('unicast'),
-      await replay('manifest'),
-      await replay('border'),
-    ];
+    const unicast = await replay('unicast');
+    const manifest = await replay('manifest');
+    const border = await replay('border');
     expectEqualReplicas(manifest);
     expectEqualReplicas(border, 'border');
     expect(manifest.published.bytes).toBeLessThan(unicast.published.bytes / 2);

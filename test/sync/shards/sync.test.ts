@@ -66,7 +66,8 @@ describe.each(SYNCS)('%s', (sync) => {
 });
 
 test('any mix of loss, delay, cut-offs, moves and restarts ends in the same world', async () => {
-  const [server, tick] = [fc.nat(2), fc.nat(199)];
+  const server = fc.nat(2);
+  const tick = fc.nat(199);
   const few = (item) => fc.array(item, { maxLength: 3 });
   const faults = fc.record({
     sync: fc.constantFrom(...SYNCS),
