@@ -17,5 +17,6 @@ export function isFromNewPlayer(format: RowFormat, latest: SamplePoint, update: 
   const last = updates.at(-1)!;
   if (!isFiniteUpdate(update) || !isFiniteUpdate(last) || update.time < last.time) return false;
   if (update.time === last.time) return update.position.some((value, axis) => value !== last.position[axis]);
+  // If the step to this update is a teleport, it is the only update since the last one.
   return sinceLastTeleport([...updates.filter(isFiniteUpdate), update]).length === 1;
 }

@@ -59,7 +59,7 @@ export async function readChanges(source: Resource): Promise<ChunkChanges> {
       if (last - first >= LIMITS.ticks)
         row.fail(
           tickColumn,
-          `ticks ${first} to ${last} span over ${LIMITS.ticks}. Split the file, or mend the tick`,
+          `ticks ${first} to ${last} span over ${LIMITS.ticks}. Split the file, or correct the tick`,
         );
       if (ticks.push(tick) > LIMITS.rows)
         row.fail(tickColumn, `there are over ${LIMITS.rows} rows. Split the file`);

@@ -7,6 +7,9 @@ export interface WarningParams extends WorldParams {
   has: Record<'changes' | 'inputs' | 'model' | 'map', boolean>;
 }
 
+/** The defaults in workflows/shards.json. */
+const DEFAULTS = { correction: 'input', game: 'arena', players: 8, chunkBytes: 4096, tickRate: 20 };
+
 /**
  * Warnings about parameters that are set but have no effect. A parameter at its default cannot be told from
  * one that is unset.
@@ -20,19 +23,19 @@ export function parameterWarnings(params: WarningParams, world: ShardedWorld): s
 
   warnIfSet('these servers have no twin, and repeat the last input when one is missing', {
     model: has.model,
-    correction: params.correction !== 'input',
+    correction: params.correction !== DEFAULTS.correction,
   });
   if (has.changes) {
     warnIfSet('a replay of changes has no game and no players', {
-      game: params.game !== 'arena',
-      players: params.players !== 8,
+      game: params.game !== DEFAULTS.game,
+      players: params.players !== DEFAULTS.players,
       inputs: has.inputs,
       map: has.map,
     });
   } else {
     warnIfSet("a game's chunks and ticks are its own. It is for a replay of changes", {
-      chunkBytes: params.chunkBytes !== 4096,
-      tickRate: params.tickRate !== 20,
+      chunkBytes: params.chunkBytes !== DEFAULTS.chunkBytes,
+      tickRate: params.tickRate !== DEFAULTS.tickRate,
     });
   }
   if (ticks > world.ticks) warnings.push(`ticks is ${ticks}, but the changes end after ${world.ticks}`);

@@ -150,7 +150,7 @@ export class ShardScorer {
     if (!isSettled) {
       const found = `${replicas.held - replicas.equal} of ${replicas.held} replicas differ from their owners`;
       const cause = replicas.equal < replicas.held ? found : 'a region or a handover is still on its way';
-      return `${settleSeconds} s after the last tick, ${cause}. Mend the network, or raise settleSeconds.`;
+      return `${settleSeconds} s after the last tick, ${cause}. Repair the network, or raise settleSeconds.`;
     }
     if (!handovers || handovers.lost + handovers.duplicated === 0) return undefined;
     return `handovers lost ${handovers.lost} actors, and duplicated ${handovers.duplicated}.`;

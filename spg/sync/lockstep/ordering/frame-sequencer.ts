@@ -68,8 +68,12 @@ export class FrameSequencer {
     const isAlone = members.every((member) => member === id);
     const maxFrames = Math.min(match.frames, match.dueFrame(nowMs) + 1, isAlone ? Infinity : this.grant);
     const period = match.periodAt(nowMs);
-    if (simulation.confirmed < maxFrames) this.orderNextFrame(period, nowMs);
-    else for (const buffer of this.buffers) buffer.take(period);
+    if (simulation.confirmed < maxFrames) {
+      this.orderNextFrame(period, nowMs);
+    } else {
+      // The match waits in this period, so the inputs that are due in it are discarded.
+      for (const buffer of this.buffers) buffer.take(period);
+    }
 
     this.sendFrames(send, members, nowMs);
   }

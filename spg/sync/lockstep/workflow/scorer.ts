@@ -217,6 +217,7 @@ export class LockstepScorer {
     if (known && detailOf(desync) <= detailOf(known)) return;
     desyncs.set(name, desync);
     if (desyncs.size > MAX_DESYNCS.known) {
+      // The first desyncs stay for the summary, so the oldest one after those is forgotten.
       desyncs.delete([...desyncs.keys()][MAX_DESYNCS.listed]!);
       this.state.forgottenDesyncs++;
     }
