@@ -6,7 +6,7 @@ import { mean } from '../spg/statistics.js';
 import { bestClassic } from '../spg/twin/classic/dead-reckoning.js';
 import type { FeatureView } from '../spg/twin/features/view.js';
 import { RowFormat } from '../spg/twin/history/row-format.js';
-import { selectBackend } from '../spg/twin/network/backend.js';
+import { selectBackend } from '../spg/twin/layers/backend.js';
 import { planNetworks } from '../spg/twin/networks-by-aim.js';
 import { BATCH_SIZE } from '../spg/twin/training/batch.js';
 import { loadDataset } from '../spg/twin/training/data/dataset.js';

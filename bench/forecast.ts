@@ -9,7 +9,7 @@ import { METHOD_NAMES } from '../spg/evaluation/report/wording.js';
 import { methodsOf } from '../spg/evaluation/result.js';
 import { AI_NAMES } from '../spg/game/columns.js';
 import type { Estimate, Evaluation, TrainResult } from '../spg/index.js';
-import { MANIFEST_FILE, type TwinManifest } from '../spg/twin/model/manifest.js';
+import { MANIFEST_FILE, type TwinManifest } from '../spg/twin/model-files/manifest.js';
 import { capitalised } from '../spg/wording.js';
 import type { ScalingResult } from './reading.js';
 import { aif, mapConcurrently, runScript } from './run-commands.js';

@@ -3,8 +3,8 @@ import * as tf from '@tensorflow/tfjs-core';
 // This import registers the gradients of the core's operations.
 import '@tensorflow/tfjs-layers';
 import { BAG_COUNT } from '../spg/twin/features/tokens.js';
-import { weightOffsets } from '../spg/twin/network/network-shape.js';
-import { Network } from '../spg/twin/network/network.js';
+import { weightOffsets } from '../spg/twin/layers/network-shape.js';
+import { Network } from '../spg/twin/layers/network.js';
 import type { TrainingBatch } from '../spg/twin/training/batch.js';
 import { Optimizer } from '../spg/twin/training/optimizer.js';
 import type { Task } from '../spg/twin/training/tasks/task.js';

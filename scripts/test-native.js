@@ -15,7 +15,7 @@ function canLoadTfjsNode(env) {
   const args = [
     '--input-type=module',
     '-e',
-    "await (await import('./dist/spg/twin/network/backend.js')).selectBackend('tfjs-node')",
+    "await (await import('./dist/spg/twin/layers/backend.js')).selectBackend('tfjs-node')",
   ];
   return run(process.execPath, args, { isProbe: true, env: { ...process.env, ...env } });
 }

@@ -10,9 +10,9 @@ import { layoutDifference } from './game/layout.js';
 import { openSource } from './recordings/open-source.js';
 import type { Recording } from './recordings/recording.js';
 import { sum } from './statistics.js';
-import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/model/manifest.js';
-import { type Backend, type BackendChoice, selectBackend } from './twin/network/backend.js';
-import { loadNetworks } from './twin/network/load-networks.js';
+import { type Backend, type BackendChoice, selectBackend } from './twin/layers/backend.js';
+import { loadNetworks } from './twin/layers/load-networks.js';
+import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/model-files/manifest.js';
 import {
   hasPredictedColumns,
   MIN_TRAINING_ROWS,

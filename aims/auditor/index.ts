@@ -7,7 +7,7 @@ import { type GameParams, loadGame } from '../../spg/game/loader/open-game.js';
 import type { GS, Verdict, Violations } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { WARM_UP_PLAYERS, warmUp, warmUpState } from '../../spg/game/warm-up.js';
-import type { BackendChoice } from '../../spg/twin/network/backend.js';
+import type { BackendChoice } from '../../spg/twin/layers/backend.js';
 
 interface Shape {
   inputs: { GS: GS; Violations: Violations };

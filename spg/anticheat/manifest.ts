@@ -2,7 +2,7 @@
 import type { StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { DataProfile } from '../twin/history/row-format.js';
-import { readModelPart } from '../twin/model/model-part.js';
+import { readModelPart } from '../twin/model-files/model-part.js';
 import type { Classifier } from './classifier/classifier.js';
 import type { Cadence } from './evidence-filter.js';
 import type { Baseline } from './ewma.js';

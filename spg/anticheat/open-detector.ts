@@ -1,7 +1,7 @@
 import { InputError, openModel, type Resource } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
-import { checkFit, hasPart } from '../twin/model/model-part.js';
-import type { BackendChoice } from '../twin/network/backend.js';
+import type { BackendChoice } from '../twin/layers/backend.js';
+import { checkFit, hasPart } from '../twin/model-files/model-part.js';
 import { InlineTwin } from '../twin/twin.js';
 import { Detector } from './detector.js';
 import { DETECTOR_FILE, readDetectorManifest } from './manifest.js';

@@ -1,9 +1,9 @@
 import type { Check } from '../../aif/sdk/tools.js';
 import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../server/video/find-ffmpeg.js';
-import type { Backend, BackendChoice } from '../twin/network/backend.js';
+import type { Backend, BackendChoice } from '../twin/layers/backend.js';
 
 async function tryBackend(choice: BackendChoice): Promise<Backend> {
-  return (await import('../twin/network/backend.js')).selectBackend(choice);
+  return (await import('../twin/layers/backend.js')).selectBackend(choice);
 }
 
 /** What `aif doctor` checks for SPG. */

@@ -5,7 +5,7 @@ import { listVelocitySources, METHOD_NAMES } from '../evaluation/report/wording.
 import { MIN_SAMPLE_SIZE } from '../evaluation/statistics/significance.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
 import type { TrainResult } from '../lazy.js';
-import { isLearned } from '../twin/model/manifest.js';
+import { isLearned } from '../twin/model-files/manifest.js';
 import type { TwinMetrics } from '../twin/training/metrics.js';
 import { formatRatio } from '../wording.js';
 

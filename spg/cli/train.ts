@@ -7,7 +7,7 @@ import type { Layout } from '../game/layout.generated.js';
 import type { Games } from '../game/loader/open-game.js';
 import { readGame } from '../game/loader/read-game.js';
 import { type TrainOptions, type TrainResult, trainTwin } from '../lazy.js';
-import type { Backend } from '../twin/network/backend.js';
+import type { Backend } from '../twin/layers/backend.js';
 import { type ProgressBar, startProgressBar } from './progress.js';
 import { describeTraining } from './train-summary.js';
 import { wholeNumber } from './whole-number.js';

@@ -2,7 +2,7 @@ import { openResource } from '../../aif/sdk/tools.js';
 import type { Layout } from '../game/layout.generated.js';
 import { openLayout, openRecording } from '../recordings/open-recording.js';
 import type { Recording } from '../recordings/recording.js';
-import type { BackendChoice } from '../twin/network/backend.js';
+import type { BackendChoice } from '../twin/layers/backend.js';
 import { NoAnswer, type SwapOptions, SwappedTwin } from '../twin/swapped-twin.js';
 import { InlineTwin, type Predict } from '../twin/twin.js';
 import { type Ahead, aheadsInTicks } from './gap-lengths.js';

@@ -5,7 +5,7 @@ import { sum } from '../statistics.js';
 import type { ClassicTuning } from '../twin/classic/dead-reckoning.js';
 import { copyTrack, type SamplePoint, type Track } from '../twin/history/track.js';
 import { countUnseen, type UnseenValue } from '../twin/history/unseen.js';
-import { FingerprintIndex } from '../twin/model/fingerprint-index.js';
+import { FingerprintIndex } from '../twin/model-files/fingerprint-index.js';
 import { withLoggedVelocity } from '../twin/training/tune-classic.js';
 import type { SceneWriter } from '../twin/twin.js';
 import { loadTracks } from './batches.js';

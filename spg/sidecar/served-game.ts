@@ -5,8 +5,8 @@ import type { Layout } from '../game/layout.generated.js';
 import { type GameParams, type Games, loadGame } from '../game/loader/open-game.js';
 import { LAYOUT_FILE, parseLayoutFile } from '../recordings/layout-file.js';
 import { readLayout } from '../recordings/read-tracks.js';
-import { openTwinModel, type TwinModel } from '../twin/model/model.js';
-import type { BackendChoice } from '../twin/network/backend.js';
+import type { BackendChoice } from '../twin/layers/backend.js';
+import { openTwinModel, type TwinModel } from '../twin/model-files/model.js';
 import { InlineTwin } from '../twin/twin.js';
 
 /** The game that a sidecar serves. */

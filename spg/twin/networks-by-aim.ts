@@ -3,7 +3,7 @@ import { BE_AI_NETWORKS } from './be-ai/networks.js';
 import type { MeasuredFeatures } from './features/extractor.js';
 import { GSE_AI_NETWORKS } from './gse-ai/networks.js';
 import type { RowFormat } from './history/row-format.js';
-import type { AiNetworks, PlannedNetwork } from './network/ai-networks.js';
+import type { AiNetworks, PlannedNetwork } from './layers/ai-networks.js';
 import { PE_AI_NETWORKS } from './pe-ai/networks.js';
 import { RE_AI_NETWORKS } from './re-ai/networks.js';
 

@@ -3,7 +3,7 @@ import { InputError, suggest } from '../../aif/sdk/index.js';
 import { openWorkflow, packagePath, RunError, type WorkflowRun } from '../../aif/sdk/tools.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
 import type { GSp, Scenes } from '../game/messages/wire.generated.js';
-import type { BackendChoice } from './network/backend.js';
+import type { BackendChoice } from './layers/backend.js';
 
 export interface SwapOptions {
   /** An implementation for any of GSE-AI, PE-AI, BE-AI and RE-AI, as `aif run --swap` takes it. */

@@ -3,7 +3,7 @@ import { renderEvaluationText } from '../../spg/evaluation/report/text.js';
 import { findingOf } from '../../spg/evaluation/statistics/significance.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
-import { computeFingerprints } from '../../spg/twin/model/fingerprints.js';
+import { computeFingerprints } from '../../spg/twin/model-files/fingerprints.js';
 import { glide, TICK_RATE } from '../support/glide-game.js';
 import { evaluated, offBy, PLANE, recordingOf, track } from './support.js';
 

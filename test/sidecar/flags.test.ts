@@ -5,7 +5,7 @@ import { packagePath } from '../../aif/platform/paths.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
 import { Replica } from '../../spg/sidecar/handler/replica.js';
-import { openTwinModel } from '../../spg/twin/model/model.js';
+import { openTwinModel } from '../../spg/twin/model-files/model.js';
 import { hopGame } from '../support/synthetic-games.js';
 import { closedAfterTest, newHandler, requestsOf, startSidecar, textOf, tick } from './support.js';
 

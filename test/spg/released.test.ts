@@ -4,7 +4,7 @@ import { openResource, saveModel, validateWorkflow } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { openSource } from '../../spg/recordings/open-source.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
-import { openTwinModel } from '../../spg/twin/model/model.js';
+import { openTwinModel } from '../../spg/twin/model-files/model.js';
 import { Prediction } from '../../spg/twin/prediction.js';
 import { SecondGse } from '../../spg/twin/second-gse/second-gse.js';
 import { InlineTwin } from '../../spg/twin/twin.js';

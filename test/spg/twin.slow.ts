@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openResource } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
-import { openTwinModel } from '../../spg/twin/model/model.js';
+import { openTwinModel } from '../../spg/twin/model-files/model.js';
 import { folderWith } from '../support/files.js';
 import { layout } from '../support/match.js';
 import { aif, startAif } from '../support/processes.js';

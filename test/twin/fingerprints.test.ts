@@ -1,8 +1,8 @@
 import { createRandom } from '../../netcode/random.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { RowFormat } from '../../spg/twin/history/row-format.js';
-import { FingerprintIndex } from '../../spg/twin/model/fingerprint-index.js';
-import { computeFingerprints } from '../../spg/twin/model/fingerprints.js';
+import { FingerprintIndex } from '../../spg/twin/model-files/fingerprint-index.js';
+import { computeFingerprints } from '../../spg/twin/model-files/fingerprints.js';
 import { range } from '../support/workflows.js';
 
 type Row = [tick: number, x: number, y: number];

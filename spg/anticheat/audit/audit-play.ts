@@ -4,7 +4,7 @@ import { isRecordingPath, openLayout, openRecording } from '../../recordings/ope
 import { TracedMatch } from '../../recordings/traces/traced-match.js';
 import { sum } from '../../statistics.js';
 import { addUnseen, formatUnseen, type UnseenValue } from '../../twin/history/unseen.js';
-import type { BackendChoice } from '../../twin/network/backend.js';
+import type { BackendChoice } from '../../twin/layers/backend.js';
 import { type SwapOptions, SwappedTwin } from '../../twin/swapped-twin.js';
 import { counted, listed } from '../../wording.js';
 import { areaUnderCurve } from '../auc.js';

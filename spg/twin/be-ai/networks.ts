@@ -1,7 +1,7 @@
 // BE-AI predicts what the Behaviour Engine would do: the actor's next action, such as an animation or a cooldown.
 // It has one column network, for the columns that a game declares with the engine "behaviour".
-import type { AiNetworks } from '../network/ai-networks.js';
-import { columnRunner, planColumnNetwork } from '../network/column-network.js';
+import type { AiNetworks } from '../layers/ai-networks.js';
+import { columnRunner, planColumnNetwork } from '../layers/column-network.js';
 import { combineRunners } from '../predictor.js';
 
 export const BE_AI_NETWORKS: AiNetworks = {

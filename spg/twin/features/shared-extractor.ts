@@ -3,7 +3,7 @@
 // their contents.
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import { RowFormat } from '../history/row-format.js';
-import type { TwinManifest } from '../model/manifest.js';
+import type { TwinManifest } from '../model-files/manifest.js';
 import { type FeatureBatch, FeatureExtractor } from './extractor.js';
 
 function haveSameBytes(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {

@@ -3,9 +3,9 @@
 // Neither predicts a one-shot action such as Fire, which the twin must never invent.
 import type { ColumnSpec } from '../../game/columns.js';
 import type { RowFormat } from '../history/row-format.js';
-import { isLearned } from '../model/manifest.js';
-import { type AiNetworks, planShape, SMALL_NETWORK } from '../network/ai-networks.js';
-import { columnRunner, planColumnNetwork } from '../network/column-network.js';
+import { type AiNetworks, planShape, SMALL_NETWORK } from '../layers/ai-networks.js';
+import { columnRunner, planColumnNetwork } from '../layers/column-network.js';
+import { isLearned } from '../model-files/manifest.js';
 import { combineRunners } from '../predictor.js';
 import { driftRunner } from './predict-drift.js';
 

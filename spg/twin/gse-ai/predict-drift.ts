@@ -1,7 +1,7 @@
 // Games integrate input over time, so the error of a stick's running sum matters more than that of any one tick.
 // At each horizon, the drift network predicts how far that sum will be from the sum of repeating the last input.
-import { isLearned } from '../model/manifest.js';
-import type { LoadedModel } from '../network/ai-networks.js';
+import type { LoadedModel } from '../layers/ai-networks.js';
+import { isLearned } from '../model-files/manifest.js';
 import type { NetworkRunner } from '../predictor.js';
 import { findSeries, gapCount } from '../scenes.js';
 import { horizonIndex } from '../timing.js';

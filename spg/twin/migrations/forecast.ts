@@ -7,10 +7,10 @@ import { EgoScene } from '../features/ego-scene.js';
 import { BAG_COUNT, PLACE_BUCKETS, type TokenFeature, tokenFeatures } from '../features/tokens.js';
 import type { FeatureView } from '../features/view.js';
 import { type DataProfile, RowFormat } from '../history/row-format.js';
-import type { NetworkName, TwinManifest } from '../model/manifest.js';
-import { readFloats, readModelPart } from '../model/model-part.js';
-import type { StoredNetworks } from '../model/model.js';
-import { GAP_INPUTS, type NetworkShape, weightOffsets } from '../network/network-shape.js';
+import { GAP_INPUTS, type NetworkShape, weightOffsets } from '../layers/network-shape.js';
+import type { NetworkName, TwinManifest } from '../model-files/manifest.js';
+import { readFloats, readModelPart } from '../model-files/model-part.js';
+import type { StoredNetworks } from '../model-files/model.js';
 import { numberNames } from './forecast-features.js';
 import { fromVersion2 } from './version-2.js';
 

@@ -2,9 +2,9 @@
 // servers (twin.json), or both. A game server gets the step networks if there are any, and every other user gets the
 // forecast. The stored files are never changed.
 import { InputError, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
-import { MANIFEST_FILE, MANIFEST_VERSION } from '../model/manifest.js';
-import { hasPart, readModelPart } from '../model/model-part.js';
-import type { ModelOptions, StoredNetworks, TwinModel } from '../model/model.js';
+import { MANIFEST_FILE, MANIFEST_VERSION } from '../model-files/manifest.js';
+import { hasPart, readModelPart } from '../model-files/model-part.js';
+import type { ModelOptions, StoredNetworks, TwinModel } from '../model-files/model.js';
 import { FORECAST_FILE, readForecast } from './forecast.js';
 import { type StepManifest, stepModel } from './step-model.js';
 

@@ -7,8 +7,8 @@ import {
   type PlanInput,
   type PlannedNetwork,
   planShape,
-} from '../network/ai-networks.js';
-import { columnRunner, planColumnNetwork } from '../network/column-network.js';
+} from '../layers/ai-networks.js';
+import { columnRunner, planColumnNetwork } from '../layers/column-network.js';
 import { combineRunners } from '../predictor.js';
 import { outputsPerHorizon } from './motion-head.js';
 import { motionRunner } from './predict-motion.js';

@@ -1,5 +1,5 @@
-import { entryForGap } from '../model/manifest.js';
-import { type LoadedModel } from '../network/ai-networks.js';
+import { type LoadedModel } from '../layers/ai-networks.js';
+import { entryForGap } from '../model-files/manifest.js';
 import type { NetworkRunner } from '../predictor.js';
 import { gapCount } from '../scenes.js';
 import { MotionHead } from './motion-head.js';

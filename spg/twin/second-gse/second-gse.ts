@@ -19,8 +19,8 @@ import {
   type VelocitySource,
 } from '../classic/logged-velocity.js';
 import { RowFormat } from '../history/row-format.js';
-import { entryForGap } from '../model/manifest.js';
-import type { TwinModel } from '../model/model.js';
+import { entryForGap } from '../model-files/manifest.js';
+import type { TwinModel } from '../model-files/model.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 
 export type AiAnswers = Partial<Record<AiName, GMp>>;

@@ -8,7 +8,7 @@ import {
   type GapCalibration,
   isLearned,
   type TwinManifest,
-} from '../model/manifest.js';
+} from '../model-files/manifest.js';
 import { BATCH_SIZE } from './batch.js';
 
 /** One AI AIM against its best classic method, on the held-out play. Each gap length or column counts alike. */

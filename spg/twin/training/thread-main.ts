@@ -1,6 +1,6 @@
 // The entry point of training's worker thread.
 import { parentPort } from 'node:worker_threads';
-import { selectBackend } from '../network/backend.js';
+import { selectBackend } from '../layers/backend.js';
 import { localTrainer, type TrainerHandle } from './threads.js';
 
 await selectBackend('wasm');

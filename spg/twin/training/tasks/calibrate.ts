@@ -9,8 +9,8 @@ import {
 import type { FeatureExtractor } from '../../features/extractor.js';
 import type { SamplePoint } from '../../history/track.js';
 import { trueMove } from '../../history/truth.js';
-import type { GapCalibration } from '../../model/manifest.js';
-import type { Network } from '../../network/network.js';
+import type { Network } from '../../layers/network.js';
+import type { GapCalibration } from '../../model-files/manifest.js';
 import type { MotionHead } from '../../pe-ai/motion-head.js';
 import { writeScenes } from '../../scenes.js';
 import { inBatches } from '../batch.js';

@@ -11,9 +11,9 @@ import {
   maxLogit,
   OUTPUT,
   trueClass,
-} from '../../network/column-head.js';
-import { learnedColumns } from '../../network/column-network.js';
-import type { NetworkShape } from '../../network/network-shape.js';
+} from '../../layers/column-head.js';
+import { learnedColumns } from '../../layers/column-network.js';
+import type { NetworkShape } from '../../layers/network-shape.js';
 import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
 import { DISTANCE_SMOOTHING, type ErrorTotals, meanErrors, type Task } from './task.js';
 

@@ -4,7 +4,7 @@ import type { FeatureExtractor } from '../../features/extractor.js';
 import { driftInputs } from '../../gse-ai/networks.js';
 import type { SamplePoint } from '../../history/track.js';
 import { trueDrifts } from '../../history/truth.js';
-import type { NetworkShape } from '../../network/network-shape.js';
+import type { NetworkShape } from '../../layers/network-shape.js';
 import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
 import { DISTANCE_SMOOTHING, fromLoss, meanErrors, type Task } from './task.js';
 

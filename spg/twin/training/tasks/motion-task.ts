@@ -2,7 +2,7 @@ import type { ClassicTuning } from '../../classic/dead-reckoning.js';
 import { type FeatureBatch, type FeatureExtractor, transformVector } from '../../features/extractor.js';
 import type { SamplePoint } from '../../history/track.js';
 import { trueMove } from '../../history/truth.js';
-import type { NetworkShape } from '../../network/network-shape.js';
+import type { NetworkShape } from '../../layers/network-shape.js';
 import { MotionHead } from '../../pe-ai/motion-head.js';
 import { classicErrors } from '../tune-classic.js';
 import { calibrate, COVERAGE } from './calibrate.js';

@@ -1,7 +1,7 @@
 import type { SamplePoint } from '../../history/track.js';
-import type { ColumnValidation, TwinManifest } from '../../model/manifest.js';
-import type { NetworkShape } from '../../network/network-shape.js';
-import type { Network } from '../../network/network.js';
+import type { NetworkShape } from '../../layers/network-shape.js';
+import type { Network } from '../../layers/network.js';
+import type { ColumnValidation, TwinManifest } from '../../model-files/manifest.js';
 import type { TrainingBatch } from '../batch.js';
 
 export type TrainedParts = Partial<Pick<TwinManifest, 'motion' | 'drift' | 'columns'>>;

@@ -1,6 +1,6 @@
 import { AI_NAMES } from '../../game/columns.js';
 import { sharedExtractor } from '../features/shared-extractor.js';
-import { type NetworkName, storedShape, type TwinManifest } from '../model/manifest.js';
+import { type NetworkName, storedShape, type TwinManifest } from '../model-files/manifest.js';
 import { NETWORKS_BY_AIM } from '../networks-by-aim.js';
 import type { Predictors } from '../predictor.js';
 import type { LoadedModel } from './ai-networks.js';

@@ -2,7 +2,7 @@
 import type { FeatureExtractor, MeasuredFeatures } from '../features/extractor.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import type { RowFormat } from '../history/row-format.js';
-import type { NetworkName, TwinManifest } from '../model/manifest.js';
+import type { NetworkName, TwinManifest } from '../model-files/manifest.js';
 import type { Predictor } from '../predictor.js';
 import { GAP_INPUTS, type NetworkShape } from './network-shape.js';
 import type { Network } from './network.js';

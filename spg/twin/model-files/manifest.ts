@@ -3,8 +3,8 @@ import type { Layout } from '../../game/layout.generated.js';
 import type { ByClassicMethod, ClassicTuning, MotionMethod } from '../classic/dead-reckoning.js';
 import type { FeatureSet } from '../features/extractor.js';
 import type { DataProfile } from '../history/row-format.js';
-import type { ColumnScale } from '../network/column-head.js';
-import type { NetworkShape } from '../network/network-shape.js';
+import type { ColumnScale } from '../layers/column-head.js';
+import type { NetworkShape } from '../layers/network-shape.js';
 import type { Fingerprints } from './fingerprints.js';
 
 export const MANIFEST_FILE = 'twin.json';

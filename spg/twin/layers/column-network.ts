@@ -4,7 +4,7 @@ import type { AiName, ColumnSpec } from '../../game/columns.js';
 import type { Scenes, Series } from '../../game/messages/wire.generated.js';
 import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
-import { isLearned } from '../model/manifest.js';
+import { isLearned } from '../model-files/manifest.js';
 import type { NetworkRunner } from '../predictor.js';
 import { CategoryTable, findSeries, gapCount } from '../scenes.js';
 import {

@@ -2,9 +2,9 @@
 import { InputError, openModel, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
 import type { AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
+import type { BackendChoice } from '../layers/backend.js';
 import { findVersion1 } from '../migrations/version-1.js';
 import { fromVersion2 } from '../migrations/version-2.js';
-import type { BackendChoice } from '../network/backend.js';
 import { NETWORKS_BY_AIM } from '../networks-by-aim.js';
 import type { Predictors } from '../predictor.js';
 import {
@@ -57,8 +57,8 @@ function toTwinModel(version: string, stored: StoredNetworks): TwinModel {
       const weights = await Promise.all(
         networks.map(async (name) => [name, await stored.read(name)] as const),
       );
-      const { selectBackend } = await import('../network/backend.js');
-      const { loadNetworks } = await import('../network/load-networks.js');
+      const { selectBackend } = await import('../layers/backend.js');
+      const { loadNetworks } = await import('../layers/load-networks.js');
       const selected = await selectBackend(backend);
       onBackend?.(selected.name);
       return loadNetworks(manifest, Object.fromEntries(weights));
