@@ -148,7 +148,7 @@ describe('the sidecar', () => {
   });
 
   describeWithBroker('in a process of its own', () => {
-    test('keeps a flag through a crash, and stops looking when the policy is off', async () => {
+    test('keeps a flag through a crash and a swap, and stops looking when the policy is off', async () => {
       const { url, run, pidOf } = await startSidecar({ model }, { bus: 'nats' });
       const { ask } = await dial(url);
       const crashTick = flag.tick + 60;
@@ -156,8 +156,11 @@ describe('the sidecar', () => {
       process.kill(pidOf('Forecaster'), 'SIGKILL');
       const { flagged, verdicts } = await ask(requests[crashTick]);
       expect([flagged, verdicts]).toEqual([['p1'], undefined]);
+      // A restart may rebuild the flag from the replayed requests, but a swap has only the snapshot.
+      await run.swap({ set: { policy: 'correct' } });
+      expect((await ask(requests[crashTick + 1])).flagged).toEqual(['p1']);
       await run.swap({ set: { policy: 'off' } });
-      expect(await ask(requests[crashTick + 1])).not.toHaveProperty('flagged');
+      expect(await ask(requests[crashTick + 2])).not.toHaveProperty('flagged');
     });
   });
 });
