@@ -4,6 +4,7 @@ import type { PredictedColumns, PredictedRow, PredictOptions } from './predict.j
 import type { Evaluation } from './result.js';
 
 export type * from './result.js';
+// `Evidence` is the public name of this type, after the JSON key that holds it.
 export type { SampleSize as Evidence } from './result.js';
 export type { EvaluateOptions, PredictedColumns, PredictedRow, PredictOptions };
 

@@ -178,10 +178,10 @@ describe('aif evaluate', () => {
     ['play.csv', /play\.csv: is no name for a page/],
     ['play.csv/report.html', /report\.html: cannot be written: part of this path is a file/],
     ['folder.html', /folder\.html: cannot be written: it is a folder/],
-  ])('refuses to report to %s before it reads anything', async (path, said) => {
+  ])('refuses to report to %s before it reads anything', async (path, expectedError) => {
     const cwd = folderWith({ 'play.csv': 'kept', 'folder.html/file': '' });
     const result = await aif(['evaluate', 'absent', '--model', 'absent', '--report', path], { cwd });
-    expect(result).toMatchObject({ status: 2, stderr: expect.stringMatching(said) });
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringMatching(expectedError) });
     expect(readdirSync(cwd).sort()).toEqual(['folder.html', 'play.csv']);
   });
 });

@@ -50,7 +50,7 @@ const MAX_PLAYERS = 4096;
 
 const firstTickOf = ({ track, from }: RowRange): number => track.ticks[from]!;
 
-/** Counts the rows of a block that were excluded for a reason that the user should hear of. */
+/** Counts the rows of a block that were excluded for an unseen category or a placeholder. An audit reports both. */
 function countExcludedRows(
   filter: EvidenceFilter,
   { track, from, runs }: Block,

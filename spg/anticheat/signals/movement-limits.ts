@@ -16,7 +16,7 @@ const SPEED = 0;
 const TIMING = 1;
 const JUMP = 2;
 
-/** Speed and timing are the share of suspect cases less the share of opposite ones, so the first is at least that. */
+/** The speed and timing signals subtract the too-slow cases from the too-fast ones, so they are a lower bound. */
 function atLeast(netShare: number, things: string): string {
   return netShare >= 0.01 ? `, on at least ${formatWholePercent(netShare)} of ${things}` : '';
 }

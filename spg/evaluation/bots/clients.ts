@@ -15,7 +15,7 @@ export interface ClientOptions {
   /** How many of a client's latest inputs each packet carries. */
   redundancy: number;
   ticks: number;
-  /** What each client does with a tick's packet. By default, it sends the packet once and at once. */
+  /** What each client does with a tick's packet. By default, it sends one copy without delay. */
   sending?: (player: number, tick: number) => SendBehaviour;
 }
 

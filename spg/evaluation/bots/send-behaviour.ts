@@ -4,7 +4,7 @@ export interface SendBehaviour {
   copies: number;
   /** How many ticks it holds the packet back. */
   heldTicks: number;
-  /** How many ticks earlier than the truth it says that its input was. */
+  /** How many ticks it subtracts from its input's true tick. */
   backdatedTicks: number;
 }
 

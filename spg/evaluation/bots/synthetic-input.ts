@@ -16,9 +16,9 @@ const LAYOUT: Layout = {
   },
   state: { heading: { kind: 'angle' } },
 };
-/** Players differ in their median hold, from that of a fighting game to that of a stroll. Each one's holds are log-normal. */
+/** How long a player holds a direction is log-normal. Each player has their own median, drawn from this range. */
 const HOLD = { minMedianTicks: 6, maxMedianTicks: 24, sigma: 0.8 };
-/** The chance that a hold is at the centre. */
+/** The chance that a player lets the stick return to the centre, and does not pick a new direction. */
 const RELEASE_CHANCE = 0.45;
 /** The share of the way to its target that a stick moves in one tick. */
 const STICK_RESPONSE = 0.5;
