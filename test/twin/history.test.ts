@@ -76,13 +76,13 @@ test('a velocity can be taken over a minimum number of ticks', () => {
 });
 
 test('an empty position is extrapolated from the last known one, axis by axis', () => {
-  const sampleAt = historyOf([
+  const sample = historyOf([
     [0, 0, 0],
     [1, 2, 1],
     [2, undefined, 2],
     [3, undefined, 4],
   ]).sampleAt('a');
-  expect(sampleAt.classicPosition('linear', 2)).toEqual([10, 8]);
+  expect(sample.classicPosition('linear', 2)).toEqual([10, 8]);
   expect(
     historyOf([[0, undefined]])
       .sampleAt('a')
@@ -124,7 +124,7 @@ test('a row that is not the latest is refused, and a player who stays silent is 
   const { maxAhead, lookBack } = twinOf().format.timing;
   expect([5, 4].map((tick) => history.add('a', tick, [0, 9, 9, 0, 'run']))).toEqual([false, false]);
   history.forget(5 + maxAhead);
-  expect(sampleAt('a').cells()).toEqual([1, 1, 0, 0, 'run']);
+  expect(sampleAt('a').lastCells()).toEqual([1, 1, 0, 0, 'run']);
   history.forget(6 + maxAhead + lookBack);
   expect([history.tracks, history.latest('a')]).toEqual([[], undefined]);
 });
