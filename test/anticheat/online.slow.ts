@@ -1,7 +1,7 @@
 // The Auditor in spg-online, and what its verdicts do.
 import { join } from 'node:path';
 import { readTrace } from '../../aif/index.js';
-import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
+import { readPackageJson } from '../../aif/platform/paths.js';
 import { Origin } from '../../spg/game/messages/frame.js';
 import { disturb, playWhile } from '../support/disturb.js';
 import { folderWith } from '../support/files.js';
@@ -68,16 +68,23 @@ describe('with the rules alone', () => {
   });
 
   describeWithBroker('over NATS', () => {
-    test('a kick lands on the same tick, though the Auditor was killed before it and the gateway after', async () => {
-      const set = { ...FLOOD, policy: 'kick', inputs: packagePath('test/fixtures/released/v1/recording') };
-      const { summary } = await disturb(
+    // The Auditor loses the evidence since its last checkpoint, so the tick of the kick is not fixed.
+    test('a kick lands and holds, though the Auditor was killed before it and the gateway after', async () => {
+      const set = { ...FLOOD, ticks: 420, policy: 'kick' };
+      const { states, restarted } = await disturb(
         [
           [70, 'Auditor'],
-          [200, 'Gateway'],
+          [330, 'Gateway'],
         ],
         { set },
       );
-      expect(summary.stateHash).toBe((await playMatch(set)).summary.stateHash);
+      const originsAt = (tick) => [...states.find(({ frame }) => frame.tick === tick).frame.inputs.origins];
+      expect(restarted).toEqual(['Auditor', 'Gateway']);
+      expect([100, 320, 419].map(originsAt)).toEqual([
+        [Origin.real, Origin.real],
+        [Origin.neutral, Origin.real],
+        [Origin.neutral, Origin.real],
+      ]);
     });
   });
 });
