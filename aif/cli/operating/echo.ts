@@ -22,7 +22,14 @@ async function execute(words: string[], flags: Flags, presenters: Presenters): P
   const messages: object[] = [];
   let seen = 0;
   let skipped = 0;
+  // The first message can arrive before the session has been confirmed, and the notice must still precede it.
+  let isAnnounced = false;
+  const announce = (): void => {
+    if (!isAnnounced) process.stderr.write(`Listening to ${printable(portName)} of ${run.record.name}.\n`);
+    isAnnounced = true;
+  };
   const show = async (echo: Echo): Promise<void> => {
+    announce();
     if (seen >= count) return;
     if (echo.kind === 'skipped') {
       skipped += echo.count;
@@ -43,7 +50,7 @@ async function execute(words: string[], flags: Flags, presenters: Presenters): P
   };
   const session = run.echo({ port: portName, isInput: flags.input }, show);
   const started = await session;
-  process.stderr.write(`Listening to ${printable(portName)} of ${run.record.name}.\n`);
+  announce();
   await waitForSession(started);
   if (flags.json) printJson({ messages, skipped });
 }
