@@ -1,7 +1,7 @@
 import type { Cell } from '../../game/columns.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import { rowAt, type SamplePoint } from '../../twin/history/track.js';
-import { countUnseen, hasUnseen, type UnseenValue } from '../../twin/history/unseen.js';
+import { countUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { PlayerId, PlayerIds, PlayerVerdict } from '../protocol.generated.js';
 import type { ServedGame } from '../served-game.js';
 import { type SavedCounter, TickCounter } from '../ticks/tick-counter.js';
@@ -248,7 +248,7 @@ export class LiveMatch {
     const { format, version } = this.game.classic;
     if (version === undefined || format.categories.length === 0) return;
     const { track, row } = this.samplePointFor(player, tick, 0)!;
-    if (hasUnseen(format, track, row)) countUnseen(this.unseen, format, track, row);
+    countUnseen(this.unseen, format, track, row);
   }
 
   /** Assesses the players' pending evidence, and then discards it if there is an `ending`. */
