@@ -67,9 +67,12 @@ export interface TickRequest {
    */
   want?: PlayerId[];
   /**
-   * A whole number, 0 or more: how many ticks after this one to predict.
+   * A whole number, 0 or more, or a list of 1 to 4 such numbers: how many ticks after this one to predict.
+   *
+   * @minItems 1
+   * @maxItems 4
    */
-  ahead?: number;
+  ahead?: number | number[];
   /**
    * A number, 0 or more: the wait in the sidecar after which no prediction is of use.
    */
@@ -134,7 +137,7 @@ export interface TickReply {
   match: Name;
   tick: Tick;
   /**
-   * A prediction for each missing or wanted player.
+   * A prediction for each missing or wanted player, at each tick that ahead asks for.
    */
   predictions: PlayerPrediction[];
   /**

@@ -103,6 +103,9 @@ export interface SidecarSummary {
   stateHash: string;
   matches: number;
   rows: number;
+  /**
+   * The missing players who were predicted, counted once a request. A player who has a row at the request's tick is not counted.
+   */
   predictions: number;
   /**
    * Requests answered with an error, and connections turned away.

@@ -38,14 +38,14 @@ describe.each(HAS_BROKER ? ['WebSocket', 'NATS'] : ['WebSocket'])('over %s', (tr
     const set = transport === 'NATS' ? { nats: (await newBroker()).url } : {};
     const first = await startSidecar(set);
     const { play, errors, time } = playing(set.nats ?? first.url);
-    expect(await play('aa---')).toEqual(['dead-reckoning 6', 'sidecar 8', 'sidecar 10']);
+    expect(await play('aa---')).toEqual(['sidecar 6', 'sidecar 8', 'sidecar 10']);
     await first.run.stop();
     expect(await play('a---')).toEqual(['dead-reckoning 14', 'dead-reckoning 16', 'dead-reckoning 18']);
     expect(errors).toMatchObject([{ code: 'unreachable' }]);
 
     await startSidecar({ ...set, port: new URL(first.url).port });
     time.ms += RETRY_MS.max;
-    expect(await play('aa--')).toEqual(['dead-reckoning 24', 'sidecar 26']);
+    expect(await play('aa--')).toEqual(['sidecar 24', 'sidecar 26']);
   });
 });
 
@@ -62,6 +62,43 @@ test('it never waits for a sidecar that is stuck, and gives the connection up in
   step(false);
   await client.answered();
   expect(errors).toMatchObject([{ code: 'unreachable', message: expect.stringMatching(/no answer/) }]);
+});
+
+describe('the first tick of a gap', () => {
+  /** Steps every `interval` ticks with a row, and then without one. */
+  async function gapAfterRows(options, interval) {
+    const { url, run } = await startSidecar();
+    const { client, match, errors } = playing(url, options);
+    const seen = [];
+    for (const step of range(8)) {
+      const at = step * interval;
+      seen.push(...match.step(at, step < 5 ? [row('a', at), row('b', 0)] : [row('b', 0)]));
+      await client.answered();
+    }
+    expect(errors).toEqual([]);
+    expect(seen.map(({ state }) => state.x)).toEqual([5, 6, 7].map((step) => step * interval));
+    const { predictions } = (await run.stop()).outputs.Summary;
+    return { sources: seen.map(({ source }) => source), predictions };
+  }
+
+  test.each([
+    [1, 1],
+    [3, 1],
+    [3, 3],
+    [1, 4],
+    [3, 4],
+  ])('is the twin’s with a step every %i ticks and leadTicks %i', async (interval, leadTicks) =>
+    expect(await gapAfterRows({ leadTicks }, interval)).toEqual({
+      sources: ['sidecar', 'sidecar', 'sidecar'],
+      predictions: 3,
+    }),
+  );
+
+  test('is dead-reckoned without prefetch, and as many players count as missing', async () =>
+    expect(await gapAfterRows({ prefetch: false }, 1)).toEqual({
+      sources: ['dead-reckoning', 'sidecar', 'sidecar'],
+      predictions: 3,
+    }));
 });
 
 test('a prediction from before the latest row is not used', async () => {
@@ -93,7 +130,7 @@ test('a server that can wait gets the first missing tick from the sidecar too', 
 
 test('a long gap holds, and leaving or starting over ends the stand-ins', async () => {
   const { match, play, errors } = playing((await startSidecar({ players: 1 })).url, { maxGapTicks: 2 });
-  expect(await play('aa----')).toEqual(['dead-reckoning 6', 'sidecar 8', 'hold 8', 'hold 8']);
+  expect(await play('aa----')).toEqual(['sidecar 6', 'sidecar 8', 'hold 8', 'hold 8']);
   match.leave('a');
   expect(match.step(7, [row('b', 0)])).toEqual([]);
   expect([match.step(0, []), await play('-'), errors]).toEqual([[], [], []]);

@@ -48,7 +48,7 @@ test('a silent player keeps moving for the others: by the sidecar, and by dead r
 
   expect([await play(at(10)), await play(at(20))]).toEqual(['client 10', 'client 20']);
   expect([await play(), await play(at('nonsense')), await play()]).toEqual([
-    'dead-reckoning 30',
+    'sidecar 30',
     'sidecar 40',
     'sidecar 50',
   ]);

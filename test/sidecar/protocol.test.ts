@@ -83,6 +83,13 @@ describe('a match', () => {
     expect(ask(tick('m', 3, [], { want: [] })).predictions).toEqual([]);
   });
 
+  test('predicts each tick of a list, and counts only the missing players', () => {
+    const request = tick('m', 3, [row('a', 3)], { want: ['a', 'b'], ahead: [3, 1, 300] });
+    const { replies, tally } = walking().batch([request]);
+    const asked = replies[0].predictions.map(({ player, tick }) => `${player} ${tick}`);
+    expect([asked, tally.predictions]).toEqual([['a 4', 'a 6', 'a 303', 'b 4', 'b 6'], 1]);
+  });
+
   test('forgets a player who leaves or stays silent, until they have a row again', () => {
     const { ask } = walking();
     expect(positionsOf(ask(tick('m', 3, [], { left: ['a'] })))).toEqual([['b', 1, 9]]);
@@ -124,6 +131,9 @@ describe('a refused request', () => {
     [tick(7, 3), 'invalid', 'match', /is 7. Send text/],
     [tick('m', 3, [], { wnat: [] }), 'invalid', '', /Did you mean "want"/],
     [tick('m', 3, [], { ahead: 1e9 }), 'limit', 'ahead', /at most/],
+    [tick('m', 3, [], { ahead: [1, 1e9] }), 'limit', 'ahead', /at most/],
+    [tick('m', 3, [], { ahead: [] }), 'invalid', 'ahead', /list of 1 to 4/],
+    [tick('m', 3, [], { ahead: [1, -1] }), 'invalid', 'ahead[1]', /0 or more/],
     [tick('m', 3, [], { want: range(1001).map(String) }), 'limit', 'want', /up to 1,000/],
     [withRow({ player: 'b\n' }), 'invalid', 'players[1].player', /no control character/],
     [withRow({ player: '\ud800' }), 'invalid', 'players[1].player', /surrogate/],
@@ -261,7 +271,7 @@ describe('a batch', () => {
 
   test('of the warm-up is one that gets predictions', () => {
     const { texts } = warmUpBatch(servedGame(LAYOUT).columns, 0);
-    expect(newHandler().batch(texts).tally).toMatchObject({ predictions: 4, refusals: 0 });
+    expect(newHandler().batch(texts).replies[0].predictions).toHaveLength(4);
   });
 
   test('that asks for too much at once is answered in part', () => {

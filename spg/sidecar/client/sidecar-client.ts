@@ -24,9 +24,15 @@ export interface SidecarOptions<Id extends PlayerId = string> {
   /** The NATS subject. `aif.sidecar` by default. */
   subject?: string;
   /**
-   * How many ticks ahead each step asks for, which is the time that the sidecar has to answer. 1 by default.
+   * How many ticks ahead each step asks for, which is the time that the sidecar has to answer. It is rounded
+   * up to a tick at which the server steps. 1 by default.
    */
   leadTicks?: number;
+  /**
+   * Whether each step also asks about the players whose row has just come, so that the twin answers the first
+   * tick of a gap. The sidecar then predicts every player at every step. True by default.
+   */
+  prefetch?: boolean;
   /** A player who is silent for longer than this stays at their last stand-in. 120 by default. */
   maxGapTicks?: number;
   /**
@@ -78,10 +84,12 @@ function checkIds(ids: PlayerIds | undefined): void {
 }
 
 function checkOptions<Id extends PlayerId>(options: SidecarOptions<Id>): void {
-  const { url, positions, ids, leadTicks = 0, maxGapTicks = 0 } = options;
+  const { url, positions, ids, prefetch = true, leadTicks = 0, maxGapTicks = 0 } = options;
   checkIds(ids);
   if (!isSidecarUrl(url))
     throw new TypeError('url: write it like ws://127.0.0.1:7474 or nats://127.0.0.1:4222.');
+  if (typeof prefetch !== 'boolean')
+    throw new TypeError(`prefetch: must be true or false, but is ${JSON.stringify(prefetch)}.`);
   if (!Array.isArray(positions))
     throw new TypeError('positions: list the position columns, as in ["x", "y"].');
   for (const [name, value] of Object.entries({ leadTicks, maxGapTicks })) {
@@ -101,7 +109,7 @@ export class SidecarClient<Id extends PlayerId = string> {
   constructor(options: SidecarOptions<Id>) {
     checkOptions(options);
     const { url, token, subject = DEFAULT_SUBJECT, nowMs = () => performance.now() } = options;
-    const { positions, oneShot = [], leadTicks = 1, maxGapTicks = 120 } = options;
+    const { positions, oneShot = [], leadTicks = 1, prefetch = true, maxGapTicks = 120 } = options;
     const warn = rateLimitedWarning(nowMs);
     const onError = (error: SidecarError): void => {
       try {
@@ -111,7 +119,17 @@ export class SidecarClient<Id extends PlayerId = string> {
       }
     };
     const { ids, onVerdict, onUnseen = warnOfEachOnce() } = options;
-    this.options = { positions, oneShot, leadTicks, maxGapTicks, ids, onError, onVerdict, onUnseen };
+    this.options = {
+      positions,
+      oneShot,
+      leadTicks,
+      prefetch,
+      maxGapTicks,
+      ids,
+      onError,
+      onVerdict,
+      onUnseen,
+    };
     this.connection = new SidecarConnection({ url, token, subject, nowMs, onError });
   }
 

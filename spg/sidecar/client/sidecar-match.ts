@@ -12,6 +12,7 @@ import { type AcceptedRequest, TickCounter } from '../ticks/tick-counter.js';
 import { ageOf } from '../ticks/tick-wrap.js';
 import { type SidecarConnection, SidecarError } from './connection.js';
 import { Departures } from './departures.js';
+import { Lookahead } from './lookahead.js';
 import { type StandIn, type StandInOptions, TrackedPlayer } from './tracked-player.js';
 
 export type MatchVerdict<Id extends PlayerId = string> = Omit<PlayerVerdict, 'player'> & {
@@ -22,6 +23,7 @@ export type MatchUnseen = UnseenCategory & { match: string };
 
 export interface SidecarMatchOptions<Id extends PlayerId> extends StandInOptions {
   leadTicks: number;
+  prefetch: boolean;
   ids?: PlayerIds;
   onError(error: SidecarError): void;
   onVerdict?: (verdict: MatchVerdict<Id>) => void;
@@ -43,6 +45,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
   private players = new Map<string, TrackedPlayer<Id>>();
   private counter = new TickCounter(NEAR_TICKS);
   private readonly departures = new Departures();
+  private readonly lookahead: Lookahead;
   private round: TickRequest['round'];
   /** The players in the last step's rows, if that step is held on probation. They get no stand-ins. */
   private heldPlayers = new Set<string>();
@@ -51,7 +54,9 @@ export class SidecarMatch<Id extends PlayerId = string> {
     readonly id: string,
     private readonly connection: SidecarConnection,
     private readonly options: SidecarMatchOptions<Id>,
-  ) {}
+  ) {
+    this.lookahead = new Lookahead(options.leadTicks);
+  }
 
   /** Sends the rows of the players whose input arrived, and gives a stand-in for each of the others. */
   step(tick: number, rows: readonly PlayerRow[]): StandIn<Id>[] {
@@ -95,7 +100,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
   private sendTick(tick: number, rows: readonly PlayerRow[]): void {
     if (!Number.isSafeInteger(tick))
       throw new SidecarError('invalid', `a tick must be a whole number, but is ${String(tick)}.`);
-    const { leadTicks: ahead, maxGapTicks, ids } = this.options;
+    const { ids } = this.options;
     const head = {
       version: PROTOCOL_VERSION,
       type: 'tick',
@@ -112,14 +117,27 @@ export class SidecarMatch<Id extends PlayerId = string> {
     this.heldPlayers = new Set(accepted.length > 0 ? [] : rows.map(({ player }) => String(player)));
 
     const now = this.counter.unwrap(tick);
-    // The players are listed explicitly, so it does not matter if the sidecar has missed a departure.
-    const want = [...this.players.values()]
-      .filter((tracked) => tracked.tick < now && now + ahead - tracked.tick <= maxGapTicks)
-      .map(({ player }) => player);
+    if (accepted.length > 0) this.lookahead.addStep(this.counter.tick);
     // The sidecar applies a request's rows before its `left`. If an id is reused, the departure must
     // therefore go first, in a request of its own.
     if (rows.some(({ player }) => this.departures.has(player))) this.send({ ...head, want: [] }, now);
-    this.send({ ...request, want, ahead, timeoutMs: TIMEOUT_MS }, now);
+    this.send({ ...request, ...this.wanted(now), timeoutMs: TIMEOUT_MS }, now);
+  }
+
+  /**
+   * Whom to predict, and when. The players are listed explicitly, so it does not matter if the sidecar has
+   * missed a departure.
+   */
+  private wanted(now: number): Pick<TickRequest, 'want' | 'ahead'> {
+    const { lead, nextStep } = this.lookahead;
+    // Any player may fall silent at the next step, and by then it is too late to ask.
+    const isPrefetching = this.options.prefetch && lead > 0;
+    const nearest = isPrefetching ? Math.min(nextStep, lead) : lead;
+    const want = [...this.players.values()]
+      .filter(({ tick }) => tick < now || (isPrefetching && tick === now))
+      .filter(({ tick }) => now + nearest - tick <= this.options.maxGapTicks)
+      .map(({ player }) => player);
+    return { want, ahead: nearest < lead ? [nearest, lead] : lead };
   }
 
   private trackRows({ request, tick }: AcceptedRequest): void {

@@ -56,7 +56,9 @@ export class MatchIntake {
   accept(request: TickRequest, nowMs: number, output: BatchOutput): AcceptedTick {
     const { id, match: name, ahead = 0 } = request;
     const { maxAhead } = this.game;
-    if (ahead > maxAhead) throw new RequestError('limit', 'ahead', `is ${ahead}. Send at most ${maxAhead}.`);
+    const furthest = Math.max(...[ahead].flat());
+    if (furthest > maxAhead)
+      throw new RequestError('limit', 'ahead', `is ${furthest}. Send at most ${maxAhead}.`);
     const rows = this.reader.rowsOf(request);
     const update = this.matches.advance(request, rows, nowMs);
     const { match, previousRound, isNew, tick, accepted } = update;

@@ -16,9 +16,10 @@ export interface PredictionTarget {
 
 /**
  * The outcome of one request: a reply that still lacks the predictions `asked` for, or the text of an error
- * reply.
+ * reply. `missingCount` is how many of the players asked for have no row at the request's tick.
  */
-export type PendingReply = { reply: Reply; asked: PredictionTarget[] } | { refusal: string };
+export type PendingReply =
+  { reply: Reply; asked: PredictionTarget[]; missingCount?: number } | { refusal: string };
 
 /** A batch that waits for the twin. It is stored in snapshots, so its keys must not change. */
 export interface OpenBatch {
@@ -93,7 +94,7 @@ export function formatAnswers(
       texts.push(job.refusal);
       continue;
     }
-    const { reply, asked } = job;
+    const { reply, asked, missingCount = asked.length } = job;
     const first = nextPrediction;
     nextPrediction += asked.length;
     const own = asked.map(({ player, tick }, index) => ({ player, tick, ...predictions[first + index] }));
@@ -105,7 +106,7 @@ export function formatAnswers(
       continue;
     }
     totalLength += text.length;
-    tally.predictions += own.length;
+    tally.predictions += missingCount;
     areTicks[at] = Number(reply.type === 'predictions');
     texts.push(text);
   }

@@ -160,7 +160,7 @@ export class RequestHandler {
       const accepted = this.acceptTick(request, batch);
       const { reply } = accepted;
       if (waitedMs > (request.timeoutMs ?? Infinity)) return { reply: { ...reply, isLate: true }, asked: [] };
-      return { reply, asked: this.queuePredictions(request, accepted, batch) };
+      return { reply, ...this.queuePredictions(request, accepted, batch) };
     } catch (error) {
       return { refusal: errorReply(this.toRequestError(error), parsed) };
     }
@@ -190,18 +190,26 @@ export class RequestHandler {
     request: TickRequest,
     { match, tick, reply }: AcceptedTick,
     { queries }: BatchContext,
-  ): PredictionTarget[] {
+  ): { asked: PredictionTarget[]; missingCount: number } {
     const { want = match.missingAt(tick), ahead = 0 } = request;
+    const aheads = [...new Set([ahead].flat())].sort((a, b) => a - b);
     const asked: PredictionTarget[] = [];
+    let missingCount = 0;
     const distinctPlayers = new Map(want.map((id) => [String(id), id]));
     for (const [name, player] of distinctPlayers) {
-      const samplePoint = match.samplePointFor(name, tick, ahead);
-      if (samplePoint) {
-        queries.push({ samplePoint, gap: tick + ahead - samplePoint.track.ticks[samplePoint.row]! });
-        asked.push({ player, tick: request.tick + ahead });
-      } else (reply.unknown ??= []).push(player);
+      const samplePoint = match.samplePointFor(name, tick, aheads[0]!);
+      if (!samplePoint) {
+        (reply.unknown ??= []).push(player);
+        continue;
+      }
+      const silentTicks = tick - samplePoint.track.ticks[samplePoint.row]!;
+      if (silentTicks > 0) missingCount++;
+      for (const each of aheads.filter((each) => silentTicks + each <= this.game.maxAhead)) {
+        queries.push({ samplePoint, gap: silentTicks + each });
+        asked.push({ player, tick: request.tick + each });
+      }
     }
-    return asked;
+    return { asked, missingCount };
   }
 
   private newBatch(nowMs: number): BatchContext {
