@@ -21,7 +21,7 @@ export type ByClassicMethod<Figure> = Record<(typeof POSITION_METHODS)[number], 
   Partial<Record<(typeof VELOCITY_METHODS)[number], Figure>>;
 
 /** An exponential decay of the velocity. */
-interface Damping {
+export interface Damping {
   /** The velocity starts at this multiple of the measured one. */
   gain: number;
   /** The velocity halves in this many ticks. */
@@ -131,7 +131,7 @@ function motionAge(
 }
 
 const TERMS = ['stale', 'linear', 'quadratic', 'acceleration', 'damped', 'logged'] as const;
-type Term = (typeof TERMS)[number];
+export type Term = (typeof TERMS)[number];
 
 /**
  * What the methods extrapolate from, along one axis. `stale` is the age in ticks of the last known position, and
@@ -172,6 +172,13 @@ function axisTerms(
   };
 }
 
+/** The terms of each axis. */
+export function classicTerms(format: RowFormat, tuning: ClassicTuning): Record<Term, Expression>[] {
+  const own = new RowWindow(format, 'own');
+  const maxAge = format.axes.length > 0 ? motionAge(format, tuning, own) : constant(0);
+  return format.axes.map((column) => axisTerms(format, tuning, own, maxAge, column));
+}
+
 function dampedMove(velocity: number, ticks: number, { gain, halfLifeTicks }: Damping): number {
   return velocity * gain * dampedDistance(ticks, halfLifeTicks);
 }
@@ -184,9 +191,7 @@ export class DeadReckoning {
     private readonly format: RowFormat,
     private readonly tuning: ClassicTuning,
   ) {
-    const own = new RowWindow(format, 'own');
-    const maxAge = format.axes.length > 0 ? motionAge(format, tuning, own) : constant(0);
-    const axes = format.axes.map((column) => axisTerms(format, tuning, own, maxAge, column));
+    const axes = classicTerms(format, tuning);
     const terms = TERMS.map((term) => [term, axes.map((axis) => axis[term])]);
     this.computeTerms = compile(format, Object.fromEntries(terms) as Record<Term, Expression[]>);
   }

@@ -7,6 +7,7 @@ import { MIN_OTHER_STEPS, TELEPORT_RATIO } from '../../../netcode/teleports.js';
 import {
   type Expression,
   isKnown,
+  leastOverRows,
   not,
   type Operand,
   sqrt,
@@ -56,12 +57,12 @@ class Steps {
     return this.own.find(row.add(1), this.hasPosition);
   }
 
-  /** A predicate for the rows whose step moves, but at less than this speed. */
-  isSlowerThan(limit: Expression): (row: Expression) => Expression {
-    return (row) => {
+  /** The speed of the slowest step that moves, from `from` on. It is Infinity unless it is `needed`. */
+  slowest(needed: Expression, from: Operand): Expression {
+    return leastOverRows('own', where(needed, from, NaN), (row) => {
       const { speed } = this.into(row);
-      return speed.greater(0).and(speed.less(limit));
-    };
+      return where(speed.greater(0), speed, NaN);
+    });
   }
 
   /** Whether the steps that end at `last` keep up a speed: over three steps, or over two with no slower motion before. */
@@ -73,7 +74,7 @@ class Steps {
     const overTwo = isSustained(this.into(last), middle);
     const overThree = isSustained(middle, this.into(this.older(middleRow)));
     const onlyOverTwo = overTwo.and(not(overThree));
-    const followsSlowerMotion = this.some(onlyOverTwo, middleRow, this.isSlowerThan(speed));
+    const followsSlowerMotion = this.slowest(onlyOverTwo, middleRow).less(speed);
     return overTwo.and(not(followsSlowerMotion));
   }
 
@@ -100,12 +101,11 @@ export function ticksSinceTeleport(
   const isTeleport = (row: Expression): Expression => {
     const step = steps.into(row);
     const supportingSpeed = step.speed.div(TELEPORT_RATIO);
-    const isSlow = steps.isSlowerThan(supportingSpeed);
     const needsSupport = step.speed.greater(ORDINARY_SHARE * (profile.teleportSpeed ?? 0));
     const isSupported = steps.some(needsSupport, 0, (last) => steps.sustainUpTo(last, supportingSpeed));
     const isUnsupported = needsSupport.and(not(isSupported));
     // With few steps, a lack of support proves nothing, unless they include much slower motion.
-    const isConclusive = hasEnoughSteps.or(steps.some(isUnsupported, 0, isSlow));
+    const isConclusive = hasEnoughSteps.or(steps.slowest(isUnsupported, 0).less(supportingSpeed));
     const isTooFast = not(step.speed.less(profile.teleportSpeed ?? Infinity));
     return isTooFast.or(isUnsupported.and(isConclusive));
   };

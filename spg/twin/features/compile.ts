@@ -89,8 +89,7 @@ class SourceWriter {
   }
 
   private declare(node: ExpressionNode, scope: Scope): Code {
-    const { loop, source } =
-      node.kind === 'search' ? this.searchSource(node) : { loop: js``, source: this.sourceOf(node) };
+    const { loop = js``, source } = this.loopSource(node) ?? { source: this.sourceOf(node) };
     // Two random draws have the same source, but must stay independent.
     const existing = node.kind === 'chance' ? undefined : scope.bySource.get(source.text);
     if (existing) return existing;
@@ -101,24 +100,25 @@ class SourceWriter {
     return variable;
   }
 
-  /** Returns a search's loop, and the source that gives its result after the loop. */
-  private searchSource({ window, from, step, row, condition }: ExpressionNode & { kind: 'search' }): {
-    loop: Code;
-    source: Code;
-  } {
-    const start = this.variableOf(from);
+  /** For a node that goes over rows: its loop, and the source that gives its result after the loop. */
+  private loopSource(node: ExpressionNode): { loop?: Code; source: Code } | undefined {
+    if (node.kind !== 'search' && node.kind !== 'least') return undefined;
+    const start = this.variableOf(node.from);
     const at = js`t${this.localCount++}`;
-    const body = newScope(row);
-    body.byExpression.set(row, at);
+    const body = newScope(node.row);
+    body.byExpression.set(node.row, at);
     this.scopes.push(body);
-    const isMet = this.variableOf(condition);
+    const result = this.variableOf(node.kind === 'search' ? node.condition : node.value);
     this.scopes.pop();
-    const isInside = js`${at} >= 0 && ${at} < ${WINDOWS[window]}.length`;
-    const loop = joinLines([
-      js`let ${at} = ${start} >= 0 ? ${start} | 0 : -1;`,
-      js`for (; ${isInside}; ${at} += ${step}) { ${joinLines(body.statements)} if (${isMet}) break; }`,
-    ]);
-    return { loop, source: js`${isInside} ? ${at} : NaN` };
+    const isInside = js`${at} >= 0 && ${at} < ${WINDOWS[node.window]}.length`;
+    const loopOf = (step: number, last: Code): Code =>
+      js`let ${at} = ${start} >= 0 ? ${start} | 0 : -1;
+      for (; ${isInside}; ${at} += ${step}) { ${joinLines(body.statements)} ${last} }`;
+    if (node.kind === 'search')
+      return { loop: loopOf(node.step, js`if (${result}) break;`), source: js`${isInside} ? ${at} : NaN` };
+    const least = js`t${this.localCount++}`;
+    const loop = loopOf(1, js`if (${result} < ${least}) ${least} = ${result};`);
+    return { loop: js`let ${least} = Infinity; ${loop}`, source: least };
   }
 
   private sourceOf(node: ExpressionNode): Code {

@@ -1,7 +1,6 @@
-// A small expression language in which each feature is written once. compile.ts turns expressions into JavaScript. The
-// language is limited to what a tensor graph without loops can do, so that a model can be exported from the same
-// definitions: every operator is one of ONNX's, `cell` is a gather, and `findRow` is a masked minimum or maximum over a
-// window's rows.
+// A small expression language in which each feature is written once. compile.ts turns expressions into JavaScript, and
+// export/lower.ts into ONNX. The language is limited to what a tensor graph without loops can do: every operator is one
+// of ONNX's, `cell` is a gather, and `findRow` and `leastOverRows` are masked reductions over a window's rows.
 import { InputError } from '../../../aif/sdk/index.js';
 
 export type Operator =
@@ -48,7 +47,8 @@ export type ExpressionNode =
       step: 1 | -1;
       row: Expression;
       condition: Expression;
-    };
+    }
+  | { kind: 'least'; window: WindowName; from: Expression; row: Expression; value: Expression };
 
 export type Operand = Expression | number;
 
@@ -123,6 +123,12 @@ export function apply(operator: Operator, ...given: Operand[]): Expression {
   );
 }
 
+/**
+ * Logged values often fall exactly on a threshold, and rounding would then decide the side, differently in 32 and in 64
+ * bits. A comparison that is moved by this share of its threshold gives one answer in both.
+ */
+export const TIE_MARGIN = 1e-5;
+
 export const not = (value: Expression): Expression => apply('not', value);
 export const isKnown = (value: Expression): Expression => not(apply('isNaN', value));
 export const where = (condition: Expression, yes: Operand, no: Operand): Expression =>
@@ -139,9 +145,21 @@ export function sumOfSquares(vector: Expression[]): Expression {
   return vector.reduce((sum, value) => sum.add(value.mul(value)), constant(0));
 }
 
+/** A loop variable depends on itself. */
+function loopVariable(): Expression {
+  const rows = new Set<Expression>();
+  const row = new Expression({ kind: 'row' }, rows);
+  rows.add(row);
+  return row;
+}
+
+function outerRows(row: Expression, from: Expression, body: Expression): Set<Expression> {
+  return new Set([...from.rows, ...body.rows].filter((other) => other !== row));
+}
+
 /**
  * The first row from `start` on that satisfies the predicate, or NaN. A `step` of 1 goes to older rows, and -1 to
- * newer.
+ * newer. A predicate that uses the row of an enclosing search costs the square of the window's length in a graph.
  */
 export function findRow(
   window: WindowName,
@@ -149,12 +167,23 @@ export function findRow(
   step: 1 | -1,
   predicate: (row: Expression) => Expression,
 ): Expression {
-  // A loop variable depends on itself.
-  const rowDependencies = new Set<Expression>();
-  const row = new Expression({ kind: 'row' }, rowDependencies);
-  rowDependencies.add(row);
+  const row = loopVariable();
   const from = constant(start);
   const condition = predicate(row);
-  const outer = [...from.rows, ...condition.rows].filter((other) => other !== row);
-  return new Expression({ kind: 'search', window, from, step, row, condition }, new Set(outer));
+  return new Expression(
+    { kind: 'search', window, from, step, row, condition },
+    outerRows(row, from, condition),
+  );
+}
+
+/** The least known value in the row `start` and those older than it, or Infinity if there is none. */
+export function leastOverRows(
+  window: WindowName,
+  start: Operand,
+  valueAt: (row: Expression) => Expression,
+): Expression {
+  const row = loopVariable();
+  const from = constant(start);
+  const value = valueAt(row);
+  return new Expression({ kind: 'least', window, from, row, value }, outerRows(row, from, value));
 }

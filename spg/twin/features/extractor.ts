@@ -2,20 +2,9 @@ import type { Random } from '../../../netcode/random.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import { compile, type CompiledExpressions } from './compile.js';
-import { EgoScene } from './ego-scene.js';
-import { abs, constant, type Expression, floor, max, min, sqrt } from './expression.js';
-import { numericFeatures } from './numbers.js';
-import { BAG_COUNT, tokenFeatures } from './tokens.js';
+import { type FeatureSet, modelFeatures, standardise } from './model-features.js';
+import { BAG_COUNT } from './tokens.js';
 import type { FeatureView } from './view.js';
-
-/** The features that a model's networks take. The model stores it. */
-export interface FeatureSet {
-  view: FeatureView;
-  /** The numeric features, each with the mean and the standard deviation that standardise it. */
-  numbers: { name: string; mean: number; spread: number }[];
-  /** One embedding table for each token, in the order of storage. In a table with too few rows, values share rows. */
-  tables: { name: string; rows: number }[];
-}
 
 export interface MeasuredFeatures extends FeatureSet {
   /** The total rows of the tables of single tokens, which come before those of feature crosses. */
@@ -39,21 +28,6 @@ export interface FeatureBatch {
   isMirrored: Float64Array;
 }
 
-/** In standard deviations. A column such as a score can grow far past its training range, where networks fail. */
-const MAX_DEVIATIONS = 30;
-
-/** Clips a standardised value and compresses it like a square root, so that large ones do not drown the rest. */
-function squashed(value: Expression): Expression {
-  const limited = max(-MAX_DEVIATIONS, min(MAX_DEVIATIONS, value.orElse(0)));
-  return limited.div(sqrt(abs(limited).mul(0.75).add(0.25)));
-}
-
-function featureNamed<Feature>(features: Map<string, Feature>, name: string): Feature {
-  const feature = features.get(name);
-  if (feature) return feature;
-  throw new Error(`the model takes a feature that this release does not have, "${name}". Upgrade aif.`);
-}
-
 /** Computes a model's features from scenes. */
 export class FeatureExtractor {
   private readonly compute: CompiledExpressions<Exclude<keyof FeatureBatch, 'rows'>>;
@@ -62,24 +36,11 @@ export class FeatureExtractor {
     readonly format: RowFormat,
     readonly set: FeatureSet,
   ) {
-    const ego = new EgoScene(format, set.view);
-    const allNumbers = new Map(numericFeatures(ego));
-    const allTokens = new Map([...tokenFeatures(ego)].map((token) => [token.name, token]));
-    const numbers = set.numbers.map(({ name, mean, spread }) =>
-      spread > 0 ? squashed(featureNamed(allNumbers, name).sub(mean).div(spread)) : constant(0),
-    );
-    let firstRow = 0;
-    const tokens = set.tables.map(({ name, rows }) => {
-      const { index, bag } = featureNamed(allTokens, name);
-      const indexModuloRows = index.sub(floor(index.div(rows)).mul(rows));
-      const row = indexModuloRows.add(firstRow);
-      firstRow += rows;
-      return row.mul(BAG_COUNT).add(bag).orElse(-1);
-    });
+    const { ego, numbers, tokens } = modelFeatures(format, set);
     const { velocity, stale, cos, sin, isMirrored } = ego;
     this.compute = compile(format, {
-      numbers,
-      tokens,
+      numbers: numbers.map(({ value, mean, spread }) => standardise(value, mean, spread)),
+      tokens: tokens.map(({ row, bag }) => row.mul(BAG_COUNT).add(bag).orElse(-1)),
       velocity,
       stale,
       cos: [cos],

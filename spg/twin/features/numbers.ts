@@ -13,6 +13,7 @@ import {
   not,
   sqrt,
   sumOfSquares,
+  TIE_MARGIN,
   where,
 } from './expression.js';
 import { changeOf } from './window.js';
@@ -168,7 +169,7 @@ function* inputHistoryFeatures(
   const value = own.cell(at);
   const range = input.max - input.min;
   const movedAt = own.find(0, (row) =>
-    not(abs(own.cell(at, row.add(1)).sub(value)).less(range / INPUT_RANGE_PARTS)),
+    not(abs(own.cell(at, row.add(1)).sub(value)).less((range / INPUT_RANGE_PARTS) * (1 - TIE_MARGIN))),
   );
   yield ['time near its value', log1p(own.age(movedAt))];
   yield ['value before it moved', ego.mirrorIfSided(at, own.cell(at, movedAt.add(1)).sub(input.neutral))];

@@ -1,7 +1,7 @@
 // The categorical features of a scene, called tokens: categories, bucketed ages and places, and feature crosses (pairs)
 // of these. Each token selects one learned vector from an embedding table of its own.
 import type { EgoScene } from './ego-scene.js';
-import { apply, chance, type Expression, floor, max, min, where } from './expression.js';
+import { apply, chance, type Expression, floor, max, min, TIE_MARGIN, where } from './expression.js';
 import type { RowWindow } from './window.js';
 
 /** The embeddings of all tokens in a bag are summed into one input vector. */
@@ -56,7 +56,7 @@ function category(
 function ageBucket({ own, format }: EgoScene, column: number): Categorical {
   const { count, exact, perDoubling } = AGE_BUCKETS;
   const steps = own.unchangedFor(column).div(format.timing.lags[0]!);
-  const logarithmic = apply('log', steps.div(exact))
+  const logarithmic = apply('log', steps.div(exact * (1 - TIE_MARGIN)))
     .mul(perDoubling / Math.LN2)
     .add(exact);
   return { index: min(count - 1, floor(where(steps.less(exact), steps, logarithmic))), size: count };

@@ -7,7 +7,7 @@ import { findSeries, gapCount } from '../scenes.js';
 import { horizonIndex } from '../timing.js';
 
 /** A predicted change is rounded to this share of the input's range, so that a stick at rest stays exactly at rest. */
-const QUANTUM = 1 / 128;
+export const QUANTUM = 1 / 128;
 
 /** Predicts the analogue inputs: the input at a gap differs from the last one by the slope of the drift there. */
 export function driftRunner({ manifest, extractor, networks }: LoadedModel): NetworkRunner | undefined {

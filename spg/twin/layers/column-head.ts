@@ -52,11 +52,17 @@ export function maxLogit(outputs: Float32Array, start: number, count: number): n
   return max;
 }
 
-/** Writes an angle as the game writes it: from zero up, on both sides of zero, or never wrapped. */
-function wrapAngle({ spec: { period }, min, max }: ColumnTarget, angle: number): number {
+/** Where the game's turn of an angle starts: at zero, or half a turn below it. Undefined if the game never wraps it. */
+export function turnStart({ spec: { period }, min, max }: ColumnTarget): number | undefined {
   const lowest = min >= 0 ? 0 : -period / 2;
-  const isWrapped = min >= lowest - period / 1000 && max <= lowest + period * 1.001;
-  return isWrapped ? angle - period * Math.floor((angle - lowest) / period) : angle;
+  return min >= lowest - period / 1000 && max <= lowest + period * 1.001 ? lowest : undefined;
+}
+
+/** Writes an angle as the game writes it. */
+function wrapAngle(target: ColumnTarget, angle: number): number {
+  const { period } = target.spec;
+  const start = turnStart(target);
+  return start === undefined ? angle : angle - period * Math.floor((angle - start) / period);
 }
 
 /**

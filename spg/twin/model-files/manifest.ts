@@ -1,7 +1,7 @@
 import type { AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { ByClassicMethod, ClassicTuning, MotionMethod } from '../classic/dead-reckoning.js';
-import type { FeatureSet } from '../features/extractor.js';
+import type { FeatureSet } from '../features/model-features.js';
 import type { DataProfile } from '../history/row-format.js';
 import type { ColumnScale } from '../layers/column-head.js';
 import type { NetworkShape } from '../layers/network-shape.js';

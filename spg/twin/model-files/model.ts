@@ -23,6 +23,8 @@ export interface TwinModel {
   layout: Layout;
   /** What training measured, for the classic methods and for writing scenes. Step models of version 1 have none. */
   measured?: Pick<TwinManifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'fingerprints'>;
+  /** The manifest and the weights. Step models of version 1 have none. */
+  stored?: StoredNetworks;
   /** Reads the weights of these AI AIMs, and builds their predictors. */
   load(
     names: readonly AiName[],
@@ -50,6 +52,7 @@ function toTwinModel(version: string, stored: StoredNetworks): TwinModel {
     version,
     layout: manifest.layout,
     measured: manifest,
+    stored,
     async load(names, backend, onBackend) {
       const networks = names
         .flatMap((name) => NETWORKS_BY_AIM[name].names)

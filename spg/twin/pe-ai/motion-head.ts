@@ -4,9 +4,9 @@ import type { FeatureView } from '../features/view.js';
 import { horizonIndex } from '../timing.js';
 
 /** One unit of the gain output moves a player by at most this many error scales. */
-const MAX_GAIN_EFFECT = 5;
+export const MAX_GAIN_EFFECT = 5;
 /** A radius of e^5, or 150, error scales already says that nothing is known. The network overshoots before a teleport. */
-const MAX_LOG_RADIUS = 5;
+export const MAX_LOG_RADIUS = 5;
 
 /** Each horizon has an offset for each axis, then the gain, then the logarithm of the radius. */
 export function outputsPerHorizon(axisCount: number): number {
