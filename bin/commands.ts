@@ -8,6 +8,7 @@ import { CHECKS } from '../spg/cli/checks.js';
 import { controllersCommand } from '../spg/cli/controllers.js';
 import { demoCommand } from '../spg/cli/demo.js';
 import { evaluateCommand } from '../spg/cli/evaluate.js';
+import { exportCommand } from '../spg/cli/export.js';
 import { playCommand } from '../spg/cli/play.js';
 import { predictCommand } from '../spg/cli/predict.js';
 import { recordingCommand } from '../spg/cli/recording.js';
@@ -25,6 +26,7 @@ export const commands = createCommands({
     predictCommand(),
     evaluateCommand(),
     auditCommand(),
+    exportCommand(),
     controllersCommand(),
     syncTestCommand(GAMES),
     demoCommand(runInForeground),

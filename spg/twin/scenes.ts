@@ -5,7 +5,7 @@ import type { Scenes, Series, Window } from '../game/messages/wire.generated.js'
 import { nearestOthers } from './history/neighbours.js';
 import type { RowFormat } from './history/row-format.js';
 import { cellOf, followsLongAbsence, type SamplePoint, type Track, wasEmpty } from './history/track.js';
-import { WINDOW_ROWS } from './timing.js';
+import { nearestRowsFor, WINDOW_ROWS } from './timing.js';
 
 /** What the twin is asked about some scenes. */
 export interface SceneQuery {
@@ -20,9 +20,6 @@ export interface SceneQuery {
   /** Adds the row that followed each scene as `observed`, so that the twin can say how surprising it was. */
   isAudit?: boolean;
 }
-
-/** The nearest player's window is this share of the length of the player's own. */
-const NEAREST_SHARE = 1 / 4;
 
 /** Dictionary-encodes one category column of a message, in order of first appearance. */
 export class CategoryTable {
@@ -134,7 +131,7 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
   const { columns, axes, layout } = format;
   const tables = columns.map(() => new CategoryTable());
   const own = emptyWindow(format, samplePoints.length, windowRows, tables);
-  const nearest = emptyWindow(format, samplePoints.length, Math.ceil(windowRows * NEAREST_SHARE), tables);
+  const nearest = emptyWindow(format, samplePoints.length, nearestRowsFor(windowRows), tables);
   samplePoints.forEach((samplePoint, scene) => {
     fillWindow(format, own, scene, samplePoint, samplePoint, tables);
     const [other] = nearestOthers(format, samplePoint, 1);

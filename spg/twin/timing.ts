@@ -20,6 +20,11 @@ const SILENCE_SECONDS = 5;
 /** How many of a player's latest rows a scene holds. It covers the longest lag, and more history does not help. */
 export const WINDOW_ROWS = 64;
 
+/** How many of the nearest other player's rows a scene holds. */
+export function nearestRowsFor(windowRows: number): number {
+  return Math.ceil(windowRows / 4);
+}
+
 /** The index of the first horizon that is at least `gap`, or else of the last one. */
 export function horizonIndex(horizons: number[], gap: number): number {
   const index = horizons.findIndex((horizon) => horizon >= gap);

@@ -105,6 +105,12 @@ export function storedShape(manifest: TwinManifest, network: NetworkName): Netwo
   return manifest.columns.find(({ owner }) => owner === network)?.shape;
 }
 
+/** The networks that a model has. */
+export function networkNames({ motion, drift, columns }: TwinManifest): NetworkName[] {
+  const names = [motion && 'motion', drift && 'drift', ...columns.map(({ owner }) => owner)] as const;
+  return names.filter((name) => name !== null);
+}
+
 export function isLearned({ learnedError, classicError }: ColumnValidation): boolean {
   return learnedError < classicError;
 }
