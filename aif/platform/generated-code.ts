@@ -1,7 +1,5 @@
 // The one place where generated JavaScript is put together and compiled. A `Code` holds only text that stands in this
 // project's own templates, and numbers. So no model, layout, descriptor or message can add a statement to it.
-import { inspect } from 'node:util';
-import { compileFunction } from 'node:vm';
 
 /** A piece of generated source. Only this file can make one, and no parsed document can pass for one. */
 class Code {
@@ -17,7 +15,7 @@ export type { Code };
 function textOf(part: Code | number): string {
   if (part instanceof Code) return part.text;
   if (typeof part === 'number') return String(part);
-  throw new TypeError(`generated code takes only numbers and other code, but got ${inspect(part)}`);
+  throw new TypeError(`generated code takes only numbers and other code, but got ${JSON.stringify(part)}`);
 }
 
 /** A template tag for source code. It throws if a substitution is neither a number nor other `Code`. */
@@ -35,7 +33,8 @@ export function stringLiteral(text: string): Code {
   return new Code(`"${escapes.join('')}"`);
 }
 
-/** Compiles the body of a function. */
+/** Compiles the body of a function. In a browser, a Content-Security-Policy must allow 'unsafe-eval' for this. */
 export function compileCode<Result>(parameters: Code[], body: Code): (...values: unknown[]) => Result {
-  return compileFunction(textOf(body), parameters.map(textOf)) as (...values: unknown[]) => Result;
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval -- only `Code` gets here
+  return new Function(...parameters.map(textOf), textOf(body)) as (...values: unknown[]) => Result;
 }

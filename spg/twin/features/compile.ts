@@ -1,180 +1,50 @@
-// Compiles expressions to JavaScript. All source is written with the `js` tag, which takes only numbers and other code,
-// so a model or a recording cannot inject code.
+// Compiles expressions to JavaScript functions.
 import { type Code, compileCode, joinLines, js } from '../../../aif/sdk/generated-code.js';
 import type { Random } from '../../../netcode/random.js';
-import type { Scenes, Window } from '../../game/messages/wire.generated.js';
+import type { Scenes } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
-import { findSeries } from '../scenes.js';
-import {
-  damagedModelError,
-  type Expression,
-  type ExpressionNode,
-  type Operator,
-  type WindowName,
-} from './expression.js';
+import { Expression } from './expression.js';
+import { seriesNamed, windowReader } from './scene-rows.js';
+import { asNumber, SourceWriter, type Statement, windowVariables } from './source-writer.js';
 
-const OPERATORS: Record<Operator, (...operands: Code[]) => Code> = {
-  add: (a, b) => js`${a} + ${b}`,
-  sub: (a, b) => js`${a} - ${b}`,
-  mul: (a, b) => js`${a} * ${b}`,
-  div: (a, b) => js`${a} / ${b}`,
-  min: (a, b) => js`Math.min(${a}, ${b})`,
-  max: (a, b) => js`Math.max(${a}, ${b})`,
-  less: (a, b) => js`${a} < ${b} ? 1 : 0`,
-  equal: (a, b) => js`${a} === ${b} ? 1 : 0`,
-  and: (a, b) => js`${a} && ${b}`,
-  or: (a, b) => js`${a} || ${b}`,
-  not: (a) => js`1 - ${a}`,
-  where: (condition, yes, no) => js`${condition} ? ${yes} : ${no}`,
-  abs: (a) => js`Math.abs(${a})`,
-  sqrt: (a) => js`Math.sqrt(${a})`,
-  log: (a) => js`Math.log(${a})`,
-  floor: (a) => js`Math.floor(${a})`,
-  sin: (a) => js`Math.sin(${a})`,
-  cos: (a) => js`Math.cos(${a})`,
-  asinh: (a) => js`Math.asinh(${a})`,
-  isNaN: (a) => js`${a} !== ${a} ? 1 : 0`,
-};
+const PARAMETERS = js`slots, scene, own, ownLength, nearest, nearestLength, place, format, random`;
+const TOP_LEVEL_VARIABLE = /\bv0_\d+/g;
 
-const WINDOWS: Record<WindowName, Code> = { own: js`own`, nearest: js`nearest` };
-const PARAMETERS = [js`slots`, js`scene`, js`own`, js`nearest`, js`place`, js`random`];
-
-/** V8 does not optimise a function that is much longer. */
+/** V8 optimises short functions sooner, and very long ones not at all. */
 const MAX_FUNCTION_CHARACTERS = 6000;
 
-/** The top level, or the body of one search. Within a scope, a common subexpression is computed once. */
-interface Scope {
-  row?: Expression;
-  statements: Code[];
-  byExpression: Map<Expression, Code>;
-  bySource: Map<string, Code>;
-}
-
-/** Indexes come from a model's JSON, which may be damaged. */
-function checkIndex(index: number): number {
-  if (Number.isInteger(index)) return index;
-  throw damagedModelError(index, 'the index of an axis or a column');
-}
-
-function newScope(row?: Expression): Scope {
-  return { row, statements: [], byExpression: new Map(), bySource: new Map() };
-}
-
-/**
- * Generates the source. Top-level results go into the array `slots`, so that statements can be split among functions.
- */
-class SourceWriter {
-  readonly top = newScope();
-  slotCount = 0;
-  private readonly scopes = [this.top];
-  private localCount = 0;
-
-  /** Writes the statements that an expression needs, and returns the variable that holds its result. */
-  variableOf(value: Expression): Code {
-    const { node } = value;
-    if (node.kind === 'constant') return js`(${node.value})`;
-    // An expression is hoisted out of every search whose loop variable it does not use.
-    const scope = this.scopes.findLast(({ row }) => !row || value.rows.has(row))!;
-    const variable = scope.byExpression.get(value) ?? this.declare(node, scope);
-    scope.byExpression.set(value, variable);
-    return variable;
-  }
-
-  /** The index in `slots` at which the compiled code leaves an expression's result. */
-  slotOf(value: Expression): number {
-    const variable = this.variableOf(value);
-    if (variable.text.startsWith('slots')) return Number(/\d+/.exec(variable.text)![0]);
-    this.top.statements.push(js`slots[${this.slotCount}] = ${variable};`);
-    return this.slotCount++;
-  }
-
-  private declare(node: ExpressionNode, scope: Scope): Code {
-    const { loop = js``, source } = this.loopSource(node) ?? { source: this.sourceOf(node) };
-    // Two random draws have the same source, but must stay independent.
-    const existing = node.kind === 'chance' ? undefined : scope.bySource.get(source.text);
-    if (existing) return existing;
-    const variable = scope.row ? js`t${this.localCount++}` : js`slots[${this.slotCount++}]`;
-    const keyword = scope.row ? js`const ` : js``;
-    scope.statements.push(js`${loop}${keyword}${variable} = ${source};`);
-    scope.bySource.set(source.text, variable);
-    return variable;
-  }
-
-  /** For a node that goes over rows: its loop, and the source that gives its result after the loop. */
-  private loopSource(node: ExpressionNode): { loop?: Code; source: Code } | undefined {
-    if (node.kind !== 'search' && node.kind !== 'least') return undefined;
-    const start = this.variableOf(node.from);
-    const at = js`t${this.localCount++}`;
-    const body = newScope(node.row);
-    body.byExpression.set(node.row, at);
-    this.scopes.push(body);
-    const result = this.variableOf(node.kind === 'search' ? node.condition : node.value);
-    this.scopes.pop();
-    const isInside = js`${at} >= 0 && ${at} < ${WINDOWS[node.window]}.length`;
-    const loopOf = (step: number, last: Code): Code =>
-      js`let ${at} = ${start} >= 0 ? ${start} | 0 : -1;
-      for (; ${isInside}; ${at} += ${step}) { ${joinLines(body.statements)} ${last} }`;
-    if (node.kind === 'search')
-      return { loop: loopOf(node.step, js`if (${result}) break;`), source: js`${isInside} ? ${at} : NaN` };
-    const least = js`t${this.localCount++}`;
-    const loop = loopOf(1, js`if (${result} < ${least}) ${least} = ${result};`);
-    return { loop: js`let ${least} = Infinity; ${loop}`, source: least };
-  }
-
-  private sourceOf(node: ExpressionNode): Code {
-    switch (node.kind) {
-      case 'operation':
-        return OPERATORS[node.operator](...node.operands.map((operand) => this.variableOf(operand)));
-      case 'cell': {
-        const window = WINDOWS[node.window];
-        const row = this.variableOf(node.row);
-        const values = node.column === 'ticksBack' ? js`ticksBack` : js`columns[${checkIndex(node.column)}]`;
-        return js`${row} >= 0 && ${row} < ${window}.length ? ${window}.${values}[scene * ${window}.length + (${row} | 0)] : NaN`;
-      }
-      case 'code': {
-        const cell = this.variableOf(node.cell);
-        const codes = js`${WINDOWS[node.window]}.codes[${checkIndex(node.column)}]`;
-        return js`${cell} >= 0 && ${cell} < ${codes}.length ? ${codes}[${cell} | 0] : NaN`;
-      }
-      case 'place':
-        return js`place[${checkIndex(node.axis)}][scene]`;
-      case 'chance':
-        return js`random !== undefined && random() < ${node.share} ? 1 : 0`;
-      default:
-        throw new Error('a row is used outside its search');
-    }
-  }
-}
-
-/** Splits statements among functions that are short enough for V8 to optimise. */
-function functionBodies(statements: Code[]): Code[] {
-  const bodies: Code[][] = [];
+function splitIntoFunctions(statements: Statement[]): Statement[][] {
+  const functions: Statement[][] = [];
   let characters = Infinity;
   for (const statement of statements) {
     if (characters > MAX_FUNCTION_CHARACTERS) {
-      bodies.push([]);
+      functions.push([]);
       characters = 0;
     }
-    const block = js`{${statement}}`;
-    bodies.at(-1)!.push(block);
-    characters += block.text.length;
+    functions.at(-1)!.push(statement);
+    characters += statement.code.text.length;
   }
-  return bodies.map(joinLines);
+  return functions;
 }
 
-/** A message's window as compiled code reads it: with the model's order of columns, and its codes for categories. */
-function bindWindow(format: RowFormat, { length, ticksBack, columns }: Window): object {
-  const ordered = format.columns.map(({ name }) => seriesNamed(columns, name));
-  const codes = ordered.map(({ categories }, at) =>
-    Float32Array.from(categories, (text) => format.codeOf(at, text)),
-  );
-  return { length, ticksBack, columns: ordered.map(({ values }) => values), codes };
-}
-
-function seriesNamed<Named extends { name: string }>(columns: Named[], name: string): Named {
-  const series = findSeries(columns, name);
-  if (series) return series;
-  throw new Error(`the scenes have no column "${name}", so they are of another game than the model`);
+/** A variable that a later function needs is passed on in the array `slots`, from `firstSlot` on. */
+function functionBodies(statements: Statement[], firstSlot: number): { bodies: Code[]; slotCount: number } {
+  const passedOn = new Map<string, Code>();
+  const functions = splitIntoFunctions(statements);
+  const sources = functions.map((own) => joinLines(own.map(({ code }) => code)));
+  const used = sources.map(({ text }) => new Set(text.match(TOP_LEVEL_VARIABLE)));
+  const bodies = functions.map((own, at) => {
+    const loads = [...used[at]!].flatMap((name) => passedOn.get(name) ?? []);
+    const stores = own.flatMap(({ declared }) => {
+      if (!declared || !used.slice(at + 1).some((names) => names.has(declared.code.text))) return [];
+      const slot = js`slots[${firstSlot + passedOn.size}]`;
+      const load = declared.type === 'boolean' ? js`${slot} === 1` : slot;
+      passedOn.set(declared.code.text, js`const ${declared.code} = ${load};`);
+      return js`${slot} = ${asNumber(declared)};`;
+    });
+    return joinLines([...loads, sources[at]!, ...stores]);
+  });
+  return { bodies, slotCount: firstSlot + passedOn.size };
 }
 
 /** Computes each group's values, for one scene after another. Training passes `random`, which turns augmentation on. */
@@ -188,31 +58,70 @@ export function compile<Group extends string>(
   format: RowFormat,
   groups: Record<Group, Expression[]>,
 ): CompiledExpressions<Group> {
-  const writer = new SourceWriter();
-  const outputs = Object.entries<Expression[]>(groups).map(([name, values]) => ({
-    name,
-    outputSlots: Int32Array.from(values, (value) => writer.slotOf(value)),
-  }));
-  const steps = functionBodies(writer.top.statements).map((body) => compileCode<void>(PARAMETERS, body));
-  const slots = new Float64Array(writer.slotCount);
+  const writer = new SourceWriter(format);
+  const outputs = Object.values<Expression[]>(groups).flat();
+  outputs.forEach((output, slot) => {
+    const value = asNumber(writer.valueOf(output));
+    writer.statements.push({ code: js`slots[${slot}] = ${value};` });
+  });
+  const { bodies, slotCount } = functionBodies(writer.statements, outputs.length);
+  const variables = joinLines([windowVariables('own', format), windowVariables('nearest', format)]);
+  const steps = bodies.map((body) =>
+    compileCode<(...values: unknown[]) => void>(
+      [],
+      js`return (${PARAMETERS}) => { ${variables} ${body} };`,
+    )(),
+  );
+  const slots = new Float64Array(slotCount);
+  const sizes = Object.values<Expression[]>(groups).map(({ length }) => length);
 
   return (scenes, random) => {
     const { length } = scenes.players;
-    const own = bindWindow(format, scenes.own);
-    const nearest = bindWindow(format, scenes.nearest);
+    const own = windowReader(format, scenes, 'own', [...writer.usedColumns.own]);
+    const nearest = windowReader(format, scenes, 'nearest', [...writer.usedColumns.nearest]);
     const place = format.axes.map((axis) => seriesNamed(scenes.place, format.columns[axis]!.name).values);
-    const results = outputs.map(({ outputSlots }) => new Float64Array(length * outputSlots.length));
+    const results = sizes.map((size) => new Float64Array(length * size));
     for (let scene = 0; scene < length; scene++) {
-      for (const step of steps) step(slots, scene, own, nearest, place, random);
-      outputs.forEach(({ outputSlots }, group) => {
+      const ownRows = own.at(scene);
+      const nearestRows = nearest.at(scene);
+      for (const step of steps)
+        step(slots, scene, ownRows, own.length, nearestRows, nearest.length, place, format, random);
+      for (let group = 0, slot = 0; group < sizes.length; group++) {
         const values = results[group]!;
-        for (let at = 0; at < outputSlots.length; at++)
-          values[scene * outputSlots.length + at] = slots[outputSlots[at]!]!;
-      });
+        const size = sizes[group]!;
+        for (let at = scene * size; at < (scene + 1) * size; at++) values[at] = slots[slot++]!;
+      }
     }
-    return Object.fromEntries(outputs.map(({ name }, group) => [name, results[group]])) as Record<
+    return Object.fromEntries(Object.keys(groups).map((name, group) => [name, results[group]])) as Record<
       Group,
       Float64Array
     >;
   };
+}
+
+/**
+ * Compiles a formula that reads no window into a loop over a matrix, which it changes in place. Each of the matrix's
+ * columns has two parameters. One short loop runs faster than a copy of the formula for each column.
+ */
+export function compileElementwise(
+  format: RowFormat,
+  formula: (value: Expression, a: Expression, b: Expression) => Expression,
+): (matrix: Float64Array, a: Float64Array, b: Float64Array) => void {
+  const writer = new SourceWriter(format);
+  const parameter = (variable: Code): Expression => {
+    const expression = new Expression({ kind: 'row' });
+    writer.bind(expression, variable);
+    return expression;
+  };
+  const result = writer.valueOf(
+    formula(parameter(js`matrix[at]`), parameter(js`a[column]`), parameter(js`b[column]`)),
+  );
+  return compileCode<void>(
+    [js`matrix`, js`a`, js`b`],
+    js`for (let at = 0; at < matrix.length; )
+      for (let column = 0; column < a.length; column++, at++) {
+        ${joinLines(writer.statements.map(({ code }) => code))}
+        matrix[at] = ${asNumber(result)};
+      }`,
+  );
 }

@@ -1,7 +1,7 @@
 // A small expression language in which each feature is written once. compile.ts turns expressions into JavaScript, and
 // export/lower.ts into ONNX. The language is limited to what a tensor graph without loops can do: every operator is one
 // of ONNX's, `cell` is a gather, and `findRow` and `leastOverRows` are masked reductions over a window's rows.
-import { InputError } from '../../../aif/sdk/index.js';
+import { InputError } from '../../../aif/sdk/portable.js';
 
 export type Operator =
   | 'add'
@@ -108,11 +108,17 @@ export function damagedModelError(value: unknown, expected: string): InputError 
   );
 }
 
+/** For a value from a model's JSON, which may be anything. */
+export function checkNumber(value: unknown): number {
+  if (typeof value === 'number') return value;
+  throw damagedModelError(value, 'a number');
+}
+
 /** Every operand passes through here. Many come from a model's JSON, where an object could pose as an expression. */
 export function constant(value: Operand): Expression {
-  if (typeof value === 'number') return new Expression({ kind: 'constant', value });
-  if (value instanceof Expression) return value;
-  throw damagedModelError(value, 'a number');
+  return value instanceof Expression
+    ? value
+    : new Expression({ kind: 'constant', value: checkNumber(value) });
 }
 
 export function apply(operator: Operator, ...given: Operand[]): Expression {

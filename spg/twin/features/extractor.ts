@@ -1,7 +1,8 @@
 import type { Random } from '../../../netcode/random.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
-import { compile, type CompiledExpressions } from './compile.js';
+import { compile, type CompiledExpressions, compileElementwise } from './compile.js';
+import { checkNumber } from './expression.js';
 import { type FeatureSet, modelFeatures, standardise } from './model-features.js';
 import { BAG_COUNT } from './tokens.js';
 import type { FeatureView } from './view.js';
@@ -31,6 +32,7 @@ export interface FeatureBatch {
 /** Computes a model's features from scenes. */
 export class FeatureExtractor {
   private readonly compute: CompiledExpressions<Exclude<keyof FeatureBatch, 'rows'>>;
+  private readonly standardise: (numbers: Float64Array) => void;
 
   constructor(
     readonly format: RowFormat,
@@ -39,7 +41,7 @@ export class FeatureExtractor {
     const { ego, numbers, tokens } = modelFeatures(format, set);
     const { velocity, stale, cos, sin, isMirrored } = ego;
     this.compute = compile(format, {
-      numbers: numbers.map(({ value, mean, spread }) => standardise(value, mean, spread)),
+      numbers: numbers.map(({ value }) => value),
       tokens: tokens.map(({ row, bag }) => row.mul(BAG_COUNT).add(bag).orElse(-1)),
       velocity,
       stale,
@@ -47,11 +49,17 @@ export class FeatureExtractor {
       sin: [sin],
       isMirrored: [isMirrored],
     });
+    const standardiseAll = compileElementwise(format, standardise);
+    const means = Float64Array.from(numbers, ({ mean }) => checkNumber(mean));
+    const spreads = Float64Array.from(numbers, ({ spread }) => checkNumber(spread));
+    this.standardise = (values) => standardiseAll(values, means, spreads);
   }
 
   /** Training passes `random`, which turns data augmentation on. */
   extract(scenes: Scenes, random?: Random): FeatureBatch {
-    return { rows: scenes.players.length, ...this.compute(scenes, random) };
+    const values = this.compute(scenes, random);
+    this.standardise(values.numbers);
+    return { rows: scenes.players.length, ...values };
   }
 }
 

@@ -4,29 +4,33 @@
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
 import { RowFormat } from '../history/row-format.js';
 import type { TwinManifest } from '../model-files/manifest.js';
+import { windowSourcesOf } from '../scenes.js';
 import { type FeatureBatch, FeatureExtractor } from './extractor.js';
 
-function haveSameBytes(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {
-  return Buffer.from(a.buffer, a.byteOffset, a.byteLength).equals(
-    new Uint8Array(b.buffer, b.byteOffset, b.byteLength),
-  );
+function haveSameValues(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {
+  if (a.length !== b.length) return false;
+  for (let at = 0; at < a.length; at++) if (!Object.is(a[at], b[at])) return false;
+  return true;
 }
 
 function isSameWindow(a: Window, b: Window): boolean {
   const isSameColumn = ({ values, categories }: Window['columns'][number], at: number): boolean =>
-    haveSameBytes(values, b.columns[at]!.values) && String(categories) === String(b.columns[at]!.categories);
+    haveSameValues(values, b.columns[at]!.values) && String(categories) === String(b.columns[at]!.categories);
   return (
     a.columns.length === b.columns.length &&
-    haveSameBytes(a.ticksBack, b.ticksBack) &&
+    haveSameValues(a.ticksBack, b.ticksBack) &&
     a.columns.every(isSameColumn)
   );
 }
 
 function haveSameRows(a: Scenes, b: Scenes): boolean {
+  if (a === b) return true;
+  // Reading a window that is still in its tracks would cost more than its features do.
+  if (windowSourcesOf(a) || windowSourcesOf(b)) return false;
   if (a.own === b.own) return true;
   if (a.id === '' || a.id !== b.id || !isSameWindow(a.own, b.own) || !isSameWindow(a.nearest, b.nearest))
     return false;
-  return a.place.every(({ values }, axis) => haveSameBytes(values, b.place[axis]!.values));
+  return a.place.every(({ values }, axis) => haveSameValues(values, b.place[axis]!.values));
 }
 
 class CachingExtractor extends FeatureExtractor {

@@ -11,11 +11,11 @@ import type { RowFormat } from './row-format.js';
 import { recentRowAt, type Track } from './track.js';
 
 /** With fewer players, looking at all of them is as fast. */
-const MIN_INDEXED_PLAYERS = 16;
+export const MIN_INDEXED_PLAYERS = 16;
 const MAX_CACHED_TICKS = 128;
 
 /** The players whose position is known at one tick, sorted along the first axis. */
-class SweepIndex {
+export class SweepIndex {
   private readonly tracks: Track[];
   private readonly firstAxis: Float64Array;
   /** Every axis of the first player, then of the second, and so on. */

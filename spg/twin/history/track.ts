@@ -66,6 +66,11 @@ export function toCell({ kind, at }: ColumnSpec, { categories }: Track, value: n
   return kind === 'category' ? categories[at]![value] : value;
 }
 
+/** The cell of a row, and the bit in it, that say whether a column was empty. */
+export function flagPosition(format: RowFormat, column: number): { offset: number; mask: number } {
+  return { offset: flagCell(format, 0, column), mask: 1 << (column % FLAGS_PER_CELL) };
+}
+
 function flagCell({ width, columns }: RowFormat, row: number, flag: number): number {
   return row * width + columns.length + Math.floor(flag / FLAGS_PER_CELL);
 }
@@ -74,11 +79,16 @@ function setFlag(format: RowFormat, { cells }: Track, row: number, flag: number)
   cells[flagCell(format, row, flag)]! += 1 << (flag % FLAGS_PER_CELL);
 }
 
-function hasFlag(format: RowFormat, { cells }: Track, row: number, flag: number): boolean {
+function hasFlag(format: RowFormat, { cells }: Pick<Track, 'cells'>, row: number, flag: number): boolean {
   return ((cells[flagCell(format, row, flag)]! >> (flag % FLAGS_PER_CELL)) & 1) === 1;
 }
 
-export function wasEmpty(format: RowFormat, track: Track, row: number, column: number): boolean {
+export function wasEmpty(
+  format: RowFormat,
+  track: Pick<Track, 'cells'>,
+  row: number,
+  column: number,
+): boolean {
   return hasFlag(format, track, row, column);
 }
 

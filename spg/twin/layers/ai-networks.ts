@@ -1,11 +1,10 @@
 // What each of the four AI AIMs declares about its networks, in the networks.ts of its own folder.
-import type { FeatureExtractor, MeasuredFeatures } from '../features/extractor.js';
+import type { FeatureBatch, FeatureExtractor, MeasuredFeatures } from '../features/extractor.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { NetworkName, TwinManifest } from '../model-files/manifest.js';
 import type { Predictor } from '../predictor.js';
 import { GAP_INPUTS, type NetworkShape } from './network-shape.js';
-import type { Network } from './network.js';
 
 export interface AiNetworks {
   /** Every network that the AIM can have. A model holds only those that its game has columns for. */
@@ -27,10 +26,17 @@ export interface PlannedNetwork {
   shape: NetworkShape;
 }
 
+export interface ForwardPass {
+  /** Returns outputs for each of `gaps` if the network takes a gap length, and otherwise for each scene. */
+  run(batch: FeatureBatch, gaps?: ArrayLike<number>): Float32Array;
+  /** Frees what the garbage collector cannot. */
+  dispose?(): void;
+}
+
 export interface LoadedModel {
   manifest: TwinManifest;
   extractor: FeatureExtractor;
-  networks: Partial<Record<NetworkName, Network>>;
+  networks: Partial<Record<NetworkName, ForwardPass>>;
 }
 
 /** The widths of the hidden layers, and the length of a token's embedding vector. */
