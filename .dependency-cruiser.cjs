@@ -47,6 +47,7 @@ module.exports = {
       'train-model',
       'lazy',
       'sidecar',
+      'predictor',
       'server',
       'client',
       'sync',

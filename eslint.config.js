@@ -11,7 +11,7 @@ const INEXACT =
 const SAME_EVERYWHERE = 'A game must give the same state in every JavaScript engine, on every run.';
 
 export default defineConfig(
-  { ignores: ['dist', '.tools', '.aif', 'coverage'] },
+  { ignores: ['dist', 'clients/js/dist', '.tools', '.aif', 'coverage'] },
   js.configs.recommended,
   ts.configs.recommended,
   {

@@ -1,21 +1,13 @@
 // Brings a fresh clone to a working state: dependencies, the build, nats-server and ffmpeg. It skips what is up to date.
 // With --browser it also gets the Chromium that tests need.
 // It runs before anything is installed, so it uses Node's own modules alone.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { build, whenChanged } from './build.js';
+import { build, installDependencies } from './build.js';
 import { unpackFromDebian } from './debian.js';
 import { fetchChromium, findChromium } from './fetch-chromium.js';
 import { fetchNatsServer } from './fetch-nats-server.js';
-import { npm, ROOT, say } from './shell.js';
+import { say } from './shell.js';
 
-whenChanged('node_modules/.aif-installed', ['package-lock.json'], () => {
-  // After a user's own `npm install` there is nothing to do.
-  if (existsSync(join(ROOT, 'node_modules')) && npm(['ls', '--include=dev'], { isProbe: true })) return;
-  say('Installing dependencies');
-  npm(['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
-});
-
+installDependencies();
 build();
 
 const { findNatsServer, HOW_TO_GET_BROKER } = await import('../dist/aif/control/broker/broker.js');
