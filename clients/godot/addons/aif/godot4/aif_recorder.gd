@@ -1,0 +1,9 @@
+class_name AifRecorder
+extends "../core/recorder.gd"
+
+@export_file("*.json") var layout_file: String = "res://recording.json"
+@export var folder: String = "user://recording"
+
+
+func _init() -> void:
+	_platform = preload("platform.gd").new()
