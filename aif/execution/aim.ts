@@ -4,6 +4,7 @@ import type { Access } from '../access/access.js';
 import type { MessageInfo } from '../communication/links/envelope.js';
 import type { Storage } from '../storage/storage.js';
 import type { Clock } from './clock.js';
+import type { Counter } from './counters.js';
 
 /**
  * The TypeScript types of an AIM's ports and parameters. They should match the AIM's descriptor, against which
@@ -110,6 +111,18 @@ export interface Aim<Shape extends AimShape = AnyShape> {
    * in `start`, to continue from that message after a restart or a swap.
    */
   lastSent<Port extends PortName<Shape['outputs']>>(port: Port): Shape['outputs'][Port] | undefined;
+
+  /**
+   * Declares a counter, which `aif run --metrics` serves as `aif_NAME`. It continues through a swap, and starts from
+   * zero after a restart. An AIM keeps the 1,000 series that were last added to, so give labels few values.
+   *
+   * @param name Lower case, digits and underscores, ending in `_total`.
+   * @param help A sentence that says what it counts.
+   * @example
+   * const orders = aim.counter('orders_total', 'Orders taken.');
+   * aim.on('Order', ({ region }) => orders.add(1, { region }));
+   */
+  counter(name: string, help: string): Counter;
 
   /**
    * Ends the whole workflow with the status `completed`, once the messages in flight have been handled. If the

@@ -8,6 +8,7 @@ export type { Access, Resource, ResourceFile } from '../access/access.js';
 export { defineAim } from '../execution/aim.js';
 export type { Aim, AimDefinition, AimShape, Handler, Hooks, SnapshotPurpose } from '../execution/aim.js';
 export type { Clock, Timer } from '../execution/clock.js';
+export type { Counter } from '../execution/counters.js';
 export type { KeyValueStore, Storage } from '../storage/storage.js';
 export type { MessageInfo } from '../communication/links/envelope.js';
 export type { ClockMode } from '../metadata/graph.js';

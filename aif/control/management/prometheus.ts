@@ -1,6 +1,7 @@
 // Serves a run's statistics as Prometheus metrics. A port's counters continue through a swap, and reset at a restart.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import type { CounterSeries } from '../../execution/counters.js';
 import { BUCKET_BOUNDS_MS, countOf, type DurationHistogram } from '../../execution/histogram.js';
 import { codeOf, InputError, messageOf } from '../../platform/errors.js';
 import { boundAddress } from '../../platform/http/listen.js';
@@ -145,6 +146,15 @@ const METRICS: Metric[] = [
   ),
 ];
 
+/** A metric for each counter that some AIM declares. */
+function declaredMetrics(aims: AimStats[]): Metric[] {
+  const seriesOf = ({ readings }: AimStats): CounterSeries[] => readings?.counters ?? [];
+  const helpByName = new Map(aims.flatMap(seriesOf).map(({ name, help }) => [name, help]));
+  return [...helpByName].map(([name, help]) =>
+    counter(name, help, (aim) => seriesOf(aim).filter((series) => series.name === name)),
+  );
+}
+
 /** The `le` label of a histogram's bucket: its upper bound in seconds. */
 function bucketLabel(index: number): string {
   const boundMs = BUCKET_BOUNDS_MS[index];
@@ -178,7 +188,7 @@ async function formatMetrics(
   { aims }: RunStats,
 ): Promise<{ text: string; contentType: string }> {
   const { AggregatorRegistry } = await import('prom-client');
-  const metrics = METRICS.map(({ name: shortName, type, help, collect }) => {
+  const metrics = [...METRICS, ...declaredMetrics(aims)].map(({ name: shortName, type, help, collect }) => {
     const name = `aif_${shortName}`;
     const values = aims.flatMap((aim) =>
       collect(aim).flatMap(({ labels, value }) => toSeries(name, { run, aim: aim.name, ...labels }, value)),

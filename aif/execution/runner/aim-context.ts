@@ -12,7 +12,7 @@ export type Handlers = Map<string, { handle: Handler<unknown>; codec: Codec }>;
 /** The part of the SDK that differs between a live AIM and a shadow. */
 export type InstanceControls = Pick<
   Aim,
-  'clock' | 'signal' | 'send' | 'writable' | 'select' | 'lastSent' | 'finish' | 'fail'
+  'clock' | 'signal' | 'send' | 'writable' | 'select' | 'lastSent' | 'counter' | 'finish' | 'fail'
 >;
 
 export function noSuchPort(name: string, ports: PortSpec[], direction: 'input' | 'output'): Error {

@@ -1,4 +1,5 @@
 import type { AimNode } from '../../metadata/graph.js';
+import type { CounterTable } from '../counters.js';
 import { type DurationHistogram, emptyHistogram, observe } from '../histogram.js';
 
 /** An AIM is degraded after this many missed deadlines in a row. */
@@ -12,6 +13,8 @@ export interface AimCounters {
   /** For each input: from the sending of a message to the end of its handler. */
   latencies: Map<string, DurationHistogram>;
   outputs: Map<string, { sent: number; bytes: number }>;
+  /** The counters that the AIM declares. */
+  own: CounterTable;
 }
 
 /** Times an AIM's events, and checks them against its `Deadline`. The caller passes the time in. */
@@ -21,6 +24,7 @@ export class AimMeter {
     deadlineMisses: 0,
     latencies: new Map(),
     outputs: new Map(),
+    own: new Map(),
   };
 
   private readonly deadlineMs: number;

@@ -5,6 +5,7 @@ import type { Caller } from '../../communication/rpc-peer.js';
 import { messageOf } from '../../platform/errors.js';
 import { withTimeout } from '../../platform/timeout.js';
 import type { Aim, AimDefinition, Hooks } from '../aim.js';
+import { createCounter } from '../counters.js';
 import type { AimPlan, Checkpoint, ControllerApi } from '../protocol.js';
 import type { CheckpointBatcher } from '../worker/checkpoint-batcher.js';
 import type { Scheduler } from '../worker/scheduler.js';
@@ -273,6 +274,7 @@ export class AimRunner {
         writable: (port) => this.writable(port),
         select: (port, prefixes) => this.select(port, prefixes),
         lastSent: (port) => ports.output(port).lastSent(),
+        counter: (name, help) => createCounter(name, help, () => this.meter.counters.own),
         fail: (error) => this.fail(error),
         finish: () => this.finish(),
       },

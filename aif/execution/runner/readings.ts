@@ -1,4 +1,5 @@
 // The statistics of a running AIM, as its worker reports them to the controller.
+import type { CounterSeries } from '../counters.js';
 import { type DurationHistogram, emptyHistogram } from '../histogram.js';
 import type { AimRunner } from './aim-runner.js';
 
@@ -29,10 +30,12 @@ export interface AimReadings {
   deadlineMisses: number;
   inputs: InputReadings[];
   outputs: OutputReadings[];
+  /** The counters that the AIM declares. A worker in another language may leave them out. */
+  counters?: CounterSeries[];
 }
 
 export function readAim({ name, ports, meter }: AimRunner): AimReadings {
-  const { handling, deadlineMisses, latencies, outputs } = meter.counters;
+  const { handling, deadlineMisses, latencies, outputs, own } = meter.counters;
   return {
     name,
     handling,
@@ -44,5 +47,6 @@ export function readAim({ name, ports, meter }: AimRunner): AimReadings {
     outputs: ports.outputs.map(({ spec, waiting }) => {
       return { name: spec.name, sent: 0, bytes: 0, ...outputs.get(spec.name), waiting };
     }),
+    counters: [...own.values()],
   };
 }

@@ -1,5 +1,6 @@
 import { compileCodec } from '../../communication/codec/codec.js';
 import type { AimDefinition, Hooks } from '../aim.js';
+import { createCounter } from '../counters.js';
 import type { AimPlan } from '../protocol.js';
 import { AimClock } from '../runner/aim-clock.js';
 import { createAim, type Handlers, noSuchPort, sentTooEarly } from '../runner/aim-context.js';
@@ -57,6 +58,7 @@ export class ShadowInstance {
         writable: () => new Promise((resolve) => setImmediate(resolve)),
         select: () => Promise.resolve(),
         lastSent: (port) => this.lastSent.get(port) && codecs.get(port)!.decode(this.lastSent.get(port)!),
+        counter: (name, help) => createCounter(name, help, () => new Map()),
         finish: () => undefined,
         fail: (error) => this.lifetime.abort(error),
       },
