@@ -11,6 +11,7 @@ import { openRecording } from '../spg/recordings/open-recording.js';
 import type { RecordedMatch } from '../spg/recordings/recording.js';
 import type { PlayerRow, Reply, TickRequest } from '../spg/sidecar/protocol.generated.js';
 import type { SidecarSummary } from '../spg/sidecar/wire.generated.js';
+import { playerRow } from './sidecar-rows.js';
 
 const TICK_MS = 1000 / 60;
 const WARM_UP_TICKS = 120;
@@ -35,7 +36,8 @@ const steps = WARM_UP_TICKS + Math.round((Number(values.seconds) * 1000) / TICK_
  * The requests for a match's first ticks, repeated if the match is short. They are serialized in advance, so that
  * serializing is not timed.
  */
-function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[], index: number): string[] {
+function requestsOf(match: RecordedMatch, columns: ColumnSpec[], index: number): string[] {
+  const { players } = match;
   const ticks = [...new Set(players.flatMap((each) => [...each.ticks.subarray(0, steps)]))].sort(
     (a, b) => a - b,
   );
@@ -46,14 +48,7 @@ function requestsOf({ players, categories }: RecordedMatch, columns: ColumnSpec[
       // The two primes stagger the silences of different matches and players.
       const phase = step + 7 * index + 23 * at;
       if (row < 0 || phase % SILENCE.every < SILENCE.length) return [];
-      const parts: Required<Pick<PlayerRow, 'inputs' | 'state'>> = { inputs: {}, state: {} };
-      for (const { name, at: column, kind, input } of columns) {
-        const value = each.columns[column]![row]!;
-        if (Number.isNaN(value)) continue;
-        parts[input ? 'inputs' : 'state'][name] =
-          kind === 'category' ? categories[column]![value]! : Number(value.toPrecision(7));
-      }
-      return [{ player: each.player, ...parts }];
+      return [playerRow(match, each, row, columns)];
     });
     const request: TickRequest = { version: 1, type: 'tick', match: `m${index}`, tick, players: rows };
     return JSON.stringify(request);
