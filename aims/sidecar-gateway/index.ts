@@ -1,24 +1,30 @@
 // The sidecar's Gateway: accepts game servers' requests over WebSocket and NATS, and batches them for the
 // Handler.
+import { isDeepStrictEqual } from 'node:util';
 import { defineAim, readToken } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { throttleLog } from '../../spg/game/throttle.js';
 import type { Listener, RequestSink } from '../../spg/sidecar/gateway/listener.js';
 import { natsUrl, openNatsListener } from '../../spg/sidecar/gateway/nats-listener.js';
 import { CHECK_MS, ReplicaPool } from '../../spg/sidecar/gateway/replica-pool.js';
-import { RequestBatcher } from '../../spg/sidecar/gateway/request-batcher.js';
+import { type GatewayTotals, RequestBatcher } from '../../spg/sidecar/gateway/request-batcher.js';
 import { openWebSocketListener } from '../../spg/sidecar/gateway/websocket-listener.js';
+import { RecentScore } from '../../spg/sidecar/score/recent-score.js';
+import { RepeatFilter } from '../../spg/sidecar/score/repeat-filter.js';
+import { scoreCounters } from '../../spg/sidecar/score/score-counters.js';
+import { type ModelTotals, ScoreTotals } from '../../spg/sidecar/score/score-totals.js';
 import { sendRowsAndVerdicts } from '../../spg/sidecar/send-rows-and-verdicts.js';
 import type * as Wire from '../../spg/sidecar/wire.generated.js';
 
 interface Shape {
-  inputs: { Answers: Wire.Answers; Results: Wire.ShareResult };
+  inputs: { Answers: Wire.Answers; Results: Wire.ShareResult; Scores: Wire.Scores };
   outputs: {
     Requests: Wire.Requests;
     Summary: Wire.SidecarSummary;
     Shares: Wire.Share;
     Heard: Wire.Heard;
     Verdict: Wire.MatchVerdict;
+    Score: Wire.ModelScore;
   };
   params: {
     host: string;
@@ -34,11 +40,19 @@ interface Shape {
 }
 
 const IDLE_CHECK_MS = 1000;
+const SCORE_EVERY_MS = 1000;
 
 export default defineAim<Shape>(async (aim) => {
   const { params, clock } = aim;
   const batcher = new RequestBatcher(params);
-  const pool = params.replicas > 1 ? new ReplicaPool(batcher, params, aim.log) : undefined;
+  const repeats = new RepeatFilter();
+  const scoreTotals = new ScoreTotals();
+  const recentScore = new RecentScore();
+  const addToCounters = scoreCounters(aim);
+  const pool =
+    params.replicas > 1
+      ? new ReplicaPool(batcher, params, aim.log, (batch) => repeats.abandon(batch))
+      : undefined;
   const listeners: Listener[] = [];
   const warn = throttleLog(clock, (text) => aim.log.warn(text));
   let isServing = false;
@@ -108,11 +122,27 @@ export default defineAim<Shape>(async (aim) => {
     else sendSoon();
   });
 
+  aim.on('Scores', (message) => {
+    const scores = repeats.pass(message);
+    scoreTotals.add(scores);
+    recentScore.add(scores, clock.nowMs());
+    addToCounters(scores);
+  });
+
+  let sentScore: Wire.ModelScore | undefined;
+  const sendScoreIfChanged = (): void => {
+    const score = recentScore.read(clock.nowMs());
+    if (score && !isDeepStrictEqual(score, sentScore)) aim.send('Score', (sentScore = score));
+  };
+
   return {
-    ...ownSnapshot(
+    ...ownSnapshot<GatewayTotals & { scores?: ModelTotals[] }>(
       'sidecar-gateway/1',
-      () => batcher.totals,
-      (totals) => (batcher.totals = totals),
+      () => ({ ...batcher.totals, scores: scoreTotals.models }),
+      ({ scores = [], ...totals }) => {
+        batcher.totals = totals;
+        scoreTotals.models = scores;
+      },
     ),
     start() {
       if (clock.mode === 'stepped') {
@@ -122,12 +152,13 @@ export default defineAim<Shape>(async (aim) => {
       isServing = true;
       if (pool) checkHealth(pool);
       else clock.every(IDLE_CHECK_MS, sendSoon);
+      clock.every(SCORE_EVERY_MS, sendScoreIfChanged);
       sendSoon();
       for (const { address } of listeners) aim.log.info(`listening on ${address}`);
     },
     async stop() {
       isServing = false;
-      aim.send('Summary', batcher.summary);
+      aim.send('Summary', { ...batcher.summary, scores: scoreTotals.summary });
       await Promise.all(listeners.map((listener) => listener.close()));
     },
   };

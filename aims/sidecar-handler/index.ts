@@ -1,4 +1,5 @@
 // The sidecar's Handler: keeps the matches' history, asks the twin for predictions, and looks for cheats.
+import { setImmediate } from 'node:timers/promises';
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import type { Policy } from '../../spg/anticheat/monitor/policy.js';
@@ -14,6 +15,7 @@ import { type HandlerOptions, RequestHandler } from '../../spg/sidecar/handler/r
 import { TwinExchange } from '../../spg/sidecar/handler/twin-exchange.js';
 import { warmUpBatch } from '../../spg/sidecar/handler/warm-up.js';
 import type { PlayerIds } from '../../spg/sidecar/protocol.generated.js';
+import { Scorer } from '../../spg/sidecar/score/scorer.js';
 import { sendRowsAndVerdicts } from '../../spg/sidecar/send-rows-and-verdicts.js';
 import { openServedGame, type TwinParams } from '../../spg/sidecar/served-game.js';
 import type {
@@ -21,6 +23,7 @@ import type {
   Heard,
   MatchVerdict,
   Requests,
+  Scores,
   Share,
   ShareDone,
   ShareResult,
@@ -28,8 +31,16 @@ import type {
 
 interface Shape {
   inputs: { Requests: Requests; Shares: Share; GSp: GSp };
-  outputs: { Answers: Answers; Heard: Heard; Verdict: MatchVerdict; Results: ShareResult; Scenes: Scenes };
-  params: TwinParams & MatchLimits & { record: string; policy: Policy | 'off'; ids: PlayerIds };
+  outputs: {
+    Answers: Answers;
+    Heard: Heard;
+    Verdict: MatchVerdict;
+    Results: ShareResult;
+    Scenes: Scenes;
+    Scores: Scores;
+  };
+  params: TwinParams &
+    MatchLimits & { record: string; policy: Policy | 'off'; ids: PlayerIds; scorePercent: number };
 }
 
 /**
@@ -64,22 +75,38 @@ export default defineAim<Shape>(async (aim) => {
       scratch.finish(open, open.questions.map(classic.predict));
     });
   }
-  const handler = new RequestHandler(game, options);
-  const replica = new Replica(handler, options.onInternalError);
 
   // After a restart, the runtime may drop what a port's callback sends, as a repeat of the earlier instance's
   // output. Sending from a timer avoids that.
   let isRestarted = false;
   const sendSafely = (send: () => void): void => (isRestarted ? void aim.clock.after(0, send) : send());
+  const { scorePercent } = aim.params;
+  const scorer: Scorer | undefined =
+    scorePercent > 0
+      ? new Scorer(game, scorePercent / 100, {
+          clock: aim.clock,
+          // The twin shares this thread, and would otherwise run before a reply is written to its socket.
+          defer: (action) =>
+            void setImmediate()
+              .then(() => aim.signal.aborted || action())
+              .catch(options.onInternalError),
+          isServing: () => exchange.open !== undefined,
+          ask: (scenes) => aim.send('Scenes', scenes),
+          report: (scores) => aim.send('Scores', scores),
+        })
+      : undefined;
+  const handler = new RequestHandler(game, { ...options, onScoreInput: (input) => scorer?.add(input) });
+  const replica = new Replica(handler, options.onInternalError);
   const exchange = new TwinExchange<Batch>(game, aim.clock, {
     ask: (scenes) => sendSafely(() => aim.send('Scenes', scenes)),
     finish({ open, rest }, predictions) {
       const answers = handler.finish(open, predictions);
       if (rest) aim.send('Results', { done: { ...rest, answers } });
       else aim.send('Answers', answers);
+      scorer?.proceed();
     },
   });
-  aim.on('GSp', (answer) => sendSafely(() => exchange.receive(answer)));
+  aim.on('GSp', (answer) => sendSafely(() => scorer?.receive(answer) || exchange.receive(answer)));
 
   // It uses the sender's time, so a batch that is handled again after a restart ends the same idle matches.
   aim.on('Requests', (requests, { timeMs }) => {

@@ -85,6 +85,106 @@ export type ShareDone = {
 /** The result of a share, or the id of a batch that the replica has missed. */
 export type ShareResult = { done: ShareDone } | { missed: string };
 
+/** How far the twin and dead reckoning were from the row that ended a gap. `batch` and `index` identify the gap, and `radius` is NaN if the twin gave none. */
+export type GapScore = {
+  batch: string;
+  index: number;
+  gapMs: number;
+  twinError: number;
+  classicError: number;
+  radius: number;
+};
+
+/** The gaps of a batch that there is no time to score, and its category values that the model was not trained on. */
+export type BatchCounts = {
+  batch: string;
+  skipped: number;
+  unseen: {
+    column: string;
+    value: string;
+    rows: number;
+  }[];
+};
+
+/** What a Forecaster adds to the live score. It may repeat an entry after a restart. */
+export type Scores = {
+  model: string;
+  gaps: GapScore[];
+  teleports: {
+    batch: string;
+    index: number;
+  }[];
+  counts: BatchCounts[];
+};
+
+/**
+ * One model's predictions beside dead reckoning's, on the gaps of live play.
+ */
+export interface ModelScore {
+  /**
+   * The model's version, or "none".
+   */
+  model: string;
+  /**
+   * The gaps that were scored.
+   */
+  gaps: number;
+  /**
+   * The mean distance from the served prediction to the row that ended the gap.
+   */
+  twinError: number | null;
+  /**
+   * The same for the best classic method.
+   */
+  classicError: number | null;
+  /**
+   * The share of those rows that lay within the radius. Null if no radius was given.
+   */
+  coverage: number | null;
+  /**
+   * The same figures for gaps of up to 100 ms, of up to one second, and of longer.
+   */
+  byLength: {
+    short: ScoreFigures;
+    medium: ScoreFigures;
+    long: ScoreFigures;
+  };
+  /**
+   * The gaps that were left out because the player died, respawned or jumped.
+   */
+  teleports: number;
+  /**
+   * The gaps that were left out for lack of time.
+   */
+  skipped: number;
+  /**
+   * Up to 256 category values that the model was not trained on.
+   */
+  unseen: {
+    column: string;
+    value: string;
+    rows: number;
+  }[];
+}
+export interface ScoreFigures {
+  /**
+   * The gaps that were scored.
+   */
+  gaps: number;
+  /**
+   * The mean distance from the served prediction to the row that ended the gap.
+   */
+  twinError: number | null;
+  /**
+   * The same for the best classic method.
+   */
+  classicError: number | null;
+  /**
+   * The share of those rows that lay within the radius. Null if no radius was given.
+   */
+  coverage: number | null;
+}
+
 /**
  * What a sidecar has served.
  */
@@ -111,6 +211,10 @@ export interface SidecarSummary {
    * Requests answered with an error, and connections turned away.
    */
   refusals: number;
+  /**
+   * The score of each model that has served, over the whole run. Each is an SPG-ModelScore.
+   */
+  scores?: ModelScore[];
   batches: {
     count: number;
     meanSize: number;

@@ -21,7 +21,10 @@ test('a workflow gets the panels that it has the ports for', () => {
   const links = graph.links.filter(({ from }) => aims.some(({ name }) => name === from.aim));
   expect(titlesOf({ ...graph, name: 'Other', aims, links })).toEqual(plain);
   expect(titlesOf(loadWorkflow('hello').graph)).toEqual([]);
-  expect(titlesOf(loadWorkflow('spg-sidecar', { set: { model: '.' } }).graph)).toEqual(['Verdicts']);
+  expect(titlesOf(loadWorkflow('spg-sidecar', { set: { model: '.' } }).graph)).toEqual([
+    'Live score',
+    'Verdicts',
+  ]);
 });
 
 test("over a whole match, the panels' figures equal the summary's, and watching does not change the match", async () => {

@@ -29,9 +29,10 @@ class PanelView {
     this.root = element('section', { className, ariaLabel: title }, ...parts);
   }
 
-  show({ note, figures, chart, bar, table }: Panel, atMs: number): void {
+  show({ note, statements = [], figures, chart, bar, table }: Panel, atMs: number): void {
     if (chart) this.history.add(atMs, chart.values);
     this.drawn.replaceChildren(
+      ...statements.map(({ text, tone = '' }) => element('p', { className: `statement ${tone}` }, text)),
       figures ? element('div', { className: 'figures' }, ...figures.map(drawFigure)) : '',
       chart ? drawChart(chart, this.history) : '',
       bar ? drawBar(bar) : '',

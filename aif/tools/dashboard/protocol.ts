@@ -35,11 +35,18 @@ export interface PanelTable {
   whenEmpty?: string;
 }
 
+/** A conclusion from a panel's figures, in words. */
+export interface Statement {
+  text: string;
+  tone?: Tone;
+}
+
 /** A card on the page, identified by its title. Every string in it is shown as text, never as HTML. */
 export interface Panel {
   title: string;
   /** Says what the figures are. */
   note: string;
+  statements?: Statement[];
   figures?: Figure[];
   chart?: Chart;
   bar?: Bar;

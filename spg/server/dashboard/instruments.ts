@@ -1,7 +1,8 @@
 import type { AimNode, Graph, Instrument, Probe } from '../../../aif/sdk/dashboard.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { GS, GSp, Match, People, TickReport, Verdict } from '../../game/messages/wire.generated.js';
-import type { MatchVerdict } from '../../sidecar/wire.generated.js';
+import type { MatchVerdict, ModelScore } from '../../sidecar/wire.generated.js';
+import { liveScorePanel } from './live-score.js';
 import { MissingInputPanel } from './missing-input.js';
 import { PlayersPanel } from './players.js';
 import { TickBudgetPanel } from './tick-budget.js';
@@ -65,6 +66,14 @@ function tickInstrument(graph: Graph, gse: AimNode, players: PlayersPanel): Inst
   };
 }
 
+function scoreInstrument(port: ProbedPort): Instrument {
+  let latest: ModelScore | undefined;
+  return {
+    probes: probes([port], (score: ModelScore) => (latest = score), ALWAYS_ON),
+    read: () => [liveScorePanel(latest)],
+  };
+}
+
 /**
  * SPG's dashboard panels. They are chosen by the types of ports, so a workflow gets those for which it has the AIMs.
  */
@@ -98,5 +107,9 @@ export function spgInstruments(graph: Graph): Instrument[] {
       ...(verdictPorts.length + sidecarVerdictPorts.length > 0 ? [verdicts.read()] : []),
     ],
   };
-  return gse ? [tickInstrument(graph, gse, players), playersInstrument] : [playersInstrument];
+  return [
+    ...(gse ? [tickInstrument(graph, gse, players)] : []),
+    ...outputsOf(aims, 'SPG-ModelScore').slice(0, 1).map(scoreInstrument),
+    playersInstrument,
+  ];
 }

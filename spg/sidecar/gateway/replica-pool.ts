@@ -78,6 +78,8 @@ export class ReplicaPool {
     private readonly batcher: RequestBatcher,
     private readonly options: { replicas: number; failoverMs: number },
     private readonly log: Record<'info' | 'warn', (text: string) => void>,
+    /** Is told of a batch that will not count, though its replica may still handle it. */
+    private readonly onAbandoned?: (batch: string) => void,
   ) {
     this.replicas = Array.from({ length: options.replicas }, (_, index) => ({
       index,
@@ -265,6 +267,7 @@ export class ReplicaPool {
     const hint =
       replica.state === 'reporting' ? '. A Forecaster of your own needs the ports Shares and Results' : '';
     this.log.warn(`replica ${replica.index} is lost: it ${why}${hint}`);
+    this.onAbandoned?.(replica.inFlight!.share.requests.batch);
     for (const match of replica.inFlight!.arriving) match.failedMoves++;
     for (const match of replica.matches) {
       match.replica = undefined;

@@ -29,7 +29,7 @@ export interface PendingRequest {
 export type ReplyOrdering = 'ordered' | 'unordered';
 
 /** The counters behind the summary. They are the Gateway's snapshot, so the keys must not change. */
-export interface GatewayTotals extends Omit<SidecarSummary, 'stateHash' | 'batches'> {
+export interface GatewayTotals extends Omit<SidecarSummary, 'stateHash' | 'batches' | 'scores'> {
   hash: bigint;
   batches: number;
   /** The number of requests in all the batches. */

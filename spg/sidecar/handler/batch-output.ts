@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 import { csvLine } from '../../recordings/csv/write-csv.js';
+import { addUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { PlayerVerdict } from '../protocol.generated.js';
+import type { Silence } from '../score/silences.js';
 import type { MatchLines, MatchVerdict, Tally } from '../wire.generated.js';
 import type { LiveMatch } from './live-match.js';
 import type { RequestRow } from './read-request.js';
@@ -14,6 +16,8 @@ export class BatchOutput {
   /** The ids of the matches that began or ended. */
   readonly startedOrEnded: string[] = [];
   readonly warnings: string[] = [];
+  readonly silences: Silence[] = [];
+  readonly unseen: UnseenValue[] = [];
   private readonly byMatch = new Map<LiveMatch, MatchLines>();
 
   constructor(private readonly isRecording: boolean) {}
@@ -25,6 +29,11 @@ export class BatchOutput {
   addVerdicts(match: string, verdicts: PlayerVerdict[]): void {
     for (const { player, ended: _, ...verdict } of verdicts)
       this.verdicts.push({ match, player: String(player), ...verdict });
+  }
+
+  addForScore({ silences, unseen }: Pick<BatchOutput, 'silences' | 'unseen'>): void {
+    this.silences.push(...silences);
+    for (const value of unseen) addUnseen(this.unseen, value);
   }
 
   addRow(name: string, match: LiveMatch, { player, values, isCorrected }: RequestRow, tick: number): void {

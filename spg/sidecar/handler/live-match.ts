@@ -1,8 +1,9 @@
 import type { Cell } from '../../game/columns.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import { rowAt, type SamplePoint } from '../../twin/history/track.js';
-import { countUnseen, type UnseenValue } from '../../twin/history/unseen.js';
+import { countUnseen, hasUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { PlayerId, PlayerIds, PlayerVerdict } from '../protocol.generated.js';
+import { type Silence, SilenceFinder } from '../score/silences.js';
 import type { ServedGame } from '../served-game.js';
 import { type SavedCounter, TickCounter } from '../ticks/tick-counter.js';
 import { isFromNewPlayer } from './id-reuse.js';
@@ -51,6 +52,9 @@ export class LiveMatch {
   private readonly history: MatchTracks;
   private readonly recent: RecentRows;
   private readonly roster = new Map<string, RosterEntry>();
+  private readonly silences: SilenceFinder;
+  /** The part of `unseen` that `takeForScore` has not given out. */
+  private readonly newlyUnseen: UnseenValue[] = [];
   private unsent: PlayerVerdict[] = [];
 
   /** `serial` distinguishes it from every other round or match that has had the same id. */
@@ -62,6 +66,7 @@ export class LiveMatch {
   ) {
     this.history = new MatchTracks(game.classic.format, game.layout);
     this.recent = new RecentRows(game.columns);
+    this.silences = new SilenceFinder(game.classic.format, this.history);
   }
 
   static restore(
@@ -74,6 +79,7 @@ export class LiveMatch {
     const match = new LiveMatch(game, saved.serial, new TickCounter(game.maxAhead, saved.counter), audit);
     for (const row of readSavedRows(saved.rows, savedNames, game.columns)) match.store(...row);
     for (const entry of saved.roster) match.roster.set(String(entry.id), { ...entry });
+    match.silences.addStep(match.tick);
     match.heardAtMs = saved.heardAtMs;
     match.ids = saved.ids;
     if (saved.unseen.model === game.classic.version) match.unseen = structuredClone(saved.unseen.values);
@@ -139,6 +145,7 @@ export class LiveMatch {
     const entry = known ?? { id, tick: -Infinity, hasLeft: true, leftTick: -Infinity };
     const isReturningAccount = this.ids === 'accounts' && (entry.hasLeft || tick - entry.tick > maxAhead);
     if (tick < this.tick - maxAhead || (isReturningAccount && tick <= entry.tick)) return false;
+    this.silences.addRow(player);
     if (!this.store(player, tick, cells, isCorrected)) return false;
     if (isReturningAccount) this.audit?.resume(player, tick);
     if (!known) this.roster.set(player, entry);
@@ -154,6 +161,7 @@ export class LiveMatch {
     this.closeEvidence(players, this.ids === 'slots' ? 'left' : undefined);
     for (const player of players) {
       this.history.drop(player);
+      this.silences.drop(player);
       this.recent.drop(player);
       const entry = this.roster.get(player);
       if (!entry) continue;
@@ -174,6 +182,12 @@ export class LiveMatch {
     return samplePoint.row >= 0 && tick + ahead - ticks[samplePoint.row]! <= this.game.maxAhead
       ? samplePoint
       : undefined;
+  }
+
+  /** The silences that a request has ended, and the unseen values in its rows. Call it after each request. */
+  takeForScore(): { silences: Silence[]; unseen: UnseenValue[] } {
+    this.silences.addStep(this.tick);
+    return { silences: this.silences.take(), unseen: this.newlyUnseen.splice(0) };
   }
 
   /** Runs the audit, and returns every verdict that the server has not been sent yet. */
@@ -248,7 +262,8 @@ export class LiveMatch {
     const { format, version } = this.game.classic;
     if (version === undefined || format.categories.length === 0) return;
     const { track, row } = this.samplePointFor(player, tick, 0)!;
-    countUnseen(this.unseen, format, track, row);
+    if (!hasUnseen(format, track, row)) return;
+    for (const list of [this.unseen, this.newlyUnseen]) countUnseen(list, format, track, row);
   }
 
   /** Assesses the players' pending evidence, and then discards it if there is an `ending`. */

@@ -75,6 +75,7 @@ export class MatchIntake {
     for (const each of accepted) {
       const itsRows = each.request === request ? rows : this.reader.rowsOf(each.request);
       ignored = applyRequest(match, each, itsRows, this.reader, listener);
+      output.addForScore(match.takeForScore());
     }
     const verdicts = match.assess();
     output.addVerdicts(name, verdicts);

@@ -5,6 +5,7 @@ import type { MatchesV1 } from '../migrations/snapshot-v1.js';
 import type { Reply, Request, TickRequest } from '../protocol.generated.js';
 import { errorReply, PROTOCOL_VERSION, RequestError } from '../protocol.js';
 import { correctedColumn } from '../recorder/recording-folder.js';
+import type { ScoreInput } from '../score/scorer.js';
 import type { ServedGame } from '../served-game.js';
 import type { Answers, Heard, Requests } from '../wire.generated.js';
 import { BatchOutput } from './batch-output.js';
@@ -19,6 +20,8 @@ export interface HandlerOptions extends IntakeOptions {
   isRecording: boolean;
   /** Is called when a bug in the sidecar fails a request. The sender gets an `internal` error reply. */
   onInternalError: (error: unknown) => void;
+  /** Is called for each batch, while its sample points are valid. It is not called for replayed requests. */
+  onScoreInput?: (input: ScoreInput) => void;
 }
 
 export interface SavedHandler extends SavedMatches {
@@ -70,7 +73,7 @@ export class RequestHandler {
   /** Applies as many of a batch's requests as fit, and builds the scenes for the twin. */
   begin({ batch: id, texts, waitedMs }: Requests, nowMs: number): PreparedBatch {
     const batch = this.newBatch(nowMs);
-    const { tally, verdicts, startedOrEnded, warnings } = batch.output;
+    const { tally, verdicts, startedOrEnded, warnings, silences, unseen } = batch.output;
     this.intake.endIdle(nowMs, batch.output);
 
     const jobs: PendingReply[] = [];
@@ -79,7 +82,9 @@ export class RequestHandler {
       jobs.push(this.handle(text, waitedMs[at]!, batch));
     }
     const questions = this.buildScenes(id, batch);
-    // Pruning invalidates sample points, so it must follow the scenes.
+    const isBehind = jobs.length < texts.length || waitedMs[0]! > 1000 / this.game.layout.tickRate;
+    this.options.onScoreInput?.({ batch: id, silences, unseen, isBehind });
+    // Pruning invalidates sample points, so it must come last.
     for (const match of batch.touched) match.prune();
     return {
       open: { id, jobs, tally, questions },

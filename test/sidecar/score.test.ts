@@ -1,0 +1,255 @@
+import { liveScorePanel } from '../../spg/server/dashboard/live-score.js';
+import { RECENT, RecentScore } from '../../spg/sidecar/score/recent-score.js';
+import { MAX_QUEUED, Scorer } from '../../spg/sidecar/score/scorer.js';
+import { servedGame } from '../../spg/sidecar/served-game.js';
+import { panelOf, startWithDashboard } from '../support/dashboard.js';
+import { range, untilRead } from '../support/workflows.js';
+import { holdingPeAi, untilScored, walk } from './score-support.js';
+import { dial, LAYOUT, layoutFile, newHandler, row, startSidecar, tick } from './support.js';
+
+/** A handler and its scorer. The test moves the clock, and answers for the twin, which takes `twinMs`. */
+function newScoring({ layout = LAYOUT, timeShare = 1, twinMs = 0 } = {}) {
+  const game = servedGame(layout);
+  const state = { nowMs: 0, isServing: false };
+  const timers = new Set();
+  const deferred = [];
+  const questions = [];
+  const reports = [];
+  const after = (ms, action) => {
+    const timer = { atMs: state.nowMs + ms, action };
+    timers.add(timer);
+    return { cancel: () => timers.delete(timer) };
+  };
+  const scorer = new Scorer(game, timeShare, {
+    clock: { nowMs: () => state.nowMs, after },
+    defer: (action) => deferred.push(action),
+    isServing: () => state.isServing,
+    ask: (scenes) => questions.push(scenes),
+    report: (scores) => reports.push(scores),
+  });
+  const { handler, batch } = newHandler({ layout, onScoreInput: (input) => scorer.add(input) });
+  const idle = (ms = 0) => {
+    state.nowMs += ms;
+    for (const timer of [...timers]) if (timer.atMs <= state.nowMs && timers.delete(timer)) timer.action();
+    scorer.proceed();
+    while (deferred.length > 0) {
+      deferred.shift()();
+      for (const scenes of questions.splice(0)) {
+        state.nowMs += twinMs;
+        scorer.receive(game.classic.predict(scenes));
+      }
+    }
+  };
+  const all = (key) => reports.flatMap((report) => report[key]);
+  return { handler, batch, idle, state, all };
+}
+
+/** The gaps that these requests get scored, each as its ticks and dead reckoning's error. */
+function scored(requests, options) {
+  const { batch, idle, all } = newScoring(options);
+  for (const request of requests) {
+    expect(batch([request]).replies[0].type).toBe('predictions');
+    idle();
+  }
+  return [
+    ...all('gaps').map(({ gapMs, classicError }) => [Math.round(gapMs * 0.06), classicError]),
+    ...all('teleports').map(() => 'teleport'),
+  ];
+}
+
+/** "a" moves 1 a tick up to tick 9, and is silent up to tick 12. */
+const SILENT = range(13).map((at) => tick('m', at, at < 10 ? [row('a', at)] : []));
+const stepping = (ticks, xAt) =>
+  ticks.map((at) => tick('m', at, xAt(at) === undefined ? [] : [row('a', xAt(at))]));
+
+describe('what is scored', () => {
+  test.each([
+    ['the row that ends a silence, at its own tick', [tick('m', 13, [row('a', 15)])], [[4, 2]]],
+    ['a tick that was never asked about', [tick('m', 20, [row('a', 23)], { want: [] })], [[11, 3]]],
+    ['a late row, at the tick that it carries', [tick('m', 13, [row('a', 13, { tick: 12 })])], [[3, 1]]],
+    [
+      'a burst of late rows once, from the history before it',
+      [
+        tick(
+          'm',
+          13,
+          range(4, 10).map((at) => row('a', 2 * at - 9, { tick: at })),
+        ),
+      ],
+      [[4, 4]],
+    ],
+    [
+      'a gap once, though its rows or its last row come again',
+      [13, 14, 13].map((at, index) => tick('m', at, [row('a', 15, { tick: index === 1 ? 11 : 13 })])),
+      [[4, 2]],
+    ],
+    ['no corrected row', [tick('m', 13, [row('a', 15, { corrected: true })])], []],
+    ['no row without a position', [tick('m', 13, [row('a', null)])], []],
+    ['nothing across rounds', [tick('m', 13, [row('a', 15)], { round: 2 })], []],
+    ['nothing across a reused id', [tick('m', 12, [], { left: ['a'] }), tick('m', 13, [row('a', 15)])], []],
+    ['nothing when an id is reused at once', [tick('m', 13, [row('a', 900)], { left: ['a'] })], []],
+    ['no absence that is too long to predict', stepping([200, 320], (at) => (at > 300 ? at : undefined)), []],
+    ['a teleport only as a count', [tick('m', 13, [row('a', 900)])], ['teleport']],
+  ])('%s', (_, next, expected) => expect(scored([...SILENT, ...next])).toEqual(expected));
+
+  test('a death only as a count', () => {
+    const layout = {
+      ...LAYOUT,
+      alive: 'lives',
+      state: { ...LAYOUT.state, lives: { kind: 'number', engine: 'rules' } },
+    };
+    const at = (x, lives) => tick('m', x, [{ player: 'a', state: { x, y: 0, lives } }]);
+    expect(scored([at(0, 1), at(1, 1), tick('m', 2), at(3, 0)], { layout })).toEqual(['teleport']);
+  });
+
+  test('rows that are several ticks apart only where a step had none', () => {
+    const everyThird = range(10).map((step) => 3 * step);
+    expect(scored(stepping(everyThird, (at) => (at === 15 ? undefined : at)))).toEqual([[6, 0]]);
+  });
+
+  test('nothing of a player who is always equally late', () =>
+    expect(scored(range(20).map((at) => tick('m', at + 3, [row('a', at, { tick: at })])))).toEqual([]));
+
+  test('a silence that spans a snapshot, and none that a replica replays', () => {
+    const first = newScoring();
+    first.batch(SILENT);
+    const { handler, batch, idle, all } = newScoring();
+    handler.restore(first.handler.snapshot());
+    batch([tick('m', 13, [row('a', 15)])]);
+    handler.catchUp(
+      [tick('m', 14), tick('m', 15, [row('a', 16)])].map((each) => JSON.stringify(each)),
+      0,
+    );
+    batch([tick('m', 16, [row('a', 17)])]);
+    idle();
+    expect(all('gaps')).toMatchObject([{ classicError: 2 }]);
+  });
+});
+
+describe('the cost of scoring', () => {
+  const everyOther = (count) => stepping(range(2 * count + 1), (at) => (at % 2 === 0 ? at * at : undefined));
+
+  test('waits while a batch is served, and after requests have had to wait', () => {
+    const { batch, idle, state, all } = newScoring();
+    batch(everyOther(3), { waitedMs: 50 });
+    idle();
+    state.isServing = true;
+    idle(1000);
+    expect(all('gaps')).toEqual([]);
+    state.isServing = false;
+    idle();
+    expect(all('gaps')).toHaveLength(3);
+  });
+
+  test('is bounded in memory, and what waits is scored as it stood, though its history has been pruned', () => {
+    const { batch, idle, all } = newScoring();
+    for (const request of everyOther(1000)) batch([request]);
+    idle();
+    expect(all('counts').reduce((sum, { skipped }) => sum + skipped, 0)).toBe(1000 - MAX_QUEUED);
+    expect(all('gaps').map(({ classicError }) => classicError)).toEqual([
+      4,
+      ...Array(MAX_QUEUED - 1).fill(8),
+    ]);
+  });
+
+  test('keeps to its share of the time', () => {
+    const { batch, idle, state, all } = newScoring({ timeShare: 0.02, twinMs: 10 });
+    for (const request of everyOther(1500)) {
+      batch([request]);
+      idle(10);
+    }
+    const twinMs = state.nowMs - 30_010;
+    expect(twinMs).toBeLessThanOrEqual(0.02 * state.nowMs + 110);
+    expect(all('gaps').length).toBeGreaterThan(500);
+  });
+});
+
+describe('the recent score', () => {
+  const scores = (count, gap, model = 'v1') => ({
+    model,
+    gaps: range(count).map(() => ({ gapMs: 50, twinError: 1, classicError: 2, radius: 1.5, ...gap })),
+    teleports: [],
+    counts: [],
+  });
+  const wordsOf = (recent, nowMs = 0) =>
+    liveScorePanel(recent.read(nowMs)).statements.map(({ text }) => text);
+
+  test('follows the latest gaps, however many came before', () => {
+    const recent = new RecentScore();
+    expect(wordsOf(recent)).toEqual(['No gap has been scored yet.']);
+    recent.add(scores(50_000), 0);
+    expect(wordsOf(recent)).toEqual(["The twin's error is 50.0% below dead reckoning's."]);
+    recent.add(scores(RECENT.gaps, { twinError: 2 }), 0);
+    expect(wordsOf(recent)).toEqual([
+      expect.stringContaining('no better than dead reckoning'),
+      expect.stringContaining('radius covers too little: it holds 0.0%'),
+    ]);
+  });
+
+  test('names a length of gap at which the twin gains nothing', () => {
+    const recent = new RecentScore();
+    recent.add(scores(500), 0);
+    recent.add(scores(100, { gapMs: 400, twinError: 2, radius: 3 }), 0);
+    expect(wordsOf(recent)).toEqual([
+      expect.stringMatching(/but it does no better on gaps of 100 ms to 1 s/),
+    ]);
+  });
+
+  test('forgets what is old, starts over with a model, and judges nothing on a few gaps', () => {
+    const recent = new RecentScore();
+    const unseen = [{ column: 'move', value: 'fly', rows: 3 }];
+    recent.add({ ...scores(200), counts: [{ skipped: 1, unseen }] }, 0);
+    expect(wordsOf(recent)[1]).toBe('The model was not trained on "fly" in move (3 rows).');
+    const laterMs = RECENT.minutes * 60_000;
+    expect(recent.read(laterMs)).toMatchObject({ gaps: 0, twinError: null, skipped: 0, unseen: [] });
+    recent.add(scores(200), laterMs);
+    recent.add(scores(5, { twinError: 9 }, 'v2'), laterMs);
+    expect(recent.read(laterMs)).toMatchObject({ model: 'v2', gaps: 5, twinError: 9 });
+    expect(wordsOf(recent, laterMs)).toEqual([expect.stringContaining('Too few')]);
+  });
+});
+
+test('a swapped PE-AI is what is scored, in Prometheus, on the dashboard and in the Summary', async () => {
+  const logs = [];
+  const { run, watch } = await startWithDashboard('spg-sidecar', {
+    set: { port: 0, layout: layoutFile(), scorePercent: 100 },
+    swap: { 'PE-AI': holdingPeAi() },
+    metrics: 0,
+    onLog: ({ msg }) => logs.push(msg),
+  });
+  await untilRead(run, 'Gateway', () => /ws:/.test(logs.join()));
+  const { ask } = await dial(/ws:\S+/.exec(logs.join(' '))[0]);
+  await Promise.all(walk('m', range(601)).map(ask));
+  await untilScored(run, 120);
+
+  const labels = 'run="spg-sidecar",aim="Gateway",model="none",gap="short"';
+  expect((await (await fetch(run.record.metricsUrl)).text()).split('\n')).toEqual(
+    expect.arrayContaining([
+      '# TYPE aif_sidecar_twin_error_total counter',
+      `aif_sidecar_scored_gaps_total{${labels}} 120`,
+      `aif_sidecar_twin_error_total{${labels}} 540`,
+      `aif_sidecar_classic_error_total{${labels}} 0`,
+      `aif_sidecar_radius_gaps_total{${labels}} 120`,
+      `aif_sidecar_radius_hits_total{${labels}} 60`,
+    ]),
+  );
+  const update = await (await watch()).until((each) => panelOf(each, 'Live score').figures[3].value === 120);
+  expect(panelOf(update, 'Live score').statements).toMatchObject([
+    { text: expect.stringContaining('no better than dead reckoning'), tone: 'bad' },
+    { text: expect.stringContaining('holds 50.0%'), tone: 'bad' },
+  ]);
+  const { predictions, scores } = (await run.stop()).outputs.Summary;
+  expect(predictions).toBe(420);
+  expect(scores).toMatchObject([
+    { model: 'none', gaps: 120, twinError: 4.5, classicError: 0, coverage: 0.5 },
+  ]);
+});
+
+test('with scorePercent=0, the twin is asked only for replies', async () => {
+  const { url, run } = await startSidecar({ scorePercent: 0 });
+  const { ask } = await dial(url);
+  for (const request of walk('m', range(21))) await ask({ ...request, want: [] });
+  const { outputs } = (await run.stats()).aims.find(({ name }) => name.endsWith('Handler')).readings;
+  expect(outputs.find(({ name }) => name === 'Scenes').sent).toBe(0);
+  expect((await run.stop()).outputs.Summary.scores).toEqual([]);
+});
