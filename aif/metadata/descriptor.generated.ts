@@ -204,6 +204,10 @@ export interface ParameterEntry {
    * The values allowed. For a resource, it lists the names that are not paths, such as those of presets.
    */
   Enum?: Value[];
+  /**
+   * For a resource: the extension, such as .onnx, of the files that this AIM can run. A swap that names such a file keeps the AIM, and sets this parameter to the file until the next swap of its implementation.
+   */
+  SwapExtension?: string;
   Description?: string;
 }
 export interface PortEntry {

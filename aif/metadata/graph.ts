@@ -62,6 +62,8 @@ export interface Supervision {
 export interface Binding {
   value: ParameterValue;
   folder: string;
+  /** Whether it is a file that a swap named as the implementation. It lasts until another implementation is named. */
+  isImplementation?: boolean;
 }
 
 /** An implementation's parameters, and the folder that their defaults are relative to. */

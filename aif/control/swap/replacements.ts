@@ -78,8 +78,8 @@ function replaceAll(
 }
 
 /**
- * The new node for each AIM that changes, with its resources pinned. A resource that the request does not set
- * keeps its earlier pin.
+ * The new node for each AIM that changes, with its resources pinned. A resource that the request neither sets nor
+ * names as the implementation keeps its earlier pin.
  */
 export async function planReplacements(
   aims: AimRecord[],
@@ -101,7 +101,8 @@ export async function planReplacements(
   await access.pin([...previousOf.keys()], (next, name) => {
     const old = previousOf.get(next)!;
     const isSame = old.resources[name]?.absolute === next.resources[name]!.absolute;
-    return isSame && !assigned.includes(name) ? access.resourcesOf(old)[name] : undefined;
+    const isNamed = replacement.implementation !== undefined && next.slot!.given[name]?.isImplementation;
+    return isSame && !isNamed && !assigned.includes(name) ? access.resourcesOf(old)[name] : undefined;
   });
   await deployment?.uploadReplacements([...previousOf.keys()]);
   return replacements;

@@ -53,6 +53,8 @@ function readParameters(descriptor: CheckedDescriptor, report: Reporter): ByName
     addOnce(parameters, row, row.entry, report);
     if (row.entry?.Default !== undefined)
       checkValue(row.entry, row.entry.Default, `${row.path}.Default`, report);
+    if (row.entry?.SwapExtension !== undefined && row.entry.Type !== 'resource')
+      report.error(`${row.path}.SwapExtension`, 'is only for a file. Make the Type "resource".');
   }
   return parameters;
 }

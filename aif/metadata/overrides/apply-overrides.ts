@@ -17,7 +17,10 @@ interface Override {
 }
 
 export interface Overrides {
-  /** An implementation for an AIM, in place of its own: a folder, a descriptor, a file of code, an AIM or a package. */
+  /**
+   * An implementation for an AIM, in place of its own: a folder, a descriptor, a file of code, a file that the AIM can
+   * run, an AIM or a package.
+   */
   swap?: Record<string, string>;
   /** Values of the workflow's parameters, or of one AIM's as `AIM.NAME`. Text is converted to each one's type. */
   set?: Record<string, ParameterValue>;
@@ -35,7 +38,8 @@ function listOverrides({ swap = {}, set = {} }: Overrides, loader: TypeLoader): 
     apply(instance: Instance): void {
       const replacement = loadImplementation(implementation, instance.slot, resolve(), loader);
       if (!replacement) return;
-      instance.type = fitToSlot(instance.slot, instance.original, replacement);
+      instance.slot = replacement.slot;
+      instance.type = fitToSlot(instance.slot, instance.original, replacement.type);
       instance.implementation = implementation;
     },
   }));

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, suggest } from '../../platform/errors.js';
 import { isInstalled } from '../../store/installed.js';
 import { isArchive } from '../../store/layout.js';
+import type { ParameterEntry } from '../descriptor.generated.js';
 import { type AimType, blankType } from '../descriptors/aim-type.js';
 import { chooseCode } from '../descriptors/choose-code.js';
 import type { TypeLoader } from '../descriptors/load-type.js';
@@ -31,6 +32,13 @@ function packageFile(name: string, cwd: string): string | undefined {
   }
 }
 
+/** The parameter through which the slot's original AIM runs a file of this kind, if it does. */
+function parameterForFile(file: string, slot: Slot | undefined): ParameterEntry | undefined {
+  return slot?.parameters.find(
+    ({ SwapExtension }) => SwapExtension !== undefined && file.toLowerCase().endsWith(SwapExtension),
+  );
+}
+
 /**
  * Finds an implementation. In order, `given` is tried as a path, an installed AIM, the slot's original AIM, a
  * built-in AIM and an npm package.
@@ -55,7 +63,7 @@ export function implementationFile(
     throw new InputError(
       `the folder ${displayPath(path)} has no aim.json. Add one, or name the file with the code.`,
     );
-  if (!PACKAGE_NAME.test(given) || /\.(json|[cm]?js|py)$/i.test(given))
+  if (!PACKAGE_NAME.test(given) || /\.(json|[cm]?js|py)$/i.test(given) || parameterForFile(given, slot))
     throw new InputError(`${displayPath(path)}: no such file or folder.`);
   throw new InputError(
     `"${given}" is no file or folder, no installed or built-in AIM, and no package in node_modules. ` +
@@ -67,9 +75,11 @@ export function implementationFile(
 function bareType(file: string, slot: Slot, loader: TypeLoader): AimType {
   const code = chooseCode([{ BinaryName: file }], dirname(file));
   if (!code.module && !code.program) {
+    const extensions = slot.parameters.flatMap(({ SwapExtension }) => SwapExtension ?? []);
     throw new InputError(
       `${displayPath(file)} is not a descriptor, a JavaScript module or a Python file, and is not executable. ` +
-        'If it is a program, allow it to run with chmod +x.',
+        'If it is a program, allow it to run with chmod +x.' +
+        (extensions.length > 0 ? ` ${slot.name} also runs files that end in ${extensions.join(' or ')}.` : ''),
     );
   }
   return {
@@ -79,16 +89,28 @@ function bareType(file: string, slot: Slot, loader: TypeLoader): AimType {
   };
 }
 
+function withoutImplementationFile(slot: Slot): Slot {
+  const kept = Object.entries(slot.given).filter(([, { isImplementation }]) => !isImplementation);
+  return { ...slot, given: Object.fromEntries(kept) };
+}
+
+export interface LoadedImplementation {
+  type: AimType;
+  /** The slot, with the file that the type is to run, if the user named one. */
+  slot: Slot;
+}
+
 /**
  * Reads what a user gave as an implementation. If it cannot be found, this throws an `InputError`. If its
  * descriptor has errors, they go to the loader's findings, and this returns undefined.
  */
 export function loadImplementation(
   given: string,
-  slot: Slot,
+  currentSlot: Slot,
   cwd: string,
   loader: TypeLoader,
-): AimType | undefined {
+): LoadedImplementation | undefined {
+  const slot = withoutImplementationFile(currentSlot);
   const file = implementationFile(given, slot, resolve(cwd), loader.locator);
   loader.verify(file);
   if (isInstalled(given) && file === descriptorFile(resolve(cwd, given))) {
@@ -99,7 +121,12 @@ export function loadImplementation(
         `this is used, and not the installed "${given}". For that one, give ${given}@HASH from "aif install --list".`,
       );
   }
-  if (!isDescriptor(file)) return bareType(file, slot, loader);
-  const type = loader.load(file);
-  return loader.findings.errors.length > 0 ? undefined : type;
+  const parameter = isDescriptor(file) ? undefined : parameterForFile(file, slot);
+  if (!parameter && !isDescriptor(file)) return { type: bareType(file, slot, loader), slot };
+  if (parameter) {
+    const value = file === resolve(cwd, given) ? given : file;
+    slot.given[parameter.Name] = { value, folder: resolve(cwd), isImplementation: true };
+  }
+  const type = loader.load(parameter ? slot.file! : file);
+  return type && loader.findings.errors.length === 0 ? { type, slot } : undefined;
 }

@@ -2,7 +2,7 @@ import type { InputPortSpec } from '../../communication/links/input-port.js';
 import type { PortSpec } from '../../communication/links/output-port.js';
 import { InputError } from '../../platform/errors.js';
 import { verifyInstalled } from '../../store/installed.js';
-import { type AimType, type ByName, declaredParameters, type DeclaredPort } from '../descriptors/aim-type.js';
+import { type ByName, declaredParameters, type DeclaredPort } from '../descriptors/aim-type.js';
 import { findCodeError } from '../descriptors/choose-code.js';
 import { TypeLoader } from '../descriptors/load-type.js';
 import { supervisionInSlot } from '../descriptors/supervision.js';
@@ -11,7 +11,7 @@ import type { AimNode, ParameterValue, Slot } from '../graph.js';
 import { bindSlot, isRequired, nodeValues, withSetting } from '../parameters.js';
 import { inputSpecs, portSpecs } from '../resolve/instantiate.js';
 import { fitToSlot } from './fit-to-slot.js';
-import { loadImplementation } from './load-implementation.js';
+import { type LoadedImplementation, loadImplementation } from './load-implementation.js';
 
 export interface NodeChange {
   /** As for `--swap`, but not a composite. If it is absent, the code stays. */
@@ -38,25 +38,27 @@ function withExtras<Spec extends PortSpec | InputPortSpec>(existing: Spec[], off
   return [...existing, ...offered.filter(({ name }) => !existing.some((spec) => spec.name === name))];
 }
 
-function loadLeaf(implementation: string, slot: Slot, cwd: string): AimType {
+function loadLeaf(implementation: string, slot: Slot, cwd: string): LoadedImplementation {
   const findings = new FindingCollector();
-  const type = loadImplementation(implementation, slot, cwd, new TypeLoader(cwd, findings));
-  if (!type) throw new InputError(findings.errors.map(formatFinding).join('\n'));
-  if (type.isComposite)
+  const loaded = loadImplementation(implementation, slot, cwd, new TypeLoader(cwd, findings));
+  if (!loaded) throw new InputError(findings.errors.map(formatFinding).join('\n'));
+  if (loaded.type.isComposite)
     throw new InputError(
       `${implementation} is a composite, which can be swapped in only at launch, with --swap.`,
     );
-  const problem = findCodeError(implementation, type);
+  const problem = findCodeError(implementation, loaded.type);
   if (problem !== undefined) throw new InputError(problem);
-  return type;
+  return loaded;
 }
 
-function withImplementation(node: AimNode, slot: Slot, implementation: string, cwd: string): AimNode {
+function withImplementation(node: AimNode, implementation: string, cwd: string): AimNode {
   const ports = { inputs: asPorts(node.inputs, 'Input'), outputs: asPorts(node.outputs, 'Output') };
-  const type = fitToSlot(slot, ports, loadLeaf(implementation, slot, cwd));
+  const { slot, type: replacement } = loadLeaf(implementation, node.slot!, cwd);
+  const type = fitToSlot(slot, ports, replacement);
   return {
     ...node,
     ...supervisionInSlot(slot, type),
+    slot,
     implementation,
     module: type.module,
     program: type.program,
@@ -77,13 +79,13 @@ export function hasParameter({ declared }: AimNode, name: string): boolean {
  * `InputError`.
  */
 export function replaceNode(node: AimNode, { implementation, set = {}, cwd }: NodeChange): AimNode {
-  let { slot } = node;
-  if (!slot) throw new InputError(`${node.name} is part of the runtime, and cannot be replaced.`);
+  if (!node.slot) throw new InputError(`${node.name} is part of the runtime, and cannot be replaced.`);
   if (implementation === undefined) verifyInstalled(node.module ?? node.program?.file ?? cwd);
-  const next = implementation === undefined ? node : withImplementation(node, slot, implementation, cwd);
+  const next = implementation === undefined ? node : withImplementation(node, implementation, cwd);
+  let slot = next.slot!;
   const declared = next.declared!;
   for (const [name, value] of Object.entries(set)) {
-    slot = withErrorLocation(`${node.name}.${name}`, () => withSetting(slot!, declared, name, value, cwd));
+    slot = withErrorLocation(`${node.name}.${name}`, () => withSetting(slot, declared, name, value, cwd));
   }
   const scope = bindSlot(slot, declared);
   const unset = declared.parameters.find((parameter) => isRequired(parameter) && !scope.has(parameter.Name));

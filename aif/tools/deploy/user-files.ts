@@ -112,7 +112,9 @@ function descriptorsOf(root: Instance): string[] {
 function shippedPathsOf({ node, scope, type }: Instance, given: string[]): string[] {
   if (!node) return [];
   const resources = Object.entries(node.resources).flatMap(([name, resource]) => {
-    if (given.includes(resource.absolute) || isBuiltIn(scope.get(name)!.folder)) return [];
+    const { folder, isImplementation } = scope.get(name)!;
+    if (isImplementation) return resource.absolute;
+    if (given.includes(resource.absolute) || isBuiltIn(folder)) return [];
     refuseAbsolute(`${displayPath(type.file)}: its parameter "${name}"`, resource.given);
     return resource.absolute;
   });
