@@ -1,6 +1,7 @@
 import type { Check } from '../../aif/sdk/tools.js';
 import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../server/video/find-ffmpeg.js';
 import type { Backend, BackendChoice } from '../twin/layers/backend.js';
+import { HOW_TO_GET_ONNX_RUNTIME, loadRuntime } from '../twin/onnx/runtime.js';
 
 async function tryBackend(choice: BackendChoice): Promise<Backend> {
   return (await import('../twin/layers/backend.js')).selectBackend(choice);
@@ -29,5 +30,11 @@ export const CHECKS: Check[] = [
       if (nativeProblem) throw new Error(nativeProblem);
       return 'works';
     },
+  },
+  {
+    name: 'onnxruntime-web',
+    isOptional: true,
+    remedy: `Only a swap to an ONNX file needs it. ${HOW_TO_GET_ONNX_RUNTIME}`,
+    run: () => loadRuntime().env.versions.web,
   },
 ];

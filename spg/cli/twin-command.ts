@@ -29,7 +29,7 @@ export function backendOption(): Option {
 
 export function aiSwapOption(): Option {
   const help =
-    'replace GSE-AI, PE-AI, BE-AI or RE-AI by a folder, a file, an installed AIM or a package (repeatable)';
+    'replace GSE-AI, PE-AI, BE-AI or RE-AI by an ONNX file, a folder, a file of code, an installed AIM or a package (repeatable)';
   return Object.assign(swapOption(), { description: help });
 }
 

@@ -1,20 +1,17 @@
 // What the twin's four AI AIMs share. Each is a function of the scenes that it is sent, and keeps no state.
 import { type Aim, type AimDefinition, defineAim, InputError, suggest } from '../../aif/sdk/index.js';
-import { noise } from '../../netcode/random.js';
 import { AI_NAMES, type AiName, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { type Games, loadGame } from '../game/loader/open-game.js';
 import type { GMp, GMStar, Scenes } from '../game/messages/wire.generated.js';
 import { warmUp } from '../game/warm-up.js';
-import { MatchTracks } from './history/match-tracks.js';
+import { LAYOUT_FILE, parseLayoutFile } from '../recordings/layout-file.js';
 import type { BackendChoice } from './layers/backend.js';
 import { openTwinModel, type TwinModel } from './model-files/model.js';
+import type { OnnxPredictor } from './onnx/open-onnx.js';
 import { mergeAnswers, type Predictor } from './predictor.js';
-import { gapsForEach } from './scenes.js';
 import { requestedAims } from './second-gse/second-gse.js';
-import { SceneWriter } from './twin.js';
-
-const WARM_UP_TICKS = 40;
+import { trialScenes } from './trial-scenes.js';
 
 export interface ModelParams {
   /** A game server sets this to its game, which the model must fit. */
@@ -48,29 +45,37 @@ function parseAiNames(list: string): string[] {
   throw new InputError(`classic: there is no AI AIM "${unknown}". ${suggest(unknown, AI_NAMES)}`);
 }
 
-/** Scenes of noise that ask for every column. */
-function warmUpScenes(model: TwinModel): Scenes {
-  const writer = new SceneWriter(model);
-  const { columns } = writer.format;
-  const match = new MatchTracks(writer.format);
-  const players = ['a', 'b'];
-  for (let tick = 0; tick < WARM_UP_TICKS; tick++) {
-    for (const [row, player] of players.entries()) {
-      const cells = columns.map(({ at }) => noise(tick, at, row));
-      match.add(player, tick, cells);
-    }
-  }
-  const samplePoints = players.map((player) => match.latest(player)!);
-  const gaps = gapsForEach(players.length, [1, 2]);
-  return writer.scenes(samplePoints, { gaps, wanted: columns.map(({ name }) => name) });
+/** The layout of the game, if a parameter tells it. The model's comes first, since scenes are written for the model. */
+async function knownLayout(
+  aim: Pick<Aim<{ params: ModelParams }>, 'params' | 'access'>,
+  games: Games,
+): Promise<Layout | undefined> {
+  const {
+    params: { game },
+    access,
+  } = aim;
+  const model = await servedModel(aim, games);
+  if (model) return model.layout;
+  if (game !== undefined) return (await loadGame({ params: { game }, access }, games)).layout;
+  const source = access.open('layout');
+  const path = source?.isFolder ? LAYOUT_FILE : undefined;
+  return source && parseLayoutFile(source.describe(path), await source.read(path)).layout;
 }
 
-/** Loads and warms up an AIM's networks. With no model, its answers are empty, which selects the classic method. */
+/**
+ * Loads and warms up an AIM's networks, or the ONNX file that was swapped in for them. With neither, its answers are
+ * empty, which selects the classic method.
+ */
 export async function openPredictor(
   aim: Pick<Aim<{ params: AiParams }>, 'params' | 'access' | 'log' | 'clock' | 'signal'>,
   name: AiName,
   games: Games,
-): Promise<Predictor> {
+): Promise<Predictor | OnnxPredictor> {
+  const onnx = aim.access.open('onnx');
+  if (onnx) {
+    const { openOnnx } = await import('./onnx/open-onnx.js');
+    return openOnnx(aim, name, onnx, await knownLayout(aim, games));
+  }
   const classic: Predictor = ({ scenes }) => mergeAnswers(scenes, []);
   const model = parseAiNames(aim.params.classic).includes(name) ? undefined : await servedModel(aim, games);
   if (!model) return classic;
@@ -80,7 +85,7 @@ export async function openPredictor(
   aim.signal.addEventListener('abort', () => predictors.close());
   // The built-in networks read only the scenes. GSE-AI's inputs are in GM* for AIMs that replace them.
   const predict = predictors.byName[name] ?? classic;
-  const scenes = warmUpScenes(model);
+  const scenes = trialScenes(model, 2, [1, 2]);
   // Each call gets a new window object, since the features of the same one would come from the cache.
   warmUp(aim.clock, () => predict({ scenes: { ...scenes, own: { ...scenes.own } }, inputs: [] }));
   return predict;
@@ -92,13 +97,18 @@ export type EngineAiDefinition = AimDefinition<{
   params: AiParams;
 }>;
 
+/** Only an ONNX file answers with a promise. The built-in networks' handlers stay synchronous. */
+export function withAnswer(answer: GMp | Promise<GMp>, use: (answer: GMp) => void): void | Promise<void> {
+  return answer instanceof Promise ? answer.then(use) : use(answer);
+}
+
 /** Defines PE-AI, BE-AI or RE-AI. The AIM sends nothing if the scenes ask for none of its columns. */
 export function defineEngineAi(name: AiName, games: Games): EngineAiDefinition {
   return defineAim(async (aim) => {
     const predict = await openPredictor(aim, name, games);
     aim.on('GMStar', (star) => {
       if (requestedAims(columnSpecs(star.scenes.layout as Layout), star.scenes).includes(name))
-        aim.send('GMp', predict(star));
+        return withAnswer(predict(star), (answer) => aim.send('GMp', answer));
     });
   });
 }

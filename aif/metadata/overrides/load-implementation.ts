@@ -79,7 +79,9 @@ function bareType(file: string, slot: Slot, loader: TypeLoader): AimType {
     throw new InputError(
       `${displayPath(file)} is not a descriptor, a JavaScript module or a Python file, and is not executable. ` +
         'If it is a program, allow it to run with chmod +x.' +
-        (extensions.length > 0 ? ` ${slot.name} also runs files that end in ${extensions.join(' or ')}.` : ''),
+        (extensions.length > 0
+          ? ` ${slot.name} also runs files that end in ${extensions.join(' or ')}.`
+          : ''),
     );
   }
   return {

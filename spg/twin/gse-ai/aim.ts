@@ -3,7 +3,7 @@ import { columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { Games } from '../../game/loader/open-game.js';
 import type { GMStar, Scenes } from '../../game/messages/wire.generated.js';
-import { type AiParams, openPredictor } from '../ai-aim.js';
+import { type AiParams, openPredictor, withAnswer } from '../ai-aim.js';
 import { completeColumn } from '../second-gse/second-gse.js';
 
 /**
@@ -17,9 +17,11 @@ export function defineGseAi(
     const predict = await openPredictor(aim, 'gse-ai', games);
     aim.on('Scenes', (scenes) => {
       const specs = columnSpecs(scenes.layout as Layout).filter(({ input }) => input);
-      const answer = predict({ scenes: { ...scenes, wanted: specs.map(({ name }) => name) }, inputs: [] });
-      const inputs = specs.map((spec) => completeColumn(scenes, spec, answer));
-      aim.send('GMStar', { scenes, inputs, surprises: answer.surprises });
+      const request = { scenes: { ...scenes, wanted: specs.map(({ name }) => name) }, inputs: [] };
+      return withAnswer(predict(request), (answer) => {
+        const inputs = specs.map((spec) => completeColumn(scenes, spec, answer));
+        aim.send('GMStar', { scenes, inputs, surprises: answer.surprises });
+      });
     });
   });
 }
