@@ -5,7 +5,7 @@ import type { Layout } from '../../game/layout.generated.js';
 import { counted, listed } from '../../wording.js';
 import type { InputName, OutputName } from '../export/signature.js';
 import { findSeries } from '../scenes.js';
-import { WINDOW_ROWS } from '../timing.js';
+import { nearestRowsFor, WINDOW_ROWS } from '../timing.js';
 import { type FileColumn, fileColumns } from './column-order.js';
 import type { DeclaredTensor, OnnxFile } from './onnx-file.js';
 
@@ -24,9 +24,6 @@ type TensorName = InputName | OutputName;
 type Dimension = (typeof DIMENSIONS)[TensorName][number];
 /** The size of each dimension. A dynamic one has none. */
 export type Sizes = Partial<Record<Dimension, number>>;
-
-/** The rows that a scene holds, which are the most that a file can be given. */
-const LONGEST_WINDOWS = { R: WINDOW_ROWS, S: WINDOW_ROWS / 4 };
 
 /** How to call one file as one AI AIM, in one game. */
 export interface CallPlan {
@@ -61,12 +58,15 @@ function fixedSize({ name, shape }: DeclaredTensor, dimension: Dimension): numbe
 function sizesOfFile({ inputs, metadata }: OnnxFile): CallPlan['sizes'] {
   const fixed = (dimension: Dimension): number | undefined =>
     inputs.map((input) => fixedSize(input, dimension)).find((size) => size !== undefined);
+  // Only metadata can ask for a longer window than usual, as that of a model from an earlier release does.
+  const rows = (dimension: Dimension, usual: number, declared = usual): number =>
+    Math.min(fixed(dimension) ?? declared, Math.max(usual, declared));
   const takesGaps = inputs.some(({ name }) => name === 'gaps' || name === 'inputs');
   return {
     P: fixed('P'),
     G: takesGaps ? fixed('G') : 1,
-    R: Math.min(fixed('R') ?? metadata?.windowRows ?? Infinity, LONGEST_WINDOWS.R),
-    S: Math.min(fixed('S') ?? metadata?.nearestRows ?? Infinity, LONGEST_WINDOWS.S),
+    R: rows('R', WINDOW_ROWS, metadata?.windowRows),
+    S: rows('S', nearestRowsFor(WINDOW_ROWS), metadata?.nearestRows),
   };
 }
 

@@ -54,7 +54,17 @@ export async function openOnnx(
       log.warn(
         `${file.name}: gave only NaN in a trial, which selects the classic method. Check that it masks the NaN of missing rows.`,
       );
-    return (star) => model.predict(star);
+    let hasWarned = false;
+    return (star) => {
+      const { length } = star.scenes.own;
+      if (length < plan.sizes.R && !hasWarned) {
+        hasWarned = true;
+        log.warn(
+          `${file.name}: takes ${plan.sizes.R} rows, and a scene holds ${length}. The older rows are NaN.`,
+        );
+      }
+      return model.predict(star);
+    };
   }
 
   if (layout) return tryOn(layout);

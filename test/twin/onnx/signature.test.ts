@@ -155,6 +155,13 @@ describe('a file that fits', () => {
     expect(await previous.answer(scenes)).toEqual({ move: ['fall', 'idle', 'run'] });
   });
 
+  test('may ask for a longer window in its metadata, and is told that scenes are shorter', async () => {
+    const metadata = { columns: columnsIn(NAMES), windowRows: 128 };
+    const { answer, logs } = await open(linearModel(LAYOUT, { R: 128, metadata }));
+    for (const gap of [1, 2]) expect((await answer(scenesOf(1, [gap]))).x).toEqual([gap]);
+    expect(logs).toEqual([expect.stringContaining('takes 128 rows, and a scene holds 64')]);
+  });
+
   test('gets a warning for an output of another name, and for giving only NaN', async () => {
     const { logs } = await open(
       linearModel(LAYOUT, {

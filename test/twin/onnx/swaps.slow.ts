@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { join } from 'node:path';
 import { packagePath } from '../../../aif/platform/paths.js';
 import { GAMES } from '../../../games/index.js';
+import { AI_NAMES } from '../../../spg/game/columns.js';
 import { dial, LAYOUT, row, startSidecar, tick } from '../../sidecar/support.js';
 import { playWhile } from '../../support/disturb.js';
 import { folderWith } from '../../support/files.js';
@@ -82,6 +83,22 @@ describe('on a recording', () => {
     ]);
     const { failure, gaps } = JSON.parse(stdout).swap;
     expect([failure, gaps[0].errors.swapped]).toEqual([null, expect.closeTo(gaps[0].errors.hold, 1)]);
+  });
+
+  test('an exported file, as all four AI AIMs, predicts what the built-in ones do', async () => {
+    const file = join(folderWith(), 'twin.onnx');
+    expect((await aif(['export', v1('forecast'), '--out', file])).status).toBe(0);
+    const predict = async (...more) => {
+      const { status, stdout, stderr } = await aif(['predict', ...args, '--all', '--radius', ...more]);
+      expect([status, stderr]).toEqual([0, expect.not.stringContaining('twin.onnx')]);
+      return stdout.split(/[,\n]/);
+    };
+    const own = await predict();
+    const swapped = await predict(...AI_NAMES.flatMap((name) => ['--swap', `${name.toUpperCase()}=${file}`]));
+    const differing = own.filter(
+      (cell, at) => cell !== swapped[at] && !(Math.abs(cell - swapped[at]) < 0.01),
+    );
+    expect([swapped.length, differing]).toEqual([own.length, []]);
   });
 
   test('predict prints its radius', async () => {
