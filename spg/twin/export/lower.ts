@@ -7,6 +7,7 @@ import { applyOperator } from './operators.js';
 import type { Tensor, TensorOperand } from './tensor.js';
 import type { WindowTensor } from './window-tensor.js';
 
+type Search = ExpressionNode & { kind: 'search' };
 type Reduction = ExpressionNode & { kind: 'search' | 'least' };
 
 /** If an expression is a loop variable plus a constant, that constant. */
@@ -19,12 +20,10 @@ function offsetFromLoopVariable({ node }: Expression): number | undefined {
 }
 
 /**
- * The shape of an expression's tensor follows from the loop variables that it uses: [1, players] with none,
- * [rows, players] with one, and [outer rows, inner rows, players] with two.
+ * The shape of an expression's tensor follows from the loop variables that it uses: [1, 1, players] with none,
+ * [1, rows, players] with one, and [1, outer rows, inner rows, players] with two.
  */
 export class Lowering {
-  /** Each player's last known position on each axis, as `place` expressions read it. */
-  places: Tensor[] = [];
   private readonly lowered = new Map<Expression, TensorOperand>();
   /** The window of each loop variable that is being lowered, outermost first. */
   private readonly loops = new Map<Expression, WindowTensor>();
@@ -33,14 +32,16 @@ export class Lowering {
     private readonly graph: Graph,
     private readonly format: RowFormat,
     private readonly windows: Record<WindowName, WindowTensor>,
+    /** Each player's last known position on each axis. */
+    private readonly places: Tensor[] = [],
   ) {}
 
-  /** An expression's value for each player, in the shape [1, players]. */
+  /** An expression's value, as floats. */
   tensorOf(expression: Expression): Tensor {
     const value = this.lower(expression);
     if (typeof value !== 'number') return value.cast('float');
     const { own } = this.windows;
-    return own.row(own.rowIndexes, 0, NaN).add(value);
+    return own.rowsOf(own.rowIndexes, [0], NaN).add(value);
   }
 
   /** An expression that stands for a tensor of any shape. */
@@ -62,7 +63,7 @@ export class Lowering {
     const value = this.lower(operand);
     if (typeof value === 'number' || rows.size < 2 || operand.rows.size !== 1) return value;
     const outer = [...this.loops.keys()].find((row) => rows.has(row))!;
-    return operand.rows.has(outer) ? value.unsqueeze(1) : value;
+    return operand.rows.has(outer) ? value.unsqueeze(2) : value;
   }
 
   private lowerNode(expression: Expression): TensorOperand {
@@ -88,51 +89,65 @@ export class Lowering {
         const cell = this.tensorOf(node.cell);
         return cell.isIndexBelow(this.format.profile.vocabularies[node.column]!.length).select(cell, NaN);
       }
-      case 'least':
-        return this.least(node, node.value, 1, (value) => value.isNaN().select(Infinity, value));
+      case 'least': {
+        const known = (value: Tensor): Tensor => value.isNaN().select(Infinity, value);
+        return this.least(node, node.value, known, Infinity);
+      }
       case 'search': {
-        // The first row that matches is the one with the least index, counted in the direction of the search.
-        const { step } = node;
-        const indexes = this.windows[node.window].rowIndexes.mul(step);
-        const first = this.least(node, node.condition, step, (isMet) => isMet.select(indexes, Infinity));
-        return first.less(Infinity).select(first.mul(step), NaN);
+        const index = this.firstMatch(node);
+        return index.less(this.windows[node.window].length).select(index, NaN);
       }
     }
+  }
+
+  /** A search's result, or the window's length if it finds nothing. */
+  private firstMatch(node: Search): Tensor {
+    const { rowIndexes, length } = this.windows[node.window];
+    // The first row that matches is the one with the least index, counted in the direction of the search.
+    const indexes = rowIndexes.mul(node.step);
+    const first = this.least(node, node.condition, (isMet) => isMet.select(indexes, length), length);
+    return node.step === 1 ? first : first.apply('Abs');
   }
 
   /** A table's entry at the row that an expression gives. */
   private entry(window: WindowTensor, table: Tensor, row: Expression, outside: number): Tensor {
     const offset = offsetFromLoopVariable(row);
     if (offset !== undefined) return window.shifted(table, offset, outside);
-    const index = this.lower(row);
-    if (typeof index === 'number') return window.row(table, index, outside);
+    const value = this.lower(row);
+    if (typeof value === 'number') return window.rowsOf(table, [value], outside);
+    const isFound = row.node.kind === 'search' && this.windows[row.node.window] === window;
+    const index = isFound ? this.firstMatch(row.node as Search) : window.indexOf(value);
     if (row.rows.size < 2) return window.lookUp(table, index, outside);
     const [outer, inner] = [...this.loops]
       .filter(([each]) => row.rows.has(each))
       .map(([, { length }]) => length);
-    return window.lookUp(table, index.reshape([outer! * inner!, -1]), outside).reshape([outer!, inner!, -1]);
+    return window
+      .lookUp(table, index.reshape([1, outer! * inner!, -1]), outside)
+      .reshape([1, outer!, inner!, -1]);
   }
 
-  /** The least of what `candidatesOf` makes of `body`, over the rows from the node's first on. Infinity for no rows. */
+  /** The least of what `candidatesOf` makes of `body`, over the rows from the node's first on, or else `none`. */
   private least(
     node: Reduction,
     body: Expression,
-    step: 1 | -1,
     candidatesOf: (body: Tensor) => Tensor,
+    none: number,
   ): Tensor {
     const window = this.windows[node.window];
-    const rows = new Set([...node.from.rows, ...body.rows]);
+    const [start, step] =
+      node.kind === 'search' ? [node.farStart ?? node.from, node.step] : [node.from, 1 as const];
+    const rows = new Set([...start.rows, ...body.rows]);
     this.loops.set(node.row, window);
     try {
-      const candidates = candidatesOf(this.tensorOf(body));
+      const candidates = candidatesOf(this.lower(body) as Tensor);
       // With a start for each outer row, one pass over the table serves them all.
-      if (body.rows.size === 1 && node.from.rows.size > 0)
-        return this.entry(window, window.runningMinimum(candidates, step), node.from, Infinity);
-      const from = this.lowerWithin(rows, node.from);
+      if (body.rows.size === 1 && start.rows.size > 0)
+        return this.entry(window, window.runningMinimum(candidates, step), start, none);
+      const from = this.lowerWithin(rows, start);
       const reachable =
-        from === 0 && step === 1 ? candidates : isReached(window, from, step).select(candidates, Infinity);
+        from === 0 && step === 1 ? candidates : isReached(window, from, step).select(candidates, none);
       const isNested = rows.size > 1;
-      return reachable.apply('ReduceMin', [], { axes: [isNested ? 1 : 0], keepdims: isNested ? 0 : 1 });
+      return reachable.apply('ReduceMin', [], { axes: [isNested ? 2 : 1], keepdims: isNested ? 0 : 1 });
     } finally {
       this.loops.delete(node.row);
     }
@@ -142,6 +157,6 @@ export class Lowering {
 /** For each row, whether a search from `from` can come to it. A search that starts outside the window finds nothing. */
 function isReached({ rowIndexes, length }: WindowTensor, from: TensorOperand, step: 1 | -1): Tensor {
   const start = typeof from === 'number' ? rowIndexes.zeros().add(from) : from;
-  const isAhead = rowIndexes.apply(step === 1 ? 'GreaterOrEqual' : 'LessOrEqual', [start], {}, 'bool');
-  return isAhead.and(step === 1 ? start.greater(-1) : start.less(length));
+  const inside = (step === 1 ? start.greater(-1) : start.less(length)).select(start, NaN);
+  return rowIndexes.apply(step === 1 ? 'GreaterOrEqual' : 'LessOrEqual', [inside], {}, 'bool');
 }

@@ -1,4 +1,4 @@
-import type { Expression } from '../features/expression.js';
+import { constant, type Expression } from '../features/expression.js';
 import { type ModelFeatures, modelFeatures, standardise } from '../features/model-features.js';
 import type { FeatureView } from '../features/view.js';
 import { RowWindow } from '../features/window.js';
@@ -42,21 +42,33 @@ export class SceneGraph {
     { windowRows, nearestRows, centre }: OnnxMetadata,
   ) {
     const { axes, columns } = format;
-    const windowInput = (name: string, rows: number): WindowTensor =>
-      new WindowTensor(graph, graph.input(name, ['players', rows, 1 + columns.length]), rows);
-    const windows = { own: windowInput('rows', windowRows), nearest: windowInput('nearest', nearestRows) };
-    const origin = axes.length > 0 ? graph.input('origin', ['players', axes.length]).transpose() : undefined;
+    const windowOf = (name: string, rows: number): WindowTensor =>
+      new WindowTensor(
+        graph,
+        graph.input(name, ['players', rows, 1 + columns.length]).transpose([2, 1, 0]),
+        rows,
+      );
+    const raw = { own: windowOf('rows', windowRows), nearest: windowOf('nearest', nearestRows) };
+    const origin = axes.length > 0 ? graph.input('origin', ['players', axes.length]) : undefined;
     this.gaps = graph.input('gaps', ['players', 'gaps']);
 
     // The features expect positions from the player's last one, wherever the caller has put the origin.
-    const raw = new Lowering(graph, format, windows);
     const own = new RowWindow(format, 'own');
-    const last = axes.map((column) => raw.tensorOf(own.cell(column, own.knownRow(column)).orElse(0)));
-    for (const [axis, column] of axes.entries())
-      for (const window of Object.values(windows)) window.measureFrom(column, last[axis]!);
-    this.lastPosition = last.map((position) => position.transpose());
-    this.lowering = new Lowering(graph, format, windows);
-    this.lowering.places = last.map((position, axis) => origin!.gather([axis]).add(position));
+    const ofRawRows = new Lowering(graph, format, raw);
+    const last = axes.map((column) => ofRawRows.tensorOf(own.cell(column, own.knownRow(column)).orElse(0)));
+    const shifts = graph
+      .concat([ofRawRows.tensorOf(constant(0)), ...last], 0)
+      .gather([0, ...columns.map(({ at }) => 1 + axes.indexOf(at))]);
+    const relative = ({ cells, length }: WindowTensor): WindowTensor =>
+      new WindowTensor(graph, cells.sub(shifts), length);
+    const places = origin && origin.transpose([1, 0]).unsqueeze(1).add(graph.concat(last, 0));
+    this.lastPosition = last.map((position) => position.reshape([-1, 1]));
+    this.lowering = new Lowering(
+      graph,
+      format,
+      { own: relative(raw.own), nearest: relative(raw.nearest) },
+      axes.map((_, axis) => graph.lane(places!, axis)),
+    );
 
     this.features = modelFeatures(format, { ...features, view: measuredFrom(features.view, format, centre) });
     const { numbers, tokens } = this.features;
@@ -70,11 +82,11 @@ export class SceneGraph {
 
   /** An expression's value for each player: [players, 1], which broadcasts with the gaps. */
   valueOf(expression: Expression): Tensor {
-    return this.matrixOf([expression]);
+    return this.lowering.tensorOf(expression).reshape([-1, 1]);
   }
 
   private matrixOf(expressions: Expression[]): Tensor {
     const values = expressions.map((expression) => this.lowering.tensorOf(expression));
-    return this.graph.concat(values, 0).transpose();
+    return this.graph.concat(values, 0).reshape([values.length, -1]).transpose([1, 0]);
   }
 }

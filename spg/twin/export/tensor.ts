@@ -120,7 +120,7 @@ export class Tensor {
     return this.graph.node('Unsqueeze', [this, this.graph.integers([axis])], {}, this.type);
   }
 
-  transpose(perm: number[] = [1, 0]): Tensor {
+  transpose(perm: number[]): Tensor {
     return this.graph.node('Transpose', [this], { perm }, this.type);
   }
 

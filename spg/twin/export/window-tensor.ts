@@ -2,53 +2,47 @@ import type { Graph } from './graph.js';
 import type { Tensor } from './tensor.js';
 
 /**
- * A window of rows in a graph. A value for each player has the shape [1, players], and a table, which has one for each
- * row too, has the shape [rows, players].
+ * A window of rows in a graph. A value for each player has the shape [1, 1, players], and a table, which has one for
+ * each row too, has the shape [1, rows, players]. The first axis is that of the lanes in vectorise.ts.
  */
 export class WindowTensor {
   /** The table of the rows' own indexes. */
   readonly rowIndexes: Tensor;
-  /** [1 + columns, rows, players] */
-  private readonly cells: Tensor;
-  private readonly origins = new Map<number, Tensor>();
 
-  /** `input` has the signature's shape: [players, rows, 1 + columns]. */
+  /** `cells` has the shape [1 + columns, rows, players], with the rows' ages first. */
   constructor(
     private readonly graph: Graph,
-    input: Tensor,
+    readonly cells: Tensor,
     readonly length: number,
   ) {
-    this.cells = input.transpose([2, 1, 0]);
-    const indexes = graph.floats([...Array(length).keys()], [length, 1]);
-    this.rowIndexes = this.column('ticksBack').zeros().add(indexes);
-  }
-
-  /** Makes `column` give a position relative to a value for each player. */
-  measureFrom(column: number, origin: Tensor): void {
-    this.origins.set(column, origin);
+    const indexes = graph.floats([...Array(length).keys()], [1, length, 1]);
+    this.rowIndexes = graph.lane(cells.slice(0, 1).zeros().add(indexes), 0);
   }
 
   column(column: number | 'ticksBack'): Tensor {
-    if (column === 'ticksBack') return this.cells.gather(0);
-    return this.cells.gather(1 + column).sub(this.origins.get(column) ?? 0);
+    return this.graph.lane(this.cells, column === 'ticksBack' ? 0 : 1 + column);
   }
 
-  /** A table's entries at `row`, in the shape of `row`, and `outside` where the window has no such row. */
-  lookUp(table: Tensor, row: Tensor, outside: number): Tensor {
-    const index = row.isIndexBelow(this.length).select(row, this.length).cast('int');
-    return this.graph.node('GatherElements', [this.padded(table, outside), index], { axis: 0 });
+  /** The index with which `lookUp` finds a row. It is the window's length if there is no such row. */
+  indexOf(row: Tensor): Tensor {
+    return row.isIndexBelow(this.length).select(row, this.length);
+  }
+
+  /** A table's entries at the results of `indexOf`, in their shape. */
+  lookUp(table: Tensor, index: Tensor, outside: number): Tensor {
+    return this.graph.node('GatherElements', [this.padded(table, outside), index.cast('int')], { axis: 1 });
+  }
+
+  /** A table's entries in these rows. */
+  rowsOf(table: Tensor, rows: number[], outside: number): Tensor {
+    const indexes = rows.map((row) => (row >= 0 && row < this.length ? row : this.length));
+    return (indexes.includes(this.length) ? this.padded(table, outside) : table).gather(indexes, 1);
   }
 
   /** A table in which each row has the entries of the one that is `offset` rows older. */
   shifted(table: Tensor, offset: number, outside: number): Tensor {
-    if (offset === 0) return table;
-    const rows = Array.from({ length: this.length }, (_, row) => this.indexOf(row + offset));
-    return this.padded(table, outside).gather(rows);
-  }
-
-  row(table: Tensor, row: number, outside: number): Tensor {
-    const index = this.indexOf(row);
-    return (index < this.length ? table : this.padded(table, outside)).gather([index]);
+    const rows = Array.from({ length: this.length }, (_, row) => row + offset);
+    return offset === 0 ? table : this.rowsOf(table, rows, outside);
   }
 
   /**
@@ -61,18 +55,18 @@ export class WindowTensor {
       const rows = Array.from({ length: this.length }, (_, row) =>
         Math.max(0, Math.min(this.length - 1, row + step * span)),
       );
-      least = least.apply('Min', [least.gather(rows)]);
+      least = least.apply('Min', [least.gather(rows, 1)]);
     }
     return least;
-  }
-
-  private indexOf(row: number): number {
-    return row >= 0 && row < this.length ? row : this.length;
   }
 
   /** Adds one row past the end, which every index outside the window selects. */
   private padded(table: Tensor, outside: number): Tensor {
     const { graph } = this;
-    return graph.node('Pad', [table.cast('float'), graph.integers([0, 0, 1, 0]), graph.floats(outside)]);
+    return graph.node('Pad', [
+      table.cast('float'),
+      graph.integers([0, 0, 0, 0, 1, 0]),
+      graph.floats(outside),
+    ]);
   }
 }

@@ -7,8 +7,10 @@ import { describeModel } from './metadata.js';
 import { motionGraph } from './motion-graph.js';
 import { networkGraph } from './network-graph.js';
 import { SceneGraph } from './scene-graph.js';
+import { serialise } from './serialise.js';
 import { METADATA_KEY, type OnnxMetadata } from './signature.js';
 import type { Tensor } from './tensor.js';
+import { vectorise } from './vectorise.js';
 import { MANIFEST_KEY } from './weight-names.js';
 
 export interface TrainedTwin {
@@ -65,5 +67,5 @@ export function writeTwin({ version, weights, ...twin }: TrainedTwin): OnnxFile 
   }
   outputStacked('columns', columnsGraph(scene, manifest, outputsOf, motion?.position ?? []));
   const entries = { [METADATA_KEY]: JSON.stringify(metadata), [MANIFEST_KEY]: JSON.stringify(manifest) };
-  return { bytes: graph.toBytes('twin', entries), metadata };
+  return { bytes: serialise(vectorise(graph), 'twin', entries), metadata };
 }

@@ -47,6 +47,8 @@ export type ExpressionNode =
       step: 1 | -1;
       row: Expression;
       condition: Expression;
+      /** A start that gives the same result as `from`, in more steps of a loop but in fewer nodes of a graph. */
+      farStart?: Expression;
     }
   | { kind: 'least'; window: WindowName; from: Expression; row: Expression; value: Expression };
 
@@ -172,12 +174,13 @@ export function findRow(
   start: Operand,
   step: 1 | -1,
   predicate: (row: Expression) => Expression,
+  farStart?: Expression,
 ): Expression {
   const row = loopVariable();
   const from = constant(start);
   const condition = predicate(row);
   return new Expression(
-    { kind: 'search', window, from, step, row, condition },
+    { kind: 'search', window, from, step, row, condition, farStart },
     outerRows(row, from, condition),
   );
 }

@@ -97,7 +97,9 @@ export class RowWindow {
     return lags.map((lag) => {
       const targetAge = min(max(latestAge, this.runTicks), latestAge.add(lag));
       const hasPosition = (row: Expression): Expression => isKnown(this.cell(column, row));
-      older = this.find(older, (row) => hasPosition(row).and(not(this.age(row).less(targetAge))));
+      const isOldEnough = (row: Expression): Expression =>
+        hasPosition(row).and(not(this.age(row).less(targetAge)));
+      older = findRow(this.name, older, 1, isOldEnough, latest);
       const newer = findRow(this.name, older.sub(1), -1, hasPosition);
       const value = this.cell(column, older);
       const share = this.age(older)
