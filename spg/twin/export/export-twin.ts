@@ -35,7 +35,7 @@ const ONNX_FILE: OutputKind = {
   matches: (head) => head.startsWith('\x08'),
 };
 
-async function readModel(folder: string): Promise<TrainedTwin> {
+export async function readModel(folder: string): Promise<TrainedTwin> {
   // Only a game server is given a model that has no stored networks.
   const { version, stored } = await openTwinModel(await openResource(folder));
   const weights: Weights = {};
