@@ -14,7 +14,7 @@ import numpy as np
 import onnxruntime
 
 
-def category(cell: str) -> str:
+def canonical(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).lower()
     is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", text) and abs(float(text)) < 2**53
     return repr(float(text) + 0).removesuffix(".0") if is_number else {"true": "1", "false": "0"}.get(text, text)
@@ -28,29 +28,31 @@ class Windows:
         self.axes = [1 + at for at, column in enumerate(columns) if column["kind"] == "position"]
         self.codes = {c["name"]: {t: i for i, t in enumerate(c["categories"])} for c in columns if "categories" in c}
         found: dict[tuple[str, str], dict[float, list[float]]] = {}
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig", newline=""
-        ) as file:
-            for row in filter(lambda row: any(row.values()), csv.DictReader(file)):
-                match = row.get("match") or re.sub(r"(?i)\.csv(\.gz)?$", "", path.name)
-                cells = [self.number(column["name"], row[column["name"]].strip()) for column in columns]
-                found.setdefault((match.strip(), row["player"].strip()), {})[float(row["tick"])] = cells
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
+            first = file.readline().lower()
+            lines = csv.reader(file, delimiter=max(",;\t", key=first.count))
+            header = [name.strip() for name in next(csv.reader([first], lines.dialect), [])]
+            for line in filter(any, ([cell.strip() for cell in line] for line in lines)):
+                try:
+                    row = {name: cell for name, cell in zip(header, line, strict=True) if cell or name != "player"}
+                    cells = [self.number(column["name"], row[column["name"].lower()]) for column in columns]
+                    match = row.get("match") or re.sub(r"(?i)\.csv(\.gz)?$", "", path.name)
+                    found.setdefault((match, row["player"]), {})[float(row["tick"])] = cells
+                except (KeyError, ValueError) as error:
+                    sys.exit(f"{path}:{lines.line_num + 1}: a column is missing, surplus or unreadable: {error}")
         # Each row is a tick and then the columns. `filled` has the last known value in place of an empty cell.
         self.rows = {key: np.array([[tick, *rows[tick]] for tick in sorted(rows)]) for key, rows in found.items()}
         self.filled, self.starts = {}, {}
         for key, rows in self.rows.items():
-            index = np.arange(len(rows))
             is_start = np.diff(rows[:, 0], prepend=-np.inf) > metadata["maxSilenceTicks"]
-            self.starts[key] = np.maximum.accumulate(index * is_start)
-            source = np.maximum.accumulate(index[:, None] * (is_start[:, None] | ~np.isnan(rows)))
+            self.starts[key] = np.maximum.accumulate(np.arange(len(rows)) * is_start)
+            source = np.maximum.accumulate(np.arange(len(rows))[:, None] * (is_start[:, None] | ~np.isnan(rows)))
             self.filled[key] = np.take_along_axis(rows, source, 0)
 
     def number(self, name: str, cell: str) -> float:
-        if cell.lower() in ("", "nan", "na", "null"):
+        if (text := canonical(cell)) in ("", "nan", "na", "n/a", "null", "inf", "-inf"):
             return np.nan
-        if name in self.codes:
-            return self.codes[name].setdefault(category(cell), len(self.codes[name]))
-        return float({"true": "1", "false": "0"}.get(cell.lower(), cell))
+        return self.codes[name].setdefault(text, len(self.codes[name])) if name in self.codes else float(text)
 
     def window(self, key: tuple[str, str], newest: np.ndarray, length: int, origin: np.ndarray) -> np.ndarray:
         """The rows from each of `newest` backwards. Ticks and positions are measured from the rows of `origin`."""
@@ -72,8 +74,8 @@ class Windows:
             wins = (index >= 0) & (offset[:, 0] <= self.metadata["nearestWithinTicks"]) & (distance < least)
             nearest[wins], least[wins] = self.window(other, index[wins], length, last[wins]), distance[wins]
         rows = self.window(key, newest, self.metadata["windowRows"], last)
-        inputs = {"rows": rows, "nearest": nearest, "origin": last[:, self.axes] - self.metadata["centre"]}
-        return {name: tensor.astype(np.float32) for name, tensor in inputs.items()}
+        origin = last[:, self.axes] - self.metadata["centre"]
+        return {"rows": rows.astype("f4"), "nearest": nearest.astype("f4"), "origin": origin.astype("f4")}
 
 
 if __name__ == "__main__":
@@ -85,13 +87,13 @@ if __name__ == "__main__":
     session = onnxruntime.InferenceSession(args.model, providers=["CPUExecutionProvider"])
     windows = Windows(json.loads(session.get_modelmeta().custom_metadata_map["aif"]), args.csv)
     out = csv.writer(sys.stdout, lineterminator="\n")
-    out.writerow(
-        ["match", "player", "tick", "ahead", *(windows.metadata["columns"][a - 1]["name"] for a in windows.axes)]
-    )
+    axis_names = [windows.metadata["columns"][axis - 1]["name"] for axis in windows.axes]
+    out.writerow(["match", "player", "tick", "ahead", *axis_names])
     for key, rows in sorted(windows.filled.items()):
+        names = [re.sub(r"^(?=[=+@-])(?![+-][\d.]*$)", "'", name) for name in key]  # never a spreadsheet formula
         for batch in np.array_split(np.arange(len(rows)), len(rows) // 128 + 1):
-            gaps = np.tile(np.float32(args.ahead), (len(batch), 1))
-            (moves,) = session.run(["position"], {**windows.tensors(key, batch), "gaps": gaps})
-            for row, path in zip(rows[batch], moves + rows[batch][:, None, windows.axes], strict=True):
-                for gap, place in zip(args.ahead, path.round(7), strict=True):
-                    out.writerow([*key, int(row[0]), gap, *([""] * len(place) if np.isnan(place).any() else place)])
+            inputs = {**windows.tensors(key, batch), "gaps": np.tile(np.float32(args.ahead), (len(batch), 1))}
+            paths = session.run(["position"], inputs)[0] + rows[batch][:, None, windows.axes]
+            for tick, path in zip(rows[batch, 0], paths.round(7), strict=True):
+                for gap, place in zip(args.ahead, path, strict=True):
+                    out.writerow([*names, int(tick), gap, *([""] * len(place) if np.isnan(place).any() else place)])

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Papa from 'papaparse';
 import { packagePath } from '../../aif/platform/paths.js';
@@ -78,8 +78,19 @@ test('it agrees for a model of the first release', async () => {
 });
 
 describeWithData("on people's play", () => {
-  test('it agrees on kart races', async () => {
-    await expectSamePredictions(await trained(join(DATA, 'kart/train')), join(DATA, 'kart/test'));
+  /** A recording of a data set's first files. */
+  function firstFiles(name, count) {
+    const files = readdirSync(join(DATA, name))
+      .filter((file) => file.includes('.csv'))
+      .sort()
+      .slice(0, count);
+    const folder = folderWith();
+    for (const file of [...files, 'recording.json']) copyFileSync(join(DATA, name, file), join(folder, file));
+    return folder;
+  }
+
+  test.each(['kart', 'melee'])('it agrees on %s', async (game) => {
+    await expectSamePredictions(await trained(firstFiles(`${game}/train`, 4)), firstFiles(`${game}/test`, 1));
   });
 });
 
@@ -87,5 +98,9 @@ test('the Python caller is under 100 lines, and all Python code passes ruff and 
   expect(readFileSync(SCRIPT, 'utf8').split('\n').length).toBeLessThanOrEqual(100);
   python('-m', 'ruff', 'check', '--no-cache', 'examples');
   python('-m', 'ruff', 'format', '--no-cache', '--check', 'examples');
-  python('-m', 'mypy', '--cache-dir', folderWith(), '--strict', '--ignore-missing-imports', SCRIPT);
+  const sources = readdirSync(packagePath('examples'), { recursive: true }).filter((path) =>
+    /^[^/]+\/\w+\.py$/.test(path),
+  );
+  const mypy = ['-m', 'mypy', '--cache-dir', folderWith(), '--strict', '--ignore-missing-imports'];
+  python(...mypy, ...sources.map((path) => join('examples', path)));
 });
