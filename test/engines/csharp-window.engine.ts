@@ -244,6 +244,9 @@ describe.each(RUNTIMES)('under %s', (runtime) => {
     for (const bytes of [whole.subarray(0, 500), whole.subarray(0, -1), readFileSync(packagePath('LICENSE'))])
       await expect(open(file(bytes))).rejects.toThrow(/FormatException: .* not a whole ONNX file/);
     const changed = (fields) => open({ json: JSON.stringify({ ...METADATA, ...fields }) });
+    const state = Object.fromEntries(Object.entries(layout.state).reverse());
+    expect(await changed({ layout: { ...layout, state } })).toBe('made');
+    await expect(changed({ columns: METADATA.columns.slice(1) })).rejects.toThrow(/"columns" must list/);
     await expect(changed({ version: 2 })).rejects.toThrow(/version 2, and this package reads 1/);
     await expect(changed({ windowRows: -1 })).rejects.toThrow(/"windowRows" must be from 1/);
     await expect(changed({ centre: [0] })).rejects.toThrow(/"centre" must have a number for each/);

@@ -22,12 +22,12 @@ namespace Aif
                     $"it has version {JsonWriter.Write(fields["version"])}, and this package reads {Version}. "
                     + "Upgrade the package.");
             Model = fields.Text("model");
-            Layout = new GameLayout(fields.Object("layout"));
             JsonObject[] columns = fields.List<JsonObject>("columns");
-            var names = columns.Select(column => column.Text("name"));
+            // A tool may have sorted the layout's keys, so the list decides the order.
+            string[] names = Array.ConvertAll(columns, column => column.Text("name"));
+            Layout = new GameLayout(fields.Object("layout"), name => Array.IndexOf(names, name));
             if (!names.SequenceEqual(Layout.Columns.Select(column => column.Name)))
-                throw new FormatException(
-                    "\"columns\" must be in the order of \"layout\". Do not sort the keys of the JSON.");
+                throw new FormatException("\"columns\" must list the columns of \"layout\". Export the model again.");
             Categories = Array.ConvertAll(columns, column => column.List<string>("categories"));
             Centre = fields.List<double>("centre");
             if (Centre.Length != Layout.Positions.Length)

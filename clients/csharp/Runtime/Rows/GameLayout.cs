@@ -12,13 +12,15 @@ namespace Aif
 
         private readonly Dictionary<string, int> _indexes = new(StringComparer.Ordinal);
 
-        internal GameLayout(JsonObject fields)
+        internal GameLayout(JsonObject fields, Func<string, int>? rankOf = null)
         {
             Fields = fields;
             TickRate = fields.Number("tickRate");
             if (!(TickRate > 0)) throw new FormatException("\"tickRate\" must be above 0.");
-            Columns =
-                ColumnsOf(fields.Object("inputs"), true).Concat(ColumnsOf(fields.Object("state"), false)).ToArray();
+            Columns = ColumnsOf(fields.Object("inputs"), true)
+                .Concat(ColumnsOf(fields.Object("state"), false))
+                .OrderBy(column => rankOf?.Invoke(column.Name) ?? 0)
+                .ToArray();
             var taken = new HashSet<string>(ReservedNames, StringComparer.OrdinalIgnoreCase);
             foreach (LayoutColumn column in Columns)
             {
