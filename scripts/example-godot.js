@@ -82,10 +82,10 @@ async function runExample(godot, folder, { short, wait, json }) {
   const aif = (...args) => start(`aif ${args[0]}`, process.execPath, [AIF, ...args], options);
 
   say(`1/3 Recording ${record.MATCHES} matches of bots in Godot ${game.version}`);
-  await game.run({ ...record, SEED: 1, RECORD: join(folder, 'play') }, UNPACED);
+  await game.run({ ...record, SEED: 1, RECORD: 'res://play' }, UNPACED);
 
   say(`2/3 Training the twin on ${samples.toLocaleString('en')} samples`);
-  await aif('train', 'play', '--model', 'model', '--samples', String(samples), '--no-detector').ended;
+  await aif('train', 'game/play', '--model', 'model', '--samples', String(samples), '--no-detector').ended;
 
   say(`3/3 Playing ${play.MATCHES} other matches with bursts of lost packets, through the sidecar`);
   const sidecar = aif('run', 'spg-sidecar', '--bus', 'inline', '--set', 'model=model', '--set', 'port=0');

@@ -1,6 +1,5 @@
 # Writes values as JSON and as CSV. Godot 3's own JSON and str() keep only six decimals.
 
-const JSON_ESCAPES: Dictionary = {"\\": "\\\\", "\"": "\\\""}
 const CSV_SPECIALS: Array = ["\"", ",", ";", "|"]
 const FORMULA_STARTS: String = "=+-@＝＋－＠"
 
@@ -8,32 +7,33 @@ const FORMULA_STARTS: String = "=+-@＝＋－＠"
 # The value must be finite. From 1 up it reads back exactly, and below that to 15 digits.
 static func number(value: float) -> String:
 	var size: float = abs(value)
+	if size >= 0.1:
+		return ("%.16f" % value).rstrip("0").rstrip(".")
 	if size < 1e-300:
 		return "0"
 	# Godot 3 prints at most 16 decimals, so a small number needs an exponent.
-	var shift: int = 0 if size >= 0.1 else int(ceil(-log(size) / log(10.0)))
-	var digits: String = ("%.16f" % (value * pow(10.0, shift))).rstrip("0").rstrip(".")
-	return digits if shift == 0 else "%se-%d" % [digits, shift]
+	var shift: int = int(ceil(-log(size) / log(10.0)))
+	return number(value * pow(10.0, shift)) + "e-" + str(shift)
 
 
 # Text must hold no control character.
 static func json(value) -> String:
-	if value is float:
-		return number(value)
-	if value is bool:
-		return "true" if value else "false"
-	if value is int:
-		return str(value)
 	var text: String = ""
 	if value is Dictionary:
 		for key in value:
-			text += "," + _json_text(key) + ":" + json(value[key])
+			var item = value[key]
+			# Most items are floats, and a call less for each is worth a good part of a step's time.
+			text += "," + _json_text(key) + ":" + (number(item) if item is float else json(item))
 		return "{" + text.trim_prefix(",") + "}"
 	if value is Array:
 		for item in value:
 			text += "," + json(item)
 		return "[" + text.trim_prefix(",") + "]"
-	return _json_text(value)
+	if value is float:
+		return number(value)
+	if value is bool:
+		return "true" if value else "false"
+	return str(value) if value is int else _json_text(value)
 
 
 # One line, with its ending. A null is an empty cell.
@@ -45,9 +45,7 @@ static func csv_line(values: Array) -> String:
 
 
 static func _json_text(text: String) -> String:
-	for special in JSON_ESCAPES:
-		text = text.replace(special, JSON_ESCAPES[special])
-	return "\"" + text + "\""
+	return "\"" + text.replace("\\", "\\\\").replace("\"", "\\\"") + "\""
 
 
 static func _csv_cell(value) -> String:

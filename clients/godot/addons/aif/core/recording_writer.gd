@@ -4,12 +4,13 @@ const Encoding = preload("encoding.gd")
 const Layout = preload("layout.gd")
 # Bounds the memory that a stalled disk can cost.
 const MAX_QUEUED_ROWS: int = 100000
+# Waking the thread for each row would cost the game's thread more than the row does.
+const BATCH_MS: int = 50
 
 var _platform: Object
 var _layout: Layout
 var _folder: String
 var _thread: Thread
-var _wake: Semaphore = Semaphore.new()
 
 # The mutex guards the three variables below it.
 var _mutex: Mutex = Mutex.new()
@@ -30,16 +31,14 @@ func _init(platform: Object, layout: Layout, folder: String) -> void:
 	_thread = platform.start_thread(self, "_run")
 
 
-# A row is {file, player, tick, cells}. Returns false if too many are waiting to take it.
+# A row is {file, player, tick, cells}. Returns false, and drops it, if too many are waiting.
 func add(row: Dictionary) -> bool:
 	_mutex.lock()
-	var queued: int = _queue.size()
-	if queued < MAX_QUEUED_ROWS:
+	var has_room: bool = _queue.size() < MAX_QUEUED_ROWS
+	if has_room:
 		_queue.append(row)
 	_mutex.unlock()
-	if queued == 0:
-		_wake.call("post")
-	return queued < MAX_QUEUED_ROWS
+	return has_room
 
 
 # Why the writer has stopped, or "".
@@ -55,7 +54,6 @@ func close() -> void:
 	_mutex.lock()
 	_is_closing = true
 	_mutex.unlock()
-	_wake.call("post")
 	_thread.wait_to_finish()
 
 
@@ -63,8 +61,7 @@ func _run(_unused) -> void:
 	var found: String = _prepare_folder()
 	var is_closing: bool = false
 	while found == "" and not is_closing:
-		# Through call(), since Godot 3 warns of an unused result and Godot 4 has none to use.
-		_wake.call("wait")
+		OS.delay_msec(BATCH_MS)
 		_mutex.lock()
 		var rows: Array = _queue
 		_queue = []
