@@ -1,6 +1,6 @@
 // Plays a recording through the sidecar's client with short gaps, with and without `prefetch`. It prints the
 // stand-ins' error, and the processor time that the sidecar takes for each tick of a match.
-// node dist/bench/sidecar-prefetch.js RECORDING --model DIR [--matches 1,8] [--ticks 3000] [--set NAME=VALUE]
+// node dist/bench/sidecar-prefetch.js RECORDING --model DIR [--matches 1,8] [--ticks 3000] [--lead 1] [--set NAME=VALUE]
 import { parseArgs } from 'node:util';
 import { WorkflowRun } from '../aif/index.js';
 import { createRandom } from '../netcode/random.js';
@@ -24,6 +24,7 @@ const { values, positionals } = parseArgs({
     model: { type: 'string' },
     matches: { type: 'string', default: '1,8' },
     ticks: { type: 'string', default: '3000' },
+    lead: { type: 'string', default: '1' },
     set: { type: 'string', multiple: true, default: [] },
   },
 });
@@ -70,7 +71,13 @@ async function measure(matches: Step[][], prefetch: boolean): Promise<object> {
     onLog: ({ msg }) => msg?.startsWith('listening on ') && onListening(msg.split(' ')[2]!),
   });
   if (!(await run.start())) throw new Error((await run.result).error?.message);
-  const client = new SidecarClient({ url: await listening, positions, prefetch, onUnseen: () => undefined });
+  const client = new SidecarClient({
+    url: await listening,
+    positions,
+    prefetch,
+    leadTicks: Number(values.lead),
+    onUnseen: () => undefined,
+  });
   const handles = matches.map((_, at) => client.match(`m${at}`));
   const positionOf = ({ state }: PlayerRow): number[] => positions.map((name) => Number(state?.[name]));
   const errors: { gap: number; error: number }[] = [];

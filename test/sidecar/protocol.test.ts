@@ -90,6 +90,15 @@ describe('a match', () => {
     expect([asked, tally.predictions]).toEqual([['a 4', 'a 6', 'a 303', 'b 4', 'b 6'], 1]);
   });
 
+  test('gives a list of ticks one scene a player, and the answers that single ticks get', () => {
+    const asking = (ahead) => tick('m', 3, [], { want: ['a', 'b'], ahead });
+    const { replies, questions } = walking().batch([asking([1, 4, 2]), asking(2), asking([1, 4])]);
+    const alone = (...aheads) =>
+      [0, 1].flatMap((player) => aheads.map((each) => walking().ask(asking(each)).predictions[player]));
+    expect(replies.map(({ predictions }) => predictions)).toEqual([alone(1, 2, 4), alone(2), alone(1, 4)]);
+    expect(questions.map(({ players }) => players.length)).toEqual([6]);
+  });
+
   test('forgets a player who leaves or stays silent, until they have a row again', () => {
     const { ask } = walking();
     expect(positionsOf(ask(tick('m', 3, [], { left: ['a'] })))).toEqual([['b', 1, 9]]);

@@ -2,6 +2,7 @@
 import type { Cell } from '../../game/columns.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import { Prediction } from '../../twin/prediction.js';
+import { gapCount } from '../../twin/scenes.js';
 import type { PlayerId, PlayerPrediction, Reply } from '../protocol.generated.js';
 import { errorReply, RequestError } from '../protocol.js';
 import type { ServedGame } from '../served-game.js';
@@ -60,12 +61,16 @@ function readPredictions(
     if (cell === undefined) return null;
     return typeof cell === 'string' ? dictionaries[at]!.originalValue(cell) : shortenFloat(cell);
   };
-  return scenes.players.map((_, scene) => {
-    const estimate = prediction.estimate(scene);
-    const cells = prediction.cells(scene);
+  const { gaps } = scenes;
+  const gapsPerScene = gapCount(scenes);
+  // A gap that a scene repeats is only padding.
+  const asked = [...gaps.keys()].filter((at) => at % gapsPerScene === 0 || gaps[at] !== gaps[at - 1]);
+  return asked.map((index) => {
+    const estimate = prediction.estimate(index);
+    const cells = prediction.cells(index);
     const entries = columns.map(({ name, at }) => [name, valueOf(cells[at], at)] as const);
     return {
-      gap: scenes.gaps[scene]!,
+      gap: gaps[index]!,
       method: estimate?.method ?? null,
       radius: estimate?.radius === undefined ? null : shortenFloat(estimate.radius),
       inputs: Object.fromEntries(entries.slice(0, inputCount)) as PlayerPrediction['inputs'],

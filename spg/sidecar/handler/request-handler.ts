@@ -42,8 +42,9 @@ interface BatchContext {
   nowMs: number;
   output: BatchOutput;
   touched: Set<LiveMatch>;
-  /** The predictions to ask the twin for, in the order of the requests. */
-  queries: { samplePoint: SamplePoint; gap: number }[];
+  /** The predictions to ask the twin for, in the order of the requests. A query's gaps are distinct. */
+  queries: { samplePoint: SamplePoint; gaps: number[] }[];
+  predictionCount: number;
 }
 
 /** A batch takes no more requests once it has this many values to predict or record. */
@@ -139,9 +140,9 @@ export class RequestHandler {
       for (const value of saved.spellings[saved.names.indexOf(name)]!) this.dictionaries[at]!.add(value);
   }
 
-  private isFull({ queries, output }: BatchContext): boolean {
+  private isFull({ queries, predictionCount, output }: BatchContext): boolean {
     const { columns, classic } = this.game;
-    const cells = (queries.length + output.tally.rows) * columns.length;
+    const cells = (predictionCount + output.tally.rows) * columns.length;
     const sceneValues = queries.length * columns.length * classic.windowRows;
     return cells >= MAX_BATCH_CELLS || sceneValues >= MAX_SCENE_VALUES;
   }
@@ -151,7 +152,11 @@ export class RequestHandler {
     const wanted = columns.map(({ name }) => name);
     return classic.splitIntoMessages(batch.queries).map((queries, at) => {
       const samplePoints = queries.map(({ samplePoint }) => samplePoint);
-      const gaps = queries.map(({ gap }) => gap);
+      // A player's gaps share one scene. Every scene needs equally many, so a shorter list repeats its last.
+      const length = Math.max(...queries.map(({ gaps }) => gaps.length));
+      const gaps = queries.flatMap(({ gaps: own }) =>
+        Array.from({ length }, (_, index) => own[index] ?? own.at(-1)!),
+      );
       return classic.scenes(samplePoints, { id: `${batchId}/${at}`, gaps, wanted });
     });
   }
@@ -194,7 +199,7 @@ export class RequestHandler {
   private queuePredictions(
     request: TickRequest,
     { match, tick, reply }: AcceptedTick,
-    { queries }: BatchContext,
+    batch: BatchContext,
   ): { asked: PredictionTarget[]; missingCount: number } {
     const { want = match.missingAt(tick), ahead = 0 } = request;
     const aheads = [...new Set([ahead].flat())].sort((a, b) => a - b);
@@ -209,16 +214,22 @@ export class RequestHandler {
       }
       const silentTicks = tick - samplePoint.track.ticks[samplePoint.row]!;
       if (silentTicks > 0) missingCount++;
-      for (const each of aheads.filter((each) => silentTicks + each <= this.game.maxAhead)) {
-        queries.push({ samplePoint, gap: silentTicks + each });
-        asked.push({ player, tick: request.tick + each });
-      }
+      const inReach = aheads.filter((each) => silentTicks + each <= this.game.maxAhead);
+      batch.queries.push({ samplePoint, gaps: inReach.map((each) => silentTicks + each) });
+      for (const each of inReach) asked.push({ player, tick: request.tick + each });
     }
+    batch.predictionCount += asked.length;
     return { asked, missingCount };
   }
 
   private newBatch(nowMs: number): BatchContext {
-    return { nowMs, output: new BatchOutput(this.options.isRecording), touched: new Set(), queries: [] };
+    return {
+      nowMs,
+      output: new BatchOutput(this.options.isRecording),
+      touched: new Set(),
+      queries: [],
+      predictionCount: 0,
+    };
   }
 
   private toRequestError(error: unknown): RequestError {
