@@ -4,7 +4,14 @@ import type { ColumnSpec } from '../game/columns.js';
 import type { Scenes, Series, Window } from '../game/messages/wire.generated.js';
 import { nearestOtherOfEach } from './history/neighbours.js';
 import type { RowFormat } from './history/row-format.js';
-import { cellOf, followsLongAbsence, type SamplePoint, type Track, wasEmpty } from './history/track.js';
+import {
+  cellOf,
+  followsLongAbsence,
+  type SamplePoint,
+  type Track,
+  type TrackWindow,
+  wasEmpty,
+} from './history/track.js';
 import { nearestRowsFor, WINDOW_ROWS } from './timing.js';
 
 /** What the twin is asked about some scenes. */
@@ -19,16 +26,6 @@ export interface SceneQuery {
   windowRows?: number;
   /** Adds the row that followed each scene as `observed`, so that the twin can say how surprising it was. */
   isAudit?: boolean;
-}
-
-/** A window as it lies in a track. Rows are never changed once they are in a track, so it stays valid. */
-export interface TrackWindow extends Pick<Track, 'cells' | 'ticks' | 'categories'> {
-  /** The window is this row and those before it, `count` in all. */
-  newest: number;
-  count: number;
-  /** The scene's tick and position, to which the window's are relative. */
-  tick: number;
-  origin: number[];
 }
 
 /** Where the windows of some scenes lie. */
@@ -65,17 +62,25 @@ export function findSeries<Named extends { name: string }>(
   return columns.find((series) => series.name === name);
 }
 
-const uncopied = new WeakMap<Scenes, WindowSources>();
+type Windows = Pick<Scenes, 'own' | 'nearest'>;
+
+/** For the scenes that `writeScenes` gave: where their windows lie, or else the copies of those. */
+const lazyWindows = new WeakMap<object, { sources: WindowSources; tables: CategoryTable[] } | Windows>();
 
 /**
  * `writeScenes` copies the windows out of the tracks only when `own` or `nearest` is first read, as it is to send the
  * scenes. Until then, this says where they lie.
  */
 export function windowSourcesOf(scenes: Scenes): WindowSources | undefined {
-  return uncopied.get(scenes);
+  const windows = lazyWindows.get(scenes);
+  return windows && 'sources' in windows ? windows.sources : undefined;
 }
 
 const NO_ROWS = new Float64Array(0);
+const NOBODY: Omit<SamplePoint, 'match'> = {
+  track: { player: '', length: 0, ticks: NO_ROWS, cells: NO_ROWS, categories: [] },
+  row: -1,
+};
 
 /** At most `length` rows, from a sample point's backwards, and none from before a long absence. */
 function trackWindow(
@@ -83,18 +88,16 @@ function trackWindow(
   samplePoint: SamplePoint | undefined,
   length: number,
   tick: number,
-  origin: number[],
+  origin: TrackWindow['origin'],
 ): TrackWindow {
-  if (!samplePoint)
-    return { cells: NO_ROWS, ticks: NO_ROWS, categories: [], newest: 0, count: 0, tick, origin };
-  const { track, row } = samplePoint;
-  const { cells, ticks, categories } = track;
+  const { track, row } = samplePoint ?? NOBODY;
+  const { cells, ticks, categories, runs } = track;
   let count = Math.min(length, row + 1);
-  if (ticks[row]! - ticks[row - count + 1]! > format.timing.maxAhead) {
+  if (count > 0 && ticks[row]! - ticks[row - count + 1]! > format.timing.maxAhead) {
     count = 1;
     while (count < length && !followsLongAbsence(format, track, row - count + 1)) count++;
   }
-  return { cells, ticks, categories, newest: row, count, tick, origin };
+  return { cells, ticks, categories, runs, newest: row, count, tick, origin };
 }
 
 /** Copies one scene's rows into a message's window, from the index `start` on. */
@@ -151,7 +154,7 @@ function emptyWindow(
   };
 }
 
-function copyWindows(sources: WindowSources, tables: CategoryTable[]): Pick<Scenes, 'own' | 'nearest'> {
+function copyWindows(sources: WindowSources, tables: CategoryTable[]): Windows {
   const { format } = sources;
   const own = emptyWindow(format, sources.own, tables);
   const nearest = emptyWindow(format, sources.nearest, tables);
@@ -162,13 +165,29 @@ function copyWindows(sources: WindowSources, tables: CategoryTable[]): Pick<Scen
   return { own, nearest };
 }
 
+/** Every batch has the same two getters, since V8 is slow with objects whose getters differ. */
+function windowGetter(name: keyof Windows): PropertyDescriptor {
+  function get(this: object): Window {
+    const known = lazyWindows.get(this)!;
+    // The reader may change the copies, so from here on they are the scenes' rows.
+    const windows = 'sources' in known ? copyWindows(known.sources, known.tables) : known;
+    lazyWindows.set(this, windows);
+    return windows[name];
+  }
+  return { get, enumerable: true };
+}
+
+const WINDOW_GETTERS = { own: windowGetter('own'), nearest: windowGetter('nearest') };
+
 function findWindows(format: RowFormat, samplePoints: SamplePoint[], windowRows: number): WindowSources {
   const own: WindowSources['own'] = { length: windowRows, windows: [] };
   const nearest: WindowSources['own'] = { length: nearestRowsFor(windowRows), windows: [] };
+  const { axes } = format;
   const others = nearestOtherOfEach(format, samplePoints);
   samplePoints.forEach((samplePoint, scene) => {
     const tick = samplePoint.track.ticks[samplePoint.row]!;
-    const origin = format.axes.map((axis) => cellOf(format, samplePoint, axis));
+    const origin = new Float64Array(axes.length);
+    for (let axis = 0; axis < axes.length; axis++) origin[axis] = cellOf(format, samplePoint, axes[axis]!);
     own.windows.push(trackWindow(format, samplePoint, own.length, tick, origin));
     nearest.windows.push(trackWindow(format, others[scene], nearest.length, tick, origin));
   });
@@ -197,14 +216,8 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
   const tables = columns.map(() => new CategoryTable());
   const sources = findWindows(format, samplePoints, windowRows);
   const { windows } = sources.own;
-  let copies: Pick<Scenes, 'own' | 'nearest'> | undefined;
-  const copied = (): Pick<Scenes, 'own' | 'nearest'> => {
-    // The reader may change the copies, so from here on they are the scenes' rows.
-    uncopied.delete(scenes);
-    return (copies ??= copyWindows(sources, tables));
-  };
   const observed = isAudit ? columns.filter(({ input, kind }) => input ?? kind === 'category') : [];
-  const scenes: Scenes = {
+  const scenes: Omit<Scenes, keyof Windows> = {
     id,
     layout,
     players: samplePoints.map(({ track }) => track.player),
@@ -213,17 +226,11 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
       name: columns[column]!.name,
       values: new Float64Array(windows.map(({ origin }) => origin[axis]!)),
     })),
-    get own() {
-      return copied().own;
-    },
-    get nearest() {
-      return copied().nearest;
-    },
     gaps: new Uint32Array(gaps),
     wanted,
     observed: observed.map((spec) => observedSeries(format, samplePoints, spec, tables[spec.at]!)),
     timeoutMs,
   };
-  uncopied.set(scenes, sources);
-  return scenes;
+  lazyWindows.set(scenes, { sources, tables });
+  return Object.defineProperties(scenes, WINDOW_GETTERS) as Scenes;
 }

@@ -6,6 +6,7 @@ import { createRandom } from '../../netcode/random.js';
 import { generateKernel } from '../../scripts/generate-kernel.js';
 import { compile } from '../../spg/twin/features/compile.js';
 import { EgoScene } from '../../spg/twin/features/ego-scene.js';
+import { Expression } from '../../spg/twin/features/expression.js';
 import { numericFeatures } from '../../spg/twin/features/numbers.js';
 import { tokenFeatures } from '../../spg/twin/features/tokens.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
@@ -41,14 +42,20 @@ test('the kernel computes a network of any widths, for any number of rows', () =
   fc.assert(
     fc.property(widths, fc.constantFrom(0, 1, 3, 65), fc.nat(), (widths, rows, seed) => {
       const random = createRandom(seed);
-      const shape = { vectors: 0, vectorSize: 0, widths };
+      const size = seed % 7;
+      const shape = { vectors: 3, vectorSize: size, widths: [4 * size + widths[0], ...widths.slice(1)] };
       const weights = Float32Array.from({ length: weightOffsets(shape).length }, () => random() - 0.5);
       const inputs = Array.from({ length: rows }, (_, row) =>
         Array.from({ length: widths[0] }, () => (row === 1 || random() < 0.3 ? 0 : random() - 0.5)),
       );
-      const batch = { rows, numbers: Float64Array.from(inputs.flat()), tokens: new Float64Array(0) };
-      const outputs = new SimdNetwork(shape, weights).run(batch);
-      const expected = inputs.flatMap((row) => plainForwardPass(shape, weights, row));
+      // The second embedding goes into the last bag twice. The other tokens are absent, and past the embeddings.
+      const tokens = Float64Array.from(inputs.flatMap(() => [7, 7, -1, 12]));
+      const embedding = weights.subarray(weights.length - 2 * size, weights.length - size);
+      const bags = [...Array(3 * size).fill(0), ...embedding.map((value) => 2 * value)];
+      const batch = { rows, numbers: Float64Array.from(inputs.flat()), tokens };
+      const usual = Float64Array.from(inputs[0] ?? [], (value, at) => (at % 2) * value);
+      const outputs = new SimdNetwork(shape, weights, usual).run(batch);
+      const expected = inputs.flatMap((row) => plainForwardPass(shape, weights, [...bags, ...row]));
       expect(outputs).toHaveLength(expected.length);
       expect(Math.max(0, ...expected.map((value, at) => Math.abs(value - outputs[at])))).toBeLessThan(1e-4);
     }),
@@ -66,9 +73,9 @@ function crowd(seed) {
   const cells = Array.from({ length: 20 }, () => format.columns.map(() => 0));
   for (let tick = 0, step = 0; step < 90; step++, tick += random() < 0.01 ? 400 : 1)
     cells.forEach((row, player) => {
-      for (const column of row.keys()) if (random() < 0.1) row[column] = Math.floor(random() * 5);
-      const sent = row.map((value) => (random() < 0.05 ? undefined : value));
-      if (random() < 0.8) match.add(`p${player}`, tick, sent);
+      for (const column of row.keys()) if (random() < 0.01 * player) row[column] = Math.floor(random() * 5);
+      const sent = row.map((value) => (random() < 0.02 * (player % 3) ? undefined : value));
+      if (random() < 1 - 0.2 * (player % 4)) match.add(`p${player}`, tick, sent);
     });
   const { tracks } = match;
   return tracks.flatMap((track) =>
@@ -76,22 +83,41 @@ function crowd(seed) {
   );
 }
 
-test('features that are read from the tracks equal those of the message', () => {
+/** The same expression, whose searches look at every row. */
+function withoutSkips(expression, seen = new Set()) {
+  if (!(expression instanceof Expression) || seen.has(expression)) return expression;
+  seen.add(expression);
+  delete expression.node.skip;
+  for (const part of Object.values(expression.node).flat()) withoutSkips(part, seen);
+  return expression;
+}
+
+function compileFeatures(format, change = (expression) => expression) {
   const places = [{ axis: 0, centre: 2, spread: 1 }];
   const view = { frame: { kind: 'world' }, mirror: null, places, lags: format.timing.lags, hasOthers: true };
   const ego = new EgoScene(format, view);
-  const compute = compile(format, {
-    numbers: [...numericFeatures(ego)].map(([, value]) => value),
-    tokens: [...tokenFeatures(ego)].map(({ index }) => index),
+  return compile(format, {
+    numbers: [...numericFeatures(ego)].map(([, value]) => change(value)),
+    tokens: [...tokenFeatures(ego)].map(({ index }) => change(index)),
   });
-  for (let seed = 0; seed < 5; seed++) {
-    const scenes = writeScenes(format, crowd(seed));
-    const inPlace = compute(scenes);
-    expect(windowSourcesOf(scenes)).toBeDefined();
-    expect(compute({ ...scenes })).toEqual(inPlace);
-    expect(windowSourcesOf(scenes)).toBeUndefined();
-  }
-});
+}
+
+test.each([3, 1.5, null])(
+  'with teleports from %s, features from tracks, from a message and from full searches are equal',
+  (teleportSpeed) => {
+    const modelFormat = new RowFormat(LAYOUT, { ...format.profile, teleportSpeed });
+    const compute = compileFeatures(modelFormat);
+    const computePlainly = compileFeatures(modelFormat, withoutSkips);
+    for (let seed = 0; seed < 5; seed++) {
+      const scenes = writeScenes(format, crowd(seed));
+      const inPlace = compute(scenes);
+      expect(windowSourcesOf(scenes)).toBeDefined();
+      expect(compute({ ...scenes })).toEqual(inPlace);
+      expect(computePlainly(scenes)).toEqual(inPlace);
+      expect(windowSourcesOf(scenes)).toBeUndefined();
+    }
+  },
+);
 
 test('scenes do not change when rows are added and forgotten before they are read', () => {
   const match = new MatchTracks(format);

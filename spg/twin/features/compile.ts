@@ -3,15 +3,21 @@ import { type Code, compileCode, joinLines, js } from '../../../aif/sdk/generate
 import type { Random } from '../../../netcode/random.js';
 import type { Scenes } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
+import { RunCounter } from '../history/row-runs.js';
 import { Expression } from './expression.js';
-import { seriesNamed, windowReader } from './scene-rows.js';
+import { seriesNamed, windowOpener } from './scene-rows.js';
 import { asNumber, SourceWriter, type Statement, windowVariables } from './source-writer.js';
 
-const PARAMETERS = js`slots, scene, own, ownLength, nearest, nearestLength, place, format, random`;
+/** A function goes over the scenes from `first` on, one for each window. `results` has room for `sceneCount`. */
+const PARAMETERS = js`results, sceneCount, slots, first, ownWindows, ownLength, nearestWindows, nearestLength, place,
+  format, counter, random`;
 const TOP_LEVEL_VARIABLE = /\bv0_\d+/g;
 
 /** V8 optimises short functions sooner, and very long ones not at all. */
 const MAX_FUNCTION_CHARACTERS = 6000;
+
+/** Each function takes this many scenes in turn, while its machine code is in the processor's cache. */
+const SCENES_PER_CALL = 16;
 
 function splitIntoFunctions(statements: Statement[]): Statement[][] {
   const functions: Statement[][] = [];
@@ -27,8 +33,8 @@ function splitIntoFunctions(statements: Statement[]): Statement[][] {
   return functions;
 }
 
-/** A variable that a later function needs is passed on in the array `slots`, from `firstSlot` on. */
-function functionBodies(statements: Statement[], firstSlot: number): { bodies: Code[]; slotCount: number } {
+/** A variable that a later function needs is passed on in the array `slots`. */
+function functionBodies(statements: Statement[]): { bodies: Code[]; slotCount: number } {
   const passedOn = new Map<string, Code>();
   const functions = splitIntoFunctions(statements);
   const sources = functions.map((own) => joinLines(own.map(({ code }) => code)));
@@ -37,14 +43,14 @@ function functionBodies(statements: Statement[], firstSlot: number): { bodies: C
     const loads = [...used[at]!].flatMap((name) => passedOn.get(name) ?? []);
     const stores = own.flatMap(({ declared }) => {
       if (!declared || !used.slice(at + 1).some((names) => names.has(declared.code.text))) return [];
-      const slot = js`slots[${firstSlot + passedOn.size}]`;
+      const slot = js`slots[(${passedOn.size * SCENES_PER_CALL} + at) | 0]`;
       const load = declared.type === 'boolean' ? js`${slot} === 1` : slot;
       passedOn.set(declared.code.text, js`const ${declared.code} = ${load};`);
       return js`${slot} = ${asNumber(declared)};`;
     });
     return joinLines([...loads, sources[at]!, ...stores]);
   });
-  return { bodies, slotCount: firstSlot + passedOn.size };
+  return { bodies, slotCount: passedOn.size * SCENES_PER_CALL };
 }
 
 /** Computes each group's values, for one scene after another. Training passes `random`, which turns augmentation on. */
@@ -59,43 +65,50 @@ export function compile<Group extends string>(
   groups: Record<Group, Expression[]>,
 ): CompiledExpressions<Group> {
   const writer = new SourceWriter(format);
-  const outputs = Object.values<Expression[]>(groups).flat();
-  outputs.forEach((output, slot) => {
-    const value = asNumber(writer.valueOf(output));
-    writer.statements.push({ code: js`slots[${slot}] = ${value};` });
+  let valuesPerScene = 0;
+  // The groups lie one after another in one array.
+  const outputs = Object.entries<Expression[]>(groups).map(([name, values]) => {
+    const before = valuesPerScene;
+    values.forEach((output, at) => {
+      const value = asNumber(writer.valueOf(output));
+      const index = js`(sceneCount * ${before} + scene * ${values.length} + ${at}) | 0`;
+      writer.statements.push({ code: js`results[${index}] = ${value};` });
+    });
+    valuesPerScene += values.length;
+    return { name, start: before, end: valuesPerScene };
   });
-  const { bodies, slotCount } = functionBodies(writer.statements, outputs.length);
+  const { bodies, slotCount } = functionBodies(writer.statements);
   const variables = joinLines([windowVariables('own', format), windowVariables('nearest', format)]);
   const steps = bodies.map((body) =>
-    compileCode<(...values: unknown[]) => void>(
-      [],
-      js`return (${PARAMETERS}) => { ${variables} ${body} };`,
-    )(),
+    compileCode<void>(
+      [PARAMETERS],
+      js`for (let at = 0; at < ownWindows.length; at++) { const scene = (first + at) | 0; ${variables} ${body} }`,
+    ),
   );
   const slots = new Float64Array(slotCount);
-  const sizes = Object.values<Expression[]>(groups).map(({ length }) => length);
+  const counter = new RunCounter(format);
+  const openOwn = windowOpener(format, 'own', [...writer.usedColumns.own]);
+  const openNearest = windowOpener(format, 'nearest', [...writer.usedColumns.nearest]);
 
   return (scenes, random) => {
     const { length } = scenes.players;
-    const own = windowReader(format, scenes, 'own', [...writer.usedColumns.own]);
-    const nearest = windowReader(format, scenes, 'nearest', [...writer.usedColumns.nearest]);
+    const own = openOwn(scenes);
+    const nearest = openNearest(scenes);
     const place = format.axes.map((axis) => seriesNamed(scenes.place, format.columns[axis]!.name).values);
-    const results = sizes.map((size) => new Float64Array(length * size));
-    for (let scene = 0; scene < length; scene++) {
-      const ownRows = own.at(scene);
-      const nearestRows = nearest.at(scene);
+    const results = new Float64Array(length * valuesPerScene);
+    // Random numbers are drawn scene by scene, so that a seed's model does not depend on how the code is split.
+    const scenesPerCall = random ? 1 : SCENES_PER_CALL;
+    for (let first = 0; first < length; first += scenesPerCall) {
+      const end = Math.min(length, first + scenesPerCall);
+      const windows = [own.read(first, end), own.length, nearest.read(first, end), nearest.length] as const;
       for (const step of steps)
-        step(slots, scene, ownRows, own.length, nearestRows, nearest.length, place, format, random);
-      for (let group = 0, slot = 0; group < sizes.length; group++) {
-        const values = results[group]!;
-        const size = sizes[group]!;
-        for (let at = scene * size; at < (scene + 1) * size; at++) values[at] = slots[slot++]!;
-      }
+        step(results, length, slots, first, ...windows, place, format, counter, random);
     }
-    return Object.fromEntries(Object.keys(groups).map((name, group) => [name, results[group]])) as Record<
-      Group,
-      Float64Array
-    >;
+    const parts = outputs.map(({ name, start, end }) => [
+      name,
+      results.subarray(length * start, length * end),
+    ]);
+    return Object.fromEntries(parts) as Record<Group, Float64Array>;
   };
 }
 

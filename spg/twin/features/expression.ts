@@ -27,6 +27,12 @@ export type Operator =
 
 export type WindowName = 'own' | 'nearest';
 
+/**
+ * A promise that a search from row 0 finds none of these rows, which history/row-runs.ts describes. It makes compiled code
+ * faster, and changes no result.
+ */
+export type SkippableRows = { kind: 'repeats'; column: number } | { kind: 'steady'; maxAge: number };
+
 export type ExpressionNode =
   | { kind: 'constant'; value: number }
   | { kind: 'operation'; operator: Operator; operands: Expression[] }
@@ -49,6 +55,7 @@ export type ExpressionNode =
       condition: Expression;
       /** A start that gives the same result as `from`, in more steps of a loop but in fewer nodes of a graph. */
       farStart?: Expression;
+      skip?: SkippableRows;
     }
   | { kind: 'least'; window: WindowName; from: Expression; row: Expression; value: Expression };
 
@@ -174,13 +181,13 @@ export function findRow(
   start: Operand,
   step: 1 | -1,
   predicate: (row: Expression) => Expression,
-  farStart?: Expression,
+  hints: { farStart?: Expression; skip?: SkippableRows } = {},
 ): Expression {
   const row = loopVariable();
   const from = constant(start);
   const condition = predicate(row);
   return new Expression(
-    { kind: 'search', window, from, step, row, condition, farStart },
+    { kind: 'search', window, from, step, row, condition, ...hints },
     outerRows(row, from, condition),
   );
 }

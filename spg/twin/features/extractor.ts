@@ -31,6 +31,8 @@ export interface FeatureBatch {
 
 /** Computes a model's features from scenes. */
 export class FeatureExtractor {
+  /** What each numeric feature is once standardised, if its value is zero, as that of an idle button is. */
+  readonly numbersAtZero: Float64Array;
   private readonly compute: CompiledExpressions<Exclude<keyof FeatureBatch, 'rows'>>;
   private readonly standardise: (numbers: Float64Array) => void;
 
@@ -53,6 +55,8 @@ export class FeatureExtractor {
     const means = Float64Array.from(numbers, ({ mean }) => checkNumber(mean));
     const spreads = Float64Array.from(numbers, ({ spread }) => checkNumber(spread));
     this.standardise = (values) => standardiseAll(values, means, spreads);
+    this.numbersAtZero = new Float64Array(numbers.length);
+    this.standardise(this.numbersAtZero);
   }
 
   /** Training passes `random`, which turns data augmentation on. */

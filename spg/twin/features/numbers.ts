@@ -168,7 +168,7 @@ function* inputHistoryFeatures(
   if (kind === 'digital') return;
   const value = own.cell(at);
   const range = input.max - input.min;
-  const movedAt = own.find(0, (row) =>
+  const movedAt = own.findPast({ kind: 'repeats', column: at }, (row) =>
     not(abs(own.cell(at, row.add(1)).sub(value)).less((range / INPUT_RANGE_PARTS) * (1 - TIE_MARGIN))),
   );
   yield ['time near its value', log1p(own.age(movedAt))];

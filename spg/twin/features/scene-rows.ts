@@ -1,17 +1,20 @@
-// Gives compiled expressions one scene's rows at a time, laid out as a track's are. Scenes that were written in this
+// Gives compiled expressions the rows of a few scenes at a time, laid out as a track's are. Scenes that were written in this
 // process are read from their tracks in place. Those of a message are copied into that layout.
 import type { Scenes, Series, Window } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
-import { findSeries, type TrackWindow, type WindowSources, windowSourcesOf } from '../scenes.js';
+import type { TrackWindow } from '../history/track.js';
+import { findSeries, type WindowSources, windowSourcesOf } from '../scenes.js';
 import type { WindowName } from './expression.js';
 
 /** One window of each scene. */
 export interface WindowReader {
   /** How many rows a search goes over. Those past a scene's `count` are unknown. */
   length: number;
-  /** The next call may overwrite the result. */
-  at(scene: number): TrackWindow;
+  /** The windows of the scenes from `first` to before `end`. The next call may overwrite them. */
+  read(first: number, end: number): TrackWindow[];
 }
+
+type Buffers = Pick<TrackWindow, 'cells' | 'ticks'>[];
 
 export function seriesNamed<Named extends { name: string }>(columns: Named[], name: string): Named {
   const series = findSeries(columns, name);
@@ -28,43 +31,50 @@ function hasSameColumns({ columns }: RowFormat, { format }: WindowSources): bool
   );
 }
 
-function messageReader(format: RowFormat, window: Window, usedColumns: number[]): WindowReader {
+function messageReader(
+  format: RowFormat,
+  window: Window,
+  usedColumns: number[],
+  buffers: Buffers,
+): WindowReader {
   const { length, ticksBack } = window;
   const { width } = format;
   const columns: Series[] = format.columns.map(({ name }) => seriesNamed(window.columns, name));
-  const rows: TrackWindow = {
-    cells: new Float64Array(length * width),
-    ticks: new Float64Array(length),
-    categories: columns.map(({ categories }) => categories),
-    newest: length - 1,
-    count: length,
-    tick: 0,
-    origin: format.axes.map(() => 0),
+  const categories = columns.map((series) => series.categories);
+  const origin = new Float64Array(format.axes.length);
+  const copy = (scene: number, { cells, ticks }: Pick<TrackWindow, 'cells' | 'ticks'>): TrackWindow => {
+    const oldest = (scene + 1) * length - 1;
+    for (let row = 0; row < length; row++) ticks[row] = -ticksBack[oldest - row]!;
+    for (const column of usedColumns) {
+      const { values } = columns[column]!;
+      for (let row = 0; row < length; row++) cells[row * width + column] = values[oldest - row]!;
+    }
+    return { cells, ticks, categories, runs: undefined, newest: length - 1, count: length, tick: 0, origin };
   };
-  return {
-    length,
-    at(scene) {
-      const { cells, ticks } = rows;
-      const oldest = (scene + 1) * length - 1;
-      for (let row = 0; row < length; row++) ticks[row] = -ticksBack[oldest - row]!;
-      for (const column of usedColumns) {
-        const { values } = columns[column]!;
-        for (let row = 0; row < length; row++) cells[row * width + column] = values[oldest - row]!;
-      }
-      return rows;
-    },
+  const read = (first: number, end: number): TrackWindow[] => {
+    const windows: TrackWindow[] = [];
+    for (let at = 0; at < end - first; at++) {
+      if (buffers[at]?.ticks.length !== length)
+        buffers[at] = { cells: new Float64Array(length * width), ticks: new Float64Array(length) };
+      windows.push(copy(first + at, buffers[at]!));
+    }
+    return windows;
   };
+  return { length, read };
 }
 
-/** Of a message, only `usedColumns` are read. */
-export function windowReader(
+/** Returns a function that opens one window of any scenes. Of a message, only `usedColumns` are read. */
+export function windowOpener(
   format: RowFormat,
-  scenes: Scenes,
   name: WindowName,
   usedColumns: number[],
-): WindowReader {
-  const sources = windowSourcesOf(scenes);
-  if (!sources || !hasSameColumns(format, sources)) return messageReader(format, scenes[name], usedColumns);
-  const { length, windows } = sources[name];
-  return { length, at: (scene) => windows[scene]! };
+): (scenes: Scenes) => WindowReader {
+  const buffers: Buffers = [];
+  return (scenes) => {
+    const sources = windowSourcesOf(scenes);
+    if (!sources || !hasSameColumns(format, sources))
+      return messageReader(format, scenes[name], usedColumns, buffers);
+    const { length, windows } = sources[name];
+    return { length, read: (first, end) => windows.slice(first, end) };
+  };
 }

@@ -103,7 +103,7 @@ function newScope(depth: number, row?: Expression): Scope {
 /** The variables through which statements read a window. It is a `TrackWindow`, and a search goes over `length` rows. */
 export function windowVariables(name: WindowName, { width }: RowFormat): Code {
   const window = WINDOWS[name];
-  return js`const ${window}Cells = ${window}.cells, ${window}Ticks = ${window}.ticks, ${window}Tick = ${window}.tick,
+  return js`const ${window} = ${window}Windows[at], ${window}Cells = ${window}.cells, ${window}Ticks = ${window}.ticks, ${window}Tick = ${window}.tick,
     ${window}Count = ${window}.count | 0, ${window}Newest = ${window}.newest | 0,
     ${window}Start = (${window}Newest * ${width}) | 0;`;
 }
@@ -137,18 +137,19 @@ export class SourceWriter {
     }
     // An expression is hoisted out of every loop whose variable it does not use.
     const scope = this.scopes.findLast(({ row }) => !row || expression.rows.has(row))!;
-    const value = scope.byExpression.get(expression) ?? this.declare(node, scope);
+    const value =
+      scope.byExpression.get(expression) ??
+      this.declare(this.sourceOf(node, scope), scope, node.kind === 'chance');
     scope.byExpression.set(expression, value);
     return value;
   }
 
-  private declare(node: ExpressionNode, scope: Scope): Value {
-    const source = this.sourceOf(node, scope);
+  private declare(source: Source, scope: Scope, isRandom = false): Value {
     const write = (variable: Code): Code =>
       'loop' in source ? source.loop(variable) : js`const ${variable} = ${source.code};`;
     const key = write(js`result`).text;
     // Two random draws have the same source, but must stay independent.
-    const existing = node.kind === 'chance' ? undefined : scope.bySource.get(key);
+    const existing = isRandom ? undefined : scope.bySource.get(key);
     if (existing) return existing;
     const declared = { code: js`v${scope.depth}_${scope.statements.length}`, type: source.type };
     scope.statements.push({ code: write(declared.code), declared });
@@ -197,8 +198,19 @@ export class SourceWriter {
     return number(js`${exists} && (${cell(offset)} & ${mask}) === 0 ? ${cell(column)} - ${origin} : NaN`);
   }
 
+  /** The first row that a search need look at, if it says which it can skip. */
+  private skippedRows({ skip, window: name }: ExpressionNode & { kind: 'search' }): Value | undefined {
+    if (!skip || (skip.kind === 'repeats' && this.format.axes.includes(skip.column))) return undefined;
+    const window = WINDOWS[name];
+    const code =
+      skip.kind === 'repeats'
+        ? js`counter.repeats(${window}, ${skip.column})`
+        : js`counter.steadyRows(${window}, ${skip.maxAge})`;
+    return this.declare({ code, type: 'index' }, this.scopes[0]!);
+  }
+
   private loopSource(node: ExpressionNode & { kind: 'search' | 'least' }, scope: Scope): Source {
-    const from = this.valueOf(node.from);
+    const from = (node.kind === 'search' && this.skippedRows(node)) || this.valueOf(node.from);
     const body = newScope(scope.depth + 1, node.row);
     const row = js`row${body.depth}`;
     body.byExpression.set(node.row, { code: row, type: 'index' });

@@ -10,6 +10,7 @@ import {
   min,
   not,
   type Operand,
+  type SkippableRows,
   sumOfSquares,
   where,
   type WindowName,
@@ -36,7 +37,9 @@ export class RowWindow {
   ) {
     const maxAge = format.timing.lags.at(-1)! + format.timing.maxGap;
     this.runTicks = this.age(
-      this.find(0, (row) => not(this.isContinuous(row).and(this.age(row).less(maxAge)))),
+      this.findPast({ kind: 'steady', maxAge }, (row) =>
+        not(this.isContinuous(row).and(this.age(row).less(maxAge))),
+      ),
     );
   }
 
@@ -58,6 +61,11 @@ export class RowWindow {
     return findRow(this.name, from, 1, predicate);
   }
 
+  /** Searches from row 0, for a predicate that is false in all of the rows `skip`. */
+  findPast(skip: SkippableRows, predicate: (row: Expression) => Expression): Expression {
+    return findRow(this.name, 0, 1, predicate, { skip });
+  }
+
   /** The newest row from `from` on in which a column is not empty. */
   knownRow(column: number, from: Operand = 0): Expression {
     return this.find(from, (row) => isKnown(this.cell(column, row)));
@@ -77,7 +85,8 @@ export class RowWindow {
       const isUnchanged = before.equal(current).or(not(isKnown(current)));
       return not(isUnchanged.and(isKnown(this.cell('ticksBack', row.add(1)))));
     };
-    if (!this.changeRows.has(column)) this.changeRows.set(column, this.find(0, isOldestUnchanged).add(1));
+    if (!this.changeRows.has(column))
+      this.changeRows.set(column, this.findPast({ kind: 'repeats', column }, isOldestUnchanged).add(1));
     return this.changeRows.get(column)!;
   }
 
@@ -99,7 +108,7 @@ export class RowWindow {
       const hasPosition = (row: Expression): Expression => isKnown(this.cell(column, row));
       const isOldEnough = (row: Expression): Expression =>
         hasPosition(row).and(not(this.age(row).less(targetAge)));
-      older = findRow(this.name, older, 1, isOldEnough, latest);
+      older = findRow(this.name, older, 1, isOldEnough, { farStart: latest });
       const newer = findRow(this.name, older.sub(1), -1, hasPosition);
       const value = this.cell(column, older);
       const share = this.age(older)

@@ -3,6 +3,7 @@ import type { Layout } from '../../game/layout.generated.js';
 import { meansEmpty } from '../../recordings/csv/parse-number.js';
 import { categoryText, type RecordedMatch } from '../../recordings/recording.js';
 import type { RowFormat } from './row-format.js';
+import { RunCounter } from './row-runs.js';
 import {
   append,
   copyTrack,
@@ -16,6 +17,7 @@ import {
 
 /** The limit for one column of one match. Any further new category counts as an empty cell. */
 const MAX_CATEGORIES = 65_536;
+const MAX_CACHED_CODES = 1024;
 /**
  * Tracks that begin together grow and are trimmed at this many different ticks, so that no one tick copies them all.
  */
@@ -30,9 +32,10 @@ export class MatchTracks {
   private readonly byPlayer = new Map<string, Track>();
   private readonly categories: string[][];
   private readonly unseen: Map<string, number>[];
-  /** For each column, a cache of the codes of the categories 0 to 255. */
-  private readonly smallCodes: number[][];
+  /** For each column, a cache of the codes of categories as they were given. */
+  private readonly givenCodes: Map<Cell, number>[];
   private readonly values: Float64Array;
+  private readonly runCounter: RunCounter;
   /** For each stored column, its index in the rows that are added. */
   private readonly sources: number[];
 
@@ -48,8 +51,9 @@ export class MatchTracks {
     this.sources = format.columns.map(({ name }) => names.indexOf(name));
     this.categories = vocabularies.map((texts) => [...texts]);
     this.unseen = vocabularies.map(() => new Map<string, number>());
-    this.smallCodes = vocabularies.map(() => []);
+    this.givenCodes = vocabularies.map(() => new Map<Cell, number>());
     this.values = new Float64Array(format.columns.length);
+    this.runCounter = new RunCounter(format);
   }
 
   /** A player's latest row. The sample point is valid until the next `forget`. */
@@ -64,6 +68,7 @@ export class MatchTracks {
       this.byPlayer.get(player) ?? this.addTrack(player, STAGGER + (this.tracks.length % STAGGER));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
     append(this.format, track, tick, this.encode(cells), isCorrected);
+    this.runCounter.countNewRow(track);
     return true;
   }
 
@@ -152,10 +157,15 @@ export class MatchTracks {
     return this.values;
   }
 
-  /** Turning a number into text is slow, and most categories are small integers, so their codes are cached. */
+  /** Normalising a value to text is slow, so codes are cached. */
   private codeOfCell(column: number, cell: NonNullable<Cell>): number {
-    if (typeof cell !== 'number' || (cell & 0xff) !== cell) return this.code(column, categoryText(cell));
-    return (this.smallCodes[column]![cell] ??= this.code(column, categoryText(cell)));
+    const cache = this.givenCodes[column]!;
+    let code = cache.get(cell);
+    if (code === undefined) {
+      code = this.code(column, categoryText(cell));
+      if (cache.size < MAX_CACHED_CODES) cache.set(cell, code);
+    }
+    return code;
   }
 
   private code(column: number, text: string): number {

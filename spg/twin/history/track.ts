@@ -11,6 +11,28 @@ export interface Track {
   cells: Float64Array;
   /** For each column, the text that each stored category stands for. The tracks of a match share it. */
   categories: string[][];
+  /** Only a live match's tracks have it. */
+  runs?: LatestRuns;
+}
+
+/** The counts of row-runs.ts, for one row of one array of cells. */
+export interface LatestRuns {
+  cells: Float64Array;
+  row: number;
+  repeats: Uint8Array;
+  steadyRows: number;
+  /** What a steady row was counted by. */
+  limits: { maxGap: number; maxSquaredSpeed: number };
+}
+
+/** A scene's window as it lies in a track. Rows are never changed once they are in a track, so it stays valid. */
+export interface TrackWindow extends Pick<Track, 'cells' | 'ticks' | 'categories' | 'runs'> {
+  /** The window is this row and those before it, `count` in all. */
+  newest: number;
+  count: number;
+  /** The scene's tick and position, to which the window's are relative. */
+  tick: number;
+  origin: Float64Array;
 }
 
 /** One row of one player, from which a prediction is made. `match` holds the tracks of all players. */

@@ -13,11 +13,19 @@ export type Weights = Partial<Record<NetworkName, Float32Array>>;
 export function createPredictors(
   manifest: TwinManifest,
   weights: Weights,
-  NetworkClass: new (shape: NetworkShape, weights: Float32Array) => ForwardPass = SimdNetwork,
+  NetworkClass: new (
+    shape: NetworkShape,
+    weights: Float32Array,
+    usualNumbers: Float64Array,
+  ) => ForwardPass = SimdNetwork,
 ): Predictors {
   const model: LoadedModel = { manifest, extractor: sharedExtractor(manifest), networks: {} };
   for (const name of Object.keys(weights) as NetworkName[])
-    model.networks[name] = new NetworkClass(storedShape(manifest, name)!, weights[name]!);
+    model.networks[name] = new NetworkClass(
+      storedShape(manifest, name)!,
+      weights[name]!,
+      model.extractor.numbersAtZero,
+    );
 
   const byName: Predictors['byName'] = {};
   for (const name of AI_NAMES) byName[name] = NETWORKS_BY_AIM[name].createPredictor(model);

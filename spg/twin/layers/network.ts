@@ -1,25 +1,26 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { FeatureBatch } from '../features/extractor.js';
 import type { ForwardPass } from './ai-networks.js';
-import { NetworkInputs } from './network-inputs.js';
+import { inputRowCount, NetworkInputs } from './network-inputs.js';
 import { type NetworkShape, weightOffsets } from './network-shape.js';
 
 /** A multilayer perceptron on TensorFlow.js. Its inputs are a scene's embedding bags and its numeric features. */
 export class Network implements ForwardPass {
   readonly kernels: tf.Tensor2D[] = [];
   private readonly biases: tf.Tensor1D[] = [];
-  private readonly inputRows: NetworkInputs;
+  private readonly embeddings: Float32Array;
 
   /** The layers' weights are copied into tensors. The embeddings are read from `weights` in place. */
   constructor(
     readonly shape: NetworkShape,
     weights: Float32Array,
   ) {
-    for (const { kernel, bias, inputs, outputs } of weightOffsets(shape).layers) {
+    const { layers, embeddingsOffset } = weightOffsets(shape);
+    for (const { kernel, bias, inputs, outputs } of layers) {
       this.kernels.push(tf.tensor2d(weights.subarray(kernel, bias), [inputs, outputs]));
       this.biases.push(tf.tensor1d(weights.subarray(bias, bias + outputs)));
     }
-    this.inputRows = new NetworkInputs(shape, weights);
+    this.embeddings = weights.subarray(embeddingsOffset);
   }
 
   /** The forward pass: every layer's values, from the inputs to the outputs. The caller disposes of them. */
@@ -50,10 +51,14 @@ export class Network implements ForwardPass {
 
   /** The first layer's inputs, as a matrix in row-major order. */
   inputs(batch: FeatureBatch, gaps: ArrayLike<number>): Float32Array {
-    const width = this.shape.widths[0]!;
-    const rows = this.inputRows.rowCount(batch, gaps);
+    const { shape, embeddings } = this;
+    const width = shape.widths[0]!;
+    const rows = inputRowCount(shape, batch, gaps);
     const inputs = new Float32Array(rows * width);
-    this.inputRows.write(batch, gaps, [0, rows], inputs, width);
+    const addEmbedding = (to: number, from: number): void => {
+      for (let at = 0; at < shape.vectorSize; at++) inputs[to + at]! += embeddings[from + at]!;
+    };
+    new NetworkInputs(shape, inputs, width, addEmbedding).write(batch, gaps, 0, rows);
     return inputs;
   }
 }

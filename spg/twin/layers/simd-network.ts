@@ -1,28 +1,33 @@
 // A network's forward pass on the kernel in dense.wat. It needs no TensorFlow.js, so it also runs in a game's client.
 import type { FeatureBatch } from '../features/extractor.js';
+import { BAG_COUNT } from '../features/tokens.js';
 import type { ForwardPass } from './ai-networks.js';
 import { DENSE_WASM_BASE64 } from './dense.generated.js';
-import { NetworkInputs } from './network-inputs.js';
+import { inputRowCount, NetworkInputs } from './network-inputs.js';
 import { type NetworkShape, weightOffsets } from './network-shape.js';
 
 /** The part of the WebAssembly API that is used here. TypeScript declares it only along with the DOM. */
 declare const WebAssembly: {
   Module: new (bytes: Uint8Array) => object;
   Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer };
-  Instance: new (module: object, imports: object) => { exports: { dense: Dense } };
+  Instance: new (module: object, imports: object) => { exports: Kernel };
 };
 
 /** Addresses are in bytes. dense.wat describes the parameters. */
-type Dense = (
-  values: number,
-  rows: number,
-  rowBytes: number,
-  inputs: number,
-  floor: number,
-  weights: number,
-  blocks: number,
-  scratch: number,
-) => void;
+interface Kernel {
+  addVector: (to: number, from: number, bytes: number) => void;
+  dense: (
+    values: number,
+    rows: number,
+    rowBytes: number,
+    origin: number,
+    inputs: number,
+    floor: number,
+    weights: number,
+    blocks: number,
+    scratch: number,
+  ) => void;
+}
 
 const BLOCK_OUTPUTS = 32;
 /** Rows go through the layers this many at a time, so the memory has a fixed size. */
@@ -30,76 +35,112 @@ const ROWS_PER_PASS = 64;
 const FLOAT_BYTES = 4;
 const PAGE_BYTES = 65_536;
 
-let kernel: object | undefined;
+let compiled: object | undefined;
+
+function startKernel(floats: number): Kernel & { memory: Float32Array } {
+  compiled ??= new WebAssembly.Module(Uint8Array.from(atob(DENSE_WASM_BASE64), (byte) => byte.charCodeAt(0)));
+  const pages = Math.ceil((FLOAT_BYTES * floats) / PAGE_BYTES);
+  const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
+  const { addVector, dense } = new WebAssembly.Instance(compiled, { layer: { memory } }).exports;
+  return { addVector, dense, memory: new Float32Array(memory.buffer) };
+}
 
 function blockCount(outputs: number): number {
   return Math.ceil(outputs / BLOCK_OUTPUTS);
 }
 
-/** The memory holds the rows of one pass, then each layer's weights, and then the kernel's scratch space. */
+/** A layer's weights in the kernel's order. Its biases are raised by what the inputs `origin` would add. */
+function packLayer(
+  weights: Float32Array,
+  { kernel, bias, inputs, outputs }: ReturnType<typeof weightOffsets>['layers'][number],
+  origin: Float32Array,
+): Float32Array {
+  const packed = new Float32Array(blockCount(outputs) * BLOCK_OUTPUTS * (1 + inputs));
+  for (let output = 0; output < outputs; output++) {
+    const first =
+      Math.floor(output / BLOCK_OUTPUTS) * BLOCK_OUTPUTS * (1 + inputs) + (output % BLOCK_OUTPUTS);
+    let sum = weights[bias + output]!;
+    for (let input = 0; input < inputs; input++) {
+      const weight = weights[kernel + input * outputs + output]!;
+      packed[first + (1 + input) * BLOCK_OUTPUTS] = weight;
+      sum += origin[input]! * weight;
+    }
+    packed[first] = sum;
+  }
+  return packed;
+}
+
 export class SimdNetwork implements ForwardPass {
   private readonly inputs: NetworkInputs;
-  private readonly dense: Dense;
+  private readonly dense: Kernel['dense'];
+  /** It starts with the rows of one pass. A row holds each layer's values in turn. */
   private readonly memory: Float32Array;
-  /** The floats between one row and the next. A row holds each layer's values in turn. */
+  /** The floats from one row to the next. */
   private readonly stride: number;
-  private readonly layers: { start: number; inputs: number; blocks: number }[];
-  private readonly scratchStart: number;
+  private readonly layers: { origin: number; inputs: number; weights: number; blocks: number }[];
+  private readonly scratch: number;
 
+  /**
+   * The numeric features are measured from `usualNumbers`, and the first biases make up for that. A feature that has
+   * its usual value is then zero, and costs nothing.
+   */
   constructor(
     private readonly shape: NetworkShape,
     weights: Float32Array,
+    usualNumbers: Float64Array,
   ) {
-    const { layers } = weightOffsets(shape);
-    this.inputs = new NetworkInputs(shape, weights);
-    this.stride = BLOCK_OUTPUTS * blockCount(Math.max(...shape.widths));
-    let end = ROWS_PER_PASS * this.stride;
-    this.layers = layers.map(({ inputs, outputs }) => {
+    const { layers, embeddingsOffset } = weightOffsets(shape);
+    const stride = BLOCK_OUTPUTS * blockCount(Math.max(...shape.widths));
+    const contents: [values: Float32Array, start: number][] = [];
+    let end = ROWS_PER_PASS * stride;
+    /** Returns the address that the values will have. */
+    const place = (values: Float32Array): number => {
       const start = end;
-      end += blockCount(outputs) * BLOCK_OUTPUTS * (1 + inputs);
-      return { start, inputs, blocks: blockCount(outputs) };
+      contents.push([values, start]);
+      end += BLOCK_OUTPUTS * blockCount(values.length);
+      return FLOAT_BYTES * start;
+    };
+    this.layers = layers.map((layer, at) => {
+      const origin = new Float32Array(stride);
+      if (at === 0) origin.set(usualNumbers, BAG_COUNT * shape.vectorSize);
+      const packed = place(packLayer(weights, layer, origin));
+      return {
+        origin: place(origin),
+        inputs: layer.inputs,
+        weights: packed,
+        blocks: blockCount(layer.outputs),
+      };
     });
-    this.scratchStart = end;
-    const scratchFloats = 2 * (ROWS_PER_PASS + 1) * (this.stride + 1);
-    const pages = Math.ceil((FLOAT_BYTES * (end + scratchFloats)) / PAGE_BYTES);
-    const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
-    kernel ??= new WebAssembly.Module(Uint8Array.from(atob(DENSE_WASM_BASE64), (byte) => byte.charCodeAt(0)));
-    this.dense = new WebAssembly.Instance(kernel, { layer: { memory } }).exports.dense;
-    this.memory = new Float32Array(memory.buffer);
+    const embeddings = place(weights.subarray(embeddingsOffset));
+    const scratchFloats = 2 * (ROWS_PER_PASS + 1) * (stride + 1);
+    const { addVector, dense, memory } = startKernel(end + scratchFloats);
+    for (const [values, start] of contents.splice(0)) memory.set(values, start);
 
-    layers.forEach(({ kernel: matrix, bias, inputs, outputs }, layer) => {
-      let to = this.layers[layer]!.start;
-      for (let first = 0; first < outputs; first += BLOCK_OUTPUTS) {
-        const count = Math.min(BLOCK_OUTPUTS, outputs - first);
-        for (let input = -1; input < inputs; input++, to += BLOCK_OUTPUTS) {
-          const from = (input < 0 ? bias : matrix + input * outputs) + first;
-          this.memory.set(weights.subarray(from, from + count), to);
-        }
-      }
-    });
+    const vectorBytes = FLOAT_BYTES * shape.vectorSize;
+    this.inputs = new NetworkInputs(shape, memory, stride, (to, from) =>
+      addVector(FLOAT_BYTES * to, embeddings + FLOAT_BYTES * from, vectorBytes),
+    );
+    this.dense = dense;
+    this.memory = memory;
+    this.stride = stride;
+    this.scratch = FLOAT_BYTES * end;
   }
 
   run(batch: FeatureBatch, gaps: ArrayLike<number> = []): Float32Array {
     const { memory, stride } = this;
     const width = this.shape.widths.at(-1)!;
-    const rowCount = this.inputs.rowCount(batch, gaps);
+    const rowCount = inputRowCount(this.shape, batch, gaps);
     const outputs = new Float32Array(rowCount * width);
     for (let first = 0; first < rowCount; first += ROWS_PER_PASS) {
       const rows = Math.min(ROWS_PER_PASS, rowCount - first);
-      this.inputs.write(batch, gaps, [first, first + rows], memory, stride);
-      this.runLayers(rows);
+      this.inputs.write(batch, gaps, first, first + rows);
+      this.layers.forEach(({ origin, inputs, weights, blocks }, layer) => {
+        const floor = layer === 0 ? -Infinity : 0;
+        this.dense(0, rows, FLOAT_BYTES * stride, origin, inputs, floor, weights, blocks, this.scratch);
+      });
       for (let row = 0; row < rows; row++)
         outputs.set(memory.subarray(row * stride, row * stride + width), (first + row) * width);
     }
     return outputs;
-  }
-
-  private runLayers(rows: number): void {
-    const rowBytes = FLOAT_BYTES * this.stride;
-    const scratch = FLOAT_BYTES * this.scratchStart;
-    this.layers.forEach(({ start, inputs, blocks }, layer) => {
-      const floor = layer === 0 ? -Infinity : 0;
-      this.dense(0, rows, rowBytes, inputs, floor, FLOAT_BYTES * start, blocks, scratch);
-    });
   }
 }
