@@ -64,15 +64,20 @@ export function findSeries<Named extends { name: string }>(
 
 type Windows = Pick<Scenes, 'own' | 'nearest'>;
 
-/** For the scenes that `writeScenes` gave: where their windows lie, or else the copies of those. */
-const lazyWindows = new WeakMap<object, { sources: WindowSources; tables: CategoryTable[] } | Windows>();
+/** A hidden property of what `writeScenes` gives. A WeakMap would keep every batch alive through a minor collection. */
+const WINDOWS = Symbol('windows');
+
+interface LazyScenes {
+  /** Where the windows lie, or else the copies of them. */
+  [WINDOWS]?: { sources: WindowSources; tables: CategoryTable[] } | Windows;
+}
 
 /**
  * `writeScenes` copies the windows out of the tracks only when `own` or `nearest` is first read, as it is to send the
  * scenes. Until then, this says where they lie.
  */
 export function windowSourcesOf(scenes: Scenes): WindowSources | undefined {
-  const windows = lazyWindows.get(scenes);
+  const windows = (scenes as LazyScenes)[WINDOWS];
   return windows && 'sources' in windows ? windows.sources : undefined;
 }
 
@@ -167,11 +172,11 @@ function copyWindows(sources: WindowSources, tables: CategoryTable[]): Windows {
 
 /** Every batch has the same two getters, since V8 is slow with objects whose getters differ. */
 function windowGetter(name: keyof Windows): PropertyDescriptor {
-  function get(this: object): Window {
-    const known = lazyWindows.get(this)!;
+  function get(this: LazyScenes): Window {
+    const known = this[WINDOWS]!;
     // The reader may change the copies, so from here on they are the scenes' rows.
     const windows = 'sources' in known ? copyWindows(known.sources, known.tables) : known;
-    lazyWindows.set(this, windows);
+    this[WINDOWS] = windows;
     return windows[name];
   }
   return { get, enumerable: true };
@@ -231,6 +236,6 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
     observed: observed.map((spec) => observedSeries(format, samplePoints, spec, tables[spec.at]!)),
     timeoutMs,
   };
-  lazyWindows.set(scenes, { sources, tables });
+  Object.defineProperty(scenes, WINDOWS, { value: { sources, tables }, writable: true });
   return Object.defineProperties(scenes, WINDOW_GETTERS) as Scenes;
 }
