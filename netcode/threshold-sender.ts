@@ -16,6 +16,11 @@ export interface SenderOptions {
   heartbeat?: number;
 }
 
+/** The rule of every threshold sender. `age` is the time since the last update, and `error` the receiver's by now. */
+export function isUpdateDue(age: number, error: number, threshold: number, heartbeat: number): boolean {
+  return !(age >= 0 && age < heartbeat && error <= threshold);
+}
+
 /** The sending side of dead reckoning. It mirrors the receiver's extrapolation, and sends when that is too far off. */
 export class ThresholdSender {
   private readonly recent: PositionUpdate[] = [];
@@ -44,7 +49,6 @@ export class ThresholdSender {
     const { threshold, heartbeat = Infinity } = this.options;
     const { sent } = this;
     if (sent?.position.length !== position.length) return false;
-    const age = time - sent.time;
-    return age >= 0 && age < heartbeat && distance(extrapolate(sent, time), position) <= threshold;
+    return !isUpdateDue(time - sent.time, distance(extrapolate(sent, time), position), threshold, heartbeat);
   }
 }

@@ -32,3 +32,4 @@ export type {
 } from './game/messages/wire.generated.js';
 export type { MatchSummary } from './evaluation/scoring/summary.js';
 export { defineEngineAim } from './server/engine-aim.js';
+export * from './twin/sending/index.js';
