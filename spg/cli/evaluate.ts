@@ -4,6 +4,7 @@ import { MAX_VELOCITY_TICKS } from '../evaluation/gap-lengths.js';
 import { checkReportPath, saveReport } from '../evaluation/html/report-file.js';
 import { type EvaluateOptions, evaluateTwin, renderReport } from '../evaluation/index.js';
 import { renderEvaluationText } from '../evaluation/report/text.js';
+import { SENDING_FORMS } from '../twin/sending/settings.js';
 import { withProgress } from './progress.js';
 import { commaList, onWarning, twinCommand } from './twin-command.js';
 import { wholeNumber } from './whole-number.js';
@@ -36,6 +37,17 @@ export function evaluateCommand(): Command {
       '--sample-rows <n>',
       'how many rows a swapped AIM, and the columns other than positions, are measured on (default: 5000)',
       wholeNumber(1, 1e9),
+    )
+    .option(
+      '--traffic-rows <n>',
+      'how many rows the traffic of threshold sending is measured on, or 0 for none (default: 20000)',
+      wholeNumber(0, 1e6),
+    )
+    .addOption(
+      new Option(
+        '--traffic-form <form>',
+        "what the twin's packets hold; window takes longer to tune (default: path)",
+      ).choices(SENDING_FORMS),
     )
     .option('--seed <n>', 'decides the draws behind the confidence intervals', wholeNumber(0, 2 ** 32 - 1), 1)
     .option('--report <file>', 'also write one self-contained HTML page')

@@ -6,6 +6,7 @@ import { positionColumns } from '../game/layout.js';
 import { sum } from '../statistics.js';
 import { type ClassicTuning } from '../twin/classic/dead-reckoning.js';
 import { describeOutliers, removeOutliers } from '../twin/outliers.js';
+import { SENDING_FORMS, type SendingSettings } from '../twin/sending/settings.js';
 import { batchesOf } from './batches.js';
 import { aheadsInTicks, MAX_VELOCITY_TICKS } from './gap-lengths.js';
 import { measureCostOnLargestMatch } from './metrics/cost.js';
@@ -19,6 +20,8 @@ import { scanRecording } from './scan-recording.js';
 import { RESAMPLES } from './statistics/bootstrap.js';
 import { ENOUGH_UNITS } from './statistics/significance.js';
 import { guessUnit, UnitIndex } from './statistics/units.js';
+import { measureTraffic } from './traffic/measure-traffic.js';
+import { sampleRuns } from './traffic/sample.js';
 
 export interface EvaluateOptions extends TwinOptions {
   /** The position columns that distance is measured on. The default is all of them. */
@@ -31,10 +34,15 @@ export interface EvaluateOptions extends TwinOptions {
   seed?: number;
   /** How many rows a swapped twin, and the columns other than positions, are measured on. */
   sampleRows?: number;
+  /** How many rows traffic is measured on. With 0 it is not measured. */
+  trafficRows?: number;
+  /** The form of the twin's updates whose traffic is measured. The default is `path`. */
+  trafficForm?: SendingSettings['form'];
   onProgress?: (share: number) => void;
 }
 
 const DEFAULT_SAMPLE_ROWS = 5000;
+const DEFAULT_TRAFFIC_ROWS = 20_000;
 /** The examples and the cost are measured at the gap length nearest to this. */
 const TYPICAL_GAP_SECONDS = 0.25;
 const UNTUNED_BASELINES =
@@ -50,9 +58,9 @@ function chooseAxes(layout: Layout, requested: readonly string[] | undefined): s
   );
 }
 
-function checkCount(name: string, value: number | undefined, max: number): void {
-  if (value !== undefined && !(Number.isInteger(value) && value >= 1 && value <= max))
-    throw new InputError(`${name}: is ${value}. Give a whole number of at least 1, and at most ${max}.`);
+function checkCount(name: string, value: number | undefined, max: number, min = 1): void {
+  if (value !== undefined && !(Number.isInteger(value) && value >= min && value <= max))
+    throw new InputError(`${name}: is ${value}. Give a whole number of at least ${min}, and at most ${max}.`);
 }
 
 function withVelocityTicks(tuning: ClassicTuning, velocityTicks: number | undefined): ClassicTuning {
@@ -100,6 +108,18 @@ export async function evaluateOpenTwin(
     options.onProgress?.(measurement.rowsDone / rows);
   }
 
+  const { trafficRows: maxRows = DEFAULT_TRAFFIC_ROWS, trafficForm: form = 'path', signal } = options;
+  let traffic = null;
+  if (maxRows > 0 && axes.length > 0) {
+    const sample = await sampleRuns(recording, twin, { ...scan, maxRows, units, signal });
+    traffic = await measureTraffic(sample, {
+      form,
+      sources: scan.tuning.velocity?.sources ?? [],
+      seed,
+      signal,
+    });
+  }
+
   const { positionErrors, ownErrors, swappedErrors, swapFailure, measuredUnits } = measurement;
   const gaps = positionErrors.flatMap((errors) => errors.figures(twin.format, seed) ?? []);
   const swap = swapped && {
@@ -133,6 +153,7 @@ export async function evaluateOpenTwin(
     gaps,
     sampledRows: Math.min(sampleRows, rows),
     aims: ownErrors.figures(seed),
+    traffic,
     ...(swap && { swap }),
     examples: await measurement.examples.pick(recording, runner, gaps),
     cost: {
@@ -155,6 +176,12 @@ export async function evaluateOpenTwin(
 export async function evaluateTwin(options: EvaluateOptions): Promise<Evaluation> {
   checkCount('velocityTicks', options.velocityTicks, MAX_VELOCITY_TICKS);
   checkCount('sampleRows', options.sampleRows, 1e9);
+  checkCount('trafficRows', options.trafficRows, 1e6, 0);
+  const { trafficForm = 'path' } = options;
+  if (!SENDING_FORMS.includes(trafficForm))
+    throw new InputError(
+      `trafficForm: is ${JSON.stringify(trafficForm)}. ${suggest(trafficForm, [...SENDING_FORMS])}`,
+    );
   const opened = await openTwin(options, (layout) => chooseAxes(layout, options.axes));
   try {
     return await evaluateOpenTwin(opened, options);

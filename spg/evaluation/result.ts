@@ -8,6 +8,7 @@ import {
   type MotionMethod,
 } from '../twin/classic/dead-reckoning.js';
 import type { UnseenValue } from '../twin/history/unseen.js';
+import type { SendingSettings } from '../twin/sending/settings.js';
 
 /** Raise this when a key is dropped or changes its meaning. Keys may be added within a version. */
 export const EVALUATION_VERSION = 1;
@@ -242,6 +243,71 @@ export interface SwapFigures {
   aims: Record<AiName, SwapColumns>;
 }
 
+/** The classic senders. Quadratic may also fade, and may take the logged velocity. */
+export type TrafficMethod = Exclude<ClassicMethod, 'dampedVelocity'>;
+
+/** What one sender sends for one player, and how far off its receiver is. */
+export interface TrafficPoint {
+  threshold: number;
+  packetsPerSecond: number;
+  /** The packets' real lengths, without headers. */
+  payloadBytesPerSecond: number;
+  /** The same with each packet's header. */
+  bytesPerSecond: number;
+  /** The receiver's mean distance from the true position, on all axes, at every row and at no tick between rows. */
+  meanError: number;
+  /** The mean error to expect if each packet is lost with the chance `lossRatio`, and none is sent again. */
+  meanErrorWithLoss: number;
+}
+
+/** The twin at one threshold, beside the classic method that has the same mean error for the fewest bytes. */
+export interface TrafficLevel {
+  /** What the twin sends, and its error. */
+  twin: TrafficPoint;
+  bestClassic: TrafficMethod;
+  /** That method's bytes with headers, interpolated along its curve. */
+  classicBytesPerSecond: number;
+  classicPacketsPerSecond: number;
+  /** The twin's bytes divided by that method's. */
+  ratio: Estimate;
+  /** The same ratio without headers, against the method that is then best. */
+  ratioWithoutHeaders: number;
+  /** The same ratio with headers, at equal mean error under loss, against the method that is then best. */
+  ratioWithLoss: number;
+  /** The tuned settings, which `TwinSender` and `TwinReceiver` take as they are. */
+  settings: SendingSettings;
+}
+
+export interface TrafficFigures {
+  /** The form of the twin's updates: `path` or `window`. */
+  form: SendingSettings['form'];
+  /** What is added to each packet for IPv4 and UDP. */
+  headerBytes: number;
+  /** Every sender sends after this many ticks in any case. */
+  heartbeatTicks: number;
+  /** The share of packets that the figures with loss assume to be lost. */
+  lossRatio: number;
+  /**
+   * The play that was measured: unbroken runs of up to 20 seconds, spread evenly over the recording, from `units`
+   * players or seats. Every sender's settings are tuned on the first quarter of each run.
+   */
+  sample: { runs: number; units: number; rows: number; seconds: number };
+  /** The geometric mean of the levels' ratios. */
+  ratio: Estimate;
+  /** The same mean without headers. */
+  ratioWithoutHeaders: number;
+  /** The same mean under loss. */
+  ratioWithLoss: number;
+  /**
+   * Five thresholds, from one at which untuned linear dead reckoning sends 15 packets a second, or 60% of the rows if
+   * that is less, to one at which it sends 3. Each has the `settings` for a `TwinSender`. Those of the path form also
+   * have `knots` and `snapShare`, and those of the window form `model`, `rowsBack`, `pastQuantum` and `columns`.
+   */
+  levels: TrafficLevel[];
+  /** Each method's measurements at the levels' thresholds, and at one more beyond each end. */
+  curves: { method: 'twin' | TrafficMethod; points: TrafficPoint[] }[];
+}
+
 /** What `aif evaluate --json` prints. A figure that cannot be measured is null. Keys may be added within a version. */
 export interface Evaluation {
   /** Always "aif-evaluation". */
@@ -286,6 +352,8 @@ export interface Evaluation {
   sampledRows: number;
   /** The errors in the columns other than positions, for `gse-ai`, `pe-ai`, `be-ai` and `re-ai`, on an even sample of rows. */
   aims: Record<AiName, AimFigures>;
+  /** The bytes that sending by threshold takes, with the twin and with the classic methods. Null if nobody moves, or with `--traffic-rows 0`. */
+  traffic: TrafficFigures | null;
   /** Present only with `--swap`. Every other figure is of the model's own twin. */
   swap?: SwapFigures;
   /**

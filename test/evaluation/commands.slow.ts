@@ -13,7 +13,7 @@ const model = join(folderWith(), 'model');
 const game = driveGame({ matches: 2, ticks: 400, seed: 2 });
 const recording = game.write(folderWith());
 /** For tests that read no error of the columns other than positions, which take the longest to measure. */
-const BRIEF_JSON = ['--ahead', '6', '--sample-rows', '10', '--json'];
+const BRIEF_JSON = ['--ahead', '6', '--sample-rows', '10', '--traffic-rows', '0', '--json'];
 const EVERYTHING = ['--ahead', '3,400ms', '--radius', '--all'];
 
 async function predicted(folder, ...flags) {

@@ -28,7 +28,7 @@ describeWithBrowser('the report, in a browser', () => {
     const twin = offBy(({ tick }, ahead) => [(tick * ahead) / 8000, 0], 0.08);
     const evaluation = await evaluated(
       recordingOf({ name: NAMES.game, state }, rows),
-      { model: NAMES.model, ahead: [1, 3, 6] },
+      { model: NAMES.model, ahead: [1, 3, 6], trafficRows: 200 },
       twin,
     );
     url = pathToFileURL(
@@ -63,11 +63,12 @@ describeWithBrowser('the report, in a browser', () => {
       '95th percentile of the position error',
       'The 90% radius',
       'True and predicted paths',
+      'Traffic of sending by threshold',
       'The four AI AIMs',
       'Cost per tick',
     ]);
     const charts = await page.getByRole('img').all();
-    expect(charts).toHaveLength(4 + 6);
+    expect(charts).toHaveLength(4 + 6 + 1);
     for (const chart of charts) expect((await chart.boundingBox()).width).toBeGreaterThan(280);
     expect(await page.locator('html').evaluate((html) => html.scrollWidth)).toBe(360);
     expect(messages).toEqual([]);

@@ -83,7 +83,7 @@ export async function evaluated(folder, options = {}, guess = undefined, measure
   try {
     return await evaluateOpenTwin(
       { recording, twin: scriptedTwin(recording.layout, guess, measured) },
-      { model: 'model', ...options },
+      { model: 'model', trafficRows: 0, ...options },
       slowClock(),
     );
   } finally {

@@ -27,6 +27,7 @@ import {
   type Method,
   methodsOf,
   type PathPoint,
+  type TrafficFigures,
 } from '../result.js';
 
 /** One line of a chart by gap length. */
@@ -152,6 +153,40 @@ export function meanChart(evaluation: Evaluation): Markup {
 
 export function tailChart(evaluation: Evaluation): Markup {
   return errorChart('95th percentile', evaluation, ({ p95 }) => ({ value: p95, interval: null }));
+}
+
+/** Bytes against error. The scales are fitted to the twin and the best classic method, so hold may leave the chart. */
+export function trafficChart({ curves, levels }: TrafficFigures): Markup {
+  const marks = curves.toReversed().flatMap(({ method, points }) => {
+    const channels = { x: 'meanError', y: 'bytesPerSecond', clip: true };
+    const byError = points.toSorted((a, b) => a.meanError - b.meanError);
+    return [
+      Plot.line(byError, { ...channels, ...seriesStroke(method) }),
+      Plot.dot(byError, { ...channels, fill: seriesColour(method), r: method === 'twin' ? 3 : 1.8 }),
+    ];
+  });
+  const mostError = Math.max(...curves[0]!.points.map(({ meanError }) => meanError));
+  const mostBytes = Math.max(
+    ...levels.flatMap(({ twin, classicBytesPerSecond }) => [twin.bytesPerSecond, classicBytesPerSecond]),
+  );
+  const svg = draw('Bytes a second against mean error', {
+    width: WIDTH,
+    height: 300,
+    marginLeft: 46,
+    marginRight: 12,
+    marginTop: 26,
+    marginBottom: 38,
+    x: { label: 'Mean error', domain: [0, mostError * 1.04 || 1], ticks: 6, tickFormat: plainNumber },
+    y: {
+      label: 'Bytes a second',
+      domain: [0, mostBytes * 1.5],
+      grid: true,
+      ticks: 6,
+      tickFormat: plainNumber,
+    },
+    marks,
+  });
+  return markup`<figure>${svg}<ul class="key">${curves.map(({ method }) => legendItem(method))}</ul></figure>`;
 }
 
 export function ratioChart({ gaps }: Evaluation): Markup {

@@ -3,9 +3,18 @@ import { counted, formatAmount } from '../../wording.js';
 import { columnClass, headlineSection, htmlDocument, htmlTable } from '../html/document.js';
 import { type Markup, markup } from '../html/markup.js';
 import type { Evaluation } from '../result.js';
-import { meanChart, pathChart, pathLegend, radiusChart, ratioChart, tailChart } from './charts.js';
+import {
+  meanChart,
+  pathChart,
+  pathLegend,
+  radiusChart,
+  ratioChart,
+  tailChart,
+  trafficChart,
+} from './charts.js';
 import { describeRun, type EvaluationSections, type Section, sectionsOf, type Table } from './sections.js';
 import { swapSections } from './swap-sections.js';
+import { trafficSection } from './traffic-section.js';
 import { formatGapMs, METHOD_NAMES } from './wording.js';
 
 /** Sets the part of a number's cell that is in brackets, such as its interval, in small type. */
@@ -79,11 +88,13 @@ function aimSections({ aimOverview, aims }: EvaluationSections): Markup {
 export function renderEvaluationPage(evaluation: Evaluation): string {
   const { recording, verdict, notes } = evaluation;
   const sections = sectionsOf(evaluation);
+  const traffic = trafficSection(evaluation);
   const body = [
     headlineSection(verdict.outcome, verdict.headline, verdict.reasons, notes),
     swapSections(evaluation).map((section) => renderSection(section, renderTable(section.table))),
     positionSections(evaluation, sections),
     pathsSection(evaluation),
+    traffic ? withChart(traffic, trafficChart(evaluation.traffic!)) : '',
     aimSections(sections),
     renderSection(sections.cost, markup`<div class="narrow">${renderTable(sections.cost.table)}</div>`),
   ];

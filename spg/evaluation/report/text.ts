@@ -2,6 +2,7 @@ import { formatTable, printable } from '../../../aif/sdk/tools.js';
 import type { Evaluation } from '../result.js';
 import { describeRun, type Section, sectionsOf, type Table } from './sections.js';
 import { swapSections } from './swap-sections.js';
+import { trafficSection } from './traffic-section.js';
 
 /** Matches up to 100 characters that end with a word, or else one longer word. */
 const LINE = /\S.{0,99}(?=\s|$)|\S+/g;
@@ -26,11 +27,12 @@ export function renderEvaluationText(evaluation: Evaluation): string {
   const { position = {}, aimOverview, aims, cost } = sectionsOf(evaluation);
   const sections = [
     ...Object.values<Section>(position),
+    trafficSection(evaluation),
     aimOverview,
     ...aims,
     cost,
     ...swapSections(evaluation),
-  ];
+  ].filter((section) => section !== undefined);
   return [
     wrap(describeRun(evaluation)),
     ...sections.map(sectionLines),
