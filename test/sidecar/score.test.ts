@@ -1,9 +1,11 @@
+import { packagePath } from '../../aif/platform/paths.js';
 import { liveScorePanel } from '../../spg/server/dashboard/live-score.js';
 import { RECENT, RecentScore } from '../../spg/sidecar/score/recent-score.js';
 import { MAX_QUEUED, Scorer } from '../../spg/sidecar/score/scorer.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
+import { moduleOf } from '../support/chains.js';
 import { panelOf, startWithDashboard } from '../support/dashboard.js';
-import { range, untilRead } from '../support/workflows.js';
+import { range, started, untilRead } from '../support/workflows.js';
 import { holdingPeAi, untilScored, walk } from './score-support.js';
 import { dial, LAYOUT, layoutFile, newHandler, row, startSidecar, tick } from './support.js';
 
@@ -252,4 +254,18 @@ test('with scorePercent=0, the twin is asked only for replies', async () => {
   const { outputs } = (await run.stats()).aims.find(({ name }) => name.endsWith('Handler')).readings;
   expect(outputs.find(({ name }) => name === 'Scenes').sent).toBe(0);
   expect((await run.stop()).outputs.Summary.scores).toEqual([]);
+});
+
+test("a Gateway's snapshot that has no scores still opens", async () => {
+  const released =
+    moduleOf(`const counts = { ticks: 7, lateTicks: 0, matches: 1, rows: 9, predictions: 2, refusals: 0 };
+    const state = { ...counts, hash: 5n, batches: 7, batched: 7, largestBatch: 1 };
+    return { snapshot: () => ({ format: 'sidecar-gateway/1', state }) };`);
+  const { run } = await started('spg-sidecar', {
+    bus: 'inline',
+    set: { port: 0 },
+    swap: { Gateway: released },
+  });
+  await run.swap({ aim: 'Gateway', implementation: packagePath('aims/sidecar-gateway') });
+  expect((await run.stop()).outputs.Summary).toMatchObject({ ticks: 7, rows: 9, scores: [] });
 });
