@@ -159,13 +159,15 @@ export function tailChart(evaluation: Evaluation): Markup {
 export function trafficChart({ curves, levels }: TrafficFigures): Markup {
   const marks = curves.toReversed().flatMap(({ method, points }) => {
     const channels = { x: 'meanError', y: 'bytesPerSecond', clip: true };
-    const byError = points.toSorted((a, b) => a.meanError - b.meanError);
+    const byError = points.filter(({ meanError }) => meanError > 0).sort((a, b) => a.meanError - b.meanError);
     return [
       Plot.line(byError, { ...channels, ...seriesStroke(method) }),
       Plot.dot(byError, { ...channels, fill: seriesColour(method), r: method === 'twin' ? 3 : 1.8 }),
     ];
   });
-  const mostError = Math.max(...curves[0]!.points.map(({ meanError }) => meanError));
+  // The thresholds rise by equal factors, so the error's scale is logarithmic, and has no place for zero.
+  const errors = curves[0]!.points.map(({ meanError }) => meanError).filter((error) => error > 0);
+  const domain = errors.length > 0 ? [Math.min(...errors) / 1.1, Math.max(...errors) * 1.1] : [0.1, 1];
   const mostBytes = Math.max(
     ...levels.flatMap(({ twin, classicBytesPerSecond }) => [twin.bytesPerSecond, classicBytesPerSecond]),
   );
@@ -176,7 +178,7 @@ export function trafficChart({ curves, levels }: TrafficFigures): Markup {
     marginRight: 12,
     marginTop: 26,
     marginBottom: 38,
-    x: { label: 'Mean error', domain: [0, mostError * 1.04 || 1], ticks: 6, tickFormat: plainNumber },
+    x: { label: 'Mean error', type: 'log', domain, ticks: 5, tickFormat: plainNumber },
     y: {
       label: 'Bytes a second',
       domain: [0, mostBytes * 1.5],
