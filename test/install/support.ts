@@ -6,8 +6,8 @@ import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';
 
 const MANIFEST = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
-const NODES = JSON.parse(process.env.AIF_TEST_NODES);
-const INSTALL_TIMEOUT_MS = 900_000;
+export const NODES = JSON.parse(process.env.AIF_TEST_NODES);
+export const INSTALL_TIMEOUT_MS = 900_000;
 const BROKER = findNatsServer();
 
 /** The environment of a user's shell: without our variables, or those of the npm that runs these tests. */
