@@ -13,11 +13,21 @@ const TICK = ROWS.at(-1).tick + 5;
 
 const PLAY = `
   import { createRandom } from './netcode.js';
-  import { loadTwin, Predictor } from './predictor.js';
+  import { loadTwin, Predictor, TwinReceiver, TwinSender } from './predictor.js';
   async function play() {
-    const predictor = new Predictor(loadTwin(await (await fetch('twin.onnx')).arrayBuffer()));
-    for (const row of await (await fetch('rows.json')).json()) predictor.add(row.player, row.tick, row);
-    return { estimates: predictor.predict(${TICK}, { all: true }), random: typeof createRandom(1)() };
+    const twin = loadTwin(await (await fetch('twin.onnx')).arrayBuffer());
+    const predictor = new Predictor(twin);
+    const rows = await (await fetch('rows.json')).json();
+    for (const row of rows) predictor.add(row.player, row.tick, row);
+    const sender = new TwinSender(twin, { threshold: 0.001 });
+    const receiver = new TwinReceiver(sender.settings);
+    const [{ player, packet }] = sender.offer(0, [rows[0]]);
+    receiver.receive(player, packet, 0);
+    return {
+      estimates: predictor.predict(${TICK}, { all: true }),
+      received: receiver.position(player, 0),
+      random: typeof createRandom(1)(),
+    };
   }
   play().catch((error) => ({ error: error.message })).then((result) => postMessage(result));`;
 
@@ -32,7 +42,8 @@ describeWithBrowser("aif-client's bundles in a browser", () => {
     const twin = readFileSync(await exportModel());
     const predictor = new Predictor(loadTwin(twin));
     for (const row of ROWS) predictor.add(row.player, row.tick, row);
-    expected = { estimates: predictor.predict(TICK, { all: true }), random: 'number' };
+    const { x, y, z } = ROWS[0].state;
+    expected = { estimates: predictor.predict(TICK, { all: true }), received: [x, y, z], random: 'number' };
 
     const files = {
       '/strict': ['text/html', '', STRICT],

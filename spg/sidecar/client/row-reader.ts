@@ -34,12 +34,15 @@ export function playerName(player: PlayerId): string {
 /** Puts a program's rows in the order of a layout's columns, and takes what the sidecar takes. */
 export class RowReader {
   readonly columns: ColumnSpec[];
-  private readonly byName: Record<Part, Map<string, ColumnSpec>> = { inputs: new Map(), state: new Map() };
+  private readonly byName: Record<Part, Map<string, Pick<ColumnSpec, 'at' | 'kind' | 'input'>>> = {
+    inputs: new Map(),
+    state: new Map(),
+  };
 
   constructor(layout: Layout) {
     this.columns = columnSpecs(layout);
-    for (const column of this.columns)
-      this.byName[column.input ? 'inputs' : 'state'].set(column.name, column);
+    for (const { name, at, kind, input } of this.columns)
+      this.byName[input ? 'inputs' : 'state'].set(name, { at, kind, input });
   }
 
   /** Throws a `TypeError` for a column that the layout lacks, and for a value of the wrong type. */

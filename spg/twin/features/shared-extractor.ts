@@ -1,4 +1,4 @@
-// Features cost more than the networks do, so AIMs in one process share one extractor. Its compiled code gets warm
+// Features cost as much as a network does, so AIMs in one process share one extractor. Its compiled code gets warm
 // sooner, and it computes each request's features once. Each AIM gets its own copy of the scenes, so the cache compares
 // their contents.
 import type { Scenes, Window } from '../../game/messages/wire.generated.js';
