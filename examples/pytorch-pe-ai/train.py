@@ -76,7 +76,7 @@ def loss_of(model: PeAi, rows: Tensor, nearest: Tensor, origin: Tensor, gaps: Te
     position, radius = model(rows, nearest, origin, gaps)
     is_known = truth.isfinite().all(-1)
     unit = model.speed * gaps[is_known]
-    error = (position[is_known] - truth[is_known]).norm(dim=-1) / unit
+    error: Tensor = (position[is_known] - truth[is_known]).norm(dim=-1) / unit
     # The pinball loss is least where the radius is that quantile of the error.
     excess = (error.detach() + 1e-3).log() - (radius[is_known] / unit).log()
     return error.mean() + 0.2 * torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess).mean()
@@ -117,7 +117,9 @@ def main() -> None:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=args.steps, pct_start=0.05)
     for done in range(0, args.steps, BATCHES_PER_DRAW):
         sample, losses = draw(files, TRAINING, random), []
-        for batch in torch.randperm(len(sample[0])).split(BATCH_SIZE)[: min(BATCHES_PER_DRAW, args.steps - done)]:
+        for batch in torch.split(torch.randperm(len(sample[0])), BATCH_SIZE)[
+            : min(BATCHES_PER_DRAW, args.steps - done)
+        ]:
             loss = loss_of(model, *(tensor[batch] for tensor in sample))
             optimizer.zero_grad()
             torch.autograd.backward(loss)

@@ -3,7 +3,7 @@ import { type Aim, type AimDefinition, defineAim, InputError, suggest } from '..
 import { AI_NAMES, type AiName, columnSpecs } from '../game/columns.js';
 import type { Layout } from '../game/layout.generated.js';
 import { type Games, loadGame } from '../game/loader/open-game.js';
-import type { GMp, GMStar, Scenes } from '../game/messages/wire.generated.js';
+import type { GMp, GMStar } from '../game/messages/wire.generated.js';
 import { warmUp } from '../game/warm-up.js';
 import { LAYOUT_FILE, parseLayoutFile } from '../recordings/layout-file.js';
 import type { BackendChoice } from './layers/backend.js';
