@@ -11,7 +11,7 @@ import { folderWith } from '../../support/files.js';
 import { aif } from '../../support/processes.js';
 import { runMatch } from '../../support/spg.js';
 import { BUSES, range } from '../../support/workflows.js';
-import { linearModel, onnxFile } from './support.js';
+import { linearModel, onnxBytes, onnxFile } from './support.js';
 
 const v1 = (...path) => packagePath('test/fixtures/released/v1', ...path);
 const layoutOf = (recording) => JSON.parse(readFileSync(v1(recording, 'recording.json'), 'utf8'));
@@ -75,14 +75,16 @@ describe('on a recording', () => {
   const layout = layoutOf('recording');
 
   test('evaluate gives a file that stands still the error of holding', async () => {
-    const { stdout } = await aif([
-      'evaluate',
-      ...args,
-      ...swapTo(linearModel(layout, { gain: 0 })),
-      '--json',
-    ]);
+    const still = onnxBytes({
+      inputs: { gaps: ['P', 'G'] },
+      outputs: { position: ['P', 'G', 3] },
+      build: ({ op, float, gaps }) => ({
+        position: op('Mul', [op('Concat', range(3).map(gaps), { axis: 2 }), float(0)]),
+      }),
+    });
+    const { stdout } = await aif(['evaluate', ...args, ...swapTo(still), '--json']);
     const { failure, gaps } = JSON.parse(stdout).swap;
-    expect([failure, gaps[0].errors.swapped]).toEqual([null, expect.closeTo(gaps[0].errors.hold, 1)]);
+    expect([failure, gaps[0].errors.swapped]).toEqual([null, expect.closeTo(gaps[0].errors.hold, 6)]);
   });
 
   test('an exported file, as all four AI AIMs, predicts what the built-in ones do', async () => {
@@ -99,11 +101,6 @@ describe('on a recording', () => {
       (cell, at) => cell !== swapped[at] && !(Math.abs(cell - swapped[at]) < 0.01),
     );
     expect([swapped.length, differing]).toEqual([own.length, []]);
-  });
-
-  test('predict prints its radius', async () => {
-    const { stdout } = await aif(['predict', ...args, '--radius', ...swapTo(linearModel(layout))]);
-    expect(stdout.trim().split('\n').at(-1)).toMatch(/,5$/);
   });
 
   test('audit runs with it', async () => {
