@@ -4,15 +4,17 @@
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { aifHome } from '../aif/sdk/tools.js';
+import { extrapolate, type Reckoning, type SenderOptions, ThresholdSender } from '../netcode/index.js';
+import { distance } from '../netcode/vectors.js';
 import { openTwin } from '../spg/evaluation/open-twin.js';
 import { formatEstimate } from '../spg/evaluation/report/wording.js';
 import type { TrafficFigures, TrafficMethod } from '../spg/evaluation/result.js';
 import { scanRecording } from '../spg/evaluation/scan-recording.js';
 import { guessUnit, UnitIndex } from '../spg/evaluation/statistics/units.js';
-import type { ClassicSettings } from '../spg/evaluation/traffic/classic-codec.js';
-import { compareSweeps } from '../spg/evaluation/traffic/compare.js';
+import { compareSweeps, type Sweep } from '../spg/evaluation/traffic/compare.js';
 import { sweepClassic, sweepTwin } from '../spg/evaluation/traffic/measure-traffic.js';
-import { sampleRuns, shortened, type TrafficSample } from '../spg/evaluation/traffic/sample.js';
+import { type Run, sampleRuns, shortened, type TrafficSample } from '../spg/evaluation/traffic/sample.js';
+import type { Tally } from '../spg/evaluation/traffic/simulate.js';
 import { chooseThresholds, tuneClassic, tuneTwin } from '../spg/evaluation/traffic/tune.js';
 import { formatAmount, formatInteger, formatRatio } from '../spg/wording.js';
 import { markdownTable, writeResults } from './tables.js';
@@ -24,16 +26,8 @@ const TUNING_ROWS = 24_000;
 /** The window form runs the twin for every packet that tuning tries, so it is tuned on this share of those rows. */
 const WINDOW_TUNING_SHARE = 1 / 2;
 const SEED = 1;
-/** The finite differences of `reckoningOf`. */
-const TEXTBOOK = {
-  velocityTicks: 1,
-  accelerationTicks: 1,
-  lead: 0,
-  velocityGain: 1,
-  accelerationGain: 1,
-  halfLifeTicks: null,
-  logged: [],
-} satisfies Partial<ClassicSettings>;
+const NUMBER_BYTES = 4;
+const ORDERS = { hold: 0, linear: 1, quadratic: 2 } as const;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -62,10 +56,33 @@ async function withSample<Result>(
   }
 }
 
-function textbookOrders(tuned: Map<TrafficMethod, ClassicSettings[]>): typeof tuned {
-  const orders = ['hold', 'linear', 'quadratic'] as const;
+/** The netcode library's sender as it is: untuned, with 32 bits for an update's time and for each of its numbers. */
+function libraryTally({ track, rows, positions }: Run, options: SenderOptions): Tally {
+  const sender = new ThresholdSender(options);
+  const tally = { packets: 0, payloadBytes: 0, error: 0 };
+  let held!: Reckoning;
+  for (const [at, position] of positions.entries()) {
+    const time = track.ticks[rows[at]!]!;
+    const sent = sender.offer({ time, position });
+    if (sent) {
+      held = sent;
+      tally.packets++;
+      tally.payloadBytes += NUMBER_BYTES * (1 + (options.order + 1) * position.length);
+    }
+    tally.error += distance(extrapolate(held, time), position);
+  }
+  return { ...tally, errorWithLoss: tally.error };
+}
+
+function sweepLibrary(
+  { runs, heartbeatTicks: heartbeat }: TrafficSample,
+  thresholds: number[],
+): Map<TrafficMethod, Sweep> {
   return new Map(
-    orders.map((method) => [method, tuned.get(method)!.map((each) => ({ ...each, ...TEXTBOOK }))]),
+    Object.entries(ORDERS).map(([method, order]) => [
+      method as TrafficMethod,
+      thresholds.map((threshold) => runs.map((run) => libraryTally(run, { order, threshold, heartbeat }))),
+    ]),
   );
 }
 
@@ -75,7 +92,7 @@ function formatRates(bytesPerSecond: number, packetsPerSecond: number): string {
 
 function table(
   name: string,
-  { path, window, textbook }: Record<'path' | 'window' | 'textbook', TrafficFigures>,
+  { path, window, library }: Record<'path' | 'window' | 'library', TrafficFigures>,
 ): string {
   const ratios = (
     of: (figures: TrafficFigures) => Pick<TrafficFigures, 'ratio' | 'ratioWithoutHeaders' | 'ratioWithLoss'>,
@@ -83,7 +100,7 @@ function table(
     formatEstimate(of(path).ratio, formatRatio),
     formatRatio(of(path).ratioWithoutHeaders),
     formatRatio(of(path).ratioWithLoss),
-    formatRatio(of(textbook).ratio.value),
+    formatRatio(of(library).ratio.value),
     [of(window).ratio.value, of(window).ratioWithoutHeaders, of(window).ratioWithLoss]
       .map(formatRatio)
       .join(', '),
@@ -105,7 +122,7 @@ function table(
     'Ratio',
     'No headers',
     '5% loss',
-    'To textbook orders',
+    'To `ThresholdSender`',
     'Window form: the three ratios',
   ];
   const { rows: rowCount, units, seconds } = path.sample;
@@ -129,13 +146,16 @@ async function measure(folder: string): Promise<string> {
   });
   return withSample(join(folder, 'test'), model, Infinity, async (sample) => {
     const classic = await sweepClassic(sample, tuned.classic);
-    const textbook = await sweepClassic(sample, textbookOrders(tuned.classic));
+    const library = sweepLibrary(
+      sample,
+      tuned.path.map(({ threshold }) => threshold),
+    );
     const path = { settings: tuned.path, twin: await sweepTwin(sample, tuned.path) };
     const window = { settings: tuned.window, twin: await sweepTwin(sample, tuned.window) };
     return table(name, {
       path: compareSweeps(sample, { ...path, classic }, SEED),
       window: compareSweeps(sample, { ...window, classic }, SEED),
-      textbook: compareSweeps(sample, { ...path, classic: textbook }, SEED),
+      library: compareSweeps(sample, { ...path, classic: library }, SEED),
     });
   });
 }

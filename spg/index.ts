@@ -33,3 +33,5 @@ export type {
 export type { MatchSummary } from './evaluation/scoring/summary.js';
 export { defineEngineAim } from './server/engine-aim.js';
 export * from './twin/sending/index.js';
+export { type ExportOptions, type ExportResult, exportTwin } from './twin/export/export-twin.js';
+export type { OnnxMetadata } from './twin/export/signature.js';

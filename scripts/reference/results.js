@@ -13,6 +13,7 @@ const RESULTS = {
   'Output of aif train': 'TrainResult',
   'Output of aif evaluate': 'Evaluation',
   'Output of aif audit': 'Audit',
+  'Output of aif export': 'ExportResult',
   'Output of aif recording info': 'RecordingInfo',
   'Output of aif synctest': 'SyncTestResult',
 };

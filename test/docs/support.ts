@@ -11,7 +11,7 @@ export const PAGES = [
   'README.md',
   'CHANGELOG.md',
   ...MANUAL,
-  ...['examples', 'templates']
+  ...['clients', 'examples', 'templates']
     .flatMap(pathsIn)
     .map((folder) => `${folder}/README.md`)
     .filter((path) => existsSync(packagePath(path))),
