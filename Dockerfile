@@ -5,12 +5,12 @@ ARG BASE=docker.io/library/node:24-slim
 FROM ${BASE} AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
-# Models run on wasm, so the optional tfjs-node stays out.
-RUN npm pkg delete optionalDependencies \
+# Models run on wasm, so the optional tfjs-node stays out. The optional onnxruntime-web runs swapped ONNX files.
+RUN npm pkg delete optionalDependencies.@tensorflow/tfjs-node \
  && npm install --include=dev --ignore-scripts --no-audit --no-fund --no-update-notifier
 COPY . .
 RUN node scripts/prepare.js \
- && npm pkg delete optionalDependencies scripts.prepare \
+ && npm pkg delete scripts.prepare \
  && npm pack --silent \
  && tar -xzf aif-runtime-*.tgz \
  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund --no-update-notifier \

@@ -107,7 +107,8 @@ async function auditSwapped(
     `${listed(twin.swapped.map((name) => name.toUpperCase()))} came from --swap.`,
     used.length > 0 &&
       `What is usual for ${listed(used)} was measured on this play itself, so most of it must be honest.`,
-    unused.length > 0 && `There was too little evidence to use ${listed(unused)}.`,
+    unused.length > 0 &&
+      `There was too little evidence to use ${listed(unused)}. A swapped AIM gives none without radii or surprises.`,
   ];
   return { players, notes: [sentences.filter(Boolean).join(' ')] };
 }

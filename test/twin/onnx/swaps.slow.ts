@@ -112,6 +112,7 @@ describe('on a recording', () => {
   test.each([
     ['run', ['spg-online', '--bus', 'inline'], ARENA],
     ['run', ['spg-sidecar', '--set', 'port=0', '--set', `model=${v1('forecast')}`], layout],
+    ['run', ['spg-sidecar', '--set', 'port=0', '--set', `layout=${v1('recording')}`], layout],
     ['predict', args, layout],
     ['evaluate', args, layout],
     ['audit', [v1('cheated'), '--model', v1('detector')], layoutOf('cheated')],
