@@ -7,18 +7,19 @@ import type { TwinManifest } from '../model-files/manifest.js';
 import { windowSourcesOf } from '../scenes.js';
 import { type FeatureBatch, FeatureExtractor } from './extractor.js';
 
-function haveSameValues(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {
-  if (a.length !== b.length) return false;
-  for (let at = 0; at < a.length; at++) if (!Object.is(a[at], b[at])) return false;
-  return true;
+/** In a browser, where no AIM is sent a copy, nothing counts as the same. */
+function haveSameBytes(a: Float32Array | Float64Array, b: Float32Array | Float64Array): boolean {
+  const bytesOf = ({ buffer, byteOffset, byteLength }: typeof a): Uint8Array =>
+    new Uint8Array(buffer, byteOffset, byteLength);
+  return globalThis.Buffer?.compare(bytesOf(a), bytesOf(b)) === 0;
 }
 
 function isSameWindow(a: Window, b: Window): boolean {
   const isSameColumn = ({ values, categories }: Window['columns'][number], at: number): boolean =>
-    haveSameValues(values, b.columns[at]!.values) && String(categories) === String(b.columns[at]!.categories);
+    haveSameBytes(values, b.columns[at]!.values) && String(categories) === String(b.columns[at]!.categories);
   return (
     a.columns.length === b.columns.length &&
-    haveSameValues(a.ticksBack, b.ticksBack) &&
+    haveSameBytes(a.ticksBack, b.ticksBack) &&
     a.columns.every(isSameColumn)
   );
 }
@@ -30,7 +31,7 @@ function haveSameRows(a: Scenes, b: Scenes): boolean {
   if (a.own === b.own) return true;
   if (a.id === '' || a.id !== b.id || !isSameWindow(a.own, b.own) || !isSameWindow(a.nearest, b.nearest))
     return false;
-  return a.place.every(({ values }, axis) => haveSameValues(values, b.place[axis]!.values));
+  return a.place.every(({ values }, axis) => haveSameBytes(values, b.place[axis]!.values));
 }
 
 class CachingExtractor extends FeatureExtractor {
