@@ -1,6 +1,6 @@
 // Plays a recording through the sidecar's client with short gaps, with and without `prefetch`. It prints the
 // stand-ins' error, and the processor time that the sidecar takes for each tick of a match.
-// node dist/bench/sidecar-prefetch.js RECORDING --model DIR [--matches 1,8] [--ticks 3000] [--lead 1] [--set NAME=VALUE]
+// npm run bench:prefetch -- RECORDING --model DIR [--matches 1,8] [--ticks 3000] [--lead 1] [--set NAME=VALUE]
 import { parseArgs } from 'node:util';
 import { WorkflowRun } from '../aif/index.js';
 import { createRandom } from '../netcode/random.js';

@@ -32,6 +32,5 @@ export type {
 } from './game/messages/wire.generated.js';
 export type { MatchSummary } from './evaluation/scoring/summary.js';
 export { defineEngineAim } from './server/engine-aim.js';
-export * from './twin/sending/index.js';
 export { type ExportOptions, type ExportResult, exportTwin } from './twin/export/export-twin.js';
 export type { OnnxMetadata } from './twin/export/signature.js';

@@ -8,7 +8,7 @@ import { rateAtError } from '../../spg/evaluation/traffic/compare.js';
 import { sampleRuns } from '../../spg/evaluation/traffic/sample.js';
 import { simulate } from '../../spg/evaluation/traffic/simulate.js';
 import { classicSender, tuneClassic, twinSender } from '../../spg/evaluation/traffic/tune.js';
-import { TwinReceiver, TwinSender } from '../../spg/index.js';
+import { TwinReceiver, TwinSender } from '../../spg/predictor/index.js';
 import { folderWith } from '../support/files.js';
 import { driveGame } from '../support/synthetic-games.js';
 import { evaluated, offBy, recordingOf, track } from './support.js';

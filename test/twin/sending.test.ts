@@ -3,7 +3,7 @@ import { packagePath } from '../../aif/platform/paths.js';
 import { openResource } from '../../aif/sdk/tools.js';
 import { createRandom } from '../../netcode/random.js';
 import { distance } from '../../netcode/vectors.js';
-import { TwinReceiver, TwinSender } from '../../spg/index.js';
+import { TwinReceiver, TwinSender } from '../../spg/predictor/index.js';
 import { PacketFraming } from '../../spg/twin/sending/packet.js';
 import { describeCoding } from '../../spg/twin/sending/settings.js';
 import { InlineTwin } from '../../spg/twin/twin.js';

@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
 import { describeFileError, openResource, OutputFile, type OutputKind } from '../../../aif/sdk/tools.js';
-import type { Weights } from '../layers/load-networks.js';
+import type { Weights } from '../layers/create-predictors.js';
 import { networkNames } from '../model-files/manifest.js';
 import { openTwinModel } from '../model-files/model.js';
 import type { OnnxMetadata } from './signature.js';

@@ -1,6 +1,6 @@
 import { fromBinary } from '@bufbuild/protobuf';
 import { type ModelProto, ModelProtoSchema } from 'onnx-buf';
-import type { Weights } from '../layers/load-networks.js';
+import type { Weights } from '../layers/create-predictors.js';
 import { GAP_INPUTS, type NetworkShape, weightOffsets } from '../layers/network-shape.js';
 import {
   MANIFEST_VERSION,

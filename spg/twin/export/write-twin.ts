@@ -1,5 +1,5 @@
 import { RowFormat } from '../history/row-format.js';
-import type { Weights } from '../layers/load-networks.js';
+import type { Weights } from '../layers/create-predictors.js';
 import { isLearned, type NetworkName, storedShape, type TwinManifest } from '../model-files/manifest.js';
 import { columnsGraph } from './columns-graph.js';
 import { Graph } from './graph.js';

@@ -1,8 +1,9 @@
-// Opens a model folder. TensorFlow.js is loaded only with the weights, since it costs a process time and memory.
+// Opens a model folder. TensorFlow.js is loaded only for a backend that may need it, since it costs a process time and memory.
 import { InputError, openModel, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
 import type { AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { BackendChoice } from '../layers/backend.js';
+import { createPredictors } from '../layers/create-predictors.js';
 import { findVersion1 } from '../migrations/version-1.js';
 import { fromVersion2 } from '../migrations/version-2.js';
 import { NETWORKS_BY_AIM } from '../networks-by-aim.js';
@@ -60,6 +61,10 @@ function toTwinModel(version: string, stored: StoredNetworks): TwinModel {
       const weights = await Promise.all(
         networks.map(async (name) => [name, await stored.read(name)] as const),
       );
+      if (backend === 'wasm') {
+        onBackend?.(backend);
+        return createPredictors(manifest, Object.fromEntries(weights));
+      }
       const { selectBackend } = await import('../layers/backend.js');
       const { loadNetworks } = await import('../layers/load-networks.js');
       const selected = await selectBackend(backend);

@@ -4,7 +4,7 @@ import type { Layout } from '../../game/layout.generated.js';
 import { clamp } from '../../game/layout.js';
 import { UNTUNED } from '../classic/dead-reckoning.js';
 import { RowFormat } from '../history/row-format.js';
-import type { Weights } from '../layers/load-networks.js';
+import type { Weights } from '../layers/create-predictors.js';
 import { computeFingerprints } from '../model-files/fingerprints.js';
 import { MANIFEST_VERSION, type TwinManifest } from '../model-files/manifest.js';
 import { planNetworks } from '../networks-by-aim.js';

@@ -8,8 +8,7 @@ import { parseOnnx, readTwin } from '../../../spg/twin/export/read-twin.js';
 import { writeSmallTwin } from '../../../spg/twin/export/small-twin.js';
 import { writeTwin } from '../../../spg/twin/export/write-twin.js';
 import { MatchTracks } from '../../../spg/twin/history/match-tracks.js';
-import { selectBackend } from '../../../spg/twin/layers/backend.js';
-import { loadNetworks } from '../../../spg/twin/layers/load-networks.js';
+import { createPredictors } from '../../../spg/twin/layers/create-predictors.js';
 import { gapsForEach } from '../../../spg/twin/scenes.js';
 import { InlineTwin } from '../../../spg/twin/twin.js';
 import { folderWith } from '../../support/files.js';
@@ -44,7 +43,6 @@ const GAMES = {
 const twins = {};
 
 beforeAll(async () => {
-  await selectBackend('wasm');
   for (const [name, game] of Object.entries(GAMES)) {
     const { model } = await train(
       game({ matches: 8 }).write(folderWith()),
@@ -69,7 +67,7 @@ function allLearned({ manifest, ...twin }) {
 async function bothAnswers({ manifest, weights }, file, game, isRaw = false) {
   const twin = new InlineTwin(
     { layout: manifest.layout, measured: manifest },
-    loadNetworks(manifest, weights),
+    createPredictors(manifest, weights),
   );
   const { format } = twin;
   const match = new MatchTracks(format);
