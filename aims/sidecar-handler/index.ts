@@ -79,34 +79,40 @@ export default defineAim<Shape>(async (aim) => {
   // After a restart, the runtime may drop what a port's callback sends, as a repeat of the earlier instance's
   // output. Sending from a timer avoids that.
   let isRestarted = false;
-  const sendSafely = (send: () => void): void => (isRestarted ? void aim.clock.after(0, send) : send());
+  const sendSafely = (send: () => void | Promise<void>): void | Promise<void> =>
+    isRestarted ? void aim.clock.after(0, send) : send();
   const { scorePercent } = aim.params;
   const scorer: Scorer | undefined =
     scorePercent > 0
       ? new Scorer(game, scorePercent / 100, {
-          clock: aim.clock,
-          // The twin shares this thread, and would otherwise run before a reply is written to its socket.
-          defer: (action) =>
-            void setImmediate()
-              .then(() => aim.signal.aborted || action())
-              .catch(options.onInternalError),
-          isServing: () => exchange.open !== undefined,
-          ask: (scenes) => aim.send('Scenes', scenes),
+          ask: (scenes) => aim.send('Scenes', { ...scenes, timeoutMs: exchange.timeoutMsFor(scenes) }),
           report: (scores) => aim.send('Scores', scores),
         })
       : undefined;
   const handler = new RequestHandler(game, { ...options, onScoreInput: (input) => scorer?.add(input) });
   const replica = new Replica(handler, options.onInternalError);
   const exchange = new TwinExchange<Batch>(game, aim.clock, {
-    ask: (scenes) => sendSafely(() => aim.send('Scenes', scenes)),
+    ask: (scenes) => void sendSafely(() => aim.send('Scenes', scenes)),
     finish({ open, rest }, predictions) {
       const answers = handler.finish(open, predictions);
       if (rest) aim.send('Results', { done: { ...rest, answers } });
       else aim.send('Answers', answers);
-      scorer?.proceed();
     },
   });
-  aim.on('GSp', (answer) => sendSafely(() => scorer?.receive(answer) || exchange.receive(answer)));
+
+  // The twin shares this thread, and would otherwise run before the replies have been written to their socket. The
+  // port's callback waits for this, so that the next batch cannot come in between.
+  const scoreAfterReplies = (): Promise<void> | undefined =>
+    scorer?.hasWork && !exchange.open
+      ? setImmediate().then(() => sendSafely(() => scorer.proceed()))
+      : undefined;
+  aim.on('GSp', (answer) =>
+    sendSafely(() => {
+      if (scorer?.receive(answer)) return undefined;
+      exchange.receive(answer);
+      return scoreAfterReplies();
+    }),
+  );
 
   // It uses the sender's time, so a batch that is handled again after a restart ends the same idle matches.
   aim.on('Requests', (requests, { timeMs }) => {
@@ -114,6 +120,7 @@ export default defineAim<Shape>(async (aim) => {
     for (const text of warnings) aim.log.warn(text);
     sendRowsAndVerdicts(aim, rowsAndVerdicts);
     exchange.begin({ open }, open.questions);
+    return scoreAfterReplies();
   });
 
   await aim.select('Shares', [String(aim.replica.index)]);
@@ -125,6 +132,7 @@ export default defineAim<Shape>(async (aim) => {
     const { open, rest, warnings } = batch;
     for (const text of warnings) aim.log.warn(text);
     exchange.begin({ open, rest }, open.questions);
+    return scoreAfterReplies();
   });
 
   let isHandedOver = false;
@@ -134,11 +142,13 @@ export default defineAim<Shape>(async (aim) => {
       (purpose) => ({
         ...replica.snapshot(),
         exchange: exchange.open,
+        scorer: scorer?.snapshot(),
         isHandedOver: purpose === 'handover' && !isRestarted,
       }),
       (saved) => {
         replica.restore(saved);
         exchange.open = saved.exchange;
+        if (saved.scorer) scorer?.restore(saved.scorer);
         isHandedOver = saved.isHandedOver;
       },
     ),

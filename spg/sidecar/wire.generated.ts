@@ -95,7 +95,7 @@ export type GapScore = {
   radius: number;
 };
 
-/** The gaps of a batch that there is no time to score, and its category values that the model was not trained on. */
+/** The gaps of a batch that are left out of the sample, and its category values that the model was not trained on. */
 export type BatchCounts = {
   batch: string;
   skipped: number;
@@ -154,7 +154,7 @@ export interface ModelScore {
    */
   teleports: number;
   /**
-   * The gaps that were left out for lack of time.
+   * The gaps that were left out of the sample.
    */
   skipped: number;
   /**

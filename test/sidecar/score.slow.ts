@@ -110,7 +110,9 @@ describeWithBroker('each gap counts once', () => {
   async function playing(set, matches) {
     const sidecar = await startSidecar({ scorePercent: 100, ...set }, { bus: 'nats' });
     const { ask } = await dial(sidecar.url);
-    const play = (ticks) => Promise.all(matches.flatMap((match) => walk(match, ticks)).map(ask));
+    const play = async (ticks) => {
+      for (const at of ticks) await Promise.all(matches.flatMap((match) => walk(match, [at])).map(ask));
+    };
     return { ...sidecar, play };
   }
   /** Scores come in order, so once this medium gap has been counted, so has any repeat before it. */

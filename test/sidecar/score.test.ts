@@ -1,49 +1,34 @@
+import { join } from 'node:path';
 import { packagePath } from '../../aif/platform/paths.js';
+import { replayTrace } from '../../aif/tools/replay/replay.js';
 import { liveScorePanel } from '../../spg/server/dashboard/live-score.js';
 import { RECENT, RecentScore } from '../../spg/sidecar/score/recent-score.js';
-import { MAX_QUEUED, Scorer } from '../../spg/sidecar/score/scorer.js';
+import { MAX_GAPS_PER_BATCH, MAX_PENDING, Scorer } from '../../spg/sidecar/score/scorer.js';
 import { servedGame } from '../../spg/sidecar/served-game.js';
 import { moduleOf } from '../support/chains.js';
 import { panelOf, startWithDashboard } from '../support/dashboard.js';
+import { folderWith } from '../support/files.js';
 import { range, started, untilRead } from '../support/workflows.js';
 import { holdingPeAi, untilScored, walk } from './score-support.js';
 import { dial, LAYOUT, layoutFile, newHandler, row, startSidecar, tick } from './support.js';
 
-/** A handler and its scorer. The test moves the clock, and answers for the twin, which takes `twinMs`. */
-function newScoring({ layout = LAYOUT, timeShare = 1, twinMs = 0 } = {}) {
+/** A handler and its scorer. `idle` answers the open questions for the twin. */
+function newScoring({ layout = LAYOUT, share = 1 } = {}) {
   const game = servedGame(layout);
-  const state = { nowMs: 0, isServing: false };
-  const timers = new Set();
-  const deferred = [];
   const questions = [];
   const reports = [];
-  const after = (ms, action) => {
-    const timer = { atMs: state.nowMs + ms, action };
-    timers.add(timer);
-    return { cancel: () => timers.delete(timer) };
-  };
-  const scorer = new Scorer(game, timeShare, {
-    clock: { nowMs: () => state.nowMs, after },
-    defer: (action) => deferred.push(action),
-    isServing: () => state.isServing,
+  const scorer = new Scorer(game, share, {
     ask: (scenes) => questions.push(scenes),
     report: (scores) => reports.push(scores),
   });
   const { handler, batch } = newHandler({ layout, onScoreInput: (input) => scorer.add(input) });
-  const idle = (ms = 0) => {
-    state.nowMs += ms;
-    for (const timer of [...timers]) if (timer.atMs <= state.nowMs && timers.delete(timer)) timer.action();
+  const idle = () => {
     scorer.proceed();
-    while (deferred.length > 0) {
-      deferred.shift()();
-      for (const scenes of questions.splice(0)) {
-        state.nowMs += twinMs;
-        scorer.receive(game.classic.predict(scenes));
-      }
-    }
+    for (const scenes of questions.splice(0)) scorer.receive(game.classic.predict(scenes));
   };
   const all = (key) => reports.flatMap((report) => report[key]);
-  return { handler, batch, idle, state, all };
+  const skipped = () => all('counts').reduce((sum, counts) => sum + counts.skipped, 0);
+  return { handler, scorer, batch, idle, questions, reports, all, skipped };
 }
 
 /** The gaps that these requests get scored, each as its ticks and dead reckoning's error. */
@@ -131,39 +116,71 @@ describe('what is scored', () => {
 describe('the cost of scoring', () => {
   const everyOther = (count) => stepping(range(2 * count + 1), (at) => (at % 2 === 0 ? at * at : undefined));
 
-  test('waits while a batch is served, and after requests have had to wait', () => {
-    const { batch, idle, state, all } = newScoring();
-    batch(everyOther(3), { waitedMs: 50 });
-    idle();
-    state.isServing = true;
-    idle(1000);
-    expect(all('gaps')).toEqual([]);
-    state.isServing = false;
-    idle();
-    expect(all('gaps')).toHaveLength(3);
-  });
-
-  test('is bounded in memory, and what waits is scored as it stood, though its history has been pruned', () => {
-    const { batch, idle, all } = newScoring();
-    for (const request of everyOther(1000)) batch([request]);
-    idle();
-    expect(all('counts').reduce((sum, { skipped }) => sum + skipped, 0)).toBe(1000 - MAX_QUEUED);
-    expect(all('gaps').map(({ classicError }) => classicError)).toEqual([
-      4,
-      ...Array(MAX_QUEUED - 1).fill(8),
-    ]);
-  });
-
-  test('keeps to its share of the time', () => {
-    const { batch, idle, state, all } = newScoring({ timeShare: 0.02, twinMs: 10 });
-    for (const request of everyOther(1500)) {
-      batch([request]);
-      idle(10);
+  /** Gives each request a batch of its own, and lets the twin answer after every `every` of them. */
+  function play(scoring, requests, every = 1) {
+    for (const [at, request] of requests.entries()) {
+      scoring.batch([request], { id: String(request.tick) });
+      scoring.scorer.proceed();
+      if (at % every === 0) scoring.idle();
     }
-    const twinMs = state.nowMs - 30_010;
-    expect(twinMs).toBeLessThanOrEqual(0.02 * state.nowMs + 110);
-    expect(all('gaps').length).toBeGreaterThan(500);
+    scoring.idle();
+    return scoring;
+  }
+
+  test('keeps to its budget, and counts the gaps that it leaves out', () => {
+    const { all, skipped } = play(newScoring({ share: 0.02 }), everyOther(2000));
+    // The saved budget pays for 16 questions, and each further one takes 392 rows.
+    expect([all('gaps').length, skipped()]).toEqual([22, 1978]);
   });
+
+  test('takes a sample from all of a large batch', () => {
+    const { batch, idle, all, skipped } = newScoring();
+    batch(everyOther(10 * MAX_GAPS_PER_BATCH));
+    idle();
+    expect(all('gaps').map(({ index }) => index)).toEqual(range(MAX_GAPS_PER_BATCH).map((at) => 10 * at));
+    expect(skipped()).toBe(9 * MAX_GAPS_PER_BATCH);
+  });
+
+  test('gives the same reports however late the twin answers', () => {
+    const [prompt, late] = [1, 25].map((every) => play(newScoring({ share: 0.2 }), everyOther(300), every));
+    expect(prompt.skipped()).toBeGreaterThan(0);
+    expect(late.reports).toEqual(prompt.reports);
+  });
+
+  test('goes on from a snapshot with its budget and its open question', () => {
+    const requests = everyOther(30);
+    const [first, second, whole] = range(3).map(() => newScoring({ share: 0.02 }));
+    play(first, requests.slice(0, 20));
+    first.batch([requests[20]], { id: '20' });
+    second.handler.restore(first.handler.snapshot());
+    second.scorer.restore(structuredClone(first.scorer.snapshot()));
+    play(second, requests.slice(21));
+    expect([...first.reports, ...second.reports]).toEqual(play(whole, requests).reports);
+  });
+
+  test('is bounded in memory if the twin is silent, and goes on when it answers again', () => {
+    const scoring = newScoring();
+    const requests = everyOther(200);
+    for (const request of requests.slice(0, -2)) {
+      scoring.batch([request], { id: String(request.tick) });
+      scoring.scorer.proceed();
+    }
+    expect(scoring.scorer.snapshot().pending).toHaveLength(MAX_PENDING);
+    scoring.questions.length = 0;
+    expect(play(scoring, requests.slice(-2)).all('gaps')).toMatchObject([{ batch: '400' }]);
+    expect(scoring.scorer.snapshot().pending).toEqual([]);
+  });
+});
+
+test('a recorded run replays, with its score', async () => {
+  const record = join(folderWith(), 'run.mcap');
+  const { url, run } = await startSidecar({}, { record });
+  const { ask } = await dial(url);
+  for (const request of walk('m', range(201))) await ask(request);
+  await untilScored(run, 40);
+  expect((await run.stop()).outputs.Summary.scores).toMatchObject([{ gaps: 17, skipped: 23 }]);
+  for (const part of ['Forecaster', 'Handler'])
+    expect(await replayTrace(record, { only: [part], bus: 'inline' })).toMatchObject({ status: 'agrees' });
 });
 
 describe('the recent score', () => {
@@ -221,7 +238,7 @@ test('a swapped PE-AI is what is scored, in Prometheus, on the dashboard and in 
   });
   await untilRead(run, 'Gateway', () => /ws:/.test(logs.join()));
   const { ask } = await dial(/ws:\S+/.exec(logs.join(' '))[0]);
-  await Promise.all(walk('m', range(601)).map(ask));
+  for (const request of walk('m', range(601))) await ask(request);
   await untilScored(run, 120);
 
   const labels = 'run="spg-sidecar",aim="Gateway",model="none",gap="short"';

@@ -61,9 +61,9 @@ export function newHandler({ layout = LAYOUT, model, ...options } = {}) {
     const { open, ...output } = handler.begin(requests, nowMs);
     return { answers: finish(open), ...output, questions: open.questions };
   };
-  const batch = (requests, { nowMs = 0, waitedMs = 0 } = {}) => {
+  const batch = (requests, { id = '', nowMs = 0, waitedMs = 0 } = {}) => {
     const texts = requests.map(textOf);
-    const { answers, ...rest } = answer({ batch: '', texts, waitedMs: texts.map(() => waitedMs) }, nowMs);
+    const { answers, ...rest } = answer({ batch: id, texts, waitedMs: texts.map(() => waitedMs) }, nowMs);
     return { ...answers, ...rest, replies: answers.texts.map(readReply) };
   };
   return {

@@ -65,7 +65,7 @@ function noteOf(score: ModelScore | undefined): string {
   if (!score) return method;
   const { model, teleports, skipped } = score;
   const name = model === NO_MODEL ? '' : `Model ${model}. `;
-  return `${name}${method} Left out in those minutes: ${counted(teleports, 'teleport')}, and ${counted(skipped, 'gap')} for lack of time.`;
+  return `${name}${method} Left out in those minutes: ${counted(teleports, 'teleport')}, and ${counted(skipped, 'gap')} by sampling.`;
 }
 
 /** Shows how the sidecar's recent predictions compare with dead reckoning. */

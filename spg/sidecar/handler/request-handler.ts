@@ -83,8 +83,7 @@ export class RequestHandler {
       jobs.push(this.handle(text, waitedMs[at]!, batch));
     }
     const questions = this.buildScenes(id, batch);
-    const isBehind = jobs.length < texts.length || waitedMs[0]! > 1000 / this.game.layout.tickRate;
-    this.options.onScoreInput?.({ batch: id, silences, unseen, isBehind });
+    this.options.onScoreInput?.({ batch: id, rows: tally.rows, silences, unseen });
     // Pruning invalidates sample points, so it must come last.
     for (const match of batch.touched) match.prune();
     return {

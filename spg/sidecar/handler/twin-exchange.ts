@@ -51,6 +51,11 @@ export class TwinExchange<Batch> {
     this.proceed();
   }
 
+  /** How long the second GSE may wait for the AI AIMs' answers to these scenes. */
+  timeoutMsFor(scenes: Scenes): number {
+    return this.waitMs + WAIT_MS.forEachScene * scenes.players.length;
+  }
+
   /** Asks the open batch's next question, or finishes it. */
   proceed(): void {
     const { open } = this;
@@ -61,7 +66,7 @@ export class TwinExchange<Batch> {
       this.open = undefined;
       return this.callbacks.finish(open.batch, open.answers);
     }
-    const timeoutMs = this.waitMs + WAIT_MS.forEachScene * scenes.players.length;
+    const timeoutMs = this.timeoutMsFor(scenes);
     this.callbacks.ask({ ...scenes, timeoutMs });
     this.timer = this.clock.after(FALLBACK_AFTER_TIMEOUTS * timeoutMs, () =>
       this.receive({ ...this.game.classic.predict(scenes), unanswered: ['gse-p'] }),

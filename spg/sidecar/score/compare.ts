@@ -1,6 +1,7 @@
 // Measures the twin's answer and dead reckoning's against the row that ended a silence.
 import { distance, type PositionUpdate } from '../../../netcode/vectors.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
+import { ORDINARY_SHARE } from '../../twin/classic/teleports.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf } from '../../twin/history/track.js';
 import { Prediction } from '../../twin/prediction.js';
@@ -9,14 +10,16 @@ import { isFromNewPlayer } from '../handler/id-reuse.js';
 import type { Silence } from './silences.js';
 import type { ScoredGap } from './sums.js';
 
-/** Ordinary play reaches this share of a model's teleport speed, so a slower move is never a teleport. */
-const ORDINARY_SHARE = 1 / 6;
 /** A running sum that had taken an absurd error would be too large to register any later one. */
 const MAX_ERROR = 1e9;
 
 function updateAt(format: RowFormat, { from }: Silence, row: number): PositionUpdate {
   const position = format.axes.map((axis) => cellOf(format, { ...from, row }, axis));
   return { time: from.track.ticks[row]!, position };
+}
+
+export function positionAfter(format: RowFormat, silence: Silence): number[] {
+  return [...updateAt(format, silence, silence.toRow).position];
 }
 
 function gapTicksOf({ from: { track, row }, toRow }: Silence): number {
@@ -51,23 +54,22 @@ export function scenesOf(classic: InlineTwin, id: string, silences: Silence[]): 
   );
 }
 
-/** One result for each silence. It is undefined if no position of the player was known before it. */
+/** One result for each scene and its true position. It is undefined if the scene has no known position. */
 export function compare(
   classic: InlineTwin,
-  silences: Silence[],
   scenes: Scenes,
   answer: GSp,
+  truths: number[][],
 ): (ScoredGap | undefined)[] {
   const { format } = classic;
   const served = new Prediction(answer, format.columns);
   const reckoned = new Prediction(classic.predict(scenes), format.columns);
-  return silences.map((silence, at) => {
+  return truths.map((truth, at) => {
     const twin = served.estimate(at);
     const baseline = reckoned.estimate(at);
     if (!twin || !baseline) return undefined;
-    const truth = updateAt(format, silence, silence.toRow).position;
     return {
-      gapMs: (1000 * gapTicksOf(silence)) / format.layout.tickRate,
+      gapMs: (1000 * scenes.gaps[at]!) / format.layout.tickRate,
       twinError: Math.min(MAX_ERROR, distance(twin.position, truth)),
       classicError: Math.min(MAX_ERROR, distance(baseline.position, truth)),
       radius: twin.radius ?? NaN,

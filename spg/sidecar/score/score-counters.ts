@@ -28,7 +28,7 @@ export function scoreCounters(aim: Pick<Aim, 'counter'>): (scores: Scores) => vo
       for (const { key, counter } of sums) counter.add(total[key], { model, gap });
     }
     unscored.add(teleports.length, { model, reason: 'teleport' });
-    unscored.add(sum(counts.map(({ skipped }) => skipped)), { model, reason: 'busy' });
+    unscored.add(sum(counts.map(({ skipped }) => skipped)), { model, reason: 'skipped' });
     for (const { column, rows } of counts.flatMap(({ unseen }) => unseen))
       unseenRows.add(rows, { model, column });
   };

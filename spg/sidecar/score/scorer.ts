@@ -1,141 +1,174 @@
-import type { Clock, Timer } from '../../../aif/sdk/index.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { UnseenValue } from '../../twin/history/unseen.js';
-import { TwinExchange } from '../handler/twin-exchange.js';
 import type { ServedGame } from '../served-game.js';
-import type { BatchCounts, Scores } from '../wire.generated.js';
-import { compare, isTeleport, scenesOf } from './compare.js';
-import { detachSilence, type Silence } from './silences.js';
+import type { Scores } from '../wire.generated.js';
+import { compare, isTeleport, positionAfter, scenesOf } from './compare.js';
+import type { Silence } from './silences.js';
 import { NO_MODEL } from './sums.js';
 
 /** What a batch of requests gives the score. */
 export interface ScoreInput {
   batch: string;
+  /** How many rows the batch took. */
+  rows: number;
   silences: Silence[];
   unseen: UnseenValue[];
-  /** Whether a request had to wait for longer than a tick, in which case more are likely to be waiting. */
-  isBehind: boolean;
 }
 
-export interface ScorerHost {
-  clock: Pick<Clock, 'after' | 'nowMs'>;
-  /** Runs an action once the replies that have been sent have left the process. */
-  defer(action: () => void): void;
-  /** Whether a batch of requests is waiting for the twin. */
-  isServing(): boolean;
+export interface ScorerCallbacks {
   ask(scenes: Scenes): void;
   report(scores: Scores): void;
 }
 
-/** `batch` and `index` are the same when a restarted Handler meets the silence again. */
-type Queued = Silence & { batch: string; index: number };
+interface Question {
+  batch: string;
+  scenes: Scenes;
+  /** For each scene, the silence's index in its batch, and the position at which it ended. */
+  ends: { index: number; position: number[] }[];
+  isAsked: boolean;
+}
 
-/** Silences that end while this many wait are left out, whatever their errors would have been. */
-export const MAX_QUEUED = 256;
-/** A request that arrives while the twin works on the score waits for one message, so that is kept small. */
-const MAX_SCENES = 16;
-/** How much unused time may be saved up, and the longest rest after an answer that was slow. */
-const BUDGET_MS = { saved: 100, longestRest: 5000 };
-const REST_WHEN_BEHIND_MS = 100;
+/** One batch's scores. They can be reported once they have no open question. */
+interface PendingScores {
+  scores: Scores;
+  question?: Question;
+}
+
+/** It is stored in snapshots, so its keys must not change. */
+export interface SavedScorer {
+  restRows: number;
+  pending: PendingScores[];
+}
+
+/** A request that arrives while the twin works on the score waits for that message, so it is kept small. */
+export const MAX_GAPS_PER_BATCH = 16;
+/** A message to the twin costs about as much as this many gaps, however few it holds. */
+const MIN_COST_GAPS = 8;
+/** How much of an unused budget may be saved up. */
+const MAX_SAVED_GAPS = 128;
+/** With more batches than this behind it, a question is taken to be lost. */
+export const MAX_PENDING = 64;
 const ID_PREFIX = 'score/';
 
 /**
- * Scores the twin in the Handler's idle time. It asks the same AIMs that answer requests, one small message at
- * a time, and within a share of the time. It has no snapshot: a swap or a restart drops what it has queued.
+ * Scores the twin on a sample of the silences, by asking the same AIMs that answer requests. It reads no clock, and
+ * neither its questions nor its reports depend on when the twin answers, so a replay or a shadow repeats them.
  */
 export class Scorer {
-  private readonly queue: Queued[] = [];
-  private readonly counts: BatchCounts[] = [];
-  private readonly exchange: TwinExchange<{ silences: Queued[]; scenes: Scenes; startedAtMs: number }>;
-  /** When the time that scoring has used will have been earned back. */
-  private paidAtMs = -Infinity;
-  private behindUntilMs = -Infinity;
-  private timer: Timer | undefined;
+  private readonly restRowsPerGap: number;
+  /** How many more rows must come before the next question. Below 0, it is budget that has been saved up. */
+  private restRows: number;
+  /** In the order of their batches, which is the order in which they are reported. */
+  private pending: PendingScores[] = [];
 
-  /** `timeShare` is above 0, and at most 1. */
+  /** `share` is the most gaps to score for each row. It is above 0, and at most 1. */
   constructor(
     private readonly game: ServedGame,
-    private readonly timeShare: number,
-    private readonly host: ScorerHost,
+    share: number,
+    private readonly callbacks: ScorerCallbacks,
   ) {
-    this.exchange = new TwinExchange(game, host.clock, {
-      ask: (scenes) => host.ask(scenes),
-      finish: ({ silences, scenes, startedAtMs }, [answer]) => {
-        this.report(silences, scenes, answer!);
-        this.spend(startedAtMs);
-        this.proceed();
-      },
-    });
+    this.restRowsPerGap = 1 / share - 1;
+    this.restRows = this.leastRestRows;
   }
 
-  /** This is all that runs before the batch's replies. Call it before the batch's matches are pruned. */
-  add({ batch, silences, unseen, isBehind }: ScoreInput): void {
-    if (isBehind) this.behindUntilMs = this.host.clock.nowMs() + REST_WHEN_BEHIND_MS;
-    const taken = silences.slice(0, MAX_QUEUED - this.queue.length);
-    for (const [index, silence] of taken.entries())
-      this.queue.push({ ...detachSilence(this.game.classic.format, silence), batch, index });
-    const skipped = silences.length - taken.length;
-    if (skipped > 0 || unseen.length > 0) this.counts.push({ batch, skipped, unseen });
+  /** Whether `proceed` has anything to send. */
+  get hasWork(): boolean {
+    const { pending } = this;
+    return this.isOldestDone || pending.some(({ question }) => question?.isAsked === false);
+  }
+
+  /** It sends nothing. Call it before the batch's matches are pruned. */
+  add({ batch, rows, silences, unseen }: ScoreInput): void {
+    const { classic } = this.game;
+    this.restRows = Math.max(this.leastRestRows, this.restRows - rows);
+    const count = this.restRows > 0 ? 0 : Math.min(MAX_GAPS_PER_BATCH, silences.length);
+    if (count > 0) this.restRows += Math.max(MIN_COST_GAPS, count) * this.restRowsPerGap;
+    // They are spread over the batch, so that the sample does not favour the first match.
+    const sample = Array.from({ length: count }, (_, at) => {
+      const index = Math.floor((at * silences.length) / count);
+      return { index, silence: silences[index]! };
+    });
+    const teleports = sample.filter(({ silence }) => isTeleport(classic.format, silence));
+    const moves = sample.filter((each) => !teleports.includes(each));
+    const skipped = silences.length - count;
+    if (silences.length === 0 && unseen.length === 0) return;
+
+    const entry: PendingScores = {
+      scores: {
+        model: this.model,
+        gaps: [],
+        teleports: teleports.map(({ index }) => ({ batch, index })),
+        counts: skipped > 0 || unseen.length > 0 ? [{ batch, skipped, unseen }] : [],
+      },
+    };
+    if (moves.length > 0) {
+      const scored = moves.map(({ silence }) => silence);
+      entry.question = {
+        batch,
+        scenes: scenesOf(classic, ID_PREFIX + batch, scored),
+        ends: moves.map(({ index, silence }) => ({
+          index,
+          position: positionAfter(classic.format, silence),
+        })),
+        isAsked: false,
+      };
+    }
+    this.pending.push(entry);
   }
 
   /** Returns false for an answer that is not the scorer's. */
   receive(answer: GSp): boolean {
     if (!answer.id.startsWith(ID_PREFIX)) return false;
-    this.exchange.receive(answer);
+    const at = this.pending.findIndex(({ question }) => question?.scenes.id === answer.id);
+    if (at < 0) return true;
+    const { scores, question } = this.pending[at]!;
+    const { batch, scenes, ends } = question!;
+    const truths = ends.map(({ position }) => position);
+    const gaps = compare(this.game.classic, scenes, answer, truths).flatMap((score, scene) =>
+      score ? { batch, index: ends[scene]!.index, ...score } : [],
+    );
+    this.pending[at] = { scores: { ...scores, gaps } };
+    // The twin answers in order, so an earlier question that is still open has been lost.
+    for (const lost of this.pending.splice(0, at)) this.callbacks.report(lost.scores);
+    this.reportDone();
     return true;
   }
 
   /** Call it after each batch's replies. */
   proceed(): void {
-    if (this.queue.length > 0 || this.counts.length > 0) this.host.defer(() => this.work());
-  }
-
-  private work(): void {
-    const { host, game } = this;
-    if (this.counts.length > 0) this.send({ counts: this.counts.splice(0) });
-    if (this.queue.length === 0 || this.exchange.open || this.timer || host.isServing()) return;
-    const startedAtMs = host.clock.nowMs();
-    const dueAtMs = Math.max(this.behindUntilMs, this.paidAtMs - this.savedMs);
-    if (startedAtMs < dueAtMs) {
-      this.timer = host.clock.after(dueAtMs - startedAtMs, () => {
-        this.timer = undefined;
-        this.proceed();
-      });
-      return;
+    this.reportDone();
+    for (const { question } of this.pending) {
+      if (!question || question.isAsked) continue;
+      question.isAsked = true;
+      this.callbacks.ask(question.scenes);
     }
-    const taken = this.queue.splice(0, MAX_SCENES);
-    const teleports = taken.filter((silence) => isTeleport(game.classic.format, silence));
-    if (teleports.length > 0)
-      this.send({ teleports: teleports.map(({ batch, index }) => ({ batch, index })) });
-    const silences = taken.filter((silence) => !teleports.includes(silence));
-    if (silences.length === 0) {
-      this.spend(startedAtMs);
-      return this.proceed();
-    }
-    const scenes = scenesOf(game.classic, `${ID_PREFIX}${taken[0]!.batch}/${taken[0]!.index}`, silences);
-    this.exchange.begin({ silences, scenes, startedAtMs }, [scenes]);
   }
 
-  /** How long it takes to earn the time that may be saved up. */
-  private get savedMs(): number {
-    return BUDGET_MS.saved / this.timeShare;
+  snapshot(): SavedScorer {
+    return { restRows: this.restRows, pending: this.pending };
   }
 
-  private spend(startedAtMs: number): void {
-    const nowMs = this.host.clock.nowMs();
-    const costMs = Math.min(BUDGET_MS.longestRest, (nowMs - startedAtMs) / this.timeShare);
-    this.paidAtMs = Math.max(this.paidAtMs, startedAtMs) + costMs;
+  /** A swap may have changed the budget or the model, whose questions are then dropped. */
+  restore({ restRows, pending }: SavedScorer): void {
+    const mostRestRows = MAX_GAPS_PER_BATCH * this.restRowsPerGap;
+    this.restRows = Math.min(mostRestRows, restRows);
+    this.pending = pending.filter(({ scores }) => scores.model === this.model);
   }
 
-  private report(silences: Queued[], scenes: Scenes, answer: GSp): void {
-    const gaps = compare(this.game.classic, silences, scenes, answer).flatMap((score, at) =>
-      score ? { batch: silences[at]!.batch, index: silences[at]!.index, ...score } : [],
-    );
-    this.send({ gaps });
+  private get model(): string {
+    return this.game.classic.version ?? NO_MODEL;
   }
 
-  private send(part: Partial<Scores>): void {
-    const model = this.game.classic.version ?? NO_MODEL;
-    this.host.report({ model, gaps: [], teleports: [], counts: [], ...part });
+  private get leastRestRows(): number {
+    return -MAX_SAVED_GAPS * this.restRowsPerGap;
+  }
+
+  private get isOldestDone(): boolean {
+    const { pending } = this;
+    return pending.length > MAX_PENDING || (pending.length > 0 && !pending[0]!.question);
+  }
+
+  private reportDone(): void {
+    while (this.isOldestDone) this.callbacks.report(this.pending.shift()!.scores);
   }
 }

@@ -1,6 +1,5 @@
 import { countAtMost } from '../../../netcode/binary-search.js';
 import type { MatchTracks } from '../../twin/history/match-tracks.js';
-import { nearestOthers } from '../../twin/history/neighbours.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { rowAt, type SamplePoint, wasCorrected, wasEmpty } from '../../twin/history/track.js';
 
@@ -66,13 +65,4 @@ export class SilenceFinder {
     for (let row = fromRow; row <= toRow; row++) if (wasCorrected(format, track, row)) return false;
     return format.axes.length > 0 && !format.axes.some((axis) => wasEmpty(format, track, toRow, axis));
   }
-}
-
-/**
- * A silence that outlasts changes to its match. No rows are copied: a track only ever appends to its arrays or
- * replaces them, so a shallow copy keeps what it had.
- */
-export function detachSilence(format: RowFormat, { from, toRow }: Silence): Silence {
-  const match = [from, ...nearestOthers(format, from, 1)].map(({ track }) => ({ ...track }));
-  return { from: { track: match[0]!, row: from.row, match }, toRow };
 }

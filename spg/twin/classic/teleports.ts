@@ -18,7 +18,7 @@ import type { RowWindow } from '../features/window.js';
 import type { RowFormat } from '../history/row-format.js';
 
 /** Ordinary play reaches this share of a model's teleport speed, so a slower step is never a teleport. */
-const ORDINARY_SHARE = 1 / 6;
+export const ORDINARY_SHARE = 1 / 6;
 
 /** The move into a row, in units a tick. It is zero where there is no such row, or none before it. */
 interface Step {
