@@ -272,7 +272,7 @@ describe('a sender and a receiver', () => {
 
   test('send nothing for a position that is empty or absurd, and recover at the next row', () => {
     const [sender, receiver] = connect();
-    expect([NaN, null, 'far', Infinity, 1e30].flatMap((x, tick) => sender.offer(tick, at(x)))).toEqual([]);
+    expect([NaN, null, Infinity, 1e30].flatMap((x, tick) => sender.offer(tick, at(x)))).toEqual([]);
     receiver.receive('ann', sender.offer(5, at(3))[0].packet, 5);
     expect(receiver.position('ann', 5)).toEqual([3, 0, 0]);
   });
@@ -312,10 +312,15 @@ describe('a sender and a receiver', () => {
   test('refuse a column that the game lacks, and take none of that call', () => {
     const [sender] = connect();
     expect(() => sender.offer(0, [...at(1), { player: 'bob', state: { X: 1 } }])).toThrow(
-      'state: the game has no column "X"',
+      'state: the layout has no column "X"',
     );
-    expect(() => sender.offer(0, at(1, { steer: 1 }))).toThrow('no column "steer"');
+    expect(() => sender.offer(0, at(1, { steer: 1 }))).toThrow('"steer" belongs in "inputs"');
     expect(sender.offer(0, at(1))).toHaveLength(1);
+  });
+
+  test.each(['', 'far', [5]])('refuse %j as a position', (x) => {
+    const [sender] = connect();
+    expect(() => sender.offer(0, at(1, { x }))).toThrow(/^state\.x: is .* Give a number/);
   });
 
   test('need a twin at both ends for the window form', () => {

@@ -1,20 +1,15 @@
 import { isUpdateDue } from '../../../netcode/threshold-sender.js';
-import type { Cell, ColumnSpec } from '../../game/columns.js';
+import { checkTick, RowReader, type RowValues } from '../../game/row-reader.js';
 import { MatchTracks } from '../history/match-tracks.js';
-import { findSeries } from '../scenes.js';
 import { type Codec, errorOf, isInRange, makeUpdates, positionOf, type SentUpdate } from './codec.js';
 import { PathCodec } from './path-codec.js';
 import { predictPaths, type SendingTwin } from './predict-paths.js';
 import { completeSettings, type SendingOptions, type SendingSettings } from './settings.js';
 import { WindowCodec } from './window-codec.js';
 
-type Values = Record<string, number | string | boolean | null | undefined>;
-
 /** One player's true row at a tick. A column that is absent or null is empty. */
-export interface OfferedRow {
+export interface OfferedRow extends RowValues {
   player: string;
-  inputs?: Values;
-  state: Values;
 }
 
 export interface OutgoingPacket {
@@ -22,27 +17,12 @@ export interface OutgoingPacket {
   packet: Uint8Array;
 }
 
-/** A misspelt position would silently send nothing, so a column that the game lacks is refused. */
-function cellsOf(columns: ColumnSpec[], row: OfferedRow): Cell[] {
-  const cells: Cell[] = columns.map(() => undefined);
-  for (const part of ['inputs', 'state'] as const)
-    for (const [name, value] of Object.entries(row[part] ?? {})) {
-      const isInPart = ({ input }: ColumnSpec): boolean => (input ? 'inputs' : 'state') === part;
-      const spec = findSeries(columns, name);
-      if (!spec || !isInPart(spec)) {
-        const names = columns.filter(isInPart).map((column) => column.name);
-        throw new TypeError(`${part}: the game has no column "${name}" here. It has: ${names.join(', ')}.`);
-      }
-      cells[spec.at] = typeof value === 'boolean' ? Number(value) : (value ?? undefined);
-    }
-  return cells;
-}
-
 /** Mirrors what a `TwinReceiver` shows of each player, and sends an update when that is too far off. */
 export class TwinSender {
   /** Every receiver needs these. */
   readonly settings: SendingSettings;
   private readonly codec: Codec;
+  private readonly reader: RowReader;
   private readonly tracks: MatchTracks;
   private readonly sent = new Map<string, SentUpdate>();
   private lastTick = -Infinity;
@@ -57,6 +37,7 @@ export class TwinSender {
       settings.form === 'window'
         ? new WindowCodec(settings, twin)
         : new PathCodec(settings, twin.format, (points, gaps) => predictPaths(twin, points, gaps));
+    this.reader = new RowReader(twin.format.layout);
     this.tracks = new MatchTracks(twin.format);
   }
 
@@ -65,14 +46,16 @@ export class TwinSender {
    * position sends nothing, and neither does a player's second row at a tick.
    */
   offer(tick: number, rows: Iterable<OfferedRow>): OutgoingPacket[] {
-    if (!Number.isSafeInteger(tick)) throw new RangeError(`tick: is ${tick}. Give a whole number.`);
+    checkTick(tick);
     if (tick < this.lastTick)
       throw new RangeError(
         `tick: is ${tick}, after ${this.lastTick}. If ticks start over, make a new sender and new receivers.`,
       );
     // Every row is read before any is stored, so that an error changes nothing.
-    const { columns } = this.twin.format;
-    const offered = Array.from(rows, (row) => ({ player: row.player, cells: cellsOf(columns, row) }));
+    const offered = Array.from(rows, (row) => ({
+      player: row.player,
+      cells: this.reader.cellsOf(row).map((cell) => (typeof cell === 'boolean' ? Number(cell) : cell)),
+    }));
     this.lastTick = tick;
     const { tracks, sent } = this;
     tracks.forget(tick);
