@@ -2,13 +2,8 @@ import { fromBinary } from '@bufbuild/protobuf';
 import { type ModelProto, ModelProtoSchema } from 'onnx-buf';
 import type { Weights } from '../layers/create-predictors.js';
 import { GAP_INPUTS, type NetworkShape, weightOffsets } from '../layers/network-shape.js';
-import {
-  MANIFEST_VERSION,
-  type NetworkName,
-  networkNames,
-  storedShape,
-  type TwinManifest,
-} from '../model-files/manifest.js';
+import { type NetworkName, networkNames, storedShape, type TwinManifest } from '../model-files/manifest.js';
+import { checkManifest } from './check-manifest.js';
 import { OnnxFileError, type OnnxMetadata, readEntry, readMetadata } from './signature.js';
 import { embeddingTensorName, layerTensorName, MANIFEST_KEY } from './weight-names.js';
 
@@ -32,10 +27,9 @@ export function parseOnnx(bytes: Uint8Array): ModelProto {
 
 function readWeights(model: ModelProto, network: NetworkName, shape: NetworkShape): Float32Array {
   /** A tensor's bytes are copied, since their place in the file is not aligned. */
-  const bytesOf = (name: string, length?: number): ArrayBuffer => {
+  const bytesOf = (name: string, length: number): ArrayBuffer => {
     const data = model.graph!.initializer.find((tensor) => tensor.name === name)?.rawData;
-    if (data && (length === undefined || data.length === length * VALUE_BYTES))
-      return new Uint8Array(data).buffer;
+    if (data?.length === length * VALUE_BYTES) return new Uint8Array(data).buffer;
     throw new OnnxFileError(`its tensor "${name}" is missing or has been changed. Export the model again.`);
   };
   const { layers, embeddingsOffset, length } = weightOffsets(shape);
@@ -53,8 +47,11 @@ function readWeights(model: ModelProto, network: NetworkName, shape: NetworkShap
   }
   const { vectors, vectorSize } = shape;
   if (vectors === 0) return weights;
-  const embeddings = new Float32Array(bytesOf(embeddingTensorName(network, 'embeddings')));
   const rows = new Int32Array(bytesOf(embeddingTensorName(network, 'embeddingRows'), vectors + 1));
+  const rowCount = 1 + rows.reduce((last, row) => Math.max(last, row), 0);
+  const embeddings = new Float32Array(
+    bytesOf(embeddingTensorName(network, 'embeddings'), rowCount * vectorSize),
+  );
   for (const [vector, row] of rows.subarray(0, vectors).entries())
     if (row > 0)
       weights.set(
@@ -71,10 +68,7 @@ export function readTwin(bytes: Uint8Array): ExportedTwin {
   const manifest = readEntry(model.metadataProps, MANIFEST_KEY) as TwinManifest | undefined;
   if (!metadata || manifest?.format !== 'aif-twin')
     throw new OnnxFileError('was not written by "aif export", so it needs an ONNX runtime.');
-  if (manifest.version > MANIFEST_VERSION)
-    throw new OnnxFileError(
-      `holds a model of version ${manifest.version}, and this release reads ${MANIFEST_VERSION}. Upgrade aif.`,
-    );
+  checkManifest(manifest);
   const weights: Weights = {};
   for (const network of networkNames(manifest))
     weights[network] = readWeights(model, network, storedShape(manifest, network)!);

@@ -7,6 +7,9 @@ export const METADATA_KEY = 'aif';
 /** Raise it when the meaning of a tensor or of a key changes. */
 export const METADATA_VERSION = 1;
 
+/** Far more than any model reads. It bounds the memory that a file can ask for. */
+export const MAX_WINDOW_ROWS = 1024;
+
 export const INPUT_NAMES = ['rows', 'nearest', 'origin', 'gaps', 'inputs'] as const;
 export const OUTPUT_NAMES = ['position', 'radius', 'columns'] as const;
 export type InputName = (typeof INPUT_NAMES)[number];

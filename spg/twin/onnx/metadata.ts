@@ -2,7 +2,13 @@
 import { InputError, parseDocument } from '../../../aif/sdk/index.js';
 import { parseLayout } from '../../game/check-layout.js';
 import { categoryText } from '../../recordings/recording.js';
-import { METADATA_KEY, OnnxFileError, type OnnxMetadata, readMetadata } from '../export/signature.js';
+import {
+  MAX_WINDOW_ROWS,
+  METADATA_KEY,
+  OnnxFileError,
+  type OnnxMetadata,
+  readMetadata,
+} from '../export/signature.js';
 
 export type SwapMetadata = Partial<Pick<OnnxMetadata, 'layout' | 'centre' | 'windowRows' | 'nearestRows'>> & {
   columns: { name: string; categories?: string[] }[];
@@ -24,8 +30,8 @@ const SCHEMA = {
       },
     },
     centre: { type: 'array', items: { type: 'number' } },
-    windowRows: { type: 'integer', minimum: 1 },
-    nearestRows: { type: 'integer', minimum: 1 },
+    windowRows: { type: 'integer', minimum: 1, maximum: MAX_WINDOW_ROWS },
+    nearestRows: { type: 'integer', minimum: 1, maximum: MAX_WINDOW_ROWS },
   },
 };
 

@@ -1,9 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { toBinary } from '@bufbuild/protobuf';
+import { ModelProtoSchema } from 'onnx-buf';
 import { packagePath } from '../../../aif/platform/paths.js';
+import { readModel } from '../../../spg/twin/export/export-twin.js';
 import { Graph } from '../../../spg/twin/export/graph.js';
-import { readTwin } from '../../../spg/twin/export/read-twin.js';
+import { parseOnnx, readTwin } from '../../../spg/twin/export/read-twin.js';
 import { serialise } from '../../../spg/twin/export/serialise.js';
+import { writeSmallTwin } from '../../../spg/twin/export/small-twin.js';
 import { folderWith } from '../../support/files.js';
 import { aif } from '../../support/processes.js';
 
@@ -50,4 +54,30 @@ test.each([
   const graph = new Graph();
   graph.output('radius', graph.input('gaps', ['players', 'gaps']), ['players', 'gaps']);
   expect(() => readTwin(serialise(graph, 'test', metadata))).toThrow(message);
+});
+
+describe('a file whose manifest has been changed is refused', () => {
+  let bytes;
+  beforeAll(async () => ({ bytes } = writeSmallTwin(await readModel(v1('forecast')))));
+
+  test.each([
+    ['an enormous layer', ({ motion }) => (motion.shape.widths[1] = 1e9)],
+    ['a negative layer', ({ motion }) => (motion.shape.widths[1] = -1)],
+    ['no layers', ({ motion }) => (motion.shape.widths = [])],
+    ['longer embeddings', ({ motion }) => motion.shape.vectorSize++],
+    ['an enormous window', (manifest) => (manifest.windowRows = 1e8)],
+    ['no list of networks', (manifest) => delete manifest.columns],
+    ['no motion', (manifest) => delete manifest.motion],
+    ['no features', (manifest) => (manifest.features = null)],
+    ['a version that was never exported', (manifest) => (manifest.version = 1)],
+  ])('with %s', (_, change) => {
+    const model = parseOnnx(bytes);
+    const entry = model.metadataProps.find(({ key }) => key === 'aif.twin');
+    const manifest = JSON.parse(entry.value);
+    change(manifest);
+    entry.value = JSON.stringify(manifest);
+    expect(() => readTwin(toBinary(ModelProtoSchema, model))).toThrow(
+      'has been changed. Export the model again',
+    );
+  });
 });

@@ -271,6 +271,7 @@ describe('a bad file', () => {
       withMetadata({ columns: columnsIn(['x', 'z']) }),
       'its metadata has the columns x, z',
     ],
+    ['an endless window', withMetadata({ windowRows: 1e9 }), 'its metadata "aif": windowRows'],
     ['a short centre', withMetadata({ centre: [1] }), 'a number for each of the 2 position columns'],
     [
       'a repeated category',
