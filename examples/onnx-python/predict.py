@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+NEEDED = "a row needs player, tick and each of the model's columns, under those names and with decimal points"
+
 
 def canonical(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).lower()
@@ -21,7 +23,7 @@ def canonical(cell: str) -> str:
 
 
 class Windows:
-    """The rows of a CSV file, by match and player, and the input tensors for any of them."""
+    """A CSV file's `rows` by match and player: a tick, then the columns. `filled` repeats a value in an empty cell."""
 
     def __init__(self, metadata: dict[str, Any], path: Path) -> None:
         self.metadata, columns = metadata, metadata["columns"]
@@ -39,8 +41,7 @@ class Windows:
                     match = row.get("match") or re.sub(r"(?i)\.csv(\.gz)?$", "", path.name)
                     found.setdefault((match, row["player"]), {})[float(row["tick"])] = cells
                 except (KeyError, ValueError) as error:
-                    sys.exit(f"{path}:{lines.line_num + 1}: a column is missing, surplus or unreadable: {error}")
-        # Each row is a tick and then the columns. `filled` has the last known value in place of an empty cell.
+                    sys.exit(f"{path}:{lines.line_num + 1}: {error}: {NEEDED}")
         self.rows = {key: np.array([[tick, *rows[tick]] for tick in sorted(rows)]) for key, rows in found.items()}
         self.filled, self.starts = {}, {}
         for key, rows in self.rows.items():
@@ -82,13 +83,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("csv", type=Path)
-    parser.add_argument("--ahead", default=[6], type=lambda text: sorted({int(gap) for gap in text.split(",")}))
+    parser.add_argument("--ahead", default=[6], metavar="TICKS,...", type=lambda t: sorted({*map(int, t.split(","))}))
     args = parser.parse_args()
     session = onnxruntime.InferenceSession(args.model, providers=["CPUExecutionProvider"])
-    windows = Windows(json.loads(session.get_modelmeta().custom_metadata_map["aif"]), args.csv)
+    windows = Windows(metadata := json.loads(session.get_modelmeta().custom_metadata_map["aif"]), args.csv)
     out = csv.writer(sys.stdout, lineterminator="\n")
-    axis_names = [windows.metadata["columns"][axis - 1]["name"] for axis in windows.axes]
-    out.writerow(["match", "player", "tick", "ahead", *axis_names])
+    out.writerow(["match", "player", "tick", "ahead", *(metadata["columns"][at - 1]["name"] for at in windows.axes)])
     for key, rows in sorted(windows.filled.items()):
         names = [re.sub(r"^(?=[=+@-])(?![+-][\d.]*$)", "'", name) for name in key]  # never a spreadsheet formula
         for batch in np.array_split(np.arange(len(rows)), len(rows) // 128 + 1):

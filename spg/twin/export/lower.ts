@@ -116,7 +116,7 @@ export class Lowering {
     const value = this.lower(row);
     if (typeof value === 'number') return window.rowsOf(table, [value], outside);
     const isFound = row.node.kind === 'search' && this.windows[row.node.window] === window;
-    const index = isFound ? this.firstMatch(row.node as Search) : window.indexOf(value);
+    const index = isFound ? this.firstMatch(row.node) : window.indexOf(value);
     if (row.rows.size < 2) return window.lookUp(table, index, outside);
     const [outer, inner] = [...this.loops]
       .filter(([each]) => row.rows.has(each))
