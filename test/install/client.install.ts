@@ -41,9 +41,17 @@ const GAME = `
 /** Were the types missing or `any`, the directives would be the errors. */
 const TYPED = `
   import * as netcode from 'aif-client/netcode';
-  import { loadTwin, Predictor } from 'aif-client/predictor';
+  import { loadTwin, Predictor, TwinReceiver, TwinSender } from 'aif-client/predictor';
   import { Recorder } from 'aif-client/recorder';
   import { SidecarClient } from 'aif-client/sidecar';
+
+  // As in an imported JSON file, the strings and numbers of these have no literal types.
+  const layout = { version: 2, tickRate: 60, state: { x: { kind: 'position' } }, mapping: { timeUnit: 's' } };
+  const common = { version: 1, threshold: 1, heartbeatTicks: 60, quantum: 0.1, origin: [0], growth: 0 };
+  const settings = { ...common, form: 'path', isSmooth: true, knots: [3], snapShare: 0 };
+  new Recorder({ folder: 'play', layout });
+  new TwinSender(loadTwin(new Uint8Array()), settings);
+  new TwinReceiver(settings).receive(7, new ArrayBuffer(8), 0);
 
   const predictor = new Predictor<number>(loadTwin(new Uint8Array()));
   export const player: number = predictor.predict(1)[0].player;

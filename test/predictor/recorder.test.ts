@@ -44,6 +44,28 @@ test("another game's folder, and what is no layout, are refused", () => {
   expect(() => new Recorder({ folder, layout: 'recording.json' })).toThrow('layout: give the "tickRate"');
 });
 
+test("a mapped layout gives a plain recording, but a mapped recording's folder is refused", async () => {
+  const mapping = { player: 'SteamId', tick: 'Frame', columns: { x: { from: 'pos', part: 0 } } };
+  const mapped = { ...layout, version: 2, mapping };
+  const folder = folderWith();
+  const recorder = new Recorder({ folder, layout: mapped });
+  for (const row of ROWS) recorder.add(row.player, row.tick, row);
+  await recorder.close();
+  expect(JSON.parse(readFileSync(join(folder, 'recording.json'), 'utf8'))).toEqual({ ...layout, version: 1 });
+  const [played] = await matchesOf(RECORDING);
+  expect(await matchesOf(folder)).toEqual([{ ...played, name: expect.any(String) }]);
+  expect(() => new Recorder({ folder: folderWith({ 'recording.json': mapped }), layout: mapped })).toThrow(
+    /has a "mapping".* Record to another folder/,
+  );
+});
+
+test('a column of an unknown kind is refused by name', () => {
+  const state = { x: { kind: 'place' } };
+  expect(() => new Recorder({ folder: folderWith(), layout: { ...layout, state } })).toThrow(
+    'layout.state.x.kind: is "place"',
+  );
+});
+
 test('rows that cannot be written are reported once, and nothing throws', async () => {
   const errors = [];
   const recorder = new Recorder({

@@ -295,6 +295,28 @@ test('no bad row, tick or error handler throws into a tick', async () => {
   expect(() => new SidecarClient({ url: 'localhost:7474', positions: [] })).toThrow(/write it like ws:/);
 });
 
+test.each([
+  [['PosX', 'PosY'], /positions: the rows have no number for PosX, PosY,.* which has x, y/],
+  [['x', 'z'], /positions: the rows have no number for z,/],
+])('the positions %j, which the rows lack, are reported once', async (positions, message) => {
+  const { client, play, errors } = playing((await startSidecar()).url, { positions });
+  await play('a'.repeat(130));
+  client.match('other').step(1, [row('a', 1)]);
+  expect(errors).toMatchObject([{ code: 'invalid', message: expect.stringMatching(message) }]);
+});
+
+test('a position that is unknown for a while is no error, and a bigint id is told to be text', async () => {
+  const { client, match, errors } = playing((await startSidecar()).url);
+  for (const tick of range(130)) {
+    match.step(tick, [{ player: 'a', state: tick < 30 ? {} : { x: null, y: null } }]);
+    await client.answered();
+  }
+  expect(errors).toEqual([]);
+  match.step(130, [row(7n, 1)]);
+  match.leave(7n);
+  expect(errors.map(({ message }) => message)).toEqual(Array(2).fill(expect.stringContaining('id as text')));
+});
+
 test('it sends its token, and says when one is refused', async () => {
   const token = '0123456789abcdef';
   const { url } = await startSidecar({ tokenFile: `${folderWith({ token })}/token` });

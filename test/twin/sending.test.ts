@@ -277,6 +277,66 @@ describe('a sender and a receiver', () => {
     expect(receiver.position('ann', 5)).toEqual([3, 0, 0]);
   });
 
+  test.each([
+    ['an absent axis', { state: { x: 1, y: 2 } }, [[0, 'no number for z.']]],
+    ['an axis that is always null', { state: { x: 1, y: 2, z: null } }, [[59, 'no number for z.']]],
+    ['columns outside "state"', { inputs: {}, x: 1, y: 2, z: 3 }, [[59, 'no number for x, y, z.']]],
+    ['an absurd position', { state: { x: 1e30, y: 0, z: 0 } }, [[0, 'cannot hold the position']]],
+    ['an unknown position', { state: { x: null, y: NaN, z: null } }, []],
+  ])('send nothing for %s, and say why once if it is a fault', (_, row, expected) => {
+    const errors = [];
+    let tick = 0;
+    const onError = ({ message }) => errors.push([tick, message]);
+    const sender = new TwinSender(twin, { threshold: 1 }, { onError });
+    const players = new Set();
+    for (; tick < 200; tick++)
+      for (const { player } of sender.offer(tick, [...at(0), { player: 'bob', ...row }])) players.add(player);
+    expect([...players]).toEqual(['ann']);
+    expect(errors).toEqual(expected.map(([when, text]) => [when, expect.stringContaining(text)]));
+  });
+
+  test('take a packet as a buffer or any view of one, and name any other type', () => {
+    const [{ packet }] = connect()[0].offer(0, at(3));
+    const { buffer } = Uint8Array.of(9, ...packet, 9);
+    const receive = (given) => connect()[1].receive('ann', given, 0);
+    const views = [DataView, Int8Array].map((View) => new View(buffer, 1, packet.length));
+    for (const given of [buffer.slice(1, -1), Buffer.from(packet), ...views])
+      expect(receive(given).outcome).toBe('accepted');
+    const others = { String: 'abc', Array: [...packet], Blob: new Blob([packet]), Undefined: undefined };
+    for (const [type, given] of Object.entries(others))
+      expect(receive(given)).toEqual({
+        outcome: 'refused',
+        reason: expect.stringContaining(`type is ${type}.`),
+      });
+  });
+
+  test('take 7 and "7" as one player, and give an id back as it came', () => {
+    const [sender, receiver] = connect();
+    const offer = (tick, player) => sender.offer(tick, [{ ...at(0)[0], player }]);
+    const [{ player, packet }] = offer(0, 7);
+    expect([player, offer(1, '7')]).toEqual([7, []]);
+    sender.resend(7);
+    expect(offer(2, '7')).toHaveLength(1);
+    sender.leave(7);
+    expect(offer(3, '7')).toHaveLength(1);
+    receiver.receive(7, packet, 0);
+    expect(receiver.receive('7', packet, 0).outcome).toBe('stale');
+    expect(receiver.position(7, 0)).toEqual([0, 0, 0]);
+    receiver.leave(7);
+    expect(receiver.position('7', 0)).toBeUndefined();
+  });
+
+  test.each([
+    ['options: is undefined. Give at least a threshold', () => new TwinSender(twin)],
+    ['twin: give what loadTwin returns', () => new TwinSender({ threshold: 1 })],
+    ['settings: is text', () => new TwinReceiver(JSON.stringify(connect()[0].settings))],
+    ['settings: is undefined', () => new TwinReceiver()],
+    ['has no "inputs" and no "state"', () => connect()[0].offer(0, [{ player: 'a', x: 1 }])],
+    ['rows: is an object', () => connect()[0].offer(0, at(0)[0])],
+    ['the bigint 7. Give a 64-bit id as text', () => connect()[0].offer(0, [{ player: 7n, state: {} }])],
+    ['tick: is undefined', () => connect()[1].position('ann')],
+  ])('explain a wrong call: %s', (message, call) => expect(call).toThrow(message));
+
   test('start afresh for a player who has left, or on request', () => {
     const sender = new TwinSender(twin, { threshold: 100 });
     const count = (tick) => sender.offer(tick, [...at(0), ...at(1)]).length;

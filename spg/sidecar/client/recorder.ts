@@ -3,21 +3,23 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import type { Layout } from '../../game/layout.generated.js';
 import { layoutDifference } from '../../game/layout.js';
+import type { ParsedJson } from '../../game/parsed-json.js';
+import { checkTick, describeValue, playerName, RowReader, type RowValues } from '../../game/row-reader.js';
 import { csvLine } from '../../recordings/csv/write-csv.js';
 import type { PlayerId } from '../protocol.generated.js';
 import { tryParse } from '../protocol.js';
-import { checkTick, playerName, RowReader, type RowValues } from './row-reader.js';
 
 export interface RecorderOptions {
   /** The recording's folder. Any number of recorders may share it. */
   folder: string;
-  /** The game's columns, as in recording.json. */
-  layout: Layout;
+  /** The game's columns, as in recording.json. A `mapping` in it is ignored, since the rows go by the declared names. */
+  layout: ParsedJson<Layout | Pick<Layout, 'tickRate' | 'state'>>;
   /** Is called once if the file cannot be written, or rows are dropped. By default it is a process warning. */
   onError?: (error: Error) => void;
 }
 
 const LAYOUT_FILE = 'recording.json';
+const KINDS = { inputs: ['analogue', 'digital'], state: ['position', 'angle', 'number', 'category'] };
 /** Rows are dropped while the disk is this far behind. */
 const MAX_UNWRITTEN_BYTES = 16 * 1024 * 1024;
 
@@ -31,6 +33,23 @@ function isLayout(value: unknown): value is Layout {
   return typeof tickRate === 'number' && [inputs, state].every((part) => part && typeof part === 'object');
 }
 
+/** A mapping describes another logger's files. The recorder's are plain, which is version 1. */
+function plainLayout(given: RecorderOptions['layout']): Layout {
+  const layout = { version: 1, ...given, inputs: (given as Partial<Layout>)?.inputs ?? {} };
+  if (!isLayout(layout))
+    throw new TypeError(
+      'layout: give the "tickRate", "inputs" and "state" of a recording.json, as JSON.parse gives them.',
+    );
+  for (const part of ['inputs', 'state'] as const)
+    for (const [name, column] of Object.entries<{ kind: string }>(layout[part]))
+      if (!KINDS[part].includes(column?.kind))
+        throw new TypeError(
+          `layout.${part}.${name}.kind: is ${describeValue(column?.kind)}. Give one of ${KINDS[part].join(', ')}.`,
+        );
+  delete layout.mapping;
+  return { ...layout, version: 1 };
+}
+
 /** Writes the folder's recording.json, unless it has one for this game. */
 function prepareFolder(folder: string, layout: Layout): void {
   const path = join(folder, LAYOUT_FILE);
@@ -38,15 +57,16 @@ function prepareFolder(folder: string, layout: Layout): void {
   if (!fs.existsSync(path)) {
     // Another process may be doing the same, and must not find half a file.
     const scratch = join(folder, `.${LAYOUT_FILE}.${randomUUID()}.tmp`);
-    fs.writeFileSync(scratch, `${JSON.stringify({ version: 1, ...layout }, null, 2)}\n`);
+    fs.writeFileSync(scratch, `${JSON.stringify(layout, null, 2)}\n`);
     return fs.renameSync(scratch, path);
   }
   const found = tryParse(fs.readFileSync(path, 'utf8').trim());
   const existing = typeof found === 'object' && { inputs: {}, ...found };
-  const difference =
-    isLayout(existing) && !('mapping' in existing)
-      ? layoutDifference(existing, layout)
-      : 'it is not a plain layout';
+  if (existing && 'mapping' in existing)
+    throw new Error(
+      `${path}: has a "mapping", so the folder is for another logger's files. Record to another folder.`,
+    );
+  const difference = isLayout(existing) ? layoutDifference(existing, layout) : 'it is not a layout';
   if (difference)
     throw new Error(`${path}: is not this game's layout: ${difference}. Record to another folder.`);
 }
@@ -65,11 +85,7 @@ export class Recorder<Id extends PlayerId = string> {
   private onError: RecorderOptions['onError'];
 
   constructor({ folder, layout: given, onError = (error) => process.emitWarning(error) }: RecorderOptions) {
-    const layout = { ...given, inputs: given?.inputs ?? {} };
-    if (!isLayout(layout) || 'mapping' in layout)
-      throw new TypeError(
-        'layout: give the "tickRate", "inputs" and "state" of a recording.json, with no "mapping".',
-      );
+    const layout = plainLayout(given);
     this.reader = new RowReader(layout);
     this.onError = onError;
     prepareFolder(folder, layout);

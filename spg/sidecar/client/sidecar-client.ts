@@ -1,3 +1,4 @@
+import { PositionCheck } from '../../game/position-check.js';
 import { DEFAULT_SUBJECT } from '../nats-address.js';
 import type { PlayerId, PlayerIds } from '../protocol.generated.js';
 import { SidecarConnection, type SidecarError } from './connection.js';
@@ -41,8 +42,8 @@ export interface SidecarOptions<Id extends PlayerId = string> {
    */
   ids?: PlayerIds;
   /**
-   * Is called for an error reply and for a lost sidecar. By default, each code gives a process warning at
-   * most once a minute.
+   * Is called for an error reply, for a lost sidecar, and once if the rows lack the `positions`. By default,
+   * each code gives a process warning at most once a minute.
    */
   onError?: (error: SidecarError) => void;
   /** Is called when a player is flagged as a cheat, or cleared. Acting on it is up to the server. */
@@ -121,6 +122,7 @@ export class SidecarClient<Id extends PlayerId = string> {
     const { ids, onVerdict, onUnseen = warnOfEachOnce() } = options;
     this.options = {
       positions,
+      positionCheck: new PositionCheck(positions),
       oneShot,
       leadTicks,
       prefetch,

@@ -1,3 +1,5 @@
+import type { PositionCheck } from '../../game/position-check.js';
+import { playerName } from '../../game/row-reader.js';
 import type {
   PlayerId,
   PlayerIds,
@@ -22,6 +24,8 @@ export type MatchVerdict<Id extends PlayerId = string> = Omit<PlayerVerdict, 'pl
 export type MatchUnseen = UnseenCategory & { match: string };
 
 export interface SidecarMatchOptions<Id extends PlayerId> extends StandInOptions {
+  /** A client's matches share it, so that wrong `positions` are reported once. */
+  positionCheck: PositionCheck;
   leadTicks: number;
   prefetch: boolean;
   ids?: PlayerIds;
@@ -38,6 +42,11 @@ const TIMEOUT_MS = 1000;
 const NEAR_TICKS = 300;
 
 const isId = (id: unknown): boolean => typeof id === 'string' || Number.isSafeInteger(id);
+
+/** The sidecar names any other bad id, but JSON cannot carry a bigint to it. */
+function refuseBigint(player: PlayerId): void {
+  if (typeof player === 'bigint') playerName(player);
+}
 
 /** One match, as its server sees it. No method waits or throws. */
 export class SidecarMatch<Id extends PlayerId = string> {
@@ -75,6 +84,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
 
   /** The player gets no more stand-ins. Whoever next has a row under their id starts afresh. */
   leave(player: Id): void {
+    this.guard(() => refuseBigint(player));
     this.players.delete(String(player));
     if (isId(player)) this.departures.add(player);
   }
@@ -118,6 +128,7 @@ export class SidecarMatch<Id extends PlayerId = string> {
 
     const now = this.counter.unwrap(tick);
     if (accepted.length > 0) this.lookahead.addStep(this.counter.tick);
+    for (const { player } of rows) refuseBigint(player);
     // The sidecar applies a request's rows before its `left`. If an id is reused, the departure must
     // therefore go first, in a request of its own.
     if (rows.some(({ player }) => this.departures.has(player))) this.send({ ...head, want: [] }, now);
@@ -148,7 +159,17 @@ export class SidecarMatch<Id extends PlayerId = string> {
       if (!this.players.has(player))
         this.players.set(player, new TrackedPlayer(row.player as Id, this.options));
       this.players.get(player)!.addRow(row, tick - age);
+      this.guard(() => this.checkPositions(tick, row));
     }
+  }
+
+  private checkPositions(tick: number, { state }: PlayerRow): void {
+    const missing = this.options.positionCheck.missingAxes(tick, state);
+    if (!missing) return;
+    const given = Object.keys(state ?? {}).join(', ') || 'nothing';
+    throw new TypeError(
+      `positions: the rows have no number for ${missing.join(', ')}, so players stand still without the sidecar. Name the position columns of "state", which has ${given}.`,
+    );
   }
 
   /** `now` is the request's tick, unwrapped. */

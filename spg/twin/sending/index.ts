@@ -2,4 +2,4 @@
 export type { SendingTwin } from './predict-paths.js';
 export type { PathSettings, SendingOptions, SendingSettings, WindowSettings } from './settings.js';
 export { type Reception, TwinReceiver } from './twin-receiver.js';
-export { type OfferedRow, type OutgoingPacket, TwinSender } from './twin-sender.js';
+export { type OfferedRow, type OutgoingPacket, type SenderCallbacks, TwinSender } from './twin-sender.js';

@@ -1,5 +1,6 @@
 // What a sender and its receivers must agree on. It is plain data, so it can go to a receiver as JSON.
 import type { ColumnSpec } from '../../game/columns.js';
+import type { ParsedJson } from '../../game/parsed-json.js';
 import type { RowFormat } from '../history/row-format.js';
 import { SENDING_VERSION } from './packet.js';
 import type { SendingTwin } from './predict-paths.js';
@@ -46,7 +47,7 @@ export interface WindowSettings extends CommonSettings {
 export const SENDING_FORMS = ['path', 'window'] as const;
 export type SendingSettings = PathSettings | WindowSettings;
 /** Only the threshold must be given. The default form is `path`. */
-export type SendingOptions = { threshold: number } & (Partial<PathSettings> | Partial<WindowSettings>);
+export type SendingOptions = { threshold: number } & Partial<ParsedJson<SendingSettings>>;
 
 /** The default knots, in sixtieths of the heartbeat. */
 const DEFAULT_KNOTS = [3, 6, 9, 18, 30];
@@ -94,8 +95,17 @@ function checkRising(name: string, values: number[], max: number): void {
   check(isRising, name, values, `Give 1 to ${MAX_LIST_LENGTH} rising whole numbers, from 1 to ${max}.`);
 }
 
-/** Throws a `RangeError` that names the first setting which is wrong. */
-export function checkSettings(settings: SendingSettings): void {
+function checkIsObject(name: string, value: unknown, remedy: string): void {
+  if (typeof value === 'string')
+    throw new TypeError(`${name}: is text. If it is JSON, give JSON.parse of it.`);
+  if (typeof value !== 'object' || value === null)
+    throw new TypeError(`${name}: is ${String(value)}. ${remedy}`);
+}
+
+/** Gives the settings back with their exact type, or throws an error that names the first one which is wrong. */
+export function checkSettings(given: ParsedJson<SendingSettings>): SendingSettings {
+  checkIsObject('settings', given, "Give the sender's `settings`.");
+  const settings = given as SendingSettings;
   const { version, form, threshold, heartbeatTicks, quantum, origin, growth, isSmooth } = settings;
   check(
     Object.is(version, SENDING_VERSION),
@@ -122,16 +132,20 @@ export function checkSettings(settings: SendingSettings): void {
   if (settings.form === 'path') {
     checkRising('knots', settings.knots, 2 ** 31);
     checkNotNegative('snapShare', settings.snapShare);
-    return;
+    return settings;
   }
   checkRising('rowsBack', settings.rowsBack, MAX_LIST_LENGTH);
   checkPositive('pastQuantum', settings.pastQuantum);
   check(Array.isArray(settings.columns), 'columns', settings.columns, 'Give a list of { name, step }.');
   settings.columns.forEach(({ step }, at) => checkPositive(`columns[${at}].step`, step));
+  return settings;
 }
 
 /** Fills in the defaults for a twin's game, and checks the result. */
-export function completeSettings({ format, version }: SendingTwin, options: SendingOptions): SendingSettings {
+export function completeSettings(twin: SendingTwin, options: SendingOptions): SendingSettings {
+  if (!twin?.format) throw new TypeError('twin: give what loadTwin returns.');
+  checkIsObject('options', options, 'Give at least a threshold, as in { threshold: 0.25 }.');
+  const { format, version } = twin;
   if (format.axes.length === 0)
     throw new RangeError('The game has no position column, so there is nothing to send.');
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
@@ -171,8 +185,7 @@ export function completeSettings({ format, version }: SendingTwin, options: Send
     throw new RangeError(
       `${unknown}: the ${defaults.form} form has no such setting. It has: ${Object.keys(defaults).join(', ')}.`,
     );
-  const settings = { ...defaults, ...given };
-  checkSettings(settings);
+  const settings = checkSettings({ ...defaults, ...given });
   const axisCount = format.axes.length;
   check(
     settings.origin.length === axisCount,
