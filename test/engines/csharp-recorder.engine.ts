@@ -132,7 +132,11 @@ describe.each(RUNTIMES)('under %s', (runtime) => {
     }
     expect(await readBack(folder)).toHaveLength(2);
     await expect(recording({ ...LAYOUT, tickRate: 30 }, folder)).rejects.toThrow(
-      /recording.json has .* Record into a new folder/,
+      /recording.json has .* Record to another folder/,
+    );
+    const mapped = { ...LAYOUT, version: 2, mapping: { time: 'clock' } };
+    await expect(recording(mapped, folderWith({ 'recording.json': mapped }))).rejects.toThrow(
+      /has a "mapping".* Record to another folder/,
     );
     await expect(recording({ ...LAYOUT, inputs: { tick: { kind: 'digital' } } })).rejects.toThrow(
       /"tick" is reserved/,

@@ -145,6 +145,24 @@ test('a second run adds to a recording, unless its columns differ', async () => 
   expect(csvFilesOf(folder)).toHaveLength(2);
 });
 
+test("a mapped layout gives a plain recording, but a mapped recording's folder is refused", async () => {
+  const state = { ...LAYOUT.state, yaw: { kind: 'angle', period: 2 * Math.PI } };
+  const plain = { ...LAYOUT, state, note: ['a "b"\\\n\té\'', null] };
+  const layout = { ...plain, version: 2, mapping: { player: 'SteamId', tick: 'Frame' } };
+  const failuresIn = async (folder) =>
+    (await startRecorder({ folder, layout })).run(`
+      recorder.add_row(1, 5, {"at": Vector3.ONE})
+      recorder.close()
+      return test.failures`);
+  const folder = folderWith();
+  expect([await failuresIn(folder), await failuresIn(folder)]).toEqual([[], []]);
+  expect(JSON.parse(readFileSync(join(folder, 'recording.json'), 'utf8'))).toEqual({ ...plain, version: 1 });
+  expect((await readAll(folder)).tracks).toMatchObject(Array(2).fill({ player: '1', ticks: [5], at_x: [1] }));
+  expect(await failuresIn(folderWith({ 'recording.json': layout }))).toEqual([
+    { code: 'file', message: expect.stringMatching(/has a "mapping".* Record to another folder/) },
+  ]);
+});
+
 test.each([
   ['a folder that cannot be made', () => ({ folder: join(folderWith({ file: '' }), 'file', 'play') })],
   ['a file that cannot grow', () => ({ shell: 'trap "" XFSZ; ulimit -f 8' })],
@@ -179,7 +197,6 @@ test.each([
   ['{"tickRate": ', /must be a JSON object/],
   [{ ...LAYOUT, state: ['x'] }, /state: write each column like/],
   [{ ...LAYOUT, state: {} }, /declare at least one column of the kind "position"/],
-  [{ ...LAYOUT, mapping: {} }, /has a "mapping"/],
 ])('the layout %j is refused, with a warning if nobody listens', async (layout, message) => {
   const { quitAfter } = await startRecorder({ layout });
   const { status, stderr } = await quitAfter(`

@@ -162,6 +162,21 @@ test('a stand-in gives back the vectors that its rows had', async () => {
   expect(vectors).toEqual(['(3, 6)', '(3, 6, 9)']);
 });
 
+test('a mapped layout gives stand-ins, and a vector without columns is reported', async () => {
+  const state = { at_x: { kind: 'position' }, at_z: { kind: 'position' } };
+  const { run } = await startClient('', { version: 2, tickRate: 60, state, mapping: { tick: 'Frame' } });
+  const [vectors, failures] = await run(`
+    sidecar.add_row(1, 0, {"at_x": 1, "at_z": 3})
+    var stand_in = sidecar.step(1)[0]
+    return [[stand_in.vector3("at"), stand_in.vector2("at"), stand_in.vector3("Pos")], test.failures]`);
+  expect(vectors).toEqual(['(1, 0, 3)', '(1, 0)', '(0, 0, 0)']);
+  expect(failures).toEqual(
+    [/^vector2\("at"\): needs the columns at_x and at_y/, /^vector3\("Pos"\): .* has \[at_x, at_z\]/].map(
+      (message) => ({ code: 'invalid', message: expect.stringMatching(message) }),
+    ),
+  );
+});
+
 test('a sidecar that is killed in a gap leaves dead reckoning, and is used again after a restart', async () => {
   const first = await startSidecarProcess();
   const { run } = await startClient(first.url);

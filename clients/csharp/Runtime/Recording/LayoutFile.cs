@@ -15,9 +15,12 @@ namespace Aif
             string path = Path.Combine(folder, "recording.json");
             if (!File.Exists(path)) Create(path, layout);
             GameLayout found = GameLayout.Parse(File.ReadAllText(path));
-            if (found.TickRate != layout.TickRate || !found.HasSameColumns(layout) || found.Fields["mapping"] != null)
+            if (found.Fields["mapping"] != null)
                 throw new IOException(
-                    $"{path} has other columns, another tick rate or a mapping. Record into a new folder.");
+                    $"{path} has a \"mapping\", so the folder is for another logger's files. "
+                    + "Record to another folder.");
+            if (found.TickRate != layout.TickRate || !found.HasSameColumns(layout))
+                throw new IOException($"{path} has other columns or another tick rate. Record to another folder.");
         }
 
         private static void Create(string path, GameLayout layout)

@@ -16,7 +16,7 @@ static func number(value: float) -> String:
 	return number(value * pow(10.0, shift)) + "e-" + str(shift)
 
 
-# Text must hold no control character.
+# Text must hold no control character but a tab or a line break.
 static func json(value) -> String:
 	var text: String = ""
 	if value is Dictionary:
@@ -33,6 +33,8 @@ static func json(value) -> String:
 		return number(value)
 	if value is bool:
 		return "true" if value else "false"
+	if value == null:
+		return "null"
 	return str(value) if value is int else _json_text(value)
 
 
@@ -45,7 +47,7 @@ static func csv_line(values: Array) -> String:
 
 
 static func _json_text(text: String) -> String:
-	return "\"" + text.replace("\\", "\\\\").replace("\"", "\\\"") + "\""
+	return "\"" + text.json_escape() + "\""
 
 
 static func _csv_cell(value) -> String:

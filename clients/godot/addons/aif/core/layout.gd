@@ -1,11 +1,14 @@
 # A game's columns, as its recording.json declares them, and the checks of a row against them.
 
+const Encoding = preload("encoding.gd")
 const AXES: Array = ["_x", "_y", "_z"]
 const MAX_TEXT_LENGTH: int = 100
 const MAX_NUMBER: float = 1e38
 const TEXT_RULE: String = "text of up to 100 characters with no control character"
 
+# The recording.json of plain files with these columns.
 var text: String = ""
+var has_mapping: bool = false
 var inputs: Dictionary = {}
 var state: Dictionary = {}
 # The columns that mark cheats and corrected rows. Each is "" if there is none.
@@ -31,8 +34,11 @@ func read(platform: Object, path: String) -> String:
 	var document = platform.read_json(text)
 	if not (document is Dictionary and document.get("tickRate") is float):
 		return "%s: must be a JSON object with \"tickRate\", \"inputs\" and \"state\"." % path
-	if document.has("mapping"):
-		return "%s: has a \"mapping\", but this addon uses the columns' own names. Remove it." % path
+	# A mapping describes another logger's files. The recorder's are plain, which is version 1.
+	has_mapping = document.erase("mapping")
+	if has_mapping:
+		document["version"] = 1
+		text = Encoding.json(document) + "\n"
 	for part in ["inputs", "state"]:
 		if not _are_columns(document.get(part, {})):
 			return "%s: %s: write each column like \"x\": {\"kind\": \"position\"}." % [path, part]
@@ -53,6 +59,10 @@ func columns() -> Array:
 		if marker != "":
 			names.append(marker)
 	return names
+
+
+func has_column(column: String) -> bool:
+	return inputs.has(column) or state.has(column)
 
 
 func is_category(column: String) -> bool:
@@ -94,7 +104,7 @@ func cells_of(values: Dictionary, problems: Array) -> Dictionary:
 
 
 func _add_cell(cells: Dictionary, column: String, value, problems: Array) -> void:
-	if not (inputs.has(column) or state.has(column) or (column == label and label != "")):
+	if not (has_column(column) or (column == label and label != "")):
 		var known: String = str(inputs.keys() + state.keys())
 		problems.append("%s has no column \"%s\". Declare it there, or use one of %s." % [_path, column, known])
 	elif value is float:

@@ -78,7 +78,10 @@ func _prepare_folder() -> String:
 	var path: String = _folder + "/recording.json"
 	if _platform.file_exists(path):
 		var existing: Layout = Layout.new()
-		if existing.read(_platform, path) == "" and existing.summary() == _layout.summary():
+		var is_readable: bool = existing.read(_platform, path) == ""
+		if existing.has_mapping:
+			return "%s: has a \"mapping\", so the folder is for another logger's files. Record to another folder." % path
+		if is_readable and existing.summary() == _layout.summary():
 			return ""
 		return "%s: declares other columns than the game's layout. Record to another folder." % path
 	_platform.make_folder(_folder)

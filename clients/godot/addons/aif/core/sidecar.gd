@@ -84,7 +84,7 @@ func stand_ins() -> Array:
 	var result: Array = []
 	for tracked in _players.values():
 		if tracked.tick < _tick:
-			result.append(tracked.stand_in(_tick, get("max_gap_ticks")))
+			result.append(tracked.stand_in(_tick, get("max_gap_ticks"), self))
 	return result
 
 

@@ -43,8 +43,8 @@ func add_prediction(prediction: Dictionary, now: int) -> void:
 		var _was_kept: bool = _predictions.erase(past.pop_front())
 
 
-func stand_in(now: int, max_gap_ticks: int) -> StandIn:
-	var result: StandIn = StandIn.new()
+func stand_in(now: int, max_gap_ticks: int, node: Node) -> StandIn:
+	var result: StandIn = StandIn.new(_layout, node)
 	result.player = player
 	result.tick = now
 	result.gap = now - tick
