@@ -17,9 +17,10 @@ export class PositionCheck {
     const missing = this.axes.filter((axis) => !Number.isFinite(state?.[axis]));
     this.isSettled = missing.length === 0;
     const isPartial = missing.length < this.axes.length;
-    const isAbsent = missing.some((axis) => state?.[axis] !== null && !Number.isNaN(state?.[axis]));
+    const isAbsent = missing.some((axis) => state?.[axis] === undefined);
     // Null or NaN on every axis says that the position is unknown, which it may be for any time.
-    if (this.isSettled || (!isPartial && !isAbsent)) return undefined;
+    const isUnknown = this.axes.every((axis) => state?.[axis] === null || Number.isNaN(state?.[axis]));
+    if (this.isSettled || isUnknown) return undefined;
     if (tick !== this.lastTick) this.ticks++;
     this.lastTick = tick;
     this.isSettled = (isPartial && isAbsent) || this.ticks >= GRACE_TICKS;

@@ -1,5 +1,6 @@
 import { suggest } from '../../aif/sdk/portable.js';
 import { type ColumnSpec, columnSpecs } from './columns.js';
+import { describeValue } from './describe-value.js';
 import type { Layout } from './layout.generated.js';
 import { legalInput } from './layout.js';
 
@@ -16,22 +17,6 @@ export type RowCell = Exclude<Value, null> | undefined;
 
 const PARTS = ['inputs', 'state'] as const;
 type Part = (typeof PARTS)[number];
-
-export function describeValue(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value);
-  if (typeof value === 'bigint') return `the bigint ${value}`;
-  return typeof value === 'object' && value !== null ? 'an object' : `${String(value)}`;
-}
-
-/** The id as text, so that 7 and "7" are one player. */
-export function playerName(player: string | number): string {
-  if ((typeof player === 'string' && player !== '') || Number.isSafeInteger(player)) return String(player);
-  const remedy =
-    typeof player === 'bigint' || Number.isInteger(player)
-      ? 'Give a 64-bit id as text, as in String(id) of a bigint.'
-      : 'Give some text or a whole number.';
-  throw new TypeError(`player: is ${describeValue(player)}. ${remedy}`);
-}
 
 export function checkTick(tick: number): void {
   if (!Number.isSafeInteger(tick))

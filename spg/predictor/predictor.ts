@@ -1,5 +1,6 @@
 import type { Cell } from '../game/columns.js';
-import { checkTick, playerName, RowReader, type RowValues } from '../game/row-reader.js';
+import { playerName } from '../game/player-name.js';
+import { checkTick, RowReader, type RowValues } from '../game/row-reader.js';
 import { CategoryDictionary } from '../sidecar/handler/category-dictionary.js';
 import type { PlayerId, PlayerPrediction, Value } from '../sidecar/protocol.generated.js';
 import { MatchTracks } from '../twin/history/match-tracks.js';

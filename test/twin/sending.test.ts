@@ -271,8 +271,11 @@ describe('a sender and a receiver', () => {
   });
 
   test('send nothing for a position that is empty or absurd, and recover at the next row', () => {
-    const [sender, receiver] = connect();
+    const errors = [];
+    const [{ settings }, receiver] = connect();
+    const sender = new TwinSender(twin, settings, { onError: (error) => errors.push(error) });
     expect([NaN, null, Infinity, 1e30].flatMap((x, tick) => sender.offer(tick, at(x)))).toEqual([]);
+    expect(errors).toHaveLength(1);
     receiver.receive('ann', sender.offer(5, at(3))[0].packet, 5);
     expect(receiver.position('ann', 5)).toEqual([3, 0, 0]);
   });

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { describeValue } from '../../game/describe-value.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { layoutDifference } from '../../game/layout.js';
 import type { ParsedJson } from '../../game/parsed-json.js';
-import { checkTick, describeValue, playerName, RowReader, type RowValues } from '../../game/row-reader.js';
+import { playerName } from '../../game/player-name.js';
+import { checkTick, RowReader, type RowValues } from '../../game/row-reader.js';
 import { csvLine } from '../../recordings/csv/write-csv.js';
 import type { PlayerId } from '../protocol.generated.js';
 import { tryParse } from '../protocol.js';

@@ -1,5 +1,5 @@
+import { playerName } from '../../game/player-name.js';
 import type { PositionCheck } from '../../game/position-check.js';
-import { playerName } from '../../game/row-reader.js';
 import type {
   PlayerId,
   PlayerIds,

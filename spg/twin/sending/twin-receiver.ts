@@ -1,6 +1,7 @@
 import { PacketError } from '../../../netcode/bit-stream.js';
+import { describeValue } from '../../game/describe-value.js';
 import type { ParsedJson } from '../../game/parsed-json.js';
-import { describeValue, playerName } from '../../game/row-reader.js';
+import { playerName } from '../../game/player-name.js';
 import { type Decoder, FOLLOWED_HEARTBEATS, type Update } from './codec.js';
 import type { Path } from './curve.js';
 import { PathDecoder } from './path-codec.js';

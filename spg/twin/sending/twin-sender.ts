@@ -1,6 +1,8 @@
 import { isUpdateDue } from '../../../netcode/threshold-sender.js';
+import { describeValue } from '../../game/describe-value.js';
+import { playerName } from '../../game/player-name.js';
 import { PositionCheck } from '../../game/position-check.js';
-import { checkTick, describeValue, playerName, RowReader, type RowValues } from '../../game/row-reader.js';
+import { checkTick, RowReader, type RowValues } from '../../game/row-reader.js';
 import { MatchTracks } from '../history/match-tracks.js';
 import type { Track } from '../history/track.js';
 import { type Codec, errorOf, isInRange, makeUpdates, positionOf, type SentUpdate } from './codec.js';
