@@ -44,6 +44,7 @@ export class TwinSender {
   constructor(
     private readonly twin: SendingTwin,
     options: SendingOptions,
+    // eslint-disable-next-line no-console -- It is the one way to warn that Node.js and browsers share.
     { onError = ({ message }) => console.warn(`TwinSender: ${message}`) }: SenderCallbacks = {},
   ) {
     const settings = completeSettings(twin, options);
