@@ -219,6 +219,11 @@ export interface SwapGap {
   difference: Estimate | null;
   /** The share of gaps in which the swapped twin's radius held the true position. Null if it gave no radius. */
   coverage: number | null;
+  /**
+   * The share of the swapped twin's positions, from 0 to 1, that the classic method answered because PE-AI gave none or
+   * gave NaN. They count in its error. Null if a swapped AIM failed.
+   */
+  classicShare: number | null;
 }
 
 /** One AI AIM's columns other than positions. Each figure is the mean of their errors' ratios to the baseline's. */

@@ -24,6 +24,12 @@ function parseAiName(pattern: string): AiName {
   throw new InputError(`--swap ${pattern}: the twin has no such AI AIM. ${suggest(pattern, aimNames)}`);
 }
 
+/** The user gave the options and not the twin's workflow file, so an error in an option does not name that file. */
+function rethrowWithoutWorkflowPath(error: unknown): never {
+  if (!(error instanceof InputError)) throw error;
+  throw new InputError(error.message.replace(/^.*?aim\.json: (?=--(?:swap|set) )/gm, ''), { cause: error });
+}
+
 /** A running twin in which at least one AI AIM is replaced. */
 export class SwappedTwin {
   private requestCount = 0;
@@ -61,7 +67,7 @@ export class SwappedTwin {
       place: { '*': 'twin', ...Object.fromEntries(swaps.map(([name]) => [name.toUpperCase(), ''])) },
       onOutput: (_port, answer) => twin.onAnswer(answer as GSp),
       onLog: ({ level, aim, msg }) => level >= WARNING_LOG_LEVEL && onWarning?.(`${aim ?? 'twin'}: ${msg}`),
-    });
+    }).catch(rethrowWithoutWorkflowPath);
     if (await twin.run.start()) return twin;
     const { error } = await twin.run.result;
     throw error?.isInputError

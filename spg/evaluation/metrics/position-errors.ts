@@ -105,6 +105,7 @@ export class PositionErrorAccumulator {
       coverage: swappedTotal
         ? quotient(swappedTotal[SAMPLES_IN_RADIUS]!, swappedTotal[SAMPLES_WITH_RADIUS]!)
         : null,
+      classicShare: swapped ? 1 - (swapped.methodCounts.get('learned') ?? 0) / samples : null,
     };
   }
 

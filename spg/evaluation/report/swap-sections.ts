@@ -1,8 +1,15 @@
 // What the text and the page say about a twin with swapped AI AIMs, as given by `--swap`.
 import { AI_NAMES } from '../../game/columns.js';
+import { sum } from '../../statistics.js';
 import { classicMethods } from '../../twin/classic/dead-reckoning.js';
 import { formatAmount, formatInteger, formatPercent, formatRatio, listed } from '../../wording.js';
-import { type Estimate, type Evaluation, type SampleSize, type SwapFigures } from '../result.js';
+import {
+  type Estimate,
+  type Evaluation,
+  type SampleSize,
+  type SwapFigures,
+  type SwapGap,
+} from '../result.js';
 import { significantSign } from '../statistics/significance.js';
 import type { EvaluationFigures } from './conclusion.js';
 import type { Section } from './sections.js';
@@ -30,7 +37,8 @@ function swappedPositionSection({ recording, sampledRows, tuning }: Evaluation, 
     title: "The swapped twin beside the model's own",
     caption:
       `Mean position error with ${listReplacements(swap)}, at the same moments for every method, from ${formatInteger(sampledRows)} rows. ` +
-      'A difference below 0 is in favour of the swapped twin. In brackets is its 95% confidence interval.',
+      'A difference below 0 is in favour of the swapped twin. In brackets is its 95% confidence interval. ' +
+      `"By classic" is the share of the swapped twin's positions that the classic method answered in place of PE-AI.`,
     table: {
       headings: [
         ...GAP_HEADINGS,
@@ -39,12 +47,14 @@ function swappedPositionSection({ recording, sampledRows, tuning }: Evaluation, 
         ...classics.map(methodHeading),
         '>Difference',
         '>In its radius',
+        '>By classic',
       ],
-      rows: swap.gaps.map(({ ahead, errors, difference, coverage }) => [
+      rows: swap.gaps.map(({ ahead, errors, difference, coverage, classicShare }) => [
         ...gapCells(ahead, recording.tickRate),
         ...methods.map((method) => formatAmount(errors[method] ?? null)),
         formatEstimate(difference, withSign(formatAmount)),
         formatPercent(coverage),
+        formatPercent(classicShare),
       ]),
     },
   };
@@ -76,14 +86,33 @@ export function swapSections(evaluation: Evaluation): Section[] {
   return sections.filter(({ table }) => table.rows.length > 0);
 }
 
-/** The sentence on the swap for the conclusion, if there was one. A difference counts if its interval excludes 0. */
+/** Says how many positions a swapped PE-AI left to the classic method, whose error would otherwise pass for its own. */
+function fallbackReasons({ implementations, gaps }: SwapFigures): string[] {
+  const [, implementation] = Object.entries(implementations).find(([aim]) => /pe-ai$/i.test(aim)) ?? [];
+  const classic = Math.round(sum(gaps.map(({ classicShare, moments }) => classicShare! * moments)));
+  if (implementation === undefined || classic === 0) return [];
+  const all = sum(gaps.map(({ moments }) => moments));
+  if (classic === all)
+    return [
+      `${implementation} gave no position, or only NaN. The classic method answered 100% of the positions, so the swapped position error is that method's alone.`,
+    ];
+  return [
+    `${implementation} gave no position, or NaN, in ${formatInteger(classic)} of ${formatInteger(all)} gaps (${formatPercent(classic / all)}). The classic method answered those, and they count in the swapped position error.`,
+  ];
+}
+
+/** The sentences on the swap for the conclusion, if there was one. A difference counts if its interval excludes 0. */
 export function swapReasons({ swap, gaps, aims }: EvaluationFigures): string[] {
   if (!swap) return [];
   if (swap.failure !== null) return [`With ${listReplacements(swap)} there are no figures: ${swap.failure}`];
+  const fallback = fallbackReasons(swap);
+  // A PE-AI is neither credited nor blamed for a gap length at which it gave no position.
+  const isCompared = ({ classicShare }: SwapGap): boolean => fallback.length === 0 || classicShare !== 1;
   const whereSignIs = (sign: number): string => {
     const hasSign = (difference: Estimate | null, size: SampleSize): boolean =>
       difference !== null && significantSign(difference, 0, size) === sign;
     const aheads = swap.gaps
+      .filter(isCompared)
       .filter(({ ahead, difference }) =>
         hasSign(difference, gaps.find((gap) => gap.ahead === ahead)!.evidence),
       )
@@ -98,6 +127,10 @@ export function swapReasons({ swap, gaps, aims }: EvaluationFigures): string[] {
   const lower = whereSignIs(-1);
   const higher = whereSignIs(1);
   const clauses = [lower && `lower ${lower}`, higher && `higher ${higher}`].filter(Boolean);
+  if (clauses.length === 0 && fallback.length > 0 && !swap.gaps.some(isCompared)) return fallback;
   const comparison = clauses.length > 0 ? clauses.join(', but ') : 'not clearly different';
-  return [`With ${listReplacements(swap)} in place of the model's own, the error is ${comparison}.`];
+  return [
+    `With ${listReplacements(swap)} in place of the model's own, the error is ${comparison}.`,
+    ...fallback,
+  ];
 }

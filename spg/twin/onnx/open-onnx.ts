@@ -3,10 +3,12 @@ import { type Aim, InputError, type Resource } from '../../../aif/sdk/index.js';
 import type { AiName } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
 import type { GMp, GMStar } from '../../game/messages/wire.generated.js';
+import type { OutputName } from '../export/signature.js';
 import { mergeAnswers } from '../predictor.js';
+import { findSeries } from '../scenes.js';
 import { completeColumn } from '../second-gse/second-gse.js';
 import { trialScenes } from '../trial-scenes.js';
-import { checkTensors, planCalls } from './check-signature.js';
+import { type CallPlan, checkTensors, planCalls } from './check-signature.js';
 import { readOnnxFile } from './onnx-file.js';
 import { OnnxModel } from './onnx-model.js';
 import { openSession } from './runtime.js';
@@ -18,6 +20,24 @@ const TRIALS = [
   { players: 2, gaps: [1, 2, 6] },
   { players: 1, gaps: [1] },
 ];
+
+const EFFECTS_OF_NAN: Record<OutputName, string> = {
+  position: 'selects the classic method',
+  radius: 'leaves a position without a radius',
+  columns: 'selects the classic method',
+};
+
+/** The outputs that were of no use in any answer. A position is of no use if one of its axes is NaN. */
+function outputsOfOnlyNaN({ axes, predicted }: CallPlan, answers: GMp[]): OutputName[] {
+  const valuesOf = ({ name }: { name: string }): number[] =>
+    answers.flatMap(({ columns }) => [...(findSeries(columns, name)?.values ?? [])]);
+  const isOnlyNaN = (values: number[]): boolean => values.length > 0 && values.every(Number.isNaN);
+  const outputs: OutputName[] = [];
+  if (axes.map(valuesOf).some(isOnlyNaN)) outputs.push('position');
+  if (isOnlyNaN(answers.flatMap(({ radii }) => [...radii]))) outputs.push('radius');
+  if (isOnlyNaN(predicted.flatMap(valuesOf))) outputs.push('columns');
+  return outputs;
+}
 
 /**
  * `layout` is the game's, if the AIM knows it. Otherwise the file is checked against the layout of the first scenes,
@@ -42,17 +62,16 @@ export async function openOnnx(
   async function tryOn(game: Layout): Promise<OnnxPredictor> {
     const plan = planCalls(file, name, game);
     const model = new OnnxModel(file.name, session, plan);
-    const values: number[] = [];
+    const answers: GMp[] = [];
     for (const { players, gaps } of TRIALS) {
       const scenes = trialScenes({ layout: game }, players, gaps);
       const inputs = plan.columns.filter(({ input }) => input).map((spec) => completeColumn(scenes, spec));
-      const { columns, radii } = await model.predict({ scenes, inputs });
-      values.push(...radii, ...columns.flatMap((series) => [...series.values]));
+      answers.push(await model.predict({ scenes, inputs }));
     }
     for (const warning of plan.warnings) log.warn(warning);
-    if (values.length > 0 && values.every(Number.isNaN))
+    for (const output of outputsOfOnlyNaN(plan, answers))
       log.warn(
-        `${file.name}: gave only NaN in a trial, which selects the classic method. Check that it masks the NaN of missing rows.`,
+        `${file.name}: the output "${output}" gave only NaN in a trial, which ${EFFECTS_OF_NAN[output]}. Check that it masks the NaN of missing rows.`,
       );
     let hasWarned = false;
     return (star) => {

@@ -174,6 +174,16 @@ describe('a file that fits', () => {
       expect.stringContaining('gave only NaN'),
     ]);
   });
+
+  test('gets a warning for each output that is only NaN, though another has numbers', async () => {
+    const outputs = { position: ['P', 'G', 2], radius: ['P', 'G'] };
+    const build = ({ cells, atEachGap }) => ({
+      position: atEachGap(cells('rows', 63, 2, 4)),
+      radius: 'gaps',
+    });
+    const { logs } = await open(linearModel(LAYOUT, { outputs, build }));
+    expect(logs).toEqual([expect.stringContaining('the output "position" gave only NaN')]);
+  });
 });
 
 describe('a bad file', () => {

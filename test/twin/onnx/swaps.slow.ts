@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { packagePath } from '../../../aif/platform/paths.js';
 import { GAMES } from '../../../games/index.js';
 import { AI_NAMES } from '../../../spg/game/columns.js';
+import { SwappedTwin } from '../../../spg/twin/swapped-twin.js';
 import { dial, LAYOUT, row, startSidecar, tick } from '../../sidecar/support.js';
 import { playWhile } from '../../support/disturb.js';
 import { folderWith } from '../../support/files.js';
@@ -85,6 +86,36 @@ describe('on a recording', () => {
     const { stdout } = await aif(['evaluate', ...args, ...swapTo(still), '--json']);
     const { failure, gaps } = JSON.parse(stdout).swap;
     expect([failure, gaps[0].errors.swapped]).toEqual([null, expect.closeTo(gaps[0].errors.hold, 6)]);
+    expect(gaps[0].classicShare).toBe(0);
+  });
+
+  test('evaluate says that the classic method answered for a file that gives NaN', async () => {
+    const nan = onnxBytes({
+      inputs: { gaps: ['P', 'G'] },
+      outputs: { position: ['P', 'G', 3], radius: ['P', 'G'] },
+      build: ({ op, float, gaps }) => ({
+        position: op('Mul', [op('Concat', range(3).map(gaps), { axis: 2 }), float(NaN)]),
+        radius: 'gaps',
+      }),
+    });
+    const { stdout, stderr } = await aif([
+      'evaluate',
+      ...args,
+      ...swapTo(nan),
+      '--traffic-rows',
+      '0',
+      '--json',
+    ]);
+    const { swap, verdict } = JSON.parse(stdout);
+    expect(swap.gaps[0].classicShare).toBe(1);
+    expect(verdict.reasons.at(-1)).toContain('The classic method answered 100% of the positions');
+    expect(verdict.reasons.join(' ')).not.toContain('in position at');
+    expect(stderr).toContain('the output "position" gave only NaN');
+  });
+
+  test('the error for a missing file names only what was given', async () => {
+    const start = SwappedTwin.start({ model: v1('forecast'), swap: { 'PE-AI': 'nope.onnx' } });
+    await expect(start).rejects.toThrow(/^--swap PE-AI: nope\.onnx: no such file/);
   });
 
   test('an exported file, as all four AI AIMs, predicts what the built-in ones do', async () => {
