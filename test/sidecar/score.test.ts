@@ -205,6 +205,18 @@ describe('the recent score', () => {
     ]);
   });
 
+  test.each([
+    [147, 39, false],
+    [790, 210, false],
+    [130, 56, true],
+    [760, 240, true],
+  ])('warns of the radius only beyond chance: %i within and %i outside', (within, outside, isWarned) => {
+    const recent = new RecentScore();
+    recent.add(scores(within), 0);
+    recent.add(scores(outside, { radius: 0.5 }), 0);
+    expect(/covers too little.*packet loss/.test(wordsOf(recent).join(' '))).toBe(isWarned);
+  });
+
   test('names a length of gap at which the twin gains nothing', () => {
     const recent = new RecentScore();
     recent.add(scores(500), 0);

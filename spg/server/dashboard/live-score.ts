@@ -9,8 +9,10 @@ import { counted, formatPercent, listed } from '../../wording.js';
 const MIN_GAPS = 100;
 /** As in `aif evaluate`, errors that differ by less than 2% are level. */
 const MAX_ERROR_RATIO = 0.98;
-/** The radius is meant to hold nine in ten. At `MIN_GAPS`, this is three standard errors below that. */
+/** The radius is meant to hold nine in ten, and is too small if it clearly holds fewer than this. */
 const MIN_COVERAGE = 0.8;
+/** The standard errors on each side of a 95% interval. */
+const Z_95 = 1.96;
 
 const GAP_NAMES: Record<GapLength, string> = {
   short: `up to ${LONGEST_GAP_MS.short} ms`,
@@ -24,8 +26,11 @@ function isNoBetter({ gaps, twinError, classicError }: ScoreFigures): boolean {
   return gaps >= MIN_GAPS && twinError! > MAX_ERROR_RATIO * classicError!;
 }
 
+/** Whether the coverage's whole 95% Wilson interval lies below `MIN_COVERAGE`, which is what this score test finds. */
 function coversTooLittle({ gaps, coverage }: ScoreFigures): boolean {
-  return gaps >= MIN_GAPS && coverage !== null && coverage < MIN_COVERAGE;
+  if (gaps < MIN_GAPS || coverage === null) return false;
+  const standardError = Math.sqrt((MIN_COVERAGE * (1 - MIN_COVERAGE)) / gaps);
+  return coverage + Z_95 * standardError < MIN_COVERAGE;
 }
 
 function describeErrors(score: ModelScore): Statement {
@@ -52,7 +57,9 @@ function describe(score: ModelScore | undefined): Statement[] {
   if (!score) return [{ text: 'No gap has been scored yet.' }];
   const statements = [describeErrors(score)];
   if (coversTooLittle(score)) {
-    const text = `The radius covers too little: it holds ${formatPercent(score.coverage)} of the true positions, and should hold 90%.`;
+    const text =
+      `The radius covers too little: it holds ${formatPercent(score.coverage)} of the true positions, and should hold 90%. ` +
+      'The game may have changed since training. Heavy packet loss also lowers coverage, since it leaves holes in the history that training did not have.';
     statements.push({ text, tone: 'bad' });
   }
   if (score.unseen.length > 0)
