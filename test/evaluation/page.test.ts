@@ -51,6 +51,20 @@ describeWithBrowser('the report, in a browser', () => {
     expect(await page.locator('.paths svg').first().textContent()).toContain(NAMES.axis);
   });
 
+  test('puts a table below its chart rather than clip it', async () => {
+    const page = await browser.newPage({ viewport: { width: 1200, height: 1000 } });
+    await page.goto(url);
+    // As wide as the table of a game with a logged velocity.
+    await page
+      .locator('.beside table')
+      .first()
+      .evaluate((table) => (table.style.minWidth = '900px'));
+    const clipped = await page
+      .locator('.beside .scrolls')
+      .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
+    expect(clipped).toBe(0);
+  });
+
   test("shows every part on a phone's screen, with scripts off and no error", async () => {
     const page = await browser.newPage({ javaScriptEnabled: false, viewport: { width: 360, height: 740 } });
     const messages = [];

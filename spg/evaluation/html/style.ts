@@ -35,12 +35,16 @@ section {
 .verdict h2 { font-size: 1.45rem; line-height: 1.25; }
 .verdict ul { margin: 8px 0 0; padding-left: 20px; }
 .verdict .note { color: var(--muted); }
-.beside, .paths { display: grid; gap: 16px 28px; align-items: start; grid-template-columns: minmax(0, 1fr); }
-.paths { margin-top: 16px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); }
+.beside, .paths { gap: 16px 28px; align-items: start; }
+/* A table that does not fit beside its chart goes below it. */
+.beside { display: flex; flex-wrap: wrap; }
+.beside > * { flex: 0 1 400px; min-width: 0; }
+.beside > :last-child { flex: 1 1 400px; }
+.beside > .scrolls { flex-basis: min-content; }
+.paths { display: grid; margin-top: 16px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); }
 .aims { columns: 440px; column-gap: 32px; }
 .aims > * { margin-bottom: 20px; break-inside: avoid; }
 .aims p, figure > .key { font-size: 0.8rem; }
-@media (min-width: 1100px) { .beside { grid-template-columns: 400px minmax(0, 1fr); } }
 figure { margin: 0; max-width: 480px; }
 figcaption { margin-bottom: 6px; font-size: 0.85rem; color: var(--muted); }
 figcaption b { display: block; color: var(--ink); }

@@ -17,6 +17,8 @@ import { swapSections } from './swap-sections.js';
 import { trafficSection } from './traffic-section.js';
 import { formatGapMs, METHOD_NAMES } from './wording.js';
 
+const TRAFFIC_CHART_NOTE = "The chart shows the table's thresholds, and one more beyond each end.";
+
 /** Sets the part of a number's cell that is in brackets, such as its interval, in small type. */
 function numberCell(cell: string): Markup {
   const [figure = '', aside] = cell.split(/ (?=\()/);
@@ -94,7 +96,7 @@ export function renderEvaluationPage(evaluation: Evaluation): string {
     swapSections(evaluation).map((section) => renderSection(section, renderTable(section.table))),
     positionSections(evaluation, sections),
     pathsSection(evaluation),
-    traffic ? withChart(traffic, trafficChart(evaluation.traffic!)) : '',
+    traffic ? withChart(traffic, trafficChart(evaluation.traffic!), TRAFFIC_CHART_NOTE) : '',
     aimSections(sections),
     renderSection(sections.cost, markup`<div class="narrow">${renderTable(sections.cost.table)}</div>`),
   ];

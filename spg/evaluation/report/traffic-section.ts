@@ -16,7 +16,8 @@ export function trafficSection({ traffic, recording, bootstrap }: Evaluation): S
     `At equal mean error, the twin's ${form} updates take ${formatEstimate(ratio, formatRatio)} of the bytes of the best classic method, ` +
     `with ${traffic.headerBytes} bytes of headers on each packet. ` +
     `That is ${formatRatio(traffic.ratioWithoutHeaders)} without headers, and ${formatRatio(traffic.ratioWithLoss)} if ${loss} of packets are lost. ` +
-    `Bytes are a second for one player, with packets in brackets. ` +
+    `The table gives the bytes that one player sends each second, and in brackets the packets each second. ` +
+    `Each ratio is the twin's bytes divided by the classic method's, so below 1 the twin sends less. ` +
     `Every method is tuned on this sample, and sends at least every ${formatGapMs(traffic.heartbeatTicks, recording.tickRate)}. ` +
     `The error is on all axes, at each of ${counted(sample.rows, 'row')} in ${counted(sample.runs, 'run')} of ${counted(sample.units, bootstrap.unit)}.`;
   return {
@@ -26,12 +27,12 @@ export function trafficSection({ traffic, recording, bootstrap }: Evaluation): S
       headings: [
         '>Threshold',
         '>Error',
-        '>Twin',
-        '>Classic',
+        '>Twin bytes/s',
+        '>Classic bytes/s',
         'Method',
         '>Ratio',
-        '>No headers',
-        '>With loss',
+        '>Ratio, no headers',
+        '>Ratio with loss',
       ],
       rows: levels.map(({ twin, ...level }) => [
         String(twin.threshold),
