@@ -47,8 +47,10 @@ export class MatchIntake {
     const { columns } = game;
     this.matches = new LiveMatches(game, options, options.auditSettings);
     this.reader = new RequestRowReader(columns);
-    this.notices = new UnseenNotices(({ column, value }) =>
-      dictionaries[columns.findIndex(({ name }) => name === column)]!.originalValue(value),
+    this.notices = new UnseenNotices(
+      ({ column, value }) =>
+        dictionaries[columns.findIndex(({ name }) => name === column)]!.originalValue(value),
+      options.auditSettings !== undefined,
     );
   }
 

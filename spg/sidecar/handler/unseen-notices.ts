@@ -7,7 +7,10 @@ export class UnseenNotices {
   private readonly logged: UnseenValue[] = [];
 
   /** `originalValue` converts a value to the form in which servers send it. */
-  constructor(private readonly originalValue: (value: UnseenValue) => UnseenCategory['value']) {}
+  constructor(
+    private readonly originalValue: (value: UnseenValue) => UnseenCategory['value'],
+    private readonly hasDetector: boolean,
+  ) {}
 
   /**
    * Takes the values that are new to a match. It adds a warning for each that is new to the log, and returns
@@ -20,7 +23,8 @@ export class UnseenNotices {
       const { column, value } = unseen;
       warnings.push(
         `match ${JSON.stringify(match)} has ${JSON.stringify(value)} in ${column}, which the model was not trained on. ` +
-          'Rows with it are no evidence of cheating. Train on play that has it.',
+          `Predictions for it are less accurate${this.hasDetector ? ', and rows with it are not judged for cheating' : ''}. ` +
+          'Train on play that has it.',
       );
     }
     return this.withOriginalValues(values);
