@@ -62,6 +62,31 @@ describeWithBrowser('the dashboard in Chromium', () => {
     return { page, errors, hosts, waitForText };
   }
 
+  test("shows a panel's warning on the first screen", async () => {
+    const Type = `{string model; uint32 gaps; float64 twinError; float64 classicError; uint32 teleports; uint32 skipped;
+      string[] unseen; {{uint32 gaps} short; {uint32 gaps} medium; {uint32 gaps} long} byLength}`;
+    const byLength = { short: { gaps: 0 }, medium: { gaps: 0 }, long: { gaps: 0 } };
+    const score = {
+      model: 'm',
+      gaps: 500,
+      twinError: 2,
+      classicError: 1,
+      teleports: 0,
+      skipped: 0,
+      unseen: [],
+      byLength,
+    };
+    const Scorer = {
+      Types: [{ Name: 'SPG-ModelScore', Type }],
+      Ports: [output('Score', 'SPG-ModelScore', { IsAuxiliary: true })],
+      code: `return { start() { aim.clock.every(50, () => aim.send('Score', ${JSON.stringify(score)})); } };`,
+    };
+    const { run } = await startWithDashboard(writeWorkflow({ aims: { Scorer }, links: [] }));
+    const { page, waitForText } = await open(run.dashboardUrl);
+    await waitForText('#warnings .bad', 'Live score: The twin does no better');
+    expect((await page.locator('#warnings').boundingBox()).y).toBeLessThan(100);
+  });
+
   test('shows the graph, pauses, resumes and swaps, keeps names as text, and says when the run ends', async () => {
     const file = workflow();
     const { run, port } = await startWithDashboard(file);

@@ -13,7 +13,7 @@ const STATE_TONES = { starting: 'idle', running: 'good', paused: 'warn', stoppin
 
 const graph = new GraphView(byId('graph'), select);
 const aims = new AimsView(select);
-const panels = new PanelsView(byId('panels'));
+const panels = new PanelsView(byId('panels'), byId('warnings'));
 const controls = new RunControls();
 const log = new LogView();
 let latest: LiveUpdate | undefined;

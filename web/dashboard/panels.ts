@@ -46,7 +46,11 @@ class PanelView {
 export class PanelsView {
   private readonly views = new Map<string, PanelView>();
 
-  constructor(private readonly root: HTMLElement) {}
+  /** `warnings` repeats the panels' warnings where they are seen without scrolling. */
+  constructor(
+    private readonly root: HTMLElement,
+    private readonly warnings: HTMLElement,
+  ) {}
 
   /** At the run's end, charts and figures stay as they last were, and only tables change. */
   show(panels: Panel[], atMs: number, hasEnded: boolean): void {
@@ -60,5 +64,12 @@ export class PanelsView {
       }
       view.show(panel, atMs);
     }
+    const warnings = panels.flatMap(({ title, statements = [] }) =>
+      statements
+        .filter(({ tone }) => tone === 'bad' || tone === 'warn')
+        .map(({ text, tone }) => element('p', { className: `statement ${tone}` }, `${title}: ${text}`)),
+    );
+    this.warnings.replaceChildren(...warnings);
+    this.warnings.hidden = warnings.length === 0;
   }
 }
