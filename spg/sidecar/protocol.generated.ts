@@ -239,7 +239,7 @@ export interface PlayerVerdict {
   ended?: 'left' | 'round' | 'end' | 'idle' | 'limit' | 'swap';
 }
 /**
- * A category value that the model was not trained on, and how many of the match's rows have had it. Such play is not judged for cheating. A round counts up to 256 values.
+ * A category value that the model was not trained on, and how many of the match's rows have had it. Predictions for such play are less accurate, and it is not judged for cheating. A round counts up to 256 values.
  */
 export interface UnseenCategory {
   column: string;

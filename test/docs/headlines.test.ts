@@ -30,6 +30,13 @@ const EXPECTED = {
     const [starlink, , fiveG] = cells(['**all**'], 'Twin / repeat-last');
     return [starlink, fiveG];
   },
+  'In your engine'() {
+    const row = ['melee', 'Position and radius, from `--small`'];
+    return ['64', cells(row, '64 players, median ms')[0], rounded(cells(row, '99th percentile')[0], 1)];
+  },
+  Traffic() {
+    return cells(['All'], 'Ratio').map((ratio) => rounded(ratio, 2));
+  },
   Cheats() {
     const flagged = (cheat) => [rounded(cells([cheat], 'Flagged, of 30')[0]), '30'];
     const auc = (row) => rounded(cells([row], 'AUC, with its 95% interval')[0], 2);

@@ -72,7 +72,7 @@ function rateLimitedWarning(nowMs: () => number): (error: SidecarError) => void 
 function warnOfEachOnce(): (unseen: MatchUnseen) => void {
   const warned = new Set<string>();
   return ({ column, value }) => {
-    const text = `the sidecar's model was not trained on ${JSON.stringify(value)} in ${column}, so such play is not judged.`;
+    const text = `the sidecar's model was not trained on ${JSON.stringify(value)} in ${column}, so such play is predicted less well, and is not judged for cheating.`;
     if (warned.has(text) || warned.size >= MAX_UNSEEN_WARNINGS) return;
     warned.add(text);
     process.emitWarning(text, 'SidecarWarning');

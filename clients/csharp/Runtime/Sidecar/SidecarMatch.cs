@@ -153,7 +153,9 @@ namespace Aif
             {
                 string value = $"{JsonWriter.Write(unseen["value"])} in {unseen["column"]}";
                 _client.Notifications.AddError(
-                    "unseen", $"the sidecar's model was not trained on {value}, so such play is not judged.");
+                    "unseen",
+                    $"the sidecar's model was not trained on {value}, " +
+                    "so such play is predicted less well, and is not judged for cheating.");
             }
         }
 
