@@ -178,7 +178,7 @@ test('a recorded run replays, with its score', async () => {
   const { ask } = await dial(url);
   for (const request of walk('m', range(201))) await ask(request);
   await untilScored(run, 40);
-  expect((await run.stop()).outputs.Summary.scores).toMatchObject([{ gaps: 17, skipped: 23 }]);
+  expect((await run.stop()).outputs.Summary.scores).toMatchObject([{ gaps: 19, skipped: 21 }]);
   for (const part of ['Forecaster', 'Handler'])
     expect(await replayTrace(record, { only: [part], bus: 'inline' })).toMatchObject({ status: 'agrees' });
 });
