@@ -10,7 +10,7 @@ RUN npm pkg delete optionalDependencies.@tensorflow/tfjs-node \
  && npm install --include=dev --ignore-scripts --no-audit --no-fund --no-update-notifier
 COPY . .
 RUN node scripts/prepare.js \
- && npm pkg delete scripts.prepare \
+ && npm pkg delete optionalDependencies.@tensorflow/tfjs-node scripts.prepare \
  && npm pack --silent \
  && tar -xzf aif-runtime-*.tgz \
  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund --no-update-notifier \
