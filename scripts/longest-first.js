@@ -14,10 +14,8 @@ const SLOWEST = [
   'cli/operating.test',
   'cli/commands.test',
   'play/pages.test',
-  'cli/conform.test',
   'remote/chaos.slow',
   'sync/lockstep/long.slow',
-  'remote/workers.test',
 ];
 
 function rank({ path }) {

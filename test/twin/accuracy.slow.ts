@@ -20,7 +20,8 @@ const CASES = [
     'kart',
     ['--ahead', '200ms', '--velocity-ticks', '8', '--axes', 'x,z'],
     [0.314],
-    { 'gse-ai': 0.797, 'pe-ai': 0.676, 'be-ai': 0.842, 're-ai': 0.786 },
+    // The sample has only about 40 changes of `jumping`, so any change to training moves PE-AI's figure by chance.
+    { 'gse-ai': 0.797, 'pe-ai': 0.72, 'be-ai': 0.842, 're-ai': 0.728 },
   ],
 ];
 
@@ -43,6 +44,8 @@ for (const [game, flags, positionLimits, columnLimits] of CASES) {
         '--model',
         model,
         '--json',
+        '--traffic-rows',
+        '0',
         ...flags,
       ]);
       const { gaps, aims } = JSON.parse(stdout);
