@@ -127,22 +127,27 @@ export class OutputFile {
   }
 }
 
-/** Writes all of the text, or leaves the path as it was. */
+async function writeInBatches(file: OutputFile, pieces: AsyncIterable<string>): Promise<void> {
+  let batch = '';
+  for await (const piece of pieces) {
+    batch += piece;
+    if (batch.length < BATCH_CHARACTERS) continue;
+    await file.write(batch);
+    batch = '';
+  }
+  await file.write(batch);
+}
+
+/** Writes all of the content, or leaves the path as it was. */
 export async function writeOutput(
   path: string,
   kind: OutputKind,
-  text: string | AsyncIterable<string>,
+  content: Uint8Array | string | AsyncIterable<string>,
 ): Promise<void> {
   const file = await OutputFile.open(path, kind);
   try {
-    let batch = '';
-    for await (const piece of typeof text === 'string' ? [text] : text) {
-      batch += piece;
-      if (batch.length < BATCH_CHARACTERS) continue;
-      await file.write(batch);
-      batch = '';
-    }
-    await file.write(batch);
+    if (typeof content === 'string' || ArrayBuffer.isView(content)) await file.write(content);
+    else await writeInBatches(file, content);
     await file.commit();
   } finally {
     await file.close();

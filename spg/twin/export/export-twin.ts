@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError } from '../../../aif/sdk/index.js';
-import { describeFileError, openResource, OutputFile, type OutputKind } from '../../../aif/sdk/tools.js';
+import { describeFileError, openResource, type OutputKind, writeOutput } from '../../../aif/sdk/tools.js';
 import type { Weights } from '../layers/create-predictors.js';
 import { networkNames } from '../model-files/manifest.js';
 import { openTwinModel } from '../model-files/model.js';
@@ -45,13 +45,7 @@ export async function readModel(folder: string): Promise<TrainedTwin> {
 
 async function save(path: string, bytes: Uint8Array): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  const file = await OutputFile.open(path, ONNX_FILE);
-  try {
-    await file.write(bytes);
-    await file.commit();
-  } finally {
-    await file.close();
-  }
+  await writeOutput(path, ONNX_FILE, bytes);
 }
 
 /** Writes a model's twin as one ONNX file. An earlier file is replaced only once the new one is complete. */
