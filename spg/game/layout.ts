@@ -49,6 +49,11 @@ export function columnsOfEngine(layout: Layout, engine: Engine): string[] {
   return Object.keys(layout.state).filter((name) => engineOf(layout.state[name]!) === engine);
 }
 
+/** A layout's game, as a message names it. */
+export function describeGame({ name }: Layout): string {
+  return name === undefined ? 'a game with no name' : `"${name}"`;
+}
+
 export function positionColumns(layout: Layout): string[] {
   return Object.keys(layout.state).filter((name) => layout.state[name]!.kind === 'position');
 }

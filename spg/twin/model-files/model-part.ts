@@ -1,7 +1,7 @@
 // A model's version has parts, such as the twin and the cheat detector, each with a manifest file of its own.
 import { InputError, parseDocument, type Resource, type StoredModel } from '../../../aif/sdk/index.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { layoutDifference } from '../../game/layout.js';
+import { describeGame, layoutDifference } from '../../game/layout.js';
 
 /** Whether a model's version has the part with this manifest. */
 export function hasPart(folder: Resource, { hash }: StoredModel, manifest: string): boolean {
@@ -16,9 +16,8 @@ export async function readFloats(stored: StoredModel, file: string): Promise<Flo
 export function checkFit(folder: Resource, trained: Layout, actual: Layout): void {
   const difference = layoutDifference(trained, actual);
   if (difference === undefined) return;
-  const describe = ({ name }: Layout): string => (name === undefined ? 'a game with no name' : `"${name}"`);
   throw new InputError(
-    `${folder.name}: the model was trained for ${describe(trained)}, and does not fit ${describe(actual)}: ${difference}. Train one on this game.`,
+    `${folder.name}: the model was trained for ${describeGame(trained)}, and does not fit ${describeGame(actual)}: ${difference}. Train one on this game.`,
   );
 }
 

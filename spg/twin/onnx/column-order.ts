@@ -1,7 +1,7 @@
 import { InputError } from '../../../aif/sdk/index.js';
 import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { layoutDifference } from '../../game/layout.js';
+import { describeGame, layoutDifference } from '../../game/layout.js';
 import { findSeries } from '../scenes.js';
 import type { OnnxFile } from './onnx-file.js';
 
@@ -17,9 +17,8 @@ export function fileColumns({ name: file, metadata }: OnnxFile, layout: Layout):
   if (!metadata) return specs.map((spec) => ({ ...spec, categories: undefined }));
   const difference = metadata.layout && layoutDifference(metadata.layout, layout);
   if (difference !== undefined) {
-    const describe = ({ name }: Layout): string => (name === undefined ? 'a game with no name' : `"${name}"`);
     throw new InputError(
-      `${file}: was made for ${describe(metadata.layout!)}, and does not fit ${describe(layout)}: ${difference}. Use a file that was trained on this game.`,
+      `${file}: was made for ${describeGame(metadata.layout!)}, and does not fit ${describeGame(layout)}: ${difference}. Use a file that was trained on this game.`,
     );
   }
   const names = metadata.columns.map(({ name }) => name);
