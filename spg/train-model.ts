@@ -2,6 +2,7 @@
 // If nothing in a labelled recording is predicted, the model's version holds only a detector.
 import { InputError } from '../aif/sdk/index.js';
 import { type ModelFiles, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
+import { withVerdicts } from './anticheat/moderator-verdicts.js';
 import { type LabelSplit, splitByLabel } from './anticheat/training/label-split.js';
 import { DEFAULT_FALSE_ALARM_HOURS } from './anticheat/training/threshold.js';
 import { detectorCost, type DetectorFigures, trainDetector } from './anticheat/training/train-detector.js';
@@ -36,6 +37,8 @@ export interface TrainOptions {
   backend?: BackendChoice;
   /** The layout of the game that the source must be from. */
   gameLayout?: Layout;
+  /** A file of moderators' verdicts, which label the source's players. */
+  verdicts?: string;
   /** False leaves the cheat detector out. */
   detector?: boolean;
   /** The cheat detector's budget: one false flag in this many player-hours. */
@@ -183,7 +186,8 @@ export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
   const startMs = nowMs();
   const source = await openSource(options.source, { signal, onWarning });
   try {
-    return await trainOn(source, { ...options, nowMs, onWarning }, startMs);
+    const labelled = options.verdicts ? await withVerdicts(source, options.verdicts, onWarning) : source;
+    return await trainOn(labelled, { ...options, nowMs, onWarning }, startMs);
   } finally {
     await source.close();
   }

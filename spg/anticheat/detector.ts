@@ -6,7 +6,14 @@ import { type Block, EvidenceFilter, type RowRange } from './evidence-filter.js'
 import { type Baseline, zScore } from './ewma.js';
 import type { DetectorManifest } from './manifest.js';
 import { SignalSet } from './signals/signal-set.js';
-import { newSums, type Side, type SignalSums, totalWeight, weightedSum } from './signals/signal.js';
+import {
+  newSums,
+  type Side,
+  type Signal,
+  type SignalSums,
+  totalWeight,
+  weightedSum,
+} from './signals/signal.js';
 
 /** A score as a share of its own limit, so that 1 raises a flag. The reason is worded only when it is needed. */
 export interface ExplainedScore {
@@ -15,7 +22,14 @@ export interface ExplainedScore {
 }
 
 export interface SignalScore extends ExplainedScore {
-  signal: string;
+  signal: Signal;
+  baseline: Baseline;
+  /** The player's weighted mean, which is NaN with no evidence. */
+  value: number;
+  /** How much evidence is behind the value, where a whole block weighs about 1. */
+  weight: number;
+  /** How far the value is above the honest mean, in standard deviations. */
+  z: number;
 }
 
 /**
@@ -39,7 +53,7 @@ export class Detector {
   ) {
     const { layout, outline, cadence, twin: twinLayer, labels } = manifest;
     this.filter = new EvidenceFilter(twin?.format ?? new RowFormat(layout, outline), cadence);
-    this.signalSet = twinLayer && twin ? new SignalSet(this.filter, twin, twinLayer.tables) : undefined;
+    this.signalSet = twinLayer && twin ? new SignalSet(this.filter, twin, twinLayer) : undefined;
     this.baselines = this.signalSet?.signals.map(({ name }) => twinLayer!.norms[name]) ?? [];
     this.windows = labels ? new WindowFeatures(this.filter, labels.switches) : undefined;
   }
@@ -56,14 +70,23 @@ export class Detector {
 
   /** Scores a player's running sums, for each signal that has a baseline. */
   scoreSignals(sums: SignalSums): SignalScore[] {
-    return this.baselines.flatMap((baseline, signal) => {
+    return this.baselines.flatMap((baseline, at) => {
       if (!baseline) return [];
-      const { name, reasons } = this.signalSet!.signals[signal]!;
-      const z = zScore(sums, signal, baseline);
+      const signal = this.signalSet!.signals[at]!;
+      const z = zScore(sums, at, baseline);
       const side: Side = z > 0 ? 'high' : 'low';
-      const mean = weightedSum(sums, signal) / totalWeight(sums, signal);
+      const weight = totalWeight(sums, at);
+      const value = weightedSum(sums, at) / weight;
       const score = Math.abs(z) / (baseline.limits[side] ?? Infinity);
-      return { signal: name, score, reason: () => reasons[side]!(mean, baseline.mean) };
+      return {
+        signal,
+        baseline,
+        value,
+        weight,
+        z,
+        score,
+        reason: () => signal.reasons[side]!(value, baseline.mean),
+      };
     });
   }
 

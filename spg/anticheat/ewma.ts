@@ -34,17 +34,21 @@ export function accumulate(sums: SignalSums, blockSums: SignalSums, seconds: num
   for (let at = 0; at < sums.length; at++) sums[at] = sums[at]! * decay + blockSums[at]!;
 }
 
-/** How far a signal is above its honest mean, in standard deviations. With no evidence, the result is 0. */
-export function zScore(
-  sums: SignalSums,
-  signal: number,
-  { mean, spread, noise, reach }: Distribution,
-): number {
-  const weight = totalWeight(sums, signal);
+/** The standard deviation of an honest player's weighted sum, after evidence of this weight. */
+function deviationOfSum({ spread, noise, reach }: Distribution, weight: number): number {
   const betweenPlayers = (spread * weight) ** 2;
   const betweenBlocks = noise ** 2 * weight;
   const minVariance = (reach / MAX_Z_OF_ONE_BLOCK) ** 2;
-  return (
-    (weightedSum(sums, signal) - mean * weight) / Math.sqrt(betweenPlayers + betweenBlocks + minVariance)
-  );
+  return Math.sqrt(betweenPlayers + betweenBlocks + minVariance);
+}
+
+/** How far a signal is above its honest mean, in standard deviations. With no evidence, the result is 0. */
+export function zScore(sums: SignalSums, signal: number, distribution: Distribution): number {
+  const weight = totalWeight(sums, signal);
+  return (weightedSum(sums, signal) - distribution.mean * weight) / deviationOfSum(distribution, weight);
+}
+
+/** The inverse of `zScore`: the mean value that has this z-score, after evidence of this weight. */
+export function valueAtZ(distribution: Distribution, weight: number, z: number): number {
+  return distribution.mean + (z * deviationOfSum(distribution, weight)) / weight;
 }

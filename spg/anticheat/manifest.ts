@@ -3,25 +3,22 @@ import type { StoredModel } from '../../aif/sdk/index.js';
 import type { Layout } from '../game/layout.generated.js';
 import type { DataProfile } from '../twin/history/row-format.js';
 import { readModelPart } from '../twin/model-files/model-part.js';
+import type { HonestPlay } from './budget.js';
 import type { Classifier } from './classifier/classifier.js';
 import type { Cadence } from './evidence-filter.js';
 import type { Baseline } from './ewma.js';
 import { migrateDetectorV1 } from './migrations/detector-v1.js';
-import type { MovementTables } from './signals/movement-tables.js';
+import { migrateDetectorV2 } from './migrations/detector-v2.js';
+import type { LearnedTables } from './signals/learned-tables.js';
 
 export const DETECTOR_FILE = 'detector.json';
 /** Raise this when a signal, a window's features or the file's format change, and add a migration for the old version. */
-export const DETECTOR_VERSION = 2;
+export const DETECTOR_VERSION = 3;
 
 /** The layer that learns from honest play alone. It runs the twin that is stored in the same model. */
-export interface TwinLayer {
-  tables: MovementTables;
+export interface TwinLayer extends LearnedTables, HonestPlay {
   /** The baseline of each signal, by name. A signal that honest play hardly showed has none, and never counts. */
   norms: Record<string, Baseline>;
-  /** The player-minutes of honest play that the baselines were measured on. */
-  minutes: number;
-  /** How many of those minutes the twin's networks were not trained on. */
-  heldOutMinutes: number;
 }
 
 export interface LabelLayer extends Classifier {
@@ -45,6 +42,9 @@ export interface DetectorManifest {
   labels: LabelLayer | null;
 }
 
+/** Each takes a manifest one version further, from version 1 on. */
+const MIGRATIONS = [migrateDetectorV1, migrateDetectorV2];
+
 export async function readDetectorManifest(stored: StoredModel): Promise<DetectorManifest> {
   const manifest = await readModelPart<DetectorManifest>(
     stored,
@@ -52,5 +52,5 @@ export async function readDetectorManifest(stored: StoredModel): Promise<Detecto
     'aif-detector',
     DETECTOR_VERSION,
   );
-  return manifest.version > 1 ? manifest : migrateDetectorV1(manifest);
+  return MIGRATIONS.slice(manifest.version - 1).reduce((older, migrate) => migrate(older), manifest);
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { printable } from '../../aif/sdk/tools.js';
-import { describeBudget } from '../anticheat/report/wording.js';
+import { describeBudget } from '../anticheat/budget.js';
 import { listVelocitySources, METHOD_NAMES } from '../evaluation/report/wording.js';
 import { MIN_SAMPLE_SIZE } from '../evaluation/statistics/significance.js';
 import { AI_NAMES, type AiName } from '../game/columns.js';
@@ -75,7 +75,8 @@ function describeTwin({
   return lines;
 }
 
-function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainResult['detector']>): string[] {
+function describeDetector(figures: NonNullable<TrainResult['detector']>): string[] {
+  const { twin, labels } = figures;
   const lines = ['The cheat detector:'];
   if (twin)
     lines.push(
@@ -85,7 +86,7 @@ function describeDetector({ twin, labels, falseAlarmHours }: NonNullable<TrainRe
     lines.push(
       `  Labels        ${labels.labelled} labelled and ${labels.honest} honest players, AUC ${labels.auc.toFixed(2)} out of bag`,
     );
-  lines.push(`  ${describeBudget(falseAlarmHours, twin?.minutes ?? null)}`);
+  lines.push(`  ${describeBudget(figures)}`);
   return lines;
 }
 

@@ -99,6 +99,10 @@ export function trainCommand(games: Games): Command {
       wholeNumber(1, 1_000_000),
       DEFAULT_FALSE_ALARM_HOURS,
     )
+    .option(
+      '--verdicts <file>',
+      "a CSV file of match, player and verdict. Moderators' verdicts in it label the source's players",
+    )
     .option('--no-detector', 'leave the cheat detector out, and give the twin its time')
     .option('--json', 'print the result as one JSON document')
     .action(async (source: string, { game, json, ...options }: TrainFlags) => {

@@ -8,6 +8,7 @@ import type { BackendChoice } from '../../twin/layers/backend.js';
 import { type SwapOptions, SwappedTwin } from '../../twin/swapped-twin.js';
 import { counted, listed } from '../../wording.js';
 import { areaUnderCurve } from '../auc.js';
+import { budgetOf } from '../budget.js';
 import type { Detector } from '../detector.js';
 import { LAYERS } from '../monitor/player-evidence.js';
 import { missingDetectorError, openDetector } from '../open-detector.js';
@@ -142,13 +143,13 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       model: {
         path: model,
         version,
-        falseAlarmHours: manifest.falseAlarmHours,
-        honestMinutes: manifest.twin?.minutes ?? null,
+        ...budgetOf(manifest),
         layers,
       },
       players: players.toSorted((a, b) => b.score - a.score),
       judged: players.filter(isJudged).length,
       unseen,
+      stale: [],
       labels: checkLabels(players),
       notes: [...notesOn(players, unseen), ...notes],
     };

@@ -64,8 +64,11 @@ export class AuditTotals {
     entry.lastTick = Math.max(entry.lastTick, toTick);
     for (const layer of LAYERS)
       entry.layers[layer] = Math.max(entry.layers[layer], truncateScore(layers[layer]));
-    for (const [signal, signalScore] of Object.entries(signals))
-      entry.signs[signal] = Math.max(entry.signs[signal] ?? 0, truncateScore(signalScore));
+    for (const {
+      signal: { name },
+      score: signalScore,
+    } of signals)
+      entry.signs[name] = Math.max(entry.signs[name] ?? 0, truncateScore(signalScore));
     for (const value of unseen) addUnseen((entry.unseen ??= []), value);
     if (placeholders) entry.placeholders = (entry.placeholders ?? 0) + placeholders;
     if (assessment.isFlagged) this.addFlag(entry, assessment);

@@ -1,6 +1,8 @@
 // What `aif audit --json` prints. The doc comments of these keys go into the reference page.
 import type { Estimate } from '../../evaluation/result.js';
 import type { UnseenValue } from '../../twin/history/unseen.js';
+import type { FalseAlarmBudget } from '../budget.js';
+import type { StaleSignal } from '../monitor/population.js';
 import type { Layer } from '../monitor/player-evidence.js';
 
 /** The second of play that raised a flag. */
@@ -93,16 +95,9 @@ export interface Audit {
   /** Ticks a second. */
   tickRate: number;
   /** The model whose detector was used. */
-  model: {
+  model: FalseAlarmBudget & {
     path: string;
     version: string;
-    /** The limits aim at one false flag in this many player-hours. */
-    falseAlarmHours: number;
-    /**
-     * The player-minutes of honest play that the limits were set on, which bounds what is known of the rate of false
-     * flags. Null if the model has no twin layer.
-     */
-    honestMinutes: number | null;
     /** The layers that were used. `rules` counts only for a trace. */
     layers: Layer[];
   };
@@ -112,6 +107,8 @@ export interface Audit {
   judged: number;
   /** The category values that training never saw, over all players. */
   unseen: UnseenValue[];
+  /** The signals on which most players depart from the model in the same way, as after a patch. They raised no flag. */
+  stale: StaleSignal[];
   /** How the scores agree with the recording's labels. Null if it has none. */
   labels: LabelCheck | null;
   /** What could not be judged, and what to bear in mind. */

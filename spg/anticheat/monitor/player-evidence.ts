@@ -1,5 +1,5 @@
 import { type Classifier, likeness, type Votes } from '../classifier/classifier.js';
-import type { Detector, ExplainedScore } from '../detector.js';
+import type { Detector, ExplainedScore, SignalScore } from '../detector.js';
 import { type Offences, scoreRule } from '../rules/rules.js';
 import { formatWholePercent, newSums, type SignalSums } from '../signals/signal.js';
 
@@ -28,13 +28,13 @@ export interface PlayerEvidence {
 export interface PlayerScores {
   score: number;
   layers: Record<Layer, number>;
-  /** The score of each signal of the twin layer. */
-  signals: Record<string, number>;
+  /** Each signal of the twin layer that counts. */
+  signals: SignalScore[];
   /** Words the reasons, with the strongest first. */
-  reasons: () => string[];
+  reasons: (minScore?: number) => string[];
 }
 
-/** A score must reach this to be given as a reason. */
+/** By default, a score must reach this to be given as a reason. */
 const MIN_REASON_SCORE = 0.7;
 const MAX_REASONS = 4;
 
@@ -82,10 +82,10 @@ export function scorePlayer(
   return {
     score: Math.max(layers.rules, layers.labels, ignoresTwin ? 0 : layers.twin),
     layers,
-    signals: Object.fromEntries(signalScores.map(({ signal, score }) => [signal, score])),
-    reasons: () =>
+    signals: signalScores,
+    reasons: (minScore = MIN_REASON_SCORE) =>
       [...ruleScores, ...signalScores, ...voteScores]
-        .filter(({ score }) => score >= MIN_REASON_SCORE)
+        .filter(({ score }) => score >= minScore)
         .sort((a, b) => b.score - a.score)
         .slice(0, MAX_REASONS)
         .map(({ reason }) => reason()),

@@ -4,15 +4,13 @@ import { sum } from '../../statistics.js';
 import { counted, formatInteger, formatRatio, listed } from '../../wording.js';
 import { countFlagged, countFlagsByLabel } from '../audit/flag-counts.js';
 import { type Audit, isJudged, type LabelCheck, type PlayerAudit } from '../audit/result.js';
+import { describeBudget, formatPlayTime } from '../budget.js';
 
 const LAYER_NAMES = {
   rules: "the gateway's rules",
   twin: 'the twin',
   labels: 'the classifier of labelled cheats',
 };
-
-/** Play with no false flag shows, with 95% confidence, only that there are fewer than three in that much time. */
-const RULE_OF_THREE = 3;
 
 /** Formats a tick as the time since the player's first row, as in 1:05. */
 export function formatClock({ firstTick }: PlayerAudit, tick: number, tickRate: number): string {
@@ -32,26 +30,6 @@ export function headline({ players, judged }: Audit): string {
   return `${countFlagged(players)} of ${counted(judged, 'player')} flagged${more}`;
 }
 
-function formatPlayTime(minutes: number): string {
-  if (minutes < 1) return counted(Math.floor(60 * minutes), 'player-second');
-  if (minutes < 10) return `${minutes.toFixed(1)} player-minutes`;
-  return minutes < 120
-    ? counted(Math.floor(minutes), 'player-minute')
-    : counted(Math.floor(minutes / 60), 'player-hour');
-}
-
-/** States the budget of false flags only if there was enough honest play to support it. */
-export function describeBudget(falseAlarmHours: number, honestMinutes: number | null): string {
-  if (honestMinutes === null) return 'Measure how often it flags honest players on other play of your own.';
-  const provenMinutes = honestMinutes / RULE_OF_THREE;
-  if (provenMinutes >= 60 * falseAlarmHours)
-    return `Its limits are set for one false flag in ${counted(falseAlarmHours, 'player-hour')}.`;
-  return (
-    `Its limits come from ${formatPlayTime(honestMinutes)} of honest play, which cannot show that false flags are rarer than ` +
-    `one in ${formatPlayTime(provenMinutes)}. Audit more honest play to measure that.`
-  );
-}
-
 function describeLabelAgreement(judged: PlayerAudit[], { auc }: LabelCheck): string {
   const { labelled, honest } = countFlagsByLabel(judged);
   return (
@@ -66,7 +44,7 @@ export function remarks({ model, players, labels, notes }: Audit): string[] {
   const minutes = sum(players.map(({ seconds }) => seconds)) / 60;
   const method =
     `${formatPlayTime(minutes)} judged by ${listed(model.layers.map((layer) => LAYER_NAMES[layer]))}. ` +
-    `The detector flags at a score of 1. ${describeBudget(model.falseAlarmHours, model.honestMinutes)}`;
+    `The detector flags at a score of 1. ${describeBudget(model)}`;
   const judged = players.filter(isJudged);
   const agreement = labels && judged.length > 0 ? [describeLabelAgreement(judged, labels)] : [];
   return [method, ...agreement, ...notes];

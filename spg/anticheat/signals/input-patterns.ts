@@ -27,6 +27,8 @@ const PATTERN_SIGNALS: Signal[] = [
   {
     name: 'loop',
     family: 'loop',
+    asks: 'person',
+    label: 'Share of time in a loop',
     reach: 1,
     minSpread: 0.03,
     reasons: { high: (value) => `repeated earlier input exactly, ${formatWholePercent(value)} of the time` },
@@ -34,6 +36,8 @@ const PATTERN_SIGNALS: Signal[] = [
   {
     name: 'aim',
     family: 'aim',
+    asks: 'person',
+    label: 'Share of presses on target',
     reach: 1,
     minSpread: 0.04,
     reasons: {
@@ -44,6 +48,8 @@ const PATTERN_SIGNALS: Signal[] = [
   {
     name: 'snap',
     family: 'snap',
+    asks: 'person',
+    label: 'Share of presses with a snap',
     reach: 1,
     minSpread: 0.04,
     reasons: {
@@ -58,6 +64,8 @@ function rateSignal({ name, kind }: ColumnSpec, rowsPerSecond: number): Signal {
   return {
     name: `rate of ${name}`,
     family: 'rate',
+    asks: 'person',
+    label: 'Changes a second',
     reach: Math.min(rowsPerSecond, 60),
     minSpread: MIN_RATE_SPREAD,
     reasons: {

@@ -32,9 +32,34 @@ function movementSignals(stateName: string | undefined, blocksPerMinute: number)
     return `jumped further in one step than honest players do, about ${counted(jumpsPerMinute, 'time')} a minute`;
   };
   return [
-    { name: 'speed', family: 'speed', reach: 1, minSpread: 0.02, reasons: { high: tooFast } },
-    { name: 'timing', family: 'timing', reach: 1, minSpread: 0.05, reasons: { high: tooSoon } },
-    { name: 'jump', family: 'jump', reach: 1, minSpread: 0.002, isCount: true, reasons: { high: tooFar } },
+    {
+      name: 'speed',
+      family: 'speed',
+      asks: 'game',
+      label: 'Net share of moves too fast',
+      reach: 1,
+      minSpread: 0.02,
+      reasons: { high: tooFast },
+    },
+    {
+      name: 'timing',
+      family: 'timing',
+      asks: 'game',
+      label: 'Net share of states too short',
+      reach: 1,
+      minSpread: 0.05,
+      reasons: { high: tooSoon },
+    },
+    {
+      name: 'jump',
+      family: 'jump',
+      asks: 'game',
+      label: 'Jumps a second',
+      reach: 1,
+      minSpread: 0.002,
+      isCount: true,
+      reasons: { high: tooFar },
+    },
   ];
 }
 

@@ -36,6 +36,8 @@ const SIGNALS: Signal[] = [
   {
     name: 'motion',
     family: 'motion',
+    asks: 'game',
+    label: "Log of the miss, in the twin's radii",
     reach: 2.5,
     minSpread: 0.08,
     reasons: {
@@ -48,6 +50,8 @@ const SIGNALS: Signal[] = [
   {
     name: 'push',
     family: 'push',
+    asks: 'game',
+    label: 'Miss along the acceleration, in radii',
     reach: 0.5,
     minSpread: 0.05,
     reasons: { high: () => 'sped up, slowed down and turned harder than the twin predicted' },
@@ -55,6 +59,8 @@ const SIGNALS: Signal[] = [
   {
     name: 'input',
     family: 'input',
+    asks: 'person',
+    label: 'Excess surprise, in nats',
     reach: 2,
     minSpread: 0.03,
     reasons: {
@@ -65,6 +71,8 @@ const SIGNALS: Signal[] = [
   {
     name: 'state',
     family: 'state',
+    asks: 'game',
+    label: 'Excess surprise, in nats',
     reach: 2,
     minSpread: 0.03,
     reasons: { high: () => 'changed state in ways that the twin did not expect' },

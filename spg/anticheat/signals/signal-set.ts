@@ -1,9 +1,10 @@
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { InlineTwin } from '../../twin/twin.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
-import { InputPatterns } from './input-patterns.js';
+import { viewSources } from '../aim/view-signals.js';
+import { humanInputSources } from './human-input.js';
+import type { LearnedTables } from './learned-tables.js';
 import { MovementLimits } from './movement-limits.js';
-import type { MovementTables } from './movement-tables.js';
 import { PredictionResiduals } from './prediction-residuals.js';
 import {
   addObservation,
@@ -12,6 +13,7 @@ import {
   type Signal,
   type SignalSource,
   type SignalSums,
+  type SignalTrace,
 } from './signal.js';
 
 /** A measurement of some blocks that waits for a twin's predictions. */
@@ -38,10 +40,14 @@ export class SignalSet {
   constructor(
     filter: EvidenceFilter,
     private readonly twin: InlineTwin,
-    tables: MovementTables,
+    { tables, view }: LearnedTables,
   ) {
     this.residuals = new PredictionResiduals(filter, twin);
-    this.sources = [new MovementLimits(filter, tables), new InputPatterns(filter)];
+    this.sources = [
+      new MovementLimits(filter, tables),
+      ...humanInputSources(filter),
+      ...viewSources(filter, view),
+    ];
     this.signals = [this.residuals, ...this.sources].flatMap(({ signals }) => signals);
   }
 
@@ -64,6 +70,15 @@ export class SignalSet {
         return sums;
       },
     };
+  }
+
+  /** What a signal is taken from in a block, row by row, if its source can say. */
+  trace(block: Block, name: string): SignalTrace | undefined {
+    for (const source of this.sources) {
+      const signal = source.signals.findIndex((each) => each.name === name);
+      if (signal >= 0) return source.trace?.(block, signal);
+    }
+    return undefined;
   }
 
   /** Measures the signals that need no prediction. They follow the residuals' signals in the sums. */

@@ -8,6 +8,10 @@ export interface Signal {
   name: string;
   /** Each family gets an equal part of the false-alarm budget, which its signals share. */
   family: string;
+  /** Whether it asks if the game's rules allow this play, or if a person would play so. */
+  asks: 'game' | 'person';
+  /** What its value is, as the label of a chart's axis. */
+  label: string;
   /** The furthest that one block can be from the honest mean. The test uses it to cap what one block counts for. */
   reach: number;
   /** A floor on the standard deviation between honest players, since those in training may be very alike. */
@@ -28,6 +32,18 @@ export type Observe = (signal: number, value: number, weight: number) => void;
 export interface SignalSource {
   readonly signals: Signal[];
   measure(block: Block, observe: Observe): void;
+  /** What a signal is taken from, row by row, for a report to draw. */
+  trace?(block: Block, signal: number): SignalTrace | undefined;
+}
+
+/** A quantity in the game's own units, with an entry for each row of a block. An unknown entry is NaN. */
+export interface SignalTrace {
+  /** What it is, with its unit, as in "Speed, in units a second". */
+  label: string;
+  values: number[];
+  /** The range of honest players at each row. */
+  low: number[];
+  high: number[];
 }
 
 /** Holds two numbers for each signal: the weighted sum of its values, and then the sum of their weights. */

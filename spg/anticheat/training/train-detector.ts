@@ -5,6 +5,7 @@ import { RowFormat } from '../../twin/history/row-format.js';
 import type { Dataset } from '../../twin/training/data/dataset.js';
 import { RowSampler } from '../../twin/training/data/row-sampler.js';
 import type { InlineTwin } from '../../twin/twin.js';
+import { budgetOf, type FalseAlarmBudget } from '../budget.js';
 import { EvidenceFilter } from '../evidence-filter.js';
 import {
   DETECTOR_FILE,
@@ -33,9 +34,7 @@ export interface DetectorOptions {
 }
 
 /** What `aif train` reports of the cheat detector. */
-export interface DetectorFigures {
-  /** The limits aim at one false flag in this many player-hours. */
-  falseAlarmHours: number;
+export interface DetectorFigures extends FalseAlarmBudget {
   /** The layer that learns from honest play. Null if there was too little of it, or the game has nothing to predict. */
   twin: Pick<TwinLayer, 'minutes' | 'heldOutMinutes'> | null;
   /** The classifier of labelled cheats. Null unless the recording has two labelled players and two honest ones. */
@@ -126,7 +125,7 @@ export async function trainDetector(
   return {
     files: { [DETECTOR_FILE]: `${JSON.stringify(manifest)}\n` },
     figures: {
-      falseAlarmHours,
+      ...budgetOf(manifest),
       twin: twinLayer && { minutes: twinLayer.minutes, heldOutMinutes: twinLayer.heldOutMinutes },
       labels: labels && { honest: labels.honest, labelled: labels.labelled, auc: labels.auc },
     },

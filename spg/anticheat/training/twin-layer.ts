@@ -2,17 +2,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
 import { sum } from '../../statistics.js';
-import type { RowFormat } from '../../twin/history/row-format.js';
 import type { Dataset } from '../../twin/training/data/dataset.js';
 import type { InlineTwin } from '../../twin/twin.js';
 import { type Block, countUsableRows, type EvidenceFilter, lastTickOf } from '../evidence-filter.js';
 import type { TwinLayer } from '../manifest.js';
 import { numberPeople } from '../people.js';
-import type { MovementTables } from '../signals/movement-tables.js';
 import { SignalSet } from '../signals/signal-set.js';
 import type { SignalSums } from '../signals/signal.js';
 import { fitBaselines, type PlayerSeries } from './baselines.js';
-import { buildTables, chooseKeyColumns } from './build-tables.js';
+import { learnTables } from './learn-tables.js';
 
 export interface TwinLayerOptions {
   falseAlarmHours: number;
@@ -75,22 +73,6 @@ function limitBlocks(players: PlayerBlocks[], maxBlocks: number): PlayerBlocks[]
   return limited;
 }
 
-/** Builds the tables from all the players, and for each fold from the players outside it. */
-function buildFoldTables(
-  format: RowFormat,
-  players: PlayerBlocks[],
-): { tables: MovementTables; tablesWithoutFold: MovementTables[] } {
-  const blocksOf = (some: PlayerBlocks[]): Block[] => some.flatMap(({ blocks }) => blocks);
-  const outside = (excluded: number): Block[] => blocksOf(players.filter(({ fold }) => fold !== excluded));
-  const columns = chooseKeyColumns(format, outside(0), blocksOf(players.filter(({ fold }) => fold === 0)));
-  return {
-    tables: buildTables(format, blocksOf(players), columns),
-    tablesWithoutFold: Array.from({ length: FOLDS }, (_, fold) =>
-      buildTables(format, outside(fold), columns),
-    ),
-  };
-}
-
 /** Measures each player with the signals of their fold, until time is up. */
 async function measurePlayers(
   filter: EvidenceFilter,
@@ -131,8 +113,8 @@ export async function trainTwinLayer(
   const { format, blockRows, blockTicks } = filter;
   const players = assignFolds(filter, dataset, seed);
   const tableBlocks = Math.min(TABLE_ROWS.max, TABLE_ROWS.factor * rows) / blockRows;
-  const { tables, tablesWithoutFold } = buildFoldTables(format, limitBlocks(players, tableBlocks));
-  const signalsByFold = tablesWithoutFold.map((foldTables) => new SignalSet(filter, twin, foldTables));
+  const { all, withoutFold } = learnTables(filter, limitBlocks(players, tableBlocks), FOLDS);
+  const signalsByFold = withoutFold.map((tables) => new SignalSet(filter, twin, tables));
 
   const baselinePlayers = limitBlocks(players, Math.max(MIN_BLOCKS, rows / blockRows));
   const { series, usableBlocks, heldOutBlocks } = await measurePlayers(
@@ -145,5 +127,5 @@ export async function trainTwinLayer(
   const toMinutes = (blocks: number): number => (blocks * blockTicks) / format.layout.tickRate / 60;
   const minutes = toMinutes(usableBlocks);
   const baselines = fitBaselines(signalsByFold[0]!.signals, series, minutes / 60 / falseAlarmHours);
-  return { tables, norms: baselines, minutes, heldOutMinutes: toMinutes(heldOutBlocks) };
+  return { ...all, norms: baselines, minutes, heldOutMinutes: toMinutes(heldOutBlocks) };
 }
