@@ -15,6 +15,8 @@ export interface Distribution {
   noise: number;
   /** The furthest that one block can be from the mean. */
   reach: number;
+  /** Whether the signal's value is a rate of events. */
+  isRate?: boolean;
 }
 
 /** A signal's distribution in honest play, with its control limits. */

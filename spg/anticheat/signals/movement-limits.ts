@@ -3,7 +3,13 @@ import type { Track } from '../../twin/history/track.js';
 import { counted } from '../../wording.js';
 import { type Block, changesAt, type EvidenceFilter, forEachStep, speedAt } from '../evidence-filter.js';
 import { byKey, type KeyedRange, type MovementTables, TableKeys } from './movement-tables.js';
-import { formatWholePercent, type Observe, type Signal, type SignalSource } from './signal.js';
+import {
+  formatWholePercent,
+  type Observe,
+  type Signal,
+  type SignalSource,
+  type SignalTrace,
+} from './signal.js';
 import { SpeedLimits } from './speed-limits.js';
 
 /** A jump is this many times as fast as the fastest honest step, and as the player's own steps on either side. */
@@ -107,6 +113,25 @@ export class MovementLimits implements SignalSource {
     // Several jumps in one block count as one, so that one odd event never raises a flag.
     const weight = steps * rowWeight;
     if (steps > 0) observe(JUMP, Number(hasJumped) / weight, weight);
+  }
+
+  /** Each step's speed, beside the range that `speed` compares it with, or the limit that `jump` does. */
+  trace(block: Block, signal: number): SignalTrace | undefined {
+    if (signal === TIMING) return undefined;
+    const { format } = this.filter;
+    const { track, from } = block;
+    const { tickRate } = format.layout;
+    const unknown = (): number[] => Array.from(block.runs, () => NaN);
+    const trace = { label: 'Speed, in units a second', values: unknown(), low: unknown(), high: unknown() };
+    forEachStep(block, (row, run) => {
+      const fastest = this.tables.fastest[this.keys.state(track, row)] ?? NaN;
+      const range = signal === SPEED ? this.speeds.rangeOfStep(track, row, run) : [NaN, 0, fastest];
+      const [, low = NaN, high = NaN] = range ?? [];
+      trace.values[row - from] = tickRate * speedAt(format, track, row);
+      trace.low[row - from] = tickRate * low;
+      trace.high[row - from] = tickRate * high;
+    });
+    return trace;
   }
 
   /** If a state of a fixed length ends at this row, observes 1 if it was too short, -1 if too long, and otherwise 0. */

@@ -57,7 +57,11 @@ export class TableKeys {
 
   /** The key of a move from this row at its state's age. It is NaN unless the state began within the last `run` rows. */
   agedKey(track: Track, row: number, run: number): number {
-    const age = Math.round(this.ticksInState(track, row, run) / this.format.profile.spacing);
+    return this.keyAtAge(track, row, this.ticksInState(track, row, run));
+  }
+
+  keyAtAge(track: Track, row: number, ticksInState: number): number {
+    const age = Math.round(ticksInState / this.format.profile.spacing);
     const bucket =
       age < EXACT_AGES ? age : EXACT_AGES + Math.floor((age - EXACT_AGES) / AGES_PER_LATE_BUCKET);
     return this.state(track, row) * (ANY_AGE + 1) + Math.min(bucket, ANY_AGE - 1);
@@ -75,7 +79,8 @@ export class TableKeys {
     return this.ticksInState(track, row - 1, run - 1) + track.ticks[row]! - track.ticks[row - 1]!;
   }
 
-  private ticksInState(track: Track, row: number, run: number): number {
+  /** The age of the state at a row. It is NaN unless the state began within the last `run` rows. */
+  ticksInState(track: Track, row: number, run: number): number {
     const { state } = this.columns;
     if (state === null) return NaN;
     const runStart = row - Math.min(run, MAX_RUN - 1) + 1;

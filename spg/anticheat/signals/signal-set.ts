@@ -5,6 +5,7 @@ import { viewSources } from '../aim/view-signals.js';
 import { humanInputSources } from './human-input.js';
 import type { LearnedTables } from './learned-tables.js';
 import { MovementLimits } from './movement-limits.js';
+import { PhysicalConstants } from './physical-constants.js';
 import { PredictionResiduals } from './prediction-residuals.js';
 import {
   addObservation,
@@ -40,11 +41,12 @@ export class SignalSet {
   constructor(
     filter: EvidenceFilter,
     private readonly twin: InlineTwin,
-    { tables, view }: LearnedTables,
+    { tables, constants, view }: LearnedTables,
   ) {
     this.residuals = new PredictionResiduals(filter, twin);
     this.sources = [
       new MovementLimits(filter, tables),
+      new PhysicalConstants(filter, tables, constants),
       ...humanInputSources(filter),
       ...viewSources(filter, view),
     ];

@@ -18,6 +18,8 @@ export interface Signal {
   minSpread: number;
   /** Whether the signal counts rare events. The tail of a count falls off much faster than that of a measurement. */
   isCount?: boolean;
+  /** Whether its value is a rate of events, which cannot be negative. Its z-score is then a deviance. */
+  isRate?: boolean;
   /** For each side on which the signal counts, the reason that a flag gives in plain words. */
   reasons: Partial<Record<Side, (value: number, honestMean: number) => string>>;
 }

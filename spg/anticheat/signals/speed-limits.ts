@@ -67,15 +67,21 @@ export class SpeedLimits {
     return undefined;
   }
 
-  /** The distance by which the step into a row was too long, or too short if negative. The most specific range counts. */
-  private excessOfStep(track: Track, row: number, run: number): number {
+  /** The range of honest speeds for the step into a row. The most specific range counts. */
+  rangeOfStep(track: Track, row: number, run: number): KeyedRange | undefined {
     const { keys, ranges } = this;
     const context = keys.contextOffset(track, row - 1);
     const agedKey = keys.agedKey(track, row - 1, run - 1);
-    const range =
+    return (
       ranges.get(context + agedKey) ??
       ranges.get(context + keys.anyAgeKey(track, row - 1)) ??
-      ranges.get(agedKey);
+      ranges.get(agedKey)
+    );
+  }
+
+  /** The distance by which the step into a row was too long, or too short if negative. */
+  private excessOfStep(track: Track, row: number, run: number): number {
+    const range = this.rangeOfStep(track, row, run);
     const ticks = track.ticks[row]! - track.ticks[row - 1]!;
     return this.excessOver(range, speedAt(this.filter.format, track, row)) * ticks;
   }

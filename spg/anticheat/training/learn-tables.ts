@@ -2,6 +2,7 @@ import { calibrateView } from '../aim/view-calibration.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import type { LearnedTables } from '../signals/learned-tables.js';
 import { buildTables, chooseKeyColumns } from './build-tables.js';
+import { ConstantFinder } from './find-constants.js';
 
 /** Learns the tables from all the players, and for each fold from the players outside it. */
 export function learnTables(
@@ -10,19 +11,23 @@ export function learnTables(
   foldCount: number,
 ): { all: LearnedTables; withoutFold: LearnedTables[] } {
   const { format } = filter;
-  const blocksOf = (isTaken: (fold: number) => boolean): Block[] =>
-    players.filter(({ fold }) => isTaken(fold)).flatMap(({ blocks }) => blocks);
-  const outside = (excluded: number): Block[] => blocksOf((fold) => fold !== excluded);
-  const all = blocksOf(() => true);
-  const columns = chooseKeyColumns(
-    format,
-    outside(0),
-    blocksOf((fold) => fold === 0),
-  );
-  const view = calibrateView(filter, all);
-  const learn = (blocks: Block[]): LearnedTables => ({ tables: buildTables(format, blocks, columns), view });
-  return {
-    all: learn(all),
-    withoutFold: Array.from({ length: foldCount }, (_, fold) => learn(outside(fold))),
+  const folds = [...Array(foldCount).keys()];
+  const foldsWithout = (excluded: number): number[] => folds.filter((fold) => fold !== excluded);
+  const blocksOf = (taken: number[]): Block[] =>
+    players.filter(({ fold }) => taken.includes(fold)).flatMap(({ blocks }) => blocks);
+  const columns = chooseKeyColumns(format, blocksOf(foldsWithout(0)), blocksOf([0]));
+  const view = calibrateView(filter, blocksOf(folds));
+
+  const finder = new ConstantFinder(filter, columns);
+  const samples = folds.map((fold) => finder.sample(blocksOf([fold])));
+  const allConstants = finder.tablesOf(samples);
+  const learn = (taken: number[]): LearnedTables => {
+    const found = finder.tablesOf(taken.map((fold) => samples[fold]!));
+    // Every fold must have the same signals, so all of the play decides which quantities are signals.
+    const constants = allConstants.flatMap((table, at) =>
+      table.constants.length > 0 ? { ...table, constants: found[at]!.constants } : [],
+    );
+    return { tables: buildTables(format, blocksOf(taken), columns), constants, view };
   };
+  return { all: learn(folds), withoutFold: folds.map((fold) => learn(foldsWithout(fold))) };
 }
