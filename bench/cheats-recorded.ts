@@ -19,13 +19,14 @@ import { markdownTable, writeResults } from './tables.js';
 
 const MINUTES = '10';
 /** For each cheat, the label of a row, and the strengths to try, strongest first. */
-const STRENGTHS: Record<RecordedCheatName, [describe: (strength: number) => string, ...strengths: number[]]> =
-  {
-    clock: [(factor) => `Clock ${Math.round(100 * (factor - 1))}% fast`, 1.25, 1.15, 1.1, 1.05, 1.02],
-    scale: [(factor) => `Movement × ${factor}`, 1.25, 1.15, 1.1, 1.05, 1.02],
-    teleport: [(seconds) => `Teleport of ${seconds} s of movement`, 0.5, 0.25, 0.15, 0.1, 0.05],
-    turbo: [(changes) => `Button changed ${changes} times a second`, 60, 20, 10, 8, 5],
-  };
+const STRENGTHS: Partial<
+  Record<RecordedCheatName, [describe: (strength: number) => string, ...strengths: number[]]>
+> = {
+  clock: [(factor) => `Clock ${Math.round(100 * (factor - 1))}% fast`, 1.25, 1.15, 1.1, 1.05, 1.02],
+  scale: [(factor) => `Movement × ${factor}`, 1.25, 1.15, 1.1, 1.05, 1.02],
+  teleport: [(seconds) => `Teleport of ${seconds} s of movement`, 0.5, 0.25, 0.15, 0.1, 0.05],
+  turbo: [(changes) => `Button changed ${changes} times a second`, 60, 20, 10, 8, 5],
+};
 /** The signals that come from the twin's networks. */
 const NETWORK_SIGNALS = ['motion', 'push', 'input', 'state'];
 
@@ -76,7 +77,12 @@ async function simulated(game: string): Promise<string> {
     const players = [];
     for (const entry of matches) {
       const match = await entry.load();
-      players.push(...(await auditMatch(detector, layout, { ...match, players: match.players.map(cheat) })));
+      players.push(
+        ...(await auditMatch(detector, layout, {
+          ...match,
+          players: match.players.map((rows) => cheat(rows)),
+        })),
+      );
     }
     return players;
   };

@@ -136,7 +136,7 @@ function parseStrength(text: string): number {
   throw new InvalidArgumentError('Give a number, such as 1.25.');
 }
 
-type CheatFlags = Pick<CheatOptions, 'cheat' | 'strength' | 'share' | 'seed'> & { json?: boolean };
+type CheatFlags = Pick<CheatOptions, 'cheat' | 'strength' | 'column' | 'share' | 'seed'> & { json?: boolean };
 
 export function recordingCommand(): Command {
   const recording = new Command('recording')
@@ -179,6 +179,9 @@ export function recordingCommand(): Command {
   const units = Object.entries(RECORDED_CHEATS).map(
     ([name, { unit, byDefault }]) => `${name}: ${unit} (${byDefault})`,
   );
+  const columns = Object.entries(RECORDED_CHEATS).flatMap(([name, cheat]) =>
+    'column' in cheat ? `${name}: ${cheat.column}` : [],
+  );
   recording
     .command('cheat')
     .description('copy a recording, with a simulated cheat and its label on some players')
@@ -190,6 +193,10 @@ export function recordingCommand(): Command {
         .makeOptionMandatory(),
     )
     .option('--strength <n>', units.join('; '), parseStrength)
+    .option(
+      '--column <name>',
+      `the column to change, which is otherwise found from the play; ${columns.join('; ')}`,
+    )
     .option('--share <n>', 'of the honest players, who are made to cheat (default: 0.5)', parseShare)
     .option('--seed <n>', 'decides who, and where teleports lead', wholeNumber(0, 2 ** 32 - 1), 1)
     .option('--json', 'print the result as one JSON document')

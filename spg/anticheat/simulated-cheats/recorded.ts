@@ -1,65 +1,48 @@
 // Simulated cheats on recorded play, like those of games whose clients report their own state. They test the detector,
 // which is never trained on them.
 import { InputError } from '../../../aif/sdk/index.js';
-import { quantile } from '../../../netcode/quantile.js';
 import type { Random } from '../../../netcode/random.js';
-import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
+import type { ColumnSpec } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import type { PlayerRows } from '../../recordings/recording.js';
+import type { PlayerRows, RecordedMatch } from '../../recordings/recording.js';
+import { smoothAimbot, snapAimbot } from './aimbots.js';
+import {
+  type ApplyCheat,
+  type CheatSettings,
+  columnsOfKind,
+  mapColumns,
+  medianSpeed,
+  namedColumn,
+  RESPAWN_FACTOR,
+  speedsOf,
+} from './cheat.js';
+import { noDamage } from './no-damage.js';
 import { checkStrength, type StrengthSpec } from './strength.js';
-
-interface CheatSettings {
-  strength: number;
-  tickRate: number;
-  /** The indexes of the columns that the cheat changes. */
-  columns: number[];
-  random: Random;
-}
+import { gravity, height } from './vertical.js';
 
 interface RecordedCheat extends StrengthSpec {
   needs?: ColumnSpec['kind'];
-  apply: (rows: PlayerRows, setting: CheatSettings) => PlayerRows;
+  /** What `column` names, if the cheat takes it. */
+  column?: string;
+  /** Throws if the sample of play lacks what the cheat needs. */
+  prepare: (settings: CheatSettings) => ApplyCheat;
 }
 
 const TELEPORT_EVERY_SECONDS = 10;
-/** A step that is this many times the player's median step is a respawn, which must not be interpolated. */
-const RESPAWN_FACTOR = 20;
-
-function speedsOf({ ticks, columns }: PlayerRows, axes: number[]): Float64Array {
-  return ticks.map(
-    (tick, row) =>
-      Math.hypot(...axes.map((at) => columns[at]![row]! - columns[at]![row - 1]!)) / (tick - ticks[row - 1]!),
-  );
-}
-
-function medianSpeed(speeds: Float64Array): number {
-  const moving = speeds.filter((speed) => speed > 0);
-  return quantile(moving, 0.5) ?? 0;
-}
-
-/** Replaces the columns at `indexes`. `change` also gets the column's place in that list. */
-function mapColumns(
-  rows: PlayerRows,
-  indexes: number[],
-  change: (values: Float64Array, nth: number) => Float64Array,
-): PlayerRows {
-  const columns = rows.columns.map((values, at) =>
-    indexes.includes(at) ? change(values, indexes.indexOf(at)) : values,
-  );
-  return { ...rows, columns };
-}
 
 /** Lengthens every move, as a speed hack does. */
-function scale(rows: PlayerRows, { strength, columns }: CheatSettings): PlayerRows {
-  return mapColumns(rows, columns, (values) => {
+function scale(rows: PlayerRows, { strength, layout }: CheatSettings): PlayerRows {
+  return mapColumns(rows, columnsOfKind(layout, 'position'), (values) => {
     const start = values.find(Number.isFinite) ?? 0;
     return values.map((value) => start + strength * (value - start));
   });
 }
 
 /** Jumps in a random direction. Every second jump leads back, so that the player stays on the map. */
-function teleport(rows: PlayerRows, { strength, tickRate, columns, random }: CheatSettings): PlayerRows {
+function teleport(rows: PlayerRows, { strength, layout, random }: CheatSettings): PlayerRows {
   const { ticks } = rows;
+  const { tickRate } = layout;
+  const columns = columnsOfKind(layout, 'position');
   const distance = strength * tickRate * medianSpeed(speedsOf(rows, columns));
   const offsets = new Map<number, number[]>();
   const offsetAt = (row: number): number[] | undefined => {
@@ -76,13 +59,15 @@ function teleport(rows: PlayerRows, { strength, tickRate, columns, random }: Che
   );
 }
 
-/** Toggles the first button at a steady rate, and at most once a row. */
-function turbo(rows: PlayerRows, { strength, tickRate, columns }: CheatSettings): PlayerRows {
+/** Toggles a button, by default the first, at a steady rate, and at most once a row. */
+function turbo(rows: PlayerRows, settings: CheatSettings): PlayerRows {
   const { ticks } = rows;
+  const { strength, layout } = settings;
+  const button = namedColumn(settings, 'digital') ?? columnsOfKind(layout, 'digital')[0]!;
   let changes = 0;
-  return mapColumns(rows, columns.slice(0, 1), (values) =>
+  return mapColumns(rows, [button], (values) =>
     values.map((value, row) => {
-      changes += Math.min(1, (strength * (ticks[row]! - ticks[row - 1]!)) / tickRate) || 0;
+      changes += Math.min(1, (strength * (ticks[row]! - ticks[row - 1]!)) / layout.tickRate) || 0;
       return Number.isNaN(value) ? value : Math.floor(changes + 1e-9) % 2;
     }),
   );
@@ -92,7 +77,8 @@ function turbo(rows: PlayerRows, { strength, tickRate, columns }: CheatSettings)
  * Speeds the player's clock up. Positions are interpolated, which hides the cheat better than leaving rows out would.
  * Every other column holds its last value.
  */
-function clock(rows: PlayerRows, { strength, columns: axes }: CheatSettings): PlayerRows {
+function clock(rows: PlayerRows, { strength, layout }: CheatSettings): PlayerRows {
+  const axes = columnsOfKind(layout, 'position');
   const { ticks: sourceTicks } = rows;
   const sourceTimeOf = (tick: number): number => sourceTicks[0]! + strength * (tick - sourceTicks[0]!);
   const ticks = sourceTicks.filter((tick) => sourceTimeOf(tick) <= sourceTicks.at(-1)!);
@@ -123,46 +109,103 @@ export const RECORDED_CHEATS = {
     byDefault: 1.25,
     range: [0.01, 100],
     needs: 'position',
-    apply: scale,
+    prepare: (settings) => (rows) => scale(rows, settings),
   },
   teleport: {
     unit: "seconds of the player's usual movement",
     byDefault: 0.5,
     range: [0.001, 100],
     needs: 'position',
-    apply: teleport,
+    prepare: (settings) => (rows) => teleport(rows, settings),
   },
   turbo: {
     unit: 'changes of the first button a second',
     byDefault: 60,
     range: [0.1, 10_000],
     needs: 'digital',
-    apply: turbo,
+    column: 'the button',
+    prepare: (settings) => (rows) => turbo(rows, settings),
   },
-  clock: { unit: 'times as fast', byDefault: 1.25, range: [1, 100], apply: clock },
+  clock: {
+    unit: 'times as fast',
+    byDefault: 1.25,
+    range: [1, 100],
+    prepare: (settings) => (rows) => clock(rows, settings),
+  },
+  height: {
+    unit: 'times as high',
+    byDefault: 1.1,
+    range: [0.01, 100],
+    needs: 'position',
+    column: 'the up axis',
+    prepare: height,
+  },
+  gravity: {
+    unit: 'times the usual gravity',
+    byDefault: 0.5,
+    range: [0.01, 1],
+    needs: 'position',
+    column: 'the up axis',
+    prepare: gravity,
+  },
+  'no-damage': {
+    unit: 'of the damage is ignored',
+    byDefault: 1,
+    range: [0.01, 1],
+    needs: 'number',
+    column: 'health or damage',
+    prepare: noDamage,
+  },
+  aimbot: {
+    unit: 'of the shots are aimed',
+    byDefault: 1,
+    range: [0.01, 1],
+    needs: 'angle',
+    column: 'yaw',
+    prepare: snapAimbot,
+  },
+  'smooth-aimbot': {
+    unit: 'ticks of smoothing',
+    byDefault: 6,
+    range: [1, 1000],
+    needs: 'angle',
+    column: 'yaw',
+    prepare: smoothAimbot,
+  },
 } satisfies Record<string, RecordedCheat>;
 
 export type RecordedCheatName = keyof typeof RECORDED_CHEATS;
 
-/** Returns a function that applies a cheat to a player's rows and labels them. Throws if the cheat does not fit the game. */
+export interface RecordedCheatOptions {
+  /** The column that the cheat changes. By default, it is found from the play. */
+  column?: string;
+  /** The play from which columns are found. By default, it is the first match that the cheat is applied to. */
+  sample?: RecordedMatch[];
+}
+
+/**
+ * Returns a function that applies a cheat to a player's rows and labels them. An aimbot takes its targets from `match`.
+ * Either function throws if the cheat does not fit the game.
+ */
 export function recordedCheat(
   layout: Layout,
   name: RecordedCheatName,
   requestedStrength: number | undefined,
   random: Random,
-): (rows: PlayerRows) => PlayerRows {
+  { column, sample }: RecordedCheatOptions = {},
+): (rows: PlayerRows, match?: RecordedMatch) => PlayerRows {
   const cheat: RecordedCheat = RECORDED_CHEATS[name];
-  const { needs, apply } = cheat;
+  const { needs } = cheat;
   const strength = checkStrength(name, cheat, requestedStrength);
-  const columns = columnSpecs(layout)
-    .filter(({ kind }) => kind === (needs ?? 'position'))
-    .map(({ at }) => at);
-  if (needs && columns.length === 0)
+  if (needs && columnsOfKind(layout, needs).length === 0)
     throw new InputError(
-      `${name} needs a ${needs} column, and the recording declares none. Choose another cheat.`,
+      `${name} needs ${needs === 'angle' ? 'an' : 'a'} ${needs} column, and the recording declares none. Choose another cheat.`,
     );
-  return (rows) => ({
-    ...apply(rows, { strength, tickRate: layout.tickRate, columns, random }),
-    label: name,
-  });
+  if (column !== undefined && !cheat.column)
+    throw new InputError(`${name} does not change one column alone. Leave out --column.`);
+  let apply: ApplyCheat | undefined;
+  return (rows, match = { name: '', players: [rows], categories: rows.columns.map(() => []) }) => {
+    apply ??= cheat.prepare({ name, layout, strength, random, column, sample: sample ?? [match] });
+    return { ...apply(rows, match), label: name };
+  };
 }
