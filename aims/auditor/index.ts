@@ -37,6 +37,8 @@ export default defineAim<Shape>(async (aim) => {
   }
   let auditor = new Auditor(layout, detector, aim.params);
   const publish = (verdicts: Verdict[]): void => {
+    const notice = auditor.staleness.takeNotice();
+    if (notice) aim.log.warn(notice);
     for (const verdict of verdicts) {
       aim.send('Verdict', verdict);
       aim.log[verdict.flagged ? 'warn' : 'info'](`player ${verdict.player} ${describeDecision(verdict)}`);

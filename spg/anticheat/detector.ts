@@ -11,6 +11,7 @@ import {
   type Side,
   type Signal,
   type SignalSums,
+  sumsOfSignal,
   totalWeight,
   weightedSum,
 } from './signals/signal.js';
@@ -24,6 +25,8 @@ export interface ExplainedScore {
 export interface SignalScore extends ExplainedScore {
   signal: Signal;
   baseline: Baseline;
+  /** The side of the honest mean that the player is on. */
+  side: Side;
   /** The player's weighted mean, which is NaN with no evidence. */
   value: number;
   /** How much evidence is behind the value, where a whole block weighs about 1. */
@@ -31,6 +34,9 @@ export interface SignalScore extends ExplainedScore {
   /** How far the value is above the honest mean, in standard deviations. */
   z: number;
 }
+
+/** An advisory signal's score approaches this. It is enough to be given as a reason, and too little to keep a flag up. */
+const ADVISORY_CEILING = 0.74;
 
 /**
  * Runs a model's two learned layers: the twin layer, which detects anomalies against honest play, and the classifier
@@ -58,6 +64,21 @@ export class Detector {
     this.windows = labels ? new WindowFeatures(this.filter, labels.switches) : undefined;
   }
 
+  /** The names of the signals, in the order of their sums. */
+  get signalNames(): string[] {
+    return this.signalSet?.signals.map(({ name }) => name) ?? [];
+  }
+
+  /** Brings sums that were saved in the order of `savedNames` into the present order. */
+  reorderSums(saved: SignalSums, savedNames: string[]): SignalSums {
+    const sums = this.emptySums();
+    this.signalNames.forEach((name, at) => {
+      if (savedNames.includes(name))
+        sumsOfSignal(sums, at).set(sumsOfSignal(saved, savedNames.indexOf(name)));
+    });
+    return sums;
+  }
+
   /** The sums of a player who has not played yet. */
   emptySums(): SignalSums {
     return newSums(this.baselines.length);
@@ -77,10 +98,12 @@ export class Detector {
       const side: Side = z > 0 ? 'high' : 'low';
       const weight = totalWeight(sums, at);
       const value = weightedSum(sums, at) / weight;
-      const score = Math.abs(z) / (baseline.limits[side] ?? Infinity);
+      const share = Math.abs(z) / (baseline.limits[side] ?? Infinity);
+      const score = signal.isAdvisory ? ADVISORY_CEILING * Math.tanh(share / ADVISORY_CEILING) : share;
       return {
         signal,
         baseline,
+        side,
         value,
         weight,
         z,

@@ -6,7 +6,10 @@ import { checkReportPath, saveReport } from '../evaluation/html/report-file.js';
 import { withProgress } from './progress.js';
 import { aiSetOption, aiSwapOption, backendOption, onWarning } from './twin-command.js';
 
-type Flags = Pick<AuditOptions, 'model' | 'backend' | 'swap' | 'set'> & { json?: boolean; report?: string };
+type Flags = Pick<AuditOptions, 'model' | 'backend' | 'swap' | 'set' | 'verdicts' | 'trustModel'> & {
+  json?: boolean;
+  report?: string;
+};
 
 /** Drops what only the page shows, so that `--report` changes nothing in the JSON. */
 function withoutDetails(audit: Audit): Audit {
@@ -23,12 +26,20 @@ export function auditCommand(): Command {
     .description('look for cheating in recorded play, and rank the players')
     .argument('<source>', 'a recording\'s folder, or a trace from "aif run spg-online --record FILE"')
     .requiredOption('--model <dir>', 'a model folder, from "aif train" without --no-detector')
+    .option(
+      '--verdicts <file>',
+      "a CSV file of match, player and verdict. The scores are compared with the moderators' verdicts in it",
+    )
+    .option(
+      '--trust-model',
+      'flag players even if most of them depart from the model in the same way, as in a recording of suspects alone',
+    )
     .addOption(backendOption())
     .addOption(aiSwapOption())
     .addOption(aiSetOption())
     .option(
       '--report <file>',
-      'also write one self-contained HTML page, with the ranking, each score over time, and the true and predicted path at each flag',
+      'also write one self-contained HTML page, with the ranking, each score over time, and the evidence for each flag',
     )
     .option('--json', 'print the result as one JSON document')
     .action(async (source: string, { json, report, ...options }: Flags) => {

@@ -8,6 +8,7 @@ import type { Block } from '../evidence-filter.js';
 import { FrameMonitor } from '../monitor/frame-monitor.js';
 import { MatchMonitor } from '../monitor/match-monitor.js';
 import type { SignalSums } from '../signals/signal.js';
+import type { Staleness } from '../staleness/recent-matches.js';
 import { AuditTotals, LIVE_MATCH } from './audit-totals.js';
 import type { PlayerAudit } from './result.js';
 
@@ -18,6 +19,8 @@ export interface AuditMatchOptions {
   onWarning?: (message: string) => void;
   /** Replaces the detector's own measurement, as for a twin with swapped AIMs. */
   measure?: (blocks: Block[]) => Promise<SignalSums[]>;
+  /** Says which signals are stale. By default the match decides that alone, as a live one does. */
+  staleness?: Staleness;
 }
 
 const BLOCKS_PER_BATCH = 2048;
@@ -27,10 +30,10 @@ export async function auditMatch(
   detector: Detector,
   layout: Layout,
   match: RecordedMatch,
-  { details, signal: abortSignal, measure }: AuditMatchOptions = {},
+  { details, signal: abortSignal, measure, staleness }: AuditMatchOptions = {},
 ): Promise<PlayerAudit[]> {
   const { tracks } = new MatchTracks(detector.filter.format, layout).addAll(match);
-  const monitor = new MatchMonitor(layout.tickRate, detector);
+  const monitor = new MatchMonitor(layout.tickRate, detector, undefined, staleness);
   const totals = new AuditTotals(match.name, details ? detector : undefined);
   for (const { player, ticks, label } of match.players) {
     const entry = totals.entryOf(player, ticks[0]!);
@@ -50,9 +53,9 @@ export async function auditMatch(
 export async function auditTrace(
   path: string,
   detector: Detector,
-  { details, signal: abortSignal, onWarning, measure }: AuditMatchOptions,
+  { details, signal: abortSignal, onWarning, measure, staleness }: AuditMatchOptions,
 ): Promise<PlayerAudit[]> {
-  const frames = new FrameMonitor(detector.manifest.layout, detector);
+  const frames = new FrameMonitor(detector.manifest.layout, detector, undefined, staleness);
   const totals = new AuditTotals(LIVE_MATCH, details ? detector : undefined);
   const assessBlocks = async (blocks: Block[], tick: number): Promise<void> => {
     const sums = await (measure?.(blocks) ?? detector.measure(blocks));

@@ -1,4 +1,5 @@
 // The work of `aif audit`: it opens a recording or a trace, audits each match, and ranks the players.
+import { InputError } from '../../../aif/sdk/index.js';
 import { openResource } from '../../../aif/sdk/tools.js';
 import { isRecordingPath, openLayout, openRecording } from '../../recordings/open-recording.js';
 import { TracedMatch } from '../../recordings/traces/traced-match.js';
@@ -12,23 +13,33 @@ import { budgetOf } from '../budget.js';
 import type { Detector } from '../detector.js';
 import { LAYERS } from '../monitor/player-evidence.js';
 import { missingDetectorError, openDetector } from '../open-detector.js';
+import { withVerdicts } from '../moderator-verdicts.js';
 import { numberPeople } from '../people.js';
+import type { Lobby } from '../staleness/lobby.js';
+import { describeStale, findStaleSignals, type StaleSignal } from '../staleness/stale-signals.js';
 import { auditMatch, type AuditMatchOptions, auditTrace } from './audit-match.js';
 import { countFlagged, countFlagsByLabel } from './flag-counts.js';
 import { type Audit, FEWEST_SECONDS, isJudged, type LabelCheck, type PlayerAudit } from './result.js';
 import { SwappedTwinSignals } from './swapped-twin-signals.js';
 
-export interface AuditOptions extends Omit<AuditMatchOptions, 'measure'>, SwapOptions {
+export interface AuditOptions extends Omit<AuditMatchOptions, 'measure' | 'staleness'>, SwapOptions {
   /** A recording's folder, or a trace of a match. */
   source: string;
   /** A model folder. */
   model: string;
   backend?: BackendChoice;
+  /** A file of moderators' verdicts, which label the recording's players. They play no part in the scores. */
+  verdicts?: string;
+  /** Never takes the model for stale, as for a recording of suspects alone. */
+  trustModel?: boolean;
   onProgress?: (share: number) => void;
 }
 
 /** If over this share of the unlabelled players is flagged, and at least this many, the model is probably wrong. */
 const TOO_MANY_FLAGS = { share: 0.5, players: 4 };
+
+/** For a pass after the first, which has given every warning. */
+const NO_WARNINGS = { onWarning: (): void => {} };
 
 /** Compares the scores with the recording's labels, or returns null if no player has one. */
 export function checkLabels(players: PlayerAudit[]): LabelCheck | null {
@@ -67,10 +78,10 @@ async function auditRecording(
   detector: Detector,
   options: AuditOptions & AuditMatchOptions,
 ): Promise<PlayerAudit[]> {
-  const { signal, onWarning, onProgress } = options;
+  const { signal, onWarning = () => {}, onProgress, verdicts } = options;
   const recording = await openRecording(source, { signal, onWarning });
-  const { layout, matches } = recording;
   try {
+    const { layout, matches } = verdicts ? await withVerdicts(recording, verdicts, onWarning) : recording;
     const players: PlayerAudit[] = [];
     for (const [at, entry] of matches.entries()) {
       for (const player of await auditMatch(detector, layout, await entry.load(), options))
@@ -86,20 +97,39 @@ async function auditRecording(
 /** Runs a detector once over all of the play, with some of the audit's options replaced. */
 type Pass = (detector: Detector, overrides: AuditMatchOptions) => Promise<PlayerAudit[]>;
 
-/** Makes two passes: the first measures the baselines with the swapped AIMs, and the second scores against those. */
+/** What the passes over the play have found. */
+interface Findings {
+  players: PlayerAudit[];
+  stale: readonly StaleSignal[];
+  notes: string[];
+}
+
+/** Scores the players. If that shows the model to be stale, a second pass scores them without the signals concerned. */
+async function auditAll(detector: Detector, pass: Pass, trustModel = false): Promise<Findings> {
+  const lobbies = new Set<Lobby>();
+  const players = await pass(detector, { staleness: { signals: [], update: (lobby) => lobbies.add(lobby) } });
+  const stale = trustModel ? [] : findStaleSignals([...lobbies]);
+  if (stale.length === 0) return { players, stale, notes: [] };
+  return {
+    players: await pass(detector, { staleness: { signals: stale, update: () => {} }, ...NO_WARNINGS }),
+    stale,
+    notes: [`${describeStale(stale)} If this play is of suspects alone, give --trust-model.`],
+  };
+}
+
+/** Begins with one more pass, which measures the baselines with the swapped AIMs. */
 async function auditSwapped(
   detector: Detector,
   twin: SwappedTwin,
   pass: Pass,
-): Promise<{ players: PlayerAudit[]; notes: string[] }> {
+  trustModel?: boolean,
+): Promise<Findings> {
   const signals = new SwappedTwinSignals(detector, twin);
   await pass(detector, { measure: (blocks) => signals.measureAndCollect(blocks), details: false });
   const recalibrated = signals.recalibratedDetector();
-  // The first pass has given every warning.
-  const players = await pass(recalibrated, {
-    measure: (blocks) => signals.measure(blocks),
-    onWarning: () => {},
-  });
+  const swappedPass: Pass = (passDetector, overrides) =>
+    pass(passDetector, { ...overrides, ...NO_WARNINGS, measure: (blocks) => signals.measure(blocks) });
+  const { players, stale, notes } = await auditAll(recalibrated, swappedPass, trustModel);
   // An excerpt's predictions come from the model's own twin, and would mislead.
   for (const { excerpt } of players.flatMap(({ flags }) => flags)) if (excerpt) excerpt.predictions = [];
   const used = signals.affected.filter((signal) => recalibrated.manifest.twin?.norms[signal]);
@@ -111,13 +141,17 @@ async function auditSwapped(
     unused.length > 0 &&
       `There was too little evidence to use ${listed(unused)}. A swapped AIM gives none without radii or surprises.`,
   ];
-  return { players, notes: [sentences.filter(Boolean).join(' ')] };
+  return { players, stale, notes: [...notes, sentences.filter(Boolean).join(' ')] };
 }
 
 export async function auditPlay(options: AuditOptions): Promise<Audit> {
-  const { source, model, backend = 'auto' } = options;
+  const { source, model, backend = 'auto', trustModel } = options;
   const folder = await openResource(model);
   const isRecording = isRecordingPath(source);
+  if (options.verdicts && !isRecording)
+    throw new InputError(
+      `${source}: --verdicts needs a recording. Make one with "aif trace export --format recording".`,
+    );
   const layout = await (isRecording ? openLayout(source) : TracedMatch.layoutOf(source));
   // Reading a recording may take minutes, so the model is checked first.
   const detector = await openDetector(folder, { layout, backend });
@@ -128,9 +162,9 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
     const pass: Pass = (passDetector, overrides) =>
       auditSource(source, passDetector, { ...options, ...overrides });
     swapped = await SwappedTwin.start(options);
-    const { players, notes } = swapped
-      ? await auditSwapped(detector, swapped, pass)
-      : { players: await pass(detector, {}), notes: [] };
+    const { players, stale, notes } = await (swapped
+      ? auditSwapped(detector, swapped, pass, trustModel)
+      : auditAll(detector, pass, trustModel));
     const { version, manifest } = detector;
     // Only a trace holds what a gateway refused, so the rules play no part in a recording.
     const layers = LAYERS.filter((layer) => (layer === 'rules' ? !isRecording : manifest[layer]));
@@ -149,9 +183,9 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       players: players.toSorted((a, b) => b.score - a.score),
       judged: players.filter(isJudged).length,
       unseen,
-      stale: [],
+      stale: [...stale],
       labels: checkLabels(players),
-      notes: [...notesOn(players, unseen), ...notes],
+      notes: [...notes, ...notesOn(players, unseen)],
     };
   } finally {
     await swapped?.close();

@@ -6,6 +6,8 @@ import { FrameMonitor } from '../monitor/frame-monitor.js';
 import type { Assessment, MonitorSnapshot } from '../monitor/match-monitor.js';
 import { type Layer, LAYERS } from '../monitor/player-evidence.js';
 import { decide, type Policy } from '../monitor/policy.js';
+import { RecentMatches } from '../staleness/recent-matches.js';
+import type { StaleSignal } from '../staleness/stale-signals.js';
 import { AuditTotals, LIVE_MATCH } from './audit-totals.js';
 import type { PlayerAudit } from './result.js';
 
@@ -19,6 +21,8 @@ export interface MatchAudit {
   players: PlayerAudit[];
   /** How many rows of input the gateway refused or clamped, by rule. */
   violations: Record<string, number>;
+  /** The signals that raised no flag at the match's end, because most players departed from the model on them. */
+  stale: StaleSignal[];
 }
 
 export interface AuditorSnapshot {
@@ -32,6 +36,7 @@ export interface AuditorSnapshot {
  * leaves out the players' recent rows, so a restart loses about a second of evidence.
  */
 export class Auditor {
+  readonly staleness = new RecentMatches();
   private readonly finalFrames = new FinalFrames();
   private readonly frameMonitor: FrameMonitor;
   private readonly totals: AuditTotals;
@@ -42,7 +47,7 @@ export class Auditor {
     private readonly options: { players: number; policy: Policy },
     saved?: AuditorSnapshot,
   ) {
-    this.frameMonitor = new FrameMonitor(layout, detector, saved?.watch);
+    this.frameMonitor = new FrameMonitor(layout, detector, saved?.watch, this.staleness);
     this.totals = new AuditTotals(LIVE_MATCH, undefined, saved?.entries);
     for (let player = 0; player < options.players; player++) this.totals.entryOf(String(player), 0);
   }
@@ -66,7 +71,13 @@ export class Auditor {
     for (const [rule, rows] of players.flatMap((player) => Object.entries(player.violations)))
       violations.set(rule, (violations.get(rule) ?? 0) + rows);
     const layers = LAYERS.filter((layer) => layer === 'rules' || this.detector?.manifest[layer]);
-    return { policy: this.options.policy, layers, players, violations: Object.fromEntries(violations) };
+    return {
+      policy: this.options.policy,
+      layers,
+      players,
+      violations: Object.fromEntries(violations),
+      stale: this.staleness.signals,
+    };
   }
 
   snapshot(): AuditorSnapshot {

@@ -2,7 +2,7 @@
 import type { Estimate } from '../../evaluation/result.js';
 import type { UnseenValue } from '../../twin/history/unseen.js';
 import type { FalseAlarmBudget } from '../budget.js';
-import type { StaleSignal } from '../monitor/population.js';
+import type { StaleSignal } from '../staleness/stale-signals.js';
 import type { Layer } from '../monitor/player-evidence.js';
 
 /** The second of play that raised a flag. */

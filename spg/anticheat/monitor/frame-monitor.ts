@@ -5,6 +5,7 @@ import { MatchTracks } from '../../twin/history/match-tracks.js';
 import { enableNeighbourIndex } from '../../twin/history/neighbour-index.js';
 import type { Detector } from '../detector.js';
 import type { Block } from '../evidence-filter.js';
+import type { Staleness } from '../staleness/recent-matches.js';
 import { type Assessment, MatchMonitor, type MonitorSnapshot, SPREAD_SECONDS } from './match-monitor.js';
 
 /** Feeds the frames of an spg-online match to a `MatchMonitor`, as the match is played or from its trace. */
@@ -17,8 +18,9 @@ export class FrameMonitor {
     private readonly layout: Layout,
     private readonly detector: Detector | undefined,
     saved?: MonitorSnapshot,
+    staleness?: Staleness,
   ) {
-    this.monitor = new MatchMonitor(layout.tickRate, detector, saved);
+    this.monitor = new MatchMonitor(layout.tickRate, detector, saved, staleness);
     this.history = detector && new MatchTracks(detector.filter.format);
   }
 

@@ -1,7 +1,7 @@
 import { rowAt, type Track } from '../../twin/history/track.js';
 import { countUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import { addVote, decayVotes } from '../classifier/classifier.js';
-import type { Detector } from '../detector.js';
+import type { Detector, SignalScore } from '../detector.js';
 import {
   type Block,
   countUsableRows,
@@ -11,6 +11,10 @@ import {
 } from '../evidence-filter.js';
 import { accumulate } from '../ewma.js';
 import { addOffence } from '../rules/rules.js';
+import { signalsOfSnapshotV1 } from '../migrations/monitor-snapshot-v1.js';
+import { Lobby } from '../staleness/lobby.js';
+import { RecentMatches, type Staleness } from '../staleness/recent-matches.js';
+import { isLobbyWide } from '../staleness/stale-signals.js';
 import type { SignalSums } from '../signals/signal.js';
 import { newPlayerEvidence, type PlayerEvidence, type PlayerScores, scorePlayer } from './player-evidence.js';
 
@@ -24,6 +28,10 @@ export interface Assessment extends PlayerScores {
   isFlagged: boolean;
   /** Whether the player has just been flagged or cleared. */
   hasFlagChanged: boolean;
+  /** Whether a signal would flag the player, were the model not stale. */
+  isExcused: boolean;
+  /** Whether all that flags the player is shared by most of their match. It may be the first match after a patch. */
+  isSharedByLobby: boolean;
   /** The block that was measured. Its row numbers are valid only until the match's history is next trimmed. */
   block?: Block;
   /** The category values in the block that training never saw. Their rows are no evidence. */
@@ -35,6 +43,8 @@ export interface Assessment extends PlayerScores {
 export interface MonitorSnapshot {
   /** The version of the model that the evidence was measured with. */
   version: string | undefined;
+  /** The names of the signals in each player's sums. */
+  signals?: string[];
   /** The evidence against each player. Stored snapshots fix this key's name. */
   dossiers: Map<string, PlayerEvidence>;
 }
@@ -72,23 +82,36 @@ function countExcludedRows(
 export class MatchMonitor {
   /** The order is that of an LRU cache: the player who was updated longest ago comes first. */
   readonly players = new Map<string, PlayerEvidence>();
+  private readonly lobby = new Lobby();
   private maxPlayers = MAX_PLAYERS;
 
-  /** With no detector, only the rules count. Saved sums and votes are dropped if another model measured them. */
+  /**
+   * With no detector, only the rules count. Saved sums and votes are dropped if another model measured them. Matches
+   * that share `staleness` decide together whether the model is stale.
+   */
   constructor(
     private readonly tickRate: number,
     private readonly detector: Detector | undefined,
     saved?: MonitorSnapshot,
+    private readonly staleness: Staleness = new RecentMatches(),
   ) {
-    const isSameModel = saved?.version === detector?.version;
     for (const [player, evidence] of saved?.dossiers ?? []) {
-      const { sums, votes } = newPlayerEvidence(detector, 0);
-      this.players.set(player, isSameModel ? evidence : { ...evidence, sums, votes });
+      let { sums, votes } = newPlayerEvidence(detector, 0);
+      if (detector && saved!.version === detector.version) {
+        sums = detector.reorderSums(
+          evidence.sums,
+          saved!.signals ?? signalsOfSnapshotV1(detector.manifest.layout),
+        );
+        votes = evidence.votes;
+      }
+      this.players.set(player, { ...evidence, sums, votes });
     }
+    // Without its lobby, a restored match would flag the first player who is assessed, though the model is stale.
+    for (const [player, { sums }] of this.players) this.scoreSignals(player, sums);
   }
 
   snapshot(): MonitorSnapshot {
-    return { version: this.detector?.version, dossiers: this.players };
+    return { version: this.detector?.version, signals: this.detector?.signalNames, dossiers: this.players };
   }
 
   /** Records that the gateway has refused or clamped `rows` of a player's rows for breaking a rule. */
@@ -129,13 +152,47 @@ export class MatchMonitor {
   /** Scores a player at a tick, and raises or lifts their flag. */
   assess(player: string, tick: number): Assessment {
     const evidence = this.evidenceOf(player, tick);
-    const scores = scorePlayer(evidence, this.detector, tick / this.tickRate);
+    const measured = this.scoreSignals(player, evidence.sums);
+    const counted = measured.map((each) => (this.isStale(each) ? { ...each, score: 0 } : each));
+    const scores = scorePlayer(evidence, counted, this.detector?.manifest.labels, tick / this.tickRate);
     const isFlagged = scores.score >= (evidence.isFlagged ? CLEAR_SCORE : 1);
     const hasFlagChanged = isFlagged !== evidence.isFlagged;
     const fromTick = Math.min(tick, evidence.calmTick);
     evidence.isFlagged = isFlagged;
     if (scores.score < CALM_SCORE || (hasFlagChanged && !isFlagged)) evidence.calmTick = tick;
-    return { ...scores, player, fromTick, toTick: tick, isFlagged, hasFlagChanged };
+    const isExcused = measured.some((each) => each.score >= CLEAR_SCORE && this.isStale(each));
+    const isSharedByLobby = isFlagged && this.isSharedByLobby(scores);
+    return {
+      ...scores,
+      player,
+      fromTick,
+      toTick: tick,
+      isFlagged,
+      hasFlagChanged,
+      isExcused,
+      isSharedByLobby,
+    };
+  }
+
+  /** Scores a player's signals, and counts them towards whether the model is stale. */
+  private scoreSignals(player: string, sums: SignalSums): SignalScore[] {
+    const scores = this.detector?.scoreSignals(sums) ?? [];
+    this.lobby.update(player, scores);
+    this.staleness.update(this.lobby);
+    return scores;
+  }
+
+  private isStale({ signal: { name }, side }: SignalScore): boolean {
+    return this.staleness.signals.some((stale) => stale.signal === name && stale.side === side);
+  }
+
+  private isSharedByLobby({ layers, signals }: PlayerScores): boolean {
+    const flagging = signals.filter(({ score }) => score >= 1);
+    return (
+      Math.max(layers.rules, layers.labels) < 1 &&
+      flagging.every(({ signal }) => signal.asks === 'game') &&
+      signals.some(({ signal, side, score }) => score > 0 && isLobbyWide(this.lobby, signal, side))
+    );
   }
 
   private addBlock(block: Block, blockSums: SignalSums, tick: number): Assessment {

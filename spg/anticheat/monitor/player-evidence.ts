@@ -64,17 +64,22 @@ function maxScore(scores: ExplainedScore[]): number {
   return Math.max(0, ...scores.map(({ score }) => score));
 }
 
+/** The signals of a family say much the same, so one reason is enough for them. */
+function strongestOfEachFamily(scores: SignalScore[]): SignalScore[] {
+  const weakestFirst = scores.toSorted((a, b) => a.score - b.score);
+  return [...new Map(weakestFirst.map((score) => [score.signal.family, score])).values()];
+}
+
 /** Scores a player's evidence. `seconds` is the match's time, to which their rule violations decay. */
 export function scorePlayer(
   evidence: PlayerEvidence,
-  detector: Detector | undefined,
+  signalScores: SignalScore[],
+  classifier: Classifier | null | undefined,
   seconds: number,
 ): PlayerScores {
-  const classifier = detector?.manifest.labels;
   const ruleScores = [...evidence.offences].flatMap(
     ([rule, offences]) => scoreRule(rule, offences, seconds) ?? [],
   );
-  const signalScores = detector?.scoreSignals(evidence.sums) ?? [];
   const voteScores = classifier ? [scoreVotes(evidence.votes, classifier)] : [];
   const layers = { rules: maxScore(ruleScores), twin: maxScore(signalScores), labels: maxScore(voteScores) };
   // Below its limit, the twin layer ranks players worse than a classifier does, and would only blur the ranking.
@@ -84,7 +89,7 @@ export function scorePlayer(
     layers,
     signals: signalScores,
     reasons: (minScore = MIN_REASON_SCORE) =>
-      [...ruleScores, ...signalScores, ...voteScores]
+      [...ruleScores, ...strongestOfEachFamily(signalScores), ...voteScores]
         .filter(({ score }) => score >= minScore)
         .sort((a, b) => b.score - a.score)
         .slice(0, MAX_REASONS)

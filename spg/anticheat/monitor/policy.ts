@@ -14,18 +14,22 @@ export interface Decision {
   action: Policy | 'clear';
 }
 
-/** Applies a policy to an assessment, and returns undefined if nothing changes. A kick is never taken back. */
+/**
+ * Applies a policy to an assessment, and returns undefined if nothing changes. A kick is never taken back, so a flag
+ * that a patch could explain is only reported.
+ */
 export function decide(assessment: Assessment, policy: Policy): Decision | undefined {
   const { hasFlagChanged, isFlagged: flagged, fromTick, toTick } = assessment;
   if (!hasFlagChanged || (policy === 'kick' && !flagged)) return undefined;
-  const reasons = flagged ? assessment.reasons() : ['the evidence has faded'];
+  const decision = { score: truncateScore(assessment.score), flagged, fromTick, toTick };
+  if (!flagged) {
+    const reason = assessment.isExcused ? 'the model is stale' : 'the evidence has faded';
+    return { ...decision, reasons: [reason], action: 'clear' };
+  }
   return {
-    score: truncateScore(assessment.score),
-    flagged,
-    fromTick,
-    toTick,
-    reasons,
-    action: flagged ? policy : 'clear',
+    ...decision,
+    reasons: assessment.reasons(),
+    action: assessment.isSharedByLobby ? 'report' : policy,
   };
 }
 

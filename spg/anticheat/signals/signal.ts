@@ -20,6 +20,8 @@ export interface Signal {
   isCount?: boolean;
   /** Whether its value is a rate of events, which cannot be negative. Its z-score is then a deviance. */
   isRate?: boolean;
+  /** Whether it only ranks players, because honest equipment can move it as far as a cheat does. It never raises a flag. */
+  isAdvisory?: boolean;
   /** For each side on which the signal counts, the reason that a flag gives in plain words. */
   reasons: Partial<Record<Side, (value: number, honestMean: number) => string>>;
 }

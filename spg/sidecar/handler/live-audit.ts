@@ -6,6 +6,7 @@ import {
   SPREAD_SECONDS,
 } from '../../anticheat/monitor/match-monitor.js';
 import { decide, type Policy } from '../../anticheat/monitor/policy.js';
+import type { RecentMatches } from '../../anticheat/staleness/recent-matches.js';
 import type { Track } from '../../twin/history/track.js';
 import type { PlayerId, PlayerVerdict } from '../protocol.generated.js';
 
@@ -13,6 +14,11 @@ import type { PlayerId, PlayerVerdict } from '../protocol.generated.js';
 export interface AuditSettings {
   detector: Detector;
   policy: Policy;
+}
+
+/** What the audits of all of a replica's matches share. */
+export interface SharedAudit extends AuditSettings {
+  staleness: RecentMatches;
 }
 
 export interface SavedAudit {
@@ -64,11 +70,11 @@ export class LiveAudit {
 
   /** Saved flags are restored only if the same detector raised them. */
   constructor(
-    private readonly settings: AuditSettings,
+    private readonly settings: SharedAudit,
     saved?: SavedAudit,
   ) {
-    const { detector } = settings;
-    this.monitor = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch);
+    const { detector, staleness } = settings;
+    this.monitor = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch, staleness);
     if (saved?.watch.version === detector.version)
       for (const flag of saved.flags) this.flags.set(String(flag.player), flag);
     else for (const evidence of this.monitor.players.values()) evidence.isFlagged = false;
@@ -145,8 +151,10 @@ export class LiveAudit {
     const verdicts: PlayerVerdict[] = [];
     for (const assessment of assessments) {
       const { player } = assessment;
-      const decision = decide(assessment, this.settings.policy);
-      if (!decision || (decision.flagged && this.flags.has(player))) continue;
+      const raised = this.flags.get(player);
+      // A flag that was only reported can be lifted, whatever the policy.
+      const decision = decide(assessment, raised?.action === 'report' ? 'report' : this.settings.policy);
+      if (!decision || (decision.flagged && raised)) continue;
       const verdict = { player: idOf(player), ...decision };
       if (decision.flagged) this.flags.set(player, verdict);
       else this.flags.delete(player);

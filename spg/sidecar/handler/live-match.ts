@@ -8,7 +8,7 @@ import type { ServedGame } from '../served-game.js';
 import { type SavedCounter, TickCounter } from '../ticks/tick-counter.js';
 import { isFromNewPlayer } from './id-reuse.js';
 import {
-  type AuditSettings,
+  type SharedAudit,
   closingVerdict,
   type EvidenceEnding,
   LiveAudit,
@@ -73,7 +73,7 @@ export class LiveMatch {
     game: ServedGame,
     saved: SavedMatch,
     savedNames: string[],
-    auditSettings?: AuditSettings,
+    auditSettings?: SharedAudit,
   ): LiveMatch {
     const audit = auditSettings && new LiveAudit(auditSettings, saved.audit);
     const match = new LiveMatch(game, saved.serial, new TickCounter(game.maxAhead, saved.counter), audit);
@@ -210,7 +210,7 @@ export class LiveMatch {
   }
 
   /** The next round. It may share this round's audit, so this round must `end` before the next gets a row. */
-  nextRound(serial: string, auditSettings?: AuditSettings): LiveMatch {
+  nextRound(serial: string, auditSettings?: SharedAudit): LiveMatch {
     const audit = this.ids === 'accounts' ? this.audit : auditSettings && new LiveAudit(auditSettings);
     const next = new LiveMatch(this.game, serial, this.counter.nextRound(), audit);
     next.ids = this.ids;

@@ -6,7 +6,7 @@ import type { PlayerIds, PlayerVerdict, TickRequest } from '../protocol.generate
 import { RequestError } from '../protocol.js';
 import type { ServedGame } from '../served-game.js';
 import { type AcceptedRequest, TickCounter } from '../ticks/tick-counter.js';
-import { type AuditSettings, LiveAudit } from './live-audit.js';
+import { LiveAudit, type SharedAudit } from './live-audit.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
 import type { RequestRow } from './read-request.js';
 import { rowBytes } from './recent-rows.js';
@@ -71,7 +71,7 @@ export class LiveMatches {
   constructor(
     private readonly game: ServedGame,
     private readonly limits: MatchLimits & { ids: PlayerIds },
-    private readonly auditSettings?: AuditSettings,
+    private readonly auditSettings?: SharedAudit,
   ) {}
 
   /**

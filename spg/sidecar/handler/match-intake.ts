@@ -1,3 +1,4 @@
+import { RecentMatches } from '../../anticheat/staleness/recent-matches.js';
 import type { EndReply, PlayerIds, TickReply, TickRequest } from '../protocol.generated.js';
 import { PROTOCOL_VERSION, RequestError } from '../protocol.js';
 import type { ServedGame } from '../served-game.js';
@@ -36,6 +37,7 @@ const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length >
 /** Applies tick requests to their matches, and begins and ends matches. */
 export class MatchIntake {
   readonly matches: LiveMatches;
+  private readonly staleness = new RecentMatches();
   private readonly reader: RequestRowReader;
   private readonly notices: UnseenNotices;
 
@@ -45,12 +47,17 @@ export class MatchIntake {
     private readonly dictionaries: CategoryDictionary[],
   ) {
     const { columns } = game;
-    this.matches = new LiveMatches(game, options, options.auditSettings);
+    const { auditSettings } = options;
+    this.matches = new LiveMatches(
+      game,
+      options,
+      auditSettings && { ...auditSettings, staleness: this.staleness },
+    );
     this.reader = new RequestRowReader(columns);
     this.notices = new UnseenNotices(
       ({ column, value }) =>
         dictionaries[columns.findIndex(({ name }) => name === column)]!.originalValue(value),
-      options.auditSettings !== undefined,
+      auditSettings !== undefined,
     );
   }
 
@@ -81,6 +88,8 @@ export class MatchIntake {
     }
     const verdicts = match.assess();
     output.addVerdicts(name, verdicts);
+    const notice = this.staleness.takeNotice();
+    if (notice) output.warnings.push(notice);
     const reply: TickReply = {
       version: PROTOCOL_VERSION,
       type: 'predictions',
