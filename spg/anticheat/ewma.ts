@@ -5,6 +5,7 @@ import { type Side, type SignalSums, totalWeight, weightedSum } from './signals/
 const HALF_LIFE_SECONDS = 60;
 /** The highest z-score that one block can give, so that one odd second never raises a flag. */
 const MAX_Z_OF_ONE_BLOCK = 2;
+const BISECTION_STEPS = 30;
 
 /** How a signal is distributed in honest play. These keys are stored in detector.json. */
 export interface Distribution {
@@ -44,13 +45,40 @@ function deviationOfSum({ spread, noise, reach }: Distribution, weight: number):
   return Math.sqrt(betweenPlayers + betweenBlocks + minVariance);
 }
 
-/** How far a signal is above its honest mean, in standard deviations. With no evidence, the result is 0. */
-export function zScore(sums: SignalSums, signal: number, distribution: Distribution): number {
-  const weight = totalWeight(sums, signal);
-  return (weightedSum(sums, signal) - distribution.mean * weight) / deviationOfSum(distribution, weight);
+/**
+ * The z-score of a count of events, as the signed root of its negative binomial deviance. A count cannot be negative, so
+ * none at all is only a few standard deviations below the mean, however unlikely it is.
+ */
+function devianceZ({ mean, spread, noise }: Distribution, weight: number, total: number): number {
+  // Events that come in bursts count as fewer, and the players' own rates follow a gamma distribution of this shape.
+  const dispersion = Math.max(1, noise ** 2 / mean);
+  const shape = (mean / spread) ** 2;
+  const observed = total / dispersion;
+  const expected = (mean * weight) / dispersion;
+  const ownTerm = observed > 0 ? observed * Math.log(observed / expected) : 0;
+  const deviance = 2 * (ownTerm - (observed + shape) * Math.log((observed + shape) / (expected + shape)));
+  return Math.sign(observed - expected) * Math.sqrt(Math.max(0, deviance)) || 0;
 }
 
-/** The inverse of `zScore`: the mean value that has this z-score, after evidence of this weight. */
+function zOfSum(distribution: Distribution, weight: number, total: number): number {
+  if (distribution.isRate) return devianceZ(distribution, weight, total);
+  return (total - distribution.mean * weight) / deviationOfSum(distribution, weight);
+}
+
+/** How far a signal is above its honest mean, in standard deviations. With no evidence, the result is 0. */
+export function zScore(sums: SignalSums, signal: number, distribution: Distribution): number {
+  return zOfSum(distribution, totalWeight(sums, signal), weightedSum(sums, signal));
+}
+
+/** The inverse of `zScore`: the mean value that has this z-score, after evidence of this weight. A rate stops at 0. */
 export function valueAtZ(distribution: Distribution, weight: number, z: number): number {
-  return distribution.mean + (z * deviationOfSum(distribution, weight)) / weight;
+  const normal = distribution.mean + (z * deviationOfSum(distribution, weight)) / weight;
+  if (!distribution.isRate) return normal;
+  let [low, high] = [0, Math.max(distribution.mean, normal) * (1 + z * z)];
+  for (let step = 0; step < BISECTION_STEPS; step++) {
+    const middle = (low + high) / 2;
+    if (zOfSum(distribution, weight, middle * weight) < z) low = middle;
+    else high = middle;
+  }
+  return low;
 }

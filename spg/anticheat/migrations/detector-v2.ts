@@ -1,6 +1,9 @@
 import type { DetectorManifest } from '../manifest.js';
 
-/** Version 2 knew no constants and no view angles. Its signals keep their baselines, and the newer ones have none, so they never count. */
+/** Version 2 knew no constants, hazards or view angles. Its signals keep their baselines, and the newer ones have none, so they never count. */
 export function migrateDetectorV2(manifest: DetectorManifest): DetectorManifest {
-  return { ...manifest, twin: manifest.twin && { ...manifest.twin, constants: [], view: null } };
+  return {
+    ...manifest,
+    twin: manifest.twin && { ...manifest.twin, constants: [], hazards: null, view: null },
+  };
 }

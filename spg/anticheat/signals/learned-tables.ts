@@ -1,4 +1,5 @@
 import type { ViewCalibration } from '../aim/view-calibration.js';
+import type { Hazards } from './damage-taken.js';
 import type { MovementTables } from './movement-tables.js';
 import type { ConstantTable } from './physical-constants.js';
 
@@ -6,6 +7,8 @@ import type { ConstantTable } from './physical-constants.js';
 export interface LearnedTables {
   tables: MovementTables;
   constants: ConstantTable[];
+  /** Null if the game has no health, or honest players seldom lose any. */
+  hazards: Hazards | null;
   /** Null if the game has no view angles. */
   view: ViewCalibration | null;
 }

@@ -2,6 +2,7 @@ import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { InlineTwin } from '../../twin/twin.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import { viewSources } from '../aim/view-signals.js';
+import { DamageTaken } from './damage-taken.js';
 import { humanInputSources } from './human-input.js';
 import type { LearnedTables } from './learned-tables.js';
 import { MovementLimits } from './movement-limits.js';
@@ -41,12 +42,13 @@ export class SignalSet {
   constructor(
     filter: EvidenceFilter,
     private readonly twin: InlineTwin,
-    { tables, constants, view }: LearnedTables,
+    { tables, constants, hazards, view }: LearnedTables,
   ) {
     this.residuals = new PredictionResiduals(filter, twin);
     this.sources = [
       new MovementLimits(filter, tables),
       new PhysicalConstants(filter, tables, constants),
+      ...(hazards ? [new DamageTaken(filter, hazards)] : []),
       ...humanInputSources(filter),
       ...viewSources(filter, view),
     ];
