@@ -13,7 +13,8 @@ import type { Recording } from './recordings/recording.js';
 import { sum } from './statistics.js';
 import { type Backend, type BackendChoice, selectBackend } from './twin/layers/backend.js';
 import { loadNetworks } from './twin/layers/load-networks.js';
-import { MANIFEST_FILE, type NetworkName, weightsFile } from './twin/model-files/manifest.js';
+import { MANIFEST_FILE, weightsFile, type WeightsName } from './twin/model-files/manifest.js';
+import { auditCost } from './twin/training/audit/train-audit-networks.js';
 import {
   hasPredictedColumns,
   MIN_TRAINING_ROWS,
@@ -114,7 +115,7 @@ function checkGame({ name, layout }: Recording, game: Layout): void {
 function twinFiles({ manifest, weights }: TrainedTwin): ModelFiles {
   const files: ModelFiles = { [MANIFEST_FILE]: `${JSON.stringify(manifest, null, 2)}\n` };
   for (const [name, { buffer, byteOffset, byteLength }] of Object.entries(weights))
-    files[weightsFile(name as NetworkName)] = new Uint8Array(buffer, byteOffset, byteLength);
+    files[weightsFile(name as WeightsName)] = new Uint8Array(buffer, byteOffset, byteLength);
   return files;
 }
 
@@ -140,7 +141,8 @@ async function trainOn(
   // Training must stop early enough for the work that follows it, whose cost is estimated in samples.
   const timeShare = (samples: number, sampleMs: number): number => {
     const finishing = Math.min(FINISHING.maxSamples, FINISHING.samples + FINISHING.share * samples);
-    const remainingWork = finishing + (wantsDetector ? detectorCost(samples, dataset.rows, hasLabels) : 0);
+    const detecting = auditCost(samples) + detectorCost(samples, dataset.rows, hasLabels);
+    const remainingWork = finishing + (wantsDetector ? detecting : 0);
     return signal?.aborted ? Infinity : (nowMs() - startMs + remainingWork * sampleMs) / allowedMs;
   };
   const schedule = {
@@ -150,7 +152,12 @@ async function trainOn(
     onProgress: (share: number) => options.onProgress?.(Math.min(1, share)),
   };
   const trained = hasPredictedColumns(layout)
-    ? await trainNetworks(layout, dataset, { seed, backend: backend.name }, schedule)
+    ? await trainNetworks(
+        layout,
+        dataset,
+        { seed, backend: backend.name, isForAudits: wantsDetector, signal },
+        schedule,
+      )
     : undefined;
   const samples =
     trained?.manifest.training.samples ?? options.samples ?? Math.ceil(minutes * SAMPLES_PER_MINUTE);

@@ -28,6 +28,8 @@ export class SceneWriter {
   readonly tuning: ClassicTuning;
   readonly windowRows: number;
   readonly fingerprints: Fingerprints | null;
+  /** Whether the model was trained to answer an audit with the true input given. */
+  readonly isTrainedForAudits: boolean;
 
   constructor({ layout, measured, version }: Pick<TwinModel, 'layout' | 'measured'> & { version?: string }) {
     this.format = new RowFormat(layout, measured?.outline);
@@ -35,6 +37,7 @@ export class SceneWriter {
     this.tuning = measured?.tuning ?? UNTUNED;
     this.windowRows = measured?.windowRows ?? WINDOW_ROWS;
     this.fingerprints = measured?.fingerprints ?? null;
+    this.isTrainedForAudits = measured?.audit !== undefined;
   }
 
   /** Cuts a list into parts that each fit one message. */
@@ -60,7 +63,7 @@ export class PortableTwin extends SceneWriter {
     this.gse = new SecondGse(model);
   }
 
-  /** The built-in PE-AI, BE-AI and RE-AI predict straight from the rows, so they are not given GSE-AI's inputs. */
+  /** The built-in PE-AI, BE-AI and RE-AI predict straight from the scenes, so they are not given GSE-AI's inputs. */
   readonly predict = (scenes: Scenes): GSp => {
     const answers: AiAnswers = {};
     for (const name of requestedAims(this.format.columns, scenes))

@@ -199,6 +199,11 @@ function findWindows(format: RowFormat, samplePoints: SamplePoint[], windowRows:
   return { format, own, nearest };
 }
 
+/** An audit observes every column but the numbers of physics and context, whose surprise would say nothing. */
+function isObserved({ kind, owner }: ColumnSpec): boolean {
+  return kind === 'category' || (owner !== undefined && owner !== 'pe-ai');
+}
+
 function observedSeries(
   format: RowFormat,
   samplePoints: SamplePoint[],
@@ -221,7 +226,7 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
   const tables = columns.map(() => new CategoryTable());
   const sources = findWindows(format, samplePoints, windowRows);
   const { windows } = sources.own;
-  const observed = isAudit ? columns.filter(({ input, kind }) => input ?? kind === 'category') : [];
+  const observed = isAudit ? columns.filter(isObserved) : [];
   const scenes: Omit<Scenes, keyof Windows> = {
     id,
     layout,

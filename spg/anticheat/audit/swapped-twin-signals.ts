@@ -4,7 +4,7 @@ import type { SwappedTwin } from '../../twin/swapped-twin.js';
 import { Detector } from '../detector.js';
 import { type Block, lastTickOf } from '../evidence-filter.js';
 import type { Baseline } from '../ewma.js';
-import { SIGNALS_OF_AIM } from '../signals/prediction-residuals.js';
+import { signalsOfAim } from '../signals/prediction-residuals.js';
 import type { SignalSums } from '../signals/signal.js';
 import { fitBaselines, type PlayerSeries } from '../training/baselines.js';
 
@@ -24,7 +24,8 @@ export class SwappedTwinSignals {
     private readonly detector: Detector,
     private readonly twin: SwappedTwin,
   ) {
-    this.affected = [...new Set(twin.swapped.flatMap((name) => SIGNALS_OF_AIM[name]))];
+    const own = detector.twin;
+    this.affected = own ? [...new Set(twin.swapped.flatMap((name) => signalsOfAim(own, name)))] : [];
   }
 
   async measure(blocks: Block[]): Promise<SignalSums[]> {

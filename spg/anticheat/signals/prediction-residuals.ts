@@ -1,5 +1,5 @@
 import { noise } from '../../../netcode/random.js';
-import type { AiName } from '../../game/columns.js';
+import type { AiName, ColumnSpec } from '../../game/columns.js';
 import { clamp } from '../../game/layout.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { SamplePoint, Track } from '../../twin/history/track.js';
@@ -15,12 +15,21 @@ import {
   requireInput,
   speedAt,
 } from '../evidence-filter.js';
+import {
+  changeSignals,
+  judgedColumns,
+  type JudgedStep,
+  measureChanges,
+  startsToChange,
+} from './column-changes.js';
 import type { Observe, Signal } from './signal.js';
 
 /** After a break in the evidence, the networks need this many usable rows of history. */
 const WARM_UP_ROWS = 9;
 /** Neighbouring rows are strongly correlated, so only about this many of a block are predicted. */
 const SAMPLED_ROWS_PER_BLOCK = 15;
+/** A block adds at most this many rows at which a behaviour or rules column changes. */
+const MAX_CHANGE_ROWS = 6;
 /** A position's residual is clamped to this range, in radii, so that a respawn is no worse than any other clear miss. */
 const RESIDUAL_RANGE = { min: 0.05, max: 4 };
 /** A player who rests or holds one direction is easy to predict and yet honest, so such a block is skipped. */
@@ -79,23 +88,48 @@ const SIGNALS: Signal[] = [
   },
 ];
 
-/** The signals that depend on each AI AIM's predictions. */
-export const SIGNALS_OF_AIM: Record<AiName, string[]> = {
+/** The signals of `SIGNALS` that depend on each AI AIM's predictions. */
+const SIGNALS_OF_AIM: Record<AiName, string[]> = {
   'gse-ai': ['input'],
   'pe-ai': ['motion', 'push', 'state'],
   'be-ai': ['state'],
   're-ai': ['state'],
 };
 
+/** The columns that have signals of their own. A model that was not trained for audits has none. */
+function columnsWithSignals({ isTrainedForAudits, format }: SceneWriter): ColumnSpec[] {
+  return isTrainedForAudits ? judgedColumns(format) : [];
+}
+
+/** The names of the signals that depend on an AI AIM's predictions. */
+export function signalsOfAim(writer: SceneWriter, aim: AiName): string[] {
+  const own = columnsWithSignals(writer).filter(({ owner }) => owner === aim);
+  return [...SIGNALS_OF_AIM[aim], ...own.flatMap(changeSignals).map(({ name }) => name)];
+}
+
 /** A row from which the twin predicts the next one. */
 export interface BlockSamplePoint extends SamplePoint {
   /** The index of the block that holds the predicted row. */
   block: number;
+  /** Whether the row was picked at random, and not for a change. Only such rows count towards a mean over all rows. */
+  isRandom: boolean;
+  /** Whether the player's input changed often enough in the block. */
+  isActive: boolean;
 }
 
-/** Measures how far play is from the twin's one-step predictions, relative to the twin's own uncertainty. */
+/** Rows are picked by a hash of their tick, so that no periodic cheat can fall between them. */
+function hashOf(track: Track, row: number): number {
+  return noise(0, track.ticks[row]! % 2 ** 31);
+}
+
+/**
+ * Measures how far play is from the twin's one-step predictions, relative to the twin's own uncertainty. GSE-AI is asked
+ * whether the input is a person's, and the other AI AIMs whether their columns follow from it.
+ */
 export class PredictionResiduals {
-  readonly signals = SIGNALS;
+  readonly signals: Signal[] = [...SIGNALS];
+  /** Each column that has signals of its own, with the index of its first. */
+  private readonly judged: { spec: ColumnSpec; firstSignal: number }[] = [];
   private readonly samplingRate: number;
   private readonly rowWeight: number;
 
@@ -105,6 +139,10 @@ export class PredictionResiduals {
   ) {
     this.samplingRate = Math.min(1, SAMPLED_ROWS_PER_BLOCK / filter.blockRows);
     this.rowWeight = 1 / (this.samplingRate * filter.blockRows);
+    for (const spec of columnsWithSignals(writer)) {
+      this.judged.push({ spec, firstSignal: this.signals.length });
+      this.signals.push(...changeSignals(spec));
+    }
   }
 
   samplePoints(blocks: Block[]): BlockSamplePoint[] {
@@ -125,23 +163,45 @@ export class PredictionResiduals {
 
   /** `answers` are the twin's answers to `queries(points)`, and `observers` has an entry for each block. */
   measure(points: BlockSamplePoint[], answers: GSp[], observers: Observe[]): void {
-    const { columns, inputCount } = this.filter.format;
     let first = 0;
     for (const answer of answers) {
-      const batch = points.slice(first, first + answer.gaps.length);
-      first += batch.length;
-      const prediction = new Prediction(answer, columns);
-      batch.forEach((point, at) =>
-        this.measureMotion(point, prediction.estimate(at), answer.gaps[at]!, observers[point.block]!),
+      this.measureMeans(points.slice(first, first + answer.gaps.length), answer, observers);
+      first += answer.gaps.length;
+    }
+    for (const { spec, firstSignal } of this.judged) {
+      const surprises = answers.flatMap(({ surprises, gaps }) => [
+        ...(findSeries(surprises, spec.name)?.values ?? new Float64Array(gaps.length).fill(NaN)),
+      ]);
+      const stepsByBlock = observers.map((): JudgedStep[] => []);
+      points.forEach(({ track, row, block, isActive }, at) => {
+        // All that changes the action of a player who rests is what others do to them.
+        if (isActive || spec.owner === 're-ai')
+          stepsByBlock[block]!.push({ track, row: row + 1, surprise: surprises[at]! });
+      });
+      stepsByBlock.forEach((steps, block) =>
+        measureChanges(this.filter, spec, steps, (signal, value, weight) =>
+          observers[block]!(firstSignal + signal, value, weight),
+        ),
       );
-      // A surprise says how much less likely a value was than the twin itself expected it to be.
-      for (const { name, input } of columns) {
-        const signal = input ? INPUT : STATE;
-        const weight = input ? this.rowWeight / inputCount : this.rowWeight;
-        findSeries(answer.surprises, name)?.values.forEach((surprise, at) =>
-          observers[batch[at]!.block]!(signal, surprise, weight),
-        );
-      }
+    }
+  }
+
+  /** Observes the signals of `SIGNALS`, for the points of one message. */
+  private measureMeans(points: BlockSamplePoint[], answer: GSp, observers: Observe[]): void {
+    const { columns, inputCount } = this.filter.format;
+    const prediction = new Prediction(answer, columns);
+    points.forEach((point, at) => {
+      if (point.isRandom)
+        this.measureMotion(point, prediction.estimate(at), answer.gaps[at]!, observers[point.block]!);
+    });
+    // A surprise says how much less likely a value was than the twin itself expected it to be.
+    for (const { name, input, kind } of columns) {
+      if (!input && kind !== 'category') continue;
+      const signal = input ? INPUT : STATE;
+      const weight = input ? this.rowWeight / inputCount : this.rowWeight;
+      findSeries(answer.surprises, name)?.values.forEach((surprise, at) => {
+        if (points[at]!.isRandom) observers[points[at]!.block]!(signal, surprise, weight);
+      });
     }
   }
 
@@ -157,21 +217,27 @@ export class PredictionResiduals {
     }
   }
 
-  /** Rows are picked by a hash of their tick, so that no periodic cheat can fall between them. */
   private sampleBlock(block: Block, index: number): BlockSamplePoint[] {
     const { format, cadence } = this.filter;
     const { track, match } = block;
-    const points: BlockSamplePoint[] = [];
+    const rows: number[] = [];
     let inputChanges = 0;
     const visit = (row: number): void => {
       for (let input = 0; input < format.inputCount; input++)
         if (changesAt(format, track, row, input)) inputChanges++;
-      const isPicked = noise(0, track.ticks[row]! % 2 ** 31) < this.samplingRate;
-      if (isPicked && this.hasRecentPositions(track, row))
-        points.push({ track, match, row: row - 1, block: index });
+      rows.push(row);
     };
     forEachStep(requireInput(block), visit, WARM_UP_ROWS);
-    return cadence.needsInput && inputChanges < MIN_INPUT_CHANGES ? [] : points;
+    const isActive = !cadence.needsInput || inputChanges >= MIN_INPUT_CHANGES;
+    const isRandom = (row: number): boolean => isActive && hashOf(track, row) < this.samplingRate;
+    const changes = rows
+      .filter(
+        (row) => !isRandom(row) && this.judged.some(({ spec }) => startsToChange(format, track, row, spec)),
+      )
+      .sort((a, b) => hashOf(track, a) - hashOf(track, b));
+    return [...rows.filter(isRandom), ...changes.slice(0, MAX_CHANGE_ROWS)]
+      .filter((row) => this.hasRecentPositions(track, row))
+      .map((row) => ({ track, match, row: row - 1, block: index, isRandom: isRandom(row), isActive }));
   }
 
   /** The networks treat a row with no position as a gap, whatever else the row holds. */

@@ -34,6 +34,7 @@ function inferenceManifest(manifest: TwinManifest): TwinManifest {
     columns: manifest.columns.filter(({ columns }) =>
       columns.some((column) => isLearned(column) && !drifting.includes(column.name)),
     ),
+    audit: undefined,
     fingerprints: null,
   };
 }

@@ -35,8 +35,10 @@ export interface ForwardPass {
 
 export interface LoadedModel {
   manifest: TwinManifest;
-  extractor: FeatureExtractor;
+  extractor: Pick<FeatureExtractor, 'format' | 'set' | 'extract'>;
   networks: Partial<Record<NetworkName, ForwardPass>>;
+  /** Builds the model that answers audits in place of one network. Undefined if that network has no audit copy. */
+  forAudit(name: NetworkName): LoadedModel | undefined;
 }
 
 /** The widths of the hidden layers, and the length of a token's embedding vector. */

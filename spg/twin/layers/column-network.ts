@@ -14,7 +14,7 @@ import {
   planShape,
   SMALL_NETWORK,
 } from './ai-networks.js';
-import { ColumnHead, type ColumnTarget, outputCountFor } from './column-head.js';
+import { ColumnHead, type ColumnScale, type ColumnTarget, outputCountFor } from './column-head.js';
 
 /** The columns that an AI AIM's column network is trained on. */
 export function learnedColumns({ columns }: RowFormat, aim: AiName): ColumnSpec[] {
@@ -27,6 +27,12 @@ export function planColumnNetwork(aim: AiName, { format, features }: PlanInput):
   const { profile, timing } = format;
   const outputs = sum(learnedColumns(format, aim).map((spec) => outputCountFor(spec, profile.vocabularies)));
   return { name: aim, shape: planShape(features, SMALL_NETWORK, outputs, timing.horizons.at(-1)) };
+}
+
+/** The head of a trained column network, from its entries in the manifest. */
+export function storedColumnHead(format: RowFormat, columns: (ColumnScale & { name: string })[]): ColumnHead {
+  const scales = columns.map((column) => ({ ...column, spec: findSeries(format.columns, column.name)! }));
+  return new ColumnHead(scales, format.profile.vocabularies, format.timing.horizons);
 }
 
 /** Reads a message's column with each category as its vocabulary index. An unseen one gets an index past the end. */
@@ -55,11 +61,7 @@ export function columnRunner(
   if (!network || !info) return undefined;
   const { format } = extractor;
   const { vocabularies } = format.profile;
-  const scales = info.columns.map((column) => ({
-    ...column,
-    spec: findSeries(format.columns, column.name)!,
-  }));
-  const head = new ColumnHead(scales, vocabularies, format.timing.horizons);
+  const head = storedColumnHead(format, info.columns);
   const learned = head.targets.filter(
     ({ spec }, at) => isLearned(info.columns[at]!) && !excluded.includes(spec.name),
   );

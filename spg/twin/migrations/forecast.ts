@@ -8,7 +8,7 @@ import { BAG_COUNT, PLACE_BUCKETS, type TokenFeature, tokenFeatures } from '../f
 import type { FeatureView } from '../features/view.js';
 import { type DataProfile, RowFormat } from '../history/row-format.js';
 import { GAP_INPUTS, type NetworkShape, weightOffsets } from '../layers/network-shape.js';
-import type { NetworkName, TwinManifest } from '../model-files/manifest.js';
+import type { NetworkName, TwinManifest, WeightsName } from '../model-files/manifest.js';
 import { readFloats, readModelPart } from '../model-files/model-part.js';
 import type { StoredNetworks } from '../model-files/model.js';
 import { numberNames } from './forecast-features.js';
@@ -96,7 +96,7 @@ export async function readForecast(stored: StoredModel): Promise<StoredNetworks>
   );
   const tables = embeddingTables([...tokenFeatures(new EgoScene(format, view))]);
 
-  const readers = new Map<NetworkName, () => Promise<Float32Array>>();
+  const readers = new Map<WeightsName, () => Promise<Float32Array>>();
   function migrated<Part extends { shape: NetworkShape }>(name: NetworkName, part: Part): Part {
     const { shape } = part;
     const isMotion = name === 'motion';

@@ -8,7 +8,7 @@ import type { NetworkShape } from '../layers/network-shape.js';
 import type { Fingerprints } from './fingerprints.js';
 
 export const MANIFEST_FILE = 'twin.json';
-/** Raise it when features, outputs or files change, and add a migration. */
+/** Raise it when features, outputs or files change, and add a migration. A key that readers can do without needs neither. */
 export const MANIFEST_VERSION = 3;
 
 /**
@@ -16,6 +16,9 @@ export const MANIFEST_VERSION = 3;
  * name.
  */
 export type NetworkName = 'motion' | 'drift' | AiName;
+
+/** A file of weights: that of a network, or of the copy of it that audits use. */
+export type WeightsName = NetworkName | `audit-${NetworkName}`;
 
 /** How each method did on the held-out play at a range of gap lengths, and which of them the twin uses there. */
 export interface GapCalibration {
@@ -60,6 +63,16 @@ interface ColumnNetworkInfo {
   columns: (ColumnValidation & ColumnScale)[];
 }
 
+/** The copy of a network that answers audits. Errors are means over held-out steps: a distance for motion, or else nats. */
+export interface AuditNetworkInfo {
+  network: NetworkName;
+  error: number;
+  /** The error of the forecast network, which is given nothing of the next row. */
+  forecastError: number;
+  /** For motion, the factor with which the radius holds the next row's position nine times in ten. */
+  radiusFactor?: number;
+}
+
 /** The contents of twin.json, which is stored beside a model's weights. */
 export interface TwinManifest {
   format: 'aif-twin';
@@ -90,13 +103,28 @@ export interface TwinManifest {
   drift: DriftNetworkInfo | null;
   /** The column networks: one for each AI AIM that predicts columns other than positions. */
   columns: ColumnNetworkInfo[];
+  /** The audit copies that beat their forecast networks. Absent without a cheat detector, and from earlier releases. */
+  audit?: AuditNetworkInfo[];
   /** Fingerprints of the training and validation data. Null if the release that trained the model kept none. */
   fingerprints: Fingerprints | null;
 }
 
 /** The file of a network's weights, as little-endian floats. */
-export function weightsFile(network: NetworkName): string {
-  return `${network}.bin`;
+export function weightsFile(name: WeightsName): string {
+  return `${name}.bin`;
+}
+
+export function auditCopyOf(network: NetworkName): WeightsName {
+  return `audit-${network}`;
+}
+
+/** The weights that a model has for some networks, with those of their audit copies. */
+export function weightsNames(manifest: TwinManifest, networks: NetworkName[]): WeightsName[] {
+  const audited = (manifest.audit ?? []).map(({ network }) => network);
+  return [
+    ...networks.filter((network) => storedShape(manifest, network)),
+    ...networks.filter((network) => audited.includes(network)).map(auditCopyOf),
+  ];
 }
 
 /** Undefined if the model has no such network. */

@@ -11,10 +11,10 @@ import type { Predictors } from '../predictor.js';
 import {
   MANIFEST_FILE,
   MANIFEST_VERSION,
-  type NetworkName,
-  storedShape,
   type TwinManifest,
   weightsFile,
+  type WeightsName,
+  weightsNames,
 } from './manifest.js';
 import { checkFit, hasPart, readFloats, readModelPart } from './model-part.js';
 
@@ -23,7 +23,7 @@ export interface TwinModel {
   version: string;
   layout: Layout;
   /** What training measured, for the classic methods and for writing scenes. Step models of version 1 have none. */
-  measured?: Pick<TwinManifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'fingerprints'>;
+  measured?: Pick<TwinManifest, 'outline' | 'windowRows' | 'tuning' | 'motion' | 'audit' | 'fingerprints'>;
   /** The manifest and the weights. Step models of version 1 have none. */
   stored?: StoredNetworks;
   /** Reads the weights of these AI AIMs, and builds their predictors. */
@@ -44,7 +44,7 @@ export interface ModelOptions {
 /** A manifest in the current format, and a reader for each network's weights. */
 export interface StoredNetworks {
   manifest: TwinManifest;
-  read(network: NetworkName): Promise<Float32Array>;
+  read(name: WeightsName): Promise<Float32Array>;
 }
 
 function toTwinModel(version: string, stored: StoredNetworks): TwinModel {
@@ -55,11 +55,9 @@ function toTwinModel(version: string, stored: StoredNetworks): TwinModel {
     measured: manifest,
     stored,
     async load(names, backend, onBackend) {
-      const networks = names
-        .flatMap((name) => NETWORKS_BY_AIM[name].names)
-        .filter((network) => storedShape(manifest, network));
+      const networks = names.flatMap((name) => NETWORKS_BY_AIM[name].names);
       const weights = await Promise.all(
-        networks.map(async (name) => [name, await stored.read(name)] as const),
+        weightsNames(manifest, networks).map(async (name) => [name, await stored.read(name)] as const),
       );
       if (backend === 'wasm') {
         onBackend?.(backend);

@@ -1,6 +1,7 @@
 // PE-AI predicts what the Physics Engine would do. Its motion network predicts the player's trajectory, with a radius
 // of uncertainty. Its column network predicts the other physics columns, such as a heading or a logged velocity.
 import { sum } from '../../statistics.js';
+import { auditingRunner } from '../audit/audit-models.js';
 import {
   type AiNetworks,
   type NetworkSize,
@@ -30,5 +31,9 @@ function planMotionNetwork({ format, features, trainingRows }: PlanInput): Plann
 export const PE_AI_NETWORKS: AiNetworks = {
   names: ['motion', 'pe-ai'],
   plan: (game) => [planMotionNetwork(game), planColumnNetwork('pe-ai', game)],
-  createPredictor: (model) => combineRunners(motionRunner(model), columnRunner('pe-ai', model)),
+  createPredictor: (model) =>
+    combineRunners(
+      auditingRunner(model, 'motion', motionRunner),
+      auditingRunner(model, 'pe-ai', (each) => columnRunner('pe-ai', each)),
+    ),
 };

@@ -1,17 +1,25 @@
 import { type LoadedModel } from '../layers/ai-networks.js';
-import { entryForGap } from '../model-files/manifest.js';
+import { entryForGap, type TwinManifest } from '../model-files/manifest.js';
 import type { NetworkRunner } from '../predictor.js';
 import { gapCount } from '../scenes.js';
 import { MotionHead } from './motion-head.js';
+
+/** The head of a model that has a motion network. */
+export function storedMotionHead(
+  { motion }: TwinManifest,
+  { format, set }: LoadedModel['extractor'],
+): MotionHead {
+  return new MotionHead(set.view, format.axes.length, format.timing.horizons, motion!.misses);
+}
 
 /** Predicts positions and radii. It leaves a gap length to dead reckoning where that did better on validation. */
 export function motionRunner({ manifest, extractor, networks }: LoadedModel): NetworkRunner | undefined {
   const network = networks.motion;
   if (!network || !manifest.motion) return undefined;
-  const { misses, gaps } = manifest.motion;
-  const { format, set } = extractor;
+  const { gaps } = manifest.motion;
+  const { format } = extractor;
   const names = format.axes.map((axis) => format.columns[axis]!.name);
-  const head = new MotionHead(set.view, names.length, format.timing.horizons, misses);
+  const head = storedMotionHead(manifest, extractor);
   const move = new Float64Array(names.length);
   return (scenes) => {
     if (!names.some((name) => scenes.wanted.includes(name))) return {};

@@ -5,7 +5,7 @@ import { BAG_COUNT, bagOf, embeddingRowOf } from '../features/tokens.js';
 import { type NetworkShape, weightOffsets } from '../layers/network-shape.js';
 import { Network } from '../layers/network.js';
 import type { TrainingBatch } from './batch.js';
-import type { Task } from './tasks/task.js';
+import type { Objective } from './tasks/task.js';
 import { Whitener } from './whitener.js';
 
 /** Adam's decay rates for the mean of the gradient and for the mean of its square. */
@@ -58,7 +58,7 @@ export class Optimizer {
     this.embeddingSquares = new Float32Array(shape.vectors).fill(INITIAL_ACCUMULATOR);
   }
 
-  step(task: Task, batch: TrainingBatch, rate: number): void {
+  step(task: Objective, batch: TrainingBatch, rate: number): void {
     this.steps++;
     tf.tidy(() => {
       const bagGradients = this.updateLayers(task, batch, rate).dataSync<'float32'>();
@@ -67,7 +67,7 @@ export class Optimizer {
   }
 
   /** Runs backpropagation and updates the layers. Returns the gradient at the embedding bags. */
-  protected updateLayers(task: Task, batch: TrainingBatch, rate: number): tf.Tensor2D {
+  protected updateLayers(task: Objective, batch: TrainingBatch, rate: number): tf.Tensor2D {
     const network = new Network(this.shape, this.weights);
     const activations = network.activations(batch.features, batch.gaps);
     const outputs = activations.at(-1)!;

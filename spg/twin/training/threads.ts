@@ -2,12 +2,17 @@
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
+import { type AuditJob, type AuditNetwork, AuditTrainer } from './audit/audit-trainer.js';
 import { Trainer, type TrainingJob } from './trainer.js';
 
-/** `start` discards any earlier job. */
-type TrainerCalls = Pick<Trainer, 'train' | 'trainOn' | 'validate' | 'finish'> & {
+/** `start` and `startAudit` each discard any earlier job of their kind. */
+interface TrainerCalls extends Pick<Trainer, 'train' | 'trainOn' | 'validate' | 'finish'> {
   start(job: TrainingJob): void;
-};
+  startAudit(job: AuditJob): void;
+  trainAudit(steps: number): void;
+  validateAudit(): void;
+  finishAudit(): AuditNetwork[];
+}
 
 /** Calls one of the trainer's methods. A call must end before the next begins. */
 export type TrainerHandle = <Method extends keyof TrainerCalls>(
@@ -15,15 +20,31 @@ export type TrainerHandle = <Method extends keyof TrainerCalls>(
   argument: Parameters<TrainerCalls[Method]>[0],
 ) => Promise<ReturnType<TrainerCalls[Method]>>;
 
+/** The motion network trains in this thread, and all other networks in a worker thread. */
+export interface Trainers {
+  motion: TrainerHandle;
+  others: TrainerHandle;
+}
+
 /** A trainer in this thread, on the backend that has been selected. */
 export function localTrainer(): TrainerHandle {
   let trainer: Trainer;
+  let auditTrainer: AuditTrainer;
+  const calls: TrainerCalls = {
+    start: (job) => void (trainer = new Trainer(job)),
+    train: (steps) => trainer.train(steps),
+    trainOn: (batches) => trainer.trainOn(batches),
+    validate: (count) => trainer.validate(count),
+    finish: (count) => trainer.finish(count),
+    startAudit: (job) => void (auditTrainer = new AuditTrainer(job)),
+    trainAudit: (steps) => auditTrainer.train(steps),
+    validateAudit: () => auditTrainer.validate(),
+    finishAudit: () => auditTrainer.finish(),
+  };
   return async (method, argument) => {
     // Yielding first lets the other thread's call be sent, and lets Ctrl-C be handled.
     await setImmediate();
-    if (method !== 'start') return trainer[method as 'train'](argument as never) as never;
-    trainer = new Trainer(argument as TrainingJob);
-    return undefined as never;
+    return calls[method as 'train'](argument as never) as never;
   };
 }
 

@@ -9,11 +9,12 @@ import { computeFingerprints } from '../model-files/fingerprints.js';
 import { MANIFEST_VERSION, type TwinManifest } from '../model-files/manifest.js';
 import { planNetworks } from '../networks-by-aim.js';
 import { WINDOW_ROWS } from '../timing.js';
+import { trainAuditNetworks } from './audit/train-audit-networks.js';
 import { BATCH_SIZE } from './batch.js';
 import type { Dataset } from './data/dataset.js';
 import { RowSampler } from './data/row-sampler.js';
 import { measureFeatures } from './feature-set.js';
-import { localTrainer, threadTrainer, type TrainerHandle } from './threads.js';
+import { localTrainer, threadTrainer, type TrainerHandle, type Trainers } from './threads.js';
 import type { PortableBatch, TrainedNetwork, TrainingJob } from './trainer.js';
 import { tuneClassic } from './tune-classic.js';
 import { candidateViews } from './views/candidate-views.js';
@@ -30,15 +31,17 @@ interface TrainingSchedule {
   nowMs(): number;
 }
 
+interface NetworkOptions {
+  seed: number;
+  backend: string;
+  /** Whether to fine-tune copies of the networks for audits. The forecast networks are the same either way. */
+  isForAudits: boolean;
+  signal?: AbortSignal;
+}
+
 export interface TrainedTwin {
   manifest: TwinManifest;
   weights: Weights;
-}
-
-/** The motion network trains in this thread, and all other networks in a worker thread. */
-interface Trainers {
-  motion: TrainerHandle;
-  others: TrainerHandle;
 }
 
 /** The two threads wait for each other after this many steps. */
@@ -168,7 +171,7 @@ function buildManifest(
 export async function trainNetworks(
   layout: Layout,
   dataset: Dataset,
-  { seed, backend }: { seed: number; backend: string },
+  { seed, backend, isForAudits, signal }: NetworkOptions,
   schedule: TrainingSchedule,
 ): Promise<TrainedTwin> {
   const [others, worker] = threadTrainer();
@@ -180,10 +183,11 @@ export async function trainNetworks(
     const steps = await trainUntilDone({ motion, others }, schedule);
     const count = heldOutSamplePoints(steps, HELD_OUT_POINTS.maxForCalibration);
     const trained = (await Promise.all([motion('finish', count), others('finish', count)])).flat();
-    return {
+    const twin = {
       manifest: buildManifest(job, trained, { backend, samples: steps * BATCH_SIZE }),
       weights: Object.fromEntries(trained.map(({ name, weights }) => [name, weights])),
     };
+    return isForAudits ? await trainAuditNetworks({ motion, others }, twin, dataset, { signal }) : twin;
   } finally {
     await worker.terminate();
   }

@@ -12,6 +12,7 @@ import type { NetworkName } from '../model-files/manifest.js';
 import { BATCH_SIZE, createBatch, inBatches, type TrainingBatch } from './batch.js';
 import type { Dataset } from './data/dataset.js';
 import { RowSampler } from './data/row-sampler.js';
+import { Learner } from './learner.js';
 import { initialWeights, Optimizer } from './optimizer.js';
 import { columnTask } from './tasks/column-task.js';
 import { driftTask } from './tasks/drift-task.js';
@@ -37,14 +38,6 @@ export interface TrainedNetwork {
   parts: TrainedParts;
 }
 
-/** The learning rate is this divided by the square root of the width of the hidden layers. */
-const LEARNING_RATE = 0.04;
-const WARM_UP_STEPS = 20;
-/**
- * Polynomial-decay averaging of the weights. With a power of n, the average mostly reflects the last nth of the steps.
- */
-const AVERAGING_POWER = 8;
-const STEPS_BETWEEN_AVERAGES = 4;
 /**
  * After `fullSteps`, each column network trains on only one batch in `every`, so that their thread keeps up with
  * motion's.
@@ -53,68 +46,13 @@ const COLUMN_SCHEDULE = { fullSteps: 400, every: 3 };
 /** How many sample points a task measures the units of its outputs on. */
 const MEASURED_SAMPLE_POINTS = 4000;
 
-/** One network in training, with its optimizer and its best weights so far. */
-class Learner {
-  /** A running average of the weights, which is what is validated and saved. */
-  private readonly average: Float32Array;
-  private readonly weights: Float32Array;
-  private readonly optimizer: Optimizer;
-  private steps = 0;
-  best: Float32Array;
-
-  constructor(
-    readonly name: NetworkName,
-    readonly task: Task,
-    random: Random,
-    OptimizerClass: typeof Optimizer,
-  ) {
-    this.weights = initialWeights(task.shape, random);
-    this.average = this.weights.slice();
-    this.best = this.weights.slice();
-    this.optimizer = new OptimizerClass(task.shape, this.weights);
-  }
-
-  /**
-   * The learning rate depends only on the step, and weight averaging takes the place of a decay to zero. So training
-   * need not know when it will end: the clock can stop it at any step, and that number of steps gives the same weights
-   * again.
-   */
-  step(batch: TrainingBatch): void {
-    const { weights, average, task } = this;
-    const step = ++this.steps;
-    const rate = LEARNING_RATE / Math.sqrt(task.shape.widths[1]!);
-    this.optimizer.step(task, batch, rate * Math.min(1, step / WARM_UP_STEPS));
-    if (step % STEPS_BETWEEN_AVERAGES !== 0) return;
-    const share = (AVERAGING_POWER + 1) / (AVERAGING_POWER + step / STEPS_BETWEEN_AVERAGES);
-    for (let at = 0; at < weights.length; at++) average[at]! += share * (weights[at]! - average[at]!);
-  }
-
-  /**
-   * Saves the average if it beats the best weights so far, which at first give the classic method. Returns the least
-   * error.
-   */
-  validate(batches: TrainingBatch[]): number {
-    const bestError = this.errorWith(this.best, batches);
-    const averageError = this.errorWith(this.average, batches);
-    if (averageError < bestError) this.best = this.average.slice();
-    return Math.min(bestError, averageError);
-  }
-
-  private errorWith(weights: Float32Array, batches: TrainingBatch[]): number {
-    const network = new Network(this.task.shape, weights);
-    const errors = batches.map((batch) => this.task.error(batch, network.run(batch.features, batch.gaps)));
-    network.dispose();
-    return sum(errors);
-  }
-}
-
 /** Trains several networks on the same batches, in one thread. Adding noise to the features measured no better. */
 export class Trainer {
   private readonly extractor: FeatureExtractor;
   private readonly training: RowSampler;
   private readonly heldOut: RowSampler;
   private readonly random: Random;
-  private readonly learners: Learner[];
+  private readonly learners: Learner<Task>[];
   private validation: TrainingBatch[] = [];
   private steps = 0;
 
@@ -133,8 +71,8 @@ export class Trainer {
         new Learner(
           network.name,
           this.createTask(network, samplePoints, tuning),
-          this.random,
-          OptimizerClass,
+          initialWeights(network.shape, this.random),
+          { OptimizerClass },
         ),
     );
   }

@@ -22,7 +22,7 @@ const SIZE_WEIGHT = 2;
 /** A logit counts as at most this far below the largest. */
 const MIN_LOGIT = -30;
 
-function currentAndTrue(
+export function currentAndTrue(
   format: RowFormat,
   samplePoint: SamplePoint,
   gap: number,
@@ -67,9 +67,37 @@ function crossEntropyGradient(
 }
 
 /**
- * Trains an AI AIM's column network, with cross-entropy for whether and to what a column changes, and a smoothed
- * absolute error for the size of a numeric change.
+ * The loss is cross-entropy for whether and to what a column changes, and a smoothed absolute error for the size of a
+ * numeric change.
  */
+export function columnGradient(
+  extractor: FeatureExtractor,
+  head: ColumnHead,
+  { samplePoints: samples, gaps, features }: TrainingBatch,
+  outputs: Float32Array,
+): Float32Array {
+  const { format } = extractor;
+  const gradient = new Float32Array(outputs.length);
+  samples.forEach((samplePoint, sample) => {
+    for (const target of head.targets) {
+      const { spec } = target;
+      const [current, truth] = currentAndTrue(format, samplePoint, gaps[sample]!, spec);
+      if (Number.isNaN(current + truth)) continue;
+      const start = sample * head.outputCount + target.offset;
+      const label = trueClass(spec, current, truth);
+      const logits = logitCount(target);
+      // An unseen category has no logit.
+      if (label < logits) crossEntropyGradient(outputs, start, logits, label, gradient);
+      if (isDiscrete(spec)) continue;
+      const size = mirrorSign(extractor, features, sample, spec.at) * change(spec, current, truth);
+      const error = outputs[start + OUTPUT.size]! - size / head.sizeUnit(target, gaps[sample]!);
+      gradient[start + OUTPUT.size] = (SIZE_WEIGHT * error) / Math.hypot(error, DISTANCE_SMOOTHING);
+    }
+  });
+  return gradient;
+}
+
+/** Trains an AI AIM's column network. */
 export function columnTask(
   extractor: FeatureExtractor,
   shape: NetworkShape,
@@ -107,26 +135,7 @@ export function columnTask(
     // Dividing by the classic method's error makes each column count alike, whatever its unit.
     error: (batch, outputs) =>
       sum(errorsByColumn(batch, outputs).map(({ learned, classic }) => learned / (classic || 1))),
-    gradient({ samplePoints: samples, gaps, features }, outputs) {
-      const gradient = new Float32Array(outputs.length);
-      samples.forEach((samplePoint, sample) => {
-        for (const target of head.targets) {
-          const { spec } = target;
-          const [current, truth] = currentAndTrue(format, samplePoint, gaps[sample]!, spec);
-          if (Number.isNaN(current + truth)) continue;
-          const start = sample * head.outputCount + target.offset;
-          const label = trueClass(spec, current, truth);
-          const logits = logitCount(target);
-          // An unseen category has no logit.
-          if (label < logits) crossEntropyGradient(outputs, start, logits, label, gradient);
-          if (isDiscrete(spec)) continue;
-          const size = mirrorSign(extractor, features, sample, spec.at) * change(spec, current, truth);
-          const error = outputs[start + OUTPUT.size]! - size / head.sizeUnit(target, gaps[sample]!);
-          gradient[start + OUTPUT.size] = (SIZE_WEIGHT * error) / Math.hypot(error, DISTANCE_SMOOTHING);
-        }
-      });
-      return gradient;
-    },
+    gradient: (batch, outputs) => columnGradient(extractor, head, batch, outputs),
     evaluate(network, heldOut) {
       const errorsByBatch = inBatches(heldOut).map((points) => {
         const batch = createBatch(extractor, points);

@@ -9,7 +9,7 @@ import { calibrate, COVERAGE } from './calibrate.js';
 import { DISTANCE_SMOOTHING, fromLoss, type Task } from './task.js';
 
 /** The weight of the radius's quantile loss, against that of the position's loss. */
-const RADIUS_WEIGHT = 0.2;
+export const RADIUS_WEIGHT = 0.2;
 /** The weight of horizons over a third of a second, which are mostly chance, and of the shortest, which are mostly rounding. */
 const OUTER_HORIZON_WEIGHT = 0.3;
 

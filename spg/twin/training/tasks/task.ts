@@ -10,12 +10,15 @@ export type TrainedParts = Partial<Pick<TwinManifest, 'motion' | 'drift' | 'colu
 export const DISTANCE_SMOOTHING = 0.02;
 
 /** The training objective of one network. For every task, outputs of zero give the classic method. */
-export interface Task {
+export interface Objective {
   shape: NetworkShape;
   /** The gradient of the loss at each output. */
   gradient(batch: TrainingBatch, outputs: Float32Array): Float32Array;
   /** The error by which validation compares two sets of weights. */
   error(batch: TrainingBatch, outputs: Float32Array): number;
+}
+
+export interface Task extends Objective {
   /** Measures the trained network on held-out play, for the manifest. */
   evaluate(network: Network, heldOut: SamplePoint[]): TrainedParts;
 }
@@ -23,7 +26,7 @@ export interface Task {
 /** Builds both methods from one function, which returns the error and also fills `gradient` if it is given. */
 export function fromLoss(
   measure: (batch: TrainingBatch, outputs: Float32Array, gradient?: Float32Array) => number,
-): Pick<Task, 'gradient' | 'error'> {
+): Pick<Objective, 'gradient' | 'error'> {
   return {
     error: measure,
     gradient(batch, outputs) {
